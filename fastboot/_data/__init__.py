@@ -1,0 +1,1 @@
+"""From what the user passes to the arrays that the kernels read."""

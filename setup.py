@@ -1,0 +1,5 @@
+"""Build the kernels. Everything else about the package is in pyproject.toml."""
+
+from setuptools import setup
+
+setup()

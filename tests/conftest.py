@@ -1,0 +1,24 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from fastboot.cli import main
+
+os.environ["MPLBACKEND"] = "agg"
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run the command in this process, and return (exit status, stdout, stderr)."""
+
+    def run(*words):
+        try:
+            status = main([str(word) for word in words])
+        except SystemExit as stop:
+            status = stop.code
+        return status, *capsys.readouterr()
+
+    return run
