@@ -21,7 +21,9 @@ def class_number(name: str, label: Any, classes: Classes) -> int:
     for number, known in enumerate(classes):
         if plain(known) == plain(label):
             return number
-    raise ValueError(f"{name} names {plain(label)!r}, which is not a class; the classes are {listing(classes)}")
+    raise ValueError(
+        f"{name} names {plain(label)!r}, which is not a class; the classes are {listing(classes)}"
+    )
 
 
 def cost_matrix(costs: Costs, classes: Classes) -> NDArray[np.float64]:

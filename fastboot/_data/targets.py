@@ -1,0 +1,98 @@
+"""What is to be predicted: classes, or a quantity."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._checks import choice, listing, plain
+from fastboot._data.classes import Costs, class_number, cost_matrix
+from fastboot._data.limits import MAX_CLASSES
+from fastboot._data.vectors import as_vector
+
+CLASSIFICATION, REGRESSION = "classification", "regression"
+TASKS = ("auto", CLASSIFICATION, REGRESSION)
+MOST_INFERRED_CLASSES = 20
+
+
+def infer_task(values: NDArray[Any]) -> str:
+    """Take text, two values, or up to 20 whole numbers that repeat as classes; anything else as a quantity."""
+    if values.dtype.kind not in "iuf":
+        return CLASSIFICATION
+    distinct = np.unique(values)
+    few = len(distinct) <= min(MOST_INFERRED_CLASSES, len(values) / 2)
+    whole = bool((distinct == np.round(distinct)).all())
+    return CLASSIFICATION if len(distinct) <= 2 or (few and whole) else REGRESSION
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """The question asked, apart from any rows. For regression there are no classes and no costs."""
+
+    classes: NDArray[Any]
+    costs: NDArray[np.float64]
+    positive: int
+
+    @property
+    def name(self) -> str:
+        return CLASSIFICATION if self.n_classes else REGRESSION
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes)
+
+    @property
+    def n_outputs(self) -> int:
+        """Two classes share one output: the logit of the later one."""
+        return self.n_classes if self.n_classes > 2 else 1
+
+    def require_classes(self, what: str) -> None:
+        if not self.n_classes:
+            raise ValueError(
+                f"{what} needs classes, but the task is regression; if y holds classes, give task='classification'"
+            )
+
+    def encode(self, y: Any, n_rows: int) -> NDArray[Any]:
+        """Return (n_rows,) int32 class numbers, or float64 values, for new labels."""
+        values = as_vector("y", y, n_rows)
+        if not self.n_classes:
+            return _quantities(values)
+        labels, inverse = np.unique(values, return_inverse=True)
+        return np.array([class_number("y", label, self.classes) for label in labels], dtype=np.int32)[inverse]
+
+
+def _quantities(values: NDArray[Any]) -> NDArray[np.float64]:
+    if values.dtype.kind == "U":
+        raise TypeError(f"y must hold numbers for regression, got {plain(values[0])!r}")
+    return values.astype(np.float64)
+
+
+def read_targets(
+    y: Any, n_rows: int | None = None, *, task: str = "auto", costs: Costs = None, positive: Any = None
+) -> tuple[Task, NDArray[Any]]:
+    """Settle the task on all rows, and return it with int32 class numbers or float64 values."""
+    values = as_vector("y", y, n_rows)
+    if len(values) < 2:
+        raise ValueError("at least 2 rows are needed, got 1 sample")
+    speaks_of_classes = costs is not None or positive is not None
+    if choice("task", task, TASKS) == "auto":
+        whole = values.dtype.kind != "f" or bool((values == np.round(values)).all())
+        task = CLASSIFICATION if speaks_of_classes and whole else infer_task(values)
+    if task == REGRESSION:
+        if speaks_of_classes:
+            raise ValueError("costs and positive apply to classes, but the task is regression")
+        return Task(np.empty(0), np.empty((0, 0)), 0), _quantities(values)
+
+    classes, numbers, counts = np.unique(values, return_inverse=True, return_counts=True)
+    if len(classes) < 2:
+        raise ValueError(f"y has only one class, {listing(classes)}; at least two classes are needed")
+    if len(classes) > MAX_CLASSES:
+        raise ValueError(
+            f"y has {len(classes):,} classes, and the limit is {MAX_CLASSES:,}; for a quantity, give task='regression'"
+        )
+    rarest = len(classes) - 1 - int(counts[::-1].argmin())
+    chosen = rarest if positive is None else class_number("positive", positive, classes)
+    return Task(classes, cost_matrix(costs, classes), chosen), numbers.astype(np.int32)
