@@ -1,0 +1,118 @@
+"""Flags that name classes. What is typed is text, while the classes may be numbers or booleans."""
+
+import argparse
+import math
+from collections.abc import Callable, Sequence
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+from fastboot._checks import listing, plain
+from fastboot._data.classes import Classes
+
+
+def add_costs(parser: argparse.ArgumentParser) -> None:
+    """Declare `--cost`; pass `args.cost` to `parse_costs`."""
+    parser.add_argument(
+        "--cost",
+        action="append",
+        metavar="LABEL=C",
+        help="the cost of misclassifying a row of that class, or TRUE:PREDICTED=C for one kind of mistake; "
+        "repeat as needed (other mistakes cost 1)",
+    )
+
+
+def add_prevalence(parser: argparse.ArgumentParser) -> None:
+    """Declare `--prevalence`; pass `args.prevalence` to `parse_shares`."""
+    parser.add_argument(
+        "--prevalence",
+        action="append",
+        metavar="LABEL=SHARE",
+        help="a class's share where the model will be used, if it differs from the rows at hand; "
+        "repeat as needed (other classes divide the rest)",
+    )
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.split()).casefold()
+
+
+def _as_number(text: str) -> Decimal | None:
+    # A float would confuse long codes that differ in their last digits.
+    try:
+        number = Decimal({"False": "0", "True": "1"}.get(text, text))
+    except InvalidOperation:
+        return None
+    return number if number.is_finite() else None
+
+
+def _matches(text: str, classes: Classes) -> list[Any]:
+    """Return the classes that `text` names under the strictest reading that finds any."""
+    readings: tuple[Callable[[str], Any], ...] = (str, str.strip, _folded, _as_number)
+    for read in readings:
+        typed = read(text)
+        found = [plain(label) for label in classes if typed is not None and read(str(label)) == typed]
+        if found:
+            return found
+    return []
+
+
+def find_label(flag: str, text: str, classes: Classes) -> Any:
+    """Return the class that `text` names: exactly, or ignoring spaces and case, or as an equal number."""
+    found = _matches(text, classes)
+    if not found:
+        raise ValueError(f"{flag} names {text!r}, which is not a class; the classes are {listing(classes)}")
+    if len(found) > 1:
+        raise ValueError(f"{flag} names {text!r}, which could be any of {listing(found)}; type one exactly")
+    return found[0]
+
+
+def _split(flag: str, text: str, form: str) -> tuple[str, float]:
+    # The last "=" is ours, as a label such as "<=50K" may hold others.
+    label, equals, value = text.rpartition("=")
+    try:
+        number = float(value)
+    except ValueError:
+        number = math.nan
+    if not equals or not math.isfinite(number):
+        raise ValueError(f"{flag} must be {form}, with a number after the '=', got {text!r}")
+    return label, number
+
+
+def _cost_key(text: str, classes: Classes) -> Any:
+    """Return a label, or else a (true, predicted) pair; labels may hold colons of their own."""
+    if ":" not in text or _matches(text, classes):
+        return find_label("--cost", text, classes)
+    cuts = [(text[:at], text[at + 1 :]) for at, letter in enumerate(text) if letter == ":"]
+    known = [sum(bool(_matches(side, classes)) for side in cut) for cut in cuts]
+    if known.count(2) > 1:
+        raise ValueError(f"--cost names {text!r}, which can be read as TRUE:PREDICTED in more than one way")
+    # Failing a cut with two known sides, the closest one gives the most useful message.
+    return tuple(find_label("--cost", side, classes) for side in cuts[known.index(max(known))])
+
+
+def parse_costs(texts: Sequence[str] | None, classes: Classes) -> dict[Any, float] | None:
+    """Turn the values of `--cost` into the `costs` argument, or None if there are none."""
+    costs: dict[Any, float] = {}
+    for text in texts or ():
+        name, cost = _split("--cost", text, "LABEL=C or TRUE:PREDICTED=C")
+        if cost < 0:
+            raise ValueError(f"--cost must not be negative, got {text!r}")
+        key = _cost_key(name, classes)
+        if key in costs:
+            raise ValueError(f"--cost names {name!r} twice")
+        costs[key] = cost
+    return costs or None
+
+
+def parse_shares(flag: str, texts: Sequence[str] | None, classes: Classes) -> dict[Any, float] | None:
+    """Turn the LABEL=SHARE values of `flag` into {label: share}, or None if there are none."""
+    shares: dict[Any, float] = {}
+    for text in texts or ():
+        name, share = _split(flag, text, "LABEL=SHARE")
+        if not 0 <= share <= 1:
+            raise ValueError(f"{flag} must give a share between 0 and 1, such as 0.05 for 5%, got {text!r}")
+        label = find_label(flag, name, classes)
+        if label in shares:
+            raise ValueError(f"{flag} names {name!r} twice")
+        shares[label] = share
+    return shares or None
