@@ -1,0 +1,95 @@
+"""The checked inputs of the theory, and the cost of the minimum-assumption learner."""
+
+import numbers
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._checks import listing, plain, real_number, whole_number
+from fastboot._data.classes import Costs, Proportions, class_shares, cost_matrix
+
+Floats = NDArray[np.float64]
+Counts = Mapping[Any, int] | Sequence[int] | NDArray[Any]
+
+
+def labelled(values: Any) -> Any:
+    """Read a pandas Series by label: `value_counts` orders it by frequency, not by class."""
+    return dict(values.items()) if hasattr(values, "items") else values
+
+
+def _count(name: str, value: Any) -> int:
+    whole = isinstance(value, numbers.Real) and not isinstance(value, bool) and float(value).is_integer()
+    return whole_number(name, int(value) if whole else plain(value))
+
+
+def read_counts(counts: Counts, name: str = "counts") -> tuple[tuple[Any, ...], NDArray[np.int64]]:
+    """Return the classes in sorted order and their counts. The classes of a list are 0, 1, ..."""
+    if isinstance(counts, str | bytes | set) or not isinstance(counts, Iterable):
+        raise TypeError(f"{name} must be a list of whole numbers or {{label: count}}, got {counts!r}")
+    given = labelled(counts)
+    given = given if isinstance(given, Mapping) else dict(enumerate(given))
+    try:
+        labels = sorted(given)
+    except TypeError:
+        raise TypeError(f"{name} has labels that cannot be sorted together: {listing(given)}") from None
+    rows = [_count(f"{name}[{plain(label)!r}]", given[label]) for label in labels]
+    return tuple(plain(label) for label in labels), np.array(rows, dtype=np.int64)
+
+
+def read_size(size: int, available: NDArray[np.int64]) -> int:
+    """Check a budget of distinct rows against the rows at hand."""
+    size = whole_number("size", size, low=1)
+    if size > available.sum():
+        raise ValueError(
+            f"size must be at most the {available.sum()} rows at hand, as it counts distinct rows, got {size}"
+        )
+    return size
+
+
+def read_shares(name: str, shares: Proportions, classes: Sequence[Any], available: NDArray[Any]) -> Floats:
+    """Return one share per class; classes left out divide the rest as their rows do."""
+    # The offset settles 0/0 when every class left out is empty, and is lost in any other sum.
+    return class_shares(name, labelled(shares), classes, available + 1e-100)
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Choose `size` of the `available` rows, to do well on a `population` of rows."""
+
+    classes: tuple[Any, ...]
+    available: NDArray[np.int64]
+    population: Floats  # N q of the paper, for each class
+    size: int
+    costs: Floats
+
+    @property
+    def caps(self) -> Floats:
+        """The largest proportion that each class can supply (Eq 66)."""
+        return self.available / self.size
+
+    def total_cost(self, proportions: Floats, ability: Floats | None = None) -> float:
+        """Eq 63, or Eq 38 with `ability`. Neither a count nor a probability may fall below zero."""
+        unseen = np.maximum(self.population - self.size * proportions, 0)
+        guesses = proportions if ability is None else np.maximum(proportions - ability, 0)
+        return float(unseen @ self.costs @ guesses)
+
+
+def read_problem(
+    counts: Counts, size: int, costs: Costs, prevalence: Proportions | None, population: float | None
+) -> Problem:
+    """Check the arguments that the public functions share."""
+    classes, available = read_counts(counts)
+    if len(classes) < 2:
+        raise ValueError(f"counts must hold at least two classes, got {counts!r}")
+    size = read_size(size, available)
+    total = int(available.sum())
+    n_rows = total if population is None else real_number("population", population, at_least=size)
+    if prevalence is None:
+        rows = available.astype(np.float64) * (n_rows / total)
+    else:
+        # A prevalence of 0.29 in 100 rows must be 29, or a limit that just binds would be missed.
+        rows = np.round(n_rows * read_shares("prevalence", prevalence, classes, available), 10)
+    return Problem(classes, available, rows, size, cost_matrix(labelled(costs), classes))

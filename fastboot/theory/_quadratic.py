@@ -1,0 +1,122 @@
+"""Eq 63 as a quadratic on the proportions that Eqs 64-66 allow, and descent to a local minimum."""
+
+import time
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot.theory._problem import Floats
+
+# A proportion this close to a limit is on it. One row of the largest budget is 400 times as much.
+ON_LIMIT = 1e-12
+_MAX_ROUNDS = 1000
+
+
+def level_basis(n: int) -> Floats:
+    """Return (n, n - 1) orthonormal directions that keep a sum unchanged (Helmert's contrasts)."""
+    steps = np.arange(1, n)
+    basis = np.triu(np.ones((n, n - 1)))
+    basis[steps, steps - 1] = -steps
+    return basis / np.sqrt(steps * (steps + 1.0))
+
+
+@dataclass(frozen=True, eq=False)
+class Quadratic:
+    """Minimise (linear - p . costs) . p over 0 <= p <= caps with sum(p) = 1: Eq 63 divided by m."""
+
+    linear: Floats
+    costs: Floats
+    caps: Floats
+
+    @cached_property
+    def hessian(self) -> Floats:
+        return -(self.costs + self.costs.T)
+
+    @cached_property
+    def flat(self) -> float:
+        """A curvature below this is rounding error."""
+        return 1e-14 * len(self.caps) * float(np.abs(self.hessian).max())
+
+    @cached_property
+    def level(self) -> float:
+        """A slope below this is rounding error."""
+        return 1e-13 * float(self.linear.max() + np.abs(self.hessian).max())
+
+    def value(self, points: Floats) -> Floats:
+        """Return the objective of each of (..., n_classes) points."""
+        return ((self.linear - points @ self.costs) * points).sum(axis=-1)
+
+    def gradient(self, point: Floats) -> Floats:
+        return self.linear + self.hessian @ point
+
+    def curvatures(self, free: NDArray[np.intp]) -> tuple[Floats, Floats]:
+        """Return the principal curvatures, ascending, and their directions, when only `free` classes move."""
+        basis = level_basis(len(free))
+        values, vectors = np.linalg.eigh(basis.T @ self.hessian[np.ix_(free, free)] @ basis)
+        return values, basis @ vectors
+
+    def is_convex(self) -> bool:
+        return bool(np.all(self.curvatures(np.arange(len(self.caps)))[0] >= -self.flat))
+
+    def snap(self, point: Floats) -> Floats:
+        """Put proportions that are within rounding of a limit exactly on it."""
+        return np.where(point < ON_LIMIT, 0, np.where(point > self.caps - ON_LIMIT, self.caps, point))
+
+
+def _trade(problem: Quadratic, point: Floats) -> bool:
+    """Move share from the dearest class to the cheapest, a few times. True if no trade helps any more."""
+    gradient, hessian = problem.gradient(point), problem.hessian
+    for _ in range(2 * len(point)):
+        can_rise = np.where(point < problem.caps - ON_LIMIT, gradient, np.inf)
+        can_fall = np.where(point > ON_LIMIT, gradient, -np.inf)
+        up, down = can_rise.argmin(), can_fall.argmax()
+        slope = can_fall[down] - can_rise[up]
+        if slope <= problem.level:
+            return True
+        room = min(problem.caps[up] - point[up], point[down])
+        curvature = hessian[up, up] + hessian[down, down] - 2 * hessian[up, down]
+        step = slope / curvature if slope < curvature * room else room
+        point[up] += step
+        point[down] -= step
+        gradient += step * (hessian[up] - hessian[down])
+    return False
+
+
+def _step_on_face(problem: Quadratic, point: Floats) -> bool:
+    """Move the classes that are on no limit towards their joint minimum. True if a limit stopped them."""
+    free = np.flatnonzero((point > ON_LIMIT) & (point < problem.caps - ON_LIMIT))
+    if len(free) < 2:
+        return False
+    curvatures, directions = problem.curvatures(free)
+    slopes = problem.gradient(point)[free] @ directions
+    bowl = curvatures > problem.flat
+    if curvatures[0] < -problem.flat:
+        move, longest = -np.copysign(1, slopes[0]) * directions[:, 0], np.inf
+    elif np.linalg.norm(slopes[~bowl]) > problem.level / 2:
+        move, longest = -directions[:, ~bowl] @ slopes[~bowl], np.inf
+    else:
+        move, longest = -directions[:, bowl] @ (slopes[bowl] / curvatures[bowl]), 1
+    room = np.where(move > 0, problem.caps[free] - point[free], point[free])
+    step = min(longest, (room[move != 0] / np.abs(move[move != 0])).min(initial=np.inf))
+    point[free] += step * move
+    return bool(step < longest)
+
+
+def descend(problem: Quadratic, start: Floats, deadline: float) -> tuple[Floats, bool]:
+    """Return a feasible point no worse than `start`, and whether it meets the first-order conditions.
+
+    Trades find which limits bind; Newton steps on the face that they leave then finish exactly.
+    """
+    point = start.copy()
+    for _ in range(_MAX_ROUNDS):
+        _trade(problem, point)
+        while time.monotonic() < deadline and _step_on_face(problem, point):
+            pass
+        # A run that the clock cut short is never called finished, so finished runs are repeatable.
+        if time.monotonic() >= deadline:
+            break
+        if _trade(problem, point):
+            return problem.snap(point), True
+    return problem.snap(point), False
