@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fastboot.theory import optimal_proportions, regression_allocation, total_cost
+from fastboot.theory import _solver, optimal_proportions, regression_allocation, total_cost
 
 CASES = json.loads(Path(__file__).with_name("cases.json").read_text())["multiclass"]
 
@@ -131,3 +131,14 @@ def test_a_budget_of_every_row_leaves_no_choice():
 )
 def test_regression_allocation_of_deciles(size, expected):
     assert regression_allocation([10] * 10, size).tolist() == expected
+
+
+def test_the_search_for_large_problems_finds_optima_that_can_be_proved(monkeypatch):
+    rng = np.random.default_rng(0)
+    problems = [random_problem(rng, 9) for _ in range(10)]
+    proved = [optimal_proportions(*problem).total_cost for problem in problems]
+    monkeypatch.setattr(_solver, "_MOST_ENUMERATED", 0)
+    monkeypatch.setattr(_solver, "_PATIENCE", 100)
+    found = [optimal_proportions(*problem) for problem in problems]
+    assert not any(best.proved for best in found)
+    assert [best.total_cost for best in found] == pytest.approx(proved)

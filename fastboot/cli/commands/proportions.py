@@ -1,0 +1,94 @@
+"""Find the class mix that costs least for a budget of distinct rows.
+
+This is the theory of Dupret & Koda (2000), for a learner that knows its training rows and guesses the rest.
+It needs no table and trains nothing.
+"""
+
+import argparse
+import re
+from pathlib import Path
+from typing import Any
+
+from fastboot.cli._labels import add_costs, add_prevalence, parse_costs, parse_shares
+from fastboot.cli._output import add_json, add_out, show, to_json
+from fastboot.plots._axes import file_axes
+from fastboot.plots._theory import proportion_bars, proportion_bounds, proportion_curve
+from fastboot.theory import OptimalProportions, optimal_proportions
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--counts",
+        required=True,
+        metavar="N,N,...",
+        help="the rows of each class: 56,8 (the classes are then 0, 1, ...) or good=700,bad=300",
+    )
+    parser.add_argument(
+        "--size", required=True, type=int, metavar="M", help="how many distinct rows to train on"
+    )
+    add_costs(parser)
+    add_prevalence(parser)
+    parser.add_argument(
+        "--population",
+        type=int,
+        metavar="N",
+        help="how many rows the learner will meet (default: the sum of the counts)",
+    )
+    parser.add_argument(
+        "--ability",
+        action="append",
+        metavar="LABEL=SHARE",
+        help="for two classes: by how much the learner lowers the chance of mistaking a row for that class",
+    )
+    parser.add_argument(
+        "--time-limit",
+        type=float,
+        default=10,
+        metavar="SECONDS",
+        help="how long to search when there are more than 12 classes (default: %(default)s)",
+    )
+    add_json(parser)
+    add_out(parser, "result.json and the figures")
+
+
+def _parse_counts(text: str) -> dict[Any, int]:
+    items = [item.rpartition("=") for item in text.split(",")]
+    # A leading zero is refused because "1,000,50" would otherwise be read as three classes.
+    whole = all(re.fullmatch(r"0|[1-9][0-9]*", count.strip()) for _, _, count in items)
+    labels = [label.strip() for label, equals, _ in items if equals]
+    if not whole or len(labels) not in (0, len(items)) or "" in labels:
+        raise ValueError(
+            f"--counts must be like 56,8 or good=700,bad=300, with no thousands separators, got {text!r}"
+        )
+    if len(set(labels)) < len(labels):
+        raise ValueError(f"--counts names a class twice, in {text!r}")
+    keys: list[Any] = labels or list(range(len(items)))
+    return {key: int(count) for key, (_, _, count) in zip(keys, items, strict=True)}
+
+
+def _write(best: OptimalProportions, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "result.json").write_text(to_json(best.to_dict()) + "\n", encoding="utf-8")
+    figures = {"mix": proportion_bars}
+    if best.bounds is not None:
+        figures |= {"optimum": proportion_curve, "bounds": proportion_bounds}
+    for name, plot in figures.items():
+        figure: Any = plot(best, file_axes()).figure
+        figure.savefig(folder / f"{name}.png", dpi=150)
+
+
+def run(args: argparse.Namespace) -> None:
+    counts = _parse_counts(args.counts)
+    classes = sorted(counts)
+    best = optimal_proportions(
+        counts,
+        args.size,
+        parse_costs(args.cost, classes),
+        prevalence=parse_shares("--prevalence", args.prevalence, classes),
+        population=args.population,
+        ability=parse_shares("--ability", args.ability, classes),
+        time_limit=args.time_limit,
+    )
+    if args.out:
+        _write(best, args.out)
+    show(best, args)
