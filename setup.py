@@ -17,7 +17,7 @@ VARIANT_FLAGS = {
     "avx2": ["-DLANES=8", "-mavx2", "-mfma"],
 }
 # No -ffast-math: it would hide NaN from the divergence check, and change the whole process's arithmetic.
-FLAGS = ["-O3", "-g0", "-ffp-contract=fast", "-fno-math-errno"]
+FLAGS = ["-O3", "-g0", "-ffp-contract=fast", "-fno-math-errno", "-fno-trapping-math"]
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": False,

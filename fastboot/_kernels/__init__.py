@@ -1,1 +1,47 @@
-"""The compiled kernels."""
+"""The compiled kernels. `active` is the fastest variant that this processor runs, or FASTBOOT_VARIANT."""
+
+import importlib
+import os
+from importlib.util import find_spec
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+StopFlag = NDArray[np.uint8]
+
+
+def stop_flag() -> StopFlag:
+    """Return a flag that kernels poll: once its one byte is set, they raise CancelledError."""
+    return np.zeros(1, dtype=np.uint8)
+
+
+def available() -> list[str]:
+    """The variants that are built and that this processor can run, fastest first."""
+    if not find_spec(f"{__name__}._cpu"):
+        raise ImportError(
+            f"fastboot was imported from {Path(__file__).parents[1]}, where its kernels are not built. If that is a "
+            "source folder, run `pip install -e .` in it, or work from another folder to use an installed copy."
+        )
+    supported = importlib.import_module(f"{__name__}._cpu").supported()
+    return [name for name in supported if find_spec(f"{__name__}._{name}")]
+
+
+def load(name: str) -> ModuleType:
+    if name not in available():
+        raise ImportError(
+            f"FASTBOOT_VARIANT is {name!r}, but this machine runs only {', '.join(available())}"
+        )
+    return importlib.import_module(f"{__name__}._{name}")
+
+
+variant = os.environ.get("FASTBOOT_VARIANT", "").strip().lower() or available()[0]
+
+if TYPE_CHECKING:
+    from fastboot._kernels import _baseline as active
+else:
+    active = load(variant)
+
+__all__ = ["StopFlag", "active", "available", "load", "stop_flag", "variant"]

@@ -1,0 +1,35 @@
+from dataclasses import dataclass
+
+import numpy as np
+
+from fastboot._checks import flag, whole_number
+from fastboot._data.dataset import Rows
+from fastboot.resampling._draws import Draws, unit_strata
+from fastboot.resampling._scheme import Plan, Scheme
+
+
+@dataclass(frozen=True)
+class Bootstrap(Scheme):
+    """Draw as many rows as there are, with replacement, and hold out those never drawn.
+
+    Given groups, whole groups are drawn. With `stratify`, each class (or each quartile of a quantity)
+    gives exactly as many draws as it has rows or groups.
+    """
+
+    n_resamples: int = 200
+    stratify: bool = False
+
+    def __post_init__(self) -> None:
+        whole_number("n_resamples", self.n_resamples, 1)
+        flag("stratify", self.stratify)
+
+    def _plan(self, rows: Rows, seed: int) -> Plan:
+        strata = unit_strata(rows, self.stratify)
+        return Draws.of(
+            strata,
+            np.bincount(strata),
+            n_resamples=int(self.n_resamples),
+            replace=True,
+            seed=seed,
+            groups=rows.groups,
+        )

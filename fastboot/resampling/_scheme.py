@@ -1,0 +1,93 @@
+"""A scheme is settings. Applied to some rows with a seed, it is a plan, which gives any resample by number."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._checks import Seed, seed_from
+from fastboot._data.dataset import Rows
+from fastboot._data.memory import require_memory
+from fastboot._data.targets import read_targets
+from fastboot._data.vectors import group_numbers
+
+Indices = NDArray[np.int32] | list[NDArray[np.int32]]
+
+
+@dataclass(frozen=True, eq=False)
+class Plan(ABC):
+    """The resamples of one table. Each depends only on the seed and its own number."""
+
+    n_resamples: int
+    n_rows: int
+
+    @property
+    def changes_mix(self) -> bool:
+        """Whether classes are drawn out of proportion on purpose, so that probabilities need correcting."""
+        return False
+
+    @abstractmethod
+    def counts(self, start: int, stop: int) -> NDArray[np.int32]:
+        """How often each row is drawn: (stop - start, n_rows), in C order."""
+
+    def held_out(self, start: int, stop: int) -> NDArray[np.bool_]:
+        """Which rows test each resample: (stop - start, n_rows). A row may be neither drawn nor held out."""
+        return self.counts(start, stop) == 0
+
+    def indices(self) -> Indices:
+        require_memory(
+            4 * self.n_resamples * self.n_rows, f"the row numbers of {self.n_resamples:,} resamples"
+        )
+        rows = np.arange(self.n_rows, dtype=np.int32)
+        drawn = [np.repeat(rows, self.counts(b, b + 1)[0]) for b in range(self.n_resamples)]
+        return np.stack(drawn) if len(set(map(len, drawn))) == 1 else drawn
+
+
+@dataclass(frozen=True, eq=False)
+class AllRows(Plan):
+    """Every row once, and none held out."""
+
+    def counts(self, start: int, stop: int) -> NDArray[np.int32]:
+        return np.ones((stop - start, self.n_rows), dtype=np.int32)
+
+
+class Scheme(ABC):
+    """The base of all resampling schemes. Each also serves as a scikit-learn `cv=`."""
+
+    @abstractmethod
+    def _plan(self, rows: Rows, seed: int) -> Plan: ...
+
+    def _plan_for(self, y: Any, groups: Any, rng: Seed, task: str = "auto") -> Plan:
+        settled, targets = read_targets(y, task=task)
+        return self._plan(Rows(settled, targets, group_numbers(groups, len(targets))), seed_from(rng))
+
+    def indices(self, y: Any, groups: Any = None, rng: Seed = 0, *, task: str = "auto") -> Indices:
+        """Return the row numbers drawn for each resample: those that `fit_networks` trains on.
+
+        They are (n_resamples, n_draws) int32, or a list of arrays where the resamples differ in length.
+        """
+        return self._plan_for(y, groups, rng, task).indices()
+
+    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
+        """Yield the drawn and the held-out row numbers of each resample, with `rng=0`."""
+        plan = self._plan_for(_targets_or_numbers(X, y), groups, 0)
+        for b in range(plan.n_resamples):
+            drawn = np.repeat(np.arange(plan.n_rows), plan.counts(b, b + 1)[0])
+            yield drawn, np.flatnonzero(plan.held_out(b, b + 1)[0])
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        """Return the number of resamples."""
+        if hasattr(self, "n_resamples"):
+            return int(self.n_resamples)
+        return self._plan_for(_targets_or_numbers(X, y), groups, 0).n_resamples
+
+
+def _targets_or_numbers(X: Any, y: Any) -> Any:
+    if X is None and y is None:
+        raise ValueError("X or y is needed to tell the number of rows")
+    return np.arange(np.shape(X)[0]) + 0.5 if y is None else y

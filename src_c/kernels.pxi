@@ -1,0 +1,30 @@
+# The kernels. Each variant is this one source, compiled with the flags of its instruction set.
+#
+# Every `def` checks each shape and index that could corrupt memory, then releases the GIL.
+# A `cdef` function trusts its caller. One marked `except -1` takes the GIL back only to raise.
+
+cimport cython
+from libc.math cimport INFINITY, NAN, fabs, isfinite, sqrt
+from libc.stdint cimport INT32_MAX, int8_t, int32_t, uint8_t, uint32_t, uint64_t
+from libc.stdlib cimport calloc, free
+from libc.string cimport memcmp, memcpy, memset
+
+import numpy as np
+
+include "vector.pxi"
+include "support.pxi"
+include "random.pxi"
+include "draws.pxi"
+include "layers.pxi"
+include "network.pxi"
+include "sample.pxi"
+include "objectives.pxi"
+include "problem.pxi"
+include "trainer.pxi"
+include "backprop.pxi"
+include "line_search.pxi"
+include "conjugate_gradient.pxi"
+include "lbfgs.pxi"
+include "decisions.pxi"
+include "scoring.pxi"
+include "probes.pxi"

@@ -1,0 +1,154 @@
+# The arithmetic of one layer on one tile.
+#
+# Both products keep a block of 4 x 3 sums in registers: with the operands, that fills the 16 of AVX2.
+# `bench/test_gradient_pass.py` measures them against the processor's peak.
+
+cpdef enum Activation:
+    TANH = 0
+    LOGISTIC = 1
+    RELU = 2
+
+cdef enum:
+    BLOCK_UNITS = 4
+    BLOCK_INPUTS = 3
+
+# Element (unit, input) is values[unit * unit_step + input * input_step], so a transpose is a swap of steps.
+cdef struct Matrix:
+    const float* values
+    const float* biases  # one per unit, unit_step apart; or NULL
+    Py_ssize_t n_units, n_inputs
+    Py_ssize_t unit_step, input_step
+
+
+cdef inline unrolled multiply_block(
+    const Matrix* matrix, Py_ssize_t first, const int n_units, const vec* inputs, vec* out, int n_vectors
+) noexcept nogil:
+    cdef vec sums[BLOCK_UNITS][STRIP]
+    cdef vec weight
+    cdef const float* column
+    cdef const vec* strip
+    cdef Py_ssize_t step = matrix.unit_step, _input
+    cdef int u, v, start = 0
+    while start < n_vectors:
+        for u in range(n_units):
+            for v in range(STRIP):
+                sums[u][v] = splat(matrix.biases[(first + u) * step] if matrix.biases else 0)
+        column = matrix.values + first * step
+        strip = inputs + start
+        for _input in range(matrix.n_inputs):
+            for u in range(n_units):
+                weight = splat(column[u * step])
+                for v in range(STRIP):
+                    sums[u][v] = sums[u][v] + weight * strip[v]
+            column += matrix.input_step
+            strip += TILE
+        for u in range(n_units):
+            for v in range(STRIP):
+                out[(first + u) * TILE + start + v] = sums[u][v]
+        start += STRIP
+
+
+cdef void multiply(const Matrix* matrix, const vec* inputs, vec* out, int n_vectors) noexcept nogil:
+    """out = biases + matrix @ inputs"""
+    cdef Py_ssize_t unit = 0
+    while matrix.n_units - unit >= BLOCK_UNITS:
+        multiply_block(matrix, unit, BLOCK_UNITS, inputs, out, n_vectors)
+        unit += BLOCK_UNITS
+    if matrix.n_units - unit == 3:
+        multiply_block(matrix, unit, 3, inputs, out, n_vectors)
+    elif matrix.n_units - unit == 2:
+        multiply_block(matrix, unit, 2, inputs, out, n_vectors)
+    elif matrix.n_units - unit == 1:
+        multiply_block(matrix, unit, 1, inputs, out, n_vectors)
+
+
+cdef inline unrolled accumulate_block(
+    const vec* deltas, const int n_units, const vec* inputs, const int n_inputs,
+    vec* gradient, Py_ssize_t unit_step, int n_vectors,
+) noexcept nogil:
+    cdef vec sums[BLOCK_UNITS][BLOCK_INPUTS]
+    cdef vec delta
+    cdef Py_ssize_t u, i, v
+    for u in range(n_units):
+        for i in range(n_inputs):
+            sums[u][i] = gradient[u * unit_step + i]
+    for v in range(n_vectors):
+        for u in range(n_units):
+            delta = in_register(deltas[u * TILE + v])
+            for i in range(n_inputs):
+                sums[u][i] = sums[u][i] + delta * inputs[i * TILE + v]
+    for u in range(n_units):
+        for i in range(n_inputs):
+            gradient[u * unit_step + i] = sums[u][i]
+
+
+cdef inline unrolled accumulate_units(
+    const vec* deltas, const int n_units, const vec* inputs, Py_ssize_t n_inputs, vec* gradient, int n_vectors
+) noexcept nogil:
+    cdef vec biases[BLOCK_UNITS]
+    cdef Py_ssize_t u, v, i = 0, step = n_inputs + 1
+    while n_inputs - i >= BLOCK_INPUTS:
+        accumulate_block(deltas, n_units, inputs + i * TILE, BLOCK_INPUTS, gradient + i, step, n_vectors)
+        i += BLOCK_INPUTS
+    if n_inputs - i == 2:
+        accumulate_block(deltas, n_units, inputs + i * TILE, 2, gradient + i, step, n_vectors)
+    elif n_inputs - i == 1:
+        accumulate_block(deltas, n_units, inputs + i * TILE, 1, gradient + i, step, n_vectors)
+
+    for u in range(n_units):
+        biases[u] = gradient[u * step + n_inputs]
+    for v in range(n_vectors):
+        for u in range(n_units):
+            biases[u] = biases[u] + deltas[u * TILE + v]
+    for u in range(n_units):
+        gradient[u * step + n_inputs] = biases[u]
+
+
+cdef void accumulate(
+    const vec* deltas, Py_ssize_t n_units, const vec* inputs, Py_ssize_t n_inputs, vec* gradient, int n_vectors
+) noexcept nogil:
+    """Add deltas x inputs to `gradient`, which has a vector per weight: its lanes are summed later."""
+    while n_units >= BLOCK_UNITS:
+        accumulate_units(deltas, BLOCK_UNITS, inputs, n_inputs, gradient, n_vectors)
+        deltas += BLOCK_UNITS * TILE
+        gradient += BLOCK_UNITS * (n_inputs + 1)
+        n_units -= BLOCK_UNITS
+    if n_units == 3:
+        accumulate_units(deltas, 3, inputs, n_inputs, gradient, n_vectors)
+    elif n_units == 2:
+        accumulate_units(deltas, 2, inputs, n_inputs, gradient, n_vectors)
+    elif n_units == 1:
+        accumulate_units(deltas, 1, inputs, n_inputs, gradient, n_vectors)
+
+
+cdef inline vec activated(Activation activation, vec x) noexcept nogil:
+    if activation == TANH:
+        return vec_tanh(x)
+    if activation == LOGISTIC:
+        return splat(0.5) + splat(0.5) * vec_tanh(splat(0.5) * x)
+    return at_least(x, splat(0))
+
+
+cdef inline vec slope_at(Activation activation, vec value) noexcept nogil:
+    """The activation's derivative, from its value."""
+    if activation == TANH:
+        return splat(1) - value * value
+    if activation == LOGISTIC:
+        return value - value * value
+    return if_greater(value, splat(0), splat(1), splat(0))
+
+
+cdef void activate(Activation activation, vec* values, Py_ssize_t n_units, int n_vectors) noexcept nogil:
+    cdef Py_ssize_t u, v
+    for u in range(n_units):
+        for v in range(u * TILE, u * TILE + n_vectors):
+            values[v] = activated(activation, values[v])
+
+
+cdef void apply_slopes(
+    Activation activation, const vec* values, vec* deltas, Py_ssize_t n_units, int n_vectors
+) noexcept nogil:
+    cdef Py_ssize_t u, v
+    for u in range(n_units):
+        for v in range(u * TILE, u * TILE + n_vectors):
+            deltas[v] = deltas[v] * slope_at(activation, values[v])

@@ -1,0 +1,111 @@
+# The forward and backward passes of one network, a tile at a time.
+#
+# Weights are one float32 array: layer by layer, unit by unit, each unit's bias after its weights.
+
+cdef enum:
+    MAX_WEIGHTS = 1 << 28
+
+cdef struct Layer:
+    Py_ssize_t n_inputs, n_units
+    Py_ssize_t start  # of its weights
+    vec* values  # a tile of its units' outputs; the last layer's have no activation
+    vec* deltas  # a tile of the loss's derivatives by its units' net inputs
+
+
+cdef class Network:
+    """The shape of a network, and one thread's room to run it. `sizes` goes from inputs to outputs."""
+
+    cdef Arena arena
+    cdef Activation activation
+    cdef Layer* layers
+    cdef Layer* last
+    cdef int n_layers
+    cdef readonly Py_ssize_t n_inputs, n_outputs, n_weights
+    cdef Py_ssize_t n_vectors  # that hold the weights
+
+    def __cinit__(self, sizes, int activation):
+        cdef Layer* layer
+        cdef int depth
+        sizes = tuple(sizes)
+        require(len(sizes) >= 2, "sizes must give at least the inputs and the outputs")
+        require(TANH <= activation <= RELU, "unknown activation")
+        self.arena = Arena()
+        self.activation = <Activation>activation
+        self.n_layers = len(sizes) - 1
+        self.layers = <Layer*>self.arena.take(self.n_layers, sizeof(Layer))
+        for depth in range(self.n_layers):
+            layer = self.layers + depth
+            layer.n_inputs, layer.n_units, layer.start = sizes[depth], sizes[depth + 1], self.n_weights
+            require(
+                0 < layer.n_inputs < MAX_WEIGHTS and 0 < layer.n_units < MAX_WEIGHTS, "a size is out of range"
+            )
+            self.n_weights += (layer.n_inputs + 1) * layer.n_units
+            require(self.n_weights < MAX_WEIGHTS, "too many weights")
+            layer.values = self.arena.vectors(layer.n_units * TILE)
+            layer.deltas = self.arena.vectors(layer.n_units * TILE)
+        self.last = self.layers + self.n_layers - 1
+        self.n_inputs, self.n_outputs = self.layers[0].n_inputs, self.last.n_units
+        self.n_vectors = ceil_div(self.n_weights, LANES)
+
+    @cython.final
+    cdef inline void net_inputs(
+        self, int depth, const float* weights, const vec* inputs, int n_vectors
+    ) noexcept nogil:
+        """Set a layer's values to its weighted sums; `inputs` is the tile that enters the network."""
+        cdef Layer* layer = self.layers + depth
+        cdef const float* own = weights + layer.start
+        cdef Matrix matrix = Matrix(
+            own, own + layer.n_inputs, layer.n_units, layer.n_inputs, layer.n_inputs + 1, 1
+        )
+        if depth:
+            inputs = self.layers[depth - 1].values
+        multiply(&matrix, inputs, layer.values, n_vectors)
+
+    @cython.final
+    cdef void forward(self, const float* weights, const vec* inputs, int n_vectors) noexcept nogil:
+        """Leave the outputs in `last.values`."""
+        cdef int depth
+        for depth in range(self.n_layers - 1):
+            self.net_inputs(depth, weights, inputs, n_vectors)
+            activate(self.activation, self.layers[depth].values, self.layers[depth].n_units, n_vectors)
+        self.net_inputs(self.n_layers - 1, weights, inputs, n_vectors)
+
+    @cython.final
+    cdef void backward(
+        self, const float* weights, const vec* inputs, vec* gradient, int n_vectors
+    ) noexcept nogil:
+        """After `forward`, and with `last.deltas` set, add the tile's share to `gradient`."""
+        cdef Layer* layer = self.last
+        cdef Layer* below
+        cdef Matrix transpose
+        while layer != self.layers:
+            below = layer - 1
+            accumulate(
+                layer.deltas, layer.n_units, below.values, below.n_units, gradient + layer.start, n_vectors
+            )
+            transpose = Matrix(weights + layer.start, NULL, below.n_units, layer.n_units, 1, below.n_units + 1)
+            multiply(&transpose, layer.deltas, below.deltas, n_vectors)
+            apply_slopes(self.activation, below.values, below.deltas, below.n_units, n_vectors)
+            layer = below
+        accumulate(layer.deltas, layer.n_units, inputs, layer.n_inputs, gradient, n_vectors)
+
+    @cython.final
+    cdef void randomise(self, Stream* stream, const float* mask, float* weights) noexcept nogil:
+        """Uniform weights in the range of Glorot and Bengio (2010), counting only unmasked inputs.
+
+        Biases are random too: with none, a tanh network is an odd function, and slow to learn an even one.
+        """
+        cdef Layer* layer
+        cdef Py_ssize_t unit, i, start
+        cdef float fan, limit
+        cdef int depth
+        for depth in range(self.n_layers):
+            layer = self.layers + depth
+            for unit in range(layer.n_units):
+                start = layer.start + unit * (layer.n_inputs + 1)
+                fan = layer.n_units
+                for i in range(start, start + layer.n_inputs):
+                    fan += mask[i]
+                limit = <float>sqrt(6 / fan)
+                for i in range(start, start + layer.n_inputs + 1):
+                    weights[i] = mask[i] * limit * next_signed(stream)

@@ -1,0 +1,74 @@
+# The vector type. Cython takes it for a float, so `total + weight * x` compiles to vector FMAs.
+
+cdef extern from "vector_math.h" nogil:
+    enum: LANES
+    ctypedef float vec
+    # The return type of a function whose loop bounds are constant once it is inlined.
+    ctypedef void unrolled "ALWAYS_INLINE void"
+
+    vec splat(float x)
+    vec if_greater(vec a, vec b, vec then, vec otherwise)
+    vec at_least(vec x, vec low)
+    vec at_most(vec x, vec high)
+    vec is_class(vec targets, float number)
+    vec in_register(vec x)
+    float lane_sum(vec x)
+    vec vec_abs(vec x)
+    vec vec_tanh(vec x)
+    vec vec_exp(vec x)
+    vec vec_log(vec x)
+    vec vec_log1p(vec x)
+    vec vec_logistic(vec x)
+
+# Rows lie across the lanes, a tile at a time: unit u of a tile is the TILE vectors from u * TILE.
+# A tile is small enough for the forward and backward passes to share it in the first-level cache.
+cdef enum:
+    TILE_ROWS = 96
+    TILE = TILE_ROWS // LANES
+    # The passes work on this many vectors at once, so a last tile is padded to a multiple of it.
+    STRIP = 3
+
+
+cdef inline Py_ssize_t ceil_div(Py_ssize_t total, Py_ssize_t part) noexcept nogil:
+    return (total + part - 1) // part
+
+
+cdef inline int tile_vectors(Py_ssize_t n_rows) noexcept nogil:
+    """The vectors in use in a tile that starts with `n_rows` rows to go."""
+    return TILE if n_rows >= TILE_ROWS else <int>ceil_div(n_rows, STRIP * LANES) * STRIP
+
+
+# Weights, gradients and search directions are padded with zeros to whole vectors.
+
+cdef inline double dot(const vec* a, const vec* b, Py_ssize_t n_vectors) noexcept nogil:
+    cdef vec even = splat(0), odd = splat(0)
+    cdef Py_ssize_t v = 0
+    while v + 1 < n_vectors:
+        even = even + a[v] * b[v]
+        odd = odd + a[v + 1] * b[v + 1]
+        v += 2
+    if v < n_vectors:
+        even = even + a[v] * b[v]
+    return lane_sum(even + odd)
+
+
+cdef inline void add_scaled(
+    vec* out, const vec* a, float factor, const vec* b, Py_ssize_t n_vectors
+) noexcept nogil:
+    """out = a + factor * b"""
+    cdef Py_ssize_t v
+    for v in range(n_vectors):
+        out[v] = a[v] + factor * b[v]
+
+
+cdef inline void set_scaled(vec* out, float factor, const vec* a, Py_ssize_t n_vectors) noexcept nogil:
+    """out = factor * a"""
+    cdef Py_ssize_t v
+    for v in range(n_vectors):
+        out[v] = factor * a[v]
+
+
+cdef inline float scalar_log(float x) noexcept nogil:
+    """Ours and not the C library's, whose last bit differs from one system to the next."""
+    cdef vec result = vec_log(splat(x))
+    return (<float*>&result)[0]
