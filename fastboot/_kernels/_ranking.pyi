@@ -1,0 +1,19 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+def rank_summary(
+    name: str,
+    share: float,
+    scores: NDArray[np.floating[Any]],
+    is_positive: NDArray[np.uint8],
+    weights: NDArray[np.float64],
+) -> NDArray[np.float64]: ...
+def cumulative_weights(
+    scores: NDArray[np.floating[Any]], is_positive: NDArray[np.uint8], weights: NDArray[np.float64]
+) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.uint32], NDArray[np.intp]]: ...
+def confusion_tables(
+    y: NDArray[np.int32], decisions: NDArray[np.int32], weights: NDArray[np.float64], n_classes: int
+) -> NDArray[np.float64]: ...
+def weighted_means(values: NDArray[np.float64], weights: NDArray[np.float64]) -> NDArray[np.float64]: ...

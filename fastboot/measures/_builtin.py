@@ -1,0 +1,178 @@
+"""The table of built-in measures."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from math import inf
+
+import numpy as np
+
+from fastboot._checks import choice, real_number
+from fastboot.measures import _borders, _calibration, _confusion, _scores
+from fastboot.measures._arrays import Floats
+from fastboot.measures._measure import ANY_TASK, CLASSIFICATION, REGRESSION, Measure, Traits, number_text
+from fastboot.measures._predictions import Predictions
+
+Formula = Callable[..., Floats]
+
+
+@dataclass(frozen=True)
+class _Definition:
+    """Every formula takes the measure's parameters after its own arguments."""
+
+    traits: Traits
+    value: Formula
+    chance: Formula
+    rows: Formula | None = None
+    table: Formula | None = None
+    defaults: dict[str, float] = field(default_factory=dict)
+    leaning: int = 0
+
+
+def _of_table(
+    formula: Formula,
+    direction: str = "higher",
+    bounds: tuple[float, float] = (0, 1),
+    *,
+    additive: bool = False,
+    leaning: int = 0,
+    **defaults: float,
+) -> _Definition:
+    def value(predictions: Predictions, *parameters: float) -> Floats:
+        return formula(predictions.confusion, predictions.positive, predictions.costs, *parameters)
+
+    def chance(predictions: Predictions, *parameters: float) -> Floats:
+        tables = _confusion.independent(predictions.confusion)
+        return formula(tables, predictions.positive, predictions.costs, *parameters)
+
+    def rows(predictions: Predictions) -> Floats:
+        costs = predictions.costs
+        by_cell = {_confusion.cost: costs, _confusion.accuracy: np.eye(len(costs))}
+        return by_cell.get(formula, 1 - np.eye(len(costs)))[predictions.y, predictions.decisions]
+
+    traits = Traits(direction, bounds, frozenset({"decisions"}), additive=additive, confusion_only=True)
+    return _Definition(traits, value, chance, rows if additive else None, formula, defaults, leaning)
+
+
+def _of_ranking(name: str, chance: Formula, highest: float = 1, **defaults: float) -> _Definition:
+    traits = Traits("higher", (0, highest), frozenset({"ranking"}))
+    return _Definition(traits, partial(_scores.ranked, name), chance, defaults=defaults)
+
+
+def _mean_loss(
+    rows: Formula, chance: Formula, needs: str, tasks: frozenset[str], highest: float = inf
+) -> _Definition:
+    traits = Traits("lower", (0, highest), frozenset({needs}), tasks, additive=True)
+    return _Definition(traits, lambda predictions: predictions._mean(rows(predictions)), chance, rows)
+
+
+def _of_calibration(value: Formula, chance: Formula, target: float) -> _Definition:
+    return _Definition(
+        Traits("target", (-inf, inf), frozenset({"probabilities"}), target=target), value, chance
+    )
+
+
+_VALUES, _NETWORKS = frozenset({"values"}), frozenset({"networks"})
+
+DEFINITIONS = {
+    "accuracy": _of_table(_confusion.accuracy, additive=True),
+    "error": _of_table(_confusion.error, "lower", additive=True),
+    "cost": _of_table(_confusion.cost, "lower", (0, inf), additive=True),
+    "sensitivity": _of_table(_confusion.recall, leaning=1),
+    "specificity": _of_table(_confusion.specificity, leaning=-1),
+    "precision": _of_table(_confusion.precision, leaning=-1),
+    "recall": _of_table(_confusion.recall, leaning=1),
+    "fbeta": _of_table(_confusion.fbeta, beta=1),
+    "balanced_accuracy": _of_table(_confusion.balanced_accuracy),
+    "gmean": _of_table(_confusion.gmean),
+    "mcc": _of_table(_confusion.mcc, bounds=(-1, 1)),
+    "auc": _of_ranking("auc", partial(_scores.level, 0.5)),
+    "partial_auc": _of_ranking("partial_auc", partial(_scores.level, 0.5), max_fpr=0.1),
+    "average_precision": _of_ranking("average_precision", _scores.prevalence),
+    "break_even": _of_ranking("break_even", _scores.prevalence),
+    "lift": _of_ranking("lift", partial(_scores.level, 1.0), inf, share=0.1),
+    "brier": _mean_loss(_scores.brier_rows, _scores.brier_chance, "probabilities", CLASSIFICATION, 2),
+    "cross_entropy": _mean_loss(
+        _scores.cross_entropy_rows, _scores.cross_entropy_chance, "probabilities", CLASSIFICATION
+    ),
+    "calibration_slope": _of_calibration(_calibration.slope, partial(_scores.level, 0.0), target=1),
+    # The intercept depends on the labels only through their shares, which shuffling keeps.
+    "calibration_intercept": _of_calibration(_calibration.intercept, _calibration.intercept, target=0),
+    "mse": _mean_loss(_scores.squared_rows, _scores.squared_chance, "values", ANY_TASK),
+    "rmse": _Definition(Traits("lower", (0, inf), _VALUES, ANY_TASK), _scores.rmse, _scores.rmse_chance),
+    "mae": _mean_loss(_scores.absolute_rows, _scores.absolute_chance, "values", REGRESSION),
+    "r2": _Definition(Traits("higher", (-inf, 1), _VALUES, REGRESSION), _scores.r2, _scores.r2_chance),
+    "size": _Definition(Traits("lower", (0, inf), _NETWORKS, ANY_TASK), _borders.size, _borders.size),
+    "similarity": _Definition(
+        Traits("higher", (-1, 1), _NETWORKS),
+        _borders.similarity,
+        _borders.similarity_chance,
+        defaults={"right": 1, "wrong": 1},
+    ),
+    "simplicity": _Definition(
+        Traits("higher", (-inf, 0), _NETWORKS), _borders.simplicity, _borders.simplicity
+    ),
+}
+
+_LIMITS: dict[str, dict[str, float]] = {
+    "beta": {"above": 0, "at_most": 1e6},
+    "max_fpr": {"above": 0, "at_most": 1},
+    "share": {"above": 0, "at_most": 1},
+    "right": {"at_least": 0},
+    "wrong": {"at_least": 0},
+}
+
+
+@dataclass(frozen=True, repr=False)
+class BuiltinMeasure(Measure):
+    """One of the named measures. F1 is of the kind "fbeta", with `parameters` {"beta": 1}."""
+
+    kind: str
+    arguments: tuple[float, ...] = ()
+
+    def __post_init__(self) -> None:
+        defaults = DEFINITIONS[choice("kind", self.kind, DEFINITIONS)].defaults
+        if len(self.arguments) > len(defaults):
+            takes = f"only {', '.join(defaults)}" if defaults else "no parameters"
+            raise ValueError(f"measure {self.kind!r} takes {takes}, got {self.arguments}")
+        given = defaults | dict(zip(defaults, self.arguments, strict=False))
+        checked = [real_number(f"{key} of {self.kind}", given[key], **_LIMITS[key]) for key in given]
+        object.__setattr__(self, "arguments", tuple(checked))
+
+    @property
+    def parameters(self) -> dict[str, float]:
+        """The arguments by name."""
+        return dict(zip(self._definition.defaults, self.arguments, strict=True))
+
+    @property
+    def name(self) -> str:
+        if self.parameters == self._definition.defaults:
+            return "f1" if self.kind == "fbeta" else self.kind
+        return f"{self.kind}({', '.join(map(number_text, self.arguments))})"
+
+    @property
+    def _definition(self) -> _Definition:
+        return DEFINITIONS[self.kind]
+
+    @property
+    def _traits(self) -> Traits:
+        if self.kind == "similarity":
+            return replace(self._definition.traits, bounds=(-self.arguments[1], self.arguments[0]))
+        return self._definition.traits
+
+    def _leanings(self) -> set[int]:
+        return {self._definition.leaning} if self.uses_decisions else set()
+
+    def _compute(self, predictions: Predictions) -> Floats:
+        return self._definition.value(predictions, *self.arguments)
+
+    def _chance(self, predictions: Predictions) -> Floats:
+        return self._definition.chance(predictions, *self.arguments)
+
+    def _row_losses(self, predictions: Predictions) -> Floats:
+        assert self._definition.rows is not None
+        return self._definition.rows(predictions)
+
+    def _from_tables(self, tables: Floats, positive: int, costs: Floats) -> Floats:
+        assert self._definition.table is not None
+        return self._definition.table(tables, positive, costs, *self.arguments)

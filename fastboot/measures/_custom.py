@@ -1,0 +1,163 @@
+"""A user's function as a measure."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from math import inf
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._checks import choice, flag, real_number
+from fastboot.measures._arrays import Floats
+from fastboot.measures._measure import ANY_TASK, CLASSIFICATION, REGRESSION, Measure, Traits
+from fastboot.measures._predictions import Predictions
+
+_TASKS = {
+    "ranking": ANY_TASK,
+    "decisions": CLASSIFICATION,
+    "probabilities": CLASSIFICATION,
+    "values": REGRESSION,
+}
+_LOSS_WORDS = {"loss", "error", "cost", "deviance", "mse", "rmse", "mae", "mape", "brier", "entropy"}
+_SHUFFLES = 100
+
+
+@dataclass(frozen=True, repr=False, init=False)
+class CustomMeasure(Measure):
+    """The measure `function(y_true, y_score)`, called once per network on the rows that have weight.
+
+    With two classes `y_true` is 1 for the positive class and 0 for the other, and `y_score` is the (n,)
+    score of the positive class. With many, `y_true` holds labels and `y_score` is (n, n_classes).
+
+    needs: "ranking" (any scores), "probabilities", "values" (regression only), or "decisions", which
+        passes decisions, coded like `y_true`, in place of scores.
+    direction: "higher" or "lower"; or give a `target`. The default is "lower" if the function's name
+        has a word such as loss, error or cost, and otherwise "higher".
+    sample_weight: whether the function takes that keyword; by default, read from its signature. If it does
+        not, rows are repeated, and the weights must be whole numbers.
+    labels: True passes the labels themselves for two classes as well.
+    """
+
+    function: Callable[..., float]
+    sample_weight: bool
+    labels: bool
+    _name: str
+    _given: Traits
+
+    def __init__(
+        self,
+        function: Callable[..., float],
+        *,
+        name: str | None = None,
+        direction: str | None = None,
+        target: float | None = None,
+        needs: str = "ranking",
+        bounds: tuple[float, float] = (-inf, inf),
+        sample_weight: bool | None = None,
+        labels: bool = False,
+    ) -> None:
+        if not callable(function):
+            raise TypeError(f"function must be callable, got {function!r}")
+        if name is not None and not (isinstance(name, str) and name):
+            raise TypeError(f"name must be some text, got {name!r}")
+        if len(bounds) != 2 or not bounds[0] < bounds[1]:
+            raise ValueError(f"bounds must be (lowest, highest), got {bounds!r}")
+        if target is not None:
+            direction, target = (
+                choice("direction", direction or "target", ["target"]),
+                real_number("target", target),
+            )
+        elif direction is None:
+            direction = "lower" if _LOSS_WORDS & set(_name_of(function).lower().split("_")) else "higher"
+        else:
+            choice("direction", direction, ["higher", "lower"])
+        tasks = _TASKS[choice("needs", needs, _TASKS)]
+        vars(self).update(
+            function=function,
+            sample_weight=_takes_weights(function)
+            if sample_weight is None
+            else flag("sample_weight", sample_weight),
+            labels=flag("labels", labels),
+            _name=name or _name_of(function),
+            _given=Traits(direction, (float(bounds[0]), float(bounds[1])), frozenset({needs}), tasks, target),
+        )
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @property
+    def _traits(self) -> Traits:
+        return self._given
+
+    def _compute(self, predictions: Predictions) -> Floats:
+        return self._each_network(predictions, lambda *rows: self._apply(predictions, *rows))
+
+    def _chance(self, predictions: Predictions) -> Floats:
+        def shuffled(y: NDArray[Any], answers: NDArray[Any], weights: Floats) -> float:
+            # A pair stands for every copy of its label with every copy of its answer.
+            numbers = np.random.RandomState(0)
+            orders = (numbers.permutation(len(y)) for _ in range(_SHUFFLES))
+            values = [self._apply(predictions, y, answers[at], weights * weights[at]) for at in orders]
+            defined = [value for value in values if not np.isnan(value)]
+            return float(np.mean(defined)) if defined else np.nan
+
+        return self._each_network(predictions, shuffled)
+
+    def _each_network(self, predictions: Predictions, judge: Callable[..., float]) -> Floats:
+        values = np.full(predictions.n_networks, np.nan)
+        for network in predictions._defined:
+            answers, weights = predictions._of_network(network)
+            if self.uses_decisions:
+                answers = self._coded(
+                    predictions, predictions.decisions[network % len(predictions.decisions)]
+                )
+            elif predictions.n_classes == 2:
+                answers = answers[:, predictions.positive]
+            rows = np.flatnonzero(weights)
+            values[network] = judge(predictions.y[rows], answers[rows], weights[rows])
+        return values
+
+    def _coded(self, predictions: Predictions, y: NDArray[Any]) -> NDArray[Any]:
+        if predictions.n_classes == 2 and not self.labels:
+            return (y == predictions.positive).astype(np.int64)
+        return predictions.classes[y] if predictions.n_classes else y
+
+    def _apply(
+        self, predictions: Predictions, y: NDArray[Any], answers: NDArray[Any], weights: Floats
+    ) -> float:
+        keywords = {"sample_weight": weights} if self.sample_weight else {}
+        if not self.sample_weight:
+            counts = weights.astype(np.int64)
+            if (counts != weights).any():
+                raise ValueError(
+                    f"measure {self.name!r} must take sample_weight, since a row has the weight "
+                    f"{weights[counts != weights][0]:g}"
+                )
+            y, answers = np.repeat(y, counts), np.repeat(answers, counts, axis=0)
+        try:
+            value = self.function(self._coded(predictions, y), answers, **keywords)
+        except (ValueError, ZeroDivisionError):
+            # Many measures refuse rows that lack a class. Any other failure is the user's to see.
+            if predictions.n_classes and len(np.unique(y)) < predictions.n_classes:
+                return np.nan
+            raise
+        if np.ndim(value) != 0 or np.asarray(value).dtype.kind not in "biuf":
+            raise TypeError(f"measure {self.name!r} must return one number, got {value!r:.80}")
+        return float(value)
+
+
+def _name_of(function: Callable[..., float]) -> str:
+    if isinstance(function, partial):
+        return _name_of(function.func)
+    return getattr(function, "__name__", type(function).__name__).replace("<lambda>", "custom")
+
+
+def _takes_weights(function: Callable[..., float]) -> bool:
+    try:
+        return "sample_weight" in inspect.signature(function).parameters
+    except (TypeError, ValueError):
+        return False

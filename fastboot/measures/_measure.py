@@ -1,0 +1,228 @@
+"""What every measure offers, whether built in, a user's function or a combination."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastboot._checks import choice, whole_number
+from fastboot._data.classes import Costs, cost_matrix
+from fastboot.measures._arrays import Floats, numbers
+from fastboot.measures._predictions import Predictions
+
+CLASSIFICATION = frozenset({"classification"})
+REGRESSION = frozenset({"regression"})
+ANY_TASK = CLASSIFICATION | REGRESSION
+
+# Gives the values of a single (uncombined) measure. Each way of scoring is one such function, so that a
+# combination states its arithmetic once for predictions, chance levels, confusion tables and threshold cuts.
+Source = Callable[["Measure"], Floats]
+
+
+@dataclass(frozen=True)
+class Traits:
+    """The facts about a measure that do not depend on any data; `Measure` documents each."""
+
+    direction: str
+    bounds: tuple[float, float]
+    needs: frozenset[str]
+    tasks: frozenset[str] = CLASSIFICATION
+    target: float | None = None
+    additive: bool = False
+    confusion_only: bool = False
+
+
+class Measure(ABC):
+    """A named function of `Predictions`, with one value per network and NaN where it is undefined.
+
+    Get one from `get_measure`, and wrap a function of your own in `CustomMeasure`.
+    """
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """Text that `get_measure` turns back into this measure, unless it holds a user's function."""
+
+    @property
+    @abstractmethod
+    def _traits(self) -> Traits: ...
+
+    @property
+    def direction(self) -> str:
+        """Which values are better: "higher", "lower", or those near the "target"."""
+        return self._traits.direction
+
+    @property
+    def target(self) -> float | None:
+        """The best value, where the direction is "target"."""
+        return self._traits.target
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The lowest and highest possible values; either may be infinite."""
+        return self._traits.bounds
+
+    @property
+    def needs(self) -> frozenset[str]:
+        """What it reads: some of "decisions", "ranking", "probabilities", "values" and "networks"."""
+        return self._traits.needs
+
+    @property
+    def tasks(self) -> frozenset[str]:
+        """Some of "classification" and "regression"."""
+        return self._traits.tasks
+
+    @property
+    def additive(self) -> bool:
+        """Whether it is a mean over rows, so that `row_losses` works."""
+        return self._traits.additive
+
+    @property
+    def confusion_only(self) -> bool:
+        """Whether the confusion table settles it, so that `from_confusion` works."""
+        return self._traits.confusion_only
+
+    @property
+    def uses_decisions(self) -> bool:
+        """Whether a threshold changes it. If not, `best_shifts` has nothing to search for."""
+        return "decisions" in self.needs
+
+    @property
+    def parts(self) -> tuple["Measure", ...]:
+        """The measures that it combines; empty for a single measure."""
+        return ()
+
+    def __call__(self, predictions: Predictions) -> Floats:
+        """Return (B,) values."""
+        return predictions._masked(self._value(self._source(predictions)))
+
+    def chance(self, predictions: Predictions) -> Floats:
+        """Return (B,) no-information values: what these answers score if unrelated to the labels."""
+        self._check_predictions(predictions)
+        return predictions._masked(self._value(cache(lambda single: single._chance(predictions))))
+
+    def merit(self, predictions: Predictions) -> Floats:
+        """Return (B,) numbers for a search to maximise; NaN where undefined, so rank NaN last.
+
+        They equal `merit_of` the values, except that a measure function also tells apart the networks
+        that break its limits, and ranks them below every network that keeps to them.
+        """
+        return predictions._masked(self._merit(self._source(predictions)))
+
+    def merit_of(self, values: ArrayLike) -> Floats:
+        """Map values of this measure (or estimates of it), of any shape, so that higher is better."""
+        values = np.asarray(values, dtype=np.float64)
+        if self.target is not None:
+            return -np.abs(values - self.target)
+        return values if self.direction == "higher" else -values
+
+    def row_losses(self, predictions: Predictions) -> Floats:
+        """Return the (B, n) terms whose weighted mean is the measure; for accuracy, 1 on a correct row."""
+        if not self.additive:
+            raise ValueError(f"measure {self.name!r} is not a mean over rows, so it has no row losses")
+        self._check_predictions(predictions)
+        return predictions._masked(self._value(lambda single: single._row_losses(predictions)))
+
+    def from_confusion(self, tables: ArrayLike, positive: int | None = 1, costs: Costs = None) -> Floats:
+        """Return the (...) values of (..., K, K) confusion tables, which have true classes as rows."""
+        return self._value(self._table_source(tables, positive, costs))
+
+    def merit_from_confusion(
+        self, tables: ArrayLike, positive: int | None = 1, costs: Costs = None
+    ) -> Floats:
+        """Return `merit` for (..., K, K) confusion tables."""
+        return self._merit(self._table_source(tables, positive, costs))
+
+    def check(self, task: str, *, probabilistic: bool = True) -> None:
+        """Raise ValueError if it cannot judge this task or this kind of score. Call it before training."""
+        if choice("task", task, sorted(ANY_TASK)) not in self.tasks:
+            raise ValueError(f"measure {self.name!r} is for {min(self.tasks)}, but the task is {task}")
+        if task == "classification" and not probabilistic and self.needs & {"probabilities", "values"}:
+            raise ValueError(
+                f"measure {self.name!r} needs probabilities, but these scores only rank the rows; "
+                "train for cross-entropy, or judge by a measure such as 'auc' or 'f1'"
+            )
+
+    def is_trivial(self, n_classes: int = 2) -> bool:
+        """Whether giving (nearly) every row the same answer wins it."""
+        if n_classes > 2:
+            # Averaged over classes, sensitivity and specificity pull both ways; precision does not.
+            deciding = {single.name for single in self._singles() if single.uses_decisions}
+            return deciding == {"precision"}
+        return self._leanings() in ({1}, {-1})
+
+    def require_nontrivial(self, n_classes: int = 2) -> None:
+        """Raise ValueError, asking for a constraint, if it `is_trivial`. Call it before optimising."""
+        if self.is_trivial(n_classes):
+            always = self._leanings() == {1}
+            answer = "calling every row positive" if always else "calling hardly any row positive"
+            limit = "specificity>=0.8" if always else "recall>=0.8"
+            raise ValueError(
+                f"measure {self.name!r} alone is won by {answer}; add a constraint, as in "
+                f"'{self.name}, {limit}', or use a measure that weighs both mistakes, such as 'f1' or 'mcc'"
+            )
+
+    def __repr__(self) -> str:
+        return f"<Measure {self.name}>"
+
+    def __str__(self) -> str:
+        return self.name
+
+    def _check_predictions(self, predictions: Predictions) -> None:
+        if not isinstance(predictions, Predictions):
+            raise TypeError(
+                f"predictions must be Predictions, got {type(predictions).__name__}; "
+                "fastboot.measures.score takes plain labels and scores"
+            )
+        self.check(predictions.task, probabilistic=predictions.probabilistic)
+        if "networks" in self.needs and predictions.networks is None:
+            raise ValueError(f"measure {self.name!r} looks at the networks themselves, but only has scores")
+
+    def _source(self, predictions: Predictions) -> Source:
+        self._check_predictions(predictions)
+        return cache(lambda single: single._compute(predictions))
+
+    def _table_source(self, tables: ArrayLike, positive: int | None, costs: Costs) -> Source:
+        if not self.confusion_only:
+            raise ValueError(f"measure {self.name!r} cannot be computed from a confusion table")
+        cells = numbers("tables", tables).astype(np.float64, copy=False)
+        if cells.ndim < 2 or not 2 <= cells.shape[-1] == cells.shape[-2]:
+            raise ValueError(f"tables must have shape (..., K, K) with K at least 2, got {cells.shape}")
+        number = whole_number("positive", positive, high=1) if cells.shape[-1] == 2 else 0
+        matrix = cost_matrix(costs, range(cells.shape[-1]))
+        return cache(lambda single: single._from_tables(cells, number, matrix))
+
+    # Combinations override the next three; single measures override the rest.
+
+    def _value(self, source: Source) -> Floats:
+        return source(self)
+
+    def _merit(self, source: Source) -> Floats:
+        return self.merit_of(self._value(source))
+
+    def _leanings(self) -> set[int]:
+        """How its parts pull on a threshold: 1 to more positive decisions, -1 to fewer, 0 to neither end."""
+        return {0} if self.uses_decisions else set()
+
+    def _singles(self) -> set["Measure"]:
+        return {single for part in self.parts for single in part._singles()} or {self}
+
+    def _compute(self, predictions: Predictions) -> Floats:
+        raise NotImplementedError
+
+    def _chance(self, predictions: Predictions) -> Floats:
+        raise NotImplementedError
+
+    def _row_losses(self, predictions: Predictions) -> Floats:
+        raise NotImplementedError
+
+    def _from_tables(self, tables: Floats, positive: int, costs: Floats) -> Floats:
+        raise NotImplementedError
+
+
+def number_text(value: float) -> str:
+    """The shortest text that reads back as `value`."""
+    return repr(float(value) + 0.0).removesuffix(".0")

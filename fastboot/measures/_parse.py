@@ -1,0 +1,205 @@
+"""Measures from text. Python's parser reads the syntax; nothing is evaluated."""
+
+import ast
+import difflib
+import re
+from collections.abc import Callable
+from itertools import pairwise
+
+from fastboot.measures._builtin import DEFINITIONS, BuiltinMeasure
+from fastboot.measures._custom import CustomMeasure
+from fastboot.measures._functions import AcceptableRanges, Constrained, Limit, Range, Term, WeightedSum
+from fastboot.measures._goals import Goals
+from fastboot.measures._measure import Measure
+
+MeasureSpec = Measure | str | Callable[..., float]
+
+_ALIASES = {
+    "error_rate": "error",
+    "f_beta": "fbeta",
+    "g_mean": "gmean",
+    "roc_auc": "auc",
+    "log_loss": "cross_entropy",
+    "squared_error": "mse",
+    "ppv": "precision",
+}
+_ANDERSSON = {"fit": 1.0, "similarity": 0.5, "simplicity": 0.05}
+_NAMES = tuple(sorted([*DEFINITIONS, "f1", "andersson"]))
+_LONGEST_TEXT = 1000
+_EXAMPLES = (
+    "'auc', 'fbeta(2)', '0.7*auc + 0.3*f1', 'precision, recall>=0.9' or 'recall[0.8:1] + size[100:20]'"
+)
+
+
+def measure_names() -> tuple[str, ...]:
+    """Return the names that `get_measure` knows."""
+    return _NAMES
+
+
+def get_measure(spec: MeasureSpec) -> Measure:
+    """Return the measure that `spec` stands for: a `Measure`, a function `f(y_true, y_score)`, or text.
+
+    Text is a name ("auc", "fbeta(2)"), a sum ("0.7*auc + 0.3*f1"), acceptable ranges
+    ("0.7*recall[0.8:1] + 0.3*size[100:20]") or goals ("goals(recall>=0.9, precision>=0.6)"), followed by any
+    constraints ("precision, recall>=0.9").
+    """
+    if isinstance(spec, Measure):
+        return spec
+    if callable(spec):
+        return CustomMeasure(spec)
+    if not isinstance(spec, str):
+        raise TypeError(f"measure must be a name, a Measure or a function f(y_true, y_score), got {spec!r}")
+    if len(spec) > _LONGEST_TEXT:
+        raise ValueError(f"measure must be at most {_LONGEST_TEXT} characters long, got {len(spec)}")
+    try:
+        return _measure(ast.parse(_tidy(spec), mode="eval").body)
+    except (SyntaxError, RecursionError, MemoryError, OverflowError):
+        raise ValueError(f"measure {spec!r} cannot be read; write it like {_EXAMPLES}") from None
+
+
+def _tidy(text: str) -> str:
+    text = " ".join(text.lower().replace("≥", ">=").replace("≤", "<=").replace("²", "2").split())
+    text = re.sub(r",? (subject to|s\.t\.|with|and) ", ", ", text)
+    for name in (*_NAMES, *_ALIASES):
+        if "_" in name:
+            text = re.sub(rf"\b{name.replace('_', '[- ]')}\b", name, text)
+    if not text.isprintable():
+        raise SyntaxError
+    return text
+
+
+def _measure(node: ast.expr) -> Measure:
+    match node:
+        case ast.Name(name):
+            return _named(name, [], [])
+        case ast.Call(ast.Name("goals"), arguments, keywords):
+            return _goals(arguments, keywords)
+        case ast.Call(ast.Name(name), arguments, keywords):
+            return _named(name, arguments, keywords)
+        case ast.Compare() | ast.Tuple([ast.Compare(), *_]):
+            text = ast.unparse(node).strip("()") if isinstance(node, ast.Tuple) else ast.unparse(node)
+            raise ValueError(
+                f"measure {text!r} names nothing to make best; write it like 'precision, recall>=0.9'"
+            )
+        case ast.Tuple([first, *rest]) if rest:
+            return Constrained(_measure(first), _limits(rest))
+        case ast.BinOp() | ast.UnaryOp() | ast.Subscript():
+            return _sum(_terms(node))
+    raise SyntaxError
+
+
+def _named(name: str, arguments: list[ast.expr], keywords: list[ast.keyword]) -> Measure:
+    name = _ALIASES.get(name, name)
+    if name == "andersson":
+        weights = _bound(name, _ANDERSSON, arguments, keywords)
+        parts = map(BuiltinMeasure, ("accuracy", "similarity", "simplicity"))
+        return WeightedSum(
+            [Term(weight, part) for weight, part in zip(weights, parts, strict=True) if weight]
+        )
+    if name in ("f1", "f2"):
+        _bound(name, {}, arguments, keywords)
+        return BuiltinMeasure("fbeta", (float(name[1]),))
+    if name not in DEFINITIONS:
+        guess = "".join(f" (did you mean {close!r}?)" for close in difflib.get_close_matches(name, _NAMES, 1))
+        raise ValueError(f"measure {name!r} is unknown{guess}; the measures are {', '.join(_NAMES)}")
+    return BuiltinMeasure(name, _bound(name, DEFINITIONS[name].defaults, arguments, keywords))
+
+
+def _bound(
+    name: str, defaults: dict[str, float], arguments: list[ast.expr], keywords: list[ast.keyword]
+) -> tuple[float, ...]:
+    """Match arguments to parameters, as a call would."""
+    given = dict(zip(defaults, arguments, strict=False)) | {str(word.arg): word.value for word in keywords}
+    if len(given) != len(arguments) + len(keywords) or not given.keys() <= defaults.keys():
+        takes = f"only {', '.join(defaults)}" if defaults else "no parameters"
+        got = ", ".join(ast.unparse(node) for node in (*arguments, *keywords))
+        raise ValueError(f"measure {name!r} takes {takes}, got ({got})")
+    return tuple(_number(given[key]) if key in given else default for key, default in defaults.items())
+
+
+def _is_number(node: ast.expr) -> bool:
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub | ast.UAdd):
+        node = node.operand
+    return isinstance(node, ast.Constant) and type(node.value) in (int, float)
+
+
+def _number(node: ast.expr | None) -> float:
+    if node is None or not _is_number(node):
+        raise SyntaxError
+    return float(ast.literal_eval(node))
+
+
+def _terms(node: ast.expr) -> list[tuple[float, ast.expr]]:
+    match node:
+        case ast.BinOp(left, ast.Add(), right):
+            return [*_terms(left), _term(right, 1)]
+        case ast.BinOp(left, ast.Sub(), right):
+            return [*_terms(left), _term(right, -1)]
+    weight, operand = _term(node, 1)
+    if operand is node and not isinstance(node, ast.Name | ast.Call | ast.Subscript | ast.Tuple):
+        raise SyntaxError
+    return [(weight, operand)]
+
+
+def _term(node: ast.expr, weight: float) -> tuple[float, ast.expr]:
+    """Split off the factor, leaving a measure or a measure with a range."""
+    match node:
+        case ast.UnaryOp(ast.USub(), operand):
+            return -weight, operand
+        case ast.BinOp(factor, ast.Mult(), operand) if _is_number(factor):
+            return weight * _number(factor), operand
+        case ast.BinOp(operand, ast.Mult(), factor):
+            return weight * _number(factor), operand
+        case ast.BinOp(operand, ast.Div(), divisor) if _number(divisor):
+            return weight / _number(divisor), operand
+    return weight, node
+
+
+def _sum(terms: list[tuple[float, ast.expr]]) -> Measure:
+    ranges = []
+    for weight, node in terms:
+        match node:
+            case ast.Subscript(part, ast.Slice(worst, desired, None) | ast.Tuple([worst, desired])):
+                ranges.append(Range(weight, _measure(part), _number(worst), _number(desired)))
+            case ast.Subscript():
+                raise SyntaxError
+    if not ranges:
+        return WeightedSum([Term(weight, _measure(node)) for weight, node in terms])
+    if len(ranges) < len(terms):
+        bare = next(ast.unparse(node) for _, node in terms if not isinstance(node, ast.Subscript))
+        raise ValueError(
+            f"measure {bare!r} needs a range [worst:desired] too, as other terms of its sum have one"
+        )
+    return AcceptableRanges(ranges)
+
+
+def _limits(nodes: list[ast.expr]) -> list[Limit]:
+    limits = []
+    for node in nodes:
+        if not isinstance(node, ast.Compare) or not all(isinstance(op, ast.GtE | ast.LtE) for op in node.ops):
+            raise ValueError(
+                f"measure has {ast.unparse(node)!r} where a limit belongs; write it with >= or <=, "
+                "like 'recall>=0.9'"
+            )
+        for op, (left, right) in zip(node.ops, pairwise([node.left, *node.comparators]), strict=True):
+            flipped = _is_number(left)
+            part, value = (right, left) if flipped else (left, right)
+            limits.append(
+                Limit(_measure(part), ">=" if isinstance(op, ast.GtE) != flipped else "<=", _number(value))
+            )
+    return limits
+
+
+def _goals(arguments: list[ast.expr], keywords: list[ast.keyword]) -> Goals:
+    method, weights = "weighted", []
+    for keyword in keywords:
+        match keyword:
+            case ast.keyword("method", ast.Name(word) | ast.Constant(str(word))):
+                method = word
+            case ast.keyword("weights", ast.List(items) | ast.Tuple(items)):
+                weights = [_number(item) for item in items]
+            case _:
+                raise ValueError(f"goals takes method=NAME and weights=[...], got {ast.unparse(keyword)}")
+    if not arguments:
+        raise ValueError("measure 'goals' needs at least one goal, like 'goals(recall>=0.9, precision>=0.6)'")
+    return Goals(_limits(arguments), method, weights)

@@ -1,0 +1,289 @@
+"""The answers of a batch of networks on the same rows: what every measure is a function of."""
+
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fastboot._checks import flag, whole_number
+from fastboot._data.classes import Classes, Costs, cost_matrix
+from fastboot._kernels import _ranking
+from fastboot.measures import _arrays
+from fastboot.measures._arrays import Floats
+
+# The log of a score of 0. It is below the log of any positive float64, and keeps shifts finite.
+LOG_ZERO = -750.0
+
+
+class Networks(Protocol):
+    """What `size`, `similarity` and `simplicity` need to know of the B networks themselves."""
+
+    @property
+    def n_weights(self) -> NDArray[Any]:
+        """(B,) number of non-zero weights in each network."""
+
+    @property
+    def inputs(self) -> NDArray[Any]:
+        """(n, n_inputs) numeric inputs of the rows, on the scale that `decide` takes."""
+
+    def decide(self, points: Floats) -> NDArray[Any]:
+        """Return the (B, m) class numbers that the networks decide at (m, n_inputs) points."""
+
+
+class Predictions:
+    """A frozen batch of B networks' answers on the same n rows. The arrays are not copied.
+
+    y: (n,) class numbers, or values for regression.
+    scores: (B, n, n_classes) summing to 1 over the classes, or (B, n) predicted values for regression.
+    decisions: (B, n) class numbers. None takes the least expected cost, or the highest score if the
+        scores are not probabilities.
+    weights: None, (n,) or (B, n). A weight of 0 leaves a row out, whatever its scores are.
+    positive: class number; by default the rarer of two classes. Many classes are averaged and ignore it.
+    costs: a matrix with true classes as rows, or {label: cost}.
+    classes: the label of each class number.
+    probabilistic: False if the scores only rank the rows.
+
+    A leading axis of 1 broadcasts. A network with NaN scores (or a decision of -1) on a row that has
+    weight gets NaN from every measure.
+    """
+
+    y: NDArray[Any]
+    weights: Floats | None
+    positive: int
+    costs: Floats
+    classes: NDArray[Any]
+    probabilistic: bool
+    networks: Networks | None
+    n_classes: int
+    """0 for regression."""
+    n_networks: int
+    _outputs: NDArray[Any]
+    _are_logits: bool
+    _decisions: NDArray[np.int32] | None
+
+    def __init__(
+        self,
+        y: ArrayLike,
+        scores: ArrayLike,
+        decisions: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+        *,
+        positive: int | None = None,
+        costs: Costs = None,
+        classes: Classes | None = None,
+        probabilistic: bool = True,
+        networks: Networks | None = None,
+    ) -> None:
+        self._set_outputs(y, "scores", scores)
+        self._set_rest(decisions, weights, positive, costs, classes, probabilistic, networks)
+
+    @classmethod
+    def from_logits(cls, y: ArrayLike, logits: ArrayLike, **fields: Any) -> "Predictions":
+        """Build from (B, n) or (B, n, 1) log-odds of class 1, or (B, n, n_classes) inputs of a softmax.
+
+        Scores are derived only if a measure asks for them. `fields` are the constructor's other arguments.
+        """
+        predictions = cls.__new__(cls)
+        predictions._set_outputs(y, "logits", logits)
+        predictions._set_rest(**fields)
+        return predictions
+
+    def _set_outputs(self, y: ArrayLike, name: str, values: ArrayLike) -> None:
+        outputs, are_logits = _arrays.numbers(name, values), name == "logits"
+        if are_logits and outputs.ndim == 3 and outputs.shape[2] in (1, 2):
+            with np.errstate(invalid="ignore"):
+                outputs = outputs[..., 0] if outputs.shape[2] == 1 else outputs[..., 1] - outputs[..., 0]
+        if outputs.ndim not in (2, 3) or outputs.shape[2:] in ((0,), (1,)):
+            raise ValueError(f"{name} must have shape (B, n) or (B, n, n_classes), got {outputs.shape}")
+        n_classes = outputs.shape[2] if outputs.ndim == 3 else 2 if are_logits else 0
+        y = _arrays.checked_targets(y, n_classes)
+        if outputs.shape[1] != len(y):
+            raise ValueError(f"{name} of shape {outputs.shape} do not match the {len(y)} rows of y")
+        if n_classes and not are_logits:
+            _arrays.check_class_scores(outputs)
+        vars(self).update(y=y, n_classes=n_classes, _outputs=outputs, _are_logits=are_logits)
+
+    def _set_rest(
+        self,
+        decisions: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+        positive: int | None = None,
+        costs: Costs = None,
+        classes: Classes | None = None,
+        probabilistic: bool = True,
+        networks: Networks | None = None,
+    ) -> None:
+        n_rows, n_classes = len(self.y), self.n_classes
+        labels = np.arange(n_classes) if classes is None or not n_classes else np.asarray(classes)
+        if labels.shape != (n_classes,):
+            raise ValueError(f"classes must hold {n_classes} labels, got {classes!r}")
+        if n_classes != 2:
+            positive = 0
+        elif positive is None:
+            positive = int(2 * np.count_nonzero(self.y) <= n_rows)
+        vars(self).update(
+            _decisions=None if decisions is None else _arrays.checked_decisions(decisions, n_rows, n_classes),
+            weights=None if weights is None else _arrays.checked_weights("weights", weights, n_rows),
+            positive=whole_number("positive", positive, high=1),
+            costs=cost_matrix(costs, labels) if n_classes else np.zeros((0, 0)),
+            classes=labels,
+            probabilistic=flag("probabilistic", probabilistic),
+            networks=networks,
+        )
+        vars(self)["n_networks"] = _arrays.batch_size(
+            scores=self._outputs, decisions=self._decisions, weights=self._weights
+        )
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"Predictions are frozen; use replace({name}=...)")
+
+    def __repr__(self) -> str:
+        task = f"{self.n_classes} classes" if self.n_classes else "regression"
+        return f"<Predictions: {self.n_networks} networks, {len(self.y)} rows, {task}>"
+
+    def replace(self, **changes: Any) -> "Predictions":
+        """Return a copy with some of the constructor's arguments changed. Derived fields are derived anew."""
+        kept = ("weights", "positive", "costs", "classes", "probabilistic", "networks")
+        fields: dict[str, Any] = {name: getattr(self, name) for name in kept}
+        fields |= {"decisions": self._decisions, **changes}
+        y, copy = fields.pop("y", self.y), Predictions.__new__(Predictions)
+        if "scores" in fields:
+            copy._set_outputs(y, "scores", fields.pop("scores"))
+        else:
+            copy._set_outputs(y, "logits" if self._are_logits else "scores", self._outputs)
+        copy._set_rest(**fields)
+        return copy
+
+    def with_shifts(self, shifts: ArrayLike) -> "Predictions":
+        """Return a copy that decides by (B, n_outputs) shifts of the log-scores, as `best_shifts` gives."""
+        shifts = _arrays.numbers("shifts", shifts).astype(np.float64)
+        n_outputs = self._log_scores.shape[2]
+        if shifts.ndim != 2 or shifts.shape[1] != n_outputs:
+            raise ValueError(f"shifts must have shape (B, {n_outputs}), got {shifts.shape}")
+        if not np.isfinite(shifts).all():
+            raise ValueError(f"shifts must be finite, got {shifts[~np.isfinite(shifts)][0]}")
+        _arrays.batch_size(scores=self._outputs, shifts=shifts)
+        if n_outputs == 1:
+            return self.replace(decisions=self._log_scores[..., 0] > -shifts)
+        return self.replace(decisions=np.argmax(self._log_scores + shifts[:, None, :], axis=2))
+
+    @property
+    def task(self) -> str:
+        """Either "classification" or "regression"."""
+        return "classification" if self.n_classes else "regression"
+
+    @cached_property
+    def scores(self) -> NDArray[Any]:
+        """(B or 1, n, n_classes), or (B or 1, n) for regression."""
+        if not self._are_logits:
+            return self._outputs
+        if self.n_classes > 2:
+            return np.exp(self._log_scores)
+        odds = np.exp(np.clip(self._outputs, -700, 700, dtype=np.float64))
+        return np.stack([1 / (1 + odds), odds / (1 + odds)], axis=2)
+
+    @cached_property
+    def decisions(self) -> NDArray[np.int32]:
+        """(B or 1, n) class numbers. A tie goes to the earlier class."""
+        self._require_classes("decisions")
+        if self._decisions is not None:
+            return self._decisions
+        costs = self._rule_costs
+        if self.n_classes > 2:
+            plain = np.array_equal(costs, 1 - np.eye(self.n_classes))
+            risks = -self._outputs if plain else np.einsum("bnk,kj->bnj", self.scores, costs)
+            return np.argmin(risks, axis=2).astype(np.int32)
+        miss, alarm = self._regrets
+        if self._are_logits and min(miss, alarm) > 0:
+            cut = np.log(alarm / miss)
+            logits = self._outputs if cut == 0 else self._outputs.astype(np.float64, copy=False)
+            return (logits > float(cut)).astype(np.int32, order="C")
+        return (miss * self.scores[..., 1] > alarm * self.scores[..., 0]).astype(np.int32, order="C")
+
+    @cached_property
+    def confusion(self) -> Floats:
+        """(B, n_classes, n_classes) weight of the rows in each cell, true classes as rows."""
+        tables = _ranking.confusion_tables(self.y, self.decisions, self._weights, self.n_classes)
+        return self._masked(tables)
+
+    def _require_classes(self, what: str) -> None:
+        if not self.n_classes:
+            raise ValueError(f"predictions of a regression have no {what}")
+
+    @property
+    def _rule_costs(self) -> Floats:
+        """The costs that the default rule applies. Expected costs mean nothing without probabilities."""
+        return self.costs if self.probabilistic else 1 - np.eye(self.n_classes)
+
+    @property
+    def _regrets(self) -> tuple[float, float]:
+        """For two classes, what the default rule loses by missing class 1 and by deciding it wrongly."""
+        costs = self._rule_costs
+        return costs[1, 0] - costs[1, 1], costs[0, 1] - costs[0, 0]
+
+    @property
+    def _judged_classes(self) -> range:
+        """The classes that a one-against-the-rest measure averages over."""
+        return range(self.positive, self.positive + 1) if self.n_classes == 2 else range(self.n_classes)
+
+    @cached_property
+    def _weights(self) -> Floats:
+        """(B or 1, n)."""
+        return np.ones((1, len(self.y))) if self.weights is None else np.atleast_2d(self.weights)
+
+    @cached_property
+    def _log_scores(self) -> Floats:
+        """(B or 1, n, n_outputs), finite or NaN: the log-odds of class 1, or the log of each score."""
+        self._require_classes("log-scores")
+        outputs = self._outputs.astype(np.float64, copy=False)
+        if self._are_logits and self.n_classes == 2:
+            return np.nan_to_num(outputs, nan=np.nan, posinf=1e300, neginf=-1e300)[..., None]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            if self._are_logits:
+                logs = outputs - outputs.max(axis=2, keepdims=True)
+                logs -= np.log(np.exp(logs).sum(axis=2, keepdims=True))
+            else:
+                logs = np.log(outputs)
+        np.maximum(logs, LOG_ZERO, out=logs)
+        return logs if self.n_classes > 2 else logs[..., 1:] - logs[..., :1]
+
+    def _ranking_of(self, number: int) -> NDArray[Any]:
+        """(B or 1, n) values that order the rows as the score of this class does."""
+        if self._are_logits and self.n_classes == 2:
+            return self._outputs if number else -self._outputs
+        return self.scores[..., number]
+
+    @cached_property
+    def _undefined(self) -> NDArray[np.bool_]:
+        """(B,) True for a network that has no rows, or no answer on one of them."""
+        outputs = self._log_scores if self._are_logits and self.n_classes > 2 else self._outputs
+        missing = np.isnan(outputs) if self.n_classes else ~np.isfinite(outputs)
+        undefined = np.zeros(self.n_networks, dtype=bool) | ~self._weights.any(axis=1)
+        if missing.any():
+            undefined |= self._mean(np.atleast_3d(missing).sum(axis=2)) > 0
+        if self._decisions is not None and self._decisions.min(initial=0) < 0:
+            undefined |= self._mean(self._decisions < 0) > 0
+        return undefined
+
+    @property
+    def _defined(self) -> list[int]:
+        """The numbers of the other networks."""
+        return np.flatnonzero(~self._undefined).tolist()
+
+    def _masked(self, values: NDArray[Any]) -> Floats:
+        """Broadcast (B or 1, ...) values to B networks, with NaN for the undefined ones."""
+        return np.where(self._undefined.reshape(-1, *[1] * (values.ndim - 1)), np.nan, values)
+
+    def _mean(self, values: NDArray[Any]) -> Floats:
+        """Weighted mean over the rows of (n,) or (B or 1, n) values."""
+        return _ranking.weighted_means(np.ascontiguousarray(np.atleast_2d(values), np.float64), self._weights)
+
+    @cached_property
+    def _shares(self) -> Floats:
+        """(B or 1, n_classes) share of the weight in each class."""
+        return np.stack([self._mean(self.y == number) for number in range(self.n_classes)], axis=1)
+
+    def _of_network(self, network: int) -> tuple[NDArray[Any], Floats]:
+        """One network's scores, (n, n_classes) or (n,), and its (n,) weights."""
+        return self.scores[network % len(self.scores)], self._weights[network % len(self._weights)]

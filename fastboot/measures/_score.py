@@ -1,0 +1,144 @@
+"""Scoring plain labels and scores in one call."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fastboot._checks import listing, plain
+from fastboot._data.classes import Classes, Costs, class_number
+from fastboot.measures._arrays import checked_weights, numbers
+from fastboot.measures._measure import Measure
+from fastboot.measures._parse import MeasureSpec, get_measure
+from fastboot.measures._predictions import Predictions
+
+
+def score(
+    measure: MeasureSpec,
+    y_true: ArrayLike,
+    y_score: ArrayLike | None = None,
+    *,
+    y_pred: ArrayLike | None = None,
+    positive: Any = None,
+    sample_weight: ArrayLike | None = None,
+    costs: Costs = None,
+    classes: Classes | None = None,
+) -> float:
+    """Return the value of `measure` for one model's answers, or NaN if it is undefined on these rows.
+
+    y_true: (n,) labels of any type, or values for regression.
+    y_score: (n, n_classes) probabilities with the classes in sorted order, (n,) scores of the positive
+        class, or (n,) predicted values. Scores outside [0, 1] only rank, and decide positive above 0.
+    y_pred: (n,) decided labels; by default those of least expected cost. It may stand in for `y_score`.
+    positive: the label that (n,) scores speak of. It may be left out if the labels are 0 and 1, -1 and 1 or
+        booleans, and is then 1. Without (n,) scores the default is the rarer class.
+    classes: all the labels, if some are missing from these rows.
+    """
+    measure, truth = get_measure(measure), _column("y_true", y_true)
+    if y_score is None and y_pred is None:
+        raise ValueError("y_score or y_pred must be given, got neither")
+    scores = None if y_score is None else numbers("y_score", y_score)
+    if scores is not None and (scores.ndim not in (1, 2) or len(scores) != len(truth)):
+        raise ValueError(f"y_score must have {len(truth)} rows, as y_true has, got shape {scores.shape}")
+    if scores is not None and scores.shape[1:] == (1,):
+        scores = scores[:, 0]
+    decided = None if y_pred is None else _column("y_pred", y_pred, len(truth))
+    weights = None
+    if sample_weight is not None:
+        weights = checked_weights("sample_weight", _column("sample_weight", sample_weight), len(truth))
+    speaks_of_classes = (
+        any(argument is not None for argument in (positive, costs, classes))
+        or (scores is not None and scores.ndim == 2)
+        or isinstance(truth[0], str)
+    )
+    if measure.tasks == {"regression"} or ("regression" in measure.tasks and not speaks_of_classes):
+        values = scores if scores is not None else numbers("y_pred", np.asarray(decided))
+        measure.check("regression" if values.ndim == 1 else "classification")
+        return float(measure(Predictions(numbers("y_true", truth), values[None], weights=weights))[0])
+    labels = _classes(truth, decided, classes, positive)
+    predictions = _classified(measure, truth, scores, decided, labels, positive)
+    return float(measure(predictions.replace(weights=weights, costs=costs))[0])
+
+
+def _is_missing(value: Any) -> bool:
+    try:
+        return value is None or bool(value != value)
+    except TypeError:  # pandas' NA will not say whether it equals itself.
+        return True
+
+
+def _column(name: str, values: ArrayLike, n_rows: int | None = None) -> NDArray[Any]:
+    # A list goes through objects, since NumPy would turn a NaN among strings into the label "nan".
+    array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
+    array = array[:, 0] if array.shape[1:] == (1,) else array
+    if array.ndim != 1 or not array.size or n_rows not in (None, len(array)):
+        raise ValueError(f"{name} must have one entry for each row, got shape {array.shape}")
+    missing = [_is_missing(value) for value in array] if array.dtype == object else array != array
+    if np.any(missing):
+        raise ValueError(f"{name} is missing in row {np.argmax(missing)}")
+    return array
+
+
+def _classes(
+    truth: NDArray[Any], decided: NDArray[Any] | None, classes: Classes | None, positive: Any
+) -> list[Any]:
+    if classes is not None:
+        found = {plain(label) for label in classes}
+    else:
+        found = {plain(label) for label in {*truth.tolist(), *([] if decided is None else decided.tolist())}}
+        if len(found) == 1 and found <= {0, 1}:
+            found = {0, 1}
+        elif len(found) == 1 and positive is not None:
+            found.add(plain(positive))
+    try:
+        labels = sorted(found)
+    except TypeError:
+        raise TypeError(f"labels must be of one type, got {listing(sorted(found, key=repr))}") from None
+    if len(labels) < 2:
+        raise ValueError(f"y_true holds only {listing(labels)}; name all the labels with classes=")
+    return labels
+
+
+def _class_numbers(name: str, values: NDArray[Any], labels: list[Any]) -> NDArray[np.int32]:
+    known = {label: number for number, label in enumerate(labels)}
+    return np.array(
+        [known[label] if label in known else class_number(name, label, labels) for label in values.tolist()],
+        dtype=np.int32,
+    )
+
+
+def _classified(
+    measure: Measure,
+    truth: NDArray[Any],
+    scores: NDArray[Any] | None,
+    decided: NDArray[Any] | None,
+    labels: list[Any],
+    positive: Any,
+) -> Predictions:
+    if positive is not None and len(labels) > 2:
+        raise ValueError(f"positive is for two classes, got {positive!r} with the classes {listing(labels)}")
+    y = _class_numbers("y_true", truth, labels)
+    fields: dict[str, Any] = {
+        "classes": labels,
+        "positive": None if positive is None else class_number("positive", positive, labels),
+        "decisions": None if decided is None else _class_numbers("y_pred", decided, labels)[None],
+    }
+    if scores is None:
+        if measure.needs - {"decisions", "networks"}:
+            raise ValueError(f"measure {measure.name!r} needs y_score, got only y_pred")
+        return Predictions(y, np.broadcast_to(1 / len(labels), (1, len(y), len(labels))), **fields)
+    if scores.shape[1:] != (len(labels),) and (scores.ndim == 2 or len(labels) > 2):
+        raise ValueError(
+            f"y_score must have a column for each of the classes {listing(labels)}, got shape {scores.shape}"
+        )
+    if scores.ndim == 2:
+        return Predictions(y, scores[None], **fields)
+    if positive is None and labels not in ([0, 1], [-1, 1]):
+        raise ValueError(f"positive must say which of {listing(labels)} y_score is the score of, got None")
+    fields["positive"] = 1 if positive is None else fields["positive"]
+    if ((scores < 0) | (scores > 1)).any():
+        return Predictions.from_logits(
+            y, scores[None] * (2 * fields["positive"] - 1), probabilistic=False, **fields
+        )
+    pair = np.stack([1 - scores.astype(np.float64), scores], axis=1)
+    return Predictions(y, pair[None, :, :: 1 if fields["positive"] else -1], **fields)

@@ -1,0 +1,136 @@
+"""Measures of the scores themselves: their order, and their distance from the truth.
+
+Each function returns (B or 1,) values, or (B or 1, n) for the losses of rows.
+"""
+
+import numpy as np
+
+from fastboot._kernels import _ranking
+from fastboot.measures._arrays import Floats, ratio
+from fastboot.measures._predictions import Predictions
+
+# One row with a probability of 0 would otherwise make the cross-entropy of all rows infinite.
+SMALLEST_PROBABILITY = float(np.finfo(np.float64).eps)
+
+
+def ranked(name: str, predictions: Predictions, share: float = 1.0) -> Floats:
+    """The ranking measure `name` of the positive class, or its mean over many classes."""
+    values = []
+    for number in predictions._judged_classes:
+        is_positive = (predictions.y == number).view(np.uint8)
+        scores = predictions._ranking_of(number)
+        values.append(_ranking.rank_summary(name, share, scores, is_positive, predictions._weights))
+    return sum(values[1:], values[0]) / len(values)
+
+
+def level(value: float, predictions: Predictions, *parameters: float) -> Floats:
+    """A constant chance level, undefined where a class is missing."""
+    return np.where((predictions._shares > 0).all(axis=1), value, np.nan)
+
+
+def prevalence(predictions: Predictions) -> Floats:
+    return level(1, predictions) * predictions._shares[:, predictions._judged_classes].mean(axis=1)
+
+
+def _of_true_class(predictions: Predictions) -> Floats:
+    return predictions.scores[:, np.arange(len(predictions.y)), predictions.y].astype(np.float64)
+
+
+def _surprise(probabilities: Floats) -> Floats:
+    return -np.log(np.clip(probabilities, SMALLEST_PROBABILITY, 1, dtype=np.float64))
+
+
+def cross_entropy_rows(predictions: Predictions) -> Floats:
+    """Khalid (2008), Eq 9, with the sign of its second term corrected."""
+    return _surprise(_of_true_class(predictions))
+
+
+def cross_entropy_chance(predictions: Predictions) -> Floats:
+    terms = [
+        predictions._shares[:, number] * predictions._mean(_surprise(predictions.scores[..., number]))
+        for number in range(predictions.n_classes)
+    ]
+    return sum(terms[1:], terms[0])
+
+
+def _pairs(predictions: Predictions) -> list[tuple[Floats, Floats]]:
+    """The (n,) targets and (B or 1, n) outputs that a squared error compares."""
+    if not predictions.n_classes:
+        return [(predictions.y, predictions.scores.astype(np.float64, copy=False))]
+    return [
+        ((predictions.y == number).astype(np.float64), predictions.scores[..., number].astype(np.float64))
+        for number in predictions._judged_classes
+    ]
+
+
+def brier_rows(predictions: Predictions) -> Floats:
+    with np.errstate(over="ignore"):
+        terms = [(outputs - targets) ** 2 for targets, outputs in _pairs(predictions)]
+    return sum(terms[1:], terms[0])
+
+
+def brier_chance(predictions: Predictions) -> Floats:
+    terms = []
+    for targets, outputs in _pairs(predictions):
+        with np.errstate(over="ignore"):
+            bias = predictions._mean((outputs - predictions._mean(targets)[:, None]) ** 2)
+        terms.append(_variance(predictions, targets) + bias)
+    return sum(terms[1:], terms[0])
+
+
+def squared_rows(predictions: Predictions) -> Floats:
+    return brier_rows(predictions) / max(len(predictions._judged_classes), 1)
+
+
+def squared_chance(predictions: Predictions) -> Floats:
+    return brier_chance(predictions) / max(len(predictions._judged_classes), 1)
+
+
+def rmse(predictions: Predictions) -> Floats:
+    return np.sqrt(predictions._mean(squared_rows(predictions)))
+
+
+def rmse_chance(predictions: Predictions) -> Floats:
+    return np.sqrt(squared_chance(predictions))
+
+
+def _variance(predictions: Predictions, targets: Floats) -> Floats:
+    # Measured from a row that has weight, a constant target has a variance of exactly 0.
+    offsets = targets - targets[np.argmax(predictions._weights > 0, axis=1), None]
+    return predictions._mean((offsets - predictions._mean(offsets)[:, None]) ** 2)
+
+
+def _explained(predictions: Predictions, squared_error: Floats) -> Floats:
+    variance = _variance(predictions, predictions.y)
+    return 1 - ratio(squared_error, np.where(variance > 0, variance, np.nan))
+
+
+def r2(predictions: Predictions) -> Floats:
+    return _explained(predictions, predictions._mean(squared_rows(predictions)))
+
+
+def r2_chance(predictions: Predictions) -> Floats:
+    return _explained(predictions, squared_chance(predictions))
+
+
+def absolute_rows(predictions: Predictions) -> Floats:
+    return np.abs(predictions.scores - predictions.y)
+
+
+def absolute_chance(predictions: Predictions) -> Floats:
+    """Mean distance over all pairs of a target and an output, from running sums over the sorted targets."""
+    order = np.argsort(predictions.y)
+    centre = predictions.y[order[len(order) // 2]]
+    targets = predictions.y[order] - centre
+    values = np.full(predictions.n_networks, np.nan)
+    for network in predictions._defined:
+        scores, weights = predictions._of_network(network)
+        shares = weights / weights.sum()
+        outputs = np.where(weights > 0, scores.astype(np.float64) - centre, 0)
+        mass, moment = (
+            np.append(0, np.cumsum(shares[order])),
+            np.append(0, np.cumsum(shares[order] * targets)),
+        )
+        below = np.searchsorted(targets, outputs)
+        values[network] = np.sum(shares * (outputs * (2 * mass[below] - 1) + moment[-1] - 2 * moment[below]))
+    return values

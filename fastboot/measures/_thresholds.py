@@ -1,0 +1,217 @@
+"""The threshold rule: the shifts of the log-scores whose decisions a measure likes best."""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._kernels import _ranking
+from fastboot.measures._arrays import Floats, some
+from fastboot.measures._measure import Measure
+from fastboot.measures._parse import MeasureSpec, get_measure
+from fastboot.measures._predictions import LOG_ZERO, Predictions
+
+_CUTS_PER_BATCH = 2**15  # Small enough for a batch's tables to stay in the cache.
+_SHARED_SORT = 16  # At least so many rows of weights share a sort, however long the table is.
+_TABLE_GRID = 256
+_FUNCTION_GRID = 64
+_CELLS_PER_STEP = 2**18
+_MAX_SWEEPS = 10
+_TIE = 1e-13
+_ROUNDING = 1e-11
+
+# The values of the parts of a measure that no threshold changes, (B,) each.
+Fixed = dict[Measure, Floats]
+
+
+def best_shifts(measure: MeasureSpec, predictions: Predictions) -> Floats:
+    """Return the finite (B, n_outputs) shifts that maximise the merit; `with_shifts` applies them.
+
+    With two classes n_outputs is 1, and class 1 is decided when logit(score of class 1) + shift > 0. Every
+    cut is tried, unless a user's function reads the decisions; that gets a grid of quantiles. A cut lies
+    midway between neighbouring logits of rows that have weight, and among tied cuts the middle one is taken.
+    With many classes the decision is argmax(log score + shift), and coordinate search finds a local optimum.
+
+    Where there is nothing to choose by (`measure.uses_decisions` is False, or the measure is undefined at
+    every cut) the shifts are those of the default rule. With many classes, shifts can express that rule only
+    if each class has one cost for all its mistakes, so keep the default decisions in that case.
+    """
+    measure = get_measure(measure)
+    measure._check_predictions(predictions)
+    predictions._require_classes("threshold")
+    predictions = predictions if predictions._decisions is None else predictions.replace(decisions=None)
+    shifts = np.tile(_default_shifts(predictions), (predictions.n_networks, 1))
+    if not measure.uses_decisions:
+        return shifts
+    singles = measure._singles()
+    fixed = {single: single(predictions) for single in singles if not single.uses_decisions}
+    by_table = all(single.confusion_only for single in singles - fixed.keys())
+    if predictions.n_classes == 2 and by_table:
+        found = _exact_shifts(measure, predictions, fixed)[:, None]
+        return np.where(np.isnan(found) | predictions._undefined[:, None], shifts, found)
+    for network in predictions._defined:
+        shifts[network] = _Search(measure, predictions, network, fixed, by_table).run(shifts[network])
+    return shifts
+
+
+def _default_shifts(predictions: Predictions) -> Floats:
+    costs = predictions._rule_costs
+    regrets = (costs.sum(axis=1) - len(costs) * np.diag(costs)) / (len(costs) - 1)
+    with np.errstate(divide="ignore"):
+        logs = np.maximum(np.log(np.maximum(regrets, 0)), 2 * LOG_ZERO)
+    return logs[1:] - logs[0] if len(costs) == 2 else logs - logs.max()
+
+
+def _middle_of_best(merits: Floats) -> NDArray[np.intp]:
+    """For (B, n_cuts) merits, the middle one of the best cuts; -1 where all are NaN."""
+    best = np.fmax.reduce(merits, axis=1, keepdims=True)
+    tied = merits >= best - _TIE * np.abs(np.nan_to_num(best, posinf=0, neginf=0))
+    counts = np.count_nonzero(tied, axis=1)
+    places = np.append(np.flatnonzero(tied) % merits.shape[1], -1)
+    return np.where(counts > 0, places[np.cumsum(counts) - counts + counts // 2], -1)
+
+
+def _between(lower: Floats, upper: Floats) -> Floats:
+    """A cut with lower <= cut < upper, even if the two are neighbouring floats."""
+    middle = lower / 2 + upper / 2
+    return np.where(middle < upper, middle, lower)
+
+
+def _margin(ends: Floats) -> Floats:
+    """A cut beyond all rows is placed as if one more row lay this far beyond the last."""
+    return np.maximum(2, 1e-9 * np.abs(ends))
+
+
+def _exact_shifts(measure: Measure, predictions: Predictions, fixed: Fixed) -> Floats:
+    """(B,) best shifts for two classes; NaN where the measure is never defined."""
+    all_logits, is_one = predictions._log_scores[..., 0], predictions.y.astype(np.uint8)
+    shifts = np.empty(predictions.n_networks)
+    size = max(_SHARED_SORT if len(all_logits) == 1 else 1, _CUTS_PER_BATCH // len(is_one))
+    for start in range(0, len(shifts), size):
+        batch = slice(start, start + size)
+        logits = some(all_logits, batch)
+        hits, alarms, rows, last = _ranking.cumulative_weights(
+            logits, is_one, some(predictions._weights, batch)
+        )
+        width = last.max() + 1
+        constants = {single: values[batch, None] for single, values in fixed.items()}
+        merits = _cut_merits(measure, predictions, hits[:, :width], alarms[:, :width], constants)
+        cut = _middle_of_best(np.where(np.arange(width) <= last[:, None], merits, np.nan))
+        sides = np.take_along_axis(
+            rows, np.clip(cut[:, None] + [0, 1], 1, np.maximum(last, 1)[:, None]), axis=1
+        )
+        upper, lower = np.take_along_axis(logits, sides.astype(np.intp), axis=1).T
+        upper, lower = upper + (cut == 0) * _margin(upper), lower - (cut == last) * _margin(lower)
+        shifts[batch] = np.where(cut < 0, np.nan, 0 - _between(lower, upper))
+    return shifts
+
+
+def _cut_merits(
+    measure: Measure, predictions: Predictions, hits: Floats, alarms: Floats, fixed: Fixed
+) -> Floats:
+    # Cells first in memory, so that the formulas run along whole rows of cuts.
+    cells = np.empty((2, 2, *hits.shape))
+    cells[0, 1], cells[1, 1] = alarms, hits
+    np.subtract(alarms[:, -1:], alarms, out=cells[0, 0])
+    np.subtract(hits[:, -1:], hits, out=cells[1, 0])
+    return _table_merits(measure, predictions, np.moveaxis(cells, (0, 1), (2, 3)), fixed)
+
+
+def _table_merits(measure: Measure, predictions: Predictions, tables: Floats, fixed: Fixed) -> Floats:
+    @cache
+    def source(single: Measure) -> Floats:
+        if single in fixed:
+            return fixed[single]
+        return single._from_tables(tables, predictions.positive, predictions.costs)
+
+    return measure._merit(source)
+
+
+class _Search:
+    """Coordinate search for one network: each step moves one class's shift to the best cut of a grid."""
+
+    def __init__(
+        self, measure: Measure, predictions: Predictions, network: int, fixed: Fixed, by_table: bool
+    ) -> None:
+        scores, weights = predictions._of_network(network)
+        rows = np.flatnonzero(weights)
+        logs = predictions._log_scores[network % len(predictions._log_scores), rows]
+        self.measure, self.by_table = measure, by_table
+        self.fixed = {single: values[network, None] for single, values in fixed.items()}
+        self.rows = predictions.replace(
+            y=predictions.y[rows], scores=scores[None, rows], weights=weights[rows]
+        )
+        self.logs = logs if predictions.n_classes > 2 else np.hstack([np.zeros_like(logs), logs])
+        affordable = int(np.clip(_CELLS_PER_STEP // predictions.n_classes**2, 16, _TABLE_GRID))
+        self.grid = affordable if by_table else _FUNCTION_GRID
+
+    def run(self, default: Floats) -> Floats:
+        if self.rows.n_classes == 2:
+            return self._step(np.append(0, default), 1)[0][1:]
+        # Measures that average over classes are flat around the default rule when a rare class is never
+        # decided, so the shifts that equalise the classes are a second start.
+        shares = self.rows._shares[0]
+        equalised = -np.log(np.where(shares > 0, shares, 1))
+        (shifts, merit), (other, other_merit) = self._climb(default), self._climb(equalised)
+        return other if other_merit > merit else shifts
+
+    def _climb(self, shifts: Floats) -> tuple[Floats, float]:
+        decisions = np.argmax(self.logs + shifts, axis=1)[None]
+        best = float(np.fmax(self._merits(decisions)[0], -np.inf))
+        n_classes, unchanged = self.rows.n_classes, 0
+        for step in range(_MAX_SWEEPS * n_classes):
+            moved, merit = self._step(shifts, step % n_classes)
+            if merit - best > _TIE * abs(merit):
+                shifts, best, unchanged = moved, merit, 0
+            unchanged += 1
+            if unchanged > n_classes:
+                break
+        return shifts, best
+
+    def _step(self, shifts: Floats, number: int) -> tuple[Floats, float]:
+        others = self.logs + shifts
+        others[:, number] = -np.inf
+        rivals = np.argmax(others, axis=1)
+        leads = self.logs[:, number] - others[np.arange(len(rivals)), rivals]
+        cuts = self._cuts(leads)
+        if self.by_table:
+            tables = self._tables(number, rivals, np.searchsorted(cuts, leads), len(cuts))
+            merits = _table_merits(self.measure, self.rows, tables, self.fixed)
+        else:
+            merits = np.concatenate(
+                [self._merits(np.where(leads > cut, number, rivals)[None]) for cut in cuts]
+            )
+        best = _middle_of_best(merits[None])[0]
+        if best < 0:
+            return shifts, np.nan
+        return np.where(np.arange(len(shifts)) == number, -cuts[best], shifts), float(merits[best])
+
+    def _cuts(self, leads: Floats) -> Floats:
+        """Rising cuts. A grid is even in each class's quantiles, lest it step over a rare class."""
+        levels = np.unique(leads)
+        levels = np.concatenate(
+            [levels[:1] - _margin(levels[:1]), levels, levels[-1:] + _margin(levels[-1:])]
+        )
+        # Leads that differ only by rounding are ties: a cut between them would not survive being applied.
+        cuts = _between(levels[:-1], levels[1:])[np.diff(levels) > _ROUNDING * (1 + np.abs(levels[1:]))]
+        if len(cuts) <= self.grid:
+            return cuts
+        density = np.bincount(np.searchsorted(cuts, leads), 1 / np.bincount(self.rows.y)[self.rows.y])
+        mass = np.cumsum(density)
+        return cuts[np.unique(np.searchsorted(mass, np.linspace(0, mass[-1], self.grid)))]
+
+    def _tables(self, number: int, rivals: NDArray[np.intp], passed: NDArray[np.intp], n_cuts: int) -> Floats:
+        """(n_cuts, K, K) tables. A row goes to class `number` at its first `passed` cuts, then its rival."""
+        n_classes = self.rows.n_classes
+        cells = (passed * n_classes + self.rows.y) * n_classes + rivals
+        counts = np.bincount(cells, self.rows._weights[0], (n_cuts + 1) * n_classes**2)
+        blocks = counts.reshape(-1, n_classes, n_classes)
+        tables = np.cumsum(blocks[:-1], axis=0, dtype=np.float64)
+        tables[:, :, number] = np.cumsum(blocks[:0:-1].sum(axis=2), axis=0)[::-1]
+        return tables
+
+    def _merits(self, decisions: NDArray[np.intp]) -> Floats:
+        decided = self.rows.replace(decisions=decisions)
+        return self.measure._merit(
+            cache(lambda single: self.fixed[single] if single in self.fixed else single._compute(decided))
+        )
