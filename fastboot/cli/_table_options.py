@@ -1,0 +1,113 @@
+"""The arguments of the commands that read a table."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import sys
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from fastboot._data.targets import TASKS
+from fastboot.exceptions import DataWarning
+from fastboot.tables import Table, example_table, read_inputs, read_table, write_csv
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FILE_HELP = "CSV or other text, ARFF, .xlsx or Parquet, compressed or not; - is standard input"
+_FORMAT_OPTIONS = ("header", "skip", "separator", "decimal", "encoding", "sheet", "missing", "not_missing")
+_COLUMN_OPTIONS = ("groups", "drop", "keep", "categorical")
+_REPEATED: dict[str, Any] = {"action": "append", "default": []}
+
+
+def _add_format_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group(
+        "file format", "Worked out from the file; a message says when one is needed."
+    ).add_argument
+    add("--header", action=argparse.BooleanOptionalAction, help="whether the table has a row of names")
+    add("--skip", type=int, default=0, metavar="N", help="pass over the first N lines")
+    add("--separator", metavar="S", help="comma, semicolon, tab, space, pipe or one symbol")
+    add("--decimal", metavar="MARK", help="point or comma")
+    add("--encoding", metavar="NAME", help="such as cp1251")
+    add("--sheet", metavar="SHEET", help="a workbook's sheet, by name or position")
+    add("--missing", metavar="WORD", help="also means a missing cell, such as -999 (repeatable)", **_REPEATED)
+    add("--not-missing", metavar="WORD", help="is a value here, such as NA (repeatable)", **_REPEATED)
+
+
+def add_table_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add what `load_table` reads."""
+    parser.add_argument("file", nargs="?", metavar="FILE", help=_FILE_HELP)
+    add = parser.add_argument_group("table", "COL is a name, a position from 1, first or last.").add_argument
+    add("--example", action="store_true", help="use a simulated table of loans in place of FILE")
+    add("--target", metavar="COL", help="the column to predict")
+    add("--task", choices=TASKS, default="auto", help="whether whole numbers are classes or a quantity")
+    add("--groups", metavar="COL", help="names each row's subject, whose rows are resampled together")
+    add("--drop", metavar="COL", help="leave a column out (repeatable)", **_REPEATED)
+    add(
+        "--keep",
+        metavar="COL",
+        help="use a column that looks like an identifier or date (repeatable)",
+        **_REPEATED,
+    )
+    add(
+        "--categorical",
+        metavar="COL",
+        help="read a column of numbers as categories (repeatable)",
+        **_REPEATED,
+    )
+    _add_format_arguments(parser)
+
+
+def _options(args: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in names}
+
+
+def _example(args: argparse.Namespace) -> Table:
+    """The example goes through the reader, so that every flag acts on it as on a file."""
+    example, text = example_table(), io.StringIO()
+    write_csv(example.X.assign(**{example.target: example.y}), text)
+    text.seek(0)
+    options = _options(args, (*_COLUMN_OPTIONS, *_FORMAT_OPTIONS))
+    return replace(read_table(text, target=args.target, task=args.task, **options), source=example.source)
+
+
+def load_table(args: argparse.Namespace) -> Table:
+    """Read the table, then say on stderr what was read and give its warnings."""
+    if args.example == (args.file is not None):
+        raise ValueError("give either a FILE or --example")
+    if args.target is None and not args.example:
+        raise ValueError("--target is needed: the column to predict, by name or position (or first, or last)")
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", DataWarning)
+        if args.example:
+            table = _example(args)
+        else:
+            options = _options(args, (*_COLUMN_OPTIONS, *_FORMAT_OPTIONS))
+            table = read_table(args.file, target=args.target, task=args.task, **options)
+    print(table, file=sys.stderr)
+    for warning in caught:
+        warnings.warn(warning.message, stacklevel=2)
+    return table
+
+
+def add_input_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add what `load_inputs` reads."""
+    parser.add_argument("file", metavar="FILE", help=_FILE_HELP)
+    _add_format_arguments(parser)
+
+
+def load_inputs(
+    args: argparse.Namespace,
+    columns: Mapping[str, str],
+    levels: Mapping[str, Iterable[Any]],
+    *,
+    target: str | None = None,
+    missing: Iterable[str] = (),
+) -> pd.DataFrame:
+    """Read new rows for a model. `target` and `missing` are those of the `Table` that it was trained on."""
+    options = _options(args, _FORMAT_OPTIONS)
+    options["missing"] = [*missing, *args.missing]
+    return read_inputs(args.file, columns, levels, target=target, **options)

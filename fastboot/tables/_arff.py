@@ -1,0 +1,77 @@
+"""Weka's ARFF, dense or sparse. SciPy's reader takes neither strings nor sparse rows."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from fastboot.tables._records import Lines, Record, joined
+from fastboot.tables._words import shown
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
+_CELL = re.compile(rf"(?:^|[,\t]) *({_QUOTED}|[^,\t]*) *")
+_SPARSE_CELL = re.compile(rf"(\d{{1,9}})\s+({_QUOTED}|[^,]*)")
+_COMMENT = re.compile(rf"({_QUOTED})|(?<!\S)%.*")
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    nominal: bool
+    when_absent: str  # what a sparse row means by leaving it out
+
+
+def _content(lines: Lines) -> Lines:
+    for number, line in lines:
+        if text := (_COMMENT.sub(lambda found: found[1] or "", line) if "%" in line else line).strip():
+            yield number, text
+
+
+def _unquoted(cell: str) -> str:
+    cell = cell.strip()
+    return re.sub(r"\\(.)", r"\1", cell[1:-1]) if len(cell) > 1 and cell[0] == cell[-1] in "'\"" else cell
+
+
+def is_arff(lines: Lines) -> bool:
+    return any(
+        re.match(r"@(relation|attribute)\s", text, re.IGNORECASE) for _, text in islice(_content(lines), 1)
+    )
+
+
+def attributes(lines: Lines) -> tuple[list[Attribute], int]:
+    """Return the declared columns, and the number of the @data line."""
+    found: list[Attribute] = []
+    for number, text in _content(lines):
+        if text.lower() == "@data" and found:
+            return found, number
+        if declared := _ATTRIBUTE.fullmatch(text):
+            name, kind = declared.groups()
+            if kind.lower() == "relational":
+                raise ValueError(
+                    f"line {number} declares a relational attribute; only flat tables can be read"
+                )
+            nominal = kind.startswith("{")
+            first_level = _unquoted(_CELL.findall(kind.strip("{} \t"))[0])
+            found.append(Attribute(_unquoted(name), nominal, first_level if nominal else "0"))
+        elif not text.startswith("@") or text.lower().startswith("@attribute"):
+            raise ValueError(f"line {number} of the ARFF header is not a declaration: {shown(text)}")
+    raise ValueError("the ARFF file has no @attribute lines followed by @data")
+
+
+def records(lines: Lines, columns: list[Attribute]) -> Iterator[Record]:
+    for number, text in _content(lines):
+        if text.startswith("{") and text.endswith("}"):
+            cells = [column.when_absent for column in columns]
+            for index, cell in _SPARSE_CELL.findall(text[1:-1]):
+                if int(index) >= len(cells):
+                    raise ValueError(
+                        f"line {number} sets attribute {index}, but only {len(cells)} are declared"
+                    )
+                cells[int(index)] = _unquoted(cell)
+        else:
+            cells = [
+                _unquoted(cell)
+                for cell in _CELL.findall(re.sub(r",\s+", ",", text) if ",\t" in text else text)
+            ]
+        yield number, joined(cells)

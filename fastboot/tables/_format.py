@@ -1,0 +1,78 @@
+"""The options that say how a file is written."""
+
+import codecs
+import numbers
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from fastboot._checks import choice, flag, whole_number
+from fastboot.tables._words import MissingWords
+
+WHITESPACE = " "
+_SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", r"\t": "\t", "space": WHITESPACE, "pipe": "|"}
+_DECIMALS = {"point": ".", "comma": ",", ".": ".", ",": ","}
+
+Words = str | float | Iterable[str | float]
+
+
+@dataclass(frozen=True)
+class Format:
+    """Checked options. None leaves a matter to be worked out from the file."""
+
+    header: bool | None
+    skip: int
+    separator: str | None
+    decimal: str | None
+    encoding: str | None
+    sheet: str | int | None
+    missing: MissingWords
+
+
+def several(name: str, given: Any) -> tuple[Any, ...]:
+    """Return an option that takes one value or many as a tuple."""
+    if given is None:
+        return ()
+    values = tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
+    for value in values:
+        if isinstance(value, bool) or not isinstance(value, str | numbers.Real):
+            raise TypeError(f"{name} takes text or numbers, got {value!r}")
+    return values
+
+
+def _separator(given: str) -> str:
+    separator = _SEPARATORS.get(given, given) if isinstance(given, str) else ""
+    if len(separator) != 1 or separator.isalnum() or separator in "\"'\r\n":
+        raise ValueError(f"separator must be comma, semicolon, tab, space, pipe or one symbol, got {given!r}")
+    return separator
+
+
+def _encoding(given: str) -> str:
+    try:
+        "a".encode(given)
+    except (LookupError, TypeError, ValueError):
+        raise ValueError(f"encoding must be a name such as utf-8 or cp1251, got {given!r}") from None
+    return codecs.lookup(given).name
+
+
+def checked_format(
+    header: bool | None,
+    skip: int,
+    separator: str | None,
+    decimal: str | None,
+    encoding: str | None,
+    sheet: str | int | None,
+    missing: Words,
+    not_missing: Words,
+) -> Format:
+    return Format(
+        header=None if header is None else flag("header", header),
+        skip=whole_number("skip", skip),
+        separator=None if separator is None else _separator(separator),
+        decimal=None if decimal is None else _DECIMALS[choice("decimal", decimal, _DECIMALS)],
+        encoding=None if encoding is None else _encoding(encoding),
+        sheet=sheet if sheet is None or isinstance(sheet, str) else whole_number("sheet", sheet, low=1),
+        missing=MissingWords(
+            map(str, several("missing", missing)), map(str, several("not_missing", not_missing))
+        ),
+    )

@@ -1,0 +1,100 @@
+"""Name a file's columns, and find the one that the user means."""
+
+import difflib
+import numbers
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from fastboot._checks import listing
+from fastboot.tables._grid import Grid
+from fastboot.tables._words import name_key, tidy, word_key
+
+ColumnRef = str | int
+
+# The width is part of the name so that a model can tell whether a later file has lost its target column.
+_POSITIONAL = re.compile(r"column_(\d+)_of_(\d+)")
+_POSITION = re.compile(r"(?:column_)?([+-]?\d{1,9})", re.ASCII)
+
+
+def position_of(name: str) -> tuple[int, int] | None:
+    """Return (index, width of the file) if `name` was made up for a column of a file without a header."""
+    found = _POSITIONAL.fullmatch(name)
+    return (int(found[1]) - 1, int(found[2])) if found else None
+
+
+def is_unnamed(name: str) -> bool:
+    return bool(re.fullmatch(r"column_\d+(_of_\d+)?|Unnamed: \d+", name))
+
+
+def column_names(grid: Grid) -> list[str]:
+    """Return one distinct name per column. A second `age` becomes `age (2)`."""
+    if grid.header is None:
+        return [f"column_{number}_of_{grid.n_filled}" for number in range(1, grid.n_filled + 1)]
+    names: dict[str, None] = {}
+    seen: Counter[str] = Counter()
+    for number, cell in enumerate(grid.header, 1):
+        name = base = tidy(cell) or f"column_{number}"
+        while name in names:
+            seen[base] += 1
+            name = f"{base} ({seen[base] + 1})"
+        names[name] = None
+    return list(names)
+
+
+class Names:
+    """Looks names up exactly, then without case and spaces, then without punctuation between words."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = names
+        self._indexes = [(key, dict[str, list[int]]()) for key in (tidy, word_key, name_key)]
+        for key, index in self._indexes:
+            for place, name in enumerate(names):
+                index.setdefault(key(name), []).append(place)
+
+    def matches(self, name: str) -> list[int]:
+        return next((index[key(name)] for key, index in self._indexes if key(name) in index), [])
+
+    def find(self, flag: str, given: ColumnRef) -> int:
+        """Return the index of the column that `flag` names. Positions count from 1, or back from -1."""
+        if isinstance(given, bool) or not isinstance(given, str | numbers.Integral):
+            raise TypeError(f"{flag.lstrip('-')} must be a column's name or position, got {given!r}")
+        found = self.matches(given) if isinstance(given, str) else []
+        if len(found) == 1 and flag == "--target":
+            found += self.matches(f"{given} (2)")
+        if len(found) > 1:
+            places = " and ".join(str(place + 1) for place in found)
+            raise ValueError(f"{flag} {given!r} could be columns {places}; give its position instead")
+        return found[0] if found else self._by_position(flag, str(given))
+
+    def _by_position(self, flag: str, given: str) -> int:
+        key, width = word_key(given), len(self.names)
+        if position := _POSITION.fullmatch({"first": "1", "last": "-1"}.get(key, key)):
+            number = int(position[1])
+            if not 0 < abs(number) <= width:
+                raise ValueError(
+                    f"{flag} {given} is no column: positions count from 1 to {width}, or back from -1"
+                )
+            return number - 1 if number > 0 else width + number
+        if position_of(self.names[0]):
+            raise ValueError(
+                f"{flag} {given!r} is a name, but the file seems to have no header; "
+                f"give a position from 1 to {width}, first or last, or else --header"
+            )
+        close = difflib.get_close_matches(given[:100], [name[:100] for name in self.names], n=1)
+        hint = f" (did you mean {close[0]!r}?)" if close else ""
+        if width == 1:
+            hint = " (only one was found; give --separator)"
+        raise ValueError(
+            f"{flag} {given!r} is not a column{hint}; the columns are {listing(self.names, most=30)}"
+        )
+
+
+def expected_names(references: Sequence[ColumnRef | None]) -> list[str]:
+    """Return those of `references` that can only be names."""
+    return [
+        given
+        for given in references
+        if isinstance(given, str) and word_key(given) not in ("", "first", "last")
+        if not _POSITION.fullmatch(word_key(given))
+    ]

@@ -1,0 +1,259 @@
+"""Read a file to learn from."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+from warnings import warn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._checks import choice, listing
+from fastboot._data.limits import MAX_LEVELS
+from fastboot._data.targets import CLASSIFICATION, TASKS
+from fastboot.exceptions import DataWarning
+from fastboot.tables._columns import Column, Numbers, Texts, infer_columns, number_warnings
+from fastboot.tables._format import Format, Words, checked_format, several
+from fastboot.tables._names import ColumnRef, Names, column_names, expected_names, is_unnamed
+from fastboot.tables._numbers import is_number
+from fastboot.tables._open import open_grid
+from fastboot.tables._screening import gives_away, unfit_as_input
+from fastboot.tables._source import Source, source_name
+from fastboot.tables._table import Table
+from fastboot.tables._target import target_values, text_array
+from fastboot.tables._words import counted, shown
+
+ColumnRefs = ColumnRef | Iterable[ColumnRef]
+
+_MOST_WARNINGS = 20
+_MANY_LEVELS = 100
+
+
+@dataclass(frozen=True)
+class _Roles:
+    """What the user said of each column, by index."""
+
+    target: int
+    groups: int | None
+    drop: set[int]
+    keep: set[int]
+    categorical: set[int]
+
+
+def _roles(names: Names, target: Any, groups: Any, lists: dict[str, tuple[Any, ...]]) -> _Roles:
+    roles = _Roles(
+        names.find("--target", "last" if target is None else target),
+        None if groups is None else names.find("--groups", groups),
+        **{flag: {names.find(f"--{flag}", given) for given in listed} for flag, listed in lists.items()},
+    )
+    for clash, flags in (
+        ({roles.target} & {roles.groups}, "--target and --groups"),
+        ({roles.target} & roles.drop, "--target and --drop"),
+        (roles.keep & roles.drop, "--keep and --drop"),
+    ):
+        for place in clash:
+            raise ValueError(f"column {names.names[place]!r} cannot be both {flags}")
+    return roles
+
+
+def _merge_spellings(names: list[str], columns: dict[int, Column], form: Format, warnings: list[str]) -> None:
+    for place, column in columns.items():
+        if isinstance(column, Texts):
+            columns[place], changed = column.merged(form.missing)
+            if changed:
+                pairs = ", ".join(f"{shown(old)} as {shown(new)}" for old, new in list(changed.items())[:3])
+                warnings.append(f"column {names[place]!r} has several spellings of one value; read {pairs}")
+
+
+def _keep_rows(columns: dict[int, Column], rows: NDArray[np.bool_]) -> None:
+    new_row = np.cumsum(rows) - 1
+    for place, column in columns.items():
+        if isinstance(column, Texts):
+            columns[place] = Texts(column.codes[rows], column.words).renamed(list(column.words))
+        else:
+            strays = column.stray_rows[rows[column.stray_rows]]
+            columns[place] = replace(column, values=column.values[rows], stray_rows=new_row[strays])
+
+
+def _rows_with_target(name: str, columns: dict[int, Column], target: int) -> tuple[NDArray[np.bool_], int]:
+    """Return which rows have a target, and how many of the others are not simply empty."""
+    rows = columns[target].filled
+    if rows.all():
+        return rows, 0
+    if not rows.any():
+        raise ValueError(f"the target {name!r} has no values")
+    filled = rows.copy()
+    for column in columns.values():
+        filled |= column.filled
+    _keep_rows(columns, rows)
+    return rows, int(filled.sum() - rows.sum())
+
+
+def _group_labels(name: str, column: Column, lines: NDArray[np.int64]) -> NDArray[np.str_]:
+    assert isinstance(column, Texts)
+    if len(lacking := lines[~column.filled]):
+        raise ValueError(
+            f"--groups {name!r} is missing in {counted(len(lacking), 'row')}, first on line {lacking[0]}; "
+            "every row needs a group"
+        )
+    return text_array(name, column)
+
+
+def _input_warnings(name: str, column: Column, declared: bool, lines: NDArray[np.int64]) -> list[str]:
+    if isinstance(column, Numbers):
+        column.check_finite(name, lines)
+        if not len(column.stray_rows):
+            return number_warnings(name, column)
+        return [
+            f"column {name!r} has {column.strays(lines)}, read as missing; --missing WORD confirms that, "
+            f"and --categorical {name!r} reads the column as categories",
+            *number_warnings(name, column),
+        ]
+    n_levels = len(column.words)
+    if n_levels > MAX_LEVELS:
+        raise ValueError(
+            f"column {name!r} has {n_levels:,} levels, and the limit is {MAX_LEVELS:,}; "
+            f"give --drop {name!r}, or --groups {name!r} if it names subjects"
+        )
+    if declared:
+        return []
+    numeric = np.array([is_number(word) for word in column.words], dtype=bool)
+    if numeric.sum() > 4 and column.counts()[numeric].sum() > len(lines) / 2:
+        words = [word for word, number in zip(column.words, numeric, strict=True) if not number]
+        return [
+            f"column {name!r} mixes numbers with {listing(words, most=3) or 'different units'} and was read "
+            f"as categories; --categorical {name!r} confirms that, and --missing WORD reads a word as missing"
+        ]
+    if n_levels > _MANY_LEVELS:
+        return [
+            f"column {name!r} has {n_levels} levels, each an input of its own; --drop {name!r} leaves it out"
+        ]
+    return []
+
+
+def _screened(
+    names: list[str],
+    columns: dict[int, Column],
+    roles: _Roles,
+    y: NDArray[Any],
+    lines: NDArray[np.int64],
+    warnings: list[str],
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """Return the inputs and the reasons for leaving others out. `y` is as `gives_away` takes it."""
+    inputs: dict[str, Any] = {}
+    left_out = {names[place]: "--drop" for place in sorted(roles.drop - {roles.groups})}
+    for place, column in columns.items():
+        name = names[place]
+        unfit = unfit_as_input(name, column, place == 0, y)
+        if unfit and (unfit[0] == "empty" or place not in roles.keep | roles.categorical):
+            if unfit[0] != "empty" or not is_unnamed(name):
+                left_out[name] = unfit[0]
+                warnings.append(unfit[1])
+            continue
+        warnings += _input_warnings(name, column, place in roles.categorical, lines)
+        if gives_away(column, y):
+            warnings.append(
+                f"column {name!r} alone gives the answer away, or nearly; "
+                f"unless it is known before the target is, give --drop {name!r}"
+            )
+        inputs[name] = column.values if isinstance(column, Numbers) else column.categorical()
+    if not inputs:
+        reasons = ", ".join(f"{name!r} ({why})" for name, why in list(left_out.items())[:5])
+        advice = f"left out were {reasons}; --keep COL uses one" if left_out else "is --separator needed?"
+        raise ValueError(f"the table has no input column beside the target; {advice}")
+    return inputs, left_out
+
+
+def _comparable(y: NDArray[Any], task: str) -> NDArray[Any]:
+    _, numbers, counts = np.unique(y, return_inverse=True, return_counts=True)
+    return numbers if task == CLASSIFICATION else (np.cumsum(counts) - counts / 2)[numbers]
+
+
+def emit(warnings: list[str]) -> None:
+    """Give the warnings from the line that called the reader; a flood of them is cut short."""
+    for message in warnings[:_MOST_WARNINGS]:
+        warn(message, DataWarning, stacklevel=3)
+    if rest := warnings[_MOST_WARNINGS:]:
+        warn(f"{len(rest):,} more warnings about the table are not shown", DataWarning, stacklevel=3)
+
+
+def read_table(
+    source: Source,
+    *,
+    target: ColumnRef | None = None,
+    groups: ColumnRef | None = None,
+    drop: ColumnRefs = (),
+    task: str = "auto",
+    keep: ColumnRefs = (),
+    categorical: ColumnRefs = (),
+    header: bool | None = None,
+    skip: int = 0,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+    missing: Words = (),
+    not_missing: Words = (),
+) -> Table:
+    """Read a table to learn from: delimited text, ARFF, .xlsx or Parquet, compressed or not.
+
+    A column is given by name, whatever its case and spacing, or by position: 1 or "first", up to
+    -1 or "last". Messages name options as the command line does: `--not-missing` is `not_missing=`.
+
+    Args:
+        source: a path, an open file, or "-" for standard input.
+        target: the column to predict; the last by default. Rows without it are dropped and counted.
+        groups: a column that names each row's subject. It is not an input.
+        drop: columns to leave out.
+        task: "classification" or "regression" declares what a target of whole numbers is.
+        keep: columns to use although they look like an identifier, a date or a constant.
+        categorical: columns to read as categories, whatever they look like.
+        header: whether the table has a row of names. This and the next options are worked out
+            from the file when left alone; where the file is ambiguous, the error names one.
+        skip: lines to pass over at the top.
+        separator: "comma", "semicolon", "tab", "space" (any run of whitespace), "pipe" or a symbol.
+        decimal: "point" or "comma".
+        encoding: such as "cp1251".
+        sheet: a workbook's sheet, by name or position.
+        missing: more spellings of a missing cell, such as -999 or "unknown".
+        not_missing: usual spellings of missing that are values here, such as "NA".
+    """
+    import pandas as pd
+
+    choice("task", task, TASKS)
+    form = checked_format(header, skip, separator, decimal, encoding, sheet, missing, not_missing)
+    given = {"drop": drop, "keep": keep, "categorical": categorical}
+    lists = {flag: several(flag, listed) for flag, listed in given.items()}
+    warnings: list[str] = []
+    with open_grid(source, form, expected_names([target, groups, *lists["drop"]]), warnings) as grid:
+        names = column_names(grid)
+        roles = _roles(Names(names), target, groups, lists)
+        grouping = set() if roles.groups is None else {roles.groups}
+        wanted = set(range(len(names))) - roles.drop | grouping
+        lines, columns = infer_columns(grid, form, wanted, roles.categorical | grouping)
+
+    _merge_spellings(names, columns, form, warnings)
+    name = names[roles.target]
+    rows, n_dropped = _rows_with_target(name, columns, roles.target)
+    lines = lines[rows]
+    if n_dropped:
+        warnings.append(f"dropped {counted(n_dropped, 'row')} in which the target {name!r} is missing")
+    y, task = target_values(name, columns.pop(roles.target), task, lines, warnings)
+    labels = (
+        None if roles.groups is None else _group_labels(names[roles.groups], columns.pop(roles.groups), lines)
+    )
+    inputs, left_out = _screened(names, columns, roles, _comparable(y, task), lines, warnings)
+    emit(warnings)
+    return Table(
+        X=pd.DataFrame(inputs, copy=False),
+        y=y,
+        target=name,
+        task=task,
+        source=source_name(source),
+        groups=labels,
+        group_column=None if roles.groups is None else names[roles.groups],
+        n_dropped=n_dropped,
+        left_out=left_out,
+        missing=form.missing.declared,
+        warnings=tuple(warnings),
+    )

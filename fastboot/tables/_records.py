@@ -1,0 +1,108 @@
+"""Cut text into records. Every format that is not Parquet comes down to these.
+
+A record is (line number, its cells joined by `CELL`), free of quoting. One string per row, not per
+cell, is what lets a million rows be checked in Python and then parsed in C.
+"""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+from fastboot.tables._format import WHITESPACE
+from fastboot.tables._numbers import is_number
+from fastboot.tables._words import name_key
+
+CELL = "\x1f"
+Record = tuple[int, str]
+Lines = Iterator[tuple[int, str]]
+
+# The bonus settles ties: a tab is also whitespace, and a comma may be a decimal mark.
+_SEPARATOR_BONUS = {"\t": 0.24, ";": 0.23, "|": 0.22, ",": 0.2, WHITESPACE: 0.0}
+_SNIFFED_LINES, _SNIFFED_CELLS = 100, 50
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+_SINGLE_QUOTED = re.compile(r"(?:^|[,;\t|]) *'[^']*' *(?:$|[,;\t|])")
+_DOUBLE_QUOTED = re.compile(r'(?:^|[,;\t|]) *"')
+_SPACED_CELL = re.compile(r""""((?:[^"\\]|\\.|"")*)"(?!\S)|'([^']*)'(?!\S)|(\S+)""")
+_UNSPLIT = re.compile(r"[,;\t|]|  ")
+_BREAKS = str.maketrans("\r\n" + CELL, "   ", "\x00")
+
+
+def joined(cells: Iterable[str]) -> str:
+    """Return the text of a record whose cells may hold any character."""
+    return CELL.join(cell.translate(_BREAKS) for cell in cells)
+
+
+def numbered_lines(path: Path, encoding: str, skip: int) -> Lines:
+    with path.open(encoding=encoding) as file:
+        for number, line in islice(enumerate(file, 1), skip, None):
+            yield number, line.rstrip("\n\x1a").lstrip("\ufeff").replace("\x00", "").replace(CELL, " ")
+
+
+def _quoted_record(number: int, line: str, lines: Lines, separator: str, quote: str) -> str:
+    def cells(texts: Iterable[str], strict: bool, escape: str | None = None) -> list[str]:
+        reader = csv.reader(
+            texts,
+            delimiter=separator,
+            quotechar=quote,
+            skipinitialspace=True,
+            strict=strict,
+            escapechar=escape,
+        )
+        return next(reader)
+
+    try:
+        return CELL.join(cells([line], strict=True))
+    except csv.Error as error:
+        goes_on = "end of data" in str(error)
+    try:
+        if not goes_on:  # text or spaces after a closing quote, or quotes escaped with a backslash
+            return joined(cells([line], strict=False, escape="\\" if "\\" + quote in line else None))
+        return joined(cells((text + "\n" for _, text in chain([(number, line)], lines)), strict=True))
+    except csv.Error:
+        raise ValueError(f"a quote on line {number} is never closed, or its cell is too long") from None
+
+
+def split_lines(lines: Lines, separator: str, quote: str) -> Iterator[Record]:
+    for number, line in lines:
+        if separator == WHITESPACE:
+            quoted = '"' in line or "'" in line
+            yield number, CELL.join(map("".join, _SPACED_CELL.findall(line)) if quoted else line.split())
+        elif quote in line:
+            yield number, _quoted_record(number, line, lines, separator, quote)
+        else:
+            yield number, line.replace(separator, CELL)
+
+
+def _plausibility(head: list[tuple[int, str]], separator: str, quote: str, names: Collection[str]) -> float:
+    """Score a separator: rows of one width, cells that look whole, and the expected names among them."""
+    rows = []
+    try:
+        for _, text in split_lines(iter(head), separator, quote):
+            rows.append(text.split(CELL))
+    except ValueError:
+        pass  # the head may end inside a quoted cell
+    split = Counter(len(row) for row in rows if len(row) > 1)
+    if not split:
+        return 0
+    width, n_alike = split.most_common(1)[0]
+    cells = [cell.strip() for row in rows if len(row) == width for cell in row[:_SNIFFED_CELLS]]
+    whole = sum(not _UNSPLIT.search(cell) or is_number(cell) for cell in cells) / len(cells)
+    named = any(name_key(cell) in names for row in rows[:10] if len(row) == width for cell in row)
+    return n_alike / len(rows) * (1 + whole) + named / 2 + _SEPARATOR_BONUS[separator]
+
+
+def dialect(lines: Lines, separator: str | None, names: Collection[str]) -> tuple[str, str, int]:
+    """Return (separator, quote, lines to skip). `names` are keys of columns that the caller expects."""
+    head = list(islice((line for line in lines if line[1].strip()), _SNIFFED_LINES))
+    single = sum(bool(_SINGLE_QUOTED.search(line)) for _, line in head)
+    quote = "'" if single > sum(bool(_DOUBLE_QUOTED.search(line)) for _, line in head) else '"'
+    if head and (declared := _SEPARATOR_LINE.fullmatch(head[0][1])) and declared[1] not in "\"'":
+        return separator or declared[1], quote, head[0][0]
+    if separator is None and head and name_key(head[0][1].strip('"')) in names:
+        separator = "\t"  # one column, whose cells may hold spaces or decimal commas
+    if separator is None:
+        separator = max(_SEPARATOR_BONUS, key=lambda candidate: _plausibility(head, candidate, quote, names))
+    return separator, quote, 0

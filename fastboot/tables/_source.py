@@ -1,0 +1,183 @@
+"""From a path, a stream or a compressed file to a plain file that can be read more than once."""
+
+import bz2
+import codecs
+import gzip
+import lzma
+import os
+import re
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from fastboot._data.limits import MAX_ROWS
+
+Source = str | os.PathLike[str] | IO[bytes] | IO[str]
+
+# Real tables shrink 3 to 30 times. A file is refused only when it passes both bounds.
+MAX_UNPACKED_RATIO = 100
+ALWAYS_UNPACKED_BYTES = 2**27
+MAX_STREAM_BYTES = 2**35
+MAX_LINE_BYTES = 2**22
+_ROOM_FOR_TITLES = 1000
+
+_OPENERS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh9": bz2.open,
+    b"\xfd7zXZ\x00": lzma.open,
+}
+_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError, OSError)
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",  # before UTF-16, whose mark begins it
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF8: "utf-8",
+}
+
+
+def first_bytes(path: Path, size: int = 4096) -> bytes:
+    with path.open("rb") as file:
+        return file.read(size)
+
+
+def check_unpacked(size: int, packed: Path) -> None:
+    if size > max(ALWAYS_UNPACKED_BYTES, MAX_UNPACKED_RATIO * packed.stat().st_size):
+        raise ValueError(
+            f"the file unpacks to over {MAX_UNPACKED_RATIO} times its size, which is the limit; "
+            "if it is a real table, give it as plain CSV"
+        )
+
+
+def _chunks(stream: IO[Any]) -> Iterator[bytes]:
+    while chunk := stream.read(MAX_LINE_BYTES):
+        yield chunk.encode() if isinstance(chunk, str) else chunk
+
+
+def _unpacked_chunks(path: Path, opener: Callable[..., Any]) -> Iterator[bytes]:
+    size = 0
+    try:
+        with opener(path) as stream:
+            for chunk in _chunks(stream):
+                size += len(chunk)
+                check_unpacked(size, path)
+                yield chunk
+    except _DAMAGE as error:
+        raise ValueError(f"the compressed file is damaged or cut short ({error})") from None
+
+
+def _saved(chunks: Iterator[bytes], path: Path) -> Path:
+    with path.open("wb") as file:
+        for chunk in chunks:
+            file.write(chunk)
+            if file.tell() > MAX_STREAM_BYTES:
+                raise ValueError(f"the input is longer than the limit of {MAX_STREAM_BYTES >> 30} GB")
+    return path
+
+
+def _stream(source: Source) -> IO[Any] | None:
+    if isinstance(source, str) and source == "-":
+        if sys.stdin is None or sys.stdin.isatty():
+            raise ValueError("- reads standard input, but nothing is piped into it")
+        return getattr(sys.stdin, "buffer", sys.stdin)
+    if isinstance(source, str | os.PathLike):
+        return None
+    if not hasattr(source, "read"):
+        raise TypeError(f"source must be a path, '-' or an open file, got {type(source).__name__}")
+    return source
+
+
+def source_name(source: Source) -> str:
+    if isinstance(source, str | os.PathLike):
+        return "standard input" if source == "-" else Path(source).name
+    return "the open file"
+
+
+@contextmanager
+def plain_file(source: Source) -> Iterator[Path]:
+    """Give the path of a regular, uncompressed file that holds `source`."""
+    with tempfile.TemporaryDirectory(prefix="fastboot-") as folder:
+        if (stream := _stream(source)) is not None:
+            path = _saved(_chunks(stream), Path(folder, "stream"))
+        else:
+            path = Path(str(source)).expanduser()
+            if not path.exists():
+                raise FileNotFoundError(f"there is no file {str(source)!r}")
+            if path.is_dir():
+                raise IsADirectoryError(f"{str(source)!r} is a folder, not a file")
+            if not path.is_file():  # a pipe can be read only once
+                with path.open("rb") as pipe:
+                    path = _saved(_chunks(pipe), Path(folder, "stream"))
+        for magic, opener in _OPENERS.items():
+            if first_bytes(path).startswith(magic):
+                path = _saved(_unpacked_chunks(path, opener), Path(folder, "unpacked"))
+                break
+        yield path
+
+
+def _check_size(path: Path) -> None:
+    n_lines = 0
+    with path.open("rb") as file:
+        for chunk in _chunks(file):
+            n_ends = chunk.count(b"\n") or chunk.count(b"\r")
+            n_lines += n_ends
+            if not n_ends and len(chunk) == MAX_LINE_BYTES:
+                raise ValueError(f"a line is longer than the limit of {MAX_LINE_BYTES >> 20} MB")
+            if n_lines > MAX_ROWS + _ROOM_FOR_TITLES:
+                raise ValueError(f"the file has more lines than the limit of {MAX_ROWS:,} rows")
+
+
+def _decodes(path: Path, encoding: str) -> bool:
+    decoder = codecs.getincrementaldecoder(encoding)()
+    try:
+        with path.open("rb") as file:
+            for chunk in _chunks(file):
+                decoder.decode(chunk)
+        decoder.decode(b"", final=True)
+    except UnicodeError:
+        return False
+    return True
+
+
+def _marked_encoding(head: bytes) -> str | None:
+    for mark, encoding in _BYTE_ORDER_MARKS.items():
+        if head.startswith(mark):
+            return encoding
+    # Without a mark, UTF-16 shows in the zero half of every digit and separator.
+    even, odd = head[::2].count(0), head[1::2].count(0)
+    if max(even, odd) > len(head) / 4 and min(even, odd) < len(head) / 20:
+        return "utf-16-le" if odd > even else "utf-16-be"
+    return None
+
+
+def text_encoding(path: Path, given: str | None, warnings: list[str]) -> str:
+    """Return an encoding under which the whole file can be read, having checked its size."""
+    _check_size(path)
+    head = first_bytes(path, 2**20)
+    if known := given or _marked_encoding(head[:4096]):
+        if not _decodes(path, known):
+            raise ValueError(
+                f"the file is not valid {known} text: it is damaged, or needs another --encoding"
+            )
+        return known
+    if len(re.findall(rb"[\x01-\x08\x0e-\x19]", head[:4096])) > len(head[:4096]) / 50:
+        raise ValueError(
+            "the file is not a table in a known format (CSV or other text, ARFF, .xlsx, Parquet)"
+        )
+    if _decodes(path, "utf-8"):
+        return "utf-8"
+    # Western words have an accent here and there; in other scripts every byte of a word is high.
+    if re.search(rb"[\x80-\xff]{4}", head) or not _decodes(path, "cp1252"):
+        raise ValueError(
+            "the file is neither UTF-8 nor Western European text; name its encoding, "
+            "such as --encoding cp1250, cp1251, cp932, cp949 or gbk"
+        )
+    warnings.append(
+        "the file is not UTF-8 and was read as Windows-1252; if letters look wrong, give --encoding"
+    )
+    return "cp1252"

@@ -1,0 +1,122 @@
+"""A table that is ready to be learnt from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._data.targets import CLASSIFICATION
+from fastboot.tables._words import counted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+NUMERIC, CATEGORICAL = "numeric", "categorical"
+_MOST_SHOWN = 8
+
+
+def _first_few(items: list[str]) -> str:
+    return ", ".join(items[:_MOST_SHOWN]) + (
+        f" and {len(items) - _MOST_SHOWN} more" if items[_MOST_SHOWN:] else ""
+    )
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Table:
+    """Inputs and target, with an account of what was read. `print` it, or see `to_dict`.
+
+    Attributes:
+        X: (n_rows, n_columns). Each column is float64, or a category of str; NaN is missing.
+        y: (n_rows,) labels as str or int, or a quantity as float64.
+        target: the name of the column that `y` came from.
+        task: "classification" or "regression". Pass it on with `y`.
+        source: the name of the file.
+        groups: (n_rows,) str, or None. `group_column` is where they came from.
+        n_dropped: rows of the file that had no target and are not here.
+        left_out: {column: reason} for the other columns that are not in `X`.
+        missing: the user's own spellings of missing, which files for prediction need too.
+        warnings: the text of each `DataWarning` that reading gave.
+    """
+
+    X: pd.DataFrame
+    y: NDArray[Any]
+    target: str
+    task: str
+    source: str
+    groups: NDArray[np.str_] | None = None
+    group_column: str | None = None
+    n_dropped: int = 0
+    left_out: dict[str, str] = field(default_factory=dict)
+    missing: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.y)
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """{name: "numeric" or "categorical"} for the columns of `X`."""
+        return {
+            str(name): NUMERIC if dtype.kind == "f" else CATEGORICAL for name, dtype in self.X.dtypes.items()
+        }
+
+    @property
+    def levels(self) -> dict[str, list[str]]:
+        """{name: levels} for the categorical columns of `X`."""
+        return {
+            name: list(self.X[name].cat.categories) for name, kind in self.columns.items() if kind != NUMERIC
+        }
+
+    @property
+    def classes(self) -> dict[Any, int] | None:
+        """{label: count} in sorted order, or None for regression."""
+        if self.task != CLASSIFICATION:
+            return None
+        labels, counts = np.unique(self.y, return_counts=True)
+        return dict(zip(labels.tolist(), counts.tolist(), strict=True))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what was read, without the cells."""
+        return {
+            "source": self.source,
+            "n_rows": self.n_rows,
+            "n_dropped": self.n_dropped,
+            "target": self.target,
+            "task": self.task,
+            "classes": self.classes,
+            "columns": self.columns,
+            "n_missing_cells": sum(int(cells.isna().sum()) for _, cells in self.X.items()),
+            "group_column": self.group_column,
+            "n_groups": None if self.groups is None else len(np.unique(self.groups)),
+            "left_out": dict(self.left_out),
+            "warnings": list(self.warnings),
+        }
+
+    def __repr__(self) -> str:
+        facts = self.to_dict()
+        dropped = f" ({self.n_dropped:,} more dropped for a missing target)" if self.n_dropped else ""
+        texts = [name for name, kind in facts["columns"].items() if kind == CATEGORICAL]
+        inputs = f"{len(facts['columns']) - len(texts):,} numeric, {len(texts):,} categorical"
+        if texts and len(", ".join(texts)) < 60:
+            inputs += f" ({', '.join(texts)})"
+        if classes := facts["classes"]:
+            counts = _first_few([f"{label}: {count:,}" for label, count in classes.items()])
+            target = f"{len(classes):,} classes ({counts})"
+        else:
+            target = f"a quantity from {self.y.min():g} to {self.y.max():g}"
+        lines = [
+            f"{self.source}: {counted(self.n_rows, 'row')}{dropped}",
+            f"  inputs    {inputs}; {counted(facts['n_missing_cells'], 'missing cell')}",
+            f"  target    {self.target}, {target}",
+        ]
+        if self.groups is not None:
+            lines.append(f"  groups    {self.group_column}, {counted(facts['n_groups'], 'group')}")
+        if self.left_out:
+            lines.append(
+                "  left out  " + _first_few([f"{name} ({why})" for name, why in self.left_out.items()])
+            )
+        return "\n".join(lines)

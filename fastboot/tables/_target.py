@@ -1,0 +1,85 @@
+"""Turn the target column into labels or a quantity."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._data.limits import MAX_CLASSES
+from fastboot._data.targets import CLASSIFICATION, REGRESSION, infer_task
+from fastboot.tables._columns import Column, Numbers, Texts, number_warnings
+from fastboot.tables._numbers import is_number
+from fastboot.tables._words import shown
+
+_LONGEST_LABEL = 1000
+_MANY_CLASSES = 20
+
+
+def _check_classes(name: str, n_classes: int, example: str, advice: str) -> None:
+    if n_classes < 2:
+        raise ValueError(f"the target {name!r} holds only {example}, so there is nothing to learn")
+    if n_classes > MAX_CLASSES:
+        raise ValueError(
+            f"the target {name!r} has {n_classes:,} classes, and the limit is {MAX_CLASSES:,}; {advice}"
+        )
+
+
+def text_array(name: str, column: Texts) -> NDArray[np.str_]:
+    """Return (n_rows,) str. Every row takes the room of the longest."""
+    if len(longest := max(column.words, key=len)) > _LONGEST_LABEL:
+        raise ValueError(
+            f"column {name!r} holds {shown(longest)}, over the limit of {_LONGEST_LABEL:,} characters"
+        )
+    return np.array(column.words)[column.codes]
+
+
+def _from_texts(name: str, column: Texts, task: str, lines: NDArray[np.int64]) -> NDArray[np.str_]:
+    if task == REGRESSION:
+        code = next((code for code, word in enumerate(column.words) if not is_number(word)), 0)
+        raise ValueError(
+            f"--task regression needs plain numbers, but the target {name!r} holds "
+            f"{shown(column.words[code])} on line {lines[np.argmax(column.codes == code)]}; "
+            "if that means no value, name it with --missing"
+        )
+    n_classes = len(column.words)
+    _check_classes(name, n_classes, shown(column.words[0]), "is it the right --target?")
+    if task == "auto" and n_classes > max(_MANY_CLASSES, len(lines) / 2):
+        raise ValueError(
+            f"the target {name!r} has {n_classes:,} labels in {len(lines):,} rows, like an identifier; "
+            "check --target, or give --task classification"
+        )
+    return text_array(name, column)
+
+
+def _from_numbers(
+    name: str, column: Numbers, task: str, lines: NDArray[np.int64], warnings: list[str]
+) -> tuple[NDArray[Any], str]:
+    if len(column.stray_rows):
+        raise ValueError(
+            f"the target {name!r} has {column.strays(lines)}; name a word with --missing to drop its rows, "
+            f"or give --categorical {name!r} if the words are classes"
+        )
+    column.check_finite(name, lines)
+    warnings += number_warnings(name, column)
+    values = column.values
+    whole = not (values % 1).any() and np.abs(values).max() < 2**53
+    n_distinct = len(np.unique(values))
+    if task == "auto":
+        task = infer_task(values)
+        if whole and n_distinct > 2 and task == CLASSIFICATION:
+            warnings.append(
+                f"the target {name!r} holds {n_distinct} different whole numbers, taken as classes; "
+                "--task regression takes them as a quantity"
+            )
+    if task == CLASSIFICATION or n_distinct < 2:
+        _check_classes(name, n_distinct, f"{values[0]:g}", "for a quantity, give --task regression")
+    return (values.astype(np.int64) if whole and task == CLASSIFICATION else values), task
+
+
+def target_values(
+    name: str, column: Column, task: str, lines: NDArray[np.int64], warnings: list[str]
+) -> tuple[NDArray[Any], str]:
+    """Return (y, task) from a column that has no missing cell."""
+    if isinstance(column, Texts):
+        return _from_texts(name, column, task, lines), CLASSIFICATION
+    return _from_numbers(name, column, task, lines, warnings)

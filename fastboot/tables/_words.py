@@ -1,0 +1,61 @@
+"""When two spellings are the same word, and which words mean that a cell is missing."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+# "none", "unknown" and "-" are absent on purpose: real tables use them as levels and labels.
+_MISSING = (
+    *("", "?", ".", "NA", "N/A", "N.A.", "NaN", "NaT", "NULL", "<NA>", r"\N"),
+    *("#N/A", "#NA", "#NV", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
+)
+_MISSING_AMONG_NUMBERS = ("-", "--", "---", "\N{EN DASH}", "\N{EM DASH}", "..", "None", "missing", "Missing")
+
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]")
+_WHOLE_WITH_DECIMALS = re.compile(r"([+-]?\d+)[.,]0{1,2}")
+
+
+def tidy(text: str) -> str:
+    """Return `text` as it is shown: composed, with single spaces and nothing invisible."""
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
+
+
+def word_key(text: str) -> str:
+    """Return what is left of `text` without its case, spacing, final full stop or final ".0"."""
+    key = tidy(unicodedata.normalize("NFKC", text)).casefold()
+    if whole := _WHOLE_WITH_DECIMALS.fullmatch(key):
+        return whole[1]
+    return key[:-1] if key.endswith(".") and key[-2:-1].isalnum() else key
+
+
+def name_key(name: str) -> str:
+    """Return a key under which `Credit amount`, `credit_amount` and `credit.amount` are one."""
+    return re.sub(r"(?<=\w)[ _.-]+(?=\w)", "_", word_key(name))
+
+
+def shown(text: str, most: int = 40) -> str:
+    """Quote a cell for a message."""
+    return repr(text if len(text) <= most else text[: most - 3] + "...")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+class MissingWords:
+    """The usual spellings of a missing cell, with the user's additions and exceptions."""
+
+    def __init__(self, missing: Iterable[str] = (), not_missing: Iterable[str] = ()) -> None:
+        self.declared = tuple(missing)
+        spared = {word_key(word) for word in not_missing} - {""}
+        usual = [word for word in _MISSING if word_key(word) not in spared]
+        self._keys = {word_key(word) for word in (*usual, *self.declared)}
+        self._among_numbers = {word for word in _MISSING_AMONG_NUMBERS if word_key(word) not in spared}
+        # The parser matches these exactly; any other spelling takes the slow way to the same answer.
+        self.for_parser = sorted({*usual, *map(str.lower, usual), *self.declared, *self._among_numbers})
+
+    def in_text(self, text: str) -> bool:
+        return word_key(text) in self._keys
+
+    def in_numbers(self, text: str) -> bool:
+        return text.strip() in self._among_numbers or self.in_text(text)
