@@ -6,12 +6,13 @@ Every 2-D argument is (B, n) or (1, n); a single row serves the whole batch. A w
 import numpy as np
 
 from cython cimport floating
-from libc.math cimport NAN, ceil, floor
+from libc.math cimport INFINITY, NAN, ceil, floor
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 cdef enum:
     SHORT_RUN = 32  # Below this, clearing the radix histograms costs more than an insertion sort.
+    FEW_ROWS = 8192  # Up to this, few rows share one of 2**16 bins.
 
 cdef enum Summary:
     AUC, PARTIAL_AUC, AVERAGE_PRECISION, BREAK_EVEN, LIFT
@@ -55,8 +56,8 @@ cdef void insertion_sort(uint64_t* items, Py_ssize_t n) noexcept nogil:
         items[j] = item
 
 
-cdef void sort_by_high_half(uint64_t* items, uint64_t* spare, Py_ssize_t n) noexcept nogil:
-    """Radix sort on the top four bytes. The number of passes is even, so the result ends in `items`."""
+cdef void radix_sort(uint64_t* items, uint64_t* spare, Py_ssize_t n, int n_bytes) noexcept nogil:
+    """Sort on the `n_bytes` above the row number. That is 2 or 4, so the result ends in `items`."""
     cdef uint32_t[4][256] starts
     cdef uint32_t count, total
     cdef uint64_t item
@@ -64,11 +65,11 @@ cdef void sort_by_high_half(uint64_t* items, uint64_t* spare, Py_ssize_t n) noex
     if n < SHORT_RUN:
         insertion_sort(items, n)
         return
-    memset(starts, 0, sizeof(starts))
+    memset(starts, 0, n_bytes * sizeof(starts[0]))
     for i in range(n):
-        for place in range(4):
+        for place in range(n_bytes):
             starts[place][(items[i] >> (32 + 8 * place)) & 255] += 1
-    for place in range(4):
+    for place in range(n_bytes):
         total = 0
         for digit in range(256):
             count = starts[place][digit]
@@ -77,15 +78,34 @@ cdef void sort_by_high_half(uint64_t* items, uint64_t* spare, Py_ssize_t n) noex
         for i in range(n):
             item = items[i]
             digit = (item >> (32 + 8 * place)) & 255
-            spare[starts[place][digit]] = item
-            starts[place][digit] += 1
+            count = starts[place][digit]
+            starts[place][digit] = count + 1
+            spare[count] = item
         items, spare = spare, items
+
+
+cdef void sort_ties(uint64_t* items, uint64_t* spare, Py_ssize_t n, const uint64_t* keys, int shift) noexcept nogil:
+    """Order each run of items that tie so far by the 32 bits of their keys from bit `shift` up, and so on down."""
+    cdef Py_ssize_t i, end, start = 0
+    cdef uint64_t differences
+    while start < n:
+        end, differences = start + 1, 0
+        while end < n and items[end] >> 32 == items[start] >> 32:
+            differences |= keys[<uint32_t>items[end]] ^ keys[<uint32_t>items[start]]
+            end += 1
+        if differences:
+            for i in range(start, end):
+                items[i] = (keys[<uint32_t>items[i]] >> shift << 32) | <uint32_t>items[i]
+            radix_sort(items + start, spare, end - start, 4)
+            if shift > 0:
+                sort_ties(items + start, spare, end - start, keys, shift - 32)
+        start = end
 
 
 cdef struct Ranking:
     Py_ssize_t n_rows
     uint64_t* keys   # by row
-    uint64_t* items  # by rank: half of the key above, the row number below
+    uint64_t* items  # by rank: the sort key above, the row number below
     uint64_t* spare
 
 
@@ -94,23 +114,28 @@ cdef Ranking ranking_in(uint64_t[:, ::1] memory) noexcept:
 
 
 cdef void sort_rows(Ranking* ranking, const floating[:, :] scores, Py_ssize_t network) noexcept nogil:
-    """Order the rows by falling score. The low half of a key is read only where the high halves tie."""
-    cdef uint64_t* items = ranking.items
-    cdef uint64_t* keys = ranking.keys
-    cdef Py_ssize_t i, end, start = 0, n = ranking.n_rows
+    """Order the rows by falling score.
+
+    Equal bins over the range of the scores part nearly all rows in two passes, where the keys would need eight.
+    Rows that share a bin are then ordered by key, so skewed scores cost more time but no accuracy.
+    """
+    cdef Py_ssize_t i, n = ranking.n_rows
+    cdef int n_bytes = 2 if n <= FEW_ROWS else 4
+    cdef double score, position, highest = -INFINITY, lowest = INFINITY
+    cdef double last_bin = ((<uint64_t>1) << (8 * n_bytes)) - 1
     for i in range(n):
-        keys[i] = falling_key(scores[network, i])
-        items[i] = (keys[i] >> 32 << 32) | <uint64_t>i
-    sort_by_high_half(items, ranking.spare, n)
-    while start < n:
-        end = start + 1
-        while end < n and items[end] >> 32 == items[start] >> 32:
-            end += 1
-        if end - start > 1:
-            for i in range(start, end):
-                items[i] = (keys[<uint32_t>items[i]] << 32) | <uint32_t>items[i]
-            sort_by_high_half(items + start, ranking.spare, end - start)
-        start = end
+        score = scores[network, i]
+        ranking.keys[i] = falling_key(score)
+        highest = score if score > highest else highest
+        lowest = score if score < lowest else lowest
+    cdef double bins_per_unit = last_bin / (highest - lowest)
+    for i in range(n):
+        position = (highest - scores[network, i]) * bins_per_unit
+        if not (0 < bins_per_unit < INFINITY and position <= last_bin):  # Also NaN, which no integer can hold.
+            position = last_bin
+        ranking.items[i] = (<uint64_t><uint32_t>position << 32) | <uint64_t>i
+    radix_sort(ranking.items, ranking.spare, n, n_bytes)
+    sort_ties(ranking.items, ranking.spare, n, ranking.keys, 32)
 
 
 cdef struct Curve:

@@ -85,6 +85,10 @@ class CustomMeasure(Measure):
             _given=Traits(direction, (float(bounds[0]), float(bounds[1])), frozenset({needs}), tasks, target),
         )
 
+    def __hash__(self) -> int:
+        # A callable object need not be hashable.
+        return hash(self._name)
+
     @property
     def name(self) -> str:
         return self._name

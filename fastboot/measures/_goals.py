@@ -16,7 +16,7 @@ from fastboot.measures._predictions import Predictions
 METHODS = ("weighted", "chebyshev", "lexicographic")
 # The most that later goals, or a surplus, can count: they settle ties and nothing else.
 _LATER_GOALS = 1e-6
-_SURPLUS = 1e-10
+_SURPLUS = 1e-9
 
 
 @dataclass(frozen=True, repr=False)

@@ -63,7 +63,7 @@ def _tidy(text: str) -> str:
     for name in (*_NAMES, *_ALIASES):
         if "_" in name:
             text = re.sub(rf"\b{name.replace('_', '[- ]')}\b", name, text)
-    if not text.isprintable():
+    if not text.isprintable() or "#" in text:  # Python would drop the rest as a comment.
         raise SyntaxError
     return text
 

@@ -180,8 +180,7 @@ class Predictions:
             return self._outputs
         if self.n_classes > 2:
             return np.exp(self._log_scores)
-        odds = np.exp(np.clip(self._outputs, -700, 700, dtype=np.float64))
-        return np.stack([1 / (1 + odds), odds / (1 + odds)], axis=2)
+        return np.stack([self._score_of(0), self._score_of(1)], axis=2)
 
     @cached_property
     def decisions(self) -> NDArray[np.int32]:
@@ -247,6 +246,17 @@ class Predictions:
                 logs = np.log(outputs)
         np.maximum(logs, LOG_ZERO, out=logs)
         return logs if self.n_classes > 2 else logs[..., 1:] - logs[..., :1]
+
+    def _score_of(self, numbers: int | NDArray[np.int32]) -> Floats:
+        """(B or 1, n) scores of one class, or of one class per row, without deriving the others."""
+        if self._are_logits and self.n_classes == 2:
+            scores = np.multiply(self._outputs, 1 - 2 * numbers, dtype=np.float64)
+            with np.errstate(over="ignore"):
+                np.exp(scores, out=scores)
+            scores += 1
+            return np.reciprocal(scores, out=scores)
+        rows = slice(None) if isinstance(numbers, int) else np.arange(len(self.y))
+        return self.scores[:, rows, numbers].astype(np.float64)
 
     def _ranking_of(self, number: int) -> NDArray[Any]:
         """(B or 1, n) values that order the rows as the score of this class does."""

@@ -32,7 +32,7 @@ def score(
     y_pred: (n,) decided labels; by default those of least expected cost. It may stand in for `y_score`.
     positive: the label that (n,) scores speak of. It may be left out if the labels are 0 and 1, -1 and 1 or
         booleans, and is then 1. Without (n,) scores the default is the rarer class.
-    classes: all the labels, if some are missing from these rows.
+    classes: the labels of the columns of `y_score`, if they are not sorted or some are not in these rows.
     """
     measure, truth = get_measure(measure), _column("y_true", y_true)
     if y_score is None and y_pred is None:
@@ -83,13 +83,15 @@ def _classes(
     truth: NDArray[Any], decided: NDArray[Any] | None, classes: Classes | None, positive: Any
 ) -> list[Any]:
     if classes is not None:
-        found = {plain(label) for label in classes}
-    else:
-        found = {plain(label) for label in {*truth.tolist(), *([] if decided is None else decided.tolist())}}
-        if len(found) == 1 and found <= {0, 1}:
-            found = {0, 1}
-        elif len(found) == 1 and positive is not None:
-            found.add(plain(positive))
+        given = [plain(label) for label in classes]
+        if not 2 <= len(given) == len(set(given)):
+            raise ValueError(f"classes must be two or more different labels, got {listing(given)}")
+        return given
+    found = {plain(label) for label in {*truth.tolist(), *([] if decided is None else decided.tolist())}}
+    if len(found) == 1 and found <= {0, 1}:
+        found = {0, 1}
+    elif len(found) == 1 and positive is not None:
+        found.add(plain(positive))
     try:
         labels = sorted(found)
     except TypeError:
@@ -133,9 +135,9 @@ def _classified(
         )
     if scores.ndim == 2:
         return Predictions(y, scores[None], **fields)
-    if positive is None and labels not in ([0, 1], [-1, 1]):
+    if positive is None and set(labels) not in ({0, 1}, {-1, 1}):
         raise ValueError(f"positive must say which of {listing(labels)} y_score is the score of, got None")
-    fields["positive"] = 1 if positive is None else fields["positive"]
+    fields["positive"] = labels.index(1) if positive is None else fields["positive"]
     if ((scores < 0) | (scores > 1)).any():
         return Predictions.from_logits(
             y, scores[None] * (2 * fields["positive"] - 1), probabilistic=False, **fields

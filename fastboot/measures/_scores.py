@@ -32,22 +32,18 @@ def prevalence(predictions: Predictions) -> Floats:
     return level(1, predictions) * predictions._shares[:, predictions._judged_classes].mean(axis=1)
 
 
-def _of_true_class(predictions: Predictions) -> Floats:
-    return predictions.scores[:, np.arange(len(predictions.y)), predictions.y].astype(np.float64)
-
-
 def _surprise(probabilities: Floats) -> Floats:
-    return -np.log(np.clip(probabilities, SMALLEST_PROBABILITY, 1, dtype=np.float64))
+    return -np.log(np.clip(probabilities, SMALLEST_PROBABILITY, 1))
 
 
 def cross_entropy_rows(predictions: Predictions) -> Floats:
     """Khalid (2008), Eq 9, with the sign of its second term corrected."""
-    return _surprise(_of_true_class(predictions))
+    return _surprise(predictions._score_of(predictions.y))
 
 
 def cross_entropy_chance(predictions: Predictions) -> Floats:
     terms = [
-        predictions._shares[:, number] * predictions._mean(_surprise(predictions.scores[..., number]))
+        predictions._shares[:, number] * predictions._mean(_surprise(predictions._score_of(number)))
         for number in range(predictions.n_classes)
     ]
     return sum(terms[1:], terms[0])
@@ -58,7 +54,7 @@ def _pairs(predictions: Predictions) -> list[tuple[Floats, Floats]]:
     if not predictions.n_classes:
         return [(predictions.y, predictions.scores.astype(np.float64, copy=False))]
     return [
-        ((predictions.y == number).astype(np.float64), predictions.scores[..., number].astype(np.float64))
+        ((predictions.y == number).astype(np.float64), predictions._score_of(number))
         for number in predictions._judged_classes
     ]
 
