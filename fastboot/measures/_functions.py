@@ -269,10 +269,9 @@ class Constrained(Measure):
 
     def __post_init__(self) -> None:
         constraints = checked_limits("constraints", self.constraints)
-        if isinstance(checked_measure(self.measure), Constrained):
-            assert isinstance(self.measure, Constrained)
-            constraints = (*self.measure.constraints, *constraints)
-            object.__setattr__(self, "measure", self.measure.measure)
+        if isinstance(inner := checked_measure(self.measure), Constrained):
+            constraints = (*inner.constraints, *constraints)
+            object.__setattr__(self, "measure", inner.measure)
         object.__setattr__(self, "constraints", constraints)
         _ = self._traits
 

@@ -12,7 +12,9 @@ from fastboot.measures._parse import MeasureSpec, get_measure
 from fastboot.measures._predictions import LOG_ZERO, Predictions
 
 _CUTS_PER_BATCH = 2**15  # Small enough for a batch's tables to stay in the cache.
-_SHARED_SORT = 16  # At least so many rows of weights share a sort, however long the table is.
+_SHARED_CUTS = (
+    2**18
+)  # Larger batches of a long table pay when they share a sort, but each cut takes 100 bytes.
 _TABLE_GRID = 256
 _FUNCTION_GRID = 64
 _CELLS_PER_STEP = 2**18
@@ -86,7 +88,9 @@ def _exact_shifts(measure: Measure, predictions: Predictions, fixed: Fixed) -> F
     """(B,) best shifts for two classes; NaN where the measure is never defined."""
     all_logits, is_one = predictions._log_scores[..., 0], predictions.y.astype(np.uint8)
     shifts = np.empty(predictions.n_networks)
-    size = max(_SHARED_SORT if len(all_logits) == 1 else 1, _CUTS_PER_BATCH // len(is_one))
+    size = max(1, _CUTS_PER_BATCH // len(is_one))
+    if len(all_logits) == 1:
+        size = max(size, min(16, _SHARED_CUTS // len(is_one)))
     for start in range(0, len(shifts), size):
         batch = slice(start, start + size)
         logits = some(all_logits, batch)
