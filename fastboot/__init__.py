@@ -1,5 +1,24 @@
 """Train thousands of small neural networks at once on resamples of a table."""
 
+from fastboot import exceptions, measures, objectives, resampling, theory, trainers
 from fastboot._version import __version__
+from fastboot.engine import Fits, Learner, Model, fit, fit_networks
+from fastboot.network import Network
+from fastboot.theory import optimal_proportions
 
-__all__ = ["__version__"]
+__all__ = [
+    "Fits",
+    "Learner",
+    "Model",
+    "Network",
+    "__version__",
+    "exceptions",
+    "fit",
+    "fit_networks",
+    "measures",
+    "objectives",
+    "optimal_proportions",
+    "resampling",
+    "theory",
+    "trainers",
+]

@@ -129,6 +129,14 @@ class Coding:
             start = stop
         return inputs
 
+    def arrange(self, X: Any) -> Any:
+        """Return X uncoded, with the columns of training in their order."""
+        columns = Columns(X)
+        positions = self._positions(columns)
+        if positions == list(range(columns.n_columns)):
+            return columns.source
+        return X[[X.columns[position] for position in positions]]
+
     def _positions(self, columns: Columns) -> list[int]:
         if self.by_name and columns.is_frame:
             position = {name: i for i, name in enumerate(columns.names)}

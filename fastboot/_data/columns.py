@@ -44,7 +44,7 @@ class Columns:
         if hasattr(X, "toarray"):
             raise TypeError("X is a sparse matrix, which is not supported; pass X.toarray()")
         self.is_frame = hasattr(X, "columns") and hasattr(X, "shape")
-        self.source = X if self.is_frame else as_array("X", X)
+        self.source: Any = X if self.is_frame else as_array("X", X)
         shape = tuple(self.source.shape)
         if 0 in shape:
             raise ValueError(f"X is empty: it has shape {shape}")

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot import _kernels
 from fastboot._data.classes import Costs
 from fastboot._data.coding import Coding
 from fastboot._data.targets import Task, read_targets
@@ -35,13 +36,47 @@ class Rows:
 
 
 @dataclass(frozen=True, eq=False)
+class Features:
+    """The columns of some rows: `inputs` is (n_rows, n_inputs) float64 with NaN for missing.
+
+    `source` is X as the user gave it, for a scikit-learn pipeline that does its own coding.
+    """
+
+    inputs: NDArray[np.float64]
+    source: Any
+
+    def __len__(self) -> int:
+        return len(self.inputs)
+
+    def take(self, rows: NDArray[np.integer] | slice) -> Features:
+        source = self.source
+        if source is not None:
+            source = source.iloc[rows] if hasattr(source, "iloc") else source[rows]
+        return Features(self.inputs[rows], source)
+
+    @classmethod
+    def read(cls, X: Any, coding: Coding) -> Features:
+        return cls(coding.encode(X), coding.arrange(X))
+
+
+@dataclass(frozen=True, eq=False)
 class Dataset:
-    """`inputs` is (n_rows, n_inputs) float64 with NaN for missing; `weights` is (n_rows,) or None."""
+    """`weights` (n_rows,) is how many rows each counts for.
+
+    `copies` (n_rows,) is the first row identical to each: copies are trained on as one row with more weight.
+    """
 
     rows: Rows
     coding: Coding
-    inputs: NDArray[np.float64]
-    weights: NDArray[np.float64] | None = None
+    features: Features
+    weights: NDArray[np.float64]
+    copies: NDArray[np.int32]
+
+    @classmethod
+    def of(cls, rows: Rows, coding: Coding, features: Features, weights: NDArray[np.float64]) -> Dataset:
+        copies = np.empty(rows.n_rows, dtype=np.int32)
+        _kernels.active.find_copies(features.inputs, rows.targets.astype(np.float64), copies)
+        return cls(rows, coding, features, weights, copies)
 
     @classmethod
     def read(
@@ -56,11 +91,21 @@ class Dataset:
         sample_weight: Any = None,
     ) -> Dataset:
         coding = Coding.learn(X)
-        inputs = coding.encode(X)
-        n_rows = len(inputs)
+        features = Features.read(X, coding)
+        n_rows = len(features)
         settled, targets = read_targets(y, n_rows, task=task, costs=costs, positive=positive)
         rows = Rows(settled, targets, group_numbers(groups, n_rows))
-        return cls(rows, coding, inputs, row_weights(sample_weight, n_rows))
+        return cls.of(rows, coding, features, row_weights(sample_weight, n_rows))
+
+    def take(self, rows: NDArray[np.integer]) -> Dataset:
+        """Return some of the rows, with the same task and coding."""
+        groups = None if self.rows.groups is None else group_numbers(self.rows.groups[rows], len(rows))
+        taken = Rows(self.task, self.targets[rows], groups)
+        return Dataset.of(taken, self.coding, self.features.take(rows), self.weights[rows])
+
+    @property
+    def inputs(self) -> NDArray[np.float64]:
+        return self.features.inputs
 
     @property
     def task(self) -> Task:

@@ -103,10 +103,10 @@ def group_numbers(groups: Any, n_rows: int) -> NDArray[np.int32] | None:
     return numbers.astype(np.int32)
 
 
-def row_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64] | None:
+def row_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64]:
     """Return (n_rows,) weights. A weight of 2 counts as two copies of the row."""
     if sample_weight is None:
-        return None
+        return np.ones(n_rows)
     weights = as_vector("sample_weight", sample_weight, n_rows)
     if weights.dtype.kind == "U":
         raise TypeError(f"sample_weight must hold numbers, got {plain(weights[0])!r}")

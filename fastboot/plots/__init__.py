@@ -1,3 +1,5 @@
 """Plots. Each takes a result and an optional matplotlib `ax`, and returns the axes."""
 
-__all__: list[str] = []
+from fastboot.plots._theory import proportion_bars, proportion_bounds, proportion_curve
+
+__all__ = ["proportion_bars", "proportion_bounds", "proportion_curve"]

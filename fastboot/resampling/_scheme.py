@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import Seed, seed_from
-from fastboot._data.dataset import Rows
+from fastboot._data.dataset import Dataset, Rows
 from fastboot._data.memory import require_memory
 from fastboot._data.targets import read_targets
 from fastboot._data.vectors import group_numbers
@@ -85,6 +85,13 @@ class Scheme(ABC):
         if hasattr(self, "n_resamples"):
             return int(self.n_resamples)
         return self._plan_for(_targets_or_numbers(X, y), groups, 0).n_resamples
+
+
+def make_plan(resampling: Any, dataset: Dataset, seed: int) -> Plan:
+    """Apply the `resampling` argument of a public function to its table."""
+    if not isinstance(resampling, Scheme):
+        raise TypeError(f"resampling must be a scheme, such as resampling.Bootstrap(200), got {resampling!r}")
+    return resampling._plan(dataset.rows, seed)
 
 
 def _targets_or_numbers(X: Any, y: Any) -> Any:

@@ -1,0 +1,8 @@
+"""From a learner and a scheme to fitted networks."""
+
+from fastboot.engine._fit import fit, fit_networks
+from fastboot.engine._fits import Fits
+from fastboot.engine._learner import Learner
+from fastboot.engine._model import Model
+
+__all__ = ["Fits", "Learner", "Model", "fit", "fit_networks"]

@@ -1,0 +1,130 @@
+"""scikit-learn estimators in the place of networks. Only here is scikit-learn imported, and only on use."""
+
+from __future__ import annotations
+
+from concurrent.futures import CancelledError
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot import _kernels
+from fastboot._data.dataset import Dataset, Features
+from fastboot._data.targets import Task
+from fastboot._kernels import StopFlag
+from fastboot.engine._fitted import Counts, Doubles, Fitted, logits_of
+
+# The score of a class that an estimator never saw, or did not choose when it gives only labels.
+_RULED_OUT = -30.0
+
+
+def is_estimator(learner: Any) -> bool:
+    return not isinstance(learner, type) and all(
+        hasattr(learner, name) for name in ("fit", "predict", "get_params")
+    )
+
+
+def codes_its_own_columns(estimator: Any) -> bool:
+    """A pipeline, alone or inside a search, gets X as the user gave it. Any other gets the coded inputs."""
+    return hasattr(estimator, "steps") or hasattr(getattr(estimator, "estimator", None), "steps")
+
+
+def check_estimator_suits(estimator: Any, task: Task) -> None:
+    from sklearn.base import is_classifier, is_regressor
+
+    if is_regressor(estimator) if task.n_classes else is_classifier(estimator):
+        raise ValueError(
+            f"learner is {type(estimator).__name__}, which does not suit the task, {task.name}; "
+            "choose another, or say what y holds with task="
+        )
+
+
+def _table(estimator: Any, features: Features, means: Doubles) -> Any:
+    if codes_its_own_columns(estimator):
+        return features.source
+    return np.where(np.isnan(features.inputs), means, features.inputs)
+
+
+def fit_estimator(
+    template: Any, dataset: Dataset, counts: Counts, factors: Doubles, seed: int, number: int
+) -> tuple[Any, Doubles]:
+    """Fit a copy of `template` to one resample. Return it, with the (n_inputs,) means that fill missing cells."""
+    from sklearn.base import clone
+    from sklearn.dummy import DummyClassifier
+
+    generator = np.random.default_rng([seed, _kernels.active.Purpose.START, number])
+    rows = np.repeat(np.arange(dataset.n_rows), counts)
+    drawn = dataset.inputs[rows]
+    means = np.nansum(drawn, axis=0) / np.maximum((~np.isnan(drawn)).sum(axis=0), 1)
+    if (factors != 1).any():
+        rows = _to_mix(rows, dataset.targets[rows], factors, generator)
+    targets = dataset.targets[rows]
+    if dataset.task.n_classes:
+        targets = dataset.task.classes[targets]
+        # Many estimators refuse a single class, which a resample of a rare class can leave.
+        if (targets == targets[0]).all():
+            return DummyClassifier().fit(drawn[:1], targets[:1]), means
+
+    estimator = clone(template)
+    unseeded = [
+        name
+        for name, value in estimator.get_params().items()
+        if name.endswith("random_state") and value is None
+    ]
+    estimator.set_params(**{name: int(generator.integers(2**31)) for name in unseeded})
+    estimator.fit(_table(estimator, dataset.features.take(rows), means), targets)
+    return estimator, means
+
+
+def _to_mix(
+    rows: NDArray[np.intp], targets: Counts, factors: Doubles, generator: np.random.Generator
+) -> NDArray[np.intp]:
+    """Repeat or thin each class's rows by its factor, as evenly as whole numbers allow: not all take weights."""
+    parts = [rows[targets == number] for number in range(len(factors))]
+    kept = [
+        np.resize(generator.permutation(part), max(1, round(len(part) * factor)))
+        for part, factor in zip(parts, factors, strict=True)
+        if len(part)
+    ]
+    return np.sort(np.concatenate(kept))
+
+
+@dataclass(frozen=True, eq=False)
+class Estimators(Fitted):
+    """estimators: (n,) objects. means: (n, n_inputs)."""
+
+    estimators: NDArray[np.object_]
+    means: Doubles
+
+    def outputs(
+        self, features: Features, counts: Counts | None = None, stop: StopFlag | None = None
+    ) -> Doubles:
+        outputs = np.zeros((len(self), len(features), self.task.n_outputs))
+        for b, estimator in enumerate(self.estimators):
+            if stop is not None and stop[0]:
+                raise CancelledError
+            rows = np.arange(len(features)) if counts is None else np.flatnonzero(counts[b % len(counts)])
+            if len(rows):
+                outputs[b, rows] = self._outputs_of(
+                    estimator, _table(estimator, features.take(rows), self.means[b])
+                )
+        return outputs
+
+    def _outputs_of(self, estimator: Any, table: Any) -> Doubles:
+        if not self.task.n_classes:
+            return np.reshape(estimator.predict(table), (-1, 1))
+        seen = np.searchsorted(self.task.classes, estimator.classes_)
+        if self.probabilistic:
+            scores = np.zeros((len(table), self.task.n_classes))
+            scores[:, seen] = estimator.predict_proba(table)
+            return logits_of(scores)
+        scores = np.full((len(table), self.task.n_classes), _RULED_OUT)
+        if hasattr(estimator, "decision_function"):
+            margins = estimator.decision_function(table)
+            scores[:, seen] = (
+                np.column_stack([np.zeros_like(margins), margins]) if margins.ndim == 1 else margins
+            )
+        else:
+            scores[np.arange(len(table)), np.searchsorted(self.task.classes, estimator.predict(table))] = 0
+        return scores[:, 1:] - scores[:, :1] if self.task.n_classes == 2 else scores

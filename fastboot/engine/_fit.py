@@ -1,0 +1,87 @@
+"""The two public ways to train."""
+
+from concurrent.futures import Executor
+from typing import Any
+
+from fastboot._checks import Seed, seed_from
+from fastboot._data.classes import Costs
+from fastboot._data.dataset import Dataset
+from fastboot.engine._execution import Execution
+from fastboot.engine._fits import Fits
+from fastboot.engine._learner import Learner
+from fastboot.engine._model import Model
+from fastboot.engine._recipe import make_recipe
+from fastboot.engine._training import train, training_job
+from fastboot.resampling import Bootstrap, Scheme
+from fastboot.resampling._scheme import AllRows, make_plan
+
+
+def fit(
+    X: Any,
+    y: Any,
+    learner: Learner | None = None,
+    *,
+    task: str = "auto",
+    groups: Any = None,
+    costs: Costs = None,
+    positive: Any = None,
+    sample_weight: Any = None,
+    rng: Seed = 0,
+    n_threads: int | None = None,
+) -> Model:
+    """Train one network on all rows.
+
+    X: (n_rows, n_columns) array or data frame, with numeric, categorical and missing cells.
+    y: (n_rows,) labels or values.
+    learner: the recipe; by default `Learner()`.
+    task: "classification", "regression", or "auto" to tell from y.
+    groups: (n_rows,) names of groups, such as subjects, that no split may divide.
+    costs: `{label: cost of misclassifying a row of that class}`, or a matrix with true classes as rows.
+    positive: the label of the positive class; by default the rarer of two.
+    sample_weight: (n_rows,) weights; 2 counts as two copies of the row.
+    rng: a seed, a NumPy generator, or None for a fresh seed, which the result keeps as `seed`.
+    n_threads: by default, all that this process may use. It never changes a result.
+    """
+    seed, execution = seed_from(rng), Execution(n_threads)
+    dataset = Dataset.read(
+        X, y, task=task, groups=groups, costs=costs, positive=positive, sample_weight=sample_weight
+    )
+    [[fitted]] = train(
+        execution, training_job(dataset, [make_recipe(learner, dataset)], AllRows(1, dataset.n_rows), seed)
+    )
+    if fitted.diverged[0]:
+        raise ValueError(f"training diverged, so there is no model; try a lower learning_rate in {learner!r}")
+    return Model(fitted, dataset.coding, fitted.shifts[0] - fitted.offsets[0], seed, n_threads)
+
+
+def fit_networks(
+    X: Any,
+    y: Any,
+    learner: Learner | None = None,
+    *,
+    resampling: Scheme | None = None,
+    task: str = "auto",
+    groups: Any = None,
+    costs: Costs = None,
+    positive: Any = None,
+    sample_weight: Any = None,
+    rng: Seed = 0,
+    n_threads: int | None = None,
+    executor: Executor | None = None,
+    progress: bool = False,
+) -> Fits:
+    """Train one network on each resample.
+
+    resampling: the scheme; by default `Bootstrap()`.
+    executor: any `concurrent.futures.Executor` to train on, in place of this process's threads.
+    progress: whether to show progress on stderr.
+
+    The other arguments are those of `fit`.
+    """
+    seed, execution = seed_from(rng), Execution(n_threads, executor, progress)
+    dataset = Dataset.read(
+        X, y, task=task, groups=groups, costs=costs, positive=positive, sample_weight=sample_weight
+    )
+    plan = make_plan(Bootstrap() if resampling is None else resampling, dataset, seed)
+    [[fitted]] = train(execution, training_job(dataset, [make_recipe(learner, dataset)], plan, seed))
+    return Fits(fitted, dataset.coding, plan, Execution(n_threads), seed)

@@ -1,0 +1,138 @@
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot import _kernels
+from fastboot._checks import choice
+from fastboot._data.coding import Coding
+from fastboot._data.dataset import Features
+from fastboot._data.memory import require_memory
+from fastboot._kernels import StopFlag
+from fastboot.engine._execution import Execution, batch_limit
+from fastboot.engine._fitted import Counts, Doubles, Fitted
+from fastboot.engine._predictor import Predictor
+from fastboot.resampling._scheme import Plan
+
+ROWS = ("all", "drawn", "held_out")
+
+
+def row_counts(plan: Plan, rows: str, start: int, stop: int, n_rows: int) -> Counts:
+    """How often each row counts in a score on `rows`: (stop - start, n_rows), or (1, n_rows) for "all"."""
+    if rows == "all":
+        return np.ones((1, n_rows), dtype=np.int32)
+    return (
+        plan.counts(start, stop)
+        if rows == "drawn"
+        else plan.held_out(start, stop).astype(np.int32, order="C")
+    )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fits(Predictor):
+    """One fitted network per resample, as arrays with the network axis first. Made by `fit_networks`."""
+
+    _fitted: Fitted
+    _coding: Coding
+    _plan: Plan
+    _execution: Execution
+    seed: int
+
+    def __len__(self) -> int:
+        return len(self._fitted)
+
+    def __repr__(self) -> str:
+        counts = ", ".join(
+            f"{count} {status}" for status, count in Counter(self.status.tolist()).most_common()
+        )
+        return f"<Fits: {len(self)} for {self.task} ({counts})>"
+
+    @property
+    def status(self) -> NDArray[np.str_]:
+        """(n_networks,): "converged", "max_iter", "diverged", "not_fitted" or "stopped_early"."""
+        return np.array([status.name.lower() for status in _kernels.active.Status])[self._fitted.status]
+
+    @property
+    def converged(self) -> NDArray[np.bool_]:
+        return np.equal(self._fitted.status, _kernels.active.Status.CONVERGED)
+
+    @property
+    def n_iter(self) -> NDArray[np.int32]:
+        """(n_networks,) iterations, since the last restart."""
+        return self._networks.n_iter
+
+    @property
+    def loss(self) -> Doubles:
+        """(n_networks,) final values of mean objective + decay / (2 n) x |W|^2."""
+        return self._networks.loss
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return (n_networks, n_rows) labels or values. A diverged network's are masked, or NaN."""
+        if not self._fitted.task.n_classes:
+            return self._answers(X, Fitted.scores)
+        decisions = self._answers(X, Fitted.decisions)
+        labels = self.classes[decisions]
+        return np.ma.masked_array(labels, decisions < 0) if (decisions < 0).any() else labels
+
+    def predict_proba(self, X: Any) -> Doubles:
+        """Return (n_networks, n_rows, n_classes) probabilities, corrected for the mix."""
+        self._require_probabilities()
+        return self._answers(X, Fitted.scores)
+
+    def confusion(self, X: Any, y: Any, rows: str = "all") -> Doubles:
+        """Return (n_networks, true class, decided class) counts of "all", the "drawn" or the "held_out" rows.
+
+        A row drawn twice counts twice. The last two need the rows that the networks were fitted to.
+        A diverged network's counts are NaN.
+        """
+        return self._tables(X, y, rows, lambda tables: tables)
+
+    def errors(self, X: Any, y: Any, rows: str = "all") -> Doubles:
+        """Return each network's (n_networks,) share of wrong decisions on `rows`, as in `confusion`.
+
+        It is NaN for a network that diverged or has no such rows.
+        """
+
+        def error_rates(tables: Doubles) -> Doubles:
+            totals = tables.sum(axis=(1, 2))
+            wrong = totals - tables.trace(axis1=1, axis2=2)
+            return np.divide(wrong, totals, out=np.full(len(tables), np.nan), where=totals > 0)
+
+        return self._tables(X, y, rows, error_rates)
+
+    def _tables(self, X: Any, y: Any, rows: str, summarise: Callable[[Doubles], Doubles]) -> Doubles:
+        task = self._fitted.task
+        task.require_classes("counting errors")
+        features = Features.read(X, self._coding)
+        targets = task.encode(y, len(features))
+        if choice("rows", rows, ROWS) != "all" and len(features) != self._plan.n_rows:
+            raise ValueError(
+                f"rows={rows!r} needs the {self._plan.n_rows} rows of training, but X has {len(features)}"
+            )
+
+        def work(start: int, stop: int, flag: StopFlag) -> Doubles:
+            fitted = self._fitted[start:stop]
+            counts = row_counts(self._plan, rows, start, stop, len(features))
+            tables = fitted.confusion(features, targets, counts, flag)
+            tables[fitted.diverged | np.isnan(tables).any(axis=(1, 2))] = np.nan
+            return summarise(tables)
+
+        return self._execution.gather(work, len(self), batch_limit(len(features) + task.n_classes**2))
+
+    def _answers(self, X: Any, answer: Callable[[Fitted, NDArray[Any]], NDArray[Any]]) -> NDArray[Any]:
+        features = Features.read(X, self._coding)
+        cells = len(features) * max(self._fitted.task.n_classes, 1)
+        require_memory(
+            8 * len(self) * cells, f"the answers of {len(self):,} networks on {len(features):,} rows"
+        )
+
+        def work(start: int, stop: int, flag: StopFlag) -> NDArray[Any]:
+            fitted = self._fitted[start:stop]
+            return answer(fitted, fitted.outputs(features, stop=flag))
+
+        return self._execution.gather(work, len(self), batch_limit(cells))

@@ -1,0 +1,99 @@
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._data.coding import Coding
+from fastboot._data.dataset import Features
+from fastboot._kernels import StopFlag, stop_flag
+from fastboot.engine._execution import Execution
+from fastboot.engine._fitted import Doubles, Fitted, logits_of, probabilities
+from fastboot.engine._predictor import Predictor
+
+_ROWS_PER_BATCH = 4096
+_NETWORKS_PER_SUM = 32
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model(Predictor):
+    """What you deploy: column coding, networks whose corrected outputs are averaged, and a decision rule.
+
+    Made by `fit`, `tune` and `load`. A data frame's columns are matched by name.
+    """
+
+    _fitted: Fitted
+    _coding: Coding
+    # (n_outputs,), added to the logits of the averaged probabilities before the rule decides.
+    _shift: Doubles
+    seed: int
+    _n_threads: int | None = None
+
+    def __repr__(self) -> str:
+        return f"<Model: {self.task} on {len(self.columns)} columns, an average of {len(self._fitted)}>"
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of the columns that it reads."""
+        return [code.name for code in self._coding.columns]
+
+    @property
+    def threshold(self) -> float | None:
+        """With two classes, the positive class is decided where its probability is above this."""
+        if len(self.classes) != 2 or not self._fitted.probabilistic:
+            return None
+        return float(probabilities(-self._shift)[self._fitted.task.positive])
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return (n_rows,) labels or values."""
+        return self._answers(self._scores(X))
+
+    def predict_proba(self, X: Any) -> Doubles:
+        """Return (n_rows, n_classes) probabilities, corrected for the mix, in the order of `classes`."""
+        self._require_probabilities()
+        return self._scores(X)
+
+    def decision_function(self, X: Any) -> Doubles:
+        """Return the margins by which `predict` decides.
+
+        With two classes they are (n_rows,), and above 0 where the later class is decided. With more they
+        are (n_rows, n_classes), and largest for the class decided. For regression they are the predictions.
+        """
+        scores = self._scores(X)
+        return self._margins(scores) if len(self.classes) else scores
+
+    def _margins(self, scores: Doubles) -> Doubles:
+        margins = logits_of(scores) + self._shift
+        if (costs := self._fitted.rule.costs) is not None:
+            return -np.einsum("ri,ij->rj", probabilities(margins), costs)
+        return margins[:, 0] if len(self.classes) == 2 else margins
+
+    def _answers(self, scores: Doubles) -> NDArray[Any]:
+        if not len(self.classes):
+            return scores
+        margins = self._margins(scores)
+        return self.classes[(margins > 0).astype(int) if margins.ndim == 1 else margins.argmax(axis=1)]
+
+    def _scores(self, X: Any) -> Doubles:
+        features = Features.read(X, self._coding)
+
+        def average(start: int, stop: int, flag: StopFlag) -> Doubles:
+            rows, total = features.take(slice(start, stop)), np.zeros(())
+            for first in range(0, len(self._fitted), _NETWORKS_PER_SUM):
+                fitted = self._fitted[first : first + _NETWORKS_PER_SUM]
+                # One by one: the order in which NumPy sums an axis depends on the array's shape.
+                total = sum(fitted.scores(fitted.outputs(rows, stop=flag)), total)
+            return total / len(self._fitted)
+
+        if len(features) * len(self._fitted) <= _ROWS_PER_BATCH:
+            scores = average(0, len(features), stop_flag())
+        else:
+            scores = Execution(self._n_threads).gather(average, len(features), _ROWS_PER_BATCH)
+        if not np.isfinite(scores).all():
+            row = np.argwhere(~np.isfinite(scores))[0, 0]
+            raise ValueError(
+                f"row {row} of X (counting from 0) lies so far from the training rows that it overflows"
+            )
+        return scores

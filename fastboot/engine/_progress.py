@@ -1,0 +1,41 @@
+"""Progress on stderr: a bar on a terminal, and a few plain lines in a log."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+# A log gets a line when another tenth is done, but none sooner than this after the last.
+_SECONDS_BETWEEN_LINES = 10
+
+
+@contextmanager
+def progress_display(label: str, total: int, shown: bool) -> Iterator[Callable[[int], object]]:
+    """Give a function to call with each number of resamples finished."""
+    if not shown:
+        yield lambda _: None
+    elif sys.stderr.isatty():
+        from tqdm import tqdm
+
+        with tqdm(desc=label, total=total, unit=" resamples", leave=False) as bar:
+            yield bar.update
+    else:
+        yield _Lines(label, total)
+
+
+class _Lines:
+    def __init__(self, label: str, total: int) -> None:
+        self.label, self.total = label, total
+        self.done = self.reported = 0
+        self.began = self.last = time.monotonic()
+
+    def __call__(self, finished: int) -> None:
+        self.done += finished
+        now = time.monotonic()
+        due = self.done - self.reported >= self.total / 10 and now - self.last >= _SECONDS_BETWEEN_LINES
+        if due or self.done == self.total:
+            self.reported, self.last = self.done, now
+            print(
+                f"{self.label}: {self.done} of {self.total} resamples, {now - self.began:.1f} s",
+                file=sys.stderr,
+            )

@@ -1,0 +1,6 @@
+"""Trainers: the frozen settings of each training algorithm."""
+
+from fastboot.trainers._gradient import LBFGS, Backprop, ConjugateGradient
+from fastboot.trainers._trainer import Trainer
+
+__all__ = ["LBFGS", "Backprop", "ConjugateGradient", "Trainer"]
