@@ -17,7 +17,7 @@ from fastboot.tables._words import MissingWords, counted, shown, tidy, word_key
 if TYPE_CHECKING:
     import pandas as pd
 
-FEW_STRAYS = 0.05  # of a column's filled cells
+_FEW_STRAYS = 0.05  # of a column's filled cells
 _MANY_VALUES, _FEW_WORDS = 20, 10
 _SAMPLED = 2000
 
@@ -46,9 +46,15 @@ class Numbers:
         if not n_words:
             return False
         numbers = self.values[~np.isnan(self.values)]
-        if n_words <= FEW_STRAYS * (n_words + len(numbers)) or (n_words == 1 and len(numbers) > 3):
+        n_distinct = len(np.unique(numbers))
+        if n_distinct < 2:
+            return True
+        if n_words <= _FEW_STRAYS * (n_words + len(numbers)) or (n_words == 1 and len(numbers) > 3):
             return False
-        return len(self.stray_words) > _FEW_WORDS or len(np.unique(numbers)) <= _MANY_VALUES
+        return n_distinct <= _MANY_VALUES or (n_words > len(numbers) and len(self.stray_words) > _FEW_WORDS)
+
+    def is_few_values_with_unit(self) -> bool:
+        return any(self.units) and len(np.unique(self.values)) <= _MANY_VALUES
 
     def strays(self, lines: NDArray[np.int64]) -> str:
         words = ", ".join(map(shown, list(self.stray_words)[:3]))
@@ -213,16 +219,23 @@ def _plainly_text(grid: Grid, form: Format, columns: Collection[int]) -> set[int
 
 
 def infer_columns(
-    grid: Grid, form: Format, wanted: Collection[int], texts: Collection[int]
+    grid: Grid, form: Format, wanted: Collection[int], texts: Collection[int], labels: int | None
 ) -> tuple[NDArray[np.int64], dict[int, Column]]:
-    """Like `read_columns`, but each wanted column that is not in `texts` is numbers if its cells allow."""
+    """Like `read_columns`, but each wanted column that is not in `texts` is numbers if its cells allow.
+
+    In the column `labels`, a few values such as "30 days" or "2b" keep their spelling.
+    """
     known = {*texts, *grid.declared_text} & set(wanted)
     if undecided := set(wanted) - known:
         known |= _plainly_text(grid, form, undecided)
     lines, columns = read_columns(grid, form, set(wanted) - known, known)
-    if again := [
-        place for place, column in columns.items() if isinstance(column, Numbers) and column.is_text()
-    ]:
+    again = [
+        place
+        for place, column in columns.items()
+        if isinstance(column, Numbers)
+        if column.is_text() or (place == labels and column.is_few_values_with_unit())
+    ]
+    if again:
         columns |= read_columns(grid, form, (), again)[1]
     return lines, dict(sorted(columns.items()))
 

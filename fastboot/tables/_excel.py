@@ -13,6 +13,8 @@ from fastboot.tables._records import CELL, Record, joined
 from fastboot.tables._source import check_unpacked
 from fastboot.tables._words import name_key, word_key
 
+POINT = "\x1e"  # stands for the decimal mark of a true number, until the mark of typed numbers is known
+MAX_SHEET_CELLS = 10**8
 _EXCEL_ROWS = 2**20
 _ROWS_SEARCHED = 50
 
@@ -21,9 +23,9 @@ class _SheetError(ValueError):
     """Ours, as against the many kinds of error that a damaged workbook causes."""
 
 
-def _text(value: Any, decimal: str | None) -> str:
+def _text(value: Any) -> str:
     if isinstance(value, float):
-        return repr(value).replace(".", decimal or ".")
+        return repr(value).replace(".", POINT)
     return "" if value is None else str(value)
 
 
@@ -59,10 +61,17 @@ def _records(path: Path, form: Format, names: Collection[str]) -> list[Record]:
         for sheet in sheets:
             sheet.reset_dimensions()  # some programs record a wrong size, which would cut the table short
         rows = enumerate(_chosen_sheet(sheets, form.sheet, names).iter_rows(values_only=True), 1)
-        return [
-            (number, joined(_text(value, form.decimal) for value in row).rstrip(CELL))
-            for number, row in islice(rows, form.skip, _EXCEL_ROWS)
-        ]
+        records: list[Record] = []
+        n_columns = n_cells = 0
+        for number, row in islice(rows, form.skip, _EXCEL_ROWS):
+            n_columns, n_cells = max(n_columns, len(row)), n_cells + len(row)
+            if max(n_cells, len(records) * n_columns) > MAX_SHEET_CELLS:
+                raise _SheetError(
+                    f"the sheet has more than the limit of {MAX_SHEET_CELLS:,} cells; save it as CSV"
+                )
+            if text := joined(map(_text, row)).rstrip(CELL):
+                records.append((number, text))
+        return records
 
 
 def sheet_records(path: Path, form: Format, names: Collection[str]) -> list[Record]:

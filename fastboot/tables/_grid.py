@@ -76,7 +76,6 @@ class TextGrid:
     head: list[Row]
     decimal: str
     form: Format
-    exact: bool  # round each number correctly, which takes three times as long
     warnings: list[str]
     declared_text: Collection[int] = ()
     header: list[str] | None = field(init=False)
@@ -167,7 +166,6 @@ class TextGrid:
             skip_blank_lines=False,
             quoting=csv.QUOTE_NONE,
             decimal=self.decimal,
-            float_precision="round_trip" if self.exact else "high",
             low_memory=False,
         )
         return np.array(lines), {column: frame[column] for column in (*numbers, *texts)}

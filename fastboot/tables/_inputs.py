@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import choice, listing
-from fastboot.tables._columns import FEW_STRAYS, Numbers, Texts, number_warnings, read_columns
+from fastboot.tables._columns import Numbers, Texts, number_warnings, read_columns
 from fastboot.tables._format import Format, Words, checked_format
 from fastboot.tables._grid import Grid
 from fastboot.tables._names import Names, column_names, position_of
@@ -89,7 +89,7 @@ def _checked_numbers(
         raise ValueError(
             f"column {name!r} must hold numbers in one unit, but has {listing(sorted(column.units))}"
         )
-    if len(column.stray_rows) > FEW_STRAYS * len(lines):
+    if 2 * len(column.stray_rows) > column.filled.sum() and column.is_text():
         raise ValueError(
             f"column {name!r} is numeric in the model but has {column.strays(lines)}; "
             "--missing WORD reads a word as missing"
@@ -176,5 +176,8 @@ def read_inputs(
             inputs[name] = _known_levels(name, column, known, form, warnings)
         if len(lines) > 1 and pd.isna(inputs[name]).all():
             warnings.append(f"column {name!r} is empty in this file")
+    frame = pd.DataFrame(inputs, copy=False)
+    if len(blank := lines[frame.isna().all(axis="columns").to_numpy()]):
+        warnings.append(f"every input is missing in {counted(len(blank), 'row')}, first on line {blank[0]}")
     emit(warnings)
-    return pd.DataFrame(inputs, copy=False)
+    return frame

@@ -1,16 +1,18 @@
 """Find the table among the first records of a file: titles, header, units and data."""
 
+import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
 from fastboot.tables._numbers import is_number
-from fastboot.tables._words import MissingWords, name_key, shown, word_key
+from fastboot.tables._words import MissingWords, counted, name_key, shown, word_key
 
 Row = tuple[int, list[str]]  # line number and cells
 
 _MOST_TITLE_ROWS = 50
 _PROFILED_COLUMNS = 200
+_COMMENT = re.compile(r"#+ (?!of )|##|```")  # "# of children" is a name
 
 
 @dataclass(frozen=True)
@@ -30,16 +32,23 @@ class _Profile:
 
     def __init__(self, rows: list[Row], width: int, missing: MissingWords) -> None:
         self._missing = missing
-        self._seen: dict[int, Counter[str]] = {}
-        self.numeric = set()
+        self.numeric: set[int] = set()
+        texts: set[int] = set()
         half = _PROFILED_COLUMNS // 2
         for column in {*range(width)[:half], *range(width)[-half:]}:
             cells = [row[column] for _, row in rows if column < len(row)]
-            lower = [cell for cell in cells[len(cells) // 2 :][:50] if not missing.in_numbers(cell)]
-            if 2 * sum(map(is_number, lower)) > len(lower):
-                self.numeric.add(column)
-            elif lower:
-                self._seen[column] = Counter(map(word_key, cells))
+            if lower := [cell for cell in cells[len(cells) // 2 :][:50] if not missing.in_numbers(cell)]:
+                (self.numeric if 2 * sum(map(is_number, lower)) > len(lower) else texts).add(column)
+        # A header that is repeated, as in joined files, must not make its own names look like levels.
+        counted_rows = {tuple(row) if self._lacks_numbers(row) else line: row for line, row in rows}.values()
+        self._seen = {
+            column: Counter(word_key(row[column]) for row in counted_rows if column < len(row))
+            for column in texts
+        }
+
+    def _lacks_numbers(self, cells: list[str]) -> bool:
+        over_numbers = (cells[column] for column in self.numeric if column < len(cells))
+        return bool(self.numeric) and not any(is_number(cell) or not cell for cell in over_numbers)
 
     def judge(self, cells: list[str]) -> tuple[int, list[str]]:
         """Return how many cells are like the rest of their column, and those that are clearly unlike it."""
@@ -83,62 +92,97 @@ def _counts_columns(cells: list[str]) -> bool:
     return len(numbers) > 3 and numbers[:-1] == [str(number) for number in range(len(numbers) - 1)]
 
 
+def _n_filled(cells: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def _ambiguous(line: int, reason: str) -> ValueError:
+    return ValueError(
+        f"line {line} may be the header or a row of data ({reason}); say which with --header or --no-header"
+    )
+
+
 def _find_header(
     top: list[Row], width: int, profile: _Profile, names: Collection[str], sure: bool
-) -> tuple[int | None, int]:
-    """Return the places in `top` of the header, if there is one, and of the first row of data."""
-    wide = [place for place, (_, cells) in enumerate(top) if len(cells) >= max(width - 1, min(width, 2))] or [
-        0
-    ]
-    first = next((place for place in wide if profile.is_data(top[place][1])), None)
-    above = [place for place in wide if first is None or place <= first]
+) -> Row | None:
+    """Return the row that has the expected names, or else the fullest above the data. `sure` rules out None."""
+    lines = {line for line, _ in top}
 
-    def n_distinct(place: int) -> int:
-        return len({cell.strip() for cell in top[place][1]} - {""})
+    def rank(row: Row) -> tuple[int, int, bool]:
+        line, cells = row
+        return profile.n_named(cells, names), len({cell.strip() for cell in cells} - {""}), line + 1 in lines
 
-    def rank(place: int) -> tuple[int, int, bool]:
-        touches_next = place + 1 < len(top) and top[place + 1][0] == top[place][0] + 1
-        return profile.n_named(top[place][1], names), n_distinct(place), touches_next
-
-    named = [place for place in above if rank(place)[0]]
-    full = [place for place in above if place != first and 2 * n_distinct(place) > width]
+    wide = [row for row in top if len(row[1]) >= max(width - 1, min(width, 2))] or top[:1]
+    full = [row for row in wide if 2 * _n_filled(row[1]) > width]
+    # A sparse line such as "Year,2024,,," can pass for data, so a full row marks the start if there is one.
+    first = next((row for row in (*full, *wide) if profile.is_data(row[1])), None)
+    if named := [row for row in wide if (first is None or row[0] <= first[0]) and rank(row)[0]]:
+        return max(named, key=rank)
     if first is None:
-        header = max(named, key=rank) if named else (full or wide)[0]
-        return header, header + 1
-    if named or full:
-        header = max(named or full, key=rank)
-        return header, max(first, header + 1)
+        return (full or wide)[0]
+    above = [row for row in full if row[0] < first[0]]
     if sure:
-        header = max(above[:-1] or above, key=rank)
-        return header, max(first, header + 1)
-    line, cells = top[first]
-    unlike = profile.judge(cells)[1]
-    if unlike or _counts_columns(cells):
-        reason = f"numbers, but also {shown(unlike[0])}" if unlike else "0, 1, 2 and so on"
-        raise ValueError(
-            f"line {line} may be the header or a row of data (it holds {reason}); "
-            "say which with --header or --no-header"
-        )
-    return None, first
+        return max(above or [row for row in wide if row[0] < first[0]] or [first], key=rank)
+    line, cells = header = max(above, key=rank) if above else first
+    n_like, unlike = profile.judge(cells)
+    if unlike and 2 * n_like >= len(unlike):
+        raise _ambiguous(line, f"it is partly like the rows below, but holds {shown(unlike[0])}")
+    if not above and _counts_columns(cells):
+        raise _ambiguous(line, "it holds 0, 1, 2 and so on")
+    return header if above else None
 
 
 def _is_remark(cells: list[str], width: int, profile: _Profile) -> bool:
-    """Say whether a row next to the header or above the data is surely not a row of data."""
-    if extent(cells) == 1 and width > 2 and not profile.is_data(cells):
-        return True
-    if cells[0].startswith(("#", "```")) and len(cells) != width:
-        return True
-    return len(cells) < width and not any(map(is_number, cells)) and not profile.is_data(cells)
+    """Say whether a line above a table that has no header is surely not one of its rows."""
+    if profile.is_data(cells):
+        return False
+    return (extent(cells) == 1 and width > 2) or (len(cells) < width and not any(map(is_number, cells)))
 
 
 def _is_units(cells: list[str], profile: _Profile) -> bool:
     """Say whether a row under the header has only words or dashes where the numbers go."""
-    over_numbers = [cells[column].strip() for column in profile.numeric if column < len(cells)]
     n_like, unlike = profile.judge(cells)
-    dashes = all(not cell.strip(" -:") for cell in cells)
-    return (
-        bool(over_numbers) and not n_like and (dashes or any(cell.strip() in over_numbers for cell in unlike))
-    )
+    if n_like or not profile.numeric:
+        return False
+    over_numbers = {cells[column] for column in profile.numeric if column < len(cells)}
+    return all(not cell.strip(" -:") for cell in cells) or not over_numbers.isdisjoint(unlike)
+
+
+def _without_comments(rows: list[Row], width: int, profile: _Profile) -> list[Row]:
+    """Drop the comments at the top. One that names every column is the header, as `numpy.savetxt` writes it."""
+    start = 0
+    while start < len(rows) - 1:
+        cells = rows[start][1]
+        if not (_COMMENT.match(cells[0]) or (cells[0] == "#" and len(cells) != width)):
+            break
+        start += 1
+    if start and profile.is_data(rows[start][1]):
+        line, cells = rows[start - 1]
+        cells = cells[1:] if cells[0] == "#" else [cells[0].lstrip("# "), *cells[1:]]
+        if _n_filled(cells) == len(cells) == width > 1:
+            return [(line, cells), *rows[start:]]
+    return rows[start:]
+
+
+def _header_cells(header: Row, below: list[Row], width: int, warnings: list[str]) -> list[str]:
+    """Return one cell per column, without the empty columns that a trailing separator makes."""
+    line, cells = header
+    used = max((min(extent(row), width) for _, row in below), default=0)
+    if used > len(cells):
+        starts = [row[0] for _, row in below]
+        distinct = len(set(starts)) == len(starts) and not any(
+            "." in cell and is_number(cell) for cell in starts
+        )
+        if not (distinct and len(cells) == width - 1 > 1):
+            raise ValueError(
+                f"the header on line {line} has {counted(len(cells), 'cell')}, but the rows have {width}; "
+                "mend the file, or give --separator, or --skip for lines above the table"
+            )
+        warnings.append(
+            "the header is one name short, so the first column was taken for row names, as R writes"
+        )
+        return ["", *cells]
+    return cells[: max(extent(cells), used)]
 
 
 def find_layout(
@@ -147,38 +191,17 @@ def find_layout(
     """Lay out a table from its first filled rows. `names` are keys of columns that the caller expects."""
     width = _usual_width(rows)
     profile = _Profile(rows, width, missing)
-    start = next(
-        (place for place, (_, cells) in enumerate(rows) if not cells[0].startswith(("# ", "```"))),
-        len(rows) - 1,
-    )
-    # A comment that names every column is the header, as numpy.savetxt writes it.
-    if start and (cells := rows[start - 1][1])[0].startswith("# ") and extent(cells) == width > 1:
-        start -= 1
-        rows = [*rows[:start], (rows[start][0], [cells[0][2:], *cells[1:]]), *rows[start + 1 :]]
-    top = rows[start : start + _MOST_TITLE_ROWS]
-    place = None if header is False else _find_header(top, width, profile, names, sure=bool(header))[0]
-    if place is None:
-        data = next((line for line, cells in top if not _is_remark(cells, width, profile)), top[0][0])
-        return Layout(None, width, data)
+    rows = _without_comments(rows, width, profile)
+    top = rows[:_MOST_TITLE_ROWS]
+    found = None if header is False else _find_header(top, width, profile, names, sure=bool(header))
+    if found is None:
+        start = next((line for line, cells in top if not _is_remark(cells, width, profile)), top[0][0])
+        return Layout(None, width, start)
 
-    line, cells = top[place]
-    below = top[place + 1 :]
-    if lost := [number for number, row in top[:place] if len(row) == width > 2 and profile.is_data(row)]:
-        warnings.append(f"line {lost[0]} stands above the header and was left out")
+    line = found[0]
+    below = [row for row in rows if row[0] > line]
     if len(below) > 2 and _is_units(below[0][1], profile):
         line = below.pop(0)[0]
         warnings.append(f"line {line} holds no numbers and was taken for a row of units, not of data")
-    row_names = [row[0] for _, row in below]
-    if (
-        len(cells) == width - 1 > 1
-        and len(set(row_names)) == len(row_names)
-        and any(extent(row) == width for _, row in below)
-    ):
-        cells = ["", *cells]  # R writes no name above its row names
-    if extent(cells) < width and any(extent(row) > len(cells) for _, row in below):
-        raise ValueError(
-            f"the header on line {top[place][0]} has {len(cells)} cells, but the rows have {width}; "
-            "mend the file, or give --separator, or --skip for lines above the table"
-        )
-    width = max([extent(cells), *(min(extent(row), width) for number, row in rows if number > line)])
-    return Layout((cells + [""] * width)[:width], width, line + 1)
+    cells = _header_cells(found, below, width, warnings)
+    return Layout(cells, len(cells), line + 1)

@@ -83,8 +83,6 @@ class Names:
             )
         close = difflib.get_close_matches(given[:100], [name[:100] for name in self.names], n=1)
         hint = f" (did you mean {close[0]!r}?)" if close else ""
-        if width == 1:
-            hint = " (only one was found; give --separator)"
         raise ValueError(
             f"{flag} {given!r} is not a column{hint}; the columns are {listing(self.names, most=30)}"
         )

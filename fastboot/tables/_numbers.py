@@ -33,6 +33,8 @@ def split_unit(text: str) -> tuple[str, str]:
         text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
     if text[:1] == "(" and text[-1] == ")":  # an accountant's negative
         text = "-" + text[1:-1]
+    elif text[-1:] == "-" and text[0].isdigit():  # a mainframe's
+        text = "-" + text[:-1]
     if found := _CURRENCY_FIRST.fullmatch(text):
         return found[1] + found[3], found[2]
     if not text[-2:].isdigit() and (found := _UNIT_LAST.fullmatch(text)):
@@ -63,17 +65,27 @@ def proven_mark(texts: Iterable[str]) -> str | None:
     return None if lead == 0 else "." if lead > 0 else ","
 
 
-def decimal_mark(rows: Iterable[tuple[int, list[str]]], separator: str) -> str:
+def decimal_mark(rows: Iterable[tuple[int, list[str]]], separator: str, warnings: list[str]) -> str:
     """Settle a file's decimal mark from its first (line number, cells), or refuse to guess."""
     cells = [(line, split_unit(cell)[0]) for line, row in rows for cell in row if "," in cell or "." in cell]
-    if separator == ",":
-        return "."  # a quoted column with decimal commas proves so by itself
     if mark := proven_mark(text for _, text in cells):
+        if mark == separator:
+            warnings.append(
+                'quoted cells such as "1,5" were read as numbers with a decimal comma; '
+                "--decimal point reads them as text"
+            )
         return mark
     for line, text in cells:
         point, comma = to_number(text, "."), to_number(text, ",")
+        if None in (point, comma) or point == comma:
+            continue
+        if "," in text and separator == ",":
+            warnings.append(
+                f"{shown(text)} on line {line} was read as {point:g}; if it is not, give --decimal comma"
+            )
+            break
         # Semicolons are what spreadsheets write where a point groups thousands.
-        if None not in (point, comma) and point != comma and ("," in text or separator == ";"):
+        if "," in text or separator == ";":
             raise ValueError(
                 f"{shown(text)} on line {line} may be {point:g} or {comma:g}; "
                 "say which with --decimal point or --decimal comma"

@@ -1,23 +1,22 @@
 """Recognise a file's format from its content, and open it as a grid."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from fastboot.tables import _arff
-from fastboot.tables._excel import sheet_records
+from fastboot.tables._excel import POINT, sheet_records
 from fastboot.tables._format import Format
 from fastboot.tables._grid import Grid, TextGrid, head_rows
-from fastboot.tables._layout import Layout, find_layout
+from fastboot.tables._layout import Layout, Row, find_layout
 from fastboot.tables._numbers import decimal_mark
 from fastboot.tables._parquet import ParquetGrid
 from fastboot.tables._records import CELL, Record, dialect, numbered_lines, split_lines
 from fastboot.tables._source import Source, first_bytes, plain_file, text_encoding
 from fastboot.tables._words import name_key
 
-_EXACT_BYTES = 2**25
 _OTHER_FORMATS = {
     rb"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password",
     rb"%PDF-": "a PDF document",
@@ -27,34 +26,30 @@ _OTHER_FORMATS = {
 
 
 def _laid_out(
-    records: Callable[[], Iterator[Record]],
-    separator: str,
-    exact: bool,
-    form: Format,
-    names: Collection[str],
-    warnings: list[str],
-) -> Grid:
-    head = head_rows(records())
+    records: Iterator[Record], form: Format, names: Collection[str], warnings: list[str]
+) -> tuple[Layout, list[Row]]:
+    head = head_rows(records)
     layout = find_layout(head, form.header, names, form.missing, warnings)
-    head = [row for row in head if row[0] >= layout.first_line]
-    return TextGrid(
-        records, layout, head, form.decimal or decimal_mark(head, separator), form, exact, warnings
-    )
+    return layout, [row for row in head if row[0] >= layout.first_line]
 
 
 def _excel_grid(path: Path, form: Format, names: Collection[str], warnings: list[str]) -> Grid:
     rows = sheet_records(path, form, names)
     n_breaks = max((text.count(CELL) for _, text in rows), default=0)
 
-    def records() -> Iterator[Record]:
-        return ((line, text + CELL * (n_breaks - text.count(CELL))) for line, text in rows if text)
+    def records(mark: str) -> Iterator[Record]:
+        for line, text in rows:
+            yield line, text.replace(POINT, mark) + CELL * (n_breaks - text.count(CELL))
 
-    return _laid_out(records, ",", True, form, names, warnings)
+    layout, head = _laid_out(records("."), form, names, warnings)
+    # Only numbers that were typed in as text can be in doubt.
+    typed = ((line, text.split(CELL)) for line, text in rows if head and head[0][0] <= line <= head[-1][0])
+    mark = form.decimal or decimal_mark(typed, "\t", warnings)
+    return TextGrid(lambda: records(mark), layout, head, mark, form, warnings)
 
 
 def _text_grid(path: Path, form: Format, names: Collection[str], warnings: list[str]) -> Grid:
     encoding = text_encoding(path, form.encoding, warnings)
-    exact = path.stat().st_size < _EXACT_BYTES
     if _arff.is_arff(numbered_lines(path, encoding, form.skip)):
         columns, data_line = _arff.attributes(numbered_lines(path, encoding, form.skip))
         return TextGrid(
@@ -63,7 +58,6 @@ def _text_grid(path: Path, form: Format, names: Collection[str], warnings: list[
             [],
             ".",
             replace(form, decimal="."),
-            exact,
             warnings,
             declared_text=[place for place, column in enumerate(columns) if column.nominal],
         )
@@ -72,7 +66,9 @@ def _text_grid(path: Path, form: Format, names: Collection[str], warnings: list[
     def records() -> Iterator[Record]:
         return split_lines(numbered_lines(path, encoding, max(skip, form.skip)), separator, quote)
 
-    return _laid_out(records, separator, exact, form, names, warnings)
+    layout, head = _laid_out(records(), form, names, warnings)
+    mark = form.decimal or decimal_mark(head, separator, warnings)
+    return TextGrid(records, layout, head, mark, form, warnings)
 
 
 @contextmanager

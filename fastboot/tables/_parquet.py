@@ -46,6 +46,7 @@ class ParquetGrid:
             numeric = (arrow.types.is_integer, arrow.types.is_floating, arrow.types.is_decimal)
             start = 1
             for batch in file.iter_batches():
+                batch.validate(full=True)  # bad text would otherwise fail later, inside pandas
                 cells = {}
                 for column in (*numbers, *texts):
                     values = batch.column(column)

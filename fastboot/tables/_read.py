@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fastboot._checks import choice, listing
 from fastboot._data.limits import MAX_LEVELS
-from fastboot._data.targets import CLASSIFICATION, TASKS
+from fastboot._data.targets import CLASSIFICATION, REGRESSION, TASKS
 from fastboot.exceptions import DataWarning
 from fastboot.tables._columns import Column, Numbers, Texts, infer_columns, number_warnings
 from fastboot.tables._format import Format, Words, checked_format, several
@@ -159,7 +159,7 @@ def _screened(
         inputs[name] = column.values if isinstance(column, Numbers) else column.categorical()
     if not inputs:
         reasons = ", ".join(f"{name!r} ({why})" for name, why in list(left_out.items())[:5])
-        advice = f"left out were {reasons}; --keep COL uses one" if left_out else "is --separator needed?"
+        advice = f"left out were {reasons}; --keep COL uses one" if left_out else "the others are empty"
         raise ValueError(f"the table has no input column beside the target; {advice}")
     return inputs, left_out
 
@@ -227,10 +227,15 @@ def read_table(
     warnings: list[str] = []
     with open_grid(source, form, expected_names([target, groups, *lists["drop"]]), warnings) as grid:
         names = column_names(grid)
+        if len(names) == 1:
+            raise ValueError(
+                f"the file has only one column, {shown(names[0])}; if it has more, give --separator"
+            )
         roles = _roles(Names(names), target, groups, lists)
         grouping = set() if roles.groups is None else {roles.groups}
         wanted = set(range(len(names))) - roles.drop | grouping
-        lines, columns = infer_columns(grid, form, wanted, roles.categorical | grouping)
+        labelled = None if task == REGRESSION else roles.target
+        lines, columns = infer_columns(grid, form, wanted, roles.categorical | grouping, labelled)
 
     _merge_spellings(names, columns, form, warnings)
     name = names[roles.target]

@@ -21,12 +21,12 @@ Lines = Iterator[tuple[int, str]]
 
 # The bonus settles ties: a tab is also whitespace, and a comma may be a decimal mark.
 _SEPARATOR_BONUS = {"\t": 0.24, ";": 0.23, "|": 0.22, ",": 0.2, WHITESPACE: 0.0}
-_SNIFFED_LINES, _SNIFFED_CELLS = 100, 50
+_SNIFFED_LINES, _SNIFFED_CELLS, _SNIFFED_CHARACTERS = 100, 50, 2**21
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _SINGLE_QUOTED = re.compile(r"(?:^|[,;\t|]) *'[^']*' *(?:$|[,;\t|])")
 _DOUBLE_QUOTED = re.compile(r'(?:^|[,;\t|]) *"')
 _SPACED_CELL = re.compile(r""""((?:[^"\\]|\\.|"")*)"(?!\S)|'([^']*)'(?!\S)|(\S+)""")
-_UNSPLIT = re.compile(r"[,;\t|]|  ")
+_UNSPLIT = re.compile(r"[,;\t|]|  |^-?\d+\.\d* \S+ |^[\d.]+ [\d.]+$")
 _BREAKS = str.maketrans("\r\n" + CELL, "   ", "\x00")
 
 
@@ -90,13 +90,23 @@ def _plausibility(head: list[tuple[int, str]], separator: str, quote: str, names
     width, n_alike = split.most_common(1)[0]
     cells = [cell.strip() for row in rows if len(row) == width for cell in row[:_SNIFFED_CELLS]]
     whole = sum(not _UNSPLIT.search(cell) or is_number(cell) for cell in cells) / len(cells)
-    named = any(name_key(cell) in names for row in rows[:10] if len(row) == width for cell in row)
-    return n_alike / len(rows) * (1 + whole) + named / 2 + _SEPARATOR_BONUS[separator]
+    edges = {
+        cell
+        for row in rows[:10]
+        if len(row) == width
+        for cell in row[:_SNIFFED_CELLS] + row[-_SNIFFED_CELLS:]
+    }
+    named = any(name_key(cell) in names for cell in edges)
+    return (n_alike / len(rows)) ** 2 * (1 + whole) + named / 2 + _SEPARATOR_BONUS[separator]
 
 
 def dialect(lines: Lines, separator: str | None, names: Collection[str]) -> tuple[str, str, int]:
     """Return (separator, quote, lines to skip). `names` are keys of columns that the caller expects."""
-    head = list(islice((line for line in lines if line[1].strip()), _SNIFFED_LINES))
+    head, size = [], 0
+    for line in islice((line for line in lines if line[1].strip()), _SNIFFED_LINES):
+        head.append(line)
+        if (size := size + len(line[1])) > _SNIFFED_CHARACTERS:
+            break
     single = sum(bool(_SINGLE_QUOTED.search(line)) for _, line in head)
     quote = "'" if single > sum(bool(_DOUBLE_QUOTED.search(line)) for _, line in head) else '"'
     if head and (declared := _SEPARATOR_LINE.fullmatch(head[0][1])) and declared[1] not in "\"'":
