@@ -80,7 +80,7 @@ def find_copies(const double[:, ::1] inputs not None, const double[::1] targets 
     cdef Py_ssize_t n_rows = inputs.shape[0], width = inputs.shape[1] * sizeof(double), row, i, slot
     require_size("targets", targets.shape[0], n_rows)
     require_size("out", out.shape[0], n_rows)
-    require(n_rows < 1 << 30, "too many rows")
+    require(n_rows < 1 << 30 and width > 0, "the table is empty or too long")
     cdef Arena arena = Arena()
     cdef Py_ssize_t n_slots = 2 * n_rows + 1
     cdef int32_t* seen = arena.integers(n_slots)  # a hash table of row + 1

@@ -3,11 +3,20 @@ import os
 import pytest
 from hypothesis import settings
 
+from fastboot import _kernels
 from fastboot.cli import main
 
 os.environ["MPLBACKEND"] = "agg"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(params=_kernels.available())
+def variant(request, monkeypatch):
+    """Run the test on each variant of the kernels that this processor has."""
+    monkeypatch.setattr(_kernels, "variant", request.param)
+    monkeypatch.setattr(_kernels, "active", _kernels.load(request.param))
+    return _kernels.active
 
 
 @pytest.fixture
