@@ -31,6 +31,11 @@ class Plan(ABC):
         """Whether classes are drawn out of proportion on purpose, so that probabilities need correcting."""
         return False
 
+    @property
+    def n_folds(self) -> int:
+        """The resamples come in runs of this many, within which no row is held out twice."""
+        return 1
+
     @abstractmethod
     def counts(self, start: int, stop: int) -> NDArray[np.int32]:
         """How often each row is drawn: (stop - start, n_rows), in C order."""
@@ -88,10 +93,12 @@ class Scheme(ABC):
 
 
 def make_plan(resampling: Any, dataset: Dataset, seed: int) -> Plan:
-    """Apply the `resampling` argument of a public function to its table."""
-    if not isinstance(resampling, Scheme):
-        raise TypeError(f"resampling must be a scheme, such as resampling.Bootstrap(200), got {resampling!r}")
-    return resampling._plan(dataset.rows, seed)
+    """Apply the `resampling` argument of a public function: a scheme, a splitter or listed row numbers."""
+    if isinstance(resampling, Scheme):
+        return resampling._plan(dataset.rows, seed)
+    from fastboot.resampling._listed import listed_plan  # It builds on this module.
+
+    return listed_plan(resampling, dataset, seed)
 
 
 def _targets_or_numbers(X: Any, y: Any) -> Any:

@@ -1,0 +1,120 @@
+"""Resamples that come from outside: a scikit-learn splitter, or row numbers written out."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._data.dataset import Dataset, Rows
+from fastboot.resampling._scheme import Plan
+
+RowNumbers = NDArray[np.int32]
+
+
+@dataclass(frozen=True, eq=False)
+class Listed(Plan):
+    """`drawn[b]` is None where it is every other row once, which keeps leave-one-out from taking n x n cells."""
+
+    drawn: tuple[RowNumbers | None, ...]
+    tested: tuple[RowNumbers, ...]
+    is_bootstrap: bool
+    folds: int
+
+    @property
+    def n_folds(self) -> int:
+        return self.folds
+
+    def counts(self, start: int, stop: int) -> NDArray[np.int32]:
+        counts = (~self.held_out(start, stop)).astype(np.int32)
+        for out, drawn in zip(counts, self.drawn[start:stop], strict=True):
+            if drawn is not None:
+                out[:] = np.bincount(drawn, minlength=self.n_rows)
+        return counts
+
+    def held_out(self, start: int, stop: int) -> NDArray[np.bool_]:
+        held_out = np.zeros((stop - start, self.n_rows), dtype=bool)
+        for out, tested in zip(held_out, self.tested[start:stop], strict=True):
+            out[tested] = True
+        return held_out
+
+
+def _row_numbers(given: Any, n_rows: int, number: int) -> RowNumbers:
+    rows = np.asarray(given)
+    if rows.ndim != 1 or (rows.size and rows.dtype.kind not in "iu"):
+        raise TypeError(f"resampling must list whole row numbers, but resample {number} has {given!r:.60}")
+    if (outside := rows[(rows < 0) | (rows >= n_rows)]).size:
+        raise ValueError(
+            f"resampling names row {outside[0]} in resample {number}; rows are 0 to {n_rows - 1}"
+        )
+    return rows.astype(np.int32)
+
+
+def _read_resample(item: Any, rows: Rows, number: int) -> tuple[RowNumbers, RowNumbers]:
+    """Return the drawn and the held-out rows of a pair, or of a draw alone."""
+    is_pair = isinstance(item, Sequence | np.ndarray) and len(item) == 2 and np.ndim(item[0]) > 0
+    drawn = _row_numbers(item[0] if is_pair else item, rows.n_rows, number)
+    if not drawn.size:
+        raise ValueError(f"resampling draws no rows in resample {number}")
+    undrawn = np.bincount(drawn, minlength=rows.n_rows) == 0
+    tested = np.unique(_row_numbers(item[1], rows.n_rows, number)) if is_pair else np.flatnonzero(undrawn)
+    if (both := tested[~undrawn[tested]]).size:
+        raise ValueError(f"resampling both draws and holds out row {both[0]} in resample {number}")
+    if rows.groups is not None and (split := tested[np.isin(rows.groups[tested], rows.groups[drawn])]).size:
+        raise ValueError(
+            f"resampling divides the group of row {split[0]} in resample {number}; "
+            "use a splitter that knows groups, or resampling.KFold"
+        )
+    return drawn, tested.astype(np.int32)
+
+
+def _fold_count(tested: Sequence[RowNumbers], n_rows: int) -> int:
+    """The k for which each run of k resamples holds out no row twice; 1 if there is none."""
+    seen, runs = np.zeros(n_rows, dtype=bool), [0]
+    for rows in tested:
+        if seen[rows].any():
+            seen[:] = False
+            runs.append(0)
+        seen[rows] = True
+        runs[-1] += 1
+    return runs[0] if len(set(runs)) == 1 else 1
+
+
+def _splits_of(splitter: Any, dataset: Dataset, seed: int) -> Iterable[Any]:
+    if getattr(splitter, "random_state", 0) is None:
+        # Left alone, it would shuffle by NumPy's global state, which `rng` could not reproduce.
+        splitter = copy.copy(splitter)
+        splitter.random_state = seed % 2**32
+    y = dataset.task.classes[dataset.targets] if dataset.task.n_classes else dataset.targets
+    return splitter.split(dataset.features.source, y, dataset.rows.groups)
+
+
+def listed_plan(resampling: Any, dataset: Dataset, seed: int) -> Listed:
+    """Read a splitter, a list of draws, or a list of (drawn, held-out) pairs."""
+    if isinstance(resampling, str | bytes | type) or not (
+        hasattr(resampling, "split") or isinstance(resampling, Iterable)
+    ):
+        raise TypeError(
+            "resampling must be a scheme, such as resampling.Bootstrap(200), a scikit-learn splitter, "
+            f"or a list of the row numbers of each resample, got {resampling!r}"
+        )
+    items = _splits_of(resampling, dataset, seed) if hasattr(resampling, "split") else resampling
+    n_rows, all_drawn, all_tested = dataset.n_rows, [], []
+    repeats_rows, like_bootstrap = False, True
+    for number, item in enumerate(items):
+        drawn, tested = _read_resample(item, dataset.rows, number)
+        n_distinct = len(np.unique(drawn))
+        repeats, whole = n_distinct < len(drawn), n_distinct + len(tested) == n_rows
+        repeats_rows |= repeats
+        like_bootstrap &= whole and (len(drawn) == n_rows or dataset.rows.groups is not None)
+        all_drawn.append(None if whole and not repeats else drawn)
+        all_tested.append(tested)
+    if not all_tested:
+        raise ValueError(f"resampling gives no resamples, got {resampling!r}")
+    is_bootstrap = like_bootstrap and repeats_rows
+    folds = 1 if is_bootstrap else _fold_count(all_tested, n_rows)
+    return Listed(len(all_tested), n_rows, tuple(all_drawn), tuple(all_tested), is_bootstrap, folds)
