@@ -120,31 +120,35 @@ def _texts(cells: "pd.Series[Any]") -> Texts:
     return Texts(codes, [str(word) for word in words.tolist()])
 
 
+def _values_and_units(words: list[str], mark: str) -> tuple[NDArray[np.float64], NDArray[np.object_]]:
+    """Return each word's value, or NaN, and its unit."""
+    import pandas as pd
+
+    values, units = np.full(len(words), np.nan), np.full(len(words), "", dtype=object)
+    if mark == ".":  # beside a few stray words most cells are plain, and need no work in Python
+        values[:] = pd.to_numeric(np.array(words, dtype=object), errors="coerce")
+    for place in np.flatnonzero(np.isnan(values)).tolist():
+        digits, units[place] = split_unit(words[place])
+        values[place] = to_number(digits, mark)
+    return values, units
+
+
 def _parsed(texts: Texts, mark: str, form: Format) -> Numbers:
     """Read as numbers the cells that pandas could not: those with thousands, units or words among them."""
-    parts = [split_unit(word) for word in texts.words]
-    own_mark = form.decimal or proven_mark(digits for digits, _ in parts[:_SAMPLED]) or mark
-    values = [to_number(digits, own_mark) for digits, _ in parts]
-    units = [None if value is None else unit for value, (_, unit) in zip(values, parts, strict=True)]
-    unit_counts: Counter[str] = Counter()
-    for unit, value, count in zip(units, values, texts.counts().tolist(), strict=True):
-        if unit is not None and (unit or value):  # a plain 0 suits any unit
-            unit_counts[unit] += count
-    usual = max(unit_counts, key=unit_counts.__getitem__, default="")
-    fits = [unit == usual or (unit == "" and value == 0) for unit, value in zip(units, values, strict=True)]
-    stray = [
-        not fit and not form.missing.in_numbers(word) for fit, word in zip(fits, texts.words, strict=True)
-    ]
-    numbers = np.array(
-        [*(value if fit else None for fit, value in zip(fits, values, strict=True)), None], np.float64
-    )
-    stray_rows = np.flatnonzero(np.array([*stray, False])[texts.codes])
+    sample = texts.words[:: len(texts.words) // _SAMPLED + 1]
+    own_mark = form.decimal or proven_mark(split_unit(word)[0] for word in sample) or mark
+    values, units = _values_and_units(texts.words, own_mark)
+    bears_unit = ~np.isnan(values) & ((units != "") | (values != 0))  # a plain 0 suits any unit
+    unit_of_rows = np.repeat(units, texts.counts() * bears_unit)
+    usual = {unit for unit, _ in Counter(unit_of_rows.tolist()).most_common(1)}
+    for unit in usual:
+        values[bears_unit & (units != unit)] = np.nan
+    stray = np.append(np.isnan(values), False)
+    stray[stray] = [not form.missing.in_numbers(texts.words[place]) for place in np.flatnonzero(stray)]
+    stray_rows = np.flatnonzero(stray[texts.codes])
+    stray_words = Counter(texts.words[code].strip() for code in texts.codes[stray_rows].tolist())
     return Numbers(
-        numbers[texts.codes],
-        stray_rows,
-        Counter(texts.words[code].strip() for code in texts.codes[stray_rows].tolist()),
-        {usual} if unit_counts else set(),
-        {own_mark} - {mark},
+        np.append(values, np.nan)[texts.codes], stray_rows, stray_words, usual, {own_mark} - {mark}
     )
 
 

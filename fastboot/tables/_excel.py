@@ -82,7 +82,7 @@ def sheet_records(path: Path, form: Format, names: Collection[str]) -> list[Reco
             size = sum(member.file_size for member in archive.infolist())
     except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
         raise ValueError(damaged) from None
-    check_unpacked(size, path)
+    check_unpacked(size, path.stat().st_size)
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="openpyxl")  # about styles and charts

@@ -97,7 +97,7 @@ class TextGrid:
     def _footer_kind(self, cells: list[str]) -> str | None:
         column, word = next((column, cell) for column, cell in enumerate(cells) if cell.strip())
         above = Counter(word_key(row[column]) for _, row in self.head if column < len(row))
-        if above[word_key(word)] > 1 or is_number(word):
+        if above[word_key(word)] > 1 or (is_number(word) and not word.endswith(")")):
             return None
         if word_key(word).rstrip(":") in _TOTALS and len(self.head) > 3:
             return "a row of totals"

@@ -40,13 +40,13 @@ class _Profile:
             if lower := [cell for cell in cells[len(cells) // 2 :][:50] if not missing.in_numbers(cell)]:
                 (self.numeric if 2 * sum(map(is_number, lower)) > len(lower) else texts).add(column)
         # A header that is repeated, as in joined files, must not make its own names look like levels.
-        counted_rows = {tuple(row) if self._lacks_numbers(row) else line: row for line, row in rows}.values()
+        counted_rows = {tuple(row) if self.lacks_numbers(row) else line: row for line, row in rows}.values()
         self._seen = {
             column: Counter(word_key(row[column]) for row in counted_rows if column < len(row))
             for column in texts
         }
 
-    def _lacks_numbers(self, cells: list[str]) -> bool:
+    def lacks_numbers(self, cells: list[str]) -> bool:
         over_numbers = (cells[column] for column in self.numeric if column < len(cells))
         return bool(self.numeric) and not any(is_number(cell) or not cell for cell in over_numbers)
 
@@ -125,6 +125,9 @@ def _find_header(
         return max(above or [row for row in wide if row[0] < first[0]] or [first], key=rank)
     line, cells = header = max(above, key=rank) if above else first
     n_like, unlike = profile.judge(cells)
+    # A name may also be a label, as in a column "default" of "default" and "repaid".
+    if (above and profile.lacks_numbers(cells)) or any(name_key(cell) in names for cell in cells):
+        return header
     if unlike and 2 * n_like >= len(unlike):
         raise _ambiguous(line, f"it is partly like the rows below, but holds {shown(unlike[0])}")
     if not above and _counts_columns(cells):
@@ -196,6 +199,11 @@ def find_layout(
     found = None if header is False else _find_header(top, width, profile, names, sure=bool(header))
     if found is None:
         start = next((line for line, cells in top if not _is_remark(cells, width, profile)), top[0][0])
+        if start > top[0][0]:
+            title = shown(" ".join(top[0][1]).strip())
+            warnings.append(
+                f"line {top[0][0]} ({title}) was taken for a title, and the table to have no header"
+            )
         return Layout(None, width, start)
 
     line = found[0]

@@ -46,8 +46,8 @@ def first_bytes(path: Path, size: int = 4096) -> bytes:
         return file.read(size)
 
 
-def check_unpacked(size: int, packed: Path) -> None:
-    if size > max(ALWAYS_UNPACKED_BYTES, MAX_UNPACKED_RATIO * packed.stat().st_size):
+def check_unpacked(size: int, packed_size: int) -> None:
+    if size > max(ALWAYS_UNPACKED_BYTES, MAX_UNPACKED_RATIO * packed_size):
         raise ValueError(
             f"the file unpacks to over {MAX_UNPACKED_RATIO} times its size, which is the limit; "
             "if it is a real table, give it as plain CSV"
@@ -62,10 +62,10 @@ def _chunks(stream: IO[Any]) -> Iterator[bytes]:
 def _unpacked_chunks(path: Path, opener: Callable[..., Any]) -> Iterator[bytes]:
     size = 0
     try:
-        with opener(path) as stream:
+        with path.open("rb") as packed, opener(packed) as stream:
             for chunk in _chunks(stream):
                 size += len(chunk)
-                check_unpacked(size, path)
+                check_unpacked(size, packed.tell())
                 yield chunk
     except _DAMAGE as error:
         raise ValueError(f"the compressed file is damaged or cut short ({error})") from None

@@ -74,6 +74,7 @@ VARIANTS = {
     "units row": lines(HEADER, "years,mg,,", *ROWS),
     "empty rows": lines("", HEADER, *ROWS[:9], "", "  ", *ROWS[9:], ",,,", ",,,", ""),
     "totals and note": lines(HEADER, *ROWS, "Total,99,,", "", "Source: our own records"),
+    "count of rows": lines(HEADER, *ROWS, "(60 rows)"),
     "code fence": lines("```csv", HEADER, *ROWS, "```"),
     "joined files": lines(HEADER, *ROWS[:30], HEADER, *ROWS[30:]),
     "header spelling": lines(" AGE ,Dose,Home_Town, Outcome", *ROWS),
@@ -182,6 +183,18 @@ def test_headerless_file_keeps_a_sparse_first_row(first):
     assert read(lines(first, *ROWS), header=False).n_rows == 61
     if "Rome" not in first:
         assert read(lines(first, *ROWS)).n_rows == 61
+
+
+def test_headerless_file_under_a_title():
+    table = read(lines("Second trial", *ROWS))
+    assert_clean(table)
+    assert warned(table, "'Second trial'", "title")
+
+
+@pytest.mark.parametrize("target", ["ill", "last"])
+def test_name_that_is_also_a_label(target):
+    assert_clean(read(CLEAN.replace("outcome", "ill"), target=target))
+    assert read(text(FRAME[["age", "outcome"]]).replace("outcome", "ill"), target=target).n_rows == 60
 
 
 def test_files_of_text_only():
