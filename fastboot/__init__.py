@@ -2,7 +2,7 @@
 
 from fastboot import exceptions, measures, objectives, resampling, theory, trainers
 from fastboot._version import __version__
-from fastboot.engine import Fits, Learner, Model, fit, fit_networks
+from fastboot.engine import Fits, Learner, Model, fit, fit_networks, load
 from fastboot.network import Network
 from fastboot.theory import optimal_proportions
 
@@ -15,6 +15,7 @@ __all__ = [
     "exceptions",
     "fit",
     "fit_networks",
+    "load",
     "measures",
     "objectives",
     "optimal_proportions",

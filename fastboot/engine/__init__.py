@@ -3,6 +3,6 @@
 from fastboot.engine._fit import fit, fit_networks
 from fastboot.engine._fits import Fits
 from fastboot.engine._learner import Learner
-from fastboot.engine._model import Model
+from fastboot.engine._model import Model, load
 
-__all__ = ["Fits", "Learner", "Model", "fit", "fit_networks"]
+__all__ = ["Fits", "Learner", "Model", "fit", "fit_networks", "load"]

@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._checks import whole_number
 from fastboot._data.coding import Coding
 from fastboot._data.dataset import Features
+from fastboot._files import PathLike
 from fastboot._kernels import StopFlag, stop_flag
 from fastboot.engine._execution import Execution
-from fastboot.engine._fitted import Doubles, Fitted, logits_of, probabilities
+from fastboot.engine._fitted import Doubles, Fitted, Networks, logits_of, probabilities
 from fastboot.engine._predictor import Predictor
+from fastboot.engine._storage import read_model, write_model
 
 _ROWS_PER_BATCH = 4096
 _NETWORKS_PER_SUM = 32
@@ -64,6 +67,18 @@ class Model(Predictor):
         scores = self._scores(X)
         return self._margins(scores) if len(self.classes) else scores
 
+    def save(self, path: PathLike) -> None:
+        """Write the model to `path`, exactly as named, as a versioned `.npz` file with no pickle.
+
+        If writing fails, as on a full disk, an earlier file at `path` is left as it was.
+        """
+        if not isinstance(self._fitted, Networks):
+            raise ValueError(
+                "a model of scikit-learn estimators cannot be saved, because a model file holds no pickles; "
+                "store the model, or its `estimators`, with pickle or joblib"
+            )
+        write_model(path, (self._fitted, self._coding, self._shift, self.seed))
+
     def _margins(self, scores: Doubles) -> Doubles:
         margins = logits_of(scores) + self._shift
         if (costs := self._fitted.rule.costs) is not None:
@@ -97,3 +112,15 @@ class Model(Predictor):
                 f"row {row} of X (counting from 0) lies so far from the training rows that it overflows"
             )
         return scores
+
+
+def load(path: PathLike, *, n_threads: int | None = None) -> Model:
+    """Read a model that `Model.save` wrote. Nothing in the file is run.
+
+    n_threads: for predicting; by default, all that this process may use. It never changes a result.
+
+    A damaged file, one of another kind and one from a newer fastboot each raise ValueError.
+    """
+    if n_threads is not None:
+        whole_number("n_threads", n_threads, 1)
+    return Model(*read_model(path), n_threads)
