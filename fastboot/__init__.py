@@ -1,6 +1,6 @@
 """Train thousands of small neural networks at once on resamples of a table."""
 
-from fastboot import exceptions, measures, objectives, resampling, theory, trainers
+from fastboot import exceptions, measures, objectives, resampling, structure, theory, trainers
 from fastboot._version import __version__
 from fastboot.engine import Fits, Learner, Model, fit, fit_networks, load
 from fastboot.network import Network
@@ -20,6 +20,7 @@ __all__ = [
     "objectives",
     "optimal_proportions",
     "resampling",
+    "structure",
     "theory",
     "trainers",
 ]

@@ -3,20 +3,34 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Iterable
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
-from numpy.typing import NDArray
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from fastboot import _kernels
 from fastboot._checks import choice, real_number, whole_number
+from fastboot._data.coding import Coding
 from fastboot._data.limits import MAX_LAYERS, MAX_WEIGHTS
 
 __all__ = ["Network"]
 
 ACTIVATIONS = ("tanh", "logistic", "relu")
+
+
+class ReceptiveFields(ABC):
+    """A rule that gives a layer's mask once the table is known."""
+
+    @abstractmethod
+    def _mask(self, n_sources: int, n_units: int, names: Sequence[str] | None) -> NDArray[np.bool_]:
+        """(n_sources, n_units). The sources are the columns `names`, or else the units of the layer below."""
+
+
+Mask = ArrayLike | ReceptiveFields | None
 
 
 @dataclass(frozen=True)
@@ -26,11 +40,15 @@ class Network:
     hidden: the units in each hidden layer; `()` is a linear model.
     activation: "tanh", "logistic" or "relu".
     decay: training minimises n x (mean objective) + decay / 2 x |W|^2, for n draws. Biases are not penalised.
+    masks: one entry per layer, from the first; later layers may be left out. An entry is None for all
+        connections, receptive fields such as `structure.Windows(3)`, or a 0/1 matrix (n_sources, n_units)
+        with 0 for a connection that is absent. The first layer's has a row per column of X, or per input.
     """
 
     hidden: tuple[int, ...] = (8,)
     activation: str = "tanh"
     decay: float = 1.0
+    masks: Sequence[Mask] = field(default=(), kw_only=True)
 
     def __post_init__(self) -> None:
         given: Any = (self.hidden,) if isinstance(self.hidden, numbers.Integral) else self.hidden
@@ -44,6 +62,57 @@ class Network:
         choice("activation", self.activation, ACTIVATIONS)
         object.__setattr__(self, "hidden", hidden)
         object.__setattr__(self, "decay", real_number("decay", self.decay, at_least=0, at_most=1e12))
+        object.__setattr__(self, "masks", _frozen_masks(self.masks, hidden))
+
+    def _connections(self, coding: Coding, n_outputs: int) -> NDArray[np.float32]:
+        """(n_weights,): 0 for each connection that `masks` leave out, and 1 for the rest and for biases."""
+        layout = Layout.of(self, coding.n_inputs, n_outputs)
+        connections = np.ones(layout.n_weights, dtype=np.float32)
+        for depth, (mask, (present, _)) in enumerate(
+            zip(self.masks, layout.layers(connections), strict=False)
+        ):
+            if mask is not None:
+                present[:] = _layer_mask(mask, depth, present.shape, coding)
+        return connections
+
+
+def _frozen_masks(masks: Any, hidden: tuple[int, ...]) -> tuple[Mask, ...]:
+    """Matrices become tuples, so that a network can be hashed and is compared by value."""
+    if not isinstance(masks, list | tuple):
+        raise TypeError(f"masks must be a list with one entry per layer, such as [mask], got {masks!r}")
+    if len(masks) > len(hidden) + 1:
+        raise ValueError(f"masks has {len(masks)} entries, but hidden={hidden} allows {len(hidden) + 1}")
+    frozen = [
+        mask if isinstance(mask, ReceptiveFields | None) else _frozen_matrix(f"masks[{depth}]", mask)
+        for depth, mask in enumerate(masks)
+    ]
+    while frozen and frozen[-1] is None:
+        frozen.pop()
+    return tuple(frozen)
+
+
+def _frozen_matrix(name: str, mask: Any) -> Mask:
+    matrix = np.asarray(mask, dtype=object)
+    if matrix.ndim != 2 or not matrix.size:
+        raise ValueError(f"{name} must be a matrix (n_sources, n_units), got the shape {matrix.shape}")
+    if (odd := (matrix != 0) & (matrix != 1)).any():
+        raise ValueError(f"{name} must hold only 0 and 1, got {matrix[odd][0]!r}")
+    return tuple(map(tuple, matrix.astype(int).tolist()))
+
+
+def _layer_mask(mask: Mask, depth: int, shape: tuple[int, ...], coding: Coding) -> NDArray[Any]:
+    """A column's row of the first mask serves all of that column's inputs."""
+    names = None if depth else [code.name for code in coding.columns]
+    expected = (shape[0] if names is None else len(names), shape[1])
+    matrix = mask._mask(*expected, names) if isinstance(mask, ReceptiveFields) else np.array(mask)
+    if matrix.shape == shape:
+        return matrix
+    if matrix.shape != expected:
+        by_input = "" if expected == shape else f", or {shape} with a row per input"
+        raise ValueError(
+            f"masks[{depth}] has the shape {matrix.shape}, but its layer needs {expected}{by_input}"
+        )
+    return np.repeat(matrix, [len(code.input_names) for code in coding.columns], axis=0)
 
 
 @dataclass(frozen=True)

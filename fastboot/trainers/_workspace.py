@@ -57,8 +57,17 @@ class Workspace:
             return _kernels.active.Problem(self.layout(network).kernel(), kernel, network.decay)
 
         problem = self.kernel((network, objective), make)
-        problem.set_mask(np.ones(problem.network.n_weights, dtype=np.float32) if mask is None else mask)
+        problem.set_mask(self.mask(network, mask))
         return problem
+
+    def mask(self, network: Network, mask: Weights | None = None) -> Weights:
+        """(n_weights,): 1 for each weight that both the network's own masks and `mask` allow, else 0.
+
+        `problem` applies it. A trainer that makes weights of its own must multiply them by it.
+        """
+        coding, n_outputs = self.dataset.coding, self.dataset.task.n_outputs
+        own = self.kernel(("mask", network), lambda: network._connections(coding, n_outputs))
+        return own.copy() if mask is None else own * mask
 
     def generator(self, purpose: int) -> np.random.Generator:
         """Random numbers for an algorithm in Python, addressed as the kernels' are."""
