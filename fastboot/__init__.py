@@ -3,14 +3,17 @@
 from fastboot import exceptions, measures, objectives, resampling, structure, theory, trainers
 from fastboot._version import __version__
 from fastboot.engine import Fits, Learner, Model, fit, fit_networks, load
+from fastboot.engine._checkpoint import Checkpoint, ShardFinished
 from fastboot.network import Network
 from fastboot.theory import optimal_proportions
 
 __all__ = [
+    "Checkpoint",
     "Fits",
     "Learner",
     "Model",
     "Network",
+    "ShardFinished",
     "__version__",
     "exceptions",
     "fit",

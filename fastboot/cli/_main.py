@@ -7,14 +7,20 @@ import pkgutil
 import shlex
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
 from typing import Any
 
 from fastboot._version import __version__
 from fastboot.cli import commands
+from fastboot.cli._backends import Ranks
+from fastboot.cli._output import show
+from fastboot.cli._run_options import asks_for_mpi
+from fastboot.engine._checkpoint import ShardFinished
+from fastboot.engine._signals import Terminated, sigterm_raises
 
 PROGRAM = "fastboot-nn"
-BAD_INPUT, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
+BAD_INPUT, INTERRUPTED, BROKEN_PIPE, TERMINATED = 2, 130, 141, 143
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -41,19 +47,39 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     print(f"warning: {message}", file=sys.stderr)
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    """Run one command and return its exit status."""
-    words = list(sys.argv[1:] if argv is None else argv)
+def _run(words: list[str], mpi_executor: Executor | None = None) -> int:
     args = _parser().parse_args(words)
-    args.command_line = shlex.join([PROGRAM, *words])
-    try:
-        with warnings.catch_warnings():
-            warnings.showwarning = _show_warning
+    args.command_line, args.mpi_executor = shlex.join([PROGRAM, *words]), mpi_executor
+    with warnings.catch_warnings():
+        warnings.showwarning = _show_warning
+        try:
             args.run(args)
-        sys.stdout.flush()
+        except ShardFinished as shard:
+            show(shard, args)
+    sys.stdout.flush()
+    return 0
+
+
+def _run_on_ranks(words: list[str]) -> int:
+    ranks = Ranks()
+    with ranks.executor() as executor:
+        if not ranks.leads:
+            return 0
+        status = _reporting_errors(lambda: _run(words, executor))
+        if status in (INTERRUPTED, TERMINATED):
+            ranks.abort(status)
+        return status
+
+
+def _reporting_errors(run: Callable[[], int]) -> int:
+    try:
+        return run()
     except KeyboardInterrupt:
         print(f"{PROGRAM}: interrupted", file=sys.stderr)
         return INTERRUPTED
+    except Terminated:
+        print(f"{PROGRAM}: terminated", file=sys.stderr)
+        return TERMINATED
     except BrokenPipeError:
         # The reader has gone, as after `| head`; Python must not flush into the pipe again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -61,4 +87,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
         print(f"{PROGRAM}: error: {str(error) or type(error).__name__}", file=sys.stderr)
         return BAD_INPUT
-    return 0
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    with sigterm_raises():
+        return _reporting_errors(lambda: _run_on_ranks(words) if asks_for_mpi(words) else _run(words))

@@ -1,83 +1,70 @@
-"""Running a job: cut its resamples into batches, hand them out, and join the results in order."""
+"""Running jobs: on threads or an executor, with or without a checkpoint, to the same bits."""
 
 from __future__ import annotations
 
 import dataclasses
-import math
-from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import Executor
-from contextlib import closing
-from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+import warnings
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
 
-import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import flag
 from fastboot._kernels import StopFlag, stop_flag
+from fastboot.engine._blas import single_threaded_libraries
+from fastboot.engine._checkpoint import Checkpoint, CheckpointSpec, ShardFinished
+from fastboot.engine._description import describe
+from fastboot.engine._dispatch import Threads, Workers, dispatch
+from fastboot.engine._jobs import Arrays, Job, batches, joined
 from fastboot.engine._progress import progress_display
-from fastboot.engine._threads import on_threads, thread_count
+from fastboot.engine._remote import Remote, declared_workers
+from fastboot.engine._signals import sigterm_deferred
+from fastboot.engine._store import Store
+from fastboot.engine._tally import Tally
+from fastboot.engine._threads import on_threads, thread_count, thread_pool
+from fastboot.exceptions import FastbootWarning
 
-Arrays = dict[str, NDArray[Any]]
+__all__ = ["Arrays", "Execution", "Job", "batch_limit"]
+
 T = TypeVar("T")
 
 # The cells of one (resamples, rows) array of a batch. This is what bounds memory beyond the result.
 _CELLS_PER_BATCH = 2**19
-_BATCHES_PER_THREAD = 8
-
-
-class Job(Protocol):
-    """Work on numbered resamples. A resample's result must not depend on the batch that it is in."""
-
-    @property
-    def label(self) -> str:
-        """What the progress display calls it."""
-
-    @property
-    def n_resamples(self) -> int: ...
-
-    @property
-    def batch_limit(self) -> int:
-        """The most resamples to do at once."""
-
-    def __call__(self, start: int, stop: int, flag: StopFlag) -> Arrays:
-        """Return arrays whose first axis is the resamples from `start` to `stop`."""
 
 
 def batch_limit(cells_per_resample: int) -> int:
     return max(1, _CELLS_PER_BATCH // cells_per_resample)
 
 
-def batches(n: int, limit: int, n_threads: int) -> Iterator[tuple[int, int]]:
-    """Cut range(n) into batches that shrink towards the end, so that the threads finish together."""
-    start = 0
-    while start < n:
-        size = min(
-            limit, math.ceil(n / (_BATCHES_PER_THREAD * n_threads)), math.ceil((n - start) / (2 * n_threads))
-        )
-        yield start, start + size
-        start += size
-
-
-def _run_alone(job: Job, start: int, stop: int) -> Arrays:
-    return job(start, stop, stop_flag())
-
-
 @dataclass(frozen=True)
 class Execution:
-    """Where jobs run. None of this can change a result."""
+    """Where jobs run. None of this can change a result.
+
+    With an executor, `n_threads` is the threads of each of its tasks, and by default one.
+    `instruction_sets` collects those on which the batches of its runs were computed.
+    """
 
     n_threads: int | None = None
     executor: Executor | None = None
     progress: bool = False
-    checkpoint: Any = None
+    checkpoint: CheckpointSpec = None
+    searching: bool = field(default=False, kw_only=True)
+    instruction_sets: set[str] = field(default_factory=set, kw_only=True, compare=False)
 
     def __post_init__(self) -> None:
         if self.n_threads is not None:
             thread_count(self.n_threads)
         if self.executor is not None and not hasattr(self.executor, "submit"):
             raise TypeError(f"executor must be a concurrent.futures.Executor, got {self.executor!r}")
+        if get_executor := getattr(self.executor, "get_executor", None):
+            # A Dask client's own futures are not the standard ones.
+            object.__setattr__(self, "executor", get_executor(pure=False))
         flag("progress", self.progress)
+        _as_checkpoint(self.checkpoint)
 
     def each_batch(
         self, work: Callable[[int, int, StopFlag], T], n: int, limit: int
@@ -89,37 +76,88 @@ class Execution:
     def gather(self, work: Callable[[int, int, StopFlag], NDArray[Any]], n: int, limit: int) -> NDArray[Any]:
         """Join the arrays of `each_batch` along their first axis."""
         parts = self.each_batch(lambda start, stop, flag: {"": work(start, stop, flag)}, n, limit)
-        return _joined(parts, n, lambda _: None)[""]
+        return joined(parts, n)[""]
 
     def run(self, *jobs: Job) -> list[Arrays]:
-        """Return each job's arrays for all its resamples. Jobs that need nothing of each other go in one call."""
-        results = []
-        for job in jobs:
-            with progress_display(job.label, job.n_resamples, self.progress) as advance:
-                results.append(_joined(self._results(job), job.n_resamples, advance))
-        return results
+        """Return each job's arrays for all its resamples. Jobs that need nothing of each other go in one call.
+
+        A checkpoint serves one call. If it has a shard, that call ends by raising `ShardFinished`.
+        """
+        checkpoint = _as_checkpoint(self.checkpoint)
+        if checkpoint is not None and not self.searching:
+            tally = self._resume(jobs, checkpoint)
+        else:
+            if checkpoint is not None:
+                # What the checkpoint would refuse after the search is better refused before it.
+                describe(jobs, checkpoint.key)
+            tally = Tally(jobs, None)
+            self._fill_gaps(jobs, tally, None)
+        self._note(tally.instruction_sets)
+        return tally.results
 
     def for_search(self) -> Execution:
         """For a small job whose result decides what the next one is, so that every shard needs all of it."""
-        return dataclasses.replace(self, checkpoint=None)
+        return dataclasses.replace(self, searching=True)
 
-    def _results(self, job: Job) -> Generator[tuple[int, int, Arrays]]:
-        if (executor := self.executor) is None:
-            return self.each_batch(job, job.n_resamples, job.batch_limit)
-        return self.each_batch(
-            lambda start, stop, _: executor.submit(_run_alone, job, start, stop).result(),
-            job.n_resamples,
-            job.batch_limit,
-        )
+    def _resume(self, jobs: Sequence[Job], checkpoint: Checkpoint) -> Tally:
+        store = Store(Path(checkpoint.directory).expanduser(), describe(jobs, checkpoint.key))
+        tally = Tally(jobs, checkpoint.shard)
+        for batch in store.stored(tally.spans):
+            tally.add(batch)
+        n_done_before = tally.n_done
+        with sigterm_deferred():
+            try:
+                self._fill_gaps(jobs, tally, store)
+            finally:
+                store.flush()
+        if checkpoint.shard is not None:
+            raise ShardFinished(checkpoint, sum(tally.sizes), tally.n_wanted, n_done_before)
+        return tally
+
+    def _fill_gaps(self, jobs: Sequence[Job], tally: Tally, store: Store | None) -> None:
+        labels = {job.label for job in jobs}
+        label = labels.pop() if len(labels) == 1 else "training"
+        with (
+            progress_display(label, tally.n_wanted, self.progress, tally.n_done) as advance,
+            self._workers(jobs) as workers,
+            closing(dispatch(workers, tally.gaps())) as finished,
+        ):
+            for batch in finished:
+                if batch is not None:
+                    tally.add(batch)
+                    if store is not None:
+                        store.add(batch)
+                    advance(len(batch.numbers))
+                if store is not None:
+                    store.flush_if_due()
+
+    @contextmanager
+    def _workers(self, jobs: Sequence[Job]) -> Iterator[Workers]:
+        if self.executor is None:
+            n_threads = thread_count(self.n_threads)
+            with thread_pool(n_threads) as (pool, stop):
+                yield Threads(pool, stop, n_threads, jobs)
+        # Not its subclasses, which may run tasks elsewhere.
+        elif type(self.executor) is ThreadPoolExecutor:
+            stop = stop_flag()
+            try:
+                with single_threaded_libraries():
+                    yield Threads(self.executor, stop, declared_workers(self.executor) or 1, jobs)
+            finally:
+                stop[0] = 1
+        else:
+            yield Remote(self.executor, jobs, int(self.n_threads or 1))
+
+    def _note(self, instruction_sets: set[str]) -> None:
+        self.instruction_sets.update(instruction_sets)
+        if len(instruction_sets) > 1:
+            warnings.warn(
+                f"this result joins batches from different instruction sets ({', '.join(sorted(instruction_sets))}). "
+                "They round differently, so it is as valid as any, but no rerun will repeat it bit for bit",
+                FastbootWarning,
+                stacklevel=5,
+            )
 
 
-def _joined(parts: Generator[tuple[int, int, Arrays]], n: int, advance: Callable[[int], object]) -> Arrays:
-    joined: Arrays = {}
-    with closing(parts):
-        for start, stop, arrays in parts:
-            for name, array in arrays.items():
-                if name not in joined:
-                    joined[name] = np.empty((n, *array.shape[1:]), dtype=array.dtype)
-                joined[name][start:stop] = array
-            advance(stop - start)
-    return joined
+def _as_checkpoint(given: CheckpointSpec) -> Checkpoint | None:
+    return given if isinstance(given, Checkpoint | None) else Checkpoint(given)

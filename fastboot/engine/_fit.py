@@ -6,6 +6,7 @@ from typing import Any
 from fastboot._checks import Seed, seed_from
 from fastboot._data.classes import Costs
 from fastboot._data.dataset import Dataset
+from fastboot.engine._checkpoint import CheckpointSpec
 from fastboot.engine._execution import Execution
 from fastboot.engine._fits import Fits
 from fastboot.engine._learner import Learner
@@ -69,16 +70,19 @@ def fit_networks(
     n_threads: int | None = None,
     executor: Executor | None = None,
     progress: bool = False,
+    checkpoint: CheckpointSpec = None,
 ) -> Fits:
     """Train one network on each resample.
 
     resampling: the scheme; by default `Bootstrap()`.
     executor: any `concurrent.futures.Executor` to train on, in place of this process's threads.
+        Each of its tasks uses one thread, or `n_threads`.
     progress: whether to show progress on stderr.
+    checkpoint: a directory, or a `Checkpoint`, that stores finished work; the same call then does only the rest.
 
     The other arguments are those of `fit`.
     """
-    seed, execution = seed_from(rng), Execution(n_threads, executor, progress)
+    seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
     dataset = Dataset.read(
         X, y, task=task, groups=groups, costs=costs, positive=positive, sample_weight=sample_weight
     )

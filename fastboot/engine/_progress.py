@@ -10,23 +10,27 @@ _SECONDS_BETWEEN_LINES = 10
 
 
 @contextmanager
-def progress_display(label: str, total: int, shown: bool) -> Iterator[Callable[[int], object]]:
-    """Give a function to call with each number of resamples finished."""
+def progress_display(
+    label: str, total: int, shown: bool, stored: int = 0
+) -> Iterator[Callable[[int], object]]:
+    """Give a function to call with each number of resamples finished, besides the `stored` ones."""
+    if shown and stored:
+        print(f"{label}: {stored} of {total} resamples are in the checkpoint", file=sys.stderr)
     if not shown:
         yield lambda _: None
     elif sys.stderr.isatty():
         from tqdm import tqdm
 
-        with tqdm(desc=label, total=total, unit=" resamples", leave=False) as bar:
+        with tqdm(desc=label, total=total, initial=stored, unit=" resamples", leave=False) as bar:
             yield bar.update
     else:
-        yield _Lines(label, total)
+        yield _Lines(label, total, stored)
 
 
 class _Lines:
-    def __init__(self, label: str, total: int) -> None:
+    def __init__(self, label: str, total: int, done: int) -> None:
         self.label, self.total = label, total
-        self.done = self.reported = 0
+        self.done = self.reported = done
         self.began = self.last = time.monotonic()
 
     def __call__(self, finished: int) -> None:

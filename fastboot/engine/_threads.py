@@ -1,42 +1,36 @@
 """Threads: how many to use, and a pool that lives for one call."""
 
-import math
 import os
+import re
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from pathlib import Path
+from contextlib import contextmanager
 from typing import TypeVar
 
 from fastboot._checks import whole_number
+from fastboot._data import cgroups
 from fastboot._kernels import StopFlag, stop_flag
+from fastboot.engine._blas import single_threaded_libraries
 
 T = TypeVar("T")
 MAX_THREADS = 4096
-_CGROUPS = Path("/sys/fs/cgroup")
-_OWN_CGROUPS = Path("/proc/self/cgroup")
+# A signal may be delivered to a worker, which would not wake a wait that has no time limit.
+POLL_SECONDS = 0.1
 
 
-def _read(path: Path) -> str:
-    try:
-        return path.read_text()
-    except OSError:
-        return ""
+def counts_in_environment(*names: str) -> list[int]:
+    """The positive numbers with which these variables begin; some hold lists, such as "4(x2),3"."""
+    found = (re.match(r"\s*0*([1-9][0-9]{0,8})", os.environ.get(name, "")) for name in names)
+    return [int(match[1]) for match in found if match]
 
 
-def _quotas() -> list[int]:
-    """The CPU quotas, in whole processors, of this process's control group and of those above it."""
-    own = [line.split(":", 2)[-1].lstrip("/") for line in _read(_OWN_CGROUPS).splitlines()]
-    quotas = []
-    for group in {Path(), *(level for path in own for level in (Path(path), *Path(path).parents))}:
-        old = _CGROUPS / "cpu" / group
-        words = (
-            _read(_CGROUPS / group / "cpu.max")
-            or _read(old / "cpu.cfs_quota_us") + _read(old / "cpu.cfs_period_us")
-        ).split()
-        if len(words) == 2 and all(word.isdigit() and int(word) for word in words):
-            quotas.append(math.ceil(int(words[0]) / int(words[1])))
-    return quotas
+def _ranks_on_this_machine() -> int:
+    ranks = counts_in_environment("MPI_LOCALNRANKS", "OMPI_COMM_WORLD_LOCAL_SIZE")
+    # With --cpus-per-task, srun has divided the processors among its tasks already.
+    if not counts_in_environment("SLURM_CPUS_PER_TASK"):
+        ranks += counts_in_environment("SLURM_STEP_TASKS_PER_NODE")
+    return max(ranks, default=1)
 
 
 def thread_count(n_threads: int | None = None) -> int:
@@ -48,34 +42,42 @@ def thread_count(n_threads: int | None = None) -> int:
             raise ValueError(f"FASTBOOT_NUM_THREADS must be a whole number, got {text!r}")
         return whole_number("FASTBOOT_NUM_THREADS", int(text), 1, MAX_THREADS)
     affinity = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    hints = [
-        os.environ.get(name, "").split(",")[0].strip() for name in ("SLURM_CPUS_PER_TASK", "OMP_NUM_THREADS")
-    ]
-    return min(
-        affinity, *_quotas(), *(int(hint) for hint in hints if hint.isdecimal() and int(hint)), MAX_THREADS
-    )
+    share = max(1, min([affinity, *cgroups.cpu_quotas()]) // _ranks_on_this_machine())
+    return min(share, *counts_in_environment("SLURM_CPUS_PER_TASK", "OMP_NUM_THREADS"), MAX_THREADS)
+
+
+@contextmanager
+def thread_pool(n_threads: int) -> Iterator[tuple[ThreadPoolExecutor, StopFlag]]:
+    """Give a pool, and a flag that is set on leaving so as to stop the kernels.
+
+    The pool is made here because a lasting one would not survive a fork. Even one thread is a worker,
+    so that the caller's stays free to hear Ctrl-C.
+    """
+    flag, finished = stop_flag(), False
+    with single_threaded_libraries() as prepare_thread:
+        pool = ThreadPoolExecutor(n_threads, thread_name_prefix="fastboot", initializer=prepare_thread)
+        try:
+            yield pool, flag
+            finished = True
+        finally:
+            flag[0] = 1
+            # No wait when cut short: kernels stop by themselves, and a scikit-learn fit cannot be made to.
+            pool.shutdown(wait=finished, cancel_futures=True)
 
 
 def on_threads(
     work: Callable[[int, int, StopFlag], T], ranges: Iterable[tuple[int, int]], n_threads: int
 ) -> Generator[tuple[int, int, T]]:
-    """Yield (start, stop, work(start, stop, flag)) for each range, in order. Close it to stop the work.
-
-    The pool is made here because a lasting one would not survive a fork. Even one thread is a worker,
-    so that the caller's stays free to hear Ctrl-C, and to set the flag that stops the kernels.
-    """
-    flag = stop_flag()
+    """Yield (start, stop, work(start, stop, flag)) for each range, in order. Close it to stop the work."""
     waiting: deque[tuple[int, int, Future[T]]] = deque()
 
     def oldest() -> tuple[int, int, T]:
         start, stop, future = waiting.popleft()
-        # A signal may be delivered to a worker, which would not wake a wait that has no time limit.
-        while not wait([future], timeout=0.1).done:
+        while not wait([future], timeout=POLL_SECONDS).done:
             pass
         return start, stop, future.result()
 
-    pool = ThreadPoolExecutor(n_threads, thread_name_prefix="fastboot")
-    try:
+    with thread_pool(n_threads) as (pool, flag):
         for start, stop in ranges:
             waiting.append((start, stop, pool.submit(work, start, stop, flag)))
             # Enough ahead to keep every thread busy, and no more: finished batches take memory.
@@ -83,7 +85,3 @@ def on_threads(
                 yield oldest()
         while waiting:
             yield oldest()
-    finally:
-        flag[0] = 1
-        # No wait: kernels stop by themselves, and a scikit-learn fit cannot be made to.
-        pool.shutdown(wait=not waiting, cancel_futures=True)

@@ -1,0 +1,103 @@
+"""Executors for `--backend`, from mpi4py and Dask."""
+
+import logging
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from fastboot.engine._threads import counts_in_environment
+
+_GRACE_SECONDS = 5
+
+
+def _missing(backend: str, error: Exception) -> ImportError:
+    reason = str(error).partition("\n")[0]
+    return ImportError(f"--backend {backend} needs an extra ({reason}): pip install 'fastboot-nn[{backend}]'")
+
+
+class Ranks:
+    """The processes that mpiexec started. Rank 0 runs the command, and the others only its tasks."""
+
+    def __init__(self) -> None:
+        try:
+            from mpi4py import MPI
+        except ModuleNotFoundError as error:
+            raise _missing("mpi", error) from error
+        except (ImportError, RuntimeError) as error:
+            raise ImportError(
+                "--backend mpi found mpi4py but no MPI library; load your site's, or on one machine: pip install mpich"
+            ) from error
+        self.world = MPI.COMM_WORLD
+        self.leads = self.world.rank == 0
+        launched = max(counts_in_environment("PMI_SIZE", "OMPI_COMM_WORLD_SIZE"), default=1)
+        if self.world.size == 1 and launched > 1:
+            raise ValueError(
+                f"{launched} ranks were started, but they cannot see each other; "
+                "use the mpiexec of the MPI library that mpi4py loads"
+            )
+
+    @contextmanager
+    def executor(self) -> Iterator[Executor | None]:
+        """A worker serves tasks here until rank 0 leaves, and is then given None. So is a lone rank."""
+        if self.world.size == 1:
+            yield None
+            return
+        from mpi4py.futures import MPICommExecutor
+
+        if not self.leads and hasattr(signal, "alarm"):
+            # Signals reach every rank, and mpiexec kills all as soon as one ends. Rank 0 needs a moment to store.
+            for number in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(number, lambda *_: signal.alarm(_GRACE_SECONDS))
+        pool: Any = MPICommExecutor(self.world)
+        with pool as executor:
+            yield executor
+
+    def abort(self, status: int) -> None:
+        """End every rank now. Leaving `executor` would wait for the tasks under way."""
+        if self.world.size > 1:
+            sys.stderr.flush()
+            self.world.Abort(status)
+
+
+def local_cluster(n_workers: int) -> Any:
+    """Dask worker processes on this machine, which only this machine can reach."""
+    from distributed import LocalCluster
+
+    return LocalCluster(
+        n_workers=n_workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        # Without a dashboard the scheduler still serves HTTP, by default on a fixed port.
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        # Workers hold no results that Dask could spill, and a pause would only stall the job.
+        memory_limit=None,
+        silence_logs=logging.CRITICAL,
+    )
+
+
+@contextmanager
+def dask_executor(scheduler: str | None, n_workers: int) -> Iterator[Executor]:
+    """Join the `scheduler`, which is left running, or else start a local cluster for the time being."""
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError as error:
+        raise _missing("dask", error) from error
+    with ExitStack() as stack:
+        if scheduler is not None and os.path.isfile(scheduler):
+            where = {"scheduler_file": scheduler}
+        elif scheduler is None or ":" in scheduler:
+            where = {"address": scheduler or stack.enter_context(local_cluster(n_workers))}
+        else:
+            raise ValueError(
+                f"--scheduler must be HOST:PORT or a scheduler file that exists, got {scheduler!r}"
+            )
+        client = stack.enter_context(Client(**where, set_as_default=False))
+        try:
+            yield client.get_executor(pure=False)
+        except KilledWorker as error:
+            raise OSError("several Dask workers died on the same task; they may lack memory") from error

@@ -1,0 +1,140 @@
+"""Hand spans of resamples to workers, sized by how long the last ones took, and collect what they finish."""
+
+from __future__ import annotations
+
+import queue
+import time
+from collections import deque
+from collections.abc import Generator, Iterable, Sequence
+from concurrent.futures import Executor, Future
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from fastboot import _kernels
+from fastboot._kernels import StopFlag
+from fastboot.engine._jobs import Arrays, Batch, Job, Span, fair_size
+from fastboot.engine._threads import POLL_SECONDS
+
+# A task should be short, since one under way is lost to a kill and cannot be recalled from another process;
+# but long enough that the one process that hands them out keeps up with all the workers.
+_LEAST_TASK_SECONDS = 0.5
+_TASK_SECONDS_PER_WORKER = 0.01
+_TASK_BYTES = 2**23
+# Each worker has a task at hand and one waiting.
+_TASKS_PER_WORKER = 2
+
+
+class Reply(NamedTuple):
+    """What a worker sends back. `arrays` is None if it has not got the jobs."""
+
+    arrays: Arrays | None
+    seconds: float
+    instruction_set: str
+    worker: str = ""
+
+
+class Workers(Protocol):
+    @property
+    def count(self) -> int:
+        """How many tasks can run at once, as far as is known."""
+
+    def limit(self, job: int) -> int:
+        """The most resamples in one task."""
+
+    def submit(self, span: Span, again: bool) -> Future[Reply]:
+        """Start a task; `again` if its last worker had not got the jobs."""
+
+    def heard(self, reply: Reply) -> None: ...
+
+
+@dataclass(frozen=True)
+class Threads:
+    """Workers that share this process's memory, and so its jobs and its stop flag."""
+
+    pool: Executor
+    flag: StopFlag
+    count: int
+    jobs: Sequence[Job]
+
+    def limit(self, job: int) -> int:
+        return self.jobs[job].batch_limit
+
+    def submit(self, span: Span, again: bool) -> Future[Reply]:
+        return self.pool.submit(self._work, span)
+
+    def heard(self, reply: Reply) -> None:
+        pass
+
+    def _work(self, span: Span) -> Reply:
+        began = time.perf_counter()
+        arrays = self.jobs[span.job](span.start, span.stop, self.flag)
+        return Reply(arrays, time.perf_counter() - began, _kernels.variant)
+
+
+class _Cutter:
+    """Cuts the spans that are left into tasks. The first are single resamples, to learn the pace."""
+
+    def __init__(self, spans: Iterable[Span]) -> None:
+        self.spans = deque(spans)
+        self.total = self.left = sum(span.size for span in self.spans)
+        # Sums over the latest tasks, in which older ones fade.
+        self.resamples = self.seconds = self.n_bytes = 0.0
+
+    def learn(self, batch: Batch, seconds: float) -> None:
+        self.resamples = 0.75 * self.resamples + len(batch.numbers)
+        self.seconds = 0.75 * self.seconds + seconds
+        self.n_bytes = 0.75 * self.n_bytes + batch.n_bytes
+
+    def cut(self, workers: Workers) -> Span:
+        span = self.spans.popleft()
+        seconds = max(_LEAST_TASK_SECONDS, _TASK_SECONDS_PER_WORKER * workers.count)
+        # A few quick resamples say little about the rest, so growth is limited too.
+        growth = min(64, seconds / (self.seconds + 1e-9), _TASK_BYTES / (self.n_bytes + 1))
+        size = min(
+            span.size,
+            max(1, int(self.resamples * growth)),
+            workers.limit(span.job),
+            fair_size(self.total, self.left, workers.count),
+        )
+        if size < span.size:
+            self.spans.appendleft(span._replace(start=span.start + size))
+        self.left -= size
+        return span._replace(stop=span.start + size)
+
+
+def dispatch(workers: Workers, spans: Iterable[Span]) -> Generator[Batch | None]:
+    """Yield batches as they finish, and None now and then while waiting. Close it to cancel the rest."""
+    cutter = _Cutter(spans)
+    running: dict[Future[Reply], Span] = {}
+    finished: queue.SimpleQueue[Future[Reply]] = queue.SimpleQueue()
+
+    def start(span: Span, again: bool = False) -> None:
+        future = workers.submit(span, again)
+        running[future] = span
+        future.add_done_callback(finished.put)
+
+    try:
+        while cutter.left or running:
+            while cutter.left and len(running) < _TASKS_PER_WORKER * workers.count:
+                start(cutter.cut(workers))
+            future = None
+            with suppress(queue.Empty):
+                future = finished.get(timeout=POLL_SECONDS)
+            if future is None:
+                yield None
+                continue
+            span, reply = running.pop(future), future.result()
+            workers.heard(reply)
+            if reply.arrays is None:
+                start(span, again=True)
+                continue
+            numbers = np.arange(span.start, span.stop, dtype=np.int64)
+            batch = Batch(span.job, numbers, reply.arrays, reply.instruction_set)
+            cutter.learn(batch, reply.seconds)
+            yield batch
+    finally:
+        for future in running:
+            future.cancel()

@@ -1,0 +1,119 @@
+"""Workers behind a caller's executor. They keep a run's jobs by hash, so that a task is a few numbers."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import pickle
+import platform
+import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass, field
+from typing import Any
+
+from fastboot import _kernels
+from fastboot._version import __version__
+from fastboot.engine._dispatch import Reply
+from fastboot.engine._jobs import Job, Span, batches, joined
+from fastboot.engine._threads import on_threads, thread_count
+
+# More than one, since several callers may share an executor.
+_RUNS_KEPT = 3
+_kept: dict[str, Sequence[Job]] = {}
+
+
+@dataclass(frozen=True)
+class _Task:
+    """`parcel` is the pickled jobs, or None where the worker is expected to have them under `digest`."""
+
+    version: str
+    digest: str
+    job: int
+    start: int
+    stop: int
+    n_threads: int
+    parcel: bytes | None = field(repr=False)
+
+
+def _jobs_of(task: _Task) -> Sequence[Job] | None:
+    if task.version != __version__:
+        raise ValueError(f"a worker has fastboot {__version__}, but the caller has {task.version}")
+    jobs = _kept.get(task.digest)
+    if jobs is None and task.parcel is not None:
+        jobs = _kept[task.digest] = pickle.loads(task.parcel)
+        for old in list(_kept)[:-_RUNS_KEPT]:
+            _kept.pop(old, None)
+    return jobs
+
+
+def fastboot_task(task: _Task) -> Reply:
+    """What a worker runs. Dask shows this name."""
+    worker = f"{platform.node()}:{os.getpid()}:{threading.get_ident()}"
+    if (jobs := _jobs_of(task)) is None:
+        return Reply(None, 0, _kernels.variant, worker)
+    job, first, n = jobs[task.job], task.start, task.stop - task.start
+    began, limit = time.perf_counter(), job.batch_limit
+    if task.n_threads == 1:
+        ranges = [(start, min(start + limit, n)) for start in range(0, n, limit)]
+    else:
+        ranges = list(batches(n, limit, task.n_threads))
+    parts = on_threads(
+        lambda start, stop, flag: job(first + start, first + stop, flag), ranges, task.n_threads
+    )
+    arrays = joined(parts, n)
+    return Reply(arrays, time.perf_counter() - began, _kernels.variant, worker)
+
+
+def _pickled(jobs: Sequence[Job]) -> bytes:
+    try:
+        # Dask brings it, and its users expect a lambda or a notebook's function to reach the workers.
+        from cloudpickle import dumps  # type: ignore[import-not-found, import-untyped, unused-ignore]
+    except ImportError:
+        dumps = pickle.dumps
+    try:
+        return bytes(dumps(jobs, pickle.HIGHEST_PROTOCOL))
+    except (pickle.PicklingError, AttributeError, TypeError) as error:
+        raise TypeError(
+            f"with an executor, the learner and the measures must pickle, but: {error}. "
+            "Define your function at the top level of a module, or leave the executor out"
+        ) from error
+
+
+def declared_workers(executor: Any) -> int | None:
+    """The standard interface does not say how many workers there are, but each well-known executor does."""
+    if (client := getattr(executor, "_client", None)) is not None and hasattr(client, "nthreads"):
+        return sum(client.nthreads().values()) or None
+    count = getattr(executor, "num_workers", None) or getattr(executor, "_max_workers", None)
+    return count if isinstance(count, int) else None
+
+
+class Remote:
+    """Uses only `submit`, and never shuts the executor down: it is the caller's."""
+
+    def __init__(self, executor: Executor, jobs: Sequence[Job], n_threads: int) -> None:
+        self.executor, self.jobs, self.n_threads = executor, jobs, n_threads
+        self.parcel = _pickled(jobs)
+        self.digest = hashlib.sha256(self.parcel).hexdigest()
+        self.count = declared_workers(executor) or thread_count()
+        self.may_grow = not hasattr(executor, "_max_workers")
+        self.parcels_due = self.count
+        self.seen: set[str] = set()
+
+    def limit(self, job: int) -> int:
+        # The worker cuts a task into batches itself.
+        return self.jobs[job].n_resamples
+
+    def submit(self, span: Span, again: bool) -> Future[Reply]:
+        # A task cannot be addressed to a worker, but idle workers take one each of the first.
+        parcel = self.parcel if again or self.parcels_due > 0 else None
+        self.parcels_due -= 1
+        task = _Task(__version__, self.digest, *span, self.n_threads, parcel)
+        return self.executor.submit(fastboot_task, task)
+
+    def heard(self, reply: Reply) -> None:
+        """More tasks are out than workers are known, so any others soon reply, and the count grows."""
+        if self.may_grow:
+            self.seen.add(reply.worker)
+            self.count = max(self.count, len(self.seen))
