@@ -1,6 +1,6 @@
 """Train thousands of small neural networks at once on resamples of a table."""
 
-from fastboot import exceptions, measures, objectives, resampling, structure, theory, trainers
+from fastboot import exceptions, experiments, measures, objectives, resampling, structure, theory, trainers
 from fastboot._version import __version__
 from fastboot.engine import Fits, Learner, Model, fit, fit_networks, load
 from fastboot.engine._checkpoint import Checkpoint, ShardFinished
@@ -16,6 +16,7 @@ __all__ = [
     "ShardFinished",
     "__version__",
     "exceptions",
+    "experiments",
     "fit",
     "fit_networks",
     "load",

@@ -3,6 +3,7 @@
 import argparse
 import json
 import math
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Protocol
@@ -10,6 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from fastboot._checks import plain
+from fastboot._files import atomic_write
 
 
 class Result(Protocol):
@@ -42,3 +44,28 @@ def add_out(parser: argparse.ArgumentParser, files: str) -> None:
 
 def show(result: Result, args: argparse.Namespace) -> None:
     print(to_json(result.to_dict()) if args.json else result)
+
+
+def prepare_folder(folder: Path | None) -> None:
+    """Make the folder of `--out` before the work starts, so that a bad path loses nothing."""
+    if folder is None:
+        return
+    if folder.exists() and not folder.is_dir():
+        raise ValueError(f"--out must be a folder, but {folder} is a file")
+    folder.mkdir(parents=True, exist_ok=True)
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise ValueError(f"--out names {folder}, which cannot be written to")
+
+
+def write_text(text: str, path: Path) -> None:
+    with atomic_write(path) as file:
+        file.write(text.encode(errors="replace"))
+
+
+def write_json(content: Mapping[str, Any], folder: Path) -> None:
+    write_text(to_json(content) + "\n", folder / "result.json")
+
+
+def write_figure(ax: Any, path: Path) -> None:
+    with atomic_write(path) as file:
+        ax.figure.savefig(file, format="png", dpi=150)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from fastboot.cli._labels import add_costs, add_prevalence, parse_costs, parse_shares
-from fastboot.cli._output import add_json, add_out, show, to_json
+from fastboot.cli._output import add_json, add_out, prepare_folder, show, write_figure, write_json
 from fastboot.plots._axes import file_axes
 from fastboot.plots._theory import proportion_bars, proportion_bounds, proportion_curve
 from fastboot.theory import OptimalProportions, optimal_proportions
@@ -67,14 +67,13 @@ def _parse_counts(text: str) -> dict[Any, int]:
 
 
 def _write(best: OptimalProportions, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "result.json").write_text(to_json(best.to_dict()) + "\n", encoding="utf-8")
+    prepare_folder(folder)
+    write_json(best.to_dict(), folder)
     figures = {"mix": proportion_bars}
     if best.bounds is not None:
         figures |= {"optimum": proportion_curve, "bounds": proportion_bounds}
     for name, plot in figures.items():
-        figure: Any = plot(best, file_axes()).figure
-        figure.savefig(folder / f"{name}.png", dpi=150)
+        write_figure(plot(best, file_axes()), folder / f"{name}.png")
 
 
 def run(args: argparse.Namespace) -> None:

@@ -1,0 +1,32 @@
+"""Show the version, the instruction set and the number of threads."""
+
+import argparse
+import platform
+
+import numpy as np
+
+from fastboot import __version__, _kernels
+from fastboot.cli._output import add_json, to_json
+from fastboot.engine._threads import thread_count
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--threads", type=int, metavar="N", help="default: all that this job may use")
+    add_json(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    facts = {
+        "version": __version__,
+        "instruction_set": _kernels.variant,
+        "available": _kernels.available(),
+        "threads": thread_count(args.threads),
+        "machine": platform.machine(),
+        "python": platform.python_version(),
+        "numpy": np.__version__,
+    }
+    if args.json:
+        print(to_json(facts))
+        return
+    for name, value in facts.items():
+        print(f"{name.replace('_', ' '):<17}{', '.join(value) if isinstance(value, list) else value}")

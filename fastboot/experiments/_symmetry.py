@@ -1,0 +1,250 @@
+"""The experiment of Dupret & Koda (2000), section 3: which mix best teaches a network to see symmetry."""
+
+from __future__ import annotations
+
+import dataclasses
+import warnings
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot import _kernels
+from fastboot._checks import Seed, seed_from, whole_number
+from fastboot._data.dataset import Dataset
+from fastboot._data.memory import require_memory
+from fastboot._text import text_table
+from fastboot.engine import Learner
+from fastboot.engine._execution import Arrays, Execution
+from fastboot.engine._recipe import make_recipe
+from fastboot.engine._training import Training, training_job
+from fastboot.exceptions import ConvergenceWarning
+from fastboot.network import Network
+from fastboot.resampling import ClassProportions
+from fastboot.theory import OptimalDraws, optimal_draws
+from fastboot.trainers import ConjugateGradient, Trainer
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_BITS = 16
+# The paper steps by 4 of 64 draws, and by 8 of 128.
+_STEPS = 16
+_TOLERATED_FAILURES = 0.02
+
+
+def symmetry_table(bits: int = 6) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """Return all (2^bits, bits) patterns of 0 and 1, and whether each reads the same backwards."""
+    bits = whole_number("bits", bits, 2, MAX_BITS)
+    patterns = (np.arange(2**bits)[:, None] >> np.arange(bits)[::-1] & 1).astype(np.float64)
+    return patterns, (patterns == patterns[:, ::-1]).all(axis=1)
+
+
+@dataclass(frozen=True)
+class SymmetryRow:
+    """One mix: `symmetric` of the `draws` are symmetric patterns.
+
+    Errors are the patterns wrong out of all (Eq 4), over the networks that fitted their own sample;
+    `unconverged` counts the others. `predicted_errors` is Eq 13 for a learner that only memorises.
+    """
+
+    draws: int
+    symmetric: int
+    mean_errors: float
+    sd_errors: float
+    mean_distinct: float
+    unconverged: int
+    predicted_errors: float
+    predicted_distinct: float
+
+
+@dataclass(frozen=True, repr=False)
+class SymmetryRun:
+    """All mixes at one number of draws. `best` and `predicted_best` are numbers of symmetric draws."""
+
+    draws: int
+    natural: float
+    best: int | None
+    predicted_best: int
+    rows: tuple[SymmetryRow, ...]
+
+    def __repr__(self) -> str:
+        names = {self.natural: "natural", self.draws / 2: "equal"}
+        cells = [
+            [
+                f"{row.symmetric} {names.get(row.symmetric, '')}{' *' * (row.symmetric == self.best)}",
+                *(f"{value:.2f}" for value in (row.mean_errors, row.sd_errors, row.predicted_errors)),
+                f"{row.mean_distinct:.1f}",
+                str(row.unconverged),
+            ]
+            for row in self.rows
+        ]
+        header = [f"symmetric of {self.draws}", "mean errors", "sd", "theory", "distinct", "unconverged"]
+        found = (
+            "No network fitted its sample"
+            if self.best is None
+            else f"* Fewest errors at {self.best} of {self.draws}"
+        )
+        return f"{text_table(header, cells)}\n{found}; the theory says {self.predicted_best}."
+
+
+@dataclass(frozen=True, repr=False)
+class SymmetryResult:
+    """`runs` has one entry for each number of draws."""
+
+    bits: int
+    hidden: tuple[int, ...]
+    trainer: str
+    n_resamples: int
+    seed: int
+    runs: tuple[SymmetryRun, ...]
+
+    @property
+    def rows(self) -> tuple[SymmetryRow, ...]:
+        """The mixes of the first run."""
+        return self.runs[0].rows
+
+    def to_dict(self) -> dict[str, Any]:
+        content = dataclasses.asdict(self)
+        return content | content["runs"][0]
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row for each mix of each run."""
+        import pandas as pd
+
+        return pd.DataFrame([vars(row) for run in self.runs for row in run.rows])
+
+    def __repr__(self) -> str:
+        shape = "-".join(map(str, (self.bits, *self.hidden, 1)))
+        title = (
+            f"Symmetry of {self.bits} bits: {self.n_resamples} {shape} networks a mix, trained by {self.trainer}.\n"
+            f"Errors are patterns wrong out of all {2**self.bits}."
+        )
+        return "\n\n".join([title, *map(repr, self.runs)])
+
+
+@dataclass(frozen=True, eq=False)
+class _ErrorCount:
+    """Trains one mix and keeps three numbers of each network, so that millions of them need little memory."""
+
+    training: Training
+
+    @property
+    def label(self) -> str:
+        return self.training.label
+
+    @property
+    def n_resamples(self) -> int:
+        return self.training.n_resamples
+
+    @property
+    def batch_limit(self) -> int:
+        return self.training.batch_limit
+
+    def __call__(self, start: int, stop: int, flag: _kernels.StopFlag) -> Arrays:
+        dataset = self.training.dataset
+        (fitted,) = self.training.fit(start, stop, flag)
+        tables = fitted.confusion(
+            dataset.features, dataset.targets, np.ones((1, dataset.n_rows), np.int32), flag
+        )
+        return {
+            "errors": (tables[:, 0, 1] + tables[:, 1, 0]).astype(np.int32),
+            "distinct": np.count_nonzero(self.training.plan.counts(start, stop), axis=1).astype(np.int32),
+            "converged": fitted.status == _kernels.active.Status.CONVERGED,
+        }
+
+
+def _mixes(draws: int, natural: float) -> list[int]:
+    steps = {round(draws * step / _STEPS) for step in range(1, _STEPS)}
+    # With more bits the natural mix lies below the first step, and the optimum may too.
+    steps |= {round(natural * factor) for factor in (0.5, 1, 2, 4) if natural * factor < draws / _STEPS}
+    return sorted(mix for mix in steps | {round(natural)} if 0 < mix < draws)
+
+
+def _row(draws: int, symmetric: int, arrays: Arrays, theory: OptimalDraws) -> SymmetryRow:
+    errors = arrays["errors"][arrays["converged"]]
+    return SymmetryRow(
+        draws,
+        symmetric,
+        mean_errors=float(errors.mean()) if len(errors) else np.nan,
+        sd_errors=float(errors.std(ddof=1)) if len(errors) > 1 else np.nan,
+        mean_distinct=float(arrays["distinct"].mean()),
+        unconverged=len(arrays["errors"]) - len(errors),
+        predicted_errors=float(theory.total_cost[symmetric]),
+        predicted_distinct=float(theory.distinct[symmetric].sum()),
+    )
+
+
+def symmetry(
+    draws: int | Sequence[int] | None = None,
+    *,
+    n_resamples: int = 100,
+    bits: int = 6,
+    hidden: int | tuple[int, ...] = 6,
+    trainer: Trainer | None = None,
+    rng: Seed = 0,
+    n_threads: int | None = None,
+    executor: Executor | None = None,
+    progress: bool = False,
+    checkpoint: Any = None,
+) -> SymmetryResult:
+    """Train `n_resamples` networks at each mix of symmetric patterns, and count their errors on all patterns.
+
+    draws: the patterns drawn, with replacement, for each network; one number or several. The default is the
+        paper's two runs: as many as there are patterns, and twice that.
+    trainer: by default conjugate gradient. Whichever it is, each network must fit its own sample.
+    """
+    seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
+    dataset = Dataset.read(*symmetry_table(bits))
+    class_counts = dataset.rows.class_counts
+    given: Any = (dataset.n_rows, 2 * dataset.n_rows) if draws is None else draws
+    sizes = dict.fromkeys(
+        whole_number("draws", size, 2, 10**7) for size in (given if np.ndim(given) else [given])
+    )
+    if not sizes:
+        raise ValueError(f"draws must give at least one number, got {draws!r}")
+    must_fit: Any = trainer or ConjugateGradient()
+    if not hasattr(must_fit, "must_fit"):
+        raise TypeError(f"trainer must be one that has the setting must_fit, got {trainer!r}")
+    network = Network(hidden, decay=0)  # type: ignore[arg-type]
+    recipe = make_recipe(
+        Learner(network, dataclasses.replace(must_fit, must_fit=True), decision="uncorrected"), dataset
+    )
+
+    natural = {size: size * int(class_counts[1]) / dataset.n_rows for size in sizes}
+    jobs = {}
+    for size in sizes:
+        for mix in _mixes(size, natural[size]):
+            plan = ClassProportions({True: mix / size}, size, n_resamples=n_resamples)._plan(
+                dataset.rows, seed
+            )
+            jobs[size, mix] = _ErrorCount(
+                training_job(dataset, [recipe], plan, seed, label=f"{mix} of {size}")
+            )
+    require_memory(9 * n_resamples * len(jobs), f"n_resamples={n_resamples:,}")
+    results = dict(zip(jobs, execution.run(*jobs.values()), strict=True))
+
+    runs = []
+    for size in sizes:
+        theory = optimal_draws(class_counts, size)
+        rows = tuple(_row(size, mix, arrays, theory) for (of, mix), arrays in results.items() if of == size)
+        best = min(
+            (row for row in rows if row.unconverged < n_resamples),
+            key=lambda row: row.mean_errors,
+            default=None,
+        )
+        runs.append(SymmetryRun(size, natural[size], best.symmetric if best else None, theory.best, rows))
+    failed = sum(row.unconverged for run in runs for row in run.rows)
+    if failed > _TOLERATED_FAILURES * n_resamples * len(jobs):
+        warnings.warn(
+            f"{failed} of {n_resamples * len(jobs)} networks did not fit their own sample and are left out, which "
+            "favours easy samples; try more hidden units or iterations",
+            ConvergenceWarning,
+            stacklevel=2,
+        )
+    return SymmetryResult(
+        int(bits), network.hidden, type(must_fit).__name__, int(n_resamples), seed, tuple(runs)
+    )

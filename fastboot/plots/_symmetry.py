@@ -1,0 +1,61 @@
+"""Figures 1-4 of Dupret & Koda (2000), with the prediction of their theory."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fastboot.experiments._symmetry import SymmetryResult, SymmetryRun
+from fastboot.plots._axes import BLUE, GREY, ORANGE, axes
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def _run(result: SymmetryResult, draws: int | None) -> SymmetryRun:
+    for run in result.runs:
+        if draws in (None, run.draws):
+            return run
+    raise ValueError(f"draws must be one of {[run.draws for run in result.runs]}, got {draws!r}")
+
+
+def _finish(ax: Axes, run: SymmetryRun) -> Axes:
+    ax.axvline(run.natural, color=GREY, linestyle=":", linewidth=1, label="natural mix")
+    ax.axvline(run.draws / 2, color=GREY, linestyle="-.", linewidth=1, label="equal classes")
+    ax.axvline(run.predicted_best, color=ORANGE, linewidth=1, label=f"theory's best: {run.predicted_best}")
+    ax.set(xlabel=f"symmetric patterns among {run.draws} draws", xlim=(0, run.draws), ylim=(0, None))
+    ax.set_xticks(np.linspace(0, run.draws, 9).round())
+    ax.legend(framealpha=1, edgecolor="none", fontsize="small")
+    return ax
+
+
+def symmetry_errors(result: SymmetryResult, ax: Axes | None = None, *, draws: int | None = None) -> Axes:
+    """Figures 1 and 2: mean errors at each mix, in boxes of one standard deviation. By default the first run."""
+    run, ax = _run(result, draws), axes(ax)
+    mixes, means, spreads, predicted = np.array(
+        [(row.symmetric, row.mean_errors, row.sd_errors, row.predicted_errors) for row in run.rows]
+    ).T
+    ax.bar(
+        mixes,
+        2 * spreads,
+        run.draws / 40,
+        means - spreads,
+        color=BLUE,
+        alpha=0.2,
+        label="one standard deviation",
+    )
+    ax.plot(mixes, means, "o-", color=BLUE, markersize=4, label=f"mean of {result.n_resamples} networks")
+    ax.plot(mixes, predicted, "--", color=ORANGE, label="theory: a learner that memorises")
+    ax.set(ylabel=f"patterns wrong, of {2**result.bits}", title=f"Errors with {run.draws} draws")
+    return _finish(ax, run)
+
+
+def symmetry_distinct(result: SymmetryResult, ax: Axes | None = None, *, draws: int | None = None) -> Axes:
+    """Figures 3 and 4: the mean number of distinct patterns drawn at each mix. By default the first run."""
+    run, ax = _run(result, draws), axes(ax)
+    mixes = [row.symmetric for row in run.rows]
+    ax.plot(mixes, [row.mean_distinct for row in run.rows], "o", color=BLUE, markersize=4, label="mean drawn")
+    ax.plot(mixes, [row.predicted_distinct for row in run.rows], "--", color=ORANGE, label="expected")
+    ax.set(ylabel="distinct patterns", title=f"Distinct patterns in {run.draws} draws")
+    return _finish(ax, run)
