@@ -44,17 +44,33 @@ class Rule:
 
     @classmethod
     def of(
-        cls, decision: str | float | Measure, task: Task, probabilistic: bool, measure: Measure | None
+        cls,
+        decision: str | float | Measure,
+        task: Task,
+        probabilistic: bool,
+        measure: Measure | None,
+        trained_for: Measure | None = None,
     ) -> Rule:
-        """`measure` is the one in hand, for which "tuned" is tuned; without one it is the cost."""
+        """`measure` is the one in hand, and `trained_for` the objective's.
+
+        "tuned" is tuned for the first of them that a threshold changes, or else for the cost. "auto" prefers
+        `trained_for`, so that what a learner is judged by does not change the learner.
+        """
         none = np.zeros(task.n_outputs)
         if decision == "auto":
             if not task.n_classes:
                 return cls("none", none)
-            decision = "min_risk" if probabilistic else "tuned"
+            if trained_for and trained_for.uses_decisions:
+                decision = trained_for
+            else:
+                decision = "min_risk" if probabilistic else "tuned"
+                # A measure such as sensitivity may be reported, but no threshold can be tuned for it.
+                measure = None if measure and measure.is_trivial(task.n_classes) else measure
         task.require_classes(f"decision={decision!r}")
         if decision == "tuned":
-            decision = measure if measure and measure.uses_decisions else get_measure("cost")
+            decision = next(
+                one for one in (measure, trained_for, get_measure("cost")) if one and one.uses_decisions
+            )
         if isinstance(decision, Measure):
             if not decision.uses_decisions:
                 raise ValueError(f"decision is the measure {decision.name!r}, which no threshold changes")

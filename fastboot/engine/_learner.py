@@ -7,7 +7,7 @@ from fastboot._checks import choice, real_number, whole_number
 from fastboot._data.classes import Proportions
 from fastboot.measures import Measure
 from fastboot.network import Network
-from fastboot.objectives._resolve import ObjectiveSpec
+from fastboot.objectives._resolve import ObjectiveSpec, read_objective
 from fastboot.trainers import Trainer
 
 DECISIONS = ("auto", "min_risk", "tuned", "uncorrected")
@@ -19,12 +19,15 @@ class Learner:
 
     network: its shape and weight decay.
     trainer: the algorithm. None picks one that suits the objective.
-    objective: "auto" is cross-entropy for classes and squared error for a quantity.
+    objective: "auto" is cross-entropy for classes and squared error for a quantity. Otherwise a measure to
+        train for (text such as "f1" or "precision, recall>=0.9", a `Measure`, or a function
+        `f(y_true, y_score)`), or one of `fastboot.objectives`.
     proportions: the class mix to train on, as `{label: share}`; None is the natural mix. It is applied
         inside each resample, by weighting the drawn rows, and probabilities are corrected for it.
     decision: "min_risk" applies the costs to the corrected probabilities; "uncorrected" takes the network's
         most likely class; "tuned", or a measure, picks the best threshold on the drawn rows; a number is a
-        threshold on the positive class. "auto" is "min_risk", or "tuned" where there are no probabilities.
+        threshold on the positive class. "auto" is "min_risk", or "tuned" where there are no probabilities;
+        if the objective is a measure of decisions, it is tuned for that.
     size: a budget. Train on only so many of each resample's distinct rows, chosen at random to the mix.
     """
 
@@ -42,6 +45,7 @@ class Learner:
             raise TypeError(
                 f"trainer must be a trainer, such as trainers.ConjugateGradient(), got {self.trainer!r}"
             )
+        read_objective(self.objective)
         if isinstance(self.decision, numbers.Real):
             real_number("decision", self.decision, at_least=0, at_most=1)
         elif not isinstance(self.decision, Measure):

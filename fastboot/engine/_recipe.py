@@ -107,7 +107,7 @@ class NetworkRecipe(Recipe):
     def fit_batch(
         self, workspace: Workspace, first: int, counts: Counts, factors: Doubles, out: Networks
     ) -> None:
-        if not isinstance(self.trainer, CompiledTrainer):
+        if not isinstance(self.trainer, CompiledTrainer) or self.objective._stages:
             return super().fit_batch(workspace, first, counts, factors, out)
         kernel = self.trainer._kernel(workspace.problem(self.network, self.objective))
         return kernel.train_batch(
@@ -171,7 +171,7 @@ def make_recipe(learner: Any, dataset: Dataset, measure: Measure | None = None) 
     return NetworkRecipe(
         task,
         Mix.of(dataset, learner.proportions, learner.size),
-        Rule.of(learner.decision, task, objective.gives_probabilities, measure),
+        Rule.of(learner.decision, task, objective.gives_probabilities, measure, objective._measure),
         objective.gives_probabilities,
         learner.network,
         Layout.of(learner.network, dataset.n_inputs, task.n_outputs),

@@ -1,15 +1,35 @@
 from abc import ABC, abstractmethod
-from typing import ClassVar
 
 from fastboot import _kernels
 from fastboot._data.targets import Task
+from fastboot.measures import Measure
 
 
 class Objective(ABC):
     """The base of all objectives. Each is frozen settings, from which a kernel is made for a sample."""
 
-    #: Whether a network trained for it estimates the classes' probabilities, or only ranks the rows.
-    gives_probabilities: ClassVar[bool] = True
+    @property
+    def gives_probabilities(self) -> bool:
+        """Whether a network trained for it estimates the classes' probabilities, or only ranks the rows."""
+        return True
+
+    @property
+    def _measure(self) -> Measure | None:
+        """The measure that it stands for, which then decides between networks."""
+        return None
+
+    @property
+    def _has_gradient(self) -> bool:
+        return True
+
+    def _needs_all_rows(self, task: Task) -> bool:
+        """Whether no row's gradient is known until all rows have been seen."""
+        return False
+
+    @property
+    def _stages(self) -> tuple["Objective", ...]:
+        """The kernels to descend in turn after a fit to the task's usual loss; none if its own will do."""
+        return ()
 
     @abstractmethod
     def _check(self, task: Task) -> None:

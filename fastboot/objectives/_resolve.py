@@ -1,18 +1,45 @@
 """From what a learner names to an objective."""
 
-from fastboot._checks import choice
 from fastboot._data.targets import Task
-from fastboot.objectives._losses import CrossEntropy, SquaredError
+from fastboot.measures import Measure, MeasureSpec, get_measure
+from fastboot.objectives._losses import CrossEntropy, SquaredError, usual_loss
+from fastboot.objectives._measured import ExactMeasure, SmoothMeasure, why_not_smooth
 from fastboot.objectives._objective import Objective
 
-ObjectiveSpec = str | Objective
+ObjectiveSpec = MeasureSpec | Objective
 
-_NAMED = {"cross_entropy": CrossEntropy(), "squared_error": SquaredError(), "mse": SquaredError()}
+
+def read_objective(spec: ObjectiveSpec) -> Objective | Measure | None:
+    """As much as can be settled without the task; None stands for "auto"."""
+    if isinstance(spec, Objective):
+        return spec
+    if isinstance(spec, type) or not (isinstance(spec, str) or callable(spec)):
+        raise TypeError(
+            "objective must be a measure's name, a Measure, a function f(y_true, y_score), or an objective "
+            f"such as objectives.FigureOfMerit(), got {spec!r}"
+        )
+    if spec == "auto":
+        return None
+    if spec == "squared_error":
+        return SquaredError()
+    try:
+        return get_measure(spec)
+    except ValueError as error:
+        raise ValueError(f"objective {spec!r} is not 'auto' or a measure: {error}") from None
 
 
 def get_objective(spec: ObjectiveSpec, task: Task) -> Objective:
-    if not isinstance(spec, Objective):
-        by_task = "cross_entropy" if task.n_classes else "squared_error"
-        spec = _NAMED[by_task if choice("objective", spec, ["auto", *_NAMED]) == "auto" else spec]
-    spec._check(task)
-    return spec
+    named = read_objective(spec) or usual_loss(task)
+    objective = named if isinstance(named, Objective) else _for_measure(named, task)
+    objective._check(task)
+    return objective
+
+
+def _for_measure(measure: Measure, task: Task) -> Objective:
+    if measure == get_measure("cross_entropy"):
+        return CrossEntropy()
+    if not task.n_classes and measure in map(get_measure, ("mse", "rmse", "r2")):
+        return SquaredError()
+    if measure == get_measure("rmse"):
+        return SmoothMeasure("mse")
+    return ExactMeasure(measure) if why_not_smooth(measure, task) else SmoothMeasure(measure)

@@ -1,6 +1,7 @@
 """Trainers: the frozen settings of each training algorithm."""
 
+from fastboot.trainers._genetic import Genetic
 from fastboot.trainers._gradient import LBFGS, Backprop, ConjugateGradient
 from fastboot.trainers._trainer import Trainer
 
-__all__ = ["LBFGS", "Backprop", "ConjugateGradient", "Trainer"]
+__all__ = ["LBFGS", "Backprop", "ConjugateGradient", "Genetic", "Trainer"]

@@ -4,6 +4,8 @@ from dataclasses import KW_ONLY, dataclass
 
 from fastboot import _kernels
 from fastboot._checks import real_number, whole_number
+from fastboot._data.targets import Task
+from fastboot.objectives import Objective
 from fastboot.trainers._trainer import CompiledTrainer
 
 
@@ -67,6 +69,14 @@ class Backprop(CompiledTrainer):
         real_number("momentum", self.momentum, at_least=0, below=1)
         if self.batch_size is not None:
             whole_number("batch_size", self.batch_size, 1)
+
+    def _check(self, objective: Objective, task: Task) -> None:
+        super()._check(objective, task)
+        if self.batch_size is not None and objective._needs_all_rows(task):
+            raise ValueError(
+                f"batch_size is {self.batch_size}, but {objective!r} needs all rows at once; use "
+                "batch_size=None, trainers.LBFGS(), trainers.ConjugateGradient() or trainers.Genetic()"
+            )
 
     def _kernel(self, problem: _kernels.active.Problem) -> _kernels.active.Trainer:
         return _kernels.active.Backprop(

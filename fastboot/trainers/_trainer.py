@@ -1,21 +1,33 @@
 """The protocol of all trainers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from fastboot import _kernels
 from fastboot._checks import flag, real_number, whole_number
 from fastboot._data.targets import Task
+from fastboot.measures import Measure
 from fastboot.network import Network
 from fastboot.objectives import Objective
+from fastboot.objectives._losses import usual_loss
+from fastboot.objectives._measured import why_not_smooth
+from fastboot.trainers._judge import Judge
 from fastboot.trainers._workspace import Weights, Workspace
+
+# After these endings no later stage is begun.
+_FINAL = (_kernels.active.Status.DIVERGED, _kernels.active.Status.STOPPED_EARLY)
 
 
 class Trained(NamedTuple):
-    """One network: its (n_weights,) weights, a kernel `Status`, its iterations and its final loss."""
+    """One network: its (n_weights,) weights, a kernel `Status`, its iterations and its final loss.
+
+    For a measure as the objective, the loss is minus its merit on the drawn rows.
+    """
 
     weights: Weights
     status: int
@@ -76,8 +88,16 @@ class CompiledTrainer(Trainer):
     def _kernel(self, problem: _kernels.active.Problem) -> _kernels.active.Trainer: ...
 
     def _check(self, objective: Objective, task: Task) -> None:
+        if not objective._has_gradient:
+            assert objective._measure is not None
+            raise ValueError(
+                f"{type(self).__name__} needs a gradient, but the objective {objective._measure.name!r} has no "
+                f"smooth form: {why_not_smooth(objective._measure, task)}; trainers.Genetic() can train for it"
+            )
         if self.must_fit:
             task.require_classes("must_fit")
+            if objective._stages:
+                raise ValueError(f"must_fit needs a plain loss, such as cross-entropy, got {objective!r}")
 
     def _train(
         self,
@@ -89,11 +109,58 @@ class CompiledTrainer(Trainer):
         mask: Weights | None = None,
         monitor: Monitor | None = None,
     ) -> Trained:
-        problem = workspace.problem(network, objective, mask)
-        kernel = workspace.kernel((self, problem), lambda: self._kernel(problem))
-        weights = np.zeros(problem.network.n_weights, dtype=np.float32) if start is None else start.copy()
-        should_stop, interval = monitor or (None, 0)
-        ending = kernel.train(
-            weights, start is not None, workspace.seed, workspace.number, should_stop, interval
+        def descend(trainer: CompiledTrainer, loss: Objective, start: Weights | None) -> Trained:
+            problem = workspace.problem(network, loss, mask)
+            kernel = workspace.kernel((trainer, problem), lambda: trainer._kernel(problem))
+            weights = np.zeros(problem.network.n_weights, dtype=np.float32) if start is None else start.copy()
+            should_stop, interval = monitor or (None, 0)
+            ending = kernel.train(
+                weights, start is not None, workspace.seed, workspace.number, should_stop, interval
+            )
+            return Trained(weights, *ending)
+
+        if not (stages := objective._stages):
+            return descend(self, objective, start)
+        first = descend(self, usual_loss(workspace.dataset.task), start)
+        if first.status in _FINAL:
+            return first
+        # The stages share one `max_iter`, so that all of them cost about what the first fit may.
+        shortened = replace(cast(Any, self), max_iter=-(-self.max_iter // len(stages)))
+        steps = [partial(descend, shortened, stage) for stage in stages]
+        if objective._measure is None:
+            return _joined(_in_turn(first, steps), -1)
+        return _best_stage(
+            Judge(workspace, network, objective.gives_probabilities), objective._measure, first, steps
         )
-        return Trained(weights, *ending)
+
+
+def _in_turn(first: Trained, steps: Sequence[Callable[[Weights], Trained]]) -> list[Trained]:
+    runs = [first]
+    for step in steps:
+        runs.append(step(runs[-1].weights))
+        if runs[-1].status in _FINAL:
+            break
+    return runs
+
+
+def _joined(runs: list[Trained], chosen: int) -> Trained:
+    return runs[chosen]._replace(n_iter=sum(run.n_iter for run in runs))
+
+
+def _best_stage(
+    judge: Judge, measure: Measure, first: Trained, steps: Sequence[Callable[[Weights], Trained]]
+) -> Trained:
+    """A smooth form is only a guide, so the exact measure picks among the first fit and the stages."""
+    runs = _in_turn(first._replace(weights=judge.tuned(measure, first.weights[None])[0]), steps)
+    networks = np.array([run.weights for run in runs])
+    # For many classes the search for thresholds costs more than a stage, and the stages have tuned the biases.
+    if judge.task.n_classes == 2:
+        networks[1:] = judge.tuned(measure, networks[1:])
+    merits = judge.merits(measure, networks)
+    best = int(merits.argmax())
+    stopped = runs[-1].status == _kernels.active.Status.STOPPED_EARLY
+    return _joined(runs, best)._replace(
+        weights=networks[best],
+        status=runs[-1 if stopped else best].status,
+        loss=-float(merits[best]) if np.isfinite(merits[best]) else np.nan,
+    )

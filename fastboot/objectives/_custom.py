@@ -1,0 +1,119 @@
+"""A user's differentiable function as an objective."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fastboot import _kernels
+from fastboot._checks import flag
+from fastboot._data.targets import Task
+from fastboot.objectives._objective import Objective
+
+Doubles = NDArray[np.float64]
+Function = Callable[[NDArray[Any], Doubles, Doubles], tuple[float, ArrayLike]]
+
+_STEP = 1e-4
+_TOLERANCE = 0.1
+
+
+@dataclass(frozen=True)
+class CustomObjective(Objective):
+    """Minimise `function(y, outputs, weights)`, which returns the loss and its gradient by the outputs.
+
+    It is called on the n distinct drawn rows, whose `weights` (n,) sum to 1; the loss should be a weighted
+    mean, and the gradient has the shape of `outputs`.
+
+    With two classes `y` is 1 for the positive class and 0 for the other, and `outputs` (n,) is the logit of
+    the positive class. With many, `y` holds class numbers and `outputs` is (n, n_classes). For regression
+    both are (n,), standardised by the target's mean and deviation.
+
+    probabilities: whether the logits that minimise it are those of the classes' probabilities.
+    warm_start: whether to start from a fit to cross-entropy, or to squared error.
+    """
+
+    function: Function
+    probabilities: bool = False
+    warm_start: bool = False
+
+    def __post_init__(self) -> None:
+        if not callable(self.function):
+            raise TypeError(f"function must be callable, got {self.function!r}")
+        flag("probabilities", self.probabilities)
+        flag("warm_start", self.warm_start)
+
+    def __hash__(self) -> int:
+        # A callable object need not be hashable.
+        return hash((self.probabilities, self.warm_start))
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return self.probabilities
+
+    def _needs_all_rows(self, task: Task) -> bool:
+        return True
+
+    @property
+    def _stages(self) -> tuple[Objective, ...]:
+        return (self,) if self.warm_start else ()
+
+    def _check(self, task: Task) -> None:
+        """It suits every task."""
+
+    def _kernel(self, sample: _kernels.active.Sample, task: Task) -> _kernels.active.Objective:
+        return _kernels.active.Callback(sample, _Adapter(self.function, sample, task))
+
+
+class _Adapter:
+    """Translates between the kernel's packed rows and what the user's function was promised."""
+
+    def __init__(self, function: Function, sample: _kernels.active.Sample, task: Task) -> None:
+        self.function, self.sample, self.task = function, sample, task
+        self.sign = -1.0 if task.n_classes == 2 and not task.positive else 1.0
+        self.checked = False
+
+    def __call__(self, packed: NDArray[np.float32]) -> tuple[float, Doubles]:
+        if not np.isfinite(packed).all():
+            return np.nan, np.zeros(packed.shape)
+        outputs = self.sign * (packed if self.task.n_classes > 2 else packed[:, 0]).astype(np.float64)
+        loss, gradient = self._apply(outputs)
+        if not self.checked:
+            self._check_gradient(outputs, loss, gradient)
+            self.checked = True
+        return loss, self.sign * gradient.reshape(packed.shape)
+
+    def _apply(self, outputs: Doubles) -> tuple[float, Doubles]:
+        targets, weights = np.empty((2, len(outputs)), dtype=np.float32)
+        self.sample.read(np.empty(len(outputs), dtype=np.int32), targets, weights)
+        y = targets == self.task.positive if self.task.n_classes == 2 else targets
+        y = y.astype(np.int64 if self.task.n_classes else np.float64)
+        returned = self.function(y, outputs.copy(), weights.astype(np.float64))
+        if not isinstance(returned, tuple | list) or len(returned) != 2 or np.ndim(returned[0]):
+            raise TypeError(f"the objective's function must return (loss, gradient), got {returned!r:.80}")
+        gradient = np.asarray(returned[1], dtype=np.float64)
+        if gradient.shape != outputs.shape:
+            raise ValueError(
+                f"the objective's gradient must have the outputs' shape {outputs.shape}, got {gradient.shape}"
+            )
+        return float(returned[0]), gradient
+
+    def _check_gradient(self, outputs: Doubles, loss: float, gradient: Doubles) -> None:
+        """With a wrong gradient a line search gives up at once, and that would pass for convergence."""
+        if not (np.isfinite(loss) and np.isfinite(gradient).all()):
+            raise ValueError(
+                f"the objective's loss and gradient must be finite at the start; the loss is {loss}"
+            )
+        if not gradient.any():
+            return
+        direction = gradient / np.abs(gradient).max()
+        claimed = float(np.sum(gradient * direction))
+        # One-sided both ways, since at a kink any slope between the two is right.
+        slopes = [(self._apply(outputs + step * direction)[0] - loss) / step for step in (_STEP, -_STEP)]
+        slack = _TOLERANCE * claimed + 1e-6 * abs(loss) / _STEP
+        if not min(slopes) - slack <= claimed <= max(slopes) + slack:
+            raise ValueError(
+                f"the objective's gradient does not match its loss: it gives a slope of {claimed:.4g} where "
+                f"differences give {slopes[0]:.4g}; is each row's term multiplied by its weight in both?"
+            )

@@ -1,0 +1,110 @@
+"""Measures as objectives."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from fastboot import _kernels
+from fastboot._checks import real_number
+from fastboot._data.targets import Task
+from fastboot.measures import Measure, MeasureSpec, get_measure
+from fastboot.objectives._forms import NoSmoothForm, smooth_form
+from fastboot.objectives._losses import usual_loss
+from fastboot.objectives._objective import Objective
+
+_MAE = get_measure("mae")
+# The corner of the absolute error is rounded over this many standard deviations of the target, at temperature 1.
+_MAE_WIDTH = 0.1
+
+
+def why_not_smooth(measure: Measure, task: Task) -> str | None:
+    """None if the measure has a smooth form."""
+    if not task.n_classes:
+        return None if measure == _MAE else "for a quantity, only 'mae' and the squared errors have one"
+    try:
+        smooth_form(measure)
+    except NoSmoothForm as reason:
+        return str(reason)
+    return None
+
+
+@dataclass(frozen=True)
+class ExactMeasure(Objective):
+    """A measure as it is, which only a search without gradients can train for."""
+
+    measure: Measure
+
+    @property
+    def gives_probabilities(self) -> bool:
+        # A measure that reads probabilities holds them in place. Any other lets the scores drift.
+        return bool(self.measure.needs & {"probabilities", "values"})
+
+    @property
+    def _measure(self) -> Measure:
+        return self.measure
+
+    @property
+    def _has_gradient(self) -> bool:
+        return False
+
+    def _check(self, task: Task) -> None:
+        self.measure.check(task.name)
+        if task.n_classes:
+            self.measure.require_nontrivial(task.n_classes)
+        if {single.name for single in self.measure._singles()} <= {"size", "simplicity"}:
+            raise ValueError(
+                f"objective {self.measure.name!r} alone is won by a network that has learnt nothing; combine it "
+                "with a measure of fit, as in 'auc, size<=40' or 'accuracy + 0.05*simplicity'"
+            )
+
+    def _kernel(self, sample: _kernels.active.Sample, task: Task) -> _kernels.active.Objective:
+        """The loss that gives a search its start."""
+        return usual_loss(task)._kernel(sample, task)
+
+
+@dataclass(frozen=True, init=False)
+class SmoothMeasure(ExactMeasure):
+    """A measure with its steps smoothed away, so that gradient trainers can follow it.
+
+    measure: a measure of decisions (through a soft confusion matrix) or of the ranking (through blurred
+        scores), "brier", "mae", or sums of and limits on those for classes.
+    temperatures: the widths of the smoothing, in units of the logit. Training starts from a cross-entropy
+        fit, descends at each temperature in turn, and keeps the network with the best exact measure.
+    """
+
+    temperatures: tuple[float, ...]
+
+    def __init__(self, measure: MeasureSpec, temperatures: Iterable[float] = (1.0, 0.5, 0.25)) -> None:
+        if not isinstance(temperatures, Iterable):
+            raise TypeError(f"temperatures must be a list of numbers, got {temperatures!r}")
+        checked = tuple(real_number("temperatures", one, at_least=1e-3, at_most=1e3) for one in temperatures)
+        if not checked:
+            raise ValueError(f"temperatures must hold at least one number, got {temperatures!r}")
+        vars(self).update(measure=get_measure(measure), temperatures=checked)
+
+    @property
+    def _has_gradient(self) -> bool:
+        return True
+
+    def _needs_all_rows(self, task: Task) -> bool:
+        return bool(task.n_classes)
+
+    @property
+    def _stages(self) -> tuple[Objective, ...]:
+        has_steps = self.measure.needs & {"decisions", "ranking"} or self.measure == _MAE
+        return tuple(
+            SmoothMeasure(self.measure, [one]) for one in self.temperatures[0 if has_steps else -1 :]
+        )
+
+    def _check(self, task: Task) -> None:
+        super()._check(task)
+        if reason := why_not_smooth(self.measure, task):
+            raise ValueError(
+                f"measure {self.measure.name!r} has no smooth form: {reason}; give the measure itself as the "
+                "objective, and trainers.Genetic() will search for it"
+            )
+
+    def _kernel(self, sample: _kernels.active.Sample, task: Task) -> _kernels.active.Objective:
+        """The last stage."""
+        if not task.n_classes:
+            return _kernels.active.AbsoluteError(sample, _MAE_WIDTH * self.temperatures[-1])
+        return smooth_form(self.measure).kernel(sample, task, self.temperatures[-1])

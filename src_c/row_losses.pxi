@@ -1,0 +1,148 @@
+# More objectives that are weighted sums over rows.
+
+cdef inline void class_shares(const vec* logits, Py_ssize_t n_classes, vec* shares) noexcept nogil:
+    """Write one vector of rows' probabilities of every class, even where two classes share one logit."""
+    if n_classes > 2:
+        softmax(logits, n_classes, shares)
+    else:
+        shares[0], shares[TILE] = vec_logistic(-logits[0]), vec_logistic(logits[0])
+
+
+cdef inline void through_softmax(
+    const vec* shares, const vec* slopes, Py_ssize_t n_classes, vec factor, vec* deltas
+) noexcept nogil:
+    """From `slopes`, the derivatives by the probabilities, to `factor` times those by the logits."""
+    cdef vec mean = splat(0)
+    cdef Py_ssize_t k
+    if n_classes == 2:
+        deltas[0] = factor * shares[0] * shares[TILE] * (slopes[TILE] - slopes[0])
+        return
+    for k in range(n_classes):
+        mean = mean + shares[k * TILE] * slopes[k * TILE]
+    for k in range(n_classes):
+        deltas[k * TILE] = factor * shares[k * TILE] * (slopes[k * TILE] - mean)
+
+
+cdef class ShareLoss(Objective):
+    """A loss of each row's probabilities. A subclass overrides `row_loss`."""
+
+    # One vector of rows; class k is at k * TILE.
+    cdef vec* shares
+    cdef vec* slopes
+
+    def __cinit__(self, Sample sample not None, *settings):
+        require(sample.n_classes > 0, "this objective needs classes")
+        self.shares = self.arena.vectors(sample.n_classes * TILE)
+        self.slopes = self.arena.vectors(sample.n_classes * TILE)
+
+    cdef void prepare(self) noexcept nogil:
+        """Work out whatever depends on the loaded sample."""
+
+    cdef void row_loss(self, const vec* targets, vec* losses) noexcept nogil:
+        """From `shares`, write one vector of `losses`, and their derivatives to `slopes`."""
+
+    cdef float tile(
+        self, const vec* outputs, const vec* targets, const vec* weights, vec* deltas, int n_vectors
+    ) noexcept nogil:
+        cdef vec loss = splat(0), losses = splat(0)
+        cdef int v
+        self.prepare()
+        for v in range(n_vectors):
+            class_shares(outputs + v, self.sample.n_classes, self.shares)
+            self.row_loss(targets + v, &losses)
+            loss = loss + weights[v] * losses
+            through_softmax(self.shares, self.slopes, self.sample.n_classes, weights[v], deltas + v)
+        return lane_sum(loss)
+
+
+cdef class FigureOfMerit(ShareLoss):
+    """The mean over the wrong classes of logistic(margin - steepness * (the true class's lead))."""
+
+    cdef float steepness, margin
+
+    def __cinit__(self, sample, float steepness, float margin):
+        self.steepness, self.margin = steepness, margin
+
+    cdef void row_loss(self, const vec* targets, vec* losses) noexcept nogil:
+        cdef Py_ssize_t n_classes = self.sample.n_classes, k
+        cdef vec own = splat(0), pull = splat(0), each = splat(<float>(1.0 / (n_classes - 1)))
+        cdef vec steepness = splat(self.steepness), behind, loss
+        losses[0] = splat(0)
+        for k in range(n_classes):
+            own = own + is_class(targets[0], k) * self.shares[k * TILE]
+        for k in range(n_classes):
+            behind = splat(self.margin) - steepness * (own - self.shares[k * TILE])
+            loss = (splat(1) - is_class(targets[0], k)) * each * vec_logistic(behind)
+            self.slopes[k * TILE] = steepness * loss * vec_logistic(-behind)
+            losses[0] = losses[0] + loss
+            pull = pull + self.slopes[k * TILE]
+        for k in range(n_classes):
+            self.slopes[k * TILE] = self.slopes[k * TILE] - is_class(targets[0], k) * pull
+
+
+cdef class CostSensitiveError(ShareLoss):
+    """Half the squared error of the probabilities, each class's weighted by its entry of `factors`.
+
+    `costs` is (n_classes, n_classes) with true classes as rows and a zero diagonal.
+    """
+
+    cdef const double[:, ::1] costs
+    cdef bint squared
+    cdef double* factors
+
+    def __cinit__(self, Sample sample not None, const double[:, ::1] costs not None, bint squared):
+        require_size("costs", costs.shape[0], sample.n_classes)
+        require_size("costs", costs.shape[1], sample.n_classes)
+        self.costs, self.squared = costs, squared
+        self.factors = self.arena.doubles(sample.n_classes * sample.n_classes)
+
+    cdef void prepare(self) noexcept nogil:
+        """The true class's factor is the expected cost of mistaking it, and averages 1 over the rows."""
+        cdef const double* priors = self.sample.class_weights
+        cdef Py_ssize_t n_classes = self.sample.n_classes, true, k
+        cdef double expected, others, cost, mean = 0
+        for true in range(n_classes):
+            expected = others = 0
+            for k in range(n_classes):
+                expected += priors[k] * self.costs[true, k]
+                others += priors[k] if k != true else 0
+            for k in range(n_classes):
+                cost = self.costs[true, k] if k != true else expected / others if others > 0 else 1
+                self.factors[true * n_classes + k] = cost * cost if self.squared else cost
+            mean += priors[true] * self.factors[true * n_classes + true]
+        for k in range(n_classes * n_classes if mean > 0 else 0):
+            self.factors[k] /= mean
+
+    cdef void row_loss(self, const vec* targets, vec* losses) noexcept nogil:
+        cdef Py_ssize_t n_classes = self.sample.n_classes, true, k
+        cdef vec factor, gap
+        losses[0] = splat(0)
+        for k in range(n_classes):
+            factor = splat(0)
+            for true in range(n_classes):
+                factor = factor + is_class(targets[0], true) * splat(<float>self.factors[true * n_classes + k])
+            gap = self.shares[k * TILE] - is_class(targets[0], k)
+            self.slopes[k * TILE] = factor * gap
+            losses[0] = losses[0] + splat(0.5) * factor * gap * gap
+
+
+cdef class AbsoluteError(Objective):
+    """|gap| with its corner rounded off: width * log cosh(gap / width)."""
+
+    cdef float width
+
+    def __cinit__(self, Sample sample not None, float width):
+        require(sample.n_classes == 0 and width > 0, "absolute error needs a quantity and a positive width")
+        self.width = width
+
+    cdef float tile(
+        self, const vec* outputs, const vec* targets, const vec* weights, vec* deltas, int n_vectors
+    ) noexcept nogil:
+        cdef vec loss = splat(0), width = splat(self.width), log_2 = splat(0.69314718), gap, tail
+        cdef int v
+        for v in range(n_vectors):
+            gap = outputs[v] - targets[v]
+            tail = vec_exp(splat(-2) * vec_abs(gap) / width)
+            loss = loss + weights[v] * (vec_abs(gap) + width * (vec_log1p(tail) - log_2))
+            deltas[v] = weights[v] * vec_tanh(gap / width)
+        return lane_sum(loss)
