@@ -5,19 +5,44 @@ several instruction sets; FASTBOOT_BUILD_VARIANTS=a,b builds just those, which s
 """
 
 import os
-import platform
+import sys
+import sysconfig
 from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
 
 SOURCES = Path("src_c")
+AVX2 = ["-mavx2", "-mfma"]
+# src_c/_cpu.pyx asks the processor for each feature that is named here.
 VARIANT_FLAGS = {
     "baseline": ["-DLANES=4"],
-    "avx2": ["-DLANES=8", "-mavx2", "-mfma"],
+    "avx2": ["-DLANES=8", *AVX2],
+    "avx512": ["-DLANES=16", *AVX2, "-mavx512f", "-mavx512dq", "-mavx512vl", "-mavx512bw"],
+    # Plain C, for compilers without vector types.
+    "scalar": ["-DLANES=1"],
+    # Only for tests: the width of AVX-512, on any processor.
+    "portable16": ["-DLANES=16", "-Wno-psabi"],
 }
-# No -ffast-math: it would hide NaN from the divergence check, and change the whole process's arithmetic.
-FLAGS = ["-O3", "-g0", "-ffp-contract=fast", "-fno-math-errno", "-fno-trapping-math"]
+# These hide NaN from the divergence check, undo the rounding step of `vec_exp`, or link in code that
+# changes the whole process's arithmetic. No later flag undoes them all, so they are taken out.
+UNSAFE_FLAGS = {
+    "-Ofast",
+    "-fassociative-math",
+    "-fapprox-func",
+    "-ffast-math",
+    "-ffinite-math-only",
+    "-ffp-model=aggressive",
+    "-ffp-model=fast",
+    "-fno-honor-infinities",
+    "-fno-honor-nans",
+    "-fno-signed-zeros",
+    "-freciprocal-math",
+    "-fsingle-precision-constant",
+    "-funsafe-math-optimizations",
+    "-mdaz-ftz",
+}
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": False,
@@ -26,12 +51,20 @@ DIRECTIVES = {
     "cdivision": True,
     "auto_pickle": False,
 }
+# Free-threaded Python has no stable ABI, so a build for it serves that version alone.
+STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
 
 
 def variants() -> list[str]:
-    if asked := os.environ.get("FASTBOOT_BUILD_VARIANTS"):
-        return asked.split(",")
-    return list(VARIANT_FLAGS) if platform.machine().lower() in ("x86_64", "amd64") else ["baseline"]
+    if asked := os.environ.get("FASTBOOT_BUILD_VARIANTS", "").replace(",", " ").split():
+        if not set(asked) <= set(VARIANT_FLAGS):
+            sys.exit(f"FASTBOOT_BUILD_VARIANTS has {asked}, but the variants are {list(VARIANT_FLAGS)}")
+        return list(dict.fromkeys(asked))
+    # The platform of the wheel, which in a cross-build is not that of this machine.
+    target = sysconfig.get_platform()
+    if target.startswith("win"):
+        return ["scalar"]
+    return ["baseline", "avx2", "avx512"] if target.endswith(("x86_64", "amd64")) else ["baseline"]
 
 
 def extension(name: str) -> Extension:
@@ -40,18 +73,53 @@ def extension(name: str) -> Extension:
         [str(SOURCES / f"_{name}.pyx")],
         include_dirs=[str(SOURCES)],
         depends=[str(header) for header in sorted(SOURCES.glob("*.h"))],
-        extra_compile_args=FLAGS + VARIANT_FLAGS.get(name, []),
-        define_macros=[("Py_LIMITED_API", "0x030B0000")],
-        py_limited_api=True,
+        define_macros=[("Py_LIMITED_API", "0x030B0000")] if STABLE_ABI else [],
+        py_limited_api=STABLE_ABI,
     )
 
 
-built_once = [path.stem[1:] for path in sorted(SOURCES.glob("_*.pyx")) if path.stem[1:] not in VARIANT_FLAGS]
-setup(
-    ext_modules=cythonize(
-        [extension(name) for name in variants() + built_once],
-        build_dir="build/cython",
-        compiler_directives=DIRECTIVES,
-    ),
-    options={"build_ext": {"parallel": os.cpu_count()}, "bdist_wheel": {"py_limited_api": "cp311"}},
-)
+class BuildKernels(build_ext):
+    """Runs Cython only when there is something to compile, and not for an sdist or for metadata."""
+
+    def build_extensions(self) -> None:
+        self.drop_unsafe_flags()
+        translations = cythonize(
+            self.extensions, build_dir="build/cython", compiler_directives=DIRECTIVES, nthreads=self.parallel
+        )
+        for module, translation in zip(self.extensions, translations, strict=True):
+            module.sources = translation.sources
+            module.extra_compile_args = self.flags(module.name.rpartition("._")[2])
+        super().build_extensions()
+
+    def flags(self, name: str) -> list[str]:
+        own = VARIANT_FLAGS.get(name, [])
+        if self.compiler.compiler_type == "msvc":
+            return ["/O2", "/fp:precise", "/std:c11", *own]
+        # Only the variants fuse multiply-adds, so that a measure rounds alike on every processor.
+        contraction = "-ffp-contract=fast" if own else "-ffp-contract=off"
+        optimisation = [] if self.debug else ["-O3", "-g0"]
+        return [*optimisation, contraction, "-fno-math-errno", "-fno-trapping-math", *own]
+
+    def drop_unsafe_flags(self) -> None:
+        """CFLAGS reach the linker as well as the compiler."""
+        found = set()
+        for tool in self.compiler.executables:
+            if command := getattr(self.compiler, tool, None):
+                found |= UNSAFE_FLAGS.intersection(command)
+                setattr(self.compiler, tool, [word for word in command if word not in UNSAFE_FLAGS])
+        if found:
+            self.warn(f"ignoring {' '.join(sorted(found))}: the kernels need IEEE arithmetic")
+
+
+# Cython's worker processes import this file again on systems that do not fork.
+if __name__ == "__main__":
+    names = [path.stem[1:] for path in sorted(SOURCES.glob("_*.pyx"))]
+    built_once = [name for name in names if name not in VARIANT_FLAGS]
+    setup(
+        ext_modules=[extension(name) for name in variants() + built_once],
+        cmdclass={"build_ext": BuildKernels},
+        options={
+            "build_ext": {"parallel": min(os.cpu_count() or 1, 4)},
+            "bdist_wheel": {"py_limited_api": "cp311" if STABLE_ABI else False},
+        },
+    )

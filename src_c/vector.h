@@ -1,9 +1,45 @@
 /* A vector of LANES floats, on GCC's and Clang's vector types. The build sets LANES to the width of
- * the instruction set: a wider vector would be split, and its comparisons would go scalar. */
+ * the instruction set: a wider vector would be split, and its comparisons would go scalar.
+ * With one lane it is a float, and this is standard C. */
 #ifndef FASTBOOT_VECTOR_H
 #define FASTBOOT_VECTOR_H
 
+#include <float.h>
 #include <stdint.h>
+#include <string.h>
+
+/* setup.py takes such flags out of CFLAGS, but cannot see inside a compiler's wrapper script. */
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(_M_FP_FAST) || __FINITE_MATH_ONLY__
+#error "fastboot needs IEEE arithmetic: build it without -ffast-math, -Ofast or /fp:fast"
+#endif
+#if FLT_EVAL_METHOD == 2
+#error "fastboot needs floats that are rounded as floats: on 32-bit x86, build it with -msse2 -mfpmath=sse"
+#endif
+
+#if LANES == 1
+
+#define ALWAYS_INLINE
+
+typedef float vec;
+typedef int32_t vec_bits;
+
+static inline vec splat(float x) { return x; }
+static inline float lane_sum(vec x) { return x; }
+static inline vec if_greater(vec a, vec b, vec then, vec otherwise) { return a > b ? then : otherwise; }
+
+static inline vec_bits bits_of(vec x) {
+    vec_bits bits;
+    memcpy(&bits, &x, sizeof bits);
+    return bits;
+}
+
+static inline vec from_bits(vec_bits bits) {
+    vec x;
+    memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
+#else
 
 #if defined(__SSE2__)
 #include <immintrin.h>
@@ -29,8 +65,23 @@ static inline vec if_greater(vec a, vec b, vec then, vec otherwise) {
     return from_bits((mask & bits_of(then)) | (~mask & bits_of(otherwise)));
 }
 
+/* Four lanes at a time and then in pairs: a chain of LANES scalar additions would wait on each one. */
+static inline float lane_sum(vec x) {
+    typedef float quad __attribute__((vector_size(16)));
+    union { vec whole; quad quads[LANES / 4]; } parts = {x};
+    quad sum = parts.quads[0];
+    for (int i = 1; i < LANES / 4; i++) sum += parts.quads[i];
+    sum += (quad){sum[2], sum[3], sum[2], sum[3]};
+    return sum[0] + sum[1];
+}
+
+#endif
+
 /* A NaN in `x` comes through both limits, so that divergence is never hidden. */
-#if LANES == 8 && defined(__AVX__)
+#if LANES == 16 && defined(__AVX512F__)
+static inline vec at_least(vec x, vec low) { return _mm512_max_ps(low, x); }
+static inline vec at_most(vec x, vec high) { return _mm512_min_ps(high, x); }
+#elif LANES == 8 && defined(__AVX__)
 static inline vec at_least(vec x, vec low) { return _mm256_max_ps(low, x); }
 static inline vec at_most(vec x, vec high) { return _mm256_min_ps(high, x); }
 #elif LANES == 4 && defined(__SSE2__)
@@ -46,20 +97,10 @@ static inline vec at_most(vec x, vec high) { return if_greater(x, high, high, x)
 
 /* Load once for several products. Left alone, GCC reloads for each, and the loads become the limit. */
 static inline vec in_register(vec x) {
-#if LANES == 8 && defined(__AVX__)
-    __asm__("" : "+x"(x));
+#if (LANES == 8 && defined(__AVX__)) || (LANES == 16 && defined(__AVX512F__))
+    __asm__("" : "+v"(x));
 #endif
     return x;
-}
-
-/* Four lanes at a time and then in pairs: a chain of LANES scalar additions would wait on each one. */
-static inline float lane_sum(vec x) {
-    typedef float quad __attribute__((vector_size(16)));
-    union { vec whole; quad quads[LANES / 4]; } parts = {x};
-    quad sum = parts.quads[0];
-    for (int i = 1; i < LANES / 4; i++) sum += parts.quads[i];
-    sum += (quad){sum[2], sum[3], sum[2], sum[3]};
-    return sum[0] + sum[1];
 }
 
 #endif

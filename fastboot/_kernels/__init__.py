@@ -26,13 +26,19 @@ def available() -> list[str]:
             "source folder, run `pip install -e .` in it, or work from another folder to use an installed copy."
         )
     supported = importlib.import_module(f"{__name__}._cpu").supported()
-    return [name for name in supported if find_spec(f"{__name__}._{name}")]
+    if usable := [name for name in supported if find_spec(f"{__name__}._{name}")]:
+        return usable
+    raise ImportError(
+        "fastboot was built with no variant of its kernels that this processor runs. "
+        "Install it again without FASTBOOT_BUILD_VARIANTS."
+    )
 
 
 def load(name: str) -> ModuleType:
     if name not in available():
         raise ImportError(
-            f"FASTBOOT_VARIANT is {name!r}, but this machine runs only {', '.join(available())}"
+            f"FASTBOOT_VARIANT is {name!r}, but the variants that are built and that this processor runs are: "
+            + ", ".join(available())
         )
     return importlib.import_module(f"{__name__}._{name}")
 
