@@ -1,0 +1,17 @@
+"""How well a learner will do on new rows: estimates, intervals and paired comparisons."""
+
+from fastboot.assessment._assess import assess, compare
+from fastboot.assessment._comparison import Comparison, Difference
+from fastboot.assessment._results import Assessment, Estimate
+from fastboot.assessment._stability import Decomposition, Instability
+
+__all__ = [
+    "Assessment",
+    "Comparison",
+    "Decomposition",
+    "Difference",
+    "Estimate",
+    "Instability",
+    "assess",
+    "compare",
+]

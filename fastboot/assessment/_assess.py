@@ -1,0 +1,197 @@
+"""The two public calls: train once, then derive every estimate from the fits."""
+
+from __future__ import annotations
+
+import warnings
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from typing import Any
+
+import numpy as np
+
+from fastboot import _kernels
+from fastboot._checks import Seed, plain, seed_from
+from fastboot._data.classes import Costs
+from fastboot._data.dataset import Dataset
+from fastboot.assessment._comparison import Comparison
+from fastboot.assessment._estimates import cautions, estimate
+from fastboot.assessment._methods import tally
+from fastboot.assessment._question import (
+    BOOTSTRAP,
+    BUDGET,
+    Question,
+    read_measures,
+    read_plans,
+    read_population,
+    threshold_measure,
+)
+from fastboot.assessment._results import Assessment
+from fastboot.engine._execution import Execution
+from fastboot.engine._fitted import Fitted
+from fastboot.engine._learner import Learner
+from fastboot.engine._recipe import NetworkRecipe, Recipe, make_recipe
+from fastboot.engine._training import train, training_job
+from fastboot.exceptions import EstimateWarning
+from fastboot.measures import MeasureSpec
+from fastboot.resampling._partitions import unit_count
+from fastboot.resampling._scheme import AllRows, Plan
+
+Measures = MeasureSpec | Sequence[MeasureSpec] | None
+
+
+def assess(
+    X: Any,
+    y: Any,
+    learner: Any = None,
+    measures: Measures = None,
+    *,
+    resampling: Any = None,
+    task: str = "auto",
+    groups: Any = None,
+    costs: Costs = None,
+    positive: Any = None,
+    population: tuple[Any, Any] | None = None,
+    rng: Seed = 0,
+    n_threads: int | None = None,
+    executor: Executor | None = None,
+    progress: bool = False,
+    checkpoint: Any = None,
+) -> Assessment:
+    """Estimate how the learner, fitted to all these rows, will do on new rows.
+
+    X: (n_rows, n_columns) array or data frame. y: (n_rows,) labels or values.
+    learner: a `Learner`, by default `Learner()`, or a scikit-learn estimator or pipeline.
+    measures: names, measures or functions. By default error and AUC, after the cost if there are costs;
+        for regression, mse and R². A "tuned" decision is tuned for the first that a threshold can improve.
+    resampling: a scheme, a scikit-learn splitter, a list of the rows drawn by each resample, or a list of
+        schemes. By default 5 x 10 stratified folds, which give the recommended estimate, and 200 bootstraps.
+    population: (X, y) of the complete population, where it is known. Scoring each fit on it gives the
+        method "population" (Dupret & Koda 2000, Eq 4).
+    checkpoint: a folder in which finished fits are kept, so that a stopped job can resume.
+
+    The other arguments are those of `fit_networks`.
+    """
+    execution = Execution(n_threads, executor, progress, checkpoint)
+    dataset = Dataset.read(X, y, task=task, groups=groups, costs=costs, positive=positive)
+    [result] = _assess_all(dataset, [learner], measures, resampling, population, seed_from(rng), execution)
+    for text in result.warnings:
+        warnings.warn(text, EstimateWarning, stacklevel=2)
+    return result
+
+
+def compare(
+    X: Any,
+    y: Any,
+    learners: Mapping[str, Any],
+    measures: Measures = None,
+    *,
+    resampling: Any = None,
+    task: str = "auto",
+    groups: Any = None,
+    costs: Costs = None,
+    positive: Any = None,
+    population: tuple[Any, Any] | None = None,
+    rng: Seed = 0,
+    n_threads: int | None = None,
+    executor: Executor | None = None,
+    progress: bool = False,
+    checkpoint: Any = None,
+) -> Comparison:
+    """Assess `{name: learner}` on the same resamples, so that their differences are paired.
+
+    The other arguments are those of `assess`, and each learner's result is the one that `assess` gives.
+    """
+    if not isinstance(learners, Mapping):
+        raise TypeError(f"learners must be a dict of names and learners, got {learners!r}")
+    if len(learners) < 2:
+        raise ValueError(f"learners must hold at least two to compare, got {len(learners)}")
+    execution = Execution(n_threads, executor, progress, checkpoint)
+    dataset = Dataset.read(X, y, task=task, groups=groups, costs=costs, positive=positive)
+    results = _assess_all(
+        dataset, [*learners.values()], measures, resampling, population, seed_from(rng), execution
+    )
+    comparison = Comparison(dict(zip(learners, results, strict=True)))
+    for name, result in comparison.items():
+        for text in result.warnings:
+            warnings.warn(f"{name}: {text}", EstimateWarning, stacklevel=2)
+    return comparison
+
+
+def _assess_all(
+    dataset: Dataset,
+    learners: Sequence[Any],
+    specs: Measures,
+    resampling: Any,
+    population: Any,
+    seed: int,
+    execution: Execution,
+) -> list[Assessment]:
+    measures, texts = read_measures(specs, dataset.task)
+    question = Question(dataset, measures, read_population(population, dataset), seed, execution)
+    recipes = [_recipe(learner, question) for learner in learners]
+    plans, schemes = read_plans(resampling, dataset, seed)
+    labelled = {"all rows": AllRows(1, dataset.n_rows), **plans}
+    jobs = [training_job(dataset, recipes, plan, seed, label=label) for label, plan in labelled.items()]
+    fits = zip(*train(execution, *jobs), strict=True)
+    return [
+        _assessment(question, plans, fitted, learner=_described(learner), schemes=schemes, _texts=texts)
+        for learner, fitted in zip(learners, fits, strict=True)
+    ]
+
+
+def _recipe(learner: Any, question: Question) -> Recipe:
+    task = question.dataset.task
+    recipe = make_recipe(learner, question.dataset, threshold_measure(question.measures, task))
+    for measure in question.measures:
+        measure.check(task.name, probabilistic=recipe.probabilistic)
+        if "networks" in measure.needs and not isinstance(recipe, NetworkRecipe):
+            raise ValueError(f"measure {measure.name!r} needs a network, but the learner is {learner!r}")
+    return recipe
+
+
+def _described(learner: Any) -> str:
+    """The learner's network, and those of its other settings that are not the default."""
+    if not isinstance(learner, Learner | None):
+        return " ".join(repr(learner).split())
+    default = vars(Learner())
+    settings = vars(learner or Learner()).items()
+    shown = [
+        f"{name}={value!r}"
+        for name, value in settings
+        if name == "network" or repr(value) != repr(default[name])
+    ]
+    return f"Learner({', '.join(shown)})"
+
+
+def _assessment(
+    question: Question, plans: dict[str, Plan], fits: Sequence[Fitted], **texts: Any
+) -> Assessment:
+    """`fits` holds the fit to all rows, and then those of each plan."""
+    dataset, task, whole = question.dataset, question.dataset.task, fits[0]
+    outputs = whole.outputs(dataset.features)
+    outputs[whole.diverged] = np.nan
+    on_all_rows = whole.predictions(dataset, outputs, None)
+    # Eq 4 and the stability of rows are about the bootstrap's fits, or failing those the last plan's.
+    main = next((kind for kind in (BUDGET, BOOTSTRAP) if kind in plans), [*plans][-1])
+    tallies = {
+        kind: tally(question, fitted, plan, kind, question.population is not None and kind == main)
+        for (kind, plan), fitted in zip(plans.items(), fits[1:], strict=True)
+    }
+    estimates = [estimate(measure, on_all_rows, [*tallies.values()]) for measure in question.measures]
+    codes = Counter(code for fitted in fits for code in fitted.status.tolist())
+    counts = dataset.rows.class_counts.tolist() if task.n_classes else []
+    return Assessment(
+        measures={result.measure: result for result in estimates},
+        n_rows=dataset.n_rows,
+        n_groups=None if dataset.rows.groups is None else unit_count(dataset.rows),
+        task=task.name,
+        classes=dict(zip(task.classes.tolist(), counts, strict=True)) or None,
+        positive=plain(task.classes[task.positive]) if task.n_classes == 2 else None,
+        seed=question.seed,
+        status={_kernels.active.Status(code).name.lower(): count for code, count in codes.most_common()},
+        decomposition=tallies[main].rows.decomposition(),
+        instability=tallies[main].rows.instability(),
+        warnings=tuple(cautions(question, estimates, [*tallies.values()])),
+        **texts,
+    )

@@ -1,0 +1,131 @@
+"""The bootstrap's estimates, after Efron & Tibshirani (1997), for any measure."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from fastboot.assessment._answers import Answers
+from fastboot.assessment._figures import Figure, Mask, block_count, defined_mean, in_blocks
+from fastboot.assessment._question import Question
+from fastboot.engine._fitted import Doubles
+from fastboot.measures import Measure
+
+DRAWN, LEFT_OUT = 0.632, 0.368
+
+
+def point632(apparent: float, out_of_bag: float) -> float:
+    return LEFT_OUT * apparent + DRAWN * out_of_bag
+
+
+def point632_plus(apparent: float, out_of_bag: float, chance: float, *, capped: bool = False) -> float:
+    """For a loss; negate all three for a gain. The forms differ only where `out_of_bag` is worse than chance.
+
+    The capped form then gives chance itself, and the other 0.632 x out_of_bag + 0.368 x chance.
+    """
+    if math.isnan(apparent + out_of_bag + chance):
+        return math.nan
+    if out_of_bag <= apparent or chance <= apparent:
+        return point632(apparent, out_of_bag)
+    limited = min(out_of_bag, chance)
+    overfit = (limited - apparent) / (chance - apparent)
+    correction = (limited - apparent) * LEFT_OUT * DRAWN * overfit / (1 - LEFT_OUT * overfit)
+    return point632(apparent, limited if capped else out_of_bag) + correction
+
+
+def averages_by_row(measure: Measure) -> bool:
+    return measure.additive or measure.confusion_only
+
+
+class OutOfBag:
+    """Sums over the resamples that left each row out, by block: (n_blocks, n_rows, ...).
+
+    With `restore_mix`, the rows ever left out are weighted back to the classes' natural shares.
+    """
+
+    def __init__(self, question: Question, n_resamples: int, restore_mix: bool) -> None:
+        self.dataset, self.restore_mix = question.dataset, restore_mix
+        n_rows = self.dataset.n_rows
+        shape = (block_count(n_resamples), n_rows)
+        tabled = any(m.confusion_only and not m.additive for m in question.measures)
+        self.times = np.zeros(shape, dtype=np.int32)
+        self.decided = np.zeros((*shape, self.dataset.task.n_classes), dtype=np.int32) if tabled else None
+        self.losses = {measure: np.zeros(shape) for measure in question.measures if measure.additive}
+        # For the delta method, the sums over resamples of 1, N[b, i], q[b] and N[b, i] x q[b].
+        self.n_fits, self.draws = 0, np.zeros(n_rows)
+        self.q = dict.fromkeys(self.losses, 0.0)
+        self.draws_by_q = {measure: np.zeros(n_rows) for measure in self.losses}
+
+    def add(self, answers: Answers) -> None:
+        if answers.failed:
+            return
+        block = answers.number % len(self.times)
+        self.times[block] += answers.held_out
+        if self.decided is not None:
+            self.decided[block, answers.held_out, answers.decisions[answers.held_out]] += 1
+        self.n_fits += 1
+        self.draws += answers.counts
+        for measure, sums in self.losses.items():
+            losses = answers.losses[measure] * answers.held_out
+            sums[block] += losses
+            q = float(losses.sum()) / len(losses)
+            self.q[measure] += q
+            self.draws_by_q[measure] += answers.counts * q
+
+    def estimate(self, measure: Measure, scores: Doubles, kept: Mask) -> float:
+        """Average within each row first where the measure allows it; otherwise over the resamples' `scores`."""
+        if not averages_by_row(measure):
+            return defined_mean(in_blocks(scores, kept))
+        task, targets = self.dataset.task, self.dataset.targets
+        times = self.times[kept].sum(axis=0)
+        seen = times > 0
+        weights = seen.astype(np.float64)
+        if self.restore_mix and task.n_classes:
+            n_seen = np.bincount(targets, seen, task.n_classes)
+            weights *= (self.dataset.rows.class_counts / n_seen)[targets] if n_seen.all() else 0
+        if not weights.any():
+            return math.nan
+        shares = weights / weights.sum() / np.maximum(times, 1)
+        if measure.additive:
+            return float((shares * self.losses[measure][kept].sum(axis=0)).sum())
+        assert self.decided is not None
+        table = np.zeros((task.n_classes, task.n_classes))
+        np.add.at(table, targets, shares[:, None] * self.decided[kept].sum(axis=0))
+        return float(measure.from_confusion(table, task.positive, task.costs))
+
+    def delta_error(self, measure: Measure) -> float | None:
+        """The delta method's standard error, with no correction for a finite number of resamples."""
+        times, n_rows = self.times.sum(axis=0), self.dataset.n_rows
+        if not measure.additive or self.dataset.rows.groups is not None or not times.all():
+            return None
+        by_row = self.losses[measure].sum(axis=0) / times
+        own = (2 + 1 / (n_rows - 1)) * (by_row - by_row.mean()) / n_rows
+        through_fits = (self.draws_by_q[measure] - self.draws / self.n_fits * self.q[measure]) / times
+        return float(np.sqrt(np.square(own + through_fits).sum()))
+
+
+def bootstrap_figures(
+    measure: Measure, apparent: float, chance: float, scores: Mapping[str, Doubles], sums: OutOfBag
+) -> dict[str, Figure]:
+    """`scores` holds each resample's value on its "held_out", its "drawn" and "all" rows."""
+    held_out, n_resamples = scores["held_out"], len(scores["held_out"])
+    n_undefined = n_resamples - sums.n_fits if averages_by_row(measure) else int(np.isnan(held_out).sum())
+    # Around a target, the worse side is the one on which chance lies.
+    sign = {"lower": 1, "higher": -1}.get(measure.direction, 1 if chance > apparent else -1)
+    bagged = Figure.of(lambda kept: sums.estimate(measure, held_out, kept), n_resamples, n_undefined)
+
+    def from_bagged(formula: Callable[[float], float]) -> Figure:
+        return Figure(formula(bagged.value), np.array([*map(formula, bagged.replicates)]), n_undefined)
+
+    def plus(value: float) -> float:
+        return sign * point632_plus(sign * apparent, sign * value, sign * chance, capped=not measure.additive)
+
+    return {
+        "simple": Figure.mean_of(scores["all"]),
+        "optimism": Figure.mean_of(apparent + scores["all"] - scores["drawn"]),
+        "out_of_bag": bagged,
+        ".632": from_bagged(lambda value: point632(apparent, value)),
+        ".632+": from_bagged(plus),
+    }

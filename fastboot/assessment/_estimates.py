@@ -1,0 +1,100 @@
+"""Choosing the estimate to recommend, and saying what may mislead."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from fastboot._checks import listing
+from fastboot.assessment._figures import Figure
+from fastboot.assessment._intervals import Uncertainty, uncertainty
+from fastboot.assessment._methods import Tally
+from fastboot.assessment._question import BOOTSTRAP, BUDGET, Question
+from fastboot.assessment._results import METHODS, Estimate
+from fastboot.measures import Measure, Predictions
+
+
+def _recommended(kind: str, figures: dict[str, Figure]) -> str:
+    if kind == BUDGET:
+        usable = (
+            m for m in ("population", "out_of_bag") if m in figures and not math.isnan(figures[m].value)
+        )
+        return next(usable, "simple")
+    if kind == BOOTSTRAP:
+        # The fit to all rows can lack a value, such as the precision when it flags nothing.
+        return "out_of_bag" if math.isnan(figures[".632+"].value) else ".632+"
+    return kind
+
+
+def estimate(measure: Measure, on_all_rows: Predictions, tallies: Sequence[Tally]) -> Estimate:
+    """The first of the `tallies` gives the recommended estimate and its interval."""
+    apparent, chance = float(measure(on_all_rows)[0]), float(measure.chance(on_all_rows)[0])
+    found = {"apparent": Figure(apparent, np.zeros(2))}
+    for tally in tallies:
+        found |= tally.figures(measure, apparent, chance)
+    figures = {method: found[method] for method in METHODS if method in found}
+    first = tallies[0]
+    method = _recommended(first.kind, figures)
+    noise = None if first.kind == BUDGET else first.rounds.noise(measure)
+    if noise:
+        sure = uncertainty(figures[method], noise)
+    elif method == "population":
+        sure = Uncertainty(reason="the whole population was scored, which leaves only Monte Carlo error")
+    elif first.kind == BUDGET:
+        sure = Uncertainty(reason="this scheme's held-out rows are no fair sample of new rows")
+    else:
+        sure = Uncertainty(reason="the measure reads the networks themselves, not their answers on rows")
+    bagged = next((tally.out_of_bag for tally in tallies if tally.kind == BOOTSTRAP), None)
+    return Estimate(
+        measure=measure.name,
+        estimate=figures[method].value,
+        interval=sure.interval,
+        reason=sure.reason,
+        method=method,
+        standard_error=sure.standard_error,
+        chance=chance,
+        methods={name: figure.value for name, figure in figures.items()},
+        monte_carlo_errors={name: figure.monte_carlo_error for name, figure in figures.items()},
+        n_undefined={name: figure.n_undefined for name, figure in figures.items()},
+        delta_error=bagged.delta_error(measure) if bagged else None,
+        scores=first.rounds.scores[measure],
+        _figure=figures[method],
+        _noise=noise,
+    )
+
+
+def _flatters(measure: Measure, result: Estimate) -> bool:
+    if "optimism" not in result.methods or result.interval is None or measure.target is not None:
+        return False
+    return bool(measure.merit_of(result.methods["optimism"]) > measure.merit_of(result.interval).max())
+
+
+def cautions(question: Question, estimates: Sequence[Estimate], tallies: Sequence[Tally]) -> Iterator[str]:
+    """The text of each `EstimateWarning`."""
+    pairs = list(zip(question.measures, estimates, strict=True))
+    if flattered := [measure.name for measure, result in pairs if _flatters(measure, result)]:
+        yield (
+            f"the optimism-corrected {', '.join(flattered)} lies beyond the interval: "
+            "that method flatters a learner that overfits, so do not report it"
+        )
+    for result in estimates:
+        # .632 and .632+ repeat the count of the estimate that they are made from.
+        counts = [f"{n} for {method}" for method, n in result.n_undefined.items() if n and method[0] != "."]
+        if counts:
+            yield f"{result.measure} is undefined on some resamples, which are left out: {', '.join(counts)}"
+    for tally in tallies:
+        if tally.out_of_bag and (n_rows := np.count_nonzero(tally.rows.times == 0)):
+            yield f"{n_rows} of {len(tally.rows.times)} rows were never held out, so out_of_bag omits them"
+    if tallies[0].kind == BUDGET and question.population is None:
+        yield (
+            "this scheme's held-out rows are no fair sample, and 'simple' scores rows that were trained on. If the "
+            "rows are a whole population, pass population=(X, y); if not, put the mix or size in the Learner"
+        )
+    ranked = [measure.name for measure in question.measures if "ranking" in measure.needs]
+    if ranked and question.dataset.task.n_classes and tallies[0].rounds.n_folds == question.dataset.n_rows:
+        yield (
+            f"leave-one-out ranks the scores of different fits against each other, which biases {listing(ranked)} "
+            "downwards, badly for a weak learner; use KFold(stratify=True)"
+        )

@@ -1,0 +1,76 @@
+"""From one learner's fits on one plan to every estimate that the plan supports."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fastboot.assessment._answers import Scoring
+from fastboot.assessment._bootstrap import OutOfBag, averages_by_row, bootstrap_figures
+from fastboot.assessment._figures import Figure
+from fastboot.assessment._question import AUC, BOOTSTRAP, BUDGET, Question
+from fastboot.assessment._rounds import Rounds
+from fastboot.assessment._stability import RowSums
+from fastboot.engine._fitted import Doubles, Fitted
+from fastboot.measures import Measure
+from fastboot.resampling._partitions import VALIDATION, ThreeParts
+from fastboot.resampling._scheme import Plan
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """What is left of the answers once each has been counted. `scores[measure][rows]` is (n_resamples,)."""
+
+    kind: str
+    rounds: Rounds
+    rows: RowSums
+    out_of_bag: OutOfBag | None
+    scores: dict[Measure, dict[str, Doubles]]
+
+    def figures(self, measure: Measure, apparent: float, chance: float) -> dict[str, Figure]:
+        scores = self.scores[measure]
+        figures: dict[str, Figure] = {
+            rows: Figure.mean_of(scores[rows]) for rows in ("population", "validation") if rows in scores
+        }
+        if self.out_of_bag is None:
+            return figures | {self.kind: self.rounds.figure(measure)}
+        figures |= bootstrap_figures(measure, apparent, chance, scores, self.out_of_bag)
+        if self.kind == BOOTSTRAP:
+            return figures
+        # Away from the ordinary bootstrap, 0.632 and the optimism lose their basis. A score of the held-out
+        # rows is kept where their unnatural mix can be undone, or does not matter.
+        fair = averages_by_row(measure) or measure == AUC or not self.rounds.dataset.task.n_classes
+        kept = ("simple", "population", "out_of_bag") if fair else ("simple", "population")
+        return {method: figures[method] for method in kept if method in figures}
+
+
+def tally(question: Question, fitted: Fitted, plan: Plan, kind: str, with_population: bool) -> Tally:
+    """Score every fit. Sums run in resample order, so the number of threads cannot change a bit."""
+    measures = question.measures
+    rounds, rows = (
+        Rounds(question, plan, fitted.probabilistic),
+        RowSums(question.dataset, fitted.probabilistic),
+    )
+    sums = OutOfBag(question, plan.n_resamples, kind == BUDGET) if kind in (BOOTSTRAP, BUDGET) else None
+    wanted = {"held_out": tuple(rounds.by_fold)}
+    if sums:
+        wanted |= {"all": measures, "drawn": measures}
+    if isinstance(plan, ThreeParts) and VALIDATION in plan.pattern:
+        wanted["validation"] = measures
+    if with_population:
+        wanted["population"] = measures
+
+    scores = {
+        measure: {name: np.empty(plan.n_resamples) for name in wanted if measure in wanted[name]}
+        for measure in measures
+    }
+    for answers in Scoring(question, fitted, plan, wanted, tuple(sums.losses) if sums else ()):
+        rounds.add(answers)
+        rows.add(answers)
+        if sums:
+            sums.add(answers)
+        for measure, of_measure in scores.items():
+            for name, values in of_measure.items():
+                values[answers.number] = answers.scores[name][measure]
+    return Tally(kind, rounds, rows, sums, scores)

@@ -1,0 +1,104 @@
+"""What was asked: the table, the measures and the schemes, all checked before any training."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fastboot._data.dataset import Dataset, Features, Rows
+from fastboot._data.targets import Task
+from fastboot.engine._execution import Execution
+from fastboot.measures import BuiltinMeasure, Measure, get_measure
+from fastboot.resampling import Bootstrap, KFold, Scheme
+from fastboot.resampling._draws import Draws
+from fastboot.resampling._listed import Listed
+from fastboot.resampling._partitions import ThreeParts, unit_count
+from fastboot.resampling._scheme import Plan, make_plan
+
+AUC, COST = BuiltinMeasure("auc"), BuiltinMeasure("cost")
+# The kinds of plan, from the most trusted. A budget's held-out rows are no fair sample of new ones.
+KINDS = CV, BOOTSTRAP, HOLD_OUT, BUDGET = "cv", "bootstrap", "hold_out", "budget"
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """`population` is the complete population of Dupret & Koda (2000), Eq 4, where it is known."""
+
+    dataset: Dataset
+    measures: tuple[Measure, ...]
+    population: Dataset | None
+    seed: int
+    execution: Execution
+
+
+def read_measures(specs: Any, task: Task) -> tuple[tuple[Measure, ...], dict[str, str]]:
+    """Return the measures, and {text as it was given: name}."""
+    if specs is None:
+        costed = not np.array_equal(task.costs, 1 - np.eye(task.n_classes))
+        specs = ["cost"] * costed + ["error", "auc"] if task.n_classes else ["mse", "r2"]
+    specs = [specs] if isinstance(specs, str) or not isinstance(specs, Iterable) else list(specs)
+    if not specs:
+        raise ValueError("measures must name at least one measure, got none")
+    measures: dict[str, Measure] = {}
+    texts = {}
+    for spec in specs:
+        measure = get_measure(spec)
+        if measures.setdefault(measure.name, measure) != measure:
+            raise ValueError(
+                f"measures has two named {measure.name!r}; tell them apart with CustomMeasure(name=)"
+            )
+        if isinstance(spec, str):
+            texts[spec] = measure.name
+    return tuple(measures.values()), texts
+
+
+def threshold_measure(measures: Sequence[Measure], task: Task) -> Measure | None:
+    """The measure that a "tuned" decision is tuned for: the first that a threshold can sensibly improve."""
+    return next((m for m in measures if m.uses_decisions and not m.is_trivial(task.n_classes)), None)
+
+
+def read_population(population: Any, dataset: Dataset) -> Dataset | None:
+    if population is None:
+        return None
+    if not isinstance(population, tuple | list) or len(population) != 2:
+        raise TypeError(f"population must be a pair (X, y), got {type(population).__name__}")
+    try:
+        features = Features.read(population[0], dataset.coding)
+        rows = Rows(dataset.task, dataset.task.encode(population[1], len(features)))
+    except ValueError as error:
+        raise ValueError(f"in population, {error}") from None
+    return Dataset.of(rows, dataset.coding, features, np.ones(len(features)))
+
+
+def default_schemes(n_units: int, n_resamples: int = 200) -> list[Scheme]:
+    """Cross-validation gives the recommended estimate, and the bootstrap the others (bench/coverage.py)."""
+    return [KFold(min(10, n_units), 5, stratify=True), Bootstrap(n_resamples)]
+
+
+def _kind(plan: Plan) -> str:
+    if isinstance(plan, Draws):
+        return BOOTSTRAP if plan.replace and not plan.changes_mix else BUDGET
+    if isinstance(plan, Listed) and plan.is_bootstrap:
+        return BOOTSTRAP
+    return HOLD_OUT if isinstance(plan, ThreeParts) else CV
+
+
+def read_plans(resampling: Any, dataset: Dataset, seed: int) -> tuple[dict[str, Plan], tuple[str, ...]]:
+    """Return the plans by kind, the most trusted first, and a description of each scheme."""
+    if resampling is None:
+        resampling = default_schemes(unit_count(dataset.rows))
+    several = isinstance(resampling, list | tuple) and any(hasattr(item, "split") for item in resampling)
+    plans: dict[str, Plan] = {}
+    names = []
+    for scheme in resampling if several else [resampling]:
+        plan = make_plan(scheme, dataset, seed)
+        kind = _kind(plan)
+        if kind in plans or {kind, *plans} >= {BOOTSTRAP, BUDGET}:
+            raise ValueError(f"resampling lists two schemes that give the same estimates, got {resampling!r}")
+        plans[kind] = plan
+        named = hasattr(scheme, "split")
+        names.append(" ".join(repr(scheme).split()) if named else f"{plan.n_resamples} listed resamples")
+    return {kind: plans[kind] for kind in KINDS if kind in plans}, tuple(names)

@@ -1,0 +1,175 @@
+"""What `assess` returns."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from fastboot._checks import listing
+from fastboot._text import text_table
+from fastboot.assessment._figures import Figure
+from fastboot.assessment._intervals import Interval, Noise
+from fastboot.assessment._stability import Decomposition, Instability
+from fastboot.engine._fitted import Doubles
+from fastboot.measures import MeasureSpec, get_measure
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+METHODS = (
+    *("apparent", "simple", "optimism", "out_of_bag", ".632", ".632+"),
+    *("cv", "validation", "hold_out", "population"),
+)
+
+
+def number(value: float, digits: int = 4) -> str:
+    """For a table's cell."""
+    if math.isnan(value):
+        return "-"
+    return f"{value:.4f}" if 1e-3 <= abs(value) < 10 or not value else f"{value:.{digits}g}"
+
+
+def interval_text(interval: Interval | None) -> str:
+    return "none" if interval is None else f"{number(interval[0])} to {number(interval[1])}"
+
+
+def public_fields(result: Any, *but: str) -> dict[str, Any]:
+    return {name: value for name, value in vars(result).items() if name[0] != "_" and name not in but}
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Estimate:
+    """One measure of the learner, as fitted to all rows, on new rows.
+
+    estimate: the recommended figure, which is `methods[method]`.
+    interval: (low, high) at 95%; or None, and then `reason` says why.
+    standard_error: the one behind the interval.
+    chance: what the fit to all rows would score if its answers were unrelated to the labels.
+    methods: every estimate that the schemes support.
+    monte_carlo_errors: by method, how much another seed would change it; NaN with a single repeat.
+    n_undefined: by method, the resamples on which the measure is undefined. They are left out.
+    delta_error: the delta method's standard error of "out_of_bag", for means over ungrouped rows.
+    scores: the held-out score of each resample, or each repeat of k folds. Their spread is no interval.
+    """
+
+    measure: str
+    estimate: float
+    interval: Interval | None
+    reason: str | None
+    method: str
+    standard_error: float | None
+    chance: float
+    methods: dict[str, float]
+    monte_carlo_errors: dict[str, float]
+    n_undefined: dict[str, int]
+    delta_error: float | None
+    scores: Doubles
+    _figure: Figure
+    _noise: Noise | None
+
+    @property
+    def monte_carlo_error(self) -> float:
+        """That of the recommended estimate. More resamples shrink it, but not the interval."""
+        return self.monte_carlo_errors[self.method]
+
+    def to_dict(self) -> dict[str, Any]:
+        return public_fields(self, "scores") | {"monte_carlo_error": self.monte_carlo_error}
+
+    def __repr__(self) -> str:
+        why = f": {self.reason}" if self.reason else ""
+        interval = interval_text(self.interval)
+        return f"{self.measure} {number(self.estimate)} by {self.method} (95% interval {interval}{why})"
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Assessment(Mapping[str, Estimate]):
+    """A mapping from measures to their `Estimate`. Look one up by the text that you gave, or by its name.
+
+    classes: {label: rows}, and positive: a label. Both are None where they do not apply.
+    learner, schemes: what was assessed and how, as text.
+    status: how many fits ended in each way.
+    decomposition, instability: from the bootstrap if there was one; None if no row was held out twice.
+    warnings: the text of each `EstimateWarning` given.
+    """
+
+    measures: dict[str, Estimate]
+    n_rows: int
+    n_groups: int | None
+    task: str
+    classes: dict[Any, int] | None
+    positive: Any
+    learner: str
+    schemes: tuple[str, ...]
+    seed: int
+    status: dict[str, int]
+    decomposition: Decomposition | None
+    instability: Instability | None
+    warnings: tuple[str, ...]
+    _texts: dict[str, str] = field(default_factory=dict)
+
+    def __getitem__(self, measure: MeasureSpec) -> Estimate:
+        name = self._texts.get(measure, measure) if isinstance(measure, str) else None
+        try:
+            return self.measures[name if name in self.measures else get_measure(measure).name]
+        except (KeyError, ValueError, TypeError):
+            raise KeyError(f"{measure!r} was not assessed; the measures are {listing(self)}") from None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.measures)
+
+    def __len__(self) -> int:
+        return len(self.measures)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return everything but the arrays. Each measure is under the text that was given for it."""
+        given = {name: text for text, name in self._texts.items()}
+        return public_fields(self, "instability") | {
+            "measures": {given.get(name, name): result.to_dict() for name, result in self.items()},
+            "decomposition": self.decomposition and self.decomposition.to_dict(),
+        }
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return one line per measure: the estimate, the interval's ends and every method."""
+        import pandas as pd
+
+        lines = {}
+        for name, result in self.items():
+            low, high = result.interval or (math.nan, math.nan)
+            lines[name] = {"estimate": result.estimate, "low": low, "high": high, "method": result.method}
+            lines[name] |= {"monte_carlo_error": result.monte_carlo_error, **result.methods}
+        return pd.DataFrame.from_dict(lines, orient="index").rename_axis("measure")
+
+    def _heading(self) -> list[str]:
+        groups = f" in {self.n_groups:,} groups" if self.n_groups else ""
+        positive = "" if self.positive is None else f"; the positive class is {self.positive!r}"
+        return [f"{self.n_rows:,} rows{groups}, {self.task}{positive}", f"Schemes: {', '.join(self.schemes)}"]
+
+    def __repr__(self) -> str:
+        results = list(self.values())
+        headline = text_table(
+            ["measure", "estimate", "95% interval", "method", "Monte Carlo error", "chance"],
+            [
+                [
+                    r.measure,
+                    number(r.estimate),
+                    interval_text(r.interval),
+                    r.method,
+                    number(r.monte_carlo_error, 2),
+                    number(r.chance),
+                ]
+                for r in results
+            ],
+        )
+        reasons = [f"No interval for {r.measure}: {r.reason}." for r in results if r.reason]
+        methods = [method for method in METHODS if any(method in r.methods for r in results)]
+        by_method = text_table(
+            ["method", *self],
+            [[method, *(number(r.methods.get(method, math.nan)) for r in results)] for method in methods],
+        )
+        fits = ", ".join(f"{count:,} {status}" for status, count in self.status.items())
+        notes = [f"Fits: {fits}", *([f"Held-out {self.decomposition}"] if self.decomposition else [])]
+        notes += [f"Warning: {text}" for text in self.warnings]
+        heading = [*self._heading(), f"Learner: {self.learner}"]
+        return "\n".join([*heading, "", headline, *reasons, "", by_method, "", *notes])

@@ -1,0 +1,169 @@
+"""Scores of rounds. A round tests no row twice: it is one repeat of k folds, or else a single resample."""
+
+from __future__ import annotations
+
+import math
+from functools import cache
+
+import numpy as np
+
+from fastboot import _kernels
+from fastboot.assessment._answers import Answers
+from fastboot.assessment._figures import Figure, defined_mean
+from fastboot.assessment._intervals import Noise
+from fastboot.assessment._question import AUC, COST, Question
+from fastboot.engine._execution import batch_limit
+from fastboot.engine._fitted import Counts, class_fields
+from fastboot.measures import Measure, Predictions
+from fastboot.resampling._partitions import unit_count, unit_numbers
+from fastboot.resampling._scheme import Plan
+
+# So many reweightings settle an interval's width to about 2%. They are shared among the first rounds.
+_REWEIGHTINGS, _MOST_REWEIGHTED = 1000, 50
+# The fewest rows, over all repeats, that a row must meet in its folds for AUC to be taken within them.
+_FEWEST_MET = 10
+
+
+class Rounds:
+    """Joins the held-out answers of each round's folds, scores them, and sees how a redraw of the rows moves that.
+
+    scores: for each measure, (n_rounds,).
+    n_undefined: for each measure, the resamples that gave it nothing.
+    """
+
+    def __init__(self, question: Question, plan: Plan, probabilistic: bool) -> None:
+        self.question, self.n_folds = question, plan.n_folds
+        dataset = self.dataset = question.dataset
+        self.fields = class_fields(dataset.task, probabilistic)
+        self.n_rounds = plan.n_resamples // plan.n_folds
+        self.scores = {measure: np.full(self.n_rounds, np.nan) for measure in question.measures}
+        self.n_undefined = dict.fromkeys(question.measures, 0)
+        n_reweighted = min(self.n_rounds, _MOST_REWEIGHTED)
+        self.shape = (n_reweighted, math.ceil(_REWEIGHTINGS / n_reweighted))
+        self.moves = {m: np.full(self.shape, np.nan) for m in question.measures if "networks" not in m.needs}
+        self.n_tested = np.zeros(n_reweighted)
+        self.tested, self.ever_tested = np.zeros((2, dataset.n_rows), dtype=bool)
+        self.outputs = np.zeros((1, dataset.n_rows, dataset.task.n_outputs))
+        self.decisions = np.zeros((1, dataset.n_rows), dtype=np.int32)
+        self.table = np.zeros((dataset.task.n_classes,) * 2)
+        self.folds: list[tuple[dict[Measure, float], float, bool]] = []
+        self.by_fold = self._measures_by_fold()
+
+    def _measures_by_fold(self) -> list[Measure]:
+        if self.n_folds == 1:
+            return list(self.question.measures)
+        # Scores of different fits do not rank alike, so joining them biases AUC downwards. Within a fold
+        # it is unbiased, unless groups make many of the pairs those of one subject.
+        n_met = self.dataset.n_rows / self.n_folds * self.n_rounds
+        pairs = self.dataset.rows.groups is None and n_met >= _FEWEST_MET
+        singles = {single for measure in self.question.measures for single in measure._singles()}
+        return [single for single in singles if "networks" in single.needs or (pairs and single == AUC)]
+
+    def add(self, answers: Answers) -> None:
+        number, fold = divmod(answers.number, self.n_folds)
+        rows = answers.held_out
+        self.tested |= rows
+        self.outputs[0, rows], self.decisions[0, rows] = answers.outputs[rows], answers.decisions[rows]
+        targets = self.dataset.targets[rows]
+        n_pairs = targets.sum() * (1 - targets).sum() if self.dataset.task.n_classes == 2 else len(targets)
+        self.folds.append((answers.scores["held_out"], float(n_pairs), answers.failed))
+        if fold == self.n_folds - 1:
+            self._score(number)
+            if number < len(self.n_tested) and self.tested.any():
+                self._reweight(number)
+            self.ever_tested |= self.tested
+            self.tested[:], self.folds = False, []
+
+    def _joined(self, weights: Counts | None = None) -> Predictions:
+        rows = np.flatnonzero(self.tested)
+        targets, outputs = self.dataset.targets[rows], self.outputs[:, rows]
+        weights = None if weights is None else weights.take(rows, axis=1)
+        if not self.dataset.task.n_classes:
+            return Predictions(targets, outputs[..., 0], weights=weights)
+        decisions = self.decisions.take(rows, axis=1)
+        return Predictions.from_logits(targets, outputs, decisions=decisions, weights=weights, **self.fields)
+
+    def _score(self, number: int) -> None:
+        single_score = cache(self._single_score)
+        for measure, scores in self.scores.items():
+            if self.n_folds == 1:
+                scores[number], n_undefined = self.folds[0][0][measure], 0
+            else:
+                scores[number] = measure._value(lambda single: np.array([single_score(single)[0]]))[0]
+                n_undefined = max(single_score(single)[1] for single in measure._singles())
+            self.n_undefined[measure] += self.n_folds if np.isnan(scores[number]) else n_undefined
+
+    def _single_score(self, single: Measure) -> tuple[float, int]:
+        """The round's value of a measure that has no parts, and the number of folds that gave it nothing."""
+        if single in self.by_fold:
+            values = np.array([scores[single] for scores, _, _ in self.folds])
+            defined = ~np.isnan(values)
+            if single != AUC:
+                return defined_mean(values), int((~defined).sum())
+            # With many classes, one rare class would void most folds for all the others.
+            if defined.any() if self.dataset.task.n_classes == 2 else defined.all():
+                pairs = np.array([n_pairs for _, n_pairs, _ in self.folds])
+                return float(np.average(values[defined], weights=pairs[defined])), int((~defined).sum())
+        value = float(single(self._joined())[0]) if self.tested.any() else np.nan
+        return value, sum(failed for _, _, failed in self.folds)
+
+    def _reweight(self, number: int) -> None:
+        """Redraw the rows (or groups) with no regard to class, as a new table would, and keep the fits."""
+        units, n_units = unit_numbers(self.dataset.rows), unit_count(self.dataset.rows)
+        tested = np.unique(units[self.tested])
+        self.n_tested[number] = len(tested)
+        size = np.array([len(tested)], dtype=np.int32)
+        draws = _kernels.active.Strata(tested, size, size, n_units, True)
+        joined = self._joined()
+        if joined.n_classes:
+            self.table += joined.confusion[0]
+        centres = {measure: measure(joined) for measure in self.moves}
+        n_draws, step = self.shape[1], batch_limit(self.dataset.n_rows)
+        for start in range(0, n_draws, step):
+            counts = np.empty((min(step, n_draws - start), n_units), dtype=np.int32)
+            draws.counts(self.question.seed, _kernels.active.Purpose.SEARCH, number * n_draws + start, counts)
+            redrawn = self._joined(counts.take(units, axis=1))
+            for measure, moves in self.moves.items():
+                moves[number, start : start + step] = measure(redrawn) - centres[measure]
+
+    def figure(self, measure: Measure) -> Figure:
+        return Figure.mean_of(self.scores[measure], self.n_undefined[measure])
+
+    def noise(self, measure: Measure) -> Noise | None:
+        """None for a measure of the networks themselves, which no redraw of the rows can show."""
+        if measure not in self.moves:
+            return None
+        units = unit_numbers(self.dataset.rows)[self.ever_tested]
+        n_units = len(np.unique(units))
+        # A round that tests a share of the units varies more, by that share, than all rounds together.
+        shares = self.n_tested / max(n_units, 1)
+        moves = (
+            self.moves[measure] * np.sqrt(shares * self.n_tested / np.maximum(self.n_tested - 1, 1))[:, None]
+        )
+        bounds = self._bounds(measure)
+        return Noise(
+            moves, n_units, self._n_trials(measure, n_units, bounds), bounds, bool((shares < 1).any())
+        )
+
+    def _bounds(self, measure: Measure) -> tuple[float, float]:
+        costs = self.dataset.task.costs
+        return (float(costs.min()), float(costs.max())) if measure == COST else measure.bounds
+
+    def _n_trials(self, measure: Measure, n_units: int, bounds: tuple[float, float]) -> float:
+        """The n for which one more row, or group, can move the measure by 1/n of its range."""
+        task = self.dataset.task
+        if measure.additive or not task.n_classes or not self.table.any():
+            return n_units
+        if measure.confusion_only and task.n_classes == 2:
+            table = self.table * n_units / self.table.sum()
+            tables = np.array([table, *(table + np.eye(4).reshape(4, 2, 2))])
+            values = measure.from_confusion(tables, task.positive, task.costs)
+            largest = np.nan_to_num(np.abs(values[1:] - values[0])).max()
+            return min(n_units, (bounds[1] - bounds[0]) / largest) if largest else n_units
+        # A row of the rarest class that the fit knows nothing of is ranked wrongly half the time.
+        units, targets = (
+            unit_numbers(self.dataset.rows)[self.ever_tested],
+            self.dataset.targets[self.ever_tested],
+        )
+        rarest = min(len(np.unique(units[targets == number])) for number in range(task.n_classes))
+        return min(n_units, max(1, rarest) * task.n_classes)
