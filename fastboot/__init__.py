@@ -2,6 +2,7 @@
 
 from fastboot import exceptions, experiments, measures, objectives, resampling, structure, theory, trainers
 from fastboot._version import __version__
+from fastboot.assessment import assess, compare
 from fastboot.engine import Fits, Learner, Model, fit, fit_networks, load
 from fastboot.engine._checkpoint import Checkpoint, ShardFinished
 from fastboot.network import Network
@@ -15,6 +16,8 @@ __all__ = [
     "Network",
     "ShardFinished",
     "__version__",
+    "assess",
+    "compare",
     "exceptions",
     "experiments",
     "fit",
