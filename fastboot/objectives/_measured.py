@@ -73,7 +73,7 @@ class SmoothMeasure(ExactMeasure):
 
     temperatures: tuple[float, ...]
 
-    def __init__(self, measure: MeasureSpec, temperatures: Iterable[float] = (1.0, 0.5, 0.25)) -> None:
+    def __init__(self, measure: MeasureSpec, temperatures: Iterable[float] = (0.5, 0.25)) -> None:
         if not isinstance(temperatures, Iterable):
             raise TypeError(f"temperatures must be a list of numbers, got {temperatures!r}")
         checked = tuple(real_number("temperatures", one, at_least=1e-3, at_most=1e3) for one in temperatures)

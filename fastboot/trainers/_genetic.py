@@ -68,7 +68,7 @@ class Genetic(Trainer):
             return founders[-1]
         known = [founder.weights for founder in founders if founder.status != status.DIVERGED]
         population = np.array(known) if known else random_population(rng, layout, self.population_size)
-        present = np.float32(1) if mask is None else mask
+        present = workspace.mask(network, mask)
         score, population = fitness(workspace, network, objective, population * present)
         scores = score(population)
         sparse = objective._measure is not None and "size" in {
