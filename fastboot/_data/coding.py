@@ -5,7 +5,8 @@ Coding only looks up levels. Means and scales come later, from each resample's o
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import warnings
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,9 @@ from fastboot._checks import listing
 from fastboot._data.columns import Categories, Columns
 from fastboot._data.limits import MAX_INPUTS, MAX_LEVELS, MAX_VALUE
 from fastboot._data.memory import require_memory
+from fastboot.exceptions import DataWarning
+
+_TRUTH = {"false": 0.0, "true": 1.0}
 
 
 @dataclass(frozen=True)
@@ -22,17 +26,23 @@ class ColumnCode:
     """How one column becomes inputs. `levels` is None for a numeric column.
 
     A column that had missing cells in training gets a last input that marks them.
+    A `boolean` column is numeric, and a file may spell its cells True and False.
     """
 
     name: str
     levels: tuple[str, ...] | None
     marks_missing: bool
+    boolean: bool = False
 
     @property
     def dummies(self) -> tuple[str, ...]:
         """The levels that have an input: of two levels, one says it all."""
         levels = self.levels or ()
         return levels[1:] if len(levels) == 2 else levels
+
+    @property
+    def n_inputs(self) -> int:
+        return (1 if self.levels is None else len(self.dummies)) + self.marks_missing
 
     @property
     def input_names(self) -> list[str]:
@@ -42,12 +52,11 @@ class ColumnCode:
     def write(self, column: NDArray[np.float64] | Categories, inputs: NDArray[np.float64]) -> None:
         """Fill this column's `inputs`. NaN stands for the training mean, as does a level never seen."""
         if isinstance(column, Categories):
-            known = set(self.levels or ())
-            lookup = np.full((len(column.levels) + 1, len(self.dummies)), np.nan)
-            for number, level in enumerate(column.levels):
-                if level in known:
-                    lookup[number] = [level == dummy for dummy in self.dummies]
-            inputs[:, : len(self.dummies)] = lookup[column.numbers]
+            place = {level: number for number, level in enumerate(self.levels or ())}
+            places = np.array([*(place.get(level, -1) for level in column.levels), -1])[column.numbers]
+            dummies = inputs[:, : len(self.dummies)]
+            dummies[...] = places[:, None] == [place[dummy] for dummy in self.dummies]
+            dummies[places < 0] = np.nan
         else:
             inputs[:, 0] = column
         if self.marks_missing:
@@ -70,21 +79,28 @@ def _learn_column(columns: Columns, position: int) -> ColumnCode:
     column = columns.read(position)
     levels = None
     if isinstance(column, Categories):
-        levels = tuple(sorted({column.levels[number] for number in np.unique(column.numbers) if number >= 0}))
+        levels = tuple(sorted({column.levels[number] for number in column.used}))
         if len(levels) > MAX_LEVELS:
             raise ValueError(
                 f"{columns.describe(position)} has {len(levels):,} different levels, and the limit is "
                 f"{MAX_LEVELS:,}; drop it if it is an identifier, or convert it if it holds numbers"
             )
-    return ColumnCode(columns.names[position], levels, bool(_missing(column).any()))
+    boolean = levels is None and columns.is_boolean(position)
+    return ColumnCode(columns.names[position], levels, bool(_missing(column).any()), boolean)
 
 
 @dataclass(frozen=True)
 class Coding:
-    """The codes of all columns. If `by_name`, a data frame's columns are matched by name, in any order."""
+    """The codes of all columns. If `by_name`, a data frame's columns are matched by name, in any order.
+
+    For a table that came from a file, `target` names its target column, and `missing` are the user's own
+    spellings of a missing cell, such as "-999".
+    """
 
     columns: tuple[ColumnCode, ...]
     by_name: bool
+    target: str | None = None
+    missing: tuple[str, ...] = ()
 
     @classmethod
     def learn(cls, X: Any) -> Coding:
@@ -104,7 +120,7 @@ class Coding:
 
     @property
     def n_inputs(self) -> int:
-        return len(self.input_names)
+        return sum(code.n_inputs for code in self.columns)
 
     def encode(self, X: Any) -> NDArray[np.float64]:
         """Return (n_rows, n_inputs) float64 in C order, with NaN for missing."""
@@ -113,18 +129,22 @@ class Coding:
         require_memory(
             8 * columns.n_rows * self.n_inputs, f"{columns.n_rows:,} rows of {self.n_inputs:,} inputs"
         )
-        if all(code.levels is None and not code.marks_missing for code in self.columns) and _is_plain_matrix(
-            columns
-        ):
+        numeric = all(code.levels is None and not code.marks_missing for code in self.columns)
+        if numeric and not self.missing and _is_plain_matrix(columns):
             return np.require(columns.source, np.float64, ["C", "A", "E"])
 
         inputs = np.empty((columns.n_rows, self.n_inputs))
         start = 0
         for code, position in zip(self.columns, positions, strict=True):
             column = columns.read(position, categorical=code.levels is not None)
-            if code.levels is None and isinstance(column, Categories):
-                column = _numbers_in(column, columns.describe(position))
-            stop = start + len(code.input_names)
+            if self.missing:
+                column = _without(self.missing, column)
+            if isinstance(column, Categories):
+                what = columns.describe(position)
+                column = (
+                    _numbers_in(column, what) if code.levels is None else _respelt(column, code.levels, what)
+                )
+            stop = start + code.n_inputs
             code.write(column, inputs[:, start:stop])
             start = stop
         return inputs
@@ -135,7 +155,8 @@ class Coding:
         positions = self._positions(columns)
         if positions == list(range(columns.n_columns)):
             return columns.source
-        return X[[X.columns[position] for position in positions]]
+        frame = columns.source
+        return (frame.iloc if hasattr(frame, "iloc") else frame)[:, positions]
 
     def _positions(self, columns: Columns) -> list[int]:
         if self.by_name and columns.is_frame:
@@ -148,14 +169,55 @@ class Coding:
         return list(range(columns.n_columns))
 
 
+def _value_of(word: str) -> float | None:
+    try:
+        return float(word)
+    except ValueError:
+        return _TRUTH.get(word.casefold())
+
+
+def _without(
+    words: tuple[str, ...], column: NDArray[np.float64] | Categories
+) -> NDArray[np.float64] | Categories:
+    """Make the cells that `words` spell missing."""
+    if isinstance(column, Categories):
+        gone = [number for number, level in enumerate(column.levels) if level in words]
+        return replace(column, numbers=np.where(np.isin(column.numbers, gone), -1, column.numbers))
+    codes = [
+        value for word in words if word.casefold() not in _TRUTH and (value := _value_of(word)) is not None
+    ]
+    return np.where(np.isin(column, codes), np.nan, column)
+
+
+def _respelt(column: Categories, known: tuple[str, ...], what: str) -> Categories:
+    """Find the level "07" or "TRUE" for the 7 or True that a parser made of it. Warn of levels that are new."""
+    levels, exact = list(column.levels), set(known)
+    by_value: dict[float | None, list[str]] = {}
+    for level in known:
+        by_value.setdefault(_value_of(level), []).append(level)
+    by_value.pop(None, None)
+    unseen = []
+    for number in column.used:
+        if (level := levels[number]) in exact:
+            continue
+        if level in column.parsed and len(spellings := by_value.get(_value_of(level), [])) == 1:
+            levels[number] = spellings[0]
+        else:
+            unseen.append(level)
+    if unseen:
+        message = (
+            f"{what} has levels that training never saw, taken as its average: {listing(unseen, most=5)}"
+        )
+        warnings.warn(message, DataWarning, stacklevel=6)
+    return replace(column, levels=levels)
+
+
 def _numbers_in(column: Categories, what: str) -> NDArray[np.float64]:
     """Read a column that was numeric in training but arrives as text."""
     values = np.full(len(column.levels) + 1, np.nan)
-    for number in np.unique(column.numbers[column.numbers >= 0]):
-        try:
-            values[number] = float(column.levels[number])
-        except ValueError:
-            values[number] = np.inf
-        if abs(values[number]) > MAX_VALUE:
+    for number in column.used:
+        value = _value_of(column.levels[number])
+        if value is None or abs(value) > MAX_VALUE:
             raise ValueError(f"{what} was numeric in training, but holds {column.levels[number]!r}")
+        values[number] = value
     return values[column.numbers]

@@ -13,13 +13,30 @@ from fastboot._checks import listing, plain
 from fastboot._data.limits import MAX_COLUMNS, MAX_ROWS
 from fastboot._data.vectors import as_array, check_values, is_missing, is_number
 
+# How the names of pandas' and polars' types for text begin.
+_TEXT_TYPES = ("str", "large_string", "categorical", "enum")
+
 
 @dataclass(frozen=True)
 class Categories:
-    """A categorical column: (n_rows,) positions in `levels`, with -1 for missing."""
+    """A categorical column: (n_rows,) positions in `levels`, with -1 for missing.
+
+    `parsed` are the levels that arrived as numbers or booleans, and so have lost their spelling.
+    """
 
     numbers: NDArray[np.integer]
     levels: list[str]
+    parsed: frozenset[str]
+
+    @classmethod
+    def of(cls, numbers: NDArray[np.integer], values: list[Any]) -> Categories:
+        parsed = frozenset(level_name(value) for value in values if is_number(value))
+        return cls(numbers, [level_name(value) for value in values], parsed)
+
+    @property
+    def used(self) -> list[int]:
+        """The positions of the levels that some row has."""
+        return np.flatnonzero(np.bincount(self.numbers[self.numbers >= 0])).tolist()
 
 
 def level_name(value: Any) -> str:
@@ -30,11 +47,11 @@ def level_name(value: Any) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def _categories(values: list[Any]) -> Categories:
-    position: dict[Any, int] = {}
-    numbers = np.array([position.setdefault(value, len(position)) for value in values], dtype=np.int32)
-    missing = np.array([is_missing(value) for value in position])
-    return Categories(np.where(missing[numbers], -1, numbers), [level_name(value) for value in position])
+def _categories(cells: list[Any]) -> Categories:
+    distinct = dict.fromkeys(cells, -1)
+    values = [value for value in distinct if not is_missing(value)]
+    distinct.update(zip(values, range(len(values)), strict=True))
+    return Categories.of(np.fromiter(map(distinct.__getitem__, cells), np.int32, len(cells)), values)
 
 
 class Columns:
@@ -43,6 +60,10 @@ class Columns:
     def __init__(self, X: Any) -> None:
         if hasattr(X, "toarray"):
             raise TypeError("X is a sparse matrix, which is not supported; pass X.toarray()")
+        if hasattr(X, "collect"):
+            raise TypeError("X is a lazy frame; pass X.collect()")
+        if hasattr(X, "column_names") and hasattr(X, "to_pandas"):
+            X = X.to_pandas()
         self.is_frame = hasattr(X, "columns") and hasattr(X, "shape")
         self.source: Any = X if self.is_frame else as_array("X", X)
         shape = tuple(self.source.shape)
@@ -64,30 +85,34 @@ class Columns:
     def describe(self, position: int) -> str:
         return f"column {self.names[position] if self.is_frame else position!r} of X"
 
+    def _column(self, position: int) -> Any:
+        return (self.source.iloc if hasattr(self.source, "iloc") else self.source)[:, position]
+
+    def is_boolean(self, position: int) -> bool:
+        column = self._column(position)
+        if (kind := str(column.dtype).lower()) == "object":
+            return isinstance(next((cell for cell in column if not is_missing(cell)), None), bool | np.bool_)
+        return kind.startswith("bool")
+
     def read(self, position: int, *, categorical: bool = False) -> NDArray[np.float64] | Categories:
         """Return a column as float64 with NaN for missing, unless it is or must be `categorical`."""
-        if not self.is_frame:
-            column = self.source[:, position]
-        elif hasattr(self.source, "iloc"):
-            column = self.source.iloc[:, position]
-        else:
-            column = self.source[self.source.columns[position]]
-        if str(column.dtype) == "category":
-            return Categories(
-                column.cat.codes.to_numpy(), [level_name(level) for level in column.cat.categories]
-            )
+        column, what = self._column(position), self.describe(position)
+        kind = str(column.dtype).lower()
+        if kind == "category":
+            return Categories.of(column.cat.codes.to_numpy(), list(column.cat.categories))
+        if self.is_frame and kind.startswith(_TEXT_TYPES) and not kind.startswith("struct"):
+            return _categories(column.to_list())
 
         values = as_array("X", column)
-        what = self.describe(position)
         if values.dtype.kind == "c":
             raise ValueError(f"Complex data not supported: {what} holds {values.dtype}")
-        if values.dtype.kind not in "biufOUST":
-            raise TypeError(f"{what} holds {values.dtype}; turn it into numbers or text")
+        if values.dtype.kind not in "biufOUST" or values.ndim != 1:
+            raise TypeError(f"{what} holds {column.dtype}; turn it into numbers or text")
         if values.dtype.kind == "O":
-            cells = [np.nan if is_missing(cell) else cell for cell in _checked_cells(what, values.tolist())]
-            if categorical or not all(map(is_number, cells)):
+            cells = values.tolist()
+            if _has_text(what, cells) or categorical:
                 return _categories(cells)
-            values = np.array(cells, dtype=np.float64)
+            values = np.array([np.nan if is_missing(cell) else cell for cell in cells], dtype=np.float64)
         if categorical or values.dtype.kind in "UST":
             return _categories(values.tolist())
         values = np.ascontiguousarray(values, dtype=np.float64)
@@ -95,14 +120,13 @@ class Columns:
         return values
 
 
-def _checked_cells(what: str, cells: list[Any]) -> list[Any]:
-    for cell in {type(cell): cell for cell in cells}.values():
-        if not (
-            isinstance(cell, str | bytes)
-            or is_number(cell)
-            or (not hasattr(cell, "__len__") and is_missing(cell))
-        ):
+def _has_text(what: str, cells: list[Any]) -> bool:
+    """Also refuse a cell that is not text, a number or missing."""
+    one_of_each_type = dict(zip(map(type, cells), cells, strict=True)).values()
+    others = [cell for cell in one_of_each_type if not isinstance(cell, str | bytes)]
+    for cell in others:
+        if not is_number(cell) and (hasattr(cell, "__len__") or not is_missing(cell)):
             raise TypeError(
                 f"each cell of the argument must be a string or a number, but {what} holds {cell!r}"
             )
-    return cells
+    return len(others) < len(one_of_each_type)

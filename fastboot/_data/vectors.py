@@ -23,6 +23,9 @@ def as_array(name: str, values: Any) -> NDArray[Any]:
     """Return `values` as an array, without the two silent changes that `np.asarray` can make."""
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         return np.where(values.mask, None, values.data)  # type: ignore[call-overload]
+    # polars has these integers and NumPy does not.
+    if str(getattr(values, "dtype", "")) in ("Int128", "UInt128"):
+        values = values.to_list()
     try:
         array = np.asarray(values)
     except ValueError:

@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -78,6 +78,10 @@ class Model(Predictor):
                 "store the model, or its `estimators`, with pickle or joblib"
             )
         write_model(path, (self._fitted, self._coding, self._shift, self.seed))
+
+    def _of_file(self, target: str, missing: tuple[str, ...]) -> Model:
+        """Return the model with its `Table`'s `target` and `missing`, so that new rows are read as the old were."""
+        return replace(self, _coding=replace(self._coding, target=target, missing=tuple(missing)))
 
     def _margins(self, scores: Doubles) -> Doubles:
         margins = logits_of(scores) + self._shift

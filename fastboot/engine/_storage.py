@@ -73,8 +73,15 @@ def _arrays_of(networks: Networks, coding: Coding, shift: Doubles, seed: int) ->
         "hidden": [int(size) for size in networks.layout.sizes[1:-1]],
         "activation": networks.layout.activation,
         "match_by_name": coding.by_name,
+        "target": coding.target,
+        "missing": coding.missing,
         "columns": [
-            {"name": code.name, "levels": code.levels, "marks_missing": code.marks_missing}
+            {
+                "name": code.name,
+                "levels": code.levels,
+                "marks_missing": code.marks_missing,
+                "boolean": code.boolean,
+            }
             for code in coding.columns
         ],
     }
@@ -133,6 +140,16 @@ def _field(fields: Any, name: str, kind: type, choices: Collection[Any] | None =
     return value
 
 
+def _words(fields: Any, name: str) -> tuple[str, ...]:
+    words = tuple(_field(fields, name, list))
+    _require(all(type(word) is str for word in words), f"its description has no valid {name!r}")
+    return words
+
+
+def _is_null(fields: dict[str, Any], name: str) -> bool:
+    return name in fields and fields[name] is None
+
+
 def _parts_from(arrays: _Checked) -> Parts:
     text = arrays.array("description", np.uint8, None).tobytes()
     try:
@@ -176,18 +193,20 @@ def _coding_from(description: Any) -> Coding:
     _require(0 < len(columns) <= MAX_COLUMNS, f"it has {len(columns):,} columns")
     codes = tuple(map(_code_from, columns))
     _require(len({code.name for code in codes}) == len(codes), "two of its columns have one name")
-    coding = Coding(codes, _field(description, "match_by_name", bool))
+    target = None if _is_null(description, "target") else _field(description, "target", str)
+    coding = Coding(codes, _field(description, "match_by_name", bool), target, _words(description, "missing"))
     _require(0 < coding.n_inputs <= MAX_INPUTS, f"it has {coding.n_inputs:,} inputs")
     return coding
 
 
 def _code_from(column: Any) -> ColumnCode:
     name, levels = _field(column, "name", str), None
-    if column.get("levels", "absent") is not None:
-        levels = tuple(_field(column, "levels", list))
-        valid = all(type(level) is str for level in levels) and len(set(levels)) == len(levels) <= MAX_LEVELS
-        _require(valid, f"the levels of its column {name!r} are not valid")
-    return ColumnCode(name, levels, _field(column, "marks_missing", bool))
+    if not _is_null(column, "levels"):
+        levels = _words(column, "levels")
+        _require(
+            len(set(levels)) == len(levels) <= MAX_LEVELS, f"the levels of its column {name!r} are not valid"
+        )
+    return ColumnCode(name, levels, _field(column, "marks_missing", bool), _field(column, "boolean", bool))
 
 
 def _task_from(description: Any, arrays: _Checked) -> Task:

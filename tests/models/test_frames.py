@@ -1,0 +1,95 @@
+"""Each type of column in pandas and polars gives the same numbers as plain Python values."""
+
+import datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fastboot as fb
+from fastboot.exceptions import DataWarning
+
+pl = pytest.importorskip("polars")
+pa = pytest.importorskip("pyarrow")
+
+RNG = np.random.default_rng(0)
+X = RNG.normal(size=50).tolist()
+Y = ["yes" if x > 0 else "no" for x in X]
+WORDS = [None, *RNG.choice(["a", "b", "c"], 49).tolist()]
+WHOLE = [None, *RNG.integers(0, 5, 49).tolist()]
+TRUTHS = [None, *(RNG.random(49) > 0.5).tolist()]
+
+TYPES = [
+    *((pd, WORDS, dtype) for dtype in (None, object, "string", "category", pd.ArrowDtype(pa.string()))),
+    *((pl, WORDS, dtype) for dtype in (pl.String, pl.Categorical, pl.Enum(["z", "c", "b", "a"]))),
+    *((pd, WHOLE, dtype) for dtype in (None, "Int64", "Float64", "int8[pyarrow]")),
+    *((pl, WHOLE, dtype) for dtype in (pl.UInt8, pl.Int128, pl.Float32, pl.Decimal(10, 2))),
+    *((pd, TRUTHS, dtype) for dtype in (None, "boolean", "bool[pyarrow]")),
+    (pl, TRUTHS, pl.Boolean),
+    (pd, [None] * 50, None),
+    (pl, [None] * 50, pl.Null),
+]
+
+
+@pytest.mark.parametrize(("library", "cells", "dtype"), TYPES, ids=[f"{t[0].__name__}-{t[2]}" for t in TYPES])
+def test_a_column_type_gives_the_numbers_of_plain_values(library, cells, dtype):
+    plain = list(zip(X, cells, strict=True))
+    frame = library.DataFrame({"x": X, "c": library.Series(cells, dtype=dtype)})
+    y, reordered = library.Series(Y), frame[["c", "x"]]
+    model = fb.fit(frame, y)
+    expected = fb.fit(plain, Y).predict_proba(plain)
+    np.testing.assert_array_equal(model.predict_proba(reordered), expected)
+    np.testing.assert_array_equal(model.predict_proba(reordered[:1]), expected[:1])
+    scheme = fb.resampling.Bootstrap(3)
+    np.testing.assert_array_equal(
+        fb.fit_networks(frame, y, resampling=scheme).predict_proba(reordered),
+        fb.fit_networks(plain, Y, resampling=scheme).predict_proba(plain),
+    )
+
+
+def test_levels_are_coded_as_dummies_with_the_average_for_a_gap():
+    coding = fb.fit(pd.DataFrame({"c": WORDS}), Y)._coding
+    np.testing.assert_array_equal(
+        coding.encode(pl.DataFrame({"c": ["c", None, "a"]})), [[0, 0, 1, 0], [np.nan] * 3 + [1], [1, 0, 0, 0]]
+    )
+
+
+@pytest.mark.parametrize("dtype", [pl.Categorical, pl.Enum(["yes", "no", "maybe"])], ids=str)
+def test_polars_labels_and_groups(dtype):
+    frame = pl.DataFrame({"x": X})
+    fits = fb.fit_networks(frame, pl.Series(Y, dtype=dtype), groups=pl.Series(range(50)) // 2)
+    assert fits.classes.tolist() == ["no", "yes"]
+    with pytest.raises(ValueError, match="y is missing in row 49"):
+        fb.fit(frame, pl.Series([*Y[1:], None], dtype=dtype))
+
+
+def test_a_model_takes_any_library_s_frame():
+    columns = {"x": X, "c": WORDS, "b": TRUTHS}
+    model = fb.fit(pl.DataFrame(columns), Y)
+    for frame in (pd.DataFrame(columns, index=[7] * 50), pa.table(columns)):
+        np.testing.assert_array_equal(model.predict_proba(frame), model.predict_proba(pl.DataFrame(columns)))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("spelt", "parsed"), [(["07", "10"], [7, 10]), (["FALSE", "TRUE"], [False, True])])
+def test_levels_that_a_parser_turned_into_numbers_are_found(spelt, parsed):
+    model = fb.fit(pd.DataFrame({"c": spelt * 10}), ["a", "b"] * 10)
+    assert model.predict(pd.DataFrame({"c": parsed})).tolist() == ["a", "b"]
+
+
+def test_text_is_never_matched_by_value_and_a_new_level_is_named():
+    model = fb.fit(pd.DataFrame({"code": ["1.1", "2.1"] * 10}), ["a", "b"] * 10)
+    with pytest.warns(DataWarning, match=r"'code'.*never saw.*'1\.10'") as caught:
+        assert model.predict_proba(pd.DataFrame({"code": ["1.10"]}))[0, 0] == pytest.approx(0.5, abs=0.1)
+    assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize("cell", [datetime.date(2020, 1, 1), [1, 2], {"a": 1, "b": 2}], ids=str)
+def test_a_column_of_another_type_is_named(cell):
+    with pytest.raises(TypeError, match="column 'c' of X holds"):
+        fb.fit(pl.DataFrame({"x": X, "c": [cell] * 50}), Y)
+
+
+def test_a_lazy_frame_is_refused():
+    with pytest.raises(TypeError, match=r"X\.collect\(\)"):
+        fb.fit(pl.LazyFrame({"x": X}), Y)

@@ -1,0 +1,130 @@
+import csv
+import io
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fastboot as fb
+from fastboot.tables import read_table
+from tests.models.cases import KINDS, model_of, table
+
+NEW, VALUE = table(40, seed=1)
+# Older pandas needs the argument to read floats exactly.
+pytestmark = pytest.mark.filterwarnings("ignore:The .float_precision. argument")
+
+
+@pytest.fixture
+def predict(cli, tmp_path):
+    def run(model, rows, *flags):
+        model.save(tmp_path / "model.npz")
+        text = rows if isinstance(rows, str) else rows.to_csv(index=False)
+        (tmp_path / "new.csv").write_text(text, encoding="utf-8")
+        return cli("predict", tmp_path / "model.npz", tmp_path / "new.csv", *flags)
+
+    return run
+
+
+def frame_of(out):
+    return pd.read_csv(io.StringIO(out), float_precision="round_trip")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_csv_and_json_hold_what_the_library_predicts(kind, predict):
+    model = model_of(kind)
+    rows = NEW[NEW.columns[::-1]].rename(columns=str.upper).assign(note="unused")
+    status, out, err = predict(model, rows)
+    assert (status, err) == (0, "")
+    printed, content = frame_of(out), json.loads(predict(model, rows, "--json")[1])
+    word = "score" if kind == "scores" else "probability"
+    assert list(printed) == ["prediction", *(f"{word}_{label}" for label in model.classes)]
+    assert printed.prediction.tolist() == content["predictions"] == model.predict(NEW).tolist()
+    assert content["n_rows"] == len(NEW)
+    if kind == "scores":
+        assert content["scores"] == printed.iloc[:, 1:].to_numpy().tolist()
+        assert "probabilities" not in content
+    elif len(model.classes):
+        assert content["classes"] == model.classes.tolist()
+        assert content["probabilities"] == model.predict_proba(NEW).tolist()
+        np.testing.assert_array_equal(printed.iloc[:, 1:], model.predict_proba(NEW))
+
+
+def test_every_missing_column_is_named(predict):
+    status, out, err = predict(model_of("two"), NEW.drop(columns=["age", "site"]))
+    assert (status, out) == (2, "")
+    assert "'age', 'site'" in err
+
+
+def test_a_level_never_seen_gets_one_warning_and_a_prediction(predict):
+    status, out, err = predict(model_of("two"), NEW.replace("west", "east"))
+    assert status == 0
+    assert err.count("warning:") == err.count("'east'") == 1
+    assert frame_of(out).notna().to_numpy().sum() == 3 * len(NEW)
+
+
+def test_one_row_and_a_row_of_missing_cells(predict):
+    assert len(frame_of(predict(model_of("two"), NEW[:1])[1])) == 1
+    _, out, _ = predict(model_of("two"), NEW.mask(NEW.age == NEW.age[3]))
+    assert len(frame_of(out)) == len(NEW)
+
+
+def test_labels_stay_text_in_a_spreadsheet(predict):
+    labels = np.array(["=1+1", '@a,"b"', "-1"])
+    model = fb.fit(NEW, labels[np.digitize(VALUE, [0, 1])])
+    header, *rows = csv.reader(io.StringIO(predict(model, NEW)[1]))
+    assert header == ["prediction", "probability_-1", "probability_=1+1", 'probability_@a,"b"']
+    assert {row[0] for row in rows} == {"'=1+1", '\'@a,"b"', "-1"}
+
+
+def test_boolean_columns_may_be_spelt_as_words_or_digits(predict):
+    X = NEW.assign(smoker=NEW.smoker == "yes")
+    model = fb.fit(X, VALUE)
+    for smoker in (X.smoker, X.smoker.astype(str).str.upper(), X.smoker.astype(int)):
+        _, out, err = predict(model, X.assign(smoker=smoker))
+        assert (frame_of(out).prediction.tolist(), err) == (model.predict(X).tolist(), "")
+
+
+@pytest.mark.parametrize("header", [False, ["a", "b"], ["0", "1"]])
+def test_a_model_of_an_array_takes_columns_in_order(header, predict):
+    X = NEW[["age", "dose"]]
+    model = fb.fit(X.to_numpy(), VALUE)
+    _, out, _ = predict(model, X.to_csv(index=False, header=header), *["--header"] * (header == ["0", "1"]))
+    assert frame_of(out).prediction.tolist() == model.predict(X).tolist()
+    status, _, err = predict(model, NEW)
+    assert status == 2
+    assert "just those 2, in their order, but it has 5" in err
+
+
+def test_new_rows_are_read_as_the_training_file_was(predict, tmp_path):
+    rows = NEW[["age", "dose"]].fillna(-999)
+    text = rows.assign(value=VALUE)[["age", "value", "dose"]].to_csv(index=False, header=False)
+    read = read_table(io.StringIO(text), target=2, missing=-999)
+    model = fb.fit(read.X, read.y)._of_file(read.target, read.missing)
+    expected = model.predict(read.X).tolist()
+    for new in (text, rows.to_csv(index=False, header=False)):
+        assert frame_of(predict(model, new)[1]).prediction.tolist() == expected
+    assert fb.load(tmp_path / "model.npz").predict(rows.to_numpy()).tolist() == expected
+
+
+def test_a_file_that_is_no_model_exits_2(cli, tmp_path):
+    NEW.to_csv(tmp_path / "new.csv")
+    status, out, err = cli("predict", tmp_path / "new.csv", tmp_path / "new.csv")
+    assert (status, out) == (2, "")
+    assert "new.csv is not a fastboot model" in err
+
+
+def test_a_folder_and_standard_input_give_utf8_in_any_locale(tmp_path):
+    model = fb.fit(NEW, np.where(VALUE > 0, "良", "悪"))
+    model.save(tmp_path / "model.npz")
+    done = subprocess.run(
+        [sys.executable, "-m", "fastboot", "predict", tmp_path, "-"],
+        input=NEW.to_csv().encode(),
+        capture_output=True,
+        check=True,
+        env=os.environ | {"PYTHONIOENCODING": "ascii"},
+    )
+    assert frame_of(done.stdout.decode()).prediction.tolist() == model.predict(NEW).tolist()
