@@ -2,6 +2,7 @@
 
 from fastboot.trainers._genetic import Genetic
 from fastboot.trainers._gradient import LBFGS, Backprop, ConjugateGradient
+from fastboot.trainers._noise import NoiseReaction
 from fastboot.trainers._trainer import Trainer
 
-__all__ = ["LBFGS", "Backprop", "ConjugateGradient", "Genetic", "Trainer"]
+__all__ = ["LBFGS", "Backprop", "ConjugateGradient", "Genetic", "NoiseReaction", "Trainer"]

@@ -1,0 +1,336 @@
+# Learning by noise, after Koda and Okano (2000): nothing travels backwards. By Novikov's identity,
+# E[L(a + sigma e) e] / sigma is the gradient by a of the loss L smoothed by standard normal noise e.
+
+cdef enum:
+    # Each word of the stream gives two normal numbers.
+    NORMAL_BLOCK = 2 * STREAM_WORDS
+    # Rows get noise in runs of this many, so that a row's noise does not depend on the vector's width.
+    NOISE_ROWS = STRIP * 16
+
+# A step that raises the loss by more than this share of it is taken back.
+cdef double TOLERATED_RISE = 0.04
+
+
+cdef inline vec normal_quantile(vec x) noexcept nogil:
+    """The standard normal quantile at (1 + x) / 2, to within 1e-3 for |x| <= 1 - 2^-16: a fitted polynomial."""
+    cdef vec w = -vec_log((splat(1) - x) * (splat(1) + x))
+    cdef vec tail = (splat(-1.2251596e-05) * w + splat(4.1268351e-04)) * w + splat(-5.0395754e-03)
+    return x * (((tail * w + splat(1.8497838e-02)) * w + splat(0.32721086)) * w + splat(1.2533644))
+
+
+cdef vec* room_for_normals(Arena arena, Py_ssize_t n_values) except NULL:
+    return arena.vectors(ceil_div(n_values, NORMAL_BLOCK) * NORMAL_BLOCK // LANES)
+
+
+cdef void fill_normals(Stream* stream, vec* out, Py_ssize_t n_values, float sd) noexcept nogil:
+    """Write whole blocks of normal numbers. Each has 16 random bits, and so lies within 4.33 `sd` of 0."""
+    cdef float* values = <float*>out
+    cdef float unit = 1.0 / 32768, lowest = 0.5 / 32768 - 1
+    cdef Py_ssize_t i, block, n_blocks = ceil_div(n_values, NORMAL_BLOCK)
+    for block in range(n_blocks):
+        refill(stream)
+        for i in range(STREAM_WORDS):
+            values[block * NORMAL_BLOCK + i] = <int32_t>(stream.words[i] >> 16)
+            values[block * NORMAL_BLOCK + STREAM_WORDS + i] = <int32_t>(stream.words[i] & 0xFFFF)
+    for i in range(n_blocks * NORMAL_BLOCK // LANES):
+        out[i] = splat(sd) * normal_quantile(splat(unit) * out[i] + splat(lowest))
+
+
+def stream_normals(uint64_t seed, uint32_t number, float[::1] out not None):
+    """Write the first standard normal numbers of a resample's noise to `out`."""
+    cdef Arena arena = Arena()
+    cdef vec* values = room_for_normals(arena, out.shape[0])
+    cdef Stream stream
+    open_stream(&stream, seed, NOISE, number)
+    fill_normals(&stream, values, out.shape[0], 1)
+    memcpy(&out[0], values, out.shape[0] * sizeof(float))
+
+
+cdef class NoiseTrainer(Trainer):
+    """Steps along a gradient that a subclass estimates from `n_pairs` of opposite draws of noise."""
+
+    cdef float learning_rate, last_rate, momentum, sigma
+    cdef int n_pairs
+    cdef double temperature, cooling
+    cdef Stream stream
+    cdef vec* velocity
+    cdef vec* kept  # weights to come back to
+    cdef vec* jolts  # a normal number per weight
+
+    def __cinit__(
+        self, Problem problem not None, max_iter, tol, must_fit, max_restarts,
+        float learning_rate, float momentum, float sigma, int n_pairs, double temperature, double cooling,
+    ):
+        require(sigma > 0 and n_pairs > 0, "sigma and n_pairs must be positive")
+        self.learning_rate, self.momentum, self.sigma, self.n_pairs = learning_rate, momentum, sigma, n_pairs
+        self.temperature, self.cooling = temperature, cooling
+        self.velocity = self.arena.vectors(self.n_vectors)
+        self.kept = self.arena.vectors(self.n_vectors)
+        self.jolts = room_for_normals(self.arena, self.n_vectors * LANES)
+
+    def estimated_loss(
+        self, const float[::1] weights not None, uint64_t seed, uint32_t number, float[::1] gradient not None
+    ):
+        """As `Problem.loss`, but `gradient` is one estimate from the noise of (seed, number)."""
+        cdef double loss
+        require_size("gradient", gradient.shape[0], self.problem.network.n_weights)
+        self.problem.take_weights(weights, self.weights)
+        self.seed, self.number = seed, number
+        with nogil:
+            loss = self.begin()
+        memcpy(&gradient[0], self.gradient, gradient.shape[0] * sizeof(float))
+        return loss
+
+    cdef double estimate(self) except? -1 nogil:
+        """Return the loss at `weights` without noise, and write an estimate of its `gradient`."""
+        return NAN
+
+    cdef double begin(self) except? -1 nogil:
+        open_stream(&self.stream, self.seed, NOISE, self.number)
+        memset(self.velocity, 0, self.n_vectors * sizeof(vec))
+        return self.estimate()
+
+    cdef double share_left(self) noexcept nogil:
+        return 1 - <double>self.n_iter / self.max_iter
+
+    cdef void draw_jolts(self, float sd) noexcept nogil:
+        cdef Py_ssize_t v
+        fill_normals(&self.stream, self.jolts, self.problem.network.n_weights, sd)
+        for v in range(self.n_vectors):
+            self.jolts[v] = self.problem.mask[v] * self.jolts[v]
+
+    cdef void step(self, float rate, double temperature) noexcept nogil:
+        """The Langevin term is sized so that, for a small rate, weights are distributed as exp(-loss / T)."""
+        cdef Py_ssize_t n = self.n_vectors
+        # The velocity's variance goes as the rate. Left as it is when the rate falls, it would add heat.
+        cdef float carried = self.momentum * <float>sqrt(rate / self.last_rate) if self.last_rate > 0 else 0
+        self.last_rate = rate
+        set_scaled(self.velocity, carried, self.velocity, n)
+        add_scaled(self.velocity, self.velocity, -rate, self.gradient, n)
+        if temperature > 0:
+            self.draw_jolts(<float>sqrt(2 * rate * (1 - self.momentum) * temperature))
+            add_scaled(self.velocity, self.velocity, 1, self.jolts, n)
+        add_scaled(self.weights, self.weights, 1, self.velocity, n)
+
+
+cdef class NodeNoise(NoiseTrainer):
+    """Adds noise to each unit's net input, row by row, and correlates it with the change in that row's loss."""
+
+    cdef bint is_cross_entropy, is_squared_error
+    cdef Py_ssize_t n_units, noise_step
+    cdef vec* noise  # for every unit of every layer in turn, `noise_step` vectors apart
+    # Tiles of the first layer. Its inputs are the same in every pass, so its two products are made once.
+    cdef vec* first_sums
+    cdef vec* first_deltas
+    # A vector per vector of rows.
+    cdef vec* quiet_losses
+    cdef vec* reactions
+
+    def __cinit__(self, Problem problem not None, *settings):
+        cdef int depth
+        require(not problem.objective.needs_all_rows, "node noise needs an objective that is a sum over rows")
+        self.is_cross_entropy = type(problem.objective) is CrossEntropy
+        self.is_squared_error = type(problem.objective) is SquaredError
+        for depth in range(problem.network.n_layers):
+            self.n_units += problem.network.layers[depth].n_units
+        self.noise = room_for_normals(self.arena, self.n_units * TILE_ROWS)
+        self.first_sums = self.arena.vectors(problem.network.layers.n_units * TILE)
+        self.first_deltas = self.arena.vectors(problem.network.layers.n_units * TILE)
+        self.quiet_losses = self.arena.vectors(TILE)
+        self.reactions = self.arena.vectors(TILE)
+
+    cdef int descend(self) except -1 nogil:
+        """The rate adapts, after Vogl and others (1988), so that one default suits tables of any curvature.
+
+        Over the second half of the run it also falls to 0, or the estimate's noise would stay in the weights.
+        """
+        cdef Py_ssize_t size = self.n_vectors * sizeof(vec)
+        cdef double loss, thermal_rise, temperature = self.temperature
+        cdef float rate = self.learning_rate
+        cdef int status = RUNNING
+        self.loss = self.begin()
+        while status == RUNNING:
+            memcpy(self.kept, self.weights, size)
+            self.step(<float>(rate * min(2 * self.share_left(), 1.0)), temperature)
+            loss = self.estimate()
+            # Heat holds T / 2 per weight on average. Steps must stay free to bring many times that.
+            thermal_rise = 10 * temperature * self.problem.network.n_weights
+            if loss <= self.loss + TOLERATED_RISE * fabs(self.loss) + thermal_rise:
+                rate = min(<float>1.02 * rate, self.learning_rate) if loss < self.loss else rate
+            else:
+                memcpy(self.weights, self.kept, size)
+                memset(self.velocity, 0, size)
+                rate, self.n_slow = rate / 2, 0
+                loss = self.estimate()
+            temperature *= self.cooling
+            status = self.finish_iteration(loss)
+        return status
+
+    cdef double estimate(self) except? -1 nogil:
+        cdef Py_ssize_t tile
+        self.problem.mean_objective = 0
+        for tile in range(self.problem.sample.n_tiles()):
+            self.problem.mean_objective += self.estimate_tile(tile)
+            if tile % TILES_PER_SUM == TILES_PER_SUM - 1:
+                self.problem.bank_lanes()
+        return self.problem.mean_objective + self.problem.finish_gradient(self.weights, self.gradient)
+
+    cdef float estimate_tile(self, Py_ssize_t tile) except? -1 nogil:
+        """Add a tile's share of the estimate to the problem's lanes, and return its share of the loss."""
+        cdef Layer* first = self.problem.network.layers
+        cdef const vec* inputs = self.problem.sample.tile_inputs(tile)
+        cdef int n_vectors = self.problem.sample.n_vectors(tile), v, _pair
+        cdef Py_ssize_t size = first.n_units * TILE * sizeof(vec)
+        cdef vec loss = splat(0)
+        self.noise_step = ceil_div(n_vectors * LANES, NOISE_ROWS) * NOISE_ROWS // LANES
+        self.problem.network.net_inputs(0, <float*>self.weights, inputs, n_vectors)
+        memcpy(self.first_sums, first.values, size)
+        memset(self.first_deltas, 0, size)
+        self.forward(0, n_vectors)
+        self.row_losses(tile, self.quiet_losses)
+        for _pair in range(self.n_pairs):
+            poll(&self.problem.sample.stop[0])
+            fill_normals(&self.stream, self.noise, self.n_units * self.noise_step * LANES, 1)
+            self.react(tile, self.sigma)
+            self.react(tile, -self.sigma)
+        accumulate(self.first_deltas, first.n_units, inputs, first.n_inputs, self.problem.lanes, n_vectors)
+        for v in range(n_vectors):
+            loss = loss + self.quiet_losses[v]
+        return lane_sum(loss)
+
+    cdef void forward(self, float sigma, int n_vectors) noexcept nogil:
+        """Run on from `first_sums`, adding `sigma` x `noise` to each net input."""
+        cdef const vec* noise = self.noise
+        cdef const vec* sums
+        cdef Layer* layer
+        cdef Py_ssize_t u
+        cdef int depth
+        for depth in range(self.problem.network.n_layers):
+            layer = self.problem.network.layers + depth
+            if depth:
+                self.problem.network.net_inputs(depth, <float*>self.weights, NULL, n_vectors)
+            sums = layer.values if depth else self.first_sums
+            for u in range(layer.n_units):
+                add_scaled(layer.values + u * TILE, sums + u * TILE, sigma, noise, n_vectors)
+                noise += self.noise_step
+            if layer != self.problem.network.last:
+                activate(self.problem.network.activation, layer.values, layer.n_units, n_vectors)
+
+    cdef void react(self, Py_ssize_t tile, float sigma) noexcept nogil:
+        """One noisy pass. Each weight gains (change in loss) x (its unit's noise) x (its input) / sigma."""
+        cdef int n_vectors = self.problem.sample.n_vectors(tile), depth
+        cdef vec share = splat(<float>0.5 / (self.n_pairs * sigma))
+        cdef vec* reactions = self.reactions
+        cdef const vec* noise = self.noise
+        cdef Layer* layer
+        cdef vec* deltas
+        cdef Py_ssize_t u, v
+        self.forward(sigma, n_vectors)
+        self.row_losses(tile, reactions)
+        for v in range(n_vectors):
+            reactions[v] = share * (reactions[v] - self.quiet_losses[v])
+        for depth in range(self.problem.network.n_layers):
+            layer = self.problem.network.layers + depth
+            for u in range(layer.n_units):
+                deltas = (layer.deltas if depth else self.first_deltas) + u * TILE
+                for v in range(n_vectors):
+                    deltas[v] = reactions[v] * noise[v] + (splat(0) if depth else deltas[v])
+                noise += self.noise_step
+            if depth:
+                accumulate(
+                    layer.deltas, layer.n_units, (layer - 1).values, layer.n_inputs,
+                    self.problem.lanes + layer.start, n_vectors,
+                )
+
+    cdef void row_losses(self, Py_ssize_t tile, vec* out) noexcept nogil:
+        """After `forward`, write each row's weighted loss. An objective's own `tile` gives only their sum."""
+        cdef Layer* last = self.problem.network.last
+        cdef const vec* targets = self.problem.sample.targets + tile * TILE
+        cdef const vec* weights = self.problem.sample.weights + tile * TILE
+        cdef Py_ssize_t v
+        for v in range(self.problem.sample.n_vectors(tile)):
+            if self.is_cross_entropy:
+                out[v] = weights[v] * cross_entropies(last.values + v, last.n_units, targets[v], last.deltas)
+            elif self.is_squared_error and self.problem.sample.n_classes == 0:
+                out[v] = weights[v] * splat(0.5) * (last.values[v] - targets[v]) * (last.values[v] - targets[v])
+            else:
+                out[v] = self.lane_by_lane(last.values + v, targets + v, weights + v, last.deltas)
+
+    cdef vec lane_by_lane(
+        self, const vec* outputs, const vec* targets, const vec* weights, vec* scratch
+    ) noexcept nogil:
+        """The losses of one vector of rows under any objective: it is asked with one row's weight at a time."""
+        cdef vec losses = splat(0), alone
+        cdef int lane
+        for lane in range(LANES):
+            alone = splat(0)
+            (<float*>&alone)[lane] = (<const float*>weights)[lane]
+            (<float*>&losses)[lane] = self.problem.objective.tile(outputs, targets, &alone, scratch, 1)
+        return losses
+
+
+cdef inline vec cross_entropies(
+    const vec* outputs, Py_ssize_t n_outputs, vec targets, vec* scratch
+) noexcept nogil:
+    cdef vec losses, against
+    cdef Py_ssize_t k
+    if n_outputs == 1:
+        against = (splat(1) - splat(2) * targets) * outputs[0]
+        return at_least(against, splat(0)) + vec_log1p(vec_exp(-vec_abs(against)))
+    losses = softmax(outputs, n_outputs, scratch)
+    for k in range(n_outputs):
+        losses = losses - is_class(targets, k) * outputs[k * TILE]
+    return losses
+
+
+cdef class WeightNoise(NoiseTrainer):
+    """Adds noise to the weights, for an objective that gives only one number for all the rows."""
+
+    cdef vec* trial
+    cdef vec* total
+
+    def __cinit__(self, Problem problem not None, *settings):
+        require(problem.objective.needs_all_rows, "weight noise is for objectives that need all rows")
+        self.trial = self.arena.vectors(self.n_vectors)
+        self.total = self.arena.vectors(self.n_vectors)
+
+    cdef int descend(self) except -1 nogil:
+        """Such an objective has no natural scale, so the steps have a set length, which shrinks to 0."""
+        cdef Py_ssize_t size = self.n_vectors * sizeof(vec)
+        cdef double norm, best, temperature = self.temperature
+        cdef int status = RUNNING
+        best = self.loss = self.begin()
+        memcpy(self.kept, self.weights, size)
+        while status == RUNNING:
+            norm = sqrt(dot(self.gradient, self.gradient, self.n_vectors))
+            if norm > 0:
+                set_scaled(self.gradient, <float>(1 / norm), self.gradient, self.n_vectors)
+            self.step(<float>(self.learning_rate * (1 - self.momentum) * self.share_left()), temperature)
+            temperature *= self.cooling
+            status = self.finish_iteration(self.estimate())
+            if self.loss < best:
+                best = self.loss
+                memcpy(self.kept, self.weights, size)
+        if status != DIVERGED:
+            self.loss = best
+            memcpy(self.weights, self.kept, size)
+        return status
+
+    cdef double estimate(self) except? -1 nogil:
+        cdef Py_ssize_t n = self.n_vectors, i
+        cdef double change
+        cdef int _pair
+        memset(self.total, 0, n * sizeof(vec))
+        for _pair in range(self.n_pairs):
+            self.draw_jolts(1)
+            change = self.objective_at(self.sigma) - self.objective_at(-self.sigma)
+            if isfinite(change):
+                add_scaled(self.total, self.total, <float>(change / (2.0 * self.n_pairs * self.sigma)), self.jolts, n)
+        self.problem.mean_objective = self.problem.whole_objective(<float*>self.weights)
+        for i in range(self.problem.network.n_weights):
+            (<float*>(self.problem.lanes + i))[0] = (<float*>self.total)[i]
+        return self.problem.mean_objective + self.problem.finish_gradient(self.weights, self.gradient)
+
+    cdef double objective_at(self, float sigma) except? -1 nogil:
+        add_scaled(self.trial, self.weights, sigma, self.jolts, self.n_vectors)
+        return self.problem.whole_objective(<float*>self.trial)
