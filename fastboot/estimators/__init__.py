@@ -1,0 +1,12 @@
+"""fastboot's learners as scikit-learn estimators."""
+
+try:
+    from sklearn.utils.validation import validate_data  # noqa: F401 (it came with version 1.6)
+except ImportError as error:
+    raise ImportError(
+        "fastboot.estimators needs scikit-learn 1.6 or later: pip install 'fastboot-nn[sklearn]'"
+    ) from error
+
+from fastboot.estimators._networks import NetworkClassifier, NetworkRegressor
+
+__all__ = ["NetworkClassifier", "NetworkRegressor"]

@@ -1,0 +1,84 @@
+"""scikit-learn's conventions around a `Model`."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+
+from fastboot._data.columns import Columns
+from fastboot._data.vectors import as_array, as_vector
+from fastboot.engine import Model
+
+
+class ModelEstimator(BaseEstimator):
+    model_: Model
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def _table(self, X: Any, *, reset: bool) -> Any:
+        """Record or check the columns. A frame stays a frame, since its types say how to code it."""
+        if not hasattr(X, "columns") and not hasattr(X, "toarray"):
+            X = check_array(as_array("X", X), dtype=None, ensure_all_finite=False, estimator=self)
+        return validate_data(self, Columns(X).source, reset=reset, skip_check_array=True)
+
+    def _begin_fit(self, X: Any, y: Any) -> tuple[Any, NDArray[Any]]:
+        # If this fit fails, the earlier model must not be left to answer for the new columns.
+        if hasattr(self, "model_"):
+            del self.model_
+        if y is None:
+            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+        X, y = self._table(X, reset=True), as_array("y", y)
+        if y.ndim == 2:
+            y = column_or_1d(y, warn=True)
+        return X, as_vector("y", y)
+
+    def _new_rows(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return self._table(X, reset=False)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return (n_rows,) values, or labels by the decision rule."""
+        X = self._new_rows(X)
+        return self.model_.predict(X)
+
+
+def _has_probabilities(classifier: "ModelClassifier") -> bool:
+    if hasattr(classifier, "model_"):
+        return classifier.model_._fitted.probabilistic
+    return classifier._will_have_probabilities()
+
+
+class ModelClassifier(ClassifierMixin, ModelEstimator):
+    @property
+    def classes_(self) -> NDArray[Any]:
+        """The labels in sorted order."""
+        return self.model_.classes
+
+    def _will_have_probabilities(self) -> bool:
+        return True
+
+    def _begin_fit(self, X: Any, y: Any) -> tuple[Any, NDArray[Any]]:
+        X, y = super()._begin_fit(X, y)
+        check_classification_targets(y)
+        return X, y
+
+    @available_if(_has_probabilities)
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Return (n_rows, n_classes) probabilities, corrected for the mix, in the order of `classes_`."""
+        X = self._new_rows(X)
+        return self.model_.predict_proba(X)
+
+    def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """Return the margins by which `predict` decides: (n_rows,) for two classes, else (n_rows, n_classes)."""
+        X = self._new_rows(X)
+        return self.model_.decision_function(X)

@@ -1,0 +1,138 @@
+"""One network on all rows."""
+
+import dataclasses
+from typing import Any, Self
+
+from sklearn.base import RegressorMixin
+
+from fastboot._checks import Seed
+from fastboot._data.classes import Costs, Proportions
+from fastboot._data.targets import CLASSIFICATION, REGRESSION, read_targets
+from fastboot.engine import Learner, fit
+from fastboot.estimators._base import ModelClassifier, ModelEstimator
+from fastboot.measures import Measure
+from fastboot.network import Network
+from fastboot.objectives._resolve import ObjectiveSpec, get_objective
+from fastboot.trainers import Trainer
+from fastboot.trainers._default import default_trainer
+
+
+class _NetworkEstimator(ModelEstimator):
+    def __init__(
+        self,
+        hidden: int | tuple[int, ...] = (8,),
+        *,
+        activation: str = "tanh",
+        decay: float = 1.0,
+        objective: ObjectiveSpec = "auto",
+        trainer: Trainer | None = None,
+        max_iter: int | None = None,
+        random_state: Seed = 0,
+        n_threads: int | None = None,
+    ) -> None:
+        self.hidden: Any = hidden
+        self.activation = activation
+        self.decay = decay
+        self.objective = objective
+        self.trainer = trainer
+        self.max_iter = max_iter
+        self.random_state = random_state
+        self.n_threads = n_threads
+
+    def _fit(self, X: Any, y: Any, task: str, recipe: dict[str, Any], **options: Any) -> Self:
+        X, y = self._begin_fit(X, y)
+        learner = Learner(
+            Network(self.hidden, self.activation, self.decay), self.trainer, self.objective, **recipe
+        )
+        if self.max_iter is not None:
+            trainer: Any = self.trainer or default_trainer(
+                get_objective(self.objective, read_targets(y, task=task)[0])
+            )
+            learner = dataclasses.replace(
+                learner, trainer=dataclasses.replace(trainer, max_iter=self.max_iter)
+            )
+        self.model_ = fit(
+            X, y, learner, task=task, rng=self.random_state, n_threads=self.n_threads, **options
+        )
+        self.n_iter_ = int(self.model_._networks.n_iter[0])
+        return self
+
+
+class NetworkRegressor(RegressorMixin, _NetworkEstimator):
+    """One network that predicts a quantity. It codes, imputes and standardises the columns itself.
+
+    hidden, activation, decay: as in `Network`.
+    objective, trainer: as in `Learner`.
+    max_iter: takes the place of the trainer's own limit.
+    random_state, n_threads: `rng` and `n_threads` of `fastboot.fit`.
+
+    After `fit`, `model_` is the `Model`, which can be saved, and `n_iter_` counts the iterations.
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Train on X (n_rows, n_columns) and y (n_rows,). A weight of 2 counts as two copies of the row."""
+        return self._fit(X, y, REGRESSION, {}, sample_weight=sample_weight)
+
+
+class NetworkClassifier(ModelClassifier, _NetworkEstimator):
+    """One network that predicts a class. It codes, imputes and standardises the columns itself.
+
+    hidden, activation, decay: as in `Network`.
+    objective, trainer, proportions, decision: as in `Learner`. There is no `predict_proba` where the
+        objective gives no probabilities.
+    max_iter: takes the place of the trainer's own limit.
+    costs, positive, random_state, n_threads: as in `fastboot.fit`, where the seed is `rng`.
+
+    After `fit`, `model_` is the `Model`, which can be saved, and `n_iter_` counts the iterations.
+    """
+
+    def __init__(
+        self,
+        hidden: int | tuple[int, ...] = (8,),
+        *,
+        activation: str = "tanh",
+        decay: float = 1.0,
+        objective: ObjectiveSpec = "auto",
+        trainer: Trainer | None = None,
+        max_iter: int | None = None,
+        proportions: Proportions | None = None,
+        decision: str | float | Measure = "auto",
+        costs: Costs = None,
+        positive: Any = None,
+        random_state: Seed = 0,
+        n_threads: int | None = None,
+    ) -> None:
+        super().__init__(
+            hidden,
+            activation=activation,
+            decay=decay,
+            objective=objective,
+            trainer=trainer,
+            max_iter=max_iter,
+            random_state=random_state,
+            n_threads=n_threads,
+        )
+        self.proportions = proportions
+        self.decision = decision
+        self.costs = costs
+        self.positive = positive
+
+    def _will_have_probabilities(self) -> bool:
+        try:
+            return get_objective(self.objective, read_targets([0, 1])[0]).gives_probabilities
+        except (ValueError, TypeError):
+            # Only `fit` may complain of a parameter.
+            return False
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Train on X (n_rows, n_columns) and y (n_rows,). A weight of 2 counts as two copies of the row."""
+        recipe = {"proportions": self.proportions, "decision": self.decision}
+        return self._fit(
+            X,
+            y,
+            CLASSIFICATION,
+            recipe,
+            costs=self.costs,
+            positive=self.positive,
+            sample_weight=sample_weight,
+        )
