@@ -7,6 +7,7 @@ from fastboot.engine import Fits, Learner, Model, fit, fit_networks, load
 from fastboot.engine._checkpoint import Checkpoint, ShardFinished
 from fastboot.network import Network
 from fastboot.theory import optimal_proportions
+from fastboot.tuning import tune
 
 __all__ = [
     "Checkpoint",
@@ -30,4 +31,5 @@ __all__ = [
     "structure",
     "theory",
     "trainers",
+    "tune",
 ]

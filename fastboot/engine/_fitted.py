@@ -91,7 +91,7 @@ class Fitted(ABC):
             "weights": dataset.weights if weights is None else weights * dataset.weights
         }
         if isinstance(self, Networks):
-            fields["networks"] = _NetworkView(self, dataset.inputs)
+            fields["networks"] = NetworkView(self, dataset.inputs)
         if not self.task.n_classes:
             return Predictions(dataset.targets, self.scores(outputs), **fields)
         return Predictions.from_logits(
@@ -158,7 +158,7 @@ class Networks(Fitted):
 
 
 @dataclass(frozen=True, eq=False)
-class _NetworkView:
+class NetworkView:
     """What measures of size and shape may ask of networks."""
 
     networks: Networks

@@ -1,0 +1,77 @@
+"""From a table to a model: choose size and decay, the class mix and the decision rule.
+
+Every candidate is scored on the same held-out rows, and among ties the simplest wins.
+"""
+
+import argparse
+
+from fastboot.cli._labels import add_costs, add_prevalence, find_label, parse_costs, parse_shares
+from fastboot.cli._numbers import layer_sizes
+from fastboot.cli._output import add_json, add_out, prepare_folder, to_json, write_json
+from fastboot.cli._run_options import add_run_arguments, run_keywords
+from fastboot.cli._table_options import add_table_arguments, load_table
+from fastboot.resampling import Bootstrap
+from fastboot.tuning import tune
+from fastboot.tuning._tune import FINAL_RESAMPLES
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_table_arguments(parser)
+    parser.add_argument(
+        "--measure",
+        metavar="M",
+        help="what to judge by, such as auc, f1 or 'precision, recall>=0.9' (default: cost, error or mse)",
+    )
+    add_costs(parser)
+    parser.add_argument("--positive", metavar="LABEL", help="the positive class (default: the rarer)")
+    add_prevalence(parser)
+    parser.add_argument("--size", type=int, metavar="M", help="a budget of distinct rows for each network")
+    add = parser.add_argument_group("search", "Each is chosen from the data unless it is given.").add_argument
+    add("--hidden", type=layer_sizes, metavar="N[,N]", help="units in each hidden layer; 0 is a linear model")
+    add("--decay", type=float, metavar="D", help="the weight decay")
+    add(
+        "--mix",
+        action="append",
+        metavar="LABEL=SHARE",
+        help="a class's share in training (repeatable), or natural",
+    )
+    add(
+        "--resamples",
+        type=int,
+        default=FINAL_RESAMPLES,
+        metavar="B",
+        help="for each candidate (default: %(default)s)",
+    )
+    add_json(parser)
+    add_out(parser, "report.html, result.json and model.npz")
+    add_run_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    table = load_table(args)
+    classes = list(table.classes or ())
+    if not classes and (args.cost or args.positive or args.prevalence or args.mix):
+        raise ValueError(
+            f"--cost, --positive, --prevalence and --mix need classes, but {table.target!r} was read as a quantity; "
+            "if it holds classes, give --task classification"
+        )
+    settings = {
+        "measure": args.measure,
+        "costs": parse_costs(args.cost, classes),
+        "positive": None if args.positive is None else find_label("--positive", args.positive, classes),
+        "prevalence": parse_shares("--prevalence", args.prevalence, classes),
+        "proportions": "natural" if args.mix == ["natural"] else parse_shares("--mix", args.mix, classes),
+        "resampling": Bootstrap(args.resamples, stratify=bool(classes)),
+        "size": args.size,
+        "hidden": args.hidden,
+        "decay": args.decay,
+    }
+    prepare_folder(args.out)
+    with run_keywords(args) as keywords:
+        tuned = tune(table.X, table.y, task=table.task, groups=table.groups, **settings, **keywords)
+
+    content = tuned.to_dict() | {"warnings": [*table.warnings, *tuned.warnings], "table": table.to_dict()}
+    if args.out:
+        tuned.model.save(args.out / "model.npz")
+        write_json(content, args.out)
+    print(to_json(content) if args.json else tuned)

@@ -1,0 +1,89 @@
+"""The mixes that `tune` compares with the natural one."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+
+from fastboot.engine._fitted import Doubles
+from fastboot.exceptions import EstimateWarning
+from fastboot.theory import OptimalProportions, optimal_proportions
+from fastboot.tuning._question import Question
+
+_SWEEP = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+_PATH = (0.25, 0.5, 0.75)
+# The solver's proof for more classes than this depends on a time limit, and so might not be repeatable.
+_MOST_SOLVED_CLASSES = 12
+# Mixes whose shares all differ by less than this factor are trained once.
+_SAME_MIX = 1.02
+
+
+@dataclass(frozen=True, eq=False)
+class NamedMix:
+    """`shares` is (n_classes,). `names` says what is special about it, if anything is."""
+
+    shares: Doubles
+    names: tuple[str, ...] = ()
+
+
+def distance(first: Doubles, second: Doubles) -> float:
+    return float(np.abs(np.log(first / second)).max())
+
+
+def papers_optimum(question: Question) -> OptimalProportions | None:
+    """Eq 22, or the appendix's solution, for the budget or else for half the rows."""
+    task = question.task
+    if not task.n_classes:
+        return None
+    with warnings.catch_warnings():
+        # It warns of its own cost formula, which is not used here.
+        warnings.simplefilter("ignore", EstimateWarning)
+        best = optimal_proportions(
+            dict(zip(task.classes.tolist(), question.dataset.rows.class_counts.tolist(), strict=True)),
+            question.size or question.dataset.n_rows // 2,
+            task.costs,
+            prevalence=question.prevalence,
+            time_limit=1,
+        )
+    return best if best.proved and (best.convex or task.n_classes <= _MOST_SOLVED_CLASSES) else None
+
+
+def _trainable(shares: Doubles, question: Question) -> Doubles:
+    """A class with no share could never be learnt, nor corrected for; it keeps a tenth of its natural one."""
+    shares = np.maximum(shares / shares.sum(), question.natural / 10)
+    return shares / shares.sum()
+
+
+def mixes(question: Question, optimum: OptimalProportions | None) -> list[NamedMix]:
+    """The natural mix first, then the others, each after those that lie nearer to the natural one."""
+    task, natural = question.task, question.natural
+    named = {"natural": natural, "equal classes": np.ones(task.n_classes)}
+    if optimum is not None:
+        named["paper's optimum"] = optimum.proportions
+    # At this mix, the most likely class is also the cheapest.
+    mistakes = (task.costs.sum(axis=1) - task.costs.diagonal()) / (task.n_classes - 1)
+    named["cost-matched"] = question.in_use * np.maximum(mistakes - task.costs.diagonal(), 1e-9)
+    named = {name: _trainable(shares, question) for name, shares in named.items()}
+
+    if task.n_classes == 2:
+        share = natural[task.positive]
+        rare = [round(float(share * factor), 4) for factor in (3, 10, 30) if share * factor < 0.7 * _SWEEP[0]]
+        sweep = [value for value in (*rare, *_SWEEP) if value > share / 3]
+        others = [np.array([1 - value, value] if task.positive else [value, 1 - value]) for value in sweep]
+    else:
+        ends = [named["equal classes"], named["cost-matched"]]
+        others = [_trainable(natural ** (1 - step) * end**step, question) for end in ends for step in _PATH]
+
+    found: list[NamedMix] = []
+    for names, shares in [
+        *(((name,), shares) for name, shares in named.items()),
+        *(((), shares) for shares in others),
+    ]:
+        same = [i for i, mix in enumerate(found) if distance(mix.shares, shares) < np.log(_SAME_MIX)]
+        if same:
+            found[same[0]] = NamedMix(found[same[0]].shares, found[same[0]].names + names)
+        else:
+            found.append(NamedMix(shares, names))
+    return sorted(found, key=lambda mix: distance(mix.shares, natural))

@@ -1,0 +1,161 @@
+"""What `tune` returns."""
+
+from __future__ import annotations
+
+import dataclasses
+import textwrap
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fastboot._text import text_table
+from fastboot.engine import Model
+from fastboot.engine._fitted import Doubles
+from fastboot.measures import Predictions
+from fastboot.tuning._search import Trial
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Interval = tuple[float, float]
+
+
+def number(value: float | None, sign: str = "") -> str:
+    """Three decimals, or more digits for a value that would lose its meaning with so few."""
+    if value is None or not np.isfinite(value):
+        return "undefined"
+    return f"{value:{sign}.3f}" if value == 0 or 0.01 <= abs(value) < 1000 else f"{value:{sign}#.3g}"
+
+
+def span(interval: Interval | None, sign: str = "") -> str:
+    return "" if interval is None else f"{number(interval[0], sign)} to {number(interval[1], sign)}"
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One way to train and decide, scored on the same held-out rows as the others.
+
+    kind: "natural", "mix", "linear", "measure" (trained for it) or "constant".
+    hidden, decay: the network; None for an estimator or the constant answer.
+    proportions: `{label: share}` that it trained on; None for regression.
+    decision: "min_risk", "uncorrected", "tuned", "threshold", "constant" or "none".
+    threshold: with two classes, the cut on the positive class's corrected probability.
+    estimate: its score, corrected for any tuned threshold but not for having been picked.
+    difference, difference_interval: its score minus the chosen one's, paired on the same rows. The 95%
+        intervals hold for all candidates at once, and `tied` says that this one's holds 0.
+    """
+
+    name: str
+    kind: str
+    hidden: tuple[int, ...] | None
+    decay: float | None
+    proportions: dict[Any, float] | None
+    decision: str
+    threshold: float | None
+    estimate: float
+    difference: float
+    difference_interval: Interval | None
+    tied: bool
+    chosen: bool
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """The chosen candidate's averaged out-of-bag answers, and each one's `spread` over the networks."""
+
+    predictions: Predictions
+    spread: Doubles
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tuned:
+    """The model that `tune` delivers, with the evidence for it.
+
+    estimate, interval: the model's score on new rows, corrected for having picked the winner and its
+        threshold, and a 95% interval; None if the measure has no spread to resample.
+    parts: for a measure function, the held-out value of each measure in it.
+    verdict: the advice in plain words. resample: whether a mix other than the natural one was chosen.
+    tied_proportions: the range of the rarest (or the positive) class's share among the mixes that tie.
+    optimum, optimum_bounds: the paper's best mix, and with two classes its bounds on that same share.
+    search: the sizes and decays tried. n_compared: the rows that the candidates were compared on.
+    """
+
+    model: Model
+    measure: str
+    estimate: float
+    interval: Interval | None
+    parts: dict[str, float]
+    verdict: str
+    resample: bool
+    candidates: tuple[Candidate, ...]
+    tied_proportions: Interval | None
+    optimum: dict[Any, float] | None
+    optimum_bounds: Interval | None
+    search: tuple[Trial, ...]
+    n_rows: int
+    n_compared: int
+    n_resamples: int
+    classes: dict[Any, int]
+    positive: Any
+    prevalence: dict[Any, float] | None
+    seed: int
+    warnings: tuple[str, ...]
+    _direction: str = field(repr=False)
+    _held_out: HeldOut = field(repr=False)
+
+    @property
+    def task(self) -> str:
+        return self.model.task
+
+    @property
+    def chosen(self) -> Candidate:
+        return next(candidate for candidate in self.candidates if candidate.chosen)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return everything but the model, in plain Python types."""
+        content = {name: value for name, value in vars(self).items() if name != "model" and name[0] != "_"}
+        return content | {
+            "task": self.task,
+            "chosen": dataclasses.asdict(self.chosen),
+            "candidates": [dataclasses.asdict(candidate) for candidate in self.candidates],
+            "search": [dataclasses.asdict(trial) for trial in self.search],
+        }
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row for each candidate."""
+        import pandas as pd
+
+        return pd.DataFrame([vars(candidate) for candidate in self.candidates])
+
+    def __repr__(self) -> str:
+        rows = [
+            [
+                f"{'*' if candidate.chosen else ' '} {candidate.name}",
+                number(candidate.estimate),
+                "chosen" if candidate.chosen else span(candidate.difference_interval, "+"),
+                "tie" if candidate.tied and not candidate.chosen else "",
+            ]
+            for candidate in self.candidates
+        ]
+        heading = self.measure if len(self.measure) <= 20 else "score"
+        table = text_table(["  candidate", heading, "minus chosen, 95%", ""], rows)
+        score = f"Expected {self.measure} on new rows: {number(self.estimate)}"
+        if self.interval:
+            score += f" (95% interval {span(self.interval)})"
+        if self.parts:
+            score += "; " + ", ".join(f"{name} {number(value)}" for name, value in self.parts.items())
+        model = f"Model: {describe_model(self)}; seed {self.seed}."
+        return "\n\n".join([table, textwrap.fill(self.verdict, 100), f"{score}.\n{model}"])
+
+
+def describe_model(tuned: Tuned) -> str:
+    chosen, count = tuned.chosen, len(tuned.model._fitted)
+    if chosen.hidden is None:
+        return f"the average of {count} fitted estimators"
+    shape = (
+        f"networks of {' and '.join(map(str, chosen.hidden))} hidden units"
+        if chosen.hidden
+        else "linear models"
+    )
+    return f"the average of {count} {shape}, decay {chosen.decay:g}"

@@ -1,0 +1,70 @@
+"""The first step: size and decay, by the loss of the averaged out-of-bag output at the natural mix."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from fastboot.engine._execution import Execution
+from fastboot.engine._training import train, training_job
+from fastboot.network import Network
+from fastboot.resampling._scheme import Plan
+from fastboot.tuning._average import average
+from fastboot.tuning._question import Question
+
+SIZES = ((4,), (16,))
+DECAYS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0)
+_FIRST_DECAYS = (0.3, 1.0, 3.0)
+# A path of decays ends once a step along it gains less than this share of the loss.
+_LEAST_GAIN = 1e-3
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One setting of the search, and its loss: cross-entropy, or squared error."""
+
+    hidden: tuple[int, ...]
+    activation: str
+    decay: float
+    loss: float
+
+    @property
+    def network(self) -> Network:
+        return Network(self.hidden, self.activation, self.decay)
+
+
+def _next_decays(losses: dict[float, float]) -> list[float]:
+    """The loss falls and then rises along the decays, so only a best one at an end needs a further step."""
+    if not losses:
+        return list(_FIRST_DECAYS)
+    best = min(losses, key=losses.__getitem__)
+    at = DECAYS.index(best)
+    for step in (1, -1):
+        if 0 < at < len(DECAYS) - 1 and DECAYS[at + step] not in losses:
+            gained = losses[DECAYS[at - step]] - losses[best] > _LEAST_GAIN * losses[best]
+            return [DECAYS[at + step]] if gained else []
+    return []
+
+
+def search(
+    question: Question, shapes: list[Network], decay: float | None, plan: Plan, execution: Execution
+) -> list[Trial]:
+    """Try each shape along a path of decays, or at the one `decay` if it is fixed."""
+    losses: dict[Network, dict[float, float]] = {shape: {} for shape in shapes}
+
+    def to_try(tried: dict[float, float]) -> list[float]:
+        return _next_decays(tried) if decay is None else [] if tried else [decay]
+
+    while step := [(shape, value) for shape, tried in losses.items() for value in to_try(tried)]:
+        recipes = [
+            question.plain_recipe(Network(shape.hidden, shape.activation, value)) for shape, value in step
+        ]
+        [fits] = train(
+            execution, training_job(question.dataset, recipes, plan, question.seed, label="size and decay")
+        )
+        for (shape, value), fitted in zip(step, fits, strict=True):
+            losses[shape][value] = average(question, fitted, plan, execution).loss
+    return [
+        Trial(shape.hidden, shape.activation, value, tried[value])
+        for shape, tried in losses.items()
+        for value in sorted(tried)
+    ]

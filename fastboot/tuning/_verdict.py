@@ -1,0 +1,92 @@
+"""The advice, in plain words."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from fastboot._checks import plain
+from fastboot.tuning._candidates import percent
+from fastboot.tuning._question import Question
+from fastboot.tuning._result import Candidate, Interval, number, span
+
+
+def _share(question: Question, candidate: Candidate) -> float:
+    assert candidate.proportions
+    return candidate.proportions[plain(question.task.classes[question.task.positive])]
+
+
+def _mix(question: Question, candidate: Candidate) -> str:
+    return f"{percent(_share(question, candidate))} {question.task.classes[question.task.positive]}"
+
+
+def tied_proportions(question: Question, candidates: Sequence[Candidate]) -> Interval | None:
+    """The range of the mixes that tie with the chosen candidate when each decides by its own outputs."""
+    plain_rule = "uncorrected" if question.measure.uses_decisions else None
+    tied = [c for c in candidates if c.tied and c.kind == "mix" and plain_rule in (None, c.decision)]
+    shares = [_share(question, candidate) for candidate in tied]
+    return (min(shares), max(shares)) if shares else None
+
+
+def _rule(question: Question, chosen: Candidate) -> str:
+    if not question.measure.uses_decisions:
+        return ""
+    if chosen.threshold is not None:
+        why = {"min_risk": ", as the costs imply", "tuned": f", the best cut for {question.measure.name}"}
+        positive = question.task.classes[question.task.positive]
+        reason = "" if chosen.threshold == 0.5 else why.get(chosen.decision, "")
+        return f", and answer {positive} when its probability is above {number(chosen.threshold)}{reason}"
+    return {
+        "min_risk": ", and answer with the class of least expected cost",
+        "tuned": f", with cuts tuned for {question.measure.name}",
+    }.get(chosen.decision, ", and take the most likely class at that mix")
+
+
+def _advice(question: Question, chosen: Candidate, compared_mixes: bool) -> str:
+    if chosen.kind == "measure":
+        lead = "Do not resample; train" if compared_mixes else "Train"
+        return f"{lead} for {question.measure.name} itself, which clearly wins{_rule(question, chosen)}."
+    if not question.task.n_classes:
+        return "Use the linear model." if chosen.hidden == () else f"Use the {chosen.name}."
+    if chosen.kind == "mix":
+        lead = "Resample: train on" if compared_mixes else "As asked, train on"
+        return f"{lead} {_mix(question, chosen)}{_rule(question, chosen)}."
+    what = "Train a linear model" if chosen.kind == "linear" else "Train"
+    lead = "Do not resample. " if compared_mixes else ""
+    return f"{lead}{what} on the natural mix ({_mix(question, chosen)}){_rule(question, chosen)}."
+
+
+def _against(question: Question, subject: str, other: Candidate) -> str:
+    better = question.measure.merit_of(other.estimate) > question.measure.merit_of(
+        other.estimate - other.difference
+    )
+    outcome = "ties with it" if other.tied else "does better" if better else "does worse"
+    return (
+        f"{subject} {outcome}: {number(other.estimate)}, a difference of {number(other.difference, '+')} "
+        f"(95% interval {span(other.difference_interval, '+')})."
+    )
+
+
+def verdict(question: Question, candidates: Sequence[Candidate]) -> str:
+    def best(kind: str) -> Candidate | None:
+        others = [c for c in candidates if c.kind == kind and not c.chosen and c.difference_interval]
+        return max(others, key=lambda c: float(question.measure.merit_of(c.estimate)), default=None)
+
+    chosen = next(candidate for candidate in candidates if candidate.chosen)
+    compared_mixes = bool(question.task.n_classes) and question.shares is None
+    sentences = [_advice(question, chosen, compared_mixes)]
+    if (constant := best("constant")) and (
+        constant.tied or "does better" in _against(question, "", constant)
+    ):
+        sentences.insert(0, f"No model is clearly better at {question.measure.name} than a constant answer.")
+    if chosen.kind == "mix" and (natural := best("natural")):
+        sentences.append(_against(question, "The natural mix, with its best rule,", natural))
+    elif mix := best("mix"):
+        sentences.append(_against(question, f"The best other mix, {_mix(question, mix)},", mix))
+    if compared_mixes and (tied := tied_proportions(question, candidates)) and tied[0] < tied[1]:
+        positive = question.task.classes[question.task.positive]
+        sentences.append(f"Mixes from {percent(tied[0])} to {percent(tied[1])} {positive} tie.")
+    if chosen.kind == "linear" and (network := best("natural")):
+        sentences.append(_against(question, "A network", network))
+    elif linear := best("linear"):
+        sentences.append(_against(question, "A linear model", linear))
+    return " ".join(sentences)
