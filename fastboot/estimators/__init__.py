@@ -8,5 +8,6 @@ except ImportError as error:
     ) from error
 
 from fastboot.estimators._networks import NetworkClassifier, NetworkRegressor
+from fastboot.estimators._tuned import TunedClassifier
 
-__all__ = ["NetworkClassifier", "NetworkRegressor"]
+__all__ = ["NetworkClassifier", "NetworkRegressor", "TunedClassifier"]

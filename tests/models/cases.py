@@ -1,6 +1,5 @@
 """A small table, and one model of each kind that can be saved."""
 
-import dataclasses
 import functools
 
 import numpy as np
@@ -47,8 +46,7 @@ def model_of(kind):
     if kind == "average":
         return average(X, two, fb.Learner(small, proportions={"bad": 0.6}), shift=0.4)
     assert kind == "scores"
-    model = model_of("two")
-    return dataclasses.replace(model, _fitted=dataclasses.replace(model._fitted, probabilistic=False))
+    return fb.fit(X, two, fb.Learner(small, objective="auc"))
 
 
 KINDS = ["two", "costs", "three", "regression", "constant", "average", "scores"]

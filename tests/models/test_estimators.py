@@ -16,11 +16,20 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, parametrize_with_checks
 
 import fastboot as fb
-from fastboot.estimators import NetworkClassifier, NetworkRegressor
+from fastboot.estimators import NetworkClassifier, NetworkRegressor, TunedClassifier
 from tests.models.cases import table
 
 X, VALUE = table(150)
 LABELS = np.where(VALUE > 1, "bad", "good")
+FEW = fb.resampling.Bootstrap(12, stratify=True)
+EACH = [
+    NetworkClassifier(),
+    NetworkRegressor(),
+    TunedClassifier(hidden=(), decay=1.0, proportions="natural", resampling=FEW, n_threads=1),
+]
+
+# The checks' tables are tiny, and tune says so.
+pytestmark = pytest.mark.filterwarnings("ignore::fastboot.exceptions.EstimateWarning")
 
 
 def expected_failures(estimator):
@@ -30,12 +39,12 @@ def expected_failures(estimator):
     }
 
 
-@parametrize_with_checks([NetworkClassifier(), NetworkRegressor()], expected_failed_checks=expected_failures)
+@parametrize_with_checks(EACH, expected_failed_checks=expected_failures)
 def test_scikit_learn_s_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("estimator", [NetworkClassifier(), NetworkRegressor()], ids=repr)
+@pytest.mark.parametrize("estimator", EACH, ids=lambda estimator: type(estimator).__name__)
 def test_column_names_are_checked_as_scikit_learn_does(estimator):
     check_dataframe_column_names_consistency(type(estimator).__name__, estimator)
 
@@ -70,6 +79,19 @@ def test_every_parameter_reaches_the_learner():
     np.testing.assert_array_equal(estimator.decision_function(X), model.decision_function(X))
     assert NetworkClassifier(max_iter=7).fit(X, LABELS).n_iter_ == 7
     assert NetworkClassifier(costs={"bad": 3}).fit(X, LABELS).model_.threshold == pytest.approx(0.25)
+
+
+def test_the_tuned_classifier_is_tune_s_model_through_a_pipeline_a_pickle_and_a_file(tmp_path):
+    settings = {"measure": "cost", "costs": {"bad": 4}, "prevalence": {"bad": 0.1}, "hidden": 2, "decay": 1.0}
+    groups = np.arange(len(X)) // 3
+    pipeline = make_pipeline(TunedClassifier(**settings, resampling=FEW, random_state=3))
+    restored = pickle.loads(pickle.dumps(pipeline.fit(X, LABELS, tunedclassifier__groups=groups)))
+    restored[-1].model_.save(tmp_path / "model.npz")
+    tuned = fb.tune(X, LABELS, **settings, resampling=FEW, groups=groups, rng=3)
+    assert restored[-1].result_.estimate == tuned.estimate
+    for model in (restored, fb.load(tmp_path / "model.npz")):
+        np.testing.assert_array_equal(model.predict_proba(X), tuned.model.predict_proba(X))
+        np.testing.assert_array_equal(model.decision_function(X), tuned.model.decision_function(X))
 
 
 def test_the_class_says_what_the_task_is():
