@@ -23,13 +23,15 @@ Interval = tuple[float, float]
 class Noise:
     """How a score would differ on another table of this size.
 
-    moves: changes of the score under redraws of the rows, scaled to all the rows tested.
+    moves: (n_rounds, n_redraws) changes of the score under redraws of the rows, scaled to all rows tested.
+    same_redraws: whether every round met the same redraws.
     n_units: the rows or groups tested.
     n_trials: the n for which one more of them can move the score by 1/n of its `bounds`.
     partial: whether each round tested only some of them, so that the choice of rounds adds noise.
     """
 
     moves: Doubles
+    same_redraws: bool
     n_units: int
     n_trials: float
     bounds: Interval
@@ -46,8 +48,14 @@ class Noise:
         )
 
     def standard_error(self, figure: Figure) -> float:
+        of_one_round = defined_mean(self.moves**2)
+        # Repeats average out what is peculiar to one round's fits, so that part, counted in full, has its
+        # allowance already. Only what is left in the mean of the rounds needs one.
+        of_their_mean = defined_mean(self.moves.mean(axis=0) ** 2) if self.same_redraws else of_one_round
         chosen = figure.monte_carlo_error if self.partial else 0
-        return math.sqrt(OVERLAP * defined_mean(self.moves**2) + (0 if math.isnan(chosen) else chosen**2))
+        return math.sqrt(
+            of_one_round + (OVERLAP - 1) * of_their_mean + (0 if math.isnan(chosen) else chosen**2)
+        )
 
     @property
     def quantile(self) -> float:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from functools import cache
 
 import numpy as np
@@ -18,8 +17,9 @@ from fastboot.measures import Measure, Predictions
 from fastboot.resampling._partitions import unit_count, unit_numbers
 from fastboot.resampling._scheme import Plan
 
-# So many reweightings settle an interval's width to about 2%. They are shared among the first rounds.
-_REWEIGHTINGS, _MOST_REWEIGHTED = 1000, 50
+# (first rounds, redraws of each), which settle an interval's width to within about 3%. Repeats of k folds
+# test the same rows, so they meet the same redraws; single resamples each have their own.
+_FOLD_REDRAWS, _SINGLE_REDRAWS = (5, 500), (50, 20)
 # The fewest rows, over all repeats, that a row must meet in its folds for AUC to be taken within them.
 _FEWEST_MET = 10
 
@@ -38,10 +38,11 @@ class Rounds:
         self.n_rounds = plan.n_resamples // plan.n_folds
         self.scores = {measure: np.full(self.n_rounds, np.nan) for measure in question.measures}
         self.n_undefined = dict.fromkeys(question.measures, 0)
-        n_reweighted = min(self.n_rounds, _MOST_REWEIGHTED)
-        self.shape = (n_reweighted, math.ceil(_REWEIGHTINGS / n_reweighted))
+        most, each = _FOLD_REDRAWS if self.n_folds > 1 else _SINGLE_REDRAWS
+        n_redrawn = min(self.n_rounds, most)
+        self.shape = (n_redrawn, each if self.n_folds > 1 else each * most // n_redrawn)
         self.moves = {m: np.full(self.shape, np.nan) for m in question.measures if "networks" not in m.needs}
-        self.n_tested = np.zeros(n_reweighted)
+        self.n_tested = np.zeros(n_redrawn)
         self.tested, self.ever_tested = np.zeros((2, dataset.n_rows), dtype=bool)
         self.outputs = np.zeros((1, dataset.n_rows, dataset.task.n_outputs))
         self.decisions = np.zeros((1, dataset.n_rows), dtype=np.int32)
@@ -70,7 +71,7 @@ class Rounds:
         if fold == self.n_folds - 1:
             self._score(number)
             if number < len(self.n_tested) and self.tested.any():
-                self._reweight(number)
+                self._redraw(number)
             self.ever_tested |= self.tested
             self.tested[:], self.folds = False, []
 
@@ -107,7 +108,7 @@ class Rounds:
         value = float(single(self._joined())[0]) if self.tested.any() else np.nan
         return value, sum(failed for _, _, failed in self.folds)
 
-    def _reweight(self, number: int) -> None:
+    def _redraw(self, number: int) -> None:
         """Redraw the rows (or groups) with no regard to class, as a new table would, and keep the fits."""
         units, n_units = unit_numbers(self.dataset.rows), unit_count(self.dataset.rows)
         tested = np.unique(units[self.tested])
@@ -119,9 +120,10 @@ class Rounds:
             self.table += joined.confusion[0]
         centres = {measure: measure(joined) for measure in self.moves}
         n_draws, step = self.shape[1], batch_limit(self.dataset.n_rows)
+        first = 0 if self.n_folds > 1 else number * n_draws
         for start in range(0, n_draws, step):
             counts = np.empty((min(step, n_draws - start), n_units), dtype=np.int32)
-            draws.counts(self.question.seed, _kernels.active.Purpose.SEARCH, number * n_draws + start, counts)
+            draws.counts(self.question.seed, _kernels.active.Purpose.SEARCH, first + start, counts)
             redrawn = self._joined(counts.take(units, axis=1))
             for measure, moves in self.moves.items():
                 moves[number, start : start + step] = measure(redrawn) - centres[measure]
@@ -142,7 +144,12 @@ class Rounds:
         )
         bounds = self._bounds(measure)
         return Noise(
-            moves, n_units, self._n_trials(measure, n_units, bounds), bounds, bool((shares < 1).any())
+            moves,
+            self.n_folds > 1,
+            n_units,
+            self._n_trials(measure, n_units, bounds),
+            bounds,
+            bool((shares < 1).any()),
         )
 
     def _bounds(self, measure: Measure) -> tuple[float, float]:
