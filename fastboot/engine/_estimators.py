@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from typing import Any
@@ -14,9 +15,11 @@ from fastboot._data.dataset import Dataset, Features
 from fastboot._data.targets import Task
 from fastboot._kernels import StopFlag
 from fastboot.engine._fitted import Counts, Doubles, Fitted, logits_of
+from fastboot.exceptions import EstimateWarning
 
 # The score of a class that an estimator never saw, or did not choose when it gives only labels.
 _RULED_OUT = -30.0
+_OWN_THRESHOLD = ("FixedThresholdClassifier", "TunedThresholdClassifierCV")
 
 
 def is_estimator(learner: Any) -> bool:
@@ -26,8 +29,12 @@ def is_estimator(learner: Any) -> bool:
 
 
 def codes_its_own_columns(estimator: Any) -> bool:
-    """A pipeline, alone or inside a search, gets X as the user gave it. Any other gets the coded inputs."""
-    return hasattr(estimator, "steps") or hasattr(getattr(estimator, "estimator", None), "steps")
+    """A pipeline, or whatever wraps one or picks columns, gets X as the user gave it. Any other gets coded inputs."""
+    if hasattr(estimator, "steps"):
+        return True
+    if hasattr(estimator, "named_estimators"):
+        return any(hasattr(part, "transformers") for part in estimator.get_params().values())
+    return hasattr(estimator, "estimator") and codes_its_own_columns(estimator.estimator)
 
 
 def check_estimator_suits(estimator: Any, task: Task) -> None:
@@ -37,6 +44,13 @@ def check_estimator_suits(estimator: Any, task: Task) -> None:
         raise ValueError(
             f"learner is {type(estimator).__name__}, which does not suit the task, {task.name}; "
             "choose another, or say what y holds with task="
+        )
+    last = estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
+    if type(last).__name__ in _OWN_THRESHOLD:
+        warnings.warn(
+            f"the threshold of {type(last).__name__} is not used: decisions follow from its scores and the costs",
+            EstimateWarning,
+            stacklevel=2,
         )
 
 
@@ -67,12 +81,11 @@ def fit_estimator(
             return DummyClassifier().fit(drawn[:1], targets[:1]), means
 
     estimator = clone(template)
-    unseeded = [
-        name
-        for name, value in estimator.get_params().items()
-        if name.endswith("random_state") and value is None
-    ]
+    settings = estimator.get_params()
+    unseeded = [name for name, value in settings.items() if name.endswith("random_state") and value is None]
     estimator.set_params(**{name: int(generator.integers(2**31)) for name in unseeded})
+    # Scores of pairs of classes would be read as those of the classes. The setting changes no decision.
+    estimator.set_params(**{name: "ovr" for name in settings if name.endswith("decision_function_shape")})
     estimator.fit(_table(estimator, dataset.features.take(rows), means), targets)
     return estimator, means
 
@@ -122,6 +135,8 @@ class Estimators(Fitted):
         scores = np.full((len(table), self.task.n_classes), _RULED_OUT)
         if hasattr(estimator, "decision_function"):
             margins = estimator.decision_function(table)
+            if margins.ndim == 2:
+                scores += np.minimum(margins.min(axis=1, keepdims=True), 0)
             scores[:, seen] = (
                 np.column_stack([np.zeros_like(margins), margins]) if margins.ndim == 1 else margins
             )

@@ -1,0 +1,179 @@
+"""Estimate how well a network, fitted to the whole table, will do on new rows.
+
+Each measure gets a recommended estimate with a 95% interval, and the bootstrap's estimates beside it.
+The network is the one that the flags describe; nothing is tuned.
+"""
+
+import argparse
+import sys
+from typing import Any
+
+from fastboot._checks import whole_number
+from fastboot.assessment import Assessment, assess
+from fastboot.assessment._question import default_schemes
+from fastboot.cli._labels import add_costs, find_label, parse_costs, parse_shares
+from fastboot.cli._numbers import layer_sizes
+from fastboot.cli._output import add_json, add_out, prepare_folder, to_json, write_json
+from fastboot.cli._run_options import add_run_arguments, run_keywords
+from fastboot.cli._table_options import add_table_arguments, load_table
+from fastboot.engine import Learner
+from fastboot.engine._learner import DECISIONS
+from fastboot.measures import get_measure
+from fastboot.network import ACTIVATIONS, Network
+from fastboot.resampling import Bootstrap, HoldOut, KFold, LeaveOneOut
+from fastboot.tables import Table
+
+# Each scheme, with {flag: argument} for the flags that it takes.
+_SCHEMES: dict[str, tuple[Any, dict[str, str]]] = {
+    "default": (default_schemes, {"resamples": "n_resamples"}),
+    "bootstrap": (Bootstrap, {"resamples": "n_resamples", "stratify": "stratify"}),
+    "kfold": (KFold, {"folds": "n_splits", "repeats": "n_repeats", "stratify": "stratify"}),
+    "leave-one-out": (LeaveOneOut, {}),
+    "hold-out": (HoldOut, {"test": "test", "repeats": "n_repeats", "stratify": "stratify"}),
+}
+_LEAST = {"resamples": 1, "folds": 2, "repeats": 1}
+# An apparent score this many standard errors better than the estimate is worth a word of advice.
+_OVERFIT_ERRORS = 5
+
+
+def _decision(text: str) -> str | float:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def _add_learner_arguments(parser: argparse.ArgumentParser) -> None:
+    add, default = parser.add_argument_group("learner").add_argument, Network()
+    add(
+        "--hidden",
+        type=layer_sizes,
+        default=default.hidden,
+        metavar="N[,N]",
+        help="units in each hidden layer; 0 is a linear model (default: 8)",
+    )
+    add(
+        "--decay",
+        type=float,
+        default=default.decay,
+        metavar="D",
+        help="weight decay; many noisy columns want 10 or more (default: %(default)s)",
+    )
+    add("--activation", choices=ACTIVATIONS, default=default.activation, help="default: %(default)s")
+    add(
+        "--objective",
+        default="auto",
+        metavar="M",
+        help="a measure to train for (default: cross-entropy, or squared error)",
+    )
+    add(
+        "--mix",
+        action="append",
+        metavar="LABEL=SHARE",
+        help="a class's share in training (repeatable; default: the natural mix)",
+    )
+    add(
+        "--decision",
+        type=_decision,
+        default="auto",
+        metavar="RULE",
+        help=f"{', '.join(DECISIONS)}, or a threshold on the positive class",
+    )
+
+
+def _add_scheme_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("resampling").add_argument
+    add(
+        "--scheme",
+        choices=_SCHEMES,
+        default="default",
+        help="the default is 5 x 10 stratified folds and the bootstrap",
+    )
+    add("--resamples", type=int, metavar="B", help="of the bootstrap (default: 200)")
+    add("--folds", type=int, metavar="K", help="for kfold (default: 10)")
+    add("--repeats", type=int, metavar="R", help="for kfold and hold-out (default: 1)")
+    add("--test", type=float, metavar="SHARE", help="for hold-out (default: 0.25)")
+    add("--stratify", action="store_true", default=None, help="keep the classes' shares in every resample")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_table_arguments(parser)
+    parser.add_argument(
+        "--measure",
+        action="append",
+        metavar="M",
+        help="such as auc, f1 or '0.7*auc + 0.3*f1' (repeatable; default: error, auc and any cost, or mse and r2)",
+    )
+    add_costs(parser)
+    parser.add_argument("--positive", metavar="L", help="the positive class (default: the rarer of two)")
+    add_json(parser)
+    add_out(parser, "result.json")
+    _add_learner_arguments(parser)
+    _add_scheme_arguments(parser)
+    add_run_arguments(parser)
+
+
+def _resampling(args: argparse.Namespace, table: Table) -> Any:
+    make, takes = _SCHEMES[args.scheme]
+    flags = {flag for _, others in _SCHEMES.values() for flag in others}
+    given = {flag: value for flag in sorted(flags) if (value := getattr(args, flag)) is not None}
+    for flag, value in given.items():
+        if flag not in takes:
+            schemes = " or ".join(name for name, (_, others) in _SCHEMES.items() if flag in others)
+            raise ValueError(f"--{flag} needs --scheme {schemes}, but the scheme is {args.scheme}")
+        if flag in _LEAST:
+            whole_number(f"--{flag}", value, _LEAST[flag])
+    settings = {takes[flag]: value for flag, value in given.items()}
+    if make is default_schemes:
+        settings["n_units"] = table.n_rows if table.groups is None else len(set(table.groups))
+    return make(**settings)
+
+
+def _classes(args: argparse.Namespace, table: Table) -> list[Any]:
+    for flag in ("cost", "positive", "mix"):
+        if table.classes is None and getattr(args, flag) is not None:
+            raise ValueError(f"--{flag} needs classes, but {table.target} was read as a quantity; see --task")
+    return list(table.classes or ())
+
+
+def _overfits(result: Assessment) -> bool:
+    for name, found in result.items():
+        apparent, estimate = get_measure(name).merit_of([found.methods["apparent"], found.estimate])
+        if found.standard_error and apparent - estimate > _OVERFIT_ERRORS * found.standard_error:
+            return True
+    return False
+
+
+def run(args: argparse.Namespace) -> None:
+    prepare_folder(args.out)
+    table = load_table(args)
+    classes = _classes(args, table)
+    network = Network(args.hidden, args.activation, args.decay)
+    mix = parse_shares("--mix", args.mix, classes)
+    learner = Learner(network, objective=args.objective, proportions=mix, decision=args.decision)
+    options: dict[str, Any] = {
+        "resampling": _resampling(args, table),
+        "costs": parse_costs(args.cost, classes),
+        "positive": None if args.positive is None else find_label("--positive", args.positive, classes),
+    }
+    with run_keywords(args) as keywords:
+        result = assess(
+            table.X,
+            table.y,
+            learner,
+            args.measure,
+            task=table.task,
+            groups=table.groups,
+            **options,
+            **keywords,
+        )
+    content = result.to_dict() | {"table": table.to_dict()}
+    print(to_json(content) if args.json else result)
+    if _overfits(result):
+        print(
+            f"note: with --decay {args.decay:g} this network scores far better on its own rows than on new ones; "
+            "a higher --decay may do better on new ones",
+            file=sys.stderr,
+        )
+    if args.out:
+        write_json(content, args.out)
