@@ -29,7 +29,7 @@ def test_networks_with_masks_are_compared_by_value():
     assert ColumnGroups({"a": ["x", np.int64(1)]}) == ColumnGroups([("x", 1)])
 
 
-@pytest.mark.parametrize("name", ["LBFGS", "ConjugateGradient", "Backprop"])
+@pytest.mark.parametrize("name", ["LBFGS", "ConjugateGradient", "Backprop", "Genetic"])
 def test_absent_connections_are_exact_zeros(name):
     masks = [np.arange(18).reshape(6, 3) % 4 > 0, [[1], [0], [1]]]
     learner = fb.Learner(fb.Network((3,), decay=0.1, masks=masks), getattr(fb.trainers, name)(max_iter=10))

@@ -1,0 +1,38 @@
+"""Masks as arrays (..., n_weights), laid out as the weights are: 1 for present, and 0 for absent."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot.network import Layout
+from fastboot.trainers._workspace import Weights
+
+
+def live(layout: Layout, masks: NDArray[Any]) -> Weights:
+    """Keep only the connections on a path from an input to an output, and the biases of their units."""
+    masks = masks.astype(bool)
+    layers = layout.layers(masks)
+    fed: Any = np.ones(layout.sizes[0], dtype=bool)
+    for connections, _ in layers:
+        connections &= fed[..., :, None]
+        fed = connections.any(axis=-2)
+    needed: Any = np.ones(layout.sizes[-1], dtype=bool)
+    for connections, biases in reversed(layers):
+        connections &= needed[..., None, :]
+        biases[:] = needed
+        needed = connections.any(axis=-1)
+    return masks.astype(np.float32)
+
+
+def first_units(layout: Layout, allowed: Weights, n_units: int) -> Weights:
+    """What is left of the mask `allowed` if each hidden layer has only its first `n_units`."""
+    mask = allowed.copy()
+    for connections, _ in layout.layers(mask)[:-1]:
+        connections[:, n_units:] = 0
+    return live(layout, mask)
+
+
+def n_connections(layout: Layout, masks: NDArray[Any]) -> NDArray[np.int64]:
+    """Count the entries that are not 0, biases apart, as the measure `size` does."""
+    return np.sum([np.count_nonzero(part, axis=(-2, -1)) for part, _ in layout.layers(masks)], axis=0)

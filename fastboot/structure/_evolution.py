@@ -1,0 +1,89 @@
+"""A genetic search over connections and weights together (Khalid 2008, sections 6.2 and 6.3)."""
+
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot import _kernels
+from fastboot._checks import real_number, whole_number
+from fastboot.objectives._losses import usual_loss
+from fastboot.structure._connections import live, n_connections
+from fastboot.structure._search import StructureSearch, Trials
+from fastboot.trainers import LBFGS
+from fastboot.trainers._judge import Doubles, fitness
+from fastboot.trainers._operators import breed
+from fastboot.trainers._trainer import Trained
+from fastboot.trainers._workspace import Weights
+
+
+@dataclass(frozen=True)
+class Evolution(StructureSearch):
+    """A genetic search over connections and weights together.
+
+    The learner's network is trained, and founds a population. Children take units from two parents, their
+    weights mutate, and they lose and gain connections. A network lives on while none as small is better
+    for the learner's objective, and the measure chooses among the survivors.
+
+    n_children: per generation.
+    max_iter: the generations.
+    mutation: as in `trainers.Genetic`.
+    n_steps: iterations of L-BFGS for every other child, to mend what a lost connection broke; 0 for none.
+
+    The other settings are those of `UnitChoice`.
+    """
+
+    _: KW_ONLY
+    n_children: int = 30
+    max_iter: int = 40
+    mutation: float = 1.0
+    n_steps: int = 10
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        whole_number("n_children", self.n_children, 2, 100_000)
+        whole_number("max_iter", self.max_iter)
+        real_number("mutation", self.mutation, above=0, at_most=1000)
+        whole_number("n_steps", self.n_steps)
+
+    def _explore(self, trials: Trials) -> None:
+        founder = trials.train(trials.allowed)
+        if not trials.enter(trials.allowed, founder):
+            return
+        rng = trials.workspace.generator(_kernels.active.Purpose.SEARCH)
+        population, scores = _scored(trials, founder.weights[None])
+        for _ in range(self.max_iter):
+            children, their_scores = _scored(trials, self._children(trials, rng, population))
+            population, scores = np.vstack([population, children]), np.append(scores, their_scores)
+            kept = _front(n_connections(trials.layout, population), scores)
+            population, scores = population[kept], scores[kept]
+        for weights, score in zip(population, scores, strict=True):
+            survivor = Trained(weights, _kernels.active.Status.MAX_ITER, self.max_iter, -float(score))
+            trials.enter(live(trials.layout, weights), survivor)
+
+    def _children(self, trials: Trials, rng: np.random.Generator, population: Weights) -> Weights:
+        # Shuffled, as no survivor is better than another.
+        parents = population[rng.permutation(len(population))]
+        children = breed(rng, parents, self.n_children, trials.layout, self.mutation, sparse=True)
+        masks = live(trials.layout, children * trials.allowed)
+        children *= masks
+        workspace, objective, mender = trials.workspace, trials.objective, LBFGS(max_iter=self.n_steps)
+        if objective._stages or not objective._has_gradient:
+            objective = usual_loss(workspace.dataset.task)
+        for child, mask in zip(children[::2], masks[::2], strict=True) if self.n_steps else ():
+            mended = mender._train(workspace, trials.network, objective, start=child, mask=mask)
+            if mended.status != _kernels.active.Status.DIVERGED:
+                child[:] = mended.weights
+        return children
+
+
+def _scored(trials: Trials, population: Weights) -> tuple[Weights, Doubles]:
+    score, population = fitness(trials.workspace, trials.network, trials.objective, population)
+    return population, score(population)
+
+
+def _front(sizes: NDArray[np.int64], scores: Doubles) -> NDArray[np.intp]:
+    """The places of the networks that beat all others of their size or less."""
+    order = np.lexsort((-scores, sizes))
+    best_so_far = np.maximum.accumulate(scores[order])
+    return order[np.append(True, best_so_far[1:] > best_so_far[:-1])]

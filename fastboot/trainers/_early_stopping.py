@@ -1,0 +1,90 @@
+"""Early stopping (Dupret & Koda 2000, section 5)."""
+
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+
+from fastboot import _kernels
+from fastboot._checks import real_number, whole_number
+from fastboot.network import Network
+from fastboot.objectives import Objective
+from fastboot.trainers._judge import fitness
+from fastboot.trainers._trainer import Monitor, Trained
+from fastboot.trainers._validation import ValidatedTrainer, Validation
+from fastboot.trainers._workspace import Weights, Workspace
+
+
+@dataclass(frozen=True)
+class EarlyStopping(ValidatedTrainer):
+    """Train on most of the drawn rows, and keep the weights that were best on the others.
+
+    measure: what judges the validation rows. None is the objective's measure, or else cross-entropy, squared
+        error for a quantity, or AUC for scores that only rank; those also settle ties.
+    trainer: the trainer to run and stop. None picks one that suits the objective.
+    validation: the share of the distinct drawn rows, or of the groups, to set aside in each class.
+    patience: stop after so many checks without a better network. Training for a measure has stages, and
+        is watched to its end.
+    interval: the iterations from one check to the next.
+
+    `Fits.n_iter` tells the iteration whose weights were kept.
+    """
+
+    _: KW_ONLY
+    patience: int = 20
+    interval: int = 1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        real_number("validation", self.validation, above=0)
+        whole_number("patience", self.patience, 1)
+        whole_number("interval", self.interval, 1)
+
+    def _train(
+        self,
+        workspace: Workspace,
+        network: Network,
+        objective: Objective,
+        *,
+        start: Weights | None = None,
+        mask: Weights | None = None,
+        monitor: Monitor | None = None,
+    ) -> Trained:
+        with self._split(workspace, network, objective) as validation:
+            # Training for a measure begins with a fit to the usual loss, and must not end before its turn.
+            in_stages = bool(objective._stages) or not objective._has_gradient
+            watch = _Watch(validation, np.inf if in_stages else self.patience, self.interval, monitor)
+            start = None if start is None else validation.for_part(start)
+            last = self._inner(objective)._train(
+                workspace, network, objective, start=start, mask=mask, monitor=Monitor(watch, self.interval)
+            )
+            if last.status == _kernels.active.Status.DIVERGED:
+                return last
+            kept = watch.best_or(last)
+        score, ready = fitness(workspace, network, objective, validation.for_whole(kept.weights)[None])
+        loss = -float(score(ready)[0])
+        return kept._replace(weights=ready[0], loss=loss if np.isfinite(loss) else np.nan)
+
+
+class _Watch:
+    """Remembers the best weights that it is shown, and says when to stop."""
+
+    def __init__(self, validation: Validation, patience: float, interval: int, outer: Monitor | None) -> None:
+        self.validation, self.patience, self.interval, self.outer = validation, patience, interval, outer
+        self.best: Trained | None = None
+        self.merits = (-np.inf, -np.inf)
+        self.n_iter = self.n_idle = 0
+
+    def __call__(self, weights: Weights) -> bool:
+        self.n_iter += self.interval
+        if (merits := self.validation.merits(weights)) > self.merits:
+            self.best = Trained(weights.copy(), _kernels.active.Status.STOPPED_EARLY, self.n_iter, np.nan)
+            self.merits, self.n_idle = merits, 0
+        elif self.best is not None:
+            self.n_idle += 1
+        outer_is_due = self.outer and self.n_iter % self.outer.interval < self.interval
+        if self.outer and outer_is_due and self.outer.should_stop(self.validation.for_whole(weights)):
+            return True
+        return self.n_idle >= self.patience
+
+    def best_or(self, last: Trained) -> Trained:
+        return last if self.best is None or self.validation.merits(last.weights) >= self.merits else self.best
