@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from fastboot._checks import plain
 from fastboot.engine._fitted import Doubles, logits_of, probabilities
 from fastboot.tuning._entries import Entry
 from fastboot.tuning._question import Question
@@ -14,6 +13,12 @@ from fastboot.tuning._selection import Selection
 
 def percent(share: float) -> str:
     return f"{100 * share:.0f}%" if share >= 0.0995 else f"{100 * share:.2g}%"
+
+
+def class_name(question: Question, which: int) -> str:
+    """A label that is a number would read badly after another number."""
+    label = str(question.task.classes[which])
+    return f"class {label}" if label.lstrip("-")[:1].isdigit() else label
 
 
 def by_label(question: Question, values: Doubles) -> dict[object, float]:
@@ -58,7 +63,7 @@ def _name(entry: Entry) -> str:
     if entry.finalist is None:
         if not task.n_classes:
             return f"always {number(entry.average.scores[0])}"
-        decided = plain(task.classes[entry.predictions.decisions[0, 0]])
+        decided = class_name(question, entry.predictions.decisions[0, 0])
         return f"always {decided}" if question.measure.uses_decisions else "a constant answer"
     if entry.kind == "linear":
         return "linear model" + _rule_name(entry)
@@ -70,7 +75,7 @@ def _name(entry: Entry) -> str:
     mix = (
         "natural mix"
         if entry.kind == "natural"
-        else f"{percent(shares[task.positive])} {task.classes[task.positive]}"
+        else f"{percent(shares[task.positive])} {class_name(question, task.positive)}"
     )
     names = entry.finalist.names if entry.kind == "mix" and entry.rule.name != "tuned" else ()
     return mix + (f" ({', '.join(names)})" if names else "") + _rule_name(entry)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastboot.engine._fitted import Doubles
+from fastboot.engine._mix import fill_budget
 from fastboot.exceptions import EstimateWarning
 from fastboot.theory import OptimalProportions, optimal_proportions
 from fastboot.tuning._question import Question
@@ -16,8 +17,10 @@ _SWEEP = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 _PATH = (0.25, 0.5, 0.75)
 # The solver's proof for more classes than this depends on a time limit, and so might not be repeatable.
 _MOST_SOLVED_CLASSES = 12
-# Mixes whose shares all differ by less than this factor are trained once.
-_SAME_MIX = 1.02
+# A point of the sweep is left out if another mix has all its shares within this factor.
+_SAME_MIX = 1.05
+# A mix that a budget misses by more than this no longer deserves its name.
+_SHORTFALL = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +59,14 @@ def _trainable(shares: Doubles, question: Question) -> Doubles:
     return shares / shares.sum()
 
 
+def _within_budget(shares: Doubles, question: Question) -> Doubles:
+    """The mix that a resample's distinct rows can give to the budget, once a class has run out."""
+    assert question.size
+    at_hand = np.ceil((1 - 1 / np.e) * question.dataset.rows.class_counts).astype(np.int64)
+    counts = np.maximum(fill_budget(shares, question.size, at_hand), 1)
+    return counts / counts.sum()
+
+
 def mixes(question: Question, optimum: OptimalProportions | None) -> list[NamedMix]:
     """The natural mix first, then the others, each after those that lie nearer to the natural one."""
     task, natural = question.task, question.natural
@@ -81,7 +92,11 @@ def mixes(question: Question, optimum: OptimalProportions | None) -> list[NamedM
         *(((name,), shares) for name, shares in named.items()),
         *(((), shares) for shares in others),
     ]:
-        same = [i for i, mix in enumerate(found) if distance(mix.shares, shares) < np.log(_SAME_MIX)]
+        reachable = _within_budget(shares, question) if found and question.size else shares
+        if np.abs(reachable - shares).max() > _SHORTFALL:
+            names, shares = (), reachable
+        near = 1e-9 if names else np.log(_SAME_MIX)
+        same = [i for i, mix in enumerate(found) if distance(mix.shares, shares) < near]
         if same:
             found[same[0]] = NamedMix(found[same[0]].shares, found[same[0]].names + names)
         else:

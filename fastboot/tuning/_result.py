@@ -21,15 +21,25 @@ if TYPE_CHECKING:
 Interval = tuple[float, float]
 
 
-def number(value: float | None, sign: str = "") -> str:
-    """Three decimals, or more digits for a value that would lose its meaning with so few."""
+def number(value: float | None, sign: str = "", like: float | None = None) -> str:
+    """Three decimals, or as many as suit a value of the size of `like`, which is `value` by default."""
     if value is None or not np.isfinite(value):
         return "undefined"
-    return f"{value:{sign}.3f}" if value == 0 or 0.01 <= abs(value) < 1000 else f"{value:{sign}#.3g}"
+    size = abs(value if like is None else like)
+    if not size or 0.03 <= size < 100:
+        return f"{value:{sign}.3f}"
+    return (
+        f"{value:{sign}.{max(2 - int(np.floor(np.log10(size))), 0)}f}"
+        if 1e-5 < size < 1e9
+        else f"{value:{sign}.3g}"
+    )
 
 
-def span(interval: Interval | None, sign: str = "") -> str:
-    return "" if interval is None else f"{number(interval[0], sign)} to {number(interval[1], sign)}"
+def span(interval: Interval | None, sign: str = "", like: float | None = None) -> str:
+    if interval is None:
+        return ""
+    like = max(map(abs, interval)) if like is None else like
+    return f"{number(interval[0], sign, like)} to {number(interval[1], sign, like)}"
 
 
 @dataclass(frozen=True)
@@ -132,8 +142,8 @@ class Tuned:
         rows = [
             [
                 f"{'*' if candidate.chosen else ' '} {candidate.name}",
-                number(candidate.estimate),
-                "chosen" if candidate.chosen else span(candidate.difference_interval, "+"),
+                number(candidate.estimate, like=self.estimate),
+                "chosen" if candidate.chosen else span(candidate.difference_interval, "+", self.estimate),
                 "tie" if candidate.tied and not candidate.chosen else "",
             ]
             for candidate in self.candidates

@@ -66,11 +66,11 @@ def _replicates(entries: list[Entry], plan: Plan, execution: Execution) -> Doubl
     return execution.gather(work, plan.n_resamples, batch_limit(2 * plan.n_rows))
 
 
-def _threshold_correction(entry: Entry, plan: Plan, execution: Execution) -> float:
-    """How the value changes on other rows when the threshold is chosen without them."""
+def _threshold_changes(entry: Entry, plan: Plan, execution: Execution) -> Doubles:
+    """(n_replicates,) changes of the value on other rows when the threshold is chosen without them."""
     question, tuned_for, predictions = entry.average.question, entry.rule.measure, entry.predictions
     if tuned_for is None or not question.measure.uses_decisions:
-        return 0.0
+        return np.zeros(plan.n_resamples)
 
     def work(start: int, stop: int, _: StopFlag) -> Doubles:
         counts = plan.counts(start, stop)
@@ -80,7 +80,8 @@ def _threshold_correction(entry: Entry, plan: Plan, execution: Execution) -> flo
 
     exact = question.task.n_classes == 2 and tuned_for.confusion_only
     n = _THRESHOLD_REPLICATES if exact else _SEARCHED_THRESHOLD_REPLICATES
-    return float(_mean(execution.gather(work, n, batch_limit(plan.n_rows * question.task.n_outputs))))
+    changes = execution.gather(work, n, batch_limit(plan.n_rows * question.task.n_outputs))
+    return np.resize(changes, plan.n_resamples)
 
 
 def _margins(deviations: Doubles) -> Doubles:
@@ -95,14 +96,18 @@ def _margins(deviations: Doubles) -> Doubles:
 
 
 def _choose(merits: Doubles, margins: Doubles, ranks: Doubles) -> NDArray[np.intp]:
-    """For each row of `merits` (n, n_entries), the best of the simplest entries that no other clearly beats."""
+    """For each row of `merits` (n, n_entries), start from the simplest entry, and leave one only for the
+    simplest of those that clearly beat it. An entry cannot then win by being too noisy to be beaten.
+    """
     merits = np.where(np.isfinite(ranks) & np.isfinite(merits), merits, np.nan)
-    beaten = (merits[:, None, :] - merits[:, :, None] > margins + 1e-12 * np.abs(merits[:, None, :])).any(
-        axis=2
-    )
-    open_ranks = np.where(beaten | np.isnan(merits), np.inf, ranks)
-    simplest = np.isfinite(open_ranks) & (open_ranks == open_ranks.min(axis=1, keepdims=True))
-    return np.where(simplest, merits, -np.inf).argmax(axis=1)
+    chosen, challengers = np.zeros(len(merits), dtype=np.intp), ~np.isnan(merits)
+    while challengers.any():
+        open_ranks = np.where(challengers, ranks, np.inf)
+        simplest = challengers & (open_ranks == open_ranks.min(axis=1, keepdims=True))
+        chosen = np.where(challengers.any(axis=1), np.where(simplest, merits, -np.inf).argmax(axis=1), chosen)
+        own = np.take_along_axis(merits, chosen[:, None], axis=1)
+        challengers = merits - own > margins[chosen] + 1e-12 * np.abs(own)
+    return chosen
 
 
 def select(question: Question, entries: list[Entry], execution: Execution) -> Selection:
@@ -110,7 +115,8 @@ def select(question: Question, entries: list[Entry], execution: Execution) -> Se
     # A prevalence that was given is not uncertain; that of the rows at hand is.
     scheme = Bootstrap(_REPLICATES, stratify=question.prevalence is not None)
     plan = scheme._plan(question.dataset.rows, question.seed ^ _OTHER_SEED)
-    corrections = np.array([_threshold_correction(entry, plan, execution) for entry in entries])
+    changes = np.stack([_threshold_changes(entry, plan, execution) for entry in entries], axis=1)
+    corrections = _mean(changes)
     values = np.clip(np.array([entry.value for entry in entries]) + corrections, *measure.bounds)
     drawn, others = np.moveaxis(_replicates(entries, plan, execution) + corrections, 1, 0)
 
@@ -120,12 +126,13 @@ def select(question: Question, entries: list[Entry], execution: Execution) -> Se
         raise ValueError(
             f"measure {measure.name!r} is undefined on the held-out rows; a class may have too few rows"
         )
-    margins = _margins(drawn - _mean(drawn))
+    # A tuned threshold adds its own uncertainty. The other rows vary e - 1 times as much as a table does.
+    deviations = drawn - _mean(drawn) + np.nan_to_num(changes - corrections) / np.sqrt(np.e - 1)
+    margins = _margins(deviations)
     chosen = int(_choose(measure.merit_of(values)[None], margins, ranks)[0])
     winners = _choose(measure.merit_of(drawn), margins, ranks)
     correction = _mean(others[np.arange(len(others)), winners] - others[:, chosen])
     # A simple entry is sometimes kept though another scores better. That is no ground to report more.
     if measure.merit_of(values[chosen] + correction) > measure.merit_of(values[chosen]):
         correction = np.zeros(())
-    errors = np.sqrt(_mean((drawn - _mean(drawn)) ** 2))
-    return Selection(chosen, values, errors, margins[chosen], float(correction))
+    return Selection(chosen, values, np.sqrt(_mean(deviations**2)), margins[chosen], float(correction))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from fastboot._checks import plain
-from fastboot.tuning._candidates import percent
+from fastboot.tuning._candidates import class_name, percent
 from fastboot.tuning._question import Question
 from fastboot.tuning._result import Candidate, Interval, number, span
 
@@ -16,7 +16,7 @@ def _share(question: Question, candidate: Candidate) -> float:
 
 
 def _mix(question: Question, candidate: Candidate) -> str:
-    return f"{percent(_share(question, candidate))} {question.task.classes[question.task.positive]}"
+    return f"{percent(_share(question, candidate))} {class_name(question, question.task.positive)}"
 
 
 def tied_proportions(question: Question, candidates: Sequence[Candidate]) -> Interval | None:
@@ -32,7 +32,7 @@ def _rule(question: Question, chosen: Candidate) -> str:
         return ""
     if chosen.threshold is not None:
         why = {"min_risk": ", as the costs imply", "tuned": f", the best cut for {question.measure.name}"}
-        positive = question.task.classes[question.task.positive]
+        positive = class_name(question, question.task.positive)
         reason = "" if chosen.threshold == 0.5 else why.get(chosen.decision, "")
         return f", and answer {positive} when its probability is above {number(chosen.threshold)}{reason}"
     return {
@@ -55,15 +55,18 @@ def _advice(question: Question, chosen: Candidate, compared_mixes: bool) -> str:
     return f"{lead}{what} on the natural mix ({_mix(question, chosen)}){_rule(question, chosen)}."
 
 
+def _beats_chosen(question: Question, other: Candidate) -> bool:
+    merit_of = question.measure.merit_of
+    return bool(merit_of(other.estimate) > merit_of(other.estimate - other.difference))
+
+
 def _against(question: Question, subject: str, other: Candidate) -> str:
-    better = question.measure.merit_of(other.estimate) > question.measure.merit_of(
-        other.estimate - other.difference
+    outcome = (
+        "ties with it" if other.tied else "does better" if _beats_chosen(question, other) else "does worse"
     )
-    outcome = "ties with it" if other.tied else "does better" if better else "does worse"
-    return (
-        f"{subject} {outcome}: {number(other.estimate)}, a difference of {number(other.difference, '+')} "
-        f"(95% interval {span(other.difference_interval, '+')})."
-    )
+    difference = number(other.difference, "+", other.estimate)
+    interval = span(other.difference_interval, "+", other.estimate)
+    return f"{subject} {outcome}: {number(other.estimate)}, a difference of {difference} (95% interval {interval})."
 
 
 def verdict(question: Question, candidates: Sequence[Candidate]) -> str:
@@ -74,16 +77,14 @@ def verdict(question: Question, candidates: Sequence[Candidate]) -> str:
     chosen = next(candidate for candidate in candidates if candidate.chosen)
     compared_mixes = bool(question.task.n_classes) and question.shares is None
     sentences = [_advice(question, chosen, compared_mixes)]
-    if (constant := best("constant")) and (
-        constant.tied or "does better" in _against(question, "", constant)
-    ):
+    if (constant := best("constant")) and (constant.tied or _beats_chosen(question, constant)):
         sentences.insert(0, f"No model is clearly better at {question.measure.name} than a constant answer.")
     if chosen.kind == "mix" and (natural := best("natural")):
         sentences.append(_against(question, "The natural mix, with its best rule,", natural))
     elif mix := best("mix"):
         sentences.append(_against(question, f"The best other mix, {_mix(question, mix)},", mix))
     if compared_mixes and (tied := tied_proportions(question, candidates)) and tied[0] < tied[1]:
-        positive = question.task.classes[question.task.positive]
+        positive = class_name(question, question.task.positive)
         sentences.append(f"Mixes from {percent(tied[0])} to {percent(tied[1])} {positive} tie.")
     if chosen.kind == "linear" and (network := best("natural")):
         sentences.append(_against(question, "A network", network))
