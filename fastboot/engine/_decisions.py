@@ -89,6 +89,11 @@ class Rule:
             raise ValueError(
                 f"decision={decision!r} is a threshold, which needs 2 classes; there are {task.n_classes}"
             )
+        if not probabilistic:
+            raise ValueError(
+                f"decision={decision!r} is a threshold, which needs probabilities; this learner lacks them, so "
+                "use 'tuned' or a measure"
+            )
         shift = odds_shift(1 - decision, decision) if task.positive else odds_shift(decision, 1 - decision)
         return cls("threshold", np.array([shift]))
 

@@ -63,9 +63,16 @@ class Judge:
             networks=_View(self, population, raw_shifts),
         )
 
-    def merits(self, measure: Measure, population: Weights, shifts: Doubles | None = None) -> Doubles:
-        """Return (n,) merits, with minus infinity where the measure is undefined. `shifts` is (n_outputs,)."""
-        merits = [measure.merit(self.predictions(part, shifts)) for part in self.parts(population)]
+    def merits(self, measure: Measure, population: Weights) -> Doubles:
+        """Return (n,) merits, with minus infinity where the measure is undefined.
+
+        The output biases serve as thresholds if they can. If not, each network is given its best ones.
+        """
+        searches = measure.uses_decisions and not self._biases_are_free(measure)
+        merits = [
+            measure.merit(self.predictions(part, self.best_shifts(measure, part) if searches else None))
+            for part in self.parts(population)
+        ]
         return np.fmax(np.concatenate(merits), -np.inf)
 
     def parts(self, population: Weights) -> Iterator[Weights]:
@@ -73,19 +80,22 @@ class Judge:
         size = max(1, _CELLS_PER_CALL // (len(self.y) * self.task.n_outputs))
         return (population[start : start + size] for start in range(0, len(population), size))
 
+    def tuned(self, measure: Measure, population: Weights) -> Weights:
+        """Return a copy whose output biases hold the best thresholds, if they can."""
+        population = population.copy()
+        if measure.uses_decisions and self._biases_are_free(measure):
+            for part in self.parts(population):
+                _, biases = self.layout.layers(part)[-1]
+                biases += self.best_shifts(measure, part).astype(np.float32)
+        return population
+
+    def _biases_are_free(self, measure: Measure) -> bool:
+        """Moving them changes probabilities and, through the softmax, the order of many classes' scores."""
+        return not (self.probabilistic or (self.task.n_classes > 2 and "ranking" in measure.needs))
+
     def best_shifts(self, measure: Measure, population: Weights) -> Doubles:
         """Return the (n, n_outputs) shifts under which each network's decisions are best for the measure."""
-        return np.concatenate(
-            [best_shifts(measure, self.predictions(part)) for part in self.parts(population)]
-        )
-
-    def tuned(self, measure: Measure, population: Weights) -> Weights:
-        """Return a copy whose output biases hold the best shifts, unless they must stay probabilities."""
-        population = population.copy()
-        if measure.uses_decisions and not self.probabilistic:
-            _, biases = self.layout.layers(population)[-1]
-            biases += self.best_shifts(measure, population).astype(np.float32)
-        return population
+        return best_shifts(measure, self.predictions(population))
 
 
 def _decide(outputs: NDArray[np.float32], shifts: Doubles) -> NDArray[np.int32]:
@@ -139,18 +149,7 @@ def fitness(
     if measure is None:
         return lambda population: -_losses(workspace, network, objective, population), start
     judge = Judge(workspace, network, objective.gives_probabilities)
-    if not (measure.uses_decisions and judge.probabilistic):
-        return lambda population: judge.merits(measure, population), judge.tuned(measure, start)
-
-    def at_best_thresholds(population: Weights) -> Doubles:
-        # The biases belong to the probabilities, so each network needs a threshold of its own.
-        merits = [
-            measure.merit(judge.predictions(part, judge.best_shifts(measure, part)))
-            for part in judge.parts(population)
-        ]
-        return np.fmax(np.concatenate(merits), -np.inf)
-
-    return at_best_thresholds, start
+    return lambda population: judge.merits(measure, population), judge.tuned(measure, start)
 
 
 def _losses(workspace: Workspace, network: Network, objective: Objective, population: Weights) -> Doubles:
