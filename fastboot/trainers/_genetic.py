@@ -12,7 +12,7 @@ from fastboot.objectives import Objective
 from fastboot.objectives._losses import usual_loss
 from fastboot.trainers._gradient import LBFGS
 from fastboot.trainers._judge import fitness
-from fastboot.trainers._operators import breed, fittest, random_population
+from fastboot.trainers._operators import breed, counts_weights, fittest, random_population
 from fastboot.trainers._trainer import Monitor, Trained, Trainer
 from fastboot.trainers._workspace import Weights, Workspace
 
@@ -71,9 +71,7 @@ class Genetic(Trainer):
         present = workspace.mask(network, mask)
         score, population = fitness(workspace, network, objective, population * present)
         scores = score(population)
-        sparse = objective._measure is not None and "size" in {
-            one.name for one in objective._measure._singles()
-        }
+        sparse = counts_weights(objective._measure)
 
         n_iter = n_idle = 0
         while True:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot.measures import Measure
 from fastboot.network import Layout
 from fastboot.trainers._workspace import Weights
 
@@ -83,6 +84,11 @@ def thin(rng: np.random.Generator, population: Weights, biases: Flags) -> Weight
     draws = rng.uniform(-1, 1, (len(population), 1))
     n_dropped = np.where(draws > 0, np.floor(present.sum(axis=1, keepdims=True) ** np.abs(draws)), 0)
     return np.where(present & (ranks < n_dropped), np.float32(0), population)
+
+
+def counts_weights(measure: Measure | None) -> bool:
+    """Whether a weight of 0 can please the measure, so that breeding should be `sparse`."""
+    return measure is not None and any(single.name == "size" for single in measure._singles())
 
 
 def breed(
