@@ -1,0 +1,47 @@
+"""A population's AUC at 1000 rows, against a NumPy forward pass and `roc_auc_score` for each member."""
+
+import timeit
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+
+import fastboot as fb
+from fastboot import _kernels
+from fastboot._data.dataset import Dataset
+from fastboot.measures import get_measure
+from fastboot.trainers._judge import Judge
+from fastboot.trainers._operators import random_population
+from fastboot.trainers._workspace import Workspace
+
+N_ROWS, N_MEMBERS, TARGET = 1000, 100, 20
+
+
+@pytest.mark.parametrize(("n_inputs", "n_hidden"), [(6, 8), (20, 8), (60, 16)])
+def test_population_auc(benchmark, n_inputs, n_hidden):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(N_ROWS, n_inputs))
+    X = (X - X.mean(axis=0)) / X.std(axis=0)
+    y = (X[:, 0] + rng.normal(size=N_ROWS) > 0.7).astype(int)
+    workspace = Workspace(Dataset.read(X, y), 0, _kernels.stop_flag())
+    workspace.load(0, np.ones(N_ROWS, dtype=np.int32), np.ones(2))
+    judge, auc = Judge(workspace, fb.Network((n_hidden,)), probabilistic=False), get_measure("auc")
+    population = random_population(rng, judge.layout, N_MEMBERS)
+    # The peer too works in float32, and has its arrays ready.
+    inputs = X.astype(np.float32)
+    arrays = [np.ascontiguousarray(array) for layer in judge.layout.layers(population) for array in layer]
+
+    def peer():
+        return [
+            roc_auc_score(y, (np.tanh(inputs @ first + hidden) @ last + bias)[:, 0])
+            for first, hidden, last, bias in zip(*arrays, strict=True)
+        ]
+
+    # Rounding may swap a few of the 200,000 pairs.
+    np.testing.assert_allclose(benchmark(judge.merits, auc, population), peer(), atol=1e-4)
+    if benchmark.stats is None:
+        pytest.skip("timing is disabled")
+    ratio = np.median(timeit.repeat(peer, number=1, repeat=7)) / benchmark.stats["median"]
+    benchmark.extra_info.update(times_the_peer=round(ratio, 1), variant=_kernels.variant, n_threads=1)
+    print(f"\n{n_inputs} inputs, {n_hidden} hidden units, {_kernels.variant}: {ratio:.1f} times the peer")
+    assert ratio >= TARGET
