@@ -19,6 +19,7 @@ TRAINERS = {
     "conjugate-gradient": trainers.ConjugateGradient(),
     "lbfgs": trainers.LBFGS(),
     "backprop": trainers.Backprop(max_iter=3000),
+    "noise": trainers.NoiseReaction(),
 }
 
 

@@ -1,0 +1,27 @@
+"""Here the peer is fastboot itself, on one thread or on a tenth of the work."""
+
+import pytest
+
+from bench.peers.work import Work
+from bench.test_equal_work import SHAPES
+
+
+@pytest.mark.parametrize("shape", ["64x6-6", "11183x6-8"])
+def test_two_threads(shape, versus, all_cores):
+    work = Work(*SHAPES[shape])
+    assert (work.ours(n_threads=2).loss == work.ours().loss).all()
+    versus(lambda: work.ours(n_threads=2), {"one thread": work.ours}, rounds=15, targets={"one thread": 1.8})
+
+
+@pytest.mark.parametrize(
+    ("small", "large"),
+    [
+        pytest.param((1000, 20, (8,), 50), (10_000, 20, (8,), 50), id="1000 rows"),
+        pytest.param((10_000, 20, (8,), 8), (100_000, 20, (8,), 8), id="10000 rows"),
+        pytest.param((100_000, 20, (8,), 2), (1_000_000, 20, (8,), 2), id="100000 rows"),
+        pytest.param((1000, 20, (8,), 50), (1000, 20, (8,), 500), id="50 networks"),
+    ],
+)
+def test_ten_times_the_work(small, large, versus):
+    peer = "11 times the smaller job"
+    versus(Work(*large).ours, {peer: Work(*small).ours}, scale={peer: 11}, targets={peer: 1})
