@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from fastboot._checks import listing
 from fastboot._text import text_table
-from fastboot.assessment._intervals import Interval, Uncertainty, paired_uncertainty
+from fastboot.assessment._intervals import Interval, Uncertainty, uncertainty
 from fastboot.assessment._results import Assessment, interval_text, number, public_fields
 from fastboot.measures import MeasureSpec
 
@@ -62,17 +62,17 @@ class Comparison(Mapping[str, Assessment]):
         """Return `first` minus `second` in `measure`, which is by default the first one assessed."""
         measure = next(iter(self[first])) if measure is None else measure
         one, other = self[first][measure], self[second][measure]
-        figure = one._figure - other._figure
+        centres = [a - b for a, b in zip(one._centres, other._centres, strict=True)]
         if one._noise and other._noise:
-            sure = paired_uncertainty(figure, one._noise - other._noise)
+            sure = uncertainty(centres, one._noise - other._noise, paired=True)
         else:
             sure = Uncertainty(reason=one.reason)
         return Difference(
             first=first,
             second=second,
             measure=one.measure,
-            estimate=figure.value,
-            monte_carlo_error=figure.monte_carlo_error,
+            estimate=centres[0].value,
+            monte_carlo_error=centres[0].monte_carlo_error,
             **vars(sure),
         )
 

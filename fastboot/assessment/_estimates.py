@@ -38,8 +38,10 @@ def estimate(measure: Measure, on_all_rows: Predictions, tallies: Sequence[Tally
     first = tallies[0]
     method = _recommended(first.kind, figures)
     noise = None if first.kind == BUDGET else first.rounds.noise(measure)
+    # .632+ flatters a learner that memorises, and out of bag is hard on any, so the interval spans both.
+    centres = (figures[method], figures["out_of_bag"]) if first.kind == BOOTSTRAP else (figures[method],)
     if noise:
-        sure = uncertainty(figures[method], noise)
+        sure = uncertainty(centres, noise)
     elif method == "population":
         sure = Uncertainty(reason="the whole population was scored, which leaves only Monte Carlo error")
     elif first.kind == BUDGET:
@@ -60,7 +62,7 @@ def estimate(measure: Measure, on_all_rows: Predictions, tallies: Sequence[Tally
         n_undefined={name: figure.n_undefined for name, figure in figures.items()},
         delta_error=bagged.delta_error(measure) if bagged else None,
         scores=first.rounds.scores[measure],
-        _figure=figures[method],
+        _centres=centres,
         _noise=noise,
     )
 

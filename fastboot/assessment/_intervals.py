@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import dataclasses
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from fastboot.assessment._figures import Figure, defined_mean
 from fastboot.engine._fitted import Doubles
@@ -13,6 +16,8 @@ LEVEL = 0.95
 # Held-out scores are not independent, since each row also trains the fits that test the others. That can
 # up to double their variance. This allowance is Nadeau & Bengio's (2003), k (1/J + 1/(k - 1)), at 5 x 10 folds.
 OVERLAP = 10 * (1 / 50 + 1 / 9)
+# In a difference between learners, what the rows themselves bring cancels, so the whole doubling is allowed.
+_PAIRED_OVERLAP = 2
 # Half a row that is wholly wrong, as in Jeffreys' prior, keeps a perfect score from looking certain.
 _UNSEEN_ROWS = 0.5
 
@@ -47,14 +52,18 @@ class Noise:
             bounds=(-span, span),
         )
 
-    def standard_error(self, figure: Figure) -> float:
-        of_one_round = defined_mean(self.moves**2)
-        # Repeats average out what is peculiar to one round's fits, so that part, counted in full, has its
-        # allowance already. Only what is left in the mean of the rounds needs one.
-        of_their_mean = defined_mean(self.moves.mean(axis=0) ** 2) if self.same_redraws else of_one_round
+    def standard_error(self, figure: Figure, overlap: float) -> float:
+        of_one_round = of_their_mean = defined_mean(self.moves**2)
+        if self.same_redraws:
+            # Repeats average out what is peculiar to one round's fits, so that part, counted in full, has its
+            # allowance already. Only what is left in the mean of the rounds needs one.
+            n_defined = np.isfinite(self.moves).sum(axis=0)
+            of_their_mean = defined_mean(
+                (np.nansum(self.moves, axis=0) / np.where(n_defined, n_defined, np.nan)) ** 2
+            )
         chosen = figure.monte_carlo_error if self.partial else 0
         return math.sqrt(
-            of_one_round + (OVERLAP - 1) * of_their_mean + (0 if math.isnan(chosen) else chosen**2)
+            of_one_round + (overlap - 1) * of_their_mean + (0 if math.isnan(chosen) else chosen**2)
         )
 
     @property
@@ -71,11 +80,6 @@ class Uncertainty:
     interval: Interval | None = None
     standard_error: float | None = None
     reason: str | None = None
-
-
-_CONSTANT = Uncertainty(
-    reason="every held-out row gives the same score, and the measure has no bounds to go by"
-)
 
 
 def wilson(share: float, n_trials: float, quantile: float) -> Interval:
@@ -102,38 +106,42 @@ def _half_bounded(value: float, half: float, bound: float) -> Interval:
     return first, last
 
 
-def _obstacle(figure: Figure, noise: Noise) -> Uncertainty | None:
-    if math.isnan(figure.value):
-        return Uncertainty(reason="the measure is undefined on the held-out rows")
-    if noise.n_units < 2 or not math.isfinite(noise.standard_error(figure)):
-        return Uncertainty(reason="too few rows or groups are held out to show how the measure varies")
-    return None
-
-
-def uncertainty(figure: Figure, noise: Noise) -> Uncertainty:
-    if obstacle := _obstacle(figure, noise):
-        return obstacle
-    value, error = figure.value, noise.standard_error(figure)
+def _around_score(value: float, error: float, noise: Noise) -> Interval | None:
     bounds = [bound for bound in noise.bounds if math.isfinite(bound)]
     if len(set(bounds)) == 2:
-        return Uncertainty(_bounded(value, error, noise), error)
+        return _bounded(value, error, noise)
     half = noise.quantile * error
     if half <= 1e-12 * abs(value) or value in bounds:
-        return _CONSTANT
-    return Uncertainty(
-        _half_bounded(value, half, bounds[0]) if bounds else (value - half, value + half), error
-    )
+        return None
+    return _half_bounded(value, half, bounds[0]) if bounds else (value - half, value + half)
 
 
-def paired_uncertainty(figure: Figure, noise: Noise) -> Uncertainty:
-    """For a difference of two figures, with the difference of their noises."""
-    if obstacle := _obstacle(figure, noise):
-        return obstacle
-    value, error, span = figure.value, noise.standard_error(figure), noise.bounds[1]
-    half = noise.quantile * error
+def _around_difference(value: float, error: float, noise: Noise) -> Interval | None:
+    half, span = noise.quantile * error, noise.bounds[1]
     if math.isfinite(span):
-        # Two learners that agree on every row seen may still differ on as many as a share of 0 allows.
-        half = max(half, span * wilson(0, noise.n_trials, noise.quantile)[1] if error < 1e-12 else 0)
-    if not half:
-        return _CONSTANT
-    return Uncertainty((max(value - half, -span), min(value + half, span)), error)
+        half = noise.quantile * math.sqrt(error**2 + _UNSEEN_ROWS * (span / noise.n_trials) ** 2)
+        if error < 1e-12:
+            # Two learners that agree on every row seen may still differ on as many as a share of 0 allows.
+            half = span * wilson(0, noise.n_trials, noise.quantile)[1]
+    return (max(value - half, -span), min(value + half, span)) if half else None
+
+
+def uncertainty(figures: Sequence[Figure], noise: Noise, *, paired: bool = False) -> Uncertainty:
+    """The interval of the first figure, stretched over that of a second if there is one.
+
+    The second is one whose bias runs the other way, and reaching it takes the place of the allowance for overlap.
+    `paired` says that the figures and the noise are differences between two learners.
+    """
+    if math.isnan(figures[0].value):
+        return Uncertainty(reason="the measure is undefined on the held-out rows")
+    overlap = _PAIRED_OVERLAP if paired else OVERLAP if len(figures) == 1 else 1
+    error = noise.standard_error(figures[0], overlap)
+    if noise.n_units < 2 or not math.isfinite(error):
+        return Uncertainty(reason="too few rows or groups are held out to show how the measure varies")
+    around = _around_difference if paired else _around_score
+    ends = [end for figure in figures for end in around(figure.value, error, noise) or ()]
+    if not ends:
+        return Uncertainty(
+            reason="every held-out row gives the same score, and the measure has no bounds to go by"
+        )
+    return Uncertainty((min(ends), max(ends)), error)

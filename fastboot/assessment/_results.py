@@ -66,7 +66,7 @@ class Estimate:
     n_undefined: dict[str, int]
     delta_error: float | None
     scores: Doubles
-    _figure: Figure
+    _centres: tuple[Figure, ...]
     _noise: Noise | None
 
     @property

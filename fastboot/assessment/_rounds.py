@@ -139,17 +139,15 @@ class Rounds:
         n_units = len(np.unique(units))
         # A round that tests a share of the units varies more, by that share, than all rounds together.
         shares = self.n_tested / max(n_units, 1)
-        moves = (
-            self.moves[measure] * np.sqrt(shares * self.n_tested / np.maximum(self.n_tested - 1, 1))[:, None]
-        )
+        bessel = self.n_tested / np.maximum(self.n_tested - 1, 1)
         bounds = self._bounds(measure)
         return Noise(
-            moves,
-            self.n_folds > 1,
-            n_units,
-            self._n_trials(measure, n_units, bounds),
-            bounds,
-            bool((shares < 1).any()),
+            moves=self.moves[measure] * np.sqrt(shares * bessel)[:, None],
+            same_redraws=self.n_folds > 1,
+            n_units=n_units,
+            n_trials=self._n_trials(measure, n_units, bounds),
+            bounds=bounds,
+            partial=bool((shares < 1).any()),
         )
 
     def _bounds(self, measure: Measure) -> tuple[float, float]:
@@ -168,9 +166,7 @@ class Rounds:
             largest = np.nan_to_num(np.abs(values[1:] - values[0])).max()
             return min(n_units, (bounds[1] - bounds[0]) / largest) if largest else n_units
         # A row of the rarest class that the fit knows nothing of is ranked wrongly half the time.
-        units, targets = (
-            unit_numbers(self.dataset.rows)[self.ever_tested],
-            self.dataset.targets[self.ever_tested],
-        )
+        units = unit_numbers(self.dataset.rows)[self.ever_tested]
+        targets = self.dataset.targets[self.ever_tested]
         rarest = min(len(np.unique(units[targets == number])) for number in range(task.n_classes))
         return min(n_units, max(1, rarest) * task.n_classes)
