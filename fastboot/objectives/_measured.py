@@ -14,6 +14,7 @@ from fastboot.objectives._objective import Objective
 _MAE = get_measure("mae")
 # The corner of the absolute error is rounded over this many standard deviations of the target, at temperature 1.
 _MAE_WIDTH = 0.1
+_COLDEST = 1e-3
 
 
 def why_not_smooth(measure: Measure, task: Task) -> str | None:
@@ -68,7 +69,8 @@ class SmoothMeasure(ExactMeasure):
     measure: a measure of decisions (through a soft confusion matrix) or of the ranking (through blurred
         scores), "brier", "mae", or sums of and limits on those for classes.
     temperatures: the widths of the smoothing, in units of the logit. Training starts from a cross-entropy
-        fit, descends at each temperature in turn, and keeps the network with the best exact measure.
+        fit, descends at each temperature in turn, and keeps the network with the best exact measure. If
+        that is still the first, it tries once more at a quarter of each temperature.
     """
 
     temperatures: tuple[float, ...]
@@ -76,7 +78,9 @@ class SmoothMeasure(ExactMeasure):
     def __init__(self, measure: MeasureSpec, temperatures: Iterable[float] = (0.5, 0.25)) -> None:
         if not isinstance(temperatures, Iterable):
             raise TypeError(f"temperatures must be a list of numbers, got {temperatures!r}")
-        checked = tuple(real_number("temperatures", one, at_least=1e-3, at_most=1e3) for one in temperatures)
+        checked = tuple(
+            real_number("temperatures", one, at_least=_COLDEST, at_most=1e3) for one in temperatures
+        )
         if not checked:
             raise ValueError(f"temperatures must hold at least one number, got {temperatures!r}")
         vars(self).update(measure=get_measure(measure), temperatures=checked)
@@ -89,11 +93,20 @@ class SmoothMeasure(ExactMeasure):
         return bool(task.n_classes)
 
     @property
+    def _has_steps(self) -> bool:
+        return bool(self.measure.needs & {"decisions", "ranking"}) or self.measure == _MAE
+
+    @property
     def _stages(self) -> tuple[Objective, ...]:
-        has_steps = self.measure.needs & {"decisions", "ranking"} or self.measure == _MAE
-        return tuple(
-            SmoothMeasure(self.measure, [one]) for one in self.temperatures[0 if has_steps else -1 :]
-        )
+        return self._at(self.temperatures if self._has_steps else self.temperatures[-1:])
+
+    @property
+    def _retry_stages(self) -> tuple[Objective, ...]:
+        # Under a heavy decay the logits are small, and the first temperatures blur away all that they tell.
+        return self._at(max(one / 4, _COLDEST) for one in self.temperatures) if self._has_steps else ()
+
+    def _at(self, temperatures: Iterable[float]) -> tuple[Objective, ...]:
+        return tuple(SmoothMeasure(self.measure, [one]) for one in temperatures)
 
     def _check(self, task: Task) -> None:
         super()._check(task)

@@ -31,6 +31,11 @@ class Objective(ABC):
         """The kernels to descend in turn after a fit to the task's usual loss; none if its own will do."""
         return ()
 
+    @property
+    def _retry_stages(self) -> tuple["Objective", ...]:
+        """Those to try from the same fit, if none of `_stages` has improved `_measure`."""
+        return ()
+
     @abstractmethod
     def _check(self, task: Task) -> None:
         """Raise ValueError if it does not suit the task."""

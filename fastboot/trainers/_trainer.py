@@ -35,6 +35,10 @@ class Trained(NamedTuple):
     loss: float
 
 
+# Stages of training, each from the weights that the last one left.
+Route = Sequence[Callable[[Weights], Trained]]
+
+
 class Monitor(NamedTuple):
     """`should_stop(weights)` is asked every `interval` iterations."""
 
@@ -126,41 +130,40 @@ class CompiledTrainer(Trainer):
             return first
         # The stages share one `max_iter`, so that all of them cost about what the first fit may.
         shortened = replace(cast(Any, self), max_iter=-(-self.max_iter // len(stages)))
-        steps = [partial(descend, shortened, stage) for stage in stages]
+        routes = [
+            [partial(descend, shortened, one) for one in route] for route in (stages, objective._retry_stages)
+        ]
         if objective._measure is None:
-            return _joined(_in_turn(first, steps), -1)
-        return _best_stage(
-            Judge(workspace, network, objective.gives_probabilities), objective._measure, first, steps
-        )
+            runs = _in_turn(first, routes[0])
+            return runs[-1]._replace(n_iter=sum(run.n_iter for run in runs))
+        judge = Judge(workspace, network, objective.gives_probabilities)
+        return _best_stage(judge, objective._measure, first, [route for route in routes if route])
 
 
-def _in_turn(first: Trained, steps: Sequence[Callable[[Weights], Trained]]) -> list[Trained]:
+def _in_turn(first: Trained, route: Route) -> list[Trained]:
     runs = [first]
-    for step in steps:
+    for step in route:
         runs.append(step(runs[-1].weights))
         if runs[-1].status in _FINAL:
             break
     return runs
 
 
-def _joined(runs: list[Trained], chosen: int) -> Trained:
-    return runs[chosen]._replace(n_iter=sum(run.n_iter for run in runs))
-
-
-def _best_stage(
-    judge: Judge, measure: Measure, first: Trained, steps: Sequence[Callable[[Weights], Trained]]
-) -> Trained:
+def _best_stage(judge: Judge, measure: Measure, first: Trained, routes: Sequence[Route]) -> Trained:
     """A smooth form is only a guide, so the exact measure picks among the first fit and the stages."""
-    runs = _in_turn(first._replace(weights=judge.tuned(measure, first.weights[None])[0]), steps)
-    networks = np.array([run.weights for run in runs])
-    # For many classes the search for thresholds costs more than a stage, and the stages have tuned the biases.
-    if judge.task.n_classes == 2:
-        networks[1:] = judge.tuned(measure, networks[1:])
-    merits = judge.merits(measure, networks)
-    best = int(merits.argmax())
-    stopped = runs[-1].status == _kernels.active.Status.STOPPED_EARLY
-    return _joined(runs, best)._replace(
-        weights=networks[best],
-        status=runs[-1 if stopped else best].status,
-        loss=-float(merits[best]) if np.isfinite(merits[best]) else np.nan,
-    )
+    first = first._replace(weights=judge.tuned(measure, first.weights[None])[0])
+    n_iter = first.n_iter
+    for route in routes:
+        runs = _in_turn(first, route)
+        n_iter += sum(run.n_iter for run in runs[1:])
+        networks = np.array([run.weights for run in runs])
+        # For many classes the search for thresholds costs more than a stage, and the stages tune the biases.
+        if judge.task.n_classes == 2:
+            networks[1:] = judge.tuned(measure, networks[1:])
+        merits = judge.merits(measure, networks)
+        best = int(merits.argmax())
+        stopped = runs[-1].status == _kernels.active.Status.STOPPED_EARLY
+        if best or stopped:
+            break
+    loss = -float(merits[best]) if np.isfinite(merits[best]) else np.nan
+    return Trained(networks[best], runs[-1 if stopped else best].status, n_iter, loss)

@@ -236,3 +236,9 @@ def test_a_resample_without_positives_still_gives_a_network(measure, trainer):
     assert lacking.any()
     assert np.isnan(fits.loss[lacking]).all()
     assert np.isfinite(fits.layers[0][0]).all()
+
+
+def test_under_a_heavy_decay_cooler_stages_are_tried():
+    X, y = real_table("haberman")
+    before, after = merits("f1", X, y, fb.Network(decay=10))
+    assert after > before
