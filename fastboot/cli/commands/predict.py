@@ -7,6 +7,7 @@ of each. Columns are found by name, and those that the model does not use are ig
 from __future__ import annotations
 
 import argparse
+import csv
 import io
 import json
 import sys
@@ -15,6 +16,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._data.coding import Coding
@@ -22,17 +24,18 @@ from fastboot.cli._output import add_json
 from fastboot.cli._table_options import add_input_arguments, load_inputs
 from fastboot.engine import Model, load
 from fastboot.exceptions import DataWarning
-from fastboot.tables import write_csv
 from fastboot.tables._format import checked_format
 from fastboot.tables._names import column_names
 from fastboot.tables._open import open_grid
 from fastboot.tables._source import plain_file
 from fastboot.tables._table import CATEGORICAL, NUMERIC
+from fastboot.tables._write import _as_text
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _BOOLEAN_WORDS = ("False", "True", "0", "1")
+_ROWS_PER_WRITE = 10_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -82,14 +85,20 @@ def _read_in_order(args: argparse.Namespace, coding: Coding, numbers: list[str])
 
 
 def _print_csv(model: Model, predictions: NDArray[Any], scores: NDArray[Any]) -> None:
-    import pandas as pd
-
-    word = "probability" if model._fitted.probabilistic else "score"
-    by_class = {f"{word}_{label}": scores[:, number] for number, label in enumerate(model.classes)}
+    """Not by `write_csv`, which looks at every cell: here only the few labels can be text."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         # The locale's encoding may not hold every label.
         sys.stdout.reconfigure(encoding="utf-8")
-    write_csv(pd.DataFrame({"prediction": predictions, **by_class}, copy=False), sys.stdout)
+    word = "probability" if model._fitted.probabilistic else "score"
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(["prediction", *(_as_text(f"{word}_{label}") for label in model.classes)])
+    columns = [predictions]
+    if len(model.classes):
+        cells = np.array([_as_text(str(label)) for label in model.classes], dtype=object)
+        columns = [cells[np.searchsorted(model.classes, predictions)], *scores.T]
+    for start in range(0, len(predictions), _ROWS_PER_WRITE):
+        block = [column[start : start + _ROWS_PER_WRITE].tolist() for column in columns]
+        writer.writerows(zip(*block, strict=True))
 
 
 def _print_json(model: Model, predictions: NDArray[Any], scores: NDArray[Any]) -> None:
