@@ -1,12 +1,7 @@
-# The arithmetic of one layer on one tile.
+# The two matrix products of one layer on one tile.
 #
-# Both products keep a block of 4 x 3 sums in registers: with the operands, that fills the 16 of AVX2.
+# Both keep a block of 4 x 3 sums in registers: with the operands, that fills the 16 of AVX2.
 # `bench/test_gradient_pass.py` measures them against the processor's peak.
-
-cpdef enum Activation:
-    TANH = 0
-    LOGISTIC = 1
-    RELU = 2
 
 cdef enum:
     BLOCK_UNITS = 4
@@ -25,26 +20,30 @@ cdef inline unrolled multiply_block(
 ) noexcept nogil:
     cdef vec sums[BLOCK_UNITS][STRIP]
     cdef vec weight
+    # Copied out, as for all the compiler knows a store to `out` could change the matrix.
+    cdef Py_ssize_t unit_step = matrix.unit_step, input_step = matrix.input_step, u, v
+    cdef const float* values = matrix.values + first * unit_step
+    cdef const float* biases = matrix.biases + first * unit_step if matrix.biases else NULL
+    cdef const vec* inputs_end = inputs + matrix.n_inputs * TILE
     cdef const float* column
     cdef const vec* strip
-    cdef Py_ssize_t step = matrix.unit_step, _input
-    cdef int u, v, start = 0
+    cdef Py_ssize_t start = 0
+    out += first * TILE
     while start < n_vectors:
         for u in range(n_units):
             for v in range(STRIP):
-                sums[u][v] = splat(matrix.biases[(first + u) * step] if matrix.biases else 0)
-        column = matrix.values + first * step
-        strip = inputs + start
-        for _input in range(matrix.n_inputs):
+                sums[u][v] = splat(biases[u * unit_step] if biases else 0)
+        column, strip = values, inputs
+        while strip != inputs_end:
             for u in range(n_units):
-                weight = splat(column[u * step])
+                weight = splat(column[u * unit_step])
                 for v in range(STRIP):
-                    sums[u][v] = sums[u][v] + weight * strip[v]
-            column += matrix.input_step
+                    sums[u][v] = sums[u][v] + weight * (strip + start)[v]
+            column += input_step
             strip += TILE
         for u in range(n_units):
             for v in range(STRIP):
-                out[(first + u) * TILE + start + v] = sums[u][v]
+                (out + start)[u * TILE + v] = sums[u][v]
         start += STRIP
 
 
@@ -119,36 +118,3 @@ cdef void accumulate(
         accumulate_units(deltas, 2, inputs, n_inputs, gradient, n_vectors)
     elif n_units == 1:
         accumulate_units(deltas, 1, inputs, n_inputs, gradient, n_vectors)
-
-
-cdef inline vec activated(Activation activation, vec x) noexcept nogil:
-    if activation == TANH:
-        return vec_tanh(x)
-    if activation == LOGISTIC:
-        return splat(0.5) + splat(0.5) * vec_tanh(splat(0.5) * x)
-    return at_least(x, splat(0))
-
-
-cdef inline vec slope_at(Activation activation, vec value) noexcept nogil:
-    """The activation's derivative, from its value."""
-    if activation == TANH:
-        return splat(1) - value * value
-    if activation == LOGISTIC:
-        return value - value * value
-    return if_greater(value, splat(0), splat(1), splat(0))
-
-
-cdef void activate(Activation activation, vec* values, Py_ssize_t n_units, int n_vectors) noexcept nogil:
-    cdef Py_ssize_t u, v
-    for u in range(n_units):
-        for v in range(u * TILE, u * TILE + n_vectors):
-            values[v] = activated(activation, values[v])
-
-
-cdef void apply_slopes(
-    Activation activation, const vec* values, vec* deltas, Py_ssize_t n_units, int n_vectors
-) noexcept nogil:
-    cdef Py_ssize_t u, v
-    for u in range(n_units):
-        for v in range(u * TILE, u * TILE + n_vectors):
-            deltas[v] = deltas[v] * slope_at(activation, values[v])

@@ -12,6 +12,32 @@ cdef struct Layer:
     vec* deltas  # a tile of the loss's derivatives by its units' net inputs
 
 
+cdef inline unrolled back_from_one_unit(
+    const Activation activation, const vec* deltas, const float* weights, vec* gradient, Layer* below, int n_vectors
+) noexcept nogil:
+    """A layer of one unit, as the last mostly is: its gradient and the deltas below, in one sweep."""
+    cdef vec sums[STRIP]
+    cdef vec weight, value, delta
+    cdef const vec* values = below.values
+    cdef vec* out = below.deltas
+    cdef Py_ssize_t n_units = below.n_units, u, v, start
+    for u in range(n_units):
+        weight = splat(weights[u])
+        for v in range(STRIP):
+            sums[v] = splat(0)
+        start = 0
+        while start < n_vectors:
+            for v in range(STRIP):
+                value, delta = (values + start)[v], (deltas + start)[v]
+                sums[v] = sums[v] + delta * value
+                (out + start)[v] = delta * (weight * slope_at(activation, value))
+            start += STRIP
+        gradient[u] = gradient[u] + (sums[0] + sums[1] + sums[2])
+        values += TILE
+        out += TILE
+    accumulate(deltas, 1, NULL, 0, gradient + n_units, n_vectors)
+
+
 cdef class Network:
     """The shape of a network, and one thread's room to run it. `sizes` goes from inputs to outputs."""
 
@@ -76,18 +102,24 @@ cdef class Network:
     ) noexcept nogil:
         """After `forward`, and with `last.deltas` set, add the tile's share to `gradient`."""
         cdef Layer* layer = self.last
-        cdef Layer* below
-        cdef Matrix transpose
         while layer != self.layers:
-            below = layer - 1
-            accumulate(
-                layer.deltas, layer.n_units, below.values, below.n_units, gradient + layer.start, n_vectors
-            )
-            transpose = Matrix(weights + layer.start, NULL, below.n_units, layer.n_units, 1, below.n_units + 1)
+            self.step_back(layer, weights + layer.start, gradient + layer.start, n_vectors)
+            layer -= 1
+        accumulate(layer.deltas, layer.n_units, inputs, layer.n_inputs, gradient, n_vectors)
+
+    @cython.final
+    cdef inline void step_back(self, Layer* layer, const float* weights, vec* gradient, int n_vectors) noexcept nogil:
+        """Add to a later layer's own `gradient`, and set the deltas of the layer below it."""
+        cdef Layer* below = layer - 1
+        cdef Matrix transpose = Matrix(weights, NULL, below.n_units, layer.n_units, 1, below.n_units + 1)
+        if layer.n_units > 1:
+            accumulate(layer.deltas, layer.n_units, below.values, below.n_units, gradient, n_vectors)
             multiply(&transpose, layer.deltas, below.deltas, n_vectors)
             apply_slopes(self.activation, below.values, below.deltas, below.n_units, n_vectors)
-            layer = below
-        accumulate(layer.deltas, layer.n_units, inputs, layer.n_inputs, gradient, n_vectors)
+        elif self.activation == TANH:
+            back_from_one_unit(TANH, layer.deltas, weights, gradient, below, n_vectors)
+        else:
+            back_from_one_unit(self.activation, layer.deltas, weights, gradient, below, n_vectors)
 
     @cython.final
     cdef void randomise(self, Stream* stream, const float* mask, float* weights) noexcept nogil:
