@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
-from concurrent.futures import Executor
+from concurrent.futures import CancelledError, Executor
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -101,3 +101,5 @@ def dask_executor(scheduler: str | None, n_workers: int) -> Iterator[Executor]:
             yield client.get_executor(pure=False)
         except KilledWorker as error:
             raise OSError("several Dask workers died on the same task; they may lack memory") from error
+        except CancelledError as error:
+            raise OSError("the Dask scheduler went away, or cancelled a task") from error

@@ -18,10 +18,10 @@ from fastboot._kernels import StopFlag
 from fastboot.engine._jobs import Arrays, Batch, Job, Span, fair_size
 from fastboot.engine._threads import POLL_SECONDS
 
-# A task should be short, since one under way is lost to a kill and cannot be recalled from another process;
-# but long enough that the one process that hands them out keeps up with all the workers.
-_LEAST_TASK_SECONDS = 0.5
-_TASK_SECONDS_PER_WORKER = 0.01
+# A task should be short, since one under way is lost to a kill and cannot be recalled from another process.
+_TASK_SECONDS = 0.5
+# But one process hands out all the tasks, and with many workers they must be longer for it to keep up.
+_ROUNDS_PER_TASK = 10
 _TASK_BYTES = 2**23
 # Each worker has a task at hand and one waiting.
 _TASKS_PER_WORKER = 2
@@ -41,6 +41,10 @@ class Workers(Protocol):
     def count(self) -> int:
         """How many tasks can run at once, as far as is known."""
 
+    @property
+    def overhead(self) -> float:
+        """Roughly the seconds that it takes to hand out one task and collect it."""
+
     def limit(self, job: int) -> int:
         """The most resamples in one task."""
 
@@ -58,6 +62,7 @@ class Threads:
     flag: StopFlag
     count: int
     jobs: Sequence[Job]
+    overhead: float = 0.0002
 
     def limit(self, job: int) -> int:
         return self.jobs[job].batch_limit
@@ -74,7 +79,7 @@ class Threads:
         return Reply(arrays, time.perf_counter() - began, _kernels.variant)
 
 
-class _Cutter:
+class Cutter:
     """Cuts the spans that are left into tasks. The first are single resamples, to learn the pace."""
 
     def __init__(self, spans: Iterable[Span]) -> None:
@@ -88,17 +93,22 @@ class _Cutter:
         self.seconds = 0.75 * self.seconds + seconds
         self.n_bytes = 0.75 * self.n_bytes + batch.n_bytes
 
+    def size(self, workers: Workers) -> int:
+        per_second = self.resamples / (self.seconds + 1e-9)
+        # The time to give every worker one task. A shorter task would leave its worker waiting for the next.
+        one_round = workers.overhead * workers.count
+        least = per_second * one_round
+        most = min(
+            per_second * max(_TASK_SECONDS, _ROUNDS_PER_TASK * one_round),
+            self.resamples * _TASK_BYTES / (self.n_bytes + 1),
+            # A few quick resamples say little about the rest.
+            self.resamples * 64,
+        )
+        return max(1, int(min(most, max(least, fair_size(self.total, self.left, workers.count)))))
+
     def cut(self, workers: Workers) -> Span:
         span = self.spans.popleft()
-        seconds = max(_LEAST_TASK_SECONDS, _TASK_SECONDS_PER_WORKER * workers.count)
-        # A few quick resamples say little about the rest, so growth is limited too.
-        growth = min(64, seconds / (self.seconds + 1e-9), _TASK_BYTES / (self.n_bytes + 1))
-        size = min(
-            span.size,
-            max(1, int(self.resamples * growth)),
-            workers.limit(span.job),
-            fair_size(self.total, self.left, workers.count),
-        )
+        size = min(span.size, workers.limit(span.job), self.size(workers))
         if size < span.size:
             self.spans.appendleft(span._replace(start=span.start + size))
         self.left -= size
@@ -107,7 +117,7 @@ class _Cutter:
 
 def dispatch(workers: Workers, spans: Iterable[Span]) -> Generator[Batch | None]:
     """Yield batches as they finish, and None now and then while waiting. Close it to cancel the rest."""
-    cutter = _Cutter(spans)
+    cutter = Cutter(spans)
     running: dict[Future[Reply], Span] = {}
     finished: queue.SimpleQueue[Future[Reply]] = queue.SimpleQueue()
 

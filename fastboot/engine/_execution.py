@@ -60,9 +60,6 @@ class Execution:
             thread_count(self.n_threads)
         if self.executor is not None and not hasattr(self.executor, "submit"):
             raise TypeError(f"executor must be a concurrent.futures.Executor, got {self.executor!r}")
-        if get_executor := getattr(self.executor, "get_executor", None):
-            # A Dask client's own futures are not the standard ones.
-            object.__setattr__(self, "executor", get_executor(pure=False))
         flag("progress", self.progress)
         _as_checkpoint(self.checkpoint)
 

@@ -88,4 +88,5 @@ def fit_networks(
     )
     plan = make_plan(Bootstrap() if resampling is None else resampling, dataset, seed)
     [[fitted]] = train(execution, training_job(dataset, [make_recipe(learner, dataset)], plan, seed))
-    return Fits(fitted, dataset.coding, plan, Execution(n_threads), seed)
+    scoring = Execution(n_threads, instruction_sets=execution.instruction_sets)
+    return Fits(fitted, dataset.coding, plan, scoring, seed)

@@ -15,10 +15,13 @@ from typing import Any
 
 from fastboot import _kernels
 from fastboot._version import __version__
+from fastboot.engine._dask import DaskExecutor
 from fastboot.engine._dispatch import Reply
 from fastboot.engine._jobs import Job, Span, batches, joined
 from fastboot.engine._threads import on_threads, thread_count
 
+# Roughly the seconds that handing out one task takes; bench/cluster.py measures them.
+_OVERHEAD, _DASK_OVERHEAD = 0.0005, 0.005
 # More than one, since several callers may share an executor.
 _RUNS_KEPT = 3
 _kept: dict[str, Sequence[Job]] = {}
@@ -83,8 +86,6 @@ def _pickled(jobs: Sequence[Job]) -> bytes:
 
 def declared_workers(executor: Any) -> int | None:
     """The standard interface does not say how many workers there are, but each well-known executor does."""
-    if (client := getattr(executor, "_client", None)) is not None and hasattr(client, "nthreads"):
-        return sum(client.nthreads().values()) or None
     count = getattr(executor, "num_workers", None) or getattr(executor, "_max_workers", None)
     return count if isinstance(count, int) else None
 
@@ -93,10 +94,12 @@ class Remote:
     """Uses only `submit`, and never shuts the executor down: it is the caller's."""
 
     def __init__(self, executor: Executor, jobs: Sequence[Job], n_threads: int) -> None:
-        self.executor, self.jobs, self.n_threads = executor, jobs, n_threads
+        dask = DaskExecutor.behind(executor)
+        self.executor, self.jobs, self.n_threads = dask or executor, jobs, n_threads
+        self.overhead = _DASK_OVERHEAD if dask else _OVERHEAD
         self.parcel = _pickled(jobs)
         self.digest = hashlib.sha256(self.parcel).hexdigest()
-        self.count = declared_workers(executor) or thread_count()
+        self.count = declared_workers(self.executor) or thread_count()
         self.may_grow = not hasattr(executor, "_max_workers")
         self.parcels_due = self.count
         self.seen: set[str] = set()

@@ -1,0 +1,25 @@
+from functools import cache
+
+import pytest
+
+from fastboot.engine._training import Training
+from tests.cluster.jobs import JOBS
+
+
+@pytest.fixture(scope="session")
+def expected():
+    """A job's answer on one thread."""
+    return cache(lambda name: JOBS[name](n_threads=1))
+
+
+@pytest.fixture
+def trained(monkeypatch):
+    """The numbers of the resamples that this process trains from now on."""
+    numbers, fit = [], Training.fit
+
+    def counting_fit(self, start, stop, flag):
+        numbers.extend(range(start, stop))
+        return fit(self, start, stop, flag)
+
+    monkeypatch.setattr(Training, "fit", counting_fit)
+    return numbers
