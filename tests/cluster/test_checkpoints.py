@@ -175,12 +175,17 @@ def test_a_users_function_needs_a_key(tmp_path, trained):
         fit("v2")
 
 
-@pytest.mark.parametrize("job", [fb.fit_networks, fb.assess, fb.tune])
+@pytest.mark.parametrize("job", [fb.fit_networks, fb.assess])
 def test_estimators_are_refused_before_any_work(tmp_path, trained, job):
     with pytest.raises(ValueError, match=r"LogisticRegression.*pickle"):
         job(*table(), LogisticRegression(), checkpoint=fb.Checkpoint(tmp_path / "work", key="v1"))
     assert not trained
     assert not (tmp_path / "work").exists()
+
+
+def test_a_search_refuses_what_the_checkpoint_would(tmp_path):
+    with pytest.raises(ValueError, match="your own Powers"):
+        Execution(checkpoint=tmp_path).for_search().run(Powers(9, 2))
 
 
 def test_a_search_is_done_whole_and_stores_nothing(tmp_path):
