@@ -1,6 +1,17 @@
 """Train thousands of small neural networks at once on resamples of a table."""
 
-from fastboot import exceptions, experiments, measures, objectives, resampling, structure, theory, trainers
+from fastboot import (
+    exceptions,
+    experiments,
+    measures,
+    objectives,
+    plots,
+    report,
+    resampling,
+    structure,
+    theory,
+    trainers,
+)
 from fastboot._version import __version__
 from fastboot.assessment import assess, compare
 from fastboot.engine import Fits, Learner, Model, fit, fit_networks, load
@@ -27,6 +38,8 @@ __all__ = [
     "measures",
     "objectives",
     "optimal_proportions",
+    "plots",
+    "report",
     "resampling",
     "structure",
     "theory",

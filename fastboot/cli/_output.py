@@ -4,7 +4,9 @@ import argparse
 import json
 import math
 import os
-from collections.abc import Mapping
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -12,6 +14,10 @@ import numpy as np
 
 from fastboot._checks import plain
 from fastboot._files import atomic_write
+from fastboot.plots._text import add_fonts
+from fastboot.report import write_report
+from fastboot.report._write import Reportable
+from fastboot.tables import Table
 
 
 class Result(Protocol):
@@ -66,6 +72,34 @@ def write_json(content: Mapping[str, Any], folder: Path) -> None:
     write_text(to_json(content) + "\n", folder / "result.json")
 
 
+@contextmanager
+def noted_warnings() -> Iterator[list[str]]:
+    """Yield a list that collects the text of each warning as it is shown, for the report."""
+    noted, show_warning = [], warnings.showwarning
+
+    def note(message: Warning | str, *details: Any, **keywords: Any) -> None:
+        noted.append(str(message))
+        show_warning(message, *details, **keywords)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = note
+        yield noted
+
+
+def write_results(
+    result: Reportable,
+    args: argparse.Namespace,
+    *,
+    content: Mapping[str, Any] | None = None,
+    table: Table | None = None,
+    noted: Iterable[str] = (),
+) -> None:
+    """Write result.json and report.html into `--out`. `content` is the JSON, if it is more than the result."""
+    write_json(result.to_dict() if content is None else content, args.out)
+    write_report(result, args.out / "report.html", table=table, command=args.command_line, warnings=noted)
+
+
 def write_figure(ax: Any, path: Path) -> None:
+    add_fonts(ax)
     with atomic_write(path) as file:
         ax.figure.savefig(file, format="png", dpi=150)

@@ -13,7 +13,7 @@ from fastboot.assessment import Assessment, assess
 from fastboot.assessment._question import default_schemes
 from fastboot.cli._labels import add_costs, find_label, parse_costs, parse_shares
 from fastboot.cli._numbers import layer_sizes
-from fastboot.cli._output import add_json, add_out, prepare_folder, to_json, write_json
+from fastboot.cli._output import add_json, add_out, noted_warnings, prepare_folder, to_json, write_results
 from fastboot.cli._run_options import add_run_arguments, run_keywords
 from fastboot.cli._table_options import add_table_arguments, load_table
 from fastboot.engine import Learner
@@ -107,7 +107,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_costs(parser)
     parser.add_argument("--positive", metavar="L", help="the positive class (default: the rarer of two)")
     add_json(parser)
-    add_out(parser, "result.json")
+    add_out(parser, "report.html and result.json")
     _add_learner_arguments(parser)
     _add_scheme_arguments(parser)
     add_run_arguments(parser)
@@ -156,7 +156,7 @@ def run(args: argparse.Namespace) -> None:
         "costs": parse_costs(args.cost, classes),
         "positive": None if args.positive is None else find_label("--positive", args.positive, classes),
     }
-    with run_keywords(args) as keywords:
+    with run_keywords(args) as keywords, noted_warnings() as noted:
         result = assess(
             table.X,
             table.y,
@@ -176,4 +176,4 @@ def run(args: argparse.Namespace) -> None:
             file=sys.stderr,
         )
     if args.out:
-        write_json(content, args.out)
+        write_results(result, args, content=content, table=table, noted=noted)

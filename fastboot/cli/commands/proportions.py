@@ -6,11 +6,18 @@ It needs no table and trains nothing.
 
 import argparse
 import re
-from pathlib import Path
 from typing import Any
 
 from fastboot.cli._labels import add_costs, add_prevalence, parse_costs, parse_shares
-from fastboot.cli._output import add_json, add_out, prepare_folder, show, write_figure, write_json
+from fastboot.cli._output import (
+    add_json,
+    add_out,
+    noted_warnings,
+    prepare_folder,
+    show,
+    write_figure,
+    write_results,
+)
 from fastboot.plots._axes import file_axes
 from fastboot.plots._theory import proportion_bars, proportion_bounds, proportion_curve
 from fastboot.theory import OptimalProportions, optimal_proportions
@@ -48,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="how long to search when there are more than 12 classes (default: %(default)s)",
     )
     add_json(parser)
-    add_out(parser, "result.json and the figures")
+    add_out(parser, "report.html, result.json and the figures")
 
 
 def _parse_counts(text: str) -> dict[Any, int]:
@@ -66,28 +73,29 @@ def _parse_counts(text: str) -> dict[Any, int]:
     return {key: int(count) for key, (_, _, count) in zip(keys, items, strict=True)}
 
 
-def _write(best: OptimalProportions, folder: Path) -> None:
-    prepare_folder(folder)
-    write_json(best.to_dict(), folder)
+def _write(best: OptimalProportions, args: argparse.Namespace, noted: list[str]) -> None:
+    prepare_folder(args.out)
+    write_results(best, args, noted=noted)
     figures = {"mix": proportion_bars}
     if best.bounds is not None:
         figures |= {"optimum": proportion_curve, "bounds": proportion_bounds}
     for name, plot in figures.items():
-        write_figure(plot(best, file_axes()), folder / f"{name}.png")
+        write_figure(plot(best, file_axes()), args.out / f"{name}.png")
 
 
 def run(args: argparse.Namespace) -> None:
     counts = _parse_counts(args.counts)
     classes = sorted(counts)
-    best = optimal_proportions(
-        counts,
-        args.size,
-        parse_costs(args.cost, classes),
-        prevalence=parse_shares("--prevalence", args.prevalence, classes),
-        population=args.population,
-        ability=parse_shares("--ability", args.ability, classes),
-        time_limit=args.time_limit,
-    )
+    with noted_warnings() as noted:
+        best = optimal_proportions(
+            counts,
+            args.size,
+            parse_costs(args.cost, classes),
+            prevalence=parse_shares("--prevalence", args.prevalence, classes),
+            population=args.population,
+            ability=parse_shares("--ability", args.ability, classes),
+            time_limit=args.time_limit,
+        )
     if args.out:
-        _write(best, args.out)
+        _write(best, args, noted)
     show(best, args)

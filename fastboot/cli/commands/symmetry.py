@@ -8,7 +8,15 @@ import argparse
 
 from fastboot import trainers
 from fastboot.cli._numbers import whole_numbers
-from fastboot.cli._output import add_json, add_out, prepare_folder, show, write_figure, write_json
+from fastboot.cli._output import (
+    add_json,
+    add_out,
+    noted_warnings,
+    prepare_folder,
+    show,
+    write_figure,
+    write_results,
+)
 from fastboot.cli._run_options import add_run_arguments, run_keywords
 from fastboot.experiments import symmetry
 from fastboot.plots import symmetry_distinct, symmetry_errors
@@ -48,7 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     prepare_folder(args.out)
-    with run_keywords(args) as keywords:
+    with run_keywords(args) as keywords, noted_warnings() as noted:
         result = symmetry(
             args.draws,
             n_resamples=args.resamples,
@@ -59,7 +67,7 @@ def run(args: argparse.Namespace) -> None:
         )
     show(result, args)
     if args.out:
-        write_json(result.to_dict(), args.out)
+        write_results(result, args, noted=noted)
         for draws in (run.draws for run in result.runs):
             write_figure(symmetry_errors(result, file_axes(), draws=draws), args.out / f"errors_{draws}.png")
             write_figure(

@@ -7,9 +7,19 @@ import argparse
 
 from fastboot.cli._labels import add_costs, add_prevalence, find_label, parse_costs, parse_shares
 from fastboot.cli._numbers import layer_sizes
-from fastboot.cli._output import add_json, add_out, prepare_folder, to_json, write_json
+from fastboot.cli._output import (
+    add_json,
+    add_out,
+    noted_warnings,
+    prepare_folder,
+    to_json,
+    write_figure,
+    write_results,
+)
 from fastboot.cli._run_options import add_run_arguments, run_keywords
 from fastboot.cli._table_options import add_table_arguments, load_table
+from fastboot.plots._axes import file_axes
+from fastboot.plots._mix import MIX_SIZE, has_mix_curve, mix_curve
 from fastboot.resampling import Bootstrap
 from fastboot.tuning import tune
 from fastboot.tuning._tune import FINAL_RESAMPLES
@@ -43,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="for each candidate (default: %(default)s)",
     )
     add_json(parser)
-    add_out(parser, "report.html, result.json and model.npz")
+    add_out(parser, "report.html, result.json, model.npz and mix_curve.png")
     add_run_arguments(parser)
 
 
@@ -67,11 +77,15 @@ def run(args: argparse.Namespace) -> None:
         "decay": args.decay,
     }
     prepare_folder(args.out)
-    with run_keywords(args) as keywords:
+    with run_keywords(args) as keywords, noted_warnings() as noted:
         tuned = tune(table.X, table.y, task=table.task, groups=table.groups, **settings, **keywords)
 
     content = tuned.to_dict() | {"warnings": [*table.warnings, *tuned.warnings], "table": table.to_dict()}
     if args.out:
         tuned.model.save(args.out / "model.npz")
-        write_json(content, args.out)
+        write_results(tuned, args, content=content, table=table, noted=noted)
+        # The curve of an earlier run must not be left beside a result that has none.
+        (args.out / "mix_curve.png").unlink(missing_ok=True)
+        if has_mix_curve(tuned):
+            write_figure(mix_curve(tuned, file_axes(MIX_SIZE)), args.out / "mix_curve.png")
     print(to_json(content) if args.json else tuned)

@@ -1,0 +1,97 @@
+"""Held-out answers, reduced to the few hundred points that a plot can show."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot.engine._fitted import Doubles
+
+_MOST_POINTS = 500
+_BINS, _FEWEST_BINS, _ROWS_PER_BIN = 10, 3, 20
+_Z_95 = 1.959964
+
+
+@dataclass(frozen=True, eq=False)
+class OneClass:
+    """One class against the rest. Arrays are (n_judged,): whether a row is of it, and whether it was decided."""
+
+    name: str
+    scores: Doubles
+    actual: NDArray[np.bool_]
+    decided: NDArray[np.bool_]
+    weights: Doubles
+
+    @property
+    def prevalence(self) -> float:
+        return float(np.average(self.actual, weights=self.weights))
+
+    def operating_point(self) -> tuple[float, float, float]:
+        """The false positive rate, recall and precision of the decisions; NaN precision if it is never decided."""
+        hits, answered = self.weights[self.decided & self.actual].sum(), self.weights[self.decided].sum()
+        return (
+            (answered - hits) / self.weights[~self.actual].sum(),
+            hits / self.weights[self.actual].sum(),
+            hits / answered if answered else np.nan,
+        )
+
+    def at_each_threshold(self) -> tuple[Doubles, Doubles, Doubles]:
+        """The same three at each distinct score, from the highest down."""
+        order = np.argsort(-self.scores)
+        ends = np.append(np.flatnonzero(np.diff(self.scores[order])), len(order) - 1)
+        hits = np.cumsum((self.weights * self.actual)[order])[ends]
+        alarms = np.cumsum((self.weights * ~self.actual)[order])[ends]
+        return alarms / alarms[-1], hits / hits[-1], hits / (hits + alarms)
+
+    def calibration(self) -> tuple[Doubles, Doubles, Doubles, Doubles]:
+        """For each bin of scores: their mean, the share of the class, and Wilson's 95% interval for that share."""
+        # Bins of equal rows would put all of a rare class in the last one, so expected cases count as much.
+        order = np.argsort(self.scores)
+        mass = np.cumsum((self.weights * (self.scores + self.prevalence))[order])
+        n_bins = int(np.clip(len(order) // _ROWS_PER_BIN, _FEWEST_BINS, _BINS))
+        edges = self.scores[order[np.searchsorted(mass, mass[-1] * np.arange(1, n_bins) / n_bins)]]
+        bins = np.searchsorted(edges, self.scores)
+        sums = np.array(
+            [np.bincount(bins, self.weights * x) for x in (1, self.scores, self.actual, self.weights)]
+        )
+        total, scores, cases, squares = sums[:, sums[0] > 0]
+        # Kish's effective number of rows, since a prevalence weights them unequally.
+        share, pull = cases / total, _Z_95**2 * squares / total**2
+        centre = (share + pull / 2) / (1 + pull)
+        half = np.sqrt(pull * np.maximum(share * (1 - share), 0) + pull**2 / 4) / (1 + pull)
+        return scores / total, share, centre - half, centre + half
+
+
+def thinned(x: Doubles, y: Doubles) -> tuple[Doubles, Doubles]:
+    """Keep points evenly spaced along a curve, and both ends of every longer step."""
+    if len(x) <= 2 * _MOST_POINTS:
+        return x, y
+    travelled = np.append(0, np.cumsum(np.abs(np.diff(x)) + np.abs(np.diff(y))))
+    marks = np.searchsorted(travelled, np.linspace(0, travelled[-1], _MOST_POINTS)[1:-1])
+    kept = np.unique(np.concatenate([[0, len(x) - 1], marks, np.maximum(marks - 1, 0)]))
+    return x[kept], y[kept]
+
+
+def sample_rows(n_rows: int) -> NDArray[np.intp]:
+    """The rows that a scatter shows: all, or always the same random few."""
+    return np.random.default_rng(0).choice(n_rows, min(n_rows, 2 * _MOST_POINTS), replace=False)
+
+
+def binned_quantiles(x: Doubles, y: Doubles, quantiles: list[float]) -> tuple[Doubles, Doubles]:
+    """The (n_bins,) median of `x` and (n_quantiles, n_bins) quantiles of `y`, in bins along `x`.
+
+    Half of the edges follow the rows and half are evenly spaced, so that a thin tail has bins too.
+    """
+    steps = np.linspace(0, 1, _BINS + 1)[1:-1]
+    edges = np.unique([np.quantile(x, steps), x.min() + steps * np.ptp(x)])
+    ordered, kept, start = np.sort(x), [], 0
+    for edge, stop in zip(edges, np.searchsorted(ordered, edges, side="right"), strict=True):
+        if min(stop - start, len(x) - stop) >= _ROWS_PER_BIN:
+            kept.append(edge)
+            start = stop
+    bins = np.searchsorted(kept, x)
+    members = [np.flatnonzero(bins == number) for number in range(len(kept) + 1)]
+    centres = np.array([np.median(x[rows]) for rows in members])
+    return centres, np.transpose([np.quantile(y[rows], quantiles) for rows in members])

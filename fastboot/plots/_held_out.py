@@ -1,0 +1,211 @@
+"""The delivered model's answers, each averaged over the networks that did not train on that row."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot.measures import Predictions
+from fastboot.plots._axes import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, NotApplicable, axes, finish
+from fastboot.plots._comparison import require_classes, require_tuned
+from fastboot.plots._curves import OneClass, binned_quantiles, sample_rows, thinned
+from fastboot.plots._text import LABEL_WIDTH, text
+from fastboot.tuning import Tuned
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_COLOURS = (BLUE, ORANGE, GREEN, PURPLE, RED, "#56B4E9")
+MOST_CURVES, MOST_CONFUSED = len(_COLOURS), 10
+
+
+def _judged(tuned: Tuned) -> tuple[Predictions, NDArray[np.intp]]:
+    predictions = require_tuned(tuned)._held_out.predictions
+    return predictions, np.flatnonzero(predictions._weights[0])
+
+
+def _commonest(predictions: Predictions, rows: NDArray[np.intp], most: int) -> NDArray[np.intp]:
+    """The numbers, in order, of the classes with the most judged rows."""
+    counts = np.bincount(predictions.y[rows], minlength=predictions.n_classes)
+    return np.sort(np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))])
+
+
+def shown_classes(tuned: Tuned, plot: str) -> list[OneClass]:
+    """The positive one of two classes, or the commonest of many."""
+    predictions, rows = _judged(require_classes(tuned, plot))
+    numbers = _commonest(predictions, rows, MOST_CURVES).tolist()
+    if len(numbers) < 2:
+        raise NotApplicable(f"{plot} needs held-out rows of two classes, but they are all of one")
+    y, decisions, weights = predictions.y[rows], predictions.decisions[0, rows], predictions._weights[0, rows]
+    return [
+        OneClass(str(predictions.classes[k]), predictions.scores[0, rows, k], y == k, decisions == k, weights)
+        for k in ([predictions.positive] if predictions.n_classes == 2 else numbers)
+    ]
+
+
+def _title(title: str, tuned: Tuned, n_shown: int) -> str:
+    some = 1 < n_shown < len(tuned.classes)
+    return f"{title}\nthe {n_shown} commonest classes of {len(tuned.classes):,}" if some else title
+
+
+def _name(one: OneClass) -> str:
+    # A legend drops an entry that begins with an underscore, so the label never comes first.
+    return f"class {text(one.name, LABEL_WIDTH)}"
+
+
+def _mark_decisions(ax: Axes, points: list[tuple[float, float]]) -> None:
+    colours = _COLOURS[: len(points)] if len(points) > 1 else [ORANGE]
+    x, y = np.transpose(points)
+    ax.scatter(x, y, 55, colours, edgecolors="black", zorder=3, label="the delivered rule")
+
+
+def roc_curve(tuned: Tuned, ax: Axes | None = None) -> Axes:
+    """Plot the held-out ROC curve and the delivered rule; with many classes, the commonest against the rest."""
+    classes, ax = shown_classes(tuned, "roc_curve"), axes(ax)
+    for one, colour in zip(classes, _COLOURS, strict=False):
+        alarms, recall = (np.append(0, rates) for rates in one.at_each_threshold()[:2])
+        area = np.diff(alarms) @ (recall[1:] + recall[:-1]) / 2
+        ax.plot(*thinned(alarms, recall), color=colour, label=f"{_name(one)}, AUC {area:.3f}")
+    ax.plot([0, 1], [0, 1], ":", color=GREY, linewidth=1, label="chance")
+    _mark_decisions(ax, [one.operating_point()[:2] for one in classes])
+    return finish(
+        ax,
+        title=_title("ROC", tuned, len(classes)),
+        xlabel="False positive rate (1 - specificity)",
+        ylabel="Sensitivity (recall)",
+        xlim=(-0.03, 1.03),
+        ylim=(-0.03, 1.03),
+    )
+
+
+def precision_recall_curve(tuned: Tuned, ax: Axes | None = None) -> Axes:
+    """Plot held-out precision against recall at the prevalence in use, with the delivered rule.
+
+    The legend gives the average precision (AP). With many classes, it shows the commonest against the rest.
+    """
+    classes, ax = shown_classes(tuned, "precision_recall_curve"), axes(ax)
+    for one, colour in zip(classes, _COLOURS, strict=False):
+        _, recall, precision = one.at_each_threshold()
+        label = f"{_name(one)}, AP {np.diff(recall, prepend=0) @ precision:.3f}"
+        curve = thinned(np.append(0, recall), np.append(precision[0], precision))
+        ax.plot(*curve, drawstyle="steps-pre", color=colour, label=label)
+    if len(classes) == 1:
+        ax.axhline(classes[0].prevalence, linestyle=":", color=GREY, linewidth=1, label="chance")
+    _mark_decisions(ax, [one.operating_point()[1:] for one in classes])
+    return finish(
+        ax,
+        title=_title("Precision-recall", tuned, len(classes)),
+        xlabel="Recall (sensitivity)",
+        ylabel="Precision",
+        xlim=(-0.03, 1.03),
+        ylim=(-0.03, 1.03),
+    )
+
+
+def calibration_curve(tuned: Tuned, ax: Axes | None = None) -> Axes:
+    """Plot the observed share of a class against its held-out probability, in up to 10 bins.
+
+    Two classes get Wilson's 95% intervals, which take the rows as independent. Many show the commonest.
+    """
+    classes = shown_classes(tuned, "calibration_curve")
+    if not tuned._held_out.predictions.probabilistic:
+        raise NotApplicable(
+            "calibration_curve needs probabilities, but this model's scores only rank the rows"
+        )
+    ax, top = axes(ax), 0.0
+    for one, colour in zip(classes, _COLOURS, strict=False):
+        predicted, observed, low, high = one.calibration()
+        ax.plot(predicted, observed, "o-", color=colour, markersize=4, linewidth=1, label=_name(one))
+        if len(classes) == 1:
+            ax.vlines(predicted, low, high, color=colour, alpha=0.4, linewidth=2, label="95% interval")
+        top = max(top, predicted.max(), high.max())
+    ax.plot([0, top], [0, top], ":", color=GREY, linewidth=1, label="perfect")
+    title = _title("Calibration", tuned, len(classes))
+    return finish(ax, title=title, xlabel="Predicted probability", ylabel="Observed share")
+
+
+def _scatter(ax: Axes, x: NDArray[np.float64], y: NDArray[np.float64]) -> None:
+    some = sample_rows(len(x))
+    label = "a row" if len(some) == len(x) else f"{len(some):,} of {len(x):,} rows"
+    ax.plot(x[some], y[some], ".", color=BLUE, alpha=0.35, markeredgewidth=0, label=label)
+
+
+def prediction_stability(tuned: Tuned, ax: Axes | None = None) -> Axes:
+    """Plot how much the networks that held a row out differ about it, against their average.
+
+    It shows the positive one of two classes, each row's most likely of many, or the predicted value.
+    """
+    predictions, rows = _judged(tuned)
+    scores, spread = predictions.scores[0], tuned._held_out.spread
+    kind = "Probability" if predictions.probabilistic else "Score"
+    if not predictions.n_classes:
+        scores, spread, xlabel = scores[rows], spread[rows], "Predicted value"
+    else:
+        two = predictions.n_classes == 2
+        column = predictions.positive if two else scores.argmax(axis=1)[rows]
+        scores, spread = scores[rows, column], spread[rows, column]
+        xlabel = f"{kind} of {text(tuned.positive) if two else 'the most likely class'}"
+    if not spread.any():
+        raise NotApplicable(
+            "prediction_stability needs rows that were held out twice and answered differently"
+        )
+    ax = axes(ax)
+    _scatter(ax, scores, spread)
+    centres, (median, high) = binned_quantiles(scores, spread, [0.5, 0.9])
+    ax.plot(centres, median, ".-", color="black", linewidth=1.2, label="median")
+    ax.plot(centres, high, ".--", color="black", linewidth=0.8, label="9 rows in 10 lie below")
+    if (threshold := tuned.model.threshold) is not None:
+        ax.axvline(threshold, color=ORANGE, label="the delivered threshold")
+    ylabel = "Standard deviation over fits"
+    return finish(ax, title="Prediction stability", xlabel=xlabel, ylabel=ylabel, ylim=(0, None))
+
+
+def predicted_against_actual(tuned: Tuned, ax: Axes | None = None) -> Axes:
+    """For regression, plot the held-out predictions against the actual values."""
+    predictions, rows = _judged(tuned)
+    if predictions.n_classes:
+        raise NotApplicable("predicted_against_actual needs a regression, but tuned has classes")
+    ax, actual, predicted = axes(ax), predictions.y[rows], predictions.scores[0, rows]
+    _scatter(ax, actual, predicted)
+    ends = [actual.min(), actual.max()]
+    ax.plot(ends, ends, ":", color="black", linewidth=1, label="perfect")
+    return finish(ax, title="Predicted against actual", xlabel="Actual value", ylabel="Predicted value")
+
+
+def _confusion(tuned: Tuned) -> tuple[NDArray[np.intp], list[str]]:
+    """Counts of the commonest classes' rows, with a last column for other decisions if need be; and its names."""
+    predictions, rows = _judged(require_classes(tuned, "confusion_matrix"))
+    some = predictions.n_classes > MOST_CONFUSED
+    numbers = _commonest(predictions, rows, MOST_CONFUSED) if some else np.arange(predictions.n_classes)
+    n = len(numbers)
+    places = np.full(predictions.n_classes, n)
+    places[numbers] = np.arange(n)
+    cells = places[predictions.y[rows]] * (n + 1) + places[predictions.decisions[0, rows]]
+    counts = np.bincount(cells, minlength=(n + 1) ** 2).reshape(n + 1, n + 1)
+    names = [text(label, LABEL_WIDTH) for label in predictions.classes[numbers]]
+    return counts[:n, : n + some], names + ["(others)"] * some
+
+
+def confusion_matrix(tuned: Tuned, ax: Axes | None = None) -> Axes:
+    """Plot the held-out rows by actual and decided class, shaded by their share of the actual class.
+
+    Cells count rows, whatever the prevalence in use. Of more than 10 classes, it shows the commonest.
+    """
+    (counts, names), ax = _confusion(tuned), axes(ax)
+    shares, roomy = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1), len(names) <= 5
+    ax.pcolormesh(*(np.arange(n + 1) - 0.5 for n in counts.shape[::-1]), shares, cmap="Blues", vmin=0, vmax=1)
+    style: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": "medium" if roomy else "x-small"}
+    for (row, column), count in np.ndenumerate(counts):
+        share, brief = shares[row, column], str(count) if count < 10_000 else f"{count / 1000:.0f}k"
+        if count or roomy:
+            cell = f"{count:,}\n{share:.1%}" if roomy else brief
+            ax.text(column, row, cell, color="white" if share > 0.6 else "black", in_layout=False, **style)
+    slanted = sum(map(len, names)) > 36
+    ax.set_xticks(range(len(names)), names, rotation=35 * slanted, ha="right" if slanted else "center")
+    ax.set_yticks(range(len(counts)), names[: len(counts)])
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)
+    title = _title("Decisions", tuned, len(counts))
+    return finish(ax, title=title, xlabel="Decided", ylabel="Actual", ylim=(len(counts) - 0.5, -0.5))

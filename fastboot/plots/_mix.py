@@ -1,0 +1,133 @@
+"""The mix curve: how the score depends on the share of a class in training."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fastboot.engine._fitted import Doubles
+from fastboot.plots._axes import BLUE, GREEN, ORANGE, PURPLE, RED, NotApplicable, axes, finish, text
+from fastboot.plots._comparison import CHOSEN, paired_ends, require_classes, scale_scores, score_label
+from fastboot.tuning import Candidate, Tuned
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MIX_SIZE = (6.4, 4.8)
+# Hollow, and of different sizes, so that each shows when several mark one mix.
+_NAMED = {
+    "equal classes": ("s", 10, GREEN),
+    "paper's optimum": ("D", 11, PURPLE),
+    "cost-matched": ("o", 16, RED),
+}
+_CHOSEN_AS = {"linear": "chosen: a linear model", "measure": "chosen: trained for the measure"}
+_CROWDED_BELOW = 0.03
+# Under a budget a class may run out. A mix that is missed by more than this share is not marked.
+_OUT_OF_REACH = 0.03
+
+
+def has_mix_curve(tuned: Tuned) -> bool:
+    return any(candidate.kind == "mix" for candidate in tuned.candidates)
+
+
+def _share(tuned: Tuned, candidate: Candidate) -> float:
+    assert candidate.proportions
+    return candidate.proportions[tuned.positive]
+
+
+def _sweep(tuned: Tuned) -> tuple[list[Candidate], list[Candidate]]:
+    """The natural mix, and the others, under the one rule that all mixes were tried with."""
+    mixes = [candidate for candidate in tuned.candidates if candidate.kind == "mix"]
+    rules = Counter(candidate.decision for candidate in mixes)
+    rule = max(rules, key=lambda name: (rules[name], name == "uncorrected"))
+    natural = {candidate.decision: candidate for candidate in tuned.candidates if candidate.kind == "natural"}
+    # Where least risk and the most likely class are one rule, it is listed once.
+    same = natural.get(rule) or natural.get("min_risk")
+    return [same] if same else [], [candidate for candidate in mixes if candidate.decision == rule]
+
+
+def _named_mixes(tuned: Tuned) -> dict[str, Doubles]:
+    """{name: (n_classes,) shares} of the mixes that `tune` always tries, none below a tenth of its natural share."""
+    natural, costs = np.array(list(tuned.classes.values())) / tuned.n_rows, tuned._held_out.predictions.costs
+    in_use = np.array(list(tuned.prevalence.values())) if tuned.prevalence else natural
+    regrets = np.maximum((costs - costs.diagonal()[:, None]).sum(axis=1), 1e-9)
+    named = {"equal classes": np.ones(len(natural)), "cost-matched": in_use * regrets}
+    if tuned.optimum:
+        named["paper's optimum"] = np.array(list(tuned.optimum.values()))
+    return {name: np.maximum(shares / shares.sum(), natural / 10) for name, shares in named.items()}
+
+
+def _mark_named(ax: Axes, tuned: Tuned, curve: list[Candidate]) -> None:
+    """Mixes that nearly agree were trained once, so each name goes to the nearest candidate."""
+    trained = np.array([list((candidate.proportions or {}).values()) for candidate in curve])
+    for name, shares in _named_mixes(tuned).items():
+        nearest = np.abs(np.log(trained / shares)).max(axis=1).argmin()
+        if np.abs(trained[nearest] - shares).max() > _OUT_OF_REACH:
+            continue
+        marker, size, colour = _NAMED[name]
+        at = _share(tuned, curve[nearest]), curve[nearest].estimate
+        ax.plot(*at, marker, markersize=size, color=colour, fillstyle="none", mew=1.3, label=name)
+
+
+def _mark_ranges(ax: Axes, tuned: Tuned) -> None:
+    if (tied := tuned.tied_proportions) and tied[0] < tied[1]:
+        ax.axvspan(*tied, color=BLUE, alpha=0.08, linewidth=0, label="range of the mixes that tie")
+    if tuned.optimum_bounds:
+        ends, place = np.clip(tuned.optimum_bounds, *ax.get_xlim()), ax.get_xaxis_transform()
+        ax.plot(ends, [0.02, 0.02], "|-", color=PURPLE, mew=1.5, transform=place, label="the paper's bounds")
+
+
+def _scale_shares(ax: Axes, shares: list[float], two_classes: bool) -> None:
+    from matplotlib.ticker import NullLocator
+
+    low, high = min(shares), max(shares)
+    if low < _CROWDED_BELOW and high > 10 * low:
+        ax.set_xscale("logit")
+        ticks = (
+            [1e-5, 1e-4, 0.001, 0.01, 0.1, 0.5, 0.9]
+            if low < 0.003
+            else [0.01, 0.03, 0.1, 0.25, 0.5, 0.75, 0.9]
+        )
+        ax.set_xticks(ticks)
+        ax.xaxis.set_minor_locator(NullLocator())
+        ax.set_xlim(low / 1.5, 1 - (1 - high) / 1.5)
+    else:
+        ax.set_xlim(0, 1 if two_classes else min(1.12 * high, 1))
+    ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+
+
+def mix_curve(tuned: Tuned, ax: Axes | None = None) -> Axes:
+    """Plot the held-out score against the positive (or the rarest) class's share of the training rows.
+
+    Bars are the paired 95% intervals: a mix ties with the chosen candidate if its bar crosses that one's line.
+    With many classes one share does not fix a mix, so the points are not joined.
+    """
+    if not has_mix_curve(require_classes(tuned, "mix_curve")):
+        raise NotApplicable("mix_curve needs several mixes, but only the natural one was trained on")
+    ax, (natural, mixes), two = axes(ax, MIX_SIZE), _sweep(tuned), len(tuned.classes) == 2
+    curve = sorted(natural + mixes, key=lambda candidate: _share(tuned, candidate))
+    shares, scores = [_share(tuned, one) for one in curve], [one.estimate for one in curve]
+    label = "each mix, most likely class" if mixes[0].decision == "uncorrected" else "each mix"
+    ax.plot(shares, scores, "o-" if two else "o", color=BLUE, markersize=4, label=label)
+    ax.vlines(shares, *paired_ends(tuned, curve), color=BLUE, alpha=0.35, lw=2, label="paired 95% interval")
+
+    sign = -1 if tuned._direction == "lower" else 1
+    best = max(
+        (one for one in tuned.candidates if one.kind == "natural"), key=lambda one: sign * one.estimate
+    )
+    at = _share(tuned, best), best.estimate
+    ax.plot(*at, "v", color="black", markersize=10, zorder=4, label="natural mix, best rule")
+    ax.axhline(tuned.chosen.estimate, color=ORANGE, linewidth=1)
+    at = _share(tuned, tuned.chosen), tuned.chosen.estimate
+    ax.plot(*at, **CHOSEN, label=_CHOSEN_AS.get(tuned.chosen.kind, "chosen"))
+
+    _scale_shares(ax, [*shares, _share(tuned, best), at[0]], two)
+    scale_scores(ax, "y", tuned, [*curve, best])
+    # A single other mix is one that the user fixed.
+    if len(mixes) > 1:
+        _mark_named(ax, tuned, curve)
+    _mark_ranges(ax, tuned)
+    xlabel = f"Share of {text(tuned.positive, 24)} in training"
+    return finish(ax, title="Score at each class mix", xlabel=xlabel, ylabel=score_label(tuned))

@@ -1,0 +1,5 @@
+"""A result as one self-contained HTML page."""
+
+from fastboot.report._write import write_report
+
+__all__ = ["write_report"]

@@ -1,0 +1,83 @@
+"""The page of `assess`."""
+
+from __future__ import annotations
+
+import math
+
+from fastboot import plots
+from fastboot.assessment import Assessment
+from fastboot.assessment._results import METHODS, interval_text, number
+from fastboot.report._context import Context
+from fastboot.report._page import Page
+
+
+def assessment_page(result: Assessment, context: Context) -> Page:
+    page = context.new_page("An assessment")
+    _estimates(page, result)
+    context.announce_warnings(page)
+    _methods(page, result)
+    if result.instability is not None and (result.instability.sd >= 0).any():
+        page.heading("Prediction stability")
+        guide = (
+            "Each point is a row, and its height is how much its held-out answer changes from one resample to "
+            "another. High points are rows whose answer depends on which others happened to be in the table."
+        )
+        page.figure(plots.row_instability, result, "The spread of each row's predictions", guide)
+    page.heading("What was assessed")
+    page.facts(
+        {
+            "Learner": result.learner,
+            "Schemes": ", ".join(result.schemes),
+            "Fits": ", ".join(f"{count:,} {status}" for status, count in result.status.items()),
+            "Held-out loss": result.decomposition,
+        }
+    )
+    positive = None if result.positive is None else str(result.positive)
+    context.add_rows(page, result.n_rows, result.classes, {"Positive class": positive})
+    context.add_ending(page, result.seed)
+    return page
+
+
+def _estimates(page: Page, result: Assessment) -> None:
+    page.heading("Expected on new rows")
+    page.table(
+        ["Measure", "Estimate", "95% interval", "Chance", "Method", "Monte Carlo error"],
+        [
+            [
+                one.measure,
+                number(one.estimate),
+                interval_text(one.interval),
+                number(one.chance),
+                one.method,
+                number(one.monte_carlo_error, 2),
+            ]
+            for one in result.values()
+        ],
+    )
+    for one in result.values():
+        if one.reason:
+            page.paragraph(f"No interval for {one.measure}: {one.reason}.")
+    page.paragraph(
+        "Quote the estimate with its interval: it is how the learner, fitted to all these rows, should do on new "
+        "rows like them. Chance is the score of answers unrelated to the target. The Monte Carlo error is how much "
+        "another seed would move the estimate; more resamples shrink it, but only more rows narrow the interval.",
+        "guide",
+    )
+
+
+def _methods(page: Page, result: Assessment) -> None:
+    page.heading("By method")
+    methods = [method for method in METHODS if any(method in one.methods for one in result.values())]
+    page.table(
+        ["Method", *result],
+        [
+            [method, *(number(one.methods.get(method, math.nan)) for one in result.values())]
+            for method in methods
+        ],
+    )
+    first = next(iter(result))
+    guide = (
+        "The apparent score is that of the training rows, and flatters the learner: a wide gap between it and the "
+        "estimate means overfitting. The others are ways to remove that flattery. Do not pick the best of them."
+    )
+    page.figure(plots.estimate_methods, result, f"Every estimate of {first}", guide, height=3.2)

@@ -1,0 +1,53 @@
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from fastboot._files import PathLike, atomic_write, path_text
+from fastboot.assessment import Assessment
+from fastboot.experiments import SymmetryResult
+from fastboot.report._assessment import assessment_page
+from fastboot.report._context import Context
+from fastboot.report._paper import proportions_page, symmetry_page
+from fastboot.report._tuned import tuned_page
+from fastboot.theory import OptimalProportions
+from fastboot.tuning import Tuned
+
+if TYPE_CHECKING:
+    from fastboot.tables import Table
+
+Reportable = Tuned | Assessment | SymmetryResult | OptimalProportions
+
+
+def write_report(
+    result: Reportable,
+    path: PathLike,
+    *,
+    table: Table | None = None,
+    command: str | None = None,
+    warnings: Iterable[str] = (),
+) -> None:
+    """Write the result of `tune`, `assess`, `symmetry` or `optimal_proportions` as one HTML file.
+
+    The page has no scripts and requests nothing. An earlier file is replaced only by a whole new one.
+
+    table: what `read_table` returned, so that the page can say what was read and give its warnings.
+    command: the command or code that reproduces the result.
+    warnings: further ones to list, beside those that the result and the table hold.
+    """
+    path, context = path_text("path", path), Context.of(result, table, command, warnings)
+    match result:
+        case Tuned():
+            page = tuned_page(result, context)
+        case Assessment():
+            page = assessment_page(result, context)
+        case SymmetryResult():
+            page = symmetry_page(result, context)
+        case OptimalProportions():
+            page = proportions_page(result, context)
+        case _:
+            raise TypeError(
+                f"result must come from tune, assess, symmetry or optimal_proportions, got a {type(result).__name__}"
+            )
+    with atomic_write(path) as file:
+        file.write(page.html().encode(errors="replace"))
