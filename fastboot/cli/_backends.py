@@ -80,6 +80,10 @@ def local_cluster(n_workers: int) -> Any:
     )
 
 
+def _ignore_ctrl_c() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
 @contextmanager
 def dask_executor(scheduler: str | None, n_workers: int) -> Iterator[Executor]:
     """Join the `scheduler`, which is left running, or else start a local cluster for the time being."""
@@ -97,6 +101,9 @@ def dask_executor(scheduler: str | None, n_workers: int) -> Iterator[Executor]:
                 f"--scheduler must be HOST:PORT or a scheduler file that exists, got {scheduler!r}"
             )
         client = stack.enter_context(Client(**where, set_as_default=False))
+        if scheduler is None:
+            # Ctrl-C reaches the local workers too, and each would print a traceback. The stack closes them.
+            client.run(_ignore_ctrl_c)
         try:
             yield client.get_executor(pure=False)
         except KilledWorker as error:

@@ -5,7 +5,6 @@ With HOLD set, nothing is stored until the run ends.
 """
 
 import os
-import signal
 import sys
 import time
 from concurrent.futures import CancelledError
@@ -33,8 +32,6 @@ def fit_or_stall(self, start, stop, flag):
 Training.fit = fit_or_stall
 # Small tasks, so that several are finished and collected before one stalls.
 Cutter.size = lambda *_: 2
-# A shell's background job, as the suite may be, inherits an ignored SIGINT.
-signal.signal(signal.SIGINT, signal.default_int_handler)
 if os.environ.get("HOLD"):
     _store._LEAST_WAIT_SECONDS = _store._MOST_WAIT_SECONDS = 1e9
 if words[0] == "library":

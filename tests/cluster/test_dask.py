@@ -10,7 +10,7 @@ import pytest
 from fastboot.cli._backends import local_cluster
 from fastboot.engine._training import Training
 from tests.cluster.jobs import JOBS, networks
-from tests.cluster.processes import COMMAND, ROOT, output, posix_only, run
+from tests.cluster.processes import COMMAND, ROOT, finish, output, posix_only, run, started, wait_until
 
 distributed = pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")
@@ -56,6 +56,14 @@ def test_the_command_joins_a_scheduler_and_leaves_it_running(cli, client, tmp_pa
 def test_the_command_starts_a_local_cluster(cli):
     status, out, err = run(*COMMAND, *SYMMETRY, "--backend", "dask", "--workers", 2, "--quiet")
     assert (status, out, err) == (0, cli(*SYMMETRY)[1], "")
+
+
+def test_ctrl_c_ends_a_local_cluster_quietly(tmp_path):
+    words = ["symmetry", "--resamples", 10**6, "--backend", "dask", "--workers", 1, "--quiet"]
+    with started(*COMMAND, *words, "--checkpoint", tmp_path) as process:
+        wait_until(lambda: any(tmp_path.glob("*.npz")), process)
+        os.killpg(process.pid, signal.SIGINT)
+        assert finish(process) == (130, "", "fastboot-nn: interrupted\n")
 
 
 def test_the_example_runs(client, tmp_path):
