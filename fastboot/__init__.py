@@ -1,17 +1,10 @@
 """Train thousands of small neural networks at once on resamples of a table."""
 
-from fastboot import (
-    exceptions,
-    experiments,
-    measures,
-    objectives,
-    plots,
-    report,
-    resampling,
-    structure,
-    theory,
-    trainers,
-)
+import importlib
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from fastboot import exceptions, measures, objectives, resampling, theory, trainers
 from fastboot._version import __version__
 from fastboot.assessment import assess, compare
 from fastboot.engine import Fits, Learner, Model, fit, fit_networks, load
@@ -19,6 +12,9 @@ from fastboot.engine._checkpoint import Checkpoint, ShardFinished
 from fastboot.network import Network
 from fastboot.theory import optimal_proportions
 from fastboot.tuning import tune
+
+if TYPE_CHECKING:
+    from fastboot import experiments, plots, report, structure, tables
 
 __all__ = [
     "Checkpoint",
@@ -42,7 +38,19 @@ __all__ = [
     "report",
     "resampling",
     "structure",
+    "tables",
     "theory",
     "trainers",
     "tune",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """Import the other subpackages on first use: a thousand ranks may read this one from a shared disk."""
+    if name not in __all__:
+        raise AttributeError(f"module 'fastboot' has no attribute {name!r}")
+    return importlib.import_module(f"{__name__}.{name}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -44,6 +44,7 @@ def score_interval(entry: Entry, estimate: float, error: float) -> tuple[float, 
         return None
     low, high = entry.average.question.measure.bounds
     t = float(stdtrit(max(_unit_count(entry) - 1, 1), 0.975))
+    error = float(error)
     room_below, room_above = estimate - low, high - estimate
     # The variance at a value v is taken as error^2 + slope x (v - estimate).
     if error > 0 and min(room_below, room_above) > 0:

@@ -82,7 +82,7 @@ def run(args: argparse.Namespace) -> None:
 
     content = tuned.to_dict() | {"warnings": [*table.warnings, *tuned.warnings], "table": table.to_dict()}
     if args.out:
-        tuned.model.save(args.out / "model.npz")
+        tuned.model._of_file(table.target, table.missing).save(args.out / "model.npz")
         write_results(tuned, args, content=content, table=table, noted=noted)
         # The curve of an earlier run must not be left beside a result that has none.
         (args.out / "mix_curve.png").unlink(missing_ok=True)
