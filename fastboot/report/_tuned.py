@@ -124,7 +124,7 @@ def _candidates(page: Page, tuned: Tuned) -> None:
         ["Candidate", "Score", "Minus chosen, 95%", "Outcome"], rows, tuned.candidates.index(tuned.chosen)
     )
     guide = (
-        "The size and the decay were settled first, at the natural mix; lower is better. Decay holds the weights "
+        "The size and the decay were settled first; a lower loss is better. Decay holds the weights "
         "back: too little fits noise, and too much misses real effects. If no network lies well below the linear "
         "model, there is little that a plain regression would miss."
     )
