@@ -129,5 +129,6 @@ def mix_curve(tuned: Tuned, ax: Axes | None = None) -> Axes:
     if len(mixes) > 1:
         _mark_named(ax, tuned, curve)
     _mark_ranges(ax, tuned)
-    xlabel = f"Share of {text(tuned.positive, 24)} in training{' (logit scale)' * (ax.get_xscale() == 'logit')}"
+    scale = " (logit scale)" if ax.get_xscale() == "logit" else ""
+    xlabel = f"Share of {text(tuned.positive, 24)} in training{scale}"
     return finish(ax, title="Score at each class mix", xlabel=xlabel, ylabel=score_label(tuned))
