@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from fastboot import _kernels
+from fastboot._files import atomic_write
 from fastboot.engine._batch_files import BatchName, checksum, decode, encode
 from fastboot.engine._description import Description, difference
 from fastboot.engine._jobs import Batch, Span
@@ -111,7 +112,12 @@ class Store:
             "instruction_set": _kernels.variant,
             "description": description,
         }
-        self._write(MANIFEST, json.dumps(manifest, indent=1, allow_nan=False).encode(), first_wins=True)
+        claim = self.directory / f".{os.urandom(12).hex()}.tmp"
+        self._write(claim.name, json.dumps(manifest, indent=1, allow_nan=False).encode())
+        try:
+            _place_if_absent(claim, self.directory / MANIFEST)
+        finally:
+            claim.unlink(missing_ok=True)
 
     def _read_manifest(self) -> dict[str, Any]:
         path = self.directory / MANIFEST
@@ -144,25 +150,17 @@ class Store:
             )
         raise ValueError(f"checkpoint {self.directory} is from a run with {found}. {advice}")
 
-    def _write(self, name: str, content: bytes, *, first_wins: bool = False) -> None:
-        partial = self.directory / f".partial-{os.urandom(8).hex()}"
+    def _write(self, name: str, content: bytes) -> None:
         try:
             self.directory.mkdir(parents=True, exist_ok=True)
-            with partial.open("xb") as file:
+            with atomic_write(self.directory / name) as file:
                 file.write(content)
-                file.flush()
-                # A network disk may report that it is full only here.
-                os.fsync(file.fileno())
-            (_place_if_absent if first_wins else os.replace)(partial, self.directory / name)
         except OSError as error:
             raise OSError(
                 error.errno,
                 f"cannot write to checkpoint {self.directory}: {error.strerror or error}. What was stored before "
                 "is unharmed, and the same job will carry on from there",
             ) from error
-        finally:
-            with suppress(OSError):
-                partial.unlink()
 
 
 def _place_if_absent(source: Path, target: Path) -> None:

@@ -1,3 +1,5 @@
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 
 import pytest
@@ -10,6 +12,12 @@ from tests.cluster.jobs import JOBS
 def expected():
     """A job's answer on one thread."""
     return cache(lambda name: JOBS[name](n_threads=1))
+
+
+@pytest.fixture(scope="package")
+def pool():
+    with ProcessPoolExecutor(2, mp_context=multiprocessing.get_context("spawn")) as executor:
+        yield executor
 
 
 @pytest.fixture

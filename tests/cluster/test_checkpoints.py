@@ -75,7 +75,7 @@ def test_a_run_killed_with_sigkill_resumes_to_the_same_bits(expected, tmp_path, 
         wait_until(lambda: any(work.glob("*.npz")), process)
         process.kill()
         assert finish(process)[0] == -signal.SIGKILL
-    (work / ".partial-0123").write_bytes(b"PK, cut short by the kill")
+    (work / ".0123.tmp").write_bytes(b"PK, cut short by the kill")
     resumed = networks(checkpoint=work)
     assert 90 <= len(trained) < 120
     assert resumed == expected("fit_networks")
