@@ -51,7 +51,9 @@ class Network:
     masks: Sequence[Mask] = field(default=(), kw_only=True)
 
     def __post_init__(self) -> None:
-        given: Any = (self.hidden,) if isinstance(self.hidden, numbers.Integral) else self.hidden
+        given: Any = self.hidden
+        if isinstance(given, numbers.Integral):
+            given = (given,) if given else ()
         if isinstance(given, str) or not isinstance(given, Iterable):
             raise TypeError(
                 f"hidden must be the sizes of the hidden layers, such as (8,) or (), got {given!r}"

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fastboot._text import shortened
 from fastboot.plots._axes import BLUE, GREEN, GREY, ORANGE, PURPLE, SIZE, NotApplicable, axes, finish
-from fastboot.plots._text import shortened, text
+from fastboot.plots._text import text
 from fastboot.tuning import Candidate, Tuned
 
 if TYPE_CHECKING:

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._text import LABEL_WIDTH
 from fastboot.measures import Predictions
 from fastboot.plots._axes import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, NotApplicable, axes, finish
 from fastboot.plots._comparison import require_classes, require_tuned
 from fastboot.plots._curves import OneClass, binned_quantiles, sample_rows, thinned
-from fastboot.plots._text import LABEL_WIDTH, text
+from fastboot.plots._text import text
 from fastboot.tuning import Tuned
 
 if TYPE_CHECKING:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fastboot.engine._fitted import Doubles
 from fastboot.plots._axes import BLUE, GREEN, ORANGE, PURPLE, RED, NotApplicable, axes, finish, text
 from fastboot.plots._comparison import CHOSEN, paired_ends, require_classes, scale_scores, score_label
 from fastboot.tuning import Candidate, Tuned
@@ -24,8 +23,6 @@ _NAMED = {
 }
 _CHOSEN_AS = {"linear": "chosen: a linear model", "measure": "chosen: trained for the measure"}
 _CROWDED_BELOW = 0.03
-# Under a budget a class may run out. A mix that is missed by more than this share is not marked.
-_OUT_OF_REACH = 0.03
 
 
 def has_mix_curve(tuned: Tuned) -> bool:
@@ -48,27 +45,11 @@ def _sweep(tuned: Tuned) -> tuple[list[Candidate], list[Candidate]]:
     return [same] if same else [], [candidate for candidate in mixes if candidate.decision == rule]
 
 
-def _named_mixes(tuned: Tuned) -> dict[str, Doubles]:
-    """{name: (n_classes,) shares} of the mixes that `tune` always tries, none below a tenth of its natural share."""
-    natural, costs = np.array(list(tuned.classes.values())) / tuned.n_rows, tuned._held_out.predictions.costs
-    in_use = np.array(list(tuned.prevalence.values())) if tuned.prevalence else natural
-    regrets = np.maximum((costs - costs.diagonal()[:, None]).sum(axis=1), 1e-9)
-    named = {"equal classes": np.ones(len(natural)), "cost-matched": in_use * regrets}
-    if tuned.optimum:
-        named["paper's optimum"] = np.array(list(tuned.optimum.values()))
-    return {name: np.maximum(shares / shares.sum(), natural / 10) for name, shares in named.items()}
-
-
 def _mark_named(ax: Axes, tuned: Tuned, curve: list[Candidate]) -> None:
-    """Mixes that nearly agree were trained once, so each name goes to the nearest candidate."""
-    trained = np.array([list((candidate.proportions or {}).values()) for candidate in curve])
-    for name, shares in _named_mixes(tuned).items():
-        nearest = np.abs(np.log(trained / shares)).max(axis=1).argmin()
-        if np.abs(trained[nearest] - shares).max() > _OUT_OF_REACH:
-            continue
-        marker, size, colour = _NAMED[name]
-        at = _share(tuned, curve[nearest]), curve[nearest].estimate
-        ax.plot(*at, marker, markersize=size, color=colour, fillstyle="none", mew=1.3, label=name)
+    for name, (marker, size, colour) in _NAMED.items():
+        for candidate in (one for one in curve if name in one.stands_for):
+            at = _share(tuned, candidate), candidate.estimate
+            ax.plot(*at, marker, markersize=size, color=colour, fillstyle="none", mew=1.3, label=name)
 
 
 def _mark_ranges(ax: Axes, tuned: Tuned) -> None:
@@ -125,9 +106,7 @@ def mix_curve(tuned: Tuned, ax: Axes | None = None) -> Axes:
 
     _scale_shares(ax, [*shares, _share(tuned, best), at[0]], two)
     scale_scores(ax, "y", tuned, [*curve, best])
-    # A single other mix is one that the user fixed.
-    if len(mixes) > 1:
-        _mark_named(ax, tuned, curve)
+    _mark_named(ax, tuned, curve)
     _mark_ranges(ax, tuned)
     scale = " (logit scale)" if ax.get_xscale() == "logit" else ""
     xlabel = f"Share of {text(tuned.positive, 24)} in training{scale}"

@@ -2,29 +2,13 @@
 
 from __future__ import annotations
 
-import unicodedata
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from fastboot._text import shortened
+
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
-
-LABEL_WIDTH = 18
-
-
-def printable(value: Any) -> str:
-    """Return `value` as one line, without the characters that XML or UTF-8 cannot hold."""
-    line = " ".join(str(value).split())
-    return "".join(
-        "\ufffd" if unicodedata.category(char) in ("Cc", "Cs") or char in "\ufffe\uffff" else char
-        for char in line
-    )
-
-
-def shortened(value: Any, width: int = LABEL_WIDTH) -> str:
-    """Cut from the middle, because long labels often differ only at their ends."""
-    line, tail = printable(value), width // 3
-    return line if len(line) <= width else f"{line[: width - tail - 1]}…{line[-tail:]}"
 
 
 @cache

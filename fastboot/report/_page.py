@@ -9,8 +9,8 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from fastboot._text import printable
 from fastboot.plots._axes import file_axes
-from fastboot.plots._text import printable
 
 # Narrow, so that the lettering is still legible when a phone shrinks the figure.
 _WIDTH, _HEIGHT = 5.4, 4.0

@@ -6,11 +6,11 @@ import math
 from contextlib import suppress
 
 from fastboot import plots
+from fastboot._text import shortened
 from fastboot.plots._axes import NotApplicable
 from fastboot.plots._comparison import better, candidates_height
 from fastboot.plots._held_out import MOST_CURVES, shown_classes
 from fastboot.plots._mix import has_mix_curve
-from fastboot.plots._text import shortened
 from fastboot.report._context import Context, listed
 from fastboot.report._page import Page
 from fastboot.tuning import Candidate, Tuned

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from fastboot._text import shortened
 from fastboot.engine._fitted import Doubles, logits_of, probabilities
 from fastboot.tuning._entries import Entry
 from fastboot.tuning._question import Question
@@ -17,7 +18,7 @@ def percent(share: float) -> str:
 
 def class_name(question: Question, which: int) -> str:
     """A label that is a number would read badly after another number."""
-    label = str(question.task.classes[which])
+    label = shortened(question.task.classes[which], 30)
     return f"class {label}" if label.lstrip("-")[:1].isdigit() else label
 
 
@@ -71,7 +72,8 @@ def _name(entry: Entry) -> str:
         return f"trained for {question.measure.name if len(question.measure.name) <= 20 else 'the measure'}"
     shares = trained_shares(entry)
     if shares is None:
-        return "network" if entry.finalist.network else "estimator"
+        network = entry.finalist.network
+        return "estimator" if network is None else "network" if network.hidden else "linear model"
     mix = (
         "natural mix"
         if entry.kind == "natural"
@@ -103,6 +105,7 @@ def candidates(entries: list[Entry], selection: Selection) -> tuple[Candidate, .
                 hidden=network.hidden if network else None,
                 decay=network.decay if network else None,
                 proportions=None if shares is None else by_label(entry.average.question, shares),
+                stands_for=entry.finalist.names if entry.finalist else (),
                 decision=entry.rule.name,
                 threshold=_threshold(entry),
                 estimate=float(selection.values[i]),

@@ -66,6 +66,8 @@ def _decisions(question: Question, average: Average) -> list[object]:
         return [question.decision]
     if not average.probabilistic:
         return ["tuned", "uncorrected"]
+    if not question.tunes_thresholds:
+        return ["min_risk", "uncorrected"]
     return (
         ["min_risk", "tuned", "uncorrected"]
         if question.measure.name in _RISKS
@@ -115,7 +117,7 @@ def entries(
             for place, decision in enumerate(decisions[:1] if finalist.kind == "measure" else decisions):
                 add(finalist, average, decision, (_KINDS.index(finalist.kind), place) if eligible else None)
 
-    if mixes and len(_decisions(question, averages[0])) > 1:
+    if mixes and question.decision == "auto" and "tuned" in _decisions(question, averages[0]):
         best = max(mixes, key=lambda entry: entry.merit)
         assert best.finalist
         add(best.finalist, best.average, "tuned", (_KINDS.index("mix"), 1))

@@ -44,7 +44,8 @@ def finalists(
         found.append(Finalist("mix", network, question.recipe(network, mix.shares), mix.names, start))
     if network != linear:
         found.append(Finalist("linear", linear, question.plain_recipe(linear)))
-    if question.learner is None and question.shares is None:
+    affordable = question.tunes_thresholds or not question.measure.uses_decisions
+    if question.learner is None and question.shares is None and affordable:
         natural = found[0].recipe
         for_measure = question.recipe(network, question.prevalence, objective=question.measure, trainer=None)
         assert isinstance(natural, NetworkRecipe)

@@ -21,6 +21,8 @@ from fastboot.trainers import LBFGS
 
 # Averaging hides what further iterations would gain, so the tolerance is looser than a single fit's.
 TRAINER = LBFGS(tol=3e-5)
+# A threshold for each of more classes than this takes minutes to search for, and is mostly noise.
+_MOST_TUNED_CLASSES = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +69,10 @@ class Question:
         return prior_offsets(self.natural, self.prevalence)
 
     @property
+    def tunes_thresholds(self) -> bool:
+        return self.task.n_classes <= _MOST_TUNED_CLASSES
+
+    @property
     def own_learner(self) -> Learner:
         """Ours, or the user's if it is a network."""
         return self.learner if isinstance(self.learner, Learner) else Learner(trainer=TRAINER)
@@ -75,8 +81,8 @@ class Question:
         """The recipe for a network, or for the user's estimator if that is None, at a mix."""
         learner = self.learner
         if network is not None:
-            # The rule is chosen later, for the average, so none is tuned for each network.
-            decision = "uncorrected" if self.task.n_classes else "auto"
+            # The rule is chosen later, for the average, so ours need none tuned for each network.
+            decision = "uncorrected" if self.task.n_classes and learner is None else self.decision
             settings: dict[str, Any] = {
                 "network": network,
                 "proportions": None,

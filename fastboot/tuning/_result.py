@@ -49,6 +49,7 @@ class Candidate:
     kind: "natural", "mix", "linear", "measure" (trained for it) or "constant".
     hidden, decay: the network; None for an estimator or the constant answer.
     proportions: `{label: share}` that it trained on; None for regression.
+    stands_for: which of "equal classes", "paper's optimum" and "cost-matched" that mix is.
     decision: "min_risk", "uncorrected", "tuned", "threshold", "constant" or "none".
     threshold: with two classes, the cut on the positive class's corrected probability.
     estimate: its score, corrected for any tuned threshold but not for having been picked.
@@ -61,6 +62,7 @@ class Candidate:
     hidden: tuple[int, ...] | None
     decay: float | None
     proportions: dict[Any, float] | None
+    stands_for: tuple[str, ...]
     decision: str
     threshold: float | None
     estimate: float
