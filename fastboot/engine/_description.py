@@ -17,7 +17,6 @@ from fastboot._checks import plain
 from fastboot._data.dataset import Features
 from fastboot._version import __version__
 from fastboot.engine._estimators import is_estimator
-from fastboot.engine._jobs import Job
 
 # Paths, such as "jobs[0].recipes[0].network.decay", with values that JSON can hold.
 Description = dict[str, Any]
@@ -35,7 +34,7 @@ def numerics() -> Description:
     return {"numerics.fastboot_version": __version__, "numerics.numpy_draws": _hash(np.concatenate(draws))}
 
 
-def describe(jobs: Sequence[Job], key: str | None) -> Description:
+def describe(jobs: Sequence[object], key: str | None) -> Description:
     """Raise if the jobs hold estimators, or a user's code while there is no `key` to stand for it."""
     return {**numerics(), "key": key, **dict(_Walk(key).entries("jobs", jobs))}
 

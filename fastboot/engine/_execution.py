@@ -92,6 +92,16 @@ class Execution:
         self._note(tally.instruction_sets)
         return tally.results
 
+    @property
+    def used(self) -> tuple[str, ...]:
+        """The instruction sets so far, for a result to state."""
+        return tuple(sorted(self.instruction_sets))
+
+    def check_storable(self, learner: object) -> None:
+        """Refuse now a learner that the checkpoint would refuse after a search."""
+        if (checkpoint := _as_checkpoint(self.checkpoint)) is not None:
+            describe([learner], checkpoint.key)
+
     def for_search(self) -> Execution:
         """For a small job whose result decides what the next one is, so that every shard needs all of it."""
         return dataclasses.replace(self, searching=True)

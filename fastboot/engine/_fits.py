@@ -53,6 +53,11 @@ class Fits(Predictor):
         return f"<Fits: {len(self)} for {self.task} ({counts})>"
 
     @property
+    def instruction_sets(self) -> tuple[str, ...]:
+        """Those that it was trained on. With more than one, no rerun will repeat it bit for bit."""
+        return self._execution.used
+
+    @property
     def status(self) -> NDArray[np.str_]:
         """(n_networks,): "converged", "max_iter", "diverged", "not_fitted" or "stopped_early"."""
         return np.array([status.name.lower() for status in _kernels.active.Status])[self._fitted.status]

@@ -100,6 +100,7 @@ class SymmetryResult:
     trainer: str
     n_resamples: int
     seed: int
+    instruction_sets: tuple[str, ...]
     runs: tuple[SymmetryRun, ...]
 
     @property
@@ -246,5 +247,11 @@ def symmetry(
             stacklevel=2,
         )
     return SymmetryResult(
-        int(bits), network.hidden, type(must_fit).__name__, int(n_resamples), seed, tuple(runs)
+        int(bits),
+        network.hidden,
+        type(must_fit).__name__,
+        int(n_resamples),
+        seed,
+        execution.used,
+        tuple(runs),
     )

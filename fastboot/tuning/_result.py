@@ -112,6 +112,7 @@ class Tuned:
     positive: Any
     prevalence: dict[Any, float] | None
     seed: int
+    instruction_sets: tuple[str, ...]
     warnings: tuple[str, ...]
     _direction: str = field(repr=False)
     _held_out: HeldOut = field(repr=False)

@@ -75,6 +75,7 @@ def tune(
     """
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
     dataset = Dataset.read(X, y, task=task, groups=groups, costs=costs, positive=positive)
+    execution.check_storable(learner)
     network = fixed_network(learner, hidden, decay)
     settings = {"proportions": proportions, "decision": decision, "prevalence": prevalence, "size": size}
     whole = read_question(dataset, learner, measure=measure, seed=seed, **settings)  # type: ignore[arg-type]
@@ -139,6 +140,7 @@ def tune(
         positive=plain(dataset.task.classes[dataset.task.positive]) if counts else None,
         prevalence=None if whole.prevalence is None else by_label(whole, whole.prevalence),
         seed=seed,
+        instruction_sets=execution.used,
         warnings=cautions,
         _direction=whole.measure.direction,
         _held_out=HeldOut(winner.predictions, winner.average.spread),

@@ -175,7 +175,7 @@ def test_a_users_function_needs_a_key(tmp_path, trained):
         fit("v2")
 
 
-@pytest.mark.parametrize("job", [fb.fit_networks, fb.assess])
+@pytest.mark.parametrize("job", [fb.fit_networks, fb.assess, fb.tune])
 def test_estimators_are_refused_before_any_work(tmp_path, trained, job):
     with pytest.raises(ValueError, match=r"LogisticRegression.*pickle"):
         job(*table(), LogisticRegression(), checkpoint=fb.Checkpoint(tmp_path / "work", key="v1"))
@@ -199,8 +199,9 @@ def test_a_search_is_done_whole_and_stores_nothing(tmp_path):
 def test_batches_from_two_instruction_sets_are_joined_and_said_to_be(cli, tmp_path, trained):
     words = [*SYMMETRY, "--checkpoint", tmp_path]
     output(*COMMAND, *words, "--shard", "0/2", FASTBOOT_VARIANT="baseline")
-    status, _, err = cli(*words)
+    status, out, err = cli(*words, "--json")
     assert (status, len(trained)) == (0, 300)
+    assert json.loads(out)["instruction_sets"] == [_kernels.variant, "baseline"]
     assert f"different instruction sets ({_kernels.variant}, baseline)" in err
 
 
