@@ -73,7 +73,10 @@ class Fits(Predictor):
 
     @property
     def loss(self) -> Doubles:
-        """(n_networks,) final values of mean objective + decay / (2 n) x |W|^2."""
+        """(n_networks,) final values of mean objective + decay / (2 n) x |W|^2.
+
+        Where the objective is a measure, it is that measure on the drawn rows, signed so that lower is better.
+        """
         return self._networks.loss
 
     def predict(self, X: Any) -> NDArray[Any]:

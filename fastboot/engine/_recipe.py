@@ -101,6 +101,7 @@ class NetworkRecipe(Recipe):
         b: int,
     ) -> None:
         workspace.load(number, counts, factors)
+        workspace.rule = self.rule
         out.weights[b], out.status[b], out.n_iter[b], out.loss[b] = self.train(workspace, start)
         out.center[b], out.scale[b] = workspace.center, workspace.scale
 

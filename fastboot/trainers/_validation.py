@@ -109,9 +109,7 @@ class Validation:
         dataset, counts, factors = workspace.dataset, workspace.counts, workspace.factors
         self.rows = validation_rows(workspace, share)
         self._measures = measure, _plain_measure(objective, dataset.task)
-        # As the engine will decide: by a tuned threshold, or else by the least expected cost.
-        aim = objective._measure
-        self._tuned = not objective.gives_probabilities or (aim is not None and aim.uses_decisions)
+        self._rule = workspace.rule
         self._whole = workspace.center.copy(), workspace.scale.copy()
 
         kept = counts.copy()
@@ -127,15 +125,22 @@ class Validation:
     def merits(self, weights: Weights) -> tuple[float, float]:
         """One network's merit by the measure, and by a plain one that settles ties; -inf where undefined."""
         measure, plain = self._measures
-        shifts = None
-        if measure.uses_decisions and self._tuned:
-            shifts = self._training.best_shifts(measure, weights[None])
+        shifts = self._shifts(weights) if measure.uses_decisions else None
         predictions = self._judge.predictions(weights[None], shifts)
         if measure.uses_decisions and shifts is None:
             # Left to themselves, predictions decide by the least expected cost.
             predictions = predictions.replace(decisions=None)
         merits = {one: float(np.fmax(one.merit(predictions)[0], -np.inf)) for one in {measure, plain}}
         return merits[measure], merits[plain]
+
+    def _shifts(self, weights: Weights) -> Doubles | None:
+        """Decide as the engine will; None stands for the least expected cost."""
+        rule = self._rule
+        if rule is None or rule.name == "min_risk":
+            return None
+        if rule.measure is not None:
+            return self._training.best_shifts(rule.measure, weights[None])
+        return (-self._judge.offsets if rule.name == "uncorrected" else rule.shift)[None]
 
     def for_part(self, weights: Weights) -> Weights:
         """The same network, on inputs scaled by the rows to train on."""

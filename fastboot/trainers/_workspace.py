@@ -2,18 +2,30 @@
 
 from collections.abc import Callable, Hashable
 from concurrent.futures import CancelledError
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastboot import _kernels
 from fastboot._data.dataset import Dataset
+from fastboot.measures import Measure
 from fastboot.network import Layout, Network
 from fastboot.objectives import Objective
 
 Weights = NDArray[np.float32]
 T = TypeVar("T")
+
+
+class DecisionRule(Protocol):
+    """The engine's `Rule`, as a trainer that judges its own networks needs it."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def shift(self) -> NDArray[np.float64]: ...
+    @property
+    def measure(self) -> Measure | None: ...
 
 
 class Workspace:
@@ -28,6 +40,8 @@ class Workspace:
         self.center = np.empty(dataset.n_inputs + 1)
         self.scale = np.empty(dataset.n_inputs + 1)
         self.number, self.counts, self.factors = -1, np.zeros(0, dtype=np.int32), np.zeros(0)
+        # How the network in training will decide; None is by the least expected cost.
+        self.rule: DecisionRule | None = None
         self._made: dict[Hashable, Any] = {}
 
     def load(self, number: int, counts: NDArray[np.int32], factors: NDArray[np.float64]) -> None:

@@ -6,13 +6,19 @@ from dataclasses import dataclass
 
 from fastboot.engine._execution import Execution
 from fastboot.engine._fitted import Doubles
-from fastboot.engine._recipe import NetworkRecipe, Recipe
+from fastboot.engine._recipe import Recipe
 from fastboot.engine._training import train, training_job
 from fastboot.network import Network
+from fastboot.objectives._losses import usual_loss
+from fastboot.objectives._resolve import get_objective
 from fastboot.resampling._scheme import Plan
+from fastboot.trainers import Genetic
 from fastboot.tuning._average import Average, average
 from fastboot.tuning._mixes import NamedMix, distance
-from fastboot.tuning._question import Question
+from fastboot.tuning._question import TRAINER, Question
+
+# A full genetic search on each of 100 resamples would take minutes.
+_SHORT_SEARCH = Genetic(16, 10, warm_start=TRAINER)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +38,18 @@ class Finalist:
         return self.recipe.mix.shares
 
 
+def _trained_for_measure(question: Question, network: Network | None) -> Recipe | None:
+    """None if the user fixed what it would change, or if it is the usual training anyway."""
+    free = question.learner is None and question.shares is None and question.decision == "auto"
+    if not free or (question.measure.uses_decisions and not question.tunes_thresholds):
+        return None
+    objective = get_objective(question.measure, question.task)
+    if objective == usual_loss(question.task):
+        return None
+    trainer = TRAINER if objective._has_gradient else _SHORT_SEARCH
+    return question.recipe(network, question.prevalence, objective=objective, trainer=trainer)
+
+
 def finalists(
     question: Question, network: Network | None, linear: Network, mixes: list[NamedMix]
 ) -> list[Finalist]:
@@ -44,14 +62,8 @@ def finalists(
         found.append(Finalist("mix", network, question.recipe(network, mix.shares), mix.names, start))
     if network != linear:
         found.append(Finalist("linear", linear, question.plain_recipe(linear)))
-    affordable = question.tunes_thresholds or not question.measure.uses_decisions
-    if question.learner is None and question.shares is None and affordable:
-        natural = found[0].recipe
-        for_measure = question.recipe(network, question.prevalence, objective=question.measure, trainer=None)
-        assert isinstance(natural, NetworkRecipe)
-        assert isinstance(for_measure, NetworkRecipe)
-        if for_measure.objective != natural.objective:
-            found.append(Finalist("measure", network, for_measure, start=0))
+    if for_measure := _trained_for_measure(question, network):
+        found.append(Finalist("measure", network, for_measure, start=0))
     return found
 
 

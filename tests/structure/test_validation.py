@@ -4,6 +4,7 @@ from sklearn import metrics
 
 import fastboot as fb
 from fastboot._kernels import active
+from fastboot.engine._decisions import Rule
 from fastboot.objectives import CrossEntropy
 from fastboot.objectives._losses import usual_loss
 from fastboot.structure import Evolution, Growing, Pruning, UnitChoice
@@ -188,3 +189,26 @@ def test_divergence_is_flagged(wrapper):
 def test_bad_settings_are_named(make, message):
     with pytest.raises((ValueError, TypeError), match=message):
         fb.fit(*table(2), fb.Learner(trainer=make()))
+
+
+@pytest.mark.parametrize("decision", [0.2, "uncorrected", fb.measures.get_measure("f1")])
+def test_validation_rows_are_decided_by_the_learners_rule(decision):
+    X, y = table(2, n_rows=200)
+    dataset, factors = loaded(X, y, np.ones(200, dtype=int)).dataset, np.array([0.6, 1.8])
+    workspace = loaded(X, y, np.ones(200, dtype=int))
+    workspace.load(0, workspace.counts, factors)
+    workspace.rule = Rule.of(decision, dataset.task, True, None)
+    with EarlyStopping("f1")._split(workspace, NETWORK, CrossEntropy()) as validation:
+        weights = LBFGS()._train(workspace, NETWORK, CrossEntropy()).weights
+        raw, apart = outputs(workspace, weights, X)[:, 0], np.isin(np.arange(200), validation.rows)
+        merit = validation.merits(weights)[0]
+    sign, truth = (1 if dataset.task.positive else -1), dataset.targets == dataset.task.positive
+    logits = sign * (raw - np.log(3))
+    if decision in (0.2, "uncorrected"):
+        cut = np.log(0.2 / 0.8) if decision == 0.2 else -sign * np.log(3)
+    else:
+        seen = np.sort(logits[~apart])
+        cut = max(
+            (seen[1:] + seen[:-1]) / 2, key=lambda c: metrics.f1_score(truth[~apart], logits[~apart] > c)
+        )
+    assert merit == pytest.approx(metrics.f1_score(truth[apart], logits[apart] > cut))
