@@ -4,7 +4,7 @@ import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from fastboot import exceptions, measures, objectives, resampling, theory, trainers
+from fastboot import assessment, exceptions, measures, objectives, resampling, theory, trainers, tuning
 from fastboot._version import __version__
 from fastboot.assessment import assess, compare
 from fastboot.engine import Fits, Learner, Model, fit, fit_networks, load
@@ -25,6 +25,7 @@ __all__ = [
     "ShardFinished",
     "__version__",
     "assess",
+    "assessment",
     "compare",
     "exceptions",
     "experiments",
@@ -42,6 +43,7 @@ __all__ = [
     "theory",
     "trainers",
     "tune",
+    "tuning",
 ]
 
 

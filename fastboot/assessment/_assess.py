@@ -189,6 +189,7 @@ def _assessment(
         classes=dict(zip(task.classes.tolist(), counts, strict=True)) or None,
         positive=plain(task.classes[task.positive]) if task.n_classes == 2 else None,
         seed=question.seed,
+        instruction_sets=question.execution.used,
         status={_kernels.active.Status(code).name.lower(): count for code, count in codes.most_common()},
         decomposition=tallies[main].rows.decomposition(),
         instability=tallies[main].rows.instability(),

@@ -103,6 +103,7 @@ class Assessment(Mapping[str, Estimate]):
     learner: str
     schemes: tuple[str, ...]
     seed: int
+    instruction_sets: tuple[str, ...]
     status: dict[str, int]
     decomposition: Decomposition | None
     instability: Instability | None

@@ -26,6 +26,9 @@ _THRESHOLD_REPLICATES = 200
 _SEARCHED_THRESHOLD_REPLICATES = 30
 # Keeps these draws apart from those that the networks were trained on.
 _OTHER_SEED = 0x5E1EC7
+# Rows' outputs are not independent, as each row trains the networks that judge the others. That can up to
+# double the variance; half of that is allowed for, and bench/tuning_study.py checks the coverage.
+_OVERLAP = 1.5
 _Z_95 = 1.959964
 
 
@@ -128,6 +131,7 @@ def select(question: Question, entries: list[Entry], execution: Execution) -> Se
         )
     # A tuned threshold adds its own uncertainty. The other rows vary e - 1 times as much as a table does.
     deviations = drawn - _mean(drawn) + np.nan_to_num(changes - corrections) / np.sqrt(np.e - 1)
+    deviations *= np.sqrt(_OVERLAP)
     margins = _margins(deviations)
     chosen = int(_choose(measure.merit_of(values)[None], margins, ranks)[0])
     winners = _choose(measure.merit_of(drawn), margins, ranks)
