@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._data.arrays import Counts, Doubles
 from fastboot._kernels import StopFlag
 from fastboot.assessment._question import Question
 from fastboot.engine._execution import batch_limit
-from fastboot.engine._fitted import Counts, Doubles, Fitted
+from fastboot.engine._fitted import Fitted
 from fastboot.measures import Measure
 from fastboot.resampling._partitions import VALIDATION, ThreeParts
 from fastboot.resampling._scheme import Plan

@@ -7,10 +7,10 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from fastboot._data.arrays import Doubles, Flags
 from fastboot.assessment._answers import Answers
-from fastboot.assessment._figures import Figure, Mask, block_count, defined_mean, in_blocks
+from fastboot.assessment._figures import Figure, block_count, defined_mean, in_blocks
 from fastboot.assessment._question import Question
-from fastboot.engine._fitted import Doubles
 from fastboot.measures import Measure
 
 DRAWN, LEFT_OUT = 0.632, 0.368
@@ -74,7 +74,7 @@ class OutOfBag:
             self.q[measure] += q
             self.draws_by_q[measure] += answers.counts * q
 
-    def estimate(self, measure: Measure, scores: Doubles, kept: Mask) -> float:
+    def estimate(self, measure: Measure, scores: Doubles, kept: Flags) -> float:
         """Average within each row first where the measure allows it; otherwise over the resamples' `scores`."""
         if not averages_by_row(measure):
             return defined_mean(in_blocks(scores, kept))

@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastboot.engine._fitted import Doubles
+from fastboot._data.arrays import Doubles, Flags
 
 _MOST_BLOCKS = 10
-Mask = NDArray[np.bool_]
 
 
 def defined_mean(values: ArrayLike) -> float:
@@ -27,12 +26,12 @@ def block_count(n_resamples: int) -> int:
     return min(n_resamples, _MOST_BLOCKS)
 
 
-def block_masks(n_blocks: int) -> list[Mask]:
+def block_masks(n_blocks: int) -> list[Flags]:
     """Which blocks to keep: all, and then all but each in turn."""
     return [np.ones(n_blocks, dtype=bool), *(~np.eye(n_blocks, dtype=bool) if n_blocks > 1 else ())]
 
 
-def in_blocks(values: NDArray[Any], kept: Mask) -> NDArray[Any]:
+def in_blocks(values: NDArray[Any], kept: Flags) -> NDArray[Any]:
     return values[np.resize(kept, len(values))]
 
 
@@ -45,7 +44,7 @@ class Figure:
     n_undefined: int = 0
 
     @classmethod
-    def of(cls, estimate: Callable[[Mask], float], n_resamples: int, n_undefined: int) -> Figure:
+    def of(cls, estimate: Callable[[Flags], float], n_resamples: int, n_undefined: int) -> Figure:
         value, *replicates = map(estimate, block_masks(block_count(n_resamples)))
         return cls(value, np.array(replicates), n_undefined)
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fastboot._data.arrays import Doubles
 from fastboot.assessment._figures import Figure, defined_mean
-from fastboot.engine._fitted import Doubles
 
 LEVEL = 0.95
 # Held-out scores are not independent, since each row also trains the fits that test the others. That can

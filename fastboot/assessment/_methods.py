@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fastboot._data.arrays import Doubles
 from fastboot.assessment._answers import Scoring
 from fastboot.assessment._bootstrap import OutOfBag, averages_by_row, bootstrap_figures
 from fastboot.assessment._figures import Figure
 from fastboot.assessment._question import AUC, BOOTSTRAP, BUDGET, Question
 from fastboot.assessment._rounds import Rounds
 from fastboot.assessment._stability import RowSums
-from fastboot.engine._fitted import Doubles, Fitted
+from fastboot.engine._fitted import Fitted
 from fastboot.measures import Measure
 from fastboot.resampling._partitions import VALIDATION, ThreeParts
 from fastboot.resampling._scheme import Plan

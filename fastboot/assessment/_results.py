@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from fastboot._checks import listing
+from fastboot._data.arrays import Doubles
 from fastboot._text import text_table
 from fastboot.assessment._figures import Figure
 from fastboot.assessment._intervals import Interval, Noise
 from fastboot.assessment._stability import Decomposition, Instability
-from fastboot.engine._fitted import Doubles
 from fastboot.measures import MeasureSpec, get_measure
 
 if TYPE_CHECKING:

@@ -7,12 +7,13 @@ from functools import cache
 import numpy as np
 
 from fastboot import _kernels
+from fastboot._data.arrays import Counts
 from fastboot.assessment._answers import Answers
 from fastboot.assessment._figures import Figure, defined_mean
 from fastboot.assessment._intervals import Noise
 from fastboot.assessment._question import AUC, COST, Question
 from fastboot.engine._execution import batch_limit
-from fastboot.engine._fitted import Counts, class_fields
+from fastboot.engine._fitted import class_fields
 from fastboot.measures import Measure, Predictions
 from fastboot.resampling._partitions import unit_count, unit_numbers
 from fastboot.resampling._scheme import Plan

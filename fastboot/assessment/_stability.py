@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._data.arrays import Doubles
 from fastboot._data.dataset import Dataset
 from fastboot.assessment._answers import Answers
-from fastboot.engine._fitted import Doubles, probabilities
+from fastboot.engine._fitted import probabilities
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot import _kernels
+from fastboot._data.arrays import Counts, Doubles
 from fastboot._data.dataset import Dataset, Features
 from fastboot._data.targets import Task
 from fastboot._kernels import StopFlag
-from fastboot.engine._fitted import Counts, Doubles, Fitted, logits_of
+from fastboot.engine._fitted import Fitted, logits_of
 from fastboot.exceptions import EstimateWarning
 
 # The score of a class that an estimator never saw, or did not choose when it gives only labels.

@@ -11,15 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot import _kernels
+from fastboot._data.arrays import Counts, Doubles
 from fastboot._data.dataset import Dataset, Features
 from fastboot._data.targets import Task
 from fastboot._kernels import StopFlag, stop_flag
 from fastboot.engine._decisions import Rule, decide
 from fastboot.measures import Predictions
 from fastboot.network import Layout
-
-Counts = NDArray[np.int32]
-Doubles = NDArray[np.float64]
 
 
 def probabilities(logits: NDArray[Any]) -> Doubles:

@@ -9,11 +9,9 @@ from numpy.typing import NDArray
 
 from fastboot import _kernels
 from fastboot._checks import plain
+from fastboot._data.arrays import Counts, Doubles
 from fastboot._data.classes import Proportions, class_shares, whole_counts
 from fastboot._data.dataset import Dataset
-
-Counts = NDArray[np.int32]
-Doubles = NDArray[np.float64]
 
 
 def class_totals(dataset: Dataset, counts: Counts) -> Doubles:

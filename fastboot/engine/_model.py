@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import whole_number
+from fastboot._data.arrays import Doubles
 from fastboot._data.coding import Coding
 from fastboot._data.dataset import Features
 from fastboot._files import PathLike
 from fastboot._kernels import StopFlag, stop_flag
 from fastboot.engine._execution import Execution
-from fastboot.engine._fitted import Doubles, Fitted, Networks, logits_of, probabilities
+from fastboot.engine._fitted import Fitted, Networks, logits_of, probabilities
 from fastboot.engine._predictor import Predictor
 from fastboot.engine._storage import read_model, write_model
 

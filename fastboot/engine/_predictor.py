@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import plain
+from fastboot._data.arrays import Doubles
 from fastboot._data.coding import Coding
 from fastboot.engine._estimators import Estimators
-from fastboot.engine._fitted import Doubles, Fitted, Networks
+from fastboot.engine._fitted import Fitted, Networks
 
 
 class Predictor:

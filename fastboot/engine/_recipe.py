@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._data.arrays import Counts, Doubles
 from fastboot._data.dataset import Dataset
 from fastboot._data.targets import Task
 from fastboot.engine._decisions import Rule
 from fastboot.engine._estimators import Estimators, check_estimator_suits, fit_estimator, is_estimator
-from fastboot.engine._fitted import Counts, Doubles, Fitted, Networks
+from fastboot.engine._fitted import Fitted, Networks
 from fastboot.engine._learner import Learner
 from fastboot.engine._mix import Mix
 from fastboot.measures import Measure

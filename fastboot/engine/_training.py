@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 
 from fastboot import _kernels
+from fastboot._data.arrays import Counts, Doubles
 from fastboot._data.dataset import Dataset, Features
 from fastboot._data.memory import require_memory
 from fastboot._kernels import StopFlag
 from fastboot.engine._estimators import codes_its_own_columns
 from fastboot.engine._execution import Arrays, Execution, batch_limit
-from fastboot.engine._fitted import Counts, Doubles, Fitted, Networks
+from fastboot.engine._fitted import Fitted, Networks
 from fastboot.engine._mix import class_totals, prior_offsets
 from fastboot.engine._recipe import EstimatorRecipe, Recipe
 from fastboot.exceptions import ConvergenceWarning

@@ -13,13 +13,14 @@ from numpy.typing import NDArray
 
 from fastboot import _kernels
 from fastboot._checks import Seed, real_number, seed_from, whole_number
+from fastboot._data.arrays import Counts, Doubles
 from fastboot._data.classes import Costs
 from fastboot._data.coding import Coding
 from fastboot._data.dataset import Dataset
 from fastboot._text import text_table
 from fastboot.engine import Learner, Model
 from fastboot.engine._execution import Execution, batch_limit
-from fastboot.engine._fitted import Counts, Doubles, Networks
+from fastboot.engine._fitted import Networks
 from fastboot.engine._recipe import NetworkRecipe, make_recipe
 from fastboot.exceptions import EstimateWarning
 from fastboot.measures import Measure, MeasureSpec, get_measure

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.float64]
+from fastboot._data.arrays import Doubles
 
 # Wide enough for float32 scores, and for probabilities that were saved to three decimals.
 _SUM_TOLERANCE = 5e-3
@@ -55,7 +55,7 @@ def _class_numbers(name: str, array: NDArray[Any], lowest: int, n_classes: int) 
     return np.ascontiguousarray(array, dtype=np.int32)
 
 
-def checked_weights(name: str, weights: ArrayLike, n_rows: int) -> Floats:
+def checked_weights(name: str, weights: ArrayLike, n_rows: int) -> Doubles:
     """Return (n,) or (B, n) finite weights, none negative."""
     array = np.ascontiguousarray(numbers(name, weights), dtype=np.float64)
     if array.ndim > 2 or array.shape[-1] != n_rows:
@@ -90,7 +90,7 @@ def some(array: NDArray[Any], networks: slice) -> NDArray[Any]:
     return array if len(array) == 1 else array[networks]
 
 
-def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
+def ratio(top: ArrayLike, bottom: ArrayLike) -> Doubles:
     """Divide, with 0 / 0 quietly NaN."""
     with np.errstate(invalid="ignore", divide="ignore"):
         return np.divide(top, bottom)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot.measures._arrays import Floats
+from fastboot._data.arrays import Doubles
 from fastboot.measures._predictions import Networks, Predictions
 
 _RANDOM_DIRECTIONS = 50
@@ -30,11 +30,11 @@ def _networks(predictions: Predictions) -> Networks:
     return predictions.networks
 
 
-def size(predictions: Predictions) -> Floats:
+def size(predictions: Predictions) -> Doubles:
     return np.asarray(_networks(predictions).n_weights, dtype=np.float64)
 
 
-def _box(predictions: Predictions) -> tuple[Floats, Floats, Floats]:
+def _box(predictions: Predictions) -> tuple[Doubles, Doubles, Doubles]:
     """The (n, n_inputs) inputs, and the lowest value and the span of each."""
     inputs = np.asarray(_networks(predictions).inputs, dtype=np.float64)
     if inputs.ndim != 2 or len(inputs) != len(predictions.y):
@@ -48,13 +48,13 @@ def _batches(predictions: Predictions, count: int, points_each: int, n_inputs: i
     return (slice(start, start + step) for start in range(0, count, step))
 
 
-def _decide(predictions: Predictions, points: Floats) -> NDArray[np.integer]:
+def _decide(predictions: Predictions, points: Doubles) -> NDArray[np.integer]:
     """Decisions (B, ...) at points (..., n_inputs)."""
     decisions = np.asarray(_networks(predictions).decide(points.reshape(-1, points.shape[-1])))
     return decisions.reshape(-1, *points.shape[:-1])
 
 
-def simplicity(predictions: Predictions) -> Floats:
+def simplicity(predictions: Predictions) -> Doubles:
     """Minus the mean number of times that the decision changes between two random points."""
     _, low, span = _box(predictions)
     starts, ends = low + span * _probe_numbers().uniform(size=(2, _SEGMENTS, 1, len(low)))
@@ -66,7 +66,7 @@ def simplicity(predictions: Predictions) -> Floats:
     return 0 - changes / _SEGMENTS
 
 
-def _clearances(predictions: Predictions) -> tuple[NDArray[np.intp], NDArray[np.integer], Floats]:
+def _clearances(predictions: Predictions) -> tuple[NDArray[np.intp], NDArray[np.integer], Doubles]:
     """The m rows probed, their (B, m) decisions, and 1 - 2^(-sqrt(n) d) for their distance d to a border."""
     inputs, _, span = _box(predictions)
     numbers = _probe_numbers()
@@ -87,13 +87,13 @@ def _clearances(predictions: Predictions) -> tuple[NDArray[np.intp], NDArray[np.
     return rows, decisions, clearances
 
 
-def _mean_over(predictions: Predictions, rows: NDArray[np.intp], values: Floats) -> Floats:
+def _mean_over(predictions: Predictions, rows: NDArray[np.intp], values: Doubles) -> Doubles:
     weights = predictions._weights[:, rows]
     total = weights.sum(axis=1)
     return np.sum(weights * values, axis=1) / np.where(total > 0, total, np.nan)
 
 
-def similarity(predictions: Predictions, right: float, wrong: float) -> Floats:
+def similarity(predictions: Predictions, right: float, wrong: float) -> Doubles:
     """Mean clearance from the border: counted `right` times for a correct row, and `-wrong` times if not."""
     rows, decisions, clearances = _clearances(predictions)
     return _mean_over(
@@ -101,7 +101,7 @@ def similarity(predictions: Predictions, right: float, wrong: float) -> Floats:
     )
 
 
-def similarity_chance(predictions: Predictions, right: float, wrong: float) -> Floats:
+def similarity_chance(predictions: Predictions, right: float, wrong: float) -> Doubles:
     rows, decisions, clearances = _clearances(predictions)
     correct = np.take_along_axis(predictions._shares, decisions.astype(np.intp), axis=1)
     return _mean_over(predictions, rows, clearances * (correct * right - (1 - correct) * wrong))

@@ -8,12 +8,12 @@ from math import inf
 import numpy as np
 
 from fastboot._checks import choice, real_number
+from fastboot._data.arrays import Doubles
 from fastboot.measures import _borders, _calibration, _confusion, _scores
-from fastboot.measures._arrays import Floats
 from fastboot.measures._measure import ANY_TASK, CLASSIFICATION, REGRESSION, Measure, Traits, number_text
 from fastboot.measures._predictions import Predictions
 
-Formula = Callable[..., Floats]
+Formula = Callable[..., Doubles]
 
 
 @dataclass(frozen=True)
@@ -38,14 +38,14 @@ def _of_table(
     leaning: int = 0,
     **defaults: float,
 ) -> _Definition:
-    def value(predictions: Predictions, *parameters: float) -> Floats:
+    def value(predictions: Predictions, *parameters: float) -> Doubles:
         return formula(predictions.confusion, predictions.positive, predictions.costs, *parameters)
 
-    def chance(predictions: Predictions, *parameters: float) -> Floats:
+    def chance(predictions: Predictions, *parameters: float) -> Doubles:
         tables = _confusion.independent(predictions.confusion)
         return formula(tables, predictions.positive, predictions.costs, *parameters)
 
-    def rows(predictions: Predictions) -> Floats:
+    def rows(predictions: Predictions) -> Doubles:
         costs = predictions.costs
         by_cell = {_confusion.cost: costs, _confusion.accuracy: np.eye(len(costs))}
         return by_cell.get(formula, 1 - np.eye(len(costs)))[predictions.y, predictions.decisions]
@@ -163,16 +163,16 @@ class BuiltinMeasure(Measure):
     def _leanings(self) -> set[int]:
         return {self._definition.leaning} if self.uses_decisions else set()
 
-    def _compute(self, predictions: Predictions) -> Floats:
+    def _compute(self, predictions: Predictions) -> Doubles:
         return self._definition.value(predictions, *self.arguments)
 
-    def _chance(self, predictions: Predictions) -> Floats:
+    def _chance(self, predictions: Predictions) -> Doubles:
         return self._definition.chance(predictions, *self.arguments)
 
-    def _row_losses(self, predictions: Predictions) -> Floats:
+    def _row_losses(self, predictions: Predictions) -> Doubles:
         assert self._definition.rows is not None
         return self._definition.rows(predictions)
 
-    def _from_tables(self, tables: Floats, positive: int, costs: Floats) -> Floats:
+    def _from_tables(self, tables: Doubles, positive: int, costs: Doubles) -> Doubles:
         assert self._definition.table is not None
         return self._definition.table(tables, positive, costs, *self.arguments)

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fastboot.measures._arrays import Floats, ratio, some
+from fastboot._data.arrays import Doubles
+from fastboot.measures._arrays import ratio, some
 from fastboot.measures._predictions import Predictions
 from fastboot.measures._scores import SMALLEST_PROBABILITY
 
@@ -14,17 +15,19 @@ _MAX_STEPS = 200
 _TOLERANCE = 1e-7  # Newton's method converges quadratically, so the error after such a step is far smaller.
 
 
-def slope(predictions: Predictions) -> Floats:
+def slope(predictions: Predictions) -> Doubles:
     """The b of logit P(y) = a + b * logit(p); NaN where the classes do not overlap, as b is then infinite."""
     return _mean_over_classes(_slopes, predictions)
 
 
-def intercept(predictions: Predictions) -> Floats:
+def intercept(predictions: Predictions) -> Doubles:
     """The a of logit P(y) = a + logit(p), known as calibration in the large."""
     return _mean_over_classes(_intercepts, predictions)
 
 
-def _mean_over_classes(fit: Callable[[Floats, Floats, Floats], Floats], predictions: Predictions) -> Floats:
+def _mean_over_classes(
+    fit: Callable[[Doubles, Doubles, Doubles], Doubles], predictions: Predictions
+) -> Doubles:
     values = np.zeros(predictions.n_networks)
     size = max(1, _CELLS_PER_BATCH // len(predictions.y))
     for number in predictions._judged_classes:
@@ -37,7 +40,7 @@ def _mean_over_classes(fit: Callable[[Floats, Floats, Floats], Floats], predicti
     return values / len(predictions._judged_classes)
 
 
-def _logits(predictions: Predictions, number: int) -> Floats:
+def _logits(predictions: Predictions, number: int) -> Doubles:
     if predictions.n_classes == 2:
         logits = predictions._log_scores[..., 0] * (1 if number else -1)
     else:
@@ -47,7 +50,7 @@ def _logits(predictions: Predictions, number: int) -> Floats:
     return np.clip(np.nan_to_num(logits), -_LARGEST_LOGIT, _LARGEST_LOGIT)
 
 
-def _slopes(logits: Floats, labels: Floats, weights: Floats) -> Floats:
+def _slopes(logits: Doubles, labels: Doubles, weights: Doubles) -> Doubles:
     sides = [(weights > 0) & (labels == label) for label in (0, 1)]
     low = [logits.min(axis=1, where=side, initial=np.inf) for side in sides]
     high = [logits.max(axis=1, where=side, initial=-np.inf) for side in sides]
@@ -58,12 +61,14 @@ def _slopes(logits: Floats, labels: Floats, weights: Floats) -> Floats:
     return _newton(centred / spread[:, None], labels, weights, overlap, fit_slope=True)[:, 1] / spread
 
 
-def _intercepts(logits: Floats, labels: Floats, weights: Floats) -> Floats:
+def _intercepts(logits: Doubles, labels: Doubles, weights: Doubles) -> Doubles:
     both = (weights @ labels > 0) & (weights @ (1 - labels) > 0)
     return _newton(logits, labels, weights, both, fit_slope=False)[:, 0]
 
 
-def _newton(inputs: Floats, labels: Floats, weights: Floats, solvable: np.ndarray, fit_slope: bool) -> Floats:
+def _newton(
+    inputs: Doubles, labels: Doubles, weights: Doubles, solvable: np.ndarray, fit_slope: bool
+) -> Doubles:
     """Return (B, 2) intercepts and slopes. Each fit stops on its own, so the batch cannot change it."""
     result = np.full((len(inputs), 2), np.nan)
     point = np.tile([0.0, 0.0 if fit_slope else 1.0], (len(inputs), 1))
@@ -84,8 +89,8 @@ def _newton(inputs: Floats, labels: Floats, weights: Floats, solvable: np.ndarra
 
 
 def _loss_and_step(
-    point: Floats, inputs: Floats, labels: Floats, weights: Floats, fit_slope: bool
-) -> tuple[Floats, Floats]:
+    point: Doubles, inputs: Doubles, labels: Doubles, weights: Doubles, fit_slope: bool
+) -> tuple[Doubles, Doubles]:
     signs = 2 * labels - 1
     margins = signs * (point[:, :1] + point[:, 1:] * inputs)
     small = np.exp(-np.abs(margins))

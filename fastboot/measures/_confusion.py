@@ -5,24 +5,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastboot.measures._arrays import Floats, ratio
+from fastboot._data.arrays import Doubles
+from fastboot.measures._arrays import ratio
 
 
 class _Cells(NamedTuple):
     """One class against the rest."""
 
-    hits: Floats
-    misses: Floats
-    alarms: Floats
-    rejections: Floats
+    hits: Doubles
+    misses: Doubles
+    alarms: Doubles
+    rejections: Doubles
 
 
-def _two_class_cells(tables: Floats, positive: int) -> _Cells:
+def _two_class_cells(tables: Doubles, positive: int) -> _Cells:
     yes, no = positive, 1 - positive
     return _Cells(tables[..., yes, yes], tables[..., yes, no], tables[..., no, yes], tables[..., no, no])
 
 
-def _cells_by_class(tables: Floats) -> _Cells:
+def _cells_by_class(tables: Doubles) -> _Cells:
     """Each cell is (..., K)."""
     hits, actual = np.diagonal(tables, axis1=-2, axis2=-1), tables.sum(axis=-1)
     alarms = tables.sum(axis=-2) - hits
@@ -30,7 +31,7 @@ def _cells_by_class(tables: Floats) -> _Cells:
     return _Cells(hits, actual - hits, alarms, np.maximum(others - alarms, 0))
 
 
-def _per_class(rate: Callable[[_Cells], Floats], tables: Floats, positive: int) -> Floats:
+def _per_class(rate: Callable[[_Cells], Doubles], tables: Doubles, positive: int) -> Doubles:
     """The positive class's rate, or the mean over those of many classes for which it is defined."""
     if tables.shape[-1] == 2:
         return rate(_two_class_cells(tables, positive))
@@ -38,15 +39,15 @@ def _per_class(rate: Callable[[_Cells], Floats], tables: Floats, positive: int) 
     return ratio(np.nansum(rates, axis=-1), np.count_nonzero(~np.isnan(rates), axis=-1))
 
 
-def _recall(cells: _Cells) -> Floats:
+def _recall(cells: _Cells) -> Doubles:
     return ratio(cells.hits, cells.hits + cells.misses)
 
 
-def _specificity(cells: _Cells) -> Floats:
+def _specificity(cells: _Cells) -> Doubles:
     return ratio(cells.rejections, cells.rejections + cells.alarms)
 
 
-def cost(tables: Floats, positive: int, costs: Floats) -> Floats:
+def cost(tables: Doubles, positive: int, costs: Doubles) -> Doubles:
     if tables.shape[-1] > 2:
         return ratio((tables * costs).sum(axis=(-2, -1)), tables.sum(axis=(-2, -1)))
     # The threshold search calls this on millions of tables, where sums over axes of length 2 are slow.
@@ -55,49 +56,49 @@ def cost(tables: Floats, positive: int, costs: Floats) -> Floats:
     return ratio(paid, cells[0] + cells[1] + cells[2] + cells[3])
 
 
-def error(tables: Floats, positive: int, costs: Floats) -> Floats:
+def error(tables: Doubles, positive: int, costs: Doubles) -> Doubles:
     return cost(tables, positive, 1 - np.eye(len(costs)))
 
 
-def accuracy(tables: Floats, positive: int, costs: Floats) -> Floats:
+def accuracy(tables: Doubles, positive: int, costs: Doubles) -> Doubles:
     return cost(tables, positive, np.eye(len(costs)))
 
 
-def recall(tables: Floats, positive: int, costs: Floats) -> Floats:
+def recall(tables: Doubles, positive: int, costs: Doubles) -> Doubles:
     return _per_class(_recall, tables, positive)
 
 
-def specificity(tables: Floats, positive: int, costs: Floats) -> Floats:
+def specificity(tables: Doubles, positive: int, costs: Doubles) -> Doubles:
     return _per_class(_specificity, tables, positive)
 
 
-def precision(tables: Floats, positive: int, costs: Floats) -> Floats:
+def precision(tables: Doubles, positive: int, costs: Doubles) -> Doubles:
     return _per_class(lambda cells: ratio(cells.hits, cells.hits + cells.alarms), tables, positive)
 
 
-def fbeta(tables: Floats, positive: int, costs: Floats, beta: float) -> Floats:
-    def rate(cells: _Cells) -> Floats:
+def fbeta(tables: Doubles, positive: int, costs: Doubles, beta: float) -> Doubles:
+    def rate(cells: _Cells) -> Doubles:
         hits = (1 + beta**2) * cells.hits
         return ratio(hits, hits + beta**2 * cells.misses + cells.alarms)
 
     return _per_class(rate, tables, positive)
 
 
-def balanced_accuracy(tables: Floats, positive: int, costs: Floats) -> Floats:
+def balanced_accuracy(tables: Doubles, positive: int, costs: Doubles) -> Doubles:
     if tables.shape[-1] > 2:
         return recall(tables, positive, costs)
     cells = _two_class_cells(tables, positive)
     return (_recall(cells) + _specificity(cells)) / 2
 
 
-def gmean(tables: Floats, positive: int, costs: Floats) -> Floats:
+def gmean(tables: Doubles, positive: int, costs: Doubles) -> Doubles:
     if tables.shape[-1] > 2:
         return np.prod(_recall(_cells_by_class(tables)) ** (1 / tables.shape[-1]), axis=-1)
     cells = _two_class_cells(tables, positive)
     return np.sqrt(_recall(cells) * _specificity(cells))
 
 
-def mcc(tables: Floats, positive: int, costs: Floats) -> Floats:
+def mcc(tables: Doubles, positive: int, costs: Doubles) -> Doubles:
     if tables.shape[-1] == 2:
         hits, misses, alarms, rejections = _two_class_cells(tables, positive)
         covariance = hits * rejections - misses * alarms
@@ -110,12 +111,12 @@ def mcc(tables: Floats, positive: int, costs: Floats) -> Floats:
     return np.clip(ratio(covariance, np.sqrt(np.where(spread > 0, spread, np.nan))), -1, 1)
 
 
-def _unlike_pairs(counts: Floats) -> Floats:
+def _unlike_pairs(counts: Doubles) -> Doubles:
     """Written so that it is exactly 0 when one class holds everything."""
     return (counts * (counts.sum(axis=-1, keepdims=True) - counts)).sum(axis=-1)
 
 
-def independent(tables: Floats) -> Floats:
+def independent(tables: Doubles) -> Doubles:
     """The tables with the same margins in which decisions are unrelated to labels."""
     actual, decided = tables.sum(axis=-1, keepdims=True), tables.sum(axis=-2, keepdims=True)
     return actual * ratio(decided, decided.sum(axis=-1, keepdims=True))

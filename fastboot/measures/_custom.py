@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import choice, flag, real_number
-from fastboot.measures._arrays import Floats
+from fastboot._data.arrays import Doubles
 from fastboot.measures._measure import ANY_TASK, CLASSIFICATION, REGRESSION, Measure, Traits
 from fastboot.measures._predictions import Predictions
 
@@ -97,11 +97,11 @@ class CustomMeasure(Measure):
     def _traits(self) -> Traits:
         return self._given
 
-    def _compute(self, predictions: Predictions) -> Floats:
+    def _compute(self, predictions: Predictions) -> Doubles:
         return self._each_network(predictions, lambda *rows: self._apply(predictions, *rows))
 
-    def _chance(self, predictions: Predictions) -> Floats:
-        def shuffled(y: NDArray[Any], answers: NDArray[Any], weights: Floats) -> float:
+    def _chance(self, predictions: Predictions) -> Doubles:
+        def shuffled(y: NDArray[Any], answers: NDArray[Any], weights: Doubles) -> float:
             # A pair stands for every copy of its label with every copy of its answer.
             numbers = np.random.RandomState(0)
             orders = (numbers.permutation(len(y)) for _ in range(_SHUFFLES))
@@ -111,7 +111,7 @@ class CustomMeasure(Measure):
 
         return self._each_network(predictions, shuffled)
 
-    def _each_network(self, predictions: Predictions, judge: Callable[..., float]) -> Floats:
+    def _each_network(self, predictions: Predictions, judge: Callable[..., float]) -> Doubles:
         values = np.full(predictions.n_networks, np.nan)
         for network in predictions._defined:
             answers, weights = predictions._of_network(network)
@@ -131,7 +131,7 @@ class CustomMeasure(Measure):
         return predictions.classes[y] if predictions.n_classes else y
 
     def _apply(
-        self, predictions: Predictions, y: NDArray[Any], answers: NDArray[Any], weights: Floats
+        self, predictions: Predictions, y: NDArray[Any], answers: NDArray[Any], weights: Doubles
     ) -> float:
         keywords = {"sample_weight": weights} if self.sample_weight else {}
         if not self.sample_weight:

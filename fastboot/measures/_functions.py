@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastboot._checks import real_number
-from fastboot.measures._arrays import Floats
+from fastboot._data.arrays import Doubles
 from fastboot.measures._measure import ANY_TASK, Measure, Source, Traits, number_text
 from fastboot.measures._predictions import Predictions
 
@@ -41,11 +41,11 @@ def joint_traits(
     )
 
 
-def total(values: Sequence[Floats]) -> Floats:
+def total(values: Sequence[Doubles]) -> Doubles:
     return sum(values[1:], values[0])
 
 
-def above_zero(merits: Floats) -> Floats:
+def above_zero(merits: Doubles) -> Doubles:
     """Map any numbers to positive ones in the same order, keeping their relative precision."""
     return np.where(merits >= 0, 1 + merits, 1 / (1 + np.abs(merits)))
 
@@ -115,14 +115,14 @@ class WeightedSum(Measure):
         additive = all(part.additive for part in self.parts)
         return joint_traits(self.parts, "higher" if gains[0] else "lower", bounds, additive=additive)
 
-    def _value(self, source: Source) -> Floats:
+    def _value(self, source: Source) -> Doubles:
         return total([weight * _directed(part, source) for weight, part in self.terms])
 
     def _leanings(self) -> set[int]:
         return {leaning for part in self.parts for leaning in part._leanings()}
 
 
-def _directed(measure: Measure, source: Source) -> Floats:
+def _directed(measure: Measure, source: Source) -> Doubles:
     """The values, or their distance from the target if there is one."""
     values = measure._value(source)
     return values if measure.target is None else np.abs(values - measure.target)
@@ -190,7 +190,7 @@ class AcceptableRanges(Measure):
         """Return (B,) whether every measure is acceptable; a value of 0 does not tell."""
         return predictions._masked(self._mean_and_shortfall(self._source(predictions))[1]) == 0
 
-    def _mean_and_shortfall(self, source: Source) -> tuple[Floats, Floats]:
+    def _mean_and_shortfall(self, source: Source) -> tuple[Doubles, Doubles]:
         gains, shortfalls = [], []
         for weight, part, worst, desired in self.ranges:
             utility = np.minimum(1, (_directed(part, source) - worst) / (desired - worst))
@@ -198,11 +198,11 @@ class AcceptableRanges(Measure):
             shortfalls.append(np.where(utility > -_ROUNDING, 0, -utility))
         return total(gains) / sum(item.weight for item in self.ranges), total(shortfalls)
 
-    def _value(self, source: Source) -> Floats:
+    def _value(self, source: Source) -> Doubles:
         mean, shortfall = self._mean_and_shortfall(source)
         return np.where(shortfall > 0, 0, mean)
 
-    def _merit(self, source: Source) -> Floats:
+    def _merit(self, source: Source) -> Doubles:
         mean, shortfall = self._mean_and_shortfall(source)
         return np.where(shortfall > 0, mean - 1 - PENALTY * shortfall, mean)
 
@@ -236,11 +236,11 @@ class Limit:
         """The unit of a shortfall: 1 for a bounded measure, and otherwise the size of the limit."""
         return 1.0 if all(map(isfinite, self.measure.bounds)) else abs(self.value) or 1.0
 
-    def _surplus(self, source: Source) -> Floats:
+    def _surplus(self, source: Source) -> Doubles:
         gap = (self.measure._value(source) - self.value) / self.scale
         return gap if self.relation == ">=" else -gap
 
-    def _shortfall(self, source: Source) -> Floats:
+    def _shortfall(self, source: Source) -> Doubles:
         surplus = self._surplus(source)
         return np.where(surplus > -_ROUNDING, 0, -surplus)
 
@@ -291,10 +291,10 @@ class Constrained(Measure):
         """Return (B,) whether every constraint holds."""
         return predictions._masked(self._shortfall(self._source(predictions))) == 0
 
-    def _shortfall(self, source: Source) -> Floats:
+    def _shortfall(self, source: Source) -> Doubles:
         return total([limit._shortfall(source) for limit in self.constraints])
 
-    def _value(self, source: Source) -> Floats:
+    def _value(self, source: Source) -> Doubles:
         values, penalty = self.measure._value(source), PENALTY * self._shortfall(source)
         if not all(map(isfinite, self.bounds)):
             # The measure may be in any unit, such as squared euros, and the penalty must still be felt.
@@ -303,7 +303,7 @@ class Constrained(Measure):
             return np.clip(values + np.copysign(penalty, values - self.target), *self.bounds)
         return np.clip(values - penalty if self.direction == "higher" else values + penalty, *self.bounds)
 
-    def _merit(self, source: Source) -> Floats:
+    def _merit(self, source: Source) -> Doubles:
         shortfall = self._shortfall(source)
         return np.where(shortfall == 0, above_zero(self.measure._merit(source)), -shortfall)
 

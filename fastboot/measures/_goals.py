@@ -8,7 +8,7 @@ from math import inf
 import numpy as np
 
 from fastboot._checks import choice, real_number
-from fastboot.measures._arrays import Floats
+from fastboot._data.arrays import Doubles
 from fastboot.measures._functions import Limit, above_zero, checked_limits, joint_traits, total
 from fastboot.measures._measure import Measure, Source, Traits, number_text
 from fastboot.measures._predictions import Predictions
@@ -64,7 +64,7 @@ class Goals(Measure):
         """Return (B,) whether every goal is met."""
         return self(predictions) == 0
 
-    def _value(self, source: Source) -> Floats:
+    def _value(self, source: Source) -> Doubles:
         shortfalls = [
             weight * goal._shortfall(source) for weight, goal in zip(self.weights, self.goals, strict=True)
         ]
@@ -72,13 +72,13 @@ class Goals(Measure):
             return total(shortfalls)
         if self.method == "chebyshev":
             return reduce(np.maximum, shortfalls)
-        value: Floats = np.zeros(())
+        value: Doubles = np.zeros(())
         for n_later, shortfall in enumerate(reversed(shortfalls)):
             missed = n_later + 1 - 1 / (1 + shortfall) + _LATER_GOALS * value / len(shortfalls)
             value = np.where(shortfall == 0, value, missed)
         return value
 
-    def _merit(self, source: Source) -> Floats:
+    def _merit(self, source: Source) -> Doubles:
         value, surplus = self._value(source), total([goal._surplus(source) for goal in self.goals])
         return np.where(value == 0, above_zero(surplus), -value - _SURPLUS / (1 + above_zero(surplus)))
 

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastboot._checks import choice, whole_number
+from fastboot._data.arrays import Doubles
 from fastboot._data.classes import Costs, cost_matrix
-from fastboot.measures._arrays import Floats, numbers
+from fastboot.measures._arrays import numbers
 from fastboot.measures._predictions import Predictions
 
 CLASSIFICATION = frozenset({"classification"})
@@ -19,7 +20,7 @@ ANY_TASK = CLASSIFICATION | REGRESSION
 
 # Gives the values of a single (uncombined) measure. Each way of scoring is one such function, so that a
 # combination states its arithmetic once for predictions, chance levels, confusion tables and threshold cuts.
-Source = Callable[["Measure"], Floats]
+Source = Callable[["Measure"], Doubles]
 
 
 @dataclass(frozen=True)
@@ -95,16 +96,16 @@ class Measure(ABC):
         """The measures that it combines; empty for a single measure."""
         return ()
 
-    def __call__(self, predictions: Predictions) -> Floats:
+    def __call__(self, predictions: Predictions) -> Doubles:
         """Return (B,) values."""
         return predictions._masked(self._value(self._source(predictions)))
 
-    def chance(self, predictions: Predictions) -> Floats:
+    def chance(self, predictions: Predictions) -> Doubles:
         """Return (B,) no-information values: what these answers score if unrelated to the labels."""
         self._check_predictions(predictions)
         return predictions._masked(self._value(cache(lambda single: single._chance(predictions))))
 
-    def merit(self, predictions: Predictions) -> Floats:
+    def merit(self, predictions: Predictions) -> Doubles:
         """Return (B,) numbers for a search to maximise; NaN where undefined, so rank NaN last.
 
         They equal `merit_of` the values, except that a measure function also tells apart the networks
@@ -112,27 +113,27 @@ class Measure(ABC):
         """
         return predictions._masked(self._merit(self._source(predictions)))
 
-    def merit_of(self, values: ArrayLike) -> Floats:
+    def merit_of(self, values: ArrayLike) -> Doubles:
         """Map values of this measure (or estimates of it), of any shape, so that higher is better."""
         values = np.asarray(values, dtype=np.float64)
         if self.target is not None:
             return -np.abs(values - self.target)
         return values if self.direction == "higher" else -values
 
-    def row_losses(self, predictions: Predictions) -> Floats:
+    def row_losses(self, predictions: Predictions) -> Doubles:
         """Return the (B, n) terms whose weighted mean is the measure; for accuracy, 1 on a correct row."""
         if not self.additive:
             raise ValueError(f"measure {self.name!r} is not a mean over rows, so it has no row losses")
         self._check_predictions(predictions)
         return predictions._masked(self._value(lambda single: single._row_losses(predictions)))
 
-    def from_confusion(self, tables: ArrayLike, positive: int | None = 1, costs: Costs = None) -> Floats:
+    def from_confusion(self, tables: ArrayLike, positive: int | None = 1, costs: Costs = None) -> Doubles:
         """Return the (...) values of (..., K, K) confusion tables, which have true classes as rows."""
         return self._value(self._table_source(tables, positive, costs))
 
     def merit_from_confusion(
         self, tables: ArrayLike, positive: int | None = 1, costs: Costs = None
-    ) -> Floats:
+    ) -> Doubles:
         """Return `merit` for (..., K, K) confusion tables."""
         return self._merit(self._table_source(tables, positive, costs))
 
@@ -197,10 +198,10 @@ class Measure(ABC):
 
     # Combinations override the next three; single measures override the rest.
 
-    def _value(self, source: Source) -> Floats:
+    def _value(self, source: Source) -> Doubles:
         return source(self)
 
-    def _merit(self, source: Source) -> Floats:
+    def _merit(self, source: Source) -> Doubles:
         return self.merit_of(self._value(source))
 
     def _leanings(self) -> set[int]:
@@ -210,16 +211,16 @@ class Measure(ABC):
     def _singles(self) -> set["Measure"]:
         return {single for part in self.parts for single in part._singles()} or {self}
 
-    def _compute(self, predictions: Predictions) -> Floats:
+    def _compute(self, predictions: Predictions) -> Doubles:
         raise NotImplementedError
 
-    def _chance(self, predictions: Predictions) -> Floats:
+    def _chance(self, predictions: Predictions) -> Doubles:
         raise NotImplementedError
 
-    def _row_losses(self, predictions: Predictions) -> Floats:
+    def _row_losses(self, predictions: Predictions) -> Doubles:
         raise NotImplementedError
 
-    def _from_tables(self, tables: Floats, positive: int, costs: Floats) -> Floats:
+    def _from_tables(self, tables: Doubles, positive: int, costs: Doubles) -> Doubles:
         raise NotImplementedError
 
 

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastboot._checks import flag, whole_number
+from fastboot._data.arrays import Doubles
 from fastboot._data.classes import Classes, Costs, cost_matrix
 from fastboot._kernels import _ranking
 from fastboot.measures import _arrays
-from fastboot.measures._arrays import Floats
 
 # The log of a score of 0. It is below the log of any positive float64, and keeps shifts finite.
 LOG_ZERO = -750.0
@@ -27,7 +27,7 @@ class Networks(Protocol):
     def inputs(self) -> NDArray[Any]:
         """(n, n_inputs) numeric inputs of the rows, on the scale that `decide` takes."""
 
-    def decide(self, points: Floats) -> NDArray[Any]:
+    def decide(self, points: Doubles) -> NDArray[Any]:
         """Return the (B, m) class numbers that the networks decide at (m, n_inputs) points."""
 
 
@@ -49,9 +49,9 @@ class Predictions:
     """
 
     y: NDArray[Any]
-    weights: Floats | None
+    weights: Doubles | None
     positive: int
-    costs: Floats
+    costs: Doubles
     classes: NDArray[Any]
     probabilistic: bool
     networks: Networks | None
@@ -201,7 +201,7 @@ class Predictions:
         return (miss * self.scores[..., 1] > alarm * self.scores[..., 0]).astype(np.int32, order="C")
 
     @cached_property
-    def confusion(self) -> Floats:
+    def confusion(self) -> Doubles:
         """(B, n_classes, n_classes) weight of the rows in each cell, true classes as rows."""
         tables = _ranking.confusion_tables(self.y, self.decisions, self._weights, self.n_classes)
         return self._masked(tables)
@@ -211,7 +211,7 @@ class Predictions:
             raise ValueError(f"predictions of a regression have no {what}")
 
     @property
-    def _rule_costs(self) -> Floats:
+    def _rule_costs(self) -> Doubles:
         """The costs that the default rule applies. Expected costs mean nothing without probabilities."""
         return self.costs if self.probabilistic else 1 - np.eye(self.n_classes)
 
@@ -227,12 +227,12 @@ class Predictions:
         return range(self.positive, self.positive + 1) if self.n_classes == 2 else range(self.n_classes)
 
     @cached_property
-    def _weights(self) -> Floats:
+    def _weights(self) -> Doubles:
         """(B or 1, n)."""
         return np.ones((1, len(self.y))) if self.weights is None else np.atleast_2d(self.weights)
 
     @cached_property
-    def _log_scores(self) -> Floats:
+    def _log_scores(self) -> Doubles:
         """(B or 1, n, n_outputs), finite or NaN: the log-odds of class 1, or the log of each score."""
         self._require_classes("log-scores")
         outputs = self._outputs.astype(np.float64, copy=False)
@@ -247,7 +247,7 @@ class Predictions:
         np.maximum(logs, LOG_ZERO, out=logs)
         return logs if self.n_classes > 2 else logs[..., 1:] - logs[..., :1]
 
-    def _score_of(self, numbers: int | NDArray[np.int32]) -> Floats:
+    def _score_of(self, numbers: int | NDArray[np.int32]) -> Doubles:
         """(B or 1, n) scores of one class, or of one class per row, without deriving the others."""
         if self._are_logits and self.n_classes == 2:
             scores = np.multiply(self._outputs, 1 - 2 * numbers, dtype=np.float64)
@@ -281,19 +281,19 @@ class Predictions:
         """The numbers of the other networks."""
         return np.flatnonzero(~self._undefined).tolist()
 
-    def _masked(self, values: NDArray[Any]) -> Floats:
+    def _masked(self, values: NDArray[Any]) -> Doubles:
         """Broadcast (B or 1, ...) values to B networks, with NaN for the undefined ones."""
         return np.where(self._undefined.reshape(-1, *[1] * (values.ndim - 1)), np.nan, values)
 
-    def _mean(self, values: NDArray[Any]) -> Floats:
+    def _mean(self, values: NDArray[Any]) -> Doubles:
         """Weighted mean over the rows of (n,) or (B or 1, n) values."""
         return _ranking.weighted_means(np.ascontiguousarray(np.atleast_2d(values), np.float64), self._weights)
 
     @cached_property
-    def _shares(self) -> Floats:
+    def _shares(self) -> Doubles:
         """(B or 1, n_classes) share of the weight in each class."""
         return np.stack([self._mean(self.y == number) for number in range(self.n_classes)], axis=1)
 
-    def _of_network(self, network: int) -> tuple[NDArray[Any], Floats]:
+    def _of_network(self, network: int) -> tuple[NDArray[Any], Doubles]:
         """One network's scores, (n, n_classes) or (n,), and its (n,) weights."""
         return self.scores[network % len(self.scores)], self._weights[network % len(self._weights)]

@@ -5,15 +5,16 @@ Each function returns (B or 1,) values, or (B or 1, n) for the losses of rows.
 
 import numpy as np
 
+from fastboot._data.arrays import Doubles
 from fastboot._kernels import _ranking
-from fastboot.measures._arrays import Floats, ratio
+from fastboot.measures._arrays import ratio
 from fastboot.measures._predictions import Predictions
 
 # One row with a probability of 0 would otherwise make the cross-entropy of all rows infinite.
 SMALLEST_PROBABILITY = float(np.finfo(np.float64).eps)
 
 
-def ranked(name: str, predictions: Predictions, share: float = 1.0) -> Floats:
+def ranked(name: str, predictions: Predictions, share: float = 1.0) -> Doubles:
     """The ranking measure `name` of the positive class, or its mean over many classes."""
     values = []
     for number in predictions._judged_classes:
@@ -23,25 +24,25 @@ def ranked(name: str, predictions: Predictions, share: float = 1.0) -> Floats:
     return sum(values[1:], values[0]) / len(values)
 
 
-def level(value: float, predictions: Predictions, *parameters: float) -> Floats:
+def level(value: float, predictions: Predictions, *parameters: float) -> Doubles:
     """A constant chance level, undefined where a class is missing."""
     return np.where((predictions._shares > 0).all(axis=1), value, np.nan)
 
 
-def prevalence(predictions: Predictions) -> Floats:
+def prevalence(predictions: Predictions) -> Doubles:
     return level(1, predictions) * predictions._shares[:, predictions._judged_classes].mean(axis=1)
 
 
-def _surprise(probabilities: Floats) -> Floats:
+def _surprise(probabilities: Doubles) -> Doubles:
     return -np.log(np.clip(probabilities, SMALLEST_PROBABILITY, 1))
 
 
-def cross_entropy_rows(predictions: Predictions) -> Floats:
+def cross_entropy_rows(predictions: Predictions) -> Doubles:
     """Khalid (2008), Eq 9, with the sign of its second term corrected."""
     return _surprise(predictions._score_of(predictions.y))
 
 
-def cross_entropy_chance(predictions: Predictions) -> Floats:
+def cross_entropy_chance(predictions: Predictions) -> Doubles:
     terms = [
         predictions._shares[:, number] * predictions._mean(_surprise(predictions._score_of(number)))
         for number in range(predictions.n_classes)
@@ -49,7 +50,7 @@ def cross_entropy_chance(predictions: Predictions) -> Floats:
     return sum(terms[1:], terms[0])
 
 
-def _pairs(predictions: Predictions) -> list[tuple[Floats, Floats]]:
+def _pairs(predictions: Predictions) -> list[tuple[Doubles, Doubles]]:
     """The (n,) targets and (B or 1, n) outputs that a squared error compares."""
     if not predictions.n_classes:
         return [(predictions.y, predictions.scores.astype(np.float64, copy=False))]
@@ -59,13 +60,13 @@ def _pairs(predictions: Predictions) -> list[tuple[Floats, Floats]]:
     ]
 
 
-def brier_rows(predictions: Predictions) -> Floats:
+def brier_rows(predictions: Predictions) -> Doubles:
     with np.errstate(over="ignore"):
         terms = [(outputs - targets) ** 2 for targets, outputs in _pairs(predictions)]
     return sum(terms[1:], terms[0])
 
 
-def brier_chance(predictions: Predictions) -> Floats:
+def brier_chance(predictions: Predictions) -> Doubles:
     terms = []
     for targets, outputs in _pairs(predictions):
         with np.errstate(over="ignore"):
@@ -74,46 +75,46 @@ def brier_chance(predictions: Predictions) -> Floats:
     return sum(terms[1:], terms[0])
 
 
-def squared_rows(predictions: Predictions) -> Floats:
+def squared_rows(predictions: Predictions) -> Doubles:
     return brier_rows(predictions) / max(len(predictions._judged_classes), 1)
 
 
-def squared_chance(predictions: Predictions) -> Floats:
+def squared_chance(predictions: Predictions) -> Doubles:
     return brier_chance(predictions) / max(len(predictions._judged_classes), 1)
 
 
-def rmse(predictions: Predictions) -> Floats:
+def rmse(predictions: Predictions) -> Doubles:
     return np.sqrt(predictions._mean(squared_rows(predictions)))
 
 
-def rmse_chance(predictions: Predictions) -> Floats:
+def rmse_chance(predictions: Predictions) -> Doubles:
     return np.sqrt(squared_chance(predictions))
 
 
-def _variance(predictions: Predictions, targets: Floats) -> Floats:
+def _variance(predictions: Predictions, targets: Doubles) -> Doubles:
     # Measured from a row that has weight, a constant target has a variance of exactly 0.
     offsets = targets - targets[np.argmax(predictions._weights > 0, axis=1), None]
     return predictions._mean((offsets - predictions._mean(offsets)[:, None]) ** 2)
 
 
-def _explained(predictions: Predictions, squared_error: Floats) -> Floats:
+def _explained(predictions: Predictions, squared_error: Doubles) -> Doubles:
     variance = _variance(predictions, predictions.y)
     return 1 - ratio(squared_error, np.where(variance > 0, variance, np.nan))
 
 
-def r2(predictions: Predictions) -> Floats:
+def r2(predictions: Predictions) -> Doubles:
     return _explained(predictions, predictions._mean(squared_rows(predictions)))
 
 
-def r2_chance(predictions: Predictions) -> Floats:
+def r2_chance(predictions: Predictions) -> Doubles:
     return _explained(predictions, squared_chance(predictions))
 
 
-def absolute_rows(predictions: Predictions) -> Floats:
+def absolute_rows(predictions: Predictions) -> Doubles:
     return np.abs(predictions.scores - predictions.y)
 
 
-def absolute_chance(predictions: Predictions) -> Floats:
+def absolute_chance(predictions: Predictions) -> Doubles:
     """Mean distance over all pairs of a target and an output, from running sums over the sorted targets."""
     order = np.argsort(predictions.y)
     centre = predictions.y[order[len(order) // 2]]

@@ -5,8 +5,9 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._data.arrays import Doubles
 from fastboot._kernels import _ranking
-from fastboot.measures._arrays import Floats, some
+from fastboot.measures._arrays import some
 from fastboot.measures._measure import Measure
 from fastboot.measures._parse import MeasureSpec, get_measure
 from fastboot.measures._predictions import LOG_ZERO, Predictions
@@ -23,10 +24,10 @@ _TIE = 1e-13
 _ROUNDING = 1e-11
 
 # The values of the parts of a measure that no threshold changes, (B,) each.
-Fixed = dict[Measure, Floats]
+Fixed = dict[Measure, Doubles]
 
 
-def best_shifts(measure: MeasureSpec, predictions: Predictions) -> Floats:
+def best_shifts(measure: MeasureSpec, predictions: Predictions) -> Doubles:
     """Return the finite (B, n_outputs) shifts that maximise the merit; `with_shifts` applies them.
 
     With two classes n_outputs is 1, and class 1 is decided when logit(score of class 1) + shift > 0. Every
@@ -56,7 +57,7 @@ def best_shifts(measure: MeasureSpec, predictions: Predictions) -> Floats:
     return shifts
 
 
-def _default_shifts(predictions: Predictions) -> Floats:
+def _default_shifts(predictions: Predictions) -> Doubles:
     costs = predictions._rule_costs
     regrets = (costs.sum(axis=1) - len(costs) * np.diag(costs)) / (len(costs) - 1)
     with np.errstate(divide="ignore"):
@@ -64,7 +65,7 @@ def _default_shifts(predictions: Predictions) -> Floats:
     return logs[1:] - logs[0] if len(costs) == 2 else logs - logs.max()
 
 
-def _middle_of_best(merits: Floats) -> NDArray[np.intp]:
+def _middle_of_best(merits: Doubles) -> NDArray[np.intp]:
     """For (B, n_cuts) merits, the middle one of the best cuts; -1 where all are NaN."""
     best = np.fmax.reduce(merits, axis=1, keepdims=True)
     tied = merits >= best - _TIE * np.abs(np.nan_to_num(best, posinf=0, neginf=0))
@@ -73,18 +74,18 @@ def _middle_of_best(merits: Floats) -> NDArray[np.intp]:
     return np.where(counts > 0, places[np.cumsum(counts) - counts + counts // 2], -1)
 
 
-def _between(lower: Floats, upper: Floats) -> Floats:
+def _between(lower: Doubles, upper: Doubles) -> Doubles:
     """A cut with lower <= cut < upper, even if the two are neighbouring floats."""
     middle = lower / 2 + upper / 2
     return np.where(middle < upper, middle, lower)
 
 
-def _margin(ends: Floats) -> Floats:
+def _margin(ends: Doubles) -> Doubles:
     """A cut beyond all rows is placed as if one more row lay this far beyond the last."""
     return np.maximum(2, 1e-9 * np.abs(ends))
 
 
-def _exact_shifts(measure: Measure, predictions: Predictions, fixed: Fixed) -> Floats:
+def _exact_shifts(measure: Measure, predictions: Predictions, fixed: Fixed) -> Doubles:
     """(B,) best shifts for two classes; NaN where the measure is never defined."""
     all_logits, is_one = predictions._log_scores[..., 0], predictions.y.astype(np.uint8)
     shifts = np.empty(predictions.n_networks)
@@ -111,8 +112,8 @@ def _exact_shifts(measure: Measure, predictions: Predictions, fixed: Fixed) -> F
 
 
 def _cut_merits(
-    measure: Measure, predictions: Predictions, hits: Floats, alarms: Floats, fixed: Fixed
-) -> Floats:
+    measure: Measure, predictions: Predictions, hits: Doubles, alarms: Doubles, fixed: Fixed
+) -> Doubles:
     # Cells first in memory, so that the formulas run along whole rows of cuts.
     cells = np.empty((2, 2, *hits.shape))
     cells[0, 1], cells[1, 1] = alarms, hits
@@ -121,9 +122,9 @@ def _cut_merits(
     return _table_merits(measure, predictions, np.moveaxis(cells, (0, 1), (2, 3)), fixed)
 
 
-def _table_merits(measure: Measure, predictions: Predictions, tables: Floats, fixed: Fixed) -> Floats:
+def _table_merits(measure: Measure, predictions: Predictions, tables: Doubles, fixed: Fixed) -> Doubles:
     @cache
-    def source(single: Measure) -> Floats:
+    def source(single: Measure) -> Doubles:
         if single in fixed:
             return fixed[single]
         return single._from_tables(tables, predictions.positive, predictions.costs)
@@ -149,7 +150,7 @@ class _Search:
         affordable = int(np.clip(_CELLS_PER_STEP // predictions.n_classes**2, 16, _TABLE_GRID))
         self.grid = affordable if by_table else _FUNCTION_GRID
 
-    def run(self, default: Floats) -> Floats:
+    def run(self, default: Doubles) -> Doubles:
         if self.rows.n_classes == 2:
             return self._step(np.append(0, default), 1)[0][1:]
         # Measures that average over classes are flat around the default rule when a rare class is never
@@ -159,7 +160,7 @@ class _Search:
         (shifts, merit), (other, other_merit) = self._climb(default), self._climb(equalised)
         return other if other_merit > merit else shifts
 
-    def _climb(self, shifts: Floats) -> tuple[Floats, float]:
+    def _climb(self, shifts: Doubles) -> tuple[Doubles, float]:
         decisions = np.argmax(self.logs + shifts, axis=1)[None]
         best = float(np.fmax(self._merits(decisions)[0], -np.inf))
         n_classes, unchanged = self.rows.n_classes, 0
@@ -172,7 +173,7 @@ class _Search:
                 break
         return shifts, best
 
-    def _step(self, shifts: Floats, number: int) -> tuple[Floats, float]:
+    def _step(self, shifts: Doubles, number: int) -> tuple[Doubles, float]:
         others = self.logs + shifts
         others[:, number] = -np.inf
         rivals = np.argmax(others, axis=1)
@@ -190,7 +191,7 @@ class _Search:
             return shifts, np.nan
         return np.where(np.arange(len(shifts)) == number, -cuts[best], shifts), float(merits[best])
 
-    def _cuts(self, leads: Floats) -> Floats:
+    def _cuts(self, leads: Doubles) -> Doubles:
         """Rising cuts. A grid is even in each class's quantiles, lest it step over a rare class."""
         levels = np.unique(leads)
         levels = np.concatenate(
@@ -204,7 +205,9 @@ class _Search:
         mass = np.cumsum(density)
         return cuts[np.unique(np.searchsorted(mass, np.linspace(0, mass[-1], self.grid)))]
 
-    def _tables(self, number: int, rivals: NDArray[np.intp], passed: NDArray[np.intp], n_cuts: int) -> Floats:
+    def _tables(
+        self, number: int, rivals: NDArray[np.intp], passed: NDArray[np.intp], n_cuts: int
+    ) -> Doubles:
         """(n_cuts, K, K) tables. A row goes to class `number` at its first `passed` cuts, then its rival."""
         n_classes = self.rows.n_classes
         cells = (passed * n_classes + self.rows.y) * n_classes + rivals
@@ -214,7 +217,7 @@ class _Search:
         tables[:, :, number] = np.cumsum(blocks[:0:-1].sum(axis=2), axis=0)[::-1]
         return tables
 
-    def _merits(self, decisions: NDArray[np.intp]) -> Floats:
+    def _merits(self, decisions: NDArray[np.intp]) -> Doubles:
         decided = self.rows.replace(decisions=decisions)
         return self.measure._merit(
             cache(lambda single: self.fixed[single] if single in self.fixed else single._compute(decided))

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastboot import _kernels
 from fastboot._checks import flag
+from fastboot._data.arrays import Doubles
 from fastboot._data.targets import Task
 from fastboot.objectives._objective import Objective
 
-Doubles = NDArray[np.float64]
 Function = Callable[[NDArray[Any], Doubles, Doubles], tuple[float, ArrayLike]]
 
 _STEP = 1e-4

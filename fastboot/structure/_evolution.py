@@ -7,11 +7,12 @@ from numpy.typing import NDArray
 
 from fastboot import _kernels
 from fastboot._checks import real_number, whole_number
+from fastboot._data.arrays import Doubles
 from fastboot.objectives._losses import usual_loss
 from fastboot.structure._connections import live, n_connections
 from fastboot.structure._search import StructureSearch, Trials
 from fastboot.trainers import LBFGS
-from fastboot.trainers._judge import Doubles, fitness
+from fastboot.trainers._judge import fitness
 from fastboot.trainers._operators import breed
 from fastboot.trainers._trainer import Trained
 from fastboot.trainers._workspace import Weights

@@ -10,14 +10,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastboot._checks import Seed, listing, seed_from, whole_number
+from fastboot._data.arrays import Doubles
 from fastboot._data.classes import Classes, Costs, Proportions, class_number, class_shares, cost_matrix
-from fastboot.theory._problem import Counts, Floats, labelled, read_counts
+from fastboot.theory._problem import ClassCounts, labelled, read_counts
 
 # Wide enough for float32 probabilities, and for three classes printed to four decimals.
 _SUM_TOLERANCE = 1e-3
 
 
-def _not_negative(name: str, values: Any) -> Floats:
+def _not_negative(name: str, values: Any) -> Doubles:
     try:
         array = np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError):
@@ -28,14 +29,14 @@ def _not_negative(name: str, values: Any) -> Floats:
     return array
 
 
-def _per_class(name: str, values: ArrayLike) -> Floats:
+def _per_class(name: str, values: ArrayLike) -> Doubles:
     array = _not_negative(name, values)
     if array.ndim == 0 or array.shape[-1] < 2:
         raise ValueError(f"{name} must have a last axis of at least two classes, got shape {array.shape}")
     return array
 
 
-def _distributions(name: str, values: ArrayLike) -> Floats:
+def _distributions(name: str, values: ArrayLike) -> Doubles:
     array = _per_class(name, values)
     sums = array.sum(axis=-1, keepdims=True)
     bad = sums[np.abs(sums - 1) > _SUM_TOLERANCE]
@@ -44,14 +45,14 @@ def _distributions(name: str, values: ArrayLike) -> Floats:
     return array
 
 
-def _labels(classes: Classes | None, values: Floats) -> list[Any]:
+def _labels(classes: Classes | None, values: Doubles) -> list[Any]:
     labels = list(range(values.shape[-1]) if classes is None else classes)
     if len(labels) != values.shape[-1]:
         raise ValueError(f"classes must hold {values.shape[-1]} labels, got {listing(labels)}")
     return labels
 
 
-def _priors(name: str, shares: Proportions, labels: list[Any], natural: Floats | None = None) -> Floats:
+def _priors(name: str, shares: Proportions, labels: list[Any], natural: Doubles | None = None) -> Doubles:
     """Without a `natural` mix, the rest can go to one class left out but not be divided among several."""
     given = labelled(shares)
     if natural is None and isinstance(given, dict) and len(given) < len(labels) - 1:
@@ -59,14 +60,14 @@ def _priors(name: str, shares: Proportions, labels: list[Any], natural: Floats |
     return class_shares(name, given, labels, np.ones(len(labels)) if natural is None else natural)
 
 
-def _normalised(name: str, joint: Floats) -> Floats:
+def _normalised(name: str, joint: Doubles) -> Doubles:
     evidence = joint.sum(axis=-1, keepdims=True)
     if not evidence.all():
         raise ValueError(f"{name} has a row that is impossible in every class whose share is above 0")
     return joint / evidence
 
 
-def posterior(likelihoods: ArrayLike, priors: Proportions, *, classes: Classes | None = None) -> Floats:
+def posterior(likelihoods: ArrayLike, priors: Proportions, *, classes: Classes | None = None) -> Doubles:
     """Return P(class | x) from p(x | class), both (..., n_classes), by Eqs 7-8."""
     values = _per_class("likelihoods", likelihoods)
     return _normalised("likelihoods", values * _priors("priors", priors, _labels(classes, values)))
@@ -78,7 +79,7 @@ def correct_prior(
     prevalence: Proportions,
     *,
     classes: Classes | None = None,
-) -> Floats:
+) -> Doubles:
     """Turn (..., n_classes) probabilities learnt at the mix `proportions` into those at `prevalence`.
 
     This is Eq 7 with the old priors divided out, so it assumes that each class itself is unchanged.
@@ -93,7 +94,7 @@ def correct_prior(
 
 def conditional_risk(
     probabilities: ArrayLike, costs: Costs = None, *, classes: Classes | None = None
-) -> Floats:
+) -> Doubles:
     """Return the expected cost of each decision, (..., n_decisions), by Eq 9.
 
     The decisions are the classes. A matrix of costs may have more columns, such as one for referring a case.
@@ -135,7 +136,7 @@ def overall_risk(
     return float(risks[np.arange(len(risks)), decisions.astype(np.intp)].mean())
 
 
-def _trained_rows(trained: Counts, classes: Classes, available: NDArray[np.int64]) -> NDArray[np.int64]:
+def _trained_rows(trained: ClassCounts, classes: Classes, available: NDArray[np.int64]) -> NDArray[np.int64]:
     labels, rows = read_counts(trained, "trained")
     if len(labels) != len(classes):
         raise ValueError(f"trained must give a count for each of {listing(classes)}, got {trained!r}")
@@ -148,8 +149,13 @@ def _trained_rows(trained: Counts, classes: Classes, available: NDArray[np.int64
 
 
 def simulate_minimum_learner(
-    counts: Counts, trained: Counts, costs: Costs = None, *, n_resamples: int = 1000, rng: Seed = None
-) -> Floats:
+    counts: ClassCounts,
+    trained: ClassCounts,
+    costs: Costs = None,
+    *,
+    n_resamples: int = 1000,
+    rng: Seed = None,
+) -> Doubles:
     """Return the total cost of each of `n_resamples` runs of the minimum-assumption learner.
 
     Of the `counts` rows of each class it knows `trained`, and gives every other row the class of a

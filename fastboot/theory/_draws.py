@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import whole_number
+from fastboot._data.arrays import Doubles
 from fastboot._data.classes import Costs, cost_matrix
 from fastboot._text import text_table
-from fastboot.theory._problem import Counts, Floats, labelled, read_counts
+from fastboot.theory._problem import ClassCounts, labelled, read_counts
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,9 +29,9 @@ class OptimalDraws:
     classes: tuple[Any, ...]
     draws: NDArray[np.int64]
     """(size + 1, 2): the draws from each class."""
-    distinct: Floats
+    distinct: Doubles
     """(size + 1, 2): the expected number of distinct rows of each class."""
-    total_cost: Floats
+    total_cost: Doubles
     """(size + 1,): the expected total cost, which for unit costs is the number of rows misclassified."""
     best: int
     """The number of draws from the second class that costs least."""
@@ -69,7 +70,7 @@ class OptimalDraws:
         )
 
 
-def _unseen_moments(count: int, draws: NDArray[np.int64]) -> tuple[Floats, Floats]:
+def _unseen_moments(count: int, draws: NDArray[np.int64]) -> tuple[Doubles, Doubles]:
     """Return the exact mean and variance of the number of rows never drawn."""
     from scipy.special import xlog1py
 
@@ -79,7 +80,7 @@ def _unseen_moments(count: int, draws: NDArray[np.int64]) -> tuple[Floats, Float
     return mean, mean + mean**2 * pairs
 
 
-def _occupancy(count: int, size: int) -> Floats:
+def _occupancy(count: int, size: int) -> Doubles:
     """Return P(k distinct rows after d draws) as [d, k]."""
     repeat = np.arange(min(count, size) + 1) / count
     table = np.zeros((size + 1, len(repeat)))
@@ -90,14 +91,14 @@ def _occupancy(count: int, size: int) -> Floats:
     return table
 
 
-def _exact_cost(counts: NDArray[np.int64], size: int, costs: Floats) -> Floats:
+def _exact_cost(counts: NDArray[np.int64], size: int, costs: Doubles) -> Doubles:
     first, second = (_occupancy(count, size) for count in counts)
     seen = np.arange(first.shape[1])[:, None], np.arange(second.shape[1])
     cost = sum((counts[i] - seen[i]) * costs[i, j] * seen[j] for i, j in np.ndindex(2, 2))
     return np.einsum("ds,ds->d", (first @ (cost / np.maximum(seen[0] + seen[1], 1)))[::-1], second)
 
 
-def _expanded_cost(seen: Floats, unseen: Floats, variance: Floats, costs: Floats) -> Floats:
+def _expanded_cost(seen: Doubles, unseen: Doubles, variance: Doubles, costs: Doubles) -> Doubles:
     """Return f(mean) + f'' variance / 2, summed over the two classes, which are drawn independently."""
     size = seen.sum(axis=1, keepdims=True)
     cost = (unseen @ costs * seen).sum(axis=1, keepdims=True) / size
@@ -105,7 +106,7 @@ def _expanded_cost(seen: Floats, unseen: Floats, variance: Floats, costs: Floats
     return cost[:, 0] - ((slopes + costs.diagonal()) * variance / size).sum(axis=1)
 
 
-def optimal_draws(counts: Counts, size: int, costs: Costs = None) -> OptimalDraws:
+def optimal_draws(counts: ClassCounts, size: int, costs: Costs = None) -> OptimalDraws:
     """Predict the paper's Figures 1-4: distinct rows and cost for each split of `size` draws.
 
     `counts` and `costs` are as in `optimal_proportions`, for two classes. After d draws with replacement

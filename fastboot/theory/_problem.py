@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import listing, plain, real_number, whole_number
+from fastboot._data.arrays import Doubles
 from fastboot._data.classes import Costs, Proportions, class_shares, cost_matrix
 
-Floats = NDArray[np.float64]
-Counts = Mapping[Any, int] | Sequence[int] | NDArray[Any]
+ClassCounts = Mapping[Any, int] | Sequence[int] | NDArray[Any]
 
 
 def labelled(values: Any) -> Any:
@@ -25,7 +25,7 @@ def _count(name: str, value: Any) -> int:
     return whole_number(name, int(value) if whole else plain(value))
 
 
-def read_counts(counts: Counts, name: str = "counts") -> tuple[tuple[Any, ...], NDArray[np.int64]]:
+def read_counts(counts: ClassCounts, name: str = "counts") -> tuple[tuple[Any, ...], NDArray[np.int64]]:
     """Return the classes in sorted order and their counts. The classes of a list are 0, 1, ..."""
     if isinstance(counts, str | bytes | set) or not isinstance(counts, Iterable):
         raise TypeError(f"{name} must be a list of whole numbers or {{label: count}}, got {counts!r}")
@@ -49,7 +49,7 @@ def read_size(size: int, available: NDArray[np.int64]) -> int:
     return size
 
 
-def read_shares(name: str, shares: Proportions, classes: Sequence[Any], available: NDArray[Any]) -> Floats:
+def read_shares(name: str, shares: Proportions, classes: Sequence[Any], available: NDArray[Any]) -> Doubles:
     """Return one share per class; classes left out divide the rest as their rows do."""
     # The offset settles 0/0 when every class left out is empty, and is lost in any other sum.
     return class_shares(name, labelled(shares), classes, available + 1e-100)
@@ -61,16 +61,16 @@ class Problem:
 
     classes: tuple[Any, ...]
     available: NDArray[np.int64]
-    population: Floats  # N q of the paper, for each class
+    population: Doubles  # N q of the paper, for each class
     size: int
-    costs: Floats
+    costs: Doubles
 
     @property
-    def caps(self) -> Floats:
+    def caps(self) -> Doubles:
         """The largest proportion that each class can supply (Eq 66)."""
         return self.available / self.size
 
-    def total_cost(self, proportions: Floats, ability: Floats | None = None) -> float:
+    def total_cost(self, proportions: Doubles, ability: Doubles | None = None) -> float:
         """Eq 63, or Eq 38 with `ability`. Neither a count nor a probability may fall below zero."""
         unseen = np.maximum(self.population - self.size * proportions, 0)
         guesses = proportions if ability is None else np.maximum(proportions - ability, 0)
@@ -78,7 +78,7 @@ class Problem:
 
 
 def read_problem(
-    counts: Counts, size: int, costs: Costs, prevalence: Proportions | None, population: float | None
+    counts: ClassCounts, size: int, costs: Costs, prevalence: Proportions | None, population: float | None
 ) -> Problem:
     """Check the arguments that the public functions share."""
     classes, available = read_counts(counts)

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from fastboot._checks import listing, real_number
+from fastboot._data.arrays import Doubles
 from fastboot._data.classes import Costs, Proportions, class_number, whole_counts
 from fastboot.exceptions import EstimateWarning
 from fastboot.theory._binary import TwoClasses
-from fastboot.theory._problem import Counts, Floats, Problem, labelled, read_problem, read_shares
+from fastboot.theory._problem import ClassCounts, Problem, labelled, read_problem, read_shares
 from fastboot.theory._result import Multipliers, OptimalProportions
 from fastboot.theory._solver import Solution, solve
 
@@ -22,7 +23,7 @@ def _has_closed_form(problem: Problem) -> bool:
     return len(problem.classes) == 2 and not problem.costs.diagonal().any()
 
 
-def _read_ability(ability: Proportions | None, problem: Problem) -> Floats | None:
+def _read_ability(ability: Proportions | None, problem: Problem) -> Doubles | None:
     if ability is None:
         return None
     if not _has_closed_form(problem):
@@ -41,7 +42,7 @@ def _read_ability(ability: Proportions | None, problem: Problem) -> Floats | Non
     return terms
 
 
-def _multipliers(problem: Problem, proportions: Floats) -> Multipliers:
+def _multipliers(problem: Problem, proportions: Doubles) -> Multipliers:
     """Solve Eq 68. At a corner, where several sets would do, take the one with the least `total`."""
     costs = problem.costs
     gradient = problem.population @ costs - problem.size * (costs + costs.T) @ proportions
@@ -53,7 +54,7 @@ def _multipliers(problem: Problem, proportions: Floats) -> Multipliers:
     )
 
 
-def _active(problem: Problem, proportions: Floats) -> dict[Any, str]:
+def _active(problem: Problem, proportions: Doubles) -> dict[Any, str]:
     return {
         label: "empty" if share == 0 else "full"
         for label, share, cap in zip(problem.classes, proportions, problem.caps, strict=True)
@@ -61,7 +62,7 @@ def _active(problem: Problem, proportions: Floats) -> dict[Any, str]:
     }
 
 
-def _warn_beyond_population(problem: Problem, proportions: Floats) -> None:
+def _warn_beyond_population(problem: Problem, proportions: Doubles) -> None:
     beyond = proportions > problem.population / problem.size + _OVERDRAW
     if beyond.any():
         labels = listing(label for label, over in zip(problem.classes, beyond, strict=True) if over)
@@ -74,7 +75,7 @@ def _warn_beyond_population(problem: Problem, proportions: Floats) -> None:
         )
 
 
-def best_mix(problem: Problem, ability: Floats | None = None, time_limit: float = 10) -> OptimalProportions:
+def best_mix(problem: Problem, ability: Doubles | None = None, time_limit: float = 10) -> OptimalProportions:
     """`optimal_proportions` for checked arguments."""
     bounds = limit = None
     if _has_closed_form(problem):
@@ -110,7 +111,7 @@ def best_mix(problem: Problem, ability: Floats | None = None, time_limit: float 
 
 
 def optimal_proportions(
-    counts: Counts,
+    counts: ClassCounts,
     size: int,
     costs: Costs = None,
     *,
@@ -151,7 +152,7 @@ def optimal_proportions(
 
 
 def total_cost(
-    counts: Counts,
+    counts: ClassCounts,
     size: int,
     proportions: Proportions,
     costs: Costs = None,

@@ -7,14 +7,14 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot.theory._problem import Floats
+from fastboot._data.arrays import Doubles
 
 # A proportion this close to a limit is on it. One row of the largest budget is 400 times as much.
 ON_LIMIT = 1e-12
 _MAX_ROUNDS = 1000
 
 
-def level_basis(n: int) -> Floats:
+def level_basis(n: int) -> Doubles:
     """Return (n, n - 1) orthonormal directions that keep a sum unchanged (Helmert's contrasts)."""
     steps = np.arange(1, n)
     basis = np.triu(np.ones((n, n - 1)))
@@ -26,12 +26,12 @@ def level_basis(n: int) -> Floats:
 class Quadratic:
     """Minimise (linear - p . costs) . p over 0 <= p <= caps with sum(p) = 1: Eq 63 divided by m."""
 
-    linear: Floats
-    costs: Floats
-    caps: Floats
+    linear: Doubles
+    costs: Doubles
+    caps: Doubles
 
     @cached_property
-    def hessian(self) -> Floats:
+    def hessian(self) -> Doubles:
         return -(self.costs + self.costs.T)
 
     @cached_property
@@ -44,14 +44,14 @@ class Quadratic:
         """A slope below this is rounding error."""
         return 1e-13 * float(self.linear.max() + np.abs(self.hessian).max())
 
-    def value(self, points: Floats) -> Floats:
+    def value(self, points: Doubles) -> Doubles:
         """Return the objective of each of (..., n_classes) points."""
         return ((self.linear - points @ self.costs) * points).sum(axis=-1)
 
-    def gradient(self, point: Floats) -> Floats:
+    def gradient(self, point: Doubles) -> Doubles:
         return self.linear + self.hessian @ point
 
-    def curvatures(self, free: NDArray[np.intp]) -> tuple[Floats, Floats]:
+    def curvatures(self, free: NDArray[np.intp]) -> tuple[Doubles, Doubles]:
         """Return the principal curvatures, ascending, and their directions, when only `free` classes move."""
         basis = level_basis(len(free))
         values, vectors = np.linalg.eigh(basis.T @ self.hessian[np.ix_(free, free)] @ basis)
@@ -60,12 +60,12 @@ class Quadratic:
     def is_convex(self) -> bool:
         return bool(np.all(self.curvatures(np.arange(len(self.caps)))[0] >= -self.flat))
 
-    def snap(self, point: Floats) -> Floats:
+    def snap(self, point: Doubles) -> Doubles:
         """Put proportions that are within rounding of a limit exactly on it."""
         return np.where(point < ON_LIMIT, 0, np.where(point > self.caps - ON_LIMIT, self.caps, point))
 
 
-def _trade(problem: Quadratic, point: Floats) -> bool:
+def _trade(problem: Quadratic, point: Doubles) -> bool:
     """Move share from the dearest class to the cheapest, a few times. True if no trade helps any more."""
     gradient, hessian = problem.gradient(point), problem.hessian
     for _ in range(2 * len(point)):
@@ -84,7 +84,7 @@ def _trade(problem: Quadratic, point: Floats) -> bool:
     return False
 
 
-def _step_on_face(problem: Quadratic, point: Floats) -> bool:
+def _step_on_face(problem: Quadratic, point: Doubles) -> bool:
     """Move the classes that are on no limit towards their joint minimum. True if a limit stopped them."""
     free = np.flatnonzero((point > ON_LIMIT) & (point < problem.caps - ON_LIMIT))
     if len(free) < 2:
@@ -104,7 +104,7 @@ def _step_on_face(problem: Quadratic, point: Floats) -> bool:
     return bool(step < longest)
 
 
-def descend(problem: Quadratic, start: Floats, deadline: float) -> tuple[Floats, bool]:
+def descend(problem: Quadratic, start: Doubles, deadline: float) -> tuple[Doubles, bool]:
     """Return a feasible point no worse than `start`, and whether it meets the first-order conditions.
 
     Trades find which limits bind; Newton steps on the face that they leave then finish exactly.

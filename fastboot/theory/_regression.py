@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot.theory._problem import Floats, read_counts, read_size
+from fastboot._data.arrays import Doubles
+from fastboot.theory._problem import read_counts, read_size
 
 
-def taken_below(below: NDArray[Any], n_rows: int, size: int) -> Floats:
+def taken_below(below: NDArray[Any], n_rows: int, size: int) -> Doubles:
     """Return how many to take of the `below` rows under a threshold: Eq 58, clipped by Eqs 23-24."""
     free = size / 2 - n_rows / 4 + below / 2
     return np.clip(free, np.maximum(0, size - n_rows + below), np.minimum(size, below))
 
 
-def regression_allocation(counts: Sequence[int] | NDArray[Any], size: int) -> Floats:
+def regression_allocation(counts: Sequence[int] | NDArray[Any], size: int) -> Doubles:
     """Return how many of `size` distinct rows to take from each bin of the target, (n_bins,).
 
     `counts` holds the rows of each bin, in rising order of the target. This is Eq 60 with the clipping

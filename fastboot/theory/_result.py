@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._data.arrays import Doubles
 from fastboot._text import text_table
-from fastboot.theory._problem import Floats
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,9 +33,9 @@ class Multipliers:
 
     total: float
     """lambda, for proportions that sum to 1 (Eq 64)."""
-    empty: Floats
+    empty: Doubles
     """mu >= 0, (n_classes,): the rise in cost per unit of proportion forced on an empty class (Eq 65)."""
-    full: Floats
+    full: Doubles
     """nu <= 0, (n_classes,): the change in cost per row, were a full class allowed more (Eq 66)."""
 
 
@@ -44,7 +44,7 @@ class OptimalProportions:
     """The best mix for a budget of distinct rows. Arrays are (n_classes,), in the order of `classes`."""
 
     classes: tuple[Any, ...]
-    proportions: Floats
+    proportions: Doubles
     """Each class's share of the training rows."""
     counts: NDArray[np.int64]
     """`proportions` as whole rows, which sum to `size` and overdraw no class."""
@@ -66,11 +66,11 @@ class OptimalProportions:
     size: int
     available: NDArray[np.int64]
     """The rows at hand."""
-    population: Floats
+    population: Doubles
     """The rows on which the cost is counted: those at hand, unless prevalence or population was given."""
-    costs: Floats
+    costs: Doubles
     """(n_classes, n_classes), true classes as rows."""
-    ability: Floats | None
+    ability: Doubles | None
 
     @property
     def sampling_strategy(self) -> dict[Any, int]:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot.theory._problem import Floats, Problem
+from fastboot._data.arrays import Doubles
+from fastboot.theory._problem import Problem
 from fastboot.theory._quadratic import ON_LIMIT, Quadratic, descend
 
 # Up to here the work is at most 3^12 candidates, so the clock is not consulted and cannot alter the answer.
@@ -20,12 +21,12 @@ _PATIENCE, _SHORT_PATIENCE = 1000, 50
 
 
 class Solution(NamedTuple):
-    proportions: Floats
+    proportions: Doubles
     convex: bool
     proved: bool
 
 
-def _bowls(problem: Quadratic) -> Iterator[tuple[NDArray[np.intp], Floats]]:
+def _bowls(problem: Quadratic) -> Iterator[tuple[NDArray[np.intp], Doubles]]:
     """Yield each set of free classes on which the cost is strictly convex, with its inverse Hessian.
 
     On any other face the minimum is also reached on the boundary, and so it is on every face that
@@ -41,7 +42,7 @@ def _bowls(problem: Quadratic) -> Iterator[tuple[NDArray[np.intp], Floats]]:
             waiting.extend([*members, more] for more in range(members[-1] + 1, n_classes))
 
 
-def _face_minima(problem: Quadratic, free: NDArray[np.intp], inverse: Floats) -> Floats:
+def _face_minima(problem: Quadratic, free: NDArray[np.intp], inverse: Doubles) -> Doubles:
     """Return the feasible solutions of Eq 75 for the `free` classes, the others being empty or full."""
     caps = problem.caps
     fixed = np.setdiff1d(np.arange(len(caps)), free)
@@ -59,7 +60,7 @@ def _face_minima(problem: Quadratic, free: NDArray[np.intp], inverse: Floats) ->
     return points[np.all((points >= -ON_LIMIT) & (points <= caps + ON_LIMIT), axis=1)]
 
 
-def _enumerate(problem: Quadratic, deadline: float) -> Floats | None:
+def _enumerate(problem: Quadratic, deadline: float) -> Doubles | None:
     """Return the best of the minima of all faces, or None if time ran out."""
     best, lowest = None, math.inf
     for free, inverse in _bowls(problem):
@@ -75,7 +76,7 @@ def _enumerate(problem: Quadratic, deadline: float) -> Floats | None:
     return None if best is None else problem.snap(best)
 
 
-def _search(problem: Quadratic, best: Floats, deadline: float, patience: int) -> Floats:
+def _search(problem: Quadratic, best: Doubles, deadline: float, patience: int) -> Doubles:
     """Descend from random corners, and from points between them and the best so far."""
     rng = np.random.default_rng(0)
     failures = 0

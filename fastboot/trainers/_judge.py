@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot import _kernels
+from fastboot._data.arrays import Doubles
 from fastboot.measures import Measure, Predictions, best_shifts
 from fastboot.network import Network
 from fastboot.objectives import Objective
 from fastboot.objectives._losses import usual_loss
 from fastboot.trainers._workspace import Weights, Workspace
-
-Doubles = NDArray[np.float64]
 
 # The most outputs to hold at once.
 _CELLS_PER_CALL = 2**21

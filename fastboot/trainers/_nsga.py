@@ -7,12 +7,9 @@ unit's weights together and need no bounds.
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fastboot._data.arrays import Doubles, Places
 from fastboot.trainers._workspace import Weights
-
-Doubles = NDArray[np.float64]
-Places = NDArray[np.intp]
 
 
 def front_numbers(merits: Doubles) -> Places:

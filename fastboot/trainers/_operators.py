@@ -6,12 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._data.arrays import Flags, Places
 from fastboot.measures import Measure
 from fastboot.network import Layout
 from fastboot.trainers._workspace import Weights
-
-Places = NDArray[np.intp]
-Flags = NDArray[np.bool_]
 
 # Children's steps range over this many powers of ten, so that no one scale has to suit the problem.
 _DECADES = 2.5

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from fastboot import _kernels
 from fastboot._checks import real_number
+from fastboot._data.arrays import Counts, Doubles
 from fastboot._data.dataset import Rows
 from fastboot._data.targets import Task
 from fastboot.measures import Measure, MeasureSpec, get_measure
@@ -17,11 +18,10 @@ from fastboot.network import Layout, Network
 from fastboot.objectives import Objective
 from fastboot.resampling._draws import unit_strata
 from fastboot.trainers._default import default_trainer
-from fastboot.trainers._judge import Doubles, Judge
+from fastboot.trainers._judge import Judge
 from fastboot.trainers._trainer import Trainer
 from fastboot.trainers._workspace import Weights, Workspace
 
-Counts = NDArray[np.int32]
 # A center and a scale, (n_inputs + 1,) each, with the target's last.
 Scaling = tuple[Doubles, Doubles]
 

@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._data.arrays import Doubles
 from fastboot._data.dataset import Features
 from fastboot._kernels import StopFlag
 from fastboot.engine._decisions import Rule, decide
 from fastboot.engine._execution import Execution, batch_limit
-from fastboot.engine._fitted import Doubles, Fitted, Networks, NetworkView, class_fields, logits_of
+from fastboot.engine._fitted import Fitted, Networks, NetworkView, class_fields, logits_of
 from fastboot.measures import Predictions
 from fastboot.resampling._scheme import Plan
 from fastboot.tuning._question import Question

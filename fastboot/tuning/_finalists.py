@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from fastboot._data.arrays import Doubles
 from fastboot.engine._execution import Execution
-from fastboot.engine._fitted import Doubles
 from fastboot.engine._recipe import Recipe
 from fastboot.engine._training import train, training_job
 from fastboot.network import Network

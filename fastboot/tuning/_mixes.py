@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastboot.engine._fitted import Doubles
+from fastboot._data.arrays import Doubles
 from fastboot.engine._mix import fill_budget
 from fastboot.exceptions import EstimateWarning
 from fastboot.theory import OptimalProportions, optimal_proportions

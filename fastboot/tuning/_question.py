@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from fastboot._data.arrays import Doubles
 from fastboot._data.dataset import Dataset
 from fastboot._data.targets import Task
 from fastboot.engine import Learner
-from fastboot.engine._fitted import Doubles
 from fastboot.engine._mix import Mix, prior_offsets
 from fastboot.engine._recipe import Recipe, make_recipe
 from fastboot.measures import Measure

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fastboot._data.arrays import Doubles
 from fastboot._text import text_table
 from fastboot.engine import Model
-from fastboot.engine._fitted import Doubles
 from fastboot.measures import Predictions
 from fastboot.tuning._search import Trial
 

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._data.arrays import Doubles
 from fastboot._kernels import StopFlag
 from fastboot.engine._execution import Execution, batch_limit
-from fastboot.engine._fitted import Doubles
 from fastboot.measures import best_shifts
 from fastboot.resampling import Bootstrap
 from fastboot.resampling._scheme import Plan

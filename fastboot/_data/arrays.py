@@ -1,0 +1,11 @@
+"""The array types that recur, each named once."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Doubles = NDArray[np.float64]
+# How often each row was drawn, as the kernels take it.
+Counts = NDArray[np.int32]
+# Positions in another array.
+Places = NDArray[np.intp]
+Flags = NDArray[np.bool_]
