@@ -152,5 +152,9 @@ class Layout:
             start = stop
         return layers
 
+    def n_connections(self, weights: NDArray[Any]) -> NDArray[np.intp]:
+        """Count the entries of each (..., n_weights) that are not 0, biases apart: the measure `size`."""
+        return np.sum([np.count_nonzero(layer, axis=(-2, -1)) for layer, _ in self.layers(weights)], axis=0)
+
     def kernel(self) -> _kernels.active.Network:
         return _kernels.active.Network(self.sizes, _kernels.active.Activation[self.activation.upper()])

@@ -13,8 +13,8 @@ from fastboot.assessment._figures import Figure, defined_mean
 from fastboot.assessment._intervals import Noise
 from fastboot.assessment._question import AUC, COST, Question
 from fastboot.engine._execution import batch_limit
-from fastboot.engine._fitted import class_fields
 from fastboot.measures import Measure, Predictions
+from fastboot.measures._outputs import class_fields
 from fastboot.resampling._partitions import unit_count, unit_numbers
 from fastboot.resampling._scheme import Plan
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from fastboot._data.arrays import Doubles
 from fastboot._data.dataset import Dataset
 from fastboot.assessment._answers import Answers
-from fastboot.engine._fitted import probabilities
+from fastboot.measures._outputs import probabilities
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot import _kernels
 from fastboot._data.targets import Task
 from fastboot.measures import Measure, get_measure
 
@@ -110,14 +108,3 @@ class Rule:
     def shifts(self, offsets: NDArray[np.float64]) -> NDArray[np.float64]:
         """The shifts of the raw outputs of networks whose prior corrections are `offsets` (n, n_outputs)."""
         return self.shift + (np.zeros_like(offsets) if self.name == "uncorrected" else offsets)
-
-
-def decide(
-    outputs: NDArray[Any], shifts: NDArray[np.float64], costs: NDArray[np.float64] | None
-) -> NDArray[np.int32]:
-    """Class numbers (n, n_rows) for `outputs` (n, n_rows, n_outputs); -1 where an output is NaN."""
-    decisions = np.empty(outputs.shape[:2], dtype=np.int32)
-    _kernels.active.decide(
-        np.ascontiguousarray(outputs, np.float32), np.ascontiguousarray(shifts), costs, decisions
-    )
-    return decisions

@@ -15,8 +15,9 @@ from fastboot._data.arrays import Counts, Doubles
 from fastboot._data.dataset import Dataset, Features
 from fastboot._data.targets import Task
 from fastboot._kernels import StopFlag
-from fastboot.engine._fitted import Fitted, logits_of
+from fastboot.engine._fitted import Fitted
 from fastboot.exceptions import EstimateWarning
+from fastboot.measures._outputs import logits_of
 
 # The score of a class that an estimator never saw, or did not choose when it gives only labels.
 _RULED_OUT = -30.0

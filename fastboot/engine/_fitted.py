@@ -15,25 +15,10 @@ from fastboot._data.arrays import Counts, Doubles
 from fastboot._data.dataset import Dataset, Features
 from fastboot._data.targets import Task
 from fastboot._kernels import StopFlag, stop_flag
-from fastboot.engine._decisions import Rule, decide
+from fastboot.engine._decisions import Rule
 from fastboot.measures import Predictions
+from fastboot.measures._outputs import class_fields, decide, probabilities, target_values
 from fastboot.network import Layout
-
-
-def probabilities(logits: NDArray[Any]) -> Doubles:
-    """From (..., n_outputs) to (..., n_classes)."""
-    logits = logits.astype(np.float64, copy=False)
-    if logits.shape[-1] == 1:
-        odds = np.exp(np.clip(logits, -700, 700))
-        return np.concatenate([1 / (1 + odds), odds / (1 + odds)], axis=-1)
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
-
-
-def logits_of(scores: Doubles) -> Doubles:
-    """From (..., n_classes) to (..., n_outputs); finite even where a probability is 0."""
-    logs = np.log(np.maximum(scores, 1e-300))
-    return logs[..., 1:] - logs[..., :1] if scores.shape[-1] == 2 else logs
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +74,7 @@ class Fitted(ABC):
             "weights": dataset.weights if weights is None else weights * dataset.weights
         }
         if isinstance(self, Networks):
-            fields["networks"] = NetworkView(self, dataset.inputs)
+            fields["networks"] = FittedView(self, dataset.inputs)
         if not self.task.n_classes:
             return Predictions(dataset.targets, self.scores(outputs), **fields)
         return Predictions.from_logits(
@@ -108,16 +93,6 @@ class Fitted(ABC):
         weights = np.where((decisions < 0) & (counts > 0), np.nan, counts)
         tables = np.bincount(cells.ravel(), weights.ravel(), len(self) * n_classes**2)
         return tables.reshape(-1, n_classes, n_classes).astype(np.float64, copy=False)
-
-
-def class_fields(task: Task, probabilistic: bool) -> dict[str, Any]:
-    """The arguments of `Predictions` that describe the classes."""
-    return {
-        "positive": task.positive,
-        "costs": task.costs,
-        "classes": task.classes,
-        "probabilistic": probabilistic,
-    }
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,9 +120,7 @@ class Networks(Fitted):
         self._scorer(features, stop).outputs(every_row if counts is None else counts, outputs)
         if self.task.n_classes:
             return outputs
-        # A target that was constant in training has an infinite scale, and is predicted as that constant.
-        spread = np.nan_to_num(self.scale[:, -1, None, None], posinf=0)
-        return self.center[:, -1, None, None] + spread * outputs
+        return target_values(outputs, self.center[:, -1, None, None], self.scale[:, -1, None, None])
 
     def confusion(self, features: Features, targets: Counts, counts: Counts, stop: StopFlag) -> Doubles:
         tables = np.zeros((len(self), self.task.n_classes, self.task.n_classes))
@@ -156,16 +129,15 @@ class Networks(Fitted):
 
 
 @dataclass(frozen=True, eq=False)
-class NetworkView:
-    """What measures of size and shape may ask of networks."""
+class FittedView:
+    """The `NetworkView` of fitted networks, each by itself."""
 
     networks: Networks
     table: Doubles
 
     @property
     def n_weights(self) -> NDArray[Any]:
-        layers = self.networks.layout.layers(self.networks.weights)
-        return np.sum([np.count_nonzero(weights, axis=(1, 2)) for weights, _ in layers], axis=0)
+        return self.networks.layout.n_connections(self.networks.weights)
 
     @property
     def inputs(self) -> Doubles:

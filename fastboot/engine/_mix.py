@@ -12,6 +12,7 @@ from fastboot._checks import plain
 from fastboot._data.arrays import Counts, Doubles
 from fastboot._data.classes import Proportions, class_shares, whole_counts
 from fastboot._data.dataset import Dataset
+from fastboot.measures._outputs import as_outputs
 
 
 def class_totals(dataset: Dataset, counts: Counts) -> Doubles:
@@ -21,11 +22,6 @@ def class_totals(dataset: Dataset, counts: Counts) -> Doubles:
     cells = np.arange(len(counts))[:, None] * n_classes + dataset.targets
     totals = np.bincount(cells.ravel(), (counts * dataset.weights).ravel(), len(counts) * n_classes)
     return totals.reshape(-1, n_classes).astype(np.float64, copy=False)
-
-
-def as_outputs(logs: Doubles) -> Doubles:
-    """Turn (..., n_classes) terms of the log-probabilities into terms of the outputs."""
-    return logs[..., 1:] - logs[..., :1] if logs.shape[-1] == 2 else logs
 
 
 def prior_offsets(trained: Doubles, in_use: Doubles) -> Doubles:

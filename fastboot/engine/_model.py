@@ -13,9 +13,10 @@ from fastboot._data.dataset import Features
 from fastboot._files import PathLike
 from fastboot._kernels import StopFlag, stop_flag
 from fastboot.engine._execution import Execution
-from fastboot.engine._fitted import Fitted, Networks, logits_of, probabilities
+from fastboot.engine._fitted import Fitted, Networks
 from fastboot.engine._predictor import Predictor
 from fastboot.engine._storage import read_model, write_model
+from fastboot.measures._outputs import logits_of, probabilities
 
 _ROWS_PER_BATCH = 4096
 _NETWORKS_PER_SUM = 32

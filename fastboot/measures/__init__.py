@@ -6,7 +6,7 @@ from fastboot.measures._functions import AcceptableRanges, Constrained, Limit, R
 from fastboot.measures._goals import Goals
 from fastboot.measures._measure import Measure
 from fastboot.measures._parse import MeasureSpec, get_measure, measure_names
-from fastboot.measures._predictions import Networks, Predictions
+from fastboot.measures._predictions import Predictions
 from fastboot.measures._score import score
 from fastboot.measures._thresholds import best_shifts
 
@@ -19,7 +19,6 @@ __all__ = [
     "Limit",
     "Measure",
     "MeasureSpec",
-    "Networks",
     "Predictions",
     "Range",
     "Term",

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._data.arrays import Doubles
-from fastboot.measures._predictions import Networks, Predictions
+from fastboot.measures._predictions import NetworkView, Predictions
 
 _RANDOM_DIRECTIONS = 50
 _RADII = 16
@@ -25,7 +25,7 @@ def _probe_numbers() -> np.random.RandomState:
     return np.random.RandomState(0)
 
 
-def _networks(predictions: Predictions) -> Networks:
+def _networks(predictions: Predictions) -> NetworkView:
     assert predictions.networks is not None
     return predictions.networks
 

@@ -16,7 +16,7 @@ from fastboot.measures import _arrays
 LOG_ZERO = -750.0
 
 
-class Networks(Protocol):
+class NetworkView(Protocol):
     """What `size`, `similarity` and `simplicity` need to know of the B networks themselves."""
 
     @property
@@ -54,7 +54,7 @@ class Predictions:
     costs: Doubles
     classes: NDArray[Any]
     probabilistic: bool
-    networks: Networks | None
+    networks: NetworkView | None
     n_classes: int
     """0 for regression."""
     n_networks: int
@@ -73,7 +73,7 @@ class Predictions:
         costs: Costs = None,
         classes: Classes | None = None,
         probabilistic: bool = True,
-        networks: Networks | None = None,
+        networks: NetworkView | None = None,
     ) -> None:
         self._set_outputs(y, "scores", scores)
         self._set_rest(decisions, weights, positive, costs, classes, probabilistic, networks)
@@ -112,7 +112,7 @@ class Predictions:
         costs: Costs = None,
         classes: Classes | None = None,
         probabilistic: bool = True,
-        networks: Networks | None = None,
+        networks: NetworkView | None = None,
     ) -> None:
         n_rows, n_classes = len(self.y), self.n_classes
         labels = np.arange(n_classes) if classes is None or not n_classes else np.asarray(classes)

@@ -31,8 +31,3 @@ def first_units(layout: Layout, allowed: Weights, n_units: int) -> Weights:
     for connections, _ in layout.layers(mask)[:-1]:
         connections[:, n_units:] = 0
     return live(layout, mask)
-
-
-def n_connections(layout: Layout, masks: NDArray[Any]) -> NDArray[np.int64]:
-    """Count the entries that are not 0, biases apart, as the measure `size` does."""
-    return np.sum([np.count_nonzero(part, axis=(-2, -1)) for part, _ in layout.layers(masks)], axis=0)

@@ -9,7 +9,7 @@ from fastboot import _kernels
 from fastboot._checks import real_number, whole_number
 from fastboot._data.arrays import Doubles
 from fastboot.objectives._losses import usual_loss
-from fastboot.structure._connections import live, n_connections
+from fastboot.structure._connections import live
 from fastboot.structure._search import StructureSearch, Trials
 from fastboot.trainers import LBFGS
 from fastboot.trainers._judge import fitness
@@ -56,7 +56,7 @@ class Evolution(StructureSearch):
         for _ in range(self.max_iter):
             children, their_scores = _scored(trials, self._children(trials, rng, population))
             population, scores = np.vstack([population, children]), np.append(scores, their_scores)
-            kept = _front(n_connections(trials.layout, population), scores)
+            kept = _front(trials.layout.n_connections(population), scores)
             population, scores = population[kept], scores[kept]
         for weights, score in zip(population, scores, strict=True):
             survivor = Trained(weights, _kernels.active.Status.MAX_ITER, self.max_iter, -float(score))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fastboot import _kernels
 from fastboot._checks import real_number
 from fastboot.network import Layout, Network
-from fastboot.structure._connections import live, n_connections
+from fastboot.structure._connections import live
 from fastboot.structure._search import StructureSearch, Trials
 from fastboot.trainers._operators import are_biases
 from fastboot.trainers._workspace import Weights, Workspace
@@ -55,7 +55,7 @@ def thinned(layout: Layout, mask: Weights, places: NDArray[np.intp], n_cut: int)
     for cut in chain([places[:n_cut]], places):
         smaller = mask.copy()
         smaller[cut] = 0
-        if n_connections(layout, smaller := live(layout, smaller)):
+        if layout.n_connections(smaller := live(layout, smaller)):
             break
     return smaller
 

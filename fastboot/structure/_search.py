@@ -10,7 +10,7 @@ from fastboot import _kernels
 from fastboot._checks import real_number
 from fastboot.network import Network
 from fastboot.objectives import Objective
-from fastboot.structure._connections import live, n_connections
+from fastboot.structure._connections import live
 from fastboot.trainers._trainer import Monitor, Trained, Trainer
 from fastboot.trainers._validation import ValidatedTrainer, Validation
 from fastboot.trainers._workspace import Weights, Workspace
@@ -56,7 +56,7 @@ class Trials:
 
         If the measure is undefined for all, the plain one decides, and failing that the largest is taken.
         """
-        sizes = n_connections(self.layout, np.array([candidate.mask for candidate in self.candidates]))
+        sizes = self.layout.n_connections(np.array([candidate.mask for candidate in self.candidates]))
         for merits in np.array([candidate.merits for candidate in self.candidates]).T:
             if np.isfinite(best := merits.max()):
                 return int(np.lexsort((-merits, sizes, merits < best - tol * abs(best)))[0])

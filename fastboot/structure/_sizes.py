@@ -9,7 +9,7 @@ import numpy as np
 
 from fastboot._text import text_table
 from fastboot.engine import Fits, Model
-from fastboot.structure._connections import live, n_connections
+from fastboot.structure._connections import live
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,7 +65,7 @@ def sizes(fitted: Fits | Model) -> Sizes:
     uses, *hidden = (part.any(axis=2) for part, _ in layout.layers(live(layout, networks.weights)))
     units = np.array([layer.sum(axis=1) for layer in hidden], dtype=np.int64).reshape(-1, len(networks)).T
     weights, units, uses = (
-        _masked(array, networks.diverged) for array in (n_connections(layout, networks.weights), units, uses)
+        _masked(array, networks.diverged) for array in (layout.n_connections(networks.weights), units, uses)
     )
     return Sizes(weights, units, uses, tuple(fitted.input_names))
 

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot import _kernels
-from fastboot._data.arrays import Doubles
+from fastboot._data.arrays import Counts, Doubles
 from fastboot.measures import Measure, Predictions, best_shifts
+from fastboot.measures._outputs import as_outputs, class_fields, decide, target_values
 from fastboot.network import Network
 from fastboot.objectives import Objective
 from fastboot.objectives._losses import usual_loss
@@ -31,35 +32,52 @@ class Judge:
         self.workspace, self.task, self.probabilistic = workspace, dataset.task, probabilistic
         self.layout = workspace.layout(network)
         self.problem = workspace.problem(network, usual_loss(self.task))
-        self.rows = np.empty(n_rows, dtype=np.int32)
-        workspace.sample.read(self.rows, np.empty(n_rows, np.float32), np.empty(n_rows, np.float32))
-        self.y = dataset.targets[self.rows]
-        self.weights = np.bincount(dataset.copies, workspace.counts * dataset.weights)[
-            dataset.copies[self.rows]
-        ]
-        logs = -np.log(workspace.factors)
-        self.offsets = logs[1:] - logs[:1] if self.task.n_classes == 2 else logs
+        self.center, self.scale = workspace.center.copy(), workspace.scale.copy()
+        rows = np.empty(n_rows, dtype=np.int32)
+        workspace.sample.read(rows, np.empty(n_rows, np.float32), np.empty(n_rows, np.float32))
+        merged = np.bincount(dataset.copies, workspace.counts * dataset.weights)
+        self._judge_on(rows, merged[dataset.copies[rows]], workspace.factors)
 
-    def predictions(self, population: Weights, shifts: Doubles | None = None) -> Predictions:
+    def _judge_on(self, rows: NDArray[np.integer], weights: NDArray[Any], factors: Doubles) -> None:
+        self.rows, self.y, self.weights = rows, self.workspace.dataset.targets[rows], weights
+        self.offsets = as_outputs(-np.log(factors))
+
+    def outputs(self, population: Weights) -> NDArray[np.float32]:
+        """Raw outputs (n, n_rows, n_outputs) on the rows judged."""
         outputs = np.empty((len(population), len(self.y), self.task.n_outputs), dtype=np.float32)
         self.problem.outputs(np.ascontiguousarray(population), outputs)
+        return outputs
+
+    def outputs_at(self, population: Weights, points: Doubles) -> NDArray[np.float32]:
+        """The same at any `points` (n_points, n_inputs), which are not packed."""
+        n = len(population)
+        scorer = _kernels.active.Scorer(
+            self.problem.network,
+            np.ascontiguousarray(population),
+            np.tile(self.center, (n, 1)),
+            np.tile(self.scale, (n, 1)),
+            np.ascontiguousarray(points, dtype=np.float64),
+            self.workspace.stop,
+        )
+        outputs = np.empty((n, len(points), self.task.n_outputs), dtype=np.float32)
+        scorer.outputs(np.ones((1, len(points)), dtype=np.int32), outputs)
+        return outputs
+
+    def predictions(self, population: Weights, shifts: Doubles | None = None) -> Predictions:
+        outputs = self.outputs(population)
         if not self.task.n_classes:
-            spread = np.nan_to_num(self.workspace.scale[-1], posinf=0)
-            values = self.workspace.center[-1] + spread * outputs[..., 0].astype(np.float64)
-            view = _View(self, population, np.zeros((len(population), 1)))
+            values = target_values(outputs[..., 0], self.center[-1], self.scale[-1])
+            view = _PopulationView(self, population, np.zeros((len(population), 1)))
             return Predictions(self.y, values, weights=self.weights, networks=view)
         raw_shifts = np.zeros((len(population), 1)) + self.offsets + (0 if shifts is None else shifts)
         return Predictions.from_logits(
             self.y,
             outputs + self.offsets if self.offsets.any() else outputs,
             # Left to themselves, scores that only rank are decided by the highest.
-            decisions=_decide(outputs, raw_shifts) if self.probabilistic or shifts is not None else None,
+            decisions=decide(outputs, raw_shifts, None) if self.probabilistic or shifts is not None else None,
             weights=self.weights,
-            positive=self.task.positive,
-            costs=self.task.costs,
-            classes=self.task.classes,
-            probabilistic=self.probabilistic,
-            networks=_View(self, population, raw_shifts),
+            networks=_PopulationView(self, population, raw_shifts),
+            **class_fields(self.task, self.probabilistic),
         )
 
     def merits(self, measure: Measure, population: Weights) -> Doubles:
@@ -97,15 +115,27 @@ class Judge:
         return best_shifts(measure, self.predictions(population))
 
 
-def _decide(outputs: NDArray[np.float32], shifts: Doubles) -> NDArray[np.int32]:
-    decisions = np.empty(outputs.shape[:2], dtype=np.int32)
-    _kernels.active.decide(outputs, shifts, None, decisions)
-    return decisions
+class JudgeApart(Judge):
+    """A judge of the loaded resample's networks on other rows, which count `counts` (n_rows,) times.
+
+    `factors` (n_classes,) are those of the mix that the outputs are corrected for.
+    """
+
+    def __init__(
+        self, workspace: Workspace, network: Network, probabilistic: bool, counts: Counts, factors: Doubles
+    ) -> None:
+        super().__init__(workspace, network, probabilistic)
+        rows = np.flatnonzero(counts)
+        self._judge_on(rows, counts[rows] * workspace.dataset.weights[rows], factors)
+        self._inputs = workspace.dataset.inputs[rows]
+
+    def outputs(self, population: Weights) -> NDArray[np.float32]:
+        return self.outputs_at(population, self._inputs)
 
 
 @dataclass(frozen=True, eq=False)
-class _View:
-    """What measures of size and shape may ask of a population."""
+class _PopulationView:
+    """The `NetworkView` of a population in training."""
 
     judge: Judge
     population: Weights
@@ -113,27 +143,15 @@ class _View:
 
     @property
     def n_weights(self) -> NDArray[Any]:
-        layers = self.judge.layout.layers(self.population)
-        return np.sum([np.count_nonzero(weights, axis=(1, 2)) for weights, _ in layers], axis=0)
+        return self.judge.layout.n_connections(self.population)
 
     @property
     def inputs(self) -> Doubles:
         table = self.judge.workspace.dataset.inputs[self.judge.rows]
-        return np.where(np.isnan(table), self.judge.workspace.center[:-1], table)
+        return np.where(np.isnan(table), self.judge.center[:-1], table)
 
     def decide(self, points: Doubles) -> NDArray[np.int32]:
-        workspace, n = self.judge.workspace, len(self.population)
-        scorer = _kernels.active.Scorer(
-            self.judge.problem.network,
-            np.ascontiguousarray(self.population),
-            np.tile(workspace.center, (n, 1)),
-            np.tile(workspace.scale, (n, 1)),
-            np.ascontiguousarray(points, dtype=np.float64),
-            workspace.stop,
-        )
-        outputs = np.empty((n, len(points), self.judge.task.n_outputs), dtype=np.float32)
-        scorer.outputs(np.ones((1, len(points)), dtype=np.int32), outputs)
-        return _decide(outputs, self.shifts)
+        return decide(self.judge.outputs_at(self.population, points), self.shifts, None)
 
 
 def fitness(

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +17,7 @@ from fastboot.network import Layout, Network
 from fastboot.objectives import Objective
 from fastboot.resampling._draws import unit_strata
 from fastboot.trainers._default import default_trainer
-from fastboot.trainers._judge import Judge
+from fastboot.trainers._judge import Judge, JudgeApart
 from fastboot.trainers._trainer import Trainer
 from fastboot.trainers._workspace import Weights, Workspace
 
@@ -120,7 +119,9 @@ class Validation:
         self._training = Judge(workspace, network, objective.gives_probabilities)
         self._judge = self._training
         if len(self.rows):
-            self._judge = _JudgeApart(self._training, counts - kept, factors)
+            self._judge = JudgeApart(
+                workspace, network, objective.gives_probabilities, counts - kept, factors
+            )
 
     def merits(self, weights: Weights) -> tuple[float, float]:
         """One network's merit by the measure, and by a plain one that settles ties; -inf where undefined."""
@@ -161,33 +162,6 @@ def _to_mix_of(workspace: Workspace, part: Counts, whole: Counts) -> Doubles:
         for counts in (part, whole)
     )
     return np.divide(wants * (has.sum() / wants[has > 0].sum()), has, out=np.ones(len(has)), where=has > 0)
-
-
-class _JudgeApart(Judge):
-    """A judge of the loaded part's networks on other rows, which count as often as they were drawn."""
-
-    def __init__(self, training: Judge, counts: Counts, factors: Doubles) -> None:
-        vars(self).update(vars(training))
-        dataset = self.workspace.dataset
-        self.rows = np.flatnonzero(counts).astype(np.int32)
-        self.y = dataset.targets[self.rows]
-        self.weights = cast(Any, counts * dataset.weights)[self.rows]
-        self.problem = cast(Any, _RowsApart(self.workspace, training.problem.network, self.rows))
-        logs = -np.log(factors)
-        self.offsets = logs[1:] - logs[:1] if self.task.n_classes == 2 else logs
-
-
-class _RowsApart:
-    """Runs networks as a `Problem` does, but on rows that are not packed."""
-
-    def __init__(self, workspace: Workspace, network: _kernels.active.Network, rows: Counts) -> None:
-        self.network, self.table, self.stop = network, workspace.dataset.inputs[rows], workspace.stop
-        self.scaling = workspace.center.copy(), workspace.scale.copy()
-
-    def outputs(self, population: Weights, out: Weights) -> None:
-        center, scale = (np.tile(part, (len(population), 1)) for part in self.scaling)
-        scorer = _kernels.active.Scorer(self.network, population, center, scale, self.table, self.stop)
-        scorer.outputs(np.ones((1, len(self.table)), dtype=np.int32), out)
 
 
 def rescaled(layout: Layout, weights: Weights, old: Scaling, new: Scaling) -> Weights:

@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 from fastboot._data.arrays import Doubles
 from fastboot._data.dataset import Features
 from fastboot._kernels import StopFlag
-from fastboot.engine._decisions import Rule, decide
+from fastboot.engine._decisions import Rule
 from fastboot.engine._execution import Execution, batch_limit
-from fastboot.engine._fitted import Fitted, Networks, NetworkView, class_fields, logits_of
+from fastboot.engine._fitted import Fitted, FittedView, Networks
 from fastboot.measures import Predictions
+from fastboot.measures._outputs import class_fields, decide, logits_of
 from fastboot.resampling._scheme import Plan
 from fastboot.tuning._question import Question
 
@@ -55,7 +56,7 @@ class Average:
         dataset = self.question.dataset
         fields: dict[str, Any] = {"weights": self.weights}
         if "networks" in self.question.measure.needs and isinstance(self.fitted, Networks):
-            fields["networks"] = _AverageView(NetworkView(self.fitted, dataset.inputs), rule)
+            fields["networks"] = _AverageView(FittedView(self.fitted, dataset.inputs), rule)
         if not dataset.task.n_classes:
             return Predictions(dataset.targets, self.scores[None], **fields)
         fields |= class_fields(dataset.task, self.probabilistic)
@@ -80,7 +81,7 @@ class Average:
 class _AverageView:
     """An average of networks, as the measures of size and shape see it."""
 
-    members: NetworkView
+    members: FittedView
     rule: Rule
 
     @property

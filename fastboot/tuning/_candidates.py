@@ -6,7 +6,7 @@ import numpy as np
 
 from fastboot._data.arrays import Doubles
 from fastboot._text import shortened
-from fastboot.engine._fitted import logits_of, probabilities
+from fastboot.measures._outputs import logits_of, probabilities
 from fastboot.tuning._entries import Entry
 from fastboot.tuning._question import Question
 from fastboot.tuning._result import Candidate, number
