@@ -33,7 +33,7 @@ from fastboot.engine._learner import Learner
 from fastboot.engine._recipe import NetworkRecipe, Recipe, make_recipe
 from fastboot.engine._training import train, training_job
 from fastboot.exceptions import EstimateWarning
-from fastboot.measures import MeasureSpec
+from fastboot.measures._parse import MeasureSpec
 from fastboot.resampling._partitions import unit_count
 from fastboot.resampling._scheme import AllRows, Plan
 

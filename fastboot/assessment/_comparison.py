@@ -11,7 +11,7 @@ from fastboot._checks import listing
 from fastboot._text import text_table
 from fastboot.assessment._intervals import Interval, Uncertainty, uncertainty
 from fastboot.assessment._results import Assessment, interval_text, number, public_fields
-from fastboot.measures import MeasureSpec
+from fastboot.measures._parse import MeasureSpec
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,7 +11,8 @@ import numpy as np
 from fastboot._data.dataset import Dataset, Features, Rows
 from fastboot._data.targets import Task
 from fastboot.engine._execution import Execution
-from fastboot.measures import BuiltinMeasure, Measure, get_measure
+from fastboot.measures import Measure, get_measure
+from fastboot.measures._builtin import BuiltinMeasure
 from fastboot.resampling import Bootstrap, KFold, Scheme
 from fastboot.resampling._draws import Draws
 from fastboot.resampling._listed import Listed

@@ -13,7 +13,8 @@ from fastboot._text import text_table
 from fastboot.assessment._figures import Figure
 from fastboot.assessment._intervals import Interval, Noise
 from fastboot.assessment._stability import Decomposition, Instability
-from fastboot.measures import MeasureSpec, get_measure
+from fastboot.measures import get_measure
+from fastboot.measures._parse import MeasureSpec
 
 if TYPE_CHECKING:
     import pandas as pd

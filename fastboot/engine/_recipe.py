@@ -173,8 +173,8 @@ def make_recipe(learner: Any, dataset: Dataset, measure: Measure | None = None) 
     return NetworkRecipe(
         task,
         Mix.of(dataset, learner.proportions, learner.size),
-        Rule.of(learner.decision, task, objective.gives_probabilities, measure, objective._measure),
-        objective.gives_probabilities,
+        Rule.of(learner.decision, task, objective._probabilistic, measure, objective._measure),
+        objective._probabilistic,
         learner.network,
         Layout.of(learner.network, dataset.n_inputs, task.n_outputs),
         objective,

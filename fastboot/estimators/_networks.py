@@ -119,7 +119,7 @@ class NetworkClassifier(ModelClassifier, _NetworkEstimator):
 
     def _will_have_probabilities(self) -> bool:
         try:
-            return get_objective(self.objective, read_targets([0, 1])[0]).gives_probabilities
+            return get_objective(self.objective, read_targets([0, 1])[0])._probabilistic
         except (ValueError, TypeError):
             # Only `fit` may complain of a parameter.
             return False

@@ -23,7 +23,8 @@ from fastboot.engine._execution import Execution, batch_limit
 from fastboot.engine._fitted import Networks
 from fastboot.engine._recipe import NetworkRecipe, make_recipe
 from fastboot.exceptions import EstimateWarning
-from fastboot.measures import Measure, MeasureSpec, get_measure
+from fastboot.measures import Measure, get_measure
+from fastboot.measures._parse import MeasureSpec
 from fastboot.network import Network
 from fastboot.resampling import HoldOut
 from fastboot.resampling._scheme import make_plan

@@ -30,27 +30,27 @@ class CustomObjective(Objective):
     the positive class. With many, `y` holds class numbers and `outputs` is (n, n_classes). For regression
     both are (n,), standardised by the target's mean and deviation.
 
-    probabilities: whether the logits that minimise it are those of the classes' probabilities.
+    probabilistic: whether the logits that minimise it are those of the classes' probabilities.
     warm_start: whether to start from a fit to cross-entropy, or to squared error.
     """
 
     function: Function
-    probabilities: bool = False
+    probabilistic: bool = False
     warm_start: bool = False
 
     def __post_init__(self) -> None:
         if not callable(self.function):
             raise TypeError(f"function must be callable, got {self.function!r}")
-        flag("probabilities", self.probabilities)
+        flag("probabilistic", self.probabilistic)
         flag("warm_start", self.warm_start)
 
     def __hash__(self) -> int:
         # A callable object need not be hashable.
-        return hash((self.probabilities, self.warm_start))
+        return hash((self.probabilistic, self.warm_start))
 
     @property
-    def gives_probabilities(self) -> bool:
-        return self.probabilities
+    def _probabilistic(self) -> bool:
+        return self.probabilistic
 
     def _needs_all_rows(self, task: Task) -> bool:
         return True

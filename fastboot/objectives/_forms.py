@@ -7,15 +7,8 @@ import numpy as np
 
 from fastboot import _kernels
 from fastboot._data.targets import Task
-from fastboot.measures import (
-    AcceptableRanges,
-    BuiltinMeasure,
-    Constrained,
-    Goals,
-    Limit,
-    Measure,
-    WeightedSum,
-)
+from fastboot.measures import AcceptableRanges, Constrained, Goals, Limit, Measure, WeightedSum
+from fastboot.measures._builtin import BuiltinMeasure
 from fastboot.measures._functions import PENALTY
 
 _OF_TABLE = {

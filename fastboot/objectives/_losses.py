@@ -52,7 +52,7 @@ class FigureOfMerit(Objective):
         real_number("margin", self.margin, at_least=-1000, at_most=1000)
 
     @property
-    def gives_probabilities(self) -> bool:
+    def _probabilistic(self) -> bool:
         return False
 
     @property
@@ -82,7 +82,7 @@ class CostSensitiveError(Objective):
         flag("squared", self.squared)
 
     @property
-    def gives_probabilities(self) -> bool:
+    def _probabilistic(self) -> bool:
         return False
 
     def _check(self, task: Task) -> None:

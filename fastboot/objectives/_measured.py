@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from fastboot import _kernels
 from fastboot._checks import real_number
 from fastboot._data.targets import Task
-from fastboot.measures import Measure, MeasureSpec, get_measure
+from fastboot.measures import Measure, get_measure
+from fastboot.measures._parse import MeasureSpec
 from fastboot.objectives._forms import NoSmoothForm, smooth_form
 from fastboot.objectives._losses import usual_loss
 from fastboot.objectives._objective import Objective
@@ -35,7 +36,7 @@ class ExactMeasure(Objective):
     measure: Measure
 
     @property
-    def gives_probabilities(self) -> bool:
+    def _probabilistic(self) -> bool:
         # A measure that reads probabilities holds them in place. Any other lets the scores drift.
         return bool(self.measure.needs & {"probabilities", "values"})
 

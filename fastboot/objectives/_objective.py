@@ -9,7 +9,7 @@ class Objective(ABC):
     """The base of all objectives. Each is frozen settings, from which a kernel is made for a sample."""
 
     @property
-    def gives_probabilities(self) -> bool:
+    def _probabilistic(self) -> bool:
         """Whether a network trained for it estimates the classes' probabilities, or only ranks the rows."""
         return True
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from fastboot.assessment import Assessment, Comparison
-from fastboot.measures import MeasureSpec
+from fastboot.measures._parse import MeasureSpec
 from fastboot.plots._axes import BLUE, GREY, ORANGE, axes, text
 
 if TYPE_CHECKING:

@@ -11,10 +11,9 @@ from fastboot.theory._bayes import (
 from fastboot.theory._draws import OptimalDraws, optimal_draws
 from fastboot.theory._proportions import optimal_proportions, total_cost
 from fastboot.theory._regression import regression_allocation
-from fastboot.theory._result import Multipliers, OptimalProportions
+from fastboot.theory._result import OptimalProportions
 
 __all__ = [
-    "Multipliers",
     "OptimalDraws",
     "OptimalProportions",
     "conditional_risk",

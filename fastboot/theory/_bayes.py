@@ -67,10 +67,10 @@ def _normalised(name: str, joint: Doubles) -> Doubles:
     return joint / evidence
 
 
-def posterior(likelihoods: ArrayLike, priors: Proportions, *, classes: Classes | None = None) -> Doubles:
+def posterior(likelihoods: ArrayLike, prevalence: Proportions, *, classes: Classes | None = None) -> Doubles:
     """Return P(class | x) from p(x | class), both (..., n_classes), by Eqs 7-8."""
     values = _per_class("likelihoods", likelihoods)
-    return _normalised("likelihoods", values * _priors("priors", priors, _labels(classes, values)))
+    return _normalised("likelihoods", values * _priors("prevalence", prevalence, _labels(classes, values)))
 
 
 def correct_prior(
@@ -154,7 +154,7 @@ def simulate_minimum_learner(
     costs: Costs = None,
     *,
     n_resamples: int = 1000,
-    rng: Seed = None,
+    rng: Seed = 0,
 ) -> Doubles:
     """Return the total cost of each of `n_resamples` runs of the minimum-assumption learner.
 

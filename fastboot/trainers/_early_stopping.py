@@ -24,20 +24,20 @@ class EarlyStopping(ValidatedTrainer):
     validation: the share of the distinct drawn rows, or of the groups, to set aside in each class.
     patience: stop after so many checks without a better network. Training for a measure has stages, and
         is watched to its end.
-    interval: the iterations from one check to the next.
+    check_every: the iterations from one check to the next.
 
     `Fits.n_iter` tells the iteration whose weights were kept.
     """
 
     _: KW_ONLY
     patience: int = 20
-    interval: int = 1
+    check_every: int = 1
 
     def __post_init__(self) -> None:
         super().__post_init__()
         real_number("validation", self.validation, above=0)
         whole_number("patience", self.patience, 1)
-        whole_number("interval", self.interval, 1)
+        whole_number("check_every", self.check_every, 1)
 
     def _train(
         self,
@@ -52,11 +52,10 @@ class EarlyStopping(ValidatedTrainer):
         with self._split(workspace, network, objective) as validation:
             # Training for a measure begins with a fit to the usual loss, and must not end before its turn.
             in_stages = bool(objective._stages) or not objective._has_gradient
-            watch = _Watch(validation, np.inf if in_stages else self.patience, self.interval, monitor)
+            watch = _Watch(validation, np.inf if in_stages else self.patience, self.check_every, monitor)
             start = None if start is None else validation.for_part(start)
-            last = self._inner(objective)._train(
-                workspace, network, objective, start=start, mask=mask, monitor=Monitor(watch, self.interval)
-            )
+            inner, watcher = self._inner(objective), Monitor(watch, self.check_every)
+            last = inner._train(workspace, network, objective, start=start, mask=mask, monitor=watcher)
             if last.status == _kernels.active.Status.DIVERGED:
                 return last
             kept = watch.best_or(last)
@@ -68,20 +67,20 @@ class EarlyStopping(ValidatedTrainer):
 class _Watch:
     """Remembers the best weights that it is shown, and says when to stop."""
 
-    def __init__(self, validation: Validation, patience: float, interval: int, outer: Monitor | None) -> None:
-        self.validation, self.patience, self.interval, self.outer = validation, patience, interval, outer
+    def __init__(self, validation: Validation, patience: float, every: int, outer: Monitor | None) -> None:
+        self.validation, self.patience, self.every, self.outer = validation, patience, every, outer
         self.best: Trained | None = None
         self.merits = (-np.inf, -np.inf)
         self.n_iter = self.n_idle = 0
 
     def __call__(self, weights: Weights) -> bool:
-        self.n_iter += self.interval
+        self.n_iter += self.every
         if (merits := self.validation.merits(weights)) > self.merits:
             self.best = Trained(weights.copy(), _kernels.active.Status.STOPPED_EARLY, self.n_iter, np.nan)
             self.merits, self.n_idle = merits, 0
         elif self.best is not None:
             self.n_idle += 1
-        outer_is_due = self.outer and self.n_iter % self.outer.interval < self.interval
+        outer_is_due = self.outer and self.n_iter % self.outer.interval < self.every
         if self.outer and outer_is_due and self.outer.should_stop(self.validation.for_whole(weights)):
             return True
         return self.n_idle >= self.patience

@@ -165,7 +165,7 @@ def fitness(
     measure = objective._measure
     if measure is None:
         return lambda population: -_losses(workspace, network, objective, population), start
-    judge = Judge(workspace, network, objective.gives_probabilities)
+    judge = Judge(workspace, network, objective._probabilistic)
     return lambda population: judge.merits(measure, population), judge.tuned(measure, start)
 
 

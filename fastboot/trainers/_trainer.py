@@ -136,7 +136,7 @@ class CompiledTrainer(Trainer):
         if objective._measure is None:
             runs = _in_turn(first, routes[0])
             return runs[-1]._replace(n_iter=sum(run.n_iter for run in runs))
-        judge = Judge(workspace, network, objective.gives_probabilities)
+        judge = Judge(workspace, network, objective._probabilistic)
         return _best_stage(judge, objective._measure, first, [route for route in routes if route])
 
 

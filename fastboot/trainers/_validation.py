@@ -12,7 +12,8 @@ from fastboot._checks import real_number
 from fastboot._data.arrays import Counts, Doubles
 from fastboot._data.dataset import Rows
 from fastboot._data.targets import Task
-from fastboot.measures import Measure, MeasureSpec, get_measure
+from fastboot.measures import Measure, get_measure
+from fastboot.measures._parse import MeasureSpec
 from fastboot.network import Layout, Network
 from fastboot.objectives import Objective
 from fastboot.resampling._draws import unit_strata
@@ -50,7 +51,7 @@ class ValidatedTrainer(Trainer):
     def _check(self, objective: Objective, task: Task) -> None:
         self._inner(objective)._check(objective, task)
         measure = self._judged_by(objective, task)
-        measure.check(task.name, probabilistic=objective.gives_probabilities)
+        measure.check(task.name, probabilistic=objective._probabilistic)
         if task.n_classes:
             measure.require_nontrivial(task.n_classes)
 
@@ -68,7 +69,7 @@ class ValidatedTrainer(Trainer):
 def _plain_measure(objective: Objective, task: Task) -> Measure:
     if not task.n_classes:
         return get_measure("mse")
-    return get_measure("cross_entropy" if objective.gives_probabilities else "auc")
+    return get_measure("cross_entropy" if objective._probabilistic else "auc")
 
 
 def validation_rows(workspace: Workspace, share: float) -> NDArray[np.intp]:
@@ -116,12 +117,10 @@ class Validation:
         # The part is weighted to the whole's mix, so that one correction of the prior serves both.
         workspace.load(workspace.number, kept, factors * _to_mix_of(workspace, kept, counts))
         self._part = workspace.center.copy(), workspace.scale.copy()
-        self._training = Judge(workspace, network, objective.gives_probabilities)
+        self._training = Judge(workspace, network, objective._probabilistic)
         self._judge = self._training
         if len(self.rows):
-            self._judge = JudgeApart(
-                workspace, network, objective.gives_probabilities, counts - kept, factors
-            )
+            self._judge = JudgeApart(workspace, network, objective._probabilistic, counts - kept, factors)
 
     def merits(self, weights: Weights) -> tuple[float, float]:
         """One network's merit by the measure, and by a plain one that settles ties; -inf where undefined."""

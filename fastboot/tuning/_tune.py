@@ -15,7 +15,8 @@ from fastboot.engine import Model
 from fastboot.engine._checkpoint import Checkpoint
 from fastboot.engine._execution import Execution
 from fastboot.exceptions import EstimateWarning
-from fastboot.measures import Measure, MeasureSpec
+from fastboot.measures import Measure
+from fastboot.measures._parse import MeasureSpec
 from fastboot.network import Network
 from fastboot.resampling import Bootstrap, Scheme
 from fastboot.resampling._scheme import make_plan

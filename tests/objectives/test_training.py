@@ -149,7 +149,7 @@ def test_cost_sensitive_error_moves_the_odds_by_the_costs(squared, ratio):
 @pytest.mark.parametrize("positive", [0, 1])
 def test_cross_entropy_written_in_python_gives_the_same_model(positive):
     X, y = table()
-    own = fb.Learner(LINEAR, objective=CustomObjective(logistic_loss, probabilities=True))
+    own = fb.Learner(LINEAR, objective=CustomObjective(logistic_loss, probabilistic=True))
     first, second = (fb.fit(X, y, one, positive=positive) for one in (own, fb.Learner(LINEAR)))
     np.testing.assert_allclose(first.predict_proba(X), second.predict_proba(X), atol=1e-3)
 

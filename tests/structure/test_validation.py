@@ -131,7 +131,7 @@ def test_patience_ends_the_run():
         calls.append(1)
         return -len(calls)
 
-    fb.fit(*table(2), fb.Learner(trainer=EarlyStopping(gain, Backprop(), patience=4, interval=2)))
+    fb.fit(*table(2), fb.Learner(trainer=EarlyStopping(gain, Backprop(), patience=4, check_every=2)))
     assert len(calls) == 1 + 4 + 1  # the best, the idle checks, and the last weights
 
 
