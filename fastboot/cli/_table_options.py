@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _FILE_HELP = "CSV or other text, ARFF, .xlsx or Parquet, compressed or not; - is standard input"
 _FORMAT_OPTIONS = ("header", "skip", "separator", "decimal", "encoding", "sheet", "missing", "not_missing")
-_COLUMN_OPTIONS = ("groups", "drop", "keep", "categorical")
+_COLUMN_OPTIONS = ("target", "task", "groups", "drop", "keep", "categorical")
 _REPEATED: dict[str, Any] = {"action": "append", "default": []}
 
 
@@ -61,8 +61,13 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> None:
     _add_format_arguments(parser)
 
 
-def _options(args: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
-    return {name: getattr(args, name) for name in names}
+def format_options(args: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in _FORMAT_OPTIONS}
+
+
+def _read(source: Any, args: argparse.Namespace) -> Table:
+    columns = {name: getattr(args, name) for name in _COLUMN_OPTIONS}
+    return read_table(source, **columns, **format_options(args))
 
 
 def _example(args: argparse.Namespace) -> Table:
@@ -70,8 +75,7 @@ def _example(args: argparse.Namespace) -> Table:
     example, text = example_table(), io.StringIO()
     write_csv(example.X.assign(**{example.target: example.y}), text)
     text.seek(0)
-    options = _options(args, (*_COLUMN_OPTIONS, *_FORMAT_OPTIONS))
-    return replace(read_table(text, target=args.target, task=args.task, **options), source=example.source)
+    return replace(_read(text, args), source=example.source)
 
 
 def load_table(args: argparse.Namespace) -> Table:
@@ -82,11 +86,7 @@ def load_table(args: argparse.Namespace) -> Table:
         raise ValueError("--target is needed: the column to predict, by name or position (or first, or last)")
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", DataWarning)
-        if args.example:
-            table = _example(args)
-        else:
-            options = _options(args, (*_COLUMN_OPTIONS, *_FORMAT_OPTIONS))
-            table = read_table(args.file, target=args.target, task=args.task, **options)
+        table = _example(args) if args.example else _read(args.file, args)
     print(table, file=sys.stderr)
     for warning in caught:
         warnings.warn(warning.message, stacklevel=2)
@@ -108,6 +108,6 @@ def load_inputs(
     missing: Iterable[str] = (),
 ) -> pd.DataFrame:
     """Read new rows for a model. `target` and `missing` are those of the `Table` that it was trained on."""
-    options = _options(args, _FORMAT_OPTIONS)
+    options = format_options(args)
     options["missing"] = [*missing, *args.missing]
     return read_inputs(args.file, columns, levels, target=target, **options)

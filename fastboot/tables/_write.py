@@ -13,14 +13,14 @@ _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")  # with thei
 _HARMLESS = re.compile(r"[+-]|[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
-def _as_text(cell: Any) -> Any:
+def safe_cell(cell: Any) -> Any:
+    """Return `cell` so that a spreadsheet reads text as text."""
     if not isinstance(cell, str):
         return cell
     if _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell):
         cell = "'" + cell
-    return cell.replace("\r\n", "\n").replace(
-        "\r", "\n"
-    )  # a bare return is not quoted, and would end the row
+    # A bare return is not quoted, and would end the row.
+    return cell.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def write_csv(frame: pd.DataFrame, file: str | os.PathLike[str] | IO[str]) -> None:
@@ -29,8 +29,8 @@ def write_csv(frame: pd.DataFrame, file: str | os.PathLike[str] | IO[str]) -> No
     A label or column name that a spreadsheet would run as a formula, such as `=A1` or `@risk`, gets
     a leading apostrophe and stays text. Numbers, negative ones included, are written as they are.
     """
-    safe = frame.set_axis([_as_text(name) for name in frame.columns], axis="columns")
+    safe = frame.set_axis([safe_cell(name) for name in frame.columns], axis="columns")
     for place, (_, cells) in enumerate(frame.items()):
         if cells.dtype.kind not in "biufmM":
-            safe.isetitem(place, cells.astype(object).map(_as_text).to_numpy())
+            safe.isetitem(place, cells.astype(object).map(safe_cell).to_numpy())
     safe.to_csv(file, index=False, lineterminator="\n")

@@ -188,3 +188,10 @@ def test_bad_flags_exit_2(cli, loans, flags, message):
     status, out, err = cli("assess", loans, *flags.split())
     assert (status, out) == (2, "")
     assert message in err
+
+
+def test_the_natural_mix_may_be_named_as_in_tune(cli, loans):
+    words = ["assess", loans, "--target", "outcome", "--scheme", "kfold", "--folds", "3", "--hidden", "0"]
+    status, named, _ = cli(*words, "--mix", "natural")
+    assert (status, named) == cli(*words)[:2]
+    assert status == 0

@@ -11,8 +11,13 @@ from typing import Any
 from fastboot._checks import whole_number
 from fastboot.assessment import Assessment, assess
 from fastboot.assessment._question import default_schemes
-from fastboot.cli._labels import add_costs, find_label, parse_costs, parse_shares
-from fastboot.cli._numbers import layer_sizes
+from fastboot.cli._learner_options import (
+    add_class_arguments,
+    add_hidden,
+    add_mix,
+    class_keywords,
+    parse_mix,
+)
 from fastboot.cli._output import add_json, add_out, noted_warnings, prepare_folder, to_json, write_results
 from fastboot.cli._run_options import add_run_arguments, run_keywords
 from fastboot.cli._table_options import add_table_arguments, load_table
@@ -45,13 +50,7 @@ def _decision(text: str) -> str | float:
 
 def _add_learner_arguments(parser: argparse.ArgumentParser) -> None:
     add, default = parser.add_argument_group("learner").add_argument, Network()
-    add(
-        "--hidden",
-        type=layer_sizes,
-        default=default.hidden,
-        metavar="N[,N]",
-        help="units in each hidden layer; 0 is a linear model (default: 8)",
-    )
+    add_hidden(add, default.hidden)
     add(
         "--decay",
         type=float,
@@ -66,12 +65,7 @@ def _add_learner_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="M",
         help="a measure to train for (default: cross-entropy, or squared error)",
     )
-    add(
-        "--mix",
-        action="append",
-        metavar="LABEL=SHARE",
-        help="a class's share in training (repeatable; default: the natural mix)",
-    )
+    add_mix(add, natural_by_default=True)
     add(
         "--decision",
         type=_decision,
@@ -104,8 +98,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="M",
         help="such as auc, f1 or '0.7*auc + 0.3*f1' (repeatable; default: error, auc and any cost, or mse and r2)",
     )
-    add_costs(parser)
-    parser.add_argument("--positive", metavar="L", help="the positive class (default: the rarer of two)")
+    add_class_arguments(parser)
     add_json(parser)
     add_out(parser, "report.html and result.json")
     _add_learner_arguments(parser)
@@ -129,13 +122,6 @@ def _resampling(args: argparse.Namespace, table: Table) -> Any:
     return make(**settings)
 
 
-def _classes(args: argparse.Namespace, table: Table) -> list[Any]:
-    for flag in ("cost", "positive", "mix"):
-        if table.classes is None and getattr(args, flag) is not None:
-            raise ValueError(f"--{flag} needs classes, but {table.target} was read as a quantity; see --task")
-    return list(table.classes or ())
-
-
 def _overfits(result: Assessment) -> bool:
     for name, found in result.items():
         apparent, estimate = get_measure(name).merit_of([found.methods["apparent"], found.estimate])
@@ -147,15 +133,10 @@ def _overfits(result: Assessment) -> bool:
 def run(args: argparse.Namespace) -> None:
     prepare_folder(args.out)
     table = load_table(args)
-    classes = _classes(args, table)
     network = Network(args.hidden, args.activation, args.decay)
-    mix = parse_shares("--mix", args.mix, classes)
+    mix = parse_mix(args, table)
     learner = Learner(network, objective=args.objective, proportions=mix, decision=args.decision)
-    options: dict[str, Any] = {
-        "resampling": _resampling(args, table),
-        "costs": parse_costs(args.cost, classes),
-        "positive": None if args.positive is None else find_label("--positive", args.positive, classes),
-    }
+    options = {"resampling": _resampling(args, table), **class_keywords(args, table)}
     with run_keywords(args) as keywords, noted_warnings() as noted:
         result = assess(
             table.X,

@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 
 from fastboot._data.coding import Coding
 from fastboot.cli._output import add_json
-from fastboot.cli._table_options import add_input_arguments, load_inputs
+from fastboot.cli._table_options import add_input_arguments, format_options, load_inputs
 from fastboot.engine import Model, load
 from fastboot.exceptions import DataWarning
 from fastboot.tables._format import checked_format
@@ -29,7 +29,7 @@ from fastboot.tables._names import column_names
 from fastboot.tables._open import open_grid
 from fastboot.tables._source import plain_file
 from fastboot.tables._table import CATEGORICAL, NUMERIC
-from fastboot.tables._write import _as_text
+from fastboot.tables._write import safe_cell
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -60,16 +60,7 @@ def _read(args: argparse.Namespace, coding: Coding, names: Sequence[str]) -> pd.
 
 def _read_in_order(args: argparse.Namespace, coding: Coding, numbers: list[str]) -> pd.DataFrame:
     """Read for a model that was fitted to an array, whose columns have only `numbers` for names."""
-    form = checked_format(
-        args.header,
-        args.skip,
-        args.separator,
-        args.decimal,
-        args.encoding,
-        args.sheet,
-        args.missing,
-        args.not_missing,
-    )
+    form = checked_format(**format_options(args))
     # Standard input can be read only once, and its header must be seen first.
     with plain_file(args.file) as path:
         with open_grid(path, form, (), []) as grid:
@@ -91,10 +82,10 @@ def _print_csv(model: Model, predictions: NDArray[Any], scores: NDArray[Any]) ->
         sys.stdout.reconfigure(encoding="utf-8")
     word = "probability" if model._fitted.probabilistic else "score"
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(["prediction", *(_as_text(f"{word}_{label}") for label in model.classes)])
+    writer.writerow(["prediction", *(safe_cell(f"{word}_{label}") for label in model.classes)])
     columns = [predictions]
     if len(model.classes):
-        cells = np.array([_as_text(str(label)) for label in model.classes], dtype=object)
+        cells = np.array([safe_cell(str(label)) for label in model.classes], dtype=object)
         columns = [cells[np.searchsorted(model.classes, predictions)], *scores.T]
     for start in range(0, len(predictions), _ROWS_PER_WRITE):
         block = [column[start : start + _ROWS_PER_WRITE].tolist() for column in columns]

@@ -5,8 +5,15 @@ Every candidate is scored on the same held-out rows, and among ties the simplest
 
 import argparse
 
-from fastboot.cli._labels import add_costs, add_prevalence, find_label, parse_costs, parse_shares
-from fastboot.cli._numbers import layer_sizes
+from fastboot.cli._labels import add_prevalence, parse_shares
+from fastboot.cli._learner_options import (
+    NATURAL,
+    add_class_arguments,
+    add_hidden,
+    add_mix,
+    class_keywords,
+    parse_mix,
+)
 from fastboot.cli._output import (
     add_json,
     add_out,
@@ -32,19 +39,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="M",
         help="what to judge by, such as auc, f1 or 'precision, recall>=0.9' (default: cost, error or mse)",
     )
-    add_costs(parser)
-    parser.add_argument("--positive", metavar="LABEL", help="the positive class (default: the rarer)")
+    add_class_arguments(parser)
     add_prevalence(parser)
     parser.add_argument("--size", type=int, metavar="M", help="a budget of distinct rows for each network")
     add = parser.add_argument_group("search", "Each is chosen from the data unless it is given.").add_argument
-    add("--hidden", type=layer_sizes, metavar="N[,N]", help="units in each hidden layer; 0 is a linear model")
+    add_hidden(add)
     add("--decay", type=float, metavar="D", help="the weight decay")
-    add(
-        "--mix",
-        action="append",
-        metavar="LABEL=SHARE",
-        help="a class's share in training (repeatable), or natural",
-    )
+    add_mix(add)
     add(
         "--resamples",
         type=int,
@@ -60,17 +61,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     table = load_table(args)
     classes = list(table.classes or ())
-    if not classes and (args.cost or args.positive or args.prevalence or args.mix):
-        raise ValueError(
-            f"--cost, --positive, --prevalence and --mix need classes, but {table.target!r} was read as a quantity; "
-            "if it holds classes, give --task classification"
-        )
     settings = {
         "measure": args.measure,
-        "costs": parse_costs(args.cost, classes),
-        "positive": None if args.positive is None else find_label("--positive", args.positive, classes),
+        **class_keywords(args, table),
         "prevalence": parse_shares("--prevalence", args.prevalence, classes),
-        "proportions": "natural" if args.mix == ["natural"] else parse_shares("--mix", args.mix, classes),
+        "proportions": parse_mix(args, table, natural=NATURAL),
         "resampling": Bootstrap(args.resamples, stratify=bool(classes)),
         "size": args.size,
         "hidden": args.hidden,

@@ -1,0 +1,53 @@
+"""Flags that `assess` and `tune` share: they describe the classes and the learner."""
+
+import argparse
+from collections.abc import Callable
+from typing import Any
+
+from fastboot.cli._labels import add_costs, find_label, parse_costs, parse_shares
+from fastboot.cli._numbers import layer_sizes
+from fastboot.tables import Table
+
+NATURAL = "natural"
+
+
+def add_class_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare `--cost` and `--positive`."""
+    add_costs(parser)
+    parser.add_argument("--positive", metavar="LABEL", help="the positive class (default: the rarer of two)")
+
+
+def add_hidden(add: Callable[..., Any], default: tuple[int, ...] | None = None) -> None:
+    shown = f" (default: {','.join(map(str, default))})" if default else ""
+    text = f"units in each hidden layer; 0 is a linear model{shown}"
+    add("--hidden", type=layer_sizes, default=default, metavar="N[,N]", help=text)
+
+
+def add_mix(add: Callable[..., Any], natural_by_default: bool = False) -> None:
+    text = f"a class's share in training (repeatable), or {NATURAL}"
+    add("--mix", action="append", metavar="LABEL=SHARE", help=text + " (the default)" * natural_by_default)
+
+
+def _classes(args: argparse.Namespace, table: Table) -> list[Any]:
+    for flag in ("cost", "positive", "prevalence", "mix"):
+        if table.classes is None and getattr(args, flag, None) is not None:
+            raise ValueError(
+                f"--{flag} needs classes, but {table.target!r} was read as a quantity; "
+                "if it holds classes, give --task classification"
+            )
+    return list(table.classes or ())
+
+
+def class_keywords(args: argparse.Namespace, table: Table) -> dict[str, Any]:
+    """Return `costs` and `positive`, and refuse any flag that names a class if the table has none."""
+    classes = _classes(args, table)
+    return {
+        "costs": parse_costs(args.cost, classes),
+        "positive": None if args.positive is None else find_label("--positive", args.positive, classes),
+    }
+
+
+def parse_mix(args: argparse.Namespace, table: Table, natural: Any = None) -> Any:
+    """Return `--mix` as `proportions`: `natural` for that word, and None if the flag is absent."""
+    classes = _classes(args, table)
+    return natural if args.mix == [NATURAL] else parse_shares("--mix", args.mix, classes)
