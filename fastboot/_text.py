@@ -1,8 +1,11 @@
-"""Plain text for the `str` of results: users' labels, and tables."""
+"""Plain text for the `str` of results: users' labels, numbers and tables."""
 
+import math
 import unicodedata
 from collections.abc import Sequence
 from typing import Any
+
+Interval = tuple[float, float]
 
 LABEL_WIDTH = 18
 
@@ -20,6 +23,38 @@ def shortened(value: Any, width: int = LABEL_WIDTH) -> str:
     """Cut from the middle, because long labels often differ only at their ends."""
     line, tail = printable(value), width // 3
     return line if len(line) <= width else f"{line[: width - tail - 1]}…{line[-tail:]}"
+
+
+def number(value: float | None, sign: str = "", like: float | None = None) -> str:
+    """Three decimals, or as many as suit a value of the size of `like`, which is `value` by default."""
+    if value is None or not math.isfinite(value):
+        return "undefined"
+    size = abs(value if like is None else like)
+    if not size or 0.03 <= size < 100:
+        return f"{value:{sign}.3f}"
+    return (
+        f"{value:{sign}.{max(2 - math.floor(math.log10(size)), 0)}f}"
+        if 1e-5 < size < 1e9
+        else f"{value:{sign}.3g}"
+    )
+
+
+def span(interval: Interval | None, sign: str = "", like: float | None = None) -> str:
+    if interval is None:
+        return ""
+    like = max(map(abs, interval)) if like is None else like
+    return f"{number(interval[0], sign, like)} to {number(interval[1], sign, like)}"
+
+
+def fine_number(value: float, digits: int = 4) -> str:
+    """Four decimals, for tables in which estimates differ by as little as their Monte Carlo error."""
+    if math.isnan(value):
+        return "-"
+    return f"{value:.4f}" if 1e-3 <= abs(value) < 10 or not value else f"{value:.{digits}g}"
+
+
+def fine_span(interval: Interval | None) -> str:
+    return "none" if interval is None else f"{fine_number(interval[0])} to {fine_number(interval[1])}"
 
 
 def text_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

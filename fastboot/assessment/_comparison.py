@@ -8,9 +8,9 @@ from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 from fastboot._checks import listing
-from fastboot._text import text_table
-from fastboot.assessment._intervals import Interval, Uncertainty, uncertainty
-from fastboot.assessment._results import Assessment, interval_text, number, public_fields
+from fastboot._text import Interval, fine_number, fine_span, text_table
+from fastboot.assessment._intervals import Uncertainty, uncertainty
+from fastboot.assessment._results import Assessment, public_fields
 from fastboot.measures._parse import MeasureSpec
 
 if TYPE_CHECKING:
@@ -36,8 +36,8 @@ class Difference:
     def __repr__(self) -> str:
         why = f": {self.reason}" if self.reason else ""
         return (
-            f"{self.measure} of {self.first} - {self.second}: {number(self.estimate)} "
-            f"(95% interval {interval_text(self.interval)}{why})"
+            f"{self.measure} of {self.first} - {self.second}: {fine_number(self.estimate)} "
+            f"(95% interval {fine_span(self.interval)}{why})"
         )
 
 
@@ -102,7 +102,12 @@ class Comparison(Mapping[str, Assessment]):
             text_table(
                 [title, "estimate", "95% interval", "Monte Carlo error"],
                 [
-                    [label, number(r.estimate), interval_text(r.interval), number(r.monte_carlo_error, 2)]
+                    [
+                        label,
+                        fine_number(r.estimate),
+                        fine_span(r.interval),
+                        fine_number(r.monte_carlo_error, 2),
+                    ]
                     for label, r in results
                 ],
             )

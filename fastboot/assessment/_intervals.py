@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastboot._data.arrays import Doubles
+from fastboot._text import Interval
 from fastboot.assessment._figures import Figure, defined_mean
 
 LEVEL = 0.95
@@ -20,8 +21,6 @@ OVERLAP = 10 * (1 / 50 + 1 / 9)
 _PAIRED_OVERLAP = 2
 # Half a row that is wholly wrong, as in Jeffreys' prior, keeps a perfect score from looking certain.
 _UNSEEN_ROWS = 0.5
-
-Interval = tuple[float, float]
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from fastboot._checks import listing
 from fastboot._data.arrays import Doubles
-from fastboot._text import text_table
+from fastboot._text import Interval, fine_number, fine_span, text_table
 from fastboot.assessment._figures import Figure
-from fastboot.assessment._intervals import Interval, Noise
+from fastboot.assessment._intervals import Noise
 from fastboot.assessment._stability import Decomposition, Instability
 from fastboot.measures import get_measure
 from fastboot.measures._parse import MeasureSpec
@@ -23,17 +23,6 @@ METHODS = (
     *("apparent", "simple", "optimism", "out_of_bag", ".632", ".632+"),
     *("cv", "validation", "hold_out", "population"),
 )
-
-
-def number(value: float, digits: int = 4) -> str:
-    """For a table's cell."""
-    if math.isnan(value):
-        return "-"
-    return f"{value:.4f}" if 1e-3 <= abs(value) < 10 or not value else f"{value:.{digits}g}"
-
-
-def interval_text(interval: Interval | None) -> str:
-    return "none" if interval is None else f"{number(interval[0])} to {number(interval[1])}"
 
 
 def public_fields(result: Any, *but: str) -> dict[str, Any]:
@@ -80,8 +69,8 @@ class Estimate:
 
     def __repr__(self) -> str:
         why = f": {self.reason}" if self.reason else ""
-        interval = interval_text(self.interval)
-        return f"{self.measure} {number(self.estimate)} by {self.method} (95% interval {interval}{why})"
+        interval = fine_span(self.interval)
+        return f"{self.measure} {fine_number(self.estimate)} by {self.method} (95% interval {interval}{why})"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -148,6 +137,17 @@ class Assessment(Mapping[str, Estimate]):
         positive = "" if self.positive is None else f"; the positive class is {self.positive!r}"
         return [f"{self.n_rows:,} rows{groups}, {self.task}{positive}", f"Schemes: {', '.join(self.schemes)}"]
 
+    def _method_cells(self) -> list[list[str]]:
+        """A line for each method: its name, and then its estimate of each measure."""
+        return [
+            [method, *(fine_number(result.methods.get(method, math.nan)) for result in self.values())]
+            for method in METHODS
+            if any(method in result.methods for result in self.values())
+        ]
+
+    def _status_text(self) -> str:
+        return ", ".join(f"{count:,} {status}" for status, count in self.status.items())
+
     def __repr__(self) -> str:
         results = list(self.values())
         headline = text_table(
@@ -155,23 +155,19 @@ class Assessment(Mapping[str, Estimate]):
             [
                 [
                     r.measure,
-                    number(r.estimate),
-                    interval_text(r.interval),
+                    fine_number(r.estimate),
+                    fine_span(r.interval),
                     r.method,
-                    number(r.monte_carlo_error, 2),
-                    number(r.chance),
+                    fine_number(r.monte_carlo_error, 2),
+                    fine_number(r.chance),
                 ]
                 for r in results
             ],
         )
         reasons = [f"No interval for {r.measure}: {r.reason}." for r in results if r.reason]
-        methods = [method for method in METHODS if any(method in r.methods for r in results)]
-        by_method = text_table(
-            ["method", *self],
-            [[method, *(number(r.methods.get(method, math.nan)) for r in results)] for method in methods],
-        )
-        fits = ", ".join(f"{count:,} {status}" for status, count in self.status.items())
-        notes = [f"Fits: {fits}", *([f"Held-out {self.decomposition}"] if self.decomposition else [])]
+        by_method = text_table(["method", *self], self._method_cells())
+        notes = [f"Fits: {self._status_text()}"]
+        notes += [f"Held-out {self.decomposition}"] if self.decomposition else []
         notes += [f"Warning: {text}" for text in self.warnings]
         heading = [*self._heading(), f"Learner: {self.learner}"]
         return "\n".join([*heading, "", headline, *reasons, "", by_method, "", *notes])

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import math
-
 from fastboot import plots
+from fastboot._text import fine_number, fine_span
 from fastboot.assessment import Assessment
-from fastboot.assessment._results import METHODS, interval_text, number
 from fastboot.report._context import Context
 from fastboot.report._page import Page
 
@@ -28,7 +26,7 @@ def assessment_page(result: Assessment, context: Context) -> Page:
         {
             "Learner": result.learner,
             "Schemes": ", ".join(result.schemes),
-            "Fits": ", ".join(f"{count:,} {status}" for status, count in result.status.items()),
+            "Fits": result._status_text(),
             "Held-out loss": result.decomposition,
         }
     )
@@ -45,11 +43,11 @@ def _estimates(page: Page, result: Assessment) -> None:
         [
             [
                 one.measure,
-                number(one.estimate),
-                interval_text(one.interval),
-                number(one.chance),
+                fine_number(one.estimate),
+                fine_span(one.interval),
+                fine_number(one.chance),
                 one.method,
-                number(one.monte_carlo_error, 2),
+                fine_number(one.monte_carlo_error, 2),
             ]
             for one in result.values()
         ],
@@ -67,14 +65,7 @@ def _estimates(page: Page, result: Assessment) -> None:
 
 def _methods(page: Page, result: Assessment) -> None:
     page.heading("By method")
-    methods = [method for method in METHODS if any(method in one.methods for one in result.values())]
-    page.table(
-        ["Method", *result],
-        [
-            [method, *(number(one.methods.get(method, math.nan)) for one in result.values())]
-            for method in methods
-        ],
-    )
+    page.table(["Method", *result], result._method_cells())
     first = next(iter(result))
     guide = (
         "The apparent score is that of the training rows, and flatters the learner: a wide gap between it and the "

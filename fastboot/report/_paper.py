@@ -5,12 +5,12 @@ from __future__ import annotations
 from functools import partial
 
 from fastboot import plots
+from fastboot._text import number
 from fastboot.experiments import SymmetryResult
 from fastboot.experiments._symmetry import SymmetryRun
 from fastboot.report._context import Context
 from fastboot.report._page import Page
 from fastboot.theory import OptimalProportions
-from fastboot.tuning._result import number
 
 
 def _finding(run: SymmetryRun) -> str:

@@ -6,7 +6,7 @@ import math
 from contextlib import suppress
 
 from fastboot import plots
-from fastboot._text import shortened
+from fastboot._text import number, shortened, span
 from fastboot.plots._axes import NotApplicable
 from fastboot.plots._comparison import better, candidates_height
 from fastboot.plots._held_out import MOST_CURVES, shown_classes
@@ -14,7 +14,7 @@ from fastboot.plots._mix import has_mix_curve
 from fastboot.report._context import Context, listed
 from fastboot.report._page import Page
 from fastboot.tuning import Candidate, Tuned
-from fastboot.tuning._result import describe_model, number, span
+from fastboot.tuning._result import describe_model
 
 
 def tuned_page(tuned: Tuned, context: Context) -> Page:

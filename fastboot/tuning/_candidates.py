@@ -5,11 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from fastboot._data.arrays import Doubles
-from fastboot._text import shortened
+from fastboot._text import number, shortened
 from fastboot.measures._outputs import logits_of, probabilities
 from fastboot.tuning._entries import Entry
 from fastboot.tuning._question import Question
-from fastboot.tuning._result import Candidate, number
+from fastboot.tuning._result import Candidate
 from fastboot.tuning._selection import Selection
 
 

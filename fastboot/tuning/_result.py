@@ -7,39 +7,14 @@ import textwrap
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from fastboot._data.arrays import Doubles
-from fastboot._text import text_table
+from fastboot._text import Interval, number, span, text_table
 from fastboot.engine import Model
 from fastboot.measures import Predictions
 from fastboot.tuning._search import Trial
 
 if TYPE_CHECKING:
     import pandas as pd
-
-Interval = tuple[float, float]
-
-
-def number(value: float | None, sign: str = "", like: float | None = None) -> str:
-    """Three decimals, or as many as suit a value of the size of `like`, which is `value` by default."""
-    if value is None or not np.isfinite(value):
-        return "undefined"
-    size = abs(value if like is None else like)
-    if not size or 0.03 <= size < 100:
-        return f"{value:{sign}.3f}"
-    return (
-        f"{value:{sign}.{max(2 - int(np.floor(np.log10(size))), 0)}f}"
-        if 1e-5 < size < 1e9
-        else f"{value:{sign}.3g}"
-    )
-
-
-def span(interval: Interval | None, sign: str = "", like: float | None = None) -> str:
-    if interval is None:
-        return ""
-    like = max(map(abs, interval)) if like is None else like
-    return f"{number(interval[0], sign, like)} to {number(interval[1], sign, like)}"
 
 
 @dataclass(frozen=True)

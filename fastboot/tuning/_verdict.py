@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from fastboot._checks import plain
+from fastboot._text import Interval, number, span
 from fastboot.tuning._candidates import class_name, percent
 from fastboot.tuning._question import Question
-from fastboot.tuning._result import Candidate, Interval, number, span
+from fastboot.tuning._result import Candidate
 
 
 def _share(question: Question, candidate: Candidate) -> float:
