@@ -27,6 +27,7 @@ from fastboot.assessment._question import (
     threshold_measure,
 )
 from fastboot.assessment._results import Assessment
+from fastboot.engine._checkpoint import CheckpointSpec
 from fastboot.engine._execution import Execution
 from fastboot.engine._fitted import Fitted
 from fastboot.engine._learner import Learner
@@ -56,7 +57,7 @@ def assess(
     n_threads: int | None = None,
     executor: Executor | None = None,
     progress: bool = False,
-    checkpoint: Any = None,
+    checkpoint: CheckpointSpec = None,
 ) -> Assessment:
     """Estimate how the learner, fitted to all these rows, will do on new rows.
 
@@ -96,7 +97,7 @@ def compare(
     n_threads: int | None = None,
     executor: Executor | None = None,
     progress: bool = False,
-    checkpoint: Any = None,
+    checkpoint: CheckpointSpec = None,
 ) -> Comparison:
     """Assess `{name: learner}` on the same resamples, so that their differences are paired.
 

@@ -15,7 +15,7 @@ from fastboot.assessment._figures import Figure, defined_mean
 
 LEVEL = 0.95
 # Held-out scores are not independent, since each row also trains the fits that test the others. That can
-# up to double their variance. This allowance is Nadeau & Bengio's (2003), k (1/J + 1/(k - 1)), at 5 x 10 folds.
+# up to double their variance. The allowance, after Nadeau & Bengio (2003), is k (1/J + 1/(k - 1)) at 5 x 10 folds.
 OVERLAP = 10 * (1 / 50 + 1 / 9)
 # In a difference between learners, what the rows themselves bring cancels, so the whole doubling is allowed.
 _PAIRED_OVERLAP = 2
@@ -82,7 +82,7 @@ class Uncertainty:
 
 
 def wilson(share: float, n_trials: float, quantile: float) -> Interval:
-    """The score interval of Wilson (1927) for a binomial share."""
+    """The score interval for a binomial share, after Wilson (1927)."""
     pull = quantile**2 / n_trials
     half = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
     return (share + pull / 2 - half) / (1 + pull), (share + pull / 2 + half) / (1 + pull)

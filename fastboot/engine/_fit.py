@@ -78,7 +78,7 @@ def fit_networks(
     executor: any `concurrent.futures.Executor` to train on, in place of this process's threads.
         Each of its tasks uses one thread, or `n_threads`.
     progress: whether to show progress on stderr.
-    checkpoint: a directory, or a `Checkpoint`, that stores finished work; the same call then does only the rest.
+    checkpoint: a folder, or a `Checkpoint`, that stores finished work; the same call then does only the rest.
 
     The other arguments are those of `fit`.
     """

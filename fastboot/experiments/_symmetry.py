@@ -18,6 +18,7 @@ from fastboot._data.dataset import Dataset
 from fastboot._data.memory import require_memory
 from fastboot._text import text_table
 from fastboot.engine import Learner
+from fastboot.engine._checkpoint import CheckpointSpec
 from fastboot.engine._execution import Arrays, Execution
 from fastboot.engine._recipe import make_recipe
 from fastboot.engine._training import Training, training_job
@@ -179,6 +180,21 @@ def _row(draws: int, symmetric: int, arrays: Arrays, theory: OptimalDraws) -> Sy
     )
 
 
+def _run(draws: int, natural: float, class_counts: NDArray[Any], by_mix: dict[int, Arrays]) -> SymmetryRun:
+    theory = optimal_draws(class_counts, draws)
+    rows = tuple(_row(draws, mix, arrays, theory) for mix, arrays in by_mix.items())
+    fitted = [row for row in rows if not np.isnan(row.mean_errors)]
+    best = min(fitted, key=lambda row: row.mean_errors).symmetric if fitted else None
+    return SymmetryRun(draws, natural, best, theory.best, rows)
+
+
+def _read_draws(draws: Any) -> list[int]:
+    sizes = [whole_number("draws", size, 2, 10**7) for size in (draws if np.ndim(draws) else [draws])]
+    if not sizes:
+        raise ValueError(f"draws must give at least one number, got {draws!r}")
+    return list(dict.fromkeys(sizes))
+
+
 def symmetry(
     draws: int | Sequence[int] | None = None,
     *,
@@ -190,7 +206,7 @@ def symmetry(
     n_threads: int | None = None,
     executor: Executor | None = None,
     progress: bool = False,
-    checkpoint: Any = None,
+    checkpoint: CheckpointSpec = None,
 ) -> SymmetryResult:
     """Train `n_resamples` networks at each mix of symmetric patterns, and count their errors on all patterns.
 
@@ -201,12 +217,7 @@ def symmetry(
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
     dataset = Dataset.read(*symmetry_table(bits))
     class_counts = dataset.rows.class_counts
-    given: Any = (dataset.n_rows, 2 * dataset.n_rows) if draws is None else draws
-    sizes = dict.fromkeys(
-        whole_number("draws", size, 2, 10**7) for size in (given if np.ndim(given) else [given])
-    )
-    if not sizes:
-        raise ValueError(f"draws must give at least one number, got {draws!r}")
+    sizes = _read_draws((dataset.n_rows, 2 * dataset.n_rows) if draws is None else draws)
     must_fit: Any = trainer or ConjugateGradient()
     if not hasattr(must_fit, "must_fit"):
         raise TypeError(f"trainer must be one that has the setting must_fit, got {trainer!r}")
@@ -228,16 +239,12 @@ def symmetry(
     require_memory(9 * n_resamples * len(jobs), f"n_resamples={n_resamples:,}")
     results = dict(zip(jobs, execution.run(*jobs.values()), strict=True))
 
-    runs = []
-    for size in sizes:
-        theory = optimal_draws(class_counts, size)
-        rows = tuple(_row(size, mix, arrays, theory) for (of, mix), arrays in results.items() if of == size)
-        best = min(
-            (row for row in rows if row.unconverged < n_resamples),
-            key=lambda row: row.mean_errors,
-            default=None,
+    runs = [
+        _run(
+            size, natural[size], class_counts, {mix: one for (of, mix), one in results.items() if of == size}
         )
-        runs.append(SymmetryRun(size, natural[size], best.symmetric if best else None, theory.best, rows))
+        for size in sizes
+    ]
     failed = sum(row.unconverged for run in runs for row in run.rows)
     if failed > _TOLERATED_FAILURES * n_resamples * len(jobs):
         warnings.warn(

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastboot._checks import listing, plain
 from fastboot._data.classes import Classes, Costs, class_number
+from fastboot._data.vectors import is_missing
 from fastboot.measures._arrays import checked_weights, numbers
 from fastboot.measures._measure import Measure
 from fastboot.measures._parse import MeasureSpec, get_measure
@@ -60,20 +61,13 @@ def score(
     return float(measure(predictions.replace(weights=weights, costs=costs))[0])
 
 
-def _is_missing(value: Any) -> bool:
-    try:
-        return value is None or bool(value != value)
-    except TypeError:  # pandas' NA will not say whether it equals itself.
-        return True
-
-
 def _column(name: str, values: ArrayLike, n_rows: int | None = None) -> NDArray[Any]:
     # A list goes through objects, since NumPy would turn a NaN among strings into the label "nan".
     array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
     array = array[:, 0] if array.shape[1:] == (1,) else array
     if array.ndim != 1 or not array.size or n_rows not in (None, len(array)):
         raise ValueError(f"{name} must have one entry for each row, got shape {array.shape}")
-    missing = [_is_missing(value) for value in array] if array.dtype == object else array != array
+    missing = [is_missing(value) for value in array] if array.dtype == object else array != array
     if np.any(missing):
         raise ValueError(f"{name} is missing in row {np.argmax(missing)}")
     return array
