@@ -26,6 +26,21 @@ def class_number(name: str, label: Any, classes: Classes) -> int:
     )
 
 
+def _in_class_order(costs: Any, classes: Classes) -> Any:
+    """A data frame's labels say which cost is which, unless it has none but its row and column numbers."""
+    if not (hasattr(costs, "index") and hasattr(costs, "columns")):
+        return costs
+    labels, axes = [plain(label) for label in classes], (list(costs.index), list(costs.columns))
+    if all(len(axis) == len(labels) and set(axis) == set(labels) for axis in axes):
+        return costs.reindex(index=labels, columns=labels)
+    if any(axis != list(range(len(axis))) for axis in axes):
+        raise ValueError(
+            f"costs has the rows {listing(axes[0])} and the columns {listing(axes[1])}, "
+            f"but the classes are {listing(classes)}"
+        )
+    return costs
+
+
 def cost_matrix(costs: Costs, classes: Classes) -> NDArray[np.float64]:
     """Return costs as (n_classes, n_classes), true classes as rows.
 
@@ -43,6 +58,7 @@ def cost_matrix(costs: Costs, classes: Classes) -> NDArray[np.float64]:
                 true = class_number("costs", key, classes)
                 matrix[true, np.arange(n_classes) != true] = cost
     elif costs is not None:
+        costs = _in_class_order(costs, classes)
         try:
             matrix = np.array(costs, dtype=np.float64)
         except (TypeError, ValueError):

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from fastboot._checks import Seed, seed_from
 from fastboot._data.dataset import Dataset, Rows
 from fastboot._data.memory import require_memory
-from fastboot._data.targets import read_targets
-from fastboot._data.vectors import group_numbers
+from fastboot._data.targets import REGRESSION, read_targets
+from fastboot._data.vectors import as_vector, group_numbers
 
 Indices = NDArray[np.int32] | list[NDArray[np.int32]]
 
@@ -68,7 +68,11 @@ class Scheme(ABC):
     def _plan(self, rows: Rows, seed: int) -> Plan: ...
 
     def _plan_for(self, y: Any, groups: Any, rng: Seed, task: str = "auto") -> Plan:
-        settled, targets = read_targets(y, task=task)
+        values = as_vector("y", y)
+        if task == "auto" and (values == values[0]).all():
+            # A constant y only says how many rows there are.
+            values, task = np.zeros(len(values)), REGRESSION
+        settled, targets = read_targets(values, task=task)
         return self._plan(Rows(settled, targets, group_numbers(groups, len(targets))), seed_from(rng))
 
     def indices(self, y: Any, groups: Any = None, rng: Seed = 0, *, task: str = "auto") -> Indices:

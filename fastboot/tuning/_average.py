@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._checks import listing
 from fastboot._data.arrays import Doubles
 from fastboot._data.dataset import Features
 from fastboot._kernels import StopFlag
@@ -39,6 +41,13 @@ class Average:
     @property
     def probabilistic(self) -> bool:
         return self.fitted is None or self.fitted.probabilistic
+
+    @property
+    def unjudged_classes(self) -> NDArray[Any]:
+        """The labels of which no row was ever held out."""
+        task = self.question.task
+        seen = self.question.dataset.targets[self.judged]
+        return task.classes[~np.isin(np.arange(task.n_classes), seen)]
 
     @cached_property
     def logits(self) -> Doubles:
@@ -135,6 +144,16 @@ def average(question: Question, fitted: Fitted, plan: Plan, execution: Execution
     return Average(question, fitted[~fitted.diverged], means + origin, spread, counts > 0)
 
 
+def require_both_classes_judged(average: Average) -> None:
+    """With a single class left, any score is perfect for a model that always answers that class."""
+    unjudged = average.unjudged_classes
+    if len(unjudged) and average.question.task.n_classes - len(unjudged) < 2:
+        raise ValueError(
+            f"no row of class {listing(unjudged)} is ever held out, so no model can be judged; "
+            "each class needs at least two rows, in different groups if there are groups"
+        )
+
+
 def constant(question: Question, answer: Any, judged: NDArray[np.bool_]) -> Average:
     """The same `answer` for every row: a value, or (n_classes,) probabilities."""
     scores = np.tile(answer, (len(judged), 1)) if question.task.n_classes else np.full(len(judged), answer)
@@ -148,4 +167,4 @@ def loss_gap(first: Average, second: Average) -> tuple[float, float]:
     mean = np.average(gaps, weights=weights)
     terms = (gaps - mean) * weights / weights.sum()
     groups = first.question.dataset.rows.groups
-    return float(mean), float(np.sqrt(((terms if groups is None else np.bincount(groups, terms)) ** 2).sum()))
+    return float(mean), math.hypot(*(terms if groups is None else np.bincount(groups, terms)))

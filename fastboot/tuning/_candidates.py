@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 import numpy as np
 
 from fastboot._data.arrays import Doubles
@@ -37,7 +39,7 @@ def trained_shares(entry: Entry) -> Doubles | None:
     return question.natural if entry.finalist.shares is None else entry.finalist.shares
 
 
-def _threshold(entry: Entry) -> float | None:
+def threshold(entry: Entry) -> float | None:
     task = entry.average.question.task
     if task.n_classes != 2 or entry.finalist is None or not entry.average.probabilistic:
         return None
@@ -52,11 +54,13 @@ def _rule_name(entry: Entry) -> str:
     if rule.name == "tuned":
         return ", best threshold" if two else ", best thresholds"
     if rule.name == "threshold":
-        return f", threshold {_threshold(entry):g}"
+        return f", threshold {threshold(entry):g}"
     if rule.name == "min_risk" and question.prevalence is not None:
-        return ", corrected to the prevalence"
+        return ", corrected for the prevalence"
     if rule.name == "min_risk" and (rule.shift.any() or rule.costs is not None):
         return ", threshold from the costs" if two else ", least expected cost"
+    if rule.name == "uncorrected" and (question.prevalence is not None or not entry.average.probabilistic):
+        return ", its own decision"
     return ", threshold 0.5" if two else ", most likely class"
 
 
@@ -91,7 +95,9 @@ def _display_order(entry: Entry) -> tuple[int, float]:
 
 
 def candidates(entries: list[Entry], selection: Selection) -> tuple[Candidate, ...]:
-    found = []
+    found: list[Candidate] = []
+    merits = entries[0].average.question.measure.merit_of(selection.values)
+    seen: Counter[str] = Counter()
     for i, entry in sorted(enumerate(entries), key=lambda pair: _display_order(pair[1])):
         network = entry.finalist.network if entry.finalist else None
         shares = trained_shares(entry)
@@ -99,22 +105,24 @@ def candidates(entries: list[Entry], selection: Selection) -> tuple[Candidate, .
             float(selection.values[i] - selection.values[selection.chosen]),
             float(selection.margins[i]),
         )
+        # With many classes, one class's share does not tell all mixes apart.
+        seen[name := _name(entry)] += 1
         found.append(
             Candidate(
-                name=_name(entry),
+                name=name if seen[name] == 1 else f"{name}, variant {seen[name]}",
                 kind=entry.kind,
                 hidden=network.hidden if network else None,
                 decay=network.decay if network else None,
                 proportions=None if shares is None else by_label(entry.average.question, shares),
                 stands_for=entry.finalist.names if entry.finalist else (),
                 decision=entry.rule.name,
-                threshold=_threshold(entry),
+                threshold=threshold(entry),
                 estimate=float(selection.values[i]),
                 difference=difference,
                 difference_interval=(difference - margin, difference + margin)
                 if np.isfinite(difference)
                 else None,
-                tied=bool(abs(difference) <= margin + 1e-12),
+                tied=bool(abs(merits[i] - merits[selection.chosen]) <= margin + 1e-12 * abs(merits[i])),
                 chosen=i == selection.chosen,
             )
         )

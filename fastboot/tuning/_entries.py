@@ -41,6 +41,11 @@ class Entry:
     def value(self) -> float:
         return float(self.average.question.measure(self.predictions)[0])
 
+    @cached_property
+    def penalty(self) -> float:
+        """What its value loses by breaking a constraint; 0 if it keeps them all."""
+        return float(np.nan_to_num(self.value - self.average.question.scored(self.predictions)[0]))
+
     @property
     def merit(self) -> float:
         return float(np.nan_to_num(self.average.question.measure.merit_of(self.value), nan=-np.inf))

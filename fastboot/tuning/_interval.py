@@ -8,6 +8,8 @@ import numpy as np
 
 from fastboot.tuning._entries import Entry
 
+_CLASSES_TRIED = 4
+
 
 def _unit_count(entry: Entry) -> int:
     rows, judged = entry.average.question.dataset.rows, entry.average.judged
@@ -15,24 +17,26 @@ def _unit_count(entry: Entry) -> int:
 
 
 def _one_mistake(entry: Entry) -> float:
-    """How far the score would move if one row (or group) of some class had been answered badly.
+    """How far the score could move if one more row (or group) of some class had been answered badly.
 
-    A table on which every answer is right has no spread to resample, and is still no proof of perfection.
+    Mistakes that happen not to occur leave no spread to resample, and are still possible.
     """
-    question, predictions = entry.average.question, entry.predictions
+    question, predictions, judged = entry.average.question, entry.predictions, entry.average.judged
     if not question.task.n_classes:
         return 0.0
     targets, groups = question.dataset.targets, question.dataset.rows.groups
-    moves = [0.0]
-    for number in np.unique(targets[entry.average.judged]):
-        row = np.flatnonzero((targets == number) & entry.average.judged)[0]
-        rows = [row] if groups is None else np.flatnonzero(groups == groups[row])
+    value, moves = question.scored(predictions)[0], [0.0]
+    classes = np.unique(targets[judged])
+    # The rarest classes and the dearest are those whose rows count most.
+    weight = question.task.costs.max(axis=1)[classes] / question.natural[classes]
+    for number in classes[np.argsort(-weight)[:_CLASSES_TRIED]]:
+        own = np.flatnonzero((targets == number) & judged)
+        row = own[np.argmax(predictions.decisions[0, own] == number)]
+        rows = [row] if groups is None else own[groups[own] == groups[row]]
         scores, decisions = predictions.scores.copy(), predictions.decisions.copy()
-        rival = np.argmax((targets != number) & entry.average.judged)
+        rival = np.argmax((targets != number) & judged)
         scores[0, rows], decisions[0, rows] = scores[0, rival], targets[rival]
-        moves.append(
-            abs(question.measure(predictions.replace(scores=scores, decisions=decisions))[0] - entry.value)
-        )
+        moves.append(abs(question.scored(predictions.replace(scores=scores, decisions=decisions))[0] - value))
     return float(np.nanmax(moves))
 
 
@@ -42,15 +46,18 @@ def score_interval(entry: Entry, estimate: float, error: float) -> tuple[float, 
 
     if not math.isfinite(estimate):
         return None
-    low, high = entry.average.question.measure.bounds
-    t = float(stdtrit(max(_unit_count(entry) - 1, 1), 0.975))
-    error = float(error)
+    measure = entry.average.question.scored
+    low, high = measure.bounds
+    t, error = float(stdtrit(max(_unit_count(entry) - 1, 1), 0.975)), float(error)
     room_below, room_above = estimate - low, high - estimate
     # The variance at a value v is taken as error^2 + slope x (v - estimate).
+    slopes = []
     if error > 0 and min(room_below, room_above) > 0:
-        slope = error**2 * (1 / room_below - 1 / room_above)
-    else:
-        slope = math.copysign(_one_mistake(entry), room_above - room_below)
-    shift = t**2 * slope / 2
-    half = math.hypot(t * error, shift)
-    return (max(estimate + shift - half, low), min(estimate + shift + half, high)) if half > 0 else None
+        slopes.append(error * (error / room_below - error / room_above))
+    if not slopes or measure.uses_decisions:
+        slopes.append(_one_mistake(entry) * (1 if measure.direction == "lower" else -1))
+    ends = []
+    for slope in slopes:
+        shift = t**2 * slope / 2
+        ends += [estimate + shift + sign * math.hypot(t * error, shift) for sign in (-1, 1)]
+    return (max(min(ends), low), min(max(ends), high)) if min(ends) < max(ends) else None

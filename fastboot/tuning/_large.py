@@ -49,11 +49,12 @@ def subsample(question: Question) -> Question:
     )
 
 
-def on_all_rows(question: Question, winner: Entry, execution: Execution) -> Entry:
+def on_all_rows(question: Question, winner: Entry, n_resamples: int, execution: Execution) -> Entry:
     """Train the winner again. The more rows, the less its networks differ, and the fewer are needed."""
     assert winner.finalist
     share = winner.average.question.dataset.n_rows / question.dataset.n_rows
     n_networks = int(np.clip(2 * _MOST_NETWORKS * share, _FEWEST_NETWORKS, _MOST_NETWORKS))
+    n_networks = min(n_networks, n_resamples)
     plan = Bootstrap(n_networks, stratify=bool(question.task.n_classes))._plan(
         question.dataset.rows, question.seed
     )

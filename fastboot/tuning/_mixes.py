@@ -35,6 +35,16 @@ def distance(first: Doubles, second: Doubles) -> float:
     return float(np.abs(np.log(first / second)).max())
 
 
+def mixes_to_try(whole: Question, compared: Question, optimum: OptimalProportions | None) -> list[NamedMix]:
+    """None for regression; the natural one and any that the user fixed; or else all of `mixes`."""
+    if not whole.task.n_classes:
+        return []
+    if whole.shares is None:
+        return mixes(compared, optimum)
+    fixed = [] if distance(whole.shares, whole.natural) < 1e-9 else [NamedMix(whole.shares)]
+    return [NamedMix(compared.natural), *fixed]
+
+
 def papers_optimum(question: Question) -> OptimalProportions | None:
     """Eq 22, or the appendix's solution, for the budget or else for half the rows."""
     task = question.task

@@ -15,7 +15,7 @@ from fastboot._data.targets import Task
 from fastboot.engine import Learner
 from fastboot.engine._mix import Mix, prior_offsets
 from fastboot.engine._recipe import Recipe, make_recipe
-from fastboot.measures import Measure
+from fastboot.measures import Constrained, Measure
 from fastboot.network import Network
 from fastboot.trainers import LBFGS
 
@@ -67,6 +67,11 @@ class Question:
         if self.prevalence is None:
             return np.zeros(self.task.n_outputs)
         return prior_offsets(self.natural, self.prevalence)
+
+    @property
+    def scored(self) -> Measure:
+        """The measure without its constraints, whose penalty would swamp every interval."""
+        return self.measure.measure if isinstance(self.measure, Constrained) else self.measure
 
     @property
     def tunes_thresholds(self) -> bool:

@@ -61,7 +61,7 @@ class Tuned:
 
     estimate, interval: the model's score on new rows, corrected for having picked the winner and its
         threshold, and a 95% interval; None if the measure has no spread to resample.
-    parts: for a measure function, the held-out value of each measure in it.
+    parts: for a measure function, the held-out value of each measure in it, at the threshold as tuned.
     verdict: the advice in plain words. resample: whether a mix other than the natural one was chosen.
     tied_proportions: the range of the rarest (or the positive) class's share among the mixes that tie.
     optimum, optimum_bounds: the paper's best mix, and with two classes its bounds on that same share.

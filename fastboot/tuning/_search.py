@@ -52,7 +52,7 @@ def search(
     losses: dict[Network, dict[float, float]] = {shape: {} for shape in shapes}
 
     def to_try(tried: dict[float, float]) -> list[float]:
-        return _next_decays(tried) if decay is None else [] if tried else [decay]
+        return _next_decays(tried) if decay is None else [] if tried else [float(decay)]
 
     while step := [(shape, value) for shape, tried in losses.items() for value in to_try(tried)]:
         recipes = [

@@ -7,6 +7,7 @@ winner are chosen again on the drawn rows and scored on the others, after Tsamar
 from __future__ import annotations
 
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +30,6 @@ _OTHER_SEED = 0x5E1EC7
 # Rows' outputs are not independent, as each row trains the networks that judge the others. That can up to
 # double the variance; half of that is allowed for, and bench/tuning_study.py checks the coverage.
 _OVERLAP = 1.5
-_Z_95 = 1.959964
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +54,15 @@ def _mean(values: Doubles) -> Doubles:
     return np.where(defined, values, 0).sum(axis=0) / np.maximum(defined.sum(axis=0), 1)
 
 
+def _spread(deviations: Doubles) -> Doubles:
+    """The root mean square over the first axis, scaled so that a huge squared error does not overflow."""
+    size = np.abs(np.nan_to_num(deviations, posinf=0, neginf=0)).max() or 1
+    return size * np.sqrt(_mean((deviations / size) ** 2))
+
+
 def _replicates(entries: list[Entry], plan: Plan, execution: Execution) -> Doubles:
     """(n_replicates, 2, n_entries) values on the drawn rows and on the others."""
-    measure = entries[0].average.question.measure
+    measure = entries[0].average.question.scored
     answers = [entry.predictions for entry in entries]
 
     def work(start: int, stop: int, _: StopFlag) -> Doubles:
@@ -79,7 +85,7 @@ def _threshold_changes(entry: Entry, plan: Plan, execution: Execution) -> Double
         counts = plan.counts(start, stop)
         shifts = best_shifts(tuned_for, predictions.replace(weights=counts * entry.average.weights))
         others = predictions.replace(weights=(counts == 0) * entry.average.weights)
-        return question.measure(others.with_shifts(shifts)) - question.measure(others)
+        return question.scored(others.with_shifts(shifts)) - question.scored(others)
 
     exact = question.task.n_classes == 2 and tuned_for.confusion_only
     n = _THRESHOLD_REPLICATES if exact else _SEARCHED_THRESHOLD_REPLICATES
@@ -92,25 +98,34 @@ def _margins(deviations: Doubles) -> Doubles:
     margins = []
     for own in deviations.T:
         gaps = deviations - own[:, None]
-        errors = np.sqrt(_mean(gaps**2))
+        errors = _spread(gaps)
         largest = (np.abs(np.nan_to_num(gaps)) / np.where(errors > 0, errors, np.inf)).max(axis=1)
-        margins.append(max(np.quantile(largest, 0.95), _Z_95) * errors)
+        margins.append(max(np.quantile(largest, 0.95), NormalDist().inv_cdf(0.975)) * errors)
     return np.array(margins)
 
 
 def _choose(merits: Doubles, margins: Doubles, ranks: Doubles) -> NDArray[np.intp]:
-    """For each row of `merits` (n, n_entries), start from the simplest entry, and leave one only for the
-    simplest of those that clearly beat it. An entry cannot then win by being too noisy to be beaten.
+    """For each row of `merits` (n, n_entries), the simplest entry that is as good as any.
+
+    Start from the simplest, and leave an entry only for one that clearly beats it. Then go back to a simpler
+    one that ties, unless it scores below one that was left: no entry may win by being too noisy to be beaten.
     """
     merits = np.where(np.isfinite(ranks) & np.isfinite(merits), merits, np.nan)
-    chosen, challengers = np.zeros(len(merits), dtype=np.intp), ~np.isnan(merits)
-    while challengers.any():
-        open_ranks = np.where(challengers, ranks, np.inf)
-        simplest = challengers & (open_ranks == open_ranks.min(axis=1, keepdims=True))
-        chosen = np.where(challengers.any(axis=1), np.where(simplest, merits, -np.inf).argmax(axis=1), chosen)
+
+    def simplest(among: NDArray[np.bool_]) -> NDArray[np.intp]:
+        open_ranks = np.where(among, ranks, np.inf)
+        first = among & (open_ranks == open_ranks.min(axis=1, keepdims=True))
+        return np.where(first, merits, -np.inf).argmax(axis=1)
+
+    chosen, left = simplest(~np.isnan(merits)), np.full((len(merits), 1), np.inf)
+    while True:
         own = np.take_along_axis(merits, chosen[:, None], axis=1)
-        challengers = merits - own > margins[chosen] + 1e-12 * np.abs(own)
-    return chosen
+        margin = margins[chosen] + 1e-12 * np.abs(own)
+        better = merits - own > margin
+        if not better.any():
+            return simplest((merits == own) | ((own - merits <= margin) & (merits > left)))
+        beaten = np.count_nonzero(better, axis=1) > 0
+        chosen, left = np.where(beaten, simplest(better), chosen), np.where(beaten[:, None], own, left)
 
 
 def select(question: Question, entries: list[Entry], execution: Execution) -> Selection:
@@ -121,13 +136,16 @@ def select(question: Question, entries: list[Entry], execution: Execution) -> Se
     changes = np.stack([_threshold_changes(entry, plan, execution) for entry in entries], axis=1)
     corrections = _mean(changes)
     values = np.clip(np.array([entry.value for entry in entries]) + corrections, *measure.bounds)
-    drawn, others = np.moveaxis(_replicates(entries, plan, execution) + corrections, 1, 0)
+    penalties = np.array([entry.penalty for entry in entries])
+    drawn, others = np.moveaxis(_replicates(entries, plan, execution) + corrections + penalties, 1, 0)
 
     order = sorted({entry.rank for entry in entries if entry.rank is not None})
     ranks = np.array([np.inf if entry.rank is None else order.index(entry.rank) for entry in entries])
+    if np.isfinite(ranks[(penalties == 0) & np.isfinite(values)]).any():
+        ranks[penalties != 0] = np.inf
     if not np.isfinite(values[np.isfinite(ranks)]).any():
         raise ValueError(
-            f"measure {measure.name!r} is undefined on the held-out rows; a class may have too few rows"
+            f"measure {measure.name!r} is undefined on the held-out rows: y may be constant, or a class too rare"
         )
     # A tuned threshold adds its own uncertainty. The other rows vary e - 1 times as much as a table does.
     deviations = drawn - _mean(drawn) + np.nan_to_num(changes - corrections) / np.sqrt(np.e - 1)
@@ -139,4 +157,4 @@ def select(question: Question, entries: list[Entry], execution: Execution) -> Se
     # A simple entry is sometimes kept though another scores better. That is no ground to report more.
     if measure.merit_of(values[chosen] + correction) > measure.merit_of(values[chosen]):
         correction = np.zeros(())
-    return Selection(chosen, values, np.sqrt(_mean(deviations**2)), margins[chosen], float(correction))
+    return Selection(chosen, values, _spread(deviations), margins[chosen], float(correction))

@@ -1,42 +1,32 @@
 from __future__ import annotations
 
 import dataclasses
-import warnings
 from concurrent.futures import Executor
 from typing import Any
 
-import numpy as np
-
-from fastboot._checks import Seed, listing, plain, seed_from
+from fastboot._checks import Seed, seed_from
 from fastboot._data.classes import Costs, Proportions
 from fastboot._data.dataset import Dataset
-from fastboot._files import PathLike
-from fastboot.engine import Model
-from fastboot.engine._checkpoint import Checkpoint
+from fastboot.engine._checkpoint import CheckpointSpec
 from fastboot.engine._execution import Execution
-from fastboot.exceptions import EstimateWarning
 from fastboot.measures import Measure
 from fastboot.measures._parse import MeasureSpec
 from fastboot.network import Network
 from fastboot.resampling import Bootstrap, Scheme
 from fastboot.resampling._scheme import make_plan
-from fastboot.theory import OptimalProportions
 from fastboot.tuning._arguments import fixed_network, read_question, shapes_to_search
-from fastboot.tuning._candidates import by_label, candidates
-from fastboot.tuning._entries import Entry, entries
+from fastboot.tuning._average import require_both_classes_judged
+from fastboot.tuning._delivery import deliver
+from fastboot.tuning._entries import entries
 from fastboot.tuning._finalists import finalists, train_finalists
-from fastboot.tuning._interval import score_interval
-from fastboot.tuning._large import on_all_rows, subsample
-from fastboot.tuning._mixes import NamedMix, mixes, papers_optimum
-from fastboot.tuning._question import Question
-from fastboot.tuning._result import HeldOut, Tuned
+from fastboot.tuning._large import subsample
+from fastboot.tuning._mixes import mixes_to_try, papers_optimum
+from fastboot.tuning._result import Tuned
 from fastboot.tuning._search import Trial, search
 from fastboot.tuning._selection import select
-from fastboot.tuning._verdict import tied_proportions, verdict
 
 FINAL_RESAMPLES = 100
 _SEARCH_RESAMPLES = 20
-_FEW_ROWS = 10
 
 
 def tune(
@@ -60,7 +50,7 @@ def tune(
     n_threads: int | None = None,
     executor: Executor | None = None,
     progress: bool = False,
-    checkpoint: Checkpoint | PathLike | None = None,
+    checkpoint: CheckpointSpec = None,
 ) -> Tuned:
     """Choose size and decay, then the class mix, then the decision rule, and deliver an averaged model.
 
@@ -94,99 +84,17 @@ def tune(
         network = _best(trials, linear=all(not trial.hidden for trial in trials))
 
     optimum = papers_optimum(question)
-    entrants = finalists(question, network, linear, _mixes_to_try(question, optimum))
+    entrants = finalists(question, network, linear, mixes_to_try(whole, question, optimum))
     comparing = execution if question is whole else execution.for_search()
     averages = train_finalists(question, entrants, plan, comparing, "candidates")
+    require_both_classes_judged(averages[0])
     compared = entries(question, entrants, averages, searched=learner is None and hidden is None)
     selection = select(question, compared, execution)
 
-    winner = compared[selection.chosen]
-    correction = selection.values[selection.chosen] + selection.correction - winner.value
-    # The choice and the error rest on the compared rows, and both fade as the other rows join them.
-    share = question.dataset.n_rows / dataset.n_rows
-    if question is not whole:
-        winner = on_all_rows(whole, winner, execution)
-    estimate = float(np.clip(winner.value + share * correction, *whole.measure.bounds))
-    shown = candidates(compared, selection)
-    cautions = _cautions(whole, question, winner)
-    for caution in cautions:
-        warnings.warn(caution, EstimateWarning, stacklevel=2)
-
-    assert winner.average.fitted
-    model = Model(
-        dataclasses.replace(winner.average.fitted, rule=winner.rule),
-        dataset.coding,
-        winner.rule.shift,
-        seed,
-        n_threads,
-    )
-    counts = dataset.rows.class_counts.tolist() if dataset.task.n_classes else []
-    return Tuned(
-        model=model,
-        measure=whole.measure.name,
-        estimate=estimate,
-        interval=score_interval(winner, estimate, selection.errors[selection.chosen] * share**0.5),
-        parts={part.name: float(part(winner.predictions)[0]) for part in whole.measure.parts},
-        verdict=verdict(question, shown),
-        resample=winner.kind == "mix",
-        candidates=shown,
-        tied_proportions=tied_proportions(question, shown),
-        optimum=by_label(question, optimum.proportions) if optimum else None,
-        optimum_bounds=_positive_bounds(question, optimum),
-        search=tuple(trials),
-        n_rows=dataset.n_rows,
-        n_compared=question.dataset.n_rows,
-        n_resamples=plan.n_resamples,
-        classes=dict(zip(dataset.task.classes.tolist(), counts, strict=True)),
-        positive=plain(dataset.task.classes[dataset.task.positive]) if counts else None,
-        prevalence=None if whole.prevalence is None else by_label(whole, whole.prevalence),
-        seed=seed,
-        instruction_sets=execution.used,
-        warnings=cautions,
-        _direction=whole.measure.direction,
-        _held_out=HeldOut(winner.predictions, winner.average.spread),
-    )
+    return deliver(whole, compared, selection, trials, optimum, plan.n_resamples, execution)
 
 
 def _best(trials: list[Trial], *, linear: bool) -> Network:
     return min(
         (trial for trial in trials if linear == (not trial.hidden)), key=lambda trial: trial.loss
     ).network
-
-
-def _mixes_to_try(question: Question, optimum: OptimalProportions | None) -> list[NamedMix]:
-    if not question.task.n_classes:
-        return []
-    if question.shares is None:
-        return mixes(question, optimum)
-    fixed = [] if np.allclose(question.shares, question.natural) else [NamedMix(question.shares)]
-    return [NamedMix(question.natural), *fixed]
-
-
-def _positive_bounds(question: Question, optimum: OptimalProportions | None) -> tuple[float, float] | None:
-    if optimum is None or optimum.bounds is None:
-        return None
-    low, high = optimum.bounds
-    return (1 - high, 1 - low) if question.task.positive else (low, high)
-
-
-def _cautions(whole: Question, question: Question, winner: Entry) -> tuple[str, ...]:
-    dataset, cautions = whole.dataset, []
-    if question is not whole:
-        cautions.append(
-            f"the candidates were compared on a subsample of {question.dataset.n_rows:,} of the {dataset.n_rows:,} "
-            "rows; the model and its score come from all rows"
-        )
-    elif unjudged := np.count_nonzero(~winner.average.judged):
-        cautions.append(
-            f"{unjudged:,} of {dataset.n_rows:,} rows were never held out, and play no part in any score"
-        )
-    if dataset.task.n_classes and len(rare := dataset.task.classes[dataset.rows.class_counts < _FEW_ROWS]):
-        cautions.append(
-            f"with fewer than {_FEW_ROWS} rows of {listing(rare)}, scores and intervals are rough"
-        )
-    if whole.size and whole.size > 0.6 * dataset.n_rows:
-        cautions.append(
-            f"size is {whole.size:,}, but a resample holds only about 63% of the {dataset.n_rows:,} rows"
-        )
-    return tuple(cautions)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from fastboot._checks import plain
 from fastboot._text import Interval, number, span
+from fastboot.measures import Measure
 from fastboot.tuning._candidates import class_name, percent
 from fastboot.tuning._question import Question
 from fastboot.tuning._result import Candidate
@@ -31,14 +32,15 @@ def tied_proportions(question: Question, candidates: Sequence[Candidate]) -> Int
 def _rule(question: Question, chosen: Candidate) -> str:
     if not question.measure.uses_decisions:
         return ""
+    tuned_for = question.decision if isinstance(question.decision, Measure) else question.measure
     if chosen.threshold is not None:
-        why = {"min_risk": ", as the costs imply", "tuned": f", the best cut for {question.measure.name}"}
+        why = {"min_risk": ", as the costs imply", "tuned": f", the best cut for {tuned_for.name}"}
         positive = class_name(question, question.task.positive)
         reason = "" if chosen.threshold == 0.5 else why.get(chosen.decision, "")
         return f", and answer {positive} when its probability is above {number(chosen.threshold)}{reason}"
     return {
         "min_risk": ", and answer with the class of least expected cost",
-        "tuned": f", with cuts tuned for {question.measure.name}",
+        "tuned": f", with cuts tuned for {tuned_for.name}",
     }.get(chosen.decision, ", and take the most likely class at that mix")
 
 

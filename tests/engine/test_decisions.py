@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import confusion_matrix, f1_score
 
@@ -76,3 +77,12 @@ def test_errors_on_other_rows_and_labels():
         fits.errors(X, y + 7)
     with pytest.raises(ValueError, match="rows must be one of"):
         fits.errors(X, y, rows="oob")
+
+
+def test_a_frame_of_costs_is_read_by_its_labels():
+    X, y = table()
+    labels = np.array(["good", "bad"])
+    costs = pd.DataFrame([[0, 1], [5, 0]], index=labels, columns=labels)
+    assert fb.fit(X, labels[y], costs=costs, positive="bad").threshold == pytest.approx(1 / 6)
+    with pytest.raises(ValueError, match="costs has the rows 'good', 'bad'"):
+        fb.fit(X, y, costs=costs)

@@ -82,3 +82,7 @@ def test_class_proportions_without_replacement():
 def test_bad_schemes(make, message):
     with pytest.raises((ValueError, TypeError), match=message):
         make()
+
+
+def test_a_constant_y_only_gives_the_number_of_rows():
+    np.testing.assert_array_equal(Bootstrap(3).indices(np.zeros(100)), Bootstrap(3).indices(RARE))

@@ -229,6 +229,7 @@ def test_a_long_table_is_compared_on_a_subsample_and_says_so(monkeypatch, measur
     X, y, _ = ring(30_000, seed=1)
     true = fb.measures.score(measure, y, tuned.model.predict_proba(X), y_pred=tuned.model.predict(X))
     assert (tuned.n_rows, tuned.n_compared) == (4000, 500)
+    assert tuned.chosen.threshold == tuned.model.threshold
     assert tuned.estimate == pytest.approx(true, abs=0.04)
 
 
@@ -247,3 +248,45 @@ def test_a_long_table_is_compared_on_a_subsample_and_says_so(monkeypatch, measur
 def test_bad_settings_are_refused(settings, message):
     with pytest.raises(ValueError, match=message):
         fb.tune(*table(), **settings)
+
+
+def shifted(n_rows, n_positive, gap, seed=0):
+    y = np.arange(n_rows) < n_positive
+    return np.random.default_rng(seed).normal(size=(n_rows, 2)) + gap * y[:, None], y
+
+
+LINEAR = {"hidden": 0, "decay": 1, "proportions": "natural", "resampling": FEW}
+
+
+def test_a_dear_miss_that_did_not_happen_widens_the_interval():
+    tuned = fb.tune(*shifted(400, 20, 3), costs={True: 50}, decision=0.005, **LINEAR)
+    assert tuned._held_out.predictions.confusion[0, 1, 0] == 0
+    # No miss in 20 leaves room for about three, by the rule of three.
+    assert tuned.interval[1] > tuned.estimate + 3 * 50 / 400
+
+
+def test_a_class_that_is_never_held_out_is_refused_or_named():
+    X, y = shifted(100, 20, 1)
+    with pytest.raises(ValueError, match="no row of class True is ever held out"):
+        fb.tune(X, y, groups=np.where(y, -1, np.arange(100) % 10), **LINEAR)
+    with pytest.warns(EstimateWarning) as caught:
+        fb.tune(X, np.r_[2, y[1:]], **LINEAR)
+    assert any("no score counts mistakes on 2" in str(warning.message) for warning in caught)
+
+
+def test_a_constrained_score_is_that_of_the_measure_itself():
+    X, y = shifted(2000, 400, 1.5)
+    with pytest.warns(EstimateWarning, match="just meets"):
+        tuned = fb.tune(X, y, measure="precision, recall>=0.9", **LINEAR)
+    assert tuned.interval[0] < tuned.parts["precision"] < tuned.interval[1] < tuned.interval[0] + 0.25
+    assert "constant" not in tuned.verdict
+    with pytest.warns(EstimateWarning, match="no candidate meets"):
+        fb.tune(X, y, measure="f1, recall>=0.99, precision>=0.99", **LINEAR)
+
+
+@pytest.mark.parametrize("scale", [1e-9, 1e99])
+def test_the_scale_of_a_quantity_changes_no_verdict(scale):
+    X, y = table(n_classes=0)
+    plain, scaled = (fb.tune(X, target, **QUICK) for target in (y, y * scale))
+    assert [c.tied for c in scaled.candidates] == [c.tied for c in plain.candidates]
+    np.testing.assert_allclose(np.divide(scaled.interval, scale**2), plain.interval, rtol=0.01)
