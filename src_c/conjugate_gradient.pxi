@@ -1,5 +1,5 @@
 cdef class ConjugateGradient(LineSearchTrainer):
-    """Polak and Ribiere's directions, with beta clipped to [0, 10] as Masters (1995) does."""
+    """Polak and Ribiere's directions, with beta clipped to [0, 10], after Masters (1995)."""
 
     def __cinit__(self, problem, max_iter, tol, must_fit, max_restarts):
         # Directions stay conjugate only if each search ends near the line's minimum.

@@ -1,5 +1,9 @@
 # Drawing resamples. Every scheme is a number of draws from each of some strata.
 
+cdef enum:
+    UNITS_AT_ONCE = 256
+
+
 cdef class Strata:
     """Stratum s is the next `sizes[s]` of `members`, and gives `draws[s]` draws to each resample.
 
@@ -57,20 +61,35 @@ cdef class Strata:
 
     cdef void draw(self, Stream* stream, int32_t* pool, int32_t* out, bint counting) noexcept nogil:
         cdef const int32_t* members = &self.members[0]
-        cdef bint replace = self.replace
-        cdef int32_t size, n_draws, unit
-        cdef Py_ssize_t s, i
+        cdef int32_t units[UNITS_AT_ONCE]
+        cdef Py_ssize_t s, left, n_units
         for s in range(self.sizes.shape[0]):
-            size, n_draws = self.sizes[s], self.draws[s]
-            if not replace:
-                memcpy(pool, members, size * sizeof(int32_t))
-                shuffle_front(stream, pool, size, n_draws)
-            for i in range(n_draws):
-                unit = members[next_below(stream, size)] if replace else pool[i]
-                if counting:
-                    out[unit] += 1
-                else:
-                    out[i] = unit
-            members += size
-            if not counting:
-                out += n_draws
+            left = self.draws[s]
+            if not self.replace:
+                memcpy(pool, members, self.sizes[s] * sizeof(int32_t))
+                shuffle_front(stream, pool, self.sizes[s], left)
+                out = record(pool, left, out, counting)
+            while self.replace and left:
+                n_units = min(left, <Py_ssize_t>UNITS_AT_ONCE)
+                choose(stream, members, self.sizes[s], units, n_units)
+                out = record(units, n_units, out, counting)
+                left -= n_units
+            members += self.sizes[s]
+
+
+cdef int32_t* record(const int32_t* units, Py_ssize_t n_units, int32_t* out, bint counting) noexcept nogil:
+    """Count `units` in `out`, or else append them. Return where the next ones go."""
+    cdef int32_t four[4]
+    cdef Py_ssize_t i, j
+    if not counting:
+        memcpy(out, units, n_units * sizeof(int32_t))
+        return out + n_units
+    # Read ahead: many hosts forbid a load to pass a store whose address is still unknown.
+    for i in range(n_units // 4):
+        for j in range(4):
+            four[j] = units[4 * i + j]
+        for j in range(4):
+            out[four[j]] += 1
+    for i in range(n_units // 4 * 4, n_units):
+        out[units[i]] += 1
+    return out

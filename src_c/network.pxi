@@ -123,7 +123,7 @@ cdef class Network:
 
     @cython.final
     cdef void randomise(self, Stream* stream, const float* mask, float* weights) noexcept nogil:
-        """Uniform weights in the range of Glorot and Bengio (2010), counting only unmasked inputs.
+        """Uniform weights, after Glorot and Bengio (2010), counting only unmasked inputs.
 
         Biases are random too: with none, a tanh network is an odd function, and slow to learn an even one.
         """

@@ -2,6 +2,11 @@
 # work is cut. The generator is Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011): the seed is its
 # key, and its counter is (block, block's high half, resample number, purpose).
 
+cdef extern from "wide.h" nogil:
+    enum: WIDE_LANES
+    ctypedef uint64_t wide
+    wide low_product(wide x, uint32_t factor)
+
 cpdef enum Purpose:
     DRAWS = 0
     START = 1
@@ -12,16 +17,17 @@ cpdef enum Purpose:
     SEARCH = 6
 
 cdef enum:
-    # Blocks made together, so that the compiler can put them across a vector.
+    # Blocks made together, so that they fill several vectors.
     STREAM_BLOCKS = 16
     STREAM_WORDS = 4 * STREAM_BLOCKS
+    STREAM_VECTORS = STREAM_BLOCKS // WIDE_LANES
 
 cdef struct Stream:
     uint64_t seed
     uint64_t block
     uint32_t purpose
     uint32_t number
-    int used
+    Py_ssize_t used
     uint32_t words[STREAM_WORDS]
 
 
@@ -34,26 +40,27 @@ cdef inline void open_stream(Stream* stream, uint64_t seed, uint32_t purpose, ui
 
 
 cdef void refill(Stream* stream) noexcept nogil:
-    cdef uint32_t a, b, c, d, key_low, key_high
-    cdef uint32_t block_low = <uint32_t>stream.block, block_high = <uint32_t>(stream.block >> 32)
-    cdef uint64_t first, second
-    cdef int i, _round
+    # Each word lies in the low half of a lane; what gathers in the high half is never read.
+    cdef wide state[4][STREAM_VECTORS]
+    cdef uint64_t* lanes = <uint64_t*>&state[0][0]
+    cdef uint64_t key_low = <uint32_t>stream.seed, key_high = stream.seed >> 32
+    cdef wide first, second
+    cdef int i, word, _round
     for i in range(STREAM_BLOCKS):
-        a, b, c, d = block_low + i, block_high, stream.number, stream.purpose
-        key_low, key_high = <uint32_t>stream.seed, <uint32_t>(stream.seed >> 32)
-        for _round in range(10):
-            first = <uint64_t>a * 0xD2511F53U
-            second = <uint64_t>c * 0xCD9E8D57U
-            a = <uint32_t>(second >> 32) ^ b ^ key_low
-            b = <uint32_t>second
-            c = <uint32_t>(first >> 32) ^ d ^ key_high
-            d = <uint32_t>first
-            key_low += 0x9E3779B9U
-            key_high += 0xBB67AE85U
-        stream.words[4 * i] = a
-        stream.words[4 * i + 1] = b
-        stream.words[4 * i + 2] = c
-        stream.words[4 * i + 3] = d
+        lanes[i], lanes[STREAM_BLOCKS + i] = stream.block + i, stream.block >> 32
+        lanes[2 * STREAM_BLOCKS + i], lanes[3 * STREAM_BLOCKS + i] = stream.number, stream.purpose
+    for _round in range(10):
+        for i in range(STREAM_VECTORS):
+            first, second = low_product(state[0][i], 0xD2511F53U), low_product(state[2][i], 0xCD9E8D57U)
+            state[0][i] = (second >> 32) ^ state[1][i] ^ key_low
+            state[1][i] = second
+            state[2][i] = (first >> 32) ^ state[3][i] ^ key_high
+            state[3][i] = first
+        key_low += 0x9E3779B9U
+        key_high += 0xBB67AE85U
+    for i in range(STREAM_BLOCKS):
+        for word in range(4):
+            stream.words[4 * i + word] = <uint32_t>lanes[word * STREAM_BLOCKS + i]
     stream.block += STREAM_BLOCKS
     stream.used = 0
 
@@ -72,6 +79,26 @@ cdef inline uint32_t next_below(Stream* stream, uint32_t limit) noexcept nogil:
     while <uint32_t>product < limit and <uint32_t>product < <uint32_t>(0U - limit) % limit:
         product = <uint64_t>next_word(stream) * limit
     return <uint32_t>(product >> 32)
+
+
+cdef void choose(
+    Stream* stream, const int32_t* items, uint32_t n_items, int32_t* out, Py_ssize_t n_wanted
+) noexcept nogil:
+    """Write `n_wanted` of `items`, with replacement: the draws of `next_below`, a buffer of words at a time."""
+    cdef uint32_t rejected_below = <uint32_t>(0U - n_items) % n_items
+    cdef uint64_t product
+    cdef Py_ssize_t i, stop
+    cdef int32_t* end = out + n_wanted
+    while out != end:
+        if stream.used == STREAM_WORDS:
+            refill(stream)
+        stop = min(stream.used + (end - out), <Py_ssize_t>STREAM_WORDS)
+        for i in range(stream.used, stop):
+            product = <uint64_t>stream.words[i] * n_items
+            if <uint32_t>product >= rejected_below:
+                out[0] = items[product >> 32]
+                out += 1
+        stream.used = stop
 
 
 cdef inline float next_signed(Stream* stream) noexcept nogil:

@@ -2,7 +2,7 @@
 #
 # Each row's weight is spread over three neighbouring bins by a quadratic spline, and both classes' histograms
 # are blurred by a two-sided exponential. The measure is that of the bins, taken as blocks of tied rows. So
-# AUC is a sigmoid averaged over all pairs, as in Herschtal & Raskutti (2004), though no pair is ever formed.
+# AUC is a sigmoid averaged over all pairs, after Herschtal & Raskutti (2004), though no pair is ever formed.
 
 cpdef enum RankMeasure:
     AREA = 0

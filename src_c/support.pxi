@@ -21,11 +21,12 @@ cdef class Arena:
     cdef void* take(self, Py_ssize_t n_items, Py_ssize_t item_size) except NULL:
         cdef void** block = NULL
         if 0 <= n_items < (<Py_ssize_t>1 << 46) // item_size:
-            block = <void**>calloc(n_items * item_size + ALIGNMENT + sizeof(void*), 1)
+            block = <void**>calloc(n_items * item_size + ALIGNMENT, 1)
         if block == NULL:
             raise MemoryError(f"cannot allocate {n_items} items of {item_size} bytes")
         block[0] = self.last
         self.last = block
+        # calloc aligns to a pointer at least, so the link and the padding take at most ALIGNMENT bytes.
         return <void*>((<size_t>(block + 1) + ALIGNMENT - 1) // ALIGNMENT * ALIGNMENT)
 
     cdef vec* vectors(self, Py_ssize_t n_vectors) except NULL:

@@ -66,7 +66,8 @@ class Batch(NamedTuple):
 
 def fair_size(total: int, left: int, n_workers: int) -> int:
     """A size of batch that shrinks towards the end, so that the workers finish together."""
-    return min(math.ceil(total / (_BATCHES_PER_WORKER * n_workers)), math.ceil(left / (2 * n_workers)))
+    tail = left if n_workers == 1 else math.ceil(left / (2 * n_workers))
+    return min(math.ceil(total / (_BATCHES_PER_WORKER * n_workers)), tail)
 
 
 def batches(n: int, limit: int, n_threads: int) -> Iterator[tuple[int, int]]:

@@ -53,3 +53,16 @@ def test_every_ordered_choice_without_replacement_is_equally_likely(variant):
     _, counts = np.unique(indices, axis=0, return_counts=True)
     assert len(counts) == 12
     assert ((counts - 2000) ** 2 / 2000).sum() < 37.4  # the 99.99% point of chi-squared on 11 degrees
+
+
+def test_draws_with_replacement_are_the_streams_whole_numbers_rejections_included(variant):
+    # Of 2^32 words, 2^32 mod n are rejected: about 20 of these.
+    n = 1_000_000
+    indices = np.empty((1, 100_000), np.int32)
+    variant.Strata(np.arange(n, dtype=np.int32), np.int32([n]), np.int32([100_000]), n, True).indices(
+        1, 0, 0, indices
+    )
+    raw = words(variant, 1, 0, 0, 101_000).astype(np.uint64) * np.uint64(n)
+    kept = raw % 2**32 >= 2**32 % n
+    assert not kept[:100_000].all()
+    np.testing.assert_array_equal(indices[0], (raw[kept] >> np.uint64(32))[:100_000])
