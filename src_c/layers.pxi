@@ -1,6 +1,7 @@
 # The two matrix products of one layer on one tile.
 #
 # Both keep a block of 4 x 3 sums in registers: with the operands, that fills the 16 of AVX2.
+# AVX-512 has 32, and takes a wide block of 8 x 3 while that many units are left.
 # `bench/test_gradient_pass.py` measures them against the processor's peak.
 
 cdef enum:
@@ -18,7 +19,7 @@ cdef struct Matrix:
 cdef inline unrolled multiply_block(
     const Matrix* matrix, Py_ssize_t first, const int n_units, const vec* inputs, vec* out, int n_vectors
 ) noexcept nogil:
-    cdef vec sums[BLOCK_UNITS][STRIP]
+    cdef vec sums[WIDE_UNITS][STRIP]
     cdef vec weight
     # Copied out, as for all the compiler knows a store to `out` could change the matrix.
     cdef Py_ssize_t unit_step = matrix.unit_step, input_step = matrix.input_step, u, v
@@ -50,7 +51,10 @@ cdef inline unrolled multiply_block(
 cdef void multiply(const Matrix* matrix, const vec* inputs, vec* out, int n_vectors) noexcept nogil:
     """out = biases + matrix @ inputs"""
     cdef Py_ssize_t unit = 0
-    while matrix.n_units - unit >= BLOCK_UNITS:
+    while matrix.n_units - unit >= WIDE_UNITS:
+        multiply_block(matrix, unit, WIDE_UNITS, inputs, out, n_vectors)
+        unit += WIDE_UNITS
+    if matrix.n_units - unit >= BLOCK_UNITS:
         multiply_block(matrix, unit, BLOCK_UNITS, inputs, out, n_vectors)
         unit += BLOCK_UNITS
     if matrix.n_units - unit == 3:
@@ -65,7 +69,7 @@ cdef inline unrolled accumulate_block(
     const vec* deltas, const int n_units, const vec* inputs, const int n_inputs,
     vec* gradient, Py_ssize_t unit_step, int n_vectors,
 ) noexcept nogil:
-    cdef vec sums[BLOCK_UNITS][BLOCK_INPUTS]
+    cdef vec sums[WIDE_UNITS][BLOCK_INPUTS]
     cdef vec delta
     cdef Py_ssize_t u, i, v
     for u in range(n_units):
@@ -84,7 +88,7 @@ cdef inline unrolled accumulate_block(
 cdef inline unrolled accumulate_units(
     const vec* deltas, const int n_units, const vec* inputs, Py_ssize_t n_inputs, vec* gradient, int n_vectors
 ) noexcept nogil:
-    cdef vec biases[BLOCK_UNITS]
+    cdef vec biases[WIDE_UNITS]
     cdef Py_ssize_t u, v, i = 0, step = n_inputs + 1
     while n_inputs - i >= BLOCK_INPUTS:
         accumulate_block(deltas, n_units, inputs + i * TILE, BLOCK_INPUTS, gradient + i, step, n_vectors)
@@ -107,14 +111,16 @@ cdef void accumulate(
     const vec* deltas, Py_ssize_t n_units, const vec* inputs, Py_ssize_t n_inputs, vec* gradient, int n_vectors
 ) noexcept nogil:
     """Add deltas x inputs to `gradient`, which has a vector per weight: its lanes are summed later."""
-    while n_units >= BLOCK_UNITS:
-        accumulate_units(deltas, BLOCK_UNITS, inputs, n_inputs, gradient, n_vectors)
-        deltas += BLOCK_UNITS * TILE
-        gradient += BLOCK_UNITS * (n_inputs + 1)
-        n_units -= BLOCK_UNITS
-    if n_units == 3:
-        accumulate_units(deltas, 3, inputs, n_inputs, gradient, n_vectors)
-    elif n_units == 2:
-        accumulate_units(deltas, 2, inputs, n_inputs, gradient, n_vectors)
-    elif n_units == 1:
-        accumulate_units(deltas, 1, inputs, n_inputs, gradient, n_vectors)
+    cdef Py_ssize_t unit = 0, step = n_inputs + 1
+    while n_units - unit >= WIDE_UNITS:
+        accumulate_units(deltas + unit * TILE, WIDE_UNITS, inputs, n_inputs, gradient + unit * step, n_vectors)
+        unit += WIDE_UNITS
+    if n_units - unit >= BLOCK_UNITS:
+        accumulate_units(deltas + unit * TILE, BLOCK_UNITS, inputs, n_inputs, gradient + unit * step, n_vectors)
+        unit += BLOCK_UNITS
+    if n_units - unit == 3:
+        accumulate_units(deltas + unit * TILE, 3, inputs, n_inputs, gradient + unit * step, n_vectors)
+    elif n_units - unit == 2:
+        accumulate_units(deltas + unit * TILE, 2, inputs, n_inputs, gradient + unit * step, n_vectors)
+    elif n_units - unit == 1:
+        accumulate_units(deltas + unit * TILE, 1, inputs, n_inputs, gradient + unit * step, n_vectors)

@@ -16,6 +16,14 @@
 #error "fastboot needs floats that are rounded as floats: on 32-bit x86, build it with -msse2 -mfpmath=sse"
 #endif
 
+/* Sizes of the passes, by bench/test_equal_work.py and bench/test_gradient_pass.py. With 16 lanes the
+ * gradient's vectors outgrow the first-level cache, and a longer tile loads and stores them less often. */
+#if LANES == 16
+enum { TILE_ROWS = 336, WIDE_UNITS = 8 };
+#else
+enum { TILE_ROWS = 96, WIDE_UNITS = 4 };
+#endif
+
 #if LANES == 1
 
 #define ALWAYS_INLINE

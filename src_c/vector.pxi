@@ -1,7 +1,7 @@
 # The vector type. Cython takes it for a float, so `total + weight * x` compiles to vector FMAs.
 
 cdef extern from "vector_math.h" nogil:
-    enum: LANES
+    enum: LANES, TILE_ROWS, WIDE_UNITS
     ctypedef float vec
     # The return type of a function whose loop bounds are constant once it is inlined.
     ctypedef void unrolled "ALWAYS_INLINE void"
@@ -21,9 +21,8 @@ cdef extern from "vector_math.h" nogil:
     vec vec_logistic(vec x)
 
 # Rows lie across the lanes, a tile at a time: unit u of a tile is the TILE vectors from u * TILE.
-# A tile is small enough for the forward and backward passes to share it in the first-level cache.
+# A tile is small enough for the forward and backward passes to share it in the cache.
 cdef enum:
-    TILE_ROWS = 96
     TILE = TILE_ROWS // LANES
     # The passes work on this many vectors at once, so a last tile is padded to a multiple of it.
     STRIP = 3

@@ -31,7 +31,32 @@ def test_gradient_against_the_twin_and_finite_differences(variant, hidden, activ
 
 
 @pytest.mark.parametrize(
-    "n_rows", [1, 2, 11, 12, 13, 23, 24, 25, 47, 49, 95, 96, 97, 191, 193, 6144, 6145, 13001]
+    "n_rows",
+    [
+        1,
+        2,
+        11,
+        12,
+        13,
+        23,
+        24,
+        25,
+        47,
+        49,
+        95,
+        96,
+        97,
+        191,
+        193,
+        335,
+        336,
+        337,
+        6144,
+        6145,
+        21504,
+        21505,
+        44001,
+    ],
 )
 def test_rows_that_are_no_multiple_of_a_tile(variant, n_rows):
     assert_matches_twin(Case(n_rows, 3, (5,), 2))
@@ -39,7 +64,7 @@ def test_rows_that_are_no_multiple_of_a_tile(variant, n_rows):
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
-    st.integers(1, 300), st.integers(1, 140), st.lists(st.integers(1, 21), max_size=3), st.sampled_from(TASKS)
+    st.integers(1, 700), st.integers(1, 140), st.lists(st.integers(1, 21), max_size=3), st.sampled_from(TASKS)
 )
 def test_any_shape(variant, n_rows, n_inputs, hidden, task):
     assert_matches_twin(Case(n_rows, n_inputs, hidden, task[0], objective=task[1]))

@@ -133,7 +133,7 @@ def test_an_objective_in_python(variant, positive):
     assert_agree(run(case, CustomObjective(exponential)._kernel(case.sample, task)), expected)
 
 
-@pytest.mark.parametrize("n_rows", [7, 96, 97, 700])
+@pytest.mark.parametrize("n_rows", [7, 96, 97, 337, 700])
 @pytest.mark.parametrize("name", ["mcc", "auc"])
 def test_rows_that_are_no_multiple_of_a_tile(variant, name, n_rows):
     case, task = make(2, n_rows=n_rows)
