@@ -86,19 +86,28 @@ cdef void choose(
 ) noexcept nogil:
     """Write `n_wanted` of `items`, with replacement: the draws of `next_below`, a buffer of words at a time."""
     cdef uint32_t rejected_below = <uint32_t>(0U - n_items) % n_items
-    cdef uint64_t product
-    cdef Py_ssize_t i, stop
-    cdef int32_t* end = out + n_wanted
-    while out != end:
+    cdef uint32_t least
+    cdef const uint32_t* words
+    cdef Py_ssize_t i, n_words
+    while n_wanted:
         if stream.used == STREAM_WORDS:
             refill(stream)
-        stop = min(stream.used + (end - out), <Py_ssize_t>STREAM_WORDS)
-        for i in range(stream.used, stop):
-            product = <uint64_t>stream.words[i] * n_items
-            if <uint32_t>product >= rejected_below:
-                out[0] = items[product >> 32]
-                out += 1
-        stream.used = stop
+        words, n_words = stream.words + stream.used, min(n_wanted, STREAM_WORDS - stream.used)
+        # A rejection is rare, and without a branch for it these loops run on vectors.
+        least = UINT32_MAX
+        for i in range(n_words):
+            least = min(least, <uint32_t>(words[i] * n_items))
+        if least >= rejected_below:
+            for i in range(n_words):
+                out[i] = <int32_t>(<uint64_t>words[i] * n_items >> 32)
+            stream.used += n_words
+        else:
+            for i in range(n_words):
+                out[i] = <int32_t>next_below(stream, n_items)
+        for i in range(n_words):
+            out[i] = items[out[i]]
+        out += n_words
+        n_wanted -= n_words
 
 
 cdef inline float next_signed(Stream* stream) noexcept nogil:

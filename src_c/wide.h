@@ -6,7 +6,12 @@
 #include "vector.h"
 
 /* `low_product` multiplies the low half of each lane by `factor`. */
-#if LANES > 1 && defined(__AVX2__)
+#if LANES == 16 && defined(__AVX512F__)
+typedef uint64_t wide __attribute__((vector_size(64), may_alias));
+static inline wide low_product(wide x, uint32_t factor) {
+    return (wide)_mm512_mul_epu32((__m512i)x, _mm512_set1_epi64(factor));
+}
+#elif LANES > 1 && defined(__AVX2__)
 typedef uint64_t wide __attribute__((vector_size(32), may_alias));
 static inline wide low_product(wide x, uint32_t factor) {
     return (wide)_mm256_mul_epu32((__m256i)x, _mm256_set1_epi64x(factor));
