@@ -1,6 +1,6 @@
 """Assess a learner on Dask workers, with a checkpoint: if it is stopped, run it again.
 
-pip install 'fastboot-nn[dask]'
+pip install '.[dask]'
 python with_dask.py                     # starts a cluster on this machine
 python with_dask.py tcp://HOST:8786     # joins yours, whose workers need the same fastboot
 """

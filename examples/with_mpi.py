@@ -1,6 +1,6 @@
 """Compare two learners on MPI ranks. Rank 0 reads the table and prints; the others only train.
 
-pip install 'fastboot-nn[mpi]'
+pip install '.[mpi]'
 mpiexec -n 3 python with_mpi.py
 """
 

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import platform
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
@@ -45,9 +46,17 @@ def load(name: str) -> ModuleType:
 
 variant = os.environ.get("FASTBOOT_VARIANT", "").strip().lower() or available()[0]
 
+
+def _instruction_set(variant: str, machine: str) -> str:
+    """A name for the rounding of a result: one variant fuses multiply-adds on Arm, and not on x86-64."""
+    return variant if machine.lower() in ("x86_64", "amd64") else f"{variant}-{machine.lower()}"
+
+
+instruction_set = _instruction_set(variant, platform.machine())
+
 if TYPE_CHECKING:
     from fastboot._kernels import _baseline as active
 else:
     active = load(variant)
 
-__all__ = ["StopFlag", "active", "available", "load", "stop_flag", "variant"]
+__all__ = ["StopFlag", "active", "available", "instruction_set", "load", "stop_flag", "variant"]

@@ -40,6 +40,12 @@ def to_json(content: Mapping[str, Any]) -> str:
     return json.dumps(_strict(content), indent=2, allow_nan=False, default=str)
 
 
+def with_table(result: Result, table: Table) -> dict[str, Any]:
+    """The JSON of a result that came from a file: what was read, and the warnings of both in one list."""
+    content = result.to_dict()
+    return content | {"warnings": [*table.warnings, *content["warnings"]], "table": table.to_dict()}
+
+
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object and nothing else")
 

@@ -76,7 +76,7 @@ class Threads:
     def _work(self, span: Span) -> Reply:
         began = time.perf_counter()
         arrays = self.jobs[span.job](span.start, span.stop, self.flag)
-        return Reply(arrays, time.perf_counter() - began, _kernels.variant)
+        return Reply(arrays, time.perf_counter() - began, _kernels.instruction_set)
 
 
 class Cutter:

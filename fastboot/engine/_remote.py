@@ -21,7 +21,7 @@ from fastboot.engine._jobs import Job, Span, batches, joined
 from fastboot.engine._threads import on_threads, thread_count
 
 # Roughly the seconds that handing out one task takes; bench/cluster.py measures them.
-_OVERHEAD, _DASK_OVERHEAD = 0.0005, 0.005
+_OVERHEAD, _DASK_OVERHEAD = 0.0006, 0.006
 # More than one, since several callers may share an executor.
 _RUNS_KEPT = 3
 _kept: dict[str, Sequence[Job]] = {}
@@ -55,7 +55,7 @@ def fastboot_task(task: _Task) -> Reply:
     """What a worker runs. Dask shows this name."""
     worker = f"{platform.node()}:{os.getpid()}:{threading.get_ident()}"
     if (jobs := _jobs_of(task)) is None:
-        return Reply(None, 0, _kernels.variant, worker)
+        return Reply(None, 0, _kernels.instruction_set, worker)
     job, first, n = jobs[task.job], task.start, task.stop - task.start
     began, limit = time.perf_counter(), job.batch_limit
     if task.n_threads == 1:
@@ -66,7 +66,7 @@ def fastboot_task(task: _Task) -> Reply:
         lambda start, stop, flag: job(first + start, first + stop, flag), ranges, task.n_threads
     )
     arrays = joined(parts, n)
-    return Reply(arrays, time.perf_counter() - began, _kernels.variant, worker)
+    return Reply(arrays, time.perf_counter() - began, _kernels.instruction_set, worker)
 
 
 def _pickled(jobs: Sequence[Job]) -> bytes:

@@ -109,7 +109,7 @@ class Store:
         manifest = {
             "format": FORMAT,
             "version": FORMAT_VERSION,
-            "instruction_set": _kernels.variant,
+            "instruction_set": _kernels.instruction_set,
             "description": description,
         }
         claim = self.directory / f".{os.urandom(12).hex()}.tmp"
@@ -143,9 +143,9 @@ class Store:
         if (found := difference(stored, description)) is None:
             return stored
         advice = "Repeat that run exactly, or use another directory"
-        if (begun_on := manifest.get("instruction_set")) != _kernels.variant:
+        if (begun_on := manifest.get("instruction_set")) != _kernels.instruction_set:
             advice += (
-                f". It was begun on {begun_on!s:.20} and this is {_kernels.variant}, where a search may choose "
+                f". It was begun on {begun_on!s:.20} and this is {_kernels.instruction_set}, where a search may choose "
                 "other settings; set the same FASTBOOT_VARIANT for all runs"
             )
         raise ValueError(f"checkpoint {self.directory} is from a run with {found}. {advice}")

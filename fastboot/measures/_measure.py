@@ -131,12 +131,6 @@ class Measure(ABC):
         """Return the (...) values of (..., K, K) confusion tables, which have true classes as rows."""
         return self._value(self._table_source(tables, positive, costs))
 
-    def merit_from_confusion(
-        self, tables: ArrayLike, positive: int | None = 1, costs: Costs = None
-    ) -> Doubles:
-        """Return `merit` for (..., K, K) confusion tables."""
-        return self._merit(self._table_source(tables, positive, costs))
-
     def check(self, task: str, *, probabilistic: bool = True) -> None:
         """Raise ValueError if it cannot judge this task or this kind of score. Call it before training."""
         if choice("task", task, sorted(ANY_TASK)) not in self.tasks:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from fastboot._data.arrays import Doubles
 from fastboot._text import text_table
+from fastboot.exceptions import EstimateWarning
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -75,6 +77,12 @@ class OptimalProportions:
     @property
     def sampling_strategy(self) -> dict[Any, int]:
         """`{label: count}`, as imbalanced-learn's under-samplers take it."""
+        if absent := [label for label, count in zip(self.classes, self.counts, strict=True) if not count]:
+            warnings.warn(
+                f"the optimum takes no row of {absent}, so a model trained on it never gives that answer",
+                EstimateWarning,
+                stacklevel=2,
+            )
         return dict(zip(self.classes, self.counts.tolist(), strict=True))
 
     def _columns(self) -> dict[str, NDArray[Any]]:

@@ -17,6 +17,11 @@ def test_each_variant_has_its_own_width(variant):
     assert LANES[_kernels.variant] == variant.N_LANES
 
 
+def test_results_from_arm_are_told_from_those_of_x86():
+    names = [_kernels._instruction_set("baseline", machine) for machine in ("x86_64", "AMD64", "aarch64")]
+    assert names == ["baseline", "baseline", "baseline-aarch64"]
+
+
 def test_the_processor_is_read_as_numpy_reads_it():
     has = pytest.importorskip("numpy._core._multiarray_umath").__cpu_features__
     # Windows gets only the plain C build, so nothing is asked of the processor there.

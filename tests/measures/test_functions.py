@@ -59,7 +59,7 @@ def test_constraint_ranks_every_feasible_answer_first():
     assert_allclose(measure(predictions), [0.7, 0, 0.9, 0, 0])
     assert_array_equal(measure.feasible(predictions), [True, True, False, False, False])
     assert (np.diff(measure.merit(predictions)) < 0).all()
-    assert_array_equal(measure.merit_from_confusion(predictions.confusion), measure.merit(predictions))
+    assert_array_equal(measure.from_confusion(predictions.confusion), measure(predictions))
 
 
 def test_limit_met_exactly_holds_under_fractional_weights():

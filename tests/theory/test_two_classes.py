@@ -139,3 +139,9 @@ def test_counts_go_to_imbalanced_learn():
 def test_bad_input_is_named(arguments, message):
     with pytest.raises((ValueError, TypeError), match=message):
         optimal_proportions(**{"counts": [56, 8], "size": 40, **arguments})
+
+
+def test_a_sampling_strategy_that_drops_a_class_says_so():
+    best = optimal_proportions({"ill": 50, "well": 950}, size=100)
+    with pytest.warns(EstimateWarning, match="no row of .'ill'."):
+        assert best.sampling_strategy == {"ill": 0, "well": 100}

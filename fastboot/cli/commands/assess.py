@@ -18,7 +18,15 @@ from fastboot.cli._learner_options import (
     class_keywords,
     parse_mix,
 )
-from fastboot.cli._output import add_json, add_out, noted_warnings, prepare_folder, to_json, write_results
+from fastboot.cli._output import (
+    add_json,
+    add_out,
+    noted_warnings,
+    prepare_folder,
+    to_json,
+    with_table,
+    write_results,
+)
 from fastboot.cli._run_options import add_run_arguments, run_keywords
 from fastboot.cli._table_options import add_table_arguments, load_table
 from fastboot.engine import Learner
@@ -148,7 +156,7 @@ def run(args: argparse.Namespace) -> None:
             **options,
             **keywords,
         )
-    content = result.to_dict() | {"table": table.to_dict()}
+    content = with_table(result, table)
     print(to_json(content) if args.json else result)
     if _overfits(result):
         print(

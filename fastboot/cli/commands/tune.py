@@ -20,6 +20,7 @@ from fastboot.cli._output import (
     noted_warnings,
     prepare_folder,
     to_json,
+    with_table,
     write_figure,
     write_results,
 )
@@ -75,7 +76,7 @@ def run(args: argparse.Namespace) -> None:
     with run_keywords(args) as keywords, noted_warnings() as noted:
         tuned = tune(table.X, table.y, task=table.task, groups=table.groups, **settings, **keywords)
 
-    content = tuned.to_dict() | {"warnings": [*table.warnings, *tuned.warnings], "table": table.to_dict()}
+    content = with_table(tuned, table)
     if args.out:
         tuned.model._of_file(table.target, table.missing).save(args.out / "model.npz")
         write_results(tuned, args, content=content, table=table, noted=noted)
