@@ -1,7 +1,5 @@
 """A population's AUC at 1000 rows, against a NumPy forward pass and `roc_auc_score` for each member."""
 
-import timeit
-
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
@@ -14,11 +12,11 @@ from fastboot.trainers._judge import Judge
 from fastboot.trainers._operators import random_population
 from fastboot.trainers._workspace import Workspace
 
-N_ROWS, N_MEMBERS, TARGET = 1000, 100, 20
+N_ROWS, N_MEMBERS = 1000, 100
 
 
 @pytest.mark.parametrize(("n_inputs", "n_hidden"), [(6, 8), (20, 8), (60, 16)])
-def test_population_auc(benchmark, n_inputs, n_hidden):
+def test_population_auc(versus, n_inputs, n_hidden):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(N_ROWS, n_inputs))
     X = (X - X.mean(axis=0)) / X.std(axis=0)
@@ -38,10 +36,6 @@ def test_population_auc(benchmark, n_inputs, n_hidden):
         ]
 
     # Rounding may swap a few of the 200,000 pairs.
-    np.testing.assert_allclose(benchmark(judge.merits, auc, population), peer(), atol=1e-4)
-    if benchmark.stats is None:
-        pytest.skip("timing is disabled")
-    ratio = np.median(timeit.repeat(peer, number=1, repeat=7)) / benchmark.stats["median"]
-    benchmark.extra_info.update(times_the_peer=round(ratio, 1), variant=_kernels.variant, n_threads=1)
-    print(f"\n{n_inputs} inputs, {n_hidden} hidden units, {_kernels.variant}: {ratio:.1f} times the peer")
-    assert ratio >= TARGET
+    np.testing.assert_allclose(judge.merits(auc, population), peer(), atol=1e-4)
+    name = "numpy and roc_auc_score"
+    versus(lambda: judge.merits(auc, population), {name: peer}, rounds=9, targets={name: 20})

@@ -19,6 +19,7 @@ def test_two_threads(shape, versus, all_cores):
         pytest.param((1000, 20, (8,), 50), (10_000, 20, (8,), 50), id="1000 rows"),
         pytest.param((10_000, 20, (8,), 8), (100_000, 20, (8,), 8), id="10000 rows"),
         pytest.param((100_000, 20, (8,), 2), (1_000_000, 20, (8,), 2), id="100000 rows"),
+        pytest.param((1_000_000, 20, (8,), 1), (10_000_000, 20, (8,), 1), id="1000000 rows"),
         pytest.param((1000, 20, (8,), 50), (1000, 20, (8,), 500), id="50 networks"),
     ],
 )

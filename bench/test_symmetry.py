@@ -10,8 +10,6 @@ import pytest
 from bench.peers import with_sklearn
 from fastboot.experiments import symmetry, symmetry_table
 
-RESAMPLES = 100
-
 
 def with_scikit_learn(n_resamples):
     X, y = symmetry_table()
@@ -44,14 +42,23 @@ def nnet():
         yield run
 
 
-def test_the_papers_experiment(versus, nnet):
+@pytest.mark.parametrize("n_resamples", [100, 2000])
+def test_the_papers_experiment(n_resamples, versus, nnet):
+    """The paper trains 100 networks a mix, and 2000 place its minimum. The peers' loops are timed on fewer."""
+
     def ours():
-        return [row.mean_errors for row in symmetry(64, n_resamples=RESAMPLES, n_threads=1).rows]
+        return [row.mean_errors for row in symmetry(64, n_resamples=n_resamples, n_threads=1).rows]
 
     peers = {"scikit-learn": lambda: with_scikit_learn(10)}
     if nnet:
-        peers["R nnet"] = lambda: nnet(RESAMPLES)
+        peers["R nnet"] = lambda: nnet(100)
     errors = {name: round(float(np.mean(run())), 1) for name, run in {"ours": ours, **peers}.items()}
     assert max(errors.values()) < 1.3 * min(errors.values())
     targets = {"scikit-learn": 400, "R nnet": 50}
-    versus(ours, peers, scale={"scikit-learn": RESAMPLES / 10}, targets=targets, mean_errors=errors)
+    versus(
+        ours,
+        peers,
+        scale={"scikit-learn": n_resamples / 10, "R nnet": n_resamples / 100},
+        targets=targets,
+        mean_errors=errors,
+    )

@@ -84,7 +84,8 @@ def peers(args):
     print(means.round(3).to_string())
 
 
-def simulate(rng, kind, n_rows):
+def population(rng, kind, n_rows):
+    """Rows, and their true probabilities."""
     X = rng.normal(size=(n_rows, 8))
     logits = {
         "linear": -2 + X[:, :4] @ [1, -0.7, 0.5, 0.3],
@@ -92,17 +93,31 @@ def simulate(rng, kind, n_rows):
         "weak": -1 + 0.5 * X[:, 0] - 0.3 * X[:, 1],
         "rare": -3.6 + 1.2 * X[:, 0] + np.abs(X[:, 1]) - 0.8,
     }[kind]
-    return X, rng.random(n_rows) < 1 / (1 + np.exp(-logits))
+    return X, 1 / (1 + np.exp(-logits))
+
+
+def simulate(rng, kind, n_rows):
+    X, probabilities = population(rng, kind, n_rows)
+    return X, rng.random(n_rows) < probabilities
+
+
+def true_auc(rng, kind, model):
+    """On fresh rows for each model: the luck of one shared test set would pass for bias.
+
+    Each row counts in both classes, by its probabilities, so that no label adds noise either.
+    """
+    X, probabilities = population(rng, kind, 20_000)
+    labels, scores = np.repeat([True, False], len(X)), np.tile(model.decision_function(X), 2)
+    return roc_auc_score(labels, scores, sample_weight=np.r_[probabilities, 1 - probabilities])
 
 
 def honesty(args):
     rows = []
     for number, (kind, n_rows) in enumerate([("linear", 200), ("curved", 400), ("weak", 300), ("rare", 600)]):
         rng = np.random.default_rng([args.seed, number])
-        X_new, y_new = simulate(rng, kind, 20_000)
         for _ in range(args.tables):
             tuned = fb.tune(*simulate(rng, kind, n_rows), measure="auc")
-            true = roc_auc_score(y_new, tuned.model.decision_function(X_new))
+            true = true_auc(rng, kind, tuned.model)
             low, high = tuned.interval
             rows.append(
                 (f"{kind}, {n_rows} rows", true, tuned.estimate - true, low <= true <= high, high - low)
@@ -132,31 +147,19 @@ def large(args):
                 for _ in range(n_rows // 20_000):
                     X, y = simulate(rng, "curved", 20_000)
                     np.savetxt(file, np.column_stack([X, rng.normal(size=(len(y), 22)), y]), "%.5g", ",")
-            words = [
-                sys.executable,
-                "-m",
-                "fastboot",
-                "tune",
-                path,
-                "--target",
-                "y",
-                "--cost",
-                "1=5",
-                "--out",
-                folder,
-            ]
+            options = ["--target", "y", "--cost", "1=5", "--out", folder]
+            words = [sys.executable, "-m", "fastboot", "tune", path, *options]
             began = time.perf_counter()
             _, status, usage = os.wait4(subprocess.Popen(words).pid, 0)
-            print(
-                f"{n_rows:,} rows: status {status}, {time.perf_counter() - began:.0f} s, {usage.ru_maxrss / 1e3:.0f} MB"
-            )
+            seconds, megabytes = time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6
+            print(f"{n_rows:,} rows: status {status}, {seconds:.0f} s, {megabytes:.0f} MB")
 
 
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (peers, honesty, seeds, large)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("part", choices=parts)
-    parser.add_argument("--tables", type=int, default=100, help="simulated tables in each setting")
+    parser.add_argument("--tables", type=int, default=300, help="simulated tables in each setting")
     parser.add_argument("--repeats", type=int, default=3, help="of the outer cross-validation")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()

@@ -166,6 +166,12 @@ def test_the_command_says_what_it_ran(cli, loans, flags, shown):
     assert shown in out
 
 
+def test_the_json_lists_the_warnings_about_the_table(cli, loans):
+    pd.read_csv(loans).assign(branch=1).to_csv(loans, index=False)
+    _, out, _ = cli("assess", loans, "--target", "outcome", "--scheme", "hold-out", "--json")
+    assert any("'branch'" in text for text in json.loads(out)["warnings"])
+
+
 def test_the_command_says_when_the_network_overfits(cli, loans):
     shuffled = pd.read_csv(loans).assign(outcome=np.arange(120) % 2)
     shuffled.to_csv(loans, index=False)
