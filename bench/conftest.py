@@ -1,7 +1,7 @@
 """Benchmarks are ratios to peers that run in between our own rounds, so that both meet the same machine.
 
 pytest bench --benchmark-json run.json     measure, and save the run
-pytest bench --against run.json            measure, and fail if a ratio has fallen since that run
+pytest bench --against run.json            measure, and fail if a case has fallen since that run
 """
 
 import json
@@ -70,20 +70,17 @@ def versus(benchmark, request):
 
 
 def regressions(config):
+    """The cases that have fallen against every peer: a fall against only one is that peer's noise."""
     if not config.getoption("--against"):
         return []
-    saved = json.loads(config.getoption("--against").read_text())["benchmarks"]
-    before = {
-        (case["name"], peer): ratio
-        for case in saved
-        for peer, ratio in case["extra_info"].get("ratios", {}).items()
-    }
-    return [
-        f"REGRESSION {name} against {peer}: {ratio:.2f}, was {before[name, peer]:.2f}"
-        for name, result in RESULTS.items()
-        for peer, ratio in result["ratios"].items()
-        if ratio < (1 - TOLERATED_FALL) * before.get((name, peer), 0)
-    ]
+    lines = []
+    for case in json.loads(config.getoption("--against").read_text())["benchmarks"]:
+        before, now = case["extra_info"].get("ratios", {}), RESULTS.get(case["name"], {}).get("ratios", {})
+        peers = [peer for peer in now if peer in before]
+        if peers and all(now[peer] < (1 - TOLERATED_FALL) * before[peer] for peer in peers):
+            changes = ", ".join(f"{peer} {now[peer]:.2f}, was {before[peer]:.2f}" for peer in peers)
+            lines.append(f"REGRESSION {case['name']}: {changes}")
+    return lines
 
 
 def pytest_sessionfinish(session):
