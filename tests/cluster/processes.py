@@ -43,9 +43,6 @@ def mpiexec(n_ranks):
 
 @contextmanager
 def started(*words, cwd=None, **variables):
-    # A shell's background job, as the suite may be, ignores SIGINT, and so would its children.
-    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
-        signal.signal(signal.SIGINT, lambda *_: None)
     with subprocess.Popen(
         [str(word) for word in words],
         env=environment(**variables),
