@@ -49,11 +49,15 @@ def on_ranks(n_workers, words):
     return time.perf_counter() - began, done.stdout
 
 
+def peak_megabytes(usage):
+    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+
+
 def memory(args):
     process = subprocess.Popen(symmetry(10**6), stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0
-    megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+    megabytes = peak_megabytes(usage)
     print(f"peak memory of a symmetry run of a million networks: {megabytes:.0f} MB (target: under 500)")
 
 

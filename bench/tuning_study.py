@@ -29,6 +29,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import fastboot as fb
+from bench.cluster import peak_megabytes
 from tests.real_tables import FOLDER
 
 # Target, groups, and the cost of missing the rarer class. Only German credit's cost is official.
@@ -151,7 +152,7 @@ def large(args):
             words = [sys.executable, "-m", "fastboot", "tune", path, *options]
             began = time.perf_counter()
             _, status, usage = os.wait4(subprocess.Popen(words).pid, 0)
-            seconds, megabytes = time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6
+            seconds, megabytes = time.perf_counter() - began, peak_megabytes(usage)
             print(f"{n_rows:,} rows: status {status}, {seconds:.0f} s, {megabytes:.0f} MB")
 
 

@@ -1,8 +1,8 @@
 """Assess a learner on Dask workers, with a checkpoint: if it is stopped, run it again.
 
 pip install '.[dask]'
-python with_dask.py                     # starts a cluster on this machine
-python with_dask.py tcp://HOST:8786     # joins yours, whose workers need the same fastboot
+python examples/with_dask.py                     # starts a cluster on this machine
+python examples/with_dask.py tcp://HOST:8786     # joins yours, whose workers need the same fastboot
 """
 
 import sys

@@ -1,7 +1,7 @@
 """Compare two learners on MPI ranks. Rank 0 reads the table and prints; the others only train.
 
 pip install '.[mpi]'
-mpiexec -n 3 python with_mpi.py
+mpiexec -n 3 python examples/with_mpi.py
 """
 
 import numpy as np

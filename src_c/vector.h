@@ -17,7 +17,8 @@
 #endif
 
 /* Sizes of the passes, by bench/test_equal_work.py and bench/test_gradient_pass.py. With 16 lanes the
- * gradient's vectors outgrow the first-level cache, and a longer tile loads and stores them less often. */
+ * gradient's vectors outgrow the first-level cache, and a longer tile loads and stores them less often.
+ * TILE_ROWS must be a multiple of STRIP * LANES (vector.pxi). */
 #if LANES == 16
 enum { TILE_ROWS = 336, WIDE_UNITS = 8 };
 #else

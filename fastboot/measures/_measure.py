@@ -129,7 +129,14 @@ class Measure(ABC):
 
     def from_confusion(self, tables: ArrayLike, positive: int | None = 1, costs: Costs = None) -> Doubles:
         """Return the (...) values of (..., K, K) confusion tables, which have true classes as rows."""
-        return self._value(self._table_source(tables, positive, costs))
+        if not self.confusion_only:
+            raise ValueError(f"measure {self.name!r} cannot be computed from a confusion table")
+        cells = numbers("tables", tables).astype(np.float64, copy=False)
+        if cells.ndim < 2 or not 2 <= cells.shape[-1] == cells.shape[-2]:
+            raise ValueError(f"tables must have shape (..., K, K) with K at least 2, got {cells.shape}")
+        number = whole_number("positive", positive, high=1) if cells.shape[-1] == 2 else 0
+        matrix = cost_matrix(costs, range(cells.shape[-1]))
+        return self._value(cache(lambda single: single._from_tables(cells, number, matrix)))
 
     def check(self, task: str, *, probabilistic: bool = True) -> None:
         """Raise ValueError if it cannot judge this task or this kind of score. Call it before training."""
@@ -179,16 +186,6 @@ class Measure(ABC):
     def _source(self, predictions: Predictions) -> Source:
         self._check_predictions(predictions)
         return cache(lambda single: single._compute(predictions))
-
-    def _table_source(self, tables: ArrayLike, positive: int | None, costs: Costs) -> Source:
-        if not self.confusion_only:
-            raise ValueError(f"measure {self.name!r} cannot be computed from a confusion table")
-        cells = numbers("tables", tables).astype(np.float64, copy=False)
-        if cells.ndim < 2 or not 2 <= cells.shape[-1] == cells.shape[-2]:
-            raise ValueError(f"tables must have shape (..., K, K) with K at least 2, got {cells.shape}")
-        number = whole_number("positive", positive, high=1) if cells.shape[-1] == 2 else 0
-        matrix = cost_matrix(costs, range(cells.shape[-1]))
-        return cache(lambda single: single._from_tables(cells, number, matrix))
 
     # Combinations override the next three; single measures override the rest.
 

@@ -30,34 +30,13 @@ def test_gradient_against_the_twin_and_finite_differences(variant, hidden, activ
     np.testing.assert_allclose(case.kernel(case.start)[1], differences, atol=1e-5)
 
 
-@pytest.mark.parametrize(
-    "n_rows",
-    [
-        1,
-        2,
-        11,
-        12,
-        13,
-        23,
-        24,
-        25,
-        47,
-        49,
-        95,
-        96,
-        97,
-        191,
-        193,
-        335,
-        336,
-        337,
-        6144,
-        6145,
-        21504,
-        21505,
-        44001,
-    ],
-)
+AROUND_STRIPS = [1, 2, 11, 12, 13, 23, 24, 25, 47, 49]
+# For each length of tile: about one tile, and about the 64 after which the sums move to float64.
+AROUND_TILES_OF_96 = [95, 96, 97, 191, 193, 6144, 6145, 13001]
+AROUND_TILES_OF_336 = [335, 336, 337, 21504, 21505, 44001]
+
+
+@pytest.mark.parametrize("n_rows", AROUND_STRIPS + AROUND_TILES_OF_96 + AROUND_TILES_OF_336)
 def test_rows_that_are_no_multiple_of_a_tile(variant, n_rows):
     assert_matches_twin(Case(n_rows, 3, (5,), 2))
 
