@@ -22,11 +22,11 @@ from unittest import mock
 import numpy as np
 
 from fastboot import _kernels
+from fastboot._parallel import remote as _remote
+from fastboot._parallel.dispatch import Cutter
+from fastboot._parallel.execution import Execution
+from fastboot._storage.batch_files import Batch, Span
 from fastboot.cli._backends import dask_executor
-from fastboot.engine import _remote
-from fastboot.engine._dispatch import Cutter
-from fastboot.engine._execution import Execution
-from fastboot.engine._jobs import Batch, Span
 
 SYMMETRY = [sys.executable, "-m", "fastboot", "symmetry", "--draws", "64", "--json", "--quiet"]
 N_MIXES = 15

@@ -15,7 +15,7 @@ from scipy import stats
 
 import fastboot as fb
 from fastboot._text import text_table
-from fastboot.assessment._question import default_schemes
+from fastboot.assessment._setup import default_schemes
 from fastboot.measures import Predictions, get_measure
 
 TARGET = (0.92, 0.98)

@@ -5,9 +5,10 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from fastboot import assessment, exceptions, measures, objectives, resampling, theory, trainers, tuning
+from fastboot._storage import Checkpoint, ShardFinished
 from fastboot._version import __version__
 from fastboot.assessment import assess, compare
-from fastboot.engine import Checkpoint, Fits, Learner, Model, ShardFinished, fit, fit_networks, load
+from fastboot.engine import Fits, Learner, Model, fit, fit_networks, load
 from fastboot.network import Network
 from fastboot.theory import optimal_proportions
 from fastboot.tuning import tune

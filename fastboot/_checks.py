@@ -71,6 +71,12 @@ def seed_from(rng: Seed) -> int:
     return whole_number("rng", rng, high=2**64 - 1)
 
 
+def is_estimator(learner: Any) -> bool:
+    return not isinstance(learner, type) and all(
+        hasattr(learner, name) for name in ("fit", "predict", "get_params")
+    )
+
+
 def plain(value: Any) -> Any:
     """Turn a NumPy scalar into its Python twin, which prints without its type."""
     return value.item() if isinstance(value, np.generic) else value

@@ -14,8 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastboot import _kernels
 from fastboot._checks import choice, real_number, whole_number
-from fastboot._data.coding import Coding
-from fastboot._data.limits import MAX_LAYERS, MAX_WEIGHTS
+from fastboot._data import MAX_LAYERS, MAX_WEIGHTS, Coding
 
 __all__ = ["Network"]
 

@@ -1,1 +1,28 @@
 """From what the user passes to the arrays that the kernels read."""
+
+from fastboot._data.arrays import Arrays, Counts, Doubles, Flags, Places
+from fastboot._data.classes import (
+    Classes,
+    Costs,
+    Proportions,
+    class_number,
+    class_shares,
+    cost_matrix,
+    whole_counts,
+)
+from fastboot._data.coding import Coding, ColumnCode
+from fastboot._data.columns import Columns
+from fastboot._data.dataset import Dataset, Features, Rows
+from fastboot._data.limits import (
+    MAX_CLASSES,
+    MAX_COLUMNS,
+    MAX_INPUTS,
+    MAX_LAYERS,
+    MAX_LEVELS,
+    MAX_ROWS,
+    MAX_VALUE,
+    MAX_WEIGHTS,
+)
+from fastboot._data.memory import require_memory
+from fastboot._data.targets import CLASSIFICATION, REGRESSION, TASKS, Task, infer_task, read_targets
+from fastboot._data.vectors import as_array, as_vector, group_numbers, is_missing

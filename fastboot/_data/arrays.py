@@ -1,5 +1,7 @@
 """The array types that recur, each named once."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,3 +11,5 @@ Counts = NDArray[np.int32]
 # Positions in another array.
 Places = NDArray[np.intp]
 Flags = NDArray[np.bool_]
+# Results by name, each with a row for each resample.
+Arrays = dict[str, NDArray[Any]]

@@ -3,6 +3,7 @@
 from fastboot.assessment._assess import assess, compare
 from fastboot.assessment._comparison import Comparison, Difference
 from fastboot.assessment._results import Assessment, Estimate
+from fastboot.assessment._setup import default_schemes
 from fastboot.assessment._stability import Decomposition, Instability
 
 __all__ = [

@@ -10,14 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.arrays import Counts, Doubles
+from fastboot._data import Counts, Doubles
 from fastboot._kernels import StopFlag
-from fastboot.assessment._question import Question
-from fastboot.engine._execution import batch_limit
-from fastboot.engine._fitted import Fitted
+from fastboot._parallel import batch_limit
+from fastboot.assessment._setup import Setup
+from fastboot.engine import Fitted
 from fastboot.measures import Measure
-from fastboot.resampling._partitions import VALIDATION, ThreeParts
-from fastboot.resampling._scheme import Plan
+from fastboot.resampling import VALIDATION, Plan, ThreeParts
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,22 +44,22 @@ class Answers:
 class Scoring:
     """`wanted` gives the measures to take on "held_out", "drawn", "all", "validation" or "population" rows."""
 
-    question: Question
+    setup: Setup
     fitted: Fitted
     plan: Plan
     wanted: Mapping[str, Sequence[Measure]]
     with_losses: Sequence[Measure] = ()
 
     def __iter__(self) -> Iterator[Answers]:
-        dataset, population = self.question.dataset, self.question.population
+        dataset, population = self.setup.dataset, self.setup.population
         n_rows = max(dataset.n_rows, population.n_rows if population else 0)
         limit = batch_limit(n_rows * (dataset.task.n_outputs + len(self.with_losses)))
-        with closing(self.question.execution.each_batch(self._batch, len(self.fitted), limit)) as batches:
+        with closing(self.setup.execution.each_batch(self._batch, len(self.fitted), limit)) as batches:
             for _, _, answers in batches:
                 yield from answers
 
     def _batch(self, start: int, stop: int, flag: StopFlag) -> list[Answers]:
-        dataset, fitted = self.question.dataset, self.fitted[start:stop]
+        dataset, fitted = self.setup.dataset, self.fitted[start:stop]
         counts, held_out = self.plan.counts(start, stop), self.plan.held_out(start, stop)
         weights: dict[str, Any] = {"held_out": held_out, "drawn": counts, "all": None}
         if isinstance(self.plan, ThreeParts):
@@ -75,7 +74,7 @@ class Scoring:
         for rows, measures in self.wanted.items():
             if rows != "population":
                 predictions = on_all.replace(weights=weights[rows])
-            elif population := self.question.population:
+            elif population := self.setup.population:
                 predictions = fitted.predictions(
                     population, fitted.outputs(population.features, None, flag), None
                 )

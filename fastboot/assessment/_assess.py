@@ -12,31 +12,26 @@ import numpy as np
 
 from fastboot import _kernels
 from fastboot._checks import Seed, plain, seed_from
-from fastboot._data.classes import Costs
-from fastboot._data.dataset import Dataset
+from fastboot._data import Costs, Dataset
+from fastboot._parallel import Execution
+from fastboot._storage import CheckpointSpec
 from fastboot.assessment._comparison import Comparison
 from fastboot.assessment._estimates import cautions, estimate
 from fastboot.assessment._methods import tally
-from fastboot.assessment._question import (
+from fastboot.assessment._results import Assessment
+from fastboot.assessment._setup import (
     BOOTSTRAP,
     BUDGET,
-    Question,
+    Setup,
     read_measures,
     read_plans,
     read_population,
     threshold_measure,
 )
-from fastboot.assessment._results import Assessment
-from fastboot.engine._checkpoint import CheckpointSpec
-from fastboot.engine._execution import Execution
-from fastboot.engine._fitted import Fitted
-from fastboot.engine._learner import Learner
-from fastboot.engine._recipe import NetworkRecipe, Recipe, make_recipe
-from fastboot.engine._training import train, training_job
+from fastboot.engine import Fitted, Learner, NetworkRecipe, Recipe, make_recipe, train, training_job
 from fastboot.exceptions import EstimateWarning
-from fastboot.measures._parse import MeasureSpec
-from fastboot.resampling._partitions import unit_count
-from fastboot.resampling._scheme import AllRows, Plan
+from fastboot.measures import MeasureSpec
+from fastboot.resampling import AllRows, Plan, unit_count
 
 Measures = MeasureSpec | Sequence[MeasureSpec] | None
 
@@ -129,22 +124,22 @@ def _assess_all(
     execution: Execution,
 ) -> list[Assessment]:
     measures, texts = read_measures(specs, dataset.task)
-    question = Question(dataset, measures, read_population(population, dataset), seed, execution)
-    recipes = [_recipe(learner, question) for learner in learners]
+    setup = Setup(dataset, measures, read_population(population, dataset), seed, execution)
+    recipes = [_recipe(learner, setup) for learner in learners]
     plans, schemes = read_plans(resampling, dataset, seed)
     labelled = {"all rows": AllRows(1, dataset.n_rows), **plans}
     jobs = [training_job(dataset, recipes, plan, seed, label=label) for label, plan in labelled.items()]
     fits = zip(*train(execution, *jobs), strict=True)
     return [
-        _assessment(question, plans, fitted, learner=_described(learner), schemes=schemes, _texts=texts)
+        _assessment(setup, plans, fitted, learner=_described(learner), schemes=schemes, _texts=texts)
         for learner, fitted in zip(learners, fits, strict=True)
     ]
 
 
-def _recipe(learner: Any, question: Question) -> Recipe:
-    task = question.dataset.task
-    recipe = make_recipe(learner, question.dataset, threshold_measure(question.measures, task))
-    for measure in question.measures:
+def _recipe(learner: Any, setup: Setup) -> Recipe:
+    task = setup.dataset.task
+    recipe = make_recipe(learner, setup.dataset, threshold_measure(setup.measures, task))
+    for measure in setup.measures:
         measure.check(task.name, probabilistic=recipe.probabilistic)
         if "networks" in measure.needs and not isinstance(recipe, NetworkRecipe):
             raise ValueError(f"measure {measure.name!r} needs a network, but the learner is {learner!r}")
@@ -165,21 +160,19 @@ def _described(learner: Any) -> str:
     return f"Learner({', '.join(shown)})"
 
 
-def _assessment(
-    question: Question, plans: dict[str, Plan], fits: Sequence[Fitted], **texts: Any
-) -> Assessment:
+def _assessment(setup: Setup, plans: dict[str, Plan], fits: Sequence[Fitted], **texts: Any) -> Assessment:
     """`fits` holds the fit to all rows, and then those of each plan."""
-    dataset, task, whole = question.dataset, question.dataset.task, fits[0]
+    dataset, task, whole = setup.dataset, setup.dataset.task, fits[0]
     outputs = whole.outputs(dataset.features)
     outputs[whole.diverged] = np.nan
     on_all_rows = whole.predictions(dataset, outputs, None)
     # Eq 4 and the stability of rows are about the bootstrap's fits, or failing those the last plan's.
     main = next((kind for kind in (BUDGET, BOOTSTRAP) if kind in plans), [*plans][-1])
     tallies = {
-        kind: tally(question, fitted, plan, kind, question.population is not None and kind == main)
+        kind: tally(setup, fitted, plan, kind, setup.population is not None and kind == main)
         for (kind, plan), fitted in zip(plans.items(), fits[1:], strict=True)
     }
-    estimates = [estimate(measure, on_all_rows, [*tallies.values()]) for measure in question.measures]
+    estimates = [estimate(measure, on_all_rows, [*tallies.values()]) for measure in setup.measures]
     codes = Counter(code for fitted in fits for code in fitted.status.tolist())
     counts = dataset.rows.class_counts.tolist() if task.n_classes else []
     return Assessment(
@@ -189,11 +182,11 @@ def _assessment(
         task=task.name,
         classes=dict(zip(task.classes.tolist(), counts, strict=True)) or None,
         positive=plain(task.classes[task.positive]) if task.n_classes == 2 else None,
-        seed=question.seed,
-        instruction_sets=question.execution.used,
+        seed=setup.seed,
+        instruction_sets=setup.execution.used,
         status={_kernels.active.Status(code).name.lower(): count for code, count in codes.most_common()},
         decomposition=tallies[main].rows.decomposition(),
         instability=tallies[main].rows.instability(),
-        warnings=tuple(cautions(question, estimates, [*tallies.values()])),
+        warnings=tuple(cautions(setup, estimates, [*tallies.values()])),
         **texts,
     )

@@ -7,10 +7,10 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from fastboot._data.arrays import Doubles, Flags
+from fastboot._data import Doubles, Flags
 from fastboot.assessment._answers import Answers
 from fastboot.assessment._figures import Figure, block_count, defined_mean, in_blocks
-from fastboot.assessment._question import Question
+from fastboot.assessment._setup import Setup
 from fastboot.measures import Measure
 
 DRAWN, LEFT_OUT = 0.632, 0.368
@@ -45,14 +45,14 @@ class OutOfBag:
     With `restore_mix`, the rows ever left out are weighted back to the classes' natural shares.
     """
 
-    def __init__(self, question: Question, n_resamples: int, restore_mix: bool) -> None:
-        self.dataset, self.restore_mix = question.dataset, restore_mix
+    def __init__(self, setup: Setup, n_resamples: int, restore_mix: bool) -> None:
+        self.dataset, self.restore_mix = setup.dataset, restore_mix
         n_rows = self.dataset.n_rows
         shape = (block_count(n_resamples), n_rows)
-        tabled = any(m.confusion_only and not m.additive for m in question.measures)
+        tabled = any(m.confusion_only and not m.additive for m in setup.measures)
         self.times = np.zeros(shape, dtype=np.int32)
         self.decided = np.zeros((*shape, self.dataset.task.n_classes), dtype=np.int32) if tabled else None
-        self.losses = {measure: np.zeros(shape) for measure in question.measures if measure.additive}
+        self.losses = {measure: np.zeros(shape) for measure in setup.measures if measure.additive}
         # For the delta method, the sums over resamples of 1, N[b, i], q[b] and N[b, i] x q[b].
         self.n_fits, self.draws = 0, np.zeros(n_rows)
         self.q = dict.fromkeys(self.losses, 0.0)

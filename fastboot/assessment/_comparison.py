@@ -11,7 +11,7 @@ from fastboot._checks import listing
 from fastboot._text import Interval, fine_number, fine_span, text_table
 from fastboot.assessment._intervals import Uncertainty, uncertainty
 from fastboot.assessment._results import Assessment, public_fields
-from fastboot.measures._parse import MeasureSpec
+from fastboot.measures import MeasureSpec
 
 if TYPE_CHECKING:
     import pandas as pd

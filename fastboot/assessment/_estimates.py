@@ -11,8 +11,8 @@ from fastboot._checks import listing
 from fastboot.assessment._figures import Figure
 from fastboot.assessment._intervals import Uncertainty, uncertainty
 from fastboot.assessment._methods import Tally
-from fastboot.assessment._question import BOOTSTRAP, BUDGET, Question
 from fastboot.assessment._results import METHODS, Estimate
+from fastboot.assessment._setup import BOOTSTRAP, BUDGET, Setup
 from fastboot.measures import Measure, Predictions
 
 
@@ -73,9 +73,9 @@ def _flatters(measure: Measure, result: Estimate) -> bool:
     return bool(measure.merit_of(result.methods["optimism"]) > measure.merit_of(result.interval).max())
 
 
-def cautions(question: Question, estimates: Sequence[Estimate], tallies: Sequence[Tally]) -> Iterator[str]:
+def cautions(setup: Setup, estimates: Sequence[Estimate], tallies: Sequence[Tally]) -> Iterator[str]:
     """The text of each `EstimateWarning`."""
-    pairs = list(zip(question.measures, estimates, strict=True))
+    pairs = list(zip(setup.measures, estimates, strict=True))
     if flattered := [measure.name for measure, result in pairs if _flatters(measure, result)]:
         yield (
             f"the optimism-corrected {', '.join(flattered)} lies beyond the interval: "
@@ -89,13 +89,13 @@ def cautions(question: Question, estimates: Sequence[Estimate], tallies: Sequenc
     for tally in tallies:
         if tally.out_of_bag and (n_rows := np.count_nonzero(tally.rows.times == 0)):
             yield f"{n_rows} of {len(tally.rows.times)} rows were never held out, so out_of_bag omits them"
-    if tallies[0].kind == BUDGET and question.population is None:
+    if tallies[0].kind == BUDGET and setup.population is None:
         yield (
             "this scheme's held-out rows are no fair sample, and 'simple' scores rows that were trained on. If the "
             "rows are a whole population, pass population=(X, y); if not, put the mix or size in the Learner"
         )
-    ranked = [measure.name for measure in question.measures if "ranking" in measure.needs]
-    if ranked and question.dataset.task.n_classes and tallies[0].rounds.n_folds == question.dataset.n_rows:
+    ranked = [measure.name for measure in setup.measures if "ranking" in measure.needs]
+    if ranked and setup.dataset.task.n_classes and tallies[0].rounds.n_folds == setup.dataset.n_rows:
         yield (
             f"leave-one-out ranks the scores of different fits against each other, which biases {listing(ranked)} "
             "downwards, badly for a weak learner; use KFold(stratify=True)"

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastboot._data.arrays import Doubles
+from fastboot._data import Doubles
 from fastboot._text import Interval
 from fastboot.assessment._figures import Figure, defined_mean
 

@@ -6,17 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastboot._data.arrays import Doubles
+from fastboot._data import Doubles
 from fastboot.assessment._answers import Scoring
 from fastboot.assessment._bootstrap import OutOfBag, averages_by_row, bootstrap_figures
 from fastboot.assessment._figures import Figure
-from fastboot.assessment._question import AUC, BOOTSTRAP, BUDGET, Question
 from fastboot.assessment._rounds import Rounds
+from fastboot.assessment._setup import AUC, BOOTSTRAP, BUDGET, Setup
 from fastboot.assessment._stability import RowSums
-from fastboot.engine._fitted import Fitted
+from fastboot.engine import Fitted
 from fastboot.measures import Measure
-from fastboot.resampling._partitions import VALIDATION, ThreeParts
-from fastboot.resampling._scheme import Plan
+from fastboot.resampling import VALIDATION, Plan, ThreeParts
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,14 +45,14 @@ class Tally:
         return {method: figures[method] for method in kept if method in figures}
 
 
-def tally(question: Question, fitted: Fitted, plan: Plan, kind: str, with_population: bool) -> Tally:
+def tally(setup: Setup, fitted: Fitted, plan: Plan, kind: str, with_population: bool) -> Tally:
     """Score every fit. Sums run in resample order, so the number of threads cannot change a bit."""
-    measures = question.measures
+    measures = setup.measures
     rounds, rows = (
-        Rounds(question, plan, fitted.probabilistic),
-        RowSums(question.dataset, fitted.probabilistic),
+        Rounds(setup, plan, fitted.probabilistic),
+        RowSums(setup.dataset, fitted.probabilistic),
     )
-    sums = OutOfBag(question, plan.n_resamples, kind == BUDGET) if kind in (BOOTSTRAP, BUDGET) else None
+    sums = OutOfBag(setup, plan.n_resamples, kind == BUDGET) if kind in (BOOTSTRAP, BUDGET) else None
     wanted = {"held_out": tuple(rounds.by_fold)}
     if sums:
         wanted |= {"all": measures, "drawn": measures}
@@ -66,7 +65,7 @@ def tally(question: Question, fitted: Fitted, plan: Plan, kind: str, with_popula
         measure: {name: np.empty(plan.n_resamples) for name in wanted if measure in wanted[name]}
         for measure in measures
     }
-    for answers in Scoring(question, fitted, plan, wanted, tuple(sums.losses) if sums else ()):
+    for answers in Scoring(setup, fitted, plan, wanted, tuple(sums.losses) if sums else ()):
         rounds.add(answers)
         rows.add(answers)
         if sums:

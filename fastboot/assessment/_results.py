@@ -8,13 +8,12 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from fastboot._checks import listing
-from fastboot._data.arrays import Doubles
+from fastboot._data import Doubles
 from fastboot._text import Interval, fine_number, fine_span, text_table
 from fastboot.assessment._figures import Figure
 from fastboot.assessment._intervals import Noise
 from fastboot.assessment._stability import Decomposition, Instability
-from fastboot.measures import get_measure
-from fastboot.measures._parse import MeasureSpec
+from fastboot.measures import MeasureSpec, get_measure
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,16 +7,14 @@ from functools import cache
 import numpy as np
 
 from fastboot import _kernels
-from fastboot._data.arrays import Counts
+from fastboot._data import Counts
+from fastboot._parallel import batch_limit
 from fastboot.assessment._answers import Answers
 from fastboot.assessment._figures import Figure, defined_mean
 from fastboot.assessment._intervals import Noise
-from fastboot.assessment._question import AUC, COST, Question
-from fastboot.engine._execution import batch_limit
-from fastboot.measures import Measure, Predictions
-from fastboot.measures._outputs import class_fields
-from fastboot.resampling._partitions import unit_count, unit_numbers
-from fastboot.resampling._scheme import Plan
+from fastboot.assessment._setup import AUC, COST, Setup
+from fastboot.measures import Measure, Predictions, class_fields
+from fastboot.resampling import Plan, unit_count, unit_numbers
 
 # (first rounds, redraws of each), which settle an interval's width to within about 3%. Repeats of k folds
 # test the same rows, so they meet the same redraws; single resamples each have their own.
@@ -32,17 +30,17 @@ class Rounds:
     n_undefined: for each measure, the resamples that gave it nothing.
     """
 
-    def __init__(self, question: Question, plan: Plan, probabilistic: bool) -> None:
-        self.question, self.n_folds = question, plan.n_folds
-        dataset = self.dataset = question.dataset
+    def __init__(self, setup: Setup, plan: Plan, probabilistic: bool) -> None:
+        self.setup, self.n_folds = setup, plan.n_folds
+        dataset = self.dataset = setup.dataset
         self.fields = class_fields(dataset.task, probabilistic)
         self.n_rounds = plan.n_resamples // plan.n_folds
-        self.scores = {measure: np.full(self.n_rounds, np.nan) for measure in question.measures}
-        self.n_undefined = dict.fromkeys(question.measures, 0)
+        self.scores = {measure: np.full(self.n_rounds, np.nan) for measure in setup.measures}
+        self.n_undefined = dict.fromkeys(setup.measures, 0)
         most, each = _FOLD_REDRAWS if self.n_folds > 1 else _SINGLE_REDRAWS
         n_redrawn = min(self.n_rounds, most)
         self.shape = (n_redrawn, each if self.n_folds > 1 else each * most // n_redrawn)
-        self.moves = {m: np.full(self.shape, np.nan) for m in question.measures if "networks" not in m.needs}
+        self.moves = {m: np.full(self.shape, np.nan) for m in setup.measures if "networks" not in m.needs}
         self.n_tested = np.zeros(n_redrawn)
         self.tested, self.ever_tested = np.zeros((2, dataset.n_rows), dtype=bool)
         self.outputs = np.zeros((1, dataset.n_rows, dataset.task.n_outputs))
@@ -53,12 +51,12 @@ class Rounds:
 
     def _measures_by_fold(self) -> list[Measure]:
         if self.n_folds == 1:
-            return list(self.question.measures)
+            return list(self.setup.measures)
         # Scores of different fits do not rank alike, so joining them biases AUC downwards. Within a fold
         # it is unbiased, unless groups make many of the pairs those of one subject.
         n_met = self.dataset.n_rows / self.n_folds * self.n_rounds
         pairs = self.dataset.rows.groups is None and n_met >= _FEWEST_MET
-        singles = {single for measure in self.question.measures for single in measure._singles()}
+        singles = {single for measure in self.setup.measures for single in measure._singles()}
         return [single for single in singles if "networks" in single.needs or (pairs and single == AUC)]
 
     def add(self, answers: Answers) -> None:
@@ -124,7 +122,7 @@ class Rounds:
         first = 0 if self.n_folds > 1 else number * n_draws
         for start in range(0, n_draws, step):
             counts = np.empty((min(step, n_draws - start), n_units), dtype=np.int32)
-            draws.counts(self.question.seed, _kernels.active.Purpose.SEARCH, first + start, counts)
+            draws.counts(self.setup.seed, _kernels.active.Purpose.SEARCH, first + start, counts)
             redrawn = self._joined(counts.take(units, axis=1))
             for measure, moves in self.moves.items():
                 moves[number, start : start + step] = measure(redrawn) - centres[measure]

@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.arrays import Doubles
-from fastboot._data.dataset import Dataset
+from fastboot._data import Dataset, Doubles
 from fastboot.assessment._answers import Answers
-from fastboot.measures._outputs import probabilities
+from fastboot.measures import probabilities
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,7 +9,7 @@ from concurrent.futures import CancelledError, Executor
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from fastboot.engine._threads import counts_in_environment
+from fastboot._parallel import counts_in_environment
 
 _GRACE_SECONDS = 5
 

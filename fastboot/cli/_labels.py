@@ -7,7 +7,7 @@ from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from fastboot._checks import listing, plain
-from fastboot._data.classes import Classes
+from fastboot._data import Classes
 
 
 def add_costs(parser: argparse.ArgumentParser) -> None:

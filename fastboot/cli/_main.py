@@ -11,13 +11,13 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from typing import Any
 
+from fastboot._parallel import Terminated, sigterm_raises
+from fastboot._storage import ShardFinished
 from fastboot._version import __version__
 from fastboot.cli import commands
 from fastboot.cli._backends import Ranks
 from fastboot.cli._output import show
 from fastboot.cli._run_options import asks_for_mpi
-from fastboot.engine._checkpoint import ShardFinished
-from fastboot.engine._signals import Terminated, sigterm_raises
 
 PROGRAM = "fastboot-nn"
 BAD_INPUT, INTERRUPTED, BROKEN_PIPE, TERMINATED = 2, 130, 141, 143

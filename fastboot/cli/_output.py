@@ -14,9 +14,8 @@ import numpy as np
 
 from fastboot._checks import plain
 from fastboot._files import atomic_write
-from fastboot.plots._text import add_fonts
-from fastboot.report import write_report
-from fastboot.report._write import Reportable
+from fastboot.plots import add_fonts
+from fastboot.report import Reportable, write_report
 from fastboot.tables import Table
 
 

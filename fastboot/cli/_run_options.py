@@ -9,9 +9,9 @@ from itertools import pairwise
 from typing import Any
 
 from fastboot._checks import whole_number
+from fastboot._parallel import MAX_THREADS, thread_count
+from fastboot._storage import Checkpoint
 from fastboot.cli._backends import dask_executor
-from fastboot.engine._checkpoint import Checkpoint
-from fastboot.engine._threads import MAX_THREADS, thread_count
 
 
 def add_run_arguments(parser: argparse.ArgumentParser) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from fastboot._data.targets import TASKS
+from fastboot._data import TASKS
 from fastboot.exceptions import DataWarning
 from fastboot.tables import Table, example_table, read_inputs, read_table, write_csv
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.targets import Task
+from fastboot._data import Task
 from fastboot.measures import Measure, get_measure
 
 # A shift that no output can overcome, for a rule that always gives the same class.

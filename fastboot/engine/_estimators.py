@@ -11,23 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot import _kernels
-from fastboot._data.arrays import Counts, Doubles
-from fastboot._data.dataset import Dataset, Features
-from fastboot._data.targets import Task
+from fastboot._data import Counts, Dataset, Doubles, Features, Task
 from fastboot._kernels import StopFlag
 from fastboot.engine._fitted import Fitted
 from fastboot.exceptions import EstimateWarning
-from fastboot.measures._outputs import logits_of
+from fastboot.measures import logits_of
 
 # The score of a class that an estimator never saw, or did not choose when it gives only labels.
 _RULED_OUT = -30.0
 _OWN_THRESHOLD = ("FixedThresholdClassifier", "TunedThresholdClassifierCV")
-
-
-def is_estimator(learner: Any) -> bool:
-    return not isinstance(learner, type) and all(
-        hasattr(learner, name) for name in ("fit", "predict", "get_params")
-    )
 
 
 def codes_its_own_columns(estimator: Any) -> bool:

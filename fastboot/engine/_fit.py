@@ -4,17 +4,15 @@ from concurrent.futures import Executor
 from typing import Any
 
 from fastboot._checks import Seed, seed_from
-from fastboot._data.classes import Costs
-from fastboot._data.dataset import Dataset
-from fastboot.engine._checkpoint import CheckpointSpec
-from fastboot.engine._execution import Execution
+from fastboot._data import Costs, Dataset
+from fastboot._parallel import Execution
+from fastboot._storage import CheckpointSpec
 from fastboot.engine._fits import Fits
 from fastboot.engine._learner import Learner
 from fastboot.engine._model import Model
 from fastboot.engine._recipe import make_recipe
 from fastboot.engine._training import train, training_job
-from fastboot.resampling import Bootstrap, Scheme
-from fastboot.resampling._scheme import AllRows, make_plan
+from fastboot.resampling import AllRows, Bootstrap, Scheme, make_plan
 
 
 def fit(

@@ -10,15 +10,12 @@ from numpy.typing import NDArray
 
 from fastboot import _kernels
 from fastboot._checks import choice
-from fastboot._data.arrays import Counts, Doubles
-from fastboot._data.coding import Coding
-from fastboot._data.dataset import Features
-from fastboot._data.memory import require_memory
+from fastboot._data import Coding, Counts, Doubles, Features, require_memory
 from fastboot._kernels import StopFlag
-from fastboot.engine._execution import Execution, batch_limit
+from fastboot._parallel import Execution, batch_limit
 from fastboot.engine._fitted import Fitted
 from fastboot.engine._predictor import Predictor
-from fastboot.resampling._scheme import Plan
+from fastboot.resampling import Plan
 
 ROWS = ("all", "drawn", "held_out")
 

@@ -11,13 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot import _kernels
-from fastboot._data.arrays import Counts, Doubles
-from fastboot._data.dataset import Dataset, Features
-from fastboot._data.targets import Task
+from fastboot._data import Counts, Dataset, Doubles, Features, Task
 from fastboot._kernels import StopFlag, stop_flag
 from fastboot.engine._decisions import Rule
-from fastboot.measures import Predictions
-from fastboot.measures._outputs import class_fields, decide, probabilities, target_values
+from fastboot.measures import Predictions, class_fields, decide, probabilities, target_values
 from fastboot.network import Layout
 
 

@@ -4,10 +4,10 @@ import numbers
 from dataclasses import dataclass, field
 
 from fastboot._checks import choice, real_number, whole_number
-from fastboot._data.classes import Proportions
+from fastboot._data import Proportions
 from fastboot.measures import Measure
 from fastboot.network import Network
-from fastboot.objectives._resolve import ObjectiveSpec, read_objective
+from fastboot.objectives import ObjectiveSpec, read_objective
 from fastboot.trainers import Trainer
 
 DECISIONS = ("auto", "min_risk", "tuned", "uncorrected")

@@ -9,10 +9,8 @@ from numpy.typing import NDArray
 
 from fastboot import _kernels
 from fastboot._checks import plain
-from fastboot._data.arrays import Counts, Doubles
-from fastboot._data.classes import Proportions, class_shares, whole_counts
-from fastboot._data.dataset import Dataset
-from fastboot.measures._outputs import as_outputs
+from fastboot._data import Counts, Dataset, Doubles, Proportions, class_shares, whole_counts
+from fastboot.measures import as_outputs
 
 
 def class_totals(dataset: Dataset, counts: Counts) -> Doubles:

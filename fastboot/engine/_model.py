@@ -7,16 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import whole_number
-from fastboot._data.arrays import Doubles
-from fastboot._data.coding import Coding
-from fastboot._data.dataset import Features
+from fastboot._data import Coding, Doubles, Features
 from fastboot._files import PathLike
 from fastboot._kernels import StopFlag, stop_flag
-from fastboot.engine._execution import Execution
+from fastboot._parallel import Execution
 from fastboot.engine._fitted import Fitted, Networks
 from fastboot.engine._predictor import Predictor
 from fastboot.engine._storage import read_model, write_model
-from fastboot.measures._outputs import logits_of, probabilities
+from fastboot.measures import logits_of, probabilities
 
 _ROWS_PER_BATCH = 4096
 _NETWORKS_PER_SUM = 32

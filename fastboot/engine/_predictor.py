@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import plain
-from fastboot._data.arrays import Doubles
-from fastboot._data.coding import Coding
+from fastboot._data import Coding, Doubles
 from fastboot.engine._estimators import Estimators
 from fastboot.engine._fitted import Fitted, Networks
 

@@ -9,22 +9,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.arrays import Counts, Doubles
-from fastboot._data.dataset import Dataset
-from fastboot._data.targets import Task
+from fastboot._checks import is_estimator
+from fastboot._data import Counts, Dataset, Doubles, Task
 from fastboot.engine._decisions import Rule
-from fastboot.engine._estimators import Estimators, check_estimator_suits, fit_estimator, is_estimator
+from fastboot.engine._estimators import Estimators, check_estimator_suits, fit_estimator
 from fastboot.engine._fitted import Fitted, Networks
 from fastboot.engine._learner import Learner
 from fastboot.engine._mix import Mix
 from fastboot.measures import Measure
 from fastboot.network import Layout, Network
-from fastboot.objectives import Objective
-from fastboot.objectives._resolve import get_objective
-from fastboot.trainers import Trainer
-from fastboot.trainers._default import default_trainer
-from fastboot.trainers._trainer import CompiledTrainer, Trained
-from fastboot.trainers._workspace import Weights, Workspace
+from fastboot.objectives import Objective, get_objective
+from fastboot.trainers import CompiledTrainer, Trained, Trainer, Weights, Workspace, default_trainer
 
 
 @dataclass(frozen=True, eq=False)

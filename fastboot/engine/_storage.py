@@ -9,15 +9,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import listing
-from fastboot._data.arrays import Doubles
-from fastboot._data.coding import Coding, ColumnCode
-from fastboot._data.limits import MAX_CLASSES, MAX_COLUMNS, MAX_INPUTS, MAX_LAYERS, MAX_LEVELS
-from fastboot._data.targets import CLASSIFICATION, REGRESSION, Task
+from fastboot._data import (
+    CLASSIFICATION,
+    MAX_CLASSES,
+    MAX_COLUMNS,
+    MAX_INPUTS,
+    MAX_LAYERS,
+    MAX_LEVELS,
+    REGRESSION,
+    Coding,
+    ColumnCode,
+    Doubles,
+    Task,
+)
 from fastboot._files import PathLike, atomic_write, path_text
+from fastboot._storage import Archive
 from fastboot._version import __version__
 from fastboot.engine._decisions import Rule
 from fastboot.engine._fitted import Networks
-from fastboot.engine._npz import Archive
 from fastboot.network import ACTIVATIONS, Layout
 
 FORMAT, VERSION = "fastboot-model", 1

@@ -11,19 +11,17 @@ from typing import Any
 import numpy as np
 
 from fastboot import _kernels
-from fastboot._data.arrays import Counts, Doubles
-from fastboot._data.dataset import Dataset, Features
-from fastboot._data.memory import require_memory
+from fastboot._data import Arrays, Counts, Dataset, Doubles, Features, require_memory
 from fastboot._kernels import StopFlag
+from fastboot._parallel import Execution, batch_limit
 from fastboot.engine._estimators import codes_its_own_columns
-from fastboot.engine._execution import Arrays, Execution, batch_limit
 from fastboot.engine._fitted import Fitted, Networks
 from fastboot.engine._mix import class_totals, prior_offsets
 from fastboot.engine._recipe import EstimatorRecipe, Recipe
 from fastboot.exceptions import ConvergenceWarning
 from fastboot.measures import best_shifts
-from fastboot.resampling._scheme import Plan
-from fastboot.trainers._workspace import Workspace
+from fastboot.resampling import Plan
+from fastboot.trainers import Workspace
 
 
 @dataclass(frozen=True, eq=False)

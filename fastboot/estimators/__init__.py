@@ -1,7 +1,7 @@
 """fastboot's learners as scikit-learn estimators."""
 
 try:
-    from sklearn.utils.validation import validate_data  # noqa: F401 (it came with version 1.6)
+    from sklearn.utils.validation import validate_data  # It came with version 1.6.
 except ImportError as error:
     raise ImportError(
         "fastboot.estimators needs scikit-learn 1.6 or later: pip install 'fastboot-nn[sklearn]'"

@@ -9,8 +9,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from fastboot._data.columns import Columns
-from fastboot._data.vectors import as_array, as_vector
+from fastboot._data import Columns, as_array, as_vector
 from fastboot.engine import Model
 
 

@@ -6,15 +6,13 @@ from typing import Any, Self
 from sklearn.base import RegressorMixin
 
 from fastboot._checks import Seed
-from fastboot._data.classes import Costs, Proportions
-from fastboot._data.targets import CLASSIFICATION, REGRESSION, read_targets
+from fastboot._data import CLASSIFICATION, REGRESSION, Costs, Proportions, read_targets
 from fastboot.engine import Learner, fit
 from fastboot.estimators._base import ModelClassifier, ModelEstimator
 from fastboot.measures import Measure
 from fastboot.network import Network
-from fastboot.objectives._resolve import ObjectiveSpec, get_objective
-from fastboot.trainers import Trainer
-from fastboot.trainers._default import default_trainer
+from fastboot.objectives import ObjectiveSpec, get_objective
+from fastboot.trainers import Trainer, default_trainer
 
 
 class _NetworkEstimator(ModelEstimator):

@@ -3,11 +3,9 @@
 from typing import Any, Self
 
 from fastboot._checks import Seed
-from fastboot._data.classes import Costs, Proportions
-from fastboot._data.targets import CLASSIFICATION
+from fastboot._data import CLASSIFICATION, Costs, Proportions
 from fastboot.estimators._base import ModelClassifier
-from fastboot.measures import Measure
-from fastboot.measures._parse import MeasureSpec
+from fastboot.measures import Measure, MeasureSpec
 from fastboot.resampling import Scheme
 from fastboot.tuning import tune
 

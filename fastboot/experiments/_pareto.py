@@ -13,25 +13,15 @@ from numpy.typing import NDArray
 
 from fastboot import _kernels
 from fastboot._checks import Seed, real_number, seed_from, whole_number
-from fastboot._data.arrays import Counts, Doubles
-from fastboot._data.classes import Costs
-from fastboot._data.coding import Coding
-from fastboot._data.dataset import Dataset
+from fastboot._data import Coding, Costs, Counts, Dataset, Doubles
+from fastboot._parallel import Execution, batch_limit
 from fastboot._text import text_table
-from fastboot.engine import Learner, Model
-from fastboot.engine._execution import Execution, batch_limit
-from fastboot.engine._fitted import Networks
-from fastboot.engine._recipe import NetworkRecipe, make_recipe
+from fastboot.engine import Learner, Model, NetworkRecipe, Networks, make_recipe
 from fastboot.exceptions import EstimateWarning
-from fastboot.measures import Measure, get_measure
-from fastboot.measures._parse import MeasureSpec
+from fastboot.measures import Measure, MeasureSpec, get_measure
 from fastboot.network import Network
-from fastboot.resampling import HoldOut
-from fastboot.resampling._scheme import make_plan
-from fastboot.trainers._judge import Judge
-from fastboot.trainers._nsga import pareto_set, search_front
-from fastboot.trainers._operators import breed, counts_weights
-from fastboot.trainers._workspace import Weights, Workspace
+from fastboot.resampling import HoldOut, make_plan
+from fastboot.trainers import Judge, Weights, Workspace, breed, counts_weights, pareto_set, search_front
 
 if TYPE_CHECKING:
     import pandas as pd

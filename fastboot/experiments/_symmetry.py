@@ -14,14 +14,11 @@ from numpy.typing import NDArray
 
 from fastboot import _kernels
 from fastboot._checks import Seed, seed_from, whole_number
-from fastboot._data.dataset import Dataset
-from fastboot._data.memory import require_memory
+from fastboot._data import Arrays, Dataset, require_memory
+from fastboot._parallel import Execution
+from fastboot._storage import CheckpointSpec
 from fastboot._text import text_table
-from fastboot.engine import Learner
-from fastboot.engine._checkpoint import CheckpointSpec
-from fastboot.engine._execution import Arrays, Execution
-from fastboot.engine._recipe import make_recipe
-from fastboot.engine._training import Training, training_job
+from fastboot.engine import Learner, Training, make_recipe, training_job
 from fastboot.exceptions import ConvergenceWarning
 from fastboot.network import Network
 from fastboot.resampling import ClassProportions

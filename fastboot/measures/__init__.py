@@ -1,10 +1,27 @@
 """Measures of a batch of networks, functions that combine them, and the threshold that suits each."""
 
+from fastboot.measures._builtin import BuiltinMeasure
 from fastboot.measures._custom import CustomMeasure
-from fastboot.measures._functions import AcceptableRanges, Constrained, Limit, Range, Term, WeightedSum
+from fastboot.measures._functions import (
+    PENALTY,
+    AcceptableRanges,
+    Constrained,
+    Limit,
+    Range,
+    Term,
+    WeightedSum,
+)
 from fastboot.measures._goals import Goals
 from fastboot.measures._measure import Measure
-from fastboot.measures._parse import get_measure, measure_names
+from fastboot.measures._outputs import (
+    as_outputs,
+    class_fields,
+    decide,
+    logits_of,
+    probabilities,
+    target_values,
+)
+from fastboot.measures._parse import MeasureSpec, get_measure, measure_names
 from fastboot.measures._predictions import Predictions
 from fastboot.measures._score import score
 from fastboot.measures._thresholds import best_shifts

@@ -8,7 +8,7 @@ from math import inf
 import numpy as np
 
 from fastboot._checks import choice, real_number
-from fastboot._data.arrays import Doubles
+from fastboot._data import Doubles
 from fastboot.measures import _borders, _calibration, _confusion, _scores
 from fastboot.measures._measure import ANY_TASK, CLASSIFICATION, REGRESSION, Measure, Traits, number_text
 from fastboot.measures._predictions import Predictions

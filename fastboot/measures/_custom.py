@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import choice, flag, real_number
-from fastboot._data.arrays import Doubles
+from fastboot._data import Doubles
 from fastboot.measures._measure import ANY_TASK, CLASSIFICATION, REGRESSION, Measure, Traits
 from fastboot.measures._predictions import Predictions
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fastboot._checks import real_number
-from fastboot._data.arrays import Doubles
-from fastboot.measures._measure import ANY_TASK, Measure, Source, Traits, number_text
+from fastboot._data import Doubles
+from fastboot.measures._measure import ANY_TASK, Lookup, Measure, Traits, number_text
 from fastboot.measures._predictions import Predictions
 
 # How much more a unit of shortfall weighs than a unit of the measure.
@@ -115,16 +115,16 @@ class WeightedSum(Measure):
         additive = all(part.additive for part in self.parts)
         return joint_traits(self.parts, "higher" if gains[0] else "lower", bounds, additive=additive)
 
-    def _value(self, source: Source) -> Doubles:
-        return total([weight * _directed(part, source) for weight, part in self.terms])
+    def _value(self, lookup: Lookup) -> Doubles:
+        return total([weight * _directed(part, lookup) for weight, part in self.terms])
 
     def _leanings(self) -> set[int]:
         return {leaning for part in self.parts for leaning in part._leanings()}
 
 
-def _directed(measure: Measure, source: Source) -> Doubles:
+def _directed(measure: Measure, lookup: Lookup) -> Doubles:
     """The values, or their distance from the target if there is one."""
-    values = measure._value(source)
+    values = measure._value(lookup)
     return values if measure.target is None else np.abs(values - measure.target)
 
 
@@ -188,22 +188,22 @@ class AcceptableRanges(Measure):
 
     def feasible(self, predictions: Predictions) -> np.ndarray:
         """Return (B,) whether every measure is acceptable; a value of 0 does not tell."""
-        return predictions._masked(self._mean_and_shortfall(self._source(predictions))[1]) == 0
+        return predictions._masked(self._mean_and_shortfall(self._lookup(predictions))[1]) == 0
 
-    def _mean_and_shortfall(self, source: Source) -> tuple[Doubles, Doubles]:
+    def _mean_and_shortfall(self, lookup: Lookup) -> tuple[Doubles, Doubles]:
         gains, shortfalls = [], []
         for weight, part, worst, desired in self.ranges:
-            utility = np.minimum(1, (_directed(part, source) - worst) / (desired - worst))
+            utility = np.minimum(1, (_directed(part, lookup) - worst) / (desired - worst))
             gains.append(weight * np.maximum(utility, 0))
             shortfalls.append(np.where(utility > -_ROUNDING, 0, -utility))
         return total(gains) / sum(item.weight for item in self.ranges), total(shortfalls)
 
-    def _value(self, source: Source) -> Doubles:
-        mean, shortfall = self._mean_and_shortfall(source)
+    def _value(self, lookup: Lookup) -> Doubles:
+        mean, shortfall = self._mean_and_shortfall(lookup)
         return np.where(shortfall > 0, 0, mean)
 
-    def _merit(self, source: Source) -> Doubles:
-        mean, shortfall = self._mean_and_shortfall(source)
+    def _merit(self, lookup: Lookup) -> Doubles:
+        mean, shortfall = self._mean_and_shortfall(lookup)
         return np.where(shortfall > 0, mean - 1 - PENALTY * shortfall, mean)
 
     def _leanings(self) -> set[int]:
@@ -236,12 +236,12 @@ class Limit:
         """The unit of a shortfall: 1 for a bounded measure, and otherwise the size of the limit."""
         return 1.0 if all(map(isfinite, self.measure.bounds)) else abs(self.value) or 1.0
 
-    def _surplus(self, source: Source) -> Doubles:
-        gap = (self.measure._value(source) - self.value) / self.scale
+    def _surplus(self, lookup: Lookup) -> Doubles:
+        gap = (self.measure._value(lookup) - self.value) / self.scale
         return gap if self.relation == ">=" else -gap
 
-    def _shortfall(self, source: Source) -> Doubles:
-        surplus = self._surplus(source)
+    def _shortfall(self, lookup: Lookup) -> Doubles:
+        surplus = self._surplus(lookup)
         return np.where(surplus > -_ROUNDING, 0, -surplus)
 
     def _leanings(self) -> set[int]:
@@ -289,13 +289,13 @@ class Constrained(Measure):
 
     def feasible(self, predictions: Predictions) -> np.ndarray:
         """Return (B,) whether every constraint holds."""
-        return predictions._masked(self._shortfall(self._source(predictions))) == 0
+        return predictions._masked(self._shortfall(self._lookup(predictions))) == 0
 
-    def _shortfall(self, source: Source) -> Doubles:
-        return total([limit._shortfall(source) for limit in self.constraints])
+    def _shortfall(self, lookup: Lookup) -> Doubles:
+        return total([limit._shortfall(lookup) for limit in self.constraints])
 
-    def _value(self, source: Source) -> Doubles:
-        values, penalty = self.measure._value(source), PENALTY * self._shortfall(source)
+    def _value(self, lookup: Lookup) -> Doubles:
+        values, penalty = self.measure._value(lookup), PENALTY * self._shortfall(lookup)
         if not all(map(isfinite, self.bounds)):
             # The measure may be in any unit, such as squared euros, and the penalty must still be felt.
             penalty = penalty * np.maximum(np.abs(values), 1)
@@ -303,9 +303,9 @@ class Constrained(Measure):
             return np.clip(values + np.copysign(penalty, values - self.target), *self.bounds)
         return np.clip(values - penalty if self.direction == "higher" else values + penalty, *self.bounds)
 
-    def _merit(self, source: Source) -> Doubles:
-        shortfall = self._shortfall(source)
-        return np.where(shortfall == 0, above_zero(self.measure._merit(source)), -shortfall)
+    def _merit(self, lookup: Lookup) -> Doubles:
+        shortfall = self._shortfall(lookup)
+        return np.where(shortfall == 0, above_zero(self.measure._merit(lookup)), -shortfall)
 
     def _leanings(self) -> set[int]:
         return self.measure._leanings().union(*(limit._leanings() for limit in self.constraints))

@@ -8,9 +8,9 @@ from math import inf
 import numpy as np
 
 from fastboot._checks import choice, real_number
-from fastboot._data.arrays import Doubles
+from fastboot._data import Doubles
 from fastboot.measures._functions import Limit, above_zero, checked_limits, joint_traits, total
-from fastboot.measures._measure import Measure, Source, Traits, number_text
+from fastboot.measures._measure import Lookup, Measure, Traits, number_text
 from fastboot.measures._predictions import Predictions
 
 METHODS = ("weighted", "chebyshev", "lexicographic")
@@ -64,9 +64,9 @@ class Goals(Measure):
         """Return (B,) whether every goal is met."""
         return self(predictions) == 0
 
-    def _value(self, source: Source) -> Doubles:
+    def _value(self, lookup: Lookup) -> Doubles:
         shortfalls = [
-            weight * goal._shortfall(source) for weight, goal in zip(self.weights, self.goals, strict=True)
+            weight * goal._shortfall(lookup) for weight, goal in zip(self.weights, self.goals, strict=True)
         ]
         if self.method == "weighted":
             return total(shortfalls)
@@ -78,8 +78,8 @@ class Goals(Measure):
             value = np.where(shortfall == 0, value, missed)
         return value
 
-    def _merit(self, source: Source) -> Doubles:
-        value, surplus = self._value(source), total([goal._surplus(source) for goal in self.goals])
+    def _merit(self, lookup: Lookup) -> Doubles:
+        value, surplus = self._value(lookup), total([goal._surplus(lookup) for goal in self.goals])
         return np.where(value == 0, above_zero(surplus), -value - _SURPLUS / (1 + above_zero(surplus)))
 
     def _leanings(self) -> set[int]:

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastboot._checks import choice, whole_number
-from fastboot._data.arrays import Doubles
-from fastboot._data.classes import Costs, cost_matrix
+from fastboot._data import Costs, Doubles, cost_matrix
 from fastboot.measures._arrays import numbers
 from fastboot.measures._predictions import Predictions
 
@@ -20,7 +19,7 @@ ANY_TASK = CLASSIFICATION | REGRESSION
 
 # Gives the values of a single (uncombined) measure. Each way of scoring is one such function, so that a
 # combination states its arithmetic once for predictions, chance levels, confusion tables and threshold cuts.
-Source = Callable[["Measure"], Doubles]
+Lookup = Callable[["Measure"], Doubles]
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,7 @@ class Measure(ABC):
 
     def __call__(self, predictions: Predictions) -> Doubles:
         """Return (B,) values."""
-        return predictions._masked(self._value(self._source(predictions)))
+        return predictions._masked(self._value(self._lookup(predictions)))
 
     def chance(self, predictions: Predictions) -> Doubles:
         """Return (B,) no-information values: what these answers score if unrelated to the labels."""
@@ -111,7 +110,7 @@ class Measure(ABC):
         They equal `merit_of` the values, except that a measure function also tells apart the networks
         that break its limits, and ranks them below every network that keeps to them.
         """
-        return predictions._masked(self._merit(self._source(predictions)))
+        return predictions._masked(self._merit(self._lookup(predictions)))
 
     def merit_of(self, values: ArrayLike) -> Doubles:
         """Map values of this measure (or estimates of it), of any shape, so that higher is better."""
@@ -183,17 +182,17 @@ class Measure(ABC):
         if "networks" in self.needs and predictions.networks is None:
             raise ValueError(f"measure {self.name!r} looks at the networks themselves, but only has scores")
 
-    def _source(self, predictions: Predictions) -> Source:
+    def _lookup(self, predictions: Predictions) -> Lookup:
         self._check_predictions(predictions)
         return cache(lambda single: single._compute(predictions))
 
     # Combinations override the next three; single measures override the rest.
 
-    def _value(self, source: Source) -> Doubles:
-        return source(self)
+    def _value(self, lookup: Lookup) -> Doubles:
+        return lookup(self)
 
-    def _merit(self, source: Source) -> Doubles:
-        return self.merit_of(self._value(source))
+    def _merit(self, lookup: Lookup) -> Doubles:
+        return self.merit_of(self._value(lookup))
 
     def _leanings(self) -> set[int]:
         """How its parts pull on a threshold: 1 to more positive decisions, -1 to fewer, 0 to neither end."""

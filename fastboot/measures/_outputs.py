@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastboot import _kernels
-from fastboot._data.arrays import Doubles
-from fastboot._data.targets import Task
+from fastboot._data import Doubles, Task
 
 
 def probabilities(logits: NDArray[Any]) -> Doubles:

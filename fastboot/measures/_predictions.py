@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastboot._checks import flag, whole_number
-from fastboot._data.arrays import Doubles
-from fastboot._data.classes import Classes, Costs, cost_matrix
+from fastboot._data import Classes, Costs, Doubles, cost_matrix
 from fastboot._kernels import _ranking
 from fastboot.measures import _arrays
 

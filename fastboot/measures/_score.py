@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastboot._checks import listing, plain
-from fastboot._data.classes import Classes, Costs, class_number
-from fastboot._data.vectors import is_missing
+from fastboot._data import Classes, Costs, class_number, is_missing
 from fastboot.measures._arrays import checked_weights, numbers
 from fastboot.measures._measure import Measure
 from fastboot.measures._parse import MeasureSpec, get_measure

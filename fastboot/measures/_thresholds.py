@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.arrays import Doubles
+from fastboot._data import Doubles
 from fastboot._kernels import _ranking
 from fastboot.measures._arrays import some
 from fastboot.measures._measure import Measure
@@ -124,12 +124,12 @@ def _cut_merits(
 
 def _table_merits(measure: Measure, predictions: Predictions, tables: Doubles, fixed: Fixed) -> Doubles:
     @cache
-    def source(single: Measure) -> Doubles:
+    def lookup(single: Measure) -> Doubles:
         if single in fixed:
             return fixed[single]
         return single._from_tables(tables, predictions.positive, predictions.costs)
 
-    return measure._merit(source)
+    return measure._merit(lookup)
 
 
 class _Search:

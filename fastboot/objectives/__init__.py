@@ -1,9 +1,16 @@
 """What training minimises."""
 
 from fastboot.objectives._custom import CustomObjective
-from fastboot.objectives._losses import CostSensitiveError, CrossEntropy, FigureOfMerit, SquaredError
-from fastboot.objectives._measured import SmoothMeasure
+from fastboot.objectives._losses import (
+    CostSensitiveError,
+    CrossEntropy,
+    FigureOfMerit,
+    SquaredError,
+    usual_loss,
+)
+from fastboot.objectives._measured import SmoothMeasure, why_not_smooth
 from fastboot.objectives._objective import Objective
+from fastboot.objectives._resolve import ObjectiveSpec, get_objective, read_objective
 
 __all__ = [
     "CostSensitiveError",

@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastboot import _kernels
 from fastboot._checks import flag
-from fastboot._data.arrays import Doubles
-from fastboot._data.targets import Task
+from fastboot._data import Doubles, Task
 from fastboot.objectives._objective import Objective
 
 Function = Callable[[NDArray[Any], Doubles, Doubles], tuple[float, ArrayLike]]

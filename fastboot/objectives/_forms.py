@@ -6,10 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from fastboot import _kernels
-from fastboot._data.targets import Task
-from fastboot.measures import AcceptableRanges, Constrained, Goals, Limit, Measure, WeightedSum
-from fastboot.measures._builtin import BuiltinMeasure
-from fastboot.measures._functions import PENALTY
+from fastboot._data import Task
+from fastboot.measures import (
+    PENALTY,
+    AcceptableRanges,
+    BuiltinMeasure,
+    Constrained,
+    Goals,
+    Limit,
+    Measure,
+    WeightedSum,
+)
 
 _OF_TABLE = {
     "accuracy": "COST",

@@ -6,7 +6,7 @@ import numpy as np
 
 from fastboot import _kernels
 from fastboot._checks import flag, real_number
-from fastboot._data.targets import Task
+from fastboot._data import Task
 from fastboot.objectives._objective import Objective
 
 

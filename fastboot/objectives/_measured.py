@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 from fastboot import _kernels
 from fastboot._checks import real_number
-from fastboot._data.targets import Task
-from fastboot.measures import Measure, get_measure
-from fastboot.measures._parse import MeasureSpec
+from fastboot._data import Task
+from fastboot.measures import Measure, MeasureSpec, get_measure
 from fastboot.objectives._forms import NoSmoothForm, smooth_form
 from fastboot.objectives._losses import usual_loss
 from fastboot.objectives._objective import Objective

@@ -1,7 +1,7 @@
 from abc import ABC, abstractmethod
 
 from fastboot import _kernels
-from fastboot._data.targets import Task
+from fastboot._data import Task
 from fastboot.measures import Measure
 
 

@@ -1,8 +1,7 @@
 """From what a learner names to an objective."""
 
-from fastboot._data.targets import Task
-from fastboot.measures import Measure, get_measure
-from fastboot.measures._parse import MeasureSpec
+from fastboot._data import Task
+from fastboot.measures import Measure, MeasureSpec, get_measure
 from fastboot.objectives._losses import CrossEntropy, SquaredError, usual_loss
 from fastboot.objectives._measured import ExactMeasure, SmoothMeasure, why_not_smooth
 from fastboot.objectives._objective import Objective

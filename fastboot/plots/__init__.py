@@ -1,18 +1,22 @@
 """Plots. Each takes a result and an optional matplotlib `ax`, and returns the axes."""
 
 from fastboot.plots._assessment import estimate_methods, learner_differences, row_instability
-from fastboot.plots._comparison import candidate_scores, search_losses
+from fastboot.plots._axes import NotApplicable, file_axes
+from fastboot.plots._comparison import better, candidate_scores, candidates_height, search_losses
 from fastboot.plots._held_out import (
+    MOST_CURVES,
     calibration_curve,
     confusion_matrix,
     precision_recall_curve,
     predicted_against_actual,
     prediction_stability,
     roc_curve,
+    shown_classes,
 )
-from fastboot.plots._mix import mix_curve
+from fastboot.plots._mix import MIX_SIZE, has_mix_curve, mix_curve
 from fastboot.plots._pareto import pareto_front
 from fastboot.plots._symmetry import symmetry_distinct, symmetry_errors
+from fastboot.plots._text import add_fonts
 from fastboot.plots._theory import proportion_bars, proportion_bounds, proportion_curve
 
 __all__ = [

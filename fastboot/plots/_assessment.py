@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from fastboot.assessment import Assessment, Comparison
-from fastboot.measures._parse import MeasureSpec
-from fastboot.plots._axes import BLUE, GREY, ORANGE, axes, text
+from fastboot.measures import MeasureSpec
+from fastboot.plots._axes import BLUE, GREY, ORANGE, axes
+from fastboot.plots._text import text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

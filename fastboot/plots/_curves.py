@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.arrays import Doubles
+from fastboot._data import Doubles
 
 _MOST_POINTS = 500
 _BINS, _FEWEST_BINS, _ROWS_PER_BIN = 10, 3, 20
@@ -64,7 +64,7 @@ class OneClass:
         return scores / total, share, centre - half, centre + half
 
 
-def thinned(x: Doubles, y: Doubles) -> tuple[Doubles, Doubles]:
+def fewer_points(x: Doubles, y: Doubles) -> tuple[Doubles, Doubles]:
     """Keep points evenly spaced along a curve, and both ends of every longer step."""
     if len(x) <= 2 * _MOST_POINTS:
         return x, y

@@ -11,7 +11,7 @@ from fastboot._text import LABEL_WIDTH
 from fastboot.measures import Predictions
 from fastboot.plots._axes import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, NotApplicable, axes, finish
 from fastboot.plots._comparison import require_classes, require_tuned
-from fastboot.plots._curves import OneClass, binned_quantiles, sample_rows, thinned
+from fastboot.plots._curves import OneClass, binned_quantiles, fewer_points, sample_rows
 from fastboot.plots._text import text
 from fastboot.tuning import Tuned
 
@@ -68,7 +68,7 @@ def roc_curve(tuned: Tuned, ax: Axes | None = None) -> Axes:
     for one, colour in zip(classes, _COLOURS, strict=False):
         alarms, recall = (np.append(0, rates) for rates in one.at_each_threshold()[:2])
         area = np.diff(alarms) @ (recall[1:] + recall[:-1]) / 2
-        ax.plot(*thinned(alarms, recall), color=colour, label=f"{_name(one)}, AUC {area:.3f}")
+        ax.plot(*fewer_points(alarms, recall), color=colour, label=f"{_name(one)}, AUC {area:.3f}")
     ax.plot([0, 1], [0, 1], ":", color=GREY, linewidth=1, label="chance")
     _mark_decisions(ax, [one.operating_point()[:2] for one in classes])
     return finish(
@@ -90,7 +90,7 @@ def precision_recall_curve(tuned: Tuned, ax: Axes | None = None) -> Axes:
     for one, colour in zip(classes, _COLOURS, strict=False):
         _, recall, precision = one.at_each_threshold()
         label = f"{_name(one)}, AP {np.diff(recall, prepend=0) @ precision:.3f}"
-        curve = thinned(np.append(0, recall), np.append(precision[0], precision))
+        curve = fewer_points(np.append(0, recall), np.append(precision[0], precision))
         ax.plot(*curve, drawstyle="steps-pre", color=colour, label=label)
     if len(classes) == 1:
         ax.axhline(classes[0].prevalence, linestyle=":", color=GREY, linewidth=1, label="chance")

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fastboot.plots._axes import BLUE, GREEN, ORANGE, PURPLE, RED, NotApplicable, axes, finish, text
+from fastboot.plots._axes import BLUE, GREEN, ORANGE, PURPLE, RED, NotApplicable, axes, finish
 from fastboot.plots._comparison import CHOSEN, paired_ends, require_classes, scale_scores, score_label
+from fastboot.plots._text import text
 from fastboot.tuning import Candidate, Tuned
 
 if TYPE_CHECKING:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from fastboot._checks import choice
 from fastboot.experiments import ParetoFront
-from fastboot.plots._axes import BLUE, GREY, ORANGE, axes, text
+from fastboot.plots._axes import BLUE, GREY, ORANGE, axes
+from fastboot.plots._text import text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fastboot.experiments._symmetry import SymmetryResult, SymmetryRun
+from fastboot.experiments import SymmetryResult, SymmetryRun
 from fastboot.plots._axes import BLUE, GREY, ORANGE, axes
 
 if TYPE_CHECKING:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fastboot.plots._axes import BLUE, GREY, ORANGE, axes, text
-from fastboot.theory import OptimalProportions
-from fastboot.theory._binary import TwoClasses
+from fastboot.plots._axes import BLUE, GREY, ORANGE, axes
+from fastboot.plots._text import text
+from fastboot.theory import OptimalProportions, TwoClasses
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

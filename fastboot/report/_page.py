@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from fastboot._text import printable
-from fastboot.plots._axes import file_axes
+from fastboot.plots import file_axes
 
 # Narrow, so that the lettering is still legible when a phone shrinks the figure.
 _WIDTH, _HEIGHT = 5.4, 4.0

@@ -6,8 +6,7 @@ from functools import partial
 
 from fastboot import plots
 from fastboot._text import number
-from fastboot.experiments import SymmetryResult
-from fastboot.experiments._symmetry import SymmetryRun
+from fastboot.experiments import SymmetryResult, SymmetryRun
 from fastboot.report._context import Context
 from fastboot.report._page import Page
 from fastboot.theory import OptimalProportions

@@ -7,14 +7,10 @@ from contextlib import suppress
 
 from fastboot import plots
 from fastboot._text import number, shortened, span
-from fastboot.plots._axes import NotApplicable
-from fastboot.plots._comparison import better, candidates_height
-from fastboot.plots._held_out import MOST_CURVES, shown_classes
-from fastboot.plots._mix import has_mix_curve
+from fastboot.plots import MOST_CURVES, NotApplicable, better, candidates_height, has_mix_curve, shown_classes
 from fastboot.report._context import Context, listed
 from fastboot.report._page import Page
-from fastboot.tuning import Candidate, Tuned
-from fastboot.tuning._result import describe_model
+from fastboot.tuning import Candidate, Tuned, describe_model
 
 
 def tuned_page(tuned: Tuned, context: Context) -> Page:

@@ -2,9 +2,19 @@
 
 from fastboot.resampling._bootstrap import Bootstrap
 from fastboot.resampling._budget import ClassBudget, TargetBudget
-from fastboot.resampling._partitions import HoldOut, KFold, LeaveOneOut
+from fastboot.resampling._draws import Draws, unit_strata
+from fastboot.resampling._listed import Listed
+from fastboot.resampling._partitions import (
+    VALIDATION,
+    HoldOut,
+    KFold,
+    LeaveOneOut,
+    ThreeParts,
+    unit_count,
+    unit_numbers,
+)
 from fastboot.resampling._proportions import ClassProportions
-from fastboot.resampling._scheme import Scheme
+from fastboot.resampling._scheme import AllRows, Plan, Scheme, make_plan
 
 __all__ = [
     "Bootstrap",

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastboot._checks import flag, whole_number
-from fastboot._data.dataset import Rows
+from fastboot._data import Rows
 from fastboot.resampling._draws import Draws, unit_strata
 from fastboot.resampling._scheme import Plan, Scheme
 

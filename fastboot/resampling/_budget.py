@@ -7,15 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import listing, whole_number
-from fastboot._data.classes import Costs, Proportions
-from fastboot._data.dataset import Rows
-from fastboot._data.limits import MAX_ROWS
+from fastboot._data import MAX_ROWS, Costs, Proportions, Rows
 from fastboot.exceptions import DataWarning
 from fastboot.resampling._draws import Draws
 from fastboot.resampling._scheme import Plan, Scheme
-from fastboot.theory._problem import read_problem, read_size
-from fastboot.theory._proportions import best_mix
-from fastboot.theory._regression import taken_below
+from fastboot.theory import best_mix, read_problem, read_size, taken_below
 
 
 def _refuse_groups(scheme: str, rows: Rows) -> None:

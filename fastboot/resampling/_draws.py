@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastboot import _kernels
-from fastboot._data.dataset import Rows
-from fastboot._data.memory import require_memory
+from fastboot._data import Rows, require_memory
 from fastboot.resampling._scheme import Indices, Plan
 
 _QUANTILE_STRATA = 4

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.dataset import Dataset, Rows
+from fastboot._data import Dataset, Rows
 from fastboot.resampling._scheme import Plan
 
 RowNumbers = NDArray[np.int32]

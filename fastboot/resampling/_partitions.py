@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fastboot import _kernels
 from fastboot._checks import Seed, flag, real_number, whole_number
-from fastboot._data.dataset import Rows
+from fastboot._data import Rows
 from fastboot.resampling._draws import Draws, unit_strata
 from fastboot.resampling._scheme import Plan, Scheme
 

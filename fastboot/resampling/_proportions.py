@@ -2,10 +2,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from fastboot._checks import flag, plain, whole_number
-from fastboot._data.classes import Proportions, class_shares, whole_counts
-from fastboot._data.dataset import Rows
-from fastboot._data.limits import MAX_ROWS
-from fastboot._data.targets import CLASSIFICATION, read_targets
+from fastboot._data import (
+    CLASSIFICATION,
+    MAX_ROWS,
+    Proportions,
+    Rows,
+    class_shares,
+    read_targets,
+    whole_counts,
+)
 from fastboot.resampling._draws import Draws
 from fastboot.resampling._scheme import Plan, Scheme
 

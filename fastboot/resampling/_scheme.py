@@ -11,10 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import Seed, seed_from
-from fastboot._data.dataset import Dataset, Rows
-from fastboot._data.memory import require_memory
-from fastboot._data.targets import REGRESSION, read_targets
-from fastboot._data.vectors import as_vector, group_numbers
+from fastboot._data import REGRESSION, Dataset, Rows, as_vector, group_numbers, read_targets, require_memory
 
 Indices = NDArray[np.int32] | list[NDArray[np.int32]]
 

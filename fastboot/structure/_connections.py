@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot.network import Layout
-from fastboot.trainers._workspace import Weights
+from fastboot.trainers import Weights
 
 
 def live(layout: Layout, masks: NDArray[Any]) -> Weights:

@@ -7,15 +7,11 @@ from numpy.typing import NDArray
 
 from fastboot import _kernels
 from fastboot._checks import real_number, whole_number
-from fastboot._data.arrays import Doubles
-from fastboot.objectives._losses import usual_loss
+from fastboot._data import Doubles
+from fastboot.objectives import usual_loss
 from fastboot.structure._connections import live
-from fastboot.structure._search import StructureSearch, Trials
-from fastboot.trainers import LBFGS
-from fastboot.trainers._judge import fitness
-from fastboot.trainers._operators import breed
-from fastboot.trainers._trainer import Trained
-from fastboot.trainers._workspace import Weights
+from fastboot.structure._search import Exploration, StructureSearch
+from fastboot.trainers import LBFGS, Trained, Weights, breed, fitness
 
 
 @dataclass(frozen=True)
@@ -47,39 +43,39 @@ class Evolution(StructureSearch):
         real_number("mutation", self.mutation, above=0, at_most=1000)
         whole_number("n_steps", self.n_steps)
 
-    def _explore(self, trials: Trials) -> None:
-        founder = trials.train(trials.allowed)
-        if not trials.enter(trials.allowed, founder):
+    def _explore(self, search: Exploration) -> None:
+        founder = search.train(search.allowed)
+        if not search.enter(search.allowed, founder):
             return
-        rng = trials.workspace.generator(_kernels.active.Purpose.SEARCH)
-        population, scores = _scored(trials, founder.weights[None])
+        rng = search.workspace.generator(_kernels.active.Purpose.SEARCH)
+        population, scores = _scored(search, founder.weights[None])
         for _ in range(self.max_iter):
-            children, their_scores = _scored(trials, self._children(trials, rng, population))
+            children, their_scores = _scored(search, self._children(search, rng, population))
             population, scores = np.vstack([population, children]), np.append(scores, their_scores)
-            kept = _front(trials.layout.n_connections(population), scores)
+            kept = _front(search.layout.n_connections(population), scores)
             population, scores = population[kept], scores[kept]
         for weights, score in zip(population, scores, strict=True):
             survivor = Trained(weights, _kernels.active.Status.MAX_ITER, self.max_iter, -float(score))
-            trials.enter(live(trials.layout, weights), survivor)
+            search.enter(live(search.layout, weights), survivor)
 
-    def _children(self, trials: Trials, rng: np.random.Generator, population: Weights) -> Weights:
+    def _children(self, search: Exploration, rng: np.random.Generator, population: Weights) -> Weights:
         # Shuffled, as no survivor is better than another.
         parents = population[rng.permutation(len(population))]
-        children = breed(rng, parents, self.n_children, trials.layout, self.mutation, sparse=True)
-        masks = live(trials.layout, children * trials.allowed)
+        children = breed(rng, parents, self.n_children, search.layout, self.mutation, sparse=True)
+        masks = live(search.layout, children * search.allowed)
         children *= masks
-        workspace, objective, mender = trials.workspace, trials.objective, LBFGS(max_iter=self.n_steps)
+        workspace, objective, mender = search.workspace, search.objective, LBFGS(max_iter=self.n_steps)
         if objective._stages or not objective._has_gradient:
             objective = usual_loss(workspace.dataset.task)
         for child, mask in zip(children[::2], masks[::2], strict=True) if self.n_steps else ():
-            mended = mender._train(workspace, trials.network, objective, start=child, mask=mask)
+            mended = mender._train(workspace, search.network, objective, start=child, mask=mask)
             if mended.status != _kernels.active.Status.DIVERGED:
                 child[:] = mended.weights
         return children
 
 
-def _scored(trials: Trials, population: Weights) -> tuple[Weights, Doubles]:
-    score, population = fitness(trials.workspace, trials.network, trials.objective, population)
+def _scored(search: Exploration, population: Weights) -> tuple[Weights, Doubles]:
+    score, population = fitness(search.workspace, search.network, search.objective, population)
     return population, score(population)
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from fastboot._checks import listing, whole_number
 from fastboot.network import ReceptiveFields
 
-Column = str | int
+ColumnKey = str | int
 
 
 def _deal(fields: NDArray[np.bool_], n_units: int, owner: ReceptiveFields) -> NDArray[np.bool_]:
@@ -56,7 +56,7 @@ class ColumnGroups(ReceptiveFields):
         turn. Groups may overlap, and a column in none of them is not used.
     """
 
-    groups: Sequence[Sequence[Column]] | Mapping[str, Sequence[Column]]
+    groups: Sequence[Sequence[ColumnKey]] | Mapping[str, Sequence[ColumnKey]]
 
     def __post_init__(self) -> None:
         given = self.groups.values() if isinstance(self.groups, Mapping) else self.groups
@@ -80,13 +80,13 @@ def _items(given: Any) -> list[Any]:
     return items
 
 
-def _column(column: Any) -> Column:
+def _column(column: Any) -> ColumnKey:
     if not isinstance(column, str | numbers.Integral):
         raise TypeError(f"each column in groups must be a name or a position, got {column!r}")
     return str(column) if isinstance(column, str) else whole_number("each position in groups", column)
 
 
-def _position(column: Column, names: Sequence[str]) -> int:
+def _position(column: ColumnKey, names: Sequence[str]) -> int:
     if column in names:
         return names.index(column)
     if isinstance(column, int) and column < len(names):

@@ -11,9 +11,8 @@ from fastboot import _kernels
 from fastboot._checks import real_number
 from fastboot.network import Layout, Network
 from fastboot.structure._connections import live
-from fastboot.structure._search import StructureSearch, Trials
-from fastboot.trainers._operators import are_biases
-from fastboot.trainers._workspace import Weights, Workspace
+from fastboot.structure._search import Exploration, StructureSearch
+from fastboot.trainers import Weights, Workspace, are_biases
 
 
 @dataclass(frozen=True)
@@ -35,15 +34,15 @@ class Pruning(StructureSearch):
         super().__post_init__()
         real_number("step", self.step, above=0, below=1)
 
-    def _explore(self, trials: Trials) -> None:
-        mask, removable = trials.allowed, ~are_biases(trials.layout)
-        trained = trials.train(mask)
-        while trials.enter(mask, trained) and len(present := np.flatnonzero(mask * removable)):
-            order = saliencies(trials.workspace, trials.network, trained.weights)[present].argsort(
+    def _explore(self, search: Exploration) -> None:
+        mask, removable = search.allowed, ~are_biases(search.layout)
+        trained = search.train(mask)
+        while search.enter(mask, trained) and len(present := np.flatnonzero(mask * removable)):
+            order = saliencies(search.workspace, search.network, trained.weights)[present].argsort(
                 kind="stable"
             )
-            mask = thinned(trials.layout, mask, present[order], math.ceil(self.step * len(present)))
-            trained = trials.train(mask, trained.weights)
+            mask = thinned(search.layout, mask, present[order], math.ceil(self.step * len(present)))
+            trained = search.train(mask, trained.weights)
 
 
 def thinned(layout: Layout, mask: Weights, places: NDArray[np.intp], n_cut: int) -> Weights:

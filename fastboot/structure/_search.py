@@ -1,4 +1,4 @@
-"""What every search for a structure shares: try candidates, choose on validation rows, and train on all."""
+"""What every search for a structure shares: try structures, choose on validation rows, and train on all."""
 
 from abc import abstractmethod
 from dataclasses import KW_ONLY, dataclass
@@ -11,19 +11,17 @@ from fastboot._checks import real_number
 from fastboot.network import Network
 from fastboot.objectives import Objective
 from fastboot.structure._connections import live
-from fastboot.trainers._trainer import Monitor, Trained, Trainer
-from fastboot.trainers._validation import ValidatedTrainer, Validation
-from fastboot.trainers._workspace import Weights, Workspace
+from fastboot.trainers import Monitor, Trained, Trainer, ValidatedTrainer, Validation, Weights, Workspace
 
 
-class Candidate(NamedTuple):
+class Structure(NamedTuple):
     mask: Weights
     trained: Trained
     merits: tuple[float, float]
 
 
-class Trials:
-    """The candidates of one search on one resample. `allowed` is the mask of the largest network."""
+class Exploration:
+    """The structures of one search on one resample. `allowed` is the mask of the largest network."""
 
     def __init__(
         self,
@@ -38,26 +36,26 @@ class Trials:
         self.trainer, self.validation = trainer, validation
         self.layout = workspace.layout(network)
         self.allowed = live(self.layout, workspace.mask(network, mask))
-        self.candidates: list[Candidate] = []
+        self.tried: list[Structure] = []
 
     def train(self, mask: Weights, start: Weights | None = None) -> Trained:
         start = None if start is None else start * mask
         return self.trainer._train(self.workspace, self.network, self.objective, start=start, mask=mask)
 
     def enter(self, mask: Weights, trained: Trained) -> bool:
-        """Judge a candidate. Return whether it is sound, so that a search can go on from its weights."""
+        """Judge a structure. Return whether it is sound, so that a search can go on from its weights."""
         sound = trained.status != _kernels.active.Status.DIVERGED
         merits = self.validation.merits(trained.weights) if sound else (-np.inf, -np.inf)
-        self.candidates.append(Candidate(mask, trained, merits))
+        self.tried.append(Structure(mask, trained, merits))
         return sound
 
     def chosen(self, tol: float) -> int:
-        """The place of the smallest candidate whose merit is within the share `tol` of the best.
+        """The place of the smallest structure whose merit is within the share `tol` of the best.
 
         If the measure is undefined for all, the plain one decides, and failing that the largest is taken.
         """
-        sizes = self.layout.n_connections(np.array([candidate.mask for candidate in self.candidates]))
-        for merits in np.array([candidate.merits for candidate in self.candidates]).T:
+        sizes = self.layout.n_connections(np.array([structure.mask for structure in self.tried]))
+        for merits in np.array([structure.merits for structure in self.tried]).T:
             if np.isfinite(best := merits.max()):
                 return int(np.lexsort((-merits, sizes, merits < best - tol * abs(best)))[0])
         return int(sizes.argmax())
@@ -65,7 +63,7 @@ class Trials:
 
 @dataclass(frozen=True)
 class StructureSearch(ValidatedTrainer):
-    """A subclass enters its candidates in `_explore`."""
+    """A subclass enters its structures in `_explore`."""
 
     _: KW_ONLY
     tol: float = 0.005
@@ -75,7 +73,7 @@ class StructureSearch(ValidatedTrainer):
         real_number("tol", self.tol, at_least=0, below=1)
 
     @abstractmethod
-    def _explore(self, trials: Trials) -> None: ...
+    def _explore(self, search: Exploration) -> None: ...
 
     def _train(
         self,
@@ -90,9 +88,9 @@ class StructureSearch(ValidatedTrainer):
         """`start` is not used: it has seen the validation rows, which would then favour the largest network."""
         trainer = self._inner(objective)
         with self._split(workspace, network, objective) as validation:
-            trials = Trials(workspace, network, objective, trainer, validation, mask)
-            self._explore(trials)
-        mask, trained, _ = trials.candidates[trials.chosen(self.tol)]
+            search = Exploration(workspace, network, objective, trainer, validation, mask)
+            self._explore(search)
+        mask, trained, _ = search.tried[search.chosen(self.tol)]
         if trained.status == _kernels.active.Status.DIVERGED or not len(validation.rows):
             return trained
         start = validation.for_whole(trained.weights)

@@ -8,30 +8,29 @@ import numpy as np
 from fastboot import _kernels
 from fastboot._checks import whole_number
 from fastboot.structure._connections import first_units
-from fastboot.structure._search import StructureSearch, Trials
-from fastboot.trainers._operators import random_population
-from fastboot.trainers._workspace import Weights
+from fastboot.structure._search import Exploration, StructureSearch
+from fastboot.trainers import Weights, random_population
 
 # A new unit's outgoing weights start at this share of the usual, so that little of the fit is lost.
 _NEWCOMER_VOICE = 0.1
 
 
-def _widest(search: StructureSearch, trials: Trials) -> int:
-    if not trials.network.hidden:
-        raise ValueError(f"{type(search).__name__} needs a network with hidden units, got hidden=()")
-    return max(trials.network.hidden)
+def _widest(trainer: StructureSearch, search: Exploration) -> int:
+    if not search.network.hidden:
+        raise ValueError(f"{type(trainer).__name__} needs a network with hidden units, got hidden=()")
+    return max(search.network.hidden)
 
 
 @dataclass(frozen=True)
 class UnitChoice(StructureSearch):
     """Choose the number of hidden units by validation (Dupret & Koda 2000, section 5).
 
-    Each candidate is trained on most of the drawn rows and judged on the others. The one chosen is then
+    Each structure is trained on most of the drawn rows and judged on the others. The one chosen is then
     trained further on all of them. The learner's network is the largest; what is left out is exactly 0.
 
     measure, trainer: as in `trainers.EarlyStopping`.
     validation: the share of rows or groups to set aside; 0 judges on the training rows themselves.
-    tol: the smallest candidate is chosen whose merit is within this share of the best.
+    tol: the smallest structure is chosen whose merit is within this share of the best.
     units: the numbers to try, as a cap on each hidden layer. None is 1, 2, 3, 4, 6, 8, 12, 16, 24, ... and
         the network's own.
     """
@@ -50,17 +49,17 @@ class UnitChoice(StructureSearch):
             raise ValueError(f"units must hold at least one number, got {self.units!r}")
         object.__setattr__(self, "units", units)
 
-    def _explore(self, trials: Trials) -> None:
-        widest = _widest(self, trials)
+    def _explore(self, search: Exploration) -> None:
+        widest = _widest(self, search)
         if self.units and self.units[-1] > widest:
             raise ValueError(
                 f"units holds {self.units[-1]}, but the learner's network, which is the largest, has "
-                f"hidden={trials.network.hidden}"
+                f"hidden={search.network.hidden}"
             )
         ladder = {min(first << power, widest) for first in (1, 3) for power in range(widest.bit_length() + 1)}
         for n_units in self.units or sorted(ladder):
-            mask = first_units(trials.layout, trials.allowed, n_units)
-            trials.enter(mask, trials.train(mask))
+            mask = first_units(search.layout, search.allowed, n_units)
+            search.enter(mask, search.train(mask))
 
 
 @dataclass(frozen=True)
@@ -84,22 +83,22 @@ class Growing(StructureSearch):
         whole_number("patience", self.patience, 1)
         whole_number("n_tries", self.n_tries, 1)
 
-    def _explore(self, trials: Trials) -> None:
-        rng = trials.workspace.generator(_kernels.active.Purpose.SEARCH)
-        mask = first_units(trials.layout, trials.allowed, 1)
-        trained = trials.train(mask)
-        sound = trials.enter(mask, trained)
-        for n_units in range(2, _widest(self, trials) + 1):
-            if not sound or len(trials.candidates) - 1 - trials.chosen(self.tol) >= self.patience:
+    def _explore(self, search: Exploration) -> None:
+        rng = search.workspace.generator(_kernels.active.Purpose.SEARCH)
+        mask = first_units(search.layout, search.allowed, 1)
+        trained = search.train(mask)
+        sound = search.enter(mask, trained)
+        for n_units in range(2, _widest(self, search) + 1):
+            if not sound or len(search.tried) - 1 - search.chosen(self.tol) >= self.patience:
                 break
-            smaller, mask = mask, first_units(trials.layout, trials.allowed, n_units)
-            starts = trained.weights + self._newcomers(trials, rng, n_units) * (mask - smaller)
-            tries = [trials.train(mask, start) for start in starts]
+            smaller, mask = mask, first_units(search.layout, search.allowed, n_units)
+            starts = trained.weights + self._newcomers(search, rng, n_units) * (mask - smaller)
+            tries = [search.train(mask, start) for start in starts]
             trained = min(tries, key=lambda one: np.fmin(one.loss, np.inf))
-            sound = trials.enter(mask, trained)
+            sound = search.enter(mask, trained)
 
-    def _newcomers(self, trials: Trials, rng: np.random.Generator, n_units: int) -> Weights:
-        weights = random_population(rng, trials.layout, self.n_tries)
-        for outgoing, _ in trials.layout.layers(weights)[1:]:
+    def _newcomers(self, search: Exploration, rng: np.random.Generator, n_units: int) -> Weights:
+        weights = random_population(rng, search.layout, self.n_tries)
+        for outgoing, _ in search.layout.layers(weights)[1:]:
             outgoing[:, n_units - 1 : n_units] *= _NEWCOMER_VOICE
         return weights

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from fastboot.tables._records import Lines, Record, joined
+from fastboot.tables._records import Lines, Record, record_text
 from fastboot.tables._words import shown
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -74,4 +74,4 @@ def records(lines: Lines, columns: list[Attribute]) -> Iterator[Record]:
                 _unquoted(cell)
                 for cell in _CELL.findall(re.sub(r",\s+", ",", text) if ",\t" in text else text)
             ]
-        yield number, joined(cells)
+        yield number, record_text(cells)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.limits import MAX_VALUE
+from fastboot._data import MAX_VALUE
 from fastboot.tables._format import Format
 from fastboot.tables._grid import Grid
 from fastboot.tables._numbers import proven_mark, split_unit, to_number

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import Seed, seed_from, whole_number
-from fastboot._data.limits import MAX_ROWS
-from fastboot._data.targets import CLASSIFICATION
+from fastboot._data import CLASSIFICATION, MAX_ROWS
 from fastboot.tables._table import Table
 
 # Each level's share of the rows, and what it adds to the log odds of default.

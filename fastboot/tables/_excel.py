@@ -9,7 +9,7 @@ from typing import Any
 
 from fastboot._checks import listing
 from fastboot.tables._format import Format
-from fastboot.tables._records import CELL, Record, joined
+from fastboot.tables._records import CELL, Record, record_text
 from fastboot.tables._source import check_unpacked
 from fastboot.tables._words import name_key, word_key
 
@@ -69,7 +69,7 @@ def _records(path: Path, form: Format, names: Collection[str]) -> list[Record]:
                 raise _SheetError(
                     f"the sheet has more than the limit of {MAX_SHEET_CELLS:,} cells; save it as CSV"
                 )
-            if text := joined(map(_text, row)).rstrip(CELL):
+            if text := record_text(map(_text, row)).rstrip(CELL):
                 records.append((number, text))
         return records
 

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.limits import MAX_COLUMNS, MAX_ROWS
+from fastboot._data import MAX_COLUMNS, MAX_ROWS
 from fastboot.tables._format import Format
-from fastboot.tables._layout import Layout, Row, extent
-from fastboot.tables._numbers import is_number
+from fastboot.tables._heading import Heading, Row, extent
+from fastboot.tables._numbers import spells_number
 from fastboot.tables._records import CELL, Record
 from fastboot.tables._words import counted, shown, word_key
 
@@ -72,7 +72,7 @@ class TextGrid:
     """The records below a header: each is checked here, and their cells are parsed by pandas."""
 
     records: Callable[[], Iterator[Record]]
-    layout: Layout
+    heading: Heading
     head: list[Row]
     decimal: str
     form: Format
@@ -83,7 +83,7 @@ class TextGrid:
     n_filled: int = field(init=False)
 
     def __post_init__(self) -> None:
-        self.header, self.width = self.layout.header, self.layout.width
+        self.header, self.width = self.heading.header, self.heading.width
         check_shape(0, self.width)
         used = max((extent(cells) for _, cells in self.head), default=self.width)
         self.n_filled = self.width if self.header else min(used, self.width)
@@ -97,7 +97,7 @@ class TextGrid:
     def _footer_kind(self, cells: list[str]) -> str | None:
         column, word = next((column, cell) for column, cell in enumerate(cells) if cell.strip())
         above = Counter(word_key(row[column]) for _, row in self.head if column < len(row))
-        if above[word_key(word)] > 1 or (is_number(word) and not word.endswith(")")):
+        if above[word_key(word)] > 1 or (spells_number(word) and not word.endswith(")")):
             return None
         if word_key(word).rstrip(":") in _TOTALS and len(self.head) > 3:
             return "a row of totals"
@@ -108,7 +108,7 @@ class TextGrid:
         last: deque[Record] = deque()
         blanks: list[Record] = []  # rows of bare separators count only if data follow
         for record in self.records():
-            if record[0] < self.layout.first_line:
+            if record[0] < self.heading.first_line:
                 continue
             if not record[1].strip(_BLANK):
                 if record[1].count(CELL) + 1 >= self.width:

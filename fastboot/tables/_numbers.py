@@ -49,7 +49,7 @@ def to_number(text: str, mark: str) -> float | None:
     return float(text) if _INFINITY.fullmatch(text) else None
 
 
-def is_number(text: str) -> bool:
+def spells_number(text: str) -> bool:
     """Say whether a cell is a number under either decimal mark, whatever its unit."""
     digits = split_unit(text)[0]
     return any(pattern.fullmatch(digits) for pattern in _NUMBER.values())

@@ -10,7 +10,7 @@ from fastboot.tables import _arff
 from fastboot.tables._excel import POINT, sheet_records
 from fastboot.tables._format import Format
 from fastboot.tables._grid import Grid, TextGrid, head_rows
-from fastboot.tables._layout import Layout, Row, find_layout
+from fastboot.tables._heading import Heading, Row, find_heading
 from fastboot.tables._numbers import decimal_mark
 from fastboot.tables._parquet import ParquetGrid
 from fastboot.tables._records import CELL, Record, dialect, numbered_lines, split_lines
@@ -27,10 +27,10 @@ _OTHER_FORMATS = {
 
 def _laid_out(
     records: Iterator[Record], form: Format, names: Collection[str], warnings: list[str]
-) -> tuple[Layout, list[Row]]:
+) -> tuple[Heading, list[Row]]:
     head = head_rows(records)
-    layout = find_layout(head, form.header, names, form.missing, warnings)
-    return layout, [row for row in head if row[0] >= layout.first_line]
+    heading = find_heading(head, form.header, names, form.missing, warnings)
+    return heading, [row for row in head if row[0] >= heading.first_line]
 
 
 def _excel_grid(path: Path, form: Format, names: Collection[str], warnings: list[str]) -> Grid:
@@ -41,11 +41,11 @@ def _excel_grid(path: Path, form: Format, names: Collection[str], warnings: list
         for line, text in rows:
             yield line, text.replace(POINT, mark) + CELL * (n_breaks - text.count(CELL))
 
-    layout, head = _laid_out(records("."), form, names, warnings)
+    heading, head = _laid_out(records("."), form, names, warnings)
     # Only numbers that were typed in as text can be in doubt.
     typed = ((line, text.split(CELL)) for line, text in rows if head and head[0][0] <= line <= head[-1][0])
     mark = form.decimal or decimal_mark(typed, "\t", warnings)
-    return TextGrid(lambda: records(mark), layout, head, mark, form, warnings)
+    return TextGrid(lambda: records(mark), heading, head, mark, form, warnings)
 
 
 def _text_grid(path: Path, form: Format, names: Collection[str], warnings: list[str]) -> Grid:
@@ -54,7 +54,7 @@ def _text_grid(path: Path, form: Format, names: Collection[str], warnings: list[
         columns, data_line = _arff.attributes(numbered_lines(path, encoding, form.skip))
         return TextGrid(
             lambda: _arff.records(numbered_lines(path, encoding, data_line), columns),
-            Layout([column.name for column in columns], len(columns), data_line + 1),
+            Heading([column.name for column in columns], len(columns), data_line + 1),
             [],
             ".",
             replace(form, decimal="."),
@@ -66,9 +66,9 @@ def _text_grid(path: Path, form: Format, names: Collection[str], warnings: list[
     def records() -> Iterator[Record]:
         return split_lines(numbered_lines(path, encoding, max(skip, form.skip)), separator, quote)
 
-    layout, head = _laid_out(records(), form, names, warnings)
+    heading, head = _laid_out(records(), form, names, warnings)
     mark = form.decimal or decimal_mark(head, separator, warnings)
-    return TextGrid(records, layout, head, mark, form, warnings)
+    return TextGrid(records, heading, head, mark, form, warnings)
 
 
 @contextmanager

@@ -9,13 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import choice, listing
-from fastboot._data.limits import MAX_LEVELS
-from fastboot._data.targets import CLASSIFICATION, REGRESSION, TASKS
+from fastboot._data import CLASSIFICATION, MAX_LEVELS, REGRESSION, TASKS
 from fastboot.exceptions import DataWarning
 from fastboot.tables._columns import Column, Numbers, Texts, infer_columns, number_warnings
 from fastboot.tables._format import Format, Words, checked_format, several
 from fastboot.tables._names import ColumnRef, Names, column_names, expected_names, is_unnamed
-from fastboot.tables._numbers import is_number
+from fastboot.tables._numbers import spells_number
 from fastboot.tables._open import open_grid
 from fastboot.tables._screening import gives_away, unfit_as_input
 from fastboot.tables._source import Source, source_name
@@ -117,7 +116,7 @@ def _input_warnings(name: str, column: Column, declared: bool, lines: NDArray[np
         )
     if declared:
         return []
-    numeric = np.array([is_number(word) for word in column.words], dtype=bool)
+    numeric = np.array([spells_number(word) for word in column.words], dtype=bool)
     if numeric.sum() > 4 and column.counts()[numeric].sum() > len(lines) / 2:
         words = [word for word, number in zip(column.words, numeric, strict=True) if not number]
         return [

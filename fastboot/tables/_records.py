@@ -12,7 +12,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from fastboot.tables._format import WHITESPACE
-from fastboot.tables._numbers import is_number
+from fastboot.tables._numbers import spells_number
 from fastboot.tables._words import name_key
 
 CELL = "\x1f"
@@ -30,7 +30,7 @@ _UNSPLIT = re.compile(r"[,;\t|]|  |^-?\d+\.\d* \S+ |^[\d.]+ [\d.]+$")
 _BREAKS = str.maketrans("\r\n" + CELL, "   ", "\x00")
 
 
-def joined(cells: Iterable[str]) -> str:
+def record_text(cells: Iterable[str]) -> str:
     """Return the text of a record whose cells may hold any character."""
     return CELL.join(cell.translate(_BREAKS) for cell in cells)
 
@@ -59,8 +59,8 @@ def _quoted_record(number: int, line: str, lines: Lines, separator: str, quote: 
         goes_on = "end of data" in str(error)
     try:
         if not goes_on:  # text or spaces after a closing quote, or quotes escaped with a backslash
-            return joined(cells([line], strict=False, escape="\\" if "\\" + quote in line else None))
-        return joined(cells((text + "\n" for _, text in chain([(number, line)], lines)), strict=True))
+            return record_text(cells([line], strict=False, escape="\\" if "\\" + quote in line else None))
+        return record_text(cells((text + "\n" for _, text in chain([(number, line)], lines)), strict=True))
     except csv.Error:
         raise ValueError(f"a quote on line {number} is never closed, or its cell is too long") from None
 
@@ -89,7 +89,7 @@ def _plausibility(head: list[tuple[int, str]], separator: str, quote: str, names
         return 0
     width, n_alike = split.most_common(1)[0]
     cells = [cell.strip() for row in rows if len(row) == width for cell in row[:_SNIFFED_CELLS]]
-    whole = sum(not _UNSPLIT.search(cell) or is_number(cell) for cell in cells) / len(cells)
+    whole = sum(not _UNSPLIT.search(cell) or spells_number(cell) for cell in cells) / len(cells)
     edges = {
         cell
         for row in rows[:10]

@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from fastboot._data.limits import MAX_ROWS
+from fastboot._data import MAX_ROWS
 
 Source = str | os.PathLike[str] | IO[bytes] | IO[str]
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.targets import CLASSIFICATION
+from fastboot._data import CLASSIFICATION
 from fastboot.tables._words import counted
 
 if TYPE_CHECKING:

@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.limits import MAX_CLASSES
-from fastboot._data.targets import CLASSIFICATION, REGRESSION, infer_task
+from fastboot._data import CLASSIFICATION, MAX_CLASSES, REGRESSION, infer_task
 from fastboot.tables._columns import Column, Numbers, Texts, number_warnings
-from fastboot.tables._numbers import is_number
+from fastboot.tables._numbers import spells_number
 from fastboot.tables._words import shown
 
 _LONGEST_LABEL = 1000
@@ -35,7 +34,7 @@ def text_array(name: str, column: Texts) -> NDArray[np.str_]:
 
 def _from_texts(name: str, column: Texts, task: str, lines: NDArray[np.int64]) -> NDArray[np.str_]:
     if task == REGRESSION:
-        code = next((code for code, word in enumerate(column.words) if not is_number(word)), 0)
+        code = next((code for code, word in enumerate(column.words) if not spells_number(word)), 0)
         raise ValueError(
             f"--task regression needs plain numbers, but the target {name!r} holds "
             f"{shown(column.words[code])} on line {lines[np.argmax(column.codes == code)]}; "

@@ -8,9 +8,11 @@ from fastboot.theory._bayes import (
     posterior,
     simulate_minimum_learner,
 )
+from fastboot.theory._binary import TwoClasses
 from fastboot.theory._draws import OptimalDraws, optimal_draws
-from fastboot.theory._proportions import optimal_proportions, total_cost
-from fastboot.theory._regression import regression_allocation
+from fastboot.theory._problem import read_problem, read_size
+from fastboot.theory._proportions import best_mix, optimal_proportions, total_cost
+from fastboot.theory._regression import regression_allocation, taken_below
 from fastboot.theory._result import OptimalProportions
 
 __all__ = [

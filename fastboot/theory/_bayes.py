@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastboot._checks import Seed, listing, seed_from, whole_number
-from fastboot._data.arrays import Doubles
-from fastboot._data.classes import Classes, Costs, Proportions, class_number, class_shares, cost_matrix
+from fastboot._data import Classes, Costs, Doubles, Proportions, class_number, class_shares, cost_matrix
 from fastboot.theory._problem import ClassCounts, labelled, read_counts
 
 # Wide enough for float32 probabilities, and for three classes printed to four decimals.

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import whole_number
-from fastboot._data.arrays import Doubles
-from fastboot._data.classes import Costs, cost_matrix
+from fastboot._data import Costs, Doubles, cost_matrix
 from fastboot._text import text_table
 from fastboot.theory._problem import ClassCounts, labelled, read_counts
 

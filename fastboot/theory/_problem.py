@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import listing, plain, real_number, whole_number
-from fastboot._data.arrays import Doubles
-from fastboot._data.classes import Costs, Proportions, class_shares, cost_matrix
+from fastboot._data import Costs, Doubles, Proportions, class_shares, cost_matrix
 
 ClassCounts = Mapping[Any, int] | Sequence[int] | NDArray[Any]
 
@@ -56,7 +55,7 @@ def read_shares(name: str, shares: Proportions, classes: Sequence[Any], availabl
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class MixProblem:
     """Choose `size` of the `available` rows, to do well on a `population` of rows."""
 
     classes: tuple[Any, ...]
@@ -79,7 +78,7 @@ class Problem:
 
 def read_problem(
     counts: ClassCounts, size: int, costs: Costs, prevalence: Proportions | None, population: float | None
-) -> Problem:
+) -> MixProblem:
     """Check the arguments that the public functions share."""
     classes, available = read_counts(counts)
     if len(classes) < 2:
@@ -92,4 +91,4 @@ def read_problem(
     else:
         # A prevalence of 0.29 in 100 rows must be 29, or a limit that just binds would be missed.
         rows = np.round(n_rows * read_shares("prevalence", prevalence, classes, available), 10)
-    return Problem(classes, available, rows, size, cost_matrix(labelled(costs), classes))
+    return MixProblem(classes, available, rows, size, cost_matrix(labelled(costs), classes))

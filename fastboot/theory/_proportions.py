@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 
 from fastboot._checks import listing, real_number
-from fastboot._data.arrays import Doubles
-from fastboot._data.classes import Costs, Proportions, class_number, whole_counts
+from fastboot._data import Costs, Doubles, Proportions, class_number, whole_counts
 from fastboot.exceptions import EstimateWarning
 from fastboot.theory._binary import TwoClasses
-from fastboot.theory._problem import ClassCounts, Problem, labelled, read_problem, read_shares
+from fastboot.theory._problem import ClassCounts, MixProblem, labelled, read_problem, read_shares
 from fastboot.theory._result import Multipliers, OptimalProportions
 from fastboot.theory._solver import Solution, solve
 
@@ -19,11 +18,11 @@ from fastboot.theory._solver import Solution, solve
 _OVERDRAW = 1e-5
 
 
-def _has_closed_form(problem: Problem) -> bool:
+def _has_closed_form(problem: MixProblem) -> bool:
     return len(problem.classes) == 2 and not problem.costs.diagonal().any()
 
 
-def _read_ability(ability: Proportions | None, problem: Problem) -> Doubles | None:
+def _read_ability(ability: Proportions | None, problem: MixProblem) -> Doubles | None:
     if ability is None:
         return None
     if not _has_closed_form(problem):
@@ -42,7 +41,7 @@ def _read_ability(ability: Proportions | None, problem: Problem) -> Doubles | No
     return terms
 
 
-def _multipliers(problem: Problem, proportions: Doubles) -> Multipliers:
+def _multipliers(problem: MixProblem, proportions: Doubles) -> Multipliers:
     """Solve Eq 68. At a corner, where several sets would do, take the one with the least `total`."""
     costs = problem.costs
     gradient = problem.population @ costs - problem.size * (costs + costs.T) @ proportions
@@ -54,7 +53,7 @@ def _multipliers(problem: Problem, proportions: Doubles) -> Multipliers:
     )
 
 
-def _active(problem: Problem, proportions: Doubles) -> dict[Any, str]:
+def _active(problem: MixProblem, proportions: Doubles) -> dict[Any, str]:
     return {
         label: "empty" if share == 0 else "full"
         for label, share, cap in zip(problem.classes, proportions, problem.caps, strict=True)
@@ -62,7 +61,7 @@ def _active(problem: Problem, proportions: Doubles) -> dict[Any, str]:
     }
 
 
-def _warn_beyond_population(problem: Problem, proportions: Doubles) -> None:
+def _warn_beyond_population(problem: MixProblem, proportions: Doubles) -> None:
     beyond = proportions > problem.population / problem.size + _OVERDRAW
     if beyond.any():
         labels = listing(label for label, over in zip(problem.classes, beyond, strict=True) if over)
@@ -75,7 +74,9 @@ def _warn_beyond_population(problem: Problem, proportions: Doubles) -> None:
         )
 
 
-def best_mix(problem: Problem, ability: Doubles | None = None, time_limit: float = 10) -> OptimalProportions:
+def best_mix(
+    problem: MixProblem, ability: Doubles | None = None, time_limit: float = 10
+) -> OptimalProportions:
     """`optimal_proportions` for checked arguments."""
     bounds = limit = None
     if _has_closed_form(problem):

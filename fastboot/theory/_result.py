@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.arrays import Doubles
+from fastboot._data import Doubles
 from fastboot._text import text_table
 from fastboot.exceptions import EstimateWarning
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.arrays import Doubles
-from fastboot.theory._problem import Problem
+from fastboot._data import Doubles
+from fastboot.theory._problem import MixProblem
 from fastboot.theory._quadratic import ON_LIMIT, Quadratic, descend
 
 # Up to here the work is at most 3^12 candidates, so the clock is not consulted and cannot alter the answer.
@@ -110,7 +110,7 @@ def _minimise(problem: Quadratic, time_limit: float) -> Solution:
     return Solution(best if proved is None else proved, convex, proved is not None)
 
 
-def solve(problem: Problem, time_limit: float) -> Solution:
+def solve(problem: MixProblem, time_limit: float) -> Solution:
     """Minimise Eq 63 subject to Eqs 64-66."""
     present = problem.available > 0
     costs = problem.costs / problem.costs.max()

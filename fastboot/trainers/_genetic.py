@@ -6,10 +6,9 @@ import numpy as np
 
 from fastboot import _kernels
 from fastboot._checks import real_number, whole_number
-from fastboot._data.targets import Task
+from fastboot._data import Task
 from fastboot.network import Network
-from fastboot.objectives import Objective
-from fastboot.objectives._losses import usual_loss
+from fastboot.objectives import Objective, usual_loss
 from fastboot.trainers._gradient import LBFGS
 from fastboot.trainers._judge import fitness
 from fastboot.trainers._operators import breed, counts_weights, fittest, random_population

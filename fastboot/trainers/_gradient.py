@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 
 from fastboot import _kernels
 from fastboot._checks import real_number, whole_number
-from fastboot._data.targets import Task
+from fastboot._data import Task
 from fastboot.objectives import Objective
 from fastboot.trainers._trainer import CompiledTrainer
 

@@ -8,12 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot import _kernels
-from fastboot._data.arrays import Counts, Doubles
-from fastboot.measures import Measure, Predictions, best_shifts
-from fastboot.measures._outputs import as_outputs, class_fields, decide, target_values
+from fastboot._data import Counts, Doubles
+from fastboot.measures import (
+    Measure,
+    Predictions,
+    as_outputs,
+    best_shifts,
+    class_fields,
+    decide,
+    target_values,
+)
 from fastboot.network import Network
-from fastboot.objectives import Objective
-from fastboot.objectives._losses import usual_loss
+from fastboot.objectives import Objective, usual_loss
 from fastboot.trainers._workspace import Weights, Workspace
 
 # The most outputs to hold at once.

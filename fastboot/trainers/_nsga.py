@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fastboot._data.arrays import Doubles, Places
+from fastboot._data import Doubles, Places
 from fastboot.trainers._workspace import Weights
 
 

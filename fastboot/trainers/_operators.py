@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.arrays import Flags, Places
+from fastboot._data import Flags, Places
 from fastboot.measures import Measure
 from fastboot.network import Layout
 from fastboot.trainers._workspace import Weights
@@ -15,7 +15,7 @@ from fastboot.trainers._workspace import Weights
 _DECADES = 2.5
 
 
-def unit_numbers(layout: Layout) -> Places:
+def receiving_units(layout: Layout) -> Places:
     """Return (n_weights,): for each weight and bias, the number of the unit that it leads into."""
     sizes = [n_inputs + 1 for n_inputs, n_units in pairwise(layout.sizes) for _ in range(n_units)]
     return np.repeat(np.arange(len(sizes)), sizes)
@@ -23,12 +23,12 @@ def unit_numbers(layout: Layout) -> Places:
 
 def are_biases(layout: Layout) -> Flags:
     """Return (n_weights,) flags."""
-    return np.diff(unit_numbers(layout), append=-1) != 0
+    return np.diff(receiving_units(layout), append=-1) != 0
 
 
 def random_population(rng: np.random.Generator, layout: Layout, size: int) -> Weights:
     """Uniform weights, in a range that gives each unit's net input a deviation of about 1."""
-    units = unit_numbers(layout)
+    units = receiving_units(layout)
     limits = np.sqrt(3 / np.bincount(units))[units]
     return (rng.uniform(-1, 1, (size, len(units))) * limits).astype(np.float32)
 
@@ -99,7 +99,7 @@ def breed(
 ) -> Weights:
     """Return children of `ranked`, whose best comes first. If `sparse`, they gain and lose zero weights."""
     first, second = (ranked[tournament(rng, len(ranked), n_children)] for _ in range(2))
-    crossed = crossover(rng, first, second, unit_numbers(layout))
+    crossed = crossover(rng, first, second, receiving_units(layout))
     children = mutate(rng, stride(rng, crossed, ranked), scale)
     if not sparse:
         return children

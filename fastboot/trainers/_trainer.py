@@ -10,12 +10,10 @@ import numpy as np
 
 from fastboot import _kernels
 from fastboot._checks import flag, real_number, whole_number
-from fastboot._data.targets import Task
+from fastboot._data import Task
 from fastboot.measures import Measure
 from fastboot.network import Network
-from fastboot.objectives import Objective
-from fastboot.objectives._losses import usual_loss
-from fastboot.objectives._measured import why_not_smooth
+from fastboot.objectives import Objective, usual_loss, why_not_smooth
 from fastboot.trainers._judge import Judge
 from fastboot.trainers._workspace import Weights, Workspace
 

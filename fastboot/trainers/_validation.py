@@ -9,14 +9,11 @@ from numpy.typing import NDArray
 
 from fastboot import _kernels
 from fastboot._checks import real_number
-from fastboot._data.arrays import Counts, Doubles
-from fastboot._data.dataset import Rows
-from fastboot._data.targets import Task
-from fastboot.measures import Measure, get_measure
-from fastboot.measures._parse import MeasureSpec
+from fastboot._data import Counts, Doubles, Rows, Task
+from fastboot.measures import Measure, MeasureSpec, get_measure
 from fastboot.network import Layout, Network
 from fastboot.objectives import Objective
-from fastboot.resampling._draws import unit_strata
+from fastboot.resampling import unit_strata
 from fastboot.trainers._default import default_trainer
 from fastboot.trainers._judge import Judge, JudgeApart
 from fastboot.trainers._trainer import Trainer

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot import _kernels
-from fastboot._data.dataset import Dataset
+from fastboot._data import Dataset
 from fastboot.measures import Measure
 from fastboot.network import Layout, Network
 from fastboot.objectives import Objective

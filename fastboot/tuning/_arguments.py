@@ -8,13 +8,8 @@ from typing import Any
 import numpy as np
 
 from fastboot._checks import plain, whole_number
-from fastboot._data.arrays import Doubles
-from fastboot._data.classes import class_shares
-from fastboot._data.dataset import Dataset
-from fastboot.engine import Learner
-from fastboot.engine._decisions import Rule
-from fastboot.engine._mix import Mix
-from fastboot.engine._recipe import make_recipe
+from fastboot._data import Dataset, Doubles, class_shares
+from fastboot.engine import Learner, Mix, Rule, make_recipe
 from fastboot.measures import get_measure
 from fastboot.network import Network
 from fastboot.tuning._question import Question

@@ -13,15 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import listing
-from fastboot._data.arrays import Doubles
-from fastboot._data.dataset import Features
+from fastboot._data import Doubles, Features
 from fastboot._kernels import StopFlag
-from fastboot.engine._decisions import Rule
-from fastboot.engine._execution import Execution, batch_limit
-from fastboot.engine._fitted import Fitted, FittedView, Networks
-from fastboot.measures import Predictions
-from fastboot.measures._outputs import class_fields, decide, logits_of
-from fastboot.resampling._scheme import Plan
+from fastboot._parallel import Execution, batch_limit
+from fastboot.engine import Fitted, FittedView, Networks, Rule
+from fastboot.measures import Predictions, class_fields, decide, logits_of
+from fastboot.resampling import Plan
 from fastboot.tuning._question import Question
 
 

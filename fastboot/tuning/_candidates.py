@@ -6,9 +6,9 @@ from collections import Counter
 
 import numpy as np
 
-from fastboot._data.arrays import Doubles
+from fastboot._data import Doubles
 from fastboot._text import number, shortened
-from fastboot.measures._outputs import logits_of, probabilities
+from fastboot.measures import logits_of, probabilities
 from fastboot.tuning._entries import Entry
 from fastboot.tuning._question import Question
 from fastboot.tuning._result import Candidate

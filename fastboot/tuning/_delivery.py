@@ -8,8 +8,8 @@ import warnings
 import numpy as np
 
 from fastboot._checks import listing, plain
+from fastboot._parallel import Execution
 from fastboot.engine import Model
-from fastboot.engine._execution import Execution
 from fastboot.exceptions import EstimateWarning
 from fastboot.theory import OptimalProportions
 from fastboot.tuning._candidates import by_label, candidates, threshold

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fastboot.engine._decisions import Rule
+from fastboot.engine import Rule
 from fastboot.measures import Predictions, best_shifts
 from fastboot.tuning._average import Average, constant, loss_gap
 from fastboot.tuning._finalists import Finalist

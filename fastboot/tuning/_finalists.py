@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from fastboot._data.arrays import Doubles
-from fastboot.engine._execution import Execution
-from fastboot.engine._recipe import Recipe
-from fastboot.engine._training import train, training_job
+from fastboot._data import Doubles
+from fastboot._parallel import Execution
+from fastboot.engine import Recipe, train, training_job
 from fastboot.network import Network
-from fastboot.objectives._losses import usual_loss
-from fastboot.objectives._resolve import get_objective
-from fastboot.resampling._scheme import Plan
+from fastboot.objectives import get_objective, usual_loss
+from fastboot.resampling import Plan
 from fastboot.trainers import Genetic
 from fastboot.tuning._average import Average, average
 from fastboot.tuning._mixes import NamedMix, distance

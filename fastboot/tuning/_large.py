@@ -7,9 +7,8 @@ import dataclasses
 import numpy as np
 
 from fastboot import _kernels
-from fastboot.engine._execution import Execution
-from fastboot.resampling import Bootstrap
-from fastboot.resampling._draws import unit_strata
+from fastboot._parallel import Execution
+from fastboot.resampling import Bootstrap, unit_strata
 from fastboot.tuning._entries import Entry, make_rule
 from fastboot.tuning._finalists import train_finalists
 from fastboot.tuning._question import Question

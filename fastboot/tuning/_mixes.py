@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastboot._data.arrays import Doubles
-from fastboot.engine._mix import fill_budget
+from fastboot._data import Doubles
+from fastboot.engine import fill_budget
 from fastboot.exceptions import EstimateWarning
 from fastboot.theory import OptimalProportions, optimal_proportions
 from fastboot.tuning._question import Question

@@ -9,12 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from fastboot._data.arrays import Doubles
-from fastboot._data.dataset import Dataset
-from fastboot._data.targets import Task
-from fastboot.engine import Learner
-from fastboot.engine._mix import Mix, prior_offsets
-from fastboot.engine._recipe import Recipe, make_recipe
+from fastboot._data import Dataset, Doubles, Task
+from fastboot.engine import Learner, Mix, Recipe, make_recipe, prior_offsets
 from fastboot.measures import Constrained, Measure
 from fastboot.network import Network
 from fastboot.trainers import LBFGS

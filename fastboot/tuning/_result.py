@@ -7,7 +7,7 @@ import textwrap
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from fastboot._data.arrays import Doubles
+from fastboot._data import Doubles
 from fastboot._text import Interval, number, span, text_table
 from fastboot.engine import Model
 from fastboot.measures import Predictions

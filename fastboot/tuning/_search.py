@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from fastboot.engine._execution import Execution
-from fastboot.engine._training import train, training_job
+from fastboot._parallel import Execution
+from fastboot.engine import train, training_job
 from fastboot.network import Network
-from fastboot.resampling._scheme import Plan
+from fastboot.resampling import Plan
 from fastboot.tuning._average import average
 from fastboot.tuning._question import Question
 

@@ -12,12 +12,11 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.arrays import Doubles
+from fastboot._data import Doubles
 from fastboot._kernels import StopFlag
-from fastboot.engine._execution import Execution, batch_limit
+from fastboot._parallel import Execution, batch_limit
 from fastboot.measures import best_shifts
-from fastboot.resampling import Bootstrap
-from fastboot.resampling._scheme import Plan
+from fastboot.resampling import Bootstrap, Plan
 from fastboot.tuning._entries import Entry
 from fastboot.tuning._question import Question
 

@@ -5,15 +5,12 @@ from concurrent.futures import Executor
 from typing import Any
 
 from fastboot._checks import Seed, seed_from
-from fastboot._data.classes import Costs, Proportions
-from fastboot._data.dataset import Dataset
-from fastboot.engine._checkpoint import CheckpointSpec
-from fastboot.engine._execution import Execution
-from fastboot.measures import Measure
-from fastboot.measures._parse import MeasureSpec
+from fastboot._data import Costs, Dataset, Proportions
+from fastboot._parallel import Execution
+from fastboot._storage import CheckpointSpec
+from fastboot.measures import Measure, MeasureSpec
 from fastboot.network import Network
-from fastboot.resampling import Bootstrap, Scheme
-from fastboot.resampling._scheme import make_plan
+from fastboot.resampling import Bootstrap, Scheme, make_plan
 from fastboot.tuning._arguments import fixed_network, read_question, shapes_to_search
 from fastboot.tuning._average import require_both_classes_judged
 from fastboot.tuning._delivery import deliver

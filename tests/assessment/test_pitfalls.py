@@ -151,7 +151,7 @@ def test_the_stored_seed_reproduces_a_tuned_threshold():
 
 
 def test_memory_does_not_grow_with_resamples_times_rows(monkeypatch):
-    monkeypatch.setattr("fastboot.engine._execution._CELLS_PER_BATCH", 20_000)
+    monkeypatch.setattr("fastboot._parallel.execution._CELLS_PER_BATCH", 20_000)
     X, y = table(2000, 1)
     learner = fb.Learner(fb.Network(hidden=()), fb.trainers.Backprop(max_iter=1))
 

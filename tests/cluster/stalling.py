@@ -10,9 +10,9 @@ import time
 from concurrent.futures import CancelledError
 from pathlib import Path
 
+from fastboot._parallel.dispatch import Cutter
+from fastboot._storage import store as _store
 from fastboot.cli import main
-from fastboot.engine import _store
-from fastboot.engine._dispatch import Cutter
 from fastboot.engine._training import Training
 from tests.cluster.jobs import networks
 

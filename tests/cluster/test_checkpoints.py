@@ -11,8 +11,9 @@ from sklearn.linear_model import LogisticRegression
 
 import fastboot as fb
 from fastboot import _kernels
-from fastboot.engine import _description, _store
-from fastboot.engine._execution import Execution
+from fastboot._parallel.execution import Execution
+from fastboot._storage import description as _description
+from fastboot._storage import store as _store
 from fastboot.exceptions import FastbootWarning
 from fastboot.measures import CustomMeasure
 from fastboot.resampling import Bootstrap

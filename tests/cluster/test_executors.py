@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import fastboot as fb
-from fastboot.engine import _remote
-from fastboot.engine._execution import Execution
+from fastboot._parallel import remote as _remote
+from fastboot._parallel.execution import Execution
 from fastboot.exceptions import FastbootWarning
 from fastboot.measures import CustomMeasure
 from fastboot.resampling import Bootstrap
@@ -98,7 +98,7 @@ def test_the_workers_of_an_executor_that_does_not_count_them_are_all_found(monke
             return self.pools[self.n_tasks % 8].submit(*arguments)
 
     monkeypatch.setenv("FASTBOOT_NUM_THREADS", "1")
-    monkeypatch.setattr("fastboot.engine._dispatch.Cutter.size", lambda *_: 1)
+    monkeypatch.setattr("fastboot._parallel.dispatch.Cutter.size", lambda *_: 1)
     executor = Unknown()
     Execution(executor=executor).run(Meeting(400, 1))
     for each in executor.pools:

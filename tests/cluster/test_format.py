@@ -15,10 +15,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fastboot as fb
-from fastboot.engine import _description
-from fastboot.engine._batch_files import BatchName, checksum
-from fastboot.engine._execution import Execution
-from fastboot.engine._store import MANIFEST
+from fastboot._parallel.execution import Execution
+from fastboot._storage import description as _description
+from fastboot._storage.batch_files import BatchName, checksum
+from fastboot._storage.store import MANIFEST
 from fastboot.exceptions import FastbootWarning
 from tests.cluster.jobs import Powers
 

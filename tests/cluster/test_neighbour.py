@@ -14,9 +14,9 @@ from sklearn.linear_model import LogisticRegression
 
 import fastboot as fb
 from fastboot._data import cgroups
-from fastboot.engine import _progress
-from fastboot.engine._execution import Execution
-from fastboot.engine._threads import thread_count
+from fastboot._parallel import progress as _progress
+from fastboot._parallel.execution import Execution
+from fastboot._parallel.threads import thread_count
 from fastboot.experiments import symmetry
 from fastboot.resampling import Bootstrap
 from tests.cluster.jobs import Powers, table
@@ -79,7 +79,7 @@ def test_one_processor_of_affinity_means_one_thread():
     code = """
 import os
 os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-from fastboot.engine._threads import thread_count
+from fastboot._parallel import thread_count
 print(thread_count())
 """
     assert output(sys.executable, "-c", code, FASTBOOT_NUM_THREADS="") == "1\n"

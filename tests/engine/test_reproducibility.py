@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import fastboot as fb
-from fastboot.engine import _execution
+from fastboot._parallel import execution as _execution
 from fastboot.resampling import Bootstrap
 from tests.simulated import table
 

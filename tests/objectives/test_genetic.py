@@ -148,7 +148,7 @@ def test_a_population_s_auc_against_scikit_learn_however_it_is_cut(variant, monk
 
 
 def test_crossover_keeps_units_whole():
-    units = _operators.unit_numbers(LAYOUT)
+    units = _operators.receiving_units(LAYOUT)
     parents = np.zeros((50, len(units))), np.ones((50, len(units)))
     children = _operators.crossover(np.random.default_rng(0), *parents, units)
     for weights, biases in LAYOUT.layers(children):

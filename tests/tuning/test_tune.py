@@ -7,7 +7,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 import fastboot as fb
-from fastboot.engine import _execution
+from fastboot._parallel import execution as _execution
 from fastboot.exceptions import EstimateWarning
 from fastboot.resampling import Bootstrap, KFold
 from fastboot.tuning import _large

@@ -9,8 +9,7 @@ import sys
 from typing import Any
 
 from fastboot._checks import whole_number
-from fastboot.assessment import Assessment, assess
-from fastboot.assessment._question import default_schemes
+from fastboot.assessment import Assessment, assess, default_schemes
 from fastboot.cli._learner_options import (
     add_class_arguments,
     add_hidden,
@@ -29,8 +28,7 @@ from fastboot.cli._output import (
 )
 from fastboot.cli._run_options import add_run_arguments, run_keywords
 from fastboot.cli._table_options import add_table_arguments, load_table
-from fastboot.engine import Learner
-from fastboot.engine._learner import DECISIONS
+from fastboot.engine import DECISIONS, Learner
 from fastboot.measures import get_measure
 from fastboot.network import ACTIVATIONS, Network
 from fastboot.resampling import Bootstrap, HoldOut, KFold, LeaveOneOut

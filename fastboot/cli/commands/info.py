@@ -6,8 +6,8 @@ import platform
 import numpy as np
 
 from fastboot import __version__, _kernels
+from fastboot._parallel import thread_count
 from fastboot.cli._output import add_json, to_json
-from fastboot.engine._threads import thread_count
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

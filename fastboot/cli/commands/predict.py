@@ -19,17 +19,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.coding import Coding
+from fastboot._data import Coding
 from fastboot.cli._output import add_json
 from fastboot.cli._table_options import add_input_arguments, format_options, load_inputs
 from fastboot.engine import Model, load
 from fastboot.exceptions import DataWarning
-from fastboot.tables._format import checked_format
-from fastboot.tables._names import column_names
-from fastboot.tables._open import open_grid
-from fastboot.tables._source import plain_file
-from fastboot.tables._table import CATEGORICAL, NUMERIC
-from fastboot.tables._write import safe_cell
+from fastboot.tables import (
+    CATEGORICAL,
+    NUMERIC,
+    checked_format,
+    column_names,
+    open_grid,
+    plain_file,
+    safe_cell,
+)
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -18,8 +18,7 @@ from fastboot.cli._output import (
     write_figure,
     write_results,
 )
-from fastboot.plots._axes import file_axes
-from fastboot.plots._theory import proportion_bars, proportion_bounds, proportion_curve
+from fastboot.plots import file_axes, proportion_bars, proportion_bounds, proportion_curve
 from fastboot.theory import OptimalProportions, optimal_proportions
 
 

@@ -19,8 +19,7 @@ from fastboot.cli._output import (
 )
 from fastboot.cli._run_options import add_run_arguments, run_keywords
 from fastboot.experiments import symmetry
-from fastboot.plots import symmetry_distinct, symmetry_errors
-from fastboot.plots._axes import file_axes
+from fastboot.plots import file_axes, symmetry_distinct, symmetry_errors
 
 # First-order trainers need thousands of steps to fit every pattern.
 TRAINERS = {

@@ -26,11 +26,9 @@ from fastboot.cli._output import (
 )
 from fastboot.cli._run_options import add_run_arguments, run_keywords
 from fastboot.cli._table_options import add_table_arguments, load_table
-from fastboot.plots._axes import file_axes
-from fastboot.plots._mix import MIX_SIZE, has_mix_curve, mix_curve
+from fastboot.plots import MIX_SIZE, file_axes, has_mix_curve, mix_curve
 from fastboot.resampling import Bootstrap
-from fastboot.tuning import tune
-from fastboot.tuning._tune import FINAL_RESAMPLES
+from fastboot.tuning import FINAL_RESAMPLES, tune
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from fastboot.tables._numbers import is_number
+from fastboot.tables._numbers import spells_number
 from fastboot.tables._words import MissingWords, counted, name_key, shown, word_key
 
 Row = tuple[int, list[str]]  # line number and cells
@@ -16,7 +16,7 @@ _COMMENT = re.compile(r"#+ (?!of )|##|```")  # "# of children" is a name
 
 
 @dataclass(frozen=True)
-class Layout:
+class Heading:
     header: list[str] | None
     width: int
     first_line: int  # of the data
@@ -38,7 +38,7 @@ class _Profile:
         for column in {*range(width)[:half], *range(width)[-half:]}:
             cells = [row[column] for _, row in rows if column < len(row)]
             if lower := [cell for cell in cells[len(cells) // 2 :][:50] if not missing.in_numbers(cell)]:
-                (self.numeric if 2 * sum(map(is_number, lower)) > len(lower) else texts).add(column)
+                (self.numeric if 2 * sum(map(spells_number, lower)) > len(lower) else texts).add(column)
         # A header that is repeated, as in joined files, must not make its own names look like levels.
         counted_rows = {tuple(row) if self.lacks_numbers(row) else line: row for line, row in rows}.values()
         self._seen = {
@@ -48,7 +48,7 @@ class _Profile:
 
     def lacks_numbers(self, cells: list[str]) -> bool:
         over_numbers = (cells[column] for column in self.numeric if column < len(cells))
-        return bool(self.numeric) and not any(is_number(cell) or not cell for cell in over_numbers)
+        return bool(self.numeric) and not any(spells_number(cell) or not cell for cell in over_numbers)
 
     def judge(self, cells: list[str]) -> tuple[int, list[str]]:
         """Return how many cells are like the rest of their column, and those that are clearly unlike it."""
@@ -57,7 +57,7 @@ class _Profile:
             if self._missing.in_numbers(cell):
                 continue
             if column in self.numeric:
-                if is_number(cell):
+                if spells_number(cell):
                     n_like += 1
                 else:
                     unlike.append(cell)
@@ -139,7 +139,7 @@ def _is_remark(cells: list[str], width: int, profile: _Profile) -> bool:
     """Say whether a line above a table that has no header is surely not one of its rows."""
     if profile.is_data(cells):
         return False
-    return (extent(cells) == 1 and width > 2) or (len(cells) < width and not any(map(is_number, cells)))
+    return (extent(cells) == 1 and width > 2) or (len(cells) < width and not any(map(spells_number, cells)))
 
 
 def _is_units(cells: list[str], profile: _Profile) -> bool:
@@ -174,7 +174,7 @@ def _header_cells(header: Row, below: list[Row], width: int, warnings: list[str]
     if used > len(cells):
         starts = [row[0] for _, row in below]
         distinct = len(set(starts)) == len(starts) and not any(
-            "." in cell and is_number(cell) for cell in starts
+            "." in cell and spells_number(cell) for cell in starts
         )
         if not (distinct and len(cells) == width - 1 > 1):
             raise ValueError(
@@ -188,9 +188,9 @@ def _header_cells(header: Row, below: list[Row], width: int, warnings: list[str]
     return cells[: max(extent(cells), used)]
 
 
-def find_layout(
+def find_heading(
     rows: list[Row], header: bool | None, names: Collection[str], missing: MissingWords, warnings: list[str]
-) -> Layout:
+) -> Heading:
     """Lay out a table from its first filled rows. `names` are keys of columns that the caller expects."""
     width = _usual_width(rows)
     profile = _Profile(rows, width, missing)
@@ -204,7 +204,7 @@ def find_layout(
             warnings.append(
                 f"line {top[0][0]} ({title}) was taken for a title, and the table to have no header"
             )
-        return Layout(None, width, start)
+        return Heading(None, width, start)
 
     line = found[0]
     below = [row for row in rows if row[0] > line]
@@ -212,4 +212,4 @@ def find_layout(
         line = below.pop(0)[0]
         warnings.append(f"line {line} holds no numbers and was taken for a row of units, not of data")
     cells = _header_cells(found, below, width, warnings)
-    return Layout(cells, len(cells), line + 1)
+    return Heading(cells, len(cells), line + 1)

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fastboot._data.memory import require_memory
-from fastboot.engine._jobs import Arrays, Batch, Job, Span, room_like
+from fastboot._data import Arrays, require_memory
+from fastboot._parallel.jobs import Job, room_like
+from fastboot._storage import Batch, Span
 
 
-class Tally:
+class Ledger:
     """`spans` are the resamples wanted of each job: all, or a shard's share. A shard keeps no results."""
 
     def __init__(self, jobs: Sequence[Job], shard: tuple[int, int] | None) -> None:

@@ -11,7 +11,7 @@ from typing import TypeVar
 from fastboot._checks import whole_number
 from fastboot._data import cgroups
 from fastboot._kernels import StopFlag, stop_flag
-from fastboot.engine._blas import single_threaded_libraries
+from fastboot._parallel.blas import single_threaded_libraries
 
 T = TypeVar("T")
 MAX_THREADS = 4096

@@ -8,11 +8,37 @@ import re
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fastboot.engine._jobs import Batch, Span
+from fastboot._data import Arrays
 
 _NAME = re.compile(r"job([0-9]+)_([0-9]+)-([0-9]+)_([0-9a-f]{16})\.npz")
 _RESULT = "result."
+
+
+class Span(NamedTuple):
+    """Resamples `start` to `stop` of one of a run's jobs."""
+
+    job: int
+    start: int
+    stop: int
+
+    @property
+    def size(self) -> int:
+        return self.stop - self.start
+
+
+class Batch(NamedTuple):
+    """The results of some resamples of one job. `numbers` is (n,), and each of `arrays` is (n, ...)."""
+
+    job: int
+    numbers: NDArray[np.int64]
+    arrays: Arrays
+    instruction_set: str
+
+    @property
+    def n_bytes(self) -> int:
+        return sum(array.nbytes for array in self.arrays.values())
 
 
 class BatchName(NamedTuple):

@@ -15,9 +15,8 @@ import numpy as np
 
 from fastboot import _kernels
 from fastboot._files import atomic_write
-from fastboot.engine._batch_files import BatchName, checksum, decode, encode
-from fastboot.engine._description import Description, difference
-from fastboot.engine._jobs import Batch, Span
+from fastboot._storage.batch_files import Batch, BatchName, Span, checksum, decode, encode
+from fastboot._storage.description import Description, difference
 from fastboot.exceptions import FastbootWarning
 
 FORMAT, FORMAT_VERSION = "fastboot-checkpoint", 1

@@ -5,14 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from typing import Any, NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fastboot._data import Arrays
 from fastboot._kernels import StopFlag
-
-Arrays = dict[str, NDArray[Any]]
 
 _BATCHES_PER_WORKER = 8
 
@@ -37,31 +35,6 @@ class Job(Protocol):
 
     def __call__(self, start: int, stop: int, flag: StopFlag) -> Arrays:
         """Return arrays whose first axis is the resamples from `start` to `stop`."""
-
-
-class Span(NamedTuple):
-    """Resamples `start` to `stop` of one of a run's jobs."""
-
-    job: int
-    start: int
-    stop: int
-
-    @property
-    def size(self) -> int:
-        return self.stop - self.start
-
-
-class Batch(NamedTuple):
-    """The results of some resamples of one job. `numbers` is (n,), and each of `arrays` is (n, ...)."""
-
-    job: int
-    numbers: NDArray[np.int64]
-    arrays: Arrays
-    instruction_set: str
-
-    @property
-    def n_bytes(self) -> int:
-        return sum(array.nbytes for array in self.arrays.values())
 
 
 def fair_size(total: int, left: int, n_workers: int) -> int:

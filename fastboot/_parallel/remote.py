@@ -14,11 +14,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fastboot import _kernels
+from fastboot._parallel.dask import DaskExecutor
+from fastboot._parallel.dispatch import Reply
+from fastboot._parallel.jobs import Job, batches, joined
+from fastboot._parallel.threads import on_threads, thread_count
+from fastboot._storage import Span
 from fastboot._version import __version__
-from fastboot.engine._dask import DaskExecutor
-from fastboot.engine._dispatch import Reply
-from fastboot.engine._jobs import Job, Span, batches, joined
-from fastboot.engine._threads import on_threads, thread_count
 
 # Roughly the seconds that handing out one task takes; bench/cluster.py measures them.
 _OVERHEAD, _DASK_OVERHEAD = 0.0006, 0.006

@@ -13,10 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from fastboot._checks import plain
-from fastboot._data.dataset import Features
+from fastboot._checks import is_estimator, plain
+from fastboot._data import Features
 from fastboot._version import __version__
-from fastboot.engine._estimators import is_estimator
 
 # Paths, such as "jobs[0].recipes[0].network.decay", with values that JSON can hold.
 Description = dict[str, Any]

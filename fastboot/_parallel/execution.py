@@ -14,21 +14,18 @@ from typing import Any, TypeVar
 from numpy.typing import NDArray
 
 from fastboot._checks import flag
+from fastboot._data import Arrays
 from fastboot._kernels import StopFlag, stop_flag
-from fastboot.engine._blas import single_threaded_libraries
-from fastboot.engine._checkpoint import Checkpoint, CheckpointSpec, ShardFinished
-from fastboot.engine._description import describe
-from fastboot.engine._dispatch import Threads, Workers, dispatch
-from fastboot.engine._jobs import Arrays, Job, batches, joined
-from fastboot.engine._progress import progress_display
-from fastboot.engine._remote import Remote, declared_workers
-from fastboot.engine._signals import sigterm_deferred
-from fastboot.engine._store import Store
-from fastboot.engine._tally import Tally
-from fastboot.engine._threads import on_threads, thread_count, thread_pool
+from fastboot._parallel.blas import single_threaded_libraries
+from fastboot._parallel.dispatch import Threads, Workers, dispatch
+from fastboot._parallel.jobs import Job, batches, joined
+from fastboot._parallel.ledger import Ledger
+from fastboot._parallel.progress import progress_display
+from fastboot._parallel.remote import Remote, declared_workers
+from fastboot._parallel.signals import sigterm_deferred
+from fastboot._parallel.threads import on_threads, thread_count, thread_pool
+from fastboot._storage import Checkpoint, CheckpointSpec, ShardFinished, Store, describe
 from fastboot.exceptions import FastbootWarning
-
-__all__ = ["Arrays", "Execution", "Job", "batch_limit"]
 
 T = TypeVar("T")
 
@@ -82,15 +79,15 @@ class Execution:
         """
         checkpoint = _as_checkpoint(self.checkpoint)
         if checkpoint is not None and not self.searching:
-            tally = self._resume(jobs, checkpoint)
+            ledger = self._resume(jobs, checkpoint)
         else:
             if checkpoint is not None:
                 # What the checkpoint would refuse after the search is better refused before it.
                 describe(jobs, checkpoint.key)
-            tally = Tally(jobs, None)
-            self._fill_gaps(jobs, tally, None)
-        self._note(tally.instruction_sets)
-        return tally.results
+            ledger = Ledger(jobs, None)
+            self._fill_gaps(jobs, ledger, None)
+        self._note(ledger.instruction_sets)
+        return ledger.results
 
     @property
     def used(self) -> tuple[str, ...]:
@@ -106,32 +103,32 @@ class Execution:
         """For a small job whose result decides what the next one is, so that every shard needs all of it."""
         return dataclasses.replace(self, searching=True)
 
-    def _resume(self, jobs: Sequence[Job], checkpoint: Checkpoint) -> Tally:
+    def _resume(self, jobs: Sequence[Job], checkpoint: Checkpoint) -> Ledger:
         store = Store(Path(checkpoint.directory).expanduser(), describe(jobs, checkpoint.key))
-        tally = Tally(jobs, checkpoint.shard)
-        for batch in store.stored(tally.spans):
-            tally.add(batch)
-        n_done_before = tally.n_done
+        ledger = Ledger(jobs, checkpoint.shard)
+        for batch in store.stored(ledger.spans):
+            ledger.add(batch)
+        n_done_before = ledger.n_done
         with sigterm_deferred():
             try:
-                self._fill_gaps(jobs, tally, store)
+                self._fill_gaps(jobs, ledger, store)
             finally:
                 store.flush()
         if checkpoint.shard is not None:
-            raise ShardFinished(checkpoint, sum(tally.sizes), tally.n_wanted, n_done_before)
-        return tally
+            raise ShardFinished(checkpoint, sum(ledger.sizes), ledger.n_wanted, n_done_before)
+        return ledger
 
-    def _fill_gaps(self, jobs: Sequence[Job], tally: Tally, store: Store | None) -> None:
+    def _fill_gaps(self, jobs: Sequence[Job], ledger: Ledger, store: Store | None) -> None:
         labels = {job.label for job in jobs}
         label = labels.pop() if len(labels) == 1 else "training"
         with (
-            progress_display(label, tally.n_wanted, self.progress, tally.n_done) as advance,
+            progress_display(label, ledger.n_wanted, self.progress, ledger.n_done) as advance,
             self._workers(jobs) as workers,
-            closing(dispatch(workers, tally.gaps())) as finished,
+            closing(dispatch(workers, ledger.gaps())) as finished,
         ):
             for batch in finished:
                 if batch is not None:
-                    tally.add(batch)
+                    ledger.add(batch)
                     if store is not None:
                         store.add(batch)
                     advance(len(batch.numbers))

@@ -14,9 +14,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from fastboot import _kernels
+from fastboot._data import Arrays
 from fastboot._kernels import StopFlag
-from fastboot.engine._jobs import Arrays, Batch, Job, Span, fair_size
-from fastboot.engine._threads import POLL_SECONDS
+from fastboot._parallel.jobs import Job, fair_size
+from fastboot._parallel.threads import POLL_SECONDS
+from fastboot._storage import Batch, Span
 
 # A task should be short, since one under way is lost to a kill and cannot be recalled from another process.
 _TASK_SECONDS = 0.5

@@ -8,16 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from fastboot._data.dataset import Dataset, Features, Rows
-from fastboot._data.targets import Task
-from fastboot.engine._execution import Execution
-from fastboot.measures import Measure, get_measure
-from fastboot.measures._builtin import BuiltinMeasure
-from fastboot.resampling import Bootstrap, KFold, Scheme
-from fastboot.resampling._draws import Draws
-from fastboot.resampling._listed import Listed
-from fastboot.resampling._partitions import ThreeParts, unit_count
-from fastboot.resampling._scheme import Plan, make_plan
+from fastboot._data import Dataset, Features, Rows, Task
+from fastboot._parallel import Execution
+from fastboot.measures import BuiltinMeasure, Measure, get_measure
+from fastboot.resampling import (
+    Bootstrap,
+    Draws,
+    KFold,
+    Listed,
+    Plan,
+    Scheme,
+    ThreeParts,
+    make_plan,
+    unit_count,
+)
 
 AUC, COST = BuiltinMeasure("auc"), BuiltinMeasure("cost")
 # The kinds of plan, from the most trusted. A budget's held-out rows are no fair sample of new ones.
@@ -25,7 +29,7 @@ KINDS = CV, BOOTSTRAP, HOLD_OUT, BUDGET = "cv", "bootstrap", "hold_out", "budget
 
 
 @dataclass(frozen=True, eq=False)
-class Question:
+class Setup:
     """`population` is the complete population of Dupret & Koda (2000), Eq 4, where it is known."""
 
     dataset: Dataset
