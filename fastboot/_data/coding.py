@@ -5,7 +5,6 @@ Coding only looks up levels. Means and scales come later, from each resample's o
 
 from __future__ import annotations
 
-import warnings
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,6 +15,7 @@ from fastboot._checks import listing
 from fastboot._data.columns import Categories, Columns
 from fastboot._data.limits import MAX_INPUTS, MAX_LEVELS, MAX_VALUE
 from fastboot._data.memory import require_memory
+from fastboot._faults import warn
 from fastboot.exceptions import DataWarning
 
 _TRUTH = {"false": 0.0, "true": 1.0}
@@ -208,7 +208,7 @@ def _respelt(column: Categories, known: tuple[str, ...], what: str) -> Categorie
         message = (
             f"{what} has levels that training never saw, taken as its average: {listing(unseen, most=5)}"
         )
-        warnings.warn(message, DataWarning, stacklevel=6)
+        warn(message, DataWarning)
     return replace(column, levels=levels)
 
 

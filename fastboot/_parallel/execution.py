@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 
 from fastboot._checks import flag
 from fastboot._data import Arrays
+from fastboot._faults import warn
 from fastboot._kernels import StopFlag, stop_flag
 from fastboot._parallel.blas import single_threaded_libraries
 from fastboot._parallel.dispatch import Threads, Workers, dispatch
@@ -155,11 +155,10 @@ class Execution:
     def _note(self, instruction_sets: set[str]) -> None:
         self.instruction_sets.update(instruction_sets)
         if len(instruction_sets) > 1:
-            warnings.warn(
+            warn(
                 f"this result joins batches from different instruction sets ({', '.join(sorted(instruction_sets))}). "
                 "They round differently, so it is as valid as any, but no rerun will repeat it bit for bit",
                 FastbootWarning,
-                stacklevel=5,
             )
 
 

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fastboot import _kernels
+from fastboot._faults import is_refusal
 from fastboot._parallel.dask import DaskExecutor
 from fastboot._parallel.dispatch import Reply
 from fastboot._parallel.jobs import Job, batches, joined
@@ -54,6 +55,14 @@ def _jobs_of(task: _Task) -> Sequence[Job] | None:
 
 def fastboot_task(task: _Task) -> Reply:
     """What a worker runs. Dask shows this name."""
+    try:
+        return _work(task)
+    except Exception as error:
+        is_refusal(error)
+        raise
+
+
+def _work(task: _Task) -> Reply:
     worker = f"{platform.node()}:{os.getpid()}:{threading.get_ident()}"
     if (jobs := _jobs_of(task)) is None:
         return Reply(None, 0, _kernels.instruction_set, worker)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import time
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from fastboot import _kernels
+from fastboot._faults import warn
 from fastboot._files import atomic_write
 from fastboot._storage.batch_files import Batch, BatchName, Span, checksum, decode, encode
 from fastboot._storage.description import Description, difference
@@ -102,7 +102,7 @@ class Store:
         if damaged:
             others = f" and {len(damaged) - 1} more" if len(damaged) > 1 else ""
             message = f"checkpoint has a truncated or damaged batch, which is redone: {damaged[0]}{others}"
-            warnings.warn(message, FastbootWarning, stacklevel=2)
+            warn(message, FastbootWarning)
 
     def _write_manifest(self, description: Description) -> None:
         manifest = {

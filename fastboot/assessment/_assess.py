@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
@@ -13,6 +12,7 @@ import numpy as np
 from fastboot import _kernels
 from fastboot._checks import Seed, plain, seed_from
 from fastboot._data import Costs, Dataset
+from fastboot._faults import warn
 from fastboot._parallel import Execution
 from fastboot._storage import CheckpointSpec
 from fastboot.assessment._comparison import Comparison
@@ -72,7 +72,7 @@ def assess(
     dataset = Dataset.read(X, y, task=task, groups=groups, costs=costs, positive=positive)
     [result] = _assess_all(dataset, [learner], measures, resampling, population, seed_from(rng), execution)
     for text in result.warnings:
-        warnings.warn(text, EstimateWarning, stacklevel=2)
+        warn(text, EstimateWarning)
     return result
 
 
@@ -110,7 +110,7 @@ def compare(
     comparison = Comparison(dict(zip(learners, results, strict=True)))
     for name, result in comparison.items():
         for text in result.warnings:
-            warnings.warn(f"{name}: {text}", EstimateWarning, stacklevel=2)
+            warn(f"{name}: {text}", EstimateWarning)
     return comparison
 
 

@@ -6,11 +6,13 @@ import os
 import pkgutil
 import shlex
 import sys
+import traceback
 import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from typing import Any
 
+from fastboot._faults import is_refusal
 from fastboot._parallel import Terminated, sigterm_raises
 from fastboot._storage import ShardFinished
 from fastboot._version import __version__
@@ -20,7 +22,7 @@ from fastboot.cli._output import show
 from fastboot.cli._run_options import asks_for_mpi
 
 PROGRAM = "fastboot-nn"
-BAD_INPUT, INTERRUPTED, BROKEN_PIPE, TERMINATED = 2, 130, 141, 143
+INTERNAL_ERROR, BAD_INPUT, INTERRUPTED, BROKEN_PIPE, TERMINATED = 1, 2, 130, 141, 143
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -84,9 +86,21 @@ def _reporting_errors(run: Callable[[], int]) -> int:
         # The reader has gone, as after `| head`; Python must not flush into the pipe again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return BROKEN_PIPE
-    except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
+    except Exception as error:
+        return _report(error)
+
+
+def _report(error: Exception) -> int:
+    traced = os.environ.get("FASTBOOT_TRACEBACK", "") not in ("", "0")
+    if traced:
+        traceback.print_exception(error)
+    if is_refusal(error) or isinstance(error, OSError | ImportError | MemoryError | UnicodeEncodeError):
         print(f"{PROGRAM}: error: {str(error) or type(error).__name__}", file=sys.stderr)
         return BAD_INPUT
+    advice = "please report it" + " with the traceback that FASTBOOT_TRACEBACK=1 shows" * (not traced)
+    print(f"{PROGRAM}: internal error: {type(error).__name__}: {error}", file=sys.stderr)
+    print(f"This is a fault in fastboot {__version__}; {advice}.", file=sys.stderr)
+    return INTERNAL_ERROR
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from fastboot._data import TASKS
+from fastboot._faults import warn
 from fastboot.exceptions import DataWarning
 from fastboot.tables import Table, example_table, read_inputs, read_table, write_csv
 
@@ -89,7 +90,7 @@ def load_table(args: argparse.Namespace) -> Table:
         table = _example(args) if args.example else _read(args.file, args)
     print(table, file=sys.stderr)
     for warning in caught:
-        warnings.warn(warning.message, stacklevel=2)
+        warn(str(warning.message), warning.category)
     return table
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 
 from fastboot import _kernels
 from fastboot._data import Counts, Dataset, Doubles, Features, Task
+from fastboot._faults import warn
 from fastboot._kernels import StopFlag
 from fastboot.engine._fitted import Fitted
 from fastboot.exceptions import EstimateWarning
@@ -41,10 +41,9 @@ def check_estimator_suits(estimator: Any, task: Task) -> None:
         )
     last = estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
     if type(last).__name__ in _OWN_THRESHOLD:
-        warnings.warn(
+        warn(
             f"the threshold of {type(last).__name__} is not used: decisions follow from its scores and the costs",
             EstimateWarning,
-            stacklevel=2,
         )
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +11,7 @@ import numpy as np
 
 from fastboot import _kernels
 from fastboot._data import Arrays, Counts, Dataset, Doubles, Features, require_memory
+from fastboot._faults import warn
 from fastboot._kernels import StopFlag
 from fastboot._parallel import Execution, batch_limit
 from fastboot.engine._estimators import codes_its_own_columns
@@ -155,4 +155,4 @@ def _warn_of_failures(status: Any) -> None:
         ),
     ):
         if count := np.count_nonzero(status == code):
-            warnings.warn(f"{count} of {len(status)} networks {what}", ConvergenceWarning, stacklevel=4)
+            warn(f"{count} of {len(status)} networks {what}", ConvergenceWarning)

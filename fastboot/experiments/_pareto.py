@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -14,6 +13,7 @@ from numpy.typing import NDArray
 from fastboot import _kernels
 from fastboot._checks import Seed, real_number, seed_from, whole_number
 from fastboot._data import Coding, Costs, Counts, Dataset, Doubles
+from fastboot._faults import warn
 from fastboot._parallel import Execution, batch_limit
 from fastboot._text import text_table
 from fastboot.engine import Learner, Model, NetworkRecipe, Networks, make_recipe
@@ -152,7 +152,7 @@ def pareto_front(
     )
     if count := np.count_nonzero(np.isnan(again).any(axis=1)):
         message = f"a measure is undefined on the held-out rows for {count} of {len(front)} networks"
-        warnings.warn(message, EstimateWarning, stacklevel=2)
+        warn(message, EstimateWarning)
     n_training = int(drawn.sum())
     return ParetoFront(
         names,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import warnings
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 from fastboot import _kernels
 from fastboot._checks import Seed, seed_from, whole_number
 from fastboot._data import Arrays, Dataset, require_memory
+from fastboot._faults import warn
 from fastboot._parallel import Execution
 from fastboot._storage import CheckpointSpec
 from fastboot._text import text_table
@@ -244,11 +244,10 @@ def symmetry(
     ]
     failed = sum(row.unconverged for run in runs for row in run.rows)
     if failed > _TOLERATED_FAILURES * n_resamples * len(jobs):
-        warnings.warn(
+        warn(
             f"{failed} of {n_resamples * len(jobs)} networks did not fit their own sample and are left out, which "
             "favours easy samples; try more hidden units or iterations",
             ConvergenceWarning,
-            stacklevel=2,
         )
     return SymmetryResult(
         int(bits),

@@ -1,6 +1,5 @@
 """Schemes that spend a budget of distinct rows as the theory of Dupret & Koda (2000) advises."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +7,7 @@ from numpy.typing import NDArray
 
 from fastboot._checks import listing, whole_number
 from fastboot._data import MAX_ROWS, Costs, Proportions, Rows
+from fastboot._faults import warn
 from fastboot.exceptions import DataWarning
 from fastboot.resampling._draws import Draws
 from fastboot.resampling._scheme import Plan, Scheme
@@ -53,11 +53,10 @@ class ClassBudget(Scheme):
                 "mix that optimal_proportions finds to ClassProportions(..., replace=False)"
             )
         if not best.counts.all():
-            warnings.warn(
+            warn(
                 f"the optimal mix of {self.size} rows has none of class "
                 f"{listing(rows.task.classes[best.counts == 0])}; raise size, or that class's cost",
                 DataWarning,
-                stacklevel=2,
             )
         return Draws.of(
             rows.targets,

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
-from warnings import warn
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import choice, listing
 from fastboot._data import CLASSIFICATION, MAX_LEVELS, REGRESSION, TASKS
+from fastboot._faults import warn
 from fastboot.exceptions import DataWarning
 from fastboot.tables._columns import Column, Numbers, Texts, infer_columns, number_warnings
 from fastboot.tables._format import Format, Words, checked_format, several
@@ -169,11 +169,11 @@ def _comparable(y: NDArray[Any], task: str) -> NDArray[Any]:
 
 
 def emit(warnings: list[str]) -> None:
-    """Give the warnings from the line that called the reader; a flood of them is cut short."""
+    """Give the warnings; a flood of them is cut short."""
     for message in warnings[:_MOST_WARNINGS]:
-        warn(message, DataWarning, stacklevel=3)
+        warn(message, DataWarning)
     if rest := warnings[_MOST_WARNINGS:]:
-        warn(f"{len(rest):,} more warnings about the table are not shown", DataWarning, stacklevel=3)
+        warn(f"{len(rest):,} more warnings about the table are not shown", DataWarning)
 
 
 def read_table(

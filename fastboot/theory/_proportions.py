@@ -1,6 +1,5 @@
 """The best class mix for a budget of distinct rows (Dupret & Koda 2000, section 4 and the appendix)."""
 
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from fastboot._checks import listing, real_number
 from fastboot._data import Costs, Doubles, Proportions, class_number, whole_counts
+from fastboot._faults import warn
 from fastboot.exceptions import EstimateWarning
 from fastboot.theory._binary import TwoClasses
 from fastboot.theory._problem import ClassCounts, MixProblem, labelled, read_problem, read_shares
@@ -65,12 +65,11 @@ def _warn_beyond_population(problem: MixProblem, proportions: Doubles) -> None:
     beyond = proportions > problem.population / problem.size + _OVERDRAW
     if beyond.any():
         labels = listing(label for label, over in zip(problem.classes, beyond, strict=True) if over)
-        warnings.warn(
+        warn(
             f"the mix takes more rows of class {labels} than a population of {problem.population.sum():g} "
             "holds at this prevalence. The practical rule allows that, but the cost formula does not cover "
             "it, so total_cost counts no mistakes on that class; give the population if it is larger",
             EstimateWarning,
-            stacklevel=3,
         )
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._data import Doubles
+from fastboot._faults import warn
 from fastboot._text import text_table
 from fastboot.exceptions import EstimateWarning
 
@@ -78,10 +78,9 @@ class OptimalProportions:
     def sampling_strategy(self) -> dict[Any, int]:
         """`{label: count}`, as imbalanced-learn's under-samplers take it."""
         if absent := [label for label, count in zip(self.classes, self.counts, strict=True) if not count]:
-            warnings.warn(
+            warn(
                 f"the optimum takes no row of {absent}, so a model trained on it never gives that answer",
                 EstimateWarning,
-                stacklevel=2,
             )
         return dict(zip(self.classes, self.counts.tolist(), strict=True))
 

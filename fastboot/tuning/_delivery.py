@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import dataclasses
-import warnings
 
 import numpy as np
 
 from fastboot._checks import listing, plain
+from fastboot._faults import warn
 from fastboot._parallel import Execution
 from fastboot.engine import Model
 from fastboot.exceptions import EstimateWarning
@@ -88,7 +88,7 @@ def deliver(
     )
     cautions = _cautions(whole, compared.dataset.n_rows, winner)
     for caution in cautions:
-        warnings.warn(caution, EstimateWarning, stacklevel=3)
+        warn(caution, EstimateWarning)
 
     assert winner.average.fitted
     fitted = dataclasses.replace(winner.average.fitted, rule=winner.rule)
