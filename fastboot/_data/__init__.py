@@ -11,7 +11,7 @@ from fastboot._data.classes import (
     whole_counts,
 )
 from fastboot._data.coding import Coding, ColumnCode
-from fastboot._data.columns import Columns
+from fastboot._data.columns import Columns, TableLike
 from fastboot._data.dataset import Dataset, Features, Rows
 from fastboot._data.limits import (
     MAX_CLASSES,
@@ -25,4 +25,4 @@ from fastboot._data.limits import (
 )
 from fastboot._data.memory import require_memory
 from fastboot._data.targets import CLASSIFICATION, REGRESSION, TASKS, Task, infer_task, read_targets
-from fastboot._data.vectors import as_array, as_vector, group_numbers, is_missing
+from fastboot._data.vectors import VectorLike, as_array, as_vector, group_numbers, is_missing

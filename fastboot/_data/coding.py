@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import listing
-from fastboot._data.columns import Categories, Columns
+from fastboot._data.columns import Categories, Columns, TableLike
 from fastboot._data.limits import MAX_INPUTS, MAX_LEVELS, MAX_VALUE
 from fastboot._data.memory import require_memory
 from fastboot._faults import warn
@@ -103,7 +103,7 @@ class Coding:
     missing: tuple[str, ...] = ()
 
     @classmethod
-    def learn(cls, X: Any) -> Coding:
+    def learn(cls, X: TableLike) -> Coding:
         columns = Columns(X)
         if _is_plain_matrix(columns):
             return cls(tuple(ColumnCode(name, None, False) for name in columns.names), by_name=False)
@@ -122,7 +122,7 @@ class Coding:
     def n_inputs(self) -> int:
         return sum(code.n_inputs for code in self.columns)
 
-    def encode(self, X: Any) -> NDArray[np.float64]:
+    def encode(self, X: TableLike) -> NDArray[np.float64]:
         """Return (n_rows, n_inputs) float64 in C order, with NaN for missing."""
         columns = Columns(X)
         positions = self._positions(columns)
@@ -149,7 +149,7 @@ class Coding:
             start = stop
         return inputs
 
-    def arrange(self, X: Any) -> Any:
+    def arrange(self, X: TableLike) -> Any:
         """Return X uncoded, with the columns of training in their order."""
         columns = Columns(X)
         positions = self._positions(columns)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fastboot._checks import listing, plain
 from fastboot._data.limits import MAX_COLUMNS, MAX_ROWS
@@ -15,6 +15,16 @@ from fastboot._data.vectors import as_array, check_values, is_missing, is_number
 
 # How the names of pandas' and polars' types for text begin.
 _TEXT_TYPES = ("str", "large_string", "categorical", "enum")
+
+
+class Frame(Protocol):
+    """A table with named columns, as pandas, polars and pyarrow have."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+TableLike = Frame | ArrayLike
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from fastboot import _kernels
 from fastboot._data.classes import Costs
 from fastboot._data.coding import Coding
+from fastboot._data.columns import TableLike
 from fastboot._data.targets import Task, read_targets
-from fastboot._data.vectors import group_numbers, row_weights
+from fastboot._data.vectors import VectorLike, group_numbers, row_weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +56,7 @@ class Features:
         return Features(self.inputs[rows], source)
 
     @classmethod
-    def read(cls, X: Any, coding: Coding) -> Features:
+    def read(cls, X: TableLike, coding: Coding) -> Features:
         return cls(coding.encode(X), coding.arrange(X))
 
 
@@ -81,14 +82,14 @@ class Dataset:
     @classmethod
     def read(
         cls,
-        X: Any,
-        y: Any,
+        X: TableLike,
+        y: VectorLike,
         *,
         task: str = "auto",
-        groups: Any = None,
+        groups: VectorLike | None = None,
         costs: Costs = None,
         positive: Any = None,
-        sample_weight: Any = None,
+        sample_weight: VectorLike | None = None,
     ) -> Dataset:
         coding = Coding.learn(X)
         features = Features.read(X, coding)

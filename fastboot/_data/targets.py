@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from fastboot._checks import choice, listing, plain
 from fastboot._data.classes import Costs, class_number, cost_matrix
 from fastboot._data.limits import MAX_CLASSES
-from fastboot._data.vectors import as_vector
+from fastboot._data.vectors import VectorLike, as_vector
 
 CLASSIFICATION, REGRESSION = "classification", "regression"
 TASKS = ("auto", CLASSIFICATION, REGRESSION)
@@ -55,7 +55,7 @@ class Task:
                 f"{what} needs classes, but the task is regression; if y holds classes, give task='classification'"
             )
 
-    def encode(self, y: Any, n_rows: int) -> NDArray[Any]:
+    def encode(self, y: VectorLike, n_rows: int) -> NDArray[Any]:
         """Return (n_rows,) int32 class numbers, or float64 values, for new labels."""
         values = as_vector("y", y, n_rows)
         if not self.n_classes:
@@ -71,7 +71,7 @@ def _quantities(values: NDArray[Any]) -> NDArray[np.float64]:
 
 
 def read_targets(
-    y: Any, n_rows: int | None = None, *, task: str = "auto", costs: Costs = None, positive: Any = None
+    y: VectorLike, n_rows: int | None = None, *, task: str = "auto", costs: Costs = None, positive: Any = None
 ) -> tuple[Task, NDArray[Any]]:
     """Settle the task on all rows, and return it with int32 class numbers or float64 values."""
     values = as_vector("y", y, n_rows)

@@ -4,10 +4,13 @@ import numbers
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fastboot._checks import listing, plain
 from fastboot._data.limits import MAX_ROWS, MAX_VALUE
+
+# One value for each row, such as y: an array, a list or a series.
+VectorLike = ArrayLike
 
 
 def is_missing(value: Any) -> bool:

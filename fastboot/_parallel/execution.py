@@ -24,7 +24,7 @@ from fastboot._parallel.progress import progress_display
 from fastboot._parallel.remote import Remote, declared_workers
 from fastboot._parallel.signals import sigterm_deferred
 from fastboot._parallel.threads import on_threads, thread_count, thread_pool
-from fastboot._storage import Checkpoint, CheckpointSpec, ShardFinished, Store, describe
+from fastboot._storage import Checkpoint, CheckpointLike, ShardFinished, Store, describe
 from fastboot.exceptions import FastbootWarning
 
 T = TypeVar("T")
@@ -48,7 +48,7 @@ class Execution:
     n_threads: int | None = None
     executor: Executor | None = None
     progress: bool = False
-    checkpoint: CheckpointSpec = None
+    checkpoint: CheckpointLike = None
     searching: bool = field(default=False, kw_only=True)
     instruction_sets: set[str] = field(default_factory=set, kw_only=True, compare=False)
 
@@ -162,5 +162,5 @@ class Execution:
             )
 
 
-def _as_checkpoint(given: CheckpointSpec) -> Checkpoint | None:
+def _as_checkpoint(given: CheckpointLike) -> Checkpoint | None:
     return given if isinstance(given, Checkpoint | None) else Checkpoint(given)

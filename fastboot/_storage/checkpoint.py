@@ -45,7 +45,7 @@ class Checkpoint:
         object.__setattr__(self, "shard", (index, count))
 
 
-CheckpointSpec = Checkpoint | str | os.PathLike[str] | None
+CheckpointLike = Checkpoint | str | os.PathLike[str] | None
 
 
 class ShardFinished(Exception):

@@ -11,10 +11,10 @@ import numpy as np
 
 from fastboot import _kernels
 from fastboot._checks import Seed, plain, seed_from
-from fastboot._data import Costs, Dataset
+from fastboot._data import Costs, Dataset, TableLike, VectorLike
 from fastboot._faults import warn
 from fastboot._parallel import Execution
-from fastboot._storage import CheckpointSpec
+from fastboot._storage import CheckpointLike
 from fastboot.assessment._comparison import Comparison
 from fastboot.assessment._estimates import cautions, estimate
 from fastboot.assessment._methods import tally
@@ -28,31 +28,40 @@ from fastboot.assessment._setup import (
     read_population,
     threshold_measure,
 )
-from fastboot.engine import Fitted, Learner, NetworkRecipe, Recipe, make_recipe, train, training_job
+from fastboot.engine import (
+    Fitted,
+    Learner,
+    LearnerLike,
+    NetworkRecipe,
+    Recipe,
+    make_recipe,
+    train,
+    training_job,
+)
 from fastboot.exceptions import EstimateWarning
-from fastboot.measures import MeasureSpec
-from fastboot.resampling import AllRows, Plan, unit_count
+from fastboot.measures import MeasureLike
+from fastboot.resampling import AllRows, Plan, ResamplingLike, Splitter, unit_count
 
-Measures = MeasureSpec | Sequence[MeasureSpec] | None
+Measures = MeasureLike | Sequence[MeasureLike] | None
 
 
 def assess(
-    X: Any,
-    y: Any,
-    learner: Any = None,
+    X: TableLike,
+    y: VectorLike,
+    learner: LearnerLike = None,
     measures: Measures = None,
     *,
-    resampling: Any = None,
+    resampling: ResamplingLike | Sequence[Splitter] | None = None,
     task: str = "auto",
-    groups: Any = None,
+    groups: VectorLike | None = None,
     costs: Costs = None,
     positive: Any = None,
-    population: tuple[Any, Any] | None = None,
+    population: tuple[TableLike, VectorLike] | None = None,
     rng: Seed = 0,
     n_threads: int | None = None,
     executor: Executor | None = None,
     progress: bool = False,
-    checkpoint: CheckpointSpec = None,
+    checkpoint: CheckpointLike = None,
 ) -> Assessment:
     """Estimate how the learner, fitted to all these rows, will do on new rows.
 
@@ -77,22 +86,22 @@ def assess(
 
 
 def compare(
-    X: Any,
-    y: Any,
-    learners: Mapping[str, Any],
+    X: TableLike,
+    y: VectorLike,
+    learners: Mapping[str, LearnerLike],
     measures: Measures = None,
     *,
-    resampling: Any = None,
+    resampling: ResamplingLike | Sequence[Splitter] | None = None,
     task: str = "auto",
-    groups: Any = None,
+    groups: VectorLike | None = None,
     costs: Costs = None,
     positive: Any = None,
-    population: tuple[Any, Any] | None = None,
+    population: tuple[TableLike, VectorLike] | None = None,
     rng: Seed = 0,
     n_threads: int | None = None,
     executor: Executor | None = None,
     progress: bool = False,
-    checkpoint: CheckpointSpec = None,
+    checkpoint: CheckpointLike = None,
 ) -> Comparison:
     """Assess `{name: learner}` on the same resamples, so that their differences are paired.
 
@@ -116,7 +125,7 @@ def compare(
 
 def _assess_all(
     dataset: Dataset,
-    learners: Sequence[Any],
+    learners: Sequence[LearnerLike],
     specs: Measures,
     resampling: Any,
     population: Any,
@@ -136,7 +145,7 @@ def _assess_all(
     ]
 
 
-def _recipe(learner: Any, setup: Setup) -> Recipe:
+def _recipe(learner: LearnerLike, setup: Setup) -> Recipe:
     task = setup.dataset.task
     recipe = make_recipe(learner, setup.dataset, threshold_measure(setup.measures, task))
     for measure in setup.measures:
@@ -146,7 +155,7 @@ def _recipe(learner: Any, setup: Setup) -> Recipe:
     return recipe
 
 
-def _described(learner: Any) -> str:
+def _described(learner: LearnerLike) -> str:
     """The learner's network, and those of its other settings that are not the default."""
     if not isinstance(learner, Learner | None):
         return " ".join(repr(learner).split())

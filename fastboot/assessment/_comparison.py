@@ -11,7 +11,7 @@ from fastboot._checks import listing
 from fastboot._text import Interval, fine_number, fine_span, text_table
 from fastboot.assessment._intervals import Uncertainty, uncertainty
 from fastboot.assessment._results import Assessment, public_fields
-from fastboot.measures import MeasureSpec
+from fastboot.measures import MeasureLike
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,7 +58,7 @@ class Comparison(Mapping[str, Assessment]):
     def __len__(self) -> int:
         return len(self.learners)
 
-    def difference(self, first: str, second: str, measure: MeasureSpec | None = None) -> Difference:
+    def difference(self, first: str, second: str, measure: MeasureLike | None = None) -> Difference:
         """Return `first` minus `second` in `measure`, which is by default the first one assessed."""
         measure = next(iter(self[first])) if measure is None else measure
         one, other = self[first][measure], self[second][measure]

@@ -13,7 +13,7 @@ from fastboot._text import Interval, fine_number, fine_span, text_table
 from fastboot.assessment._figures import Figure
 from fastboot.assessment._intervals import Noise
 from fastboot.assessment._stability import Decomposition, Instability
-from fastboot.measures import MeasureSpec, get_measure
+from fastboot.measures import MeasureLike, get_measure
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -99,7 +99,7 @@ class Assessment(Mapping[str, Estimate]):
     warnings: tuple[str, ...]
     _texts: dict[str, str] = field(default_factory=dict)
 
-    def __getitem__(self, measure: MeasureSpec) -> Estimate:
+    def __getitem__(self, measure: MeasureLike) -> Estimate:
         name = self._texts.get(measure, measure) if isinstance(measure, str) else None
         try:
             return self.measures[name if name in self.measures else get_measure(measure).name]

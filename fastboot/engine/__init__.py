@@ -4,7 +4,7 @@ from fastboot.engine._decisions import Rule
 from fastboot.engine._fit import fit, fit_networks
 from fastboot.engine._fits import Fits
 from fastboot.engine._fitted import Fitted, FittedView, Networks
-from fastboot.engine._learner import DECISIONS, Learner
+from fastboot.engine._learner import DECISIONS, Learner, LearnerLike
 from fastboot.engine._mix import Mix, fill_budget, prior_offsets
 from fastboot.engine._model import Model, load
 from fastboot.engine._recipe import NetworkRecipe, Recipe, make_recipe

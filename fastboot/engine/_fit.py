@@ -4,27 +4,27 @@ from concurrent.futures import Executor
 from typing import Any
 
 from fastboot._checks import Seed, seed_from
-from fastboot._data import Costs, Dataset
+from fastboot._data import Costs, Dataset, TableLike, VectorLike
 from fastboot._parallel import Execution
-from fastboot._storage import CheckpointSpec
+from fastboot._storage import CheckpointLike
 from fastboot.engine._fits import Fits
-from fastboot.engine._learner import Learner
+from fastboot.engine._learner import LearnerLike
 from fastboot.engine._model import Model
 from fastboot.engine._recipe import make_recipe
 from fastboot.engine._training import train, training_job
-from fastboot.resampling import AllRows, Bootstrap, Scheme, make_plan
+from fastboot.resampling import AllRows, Bootstrap, ResamplingLike, make_plan
 
 
 def fit(
-    X: Any,
-    y: Any,
-    learner: Learner | None = None,
+    X: TableLike,
+    y: VectorLike,
+    learner: LearnerLike = None,
     *,
     task: str = "auto",
-    groups: Any = None,
+    groups: VectorLike | None = None,
     costs: Costs = None,
     positive: Any = None,
-    sample_weight: Any = None,
+    sample_weight: VectorLike | None = None,
     rng: Seed = 0,
     n_threads: int | None = None,
 ) -> Model:
@@ -54,21 +54,21 @@ def fit(
 
 
 def fit_networks(
-    X: Any,
-    y: Any,
-    learner: Learner | None = None,
+    X: TableLike,
+    y: VectorLike,
+    learner: LearnerLike = None,
     *,
-    resampling: Scheme | None = None,
+    resampling: ResamplingLike | None = None,
     task: str = "auto",
-    groups: Any = None,
+    groups: VectorLike | None = None,
     costs: Costs = None,
     positive: Any = None,
-    sample_weight: Any = None,
+    sample_weight: VectorLike | None = None,
     rng: Seed = 0,
     n_threads: int | None = None,
     executor: Executor | None = None,
     progress: bool = False,
-    checkpoint: CheckpointSpec = None,
+    checkpoint: CheckpointLike = None,
 ) -> Fits:
     """Train one network on each resample.
 

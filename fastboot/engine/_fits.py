@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fastboot import _kernels
 from fastboot._checks import choice
-from fastboot._data import Coding, Counts, Doubles, Features, require_memory
+from fastboot._data import Coding, Counts, Doubles, Features, TableLike, VectorLike, require_memory
 from fastboot._kernels import StopFlag
 from fastboot._parallel import Execution, batch_limit
 from fastboot.engine._fitted import Fitted
@@ -77,7 +77,7 @@ class Fits(Predictor):
         """
         return self._networks.loss
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: TableLike) -> NDArray[Any]:
         """Return (n_networks, n_rows) labels or values. A diverged network's are masked, or NaN."""
         if not self._fitted.task.n_classes:
             return self._answers(X, Fitted.scores)
@@ -85,12 +85,12 @@ class Fits(Predictor):
         labels = self.classes[decisions]
         return np.ma.masked_array(labels, decisions < 0) if (decisions < 0).any() else labels
 
-    def predict_proba(self, X: Any) -> Doubles:
+    def predict_proba(self, X: TableLike) -> Doubles:
         """Return (n_networks, n_rows, n_classes) probabilities, corrected for the mix."""
         self._require_probabilities()
         return self._answers(X, Fitted.scores)
 
-    def confusion(self, X: Any, y: Any, rows: str = "all") -> Doubles:
+    def confusion(self, X: TableLike, y: VectorLike, rows: str = "all") -> Doubles:
         """Return (n_networks, true class, decided class) counts of "all", the "drawn" or the "held_out" rows.
 
         A row drawn twice counts twice. The last two need the rows that the networks were fitted to.
@@ -98,7 +98,7 @@ class Fits(Predictor):
         """
         return self._tables(X, y, rows, lambda tables: tables)
 
-    def errors(self, X: Any, y: Any, rows: str = "all") -> Doubles:
+    def errors(self, X: TableLike, y: VectorLike, rows: str = "all") -> Doubles:
         """Return each network's (n_networks,) share of wrong decisions on `rows`, as in `confusion`.
 
         It is NaN for a network that diverged or has no such rows.
@@ -111,7 +111,9 @@ class Fits(Predictor):
 
         return self._tables(X, y, rows, error_rates)
 
-    def _tables(self, X: Any, y: Any, rows: str, summarise: Callable[[Doubles], Doubles]) -> Doubles:
+    def _tables(
+        self, X: TableLike, y: VectorLike, rows: str, summarise: Callable[[Doubles], Doubles]
+    ) -> Doubles:
         task = self._fitted.task
         task.require_classes("counting errors")
         features = Features.read(X, self._coding)
@@ -130,7 +132,7 @@ class Fits(Predictor):
 
         return self._execution.gather(work, len(self), batch_limit(len(features) + task.n_classes**2))
 
-    def _answers(self, X: Any, answer: Callable[[Fitted, NDArray[Any]], NDArray[Any]]) -> NDArray[Any]:
+    def _answers(self, X: TableLike, answer: Callable[[Fitted, NDArray[Any]], NDArray[Any]]) -> NDArray[Any]:
         features = Features.read(X, self._coding)
         cells = len(features) * max(self._fitted.task.n_classes, 1)
         require_memory(

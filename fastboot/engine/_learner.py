@@ -2,12 +2,13 @@ from __future__ import annotations
 
 import numbers
 from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 from fastboot._checks import choice, real_number, whole_number
 from fastboot._data import Proportions
 from fastboot.measures import Measure
 from fastboot.network import Network
-from fastboot.objectives import ObjectiveSpec, read_objective
+from fastboot.objectives import ObjectiveLike, read_objective
 from fastboot.trainers import Trainer
 
 DECISIONS = ("auto", "min_risk", "tuned", "uncorrected")
@@ -33,7 +34,7 @@ class Learner:
 
     network: Network = field(default_factory=Network)
     trainer: Trainer | None = None
-    objective: ObjectiveSpec = "auto"
+    objective: ObjectiveLike = "auto"
     proportions: Proportions | None = None
     decision: str | float | Measure = "auto"
     size: int | None = field(default=None, kw_only=True)
@@ -52,3 +53,13 @@ class Learner:
             choice("decision", self.decision, DECISIONS)
         if self.size is not None:
             whole_number("size", self.size, 2)
+
+
+class Estimator(Protocol):
+    """A scikit-learn estimator or pipeline."""
+
+    def fit(self, X: Any, y: Any, /) -> Any: ...
+    def predict(self, X: Any, /) -> Any: ...
+
+
+LearnerLike = Learner | Estimator | None

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import whole_number
-from fastboot._data import Coding, Doubles, Features
+from fastboot._data import Coding, Doubles, Features, TableLike
 from fastboot._files import PathLike
 from fastboot._kernels import StopFlag, stop_flag
 from fastboot._parallel import Execution
@@ -49,16 +49,16 @@ class Model(Predictor):
             return None
         return float(probabilities(-self._shift)[self._fitted.task.positive])
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: TableLike) -> NDArray[Any]:
         """Return (n_rows,) labels or values."""
         return self._answers(self._scores(X))
 
-    def predict_proba(self, X: Any) -> Doubles:
+    def predict_proba(self, X: TableLike) -> Doubles:
         """Return (n_rows, n_classes) probabilities, corrected for the mix, in the order of `classes`."""
         self._require_probabilities()
         return self._scores(X)
 
-    def decision_function(self, X: Any) -> Doubles:
+    def decision_function(self, X: TableLike) -> Doubles:
         """Return the margins by which `predict` decides.
 
         With two classes they are (n_rows,), and above 0 where the later class is decided. With more they
@@ -95,7 +95,7 @@ class Model(Predictor):
         margins = self._margins(scores)
         return self.classes[(margins > 0).astype(int) if margins.ndim == 1 else margins.argmax(axis=1)]
 
-    def _scores(self, X: Any) -> Doubles:
+    def _scores(self, X: TableLike) -> Doubles:
         features = Features.read(X, self._coding)
 
         def average(start: int, stop: int, flag: StopFlag) -> Doubles:

@@ -14,7 +14,7 @@ from fastboot._data import Counts, Dataset, Doubles, Task
 from fastboot.engine._decisions import Rule
 from fastboot.engine._estimators import Estimators, check_estimator_suits, fit_estimator
 from fastboot.engine._fitted import Fitted, Networks
-from fastboot.engine._learner import Learner
+from fastboot.engine._learner import Learner, LearnerLike
 from fastboot.engine._mix import Mix
 from fastboot.measures import Measure
 from fastboot.network import Layout, Network
@@ -145,7 +145,7 @@ class EstimatorRecipe(Recipe):
         )
 
 
-def make_recipe(learner: Any, dataset: Dataset, measure: Measure | None = None) -> Recipe:
+def make_recipe(learner: LearnerLike, dataset: Dataset, measure: Measure | None = None) -> Recipe:
     """Settle a `Learner`, an estimator or None. `measure` is the one that the result will be judged by."""
     task = dataset.task
     if is_estimator(learner):

@@ -9,7 +9,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from fastboot._data import Columns, as_array, as_vector
+from fastboot._data import Columns, TableLike, VectorLike, as_array, as_vector
 from fastboot.engine import Model
 
 
@@ -24,13 +24,13 @@ class ModelEstimator(BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
 
-    def _table(self, X: Any, *, reset: bool) -> Any:
+    def _table(self, X: TableLike, *, reset: bool) -> Any:
         """Record or check the columns. A frame stays a frame, since its types say how to code it."""
         if not hasattr(X, "columns") and not hasattr(X, "toarray"):
             X = check_array(as_array("X", X), dtype=None, ensure_all_finite=False, estimator=self)
         return validate_data(self, Columns(X).source, reset=reset, skip_check_array=True)
 
-    def _begin_fit(self, X: Any, y: Any) -> tuple[Any, NDArray[Any]]:
+    def _begin_fit(self, X: TableLike, y: VectorLike) -> tuple[Any, NDArray[Any]]:
         # If this fit fails, the earlier model must not be left to answer for the new columns.
         if hasattr(self, "model_"):
             del self.model_
@@ -41,11 +41,11 @@ class ModelEstimator(BaseEstimator):
             y = column_or_1d(y, warn=True)
         return X, as_vector("y", y)
 
-    def _new_rows(self, X: Any) -> Any:
+    def _new_rows(self, X: TableLike) -> Any:
         check_is_fitted(self)
         return self._table(X, reset=False)
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: TableLike) -> NDArray[Any]:
         """Return (n_rows,) values, or labels by the decision rule."""
         X = self._new_rows(X)
         return self.model_.predict(X)
@@ -66,18 +66,18 @@ class ModelClassifier(ClassifierMixin, ModelEstimator):
     def _will_have_probabilities(self) -> bool:
         return True
 
-    def _begin_fit(self, X: Any, y: Any) -> tuple[Any, NDArray[Any]]:
+    def _begin_fit(self, X: TableLike, y: VectorLike) -> tuple[Any, NDArray[Any]]:
         X, y = super()._begin_fit(X, y)
         check_classification_targets(y)
         return X, y
 
     @available_if(_has_probabilities)
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+    def predict_proba(self, X: TableLike) -> NDArray[np.float64]:
         """Return (n_rows, n_classes) probabilities, corrected for the mix, in the order of `classes_`."""
         X = self._new_rows(X)
         return self.model_.predict_proba(X)
 
-    def decision_function(self, X: Any) -> NDArray[np.float64]:
+    def decision_function(self, X: TableLike) -> NDArray[np.float64]:
         """Return the margins by which `predict` decides: (n_rows,) for two classes, else (n_rows, n_classes)."""
         X = self._new_rows(X)
         return self.model_.decision_function(X)

@@ -6,12 +6,12 @@ from typing import Any, Self
 from sklearn.base import RegressorMixin
 
 from fastboot._checks import Seed
-from fastboot._data import CLASSIFICATION, REGRESSION, Costs, Proportions, read_targets
+from fastboot._data import CLASSIFICATION, REGRESSION, Costs, Proportions, TableLike, VectorLike, read_targets
 from fastboot.engine import Learner, fit
 from fastboot.estimators._base import ModelClassifier, ModelEstimator
 from fastboot.measures import Measure
 from fastboot.network import Network
-from fastboot.objectives import ObjectiveSpec, get_objective
+from fastboot.objectives import ObjectiveLike, get_objective
 from fastboot.trainers import Trainer, default_trainer
 
 
@@ -22,7 +22,7 @@ class _NetworkEstimator(ModelEstimator):
         *,
         activation: str = "tanh",
         decay: float = 1.0,
-        objective: ObjectiveSpec = "auto",
+        objective: ObjectiveLike = "auto",
         trainer: Trainer | None = None,
         max_iter: int | None = None,
         random_state: Seed = 0,
@@ -37,7 +37,7 @@ class _NetworkEstimator(ModelEstimator):
         self.random_state = random_state
         self.n_threads = n_threads
 
-    def _fit(self, X: Any, y: Any, task: str, recipe: dict[str, Any], **options: Any) -> Self:
+    def _fit(self, X: TableLike, y: VectorLike, task: str, recipe: dict[str, Any], **options: Any) -> Self:
         X, y = self._begin_fit(X, y)
         learner = Learner(
             Network(self.hidden, self.activation, self.decay), self.trainer, self.objective, **recipe
@@ -67,7 +67,7 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
     After `fit`, `model_` is the `Model`, which can be saved, and `n_iter_` counts the iterations.
     """
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: TableLike, y: VectorLike, sample_weight: VectorLike | None = None) -> Self:
         """Train on X (n_rows, n_columns) and y (n_rows,). A weight of 2 counts as two copies of the row."""
         return self._fit(X, y, REGRESSION, {}, sample_weight=sample_weight)
 
@@ -90,7 +90,7 @@ class NetworkClassifier(ModelClassifier, _NetworkEstimator):
         *,
         activation: str = "tanh",
         decay: float = 1.0,
-        objective: ObjectiveSpec = "auto",
+        objective: ObjectiveLike = "auto",
         trainer: Trainer | None = None,
         max_iter: int | None = None,
         proportions: Proportions | None = None,
@@ -122,7 +122,7 @@ class NetworkClassifier(ModelClassifier, _NetworkEstimator):
             # Only `fit` may complain of a parameter.
             return False
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: TableLike, y: VectorLike, sample_weight: VectorLike | None = None) -> Self:
         """Train on X (n_rows, n_columns) and y (n_rows,). A weight of 2 counts as two copies of the row."""
         recipe = {"proportions": self.proportions, "decision": self.decision}
         return self._fit(

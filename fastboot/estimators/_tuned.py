@@ -3,10 +3,10 @@
 from typing import Any, Self
 
 from fastboot._checks import Seed
-from fastboot._data import CLASSIFICATION, Costs, Proportions
+from fastboot._data import CLASSIFICATION, Costs, Proportions, TableLike, VectorLike
 from fastboot.estimators._base import ModelClassifier
-from fastboot.measures import Measure, MeasureSpec
-from fastboot.resampling import Scheme
+from fastboot.measures import Measure, MeasureLike
+from fastboot.resampling import ResamplingLike
 from fastboot.tuning import tune
 
 
@@ -22,7 +22,7 @@ class TunedClassifier(ModelClassifier):
 
     def __init__(
         self,
-        measure: MeasureSpec | None = None,
+        measure: MeasureLike | None = None,
         *,
         hidden: int | tuple[int, ...] | None = None,
         decay: float | None = None,
@@ -32,7 +32,7 @@ class TunedClassifier(ModelClassifier):
         positive: Any = None,
         prevalence: Proportions | None = None,
         size: int | None = None,
-        resampling: Scheme | None = None,
+        resampling: ResamplingLike | None = None,
         random_state: Seed = 0,
         n_threads: int | None = None,
     ) -> None:
@@ -49,7 +49,7 @@ class TunedClassifier(ModelClassifier):
         self.random_state = random_state
         self.n_threads = n_threads
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: TableLike, y: VectorLike, groups: VectorLike | None = None) -> Self:
         """Tune on X (n_rows, n_columns) and y (n_rows,). No resample divides one of the (n_rows,) `groups`."""
         X, y = self._begin_fit(X, y)
         settings = self.get_params(deep=False)

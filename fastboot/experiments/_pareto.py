@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 
 from fastboot import _kernels
 from fastboot._checks import Seed, real_number, seed_from, whole_number
-from fastboot._data import Coding, Costs, Counts, Dataset, Doubles
+from fastboot._data import Coding, Costs, Counts, Dataset, Doubles, TableLike, VectorLike
 from fastboot._faults import warn
 from fastboot._parallel import Execution, batch_limit
 from fastboot._text import text_table
 from fastboot.engine import Learner, Model, NetworkRecipe, Networks, make_recipe
 from fastboot.exceptions import EstimateWarning
-from fastboot.measures import Measure, MeasureSpec, get_measure
+from fastboot.measures import Measure, MeasureLike, get_measure
 from fastboot.network import Network
 from fastboot.resampling import HoldOut, make_plan
 from fastboot.trainers import Judge, Weights, Workspace, breed, counts_weights, pareto_set, search_front
@@ -93,19 +93,19 @@ def _listed(values: Doubles) -> list[list[float | None]]:
 
 
 def pareto_front(
-    X: Any,
-    y: Any,
-    measures: Sequence[MeasureSpec] = ("sensitivity", "specificity"),
+    X: TableLike,
+    y: VectorLike,
+    measures: Sequence[MeasureLike] = ("sensitivity", "specificity"),
     *,
     network: Network | None = None,
     held_out: float = 0.3,
     population_size: int = 100,
     max_iter: int = 100,
     task: str = "auto",
-    groups: Any = None,
+    groups: VectorLike | None = None,
     costs: Costs = None,
     positive: Any = None,
-    sample_weight: Any = None,
+    sample_weight: VectorLike | None = None,
     rng: Seed = 0,
 ) -> ParetoFront:
     """Search for the networks that trade `measures` against each other best, by NSGA-II.
@@ -168,7 +168,7 @@ def pareto_front(
     )
 
 
-def _read_measures(measures: Sequence[MeasureSpec], task: str) -> list[Measure]:
+def _read_measures(measures: Sequence[MeasureLike], task: str) -> list[Measure]:
     if isinstance(measures, str) or not isinstance(measures, Sequence):
         raise TypeError(f"measures must be a list, such as ['sensitivity', 'specificity'], got {measures!r}")
     aims = [get_measure(spec) for spec in measures]

@@ -16,7 +16,7 @@ from fastboot._checks import Seed, seed_from, whole_number
 from fastboot._data import Arrays, Dataset, require_memory
 from fastboot._faults import warn
 from fastboot._parallel import Execution
-from fastboot._storage import CheckpointSpec
+from fastboot._storage import CheckpointLike
 from fastboot._text import text_table
 from fastboot.engine import Learner, Training, make_recipe, training_job
 from fastboot.exceptions import ConvergenceWarning
@@ -203,7 +203,7 @@ def symmetry(
     n_threads: int | None = None,
     executor: Executor | None = None,
     progress: bool = False,
-    checkpoint: CheckpointSpec = None,
+    checkpoint: CheckpointLike = None,
 ) -> SymmetryResult:
     """Train `n_resamples` networks at each mix of symmetric patterns, and count their errors on all patterns.
 

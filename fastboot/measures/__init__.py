@@ -21,7 +21,7 @@ from fastboot.measures._outputs import (
     probabilities,
     target_values,
 )
-from fastboot.measures._parse import MeasureSpec, get_measure, measure_names
+from fastboot.measures._parse import MeasureLike, get_measure, measure_names
 from fastboot.measures._predictions import Predictions
 from fastboot.measures._score import score
 from fastboot.measures._thresholds import best_shifts

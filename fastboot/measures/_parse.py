@@ -12,7 +12,7 @@ from fastboot.measures._functions import AcceptableRanges, Constrained, Limit, R
 from fastboot.measures._goals import Goals
 from fastboot.measures._measure import Measure
 
-MeasureSpec = Measure | str | Callable[..., float]
+MeasureLike = Measure | str | Callable[..., float]
 
 _ALIASES = {
     "error_rate": "error",
@@ -36,7 +36,7 @@ def measure_names() -> tuple[str, ...]:
     return _NAMES
 
 
-def get_measure(spec: MeasureSpec) -> Measure:
+def get_measure(spec: MeasureLike) -> Measure:
     """Return the measure that `spec` stands for: a `Measure`, a function `f(y_true, y_score)`, or text.
 
     Text is a name ("auc", "fbeta(2)"), a sum ("0.7*auc + 0.3*f1"), acceptable ranges

@@ -9,12 +9,12 @@ from fastboot._checks import listing, plain
 from fastboot._data import Classes, Costs, class_number, is_missing
 from fastboot.measures._arrays import checked_weights, numbers
 from fastboot.measures._measure import Measure
-from fastboot.measures._parse import MeasureSpec, get_measure
+from fastboot.measures._parse import MeasureLike, get_measure
 from fastboot.measures._predictions import Predictions
 
 
 def score(
-    measure: MeasureSpec,
+    measure: MeasureLike,
     y_true: ArrayLike,
     y_score: ArrayLike | None = None,
     *,

@@ -9,7 +9,7 @@ from fastboot._data import Doubles
 from fastboot._kernels import _ranking
 from fastboot.measures._arrays import some
 from fastboot.measures._measure import Measure
-from fastboot.measures._parse import MeasureSpec, get_measure
+from fastboot.measures._parse import MeasureLike, get_measure
 from fastboot.measures._predictions import LOG_ZERO, Predictions
 
 _CUTS_PER_BATCH = 2**15  # Small enough for a batch's tables to stay in the cache.
@@ -27,7 +27,7 @@ _ROUNDING = 1e-11
 Fixed = dict[Measure, Doubles]
 
 
-def best_shifts(measure: MeasureSpec, predictions: Predictions) -> Doubles:
+def best_shifts(measure: MeasureLike, predictions: Predictions) -> Doubles:
     """Return the finite (B, n_outputs) shifts that maximise the merit; `with_shifts` applies them.
 
     With two classes n_outputs is 1, and class 1 is decided when logit(score of class 1) + shift > 0. Every

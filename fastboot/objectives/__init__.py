@@ -10,7 +10,7 @@ from fastboot.objectives._losses import (
 )
 from fastboot.objectives._measured import SmoothMeasure, why_not_smooth
 from fastboot.objectives._objective import Objective
-from fastboot.objectives._resolve import ObjectiveSpec, get_objective, read_objective
+from fastboot.objectives._resolve import ObjectiveLike, get_objective, read_objective
 
 __all__ = [
     "CostSensitiveError",

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fastboot import _kernels
 from fastboot._checks import real_number
 from fastboot._data import Task
-from fastboot.measures import Measure, MeasureSpec, get_measure
+from fastboot.measures import Measure, MeasureLike, get_measure
 from fastboot.objectives._forms import NoSmoothForm, smooth_form
 from fastboot.objectives._losses import usual_loss
 from fastboot.objectives._objective import Objective
@@ -75,7 +75,7 @@ class SmoothMeasure(ExactMeasure):
 
     temperatures: tuple[float, ...]
 
-    def __init__(self, measure: MeasureSpec, temperatures: Iterable[float] = (0.5, 0.25)) -> None:
+    def __init__(self, measure: MeasureLike, temperatures: Iterable[float] = (0.5, 0.25)) -> None:
         if not isinstance(temperatures, Iterable):
             raise TypeError(f"temperatures must be a list of numbers, got {temperatures!r}")
         checked = tuple(

@@ -1,15 +1,15 @@
 """From what a learner names to an objective."""
 
 from fastboot._data import Task
-from fastboot.measures import Measure, MeasureSpec, get_measure
+from fastboot.measures import Measure, MeasureLike, get_measure
 from fastboot.objectives._losses import CrossEntropy, SquaredError, usual_loss
 from fastboot.objectives._measured import ExactMeasure, SmoothMeasure, why_not_smooth
 from fastboot.objectives._objective import Objective
 
-ObjectiveSpec = MeasureSpec | Objective
+ObjectiveLike = MeasureLike | Objective
 
 
-def read_objective(spec: ObjectiveSpec) -> Objective | Measure | None:
+def read_objective(spec: ObjectiveLike) -> Objective | Measure | None:
     """As much as can be settled without the task; None stands for "auto"."""
     if isinstance(spec, Objective):
         return spec
@@ -28,7 +28,7 @@ def read_objective(spec: ObjectiveSpec) -> Objective | Measure | None:
         raise ValueError(f"objective {spec!r} is not 'auto' or a measure: {error}") from None
 
 
-def get_objective(spec: ObjectiveSpec, task: Task) -> Objective:
+def get_objective(spec: ObjectiveLike, task: Task) -> Objective:
     named = read_objective(spec) or usual_loss(task)
     objective = named if isinstance(named, Objective) else _for_measure(named, task)
     objective._check(task)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from fastboot.assessment import Assessment, Comparison
-from fastboot.measures import MeasureSpec
+from fastboot.measures import MeasureLike
 from fastboot.plots._axes import BLUE, GREY, ORANGE, axes
 from fastboot.plots._text import text
 
@@ -17,7 +17,7 @@ _MOST_VECTOR_POINTS = 2000
 
 
 def estimate_methods(
-    result: Assessment, ax: Axes | None = None, *, measure: MeasureSpec | None = None
+    result: Assessment, ax: Axes | None = None, *, measure: MeasureLike | None = None
 ) -> Axes:
     """Draw every estimate of one measure (by default the first), with the interval and the chance level."""
     found = result[next(iter(result)) if measure is None else measure]
@@ -34,7 +34,7 @@ def estimate_methods(
 
 
 def learner_differences(
-    versus: Comparison, ax: Axes | None = None, *, measure: MeasureSpec | None = None
+    versus: Comparison, ax: Axes | None = None, *, measure: MeasureLike | None = None
 ) -> Axes:
     """Draw the paired difference of each two learners in one measure (by default the first)."""
     first = next(iter(versus.values()))

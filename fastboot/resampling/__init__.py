@@ -14,7 +14,7 @@ from fastboot.resampling._partitions import (
     unit_numbers,
 )
 from fastboot.resampling._proportions import ClassProportions
-from fastboot.resampling._scheme import AllRows, Plan, Scheme, make_plan
+from fastboot.resampling._scheme import AllRows, Plan, ResamplingLike, Scheme, Splitter, make_plan
 
 __all__ = [
     "Bootstrap",

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastboot import _kernels
 from fastboot._checks import Seed, flag, real_number, whole_number
-from fastboot._data import Rows
+from fastboot._data import Rows, VectorLike
 from fastboot.resampling._draws import Draws, unit_strata
 from fastboot.resampling._scheme import Plan, Scheme
 
@@ -169,7 +169,7 @@ class HoldOut(Scheme):
         return int(self.n_repeats)
 
     def parts(
-        self, y: Any, groups: Any = None, rng: Seed = 0, *, task: str = "auto"
+        self, y: VectorLike, groups: VectorLike | None = None, rng: Seed = 0, *, task: str = "auto"
     ) -> list[tuple[NDArray[np.intp], ...]]:
         """Return the row numbers of the (estimation, validation, test) parts of each repeat."""
         plan = self._plan_for(y, groups, rng, task)

@@ -7,6 +7,7 @@ from fastboot._data import (
     MAX_ROWS,
     Proportions,
     Rows,
+    VectorLike,
     class_shares,
     read_targets,
     whole_counts,
@@ -38,7 +39,7 @@ class ClassProportions(Scheme):
         flag("replace", self.replace)
         whole_number("n_resamples", self.n_resamples, 1)
 
-    def class_counts(self, y: Any) -> dict[Any, int]:
+    def class_counts(self, y: VectorLike) -> dict[Any, int]:
         """Return the draws that each class gives: its share of `size`, rounded so that they add up."""
         rows = Rows(*read_targets(y, task=CLASSIFICATION))
         return dict(zip(rows.task.classes.tolist(), self._draws(rows), strict=True))

@@ -3,17 +3,37 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fastboot._checks import Seed, seed_from
-from fastboot._data import REGRESSION, Dataset, Rows, as_vector, group_numbers, read_targets, require_memory
+from fastboot._data import (
+    REGRESSION,
+    Dataset,
+    Rows,
+    TableLike,
+    VectorLike,
+    as_vector,
+    group_numbers,
+    read_targets,
+    require_memory,
+)
 
 Indices = NDArray[np.int32] | list[NDArray[np.int32]]
+
+
+class Splitter(Protocol):
+    """A scheme, or a scikit-learn splitter."""
+
+    def split(self, X: Any, y: Any, groups: Any, /) -> Iterable[tuple[ArrayLike, ArrayLike]]: ...
+
+
+# The row numbers of each resample may also be listed: those drawn, or those drawn and those held out.
+ResamplingLike = Splitter | Iterable[ArrayLike | tuple[ArrayLike, ArrayLike]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +84,7 @@ class Scheme(ABC):
     @abstractmethod
     def _plan(self, rows: Rows, seed: int) -> Plan: ...
 
-    def _plan_for(self, y: Any, groups: Any, rng: Seed, task: str = "auto") -> Plan:
+    def _plan_for(self, y: VectorLike, groups: VectorLike | None, rng: Seed, task: str = "auto") -> Plan:
         values = as_vector("y", y)
         if task == "auto" and (values == values[0]).all():
             # A constant y only says how many rows there are.
@@ -72,28 +92,34 @@ class Scheme(ABC):
         settled, targets = read_targets(values, task=task)
         return self._plan(Rows(settled, targets, group_numbers(groups, len(targets))), seed_from(rng))
 
-    def indices(self, y: Any, groups: Any = None, rng: Seed = 0, *, task: str = "auto") -> Indices:
+    def indices(
+        self, y: VectorLike, groups: VectorLike | None = None, rng: Seed = 0, *, task: str = "auto"
+    ) -> Indices:
         """Return the row numbers drawn for each resample: those that `fit_networks` trains on.
 
         They are (n_resamples, n_draws) int32, or a list of arrays where the resamples differ in length.
         """
         return self._plan_for(y, groups, rng, task).indices()
 
-    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
+    def split(
+        self, X: TableLike, y: VectorLike | None = None, groups: VectorLike | None = None
+    ) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
         """Yield the drawn and the held-out row numbers of each resample, with `rng=0`."""
         plan = self._plan_for(_targets_or_numbers(X, y), groups, 0)
         for b in range(plan.n_resamples):
             drawn = np.repeat(np.arange(plan.n_rows), plan.counts(b, b + 1)[0])
             yield drawn, np.flatnonzero(plan.held_out(b, b + 1)[0])
 
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+    def get_n_splits(
+        self, X: TableLike | None = None, y: VectorLike | None = None, groups: VectorLike | None = None
+    ) -> int:
         """Return the number of resamples."""
         if hasattr(self, "n_resamples"):
             return int(self.n_resamples)
         return self._plan_for(_targets_or_numbers(X, y), groups, 0).n_resamples
 
 
-def make_plan(resampling: Any, dataset: Dataset, seed: int) -> Plan:
+def make_plan(resampling: ResamplingLike, dataset: Dataset, seed: int) -> Plan:
     """Apply the `resampling` argument of a public function: a scheme, a splitter or listed row numbers."""
     if isinstance(resampling, Scheme):
         return resampling._plan(dataset.rows, seed)
@@ -102,7 +128,7 @@ def make_plan(resampling: Any, dataset: Dataset, seed: int) -> Plan:
     return listed_plan(resampling, dataset, seed)
 
 
-def _targets_or_numbers(X: Any, y: Any) -> Any:
+def _targets_or_numbers(X: Any, y: VectorLike | None) -> Any:
     if X is None and y is None:
         raise ValueError("X or y is needed to tell the number of rows")
     return np.arange(np.shape(X)[0]) + 0.5 if y is None else y

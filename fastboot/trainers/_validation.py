@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fastboot import _kernels
 from fastboot._checks import real_number
 from fastboot._data import Counts, Doubles, Rows, Task
-from fastboot.measures import Measure, MeasureSpec, get_measure
+from fastboot.measures import Measure, MeasureLike, get_measure
 from fastboot.network import Layout, Network
 from fastboot.objectives import Objective
 from fastboot.resampling import unit_strata
@@ -27,7 +27,7 @@ Scaling = tuple[Doubles, Doubles]
 class ValidatedTrainer(Trainer):
     """A trainer that runs another on most of the drawn rows, and judges its networks on the others."""
 
-    measure: MeasureSpec | None = None
+    measure: MeasureLike | None = None
     trainer: Trainer | None = None
     _: KW_ONLY
     validation: float = 0.25

@@ -9,7 +9,7 @@ import numpy as np
 
 from fastboot._checks import plain, whole_number
 from fastboot._data import Dataset, Doubles, class_shares
-from fastboot.engine import Learner, Mix, Rule, make_recipe
+from fastboot.engine import Learner, LearnerLike, Mix, Rule, make_recipe
 from fastboot.measures import get_measure
 from fastboot.network import Network
 from fastboot.tuning._question import Question
@@ -31,7 +31,7 @@ def _prevalence(dataset: Dataset, prevalence: Any) -> Doubles | None:
 
 def read_question(
     dataset: Dataset,
-    learner: Any,
+    learner: LearnerLike,
     *,
     measure: Any,
     proportions: Any,
@@ -65,7 +65,7 @@ def read_question(
     )
 
 
-def fixed_network(learner: Any, hidden: Any, decay: float | None) -> Network | None:
+def fixed_network(learner: LearnerLike, hidden: Any, decay: float | None) -> Network | None:
     """The network of a user's `Learner`, with any changes; None if there is none."""
     changes: dict[str, Any] = {
         name: value for name, value in (("hidden", hidden), ("decay", decay)) if value is not None
@@ -78,7 +78,7 @@ def fixed_network(learner: Any, hidden: Any, decay: float | None) -> Network | N
     return None
 
 
-def shapes_to_search(learner: Any, hidden: Any) -> list[Network]:
+def shapes_to_search(learner: LearnerLike, hidden: Any) -> list[Network]:
     """The linear model is always among them, as it is always compared."""
     sizes = () if learner is not None else SIZES if hidden is None else (hidden,)
     return list(dict.fromkeys([Network(()), *map(Network, sizes)]))

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from fastboot._data import Dataset, Doubles, Task
-from fastboot.engine import Learner, Mix, Recipe, make_recipe, prior_offsets
+from fastboot.engine import Learner, LearnerLike, Mix, Recipe, make_recipe, prior_offsets
 from fastboot.measures import Constrained, Measure
 from fastboot.network import Network
 from fastboot.trainers import LBFGS
@@ -30,7 +30,7 @@ class Question:
 
     dataset: Dataset
     measure: Measure
-    learner: Any
+    learner: LearnerLike
     prevalence: Doubles | None
     shares: Doubles | None
     size: int | None

@@ -5,12 +5,13 @@ from concurrent.futures import Executor
 from typing import Any
 
 from fastboot._checks import Seed, seed_from
-from fastboot._data import Costs, Dataset, Proportions
+from fastboot._data import Costs, Dataset, Proportions, TableLike, VectorLike
 from fastboot._parallel import Execution
-from fastboot._storage import CheckpointSpec
-from fastboot.measures import Measure, MeasureSpec
+from fastboot._storage import CheckpointLike
+from fastboot.engine import LearnerLike
+from fastboot.measures import Measure, MeasureLike
 from fastboot.network import Network
-from fastboot.resampling import Bootstrap, Scheme, make_plan
+from fastboot.resampling import Bootstrap, ResamplingLike, make_plan
 from fastboot.tuning._arguments import fixed_network, read_question, shapes_to_search
 from fastboot.tuning._average import require_both_classes_judged
 from fastboot.tuning._delivery import deliver
@@ -27,27 +28,27 @@ _SEARCH_RESAMPLES = 20
 
 
 def tune(
-    X: Any,
-    y: Any,
-    learner: Any = None,
+    X: TableLike,
+    y: VectorLike,
+    learner: LearnerLike = None,
     *,
-    measure: MeasureSpec | None = None,
+    measure: MeasureLike | None = None,
     hidden: int | tuple[int, ...] | None = None,
     decay: float | None = None,
     proportions: Proportions | str | None = None,
     decision: str | float | Measure = "auto",
     prevalence: Proportions | None = None,
     size: int | None = None,
-    resampling: Scheme | None = None,
+    resampling: ResamplingLike | None = None,
     task: str = "auto",
-    groups: Any = None,
+    groups: VectorLike | None = None,
     costs: Costs = None,
     positive: Any = None,
     rng: Seed = 0,
     n_threads: int | None = None,
     executor: Executor | None = None,
     progress: bool = False,
-    checkpoint: CheckpointSpec = None,
+    checkpoint: CheckpointLike = None,
 ) -> Tuned:
     """Choose size and decay, then the class mix, then the decision rule, and deliver an averaged model.
 
