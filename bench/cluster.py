@@ -25,7 +25,8 @@ from fastboot import _kernels
 from fastboot._parallel import remote as _remote
 from fastboot._parallel.dispatch import Cutter
 from fastboot._parallel.execution import Execution
-from fastboot._storage.batch_files import Batch, Span
+from fastboot._parallel.jobs import Span
+from fastboot._storage.batch_files import Batch
 from fastboot.cli._backends import dask_executor
 
 SYMMETRY = [sys.executable, "-m", "fastboot", "symmetry", "--draws", "64", "--json", "--quiet"]
@@ -76,8 +77,12 @@ class Nothing:
     label: str = "nothing"
     batch_limit: int = 1
 
-    def __call__(self, start, stop, flag):
-        return {"zeros": np.zeros((stop - start, 100))}
+    @property
+    def shape(self):
+        return self.n_resamples, 1
+
+    def __call__(self, span, flag):
+        return {(0, "zeros"): np.zeros((len(span.numbers), 100))}
 
 
 def one_resample(cutter, workers):
@@ -104,12 +109,12 @@ def as_rank():
 
 def projected_seconds(n_resamples, each, n_workers, overhead, assumed):
     """Replay the real cutting of a job. One process spends `overhead` on every task, and so can fall behind."""
-    cutter = Cutter([Span(0, 0, n_resamples)])
+    cutter = Cutter([Span(0, 0, n_resamples, (0,))])
     workers = SimpleNamespace(count=n_workers, overhead=assumed, limit=lambda _: n_resamples)
     free, running, now = [0.0] * n_workers, [], 0.0
     while cutter.left or running:
         while cutter.left and len(running) < 2 * n_workers:
-            size, now = cutter.cut(workers).size, now + overhead
+            size, now = len(cutter.cut(workers).numbers), now + overhead
             end = max(now, heapq.heappop(free)) + size * each
             heapq.heappush(free, end)
             heapq.heappush(running, (end, size))

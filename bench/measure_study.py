@@ -45,10 +45,10 @@ class Remembered(fb.trainers.Trainer):
     def _check(self, objective, task):
         self.trainer._check(objective, task)
 
-    def _train(self, workspace, network, objective, **_):
-        key = workspace.seed, workspace.number, hash(workspace.counts.tobytes()), network, objective
+    def _train(self, workspace, assignment):
+        key = workspace.backend.seed, workspace.number, hash(workspace.counts.tobytes()), assignment[:2]
         if key not in self.networks:
-            self.networks[key] = self.trainer._train(workspace, network, objective)
+            self.networks[key] = self.trainer._train(workspace, assignment)
         return self.networks[key]
 
 

@@ -5,12 +5,10 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import fastboot as fb
-from fastboot import _kernels
-from fastboot._data.dataset import Dataset
 from fastboot.measures import get_measure
 from fastboot.trainers._judge import Judge
 from fastboot.trainers._operators import random_population
-from fastboot.trainers._workspace import Workspace
+from tests.workspaces import loaded
 
 N_ROWS, N_MEMBERS = 1000, 100
 
@@ -21,9 +19,7 @@ def test_population_auc(versus, n_inputs, n_hidden):
     X = rng.normal(size=(N_ROWS, n_inputs))
     X = (X - X.mean(axis=0)) / X.std(axis=0)
     y = (X[:, 0] + rng.normal(size=N_ROWS) > 0.7).astype(int)
-    workspace = Workspace(Dataset.read(X, y), 0, _kernels.stop_flag())
-    workspace.load(0, np.ones(N_ROWS, dtype=np.int32), np.ones(2))
-    judge, auc = Judge(workspace, fb.Network((n_hidden,)), probabilistic=False), get_measure("auc")
+    judge, auc = Judge(loaded(X, y), fb.Network((n_hidden,)), probabilistic=False), get_measure("auc")
     population = random_population(rng, judge.layout, N_MEMBERS)
     # The peer too works in float32, and has its arrays ready.
     inputs = X.astype(np.float32)

@@ -12,9 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastboot import _kernels
 from fastboot._checks import choice, real_number, whole_number
-from fastboot._data import MAX_LAYERS, MAX_WEIGHTS, Coding
+from fastboot._data import MAX_LAYERS, MAX_WEIGHTS, Coding, Dataset
 
 __all__ = ["Network"]
 
@@ -65,15 +64,15 @@ class Network:
         object.__setattr__(self, "decay", real_number("decay", self.decay, at_least=0, at_most=1e12))
         object.__setattr__(self, "masks", _frozen_masks(self.masks, hidden))
 
-    def _connections(self, coding: Coding, n_outputs: int) -> NDArray[np.float32]:
+    def _connections(self, dataset: Dataset) -> NDArray[np.float32]:
         """(n_weights,): 0 for each connection that `masks` leave out, and 1 for the rest and for biases."""
-        layout = Layout.of(self, coding.n_inputs, n_outputs)
+        layout = Layout.of(self, dataset)
         connections = np.ones(layout.n_weights, dtype=np.float32)
         for depth, (mask, (present, _)) in enumerate(
             zip(self.masks, layout.layers(connections), strict=False)
         ):
             if mask is not None:
-                present[:] = _layer_mask(mask, depth, present.shape, coding)
+                present[:] = _layer_mask(mask, depth, present.shape, dataset.coding)
         return connections
 
 
@@ -134,8 +133,8 @@ class Layout:
             )
 
     @classmethod
-    def of(cls, network: Network, n_inputs: int, n_outputs: int) -> Layout:
-        return cls((n_inputs, *network.hidden, n_outputs), network.activation)
+    def of(cls, network: Network, dataset: Dataset) -> Layout:
+        return cls((dataset.n_inputs, *network.hidden, dataset.task.n_outputs), network.activation)
 
     @property
     def n_weights(self) -> int:
@@ -154,6 +153,3 @@ class Layout:
     def n_connections(self, weights: NDArray[Any]) -> NDArray[np.intp]:
         """Count the entries of each (..., n_weights) that are not 0, biases apart: the measure `size`."""
         return np.sum([np.count_nonzero(layer, axis=(-2, -1)) for layer, _ in self.layers(weights)], axis=0)
-
-    def kernel(self) -> _kernels.active.Network:
-        return _kernels.active.Network(self.sizes, _kernels.active.Activation[self.activation.upper()])

@@ -5,7 +5,7 @@
 
 cimport cython
 from libc.math cimport INFINITY, NAN, fabs, isfinite, sqrt
-from libc.stdint cimport INT32_MAX, UINT32_MAX, int8_t, int32_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport INT32_MAX, UINT32_MAX, int8_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcmp, memcpy, memset
 
@@ -27,6 +27,7 @@ include "soft_confusion.pxi"
 include "smooth_ranking.pxi"
 include "population.pxi"
 include "trainer.pxi"
+include "batch.pxi"
 include "backprop.pxi"
 include "line_search.pxi"
 include "conjugate_gradient.pxi"
@@ -34,6 +35,5 @@ include "lbfgs.pxi"
 include "normals.pxi"
 include "noise.pxi"
 include "saliency.pxi"
-include "decisions.pxi"
 include "scoring.pxi"
 include "probes.pxi"

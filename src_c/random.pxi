@@ -7,6 +7,7 @@ cdef extern from "wide.h" nogil:
     ctypedef uint64_t wide
     wide low_product(wide x, uint32_t factor)
 
+# The same numbers as in fastboot/_codes.py.
 cpdef enum Purpose:
     DRAWS = 0
     START = 1

@@ -121,6 +121,12 @@ cdef class Sample:
     cdef readonly Py_ssize_t n_inputs, n_classes, n_rows
     cdef Py_ssize_t capacity  # in tiles
     cdef readonly double total  # weight of all draws: the n by which the decay is divided
+    # What is packed, and its transform.
+    cdef bint is_packed
+    cdef int32_t* counts
+    cdef double* factors
+    cdef double* center
+    cdef double* scale
     # Per packed row.
     cdef int32_t* rows
     cdef int32_t* draws
@@ -157,6 +163,8 @@ cdef class Sample:
 
         self.arena = Arena()
         self.slots = self.arena.integers(n)
+        self.counts, self.factors = self.arena.integers(n), self.arena.doubles(n_classes)
+        self.center, self.scale = self.arena.doubles(self.n_inputs + 1), self.arena.doubles(self.n_inputs + 1)
         self.rows = self.arena.integers(n)
         self.draws = self.arena.integers(n)
         self.drawn_weights = self.arena.doubles(n)
@@ -165,20 +173,20 @@ cdef class Sample:
         self.weights = self.arena.vectors(self.capacity * TILE)
         self.class_weights = self.arena.doubles(n_classes)
 
-    def load(self, const int32_t[::1] counts not None, double[::1] center not None, double[::1] scale not None):
-        """Pack the rows with a positive count. `center` and `scale` (n_inputs + 1,) receive the scaling."""
+    def load(
+        self, const int32_t[::1] counts not None, const double[::1] factors not None,
+        double[::1] center not None, double[::1] scale not None,
+    ):
+        """Pack the rows with a positive count, and multiply each class's weight by its entry of `factors`.
+
+        `center` and `scale` (n_inputs + 1,) receive the transform.
+        """
         require_size("counts", counts.shape[0], self.table.shape[0])
+        require_size("factors", factors.shape[0], self.n_classes)
         require_size("center", center.shape[0], self.n_inputs + 1)
         require_size("scale", scale.shape[0], self.n_inputs + 1)
         with nogil:
-            self.pack(&counts[0], &center[0], &scale[0])
-            self.mix(NULL)
-
-    def set_mix(self, const double[::1] factors not None):
-        """Multiply each class's weight by its entry of `factors` (n_classes,), without packing again."""
-        require_size("factors", factors.shape[0], self.n_classes)
-        with nogil:
-            self.mix(&factors[0])
+            self.hold(&counts[0], &factors[0], &center[0], &scale[0])
 
     def read(self, int32_t[::1] rows not None, float[::1] targets not None, float[::1] weights not None):
         """Write each packed row's number in the table, target and weight, each (n_rows,)."""
@@ -224,8 +232,22 @@ cdef class Sample:
             self.slots[copies[self.rows[r]]] = 0
         self.n_rows = n_rows
 
+    cdef int hold(self, const int32_t* counts, const double* factors, double* center, double* scale) except -1 nogil:
+        """`load`. What is packed already is not packed again, which lets many specs share one packing."""
+        cdef Py_ssize_t counts_size = self.table.shape[0] * sizeof(int32_t)
+        if not self.is_packed or memcmp(counts, self.counts, counts_size):
+            self.is_packed = False  # It stays so if the packing is cancelled.
+            self.pack(counts, self.center, self.scale)
+            memcpy(self.counts, counts, counts_size)
+        if not self.is_packed or memcmp(factors, self.factors, self.n_classes * sizeof(double)):
+            self.mix(factors)
+            memcpy(self.factors, factors, self.n_classes * sizeof(double))
+        self.is_packed = True
+        memcpy(center, self.center, (self.n_inputs + 1) * sizeof(double))
+        memcpy(scale, self.scale, (self.n_inputs + 1) * sizeof(double))
+        return 0
+
     cdef int pack(self, const int32_t* counts, double* center, double* scale) except -1 nogil:
-        """Pack inputs and targets; `mix` must follow, to set the weights."""
         cdef const double* table = &self.table[0, 0]
         cdef Py_ssize_t d = self.n_inputs, block, start, tile, r
         self.collect(counts)
@@ -260,7 +282,7 @@ cdef class Sample:
             weight = self.drawn_weights[r] * share
             if self.n_classes:
                 target = <Py_ssize_t>self.table_targets[self.rows[r]]
-                weight *= factors[target] if factors else 1
+                weight *= factors[target]
                 self.class_weights[target] += weight
             weights[r] = <float>weight
             lightest = weight if 0 < weight < lightest else lightest

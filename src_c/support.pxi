@@ -58,6 +58,15 @@ cdef int require_size(str name, Py_ssize_t size, Py_ssize_t expected) except -1:
     return 0
 
 
+cdef int require_shape(str name, const Py_ssize_t* shape, Py_ssize_t n_rows, Py_ssize_t n_columns) except -1:
+    return require_size(name, shape[0], n_rows) or require_size(name, shape[1], n_columns)
+
+
+cdef int require_rows(str name, Py_ssize_t n_rows, Py_ssize_t n_networks) except -1:
+    """A row for each network, or one for all."""
+    return 0 if n_rows == 1 else require_size(name, n_rows, n_networks)
+
+
 cdef int require_indices(str name, const int32_t[::1] indices, Py_ssize_t limit) except -1:
     cdef Py_ssize_t i
     for i in range(indices.shape[0]):

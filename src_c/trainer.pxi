@@ -1,5 +1,6 @@
-# What all trainers share: the start, the stopping rules, restarts and the loop over resamples.
+# What all trainers share: the start, the stopping rules and restarts.
 
+# The same numbers as in fastboot/_codes.py. RUNNING never leaves the kernels.
 cpdef enum Status:
     CONVERGED = 0
     MAX_ITER = 1
@@ -50,59 +51,6 @@ cdef class Trainer:
         self.arena = Arena()
         self.weights = self.arena.vectors(self.n_vectors)
         self.gradient = self.arena.vectors(self.n_vectors)
-
-    def train(
-        self, float[::1] weights not None, bint warm, uint64_t seed, uint32_t number, monitor, int interval
-    ):
-        """Train on the loaded sample into `weights`, from them if `warm`. Return (status, n_iter, loss).
-
-        Unless it is None, `monitor(weights)` is called every `interval` iterations; true ends the run.
-        """
-        cdef int status
-        self.problem.take_weights(weights, self.weights)
-        self.monitor, self.monitor_interval = monitor, 0 if monitor is None else max(interval, 1)
-        try:
-            with nogil:
-                status = self.run(warm, seed, number, &weights[0])
-        finally:
-            self.monitor, self.monitor_interval = None, 0
-        return status, self.n_iter, self.loss
-
-    def train_batch(
-        self,
-        const int32_t[:, ::1] counts not None,
-        const double[:, ::1] factors not None,
-        uint64_t seed,
-        uint32_t first,
-        float[:, ::1] weights not None,
-        double[:, ::1] center not None,
-        double[:, ::1] scale not None,
-        int8_t[::1] status not None,
-        int32_t[::1] n_iter not None,
-        double[::1] loss not None,
-    ):
-        """Pack and train resamples first, first + 1, ...; every array has one row for each.
-
-        `counts` and `factors` are as in `Sample.load` and `Sample.set_mix`; the arrays after them are written.
-        """
-        cdef Sample sample = self.problem.sample
-        cdef Py_ssize_t b, size
-        for size in (
-            factors.shape[0], weights.shape[0], center.shape[0], scale.shape[0],
-            status.shape[0], n_iter.shape[0], loss.shape[0],
-        ):
-            require_size("an array of the batch", size, counts.shape[0])
-        require_size("counts", counts.shape[1], sample.table.shape[0])
-        require_size("factors", factors.shape[1], sample.n_classes)
-        require_size("weights", weights.shape[1], self.problem.network.n_weights)
-        require_size("center", center.shape[1], sample.n_inputs + 1)
-        require_size("scale", scale.shape[1], sample.n_inputs + 1)
-        with nogil:
-            for b in range(counts.shape[0]):
-                sample.pack(&counts[b, 0], &center[b, 0], &scale[b, 0])
-                sample.mix(&factors[b, 0])
-                status[b] = <int8_t>self.run(False, seed, first + <uint32_t>b, &weights[b, 0])
-                n_iter[b], loss[b] = self.n_iter, self.loss
 
     cdef int run(self, bint warm, uint64_t seed, uint32_t number, float* out) except -1 nogil:
         cdef Stream stream

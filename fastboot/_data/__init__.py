@@ -1,6 +1,6 @@
 """From what the user passes to the arrays that the kernels read."""
 
-from fastboot._data.arrays import Arrays, Counts, Doubles, Flags, Places
+from fastboot._data.arrays import Counts, Doubles, Flags, Places, Stacked, Weights
 from fastboot._data.classes import (
     Classes,
     Costs,
@@ -25,4 +25,5 @@ from fastboot._data.limits import (
 )
 from fastboot._data.memory import require_memory
 from fastboot._data.targets import CLASSIFICATION, REGRESSION, TASKS, Task, infer_task, read_targets
+from fastboot._data.transform import Transform
 from fastboot._data.vectors import VectorLike, as_array, as_vector, group_numbers, is_missing

@@ -1,15 +1,39 @@
 """The array types that recur, each named once."""
 
-from typing import Any
+import dataclasses
+from collections.abc import Mapping
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 Doubles = NDArray[np.float64]
+Weights = NDArray[np.float32]
 # How often each row was drawn, as the kernels take it.
 Counts = NDArray[np.int32]
 # Positions in another array.
 Places = NDArray[np.intp]
 Flags = NDArray[np.bool_]
-# Results by name, each with a row for each resample.
-Arrays = dict[str, NDArray[Any]]
+
+
+class Stacked:
+    """A dataclass whose arrays, and those of its `Stacked` fields, have a row for each network or resample."""
+
+    @property
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        found: dict[str, NDArray[Any]] = {}
+        for name, value in vars(self).items():
+            if isinstance(value, np.ndarray | Stacked):
+                found |= value.arrays if isinstance(value, Stacked) else {name: value}
+        return found
+
+    def with_arrays(self, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        fields = {
+            name: value.with_arrays(arrays) if isinstance(value, Stacked) else arrays[name]
+            for name, value in vars(self).items()
+            if isinstance(value, np.ndarray | Stacked)
+        }
+        return dataclasses.replace(self, **fields)  # type: ignore[type-var]
+
+    def __getitem__(self, which: slice | list[int] | NDArray[Any]) -> Self:
+        return self.with_arrays({name: array[which] for name, array in self.arrays.items()})

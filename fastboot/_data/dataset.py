@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot import _kernels
 from fastboot._data.classes import Costs
 from fastboot._data.coding import Coding
 from fastboot._data.columns import TableLike
 from fastboot._data.targets import Task, read_targets
 from fastboot._data.vectors import VectorLike, group_numbers, row_weights
+from fastboot._primitives import find_copies
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +56,10 @@ class Features:
         return Features(self.inputs[rows], source)
 
     @classmethod
+    def of(cls, inputs: NDArray[Any]) -> Features:
+        return cls(np.ascontiguousarray(inputs, np.float64), None)
+
+    @classmethod
     def read(cls, X: TableLike, coding: Coding) -> Features:
         return cls(coding.encode(X), coding.arrange(X))
 
@@ -75,9 +79,7 @@ class Dataset:
 
     @classmethod
     def of(cls, rows: Rows, coding: Coding, features: Features, weights: NDArray[np.float64]) -> Dataset:
-        copies = np.empty(rows.n_rows, dtype=np.int32)
-        _kernels.active.find_copies(features.inputs, rows.targets.astype(np.float64), copies)
-        return cls(rows, coding, features, weights, copies)
+        return cls(rows, coding, features, weights, find_copies(features.inputs, rows.targets))
 
     @classmethod
     def read(
@@ -119,6 +121,11 @@ class Dataset:
     @property
     def n_rows(self) -> int:
         return self.rows.n_rows
+
+    @property
+    def class_weights(self) -> NDArray[Any]:
+        """(n_classes,) the weight of each class's rows."""
+        return np.bincount(self.targets, self.weights, self.task.n_classes)
 
     @property
     def n_inputs(self) -> int:

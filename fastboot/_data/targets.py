@@ -1,7 +1,5 @@
 """What is to be predicted: classes, or a quantity."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,6 +46,10 @@ class Task:
     def n_outputs(self) -> int:
         """Two classes share one output: the logit of the later one."""
         return self.n_classes if self.n_classes > 2 else 1
+
+    @property
+    def has_equal_costs(self) -> bool:
+        return np.array_equal(self.costs, 1 - np.eye(self.n_classes))
 
     def require_classes(self, what: str) -> None:
         if not self.n_classes:

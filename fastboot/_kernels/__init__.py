@@ -8,16 +8,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-import numpy as np
-from numpy.typing import NDArray
-
-StopFlag = NDArray[np.uint8]
-
-
-def stop_flag() -> StopFlag:
-    """Return a flag that kernels poll: once its one byte is set, they raise CancelledError."""
-    return np.zeros(1, dtype=np.uint8)
-
 
 def available() -> list[str]:
     """The variants that are built and that this processor can run, fastest first."""
@@ -59,4 +49,4 @@ if TYPE_CHECKING:
 else:
     active = load(variant)
 
-__all__ = ["StopFlag", "active", "available", "instruction_set", "load", "stop_flag", "variant"]
+__all__ = ["active", "available", "instruction_set", "load", "variant"]

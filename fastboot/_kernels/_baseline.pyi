@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from enum import IntEnum
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,27 +14,10 @@ _Flag: TypeAlias = NDArray[np.uint8]
 
 N_LANES: int
 
-class Purpose(IntEnum):
-    DRAWS = ...
-    START = ...
-    ORDER = ...
-    BUDGET = ...
-    NOISE = ...
-    VALIDATION = ...
-    SEARCH = ...
-
 class Activation(IntEnum):
     TANH = ...
     LOGISTIC = ...
     RELU = ...
-
-class Status(IntEnum):
-    CONVERGED = ...
-    MAX_ITER = ...
-    DIVERGED = ...
-    NOT_FITTED = ...
-    STOPPED_EARLY = ...
-    RUNNING = ...
 
 class Strata:
     n_units: int
@@ -67,8 +50,7 @@ class Sample:
         n_classes: int,
         stop: _Flag,
     ) -> None: ...
-    def load(self, counts: _Integers, center: _Doubles, scale: _Doubles) -> None: ...
-    def set_mix(self, factors: _Doubles) -> None: ...
+    def load(self, counts: _Integers, factors: _Doubles, center: _Doubles, scale: _Doubles) -> None: ...
     def read(self, rows: _Integers, targets: _Floats, weights: _Floats) -> None: ...
 
 class Objective:
@@ -145,62 +127,32 @@ class Problem:
 
 class Trainer:
     def __init__(
-        self, problem: Problem, max_iter: int, tol: float, must_fit: bool, max_restarts: int
-    ) -> None: ...
-    def train(
-        self,
-        weights: _Floats,
-        warm: bool,
-        seed: int,
-        number: int,
-        monitor: Callable[[_Floats], bool] | None,
-        interval: int,
-    ) -> tuple[int, int, float]: ...
-    def train_batch(
-        self,
-        counts: _Integers,
-        factors: _Doubles,
-        seed: int,
-        first: int,
-        weights: _Floats,
-        center: _Doubles,
-        scale: _Doubles,
-        status: NDArray[np.int8],
-        n_iter: _Integers,
-        loss: _Doubles,
+        self, problem: Problem, max_iter: int, tol: float, must_fit: bool, max_restarts: int, *own: float
     ) -> None: ...
 
-class Backprop(Trainer):
+class Spec:
+    results: tuple[NDArray[Any], ...]
     def __init__(
         self,
-        problem: Problem,
-        max_iter: int,
-        tol: float,
-        must_fit: bool,
-        max_restarts: int,
-        learning_rate: float,
-        momentum: float,
-        batch_size: int,
+        trainer: Trainer,
+        numbers: NDArray[np.int64],
+        counts: _Integers,
+        factors: _Doubles,
+        masks: _Floats,
+        origin: Spec | None,
+        starts: _Floats | None,
+        bias_shifts: _Floats | None,
     ) -> None: ...
 
+def train(
+    specs: Sequence[Spec], seed: int, monitor: Callable[[_Floats], bool] | None, interval: int
+) -> None: ...
+
+class Backprop(Trainer): ...
 class ConjugateGradient(Trainer): ...
 class LBFGS(Trainer): ...
 
 class NoiseTrainer(Trainer):
-    def __init__(
-        self,
-        problem: Problem,
-        max_iter: int,
-        tol: float,
-        must_fit: bool,
-        max_restarts: int,
-        learning_rate: float,
-        momentum: float,
-        sigma: float,
-        n_pairs: int,
-        temperature: float,
-        cooling: float,
-    ) -> None: ...
     def estimated_loss(self, weights: _Floats, seed: int, number: int, gradient: _Floats) -> float: ...
 
 class NodeNoise(NoiseTrainer): ...
@@ -208,7 +160,6 @@ class WeightNoise(NoiseTrainer): ...
 
 def stream_normals(seed: int, number: int, out: _Floats) -> None: ...
 def curvatures(network: Network, sample: Sample, weights: _Floats, out: _Floats) -> None: ...
-def decide(outputs: _Floats, shifts: _Doubles, costs: _Doubles | None, out: _Integers) -> None: ...
 
 class Scorer:
     def __init__(
@@ -221,9 +172,6 @@ class Scorer:
         stop: _Flag,
     ) -> None: ...
     def outputs(self, counts: _Integers, out: _Floats) -> None: ...
-    def confusion(
-        self, counts: _Integers, targets: _Integers, shifts: _Doubles, costs: _Doubles | None, out: _Doubles
-    ) -> None: ...
 
 def elementary(name: str, values: _Floats) -> None: ...
 def stream_words(seed: int, purpose: int, number: int, limit: int, out: NDArray[np.uint32]) -> None: ...

@@ -1,7 +1,5 @@
 """Hand spans of resamples to workers, sized by how long the last ones took, and collect what they finish."""
 
-from __future__ import annotations
-
 import queue
 import time
 from collections import deque
@@ -13,12 +11,11 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from fastboot import _kernels
-from fastboot._data import Arrays
-from fastboot._kernels import StopFlag
-from fastboot._parallel.jobs import Job, fair_size
+from fastboot import _primitives
+from fastboot._codes import StopFlag
+from fastboot._parallel.jobs import Job, Span, fair_size
 from fastboot._parallel.threads import POLL_SECONDS
-from fastboot._storage import Batch, Span
+from fastboot._storage import Batch, Results
 
 # A task should be short, since one under way is lost to a kill and cannot be recalled from another process.
 _TASK_SECONDS = 0.5
@@ -30,9 +27,9 @@ _TASKS_PER_WORKER = 2
 
 
 class Reply(NamedTuple):
-    """What a worker sends back. `arrays` is None if it has not got the jobs."""
+    """What a worker sends back. `results` is None if it has not got the jobs."""
 
-    arrays: Arrays | None
+    results: Results | None
     seconds: float
     instruction_set: str
     worker: str = ""
@@ -77,8 +74,8 @@ class Threads:
 
     def _work(self, span: Span) -> Reply:
         began = time.perf_counter()
-        arrays = self.jobs[span.job](span.start, span.stop, self.flag)
-        return Reply(arrays, time.perf_counter() - began, _kernels.instruction_set)
+        results = self.jobs[span.job](span, self.flag)
+        return Reply(results, time.perf_counter() - began, _primitives.instruction_set)
 
 
 class Cutter:
@@ -86,7 +83,7 @@ class Cutter:
 
     def __init__(self, spans: Iterable[Span]) -> None:
         self.spans = deque(spans)
-        self.total = self.left = sum(span.size for span in self.spans)
+        self.total = self.left = sum(len(span.numbers) for span in self.spans)
         # Sums over the latest tasks, in which older ones fade.
         self.resamples = self.seconds = self.n_bytes = 0.0
 
@@ -110,8 +107,8 @@ class Cutter:
 
     def cut(self, workers: Workers) -> Span:
         span = self.spans.popleft()
-        size = min(span.size, workers.limit(span.job), self.size(workers))
-        if size < span.size:
+        size = min(len(span.numbers), workers.limit(span.job), self.size(workers))
+        if size < len(span.numbers):
             self.spans.appendleft(span._replace(start=span.start + size))
         self.left -= size
         return span._replace(stop=span.start + size)
@@ -140,11 +137,11 @@ def dispatch(workers: Workers, spans: Iterable[Span]) -> Generator[Batch | None]
                 continue
             span, reply = running.pop(future), future.result()
             workers.heard(reply)
-            if reply.arrays is None:
+            if reply.results is None:
                 start(span, again=True)
                 continue
             numbers = np.arange(span.start, span.stop, dtype=np.int64)
-            batch = Batch(span.job, numbers, reply.arrays, reply.instruction_set)
+            batch = Batch(span.job, numbers, reply.results, reply.instruction_set)
             cutter.learn(batch, reply.seconds)
             yield batch
     finally:

@@ -13,9 +13,8 @@ from typing import Any, TypeVar
 from numpy.typing import NDArray
 
 from fastboot._checks import flag
-from fastboot._data import Arrays
+from fastboot._codes import StopFlag, stop_flag
 from fastboot._faults import warn
-from fastboot._kernels import StopFlag, stop_flag
 from fastboot._parallel.blas import single_threaded_libraries
 from fastboot._parallel.dispatch import Threads, Workers, dispatch
 from fastboot._parallel.jobs import Job, batches, joined
@@ -24,7 +23,8 @@ from fastboot._parallel.progress import progress_display
 from fastboot._parallel.remote import Remote, declared_workers
 from fastboot._parallel.signals import sigterm_deferred
 from fastboot._parallel.threads import on_threads, thread_count, thread_pool
-from fastboot._storage import Checkpoint, CheckpointLike, ShardFinished, Store, describe
+from fastboot._storage import Checkpoint, CheckpointLike, Results, ShardFinished, Store, describe
+from fastboot._version import __version__
 from fastboot.exceptions import FastbootWarning
 
 T = TypeVar("T")
@@ -42,7 +42,7 @@ class Execution:
     """Where jobs run. None of this can change a result.
 
     With an executor, `n_threads` is the threads of each of its tasks, and by default one.
-    `instruction_sets` collects those on which the batches of its runs were computed.
+    `origins` collects the (release, instruction set) that computed each batch of its runs.
     """
 
     n_threads: int | None = None
@@ -50,7 +50,7 @@ class Execution:
     progress: bool = False
     checkpoint: CheckpointLike = None
     searching: bool = field(default=False, kw_only=True)
-    instruction_sets: set[str] = field(default_factory=set, kw_only=True, compare=False)
+    origins: set[tuple[str, str]] = field(default_factory=set, kw_only=True, compare=False)
 
     def __post_init__(self) -> None:
         if self.n_threads is not None:
@@ -69,11 +69,11 @@ class Execution:
 
     def gather(self, work: Callable[[int, int, StopFlag], NDArray[Any]], n: int, limit: int) -> NDArray[Any]:
         """Join the arrays of `each_batch` along their first axis."""
-        parts = self.each_batch(lambda start, stop, flag: {"": work(start, stop, flag)}, n, limit)
-        return joined(parts, n)[""]
+        parts = self.each_batch(lambda start, stop, flag: {(0, ""): work(start, stop, flag)}, n, limit)
+        return joined(parts, n)[0, ""]
 
-    def run(self, *jobs: Job) -> list[Arrays]:
-        """Return each job's arrays for all its resamples. Jobs that need nothing of each other go in one call.
+    def run(self, *jobs: Job) -> list[Results]:
+        """Return each job's results for all its resamples. Jobs that need nothing of each other go in one call.
 
         A checkpoint serves one call. If it has a shard, that call ends by raising `ShardFinished`.
         """
@@ -83,30 +83,35 @@ class Execution:
         else:
             if checkpoint is not None:
                 # What the checkpoint would refuse after the search is better refused before it.
-                describe(jobs, checkpoint.key)
+                describe([[{}, *job.settings[1:]] for job in jobs], checkpoint.key)
             ledger = Ledger(jobs, None)
             self._fill_gaps(jobs, ledger, None)
-        self._note(ledger.instruction_sets)
+        self._note(ledger.origins)
         return ledger.results
 
     @property
-    def used(self) -> tuple[str, ...]:
-        """The instruction sets so far, for a result to state."""
-        return tuple(sorted(self.instruction_sets))
+    def instruction_sets(self) -> tuple[str, ...]:
+        return tuple(sorted({instruction_set for _, instruction_set in self.origins}))
+
+    @property
+    def releases(self) -> tuple[str, ...]:
+        """This one is always among them, as it makes the result from the fits."""
+        return tuple(sorted({__version__, *(release for release, _ in self.origins)}))
 
     def check_storable(self, learner: object) -> None:
         """Refuse now a learner that the checkpoint would refuse after a search."""
         if (checkpoint := _as_checkpoint(self.checkpoint)) is not None:
-            describe([learner], checkpoint.key)
+            describe([[{"learner": learner}]], checkpoint.key)
 
     def for_search(self) -> Execution:
         """For a small job whose result decides what the next one is, so that every shard needs all of it."""
         return dataclasses.replace(self, searching=True)
 
     def _resume(self, jobs: Sequence[Job], checkpoint: Checkpoint) -> Ledger:
-        store = Store(Path(checkpoint.directory).expanduser(), describe(jobs, checkpoint.key))
+        description = describe([job.settings for job in jobs], checkpoint.key)
+        store = Store(Path(checkpoint.directory).expanduser(), description)
         ledger = Ledger(jobs, checkpoint.shard)
-        for batch in store.stored(ledger.spans):
+        for batch in store.stored(ledger.wanted):
             ledger.add(batch)
         n_done_before = ledger.n_done
         with sigterm_deferred():
@@ -152,14 +157,19 @@ class Execution:
         else:
             yield Remote(self.executor, jobs, int(self.n_threads or 1))
 
-    def _note(self, instruction_sets: set[str]) -> None:
-        self.instruction_sets.update(instruction_sets)
-        if len(instruction_sets) > 1:
-            warn(
-                f"this result joins batches from different instruction sets ({', '.join(sorted(instruction_sets))}). "
-                "They round differently, so it is as valid as any, but no rerun will repeat it bit for bit",
-                FastbootWarning,
-            )
+    def _note(self, origins: set[tuple[str, str]]) -> None:
+        is_news = not origins <= self.origins
+        self.origins.update(origins)
+        for what, names in (
+            ("releases of fastboot", self.releases),
+            ("instruction sets", self.instruction_sets),
+        ):
+            if is_news and len(names) > 1:
+                message = (
+                    f"this result joins work from different {what} ({', '.join(names)}). They may round differently, "
+                    "so it is as valid as any, but a fresh run may not repeat it bit for bit"
+                )
+                warn(message, FastbootWarning)
 
 
 def _as_checkpoint(given: CheckpointLike) -> Checkpoint | None:

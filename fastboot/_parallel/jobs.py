@@ -1,40 +1,51 @@
 """What a job is, and the pieces that it is cut into."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from typing import Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from fastboot._data import Arrays
-from fastboot._kernels import StopFlag
+from fastboot._codes import StopFlag
+from fastboot._storage import Results
 
 _BATCHES_PER_WORKER = 8
 
 
-class Job(Protocol):
-    """Work on numbered resamples. A resample's result must not depend on the batch that it is in.
+class Span(NamedTuple):
+    """Some `parts` of resamples `start` to `stop` of one of a run's jobs."""
 
-    A job is a frozen dataclass that pickles. Its fields must hold all that decides its results, and nothing
-    that varies between runs of one command: a checkpoint tells runs apart by them.
-    """
+    job: int
+    start: int
+    stop: int
+    parts: tuple[int, ...]
+
+    @property
+    def numbers(self) -> range:
+        return range(self.start, self.stop)
+
+
+class Job(Protocol):
+    """Work on numbered resamples, in parts such as learners. It pickles, and no result depends on its span."""
 
     @property
     def label(self) -> str:
         """What the progress display calls it."""
 
     @property
-    def n_resamples(self) -> int: ...
+    def shape(self) -> tuple[int, int]:
+        """The numbers of resamples and of parts."""
 
     @property
     def batch_limit(self) -> int:
         """The most resamples to do at once."""
 
-    def __call__(self, start: int, stop: int, flag: StopFlag) -> Arrays:
-        """Return arrays whose first axis is the resamples from `start` to `stop`."""
+    @property
+    def settings(self) -> list[dict[str, Any]]:
+        """All that decides its results, for a checkpoint: first what the parts share, and then each part's own."""
+
+    def __call__(self, span: Span, flag: StopFlag) -> Results: ...
 
 
 def fair_size(total: int, left: int, n_workers: int) -> int:
@@ -52,17 +63,17 @@ def batches(n: int, limit: int, n_threads: int) -> Iterator[tuple[int, int]]:
         start += size
 
 
-def room_like(arrays: Arrays, n: int) -> Arrays:
-    """Return empty arrays for `n` resamples."""
-    return {name: np.empty((n, *array.shape[1:]), dtype=array.dtype) for name, array in arrays.items()}
+def room_like(results: Results, n: int) -> Results:
+    """Return empty results for `n` resamples."""
+    return {name: np.empty((n, *array.shape[1:]), dtype=array.dtype) for name, array in results.items()}
 
 
-def joined(parts: Generator[tuple[int, int, Arrays]], n: int) -> Arrays:
-    """Join (start, stop, arrays) that cover range(n)."""
-    whole: Arrays = {}
+def joined(parts: Generator[tuple[int, int, Results]], n: int) -> Results:
+    """Join (start, stop, results) that cover range(n)."""
+    whole: Results = {}
     with closing(parts):
-        for start, stop, arrays in parts:
-            whole = whole or room_like(arrays, n)
-            for name, array in arrays.items():
+        for start, stop, results in parts:
+            whole = whole or room_like(results, n)
+            for name, array in results.items():
                 whole[name][start:stop] = array
     return whole

@@ -1,62 +1,76 @@
 """Which resamples of a run are done, and their results."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
-from fastboot._data import Arrays, require_memory
-from fastboot._parallel.jobs import Job, room_like
-from fastboot._storage import Batch, Span
+from fastboot._data import require_memory
+from fastboot._parallel.jobs import Job, Span, room_like
+from fastboot._storage import Batch, Results
 
 
 class Ledger:
-    """`spans` are the resamples wanted of each job: all, or a shard's share. A shard keeps no results."""
+    """`wanted` are the resamples of each job to do: all, or a shard's share. A shard keeps no results.
+
+    `done` is (n_wanted, n_parts) for each job. `origins` are the (release, instruction set) of its batches.
+    """
 
     def __init__(self, jobs: Sequence[Job], shard: tuple[int, int] | None) -> None:
         index, count = shard or (0, 1)
-        self.sizes = [job.n_resamples for job in jobs]
-        self.spans = [Span(i, n * index // count, n * (index + 1) // count) for i, n in enumerate(self.sizes)]
-        self.done = [np.zeros(span.size, dtype=bool) for span in self.spans]
+        self.sizes = [job.shape[0] for job in jobs]
+        self.wanted = [range(n * index // count, n * (index + 1) // count) for n in self.sizes]
+        self.done = [
+            np.zeros((len(numbers), job.shape[1]), bool)
+            for numbers, job in zip(self.wanted, jobs, strict=True)
+        ]
         self.keeps_results = shard is None
-        self.results: list[Arrays] = [{} for _ in jobs]
-        self.instruction_sets: set[str] = set()
+        self.results: list[Results] = [{} for _ in jobs]
+        self.origins: set[tuple[str, str]] = set()
 
     @property
     def n_wanted(self) -> int:
-        return sum(span.size for span in self.spans)
+        return sum(map(len, self.wanted))
 
     @property
     def n_done(self) -> int:
-        return sum(int(np.count_nonzero(done)) for done in self.done)
+        return sum(int(np.count_nonzero(done.all(axis=1))) for done in self.done)
 
     def gaps(self) -> Iterator[Span]:
-        for span, done in zip(self.spans, self.done, strict=True):
-            edges = span.start + np.flatnonzero(np.diff(done, prepend=True, append=True))
-            yield from (Span(span.job, start, stop) for start, stop in edges.reshape(-1, 2).tolist())
+        """Each run of resamples that lack the same parts."""
+        for job, (numbers, done) in enumerate(zip(self.wanted, self.done, strict=True)):
+            changes = 1 + np.flatnonzero((done[1:] != done[:-1]).any(axis=1))
+            for first, end in pairwise([0, *changes.tolist(), len(done)]):
+                if parts := tuple(np.flatnonzero(~done[first : first + 1]).tolist()):
+                    yield Span(job, numbers.start + first, numbers.start + end, parts)
 
     def add(self, batch: Batch) -> None:
-        if batch.job >= len(self.sizes) or batch.numbers.max() >= self.sizes[batch.job]:
-            raise ValueError("checkpoint holds resamples that this job does not have; use another directory")
-        span, numbers = self.spans[batch.job], batch.numbers
-        self.done[batch.job][numbers[(span.start <= numbers) & (numbers < span.stop)] - span.start] = True
-        self.instruction_sets.add(batch.instruction_set)
-        if self.keeps_results:
-            results = self.results[batch.job] or self._allocate(batch)
-            if _form(results) != _form(batch.arrays):
-                raise ValueError(
-                    "batches of one job hold different arrays; if there is a checkpoint, use another"
-                )
-            for name, array in batch.arrays.items():
-                results[name][numbers] = array
+        parts = {part for part, _ in batch.results}
+        self.done[batch.job][batch.numbers[:, None] - self.wanted[batch.job].start, list(parts)] = True
+        self.origins.add((batch.release, batch.instruction_set))
+        if not self.keeps_results:
+            return
+        results = self.results[batch.job]
+        if new := parts - {part for part, _ in results}:
+            results |= self._room(
+                batch.job, {key: array for key, array in batch.results.items() if key[0] in new}
+            )
+        if _form(results, parts) != _form(batch.results, parts):
+            raise ValueError(
+                "batches of one job hold different arrays; if there is a checkpoint, use another"
+            )
+        for key, array in batch.results.items():
+            results[key][batch.numbers] = array
 
-    def _allocate(self, first: Batch) -> Arrays:
+    def _room(self, job: int, first: Results) -> Results:
         """The first batch is a single resample, so a result that cannot fit is refused before the real work."""
-        n = self.sizes[first.job]
-        held = sum(array.nbytes for arrays in self.results for array in arrays.values())
-        require_memory(held + n * first.n_bytes / len(first.numbers), f"the results of {n:,} resamples")
-        self.results[first.job] = room_like(first.arrays, n)
-        return self.results[first.job]
+        n = self.sizes[job]
+        held = sum(array.nbytes for results in self.results for array in results.values())
+        require_memory(
+            held + n * sum(array[:1].nbytes for array in first.values()), f"the results of {n:,} resamples"
+        )
+        return room_like(first, n)
 
 
-def _form(arrays: Arrays) -> dict[str, object]:
-    return {name: (array.dtype, array.shape[1:]) for name, array in arrays.items()}
+def _form(results: Results, parts: set[int]) -> dict[object, object]:
+    return {key: (array.dtype, array.shape[1:]) for key, array in results.items() if key[0] in parts}

@@ -1,7 +1,5 @@
 """Workers behind a caller's executor. They keep a run's jobs by hash, so that a task is a few numbers."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import pickle
@@ -11,15 +9,17 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
-from fastboot import _kernels
+from fastboot import _primitives
+from fastboot._codes import StopFlag
 from fastboot._faults import is_refusal
 from fastboot._parallel.dask import DaskExecutor
 from fastboot._parallel.dispatch import Reply
-from fastboot._parallel.jobs import Job, batches, joined
+from fastboot._parallel.jobs import Job, Span, batches, joined
 from fastboot._parallel.threads import on_threads, thread_count
-from fastboot._storage import Span
+from fastboot._storage import Results
 from fastboot._version import __version__
 
 # Roughly the seconds that handing out one task takes; bench/cluster.py measures them.
@@ -35,9 +35,7 @@ class _Task:
 
     version: str
     digest: str
-    job: int
-    start: int
-    stop: int
+    span: Span
     n_threads: int
     parcel: bytes | None = field(repr=False)
 
@@ -65,18 +63,16 @@ def fastboot_task(task: _Task) -> Reply:
 def _work(task: _Task) -> Reply:
     worker = f"{platform.node()}:{os.getpid()}:{threading.get_ident()}"
     if (jobs := _jobs_of(task)) is None:
-        return Reply(None, 0, _kernels.instruction_set, worker)
-    job, first, n = jobs[task.job], task.start, task.stop - task.start
-    began, limit = time.perf_counter(), job.batch_limit
-    if task.n_threads == 1:
-        ranges = [(start, min(start + limit, n)) for start in range(0, n, limit)]
-    else:
-        ranges = list(batches(n, limit, task.n_threads))
-    parts = on_threads(
-        lambda start, stop, flag: job(first + start, first + stop, flag), ranges, task.n_threads
-    )
-    arrays = joined(parts, n)
-    return Reply(arrays, time.perf_counter() - began, _kernels.instruction_set, worker)
+        return Reply(None, 0, _primitives.instruction_set, worker)
+    job, span, began = jobs[task.span.job], task.span, time.perf_counter()
+    n, limit = len(span.numbers), job.batch_limit
+
+    def work(start: int, stop: int, flag: StopFlag) -> Results:
+        return job(span._replace(start=span.start + start, stop=span.start + stop), flag)
+
+    ranges = pairwise([*range(0, n, limit), n]) if task.n_threads == 1 else batches(n, limit, task.n_threads)
+    results = joined(on_threads(work, ranges, task.n_threads), n)
+    return Reply(results, time.perf_counter() - began, _primitives.instruction_set, worker)
 
 
 def _pickled(jobs: Sequence[Job]) -> bytes:
@@ -116,13 +112,13 @@ class Remote:
 
     def limit(self, job: int) -> int:
         # The worker cuts a task into batches itself.
-        return self.jobs[job].n_resamples
+        return self.jobs[job].shape[0]
 
     def submit(self, span: Span, again: bool) -> Future[Reply]:
         # A task cannot be addressed to a worker, but idle workers take one each of the first.
         parcel = self.parcel if again or self.parcels_due > 0 else None
         self.parcels_due -= 1
-        task = _Task(__version__, self.digest, *span, self.n_threads, parcel)
+        task = _Task(__version__, self.digest, span, self.n_threads, parcel)
         return self.executor.submit(fastboot_task, task)
 
     def heard(self, reply: Reply) -> None:

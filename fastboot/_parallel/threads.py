@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from fastboot._checks import whole_number
+from fastboot._codes import StopFlag, stop_flag
 from fastboot._data import cgroups
-from fastboot._kernels import StopFlag, stop_flag
 from fastboot._parallel.blas import single_threaded_libraries
 
 T = TypeVar("T")

@@ -10,72 +10,61 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data import Arrays
+from fastboot._storage.npz import Archive
+from fastboot._version import __version__
 
-_NAME = re.compile(r"job([0-9]+)_([0-9]+)-([0-9]+)_([0-9a-f]{16})\.npz")
-_RESULT = "result."
+# Arrays (n_resamples, ...) by the number of their part of a job, such as a learner, and their name.
+Results = dict[tuple[int, str], NDArray[Any]]
 
-
-class Span(NamedTuple):
-    """Resamples `start` to `stop` of one of a run's jobs."""
-
-    job: int
-    start: int
-    stop: int
-
-    @property
-    def size(self) -> int:
-        return self.stop - self.start
+_NAME = re.compile(r"([0-9a-f]{16}\.)?job([0-9]+)_([0-9]+)-([0-9]+)_([0-9a-f]{16})\.npz")
+# Version 1 gave no number to the only part of the symmetry experiment.
+_RESULT = re.compile(r"result\.(?:([0-9]+)\.)?(.+)")
 
 
 class Batch(NamedTuple):
-    """The results of some resamples of one job. `numbers` is (n,), and each of `arrays` is (n, ...)."""
+    """The results of some resamples, whose `numbers` are (n,), of one of a run's jobs."""
 
     job: int
     numbers: NDArray[np.int64]
-    arrays: Arrays
+    results: Results
     instruction_set: str
+    release: str = __version__
 
     @property
     def n_bytes(self) -> int:
-        return sum(array.nbytes for array in self.arrays.values())
+        return sum(array.nbytes for array in self.results.values())
 
 
 class BatchName(NamedTuple):
-    """The batch's resamples all lie in `span`, though they need not fill it."""
+    """`prefix` is its manifest's. Its resamples lie from `first` to `last`, though they need not be all of those."""
 
-    span: Span
+    prefix: str
+    job: int
+    first: int
+    last: int
     checksum: str
 
     @classmethod
     def parse(cls, name: str) -> BatchName | None:
         match = _NAME.fullmatch(name)
-        return cls(Span(int(match[1]), int(match[2]), int(match[3]) + 1), match[4]) if match else None
+        return match and cls(match[1] or "", int(match[2]), int(match[3]), int(match[4]), match[5])
 
     def __str__(self) -> str:
-        return f"job{self.span.job}_{self.span.start:07d}-{self.span.stop - 1:07d}_{self.checksum}.npz"
+        return f"{self.prefix}job{self.job}_{self.first:07d}-{self.last:07d}_{self.checksum}.npz"
 
 
 def checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
 
 
-def encode(batch: Batch, run: str) -> tuple[BatchName, bytes]:
-    results: dict[str, Any] = {_RESULT + name: array for name, array in batch.arrays.items()}
-    if any(array.dtype.hasobject for array in results.values()):
-        raise ValueError("checkpoint cannot store this job, whose results are Python objects")
-    file = io.BytesIO()
-    np.savez(
-        file,
-        run=run,
-        job=batch.job,
-        resamples=batch.numbers,
-        instruction_set=batch.instruction_set,
-        **results,
-    )
+def encode(batch: Batch, prefix: str, run: str) -> tuple[BatchName, bytes]:
+    results: dict[str, Any] = {
+        f"result.{part}.{name}": array for (part, name), array in batch.results.items()
+    }
+    job, numbers, file = batch.job, batch.numbers, io.BytesIO()
+    np.savez(file, run=run, job=job, resamples=numbers, instruction_set=batch.instruction_set, **results)
     content = file.getvalue()
-    span = Span(batch.job, int(batch.numbers.min()), int(batch.numbers.max()) + 1)
-    return BatchName(span, checksum(content)), content
+    return BatchName(prefix, job, int(numbers.min()), int(numbers.max()), checksum(content)), content
 
 
 def decode(name: BatchName, content: bytes) -> tuple[Batch, str] | None:
@@ -83,20 +72,15 @@ def decode(name: BatchName, content: bytes) -> tuple[Batch, str] | None:
     if checksum(content) != name.checksum:
         return None
     try:
-        with np.load(io.BytesIO(content), allow_pickle=False) as file:
-            arrays = {key.removeprefix(_RESULT): file[key] for key in file.files if key.startswith(_RESULT)}
-            batch = Batch(int(file["job"]), file["resamples"], arrays, str(file["instruction_set"]))
-            return (batch, str(file["run"])) if _is_whole(batch, name.span) else None
-    except Exception:
-        # zipfile, zlib and NumPy's parser have a dozen ways between them to say that bytes are no archive.
+        file = Archive(io.BytesIO(content))
+        results = {(int(m[1] or 0), m[2]): file.read(m[0]) for m in map(_RESULT.fullmatch, file.names) if m}
+        job, numbers, instruction_set, run = map(file.read, ("job", "resamples", "instruction_set", "run"))
+    except ValueError:
         return None
-
-
-def _is_whole(batch: Batch, span: Span) -> bool:
-    numbers = batch.numbers
-    return (
+    whole = (
         numbers.dtype == np.int64
-        and numbers.ndim == 1
-        and (batch.job, numbers.min(), numbers.max() + 1) == span
-        and all(array.shape[:1] == numbers.shape for array in batch.arrays.values())
+        and numbers.shape == (numbers.size or 1,)
+        and (job.tolist(), numbers.min(), numbers.max()) == (name.job, name.first, name.last)
+        and all(array.shape[:1] == numbers.shape for array in results.values())
     )
+    return (Batch(name.job, numbers, results, str(instruction_set)), str(run)) if whole else None

@@ -1,26 +1,22 @@
 """A checkpoint's directory. Files appear whole or not at all and never change, so writers need no locks."""
 
-from __future__ import annotations
-
-import json
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache, partial
+from itertools import product
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from fastboot import _kernels
 from fastboot._faults import warn
 from fastboot._files import atomic_write
-from fastboot._storage.batch_files import Batch, BatchName, Span, checksum, decode, encode
-from fastboot._storage.description import Description, difference
+from fastboot._storage.batch_files import Batch, BatchName, decode, encode
+from fastboot._storage.manifest import MANIFEST, Manifest
+from fastboot._storage.settings import Description, difference, foundations, same_fits
 from fastboot.exceptions import FastbootWarning
-
-FORMAT, FORMAT_VERSION = "fastboot-checkpoint", 1
-MANIFEST = "fastboot-checkpoint.json"
 
 # Finished batches wait in memory for a tenth of the time run so far, within these limits: little is lost to a
 # kill, and a thousand shards do not flood a shared disk with files.
@@ -29,50 +25,52 @@ _MOST_WAITING_BYTES = 2**24
 
 
 class Store:
-    """Opening it checks that the directory is this run's, or makes it so."""
+    """Opening it checks that the directory can serve this run, or makes it so.
 
-    def __init__(self, directory: Path, description: Description) -> None:
-        self.directory = directory
+    A directory serves one run, unless another release began it. Defaults may have changed since, and so each
+    run then adds a manifest and batches under a prefix of its own, and takes from the others what it asks for.
+    """
+
+    def __init__(self, directory: Path, jobs: Description) -> None:
+        self.directory, self.own = directory, Manifest.of(jobs)
         if directory.exists() and not directory.is_dir():
             raise ValueError(f"checkpoint must be a directory, but {directory} is a file")
-        # Listed first: the manifest is written before any batch, so a batch seen here has one.
-        self.names = self._batch_names()
-        if not (directory / MANIFEST).exists():
-            if self.names:
-                raise ValueError(
-                    f"checkpoint {directory} holds batches but no {MANIFEST}; use another directory"
-                )
-            self._write_manifest(description)
-        stored = self._checked_manifest(description)
-        self.run = checksum(json.dumps(stored, sort_keys=True).encode())
-        self.waiting: dict[tuple[int, str], list[Batch]] = {}
+        # Listed first: a manifest is written before its batches, so a batch seen here has one.
+        files = os.listdir(directory) if directory.exists() else []
+        self.names = sorted(filter(None, map(BatchName.parse, files)))
+        if not self.names:
+            self._claim("")
+        prefixes = sorted({"", *(name.prefix for name in self.names)})
+        self.manifests = {prefix: Manifest.read(directory / (prefix + MANIFEST)) for prefix in prefixes}
+        self.prefix = self._own_prefix()
+        self.damaged: list[Path] = []
+        self.waiting: dict[Hashable, list[Batch]] = {}
         self.waiting_bytes = 0
         self.opened = self.written = time.monotonic()
 
-    def stored(self, spans: Sequence[Span]) -> Iterator[Batch]:
-        """Yield the batches that touch `spans`, one for each job. Damaged ones are removed, with a warning."""
-        damaged = []
+    def stored(self, wanted: Sequence[range]) -> Iterator[Batch]:
+        """Yield what any run has stored of each job's `wanted` resamples. Damaged files are removed, with a warning."""
+        n_used = Counter[str]()
+        uses = cache(self._uses)
         for name in self.names:
-            job, start, stop = name.span
-            if job < len(spans) and (stop <= spans[job].start or spans[job].stop <= start):
-                continue
-            path = self.directory / str(name)
-            try:
-                found = decode(name, path.read_bytes())
-            except FileNotFoundError:
-                continue  # Another process found it damaged.
-            if found is None:
-                damaged.append(path)
-            elif found[1] != self.run:
-                raise ValueError(
-                    f"checkpoint {self.directory} holds {name}, which is from another run; remove it"
+            whole = cache(partial(self._batch, name))
+            for job, pairs in uses(name.prefix, name.job).items():
+                touches = name.first < wanted[job].stop and wanted[job].start <= name.last
+                if touches and (batch := _share(whole(), job, wanted[job], pairs)):
+                    n_used[name.prefix] += len(batch.numbers) * len({part for part, _ in batch.results})
+                    yield batch
+        self._discard_damaged()
+        for prefix, manifest in self.manifests.items():
+            if change := difference(manifest.jobs, self.own.jobs):
+                message = (
+                    f"checkpoint {self.directory} holds a run of fastboot {manifest.release} with {change}. "
+                    f"A default may have changed. Of its fits, the {n_used[prefix]:,} that are still asked for are "
+                    "used, and the rest are left untouched"
                 )
-            else:
-                yield found[0]
-        self._discard(damaged)
+                warn(message, FastbootWarning)
 
     def add(self, batch: Batch) -> None:
-        self.waiting.setdefault((batch.job, batch.instruction_set), []).append(batch)
+        self.waiting.setdefault((batch.job, batch.instruction_set, *batch.results), []).append(batch)
         self.waiting_bytes += batch.n_bytes
 
     def flush_if_due(self) -> None:
@@ -82,72 +80,76 @@ class Store:
             self.flush()
 
     def flush(self) -> None:
-        for (job, instruction_set), parts in list(self.waiting.items()):
-            numbers = np.concatenate([part.numbers for part in parts])
-            arrays = {name: np.concatenate([part.arrays[name] for part in parts]) for name in parts[0].arrays}
-            name, content = encode(Batch(job, numbers, arrays, instruction_set), self.run)
+        for key, batches in list(self.waiting.items()):
+            first, numbers = batches[0], np.concatenate([one.numbers for one in batches])
+            results = {name: np.concatenate([one.results[name] for one in batches]) for name in first.results}
+            self._claim(self.prefix)
+            run = self.manifests.get(self.prefix, self.own).run
+            name, content = encode(first._replace(numbers=numbers, results=results), self.prefix, run)
             self._write(str(name), content)
             # Only now, so that a signal during the write leaves it for the last flush.
-            del self.waiting[job, instruction_set]
+            del self.waiting[key]
         self.waiting_bytes, self.written = 0, time.monotonic()
 
-    def _batch_names(self) -> list[BatchName]:
-        names = os.listdir(self.directory) if self.directory.exists() else []
-        return sorted(filter(None, map(BatchName.parse, names)))
+    def _own_prefix(self) -> str:
+        """Refuse a directory that cannot serve this run."""
+        first, own = self.manifests[""], self.own
+        begun_here = first.release == own.release
+        change = difference(foundations(first.jobs), foundations(own.jobs))
+        if begun_here and not change:
+            change = difference(first.jobs, own.jobs)
+        if not change:
+            return "" if begun_here else f"{own.run}."
+        advice = "Repeat that run exactly, or use another directory"
+        if begun_here and first.instruction_set != own.instruction_set:
+            advice += (
+                f". It was begun on {first.instruction_set!s:.20} and this is {own.instruction_set}, where a search "
+                "may choose other settings; set the same FASTBOOT_VARIANT for all runs"
+            )
+        raise ValueError(f"checkpoint {self.directory} is from a run with {change}. {advice}")
 
-    def _discard(self, damaged: list[Path]) -> None:
-        for path in damaged:
+    def _uses(self, prefix: str, stored_job: int) -> dict[int, list[tuple[int, int]]]:
+        """For each job here that can use a stored one, the pairs (its part, the stored part) that agree."""
+        uses, stored = {}, self.manifests[prefix].jobs[stored_job : stored_job + 1]
+        for (old_shared, *old_parts), (job, (shared, *parts)) in product(stored, enumerate(self.own.jobs)):
+            pairs = product(enumerate(parts), enumerate(old_parts)) if same_fits(old_shared, shared) else ()
+            uses[job] = [(i, k) for (i, part), (k, old) in pairs if same_fits(old, part)]
+        return {job: pairs for job, pairs in uses.items() if pairs}
+
+    def _batch(self, name: BatchName) -> Batch | None:
+        path, manifest = self.directory / str(name), self.manifests[name.prefix]
+        try:
+            found = decode(name, path.read_bytes())
+        except FileNotFoundError:
+            return None  # Another process found it damaged.
+        if found is None:
+            self.damaged.append(path)
+        elif found[1] != manifest.run:
+            raise ValueError(
+                f"checkpoint {self.directory} holds {name}, which is from another run; remove it"
+            )
+        return found and found[0]._replace(release=manifest.release)
+
+    def _discard_damaged(self) -> None:
+        for path in self.damaged:
             with suppress(OSError):
                 path.unlink()
-        if damaged:
-            others = f" and {len(damaged) - 1} more" if len(damaged) > 1 else ""
-            message = f"checkpoint has a truncated or damaged batch, which is redone: {damaged[0]}{others}"
+        if self.damaged:
+            others = f" and {len(self.damaged) - 1} more" if len(self.damaged) > 1 else ""
+            message = (
+                f"checkpoint has a truncated or damaged batch, which is redone: {self.damaged[0]}{others}"
+            )
             warn(message, FastbootWarning)
 
-    def _write_manifest(self, description: Description) -> None:
-        manifest = {
-            "format": FORMAT,
-            "version": FORMAT_VERSION,
-            "instruction_set": _kernels.instruction_set,
-            "description": description,
-        }
-        claim = self.directory / f".{os.urandom(12).hex()}.tmp"
-        self._write(claim.name, json.dumps(manifest, indent=1, allow_nan=False).encode())
-        try:
-            _place_if_absent(claim, self.directory / MANIFEST)
-        finally:
-            claim.unlink(missing_ok=True)
-
-    def _read_manifest(self) -> dict[str, Any]:
-        path = self.directory / MANIFEST
-        damaged = ValueError(f"checkpoint {self.directory} has a damaged {MANIFEST}; use another directory")
-        try:
-            manifest = json.loads(path.read_bytes())
-        except (ValueError, RecursionError):
-            raise damaged from None
-        if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
-            raise damaged
-        if manifest.get("version") != FORMAT_VERSION:
-            raise ValueError(
-                f"checkpoint {self.directory} has format version {manifest.get('version')!r:.20}, but this "
-                f"fastboot reads version {FORMAT_VERSION}; upgrade it, or use another directory"
-            )
-        if not isinstance(manifest.get("description"), dict):
-            raise damaged
-        return manifest
-
-    def _checked_manifest(self, description: Description) -> Description:
-        manifest = self._read_manifest()
-        stored: Description = manifest["description"]
-        if (found := difference(stored, description)) is None:
-            return stored
-        advice = "Repeat that run exactly, or use another directory"
-        if (begun_on := manifest.get("instruction_set")) != _kernels.instruction_set:
-            advice += (
-                f". It was begun on {begun_on!s:.20} and this is {_kernels.instruction_set}, where a search may choose "
-                "other settings; set the same FASTBOOT_VARIANT for all runs"
-            )
-        raise ValueError(f"checkpoint {self.directory} is from a run with {found}. {advice}")
+    def _claim(self, prefix: str) -> None:
+        """Write this run's manifest, unless one is there first."""
+        if not (path := self.directory / (prefix + MANIFEST)).exists():
+            claim = self.directory / f".{os.urandom(12).hex()}.tmp"
+            self._write(claim.name, self.own.encode())
+            try:
+                _place_if_absent(claim, path)
+            finally:
+                claim.unlink(missing_ok=True)
 
     def _write(self, name: str, content: bytes) -> None:
         try:
@@ -160,6 +162,19 @@ class Store:
                 f"cannot write to checkpoint {self.directory}: {error.strerror or error}. What was stored before "
                 "is unharmed, and the same job will carry on from there",
             ) from error
+
+
+def _share(stored: Batch | None, job: int, wanted: range, pairs: list[tuple[int, int]]) -> Batch | None:
+    """What `job` asks for of a stored batch, if anything."""
+    if (
+        stored is None
+        or not (kept := (wanted.start <= stored.numbers) & (stored.numbers < wanted.stop)).any()
+    ):
+        return None
+    results = {
+        (i, key[1]): stored.results[key][kept] for i, k in pairs for key in stored.results if key[0] == k
+    }
+    return stored._replace(job=job, numbers=stored.numbers[kept], results=results) if results else None
 
 
 def _place_if_absent(source: Path, target: Path) -> None:

@@ -2,6 +2,8 @@
 
 from fastboot.assessment._assess import assess, compare
 from fastboot.assessment._comparison import Comparison, Difference
+from fastboot.assessment._held_out import HeldOut, Scoring, redraw
+from fastboot.assessment._intervals import score_interval
 from fastboot.assessment._results import Assessment, Estimate
 from fastboot.assessment._setup import default_schemes
 from fastboot.assessment._stability import Decomposition, Instability

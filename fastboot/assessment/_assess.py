@@ -1,16 +1,12 @@
 """The two public calls: train once, then derive every estimate from the fits."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any
 
-import numpy as np
-
-from fastboot import _kernels
 from fastboot._checks import Seed, plain, seed_from
+from fastboot._codes import Status
 from fastboot._data import Costs, Dataset, TableLike, VectorLike
 from fastboot._faults import warn
 from fastboot._parallel import Execution
@@ -28,16 +24,8 @@ from fastboot.assessment._setup import (
     read_population,
     threshold_measure,
 )
-from fastboot.engine import (
-    Fitted,
-    Learner,
-    LearnerLike,
-    NetworkRecipe,
-    Recipe,
-    make_recipe,
-    train,
-    training_job,
-)
+from fastboot.assessment._stability import decomposition, instability
+from fastboot.engine import Fitted, Learner, LearnerLike, NetworkRecipe, Recipe, Training, make_recipe, train
 from fastboot.exceptions import EstimateWarning
 from fastboot.measures import MeasureLike
 from fastboot.resampling import AllRows, Plan, ResamplingLike, Splitter, unit_count
@@ -137,7 +125,7 @@ def _assess_all(
     recipes = [_recipe(learner, setup) for learner in learners]
     plans, schemes = read_plans(resampling, dataset, seed)
     labelled = {"all rows": AllRows(1, dataset.n_rows), **plans}
-    jobs = [training_job(dataset, recipes, plan, seed, label=label) for label, plan in labelled.items()]
+    jobs = [Training(dataset, recipes, plan, seed, label) for label, plan in labelled.items()]
     fits = zip(*train(execution, *jobs), strict=True)
     return [
         _assessment(setup, plans, fitted, learner=_described(learner), schemes=schemes, _texts=texts)
@@ -149,7 +137,7 @@ def _recipe(learner: LearnerLike, setup: Setup) -> Recipe:
     task = setup.dataset.task
     recipe = make_recipe(learner, setup.dataset, threshold_measure(setup.measures, task))
     for measure in setup.measures:
-        measure.check(task.name, probabilistic=recipe.probabilistic)
+        measure.check(task.name, probabilistic=recipe.rule.probabilistic)
         if "networks" in measure.needs and not isinstance(recipe, NetworkRecipe):
             raise ValueError(f"measure {measure.name!r} needs a network, but the learner is {learner!r}")
     return recipe
@@ -171,10 +159,8 @@ def _described(learner: LearnerLike) -> str:
 
 def _assessment(setup: Setup, plans: dict[str, Plan], fits: Sequence[Fitted], **texts: Any) -> Assessment:
     """`fits` holds the fit to all rows, and then those of each plan."""
-    dataset, task, whole = setup.dataset, setup.dataset.task, fits[0]
-    outputs = whole.outputs(dataset.features)
-    outputs[whole.diverged] = np.nan
-    on_all_rows = whole.predictions(dataset, outputs, None)
+    dataset, task = setup.dataset, setup.dataset.task
+    on_all_rows = fits[0].predictions(dataset)
     # Eq 4 and the stability of rows are about the bootstrap's fits, or failing those the last plan's.
     main = next((kind for kind in (BUDGET, BOOTSTRAP) if kind in plans), [*plans][-1])
     tallies = {
@@ -182,7 +168,7 @@ def _assessment(setup: Setup, plans: dict[str, Plan], fits: Sequence[Fitted], **
         for (kind, plan), fitted in zip(plans.items(), fits[1:], strict=True)
     }
     estimates = [estimate(measure, on_all_rows, [*tallies.values()]) for measure in setup.measures]
-    codes = Counter(code for fitted in fits for code in fitted.status.tolist())
+    codes = Counter(code for fitted in fits for code in fitted.ensemble.status.tolist())
     counts = dataset.rows.class_counts.tolist() if task.n_classes else []
     return Assessment(
         measures={result.measure: result for result in estimates},
@@ -192,10 +178,11 @@ def _assessment(setup: Setup, plans: dict[str, Plan], fits: Sequence[Fitted], **
         classes=dict(zip(task.classes.tolist(), counts, strict=True)) or None,
         positive=plain(task.classes[task.positive]) if task.n_classes == 2 else None,
         seed=setup.seed,
-        instruction_sets=setup.execution.used,
-        status={_kernels.active.Status(code).name.lower(): count for code, count in codes.most_common()},
-        decomposition=tallies[main].rows.decomposition(),
-        instability=tallies[main].rows.instability(),
+        instruction_sets=setup.execution.instruction_sets,
+        releases=setup.execution.releases,
+        status={Status(code).name.lower(): count for code, count in codes.most_common()},
+        decomposition=decomposition(tallies[main].held_out),
+        instability=instability(tallies[main].held_out),
         warnings=tuple(cautions(setup, estimates, [*tallies.values()])),
         **texts,
     )

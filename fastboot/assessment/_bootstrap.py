@@ -1,15 +1,13 @@
 """The bootstrap's estimates, after Efron & Tibshirani (1997), for any measure."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from fastboot._data import Doubles, Flags
-from fastboot.assessment._answers import Answers
 from fastboot.assessment._figures import Figure, block_count, defined_mean, in_blocks
+from fastboot.assessment._held_out import Answers
 from fastboot.assessment._setup import Setup
 from fastboot.measures import Measure
 
@@ -62,13 +60,14 @@ class OutOfBag:
         if answers.failed:
             return
         block = answers.number % len(self.times)
-        self.times[block] += answers.held_out
+        self.times[block, answers.rows] += 1
         if self.decided is not None:
-            self.decided[block, answers.held_out, answers.decisions[answers.held_out]] += 1
+            self.decided[block, answers.rows, answers.decisions] += 1
         self.n_fits += 1
         self.draws += answers.counts
         for measure, sums in self.losses.items():
-            losses = answers.losses[measure] * answers.held_out
+            losses = np.zeros(self.dataset.n_rows)
+            losses[answers.rows] = answers.losses[measure][answers.rows]
             sums[block] += losses
             q = float(losses.sum()) / len(losses)
             self.q[measure] += q
@@ -80,11 +79,10 @@ class OutOfBag:
             return defined_mean(in_blocks(scores, kept))
         task, targets = self.dataset.task, self.dataset.targets
         times = self.times[kept].sum(axis=0)
-        seen = times > 0
-        weights = seen.astype(np.float64)
+        weights = (times > 0) * self.dataset.weights
         if self.restore_mix and task.n_classes:
-            n_seen = np.bincount(targets, seen, task.n_classes)
-            weights *= (self.dataset.rows.class_counts / n_seen)[targets] if n_seen.all() else 0
+            seen = np.bincount(targets, weights, task.n_classes)
+            weights *= (self.dataset.class_weights / seen)[targets] if seen.all() else 0
         if not weights.any():
             return math.nan
         shares = weights / weights.sum() / np.maximum(times, 1)
@@ -98,7 +96,8 @@ class OutOfBag:
     def delta_error(self, measure: Measure) -> float | None:
         """The delta method's standard error, with no correction for a finite number of resamples."""
         times, n_rows = self.times.sum(axis=0), self.dataset.n_rows
-        if not measure.additive or self.dataset.rows.groups is not None or not times.all():
+        plain_rows = self.dataset.rows.groups is None and (self.dataset.weights == 1).all()
+        if not (measure.additive and plain_rows and times.all()):
             return None
         by_row = self.losses[measure].sum(axis=0) / times
         own = (2 + 1 / (n_rows - 1)) * (by_row - by_row.mean()) / n_rows

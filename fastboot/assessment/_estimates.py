@@ -1,7 +1,5 @@
 """Choosing the estimate to recommend, and saying what may mislead."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 
@@ -87,8 +85,8 @@ def cautions(setup: Setup, estimates: Sequence[Estimate], tallies: Sequence[Tall
         if counts:
             yield f"{result.measure} is undefined on some resamples, which are left out: {', '.join(counts)}"
     for tally in tallies:
-        if tally.out_of_bag and (n_rows := np.count_nonzero(tally.rows.times == 0)):
-            yield f"{n_rows} of {len(tally.rows.times)} rows were never held out, so out_of_bag omits them"
+        if tally.out_of_bag and (n_rows := np.count_nonzero(tally.held_out.times == 0)):
+            yield f"{n_rows} of {len(tally.held_out.times)} rows were never held out, so out_of_bag omits them"
     if tallies[0].kind == BUDGET and setup.population is None:
         yield (
             "this scheme's held-out rows are no fair sample, and 'simple' scores rows that were trained on. If the "

@@ -1,4 +1,4 @@
-"""95% intervals for the true value of the fit to all rows. bench/coverage.py checks them."""
+"""95% intervals for a held-out score. bench/coverage.py checks those of `assess`, and tuning_study.py `tune`'s."""
 
 from __future__ import annotations
 
@@ -9,9 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastboot._data import Doubles
+from fastboot._data import Doubles, Rows
 from fastboot._text import Interval
 from fastboot.assessment._figures import Figure, defined_mean
+from fastboot.measures import Measure, Predictions
+from fastboot.resampling import unit_numbers
 
 LEVEL = 0.95
 # Held-out scores are not independent, since each row also trains the fits that test the others. That can
@@ -21,6 +23,7 @@ OVERLAP = 10 * (1 / 50 + 1 / 9)
 _PAIRED_OVERLAP = 2
 # Half a row that is wholly wrong, as in Jeffreys' prior, keeps a perfect score from looking certain.
 _UNSEEN_ROWS = 0.5
+_CLASSES_TRIED = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,9 +70,13 @@ class Noise:
 
     @property
     def quantile(self) -> float:
-        from scipy.special import stdtrit
+        return _t_quantile(self.n_units)
 
-        return float(stdtrit(self.n_units - 1, (1 + LEVEL) / 2))
+
+def _t_quantile(n_units: int) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(max(n_units - 1, 1), (1 + LEVEL) / 2))
 
 
 @dataclass(frozen=True)
@@ -144,3 +151,46 @@ def uncertainty(figures: Sequence[Figure], noise: Noise, *, paired: bool = False
             reason="every held-out row gives the same score, and the measure has no bounds to go by"
         )
     return Uncertainty((min(ends), max(ends)), error)
+
+
+def _one_mistake(measure: Measure, predictions: Predictions, rows: Rows) -> float:
+    """How far the score could move if one more row (or group) of some class had been answered badly.
+
+    Mistakes that happen not to occur leave no spread to resample, and are still possible.
+    """
+    targets, units, judged = rows.targets, unit_numbers(rows), predictions._weights[0] > 0
+    value, moves = measure(predictions)[0], [0.0]
+    classes = np.unique(targets[judged])
+    # The rarest classes and the dearest are those whose rows count most.
+    weight = rows.task.costs.max(axis=1)[classes] / rows.class_counts[classes]
+    for number in classes[np.argsort(-weight)[:_CLASSES_TRIED]]:
+        own = np.flatnonzero((targets == number) & judged)
+        wrong = own[units[own] == units[own[np.argmax(predictions.decisions[0, own] == number)]]]
+        scores, decisions = predictions.scores.copy(), predictions.decisions.copy()
+        rival = np.argmax((targets != number) & judged)
+        scores[0, wrong], decisions[0, wrong] = scores[0, rival], targets[rival]
+        moves.append(abs(measure(predictions.replace(scores=scores, decisions=decisions))[0] - value))
+    return float(np.nanmax(moves))
+
+
+def score_interval(
+    measure: Measure, predictions: Predictions, rows: Rows, estimate: float, error: float
+) -> Interval | None:
+    """For one set of held-out `predictions`. As in Wilson's, the variance shrinks towards the measure's bounds."""
+    if not math.isfinite(estimate):
+        return None
+    low, high = measure.bounds
+    t = _t_quantile(len(np.unique(unit_numbers(rows)[predictions._weights[0] > 0])))
+    room_below, room_above = estimate - low, high - estimate
+    # The variance at a value v is taken as error^2 + slope x (v - estimate).
+    slopes = []
+    if error > 0 and min(room_below, room_above) > 0:
+        slopes.append(error * (error / room_below - error / room_above))
+    if not slopes or measure.uses_decisions:
+        move = _one_mistake(measure, predictions, rows) if rows.task.n_classes else 0.0
+        slopes.append(move if measure.direction == "lower" else -move)
+    ends = []
+    for slope in slopes:
+        shift = t**2 * slope / 2
+        ends += [estimate + shift + sign * math.hypot(t * error, shift) for sign in (-1, 1)]
+    return (max(min(ends), low), min(max(ends), high)) if min(ends) < max(ends) else None

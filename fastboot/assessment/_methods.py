@@ -1,18 +1,15 @@
 """From one learner's fits on one plan to every estimate that the plan supports."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
 
 from fastboot._data import Doubles
-from fastboot.assessment._answers import Scoring
 from fastboot.assessment._bootstrap import OutOfBag, averages_by_row, bootstrap_figures
 from fastboot.assessment._figures import Figure
+from fastboot.assessment._held_out import HeldOut, Scoring
 from fastboot.assessment._rounds import Rounds
 from fastboot.assessment._setup import AUC, BOOTSTRAP, BUDGET, Setup
-from fastboot.assessment._stability import RowSums
 from fastboot.engine import Fitted
 from fastboot.measures import Measure
 from fastboot.resampling import VALIDATION, Plan, ThreeParts
@@ -20,11 +17,11 @@ from fastboot.resampling import VALIDATION, Plan, ThreeParts
 
 @dataclass(frozen=True, eq=False)
 class Tally:
-    """What is left of the answers once each has been counted. `scores[measure][rows]` is (n_resamples,)."""
+    """The totals of one learner's answers on one plan. `scores[measure][rows]` is (n_resamples,)."""
 
     kind: str
     rounds: Rounds
-    rows: RowSums
+    held_out: HeldOut
     out_of_bag: OutOfBag | None
     scores: dict[Measure, dict[str, Doubles]]
 
@@ -48,10 +45,7 @@ class Tally:
 def tally(setup: Setup, fitted: Fitted, plan: Plan, kind: str, with_population: bool) -> Tally:
     """Score every fit. Sums run in resample order, so the number of threads cannot change a bit."""
     measures = setup.measures
-    rounds, rows = (
-        Rounds(setup, plan, fitted.probabilistic),
-        RowSums(setup.dataset, fitted.probabilistic),
-    )
+    rounds, held_out = Rounds(setup, plan, fitted.rule.probabilistic), HeldOut(setup.dataset, fitted)
     sums = OutOfBag(setup, plan.n_resamples, kind == BUDGET) if kind in (BOOTSTRAP, BUDGET) else None
     wanted = {"held_out": tuple(rounds.by_fold)}
     if sums:
@@ -65,12 +59,15 @@ def tally(setup: Setup, fitted: Fitted, plan: Plan, kind: str, with_population: 
         measure: {name: np.empty(plan.n_resamples) for name in wanted if measure in wanted[name]}
         for measure in measures
     }
-    for answers in Scoring(setup, fitted, plan, wanted, tuple(sums.losses) if sums else ()):
+    with_losses = tuple(sums.losses) if sums else ()
+    for answers in Scoring(
+        setup.dataset, fitted, plan, setup.execution, wanted, with_losses, setup.population
+    ):
         rounds.add(answers)
-        rows.add(answers)
+        held_out.add(answers)
         if sums:
             sums.add(answers)
         for measure, of_measure in scores.items():
             for name, values in of_measure.items():
-                values[answers.number] = answers.scores[name][measure]
-    return Tally(kind, rounds, rows, sums, scores)
+                values[answers.number] = answers.values[name, measure]
+    return Tally(kind, rounds, held_out, sums, scores)

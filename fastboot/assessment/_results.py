@@ -93,6 +93,7 @@ class Assessment(Mapping[str, Estimate]):
     schemes: tuple[str, ...]
     seed: int
     instruction_sets: tuple[str, ...]
+    releases: tuple[str, ...]
     status: dict[str, int]
     decomposition: Decomposition | None
     instability: Instability | None

@@ -1,20 +1,17 @@
 """Scores of rounds. A round tests no row twice: it is one repeat of k folds, or else a single resample."""
 
-from __future__ import annotations
-
 from functools import cache
 
 import numpy as np
 
-from fastboot import _kernels
-from fastboot._data import Counts
-from fastboot._parallel import batch_limit
-from fastboot.assessment._answers import Answers
+from fastboot._codes import Purpose
+from fastboot._data import Doubles
 from fastboot.assessment._figures import Figure, defined_mean
+from fastboot.assessment._held_out import Answers, redraw
 from fastboot.assessment._intervals import Noise
 from fastboot.assessment._setup import AUC, COST, Setup
-from fastboot.measures import Measure, Predictions, class_fields
-from fastboot.resampling import Plan, unit_count, unit_numbers
+from fastboot.measures import Measure, Predictions, Rule
+from fastboot.resampling import Draws, Plan, unit_numbers
 
 # (first rounds, redraws of each), which settle an interval's width to within about 3%. Repeats of k folds
 # test the same rows, so they meet the same redraws; single resamples each have their own.
@@ -33,7 +30,7 @@ class Rounds:
     def __init__(self, setup: Setup, plan: Plan, probabilistic: bool) -> None:
         self.setup, self.n_folds = setup, plan.n_folds
         dataset = self.dataset = setup.dataset
-        self.fields = class_fields(dataset.task, probabilistic)
+        self.rule = Rule.plain(dataset.task, probabilistic)
         self.n_rounds = plan.n_resamples // plan.n_folds
         self.scores = {measure: np.full(self.n_rounds, np.nan) for measure in setup.measures}
         self.n_undefined = dict.fromkeys(setup.measures, 0)
@@ -61,12 +58,18 @@ class Rounds:
 
     def add(self, answers: Answers) -> None:
         number, fold = divmod(answers.number, self.n_folds)
-        rows = answers.held_out
-        self.tested |= rows
-        self.outputs[0, rows], self.decisions[0, rows] = answers.outputs[rows], answers.decisions[rows]
-        targets = self.dataset.targets[rows]
-        n_pairs = targets.sum() * (1 - targets).sum() if self.dataset.task.n_classes == 2 else len(targets)
-        self.folds.append((answers.scores["held_out"], float(n_pairs), answers.failed))
+        rows = answers.rows
+        self.tested[rows], self.outputs[0, rows], self.decisions[0, rows] = (
+            True,
+            answers.outputs,
+            answers.decisions,
+        )
+        targets, weights = self.dataset.targets[rows], self.dataset.weights[rows]
+        n_pairs = (
+            np.bincount(targets, weights, 2).prod() if self.dataset.task.n_classes == 2 else weights.sum()
+        )
+        values = {measure: answers.values["held_out", measure] for measure in self.by_fold}
+        self.folds.append((values, float(n_pairs), answers.failed))
         if fold == self.n_folds - 1:
             self._score(number)
             if number < len(self.n_tested) and self.tested.any():
@@ -74,14 +77,12 @@ class Rounds:
             self.ever_tested |= self.tested
             self.tested[:], self.folds = False, []
 
-    def _joined(self, weights: Counts | None = None) -> Predictions:
-        rows = np.flatnonzero(self.tested)
-        targets, outputs = self.dataset.targets[rows], self.outputs[:, rows]
-        weights = None if weights is None else weights.take(rows, axis=1)
-        if not self.dataset.task.n_classes:
-            return Predictions(targets, outputs[..., 0], weights=weights)
-        decisions = self.decisions.take(rows, axis=1)
-        return Predictions.from_logits(targets, outputs, decisions=decisions, weights=weights, **self.fields)
+    def _joined(self) -> Predictions:
+        dataset, rows = self.dataset, np.flatnonzero(self.tested)
+        outputs, decisions = self.outputs[:, rows], self.decisions.take(rows, axis=1)
+        return self.rule.predictions(
+            dataset.targets[rows], outputs, dataset.weights[rows], decisions=decisions
+        )
 
     def _score(self, number: int) -> None:
         single_score = cache(self._single_score)
@@ -109,23 +110,23 @@ class Rounds:
 
     def _redraw(self, number: int) -> None:
         """Redraw the rows (or groups) with no regard to class, as a new table would, and keep the fits."""
-        units, n_units = unit_numbers(self.dataset.rows), unit_count(self.dataset.rows)
-        tested = np.unique(units[self.tested])
-        self.n_tested[number] = len(tested)
-        size = np.array([len(tested)], dtype=np.int32)
-        draws = _kernels.active.Strata(tested, size, size, n_units, True)
-        joined = self._joined()
+        tested, units = np.unique(unit_numbers(self.dataset.rows)[self.tested], return_inverse=True)
+        self.n_tested[number], joined = len(tested), self._joined()
         if joined.n_classes:
             self.table += joined.confusion[0]
-        centres = {measure: measure(joined) for measure in self.moves}
-        n_draws, step = self.shape[1], batch_limit(self.dataset.n_rows)
+
+        def values(weights: Doubles, _: Doubles) -> Doubles:
+            redrawn = joined.replace(weights=weights)
+            return np.reshape([measure(redrawn) for measure in self.moves], (-1, len(weights))).T
+
+        n_draws, seed = self.shape[1], self.setup.seed
+        plan = Draws.of(
+            0 * tested, [len(tested)], replace=True, seed=seed, groups=units, purpose=Purpose.SEARCH
+        )
         first = 0 if self.n_folds > 1 else number * n_draws
-        for start in range(0, n_draws, step):
-            counts = np.empty((min(step, n_draws - start), n_units), dtype=np.int32)
-            draws.counts(self.setup.seed, _kernels.active.Purpose.SEARCH, first + start, counts)
-            redrawn = self._joined(counts.take(units, axis=1))
-            for measure, moves in self.moves.items():
-                moves[number, start : start + step] = measure(redrawn) - centres[measure]
+        found = redraw(plan, range(first, first + n_draws), joined._weights[0], values, None)
+        for (measure, moves), redrawn in zip(self.moves.items(), found.T, strict=True):
+            moves[number] = redrawn - measure(joined)
 
     def figure(self, measure: Measure) -> Figure:
         return Figure.mean_of(self.scores[measure], self.n_undefined[measure])

@@ -1,7 +1,5 @@
 """What was asked: the table, the measures and the schemes, all checked before any training."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -42,8 +40,7 @@ class Setup:
 def read_measures(specs: Any, task: Task) -> tuple[tuple[Measure, ...], dict[str, str]]:
     """Return the measures, and {text as it was given: name}."""
     if specs is None:
-        costed = not np.array_equal(task.costs, 1 - np.eye(task.n_classes))
-        specs = ["cost"] * costed + ["error", "auc"] if task.n_classes else ["mse", "r2"]
+        specs = ["cost"] * (not task.has_equal_costs) + ["error", "auc"] if task.n_classes else ["mse", "r2"]
     specs = [specs] if isinstance(specs, str) or not isinstance(specs, Iterable) else list(specs)
     if not specs:
         raise ValueError("measures must name at least one measure, got none")

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data import Dataset, Doubles
-from fastboot.assessment._answers import Answers
-from fastboot.measures import probabilities
+from fastboot._data import Doubles
+from fastboot.assessment._held_out import HeldOut
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -70,51 +69,38 @@ class Instability:
         return f"<Instability of {len(self.mean):,} rows; see to_frame()>"
 
 
-class RowSums:
-    """Each row's count of decisions, and the running mean and squares of its score (Welford's update)."""
+def instability(held_out: HeldOut) -> Instability | None:
+    """None where no row was held out twice."""
+    dataset, times, task = held_out.dataset, held_out.times, held_out.dataset.task
+    if times.max() < 2:
+        return None
+    mean, sd = held_out.scores, held_out.spread(ddof=1)
+    if task.n_classes:
+        cells = np.arange(dataset.n_rows), task.positive if task.n_classes == 2 else dataset.targets
+        mean, sd = mean[cells], sd[cells]
+    scored = held_out.fitted.rule.probabilistic or not task.n_classes
+    return Instability(
+        times,
+        np.where(scored & (times > 0), mean, np.nan),
+        np.where(scored & (times > 1), sd, np.nan),
+        1 - held_out.votes.max(axis=1) / np.where(times > 1, times, np.nan) if task.n_classes else None,
+    )
 
-    def __init__(self, dataset: Dataset, probabilistic: bool) -> None:
-        self.task, self.targets, self.probabilistic = dataset.task, dataset.targets, probabilistic
-        self.times = np.zeros(dataset.n_rows, dtype=np.int64)
-        self.mean, self.squares = np.zeros((2, dataset.n_rows))
-        self.votes = np.zeros((dataset.n_rows, self.task.n_classes), dtype=np.int32)
 
-    def add(self, answers: Answers) -> None:
-        rows = np.flatnonzero(answers.held_out)
-        scores = answers.outputs[rows, 0]
-        if self.task.n_classes:
-            self.votes[rows, answers.decisions[rows]] += 1
-            column = self.task.positive if self.task.n_classes == 2 else self.targets[rows]
-            scores = probabilities(answers.outputs[rows])[np.arange(len(rows)), column]
-        self.times[rows] += 1
-        gaps = scores - self.mean[rows]
-        self.mean[rows] += gaps / self.times[rows]
-        self.squares[rows] += gaps * (scores - self.mean[rows])
+def decomposition(held_out: HeldOut) -> Decomposition | None:
+    if held_out.times.max() < 2:
+        return None
+    rows = np.flatnonzero(held_out.times)
+    times, targets, votes = held_out.times[rows], held_out.dataset.targets[rows], held_out.votes[rows]
 
-    def instability(self) -> Instability | None:
-        """None where no row was held out twice."""
-        if self.times.max() < 2:
-            return None
-        times = np.where(self.times > 1, self.times, np.nan)
-        scored = self.probabilistic or not self.task.n_classes
-        return Instability(
-            self.times,
-            np.where(scored & (self.times > 0), self.mean, np.nan),
-            np.where(scored, np.sqrt(self.squares / (times - 1)), np.nan),
-            1 - self.votes.max(axis=1) / times if self.task.n_classes else None,
-        )
+    def mean(values: NDArray[Any]) -> float:
+        return float(np.average(values, weights=held_out.weights[rows]))
 
-    def decomposition(self) -> Decomposition | None:
-        if self.times.max() < 2:
-            return None
-        rows = np.flatnonzero(self.times)
-        times, targets = self.times[rows], self.targets[rows]
-        if not self.task.n_classes:
-            bias = float(np.square(self.mean[rows] - targets).mean())
-            variance = float((self.squares[rows] / times).mean())
-            return Decomposition("mse", bias + variance, bias, variance, variance)
-        biased = self.votes[rows].argmax(axis=1) != targets
-        strays = 1 - self.votes[rows].max(axis=1) / times
-        loss, bias = float((1 - self.votes[rows, targets] / times).mean()), float(biased.mean())
-        parts = float((strays * ~biased).mean()), float((strays * biased).mean())
-        return Decomposition("error", loss, bias, float(strays.mean()), loss - bias, *parts)
+    if not held_out.dataset.task.n_classes:
+        bias, variance = mean(held_out.row_losses[rows]), mean(held_out.squares[rows, 0] / times)
+        return Decomposition("mse", bias + variance, bias, variance, variance)
+    biased, strays = votes.argmax(axis=1) != targets, 1 - votes.max(axis=1) / times
+    loss, bias = mean(1 - held_out.votes[rows, targets] / times), mean(biased)
+    return Decomposition(
+        "error", loss, bias, mean(strays), loss - bias, mean(strays * ~biased), mean(strays * biased)
+    )

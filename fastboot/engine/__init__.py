@@ -1,11 +1,10 @@
 """From a learner and a scheme to fitted networks."""
 
-from fastboot.engine._decisions import Rule
 from fastboot.engine._fit import fit, fit_networks
 from fastboot.engine._fits import Fits
-from fastboot.engine._fitted import Fitted, FittedView, Networks
+from fastboot.engine._fitted import Fitted, averaged_outputs
 from fastboot.engine._learner import DECISIONS, Learner, LearnerLike
-from fastboot.engine._mix import Mix, fill_budget, prior_offsets
+from fastboot.engine._mix import Mix, fill_budget, prior_offsets, shares_of_all
 from fastboot.engine._model import Model, load
 from fastboot.engine._recipe import NetworkRecipe, Recipe, make_recipe
-from fastboot.engine._training import Training, train, training_job
+from fastboot.engine._training import Training, train

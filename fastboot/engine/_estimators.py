@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot import _kernels
-from fastboot._data import Counts, Dataset, Doubles, Features, Task
+from fastboot._backend import Resamples
+from fastboot._codes import Purpose, Status, StopFlag, poll
+from fastboot._data import Counts, Dataset, Doubles, Features, Stacked, Task, Transform
 from fastboot._faults import warn
-from fastboot._kernels import StopFlag
-from fastboot.engine._fitted import Fitted
 from fastboot.exceptions import EstimateWarning
-from fastboot.measures import logits_of
+from fastboot.measures import Rule, logits_of
 
 # The score of a class that an estimator never saw, or did not choose when it gives only labels.
 _RULED_OUT = -30.0
@@ -47,23 +45,22 @@ def check_estimator_suits(estimator: Any, task: Task) -> None:
         )
 
 
-def _table(estimator: Any, features: Features, means: Doubles) -> Any:
+def _table(estimator: Any, features: Features, transform: Transform) -> Any:
     if codes_its_own_columns(estimator):
         return features.source
-    return np.where(np.isnan(features.inputs), means, features.inputs)
+    return transform.filled(features.inputs)
 
 
-def fit_estimator(
-    template: Any, dataset: Dataset, counts: Counts, factors: Doubles, seed: int, number: int
-) -> tuple[Any, Doubles]:
-    """Fit a copy of `template` to one resample. Return it, with the (n_inputs,) means that fill missing cells."""
+def _fit_one(template: Any, dataset: Dataset, resample: Resamples, seed: int, transform: Transform) -> Any:
+    """Fit a copy of `template` to one resample. The means that fill missing cells are written to `transform`."""
     from sklearn.base import clone
     from sklearn.dummy import DummyClassifier
 
-    generator = np.random.default_rng([seed, _kernels.active.Purpose.START, number])
+    [number], [counts], [factors] = resample.numbers, resample.counts, resample.factors
+    generator = np.random.default_rng([seed, Purpose.START, int(number)])
     rows = np.repeat(np.arange(dataset.n_rows), counts)
     drawn = dataset.inputs[rows]
-    means = np.nansum(drawn, axis=0) / np.maximum((~np.isnan(drawn)).sum(axis=0), 1)
+    transform.center[0, :-1] = np.nansum(drawn, axis=0) / np.maximum((~np.isnan(drawn)).sum(axis=0), 1)
     if (factors != 1).any():
         rows = _to_mix(rows, dataset.targets[rows], factors, generator)
     targets = dataset.targets[rows]
@@ -71,7 +68,7 @@ def fit_estimator(
         targets = dataset.task.classes[targets]
         # Many estimators refuse a single class, which a resample of a rare class can leave.
         if (targets == targets[0]).all():
-            return DummyClassifier().fit(drawn[:1], targets[:1]), means
+            return DummyClassifier().fit(drawn[:1], targets[:1])
 
     estimator = clone(template)
     settings = estimator.get_params()
@@ -79,8 +76,8 @@ def fit_estimator(
     estimator.set_params(**{name: int(generator.integers(2**31)) for name in unseeded})
     # Scores of pairs of classes would be read as those of the classes. The setting changes no decision.
     estimator.set_params(**{name: "ovr" for name in settings if name.endswith("decision_function_shape")})
-    estimator.fit(_table(estimator, dataset.features.take(rows), means), targets)
-    return estimator, means
+    estimator.fit(_table(estimator, dataset.features.take(rows), transform), targets)
+    return estimator
 
 
 def _to_mix(
@@ -97,24 +94,44 @@ def _to_mix(
 
 
 @dataclass(frozen=True, eq=False)
-class Estimators(Fitted):
-    """estimators: (n,) objects. means: (n, n_inputs)."""
+class Estimators(Stacked):
+    """They stand in for `Networks`. `estimators` is (n,) objects, and `transform` only fills missing cells."""
 
+    task: Task
+    probabilistic: bool
     estimators: NDArray[np.object_]
-    means: Doubles
+    transform: Transform
+
+    @classmethod
+    def blank(cls, rule: Rule, dataset: Dataset, n: int) -> Estimators:
+        return cls(
+            dataset.task, rule.probabilistic, np.empty(n, object), Transform.identity(n, dataset.n_inputs)
+        )
+
+    @classmethod
+    def fit(
+        cls, template: Any, rule: Rule, dataset: Dataset, resamples: Resamples, seed: int, stop: StopFlag
+    ) -> Estimators:
+        fits = cls.blank(rule, dataset, len(resamples.numbers))
+        for b in range(len(resamples.numbers)):
+            poll(stop)
+            fits.estimators[b] = _fit_one(template, dataset, resamples[[b]], seed, fits.transform[b : b + 1])
+        return fits
+
+    @property
+    def status(self) -> NDArray[np.int8]:
+        return np.full(len(self.estimators), Status.CONVERGED, np.int8)
 
     def outputs(
         self, features: Features, counts: Counts | None = None, stop: StopFlag | None = None
     ) -> Doubles:
-        outputs = np.zeros((len(self), len(features), self.task.n_outputs))
+        outputs = np.zeros((len(self.estimators), len(features), self.task.n_outputs))
         for b, estimator in enumerate(self.estimators):
-            if stop is not None and stop[0]:
-                raise CancelledError
+            poll(stop)
             rows = np.arange(len(features)) if counts is None else np.flatnonzero(counts[b % len(counts)])
             if len(rows):
-                outputs[b, rows] = self._outputs_of(
-                    estimator, _table(estimator, features.take(rows), self.means[b])
-                )
+                table = _table(estimator, features.take(rows), self.transform[b : b + 1])
+                outputs[b, rows] = self._outputs_of(estimator, table)
         return outputs
 
     def _outputs_of(self, estimator: Any, table: Any) -> Doubles:

@@ -1,7 +1,10 @@
 """The two public ways to train."""
 
 from concurrent.futures import Executor
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from fastboot._checks import Seed, seed_from
 from fastboot._data import Costs, Dataset, TableLike, VectorLike
@@ -11,7 +14,7 @@ from fastboot.engine._fits import Fits
 from fastboot.engine._learner import LearnerLike
 from fastboot.engine._model import Model
 from fastboot.engine._recipe import make_recipe
-from fastboot.engine._training import train, training_job
+from fastboot.engine._training import Training, train
 from fastboot.resampling import AllRows, Bootstrap, ResamplingLike, make_plan
 
 
@@ -32,7 +35,7 @@ def fit(
 
     X: (n_rows, n_columns) array or data frame, with numeric, categorical and missing cells.
     y: (n_rows,) labels or values.
-    learner: the recipe; by default `Learner()`.
+    learner: a `Learner`, by default `Learner()`, or a scikit-learn estimator.
     task: "classification", "regression", or "auto" to tell from y.
     groups: (n_rows,) names of groups, such as subjects, that no split may divide.
     costs: `{label: cost of misclassifying a row of that class}`, or a matrix with true classes as rows.
@@ -45,12 +48,14 @@ def fit(
     dataset = Dataset.read(
         X, y, task=task, groups=groups, costs=costs, positive=positive, sample_weight=sample_weight
     )
-    [[fitted]] = train(
-        execution, training_job(dataset, [make_recipe(learner, dataset)], AllRows(1, dataset.n_rows), seed)
-    )
+    recipe = make_recipe(learner, dataset)
+    [[fitted]] = train(execution, Training(dataset, [recipe], AllRows(1, dataset.n_rows), seed))
     if fitted.diverged[0]:
         raise ValueError(f"training diverged, so there is no model; try a lower learning_rate in {learner!r}")
-    return Model(fitted, dataset.coding, fitted.shifts[0] - fitted.offsets[0], seed, n_threads)
+    # A model decides on corrected probabilities, so the offsets come out of the shifts.
+    offsets = fitted.rule.offsets
+    rule = replace(fitted.rule, offsets=np.zeros_like(offsets)).shifted(-offsets)
+    return Model(fitted, dataset.coding, rule, seed, n_threads)
 
 
 def fit_networks(
@@ -85,6 +90,6 @@ def fit_networks(
         X, y, task=task, groups=groups, costs=costs, positive=positive, sample_weight=sample_weight
     )
     plan = make_plan(Bootstrap() if resampling is None else resampling, dataset, seed)
-    [[fitted]] = train(execution, training_job(dataset, [make_recipe(learner, dataset)], plan, seed))
-    scoring = Execution(n_threads, instruction_sets=execution.instruction_sets)
+    [[fitted]] = train(execution, Training(dataset, [make_recipe(learner, dataset)], plan, seed))
+    scoring = Execution(n_threads, origins=execution.origins)
     return Fits(fitted, dataset.coding, plan, scoring, seed)

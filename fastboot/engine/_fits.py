@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,13 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot import _kernels
 from fastboot._checks import choice
+from fastboot._codes import Status, StopFlag
 from fastboot._data import Coding, Counts, Doubles, Features, TableLike, VectorLike, require_memory
-from fastboot._kernels import StopFlag
 from fastboot._parallel import Execution, batch_limit
+from fastboot._primitives import ranking
 from fastboot.engine._fitted import Fitted
 from fastboot.engine._predictor import Predictor
+from fastboot.measures import Rule
 from fastboot.resampling import Plan
 
 ROWS = ("all", "drawn", "held_out")
@@ -53,16 +52,21 @@ class Fits(Predictor):
     @property
     def instruction_sets(self) -> tuple[str, ...]:
         """Those that it was trained on. With more than one, no rerun will repeat it bit for bit."""
-        return self._execution.used
+        return self._execution.instruction_sets
+
+    @property
+    def releases(self) -> tuple[str, ...]:
+        """This release of fastboot, and any other whose networks a checkpoint gave."""
+        return self._execution.releases
 
     @property
     def status(self) -> NDArray[np.str_]:
         """(n_networks,): "converged", "max_iter", "diverged", "not_fitted" or "stopped_early"."""
-        return np.array([status.name.lower() for status in _kernels.active.Status])[self._fitted.status]
+        return np.array([status.name.lower() for status in Status])[self._fitted.ensemble.status]
 
     @property
     def converged(self) -> NDArray[np.bool_]:
-        return np.equal(self._fitted.status, _kernels.active.Status.CONVERGED)
+        return np.equal(self._fitted.ensemble.status, Status.CONVERGED)
 
     @property
     def n_iter(self) -> NDArray[np.int32]:
@@ -80,15 +84,15 @@ class Fits(Predictor):
     def predict(self, X: TableLike) -> NDArray[Any]:
         """Return (n_networks, n_rows) labels or values. A diverged network's are masked, or NaN."""
         if not self._fitted.task.n_classes:
-            return self._answers(X, Fitted.scores)
-        decisions = self._answers(X, Fitted.decisions)
+            return self._answers(X, Rule.scores)
+        decisions = self._answers(X, Rule.decide)
         labels = self.classes[decisions]
         return np.ma.masked_array(labels, decisions < 0) if (decisions < 0).any() else labels
 
     def predict_proba(self, X: TableLike) -> Doubles:
         """Return (n_networks, n_rows, n_classes) probabilities, corrected for the mix."""
         self._require_probabilities()
-        return self._answers(X, Fitted.scores)
+        return self._answers(X, Rule.scores)
 
     def confusion(self, X: TableLike, y: VectorLike, rows: str = "all") -> Doubles:
         """Return (n_networks, true class, decided class) counts of "all", the "drawn" or the "held_out" rows.
@@ -126,13 +130,14 @@ class Fits(Predictor):
         def work(start: int, stop: int, flag: StopFlag) -> Doubles:
             fitted = self._fitted[start:stop]
             counts = row_counts(self._plan, rows, start, stop, len(features))
-            tables = fitted.confusion(features, targets, counts, flag)
-            tables[fitted.diverged | np.isnan(tables).any(axis=(1, 2))] = np.nan
+            decisions = fitted.rule.decide(fitted.ensemble.outputs(features, counts, flag))
+            tables = ranking.confusion_tables(targets, decisions, counts.astype(np.float64), task.n_classes)
+            tables[fitted.diverged | ((decisions < 0) & (counts > 0)).any(axis=1)] = np.nan
             return summarise(tables)
 
         return self._execution.gather(work, len(self), batch_limit(len(features) + task.n_classes**2))
 
-    def _answers(self, X: TableLike, answer: Callable[[Fitted, NDArray[Any]], NDArray[Any]]) -> NDArray[Any]:
+    def _answers(self, X: TableLike, answer: Callable[[Rule, NDArray[Any]], NDArray[Any]]) -> NDArray[Any]:
         features = Features.read(X, self._coding)
         cells = len(features) * max(self._fitted.task.n_classes, 1)
         require_memory(
@@ -141,6 +146,6 @@ class Fits(Predictor):
 
         def work(start: int, stop: int, flag: StopFlag) -> NDArray[Any]:
             fitted = self._fitted[start:stop]
-            return answer(fitted, fitted.outputs(features, stop=flag))
+            return answer(fitted.rule, fitted.ensemble.outputs(features, stop=flag))
 
         return self._execution.gather(work, len(self), batch_limit(cells))

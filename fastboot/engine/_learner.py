@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 import numbers
 from dataclasses import dataclass, field
 from typing import Any, Protocol

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot import _kernels
+from fastboot._backend import Resamples
 from fastboot._checks import plain
+from fastboot._codes import Purpose
 from fastboot._data import Counts, Dataset, Doubles, Proportions, class_shares, whole_counts
 from fastboot.measures import as_outputs
+from fastboot.resampling import Draws, Plan
 
 
 def class_totals(dataset: Dataset, counts: Counts) -> Doubles:
@@ -42,25 +44,35 @@ def fill_budget(shares: Doubles, size: int, at_hand: NDArray[np.integer]) -> NDA
     return counts
 
 
+def shares_of_all(name: str, given: Proportions | None, dataset: Dataset) -> Doubles | None:
+    """(n_classes,) shares, of which none is 0, from the argument `name`."""
+    if given is None:
+        return None
+    dataset.task.require_classes(name)
+    shares = class_shares(name, given, dataset.task.classes, dataset.rows.class_counts)
+    if not shares.all():
+        raise ValueError(
+            f"{name}={given!r} leaves no share for the class {plain(dataset.task.classes[shares.argmin()])!r}"
+        )
+    return shares
+
+
 @dataclass(frozen=True, eq=False)
 class Mix:
-    """`shares` is (n_classes,), or None for the natural mix; `size` is a budget of rows, or None."""
+    """`shares` is (n_classes,), or None for the natural mix; `size` is a budget of rows, or None.
+
+    `names` say what is special about it, such as "equal classes", and have no effect on training.
+    """
 
     shares: Doubles | None = None
     size: int | None = None
+    names: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, dataset: Dataset, proportions: Proportions | None, size: int | None) -> Mix:
         if size is not None and size > dataset.n_rows:
             raise ValueError(f"size is {size}, but there are only {dataset.n_rows} rows")
-        if proportions is None:
-            return cls(None, size)
-        dataset.task.require_classes("proportions")
-        shares = class_shares("proportions", proportions, dataset.task.classes, dataset.rows.class_counts)
-        if not shares.all():
-            unseen = plain(dataset.task.classes[shares.argmin()])
-            raise ValueError(f"proportions={proportions!r} leaves no share for the class {unseen!r}")
-        return cls(shares, size)
+        return cls(shares_of_all("proportions", proportions, dataset), size)
 
     def factors(self, totals: Doubles) -> Doubles:
         """Row weights per class that turn `totals` (n, n_classes) into the mix, and keep their sum."""
@@ -70,19 +82,38 @@ class Mix:
         wanted = shares * (totals.sum(axis=1) / shares.sum(axis=1))[:, None]
         return np.divide(wanted, totals, out=np.ones_like(totals), where=totals > 0)
 
-    def within_budget(self, dataset: Dataset, counts: Counts, seed: int, first: int) -> Counts:
-        """Keep `size` of the distinct rows of each of resamples first, first + 1, ..., once each."""
+    def within_budget(self, dataset: Dataset, counts: Counts, seed: int, numbers: range) -> Counts:
+        """Keep `size` of the distinct rows of each resample, once each."""
         if self.size is None:
             return counts
         strata = dataset.targets if dataset.task.n_classes else np.zeros(dataset.n_rows, dtype=np.int32)
-        by_stratum = np.argsort(strata, kind="stable").astype(np.int32)
-        kept = np.empty_like(counts)
-        for b, drawn in enumerate((counts > 0) & (dataset.weights > 0)):
-            at_hand = np.bincount(strata[drawn], minlength=dataset.task.n_classes).astype(np.int32)
-            shares = at_hand / at_hand.sum() if self.shares is None else self.shares
-            draws = fill_budget(shares, self.size, at_hand).astype(np.int32)
-            kernel = _kernels.active.Strata(
-                by_stratum[drawn[by_stratum]], at_hand, draws, dataset.n_rows, False
+        kept = np.zeros_like(counts)
+        for number, out, drawn in zip(numbers, kept, (counts > 0) & (dataset.weights > 0), strict=True):
+            at_hand = np.bincount(strata[drawn], minlength=dataset.task.n_classes)
+            wanted = fill_budget(
+                at_hand / at_hand.sum() if self.shares is None else self.shares, self.size, at_hand
             )
-            kernel.counts(seed, _kernels.active.Purpose.BUDGET, first + b, kept[b : b + 1])
+            draws = Draws.of(strata[drawn], wanted, replace=False, seed=seed, purpose=Purpose.BUDGET)
+            out[drawn] = draws.counts(number, number + 1)[0]
         return kept
+
+
+def apply_mixes(
+    mixes: dict[int, Mix], dataset: Dataset, plan: Plan, seed: int, numbers: range
+) -> tuple[dict[int, Resamples], dict[int, Doubles]]:
+    """For each mix, the resamples to train on, and the offsets (n, n_outputs) that correct for it."""
+    task, drawn = dataset.task, plan.counts(numbers.start, numbers.stop)
+    if (dataset.weights == 0).any() and not (drawn * dataset.weights).any(axis=1).all():
+        raise ValueError("a resample drew only rows whose sample_weight is 0")
+    mixed = plan.changes_mix or any(mix.shares is not None or mix.size for mix in mixes.values())
+    totals = class_totals(dataset, drawn) if mixed and task.n_classes else None
+    resamples, offsets = {}, {}
+    for i, mix in mixes.items():
+        counts = mix.within_budget(dataset, drawn, seed, numbers)
+        factors, offsets[i] = np.ones((len(drawn), task.n_classes)), np.zeros((len(drawn), task.n_outputs))
+        if totals is not None:
+            kept = totals if counts is drawn else class_totals(dataset, counts)
+            factors = mix.factors(kept)
+            offsets[i] = prior_offsets(kept * factors, dataset.class_weights if plan.changes_mix else totals)
+        resamples[i] = Resamples(np.arange(numbers.start, numbers.stop, dtype=np.int64), counts, factors)
+    return resamples, offsets

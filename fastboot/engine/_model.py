@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._backend import Networks
 from fastboot._checks import whole_number
+from fastboot._codes import StopFlag
 from fastboot._data import Coding, Doubles, Features, TableLike
 from fastboot._files import PathLike
-from fastboot._kernels import StopFlag, stop_flag
 from fastboot._parallel import Execution
-from fastboot.engine._fitted import Fitted, Networks
+from fastboot._storage import StoredModel, read_model, write_model
+from fastboot.engine._fitted import Fitted, averaged_outputs
 from fastboot.engine._predictor import Predictor
-from fastboot.engine._storage import read_model, write_model
-from fastboot.measures import logits_of, probabilities
+from fastboot.measures import Rule
 
 _ROWS_PER_BATCH = 4096
-_NETWORKS_PER_SUM = 32
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,8 +29,8 @@ class Model(Predictor):
 
     _fitted: Fitted
     _coding: Coding
-    # (n_outputs,), added to the logits of the averaged probabilities before the rule decides.
-    _shift: Doubles
+    # It reads the average, which is corrected already.
+    _rule: Rule
     seed: int
     _n_threads: int | None = None
 
@@ -45,9 +45,7 @@ class Model(Predictor):
     @property
     def threshold(self) -> float | None:
         """With two classes, the positive class is decided where its probability is above this."""
-        if len(self.classes) != 2 or not self._fitted.probabilistic:
-            return None
-        return float(probabilities(-self._shift)[self._fitted.task.positive])
+        return self._rule.threshold
 
     def predict(self, X: TableLike) -> NDArray[Any]:
         """Return (n_rows,) labels or values."""
@@ -65,49 +63,40 @@ class Model(Predictor):
         are (n_rows, n_classes), and largest for the class decided. For regression they are the predictions.
         """
         scores = self._scores(X)
-        return self._margins(scores) if len(self.classes) else scores
+        if not len(self.classes):
+            return scores
+        margins = self._rule.margins(averaged_outputs(scores))[0]
+        return margins[:, 0] if len(self.classes) == 2 else margins
 
     def save(self, path: PathLike) -> None:
         """Write the model to `path`, exactly as named, as a versioned `.npz` file with no pickle.
 
         If writing fails, as on a full disk, an earlier file at `path` is left as it was.
         """
-        if not isinstance(self._fitted, Networks):
+        if not isinstance(self._fitted.ensemble, Networks):
             raise ValueError(
                 "a model of scikit-learn estimators cannot be saved, because a model file holds no pickles; "
                 "store the model, or its `estimators`, with pickle or joblib"
             )
-        write_model(path, (self._fitted, self._coding, self._shift, self.seed))
+        write_model(
+            path, StoredModel(self._networks, self._fitted.rule.offsets, self._rule, self._coding, self.seed)
+        )
 
     def _of_file(self, target: str, missing: tuple[str, ...]) -> Model:
         """Return the model with its `Table`'s `target` and `missing`, so that new rows are read as the old were."""
         return replace(self, _coding=replace(self._coding, target=target, missing=tuple(missing)))
 
-    def _margins(self, scores: Doubles) -> Doubles:
-        margins = logits_of(scores) + self._shift
-        if (costs := self._fitted.rule.costs) is not None:
-            return -np.einsum("ri,ij->rj", probabilities(margins), costs)
-        return margins[:, 0] if len(self.classes) == 2 else margins
-
     def _answers(self, scores: Doubles) -> NDArray[Any]:
-        if not len(self.classes):
-            return scores
-        margins = self._margins(scores)
-        return self.classes[(margins > 0).astype(int) if margins.ndim == 1 else margins.argmax(axis=1)]
+        return self.classes[self._rule.decide(averaged_outputs(scores))[0]] if len(self.classes) else scores
 
     def _scores(self, X: TableLike) -> Doubles:
         features = Features.read(X, self._coding)
 
         def average(start: int, stop: int, flag: StopFlag) -> Doubles:
-            rows, total = features.take(slice(start, stop)), np.zeros(())
-            for first in range(0, len(self._fitted), _NETWORKS_PER_SUM):
-                fitted = self._fitted[first : first + _NETWORKS_PER_SUM]
-                # One by one: the order in which NumPy sums an axis depends on the array's shape.
-                total = sum(fitted.scores(fitted.outputs(rows, stop=flag)), total)
-            return total / len(self._fitted)
+            return self._fitted.average(features.take(slice(start, stop)), flag)
 
         if len(features) * len(self._fitted) <= _ROWS_PER_BATCH:
-            scores = average(0, len(features), stop_flag())
+            scores = self._fitted.average(features)
         else:
             scores = Execution(self._n_threads).gather(average, len(features), _ROWS_PER_BATCH)
         if not np.isfinite(scores).all():
@@ -127,4 +116,5 @@ def load(path: PathLike, *, n_threads: int | None = None) -> Model:
     """
     if n_threads is not None:
         whole_number("n_threads", n_threads, 1)
-    return Model(*read_model(path), n_threads)
+    networks, offsets, rule, coding, seed = read_model(path)
+    return Model(Fitted(networks, rule.corrected(offsets)), coding, rule, seed, n_threads)

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._backend import Networks
 from fastboot._checks import plain
 from fastboot._data import Coding, Doubles
 from fastboot.engine._estimators import Estimators
-from fastboot.engine._fitted import Fitted, Networks
+from fastboot.engine._fitted import Fitted
 
 
 class Predictor:
@@ -47,29 +48,29 @@ class Predictor:
     @property
     def center(self) -> Doubles:
         """(n_networks, n_inputs) means over the drawn rows, which also stand in for missing cells."""
-        return self._networks.center[:, :-1]
+        return self._networks.transform.center[:, :-1]
 
     @property
     def scale(self) -> Doubles:
         """(n_networks, n_inputs) standard deviations; 1 for a 0/1 input, and infinite for a constant one."""
-        return self._networks.scale[:, :-1]
+        return self._networks.transform.scale[:, :-1]
 
     @property
     def estimators(self) -> list[Any]:
         """The fitted copies of a scikit-learn estimator that stood in for the learner."""
-        if not isinstance(self._fitted, Estimators):
+        if not isinstance(self._fitted.ensemble, Estimators):
             raise AttributeError("this holds networks, not scikit-learn estimators; see `layers`")
-        return list(self._fitted.estimators)
+        return list(self._fitted.ensemble.estimators)
 
     @property
     def _networks(self) -> Networks:
-        if not isinstance(self._fitted, Networks):
+        if not isinstance(self._fitted.ensemble, Networks):
             raise AttributeError("this holds scikit-learn estimators, not networks; see `estimators`")
-        return self._fitted
+        return self._fitted.ensemble
 
     def _require_probabilities(self) -> None:
         self._fitted.task.require_classes("predict_proba")
-        if not self._fitted.probabilistic:
+        if not self._fitted.rule.probabilistic:
             raise ValueError(
                 "this learner's scores rank the rows but are not probabilities; use predict or decision_function, "
                 "or train for cross-entropy"

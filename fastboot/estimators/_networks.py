@@ -1,6 +1,6 @@
 """One network on all rows."""
 
-import dataclasses
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self
 
 from sklearn.base import RegressorMixin
@@ -15,40 +15,26 @@ from fastboot.objectives import ObjectiveLike, get_objective
 from fastboot.trainers import Trainer, default_trainer
 
 
+@dataclass(eq=False, repr=False)
 class _NetworkEstimator(ModelEstimator):
-    def __init__(
-        self,
-        hidden: int | tuple[int, ...] = (8,),
-        *,
-        activation: str = "tanh",
-        decay: float = 1.0,
-        objective: ObjectiveLike = "auto",
-        trainer: Trainer | None = None,
-        max_iter: int | None = None,
-        random_state: Seed = 0,
-        n_threads: int | None = None,
-    ) -> None:
-        self.hidden: Any = hidden
-        self.activation = activation
-        self.decay = decay
-        self.objective = objective
-        self.trainer = trainer
-        self.max_iter = max_iter
-        self.random_state = random_state
-        self.n_threads = n_threads
+    hidden: int | tuple[int, ...] = (8,)
+    _: KW_ONLY
+    activation: str = "tanh"
+    decay: float = 1.0
+    objective: ObjectiveLike = "auto"
+    trainer: Trainer | None = None
+    max_iter: int | None = None
+    random_state: Seed = 0
+    n_threads: int | None = None
 
     def _fit(self, X: TableLike, y: VectorLike, task: str, recipe: dict[str, Any], **options: Any) -> Self:
         X, y = self._begin_fit(X, y)
-        learner = Learner(
-            Network(self.hidden, self.activation, self.decay), self.trainer, self.objective, **recipe
-        )
+        network = Network(self.hidden, self.activation, self.decay)  # type: ignore[arg-type]
+        learner = Learner(network, self.trainer, self.objective, **recipe)
         if self.max_iter is not None:
-            trainer: Any = self.trainer or default_trainer(
-                get_objective(self.objective, read_targets(y, task=task)[0])
-            )
-            learner = dataclasses.replace(
-                learner, trainer=dataclasses.replace(trainer, max_iter=self.max_iter)
-            )
+            objective = get_objective(self.objective, read_targets(y, task=task)[0])
+            trainer: Any = self.trainer or default_trainer(objective)
+            learner = replace(learner, trainer=replace(trainer, max_iter=self.max_iter))
         self.model_ = fit(
             X, y, learner, task=task, rng=self.random_state, n_threads=self.n_threads, **options
         )
@@ -72,6 +58,7 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
         return self._fit(X, y, REGRESSION, {}, sample_weight=sample_weight)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class NetworkClassifier(ModelClassifier, _NetworkEstimator):
     """One network that predicts a class. It codes, imputes and standardises the columns itself.
 
@@ -84,36 +71,10 @@ class NetworkClassifier(ModelClassifier, _NetworkEstimator):
     After `fit`, `model_` is the `Model`, which can be saved, and `n_iter_` counts the iterations.
     """
 
-    def __init__(
-        self,
-        hidden: int | tuple[int, ...] = (8,),
-        *,
-        activation: str = "tanh",
-        decay: float = 1.0,
-        objective: ObjectiveLike = "auto",
-        trainer: Trainer | None = None,
-        max_iter: int | None = None,
-        proportions: Proportions | None = None,
-        decision: str | float | Measure = "auto",
-        costs: Costs = None,
-        positive: Any = None,
-        random_state: Seed = 0,
-        n_threads: int | None = None,
-    ) -> None:
-        super().__init__(
-            hidden,
-            activation=activation,
-            decay=decay,
-            objective=objective,
-            trainer=trainer,
-            max_iter=max_iter,
-            random_state=random_state,
-            n_threads=n_threads,
-        )
-        self.proportions = proportions
-        self.decision = decision
-        self.costs = costs
-        self.positive = positive
+    proportions: Proportions | None = None
+    decision: str | float | Measure = "auto"
+    costs: Costs = None
+    positive: Any = None
 
     def _will_have_probabilities(self) -> bool:
         try:
@@ -125,12 +86,5 @@ class NetworkClassifier(ModelClassifier, _NetworkEstimator):
     def fit(self, X: TableLike, y: VectorLike, sample_weight: VectorLike | None = None) -> Self:
         """Train on X (n_rows, n_columns) and y (n_rows,). A weight of 2 counts as two copies of the row."""
         recipe = {"proportions": self.proportions, "decision": self.decision}
-        return self._fit(
-            X,
-            y,
-            CLASSIFICATION,
-            recipe,
-            costs=self.costs,
-            positive=self.positive,
-            sample_weight=sample_weight,
-        )
+        options = {"costs": self.costs, "positive": self.positive, "sample_weight": sample_weight}
+        return self._fit(X, y, CLASSIFICATION, recipe, **options)

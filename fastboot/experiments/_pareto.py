@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot import _kernels
+from fastboot._backend import Backend, Networks, Resamples, Workspace
 from fastboot._checks import Seed, real_number, seed_from, whole_number
-from fastboot._data import Coding, Costs, Counts, Dataset, Doubles, TableLike, VectorLike
+from fastboot._codes import StopFlag
+from fastboot._data import Coding, Costs, Counts, Dataset, Doubles, TableLike, VectorLike, Weights
 from fastboot._faults import warn
 from fastboot._parallel import Execution, batch_limit
 from fastboot._text import text_table
-from fastboot.engine import Learner, Model, NetworkRecipe, Networks, make_recipe
+from fastboot.engine import Fitted, Learner, Model, NetworkRecipe, make_recipe
 from fastboot.exceptions import EstimateWarning
-from fastboot.measures import Measure, MeasureLike, get_measure
+from fastboot.measures import Measure, MeasureLike, Rule, get_measure
 from fastboot.network import Network
 from fastboot.resampling import HoldOut, make_plan
-from fastboot.trainers import Judge, Weights, Workspace, breed, counts_weights, pareto_set, search_front
+from fastboot.trainers import Assignment, Judge, breed, counts_weights, pareto_set, search_front
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,7 +44,7 @@ class ParetoFront:
     n_training: int
     n_held_out: int
     seed: int
-    _networks: Networks
+    _fitted: Fitted
     _coding: Coding
 
     def __len__(self) -> int:
@@ -54,9 +53,8 @@ class ParetoFront:
     def model(self, number: int) -> Model:
         """Return one network of the front, to predict with or to save."""
         number = whole_number("number", number, high=len(self) - 1)
-        return Model(
-            self._networks[number : number + 1], self._coding, self._networks.shifts[number], self.seed
-        )
+        one = self._fitted[number : number + 1]
+        return Model(one, self._coding, one.rule, self.seed)
 
     def _columns(self) -> dict[str, Doubles]:
         parts = {"training": self.training, "held_out": self.held_out}
@@ -125,21 +123,18 @@ def pareto_front(
         X, y, task=task, groups=groups, costs=costs, positive=positive, sample_weight=sample_weight
     )
     aims = _read_measures(measures, dataset.task.name)
-    learner = Learner(network or Network(), decision="uncorrected" if dataset.task.n_classes else "auto")
-    recipe = dataclasses.replace(
-        make_recipe(learner, dataset),
-        probabilistic=any(aim.needs & {"probabilities", "values"} for aim in aims),
+    recipe = make_recipe(
+        Learner(network or Network(), decision="uncorrected" if dataset.task.n_classes else "auto"), dataset
     )
     assert isinstance(recipe, NetworkRecipe)
+    rule = Rule.plain(dataset.task, any(aim.needs & {"probabilities", "values"} for aim in aims))
     drawn = make_plan(scheme, dataset, seed).counts(0, 1)
 
-    def work(start: int, stop: int, flag: _kernels.StopFlag) -> list[Networks]:
-        workspace = Workspace(dataset, seed, flag)
-        workspace.load(0, drawn[0], np.ones(dataset.task.n_classes))
-        return [
-            _as_networks(recipe, workspace, one)
-            for one in _search(workspace, recipe, aims, size, n_generations)
-        ]
+    def work(start: int, stop: int, flag: StopFlag) -> list[Fitted]:
+        resample = Resamples(np.zeros(1, np.int64), drawn, np.ones((1, dataset.task.n_classes)))
+        workspace = Workspace(Backend(dataset, seed, flag), resample)
+        found = _search(workspace, replace(recipe, rule=rule), aims, size, n_generations)
+        return [_fitted(workspace.networks(recipe.network, population), rule) for population in found]
 
     [(_, _, (front, baseline))] = Execution().each_batch(work, 1, 1)
     names = tuple(aim.name for aim in aims)
@@ -154,17 +149,9 @@ def pareto_front(
         message = f"a measure is undefined on the held-out rows for {count} of {len(front)} networks"
         warn(message, EstimateWarning)
     n_training = int(drawn.sum())
+    n_held_out = dataset.n_rows - n_training
     return ParetoFront(
-        names,
-        training,
-        again,
-        others[0],
-        others[1],
-        n_training,
-        dataset.n_rows - n_training,
-        seed,
-        front,
-        dataset.coding,
+        names, training, again, others[0], others[1], n_training, n_held_out, seed, front, dataset.coding
     )
 
 
@@ -185,9 +172,9 @@ def _search(
     workspace: Workspace, recipe: NetworkRecipe, aims: list[Measure], size: int, n_generations: int
 ) -> tuple[Weights, Weights]:
     """Return the front and the baseline."""
-    ordinary = recipe.train(workspace, None).weights[None]
-    judge = Judge(workspace, recipe.network, recipe.probabilistic)
-    rng, present = workspace.generator(_kernels.active.Purpose.SEARCH), workspace.mask(recipe.network)
+    ordinary = recipe.trainer._train(workspace, Assignment(recipe.network, recipe.objective)).weights[None]
+    judge = Judge(workspace, recipe.network, recipe.rule.probabilistic)
+    rng, present = workspace.generator(), workspace.mask(recipe.network)
 
     def score(population: Weights) -> Doubles:
         answers = map(judge.predictions, judge.parts(population))
@@ -216,18 +203,16 @@ def _at_thresholds(judge: Judge, network: Weights, size: int) -> Weights:
     return copies
 
 
-def _as_networks(recipe: NetworkRecipe, workspace: Workspace, population: Weights) -> Networks:
-    networks = recipe.allocate(len(population))
-    networks.weights[:], networks.center[:], networks.scale[:] = population, workspace.center, workspace.scale
-    networks.status[:], networks.n_iter[:], networks.loss[:] = _kernels.active.Status.MAX_ITER, 0, np.nan
-    return networks
+def _fitted(networks: Networks, rule: Rule) -> Fitted:
+    """Each network gets its own row of the transform and the rule, so that it can be taken by itself."""
+    each = np.zeros(len(networks.weights), int)
+    return Fitted(replace(networks, transform=networks.transform[each]), rule[each])
 
 
-def _values(networks: Networks, dataset: Dataset, aims: list[Measure], rows: Counts) -> NDArray[np.float64]:
-    values = np.empty((len(networks), len(aims)))
+def _values(fitted: Fitted, dataset: Dataset, aims: list[Measure], rows: Counts) -> Doubles:
+    values = np.empty((len(fitted), len(aims)))
     step = batch_limit(dataset.n_rows * dataset.task.n_outputs)
-    for start in range(0, len(networks), step):
-        some = networks[start : start + step]
-        answers = some.predictions(dataset, some.outputs(dataset.features, rows), rows)
+    for start in range(0, len(fitted), step):
+        answers = fitted[start : start + step].predictions(dataset, rows)
         values[start : start + step] = np.column_stack([aim(answers) for aim in aims])
     return values

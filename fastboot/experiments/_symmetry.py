@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot import _kernels
 from fastboot._checks import Seed, seed_from, whole_number
-from fastboot._data import Arrays, Dataset, require_memory
+from fastboot._codes import Status, StopFlag
+from fastboot._data import Dataset, require_memory
 from fastboot._faults import warn
-from fastboot._parallel import Execution
-from fastboot._storage import CheckpointLike
+from fastboot._parallel import Execution, Span
+from fastboot._storage import CheckpointLike, Results
 from fastboot._text import text_table
-from fastboot.engine import Learner, Training, make_recipe, training_job
+from fastboot.engine import Learner, Training, make_recipe
 from fastboot.exceptions import ConvergenceWarning
 from fastboot.network import Network
 from fastboot.resampling import ClassProportions
@@ -100,6 +100,7 @@ class SymmetryResult:
     seed: int
     instruction_sets: tuple[str, ...]
     runs: tuple[SymmetryRun, ...]
+    releases: tuple[str, ...]
 
     @property
     def rows(self) -> tuple[SymmetryRow, ...]:
@@ -125,34 +126,23 @@ class SymmetryResult:
         return "\n\n".join([title, *map(repr, self.runs)])
 
 
-@dataclass(frozen=True, eq=False)
-class _ErrorCount:
+class _ErrorCount(Training):
     """Trains one mix and keeps three numbers of each network, so that millions of them need little memory."""
 
-    training: Training
-
     @property
-    def label(self) -> str:
-        return self.training.label
+    def settings(self) -> list[dict[str, Any]]:
+        shared, learner = super().settings
+        return [shared | {"keeps": "errors"}, learner]
 
-    @property
-    def n_resamples(self) -> int:
-        return self.training.n_resamples
-
-    @property
-    def batch_limit(self) -> int:
-        return self.training.batch_limit
-
-    def __call__(self, start: int, stop: int, flag: _kernels.StopFlag) -> Arrays:
-        dataset = self.training.dataset
-        (fitted,) = self.training.fit(start, stop, flag)
-        tables = fitted.confusion(
-            dataset.features, dataset.targets, np.ones((1, dataset.n_rows), np.int32), flag
-        )
+    def __call__(self, span: Span, flag: StopFlag) -> Results:
+        fitted = self.fit(span, flag)[0]
+        decisions = fitted.rule.decide(fitted.ensemble.outputs(self.dataset.features, stop=flag))
         return {
-            "errors": (tables[:, 0, 1] + tables[:, 1, 0]).astype(np.int32),
-            "distinct": np.count_nonzero(self.training.plan.counts(start, stop), axis=1).astype(np.int32),
-            "converged": fitted.status == _kernels.active.Status.CONVERGED,
+            (0, "errors"): (decisions != self.dataset.targets).sum(axis=1, dtype=np.int32),
+            (0, "distinct"): np.count_nonzero(self.plan.counts(span.start, span.stop), axis=1).astype(
+                np.int32
+            ),
+            (0, "converged"): fitted.ensemble.status == Status.CONVERGED,
         }
 
 
@@ -163,23 +153,23 @@ def _mixes(draws: int, natural: float) -> list[int]:
     return sorted(mix for mix in steps | {round(natural)} if 0 < mix < draws)
 
 
-def _row(draws: int, symmetric: int, arrays: Arrays, theory: OptimalDraws) -> SymmetryRow:
-    errors = arrays["errors"][arrays["converged"]]
+def _row(draws: int, symmetric: int, results: Results, theory: OptimalDraws) -> SymmetryRow:
+    errors = results[0, "errors"][results[0, "converged"]]
     return SymmetryRow(
         draws,
         symmetric,
         mean_errors=float(errors.mean()) if len(errors) else np.nan,
         sd_errors=float(errors.std(ddof=1)) if len(errors) > 1 else np.nan,
-        mean_distinct=float(arrays["distinct"].mean()),
-        unconverged=len(arrays["errors"]) - len(errors),
+        mean_distinct=float(results[0, "distinct"].mean()),
+        unconverged=len(results[0, "errors"]) - len(errors),
         predicted_errors=float(theory.total_cost[symmetric]),
         predicted_distinct=float(theory.distinct[symmetric].sum()),
     )
 
 
-def _run(draws: int, natural: float, class_counts: NDArray[Any], by_mix: dict[int, Arrays]) -> SymmetryRun:
+def _run(draws: int, natural: float, class_counts: NDArray[Any], by_mix: dict[int, Results]) -> SymmetryRun:
     theory = optimal_draws(class_counts, draws)
-    rows = tuple(_row(draws, mix, arrays, theory) for mix, arrays in by_mix.items())
+    rows = tuple(_row(draws, mix, results, theory) for mix, results in by_mix.items())
     fitted = [row for row in rows if not np.isnan(row.mean_errors)]
     best = min(fitted, key=lambda row: row.mean_errors).symmetric if fitted else None
     return SymmetryRun(draws, natural, best, theory.best, rows)
@@ -230,9 +220,7 @@ def symmetry(
             plan = ClassProportions({True: mix / size}, size, n_resamples=n_resamples)._plan(
                 dataset.rows, seed
             )
-            jobs[size, mix] = _ErrorCount(
-                training_job(dataset, [recipe], plan, seed, label=f"{mix} of {size}")
-            )
+            jobs[size, mix] = _ErrorCount(dataset, [recipe], plan, seed, f"{mix} of {size}")
     require_memory(9 * n_resamples * len(jobs), f"n_resamples={n_resamples:,}")
     results = dict(zip(jobs, execution.run(*jobs.values()), strict=True))
 
@@ -255,6 +243,7 @@ def symmetry(
         type(must_fit).__name__,
         int(n_resamples),
         seed,
-        execution.used,
+        execution.instruction_sets,
         tuple(runs),
+        execution.releases,
     )

@@ -10,7 +10,7 @@ import numpy as np
 from fastboot._checks import choice, real_number
 from fastboot._data import Doubles
 from fastboot.measures import _borders, _calibration, _confusion, _scores
-from fastboot.measures._measure import ANY_TASK, CLASSIFICATION, REGRESSION, Measure, Traits, number_text
+from fastboot.measures._measure import ANY_TASK, FOR_CLASSES, FOR_REGRESSION, Measure, Traits, number_text
 from fastboot.measures._predictions import Predictions
 
 Formula = Callable[..., Doubles]
@@ -91,17 +91,17 @@ DEFINITIONS = {
     "average_precision": _of_ranking("average_precision", _scores.prevalence),
     "break_even": _of_ranking("break_even", _scores.prevalence),
     "lift": _of_ranking("lift", partial(_scores.level, 1.0), inf, share=0.1),
-    "brier": _mean_loss(_scores.brier_rows, _scores.brier_chance, "probabilities", CLASSIFICATION, 2),
+    "brier": _mean_loss(_scores.brier_rows, _scores.brier_chance, "probabilities", FOR_CLASSES, 2),
     "cross_entropy": _mean_loss(
-        _scores.cross_entropy_rows, _scores.cross_entropy_chance, "probabilities", CLASSIFICATION
+        _scores.cross_entropy_rows, _scores.cross_entropy_chance, "probabilities", FOR_CLASSES
     ),
     "calibration_slope": _of_calibration(_calibration.slope, partial(_scores.level, 0.0), target=1),
     # The intercept depends on the labels only through their shares, which shuffling keeps.
     "calibration_intercept": _of_calibration(_calibration.intercept, _calibration.intercept, target=0),
     "mse": _mean_loss(_scores.squared_rows, _scores.squared_chance, "values", ANY_TASK),
     "rmse": _Definition(Traits("lower", (0, inf), _VALUES, ANY_TASK), _scores.rmse, _scores.rmse_chance),
-    "mae": _mean_loss(_scores.absolute_rows, _scores.absolute_chance, "values", REGRESSION),
-    "r2": _Definition(Traits("higher", (-inf, 1), _VALUES, REGRESSION), _scores.r2, _scores.r2_chance),
+    "mae": _mean_loss(_scores.absolute_rows, _scores.absolute_chance, "values", FOR_REGRESSION),
+    "r2": _Definition(Traits("higher", (-inf, 1), _VALUES, FOR_REGRESSION), _scores.r2, _scores.r2_chance),
     "size": _Definition(Traits("lower", (0, inf), _NETWORKS, ANY_TASK), _borders.size, _borders.size),
     "similarity": _Definition(
         Traits("higher", (-1, 1), _NETWORKS),

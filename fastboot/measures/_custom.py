@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 
 from fastboot._checks import choice, flag, real_number
 from fastboot._data import Doubles
-from fastboot.measures._measure import ANY_TASK, CLASSIFICATION, REGRESSION, Measure, Traits
+from fastboot.measures._measure import ANY_TASK, FOR_CLASSES, FOR_REGRESSION, Measure, Traits
 from fastboot.measures._predictions import Predictions
 
 _TASKS = {
     "ranking": ANY_TASK,
-    "decisions": CLASSIFICATION,
-    "probabilities": CLASSIFICATION,
-    "values": REGRESSION,
+    "decisions": FOR_CLASSES,
+    "probabilities": FOR_CLASSES,
+    "values": FOR_REGRESSION,
 }
 _LOSS_WORDS = {"loss", "error", "cost", "deviance", "mse", "rmse", "mae", "mape", "brier", "entropy"}
 _SHUFFLES = 100

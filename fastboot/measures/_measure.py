@@ -13,9 +13,9 @@ from fastboot._data import Costs, Doubles, cost_matrix
 from fastboot.measures._arrays import numbers
 from fastboot.measures._predictions import Predictions
 
-CLASSIFICATION = frozenset({"classification"})
-REGRESSION = frozenset({"regression"})
-ANY_TASK = CLASSIFICATION | REGRESSION
+FOR_CLASSES = frozenset({"classification"})
+FOR_REGRESSION = frozenset({"regression"})
+ANY_TASK = FOR_CLASSES | FOR_REGRESSION
 
 # Gives the values of a single (uncombined) measure. Each way of scoring is one such function, so that a
 # combination states its arithmetic once for predictions, chance levels, confusion tables and threshold cuts.
@@ -29,7 +29,7 @@ class Traits:
     direction: str
     bounds: tuple[float, float]
     needs: frozenset[str]
-    tasks: frozenset[str] = CLASSIFICATION
+    tasks: frozenset[str] = FOR_CLASSES
     target: float | None = None
     additive: bool = False
     confusion_only: bool = False

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastboot._checks import flag, whole_number
 from fastboot._data import Classes, Costs, Doubles, cost_matrix
-from fastboot._kernels import _ranking
+from fastboot._primitives import ranking
 from fastboot.measures import _arrays
 
 # The log of a score of 0. It is below the log of any positive float64, and keeps shifts finite.
@@ -202,7 +202,7 @@ class Predictions:
     @cached_property
     def confusion(self) -> Doubles:
         """(B, n_classes, n_classes) weight of the rows in each cell, true classes as rows."""
-        tables = _ranking.confusion_tables(self.y, self.decisions, self._weights, self.n_classes)
+        tables = ranking.confusion_tables(self.y, self.decisions, self._weights, self.n_classes)
         return self._masked(tables)
 
     def _require_classes(self, what: str) -> None:
@@ -286,7 +286,7 @@ class Predictions:
 
     def _mean(self, values: NDArray[Any]) -> Doubles:
         """Weighted mean over the rows of (n,) or (B or 1, n) values."""
-        return _ranking.weighted_means(np.ascontiguousarray(np.atleast_2d(values), np.float64), self._weights)
+        return ranking.weighted_means(np.ascontiguousarray(np.atleast_2d(values), np.float64), self._weights)
 
     @cached_property
     def _shares(self) -> Doubles:

@@ -6,7 +6,7 @@ Each function returns (B or 1,) values, or (B or 1, n) for the losses of rows.
 import numpy as np
 
 from fastboot._data import Doubles
-from fastboot._kernels import _ranking
+from fastboot._primitives import ranking
 from fastboot.measures._arrays import ratio
 from fastboot.measures._predictions import Predictions
 
@@ -20,7 +20,7 @@ def ranked(name: str, predictions: Predictions, share: float = 1.0) -> Doubles:
     for number in predictions._judged_classes:
         is_positive = (predictions.y == number).view(np.uint8)
         scores = predictions._ranking_of(number)
-        values.append(_ranking.rank_summary(name, share, scores, is_positive, predictions._weights))
+        values.append(ranking.rank_summary(name, share, scores, is_positive, predictions._weights))
     return sum(values[1:], values[0]) / len(values)
 
 

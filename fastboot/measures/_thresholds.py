@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._data import Doubles
-from fastboot._kernels import _ranking
+from fastboot._primitives import ranking
 from fastboot.measures._arrays import some
 from fastboot.measures._measure import Measure
 from fastboot.measures._parse import MeasureLike, get_measure
@@ -95,7 +95,7 @@ def _exact_shifts(measure: Measure, predictions: Predictions, fixed: Fixed) -> D
     for start in range(0, len(shifts), size):
         batch = slice(start, start + size)
         logits = some(all_logits, batch)
-        hits, alarms, rows, last = _ranking.cumulative_weights(
+        hits, alarms, rows, last = ranking.cumulative_weights(
             logits, is_one, some(predictions._weights, batch)
         )
         width = last.max() + 1

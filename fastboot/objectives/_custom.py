@@ -1,15 +1,14 @@
 """A user's differentiable function as an objective."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastboot import _kernels
 from fastboot._checks import flag
-from fastboot._data import Doubles, Task
+from fastboot._data import Doubles, Task, Weights
 from fastboot.objectives._objective import Objective
 
 Function = Callable[[NDArray[Any], Doubles, Doubles], tuple[float, ArrayLike]]
@@ -61,15 +60,14 @@ class CustomObjective(Objective):
     def _check(self, task: Task) -> None:
         """It suits every task."""
 
-    def _kernel(self, sample: _kernels.active.Sample, task: Task) -> _kernels.active.Objective:
-        return _kernels.active.Callback(sample, _Adapter(self.function, sample, task))
 
-
-class _Adapter:
+class CheckedFunction:
     """Translates between the kernel's packed rows and what the user's function was promised."""
 
-    def __init__(self, function: Function, sample: _kernels.active.Sample, task: Task) -> None:
-        self.function, self.sample, self.task = function, sample, task
+    def __init__(
+        self, function: Function, task: Task, targets_and_weights: Callable[[], Sequence[Weights]]
+    ) -> None:
+        self.function, self.task, self.targets_and_weights = function, task, targets_and_weights
         self.sign = -1.0 if task.n_classes == 2 and not task.positive else 1.0
         self.checked = False
 
@@ -84,8 +82,7 @@ class _Adapter:
         return loss, self.sign * gradient.reshape(packed.shape)
 
     def _apply(self, outputs: Doubles) -> tuple[float, Doubles]:
-        targets, weights = np.empty((2, len(outputs)), dtype=np.float32)
-        self.sample.read(np.empty(len(outputs), dtype=np.int32), targets, weights)
+        targets, weights = self.targets_and_weights()
         y = targets == self.task.positive if self.task.n_classes == 2 else targets
         y = y.astype(np.int64 if self.task.n_classes else np.float64)
         returned = self.function(y, outputs.copy(), weights.astype(np.float64))

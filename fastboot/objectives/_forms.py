@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastboot import _kernels
-from fastboot._data import Task
+from fastboot._data import Doubles
 from fastboot.measures import (
     PENALTY,
     AcceptableRanges,
@@ -18,7 +17,8 @@ from fastboot.measures import (
     WeightedSum,
 )
 
-_OF_TABLE = {
+# The smooth form of each kind of built-in measure.
+TABLE_FORMS = {
     "accuracy": "COST",
     "error": "COST",
     "cost": "COST",
@@ -31,14 +31,14 @@ _OF_TABLE = {
     "gmean": "GMEAN",
     "mcc": "MCC",
 }
-_OF_RANKING = {
+RANKING_FORMS = {
     "auc": "AREA",
     "partial_auc": "AREA",
     "average_precision": "AVERAGE_PRECISION",
     "break_even": "BREAK_EVEN",
     "lift": "LIFT",
 }
-_OF_ROWS = ("cross_entropy", "brier", "mse")
+_ROW_FORMS = ("cross_entropy", "brier", "mse")
 
 # A weighted sum of built-in measures.
 Sum = dict[BuiltinMeasure, float]
@@ -62,17 +62,12 @@ class Form(NamedTuple):
     gains: Sum
     hinges: tuple[Hinge, ...] = ()
 
-    def kernel(
-        self, sample: _kernels.active.Sample, task: Task, temperature: float
-    ) -> _kernels.active.Objective:
+    def as_arrays(self) -> tuple[list[BuiltinMeasure], Doubles, Doubles]:
+        """The parts, their (n_parts,) gains, and for each hinge its terms, bound and weight."""
         parts = list(dict.fromkeys([*self.gains, *(part for hinge in self.hinges for part in hinge.terms)]))
         limits = [[*(terms.get(part, 0) for part in parts), *rest] for terms, *rest in self.hinges]
-        return _kernels.active.SmoothFunction(
-            sample,
-            [part_kernel(part, sample, task, temperature) for part in parts],
-            np.array([self.gains.get(part, 0) for part in parts], dtype=np.float64),
-            np.array(limits, dtype=np.float64).reshape(-1, len(parts) + 2),
-        )
+        gains = np.array([self.gains.get(part, 0) for part in parts], dtype=np.float64)
+        return parts, gains, np.array(limits, dtype=np.float64).reshape(-1, len(parts) + 2)
 
 
 def smooth_form(measure: Measure) -> Form:
@@ -93,7 +88,7 @@ def smooth_form(measure: Measure) -> Form:
 
 
 def _sum(measure: Measure, factor: float) -> Sum:
-    if isinstance(measure, BuiltinMeasure) and measure.kind in (*_OF_TABLE, *_OF_RANKING, *_OF_ROWS):
+    if isinstance(measure, BuiltinMeasure) and measure.kind in (*TABLE_FORMS, *RANKING_FORMS, *_ROW_FORMS):
         return {measure: factor}
     if not isinstance(measure, WeightedSum):
         raise NoSmoothForm(f"{measure.name!r} has none" + " inside another measure" * bool(measure.parts))
@@ -120,21 +115,3 @@ def _range_hinges(measure: AcceptableRanges) -> tuple[Hinge, ...]:
         stern.append(Hinge(terms, factor * worst, PENALTY))
     total = sum(hinge.weight for hinge in mild)
     return *(hinge._replace(weight=hinge.weight / total) for hinge in mild), *stern
-
-
-def part_kernel(
-    part: BuiltinMeasure, sample: _kernels.active.Sample, task: Task, temperature: float
-) -> _kernels.active.SmoothPart:
-    kernels, n_classes = _kernels.active, task.n_classes
-    every_class = n_classes > 2 or part.kind == "balanced_accuracy"
-    judged = np.array(range(n_classes) if every_class else [task.positive], dtype=np.int32)
-    setting = part.arguments[0] if part.arguments else 1.0
-    if part.kind in _OF_RANKING:
-        ranking = kernels.RankMeasure[_OF_RANKING[part.kind]]
-        return kernels.SmoothRanking(sample, ranking, temperature, judged, setting)
-    if part.kind in _OF_TABLE:
-        costs = {"accuracy": np.eye(n_classes), "error": 1 - np.eye(n_classes)}.get(part.kind, task.costs)
-        table = kernels.TableMeasure[_OF_TABLE[part.kind]]
-        return kernels.SoftConfusion(sample, table, temperature, judged, np.ascontiguousarray(costs), setting)
-    factor = {"cross_entropy": 1, "brier": 2, "mse": 2 / len(judged)}[part.kind]
-    return kernels.MeanLoss(sample, part.kind == "cross_entropy", factor)

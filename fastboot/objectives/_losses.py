@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastboot import _kernels
 from fastboot._checks import flag, real_number
 from fastboot._data import Task
 from fastboot.objectives._objective import Objective
@@ -17,9 +16,6 @@ class CrossEntropy(Objective):
     def _check(self, task: Task) -> None:
         task.require_classes("the objective 'cross_entropy'")
 
-    def _kernel(self, sample: _kernels.active.Sample, task: Task) -> _kernels.active.Objective:
-        return _kernels.active.CrossEntropy(sample)
-
 
 @dataclass(frozen=True)
 class SquaredError(Objective):
@@ -27,9 +23,6 @@ class SquaredError(Objective):
 
     def _check(self, task: Task) -> None:
         """It suits every task."""
-
-    def _kernel(self, sample: _kernels.active.Sample, task: Task) -> _kernels.active.Objective:
-        return _kernels.active.SquaredError(sample)
 
 
 def usual_loss(task: Task) -> Objective:
@@ -46,14 +39,11 @@ class FigureOfMerit(Objective):
 
     steepness: float = 4.0
     margin: float = 0.0
+    _probabilistic = False
 
     def __post_init__(self) -> None:
         real_number("steepness", self.steepness, above=0, at_most=1000)
         real_number("margin", self.margin, at_least=-1000, at_most=1000)
-
-    @property
-    def _probabilistic(self) -> bool:
-        return False
 
     @property
     def _stages(self) -> tuple[Objective, ...]:
@@ -61,9 +51,6 @@ class FigureOfMerit(Objective):
 
     def _check(self, task: Task) -> None:
         task.require_classes("the objective FigureOfMerit")
-
-    def _kernel(self, sample: _kernels.active.Sample, task: Task) -> _kernels.active.Objective:
-        return _kernels.active.FigureOfMerit(sample, self.steepness, self.margin)
 
 
 @dataclass(frozen=True)
@@ -77,13 +64,10 @@ class CostSensitiveError(Objective):
     """
 
     squared: bool = False
+    _probabilistic = False
 
     def __post_init__(self) -> None:
         flag("squared", self.squared)
-
-    @property
-    def _probabilistic(self) -> bool:
-        return False
 
     def _check(self, task: Task) -> None:
         task.require_classes("the objective CostSensitiveError")
@@ -91,7 +75,3 @@ class CostSensitiveError(Objective):
             raise ValueError(
                 f"CostSensitiveError needs costs under which no mistake pays, got {task.costs.tolist()}"
             )
-
-    def _kernel(self, sample: _kernels.active.Sample, task: Task) -> _kernels.active.Objective:
-        regrets = np.ascontiguousarray(task.costs - np.diag(task.costs)[:, None])
-        return _kernels.active.CostSensitiveError(sample, regrets, self.squared)

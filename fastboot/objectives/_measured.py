@@ -3,17 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from fastboot import _kernels
 from fastboot._checks import real_number
 from fastboot._data import Task
 from fastboot.measures import Measure, MeasureLike, get_measure
 from fastboot.objectives._forms import NoSmoothForm, smooth_form
-from fastboot.objectives._losses import usual_loss
 from fastboot.objectives._objective import Objective
 
 _MAE = get_measure("mae")
-# The corner of the absolute error is rounded over this many standard deviations of the target, at temperature 1.
-_MAE_WIDTH = 0.1
 _COLDEST = 1e-3
 
 
@@ -56,10 +52,6 @@ class ExactMeasure(Objective):
                 f"objective {self.measure.name!r} alone is won by a network that has learnt nothing; combine it "
                 "with a measure of fit, as in 'auc, size<=40' or 'accuracy + 0.05*simplicity'"
             )
-
-    def _kernel(self, sample: _kernels.active.Sample, task: Task) -> _kernels.active.Objective:
-        """The loss that gives a search its start."""
-        return usual_loss(task)._kernel(sample, task)
 
 
 @dataclass(frozen=True, init=False)
@@ -115,9 +107,3 @@ class SmoothMeasure(ExactMeasure):
                 f"measure {self.measure.name!r} has no smooth form: {reason}; give the measure itself as the "
                 "objective, and trainers.Genetic() will search for it"
             )
-
-    def _kernel(self, sample: _kernels.active.Sample, task: Task) -> _kernels.active.Objective:
-        """The last stage."""
-        if not task.n_classes:
-            return _kernels.active.AbsoluteError(sample, _MAE_WIDTH * self.temperatures[-1])
-        return smooth_form(self.measure).kernel(sample, task, self.temperatures[-1])

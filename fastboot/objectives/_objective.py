@@ -1,12 +1,11 @@
 from abc import ABC, abstractmethod
 
-from fastboot import _kernels
 from fastboot._data import Task
 from fastboot.measures import Measure
 
 
 class Objective(ABC):
-    """The base of all objectives. Each is frozen settings, from which a kernel is made for a sample."""
+    """The base of all objectives. Each is frozen settings, from which the back end makes a kernel."""
 
     @property
     def _probabilistic(self) -> bool:
@@ -39,6 +38,3 @@ class Objective(ABC):
     @abstractmethod
     def _check(self, task: Task) -> None:
         """Raise ValueError if it does not suit the task."""
-
-    @abstractmethod
-    def _kernel(self, sample: _kernels.active.Sample, task: Task) -> _kernels.active.Objective: ...

@@ -1,7 +1,5 @@
 """Held-out answers, reduced to the few hundred points that a plot can show."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -23,7 +23,7 @@ MOST_CURVES, MOST_CONFUSED = len(_COLOURS), 10
 
 
 def _judged(tuned: Tuned) -> tuple[Predictions, NDArray[np.intp]]:
-    predictions = require_tuned(tuned)._held_out.predictions
+    predictions = require_tuned(tuned)._predictions
     return predictions, np.flatnonzero(predictions._weights[0])
 
 
@@ -111,7 +111,7 @@ def calibration_curve(tuned: Tuned, ax: Axes | None = None) -> Axes:
     Two classes get Wilson's 95% intervals, which take the rows as independent. Many show the commonest.
     """
     classes = shown_classes(tuned, "calibration_curve")
-    if not tuned._held_out.predictions.probabilistic:
+    if not tuned._predictions.probabilistic:
         raise NotApplicable(
             "calibration_curve needs probabilities, but this model's scores only rank the rows"
         )
@@ -139,7 +139,7 @@ def prediction_stability(tuned: Tuned, ax: Axes | None = None) -> Axes:
     It shows the positive one of two classes, each row's most likely of many, or the predicted value.
     """
     predictions, rows = _judged(tuned)
-    scores, spread = predictions.scores[0], tuned._held_out.spread
+    scores, spread = predictions.scores[0], tuned._spread
     kind = "Probability" if predictions.probabilistic else "Score"
     if not predictions.n_classes:
         scores, spread, xlabel = scores[rows], spread[rows], "Predicted value"

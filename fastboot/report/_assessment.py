@@ -1,7 +1,5 @@
 """The page of `assess`."""
 
-from __future__ import annotations
-
 from fastboot import plots
 from fastboot._text import fine_number, fine_span
 from fastboot.assessment import Assessment

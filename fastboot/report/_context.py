@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from fastboot import _kernels
+from fastboot import _primitives
 from fastboot._version import __version__
 from fastboot.report._page import Page
 
@@ -99,7 +99,9 @@ class Context:
         if seed is None:
             page.paragraph(f"Written by fastboot {__version__}.")
             return
-        page.paragraph(f"Seed {seed}. Written by fastboot {__version__}, on its {_kernels.variant} kernels.")
+        page.paragraph(
+            f"Seed {seed}. Written by fastboot {__version__}, on its {_primitives.variant} kernels."
+        )
         page.paragraph(
             "The same rows, settings, seed, version and kernels give the same figures on any number of threads. "
             "Another seed shows how much of the result is owed to the resampling.",

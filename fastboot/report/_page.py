@@ -1,7 +1,5 @@
 """The page builder. Its methods take plain text, and this is the only file that writes markup."""
 
-from __future__ import annotations
-
 import base64
 import html
 import io

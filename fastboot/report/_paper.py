@@ -1,7 +1,5 @@
 """The pages of the experiment and the theory of Dupret & Koda (2000)."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from fastboot import plots

@@ -1,7 +1,5 @@
 """The page of `tune`."""
 
-from __future__ import annotations
-
 import math
 from contextlib import suppress
 
@@ -39,7 +37,7 @@ def tuned_page(tuned: Tuned, context: Context) -> Page:
 
 
 def _costs(tuned: Tuned) -> str:
-    costs, labels = tuned._held_out.predictions.costs.tolist(), list(tuned.classes)
+    costs, labels = tuned._predictions.costs.tolist(), list(tuned.classes)
     unusual = []
     for i, (label, row) in enumerate(zip(labels, costs, strict=True)):
         if not row[i] and len(set(row[:i] + row[i + 1 :])) == 1:

@@ -25,11 +25,7 @@ class Bootstrap(Scheme):
 
     def _plan(self, rows: Rows, seed: int) -> Plan:
         strata = unit_strata(rows, self.stratify)
+        n = int(self.n_resamples)
         return Draws.of(
-            strata,
-            np.bincount(strata),
-            n_resamples=int(self.n_resamples),
-            replace=True,
-            seed=seed,
-            groups=rows.groups,
+            strata, np.bincount(strata), n_resamples=n, replace=True, seed=seed, groups=rows.groups
         )

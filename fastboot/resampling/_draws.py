@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastboot import _kernels
+from fastboot import _primitives
+from fastboot._codes import Purpose
 from fastboot._data import Rows, require_memory
 from fastboot.resampling._scheme import Indices, Plan
 
@@ -46,7 +48,7 @@ class Draws(Plan):
     replace: bool
     seed: int
     groups: NDArray[np.int32] | None
-    out_of_proportion: bool
+    purpose: Purpose
 
     @classmethod
     def of(
@@ -54,41 +56,44 @@ class Draws(Plan):
         strata: NDArray[np.integer],
         draws: ArrayLike,
         *,
-        n_resamples: int,
         replace: bool,
         seed: int,
-        groups: NDArray[np.int32] | None = None,
+        n_resamples: int = 1,
+        groups: NDArray[Any] | None = None,
         changes_mix: bool = False,
+        purpose: Purpose = Purpose.DRAWS,
     ) -> Draws:
         """`strata` gives each unit's stratum, and `draws` each stratum's number of draws."""
         per_stratum = np.asarray(draws, dtype=np.int32)
         members = np.argsort(strata, kind="stable").astype(np.int32)
         sizes = np.bincount(strata, minlength=len(per_stratum)).astype(np.int32)
-        n_rows = len(strata if groups is None else groups)
-        return cls(n_resamples, n_rows, members, sizes, per_stratum, replace, seed, groups, changes_mix)
+        shape = n_resamples, len(strata if groups is None else groups)
+        return cls(
+            *shape, members, sizes, per_stratum, replace, seed, groups, purpose, changes_mix=changes_mix
+        )
 
     @property
-    def changes_mix(self) -> bool:
-        return self.out_of_proportion
+    def settings(self) -> dict[str, Any]:
+        drawn = {"draws": self.draws, "replace": self.replace, "changes_mix": self.changes_mix}
+        return {"kind": "draws", "units": self.members, "strata": self.sizes, **drawn}
 
-    def _strata(self) -> _kernels.active.Strata:
-        return _kernels.active.Strata(self.members, self.sizes, self.draws, len(self.members), self.replace)
+    @property
+    def _kernel(self) -> Any:
+        return _primitives.strata(self.members, self.sizes, self.draws, self.replace)
 
     def counts(self, start: int, stop: int) -> NDArray[np.int32]:
         counts = np.empty((stop - start, len(self.members)), dtype=np.int32)
-        self._strata().counts(self.seed, _kernels.active.Purpose.DRAWS, start, counts)
+        self._kernel.counts(self.seed, self.purpose, start, counts)
         return counts if self.groups is None else counts.take(self.groups, axis=1)
 
     def indices(self) -> Indices:
         if self.groups is not None:
             return super().indices()
-        strata = self._strata()
-        require_memory(
-            4 * self.n_resamples * strata.n_draws, f"the row numbers of {self.n_resamples:,} resamples"
-        )
-        indices = np.empty((self.n_resamples, strata.n_draws), dtype=np.int32)
+        n_draws = int(self.draws.sum())
+        require_memory(4 * self.n_resamples * n_draws, f"the row numbers of {self.n_resamples:,} resamples")
+        indices = np.empty((self.n_resamples, n_draws), dtype=np.int32)
         # In parts, so that Ctrl-C is heard between them.
-        step = max(1, 2**24 // max(strata.n_draws, self.n_rows))
+        step = max(1, 2**24 // max(n_draws, self.n_rows))
         for start in range(0, self.n_resamples, step):
-            strata.indices(self.seed, _kernels.active.Purpose.DRAWS, start, indices[start : start + step])
+            self._kernel.indices(self.seed, self.purpose, start, indices[start : start + step])
         return indices

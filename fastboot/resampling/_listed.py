@@ -1,7 +1,5 @@
 """Resamples that come from outside: a scikit-learn splitter, or row numbers written out."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -23,11 +21,10 @@ class Listed(Plan):
     drawn: tuple[RowNumbers | None, ...]
     tested: tuple[RowNumbers, ...]
     is_bootstrap: bool
-    folds: int
 
     @property
-    def n_folds(self) -> int:
-        return self.folds
+    def settings(self) -> dict[str, Any]:
+        return {"kind": "listed", "drawn": self.drawn, "held_out": self.tested}
 
     def counts(self, start: int, stop: int) -> NDArray[np.int32]:
         counts = (~self.held_out(start, stop)).astype(np.int32)
@@ -117,4 +114,4 @@ def listed_plan(resampling: Any, dataset: Dataset, seed: int) -> Listed:
         raise ValueError(f"resampling gives no resamples, got {resampling!r}")
     is_bootstrap = like_bootstrap and repeats_rows
     folds = 1 if is_bootstrap else _fold_count(all_tested, n_rows)
-    return Listed(len(all_tested), n_rows, tuple(all_drawn), tuple(all_tested), is_bootstrap, folds)
+    return Listed(len(all_tested), n_rows, tuple(all_drawn), tuple(all_tested), is_bootstrap, n_folds=folds)

@@ -1,16 +1,14 @@
 """Schemes that shuffle the units and deal them into parts. A unit is a row or, with groups, a group."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot import _kernels
 from fastboot._checks import Seed, flag, real_number, whole_number
-from fastboot._data import Rows, VectorLike
+from fastboot._codes import Purpose
+from fastboot._data import Places, Rows, VectorLike
 from fastboot.resampling._draws import Draws, unit_strata
 from fastboot.resampling._scheme import Plan, Scheme
 
@@ -39,17 +37,22 @@ class Dealt(Plan):
     pattern: NDArray[np.intp]
 
     @classmethod
-    def of(cls, rows: Rows, stratify: bool, seed: int, n_resamples: int, pattern: NDArray[np.intp]) -> Self:
+    def of(
+        cls, rows: Rows, stratify: bool, seed: int, n_resamples: int, pattern: Places, n_folds: int = 1
+    ) -> Self:
         strata = _strata(rows, stratify)
-        shuffles = Draws.of(
-            strata, np.bincount(strata), n_resamples=1, replace=False, seed=seed, groups=rows.groups
-        )
-        return cls(n_resamples, rows.n_rows, shuffles, pattern)
+        shuffles = Draws.of(strata, np.bincount(strata), replace=False, seed=seed, groups=rows.groups)
+        return cls(n_resamples, rows.n_rows, shuffles, pattern, n_folds=n_folds)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        kind, shuffles = "folds" if self.n_folds > 1 else "hold-out", self.shuffles
+        return {"kind": kind, "units": shuffles.members, "strata": shuffles.sizes, "parts": self.pattern}
 
     def parts(self, start: int, stop: int) -> NDArray[np.intp]:
         """The part of each row in repeats `start` to `stop`: (stop - start, n_rows)."""
         order = np.empty((stop - start, len(self.pattern)), dtype=np.int32)
-        self.shuffles._strata().indices(self.shuffles.seed, _kernels.active.Purpose.DRAWS, start, order)
+        self.shuffles._kernel.indices(self.shuffles.seed, Purpose.DRAWS, start, order)
         parts = np.empty(order.shape, dtype=np.intp)
         np.put_along_axis(parts, order, self.pattern, axis=1)
         return parts if self.shuffles.groups is None else parts.take(self.shuffles.groups, axis=1)
@@ -57,10 +60,6 @@ class Dealt(Plan):
 
 class Folds(Dealt):
     """Resample b holds out fold b % n_folds of repeat b // n_folds."""
-
-    @property
-    def n_folds(self) -> int:
-        return int(self.pattern.max()) + 1
 
     def counts(self, start: int, stop: int) -> NDArray[np.int32]:
         repeats, folds = np.divmod(np.arange(start, stop), self.n_folds)
@@ -86,8 +85,8 @@ class EachUnit(Plan):
     units: NDArray[np.int32]
 
     @property
-    def n_folds(self) -> int:
-        return self.n_resamples
+    def settings(self) -> dict[str, Any]:
+        return {"kind": "leave-one-out"}
 
     def counts(self, start: int, stop: int) -> NDArray[np.int32]:
         return (self.units != np.arange(start, stop)[:, None]).astype(np.int32)
@@ -127,7 +126,8 @@ class KFold(Scheme):
         n_units = unit_count(rows)
         if self.n_splits > n_units:
             raise ValueError(f"n_splits is {self.n_splits}, but there are only {n_units} {_unit_word(rows)}")
-        return Folds.of(rows, self.stratify, seed, self.n_resamples, np.arange(n_units) % self.n_splits)
+        n_folds = int(self.n_splits)
+        return Folds.of(rows, self.stratify, seed, self.n_resamples, np.arange(n_units) % n_folds, n_folds)
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ class LeaveOneOut(Scheme):
     """Hold out each row in turn or, given groups, each group."""
 
     def _plan(self, rows: Rows, seed: int) -> Plan:
-        return EachUnit(unit_count(rows), rows.n_rows, unit_numbers(rows))
+        return EachUnit(unit_count(rows), rows.n_rows, unit_numbers(rows), n_folds=unit_count(rows))
 
 
 def _spread(count: int, places: NDArray[np.intp]) -> NDArray[np.intp]:

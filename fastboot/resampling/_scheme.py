@@ -1,10 +1,8 @@
 """A scheme is settings. Applied to some rows with a seed, it is a plan, which gives any resample by number."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
@@ -38,20 +36,21 @@ ResamplingLike = Splitter | Iterable[ArrayLike | tuple[ArrayLike, ArrayLike]]
 
 @dataclass(frozen=True, eq=False)
 class Plan(ABC):
-    """The resamples of one table. Each depends only on the seed and its own number."""
+    """The resamples of one table. Each depends only on the seed and its own number.
+
+    changes_mix: whether classes are drawn out of proportion on purpose, so that probabilities need correcting.
+    n_folds: the resamples come in runs of this many, within which no row is held out twice.
+    """
 
     n_resamples: int
     n_rows: int
+    changes_mix: bool = field(default=False, kw_only=True)
+    n_folds: int = field(default=1, kw_only=True)
 
     @property
-    def changes_mix(self) -> bool:
-        """Whether classes are drawn out of proportion on purpose, so that probabilities need correcting."""
-        return False
-
-    @property
-    def n_folds(self) -> int:
-        """The resamples come in runs of this many, within which no row is held out twice."""
-        return 1
+    @abstractmethod
+    def settings(self) -> dict[str, Any]:
+        """What, beside the data and the seed, decides its resamples: a checkpoint knows it by these."""
 
     @abstractmethod
     def counts(self, start: int, stop: int) -> NDArray[np.int32]:
@@ -73,6 +72,10 @@ class Plan(ABC):
 @dataclass(frozen=True, eq=False)
 class AllRows(Plan):
     """Every row once, and none held out."""
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"kind": "all rows"}
 
     def counts(self, start: int, stop: int) -> NDArray[np.int32]:
         return np.ones((stop - start, self.n_rows), dtype=np.int32)

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._data import Weights
 from fastboot.network import Layout
-from fastboot.trainers import Weights
 
 
 def live(layout: Layout, masks: NDArray[Any]) -> Weights:

@@ -5,13 +5,14 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot import _kernels
+from fastboot._backend import Spec
 from fastboot._checks import real_number, whole_number
-from fastboot._data import Doubles
+from fastboot._codes import Status
+from fastboot._data import Doubles, Weights
 from fastboot.objectives import usual_loss
 from fastboot.structure._connections import live
 from fastboot.structure._search import Exploration, StructureSearch
-from fastboot.trainers import LBFGS, Trained, Weights, breed, fitness
+from fastboot.trainers import LBFGS, Trained, breed, fitness
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Evolution(StructureSearch):
         founder = search.train(search.allowed)
         if not search.enter(search.allowed, founder):
             return
-        rng = search.workspace.generator(_kernels.active.Purpose.SEARCH)
+        rng = search.workspace.generator()
         population, scores = _scored(search, founder.weights[None])
         for _ in range(self.max_iter):
             children, their_scores = _scored(search, self._children(search, rng, population))
@@ -55,7 +56,7 @@ class Evolution(StructureSearch):
             kept = _front(search.layout.n_connections(population), scores)
             population, scores = population[kept], scores[kept]
         for weights, score in zip(population, scores, strict=True):
-            survivor = Trained(weights, _kernels.active.Status.MAX_ITER, self.max_iter, -float(score))
+            survivor = Trained(weights, Status.MAX_ITER, self.max_iter, -float(score))
             search.enter(live(search.layout, weights), survivor)
 
     def _children(self, search: Exploration, rng: np.random.Generator, population: Weights) -> Weights:
@@ -64,13 +65,14 @@ class Evolution(StructureSearch):
         children = breed(rng, parents, self.n_children, search.layout, self.mutation, sparse=True)
         masks = live(search.layout, children * search.allowed)
         children *= masks
-        workspace, objective, mender = search.workspace, search.objective, LBFGS(max_iter=self.n_steps)
-        if objective._stages or not objective._has_gradient:
-            objective = usual_loss(workspace.dataset.task)
-        for child, mask in zip(children[::2], masks[::2], strict=True) if self.n_steps else ():
-            mended = mender._train(workspace, search.network, objective, start=child, mask=mask)
-            if mended.status != _kernels.active.Status.DIVERGED:
-                child[:] = mended.weights
+        if self.n_steps:
+            workspace, objective, mended = search.workspace, search.objective, children[::2]
+            if objective._stages or not objective._has_gradient:
+                objective = usual_loss(workspace.dataset.task)
+            each = workspace.resample[np.zeros(len(mended), int)]
+            spec = Spec(search.network, objective, LBFGS(self.n_steps), each, mended.copy(), masks=masks[::2])
+            fits = workspace.backend.train({0: spec})[0]
+            np.copyto(mended, fits.weights, where=fits.status[:, None] != Status.DIVERGED)
         return children
 
 

@@ -7,12 +7,13 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot import _kernels
+from fastboot._backend import Workspace
 from fastboot._checks import real_number
+from fastboot._data import Weights
 from fastboot.network import Layout, Network
 from fastboot.structure._connections import live
 from fastboot.structure._search import Exploration, StructureSearch
-from fastboot.trainers import Weights, Workspace, are_biases
+from fastboot.trainers import are_biases
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,4 @@ def thinned(layout: Layout, mask: Weights, places: NDArray[np.intp], n_cut: int)
 
 def saliencies(workspace: Workspace, network: Network, weights: Weights) -> Weights:
     """(n_weights,) h w^2 / 2: the rise in the penalised loss if a weight at its minimum is set to 0."""
-    curvatures = np.empty_like(weights)
-    _kernels.active.curvatures(workspace.layout(network).kernel(), workspace.sample, weights, curvatures)
-    curvatures += network.decay / workspace.sample.total
-    curvatures *= weights**2 / 2
-    return curvatures
+    return workspace.curvatures(network, weights) * (weights * weights / np.float32(2))

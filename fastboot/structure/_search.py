@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastboot import _kernels
+from fastboot._backend import Workspace
 from fastboot._checks import real_number
-from fastboot.network import Network
-from fastboot.objectives import Objective
+from fastboot._codes import Status
+from fastboot._data import Weights
 from fastboot.structure._connections import live
-from fastboot.trainers import Monitor, Trained, Trainer, ValidatedTrainer, Validation, Weights, Workspace
+from fastboot.trainers import Assignment, Trained, Trainer, ValidatedTrainer, Validation
 
 
 class Structure(NamedTuple):
@@ -23,28 +23,20 @@ class Structure(NamedTuple):
 class Exploration:
     """The structures of one search on one resample. `allowed` is the mask of the largest network."""
 
-    def __init__(
-        self,
-        workspace: Workspace,
-        network: Network,
-        objective: Objective,
-        trainer: Trainer,
-        validation: Validation,
-        mask: Weights | None,
-    ) -> None:
-        self.workspace, self.network, self.objective = workspace, network, objective
-        self.trainer, self.validation = trainer, validation
-        self.layout = workspace.layout(network)
-        self.allowed = live(self.layout, workspace.mask(network, mask))
+    def __init__(self, validation: Validation, trainer: Trainer, assignment: Assignment) -> None:
+        self.validation, self.workspace, self.trainer = validation, validation.part, trainer
+        self.network, self.objective = assignment.network, assignment.objective
+        self.layout = self.workspace.layout(self.network)
+        self.allowed = live(self.layout, self.workspace.mask(self.network, assignment.mask))
         self.tried: list[Structure] = []
 
     def train(self, mask: Weights, start: Weights | None = None) -> Trained:
         start = None if start is None else start * mask
-        return self.trainer._train(self.workspace, self.network, self.objective, start=start, mask=mask)
+        return self.trainer._train(self.workspace, Assignment(self.network, self.objective, start, mask))
 
     def enter(self, mask: Weights, trained: Trained) -> bool:
         """Judge a structure. Return whether it is sound, so that a search can go on from its weights."""
-        sound = trained.status != _kernels.active.Status.DIVERGED
+        sound = trained.status != Status.DIVERGED
         merits = self.validation.merits(trained.weights) if sound else (-np.inf, -np.inf)
         self.tried.append(Structure(mask, trained, merits))
         return sound
@@ -75,23 +67,15 @@ class StructureSearch(ValidatedTrainer):
     @abstractmethod
     def _explore(self, search: Exploration) -> None: ...
 
-    def _train(
-        self,
-        workspace: Workspace,
-        network: Network,
-        objective: Objective,
-        *,
-        start: Weights | None = None,
-        mask: Weights | None = None,
-        monitor: Monitor | None = None,
-    ) -> Trained:
-        """`start` is not used: it has seen the validation rows, which would then favour the largest network."""
-        trainer = self._inner(objective)
-        with self._split(workspace, network, objective) as validation:
-            search = Exploration(workspace, network, objective, trainer, validation, mask)
-            self._explore(search)
+    def _train(self, workspace: Workspace, assignment: Assignment) -> Trained:
+        """Its `start` is not used: it has seen the validation rows, which would then favour the largest network."""
+        trainer = self._inner(assignment.objective)
+        validation = self._split(workspace, assignment.network, assignment.objective)
+        search = Exploration(validation, trainer, assignment)
+        self._explore(search)
         mask, trained, _ = search.tried[search.chosen(self.tol)]
-        if trained.status == _kernels.active.Status.DIVERGED or not len(validation.rows):
+        if trained.status == Status.DIVERGED or not len(validation.rows):
             return trained
-        start = validation.for_whole(trained.weights)
-        return trainer._train(workspace, network, objective, start=start, mask=mask, monitor=monitor)
+        return trainer._train(
+            workspace, assignment._replace(start=validation.for_whole(trained.weights), mask=mask)
+        )

@@ -63,9 +63,12 @@ def sizes(fitted: Fits | Model) -> Sizes:
     networks = fitted._networks
     layout = networks.layout
     uses, *hidden = (part.any(axis=2) for part, _ in layout.layers(live(layout, networks.weights)))
-    units = np.array([layer.sum(axis=1) for layer in hidden], dtype=np.int64).reshape(-1, len(networks)).T
+    units = (
+        np.array([layer.sum(axis=1) for layer in hidden], dtype=np.int64).reshape(-1, len(networks.weights)).T
+    )
     weights, units, uses = (
-        _masked(array, networks.diverged) for array in (layout.n_connections(networks.weights), units, uses)
+        _masked(array, fitted._fitted.diverged)
+        for array in (layout.n_connections(networks.weights), units, uses)
     )
     return Sizes(weights, units, uses, tuple(fitted.input_names))
 

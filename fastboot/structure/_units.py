@@ -5,11 +5,11 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
-from fastboot import _kernels
 from fastboot._checks import whole_number
+from fastboot._data import Weights
 from fastboot.structure._connections import first_units
 from fastboot.structure._search import Exploration, StructureSearch
-from fastboot.trainers import Weights, random_population
+from fastboot.trainers import random_population
 
 # A new unit's outgoing weights start at this share of the usual, so that little of the fit is lost.
 _NEWCOMER_VOICE = 0.1
@@ -84,7 +84,7 @@ class Growing(StructureSearch):
         whole_number("n_tries", self.n_tries, 1)
 
     def _explore(self, search: Exploration) -> None:
-        rng = search.workspace.generator(_kernels.active.Purpose.SEARCH)
+        rng = search.workspace.generator()
         mask = first_units(search.layout, search.allowed, 1)
         trained = search.train(mask)
         sound = search.enter(mask, trained)

@@ -4,14 +4,13 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
-from fastboot import _kernels
+from fastboot._backend import Monitor, Workspace
 from fastboot._checks import real_number, whole_number
-from fastboot.network import Network
-from fastboot.objectives import Objective
+from fastboot._codes import Status
+from fastboot._data import Weights
 from fastboot.trainers._judge import fitness
-from fastboot.trainers._trainer import Monitor, Trained
+from fastboot.trainers._trainer import Assignment, Trained
 from fastboot.trainers._validation import ValidatedTrainer, Validation
-from fastboot.trainers._workspace import Weights, Workspace
 
 
 @dataclass(frozen=True)
@@ -39,26 +38,18 @@ class EarlyStopping(ValidatedTrainer):
         whole_number("patience", self.patience, 1)
         whole_number("check_every", self.check_every, 1)
 
-    def _train(
-        self,
-        workspace: Workspace,
-        network: Network,
-        objective: Objective,
-        *,
-        start: Weights | None = None,
-        mask: Weights | None = None,
-        monitor: Monitor | None = None,
-    ) -> Trained:
-        with self._split(workspace, network, objective) as validation:
-            # Training for a measure begins with a fit to the usual loss, and must not end before its turn.
-            in_stages = bool(objective._stages) or not objective._has_gradient
-            watch = _Watch(validation, np.inf if in_stages else self.patience, self.check_every, monitor)
-            start = None if start is None else validation.for_part(start)
-            inner, watcher = self._inner(objective), Monitor(watch, self.check_every)
-            last = inner._train(workspace, network, objective, start=start, mask=mask, monitor=watcher)
-            if last.status == _kernels.active.Status.DIVERGED:
-                return last
-            kept = watch.best_or(last)
+    def _train(self, workspace: Workspace, assignment: Assignment) -> Trained:
+        network, objective, start, _, monitor = assignment
+        validation = self._split(workspace, network, objective)
+        # Training for a measure begins with a fit to the usual loss, and must not end before its turn.
+        in_stages = bool(objective._stages) or not objective._has_gradient
+        watch = _Watch(validation, np.inf if in_stages else self.patience, self.check_every, monitor)
+        start = None if start is None else validation.for_part(start)
+        watched = assignment._replace(start=start, monitor=Monitor(watch, self.check_every))
+        last = self._inner(objective)._train(validation.part, watched)
+        if last.status == Status.DIVERGED:
+            return last
+        kept = watch.best_or(last)
         score, ready = fitness(workspace, network, objective, validation.for_whole(kept.weights)[None])
         loss = -float(score(ready)[0])
         return kept._replace(weights=ready[0], loss=loss if np.isfinite(loss) else np.nan)
@@ -76,7 +67,7 @@ class _Watch:
     def __call__(self, weights: Weights) -> bool:
         self.n_iter += self.every
         if (merits := self.validation.merits(weights)) > self.merits:
-            self.best = Trained(weights.copy(), _kernels.active.Status.STOPPED_EARLY, self.n_iter, np.nan)
+            self.best = Trained(weights.copy(), Status.STOPPED_EARLY, self.n_iter, np.nan)
             self.merits, self.n_idle = merits, 0
         elif self.best is not None:
             self.n_idle += 1

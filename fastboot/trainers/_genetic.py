@@ -4,16 +4,15 @@ from dataclasses import KW_ONLY, dataclass, field
 
 import numpy as np
 
-from fastboot import _kernels
+from fastboot._backend import Monitor, Workspace
 from fastboot._checks import real_number, whole_number
-from fastboot._data import Task
-from fastboot.network import Network
+from fastboot._codes import Status, poll
+from fastboot._data import Task, Weights
 from fastboot.objectives import Objective, usual_loss
 from fastboot.trainers._gradient import LBFGS
 from fastboot.trainers._judge import fitness
 from fastboot.trainers._operators import breed, counts_weights, fittest, random_population
-from fastboot.trainers._trainer import Monitor, Trained, Trainer
-from fastboot.trainers._workspace import Weights, Workspace
+from fastboot.trainers._trainer import Assignment, Trained, Trainer
 
 
 @dataclass(frozen=True)
@@ -50,22 +49,13 @@ class Genetic(Trainer):
         if self.warm_start is not None:
             self.warm_start._check(objective if objective._has_gradient else usual_loss(task), task)
 
-    def _train(
-        self,
-        workspace: Workspace,
-        network: Network,
-        objective: Objective,
-        *,
-        start: Weights | None = None,
-        mask: Weights | None = None,
-        monitor: Monitor | None = None,
-    ) -> Trained:
-        status, layout = _kernels.active.Status, workspace.layout(network)
-        rng = workspace.generator(_kernels.active.Purpose.SEARCH)
-        founders = self._founders(workspace, network, objective, start, mask, monitor)
-        if founders and founders[-1].status == status.STOPPED_EARLY:
+    def _train(self, workspace: Workspace, assignment: Assignment) -> Trained:
+        network, objective, _, mask, monitor = assignment
+        layout, rng = workspace.layout(network), workspace.generator()
+        founders = self._founders(workspace, assignment)
+        if founders and founders[-1].status == Status.STOPPED_EARLY:
             return founders[-1]
-        known = [founder.weights for founder in founders if founder.status != status.DIVERGED]
+        known = [founder.weights for founder in founders if founder.status != Status.DIVERGED]
         population = np.array(known) if known else random_population(rng, layout, self.population_size)
         present = workspace.mask(network, mask)
         score, population = fitness(workspace, network, objective, population * present)
@@ -79,32 +69,28 @@ class Genetic(Trainer):
             if (ending := self._ending(n_iter, n_idle, monitor, population[0])) is not None:
                 loss = -float(scores[0]) if np.isfinite(scores[0]) else np.nan
                 return Trained(population[0].copy(), ending, n_iter, loss)
-            workspace.poll()
+            poll(workspace.backend.stop)
             children = breed(rng, population, self.population_size, layout, self.mutation, sparse) * present
             children_scores = score(children)
             n_iter, n_idle = n_iter + 1, 0 if children_scores.max() > scores[0] else n_idle + 1
             population, scores = np.vstack([population, children]), np.append(scores, children_scores)
 
-    def _founders(
-        self,
-        workspace: Workspace,
-        network: Network,
-        objective: Objective,
-        start: Weights | None,
-        mask: Weights | None,
-        monitor: Monitor | None,
-    ) -> list[Trained]:
-        founders = [] if start is None else [Trained(start, _kernels.active.Status.CONVERGED, 0, np.nan)]
+    def _founders(self, workspace: Workspace, assignment: Assignment) -> list[Trained]:
+        objective, start = assignment.objective, assignment.start
+        founders = [] if start is None else [Trained(start, Status.CONVERGED, 0, np.nan)]
         if self.warm_start is not None:
             aim = objective if objective._has_gradient else usual_loss(workspace.dataset.task)
-            founders.append(
-                self.warm_start._train(workspace, network, aim, start=start, mask=mask, monitor=monitor)
-            )
+            founders.append(self.warm_start._train(workspace, assignment._replace(objective=aim)))
         return founders
 
     def _ending(self, n_iter: int, n_idle: int, monitor: Monitor | None, best: Weights) -> int | None:
         if monitor and n_iter and n_iter % max(monitor.interval, 1) == 0 and monitor.should_stop(best.copy()):
-            return _kernels.active.Status.STOPPED_EARLY
+            return Status.STOPPED_EARLY
         if n_idle >= self.patience:
-            return _kernels.active.Status.CONVERGED
-        return _kernels.active.Status.MAX_ITER if n_iter >= self.max_iter else None
+            return Status.CONVERGED
+        return Status.MAX_ITER if n_iter >= self.max_iter else None
+
+
+def default_trainer(objective: Objective) -> Trainer:
+    """The trainer that a learner gets when it names none."""
+    return LBFGS() if objective._has_gradient else Genetic()

@@ -2,7 +2,6 @@
 
 from dataclasses import KW_ONLY, dataclass
 
-from fastboot import _kernels
 from fastboot._checks import real_number, whole_number
 from fastboot._data import Task
 from fastboot.objectives import Objective
@@ -28,8 +27,7 @@ class ConjugateGradient(_LineSearch):
         again from new weights, at most `max_restarts` times, and then has the status "not_fitted".
     """
 
-    def _kernel(self, problem: _kernels.active.Problem) -> _kernels.active.Trainer:
-        return _kernels.active.ConjugateGradient(problem, *self._stopping)
+    _loop = "conjugate_gradient"
 
 
 @dataclass(frozen=True)
@@ -39,8 +37,7 @@ class LBFGS(_LineSearch):
     Its settings are those of `ConjugateGradient`.
     """
 
-    def _kernel(self, problem: _kernels.active.Problem) -> _kernels.active.Trainer:
-        return _kernels.active.LBFGS(problem, *self._stopping)
+    _loop = "lbfgs"
 
 
 @dataclass(frozen=True)
@@ -54,6 +51,7 @@ class Backprop(CompiledTrainer):
     max_iter: sweeps through the draws. `tol=0` never stops early; the rest is as in `ConjugateGradient`.
     """
 
+    _loop = "backprop"
     learning_rate: float = 0.3
     momentum: float = 0.9
     max_iter: int = 100
@@ -77,8 +75,3 @@ class Backprop(CompiledTrainer):
                 f"batch_size is {self.batch_size}, but {objective!r} needs all rows at once; use "
                 "batch_size=None, trainers.LBFGS(), trainers.ConjugateGradient() or trainers.Genetic()"
             )
-
-    def _kernel(self, problem: _kernels.active.Problem) -> _kernels.active.Trainer:
-        return _kernels.active.Backprop(
-            problem, *self._stopping, self.learning_rate, self.momentum, self.batch_size or 0
-        )

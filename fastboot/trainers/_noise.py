@@ -2,7 +2,6 @@
 
 from dataclasses import KW_ONLY, dataclass
 
-from fastboot import _kernels
 from fastboot._checks import real_number, whole_number
 from fastboot.trainers._trainer import CompiledTrainer
 
@@ -28,6 +27,7 @@ class NoiseReaction(CompiledTrainer):
     The other settings are those of `ConjugateGradient`.
     """
 
+    _loop = "noise"
     learning_rate: float = 0.5
     momentum: float = 0.9
     max_iter: int = 1000
@@ -51,16 +51,3 @@ class NoiseReaction(CompiledTrainer):
             real_number("sigma", self.sigma, at_least=1e-4, at_most=1e3)
         if self.n_pairs is not None:
             whole_number("n_pairs", self.n_pairs, 1)
-
-    def _kernel(self, problem: _kernels.active.Problem) -> _kernels.active.NoiseTrainer:
-        kernel: type[_kernels.active.NoiseTrainer]
-        if problem.objective.needs_all_rows:
-            kernel, sigma, n_pairs = (
-                _kernels.active.WeightNoise,
-                0.1,
-                max(20, problem.network.n_weights // 10),
-            )
-        else:
-            kernel, sigma, n_pairs = _kernels.active.NodeNoise, 0.05, 4
-        noise = self.sigma or sigma, self.n_pairs or n_pairs, self.temperature, self.cooling
-        return kernel(problem, *self._stopping, self.learning_rate, self.momentum, *noise)

@@ -8,8 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fastboot._data import Doubles, Places
-from fastboot.trainers._workspace import Weights
+from fastboot._data import Doubles, Places, Weights
 
 
 def front_numbers(merits: Doubles) -> Places:

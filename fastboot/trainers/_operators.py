@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data import Flags, Places
+from fastboot._data import Flags, Places, Weights
 from fastboot.measures import Measure
 from fastboot.network import Layout
-from fastboot.trainers._workspace import Weights
 
 # Children's steps range over this many powers of ten, so that no one scale has to suit the problem.
 _DECADES = 2.5

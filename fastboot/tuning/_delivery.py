@@ -1,23 +1,24 @@
-"""The last step: from the chosen entry to a model, its score and the advice."""
+"""The last step: from the chosen finalist to a model, its score and the advice."""
 
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Iterator
 
 import numpy as np
 
 from fastboot._checks import listing, plain
 from fastboot._faults import warn
 from fastboot._parallel import Execution
+from fastboot.assessment import score_interval
 from fastboot.engine import Model
 from fastboot.exceptions import EstimateWarning
 from fastboot.theory import OptimalProportions
-from fastboot.tuning._candidates import by_label, candidates, threshold
-from fastboot.tuning._entries import Entry
-from fastboot.tuning._interval import score_interval
+from fastboot.tuning._candidates import by_label, candidates
+from fastboot.tuning._finalists import Finalist
 from fastboot.tuning._large import on_all_rows
 from fastboot.tuning._question import Question
-from fastboot.tuning._result import HeldOut, Tuned
+from fastboot.tuning._result import Tuned
 from fastboot.tuning._search import Trial
 from fastboot.tuning._selection import Selection
 from fastboot.tuning._verdict import tied_proportions, verdict
@@ -32,50 +33,39 @@ def _positive_bounds(question: Question, optimum: OptimalProportions | None) -> 
     return (1 - high, 1 - low) if question.task.positive else (low, high)
 
 
-def _cautions(whole: Question, n_compared: int, winner: Entry) -> tuple[str, ...]:
-    dataset, cautions = whole.dataset, []
+def _cautions(whole: Question, n_compared: int, winner: Finalist) -> Iterator[str]:
+    dataset = whole.dataset
     if n_compared < dataset.n_rows:
-        cautions.append(
+        yield (
             f"the candidates were compared on a subsample of {n_compared:,} of the {dataset.n_rows:,} rows; "
             "the model and its score come from all rows"
         )
-    elif unjudged := np.count_nonzero(~winner.average.judged):
-        cautions.append(f"{unjudged:,} of {dataset.n_rows:,} rows were never held out, and are in no score")
-    if len(unjudged_classes := winner.average.unjudged_classes):
-        cautions.append(
-            f"no score counts mistakes on {listing(unjudged_classes)}, of which no row was held out"
-        )
+    elif unjudged := np.count_nonzero(winner.held_out.times == 0):
+        yield f"{unjudged:,} of {dataset.n_rows:,} rows were never held out, and are in no score"
+    if len(unjudged_classes := winner.unjudged_classes):
+        yield f"no score counts mistakes on {listing(unjudged_classes)}, of which no row was held out"
     if dataset.task.n_classes and len(rare := dataset.task.classes[dataset.rows.class_counts < _FEW_ROWS]):
-        cautions.append(
-            f"with fewer than {_FEW_ROWS} rows of {listing(rare)}, scores are rough and may flatter"
-        )
-    if whole.size and whole.size > 0.6 * dataset.n_rows:
-        cautions.append(
-            f"size is {whole.size:,}, but a resample holds only about 63% of {dataset.n_rows:,} rows"
-        )
+        yield f"with fewer than {_FEW_ROWS} rows of {listing(rare)}, scores are rough and may flatter"
+    if whole.mix.size and whole.mix.size > 0.6 * dataset.n_rows:
+        yield f"size is {whole.mix.size:,}, but a resample holds only about 63% of {dataset.n_rows:,} rows"
     if winner.penalty:
-        cautions.append(
-            f"no candidate meets the constraints of {whole.measure.name!r}; the score is penalised"
-        )
+        yield f"no candidate meets the constraints of {whole.measure.name!r}; the score is penalised"
     elif whole.scored is not whole.measure and winner.rule.name == "tuned":
-        cautions.append(
-            "the threshold just meets the constraints on these rows, so on new ones it may just miss"
-        )
-    return tuple(cautions)
+        yield "the threshold just meets the constraints on these rows, so on new ones it may just miss"
 
 
 def deliver(
     whole: Question,
-    entries: list[Entry],
+    finalists: list[Finalist],
     selection: Selection,
     trials: list[Trial],
     optimum: OptimalProportions | None,
     n_resamples: int,
     execution: Execution,
 ) -> Tuned:
-    """`whole` asks of all rows; the entries may have been compared on a subsample."""
-    dataset, winner = whole.dataset, entries[selection.chosen]
-    compared = winner.average.question
+    """`whole` asks of all rows; the finalists may have been compared on a subsample."""
+    dataset, winner = whole.dataset, finalists[selection.chosen]
+    compared = winner.question
     correction = selection.values[selection.chosen] + selection.correction - winner.value
     # The choice and the error rest on the compared rows, and both fade as the other rows join them.
     share = compared.dataset.n_rows / dataset.n_rows
@@ -83,21 +73,20 @@ def deliver(
         winner = on_all_rows(whole, winner, n_resamples, execution)
     estimate = float(np.clip(winner.value + share * correction, *whole.measure.bounds))
     shown = tuple(
-        dataclasses.replace(candidate, threshold=threshold(winner)) if candidate.chosen else candidate
-        for candidate in candidates(entries, selection)
+        dataclasses.replace(candidate, threshold=winner.rule.threshold) if candidate.chosen else candidate
+        for candidate in candidates(finalists, selection)
     )
-    cautions = _cautions(whole, compared.dataset.n_rows, winner)
+    cautions = tuple(_cautions(whole, compared.dataset.n_rows, winner))
     for caution in cautions:
         warn(caution, EstimateWarning)
 
-    assert winner.average.fitted
-    fitted = dataclasses.replace(winner.average.fitted, rule=winner.rule)
+    error = float(selection.errors[selection.chosen] * share**0.5)
     counts = dataset.rows.class_counts.tolist() if dataset.task.n_classes else []
     return Tuned(
-        model=Model(fitted, dataset.coding, winner.rule.shift, whole.seed, execution.n_threads),
+        model=Model(winner.held_out.fitted, dataset.coding, winner.rule, whole.seed, execution.n_threads),
         measure=whole.measure.name,
         estimate=estimate,
-        interval=score_interval(winner, estimate, selection.errors[selection.chosen] * share**0.5),
+        interval=score_interval(whole.scored, winner.predictions, dataset.rows, estimate, error),
         parts={part.name: float(part(winner.predictions)[0]) for part in whole.measure.parts},
         verdict=verdict(compared, shown),
         resample=winner.kind == "mix",
@@ -113,8 +102,11 @@ def deliver(
         positive=plain(dataset.task.classes[dataset.task.positive]) if counts else None,
         prevalence=None if whole.prevalence is None else by_label(whole, whole.prevalence),
         seed=whole.seed,
-        instruction_sets=execution.used,
+        instruction_sets=execution.instruction_sets,
+        releases=execution.releases,
         warnings=cautions,
         _direction=whole.measure.direction,
-        _held_out=HeldOut(winner.predictions, winner.average.spread),
+        # Without the view of the networks, which would keep the whole table alive.
+        _predictions=winner.predictions.replace(networks=None),
+        _spread=winner.held_out.spread(),
     )

@@ -1,75 +1,194 @@
-"""The second step: train everything that is to be compared, on the same resamples."""
+"""The second step: what is to be trained and compared, and the decision rules to pair it with."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
-from fastboot._data import Doubles
-from fastboot._parallel import Execution
-from fastboot.engine import Recipe, train, training_job
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._checks import listing
+from fastboot.assessment import HeldOut
+from fastboot.engine import Mix, NetworkRecipe, Recipe
+from fastboot.measures import Predictions, Rule, best_shifts, logits_of
 from fastboot.network import Network
 from fastboot.objectives import get_objective, usual_loss
-from fastboot.resampling import Plan
+from fastboot.resampling import unit_numbers
 from fastboot.trainers import Genetic
-from fastboot.tuning._average import Average, average
-from fastboot.tuning._mixes import NamedMix, distance
+from fastboot.tuning._mixes import distance
 from fastboot.tuning._question import TRAINER, Question
 
 # A full genetic search on each of 100 resamples would take minutes.
 _SHORT_SEARCH = Genetic(16, 10, warm_start=TRAINER)
+# Measures for which the rule of least risk is right in theory, so that a tuned one must earn its place.
+_RISKS = ("cost", "error", "accuracy")
+# From the simplest to the most involved. A linear model is simplest of all if its probabilities are as good.
+_SIMPLICITY = {"good linear": -1, "natural": 0, "linear": 0, "mix": 1, "measure": 2}
+# That of the kind, and then of the rule. Lower wins a tie, and None is shown but cannot be chosen.
+Rank = tuple[int, int] | None
 
 
 @dataclass(frozen=True, eq=False)
 class Finalist:
-    """kind: "natural", "mix", "linear" or "measure" (trained for it).
-    network: None for an estimator. start: the number of the finalist that it is warm-started from.
+    """The average of one recipe's fits, read by one rule. It is reported as a `Candidate`, whose kinds it has.
+
+    `predictions` are on the held-out rows. The constant answer has no `recipe`, and borrows its `held_out` rows.
     """
 
+    question: Question
     kind: str
-    network: Network | None
-    recipe: Recipe
-    names: tuple[str, ...] = ()
-    start: int | None = None
+    recipe: Recipe | None
+    held_out: HeldOut
+    rule: Rule
+    predictions: Predictions
+    rank: Rank = None
+
+    @classmethod
+    def of(
+        cls, question: Question, kind: str, recipe: Recipe | None, held_out: HeldOut, decision: Any
+    ) -> Finalist:
+        """`decision` is any value of `Learner.decision`."""
+        own = held_out.fitted.rule
+        rule = Rule.of(decision, question.task, own.probabilistic, question.measure)
+        if decision == "min_risk" and question.measure.name in ("error", "accuracy"):
+            rule = replace(Rule.plain(question.task, True), name="min_risk")
+        elif rule.measure is not None:
+            rule = rule.shifted(best_shifts(rule.measure, held_out.predictions(rule)))
+        elif rule.name == "uncorrected":
+            rule = rule.shifted(-own.offsets.mean(axis=0))
+        return cls(question, kind, recipe, held_out, rule, held_out.predictions(rule))
 
     @property
-    def shares(self) -> Doubles | None:
-        return self.recipe.mix.shares
+    def network(self) -> Network | None:
+        return self.recipe.network if isinstance(self.recipe, NetworkRecipe) else None
+
+    @cached_property
+    def value(self) -> float:
+        return float(self.question.measure(self.predictions)[0])
+
+    @cached_property
+    def penalty(self) -> float:
+        """What its value loses by breaking a constraint; 0 if it keeps them all."""
+        return float(np.nan_to_num(self.value - self.question.scored(self.predictions)[0]))
+
+    @property
+    def merit(self) -> float:
+        return float(np.nan_to_num(self.question.measure.merit_of(self.value), nan=-np.inf))
+
+    @property
+    def unjudged_classes(self) -> NDArray[Any]:
+        """The labels of which no row was ever held out."""
+        task, seen = self.question.task, self.question.dataset.targets[self.held_out.weights > 0]
+        return task.classes[~np.isin(np.arange(task.n_classes), seen)]
 
 
-def _trained_for_measure(question: Question, network: Network | None) -> Recipe | None:
-    """None if the user fixed what it would change, or if it is the usual training anyway."""
-    free = question.learner is None and question.shares is None and question.decision == "auto"
-    if not free or (question.measure.uses_decisions and not question.tunes_thresholds):
-        return None
-    objective = get_objective(question.measure, question.task)
-    if objective == usual_loss(question.task):
-        return None
-    trainer = TRAINER if objective._has_gradient else _SHORT_SEARCH
-    return question.recipe(network, question.prevalence, objective=objective, trainer=trainer)
-
-
-def finalists(
-    question: Question, network: Network | None, linear: Network, mixes: list[NamedMix]
-) -> list[Finalist]:
-    """The natural mix comes first."""
-    found = [Finalist("natural", network, question.recipe(network), mixes[0].names[1:] if mixes else ())]
+def recipes_to_compare(
+    question: Question, network: Network | None, linear: Network, mixes: list[Mix]
+) -> list[tuple[str, Recipe]]:
+    """Each with its kind. The natural mix comes first, here and in `mixes`."""
+    found = [("natural", question.recipe(network, Mix(names=mixes[0].names[1:]) if mixes else None))]
     for i, mix in enumerate(mixes[1:], 1):
         # A network of the same resample at the nearest mix has seen no held-out row, and is nearly there.
         nearest = min(range(i), key=lambda earlier: distance(mixes[earlier].shares, mix.shares))
-        start = nearest if question.learner is None else None
-        found.append(Finalist("mix", network, question.recipe(network, mix.shares), mix.names, start))
+        found.append(("mix", question.recipe(network, mix, nearest if question.learner is None else None)))
     if network != linear:
-        found.append(Finalist("linear", linear, question.plain_recipe(linear)))
-    if for_measure := _trained_for_measure(question, network):
-        found.append(Finalist("measure", network, for_measure, start=0))
+        found.append(("linear", question.plain_recipe(linear)))
+    # Training for the measure is left out if the user fixed what it would change, or if it is the usual training.
+    free = question.learner is None and question.mix.shares is None and question.decision == "auto"
+    if free and (question.tunes_thresholds or not question.measure.uses_decisions):
+        objective = get_objective(question.measure, question.task)
+        trainer = TRAINER if objective._has_gradient else _SHORT_SEARCH
+        if objective != usual_loss(question.task):
+            at_prevalence = Mix(question.prevalence)
+            recipe = question.recipe(network, at_prevalence, start=0, objective=objective, trainer=trainer)
+            found.append(("measure", recipe))
     return found
 
 
-def train_finalists(
-    question: Question, entrants: list[Finalist], plan: Plan, execution: Execution, label: str
-) -> list[Average]:
-    recipes, starts = [entrant.recipe for entrant in entrants], [entrant.start for entrant in entrants]
-    [fits] = train(
-        execution, training_job(question.dataset, recipes, plan, question.seed, starts=starts, label=label)
-    )
-    return [average(question, fitted, plan, execution) for fitted in fits]
+def finalists(
+    question: Question, recipes: list[tuple[str, Recipe]], held_out: list[HeldOut], searched: bool
+) -> list[Finalist]:
+    """`searched` says whether the size was left open, so that the linear model may be chosen."""
+    found: list[Finalist] = []
+    fixed_mix = question.mix.shares is not None
+    fixed_kind = "mix" if any(kind == "mix" for kind, _ in recipes) else "natural"
+
+    def add(kind: str, recipe: Recipe | None, own: HeldOut, decision: object, rank: Rank) -> None:
+        new = replace(Finalist.of(question, kind, recipe, own, decision), rank=rank)
+        # With equal costs at the natural mix, least risk and the most likely class are one rule.
+        if not any(other.held_out is own and _same_rule(other.rule, new.rule) for other in found):
+            found.append(new)
+
+    for (kind, recipe), own in zip(recipes, held_out, strict=True):
+        decisions = _decisions(question, own)
+        if kind == "linear":
+            # A coarse measure ties easily, so it is the probabilities that must tie.
+            rank = _SIMPLICITY["good linear" if _loses_no_more(own, held_out[0]) else kind], len(decisions)
+            add(kind, recipe, own, decisions[0], rank if searched and not fixed_mix else None)
+        elif kind == "mix" and not fixed_mix:
+            add(kind, recipe, own, decisions[-1], (_SIMPLICITY[kind], 0))
+        else:
+            eligible = not fixed_mix or kind == fixed_kind
+            for place, decision in enumerate(decisions[:1] if kind == "measure" else decisions):
+                add(kind, recipe, own, decision, (_SIMPLICITY[kind], place) if eligible else None)
+
+    if len(unjudged := found[0].unjudged_classes) and question.task.n_classes - len(unjudged) < 2:
+        # With a single class left, any score is perfect for a model that always answers that class.
+        raise ValueError(
+            f"no row of class {listing(unjudged)} is ever held out, so no model can be judged; "
+            "each class needs at least two rows, in different groups if there are groups"
+        )
+    mixes = [finalist for finalist in found if finalist.kind == "mix" and not fixed_mix]
+    if mixes and question.decision == "auto" and "tuned" in _decisions(question, held_out[0]):
+        best = max(mixes, key=lambda finalist: finalist.merit)
+        add("mix", best.recipe, best.held_out, "tuned", (_SIMPLICITY["mix"], 1))
+    if "networks" not in question.measure.needs:
+        found.append(max(_constants(question, held_out[0]), key=lambda finalist: finalist.merit))
+    return found
+
+
+def _decisions(question: Question, held_out: HeldOut) -> list[object]:
+    """The rules worth trying on one average, the simplest first."""
+    if question.decision != "auto" or not question.measure.uses_decisions:
+        return [question.decision]
+    if not held_out.fitted.rule.probabilistic:
+        return ["tuned", "uncorrected"]
+    if not question.tunes_thresholds:
+        return ["min_risk", "uncorrected"]
+    both = ["min_risk", "tuned"] if question.measure.name in _RISKS else ["tuned", "min_risk"]
+    return [*both, "uncorrected"]
+
+
+def _same_rule(first: Rule, second: Rule) -> bool:
+    by_shifts = not (first.by_risk or second.by_risk or "tuned" in (first.name, second.name))
+    return by_shifts and np.array_equal(first.shifts, second.shifts)
+
+
+def _loses_no_more(first: HeldOut, second: HeldOut) -> bool:
+    """Whether `first` has at most one standard error, over rows or groups, more loss than `second`."""
+    weights, gaps = first.weights * (second.times > 0), first.row_losses - second.row_losses
+    mean = np.average(gaps, weights=weights)
+    terms = np.bincount(unit_numbers(first.dataset.rows), (gaps - mean) * weights / weights.sum())
+    return bool(mean <= math.hypot(*terms))
+
+
+def _constants(question: Question, like: HeldOut) -> Iterator[Finalist]:
+    """The mean and the median, or each class, as the answer on the rows that `like` judged."""
+    task, targets, weights = question.task, question.dataset.targets, question.dataset.weights
+    rule = Rule.plain(task, True)
+    if task.n_classes:
+        shifts = 1e4 * (np.array([[-1.0], [1.0]]) if task.n_classes == 2 else np.eye(task.n_classes))
+        rule = replace(rule, name="constant")
+        options = [(rule.shifted(shift), logits_of(question.in_use)) for shift in shifts]
+    else:
+        order = np.argsort(targets)
+        mass = weights[order].cumsum()
+        middle = order[[mass.searchsorted(mass[-1] / 2, side) for side in ("left", "right")]]
+        options = [(rule, value) for value in (np.average(targets, weights=weights), targets[middle].mean())]
+    for rule, output in options:
+        predictions = rule.predictions(targets, np.tile(output, (1, len(targets), 1)), like.weights)
+        yield Finalist(question, "constant", None, like, rule, predictions)

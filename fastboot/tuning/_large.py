@@ -1,16 +1,14 @@
 """Long tables: compare the candidates on a subsample, and train only the winner on all rows."""
 
-from __future__ import annotations
-
 import dataclasses
+from dataclasses import replace
 
 import numpy as np
 
-from fastboot import _kernels
+from fastboot._codes import Purpose
 from fastboot._parallel import Execution
-from fastboot.resampling import Bootstrap, unit_strata
-from fastboot.tuning._entries import Entry, make_rule
-from fastboot.tuning._finalists import train_finalists
+from fastboot.resampling import Bootstrap, make_plan, unit_strata
+from fastboot.tuning._finalists import Finalist
 from fastboot.tuning._question import Question
 
 COMPARED_ROWS = 30_000
@@ -23,7 +21,7 @@ _FEWEST_UNITS = 20
 def subsample(question: Question) -> Question:
     """The same question of a random part of the rows, with their class shares and whole groups."""
     dataset, rows = question.dataset, question.dataset.rows
-    wanted = max(COMPARED_ROWS, 3 * (question.size or 0))
+    wanted = max(COMPARED_ROWS, 3 * (question.mix.size or 0))
     if question.task.n_classes:
         wanted = max(wanted, min(_RARE_ROWS / question.natural.min(), _MOST_COMPARED_ROWS))
     # For a table just over the limit, the second round of training would cost more than it saves.
@@ -31,7 +29,7 @@ def subsample(question: Question) -> Question:
     if share > 0.75:
         return question
     strata = unit_strata(rows, stratify=bool(question.task.n_classes))
-    generator = np.random.default_rng([question.seed, _kernels.active.Purpose.SEARCH])
+    generator = np.random.default_rng([question.seed, Purpose.SEARCH])
     kept = np.zeros(len(strata), dtype=bool)
     for stratum in np.unique(strata):
         units = np.flatnonzero(strata == stratum)
@@ -48,18 +46,16 @@ def subsample(question: Question) -> Question:
     )
 
 
-def on_all_rows(question: Question, winner: Entry, n_resamples: int, execution: Execution) -> Entry:
+def on_all_rows(question: Question, winner: Finalist, n_resamples: int, execution: Execution) -> Finalist:
     """Train the winner again. The more rows, the less its networks differ, and the fewer are needed."""
-    assert winner.finalist
-    share = winner.average.question.dataset.n_rows / question.dataset.n_rows
+    assert winner.recipe
+    share = winner.question.dataset.n_rows / question.dataset.n_rows
     n_networks = int(np.clip(2 * _MOST_NETWORKS * share, _FEWEST_NETWORKS, _MOST_NETWORKS))
     n_networks = min(n_networks, n_resamples)
-    plan = Bootstrap(n_networks, stratify=bool(question.task.n_classes))._plan(
-        question.dataset.rows, question.seed
+    plan = make_plan(
+        Bootstrap(n_networks, stratify=bool(question.task.n_classes)), question.dataset, question.seed
     )
-    finalist = dataclasses.replace(winner.finalist, start=None)
-    [average] = train_finalists(question, [finalist], plan, execution, "model on all rows")
+    recipe = replace(winner.recipe, start=None)
+    [held_out] = question.hold_out([recipe], plan, execution, "model on all rows")
     decision = winner.rule.measure or (winner.rule.name if question.decision == "auto" else question.decision)
-    return Entry(
-        finalist, average, make_rule(average, "auto" if decision == "none" else decision), winner.rank
-    )
+    return Finalist.of(question, winner.kind, recipe, held_out, "auto" if decision == "none" else decision)

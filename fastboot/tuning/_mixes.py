@@ -1,14 +1,12 @@
 """The mixes that `tune` compares with the natural one."""
 
-from __future__ import annotations
-
 import warnings
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
 from fastboot._data import Doubles
-from fastboot.engine import fill_budget
+from fastboot.engine import Mix, fill_budget
 from fastboot.exceptions import EstimateWarning
 from fastboot.theory import OptimalProportions, optimal_proportions
 from fastboot.tuning._question import Question
@@ -23,26 +21,20 @@ _SAME_MIX = 1.05
 _SHORTFALL = 0.02
 
 
-@dataclass(frozen=True, eq=False)
-class NamedMix:
-    """`shares` is (n_classes,). `names` says what is special about it, if anything is."""
-
-    shares: Doubles
-    names: tuple[str, ...] = ()
-
-
-def distance(first: Doubles, second: Doubles) -> float:
+def distance(first: Doubles | None, second: Doubles | None) -> float:
+    assert first is not None
+    assert second is not None
     return float(np.abs(np.log(first / second)).max())
 
 
-def mixes_to_try(whole: Question, compared: Question, optimum: OptimalProportions | None) -> list[NamedMix]:
+def mixes_to_try(whole: Question, compared: Question, optimum: OptimalProportions | None) -> list[Mix]:
     """None for regression; the natural one and any that the user fixed; or else all of `mixes`."""
     if not whole.task.n_classes:
         return []
-    if whole.shares is None:
+    if whole.mix.shares is None:
         return mixes(compared, optimum)
-    fixed = [] if distance(whole.shares, whole.natural) < 1e-9 else [NamedMix(whole.shares)]
-    return [NamedMix(compared.natural), *fixed]
+    fixed = [] if distance(whole.mix.shares, whole.natural) < 1e-9 else [Mix(whole.mix.shares)]
+    return [Mix(compared.natural), *fixed]
 
 
 def papers_optimum(question: Question) -> OptimalProportions | None:
@@ -55,7 +47,7 @@ def papers_optimum(question: Question) -> OptimalProportions | None:
         warnings.simplefilter("ignore", EstimateWarning)
         best = optimal_proportions(
             dict(zip(task.classes.tolist(), question.dataset.rows.class_counts.tolist(), strict=True)),
-            question.size or question.dataset.n_rows // 2,
+            question.mix.size or question.dataset.n_rows // 2,
             task.costs,
             prevalence=question.prevalence,
             time_limit=1,
@@ -71,13 +63,13 @@ def _trainable(shares: Doubles, question: Question) -> Doubles:
 
 def _within_budget(shares: Doubles, question: Question) -> Doubles:
     """The mix that a resample's distinct rows can give to the budget, once a class has run out."""
-    assert question.size
+    assert question.mix.size
     at_hand = np.ceil((1 - 1 / np.e) * question.dataset.rows.class_counts).astype(np.int64)
-    counts = np.maximum(fill_budget(shares, question.size, at_hand), 1)
+    counts = np.maximum(fill_budget(shares, question.mix.size, at_hand), 1)
     return counts / counts.sum()
 
 
-def mixes(question: Question, optimum: OptimalProportions | None) -> list[NamedMix]:
+def mixes(question: Question, optimum: OptimalProportions | None) -> list[Mix]:
     """The natural mix first, then the others, each after those that lie nearer to the natural one."""
     task, natural = question.task, question.natural
     named = {"natural": natural, "equal classes": np.ones(task.n_classes)}
@@ -97,18 +89,18 @@ def mixes(question: Question, optimum: OptimalProportions | None) -> list[NamedM
         ends = [named["equal classes"], named["cost-matched"]]
         others = [_trainable(natural ** (1 - step) * end**step, question) for end in ends for step in _PATH]
 
-    found: list[NamedMix] = []
+    found: list[Mix] = []
     for names, shares in [
         *(((name,), shares) for name, shares in named.items()),
         *(((), shares) for shares in others),
     ]:
-        reachable = _within_budget(shares, question) if found and question.size else shares
+        reachable = _within_budget(shares, question) if found and question.mix.size else shares
         if np.abs(reachable - shares).max() > _SHORTFALL:
             names, shares = (), reachable
         near = 1e-9 if names else np.log(_SAME_MIX)
         same = [i for i, mix in enumerate(found) if distance(mix.shares, shares) < near]
         if same:
-            found[same[0]] = NamedMix(found[same[0]].shares, found[same[0]].names + names)
+            found[same[0]] = replace(found[same[0]], names=found[same[0]].names + names)
         else:
-            found.append(NamedMix(shares, names))
+            found.append(Mix(shares, names=names))
     return sorted(found, key=lambda mix: distance(mix.shares, natural))

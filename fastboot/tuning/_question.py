@@ -1,41 +1,87 @@
-"""What `tune` was asked, settled for one table."""
+"""What `tune` was asked, checked and settled for one table."""
 
 from __future__ import annotations
 
-import dataclasses
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from fastboot._data import Dataset, Doubles, Task
-from fastboot.engine import Learner, LearnerLike, Mix, Recipe, make_recipe, prior_offsets
-from fastboot.measures import Constrained, Measure
+from fastboot._checks import whole_number
+from fastboot._data import Dataset, Doubles, Proportions, Task
+from fastboot._parallel import Execution
+from fastboot.assessment import HeldOut, Scoring
+from fastboot.engine import (
+    Learner,
+    LearnerLike,
+    Mix,
+    Recipe,
+    Training,
+    make_recipe,
+    prior_offsets,
+    shares_of_all,
+    train,
+)
+from fastboot.measures import Constrained, Measure, MeasureLike, Rule, get_measure
 from fastboot.network import Network
+from fastboot.resampling import Plan
 from fastboot.trainers import LBFGS
 
 # Averaging hides what further iterations would gain, so the tolerance is looser than a single fit's.
 TRAINER = LBFGS(tol=3e-5)
 # A threshold for each of more classes than this takes minutes to search for, and is mostly noise.
 _MOST_TUNED_CLASSES = 12
+_LEAST_ROWS = 10
 
 
 @dataclass(frozen=True, eq=False)
 class Question:
-    """learner: the user's `Learner` or estimator, or None.
-    prevalence, shares: (n_classes,) in use, and to train on if the mix is fixed; or None.
-    size: a budget of rows. decision: a fixed rule, as in `Learner`, or "auto".
+    """learner: the user's, or None. decision: a fixed rule, as in `Learner`, or "auto".
+    prevalence: (n_classes,) where the model is used, or None. mix: any shares and budget that the user fixed.
     """
 
     dataset: Dataset
     measure: Measure
     learner: LearnerLike
     prevalence: Doubles | None
-    shares: Doubles | None
-    size: int | None
-    decision: Any
+    mix: Mix
+    decision: str | float | Measure
     seed: int
+
+    @classmethod
+    def read(
+        cls,
+        dataset: Dataset,
+        learner: LearnerLike,
+        measure: MeasureLike | None,
+        proportions: Any,
+        decision: str | float | Measure,
+        prevalence: Proportions | None,
+        size: int | None,
+        seed: int,
+    ) -> Question:
+        task = dataset.task
+        if dataset.n_rows < _LEAST_ROWS:
+            raise ValueError(f"tune needs at least {_LEAST_ROWS} rows to judge on, got {dataset.n_rows}")
+        usual = "mse" if not task.n_classes else "error" if task.has_equal_costs else "cost"
+        measure = get_measure(usual if measure is None else measure)
+        probabilistic = make_recipe(learner, dataset, measure).rule.probabilistic
+        measure.check(task.name, probabilistic=probabilistic)
+        if task.n_classes:
+            measure.require_nontrivial(task.n_classes)
+
+        if isinstance(learner, Learner):
+            proportions = learner.proportions if proportions is None else proportions
+            decision = learner.decision if decision == "auto" else decision
+            size = learner.size if size is None else size
+        Rule.of(Learner(decision=decision).decision, task, probabilistic, measure)
+        if isinstance(proportions, str) and proportions == "natural":
+            proportions = dataset.class_weights / dataset.weights.sum() if task.n_classes else None
+        mix = Mix.of(dataset, proportions, None if size is None else whole_number("size", size, 2))
+        in_use = shares_of_all("prevalence", prevalence, dataset)
+        return cls(dataset, measure, learner, in_use, mix, decision, seed)
 
     @property
     def task(self) -> Task:
@@ -44,25 +90,11 @@ class Question:
     @cached_property
     def natural(self) -> Doubles:
         """(n_classes,) shares of the rows at hand."""
-        return self.dataset.rows.class_counts / self.dataset.n_rows
+        return self.dataset.class_weights / self.dataset.weights.sum()
 
     @property
     def in_use(self) -> Doubles:
         return self.natural if self.prevalence is None else self.prevalence
-
-    @cached_property
-    def weights(self) -> Doubles:
-        """(n_rows,) weights that give the held-out rows the prevalence in use."""
-        if self.prevalence is None:
-            return np.ones(self.dataset.n_rows)
-        return (self.prevalence / self.natural)[self.dataset.targets]
-
-    @property
-    def offset(self) -> Doubles:
-        """(n_outputs,) correction from the rows at hand to the prevalence in use."""
-        if self.prevalence is None:
-            return np.zeros(self.task.n_outputs)
-        return prior_offsets(self.natural, self.prevalence)
 
     @property
     def scored(self) -> Measure:
@@ -73,28 +105,41 @@ class Question:
     def tunes_thresholds(self) -> bool:
         return self.task.n_classes <= _MOST_TUNED_CLASSES
 
-    @property
-    def own_learner(self) -> Learner:
-        """Ours, or the user's if it is a network."""
-        return self.learner if isinstance(self.learner, Learner) else Learner(trainer=TRAINER)
-
-    def recipe(self, network: Network | None, shares: Doubles | None = None, **changes: Any) -> Recipe:
-        """The recipe for a network, or for the user's estimator if that is None, at a mix."""
+    def recipe(
+        self, network: Network | None, mix: Mix | None = None, start: int | None = None, **changes: Any
+    ) -> Recipe:
+        """The recipe for a network, or for the user's estimator if that is None; by default at the natural mix."""
         learner = self.learner
         if network is not None:
             # The rule is chosen later, for the average, so ours need none tuned for each network.
             decision = "uncorrected" if self.task.n_classes and learner is None else self.decision
-            settings: dict[str, Any] = {
-                "network": network,
-                "proportions": None,
-                "decision": decision,
-                "size": None,
-            }
-            learner = dataclasses.replace(self.own_learner, **settings, **changes)
-        return dataclasses.replace(
-            make_recipe(learner, self.dataset, self.measure), mix=Mix(shares, self.size)
-        )
+            own = learner if isinstance(learner, Learner) else Learner(trainer=TRAINER)
+            learner = replace(own, network=network, proportions=None, decision=decision, size=None, **changes)
+        recipe = make_recipe(learner, self.dataset, self.measure)
+        return replace(recipe, mix=replace(mix or Mix(), size=self.mix.size), start=start)
 
     def plain_recipe(self, network: Network) -> Recipe:
         """A network trained for the usual loss, whatever the user's learner is."""
         return self.recipe(network, trainer=TRAINER, objective="auto")
+
+    def hold_out(
+        self, recipes: Sequence[Recipe], plan: Plan, execution: Execution, label: str
+    ) -> list[HeldOut]:
+        """Train all recipes in one job. Their held-out rows and probabilities are those of the prevalence in use."""
+        dataset, offset = self.dataset, np.zeros(self.task.n_outputs)
+        [fits] = train(execution, Training(dataset, recipes, plan, self.seed, label))
+        if self.prevalence is not None:
+            factors = self.prevalence / self.natural
+            dataset = replace(dataset, weights=dataset.weights * factors[dataset.targets])
+            offset = prior_offsets(self.natural, self.prevalence)
+        found = []
+        for fitted in fits:
+            if fitted.diverged.all():
+                raise ValueError("every network of a candidate diverged; try a lower learning_rate")
+            fitted = replace(fitted, rule=replace(fitted.rule, offsets=fitted.rule.offsets + offset))
+            found.append(held_out := HeldOut(dataset, fitted[~fitted.diverged]))
+            for answers in Scoring(dataset, fitted, plan, execution):
+                held_out.add(answers)
+            if not held_out.weights.any():
+                raise ValueError("the resampling scheme held out no row, so no candidate can be judged")
+        return found

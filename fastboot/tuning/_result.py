@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import textwrap
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from fastboot._data import Doubles
@@ -47,14 +47,6 @@ class Candidate:
     chosen: bool
 
 
-@dataclass(frozen=True, eq=False)
-class HeldOut:
-    """The chosen candidate's averaged out-of-bag answers, and each one's `spread` over the networks."""
-
-    predictions: Predictions
-    spread: Doubles
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Tuned:
     """The model that `tune` delivers, with the evidence for it.
@@ -89,8 +81,11 @@ class Tuned:
     seed: int
     instruction_sets: tuple[str, ...]
     warnings: tuple[str, ...]
-    _direction: str = field(repr=False)
-    _held_out: HeldOut = field(repr=False)
+    releases: tuple[str, ...]
+    _direction: str
+    # The chosen candidate's averaged held-out answers, and their standard deviation over the networks.
+    _predictions: Predictions
+    _spread: Doubles
 
     @property
     def task(self) -> str:

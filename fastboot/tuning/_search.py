@@ -1,17 +1,16 @@
 """The first step: size and decay, by the loss of the averaged out-of-bag output at the natural mix."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from fastboot._parallel import Execution
-from fastboot.engine import train, training_job
 from fastboot.network import Network
 from fastboot.resampling import Plan
-from fastboot.tuning._average import average
 from fastboot.tuning._question import Question
 
-SIZES = ((4,), (16,))
+_SIZES = ((4,), (16,))
 DECAYS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0)
 _FIRST_DECAYS = (0.3, 1.0, 3.0)
 # A path of decays ends once a step along it gains less than this share of the loss.
@@ -46,10 +45,11 @@ def _next_decays(losses: dict[float, float]) -> list[float]:
 
 
 def search(
-    question: Question, shapes: list[Network], decay: float | None, plan: Plan, execution: Execution
+    question: Question, hidden: Any, decay: float | None, plan: Plan, execution: Execution
 ) -> list[Trial]:
-    """Try each shape along a path of decays, or at the one `decay` if it is fixed."""
-    losses: dict[Network, dict[float, float]] = {shape: {} for shape in shapes}
+    """Try each shape along a path of decays, unless they are fixed. The linear model is always tried."""
+    sizes = () if question.learner is not None else _SIZES if hidden is None else (hidden,)
+    losses: dict[Network, dict[float, float]] = {Network(size): {} for size in ((), *sizes)}
 
     def to_try(tried: dict[float, float]) -> list[float]:
         return _next_decays(tried) if decay is None else [] if tried else [float(decay)]
@@ -58,13 +58,18 @@ def search(
         recipes = [
             question.plain_recipe(Network(shape.hidden, shape.activation, value)) for shape, value in step
         ]
-        [fits] = train(
-            execution, training_job(question.dataset, recipes, plan, question.seed, label="size and decay")
-        )
-        for (shape, value), fitted in zip(step, fits, strict=True):
-            losses[shape][value] = average(question, fitted, plan, execution).loss
+        for (shape, value), held_out in zip(
+            step, question.hold_out(recipes, plan, execution, "size and decay"), strict=True
+        ):
+            losses[shape][value] = float(np.average(held_out.row_losses, weights=held_out.weights))
     return [
         Trial(shape.hidden, shape.activation, value, tried[value])
         for shape, tried in losses.items()
         for value in sorted(tried)
     ]
+
+
+def best_network(trials: list[Trial], *, linear: bool) -> Network:
+    return min(
+        (trial for trial in trials if linear == (not trial.hidden)), key=lambda trial: trial.loss
+    ).network

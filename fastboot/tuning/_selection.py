@@ -1,10 +1,8 @@
-"""The choice among entries, and a score that is corrected for having made it.
+"""The third step: the choice among finalists, and a score that is corrected for having made it.
 
 Rows (or groups) are resampled with their out-of-bag outputs, and nothing is refitted. Thresholds and the
 winner are chosen again on the drawn rows and scored on the others, after Tsamardinos et al. (2018).
 """
-
-from __future__ import annotations
 
 from dataclasses import dataclass
 from statistics import NormalDist
@@ -13,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._data import Doubles
-from fastboot._kernels import StopFlag
-from fastboot._parallel import Execution, batch_limit
+from fastboot._parallel import Execution
+from fastboot.assessment import redraw
 from fastboot.measures import best_shifts
 from fastboot.resampling import Bootstrap, Plan
-from fastboot.tuning._entries import Entry
+from fastboot.tuning._finalists import Finalist
 from fastboot.tuning._question import Question
 
 _REPLICATES = 500
@@ -33,7 +31,7 @@ _OVERLAP = 1.5
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """Arrays have an element per entry.
+    """Arrays have an element per finalist.
 
     values: each corrected for its own threshold. errors: their standard errors.
     margins: half the width of the paired intervals against the chosen one, which hold for all at once.
@@ -59,41 +57,39 @@ def _spread(deviations: Doubles) -> Doubles:
     return size * np.sqrt(_mean((deviations / size) ** 2))
 
 
-def _replicates(entries: list[Entry], plan: Plan, execution: Execution) -> Doubles:
-    """(n_replicates, 2, n_entries) values on the drawn rows and on the others."""
-    measure = entries[0].average.question.scored
-    answers = [entry.predictions for entry in entries]
+def _replicates(finalists: list[Finalist], plan: Plan, execution: Execution) -> Doubles:
+    """(n_replicates, 2, n_finalists) values on the drawn rows and on the others."""
+    measure = finalists[0].question.scored
 
-    def work(start: int, stop: int, _: StopFlag) -> Doubles:
-        counts = plan.counts(start, stop)
-        sides = np.stack([counts, counts == 0], axis=1).reshape(-1, plan.n_rows)
-        weights = sides * entries[0].average.weights
-        values = [measure(predictions.replace(weights=weights)) for predictions in answers]
-        return np.stack(values, axis=1).reshape(stop - start, 2, -1)
+    def values(drawn: Doubles, others: Doubles) -> Doubles:
+        weights = np.stack([drawn, others], axis=1).reshape(-1, plan.n_rows)
+        found = [measure(finalist.predictions.replace(weights=weights)) for finalist in finalists]
+        return np.stack(found, axis=1).reshape(len(drawn), 2, -1)
 
-    return execution.gather(work, plan.n_resamples, batch_limit(2 * plan.n_rows))
+    return redraw(plan, range(plan.n_resamples), finalists[0].held_out.weights, values, execution)
 
 
-def _threshold_changes(entry: Entry, plan: Plan, execution: Execution) -> Doubles:
+def _threshold_changes(finalist: Finalist, plan: Plan, execution: Execution) -> Doubles:
     """(n_replicates,) changes of the value on other rows when the threshold is chosen without them."""
-    question, tuned_for, predictions = entry.average.question, entry.rule.measure, entry.predictions
+    question, tuned_for, predictions = finalist.question, finalist.rule.measure, finalist.predictions
     if tuned_for is None or not question.measure.uses_decisions:
         return np.zeros(plan.n_resamples)
 
-    def work(start: int, stop: int, _: StopFlag) -> Doubles:
-        counts = plan.counts(start, stop)
-        shifts = best_shifts(tuned_for, predictions.replace(weights=counts * entry.average.weights))
-        others = predictions.replace(weights=(counts == 0) * entry.average.weights)
-        return question.scored(others.with_shifts(shifts)) - question.scored(others)
+    def changes(drawn: Doubles, others: Doubles) -> Doubles:
+        shifts, on_others = (
+            best_shifts(tuned_for, predictions.replace(weights=drawn)),
+            predictions.replace(weights=others),
+        )
+        return question.scored(on_others.with_shifts(shifts)) - question.scored(on_others)
 
     exact = question.task.n_classes == 2 and tuned_for.confusion_only
     n = _THRESHOLD_REPLICATES if exact else _SEARCHED_THRESHOLD_REPLICATES
-    changes = execution.gather(work, n, batch_limit(plan.n_rows * question.task.n_outputs))
-    return np.resize(changes, plan.n_resamples)
+    found = redraw(plan, range(n), finalist.held_out.weights, changes, execution)
+    return np.resize(found, plan.n_resamples)
 
 
 def _margins(deviations: Doubles) -> Doubles:
-    """(n_entries, n_entries): row i holds simultaneous 95% margins for each entry's difference from entry i."""
+    """(n_finalists, n_finalists): row i holds simultaneous 95% margins for each one's difference from the i-th."""
     margins = []
     for own in deviations.T:
         gaps = deviations - own[:, None]
@@ -104,10 +100,10 @@ def _margins(deviations: Doubles) -> Doubles:
 
 
 def _choose(merits: Doubles, margins: Doubles, ranks: Doubles) -> NDArray[np.intp]:
-    """For each row of `merits` (n, n_entries), the simplest entry that is as good as any.
+    """For each row of `merits` (n, n_finalists), the simplest finalist that is as good as any.
 
-    Start from the simplest, and leave an entry only for one that clearly beats it. Then go back to a simpler
-    one that ties, unless it scores below one that was left: no entry may win by being too noisy to be beaten.
+    Start from the simplest, and leave a finalist only for one that clearly beats it. Then go back to a simpler
+    one that ties, unless it scores below one that was left: no finalist may win by being too noisy to be beaten.
     """
     merits = np.where(np.isfinite(ranks) & np.isfinite(merits), merits, np.nan)
 
@@ -127,19 +123,21 @@ def _choose(merits: Doubles, margins: Doubles, ranks: Doubles) -> NDArray[np.int
         chosen, left = np.where(beaten, simplest(better), chosen), np.where(beaten[:, None], own, left)
 
 
-def select(question: Question, entries: list[Entry], execution: Execution) -> Selection:
+def select(question: Question, finalists: list[Finalist], execution: Execution) -> Selection:
     measure = question.measure
     # A prevalence that was given is not uncertain; that of the rows at hand is.
     scheme = Bootstrap(_REPLICATES, stratify=question.prevalence is not None)
     plan = scheme._plan(question.dataset.rows, question.seed ^ _OTHER_SEED)
-    changes = np.stack([_threshold_changes(entry, plan, execution) for entry in entries], axis=1)
+    changes = np.stack([_threshold_changes(finalist, plan, execution) for finalist in finalists], axis=1)
     corrections = _mean(changes)
-    values = np.clip(np.array([entry.value for entry in entries]) + corrections, *measure.bounds)
-    penalties = np.array([entry.penalty for entry in entries])
-    drawn, others = np.moveaxis(_replicates(entries, plan, execution) + corrections + penalties, 1, 0)
+    values = np.clip(np.array([finalist.value for finalist in finalists]) + corrections, *measure.bounds)
+    penalties = np.array([finalist.penalty for finalist in finalists])
+    drawn, others = np.moveaxis(_replicates(finalists, plan, execution) + corrections + penalties, 1, 0)
 
-    order = sorted({entry.rank for entry in entries if entry.rank is not None})
-    ranks = np.array([np.inf if entry.rank is None else order.index(entry.rank) for entry in entries])
+    order = sorted({finalist.rank for finalist in finalists if finalist.rank is not None})
+    ranks = np.array(
+        [np.inf if finalist.rank is None else order.index(finalist.rank) for finalist in finalists], float
+    )
     if np.isfinite(ranks[(penalties == 0) & np.isfinite(values)]).any():
         ranks[penalties != 0] = np.inf
     if not np.isfinite(values[np.isfinite(ranks)]).any():
@@ -153,7 +151,7 @@ def select(question: Question, entries: list[Entry], execution: Execution) -> Se
     chosen = int(_choose(measure.merit_of(values)[None], margins, ranks)[0])
     winners = _choose(measure.merit_of(drawn), margins, ranks)
     correction = _mean(others[np.arange(len(others)), winners] - others[:, chosen])
-    # A simple entry is sometimes kept though another scores better. That is no ground to report more.
+    # A simple finalist is sometimes kept though another scores better. That is no ground to report more.
     if measure.merit_of(values[chosen] + correction) > measure.merit_of(values[chosen]):
         correction = np.zeros(())
     return Selection(chosen, values, _spread(deviations), margins[chosen], float(correction))

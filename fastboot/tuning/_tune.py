@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 import dataclasses
 from concurrent.futures import Executor
 from typing import Any
@@ -8,19 +6,17 @@ from fastboot._checks import Seed, seed_from
 from fastboot._data import Costs, Dataset, Proportions, TableLike, VectorLike
 from fastboot._parallel import Execution
 from fastboot._storage import CheckpointLike
-from fastboot.engine import LearnerLike
+from fastboot.engine import Learner, LearnerLike
 from fastboot.measures import Measure, MeasureLike
 from fastboot.network import Network
 from fastboot.resampling import Bootstrap, ResamplingLike, make_plan
-from fastboot.tuning._arguments import fixed_network, read_question, shapes_to_search
-from fastboot.tuning._average import require_both_classes_judged
 from fastboot.tuning._delivery import deliver
-from fastboot.tuning._entries import entries
-from fastboot.tuning._finalists import finalists, train_finalists
+from fastboot.tuning._finalists import finalists, recipes_to_compare
 from fastboot.tuning._large import subsample
 from fastboot.tuning._mixes import mixes_to_try, papers_optimum
+from fastboot.tuning._question import Question
 from fastboot.tuning._result import Tuned
-from fastboot.tuning._search import Trial, search
+from fastboot.tuning._search import best_network, search
 from fastboot.tuning._selection import select
 
 FINAL_RESAMPLES = 100
@@ -65,9 +61,8 @@ def tune(
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
     dataset = Dataset.read(X, y, task=task, groups=groups, costs=costs, positive=positive)
     execution.check_storable(learner)
-    network = fixed_network(learner, hidden, decay)
-    settings = {"proportions": proportions, "decision": decision, "prevalence": prevalence, "size": size}
-    whole = read_question(dataset, learner, measure=measure, seed=seed, **settings)  # type: ignore[arg-type]
+    network = _fixed_network(learner, hidden, decay)
+    whole = Question.read(dataset, learner, measure, proportions, decision, prevalence, size, seed)
     # A user's scheme may speak of rows by number, and so gets them all.
     question = subsample(whole) if resampling is None or isinstance(resampling, Bootstrap) else whole
     # Stratified, or a row's absence would shift its class's prior, and its own score with it.
@@ -76,23 +71,28 @@ def tune(
 
     n_search = min(_SEARCH_RESAMPLES, max(plan.n_resamples, 5))
     search_plan = make_plan(dataclasses.replace(default, n_resamples=n_search), question.dataset, seed)
-    trials = search(question, shapes_to_search(learner, hidden), decay, search_plan, execution.for_search())
-    linear = _best(trials, linear=True)
+    trials = search(question, hidden, decay, search_plan, execution.for_search())
+    linear = best_network(trials, linear=True)
     if learner is None:
-        network = _best(trials, linear=all(not trial.hidden for trial in trials))
+        network = best_network(trials, linear=all(not trial.hidden for trial in trials))
 
     optimum = papers_optimum(question)
-    entrants = finalists(question, network, linear, mixes_to_try(whole, question, optimum))
+    recipes = recipes_to_compare(question, network, linear, mixes_to_try(whole, question, optimum))
     comparing = execution if question is whole else execution.for_search()
-    averages = train_finalists(question, entrants, plan, comparing, "candidates")
-    require_both_classes_judged(averages[0])
-    compared = entries(question, entrants, averages, searched=learner is None and hidden is None)
+    held_out = question.hold_out([recipe for _, recipe in recipes], plan, comparing, "candidates")
+    compared = finalists(question, recipes, held_out, searched=learner is None and hidden is None)
     selection = select(question, compared, execution)
-
     return deliver(whole, compared, selection, trials, optimum, plan.n_resamples, execution)
 
 
-def _best(trials: list[Trial], *, linear: bool) -> Network:
-    return min(
-        (trial for trial in trials if linear == (not trial.hidden)), key=lambda trial: trial.loss
-    ).network
+def _fixed_network(learner: LearnerLike, hidden: Any, decay: float | None) -> Network | None:
+    """The network of a user's `Learner`, with any changes; None if there is none."""
+    changes: dict[str, Any] = {
+        name: value for name, value in (("hidden", hidden), ("decay", decay)) if value is not None
+    }
+    if isinstance(learner, Learner):
+        return dataclasses.replace(learner.network, **changes)
+    if learner is not None and changes:
+        raise ValueError(f"{' and '.join(changes)} cannot be set for a scikit-learn estimator")
+    Network(**changes)
+    return None

@@ -1,7 +1,5 @@
 """The advice, in plain words."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from fastboot._checks import plain
@@ -78,7 +76,7 @@ def verdict(question: Question, candidates: Sequence[Candidate]) -> str:
         return max(others, key=lambda c: float(question.measure.merit_of(c.estimate)), default=None)
 
     chosen = next(candidate for candidate in candidates if candidate.chosen)
-    compared_mixes = bool(question.task.n_classes) and question.shares is None
+    compared_mixes = bool(question.task.n_classes) and question.mix.shares is None
     sentences = [_advice(question, chosen, compared_mixes)]
     if (constant := best("constant")) and (constant.tied or _beats_chosen(question, constant)):
         sentences.insert(0, f"No model is clearly better at {question.measure.name} than a constant answer.")

@@ -25,9 +25,9 @@ def trained(monkeypatch):
     """The numbers of the resamples that this process trains from now on."""
     numbers, fit = [], Training.fit
 
-    def counting_fit(self, start, stop, flag):
-        numbers.extend(range(start, stop))
-        return fit(self, start, stop, flag)
+    def counting_fit(self, span, flag):
+        numbers.extend(span.numbers)
+        return fit(self, span, flag)
 
     monkeypatch.setattr(Training, "fit", counting_fit)
     return numbers

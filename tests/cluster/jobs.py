@@ -60,13 +60,20 @@ JOBS = {
 
 @dataclass(frozen=True)
 class Powers:
-    """A job whose answer is known, and whose fields never change: the stored checkpoint is of two of these."""
+    """A job whose answer is known."""
 
     n_resamples: int
     power: int
     label: str = "powers"
     batch_limit: int = 4
 
-    def __call__(self, start, stop, flag):
-        numbers = np.arange(start, stop, dtype=np.int64)
-        return {"powers": numbers**self.power, "pairs": np.stack([numbers, -numbers], axis=1) / np.float32(4)}
+    @property
+    def shape(self):
+        return self.n_resamples, 1
+
+    @property
+    def settings(self):
+        return [{}, {"job": self}]
+
+    def __call__(self, span, flag):
+        return {(0, "powers"): np.array(span.numbers, dtype=np.int64) ** self.power}

@@ -20,9 +20,9 @@ marker, *words = sys.argv[1:]
 fit = Training.fit
 
 
-def fit_or_stall(self, start, stop, flag):
-    if stop <= 30:
-        return fit(self, start, stop, flag)
+def fit_or_stall(self, span, flag):
+    if span.stop <= 30:
+        return fit(self, span, flag)
     Path(marker).touch()
     while not flag[0]:
         time.sleep(0.01)

@@ -1,7 +1,7 @@
 """The calls whose checkpoints are kept in checkpoints/<release>/, each giving the numbers that a user would read.
 
-A release's folder stands for users' files, so it is written once, by that release, and never again:
-`python -m tests.cluster.stored`. Each checkpoint is two shards, so that a test can drop the second.
+A release's folder stands for users' files, so once it is released it is never written again. Until then,
+`python -m tests.cluster.stored` writes it. Each checkpoint is two shards, so that a test can drop the second.
 """
 
 import json
@@ -18,6 +18,12 @@ from fastboot.measures import CustomMeasure, get_measure
 
 FOLDER = Path(__file__).parent / "checkpoints"
 KEY = "stored"
+RELEASES = sorted(path.name for path in FOLDER.iterdir() if path.is_dir())
+
+
+def numbers(release, name):
+    """What that release got from the call."""
+    return json.loads((FOLDER / release / "numbers.json").read_text())[name]
 
 
 def table():
@@ -100,10 +106,10 @@ CALLS = {
 
 if __name__ == "__main__":
     (FOLDER / fb.__version__).mkdir()
-    numbers = {}
+    found = {}
     for name, call in CALLS.items():
         for shard in range(2):
             with suppress(fb.ShardFinished):
                 call(checkpoint=fb.Checkpoint(FOLDER / fb.__version__ / name, shard=(shard, 2), key=KEY))
-        numbers[name] = [float(number) for number in call()[1]]
-    (FOLDER / fb.__version__ / "numbers.json").write_text(json.dumps(numbers) + "\n")
+        found[name] = [float(number) for number in call()[1]]
+    (FOLDER / fb.__version__ / "numbers.json").write_text(json.dumps(found) + "\n")

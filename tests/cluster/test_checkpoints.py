@@ -12,7 +12,6 @@ from sklearn.linear_model import LogisticRegression
 import fastboot as fb
 from fastboot import _kernels
 from fastboot._parallel.execution import Execution
-from fastboot._storage import description as _description
 from fastboot._storage import store as _store
 from fastboot.exceptions import FastbootWarning
 from fastboot.measures import CustomMeasure
@@ -118,18 +117,18 @@ def changed_cell():
 @pytest.mark.parametrize(
     ("change", "named"),
     [
-        ({"X": changed_cell()}, r"other data: features\.inputs"),
-        ({"y": np.roll(table()[1], 1)}, r"other data: rows\.targets"),
-        ({"groups": np.arange(80) // 2}, r"rows\.groups is None there"),
-        ({"sample_weight": np.linspace(1, 2, 80)}, r"other data: dataset\.weights"),
+        ({"X": changed_cell()}, r"other data: data\.inputs"),
+        ({"y": np.roll(table()[1], 1)}, r"other data: data\.targets"),
+        ({"groups": np.arange(80) // 2}, r"data\.groups is None there"),
+        ({"sample_weight": np.linspace(1, 2, 80)}, r"other data: data\.sample_weight"),
         ({"rng": 3}, "seed is 0 there and 3 here"),
-        ({"costs": {True: 3}}, r"other settings: task\.costs"),
+        ({"costs": {True: 3}}, r"other settings: costs"),
         ({"resampling": Bootstrap(9)}, "n_resamples is 8 there and 9 here"),
         ({"learner": fb.Learner(fb.Network(decay=2))}, r"network\.decay is 1\.0 there and 2\.0 here"),
         ({"learner": fb.Learner(trainer=fb.trainers.Backprop())}, "'Backprop' here"),
         (
             {"learner": fb.Learner(proportions={True: 0.5})},
-            r"mix\.shares is None there and \[0\.5, 0\.5\] here",
+            r"proportions is None there and \[0\.5, 0\.5\] here",
         ),
     ],
 )
@@ -142,15 +141,6 @@ def test_another_run_is_refused_untouched_with_the_difference_named(tmp_path, tr
         fb.fit_networks(**(call | change))
     assert contents(tmp_path) == before
     assert len(trained) == 8
-
-
-def test_other_numerics_are_refused(tmp_path, monkeypatch):
-    networks(checkpoint=tmp_path)
-    monkeypatch.setattr(_description, "__version__", "99.0")
-    with pytest.raises(
-        ValueError, match=r"other numerics: numerics\.fastboot_version is .* and '99\.0' here"
-    ):
-        networks(checkpoint=tmp_path)
 
 
 def test_the_layout_of_the_table_in_memory_is_no_difference(tmp_path, trained):
@@ -191,7 +181,7 @@ def test_a_search_refuses_what_the_checkpoint_would(tmp_path):
 
 def test_a_search_is_done_whole_and_stores_nothing(tmp_path):
     search = Execution(checkpoint=fb.Checkpoint(tmp_path / "work", shard=(1, 3), key="k")).for_search()
-    np.testing.assert_array_equal(search.run(Powers(9, 2))[0]["powers"], np.arange(9) ** 2)
+    np.testing.assert_array_equal(search.run(Powers(9, 2))[0][0, "powers"], np.arange(9) ** 2)
     assert not (tmp_path / "work").exists()
 
 

@@ -74,11 +74,11 @@ def test_the_example_runs(client, tmp_path):
 def die_once_at_resample_60(marker):
     fit = Training.fit
 
-    def fit_or_die(self, start, stop, flag):
-        if start <= 60 < stop and not marker.exists():
+    def fit_or_die(self, span, flag):
+        if 60 in span.numbers and not marker.exists():
             marker.touch()
             os.kill(os.getpid(), signal.SIGKILL)
-        return fit(self, start, stop, flag)
+        return fit(self, span, flag)
 
     Training.fit = fit_or_die
 

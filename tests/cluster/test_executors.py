@@ -57,7 +57,7 @@ def test_jobs_of_one_run_get_their_own_results(pool):
     jobs = [Powers(n, power) for power, n in enumerate([1, 50, 7, 300])]
     for execution in (Execution(3), Execution(executor=pool)):
         for job, arrays in zip(jobs, execution.run(*jobs), strict=True):
-            np.testing.assert_array_equal(arrays["powers"], np.arange(job.n_resamples) ** job.power)
+            np.testing.assert_array_equal(arrays[0, "powers"], np.arange(job.n_resamples) ** job.power)
 
 
 @pytest.mark.parametrize(("forgets", "most_copies"), [((), 1), ((4,), 3)])
@@ -81,11 +81,11 @@ class Meeting(Powers):
     barrier = threading.Barrier(8)
     met = threading.Event()
 
-    def __call__(self, start, stop, flag):
-        if start >= 200 and not self.met.is_set():
+    def __call__(self, span, flag):
+        if span.start >= 200 and not self.met.is_set():
             self.barrier.wait(timeout=120)
             self.met.set()
-        return super().__call__(start, stop, flag)
+        return super().__call__(span, flag)
 
 
 def test_the_workers_of_an_executor_that_does_not_count_them_are_all_found(monkeypatch):

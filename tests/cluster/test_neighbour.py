@@ -187,9 +187,9 @@ def test_any_job_whose_result_cannot_fit_is_refused_after_its_first_resamples(ho
 
     @dataclass(frozen=True)
     class Large(Powers):
-        def __call__(self, start, stop, flag):
-            done.append(stop)
-            return {"outputs": np.zeros((stop - start, 1000))}
+        def __call__(self, span, flag):
+            done.append(span.stop)
+            return {(0, "outputs"): np.zeros((len(span.numbers), 1000))}
 
     host({"memory.max": "200000000"})
     with pytest.raises(ValueError, match="100,000 resamples would need 800 MB"):

@@ -1,6 +1,7 @@
 import numpy as np
 
 from fastboot import _kernels
+from fastboot._codes import stop_flag
 from tests import twin
 
 
@@ -21,7 +22,7 @@ class Case:
         self.n_classes, self.activation, self.decay = n_classes, activation, decay
         self.objective = objective or ("cross_entropy" if n_classes else "squared_error")
 
-        self.stop = _kernels.stop_flag()
+        self.stop = stop_flag()
         self.sample = kernels.Sample(
             self.X,
             self.y.astype(float),
@@ -31,7 +32,8 @@ class Case:
             self.stop,
         )
         self.center, self.scale = np.empty(n_inputs + 1), np.empty(n_inputs + 1)
-        self.sample.load(self.counts, self.center, self.scale)
+        self.factors = np.ones(n_classes)
+        self.sample.load(self.counts, self.factors, self.center, self.scale)
         self.network = kernels.Network(self.sizes, kernels.Activation[activation.upper()])
         kind = kernels.CrossEntropy if self.objective == "cross_entropy" else kernels.SquaredError
         self.problem = kernels.Problem(self.network, kind(self.sample), decay)
@@ -40,6 +42,16 @@ class Case:
         self.weights = self.counts * self.row_weights
         self.inputs = twin.standardise(self.X, self.weights)
         self.targets = self.y if n_classes else twin.standardise(self.y[:, None], self.weights)[:, 0]
+
+    def train(self, trainer, monitor=None, interval=0):
+        """Return (weights, status, n_iter, loss) from `start`."""
+        drawn = np.int64([0]), self.counts[None], self.factors[None]
+        spec = _kernels.active.Spec(
+            trainer, *drawn, np.ones_like(self.start[None]), None, self.start[None], None
+        )
+        _kernels.active.train([spec], 0, monitor, interval)
+        weights, _, _, *ending = (array[0] for array in spec.results)
+        return weights, *ending
 
     def kernel(self, flat, problem=None):
         gradient = np.empty(len(flat), dtype=np.float32)

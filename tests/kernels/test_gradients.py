@@ -60,7 +60,7 @@ def test_a_second_smaller_resample_keeps_nothing_of_the_first(variant):
     case = Case(200, 4, (3,), 3)
     case.kernel(case.start)
     case.counts[::2] = 0
-    case.sample.load(case.counts, case.center, case.scale)
+    case.sample.load(case.counts, case.factors, case.center, case.scale)
     case.weights = case.counts * case.row_weights
     case.inputs = twin.standardise(case.X, case.weights)
     assert_matches_twin(case)

@@ -5,6 +5,7 @@ from concurrent.futures import CancelledError
 import numpy as np
 import pytest
 
+from fastboot._codes import Purpose, Status
 from tests.kernels.problems import Case
 
 REFUSALS = (ValueError, TypeError, OverflowError)
@@ -15,38 +16,31 @@ def calls(kernels):
     case = Case(20, 3, (2,), 3)
     n, weights = case.network.n_weights, np.stack([case.start] * 2)
     y, rows, counts = case.y.astype(float), np.arange(20, dtype=np.int32), np.ones((2, 20), np.int32)
-    center, scale, shifts, costs = np.zeros((2, 4)), np.ones((2, 4)), np.zeros((2, 3)), np.ones((3, 3))
+    center, scale = np.zeros((2, 4)), np.ones((2, 4))
     outputs = np.zeros((2, 20, 3), np.float32)
     sizes, draws = np.int32([15, 5]), np.int32([4, 5])
     strata = kernels.Strata(rows, sizes, draws, 20, False)
     trainer = kernels.LBFGS(case.problem, 3, 0, False, 0)
     scorer = kernels.Scorer(case.network, weights, center, scale, case.X, case.stop)
-    results = (
-        weights.copy(),
-        center.copy(),
-        scale.copy(),
-        np.zeros(2, np.int8),
-        np.zeros(2, np.int32),
-        np.zeros(2),
-    )
+    masks, factors = np.ones((2, n), np.float32), np.ones((2, 3))
+
+    def train(*arrays):
+        kernels.train([kernels.Spec(trainer, *arrays[:4], None, *arrays[4:])], 0, None, 0)
+
     return [
         (kernels.Strata, rows, sizes, draws, 20, False),
         (strata.indices, 0, 0, 0, np.zeros((2, 9), np.int32)),
         (strata.counts, 0, 0, 0, counts.copy()),
         (kernels.find_copies, case.X, y, rows.copy()),
         (kernels.Sample, case.X, y, case.row_weights, rows, 3, case.stop),
-        (case.sample.load, case.counts, case.center, case.scale),
-        (case.sample.set_mix, np.ones(3)),
+        (case.sample.load, case.counts, case.factors, case.center, case.scale),
         (case.sample.read, rows.copy(), np.zeros(20, np.float32), np.zeros(20, np.float32)),
         (case.problem.set_mask, np.ones(n, np.float32)),
         (case.problem.loss, case.start, case.start.copy()),
         (case.problem.outputs, weights, outputs),
-        (trainer.train, case.start.copy(), False, 0, 0, None, 0),
-        (trainer.train_batch, counts, np.ones((2, 3)), 0, 0, *results),
+        (train, np.int64([0, 1]), counts, factors, masks, weights, np.zeros((2, 3), np.float32)),
         (kernels.Scorer, case.network, weights, center, scale, case.X, case.stop),
         (scorer.outputs, counts, outputs),
-        (scorer.confusion, counts, case.y.astype(np.int32), shifts, costs, np.zeros((2, 3, 3))),
-        (kernels.decide, outputs, shifts, costs, counts.copy()),
     ]
 
 
@@ -72,8 +66,8 @@ def test_wild_values_are_refused_or_harmless(variant):
                         function(*arguments)
                     except REFUSALS:
                         n_refused += 1
-    # Among them: members, sizes, draws, copies and both kinds of target.
-    assert n_refused >= 12
+    # Among them: members, sizes, draws, copies and targets.
+    assert n_refused >= 10
 
 
 @pytest.mark.parametrize(
@@ -96,13 +90,44 @@ def test_parts_that_do_not_match(variant):
 
 def test_the_stop_flag_ends_training_without_a_result(variant):
     case = Case(20, 3, (2,), 2)
-    weights = case.start.copy()
 
     def ask_to_stop(_):
         case.stop[0] = 1
 
     with pytest.raises(CancelledError):
-        variant.Backprop(case.problem, 10**9, 0, False, 0, 0.1, 0, 0).train(
-            weights, True, 0, 0, ask_to_stop, 5
-        )
-    np.testing.assert_array_equal(weights, case.start)
+        case.train(variant.Backprop(case.problem, 10**9, 0, False, 0, 0.1, 0, 0), ask_to_stop, 5)
+
+
+def test_a_packing_that_was_cancelled_is_not_taken_for_whole(variant):
+    case = Case(20, 3, (2,), 2)
+    before = case.kernel(case.start)[0]
+    case.stop[0] = 1
+    with pytest.raises(CancelledError):
+        case.sample.load(np.int32([1, 0] * 10), case.factors, case.center, case.scale)
+    case.stop[0] = 0
+    case.sample.load(case.counts, case.factors, case.center, case.scale)
+    assert case.kernel(case.start)[0] == before
+
+
+def test_specs_that_do_not_match(variant):
+    def spec(case, n, origin=None):
+        drawn = np.arange(n), np.tile(case.counts, (n, 1)), np.ones((n, 2))
+        trainer = variant.LBFGS(case.problem, 3, 0, False, 0)
+        return variant.Spec(trainer, *drawn, np.ones_like(case.start[None]), origin, None, None)
+
+    small, large = Case(20, 3, (2,), 2), Case(20, 3, (4,), 2)
+    for make in (
+        lambda: [spec(small, 2), spec(small, 1)],
+        lambda: [spec(small, 2), None],
+        lambda: [spec(large, 2, origin=spec(small, 2))],
+        lambda: [spec(small, 2, origin=spec(small, 1))],
+    ):
+        with pytest.raises(REFUSALS):
+            variant.train(make(), 0, None, 0)
+
+
+def test_python_and_the_kernels_number_things_alike(variant):
+    for plain, compiled in ((Status, variant.Status), (Purpose, variant.Purpose)):
+        assert {one.name: one.value for one in plain} == {
+            one.name: one.value for one in compiled if one.name != "RUNNING"
+        }

@@ -5,11 +5,6 @@ from tests import twin
 from tests.kernels.problems import Case
 
 
-def trained(trainer, start, monitor=None, interval=0):
-    weights = start.copy()
-    return weights, *trainer.train(weights, True, 0, 0, monitor, interval)
-
-
 @pytest.mark.parametrize("n_classes", [0, 2, 3])
 @pytest.mark.parametrize("batch_size", [0, 10_000])
 def test_backprop_takes_the_steps_of_the_twin(variant, n_classes, batch_size):
@@ -18,8 +13,8 @@ def test_backprop_takes_the_steps_of_the_twin(variant, n_classes, batch_size):
     for _ in range(30):
         velocity = 0.9 * velocity - 0.1 * case.twin(weights)[1]
         weights = weights + velocity
-    ours, status, n_iter, loss = trained(
-        variant.Backprop(case.problem, 30, 0, False, 0, 0.1, 0.9, batch_size), case.start
+    ours, status, n_iter, loss = case.train(
+        variant.Backprop(case.problem, 30, 0, False, 0, 0.1, 0.9, batch_size)
     )
     np.testing.assert_allclose(ours, weights, atol=1e-4)
     assert (status, n_iter) == (variant.Status.MAX_ITER, 30)
@@ -44,7 +39,7 @@ def test_mini_batches_visit_each_draw_once_in_the_order_of_the_stream(variant, b
         )
         velocity = 0.5 * velocity - 0.05 * gradient * shares.sum()
         weights = weights + velocity
-    ours, *_ = trained(variant.Backprop(case.problem, 1, 0, False, 0, 0.05, 0.5, batch_size), case.start)
+    ours, *_ = case.train(variant.Backprop(case.problem, 1, 0, False, 0, 0.05, 0.5, batch_size))
     np.testing.assert_allclose(ours, weights, atol=1e-5)
 
 
@@ -53,7 +48,7 @@ def test_mini_batches_visit_each_draw_once_in_the_order_of_the_stream(variant, b
 @pytest.mark.parametrize("hidden", [(), (4,), (3, 3)])
 def test_line_searches_end_where_the_twin_has_no_slope(variant, name, n_classes, hidden):
     case = Case(120, 4, hidden, n_classes, decay=3)
-    weights, status, _, loss = trained(getattr(variant, name)(case.problem, 5000, 1e-8, False, 0), case.start)
+    weights, status, _, loss = case.train(getattr(variant, name)(case.problem, 5000, 1e-8, False, 0))
     exact_loss, gradient = case.twin(weights)
     assert status == variant.Status.CONVERGED
     assert loss == pytest.approx(exact_loss, rel=1e-5)
@@ -69,8 +64,6 @@ def test_line_searches_never_go_uphill_and_a_monitor_can_stop_them(variant, name
         losses.append(case.twin(weights)[0])
         return len(losses) == 25
 
-    _, status, n_iter, _ = trained(
-        getattr(variant, name)(case.problem, 100, 0, False, 0), case.start, monitor, 1
-    )
+    _, status, n_iter, _ = case.train(getattr(variant, name)(case.problem, 100, 0, False, 0), monitor, 1)
     assert (status, n_iter) == (variant.Status.STOPPED_EARLY, 25)
     assert np.diff(losses).max() < 1e-6

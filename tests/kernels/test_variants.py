@@ -35,7 +35,7 @@ def test_variants_train_the_same_network_but_for_rounding(variant, monkeypatch, 
     def trained():
         case = Case(200, 6, (5,), n_classes)
         trainer = _kernels.active.Backprop(case.problem, 50, 0, False, 0, 0.1, 0.9, 32)
-        trainer.train(case.start, True, 0, 0, None, 0)
+        case.start = case.train(trainer)[0]
         return case.start
 
     if len(_kernels.available()) == 1:

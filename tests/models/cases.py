@@ -1,5 +1,6 @@
 """A small table, and one model of each kind that can be saved."""
 
+import dataclasses
 import functools
 
 import numpy as np
@@ -24,7 +25,9 @@ def table(n_rows=90, seed=0):
 
 def average(X, y, learner=None, n=40, shift=0.0, **options):
     fits = fb.fit_networks(X, y, learner, resampling=fb.resampling.Bootstrap(n), **options)
-    return fb.Model(fits._fitted, fits._coding, fits._fitted.rule.shift + shift, fits.seed)
+    rule = fits._fitted.rule[:1]
+    rule = dataclasses.replace(rule, offsets=0 * rule.offsets).shifted(-rule.offsets)
+    return fb.Model(fits._fitted, fits._coding, rule.shifted(shift), fits.seed)
 
 
 @functools.cache

@@ -3,9 +3,7 @@ import pandas as pd
 
 import fastboot as fb
 from fastboot._data.dataset import Dataset
-from fastboot._kernels import stop_flag
 from fastboot.measures import get_measure
-from fastboot.trainers._workspace import Workspace
 from tests.real_tables import table_path
 
 # A decay for each, of the size that suits cross-entropy.
@@ -27,20 +25,13 @@ def real_table(name):
 def merit(measure, model, X, y, **keywords):
     """The merit of a model's own decisions and scores, by the engine's route and not the trainers'."""
     dataset, fitted = Dataset.read(X, y, **keywords), model._fitted
-    return get_measure(measure).merit(fitted.predictions(dataset, fitted.outputs(dataset.features), None))[0]
+    return get_measure(measure).merit(fitted.predictions(dataset))[0]
 
 
 def ordinary(measure, network, **settings):
     """Cross-entropy, with its threshold tuned for the measure."""
     measure = get_measure(measure)
     return fb.Learner(network, decision=measure if measure.uses_decisions else "auto", **settings)
-
-
-def loaded_workspace(X, y):
-    dataset = Dataset.read(X, y)
-    workspace = Workspace(dataset, 0, stop_flag())
-    workspace.load(0, np.ones(len(y), dtype=np.int32), np.ones(dataset.task.n_classes))
-    return workspace
 
 
 def stray_positives(n_rows, seed):

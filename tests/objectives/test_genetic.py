@@ -5,15 +5,16 @@ import pytest
 from sklearn import metrics
 
 import fastboot as fb
-from fastboot._kernels import active
+from fastboot._backend.training import Monitor
+from fastboot._codes import Status
 from fastboot.measures import CustomMeasure, get_measure, score
 from fastboot.network import Layout
 from fastboot.objectives import FigureOfMerit
 from fastboot.objectives._resolve import get_objective
-from fastboot.trainers import LBFGS, Genetic, _judge, _operators
-from fastboot.trainers._trainer import Monitor
-from tests.objectives.cases import loaded_workspace, merit, ordinary, stray_positives
+from fastboot.trainers import LBFGS, Assignment, Genetic, _judge, _operators
+from tests.objectives.cases import merit, ordinary, stray_positives
 from tests.simulated import table
+from tests.workspaces import loaded
 
 SMALL, QUICK = fb.Network((3,)), Genetic(12, 8)
 LAYOUT = Layout((4, 3, 1), "tanh")
@@ -24,8 +25,10 @@ def top_forty(y_true, y_score):
 
 
 def train(trainer, spec, workspace=None, **keywords):
-    workspace = workspace or loaded_workspace(*table())
-    return trainer._train(workspace, SMALL, get_objective(spec, workspace.dataset.task), **keywords)
+    workspace = workspace or loaded(*table())
+    return trainer._train(
+        workspace, Assignment(SMALL, get_objective(spec, workspace.dataset.task), **keywords)
+    )
 
 
 @pytest.mark.parametrize(
@@ -51,7 +54,7 @@ def test_any_measure_ends_no_worse_than_the_start_and_as_the_engine_scores_it(me
     start, end = (fb.fit(X, y, one) for one in (ordinary(measure, SMALL), fb.Learner(SMALL, QUICK, measure)))
     assert merit(measure, end, X, y) >= merit(measure, start, X, y) - 1e-9
     if not get_measure(measure).uses_decisions:
-        assert merit(measure, end, X, y) == pytest.approx(-end._fitted.loss[0], abs=1e-6)
+        assert merit(measure, end, X, y) == pytest.approx(-end._networks.loss[0], abs=1e-6)
 
 
 def test_a_function_with_no_smooth_form_just_works_and_wins_on_new_rows():
@@ -88,7 +91,7 @@ def test_from_random_weights_it_finds_what_the_gradient_finds(objective):
     X, y = table()
     trainers = LBFGS(), Genetic(max_iter=300, warm_start=None)
     exact, found = (
-        fb.fit(X, y, fb.Learner(fb.Network(()), one, objective))._fitted.loss[0] for one in trainers
+        fb.fit(X, y, fb.Learner(fb.Network(()), one, objective))._networks.loss[0] for one in trainers
     )
     assert found == pytest.approx(exact, rel=1e-3)
 
@@ -114,15 +117,15 @@ def test_masks_hold(trainer, objective):
 def test_a_monitor_ends_the_whole_run(trainer):
     seen = []
     trained = train(trainer, "f1", monitor=Monitor(lambda weights: seen.append(weights) or len(seen) == 3, 2))
-    assert (trained.status, trained.n_iter, len(seen)) == (active.Status.STOPPED_EARLY, 6, 3)
+    assert (trained.status, trained.n_iter, len(seen)) == (Status.STOPPED_EARLY, 6, 3)
 
 
 def test_the_stop_flag_ends_a_search():
-    workspace, calls = loaded_workspace(*table()), []
+    workspace, calls = loaded(*table()), []
 
     def measure(y_true, y_score):
         calls.append(1)
-        workspace.stop[0] = len(calls) > 20
+        workspace.backend.stop[0] = len(calls) > 20
         return len(calls)
 
     with pytest.raises(CancelledError):
@@ -131,13 +134,13 @@ def test_the_stop_flag_ends_a_search():
 
 
 def test_statuses():
-    assert train(Genetic(4, 3), "auc")[1:3] == (active.Status.MAX_ITER, 3)
-    assert train(Genetic(4, patience=5), lambda y, scores: 1.0)[1:3] == (active.Status.CONVERGED, 5)
+    assert train(Genetic(4, 3), "auc")[1:3] == (Status.MAX_ITER, 3)
+    assert train(Genetic(4, patience=5), lambda y, scores: 1.0)[1:3] == (Status.CONVERGED, 5)
 
 
 def test_a_population_s_auc_against_scikit_learn_however_it_is_cut(variant, monkeypatch):
     X, y = table()
-    judge = _judge.Judge(loaded_workspace(X, y), SMALL, False)
+    judge = _judge.Judge(loaded(X, y), SMALL, False)
     population = _operators.random_population(np.random.default_rng(0), LAYOUT, 7)
     (first, hidden), (last, bias) = LAYOUT.layers(population)
     outputs = np.tanh((X - X.mean(axis=0)) / X.std(axis=0) @ first + hidden[:, None]) @ last + bias[:, None]

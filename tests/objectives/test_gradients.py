@@ -8,10 +8,10 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 from fastboot import _kernels
+from fastboot._backend.kernels import objective_kernel, part_kernel
 from fastboot._data.targets import Task
 from fastboot.measures import get_measure
 from fastboot.objectives import CostSensitiveError, CustomObjective, FigureOfMerit, SmoothMeasure
-from fastboot.objectives._forms import part_kernel
 from tests import twin
 from tests.kernels.problems import Case
 from tests.objectives import twins
@@ -60,7 +60,7 @@ def assert_agree(found, expected):
 def test_figure_of_merit(variant, n_classes):
     case, task = make(n_classes)
     expected = with_differences(case, partial(twins.figure_of_merit, steepness=3, margin=0.5))
-    assert_agree(run(case, FigureOfMerit(3, 0.5)._kernel(case.sample, task)), expected)
+    assert_agree(run(case, objective_kernel(FigureOfMerit(3, 0.5), case.sample, task)), expected)
 
 
 @pytest.mark.parametrize("squared", [False, True])
@@ -68,13 +68,13 @@ def test_figure_of_merit(variant, n_classes):
 def test_cost_sensitive_error(variant, n_classes, squared):
     case, task = make(n_classes)
     expected = with_differences(case, partial(twins.cost_sensitive_error, costs=task.costs, squared=squared))
-    assert_agree(run(case, CostSensitiveError(squared)._kernel(case.sample, task)), expected)
+    assert_agree(run(case, objective_kernel(CostSensitiveError(squared), case.sample, task)), expected)
 
 
 def test_absolute_error(variant):
     case, task = make(0)
     expected = with_differences(case, partial(twins.absolute_error, width=0.2))
-    assert_agree(run(case, SmoothMeasure("mae", [2])._kernel(case.sample, task)), expected)
+    assert_agree(run(case, objective_kernel(SmoothMeasure("mae", [2]), case.sample, task)), expected)
 
 
 @cache
@@ -117,7 +117,9 @@ def test_measure_functions(variant, text):
         value = partial(twins.smooth_value, outputs=outputs, y=y, weights=weights, task=task, temperature=1)
         return -(shares @ np.log(shares)) * FUNCTIONS[text](value, shares)
 
-    assert_agree(run(case, SmoothMeasure(text, [1])._kernel(case.sample, task)), with_differences(case, loss))
+    assert_agree(
+        run(case, objective_kernel(SmoothMeasure(text, [1]), case.sample, task)), with_differences(case, loss)
+    )
 
 
 @pytest.mark.parametrize("positive", [0, 1])
@@ -130,7 +132,7 @@ def test_an_objective_in_python(variant, positive):
     expected = with_differences(
         case, lambda z, y, w: exponential(1 * (y == positive), z[:, 0] * (2 * positive - 1), w)[0]
     )
-    assert_agree(run(case, CustomObjective(exponential)._kernel(case.sample, task)), expected)
+    assert_agree(run(case, objective_kernel(CustomObjective(exponential), case.sample, task)), expected)
 
 
 @pytest.mark.parametrize("n_rows", [7, 96, 97, 337, 700])
@@ -156,12 +158,12 @@ def test_smooth_auc_is_a_sigmoid_over_all_pairs_and_tends_to_the_exact_one():
 @pytest.mark.parametrize("name", ["f1", "gmean", "mcc", "cost", *OF_RANKING])
 def test_extreme_samples_and_weights(variant, name, n_classes):
     case, task = make(n_classes)
-    kernel = SmoothMeasure(name)._kernel(case.sample, task)
+    kernel = objective_kernel(SmoothMeasure(name), case.sample, task)
     case.start *= 1e6
     assert all(np.isfinite(part).all() for part in run(case, kernel))
-    case.sample.load((case.y == 0).astype(np.int32), case.center, case.scale)
+    case.sample.load((case.y == 0).astype(np.int32), case.factors, case.center, case.scale)
     assert all(np.isfinite(part).all() for part in run(case, kernel))
-    case.sample.load(case.counts, case.center, case.scale)
+    case.sample.load(case.counts, case.factors, case.center, case.scale)
     case.start[0] = np.nan
     assert np.isnan(run(case, kernel)[0])
 
@@ -169,7 +171,7 @@ def test_extreme_samples_and_weights(variant, name, n_classes):
 @pytest.mark.parametrize("objective", [FigureOfMerit(), SmoothMeasure("auc + f1")])
 def test_a_population_s_losses_are_those_of_its_members(variant, objective):
     case, task = make(3, n_rows=300)
-    problem = variant.Problem(case.network, objective._kernel(case.sample, task), 0)
+    problem = variant.Problem(case.network, objective_kernel(objective, case.sample, task), 0)
     population, losses = np.outer([1, -1, 0.3], case.start).astype(np.float32), np.empty(3)
     variant.population_losses(problem, population, losses)
     assert losses.tolist() == [case.kernel(member, problem)[0] for member in population]

@@ -85,7 +85,7 @@ def test_held_out_rows_play_no_part():
     first = pareto_front(X, y, **QUICK)
     X[HoldOut(0.3, stratify=True).parts(y)[0][2]] *= -3
     second = pareto_front(X, y, **QUICK)
-    np.testing.assert_array_equal(first._networks.weights, second._networks.weights)
+    np.testing.assert_array_equal(first._fitted.ensemble.weights, second._fitted.ensemble.weights)
     assert not np.array_equal(first.held_out, second.held_out)
 
 

@@ -35,8 +35,6 @@ def tuned(kind="two", **settings):
 def with_answers(y, scores, **fields):
     """A result with other held-out answers, for sizes and cases that would take long to train."""
     predictions = Predictions(y, scores[None], **fields)
-    held_out = dataclasses.replace(
-        tuned()._held_out, predictions=predictions, spread=scores * (1 - scores) / 4
-    )
+    held_out = {"_predictions": predictions, "_spread": scores * (1 - scores) / 4}
     classes = dict(enumerate(np.bincount(y, minlength=scores.shape[1]).tolist()))
-    return dataclasses.replace(tuned(), classes=classes, positive=predictions.positive, _held_out=held_out)
+    return dataclasses.replace(tuned(), classes=classes, positive=predictions.positive, **held_out)

@@ -59,9 +59,9 @@ def test_labels_stay_text_and_the_verdict_comes_first(tmp_path):
 
 def test_scores_that_only_rank_get_no_calibration(tmp_path):
     result = tuned(proportions="natural", decay=1.0)
-    ranks = result._held_out.predictions.replace(probabilistic=False)
+    ranks = result._predictions.replace(probabilistic=False)
     write_report(
-        dataclasses.replace(result, _held_out=dataclasses.replace(result._held_out, predictions=ranks)),
+        dataclasses.replace(result, _predictions=ranks),
         tmp_path / "r.html",
     )
     page = Read(tmp_path / "r.html")

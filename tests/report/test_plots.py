@@ -24,7 +24,7 @@ def drawn(ax, label):
 
 def answers(result):
     """Of the judged rows: whether each is bad, its probability of that, whether that was decided, its weight."""
-    held_out = result._held_out.predictions
+    held_out = result._predictions
     rows = held_out.weights > 0
     assert not rows.all()
     return (
@@ -125,7 +125,7 @@ def test_long_labels_stay_distinct():
 
 
 def test_regression():
-    held_out = tuned("regression")._held_out.predictions
+    held_out = tuned("regression")._predictions
     points = drawn(plots.predicted_against_actual(tuned("regression"), file_axes()), "a row").get_xydata()
     expected = np.column_stack([held_out.y, held_out.scores[0]])[held_out.weights > 0]
     assert sorted(points.tolist()) == sorted(expected.tolist())

@@ -4,10 +4,6 @@ import itertools
 
 import numpy as np
 
-from fastboot._data.dataset import Dataset
-from fastboot._kernels import stop_flag
-from fastboot.trainers._workspace import Workspace
-
 
 def symmetry():
     X = np.array(list(itertools.product([0.0, 1.0], repeat=6)))
@@ -22,15 +18,6 @@ def table(n_classes, n_rows=150, n_noise=2, seed=0):
     if not n_classes:
         return X, 100 + 10 * value
     return X, np.digitize(value, np.quantile(value, np.arange(1, n_classes) / n_classes))
-
-
-def loaded(X, y, counts=None, factors=None, seed=0, **keywords):
-    """A workspace that holds one resample of the table; by default, every row once."""
-    workspace = Workspace(Dataset.read(X, y, **keywords), seed, stop_flag())
-    counts = np.ones(len(y)) if counts is None else counts
-    factors = np.ones(workspace.dataset.task.n_classes) if factors is None else factors
-    workspace.load(0, np.asarray(counts, dtype=np.int32), np.asarray(factors, dtype=float))
-    return workspace
 
 
 def random_weights(workspace, network, seed=0):

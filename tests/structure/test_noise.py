@@ -3,10 +3,12 @@ import pytest
 from scipy import special, stats
 
 import fastboot as fb
+from fastboot._backend.kernels import network_kernel, trainer_kernel
 from fastboot._kernels import active
 from fastboot.objectives import CrossEntropy, SquaredError
-from fastboot.trainers import NoiseReaction
-from tests.structure.cases import loaded, random_weights, symmetry, table
+from fastboot.trainers import Assignment, NoiseReaction
+from tests.structure.cases import random_weights, symmetry, table
+from tests.workspaces import loaded
 
 
 def test_noise_is_the_normal_quantile_of_the_stream():
@@ -20,7 +22,7 @@ def test_noise_is_the_normal_quantile_of_the_stream():
 
 def estimate_and_truth(trainer, problem, weights):
     estimate, truth = np.empty_like(weights), np.empty_like(weights)
-    loss = trainer._kernel(problem).estimated_loss(weights, 0, 0, estimate)
+    loss = trainer_kernel(trainer, problem).estimated_loss(weights, 0, 0, estimate)
     assert loss == pytest.approx(problem.loss(weights, truth), rel=1e-5)
     return estimate, truth
 
@@ -37,7 +39,8 @@ def relative_error(estimate, truth):
 def test_node_noise_estimates_the_true_gradient(hidden, n_classes, objective):
     workspace = loaded(*table(n_classes), counts=np.arange(150) % 4)
     network = fb.Network(hidden, masks=[np.eye(4, hidden[0]) == 0] if hidden else [])
-    problem, weights = workspace.problem(network, objective), random_weights(workspace, network)
+    problem, weights = workspace.backend.problem(network, objective), random_weights(workspace, network)
+    problem.set_mask(workspace.mask(network))
     errors = [
         relative_error(*estimate_and_truth(NoiseReaction(sigma=0.02, n_pairs=n_pairs), problem, weights))
         for n_pairs in (4, 4000)
@@ -48,7 +51,7 @@ def test_node_noise_estimates_the_true_gradient(hidden, n_classes, objective):
 
 def whole_problem(workspace, network, function, decay=1.0):
     return active.Problem(
-        workspace.layout(network).kernel(), active.Callback(workspace.sample, function), decay
+        network_kernel(workspace.layout(network)), active.Callback(workspace.backend.sample, function), decay
     )
 
 
@@ -68,7 +71,10 @@ def test_weight_noise_descends_a_step_function():
     error = lambda outputs: np.mean((outputs[:, 0] > 0) != y)  # noqa: E731
     problem = whole_problem(workspace, fb.Network(()), lambda outputs: (error(outputs), 0 * outputs), 0)
     weights, outputs = np.array([-0.3, -0.3, 0.3, 0.3, 0], np.float32), np.empty((1, 60, 1), np.float32)
-    _, _, loss = NoiseReaction(max_iter=100)._kernel(problem).train(weights, True, 0, 0, None, 0)
+    trainer, drawn = trainer_kernel(NoiseReaction(max_iter=100), problem), workspace.resample.arrays.values()
+    spec = active.Spec(trainer, *drawn, np.ones_like(weights[None]), None, weights[None], None)
+    active.train([spec], 0, None, 0)
+    weights, loss = spec.results[0][0], spec.results[-1][0]
     problem.outputs(weights[None], outputs)
     # It starts with most rows wrong. A local search on steps may end a row or two short of a smooth fit.
     assert error(outputs[0]) <= np.mean(fb.fit(X, y, fb.Learner(fb.Network(()))).predict(X) != y) + 2 / 60
@@ -104,10 +110,10 @@ def test_langevin_weights_follow_boltzmanns_distribution(momentum):
     X, y = table(0, n_rows=40)
     trainer = NoiseReaction(0.05, momentum, 300, temperature=0.02, cooling=1)
     learner = fb.Learner(fb.Network((), decay=0), trainer)
-    workspace = loaded(X[:, :1], y)
     ends = []
-    for workspace.number in range(400):
-        ends.append(trainer._train(workspace, learner.network, SquaredError()).weights)
+    for number in range(400):
+        workspace = loaded(X[:, :1], y, number=number)
+        ends.append(trainer._train(workspace, Assignment(learner.network, SquaredError())).weights)
     # 800 values give a variance to within 5%; this is four times that.
     assert np.var(ends, axis=0).mean() == pytest.approx(0.02, rel=0.2)
 

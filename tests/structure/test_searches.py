@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 
 import fastboot as fb
-from fastboot._kernels import active
 from fastboot.network import Layout
 from fastboot.objectives._losses import usual_loss
 from fastboot.structure import Evolution, Growing, Pruning, UnitChoice, Windows, sizes
 from fastboot.structure._connections import live
 from fastboot.structure._pruning import saliencies, thinned
-from tests.structure.cases import loaded, random_weights, symmetry, table
+from fastboot.trainers import Assignment
+from tests.structure.cases import random_weights, symmetry, table
+from tests.workspaces import loaded
 
 
 @pytest.mark.parametrize("hidden", [(), (5,), (4, 3)])
@@ -21,14 +22,13 @@ def test_curvatures_match_a_float64_twin(hidden, n_classes):
     layout, weights = workspace.layout(network), random_weights(workspace, network)
     layers, signals = (
         layout.layers(weights.astype(float)),
-        [(X - workspace.center[:-1]) / workspace.scale[:-1]],
+        [(X - workspace.transform.center[0, :-1]) / workspace.transform.scale[0, :-1]],
     )
     for matrix, biases in layers:
         signals.append(np.tanh(sums := signals[-1] @ matrix + biases))
     p = np.exp(sums) / (np.exp(sums).sum(axis=1, keepdims=True) + (n_classes == 2))
     bends = (p * (1 - p) if n_classes else 1) * counts[:, None] / counts.sum()
-    found = np.empty_like(weights)
-    active.curvatures(layout.kernel(), workspace.sample, weights, found)
+    found = workspace.curvatures(fb.Network(hidden, decay=0), weights)
     for (matrix, _), (of_matrix, of_biases), signal in zip(
         layers[::-1], layout.layers(found)[::-1], signals[-2::-1], strict=True
     ):
@@ -40,8 +40,8 @@ def test_curvatures_match_a_float64_twin(hidden, n_classes):
 def test_saliency_is_the_exact_rise_of_a_quadratic_loss():
     workspace, network = loaded(*table(0)), fb.Network((), decay=5)
     objective = usual_loss(workspace.dataset.task)
-    trained = fb.trainers.LBFGS(tol=0)._train(workspace, network, objective)
-    problem, gradient = workspace.problem(network, objective), np.empty(5, np.float32)
+    trained = fb.trainers.LBFGS(tol=0)._train(workspace, Assignment(network, objective))
+    problem, gradient = workspace.backend.problem(network, objective), np.empty(5, np.float32)
     rises = [
         problem.loss(trained.weights * kept, gradient) - trained.loss for kept in 1 - np.eye(4, 5, dtype="f")
     ]

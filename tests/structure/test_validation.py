@@ -3,24 +3,25 @@ import pytest
 from sklearn import metrics
 
 import fastboot as fb
-from fastboot._kernels import active
-from fastboot.engine._decisions import Rule
+from fastboot._backend.training import Monitor
+from fastboot._codes import Status
+from fastboot.measures._rule import Rule
 from fastboot.objectives import CrossEntropy
 from fastboot.objectives._losses import usual_loss
 from fastboot.structure import Evolution, Growing, Pruning, UnitChoice
-from fastboot.trainers import LBFGS, Backprop, EarlyStopping
-from fastboot.trainers._trainer import Monitor
-from fastboot.trainers._validation import rescaled, validation_rows
-from tests.structure.cases import loaded, random_weights, table
+from fastboot.trainers import LBFGS, Assignment, Backprop, EarlyStopping
+from fastboot.trainers._validation import validation_rows
+from tests.structure.cases import random_weights, table
+from tests.workspaces import loaded
 
 NETWORK = fb.Network((3,), decay=0.1)
 WRAPPERS = [EarlyStopping(), UnitChoice(), Growing(), Pruning(step=0.3), Evolution(max_iter=3, n_children=6)]
 each_wrapper = pytest.mark.parametrize("trainer", WRAPPERS, ids=lambda trainer: type(trainer).__name__)
 
 
-def outputs(workspace, weights, X, scaling=None):
+def outputs(workspace, weights, X):
     """A float64 forward pass of NETWORK, in the target's own units."""
-    center, scale = scaling or (workspace.center, workspace.scale)
+    center, scale = workspace.transform.center[0], workspace.transform.scale[0]
     (first, first_biases), (last, last_biases) = workspace.layout(NETWORK).layers(weights.astype(float))
     hidden = np.tanh((X - center[:-1]) / scale[:-1] @ first + first_biases)
     return center[-1] + scale[-1] * (hidden @ last + last_biases)
@@ -32,10 +33,10 @@ def test_copies_stay_on_one_side_and_undrawn_rows_on_neither():
     set_aside = set()
     for seed in range(20):
         workspace = loaded(X, y, counts, seed=seed)
-        with EarlyStopping()._split(workspace, NETWORK, CrossEntropy()) as validation:
-            rows = validation.rows
-            assert workspace.counts.tolist() == np.where(np.isin(range(8), rows), 0, counts).tolist()
-            assert validation._judge.weights.tolist() == counts[rows].tolist()
+        validation = EarlyStopping()._split(workspace, NETWORK, CrossEntropy())
+        rows = validation.rows
+        assert validation.part.counts.tolist() == np.where(np.isin(range(8), rows), 0, counts).tolist()
+        assert validation._judge.weights.tolist() == counts[rows].tolist()
         assert np.array_equal(workspace.counts, counts)
         set_aside.update(rows)
     assert set_aside == {0, 1, 2, 4, 5}
@@ -54,8 +55,8 @@ def test_held_out_rows_change_no_bit(trainer, n_classes, grouped):
     ends = []
     for inputs, labels, names in ((X, y, groups), (other_X, other_y, other_groups)):
         workspace = loaded(inputs, labels, counts, groups=names if grouped else None)
-        trained = trainer._train(workspace, NETWORK, usual_loss(workspace.dataset.task))
-        ends.append([trained.weights.tobytes(), *trained[1:], workspace.center.tobytes()])
+        trained = trainer._train(workspace, Assignment(NETWORK, usual_loss(workspace.dataset.task)))
+        ends.append([trained.weights.tobytes(), *trained[1:], workspace.transform.center.tobytes()])
     assert ends[0] == ends[1]
 
 
@@ -73,7 +74,9 @@ def test_the_split_is_stratified_and_keeps_groups_whole():
 def test_a_resample_of_one_row_or_one_class_still_gives_a_network(trainer):
     X, y = table(2, n_rows=6)
     for counts in ([6, 0, 0, 0, 0, 0], 2 * y):
-        assert np.isfinite(trainer._train(loaded(X, y, counts), NETWORK, CrossEntropy()).weights).all()
+        assert np.isfinite(
+            trainer._train(loaded(X, y, counts), Assignment(NETWORK, CrossEntropy())).weights
+        ).all()
 
 
 @pytest.mark.parametrize("n_classes", [0, 3])
@@ -82,7 +85,8 @@ def test_rescaling_keeps_the_answers(n_classes):
     X[:75, 3] = 7
     part, whole = loaded(X, y, np.arange(150) < 75), loaded(X, y)
     weights = random_weights(part, NETWORK)
-    moved = rescaled(part.layout(NETWORK), weights, (part.center, part.scale), (whole.center, whole.scale))
+    moved = weights.astype(float)
+    part.transform.carry_over(part.layout(NETWORK).layers(moved), whole.transform)
     np.testing.assert_allclose(outputs(whole, moved, X), outputs(part, weights, X), rtol=1e-5, atol=1e-5)
 
 
@@ -92,10 +96,10 @@ def test_validation_rows_are_judged_as_sklearn_does_after_the_prior_correction(m
     y, counts = (y == 4).astype(int), np.arange(150) % 3
     workspace = loaded(X, y, counts, factors=[0.625, 2.5], costs={1: 3})
     weights = 3 * random_weights(workspace, NETWORK)
-    with EarlyStopping(measure)._split(workspace, NETWORK, CrossEntropy()) as validation:
-        rows, merit = validation.rows, validation.merits(weights)[0]
-        p = 1 / (1 + 4 * np.exp(-outputs(workspace, weights, X[rows])[:, 0]))
-        trained_on = np.bincount(y, workspace.counts) * workspace.factors
+    validation = EarlyStopping(measure)._split(workspace, NETWORK, CrossEntropy())
+    rows, merit = validation.rows, validation.merits(weights)[0]
+    p = 1 / (1 + 4 * np.exp(-outputs(validation.part, weights, X[rows])[:, 0]))
+    trained_on = np.bincount(y, validation.part.counts) * validation.part.factors
     truth, weight = y[rows], counts[rows]
     expected = {
         "cross_entropy": -metrics.log_loss(truth, p, sample_weight=weight),
@@ -111,17 +115,15 @@ def test_validation_rows_are_judged_as_sklearn_does_after_the_prior_correction(m
 def test_early_stopping_keeps_the_best_iteration_of_the_whole_run():
     X, y = table(2, n_noise=10)
     workspace, stopper, seen = loaded(X, y), EarlyStopping(trainer=LBFGS(60), patience=60), []
-    with stopper._split(workspace, NETWORK, CrossEntropy()) as validation:
-        rows = validation.rows
-        look = Monitor(lambda weights: seen.append(outputs(workspace, weights, X)[:, 0]), 1)
-        LBFGS(60)._train(workspace, NETWORK, CrossEntropy(), monitor=look)
+    validation = stopper._split(workspace, NETWORK, CrossEntropy())
+    rows = validation.rows
+    look = Monitor(lambda weights: seen.append(outputs(validation.part, weights, X)[:, 0]), 1)
+    LBFGS(60)._train(validation.part, Assignment(NETWORK, CrossEntropy(), monitor=look))
     best = np.argmin([metrics.log_loss(y[rows], 1 / (1 + np.exp(-logits[rows]))) for logits in seen])
-    kept = stopper._train(workspace, NETWORK, CrossEntropy())
-    assert (kept.n_iter, kept.status) == (best + 1, active.Status.STOPPED_EARLY)
+    kept = stopper._train(workspace, Assignment(NETWORK, CrossEntropy()))
+    assert (kept.n_iter, kept.status) == (best + 1, Status.STOPPED_EARLY)
     np.testing.assert_allclose(outputs(workspace, kept.weights, X)[:, 0], seen[best], atol=1e-4)
-    assert kept.loss == pytest.approx(
-        workspace.problem(NETWORK, CrossEntropy()).loss(kept.weights, kept.weights * 0)
-    )
+    assert kept.loss == pytest.approx(workspace.losses(NETWORK, CrossEntropy(), kept.weights[None])[0])
 
 
 def test_patience_ends_the_run():
@@ -196,12 +198,12 @@ def test_validation_rows_are_decided_by_the_learners_rule(decision):
     X, y = table(2, n_rows=200)
     dataset, factors = loaded(X, y, np.ones(200, dtype=int)).dataset, np.array([0.6, 1.8])
     workspace = loaded(X, y, np.ones(200, dtype=int))
-    workspace.load(0, workspace.counts, factors)
+    workspace = workspace.with_rows(workspace.counts, factors)
     workspace.rule = Rule.of(decision, dataset.task, True, None)
-    with EarlyStopping("f1")._split(workspace, NETWORK, CrossEntropy()) as validation:
-        weights = LBFGS()._train(workspace, NETWORK, CrossEntropy()).weights
-        raw, apart = outputs(workspace, weights, X)[:, 0], np.isin(np.arange(200), validation.rows)
-        merit = validation.merits(weights)[0]
+    validation = EarlyStopping("f1")._split(workspace, NETWORK, CrossEntropy())
+    weights = LBFGS()._train(validation.part, Assignment(NETWORK, CrossEntropy())).weights
+    raw, apart = outputs(validation.part, weights, X)[:, 0], np.isin(np.arange(200), validation.rows)
+    merit = validation.merits(weights)[0]
     sign, truth = (1 if dataset.task.positive else -1), dataset.targets == dataset.task.positive
     logits = sign * (raw - np.log(3))
     if decision in (0.2, "uncorrected"):

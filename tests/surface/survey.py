@@ -35,12 +35,9 @@ def members(cls):
 
 
 def is_made_by_users(cls):
-    """A result is made by the package, and so its fields are public but its constructor is not."""
-    return (
-        not dataclasses.is_dataclass(cls)
-        or cls.__dataclass_params__.repr
-        or issubclass(cls, fb.measures.Measure)
-    )
+    """A result is made by the package and prints itself: its fields are public, but its constructor is not."""
+    is_result = dataclasses.is_dataclass(cls) and not cls.__dataclass_params__.repr
+    return not is_result or issubclass(cls, fb.measures.Measure) or hasattr(cls, "get_params")
 
 
 def names():

@@ -260,7 +260,7 @@ LINEAR = {"hidden": 0, "decay": 1, "proportions": "natural", "resampling": FEW}
 
 def test_a_dear_miss_that_did_not_happen_widens_the_interval():
     tuned = fb.tune(*shifted(400, 20, 3), costs={True: 50}, decision=0.005, **LINEAR)
-    assert tuned._held_out.predictions.confusion[0, 1, 0] == 0
+    assert tuned._predictions.confusion[0, 1, 0] == 0
     # No miss in 20 leaves room for about three, by the rule of three.
     assert tuned.interval[1] > tuned.estimate + 3 * 50 / 400
 

@@ -5,7 +5,7 @@ import platform
 
 import numpy as np
 
-from fastboot import __version__, _kernels
+from fastboot import __version__, _primitives
 from fastboot._parallel import thread_count
 from fastboot.cli._output import add_json, to_json
 
@@ -18,8 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     facts = {
         "version": __version__,
-        "instruction_set": _kernels.variant,
-        "available": _kernels.available(),
+        "instruction_set": _primitives.variant,
+        "available": _primitives.available(),
         "threads": thread_count(args.threads),
         "machine": platform.machine(),
         "python": platform.python_version(),

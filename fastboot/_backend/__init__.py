@@ -1,0 +1,5 @@
+"""The seam: plain data goes in and arrays come out. Nothing else imports the kernels that train or run networks."""
+
+from fastboot._backend.networks import Networks, NetworksOnRows
+from fastboot._backend.training import Backend, Monitor, Resamples, Spec
+from fastboot._backend.workspace import Workspace

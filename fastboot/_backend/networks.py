@@ -1,0 +1,75 @@
+"""Networks as arrays, and the one call that runs them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot import _kernels
+from fastboot._backend.kernels import network_kernel
+from fastboot._codes import StopFlag, stop_flag
+from fastboot._data import Counts, Dataset, Doubles, Features, Stacked, Task, Transform, Weights
+from fastboot.measures import Rule
+from fastboot.network import Layout, Network
+
+
+@dataclass(frozen=True, eq=False)
+class Networks(Stacked):
+    """weights: (n, n_weights), as `layout` says. transform: what each learnt from its rows, or one row for all.
+    status, n_iter, loss: (n,), how training ended.
+    """
+
+    task: Task
+    layout: Layout
+    weights: Weights
+    transform: Transform
+    status: NDArray[np.int8]
+    n_iter: NDArray[np.int32]
+    loss: Doubles
+
+    @classmethod
+    def of(cls, task: Task, layout: Layout, weights: Weights, transform: Transform) -> Networks:
+        """Networks with no record of their training."""
+        status, n_iter = np.zeros(len(weights), np.int8), np.zeros(len(weights), np.int32)
+        return cls(task, layout, weights, transform, status, n_iter, np.full(len(weights), np.nan))
+
+    @classmethod
+    def blank(cls, network: Network, dataset: Dataset, n: int) -> Networks:
+        layout, transform = Layout.of(network, dataset), Transform.identity(n, dataset.n_inputs)
+        return cls.of(dataset.task, layout, np.zeros((n, layout.n_weights), np.float32), transform)
+
+    def outputs(
+        self, features: Features, counts: Counts | None = None, stop: StopFlag | None = None
+    ) -> NDArray[Any]:
+        """Raw logits, or predicted values: (n, n_rows, n_outputs). Rows whose `counts` are 0 are skipped."""
+        arrays = self.weights, self.transform.center, self.transform.scale, features.inputs
+        scorer = _kernels.active.Scorer(
+            network_kernel(self.layout), *arrays, stop_flag() if stop is None else stop
+        )
+        outputs = np.zeros((len(self.weights), len(features), self.task.n_outputs), dtype=np.float32)
+        scorer.outputs(np.ones((1, len(features)), np.int32) if counts is None else counts, outputs)
+        return outputs if self.task.n_classes else self.transform.in_target_units(outputs)
+
+
+@dataclass(frozen=True, eq=False)
+class NetworksOnRows:
+    """The `NetworkView` of networks that `rule` reads, on some `rows` of a table's inputs."""
+
+    networks: Networks
+    rule: Rule
+    table: Doubles
+    rows: NDArray[Any] | None = None
+
+    @property
+    def n_weights(self) -> NDArray[Any]:
+        return self.networks.layout.n_connections(self.networks.weights)
+
+    @property
+    def inputs(self) -> Doubles:
+        return self.networks.transform.filled(self.table if self.rows is None else self.table[self.rows])
+
+    def decide(self, points: Doubles) -> NDArray[np.int32]:
+        return self.rule.decide(self.networks.outputs(Features.of(points)))

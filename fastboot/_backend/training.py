@@ -1,0 +1,100 @@
+"""The one call that trains networks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot import _kernels
+from fastboot._backend.kernels import network_kernel, objective_kernel, trainer_kernel
+from fastboot._backend.networks import Networks
+from fastboot._codes import StopFlag
+from fastboot._data import Counts, Dataset, Doubles, Stacked, Transform, Weights
+from fastboot.network import Layout, Network
+from fastboot.objectives import Objective
+
+
+@dataclass(frozen=True, eq=False)
+class Resamples(Stacked):
+    """numbers: (n,) int64, which address their random streams. counts: (n, n_rows) draws of each row.
+    factors: (n, n_classes), by which each class's rows are weighted to make the mix.
+    """
+
+    numbers: NDArray[np.int64]
+    counts: Counts
+    factors: Doubles
+
+
+class Spec(NamedTuple):
+    """A network to train on each of n resamples, by a `trainers.CompiledTrainer`, for an objective's own kernel.
+
+    start: None for random weights, (n, n_weights), or the number of an earlier spec, whose network on
+        the same resample is trained on. If that one diverged or was stopped, its ending is taken over instead.
+    bias_shifts: (n, n_outputs), added to the output biases of the start.
+    masks: (n, n_weights), with 0 for each connection to leave out beyond those that the network does.
+    """
+
+    network: Network
+    objective: Objective
+    trainer: Any
+    resamples: Resamples
+    start: Weights | int | None = None
+    bias_shifts: Weights | None = None
+    masks: Weights | None = None
+
+
+class Monitor(NamedTuple):
+    """`should_stop(weights)` is asked every `interval` iterations."""
+
+    should_stop: Callable[[Weights], bool]
+    interval: int
+
+
+class Backend:
+    """One thread's room to train on a table. Kernels are made once, so that their buffers serve every resample."""
+
+    def __init__(self, dataset: Dataset, seed: int, stop: StopFlag) -> None:
+        self.dataset, self.seed, self.stop = dataset, seed, stop
+        rows = dataset.inputs, dataset.targets.astype(np.float64), dataset.weights, dataset.copies
+        self.sample = _kernels.active.Sample(*rows, dataset.task.n_classes, stop)
+        self._connections: dict[Network, Weights] = {}
+        self._problems: dict[Hashable, _kernels.active.Problem] = {}
+        self._trainers: dict[Hashable, _kernels.active.Trainer] = {}
+
+    def train(self, specs: Mapping[int, Spec], monitor: Monitor | None = None) -> dict[int, Networks]:
+        """Train numbered specs, which have equally many resamples. Those with the same counts share a packing.
+
+        A network's bits depend on its own spec and resample, and on nothing else in the call.
+        """
+        kernels: dict[int, _kernels.active.Spec] = {}
+        found = {}
+        for i, (network, objective, trainer, resamples, start, bias_shifts, masks) in specs.items():
+            if (key := (network, objective, trainer)) not in self._trainers:
+                self._trainers[key] = trainer_kernel(trainer, self.problem(network, objective))
+            drawn = resamples.numbers, resamples.counts, resamples.factors
+            masks = self.connections(network)[None] * (1 if masks is None else masks)
+            origin, starts = (kernels[start], None) if isinstance(start, int) else (None, start)
+            kernels[i] = _kernels.active.Spec(self._trainers[key], *drawn, masks, origin, starts, bias_shifts)
+            weights, center, scale, *ending = kernels[i].results
+            layout = Layout.of(network, self.dataset)
+            found[i] = Networks(self.dataset.task, layout, weights, Transform(center, scale), *ending)
+        _kernels.active.train([*kernels.values()], self.seed, *(monitor or (None, 0)))
+        return found
+
+    def connections(self, network: Network) -> Weights:
+        """(n_weights,): 0 for each connection that the network's masks leave out, and otherwise 1."""
+        if network not in self._connections:
+            self._connections[network] = network._connections(self.dataset)
+        return self._connections[network]
+
+    def problem(self, network: Network, objective: Objective) -> _kernels.active.Problem:
+        """For this package's own use, as is `sample`."""
+        if (key := (network, objective)) not in self._problems:
+            shape = network_kernel(Layout.of(network, self.dataset))
+            loss = objective_kernel(objective, self.sample, self.dataset.task)
+            self._problems[key] = _kernels.active.Problem(shape, loss, network.decay)
+        return self._problems[key]

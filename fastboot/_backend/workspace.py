@@ -1,0 +1,84 @@
+"""All that a search driven from Python can ask of the back end."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot import _kernels
+from fastboot._backend.kernels import network_kernel, packed_rows
+from fastboot._backend.networks import Networks
+from fastboot._backend.training import Backend, Resamples
+from fastboot._codes import Purpose
+from fastboot._data import Counts, Doubles, Transform, Weights
+from fastboot.measures import Rule
+from fastboot.network import Layout, Network
+from fastboot.objectives import Objective, usual_loss
+
+
+class Workspace:
+    """Resample `b` of `resamples`. A population is (n, n_weights), with one `network`'s weights in each row.
+
+    Each method packs the rows, unless they are packed already. To train, give `backend` a `Spec` of `resample`.
+
+    rule: how the network in training will decide, for a trainer that judges it; None is by the least expected cost.
+    transform: what is learnt from the drawn rows.
+    rows: (n_packed,) the numbers of the distinct drawn rows. One row stands for all its copies.
+    """
+
+    def __init__(self, backend: Backend, resamples: Resamples, b: int = 0, rule: Rule | None = None) -> None:
+        self.backend, self.dataset, self.rule = backend, backend.dataset, rule
+        one = self.resample = resamples[b : b + 1]
+        self.number, self.counts, self.factors = int(one.numbers[0]), one.counts[0], one.factors[0]
+        self.transform = Transform.identity(1, self.dataset.n_inputs)
+        self.rows = packed_rows(self._sample())[0]
+
+    def with_rows(self, counts: Counts, factors: Doubles) -> Workspace:
+        """The same resample, with other counts (n_rows,) and factors (n_classes,)."""
+        resample = replace(self.resample, counts=counts[None], factors=factors[None])
+        return Workspace(self.backend, resample, rule=self.rule)
+
+    def layout(self, network: Network) -> Layout:
+        return Layout.of(network, self.dataset)
+
+    def mask(self, network: Network, mask: Weights | None = None) -> Weights:
+        """(n_weights,): 1 where both the network and `mask` allow a weight. Weights made by a search must obey it."""
+        return self.backend.connections(network) * (1 if mask is None else mask)
+
+    def generator(self) -> np.random.Generator:
+        """Random numbers for a search, addressed as the kernels' are."""
+        return np.random.default_rng([self.backend.seed, Purpose.SEARCH, self.number])
+
+    def networks(self, network: Network, population: Weights) -> Networks:
+        """The population, to be run on any other rows."""
+        weights = np.ascontiguousarray(population)
+        return Networks.of(self.dataset.task, self.layout(network), weights, self.transform)
+
+    def outputs(self, network: Network, population: Weights) -> NDArray[Any]:
+        """As `Networks.outputs`, on `rows`. They are packed once for the whole population."""
+        task = self.dataset.task
+        outputs = np.empty((len(population), self._sample().n_rows, task.n_outputs), dtype=np.float32)
+        self.backend.problem(network, usual_loss(task)).outputs(np.ascontiguousarray(population), outputs)
+        return outputs if task.n_classes else self.transform.in_target_units(outputs)
+
+    def losses(self, network: Network, objective: Objective, population: Weights) -> Doubles:
+        """(n,) what a gradient trainer minimises: the mean objective, and the decay."""
+        losses, rate = np.empty(len(population)), network.decay / (2 * self._sample().total)
+        problem = self.backend.problem(network, objective)
+        _kernels.active.population_losses(problem, np.ascontiguousarray(population), losses)
+        for weights, _ in self.layout(network).layers(population):
+            losses += rate * np.square(weights, dtype=float).sum(axis=(1, 2))
+        return losses
+
+    def curvatures(self, network: Network, weights: Weights) -> Weights:
+        """(n_weights,) second derivatives of the usual loss and the decay, as in src_c/saliency.pxi."""
+        curvatures, sample = np.empty_like(weights), self._sample()
+        _kernels.active.curvatures(network_kernel(self.layout(network)), sample, weights, curvatures)
+        return curvatures + np.float32(network.decay / sample.total)
+
+    def _sample(self) -> _kernels.active.Sample:
+        self.backend.sample.load(self.counts, self.factors, self.transform.center[0], self.transform.scale[0])
+        return self.backend.sample

@@ -1,0 +1,49 @@
+"""What is learnt from a resample's drawn rows before any network sees them. src_c/sample.pxi learns and applies it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._data.arrays import Doubles, Stacked
+
+
+@dataclass(frozen=True, eq=False)
+class Transform(Stacked):
+    """A network sees (value - center) / scale. Both are (n, n_inputs + 1), with the target's last.
+
+    A missing cell counts as the center. An infinite scale marks a constant, which has no effect on a network.
+    """
+
+    center: Doubles
+    scale: Doubles
+
+    @classmethod
+    def identity(cls, n: int, n_inputs: int) -> Transform:
+        return cls(np.zeros((n, n_inputs + 1)), np.ones((n, n_inputs + 1)))
+
+    @property
+    def spread(self) -> Doubles:
+        """The scale, with 0 for a constant."""
+        return np.where(np.isposinf(self.scale), 0, self.scale)
+
+    def filled(self, inputs: Doubles) -> Doubles:
+        """`inputs` (n_rows, n_inputs), with the mean of the centers in each missing cell."""
+        return np.where(np.isnan(inputs), self.center[:, :-1].mean(axis=0), inputs)
+
+    def in_target_units(self, outputs: NDArray[Any]) -> Doubles:
+        """Undo the standardising of a quantity, for `outputs` (n, n_rows, 1)."""
+        return self.center[:, -1, None, None] + self.spread[:, -1, None, None] * outputs.astype(np.float64)
+
+    def carry_over(self, layers: Sequence[tuple[Doubles, Doubles]], new: Transform) -> None:
+        """Change one network's `layers` in place, so that it answers under `new` as it did under this."""
+        (first, first_biases), (last, last_biases) = layers[0], layers[-1]
+        first_biases += (first * ((new.center - self.center) / self.scale)[0, :-1, None]).sum(axis=0)
+        first *= (new.spread / self.scale)[0, :-1, None]
+        spread, gap, new_scale = self.spread[0, -1], (self.center - new.center)[0, -1], new.scale[0, -1]
+        last *= spread / new_scale
+        last_biases[:] = (last_biases * spread + gap) / new_scale

@@ -1,0 +1,151 @@
+"""A run's settings as JSON, so that a checkpoint can tell which of its fits another run asks for."""
+
+import dataclasses
+import enum
+import hashlib
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from types import MethodType
+from typing import Any
+
+import numpy as np
+
+from fastboot._checks import is_estimator, plain
+from fastboot.measures import BuiltinMeasure, CustomMeasure
+
+# Paths, such as "network.decay", with values that JSON can hold. A setting that is None is left out.
+Settings = dict[str, Any]
+# For each job of a run, the settings that its parts share, and then those of each part.
+Description = list[list[Settings]]
+
+_LONGEST_LISTED_ARRAY = 16
+_DIFFERENCES_SHOWN = 4
+# A setting such as the logarithm of a cost may differ in its last bit between processors.
+_ROUNDING = 1e-14
+_OF_CUSTOM_MEASURE = "function", "sample_weight", "labels", "name", "direction", "target", "bounds", "needs"
+
+
+def describe(jobs: Iterable[Sequence[Mapping[str, Any]]], key: str | None) -> Description:
+    """Raise if the settings hold estimators, or a user's code while there is no `key` to stand for it."""
+    walk = _Walk(key)
+
+    def flat(given: Mapping[str, Any]) -> Settings:
+        entries = (entry for name in given for entry in walk.entries(name, given[name]))
+        return {path: value for path, value in entries if value is not None}
+
+    return [[flat({"key": key, **shared}), *map(flat, parts)] for shared, *parts in jobs]
+
+
+def _scalar(value: Any) -> Any:
+    value = plain(value)
+    if isinstance(value, enum.Enum):
+        return value.name
+    finite = isinstance(value, float) and math.isfinite(value)
+    return value if finite or isinstance(value, int | str | None) else repr(value)
+
+
+def _is_ours(code: Any) -> bool:
+    """A lambda or an inner function is no one's: its name says nothing of what it captured."""
+    return str(getattr(code, "__module__", "")).split(".")[0] == "fastboot" and "<" not in code.__qualname__
+
+
+class _Walk:
+    """An object is known by the name of its class and the arguments that it was made with, which are public."""
+
+    def __init__(self, key: str | None) -> None:
+        self.key = key
+        # Many jobs share one table. The array is kept beside its summary so that its id is not reused.
+        self.hashed: dict[int, tuple[np.ndarray, str]] = {}
+
+    def entries(self, path: str, value: Any) -> Iterator[tuple[str, Any]]:
+        if isinstance(value, int | float | str | bytes | range | np.generic | enum.Enum | None):
+            yield path, _scalar(value)
+        elif isinstance(value, BuiltinMeasure):
+            yield path, value.name
+        elif isinstance(value, np.ndarray):
+            yield path, self._array(value)
+        elif isinstance(value, set | frozenset):
+            yield from self.entries(path, sorted(value, key=repr))
+        elif isinstance(value, Mapping):
+            yield f"{path}.keys", [repr(plain(name)) for name in value]
+            for name, item in value.items():
+                yield from self.entries(f"{path}[{plain(name)!r}]", item)
+        elif not isinstance(value, tuple | list):
+            yield from self._object(path, value)
+        elif all(isinstance(item, int | float | str | np.generic | None) for item in value):
+            yield path, [_scalar(item) for item in value]
+        else:
+            yield f"{path}.length", len(value)
+            for i, item in enumerate(value):
+                yield from self.entries(f"{path}[{i}]", item)
+
+    def _array(self, array: np.ndarray) -> Any:
+        if array.size <= _LONGEST_LISTED_ARRAY:
+            return [_scalar(cell) for cell in array.ravel()]
+        if id(array) not in self.hashed:
+            cells = np.array(repr(array.tolist())) if array.dtype.hasobject else array
+            shape, digest = (
+                " x ".join(map(str, array.shape)),
+                hashlib.sha256(cells.ravel().view(np.uint8).data),
+            )
+            self.hashed[id(array)] = array, f"{shape} {array.dtype.name} with hash {digest.hexdigest()[:24]}"
+        return self.hashed[id(array)][1]
+
+    def _object(self, path: str, value: Any) -> Iterator[tuple[str, Any]]:
+        if is_estimator(value):
+            raise ValueError(
+                f"checkpoint cannot be used with the scikit-learn estimator {type(value).__name__}, which could "
+                "be stored only as a pickle; leave the checkpoint out, or use a Learner"
+            )
+        code = value if hasattr(value, "__qualname__") else type(value)
+        if self.key is None and not _is_ours(code):
+            raise ValueError(
+                f"checkpoint cannot tell whether your own {code.__qualname__} has changed between runs; give "
+                "Checkpoint(directory, key='v1'), and change the key whenever that code changes"
+            )
+        yield path, code.__qualname__
+        if isinstance(value, MethodType):
+            yield from self.entries(f"{path}.self", value.__self__)
+        elif code is not value and dataclasses.is_dataclass(value):
+            names = [one.name for one in dataclasses.fields(value)]
+            for name in _OF_CUSTOM_MEASURE if isinstance(value, CustomMeasure) else names:
+                yield from self.entries(f"{path}.{name}", getattr(value, name))
+
+
+def _same(stored: Any, new: Any) -> bool:
+    if isinstance(stored, list) and isinstance(new, list):
+        return len(stored) == len(new) and all(map(_same, stored, new))
+    if isinstance(stored, float) and isinstance(new, float):
+        return math.isclose(stored, new, rel_tol=_ROUNDING)
+    return bool(stored == new)
+
+
+def same_fits(stored: Settings, new: Settings) -> bool:
+    """Whether they give each resample the same fit, which does not depend on how many others there are."""
+    names = (stored.keys() | new.keys()) - {"n_resamples"}
+    return all(_same(stored.get(name), new.get(name)) for name in names)
+
+
+def foundations(description: Description) -> Description:
+    """The settings that no release chooses: the data, the seed and the user's key."""
+    shared = description[0][0]
+    return [[{name: shared[name] for name in shared if name.startswith(("data.", "seed", "key"))}]]
+
+
+def _by_place(description: Description) -> Iterator[tuple[tuple[int, int, str], Any]]:
+    yield (0, 0, "the number of learners or mixes"), sum(len(job) - 1 for job in description)
+    for j, job in enumerate(description):
+        yield from (((j, i, name), part[name]) for i, part in enumerate(job) for name in part)
+
+
+def difference(stored: Description, new: Description) -> str | None:
+    """Say how two runs differ, or return None if they are the same."""
+    there, here = dict(_by_place(stored)), dict(_by_place(new))
+    changed = [place for place in here | there if not _same(there.get(place), here.get(place))]
+    lines: dict[str, str] = {}
+    # An entry that only one has mostly follows from a change of class or of length, which says more.
+    for at in [place for place in changed if place in there and place in here] or changed:
+        lines.setdefault(at[2], f"{at[2]} is {there.get(at)!r:.80} there and {here.get(at)!r:.80} here")
+    kinds = sorted({"data" if name.startswith("data.") else "settings" for name in lines})
+    shown = list(lines.values())[:_DIFFERENCES_SHOWN] + ["..."] * (len(lines) > _DIFFERENCES_SHOWN)
+    return f"other {' and '.join(kinds)}: {'; '.join(shown)}" if lines else None

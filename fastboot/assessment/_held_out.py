@@ -1,0 +1,190 @@
+"""Scoring fits on their held-out rows, and redrawing those rows, for `tune` and `assess` alike.
+
+A row always counts as many times as the dataset's weight says, besides any count of its own.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._backend import NetworksOnRows
+from fastboot._codes import StopFlag
+from fastboot._data import Counts, Dataset, Doubles, Features, Places
+from fastboot._parallel import Execution, batch_limit
+from fastboot.engine import Fitted, averaged_outputs
+from fastboot.measures import Measure, Predictions, Rule
+from fastboot.resampling import VALIDATION, Plan, ThreeParts
+
+
+class Answers(NamedTuple):
+    """One resample's fit on its m held-out `rows`. A fit that failed has none.
+
+    counts: (n_rows,) draws. outputs: (m, n_outputs) logits corrected for the mix, or values.
+    scores: (m, n_classes) probabilities, or (m,) values. decisions: (m,) class numbers, if there are classes.
+    values: for each (set of rows, measure) asked for.
+    losses: (n_rows,) for each additive measure asked for.
+    """
+
+    number: int
+    failed: bool
+    counts: Counts
+    rows: Places
+    outputs: Doubles
+    scores: Doubles
+    decisions: NDArray[np.int32]
+    values: dict[tuple[str, Measure], float]
+    losses: dict[Measure, Doubles]
+
+
+@dataclass(frozen=True, eq=False)
+class Scoring:
+    """Each fit's `Answers`, made in batches and handed over in order, so that no sum depends on the batches.
+
+    `wanted` gives the measures to take on "held_out", "drawn", "all", "validation" or "population" rows.
+    """
+
+    dataset: Dataset
+    fitted: Fitted
+    plan: Plan
+    execution: Execution
+    wanted: Mapping[str, Sequence[Measure]] = field(default_factory=dict)
+    with_losses: Sequence[Measure] = ()
+    population: Dataset | None = None
+
+    def __iter__(self) -> Iterator[Answers]:
+        n_rows = max(self.dataset.n_rows, self.population.n_rows if self.population else 0)
+        limit = batch_limit(n_rows * (self.dataset.task.n_outputs + len(self.with_losses)))
+        with closing(self.execution.each_batch(self._batch, len(self.fitted), limit)) as batches:
+            for _, _, answers in batches:
+                yield from answers
+
+    def _batch(self, start: int, stop: int, flag: StopFlag) -> list[Answers]:
+        dataset, fitted = self.dataset, self.fitted[start:stop]
+        counts, held_out = self.plan.counts(start, stop), self.plan.held_out(start, stop)
+        sets: dict[str, Any] = {"held_out": held_out, "drawn": counts, "all": 1}
+        if isinstance(self.plan, ThreeParts):
+            sets["validation"] = self.plan.parts(start, stop) == VALIDATION
+        read = held_out | sets.get("validation", False)
+        needed = None if "all" in self.wanted else read.astype(np.int32, order="C")
+        outputs = fitted.ensemble.outputs(dataset.features, needed, flag)
+        failed = fitted.diverged | (~np.isfinite(outputs).all(axis=2) & held_out).any(axis=1)
+        outputs[failed] = np.nan
+
+        values: dict[tuple[str, Measure], Doubles] = {}
+        losses = {}
+        if self.wanted:
+            on_all = fitted.rule.predictions(dataset.targets, outputs, dataset.weights, fitted.view(dataset))
+            losses = {measure: measure.row_losses(on_all) for measure in self.with_losses}
+        for name, measures in self.wanted.items():
+            if name == "population" and self.population:
+                on_set = fitted.predictions(self.population, None, flag)
+            else:
+                on_set = on_all.replace(weights=sets[name] * dataset.weights)
+            values |= {(name, measure): np.where(failed, np.nan, measure(on_set)) for measure in measures}
+
+        # All the batch's held-out cells in one go, each as a network with one row.
+        places = np.flatnonzero(held_out & ~failed[:, None])
+        owners, rows = np.divmod(places, dataset.n_rows)
+        rule, cells = fitted.rule[owners], outputs.reshape(-1, 1, outputs.shape[2]).take(places, axis=0)
+        corrected, scores, decisions = cells[:, 0] + rule.offsets, rule.scores(cells), rule.decide(cells)
+        answers = []
+        for b, (first, end) in enumerate(pairwise(owners.searchsorted(range(len(fitted) + 1)))):
+            own = rows[first:end], corrected[first:end], scores[first:end, 0], decisions[first:end, 0]
+            own_values = {key: float(each[b]) for key, each in values.items()}
+            own_losses = {measure: each[b] for measure, each in losses.items()}
+            answers.append(Answers(start + b, bool(failed[b]), counts[b], *own, own_values, own_losses))
+        return answers
+
+
+class HeldOut:
+    """Per-row totals of the held-out answers of `fitted`. Their mean is what an average of it says of a new row.
+
+    times: (n_rows,) how often each row was held out. votes: (n_rows, n_classes) how often each class was decided.
+    squares: the summed squared deviations of each row's scores from their mean.
+    """
+
+    def __init__(self, dataset: Dataset, fitted: Fitted) -> None:
+        n_rows, n_classes = dataset.n_rows, dataset.task.n_classes
+        self.dataset, self.fitted = dataset, fitted
+        self.times, self.votes = np.zeros(n_rows, np.int64), np.zeros((n_rows, n_classes), np.int32)
+        self._totals, self.squares = np.zeros((2, n_rows, max(n_classes, 1)))
+        # A quantity is summed about its mean, or one near 1e9 would lose its digits.
+        self._origin = 0.0 if n_classes else float(dataset.targets.mean())
+
+    def add(self, answers: Answers) -> None:
+        rows, scores = answers.rows, answers.scores.reshape(-1, self.squares.shape[1]) - self._origin
+        times, totals = self.times[rows, None], self._totals.take(rows, axis=0)
+        # Welford's update, in which the variance does not cancel.
+        self.squares[rows] += (scores - totals / np.maximum(times, 1)) ** 2 * (times / (times + 1))
+        self._totals[rows], self.times[rows] = totals + scores, times[:, 0] + 1
+        if self.dataset.task.n_classes:
+            self.votes[rows, answers.decisions] += 1
+
+    @property
+    def weights(self) -> Doubles:
+        """(n_rows,), with 0 for a row that was never held out."""
+        return self.dataset.weights * (self.times > 0)
+
+    @cached_property
+    def scores(self) -> Doubles:
+        """(n_rows, n_classes) or (n_rows,) means. A row that was never held out gets the whole table's."""
+        means = self._totals / np.maximum(self.times, 1)[:, None]
+        if not self.dataset.task.n_classes:
+            return means[:, 0] + self._origin
+        means[self.times == 0] = self.dataset.class_weights / self.dataset.weights.sum()
+        return means
+
+    def spread(self, ddof: int = 0) -> Doubles:
+        """The standard deviation behind each of `scores`; 0 where there is none."""
+        return np.sqrt(self.squares / np.maximum(self.times - ddof, 1)[:, None]).reshape(self.scores.shape)
+
+    def predictions(self, rule: Rule) -> Predictions:
+        """The averaged answer as `rule` reads it."""
+        members = self.fitted.view(self.dataset)
+        view = members and _AverageOnRows(members.networks, rule, members.table, fitted=self.fitted)
+        return rule.predictions(self.dataset.targets, averaged_outputs(self.scores), self.weights, view)
+
+    @cached_property
+    def row_losses(self) -> Doubles:
+        """(n_rows,) cross-entropy or squared error. It is smooth, so it ranks settings with the least noise."""
+        targets = self.dataset.targets
+        if not self.dataset.task.n_classes:
+            return (self.scores - targets) ** 2
+        return -np.log(np.maximum(self.scores[np.arange(len(targets)), targets], 1e-12))
+
+
+@dataclass(frozen=True, eq=False)
+class _AverageOnRows(NetworksOnRows):
+    fitted: Fitted = field(kw_only=True)
+
+    @property
+    def n_weights(self) -> Doubles:
+        return super().n_weights.mean(keepdims=True)
+
+    def decide(self, points: Doubles) -> NDArray[np.int32]:
+        return self.rule.decide(averaged_outputs(self.fitted.average(Features.of(points))))
+
+
+def redraw(
+    plan: Plan, numbers: range, weights: Doubles, score: Callable[..., Doubles], execution: Execution | None
+) -> Doubles:
+    """How a score varies when the rows are drawn again, as resamples `numbers` of `plan`, and nothing is refitted.
+
+    `score(drawn, others)` takes the (n, n_rows) `weights` of the rows drawn and of the rest, and returns (n, ...).
+    Without an `execution` it runs in this thread, for a caller whose threads are busy.
+    """
+
+    def work(start: int, stop: int, _: StopFlag | None = None) -> Doubles:
+        counts = plan.counts(numbers[start], numbers[stop - 1] + 1)
+        return score(counts * weights, (counts == 0) * weights)
+
+    n, limit = len(numbers), batch_limit(2 * plan.n_rows)
+    if execution is None:
+        return np.concatenate([work(start, stop) for start, stop in pairwise([*range(0, n, limit), n])])
+    return execution.gather(work, n, limit)

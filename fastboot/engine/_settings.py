@@ -1,0 +1,44 @@
+"""What a checkpoint knows a job by. These names are part of its format, in docs/clusters.md, and never change."""
+
+from typing import Any
+
+from fastboot._data import Dataset
+from fastboot.engine._recipe import NetworkRecipe, Recipe
+from fastboot.objectives import ExactMeasure
+from fastboot.resampling import Plan
+
+
+def shared_settings(dataset: Dataset, plan: Plan, seed: int) -> dict[str, Any]:
+    task, columns = dataset.task, dataset.coding.columns
+    return {
+        "seed": seed,
+        "data.columns": [column.name for column in columns],
+        "data.levels": [column.levels for column in columns],
+        "data.inputs": dataset.inputs,
+        "data.classes": task.classes,
+        "data.targets": dataset.targets,
+        "data.groups": dataset.rows.groups,
+        "data.sample_weight": dataset.weights,
+        "costs": task.costs,
+        "positive": task.positive,
+        "n_resamples": plan.n_resamples,
+        **{f"resampling.{name}": value for name, value in plan.settings.items()},
+    }
+
+
+def recipe_settings(recipe: Recipe) -> dict[str, Any]:
+    """Where a network started from is left out: it is no setting, and any start gives a fit that was asked for."""
+    if not isinstance(recipe, NetworkRecipe):
+        return {"learner": vars(recipe)["estimator"]}
+    return {
+        "network": recipe.network,
+        "trainer": recipe.trainer,
+        "objective": recipe.objective._measure
+        if type(recipe.objective) is ExactMeasure
+        else recipe.objective,
+        "proportions": recipe.mix.shares,
+        "size": recipe.mix.size,
+        "decision": recipe.rule.name,
+        "decision.shift": recipe.rule.shifts[0],
+        "decision.measure": recipe.rule.measure,
+    }
