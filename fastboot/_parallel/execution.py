@@ -65,7 +65,9 @@ class Execution:
     ) -> Generator[tuple[int, int, T]]:
         """Yield (start, stop, result) in order, from this process's threads: for scoring, which is cheap."""
         n_threads = thread_count(self.n_threads)
-        return on_threads(work, batches(n, limit, n_threads), n_threads)
+        # A small batch spends more time in Python, holding the GIL, than on its rows.
+        least = min(limit // 8, -(-n // n_threads))
+        return on_threads(work, batches(n, limit, n_threads, least), n_threads)
 
     def gather(self, work: Callable[[int, int, StopFlag], NDArray[Any]], n: int, limit: int) -> NDArray[Any]:
         """Join the arrays of `each_batch` along their first axis."""

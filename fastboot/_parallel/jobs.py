@@ -54,11 +54,11 @@ def fair_size(total: int, left: int, n_workers: int) -> int:
     return min(math.ceil(total / (_BATCHES_PER_WORKER * n_workers)), tail)
 
 
-def batches(n: int, limit: int, n_threads: int) -> Iterator[tuple[int, int]]:
+def batches(n: int, limit: int, n_threads: int, least: int = 1) -> Iterator[tuple[int, int]]:
     """Cut range(n) into batches of at most `limit`."""
     start = 0
     while start < n:
-        size = min(limit, fair_size(n, n - start, n_threads))
+        size = min(limit, n - start, max(least, fair_size(n, n - start, n_threads)))
         yield start, start + size
         start += size
 

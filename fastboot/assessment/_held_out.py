@@ -106,25 +106,31 @@ class HeldOut:
     """Per-row totals of the held-out answers of `fitted`. Their mean is what an average of it says of a new row.
 
     times: (n_rows,) how often each row was held out. votes: (n_rows, n_classes) how often each class was decided.
-    squares: the summed squared deviations of each row's scores from their mean.
     """
 
     def __init__(self, dataset: Dataset, fitted: Fitted) -> None:
         n_rows, n_classes = dataset.n_rows, dataset.task.n_classes
         self.dataset, self.fitted = dataset, fitted
         self.times, self.votes = np.zeros(n_rows, np.int64), np.zeros((n_rows, n_classes), np.int32)
-        self._totals, self.squares = np.zeros((2, n_rows, max(n_classes, 1)))
+        # Flat, class after class: NumPy is several times slower along an axis as short as two classes.
+        self._starts = n_rows * np.arange(max(n_classes, 1))[:, None]
+        self._totals, self._squares = np.zeros((2, n_rows * len(self._starts)))
         # A quantity is summed about its mean, or one near 1e9 would lose its digits.
         self._origin = 0.0 if n_classes else float(dataset.targets.mean())
 
     def add(self, answers: Answers) -> None:
-        rows, scores = answers.rows, answers.scores.reshape(-1, self.squares.shape[1]) - self._origin
-        times, totals = self.times[rows, None], self._totals.take(rows, axis=0)
+        rows, scores = answers.rows, np.subtract(np.atleast_2d(answers.scores.T), self._origin, order="C")
+        cells = rows + self._starts
+        times, totals = self.times[rows], self._totals.take(cells)
         # Welford's update, in which the variance does not cancel.
-        self.squares[rows] += (scores - totals / np.maximum(times, 1)) ** 2 * (times / (times + 1))
-        self._totals[rows], self.times[rows] = totals + scores, times[:, 0] + 1
+        self._squares[cells] += (scores - totals / np.maximum(times, 1)) ** 2 * (times / (times + 1))
+        self._totals[cells], self.times[rows] = totals + scores, times + 1
         if self.dataset.task.n_classes:
             self.votes[rows, answers.decisions] += 1
+
+    def _per_row(self, sums: Doubles, divisors: NDArray[Any]) -> Doubles:
+        shares = np.ascontiguousarray((sums.reshape(-1, len(divisors)) / np.maximum(divisors, 1)).T)
+        return shares if self.dataset.task.n_classes else shares[:, 0]
 
     @property
     def weights(self) -> Doubles:
@@ -134,15 +140,14 @@ class HeldOut:
     @cached_property
     def scores(self) -> Doubles:
         """(n_rows, n_classes) or (n_rows,) means. A row that was never held out gets the whole table's."""
-        means = self._totals / np.maximum(self.times, 1)[:, None]
-        if not self.dataset.task.n_classes:
-            return means[:, 0] + self._origin
-        means[self.times == 0] = self.dataset.class_weights / self.dataset.weights.sum()
+        means = self._per_row(self._totals, self.times) + self._origin
+        if self.dataset.task.n_classes:
+            means[self.times == 0] = self.dataset.class_weights / self.dataset.weights.sum()
         return means
 
-    def spread(self, ddof: int = 0) -> Doubles:
-        """The standard deviation behind each of `scores`; 0 where there is none."""
-        return np.sqrt(self.squares / np.maximum(self.times - ddof, 1)[:, None]).reshape(self.scores.shape)
+    def variance(self, ddof: int = 0) -> Doubles:
+        """Of the answers behind each of `scores`; 0 where there are too few."""
+        return self._per_row(self._squares, self.times - ddof)
 
     def predictions(self, rule: Rule) -> Predictions:
         """The averaged answer as `rule` reads it."""

@@ -74,7 +74,7 @@ def instability(held_out: HeldOut) -> Instability | None:
     dataset, times, task = held_out.dataset, held_out.times, held_out.dataset.task
     if times.max() < 2:
         return None
-    mean, sd = held_out.scores, held_out.spread(ddof=1)
+    mean, sd = held_out.scores, np.sqrt(held_out.variance(ddof=1))
     if task.n_classes:
         cells = np.arange(dataset.n_rows), task.positive if task.n_classes == 2 else dataset.targets
         mean, sd = mean[cells], sd[cells]
@@ -97,7 +97,7 @@ def decomposition(held_out: HeldOut) -> Decomposition | None:
         return float(np.average(values, weights=held_out.weights[rows]))
 
     if not held_out.dataset.task.n_classes:
-        bias, variance = mean(held_out.row_losses[rows]), mean(held_out.squares[rows, 0] / times)
+        bias, variance = mean(held_out.row_losses[rows]), mean(held_out.variance()[rows])
         return Decomposition("mse", bias + variance, bias, variance, variance)
     biased, strays = votes.argmax(axis=1) != targets, 1 - votes.max(axis=1) / times
     loss, bias = mean(1 - held_out.votes[rows, targets] / times), mean(biased)

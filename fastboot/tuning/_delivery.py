@@ -108,5 +108,5 @@ def deliver(
         _direction=whole.measure.direction,
         # Without the view of the networks, which would keep the whole table alive.
         _predictions=winner.predictions.replace(networks=None),
-        _spread=winner.held_out.spread(),
+        _spread=np.sqrt(winner.held_out.variance()),
     )
