@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import confusion_matrix, f1_score
+from sklearn.neighbors import KNeighborsClassifier
 
 import fastboot as fb
 from fastboot.resampling import Bootstrap
@@ -86,3 +87,13 @@ def test_a_frame_of_costs_is_read_by_its_labels():
     assert fb.fit(X, labels[y], costs=costs, positive="bad").threshold == pytest.approx(1 / 6)
     with pytest.raises(ValueError, match="costs has the rows 'good', 'bad'"):
         fb.fit(X, y, costs=costs)
+
+
+@pytest.mark.parametrize(("n_classes", "costs"), [(2, {1: 4}), (3, {1: 3})])
+def test_a_fit_and_its_model_decide_alike_even_at_the_threshold(n_classes, costs):
+    """Five neighbours give probabilities in fifths, and so many rows whose risks are exactly equal."""
+    X, y = table(n_classes=n_classes)
+    fits = fb.fit_networks(X, y, KNeighborsClassifier(5), costs=costs, resampling=[range(len(y))])
+    model = fb.fit(X, y, KNeighborsClassifier(5), costs=costs)
+    assert np.isclose(model.predict_proba(X)[:, 1], 0.2).sum() > 10
+    np.testing.assert_array_equal(fits.predict(X)[0], model.predict(X))

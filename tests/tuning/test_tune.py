@@ -265,6 +265,13 @@ def test_a_dear_miss_that_did_not_happen_widens_the_interval():
     assert tuned.interval[1] > tuned.estimate + 3 * 50 / 400
 
 
+def test_a_measure_of_the_networks_themselves_has_no_constant_rival():
+    X = np.random.default_rng(0).normal(size=(60, 2))
+    tuned = fb.tune(X, X[:, 0] + 0.1 * X[:, 1] ** 2, measure="mse + 0.001*size", resampling=FEW)
+    assert "constant" not in {candidate.kind for candidate in tuned.candidates}
+    assert tuned.parts["size"] == np.mean(fb.structure.sizes(tuned.model).weights)
+
+
 def test_a_class_that_is_never_held_out_is_refused_or_named():
     X, y = shifted(100, 20, 1)
     with pytest.raises(ValueError, match="no row of class True is ever held out"):

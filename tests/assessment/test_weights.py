@@ -1,0 +1,90 @@
+"""Held-out scoring counts each row by its weight. The oracles are scikit-learn and the fits' own predictions."""
+
+import numpy as np
+import pytest
+from sklearn import metrics
+
+import fastboot as fb
+from fastboot._data import Dataset
+from fastboot._parallel import Execution
+from fastboot.assessment._assess import _assess_all
+from fastboot.resampling import Bootstrap, KFold, make_plan
+from fastboot.tuning._finalists import finalists
+from fastboot.tuning._question import Question
+from tests.simulated import counts_of, table
+
+X, Y = table(150)
+WEIGHTS = np.random.default_rng(0).choice([0, 0.5, 1, 6], 150)
+LINEAR = fb.Learner(fb.Network(()))
+
+
+def assessed(measures, scheme, X=X, y=Y, weights=WEIGHTS):
+    dataset = Dataset.read(X, y, sample_weight=weights)
+    return _assess_all(dataset, [LINEAR], measures, scheme, None, 0, Execution())[0]
+
+
+def answers(scheme, y=Y):
+    fits = fb.fit_networks(X, y, LINEAR, resampling=scheme, sample_weight=WEIGHTS)
+    return fits.predict_proba(X)[..., 1] if len(fits.classes) else fits.predict(X), counts_of(scheme, y) == 0
+
+
+def test_folds():
+    p, held_out = answers(KFold(5))
+    joined, result = (p * held_out).sum(axis=0), assessed(["cross_entropy", "accuracy", "auc"], KFold(5))
+    assert result["cross_entropy"].estimate == pytest.approx(
+        metrics.log_loss(Y, joined, sample_weight=WEIGHTS)
+    )
+    assert result["accuracy"].estimate == pytest.approx(
+        metrics.accuracy_score(Y, joined > 0.5, sample_weight=WEIGHTS)
+    )
+    aucs = [metrics.roc_auc_score(Y[rows], joined[rows], sample_weight=WEIGHTS[rows]) for rows in held_out]
+    pairs = [np.prod(np.bincount(Y[rows], WEIGHTS[rows])) for rows in held_out]
+    assert result["auc"].estimate == pytest.approx(np.average(aucs, weights=pairs))
+
+
+def test_the_bootstrap():
+    scheme = Bootstrap(40)
+    p, held_out = answers(scheme)
+    wrong, result = (p > 0.5) != Y, assessed(["error", "auc"], scheme)
+    by_row = np.average(wrong, axis=0, weights=held_out)
+    assert result["error"].methods["out_of_bag"] == pytest.approx(np.average(by_row, weights=WEIGHTS))
+    assert result["error"].methods["simple"] == pytest.approx(np.average(wrong.mean(axis=0), weights=WEIGHTS))
+    assert result.decomposition.loss == pytest.approx(result["error"].methods["out_of_bag"])
+    aucs = [
+        metrics.roc_auc_score(Y, own, sample_weight=WEIGHTS * rows)
+        for own, rows in zip(p, held_out, strict=True)
+    ]
+    assert result["auc"].methods["out_of_bag"] == pytest.approx(np.mean(aucs))
+    assert result["error"].delta_error is None
+
+
+def test_redraws_feel_the_weights():
+    """With a fifth of the rows counting, the error of a mean is the root of five times as large."""
+    X, y = table(3000)
+    errors = [
+        assessed(["brier"], KFold(5), X, y, weights)["brier"].standard_error
+        for weights in (None, np.arange(3000) % 5 == 0)
+    ]
+    assert errors[1] / errors[0] == pytest.approx(5**0.5, rel=0.2)  # 500 redraws, and 600 rows' own spread
+
+
+@pytest.mark.parametrize("regression", [False, True])
+def test_tunes_finalists(regression):
+    y, scheme = X[:, 0] ** 2 + X[:, 1] if regression else Y, Bootstrap(40)
+    dataset = Dataset.read(X, y, sample_weight=WEIGHTS)
+    measure, prevalence = ("mae", None) if regression else ("cross_entropy", {1: 0.5})
+    question = Question.read(dataset, LINEAR, measure, None, "auto", prevalence, None, 0)
+    recipe = question.recipe(LINEAR.network)
+    held_out = question.hold_out([recipe], make_plan(scheme, dataset, 0), Execution(), "")
+    model, constant = finalists(question, [("natural", recipe)], held_out, searched=False)
+    scores, rows = answers(scheme, y)
+    if regression:
+        average = np.average(scores, axis=0, weights=rows)
+        assert model.value == pytest.approx(metrics.mean_absolute_error(y, average, sample_weight=WEIGHTS))
+        assert constant.value == pytest.approx(min(np.average(abs(y - c), weights=WEIGHTS) for c in y))
+    else:
+        totals = np.bincount(y, WEIGHTS)
+        odds = scores / (1 - scores) * totals[0] / totals[1]
+        average = np.average(odds / (1 + odds), axis=0, weights=rows)
+        assert model.value == pytest.approx(metrics.log_loss(y, average, sample_weight=WEIGHTS / totals[y]))
+        assert constant.value == pytest.approx(np.log(2))
