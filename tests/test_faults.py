@@ -75,6 +75,12 @@ def test_bad_input_is_one_line_unless_the_traceback_is_asked_for(cli, monkeypatc
     assert traced.endswith(err)
 
 
+def test_an_unknown_users_home_is_bad_input(cli):
+    status, _, err = cli("assess", "~no-such-user/rows.csv", "--target", "y")
+    assert status == 2
+    assert "~no-such-user" in err
+
+
 def test_a_refusal_on_a_worker_is_still_known_as_one():
     weights = np.arange(60) == 0
     with (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import os
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -111,7 +112,7 @@ class Execution:
 
     def _resume(self, jobs: Sequence[Job], checkpoint: Checkpoint) -> Ledger:
         description = describe([job.settings for job in jobs], checkpoint.key)
-        store = Store(Path(checkpoint.directory).expanduser(), description)
+        store = Store(Path(os.path.expanduser(checkpoint.directory)), description)
         ledger = Ledger(jobs, checkpoint.shard)
         for batch in store.stored(ledger.wanted):
             ledger.add(batch)

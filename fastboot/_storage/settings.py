@@ -120,10 +120,26 @@ def _same(stored: Any, new: Any) -> bool:
     return bool(stored == new)
 
 
-def same_fits(stored: Settings, new: Settings) -> bool:
+def _same_fits(stored: Settings, new: Settings) -> bool:
     """Whether they give each resample the same fit, which does not depend on how many others there are."""
     names = (stored.keys() | new.keys()) - {"n_resamples"}
     return all(_same(stored.get(name), new.get(name)) for name in names)
+
+
+def same_parts(stored: list[Settings], new: list[Settings]) -> list[tuple[int, int]]:
+    """The pairs (part of the `new` job, part of the `stored` one) that have the same fits.
+
+    Under a key, parts that look alike may differ in their code, as two lambdas do. Only their order tells them
+    apart, so they are paired only if there are as many as before.
+    """
+    pairs = []
+    for i, part in enumerate(new[1:] if _same_fits(stored[0], new[0]) else ()):
+        before, now = ([k for k, one in enumerate(job[1:]) if _same_fits(one, part)] for job in (stored, new))
+        if len(before) == len(now):
+            pairs.append((i, before[now.index(i)]))
+        elif before and "key" not in new[0]:
+            pairs.append((i, before[0]))
+    return pairs
 
 
 def foundations(description: Description) -> Description:

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,7 @@ from fastboot._faults import warn
 from fastboot._files import atomic_write
 from fastboot._storage.batch_files import Batch, BatchName, decode, encode
 from fastboot._storage.manifest import MANIFEST, Manifest
-from fastboot._storage.settings import Description, difference, foundations, same_fits
+from fastboot._storage.settings import Description, difference, foundations, same_parts
 from fastboot.exceptions import FastbootWarning
 
 # Finished batches wait in memory for a tenth of the time run so far, within these limits: little is lost to a
@@ -61,7 +60,7 @@ class Store:
                     yield batch
         self._discard_damaged()
         for prefix, manifest in self.manifests.items():
-            if change := difference(manifest.jobs, self.own.jobs):
+            if manifest.release != self.own.release and (change := difference(manifest.jobs, self.own.jobs)):
                 message = (
                     f"checkpoint {self.directory} holds a run of fastboot {manifest.release} with {change}. "
                     f"A default may have changed. Of its fits, the {n_used[prefix]:,} that are still asked for are "
@@ -110,11 +109,13 @@ class Store:
 
     def _uses(self, prefix: str, stored_job: int) -> dict[int, list[tuple[int, int]]]:
         """For each job here that can use a stored one, the pairs (its part, the stored part) that agree."""
-        uses, stored = {}, self.manifests[prefix].jobs[stored_job : stored_job + 1]
-        for (old_shared, *old_parts), (job, (shared, *parts)) in product(stored, enumerate(self.own.jobs)):
-            pairs = product(enumerate(parts), enumerate(old_parts)) if same_fits(old_shared, shared) else ()
-            uses[job] = [(i, k) for (i, part), (k, old) in pairs if same_fits(old, part)]
-        return {job: pairs for job, pairs in uses.items() if pairs}
+        stored = self.manifests[prefix].jobs[stored_job : stored_job + 1]
+        return {
+            job: pairs
+            for old in stored
+            for job, new in enumerate(self.own.jobs)
+            if (pairs := same_parts(old, new))
+        }
 
     def _batch(self, name: BatchName) -> Batch | None:
         path, manifest = self.directory / str(name), self.manifests[name.prefix]

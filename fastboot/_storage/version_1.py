@@ -1,6 +1,5 @@
 """Checkpoints of format version 1, which knew a job by the private classes of release 0.1.0, as version 2."""
 
-import re
 from collections.abc import Mapping
 
 from fastboot._storage.settings import Description, Settings, describe
@@ -70,7 +69,8 @@ def _job(old: Settings, kind: str) -> list[Settings]:
         "resampling.kind": _PLANS[old["plan"]],
         "keeps": {"Training": None, "_ErrorCount": "errors"}[kind],
     }
-    return [shared, *(_learner(_renamed(old, {f"recipes[{i}].": ""})) for i in range(old["recipes.length"]))]
+    parts = [{"warm_start": start is not None} for start in old["starts"]]
+    return [shared, *(part | _learner(_renamed(old, {f"recipes[{i}].": ""})) for i, part in enumerate(parts))]
 
 
 def _learner(old: Settings) -> Settings:
@@ -78,8 +78,9 @@ def _learner(old: Settings) -> Settings:
     new = _renamed(old, exact | _LEARNER)
     for path in [path for path, value in new.items() if value == "BuiltinMeasure"]:
         new[path] = BuiltinMeasure(new.pop(f"{path}.kind"), tuple(new.pop(f"{path}.arguments")))
-    # A custom measure kept its public attributes in private fields, beside some that follow from them.
-    derived = ("._given", "._given.tasks", "._given.additive", "._given.confusion_only")
-    return {
-        re.sub(r"\._(given\.|(?=name$))", ".", path): new[path] for path in new if not path.endswith(derived)
-    }
+    # A custom measure kept its public attributes in private fields.
+    for measure in [path.removesuffix("._given") for path, value in new.items() if value == "Traits"]:
+        private = {path: new.pop(path) for path in list(new) if path.startswith(f"{measure}._")}
+        for name in ("_name", "_given.direction", "_given.target", "_given.bounds", "_given.needs"):
+            new[f"{measure}.{name.removeprefix('_given.').lstrip('_')}"] = private[f"{measure}.{name}"]
+    return new

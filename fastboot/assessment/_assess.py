@@ -31,6 +31,7 @@ from fastboot.measures import MeasureLike
 from fastboot.resampling import AllRows, Plan, ResamplingLike, Splitter, unit_count
 
 Measures = MeasureLike | Sequence[MeasureLike] | None
+Schemes = ResamplingLike | Sequence[Splitter] | None
 
 
 def assess(
@@ -39,7 +40,7 @@ def assess(
     learner: LearnerLike = None,
     measures: Measures = None,
     *,
-    resampling: ResamplingLike | Sequence[Splitter] | None = None,
+    resampling: Schemes = None,
     task: str = "auto",
     groups: VectorLike | None = None,
     costs: Costs = None,
@@ -79,7 +80,7 @@ def compare(
     learners: Mapping[str, LearnerLike],
     measures: Measures = None,
     *,
-    resampling: ResamplingLike | Sequence[Splitter] | None = None,
+    resampling: Schemes = None,
     task: str = "auto",
     groups: VectorLike | None = None,
     costs: Costs = None,
@@ -115,8 +116,8 @@ def _assess_all(
     dataset: Dataset,
     learners: Sequence[LearnerLike],
     specs: Measures,
-    resampling: Any,
-    population: Any,
+    resampling: Schemes,
+    population: tuple[TableLike, VectorLike] | None,
     seed: int,
     execution: Execution,
 ) -> list[Assessment]:

@@ -27,7 +27,7 @@ def shared_settings(dataset: Dataset, plan: Plan, seed: int) -> dict[str, Any]:
 
 
 def recipe_settings(recipe: Recipe) -> dict[str, Any]:
-    """Where a network started from is left out: it is no setting, and any start gives a fit that was asked for."""
+    """Which network a warm start came from is left out, or a change to one of `tune`'s mixes would orphan many."""
     if not isinstance(recipe, NetworkRecipe):
         return {"learner": vars(recipe)["estimator"]}
     return {
@@ -38,6 +38,7 @@ def recipe_settings(recipe: Recipe) -> dict[str, Any]:
         else recipe.objective,
         "proportions": recipe.mix.shares,
         "size": recipe.mix.size,
+        "warm_start": recipe.start is not None,
         "decision": recipe.rule.name,
         "decision.shift": recipe.rule.shifts[0],
         "decision.measure": recipe.rule.measure,

@@ -173,9 +173,7 @@ class Rule(Stacked):
         task = self.task
         if not task.n_classes:
             return Predictions(y, self.scores(outputs), weights=weights, networks=networks)
-        # Unshifted scores that only rank are left undecided until a measure asks: a search seldom does.
-        if decisions is None and (self.probabilistic or (self.shifts != self.offsets).any()):
-            decisions = self.decide(outputs)
+        decisions = self.decide(outputs) if decisions is None else decisions
         logits = outputs + self.offsets[:, None] if self.offsets.any() else outputs
         fields: dict[str, Any] = {"positive": task.positive, "costs": task.costs, "classes": task.classes}
         fields |= {"decisions": decisions, "weights": weights, "networks": networks}

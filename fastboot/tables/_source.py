@@ -105,7 +105,7 @@ def plain_file(source: Source) -> Iterator[Path]:
         if (stream := _stream(source)) is not None:
             path = _saved(_chunks(stream), Path(folder, "stream"))
         else:
-            path = Path(str(source)).expanduser()
+            path = Path(os.path.expanduser(str(source)))
             if not path.exists():
                 raise FileNotFoundError(f"there is no file {str(source)!r}")
             if path.is_dir():

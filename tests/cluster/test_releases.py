@@ -1,5 +1,6 @@
 """The checkpoints that each release wrote are resumed, and nothing in them is lost or touched."""
 
+import dataclasses
 import json
 import shutil
 import warnings
@@ -11,6 +12,7 @@ import fastboot as fb
 from fastboot._storage.batch_files import BatchName
 from fastboot.engine import Training
 from fastboot.exceptions import FastbootWarning
+from fastboot.measures import CustomMeasure
 from fastboot.resampling import Bootstrap
 from fastboot.tuning import _mixes
 from tests.cluster import stored
@@ -115,13 +117,45 @@ def test_when_tunes_default_changes_the_fits_still_asked_for_are_used(tmp_path, 
 def test_learners_are_found_by_their_settings_and_not_their_places(tmp_path, new_fits):
     directory = copy(OLD, "compare", tmp_path)
     added = fb.Learner(fb.Network((3,)))
-    learners = {"pruned": stored.LEARNERS["pruned"], "added": added, "default": None, "again": fb.Learner()}
+    learners = {"pruned": stored.LEARNERS["pruned"], "added": added, "default": None}
     _, numbers, notices = resume("compare", directory, learners=learners)
     assert sorted(new_fits) == [(1, 0), (1, 0), (1, 1), (1, 2), (1, 3)]
-    assert "the 15 that are still asked for" in notices
+    assert "the 10 that are still asked for" in notices
     old = dict(zip(stored.LEARNERS, np.reshape(stored.numbers(OLD, "compare"), (-1, 2)), strict=True))
     alone = resume("compare", directory, learners={"default": added, "other": None}, checkpoint=None)[1][:2]
-    np.testing.assert_allclose(numbers, [*old["pruned"], *alone, *old["default"], *old["default"]], rtol=1e-5)
+    np.testing.assert_allclose(numbers, [*old["pruned"], *alone, *old["default"]], rtol=1e-5)
+
+
+def test_learners_that_differ_only_in_their_code_are_never_mixed_up(tmp_path, new_fits, monkeypatch):
+    def learner(miss):
+        measure = CustomMeasure(
+            lambda y, decided: -np.mean((y != decided) * (1 + miss * y)), needs="decisions"
+        )
+        return fb.Learner(stored.SMALL, decision=measure)
+
+    def costs(learners, **keywords):
+        return resume("compare", tmp_path, learners=learners, **keywords)[1][::2]
+
+    learners = {"default": learner(0), "careful": learner(20)}
+    fresh = costs(learners, checkpoint=None)
+    assert fresh[0] != fresh[1]
+    assert costs(learners) == costs(learners) == fresh
+    monkeypatch.setattr("fastboot._storage.manifest.__version__", "9.0")
+    new_fits.clear()
+    assert costs(learners) == fresh
+    assert new_fits == []
+    assert costs({"default": learners["careful"], "other": None})[0] == fresh[1]
+
+
+def test_a_warm_start_does_not_stand_in_for_a_fresh_one(tmp_path, new_fits):
+    X, y, _ = stored.table()
+    learner = fb.Learner(fb.Network(2), fb.trainers.LBFGS(tol=3e-5), decision="uncorrected")
+    checkpoint = fb.Checkpoint(copy(OLD, "tune_fixed", tmp_path), key=stored.KEY)
+    keywords = {"costs": {"ill": 3}, "resampling": Bootstrap(6, stratify=True), "checkpoint": checkpoint}
+    for proportions, n_new in ((None, 0), ({"ill": 0.5}, 6)):
+        with pytest.warns(FastbootWarning):
+            fb.fit_networks(X, y, dataclasses.replace(learner, proportions=proportions), **keywords)
+        assert len(new_fits) == n_new
 
 
 @pytest.mark.parametrize("n_resamples", [4, 9])
