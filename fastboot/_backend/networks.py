@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from fastboot import _kernels
 from fastboot._backend.kernels import network_kernel
 from fastboot._codes import StopFlag, stop_flag
-from fastboot._data import Counts, Dataset, Doubles, Features, Stacked, Task, Transform, Weights
+from fastboot._data import Counts, Dataset, Doubles, Features, Stacked, Task, Transform, Weights, column_means
 from fastboot.measures import Rule
 from fastboot.network import Layout, Network
 
@@ -56,12 +56,16 @@ class Networks(Stacked):
 
 @dataclass(frozen=True, eq=False)
 class NetworksOnRows:
-    """The `NetworkView` of networks that `rule` reads, on some `rows` of a table's inputs."""
+    """The `NetworkView` of networks that `rule` reads, on a table's inputs.
+
+    Networks that come with `rows` belong together, and their transform fills those rows' missing cells. Others
+    share a batch by chance, which must not change a result, so the table's own means fill them.
+    """
 
     networks: Networks
     rule: Rule
     table: Doubles
-    rows: NDArray[Any] | None = None
+    rows: NDArray[Any] | slice | None = None
 
     @property
     def n_weights(self) -> NDArray[Any]:
@@ -69,7 +73,9 @@ class NetworksOnRows:
 
     @property
     def inputs(self) -> Doubles:
-        return self.networks.transform.filled(self.table if self.rows is None else self.table[self.rows])
+        if self.rows is not None:
+            return self.networks.transform.filled(self.table[self.rows])
+        return np.where(np.isnan(self.table), column_means(self.table), self.table)
 
     def decide(self, points: Doubles) -> NDArray[np.int32]:
         return self.rule.decide(self.networks.outputs(Features.of(points)))

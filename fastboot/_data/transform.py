@@ -47,3 +47,8 @@ class Transform(Stacked):
         spread, gap, new_scale = self.spread[0, -1], (self.center - new.center)[0, -1], new.scale[0, -1]
         last *= spread / new_scale
         last_biases[:] = (last_biases * spread + gap) / new_scale
+
+
+def column_means(inputs: Doubles) -> Doubles:
+    """Of the cells that are not missing; 0 for a column that has none."""
+    return np.nansum(inputs, axis=0) / np.maximum((~np.isnan(inputs)).sum(axis=0), 1)

@@ -152,7 +152,9 @@ class HeldOut:
     def predictions(self, rule: Rule) -> Predictions:
         """The averaged answer as `rule` reads it."""
         members = self.fitted.view(self.dataset)
-        view = members and _AverageOnRows(members.networks, rule, members.table, fitted=self.fitted)
+        view = members and _AverageOnRows(
+            members.networks, rule, members.table, slice(None), fitted=self.fitted
+        )
         return rule.predictions(self.dataset.targets, averaged_outputs(self.scores), self.weights, view)
 
     @cached_property

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fastboot._backend import Resamples
 from fastboot._codes import Purpose, Status, StopFlag, poll
-from fastboot._data import Counts, Dataset, Doubles, Features, Stacked, Task, Transform
+from fastboot._data import Counts, Dataset, Doubles, Features, Stacked, Task, Transform, column_means
 from fastboot._faults import warn
 from fastboot.exceptions import EstimateWarning
 from fastboot.measures import Rule, logits_of
@@ -60,7 +60,7 @@ def _fit_one(template: Any, dataset: Dataset, resample: Resamples, seed: int, tr
     generator = np.random.default_rng([seed, Purpose.START, int(number)])
     rows = np.repeat(np.arange(dataset.n_rows), counts)
     drawn = dataset.inputs[rows]
-    transform.center[0, :-1] = np.nansum(drawn, axis=0) / np.maximum((~np.isnan(drawn)).sum(axis=0), 1)
+    transform.center[0, :-1] = column_means(drawn)
     if (factors != 1).any():
         rows = _to_mix(rows, dataset.targets[rows], factors, generator)
     targets = dataset.targets[rows]

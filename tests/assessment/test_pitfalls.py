@@ -165,3 +165,14 @@ def test_memory_does_not_grow_with_resamples_times_rows(monkeypatch):
 
     # One byte for each row of 400 more resamples would be 0.8 MB.
     assert -peak(100) + peak(500) < 0.8e6
+
+
+def test_the_borders_of_a_table_with_missing_cells_do_not_depend_on_the_batches():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 2))
+    y = X[:, 0] + rng.normal(size=60) > 0.5
+    X[rng.random(X.shape) < 0.1] = np.nan
+    results = [
+        fb.assess(X, y, None, ["similarity"], resampling=Bootstrap(12), n_threads=n) for n in (1, 2, 5)
+    ]
+    assert len({result["similarity"].scores.tobytes() for result in results}) == 1
