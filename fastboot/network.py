@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastboot._checks import choice, real_number, whole_number
-from fastboot._data import MAX_LAYERS, MAX_WEIGHTS, Coding, Dataset
+from fastboot._data import INPUTS, MAX_LAYERS, MAX_WEIGHTS, Coding, Dataset, Inputs, Transform
 
 __all__ = ["Network"]
 
@@ -38,15 +38,20 @@ class Network:
     hidden: the units in each hidden layer; `()` is a linear model.
     activation: "tanh", "logistic" or "relu".
     decay: training minimises n x (mean objective) + decay / 2 x |W|^2, for n draws. Biases are not penalised.
+        `AdamW` instead shrinks the weights by learning_rate x decay at each step.
     masks: one entry per layer, from the first; later layers may be left out. An entry is None for all
         connections, receptive fields such as `structure.Windows(3)`, or a 0/1 matrix (n_sources, n_units)
         with 0 for a connection that is absent. The first layer's has a row per column of X, or per input.
+    inputs: how columns become inputs, which is learnt from each resample's own rows. "standard" standardises
+        them. "robust" first holds each number within limits that ignore wild cells, pools rare levels, and keeps
+        a predicted quantity near the range of its targets. "curves" adds a piecewise-linear curve of each number.
     """
 
     hidden: tuple[int, ...] = (8,)
     activation: str = "tanh"
     decay: float = 1.0
     masks: Sequence[Mask] = field(default=(), kw_only=True)
+    inputs: str = field(default="standard", kw_only=True)
 
     def __post_init__(self) -> None:
         given: Any = self.hidden
@@ -60,6 +65,7 @@ class Network:
         if len(hidden) > MAX_LAYERS:
             raise ValueError(f"hidden has {len(hidden)} layers; the limit is {MAX_LAYERS}")
         choice("activation", self.activation, ACTIVATIONS)
+        choice("inputs", self.inputs, INPUTS)
         object.__setattr__(self, "hidden", hidden)
         object.__setattr__(self, "decay", real_number("decay", self.decay, at_least=0, at_most=1e12))
         object.__setattr__(self, "masks", _frozen_masks(self.masks, hidden))
@@ -72,7 +78,7 @@ class Network:
             zip(self.masks, layout.layers(connections), strict=False)
         ):
             if mask is not None:
-                present[:] = _layer_mask(mask, depth, present.shape, dataset.coding)
+                present[:] = _layer_mask(mask, depth, present.shape, dataset.coding, layout.inputs)
         return connections
 
 
@@ -100,19 +106,21 @@ def _frozen_matrix(name: str, mask: Any) -> Mask:
     return tuple(map(tuple, matrix.astype(int).tolist()))
 
 
-def _layer_mask(mask: Mask, depth: int, shape: tuple[int, ...], coding: Coding) -> NDArray[Any]:
+def _layer_mask(
+    mask: Mask, depth: int, shape: tuple[int, ...], coding: Coding, inputs: Inputs | None
+) -> NDArray[Any]:
     """A column's row of the first mask serves all of that column's inputs."""
     names = None if depth else [code.name for code in coding.columns]
     expected = (shape[0] if names is None else len(names), shape[1])
     matrix = mask._mask(*expected, names) if isinstance(mask, ReceptiveFields) else np.array(mask)
-    if matrix.shape == shape:
+    if matrix.shape == shape and (inputs is None or matrix.shape != expected or depth):
         return matrix
     if matrix.shape != expected:
         by_input = "" if expected == shape else f", or {shape} with a row per input"
         raise ValueError(
             f"masks[{depth}] has the shape {matrix.shape}, but its layer needs {expected}{by_input}"
         )
-    return np.repeat(matrix, [len(code.input_names) for code in coding.columns], axis=0)
+    return matrix[(inputs or coding).owners]
 
 
 @dataclass(frozen=True)
@@ -120,10 +128,12 @@ class Layout:
     """A network's shape on one table: `sizes` runs from the inputs to the outputs.
 
     Weights are one float32 array: layer by layer, unit by unit, each unit's bias after its weights.
+    `inputs` is None for standard ones.
     """
 
     sizes: tuple[int, ...]
     activation: str
+    inputs: Inputs | None = None
 
     def __post_init__(self) -> None:
         if self.n_weights > MAX_WEIGHTS:
@@ -134,7 +144,12 @@ class Layout:
 
     @classmethod
     def of(cls, network: Network, dataset: Dataset) -> Layout:
-        return cls((dataset.n_inputs, *network.hidden, dataset.task.n_outputs), network.activation)
+        inputs = dataset.inputs_of(network.inputs)
+        n_inputs = dataset.n_inputs if inputs is None else len(inputs.owners)
+        return cls((n_inputs, *network.hidden, dataset.task.n_outputs), network.activation, inputs)
+
+    def blank_transform(self, n: int) -> Transform:
+        return Transform.identity(n, self.sizes[0], self.inputs.n_knots if self.inputs else 0)
 
     @property
     def n_weights(self) -> int:

@@ -9,9 +9,8 @@ cdef class Backprop(Trainer):
     cdef float learning_rate, momentum
     cdef Py_ssize_t batch_size
     cdef vec* velocity
-    # For mini-batches: a packed row for each draw, and one tile gathered from them.
-    cdef int32_t* order
-    cdef Py_ssize_t n_draws, order_capacity
+    # For mini-batches: the draws, and one tile gathered from them.
+    cdef Sweep sweep
     cdef vec* inputs
     cdef vec* targets
     cdef vec* row_weights
@@ -24,7 +23,8 @@ cdef class Backprop(Trainer):
         require(not (batch_size and problem.objective.needs_all_rows), "this objective needs the full batch")
         self.learning_rate, self.momentum, self.batch_size = learning_rate, momentum, batch_size
         self.velocity = self.arena.vectors(self.n_vectors)
-        self.inputs = self.arena.vectors(problem.sample.n_inputs * TILE)
+        self.sweep = Sweep()
+        self.inputs = self.arena.vectors(problem.sample.n_cells * TILE)
         self.targets = self.arena.vectors(TILE)
         self.row_weights = self.arena.vectors(TILE)
 
@@ -34,10 +34,10 @@ cdef class Backprop(Trainer):
         memset(self.velocity, 0, self.n_vectors * sizeof(vec))
         open_stream(&stream, self.seed, ORDER, self.number)
         if self.batch_size:
-            self.list_draws()
+            self.sweep.list_draws(self.problem.sample)
         while status == RUNNING:
             if self.batch_size:
-                self.sweep(&stream)
+                self.run_sweep(&stream)
             else:
                 self.step()
             status = self.finish_iteration(self.problem.evaluate(self.weights, self.gradient))
@@ -50,36 +50,17 @@ cdef class Backprop(Trainer):
             self.velocity[v] = momentum * self.velocity[v] - learning_rate * self.gradient[v]
             self.weights[v] = self.weights[v] + self.velocity[v]
 
-    cdef int list_draws(self) except -1 nogil:
-        """A row drawn three times is visited three times, not once with a triple step."""
-        cdef Py_ssize_t r, _copy, n_draws = 0
-        for r in range(self.problem.sample.n_rows):
-            n_draws += self.problem.sample.draws[r]
-        if n_draws > self.order_capacity:
-            self.grow_order(n_draws)
-        self.n_draws = 0
-        for r in range(self.problem.sample.n_rows):
-            for _copy in range(self.problem.sample.draws[r]):
-                self.order[self.n_draws] = <int32_t>r
-                self.n_draws += 1
-        return 0
-
-    cdef int grow_order(self, Py_ssize_t n_draws) except -1 with gil:
-        require(n_draws <= INT32_MAX, "too many draws for mini-batches")
-        self.order = self.arena.integers(2 * n_draws)
-        self.order_capacity = 2 * n_draws
-        return 0
-
-    cdef int sweep(self, Stream* stream) except -1 nogil:
-        cdef Py_ssize_t start = 0, stop, size, n_rows
-        shuffle_front(stream, self.order, self.n_draws, self.n_draws)
-        while start < self.n_draws:
-            size = min(self.batch_size, self.n_draws - start)
+    cdef int run_sweep(self, Stream* stream) except -1 nogil:
+        cdef Py_ssize_t start = 0, stop, size, n_rows, n_draws = self.sweep.n_draws
+        cdef const int32_t* order = self.sweep.next_batch(stream, n_draws)
+        while start < n_draws:
+            size = min(self.batch_size, n_draws - start)
             stop = start + size
+            self.problem.load(<float*>self.weights)
             while start < stop:
                 poll(&self.problem.sample.stop[0])
                 n_rows = min(stop - start, <Py_ssize_t>TILE_ROWS)
-                self.gather(self.order + start, n_rows, <float>self.n_draws / size)
+                self.gather(order + start, n_rows, <float>n_draws / size)
                 self.add_gradient(tile_vectors(n_rows))
                 start += n_rows
             self.problem.finish_gradient(self.weights, self.gradient)
@@ -88,17 +69,15 @@ cdef class Backprop(Trainer):
 
     cdef void gather(self, const int32_t* rows, Py_ssize_t n_rows, float factor) noexcept nogil:
         """`factor` scales the weights so that a batch's expected gradient is that of the whole sample."""
-        cdef Py_ssize_t n_inputs = self.problem.sample.n_inputs, r, i
+        cdef Py_ssize_t n_cells = self.problem.sample.n_cells, r, i
         cdef const float* source
         memset(self.row_weights, 0, TILE * sizeof(vec))
         for r in range(n_rows):
-            source = cell(self.problem.sample.inputs, n_inputs, rows[r], 0)
-            for i in range(n_inputs):
+            source = cell(self.problem.sample.tiles, n_cells, rows[r], 0)
+            for i in range(n_cells):
                 (<float*>self.inputs)[i * TILE_ROWS + r] = source[i * TILE_ROWS]
             (<float*>self.targets)[r] = (<float*>self.problem.sample.targets)[rows[r]]
-            (<float*>self.row_weights)[r] = (
-                factor * (<float*>self.problem.sample.weights)[rows[r]] / self.problem.sample.draws[rows[r]]
-            )
+            (<float*>self.row_weights)[r] = self.problem.sample.weight_of_draw(rows[r], factor)
 
     cdef void add_gradient(self, int n_vectors) noexcept nogil:
         cdef Layer* last = self.problem.network.last

@@ -4,20 +4,20 @@
 cdef class Spec:
     """A network for `trainer` to train on each of n resamples. `fastboot._backend.Spec` explains the arrays.
 
-    It starts from `origin`'s networks, or from `starts`, or at random. One row of `masks` may serve all.
-    `results` is (weights, center, scale, status, n_iter, loss), which `train` fills.
+    Transforms are learnt from the rows of `bases`, if that is given. It starts from `origin`'s networks, or from `starts`, or at random. One row of `masks` may serve all.
+    `results` is (weights, center, scale, knots, status, n_iter, loss), which `train` fills.
     """
 
     cdef Trainer trainer
     cdef Spec origin
     cdef const int64_t[::1] numbers
-    cdef const int32_t[:, ::1] counts
+    cdef const int32_t[:, ::1] counts, bases
     cdef const double[:, ::1] factors
     cdef const float[:, ::1] masks, starts, bias_shifts
 
     cdef readonly tuple results
     cdef float[:, ::1] weights
-    cdef double[:, ::1] center, scale
+    cdef double[:, ::1] center, scale, knots
     cdef int8_t[::1] status
     cdef int32_t[::1] n_iter
     cdef double[::1] loss
@@ -25,13 +25,15 @@ cdef class Spec:
     def __cinit__(
         self, Trainer trainer not None, const int64_t[::1] numbers not None, const int32_t[:, ::1] counts not None,
         const double[:, ::1] factors not None, const float[:, ::1] masks not None,
-        Spec origin, const float[:, ::1] starts, const float[:, ::1] bias_shifts,
+        Spec origin, const float[:, ::1] starts, const float[:, ::1] bias_shifts, const int32_t[:, ::1] bases=None,
     ):
         cdef Sample sample = trainer.problem.sample
         cdef Py_ssize_t n = numbers.shape[0], n_weights = trainer.problem.network.n_weights
         if origin is not None:
             starts = origin.weights
         require_shape("counts", counts.shape, n, sample.table.shape[0])
+        self.bases = counts if bases is None else bases
+        require_shape("bases", self.bases.shape, n, sample.table.shape[0])
         require_shape("factors", factors.shape, n, sample.n_classes)
         require_shape("masks", masks.shape, 1 if masks.shape[0] == 1 else n, n_weights)
         if starts is not None:
@@ -41,14 +43,17 @@ cdef class Spec:
         self.trainer, self.numbers, self.counts, self.factors = trainer, numbers, counts, factors
         self.masks, self.origin, self.starts, self.bias_shifts = masks, origin, starts, bias_shifts
         self.results = (
-            np.zeros((n, n_weights), np.float32), *np.zeros((2, n, sample.n_inputs + 1)),
+            np.zeros((n, n_weights), np.float32), *np.zeros((2, n, sample.n_inputs + 1)), np.zeros((n, sample.n_knots)),
             np.zeros(n, np.int8), np.zeros(n, np.int32), np.zeros(n),
         )
-        self.weights, self.center, self.scale, self.status, self.n_iter, self.loss = self.results
+        self.weights, self.center, self.scale, self.knots, self.status, self.n_iter, self.loss = self.results
 
     cdef int train(self, Py_ssize_t b, uint64_t seed) except -1 nogil:
         cdef size_t size = self.weights.shape[1] * sizeof(float)
-        self.trainer.problem.sample.hold(&self.counts[b, 0], &self.factors[b, 0], &self.center[b, 0], &self.scale[b, 0])
+        self.trainer.problem.sample.hold(
+            &self.counts[b, 0], &self.bases[b, 0], &self.factors[b, 0], self.trainer.reads_rows
+        )
+        self.trainer.problem.sample.read_transform(&self.center[b, 0], &self.scale[b, 0], &self.knots[b, 0])
         if self.origin is not None and self.origin.status[b] in (DIVERGED, STOPPED_EARLY):
             memcpy(&self.weights[b, 0], &self.starts[b, 0], size)
             self.status[b], self.loss[b] = self.origin.status[b], self.origin.loss[b]

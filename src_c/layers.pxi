@@ -86,10 +86,11 @@ cdef inline unrolled accumulate_block(
 
 
 cdef inline unrolled accumulate_units(
-    const vec* deltas, const int n_units, const vec* inputs, Py_ssize_t n_inputs, vec* gradient, int n_vectors
+    const vec* deltas, const int n_units, const vec* inputs, Py_ssize_t n_inputs,
+    vec* gradient, Py_ssize_t step, int n_vectors,
 ) noexcept nogil:
     cdef vec biases[WIDE_UNITS]
-    cdef Py_ssize_t u, v, i = 0, step = n_inputs + 1
+    cdef Py_ssize_t u, v, i = 0
     while n_inputs - i >= BLOCK_INPUTS:
         accumulate_block(deltas, n_units, inputs + i * TILE, BLOCK_INPUTS, gradient + i, step, n_vectors)
         i += BLOCK_INPUTS
@@ -99,28 +100,36 @@ cdef inline unrolled accumulate_units(
         accumulate_block(deltas, n_units, inputs + i * TILE, 1, gradient + i, step, n_vectors)
 
     for u in range(n_units):
-        biases[u] = gradient[u * step + n_inputs]
+        biases[u] = gradient[u * step + step - 1]
     for v in range(n_vectors):
         for u in range(n_units):
             biases[u] = biases[u] + deltas[u * TILE + v]
     for u in range(n_units):
-        gradient[u * step + n_inputs] = biases[u]
+        gradient[u * step + step - 1] = biases[u]
 
 
-cdef void accumulate(
+cdef inline void accumulate(
     const vec* deltas, Py_ssize_t n_units, const vec* inputs, Py_ssize_t n_inputs, vec* gradient, int n_vectors
 ) noexcept nogil:
     """Add deltas x inputs to `gradient`, which has a vector per weight: its lanes are summed later."""
-    cdef Py_ssize_t unit = 0, step = n_inputs + 1
+    accumulate_spaced(deltas, n_units, inputs, n_inputs, gradient, n_inputs + 1, n_vectors)
+
+
+cdef void accumulate_spaced(
+    const vec* deltas, Py_ssize_t n_units, const vec* inputs, Py_ssize_t n_inputs,
+    vec* gradient, Py_ssize_t step, int n_vectors,
+) noexcept nogil:
+    """The same where each unit has `step` weights, of which the first are these inputs' and the last is its bias."""
+    cdef Py_ssize_t unit = 0
     while n_units - unit >= WIDE_UNITS:
-        accumulate_units(deltas + unit * TILE, WIDE_UNITS, inputs, n_inputs, gradient + unit * step, n_vectors)
+        accumulate_units(deltas + unit * TILE, WIDE_UNITS, inputs, n_inputs, gradient + unit * step, step, n_vectors)
         unit += WIDE_UNITS
     if n_units - unit >= BLOCK_UNITS:
-        accumulate_units(deltas + unit * TILE, BLOCK_UNITS, inputs, n_inputs, gradient + unit * step, n_vectors)
+        accumulate_units(deltas + unit * TILE, BLOCK_UNITS, inputs, n_inputs, gradient + unit * step, step, n_vectors)
         unit += BLOCK_UNITS
     if n_units - unit == 3:
-        accumulate_units(deltas + unit * TILE, 3, inputs, n_inputs, gradient + unit * step, n_vectors)
+        accumulate_units(deltas + unit * TILE, 3, inputs, n_inputs, gradient + unit * step, step, n_vectors)
     elif n_units - unit == 2:
-        accumulate_units(deltas + unit * TILE, 2, inputs, n_inputs, gradient + unit * step, n_vectors)
+        accumulate_units(deltas + unit * TILE, 2, inputs, n_inputs, gradient + unit * step, step, n_vectors)
     elif n_units - unit == 1:
-        accumulate_units(deltas + unit * TILE, 1, inputs, n_inputs, gradient + unit * step, n_vectors)
+        accumulate_units(deltas + unit * TILE, 1, inputs, n_inputs, gradient + unit * step, step, n_vectors)

@@ -7,6 +7,7 @@ cdef enum:
 
 cdef struct Layer:
     Py_ssize_t n_inputs, n_units
+    Py_ssize_t n_dense  # the inputs that are not looked up
     Py_ssize_t start  # of its weights
     vec* values  # a tile of its units' outputs; the last layer's have no activation
     vec* deltas  # a tile of the loss's derivatives by its units' net inputs
@@ -39,17 +40,23 @@ cdef inline unrolled back_from_one_unit(
 
 
 cdef class Network:
-    """The shape of a network, and one thread's room to run it. `sizes` goes from inputs to outputs."""
+    """The shape of a network, and one thread's room to run it. `sizes` goes from inputs to outputs.
+
+    `inputs` is None for standard ones. With any others, call `load` whenever the weights have changed.
+    """
 
     cdef Arena arena
     cdef Activation activation
+    cdef Inputs inputs
+    cdef TileLookups lookups  # None if every input is dense
     cdef Layer* layers
     cdef Layer* last
     cdef int n_layers
     cdef readonly Py_ssize_t n_inputs, n_outputs, n_weights
+    cdef Py_ssize_t n_cells  # of a packed row
     cdef Py_ssize_t n_vectors  # that hold the weights
 
-    def __cinit__(self, sizes, int activation):
+    def __cinit__(self, sizes, int activation, Inputs inputs=None):
         cdef Layer* layer
         cdef int depth
         sizes = tuple(sizes)
@@ -65,6 +72,7 @@ cdef class Network:
             require(
                 0 < layer.n_inputs < MAX_WEIGHTS and 0 < layer.n_units < MAX_WEIGHTS, "a size is out of range"
             )
+            layer.n_dense = layer.n_inputs
             self.n_weights += (layer.n_inputs + 1) * layer.n_units
             require(self.n_weights < MAX_WEIGHTS, "too many weights")
             layer.values = self.arena.vectors(layer.n_units * TILE)
@@ -72,6 +80,16 @@ cdef class Network:
         self.last = self.layers + self.n_layers - 1
         self.n_inputs, self.n_outputs = self.layers[0].n_inputs, self.last.n_units
         self.n_vectors = ceil_div(self.n_weights, LANES)
+        self.inputs, self.n_cells = inputs, self.n_inputs
+        if inputs is not None:
+            require_size("the first layer", self.n_inputs, inputs.n_inputs)
+            self.layers.n_dense, self.n_cells = inputs.n_dense, inputs.n_dense + inputs.n_lookups
+            self.lookups = TileLookups(inputs, self.layers.n_units) if inputs.n_lookups else None
+
+    @cython.final
+    cdef inline void load(self, const float* weights, const double* center, const double* scale) noexcept nogil:
+        if self.lookups is not None:
+            self.lookups.load(weights, center, scale)
 
     @cython.final
     cdef inline void net_inputs(
@@ -81,11 +99,13 @@ cdef class Network:
         cdef Layer* layer = self.layers + depth
         cdef const float* own = weights + layer.start
         cdef Matrix matrix = Matrix(
-            own, own + layer.n_inputs, layer.n_units, layer.n_inputs, layer.n_inputs + 1, 1
+            own, own + layer.n_inputs, layer.n_units, layer.n_dense, layer.n_inputs + 1, 1
         )
         if depth:
             inputs = self.layers[depth - 1].values
         multiply(&matrix, inputs, layer.values, n_vectors)
+        if depth == 0 and self.lookups is not None:
+            self.lookups.forward(inputs, layer.values, n_vectors)
 
     @cython.final
     cdef void forward(self, const float* weights, const vec* inputs, int n_vectors) noexcept nogil:
@@ -105,7 +125,17 @@ cdef class Network:
         while layer != self.layers:
             self.step_back(layer, weights + layer.start, gradient + layer.start, n_vectors)
             layer -= 1
-        accumulate(layer.deltas, layer.n_units, inputs, layer.n_inputs, gradient, n_vectors)
+        self.back_to_inputs(layer.deltas, inputs, gradient, n_vectors)
+
+    @cython.final
+    cdef inline void back_to_inputs(
+        self, const vec* deltas, const vec* inputs, vec* gradient, int n_vectors
+    ) noexcept nogil:
+        """Add the first layer's share to `gradient`. That of its lookups waits for `lookups.add_gradient`."""
+        cdef Layer* first = self.layers
+        accumulate_spaced(deltas, first.n_units, inputs, first.n_dense, gradient, first.n_inputs + 1, n_vectors)
+        if self.lookups is not None:
+            self.lookups.backward(inputs, deltas, n_vectors)
 
     @cython.final
     cdef inline void step_back(self, Layer* layer, const float* weights, vec* gradient, int n_vectors) noexcept nogil:
@@ -136,8 +166,9 @@ cdef class Network:
             for unit in range(layer.n_units):
                 start = layer.start + unit * (layer.n_inputs + 1)
                 fan = layer.n_units
-                for i in range(start, start + layer.n_inputs):
+                for i in range(start, start + layer.n_dense):
                     fan += mask[i]
+                fan += self.n_cells - layer.n_dense if depth == 0 else 0
                 limit = <float>sqrt(6 / fan)
                 for i in range(start, start + layer.n_inputs + 1):
                     weights[i] = mask[i] * limit * next_signed(stream)

@@ -146,6 +146,8 @@ cdef class NodeNoise(NoiseTrainer):
         cdef Py_ssize_t size = first.n_units * TILE * sizeof(vec)
         cdef vec loss = splat(0)
         self.noise_step = ceil_div(n_vectors * LANES, NOISE_ROWS) * NOISE_ROWS // LANES
+        if tile == 0:
+            self.problem.load(<float*>self.weights)
         self.problem.network.net_inputs(0, <float*>self.weights, inputs, n_vectors)
         memcpy(self.first_sums, first.values, size)
         memset(self.first_deltas, 0, size)
@@ -156,7 +158,7 @@ cdef class NodeNoise(NoiseTrainer):
             fill_normals(&self.stream, self.noise, self.n_units * self.noise_step * LANES, 1)
             self.react(tile, self.sigma)
             self.react(tile, -self.sigma)
-        accumulate(self.first_deltas, first.n_units, inputs, first.n_inputs, self.problem.lanes, n_vectors)
+        self.problem.network.back_to_inputs(self.first_deltas, inputs, self.problem.lanes, n_vectors)
         for v in range(n_vectors):
             loss = loss + self.quiet_losses[v]
         return lane_sum(loss)

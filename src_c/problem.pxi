@@ -28,6 +28,7 @@ cdef class Problem:
         cdef Py_ssize_t i
         cdef int depth
         self.network, self.objective, self.sample, self.decay = network, objective, objective.sample, decay
+        require(network.inputs is self.sample.inputs, "the network and the sample have different inputs")
         require_size("the network's inputs", network.n_inputs, self.sample.n_inputs)
         require_size("the network's outputs", network.n_outputs, objective.n_outputs)
         self.n_vectors = network.n_vectors
@@ -74,6 +75,8 @@ cdef class Problem:
             for tile in range(self.sample.n_tiles()):
                 start = tile * TILE_ROWS
                 for member in range(population.shape[0]):
+                    if tile:
+                        self.load(&population[member, 0])
                     self.forward(&population[member, 0], tile)
                     unpack_outputs(self.network, self.sample.n_rows - start, &out[member, start, 0])
 
@@ -85,20 +88,18 @@ cdef class Problem:
         return 0
 
     cdef void randomise(self, Stream* stream, vec* weights) noexcept nogil:
-        """A random start, whose output biases give the classes their shares in the sample."""
         cdef Layer* last = self.network.last
-        cdef const double* shares = self.sample.class_weights
-        cdef float* biases = <float*>weights + last.start + last.n_inputs
-        cdef Py_ssize_t k
         self.network.randomise(stream, <float*>self.mask, <float*>weights)
-        if self.sample.n_classes == 2:
-            biases[0] = log_share(shares[1]) - log_share(shares[0])
-        elif self.sample.n_classes > 2:
-            for k in range(last.n_units):
-                biases[k * (last.n_inputs + 1)] = log_share(shares[k])
+        start_biases(self.sample, <float*>weights + last.start + last.n_inputs, last.n_inputs + 1)
+
+    cdef inline void load(self, const float* weights) noexcept nogil:
+        self.network.load(weights, self.sample.center, self.sample.scale)
 
     cdef inline int forward(self, const float* weights, Py_ssize_t tile) except -1 nogil:
+        """A pass begins at the first tile, and keeps its weights to the last."""
         poll(&self.sample.stop[0])
+        if tile == 0:
+            self.load(weights)
         self.network.forward(weights, self.sample.tile_inputs(tile), self.sample.n_vectors(tile))
         return 0
 
@@ -139,6 +140,8 @@ cdef class Problem:
 
     cdef void bank_lanes(self) noexcept nogil:
         cdef Py_ssize_t i
+        if self.network.lookups is not None:
+            self.network.lookups.add_gradient(self.lanes)
         for i in range(self.network.n_weights):
             self.sums[i] += lane_sum(self.lanes[i])
             self.lanes[i] = splat(0)
@@ -149,6 +152,8 @@ cdef class Problem:
         cdef vec* lanes = self.lanes
         cdef vec shrunk, squares = splat(0)
         cdef Py_ssize_t i, n_weights = self.network.n_weights
+        if self.network.lookups is not None:
+            self.network.lookups.add_gradient(lanes)
         for i in range(n_weights):
             (<float*>gradient)[i] = lane_sum(lanes[i])
             lanes[i] = splat(0)
@@ -176,6 +181,16 @@ cdef class Problem:
             if best != (<float*>self.sample.targets)[row] and (<float*>self.sample.weights)[row] > 0:
                 return False
         return True
+
+
+cdef void start_biases(Sample sample, float* biases, Py_ssize_t step) noexcept nogil:
+    """Set the output biases, `step` apart, that give the classes their shares in the sample."""
+    cdef const double* shares = sample.class_weights
+    cdef Py_ssize_t k
+    if sample.n_classes == 2:
+        biases[0] = log_share(shares[1]) - log_share(shares[0])
+    for k in range(sample.n_classes if sample.n_classes > 2 else 0):
+        biases[k * step] = log_share(shares[k])
 
 
 cdef inline float log_share(double share) noexcept nogil:

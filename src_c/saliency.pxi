@@ -12,6 +12,7 @@ def curvatures(Network network not None, Sample sample not None, weights, float[
     cdef vec* lanes = arena.vectors(network.n_weights)
     cdef vec* inputs = arena.vectors(network.n_inputs * TILE)
     cdef Py_ssize_t tile, i
+    require(network.inputs is None and sample.inputs is None, "curvatures need standard inputs")
     require_size("the network's inputs", network.n_inputs, sample.n_inputs)
     require_size("weights", given.shape[0], network.n_weights)
     require_size("out", out.shape[0], network.n_weights)

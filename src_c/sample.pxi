@@ -32,6 +32,18 @@ cdef void pack_tile(
             tile[r] = if_greater(vec_abs(value), splat(-1), value, splat(0))
 
 
+cdef void pack_tile_of(
+    Inputs inputs, const double* table, const int32_t* rows, Py_ssize_t n_rows,
+    const double* center, const double* scale, const double* knots, vec* tile,
+) noexcept nogil:
+    """`pack_tile`, for `inputs` that are not standard."""
+    cdef Py_ssize_t r
+    for r in range(tile_vectors(n_rows) * LANES):
+        inputs.pack(
+            table + rows[r if r < n_rows else 0] * inputs.n_columns, center, scale, knots, <float*>tile + r, TILE_ROWS
+        )
+
+
 cdef void describe_columns(
     const double* table, Py_ssize_t row_step, Py_ssize_t n_columns,
     const int32_t* rows, const double* weights, Py_ssize_t n_rows,
@@ -109,6 +121,8 @@ cdef class Sample:
 
     `table` is (n, n_inputs) with NaN for missing. `targets`, `weights` and `copies` (from `find_copies`)
     are (n,); targets are class numbers, or values if `n_classes` is 0. `stop` is the stop flag.
+
+    With `inputs`, the table has their columns, and `order` (n_columns, n) sorts each, with missing cells last.
     """
 
     cdef Arena arena
@@ -116,23 +130,31 @@ cdef class Sample:
     cdef const double[::1] table_targets, table_weights
     cdef const int32_t[::1] copies
     cdef const uint8_t[::1] stop
+    cdef Inputs inputs
+    cdef const int32_t[:, ::1] order
+    cdef Tally tally
     cdef int32_t* slots  # per table row: 1 + the packed row that holds its copies, while packing
 
-    cdef readonly Py_ssize_t n_inputs, n_classes, n_rows
+    cdef readonly Py_ssize_t n_inputs, n_knots, n_classes, n_rows
+    cdef Py_ssize_t n_cells  # of a packed row
     cdef Py_ssize_t capacity  # in tiles
     cdef readonly double total  # weight of all draws: the n by which the decay is divided
     # What is packed, and its transform.
-    cdef bint is_packed
+    cdef bint is_packed, has_tiles, has_cells
+    cdef uint64_t packing  # changes whenever the rows or their weights do
     cdef int32_t* counts
+    cdef int32_t* basis
     cdef double* factors
     cdef double* center
     cdef double* scale
+    cdef double* knots
     # Per packed row.
     cdef int32_t* rows
     cdef int32_t* draws
     cdef double* drawn_weights
+    cdef float* cells
     # In tiles. `weights` includes the mix and sums to 1; it is 0 in the padding.
-    cdef vec* inputs
+    cdef vec* tiles
     cdef vec* targets
     cdef vec* weights
     cdef double* class_weights  # the sum of `weights` in each class
@@ -146,6 +168,8 @@ cdef class Sample:
         const int32_t[::1] copies not None,
         int n_classes,
         const uint8_t[::1] stop not None,
+        Inputs inputs=None,
+        const int32_t[:, ::1] order=None,
     ):
         cdef Py_ssize_t row, n = table.shape[0]
         require(0 < n < 1 << 30 and table.shape[1] > 0, "the table is empty or too long")
@@ -161,32 +185,55 @@ cdef class Sample:
         self.copies, self.stop = copies, stop
         self.n_inputs, self.n_classes, self.capacity = table.shape[1], n_classes, ceil_div(n, TILE_ROWS)
 
-        self.arena = Arena()
+        self.arena, self.n_cells = Arena(), self.n_inputs
+        if inputs is not None:
+            self.take_inputs(inputs, order)
+        self.basis, self.knots = self.arena.integers(n), self.arena.doubles(self.n_knots)
         self.slots = self.arena.integers(n)
         self.counts, self.factors = self.arena.integers(n), self.arena.doubles(n_classes)
         self.center, self.scale = self.arena.doubles(self.n_inputs + 1), self.arena.doubles(self.n_inputs + 1)
         self.rows = self.arena.integers(n)
         self.draws = self.arena.integers(n)
         self.drawn_weights = self.arena.doubles(n)
-        self.inputs = self.arena.vectors(self.capacity * self.n_inputs * TILE)
+        # Each is filled only if a trainer reads it, and until then takes no memory.
+        self.tiles = self.arena.vectors(self.capacity * self.n_cells * TILE)
+        self.cells = <float*>self.arena.take(n * self.n_cells, sizeof(float))
         self.targets = self.arena.vectors(self.capacity * TILE)
         self.weights = self.arena.vectors(self.capacity * TILE)
         self.class_weights = self.arena.doubles(n_classes)
 
+    cdef int take_inputs(self, Inputs inputs, const int32_t[:, ::1] order) except -1:
+        cdef Py_ssize_t n = self.table.shape[0], c
+        require(order is not None, "inputs need the order of each column")
+        require_size("table", self.table.shape[1], inputs.n_columns)
+        require_shape("order", order.shape, inputs.n_columns, n)
+        for c in range(inputs.n_columns):
+            require_indices("order", order[c], n)
+        self.inputs, self.order = inputs, order
+        self.n_inputs, self.n_knots, self.n_cells = inputs.n_inputs, inputs.n_knots, inputs.n_dense + inputs.n_lookups
+        self.tally = Tally(0, self.arena.doubles(n), self.arena.doubles(n), self.arena.doubles(n), 0, 0)
+        return 0
+
     def load(
         self, const int32_t[::1] counts not None, const double[::1] factors not None,
         double[::1] center not None, double[::1] scale not None,
+        double[::1] knots=None, const int32_t[::1] basis=None,
     ):
         """Pack the rows with a positive count, and multiply each class's weight by its entry of `factors`.
 
-        `center` and `scale` (n_inputs + 1,) receive the transform.
+        `center`, `scale` (n_inputs + 1,) and `knots` receive the transform, which is learnt from the rows
+        with the counts `basis`, if those are given.
         """
+        basis, knots = counts if basis is None else basis, np.empty(self.n_knots) if knots is None else knots
+        require_size("basis", basis.shape[0], self.table.shape[0])
+        require_size("knots", knots.shape[0], self.n_knots)
         require_size("counts", counts.shape[0], self.table.shape[0])
         require_size("factors", factors.shape[0], self.n_classes)
         require_size("center", center.shape[0], self.n_inputs + 1)
         require_size("scale", scale.shape[0], self.n_inputs + 1)
         with nogil:
-            self.hold(&counts[0], &factors[0], &center[0], &scale[0])
+            self.hold(&counts[0], &basis[0], &factors[0], False)
+            self.read_transform(&center[0], &scale[0], &knots[0])
 
     def read(self, int32_t[::1] rows not None, float[::1] targets not None, float[::1] weights not None):
         """Write each packed row's number in the table, target and weight, each (n_rows,)."""
@@ -204,7 +251,10 @@ cdef class Sample:
         return tile_vectors(self.n_rows - tile * TILE_ROWS)
 
     cdef inline vec* tile_inputs(self, Py_ssize_t tile) noexcept nogil:
-        return self.inputs + tile * self.n_inputs * TILE
+        return self.tiles + tile * self.n_cells * TILE
+
+    cdef inline float weight_of_draw(self, Py_ssize_t r, float factor) noexcept nogil:
+        return factor * (<float*>self.weights)[r] / self.draws[r]
 
     cdef void collect(self, const int32_t* counts) noexcept nogil:
         """List the distinct drawn rows. Their order depends on the drawn rows alone, or it would leak."""
@@ -232,45 +282,123 @@ cdef class Sample:
             self.slots[copies[self.rows[r]]] = 0
         self.n_rows = n_rows
 
-    cdef int hold(self, const int32_t* counts, const double* factors, double* center, double* scale) except -1 nogil:
-        """`load`. What is packed already is not packed again, which lets many specs share one packing."""
-        cdef Py_ssize_t counts_size = self.table.shape[0] * sizeof(int32_t)
-        if not self.is_packed or memcmp(counts, self.counts, counts_size):
-            self.is_packed = False  # It stays so if the packing is cancelled.
-            self.pack(counts, self.center, self.scale)
-            memcpy(self.counts, counts, counts_size)
+    cdef int hold(self, const int32_t* counts, const int32_t* basis, const double* factors, bint by_row) except -1 nogil:
+        """`load`, as `cells` or as `tiles`. What is packed already is not packed again, so many specs can share it."""
+        cdef Py_ssize_t size = self.table.shape[0] * sizeof(int32_t), r
+        if not self.is_packed or memcmp(counts, self.counts, size) or memcmp(basis, self.basis, size):
+            self.is_packed = self.has_tiles = self.has_cells = False  # They stay so if the packing is cancelled.
+            self.collect(basis)
+            self.learn()
+            if basis != counts:
+                self.collect(counts)
+            for r in range(self.n_rows):
+                (<float*>self.targets)[r] = standardised(
+                    self.table_targets[self.rows[r]], self.center[self.n_inputs], self.scale[self.n_inputs]
+                )
+            memcpy(self.counts, counts, size)
+            memcpy(self.basis, basis, size)
         if not self.is_packed or memcmp(factors, self.factors, self.n_classes * sizeof(double)):
             self.mix(factors)
             memcpy(self.factors, factors, self.n_classes * sizeof(double))
-        self.is_packed = True
-        memcpy(center, self.center, (self.n_inputs + 1) * sizeof(double))
-        memcpy(scale, self.scale, (self.n_inputs + 1) * sizeof(double))
+            self.is_packed, self.packing = True, self.packing + 1
+        if by_row and not self.has_cells:
+            self.pack_cells()
+        if not by_row and not self.has_tiles:
+            self.pack_tiles()
         return 0
 
-    cdef int pack(self, const int32_t* counts, double* center, double* scale) except -1 nogil:
-        cdef const double* table = &self.table[0, 0]
-        cdef Py_ssize_t d = self.n_inputs, block, start, tile, r
-        self.collect(counts)
-        for block in range(ceil_div(d, COLUMN_BLOCK)):
+    cdef void read_transform(self, double* center, double* scale, double* knots) noexcept nogil:
+        memcpy(center, self.center, (self.n_inputs + 1) * sizeof(double))
+        memcpy(scale, self.scale, (self.n_inputs + 1) * sizeof(double))
+        memcpy(knots, self.knots, self.n_knots * sizeof(double))
+
+    cdef int learn(self) except -1 nogil:
+        cdef Py_ssize_t d = self.n_inputs, block, start
+        if self.inputs is not None:
+            self.learn_inputs()
+        for block in range(ceil_div(d, COLUMN_BLOCK) if self.inputs is None else 0):
             poll(&self.stop[0])
             start = block * COLUMN_BLOCK
             describe_columns(
-                table + start, d, min(d - start, <Py_ssize_t>COLUMN_BLOCK), self.rows, self.drawn_weights,
-                self.n_rows, True, center + start, scale + start,
+                &self.table[0, start], d, min(d - start, <Py_ssize_t>COLUMN_BLOCK), self.rows, self.drawn_weights,
+                self.n_rows, True, self.center + start, self.scale + start,
             )
-        for tile in range(self.n_tiles()):
-            poll(&self.stop[0])
-            start = tile * TILE_ROWS
-            pack_tile(table, d, self.rows + start, self.n_rows - start, center, scale, self.tile_inputs(tile))
-
-        center[d], scale[d] = 0, 1
+        self.center[d], self.scale[d] = 0, 1
         if self.n_classes == 0:
             describe_columns(
                 &self.table_targets[0], 1, 1, self.rows, self.drawn_weights, self.n_rows, False,
-                center + d, scale + d,
+                self.center + d, self.scale + d,
             )
+        return 0
+
+    cdef int learn_inputs(self) except -1 nogil:
+        cdef double low = INFINITY, high = -INFINITY
+        cdef Py_ssize_t c, r
         for r in range(self.n_rows):
-            (<float*>self.targets)[r] = <float>((self.table_targets[self.rows[r]] - center[d]) / scale[d])
+            self.slots[self.rows[r]] = <int32_t>r + 1
+            low, high = min(low, self.table_targets[self.rows[r]]), max(high, self.table_targets[self.rows[r]])
+        self.knots[self.n_knots - 2] = low - TARGET_MARGIN * (high - low)
+        self.knots[self.n_knots - 1] = high + TARGET_MARGIN * (high - low)
+        for c in range(self.inputs.n_columns):
+            if not read_flag(&self.stop[0]):
+                self.take_tally(c)
+                self.inputs.learn(c, &self.tally, self.center, self.scale, self.knots)
+        for r in range(self.n_rows):
+            self.slots[self.rows[r]] = 0
+        return poll(&self.stop[0])
+
+    cdef void take_tally(self, Py_ssize_t c) noexcept nogil:
+        """The table was sorted once, so no resample needs to be."""
+        cdef const int32_t* order = &self.order[c, 0]
+        cdef Tally tally = self.tally
+        cdef Py_ssize_t i, r, last = -1
+        cdef double value
+        tally.present = tally.missing = 0
+        for i in range(self.table.shape[0]):
+            r = self.slots[order[i]] - 1
+            if r < 0:
+                continue
+            value = self.table[order[i], c]
+            if value != value:
+                tally.missing += self.drawn_weights[r]
+                continue
+            if last < 0 or value != tally.values[last]:
+                last += 1
+                tally.values[last], tally.weights[last], tally.draws[last] = value, 0, 0
+            tally.weights[last] += self.drawn_weights[r]
+            tally.draws[last] += self.draws[r]
+            tally.present += self.drawn_weights[r]
+        tally.n_values = last + 1
+        self.tally = tally
+
+    cdef int pack_tiles(self) except -1 nogil:
+        cdef const double* table = &self.table[0, 0]
+        cdef Py_ssize_t tile, start
+        cdef vec* out
+        for tile in range(self.n_tiles()):
+            poll(&self.stop[0])
+            start, out = tile * TILE_ROWS, self.tile_inputs(tile)
+            if self.inputs is None:
+                pack_tile(table, self.n_inputs, self.rows + start, self.n_rows - start, self.center, self.scale, out)
+            else:
+                pack_tile_of(
+                    self.inputs, table, self.rows + start, self.n_rows - start, self.center, self.scale, self.knots, out
+                )
+        self.has_tiles = True
+        return 0
+
+    cdef int pack_cells(self) except -1 nogil:
+        cdef const double* row
+        cdef float* cells
+        cdef Py_ssize_t r, i
+        for r in range(self.n_rows):
+            poll(&self.stop[0])
+            row, cells = &self.table[self.rows[r], 0], self.cells + r * self.n_cells
+            if self.inputs is not None:
+                self.inputs.pack(row, self.center, self.scale, self.knots, cells, 1)
+            for i in range(self.n_cells if self.inputs is None else 0):
+                cells[i] = standardised(row[i], self.center[i], self.scale[i]) if row[i] == row[i] else 0
+        self.has_cells = True
         return 0
 
     cdef void mix(self, const double* factors) noexcept nogil:

@@ -32,6 +32,7 @@ cdef class Trainer:
     cdef int max_iter, max_restarts
     cdef double tol
     cdef bint must_fit
+    cdef bint reads_rows  # and not tiles
     cdef object monitor
     cdef int monitor_interval
 

@@ -19,6 +19,7 @@ cdef extern from "vector_math.h" nogil:
     vec vec_log(vec x)
     vec vec_log1p(vec x)
     vec vec_logistic(vec x)
+    vec vec_inverse_root(vec x)
 
 # Rows lie across the lanes, a tile at a time: unit u of a tile is the TILE vectors from u * TILE.
 # A tile is small enough for the forward and backward passes to share it in the cache.

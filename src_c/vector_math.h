@@ -49,6 +49,14 @@ static inline vec vec_log(vec x) {
     return exponent * 0.69314718056f + vec_log1p(mantissa - 1.0f);
 }
 
+/* 1 / sqrt(x) for positive normal x, to 5e-6: two of Newton's steps from a guess that halves the exponent.
+ * It is quicker than a root and a division, and the processors' own estimates differ from maker to maker. */
+static inline vec vec_inverse_root(vec x) {
+    vec half = 0.5f * x, y = from_bits(0x5f375a86 - ((bits_of(x) & 0x7fffffff) >> 1));
+    y = y * (1.5f - half * y * y);
+    return y * (1.5f - half * y * y);
+}
+
 /* The logistic function, accurate in relative terms far into its lower tail. */
 static inline vec vec_logistic(vec x) {
     vec tail = vec_exp(-vec_abs(x));

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from fastboot import _kernels
-from fastboot._data import Counts, Task, Weights
+from fastboot._data import Counts, Inputs, Task, Weights
 from fastboot.measures import BuiltinMeasure
 from fastboot.network import Layout
 from fastboot.objectives import (
@@ -26,8 +26,14 @@ from fastboot.objectives import (
 _MAE_WIDTH = 0.1
 
 
-def network_kernel(layout: Layout) -> _kernels.active.Network:
-    return _kernels.active.Network(layout.sizes, _kernels.active.Activation[layout.activation.upper()])
+def inputs_kernel(inputs: Inputs | None) -> _kernels.active.Inputs | None:
+    return inputs and _kernels.active.Inputs(np.array(inputs.columns, np.int32))
+
+
+def network_kernel(layout: Layout, inputs: _kernels.active.Inputs | None = None) -> _kernels.active.Network:
+    """`inputs` is the kernel of the layout's, if a sample has it already."""
+    activation = _kernels.active.Activation[layout.activation.upper()]
+    return _kernels.active.Network(layout.sizes, activation, inputs or inputs_kernel(layout.inputs))
 
 
 def packed_rows(sample: _kernels.active.Sample) -> tuple[Counts, Weights, Weights]:
@@ -81,7 +87,17 @@ def part_kernel(
     return kernels.MeanLoss(sample, part.kind == "cross_entropy", factor)
 
 
-def trainer_kernel(trainer: Any, problem: _kernels.active.Problem) -> _kernels.active.Trainer:
+def descent_kernel(trainer: Any, problem: _kernels.active.Problem, owners: Counts) -> _kernels.active.Descent:
+    """For a `trainers.AdamW`. `owners` has the column of each cell of a packed row."""
+    rates = trainer.gain_rate, trainer.ramp_rate
+    return _kernels.active.Descent(
+        problem, owners, trainer.learning_rate, trainer.batch_size, trainer.dropout, *rates
+    )
+
+
+def trainer_kernel(
+    trainer: Any, problem: _kernels.active.Problem, descent: _kernels.active.Descent | None = None
+) -> _kernels.active.Trainer:
     """`trainer` is a `trainers.CompiledTrainer`, which is known by its `_loop`: that package builds on this one."""
     kernels = _kernels.active
     stopping = trainer.max_iter, trainer.tol, trainer.must_fit, trainer.max_restarts
@@ -93,6 +109,8 @@ def trainer_kernel(trainer: Any, problem: _kernels.active.Problem) -> _kernels.a
         case "backprop":
             batch_size = trainer.batch_size or 0
             return kernels.Backprop(problem, *stopping, trainer.learning_rate, trainer.momentum, batch_size)
+        case "adamw" if descent is not None:
+            return kernels.AdamW(problem, *stopping, descent)
         case "noise":
             on_weights = problem.objective.needs_all_rows
             sigma, n_pairs = (0.1, max(20, problem.network.n_weights // 10)) if on_weights else (0.05, 4)

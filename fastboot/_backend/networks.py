@@ -38,16 +38,17 @@ class Networks(Stacked):
 
     @classmethod
     def blank(cls, network: Network, dataset: Dataset, n: int) -> Networks:
-        layout, transform = Layout.of(network, dataset), Transform.identity(n, dataset.n_inputs)
-        return cls.of(dataset.task, layout, np.zeros((n, layout.n_weights), np.float32), transform)
+        layout = Layout.of(network, dataset)
+        return cls.of(dataset.task, layout, np.zeros((n, layout.n_weights), np.float32), layout.blank_transform(n))
 
     def outputs(
         self, features: Features, counts: Counts | None = None, stop: StopFlag | None = None
     ) -> NDArray[Any]:
         """Raw logits, or predicted values: (n, n_rows, n_outputs). Rows whose `counts` are 0 are skipped."""
-        arrays = self.weights, self.transform.center, self.transform.scale, features.inputs
+        table = features.inputs if self.layout.inputs is None else features.values
+        arrays = self.weights, self.transform.center, self.transform.scale, table
         scorer = _kernels.active.Scorer(
-            network_kernel(self.layout), *arrays, stop_flag() if stop is None else stop
+            network_kernel(self.layout), *arrays, stop_flag() if stop is None else stop, self.transform.knots
         )
         outputs = np.zeros((len(self.weights), len(features), self.task.n_outputs), dtype=np.float32)
         scorer.outputs(np.ones((1, len(features)), np.int32) if counts is None else counts, outputs)
@@ -64,7 +65,7 @@ class NetworksOnRows:
 
     networks: Networks
     rule: Rule
-    table: Doubles
+    features: Features
     rows: NDArray[Any] | slice | None = None
 
     @property
@@ -73,9 +74,15 @@ class NetworksOnRows:
 
     @property
     def inputs(self) -> Doubles:
-        if self.rows is not None:
-            return self.networks.transform.filled(self.table[self.rows])
-        return np.where(np.isnan(self.table), column_means(self.table), self.table)
+        if self.networks.layout.inputs and self.features.coding and not self.features.coding.is_plain:
+            raise ValueError(
+                "a measure of the borders between classes needs inputs='standard' where X has categories or "
+                "missing cells"
+            )
+        table = self.features.inputs
+        if self.rows is not None and self.networks.layout.inputs is None:
+            return self.networks.transform.filled(table[self.rows])
+        return np.where(np.isnan(table), column_means(table), table)[slice(None) if self.rows is None else self.rows]
 
     def decide(self, points: Doubles) -> NDArray[np.int32]:
         return self.rule.decide(self.networks.outputs(Features.of(points)))

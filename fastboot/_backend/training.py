@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastboot import _kernels
-from fastboot._backend.kernels import network_kernel, objective_kernel, trainer_kernel
+from fastboot._backend.kernels import descent_kernel, inputs_kernel, network_kernel, objective_kernel, trainer_kernel
 from fastboot._backend.networks import Networks
 from fastboot._codes import StopFlag
 from fastboot._data import Counts, Dataset, Doubles, Stacked, Transform, Weights
@@ -22,11 +22,13 @@ from fastboot.objectives import Objective
 class Resamples(Stacked):
     """numbers: (n,) int64, which address their random streams. counts: (n, n_rows) draws of each row.
     factors: (n, n_classes), by which each class's rows are weighted to make the mix.
+    bases: (n, n_rows) the draws that each transform is learnt from, if not `counts`.
     """
 
     numbers: NDArray[np.int64]
     counts: Counts
     factors: Doubles
+    bases: Counts | None = None
 
 
 class Spec(NamedTuple):
@@ -55,12 +57,18 @@ class Monitor(NamedTuple):
 
 
 class Backend:
-    """One thread's room to train on a table. Kernels are made once, so that their buffers serve every resample."""
+    """One thread's room to train networks with one kind of `inputs` on a table.
 
-    def __init__(self, dataset: Dataset, seed: int, stop: StopFlag) -> None:
-        self.dataset, self.seed, self.stop = dataset, seed, stop
-        rows = dataset.inputs, dataset.targets.astype(np.float64), dataset.weights, dataset.copies
-        self.sample = _kernels.active.Sample(*rows, dataset.task.n_classes, stop)
+    Kernels are made once, so that their buffers serve every resample.
+    """
+
+    def __init__(self, dataset: Dataset, seed: int, stop: StopFlag, inputs: str = "standard") -> None:
+        self.dataset, self.seed, self.stop, self.inputs = dataset, seed, stop, dataset.inputs_of(inputs)
+        self._inputs, features = inputs_kernel(self.inputs), dataset.features
+        table, order = (features.values, features.order) if self.inputs else (features.inputs, None)
+        rows = table, dataset.targets.astype(np.float64), dataset.weights, dataset.copies
+        self.sample = _kernels.active.Sample(*rows, dataset.task.n_classes, stop, self._inputs, order)
+        self._descents: dict[Hashable, _kernels.active.Descent] = {}
         self._connections: dict[Network, Weights] = {}
         self._problems: dict[Hashable, _kernels.active.Problem] = {}
         self._trainers: dict[Hashable, _kernels.active.Trainer] = {}
@@ -73,17 +81,29 @@ class Backend:
         kernels: dict[int, _kernels.active.Spec] = {}
         found = {}
         for i, (network, objective, trainer, resamples, start, bias_shifts, masks) in specs.items():
-            if (key := (network, objective, trainer)) not in self._trainers:
-                self._trainers[key] = trainer_kernel(trainer, self.problem(network, objective))
             drawn = resamples.numbers, resamples.counts, resamples.factors
             masks = self.connections(network)[None] * (1 if masks is None else masks)
             origin, starts = (kernels[start], None) if isinstance(start, int) else (None, start)
-            kernels[i] = _kernels.active.Spec(self._trainers[key], *drawn, masks, origin, starts, bias_shifts)
-            weights, center, scale, *ending = kernels[i].results
-            layout = Layout.of(network, self.dataset)
-            found[i] = Networks(self.dataset.task, layout, weights, Transform(center, scale), *ending)
+            kernels[i] = _kernels.active.Spec(
+                self._trainer(network, objective, trainer), *drawn, masks, origin, starts, bias_shifts, resamples.bases
+            )
+            weights, center, scale, knots, *ending = kernels[i].results
+            transform = Transform(center, scale, knots if self.inputs else None)
+            found[i] = Networks(self.dataset.task, Layout.of(network, self.dataset), weights, transform, *ending)
         _kernels.active.train([*kernels.values()], self.seed, *(monitor or (None, 0)))
         return found
+
+    def _trainer(self, network: Network, objective: Objective, trainer: Any) -> _kernels.active.Trainer:
+        """Specs of `AdamW` that differ only in their steps share one descent, so in rising order they cost one."""
+        if (key := (network, objective, trainer)) not in self._trainers:
+            problem, descent = self.problem(network, objective), None
+            if trainer._loop == "adamw":
+                if (shared := (network, objective, replace(trainer, max_iter=0))) not in self._descents:
+                    owners = self.inputs.cell_owners if self.inputs else self.dataset.coding.owners
+                    self._descents[shared] = descent_kernel(trainer, problem, owners)
+                descent = self._descents[shared]
+            self._trainers[key] = trainer_kernel(trainer, problem, descent)
+        return self._trainers[key]
 
     def connections(self, network: Network) -> Weights:
         """(n_weights,): 0 for each connection that the network's masks leave out, and otherwise 1."""
@@ -94,7 +114,7 @@ class Backend:
     def problem(self, network: Network, objective: Objective) -> _kernels.active.Problem:
         """For this package's own use, as is `sample`."""
         if (key := (network, objective)) not in self._problems:
-            shape = network_kernel(Layout.of(network, self.dataset))
+            shape = network_kernel(Layout.of(network, self.dataset), self._inputs)
             loss = objective_kernel(objective, self.sample, self.dataset.task)
             self._problems[key] = _kernels.active.Problem(shape, loss, network.decay)
         return self._problems[key]

@@ -33,12 +33,16 @@ class Workspace:
         self.backend, self.dataset, self.rule = backend, backend.dataset, rule
         one = self.resample = resamples[b : b + 1]
         self.number, self.counts, self.factors = int(one.numbers[0]), one.counts[0], one.factors[0]
-        self.transform = Transform.identity(1, self.dataset.n_inputs)
+        self.transform = Transform.identity(1, backend.sample.n_inputs, backend.sample.n_knots)
         self.rows = packed_rows(self._sample())[0]
 
     def with_rows(self, counts: Counts, factors: Doubles) -> Workspace:
-        """The same resample, with other counts (n_rows,) and factors (n_classes,)."""
-        resample = replace(self.resample, counts=counts[None], factors=factors[None])
+        """The same resample, with other counts (n_rows,) and factors (n_classes,).
+
+        A network cannot be carried over to other knots, so inputs that have them keep this transform.
+        """
+        bases = self.resample.counts if self.backend.inputs and self.resample.bases is None else self.resample.bases
+        resample = replace(self.resample, counts=counts[None], factors=factors[None], bases=bases)
         return Workspace(self.backend, resample, rule=self.rule)
 
     def layout(self, network: Network) -> Layout:
@@ -80,5 +84,7 @@ class Workspace:
         return curvatures + np.float32(network.decay / sample.total)
 
     def _sample(self) -> _kernels.active.Sample:
-        self.backend.sample.load(self.counts, self.factors, self.transform.center[0], self.transform.scale[0])
+        knots, basis = (None if one is None else one[0] for one in (self.transform.knots, self.resample.bases))
+        learnt = self.transform.center[0], self.transform.scale[0], knots
+        self.backend.sample.load(self.counts, self.factors, *learnt, basis)
         return self.backend.sample

@@ -10,20 +10,21 @@ from fastboot._data.classes import (
     cost_matrix,
     whole_counts,
 )
-from fastboot._data.coding import Coding, ColumnCode
+from fastboot._data.coding import MOST_LEVELS, POOLED_PAST, Coding, ColumnCode
 from fastboot._data.columns import Columns, TableLike
 from fastboot._data.dataset import Dataset, Features, Rows
+from fastboot._data.inputs import INPUTS, MOST_RAMPS, Inputs
 from fastboot._data.limits import (
     MAX_CLASSES,
     MAX_COLUMNS,
     MAX_INPUTS,
     MAX_LAYERS,
-    MAX_LEVELS,
     MAX_ROWS,
     MAX_VALUE,
     MAX_WEIGHTS,
 )
 from fastboot._data.memory import require_memory
+from fastboot._data.summary import ColumnSummary, summarise
 from fastboot._data.targets import CLASSIFICATION, REGRESSION, TASKS, Task, infer_task, read_targets
 from fastboot._data.transform import Transform, column_means
 from fastboot._data.vectors import VectorLike, as_array, as_vector, group_numbers, is_missing

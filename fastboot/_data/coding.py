@@ -5,6 +5,7 @@ Coding only looks up levels. Means and scales come later, from each resample's o
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,12 +14,14 @@ from numpy.typing import NDArray
 
 from fastboot._checks import listing
 from fastboot._data.columns import Categories, Columns, TableLike
-from fastboot._data.limits import MAX_INPUTS, MAX_LEVELS, MAX_VALUE
+from fastboot._data.limits import MAX_INPUTS, MAX_VALUE
 from fastboot._data.memory import require_memory
 from fastboot._faults import warn
 from fastboot.exceptions import DataWarning
 
 _TRUTH = {"false": 0.0, "true": 1.0}
+# A column with more levels than the first keeps only its commonest: at most the second, each in so many rows.
+POOLED_PAST, MOST_LEVELS, _FEWEST_ROWS = 1_000, 10_000, 10
 
 
 @dataclass(frozen=True)
@@ -27,18 +30,22 @@ class ColumnCode:
 
     A column that had missing cells in training gets a last input that marks them.
     A `boolean` column is numeric, and a file may spell its cells True and False.
+    A `pooled` column had too many levels to keep, and takes any other than its `levels` as one more.
+    `time` is "date" for days since 1970 or "duration" for days, if that is what a numeric column was made from.
     """
 
     name: str
     levels: tuple[str, ...] | None
     marks_missing: bool
     boolean: bool = False
+    pooled: bool = False
+    time: str | None = None
 
     @property
     def dummies(self) -> tuple[str, ...]:
         """The levels that have an input: of two levels, one says it all."""
         levels = self.levels or ()
-        return levels[1:] if len(levels) == 2 else levels
+        return levels[1:] if len(levels) == 2 and not self.pooled else levels
 
     @property
     def n_inputs(self) -> int:
@@ -49,18 +56,24 @@ class ColumnCode:
         names = [self.name] if self.levels is None else [f"{self.name}={level}" for level in self.dummies]
         return [*names, f"{self.name} is missing"] if self.marks_missing else names
 
-    def write(self, column: NDArray[np.float64] | Categories, inputs: NDArray[np.float64]) -> None:
-        """Fill this column's `inputs`. NaN stands for the training mean, as does a level never seen."""
-        if isinstance(column, Categories):
-            place = {level: number for number, level in enumerate(self.levels or ())}
-            places = np.array([*(place.get(level, -1) for level in column.levels), -1])[column.numbers]
-            dummies = inputs[:, : len(self.dummies)]
-            dummies[...] = places[:, None] == [place[dummy] for dummy in self.dummies]
-            dummies[places < 0] = np.nan
+    def values(self, column: NDArray[np.float64] | Categories) -> NDArray[np.float64]:
+        """A level becomes its place in `levels`. Any other is one past the last if they are pooled, and else -1."""
+        if not isinstance(column, Categories):
+            return column
+        place = {level: number for number, level in enumerate(self.levels or ())}
+        other = len(place) if self.pooled else -1
+        return np.array([*(place.get(level, other) for level in column.levels), np.nan])[column.numbers]
+
+    def write(self, values: NDArray[np.float64], inputs: NDArray[np.float64]) -> None:
+        """Fill this column's standard `inputs`. NaN stands for the training mean, as does a level never seen."""
+        if self.levels is None:
+            inputs[:, 0] = values
         else:
-            inputs[:, 0] = column
+            dummies = inputs[:, : len(self.dummies)]
+            dummies[...] = values[:, None] == np.arange(len(self.levels) - len(self.dummies), len(self.levels))
+            dummies[~(values >= 0)] = np.nan
         if self.marks_missing:
-            inputs[:, -1] = _missing(column)
+            inputs[:, -1] = np.isnan(values)
 
 
 def _missing(column: NDArray[np.float64] | Categories) -> NDArray[np.bool_]:
@@ -77,16 +90,21 @@ def _is_plain_matrix(columns: Columns) -> bool:
 
 def _learn_column(columns: Columns, position: int) -> ColumnCode:
     column = columns.read(position)
-    levels = None
-    if isinstance(column, Categories):
-        levels = tuple(sorted({column.levels[number] for number in column.used}))
-        if len(levels) > MAX_LEVELS:
-            raise ValueError(
-                f"{columns.describe(position)} has {len(levels):,} different levels, and the limit is "
-                f"{MAX_LEVELS:,}; drop it if it is an identifier, or convert it if it holds numbers"
-            )
-    boolean = levels is None and columns.is_boolean(position)
-    return ColumnCode(columns.names[position], levels, bool(_missing(column).any()), boolean)
+    name, marks_missing = columns.names[position], bool(_missing(column).any())
+    if not isinstance(column, Categories):
+        return ColumnCode(name, None, marks_missing, columns.is_boolean(position))
+    n_rows = Counter[str]()
+    for level, count in zip(column.levels, np.bincount(column.numbers[column.numbers >= 0]).tolist(), strict=False):
+        n_rows[level] += count
+    if len(n_rows := +n_rows) <= POOLED_PAST:
+        return ColumnCode(name, tuple(sorted(n_rows)), marks_missing)
+    common = sorted((-count, level) for level, count in n_rows.items() if count >= _FEWEST_ROWS)[:MOST_LEVELS]
+    warn(
+        f"{columns.describe(position)} has {len(n_rows):,} different levels, and all but the {len(common):,} "
+        "commonest are taken as one; drop it if it is an identifier, or convert it if it holds numbers or dates",
+        DataWarning,
+    )
+    return ColumnCode(name, tuple(sorted(level for _, level in common)), marks_missing, pooled=True)
 
 
 @dataclass(frozen=True)
@@ -122,32 +140,43 @@ class Coding:
     def n_inputs(self) -> int:
         return sum(code.n_inputs for code in self.columns)
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether each column is one standard input."""
+        return all(code.levels is None and not code.marks_missing for code in self.columns)
+
     def encode(self, X: TableLike) -> NDArray[np.float64]:
-        """Return (n_rows, n_inputs) float64 in C order, with NaN for missing."""
+        """Return (n_rows, n_columns) float64 in C order, with NaN for missing and a number for each level."""
         columns = Columns(X)
         positions = self._positions(columns)
-        require_memory(
-            8 * columns.n_rows * self.n_inputs, f"{columns.n_rows:,} rows of {self.n_inputs:,} inputs"
-        )
-        numeric = all(code.levels is None and not code.marks_missing for code in self.columns)
-        if numeric and not self.missing and _is_plain_matrix(columns):
+        if self.is_plain and not self.missing and _is_plain_matrix(columns):
             return np.require(columns.source, np.float64, ["C", "A", "E"])
 
-        inputs = np.empty((columns.n_rows, self.n_inputs))
-        start = 0
-        for code, position in zip(self.columns, positions, strict=True):
+        values = _room(columns.n_rows, len(self.columns), "columns")
+        for place, (code, position) in enumerate(zip(self.columns, positions, strict=True)):
             column = columns.read(position, categorical=code.levels is not None)
             if self.missing:
                 column = _without(self.missing, column)
             if isinstance(column, Categories):
                 what = columns.describe(position)
-                column = (
-                    _numbers_in(column, what) if code.levels is None else _respelt(column, code.levels, what)
-                )
-            stop = start + code.n_inputs
-            code.write(column, inputs[:, start:stop])
-            start = stop
+                column = _numbers_in(column, what) if code.levels is None else _respelt(column, code, what)
+            values[:, place] = code.values(column)
+        return values
+
+    def expand(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        """From what `encode` gives to (n_rows, n_inputs) standard inputs."""
+        if self.is_plain:
+            return values
+        inputs, start = _room(len(values), self.n_inputs, "inputs"), 0
+        for code, column in zip(self.columns, values.T, strict=True):
+            code.write(column, inputs[:, start : start + code.n_inputs])
+            start += code.n_inputs
         return inputs
+
+    @property
+    def owners(self) -> NDArray[np.int32]:
+        """(n_inputs,) the column of each standard input."""
+        return np.arange(len(self.columns), dtype=np.int32).repeat([code.n_inputs for code in self.columns])
 
     def arrange(self, X: TableLike) -> Any:
         """Return X uncoded, with the columns of training in their order."""
@@ -167,6 +196,11 @@ class Coding:
         if columns.n_columns != len(self.columns):
             raise ValueError(f"X has {columns.n_columns} columns, but training had {len(self.columns)}")
         return list(range(columns.n_columns))
+
+
+def _room(n_rows: int, width: int, what: str) -> NDArray[np.float64]:
+    require_memory(8 * n_rows * width, f"{n_rows:,} rows of {width:,} {what}")
+    return np.empty((n_rows, width))
 
 
 def _value_of(word: str) -> float | None:
@@ -189,8 +223,9 @@ def _without(
     return np.where(np.isin(column, codes), np.nan, column)
 
 
-def _respelt(column: Categories, known: tuple[str, ...], what: str) -> Categories:
+def _respelt(column: Categories, code: ColumnCode, what: str) -> Categories:
     """Find the level "07" or "TRUE" for the 7 or True that a parser made of it. Warn of levels that are new."""
+    known = code.levels or ()
     levels, exact = list(column.levels), set(known)
     by_value: dict[float | None, list[str]] = {}
     for level in known:
@@ -204,7 +239,7 @@ def _respelt(column: Categories, known: tuple[str, ...], what: str) -> Categorie
             levels[number] = spellings[0]
         else:
             unseen.append(level)
-    if unseen:
+    if unseen and not code.pooled:
         message = (
             f"{what} has levels that training never saw, taken as its average: {listing(unseen, most=5)}"
         )

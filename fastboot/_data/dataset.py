@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +12,12 @@ from numpy.typing import NDArray
 from fastboot._data.classes import Costs
 from fastboot._data.coding import Coding
 from fastboot._data.columns import TableLike
+from fastboot._data.inputs import MOST_RAMPS, Inputs
 from fastboot._data.targets import Task, read_targets
 from fastboot._data.vectors import VectorLike, group_numbers, row_weights
 from fastboot._primitives import find_copies
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,30 +42,68 @@ class Rows:
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """The columns of some rows: `inputs` is (n_rows, n_inputs) float64 with NaN for missing.
+    """The columns of some rows: `values` is what `coding` makes of them or, if that is None, standard inputs.
 
     `source` is X as the user gave it, for a scikit-learn pipeline that does its own coding.
     """
 
-    inputs: NDArray[np.float64]
-    source: Any
+    values: NDArray[np.float64]
+    coding: Coding | None = None
+    source: Any = None
+    # Shared by the copies that `replace` makes.
+    _derived: dict[str, Any] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
-        return len(self.inputs)
+        return len(self.values)
+
+    @property
+    def inputs(self) -> NDArray[np.float64]:
+        """(n_rows, n_inputs) standard inputs, with NaN for missing. They grow with the levels, so are made on demand."""
+        coding = self.coding
+        return self.values if coding is None else self._derive("inputs", lambda: coding.expand(self.values))
+
+    @property
+    def order(self) -> NDArray[np.int32]:
+        """(n_columns, n_rows) the rows that sort each column, with missing cells last and ties in their order."""
+        return self._derive("sorted", self._sorted)[0]
+
+    @property
+    def n_distinct(self) -> list[int]:
+        """The different values in each column."""
+        return self._derive("sorted", self._sorted)[1]
+
+    def _sorted(self) -> tuple[NDArray[np.int32], list[int]]:
+        order, n_distinct = np.empty(self.values.T.shape, np.int32), []
+        for rows, column in zip(order, map(np.ascontiguousarray, self.values.T), strict=True):
+            rows[:] = np.argsort(column, kind="stable")
+            n_distinct.append(1 + int(np.count_nonzero(np.diff(column[rows]) > 0)))
+        return order, n_distinct
 
     def take(self, rows: NDArray[np.integer] | slice) -> Features:
         source = self.source
         if source is not None:
             source = source.iloc[rows] if hasattr(source, "iloc") else source[rows]
-        return Features(self.inputs[rows], source)
+        return Features(self.values[rows], self.coding, source)
+
+    def without_source(self) -> Features:
+        return replace(self, source=None)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker can derive the rest sooner than it could be sent."""
+        return vars(self) | {"_derived": {}}
+
+    def _derive(self, name: str, make: Callable[[], T]) -> T:
+        if name not in self._derived:
+            self._derived[name] = make()
+        return cast(T, self._derived[name])
 
     @classmethod
     def of(cls, inputs: NDArray[Any]) -> Features:
-        return cls(np.ascontiguousarray(inputs, np.float64), None)
+        return cls(np.ascontiguousarray(inputs, np.float64))
 
     @classmethod
     def read(cls, X: TableLike, coding: Coding) -> Features:
-        return cls(coding.encode(X), coding.arrange(X))
+        return cls(coding.encode(X), coding, coding.arrange(X))
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +121,7 @@ class Dataset:
 
     @classmethod
     def of(cls, rows: Rows, coding: Coding, features: Features, weights: NDArray[np.float64]) -> Dataset:
-        return cls(rows, coding, features, weights, find_copies(features.inputs, rows.targets))
+        return cls(rows, coding, features, weights, find_copies(features.values, rows.targets))
 
     @classmethod
     def read(
@@ -129,4 +171,18 @@ class Dataset:
 
     @property
     def n_inputs(self) -> int:
-        return self.inputs.shape[1]
+        return self.coding.n_inputs
+
+    def inputs_of(self, kind: str) -> Inputs | None:
+        """What a `Network` with these `inputs` sees; None for standard ones. A column of two values needs no curve."""
+        if kind == "standard":
+            return None
+
+        def make() -> Inputs:
+            n_ramps = [
+                min(n - 1, MOST_RAMPS) if kind == "curves" and code.levels is None and n > 2 else 0
+                for code, n in zip(self.coding.columns, self.features.n_distinct, strict=True)
+            ]
+            return Inputs.of(kind, self.coding, n_ramps)
+
+        return self.features._derive(kind, make)

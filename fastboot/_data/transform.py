@@ -17,14 +17,17 @@ class Transform(Stacked):
     """A network sees (value - center) / scale. Both are (n, n_inputs + 1), with the target's last.
 
     A missing cell counts as the center. An infinite scale marks a constant, which has no effect on a network.
+    Inputs that are not standard also have `knots` (n, n_knots), as `Inputs` describes.
     """
 
     center: Doubles
     scale: Doubles
+    knots: Doubles | None = None
 
     @classmethod
-    def identity(cls, n: int, n_inputs: int) -> Transform:
-        return cls(np.zeros((n, n_inputs + 1)), np.ones((n, n_inputs + 1)))
+    def identity(cls, n: int, n_inputs: int, n_knots: int = 0) -> Transform:
+        knots = np.zeros((n, n_knots)) if n_knots else None
+        return cls(np.zeros((n, n_inputs + 1)), np.ones((n, n_inputs + 1)), knots)
 
     @property
     def spread(self) -> Doubles:
@@ -37,7 +40,8 @@ class Transform(Stacked):
 
     def in_target_units(self, outputs: NDArray[Any]) -> Doubles:
         """Undo the standardising of a quantity, for `outputs` (n, n_rows, 1)."""
-        return self.center[:, -1, None, None] + self.spread[:, -1, None, None] * outputs.astype(np.float64)
+        values = self.center[:, -1, None, None] + self.spread[:, -1, None, None] * outputs.astype(np.float64)
+        return values if self.knots is None else values.clip(*self.knots.T[-2:, :, None, None])
 
     def carry_over(self, layers: Sequence[tuple[Doubles, Doubles]], new: Transform) -> None:
         """Change one network's `layers` in place, so that it answers under `new` as it did under this."""

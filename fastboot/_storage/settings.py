@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from fastboot._checks import is_estimator, plain
+from fastboot._data import Features
 from fastboot.measures import BuiltinMeasure, CustomMeasure
 
 # Paths, such as "network.decay", with values that JSON can hold. A setting that is None is left out.
@@ -19,9 +20,12 @@ Settings = dict[str, Any]
 Description = list[list[Settings]]
 
 _LONGEST_LISTED_ARRAY = 16
+_CELLS_PER_PIECE = 2**20
 _DIFFERENCES_SHOWN = 4
 # A setting such as the logarithm of a cost may differ in its last bit between processors.
 _ROUNDING = 1e-14
+# Settings that came after the first release are left out where they mean what it did, so that its fits are found.
+_ADDED = {("Network", "inputs"): ("standard",)}
 _OF_CUSTOM_MEASURE = "function", "sample_weight", "labels", "name", "direction", "target", "bounds", "needs"
 
 
@@ -64,6 +68,8 @@ class _Walk:
             yield path, value.name
         elif isinstance(value, np.ndarray):
             yield path, self._array(value)
+        elif isinstance(value, Features):
+            yield path, self._inputs(value)
         elif isinstance(value, set | frozenset):
             yield from self.entries(path, sorted(value, key=repr))
         elif isinstance(value, Mapping):
@@ -82,13 +88,28 @@ class _Walk:
     def _array(self, array: np.ndarray) -> Any:
         if array.size <= _LONGEST_LISTED_ARRAY:
             return [_scalar(cell) for cell in array.ravel()]
+        cells = np.array(repr(array.tolist())) if array.dtype.hasobject else array
+        return self._hashed(array, array.shape, [cells])
+
+    def _inputs(self, features: Features) -> Any:
+        """As `_array` of the standard inputs, which may not fit in memory all at once."""
+        coding, values = features.coding, features.values
+        # No release before has read a pooled column, whose dummies could take hours to hash.
+        if coding is None or any(code.pooled for code in coding.columns):
+            return self._array(values)
+        if len(values) * coding.n_inputs <= _LONGEST_LISTED_ARRAY:
+            return self._array(features.inputs)
+        step = 1 + _CELLS_PER_PIECE // coding.n_inputs
+        pieces = (coding.expand(values[start : start + step]) for start in range(0, len(values), step))
+        return self._hashed(values, (len(values), coding.n_inputs), pieces)
+
+    def _hashed(self, array: np.ndarray, shape: tuple[int, ...], pieces: Iterable[np.ndarray]) -> str:
         if id(array) not in self.hashed:
-            cells = np.array(repr(array.tolist())) if array.dtype.hasobject else array
-            shape, digest = (
-                " x ".join(map(str, array.shape)),
-                hashlib.sha256(cells.ravel().view(np.uint8).data),
-            )
-            self.hashed[id(array)] = array, f"{shape} {array.dtype.name} with hash {digest.hexdigest()[:24]}"
+            digest = hashlib.sha256()
+            for piece in pieces:
+                digest.update(piece.ravel().view(np.uint8).data)
+            size = " x ".join(map(str, shape))
+            self.hashed[id(array)] = array, f"{size} {array.dtype.name} with hash {digest.hexdigest()[:24]}"
         return self.hashed[id(array)][1]
 
     def _object(self, path: str, value: Any) -> Iterator[tuple[str, Any]]:
@@ -109,7 +130,8 @@ class _Walk:
         elif code is not value and dataclasses.is_dataclass(value):
             names = [one.name for one in dataclasses.fields(value)]
             for name in _OF_CUSTOM_MEASURE if isinstance(value, CustomMeasure) else names:
-                yield from self.entries(f"{path}.{name}", getattr(value, name))
+                if _ADDED.get((code.__qualname__, name), ()) != (setting := getattr(value, name),):
+                    yield from self.entries(f"{path}.{name}", setting)
 
 
 def _same(stored: Any, new: Any) -> bool:

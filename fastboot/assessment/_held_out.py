@@ -153,7 +153,7 @@ class HeldOut:
         """The averaged answer as `rule` reads it."""
         members = self.fitted.view(self.dataset)
         view = members and _AverageOnRows(
-            members.networks, rule, members.table, slice(None), fitted=self.fitted
+            members.networks, rule, members.features, slice(None), fitted=self.fitted
         )
         return rule.predictions(self.dataset.targets, averaged_outputs(self.scores), self.weights, view)
 

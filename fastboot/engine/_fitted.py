@@ -1,10 +1,10 @@
-"""Fitted networks or estimators, with the rule that reads their outputs."""
+"""Fitted networks, trees or estimators, with the rule that reads their outputs."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from fastboot._backend import Networks, NetworksOnRows
+from fastboot._backend import Networks, NetworksOnRows, Trees
 from fastboot._codes import Status, StopFlag
 from fastboot._data import Counts, Dataset, Doubles, Features, Flags, Stacked, Task
 from fastboot.engine._estimators import Estimators
@@ -17,7 +17,7 @@ _NETWORKS_PER_SUM = 32
 class Fitted(Stacked):
     """One fit for each resample. `rule` has a row for each."""
 
-    ensemble: Networks | Estimators
+    ensemble: Networks | Trees | Estimators
     rule: Rule
 
     def __len__(self) -> int:
@@ -34,7 +34,7 @@ class Fitted(Stacked):
     def view(self, dataset: Dataset) -> NetworksOnRows | None:
         """What the measures of size and shape read."""
         networks = self.ensemble
-        return NetworksOnRows(networks, self.rule, dataset.inputs) if isinstance(networks, Networks) else None
+        return NetworksOnRows(networks, self.rule, dataset.features) if isinstance(networks, Networks) else None
 
     def predictions(
         self, dataset: Dataset, counts: Counts | None = None, stop: StopFlag | None = None

@@ -1,18 +1,19 @@
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._backend import Networks
 from fastboot._checks import whole_number
 from fastboot._codes import StopFlag
 from fastboot._data import Coding, Doubles, Features, TableLike
 from fastboot._files import PathLike
 from fastboot._parallel import Execution
-from fastboot._storage import StoredModel, read_model, write_model
+from fastboot._storage import Record, StoredMember, StoredModel, read_model, write_model
+from fastboot.engine._blend import Blend, Member
+from fastboot.engine._estimators import Estimators
 from fastboot.engine._fitted import Fitted, averaged_outputs
 from fastboot.engine._predictor import Predictor
 from fastboot.measures import Rule
@@ -22,20 +23,41 @@ _ROWS_PER_BATCH = 4096
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model(Predictor):
-    """What you deploy: column coding, networks whose corrected outputs are averaged, and a decision rule.
+    """What you deploy: column coding, fits whose corrected outputs are averaged or blended, and a decision rule.
 
     Made by `fit`, `tune` and `load`. A data frame's columns are matched by name.
     """
 
-    _fitted: Fitted
+    _fitted: Fitted | Blend
     _coding: Coding
     # It reads the average, which is corrected already.
     _rule: Rule
     seed: int
     _n_threads: int | None = None
+    _record: Record = field(default_factory=Record)
 
     def __repr__(self) -> str:
-        return f"<Model: {self.task} on {len(self.columns)} columns, an average of {len(self._fitted)}>"
+        blend = Blend.of(self._fitted)
+        shares = ", ".join(f"{share:.0%} {family.heaviest.family}" for share, family in blend.families)
+        made_of = f" ({shares})" if blend.heaviest.family else ""
+        return f"<Model: {self.task} on {len(self.columns)} columns, an average of {len(blend)}{made_of}>"
+
+    @property
+    def members(self) -> list[tuple[float, Model]]:
+        """Each family of a blend with its share, the heaviest first; for a plain model, just itself.
+
+        This model's probabilities, or predictions, are the sum of the members' times their shares.
+        """
+        if len(families := Blend.of(self._fitted).families) == 1:
+            return [(1.0, self)]
+        record = Record(self._record.summaries)
+        return [(share, replace(self, _fitted=family, _record=record)) for share, family in families]
+
+    @property
+    def family(self) -> str | None:
+        """Which of `tune`'s families it is, such as "linear"; "blend" for several, and None for any other model."""
+        blend = Blend.of(self._fitted)
+        return "blend" if len(blend.families) > 1 else blend.heaviest.family
 
     @property
     def columns(self) -> list[str]:
@@ -72,15 +94,17 @@ class Model(Predictor):
         """Write the model to `path`, exactly as named, as a versioned `.npz` file with no pickle.
 
         If writing fails, as on a full disk, an earlier file at `path` is left as it was.
+        The file holds single values from the training rows: the knots of curves, and each column's deciles and range.
         """
-        if not isinstance(self._fitted.ensemble, Networks):
-            raise ValueError(
-                "a model of scikit-learn estimators cannot be saved, because a model file holds no pickles; "
-                "store the model, or its `estimators`, with pickle or joblib"
-            )
-        write_model(
-            path, StoredModel(self._networks, self._fitted.rule.offsets, self._rule, self._coding, self.seed)
-        )
+        members = []
+        for family, share, fitted in Blend.of(self._fitted).members:
+            if isinstance(fitted.ensemble, Estimators):
+                raise ValueError(
+                    "a model of scikit-learn estimators cannot be saved, because a model file holds no pickles; "
+                    "store the model, or its `estimators`, with pickle or joblib"
+                )
+            members.append(StoredMember(family, share, fitted.ensemble, fitted.rule.offsets))
+        write_model(path, StoredModel(members, self._rule, self._coding, self.seed, self._record))
 
     def _of_file(self, target: str, missing: tuple[str, ...]) -> Model:
         """Return the model with its `Table`'s `target` and `missing`, so that new rows are read as the old were."""
@@ -116,5 +140,6 @@ def load(path: PathLike, *, n_threads: int | None = None) -> Model:
     """
     if n_threads is not None:
         whole_number("n_threads", n_threads, 1)
-    networks, offsets, rule, coding, seed = read_model(path)
-    return Model(Fitted(networks, rule.corrected(offsets)), coding, rule, seed, n_threads)
+    stored, rule, coding, seed, record = read_model(path)
+    members = [Member(one.family, one.share, Fitted(one.ensemble, rule.corrected(one.offsets))) for one in stored]
+    return Model(Blend(tuple(members)), coding, rule, seed, n_threads, record)

@@ -8,33 +8,55 @@ from numpy.typing import NDArray
 from fastboot._backend import Networks
 from fastboot._checks import plain
 from fastboot._data import Coding, Doubles
+from fastboot._faults import warn
+from fastboot.engine._blend import Blend
 from fastboot.engine._estimators import Estimators
 from fastboot.engine._fitted import Fitted
+from fastboot.exceptions import FastbootWarning
 
 
 class Predictor:
-    _fitted: Fitted
+    _fitted: Fitted | Blend
     _coding: Coding
+
+    @property
+    def _heaviest(self) -> Fitted:
+        return Blend.of(self._fitted).heaviest.fitted
+
+    @property
+    def _shown(self) -> Fitted:
+        """`_heaviest`, for a user, who must not take it for the whole."""
+        if len((blend := Blend.of(self._fitted)).members) > 1:
+            warn(
+                f"this model is a blend, and these are only its heaviest networks, of the family "
+                f"{blend.heaviest.family!r}; `members` has them all",
+                FastbootWarning,
+            )
+        return self._heaviest
 
     @property
     def task(self) -> str:
         """Either "classification" or "regression"."""
-        return self._fitted.task.name
+        return self._heaviest.task.name
 
     @property
     def classes(self) -> NDArray[Any]:
         """The labels in sorted order; empty for regression."""
-        return self._fitted.task.classes
+        return self._heaviest.task.classes
 
     @property
     def positive(self) -> Any:
         """The positive one of two classes, or None."""
-        return plain(self.classes[self._fitted.task.positive]) if len(self.classes) == 2 else None
+        return plain(self.classes[self._heaviest.task.positive]) if len(self.classes) == 2 else None
 
     @property
     def input_names(self) -> list[str]:
-        """One name per input: a column, a level of one, or the mark of its missing cells."""
-        return self._coding.input_names
+        """One name per input: a column, a level of one, the mark of its missing cells, its rank, or a ramp."""
+        return self._input_names(self._shown.ensemble)
+
+    def _input_names(self, networks: object) -> list[str]:
+        inputs = networks.layout.inputs if isinstance(networks, Networks) else None
+        return self._coding.input_names if inputs is None else list(inputs.names(self._coding))
 
     @property
     def layers(self) -> list[tuple[NDArray[np.float32], NDArray[np.float32]]]:
@@ -43,7 +65,8 @@ class Predictor:
         The first layer takes (inputs - `center`) / `scale`. With two classes the last gives the logit of
         the later class, before the correction for the mix; for regression, the standardised target.
         """
-        return self._networks.layout.layers(self._networks.weights)
+        networks = self._networks
+        return networks.layout.layers(networks.weights)
 
     @property
     def center(self) -> Doubles:
@@ -58,19 +81,21 @@ class Predictor:
     @property
     def estimators(self) -> list[Any]:
         """The fitted copies of a scikit-learn estimator that stood in for the learner."""
-        if not isinstance(self._fitted.ensemble, Estimators):
+        if not isinstance(ensemble := self._heaviest.ensemble, Estimators):
             raise AttributeError("this holds networks, not scikit-learn estimators; see `layers`")
-        return list(self._fitted.ensemble.estimators)
+        return list(ensemble.estimators)
 
     @property
     def _networks(self) -> Networks:
-        if not isinstance(self._fitted.ensemble, Networks):
+        if isinstance(ensemble := self._heaviest.ensemble, Estimators):
             raise AttributeError("this holds scikit-learn estimators, not networks; see `estimators`")
-        return self._fitted.ensemble
+        if not isinstance(ensemble := self._shown.ensemble, Networks):
+            raise AttributeError("this holds boosted trees, not networks")
+        return ensemble
 
     def _require_probabilities(self) -> None:
-        self._fitted.task.require_classes("predict_proba")
-        if not self._fitted.rule.probabilistic:
+        self._heaviest.task.require_classes("predict_proba")
+        if not self._heaviest.rule.probabilistic:
             raise ValueError(
                 "this learner's scores rank the rows but are not probabilities; use predict or decision_function, "
                 "or train for cross-entropy"

@@ -5,6 +5,7 @@ from typing import Any
 
 from fastboot._checks import is_estimator
 from fastboot._data import Dataset
+from fastboot.engine._boosting import Boosting
 from fastboot.engine._estimators import check_estimator_suits
 from fastboot.engine._learner import Learner, LearnerLike
 from fastboot.engine._mix import Mix
@@ -28,6 +29,11 @@ class NetworkRecipe(Recipe):
     network: Network
     objective: Objective
     trainer: Trainer
+
+
+@dataclass(frozen=True, eq=False)
+class TreeRecipe(Recipe):
+    boosting: Boosting
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +61,7 @@ def make_recipe(
     objective = get_objective(learner.objective, task)
     trainer = learner.trainer or default_trainer(objective)
     trainer._check(objective, task)
+    trainer._check_network(learner.network)
     mix = Mix.of(dataset, learner.proportions, learner.size)
     rule = Rule.of(learner.decision, task, objective._probabilistic, measure, objective._measure)
     Layout.of(learner.network, dataset)  # It refuses a network that is too large.

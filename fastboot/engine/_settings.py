@@ -3,7 +3,7 @@
 from typing import Any
 
 from fastboot._data import Dataset
-from fastboot.engine._recipe import NetworkRecipe, Recipe
+from fastboot.engine._recipe import NetworkRecipe, Recipe, TreeRecipe
 from fastboot.objectives import ExactMeasure
 from fastboot.resampling import Plan
 
@@ -14,7 +14,7 @@ def shared_settings(dataset: Dataset, plan: Plan, seed: int) -> dict[str, Any]:
         "seed": seed,
         "data.columns": [column.name for column in columns],
         "data.levels": [column.levels for column in columns],
-        "data.inputs": dataset.inputs,
+        "data.inputs": dataset.features,
         "data.classes": task.classes,
         "data.targets": dataset.targets,
         "data.groups": dataset.rows.groups,
@@ -28,6 +28,9 @@ def shared_settings(dataset: Dataset, plan: Plan, seed: int) -> dict[str, Any]:
 
 def recipe_settings(recipe: Recipe) -> dict[str, Any]:
     """Which network a warm start came from is left out, or a change to one of `tune`'s mixes would orphan many."""
+    if isinstance(recipe, TreeRecipe):
+        trees = {f"trees.{name}": value for name, value in vars(recipe.boosting).items()}
+        return {**trees, "proportions": recipe.mix.shares, "size": recipe.mix.size}
     if not isinstance(recipe, NetworkRecipe):
         return {"learner": vars(recipe)["estimator"]}
     return {

@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from fastboot._backend import Backend, Networks, Spec
+from fastboot._backend import Backend, Networks, Resamples, Spec, Trees
 from fastboot._codes import Status, StopFlag
-from fastboot._data import Dataset, Features, require_memory
+from fastboot._data import Dataset, require_memory
 from fastboot._faults import warn
 from fastboot._parallel import Execution, Span, batch_limit
 from fastboot._storage import Results
+from fastboot.engine._boosting import blank_trees, boost
 from fastboot.engine._estimators import Estimators, codes_its_own_columns
 from fastboot.engine._fitted import Fitted
 from fastboot.engine._mix import apply_mixes
-from fastboot.engine._recipe import EstimatorRecipe, NetworkRecipe, Recipe
+from fastboot.engine._recipe import EstimatorRecipe, NetworkRecipe, Recipe, TreeRecipe
 from fastboot.engine._settings import recipe_settings, shared_settings
 from fastboot.exceptions import ConvergenceWarning
 from fastboot.measures import best_shifts
@@ -42,7 +43,7 @@ class Training:
         estimators = [recipe.estimator for recipe in self.recipes if isinstance(recipe, EstimatorRecipe)]
         if not any(map(codes_its_own_columns, estimators)):
             # Workers need not be sent the table twice.
-            self.dataset = replace(self.dataset, features=Features.of(self.dataset.inputs))
+            self.dataset = replace(self.dataset, features=self.dataset.features.without_source())
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -70,7 +71,7 @@ class Training:
         resamples, offsets = apply_mixes(mixes, dataset, self.plan, self.seed, span.numbers)
 
         specs, rules = {}, {i: self.recipes[i].rule for i in mixes}
-        ensembles: dict[int, Networks | Estimators] = {}
+        ensembles: dict[int, Networks | Trees | Estimators] = {**self._trees(resamples, flag)}
         for i in mixes:
             match self.recipes[i]:
                 case EstimatorRecipe(estimator=estimator):
@@ -79,8 +80,9 @@ class Training:
                     # A warm start's output biases are moved to its new mix.
                     shifts = None if start is None else (offsets[start] - offsets[i]).astype(np.float32)
                     specs[i] = Spec(network, objective, trainer, resamples[i], start, shifts)
-        if specs:
-            ensembles |= train_specs(Backend(dataset, self.seed, flag), specs, rules)
+        for inputs in dict.fromkeys(spec.network.inputs for spec in specs.values()):
+            alike = {i: spec for i, spec in specs.items() if spec.network.inputs == inputs}
+            ensembles |= train_specs(Backend(dataset, self.seed, flag, inputs), alike, rules)
 
         fits = {i: Fitted(ensembles[i], rules[i].corrected(offsets[i])) for i in span.parts}
         for i, fitted in fits.items():
@@ -90,11 +92,23 @@ class Training:
                 )
         return fits
 
+    def _trees(self, resamples: dict[int, Resamples], flag: StopFlag) -> dict[int, Trees]:
+        """Recipes that differ only in their rounds are read from the longest."""
+        recipes = {i: recipe for i in resamples if isinstance(recipe := self.recipes[i], TreeRecipe)}
+        longest, found = {}, {}
+        for i, recipe in sorted(recipes.items(), key=lambda item: -item[1].boosting.n_rounds):
+            if (key := (replace(recipe.boosting, n_rounds=0), recipe.mix)) not in longest:
+                longest[key] = boost(recipe.boosting, self.dataset, resamples[i], self.seed, flag)
+            found[i] = longest[key].first(recipe.boosting.n_rounds * self.dataset.task.n_outputs)
+        return found
+
     def blanks(self) -> Iterator[Fitted]:
         """One fit of each recipe, with arrays of the right shapes and nothing in them."""
         for recipe in self.recipes:
             if isinstance(recipe, NetworkRecipe):
                 yield Fitted(Networks.blank(recipe.network, self.dataset, 1), recipe.rule)
+            elif isinstance(recipe, TreeRecipe):
+                yield Fitted(blank_trees(recipe.boosting, self.dataset, 1), recipe.rule)
             else:
                 yield Fitted(Estimators.blank(recipe.rule, self.dataset, 1), recipe.rule)
 

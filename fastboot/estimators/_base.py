@@ -53,7 +53,7 @@ class ModelEstimator(BaseEstimator):
 
 def _has_probabilities(classifier: "ModelClassifier") -> bool:
     if hasattr(classifier, "model_"):
-        return classifier.model_._fitted.rule.probabilistic
+        return classifier.model_._rule.probabilistic
     return classifier._will_have_probabilities()
 
 

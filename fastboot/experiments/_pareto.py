@@ -132,7 +132,7 @@ def pareto_front(
 
     def work(start: int, stop: int, flag: StopFlag) -> list[Fitted]:
         resample = Resamples(np.zeros(1, np.int64), drawn, np.ones((1, dataset.task.n_classes)))
-        workspace = Workspace(Backend(dataset, seed, flag), resample)
+        workspace = Workspace(Backend(dataset, seed, flag, recipe.network.inputs), resample)
         found = _search(workspace, replace(recipe, rule=rule), aims, size, n_generations)
         return [_fitted(workspace.networks(recipe.network, population), rule) for population in found]
 

@@ -35,6 +35,11 @@ class Pruning(StructureSearch):
         super().__post_init__()
         real_number("step", self.step, above=0, below=1)
 
+    def _check_network(self, network: Network) -> None:
+        super()._check_network(network)
+        if network.inputs != "standard":
+            raise ValueError(f"Pruning needs a network with inputs='standard', got {network.inputs!r}")
+
     def _explore(self, search: Exploration) -> None:
         mask, removable = search.allowed, ~are_biases(search.layout)
         trained = search.train(mask)

@@ -67,10 +67,10 @@ def sizes(fitted: Fits | Model) -> Sizes:
         np.array([layer.sum(axis=1) for layer in hidden], dtype=np.int64).reshape(-1, len(networks.weights)).T
     )
     weights, units, uses = (
-        _masked(array, fitted._fitted.diverged)
+        _masked(array, fitted._heaviest.diverged)
         for array in (layout.n_connections(networks.weights), units, uses)
     )
-    return Sizes(weights, units, uses, tuple(fitted.input_names))
+    return Sizes(weights, units, uses, tuple(fitted._input_names(networks)))
 
 
 def _masked(values: Any, diverged: np.ndarray) -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import choice, listing
-from fastboot._data import CLASSIFICATION, MAX_LEVELS, REGRESSION, TASKS
+from fastboot._data import CLASSIFICATION, MOST_LEVELS, REGRESSION, TASKS
 from fastboot._faults import warn
 from fastboot.exceptions import DataWarning
 from fastboot.tables._columns import Column, Numbers, Texts, infer_columns, number_warnings
@@ -109,9 +109,9 @@ def _input_warnings(name: str, column: Column, declared: bool, lines: NDArray[np
             *number_warnings(name, column),
         ]
     n_levels = len(column.words)
-    if n_levels > MAX_LEVELS:
+    if n_levels > MOST_LEVELS:
         raise ValueError(
-            f"column {name!r} has {n_levels:,} levels, and the limit is {MAX_LEVELS:,}; "
+            f"column {name!r} has {n_levels:,} levels, and the limit is {MOST_LEVELS:,}; "
             f"give --drop {name!r}, or --groups {name!r} if it names subjects"
         )
     if declared:

@@ -1,5 +1,6 @@
 """Trainers: the frozen settings of each training algorithm."""
 
+from fastboot.trainers._adamw import AdamW
 from fastboot.trainers._early_stopping import EarlyStopping
 from fastboot.trainers._genetic import Genetic, default_trainer
 from fastboot.trainers._gradient import LBFGS, Backprop, ConjugateGradient
@@ -11,4 +12,4 @@ from fastboot.trainers._specs import train_specs
 from fastboot.trainers._trainer import Assignment, Trained, Trainer
 from fastboot.trainers._validation import ValidatedTrainer, Validation
 
-__all__ = ["LBFGS", "Backprop", "ConjugateGradient", "EarlyStopping", "Genetic", "NoiseReaction", "Trainer"]
+__all__ = ["LBFGS", "AdamW", "Backprop", "ConjugateGradient", "EarlyStopping", "Genetic", "NoiseReaction", "Trainer"]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._backend import NetworksOnRows, Workspace
-from fastboot._data import Counts, Doubles, Features, Weights
+from fastboot._data import Counts, Doubles, Weights
 from fastboot.measures import Measure, Predictions, Rule, as_outputs, best_shifts
 from fastboot.network import Network
 from fastboot.objectives import Objective
@@ -34,7 +34,7 @@ class Judge:
         self.rows: NDArray[Any] = np.flatnonzero(counts) if apart else workspace.rows
         self.y, weights = dataset.targets[self.rows], counts * dataset.weights
         if apart:
-            self.features, self.weights = Features.of(dataset.inputs[self.rows]), weights[self.rows]
+            self.features, self.weights = dataset.features.without_source().take(self.rows), weights[self.rows]
         else:
             self.weights = np.bincount(dataset.copies, weights)[dataset.copies[self.rows]]
         offsets = as_outputs(-np.log(factors))[None] if self.task.n_classes else np.zeros((1, 1))
@@ -47,7 +47,7 @@ class Judge:
             outputs = self.workspace.outputs(self.network, population)
         else:
             outputs = networks.outputs(self.features, stop=self.workspace.backend.stop)
-        view = NetworksOnRows(networks, rule, self.workspace.dataset.inputs, self.rows)
+        view = NetworksOnRows(networks, rule, self.workspace.dataset.features, self.rows)
         return rule.predictions(self.y, outputs, self.weights, view)
 
     def merits(self, measure: Measure, population: Weights) -> Doubles:

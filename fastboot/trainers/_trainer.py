@@ -40,6 +40,10 @@ class Trainer(ABC):
     def _check(self, objective: Objective, task: Task) -> None:
         """Raise ValueError if it cannot train for this objective."""
 
+    def _check_network(self, network: Network) -> None:
+        """Raise ValueError if it cannot train this network."""
+        return
+
     @abstractmethod
     def _train(self, workspace: Workspace, assignment: Assignment) -> Trained:
         """Train one network on the workspace's resample."""

@@ -40,6 +40,10 @@ class ValidatedTrainer(Trainer):
     def _judged_by(self, objective: Objective, task: Task) -> Measure:
         return get_measure(self.measure or objective._measure or _plain_measure(objective, task))
 
+    def _check_network(self, network: Network) -> None:
+        if self.trainer is not None:
+            self.trainer._check_network(network)
+
     def _check(self, objective: Objective, task: Task) -> None:
         self._inner(objective)._check(objective, task)
         measure = self._judged_by(objective, task)
@@ -126,6 +130,8 @@ class Validation:
         return self._carried(weights, self.part, self.whole)
 
     def _carried(self, weights: Weights, old: Workspace, new: Workspace) -> Weights:
+        if old.transform.knots is not None:
+            return weights  # The part has the whole's transform.
         moved = weights.astype(np.float64)
         old.transform.carry_over(self._training.layout.layers(moved), new.transform)
         return moved.astype(np.float32)

@@ -83,7 +83,7 @@ def _print_csv(model: Model, predictions: NDArray[Any], scores: NDArray[Any]) ->
     if isinstance(sys.stdout, io.TextIOWrapper):
         # The locale's encoding may not hold every label.
         sys.stdout.reconfigure(encoding="utf-8")
-    word = "probability" if model._fitted.rule.probabilistic else "score"
+    word = "probability" if model._rule.probabilistic else "score"
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(["prediction", *(safe_cell(f"{word}_{label}") for label in model.classes)])
     columns = [predictions]
@@ -99,7 +99,7 @@ def _print_json(model: Model, predictions: NDArray[Any], scores: NDArray[Any]) -
     content = {"n_rows": len(predictions), "task": model.task, "predictions": predictions.tolist()}
     if len(model.classes):
         content["classes"] = model.classes.tolist()
-        content["probabilities" if model._fitted.rule.probabilistic else "scores"] = scores.tolist()
+        content["probabilities" if model._rule.probabilistic else "scores"] = scores.tolist()
     # Every value is finite, and indenting would take the encoder off its compiled path.
     print(json.dumps(content, allow_nan=False))
 

@@ -1,0 +1,156 @@
+"""`tune` against boosted trees on real tables, with one thread and every learner's defaults.
+
+    python -m bench.arena catboost lightgbm tune trees     run these learners, and keep their results
+    PYTHONPATH=OLD python -m bench.arena released          the same for a build of 0.1.0 in the folder OLD
+    python -m bench.arena                                  print the table of whatever has been run
+
+Each table is cut three times: 60% for training, at most 5,000 rows, and at most 8,000 of the rest for testing.
+The loss is log loss, or squared error. Results are kept in `build/arena`; delete a file there to run it again.
+"""
+
+import argparse
+import json
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import train_test_split
+from threadpoolctl import threadpool_limits
+
+from tests.real_tables import FOLDER
+
+ARENA = FOLDER / "arena"
+RESULTS = Path("build/arena")
+N_SPLITS = 3
+
+
+def index():
+    entries = json.loads((ARENA / "index.json").read_text())
+    return {name.removesuffix(".csv.gz"): entry for name, entry in entries.items()}
+
+
+def read(name):
+    """X, with dates as days since 1970 so that every learner can read them; y; and whether y is classes."""
+    entry, X = index()[name], pd.read_csv(ARENA / f"{name}.csv.gz")
+    y = X.pop(entry["target"])
+    if (dates := entry.get("date_column")) and X[dates].dtype.kind not in "if":
+        X[dates] = (pd.to_datetime(X[dates]) - pd.Timestamp(0)).dt.days
+    has_classes = entry["task"] != "regression"
+    return X, np.unique(y, return_inverse=True)[1] if has_classes else y.to_numpy(float), has_classes
+
+
+def cut(X, y, has_classes, split):
+    n_train = min(int(0.6 * len(y)), 5000)
+    sizes = {"train_size": n_train, "test_size": min(len(y) - n_train, 8000)}
+    return train_test_split(X, y, **sizes, random_state=split, stratify=y if has_classes else None)
+
+
+def text_columns(X):
+    return [name for name in X if X[name].dtype.kind not in "ifb"]
+
+
+def catboost(X, y, has_classes):
+    from catboost import CatBoostClassifier, CatBoostRegressor
+
+    blanks = dict.fromkeys(text_columns(X), "")
+    kind = CatBoostClassifier if has_classes else CatBoostRegressor
+    model = kind(thread_count=1, verbose=0, allow_writing_files=False, cat_features=list(blanks))
+    model.fit(X.fillna(blanks), y)
+    return lambda new: (model.predict_proba if has_classes else model.predict)(new.fillna(blanks))
+
+
+def lightgbm(X, y, has_classes):
+    from lightgbm import LGBMClassifier, LGBMRegressor
+
+    types = {name: pd.CategoricalDtype(X[name].dropna().unique()) for name in text_columns(X)}
+
+    def coded(table):
+        known = {name: table[name].where(table[name].isin(kind.categories)) for name, kind in types.items()}
+        return table.assign(**known).astype(types).set_axis(range(table.shape[1]), axis=1)
+
+    model = (LGBMClassifier if has_classes else LGBMRegressor)(n_jobs=1, verbose=-1).fit(coded(X), y)
+    return lambda new: (model.predict_proba if has_classes else model.predict)(coded(new))
+
+
+def tune(X, y, has_classes, **options):
+    import fastboot as fb
+
+    task = "classification" if has_classes else "regression"
+    model = fb.tune(X, y, task=task, n_threads=1, **options).model
+    return model.predict_proba if has_classes else model.predict
+
+
+LEARNERS = {
+    "catboost": catboost,
+    "lightgbm": lightgbm,
+    "released": tune,
+    "tune": tune,
+    "trees": lambda *table: tune(*table, models=["auto", "trees"]),
+}
+
+
+def losses(answers, y):
+    """Of each row."""
+    return (answers - y) ** 2 if answers.ndim == 1 else -np.log(np.maximum(answers[np.arange(len(y)), y], 1e-15))
+
+
+def judge(learner, X, X_test, y, y_test, has_classes):
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        start = time.process_time()
+        predict = LEARNERS[learner](X, y, has_classes)
+        seconds, answers = time.process_time() - start, predict(X_test)
+    two_classes = has_classes and answers.shape[1] == 2
+    auc = roc_auc_score(y_test, answers[:, 1]) if two_classes else np.nan
+    return {"losses": losses(answers, y_test), "auc": auc, "seconds": seconds}
+
+
+def run(learners, names, splits):
+    for split in splits:
+        for name in names:
+            X, y, has_classes = read(name)
+            for learner in learners:
+                if not (path := RESULTS / learner / f"{name}.{split}.npz").exists():
+                    result = judge(learner, *cut(X, y, has_classes, split), has_classes)
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    np.savez(path, **result)
+                    print(name, split, learner, f"{result['losses'].mean():.5g} in {result['seconds']:.1f} s")
+
+
+def stored():
+    rows = []
+    for path in sorted(RESULTS.glob("*/*.npz")):
+        (name, split), result = path.stem.split("."), np.load(path)
+        figures = {"loss": result["losses"].mean(), "auc": result["auc"], "seconds": result["seconds"]}
+        rows.append({"learner": path.parent.name, "table": name, "split": int(split)} | figures)
+    return pd.DataFrame(rows).astype(dict.fromkeys(["loss", "auc", "seconds"], float))
+
+
+def report():
+    wide = stored().pivot(index=["table", "split"], columns="learner")
+    logs = np.log(wide["loss"].div(wide["loss"]["catboost"], axis=0))
+    ratios, seconds = np.exp(logs.groupby("table").mean()), wide["seconds"].groupby("table").mean()
+    print(pd.concat({"loss over CatBoost's": ratios.round(3), "CPU s": seconds.round(1)}, axis=1).to_string())
+    summary = {
+        "geometric mean": np.exp(np.log(ratios).mean()),
+        "worst": ratios.max(),
+        "tables won": (ratios < 1).sum(),
+        "mean AUC": wide["auc"].groupby("table").mean().mean(),
+        "CPU s": seconds.sum(),
+        "fits": logs.count(),
+    }
+    if "released" in ratios:
+        summary["worst over 0.1.0"] = ratios.div(ratios["released"], axis=0).max()
+    print(pd.DataFrame(summary).round(4).to_string())
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("learners", nargs="*", metavar="learner", help=", ".join(LEARNERS))
+    parser.add_argument("--tables", nargs="+", default=list(index()))
+    parser.add_argument("--splits", nargs="+", type=int, default=range(N_SPLITS))
+    options = parser.parse_args()
+    run(options.learners, options.tables, options.splits)
+    report()

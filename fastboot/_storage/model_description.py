@@ -1,0 +1,68 @@
+"""The JSON in a model file, of any version. What version 2 added has a default, which is what version 1 meant."""
+
+import json
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from fastboot._data import MAX_COLUMNS, MAX_LAYERS, MOST_LEVELS, MOST_RAMPS, ColumnSummary
+
+_Hidden = Annotated[tuple[Annotated[int, Meta(ge=1)], ...], Meta(max_length=MAX_LAYERS)]
+_Activation = Literal["tanh", "logistic", "relu"]
+
+
+class Column(Struct):
+    name: str
+    levels: Annotated[tuple[str, ...], Meta(max_length=MOST_LEVELS)] | None
+    marks_missing: bool
+    boolean: bool
+    pooled: bool = False
+    time: Literal["date", "duration"] | None = None
+
+
+class Shape(Struct, kw_only=True):
+    """Of networks. `hidden` is None for trees, and for a blend as a whole."""
+
+    family: str | None = None
+    hidden: _Hidden | None = None
+    activation: _Activation | None = None
+    inputs: Literal["standard", "robust", "curves"] = "standard"
+    ramps: tuple[Annotated[int, Meta(ge=0, le=16 * MOST_RAMPS)], ...] = ()
+
+
+class Member(Shape):
+    share: Annotated[float, Meta(gt=0, le=1)]
+
+
+class Description(Shape):
+    seed: Annotated[int, Meta(ge=0)]
+    task: Literal["classification", "regression"]
+    match_by_name: bool
+    target: str | None
+    missing: tuple[str, ...]
+    columns: Annotated[tuple[Column, ...], Meta(min_length=1, max_length=MAX_COLUMNS)]
+    written_by: str = ""
+    members: tuple[Member, ...] = ()
+    positive: Annotated[int, Meta(ge=0)] | None = None
+    probabilities: bool | None = None
+    decision: Literal["largest", "least_cost"] | None = None
+    measure: str | None = None
+    estimate: float | None = None
+    interval: tuple[float, float] | None = None
+    summaries: tuple[ColumnSummary, ...] = ()
+
+    def encode(self) -> bytes:
+        # The standard library's JSON can hold any name of a column, even one that is not valid Unicode.
+        return json.dumps(msgspec.to_builtins(self), allow_nan=False).encode()
+
+    @classmethod
+    def decode(cls, text: bytes) -> "Description":
+        try:
+            content = json.loads(text)
+        except (ValueError, RecursionError):
+            raise ValueError("its description is not JSON") from None
+        try:
+            return msgspec.convert(content, cls)
+        except (msgspec.ValidationError, UnicodeError) as fault:
+            raise ValueError(f"its description is not valid: {fault}") from None

@@ -1,0 +1,239 @@
+# Robust inputs and curves: learning them from a resample's rows, and turning a row into cells.
+#
+# A row is packed as a cell for each dense input, and then one for each lookup. A lookup's cell says where the
+# row lies among that column's ramps or levels. `fastboot._data.Inputs` describes the inputs and their order.
+
+cdef enum:
+    # A level that is drawn less often than this is pooled with the other rare ones.
+    FEWEST_DRAWS = 3
+
+# The bulk of a column lies between these quantiles. In units of its width, a value further from it than WILD
+# is wild, and the limits lie MARGIN beyond the others, so that a line goes on a little past the last point.
+cdef double BULK = 0.1, WILD = 3, MARGIN = 0.5
+# A predicted quantity may pass the drawn targets by this share of their range.
+cdef double TARGET_MARGIN = 0.1
+
+cdef struct Column:
+    bint is_category, marks_missing
+    Py_ssize_t n_ramps, n_levels  # at most one is not 0, and makes a lookup
+    Py_ssize_t first_dense, first_knot, lookup
+
+cdef struct Lookup:
+    bint is_curve
+    Py_ssize_t size, first_input
+    Py_ssize_t first_entry  # in a table of lookups.pxi
+
+# A column's distinct values among the drawn rows, in order, with the weight and the draws of each.
+cdef struct Tally:
+    Py_ssize_t n_values
+    double* values
+    double* weights
+    double* draws
+    double present, missing  # sums of weight
+
+
+cdef inline double place_among(const double* knots, Py_ssize_t n_ramps, double value) noexcept nogil:
+    """The ramps that `value` has climbed, with the last of them in part."""
+    cdef Py_ssize_t at = 0, left = n_ramps, half
+    value = min(value, knots[n_ramps])
+    while left > 1:
+        half = left // 2
+        at += half * (knots[at + half] < value)
+        left -= half
+    if value <= knots[at]:
+        return at
+    return at + 1 if value >= knots[at + 1] else at + (value - knots[at]) / (knots[at + 1] - knots[at])
+
+
+cdef void learn_limits(const Tally* tally, double* limits) noexcept nogil:
+    cdef const double* values = tally.values
+    cdef Py_ssize_t low = 0, high = tally.n_values - 1, i
+    cdef double commonest = 0, passed, cap, tail, width, lowest, highest
+    limits[0] = limits[1] = values[0] if tally.n_values else 0
+    if tally.n_values < 2:
+        return
+    for i in range(tally.n_values):
+        commonest = max(commonest, tally.weights[i])
+    # One value counts for half at most, or in a column of mostly zeros all the others would be wild.
+    cap = min(commonest, tally.present - commonest)
+    tail = BULK * (tally.present - commonest + cap)
+    passed = min(tally.weights[low], cap)
+    while passed < tail and low < high - 1:
+        low += 1
+        passed += min(tally.weights[low], cap)
+    passed = min(tally.weights[high], cap)
+    while passed < tail and high > low + 1:
+        high -= 1
+        passed += min(tally.weights[high], cap)
+    width = values[high] - values[low]
+    lowest, highest = values[low] - WILD * width, values[high] + WILD * width
+    while low > 0 and values[low - 1] >= lowest:
+        low -= 1
+    while high < tally.n_values - 1 and values[high + 1] <= highest:
+        high += 1
+    limits[0], limits[1] = values[low] - MARGIN * width, values[high] + MARGIN * width
+
+
+cdef void learn_knots(const Tally* tally, Py_ssize_t n_ramps, double* knots) noexcept nogil:
+    """Quantiles, in which no value counts for more than one ramp's share. Spare knots repeat the last."""
+    cdef Py_ssize_t n_knots = 0, i, _round
+    cdef double total = tally.present, cap = 0, passed = 0
+    for _round in range(4):
+        cap, total = total / n_ramps, 0
+        for i in range(tally.n_values):
+            total += min(tally.weights[i], cap)
+    for i in range(tally.n_values - 1):
+        passed += min(tally.weights[i], cap)
+        if n_knots < n_ramps and (tally.n_values - i <= n_ramps + 1 - n_knots or passed * n_ramps > total * n_knots):
+            knots[n_knots] = tally.values[i]
+            n_knots += 1
+    for i in range(n_knots, n_ramps + 1):
+        knots[i] = tally.values[tally.n_values - 1] if tally.n_values else 0
+
+
+cdef void learn_ramps(
+    const Tally* tally, const double* knots, Py_ssize_t n_ramps, double* center, double* scale
+) noexcept nogil:
+    """`tally` holds places. The scale gives all the ramps together about the variance of one input."""
+    cdef Py_ssize_t i, ramp
+    cdef double beyond = 0, partly
+    i = tally.n_values - 1
+    for ramp in range(n_ramps - 1, -1, -1):
+        while i >= 0 and tally.values[i] >= ramp + 1:
+            beyond += tally.weights[i]
+            i -= 1
+        partly = beyond
+        while i >= 0 and tally.values[i] > ramp:
+            partly += tally.weights[i] * (tally.values[i] - ramp)
+            beyond += tally.weights[i]
+            i -= 1
+        center[ramp] = partly / tally.present if tally.n_values else 0
+        scale[ramp] = sqrt(max(n_ramps / 6.0, 1.0)) if knots[ramp + 1] > knots[ramp] else INFINITY
+
+
+cdef void learn_levels(const Tally* tally, Py_ssize_t n_levels, double* center, double* scale) noexcept nogil:
+    """The inputs are the levels, then the rare ones together, and then a missing cell."""
+    cdef Py_ssize_t i, level
+    cdef double total = tally.present + tally.missing
+    memset(center, 0, (n_levels + 1) * sizeof(double))
+    for i in range(tally.n_values):
+        level = <Py_ssize_t>tally.values[i] if 0 <= tally.values[i] < n_levels else n_levels
+        center[level if tally.draws[i] >= FEWEST_DRAWS else n_levels] += tally.weights[i] / total
+    center[n_levels + 1] = tally.missing / total if total > 0 else 0
+    for level in range(n_levels + 2):
+        scale[level] = 1 if center[level] > 0 else INFINITY
+
+
+cdef inline Py_ssize_t level_cell(double value, Py_ssize_t n_levels, const double* scale) noexcept nogil:
+    """The input that is 1, or one past the last for a cell that must count as the average."""
+    cdef Py_ssize_t level = n_levels + 1
+    if value < 0:
+        return n_levels + 2
+    if value == value:
+        level = <Py_ssize_t>value if value < n_levels and isfinite(scale[<Py_ssize_t>value]) else n_levels
+    return level if isfinite(scale[level]) else n_levels + 2
+
+
+cdef inline float standardised(double value, double center, double scale) noexcept nogil:
+    return <float>((value - center) / scale)
+
+
+@cython.final
+cdef class Inputs:
+    """`columns` is (n_columns, 4): is_category, marks_missing, n_ramps and n_levels."""
+
+    cdef Arena arena
+    cdef Column* columns
+    cdef Lookup* lookups
+    cdef readonly Py_ssize_t n_columns, n_dense, n_lookups, n_inputs, n_knots
+    cdef Py_ssize_t n_entries
+
+    def __cinit__(self, const int32_t[:, ::1] columns not None):
+        cdef Column* column
+        cdef Py_ssize_t c, size
+        require_size("columns", columns.shape[1], 4)
+        self.arena, self.n_columns = Arena(), columns.shape[0]
+        self.columns = <Column*>self.arena.take(self.n_columns, sizeof(Column))
+        self.lookups = <Lookup*>self.arena.take(self.n_columns, sizeof(Lookup))
+        for c in range(self.n_columns):
+            column = self.columns + c
+            column[0] = Column(
+                columns[c, 0] != 0, columns[c, 1] != 0, columns[c, 2], columns[c, 3],
+                self.n_dense, self.n_knots, self.n_lookups,
+            )
+            size = column.n_levels + 2 if column.n_levels else column.n_ramps
+            # A cell is a float, which holds no larger whole numbers exactly.
+            require(min(column.n_ramps, column.n_levels) == 0 and size < 1 << 22, "a lookup's size is out of range")
+            if size:
+                self.lookups[self.n_lookups] = Lookup(column.n_ramps > 0, size, self.n_inputs, self.n_entries)
+                self.n_lookups, self.n_inputs = self.n_lookups + 1, self.n_inputs + size
+                self.n_entries += size + 3
+            if not column.n_levels:
+                self.n_dense += 1 + (column.n_ramps > 0) + column.marks_missing
+                self.n_knots += 2 + column.n_ramps + (column.n_ramps > 0)
+        for c in range(self.n_lookups):
+            self.lookups[c].first_input += self.n_dense
+        self.n_inputs += self.n_dense
+        self.n_knots += 2  # the target's limits
+
+    cdef void learn(self, Py_ssize_t c, Tally* tally, double* center, double* scale, double* knots) noexcept nogil:
+        """Learn one column's part of a transform. The tally's values are overwritten."""
+        cdef const Column* column = self.columns + c
+        cdef Py_ssize_t at = column.first_dense, first = self.lookups[column.lookup].first_input, i
+        if column.n_levels:
+            learn_levels(tally, column.n_levels, center + first, scale + first)
+            return
+        knots += column.first_knot
+        learn_limits(tally, knots)
+        describe_values(tally, knots[0], knots[1], center + at, scale + at)
+        if column.n_ramps:
+            at += 1
+            learn_knots(tally, column.n_ramps, knots + 2)
+            for i in range(tally.n_values):
+                tally.values[i] = place_among(knots + 2, column.n_ramps, tally.values[i])
+            describe_values(tally, 0, column.n_ramps, center + at, scale + at)
+            learn_ramps(tally, knots + 2, column.n_ramps, center + first, scale + first)
+        if column.marks_missing:
+            center[at + 1] = tally.missing / (tally.missing + tally.present) if tally.missing else 0
+            scale[at + 1] = 1 if tally.missing and tally.present else INFINITY
+
+    cdef void pack(
+        self, const double* row, const double* center, const double* scale, const double* knots,
+        float* cells, Py_ssize_t step,
+    ) noexcept nogil:
+        """Write one row's cells, `step` apart."""
+        cdef const Column* column
+        cdef const double* own
+        cdef float* lookup
+        cdef Py_ssize_t c, at
+        cdef double value, place
+        cdef bint known
+        for c in range(self.n_columns):
+            column, value = self.columns + c, row[c]
+            at, own, lookup = column.first_dense, knots + column.first_knot, cells + (self.n_dense + column.lookup) * step
+            if column.n_levels:
+                lookup[0] = level_cell(value, column.n_levels, scale + self.lookups[column.lookup].first_input)
+                continue
+            known = value >= 0 if column.is_category else value == value
+            cells[at * step] = standardised(min(max(value, own[0]), own[1]), center[at], scale[at]) if known else 0
+            if column.n_ramps:
+                at, place = at + 1, place_among(own + 2, column.n_ramps, value) if known else column.n_ramps + 1
+                cells[at * step] = standardised(place, center[at], scale[at]) if known else 0
+                lookup[0] = <float>place
+            if column.marks_missing:
+                cells[(at + 1) * step] = standardised(value != value, center[at + 1], scale[at + 1])
+
+
+cdef void describe_values(const Tally* tally, double low, double high, double* center, double* scale) noexcept nogil:
+    """As `describe_columns`, for values that are held within limits."""
+    cdef double origin = min(max(tally.values[0], low), high) if tally.n_values else 0
+    cdef double first = 0, second = 0, gap
+    cdef Py_ssize_t i
+    for i in range(tally.n_values):
+        gap = min(max(tally.values[i], low), high) - origin
+        first += tally.weights[i] * gap / tally.present
+        second += tally.weights[i] * gap * gap / tally.present
+    center[0], second = origin + first, second - first * first
+    if tally.n_values == 2 and tally.values[0] == 0 and tally.values[1] == 1:
+        second = 1
+    scale[0] = sqrt(second) if second > 0 else INFINITY
