@@ -1,9 +1,6 @@
 # AdamW (Loshchilov and Hutter 2019) on mini-batches, with a gain for each column and averaged weights.
 #
 # No setting depends on the number of steps, so a longer run passes through every shorter one.
-from libc.stdlib cimport getenv, atof
-cdef double knob(const char* name, double default) noexcept nogil:
-    return atof(getenv(name)) if getenv(name) else default
 
 cdef enum:
     WARM_UP_STEPS = 20

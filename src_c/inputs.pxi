@@ -3,6 +3,9 @@
 # A row is packed as a cell for each dense input, and then one for each lookup. A lookup's cell says where the
 # row lies among that column's ramps or levels. `fastboot._data.Inputs` describes the inputs and their order.
 
+from libc.stdlib cimport getenv, atof
+cdef double knob(const char* name, double default) noexcept nogil:
+    return atof(getenv(name)) if getenv(name) else default
 cdef enum:
     # A level that is drawn less often than this is pooled with the other rare ones.
     FEWEST_DRAWS = 3
@@ -66,6 +69,7 @@ cdef void learn_limits(const Tally* tally, double* limits) noexcept nogil:
         high -= 1
         passed += min(tally.weights[high], cap)
     width = values[high] - values[low]
+    cdef double WILD = knob("WI", 3), MARGIN = knob("MA", .5)
     lowest, highest = values[low] - WILD * width, values[high] + WILD * width
     while low > 0 and values[low - 1] >= lowest:
         low -= 1

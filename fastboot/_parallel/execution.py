@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import dataclasses
 import os
+import sys
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,7 +21,7 @@ from fastboot._parallel.blas import single_threaded_libraries
 from fastboot._parallel.dispatch import Threads, Workers, dispatch
 from fastboot._parallel.jobs import Job, batches, joined
 from fastboot._parallel.ledger import Ledger
-from fastboot._parallel.progress import progress_display
+from fastboot._parallel.progress import Advance, Overall, progress_display
 from fastboot._parallel.remote import Remote, declared_workers
 from fastboot._parallel.signals import sigterm_deferred
 from fastboot._parallel.threads import on_threads, thread_count, thread_pool
@@ -51,6 +52,8 @@ class Execution:
     progress: bool = False
     checkpoint: CheckpointLike = None
     searching: bool = field(default=False, kw_only=True)
+    # One display for several runs, and the share of it at which this one's stretch ends.
+    overall: tuple[Overall, float] | None = field(default=None, kw_only=True)
     origins: set[tuple[str, str]] = field(default_factory=set, kw_only=True, compare=False)
 
     def __post_init__(self) -> None:
@@ -110,6 +113,20 @@ class Execution:
         """For a small job whose result decides what the next one is, so that every shard needs all of it."""
         return dataclasses.replace(self, searching=True)
 
+    @property
+    def stores(self) -> bool:
+        return self.checkpoint is not None and not self.searching
+
+    @contextmanager
+    def as_one(self, label: str) -> Iterator[Execution]:
+        """For a call that makes several runs, to show one progress for them all."""
+        with Overall.shown(label, self.progress) as overall:
+            yield dataclasses.replace(self, overall=(overall, 0.0))
+
+    def until(self, share: float) -> Execution:
+        """For the runs that bring the call to this share of its work."""
+        return dataclasses.replace(self, overall=self.overall and (self.overall[0], share))
+
     def _resume(self, jobs: Sequence[Job], checkpoint: Checkpoint) -> Ledger:
         description = describe([job.settings for job in jobs], checkpoint.key)
         store = Store(Path(os.path.expanduser(checkpoint.directory)), description)
@@ -127,10 +144,8 @@ class Execution:
         return ledger
 
     def _fill_gaps(self, jobs: Sequence[Job], ledger: Ledger, store: Store | None) -> None:
-        labels = {job.label for job in jobs}
-        label = labels.pop() if len(labels) == 1 else "training"
         with (
-            progress_display(label, ledger.n_wanted, self.progress, ledger.n_done) as advance,
+            self._display(jobs, ledger.n_wanted, ledger.n_done) as advance,
             self._workers(jobs) as workers,
             closing(dispatch(workers, ledger.gaps())) as finished,
         ):
@@ -142,6 +157,15 @@ class Execution:
                     advance(len(batch.numbers))
                 if store is not None:
                     store.flush_if_due()
+
+    def _display(self, jobs: Sequence[Job], total: int, stored: int) -> AbstractContextManager[Advance]:
+        labels = {job.label for job in jobs}
+        label = labels.pop() if len(labels) == 1 else "training"
+        if self.progress and stored:
+            print(f"{label}: {stored} of {total} resamples are in the checkpoint", file=sys.stderr)
+        if self.overall is None:
+            return progress_display(label, total, self.progress, stored)
+        return self.overall[0].stretch(self.overall[1], total, stored, may_recur=label == "search")
 
     @contextmanager
     def _workers(self, jobs: Sequence[Job]) -> Iterator[Workers]:

@@ -7,29 +7,64 @@ from contextlib import contextmanager
 
 # A log gets a line when another tenth is done, but none sooner than this after the last.
 _SECONDS_BETWEEN_LINES = 10
+_THOUSANDTHS = 1000
+
+Advance = Callable[[int], object]
 
 
 @contextmanager
-def progress_display(
-    label: str, total: int, shown: bool, stored: int = 0
-) -> Iterator[Callable[[int], object]]:
-    """Give a function to call with each number of resamples finished, besides the `stored` ones."""
-    if shown and stored:
-        print(f"{label}: {stored} of {total} resamples are in the checkpoint", file=sys.stderr)
+def progress_display(label: str, total: int, shown: bool, stored: int = 0, counted: bool = True) -> Iterator[Advance]:
+    """Give a function to call with each number of resamples finished, besides the `stored` ones.
+
+    Unless they are `counted`, only the share of the total is shown.
+    """
     if not shown:
         yield lambda _: None
     elif sys.stderr.isatty():
         from tqdm import tqdm
 
-        with tqdm(desc=label, total=total, initial=stored, unit=" resamples", leave=False) as bar:
+        form = None if counted else "{l_bar}{bar}| {elapsed}"
+        with tqdm(desc=label, total=total, initial=stored, unit=" resamples", leave=False, bar_format=form) as bar:
             yield bar.update
     else:
-        yield _Lines(label, total, stored)
+        yield _Lines(label, total, stored, counted)
+
+
+class Overall:
+    """One display for a call whose runs are not all known beforehand. Each run fills the stretch up to some share."""
+
+    def __init__(self, advance: Advance) -> None:
+        self._advance, self._at = advance, 0
+
+    @classmethod
+    @contextmanager
+    def shown(cls, label: str, shown: bool) -> Iterator["Overall"]:
+        with progress_display(label, _THOUSANDTHS, shown, counted=False) as advance:
+            yield (overall := cls(advance))
+            overall._move_to(_THOUSANDTHS)
+
+    @contextmanager
+    def stretch(self, end: float, total: int, stored: int, may_recur: bool) -> Iterator[Advance]:
+        """As `progress_display`. A run that `may_recur` leaves half of the stretch for the next."""
+        start, done = self._at, stored
+        length = max(end * _THOUSANDTHS - start, 0) / (1 + may_recur)
+
+        def advance(finished: int) -> None:
+            nonlocal done
+            done += finished
+            self._move_to(start + int(length * min(done / total, 1)))
+
+        yield advance
+
+    def _move_to(self, place: int) -> None:
+        if place > self._at:
+            self._advance(place - self._at)
+            self._at = place
 
 
 class _Lines:
-    def __init__(self, label: str, total: int, done: int) -> None:
-        self.label, self.total = label, total
+    def __init__(self, label: str, total: int, done: int, counted: bool) -> None:
+        self.label, self.total, self.counted = label, total, counted
         self.done = self.reported = done
         self.began = self.last = time.monotonic()
 
@@ -39,7 +74,5 @@ class _Lines:
         due = self.done - self.reported >= self.total / 10 and now - self.last >= _SECONDS_BETWEEN_LINES
         if due or self.done == self.total:
             self.reported, self.last = self.done, now
-            print(
-                f"{self.label}: {self.done} of {self.total} resamples, {now - self.began:.1f} s",
-                file=sys.stderr,
-            )
+            done = f"{self.done} of {self.total} resamples" if self.counted else f"{self.done / self.total:.0%}"
+            print(f"{self.label}: {done}, {now - self.began:.1f} s", file=sys.stderr)

@@ -2,7 +2,7 @@
 
 from fastboot.assessment._assess import assess, compare
 from fastboot.assessment._comparison import Comparison, Difference
-from fastboot.assessment._held_out import HeldOut, Scoring, redraw
+from fastboot.assessment._held_out import BlendHeldOut, HeldOut, Scoring, redraw, row_losses
 from fastboot.assessment._intervals import score_interval
 from fastboot.assessment._results import Assessment, Estimate
 from fastboot.assessment._setup import default_schemes

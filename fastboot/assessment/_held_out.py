@@ -17,7 +17,7 @@ from fastboot._backend import NetworksOnRows
 from fastboot._codes import StopFlag
 from fastboot._data import Counts, Dataset, Doubles, Features, Places
 from fastboot._parallel import Execution, batch_limit
-from fastboot.engine import Fitted, averaged_outputs
+from fastboot.engine import Blend, Fitted, averaged_outputs
 from fastboot.measures import Measure, Predictions, Rule
 from fastboot.resampling import VALIDATION, Plan, ThreeParts
 
@@ -108,6 +108,8 @@ class HeldOut:
     times: (n_rows,) how often each row was held out. votes: (n_rows, n_classes) how often each class was decided.
     """
 
+    fitted: Fitted | Blend
+
     def __init__(self, dataset: Dataset, fitted: Fitted) -> None:
         n_rows, n_classes = dataset.n_rows, dataset.task.n_classes
         self.dataset, self.fitted = dataset, fitted
@@ -133,6 +135,11 @@ class HeldOut:
         return shares if self.dataset.task.n_classes else shares[:, 0]
 
     @property
+    def plain(self) -> Fitted:
+        """The fits or, of a blend, its heaviest."""
+        return Blend.of(self.fitted).heaviest.fitted
+
+    @property
     def weights(self) -> Doubles:
         """(n_rows,), with 0 for a row that was never held out."""
         return self.dataset.weights * (self.times > 0)
@@ -151,19 +158,46 @@ class HeldOut:
 
     def predictions(self, rule: Rule) -> Predictions:
         """The averaged answer as `rule` reads it."""
-        members = self.fitted.view(self.dataset)
+        members = self.plain.view(self.dataset)
         view = members and _AverageOnRows(
-            members.networks, rule, members.features, slice(None), fitted=self.fitted
+            members.networks, rule, members.features, slice(None), fitted=self.plain
         )
         return rule.predictions(self.dataset.targets, averaged_outputs(self.scores), self.weights, view)
 
+    @property
+    def truths(self) -> Doubles:
+        """(n_rows,) the probability of each row's class, or its error. A blend's are its members' times their shares."""
+        targets = self.dataset.targets
+        return self.scores[np.arange(len(targets)), targets] if self.dataset.task.n_classes else self.scores - targets
+
     @cached_property
     def row_losses(self) -> Doubles:
-        """(n_rows,) cross-entropy or squared error. It is smooth, so it ranks settings with the least noise."""
-        targets = self.dataset.targets
-        if not self.dataset.task.n_classes:
-            return (self.scores - targets) ** 2
-        return -np.log(np.maximum(self.scores[np.arange(len(targets)), targets], 1e-12))
+        return row_losses(self.truths, bool(self.dataset.task.n_classes))
+
+
+def row_losses(truths: Doubles, has_classes: bool) -> Doubles:
+    """Cross-entropy or squared error. It is smooth, so it ranks settings with the least noise."""
+    return -np.log(np.maximum(truths, 1e-12)) if has_classes else truths**2
+
+
+class BlendHeldOut(HeldOut):
+    """The answers of `blend`, as the sum of those of `parts` times each row's own `shares` (n_rows, n_parts)."""
+
+    def __init__(self, blend: Blend, parts: Sequence[HeldOut], shares: Doubles) -> None:
+        self.dataset, self.fitted, self.times = parts[0].dataset, blend, np.min([one.times for one in parts], axis=0)
+        by_part = shares.T[..., None] if self.dataset.task.n_classes else shares.T
+        self.scores = sum((share * part.scores for share, part in zip(by_part, parts, strict=True)), np.zeros(()))
+        self._spread = sum(
+            (
+                share * (part.variance() + (part.scores - self.scores) ** 2)
+                for share, part in zip(by_part, parts, strict=True)
+            ),
+            np.zeros(()),
+        )
+
+    def variance(self, ddof: int = 0) -> Doubles:
+        """Among all the fits that answered a row, each counted by its share."""
+        return self._spread
 
 
 @dataclass(frozen=True, eq=False)

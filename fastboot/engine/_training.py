@@ -31,13 +31,14 @@ _FAILURES = {
 
 @dataclass(eq=False)
 class Training:
-    """A `Job` with a part for each recipe."""
+    """A `Job` with a part for each recipe, on the plan's resamples or, where nothing is stored, on some `numbers`."""
 
     dataset: Dataset
     recipes: Sequence[Recipe]
     plan: Plan
     seed: int
     label: str = "training"
+    numbers: range | None = None
 
     def __post_init__(self) -> None:
         estimators = [recipe.estimator for recipe in self.recipes if isinstance(recipe, EstimatorRecipe)]
@@ -47,7 +48,7 @@ class Training:
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self.plan.n_resamples, len(self.recipes)
+        return self.plan.n_resamples if self.numbers is None else len(self.numbers), len(self.recipes)
 
     @property
     def batch_limit(self) -> int:
@@ -68,7 +69,8 @@ class Training:
             if i in wanted and recipe.start is not None:
                 wanted.add(recipe.start)
         mixes = {i: self.recipes[i].mix for i in sorted(wanted)}
-        resamples, offsets = apply_mixes(mixes, dataset, self.plan, self.seed, span.numbers)
+        numbers = span.numbers if self.numbers is None else self.numbers[span.start : span.stop]
+        resamples, offsets = apply_mixes(mixes, dataset, self.plan, self.seed, numbers)
 
         specs, rules = {}, {i: self.recipes[i].rule for i in mixes}
         ensembles: dict[int, Networks | Trees | Estimators] = {**self._trees(resamples, flag)}

@@ -1,5 +1,6 @@
 """The whole search of `tune` as one classifier."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
@@ -13,7 +14,7 @@ from fastboot.tuning import tune
 
 @dataclass(eq=False, repr=False)
 class TunedClassifier(ModelClassifier):
-    """An average of networks whose size, decay, class mix and decision rule are chosen for a measure.
+    """A blend of models whose shares, class mix and decision rule are chosen for a measure.
 
     The parameters are those of `fastboot.tune`, where the seed is `rng`. Giving `hidden`, `decay`,
     `proportions` or `decision` fixes that choice.
@@ -24,6 +25,7 @@ class TunedClassifier(ModelClassifier):
 
     measure: MeasureLike | None = None
     _: KW_ONLY
+    models: str | Sequence[str] = "auto"
     hidden: int | tuple[int, ...] | None = None
     decay: float | None = None
     proportions: Proportions | str | None = None

@@ -47,7 +47,8 @@ class Dealt(Plan):
     @property
     def settings(self) -> dict[str, Any]:
         kind, shuffles = "folds" if self.n_folds > 1 else "hold-out", self.shuffles
-        return {"kind": kind, "units": shuffles.members, "strata": shuffles.sizes, "parts": self.pattern}
+        dealt = {"units": shuffles.members, "strata": shuffles.sizes, "parts": self.pattern}
+        return {"kind": kind, **dealt, "changes_mix": self.changes_mix or None}
 
     def parts(self, start: int, stop: int) -> NDArray[np.intp]:
         """The part of each row in repeats `start` to `stop`: (stop - start, n_rows)."""

@@ -1,6 +1,7 @@
 """How finalists are reported: as candidates, each with a name."""
 
 from collections import Counter
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,17 @@ from fastboot.tuning._finalists import Finalist
 from fastboot.tuning._question import Question
 from fastboot.tuning._result import Candidate
 from fastboot.tuning._selection import Selection
+
+
+NOUNS = {
+    "linear": "linear model",
+    "additive": "additive model",
+    "small": "small networks",
+    "deep": "deep networks",
+    "trees": "boosted trees",
+    "blend": "blend",
+}
+_KINDS = ("natural", "small", "mix", "measure", "trees", "additive", "linear", "constant")
 
 
 def percent(share: float) -> str:
@@ -33,7 +45,7 @@ def trained_shares(finalist: Finalist) -> Doubles | None:
     if recipe is None or not question.task.n_classes:
         return None
     if question.mix.size is not None:
-        return probabilities(logits_of(question.in_use) - finalist.held_out.fitted.rule.offsets).mean(axis=0)
+        return probabilities(logits_of(question.in_use) - finalist.held_out.plain.rule.offsets).mean(axis=0)
     return question.natural if recipe.mix.shares is None else recipe.mix.shares
 
 
@@ -62,24 +74,32 @@ def _name(finalist: Finalist) -> str:
             return f"always {number(finalist.predictions.scores[0, 0])}"
         decided = class_name(question, finalist.predictions.decisions[0, 0])
         return f"always {decided}" if question.measure.uses_decisions else "a constant answer"
-    if finalist.kind == "linear":
-        return "linear model" + _rule_name(finalist)
+    if finalist.kind in NOUNS:
+        return NOUNS[finalist.kind] + _rule_name(finalist)
     if finalist.kind == "measure":
         return f"trained for {question.measure.name if len(question.measure.name) <= 20 else 'the measure'}"
     shares = trained_shares(finalist)
     if shares is None:
+        if finalist.family:
+            return NOUNS[finalist.family]
         network = finalist.network
         return "estimator" if network is None else "network" if network.hidden else "linear model"
     mix = f"{percent(shares[task.positive])} {class_name(question, task.positive)}"
     mix = "natural mix" if finalist.kind == "natural" else mix
     names = finalist.recipe.mix.names if finalist.kind == "mix" and finalist.rule.name != "tuned" else ()
+    mix = f"blend at {mix}" if finalist.kind == "mix" and finalist.blended and question.mix.shares is None else mix
     return mix + (f" ({', '.join(names)})" if names else "") + _rule_name(finalist)
 
 
 def _display_order(finalist: Finalist) -> tuple[int, float]:
     shares = trained_shares(finalist)
     share = shares[finalist.question.task.positive] if shares is not None and finalist.kind == "mix" else 0
-    return ("natural", "mix", "measure", "linear", "constant").index(finalist.kind), share
+    return _KINDS.index(finalist.kind), share
+
+
+def shape_of(finalist: Finalist) -> dict[str, Any]:
+    network = finalist.network
+    return {"hidden": network.hidden if network else None, "decay": network.decay if network else None}
 
 
 def candidates(finalists: list[Finalist], selection: Selection) -> tuple[Candidate, ...]:
@@ -87,7 +107,7 @@ def candidates(finalists: list[Finalist], selection: Selection) -> tuple[Candida
     merits = finalists[0].question.measure.merit_of(selection.values)
     seen: Counter[str] = Counter()
     for i, finalist in sorted(enumerate(finalists), key=lambda pair: _display_order(pair[1])):
-        network, shares, margin = finalist.network, trained_shares(finalist), float(selection.margins[i])
+        shares, margin = trained_shares(finalist), float(selection.margins[i])
         difference = float(selection.values[i] - selection.values[selection.chosen])
         interval = (difference - margin, difference + margin) if np.isfinite(difference) else None
         # With many classes, one class's share does not tell all mixes apart.
@@ -96,8 +116,7 @@ def candidates(finalists: list[Finalist], selection: Selection) -> tuple[Candida
             Candidate(
                 name=name if seen[name] == 1 else f"{name}, variant {seen[name]}",
                 kind=finalist.kind,
-                hidden=network.hidden if network else None,
-                decay=network.decay if network else None,
+                **shape_of(finalist),
                 proportions=None if shares is None else by_label(finalist.question, shares),
                 stands_for=finalist.recipe.mix.names if finalist.recipe else (),
                 decision=finalist.rule.name,
@@ -107,6 +126,7 @@ def candidates(finalists: list[Finalist], selection: Selection) -> tuple[Candida
                 difference_interval=interval,
                 tied=bool(abs(merits[i] - merits[selection.chosen]) <= margin + 1e-12 * abs(merits[i])),
                 chosen=i == selection.chosen,
+                family=finalist.family,
             )
         )
     return tuple(found)

@@ -8,20 +8,23 @@ from collections.abc import Iterator
 import numpy as np
 
 from fastboot._checks import listing, plain
+from fastboot._data import summarise
 from fastboot._faults import warn
 from fastboot._parallel import Execution
+from fastboot._storage import Record
 from fastboot.assessment import score_interval
-from fastboot.engine import Model
+from fastboot.engine import Blend, Model
 from fastboot.exceptions import EstimateWarning
+from fastboot.resampling import Plan
 from fastboot.theory import OptimalProportions
-from fastboot.tuning._candidates import by_label, candidates
-from fastboot.tuning._finalists import Finalist
-from fastboot.tuning._large import on_all_rows
+from fastboot.tuning._candidates import by_label, candidates, shape_of
+from fastboot.tuning._contest import Contest
+from fastboot.tuning._finalists import Finalist, loses_no_more
+from fastboot.tuning._large import on_all_rows, seen_every_row
 from fastboot.tuning._question import Question
 from fastboot.tuning._result import Tuned
-from fastboot.tuning._search import Trial
 from fastboot.tuning._selection import Selection
-from fastboot.tuning._verdict import tied_proportions, verdict
+from fastboot.tuning._verdict import SIMPLE, tied_proportions, verdict
 
 _FEW_ROWS = 10
 
@@ -54,26 +57,31 @@ def _cautions(whole: Question, n_compared: int, winner: Finalist) -> Iterator[st
         yield "the threshold just meets the constraints on these rows, so on new ones it may just miss"
 
 
+def _as_good(finalists: list[Finalist], selection: Selection) -> set[str]:
+    """The simple families whose probabilities, or errors, are as good as the winner's."""
+    winner = finalists[selection.chosen].held_out
+    return {one.kind for one in finalists if one.kind in SIMPLE and loses_no_more(one.held_out, winner, 2)}
+
+
 def deliver(
-    whole: Question,
-    finalists: list[Finalist],
-    selection: Selection,
-    trials: list[Trial],
-    optimum: OptimalProportions | None,
-    n_resamples: int,
-    execution: Execution,
+    whole: Question, contest: Contest, optimum: OptimalProportions | None, plan: Plan, execution: Execution
 ) -> Tuned:
     """`whole` asks of all rows; the finalists may have been compared on a subsample."""
-    dataset, winner = whole.dataset, finalists[selection.chosen]
+    finalists, selection, trials, swept = contest
+    dataset, winner, n_resamples = whole.dataset, finalists[selection.chosen], plan.n_resamples
     compared = winner.question
     correction = selection.values[selection.chosen] + selection.correction - winner.value
     # The choice and the error rest on the compared rows, and both fade as the other rows join them.
     share = compared.dataset.n_rows / dataset.n_rows
     if compared is not whole:
         winner = on_all_rows(whole, winner, n_resamples, execution)
+    fitted = seen_every_row(whole, winner, plan, execution.for_search()) if compared is whole else winner.held_out.fitted
+    if winner.family and not winner.blended:
+        fitted = Blend((Blend.of(fitted).members[0]._replace(family=winner.family),))
     estimate = float(np.clip(winner.value + share * correction, *whole.measure.bounds))
+    as_delivered = {"threshold": winner.rule.threshold, "family": winner.family, **shape_of(winner)}
     shown = tuple(
-        dataclasses.replace(candidate, threshold=winner.rule.threshold) if candidate.chosen else candidate
+        dataclasses.replace(candidate, **as_delivered) if candidate.chosen else candidate
         for candidate in candidates(finalists, selection)
     )
     cautions = tuple(_cautions(whole, compared.dataset.n_rows, winner))
@@ -82,16 +90,20 @@ def deliver(
 
     error = float(selection.errors[selection.chosen] * share**0.5)
     counts = dataset.rows.class_counts.tolist() if dataset.task.n_classes else []
+    interval = score_interval(whole.scored, winner.predictions, dataset.rows, estimate, error)
+    defined = (estimate, interval) if np.isfinite([estimate, *(interval or ())]).all() else (None, None)
+    record = Record(summarise(dataset), whole.measure.name, *defined)
+    of_mixes = shown if swept is None else tuple(one for one in candidates(finalists, swept) if one.family == "small")
     return Tuned(
-        model=Model(winner.held_out.fitted, dataset.coding, winner.rule, whole.seed, execution.n_threads),
+        model=Model(fitted, dataset.coding, winner.rule, whole.seed, execution.n_threads, record),
         measure=whole.measure.name,
         estimate=estimate,
-        interval=score_interval(whole.scored, winner.predictions, dataset.rows, estimate, error),
+        interval=interval,
         parts={part.name: float(part(winner.predictions)[0]) for part in whole.measure.parts},
-        verdict=verdict(compared, shown),
+        verdict=verdict(compared, shown, of_mixes, _as_good(finalists, selection)),
         resample=winner.kind == "mix",
         candidates=shown,
-        tied_proportions=tied_proportions(compared, shown),
+        tied_proportions=tied_proportions(compared, of_mixes),
         optimum=by_label(compared, optimum.proportions) if optimum else None,
         optimum_bounds=_positive_bounds(compared, optimum),
         search=tuple(trials),

@@ -19,6 +19,7 @@ from fastboot.network import Network
 from fastboot.objectives import get_objective, usual_loss
 from fastboot.resampling import unit_numbers
 from fastboot.trainers import Genetic
+from fastboot.tuning._blending import CHALLENGERS, Blended
 from fastboot.tuning._mixes import distance
 from fastboot.tuning._question import TRAINER, Question
 
@@ -46,20 +47,25 @@ class Finalist:
     rule: Rule
     predictions: Predictions
     rank: Rank = None
+    # For one that `tune` blended: its family, or "blend" for several, and what it was made from.
+    family: str | None = None
+    blended: Blended | None = None
 
     @classmethod
     def of(
         cls, question: Question, kind: str, recipe: Recipe | None, held_out: HeldOut, decision: Any
     ) -> Finalist:
         """`decision` is any value of `Learner.decision`."""
-        own = held_out.fitted.rule
+        own = held_out.plain.rule
         rule = Rule.of(decision, question.task, own.probabilistic, question.measure)
         if decision == "min_risk" and question.measure.name in ("error", "accuracy"):
             rule = replace(Rule.plain(question.task, True), name="min_risk")
         elif rule.measure is not None:
             rule = rule.shifted(best_shifts(rule.measure, held_out.predictions(rule)))
         elif rule.name == "uncorrected":
-            rule = rule.shifted(-own.offsets.mean(axis=0))
+            # The small corrections that level the folds are no mix, and are not to be undone.
+            is_natural = question.is_folded and recipe is not None and recipe.mix.shares is None and not recipe.mix.size
+            rule = rule.shifted(-question.prevalence_offsets if is_natural else -own.offsets.mean(axis=0))
         return cls(question, kind, recipe, held_out, rule, held_out.predictions(rule))
 
     @property
@@ -127,7 +133,7 @@ def finalists(
         decisions = _decisions(question, own)
         if kind == "linear":
             # A coarse measure ties easily, so it is the probabilities that must tie.
-            rank = _SIMPLICITY["good linear" if _loses_no_more(own, held_out[0]) else kind], len(decisions)
+            rank = _SIMPLICITY["good linear" if loses_no_more(own, held_out[0]) else kind], len(decisions)
             add(kind, recipe, own, decisions[0], rank if searched and not fixed_mix else None)
         elif kind == "mix" and not fixed_mix:
             add(kind, recipe, own, decisions[-1], (_SIMPLICITY[kind], 0))
@@ -136,26 +142,62 @@ def finalists(
             for place, decision in enumerate(decisions[:1] if kind == "measure" else decisions):
                 add(kind, recipe, own, decision, (_SIMPLICITY[kind], place) if eligible else None)
 
-    if len(unjudged := found[0].unjudged_classes) and question.task.n_classes - len(unjudged) < 2:
-        # With a single class left, any score is perfect for a model that always answers that class.
-        raise ValueError(
-            f"no row of class {listing(unjudged)} is ever held out, so no model can be judged; "
-            "each class needs at least two rows, in different groups if there are groups"
-        )
+    _require_two_judged(found[0])
     mixes = [finalist for finalist in found if finalist.kind == "mix" and not fixed_mix]
     if mixes and question.decision == "auto" and "tuned" in _decisions(question, held_out[0]):
         best = max(mixes, key=lambda finalist: finalist.merit)
         add("mix", best.recipe, best.held_out, "tuned", (_SIMPLICITY["mix"], 1))
-    if "networks" not in question.measure.needs:
-        found.append(max(_constants(question, held_out[0]), key=lambda finalist: finalist.merit))
     return found
+
+
+def blend_finalists(
+    question: Question, kind: str, blended: Blended, mixes: list[Mix], eligible: bool = True
+) -> list[Finalist]:
+    """A blend at the one of `mixes`, if there are classes, with each rule that is worth trying."""
+    recipe, held_out = blended.answers()
+    names = tuple(name for mix in mixes for name in mix.names if name != "natural")
+    recipe, found = replace(recipe, mix=replace(recipe.mix, names=names)), list[Finalist]()
+    for place, decision in enumerate(_decisions(question, held_out)):
+        new, rank = Finalist.of(question, kind, recipe, held_out, decision), (_SIMPLICITY[kind], place)
+        if not any(_same_rule(other.rule, new.rule) for other in found):
+            found.append(replace(new, rank=rank if eligible else None, family=blended.family, blended=blended))
+    _require_two_judged(found[0])
+    return found
+
+
+def challengers(question: Question, blended: Blended, eligible: bool) -> list[Finalist]:
+    """Each family that a user might take in place of the blend. One is chosen only if it clearly beats that."""
+    found = []
+    for family in CHALLENGERS if len(blended.allowed) > 1 else ():
+        if own := blended.only(question, family):
+            recipe, held_out = own.answers()
+            decisions = _decisions(question, held_out)
+            new, rank = Finalist.of(question, family, recipe, held_out, decisions[0]), (0, len(decisions))
+            found.append(replace(new, rank=rank if eligible else None, family=family, blended=own))
+    return found
+
+
+def constant_finalists(question: Question, like: HeldOut) -> list[Finalist]:
+    """The best constant answer, unless the measure is of the networks themselves."""
+    if "networks" in question.measure.needs:
+        return []
+    return [max(_constants(question, like), key=lambda finalist: finalist.merit)]
+
+
+def _require_two_judged(finalist: Finalist) -> None:
+    """With a single class left, any score is perfect for a model that always answers that class."""
+    if len(unjudged := finalist.unjudged_classes) and finalist.question.task.n_classes - len(unjudged) < 2:
+        raise ValueError(
+            f"no row of class {listing(unjudged)} is ever held out, so no model can be judged; "
+            "each class needs at least two rows, in different groups if there are groups"
+        )
 
 
 def _decisions(question: Question, held_out: HeldOut) -> list[object]:
     """The rules worth trying on one average, the simplest first."""
     if question.decision != "auto" or not question.measure.uses_decisions:
         return [question.decision]
-    if not held_out.fitted.rule.probabilistic:
+    if not held_out.plain.rule.probabilistic:
         return ["tuned", "uncorrected"]
     if not question.tunes_thresholds:
         return ["min_risk", "uncorrected"]
@@ -168,12 +210,12 @@ def _same_rule(first: Rule, second: Rule) -> bool:
     return by_shifts and np.array_equal(first.shifts, second.shifts)
 
 
-def _loses_no_more(first: HeldOut, second: HeldOut) -> bool:
-    """Whether `first` has at most one standard error, over rows or groups, more loss than `second`."""
+def loses_no_more(first: HeldOut, second: HeldOut, n_errors: float = 1) -> bool:
+    """Whether `first` has at most `n_errors` standard errors, over rows or groups, more loss than `second`."""
     weights, gaps = first.weights * (second.times > 0), first.row_losses - second.row_losses
     mean = np.average(gaps, weights=weights)
     terms = np.bincount(unit_numbers(first.dataset.rows), (gaps - mean) * weights / weights.sum())
-    return bool(mean <= math.hypot(*terms))
+    return bool(mean <= n_errors * math.hypot(*terms))
 
 
 def _constants(question: Question, like: HeldOut) -> Iterator[Finalist]:

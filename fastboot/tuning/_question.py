@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,11 +14,14 @@ from fastboot._data import Dataset, Doubles, Proportions, Task
 from fastboot._parallel import Execution
 from fastboot.assessment import HeldOut, Scoring
 from fastboot.engine import (
+    Boosting,
+    Fitted,
     Learner,
     LearnerLike,
     Mix,
     Recipe,
     Training,
+    TreeRecipe,
     make_recipe,
     prior_offsets,
     shares_of_all,
@@ -36,10 +39,18 @@ _MOST_TUNED_CLASSES = 12
 _LEAST_ROWS = 10
 
 
+class Unfinished(NamedTuple):
+    """A recipe, with any fits that it has on the plan's first resamples."""
+
+    recipe: Recipe
+    begun: Fitted | None
+
+
 @dataclass(frozen=True, eq=False)
 class Question:
     """learner: the user's, or None. decision: a fixed rule, as in `Learner`, or "auto".
     prevalence: (n_classes,) where the model is used, or None. mix: any shares and budget that the user fixed.
+    is_folded: whether it is judged on `tune`'s own folds.
     """
 
     dataset: Dataset
@@ -49,6 +60,7 @@ class Question:
     mix: Mix
     decision: str | float | Measure
     seed: int
+    is_folded: bool = False
 
     @classmethod
     def read(
@@ -122,24 +134,60 @@ class Question:
         """A network trained for the usual loss, whatever the user's learner is."""
         return self.recipe(network, trainer=TRAINER, objective="auto")
 
-    def hold_out(
-        self, recipes: Sequence[Recipe], plan: Plan, execution: Execution, label: str
-    ) -> list[HeldOut]:
-        """Train all recipes in one job. Their held-out rows and probabilities are those of the prevalence in use."""
-        dataset, offset = self.dataset, np.zeros(self.task.n_outputs)
-        [fits] = train(execution, Training(dataset, recipes, plan, self.seed, label))
+    def tree_recipe(self, boosting: Boosting) -> Recipe:
+        return TreeRecipe(Mix(size=self.mix.size), Rule.plain(self.task, True), boosting)
+
+    @property
+    def prevalence_offsets(self) -> Doubles:
+        """(n_outputs,) what turns probabilities at the natural mix into those of the prevalence in use."""
+        if self.prevalence is None:
+            return np.zeros(self.task.n_outputs)
+        return prior_offsets(self.natural, self.prevalence)
+
+    def train(
+        self, plan: Plan, execution: Execution, label: str, *jobs: tuple[Sequence[Recipe], range]
+    ) -> list[list[Fitted]]:
+        """Train each job's recipes on its resamples, in one run."""
+        trainings = [Training(self.dataset, recipes, plan, self.seed, label, numbers) for recipes, numbers in jobs]
+        done = iter(train(execution, *wanted) if (wanted := [job for job in trainings if job.numbers]) else ())
+        return [next(done) if job.numbers else [blank[:0] for blank in job.blanks()] for job in trainings]
+
+    def judge(self, fitted: Fitted, plan: Plan, execution: Execution) -> HeldOut:
+        """Score the fits of the plan's first resamples. Their rows and probabilities are of the prevalence in use."""
+        dataset = self.dataset
         if self.prevalence is not None:
             factors = self.prevalence / self.natural
             dataset = replace(dataset, weights=dataset.weights * factors[dataset.targets])
-            offset = prior_offsets(self.natural, self.prevalence)
+        if fitted.diverged.all():
+            raise ValueError("every network of a candidate diverged; try a lower learning_rate")
+        fitted = self.in_prevalence(fitted)
+        held_out = HeldOut(dataset, fitted[~fitted.diverged] if fitted.diverged.any() else fitted)
+        for answers in Scoring(dataset, fitted, plan, execution):
+            held_out.add(answers)
+        if not held_out.weights.any():
+            raise ValueError("the resampling scheme held out no row, so no candidate can be judged")
+        return held_out
+
+    def in_prevalence(self, fitted: Fitted) -> Fitted:
+        return replace(fitted, rule=replace(fitted.rule, offsets=fitted.rule.offsets + self.prevalence_offsets))
+
+    def finish(self, plan: Plan, execution: Execution, *groups: Sequence[Unfinished]) -> list[list[HeldOut]]:
+        """Train each group on the rest of the plan, and judge it. A recipe's `start` is a place in its group.
+
+        A checkpoint must hold every fit, and so gets those again that were made before.
+        """
+        jobs = []
+        for group in groups:
+            first = 0 if execution.stores else min((len(begun or ()) for _, begun in group), default=0)
+            jobs.append(([recipe for recipe, _ in group], range(first, plan.n_resamples if group else 0)))
         found = []
-        for fitted in fits:
-            if fitted.diverged.all():
-                raise ValueError("every network of a candidate diverged; try a lower learning_rate")
-            fitted = replace(fitted, rule=replace(fitted.rule, offsets=fitted.rule.offsets + offset))
-            found.append(held_out := HeldOut(dataset, fitted[~fitted.diverged]))
-            for answers in Scoring(dataset, fitted, plan, execution):
-                held_out.add(answers)
-            if not held_out.weights.any():
-                raise ValueError("the resampling scheme held out no row, so no candidate can be judged")
+        for group, (_, numbers), fits in zip(groups, jobs, self.train(plan, execution, "candidates", *jobs), strict=True):
+            whole = (
+                begun[: numbers.start].followed_by(new) if begun and numbers.start else new
+                for (_, begun), new in zip(group, fits, strict=True)
+            )
+            found.append([self.judge(fitted, plan, execution) for fitted in whole])
         return found
+
+    def hold_out(self, recipes: Sequence[Recipe], plan: Plan, execution: Execution) -> list[HeldOut]:
+        return self.finish(plan, execution, [Unfinished(recipe, None) for recipe in recipes])[0]

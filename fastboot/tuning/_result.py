@@ -16,13 +16,23 @@ from fastboot.tuning._search import Trial
 if TYPE_CHECKING:
     import pandas as pd
 
+_FITS = {
+    "linear": "linear models",
+    "additive": "additive models",
+    "small": "small networks",
+    "deep": "deep networks",
+    "trees": "sets of boosted trees",
+}
+
 
 @dataclass(frozen=True)
 class Candidate:
     """One way to train and decide, scored on the same held-out rows as the others.
 
-    kind: "natural", "mix", "linear", "measure" (trained for it) or "constant".
-    hidden, decay: the network; None for an estimator or the constant answer.
+    kind: "natural", "mix", "linear", "measure" (trained for it) or "constant". Beside a blend there are also
+        "additive", "trees", and "small" for the natural mix of the small networks that the mixes were tried with.
+    family: that of `Model`.
+    hidden, decay: the network, or a blend's heaviest; None for trees, an estimator or the constant answer.
     proportions: `{label: share}` that it trained on; None for regression.
     stands_for: which of "equal classes", "paper's optimum" and "cost-matched" that mix is.
     decision: "min_risk", "uncorrected", "tuned", "threshold", "constant" or "none".
@@ -45,6 +55,7 @@ class Candidate:
     difference_interval: Interval | None
     tied: bool
     chosen: bool
+    family: str | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,7 +68,7 @@ class Tuned:
     verdict: the advice in plain words. resample: whether a mix other than the natural one was chosen.
     tied_proportions: the range of the rarest (or the positive) class's share among the mixes that tie.
     optimum, optimum_bounds: the paper's best mix, and with two classes its bounds on that same share.
-    search: the sizes and decays tried. n_compared: the rows that the candidates were compared on.
+    search: the settings tried. n_compared: the rows that the candidates were compared on.
     """
 
     model: Model
@@ -99,6 +110,10 @@ class Tuned:
         """Return everything but the model, in plain Python types."""
         content = {name: value for name, value in vars(self).items() if name != "model" and name[0] != "_"}
         return content | {
+            "members": [
+                {"family": model.family, "share": share, "n_fits": len(model._fitted)}
+                for share, model in self.model.members
+            ],
             "task": self.task,
             "chosen": dataclasses.asdict(self.chosen),
             "candidates": [dataclasses.asdict(candidate) for candidate in self.candidates],
@@ -134,6 +149,11 @@ class Tuned:
 
 def describe_model(tuned: Tuned) -> str:
     chosen, count = tuned.chosen, len(tuned.model._fitted)
+    if tuned.model.family:
+        parts = [(share, _FITS[str(model.family)], len(model._fitted)) for share, model in tuned.model.members]
+        if len(parts) == 1:
+            return f"the average of {count} {parts[0][1]}"
+        return f"a blend of {count} fits: " + ", ".join(f"{share:.0%} {noun}" for share, noun, _ in parts)
     if chosen.hidden is None:
         return f"the average of {count} fitted estimators"
     shape = (

@@ -1,75 +1,120 @@
-"""The first step: size and decay, by the loss of the averaged out-of-bag output at the natural mix."""
+"""The first step: each path's best setting, by the loss of the averaged held-out output at the natural mix."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastboot._data import Doubles
 from fastboot._parallel import Execution
+from fastboot.engine import Fitted, NetworkRecipe, Recipe
 from fastboot.network import Network
 from fastboot.resampling import Plan
+from fastboot.tuning._families import SMALL_SIZES, Path, decay_path
 from fastboot.tuning._question import Question
 
-_SIZES = ((4,), (16,))
-DECAYS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0)
-_FIRST_DECAYS = (0.3, 1.0, 3.0)
-# A path of decays ends once a step along it gains less than this share of the loss.
+# A path ends once a step along it gains less than this share of the loss.
 _LEAST_GAIN = 1e-3
+# A ladder is climbed again from its foot, so by several rungs at a time.
+_RUNGS_AT_ONCE = 2
 
 
 @dataclass(frozen=True)
 class Trial:
-    """One setting of the search, and its loss: cross-entropy, or squared error."""
+    """One setting of the search, and its loss: cross-entropy, or squared error.
 
-    hidden: tuple[int, ...]
-    activation: str
-    decay: float
+    steps: those of `AdamW` or the rounds of boosting; None for a network that is trained to its optimum.
+    Trees have None for `hidden`, `activation` and `decay`.
+    """
+
+    hidden: tuple[int, ...] | None
+    activation: str | None
+    decay: float | None
     loss: float
+    family: str = "small"
+    steps: int | None = None
+    inputs: str | None = "standard"
 
     @property
-    def network(self) -> Network:
-        return Network(self.hidden, self.activation, self.decay)
+    def network(self) -> Network | None:
+        if self.hidden is None or self.activation is None or self.decay is None or self.inputs is None:
+            return None
+        return Network(self.hidden, self.activation, self.decay, inputs=self.inputs)
 
 
-def _next_decays(losses: dict[float, float]) -> list[float]:
-    """The loss falls and then rises along the decays, so only a best one at an end needs a further step."""
-    if not losses:
-        return list(_FIRST_DECAYS)
-    best = min(losses, key=losses.__getitem__)
-    at = DECAYS.index(best)
-    for step in (1, -1):
-        if 0 < at < len(DECAYS) - 1 and DECAYS[at + step] not in losses:
-            gained = losses[DECAYS[at - step]] - losses[best] > _LEAST_GAIN * losses[best]
-            return [DECAYS[at + step]] if gained else []
-    return []
+class Tried(NamedTuple):
+    """`truths` and `weights` are those of `HeldOut`, on just the rows that the search held out."""
+
+    recipe: Recipe
+    fitted: Fitted
+    loss: float
+    truths: Doubles
+    weights: Doubles
+
+
+@dataclass(eq=False)
+class Searched:
+    path: Path
+    tried: dict[float, Tried] = field(default_factory=dict)
+
+    @property
+    def setting(self) -> float:
+        return min(self.tried, key=lambda setting: self.tried[setting].loss)
+
+    @property
+    def best(self) -> Tried:
+        return self.tried[self.setting]
+
+    @property
+    def trials(self) -> list[Trial]:
+        found = []
+        for setting, (recipe, _, loss, *_) in sorted(self.tried.items()):
+            rest = loss, self.path.family, int(setting) if self.path.is_ladder else None
+            if isinstance(recipe, NetworkRecipe):
+                network = recipe.network
+                found.append(Trial(network.hidden, network.activation, network.decay, *rest, network.inputs))
+            else:
+                found.append(Trial(None, None, None, *rest, None))
+        return found
+
+    def next_settings(self) -> Sequence[float]:
+        """The loss falls and then rises along a path, so only a best setting at an end needs a further step."""
+        if not self.tried:
+            return self.path.first
+        settings, loss = self.path.settings, self.best.loss
+        at = settings.index(self.setting)
+        for step in (1, -1):
+            if 0 < at < len(settings) - 1 and settings[at + step] not in self.tried:
+                if self.tried[settings[at - step]].loss - loss <= _LEAST_GAIN * loss:
+                    return []
+                return settings[at + 1 :][:_RUNGS_AT_ONCE] if self.path.is_ladder else [settings[at + step]]
+        return []
 
 
 def search(
-    question: Question, hidden: Any, decay: float | None, plan: Plan, execution: Execution
-) -> list[Trial]:
-    """Try each shape along a path of decays, unless they are fixed. The linear model is always tried."""
-    sizes = () if question.learner is not None else _SIZES if hidden is None else (hidden,)
-    losses: dict[Network, dict[float, float]] = {Network(size): {} for size in ((), *sizes)}
-
-    def to_try(tried: dict[float, float]) -> list[float]:
-        return _next_decays(tried) if decay is None else [] if tried else [float(decay)]
-
-    while step := [(shape, value) for shape, tried in losses.items() for value in to_try(tried)]:
-        recipes = [
-            question.plain_recipe(Network(shape.hidden, shape.activation, value)) for shape, value in step
-        ]
-        for (shape, value), held_out in zip(
-            step, question.hold_out(recipes, plan, execution, "size and decay"), strict=True
-        ):
-            losses[shape][value] = float(np.average(held_out.row_losses, weights=held_out.weights))
-    return [
-        Trial(shape.hidden, shape.activation, value, tried[value])
-        for shape, tried in losses.items()
-        for value in sorted(tried)
-    ]
+    question: Question, paths: Sequence[Path], plan: Plan, n_resamples: int, execution: Execution
+) -> list[Searched]:
+    """On the plan's first `n_resamples`."""
+    found = [Searched(path) for path in paths]
+    while step := [(one, setting) for one in found for setting in one.next_settings()]:
+        recipes = [one.path.recipe(setting) for one, setting in step]
+        [fits] = question.train(plan, execution, "search", (recipes, range(n_resamples)))
+        for (one, setting), recipe, fitted in zip(step, recipes, fits, strict=True):
+            held_out = question.judge(fitted, plan, execution)
+            loss, judged = np.average(held_out.row_losses, weights=held_out.weights), held_out.weights > 0
+            one.tried[setting] = Tried(recipe, fitted, float(loss), held_out.truths[judged], held_out.weights[judged])
+    return found
 
 
-def best_network(trials: list[Trial], *, linear: bool) -> Network:
-    return min(
-        (trial for trial in trials if linear == (not trial.hidden)), key=lambda trial: trial.loss
-    ).network
+def plain_paths(question: Question, hidden: Any, decay: float | None) -> list[Path]:
+    """For one plain network: each shape along the decays, unless they are fixed. The linear model is always tried."""
+    sizes = () if question.learner is not None else SMALL_SIZES if hidden is None else (hidden,)
+    shapes = dict.fromkeys(Network(size) for size in ((), *sizes))
+    return [decay_path(question, shape, decay) for shape in shapes]
+
+
+def best_network(searched: Sequence[Searched], family: str) -> Network | None:
+    tried = [one.best for one in searched if one.path.family == family]
+    recipe = min(tried, key=lambda one: one.loss).recipe if tried else None
+    return recipe.network if isinstance(recipe, NetworkRecipe) else None

@@ -4,21 +4,25 @@ Rows (or groups) are resampled with their out-of-bag outputs, and nothing is ref
 winner are chosen again on the drawn rows and scored on the others, after Tsamardinos et al. (2018).
 """
 
+from __future__ import annotations
+
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data import Doubles
+from fastboot._data import Doubles, Flags
 from fastboot._parallel import Execution
 from fastboot.assessment import redraw
 from fastboot.measures import best_shifts
 from fastboot.resampling import Bootstrap, Plan
-from fastboot.tuning._finalists import Finalist
+from fastboot.tuning._finalists import Finalist, Rank
 from fastboot.tuning._question import Question
 
-_REPLICATES = 500
+_REPLICATES, _ROUGH_REPLICATES = 500, 60
 _THRESHOLD_REPLICATES = 200
 # For many classes, or a user's function, each threshold is a search of its own.
 _SEARCHED_THRESHOLD_REPLICATES = 30
@@ -84,7 +88,7 @@ def _threshold_changes(finalist: Finalist, plan: Plan, execution: Execution) -> 
 
     exact = question.task.n_classes == 2 and tuned_for.confusion_only
     n = _THRESHOLD_REPLICATES if exact else _SEARCHED_THRESHOLD_REPLICATES
-    found = redraw(plan, range(n), finalist.held_out.weights, changes, execution)
+    found = redraw(plan, range(min(n, plan.n_resamples)), finalist.held_out.weights, changes, execution)
     return np.resize(found, plan.n_resamples)
 
 
@@ -123,35 +127,61 @@ def _choose(merits: Doubles, margins: Doubles, ranks: Doubles) -> NDArray[np.int
         chosen, left = np.where(beaten, simplest(better), chosen), np.where(beaten[:, None], own, left)
 
 
-def select(question: Question, finalists: list[Finalist], execution: Execution) -> Selection:
-    measure = question.measure
-    # A prevalence that was given is not uncertain; that of the rows at hand is.
-    scheme = Bootstrap(_REPLICATES, stratify=question.prevalence is not None)
-    plan = scheme._plan(question.dataset.rows, question.seed ^ _OTHER_SEED)
-    changes = np.stack([_threshold_changes(finalist, plan, execution) for finalist in finalists], axis=1)
-    corrections = _mean(changes)
-    values = np.clip(np.array([finalist.value for finalist in finalists]) + corrections, *measure.bounds)
-    penalties = np.array([finalist.penalty for finalist in finalists])
-    drawn, others = np.moveaxis(_replicates(finalists, plan, execution) + corrections + penalties, 1, 0)
+@dataclass(frozen=True, eq=False)
+class Redrawn:
+    """The finalists' values, and (n_replicates, n_finalists) those on the `drawn` rows and on the `others`."""
 
-    order = sorted({finalist.rank for finalist in finalists if finalist.rank is not None})
-    ranks = np.array(
-        [np.inf if finalist.rank is None else order.index(finalist.rank) for finalist in finalists], float
-    )
-    if np.isfinite(ranks[(penalties == 0) & np.isfinite(values)]).any():
-        ranks[penalties != 0] = np.inf
-    if not np.isfinite(values[np.isfinite(ranks)]).any():
-        raise ValueError(
-            f"measure {measure.name!r} is undefined on the held-out rows: y may be constant, or a class too rare"
-        )
-    # A tuned threshold adds its own uncertainty. The other rows vary e - 1 times as much as a table does.
-    deviations = drawn - _mean(drawn) + np.nan_to_num(changes - corrections) / np.sqrt(np.e - 1)
-    deviations *= np.sqrt(_OVERLAP)
-    margins = _margins(deviations)
-    chosen = int(_choose(measure.merit_of(values)[None], margins, ranks)[0])
-    winners = _choose(measure.merit_of(drawn), margins, ranks)
-    correction = _mean(others[np.arange(len(others)), winners] - others[:, chosen])
-    # A simple finalist is sometimes kept though another scores better. That is no ground to report more.
-    if measure.merit_of(values[chosen] + correction) > measure.merit_of(values[chosen]):
-        correction = np.zeros(())
-    return Selection(chosen, values, _spread(deviations), margins[chosen], float(correction))
+    finalists: list[Finalist]
+    values: Doubles
+    drawn: Doubles
+    others: Doubles
+    deviations: Doubles
+
+    @classmethod
+    def of(
+        cls, question: Question, finalists: list[Finalist], execution: Execution, n_replicates: int = _REPLICATES
+    ) -> Redrawn:
+        # A prevalence that was given is not uncertain; that of the rows at hand is.
+        scheme = Bootstrap(n_replicates, stratify=question.prevalence is not None)
+        plan = scheme._plan(question.dataset.rows, question.seed ^ _OTHER_SEED)
+        changes = np.stack([_threshold_changes(finalist, plan, execution) for finalist in finalists], axis=1)
+        corrections = _mean(changes)
+        values = np.clip(np.array([one.value for one in finalists]) + corrections, *question.measure.bounds)
+        penalties = np.array([finalist.penalty for finalist in finalists])
+        drawn, others = np.moveaxis(_replicates(finalists, plan, execution) + corrections + penalties, 1, 0)
+        # A tuned threshold adds its own uncertainty. The other rows vary e - 1 times as much as a table does.
+        deviations = drawn - _mean(drawn) + np.nan_to_num(changes - corrections) / np.sqrt(np.e - 1)
+        return cls(finalists, values, drawn, others, deviations * np.sqrt(_OVERLAP))
+
+    @cached_property
+    def margins(self) -> Doubles:
+        return _margins(self.deviations)
+
+    def select(self, given: Sequence[Rank] | None = None) -> Selection:
+        """By the finalists' own ranks, or by those `given`."""
+        measure, values = self.finalists[0].question.measure, self.values
+        given = given or [finalist.rank for finalist in self.finalists]
+        order = sorted({rank for rank in given if rank is not None})
+        ranks = np.array([np.inf if rank is None else order.index(rank) for rank in given], float)
+        penalties = np.array([finalist.penalty for finalist in self.finalists])
+        if np.isfinite(ranks[(penalties == 0) & np.isfinite(values)]).any():
+            ranks[penalties != 0] = np.inf
+        if not np.isfinite(values[np.isfinite(ranks)]).any():
+            raise ValueError(
+                f"measure {measure.name!r} is undefined on the held-out rows: y may be constant, or a class too rare"
+            )
+        chosen = int(_choose(measure.merit_of(values)[None], self.margins, ranks)[0])
+        winners = _choose(measure.merit_of(self.drawn), self.margins, ranks)
+        correction = _mean(self.others[np.arange(len(winners)), winners] - self.others[:, chosen])
+        # A simple finalist is sometimes kept though another scores better. That is no ground to report more.
+        if measure.merit_of(values[chosen] + correction) > measure.merit_of(values[chosen]):
+            correction = np.zeros(())
+        return Selection(chosen, values, _spread(self.deviations), self.margins[chosen], float(correction))
+
+
+def clear_losers(question: Question, finalists: list[Finalist], execution: Execution) -> Flags:
+    """Those that a rough comparison puts below the best by more than their margin."""
+    redrawn = Redrawn.of(question, finalists, execution, _ROUGH_REPLICATES)
+    merits = np.nan_to_num(question.measure.merit_of(redrawn.values), nan=-np.inf)
+    best = int(merits.argmax())
+    return merits + redrawn.margins[best] < merits[best]

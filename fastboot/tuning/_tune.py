@@ -1,4 +1,5 @@
 import dataclasses
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from typing import Any
 
@@ -10,17 +11,16 @@ from fastboot.engine import Learner, LearnerLike
 from fastboot.measures import Measure, MeasureLike
 from fastboot.network import Network
 from fastboot.resampling import Bootstrap, ResamplingLike, make_plan
+from fastboot.tuning._blending import folds
+from fastboot.tuning._contest import blend_contest, plain_contest
 from fastboot.tuning._delivery import deliver
-from fastboot.tuning._finalists import finalists, recipes_to_compare
+from fastboot.tuning._families import is_auto, read_models
 from fastboot.tuning._large import subsample
 from fastboot.tuning._mixes import mixes_to_try, papers_optimum
 from fastboot.tuning._question import Question
 from fastboot.tuning._result import Tuned
-from fastboot.tuning._search import best_network, search
-from fastboot.tuning._selection import select
 
 FINAL_RESAMPLES = 100
-_SEARCH_RESAMPLES = 20
 
 
 def tune(
@@ -28,6 +28,7 @@ def tune(
     y: VectorLike,
     learner: LearnerLike = None,
     *,
+    models: str | Sequence[str] = "auto",
     measure: MeasureLike | None = None,
     hidden: int | tuple[int, ...] | None = None,
     decay: float | None = None,
@@ -46,43 +47,59 @@ def tune(
     progress: bool = False,
     checkpoint: CheckpointLike = None,
 ) -> Tuned:
-    """Choose size and decay, then the class mix, then the decision rule, and deliver an averaged model.
+    """Blend several families of model, choose the class mix and the decision rule, and score the result honestly.
 
     learner: a `Learner` or a scikit-learn estimator to use as it is, so that only the mix and the rule are
         searched, unless it fixes those too.
+    models: the families to blend: "auto", or a list of "auto", "linear", "additive", "small", "deep" and "trees".
+        "auto" is all but "trees", which needs LightGBM.
     measure: what to judge by. The default is "cost" if there are costs, else "error"; "mse" for regression.
-    hidden, decay, proportions, decision: give one to fix it. `proportions="natural"` fixes the natural mix.
+    hidden, decay: give either to train one plain network in the place of a blend, and search only for the other.
+    proportions, decision: give one to fix it. `proportions="natural"` fixes the natural mix.
     prevalence: `{label: share}` where the model will be used, if that differs from the rows at hand.
-    size: a budget of distinct rows for each network.
-    resampling: the scheme that the finalists share; by default 100 bootstrap resamples, stratified by class.
+    size: a budget of distinct rows for each fit.
+    resampling: the scheme that judges the candidates. By default a blend gets 8 folds, dealt up to three times on
+        a short table, and a plain network gets 100 bootstrap resamples; both are stratified.
 
     The other arguments are those of `fit_networks`.
     """
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
+    families = read_models(models)
     dataset = Dataset.read(X, y, task=task, groups=groups, costs=costs, positive=positive)
     execution.check_storable(learner)
     network = _fixed_network(learner, hidden, decay)
     whole = Question.read(dataset, learner, measure, proportions, decision, prevalence, size, seed)
+    is_plain = _is_plain(whole, families, hidden, decay)
+    whole = dataclasses.replace(whole, is_folded=resampling is None and not is_plain)
     # A user's scheme may speak of rows by number, and so gets them all.
     question = subsample(whole) if resampling is None or isinstance(resampling, Bootstrap) else whole
-    # Stratified, or a row's absence would shift its class's prior, and its own score with it.
-    default = Bootstrap(FINAL_RESAMPLES, stratify=bool(dataset.task.n_classes))
-    plan = make_plan(default if resampling is None else resampling, question.dataset, seed)
-
-    n_search = min(_SEARCH_RESAMPLES, max(plan.n_resamples, 5))
-    search_plan = make_plan(dataclasses.replace(default, n_resamples=n_search), question.dataset, seed)
-    trials = search(question, hidden, decay, search_plan, execution.for_search())
-    linear = best_network(trials, linear=True)
-    if learner is None:
-        network = best_network(trials, linear=all(not trial.hidden for trial in trials))
+    if question.is_folded:
+        plan = folds(question)
+    else:
+        # Stratified, or a row's absence would shift its class's prior, and its own score with it.
+        default = Bootstrap(FINAL_RESAMPLES, stratify=bool(dataset.task.n_classes))
+        plan = make_plan(default if resampling is None else resampling, question.dataset, seed)
 
     optimum = papers_optimum(question)
-    recipes = recipes_to_compare(question, network, linear, mixes_to_try(whole, question, optimum))
-    comparing = execution if question is whole else execution.for_search()
-    held_out = question.hold_out([recipe for _, recipe in recipes], plan, comparing, "candidates")
-    compared = finalists(question, recipes, held_out, searched=learner is None and hidden is None)
-    selection = select(question, compared, execution)
-    return deliver(whole, compared, selection, trials, optimum, plan.n_resamples, execution)
+    mixes = mixes_to_try(whole, question, optimum)
+    with execution.as_one("tune") as execution:
+        comparing = execution.until(0.9) if question is whole else execution.for_search().until(0.5)
+        if is_plain:
+            contest = plain_contest(question, network, hidden, decay, mixes, plan, comparing)
+        else:
+            contest = blend_contest(question, families, mixes, plan, comparing)
+        return deliver(whole, contest, optimum, plan, execution.until(0.98))
+
+
+def _is_plain(question: Question, families: tuple[str, ...], hidden: Any, decay: float | None) -> bool:
+    """Whether one network or estimator is wanted, and not a blend."""
+    given = {"learner": question.learner, "hidden": hidden, "decay": decay}
+    reasons = [name for name, value in given.items() if value is not None]
+    if "networks" in question.measure.needs:
+        reasons.append(f"the measure {question.measure.name!r}")
+    if reasons and not is_auto(families):
+        raise ValueError(f"models cannot go with {reasons[0]}, which asks for one plain model and not a blend")
+    return bool(reasons)
 
 
 def _fixed_network(learner: LearnerLike, hidden: Any, decay: float | None) -> Network | None:

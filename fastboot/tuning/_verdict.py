@@ -1,13 +1,16 @@
 """The advice, in plain words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from fastboot._checks import plain
 from fastboot._text import Interval, number, span
 from fastboot.measures import Measure
-from fastboot.tuning._candidates import class_name, percent
+from fastboot.tuning._candidates import NOUNS, class_name, percent
 from fastboot.tuning._question import Question
 from fastboot.tuning._result import Candidate
+
+SIMPLE = {"linear": "A linear model", "additive": "An additive model"}
+_LOSS = {True: "probabilities are", False: "squared error is"}
 
 
 def _share(question: Question, candidate: Candidate) -> float:
@@ -47,11 +50,11 @@ def _advice(question: Question, chosen: Candidate, compared_mixes: bool) -> str:
         lead = "Do not resample; train" if compared_mixes else "Train"
         return f"{lead} for {question.measure.name} itself, which clearly wins{_rule(question, chosen)}."
     if not question.task.n_classes:
-        return "Use the linear model." if chosen.hidden == () else f"Use the {chosen.name}."
+        return "Use the linear model." if chosen.hidden == () and not chosen.family else f"Use the {chosen.name}."
     if chosen.kind == "mix":
         lead = "Resample: train on" if compared_mixes else "As asked, train on"
         return f"{lead} {_mix(question, chosen)}{_rule(question, chosen)}."
-    what = "Train a linear model" if chosen.kind == "linear" else "Train"
+    what = f"Train {SIMPLE.get(chosen.kind, NOUNS['trees']).lower()}" if chosen.kind in NOUNS else "Train"
     lead = "Do not resample. " if compared_mixes else ""
     return f"{lead}{what} on the natural mix ({_mix(question, chosen)}){_rule(question, chosen)}."
 
@@ -61,34 +64,66 @@ def _beats_chosen(question: Question, other: Candidate) -> bool:
     return bool(merit_of(other.estimate) > merit_of(other.estimate - other.difference))
 
 
-def _against(question: Question, subject: str, other: Candidate) -> str:
-    outcome = (
-        "ties with it" if other.tied else "does better" if _beats_chosen(question, other) else "does worse"
-    )
+def _against(question: Question, subject: str, other: Candidate, chosen: str | None = None) -> str:
+    """`chosen` names what it is held against, where that is not the model itself."""
+    outcome = "does better" if _beats_chosen(question, other) else "does worse"
+    outcome = f"ties with {chosen or 'it'}" if other.tied else f"{outcome} than {chosen}" if chosen else outcome
     difference = number(other.difference, "+", other.estimate)
     interval = span(other.difference_interval, "+", other.estimate)
     return f"{subject} {outcome}: {number(other.estimate)}, a difference of {difference} (95% interval {interval})."
 
 
-def verdict(question: Question, candidates: Sequence[Candidate]) -> str:
-    def best(kind: str) -> Candidate | None:
-        others = [c for c in candidates if c.kind == kind and not c.chosen and c.difference_interval]
-        return max(others, key=lambda c: float(question.measure.merit_of(c.estimate)), default=None)
+def _best(question: Question, candidates: Sequence[Candidate], *kinds: str) -> Candidate | None:
+    others = [c for c in candidates if c.kind in kinds and not c.chosen and c.difference_interval]
+    return max(others, key=lambda c: float(question.measure.merit_of(c.estimate)), default=None)
 
+
+def _of_mixes(question: Question, candidates: Sequence[Candidate], compared_mixes: bool) -> Iterator[str]:
+    """`candidates` are those that answered the question of the mix, with the best of them as the chosen one."""
     chosen = next(candidate for candidate in candidates if candidate.chosen)
-    compared_mixes = bool(question.task.n_classes) and question.mix.shares is None
-    sentences = [_advice(question, chosen, compared_mixes)]
-    if (constant := best("constant")) and (constant.tied or _beats_chosen(question, constant)):
-        sentences.insert(0, f"No model is clearly better at {question.measure.name} than a constant answer.")
-    if chosen.kind == "mix" and (natural := best("natural")):
-        sentences.append(_against(question, "The natural mix, with its best rule,", natural))
-    elif mix := best("mix"):
-        sentences.append(_against(question, f"The best other mix, {_mix(question, mix)},", mix))
+    natural, mix = _best(question, candidates, "natural", "small"), _best(question, candidates, "mix")
+    if mix and mix.family == "small" and chosen.kind != "mix":
+        best = "the natural one" if chosen.kind == "small" else "training for the measure"
+        yield _against(question, f"With small networks, the best other mix, {_mix(question, mix)},", mix, best)
+    elif chosen.kind == "mix" and natural and natural.kind == "small":
+        subject = "With small networks, the natural mix"
+        yield _against(question, subject, natural, _mix(question, chosen))
+    elif chosen.kind == "mix" and natural:
+        yield _against(question, "The natural mix, with its best rule,", natural)
+    elif mix:
+        yield _against(question, f"The best other mix, {_mix(question, mix)},", mix)
     if compared_mixes and (tied := tied_proportions(question, candidates)) and tied[0] < tied[1]:
         positive = class_name(question, question.task.positive)
-        sentences.append(f"Mixes from {percent(tied[0])} to {percent(tied[1])} {positive} tie.")
-    if chosen.kind == "linear" and (network := best("natural")):
-        sentences.append(_against(question, "A network", network))
-    elif linear := best("linear"):
+        yield f"Mixes from {percent(tied[0])} to {percent(tied[1])} {positive} tie."
+
+
+def _of_challengers(question: Question, candidates: Sequence[Candidate], as_good: set[str]) -> Iterator[str]:
+    if trees := _best(question, candidates, "trees"):
+        yield _against(question, "LightGBM alone", trees)
+    for family, subject in SIMPLE.items():
+        if (simple := _best(question, candidates, family)) and simple.tied:
+            caveat = "" if family in as_good else f", though its {_LOSS[bool(question.task.n_classes)]} worse"
+            yield _against(question, subject, simple)
+            yield f'For that simpler model{caveat}, ask for models="{family}" (--models {family}).'
+            if family in as_good:
+                return
+        elif simple and family == "linear":
+            yield _against(question, subject, simple)
+
+
+def verdict(
+    question: Question, candidates: Sequence[Candidate], of_mixes: Sequence[Candidate], as_good: set[str]
+) -> str:
+    """`as_good` are the simple families whose loss is not clearly worse than the chosen candidate's."""
+    chosen = next(candidate for candidate in candidates if candidate.chosen)
+    compared_mixes = bool(question.task.n_classes) and question.mix.shares is None
+    sentences = [_advice(question, chosen, compared_mixes), *_of_mixes(question, of_mixes, compared_mixes)]
+    if (constant := _best(question, candidates, "constant")) and (constant.tied or _beats_chosen(question, constant)):
+        sentences.insert(0, f"No model is clearly better at {question.measure.name} than a constant answer.")
+    if chosen.kind in (*SIMPLE, "trees") and (natural := _best(question, candidates, "natural")):
+        sentences.append(_against(question, "The blend" if chosen.family else "A network", natural))
+    elif chosen.family:
+        sentences += _of_challengers(question, candidates, as_good)
+    elif linear := _best(question, candidates, "linear"):
         sentences.append(_against(question, "A linear model", linear))
     return " ".join(sentences)

@@ -1,4 +1,4 @@
-"""From a table to a model: choose size and decay, the class mix and the decision rule.
+"""From a table to a model: blend several families, and choose the class mix and the decision rule.
 
 Every candidate is scored on the same held-out rows, and among ties the simplest wins.
 """
@@ -42,15 +42,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_prevalence(parser)
     parser.add_argument("--size", type=int, metavar="M", help="a budget of distinct rows for each network")
     add = parser.add_argument_group("search", "Each is chosen from the data unless it is given.").add_argument
+    add(
+        "--models",
+        default="auto",
+        metavar="NAMES",
+        help="the families to blend, with commas: linear, additive, small, deep, trees (which needs LightGBM), or "
+        "auto for all but trees. --hidden or --decay trains one plain network instead (default: auto)",
+    )
     add_hidden(add)
     add("--decay", type=float, metavar="D", help="the weight decay")
     add_mix(add)
     add(
         "--resamples",
         type=int,
-        default=FINAL_RESAMPLES,
         metavar="B",
-        help="for each candidate (default: %(default)s)",
+        help=f"judge on so many bootstrap resamples (default: 8 folds for a blend, else {FINAL_RESAMPLES})",
     )
     add_json(parser)
     add_out(parser, "report.html, result.json, model.npz and mix_curve.png")
@@ -65,7 +71,8 @@ def run(args: argparse.Namespace) -> None:
         **class_keywords(args, table),
         "prevalence": parse_shares("--prevalence", args.prevalence, classes),
         "proportions": parse_mix(args, table, natural=NATURAL),
-        "resampling": Bootstrap(args.resamples, stratify=bool(classes)),
+        "resampling": None if args.resamples is None else Bootstrap(args.resamples, stratify=bool(classes)),
+        "models": args.models,
         "size": args.size,
         "hidden": args.hidden,
         "decay": args.decay,

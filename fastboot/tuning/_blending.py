@@ -1,0 +1,124 @@
+"""From the search to a blend: more fits for the paths that it wants, and their shares."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from fastboot.assessment import BlendHeldOut, HeldOut
+from fastboot.engine import Blend, Fitted, Member, Mix, Recipe
+from fastboot.resampling import KFold, Plan, make_plan, unit_count, unit_numbers
+from fastboot.tuning._families import Path
+from fastboot.tuning._question import Question, Unfinished
+from fastboot.tuning._search import Searched
+from fastboot.tuning._shares import Shares, choose_shares
+
+N_FOLDS = 8
+# A short table's folds are dealt again until about so many rows have been judged, as its fits are cheap and unsteady.
+_JUDGED_ROWS, _MOST_REPEATS = 3000, 3
+# The search holds out at least so many rows, and so many of the rarest class, if the table has them.
+_SEARCH_ROWS, _SEARCH_RARE_ROWS, _MOST_SEARCH_RESAMPLES = 1200, 100, 20
+# These are trained in full whatever their promise, for the user to compare with.
+CHALLENGERS = ("linear", "additive", "trees")
+
+
+def folds(question: Question, n_repeats: int | None = None) -> Plan:
+    """A fold that holds out one more row of a class trains on one fewer, which would tell against that very row.
+
+    So each fit's probabilities are corrected to the table's own shares.
+    """
+    dataset = question.dataset
+    if (n_units := unit_count(dataset.rows)) < 2:
+        raise ValueError("all rows are in one group, so none can be held out and no candidate can be judged")
+    n_repeats = n_repeats or min(-(-_JUDGED_ROWS // dataset.n_rows), _MOST_REPEATS)
+    plan = make_plan(KFold(min(N_FOLDS, n_units), n_repeats, stratify=True), dataset, question.seed)
+    return replace(plan, changes_mix=bool(question.task.n_classes))
+
+
+def n_to_search(question: Question, plan: Plan) -> int:
+    judged, targets = np.zeros(plan.n_rows, bool), question.dataset.targets
+    rare = targets == question.dataset.rows.class_counts.argmin() if question.task.n_classes == 2 else ~judged
+    for n in range(1, min(plan.n_resamples, _MOST_SEARCH_RESAMPLES) + 1):
+        judged |= plan.held_out(n - 1, n)[0]
+        if judged.all() or (judged.sum() >= _SEARCH_ROWS and np.count_nonzero(judged & rare) >= _SEARCH_RARE_ROWS):
+            break
+    return n
+
+
+class Option(NamedTuple):
+    """One setting of a path, with the fits that the search has made of it already, if any."""
+
+    path: Path
+    setting: float
+    recipe: Recipe
+    begun: Fitted | None = None
+
+    @property
+    def unfinished(self) -> Unfinished:
+        return Unfinished(self.recipe, self.begun)
+
+    def at(self, mix: Mix) -> Option:
+        return self._replace(recipe=replace(self.recipe, mix=replace(mix, size=self.recipe.mix.size)), begun=None)
+
+
+def promising(question: Question, searched: Sequence[Searched], plan: Plan, n_searched: int, challengers: Sequence[str] = CHALLENGERS) -> list[Option]:
+    """The best setting of each path that a blend of them would use, and of each challenger."""
+    best = [one.best for one in searched]
+    judged = plan.held_out(0, n_searched).any(axis=0) & (question.dataset.weights > 0)
+    if len(best[0].weights) != judged.sum() or len({len(one.weights) for one in best}) > 1:
+        shares = np.ones(len(best))  # Some fit failed, so that their rows differ.
+    else:
+        units = np.unique(unit_numbers(question.dataset.rows)[judged], return_inverse=True)[1]
+        truths, has_classes = [one.truths for one in best], bool(question.task.n_classes)
+        shares = choose_shares(truths, best[0].weights, units, np.arange(len(best)), has_classes, question.seed).final
+    return [
+        Option(one.path, one.setting, one.best.recipe, one.best.fitted)
+        for one, share in zip(searched, shares, strict=True)
+        if share > 0 or one.path.family in challengers
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class Blended:
+    """Options that have been trained on the whole plan, and their shares. `allowed` are the families asked for."""
+
+    options: Sequence[Option]
+    held_out: Sequence[HeldOut]
+    shares: Shares
+    allowed: tuple[str, ...]
+
+    @classmethod
+    def of(cls, question: Question, options: Sequence[Option], held_out: Sequence[HeldOut], allowed: tuple[str, ...]) -> Blended:
+        paths = list(dict.fromkeys(option.path for option in options))
+        numbers = np.array([paths.index(option.path) for option in options])
+        weights, units = np.min([one.weights for one in held_out], axis=0), unit_numbers(question.dataset.rows)
+        truths, has_classes = [one.truths for one in held_out], bool(question.task.n_classes)
+        return cls(options, held_out, choose_shares(truths, weights, units, numbers, has_classes, question.seed), allowed)
+
+    @property
+    def used(self) -> list[Option]:
+        return [option for option, share in zip(self.options, self.shares.final, strict=True) if share]
+
+    @property
+    def family(self) -> str:
+        families = {option.path.family for option in self.used}
+        return families.pop() if len(families) == 1 else "blend"
+
+    def answers(self) -> tuple[Recipe, BlendHeldOut]:
+        """The recipe of its heaviest networks, and its held-out answers."""
+        used = np.flatnonzero(self.shares.final)
+        members = [
+            Member(self.options[i].path.family, float(self.shares.final[i]), self.held_out[i].plain) for i in used
+        ]
+        blend = Blend(tuple(members))
+        at = next(i for i in used if self.held_out[i].plain is blend.heaviest.fitted)
+        return self.options[at].recipe, BlendHeldOut(blend, self.held_out, self.shares.by_row)
+
+    def only(self, question: Question, family: str) -> Blended | None:
+        own = [i for i, option in enumerate(self.options) if option.path.family == family]
+        if not own:
+            return None
+        return Blended.of(question, [self.options[i] for i in own], [self.held_out[i] for i in own], (family,))

@@ -1,0 +1,91 @@
+"""The families of model that `tune` blends, and the settings along which each is searched."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from fastboot._checks import choice
+from fastboot.engine import Boosting, Recipe, require_lightgbm
+from fastboot.network import Network
+from fastboot.trainers import AdamW
+from fastboot.tuning._question import Question
+
+FAMILIES = ("linear", "additive", "small", "deep", "trees")
+_AUTO = FAMILIES[:-1]
+
+DECAYS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0)
+_FIRST_DECAYS = (0.3, 1.0, 3.0)
+SMALL_SIZES = ((4,), (16,))
+# A long table gets a step for each so many rows, and any other at most so many steps.
+_ROWS_PER_STEP, _MOST_STEPS = 16, 2048
+_MOST_ROUNDS = 2048
+
+_ADDITIVE = Network((), decay=0.5, inputs="curves"), AdamW(0.02, dropout=0.0, ramp_rate=0.5)
+# They differ on purpose, as a blend gains most from members that err in different places.
+_DEEP = (
+    (Network((64, 32), "relu", 0.2, inputs="curves"), AdamW(0.008, dropout=0.03)),
+    (Network((64,), "relu", 1.5, inputs="curves"), AdamW(0.01, dropout=0.08, ramp_rate=0.25)),
+    (Network((32,), "tanh", 0.3, inputs="curves"), AdamW(0.01, dropout=0.0, ramp_rate=0.2)),
+)
+_TREES = (Boosting(0),)
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    """One kind of model along one setting: its decay or, if it `is_ladder`, how long it trains.
+
+    A search begins with the `first` of the `settings`. A run to one rung of a ladder gives all the lower ones free.
+    """
+
+    family: str
+    settings: tuple[float, ...]
+    first: tuple[float, ...]
+    recipe: Callable[[Any], Recipe]
+    is_ladder: bool = False
+
+
+def read_models(models: str | Iterable[str]) -> tuple[str, ...]:
+    if not isinstance(models, Iterable):
+        raise TypeError(f"models must be a name or a list of names, such as ['auto', 'trees'], got {models!r}")
+    names = [name.strip() for name in models.split(",")] if isinstance(models, str) else list(models)
+    if not names:
+        raise ValueError(f"models is empty; give 'auto' or some of {', '.join(map(repr, FAMILIES))}")
+    for name in names:
+        choice("each of models", name, ("auto", *FAMILIES))
+    if "trees" in names:
+        require_lightgbm()
+    return tuple(family for family in FAMILIES if family in names or ("auto" in names and family in _AUTO))
+
+
+def is_auto(families: tuple[str, ...]) -> bool:
+    return families == _AUTO
+
+
+def decay_path(question: Question, shape: Network, decay: float | None = None) -> Path:
+    """A network that is trained to its optimum, at each decay or at a fixed one."""
+    settings, first = (DECAYS, _FIRST_DECAYS) if decay is None else ((float(decay),),) * 2
+    family = "small" if shape.hidden else "linear"
+    return Path(family, settings, first, lambda value: question.plain_recipe(replace(shape, decay=value)))
+
+
+def _ladder(family: str, lowest: int, first: int, highest: int, recipe: Callable[[int], Recipe]) -> Path:
+    rungs = tuple(lowest << power for power in range((highest // lowest).bit_length()))
+    return Path(family, rungs, tuple(rung for rung in rungs if rung <= first), recipe, is_ladder=True)
+
+
+def paths_of(question: Question, family: str) -> list[Path]:
+    def by_steps(network: Network, trainer: AdamW, steps: int) -> Recipe:
+        return question.recipe(network, trainer=replace(trainer, max_iter=steps))
+
+    def by_rounds(boosting: Boosting, n_rounds: int) -> Recipe:
+        return question.tree_recipe(replace(boosting, n_rounds=n_rounds))
+
+    if family in ("linear", "small"):
+        sizes = SMALL_SIZES if family == "small" else ((),)
+        return [decay_path(question, Network(size, inputs="robust")) for size in sizes]
+    if family == "trees":
+        return [_ladder(family, 16, 256, _MOST_ROUNDS, partial(by_rounds, boosting)) for boosting in _TREES]
+    most = max(_MOST_STEPS, question.dataset.n_rows // _ROWS_PER_STEP)
+    kinds = _DEEP if family == "deep" else (_ADDITIVE,)
+    return [_ladder(family, 16, 256, most, partial(by_steps, *kind)) for kind in kinds]
