@@ -16,6 +16,7 @@ from fastboot._checks import listing
 from fastboot._data.columns import Categories, Columns, TableLike
 from fastboot._data.limits import MAX_INPUTS, MAX_VALUE
 from fastboot._data.memory import require_memory
+from fastboot._data.times import Times
 from fastboot._faults import warn
 from fastboot.exceptions import DataWarning
 
@@ -70,7 +71,9 @@ class ColumnCode:
             inputs[:, 0] = values
         else:
             dummies = inputs[:, : len(self.dummies)]
-            dummies[...] = values[:, None] == np.arange(len(self.levels) - len(self.dummies), len(self.levels))
+            dummies[...] = values[:, None] == np.arange(
+                len(self.levels) - len(self.dummies), len(self.levels)
+            )
             dummies[~(values >= 0)] = np.nan
         if self.marks_missing:
             inputs[:, -1] = np.isnan(values)
@@ -90,11 +93,15 @@ def _is_plain_matrix(columns: Columns) -> bool:
 
 def _learn_column(columns: Columns, position: int) -> ColumnCode:
     column = columns.read(position)
+    if isinstance(column, Times):
+        return ColumnCode(columns.names[position], None, bool(np.isnan(column.days).any()), time=column.kind)
     name, marks_missing = columns.names[position], bool(_missing(column).any())
     if not isinstance(column, Categories):
         return ColumnCode(name, None, marks_missing, columns.is_boolean(position))
     n_rows = Counter[str]()
-    for level, count in zip(column.levels, np.bincount(column.numbers[column.numbers >= 0]).tolist(), strict=False):
+    for level, count in zip(
+        column.levels, np.bincount(column.numbers[column.numbers >= 0]).tolist(), strict=False
+    ):
         n_rows[level] += count
     if len(n_rows := +n_rows) <= POOLED_PAST:
         return ColumnCode(name, tuple(sorted(n_rows)), marks_missing)
@@ -149,12 +156,23 @@ class Coding:
         """Return (n_rows, n_columns) float64 in C order, with NaN for missing and a number for each level."""
         columns = Columns(X)
         positions = self._positions(columns)
-        if self.is_plain and not self.missing and _is_plain_matrix(columns):
+        has_times = any(code.time for code in self.columns)
+        if self.is_plain and not self.missing and not has_times and _is_plain_matrix(columns):
             return np.require(columns.source, np.float64, ["C", "A", "E"])
 
         values = _room(columns.n_rows, len(self.columns), "columns")
         for place, (code, position) in enumerate(zip(self.columns, positions, strict=True)):
+            if code.time:
+                values[:, place] = columns.read_days(position, code.time, self.missing)
+                continue
             column = columns.read(position, categorical=code.levels is not None)
+            if isinstance(column, Times):
+                if not np.isnan(column.days).all():
+                    was = "numeric" if code.levels is None else "categorical"
+                    raise ValueError(
+                        f"{columns.describe(position)} was {was} in training, but holds {column.kind}s"
+                    )
+                column = column.days
             if self.missing:
                 column = _without(self.missing, column)
             if isinstance(column, Categories):

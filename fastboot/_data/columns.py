@@ -1,8 +1,9 @@
-"""Take an array or a data frame apart into numeric and categorical columns."""
+"""Take an array or a data frame apart into columns of numbers, categories and times."""
 
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastboot._checks import listing, plain
 from fastboot._data.limits import MAX_COLUMNS, MAX_ROWS
+from fastboot._data.times import Times, days_in, time_array, times_in
 from fastboot._data.vectors import as_array, check_values, is_missing, is_number
 
 # How the names of pandas' and polars' types for text begin.
@@ -104,8 +106,12 @@ class Columns:
             return isinstance(next((cell for cell in column if not is_missing(cell)), None), bool | np.bool_)
         return kind.startswith("bool")
 
-    def read(self, position: int, *, categorical: bool = False) -> NDArray[np.float64] | Categories:
-        """Return a column as float64 with NaN for missing, unless it is or must be `categorical`."""
+    def read_days(self, position: int, kind: str, missing: Collection[str]) -> NDArray[np.float64]:
+        """Return a column that must hold dates or durations, as `kind` says."""
+        return days_in(self.describe(position), time_array(self._column(position)), kind, missing)
+
+    def read(self, position: int, *, categorical: bool = False) -> NDArray[np.float64] | Categories | Times:
+        """Return a column as float64 with NaN for missing, unless it holds times, or is or must be `categorical`."""
         column, what = self._column(position), self.describe(position)
         kind = str(column.dtype).lower()
         if kind == "category":
@@ -113,7 +119,9 @@ class Columns:
         if self.is_frame and kind.startswith(_TEXT_TYPES) and not kind.startswith("struct"):
             return _categories(column.to_list())
 
-        values = as_array("X", column)
+        values = time_array(column)
+        if values.ndim == 1 and (times := times_in(what, values)):
+            return times
         if values.dtype.kind == "c":
             raise ValueError(f"Complex data not supported: {what} holds {values.dtype}")
         if values.dtype.kind not in "biufOUST" or values.ndim != 1:

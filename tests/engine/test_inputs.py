@@ -115,7 +115,7 @@ def test_the_task_is_inferred_and_stated(y, task):
         ({"X": changed(X, (4, 2), np.inf)}, "column 2 of X is infinite in row 4"),
         ({"X": changed(X, (4, 2), 1e200)}, "too large"),
         ({"X": X + 0j}, "Complex"),
-        ({"X": pd.DataFrame({"day": pd.date_range("2020", periods=60)})}, "column 'day' of X holds datetime"),
+        ({"X": pd.DataFrame({"span": pd.interval_range(0, 60)})}, "column 'span' of X holds Interval"),
         ({"X": np.broadcast_to(0.0, (10**9, 2))}, "1,000,000,000 rows; the limit"),
         ({"X": np.broadcast_to(0.0, (60, 10**6))}, "1,000,000 columns; the limit"),
         ({"y": Y[1:]}, "y has 59 values, but there are 60 rows"),

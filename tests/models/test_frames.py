@@ -84,7 +84,7 @@ def test_text_is_never_matched_by_value_and_a_new_level_is_named():
     assert caught[0].filename == __file__
 
 
-@pytest.mark.parametrize("cell", [datetime.date(2020, 1, 1), [1, 2], {"a": 1, "b": 2}], ids=str)
+@pytest.mark.parametrize("cell", [datetime.time(12, 30), [1, 2], {"a": 1, "b": 2}], ids=str)
 def test_a_column_of_another_type_is_named(cell):
     with pytest.raises(TypeError, match="column 'c' of X holds"):
         fb.fit(pl.DataFrame({"x": X, "c": [cell] * 50}), Y)

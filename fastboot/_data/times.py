@@ -1,0 +1,118 @@
+"""Dates and durations, of any library and unit, as days. Dates count from 1970 in UTC."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._data.vectors import as_array, is_missing
+
+DATE, DURATION = "date", "duration"
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_PER_DAY = {"s": 86_400, "ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
+# `fromisoformat` alone would find a date in many a long number.
+_ISO = re.compile(r"(\d{4}-\d\d)|\d{4}-\d\d-\d\d([ T].+)?|\d{8}(T.+)?")
+
+
+@dataclass(frozen=True)
+class Times:
+    """A column of dates or of durations: (n_rows,) `days`, with NaN for missing."""
+
+    days: NDArray[np.float64]
+    kind: str
+
+
+def time_array(column: Any) -> NDArray[Any]:
+    """As `as_array`, but without a Python object for each cell where pandas would make one."""
+    dtype = column.dtype
+    if hasattr(dtype, "pyarrow_dtype") and dtype.kind in "mM":
+        column = column.array.__arrow_array__()
+    elif getattr(dtype, "tz", None) is not None:
+        column = column.dt.tz_convert(None)
+    elif type(dtype).__name__ == "PeriodDtype":
+        column = column.dt.start_time
+    return as_array("X", column)
+
+
+def _array_days(values: NDArray[Any]) -> NDArray[np.float64]:
+    """Whole days and the rest are found exactly, so that the unit leaves no trace in the rounding."""
+    unit, kind = np.datetime_data(values.dtype)[0], values.dtype.kind
+    if unit in ("ns", "ps", "fs", "as"):
+        # A date in float64 days can hardly tell microseconds apart, and Python's own dates stop there.
+        unit = "us" if kind == "M" else "ns"
+    elif unit not in _PER_DAY:
+        unit = "s"
+    whole, rest = np.divmod(values.astype(f"{kind}8[{unit}]").astype(np.int64), _PER_DAY[unit])
+    days = whole + rest / _PER_DAY[unit]
+    # Just below zero, the sum above would lose a short duration's digits.
+    days = np.where(whole == -1, (rest - _PER_DAY[unit]) / _PER_DAY[unit], days)
+    return np.where(np.isnat(values), np.nan, days)
+
+
+def _kind_of(cell: Any) -> str | None:
+    if isinstance(cell, date | np.datetime64) or type(cell).__name__ == "Period":
+        return DATE
+    return DURATION if isinstance(cell, timedelta | np.timedelta64) else None
+
+
+def _cell_days(cell: Any) -> float:
+    """The same sums as `_array_days`, for one date or duration."""
+    if type(cell).__name__ == "Period":
+        cell = cell.start_time
+    if hasattr(cell, "asm8"):  # pandas' own, in UTC
+        cell = cell.asm8
+    if isinstance(cell, np.generic):
+        return float(_array_days(np.array([cell]))[0])
+    if isinstance(cell, datetime):
+        cell = (cell.replace(tzinfo=UTC) if cell.utcoffset() is None else cell) - _EPOCH
+    elif isinstance(cell, date):
+        cell -= _EPOCH.date()
+    day = timedelta(days=1)
+    return float(cell / day if cell.days == -1 else cell.days + cell % day / day)
+
+
+def times_in(what: str, values: NDArray[Any]) -> Times | None:
+    """Return a column as days if it holds dates or durations."""
+    if values.dtype.kind in "mM":
+        return Times(_array_days(values), DATE if values.dtype.kind == "M" else DURATION)
+    if values.dtype.kind != "O":
+        return None
+    first = next((cell for cell in values if hasattr(cell, "__len__") or not is_missing(cell)), None)
+    if (kind := _kind_of(first)) is None:
+        return None
+    for cell in values:
+        if _kind_of(cell) != kind and (hasattr(cell, "__len__") or not is_missing(cell)):
+            raise TypeError(f"{what} holds both {kind}s and {cell!r}")
+    return Times(np.array([np.nan if is_missing(cell) else _cell_days(cell) for cell in values]), kind)
+
+
+def _iso_date(text: str) -> datetime | None:
+    if not (found := _ISO.fullmatch(text.strip())):
+        return None
+    try:
+        return datetime.fromisoformat(found[0] + ("-01" if found[1] else ""))
+    except ValueError:
+        return None
+
+
+def days_in(what: str, values: NDArray[Any], kind: str, missing: Collection[str]) -> NDArray[np.float64]:
+    """Read a column that was of this `kind` in training. `missing` are the user's words for no value."""
+    if values.dtype.kind in "mM" and values.ndim == 1:
+        if _kind_of(values[0]) != kind and not np.isnat(values).all():
+            raise ValueError(f"{what} held {kind}s in training, but holds {_kind_of(values[0])}s")
+        return _array_days(values)
+    days, blank = np.full(len(values), np.nan), {"", "NaT", *missing}
+    for row, cell in enumerate(values.tolist()):
+        if cell in blank if isinstance(cell, str) else not hasattr(cell, "__len__") and is_missing(cell):
+            continue
+        time = _iso_date(cell) if isinstance(cell, str) else cell
+        if _kind_of(time) != kind:
+            way = "dates, or text such as '2020-01-31'" if kind == DATE else "durations, such as timedelta64"
+            raise ValueError(f"{what} held {kind}s in training, but holds {cell!r}; pass {way}")
+        days[row] = _cell_days(time)
+    return days
