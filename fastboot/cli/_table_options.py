@@ -56,7 +56,7 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--categorical",
         metavar="COL",
-        help="read a column of numbers as categories (repeatable)",
+        help="read a column of numbers or dates as categories (repeatable)",
         **_REPEATED,
     )
     _add_format_arguments(parser)
@@ -107,8 +107,9 @@ def load_inputs(
     *,
     target: str | None = None,
     missing: Iterable[str] = (),
+    pooled: Iterable[str] = (),
 ) -> pd.DataFrame:
     """Read new rows for a model. `target` and `missing` are those of the `Table` that it was trained on."""
     options = format_options(args)
     options["missing"] = [*missing, *args.missing]
-    return read_inputs(args.file, columns, levels, target=target, **options)
+    return read_inputs(args.file, columns, levels, target=target, pooled=pooled, **options)

@@ -3,7 +3,7 @@
 import csv
 import io
 from collections import Counter, deque
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -36,6 +36,9 @@ class Grid(Protocol):
     n_filled: int  # the width without empty columns at the end of a file that has no header
     decimal: str
     declared_text: Collection[int]  # columns that the file itself calls categorical
+    durations: Mapping[
+        int, str
+    ]  # columns that it calls durations, with the NumPy type that their numbers count
 
     def blocks(self, numbers: Collection[int], texts: Collection[int]) -> Iterator[Block]:
         """Yield `texts` as written, and `numbers` as numbers wherever a whole block of them is plain."""
@@ -78,6 +81,7 @@ class TextGrid:
     form: Format
     warnings: list[str]
     declared_text: Collection[int] = ()
+    durations: Mapping[int, str] = field(default_factory=dict)
     header: list[str] | None = field(init=False)
     width: int = field(init=False)
     n_filled: int = field(init=False)

@@ -11,17 +11,20 @@ from numpy.typing import NDArray
 
 from fastboot._checks import choice, listing
 from fastboot.tables._columns import Numbers, Texts, number_warnings, read_columns
-from fastboot.tables._format import Format, Words, checked_format
+from fastboot.tables._dates import read_times
+from fastboot.tables._format import Format, Words, checked_format, several
 from fastboot.tables._grid import Grid
 from fastboot.tables._names import Names, column_names, position_of
 from fastboot.tables._open import open_grid
 from fastboot.tables._read import emit
 from fastboot.tables._source import Source
-from fastboot.tables._table import CATEGORICAL, NUMERIC
+from fastboot.tables._table import CATEGORICAL, DATE, DURATION, NUMERIC
 from fastboot.tables._words import counted, tidy, word_key
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_KINDS = (NUMERIC, CATEGORICAL, DATE, DURATION)
 
 
 def _by_name(grid: Grid, wanted: list[str]) -> list[int]:
@@ -127,6 +130,7 @@ def read_inputs(
     levels: Mapping[str, Iterable[Any]] | None = None,
     *,
     target: str | None = None,
+    pooled: str | Iterable[str] = (),
     header: bool | None = None,
     skip: int = 0,
     separator: str | None = None,
@@ -139,22 +143,24 @@ def read_inputs(
     """Return (n_rows, len(columns)): every row of a file, in order, as a trained model needs it.
 
     Args:
-        columns: {name: "numeric" or "categorical"}, as in `Table.columns`. They are found by name,
-            whatever the case, spacing and order; the file's other columns are ignored.
+        columns: {name: "numeric", "categorical", "date" or "duration"}, as in `Table.columns`. They are found
+            by name, whatever the case, spacing and order; the file's other columns are ignored.
         levels: {name: known levels}, as in `Table.levels`. Cells take the known spelling.
         target: `Table.target`. It matters only for a file without a header, where it says which
             column is gone if the file has one fewer than the model was trained on.
+        pooled: columns of which `levels` has only the commonest, so that any other gets no warning.
 
     The other arguments are those of `read_table`.
     """
     import pandas as pd
 
     if not isinstance(columns, Mapping) or not columns or not all(isinstance(name, str) for name in columns):
-        raise TypeError(f"columns must map one name or more to 'numeric' or 'categorical', got {columns!r}")
+        raise TypeError(
+            f"columns must map one name or more to a kind such as 'numeric' or 'categorical', got {columns!r}"
+        )
     wanted = list(columns)
-    numeric = [
-        choice(f"columns[{name!r}]", columns[name], (NUMERIC, CATEGORICAL)) == NUMERIC for name in wanted
-    ]
+    kinds = [choice(f"columns[{name!r}]", columns[name], _KINDS) for name in wanted]
+    pooled = several("pooled", pooled)
     form = checked_format(header, skip, separator, decimal, encoding, sheet, missing, not_missing)
     if (positional := all(map(position_of, wanted))) and header is None:
         form = replace(form, header=False)
@@ -164,16 +170,24 @@ def read_inputs(
             places = _by_position(grid, wanted, target, warnings)
         else:
             places = _by_name(grid, wanted) if grid.header else _in_order(grid, wanted, form)
-        numbers = {place for place, is_numeric in zip(places, numeric, strict=True) if is_numeric}
+        numbers = {
+            place
+            for place, kind in zip(places, kinds, strict=True)
+            if kind == NUMERIC or (kind == DURATION and place in grid.durations)
+        }
         lines, cells = read_columns(grid, form, numbers, set(places) - numbers)
 
     inputs: dict[str, Any] = {}
-    for name, place in zip(wanted, places, strict=True):
+    for name, place, kind in zip(wanted, places, kinds, strict=True):
         if isinstance(column := cells.pop(place), Numbers):
             inputs[name] = _checked_numbers(name, column, lines, warnings)
+            if kind == DURATION:
+                inputs[name] = inputs[name].astype(grid.durations[place])
+        elif kind != CATEGORICAL:
+            inputs[name] = read_times(name, column, lines, form.missing, durations=kind == DURATION)
         else:
             known = [str(level) for level in (levels or {}).get(name, ())]
-            inputs[name] = _known_levels(name, column, known, form, warnings)
+            inputs[name] = _known_levels(name, column, known, form, [] if name in pooled else warnings)
         if len(lines) > 1 and pd.isna(inputs[name]).all():
             warnings.append(f"column {name!r} is empty in this file")
     frame = pd.DataFrame(inputs, copy=False)

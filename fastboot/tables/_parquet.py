@@ -1,6 +1,6 @@
 """Parquet files, through the optional pyarrow."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -40,6 +40,11 @@ class ParquetGrid:
             self.declared_text: Collection[int] = [
                 column for column, kind in enumerate(schema.types) if arrow.types.is_dictionary(kind)
             ]
+            self.durations: Mapping[int, str] = {
+                column: f"timedelta64[{kind.unit}]"
+                for column, kind in enumerate(schema.types)
+                if arrow.types.is_duration(kind)
+            }
 
     def blocks(self, numbers: Collection[int], texts: Collection[int]) -> Iterator[Block]:
         with _pyarrow() as arrow, arrow.parquet.ParquetFile(self._path) as file:

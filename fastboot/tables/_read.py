@@ -1,6 +1,8 @@
 """Read a file to learn from."""
 
-from collections.abc import Iterable
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,19 +10,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import choice, listing
-from fastboot._data import CLASSIFICATION, MOST_LEVELS, REGRESSION, TASKS
+from fastboot._data import CLASSIFICATION, POOLED_PAST, REGRESSION, TASKS
 from fastboot._faults import warn
 from fastboot.exceptions import DataWarning
 from fastboot.tables._columns import Column, Numbers, Texts, infer_columns, number_warnings
+from fastboot.tables._dates import read_times
 from fastboot.tables._format import Format, Words, checked_format, several
 from fastboot.tables._names import ColumnRef, Names, column_names, expected_names, is_unnamed
 from fastboot.tables._numbers import spells_number
 from fastboot.tables._open import open_grid
-from fastboot.tables._screening import gives_away, unfit_as_input
+from fastboot.tables._screening import gives_away, is_date, unfit_as_input
 from fastboot.tables._source import Source, source_name
 from fastboot.tables._table import Table
 from fastboot.tables._target import target_values, text_array
-from fastboot.tables._words import counted, shown
+from fastboot.tables._words import MissingWords, counted, shown
 
 ColumnRefs = ColumnRef | Iterable[ColumnRef]
 
@@ -109,11 +112,6 @@ def _input_warnings(name: str, column: Column, declared: bool, lines: NDArray[np
             *number_warnings(name, column),
         ]
     n_levels = len(column.words)
-    if n_levels > MOST_LEVELS:
-        raise ValueError(
-            f"column {name!r} has {n_levels:,} levels, and the limit is {MOST_LEVELS:,}; "
-            f"give --drop {name!r}, or --groups {name!r} if it names subjects"
-        )
     if declared:
         return []
     numeric = np.array([spells_number(word) for word in column.words], dtype=bool)
@@ -123,11 +121,23 @@ def _input_warnings(name: str, column: Column, declared: bool, lines: NDArray[np
             f"column {name!r} mixes numbers with {listing(words, most=3) or 'different units'} and was read "
             f"as categories; --categorical {name!r} confirms that, and --missing WORD reads a word as missing"
         ]
+    if n_levels > POOLED_PAST:
+        return [
+            f"column {name!r} has {n_levels:,} levels, of which a model tells only the commonest apart; "
+            f"--drop {name!r} leaves it out, and --groups {name!r} is for one that names subjects"
+        ]
     if n_levels > _MANY_LEVELS:
         return [
             f"column {name!r} has {n_levels} levels, each an input of its own; --drop {name!r} leaves it out"
         ]
     return []
+
+
+def _kept_times(name: str, column: Column, lines: NDArray[np.int64], missing: MissingWords) -> NDArray[Any]:
+    # A time of day is the duration since midnight.
+    clocks = isinstance(column, Texts) and bool(re.match(r"\d+:", column.words[column.counts().argmax()]))
+    also = f", or give --categorical {name!r} to read the column as categories"
+    return read_times(name, column, lines, missing, durations=clocks, also=also)
 
 
 def _screened(
@@ -136,6 +146,8 @@ def _screened(
     roles: _Roles,
     y: NDArray[Any],
     lines: NDArray[np.int64],
+    durations: Mapping[int, str],
+    missing: MissingWords,
     warnings: list[str],
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """Return the inputs and the reasons for leaving others out. `y` is as `gives_away` takes it."""
@@ -149,13 +161,24 @@ def _screened(
                 left_out[name] = unfit[0]
                 warnings.append(unfit[1])
             continue
-        warnings += _input_warnings(name, column, place in roles.categorical, lines)
+        # Half is enough, so that a few dates with a slip among them get an error and do not become levels.
+        if place in roles.keep - roles.categorical and place not in durations and is_date(column, 0.5):
+            inputs[name] = times = _kept_times(name, column, lines, missing)
+            # Rows that are near in time are neighbours, however their dates are spelt.
+            ticks = np.where(np.isnat(times), np.nan, times.astype(np.int64))
+            column = Numbers(ticks, np.empty(0, np.intp), Counter(), set(), set())
+        else:
+            warnings += _input_warnings(name, column, place in roles.categorical, lines)
+            inputs[name] = (
+                column.values.astype(durations.get(place, "float64"), copy=False)
+                if isinstance(column, Numbers)
+                else column.categorical()
+            )
         if gives_away(column, y):
             warnings.append(
                 f"column {name!r} alone gives the answer away, or nearly; "
                 f"unless it is known before the target is, give --drop {name!r}"
             )
-        inputs[name] = column.values if isinstance(column, Numbers) else column.categorical()
     if not inputs:
         reasons = ", ".join(f"{name!r} ({why})" for name, why in list(left_out.items())[:5])
         advice = f"left out were {reasons}; --keep COL uses one" if left_out else "the others are empty"
@@ -205,7 +228,8 @@ def read_table(
         groups: a column that names each row's subject. It is not an input.
         drop: columns to leave out.
         task: "classification" or "regression" declares what a target of whole numbers is.
-        keep: columns to use although they look like an identifier, a date or a constant.
+        keep: columns to use although they look like an identifier, a date or a constant. Dates become
+            datetime64.
         categorical: columns to read as categories, whatever they look like.
         header: whether the table has a row of names. This and the next options are worked out
             from the file when left alone; where the file is ambiguous, the error names one.
@@ -246,7 +270,9 @@ def read_table(
     labels = (
         None if roles.groups is None else _group_labels(names[roles.groups], columns.pop(roles.groups), lines)
     )
-    inputs, left_out = _screened(names, columns, roles, _comparable(y, task), lines, warnings)
+    inputs, left_out = _screened(
+        names, columns, roles, _comparable(y, task), lines, grid.durations, form.missing, warnings
+    )
     emit(warnings)
     return Table(
         X=pd.DataFrame(inputs, copy=False),

@@ -35,11 +35,18 @@ def _filled_values(column: Column) -> NDArray[Any]:
     )
 
 
-def _is_date(column: Column, values: NDArray[Any]) -> bool:
+def is_date(column: Column, share: float = 0.9) -> bool:
+    """Say whether a column that is not empty looks like dates or times of day: of text, this `share` of its words."""
     if isinstance(column, Texts):
         words = column.words[:: len(column.words) // 500 + 1]
-        return sum(bool(_DATE.fullmatch(word)) for word in words) >= 0.9 * len(words)
-    if not (values.min() >= 1900_01_01 and values.max() <= 2100_12_31 and len(values) >= _ENOUGH_ROWS):
+        return sum(bool(_DATE.fullmatch(word)) for word in words) >= share * len(words)
+    values = _filled_values(column)
+    if not (
+        len(values)
+        and values.min() >= 1900_01_01
+        and values.max() <= 2100_12_31
+        and len(values) >= _ENOUGH_ROWS
+    ):
         return False
     month, day = values // 100 % 100, values % 100
     return bool(((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31) & (day % 1 == 0)).all())
@@ -113,11 +120,11 @@ def unfit_as_input(name: str, column: Column, first: bool, y: NDArray[Any]) -> t
     # One value and blanks, such as a tick, does tell rows apart.
     if len(values) == len(y) and values.min() == values.max():
         return "constant", f"column {name!r} is constant and was left out; {keep}"
-    if _is_date(column, values):
+    if is_date(column):
         example = shown(column.words[0]) if isinstance(column, Texts) else f"{values[0]:.0f}"
         return "date", (
             f"column {name!r} holds dates ({example}) and was left out; make it a number such as an age, "
-            f"or {keep} as {'categories' if isinstance(column, Texts) else 'a number'}"
+            f"or {keep} as a number of days"
         )
     kind = _identifier(name, column, values, first, y)
     if kind is None:

@@ -14,7 +14,8 @@ from fastboot.tables._words import counted
 if TYPE_CHECKING:
     import pandas as pd
 
-NUMERIC, CATEGORICAL = "numeric", "categorical"
+NUMERIC, CATEGORICAL, DATE, DURATION = "numeric", "categorical", "date", "duration"
+_KINDS = {"f": NUMERIC, "M": DATE, "m": DURATION}
 _MOST_SHOWN = 8
 
 
@@ -29,7 +30,7 @@ class Table:
     """Inputs and target, with an account of what was read. `print` it, or see `to_dict`.
 
     Attributes:
-        X: (n_rows, n_columns). Each column is float64, or a category of str; NaN is missing.
+        X: (n_rows, n_columns). Each column is float64, a category of str, datetime64 in UTC or timedelta64.
         y: (n_rows,) labels as str or int, or a quantity as float64.
         target: the name of the column that `y` came from.
         task: "classification" or "regression". Pass it on with `y`.
@@ -59,16 +60,16 @@ class Table:
 
     @property
     def columns(self) -> dict[str, str]:
-        """{name: "numeric" or "categorical"} for the columns of `X`."""
-        return {
-            str(name): NUMERIC if dtype.kind == "f" else CATEGORICAL for name, dtype in self.X.dtypes.items()
-        }
+        """{name: "numeric", "categorical", "date" or "duration"} for the columns of `X`."""
+        return {str(name): _KINDS.get(dtype.kind, CATEGORICAL) for name, dtype in self.X.dtypes.items()}
 
     @property
     def levels(self) -> dict[str, list[str]]:
         """{name: levels} for the categorical columns of `X`."""
         return {
-            name: list(self.X[name].cat.categories) for name, kind in self.columns.items() if kind != NUMERIC
+            name: list(self.X[name].cat.categories)
+            for name, kind in self.columns.items()
+            if kind == CATEGORICAL
         }
 
     @property
@@ -100,7 +101,9 @@ class Table:
         facts = self.to_dict()
         dropped = f" ({self.n_dropped:,} more dropped for a missing target)" if self.n_dropped else ""
         texts = [name for name, kind in facts["columns"].items() if kind == CATEGORICAL]
-        inputs = f"{len(facts['columns']) - len(texts):,} numeric, {len(texts):,} categorical"
+        kinds = list(facts["columns"].values())
+        times = "".join(f"{counted(kinds.count(kind), kind)}, " for kind in (DATE, DURATION) if kind in kinds)
+        inputs = f"{kinds.count(NUMERIC):,} numeric, {times}{len(texts):,} categorical"
         if texts and len(", ".join(texts)) < 60:
             inputs += f" ({', '.join(texts)})"
         if classes := facts["classes"]:

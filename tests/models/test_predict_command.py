@@ -128,3 +128,43 @@ def test_a_folder_and_standard_input_give_utf8_in_any_locale(tmp_path):
         env=os.environ | {"PYTHONIOENCODING": "ascii"},
     )
     assert frame_of(done.stdout.decode()).prediction.tolist() == model.predict(NEW).tolist()
+
+
+def dated(n_rows=60):
+    days = np.random.default_rng(0).integers(0, 20_000, n_rows)
+    return pd.DataFrame({"seen": days.astype("M8[D]"), "wait": (days * 977).astype("m8[s]")}), days > 9000
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%Y%m%d"])
+def test_dates_and_durations_are_read_as_the_library_takes_them(form, predict):
+    X, y = dated()
+    model = fb.fit(X, y)
+    status, out, err = predict(model, X.assign(seen=X.seen.dt.strftime(form)))
+    assert (status, err) == (0, "")
+    np.testing.assert_array_equal(frame_of(out).iloc[:, 1:], model.predict_proba(X))
+
+
+def test_a_date_that_would_take_a_guess_gets_no_prediction(predict):
+    status, out, err = predict(fb.fit(*dated()), "seen,wait\n01/02/2020,3 days\n")
+    assert (status, out) == (2, "")
+    assert "'seen' holds '01/02/2020' on line 2" in err
+
+
+def test_dates_that_were_levels_or_numbers_in_training_still_are(predict):
+    X = pd.DataFrame({"text": ["01/02/2020", "03/04/2020"] * 15, "number": np.arange(30) + 20200101})
+    model = fb.fit(X, ["a", "b"] * 15)
+    np.testing.assert_array_equal(frame_of(predict(model, X)[1]).iloc[:, 1:], model.predict_proba(X))
+
+
+@pytest.mark.filterwarnings("ignore::fastboot.exceptions.DataWarning")
+def test_rare_and_new_levels_of_a_pooled_column_get_no_warning(predict):
+    towns = [f"T{row % 12_000}" for row in range(24_000)] + ["Rome", "Oslo"] * 500
+    y = np.random.default_rng(0).random(len(towns)) < 0.5
+    read = read_table(io.StringIO(pd.DataFrame({"town": towns, "y": y}).to_csv(index=False)))
+    assert read.X.town.tolist() == towns
+    assert "12,002 levels" in read.warnings[0]
+    model = fb.fit(read.X, read.y)
+    status, out, err = predict(model, "town\nROME\nT5\nAtlantis\n")
+    assert (status, err) == (0, "")
+    expected = model.predict_proba(pd.DataFrame({"town": ["Rome", "T6", "T7"]}))
+    np.testing.assert_array_equal(frame_of(out).iloc[:, 1:], expected)

@@ -35,7 +35,7 @@ def with_column(name, values, frame=SORTED, **options):
         ("site", [3] * N_ROWS, "constant"),
         *(
             ("seen", pd.date_range("2020-01-01", periods=N_ROWS).strftime(form)[SHUFFLED], "date")
-            for form in ("%Y-%m-%d", "%d.%m.%Y", "%m/%d/%y", "%d %b %Y", "%Y-%m-%dT%H:%M:%S", "%Y%m%d")
+            for form in ("%Y-%m-%d", "%d.%m.%Y", "%m/%d/%Y", "%d %b %Y", "%Y-%m-%dT%H:%M:%S", "%Y%m%d")
         ),
     ],
 )

@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fastboot
-from fastboot._data.limits import MAX_CLASSES, MAX_COLUMNS, MAX_LEVELS
+from fastboot._data.limits import MAX_CLASSES, MAX_COLUMNS
 from fastboot.tables import _grid, _source, read_inputs, read_table
 from tests.tables.sample import CLEAN, FRAME, arff, cells, lines, read, text, workbook
 
@@ -116,11 +116,9 @@ def test_too_many_rows(monkeypatch, module, n_rows):
         read("x,y\n" + "1,a\n" * n_rows)
 
 
-def test_too_many_levels_and_classes():
-    n_words = max(MAX_LEVELS, MAX_CLASSES) + 1
+def test_too_many_classes():
+    n_words = MAX_CLASSES + 1
     content = lines("town,x,y", *(f"T{row % n_words},{row % 7},{row % 3}" for row in range(5 * n_words)))
-    with pytest.raises(ValueError, match=f"limit is {MAX_LEVELS:,}; give --drop 'town'"):
-        read(content)
     with pytest.raises(ValueError, match=f"classes, and the limit is {MAX_CLASSES:,}"):
         read(content, target="town")
 

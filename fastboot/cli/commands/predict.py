@@ -52,13 +52,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _read(args: argparse.Namespace, coding: Coding, names: Sequence[str]) -> pd.DataFrame:
     """Read the columns that the file calls `names`."""
+    codes = dict(zip(names, coding.columns, strict=True))
     levels = {
         name: _BOOLEAN_WORDS if code.boolean else code.levels or ()
-        for name, code in zip(names, coding.columns, strict=True)
+        for name, code in codes.items()
         if code.boolean or code.levels is not None
     }
-    kinds = {name: CATEGORICAL if name in levels else NUMERIC for name in names}
-    return load_inputs(args, kinds, levels, target=coding.target, missing=coding.missing)
+    kinds = {name: CATEGORICAL if name in levels else code.time or NUMERIC for name, code in codes.items()}
+    pooled = [name for name, code in codes.items() if code.pooled]
+    return load_inputs(args, kinds, levels, target=coding.target, missing=coding.missing, pooled=pooled)
 
 
 def _read_in_order(args: argparse.Namespace, coding: Coding, numbers: list[str]) -> pd.DataFrame:
