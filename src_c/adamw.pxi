@@ -9,8 +9,10 @@ cdef enum:
     LEVELS_PER_STEP = 256
 
 cdef float BETA_1 = 0.9, BETA_2 = 0.99, LEAST_SQUARE = 1e-16
-# The standard deviation of the first layer's net inputs at the start.
-cdef double FIRST_SPREAD = 0.3
+# The standard deviations of the first layer's weighted sums and of its biases, at the start.
+cdef double FIRST_SPREAD = 0.7, BIAS_SPREAD = 0.5
+# Gains decay towards 0, which turns off the columns that do not keep earning their place.
+cdef double GAIN_DECAY = 0.3
 
 
 @cython.final
@@ -29,7 +31,6 @@ cdef class Descent:
     cdef const int32_t[::1] columns
     cdef Py_ssize_t batch_size, n_vectors, gains, period
     cdef float learning_rate, dropout, gain_rate, ramp_rate
-    cdef float beta2, first_spread, level_rate, gain_decay, ramp_decay, bias_spread
     cdef vec* weights
     cdef vec* averages
     cdef vec* means  # of the gradient, and `squares` of its square
@@ -62,8 +63,6 @@ cdef class Descent:
         require_indices("columns", columns, columns.shape[0])
         self.arena, self.problem, self.sample, self.columns = Arena(), problem, problem.sample, columns
         self.learning_rate, self.dropout, self.gain_rate, self.ramp_rate = learning_rate, dropout, gain_rate, ramp_rate
-        self.beta2, self.first_spread, self.level_rate = knob("B2", 0.99), knob("FS", 0.3), knob("LR", 1)
-        self.gain_decay, self.ramp_decay, self.bias_spread = knob("GD", 0.3), knob("RD", 1), knob("BS", 0)
         self.batch_size = batch_size
         self.passes, self.sweep = BatchNetwork(problem.network, self.batch_size), Sweep()
         self.gains = self.passes.n_vectors
@@ -133,7 +132,7 @@ cdef class Descent:
         cdef BatchLayer* layer = self.passes.layers
         cdef Py_ssize_t i, k
         cdef Stream stream
-        cdef double variance = self.first_spread * self.first_spread / self.passes.n_cells
+        cdef double variance = FIRST_SPREAD * FIRST_SPREAD / self.passes.n_cells
         open_stream(&stream, self.seed, START, self.number)
         while layer != self.passes.last:
             if layer == self.passes.layers:
@@ -142,7 +141,7 @@ cdef class Descent:
                 for i in range(self.n_lookups()):
                     for k in range(0 if self.lookup(i).is_curve else self.lookup(i).size):
                         self.randomise_row(&stream, layer, self.lookup(i).first_input + k, variance)
-                self.randomise_row(&stream, layer, layer.n_inputs, self.bias_spread * self.bias_spread)
+                self.randomise_row(&stream, layer, layer.n_inputs, BIAS_SPREAD * BIAS_SPREAD)
             else:
                 for k in range(layer.n_inputs):
                     self.randomise_row(&stream, layer, k, 2.0 / layer.n_inputs)
@@ -224,12 +223,12 @@ cdef class Descent:
         cdef BatchLayer* layer = self.passes.layers
         cdef Py_ssize_t i
         cdef int depth
-        self.fading_1, self.fading_2 = self.fading_1 * BETA_1, self.fading_2 * self.beta2
+        self.fading_1, self.fading_2 = self.fading_1 * BETA_1, self.fading_2 * BETA_2
         self.rate = self.learning_rate * min(<float>self.n_steps / WARM_UP_STEPS, <float>1)
         self.correction = <float>(sqrt(1 - self.fading_2) / (1 - self.fading_1))
         memset(self.gradient + self.gains, 0, (self.n_vectors - self.gains) * sizeof(vec))
         for i in range(self.passes.n_dense):
-            self.move_gained(i, i * layer.width, layer.width, self.gradient + i * layer.width, 1, 1)
+            self.move_gained(i, i * layer.width, layer.width, self.gradient + i * layer.width, 1)
         for i in range(self.n_lookups()):
             self.update_lookup(i)
         for depth in range(self.problem.network.n_layers):
@@ -238,7 +237,7 @@ cdef class Descent:
                 self.apply_mask(layer.start, layer.biases - layer.start, self.gradient + layer.start)
                 self.move(layer.start, layer.biases - layer.start, self.gradient + layer.start, 1, 1, self.problem.decay)
             self.move(layer.biases, layer.width, self.gradient + layer.biases, 1, 1, 0)
-        self.move(self.gains, self.n_vectors - self.gains, self.gradient + self.gains, 1, self.gain_rate, self.gain_decay)
+        self.move(self.gains, self.n_vectors - self.gains, self.gradient + self.gains, 1, self.gain_rate, GAIN_DECAY)
 
     cdef void update_lookup(self, Py_ssize_t i) noexcept nogil:
         cdef const Lookup* lookup = self.lookup(i)
@@ -248,7 +247,7 @@ cdef class Descent:
             self.passes.lookups.spread(i, cells[r * self.passes.n_cells], self.passes.layers.deltas + r * width)
         if lookup.is_curve:
             self.passes.lookups.take_gradient(i, self.sample.center, self.sample.scale, self.scratch)
-            self.move_gained(cell, lookup.first_input * width, lookup.size * width, self.scratch, self.ramp_rate, self.ramp_decay)
+            self.move_gained(cell, lookup.first_input * width, lookup.size * width, self.scratch, self.ramp_rate)
             self.tabulate(i)
             return
         for r in range(self.passes.n_rows):
@@ -263,12 +262,12 @@ cdef class Descent:
             gradient[v] = gradient[v] * self.mask[start + v]
 
     cdef inline void move_gained(
-        self, Py_ssize_t cell, Py_ssize_t start, Py_ssize_t n_vectors, vec* gradient, float pace, float rd
+        self, Py_ssize_t cell, Py_ssize_t start, Py_ssize_t n_vectors, vec* gradient, float pace
     ) noexcept nogil:
         """`gradient` is by the weights times their gain."""
         self.apply_mask(start, n_vectors, gradient)
         self.gain(self.gradient, cell)[0] += <float>dot(gradient, self.weights + start, n_vectors)
-        self.move(start, n_vectors, gradient, self.gain(self.weights, cell)[0], pace, self.problem.decay * rd)
+        self.move(start, n_vectors, gradient, self.gain(self.weights, cell)[0], pace, self.problem.decay)
 
     cdef void move(
         self, Py_ssize_t start, Py_ssize_t n_vectors, const vec* gradient, float gain, float pace, double decay
@@ -279,7 +278,7 @@ cdef class Descent:
         cdef vec* weights = self.weights + start
         cdef vec* means = self.means + start
         cdef vec* squares = self.squares + start
-        cdef vec beta_1 = splat(BETA_1), beta_2 = splat(self.beta2), least = splat(LEAST_SQUARE), one = splat(1), mean, square
+        cdef vec beta_1 = splat(BETA_1), beta_2 = splat(BETA_2), least = splat(LEAST_SQUARE), one = splat(1), mean, square
         cdef Py_ssize_t v
         for v in range(n_vectors):
             slope = splat(gain) * gradient[v]
@@ -291,13 +290,13 @@ cdef class Descent:
     cdef void move_level(self, Py_ssize_t cell, Py_ssize_t start, Py_ssize_t entry) noexcept nogil:
         """Its decay, and the fading of its squares, wait for the end of the period."""
         cdef vec* gradient = self.passes.lookups.gradient + entry
-        cdef vec rate = splat(self.level_rate * self.rate * <float>sqrt(1 - self.fading_2)), slope
+        cdef vec rate = splat(self.rate * <float>sqrt(1 - self.fading_2)), slope
         cdef Py_ssize_t width = self.passes.layers.width, v
         self.apply_mask(start, width, gradient)
         self.gain(self.gradient, cell)[0] += <float>dot(gradient, self.weights + start, width)
         for v in range(width):
             slope, gradient[v] = splat(self.gain(self.weights, cell)[0]) * gradient[v], splat(0)
-            self.squares[start + v] = self.squares[start + v] + splat(1 - self.beta2) * slope * slope
+            self.squares[start + v] = self.squares[start + v] + splat(1 - BETA_2) * slope * slope
             self.weights[start + v] = self.weights[start + v] - rate * slope * vec_inverse_root(
                 self.squares[start + v] + splat(LEAST_SQUARE)
             )
@@ -307,7 +306,7 @@ cdef class Descent:
         cdef Py_ssize_t width = self.passes.layers.width, i, start, size, v
         cdef double kept = 1, faded = 1
         for i in range(self.period):
-            kept, faded = kept / (1 + self.rate * self.problem.decay), faded * self.beta2
+            kept, faded = kept / (1 + self.rate * self.problem.decay), faded * BETA_2
         for i in range(self.n_lookups()):
             if not self.lookup(i).is_curve:
                 start, size = self.lookup(i).first_input * width, self.lookup(i).size * width

@@ -3,9 +3,6 @@
 # A row is packed as a cell for each dense input, and then one for each lookup. A lookup's cell says where the
 # row lies among that column's ramps or levels. `fastboot._data.Inputs` describes the inputs and their order.
 
-from libc.stdlib cimport getenv, atof
-cdef double knob(const char* name, double default) noexcept nogil:
-    return atof(getenv(name)) if getenv(name) else default
 cdef enum:
     # A level that is drawn less often than this is pooled with the other rare ones.
     FEWEST_DRAWS = 3
@@ -17,8 +14,8 @@ cdef double BULK = 0.1, WILD = 3, MARGIN = 0.5
 cdef double TARGET_MARGIN = 0.1
 
 cdef struct Column:
-    bint is_category, marks_missing
-    Py_ssize_t n_ramps, n_levels  # at most one is not 0, and makes a lookup
+    bint is_category, marks_missing, is_looked_up
+    Py_ssize_t n_ramps, n_levels  # at most one is not 0
     Py_ssize_t first_dense, first_knot, lookup
 
 cdef struct Lookup:
@@ -69,7 +66,6 @@ cdef void learn_limits(const Tally* tally, double* limits) noexcept nogil:
         high -= 1
         passed += min(tally.weights[high], cap)
     width = values[high] - values[low]
-    cdef double WILD = knob("WI", 3), MARGIN = knob("MA", .5)
     lowest, highest = values[low] - WILD * width, values[high] + WILD * width
     while low > 0 and values[low - 1] >= lowest:
         low -= 1
@@ -144,7 +140,7 @@ cdef inline float standardised(double value, double center, double scale) noexce
 
 @cython.final
 cdef class Inputs:
-    """`columns` is (n_columns, 4): is_category, marks_missing, n_ramps and n_levels."""
+    """`columns` is (n_columns, 5): is_category, marks_missing, is_looked_up, n_ramps and n_levels."""
 
     cdef Arena arena
     cdef Column* columns
@@ -155,24 +151,27 @@ cdef class Inputs:
     def __cinit__(self, const int32_t[:, ::1] columns not None):
         cdef Column* column
         cdef Py_ssize_t c, size
-        require_size("columns", columns.shape[1], 4)
+        require_size("columns", columns.shape[1], 5)
         self.arena, self.n_columns = Arena(), columns.shape[0]
         self.columns = <Column*>self.arena.take(self.n_columns, sizeof(Column))
         self.lookups = <Lookup*>self.arena.take(self.n_columns, sizeof(Lookup))
         for c in range(self.n_columns):
             column = self.columns + c
             column[0] = Column(
-                columns[c, 0] != 0, columns[c, 1] != 0, columns[c, 2], columns[c, 3],
+                columns[c, 0] != 0, columns[c, 1] != 0, columns[c, 2] != 0, columns[c, 3], columns[c, 4],
                 self.n_dense, self.n_knots, self.n_lookups,
             )
             size = column.n_levels + 2 if column.n_levels else column.n_ramps
             # A cell is a float, which holds no larger whole numbers exactly.
             require(min(column.n_ramps, column.n_levels) == 0 and size < 1 << 22, "a lookup's size is out of range")
-            if size:
+            require(column.is_looked_up == (size > 0) or column.n_levels, "just the curves and levels can be looked up")
+            if column.is_looked_up:
                 self.lookups[self.n_lookups] = Lookup(column.n_ramps > 0, size, self.n_inputs, self.n_entries)
                 self.n_lookups, self.n_inputs = self.n_lookups + 1, self.n_inputs + size
                 self.n_entries += size + 3
-            if not column.n_levels:
+            if column.n_levels:
+                self.n_dense += 0 if column.is_looked_up else size
+            else:
                 self.n_dense += 1 + (column.n_ramps > 0) + column.marks_missing
                 self.n_knots += 2 + column.n_ramps + (column.n_ramps > 0)
         for c in range(self.n_lookups):
@@ -180,10 +179,14 @@ cdef class Inputs:
         self.n_inputs += self.n_dense
         self.n_knots += 2  # the target's limits
 
+    cdef inline Py_ssize_t first_input(self, const Column* column) noexcept nogil:
+        """Of its ramps or its levels."""
+        return self.lookups[column.lookup].first_input if column.is_looked_up else column.first_dense
+
     cdef void learn(self, Py_ssize_t c, Tally* tally, double* center, double* scale, double* knots) noexcept nogil:
         """Learn one column's part of a transform. The tally's values are overwritten."""
         cdef const Column* column = self.columns + c
-        cdef Py_ssize_t at = column.first_dense, first = self.lookups[column.lookup].first_input, i
+        cdef Py_ssize_t at = column.first_dense, first = self.first_input(column), i
         if column.n_levels:
             learn_levels(tally, column.n_levels, center + first, scale + first)
             return
@@ -209,14 +212,18 @@ cdef class Inputs:
         cdef const Column* column
         cdef const double* own
         cdef float* lookup
-        cdef Py_ssize_t c, at
+        cdef Py_ssize_t c, at, level, k
         cdef double value, place
         cdef bint known
         for c in range(self.n_columns):
             column, value = self.columns + c, row[c]
             at, own, lookup = column.first_dense, knots + column.first_knot, cells + (self.n_dense + column.lookup) * step
             if column.n_levels:
-                lookup[0] = level_cell(value, column.n_levels, scale + self.lookups[column.lookup].first_input)
+                level = level_cell(value, column.n_levels, scale + self.first_input(column))
+                if column.is_looked_up:
+                    lookup[0] = level
+                for k in range(0 if column.is_looked_up else column.n_levels + 2):
+                    cells[(at + k) * step] = <float>((k == level) - center[at + k]) * (level < column.n_levels + 2)
                 continue
             known = value >= 0 if column.is_category else value == value
             cells[at * step] = standardised(min(max(value, own[0]), own[1]), center[at], scale[at]) if known else 0

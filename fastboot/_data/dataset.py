@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from fastboot._data.classes import Costs
 from fastboot._data.coding import Coding
 from fastboot._data.columns import TableLike
-from fastboot._data.inputs import MOST_RAMPS, Inputs
+from fastboot._data.inputs import Inputs, most_ramps
 from fastboot._data.targets import Task, read_targets
 from fastboot._data.vectors import VectorLike, group_numbers, row_weights
 from fastboot._primitives import find_copies
@@ -179,10 +179,11 @@ class Dataset:
             return None
 
         def make() -> Inputs:
-            n_ramps = [
-                min(n - 1, MOST_RAMPS) if kind == "curves" and code.levels is None and n > 2 else 0
+            gaps = [
+                n - 1 if kind == "curves" and code.levels is None and n > 2 else 0
                 for code, n in zip(self.coding.columns, self.features.n_distinct, strict=True)
             ]
-            return Inputs.of(kind, self.coding, n_ramps)
+            most = most_ramps(self.n_rows, sum(n > 8 for n in gaps))
+            return Inputs.of(kind, self.coding, [min(n, most) for n in gaps])
 
         return self.features._derive(kind, make)

@@ -13,31 +13,42 @@ from numpy.typing import NDArray
 from fastboot._data.coding import Coding, ColumnCode
 
 INPUTS = ("standard", "robust", "curves")
-import os
-MOST_RAMPS = int(os.environ.get("K", 48))
+MOST_RAMPS = 48
+_FEWEST_RAMPS, _RAMPS_OF_A_TABLE = 8, 800
+# Up to so many levels, the trainers that mostly take robust inputs multiply dummies sooner than they look them up.
+_MOST_DENSE_LEVELS = 12
+
+
+def most_ramps(n_rows: int, n_numbers: int) -> int:
+    """A short table, or one of many numeric columns, cannot pin down a fine curve of each, and would pay for it."""
+    return int(np.clip(min(1.25 * n_rows**0.5, _RAMPS_OF_A_TABLE / max(n_numbers, 1)), _FEWEST_RAMPS, MOST_RAMPS))
 
 
 class ColumnInputs(NamedTuple):
-    """A column with ramps or levels is looked up. A category of two levels has neither, and is one dense input."""
+    """A category of two levels has `n_levels` 0, and is one input like a number."""
 
     is_category: bool
     marks_missing: bool
+    is_looked_up: bool
     n_ramps: int
     n_levels: int
 
     @classmethod
-    def of(cls, code: ColumnCode, n_ramps: int) -> ColumnInputs:
-        looked_up = code.levels is not None and (len(code.levels) > 2 or code.pooled)
-        n_levels = max(len(code.levels or ()), 1) if looked_up else 0
-        return cls(code.levels is not None, code.marks_missing, n_ramps, n_levels)
+    def of(cls, kind: str, code: ColumnCode, n_ramps: int) -> ColumnInputs:
+        has_dummies = code.levels is not None and (len(code.levels) > 2 or code.pooled)
+        n_levels = max(len(code.levels or ()), 1) if has_dummies else 0
+        is_looked_up = n_ramps > 0 or n_levels > (_MOST_DENSE_LEVELS if kind == "robust" else 0)
+        return cls(code.levels is not None, code.marks_missing, is_looked_up, n_ramps, n_levels)
 
     @property
     def n_dense(self) -> int:
-        return 0 if self.n_levels else 1 + (self.n_ramps > 0) + self.marks_missing
+        if self.n_levels:
+            return 0 if self.is_looked_up else self.n_levels + 2
+        return 1 + (self.n_ramps > 0) + self.marks_missing
 
     @property
     def n_looked_up(self) -> int:
-        return self.n_levels + 2 if self.n_levels else self.n_ramps
+        return self.is_looked_up * (self.n_levels + 2 if self.n_levels else self.n_ramps)
 
     @property
     def n_knots(self) -> int:
@@ -48,9 +59,9 @@ class ColumnInputs(NamedTuple):
 class Inputs:
     """First come the dense inputs, column by column: the value within its limits, its rank if it has a curve, and
     any mark of a missing cell. Then come the lookups, column by column: a curve's ramps, or a category's levels,
-    its rare levels together, and its missing cells.
+    its rare levels together, and its missing cells. Robust inputs have those of a few levels among the dense ones.
 
-    The knots are, for each column that is not a lookup of levels, its two limits and then the ends of its ramps.
+    The knots are, for each column that has no such levels, its two limits and then the ends of its ramps.
     Last come the limits of a predicted quantity.
     """
 
@@ -59,7 +70,7 @@ class Inputs:
 
     @classmethod
     def of(cls, kind: str, coding: Coding, n_ramps: Sequence[int]) -> Inputs:
-        return cls(kind, tuple(map(ColumnInputs.of, coding.columns, n_ramps)))
+        return cls(kind, tuple(ColumnInputs.of(kind, *pair) for pair in zip(coding.columns, n_ramps, strict=True)))
 
     @cached_property
     def owners(self) -> NDArray[np.int32]:
@@ -80,14 +91,14 @@ class Inputs:
         return sum(column.n_knots for column in self.columns) + 2
 
     def names(self, coding: Coding) -> Iterator[str]:
-        pairs = list(zip(coding.columns, self.columns, strict=True))
-        for code, column in pairs:
-            if column.n_dense:
-                yield f"{code.name}={code.levels[-1]}" if code.levels else code.name
-                yield from [f"rank of {code.name}"] * (column.n_ramps > 0)
-                yield from [f"{code.name} is missing"] * column.marks_missing
-        for code, column in pairs:
-            yield from (f"{code.name}, ramp {ramp + 1}" for ramp in range(column.n_ramps))
-            if column.n_levels:
-                yield from (f"{code.name}={level}" for level in code.levels or ("",))
-                yield from (f"{code.name} is rare", f"{code.name} is missing")
+        for looked_up in (False, True):
+            for code, column in zip(coding.columns, self.columns, strict=True):
+                if column.n_levels and column.is_looked_up == looked_up:
+                    yield from (f"{code.name}={level}" for level in code.levels or ("",))
+                    yield from (f"{code.name} is rare", f"{code.name} is missing")
+                elif looked_up:
+                    yield from (f"{code.name}, ramp {ramp + 1}" for ramp in range(column.n_ramps))
+                elif not column.n_levels:
+                    yield f"{code.name}={code.levels[-1]}" if code.levels else code.name
+                    yield from [f"rank of {code.name}"] * (column.n_ramps > 0)
+                    yield from [f"{code.name} is missing"] * column.marks_missing

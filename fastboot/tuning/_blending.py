@@ -17,15 +17,18 @@ from fastboot.tuning._search import Searched
 from fastboot.tuning._shares import Shares, choose_shares
 
 N_FOLDS = 8
-# A short table's folds are dealt again until about so many rows have been judged, as its fits are cheap and unsteady.
-_JUDGED_ROWS, _MOST_REPEATS = 3000, 3
-# The search holds out at least so many rows, and so many of the rarest class, if the table has them.
-_SEARCH_ROWS, _SEARCH_RARE_ROWS, _MOST_SEARCH_RESAMPLES = 1200, 100, 20
+# A short table's fits are unsteady, so its folds are dealt again until about so many rows have been judged, as far as
+# that keeps the steps of all members on one fold, times their columns, within so much work.
+_JUDGED_ROWS, _MOST_REPEATS, _WORK = 3000, 3, 30_000
+# The search ends with so many rows and so many of the rarer class held out, or with half of them all.
+_SEARCH_ROWS, _SEARCH_RARE_ROWS = 1000, 60
+# Runs no longer than this are cheap, so on the other folds they go on to the next rung as well.
+_CHEAP_STEPS = 64
 # These are trained in full whatever their promise, for the user to compare with.
 CHALLENGERS = ("linear", "additive", "trees")
 
 
-def folds(question: Question, n_repeats: int | None = None) -> Plan:
+def folds(question: Question, n_repeats: int = 1) -> Plan:
     """A fold that holds out one more row of a class trains on one fewer, which would tell against that very row.
 
     So each fit's probabilities are corrected to the table's own shares.
@@ -33,17 +36,24 @@ def folds(question: Question, n_repeats: int | None = None) -> Plan:
     dataset = question.dataset
     if (n_units := unit_count(dataset.rows)) < 2:
         raise ValueError("all rows are in one group, so none can be held out and no candidate can be judged")
-    n_repeats = n_repeats or min(-(-_JUDGED_ROWS // dataset.n_rows), _MOST_REPEATS)
     plan = make_plan(KFold(min(N_FOLDS, n_units), n_repeats, stratify=True), dataset, question.seed)
     return replace(plan, changes_mix=bool(question.task.n_classes))
+
+
+def affordable_repeats(question: Question, options: Sequence[Option]) -> int:
+    dataset, longest = question.dataset, {option.path: option.setting for option in options if option.path.is_ladder}
+    # A step has a fixed cost of about that of 16 columns.
+    work = sum(longest.values()) * (16 + len(dataset.coding.columns))
+    return max(1, min(-(-_JUDGED_ROWS // dataset.n_rows), _MOST_REPEATS, int(_WORK / (work + 1))))
 
 
 def n_to_search(question: Question, plan: Plan) -> int:
     judged, targets = np.zeros(plan.n_rows, bool), question.dataset.targets
     rare = targets == question.dataset.rows.class_counts.argmin() if question.task.n_classes == 2 else ~judged
-    for n in range(1, min(plan.n_resamples, _MOST_SEARCH_RESAMPLES) + 1):
+    n_rows, n_rare = min(_SEARCH_ROWS, plan.n_rows // 2), min(_SEARCH_RARE_ROWS, rare.sum() // 2)
+    for n in range(1, plan.n_resamples + 1):
         judged |= plan.held_out(n - 1, n)[0]
-        if judged.all() or (judged.sum() >= _SEARCH_ROWS and np.count_nonzero(judged & rare) >= _SEARCH_RARE_ROWS):
+        if judged.sum() >= n_rows and np.count_nonzero(judged & rare) >= n_rare:
             break
     return n
 
@@ -64,7 +74,12 @@ class Option(NamedTuple):
         return self._replace(recipe=replace(self.recipe, mix=replace(mix, size=self.recipe.mix.size)), begun=None)
 
 
-def promising(question: Question, searched: Sequence[Searched], plan: Plan, n_searched: int, challengers: Sequence[str] = CHALLENGERS) -> list[Option]:
+def _is_near(rung: float, best: float) -> bool:
+    """The search saw only some of the rows, so all of them choose among its best rung and those beside it."""
+    return best / 2 <= rung <= max(best, min(4 * best, 2 * _CHEAP_STEPS))
+
+
+def promising(question: Question, searched: Sequence[Searched], plan: Plan, n_searched: int, challengers: Sequence[str] = CHALLENGERS, with_neighbours: bool = True) -> list[Option]:
     """The best setting of each path that a blend of them would use, and of each challenger."""
     best = [one.best for one in searched]
     judged = plan.held_out(0, n_searched).any(axis=0) & (question.dataset.weights > 0)
@@ -75,9 +90,11 @@ def promising(question: Question, searched: Sequence[Searched], plan: Plan, n_se
         truths, has_classes = [one.truths for one in best], bool(question.task.n_classes)
         shares = choose_shares(truths, best[0].weights, units, np.arange(len(best)), has_classes, question.seed).final
     return [
-        Option(one.path, one.setting, one.best.recipe, one.best.fitted)
+        Option(one.path, setting, tried.recipe, tried.fitted)
         for one, share in zip(searched, shares, strict=True)
         if share > 0 or one.path.family in challengers
+        for setting, tried in sorted(one.tried.items())
+        if setting == one.setting or (with_neighbours and one.path.is_ladder and _is_near(setting, one.setting))
     ]
 
 

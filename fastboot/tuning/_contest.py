@@ -7,7 +7,7 @@ from fastboot._parallel import Execution
 from fastboot.engine import Mix
 from fastboot.network import Network
 from fastboot.resampling import Bootstrap, Plan, make_plan
-from fastboot.tuning._blending import Blended, n_to_search, promising
+from fastboot.tuning._blending import Blended, affordable_repeats, folds, n_to_search, promising
 from fastboot.tuning._families import SMALL_SIZES, decay_path, paths_of
 from fastboot.tuning._finalists import (
     Finalist,
@@ -31,6 +31,7 @@ class Contest(NamedTuple):
     finalists: list[Finalist]
     selection: Selection
     trials: list[Trial]
+    plan: Plan
     swept: Selection | None = None
 
 
@@ -61,7 +62,7 @@ def plain_contest(
     held_out = question.hold_out([recipe for _, recipe in recipes], plan, execution)
     compared = finalists(question, recipes, held_out, searched=question.learner is None and hidden is None)
     compared += constant_finalists(question, held_out[0])
-    return Contest(compared, Redrawn.of(question, compared, execution).select(), _trials(searched))
+    return Contest(compared, Redrawn.of(question, compared, execution).select(), _trials(searched), plan)
 
 
 def blend_contest(
@@ -72,6 +73,8 @@ def blend_contest(
     n_search, unstored = n_to_search(question, plan), execution.for_search()
     searched = search(question, [*paths, *spare], plan, n_search, unstored.until(0.4))
     options = promising(question, searched[: len(paths)], plan, n_search)
+    if question.is_folded:
+        plan = folds(question, affordable_repeats(question, options))
 
     # The smallest networks are the cheapest, and the likeliest to gain from a mix, as they must choose what to fit.
     small = [one for one in searched if one.path.family == "small"]
@@ -95,14 +98,14 @@ def blend_contest(
 
     redrawn = Redrawn.of(question, compared, execution)
     if not any(one.kind == "mix" for one in trained):
-        return Contest(compared, redrawn.select(), _trials(searched))
+        return Contest(compared, redrawn.select(), _trials(searched), plan)
     if (best := compared[redrawn.select(ranks_in_sweep).chosen]).kind == "mix" and best.recipe:
         at_best = [option.at(best.recipe.mix) for option in blended.used]
         [mixed] = question.finish(plan, unstored, [option.unfinished for option in at_best])
         added = blend_finalists(question, "mix", Blended.of(question, at_best, mixed, families), [best.recipe.mix])
         compared, ranks_in_sweep = compared + added, ranks_in_sweep + [None] * len(added)
         redrawn = Redrawn.of(question, compared, execution)
-    return Contest(compared, redrawn.select(), _trials(searched), redrawn.select(ranks_in_sweep))
+    return Contest(compared, redrawn.select(), _trials(searched), plan, redrawn.select(ranks_in_sweep))
 
 
 def _beside_a_blend(finalist: Finalist, small_is_allowed: bool) -> Finalist:

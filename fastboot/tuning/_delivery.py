@@ -15,7 +15,6 @@ from fastboot._storage import Record
 from fastboot.assessment import score_interval
 from fastboot.engine import Blend, Model
 from fastboot.exceptions import EstimateWarning
-from fastboot.resampling import Plan
 from fastboot.theory import OptimalProportions
 from fastboot.tuning._candidates import by_label, candidates, shape_of
 from fastboot.tuning._contest import Contest
@@ -64,10 +63,10 @@ def _as_good(finalists: list[Finalist], selection: Selection) -> set[str]:
 
 
 def deliver(
-    whole: Question, contest: Contest, optimum: OptimalProportions | None, plan: Plan, execution: Execution
+    whole: Question, contest: Contest, optimum: OptimalProportions | None, execution: Execution
 ) -> Tuned:
     """`whole` asks of all rows; the finalists may have been compared on a subsample."""
-    finalists, selection, trials, swept = contest
+    finalists, selection, trials, plan, swept = contest
     dataset, winner, n_resamples = whole.dataset, finalists[selection.chosen], plan.n_resamples
     compared = winner.question
     correction = selection.values[selection.chosen] + selection.correction - winner.value

@@ -25,8 +25,6 @@ from fastboot.tuning._question import TRAINER, Question
 
 # A full genetic search on each of 100 resamples would take minutes.
 _SHORT_SEARCH = Genetic(16, 10, warm_start=TRAINER)
-# Measures for which the rule of least risk is right in theory, so that a tuned one must earn its place.
-_RISKS = ("cost", "error", "accuracy")
 # From the simplest to the most involved. A linear model is simplest of all if its probabilities are as good.
 _SIMPLICITY = {"good linear": -1, "natural": 0, "linear": 0, "mix": 1, "measure": 2}
 # That of the kind, and then of the rule. Lower wins a tie, and None is shown but cannot be chosen.
@@ -130,7 +128,7 @@ def finalists(
             found.append(new)
 
     for (kind, recipe), own in zip(recipes, held_out, strict=True):
-        decisions = _decisions(question, own)
+        decisions = _decisions(question, own, question.is_blend)
         if kind == "linear":
             # A coarse measure ties easily, so it is the probabilities that must tie.
             rank = _SIMPLICITY["good linear" if loses_no_more(own, held_out[0]) else kind], len(decisions)
@@ -144,7 +142,7 @@ def finalists(
 
     _require_two_judged(found[0])
     mixes = [finalist for finalist in found if finalist.kind == "mix" and not fixed_mix]
-    if mixes and question.decision == "auto" and "tuned" in _decisions(question, held_out[0]):
+    if mixes and question.decision == "auto" and "tuned" in _decisions(question, held_out[0], question.is_blend):
         best = max(mixes, key=lambda finalist: finalist.merit)
         add("mix", best.recipe, best.held_out, "tuned", (_SIMPLICITY["mix"], 1))
     return found
@@ -193,15 +191,16 @@ def _require_two_judged(finalist: Finalist) -> None:
         )
 
 
-def _decisions(question: Question, held_out: HeldOut) -> list[object]:
+def _decisions(question: Question, held_out: HeldOut, in_sweep: bool = False) -> list[object]:
     """The rules worth trying on one average, the simplest first."""
     if question.decision != "auto" or not question.measure.uses_decisions:
         return [question.decision]
     if not held_out.plain.rule.probabilistic:
         return ["tuned", "uncorrected"]
-    if not question.tunes_thresholds:
+    # For many classes a search for thresholds is dear, and the blend has one to check the rule that theory gives.
+    if not question.tunes_thresholds or (in_sweep and question.task.n_classes > 2 and question.judges_risk):
         return ["min_risk", "uncorrected"]
-    both = ["min_risk", "tuned"] if question.measure.name in _RISKS else ["tuned", "min_risk"]
+    both = ["min_risk", "tuned"] if question.judges_risk else ["tuned", "min_risk"]
     return [*both, "uncorrected"]
 
 

@@ -73,7 +73,7 @@ def on_all_rows(question: Question, winner: Finalist, n_resamples: int, executio
 
 def _blend_on_all_rows(question: Question, blended: Blended, mix: Mix, execution: Execution) -> Blended:
     """More rows reward longer training and deeper networks, so those that train in steps are searched again."""
-    plan, families = folds(question, n_repeats=1), dict.fromkeys(option.path.family for option in blended.used)
+    plan, families = folds(question), dict.fromkeys(option.path.family for option in blended.used)
     if "deep" in blended.allowed:
         families["deep"] = None
     ladders = [path for family in families for path in paths_of(question, family) if path.is_ladder]
@@ -85,7 +85,7 @@ def _blend_on_all_rows(question: Question, blended: Blended, mix: Mix, execution
     ]
     if ladders:
         searched = search(question, ladders, plan, 1, execution.for_search().until(0.7))
-        wanted = promising(question, searched, plan, 1, challengers=())
+        wanted = promising(question, searched, plan, 1, challengers=(), with_neighbours=False)
         options += wanted if mix.shares is None else [option.at(mix) for option in wanted]
     begun, fresh = ([one for one in options if (one.begun is None) == new] for new in (False, True))
     held_out = question.finish(plan, execution, *([one.unfinished for one in group] for group in (begun, fresh)))
@@ -103,7 +103,7 @@ def seen_every_row(question: Question, winner: Finalist, plan: Plan, execution: 
     if plan.changes_mix and recipes[0].mix.shares is None:
         totals = np.bincount(question.dataset.targets, plan.counts(0, 1)[0] * question.dataset.weights)
         recipes = [replace(one, mix=replace(one.mix, shares=totals / totals.sum())) for one in recipes]
-    every = folds(question, n_repeats=1)
+    every = folds(question)
     job = [replace(recipe, start=None) for recipe in recipes], range(every.n_resamples)
     fits = [question.in_prevalence(one[~one.diverged]) for one in question.train(every, execution, "model", job)[0]]
     members = Blend.of(winner.held_out.fitted).members

@@ -34,6 +34,7 @@ from fastboot.trainers import LBFGS
 
 # Averaging hides what further iterations would gain, so the tolerance is looser than a single fit's.
 TRAINER = LBFGS(tol=3e-5)
+_TRAINER_IN_A_BLEND = LBFGS(max_iter=120, tol=1e-4)
 # A threshold for each of more classes than this takes minutes to search for, and is mostly noise.
 _MOST_TUNED_CLASSES = 12
 _LEAST_ROWS = 10
@@ -50,7 +51,7 @@ class Unfinished(NamedTuple):
 class Question:
     """learner: the user's, or None. decision: a fixed rule, as in `Learner`, or "auto".
     prevalence: (n_classes,) where the model is used, or None. mix: any shares and budget that the user fixed.
-    is_folded: whether it is judged on `tune`'s own folds.
+    is_blend: whether a blend is wanted. is_folded: whether it is judged on `tune`'s own folds.
     """
 
     dataset: Dataset
@@ -60,6 +61,7 @@ class Question:
     mix: Mix
     decision: str | float | Measure
     seed: int
+    is_blend: bool = False
     is_folded: bool = False
 
     @classmethod
@@ -117,6 +119,15 @@ class Question:
     def tunes_thresholds(self) -> bool:
         return self.task.n_classes <= _MOST_TUNED_CLASSES
 
+    @property
+    def judges_risk(self) -> bool:
+        """Whether the rule of least risk is right in theory, so that a tuned one must earn its place."""
+        return self.measure.name in ("cost", "error", "accuracy")
+
+    @property
+    def trainer(self) -> LBFGS:
+        return _TRAINER_IN_A_BLEND if self.is_blend else TRAINER
+
     def recipe(
         self, network: Network | None, mix: Mix | None = None, start: int | None = None, **changes: Any
     ) -> Recipe:
@@ -125,14 +136,14 @@ class Question:
         if network is not None:
             # The rule is chosen later, for the average, so ours need none tuned for each network.
             decision = "uncorrected" if self.task.n_classes and learner is None else self.decision
-            own = learner if isinstance(learner, Learner) else Learner(trainer=TRAINER)
+            own = learner if isinstance(learner, Learner) else Learner(trainer=self.trainer)
             learner = replace(own, network=network, proportions=None, decision=decision, size=None, **changes)
         recipe = make_recipe(learner, self.dataset, self.measure)
         return replace(recipe, mix=replace(mix or Mix(), size=self.mix.size), start=start)
 
     def plain_recipe(self, network: Network) -> Recipe:
         """A network trained for the usual loss, whatever the user's learner is."""
-        return self.recipe(network, trainer=TRAINER, objective="auto")
+        return self.recipe(network, trainer=self.trainer, objective="auto")
 
     def tree_recipe(self, boosting: Boosting) -> Recipe:
         return TreeRecipe(Mix(size=self.mix.size), Rule.plain(self.task, True), boosting)

@@ -16,8 +16,9 @@ from fastboot.tuning._question import Question
 
 # A path ends once a step along it gains less than this share of the loss.
 _LEAST_GAIN = 1e-3
-# A ladder is climbed again from its foot, so by several rungs at a time.
-_RUNGS_AT_ONCE = 2
+_LEAST_GAIN_OF_A_RUNG, _NEAR = 4e-3, 1.1
+# A ladder is climbed again from its foot, so by two rungs at a time while each gains this share.
+_STEEP = 0.03
 
 
 @dataclass(frozen=True)
@@ -78,17 +79,22 @@ class Searched:
                 found.append(Trial(None, None, None, *rest, None))
         return found
 
-    def next_settings(self) -> Sequence[float]:
-        """The loss falls and then rises along a path, so only a best setting at an end needs a further step."""
+    def next_settings(self, to_beat: float) -> Sequence[float]:
+        """The loss falls and then rises along a path, so only a best setting at an end needs a further step.
+
+        A ladder costs twice as much at each rung, and is left once it cannot hope to come near the loss `to_beat`.
+        """
         if not self.tried:
             return self.path.first
         settings, loss = self.path.settings, self.best.loss
         at = settings.index(self.setting)
         for step in (1, -1):
             if 0 < at < len(settings) - 1 and settings[at + step] not in self.tried:
-                if self.tried[settings[at - step]].loss - loss <= _LEAST_GAIN * loss:
-                    return []
-                return settings[at + 1 :][:_RUNGS_AT_ONCE] if self.path.is_ladder else [settings[at + step]]
+                gain = self.tried[settings[at - step]].loss - loss
+                if not self.path.is_ladder:
+                    return [settings[at + step]] if gain > _LEAST_GAIN * loss else []
+                if gain > _LEAST_GAIN_OF_A_RUNG * loss and loss - 2 * gain < _NEAR * to_beat:
+                    return settings[at + 1 :][: 1 + (gain > _STEEP * loss)]
         return []
 
 
@@ -96,14 +102,15 @@ def search(
     question: Question, paths: Sequence[Path], plan: Plan, n_resamples: int, execution: Execution
 ) -> list[Searched]:
     """On the plan's first `n_resamples`."""
-    found = [Searched(path) for path in paths]
-    while step := [(one, setting) for one in found for setting in one.next_settings()]:
+    found, least = [Searched(path) for path in paths], np.inf
+    while step := [(one, setting) for one in found for setting in one.next_settings(least)]:
         recipes = [one.path.recipe(setting) for one, setting in step]
         [fits] = question.train(plan, execution, "search", (recipes, range(n_resamples)))
         for (one, setting), recipe, fitted in zip(step, recipes, fits, strict=True):
             held_out = question.judge(fitted, plan, execution)
             loss, judged = np.average(held_out.row_losses, weights=held_out.weights), held_out.weights > 0
             one.tried[setting] = Tried(recipe, fitted, float(loss), held_out.truths[judged], held_out.weights[judged])
+            least = min(least, float(loss))
     return found
 
 

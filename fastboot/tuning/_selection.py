@@ -63,11 +63,21 @@ def _spread(deviations: Doubles) -> Doubles:
 
 def _replicates(finalists: list[Finalist], plan: Plan, execution: Execution) -> Doubles:
     """(n_replicates, 2, n_finalists) values on the drawn rows and on the others."""
-    measure = finalists[0].question.scored
+    measure, each, kinds = finalists[0].question.scored, [finalist.predictions for finalist in finalists], None
+    if measure.confusion_only:
+        # Rows of one class on which each finalist decides the same can count as one.
+        cells = np.column_stack([each[0].y, *(one.decisions[0] for one in each)]).astype(np.int16, order="C")
+        _, rows, kinds = np.unique(cells.view(f"V{cells[0].nbytes}").ravel(), return_index=True, return_inverse=True)
+        each = [
+            one.replace(y=one.y[rows], scores=one.scores[:, rows], decisions=one.decisions[:, rows], weights=None)
+            for one in each
+        ]
 
     def values(drawn: Doubles, others: Doubles) -> Doubles:
         weights = np.stack([drawn, others], axis=1).reshape(-1, plan.n_rows)
-        found = [measure(finalist.predictions.replace(weights=weights)) for finalist in finalists]
+        if kinds is not None:
+            weights = np.array([np.bincount(kinds, row) for row in weights])
+        found = [measure(one.replace(weights=weights)) for one in each]
         return np.stack(found, axis=1).reshape(len(drawn), 2, -1)
 
     return redraw(plan, range(plan.n_resamples), finalists[0].held_out.weights, values, execution)
@@ -88,6 +98,9 @@ def _threshold_changes(finalist: Finalist, plan: Plan, execution: Execution) -> 
 
     exact = question.task.n_classes == 2 and tuned_for.confusion_only
     n = _THRESHOLD_REPLICATES if exact else _SEARCHED_THRESHOLD_REPLICATES
+    if question.is_blend:
+        # They take longer than the blend's training, and a risk's tuned rule is seldom the one chosen.
+        n //= 3 if question.judges_risk else 1
     found = redraw(plan, range(min(n, plan.n_resamples)), finalist.held_out.weights, changes, execution)
     return np.resize(found, plan.n_resamples)
 

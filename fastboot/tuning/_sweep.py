@@ -9,12 +9,22 @@ import numpy as np
 
 from fastboot._parallel import Execution
 from fastboot.assessment import HeldOut
-from fastboot.engine import Fitted, Mix, Recipe
+from fastboot.engine import Fitted, Mix, NetworkRecipe, Recipe
 from fastboot.network import Network
 from fastboot.resampling import Plan
+from fastboot.trainers import LBFGS
 from fastboot.tuning._finalists import Finalist, finalists, recipes_to_compare
 from fastboot.tuning._question import Question, Unfinished
 from fastboot.tuning._selection import clear_losers
+
+_FURTHER = LBFGS(max_iter=30, tol=2e-4)
+
+
+def _from_natural(recipe: Recipe) -> Recipe:
+    """No recipe rests on another that may be dropped. From so near a start, a few iterations do nearly all."""
+    if isinstance(recipe, NetworkRecipe) and isinstance(recipe.trainer, LBFGS):
+        return replace(recipe, start=0, trainer=_FURTHER)
+    return replace(recipe, start=0)
 
 
 def _n_to_judge_all(plan: Plan) -> int:
@@ -43,10 +53,8 @@ class Sweep:
         cls, question: Question, network: Network, mixes: list[Mix], plan: Plan, execution: Execution
     ) -> Sweep:
         """A first round judges every row once, if the plan has more resamples than that takes."""
-        recipes = [
-            (kind, replace(recipe, start=0 if number else None))
-            for number, (kind, recipe) in enumerate(recipes_to_compare(question, network, network, mixes))
-        ]
+        natural, *others = recipes_to_compare(question, network, network, mixes)
+        recipes = [natural, *((kind, _from_natural(recipe)) for kind, recipe in others)]
         everyone = list(range(len(recipes)))
         if len(recipes) == 1 or (n_first := _n_to_judge_all(plan)) == plan.n_resamples:
             return cls(question, recipes, [None] * len(recipes), {}, everyone if len(recipes) > 1 else [])

@@ -70,7 +70,7 @@ def tune(
     network = _fixed_network(learner, hidden, decay)
     whole = Question.read(dataset, learner, measure, proportions, decision, prevalence, size, seed)
     is_plain = _is_plain(whole, families, hidden, decay)
-    whole = dataclasses.replace(whole, is_folded=resampling is None and not is_plain)
+    whole = dataclasses.replace(whole, is_blend=not is_plain, is_folded=resampling is None and not is_plain)
     # A user's scheme may speak of rows by number, and so gets them all.
     question = subsample(whole) if resampling is None or isinstance(resampling, Bootstrap) else whole
     if question.is_folded:
@@ -88,7 +88,7 @@ def tune(
             contest = plain_contest(question, network, hidden, decay, mixes, plan, comparing)
         else:
             contest = blend_contest(question, families, mixes, plan, comparing)
-        return deliver(whole, contest, optimum, plan, execution.until(0.98))
+        return deliver(whole, contest, optimum, execution.until(0.98))
 
 
 def _is_plain(question: Question, families: tuple[str, ...], hidden: Any, decay: float | None) -> bool:
