@@ -55,9 +55,10 @@ def text_columns(X):
 def catboost(X, y, has_classes):
     from catboost import CatBoostClassifier, CatBoostRegressor
 
-    blanks = dict.fromkeys(text_columns(X), "")
+    names = text_columns(X)
+    blanks = {name: "" for name in names if X[name].dtype != "category"}
     kind = CatBoostClassifier if has_classes else CatBoostRegressor
-    model = kind(thread_count=1, verbose=0, allow_writing_files=False, cat_features=list(blanks))
+    model = kind(thread_count=1, verbose=0, allow_writing_files=False, cat_features=names)
     model.fit(X.fillna(blanks), y)
     return lambda new: (model.predict_proba if has_classes else model.predict)(new.fillna(blanks))
 
@@ -94,7 +95,9 @@ LEARNERS = {
 
 def losses(answers, y):
     """Of each row."""
-    return (answers - y) ** 2 if answers.ndim == 1 else -np.log(np.maximum(answers[np.arange(len(y)), y], 1e-15))
+    return (
+        (answers - y) ** 2 if answers.ndim == 1 else -np.log(np.maximum(answers[np.arange(len(y)), y], 1e-15))
+    )
 
 
 def judge(learner, X, X_test, y, y_test, has_classes):

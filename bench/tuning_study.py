@@ -1,20 +1,13 @@
 """How good `tune` is with its defaults. Run `python -m bench.tuning_study PART` from the project's root.
 
 peers    outer cross-validation on the public two-class tables, beside scikit-learn's learners
-honesty  bias and coverage of its own AUC estimate, on simulated tables
 seeds    how often the verdict is the same under other seeds
-large    time and peak memory of the command at 100,000 and 1,000,000 rows
 """
 
 import argparse
-import os
-import subprocess
 import sys
-import tempfile
-import time
 import warnings
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -29,7 +22,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import fastboot as fb
-from bench.cluster import peak_megabytes
 from tests.real_tables import FOLDER
 
 # Target, groups, and the cost of missing the rarer class. Only German credit's cost is official.
@@ -85,50 +77,6 @@ def peers(args):
     print(means.round(3).to_string())
 
 
-def population(rng, kind, n_rows):
-    """Rows, and their true probabilities."""
-    X = rng.normal(size=(n_rows, 8))
-    logits = {
-        "linear": -2 + X[:, :4] @ [1, -0.7, 0.5, 0.3],
-        "curved": -2 + X[:, 0] * X[:, 1] + 0.6 * X[:, 2] ** 2 + 0.5 * X[:, 3],
-        "weak": -1 + 0.5 * X[:, 0] - 0.3 * X[:, 1],
-        "rare": -3.6 + 1.2 * X[:, 0] + np.abs(X[:, 1]) - 0.8,
-    }[kind]
-    return X, 1 / (1 + np.exp(-logits))
-
-
-def simulate(rng, kind, n_rows):
-    X, probabilities = population(rng, kind, n_rows)
-    return X, rng.random(n_rows) < probabilities
-
-
-def true_auc(rng, kind, model):
-    """On fresh rows for each model: the luck of one shared test set would pass for bias.
-
-    Each row counts in both classes, by its probabilities, so that no label adds noise either.
-    """
-    X, probabilities = population(rng, kind, 20_000)
-    labels, scores = np.repeat([True, False], len(X)), np.tile(model.decision_function(X), 2)
-    return roc_auc_score(labels, scores, sample_weight=np.r_[probabilities, 1 - probabilities])
-
-
-def honesty(args):
-    rows = []
-    for number, (kind, n_rows) in enumerate([("linear", 200), ("curved", 400), ("weak", 300), ("rare", 600)]):
-        rng = np.random.default_rng([args.seed, number])
-        for _ in range(args.tables):
-            tuned = fb.tune(*simulate(rng, kind, n_rows), measure="auc")
-            true = true_auc(rng, kind, tuned.model)
-            low, high = tuned.interval
-            rows.append(
-                (f"{kind}, {n_rows} rows", true, tuned.estimate - true, low <= true <= high, high - low)
-            )
-        print(kind, "done", file=sys.stderr)
-    frame = pd.DataFrame(rows, columns=["setting", "true", "bias", "covered", "width"])
-    groups = pd.concat([frame, frame.assign(setting="all")]).groupby("setting", sort=False)
-    print(groups.mean().assign(bias_error=groups["bias"].sem()).round(4).to_string())
-
-
 def seeds(args):
     for name, X, y, groups, cost in tables():
         runs = [fb.tune(X, y, costs={True: cost}, groups=groups, rng=seed) for seed in range(10)]
@@ -137,32 +85,11 @@ def seeds(args):
         print(f"{name}: resample={same[0]} for {same[1]} of 10 seeds; chosen {chosen}", flush=True)
 
 
-def large(args):
-    rng = np.random.default_rng(args.seed)
-    with tempfile.TemporaryDirectory() as folder:
-        for n_rows in (100_000, 1_000_000):
-            path = Path(folder) / "table.csv"
-            with path.open("w") as file:
-                print(*(f"x{i}" for i in range(30)), "y", sep=",", file=file)
-                # In parts: a child's peak memory counts what its parent held when it began.
-                for _ in range(n_rows // 20_000):
-                    X, y = simulate(rng, "curved", 20_000)
-                    np.savetxt(file, np.column_stack([X, rng.normal(size=(len(y), 22)), y]), "%.5g", ",")
-            options = ["--target", "y", "--cost", "1=5", "--out", folder]
-            words = [sys.executable, "-m", "fastboot", "tune", path, *options]
-            began = time.perf_counter()
-            _, status, usage = os.wait4(subprocess.Popen(words).pid, 0)
-            seconds, megabytes = time.perf_counter() - began, peak_megabytes(usage)
-            print(f"{n_rows:,} rows: status {status}, {seconds:.0f} s, {megabytes:.0f} MB")
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (peers, honesty, seeds, large)}
+    parts = {part.__name__: part for part in (peers, seeds)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("part", choices=parts)
-    parser.add_argument("--tables", type=int, default=300, help="simulated tables in each setting")
     parser.add_argument("--repeats", type=int, default=3, help="of the outer cross-validation")
-    parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     parts[arguments.part](arguments)

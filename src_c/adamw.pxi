@@ -221,7 +221,7 @@ cdef class Descent:
 
     cdef void update(self) noexcept nogil:
         cdef BatchLayer* layer = self.passes.layers
-        cdef Py_ssize_t i
+        cdef Py_ssize_t i, size
         cdef int depth
         self.fading_1, self.fading_2 = self.fading_1 * BETA_1, self.fading_2 * BETA_2
         self.rate = self.learning_rate * min(<float>self.n_steps / WARM_UP_STEPS, <float>1)
@@ -234,8 +234,9 @@ cdef class Descent:
         for depth in range(self.problem.network.n_layers):
             layer = self.passes.layers + depth
             if depth:
-                self.apply_mask(layer.start, layer.biases - layer.start, self.gradient + layer.start)
-                self.move(layer.start, layer.biases - layer.start, self.gradient + layer.start, 1, 1, self.problem.decay)
+                size = layer.biases - layer.start
+                self.apply_mask(layer.start, size, self.gradient + layer.start)
+                self.move(layer.start, size, self.gradient + layer.start, 1, 1, self.problem.decay)
             self.move(layer.biases, layer.width, self.gradient + layer.biases, 1, 1, 0)
         self.move(self.gains, self.n_vectors - self.gains, self.gradient + self.gains, 1, self.gain_rate, GAIN_DECAY)
 
@@ -278,7 +279,8 @@ cdef class Descent:
         cdef vec* weights = self.weights + start
         cdef vec* means = self.means + start
         cdef vec* squares = self.squares + start
-        cdef vec beta_1 = splat(BETA_1), beta_2 = splat(BETA_2), least = splat(LEAST_SQUARE), one = splat(1), mean, square
+        cdef vec beta_1 = splat(BETA_1), beta_2 = splat(BETA_2), least = splat(LEAST_SQUARE), one = splat(1)
+        cdef vec mean, square
         cdef Py_ssize_t v
         for v in range(n_vectors):
             slope = splat(gain) * gradient[v]

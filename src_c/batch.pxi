@@ -4,7 +4,8 @@
 cdef class Spec:
     """A network for `trainer` to train on each of n resamples. `fastboot._backend.Spec` explains the arrays.
 
-    Transforms are learnt from the rows of `bases`, if that is given. It starts from `origin`'s networks, or from `starts`, or at random. One row of `masks` may serve all.
+    It starts from `origin`'s networks, or from `starts`, or at random. One row of `masks` may serve all.
+    Transforms are learnt from the rows of `bases`, if that is given.
     `results` is (weights, center, scale, knots, status, n_iter, loss), which `train` fills.
     """
 

@@ -217,7 +217,8 @@ cdef class Inputs:
         cdef bint known
         for c in range(self.n_columns):
             column, value = self.columns + c, row[c]
-            at, own, lookup = column.first_dense, knots + column.first_knot, cells + (self.n_dense + column.lookup) * step
+            at, own = column.first_dense, knots + column.first_knot
+            lookup = cells + (self.n_dense + column.lookup) * step
             if column.n_levels:
                 level = level_cell(value, column.n_levels, scale + self.first_input(column))
                 if column.is_looked_up:

@@ -30,7 +30,9 @@ cdef class Lookups:
         for i in range(inputs.n_lookups):
             self.gains[i] = 1
 
-    cdef void tabulate(self, Py_ssize_t i, const vec* weights, const double* center, const double* scale) noexcept nogil:
+    cdef void tabulate(
+        self, Py_ssize_t i, const vec* weights, const double* center, const double* scale
+    ) noexcept nogil:
         """Fill lookup i's table from its own `weights`."""
         cdef const Lookup* lookup = self.inputs.lookups + i
         cdef vec* table = self.table + lookup.first_entry * self.width

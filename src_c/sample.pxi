@@ -282,7 +282,9 @@ cdef class Sample:
             self.slots[copies[self.rows[r]]] = 0
         self.n_rows = n_rows
 
-    cdef int hold(self, const int32_t* counts, const int32_t* basis, const double* factors, bint by_row) except -1 nogil:
+    cdef int hold(
+        self, const int32_t* counts, const int32_t* basis, const double* factors, bint by_row
+    ) except -1 nogil:
         """`load`, as `cells` or as `tiles`. What is packed already is not packed again, so many specs can share it."""
         cdef Py_ssize_t size = self.table.shape[0] * sizeof(int32_t), r
         if not self.is_packed or memcmp(counts, self.counts, size) or memcmp(basis, self.basis, size):

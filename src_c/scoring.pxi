@@ -78,7 +78,8 @@ cdef class Scorer:
             pack_tile(&self.table[0, 0], self.network.n_inputs, self.rows, n_rows, center, scale, self.inputs)
         else:
             pack_tile_of(
-                self.network.inputs, &self.table[0, 0], self.rows, n_rows, center, scale, &self.knots[own, 0], self.inputs
+                self.network.inputs, &self.table[0, 0], self.rows, n_rows,
+                center, scale, &self.knots[own, 0], self.inputs,
             )
         self.network.forward(&self.weights[b, 0], self.inputs, tile_vectors(n_rows))
         unpack_outputs(self.network, n_rows, self.values)

@@ -27,7 +27,7 @@ _MAE_WIDTH = 0.1
 
 
 def inputs_kernel(inputs: Inputs | None) -> _kernels.active.Inputs | None:
-    return inputs and _kernels.active.Inputs(np.array(inputs.columns, np.int32))
+    return None if inputs is None else _kernels.active.Inputs(np.array(inputs.columns, np.int32))
 
 
 def network_kernel(layout: Layout, inputs: _kernels.active.Inputs | None = None) -> _kernels.active.Network:

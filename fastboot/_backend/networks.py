@@ -39,7 +39,9 @@ class Networks(Stacked):
     @classmethod
     def blank(cls, network: Network, dataset: Dataset, n: int) -> Networks:
         layout = Layout.of(network, dataset)
-        return cls.of(dataset.task, layout, np.zeros((n, layout.n_weights), np.float32), layout.blank_transform(n))
+        return cls.of(
+            dataset.task, layout, np.zeros((n, layout.n_weights), np.float32), layout.blank_transform(n)
+        )
 
     def outputs(
         self, features: Features, counts: Counts | None = None, stop: StopFlag | None = None
@@ -82,7 +84,9 @@ class NetworksOnRows:
         table = self.features.inputs
         if self.rows is not None and self.networks.layout.inputs is None:
             return self.networks.transform.filled(table[self.rows])
-        return np.where(np.isnan(table), column_means(table), table)[slice(None) if self.rows is None else self.rows]
+        return np.where(np.isnan(table), column_means(table), table)[
+            slice(None) if self.rows is None else self.rows
+        ]
 
     def decide(self, points: Doubles) -> NDArray[np.int32]:
         return self.rule.decide(self.networks.outputs(Features.of(points)))

@@ -10,7 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot import _kernels
-from fastboot._backend.kernels import descent_kernel, inputs_kernel, network_kernel, objective_kernel, trainer_kernel
+from fastboot._backend.kernels import (
+    descent_kernel,
+    inputs_kernel,
+    network_kernel,
+    objective_kernel,
+    trainer_kernel,
+)
 from fastboot._backend.networks import Networks
 from fastboot._codes import StopFlag
 from fastboot._data import Counts, Dataset, Doubles, Stacked, Transform, Weights
@@ -85,11 +91,19 @@ class Backend:
             masks = self.connections(network)[None] * (1 if masks is None else masks)
             origin, starts = (kernels[start], None) if isinstance(start, int) else (None, start)
             kernels[i] = _kernels.active.Spec(
-                self._trainer(network, objective, trainer), *drawn, masks, origin, starts, bias_shifts, resamples.bases
+                self._trainer(network, objective, trainer),
+                *drawn,
+                masks,
+                origin,
+                starts,
+                bias_shifts,
+                resamples.bases,
             )
             weights, center, scale, knots, *ending = kernels[i].results
             transform = Transform(center, scale, knots if self.inputs else None)
-            found[i] = Networks(self.dataset.task, Layout.of(network, self.dataset), weights, transform, *ending)
+            found[i] = Networks(
+                self.dataset.task, Layout.of(network, self.dataset), weights, transform, *ending
+            )
         _kernels.active.train([*kernels.values()], self.seed, *(monitor or (None, 0)))
         return found
 

@@ -45,7 +45,9 @@ class Trees(Stacked):
     def first(self, n_trees: int) -> Trees:
         return self.with_arrays({name: array[:, :n_trees].copy() for name, array in self.arrays.items()})
 
-    def outputs(self, features: Features, counts: Counts | None = None, stop: StopFlag | None = None) -> Doubles:
+    def outputs(
+        self, features: Features, counts: Counts | None = None, stop: StopFlag | None = None
+    ) -> Doubles:
         """As `Networks.outputs`. Arrays that are not trees on these columns raise ValueError."""
         outputs = np.zeros((len(self.leaves), len(features), self.task.n_outputs))
         for b, out in enumerate(outputs):

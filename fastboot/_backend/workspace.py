@@ -41,7 +41,11 @@ class Workspace:
 
         A network cannot be carried over to other knots, so inputs that have them keep this transform.
         """
-        bases = self.resample.counts if self.backend.inputs and self.resample.bases is None else self.resample.bases
+        bases = (
+            self.resample.counts
+            if self.backend.inputs and self.resample.bases is None
+            else self.resample.bases
+        )
         resample = replace(self.resample, counts=counts[None], factors=factors[None], bases=bases)
         return Workspace(self.backend, resample, rule=self.rule)
 
@@ -84,7 +88,9 @@ class Workspace:
         return curvatures + np.float32(network.decay / sample.total)
 
     def _sample(self) -> _kernels.active.Sample:
-        knots, basis = (None if one is None else one[0] for one in (self.transform.knots, self.resample.bases))
+        knots, basis = (
+            None if one is None else one[0] for one in (self.transform.knots, self.resample.bases)
+        )
         learnt = self.transform.center[0], self.transform.scale[0], knots
         self.backend.sample.load(self.counts, self.factors, *learnt, basis)
         return self.backend.sample

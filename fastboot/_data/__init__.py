@@ -26,5 +26,6 @@ from fastboot._data.limits import (
 from fastboot._data.memory import require_memory
 from fastboot._data.summary import ColumnSummary, summarise
 from fastboot._data.targets import CLASSIFICATION, REGRESSION, TASKS, Task, infer_task, read_targets
+from fastboot._data.times import DATE, DURATION
 from fastboot._data.transform import Transform, column_means
 from fastboot._data.vectors import VectorLike, as_array, as_vector, group_numbers, is_missing

@@ -37,7 +37,9 @@ class Stacked:
 
     def followed_by(self, other: Self) -> Self:
         later = other.arrays
-        return self.with_arrays({name: np.concatenate([array, later[name]]) for name, array in self.arrays.items()})
+        return self.with_arrays(
+            {name: np.concatenate([array, later[name]]) for name, array in self.arrays.items()}
+        )
 
     def __getitem__(self, which: slice | list[int] | NDArray[Any]) -> Self:
         return self.with_arrays({name: array[which] for name, array in self.arrays.items()})

@@ -58,7 +58,7 @@ class Features:
 
     @property
     def inputs(self) -> NDArray[np.float64]:
-        """(n_rows, n_inputs) standard inputs, with NaN for missing. They grow with the levels, so are made on demand."""
+        """(n_rows, n_inputs) standard inputs, with NaN for missing. Levels make them wide, so they wait for use."""
         coding = self.coding
         return self.values if coding is None else self._derive("inputs", lambda: coding.expand(self.values))
 

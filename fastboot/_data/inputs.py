@@ -21,7 +21,9 @@ _MOST_DENSE_LEVELS = 12
 
 def most_ramps(n_rows: int, n_numbers: int) -> int:
     """A short table, or one of many numeric columns, cannot pin down a fine curve of each, and would pay for it."""
-    return int(np.clip(min(1.25 * n_rows**0.5, _RAMPS_OF_A_TABLE / max(n_numbers, 1)), _FEWEST_RAMPS, MOST_RAMPS))
+    return int(
+        np.clip(min(1.25 * n_rows**0.5, _RAMPS_OF_A_TABLE / max(n_numbers, 1)), _FEWEST_RAMPS, MOST_RAMPS)
+    )
 
 
 class ColumnInputs(NamedTuple):
@@ -70,7 +72,9 @@ class Inputs:
 
     @classmethod
     def of(cls, kind: str, coding: Coding, n_ramps: Sequence[int]) -> Inputs:
-        return cls(kind, tuple(ColumnInputs.of(kind, *pair) for pair in zip(coding.columns, n_ramps, strict=True)))
+        return cls(
+            kind, tuple(ColumnInputs.of(kind, *pair) for pair in zip(coding.columns, n_ramps, strict=True))
+        )
 
     @cached_property
     def owners(self) -> NDArray[np.int32]:

@@ -28,16 +28,22 @@ class Strata:
     def indices(self, seed: int, purpose: int, first: int, out: _Integers) -> None: ...
     def counts(self, seed: int, purpose: int, first: int, out: _Integers) -> None: ...
 
+class Inputs:
+    n_inputs: int
+    n_knots: int
+    def __init__(self, columns: _Integers) -> None: ...
+
 class Network:
     n_inputs: int
     n_outputs: int
     n_weights: int
-    def __init__(self, sizes: Sequence[int], activation: int) -> None: ...
+    def __init__(self, sizes: Sequence[int], activation: int, inputs: Inputs | None = None) -> None: ...
 
 def find_copies(inputs: _Doubles, targets: _Doubles, out: _Integers) -> None: ...
 
 class Sample:
     n_inputs: int
+    n_knots: int
     n_classes: int
     n_rows: int
     total: float
@@ -49,8 +55,18 @@ class Sample:
         copies: _Integers,
         n_classes: int,
         stop: _Flag,
+        inputs: Inputs | None = None,
+        order: _Integers | None = None,
     ) -> None: ...
-    def load(self, counts: _Integers, factors: _Doubles, center: _Doubles, scale: _Doubles) -> None: ...
+    def load(
+        self,
+        counts: _Integers,
+        factors: _Doubles,
+        center: _Doubles,
+        scale: _Doubles,
+        knots: _Doubles | None = None,
+        basis: _Integers | None = None,
+    ) -> None: ...
     def read(self, rows: _Integers, targets: _Floats, weights: _Floats) -> None: ...
 
 class Objective:
@@ -142,11 +158,29 @@ class Spec:
         origin: Spec | None,
         starts: _Floats | None,
         bias_shifts: _Floats | None,
+        bases: _Integers | None = None,
     ) -> None: ...
 
 def train(
     specs: Sequence[Spec], seed: int, monitor: Callable[[_Floats], bool] | None, interval: int
 ) -> None: ...
+
+class Descent:
+    def __init__(
+        self,
+        problem: Problem,
+        columns: _Integers,
+        learning_rate: float,
+        batch_size: int,
+        dropout: float,
+        gain_rate: float,
+        ramp_rate: float,
+    ) -> None: ...
+
+class AdamW(Trainer):
+    def __init__(
+        self, problem: Problem, max_iter: int, tol: float, must_fit: bool, max_restarts: int, descent: Descent
+    ) -> None: ...
 
 class Backprop(Trainer): ...
 class ConjugateGradient(Trainer): ...
@@ -170,6 +204,7 @@ class Scorer:
         scale: _Doubles,
         table: _Doubles,
         stop: _Flag,
+        knots: _Doubles | None = None,
     ) -> None: ...
     def outputs(self, counts: _Integers, out: _Floats) -> None: ...
 

@@ -13,7 +13,9 @@ Advance = Callable[[int], object]
 
 
 @contextmanager
-def progress_display(label: str, total: int, shown: bool, stored: int = 0, counted: bool = True) -> Iterator[Advance]:
+def progress_display(
+    label: str, total: int, shown: bool, stored: int = 0, counted: bool = True
+) -> Iterator[Advance]:
     """Give a function to call with each number of resamples finished, besides the `stored` ones.
 
     Unless they are `counted`, only the share of the total is shown.
@@ -24,7 +26,9 @@ def progress_display(label: str, total: int, shown: bool, stored: int = 0, count
         from tqdm import tqdm
 
         form = None if counted else "{l_bar}{bar}| {elapsed}"
-        with tqdm(desc=label, total=total, initial=stored, unit=" resamples", leave=False, bar_format=form) as bar:
+        with tqdm(
+            desc=label, total=total, initial=stored, unit=" resamples", leave=False, bar_format=form
+        ) as bar:
             yield bar.update
     else:
         yield _Lines(label, total, stored, counted)
@@ -74,5 +78,7 @@ class _Lines:
         due = self.done - self.reported >= self.total / 10 and now - self.last >= _SECONDS_BETWEEN_LINES
         if due or self.done == self.total:
             self.reported, self.last = self.done, now
-            done = f"{self.done} of {self.total} resamples" if self.counted else f"{self.done / self.total:.0%}"
+            done = (
+                f"{self.done} of {self.total} resamples" if self.counted else f"{self.done / self.total:.0%}"
+            )
             print(f"{self.label}: {done}, {now - self.began:.1f} s", file=sys.stderr)

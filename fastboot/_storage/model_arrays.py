@@ -14,7 +14,7 @@ from fastboot._data import Coding, Features, Inputs, Task, Transform
 from fastboot.network import Layout
 
 if TYPE_CHECKING:
-    from fastboot._storage.model_description import Shape
+    from fastboot._storage.model_description import ShapeEntry
 
 
 def require(holds: Any, fault: str) -> None:
@@ -59,7 +59,10 @@ def shape_of(ensemble: Networks | Trees) -> dict[str, Any]:
     shape = {"hidden": tuple(map(int, layout.sizes[1:-1])), "activation": layout.activation}
     if layout.inputs is None:
         return shape
-    return shape | {"inputs": layout.inputs.kind, "ramps": tuple(one.n_ramps for one in layout.inputs.columns)}
+    return shape | {
+        "inputs": layout.inputs.kind,
+        "ramps": tuple(one.n_ramps for one in layout.inputs.columns),
+    }
 
 
 def arrays_of(ensemble: Networks | Trees) -> dict[str, NDArray[Any]]:
@@ -76,7 +79,7 @@ def arrays_of(ensemble: Networks | Trees) -> dict[str, NDArray[Any]]:
     return arrays
 
 
-def ensemble_from(shape: Shape, arrays: Checked, coding: Coding, task: Task) -> Networks | Trees:
+def ensemble_from(shape: ShapeEntry, arrays: Checked, coding: Coding, task: Task) -> Networks | Trees:
     if shape.hidden is None:
         return _trees_from(arrays, coding, task)
     if shape.activation is None:
@@ -84,7 +87,8 @@ def ensemble_from(shape: Shape, arrays: Checked, coding: Coding, task: Task) -> 
     inputs = None
     if shape.inputs != "standard":
         ramps_fit = len(shape.ramps) == len(coding.columns) and not any(
-            n_ramps and code.levels is not None for n_ramps, code in zip(shape.ramps, coding.columns, strict=True)
+            n_ramps and code.levels is not None
+            for n_ramps, code in zip(shape.ramps, coding.columns, strict=True)
         )
         require(ramps_fit, "its description has no valid 'ramps'")
         inputs = Inputs.of(shape.inputs, coding, shape.ramps)

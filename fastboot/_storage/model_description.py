@@ -12,7 +12,7 @@ _Hidden = Annotated[tuple[Annotated[int, Meta(ge=1)], ...], Meta(max_length=MAX_
 _Activation = Literal["tanh", "logistic", "relu"]
 
 
-class Column(Struct):
+class ColumnEntry(Struct):
     name: str
     levels: Annotated[tuple[str, ...], Meta(max_length=MOST_LEVELS)] | None
     marks_missing: bool
@@ -21,7 +21,7 @@ class Column(Struct):
     time: Literal["date", "duration"] | None = None
 
 
-class Shape(Struct, kw_only=True):
+class ShapeEntry(Struct, kw_only=True):
     """Of networks. `hidden` is None for trees, and for a blend as a whole."""
 
     family: str | None = None
@@ -31,19 +31,19 @@ class Shape(Struct, kw_only=True):
     ramps: tuple[Annotated[int, Meta(ge=0, le=16 * MOST_RAMPS)], ...] = ()
 
 
-class Member(Shape):
+class MemberEntry(ShapeEntry):
     share: Annotated[float, Meta(gt=0, le=1)]
 
 
-class Description(Shape):
+class ModelEntry(ShapeEntry):
     seed: Annotated[int, Meta(ge=0)]
     task: Literal["classification", "regression"]
     match_by_name: bool
     target: str | None
     missing: tuple[str, ...]
-    columns: Annotated[tuple[Column, ...], Meta(min_length=1, max_length=MAX_COLUMNS)]
+    columns: Annotated[tuple[ColumnEntry, ...], Meta(min_length=1, max_length=MAX_COLUMNS)]
     written_by: str = ""
-    members: tuple[Member, ...] = ()
+    members: tuple[MemberEntry, ...] = ()
     positive: Annotated[int, Meta(ge=0)] | None = None
     probabilities: bool | None = None
     decision: Literal["largest", "least_cost"] | None = None
@@ -57,7 +57,7 @@ class Description(Shape):
         return json.dumps(msgspec.to_builtins(self), allow_nan=False).encode()
 
     @classmethod
-    def decode(cls, text: bytes) -> "Description":
+    def decode(cls, text: bytes) -> "ModelEntry":
         try:
             content = json.loads(text)
         except (ValueError, RecursionError):

@@ -12,7 +12,16 @@ from numpy.typing import NDArray
 
 from fastboot._backend import Networks, Trees
 from fastboot._checks import listing
-from fastboot._data import MAX_CLASSES, MAX_INPUTS, REGRESSION, Coding, ColumnCode, ColumnSummary, Doubles, Task
+from fastboot._data import (
+    MAX_CLASSES,
+    MAX_INPUTS,
+    REGRESSION,
+    Coding,
+    ColumnCode,
+    ColumnSummary,
+    Doubles,
+    Task,
+)
 from fastboot._files import PathLike, atomic_write, path_text
 from fastboot._storage.model_arrays import Checked, arrays_of, ensemble_from, require, shape_of
 from fastboot._storage.npz import Archive
@@ -21,12 +30,12 @@ from fastboot._version import __version__
 from fastboot.measures import Rule
 
 if TYPE_CHECKING:
-    from fastboot._storage.model_description import Description
+    from fastboot._storage.model_description import ModelEntry, ShapeEntry
 
 FORMAT, VERSION = "fastboot-model", 2
 
 
-class Record(NamedTuple):
+class Provenance(NamedTuple):
     """What a model remembers of its making, which plays no part in its answers. Version 1 held none of it."""
 
     summaries: tuple[ColumnSummary, ...] = ()
@@ -51,7 +60,7 @@ class StoredModel(NamedTuple):
     rule: Rule
     coding: Coding
     seed: int
-    record: Record
+    provenance: Provenance
 
 
 def write_model(path: PathLike, model: StoredModel) -> None:
@@ -93,26 +102,27 @@ def _open(path: str, file: BinaryIO) -> tuple[Archive, int]:
 
 
 def _arrays_of(
-    members: list[StoredMember], rule: Rule, coding: Coding, seed: int, record: Record
+    members: list[StoredMember], rule: Rule, coding: Coding, seed: int, provenance: Provenance
 ) -> dict[str, NDArray[Any]]:
-    from fastboot._storage.model_description import Column, Description, Member
+    from fastboot._storage.model_description import ColumnEntry, MemberEntry, ModelEntry
 
     task, plain = rule.task, len(members) == 1 and isinstance(members[0].ensemble, Networks)
     shapes = [{"family": member.family, **shape_of(member.ensemble)} for member in members]
-    description = Description(
+    description = ModelEntry(
         written_by=__version__,
         seed=int(seed),
         task=task.name,  # type: ignore[arg-type]
         match_by_name=coding.by_name,
         target=coding.target,
         missing=coding.missing,
-        columns=tuple(Column(**vars(code)) for code in coding.columns),
-        **record._asdict(),
+        columns=tuple(ColumnEntry(**vars(code)) for code in coding.columns),
+        **provenance._asdict(),
         **(shapes[0] if plain else {}),
     )
     if not plain:
         description.members = tuple(
-            Member(share=min(member.share, 1.0), **shape) for member, shape in zip(members, shapes, strict=True)
+            MemberEntry(share=min(member.share, 1.0), **shape)
+            for member, shape in zip(members, shapes, strict=True)
         )
     arrays: dict[str, NDArray[Any]] = {}
     for number, member in enumerate(members):
@@ -127,12 +137,14 @@ def _arrays_of(
 
 
 def _model_from(arrays: Checked, version: int) -> StoredModel:
-    from fastboot._storage.model_description import Description
+    from fastboot._storage.model_description import ModelEntry
 
-    description = Description.decode(arrays.array("description", np.uint8, None).tobytes())
+    description = ModelEntry.decode(arrays.array("description", np.uint8, None).tobytes())
     require(description.seed < 2**64, "its seed is too large")
     coding, rule = _coding_from(description), _rule_from(description, arrays, version)
-    parts = [(one, one.share, arrays.within(f"member_{i}.")) for i, one in enumerate(description.members)]
+    parts: list[tuple[ShapeEntry, float, Checked]] = [
+        (one, one.share, arrays.within(f"member_{i}.")) for i, one in enumerate(description.members)
+    ]
     require(parts or description.hidden is not None, "its description has neither 'hidden' nor 'members'")
     members = []
     for shape, share, own in parts or [(description, 1.0, arrays)]:
@@ -143,11 +155,11 @@ def _model_from(arrays: Checked, version: int) -> StoredModel:
     require(math.isclose(sum(member.share for member in members), 1), "its members' shares do not sum to 1")
     require(not arrays.unread, f"it has arrays that do not belong: {listing(sorted(arrays.unread))}")
     require(len(description.summaries) in (0, len(coding.columns)), "it has not a summary for each column")
-    record = Record(*(getattr(description, name) for name in Record._fields))
-    return StoredModel(members, rule, coding, description.seed, record)
+    provenance = Provenance(*(getattr(description, name) for name in Provenance._fields))
+    return StoredModel(members, rule, coding, description.seed, provenance)
 
 
-def _coding_from(description: Description) -> Coding:
+def _coding_from(description: ModelEntry) -> Coding:
     codes = tuple(
         ColumnCode(**{name: getattr(column, name) for name in column.__struct_fields__})
         for column in description.columns
@@ -161,7 +173,7 @@ def _coding_from(description: Description) -> Coding:
     return coding
 
 
-def _rule_from(description: Description, arrays: Checked, version: int) -> Rule:
+def _rule_from(description: ModelEntry, arrays: Checked, version: int) -> Rule:
     if description.task == REGRESSION:
         return Rule.plain(Task(np.empty(0), np.empty((0, 0)), 0), True)
     classes, by_risk = arrays.array("classes", None, None), description.decision == "least_cost"
@@ -174,7 +186,9 @@ def _rule_from(description: Description, arrays: Checked, version: int) -> Rule:
     costs = 1 - np.eye(n_classes)
     if by_risk or version > 1:
         costs = arrays.finite("costs", np.float64, n_classes, n_classes)
-        require((n_classes > 2 or not by_risk) and (costs >= 0).all() and costs.any(), "its costs are not valid")
+        require(
+            (n_classes > 2 or not by_risk) and (costs >= 0).all() and costs.any(), "its costs are not valid"
+        )
     task = Task(classes, costs, positive)
     rule = Rule.plain(task, probabilistic).shifted(arrays.finite("shift", np.float64, task.n_outputs))
     return replace(rule, name="min_risk" if by_risk else "threshold", by_risk=by_risk)

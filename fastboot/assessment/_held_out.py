@@ -166,9 +166,13 @@ class HeldOut:
 
     @property
     def truths(self) -> Doubles:
-        """(n_rows,) the probability of each row's class, or its error. A blend's are its members' times their shares."""
+        """(n_rows,) the probability of each row's class, or its error. Those of a blend are a weighted mean."""
         targets = self.dataset.targets
-        return self.scores[np.arange(len(targets)), targets] if self.dataset.task.n_classes else self.scores - targets
+        return (
+            self.scores[np.arange(len(targets)), targets]
+            if self.dataset.task.n_classes
+            else self.scores - targets
+        )
 
     @cached_property
     def row_losses(self) -> Doubles:
@@ -184,9 +188,15 @@ class BlendHeldOut(HeldOut):
     """The answers of `blend`, as the sum of those of `parts` times each row's own `shares` (n_rows, n_parts)."""
 
     def __init__(self, blend: Blend, parts: Sequence[HeldOut], shares: Doubles) -> None:
-        self.dataset, self.fitted, self.times = parts[0].dataset, blend, np.min([one.times for one in parts], axis=0)
+        self.dataset, self.fitted, self.times = (
+            parts[0].dataset,
+            blend,
+            np.min([one.times for one in parts], axis=0),
+        )
         by_part = shares.T[..., None] if self.dataset.task.n_classes else shares.T
-        self.scores = sum((share * part.scores for share, part in zip(by_part, parts, strict=True)), np.zeros(()))
+        self.scores = sum(
+            (share * part.scores for share, part in zip(by_part, parts, strict=True)), np.zeros(())
+        )
         self._spread = sum(
             (
                 share * (part.variance() + (part.scores - self.scores) ** 2)

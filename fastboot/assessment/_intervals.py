@@ -1,4 +1,4 @@
-"""95% intervals for a held-out score. bench/coverage.py checks those of `assess`, and tuning_study.py `tune`'s."""
+"""95% intervals for a held-out score. bench/coverage.py checks those of `assess`, and honesty.py `tune`'s."""
 
 from __future__ import annotations
 

@@ -78,7 +78,7 @@ def instability(held_out: HeldOut) -> Instability | None:
     if task.n_classes:
         cells = np.arange(dataset.n_rows), task.positive if task.n_classes == 2 else dataset.targets
         mean, sd = mean[cells], sd[cells]
-    scored = held_out.fitted.rule.probabilistic or not task.n_classes
+    scored = held_out.plain.rule.probabilistic or not task.n_classes
     return Instability(
         times,
         np.where(scored & (times > 0), mean, np.nan),

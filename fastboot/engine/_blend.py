@@ -52,4 +52,6 @@ class Blend:
 
     def average(self, features: Features, stop: StopFlag | None = None) -> Doubles:
         """As `Fitted.average`."""
-        return sum((share * fitted.average(features, stop) for _, share, fitted in self.members), np.zeros(()))
+        return sum(
+            (share * fitted.average(features, stop) for _, share, fitted in self.members), np.zeros(())
+        )

@@ -19,13 +19,12 @@ class Boosting:
     """LightGBM's settings, by its names. No setting depends on `n_rounds`, so a longer run holds every shorter one."""
 
     n_rounds: int
-    learning_rate: float = 0.04
+    learning_rate: float = 0.06
     num_leaves: int = 31
     min_data_in_leaf: int = 10
-    feature_fraction_bynode: float = 0.4
+    feature_fraction: float = 0.5
     bagging_fraction: float = 0.8
     lambda_l2: float = 1.0
-    extra_trees: bool = False
 
 
 def require_lightgbm() -> ModuleType:
@@ -68,7 +67,7 @@ def _boost_one(
         "num_class": dataset.task.n_outputs,
         "max_cat_threshold": _MOST_LEFT_LEVELS,
         "min_data_per_group": 30,
-        "min_data_in_bin": 1,
+        "min_data_in_bin": 3,
         "bagging_freq": 1,
         "feature_pre_filter": False,
         "seed": seed,
@@ -78,7 +77,9 @@ def _boost_one(
         "verbose": -1,
     }
     categories = [place for place, code in enumerate(dataset.coding.columns) if code.levels is not None]
-    table = lightgbm.Dataset(values, (targets - center) / spread, weight=weights, categorical_feature=categories)
+    table = lightgbm.Dataset(
+        values, (targets - center) / spread, weight=weights, categorical_feature=categories
+    )
     booster = lightgbm.train(settings, table, boosting.n_rounds, callbacks=[lambda _: poll(stop)])
     _read_trees(booster.model_to_string(), column_means(values), out)
     out.leaves[:] *= spread
@@ -88,10 +89,13 @@ def _boost_one(
 def _read_trees(text: str, means: Doubles, out: Trees) -> None:
     """A missing cell of a column that had none in training goes the way of its mean, as with networks."""
     for number, block in enumerate(text.partition("end of trees")[0].split("\nTree=")[1:]):
-        tree = {name: value.split() for name, _, value in (line.partition("=") for line in block.splitlines())}
+        tree = {
+            name: value.split() for name, _, value in (line.partition("=") for line in block.splitlines())
+        }
         leaves, thresholds = (np.array(tree[name], float) for name in ("leaf_value", "threshold"))
         columns, kinds, left, right = (
-            np.array(tree[name], int) for name in ("split_feature", "decision_type", "left_child", "right_child")
+            np.array(tree[name], int)
+            for name in ("split_feature", "decision_type", "left_child", "right_child")
         )
         missing = np.where(kinds & _SAW_MISSING, kinds & _MISSING_GOES_LEFT > 0, means[columns] <= thresholds)
         out.leaves[0, number, : len(leaves)] = leaves

@@ -9,7 +9,7 @@ import numpy as np
 from fastboot._checks import Seed, seed_from
 from fastboot._data import Costs, Dataset, TableLike, VectorLike, summarise
 from fastboot._parallel import Execution
-from fastboot._storage import CheckpointLike, Record
+from fastboot._storage import CheckpointLike, Provenance
 from fastboot.engine._fits import Fits
 from fastboot.engine._learner import LearnerLike
 from fastboot.engine._model import Model
@@ -55,7 +55,7 @@ def fit(
     # A model decides on corrected probabilities, so the offsets come out of the shifts.
     offsets = fitted.rule.offsets
     rule = replace(fitted.rule, offsets=np.zeros_like(offsets)).shifted(-offsets)
-    return Model(fitted, dataset.coding, rule, seed, n_threads, Record(summarise(dataset)))
+    return Model(fitted, dataset.coding, rule, seed, n_threads, Provenance(summarise(dataset)))
 
 
 def fit_networks(

@@ -34,7 +34,9 @@ class Fitted(Stacked):
     def view(self, dataset: Dataset) -> NetworksOnRows | None:
         """What the measures of size and shape read."""
         networks = self.ensemble
-        return NetworksOnRows(networks, self.rule, dataset.features) if isinstance(networks, Networks) else None
+        return (
+            NetworksOnRows(networks, self.rule, dataset.features) if isinstance(networks, Networks) else None
+        )
 
     def predictions(
         self, dataset: Dataset, counts: Counts | None = None, stop: StopFlag | None = None

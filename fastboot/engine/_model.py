@@ -11,7 +11,7 @@ from fastboot._codes import StopFlag
 from fastboot._data import Coding, Doubles, Features, TableLike
 from fastboot._files import PathLike
 from fastboot._parallel import Execution
-from fastboot._storage import Record, StoredMember, StoredModel, read_model, write_model
+from fastboot._storage import Provenance, StoredMember, StoredModel, read_model, write_model
 from fastboot.engine._blend import Blend, Member
 from fastboot.engine._estimators import Estimators
 from fastboot.engine._fitted import Fitted, averaged_outputs
@@ -34,7 +34,7 @@ class Model(Predictor):
     _rule: Rule
     seed: int
     _n_threads: int | None = None
-    _record: Record = field(default_factory=Record)
+    _provenance: Provenance = field(default_factory=Provenance)
 
     def __repr__(self) -> str:
         blend = Blend.of(self._fitted)
@@ -50,8 +50,8 @@ class Model(Predictor):
         """
         if len(families := Blend.of(self._fitted).families) == 1:
             return [(1.0, self)]
-        record = Record(self._record.summaries)
-        return [(share, replace(self, _fitted=family, _record=record)) for share, family in families]
+        provenance = Provenance(self._provenance.summaries)
+        return [(share, replace(self, _fitted=family, _provenance=provenance)) for share, family in families]
 
     @property
     def family(self) -> str | None:
@@ -104,7 +104,7 @@ class Model(Predictor):
                     "store the model, or its `estimators`, with pickle or joblib"
                 )
             members.append(StoredMember(family, share, fitted.ensemble, fitted.rule.offsets))
-        write_model(path, StoredModel(members, self._rule, self._coding, self.seed, self._record))
+        write_model(path, StoredModel(members, self._rule, self._coding, self.seed, self._provenance))
 
     def _of_file(self, target: str, missing: tuple[str, ...]) -> Model:
         """Return the model with its `Table`'s `target` and `missing`, so that new rows are read as the old were."""
@@ -140,6 +140,8 @@ def load(path: PathLike, *, n_threads: int | None = None) -> Model:
     """
     if n_threads is not None:
         whole_number("n_threads", n_threads, 1)
-    stored, rule, coding, seed, record = read_model(path)
-    members = [Member(one.family, one.share, Fitted(one.ensemble, rule.corrected(one.offsets))) for one in stored]
-    return Model(Blend(tuple(members)), coding, rule, seed, n_threads, record)
+    stored, rule, coding, seed, provenance = read_model(path)
+    members = [
+        Member(one.family, one.share, Fitted(one.ensemble, rule.corrected(one.offsets))) for one in stored
+    ]
+    return Model(Blend(tuple(members)), coding, rule, seed, n_threads, provenance)

@@ -26,10 +26,17 @@ class Predictor:
     @property
     def _shown(self) -> Fitted:
         """`_heaviest`, for a user, who must not take it for the whole."""
-        if len((blend := Blend.of(self._fitted)).members) > 1:
+        blend = Blend.of(self._fitted)
+        if len(blend.families) > 1:
             warn(
                 f"this model is a blend, and these are only its heaviest networks, of the family "
-                f"{blend.heaviest.family!r}; `members` has them all",
+                f"{blend.heaviest.family!r}; `members` has each family",
+                FastbootWarning,
+            )
+        elif len(blend.members) > 1:
+            warn(
+                "this family has networks of several shapes, and these are only those of the heaviest; its "
+                "saved file has them all, as `members`",
                 FastbootWarning,
             )
         return self._heaviest

@@ -26,6 +26,7 @@ CHOSEN: dict[str, Any] = {
 }
 _NAME_WIDTH = 32
 # Beyond this ratio of the worst loss to the best, a linear axis would hide the differences that matter.
+_BY_STEPS = {"additive": (GREY, ":"), "deep": (PURPLE, "-."), "trees": ("black", "--")}
 _LOG_RATIO = 8
 
 
@@ -101,21 +102,31 @@ def candidate_scores(tuned: Tuned, ax: Axes | None = None) -> Axes:
 
 
 def search_losses(tuned: Tuned, ax: Axes | None = None) -> Axes:
-    """Plot the held-out loss of each size of network against the decay, at the natural mix."""
+    """Plot the held-out loss of each size of network against the decay, at the natural mix.
+
+    A family that is searched by how long it trains is a level line, at its best loss.
+    """
     trials = require_tuned(tuned).search
     if len(trials) < 2:
         raise NotApplicable("search_losses needs a search, but size and decay were fixed")
+    by_decay = [trial for trial in trials if trial.steps is None]
     # Decays are tried in equal ratios, and may be 0, so each gets a place of its own.
-    ax, decays = axes(ax), sorted({trial.decay for trial in trials})
+    ax, decays = axes(ax), sorted({trial.decay or 0 for trial in by_decay})
     styles = cycle([(BLUE, "o-"), (GREEN, "s-"), (PURPLE, "^-")])
-    for hidden, path in groupby(trials, key=lambda trial: trial.hidden):
+    for hidden, path in groupby(by_decay, key=lambda trial: trial.hidden):
         colour, style = next(styles) if hidden else (GREY, "D--")
-        places, losses = np.transpose([(decays.index(trial.decay), trial.loss) for trial in path])
+        places, losses = np.transpose([(decays.index(trial.decay or 0), trial.loss) for trial in path])
         label = f"{' and '.join(map(str, hidden))} hidden units" if hidden else "linear"
         ax.plot(places, losses, style, color=colour, markersize=4, label=label)
-    for trial in trials:
+    for family, (colour, style) in _BY_STEPS.items():
+        if own := [trial for trial in trials if trial.family == family]:
+            best = min(own, key=lambda trial: trial.loss)
+            ax.axhline(
+                best.loss, color=colour, linestyle=style, label=f"{family}, best at {best.steps} steps"
+            )
+    for trial in by_decay if tuned.chosen.family != "blend" else ():
         if (trial.hidden, trial.decay) == (tuned.chosen.hidden, tuned.chosen.decay):
-            ax.plot(decays.index(trial.decay), trial.loss, **CHOSEN, label="delivered")
+            ax.plot(decays.index(trial.decay or 0), trial.loss, **CHOSEN, label="delivered")
     ax.set_xticks(range(len(decays)), [f"{decay:g}" for decay in decays], fontsize="small")
     ylabel = f"Held-out {'cross-entropy' if tuned.classes else 'squared error'}"
     return finish(ax, title="Size and decay", xlabel="Weight decay", ylabel=ylabel)

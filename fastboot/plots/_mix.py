@@ -35,12 +35,20 @@ def _share(tuned: Tuned, candidate: Candidate) -> float:
     return candidate.proportions[tuned.positive]
 
 
+def _naturals(tuned: Tuned) -> list[Candidate]:
+    """Those at the natural mix that the other mixes are to be held against: beside a blend, the small networks."""
+    kind = "small" if any(candidate.kind == "small" for candidate in tuned.candidates) else "natural"
+    return [candidate for candidate in tuned.candidates if candidate.kind == kind]
+
+
 def _sweep(tuned: Tuned) -> tuple[list[Candidate], list[Candidate]]:
     """The natural mix, and the others, under the one rule that all mixes were tried with."""
     mixes = [candidate for candidate in tuned.candidates if candidate.kind == "mix"]
+    if any(candidate.kind == "small" for candidate in tuned.candidates):
+        mixes = [candidate for candidate in mixes if not candidate.name.startswith("blend at")]
     rules = Counter(candidate.decision for candidate in mixes)
     rule = max(rules, key=lambda name: (rules[name], name == "uncorrected"))
-    natural = {candidate.decision: candidate for candidate in tuned.candidates if candidate.kind == "natural"}
+    natural = {candidate.decision: candidate for candidate in _naturals(tuned)}
     # Where least risk and the most likely class are one rule, it is listed once.
     same = natural.get(rule) or natural.get("min_risk")
     return [same] if same else [], [candidate for candidate in mixes if candidate.decision == rule]
@@ -92,18 +100,18 @@ def mix_curve(tuned: Tuned, ax: Axes | None = None) -> Axes:
     curve = sorted(natural + mixes, key=lambda candidate: _share(tuned, candidate))
     shares, scores = [_share(tuned, one) for one in curve], [one.estimate for one in curve]
     label = "each mix, most likely class" if mixes[0].decision == "uncorrected" else "each mix"
+    label += " (small networks)" * (_naturals(tuned)[0].kind == "small")
     ax.plot(shares, scores, "o-" if two else "o", color=BLUE, markersize=4, label=label)
     ax.vlines(shares, *paired_ends(tuned, curve), color=BLUE, alpha=0.35, lw=2, label="paired 95% interval")
 
     sign = -1 if tuned._direction == "lower" else 1
-    best = max(
-        (one for one in tuned.candidates if one.kind == "natural"), key=lambda one: sign * one.estimate
-    )
+    best = max(_naturals(tuned), key=lambda one: sign * one.estimate)
     at = _share(tuned, best), best.estimate
     ax.plot(*at, "v", color="black", markersize=10, zorder=4, label="natural mix, best rule")
     ax.axhline(tuned.chosen.estimate, color=ORANGE, linewidth=1)
+    otherwise = "chosen: the blend" if tuned.chosen.family == "blend" else "chosen"
     at = _share(tuned, tuned.chosen), tuned.chosen.estimate
-    ax.plot(*at, **CHOSEN, label=_CHOSEN_AS.get(tuned.chosen.kind, "chosen"))
+    ax.plot(*at, **CHOSEN, label=_CHOSEN_AS.get(tuned.chosen.kind, otherwise))
 
     _scale_shares(ax, [*shares, _share(tuned, best), at[0]], two)
     scale_scores(ax, "y", tuned, [*curve, best])

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from fastboot import _primitives
+from fastboot._data import DATE, DURATION
 from fastboot._version import __version__
 from fastboot.report._page import Page
 
@@ -27,7 +28,12 @@ def _table_facts(table: Table) -> dict[str, Any]:
     return {
         "Rows dropped": f"{table.n_dropped:,}, for a missing target" if table.n_dropped else "none",
         "Numeric columns": listed(name for name, kind in read["columns"].items() if kind == "numeric"),
-        "Categorical columns": listed(name for name, kind in read["columns"].items() if kind != "numeric"),
+        "Categorical columns": listed(
+            name for name, kind in read["columns"].items() if kind == "categorical"
+        ),
+        "Dates and durations": listed(
+            name for name, kind in read["columns"].items() if kind in (DATE, DURATION)
+        ),
         "Missing cells": f"{read['n_missing_cells']:,}",
         "Groups": read["n_groups"] and f"{read['n_groups']:,}, by {table.group_column}",
         "Left out": listed(f"{name} ({why})" for name, why in table.left_out.items()),

@@ -79,6 +79,8 @@ def _mix(page: Page, tuned: Tuned) -> None:
         "A mix whose bar crosses the orange line cannot be told from the chosen model. Resampling pays only if a "
         "mix clearly beats the triangle, which is the table as it is with the best decision rule."
     )
+    if any(candidate.kind == "small" for candidate in tuned.candidates):
+        guide += " The points and the triangle are small networks; a mix is tried on the blend only if it wins there."
     if tuned.optimum:
         guide += (
             " The paper's optimum is that of Dupret & Koda (2000), for a learner that memorises its rows."
@@ -99,8 +101,8 @@ def _outcome(tuned: Tuned, candidate: Candidate) -> str:
 def _candidates(page: Page, tuned: Tuned) -> None:
     page.heading("The candidates")
     guide = (
-        f"All were scored on the same {tuned.n_compared:,} rows, over {tuned.n_resamples:,} resamples. A bar is the "
-        "95% interval of a candidate's difference from the chosen one, and the bars hold for all candidates at once. "
+        f"All were scored on the same {tuned.n_compared:,} rows, over up to {tuned.n_resamples:,} resamples. "
+        "A bar is the 95% interval of a candidate's difference from the chosen one, and the bars hold for all at once. "
         "Among ties the simplest is chosen, so another may score a little better. These scores are not corrected "
         "for the choice: quote the one in the verdict."
     )
@@ -122,6 +124,8 @@ def _candidates(page: Page, tuned: Tuned) -> None:
         "back: too little fits noise, and too much misses real effects. If no network lies well below the linear "
         "model, there is little that a plain regression would miss."
     )
+    if any(trial.steps for trial in tuned.search):
+        guide += " A level line is a family that is held back by stopping early instead."
     with suppress(NotApplicable):
         page.figure(plots.search_losses, tuned, "The loss at each size and decay", guide)
 

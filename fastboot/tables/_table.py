@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data import CLASSIFICATION
+from fastboot._data import CLASSIFICATION, DATE, DURATION
 from fastboot.tables._words import counted
 
 if TYPE_CHECKING:
     import pandas as pd
 
-NUMERIC, CATEGORICAL, DATE, DURATION = "numeric", "categorical", "date", "duration"
+NUMERIC, CATEGORICAL = "numeric", "categorical"
 _KINDS = {"f": NUMERIC, "M": DATE, "m": DURATION}
 _MOST_SHOWN = 8
 

@@ -12,4 +12,13 @@ from fastboot.trainers._specs import train_specs
 from fastboot.trainers._trainer import Assignment, Trained, Trainer
 from fastboot.trainers._validation import ValidatedTrainer, Validation
 
-__all__ = ["LBFGS", "AdamW", "Backprop", "ConjugateGradient", "EarlyStopping", "Genetic", "NoiseReaction", "Trainer"]
+__all__ = [
+    "LBFGS",
+    "AdamW",
+    "Backprop",
+    "ConjugateGradient",
+    "EarlyStopping",
+    "Genetic",
+    "NoiseReaction",
+    "Trainer",
+]

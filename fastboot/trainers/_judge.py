@@ -34,7 +34,10 @@ class Judge:
         self.rows: NDArray[Any] = np.flatnonzero(counts) if apart else workspace.rows
         self.y, weights = dataset.targets[self.rows], counts * dataset.weights
         if apart:
-            self.features, self.weights = dataset.features.without_source().take(self.rows), weights[self.rows]
+            self.features, self.weights = (
+                dataset.features.without_source().take(self.rows),
+                weights[self.rows],
+            )
         else:
             self.weights = np.bincount(dataset.copies, weights)[dataset.copies[self.rows]]
         offsets = as_outputs(-np.log(factors))[None] if self.task.n_classes else np.zeros((1, 1))

@@ -11,7 +11,7 @@ import numpy as np
 from fastboot.assessment import BlendHeldOut, HeldOut
 from fastboot.engine import Blend, Fitted, Member, Mix, Recipe
 from fastboot.resampling import KFold, Plan, make_plan, unit_count, unit_numbers
-from fastboot.tuning._families import Path
+from fastboot.tuning._families import SearchPath
 from fastboot.tuning._question import Question, Unfinished
 from fastboot.tuning._search import Searched
 from fastboot.tuning._shares import Shares, choose_shares
@@ -34,14 +34,17 @@ def folds(question: Question, n_repeats: int = 1) -> Plan:
     So each fit's probabilities are corrected to the table's own shares.
     """
     dataset = question.dataset
-    if (n_units := unit_count(dataset.rows)) < 2:
-        raise ValueError("all rows are in one group, so none can be held out and no candidate can be judged")
-    plan = make_plan(KFold(min(N_FOLDS, n_units), n_repeats, stratify=True), dataset, question.seed)
+    plan = make_plan(
+        KFold(min(N_FOLDS, unit_count(dataset.rows)), n_repeats, stratify=True), dataset, question.seed
+    )
     return replace(plan, changes_mix=bool(question.task.n_classes))
 
 
 def affordable_repeats(question: Question, options: Sequence[Option]) -> int:
-    dataset, longest = question.dataset, {option.path: option.setting for option in options if option.path.is_ladder}
+    dataset, longest = (
+        question.dataset,
+        {option.path: option.setting for option in options if option.path.is_ladder},
+    )
     # A step has a fixed cost of about that of 16 columns.
     work = sum(longest.values()) * (16 + len(dataset.coding.columns))
     return max(1, min(-(-_JUDGED_ROWS // dataset.n_rows), _MOST_REPEATS, int(_WORK / (work + 1))))
@@ -61,7 +64,7 @@ def n_to_search(question: Question, plan: Plan) -> int:
 class Option(NamedTuple):
     """One setting of a path, with the fits that the search has made of it already, if any."""
 
-    path: Path
+    path: SearchPath
     setting: float
     recipe: Recipe
     begun: Fitted | None = None
@@ -71,7 +74,9 @@ class Option(NamedTuple):
         return Unfinished(self.recipe, self.begun)
 
     def at(self, mix: Mix) -> Option:
-        return self._replace(recipe=replace(self.recipe, mix=replace(mix, size=self.recipe.mix.size)), begun=None)
+        return self._replace(
+            recipe=replace(self.recipe, mix=replace(mix, size=self.recipe.mix.size)), begun=None
+        )
 
 
 def _is_near(rung: float, best: float) -> bool:
@@ -79,7 +84,14 @@ def _is_near(rung: float, best: float) -> bool:
     return best / 2 <= rung <= max(best, min(4 * best, 2 * _CHEAP_STEPS))
 
 
-def promising(question: Question, searched: Sequence[Searched], plan: Plan, n_searched: int, challengers: Sequence[str] = CHALLENGERS, with_neighbours: bool = True) -> list[Option]:
+def promising(
+    question: Question,
+    searched: Sequence[Searched],
+    plan: Plan,
+    n_searched: int,
+    challengers: Sequence[str] = CHALLENGERS,
+    with_neighbours: bool = True,
+) -> list[Option]:
     """The best setting of each path that a blend of them would use, and of each challenger."""
     best = [one.best for one in searched]
     judged = plan.held_out(0, n_searched).any(axis=0) & (question.dataset.weights > 0)
@@ -88,13 +100,16 @@ def promising(question: Question, searched: Sequence[Searched], plan: Plan, n_se
     else:
         units = np.unique(unit_numbers(question.dataset.rows)[judged], return_inverse=True)[1]
         truths, has_classes = [one.truths for one in best], bool(question.task.n_classes)
-        shares = choose_shares(truths, best[0].weights, units, np.arange(len(best)), has_classes, question.seed).final
+        shares = choose_shares(
+            truths, best[0].weights, units, np.arange(len(best)), has_classes, question.seed
+        ).final
     return [
         Option(one.path, setting, tried.recipe, tried.fitted)
         for one, share in zip(searched, shares, strict=True)
         if share > 0 or one.path.family in challengers
         for setting, tried in sorted(one.tried.items())
-        if setting == one.setting or (with_neighbours and one.path.is_ladder and _is_near(setting, one.setting))
+        if setting == one.setting
+        or (with_neighbours and one.path.is_ladder and _is_near(setting, one.setting))
     ]
 
 
@@ -108,12 +123,26 @@ class Blended:
     allowed: tuple[str, ...]
 
     @classmethod
-    def of(cls, question: Question, options: Sequence[Option], held_out: Sequence[HeldOut], allowed: tuple[str, ...]) -> Blended:
+    def of(
+        cls,
+        question: Question,
+        options: Sequence[Option],
+        held_out: Sequence[HeldOut],
+        allowed: tuple[str, ...],
+    ) -> Blended:
         paths = list(dict.fromkeys(option.path for option in options))
         numbers = np.array([paths.index(option.path) for option in options])
-        weights, units = np.min([one.weights for one in held_out], axis=0), unit_numbers(question.dataset.rows)
+        weights, units = (
+            np.min([one.weights for one in held_out], axis=0),
+            unit_numbers(question.dataset.rows),
+        )
         truths, has_classes = [one.truths for one in held_out], bool(question.task.n_classes)
-        return cls(options, held_out, choose_shares(truths, weights, units, numbers, has_classes, question.seed), allowed)
+        return cls(
+            options,
+            held_out,
+            choose_shares(truths, weights, units, numbers, has_classes, question.seed),
+            allowed,
+        )
 
     @property
     def used(self) -> list[Option]:
@@ -126,9 +155,10 @@ class Blended:
 
     def answers(self) -> tuple[Recipe, BlendHeldOut]:
         """The recipe of its heaviest networks, and its held-out answers."""
-        used = np.flatnonzero(self.shares.final)
+        used = np.flatnonzero(self.shares.final).tolist()
         members = [
-            Member(self.options[i].path.family, float(self.shares.final[i]), self.held_out[i].plain) for i in used
+            Member(self.options[i].path.family, float(self.shares.final[i]), self.held_out[i].plain)
+            for i in used
         ]
         blend = Blend(tuple(members))
         at = next(i for i in used if self.held_out[i].plain is blend.heaviest.fitted)
@@ -138,4 +168,6 @@ class Blended:
         own = [i for i, option in enumerate(self.options) if option.path.family == family]
         if not own:
             return None
-        return Blended.of(question, [self.options[i] for i in own], [self.held_out[i] for i in own], (family,))
+        return Blended.of(
+            question, [self.options[i] for i in own], [self.held_out[i] for i in own], (family,)
+        )

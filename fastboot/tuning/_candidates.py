@@ -13,14 +13,12 @@ from fastboot.tuning._question import Question
 from fastboot.tuning._result import Candidate
 from fastboot.tuning._selection import Selection
 
-
 NOUNS = {
     "linear": "linear model",
     "additive": "additive model",
     "small": "small networks",
     "deep": "deep networks",
     "trees": "boosted trees",
-    "blend": "blend",
 }
 _KINDS = ("natural", "small", "mix", "measure", "trees", "additive", "linear", "constant")
 
@@ -80,14 +78,18 @@ def _name(finalist: Finalist) -> str:
         return f"trained for {question.measure.name if len(question.measure.name) <= 20 else 'the measure'}"
     shares = trained_shares(finalist)
     if shares is None:
-        if finalist.family:
-            return NOUNS[finalist.family]
+        if finalist.blended:
+            return NOUNS[finalist.blended.allowed[0]] if len(finalist.blended.allowed) == 1 else "blend"
         network = finalist.network
         return "estimator" if network is None else "network" if network.hidden else "linear model"
     mix = f"{percent(shares[task.positive])} {class_name(question, task.positive)}"
     mix = "natural mix" if finalist.kind == "natural" else mix
     names = finalist.recipe.mix.names if finalist.kind == "mix" and finalist.rule.name != "tuned" else ()
-    mix = f"blend at {mix}" if finalist.kind == "mix" and finalist.blended and question.mix.shares is None else mix
+    mix = (
+        f"blend at {mix}"
+        if finalist.kind == "mix" and finalist.blended and question.mix.shares is None
+        else mix
+    )
     return mix + (f" ({', '.join(names)})" if names else "") + _rule_name(finalist)
 
 

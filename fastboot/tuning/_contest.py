@@ -51,7 +51,10 @@ def plain_contest(
     """`network` is that of the user's learner, and `hidden` and `decay` are what the user fixed."""
     n_search = min(_SEARCH_RESAMPLES, max(plan.n_resamples, 5))
     scheme = Bootstrap(n_search, stratify=bool(question.task.n_classes))
-    search_plan, paths = make_plan(scheme, question.dataset, question.seed), plain_paths(question, hidden, decay)
+    search_plan, paths = (
+        make_plan(scheme, question.dataset, question.seed),
+        plain_paths(question, hidden, decay),
+    )
     searched = search(question, paths, search_plan, n_search, execution.for_search().until(0.15))
     linear = best_network(searched, "linear")
     assert linear is not None
@@ -89,8 +92,10 @@ def blend_contest(
     blended = Blended.of(question, options, natural, families)
     compared = blend_finalists(question, "natural", blended, mixes[:1], eligible=not at_fixed)
     if at_fixed:
-        compared += blend_finalists(question, "mix", Blended.of(question, at_fixed, mixed, families), mixes[-1:])
-    compared += challengers(question, blended, eligible=not at_fixed)
+        compared += blend_finalists(
+            question, "mix", Blended.of(question, at_fixed, mixed, families), mixes[-1:]
+        )
+    compared += challengers(question, blended)
     compared += constant_finalists(question, compared[0].held_out)
     trained = sweep.finalists(swept)
     ranks_in_sweep = [None] * len(compared) + [one.rank for one in trained]
@@ -102,7 +107,9 @@ def blend_contest(
     if (best := compared[redrawn.select(ranks_in_sweep).chosen]).kind == "mix" and best.recipe:
         at_best = [option.at(best.recipe.mix) for option in blended.used]
         [mixed] = question.finish(plan, unstored, [option.unfinished for option in at_best])
-        added = blend_finalists(question, "mix", Blended.of(question, at_best, mixed, families), [best.recipe.mix])
+        added = blend_finalists(
+            question, "mix", Blended.of(question, at_best, mixed, families), [best.recipe.mix]
+        )
         compared, ranks_in_sweep = compared + added, ranks_in_sweep + [None] * len(added)
         redrawn = Redrawn.of(question, compared, execution)
     return Contest(compared, redrawn.select(), _trials(searched), plan, redrawn.select(ranks_in_sweep))

@@ -11,7 +11,7 @@ from fastboot._checks import listing, plain
 from fastboot._data import summarise
 from fastboot._faults import warn
 from fastboot._parallel import Execution
-from fastboot._storage import Record
+from fastboot._storage import Provenance
 from fastboot.assessment import score_interval
 from fastboot.engine import Blend, Model
 from fastboot.exceptions import EstimateWarning
@@ -74,7 +74,11 @@ def deliver(
     share = compared.dataset.n_rows / dataset.n_rows
     if compared is not whole:
         winner = on_all_rows(whole, winner, n_resamples, execution)
-    fitted = seen_every_row(whole, winner, plan, execution.for_search()) if compared is whole else winner.held_out.fitted
+    fitted = (
+        seen_every_row(whole, winner, plan, execution.for_search())
+        if compared is whole
+        else winner.held_out.fitted
+    )
     if winner.family and not winner.blended:
         fitted = Blend((Blend.of(fitted).members[0]._replace(family=winner.family),))
     estimate = float(np.clip(winner.value + share * correction, *whole.measure.bounds))
@@ -91,10 +95,14 @@ def deliver(
     counts = dataset.rows.class_counts.tolist() if dataset.task.n_classes else []
     interval = score_interval(whole.scored, winner.predictions, dataset.rows, estimate, error)
     defined = (estimate, interval) if np.isfinite([estimate, *(interval or ())]).all() else (None, None)
-    record = Record(summarise(dataset), whole.measure.name, *defined)
-    of_mixes = shown if swept is None else tuple(one for one in candidates(finalists, swept) if one.family == "small")
+    provenance = Provenance(summarise(dataset), whole.measure.name, *defined)
+    of_mixes = (
+        shown
+        if swept is None
+        else tuple(one for one in candidates(finalists, swept) if one.family == "small")
+    )
     return Tuned(
-        model=Model(fitted, dataset.coding, winner.rule, whole.seed, execution.n_threads, record),
+        model=Model(fitted, dataset.coding, winner.rule, whole.seed, execution.n_threads, provenance),
         measure=whole.measure.name,
         estimate=estimate,
         interval=interval,

@@ -19,7 +19,7 @@ _FIRST_DECAYS = (0.3, 1.0, 3.0)
 SMALL_SIZES = ((4,), (16,))
 # A long table gets a step for each so many rows, and any other at most so many steps.
 _ROWS_PER_STEP, _MOST_STEPS = 16, 2048
-_MOST_ROUNDS = 2048
+_MOST_ROUNDS = 1024
 
 _ADDITIVE = Network((), decay=0.5, inputs="curves"), AdamW(0.02, dropout=0.0, ramp_rate=0.5)
 # They differ on purpose, as a blend gains most from members that err in different places.
@@ -28,11 +28,10 @@ _DEEP = (
     (Network((64,), "relu", 1.5, inputs="curves"), AdamW(0.01, dropout=0.08, ramp_rate=0.25)),
     (Network((32,), "tanh", 0.3, inputs="curves"), AdamW(0.01, dropout=0.0, ramp_rate=0.2)),
 )
-_TREES = (Boosting(0),)
 
 
 @dataclass(frozen=True, eq=False)
-class Path:
+class SearchPath:
     """One kind of model along one setting: its decay or, if it `is_ladder`, how long it trains.
 
     A search begins with the `first` of the `settings`. A run to one rung of a ladder gives all the lower ones free.
@@ -47,7 +46,9 @@ class Path:
 
 def read_models(models: str | Iterable[str]) -> tuple[str, ...]:
     if not isinstance(models, Iterable):
-        raise TypeError(f"models must be a name or a list of names, such as ['auto', 'trees'], got {models!r}")
+        raise TypeError(
+            f"models must be a name or a list of names, such as ['auto', 'trees'], got {models!r}"
+        )
     names = [name.strip() for name in models.split(",")] if isinstance(models, str) else list(models)
     if not names:
         raise ValueError(f"models is empty; give 'auto' or some of {', '.join(map(repr, FAMILIES))}")
@@ -62,30 +63,34 @@ def is_auto(families: tuple[str, ...]) -> bool:
     return families == _AUTO
 
 
-def decay_path(question: Question, shape: Network, decay: float | None = None) -> Path:
+def decay_path(question: Question, shape: Network, decay: float | None = None) -> SearchPath:
     """A network that is trained to its optimum, at each decay or at a fixed one."""
     settings, first = (DECAYS, _FIRST_DECAYS) if decay is None else ((float(decay),),) * 2
     family = "small" if shape.hidden else "linear"
-    return Path(family, settings, first, lambda value: question.plain_recipe(replace(shape, decay=value)))
+    return SearchPath(
+        family, settings, first, lambda value: question.plain_recipe(replace(shape, decay=value))
+    )
 
 
-def _ladder(family: str, lowest: int, first: int, highest: int, recipe: Callable[[int], Recipe]) -> Path:
+def _ladder(
+    family: str, lowest: int, first: int, highest: int, recipe: Callable[[int], Recipe]
+) -> SearchPath:
     rungs = tuple(lowest << power for power in range((highest // lowest).bit_length()))
-    return Path(family, rungs, tuple(rung for rung in rungs if rung <= first), recipe, is_ladder=True)
+    return SearchPath(family, rungs, tuple(rung for rung in rungs if rung <= first), recipe, is_ladder=True)
 
 
-def paths_of(question: Question, family: str) -> list[Path]:
+def paths_of(question: Question, family: str) -> list[SearchPath]:
     def by_steps(network: Network, trainer: AdamW, steps: int) -> Recipe:
         return question.recipe(network, trainer=replace(trainer, max_iter=steps))
 
-    def by_rounds(boosting: Boosting, n_rounds: int) -> Recipe:
-        return question.tree_recipe(replace(boosting, n_rounds=n_rounds))
+    def by_rounds(n_rounds: int) -> Recipe:
+        return question.tree_recipe(Boosting(n_rounds))
 
     if family in ("linear", "small"):
         sizes = SMALL_SIZES if family == "small" else ((),)
         return [decay_path(question, Network(size, inputs="robust")) for size in sizes]
     if family == "trees":
-        return [_ladder(family, 16, 256, _MOST_ROUNDS, partial(by_rounds, boosting)) for boosting in _TREES]
+        return [_ladder(family, 16, 128, _MOST_ROUNDS, by_rounds)]
     most = max(_MOST_STEPS, question.dataset.n_rows // _ROWS_PER_STEP)
     kinds = _DEEP if family == "deep" else (_ADDITIVE,)
     return [_ladder(family, 16, 256, most, partial(by_steps, *kind)) for kind in kinds]

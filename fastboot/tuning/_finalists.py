@@ -62,7 +62,12 @@ class Finalist:
             rule = rule.shifted(best_shifts(rule.measure, held_out.predictions(rule)))
         elif rule.name == "uncorrected":
             # The small corrections that level the folds are no mix, and are not to be undone.
-            is_natural = question.is_folded and recipe is not None and recipe.mix.shares is None and not recipe.mix.size
+            is_natural = (
+                question.is_folded
+                and recipe is not None
+                and recipe.mix.shares is None
+                and not recipe.mix.size
+            )
             rule = rule.shifted(-question.prevalence_offsets if is_natural else -own.offsets.mean(axis=0))
         return cls(question, kind, recipe, held_out, rule, held_out.predictions(rule))
 
@@ -142,7 +147,11 @@ def finalists(
 
     _require_two_judged(found[0])
     mixes = [finalist for finalist in found if finalist.kind == "mix" and not fixed_mix]
-    if mixes and question.decision == "auto" and "tuned" in _decisions(question, held_out[0], question.is_blend):
+    if (
+        mixes
+        and question.decision == "auto"
+        and "tuned" in _decisions(question, held_out[0], question.is_blend)
+    ):
         best = max(mixes, key=lambda finalist: finalist.merit)
         add("mix", best.recipe, best.held_out, "tuned", (_SIMPLICITY["mix"], 1))
     return found
@@ -158,20 +167,21 @@ def blend_finalists(
     for place, decision in enumerate(_decisions(question, held_out)):
         new, rank = Finalist.of(question, kind, recipe, held_out, decision), (_SIMPLICITY[kind], place)
         if not any(_same_rule(other.rule, new.rule) for other in found):
-            found.append(replace(new, rank=rank if eligible else None, family=blended.family, blended=blended))
+            found.append(
+                replace(new, rank=rank if eligible else None, family=blended.family, blended=blended)
+            )
     _require_two_judged(found[0])
     return found
 
 
-def challengers(question: Question, blended: Blended, eligible: bool) -> list[Finalist]:
-    """Each family that a user might take in place of the blend. One is chosen only if it clearly beats that."""
+def challengers(question: Question, blended: Blended) -> list[Finalist]:
+    """Each family that a user might take in place of the blend. It is shown, and never chosen."""
     found = []
     for family in CHALLENGERS if len(blended.allowed) > 1 else ():
         if own := blended.only(question, family):
             recipe, held_out = own.answers()
-            decisions = _decisions(question, held_out)
-            new, rank = Finalist.of(question, family, recipe, held_out, decisions[0]), (0, len(decisions))
-            found.append(replace(new, rank=rank if eligible else None, family=family, blended=own))
+            new = Finalist.of(question, family, recipe, held_out, _decisions(question, held_out)[0])
+            found.append(replace(new, family=family))
     return found
 
 

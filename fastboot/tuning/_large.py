@@ -62,7 +62,9 @@ def on_all_rows(question: Question, winner: Finalist, n_resamples: int, executio
         held_out: HeldOut = answers
     else:
         share = winner.question.dataset.n_rows / question.dataset.n_rows
-        n_networks = min(int(np.clip(2 * _MOST_NETWORKS * share, _FEWEST_NETWORKS, _MOST_NETWORKS)), n_resamples)
+        n_networks = min(
+            int(np.clip(2 * _MOST_NETWORKS * share, _FEWEST_NETWORKS, _MOST_NETWORKS)), n_resamples
+        )
         scheme = Bootstrap(n_networks, stratify=bool(question.task.n_classes))
         plan = folds(question) if question.is_folded else make_plan(scheme, question.dataset, question.seed)
         [held_out] = question.hold_out([recipe], plan, execution)
@@ -81,14 +83,18 @@ def _blend_on_all_rows(question: Question, blended: Blended, mix: Mix, execution
     options = [
         option.at(mix)
         for option, share in zip(blended.options, blended.shares.final, strict=True)
-        if share and not option.path.is_ladder and (share >= _LEAST_SHARE or not ladders or option.path.family == "linear")
+        if share
+        and not option.path.is_ladder
+        and (share >= _LEAST_SHARE or not ladders or option.path.family == "linear")
     ]
     if ladders:
         searched = search(question, ladders, plan, 1, execution.for_search().until(0.7))
         wanted = promising(question, searched, plan, 1, challengers=(), with_neighbours=False)
         options += wanted if mix.shares is None else [option.at(mix) for option in wanted]
     begun, fresh = ([one for one in options if (one.begun is None) == new] for new in (False, True))
-    held_out = question.finish(plan, execution, *([one.unfinished for one in group] for group in (begun, fresh)))
+    held_out = question.finish(
+        plan, execution, *([one.unfinished for one in group] for group in (begun, fresh))
+    )
     return Blended.of(question, begun + fresh, held_out[0] + held_out[1], blended.allowed)
 
 
@@ -105,6 +111,9 @@ def seen_every_row(question: Question, winner: Finalist, plan: Plan, execution: 
         recipes = [replace(one, mix=replace(one.mix, shares=totals / totals.sum())) for one in recipes]
     every = folds(question)
     job = [replace(recipe, start=None) for recipe in recipes], range(every.n_resamples)
-    fits = [question.in_prevalence(one[~one.diverged]) for one in question.train(every, execution, "model", job)[0]]
+    fits = [
+        question.in_prevalence(one[~one.diverged])
+        for one in question.train(every, execution, "model", job)[0]
+    ]
     members = Blend.of(winner.held_out.fitted).members
     return Blend(tuple(member._replace(fitted=new) for member, new in zip(members, fits, strict=True)))

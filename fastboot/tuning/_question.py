@@ -159,8 +159,12 @@ class Question:
         self, plan: Plan, execution: Execution, label: str, *jobs: tuple[Sequence[Recipe], range]
     ) -> list[list[Fitted]]:
         """Train each job's recipes on its resamples, in one run."""
-        trainings = [Training(self.dataset, recipes, plan, self.seed, label, numbers) for recipes, numbers in jobs]
-        done = iter(train(execution, *wanted) if (wanted := [job for job in trainings if job.numbers]) else ())
+        trainings = [
+            Training(self.dataset, recipes, plan, self.seed, label, numbers) for recipes, numbers in jobs
+        ]
+        done = iter(
+            train(execution, *wanted) if (wanted := [job for job in trainings if job.numbers]) else ()
+        )
         return [next(done) if job.numbers else [blank[:0] for blank in job.blanks()] for job in trainings]
 
     def judge(self, fitted: Fitted, plan: Plan, execution: Execution) -> HeldOut:
@@ -180,7 +184,9 @@ class Question:
         return held_out
 
     def in_prevalence(self, fitted: Fitted) -> Fitted:
-        return replace(fitted, rule=replace(fitted.rule, offsets=fitted.rule.offsets + self.prevalence_offsets))
+        return replace(
+            fitted, rule=replace(fitted.rule, offsets=fitted.rule.offsets + self.prevalence_offsets)
+        )
 
     def finish(self, plan: Plan, execution: Execution, *groups: Sequence[Unfinished]) -> list[list[HeldOut]]:
         """Train each group on the rest of the plan, and judge it. A recipe's `start` is a place in its group.
@@ -192,7 +198,9 @@ class Question:
             first = 0 if execution.stores else min((len(begun or ()) for _, begun in group), default=0)
             jobs.append(([recipe for recipe, _ in group], range(first, plan.n_resamples if group else 0)))
         found = []
-        for group, (_, numbers), fits in zip(groups, jobs, self.train(plan, execution, "candidates", *jobs), strict=True):
+        for group, (_, numbers), fits in zip(
+            groups, jobs, self.train(plan, execution, "candidates", *jobs), strict=True
+        ):
             whole = (
                 begun[: numbers.start].followed_by(new) if begun and numbers.start else new
                 for (_, begun), new in zip(group, fits, strict=True)

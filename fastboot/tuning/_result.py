@@ -150,7 +150,9 @@ class Tuned:
 def describe_model(tuned: Tuned) -> str:
     chosen, count = tuned.chosen, len(tuned.model._fitted)
     if tuned.model.family:
-        parts = [(share, _FITS[str(model.family)], len(model._fitted)) for share, model in tuned.model.members]
+        parts = [
+            (share, _FITS[str(model.family)], len(model._fitted)) for share, model in tuned.model.members
+        ]
         if len(parts) == 1:
             return f"the average of {count} {parts[0][1]}"
         return f"a blend of {count} fits: " + ", ".join(f"{share:.0%} {noun}" for share, noun, _ in parts)

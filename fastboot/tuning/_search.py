@@ -11,7 +11,7 @@ from fastboot._parallel import Execution
 from fastboot.engine import Fitted, NetworkRecipe, Recipe
 from fastboot.network import Network
 from fastboot.resampling import Plan
-from fastboot.tuning._families import SMALL_SIZES, Path, decay_path
+from fastboot.tuning._families import SMALL_SIZES, SearchPath, decay_path
 from fastboot.tuning._question import Question
 
 # A path ends once a step along it gains less than this share of the loss.
@@ -56,7 +56,7 @@ class Tried(NamedTuple):
 
 @dataclass(eq=False)
 class Searched:
-    path: Path
+    path: SearchPath
     tried: dict[float, Tried] = field(default_factory=dict)
 
     @property
@@ -99,7 +99,7 @@ class Searched:
 
 
 def search(
-    question: Question, paths: Sequence[Path], plan: Plan, n_resamples: int, execution: Execution
+    question: Question, paths: Sequence[SearchPath], plan: Plan, n_resamples: int, execution: Execution
 ) -> list[Searched]:
     """On the plan's first `n_resamples`."""
     found, least = [Searched(path) for path in paths], np.inf
@@ -109,12 +109,14 @@ def search(
         for (one, setting), recipe, fitted in zip(step, recipes, fits, strict=True):
             held_out = question.judge(fitted, plan, execution)
             loss, judged = np.average(held_out.row_losses, weights=held_out.weights), held_out.weights > 0
-            one.tried[setting] = Tried(recipe, fitted, float(loss), held_out.truths[judged], held_out.weights[judged])
+            one.tried[setting] = Tried(
+                recipe, fitted, float(loss), held_out.truths[judged], held_out.weights[judged]
+            )
             least = min(least, float(loss))
     return found
 
 
-def plain_paths(question: Question, hidden: Any, decay: float | None) -> list[Path]:
+def plain_paths(question: Question, hidden: Any, decay: float | None) -> list[SearchPath]:
     """For one plain network: each shape along the decays, unless they are fixed. The linear model is always tried."""
     sizes = () if question.learner is not None else SMALL_SIZES if hidden is None else (hidden,)
     shapes = dict.fromkeys(Network(size) for size in ((), *sizes))

@@ -14,10 +14,10 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data import Doubles, Flags
+from fastboot._data import Doubles, Flags, Places
 from fastboot._parallel import Execution
 from fastboot.assessment import redraw
-from fastboot.measures import best_shifts
+from fastboot.measures import Predictions, best_shifts
 from fastboot.resampling import Bootstrap, Plan
 from fastboot.tuning._finalists import Finalist, Rank
 from fastboot.tuning._question import Question
@@ -29,7 +29,7 @@ _SEARCHED_THRESHOLD_REPLICATES = 30
 # Keeps these draws apart from those that the networks were trained on.
 _OTHER_SEED = 0x5E1EC7
 # Rows' outputs are not independent, as each row trains the networks that judge the others. That can up to
-# double the variance; half of that is allowed for, and bench/tuning_study.py checks the coverage.
+# double the variance; half of that is allowed for, and bench/honesty.py checks the coverage.
 _OVERLAP = 1.5
 
 
@@ -61,22 +61,27 @@ def _spread(deviations: Doubles) -> Doubles:
     return size * np.sqrt(_mean((deviations / size) ** 2))
 
 
+def _merged(each: list[Predictions]) -> tuple[list[Predictions], Places | None]:
+    """Rows of one class on which each finalist decides the same count as one. Also return where each row went."""
+    cells = np.column_stack([each[0].y, *(one.decisions[0] for one in each)]).astype(np.int16, order="C")
+    _, rows, places = np.unique(
+        cells.view(f"V{cells[0].nbytes}").ravel(), return_index=True, return_inverse=True
+    )
+    return [
+        one.replace(y=one.y[rows], scores=one.scores[:, rows], decisions=one.decisions[:, rows], weights=None)
+        for one in each
+    ], places
+
+
 def _replicates(finalists: list[Finalist], plan: Plan, execution: Execution) -> Doubles:
     """(n_replicates, 2, n_finalists) values on the drawn rows and on the others."""
-    measure, each, kinds = finalists[0].question.scored, [finalist.predictions for finalist in finalists], None
-    if measure.confusion_only:
-        # Rows of one class on which each finalist decides the same can count as one.
-        cells = np.column_stack([each[0].y, *(one.decisions[0] for one in each)]).astype(np.int16, order="C")
-        _, rows, kinds = np.unique(cells.view(f"V{cells[0].nbytes}").ravel(), return_index=True, return_inverse=True)
-        each = [
-            one.replace(y=one.y[rows], scores=one.scores[:, rows], decisions=one.decisions[:, rows], weights=None)
-            for one in each
-        ]
+    measure, each = finalists[0].question.scored, [finalist.predictions for finalist in finalists]
+    each, places = _merged(each) if measure.confusion_only else (each, None)
 
     def values(drawn: Doubles, others: Doubles) -> Doubles:
         weights = np.stack([drawn, others], axis=1).reshape(-1, plan.n_rows)
-        if kinds is not None:
-            weights = np.array([np.bincount(kinds, row) for row in weights])
+        if places is not None:
+            weights = np.array([np.bincount(places, row) for row in weights])
         found = [measure(one.replace(weights=weights)) for one in each]
         return np.stack(found, axis=1).reshape(len(drawn), 2, -1)
 
@@ -152,7 +157,11 @@ class Redrawn:
 
     @classmethod
     def of(
-        cls, question: Question, finalists: list[Finalist], execution: Execution, n_replicates: int = _REPLICATES
+        cls,
+        question: Question,
+        finalists: list[Finalist],
+        execution: Execution,
+        n_replicates: int = _REPLICATES,
     ) -> Redrawn:
         # A prevalence that was given is not uncertain; that of the rows at hand is.
         scheme = Bootstrap(n_replicates, stratify=question.prevalence is not None)

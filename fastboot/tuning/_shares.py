@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastboot._codes import Purpose
 from fastboot._data import Doubles, Places
@@ -46,7 +47,12 @@ def _pick(truths: Doubles, weights: Doubles, paths: Places, has_classes: bool) -
 
 
 def choose_shares(
-    truths: Sequence[Doubles], weights: Doubles, units: Places, paths: Places, has_classes: bool, seed: int
+    truths: Sequence[Doubles],
+    weights: Doubles,
+    units: NDArray[np.integer],
+    paths: Places,
+    has_classes: bool,
+    seed: int,
 ) -> Shares:
     """`truths` has each option's (n_rows,) of `HeldOut`, and `paths` its path. `units` numbers the rows' groups."""
     if len(truths) == 1:
@@ -65,7 +71,7 @@ def choose_shares(
 
     totals, final = np.bincount(paths, picked.mean(axis=0)), np.zeros(len(truths))
     for path in np.flatnonzero(totals >= min(_LEAST_SHARE, totals.max())):
-        options = np.flatnonzero(paths == path)
+        options = np.flatnonzero(paths == path).tolist()
         losses = [np.average(row_losses(truths[option], has_classes), weights=weights) for option in options]
         final[options[np.argmin(losses)]] = totals[path]
     by_row = np.einsum("rd,do->ro", left_out, picked) / left_out.sum(axis=1, keepdims=True)

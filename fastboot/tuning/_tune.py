@@ -98,7 +98,9 @@ def _is_plain(question: Question, families: tuple[str, ...], hidden: Any, decay:
     if "networks" in question.measure.needs:
         reasons.append(f"the measure {question.measure.name!r}")
     if reasons and not is_auto(families):
-        raise ValueError(f"models cannot go with {reasons[0]}, which asks for one plain model and not a blend")
+        raise ValueError(
+            f"models cannot go with {reasons[0]}, which asks for one plain model and not a blend"
+        )
     return bool(reasons)
 
 

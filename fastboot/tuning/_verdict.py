@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from fastboot._checks import plain
 from fastboot._text import Interval, number, span
 from fastboot.measures import Measure
-from fastboot.tuning._candidates import NOUNS, class_name, percent
+from fastboot.tuning._candidates import class_name, percent
 from fastboot.tuning._question import Question
 from fastboot.tuning._result import Candidate
 
@@ -50,11 +50,15 @@ def _advice(question: Question, chosen: Candidate, compared_mixes: bool) -> str:
         lead = "Do not resample; train" if compared_mixes else "Train"
         return f"{lead} for {question.measure.name} itself, which clearly wins{_rule(question, chosen)}."
     if not question.task.n_classes:
-        return "Use the linear model." if chosen.hidden == () and not chosen.family else f"Use the {chosen.name}."
+        return (
+            "Use the linear model."
+            if chosen.hidden == () and not chosen.family
+            else f"Use the {chosen.name}."
+        )
     if chosen.kind == "mix":
         lead = "Resample: train on" if compared_mixes else "As asked, train on"
         return f"{lead} {_mix(question, chosen)}{_rule(question, chosen)}."
-    what = f"Train {SIMPLE.get(chosen.kind, NOUNS['trees']).lower()}" if chosen.kind in NOUNS else "Train"
+    what = "Train a linear model" if chosen.kind == "linear" else "Train"
     lead = "Do not resample. " if compared_mixes else ""
     return f"{lead}{what} on the natural mix ({_mix(question, chosen)}){_rule(question, chosen)}."
 
@@ -67,7 +71,9 @@ def _beats_chosen(question: Question, other: Candidate) -> bool:
 def _against(question: Question, subject: str, other: Candidate, chosen: str | None = None) -> str:
     """`chosen` names what it is held against, where that is not the model itself."""
     outcome = "does better" if _beats_chosen(question, other) else "does worse"
-    outcome = f"ties with {chosen or 'it'}" if other.tied else f"{outcome} than {chosen}" if chosen else outcome
+    outcome = (
+        f"ties with {chosen or 'it'}" if other.tied else f"{outcome} than {chosen}" if chosen else outcome
+    )
     difference = number(other.difference, "+", other.estimate)
     interval = span(other.difference_interval, "+", other.estimate)
     return f"{subject} {outcome}: {number(other.estimate)}, a difference of {difference} (95% interval {interval})."
@@ -84,7 +90,9 @@ def _of_mixes(question: Question, candidates: Sequence[Candidate], compared_mixe
     natural, mix = _best(question, candidates, "natural", "small"), _best(question, candidates, "mix")
     if mix and mix.family == "small" and chosen.kind != "mix":
         best = "the natural one" if chosen.kind == "small" else "training for the measure"
-        yield _against(question, f"With small networks, the best other mix, {_mix(question, mix)},", mix, best)
+        yield _against(
+            question, f"With small networks, the best other mix, {_mix(question, mix)},", mix, best
+        )
     elif chosen.kind == "mix" and natural and natural.kind == "small":
         subject = "With small networks, the natural mix"
         yield _against(question, subject, natural, _mix(question, chosen))
@@ -118,10 +126,12 @@ def verdict(
     chosen = next(candidate for candidate in candidates if candidate.chosen)
     compared_mixes = bool(question.task.n_classes) and question.mix.shares is None
     sentences = [_advice(question, chosen, compared_mixes), *_of_mixes(question, of_mixes, compared_mixes)]
-    if (constant := _best(question, candidates, "constant")) and (constant.tied or _beats_chosen(question, constant)):
+    if (constant := _best(question, candidates, "constant")) and (
+        constant.tied or _beats_chosen(question, constant)
+    ):
         sentences.insert(0, f"No model is clearly better at {question.measure.name} than a constant answer.")
-    if chosen.kind in (*SIMPLE, "trees") and (natural := _best(question, candidates, "natural")):
-        sentences.append(_against(question, "The blend" if chosen.family else "A network", natural))
+    if chosen.kind == "linear" and (natural := _best(question, candidates, "natural")):
+        sentences.append(_against(question, "A network", natural))
     elif chosen.family:
         sentences += _of_challengers(question, candidates, as_good)
     elif linear := _best(question, candidates, "linear"):

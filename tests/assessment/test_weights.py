@@ -9,7 +9,7 @@ from fastboot._data import Dataset
 from fastboot._parallel import Execution
 from fastboot.assessment._assess import _assess_all
 from fastboot.resampling import Bootstrap, KFold, make_plan
-from fastboot.tuning._finalists import finalists
+from fastboot.tuning._finalists import constant_finalists, finalists
 from fastboot.tuning._question import Question
 from tests.simulated import counts_of, table
 
@@ -75,8 +75,9 @@ def test_tunes_finalists(regression):
     measure, prevalence = ("mae", None) if regression else ("cross_entropy", {1: 0.5})
     question = Question.read(dataset, LINEAR, measure, None, "auto", prevalence, None, 0)
     recipe = question.recipe(LINEAR.network)
-    held_out = question.hold_out([recipe], make_plan(scheme, dataset, 0), Execution(), "")
-    model, constant = finalists(question, [("natural", recipe)], held_out, searched=False)
+    held_out = question.hold_out([recipe], make_plan(scheme, dataset, 0), Execution())
+    [model] = finalists(question, [("natural", recipe)], held_out, searched=False)
+    [constant] = constant_finalists(question, held_out[0])
     scores, rows = answers(scheme, y)
     if regression:
         average = np.average(scores, axis=0, weights=rows)

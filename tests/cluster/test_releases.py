@@ -4,6 +4,7 @@ import dataclasses
 import json
 import shutil
 import warnings
+from itertools import product
 
 import numpy as np
 import pytest
@@ -20,7 +21,10 @@ from tests.cluster.test_checkpoints import contents
 
 OLD = "0.1.0"
 each_release = pytest.mark.parametrize("release", stored.RELEASES)
-each_call = pytest.mark.parametrize("name", stored.CALLS)
+# In 0.1.0 the default of `tune` was one plain network, whose fits are no longer asked for.
+each_stored_call = pytest.mark.parametrize(
+    ("release", "name"), [pair for pair in product(stored.RELEASES, stored.CALLS) if pair != (OLD, "tune")]
+)
 
 
 @pytest.fixture
@@ -29,7 +33,7 @@ def new_fits(monkeypatch):
     made, fit = [], Training.fit
 
     def counting_fit(self, span, flag):
-        if self.label != "size and decay":
+        if self.label not in ("search", "mixes"):
             made.extend((part, number) for part in span.parts for number in span.numbers)
         return fit(self, span, flag)
 
@@ -61,8 +65,7 @@ def drop_last_batches(directory):
     return n_fits
 
 
-@each_release
-@each_call
+@each_stored_call
 def test_a_finished_checkpoint_gives_its_result_with_no_training(release, name, tmp_path, new_fits):
     directory = copy(release, name, tmp_path)
     before = contents(directory)
@@ -76,8 +79,7 @@ def test_a_finished_checkpoint_gives_its_result_with_no_training(release, name, 
     assert "untouched" not in notices
 
 
-@each_release
-@each_call
+@each_stored_call
 def test_an_unfinished_checkpoint_trains_only_what_is_missing_and_keeps_it(release, name, tmp_path, new_fits):
     directory = copy(release, name, tmp_path)
     n_missing = drop_last_batches(directory)
@@ -100,11 +102,19 @@ def test_shards_finish_an_old_checkpoint(tmp_path, new_fits):
     assert sorted(new_fits) == [(0, 3), (0, 4), (0, 5)]
 
 
-def test_when_tunes_default_changes_the_fits_still_asked_for_are_used(tmp_path, new_fits, monkeypatch):
+def test_an_old_run_of_tunes_old_default_is_left_whole_beside_the_new(tmp_path):
     directory = copy(OLD, "tune", tmp_path)
-    before, (old, _, _) = contents(directory), resume("tune", directory)
+    before, (_, numbers, notices) = contents(directory), resume("tune", directory)
+    assert "left untouched" in notices
+    assert contents(directory).items() > before.items()
+    assert numbers == resume("tune", directory, checkpoint=None)[1]
+
+
+def test_when_tunes_default_changes_the_fits_still_asked_for_are_used(tmp_path, new_fits, monkeypatch):
+    directory = copy(OLD, "tune_fixed", tmp_path)
+    before, (old, _, _) = contents(directory), resume("tune_fixed", directory)
     monkeypatch.setattr(_mixes, "_SWEEP", (0.05, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.85, 0.9))
-    new, _, notices = resume("tune", directory)
+    new, _, notices = resume("tune_fixed", directory)
     assert sorted(number for _, number in new_fits) == list(range(6))
     assert f"fastboot {OLD} with other settings" in notices
     assert "still asked for are used, and the rest are left untouched" in notices

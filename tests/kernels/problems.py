@@ -50,7 +50,7 @@ class Case:
             trainer, *drawn, np.ones_like(self.start[None]), None, self.start[None], None
         )
         _kernels.active.train([spec], 0, monitor, interval)
-        weights, _, _, *ending = (array[0] for array in spec.results)
+        weights, _, _, _, *ending = (array[0] for array in spec.results)
         return weights, *ending
 
     def kernel(self, flat, problem=None):

@@ -5,8 +5,13 @@ import functools
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import fastboot as fb
+from fastboot._data import Dataset
+from fastboot._parallel import Execution
+from fastboot.engine import Blend, Boosting, Member, Mix, Training, TreeRecipe, make_recipe, train
+from fastboot.resampling import KFold, make_plan
 
 
 def table(n_rows=90, seed=0):
@@ -30,6 +35,22 @@ def average(X, y, learner=None, n=40, shift=0.0, **options):
     return fb.Model(fits._fitted, fits._coding, rule.shifted(shift), fits.seed)
 
 
+def _blend(X, y, with_trees):
+    """Far smaller than one from `tune`."""
+    dataset, learners = Dataset.read(X, y), {"linear": fb.Learner(fb.Network((), inputs="robust"))}
+    recipes = {name: make_recipe(learner, dataset) for name, learner in learners.items()}
+    if with_trees:
+        pytest.importorskip("lightgbm")
+        trees = Boosting(6, 0.5, num_leaves=5, min_data_in_leaf=3, feature_fraction=1)
+        recipes["trees"] = TreeRecipe(Mix(), recipes["linear"].rule, trees)
+    else:
+        deep = fb.Learner(fb.Network((3, 2), "relu", inputs="curves"), fb.trainers.AdamW(0.03, 40))
+        recipes["deep"] = make_recipe(deep, dataset)
+    [fits] = train(Execution(1), Training(dataset, [*recipes.values()], make_plan(KFold(2), dataset, 0), 0))
+    blend = Blend(tuple(map(Member, recipes, (0.3, 0.7), fits)))
+    return fb.Model(blend, dataset.coding, recipes["linear"].rule, 0)
+
+
 @functools.cache
 def model_of(kind):
     X, value = table()
@@ -48,8 +69,12 @@ def model_of(kind):
         return fb.fit(X, np.full(len(X), 2.5), task="regression")
     if kind == "average":
         return average(X, two, fb.Learner(small, proportions={"bad": 0.6}), shift=0.4)
+    if kind == "curves":
+        return fb.fit(X, value, fb.Learner(fb.Network((3,), inputs="curves"), fb.trainers.AdamW(0.03, 40)))
+    if kind in ("blend", "trees"):
+        return _blend(X, three if kind == "blend" else value, with_trees=kind == "trees")
     assert kind == "scores"
     return fb.fit(X, two, fb.Learner(small, objective="auc"))
 
 
-KINDS = ["two", "costs", "three", "regression", "constant", "average", "scores"]
+KINDS = ["two", "costs", "three", "regression", "constant", "average", "scores", "curves", "blend", "trees"]

@@ -20,7 +20,7 @@ import fastboot as fb
 from tests.models.cases import model_of, table
 
 X = table(20, seed=1)[0]
-kinds = st.sampled_from(["two", "costs", "regression"])
+kinds = st.sampled_from(["two", "costs", "regression", "curves", "blend", "trees"])
 many = settings(max_examples=150)
 
 
@@ -114,7 +114,11 @@ def test_any_array_in_the_place_of_another(load, kind, data):
 def test_any_value_in_the_description(load, kind, data):
     arrays = arrays_of(kind)
     description = json.loads(arrays["description"].tobytes())
-    fields = data.draw(st.sampled_from([description, description["columns"][2]]))
+    fields = data.draw(
+        st.sampled_from(
+            [description, description["columns"][2], *description["members"], *description["summaries"][:1]]
+        )
+    )
     scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text("ab", max_size=2)
     values = scalars | st.lists(scalars | st.lists(scalars, max_size=1), max_size=3) | st.just({})
     fields[data.draw(st.sampled_from(sorted(fields)))] = data.draw(values)
@@ -123,7 +127,7 @@ def test_any_value_in_the_description(load, kind, data):
     )
 
 
-@pytest.mark.parametrize("kind", ["two", "costs", "regression"])
+@pytest.mark.parametrize("kind", ["two", "costs", "regression", "curves", "blend", "trees"])
 def test_each_array_is_needed_and_must_hold_no_nan(load, kind):
     arrays = arrays_of(kind)
     for name, array in arrays.items():
@@ -137,7 +141,7 @@ def test_each_array_is_needed_and_must_hold_no_nan(load, kind):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": np.array(2), "novelty": np.zeros(1)}, "version 2, from a newer fastboot.*pip install"),
+        ({"version": np.array(3), "novelty": np.zeros(1)}, "version 3, from a newer fastboot.*pip install"),
         ({"format": np.array("fastboot-checkpoint")}, "not a fastboot model"),
         ({"classes": np.array([0, 20, 10])}, "in order"),
         ({"classes": np.array([0, 10, 20], dtype=object)}, "holds object"),

@@ -50,7 +50,8 @@ def test_a_column_type_gives_the_numbers_of_plain_values(library, cells, dtype):
 def test_levels_are_coded_as_dummies_with_the_average_for_a_gap():
     coding = fb.fit(pd.DataFrame({"c": WORDS}), Y)._coding
     np.testing.assert_array_equal(
-        coding.encode(pl.DataFrame({"c": ["c", None, "a"]})), [[0, 0, 1, 0], [np.nan] * 3 + [1], [1, 0, 0, 0]]
+        coding.expand(coding.encode(pl.DataFrame({"c": ["c", None, "a"]}))),
+        [[0, 0, 1, 0], [np.nan] * 3 + [1], [1, 0, 0, 0]],
     )
 
 

@@ -18,7 +18,7 @@ def test_the_example_from_table_to_model(cli, tmp_path):
     content = json.loads(out)
     assert status == 0
     assert "simulated" in err.lower()
-    assert "candidates: 10 of 10 resamples" in err
+    assert err.count("tune: 100%") == 1
     assert content == json.loads((tmp_path / "result.json").read_text())
     assert (content["n_rows"], sum(content["classes"].values()), content["measure"]) == (2000, 2000, "cost")
     assert content["interval"][0] < content["estimate"] < content["interval"][1]

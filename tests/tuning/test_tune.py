@@ -44,7 +44,7 @@ def test_the_model_is_near_the_bayes_rule_and_its_estimate_is_honest(tuned):
 
 
 def test_do_not_resample_is_the_answer_when_moving_the_threshold_ties(tuned):
-    assert (tuned.measure, tuned.resample, tuned.n_resamples) == ("cost", False, 100)
+    assert (tuned.measure, tuned.resample, tuned.n_resamples) == ("cost", False, 24)
     assert tuned.verdict.startswith("Do not resample")
     assert (tuned.chosen.kind, tuned.chosen.decision) == ("natural", "min_risk")
     assert tuned.model.threshold == tuned.chosen.threshold == pytest.approx(1 / 6)
@@ -186,7 +186,7 @@ def test_regression(measure):
     tuned = fb.tune(X[:400], y[:400], measure=measure, resampling=FEW)
     gaps = np.abs(tuned.model.predict(X[400:]) - y[400:])
     assert (tuned.task, tuned.classes) == ("regression", {})
-    assert tuned.chosen.hidden
+    assert not named(tuned, "linear").tied
     assert tuned.estimate == pytest.approx((gaps if measure else gaps**2).mean(), rel=0.25)
 
 

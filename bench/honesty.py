@@ -1,0 +1,113 @@
+"""Bias and coverage of `tune`'s own score, on simulated tables. Run `python -m bench.honesty [SETTING ...]`.
+
+The truth is the delivered model's score on fresh rows, new for each model: the luck of one shared test set would pass
+for bias. Each fresh row counts in every class by its true probabilities, so that no label adds noise either.
+"""
+
+import argparse
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, softmax
+from sklearn.metrics import roc_auc_score
+
+import fastboot as fb
+
+N_FRESH, MISS = 20_000, 5
+
+
+class Setting(NamedTuple):
+    """With `n_positive`, a table has exactly so many rows of the later class."""
+
+    signal: str
+    n_rows: int
+    measure: str = "auc"
+    n_positive: int | None = None
+
+
+SETTINGS = {
+    "linear": Setting("linear", 200),
+    "curved": Setting("curved", 400),
+    "weak": Setting("weak", 300),
+    "rare": Setting("rare", 600),
+    "five": Setting("very rare", 500, n_positive=5),
+    "noise": Setting("none", 200),
+    "classes": Setting("three", 300),
+    "cost": Setting("curved", 400, "cost"),
+    "regression": Setting("curved", 300, "mse"),
+}
+
+
+def population(rng, signal, n_rows):
+    """Rows, and their logits (n_rows,) or (n_rows, 3)."""
+    X = rng.normal(size=(n_rows, 8))
+    a, b, c, d = X[:, :4].T
+    return X, {
+        "linear": -2 + a - 0.7 * b + 0.5 * c + 0.3 * d,
+        "curved": -2 + a * b + 0.6 * c**2 + 0.5 * d,
+        "weak": -1 + 0.5 * a - 0.3 * b,
+        "rare": -4.4 + 1.2 * a + np.abs(b),
+        "very rare": -5.5 + 1.2 * a + 0.6 * b,
+        "none": np.full(n_rows, -1.0),
+        "three": np.column_stack([0 * a, a - 0.5, np.abs(b) + 0.5 * c - 1.5]),
+    }[signal]
+
+
+def shares(logits):
+    return softmax(logits, axis=1) if logits.ndim == 2 else np.column_stack([expit(-logits), expit(logits)])
+
+
+def simulate(rng, setting):
+    while True:
+        X, logits = population(rng, setting.signal, setting.n_rows)
+        if setting.measure == "mse":
+            return X, logits + rng.normal(size=len(X))
+        y = (rng.random((len(X), 1)) > shares(logits).cumsum(axis=1)[:, :-1]).sum(axis=1)
+        if setting.n_positive in (None, y.sum()):
+            return X, y
+
+
+def truth(rng, setting, model):
+    X, logits = population(rng, setting.signal, N_FRESH)
+    if setting.measure == "mse":
+        return np.mean((model.predict(X) - logits) ** 2) + 1
+    true = shares(logits)
+    if setting.measure == "cost":
+        return np.where(model.predict(X) == 1, true[:, 0], MISS * true[:, 1]).mean()
+    given, labels = model.predict_proba(X), np.repeat([True, False], len(X))
+    return np.mean(
+        [
+            roc_auc_score(labels, np.tile(given[:, k], 2), sample_weight=np.r_[true[:, k], 1 - true[:, k]])
+            for k in (range(3) if logits.ndim == 2 else [1])
+        ]
+    )
+
+
+def study(name, n_tables, seed):
+    setting, rng = SETTINGS[name], np.random.default_rng([seed, list(SETTINGS).index(name)])
+    for _ in range(n_tables):
+        costs = {1: MISS} if setting.measure == "cost" else None
+        tuned = fb.tune(*simulate(rng, setting), measure=setting.measure, costs=costs, n_threads=1)
+        true, (low, high) = truth(rng, setting, tuned.model), tuned.interval
+        yield {
+            "true": true,
+            "bias": tuned.estimate - true,
+            "covered": low <= true <= high,
+            "too high": true < low,
+            "width": high - low,
+        }
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("settings", nargs="*", default=list(SETTINGS), help=", ".join(SETTINGS))
+    parser.add_argument("--tables", type=int, default=300, help="simulated tables in each setting")
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    warnings.simplefilter("ignore")
+    for name in options.settings:
+        frame = pd.DataFrame(study(name, options.tables, options.seed))
+        figures = {**frame.mean(), "error of the bias": frame["bias"].sem()}
+        print(f"{name:11}", ", ".join(f"{what} {value:.4f}" for what, value in figures.items()), flush=True)
