@@ -37,6 +37,7 @@ SETTINGS = {
     "classes": Setting("three", 300),
     "cost": Setting("curved", 400, "cost"),
     "regression": Setting("curved", 300, "mse"),
+    "sharp": Setting("sharp", 1000, "mse"),
 }
 
 
@@ -50,6 +51,7 @@ def population(rng, signal, n_rows):
         "weak": -1 + 0.5 * a - 0.3 * b,
         "rare": -4.4 + 1.2 * a + np.abs(b),
         "very rare": -5.5 + 1.2 * a + 0.6 * b,
+        "sharp": 4 * (a > 0.5) * b + 3 * np.sin(3 * c) + 2 * np.abs(d),
         "none": np.full(n_rows, -1.0),
         "three": np.column_stack([0 * a, a - 0.5, np.abs(b) + 0.5 * c - 1.5]),
     }[signal]

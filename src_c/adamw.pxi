@@ -182,10 +182,7 @@ cdef class Descent:
         self.passes.n_rows = min(self.batch_size, self.sweep.n_draws)
         rows = self.sweep.next_batch(&self.order, self.passes.n_rows)
         for i in range(self.passes.n_rows):
-            memcpy(
-                self.passes.cells + i * self.passes.n_cells, self.sample.cells + rows[i] * self.passes.n_cells,
-                self.passes.n_cells * sizeof(float),
-            )
+            self.sample.read_row(rows[i], self.passes.cells + i * self.passes.n_cells)
         for i in range(n_dense):
             set_scaled(self.dense + i * width, self.gain(self.weights, i)[0], self.weights + i * width, width)
         for i in range(self.n_lookups()):

@@ -3,6 +3,8 @@
 cdef enum:
     # Columns whose sums are kept on the stack together, where the compiler knows that nothing aliases them.
     COLUMN_BLOCK = 64
+    # Mini-batches sweep a longer table only a few times, so its rows are packed as they are drawn, and take no memory.
+    MOST_KEPT_CELLS = 1 << 25
 
 # Far outside any training range, yet small enough that no sum of products overflows float32.
 cdef double FARTHEST = 1e15
@@ -197,7 +199,8 @@ cdef class Sample:
         self.drawn_weights = self.arena.doubles(n)
         # Each is filled only if a trainer reads it, and until then takes no memory.
         self.tiles = self.arena.vectors(self.capacity * self.n_cells * TILE)
-        self.cells = <float*>self.arena.take(n * self.n_cells, sizeof(float))
+        if n * self.n_cells <= MOST_KEPT_CELLS:
+            self.cells = <float*>self.arena.take(n * self.n_cells, sizeof(float))
         self.targets = self.arena.vectors(self.capacity * TILE)
         self.weights = self.arena.vectors(self.capacity * TILE)
         self.class_weights = self.arena.doubles(n_classes)
@@ -303,7 +306,7 @@ cdef class Sample:
             self.mix(factors)
             memcpy(self.factors, factors, self.n_classes * sizeof(double))
             self.is_packed, self.packing = True, self.packing + 1
-        if by_row and not self.has_cells:
+        if by_row and not self.has_cells and self.cells != NULL:
             self.pack_cells()
         if not by_row and not self.has_tiles:
             self.pack_tiles()
@@ -390,18 +393,23 @@ cdef class Sample:
         return 0
 
     cdef int pack_cells(self) except -1 nogil:
-        cdef const double* row
-        cdef float* cells
-        cdef Py_ssize_t r, i
+        cdef Py_ssize_t r
         for r in range(self.n_rows):
             poll(&self.stop[0])
-            row, cells = &self.table[self.rows[r], 0], self.cells + r * self.n_cells
-            if self.inputs is not None:
-                self.inputs.pack(row, self.center, self.scale, self.knots, cells, 1)
-            for i in range(self.n_cells if self.inputs is None else 0):
-                cells[i] = standardised(row[i], self.center[i], self.scale[i]) if row[i] == row[i] else 0
+            self.read_row(r, self.cells + r * self.n_cells)
         self.has_cells = True
         return 0
+
+    cdef inline void read_row(self, Py_ssize_t r, float* cells) noexcept nogil:
+        cdef const double* row = &self.table[self.rows[r], 0]
+        cdef Py_ssize_t i
+        if self.has_cells:
+            memcpy(cells, self.cells + r * self.n_cells, self.n_cells * sizeof(float))
+        elif self.inputs is not None:
+            self.inputs.pack(row, self.center, self.scale, self.knots, cells, 1)
+        else:
+            for i in range(self.n_cells):
+                cells[i] = standardised(row[i], self.center[i], self.scale[i]) if row[i] == row[i] else 0
 
     cdef void mix(self, const double* factors) noexcept nogil:
         cdef float* weights = <float*>self.weights

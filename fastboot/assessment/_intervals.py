@@ -13,7 +13,7 @@ from fastboot._data import Doubles, Rows
 from fastboot._text import Interval
 from fastboot.assessment._figures import Figure, defined_mean
 from fastboot.measures import Measure, Predictions
-from fastboot.resampling import unit_numbers
+from fastboot.resampling import unit_numbers, units_of_classes
 
 LEVEL = 0.95
 # Held-out scores are not independent, since each row also trains the fits that test the others. That can
@@ -24,6 +24,7 @@ _PAIRED_OVERLAP = 2
 # Half a row that is wholly wrong, as in Jeffreys' prior, keeps a perfect score from looking certain.
 _UNSEEN_ROWS = 0.5
 _CLASSES_TRIED = 4
+_FEW_UNITS = 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,13 +181,18 @@ def score_interval(
     if not math.isfinite(estimate):
         return None
     low, high = measure.bounds
-    t = _t_quantile(len(np.unique(unit_numbers(rows)[predictions._weights[0] > 0])))
+    n_units = len(np.unique(unit_numbers(rows)[predictions._weights[0] > 0]))
+    # A ranking of two classes is known only as well as the rarer one's rows are, and a few show their spread badly.
+    rests_on_few = (
+        rows.task.n_classes == 2 and "ranking" in measure.needs and units_of_classes(rows).min() < _FEW_UNITS
+    )
+    t = _t_quantile(max(int(units_of_classes(rows).min()), 3) if rests_on_few else n_units)
     room_below, room_above = estimate - low, high - estimate
     # The variance at a value v is taken as error^2 + slope x (v - estimate).
     slopes = []
     if error > 0 and min(room_below, room_above) > 0:
         slopes.append(error * (error / room_below - error / room_above))
-    if not slopes or measure.uses_decisions:
+    if not slopes or measure.uses_decisions or rests_on_few:
         move = _one_mistake(measure, predictions, rows) if rows.task.n_classes else 0.0
         slopes.append(move if measure.direction == "lower" else -move)
     ends = []

@@ -12,6 +12,7 @@ from fastboot.resampling._partitions import (
     ThreeParts,
     unit_count,
     unit_numbers,
+    units_of_classes,
 )
 from fastboot.resampling._proportions import ClassProportions
 from fastboot.resampling._scheme import AllRows, Plan, ResamplingLike, Scheme, Splitter, make_plan

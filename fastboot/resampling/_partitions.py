@@ -98,6 +98,14 @@ def unit_numbers(rows: Rows) -> NDArray[np.int32]:
     return np.arange(rows.n_rows, dtype=np.int32) if rows.groups is None else rows.groups
 
 
+def units_of_classes(rows: Rows) -> NDArray[np.int64]:
+    """(n_classes,) the units that hold a row of each class."""
+    if rows.groups is None:
+        return rows.class_counts
+    pairs = np.unique(rows.groups.astype(np.int64) * rows.task.n_classes + rows.targets)
+    return np.bincount(pairs % rows.task.n_classes, minlength=rows.task.n_classes)
+
+
 def unit_count(rows: Rows) -> int:
     return rows.n_rows if rows.groups is None else int(rows.groups.max()) + 1
 

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastboot._data import Doubles
 from fastboot.assessment import BlendHeldOut, HeldOut
 from fastboot.engine import Blend, Fitted, Member, Mix, Recipe
-from fastboot.resampling import KFold, Plan, make_plan, unit_count, unit_numbers
+from fastboot.resampling import KFold, Plan, make_plan, unit_count, unit_numbers, units_of_classes
 from fastboot.tuning._families import SearchPath
 from fastboot.tuning._question import Question, Unfinished
 from fastboot.tuning._search import Searched
@@ -24,11 +25,12 @@ _JUDGED_ROWS, _MOST_REPEATS, _WORK = 3000, 3, 30_000
 _SEARCH_ROWS, _SEARCH_RARE_ROWS = 1000, 60
 # Runs no longer than this are cheap, so on the other folds they go on to the next rung as well.
 _CHEAP_STEPS = 64
+_HANDFUL = 4
 # These are trained in full whatever their promise, for the user to compare with.
 CHALLENGERS = ("linear", "additive", "trees")
 
 
-def folds(question: Question, n_repeats: int = 1) -> Plan:
+def folds(question: Question, n_repeats: int = 1, for_judging: bool = True) -> Plan:
     """A fold that holds out one more row of a class trains on one fewer, which would tell against that very row.
 
     So each fit's probabilities are corrected to the table's own shares.
@@ -37,7 +39,9 @@ def folds(question: Question, n_repeats: int = 1) -> Plan:
     plan = make_plan(
         KFold(min(N_FOLDS, unit_count(dataset.rows)), n_repeats, stratify=True), dataset, question.seed
     )
-    return replace(plan, changes_mix=bool(question.task.n_classes))
+    # One more fold holds out some rows a second time, which shows what averaging gains.
+    n_resamples = plan.n_resamples + (for_judging and n_repeats == 1 and question.gains_by_averaging)
+    return replace(plan, n_resamples=n_resamples, changes_mix=bool(question.task.n_classes))
 
 
 def affordable_repeats(question: Question, options: Sequence[Option]) -> int:
@@ -162,7 +166,17 @@ class Blended:
         ]
         blend = Blend(tuple(members))
         at = next(i for i in used if self.held_out[i].plain is blend.heaviest.fitted)
-        return self.options[at].recipe, BlendHeldOut(blend, self.held_out, self.shares.by_row)
+        return self.options[at].recipe, BlendHeldOut(blend, self.held_out, self._shares_by_row())
+
+    def _shares_by_row(self) -> Doubles:
+        """Without one of a handful of rows of a class, the picks turn against that very row, by far more than they
+        would favour it. So its shares are drawn towards the common ones. bench/honesty.py checks the balance.
+        """
+        dataset, by_row = self.held_out[0].dataset, self.shares.by_row
+        if not dataset.task.n_classes:
+            return by_row
+        pull = np.minimum(_HANDFUL / units_of_classes(dataset.rows)[dataset.targets], 1)[:, None]
+        return by_row + pull * (by_row.mean(axis=0) - by_row)
 
     def only(self, question: Question, family: str) -> Blended | None:
         own = [i for i, option in enumerate(self.options) if option.path.family == family]

@@ -16,6 +16,8 @@ from fastboot.assessment import score_interval
 from fastboot.engine import Blend, Model
 from fastboot.exceptions import EstimateWarning
 from fastboot.theory import OptimalProportions
+from fastboot.tuning._averaging import gain_from_averaging
+from fastboot.tuning._blending import folds
 from fastboot.tuning._candidates import by_label, candidates, shape_of
 from fastboot.tuning._contest import Contest
 from fastboot.tuning._finalists import Finalist, loses_no_more
@@ -81,7 +83,10 @@ def deliver(
     )
     if winner.family and not winner.blended:
         fitted = Blend((Blend.of(fitted).members[0]._replace(family=winner.family),))
-    estimate = float(np.clip(winner.value + share * correction, *whole.measure.bounds))
+    averaging = (
+        gain_from_averaging(winner, plan if compared is whole else folds(whole)) if winner.blended else 0
+    )
+    estimate = float(np.clip(winner.value + averaging + share * correction, *whole.measure.bounds))
     as_delivered = {"threshold": winner.rule.threshold, "family": winner.family, **shape_of(winner)}
     shown = tuple(
         dataclasses.replace(candidate, **as_delivered) if candidate.chosen else candidate

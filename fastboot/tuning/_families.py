@@ -17,8 +17,9 @@ _AUTO = FAMILIES[:-1]
 DECAYS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0)
 _FIRST_DECAYS = (0.3, 1.0, 3.0)
 SMALL_SIZES = ((4,), (16,))
-# A long table gets a step for each so many rows, and any other at most so many steps.
-_ROWS_PER_STEP, _MOST_STEPS = 16, 2048
+# A ladder ends at so many steps or, on a long table, at about so many sweeps through the rows.
+_MOST_STEPS, _MOST_SWEEPS = 2048, 16
+_LONG_TABLE = 10_000
 _MOST_ROUNDS = 1024
 
 _ADDITIVE = Network((), decay=0.5, inputs="curves"), AdamW(0.02, dropout=0.0, ramp_rate=0.5)
@@ -79,6 +80,15 @@ def _ladder(
     return SearchPath(family, rungs, tuple(rung for rung in rungs if rung <= first), recipe, is_ladder=True)
 
 
+def _for_rows(n_rows: int, network: Network, trainer: AdamW) -> tuple[Network, AdamW]:
+    """The noise of small batches and the decay keep a short table from being overfitted, and hold a long one back."""
+    calm = 1 << min((n_rows // _LONG_TABLE).bit_length(), 2)
+    calmer = replace(
+        trainer, batch_size=trainer.batch_size * calm, learning_rate=trainer.learning_rate / calm**0.5
+    )
+    return replace(network, decay=network.decay / calm**0.5), calmer
+
+
 def paths_of(question: Question, family: str) -> list[SearchPath]:
     def by_steps(network: Network, trainer: AdamW, steps: int) -> Recipe:
         return question.recipe(network, trainer=replace(trainer, max_iter=steps))
@@ -91,6 +101,8 @@ def paths_of(question: Question, family: str) -> list[SearchPath]:
         return [decay_path(question, Network(size, inputs="robust")) for size in sizes]
     if family == "trees":
         return [_ladder(family, 16, 128, _MOST_ROUNDS, by_rounds)]
-    most = max(_MOST_STEPS, question.dataset.n_rows // _ROWS_PER_STEP)
-    kinds = _DEEP if family == "deep" else (_ADDITIVE,)
-    return [_ladder(family, 16, 256, most, partial(by_steps, *kind)) for kind in kinds]
+    n_rows, kinds = question.dataset.n_rows, _DEEP if family == "deep" else (_ADDITIVE,)
+    kinds = tuple(_for_rows(n_rows, *kind) for kind in kinds)
+    sweep = 1 << (n_rows // kinds[0][1].batch_size).bit_length()
+    lowest, first, highest = max(16, sweep // 8), max(256, 2 * sweep), max(_MOST_STEPS, _MOST_SWEEPS * sweep)
+    return [_ladder(family, lowest, first, highest, partial(by_steps, *kind)) for kind in kinds]

@@ -109,7 +109,7 @@ def seen_every_row(question: Question, winner: Finalist, plan: Plan, execution: 
     if plan.changes_mix and recipes[0].mix.shares is None:
         totals = np.bincount(question.dataset.targets, plan.counts(0, 1)[0] * question.dataset.weights)
         recipes = [replace(one, mix=replace(one.mix, shares=totals / totals.sum())) for one in recipes]
-    every = folds(question)
+    every = folds(question, for_judging=False)
     job = [replace(recipe, start=None) for recipe in recipes], range(every.n_resamples)
     fits = [
         question.in_prevalence(one[~one.diverged])

@@ -125,6 +125,12 @@ class Question:
         return self.measure.name in ("cost", "error", "accuracy")
 
     @property
+    def gains_by_averaging(self) -> bool:
+        """Whether a blend is judged by a smooth loss. On any other the gain is small, and hard to measure."""
+        is_smooth = not self.task.n_classes or (self.scored.additive and not self.scored.uses_decisions)
+        return self.is_blend and is_smooth
+
+    @property
     def trainer(self) -> LBFGS:
         return _TRAINER_IN_A_BLEND if self.is_blend else TRAINER
 

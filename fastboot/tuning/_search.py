@@ -16,7 +16,8 @@ from fastboot.tuning._question import Question
 
 # A path ends once a step along it gains less than this share of the loss.
 _LEAST_GAIN = 1e-3
-_LEAST_GAIN_OF_A_RUNG, _NEAR = 4e-3, 1.1
+# A rung must gain more, as it is dearer; but less where over so many held-out rows can show a small gain to be real.
+_LEAST_GAIN_OF_A_RUNG, _FEW_ROWS, _NEAR = 4e-3, 1250, 1.1
 # A ladder is climbed again from its foot, so by two rungs at a time while each gains this share.
 _STEEP = 0.03
 
@@ -93,7 +94,8 @@ class Searched:
                 gain = self.tried[settings[at - step]].loss - loss
                 if not self.path.is_ladder:
                     return [settings[at + step]] if gain > _LEAST_GAIN * loss else []
-                if gain > _LEAST_GAIN_OF_A_RUNG * loss and loss - 2 * gain < _NEAR * to_beat:
+                least = _LEAST_GAIN_OF_A_RUNG * min(1, (_FEW_ROWS / len(self.best.weights)) ** 0.5)
+                if gain > least * loss and loss - 2 * gain < _NEAR * to_beat:
                     return settings[at + 1 :][: 1 + (gain > _STEEP * loss)]
         return []
 

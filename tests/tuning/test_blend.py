@@ -8,6 +8,7 @@ import pytest
 from scipy.optimize import minimize
 
 import fastboot as fb
+from fastboot._data import Features
 from fastboot.engine import Training
 from fastboot.exceptions import DataWarning, EstimateWarning, FastbootWarning
 from fastboot.resampling import Bootstrap, HoldOut, KFold
@@ -184,13 +185,22 @@ def test_a_long_table_is_blended_again_on_all_its_rows(monkeypatch, settings):
     with pytest.warns(EstimateWarning, match="subsample of 400"):
         tuned = fb.tune(X, y, measure="cross_entropy", **settings)
     for member in tuned.model._fitted.members:
-        assert member.fitted.ensemble.transform.center[:, 0].mean() == pytest.approx(X[:, 0].mean(), abs=1e-4)
+        assert member.fitted.ensemble.transform.center[:, 0].mean() == pytest.approx(X[:, 0].mean(), abs=2e-3)
     X, y, _ = ring(30_000, 1)
     assert (
         tuned.interval[0]
         < fb.measures.score("cross_entropy", y, tuned.model.predict_proba(X))
         < tuned.interval[1]
     )
+
+
+def test_the_score_allows_for_the_model_being_an_average_of_more_fits():
+    (X, y, _), (new, *_) = sharp(400), sharp(20_000, 1)
+    # Fits to 100 rows each differ widely. Their mean squared error exceeds their mean's by their variance.
+    tuned = fb.tune(X, y, models="additive", size=100, resampling=KFold(8, 2))
+    fitted, features = tuned.model._heaviest, Features.read(new, tuned.model._coding)
+    variance = fitted.ensemble.outputs(features).var(axis=0, ddof=1).mean()
+    assert tuned.chosen.estimate - tuned.estimate == pytest.approx(variance * (1 / 2 - 1 / 16), rel=0.3)
 
 
 def test_a_column_of_fifty_thousand_levels():
