@@ -148,9 +148,9 @@ def prediction_stability(tuned: Tuned, ax: Axes | None = None) -> Axes:
         column = predictions.positive if two else scores.argmax(axis=1)[rows]
         scores, spread = scores[rows, column], spread[rows, column]
         xlabel = f"{kind} of {text(tuned.positive) if two else 'the most likely class'}"
-    if not spread.any():
+    if not np.median(spread):
         raise NotApplicable(
-            "prediction_stability needs rows that were held out twice and answered differently"
+            "prediction_stability needs most rows to be held out twice and answered differently"
         )
     ax = axes(ax)
     _scatter(ax, scores, spread)

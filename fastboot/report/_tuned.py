@@ -172,6 +172,8 @@ def _stability(page: Page, tuned: Tuned) -> None:
         "rows that the table says little about. The delivered average is steadier than its single fits, so this is "
         "not an interval for its answers."
     )
+    if tuned.model.family:
+        guide += " Fits of all families count here. Folds share most of their rows, so new tables would differ more."
     if tuned.model.threshold is not None:
         guide += " High points near the threshold are decisions that could have gone either way."
     page.figure(plots.prediction_stability, tuned, "The spread of each row's predictions", guide)

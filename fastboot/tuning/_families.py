@@ -16,6 +16,8 @@ _AUTO = FAMILIES[:-1]
 
 DECAYS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0)
 _FIRST_DECAYS = (0.3, 1.0, 3.0)
+# Weak decays take the most iterations, and suit the sharp tables on which deep networks do the work.
+_FIRST_DECAYS_IN_A_BLEND = (1.0, 3.0, 10.0)
 SMALL_SIZES = ((4,), (16,))
 # A ladder ends at so many steps or, on a long table, at about so many sweeps through the rows.
 _MOST_STEPS, _MOST_SWEEPS = 2048, 16
@@ -67,6 +69,8 @@ def is_auto(families: tuple[str, ...]) -> bool:
 def decay_path(question: Question, shape: Network, decay: float | None = None) -> SearchPath:
     """A network that is trained to its optimum, at each decay or at a fixed one."""
     settings, first = (DECAYS, _FIRST_DECAYS) if decay is None else ((float(decay),),) * 2
+    if question.is_blend:
+        first = _FIRST_DECAYS_IN_A_BLEND
     family = "small" if shape.hidden else "linear"
     return SearchPath(
         family, settings, first, lambda value: question.plain_recipe(replace(shape, decay=value))
@@ -101,8 +105,8 @@ def paths_of(question: Question, family: str) -> list[SearchPath]:
         return [decay_path(question, Network(size, inputs="robust")) for size in sizes]
     if family == "trees":
         return [_ladder(family, 16, 128, _MOST_ROUNDS, by_rounds)]
-    n_rows, kinds = question.dataset.n_rows, _DEEP if family == "deep" else (_ADDITIVE,)
-    kinds = tuple(_for_rows(n_rows, *kind) for kind in kinds)
+    n_rows = question.dataset.n_rows
+    kinds = [_for_rows(n_rows, *kind) for kind in (_DEEP if family == "deep" else (_ADDITIVE,))]
     sweep = 1 << (n_rows // kinds[0][1].batch_size).bit_length()
     lowest, first, highest = max(16, sweep // 8), max(256, 2 * sweep), max(_MOST_STEPS, _MOST_SWEEPS * sweep)
     return [_ladder(family, lowest, first, highest, partial(by_steps, *kind)) for kind in kinds]

@@ -105,18 +105,20 @@ def _of_mixes(question: Question, candidates: Sequence[Candidate], compared_mixe
         yield f"Mixes from {percent(tied[0])} to {percent(tied[1])} {positive} tie."
 
 
-def _of_challengers(question: Question, candidates: Sequence[Candidate], as_good: set[str]) -> Iterator[str]:
+def _of_challengers(
+    question: Question, candidates: Sequence[Candidate], as_good: set[str], chosen: str
+) -> Iterator[str]:
     if trees := _best(question, candidates, "trees"):
-        yield _against(question, "LightGBM alone", trees)
+        yield _against(question, "LightGBM alone", trees, chosen)
     for family, subject in SIMPLE.items():
         if (simple := _best(question, candidates, family)) and simple.tied:
             caveat = "" if family in as_good else f", though its {_LOSS[bool(question.task.n_classes)]} worse"
-            yield _against(question, subject, simple)
+            yield _against(question, subject, simple, chosen)
             yield f'For that simpler model{caveat}, ask for models="{family}" (--models {family}).'
             if family in as_good:
                 return
         elif simple and family == "linear":
-            yield _against(question, subject, simple)
+            yield _against(question, subject, simple, chosen)
 
 
 def verdict(
@@ -133,7 +135,9 @@ def verdict(
     if chosen.kind == "linear" and (natural := _best(question, candidates, "natural")):
         sentences.append(_against(question, "A network", natural))
     elif chosen.family:
-        sentences += _of_challengers(question, candidates, as_good)
+        sentences += _of_challengers(
+            question, candidates, as_good, "the chosen model" if chosen.kind == "measure" else "the blend"
+        )
     elif linear := _best(question, candidates, "linear"):
         sentences.append(_against(question, "A linear model", linear))
     return " ".join(sentences)
