@@ -6,12 +6,15 @@
 cdef enum:
     # A level that is drawn less often than this is pooled with the other rare ones.
     FEWEST_DRAWS = 3
+    # So many different values at one end of a column may be wild, or one in so many if that is more.
+    MOST_WILD = 5
+    VALUES_PER_WILD = 50
 
-# The bulk of a column lies between these quantiles. In units of its width, a value further from it than WILD
-# is wild, and the limits lie MARGIN beyond the others, so that a line goes on a little past the last point.
-cdef double BULK = 0.1, WILD = 3, MARGIN = 0.5
-# A predicted quantity may pass the drawn targets by this share of their range.
-cdef double TARGET_MARGIN = 0.1
+# The bulk of a column lies between these quantiles. No value within TAME times its width of it is wild.
+cdef double BULK = 0.1, TAME = 3
+# The limits lie beyond the values by this share of the bulk's width, and those of a predicted quantity by this share
+# of the targets' range, so that a line goes on a little past the last point. A long tail gets its own length.
+cdef double MARGIN = 0.75, TARGET_MARGIN = 0.35
 
 cdef struct Column:
     bint is_category, marks_missing, is_looked_up
@@ -45,10 +48,26 @@ cdef inline double place_among(const double* knots, Py_ssize_t n_ramps, double v
     return at + 1 if value >= knots[at + 1] else at + (value - knots[at]) / (knots[at + 1] - knots[at])
 
 
+cdef double limit_beyond(const Tally* tally, Py_ssize_t edge, Py_ssize_t other_edge) noexcept nogil:
+    """Walk out from one `edge` of the bulk. A few values are wild if a gap as wide as all before it sets them apart."""
+    cdef Py_ssize_t step = 1 if edge > other_edge else -1, at = edge, left
+    cdef const double* values = tally.values
+    cdef double width = fabs(values[edge] - values[other_edge])
+    for left in range(tally.n_values - 1 - edge if step > 0 else edge, 0, -1):
+        if (
+            left <= max(<Py_ssize_t>MOST_WILD, tally.n_values // VALUES_PER_WILD)
+            and fabs(values[at + step] - values[edge]) > TAME * width
+            and fabs(values[at + step] - values[at]) > fabs(values[at] - values[other_edge])
+        ):
+            break
+        at += step
+    return values[at] + step * max(MARGIN * width, fabs(values[at] - values[edge]))
+
+
 cdef void learn_limits(const Tally* tally, double* limits) noexcept nogil:
     cdef const double* values = tally.values
     cdef Py_ssize_t low = 0, high = tally.n_values - 1, i
-    cdef double commonest = 0, passed, cap, tail, width, lowest, highest
+    cdef double commonest = 0, passed, cap, tail
     limits[0] = limits[1] = values[0] if tally.n_values else 0
     if tally.n_values < 2:
         return
@@ -65,13 +84,7 @@ cdef void learn_limits(const Tally* tally, double* limits) noexcept nogil:
     while passed < tail and high > low + 1:
         high -= 1
         passed += min(tally.weights[high], cap)
-    width = values[high] - values[low]
-    lowest, highest = values[low] - WILD * width, values[high] + WILD * width
-    while low > 0 and values[low - 1] >= lowest:
-        low -= 1
-    while high < tally.n_values - 1 and values[high + 1] <= highest:
-        high += 1
-    limits[0], limits[1] = values[low] - MARGIN * width, values[high] + MARGIN * width
+    limits[0], limits[1] = limit_beyond(tally, low, high), limit_beyond(tally, high, low)
 
 
 cdef void learn_knots(const Tally* tally, Py_ssize_t n_ramps, double* knots) noexcept nogil:

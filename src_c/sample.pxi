@@ -319,8 +319,6 @@ cdef class Sample:
 
     cdef int learn(self) except -1 nogil:
         cdef Py_ssize_t d = self.n_inputs, block, start
-        if self.inputs is not None:
-            self.learn_inputs()
         for block in range(ceil_div(d, COLUMN_BLOCK) if self.inputs is None else 0):
             poll(&self.stop[0])
             start = block * COLUMN_BLOCK
@@ -334,16 +332,18 @@ cdef class Sample:
                 &self.table_targets[0], 1, 1, self.rows, self.drawn_weights, self.n_rows, False,
                 self.center + d, self.scale + d,
             )
-        return 0
+        return 0 if self.inputs is None else self.learn_inputs()
 
     cdef int learn_inputs(self) except -1 nogil:
-        cdef double low = INFINITY, high = -INFINITY
+        cdef double low = INFINITY, high = -INFINITY, mean, reach
         cdef Py_ssize_t c, r
         for r in range(self.n_rows):
             self.slots[self.rows[r]] = <int32_t>r + 1
             low, high = min(low, self.table_targets[self.rows[r]]), max(high, self.table_targets[self.rows[r]])
-        self.knots[self.n_knots - 2] = low - TARGET_MARGIN * (high - low)
-        self.knots[self.n_knots - 1] = high + TARGET_MARGIN * (high - low)
+        # A tail begins three standard deviations out.
+        mean, reach = self.center[self.n_inputs], 3 * self.scale[self.n_inputs] if self.n_classes == 0 else INFINITY
+        self.knots[self.n_knots - 2] = low - max(TARGET_MARGIN * (high - low), mean - reach - low)
+        self.knots[self.n_knots - 1] = high + max(TARGET_MARGIN * (high - low), high - mean - reach)
         for c in range(self.inputs.n_columns):
             if not read_flag(&self.stop[0]):
                 self.take_tally(c)

@@ -11,6 +11,8 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 _LAST_CODE_POINT = 0x10FFFF
+# An array with no cells has no bytes to bound its other axes by.
+_LONGEST_EMPTY_AXIS = 2**24
 
 
 class Archive:
@@ -37,7 +39,9 @@ class Archive:
             raise ValueError(f"{name!r} is not a NumPy array") from None
         if dtype.kind not in "biufU" or not dtype.itemsize:
             raise ValueError(f"{name!r} holds {dtype}, not numbers or text")
-        sizes_fit = all(type(size) is int and 0 <= size <= len(data) for size in shape)
+        sizes_fit = all(
+            type(size) is int and 0 <= size <= max(len(data), _LONGEST_EMPTY_AXIS) for size in shape
+        )
         if not sizes_fit or math.prod(shape) * dtype.itemsize != len(data) - stream.tell():
             raise ValueError(f"{name!r} does not hold the {shape} values that it declares")
         values = np.frombuffer(data, dtype, offset=stream.tell()).astype(dtype.newbyteorder("="))

@@ -68,7 +68,7 @@ def _boost_one(
         "max_cat_threshold": _MOST_LEFT_LEVELS,
         "min_data_per_group": 30,
         "min_data_in_bin": 3,
-        "bagging_freq": 1,
+        "bagging_freq": int(len(rows) > boosting.min_data_in_leaf),
         "feature_pre_filter": False,
         "seed": seed,
         "num_threads": 1,

@@ -15,7 +15,7 @@ from fastboot.resampling import KFold, Plan, make_plan, unit_count, unit_numbers
 from fastboot.tuning._families import SearchPath
 from fastboot.tuning._question import Question, Unfinished
 from fastboot.tuning._search import Searched
-from fastboot.tuning._shares import Shares, choose_shares
+from fastboot.tuning._shares import Shares, alone_if_as_good, choose_shares
 
 N_FOLDS = 8
 # A short table's fits are unsteady, so its folds are dealt again until about so many rows have been judged, as far as
@@ -136,17 +136,14 @@ class Blended:
     ) -> Blended:
         paths = list(dict.fromkeys(option.path for option in options))
         numbers = np.array([paths.index(option.path) for option in options])
-        weights, units = (
-            np.min([one.weights for one in held_out], axis=0),
-            unit_numbers(question.dataset.rows),
-        )
+        weights = np.min([one.weights for one in held_out], axis=0)
         truths, has_classes = [one.truths for one in held_out], bool(question.task.n_classes)
-        return cls(
-            options,
-            held_out,
-            choose_shares(truths, weights, units, numbers, has_classes, question.seed),
-            allowed,
-        )
+        units = unit_numbers(question.dataset.rows)
+        shares = choose_shares(truths, weights, units, numbers, has_classes, question.seed)
+        families = [option.path.family for option in options]
+        if not has_classes and "linear" in families:
+            shares = alone_if_as_good(shares, families.index("linear"), truths, weights)
+        return cls(options, held_out, shares, allowed)
 
     @property
     def used(self) -> list[Option]:

@@ -92,9 +92,8 @@ def blend_contest(
     blended = Blended.of(question, options, natural, families)
     compared = blend_finalists(question, "natural", blended, mixes[:1], eligible=not at_fixed)
     if at_fixed:
-        compared += blend_finalists(
-            question, "mix", Blended.of(question, at_fixed, mixed, families), mixes[-1:]
-        )
+        blended = Blended.of(question, at_fixed, mixed, families)
+        compared += blend_finalists(question, "mix", blended, mixes[-1:])
     compared += challengers(question, blended)
     compared += constant_finalists(question, compared[0].held_out)
     trained = sweep.finalists(swept)

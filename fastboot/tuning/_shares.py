@@ -18,6 +18,7 @@ _DRAWS, _PICKS = 16, 8
 _MOST_ROWS = 20_000
 # A member with less is not worth its time in every prediction.
 _LEAST_SHARE = 0.04
+_AS_GOOD = 1.01
 
 
 class Shares(NamedTuple):
@@ -76,3 +77,15 @@ def choose_shares(
         final[options[np.argmin(losses)]] = totals[path]
     by_row = np.einsum("rd,do->ro", left_out, picked) / left_out.sum(axis=1, keepdims=True)
     return Shares(final / final.sum(), by_row)
+
+
+def alone_if_as_good(shares: Shares, option: int, errors: Sequence[Doubles], weights: Doubles) -> Shares:
+    """Give one option all, unless the blend has clearly less squared error.
+
+    Where a line is right, members that level off gain nothing on these rows, and lose much on new ones beyond them.
+    """
+    blended = np.einsum("ro,or->r", shares.by_row, errors)
+    if np.average(errors[option] ** 2, weights=weights) > _AS_GOOD * np.average(blended**2, weights=weights):
+        return shares
+    alone = np.eye(len(errors))[option]
+    return Shares(alone, np.broadcast_to(alone, shares.by_row.shape))

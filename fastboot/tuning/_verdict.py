@@ -108,9 +108,13 @@ def _of_mixes(question: Question, candidates: Sequence[Candidate], compared_mixe
 def _of_challengers(
     question: Question, candidates: Sequence[Candidate], as_good: set[str], chosen: str
 ) -> Iterator[str]:
-    if trees := _best(question, candidates, "trees"):
+    own = next(candidate.family for candidate in candidates if candidate.chosen)
+    if own != "trees" and (trees := _best(question, candidates, "trees")):
         yield _against(question, "LightGBM alone", trees, chosen)
     for family, subject in SIMPLE.items():
+        if family == own:
+            yield f'It is {subject.lower()} and nothing else, which models="{family}" asks for.'
+            return
         if (simple := _best(question, candidates, family)) and simple.tied:
             caveat = "" if family in as_good else f", though its {_LOSS[bool(question.task.n_classes)]} worse"
             yield _against(question, subject, simple, chosen)
@@ -131,7 +135,8 @@ def verdict(
     if (constant := _best(question, candidates, "constant")) and (
         constant.tied or _beats_chosen(question, constant)
     ):
-        sentences.insert(0, f"No model is clearly better at {question.measure.name} than a constant answer.")
+        subject = "This model is not" if question.mix.shares is not None else "No model is"
+        sentences.insert(0, f"{subject} clearly better at {question.measure.name} than a constant answer.")
     if chosen.kind == "linear" and (natural := _best(question, candidates, "natural")):
         sentences.append(_against(question, "A network", natural))
     elif chosen.family:

@@ -53,9 +53,18 @@ def test_no_value_far_outside_training_gives_a_wild_prediction(inputs):
     far = np.array([[1e3, 0], [1e100, 0], [1e100, -1e100], [-1e100, 1e100]])
     values = fb.fit(X, y, learner((16,), inputs, AdamW())).predict(far)
     assert values[0] == values[1]
-    assert np.abs(values - y.mean()).max() < 0.7 * np.ptp(y)
+    assert np.abs(values - y.mean()).max() < np.ptp(y)
     chances = fb.fit(X, y + 3 * line(400, 1)[0][:, 0] > 0, learner((), inputs)).predict_proba(far[:2])
     assert 0.9 < chances[0, 1] == chances[1, 1] < 0.9999
+
+
+@pytest.mark.parametrize("kind", ["long tail", "far cluster"])
+def test_a_real_tail_is_not_wild(kind):
+    rng = np.random.default_rng(0)
+    x = rng.lognormal(size=400) if kind == "long tail" else rng.normal(size=400) + 40 * (np.arange(400) < 28)
+    model = fb.fit(x[:, None], 3 * x, fb.Learner(fb.Network((), decay=0, inputs="robust")))
+    new = np.linspace(x.min(), 1.3 * x.max(), 9) if kind == "long tail" else x
+    np.testing.assert_allclose(model.predict(new[:, None]), 3 * new, atol=0.01)
 
 
 def test_curves_find_steps_and_a_spike_that_a_line_cannot():

@@ -68,12 +68,20 @@ def test_a_simple_model_that_ties_is_offered_and_can_be_had(family):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(800, 3))
     y = X[:, 0] + (X[:, 1] if family == "linear" else np.abs(X[:, 1]) * 2) + rng.normal(size=800)
-    assert f'For that simpler model, ask for models="{family}"' in fb.tune(X, y).verdict
+    assert f'For that simpler model, ask for models="{family}"' in fb.tune(X, y > 0.5, measure="auc").verdict
     model = fb.tune(X, y, models=family).model
     assert (model.family, len(model.members), len(model.layers)) == (family, 1, 1)
     # No interaction: swapping a column between two rows keeps their sum.
     a, b, c, d = model.predict([[-1, -1, 0], [1, 0.5, 0], [-1, 0.5, 0], [1, -1, 0]])
     assert a + b == pytest.approx(c + d, abs=1e-5)
+
+
+def test_a_true_line_on_a_skewed_column_is_not_bent():
+    rng = np.random.default_rng(1)
+    X = np.c_[rng.lognormal(size=900), rng.normal(size=900)]
+    y = X @ [3, 1] + rng.normal(size=900)
+    model = fb.tune(X[:400], y[:400]).model
+    assert np.mean((model.predict(X[400:]) - X[400:] @ [3, 1]) ** 2) < 0.05
 
 
 def test_shares_are_near_the_best_and_a_rows_own_do_not_depend_on_it():
@@ -124,6 +132,7 @@ def test_a_fixed_mix_is_trained_on_and_corrected_for():
     X, y, truth = ring(600)
     tuned = fb.tune(X, y, proportions={"bad": 0.5}, measure="auc", models=["additive", "small"])
     assert (tuned.chosen.kind, tuned.chosen.proportions["bad"]) == ("mix", 0.5)
+    assert named(tuned, "additive").proportions["bad"] == 0.5
     assert all(
         np.ptp(member.fitted.rule.offsets) < 0.05 < member.fitted.rule.offsets.min()
         for member in tuned.model._fitted.members
@@ -164,6 +173,22 @@ def test_trees_join_only_when_asked_and_are_saved_and_checkpointed(tmp_path, mon
     np.testing.assert_array_equal(fb.load(tmp_path / "model").predict(X), fresh.model.predict(X))
     with pytest.raises(ValueError, match="pip install lightgbm"):
         fb.tune(X, y, models=["auto", "trees"])
+
+
+def test_many_trees_on_numbers_alone_load_again(tmp_path):
+    pytest.importorskip("lightgbm")
+    X = np.random.default_rng(0).normal(size=(100, 3))
+    model = fb.tune(X, X[:, 0], models="trees", resampling=KFold(3)).model
+    assert model._heaviest.ensemble.left_levels.shape[1:] >= (256, 30, 0)
+    model.save(tmp_path / "model")
+    np.testing.assert_array_equal(fb.load(tmp_path / "model").predict(X), model.predict(X))
+
+
+def test_a_blend_of_one_family_is_not_said_to_tie_with_itself():
+    X = np.random.default_rng(0).normal(size=(120, 3))
+    verdict = fb.tune(X, X @ [1, 2, 3], models=["linear", "additive"]).verdict
+    assert "a linear model and nothing else" in verdict
+    assert "ties" not in verdict
 
 
 def test_neither_threads_nor_a_checkpoint_change_a_bit(tmp_path):
