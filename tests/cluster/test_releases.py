@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import fastboot as fb
+from fastboot._primitives import instruction_set
 from fastboot._storage.batch_files import BatchName
 from fastboot.engine import Training
 from fastboot.exceptions import FastbootWarning
@@ -42,6 +43,9 @@ def new_fits(monkeypatch):
 
 
 def copy(release, name, tmp_path):
+    manifest = json.loads((stored.FOLDER / release / name / "fastboot-checkpoint.json").read_text())
+    if name == "tune" and release != OLD and manifest["instruction_set"] != instruction_set:
+        pytest.skip("on another instruction set, a blend's search may choose other settings")
     return shutil.copytree(stored.FOLDER / release / name, tmp_path / "work")
 
 
