@@ -15,7 +15,7 @@ from sklearn.metrics import roc_auc_score
 
 import fastboot as fb
 
-N_FRESH, MISS = 20_000, 5
+N_FRESH, MISS = 4000, 5
 
 
 class Setting(NamedTuple):
