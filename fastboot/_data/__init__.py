@@ -13,6 +13,7 @@ from fastboot._data.classes import (
 from fastboot._data.coding import MOST_LEVELS, POOLED_PAST, Coding, ColumnCode
 from fastboot._data.columns import Columns, TableLike
 from fastboot._data.dataset import Dataset, Features, Rows
+from fastboot._data.errors import ErrorSummary
 from fastboot._data.inputs import INPUTS, MOST_RAMPS, Inputs
 from fastboot._data.limits import (
     MAX_CLASSES,
@@ -24,7 +25,7 @@ from fastboot._data.limits import (
     MAX_WEIGHTS,
 )
 from fastboot._data.memory import require_memory
-from fastboot._data.summary import ColumnSummary, summarise
+from fastboot._data.summary import ColumnSummary, headline_scores, summarise, summarise_scores
 from fastboot._data.targets import CLASSIFICATION, REGRESSION, TASKS, Task, infer_task, read_targets
 from fastboot._data.times import DATE, DURATION
 from fastboot._data.transform import Transform, column_means

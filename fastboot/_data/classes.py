@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastboot._checks import listing, plain, real_number
 
-Costs = Mapping[Any, float] | ArrayLike | None
+Costs = Mapping[Any, float | str] | ArrayLike | None
 Proportions = Mapping[Any, float] | Sequence[float] | NDArray[np.floating]
 Classes = Sequence[Any] | NDArray[Any]
 

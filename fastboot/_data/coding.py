@@ -152,6 +152,17 @@ class Coding:
         """Whether each column is one standard input."""
         return all(code.levels is None and not code.marks_missing for code in self.columns)
 
+    def numeric(self, what: str, name: Any, *, times: bool = False) -> int:
+        """The position of the column of numbers, or perhaps of `times`, that the argument `what` names."""
+        names = [code.name for code in self.columns]
+        if str(name) not in names:
+            raise ValueError(f"{what} names {name!r}, which is not a column of X: {listing(names)}")
+        code = self.columns[position := names.index(str(name))]
+        if code.levels is not None or (code.time and not times):
+            held = f"{code.time}s" if code.time else "categories"
+            raise ValueError(f"{what} needs a column of numbers, but {code.name!r} holds {held}")
+        return position
+
     def encode(self, X: TableLike) -> NDArray[np.float64]:
         """Return (n_rows, n_columns) float64 in C order, with NaN for missing and a number for each level."""
         columns = Columns(X)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -13,6 +14,7 @@ from fastboot._data.classes import Costs
 from fastboot._data.coding import Coding
 from fastboot._data.columns import TableLike
 from fastboot._data.inputs import Inputs, most_ramps
+from fastboot._data.row_costs import amounts, cost_columns, costs_of_rows, named_columns
 from fastboot._data.targets import Task, read_targets
 from fastboot._data.vectors import VectorLike, group_numbers, row_weights
 from fastboot._primitives import find_copies
@@ -85,6 +87,12 @@ class Features:
             source = source.iloc[rows] if hasattr(source, "iloc") else source[rows]
         return Features(self.values[rows], self.coding, source)
 
+    def costs(self, task: Task) -> NDArray[np.float64] | None:
+        """(n_rows, n_classes, n_classes) each row's own costs; None unless the task reads some from a column."""
+        if task.cost_columns is None:
+            return None
+        return costs_of_rows(task.costs, task.cost_columns, self.values, self.coding)
+
     def without_source(self) -> Features:
         return replace(self, source=None)
 
@@ -138,9 +146,15 @@ class Dataset:
         coding = Coding.learn(X)
         features = Features.read(X, coding)
         n_rows = len(features)
+        weights, named = row_weights(sample_weight, n_rows), named_columns(costs, coding)
+        if isinstance(costs, Mapping) and named:
+            columns = {key: amounts(features.values, column, coding) for key, column in named.items()}
+            costs = {**costs, **{key: np.average(one, weights=weights) for key, one in columns.items()}}
         settled, targets = read_targets(y, n_rows, task=task, costs=costs, positive=positive)
+        if named:
+            settled = replace(settled, cost_columns=cost_columns(costs, named, settled.classes))
         rows = Rows(settled, targets, group_numbers(groups, n_rows))
-        return cls.of(rows, coding, features, row_weights(sample_weight, n_rows))
+        return cls.of(rows, coding, features, weights)
 
     def take(self, rows: NDArray[np.integer]) -> Dataset:
         """Return some of the rows, with the same task and coding."""
@@ -163,6 +177,14 @@ class Dataset:
     @property
     def n_rows(self) -> int:
         return self.rows.n_rows
+
+    @cached_property
+    def row_costs(self) -> NDArray[np.float64] | None:
+        """As `Features.costs`."""
+        return self.features.costs(self.task)
+
+    def costs_of(self, rows: NDArray[np.integer]) -> NDArray[np.float64] | None:
+        return None if self.row_costs is None else self.row_costs[rows]
 
     @property
     def class_weights(self) -> NDArray[Any]:

@@ -7,6 +7,7 @@ import numpy as np
 from fastboot._data.arrays import Doubles
 from fastboot._data.coding import ColumnCode
 from fastboot._data.dataset import Dataset
+from fastboot._data.targets import Task
 
 _N_BINS = 10
 # Evenly spaced rows place the edges of a long table's bins well enough.
@@ -30,6 +31,17 @@ def summarise(dataset: Dataset) -> tuple[ColumnSummary, ...]:
     shares = dataset.weights / dataset.weights.sum()
     columns = zip(dataset.coding.columns, dataset.features.values.T, strict=True)
     return tuple(_summary(code, np.ascontiguousarray(values), shares) for code, values in columns)
+
+
+def headline_scores(scores: Doubles, task: Task) -> Doubles:
+    """(n_rows,) from probabilities or values: that of the positive class, the highest of many, or the value."""
+    if not task.n_classes:
+        return scores
+    return scores[:, task.positive] if task.n_classes == 2 else scores.max(axis=1)
+
+
+def summarise_scores(scores: Doubles, weights: Doubles, task: Task) -> ColumnSummary:
+    return _summary(ColumnCode("score", None, False), headline_scores(scores, task), weights / weights.sum())
 
 
 def _summary(code: ColumnCode, values: Doubles, shares: Doubles) -> ColumnSummary:

@@ -28,11 +28,16 @@ def infer_task(values: NDArray[Any]) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """The question asked, apart from any rows. For regression there are no classes and no costs."""
+    """The question asked, apart from any rows. For regression there are no classes and no costs.
+
+    `cost_columns` is shaped as `costs`, if any is read from a column: that column's position, or else -1. Such a
+    cell of `costs` holds the column's mean in training, which serves the theory of mixes and never a score.
+    """
 
     classes: NDArray[Any]
     costs: NDArray[np.float64]
     positive: int
+    cost_columns: NDArray[np.int32] | None = None
 
     @property
     def name(self) -> str:
@@ -49,7 +54,7 @@ class Task:
 
     @property
     def has_equal_costs(self) -> bool:
-        return np.array_equal(self.costs, 1 - np.eye(self.n_classes))
+        return self.cost_columns is None and np.array_equal(self.costs, 1 - np.eye(self.n_classes))
 
     def require_classes(self, what: str) -> None:
         if not self.n_classes:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from fastboot._data import MAX_COLUMNS, MAX_LAYERS, MOST_LEVELS, MOST_RAMPS, ColumnSummary
+from fastboot._data import MAX_COLUMNS, MAX_LAYERS, MOST_LEVELS, MOST_RAMPS, ColumnSummary, ErrorSummary
 
 _Hidden = Annotated[tuple[Annotated[int, Meta(ge=1)], ...], Meta(max_length=MAX_LAYERS)]
 _Activation = Literal["tanh", "logistic", "relu"]
@@ -51,6 +51,8 @@ class ModelEntry(ShapeEntry):
     estimate: float | None = None
     interval: tuple[float, float] | None = None
     summaries: tuple[ColumnSummary, ...] = ()
+    score_summary: ColumnSummary | None = None
+    errors: ErrorSummary | None = None
 
     def encode(self) -> bytes:
         # The standard library's JSON can hold any name of a column, even one that is not valid Unicode.

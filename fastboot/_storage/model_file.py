@@ -20,6 +20,7 @@ from fastboot._data import (
     ColumnCode,
     ColumnSummary,
     Doubles,
+    ErrorSummary,
     Task,
 )
 from fastboot._files import PathLike, atomic_write, path_text
@@ -42,6 +43,8 @@ class Provenance(NamedTuple):
     measure: str | None = None
     estimate: float | None = None
     interval: Interval | None = None
+    score_summary: ColumnSummary | None = None
+    errors: ErrorSummary | None = None
 
 
 class StoredMember(NamedTuple):
@@ -132,6 +135,8 @@ def _arrays_of(
         description.positive, description.probabilities = int(task.positive), bool(rule.probabilistic)
         description.decision = "least_cost" if rule.by_risk else "largest"
         arrays |= {"classes": task.classes, "shift": rule.shifts[0], "costs": task.costs}
+    if task.cost_columns is not None:
+        arrays["cost_columns"] = task.cost_columns
     arrays["description"] = np.frombuffer(description.encode(), np.uint8)
     return {name: np.ascontiguousarray(array) for name, array in arrays.items()}
 
@@ -183,12 +188,17 @@ def _rule_from(description: ModelEntry, arrays: Checked, version: int) -> Rule:
     require(finite and (classes[:-1] < classes[1:]).all(), "its classes are not distinct and in order")
     if positive is None or positive >= n_classes or probabilistic is None or description.decision is None:
         raise ValueError("its description has no valid 'positive', 'probabilities' or 'decision'")
-    costs = 1 - np.eye(n_classes)
+    costs, columns = 1 - np.eye(n_classes), None
+    if version > 1 and "cost_columns" in arrays.unread:
+        columns = arrays.array("cost_columns", np.int32, n_classes, n_classes)
+        numeric = [i for i, column in enumerate(description.columns) if column.levels is None]
+        require(np.isin(columns, [-1, *numeric]).all(), "its cost_columns are not valid")
     if by_risk or version > 1:
         costs = arrays.finite("costs", np.float64, n_classes, n_classes)
         require(
-            (n_classes > 2 or not by_risk) and (costs >= 0).all() and costs.any(), "its costs are not valid"
+            (n_classes > 2 or not by_risk or columns is not None) and (costs >= 0).all() and costs.any(),
+            "its costs are not valid",
         )
-    task = Task(classes, costs, positive)
+    task = Task(classes, costs, positive, columns)
     rule = Rule.plain(task, probabilistic).shifted(arrays.finite("shift", np.float64, task.n_outputs))
     return replace(rule, name="min_risk" if by_risk else "threshold", by_risk=by_risk)

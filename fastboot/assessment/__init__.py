@@ -5,7 +5,8 @@ from fastboot.assessment._comparison import Comparison, Difference
 from fastboot.assessment._held_out import BlendHeldOut, HeldOut, Scoring, redraw, row_losses
 from fastboot.assessment._intervals import score_interval
 from fastboot.assessment._results import Assessment, Estimate
-from fastboot.assessment._setup import default_schemes
+from fastboot.assessment._scores import Score, Scores, constant_value, usual_measures
+from fastboot.assessment._setup import default_schemes, read_measures
 from fastboot.assessment._stability import Decomposition, Instability
 
 __all__ = [
@@ -15,6 +16,8 @@ __all__ = [
     "Difference",
     "Estimate",
     "Instability",
+    "Score",
+    "Scores",
     "assess",
     "compare",
 ]

@@ -33,10 +33,6 @@ def point632_plus(apparent: float, out_of_bag: float, chance: float, *, capped: 
     return point632(apparent, limited if capped else out_of_bag) + correction
 
 
-def averages_by_row(measure: Measure) -> bool:
-    return measure.additive or measure.confusion_only
-
-
 class OutOfBag:
     """Sums over the resamples that left each row out, by block: (n_blocks, n_rows, ...).
 
@@ -55,6 +51,9 @@ class OutOfBag:
         self.n_fits, self.draws = 0, np.zeros(n_rows)
         self.q = dict.fromkeys(self.losses, 0.0)
         self.draws_by_q = {measure: np.zeros(n_rows) for measure in self.losses}
+
+    def averages_by_row(self, measure: Measure) -> bool:
+        return measure.additive or measure._is_tabled(self.dataset.row_costs)
 
     def add(self, answers: Answers) -> None:
         if answers.failed:
@@ -75,7 +74,7 @@ class OutOfBag:
 
     def estimate(self, measure: Measure, scores: Doubles, kept: Flags) -> float:
         """Average within each row first where the measure allows it; otherwise over the resamples' `scores`."""
-        if not averages_by_row(measure):
+        if not self.averages_by_row(measure):
             return defined_mean(in_blocks(scores, kept))
         task, targets = self.dataset.task, self.dataset.targets
         times = self.times[kept].sum(axis=0)
@@ -110,7 +109,9 @@ def bootstrap_figures(
 ) -> dict[str, Figure]:
     """`scores` holds each resample's value on its "held_out", its "drawn" and "all" rows."""
     held_out, n_resamples = scores["held_out"], len(scores["held_out"])
-    n_undefined = n_resamples - sums.n_fits if averages_by_row(measure) else int(np.isnan(held_out).sum())
+    n_undefined = (
+        n_resamples - sums.n_fits if sums.averages_by_row(measure) else int(np.isnan(held_out).sum())
+    )
     # Around a target, the worse side is the one on which chance lies.
     sign = {"lower": 1, "higher": -1}.get(measure.direction, 1 if chance > apparent else -1)
     bagged = Figure.of(lambda kept: sums.estimate(measure, held_out, kept), n_resamples, n_undefined)

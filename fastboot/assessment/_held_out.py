@@ -79,7 +79,9 @@ class Scoring:
         values: dict[tuple[str, Measure], Doubles] = {}
         losses = {}
         if self.wanted:
-            on_all = fitted.rule.predictions(dataset.targets, outputs, dataset.weights, fitted.view(dataset))
+            on_all = fitted.rule.predictions(
+                dataset.targets, outputs, dataset.weights, dataset.row_costs, fitted.view(dataset)
+            )
             losses = {measure: measure.row_losses(on_all) for measure in self.with_losses}
         for name, measures in self.wanted.items():
             if name == "population" and self.population:
@@ -92,7 +94,12 @@ class Scoring:
         places = np.flatnonzero(held_out & ~failed[:, None])
         owners, rows = np.divmod(places, dataset.n_rows)
         rule, cells = fitted.rule[owners], outputs.reshape(-1, 1, outputs.shape[2]).take(places, axis=0)
-        corrected, scores, decisions = cells[:, 0] + rule.offsets, rule.scores(cells), rule.decide(cells)
+        costs = None if dataset.row_costs is None else dataset.row_costs[rows, None]
+        corrected, scores, decisions = (
+            cells[:, 0] + rule.offsets,
+            rule.scores(cells),
+            rule.decide(cells, costs),
+        )
         answers = []
         for b, (first, end) in enumerate(pairwise(owners.searchsorted(range(len(fitted) + 1)))):
             own = rows[first:end], corrected[first:end], scores[first:end, 0], decisions[first:end, 0]
@@ -162,7 +169,8 @@ class HeldOut:
         view = members and _AverageOnRows(
             members.networks, rule, members.features, slice(None), fitted=self.plain
         )
-        return rule.predictions(self.dataset.targets, averaged_outputs(self.scores), self.weights, view)
+        dataset, outputs = self.dataset, averaged_outputs(self.scores)
+        return rule.predictions(dataset.targets, outputs, self.weights, dataset.row_costs, view)
 
     @property
     def truths(self) -> Doubles:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastboot._data import Doubles
-from fastboot.assessment._bootstrap import OutOfBag, averages_by_row, bootstrap_figures
+from fastboot.assessment._bootstrap import OutOfBag, bootstrap_figures
 from fastboot.assessment._figures import Figure
 from fastboot.assessment._held_out import HeldOut, Scoring
 from fastboot.assessment._rounds import Rounds
@@ -37,7 +37,11 @@ class Tally:
             return figures
         # Away from the ordinary bootstrap, 0.632 and the optimism lose their basis. A score of the held-out
         # rows is kept where their unnatural mix can be undone, or does not matter.
-        fair = averages_by_row(measure) or measure == AUC or not self.rounds.dataset.task.n_classes
+        fair = (
+            self.out_of_bag.averages_by_row(measure)
+            or measure == AUC
+            or not self.rounds.dataset.task.n_classes
+        )
         kept = ("simple", "population", "out_of_bag") if fair else ("simple", "population")
         return {method: figures[method] for method in kept if method in figures}
 

@@ -81,7 +81,7 @@ class Rounds:
         dataset, rows = self.dataset, np.flatnonzero(self.tested)
         outputs, decisions = self.outputs[:, rows], self.decisions.take(rows, axis=1)
         return self.rule.predictions(
-            dataset.targets[rows], outputs, dataset.weights[rows], decisions=decisions
+            dataset.targets[rows], outputs, dataset.weights[rows], dataset.costs_of(rows), decisions=decisions
         )
 
     def _score(self, number: int) -> None:
@@ -151,6 +151,8 @@ class Rounds:
         )
 
     def _bounds(self, measure: Measure) -> tuple[float, float]:
+        if self.dataset.row_costs is not None:
+            return measure.bounds
         costs = self.dataset.task.costs
         return (float(costs.min()), float(costs.max())) if measure == COST else measure.bounds
 

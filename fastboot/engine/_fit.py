@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fastboot._checks import Seed, seed_from
-from fastboot._data import Costs, Dataset, TableLike, VectorLike, summarise
+from fastboot._data import Costs, Dataset, TableLike, VectorLike, summarise, summarise_scores
 from fastboot._parallel import Execution
 from fastboot._storage import CheckpointLike, Provenance
 from fastboot.engine._fits import Fits
@@ -16,6 +16,9 @@ from fastboot.engine._model import Model
 from fastboot.engine._recipe import make_recipe
 from fastboot.engine._training import Training, train
 from fastboot.resampling import AllRows, Bootstrap, ResamplingLike, make_plan
+
+# So many rows show how a model's scores are spread.
+_MOST_SCORED = 20_000
 
 
 def fit(
@@ -38,7 +41,8 @@ def fit(
     learner: a `Learner`, by default `Learner()`, or a scikit-learn estimator.
     task: "classification", "regression", or "auto" to tell from y.
     groups: (n_rows,) names of groups, such as subjects, that no split may divide.
-    costs: `{label: cost of misclassifying a row of that class}`, or a matrix with true classes as rows.
+    costs: `{label: cost of misclassifying a row of that class}`, or a matrix with true classes as rows. A cost
+        may be the name of a column of X, and each row is then decided at its own.
     positive: the label of the positive class; by default the rarer of two.
     sample_weight: (n_rows,) weights; 2 counts as two copies of the row.
     rng: a seed, a NumPy generator, or None for a fresh seed, which the result keeps as `seed`.
@@ -55,7 +59,14 @@ def fit(
     # A model decides on corrected probabilities, so the offsets come out of the shifts.
     offsets = fitted.rule.offsets
     rule = replace(fitted.rule, offsets=np.zeros_like(offsets)).shifted(-offsets)
-    return Model(fitted, dataset.coding, rule, seed, n_threads, Provenance(summarise(dataset)))
+    rows = np.flatnonzero(dataset.weights)
+    rows = rows[:: 1 + len(rows) // _MOST_SCORED]
+    scores = summarise_scores(
+        fitted.average(dataset.features.take(rows)), dataset.weights[rows], dataset.task
+    )
+    return Model(
+        fitted, dataset.coding, rule, seed, n_threads, Provenance(summarise(dataset), score_summary=scores)
+    )
 
 
 def fit_networks(

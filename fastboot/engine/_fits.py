@@ -13,7 +13,6 @@ from fastboot._parallel import Execution, batch_limit
 from fastboot._primitives import ranking
 from fastboot.engine._fitted import Fitted
 from fastboot.engine._predictor import Predictor
-from fastboot.measures import Rule
 from fastboot.resampling import Plan
 
 ROWS = ("all", "drawn", "held_out")
@@ -84,15 +83,15 @@ class Fits(Predictor):
     def predict(self, X: TableLike) -> NDArray[Any]:
         """Return (n_networks, n_rows) labels or values. A diverged network's are masked, or NaN."""
         if not self._fitted.task.n_classes:
-            return self._answers(X, Rule.scores)
-        decisions = self._answers(X, Rule.decide)
+            return self._answers(X)
+        decisions = self._answers(X, decide=True)
         labels = self.classes[decisions]
         return np.ma.masked_array(labels, decisions < 0) if (decisions < 0).any() else labels
 
     def predict_proba(self, X: TableLike) -> Doubles:
         """Return (n_networks, n_rows, n_classes) probabilities, corrected for the mix."""
         self._require_probabilities()
-        return self._answers(X, Rule.scores)
+        return self._answers(X)
 
     def confusion(self, X: TableLike, y: VectorLike, rows: str = "all") -> Doubles:
         """Return (n_networks, true class, decided class) counts of "all", the "drawn" or the "held_out" rows.
@@ -121,7 +120,7 @@ class Fits(Predictor):
         task = self._fitted.task
         task.require_classes("counting errors")
         features = Features.read(X, self._coding)
-        targets = task.encode(y, len(features))
+        targets, row_costs = task.encode(y, len(features)), features.costs(task)
         if choice("rows", rows, ROWS) != "all" and len(features) != self._plan.n_rows:
             raise ValueError(
                 f"rows={rows!r} needs the {self._plan.n_rows} rows of training, but X has {len(features)}"
@@ -130,15 +129,16 @@ class Fits(Predictor):
         def work(start: int, stop: int, flag: StopFlag) -> Doubles:
             fitted = self._fitted[start:stop]
             counts = row_counts(self._plan, rows, start, stop, len(features))
-            decisions = fitted.rule.decide(fitted.ensemble.outputs(features, counts, flag))
+            decisions = fitted.rule.decide(fitted.ensemble.outputs(features, counts, flag), row_costs)
             tables = ranking.confusion_tables(targets, decisions, counts.astype(np.float64), task.n_classes)
             tables[fitted.diverged | ((decisions < 0) & (counts > 0)).any(axis=1)] = np.nan
             return summarise(tables)
 
         return self._execution.gather(work, len(self), batch_limit(len(features) + task.n_classes**2))
 
-    def _answers(self, X: TableLike, answer: Callable[[Rule, NDArray[Any]], NDArray[Any]]) -> NDArray[Any]:
+    def _answers(self, X: TableLike, *, decide: bool = False) -> NDArray[Any]:
         features = Features.read(X, self._coding)
+        row_costs = features.costs(self._fitted.task) if decide else None
         cells = len(features) * max(self._fitted.task.n_classes, 1)
         require_memory(
             8 * len(self) * cells, f"the answers of {len(self):,} networks on {len(features):,} rows"
@@ -146,6 +146,7 @@ class Fits(Predictor):
 
         def work(start: int, stop: int, flag: StopFlag) -> NDArray[Any]:
             fitted = self._fitted[start:stop]
-            return answer(fitted.rule, fitted.ensemble.outputs(features, stop=flag))
+            outputs = fitted.ensemble.outputs(features, stop=flag)
+            return fitted.rule.decide(outputs, row_costs) if decide else fitted.rule.scores(outputs)
 
         return self._execution.gather(work, len(self), batch_limit(cells))

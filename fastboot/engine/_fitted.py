@@ -44,7 +44,7 @@ class Fitted(Stacked):
         """On a dataset whose rows count `counts` (n or 1, n_rows) times their weight. A diverged fit's are NaN."""
         outputs = self.ensemble.outputs(dataset.features, counts, stop)
         weights = dataset.weights if counts is None else counts * dataset.weights
-        return self.rule.predictions(dataset.targets, outputs, weights, self.view(dataset))
+        return self.rule.predictions(dataset.targets, outputs, weights, dataset.row_costs, self.view(dataset))
 
     def average(self, features: Features, stop: StopFlag | None = None) -> Doubles:
         """The mean of their corrected probabilities (n_rows, n_classes), or of their values (n_rows,)."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._checks import whole_number
+from fastboot._checks import real_number, whole_number
 from fastboot._codes import StopFlag
 from fastboot._data import Coding, Doubles, Features, TableLike
 from fastboot._files import PathLike
@@ -66,17 +66,49 @@ class Model(Predictor):
 
     @property
     def threshold(self) -> float | None:
-        """With two classes, the positive class is decided where its probability is above this."""
+        """With two classes, the positive class is decided where its probability is above this.
+
+        It is None where costs from a column give each row its own.
+        """
         return self._rule.threshold
 
     def predict(self, X: TableLike) -> NDArray[Any]:
         """Return (n_rows,) labels or values."""
-        return self._answers(self._scores(X))
+        features = self._features(X)
+        return self._answers(self._scores(features), features)
 
     def predict_proba(self, X: TableLike) -> Doubles:
         """Return (n_rows, n_classes) probabilities, corrected for the mix, in the order of `classes`."""
         self._require_probabilities()
-        return self._scores(X)
+        return self._scores(self._features(X))
+
+    def predict_interval(self, X: TableLike, level: float = 0.9) -> Doubles:
+        """Return an interval for each row's own target, by conformal prediction from `tune`'s held-out errors.
+
+        Parameters
+        ----------
+        X : data frame, array or mapping
+            The rows, with the columns of training.
+        level : float, default 0.9
+            The share of new rows whose target is to lie within their interval. It holds over rows like those of
+            training, and not for each kind of row.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, 2)
+            The lower and upper ends.
+        """
+        level = real_number("level", level, above=0, below=1)
+        if len(self.classes):
+            raise ValueError(
+                "predict_interval is for regression, but this model has classes; use predict_proba"
+            )
+        if self._provenance.errors is None:
+            raise ValueError(
+                "predict_interval needs held-out errors, which only a whole model from tune of release 0.2.0 or "
+                "later has"
+            )
+        return self._provenance.errors.interval(self._scores(self._features(X)), level)
 
     def decision_function(self, X: TableLike) -> Doubles:
         """Return the margins by which `predict` decides.
@@ -84,11 +116,27 @@ class Model(Predictor):
         With two classes they are (n_rows,), and above 0 where the later class is decided. With more they
         are (n_rows, n_classes), and largest for the class decided. For regression they are the predictions.
         """
-        scores = self._scores(X)
+        features = self._features(X)
+        scores = self._scores(features)
         if not len(self.classes):
             return scores
-        margins = self._rule.margins(averaged_outputs(scores))[0]
+        margins = self._rule.margins(averaged_outputs(scores), self._row_costs(features))[0]
         return margins[:, 0] if len(self.classes) == 2 else margins
+
+    def to_onnx(self, path: PathLike) -> None:
+        """Write the whole model, from the user's columns to its decision, as an ONNX graph.
+
+        The graph has an input of shape (n,) for each column, by its name: float64 with NaN for missing, or strings
+        with "" for missing. Its outputs are `prediction` and, for classes, `probabilities`. It needs the extra `onnx`.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write, exactly as named.
+        """
+        from fastboot._storage import write_onnx
+
+        write_onnx(path, self._stored("exported"))
 
     def save(self, path: PathLike) -> None:
         """Write the model to `path`, exactly as named, as a versioned `.npz` file with no pickle.
@@ -96,26 +144,36 @@ class Model(Predictor):
         If writing fails, as on a full disk, an earlier file at `path` is left as it was.
         The file holds single values from the training rows: the knots of curves, and each column's deciles and range.
         """
+        write_model(path, self._stored("saved"))
+
+    def _stored(self, verb: str) -> StoredModel:
         members = []
         for family, share, fitted in Blend.of(self._fitted).members:
             if isinstance(fitted.ensemble, Estimators):
                 raise ValueError(
-                    "a model of scikit-learn estimators cannot be saved, because a model file holds no pickles; "
+                    f"a model of scikit-learn estimators cannot be {verb}, because a model file holds no pickles; "
                     "store the model, or its `estimators`, with pickle or joblib"
                 )
             members.append(StoredMember(family, share, fitted.ensemble, fitted.rule.offsets))
-        write_model(path, StoredModel(members, self._rule, self._coding, self.seed, self._provenance))
+        return StoredModel(members, self._rule, self._coding, self.seed, self._provenance)
 
     def _of_file(self, target: str, missing: tuple[str, ...]) -> Model:
         """Return the model with its `Table`'s `target` and `missing`, so that new rows are read as the old were."""
         return replace(self, _coding=replace(self._coding, target=target, missing=tuple(missing)))
 
-    def _answers(self, scores: Doubles) -> NDArray[Any]:
-        return self.classes[self._rule.decide(averaged_outputs(scores))[0]] if len(self.classes) else scores
+    def _features(self, X: TableLike) -> Features:
+        return Features.read(X, self._coding)
 
-    def _scores(self, X: TableLike) -> Doubles:
-        features = Features.read(X, self._coding)
+    def _row_costs(self, features: Features) -> Doubles | None:
+        """Those that its decisions need."""
+        return features.costs(self._rule.task) if self._rule.by_risk else None
 
+    def _answers(self, scores: Doubles, features: Features) -> NDArray[Any]:
+        if not len(self.classes):
+            return scores
+        return self.classes[self._rule.decide(averaged_outputs(scores), self._row_costs(features))[0]]
+
+    def _scores(self, features: Features) -> Doubles:
         def average(start: int, stop: int, flag: StopFlag) -> Doubles:
             return self._fitted.average(features.take(slice(start, stop)), flag)
 

@@ -20,6 +20,7 @@ def shared_settings(dataset: Dataset, plan: Plan, seed: int) -> dict[str, Any]:
         "data.groups": dataset.rows.groups,
         "data.sample_weight": dataset.weights,
         "costs": task.costs,
+        "costs.columns": task.cost_columns,
         "positive": task.positive,
         "n_resamples": plan.n_resamples,
         **{f"resampling.{name}": value for name, value in plan.settings.items()},

@@ -66,6 +66,15 @@ def checked_weights(name: str, weights: ArrayLike, n_rows: int) -> Doubles:
     return array
 
 
+def checked_costs(row_costs: ArrayLike, n_rows: int, n_classes: int) -> Doubles:
+    array, shape = np.asarray(numbers("row_costs", row_costs), np.float64), (n_rows, n_classes, n_classes)
+    if array.shape != shape:
+        raise ValueError(f"row_costs must have shape {shape}, got {array.shape}")
+    if array.size and not 0 <= array.min() <= array.max() < np.inf:
+        raise ValueError("row_costs must be finite and not negative")
+    return array
+
+
 def check_class_scores(scores: NDArray[Any]) -> None:
     """Refuse (B, n, n_classes) scores that are negative or do not sum to 1. NaN passes."""
     if (scores < 0).any():

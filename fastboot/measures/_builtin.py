@@ -47,11 +47,34 @@ def _of_table(
 
     def rows(predictions: Predictions) -> Doubles:
         costs = predictions.costs
+        if formula is _confusion.cost and predictions.row_costs is not None:
+            return predictions.row_costs[np.arange(len(predictions.y)), predictions.y, predictions.decisions]
         by_cell = {_confusion.cost: costs, _confusion.accuracy: np.eye(len(costs))}
         return by_cell.get(formula, 1 - np.eye(len(costs)))[predictions.y, predictions.decisions]
 
     traits = Traits(direction, bounds, frozenset({"decisions"}), additive=additive, confusion_only=True)
     return _Definition(traits, value, chance, rows if additive else None, formula, defaults, leaning)
+
+
+def _cost() -> _Definition:
+    """Where rows have costs of their own, the confusion table no longer settles it."""
+    tabled = _of_table(_confusion.cost, "lower", (0, inf), additive=True)
+
+    def value(predictions: Predictions) -> Doubles:
+        assert tabled.rows is not None
+        by_row = predictions.row_costs is not None
+        return predictions._mean(tabled.rows(predictions)) if by_row else tabled.value(predictions)
+
+    def chance(predictions: Predictions) -> Doubles:
+        if (costs := predictions.row_costs) is None:
+            return tabled.chance(predictions)
+        of_decided = costs[np.arange(len(predictions.y)), :, predictions.decisions]
+        shares = predictions._shares.T
+        return sum(
+            (share * predictions._mean(of_decided[..., k]) for k, share in enumerate(shares)), np.zeros(1)
+        )
+
+    return replace(tabled, value=value, chance=chance)
 
 
 def _of_ranking(name: str, chance: Formula, highest: float = 1, **defaults: float) -> _Definition:
@@ -77,7 +100,7 @@ _VALUES, _NETWORKS = frozenset({"values"}), frozenset({"networks"})
 DEFINITIONS = {
     "accuracy": _of_table(_confusion.accuracy, additive=True),
     "error": _of_table(_confusion.error, "lower", additive=True),
-    "cost": _of_table(_confusion.cost, "lower", (0, inf), additive=True),
+    "cost": _cost(),
     "sensitivity": _of_table(_confusion.recall, leaning=1),
     "specificity": _of_table(_confusion.specificity, leaning=-1),
     "precision": _of_table(_confusion.precision, leaning=-1),
@@ -159,6 +182,10 @@ class BuiltinMeasure(Measure):
         if self.kind == "similarity":
             return replace(self._definition.traits, bounds=(-self.arguments[1], self.arguments[0]))
         return self._definition.traits
+
+    @property
+    def _reads_costs(self) -> bool:
+        return self.kind == "cost"
 
     def _leanings(self) -> set[int]:
         return {self._definition.leaning} if self.uses_decisions else set()

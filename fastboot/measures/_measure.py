@@ -172,6 +172,14 @@ class Measure(ABC):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def _reads_costs(self) -> bool:
+        return any(part._reads_costs for part in self.parts)
+
+    def _is_tabled(self, row_costs: Doubles | None) -> bool:
+        """Whether the confusion table settles it, on rows that have these costs of their own."""
+        return self.confusion_only and (row_costs is None or not self._reads_costs)
+
     def _check_predictions(self, predictions: Predictions) -> None:
         if not isinstance(predictions, Predictions):
             raise TypeError(

@@ -40,6 +40,7 @@ class Predictions:
     weights: None, (n,) or (B, n). A weight of 0 leaves a row out, whatever its scores are.
     positive: class number; by default the rarer of two classes. Many classes are averaged and ignore it.
     costs: a matrix with true classes as rows, or {label: cost}.
+    row_costs: (n, n_classes, n_classes) each row's own matrix, in the place of `costs`.
     classes: the label of each class number.
     probabilistic: False if the scores only rank the rows.
 
@@ -51,6 +52,7 @@ class Predictions:
     weights: Doubles | None
     positive: int
     costs: Doubles
+    row_costs: Doubles | None
     classes: NDArray[Any]
     probabilistic: bool
     networks: NetworkView | None
@@ -73,9 +75,10 @@ class Predictions:
         classes: Classes | None = None,
         probabilistic: bool = True,
         networks: NetworkView | None = None,
+        row_costs: ArrayLike | None = None,
     ) -> None:
         self._set_outputs(y, "scores", scores)
-        self._set_rest(decisions, weights, positive, costs, classes, probabilistic, networks)
+        self._set_rest(decisions, weights, positive, costs, classes, probabilistic, networks, row_costs)
 
     @classmethod
     def from_logits(cls, y: ArrayLike, logits: ArrayLike, **fields: Any) -> "Predictions":
@@ -112,6 +115,7 @@ class Predictions:
         classes: Classes | None = None,
         probabilistic: bool = True,
         networks: NetworkView | None = None,
+        row_costs: ArrayLike | None = None,
     ) -> None:
         n_rows, n_classes = len(self.y), self.n_classes
         labels = np.arange(n_classes) if classes is None or not n_classes else np.asarray(classes)
@@ -126,6 +130,7 @@ class Predictions:
             weights=None if weights is None else _arrays.checked_weights("weights", weights, n_rows),
             positive=whole_number("positive", positive, high=1),
             costs=cost_matrix(costs, labels) if n_classes else np.zeros((0, 0)),
+            row_costs=None if row_costs is None else _arrays.checked_costs(row_costs, n_rows, n_classes),
             classes=labels,
             probabilistic=flag("probabilistic", probabilistic),
             networks=networks,
@@ -143,7 +148,7 @@ class Predictions:
 
     def replace(self, **changes: Any) -> "Predictions":
         """Return a copy with some of the constructor's arguments changed. Derived fields are derived anew."""
-        kept = ("weights", "positive", "costs", "classes", "probabilistic", "networks")
+        kept = ("weights", "positive", "costs", "row_costs", "classes", "probabilistic", "networks")
         fields: dict[str, Any] = {name: getattr(self, name) for name in kept}
         fields |= {"decisions": self._decisions, **changes}
         y, copy = fields.pop("y", self.y), Predictions.__new__(Predictions)
@@ -188,6 +193,8 @@ class Predictions:
         if self._decisions is not None:
             return self._decisions
         costs = self._rule_costs
+        if self.row_costs is not None and self.probabilistic:
+            return np.einsum("bnk,nkj->bnj", self.scores, self.row_costs).argmin(axis=2).astype(np.int32)
         if self.n_classes > 2:
             plain = np.array_equal(costs, 1 - np.eye(self.n_classes))
             risks = -self._outputs if plain else np.einsum("bnk,kj->bnj", self.scores, costs)
@@ -292,6 +299,9 @@ class Predictions:
     def _shares(self) -> Doubles:
         """(B or 1, n_classes) share of the weight in each class."""
         return np.stack([self._mean(self.y == number) for number in range(self.n_classes)], axis=1)
+
+    def _costs_of(self, rows: NDArray[np.integer]) -> Doubles | None:
+        return None if self.row_costs is None else self.row_costs[rows]
 
     def _of_network(self, network: int) -> tuple[NDArray[Any], Doubles]:
         """One network's scores, (n, n_classes) or (n,), and its (n,) weights."""

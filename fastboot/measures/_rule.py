@@ -115,7 +115,7 @@ class Rule(Stacked):
                 raise ValueError(
                     "decision='min_risk' needs probabilities, which this learner lacks; use 'tuned'"
                 )
-            if task.n_classes > 2:
+            if task.n_classes > 2 or task.cost_columns is not None:
                 return replace(rule, name="min_risk", by_risk=not task.has_equal_costs)
             (right, alarm), (miss, hit) = task.costs
             return replace(rule, name="min_risk").shifted(_odds_shift(miss - hit, alarm - right))
@@ -141,7 +141,7 @@ class Rule(Stacked):
     @property
     def threshold(self) -> float | None:
         """With two classes and one row, the positive class is decided where its probability is above this."""
-        if self.task.n_classes != 2 or not self.probabilistic:
+        if self.task.n_classes != 2 or not self.probabilistic or self.by_risk:
             return None
         return float(probabilities(self.offsets - self.shifts)[0, self.task.positive])
 
@@ -149,16 +149,26 @@ class Rule(Stacked):
         """Corrected probabilities (n, n_rows, n_classes), or values (n, n_rows)."""
         return probabilities(outputs + self.offsets[:, None]) if self.task.n_classes else outputs[..., 0]
 
-    def margins(self, outputs: NDArray[Any]) -> Doubles:
-        """Shaped as `outputs`. A single one is above 0 for class 1; of several, the largest is decided."""
-        margins = outputs + self.shifts[:, None]
-        return -np.einsum("nri,ij->nrj", probabilities(margins), self.task.costs) if self.by_risk else margins
+    def margins(self, outputs: NDArray[Any], row_costs: Doubles | None = None) -> Doubles:
+        """Shaped as `outputs`. A single one is above 0 for class 1; of several, the largest is decided.
 
-    def decide(self, outputs: NDArray[Any]) -> NDArray[np.int32]:
+        `row_costs` (..., n_rows, n_classes, n_classes) are needed where the task reads its costs from a column.
+        """
+        margins = outputs + self.shifts[:, None]
+        if not self.by_risk:
+            return margins
+        if self.task.cost_columns is None:
+            return -np.einsum("nri,ij->nrj", probabilities(margins), self.task.costs)
+        if row_costs is None:
+            raise ValueError("costs from a column decide rows of the table, and not points between them")
+        return as_outputs(-np.einsum("...i,...ij->...j", probabilities(margins), row_costs))
+
+    def decide(self, outputs: NDArray[Any], row_costs: Doubles | None = None) -> NDArray[np.int32]:
         """Class numbers (n, n_rows); -1 where an output is not finite. A tie goes to the earlier class."""
         if not (finite := np.isfinite(outputs)).all():
-            return np.where(finite.all(axis=2), self.decide(np.where(finite, outputs, 0)), np.int32(-1))
-        margins = self.margins(outputs)
+            decisions = self.decide(np.where(finite, outputs, 0), row_costs)
+            return np.where(finite.all(axis=2), decisions, np.int32(-1))
+        margins = self.margins(outputs, row_costs)
         return (margins.argmax(axis=2) if margins.shape[2] > 1 else margins[..., 0] > 0).astype(np.int32)
 
     def predictions(
@@ -166,6 +176,7 @@ class Rule(Stacked):
         y: NDArray[Any],
         outputs: NDArray[Any],
         weights: NDArray[Any],
+        row_costs: Doubles | None,
         networks: NetworkView | None = None,
         decisions: NDArray[np.int32] | None = None,
     ) -> Predictions:
@@ -173,8 +184,8 @@ class Rule(Stacked):
         task = self.task
         if not task.n_classes:
             return Predictions(y, self.scores(outputs), weights=weights, networks=networks)
-        decisions = self.decide(outputs) if decisions is None else decisions
+        decisions = self.decide(outputs, row_costs) if decisions is None else decisions
         logits = outputs + self.offsets[:, None] if self.offsets.any() else outputs
         fields: dict[str, Any] = {"positive": task.positive, "costs": task.costs, "classes": task.classes}
-        fields |= {"decisions": decisions, "weights": weights, "networks": networks}
+        fields |= {"decisions": decisions, "weights": weights, "row_costs": row_costs, "networks": networks}
         return Predictions.from_logits(y, logits, probabilistic=self.probabilistic, **fields)

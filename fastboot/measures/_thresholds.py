@@ -48,7 +48,7 @@ def best_shifts(measure: MeasureLike, predictions: Predictions) -> Doubles:
         return shifts
     singles = measure._singles()
     fixed = {single: single(predictions) for single in singles if not single.uses_decisions}
-    by_table = all(single.confusion_only for single in singles - fixed.keys())
+    by_table = all(single._is_tabled(predictions.row_costs) for single in singles - fixed.keys())
     if predictions.n_classes == 2 and by_table:
         found = _exact_shifts(measure, predictions, fixed)[:, None]
         return np.where(np.isnan(found) | predictions._undefined[:, None], shifts, found)
@@ -144,7 +144,10 @@ class _Search:
         self.measure, self.by_table = measure, by_table
         self.fixed = {single: values[network, None] for single, values in fixed.items()}
         self.rows = predictions.replace(
-            y=predictions.y[rows], scores=scores[None, rows], weights=weights[rows]
+            y=predictions.y[rows],
+            scores=scores[None, rows],
+            weights=weights[rows],
+            row_costs=predictions._costs_of(rows),
         )
         self.logs = logs if predictions.n_classes > 2 else np.hstack([np.zeros_like(logs), logs])
         affordable = int(np.clip(_CELLS_PER_STEP // predictions.n_classes**2, 16, _TABLE_GRID))

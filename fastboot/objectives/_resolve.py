@@ -2,7 +2,7 @@
 
 from fastboot._data import Task
 from fastboot.measures import Measure, MeasureLike, get_measure
-from fastboot.objectives._losses import CrossEntropy, SquaredError, usual_loss
+from fastboot.objectives._losses import CostSensitiveError, CrossEntropy, SquaredError, usual_loss
 from fastboot.objectives._measured import ExactMeasure, SmoothMeasure, why_not_smooth
 from fastboot.objectives._objective import Objective
 
@@ -32,6 +32,13 @@ def get_objective(spec: ObjectiveLike, task: Task) -> Objective:
     named = read_objective(spec) or usual_loss(task)
     objective = named if isinstance(named, Objective) else _for_measure(named, task)
     objective._check(task)
+    measure = objective._measure
+    reads_costs = measure._reads_costs if measure else isinstance(objective, CostSensitiveError)
+    if task.cost_columns is not None and reads_costs and objective._has_gradient:
+        raise ValueError(
+            "the objective needs one cost for each kind of mistake, but costs names a column; leave the objective "
+            "at 'auto', and each row is decided at its own costs"
+        )
     return objective
 
 

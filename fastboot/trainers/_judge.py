@@ -51,7 +51,9 @@ class Judge:
         else:
             outputs = networks.outputs(self.features, stop=self.workspace.backend.stop)
         view = NetworksOnRows(networks, rule, self.workspace.dataset.features, self.rows)
-        return rule.predictions(self.y, outputs, self.weights, view)
+        return rule.predictions(
+            self.y, outputs, self.weights, self.workspace.dataset.costs_of(self.rows), view
+        )
 
     def merits(self, measure: Measure, population: Weights) -> Doubles:
         """Return (n,) merits, with minus infinity where the measure is undefined.

@@ -42,8 +42,11 @@ def gain_from_averaging(winner: Finalist, plan: Plan) -> float:
         return 0.0
     first, second = _two_answers(blend, question, plan, twice)
     outputs = np.concatenate([averaged_outputs(scores) for scores in (first, second, (first + second) / 2)])
+    dataset = question.dataset
     *alone, together = question.scored(
-        winner.rule.predictions(question.dataset.targets[twice], outputs, held_out.weights[twice])
+        winner.rule.predictions(
+            dataset.targets[twice], outputs, held_out.weights[twice], dataset.costs_of(twice)
+        )
     )
     excess = np.average(1 / np.maximum(held_out.times, 1), weights=held_out.weights) - 1 / plan.n_resamples
     gain = float(np.nan_to_num(2 * (together - np.mean(alone)) * excess))

@@ -59,7 +59,7 @@ def _rule_name(finalist: Finalist) -> str:
     if rule.name == "min_risk" and question.prevalence is not None:
         return ", corrected for the prevalence"
     if rule.name == "min_risk" and (rule.shifts.any() or rule.by_risk):
-        return ", threshold from the costs" if two else ", least expected cost"
+        return ", threshold from the costs" if two and not rule.by_risk else ", least expected cost"
     if rule.name == "uncorrected" and (question.prevalence is not None or not rule.probabilistic):
         return ", its own decision"
     return ", threshold 0.5" if two else ", most likely class"

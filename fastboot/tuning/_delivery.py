@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fastboot._checks import listing, plain
-from fastboot._data import summarise
+from fastboot._data import ErrorSummary, summarise, summarise_scores
 from fastboot._faults import warn
 from fastboot._parallel import Execution
 from fastboot._storage import Provenance
@@ -101,7 +101,15 @@ def deliver(
     counts = dataset.rows.class_counts.tolist() if dataset.task.n_classes else []
     interval = score_interval(whole.scored, winner.predictions, dataset.rows, estimate, error)
     defined = (estimate, interval) if np.isfinite([estimate, *(interval or ())]).all() else (None, None)
-    provenance = Provenance(summarise(dataset), whole.measure.name, *defined)
+    scores, weights = winner.held_out.scores, winner.held_out.weights
+    errors = None if dataset.task.n_classes else ErrorSummary.of(scores, dataset.targets, weights)
+    provenance = Provenance(
+        summarise(dataset),
+        whole.measure.name,
+        *defined,
+        summarise_scores(scores, weights, dataset.task),
+        errors,
+    )
     of_mixes = (
         shown
         if swept is None

@@ -108,6 +108,7 @@ def recipes_to_compare(
         found.append(("linear", question.plain_recipe(linear)))
     # Training for the measure is left out if the user fixed what it would change, or if it is the usual training.
     free = question.learner is None and question.mix.shares is None and question.decision == "auto"
+    free &= question.task.cost_columns is None or not question.measure._reads_costs
     if free and (question.tunes_thresholds or not question.measure.uses_decisions):
         objective = get_objective(question.measure, question.task)
         trainer = TRAINER if objective._has_gradient else _SHORT_SEARCH
@@ -207,6 +208,9 @@ def _decisions(question: Question, held_out: HeldOut, in_sweep: bool = False) ->
         return [question.decision]
     if not held_out.plain.rule.probabilistic:
         return ["tuned", "uncorrected"]
+    # One threshold for all rows would ignore the costs that the user gave for each.
+    if question.task.cost_columns is not None and question.measure.name == "cost":
+        return ["min_risk"]
     # For many classes a search for thresholds is dear, and the blend has one to check the rule that theory gives.
     if not question.tunes_thresholds or (in_sweep and question.task.n_classes > 2 and question.judges_risk):
         return ["min_risk", "uncorrected"]
@@ -241,5 +245,7 @@ def _constants(question: Question, like: HeldOut) -> Iterator[Finalist]:
         middle = order[[mass.searchsorted(mass[-1] / 2, side) for side in ("left", "right")]]
         options = [(rule, value) for value in (np.average(targets, weights=weights), targets[middle].mean())]
     for rule, output in options:
-        predictions = rule.predictions(targets, np.tile(output, (1, len(targets), 1)), like.weights)
+        predictions = rule.predictions(
+            targets, np.tile(output, (1, len(targets), 1)), like.weights, question.dataset.row_costs
+        )
         yield Finalist(question, "constant", None, like, rule, predictions)

@@ -68,7 +68,13 @@ def _merged(each: list[Predictions]) -> tuple[list[Predictions], Places | None]:
         cells.view(f"V{cells[0].nbytes}").ravel(), return_index=True, return_inverse=True
     )
     return [
-        one.replace(y=one.y[rows], scores=one.scores[:, rows], decisions=one.decisions[:, rows], weights=None)
+        one.replace(
+            y=one.y[rows],
+            scores=one.scores[:, rows],
+            decisions=one.decisions[:, rows],
+            weights=None,
+            row_costs=None,
+        )
         for one in each
     ], places
 
@@ -76,7 +82,7 @@ def _merged(each: list[Predictions]) -> tuple[list[Predictions], Places | None]:
 def _replicates(finalists: list[Finalist], plan: Plan, execution: Execution) -> Doubles:
     """(n_replicates, 2, n_finalists) values on the drawn rows and on the others."""
     measure, each = finalists[0].question.scored, [finalist.predictions for finalist in finalists]
-    each, places = _merged(each) if measure.confusion_only else (each, None)
+    each, places = _merged(each) if measure._is_tabled(each[0].row_costs) else (each, None)
 
     def values(drawn: Doubles, others: Doubles) -> Doubles:
         weights = np.stack([drawn, others], axis=1).reshape(-1, plan.n_rows)
@@ -101,7 +107,7 @@ def _threshold_changes(finalist: Finalist, plan: Plan, execution: Execution) -> 
         )
         return question.scored(on_others.with_shifts(shifts)) - question.scored(on_others)
 
-    exact = question.task.n_classes == 2 and tuned_for.confusion_only
+    exact = question.task.n_classes == 2 and tuned_for._is_tabled(predictions.row_costs)
     n = _THRESHOLD_REPLICATES if exact else _SEARCHED_THRESHOLD_REPLICATES
     if question.is_blend:
         # They take longer than the blend's training, and a risk's tuned rule is seldom the one chosen.

@@ -39,8 +39,9 @@ def _rule(question: Question, chosen: Candidate) -> str:
         positive = class_name(question, question.task.positive)
         reason = "" if chosen.threshold == 0.5 else why.get(chosen.decision, "")
         return f", and answer {positive} when its probability is above {number(chosen.threshold)}{reason}"
+    at_own = ", at each row's own costs" * (question.task.cost_columns is not None)
     return {
-        "min_risk": ", and answer with the class of least expected cost",
+        "min_risk": f", and answer with the class of least expected cost{at_own}",
         "tuned": f", with cuts tuned for {tuned_for.name}",
     }.get(chosen.decision, ", and take the most likely class at that mix")
 

@@ -1,0 +1,129 @@
+"""The measures of one model's answers on rows that it was not trained on, for `tune` and `validate` alike."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fastboot._checks import listing
+from fastboot._data import Task
+from fastboot._text import Interval, number, span, text_table
+from fastboot.measures import Measure, MeasureLike, Predictions, get_measure
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FOR_A_QUANTITY = ("mse", "rmse", "mae", "r2")
+_FOR_TWO_CLASSES = ("auc", "average_precision", "brier", "cross_entropy", "calibration_intercept")
+_FOR_TWO_CLASSES += (
+    "calibration_slope",
+    "error",
+    "accuracy",
+    "sensitivity",
+    "specificity",
+    "precision",
+    "f1",
+)
+_FOR_MANY_CLASSES = ("auc", "brier", "cross_entropy", "error", "accuracy", "balanced_accuracy", "f1")
+
+
+def usual_measures(task: Task, probabilistic: bool) -> list[Measure]:
+    """What a reader expects to be told of a model for this task."""
+    names = {0: _FOR_A_QUANTITY, 2: _FOR_TWO_CLASSES}.get(task.n_classes, _FOR_MANY_CLASSES)
+    measures = map(get_measure, ["cost"] * (task.n_classes > 0 and not task.has_equal_costs) + [*names])
+    return [one for one in measures if probabilistic or "probabilities" not in one.needs]
+
+
+def constant_value(measure: Measure, predictions: Predictions) -> float | None:
+    """What a loss of probabilities or of values is for one who always predicts these rows' prevalence, or mean."""
+    if measure.direction != "lower" or not measure.needs <= {"probabilities", "values"}:
+        return None
+    answer = predictions._shares if predictions.n_classes else predictions._mean(predictions.y)
+    scores = np.broadcast_to(answer[:1, None], (1, len(predictions.y), *answer.shape[1:]))
+    return float(measure(predictions.replace(scores=scores))[0])
+
+
+@dataclass(frozen=True, repr=False)
+class Score:
+    """One measure of one model.
+
+    Attributes
+    ----------
+    measure : str
+        Its name.
+    estimate : float
+        Its value; NaN where it is undefined.
+    interval : tuple of float, or None
+        The 95% interval.
+    reason : str or None
+        Why there is no interval, if there is none.
+    constant : float or None
+        For a loss such as the Brier score, its value when always predicting the prevalence, or the mean.
+    """
+
+    measure: str
+    estimate: float
+    interval: Interval | None
+    reason: str | None = None
+    constant: float | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return its attributes by name."""
+        return dataclasses.asdict(self)
+
+    def __repr__(self) -> str:
+        interval = f"95% interval {span(self.interval)}" if self.interval else f"no interval: {self.reason}"
+        return f"{self.measure} {number(self.estimate)} ({interval})"
+
+
+class Scores(Mapping[str, Score]):
+    """A mapping from measures to their `Score`. Any spelling of a measure finds it."""
+
+    def __init__(self, scores: Iterable[Score]) -> None:
+        self._scores = {score.measure: score for score in scores}
+
+    def __getitem__(self, measure: MeasureLike) -> Score:
+        try:
+            is_name = isinstance(measure, str) and measure in self._scores
+            return self._scores[str(measure) if is_name else get_measure(measure).name]
+        except (KeyError, ValueError, TypeError):
+            raise KeyError(f"{measure!r} was not scored; the measures are {listing(self, most=30)}") from None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._scores)
+
+    def __len__(self) -> int:
+        return len(self._scores)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return each score as a dict, by its measure's name."""
+        return {name: score.to_dict() for name, score in self.items()}
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a line for each measure: `estimate`, `low`, `high` and `constant`."""
+        import pandas as pd
+
+        lines = [[one.estimate, *(one.interval or (None, None)), one.constant] for one in self.values()]
+        index = pd.Index(list(self), name="measure")
+        return pd.DataFrame(lines, index, ["estimate", "low", "high", "constant"], dtype=float)
+
+    def _cells(self) -> tuple[list[str], list[list[str]]]:
+        """The header and the lines of its table."""
+        header = ["measure", "estimate", "95% interval", "constant answer"]
+        lines = [
+            [
+                name,
+                number(one.estimate),
+                span(one.interval),
+                "" if one.constant is None else number(one.constant),
+            ]
+            for name, one in self.items()
+        ]
+        return header, lines
+
+    def __repr__(self) -> str:
+        return text_table(*self._cells())
