@@ -4,14 +4,27 @@ import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from fastboot import assessment, exceptions, measures, objectives, resampling, theory, trainers, tuning
+from fastboot import (
+    assessment,
+    exceptions,
+    explanation,
+    measures,
+    objectives,
+    resampling,
+    theory,
+    trainers,
+    tuning,
+    validation,
+)
 from fastboot._storage import Checkpoint, ShardFinished
 from fastboot._version import __version__
 from fastboot.assessment import assess, compare
 from fastboot.engine import Fits, Learner, Model, fit, fit_networks, load
+from fastboot.explanation import explain
 from fastboot.network import Network
 from fastboot.theory import optimal_proportions
 from fastboot.tuning import tune
+from fastboot.validation import validate
 
 if TYPE_CHECKING:
     from fastboot import experiments, plots, report, structure, tables
@@ -29,6 +42,8 @@ __all__ = [
     "compare",
     "exceptions",
     "experiments",
+    "explain",
+    "explanation",
     "fit",
     "fit_networks",
     "load",
@@ -44,6 +59,8 @@ __all__ = [
     "trainers",
     "tune",
     "tuning",
+    "validate",
+    "validation",
 ]
 
 

@@ -3,6 +3,7 @@
 from fastboot.plots._assessment import estimate_methods, learner_differences, row_instability
 from fastboot.plots._axes import NotApplicable, file_axes
 from fastboot.plots._comparison import better, candidate_scores, candidates_height, search_losses
+from fastboot.plots._explanation import column_importance, effect_curve
 from fastboot.plots._held_out import (
     MOST_CURVES,
     calibration_curve,
@@ -18,11 +19,16 @@ from fastboot.plots._pareto import pareto_front
 from fastboot.plots._symmetry import symmetry_distinct, symmetry_errors
 from fastboot.plots._text import add_fonts
 from fastboot.plots._theory import proportion_bars, proportion_bounds, proportion_curve
+from fastboot.plots._validation import column_drift, decision_curve, subgroup_scores
 
 __all__ = [
     "calibration_curve",
     "candidate_scores",
+    "column_drift",
+    "column_importance",
     "confusion_matrix",
+    "decision_curve",
+    "effect_curve",
     "estimate_methods",
     "learner_differences",
     "mix_curve",
@@ -36,6 +42,7 @@ __all__ = [
     "roc_curve",
     "row_instability",
     "search_losses",
+    "subgroup_scores",
     "symmetry_distinct",
     "symmetry_errors",
 ]

@@ -6,17 +6,21 @@ from typing import TYPE_CHECKING
 from fastboot._files import PathLike, atomic_write, path_text
 from fastboot.assessment import Assessment
 from fastboot.experiments import SymmetryResult
+from fastboot.explanation import Explanation
 from fastboot.report._assessment import assessment_page
 from fastboot.report._context import Context
+from fastboot.report._explanation import explanation_page
 from fastboot.report._paper import proportions_page, symmetry_page
 from fastboot.report._tuned import tuned_page
+from fastboot.report._validation import validation_page
 from fastboot.theory import OptimalProportions
 from fastboot.tuning import Tuned
+from fastboot.validation import Validation
 
 if TYPE_CHECKING:
     from fastboot.tables import Table
 
-Reportable = Tuned | Assessment | SymmetryResult | OptimalProportions
+Reportable = Tuned | Assessment | Validation | Explanation | SymmetryResult | OptimalProportions
 
 
 def write_report(
@@ -27,8 +31,9 @@ def write_report(
     command: str | None = None,
     warnings: Iterable[str] = (),
 ) -> None:
-    """Write the result of `tune`, `assess`, `symmetry` or `optimal_proportions` as one HTML file.
+    """Write a result as one HTML file.
 
+    It is that of `tune`, `assess`, `validate`, `explain`, `symmetry` or `optimal_proportions`.
     The page has no scripts and requests nothing. An earlier file is replaced only by a whole new one.
 
     table: what `read_table` returned, so that the page can say what was read and give its warnings.
@@ -41,13 +46,18 @@ def write_report(
             page = tuned_page(result, context)
         case Assessment():
             page = assessment_page(result, context)
+        case Validation():
+            page = validation_page(result, context)
+        case Explanation():
+            page = explanation_page(result, context)
         case SymmetryResult():
             page = symmetry_page(result, context)
         case OptimalProportions():
             page = proportions_page(result, context)
         case _:
             raise TypeError(
-                f"result must come from tune, assess, symmetry or optimal_proportions, got a {type(result).__name__}"
+                "result must come from tune, assess, validate, explain, symmetry or optimal_proportions, "
+                f"got a {type(result).__name__}"
             )
     with atomic_write(path) as file:
         file.write(page.html().encode(errors="replace"))

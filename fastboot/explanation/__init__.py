@@ -1,0 +1,9 @@
+"""To be written."""
+
+explain = None
+
+
+class Explanation: ...
+
+
+__all__ = ["Explanation", "explain"]

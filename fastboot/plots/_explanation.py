@@ -1,0 +1,1 @@
+column_importance = effect_curve = None

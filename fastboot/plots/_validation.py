@@ -1,0 +1,1 @@
+column_drift = decision_curve = subgroup_scores = None

@@ -1,0 +1,1 @@
+explanation_page = None

@@ -1,0 +1,9 @@
+"""To be written."""
+
+validate = None
+
+
+class Validation: ...
+
+
+__all__ = ["Validation", "validate"]
