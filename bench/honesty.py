@@ -10,21 +10,27 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.signal import lfilter
 from scipy.special import expit, softmax
 from sklearn.metrics import roc_auc_score
 
 import fastboot as fb
 
-N_FRESH, MISS = 4000, 5
+N_FRESH, MISS, N_MONTHS, MEMORY = 4000, 5, 48, 0.3
 
 
 class Setting(NamedTuple):
-    """With `n_positive`, a table has exactly so many rows of the later class."""
+    """With `n_positive`, a table has exactly so many rows of the later class.
+
+    `rows` is "weighted" for a sample that is short of some kinds of row, and has weights that make up for it. It is
+    "timed" for 48 months whose levels wander, and the truth is then the score on fresh months.
+    """
 
     signal: str
     n_rows: int
     measure: str = "auc"
     n_positive: int | None = None
+    rows: str = "plain"
 
 
 SETTINGS = {
@@ -38,6 +44,8 @@ SETTINGS = {
     "cost": Setting("curved", 400, "cost"),
     "regression": Setting("curved", 300, "mse"),
     "sharp": Setting("sharp", 1000, "mse"),
+    "weighted": Setting("linear", 500, rows="weighted"),
+    "timed": Setting("linear", 1000, "mse", rows="timed"),
 }
 
 
@@ -71,14 +79,31 @@ def simulate(rng, setting):
             return X, y
 
 
+def problem(rng, setting):
+    """The arguments of `tune`."""
+    if setting.rows == "weighted":
+        X, y = simulate(rng, setting._replace(n_rows=3 * setting.n_rows))
+        chances = np.where(y == 1, 0.8, 0.45 * expit(2 * X[:, 0]) + 0.03)
+        kept = rng.random(len(y)) < chances
+        return {"X": X[kept], "y": y[kept], "sample_weight": 1 / chances[kept]}
+    X, y = simulate(rng, setting)
+    if setting.rows == "timed":
+        months, shocks = rng.integers(N_MONTHS, size=len(y)), rng.normal(size=N_MONTHS)
+        levels = lfilter([(1 - MEMORY**2) ** 0.5], [1, -MEMORY], shocks)
+        return {"X": X, "y": y + 0.7 * levels[months], "time": months}
+    return {"X": X, "y": y, "costs": {1: MISS} if setting.measure == "cost" else None}
+
+
 def truth(rng, setting, model):
     X, logits = population(rng, setting.signal, N_FRESH)
     if setting.measure == "mse":
-        return np.mean((model.predict(X) - logits) ** 2) + 1
+        return np.mean((model.predict(X) - logits) ** 2) + 1 + 0.7**2 * (setting.rows == "timed")
     true = shares(logits)
     if setting.measure == "cost":
         return np.where(model.predict(X) == 1, true[:, 0], MISS * true[:, 1]).mean()
-    given, labels = model.predict_proba(X), np.repeat([True, False], len(X))
+    # A network that was trained for AUC has no probabilities.
+    given = model.predict_proba(X) if logits.ndim == 2 else np.outer(model.decision_function(X), [-1, 1])
+    labels = np.repeat([True, False], len(X))
     return np.mean(
         [
             roc_auc_score(labels, np.tile(given[:, k], 2), sample_weight=np.r_[true[:, k], 1 - true[:, k]])
@@ -90,8 +115,7 @@ def truth(rng, setting, model):
 def study(name, n_tables, seed):
     setting, rng = SETTINGS[name], np.random.default_rng([seed, list(SETTINGS).index(name)])
     for _ in range(n_tables):
-        costs = {1: MISS} if setting.measure == "cost" else None
-        tuned = fb.tune(*simulate(rng, setting), measure=setting.measure, costs=costs, n_threads=1)
+        tuned = fb.tune(**problem(rng, setting), measure=setting.measure, n_threads=1)
         true, (low, high) = truth(rng, setting, tuned.model), tuned.interval
         yield {
             "true": true,

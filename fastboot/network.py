@@ -13,7 +13,18 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastboot._checks import choice, real_number, whole_number
-from fastboot._data import INPUTS, MAX_LAYERS, MAX_WEIGHTS, Coding, Dataset, Inputs, Transform
+from fastboot._data import (
+    INPUTS,
+    MAX_LAYERS,
+    MAX_WEIGHTS,
+    Coding,
+    Dataset,
+    Inputs,
+    Monotone,
+    Transform,
+    directions,
+    read_monotone,
+)
 
 __all__ = ["Network"]
 
@@ -45,6 +56,9 @@ class Network:
     inputs: how columns become inputs, which is learnt from each resample's own rows. "standard" standardises
         them. "robust" first holds each number within limits that ignore wild cells, pools rare levels, and keeps
         a predicted quantity near the range of its targets. "curves" adds a piecewise-linear curve of each number.
+    monotone: `{column: 1 or -1}`, for two classes or a quantity. The positive class's probability, or the prediction,
+        never falls (1) or never rises (-1) with that numeric column, whatever the values: each weight on a way from
+        it to the output keeps one sign.
     """
 
     hidden: tuple[int, ...] = (8,)
@@ -52,6 +66,7 @@ class Network:
     decay: float = 1.0
     masks: Sequence[Mask] = field(default=(), kw_only=True)
     inputs: str = field(default="standard", kw_only=True)
+    monotone: Monotone = field(default=None, kw_only=True, hash=False)
 
     def __post_init__(self) -> None:
         given: Any = self.hidden
@@ -69,6 +84,24 @@ class Network:
         object.__setattr__(self, "hidden", hidden)
         object.__setattr__(self, "decay", real_number("decay", self.decay, at_least=0, at_most=1e12))
         object.__setattr__(self, "masks", _frozen_masks(self.masks, hidden))
+        object.__setattr__(self, "monotone", read_monotone(self.monotone))
+
+    def _signs(self, dataset: Dataset) -> NDArray[np.float32] | None:
+        """(n_weights,): 1 or -1 for each weight that must keep that sign, and else 0. None if all are free.
+
+        Hidden units rise and fall with the output in turn. If all rose, ReLUs could make only convex effects.
+        """
+        if not self.monotone:
+            return None
+        layout, coding = Layout.of(self, dataset), dataset.coding
+        signs = np.zeros(layout.n_weights, np.float32)
+        below = directions(self.monotone, dataset)[(layout.inputs or coding).owners]
+        # A missing cell is neither high nor low.
+        below[(layout.inputs or coding).marks] = 0
+        for weights, biases in layout.layers(signs):
+            units = np.resize(np.array([1, -1], np.int8), len(biases))
+            weights[:], below = np.outer(below, units), units
+        return signs
 
     def _connections(self, dataset: Dataset) -> NDArray[np.float32]:
         """(n_weights,): 0 for each connection that `masks` leave out, and 1 for the rest and for biases."""
@@ -134,6 +167,7 @@ class Layout:
     sizes: tuple[int, ...]
     activation: str
     inputs: Inputs | None = None
+    is_monotone: bool = False
 
     def __post_init__(self) -> None:
         if self.n_weights > MAX_WEIGHTS:
@@ -146,7 +180,8 @@ class Layout:
     def of(cls, network: Network, dataset: Dataset) -> Layout:
         inputs = dataset.inputs_of(network.inputs)
         n_inputs = dataset.n_inputs if inputs is None else len(inputs.owners)
-        return cls((n_inputs, *network.hidden, dataset.task.n_outputs), network.activation, inputs)
+        sizes = (n_inputs, *network.hidden, dataset.task.n_outputs)
+        return cls(sizes, network.activation, inputs, bool(directions(network.monotone, dataset).any()))
 
     def blank_transform(self, n: int) -> Transform:
         return Transform.identity(n, self.sizes[0], self.inputs.n_knots if self.inputs else 0)

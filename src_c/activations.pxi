@@ -50,6 +50,19 @@ cdef void activate(Activation activation, vec* values, Py_ssize_t n_units, int n
         activate_as(RELU, values, n_units, n_vectors)
 
 
+cdef void activate_in_order(Activation activation, vec* values, Py_ssize_t n_units, int n_vectors) noexcept nogil:
+    """As `activate`, but never lower for a higher input. `vec_tanh` is quicker, and wavers in its last bit."""
+    cdef float* unit
+    cdef Py_ssize_t u, r
+    if activation == RELU:
+        activate(activation, values, n_units, n_vectors)
+        return
+    for u in range(n_units):
+        unit = <float*>(values + u * TILE)
+        for r in range(n_vectors * LANES):
+            unit[r] = <float>(tanh(unit[r]) if activation == TANH else 0.5 + 0.5 * tanh(0.5 * unit[r]))
+
+
 cdef void apply_slopes(
     Activation activation, const vec* values, vec* deltas, Py_ssize_t n_units, int n_vectors
 ) noexcept nogil:

@@ -37,6 +37,7 @@ cdef class Descent:
     cdef vec* squares
     cdef vec* gradient
     cdef vec* mask
+    cdef vec* signs  # NULL if no weight is bound
     cdef vec* scratch
     cdef vec* dense  # the first layer's dense weights, times their gains
     cdef vec* tile  # the outputs, deltas, targets and row weights that the objective sees
@@ -77,6 +78,12 @@ cdef class Descent:
         for i in range(self.n_lookups()):
             n_levels += 0 if self.lookup(i).is_curve else self.lookup(i).size
         self.period = LEAST_PERIOD + n_levels // LEVELS_PER_STEP
+        if problem.signs:
+            self.signs = self.arena.vectors(self.n_vectors)
+            self.passes.unpack(<float*>problem.signs, self.signs)
+            # A negative gain would turn all its column's weights round.
+            for i in range(self.gains, self.n_vectors):
+                self.signs[i] = splat(1)
 
     cdef inline Py_ssize_t n_lookups(self) noexcept nogil:
         return self.passes.n_cells - self.passes.n_dense
@@ -149,6 +156,8 @@ cdef class Descent:
         start_biases(self.sample, <float*>(self.weights + layer.biases), 1)
         for i in range(self.gains if self.masked else 0):
             self.weights[i] = self.weights[i] * self.mask[i]
+        if self.signs:
+            take_signs(self.weights, self.signs, self.gains)
 
     cdef void randomise_row(self, Stream* stream, BatchLayer* layer, Py_ssize_t row, double variance) noexcept nogil:
         cdef Py_ssize_t unit
@@ -285,6 +294,8 @@ cdef class Descent:
             square = beta_2 * squares[v] + (one - beta_2) * slope * slope
             means[v], squares[v] = mean, square
             weights[v] = kept * weights[v] - rate * mean * vec_inverse_root(square + least)
+        if self.signs:
+            keep_signs(weights, self.signs + start, n_vectors)
 
     cdef void move_level(self, Py_ssize_t cell, Py_ssize_t start, Py_ssize_t entry) noexcept nogil:
         """Its decay, and the fading of its squares, wait for the end of the period."""

@@ -49,6 +49,7 @@ cdef class Backprop(Trainer):
         for v in range(self.n_vectors):
             self.velocity[v] = momentum * self.velocity[v] - learning_rate * self.gradient[v]
             self.weights[v] = self.weights[v] + self.velocity[v]
+        self.problem.project(self.weights)
 
     cdef int run_sweep(self, Stream* stream) except -1 nogil:
         cdef Py_ssize_t start = 0, stop, size, n_rows, n_draws = self.sweep.n_draws

@@ -60,6 +60,7 @@ cdef class LineSearchTrainer(Trainer):
         cdef bint steepest
         cdef int status = RUNNING
         while status == RUNNING:
+            self.problem.confine(self.weights, self.gradient, self.direction)
             start = Point(0, self.loss, dot(self.gradient, self.direction, self.n_vectors))
             steepest = not (step > 0 and start.slope < 0)
             if steepest:
@@ -86,6 +87,7 @@ cdef class LineSearchTrainer(Trainer):
         self.swap()
         for trial in range(MAX_TRIALS):
             add_scaled(self.weights, self.old_weights, <float>step, self.direction, self.n_vectors)
+            self.problem.project(self.weights)
             end.step = step
             end.loss = self.problem.evaluate(self.weights, self.gradient)
             end.slope = dot(self.gradient, self.direction, self.n_vectors)

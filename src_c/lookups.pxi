@@ -87,6 +87,22 @@ cdef class Lookups:
                 add_span(self, cells.values + r * cells.unit_step, cells.input_step, v, 1, out + r * self.width)
                 v += 1
 
+    cdef void add_in_order(self, const Matrix* cells, vec* out) noexcept nogil:
+        """As `add` with no gains, but rounding never turns a curve back, nor moves it where it is flat."""
+        cdef const vec* entry
+        cdef vec here, there, between
+        cdef Py_ssize_t width = self.width, r, i, v
+        cdef float place
+        for r in range(cells.n_units):
+            for i in range(self.inputs.n_lookups):
+                place = cells.values[r * cells.unit_step + i * cells.input_step]
+                entry = self.table + (self.inputs.lookups[i].first_entry + <int>place) * width
+                for v in range(width):
+                    here, there = entry[v], entry[width + v]
+                    between = here + splat(place - <int>place) * (there - here)
+                    between = at_most(at_least(between, at_most(here, there)), at_least(here, there))
+                    out[r * width + v] = out[r * width + v] + between
+
     cdef inline void spread(self, Py_ssize_t i, float cell, const vec* deltas) noexcept nogil:
         """Add one row's `deltas` to the gradient of the entries that it read."""
         cdef const Lookup* lookup = self.inputs.lookups + i
@@ -160,13 +176,16 @@ cdef class TileLookups:
             )
             self.lookups.tabulate(i, self.by_input, center, scale)
 
-    cdef void forward(self, const vec* tile, vec* values, int n_vectors) noexcept nogil:
+    cdef void forward(self, const vec* tile, vec* values, int n_vectors, bint in_order) noexcept nogil:
         cdef Py_ssize_t n_rows = n_vectors * LANES
         cdef Matrix cells = Matrix(
             <const float*>(tile + self.inputs.n_dense * TILE), NULL, n_rows, self.inputs.n_lookups, 1, TILE_ROWS
         )
         transpose(<float*>values, TILE_ROWS, self.n_units, n_rows, <float*>self.by_row, self.pitch)
-        self.lookups.add(&cells, self.by_row)
+        if in_order:
+            self.lookups.add_in_order(&cells, self.by_row)
+        else:
+            self.lookups.add(&cells, self.by_row)
         transpose(<float*>self.by_row, self.pitch, n_rows, self.n_units, <float*>values, TILE_ROWS)
 
     cdef void backward(self, const vec* tile, const vec* deltas, int n_vectors) noexcept nogil:

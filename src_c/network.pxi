@@ -43,6 +43,7 @@ cdef class Network:
     """The shape of a network, and one thread's room to run it. `sizes` goes from inputs to outputs.
 
     `inputs` is None for standard ones. With any others, call `load` whenever the weights have changed.
+    `in_order` takes slower steps forward, whose rounding cannot break a monotone effect even by a last bit.
     """
 
     cdef Arena arena
@@ -52,18 +53,19 @@ cdef class Network:
     cdef Layer* layers
     cdef Layer* last
     cdef int n_layers
+    cdef bint in_order
     cdef readonly Py_ssize_t n_inputs, n_outputs, n_weights
     cdef Py_ssize_t n_cells  # of a packed row
     cdef Py_ssize_t n_vectors  # that hold the weights
 
-    def __cinit__(self, sizes, int activation, Inputs inputs=None):
+    def __cinit__(self, sizes, int activation, Inputs inputs=None, bint in_order=False):
         cdef Layer* layer
         cdef int depth
         sizes = tuple(sizes)
         require(len(sizes) >= 2, "sizes must give at least the inputs and the outputs")
         require(TANH <= activation <= RELU, "unknown activation")
         self.arena = Arena()
-        self.activation = <Activation>activation
+        self.activation, self.in_order = <Activation>activation, in_order
         self.n_layers = len(sizes) - 1
         self.layers = <Layer*>self.arena.take(self.n_layers, sizeof(Layer))
         for depth in range(self.n_layers):
@@ -105,7 +107,7 @@ cdef class Network:
             inputs = self.layers[depth - 1].values
         multiply(&matrix, inputs, layer.values, n_vectors)
         if depth == 0 and self.lookups is not None:
-            self.lookups.forward(inputs, layer.values, n_vectors)
+            self.lookups.forward(inputs, layer.values, n_vectors, self.in_order)
 
     @cython.final
     cdef void forward(self, const float* weights, const vec* inputs, int n_vectors) noexcept nogil:
@@ -113,7 +115,10 @@ cdef class Network:
         cdef int depth
         for depth in range(self.n_layers - 1):
             self.net_inputs(depth, weights, inputs, n_vectors)
-            activate(self.activation, self.layers[depth].values, self.layers[depth].n_units, n_vectors)
+            if self.in_order:
+                activate_in_order(self.activation, self.layers[depth].values, self.layers[depth].n_units, n_vectors)
+            else:
+                activate(self.activation, self.layers[depth].values, self.layers[depth].n_units, n_vectors)
         self.net_inputs(self.n_layers - 1, weights, inputs, n_vectors)
 
     @cython.final

@@ -16,6 +16,7 @@ cdef class Problem:
     cdef public double decay
     cdef Py_ssize_t n_vectors
     cdef vec* mask  # 0 for a connection that is absent
+    cdef vec* signs  # as `keep_signs` takes them; NULL if no weight is bound
     cdef vec* penalised  # 0 for a bias
     cdef vec* lanes  # the gradient so far, a vector per weight; all zero between passes
     cdef double* sums  # the gradient of earlier tiles; all zero between passes
@@ -23,7 +24,7 @@ cdef class Problem:
     cdef vec* all_deltas
     cdef double mean_objective  # of the latest pass
 
-    def __cinit__(self, Network network not None, Objective objective not None, double decay):
+    def __cinit__(self, Network network not None, Objective objective not None, double decay, const float[::1] signs=None):
         cdef Layer* layer
         cdef Py_ssize_t i
         cdef int depth
@@ -37,6 +38,10 @@ cdef class Problem:
         self.penalised = self.arena.vectors(self.n_vectors)
         self.lanes = self.arena.vectors(network.n_weights)
         self.sums = self.arena.doubles(network.n_weights)
+        if signs is not None:
+            require_size("signs", signs.shape[0], network.n_weights)
+            self.signs = self.arena.vectors(self.n_vectors)
+            memcpy(self.signs, &signs[0], signs.shape[0] * sizeof(float))
         if objective.needs_all_rows:
             self.all_outputs = self.arena.vectors(self.sample.capacity * network.n_outputs * TILE)
             self.all_deltas = self.arena.vectors(self.sample.capacity * network.n_outputs * TILE)
@@ -91,6 +96,21 @@ cdef class Problem:
         cdef Layer* last = self.network.last
         self.network.randomise(stream, <float*>self.mask, <float*>weights)
         start_biases(self.sample, <float*>weights + last.start + last.n_inputs, last.n_inputs + 1)
+        if self.signs:
+            take_signs(weights, self.signs, self.n_vectors)
+
+    cdef inline void project(self, vec* weights) noexcept nogil:
+        if self.signs:
+            keep_signs(weights, self.signs, self.n_vectors)
+
+    cdef void confine(self, const vec* weights, const vec* gradient, vec* direction) noexcept nogil:
+        """A bound weight leaves 0 only where both its own gradient and the `direction` lead it inwards."""
+        cdef const float* signs = <const float*>self.signs
+        cdef Py_ssize_t i
+        for i in range(self.network.n_weights if signs else 0):
+            if signs[i] != 0 and (<const float*>weights)[i] == 0:
+                if (<const float*>gradient)[i] == 0 or signs[i] * (<float*>direction)[i] < 0:
+                    (<float*>direction)[i] = 0
 
     cdef inline void load(self, const float* weights) noexcept nogil:
         self.network.load(weights, self.sample.center, self.sample.scale)
@@ -147,7 +167,10 @@ cdef class Problem:
             self.lanes[i] = splat(0)
 
     cdef double finish_gradient(self, const vec* weights, vec* gradient) noexcept nogil:
-        """Turn `lanes` into `gradient`, with the decay and the mask, and return the decay's term."""
+        """Turn `lanes` into `gradient`, with the decay and the mask, and return the decay's term.
+
+        A weight that is pressed against its bound cannot move, and so has no gradient.
+        """
         cdef float rate = <float>(self.decay / self.sample.total) if self.sample.total > 0 else 0
         cdef vec* lanes = self.lanes
         cdef vec shrunk, squares = splat(0)
@@ -164,6 +187,9 @@ cdef class Problem:
             shrunk = self.penalised[i] * weights[i]
             squares = squares + shrunk * shrunk
             gradient[i] = self.mask[i] * (gradient[i] + rate * shrunk)
+        for i in range(n_weights if self.signs else 0):
+            if (<const float*>weights)[i] == 0 and (<float*>self.signs)[i] * (<float*>gradient)[i] > 0:
+                (<float*>gradient)[i] = 0
         return <double>rate * lane_sum(squares) / 2
 
     cdef int fits_sample(self, const vec* weights) except -1 nogil:

@@ -68,6 +68,20 @@ cdef inline void set_scaled(vec* out, float factor, const vec* a, Py_ssize_t n_v
         out[v] = factor * a[v]
 
 
+cdef inline void keep_signs(vec* weights, const vec* signs, Py_ssize_t n_vectors) noexcept nogil:
+    """Set to 0 each weight that has crossed it. `signs` has 1 or -1 for a weight that is bound, and else 0."""
+    cdef Py_ssize_t v
+    for v in range(n_vectors):
+        weights[v] = if_greater(splat(0), signs[v] * weights[v], splat(0), weights[v])
+
+
+cdef inline void take_signs(vec* weights, const vec* signs, Py_ssize_t n_vectors) noexcept nogil:
+    """As `keep_signs`, for a random start, in which a weight of 0 would leave its unit idle."""
+    cdef Py_ssize_t v
+    for v in range(n_vectors):
+        weights[v] = if_greater(splat(0), signs[v] * weights[v], -weights[v], weights[v])
+
+
 cdef inline float scalar_log(float x) noexcept nogil:
     """Ours and not the C library's, whose last bit differs from one system to the next."""
     cdef vec result = vec_log(splat(x))

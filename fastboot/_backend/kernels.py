@@ -30,10 +30,12 @@ def inputs_kernel(inputs: Inputs | None) -> _kernels.active.Inputs | None:
     return None if inputs is None else _kernels.active.Inputs(np.array(inputs.columns, np.int32))
 
 
-def network_kernel(layout: Layout, inputs: _kernels.active.Inputs | None = None) -> _kernels.active.Network:
+def network_kernel(
+    layout: Layout, inputs: _kernels.active.Inputs | None = None, *, in_order: bool = False
+) -> _kernels.active.Network:
     """`inputs` is the kernel of the layout's, if a sample has it already."""
     activation = _kernels.active.Activation[layout.activation.upper()]
-    return _kernels.active.Network(layout.sizes, activation, inputs or inputs_kernel(layout.inputs))
+    return _kernels.active.Network(layout.sizes, activation, inputs or inputs_kernel(layout.inputs), in_order)
 
 
 def packed_rows(sample: _kernels.active.Sample) -> tuple[Counts, Weights, Weights]:

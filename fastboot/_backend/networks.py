@@ -49,8 +49,9 @@ class Networks(Stacked):
         """Raw logits, or predicted values: (n, n_rows, n_outputs). Rows whose `counts` are 0 are skipped."""
         table = features.inputs if self.layout.inputs is None else features.values
         arrays = self.weights, self.transform.center, self.transform.scale, table
+        network = network_kernel(self.layout, in_order=self.layout.is_monotone)
         scorer = _kernels.active.Scorer(
-            network_kernel(self.layout), *arrays, stop_flag() if stop is None else stop, self.transform.knots
+            network, *arrays, stop_flag() if stop is None else stop, self.transform.knots
         )
         outputs = np.zeros((len(self.weights), len(features), self.task.n_outputs), dtype=np.float32)
         scorer.outputs(np.ones((1, len(features)), np.int32) if counts is None else counts, outputs)

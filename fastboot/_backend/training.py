@@ -130,5 +130,7 @@ class Backend:
         if (key := (network, objective)) not in self._problems:
             shape = network_kernel(Layout.of(network, self.dataset), self._inputs)
             loss = objective_kernel(objective, self.sample, self.dataset.task)
-            self._problems[key] = _kernels.active.Problem(shape, loss, network.decay)
+            self._problems[key] = _kernels.active.Problem(
+                shape, loss, network.decay, network._signs(self.dataset)
+            )
         return self._problems[key]

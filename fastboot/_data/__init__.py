@@ -25,6 +25,8 @@ from fastboot._data.limits import (
     MAX_WEIGHTS,
 )
 from fastboot._data.memory import require_memory
+from fastboot._data.monotone import Monotone, directions, read_monotone
+from fastboot._data.order import FEWEST_PERIODS, whole_periods
 from fastboot._data.summary import ColumnSummary, headline_scores, summarise, summarise_scores
 from fastboot._data.targets import CLASSIFICATION, REGRESSION, TASKS, Task, infer_task, read_targets
 from fastboot._data.times import DATE, DURATION

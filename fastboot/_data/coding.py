@@ -207,6 +207,12 @@ class Coding:
         """(n_inputs,) the column of each standard input."""
         return np.arange(len(self.columns), dtype=np.int32).repeat([code.n_inputs for code in self.columns])
 
+    @property
+    def marks(self) -> NDArray[np.intp]:
+        """The standard inputs that mark a missing cell."""
+        lasts = np.cumsum([code.n_inputs for code in self.columns]) - 1
+        return lasts[[code.marks_missing for code in self.columns]]
+
     def arrange(self, X: TableLike) -> Any:
         """Return X uncoded, with the columns of training in their order."""
         columns = Columns(X)

@@ -10,10 +10,12 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._checks import listing
 from fastboot._data.classes import Costs
 from fastboot._data.coding import Coding
 from fastboot._data.columns import TableLike
 from fastboot._data.inputs import Inputs, most_ramps
+from fastboot._data.order import periods_of, time_ranks
 from fastboot._data.row_costs import amounts, cost_columns, costs_of_rows, named_columns
 from fastboot._data.targets import Task, read_targets
 from fastboot._data.vectors import VectorLike, group_numbers, row_weights
@@ -27,11 +29,18 @@ class Rows:
     """All that a resampling scheme may know of the rows.
 
     `targets` is (n_rows,) int32 class numbers or float64 values; `groups` is (n_rows,) int32 from 0.
+    `times` (n_rows,) numbers the rows' different times from 0, if they are to be judged in that order.
     """
 
     task: Task
     targets: NDArray[Any]
     groups: NDArray[np.int32] | None = None
+    times: NDArray[np.int32] | None = None
+
+    @cached_property
+    def units(self) -> NDArray[np.int32] | None:
+        """(n_rows,) which rows are redrawn together for an interval: a period, or else a group. None is each alone."""
+        return self.groups if self.times is None else periods_of(self.times, self.groups)
 
     @property
     def n_rows(self) -> int:
@@ -142,6 +151,7 @@ class Dataset:
         costs: Costs = None,
         positive: Any = None,
         sample_weight: VectorLike | None = None,
+        time: VectorLike | None = None,
     ) -> Dataset:
         coding = Coding.learn(X)
         features = Features.read(X, coding)
@@ -153,13 +163,14 @@ class Dataset:
         settled, targets = read_targets(y, n_rows, task=task, costs=costs, positive=positive)
         if named:
             settled = replace(settled, cost_columns=cost_columns(costs, named, settled.classes))
-        rows = Rows(settled, targets, group_numbers(groups, n_rows))
+        rows = Rows(settled, targets, group_numbers(groups, n_rows), time_ranks(time, n_rows))
         return cls.of(rows, coding, features, weights)
 
     def take(self, rows: NDArray[np.integer]) -> Dataset:
         """Return some of the rows, with the same task and coding."""
         groups = None if self.rows.groups is None else group_numbers(self.rows.groups[rows], len(rows))
-        taken = Rows(self.task, self.targets[rows], groups)
+        times = None if self.rows.times is None else time_ranks(self.rows.times[rows], len(rows))
+        taken = Rows(self.task, self.targets[rows], groups, times)
         return Dataset.of(taken, self.coding, self.features.take(rows), self.weights[rows])
 
     @property
@@ -177,6 +188,15 @@ class Dataset:
     @property
     def n_rows(self) -> int:
         return self.rows.n_rows
+
+    @property
+    def is_weighted(self) -> bool:
+        return bool((self.weights != 1).any())
+
+    def require_each_class(self) -> None:
+        """A class with no weight can be neither learnt nor judged."""
+        if self.task.n_classes and len(absent := self.task.classes[self.class_weights == 0]):
+            raise ValueError(f"sample_weight is 0 for every row of {listing(absent)}")
 
     @cached_property
     def row_costs(self) -> NDArray[np.float64] | None:

@@ -56,7 +56,11 @@ def shape_of(ensemble: Networks | Trees) -> dict[str, Any]:
     if isinstance(ensemble, Trees):
         return {}
     layout = ensemble.layout
-    shape = {"hidden": tuple(map(int, layout.sizes[1:-1])), "activation": layout.activation}
+    shape = {
+        "hidden": tuple(map(int, layout.sizes[1:-1])),
+        "activation": layout.activation,
+        "monotone": layout.is_monotone,
+    }
     if layout.inputs is None:
         return shape
     return shape | {
@@ -94,7 +98,7 @@ def ensemble_from(shape: ShapeEntry, arrays: Checked, coding: Coding, task: Task
         inputs = Inputs.of(shape.inputs, coding, shape.ramps)
     n_inputs = coding.n_inputs if inputs is None else len(inputs.owners)
     require(n_inputs, "it has no inputs")
-    layout = Layout((n_inputs, *shape.hidden, task.n_outputs), shape.activation, inputs)
+    layout = Layout((n_inputs, *shape.hidden, task.n_outputs), shape.activation, inputs, shape.monotone)
     transform = _transform_from(arrays, layout, task)
     return Networks.of(task, layout, _weights_from(arrays, layout, len(transform.center)), transform)
 

@@ -29,6 +29,7 @@ class ShapeEntry(Struct, kw_only=True):
     activation: _Activation | None = None
     inputs: Literal["standard", "robust", "curves"] = "standard"
     ramps: tuple[Annotated[int, Meta(ge=0, le=16 * MOST_RAMPS)], ...] = ()
+    monotone: bool = False
 
 
 class MemberEntry(ShapeEntry):

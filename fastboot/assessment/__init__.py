@@ -3,7 +3,7 @@
 from fastboot.assessment._assess import assess, compare
 from fastboot.assessment._comparison import Comparison, Difference
 from fastboot.assessment._held_out import BlendHeldOut, HeldOut, Scoring, redraw, row_losses
-from fastboot.assessment._intervals import score_interval
+from fastboot.assessment._intervals import few_periods, score_interval
 from fastboot.assessment._results import Assessment, Estimate
 from fastboot.assessment._scores import Score, Scores, constant_value, usual_measures
 from fastboot.assessment._setup import default_schemes, read_measures

@@ -7,7 +7,7 @@ from typing import Any
 
 from fastboot._checks import Seed, plain, seed_from
 from fastboot._codes import Status
-from fastboot._data import Costs, Dataset, TableLike, VectorLike
+from fastboot._data import Costs, Dataset, Monotone, TableLike, VectorLike
 from fastboot._faults import warn
 from fastboot._parallel import Execution
 from fastboot._storage import CheckpointLike
@@ -25,7 +25,17 @@ from fastboot.assessment._setup import (
     threshold_measure,
 )
 from fastboot.assessment._stability import decomposition, instability
-from fastboot.engine import Fitted, Learner, LearnerLike, NetworkRecipe, Recipe, Training, make_recipe, train
+from fastboot.engine import (
+    Fitted,
+    Learner,
+    LearnerLike,
+    NetworkRecipe,
+    Recipe,
+    Training,
+    made_monotone,
+    make_recipe,
+    train,
+)
 from fastboot.exceptions import EstimateWarning
 from fastboot.measures import MeasureLike
 from fastboot.resampling import AllRows, Plan, ResamplingLike, Splitter, unit_count
@@ -45,6 +55,9 @@ def assess(
     groups: VectorLike | None = None,
     costs: Costs = None,
     positive: Any = None,
+    sample_weight: VectorLike | None = None,
+    time: VectorLike | None = None,
+    monotone: Monotone = None,
     population: tuple[TableLike, VectorLike] | None = None,
     rng: Seed = 0,
     n_threads: int | None = None,
@@ -60,6 +73,10 @@ def assess(
         for regression, mse and R². A "tuned" decision is tuned for the first that a threshold can improve.
     resampling: a scheme, a scikit-learn splitter, a list of the rows drawn by each resample, or a list of
         schemes. By default 5 x 10 stratified folds, which give the recommended estimate, and 200 bootstraps.
+    sample_weight: (n_rows,) weights, in training and in every score. A row is still resampled as one.
+    time: (n_rows,) dates or numbers. The later half of the rows is then judged, each part by a fit to the rows
+        before it, and intervals redraw whole periods.
+    monotone: `{column: 1 or -1}`, added to the learner's `Network`.
     population: (X, y) of the complete population, where it is known. Scoring each fit on it gives the
         method "population" (Dupret & Koda 2000, Eq 4).
     checkpoint: a folder in which finished fits are kept, so that a stopped job can resume.
@@ -67,8 +84,18 @@ def assess(
     The other arguments are those of `fit_networks`.
     """
     execution = Execution(n_threads, executor, progress, checkpoint)
-    dataset = Dataset.read(X, y, task=task, groups=groups, costs=costs, positive=positive)
-    [result] = _assess_all(dataset, [learner], measures, resampling, population, seed_from(rng), execution)
+    dataset = Dataset.read(
+        X, y, task=task, groups=groups, costs=costs, positive=positive, sample_weight=sample_weight, time=time
+    )
+    [result] = _assess_all(
+        dataset,
+        [made_monotone(learner, monotone)],
+        measures,
+        resampling,
+        population,
+        seed_from(rng),
+        execution,
+    )
     for text in result.warnings:
         warn(text, EstimateWarning)
     return result
@@ -85,6 +112,9 @@ def compare(
     groups: VectorLike | None = None,
     costs: Costs = None,
     positive: Any = None,
+    sample_weight: VectorLike | None = None,
+    time: VectorLike | None = None,
+    monotone: Monotone = None,
     population: tuple[TableLike, VectorLike] | None = None,
     rng: Seed = 0,
     n_threads: int | None = None,
@@ -101,10 +131,11 @@ def compare(
     if len(learners) < 2:
         raise ValueError(f"learners must hold at least two to compare, got {len(learners)}")
     execution = Execution(n_threads, executor, progress, checkpoint)
-    dataset = Dataset.read(X, y, task=task, groups=groups, costs=costs, positive=positive)
-    results = _assess_all(
-        dataset, [*learners.values()], measures, resampling, population, seed_from(rng), execution
+    dataset = Dataset.read(
+        X, y, task=task, groups=groups, costs=costs, positive=positive, sample_weight=sample_weight, time=time
     )
+    bound = [made_monotone(learner, monotone) for learner in learners.values()]
+    results = _assess_all(dataset, bound, measures, resampling, population, seed_from(rng), execution)
     comparison = Comparison(dict(zip(learners, results, strict=True)))
     for name, result in comparison.items():
         for text in result.warnings:
@@ -121,6 +152,7 @@ def _assess_all(
     seed: int,
     execution: Execution,
 ) -> list[Assessment]:
+    dataset.require_each_class()
     measures, texts = read_measures(specs, dataset.task)
     setup = Setup(dataset, measures, read_population(population, dataset), seed, execution)
     recipes = [_recipe(learner, setup) for learner in learners]

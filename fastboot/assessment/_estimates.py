@@ -7,9 +7,10 @@ import numpy as np
 
 from fastboot._checks import listing
 from fastboot.assessment._figures import Figure
-from fastboot.assessment._intervals import Uncertainty, uncertainty
+from fastboot.assessment._intervals import Uncertainty, few_periods, uncertainty
 from fastboot.assessment._methods import Tally
 from fastboot.assessment._results import METHODS, Estimate
+from fastboot.assessment._scores import constant_value
 from fastboot.assessment._setup import BOOTSTRAP, BUDGET, Setup
 from fastboot.measures import Measure, Predictions
 
@@ -55,6 +56,7 @@ def estimate(measure: Measure, on_all_rows: Predictions, tallies: Sequence[Tally
         method=method,
         standard_error=sure.standard_error,
         chance=chance,
+        constant=constant_value(measure, on_all_rows),
         methods={name: figure.value for name, figure in figures.items()},
         monte_carlo_errors={name: figure.monte_carlo_error for name, figure in figures.items()},
         n_undefined={name: figure.n_undefined for name, figure in figures.items()},
@@ -73,6 +75,7 @@ def _flatters(measure: Measure, result: Estimate) -> bool:
 
 def cautions(setup: Setup, estimates: Sequence[Estimate], tallies: Sequence[Tally]) -> Iterator[str]:
     """The text of each `EstimateWarning`."""
+    yield from few_periods(setup.dataset.rows)
     pairs = list(zip(setup.measures, estimates, strict=True))
     if flattered := [measure.name for measure, result in pairs if _flatters(measure, result)]:
         yield (

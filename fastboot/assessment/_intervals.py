@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastboot._data import Doubles, Rows
+from fastboot._data import FEWEST_PERIODS, Doubles, Rows, whole_periods
 from fastboot._text import Interval
 from fastboot.assessment._figures import Figure, defined_mean
 from fastboot.measures import Measure, Predictions
@@ -72,6 +72,22 @@ class Noise:
     @property
     def quantile(self) -> float:
         return _t_quantile(self.n_units)
+
+
+def effective_share(weights: Doubles) -> float:
+    """The share of the rows with weight that, weighted equally, would give as steady a mean (Kish 1965)."""
+    weights = weights[weights > 0] / weights.max(initial=0) if weights.any() else np.ones(1)
+    return float(weights.mean() ** 2 / np.square(weights).mean())
+
+
+def few_periods(rows: Rows) -> list[str]:
+    """The caution, if there is one, that the rows have too few different times."""
+    if rows.times is None or whole_periods(rows.times).max() + 1 >= FEWEST_PERIODS:
+        return []
+    return [
+        f"time has only {rows.times.max() + 1:,} different values, or most rows share a few, so the intervals "
+        "cannot allow in full for the change from one period to the next"
+    ]
 
 
 def _t_quantile(n_units: int) -> float:
@@ -159,7 +175,8 @@ def _one_mistake(measure: Measure, predictions: Predictions, rows: Rows) -> floa
 
     Mistakes that happen not to occur leave no spread to resample, and are still possible.
     """
-    targets, units, judged = rows.targets, unit_numbers(rows), predictions._weights[0] > 0
+    targets, judged = rows.targets, predictions._weights[0] > 0
+    units = unit_numbers(dataclasses.replace(rows, times=None))
     value, moves = measure(predictions)[0], [0.0]
     classes = np.unique(targets[judged])
     # The rarest classes and the dearest are those whose rows count most.
@@ -182,6 +199,8 @@ def score_interval(
         return None
     low, high = measure.bounds
     n_units = len(np.unique(unit_numbers(rows)[predictions._weights[0] > 0]))
+    if rows.units is None:
+        n_units = max(round(n_units * effective_share(predictions._weights[0])), min(n_units, 3))
     # A ranking of two classes is known only as well as the rarer one's rows are, and a few show their spread badly.
     rests_on_few = (
         rows.task.n_classes == 2 and "ranking" in measure.needs and units_of_classes(rows).min() < _FEW_UNITS

@@ -36,6 +36,8 @@ class Estimate:
     interval: (low, high) at 95%; or None, and then `reason` says why.
     standard_error: the one behind the interval.
     chance: what the fit to all rows would score if its answers were unrelated to the labels.
+    constant: for a loss such as the Brier score, that of always predicting the prevalence or the mean. It is the
+        figure to beat: `chance` is worse, and the more so the bolder the fit.
     methods: every estimate that the schemes support.
     monte_carlo_errors: by method, how much another seed would change it; NaN with a single repeat.
     n_undefined: by method, the resamples on which the measure is undefined. They are left out.
@@ -50,6 +52,7 @@ class Estimate:
     method: str
     standard_error: float | None
     chance: float
+    constant: float | None
     methods: dict[str, float]
     monte_carlo_errors: dict[str, float]
     n_undefined: dict[str, int]
@@ -62,6 +65,10 @@ class Estimate:
     def monte_carlo_error(self) -> float:
         """That of the recommended estimate. More resamples shrink it, but not the interval."""
         return self.monte_carlo_errors[self.method]
+
+    @property
+    def _no_skill(self) -> float:
+        return self.chance if self.constant is None else self.constant
 
     def to_dict(self) -> dict[str, Any]:
         return public_fields(self, "scores") | {"monte_carlo_error": self.monte_carlo_error}
@@ -151,7 +158,7 @@ class Assessment(Mapping[str, Estimate]):
     def __repr__(self) -> str:
         results = list(self.values())
         headline = text_table(
-            ["measure", "estimate", "95% interval", "method", "Monte Carlo error", "chance"],
+            ["measure", "estimate", "95% interval", "method", "Monte Carlo error", "no skill"],
             [
                 [
                     r.measure,
@@ -159,12 +166,15 @@ class Assessment(Mapping[str, Estimate]):
                     fine_span(r.interval),
                     r.method,
                     fine_number(r.monte_carlo_error, 2),
-                    fine_number(r.chance),
+                    fine_number(r._no_skill),
                 ]
                 for r in results
             ],
         )
         reasons = [f"No interval for {r.measure}: {r.reason}." for r in results if r.reason]
+        if losses := [r.measure for r in results if r.constant is not None]:
+            answer = "prevalence" if self.classes else "mean"
+            reasons.append(f"For {', '.join(losses)}, no skill is always predicting the {answer}.")
         by_method = text_table(["method", *self], self._method_cells())
         notes = [f"Fits: {self._status_text()}"]
         notes += [f"Held-out {self.decomposition}"] if self.decomposition else []

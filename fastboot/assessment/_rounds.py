@@ -1,5 +1,6 @@
 """Scores of rounds. A round tests no row twice: it is one repeat of k folds, or else a single resample."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -8,7 +9,7 @@ from fastboot._codes import Purpose
 from fastboot._data import Doubles
 from fastboot.assessment._figures import Figure, defined_mean
 from fastboot.assessment._held_out import Answers, redraw
-from fastboot.assessment._intervals import Noise
+from fastboot.assessment._intervals import Noise, effective_share
 from fastboot.assessment._setup import AUC, COST, Setup
 from fastboot.measures import Measure, Predictions, Rule
 from fastboot.resampling import Draws, Plan, unit_numbers
@@ -145,7 +146,8 @@ class Rounds:
             moves=self.moves[measure] * np.sqrt(shares * bessel)[:, None],
             same_redraws=self.n_folds > 1,
             n_units=n_units,
-            n_trials=self._n_trials(measure, n_units, bounds),
+            n_trials=self._n_trials(measure, bounds)
+            * effective_share(self.dataset.weights[self.ever_tested]),
             bounds=bounds,
             partial=bool((shares < 1).any()),
         )
@@ -156,9 +158,12 @@ class Rounds:
         costs = self.dataset.task.costs
         return (float(costs.min()), float(costs.max())) if measure == COST else measure.bounds
 
-    def _n_trials(self, measure: Measure, n_units: int, bounds: tuple[float, float]) -> float:
+    def _n_trials(self, measure: Measure, bounds: tuple[float, float]) -> float:
         """The n for which one more row, or group, can move the measure by 1/n of its range."""
-        task = self.dataset.task
+        task, rows = self.dataset.task, self.dataset.rows
+        # A period is redrawn whole, but a surprise still comes a row, or a group, at a time.
+        units = unit_numbers(replace(rows, times=None))[self.ever_tested]
+        n_units = len(np.unique(units))
         if measure.additive or not task.n_classes or not self.table.any():
             return n_units
         if measure.confusion_only and task.n_classes == 2:
@@ -168,7 +173,6 @@ class Rounds:
             largest = np.nan_to_num(np.abs(values[1:] - values[0])).max()
             return min(n_units, (bounds[1] - bounds[0]) / largest) if largest else n_units
         # A row of the rarest class that the fit knows nothing of is ranked wrongly half the time.
-        units = unit_numbers(self.dataset.rows)[self.ever_tested]
         targets = self.dataset.targets[self.ever_tested]
         rarest = min(len(np.unique(units[targets == number])) for number in range(task.n_classes))
         return min(n_units, max(1, rarest) * task.n_classes)

@@ -12,6 +12,7 @@ from fastboot.measures import BuiltinMeasure, Measure, get_measure
 from fastboot.resampling import (
     Bootstrap,
     Draws,
+    Forward,
     KFold,
     Listed,
     Plan,
@@ -91,7 +92,7 @@ def _kind(plan: Plan) -> str:
 def read_plans(resampling: Any, dataset: Dataset, seed: int) -> tuple[dict[str, Plan], tuple[str, ...]]:
     """Return the plans by kind, the most trusted first, and a description of each scheme."""
     if resampling is None:
-        resampling = default_schemes(unit_count(dataset.rows))
+        resampling = default_schemes(unit_count(dataset.rows)) if dataset.rows.times is None else Forward()
     several = isinstance(resampling, list | tuple) and any(hasattr(item, "split") for item in resampling)
     plans: dict[str, Plan] = {}
     names = []

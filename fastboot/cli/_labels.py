@@ -2,22 +2,28 @@
 
 import argparse
 import math
+import re
 from collections.abc import Callable, Sequence
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from fastboot._checks import listing, plain
 from fastboot._data import Classes
+from fastboot.tables import Table
+
+_NUMBER_LIKE = re.compile(r"[\d\s.,_+-]*(\d[eE][+-]?\d+)?\s*|\s*[+-]?(nan|inf|infinity)\s*", re.IGNORECASE)
 
 
-def add_costs(parser: argparse.ArgumentParser) -> None:
+def add_costs(parser: argparse.ArgumentParser, *, by_row: bool = False) -> None:
     """Declare `--cost`; pass `args.cost` to `parse_costs`."""
     parser.add_argument(
         "--cost",
         action="append",
         metavar="LABEL=C",
         help="the cost of misclassifying a row of that class, or TRUE:PREDICTED=C for one kind of mistake; "
-        "repeat as needed (other mistakes cost 1)",
+        "repeat as needed (other mistakes cost 1)"
+        + ". C may name a column, such as each loan's amount"
+        * by_row,
     )
 
 
@@ -90,13 +96,24 @@ def _cost_key(text: str, classes: Classes) -> Any:
     return tuple(find_label("--cost", side, classes) for side in cuts[known.index(max(known))])
 
 
-def parse_costs(texts: Sequence[str] | None, classes: Classes) -> dict[Any, float] | None:
+def _cost(text: str, table: Table | None) -> tuple[str, float | str]:
+    """What follows the "=" is a number or, if it does not look like one, a column of the `table`."""
+    name, _, value = text.rpartition("=")
+    if table is not None and name and not _NUMBER_LIKE.fullmatch(value):
+        return name, table._input("--cost", value)
+    name, cost = _split("--cost", text, "LABEL=C or TRUE:PREDICTED=C")
+    if cost < 0:
+        raise ValueError(f"--cost must not be negative, got {text!r}")
+    return name, cost
+
+
+def parse_costs(
+    texts: Sequence[str] | None, classes: Classes, table: Table | None = None
+) -> dict[Any, Any] | None:
     """Turn the values of `--cost` into the `costs` argument, or None if there are none."""
-    costs: dict[Any, float] = {}
+    costs: dict[Any, float | str] = {}
     for text in texts or ():
-        name, cost = _split("--cost", text, "LABEL=C or TRUE:PREDICTED=C")
-        if cost < 0:
-            raise ValueError(f"--cost must not be negative, got {text!r}")
+        name, cost = _cost(text, table)
         key = _cost_key(name, classes)
         if key in costs:
             raise ValueError(f"--cost names {name!r} twice")

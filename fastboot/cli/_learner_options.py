@@ -1,4 +1,4 @@
-"""Flags that `assess` and `tune` share: they describe the classes and the learner."""
+"""Flags that `assess` and `tune` share: they describe the problem and the learner."""
 
 import argparse
 from collections.abc import Callable
@@ -9,11 +9,19 @@ from fastboot.cli._numbers import layer_sizes
 from fastboot.tables import Table
 
 NATURAL = "natural"
+_DIRECTIONS = {"up": 1, "down": -1}
 
 
-def add_class_arguments(parser: argparse.ArgumentParser) -> None:
-    """Declare `--cost` and `--positive`."""
-    add_costs(parser)
+def add_problem_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare `--cost`, `--positive` and `--monotone`."""
+    add_costs(parser, by_row=True)
+    parser.add_argument(
+        "--monotone",
+        action="append",
+        default=[],
+        metavar="COL=up|down",
+        help="the positive class's probability, or the prediction, only rises or only falls with COL (repeatable)",
+    )
     parser.add_argument("--positive", metavar="LABEL", help="the positive class (default: the rarer of two)")
 
 
@@ -38,11 +46,27 @@ def _classes(args: argparse.Namespace, table: Table) -> list[Any]:
     return list(table.classes or ())
 
 
-def class_keywords(args: argparse.Namespace, table: Table) -> dict[str, Any]:
-    """Return `costs` and `positive`, and refuse any flag that names a class if the table has none."""
+def _monotone(texts: list[str], table: Table) -> dict[str, int] | None:
+    found: dict[str, int] = {}
+    for text in texts:
+        column, equals, word = text.rpartition("=")
+        if not equals or (direction := _DIRECTIONS.get(word.strip().lower())) is None:
+            raise ValueError(f"--monotone must be COL=up or COL=down, got {text!r}")
+        if found.setdefault(name := table._input("--monotone", column), direction) != direction:
+            raise ValueError(f"--monotone gives {name!r} both directions")
+    return found or None
+
+
+def problem_keywords(args: argparse.Namespace, table: Table) -> dict[str, Any]:
+    """Return the arguments that state the problem, and refuse any flag that names a class if the table has none."""
     classes = _classes(args, table)
     return {
-        "costs": parse_costs(args.cost, classes),
+        "task": table.task,
+        "groups": table.groups,
+        "sample_weight": table.sample_weight,
+        "time": table.time,
+        "monotone": _monotone(args.monotone, table),
+        "costs": parse_costs(args.cost, classes, table),
         "positive": None if args.positive is None else find_label("--positive", args.positive, classes),
     }
 

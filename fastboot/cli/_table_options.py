@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _FILE_HELP = "CSV or other text, ARFF, .xlsx or Parquet, compressed or not; - is standard input"
 _FORMAT_OPTIONS = ("header", "skip", "separator", "decimal", "encoding", "sheet", "missing", "not_missing")
-_COLUMN_OPTIONS = ("target", "task", "groups", "drop", "keep", "categorical")
+_COLUMN_OPTIONS = ("target", "task", "groups", "weights", "time", "drop", "keep", "categorical")
 _REPEATED: dict[str, Any] = {"action": "append", "default": []}
 
 
@@ -38,14 +38,19 @@ def _add_format_arguments(parser: argparse.ArgumentParser) -> None:
     add("--not-missing", metavar="WORD", help="is a value here, such as NA (repeatable)", **_REPEATED)
 
 
-def add_table_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add what `load_table` reads."""
+def add_table_arguments(parser: argparse.ArgumentParser, *, judges: bool = False) -> None:
+    """Add what `load_table` reads. A command that `judges` a learner also takes the rows' weights and times."""
     parser.add_argument("file", nargs="?", metavar="FILE", help=_FILE_HELP)
     add = parser.add_argument_group("table", "COL is a name, a position from 1, first or last.").add_argument
     add("--example", action="store_true", help="use a simulated table of loans in place of FILE")
     add("--target", metavar="COL", help="the column to predict")
     add("--task", choices=TASKS, default="auto", help="whether whole numbers are classes or a quantity")
     add("--groups", metavar="COL", help="names each row's subject, whose rows are resampled together")
+    if judges:
+        add("--weights", metavar="COL", help="how much each row counts, in training and in every score")
+        add("--time", metavar="COL", help="dates or numbers: judge on later rows than are trained on")
+    else:
+        parser.set_defaults(weights=None, time=None)
     add("--drop", metavar="COL", help="leave a column out (repeatable)", **_REPEATED)
     add(
         "--keep",

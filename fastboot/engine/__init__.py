@@ -5,7 +5,7 @@ from fastboot.engine._boosting import Boosting, require_lightgbm
 from fastboot.engine._fit import fit, fit_networks
 from fastboot.engine._fits import Fits
 from fastboot.engine._fitted import Fitted, averaged_outputs
-from fastboot.engine._learner import DECISIONS, Learner, LearnerLike
+from fastboot.engine._learner import DECISIONS, Learner, LearnerLike, made_monotone
 from fastboot.engine._mix import Mix, fill_budget, prior_offsets, shares_of_all
 from fastboot.engine._model import Model, load
 from fastboot.engine._recipe import NetworkRecipe, Recipe, TreeRecipe, make_recipe

@@ -25,6 +25,7 @@ class Boosting:
     feature_fraction: float = 0.5
     bagging_fraction: float = 0.8
     lambda_l2: float = 1.0
+    monotone_constraints: tuple[int, ...] | None = None
 
 
 def require_lightgbm() -> ModuleType:
@@ -62,7 +63,9 @@ def _boost_one(
     # LightGBM holds its targets as float32.
     center = 0.0 if n_classes else float(np.average(targets, weights=weights))
     spread = 1.0 if n_classes else float(np.abs(targets - center).max()) or 1.0
-    settings = {name: value for name, value in vars(boosting).items() if name != "n_rounds"} | {
+    settings = {
+        name: value for name, value in vars(boosting).items() if name != "n_rounds" and value is not None
+    } | {
         "objective": {0: "regression", 2: "binary"}.get(n_classes, "multiclass"),
         "num_class": dataset.task.n_outputs,
         "max_cat_threshold": _MOST_LEFT_LEVELS,

@@ -45,6 +45,18 @@ def check_estimator_suits(estimator: Any, task: Task) -> None:
         )
 
 
+def weights_keyword(estimator: Any) -> str:
+    """The keyword by which its `fit` takes the rows' weights."""
+    from sklearn.utils.validation import has_fit_parameter
+
+    if hasattr(estimator, "steps"):
+        name, last = estimator.steps[-1]
+        return f"{name}__{weights_keyword(last)}"
+    if not has_fit_parameter(estimator, "sample_weight"):
+        raise ValueError(f"sample_weight was given, but {type(estimator).__name__}.fit does not take it")
+    return "sample_weight"
+
+
 def _table(estimator: Any, features: Features, transform: Transform) -> Any:
     if codes_its_own_columns(estimator):
         return features.source
@@ -58,7 +70,7 @@ def _fit_one(template: Any, dataset: Dataset, resample: Resamples, seed: int, tr
 
     [number], [counts], [factors] = resample.numbers, resample.counts, resample.factors
     generator = np.random.default_rng([seed, Purpose.START, int(number)])
-    rows = np.repeat(np.arange(dataset.n_rows), counts)
+    rows = np.repeat(np.arange(dataset.n_rows), counts * (dataset.weights > 0))
     drawn = dataset.inputs[rows]
     transform.center[0, :-1] = column_means(drawn)
     if (factors != 1).any():
@@ -76,7 +88,8 @@ def _fit_one(template: Any, dataset: Dataset, resample: Resamples, seed: int, tr
     estimator.set_params(**{name: int(generator.integers(2**31)) for name in unseeded})
     # Scores of pairs of classes would be read as those of the classes. The setting changes no decision.
     estimator.set_params(**{name: "ovr" for name in settings if name.endswith("decision_function_shape")})
-    estimator.fit(_table(estimator, dataset.features.take(rows), transform), targets)
+    weights = {weights_keyword(estimator): dataset.weights[rows]} if dataset.is_weighted else {}
+    estimator.fit(_table(estimator, dataset.features.take(rows), transform), targets, **weights)
     return estimator
 
 

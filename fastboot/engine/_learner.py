@@ -1,9 +1,9 @@
 import numbers
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from fastboot._checks import choice, real_number, whole_number
-from fastboot._data import Proportions
+from fastboot._data import Monotone, Proportions, read_monotone
 from fastboot.measures import Measure
 from fastboot.network import Network
 from fastboot.objectives import ObjectiveLike, read_objective
@@ -61,3 +61,13 @@ class Estimator(Protocol):
 
 
 LearnerLike = Learner | Estimator | None
+
+
+def made_monotone(learner: LearnerLike, monotone: Monotone) -> LearnerLike:
+    """The learner, with these columns bound beside any that its network binds already."""
+    if read_monotone(monotone) is None:
+        return learner
+    if not isinstance(learner := Learner() if learner is None else learner, Learner):
+        raise ValueError(f"monotone cannot be set for {type(learner).__name__}; it needs a Learner")
+    network = replace(learner.network, monotone=read_monotone(monotone, learner.network.monotone))
+    return replace(learner, network=network)

@@ -6,7 +6,7 @@ from typing import Any
 from fastboot._checks import is_estimator
 from fastboot._data import Dataset
 from fastboot.engine._boosting import Boosting
-from fastboot.engine._estimators import check_estimator_suits
+from fastboot.engine._estimators import check_estimator_suits, weights_keyword
 from fastboot.engine._learner import Learner, LearnerLike
 from fastboot.engine._mix import Mix
 from fastboot.measures import Measure, Rule
@@ -48,8 +48,8 @@ def make_recipe(
     task = dataset.task
     if is_estimator(learner):
         check_estimator_suits(learner, task)
-        if (dataset.weights != 1).any():
-            raise ValueError("sample_weight is not supported when the learner is a scikit-learn estimator")
+        if dataset.is_weighted:
+            weights_keyword(learner)
         probabilistic = not task.n_classes or hasattr(learner, "predict_proba")
         # With equal costs there is no reason to overrule the estimator's own choice.
         decision = "uncorrected" if not probabilistic and task.has_equal_costs else "auto"
@@ -62,6 +62,11 @@ def make_recipe(
     trainer = learner.trainer or default_trainer(objective)
     trainer._check(objective, task)
     trainer._check_network(learner.network)
+    if learner.network.monotone and not trainer._keeps_signs(objective):
+        raise ValueError(
+            f"{type(trainer).__name__} cannot keep a network monotone; use LBFGS, ConjugateGradient, Backprop or "
+            "AdamW, alone or in EarlyStopping, with an objective that has a gradient"
+        )
     mix = Mix.of(dataset, learner.proportions, learner.size)
     rule = Rule.of(learner.decision, task, objective._probabilistic, measure, objective._measure)
     Layout.of(learner.network, dataset)  # It refuses a network that is too large.

@@ -123,6 +123,8 @@ def pareto_front(
         X, y, task=task, groups=groups, costs=costs, positive=positive, sample_weight=sample_weight
     )
     aims = _read_measures(measures, dataset.task.name)
+    if isinstance(network, Network) and network.monotone:
+        raise ValueError("the search for a Pareto front cannot keep a network monotone")
     recipe = make_recipe(
         Learner(network or Network(), decision="uncorrected" if dataset.task.n_classes else "auto"), dataset
     )

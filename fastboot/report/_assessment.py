@@ -37,13 +37,13 @@ def assessment_page(result: Assessment, context: Context) -> Page:
 def _estimates(page: Page, result: Assessment) -> None:
     page.heading("Expected on new rows")
     page.table(
-        ["Measure", "Estimate", "95% interval", "Chance", "Method", "Monte Carlo error"],
+        ["Measure", "Estimate", "95% interval", "No skill", "Method", "Monte Carlo error"],
         [
             [
                 one.measure,
                 fine_number(one.estimate),
                 fine_span(one.interval),
-                fine_number(one.chance),
+                fine_number(one._no_skill),
                 one.method,
                 fine_number(one.monte_carlo_error, 2),
             ]
@@ -55,7 +55,8 @@ def _estimates(page: Page, result: Assessment) -> None:
             page.paragraph(f"No interval for {one.measure}: {one.reason}.")
     page.paragraph(
         "Quote the estimate with its interval: it is how the learner, fitted to all these rows, should do on new "
-        "rows like them. Chance is the score of answers unrelated to the target. The Monte Carlo error is how much "
+        "rows like them. No skill is the score of answers unrelated to the target or, for a loss such as the Brier "
+        "score, of always predicting the prevalence or the mean. The Monte Carlo error is how much "
         "another seed would move the estimate; more resamples shrink it, but only more rows narrow the interval.",
         "guide",
     )

@@ -15,6 +15,7 @@ def tuned_page(tuned: Tuned, context: Context) -> Page:
     page = context.new_page("A tuned model")
     _verdict(page, tuned)
     context.announce_warnings(page)
+    _scores(page, tuned)
     if tuned.classes:
         _mix(page, tuned)
     _candidates(page, tuned)
@@ -29,6 +30,12 @@ def tuned_page(tuned: Tuned, context: Context) -> Page:
         "Positive class": str(tuned.positive) if len(tuned.classes) == 2 else None,
         "Prevalence in use": listed(f"{label}: {100 * share:.3g}%" for label, share in shares),
         "Cost of a mistake": _costs(tuned),
+        "Monotone": listed(
+            f"never {'falls' if direction > 0 else 'rises'} with {name}"
+            for name, direction in (tuned.monotone or {}).items()
+        ),
+        "Weights": "each row counts by its own, in training and in every score" if tuned.weighted else None,
+        "Time": "judged on the later half of the rows, by fits to earlier ones" if tuned.by_time else None,
         "Columns": None if context.table else listed(tuned.model.columns),
     }
     context.add_rows(page, tuned.n_rows, tuned.classes, facts)
@@ -37,14 +44,18 @@ def tuned_page(tuned: Tuned, context: Context) -> Page:
 
 
 def _costs(tuned: Tuned) -> str:
-    costs, labels = tuned._predictions.costs.tolist(), list(tuned.classes)
+    task, labels = tuned.model._rule.task, list(tuned.classes)
+    costs = [[f"{cost:g}" for cost in row] for row in task.costs]
+    if task.cost_columns is not None:
+        for i, j in zip(*(task.cost_columns >= 0).nonzero(), strict=True):
+            costs[i][j] = f"the row's {tuned.model.columns[task.cost_columns[i, j]]}"
     unusual = []
     for i, (label, row) in enumerate(zip(labels, costs, strict=True)):
-        if not row[i] and len(set(row[:i] + row[i + 1 :])) == 1:
-            unusual += [f"{max(row):g} for missing {label}"] * (max(row) != 1)
+        if row[i] == "0" and len(mistakes := set(row[:i] + row[i + 1 :])) == 1:
+            unusual += [f"{cost} for missing {label}" for cost in mistakes - {"1"}]
         else:
             unusual += [
-                f"{c:g} for taking {label} as {labels[j]}" for j, c in enumerate(row) if c != (i != j)
+                f"{c} for taking {label} as {labels[j]}" for j, c in enumerate(row) if c != str(int(i != j))
             ]
     return f"{listed(unusual)}; otherwise 1" if unusual else ""
 
@@ -53,7 +64,10 @@ def _verdict(page: Page, tuned: Tuned) -> None:
     page.heading("Verdict")
     page.paragraph(tuned.verdict, "verdict")
     interval = f" (95% interval {span(tuned.interval)})" if tuned.interval else ""
-    page.paragraph(f"Expected {tuned.measure} on new rows: {number(tuned.estimate)}{interval}", "score")
+    page.paragraph(
+        f"Expected {tuned.measure} on {'later' if tuned.by_time else 'new'} rows: {number(tuned.estimate)}{interval}",
+        "score",
+    )
     if tuned.parts:
         page.facts({name: number(value) for name, value in tuned.parts.items()})
     unit = "Cost is the mean for one row. " if tuned.measure == "cost" else ""
@@ -63,6 +77,19 @@ def _verdict(page: Page, tuned: Tuned) -> None:
         f"holds for new rows like these, not for another population. The model is {describe_model(tuned)}.",
         "guide",
     )
+
+
+def _scores(page: Page, tuned: Tuned) -> None:
+    page.heading("The usual measures")
+    header, lines = tuned.scores._cells()
+    page.table([title.capitalize() for title in header], lines)
+    guide = (
+        "All come from the same held-out rows. A loss should lie well below that of the constant answer, which always "
+        f"predicts the {'prevalence' if tuned.classes else 'mean'}."
+    )
+    if tuned.chosen.decision == "tuned":
+        guide += f" The threshold was tuned on these rows, and only {tuned.measure} is corrected for that."
+    page.paragraph(guide, "guide")
 
 
 def _positive(tuned: Tuned) -> str:

@@ -94,8 +94,8 @@ class EachUnit(Plan):
 
 
 def unit_numbers(rows: Rows) -> NDArray[np.int32]:
-    """Each row's unit, from 0."""
-    return np.arange(rows.n_rows, dtype=np.int32) if rows.groups is None else rows.groups
+    """Each row's unit, from 0. Where rows are in order of time, that is its period."""
+    return np.arange(rows.n_rows, dtype=np.int32) if rows.units is None else rows.units
 
 
 def units_of_classes(rows: Rows) -> NDArray[np.int64]:

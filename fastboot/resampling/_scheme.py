@@ -124,11 +124,26 @@ class Scheme(ABC):
 
 def make_plan(resampling: ResamplingLike, dataset: Dataset, seed: int) -> Plan:
     """Apply the `resampling` argument of a public function: a scheme, a splitter or listed row numbers."""
-    if isinstance(resampling, Scheme):
-        return resampling._plan(dataset.rows, seed)
     from fastboot.resampling._listed import listed_plan  # It builds on this module.
 
-    return listed_plan(resampling, dataset, seed)
+    plan = (
+        resampling._plan(dataset.rows, seed)
+        if isinstance(resampling, Scheme)
+        else listed_plan(resampling, dataset, seed)
+    )
+    if dataset.rows.times is not None:
+        _require_forward(plan, dataset.rows.times)
+    return plan
+
+
+def _require_forward(plan: Plan, times: NDArray[np.int32]) -> None:
+    for number in range(plan.n_resamples):
+        drawn, held_out = plan.counts(number, number + 1)[0] > 0, plan.held_out(number, number + 1)[0]
+        if held_out.any() and times[held_out].min() <= times[drawn].max():
+            raise ValueError(
+                f"time asks to be judged on later rows than are trained on, but the resampling does not do so in "
+                f"resample {number}; leave out the resampling, or the time"
+            )
 
 
 def _targets_or_numbers(X: Any, y: VectorLike | None) -> Any:

@@ -11,7 +11,7 @@ from fastboot._checks import real_number
 from fastboot._codes import Status
 from fastboot._data import Weights
 from fastboot.structure._connections import live
-from fastboot.trainers import Assignment, Trained, Trainer, ValidatedTrainer, Validation
+from fastboot.trainers import Assignment, Trained, Trainer, ValidatedTrainer, ValidationRows
 
 
 class Structure(NamedTuple):
@@ -23,7 +23,7 @@ class Structure(NamedTuple):
 class Exploration:
     """The structures of one search on one resample. `allowed` is the mask of the largest network."""
 
-    def __init__(self, validation: Validation, trainer: Trainer, assignment: Assignment) -> None:
+    def __init__(self, validation: ValidationRows, trainer: Trainer, assignment: Assignment) -> None:
         self.validation, self.workspace, self.trainer = validation, validation.part, trainer
         self.network, self.objective = assignment.network, assignment.objective
         self.layout = self.workspace.layout(self.network)

@@ -37,19 +37,20 @@ class _Roles:
 
     target: int
     groups: int | None
+    weights: int | None
+    time: int | None
     drop: set[int]
     keep: set[int]
     categorical: set[int]
 
 
-def _roles(names: Names, target: Any, groups: Any, lists: dict[str, tuple[Any, ...]]) -> _Roles:
-    roles = _Roles(
-        names.find("--target", "last" if target is None else target),
-        None if groups is None else names.find("--groups", groups),
-        **{flag: {names.find(f"--{flag}", given) for given in listed} for flag, listed in lists.items()},
-    )
+def _roles(names: Names, target: Any, singles: dict[str, Any], lists: dict[str, tuple[Any, ...]]) -> _Roles:
+    places: dict[str, Any] = {"target": names.find("--target", "last" if target is None else target)}
+    places |= {flag: None if one is None else names.find(f"--{flag}", one) for flag, one in singles.items()}
+    places |= {flag: {names.find(f"--{flag}", one) for one in listed} for flag, listed in lists.items()}
+    roles = _Roles(**places)
     for clash, flags in (
-        ({roles.target} & {roles.groups}, "--target and --groups"),
+        *(({roles.target} & {getattr(roles, flag)}, f"--target and --{flag}") for flag in singles),
         ({roles.target} & roles.drop, "--target and --drop"),
         (roles.keep & roles.drop, "--keep and --drop"),
     ):
@@ -99,6 +100,25 @@ def _group_labels(name: str, column: Column, lines: NDArray[np.int64]) -> NDArra
             "every row needs a group"
         )
     return text_array(name, column)
+
+
+def _weights_or_times(
+    flag: str, name: str, column: Column, lines: NDArray[np.int64], form: Format
+) -> NDArray[Any]:
+    if isinstance(column, Texts) and flag == "--time":
+        values = read_times(name, column, lines, form.missing, durations=False)
+    elif isinstance(column, Texts):
+        raise ValueError(f"{flag} {name!r} must hold numbers, but has {listing(column.words, most=3)}")
+    else:
+        column.check_finite(name, lines)
+        values = column.values
+    faults = {"missing or unreadable": np.isnan(values), "negative": flag == "--weights" and values < 0}
+    for fault, rows in faults.items():
+        if np.any(rows):
+            raise ValueError(
+                f"{flag} {name!r} is {fault} in {counted(np.sum(rows), 'row')}, first on line {lines[rows][0]}"
+            )
+    return values
 
 
 def _input_warnings(name: str, column: Column, declared: bool, lines: NDArray[np.int64]) -> list[str]:
@@ -152,7 +172,9 @@ def _screened(
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """Return the inputs and the reasons for leaving others out. `y` is as `gives_away` takes it."""
     inputs: dict[str, Any] = {}
-    left_out = {names[place]: "--drop" for place in sorted(roles.drop - {roles.groups})}
+    left_out = {
+        names[place]: "--drop" for place in sorted(roles.drop - {roles.groups, roles.weights, roles.time})
+    }
     for place, column in columns.items():
         name = names[place]
         unfit = unfit_as_input(name, column, place == 0, y)
@@ -204,6 +226,8 @@ def read_table(
     *,
     target: ColumnRef | None = None,
     groups: ColumnRef | None = None,
+    weights: ColumnRef | None = None,
+    time: ColumnRef | None = None,
     drop: ColumnRefs = (),
     task: str = "auto",
     keep: ColumnRefs = (),
@@ -226,6 +250,7 @@ def read_table(
         source: a path, an open file, or "-" for standard input.
         target: the column to predict; the last by default. Rows without it are dropped and counted.
         groups: a column that names each row's subject. It is not an input.
+        weights, time: the columns for `sample_weight` and `time`. Neither is an input, unless `keep` names it too.
         drop: columns to leave out.
         task: "classification" or "regression" declares what a target of whole numbers is.
         keep: columns to use although they look like an identifier, a date or a constant. Dates become
@@ -248,15 +273,20 @@ def read_table(
     given = {"drop": drop, "keep": keep, "categorical": categorical}
     lists = {flag: several(flag, listed) for flag, listed in given.items()}
     warnings: list[str] = []
-    with open_grid(source, form, expected_names([target, groups, *lists["drop"]]), warnings) as grid:
+    singles = {"groups": groups, "weights": weights, "time": time}
+    expected = expected_names([target, *singles.values(), *lists["drop"]])
+    with open_grid(source, form, expected, warnings) as grid:
         names = column_names(grid)
         if len(names) == 1:
             raise ValueError(
                 f"the file has only one column, {shown(names[0])}; if it has more, give --separator"
             )
-        roles = _roles(Names(names), target, groups, lists)
+        roles = _roles(Names(names), target, singles, lists)
         grouping = set() if roles.groups is None else {roles.groups}
-        wanted = set(range(len(names))) - roles.drop | grouping
+        aside = {
+            flag: at for flag, at in (("--weights", roles.weights), ("--time", roles.time)) if at is not None
+        }
+        wanted = set(range(len(names))) - roles.drop | grouping | {*aside.values()}
         labelled = None if task == REGRESSION else roles.target
         lines, columns = infer_columns(grid, form, wanted, roles.categorical | grouping, labelled)
 
@@ -267,6 +297,9 @@ def read_table(
     if n_dropped:
         warnings.append(f"dropped {counted(n_dropped, 'row')} in which the target {name!r} is missing")
     y, task = target_values(name, columns.pop(roles.target), task, lines, warnings)
+    found = {flag: _weights_or_times(flag, names[at], columns[at], lines, form) for flag, at in aside.items()}
+    for place in {*aside.values()} - roles.keep - grouping:
+        del columns[place]
     labels = (
         None if roles.groups is None else _group_labels(names[roles.groups], columns.pop(roles.groups), lines)
     )
@@ -282,6 +315,11 @@ def read_table(
         source=source_name(source),
         groups=labels,
         group_column=None if roles.groups is None else names[roles.groups],
+        sample_weight=found.get("--weights"),
+        weight_column=None if roles.weights is None else names[roles.weights],
+        time=found.get("--time"),
+        time_column=None if roles.time is None else names[roles.time],
+        _names=tuple(names),
         n_dropped=n_dropped,
         left_out=left_out,
         missing=form.missing.declared,

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._data import CLASSIFICATION, DATE, DURATION
+from fastboot.tables._names import Names
 from fastboot.tables._words import counted
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ class Table:
         task: "classification" or "regression". Pass it on with `y`.
         source: the name of the file.
         groups: (n_rows,) str, or None. `group_column` is where they came from.
+        sample_weight, time: (n_rows,) or None, from `weight_column` and `time_column`.
         n_dropped: rows of the file that had no target and are not here.
         left_out: {column: reason} for the other columns that are not in `X`.
         missing: the user's own spellings of missing, which files for prediction need too.
@@ -49,10 +51,24 @@ class Table:
     source: str
     groups: NDArray[np.str_] | None = None
     group_column: str | None = None
+    sample_weight: NDArray[np.float64] | None = None
+    weight_column: str | None = None
+    time: NDArray[Any] | None = None
+    time_column: str | None = None
     n_dropped: int = 0
     left_out: dict[str, str] = field(default_factory=dict)
     missing: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    # Of all the file's columns, in order.
+    _names: tuple[str, ...] = ()
+
+    def _input(self, flag: str, given: str) -> str:
+        """The name of the column of `X` that a flag means."""
+        if (name := self._names[Names(self._names).find(flag, given)]) not in self.X:
+            why = self.left_out.get(name, "--drop")
+            way = "" if why == "--drop" else f" ({why}); --keep {name!r} makes it one"
+            raise ValueError(f"{flag} names {name!r}, which is not an input{way}")
+        return name
 
     @property
     def n_rows(self) -> int:
@@ -93,6 +109,8 @@ class Table:
             "n_missing_cells": sum(int(cells.isna().sum()) for _, cells in self.X.items()),
             "group_column": self.group_column,
             "n_groups": None if self.groups is None else len(np.unique(self.groups)),
+            "weight_column": self.weight_column,
+            "time_column": self.time_column,
             "left_out": dict(self.left_out),
             "warnings": list(self.warnings),
         }
@@ -118,6 +136,14 @@ class Table:
         ]
         if self.groups is not None:
             lines.append(f"  groups    {self.group_column}, {counted(facts['n_groups'], 'group')}")
+        if self.sample_weight is not None:
+            lines.append(
+                f"  weights   {self.weight_column}, from {self.sample_weight.min():g} to {self.sample_weight.max():g}"
+            )
+        if self.time is not None:
+            lines.append(
+                f"  time      {self.time_column}, {counted(len(np.unique(self.time)), 'different value')}"
+            )
         if self.left_out:
             lines.append(
                 "  left out  " + _first_few([f"{name} ({why})" for name, why in self.left_out.items()])

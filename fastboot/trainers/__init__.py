@@ -10,7 +10,7 @@ from fastboot.trainers._nsga import pareto_set, search_front
 from fastboot.trainers._operators import are_biases, breed, counts_weights, random_population
 from fastboot.trainers._specs import train_specs
 from fastboot.trainers._trainer import Assignment, Trained, Trainer
-from fastboot.trainers._validation import ValidatedTrainer, Validation
+from fastboot.trainers._validation import ValidatedTrainer, ValidationRows
 
 __all__ = [
     "LBFGS",

@@ -8,9 +8,10 @@ from fastboot._backend import Monitor, Workspace
 from fastboot._checks import real_number, whole_number
 from fastboot._codes import Status
 from fastboot._data import Weights
+from fastboot.objectives import Objective
 from fastboot.trainers._judge import fitness
 from fastboot.trainers._trainer import Assignment, Trained
-from fastboot.trainers._validation import ValidatedTrainer, Validation
+from fastboot.trainers._validation import ValidatedTrainer, ValidationRows
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,9 @@ class EarlyStopping(ValidatedTrainer):
         whole_number("patience", self.patience, 1)
         whole_number("check_every", self.check_every, 1)
 
+    def _keeps_signs(self, objective: Objective) -> bool:
+        return self._inner(objective)._keeps_signs(objective)
+
     def _train(self, workspace: Workspace, assignment: Assignment) -> Trained:
         network, objective, start, _, monitor = assignment
         validation = self._split(workspace, network, objective)
@@ -58,7 +62,9 @@ class EarlyStopping(ValidatedTrainer):
 class _Watch:
     """Remembers the best weights that it is shown, and says when to stop."""
 
-    def __init__(self, validation: Validation, patience: float, every: int, outer: Monitor | None) -> None:
+    def __init__(
+        self, validation: ValidationRows, patience: float, every: int, outer: Monitor | None
+    ) -> None:
         self.validation, self.patience, self.every, self.outer = validation, patience, every, outer
         self.best: Trained | None = None
         self.merits = (-np.inf, -np.inf)

@@ -44,6 +44,10 @@ class Trainer(ABC):
         """Raise ValueError if it cannot train this network."""
         return
 
+    def _keeps_signs(self, objective: Objective) -> bool:
+        """Whether it can train a monotone network."""
+        return False
+
     @abstractmethod
     def _train(self, workspace: Workspace, assignment: Assignment) -> Trained:
         """Train one network on the workspace's resample."""
@@ -78,6 +82,9 @@ class CompiledTrainer(Trainer):
             task.require_classes("must_fit")
             if objective._stages:
                 raise ValueError(f"must_fit needs a plain loss, such as cross-entropy, got {objective!r}")
+
+    def _keeps_signs(self, objective: Objective) -> bool:
+        return self._loop != "noise"
 
     def _train(self, workspace: Workspace, assignment: Assignment) -> Trained:
         network, objective, start, mask, monitor = assignment

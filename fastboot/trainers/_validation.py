@@ -51,9 +51,9 @@ class ValidatedTrainer(Trainer):
         if task.n_classes:
             measure.require_nontrivial(task.n_classes)
 
-    def _split(self, workspace: Workspace, network: Network, objective: Objective) -> "Validation":
+    def _split(self, workspace: Workspace, network: Network, objective: Objective) -> "ValidationRows":
         measure = self._judged_by(objective, workspace.dataset.task)
-        return Validation(workspace, network, objective, measure, self.validation)
+        return ValidationRows(workspace, network, objective, measure, self.validation)
 
 
 def _plain_measure(objective: Objective, task: Task) -> Measure:
@@ -86,7 +86,7 @@ def validation_rows(workspace: Workspace, share: float) -> NDArray[np.intp]:
     return drawn[draws.counts(workspace.number, workspace.number + 1)[0] > 0]
 
 
-class Validation:
+class ValidationRows:
     """Splits a resample into the validation `rows`, and a workspace of the `part` to train on.
 
     Where no row can be set aside, or none is asked for, networks are judged on the rows that they saw.

@@ -11,7 +11,16 @@ import numpy as np
 from fastboot._data import Doubles
 from fastboot.assessment import BlendHeldOut, HeldOut
 from fastboot.engine import Blend, Fitted, Member, Mix, Recipe
-from fastboot.resampling import KFold, Plan, make_plan, unit_count, unit_numbers, units_of_classes
+from fastboot.resampling import (
+    Bootstrap,
+    Forward,
+    KFold,
+    Plan,
+    make_plan,
+    unit_count,
+    unit_numbers,
+    units_of_classes,
+)
 from fastboot.tuning._families import SearchPath
 from fastboot.tuning._question import Question, Unfinished
 from fastboot.tuning._search import Searched
@@ -35,13 +44,20 @@ def folds(question: Question, n_repeats: int = 1, for_judging: bool = True) -> P
 
     So each fit's probabilities are corrected to the table's own shares.
     """
-    dataset = question.dataset
-    plan = make_plan(
-        KFold(min(N_FOLDS, unit_count(dataset.rows)), n_repeats, stratify=True), dataset, question.seed
-    )
+    rows = question.dataset.rows
+    if for_judging and rows.times is not None:
+        return Forward()._plan(rows, question.seed)
+    plan = KFold(min(N_FOLDS, unit_count(rows)), n_repeats, stratify=True)._plan(rows, question.seed)
     # One more fold holds out some rows a second time, which shows what averaging gains.
     n_resamples = plan.n_resamples + (for_judging and n_repeats == 1 and question.gains_by_averaging)
     return replace(plan, n_resamples=n_resamples, changes_mix=bool(question.task.n_classes))
+
+
+def bootstraps(question: Question, n_resamples: int) -> Plan:
+    """Stratified, or a row's absence would shift its class's prior, and its own score with it."""
+    scheme = Bootstrap(n_resamples, stratify=bool(question.task.n_classes))
+    dataset = question.dataset
+    return make_plan(scheme if dataset.rows.times is None else Forward(), dataset, question.seed)
 
 
 def affordable_repeats(question: Question, options: Sequence[Option]) -> int:

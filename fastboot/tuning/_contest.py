@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from fastboot._parallel import Execution
 from fastboot.engine import Mix
 from fastboot.network import Network
-from fastboot.resampling import Bootstrap, Plan, make_plan
-from fastboot.tuning._blending import Blended, affordable_repeats, folds, n_to_search, promising
+from fastboot.resampling import Plan
+from fastboot.tuning._blending import Blended, affordable_repeats, bootstraps, folds, n_to_search, promising
 from fastboot.tuning._families import SMALL_SIZES, decay_path, paths_of
 from fastboot.tuning._finalists import (
     Finalist,
@@ -49,13 +49,9 @@ def plain_contest(
     execution: Execution,
 ) -> Contest:
     """`network` is that of the user's learner, and `hidden` and `decay` are what the user fixed."""
-    n_search = min(_SEARCH_RESAMPLES, max(plan.n_resamples, 5))
-    scheme = Bootstrap(n_search, stratify=bool(question.task.n_classes))
-    search_plan, paths = (
-        make_plan(scheme, question.dataset, question.seed),
-        plain_paths(question, hidden, decay),
-    )
-    searched = search(question, paths, search_plan, n_search, execution.for_search().until(0.15))
+    search_plan = bootstraps(question, min(_SEARCH_RESAMPLES, max(plan.n_resamples, 5)))
+    paths, unstored = plain_paths(question, hidden, decay), execution.for_search()
+    searched = search(question, paths, search_plan, search_plan.n_resamples, unstored.until(0.15))
     linear = best_network(searched, "linear")
     assert linear is not None
     if question.learner is None:

@@ -12,7 +12,7 @@ from fastboot._data import ErrorSummary, summarise, summarise_scores
 from fastboot._faults import warn
 from fastboot._parallel import Execution
 from fastboot._storage import Provenance
-from fastboot.assessment import score_interval
+from fastboot.assessment import few_periods, score_interval
 from fastboot.engine import Blend, Model
 from fastboot.exceptions import EstimateWarning
 from fastboot.theory import OptimalProportions
@@ -20,11 +20,12 @@ from fastboot.tuning._averaging import gain_from_averaging
 from fastboot.tuning._blending import N_FOLDS, folds
 from fastboot.tuning._candidates import by_label, candidates, shape_of
 from fastboot.tuning._contest import Contest
+from fastboot.tuning._evidence import Evidence, score_of
 from fastboot.tuning._finalists import Finalist, loses_no_more
 from fastboot.tuning._large import on_all_rows, seen_every_row
 from fastboot.tuning._question import Question
 from fastboot.tuning._result import Tuned
-from fastboot.tuning._selection import Selection
+from fastboot.tuning._selection import Selection, redraws
 from fastboot.tuning._verdict import SIMPLE, tied_proportions, verdict
 
 _FEW_ROWS = 10
@@ -44,8 +45,9 @@ def _cautions(whole: Question, n_compared: int, winner: Finalist) -> Iterator[st
             f"the candidates were compared on a subsample of {n_compared:,} of the {dataset.n_rows:,} rows; "
             "the model and its score come from all rows"
         )
-    elif unjudged := np.count_nonzero(winner.held_out.times == 0):
+    elif dataset.rows.times is None and (unjudged := np.count_nonzero(winner.held_out.times == 0)):
         yield f"{unjudged:,} of {dataset.n_rows:,} rows were never held out, and are in no score"
+    yield from few_periods(dataset.rows)
     if len(unjudged_classes := winner.unjudged_classes):
         yield f"no score counts mistakes on {listing(unjudged_classes)}, of which no row was held out"
     if dataset.task.n_classes and len(rare := dataset.task.classes[dataset.rows.class_counts < _FEW_ROWS]):
@@ -77,11 +79,11 @@ def deliver(
     share = compared.dataset.n_rows / dataset.n_rows
     if compared is not whole:
         winner = on_all_rows(whole, winner, n_resamples, execution)
-    fitted = (
-        seen_every_row(whole, winner, plan, execution.for_search())
-        if compared is whole
-        else winner.held_out.fitted
-    )
+    if compared is whole or dataset.rows.times is not None:
+        judged_by = plan if compared is whole else folds(whole)
+        fitted = seen_every_row(whole, winner, judged_by, execution.for_search())
+    else:
+        fitted = winner.held_out.fitted
     if winner.family and not winner.blended:
         fitted = Blend((Blend.of(fitted).members[0]._replace(family=winner.family),))
     averaging = (
@@ -103,18 +105,18 @@ def deliver(
     defined = (estimate, interval) if np.isfinite([estimate, *(interval or ())]).all() else (None, None)
     scores, weights = winner.held_out.scores, winner.held_out.weights
     errors = None if dataset.task.n_classes else ErrorSummary.of(scores, dataset.targets, weights)
-    provenance = Provenance(
-        summarise(dataset),
-        whole.measure.name,
-        *defined,
-        summarise_scores(scores, weights, dataset.task),
-        errors,
+    provenance = Provenance(summarise(dataset), whole.measure.name, *defined)._replace(
+        score_summary=summarise_scores(scores, weights, dataset.task), errors=errors
     )
     of_mixes = (
         shown
         if swept is None
         else tuple(one for one in candidates(finalists, swept) if one.family == "small")
     )
+    # Without the view of the networks, which would keep the whole table alive.
+    predictions = winner.predictions.replace(networks=None)
+    held_out = scores.copy()
+    held_out[winner.held_out.times == 0] = np.nan
     return Tuned(
         model=Model(fitted, dataset.coding, winner.rule, whole.seed, execution.n_threads, provenance),
         measure=whole.measure.name,
@@ -138,8 +140,17 @@ def deliver(
         instruction_sets=execution.instruction_sets,
         releases=execution.releases,
         warnings=cautions,
+        held_out=held_out,
+        monotone=whole.monotone,
+        weighted=dataset.is_weighted,
+        by_time=dataset.rows.times is not None,
         _direction=whole.measure.direction,
-        # Without the view of the networks, which would keep the whole table alive.
-        _predictions=winner.predictions.replace(networks=None),
+        _predictions=predictions,
+        _evidence=Evidence(
+            dataset.rows,
+            predictions,
+            redraws(whole),
+            score_of(whole.measure, predictions, estimate, interval),
+        ),
         _spread=np.sqrt(winner.held_out.variance()),
     )

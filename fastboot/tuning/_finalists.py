@@ -112,7 +112,7 @@ def recipes_to_compare(
     if free and (question.tunes_thresholds or not question.measure.uses_decisions):
         objective = get_objective(question.measure, question.task)
         trainer = TRAINER if objective._has_gradient else _SHORT_SEARCH
-        if objective != usual_loss(question.task):
+        if objective != usual_loss(question.task) and (objective._has_gradient or not question.monotone):
             at_prevalence = Mix(question.prevalence)
             recipe = question.recipe(network, at_prevalence, start=0, objective=objective, trainer=trainer)
             found.append(("measure", recipe))

@@ -9,8 +9,8 @@ from fastboot._codes import Purpose
 from fastboot._parallel import Execution
 from fastboot.assessment import HeldOut
 from fastboot.engine import Blend, Fitted, Mix
-from fastboot.resampling import Bootstrap, Plan, make_plan, unit_strata
-from fastboot.tuning._blending import Blended, folds, promising
+from fastboot.resampling import Plan, unit_strata
+from fastboot.tuning._blending import Blended, bootstraps, folds, promising
 from fastboot.tuning._families import paths_of
 from fastboot.tuning._finalists import Finalist
 from fastboot.tuning._question import Question
@@ -65,8 +65,7 @@ def on_all_rows(question: Question, winner: Finalist, n_resamples: int, executio
         n_networks = min(
             int(np.clip(2 * _MOST_NETWORKS * share, _FEWEST_NETWORKS, _MOST_NETWORKS)), n_resamples
         )
-        scheme = Bootstrap(n_networks, stratify=bool(question.task.n_classes))
-        plan = folds(question) if question.is_folded else make_plan(scheme, question.dataset, question.seed)
+        plan = folds(question) if question.is_folded else bootstraps(question, n_networks)
         [held_out] = question.hold_out([recipe], plan, execution)
     decision = winner.rule.measure or (winner.rule.name if question.decision == "auto" else question.decision)
     found = Finalist.of(question, winner.kind, recipe, held_out, "auto" if decision == "none" else decision)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastboot._checks import whole_number
-from fastboot._data import Dataset, Doubles, Proportions, Task
+from fastboot._data import Dataset, Doubles, Monotone, Proportions, Task, directions, read_monotone
 from fastboot._parallel import Execution
 from fastboot.assessment import HeldOut, Scoring
 from fastboot.engine import (
@@ -22,6 +22,7 @@ from fastboot.engine import (
     Recipe,
     Training,
     TreeRecipe,
+    made_monotone,
     make_recipe,
     prior_offsets,
     shares_of_all,
@@ -61,6 +62,7 @@ class Question:
     mix: Mix
     decision: str | float | Measure
     seed: int
+    monotone: dict[str, int] | None = None
     is_blend: bool = False
     is_folded: bool = False
 
@@ -75,8 +77,11 @@ class Question:
         prevalence: Proportions | None,
         size: int | None,
         seed: int,
+        monotone: Monotone = None,
     ) -> Question:
-        task = dataset.task
+        task, learner = dataset.task, learner if learner is None else made_monotone(learner, monotone)
+        monotone = read_monotone(learner.network.monotone if isinstance(learner, Learner) else monotone)
+        directions(monotone, dataset)
         if dataset.n_rows < _LEAST_ROWS:
             raise ValueError(f"tune needs at least {_LEAST_ROWS} rows to judge on, got {dataset.n_rows}")
         usual = "mse" if not task.n_classes else "error" if task.has_equal_costs else "cost"
@@ -95,7 +100,7 @@ class Question:
             proportions = dataset.class_weights / dataset.weights.sum() if task.n_classes else None
         mix = Mix.of(dataset, proportions, None if size is None else whole_number("size", size, 2))
         in_use = shares_of_all("prevalence", prevalence, dataset)
-        return cls(dataset, measure, learner, in_use, mix, decision, seed)
+        return cls(dataset, measure, learner, in_use, mix, decision, seed, monotone)
 
     @property
     def task(self) -> Task:
@@ -143,6 +148,7 @@ class Question:
             # The rule is chosen later, for the average, so ours need none tuned for each network.
             decision = "uncorrected" if self.task.n_classes and learner is None else self.decision
             own = learner if isinstance(learner, Learner) else Learner(trainer=self.trainer)
+            network = replace(network, monotone=self.monotone)
             learner = replace(own, network=network, proportions=None, decision=decision, size=None, **changes)
         recipe = make_recipe(learner, self.dataset, self.measure)
         return replace(recipe, mix=replace(mix or Mix(), size=self.mix.size), start=start)
@@ -152,6 +158,9 @@ class Question:
         return self.recipe(network, trainer=self.trainer, objective="auto")
 
     def tree_recipe(self, boosting: Boosting) -> Recipe:
+        if self.monotone:
+            bound = tuple(directions(self.monotone, self.dataset).tolist())
+            boosting = replace(boosting, monotone_constraints=bound)
         return TreeRecipe(Mix(size=self.mix.size), Rule.plain(self.task, True), boosting)
 
     @property

@@ -5,17 +5,21 @@ from __future__ import annotations
 import dataclasses
 import textwrap
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from fastboot._data import Doubles
 from fastboot._text import Interval, number, span, text_table
+from fastboot.assessment import Scores
 from fastboot.engine import Model
 from fastboot.measures import Predictions
+from fastboot.tuning._evidence import Evidence
 from fastboot.tuning._search import Trial
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_HEADLINE = ("auc", "brier", "calibration_slope", "rmse", "r2")
 _FITS = {
     "linear": "linear models",
     "additive": "additive models",
@@ -69,6 +73,9 @@ class Tuned:
     tied_proportions: the range of the rarest (or the positive) class's share among the mixes that tie.
     optimum, optimum_bounds: the paper's best mix, and with two classes its bounds on that same share.
     search: the settings tried. n_compared: the rows that the candidates were compared on.
+    held_out: each row's probabilities (n_rows, n_classes), or prediction (n_rows,), from fits that did not train on
+        it. It is NaN for a row that was never held out, as are the earlier rows with `time`.
+    monotone, weighted, by_time: the columns that were bound, and whether `sample_weight` and `time` were given.
     """
 
     model: Model
@@ -93,10 +100,23 @@ class Tuned:
     instruction_sets: tuple[str, ...]
     warnings: tuple[str, ...]
     releases: tuple[str, ...]
+    held_out: Doubles
+    monotone: dict[str, int] | None
+    weighted: bool
+    by_time: bool
     _direction: str
     # The chosen candidate's averaged held-out answers, and their standard deviation over the networks.
     _predictions: Predictions
     _spread: Doubles
+    _evidence: Evidence
+
+    @cached_property
+    def scores(self) -> Scores:
+        """The usual measures of the task on the held-out rows, each with its `estimate` and 95% `interval`.
+
+        The one that was tuned for is `estimate` and `interval` themselves.
+        """
+        return self._evidence.scores()
 
     @property
     def task(self) -> str:
@@ -107,9 +127,11 @@ class Tuned:
         return next(candidate for candidate in self.candidates if candidate.chosen)
 
     def to_dict(self) -> dict[str, Any]:
-        """Return everything but the model, in plain Python types."""
-        content = {name: value for name, value in vars(self).items() if name != "model" and name[0] != "_"}
+        """Return everything but the model and `held_out`, in plain Python types."""
+        content = {name: value for name, value in vars(self).items() if name[0] != "_"}
+        del content["model"], content["held_out"]
         return content | {
+            "scores": self.scores.to_dict(),
             "members": [
                 {"family": model.family, "share": share, "n_fits": len(model._fitted)}
                 for share, model in self.model.members
@@ -138,13 +160,27 @@ class Tuned:
         ]
         heading = self.measure if len(self.measure) <= 20 else "score"
         table = text_table(["  candidate", heading, "minus chosen, 95%", ""], rows)
-        score = f"Expected {self.measure} on new rows: {number(self.estimate)}"
+        score = (
+            f"Expected {self.measure} on {'later' if self.by_time else 'new'} rows: {number(self.estimate)}"
+        )
         if self.interval:
             score += f" (95% interval {span(self.interval)})"
         if self.parts:
             score += "; " + ", ".join(f"{name} {number(value)}" for name, value in self.parts.items())
         model = f"Model: {describe_model(self)}; seed {self.seed}."
-        return "\n\n".join([table, textwrap.fill(self.verdict, 100), f"{score}.\n{model}"])
+        return "\n\n".join([table, textwrap.fill(self.verdict, 100), f"{score}.\n{self._also()}\n{model}"])
+
+    def _also(self) -> str:
+        """The few scores that most readers look for next."""
+        texts = []
+        for score in (self.scores[name] for name in _HEADLINE if name in self.scores):
+            texts.append(f"{score.measure} {number(score.estimate)}")
+            if score.constant is not None:
+                answer = "prevalence" if self.classes else "mean"
+                texts[-1] += f" ({number(score.constant)} by predicting the {answer})"
+            elif score.interval:
+                texts[-1] += f" ({span(score.interval)})"
+        return textwrap.fill(f"Held out: {'; '.join(texts)}.", 100)
 
 
 def describe_model(tuned: Tuned) -> str:

@@ -7,7 +7,7 @@ winner are chosen again on the drawn rows and scored on the others, after Tsamar
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import NormalDist
 
@@ -30,7 +30,7 @@ _SEARCHED_THRESHOLD_REPLICATES = 30
 _OTHER_SEED = 0x5E1EC7
 # Rows' outputs are not independent, as each row trains the networks that judge the others. That can up to
 # double the variance; half of that is allowed for, and bench/honesty.py checks the coverage.
-_OVERLAP = 1.5
+OVERLAP = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +59,17 @@ def _spread(deviations: Doubles) -> Doubles:
     """The root mean square over the first axis, scaled so that a huge squared error does not overflow."""
     size = np.abs(np.nan_to_num(deviations, posinf=0, neginf=0)).max() or 1
     return size * np.sqrt(_mean((deviations / size) ** 2))
+
+
+def spread_of(values: Doubles) -> float:
+    """The standard deviation of those that are defined."""
+    return float(_spread(values - _mean(values)))
+
+
+def redraws(question: Question, n_replicates: int = _REPLICATES) -> Plan:
+    """A prevalence that was given is not uncertain; that of the rows at hand is."""
+    rows, scheme = question.dataset.rows, Bootstrap(n_replicates, stratify=question.prevalence is not None)
+    return scheme._plan(replace(rows, groups=rows.units), question.seed ^ _OTHER_SEED)
 
 
 def _merged(each: list[Predictions]) -> tuple[list[Predictions], Places | None]:
@@ -169,9 +180,7 @@ class Redrawn:
         execution: Execution,
         n_replicates: int = _REPLICATES,
     ) -> Redrawn:
-        # A prevalence that was given is not uncertain; that of the rows at hand is.
-        scheme = Bootstrap(n_replicates, stratify=question.prevalence is not None)
-        plan = scheme._plan(question.dataset.rows, question.seed ^ _OTHER_SEED)
+        plan = redraws(question, n_replicates)
         changes = np.stack([_threshold_changes(finalist, plan, execution) for finalist in finalists], axis=1)
         corrections = _mean(changes)
         values = np.clip(np.array([one.value for one in finalists]) + corrections, *question.measure.bounds)
@@ -179,7 +188,7 @@ class Redrawn:
         drawn, others = np.moveaxis(_replicates(finalists, plan, execution) + corrections + penalties, 1, 0)
         # A tuned threshold adds its own uncertainty. The other rows vary e - 1 times as much as a table does.
         deviations = drawn - _mean(drawn) + np.nan_to_num(changes - corrections) / np.sqrt(np.e - 1)
-        return cls(finalists, values, drawn, others, deviations * np.sqrt(_OVERLAP))
+        return cls(finalists, values, drawn, others, deviations * np.sqrt(OVERLAP))
 
     @cached_property
     def margins(self) -> Doubles:

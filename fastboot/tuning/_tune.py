@@ -4,14 +4,14 @@ from concurrent.futures import Executor
 from typing import Any
 
 from fastboot._checks import Seed, seed_from
-from fastboot._data import Costs, Dataset, Proportions, TableLike, VectorLike
+from fastboot._data import Costs, Dataset, Monotone, Proportions, TableLike, VectorLike
 from fastboot._parallel import Execution
 from fastboot._storage import CheckpointLike
 from fastboot.engine import Learner, LearnerLike
 from fastboot.measures import Measure, MeasureLike
 from fastboot.network import Network
 from fastboot.resampling import Bootstrap, ResamplingLike, make_plan
-from fastboot.tuning._blending import folds
+from fastboot.tuning._blending import bootstraps, folds
 from fastboot.tuning._contest import blend_contest, plain_contest
 from fastboot.tuning._delivery import deliver
 from fastboot.tuning._families import is_auto, read_models
@@ -36,11 +36,14 @@ def tune(
     decision: str | float | Measure = "auto",
     prevalence: Proportions | None = None,
     size: int | None = None,
+    monotone: Monotone = None,
     resampling: ResamplingLike | None = None,
     task: str = "auto",
     groups: VectorLike | None = None,
     costs: Costs = None,
     positive: Any = None,
+    sample_weight: VectorLike | None = None,
+    time: VectorLike | None = None,
     rng: Seed = 0,
     n_threads: int | None = None,
     executor: Executor | None = None,
@@ -58,6 +61,11 @@ def tune(
     proportions, decision: give one to fix it. `proportions="natural"` fixes the natural mix.
     prevalence: `{label: share}` where the model will be used, if that differs from the rows at hand.
     size: a budget of distinct rows for each fit.
+    monotone: `{column: 1 or -1}`. The positive class's probability, or the prediction, never falls (1) or never
+        rises (-1) with that numeric column, in any family and at any value.
+    sample_weight: (n_rows,) weights, in training and in every score. A row is still resampled as one.
+    time: (n_rows,) dates or numbers. The later half of the rows is then judged, each part by fits to the rows
+        before it, and the model is trained again on all rows.
     resampling: the scheme that judges the candidates. By default a blend gets 8 folds, dealt up to three times on
         a short table, and a plain network gets 100 bootstrap resamples; both are stratified.
 
@@ -65,20 +73,27 @@ def tune(
     """
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
     families = read_models(models)
-    dataset = Dataset.read(X, y, task=task, groups=groups, costs=costs, positive=positive)
+    dataset = Dataset.read(
+        X, y, task=task, groups=groups, costs=costs, positive=positive, sample_weight=sample_weight, time=time
+    )
+    dataset.require_each_class()
+    if dataset.is_weighted and learner is None and decay is None:
+        # The decays that are searched suit rows that count about once, and weights may be in any unit.
+        weights = dataset.weights
+        dataset = dataclasses.replace(dataset, weights=weights / weights[weights > 0].mean())
     execution.check_storable(learner)
-    network = _fixed_network(learner, hidden, decay)
-    whole = Question.read(dataset, learner, measure, proportions, decision, prevalence, size, seed)
+    whole = Question.read(dataset, learner, measure, proportions, decision, prevalence, size, seed, monotone)
+    network = _fixed_network(whole.learner, hidden, decay)
     is_plain = _is_plain(whole, families, hidden, decay)
     whole = dataclasses.replace(whole, is_blend=not is_plain, is_folded=resampling is None and not is_plain)
     # A user's scheme may speak of rows by number, and so gets them all.
     question = subsample(whole) if resampling is None or isinstance(resampling, Bootstrap) else whole
     if question.is_folded:
         plan = folds(question)
+    elif resampling is None:
+        plan = bootstraps(question, FINAL_RESAMPLES)
     else:
-        # Stratified, or a row's absence would shift its class's prior, and its own score with it.
-        default = Bootstrap(FINAL_RESAMPLES, stratify=bool(dataset.task.n_classes))
-        plan = make_plan(default if resampling is None else resampling, question.dataset, seed)
+        plan = make_plan(resampling, question.dataset, seed)
 
     optimum = papers_optimum(question)
     mixes = mixes_to_try(whole, question, optimum)

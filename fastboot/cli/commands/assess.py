@@ -11,11 +11,11 @@ from typing import Any
 from fastboot._checks import whole_number
 from fastboot.assessment import Assessment, assess, default_schemes
 from fastboot.cli._learner_options import (
-    add_class_arguments,
     add_hidden,
     add_mix,
-    class_keywords,
+    add_problem_arguments,
     parse_mix,
+    problem_keywords,
 )
 from fastboot.cli._output import (
     add_json,
@@ -97,14 +97,14 @@ def _add_scheme_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_table_arguments(parser)
+    add_table_arguments(parser, judges=True)
     parser.add_argument(
         "--measure",
         action="append",
         metavar="M",
         help="such as auc, f1 or '0.7*auc + 0.3*f1' (repeatable; default: error, auc and any cost, or mse and r2)",
     )
-    add_class_arguments(parser)
+    add_problem_arguments(parser)
     add_json(parser)
     add_out(parser, "report.html and result.json")
     _add_learner_arguments(parser)
@@ -116,6 +116,12 @@ def _resampling(args: argparse.Namespace, table: Table) -> Any:
     make, takes = _SCHEMES[args.scheme]
     flags = {flag for _, others in _SCHEMES.values() for flag in others}
     given = {flag: value for flag in sorted(flags) if (value := getattr(args, flag)) is not None}
+    if table.time is not None:
+        if given or args.scheme != "default":
+            raise ValueError(
+                f"--time settles which rows are held out, so it cannot go with --{next(iter(given), 'scheme')}"
+            )
+        return None
     for flag, value in given.items():
         if flag not in takes:
             schemes = " or ".join(name for name, (_, others) in _SCHEMES.items() if flag in others)
@@ -142,18 +148,9 @@ def run(args: argparse.Namespace) -> None:
     network = Network(args.hidden, args.activation, args.decay)
     mix = parse_mix(args, table)
     learner = Learner(network, objective=args.objective, proportions=mix, decision=args.decision)
-    options = {"resampling": _resampling(args, table), **class_keywords(args, table)}
+    options = {"resampling": _resampling(args, table), **problem_keywords(args, table)}
     with run_keywords(args) as keywords, noted_warnings() as noted:
-        result = assess(
-            table.X,
-            table.y,
-            learner,
-            args.measure,
-            task=table.task,
-            groups=table.groups,
-            **options,
-            **keywords,
-        )
+        result = assess(table.X, table.y, learner, args.measure, **options, **keywords)
     content = with_table(result, table)
     print(to_json(content) if args.json else result)
     if _overfits(result):

@@ -8,11 +8,11 @@ import argparse
 from fastboot.cli._labels import add_prevalence, parse_shares
 from fastboot.cli._learner_options import (
     NATURAL,
-    add_class_arguments,
     add_hidden,
     add_mix,
-    class_keywords,
+    add_problem_arguments,
     parse_mix,
+    problem_keywords,
 )
 from fastboot.cli._output import (
     add_json,
@@ -32,13 +32,13 @@ from fastboot.tuning import FINAL_RESAMPLES, tune
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_table_arguments(parser)
+    add_table_arguments(parser, judges=True)
     parser.add_argument(
         "--measure",
         metavar="M",
         help="what to judge by, such as auc, f1 or 'precision, recall>=0.9' (default: cost, error or mse)",
     )
-    add_class_arguments(parser)
+    add_problem_arguments(parser)
     add_prevalence(parser)
     parser.add_argument("--size", type=int, metavar="M", help="a budget of distinct rows for each network")
     add = parser.add_argument_group("search", "Each is chosen from the data unless it is given.").add_argument
@@ -65,10 +65,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     table = load_table(args)
+    if table.time is not None and args.resamples is not None:
+        raise ValueError("--time settles which rows are held out, so it cannot go with --resamples")
     classes = list(table.classes or ())
     settings = {
         "measure": args.measure,
-        **class_keywords(args, table),
+        **problem_keywords(args, table),
         "prevalence": parse_shares("--prevalence", args.prevalence, classes),
         "proportions": parse_mix(args, table, natural=NATURAL),
         "resampling": None if args.resamples is None else Bootstrap(args.resamples, stratify=bool(classes)),
@@ -79,7 +81,7 @@ def run(args: argparse.Namespace) -> None:
     }
     prepare_folder(args.out)
     with run_keywords(args) as keywords, noted_warnings() as noted:
-        tuned = tune(table.X, table.y, task=table.task, groups=table.groups, **settings, **keywords)
+        tuned = tune(table.X, table.y, **settings, **keywords)
 
     content = with_table(tuned, table)
     if args.out:
