@@ -19,12 +19,12 @@ _MOST_VECTOR_POINTS = 2000
 def estimate_methods(
     result: Assessment, ax: Axes | None = None, *, measure: MeasureLike | None = None
 ) -> Axes:
-    """Draw every estimate of one measure (by default the first), with the interval and the chance level."""
+    """Draw every estimate of one measure (by default the first), with the interval and the score of no skill."""
     found = result[next(iter(result)) if measure is None else measure]
     ax, methods = axes(ax), list(found.methods)
     if found.interval:
         ax.axvspan(*found.interval, color=BLUE, alpha=0.15, linewidth=0, label="95% interval")
-    ax.axvline(found.chance, color=ORANGE, linestyle="--", label="chance")
+    ax.axvline(found._no_skill, color=ORANGE, linestyle="--", label="no skill")
     ax.plot(list(found.methods.values()), range(len(methods)), "o", color=GREY)
     ax.plot(found.estimate, methods.index(found.method), "o", color=BLUE, markersize=10, label="recommended")
     ax.set_yticks(range(len(methods)), methods)

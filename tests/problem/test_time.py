@@ -53,9 +53,8 @@ def test_a_long_table_s_model_has_seen_the_last_rows(monkeypatch):
     X, y, dates = drifting()
     with pytest.warns(EstimateWarning, match="subsample"):
         tuned = fb.tune(X, y, time=dates, models="linear")
-    late = dates > dates.max() - pd.Timedelta(days=3)
-    errors = tuned.model.predict(X[late]) - y[late], tuned.held_out[late] - y[late]
-    assert np.mean(errors[0] ** 2) < np.mean(errors[1] ** 2) / 2
+    assert np.isnan(tuned.held_out).sum() > 500
+    assert tuned.model.center[:, tuned.model.input_names.index("batch=59")].min() > 0
 
 
 def test_intervals_redraw_whole_periods():
