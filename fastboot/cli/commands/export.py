@@ -1,0 +1,90 @@
+"""Write a saved model as an ONNX graph, or as a table of points.
+
+--onnx holds any model whole, from the columns to the decision. --table writes a linear or additive model as one
+equation or scorecard in the columns' own units, and says how closely that follows the model.
+"""
+
+from __future__ import annotations
+
+import argparse
+import warnings
+from pathlib import Path
+from typing import Any
+
+from fastboot._storage import write_onnx
+from fastboot._text import printable
+from fastboot.cli._model_options import add_model, add_threads, load_model, load_rows
+from fastboot.cli._output import add_json, noted_warnings, to_json
+from fastboot.cli._table_options import _add_format_arguments
+from fastboot.deployment import scorecard
+from fastboot.engine import Model
+from fastboot.exceptions import DataWarning
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_model(parser)
+    add = parser.add_mutually_exclusive_group(required=True).add_argument
+    add("--onnx", type=Path, metavar="FILE", help="write an ONNX graph; needs the extra onnx")
+    add("--table", type=Path, metavar="FILE", help="write a linear or additive model's points as CSV")
+    add = parser.add_argument_group("with --table").add_argument
+    add(
+        "--rows",
+        dest="file",
+        metavar="FILE",
+        help="compare the table with the model on these rows (default: on simulated ones)",
+    )
+    add(
+        "--tolerance",
+        type=float,
+        metavar="POINTS",
+        help="how far a curve may move to spare knots (default: 0.02, or 2%% of a quantity's standard deviation)",
+    )
+    add_threads(parser)
+    add_json(parser)
+    _add_format_arguments(parser)
+
+
+def _check_destination(flag: str, path: Path, args: argparse.Namespace) -> None:
+    if path.is_dir() or str(path) == "-":
+        raise ValueError(f"{flag} must name a file to write, got {'the folder ' * path.is_dir()}{path}")
+    sources = {"the model itself": args.model / "model.npz" if args.model.is_dir() else args.model}
+    sources |= {"the file of --rows": Path(args.file)} if args.file else {}
+    for what, source in sources.items():
+        if path.exists() and source.exists() and path.samefile(source):
+            raise ValueError(f"{flag} names {path}, which is {what}; choose another name")
+
+
+def _write_graph(model: Model, path: Path) -> tuple[dict[str, Any], str]:
+    facts = write_onnx(path, model._stored("exported"))
+    names = [printable(one["name"]) for one in facts["inputs"]]
+    width = max(map(len, names))
+    lines = [f"  {name:{width}}  {one['takes']}" for name, one in zip(names, facts["inputs"], strict=True)]
+    outputs = " and ".join(facts["outputs"])
+    if facts["classes"]:
+        outputs += f", of the classes {', '.join(map(printable, facts['classes']))}"
+    return facts, "\n".join(
+        ["Inputs, each of shape (n,), as float64 or text:", *lines, f"Outputs: {outputs}"]
+    )
+
+
+def _write_table(model: Model, path: Path, args: argparse.Namespace) -> tuple[dict[str, Any], str]:
+    X = None if args.file is None else load_rows(args, model)
+    # The reader has already told of levels never seen.
+    with warnings.catch_warnings(action="ignore", category=DataWarning):
+        card = scorecard(model, X, tolerance=args.tolerance)
+    card.save(path)
+    return card.to_dict(), str(card)
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.onnx and (args.file is not None or args.tolerance is not None):
+        raise ValueError("--rows and --tolerance go with --table, and not with --onnx")
+    kind, path = ("onnx", args.onnx) if args.onnx else ("table", args.table)
+    _check_destination(f"--{kind}", path, args)
+    model = load_model(args.model, args.threads)
+    with noted_warnings() as noted:
+        facts, text = _write_graph(model, path) if args.onnx else _write_table(model, path, args)
+    if args.json:
+        print(to_json({"file": str(path), "format": kind, **facts, "warnings": noted}))
+    else:
+        print(f"{text}\n\nWrote {printable(path)}")

@@ -1,0 +1,147 @@
+"""One equation from those of a model's fits: their weighted mean, with few knots and few digits."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from fastboot._backend import Networks
+from fastboot._data import ColumnSummary, Doubles
+from fastboot._storage import LevelTerm, NumberTerm, StoredModel, column_terms
+from fastboot.deployment._points import ColumnPoints, Curve, Equation, LevelPoints, Limits, Line, interpolated
+
+# About what a float32 weight holds, so that rounding costs next to nothing.
+_DIGITS = 6
+
+
+class Merger:
+    """The fits of all members, as one list. `unit` is 1 for logits, and a quantity's standard deviation."""
+
+    def __init__(self, model: StoredModel) -> None:
+        members = [one.ensemble for one in model.members if isinstance(one.ensemble, Networks)]
+        if len(members) < len(model.members) or any(len(one.layout.sizes) > 2 for one in members):
+            raise ValueError(
+                f"this model has {'boosted trees' if len(members) < len(model.members) else 'hidden layers'}, whose "
+                "columns interact, so no table of points can stand for it. Tune with --models linear or --models "
+                "additive (in Python, models='linear' or 'additive'), or export this model as ONNX"
+            )
+        task, sizes = model.rule.task, [len(one.weights) for one in members]
+        self._shares = np.repeat([one.share / n for one, n in zip(model.members, sizes, strict=True)], sizes)
+        self._terms = list(zip(*(column_terms(one, model.coding) for one in members), strict=True))
+        self._has_limits = all(one.layout.inputs is not None for one in members)
+        biases = np.vstack([one.layout.layers(one.weights)[0][1] for one in members], dtype=np.float64)
+        self._limits: tuple[Doubles, Doubles] | None = None
+        if task.n_classes:
+            # The fits give the logit of the later of two classes, and the table that of the positive one.
+            self.unit, self._factors = (
+                1.0,
+                self._shares * (-1 if task.n_classes == 2 and not task.positive else 1),
+            )
+            self._intercept = self._factors @ (biases + np.vstack([one.offsets for one in model.members]))
+            return
+        transforms = [one.transform for one in members]
+        spreads = np.concatenate([one.spread[:, -1] for one in transforms])
+        self.unit, self._factors = float(self._shares @ spreads) or 1.0, self._shares * spreads
+        self._intercept = self._factors @ biases + self._shares @ np.concatenate(
+            [one.center[:, -1] for one in transforms]
+        )
+        if self._has_limits:
+            limits = np.vstack([one.knots[:, -2:] for one in transforms if one.knots is not None])
+            self._limits = limits[:, 0], limits[:, 1]
+
+    def equation(self, summaries: Sequence[ColumnSummary], tolerance: float) -> Equation:
+        """No curve strays by more than `tolerance` from the mean of the fits' curves."""
+        columns: list[ColumnPoints] = []
+        intercept = self._intercept
+        for terms, summary in zip(self._terms, summaries, strict=True):
+            numbers = [term for term in terms if isinstance(term, NumberTerm)]
+            if not numbers:
+                points, rest = self._levels([term for term in terms if isinstance(term, LevelTerm)], summary)
+            elif any(term.rises.size for term in numbers):
+                points, rest = self._curve(numbers, tolerance)
+            else:
+                points, rest = self._line(numbers)
+            columns.append(points)
+            intercept = intercept + rest
+        limits = None if self._limits is None else self._middle_limits(*self._limits, self.unit)
+        return Equation(_rounded(intercept, self.unit), tuple(columns), limits)
+
+    def _mean(self, terms: Sequence[NumberTerm | LevelTerm], name: str) -> Doubles:
+        return np.tensordot(self._factors, _joined(terms, name), 1)
+
+    def _middle_limits(self, lows: Doubles, highs: Doubles, unit: float) -> Limits:
+        """Medians, since a fit that saw an extreme row has a limit far from the others'."""
+
+        def median(values: Doubles) -> float:
+            order = values.argsort()
+            return float(_rounded(values[order[self._shares[order].cumsum().searchsorted(0.5)]], unit))
+
+        return median(lows), median(highs)
+
+    # Each of these returns a column's points, and what it leaves for the intercept.
+
+    def _levels(self, terms: list[LevelTerm], summary: ColumnSummary) -> tuple[ColumnPoints, Doubles]:
+        """The commonest level has no points, as the reference of a regression has none."""
+        points = self._mean(terms, "entries")
+        reference = points[np.argmax(summary.shares or [0])]
+        return LevelPoints(_rounded(points - reference, self.unit)), reference
+
+    def _line(self, terms: list[NumberTerm]) -> tuple[ColumnPoints, Doubles]:
+        centers, scales = _joined(terms, "center"), _joined(terms, "scale")
+        slopes, center = _joined(terms, "weights") / scales[:, None], self._shares @ centers
+        per_unit = np.array([float(f"{slope:.{_DIGITS}g}") + 0.0 for slope in self._factors @ slopes])
+        # The rounded line still passes through the center, however far that is from 0.
+        at_center = self._mean(terms, "base") + self._factors @ (slopes * (center - centers)[:, None])
+        rest, limits = at_center - per_unit * center, None
+        if self._has_limits and per_unit.any():
+            limits = self._middle_limits(_joined(terms, "low"), _joined(terms, "high"), scales.min())
+        return Line(per_unit, limits, _rounded(self._mean(terms, "missing") - rest, self.unit)), rest
+
+    def _curve(self, terms: list[NumberTerm], tolerance: float) -> tuple[ColumnPoints, Doubles]:
+        fits = [_own_curve(NumberTerm(*parts)) for term in terms for parts in zip(*term, strict=True)]
+        knots = np.unique(np.concatenate([knots for knots, _ in fits]))
+        points = sum(
+            (factor * interpolated(knots, *fit) for factor, fit in zip(self._factors, fits, strict=True)),
+            np.zeros(()),
+        )
+        kept = _fewer_knots(knots, points, max(tolerance, self.unit * 10.0**-_DIGITS))
+        missing = _rounded(self._mean(terms, "missing"), self.unit)
+        return Curve(knots[kept], _rounded(points[kept], self.unit), missing), np.zeros(())
+
+
+def _joined(terms: Sequence[NumberTerm | LevelTerm], name: str) -> Doubles:
+    return np.concatenate([getattr(term, name) for term in terms])
+
+
+def _rounded(values: Doubles, unit: float) -> Doubles:
+    """To a millionth of `unit` or finer. Python's rounding gives the shortest decimal, and NumPy's may not."""
+    decimals = _DIGITS - math.floor(math.log10(unit))
+    return np.reshape([round(value, decimals) + 0.0 for value in np.ravel(values).tolist()], np.shape(values))
+
+
+def _own_curve(fit: NumberTerm) -> tuple[Doubles, Doubles]:
+    """One fit's knots, and its points at them."""
+    # The limits are computed, and would fill the table with digits; the other knots are values of the column.
+    limits = _rounded(np.array([fit.low, fit.high]), float(fit.scale) if np.isfinite(fit.scale) else 1.0)
+    knots = np.unique([*limits, *(fit.ends if fit.rises.size else ())])
+    standardised = (knots.clip(fit.low, fit.high) - fit.center) / fit.scale
+    ramps = ((knots[:, None] - fit.ends[:-1]) / fit.widths).clip(0, 1)
+    return knots, fit.base + standardised[:, None] * fit.weights + ramps @ fit.rises
+
+
+def _fewer_knots(knots: Doubles, points: Doubles, tolerance: float) -> list[int]:
+    """Douglas and Peucker's method: add the knot that is missed by most, until none is by more than `tolerance`.
+
+    What is kept lies on the curve, so a monotone one stays so.
+    """
+    kept, spans = {0, len(knots) - 1}, [(0, len(knots) - 1)]
+    while spans:
+        first, last = spans.pop()
+        chord = interpolated(knots[first : last + 1], knots[[first, last]], points[[first, last]])
+        gaps = np.abs(chord - points[first : last + 1]).max(axis=1)
+        if gaps.max() > tolerance:
+            kept.add(worst := first + int(gaps.argmax()))
+            spans += [(first, worst), (worst, last)]
+    return sorted(kept)

@@ -1,0 +1,228 @@
+"""A model's equation, with how to apply it and how closely it follows the model."""
+
+from __future__ import annotations
+
+import io
+import textwrap
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fastboot._checks import plain, real_number
+from fastboot._data import Coding, Doubles, Features, TableLike
+from fastboot._files import PathLike, atomic_write, path_text
+from fastboot._text import printable
+from fastboot.deployment._merging import Merger
+from fastboot.deployment._points import Curve, Equation
+from fastboot.deployment._simulation import simulated_rows, summaries_of
+from fastboot.deployment._wording import Entry, digits, entries, printed
+from fastboot.engine import Model
+from fastboot.measures import Rule, probabilities
+from fastboot.tables import write_csv
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Of a logit, or of a quantity's standard deviation. At most it moves a probability by half a percentage point.
+_TOLERANCE = 0.02
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scorecard:
+    """One table of points that stands for a linear or additive model. `scorecard` makes it; print it to read it.
+
+    Attributes
+    ----------
+    mean_difference, max_difference : float
+        The mean and the largest absolute difference between the table's probability, or prediction, and the
+        model's. With three classes or more, each row counts with the class that differs most.
+    same_decision : float or None
+        The share of rows that the table's cutoff decides as the model does; None if it has no cutoff.
+    n_rows : int
+        The number of rows on which these were measured.
+    simulated : bool
+        Whether those rows were simulated, and not given.
+    tolerance : float
+        The most points by which a curve departs from the mean of the fits' curves.
+    """
+
+    mean_difference: float
+    max_difference: float
+    same_decision: float | None
+    n_rows: int
+    simulated: bool
+    tolerance: float
+    _equation: Equation
+    _coding: Coding
+    _rule: Rule
+
+    def __repr__(self) -> str:
+        return (
+            f"<Scorecard: {len(self._coding.columns)} columns, within {self.max_difference:.2g} of its model>"
+        )
+
+    def __str__(self) -> str:
+        totals = self._for_each_total("total", "total for {}")
+        notes = (textwrap.fill(note, 100) for note in self._notes())
+        return "\n\n".join([printed(self._equation, self._coding, list(map(printable, totals))), *notes])
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return the table that `save` writes, with the columns `column`, `term`, `value` and `points`.
+
+        With three classes or more, there is a column `points_<label>` for each.
+        """
+        import pandas as pd
+
+        rows, names = self._entries(), self._for_each_total("points", "points_{}")
+        blank = np.full(len(names), np.nan)
+        points = pd.DataFrame([blank if row.points is None else row.points for row in rows], columns=names)
+        return pd.DataFrame([row[:3] for row in rows], columns=Entry._fields[:3], dtype=object).join(points)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the attributes, the model's `task`, `classes` and `positive` class, and the table as `terms`."""
+        task = self._rule.task
+        return {
+            "task": task.name,
+            "classes": task.classes.tolist(),
+            "positive": plain(task.classes[task.positive]) if task.n_classes == 2 else None,
+            **{name: value for name, value in vars(self).items() if not name.startswith("_")},
+            "terms": [
+                row._asdict() | {"points": None if row.points is None else row.points.tolist()}
+                for row in self._entries()
+            ],
+        }
+
+    def save(self, path: PathLike) -> None:
+        """Write the table as UTF-8 CSV. If that fails, an earlier file is left as it was.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write, exactly as named.
+        """
+        path, text = path_text("path", path), io.StringIO()
+        write_csv(self.to_frame(), text)
+        with atomic_write(path) as file:
+            file.write(text.getvalue().encode(errors="replace"))
+
+    def _for_each_total(self, alone: str, of_class: str) -> list[str]:
+        classes = self._rule.task.classes
+        return [of_class.format(label) for label in classes] if len(classes) > 2 else [alone]
+
+    def _entries(self) -> list[Entry]:
+        cutoff = _cutoff(self._rule)
+        return [
+            *entries(self._equation, self._coding),
+            *([] if cutoff is None else [Entry(None, "cutoff", cutoff)]),
+            *(Entry(None, "note", note) for note in self._notes()),
+        ]
+
+    def _notes(self) -> list[str]:
+        word = "probability" if self._rule.probabilistic else "score"
+        if not self._rule.task.n_classes:
+            word = "prediction"
+        return [self._how_to_add(), _how_to_read(self._rule, word), self._how_close(word)]
+
+    def _how_to_add(self) -> str:
+        text = "The total is the intercept plus the points of each column."
+        if any(isinstance(column, Curve) for column in self._equation.columns):
+            text += (
+                " Between two listed values of a number, interpolate in a straight line; beyond the first or the "
+                f"last, take its points. Each curve is within {self.tolerance:.3g} points of the model's mean curve."
+            )
+        if self._coding.missing:
+            text += f" A cell that reads {' or '.join(map(printable, self._coding.missing))} is missing."
+        return text
+
+    def _how_close(self, word: str) -> str:
+        rows = "rows, simulated column by column" if self.simulated else "given rows"
+        text = (
+            f"On {self.n_rows:,} {rows}, the table's {word} differs from the model's by "
+            f"{self.mean_difference:.2g} on average and {self.max_difference:.2g} at most"
+        )
+        if self.same_decision is None:
+            return text + "."
+        n_differing = round((1 - self.same_decision) * self.n_rows)
+        return text + f", and its decision in {f'{n_differing:,}' if n_differing else 'none'} of them."
+
+
+def _cutoff(rule: Rule) -> float | None:
+    """The total above which the positive one of two classes is decided, unless each row has its own."""
+    if rule.task.n_classes != 2 or rule.by_risk:
+        return None
+    return round(float(rule.shifts[0, 0]) * (-1 if rule.task.positive else 1), 6) + 0.0
+
+
+def _how_to_read(rule: Rule, word: str) -> str:
+    task = rule.task
+    if not task.n_classes:
+        return "The total is the prediction."
+    if task.n_classes > 2:
+        text = f"A class's {word} is exp(its total) over the sum of exp(total) of all classes."
+    else:
+        positive = plain(task.classes[task.positive])
+        text = f"The {word} of {positive!r} is 1 / (1 + exp(-total))."
+    if not rule.probabilistic:
+        text += " Scores only rank the rows, and are not probabilities."
+    if (cutoff := _cutoff(rule)) is not None:
+        return text + f" Decide {positive!r} where the total is above {digits(cutoff)}."
+    if rule.by_risk or rule.shifts.any():
+        return text + " The model decides by its own costs or thresholds, which are not in this table."
+    return text + " Decide the class with the largest total."
+
+
+def scorecard(model: Model, X: TableLike | None = None, *, tolerance: float | None = None) -> Scorecard:
+    """Write a linear or additive model as one equation or table of points, in the units of its columns.
+
+    The points are the mean of those of the model's fits. The model itself averages their probabilities, and each
+    has its own limits and knots, so the table may differ a little. The result says by how much.
+
+    Parameters
+    ----------
+    model : Model
+        One with no hidden layers and no trees, as from `tune` with `models="linear"` or `"additive"`.
+    X : data frame or array, optional
+        Rows on which to compare the table with the model; they do not change the table. By default, rows are
+        simulated from what the model remembers of each column.
+    tolerance : float, optional
+        The most points by which each column's curve may be moved to spare knots. By default it is 0.02 of a
+        logit, or 2% of a quantity's standard deviation.
+
+    Returns
+    -------
+    Scorecard
+        It prints as the equation, and `save` writes it as CSV.
+
+    Raises
+    ------
+    ValueError
+        If the model has hidden layers, trees or scikit-learn estimators.
+    """
+    if not isinstance(model, Model):
+        raise TypeError(
+            f"model must be a Model, such as tuned.model or fb.load(path), got {type(model).__name__}"
+        )
+    stored = model._stored("exported")
+    merger, summaries, rule = Merger(stored), summaries_of(stored), stored.rule
+    tolerance = (
+        _TOLERANCE * merger.unit if tolerance is None else real_number("tolerance", tolerance, at_least=0)
+    )
+    equation = merger.equation(summaries, tolerance)
+    features = Features(simulated_rows(summaries), stored.coding) if X is None else model._features(X)
+    totals, scores = equation.totals(features.values), model._scores(features)
+    gaps, same_decision = _differences(totals, scores, rule), None
+    if (cutoff := _cutoff(rule)) is not None:
+        decided = model._answers(scores, features) == model.positive
+        same_decision = float(np.mean((totals[:, 0] > cutoff) == decided))
+    closeness = float(gaps.mean()), float(gaps.max()), same_decision, len(gaps), X is None
+    return Scorecard(*closeness, tolerance, equation, stored.coding, rule)
+
+
+def _differences(totals: Doubles, scores: Doubles, rule: Rule) -> Doubles:
+    """(n_rows,) between what the table's `totals` give and the model's `scores`."""
+    if not rule.task.n_classes:
+        return np.abs(totals[:, 0] - scores)
+    if rule.task.n_classes == 2:
+        return np.abs(probabilities(totals)[:, 1] - scores[:, rule.task.positive])
+    return np.abs(probabilities(totals) - scores).max(axis=1)

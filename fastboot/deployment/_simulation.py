@@ -1,0 +1,68 @@
+"""Rows like those of training, made from what a model remembers of each column."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from statistics import NormalDist
+
+import numpy as np
+
+from fastboot._backend import Networks
+from fastboot._data import ColumnCode, ColumnSummary, Doubles
+from fastboot._storage import LevelTerm, NumberTerm, StoredModel, column_terms
+
+_N_ROWS, _FEWEST_ROWS, _MOST_CELLS = 10_000, 1_000, 10_000_000
+# For a model with no summaries: the share of missing cells in a column that had any, and its range in scales.
+_MISSING, _REACH = 0.1, 4
+
+
+def summaries_of(model: StoredModel) -> Sequence[ColumnSummary]:
+    """The model's own or, for a file that has none, what its centers and scales suggest."""
+    networks = model.members[0].ensemble
+    if model.provenance.summaries or not isinstance(networks, Networks):
+        return model.provenance.summaries
+    return list(map(_guessed, model.coding.columns, column_terms(networks, model.coding)))
+
+
+def _guessed(code: ColumnCode, term: NumberTerm | LevelTerm) -> ColumnSummary:
+    """Levels are equally common, and numbers normal."""
+    missing = _MISSING * code.marks_missing
+    if isinstance(term, LevelTerm):
+        n_levels = len(code.levels or ()) + code.pooled
+        return ColumnSummary(missing if n_levels else 1, ((1 - missing) / max(n_levels, 1),) * n_levels)
+    center, scale = float(term.center[0]), float(np.nan_to_num(term.scale[0], posinf=0))
+    if code.boolean:
+        return ColumnSummary(
+            missing, ((1 - missing) * (1 - center), (1 - missing) * center), (0.0,), (0.0, 1.0)
+        )
+    edges = tuple(center + scale * NormalDist().inv_cdf(tenths / 10) for tenths in range(1, 10))
+    return ColumnSummary(
+        missing, ((1 - missing) / 10,) * 10, edges, (center - _REACH * scale, center + _REACH * scale)
+    )
+
+
+def simulated_rows(summaries: Sequence[ColumnSummary]) -> Doubles:
+    """As `Coding.encode` gives them. The columns are independent, since nothing is known of how they go together."""
+    n_rows, rng = int(np.clip(_MOST_CELLS // len(summaries), _FEWEST_ROWS, _N_ROWS)), np.random.default_rng(0)
+    values = np.full((n_rows, len(summaries)), np.nan)
+    for cells, summary in zip(values.T, summaries, strict=True):
+        shares = np.array([*summary.shares, summary.missing])
+        bins = rng.choice(len(shares), n_rows, p=shares / shares.sum())
+        present = bins < len(summary.shares)
+        bins = bins[present]
+        cells[present] = bins if summary.span is None else _within(bins, summary.edges, summary.span, rng)
+    return values
+
+
+def _within(
+    bins: np.ndarray, edges: Sequence[float], span: tuple[float, float], rng: np.random.Generator
+) -> Doubles:
+    ends, onward = np.array([span[0], *edges, span[1]]), rng.random(len(bins))
+    values = ends[bins] + onward * np.diff(ends)[bins]
+    if len(edges) > 1 and (width := (edges[-1] - edges[0]) / (len(edges) - 1)):
+        # A long tail thins out. Filled evenly, it would leave few rows whose probability is not 0 or 1.
+        for outer, edge, end in ((0, edges[0], span[0]), (len(edges), edges[-1], span[1])):
+            distances = width * np.expm1(onward[bins == outer] * np.log1p(abs(end - edge) / width))
+            values[bins == outer] = edge + np.copysign(distances, end - edge)
+    # A column of whole numbers has nothing between them.
+    return np.ceil(values) if (ends == ends.round()).all() else values
