@@ -6,8 +6,6 @@ Standard inputs, robust ones and curves all come to these two kinds of term, so 
 
 from __future__ import annotations
 
-import contextlib
-import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -145,12 +143,3 @@ def _pooling_term(code: ColumnCode, own: _Own) -> LevelTerm:
     # The input after the last level is the rare one, or a stand-in for a pooled column that kept no level.
     other = entries[:, n_levels : n_levels + 1] * code.pooled
     return LevelTerm(np.concatenate([entries[:, :n_levels], other, entries[:, -1:]], axis=1))
-
-
-def missing_numbers(coding: Coding) -> list[float]:
-    """The user's own codes for a missing cell, as `Coding.encode` reads them in a column of numbers."""
-    numbers = []
-    for word in coding.missing:
-        with contextlib.suppress(ValueError):
-            numbers.append(float(word))
-    return [number for number in numbers if not math.isnan(number)]

@@ -63,9 +63,9 @@ class Scorecard:
         )
 
     def __str__(self) -> str:
-        totals = self._for_each_total("total", "total for {}")
+        suffixes = [f" for {printable(label)}" for label in self._labels] or [""]
         notes = (textwrap.fill(note, 100) for note in self._notes())
-        return "\n\n".join([printed(self._equation, self._coding, list(map(printable, totals))), *notes])
+        return "\n\n".join([printed(self._equation, self._coding, suffixes), *notes])
 
     def to_frame(self) -> pd.DataFrame:
         """Return the table that `save` writes, with the columns `column`, `term`, `value` and `points`.
@@ -74,7 +74,7 @@ class Scorecard:
         """
         import pandas as pd
 
-        rows, names = self._entries(), self._for_each_total("points", "points_{}")
+        rows, names = self._entries(), [f"points_{label}" for label in self._labels] or ["points"]
         blank = np.full(len(names), np.nan)
         points = pd.DataFrame([blank if row.points is None else row.points for row in rows], columns=names)
         return pd.DataFrame([row[:3] for row in rows], columns=Entry._fields[:3], dtype=object).join(points)
@@ -106,9 +106,10 @@ class Scorecard:
         with atomic_write(path) as file:
             file.write(text.getvalue().encode(errors="replace"))
 
-    def _for_each_total(self, alone: str, of_class: str) -> list[str]:
-        classes = self._rule.task.classes
-        return [of_class.format(label) for label in classes] if len(classes) > 2 else [alone]
+    @property
+    def _labels(self) -> list[Any]:
+        """The classes that have a total of their own: none, unless there are three or more."""
+        return self._rule.task.classes.tolist() if self._rule.task.n_classes > 2 else []
 
     def _entries(self) -> list[Entry]:
         cutoff = _cutoff(self._rule)

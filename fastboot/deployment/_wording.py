@@ -57,11 +57,11 @@ def digits(value: float) -> str:
     return repr(float(value)).removesuffix(".0")
 
 
-def printed(equation: Equation, coding: Coding, totals: Sequence[str]) -> str:
-    """Each total's equation, and then the tables of the columns that are not lines."""
+def printed(equation: Equation, coding: Coding, suffixes: Sequence[str]) -> str:
+    """Each total's equation, and then the tables of the columns that are not lines. `suffixes` name the totals."""
     columns = list(zip(coding.columns, equation.columns, strict=True))
-    blocks = [_sum(total, place, equation, columns) for place, total in enumerate(totals)]
-    heads = ["points"] if len(totals) == 1 else totals
+    blocks = [_sum(f"total{suffix}", place, equation, columns) for place, suffix in enumerate(suffixes)]
+    heads = [f"points{suffix}" for suffix in suffixes]
     blocks += [_lookup(code, own, heads) for code, own in columns if not isinstance(own, Line)]
     return "\n\n".join(blocks)
 

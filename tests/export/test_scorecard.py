@@ -96,6 +96,9 @@ def test_an_average_is_as_close_as_stated(task, models, saved):
     )
     assert f"{card.max_difference:.2g} at most" in rows[-1]["value"]
     assert f"{card.max_difference:.2g} at most" in " ".join(str(card).split())
+    if task == "three":
+        assert list(rows[0])[3:] == ["points_0", "points_10", "points_20"]
+        assert "total for 10 = " in str(card)
     if task == "two":
         totals, cutoff = by_the_manual(rows, X)
         assert card.same_decision == np.mean((totals[:, 0] > cutoff) == (model.predict(X) == "bad"))
