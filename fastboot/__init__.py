@@ -27,7 +27,7 @@ from fastboot.tuning import tune
 from fastboot.validation import validate
 
 if TYPE_CHECKING:
-    from fastboot import experiments, plots, report, structure, tables
+    from fastboot import deployment, experiments, plots, report, structure, tables
 
 __all__ = [
     "Checkpoint",
@@ -40,6 +40,7 @@ __all__ = [
     "assess",
     "assessment",
     "compare",
+    "deployment",
     "exceptions",
     "experiments",
     "explain",

@@ -26,7 +26,7 @@ def _require_onnx() -> ModuleType:
     try:
         import onnx
     except ImportError:
-        raise ImportError("writing ONNX needs the onnx package: pip install 'fastboot-nn[onnx]'") from None
+        raise ImportError("writing ONNX needs the extra onnx: pip install onnx") from None
     return onnx
 
 

@@ -24,7 +24,7 @@ _COLUMN_OPTIONS = ("target", "task", "groups", "weights", "time", "drop", "keep"
 _REPEATED: dict[str, Any] = {"action": "append", "default": []}
 
 
-def _add_format_arguments(parser: argparse.ArgumentParser) -> None:
+def add_format_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group(
         "file format", "Worked out from the file; a message says when one is needed."
     ).add_argument
@@ -64,7 +64,7 @@ def add_table_arguments(parser: argparse.ArgumentParser, *, judges: bool = False
         help="read a column of numbers or dates as categories (repeatable)",
         **_REPEATED,
     )
-    _add_format_arguments(parser)
+    add_format_arguments(parser)
 
 
 def format_options(args: argparse.Namespace) -> dict[str, Any]:
@@ -102,7 +102,7 @@ def load_table(args: argparse.Namespace) -> Table:
 def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     """Add what `load_inputs` reads."""
     parser.add_argument("file", metavar="FILE", help=_FILE_HELP)
-    _add_format_arguments(parser)
+    add_format_arguments(parser)
 
 
 def load_inputs(

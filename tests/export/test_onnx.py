@@ -238,7 +238,7 @@ def test_what_onnx_cannot_say_is_told(path):
 
 def test_without_onnx_the_error_names_the_extra(path, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
-    with pytest.raises(ImportError, match=r"fastboot-nn\[onnx\]"):
+    with pytest.raises(ImportError, match="the extra onnx"):
         fitted("two", (), "standard").to_onnx(path)
     assert not path.exists()
 
@@ -247,3 +247,14 @@ def test_onnx_is_imported_only_on_use():
     subprocess.run(
         [sys.executable, "-c", "import sys, fastboot; assert 'onnx' not in sys.modules"], check=True
     )
+
+
+def test_a_monotone_model_with_costs_from_a_column(path):
+    X, value = table()
+    options = {
+        "monotone": {"dose": 1, "seen": -1},
+        "costs": {"bad": "amount"},
+        "resampling": fb.resampling.KFold(2),
+    }
+    model = fb.tune(X, targets(value, "two"), models=["additive", "deep"], **options).model
+    assert_agrees(model, new_rows(), path)

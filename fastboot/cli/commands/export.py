@@ -15,7 +15,7 @@ from fastboot._storage import write_onnx
 from fastboot._text import printable
 from fastboot.cli._model_options import add_model, add_threads, load_model, load_rows
 from fastboot.cli._output import add_json, noted_warnings, to_json
-from fastboot.cli._table_options import _add_format_arguments
+from fastboot.cli._table_options import add_format_arguments
 from fastboot.deployment import scorecard
 from fastboot.engine import Model
 from fastboot.exceptions import DataWarning
@@ -41,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_threads(parser)
     add_json(parser)
-    _add_format_arguments(parser)
+    add_format_arguments(parser)
 
 
 def _check_destination(flag: str, path: Path, args: argparse.Namespace) -> None:
