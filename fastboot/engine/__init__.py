@@ -2,6 +2,7 @@
 
 from fastboot.engine._blend import Blend, Member
 from fastboot.engine._boosting import Boosting, require_lightgbm
+from fastboot.engine._decoding import decoded
 from fastboot.engine._fit import fit, fit_networks
 from fastboot.engine._fits import Fits
 from fastboot.engine._fitted import Fitted, averaged_outputs
@@ -9,4 +10,5 @@ from fastboot.engine._learner import DECISIONS, Learner, LearnerLike
 from fastboot.engine._mix import Mix, fill_budget, prior_offsets, shares_of_all
 from fastboot.engine._model import Model, load
 from fastboot.engine._recipe import NetworkRecipe, Recipe, TreeRecipe, make_recipe
+from fastboot.engine._row import RowsLike
 from fastboot.engine._training import Training, train

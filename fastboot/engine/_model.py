@@ -1,6 +1,7 @@
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,17 @@ from numpy.typing import NDArray
 
 from fastboot._checks import real_number, whole_number
 from fastboot._codes import StopFlag
-from fastboot._data import Coding, Doubles, Features, TableLike
+from fastboot._data import Coding, Doubles, Features
 from fastboot._files import PathLike
 from fastboot._parallel import Execution
 from fastboot._storage import Provenance, StoredMember, StoredModel, read_model, write_model
 from fastboot.engine._blend import Blend, Member
+from fastboot.engine._contributions import Shapley
 from fastboot.engine._estimators import Estimators
 from fastboot.engine._fitted import Fitted, averaged_outputs
 from fastboot.engine._predictor import Predictor
+from fastboot.engine._row import RowsLike, read_rows
+from fastboot.engine._versions import Versions
 from fastboot.measures import Rule
 
 _ROWS_PER_BATCH = 4096
@@ -25,7 +29,8 @@ _ROWS_PER_BATCH = 4096
 class Model(Predictor):
     """What you deploy: column coding, fits whose corrected outputs are averaged or blended, and a decision rule.
 
-    Made by `fit`, `tune` and `load`. A data frame's columns are matched by name.
+    Made by `fit`, `tune` and `load`. A data frame's columns are matched by name. One row may also be a mapping from
+    those names to its cells, or a pandas series; the answer is shaped as for a frame of one row.
     """
 
     _fitted: Fitted | Blend
@@ -72,17 +77,17 @@ class Model(Predictor):
         """
         return self._rule.threshold
 
-    def predict(self, X: TableLike) -> NDArray[Any]:
+    def predict(self, X: RowsLike) -> NDArray[Any]:
         """Return (n_rows,) labels or values."""
         features = self._features(X)
         return self._answers(self._scores(features), features)
 
-    def predict_proba(self, X: TableLike) -> Doubles:
+    def predict_proba(self, X: RowsLike) -> Doubles:
         """Return (n_rows, n_classes) probabilities, corrected for the mix, in the order of `classes`."""
         self._require_probabilities()
         return self._scores(self._features(X))
 
-    def predict_interval(self, X: TableLike, level: float = 0.9) -> Doubles:
+    def predict_interval(self, X: RowsLike, level: float = 0.9) -> Doubles:
         """Return an interval for each row's own target, by conformal prediction from `tune`'s held-out errors.
 
         Parameters
@@ -110,7 +115,7 @@ class Model(Predictor):
             )
         return self._provenance.errors.interval(self._scores(self._features(X)), level)
 
-    def decision_function(self, X: TableLike) -> Doubles:
+    def decision_function(self, X: RowsLike) -> Doubles:
         """Return the margins by which `predict` decides.
 
         With two classes they are (n_rows,), and above 0 where the later class is decided. With more they
@@ -122,6 +127,41 @@ class Model(Predictor):
             return scores
         margins = self._rule.margins(averaged_outputs(scores), self._row_costs(features))[0]
         return margins[:, 0] if len(self.classes) == 2 else margins
+
+    def contributions(self, X: RowsLike) -> Doubles:
+        """Return what each column adds to each row's score, as Shapley values against the average training row.
+
+        A row's contributions and `baseline` sum to the logit of the positive class's probability, or to the
+        prediction. With more classes they sum to the logit of the probability of the class that `predict` decides.
+        A column that the model ignores gets exactly 0.
+
+        Parameters
+        ----------
+        X : data frame, array or mapping
+            The rows, with the columns of training.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_columns)
+            In the order of `columns`. A row's do not depend on the other rows.
+
+        Notes
+        -----
+        For networks on up to five columns, every order of adding the columns is counted. On more, each network takes
+        some orders and their reverses, which is exact where no more than two columns interact. The manual's page on
+        explanation has the method for each kind of model, and its measured error.
+        """
+        features = self._features(X)
+        return self._contributions(features, self._scores(features))
+
+    @property
+    def baseline(self) -> float | Doubles:
+        """The score of the average training row, to which a row's `contributions` add.
+
+        With more than two classes it is (n_classes,), in the order of `classes`: take that of the class decided.
+        """
+        baselines = self._shapley.baselines
+        return baselines.copy() if len(self.classes) > 2 else float(baselines[self._rule.task.positive])
 
     def to_onnx(self, path: PathLike) -> None:
         """Write the whole model, from the user's columns to its decision, as an ONNX graph.
@@ -161,8 +201,27 @@ class Model(Predictor):
         """Return the model with its `Table`'s `target` and `missing`, so that new rows are read as the old were."""
         return replace(self, _coding=replace(self._coding, target=target, missing=tuple(missing)))
 
-    def _features(self, X: TableLike) -> Features:
-        return Features.read(X, self._coding)
+    def _features(self, X: RowsLike) -> Features:
+        return read_rows(X, self._coding, self._fitted)
+
+    @cached_property
+    def _versions(self) -> Versions:
+        return Versions(Blend.of(self._fitted), self._coding, self._provenance.summaries)
+
+    @cached_property
+    def _shapley(self) -> Shapley:
+        return Shapley(self._versions)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What was derived holds kernels, which cannot be pickled."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def _contributions(self, features: Features, scores: Doubles) -> Doubles:
+        if len(self.classes) > 2:
+            explained = np.searchsorted(self.classes, self._answers(scores, features))
+        else:
+            explained = np.full(len(features), self._rule.task.positive)
+        return self._shapley.values(features, scores, explained, Execution(self._n_threads))
 
     def _row_costs(self, features: Features) -> Doubles | None:
         """Those that its decisions need."""

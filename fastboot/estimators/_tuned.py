@@ -1,6 +1,6 @@
 """The whole search of `tune` as one classifier."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
@@ -35,13 +35,25 @@ class TunedClassifier(ModelClassifier):
     prevalence: Proportions | None = None
     size: int | None = None
     resampling: Scheme | None = None
+    monotone: Mapping[Any, int] | None = None
     random_state: Seed = 0
     n_threads: int | None = None
 
-    def fit(self, X: TableLike, y: VectorLike, groups: VectorLike | None = None) -> Self:
-        """Tune on X (n_rows, n_columns) and y (n_rows,). No resample divides one of the (n_rows,) `groups`."""
+    def fit(
+        self,
+        X: TableLike,
+        y: VectorLike,
+        groups: VectorLike | None = None,
+        sample_weight: VectorLike | None = None,
+    ) -> Self:
+        """Tune on X (n_rows, n_columns) and y (n_rows,).
+
+        No resample divides one of the (n_rows,) `groups`. `sample_weight` (n_rows,) is how much each row counts.
+        """
         X, y = self._begin_fit(X, y)
         settings = self.get_params(deep=False)
+        given = {"monotone": settings.pop("monotone"), "sample_weight": sample_weight}
+        settings |= {name: value for name, value in given.items() if value is not None}
         self.result_ = tune(
             X, y, task=CLASSIFICATION, groups=groups, rng=settings.pop("random_state"), **settings
         )

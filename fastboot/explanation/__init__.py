@@ -1,9 +1,8 @@
-"""To be written."""
+"""What each column does in a model: its importance and its effect."""
 
-explain = None
-
-
-class Explanation: ...
-
+from fastboot.explanation._effects import Effect
+from fastboot.explanation._explain import MOST_ROWS, explain
+from fastboot.explanation._reasons import reasons_of
+from fastboot.explanation._result import Explanation
 
 __all__ = ["Explanation", "explain"]

@@ -1,1 +1,170 @@
-column_importance = effect_curve = None
+"""The importance and the effect of a model's columns."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._checks import listing
+from fastboot._data import Doubles
+from fastboot.explanation import Effect, Explanation
+from fastboot.plots._axes import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SIZE, NotApplicable, axes, finish
+from fastboot.plots._text import text
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_COLUMNS = 30
+_COLOURS = (BLUE, ORANGE, GREEN, RED, PURPLE, "#56B4E9")
+_BAND = "±2 SD among the fits (not a confidence interval)"
+# The rows' spread takes this share of the axes.
+_STRIP = 0.15
+
+
+def _height(n_lines: int) -> float:
+    """In inches, for a plot with a line for each column or level."""
+    return max(2.6, 1.5 + 0.24 * n_lines)
+
+
+def column_importance(explained: Explanation, ax: Axes | None = None) -> Axes:
+    """Draw the importance of each column, with its 95% interval.
+
+    Parameters
+    ----------
+    explained : Explanation
+        From `explain`, with outcomes. Of many columns, the 30 most important are drawn.
+    ax : matplotlib axes, optional
+        By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib axes
+    """
+    if not explained.importance:
+        raise NotApplicable("there is no importance to draw, as explain was given no y, the outcomes")
+    shown = list(explained.importance.items())[:_MOST_COLUMNS]
+    ax = axes(ax, (SIZE[0], _height(len(shown))))
+    ax.axvline(0, color=GREY, linewidth=1)
+    for line, (_, score) in enumerate(shown):
+        if score.interval:
+            ax.hlines(line, *score.interval, color=BLUE, linewidth=2)
+        ax.plot(score.estimate, line, "o", color=BLUE)
+    ax.set_yticks(range(len(shown)), [text(name, 28) for name, _ in shown])
+    ax.locator_params(axis="x", nbins=6)
+    label = f"worsening of {text(explained.measure)} when shuffled"
+    label += "\nwith its 95% interval" * any(score.interval for _, score in shown)
+    if len(shown) < len(explained.importance):
+        ax.set_title(f"The first {len(shown)} of {len(explained.importance):,} columns", fontsize="medium")
+    return finish(ax, xlabel=label, ylim=(len(shown) - 0.5, -0.5))
+
+
+def effect_curve(explained: Explanation, ax: Axes | None = None, *, column: Any = None) -> Axes:
+    """Draw how the model's answer moves with one column, over the spread of the rows.
+
+    The band shows how far the model's fits disagree, and is no confidence interval.
+
+    Parameters
+    ----------
+    explained : Explanation
+        From `explain`. Of many classes, the six that move most are drawn.
+    ax : matplotlib axes, optional
+        By default, those of a new figure.
+    column : str, optional
+        By default, the one that matters most.
+
+    Returns
+    -------
+    matplotlib axes
+    """
+    name = explained._order[0] if column is None else str(column)
+    if name not in explained._effects:
+        raise ValueError(f"column must be one of {listing(explained._effects, most=30)}, got {column!r}")
+    effect, has_band = explained._effects[name], explained._band is not None
+    shown = np.sort(np.argsort(-explained._ranges(name), kind="stable")[: len(_COLOURS)])
+    labels = [text(explained._classes[curve], 18) for curve in shown] if len(shown) > 1 else [None]
+    answer = text(f"mean {explained._answer}", 60)
+    if effect.is_category:
+        ax = axes(ax, (SIZE[0], _height(len(effect.values) + 3)))
+        _levels(ax, effect, shown, labels, has_band)
+        left_out = f" (without its {effect.n_left_out:,} rarest levels)" * (effect.n_left_out > 0)
+        ax.set_title(text(name) + left_out, fontsize="medium")
+        settings = {"xlabel": answer}
+    else:
+        _curves(ax := axes(ax), effect, shown, labels, has_band)
+        settings = {"xlabel": text(name) + " (days)" * (effect.values.dtype.kind == "m"), "ylabel": answer}
+    if has_band:
+        ax.fill_between([], [], color=BLUE if len(shown) == 1 else GREY, alpha=0.2, linewidth=0, label=_BAND)
+    return finish(ax, **settings)
+
+
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.005 else "<1%"
+
+
+def _levels(ax: Axes, effect: Effect, shown: NDArray[Any], labels: list[Any], has_band: bool) -> None:
+    names = [
+        f"{text(value, 24)} ({_percent(share)})"
+        for value, share in zip(effect.values, effect.shares, strict=True)
+    ]
+    curves = effect.curves
+    if effect.missing is not None:
+        names.append(f"(missing) ({_percent(effect.missing_share)})")
+        curves = np.concatenate([curves, effect.missing[:, None]], axis=1)
+    for place, (curve, label) in enumerate(zip(shown, labels, strict=True)):
+        lines = np.arange(len(names)) + 0.6 * (place - (len(shown) - 1) / 2) / len(shown)
+        middle, low, high = curves[..., curve]
+        if has_band:
+            ax.hlines(lines, low, high, color=_COLOURS[place], alpha=0.2, linewidth=7)
+        ax.plot(middle, lines, "o", color=_COLOURS[place], label=label)
+    ax.set_yticks(range(len(names)), names)
+    ax.locator_params(axis="x", nbins=6)
+    ax.set(ylim=(max(len(names), 1) - 0.5, -0.5), ylabel="level (share of rows)")
+
+
+def _positions(ax: Axes, values: NDArray[Any]) -> Doubles:
+    from matplotlib import dates
+
+    if values.dtype.kind != "M":
+        return values / np.timedelta64(1, "D") if values.dtype.kind == "m" else values
+    ax.xaxis.set_major_locator(locator := dates.AutoDateLocator(minticks=3, maxticks=8))
+    ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
+    return np.asarray(dates.date2num(values))
+
+
+def _curves(ax: Axes, effect: Effect, shown: NDArray[Any], labels: list[Any], has_band: bool) -> None:
+    from matplotlib.ticker import MaxNLocator
+
+    if effect.values.dtype.kind == "f":
+        ax.xaxis.set_major_locator(
+            MaxNLocator(6, integer=bool((effect.values % 1 == 0).all()), steps=[1, 2, 5, 10])
+        )
+    values, places = _positions(ax, effect.values), _positions(ax, effect.places)
+    for colour, curve, label in zip(_COLOURS, shown, labels, strict=False):
+        middle, low, high = effect.curves[..., curve]
+        if has_band:
+            ax.fill_between(values, low, high, color=colour, alpha=0.2, linewidth=0)
+        ax.plot(values, middle, color=colour, marker="o", markersize=3, label=label)
+        if effect.missing is not None:
+            ax.axhline(effect.missing[0, curve], color=colour, linestyle="--", linewidth=1)
+    if effect.missing is not None:
+        label = f"if missing ({_percent(effect.missing_share)} of rows)"
+        ax.plot([], [], color=BLUE if len(shown) == 1 else GREY, linestyle="--", linewidth=1, label=label)
+    if not len(places):
+        return
+    bottom, top = ax.get_ylim()
+    ticks = [tick for tick in ax.get_yticks() if bottom <= tick <= top]
+    width = max(np.diff(places).min(), np.ptp(places) / 100) if len(places) > 1 else 1
+    heights = 0.9 * _STRIP * effect.shares / effect.shares.max()
+    style: dict[str, Any] = {"color": GREY, "alpha": 0.35, "label": "spread of the rows"}
+    ax.bar(
+        places,
+        heights,
+        min(0.9 * width, np.ptp(places) / 25 or 1),
+        transform=ax.get_xaxis_transform(),
+        **style,
+    )
+    # No ticks beside the bars, which have another scale.
+    ax.set_yticks(ticks)
+    ax.set_ylim(bottom - (top - bottom) * _STRIP / (1 - _STRIP), top)

@@ -9,5 +9,6 @@ from fastboot.tables._read import read_table
 from fastboot.tables._source import plain_file
 from fastboot.tables._table import CATEGORICAL, NUMERIC, Table
 from fastboot.tables._write import safe_cell, write_csv
+from fastboot.tables._written import has_values, read_written
 
 __all__ = ["ExampleTable", "Table", "example_table", "read_inputs", "read_table", "write_csv"]

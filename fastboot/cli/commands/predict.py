@@ -11,62 +11,132 @@ import csv
 import io
 import json
 import sys
-import warnings
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot.cli._model_options import add_model, add_threads, load_model, load_rows
+from fastboot._checks import real_number, whole_number
+from fastboot._data import Doubles
+from fastboot.cli._model_options import add_model, add_threads, load_model
 from fastboot.cli._output import add_json
 from fastboot.cli._table_options import add_input_arguments
+from fastboot.cli._written import levels_told_once, load_with_copies
 from fastboot.engine import Model
-from fastboot.exceptions import DataWarning
-from fastboot.tables import (
-    safe_cell,
-)
+from fastboot.explanation import reasons_of
+from fastboot.tables import safe_cell
 
 _ROWS_PER_WRITE = 10_000
+
+
+@dataclass(frozen=True)
+class _Answers:
+    """`reasons` (n_rows, n_reasons) are positions in the model's columns, or -1. `intervals` is (n_rows, 2)."""
+
+    predictions: NDArray[Any]
+    scores: Doubles
+    copies: dict[str, list[str]]
+    reasons: NDArray[np.intp] | None
+    intervals: Doubles | None
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model(parser)
     add_input_arguments(parser)
+    parser.add_argument(
+        "--reasons",
+        type=int,
+        metavar="K",
+        help="add the K columns that push each row most towards the positive class; with more classes, towards the "
+        "one decided; for a quantity, to its side of the baseline. None that pushes the other way is listed",
+    )
+    parser.add_argument(
+        "--copy",
+        action="append",
+        default=[],
+        metavar="COL",
+        help="carry a column of FILE through as it is written, such as an identifier (repeatable)",
+    )
+    parser.add_argument(
+        "--interval",
+        type=float,
+        metavar="LEVEL",
+        help="for a quantity, add the ends of an interval that holds this share of new targets, such as 0.9",
+    )
     add_threads(parser)
     add_json(parser)
 
 
-def _print_csv(model: Model, predictions: NDArray[Any], scores: NDArray[Any]) -> None:
-    """Not by `write_csv`, which looks at every cell: here only the few labels can be text."""
+def _cells(texts: Any) -> NDArray[np.object_]:
+    return np.array([safe_cell(str(text)) for text in texts], dtype=object)
+
+
+def _columns(model: Model, answers: _Answers) -> list[tuple[str, NDArray[Any]]]:
+    columns = [("prediction", answers.predictions)]
+    if len(model.classes):
+        word = "probability" if model._rule.probabilistic else "score"
+        columns = [("prediction", _cells(model.classes)[np.searchsorted(model.classes, answers.predictions)])]
+        columns += zip((f"{word}_{label}" for label in model.classes), answers.scores.T, strict=True)
+    if answers.intervals is not None:
+        columns += zip(("low", "high"), answers.intervals.T, strict=True)
+    if answers.reasons is not None:
+        names = _cells([*model.columns, ""])
+        columns += [(f"reason_{rank}", names[places]) for rank, places in enumerate(answers.reasons.T, 1)]
+    for name, _ in columns:
+        if name in answers.copies:
+            raise ValueError(
+                f"--copy names {name!r}, as the output does one of its own columns; rename it, or use --json"
+            )
+    return [*((name, _cells(cells)) for name, cells in answers.copies.items()), *columns]
+
+
+def _print_csv(model: Model, answers: _Answers) -> None:
+    """Not by `write_csv`, which looks at every cell: here few columns can hold text."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         # The locale's encoding may not hold every label.
         sys.stdout.reconfigure(encoding="utf-8")
-    word = "probability" if model._rule.probabilistic else "score"
+    names, columns = zip(*_columns(model, answers), strict=True)
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(["prediction", *(safe_cell(f"{word}_{label}") for label in model.classes)])
-    columns = [predictions]
-    if len(model.classes):
-        cells = np.array([safe_cell(str(label)) for label in model.classes], dtype=object)
-        columns = [cells[np.searchsorted(model.classes, predictions)], *scores.T]
-    for start in range(0, len(predictions), _ROWS_PER_WRITE):
+    writer.writerow(map(safe_cell, names))
+    for start in range(0, len(answers.predictions), _ROWS_PER_WRITE):
         block = [column[start : start + _ROWS_PER_WRITE].tolist() for column in columns]
         writer.writerows(zip(*block, strict=True))
 
 
-def _print_json(model: Model, predictions: NDArray[Any], scores: NDArray[Any]) -> None:
-    content = {"n_rows": len(predictions), "task": model.task, "predictions": predictions.tolist()}
+def _print_json(model: Model, answers: _Answers) -> None:
+    content = {"n_rows": len(answers.scores), "task": model.task, "predictions": answers.predictions.tolist()}
     if len(model.classes):
         content["classes"] = model.classes.tolist()
-        content["probabilities" if model._rule.probabilistic else "scores"] = scores.tolist()
+        content["probabilities" if model._rule.probabilistic else "scores"] = answers.scores.tolist()
+    if answers.intervals is not None:
+        content["intervals"] = answers.intervals.tolist()
+    if answers.reasons is not None:
+        names = model.columns
+        content["reasons"] = [
+            [names[place] for place in row if place >= 0] for row in answers.reasons.tolist()
+        ]
+    if answers.copies:
+        content["copied"] = answers.copies
     # Every value is finite, and indenting would take the encoder off its compiled path.
     print(json.dumps(content, allow_nan=False))
 
 
 def run(args: argparse.Namespace) -> None:
     model = load_model(args.model, args.threads)
-    X = load_rows(args, model)
-    # The reader has already told of levels never seen.
-    with warnings.catch_warnings(action="ignore", category=DataWarning):
+    if args.reasons is not None:
+        whole_number("--reasons", args.reasons, 1)
+    if args.interval is not None:
+        real_number("--interval", args.interval, above=0, below=1)
+        if len(model.classes):
+            raise ValueError(
+                "--interval is for a quantity, but this model has classes; their probabilities are printed"
+            )
+    X, copies = load_with_copies(args, model)
+    with levels_told_once():
         features = model._features(X)
+        intervals = None if args.interval is None else model.predict_interval(X, args.interval)
     scores = model._scores(features)
-    (_print_json if args.json else _print_csv)(model, model._answers(scores, features), scores)
+    reasons = None if args.reasons is None else reasons_of(model, features, scores, args.reasons)
+    answers = _Answers(model._answers(scores, features), scores, copies, reasons, intervals)
+    (_print_json if args.json else _print_csv)(model, answers)

@@ -1,0 +1,115 @@
+"""Permutation importance by whole column, with a jackknife interval.
+
+A shuffle ties each row to the one whose cell it takes, so the rows' losses are not independent, and redrawing rows
+would give too short an interval. Cells are therefore shuffled within blocks of rows, which are independent, and the
+jackknife leaves out one block at a time.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._codes import StopFlag
+from fastboot._data import Doubles, Features, Places
+from fastboot._parallel import Execution
+from fastboot.assessment import Score
+from fastboot.engine import Model, averaged_outputs
+from fastboot.measures import Measure
+
+_N_BLOCKS = 30
+# A short table is shuffled several times, until about so many rows have been.
+_SHUFFLED_ROWS, _MOST_SHUFFLES = 10_000, 10
+# Below these, the intervals fell short in bench/explanation.py.
+FEWEST_ROWS, FEWEST_EVENTS = 200, 50
+_CELLS_PER_BATCH, _CELLS_HELD = 2**16, 2**23
+
+
+def importance_of(
+    model: Model,
+    features: Features,
+    targets: NDArray[Any],
+    weights: Doubles,
+    costs: Doubles | None,
+    measure: Measure,
+    execution: Execution,
+) -> dict[str, Score]:
+    """The most important first. The rows must be in random order. Each keeps its own `costs`, whatever is shuffled."""
+    from scipy.special import stdtrit
+
+    if (n_rows := len(features)) < 2:
+        raise ValueError("importance needs at least 2 rows to shuffle, got 1")
+    reason = _why_no_interval(model, targets)
+    n_blocks = 1 if reason else _N_BLOCKS
+    blocks = np.arange(n_rows) * n_blocks // n_rows
+    donors = _donors(blocks)
+    # All rows, and then all but each block.
+    kept = blocks != np.arange(-1, n_blocks if n_blocks > 1 else 0)[:, None]
+    # A cell is lent as often as its own row counts.
+    pair_weights = [kept * (weights * weights[lenders]) for lenders in donors]
+
+    def merits(scores: Doubles) -> Doubles:
+        """(len(kept),) over the shuffles, whose `scores` are (n_rows, n_shuffles, ...)."""
+        each = [
+            measure(model._rule.predictions(targets, averaged_outputs(one), counted, costs))
+            for one, counted in zip(scores.swapaxes(0, 1), pair_weights, strict=True)
+        ]
+        return measure.merit_of(np.mean(each, axis=0))
+
+    versions = _shuffled(model, features, donors, execution)
+    if np.isnan((as_given := merits(next(versions)))[0]):
+        raise ValueError(
+            f"measure {measure.name!r} is undefined on these rows; choose another, or give more rows"
+        )
+    found = {}
+    for name, scores in zip(model.columns, versions, strict=True):
+        estimate, *without = (as_given - merits(scores)).tolist()
+        interval, why = None, reason
+        if not why and not np.isfinite([estimate, *without]).all():
+            why = f"{measure.name} is undefined on some of the shuffled rows"
+        if not why:
+            half = float(stdtrit(n_blocks - 1, 0.975) * np.std(without) * (n_blocks - 1) ** 0.5)
+            interval = (estimate - half, estimate + half)
+        found[name] = Score(f"importance by {measure.name}", estimate, interval, why)
+    return dict(sorted(found.items(), key=lambda item: -np.nan_to_num(item[1].estimate, nan=-np.inf)))
+
+
+def _why_no_interval(model: Model, targets: NDArray[Any]) -> str | None:
+    if len(targets) < FEWEST_ROWS:
+        return f"it needs {FEWEST_ROWS} rows, and there are {len(targets)}"
+    if len(model.classes) and (n_events := len(targets) - np.bincount(targets).max()) < FEWEST_EVENTS:
+        return f"it needs {FEWEST_EVENTS} rows outside the commonest class, and there are {n_events}"
+    return None
+
+
+def _donors(blocks: Places) -> Places:
+    """(n_shuffles, n_rows) the row whose cell each takes: one further on in its block, and never itself."""
+    sizes = np.bincount(blocks)
+    n_shuffles = min(max(_SHUFFLED_ROWS // len(blocks), 1), _MOST_SHUFFLES, sizes.min() - 1)
+    firsts = (np.cumsum(sizes) - sizes)[blocks]
+    return firsts + (np.arange(len(blocks)) - firsts + np.arange(1, n_shuffles + 1)[:, None]) % sizes[blocks]
+
+
+def _shuffled(model: Model, features: Features, donors: Places, execution: Execution) -> Iterator[Doubles]:
+    """Yield probabilities or values (n_rows, n_shuffles, ...): of the rows as they are, and then for each column."""
+    (n_shuffles, n_rows), n_columns, versions = donors.shape, len(model.columns), model._versions
+    cells = n_shuffles * max(len(model.classes), 1)
+    step = max(_CELLS_HELD // (n_rows * cells), 1)
+    for first in range(0, n_columns, step):
+        some = np.arange(first, min(first + step, n_columns), dtype=np.int32)
+
+        def work(start: int, stop: int, flag: StopFlag, some: NDArray[np.int32] = some) -> Doubles:
+            others = features.values[donors[:, start:stop].T[:, None], some[:, None]].reshape(
+                stop - start, -1
+            )
+            rows, columns = features.take(slice(start, stop)), some.repeat(n_shuffles)
+            each = versions.swapped(rows, columns, np.ascontiguousarray(others), flag)
+            return sum((share * scores for share, scores in each), np.zeros(()))
+
+        scores = execution.gather(work, n_rows, max(_CELLS_PER_BATCH // (len(some) * cells), 32))
+        if not first:
+            yield scores[:, :1].repeat(n_shuffles, axis=1)
+        yield from np.split(scores[:, 1:], len(some), axis=1)

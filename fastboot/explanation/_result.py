@@ -1,0 +1,230 @@
+"""What `explain` returns."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._checks import listing
+from fastboot._data import Doubles
+from fastboot._text import number, shortened, span, text_table
+from fastboot.assessment import Score
+from fastboot.explanation._effects import Effect
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+T = TypeVar("T")
+
+_PARTS = ("effect", "low", "high")
+
+
+class ByColumn(dict[str, T]):
+    """A dict that says why a column is not in it. A model of an array may be asked for its column 0."""
+
+    def __init__(self, items: Mapping[str, T], why_empty: str | None = None) -> None:
+        super().__init__(items)
+        self._why_empty = why_empty
+
+    def __missing__(self, column: Any) -> T:
+        if str(column) in self:
+            return self[str(column)]
+        raise KeyError(
+            self._why_empty or f"{column!r} is not one of the model's columns: {listing(self, most=30)}"
+        )
+
+
+def _for_json(values: NDArray[Any]) -> list[Any]:
+    """Dates as ISO text, and durations as days."""
+    if values.dtype.kind == "M":
+        return np.datetime_as_string(values, "auto").tolist()
+    return (values / np.timedelta64(1, "D") if values.dtype.kind == "m" else values).tolist()
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Explanation:
+    """What each column does in a model. `explain` makes it.
+
+    Attributes
+    ----------
+    task : str
+        "classification" or "regression".
+    positive : label or None
+        Of two classes, the one whose probability the effects are.
+    measure : str or None
+        What importance is measured by; None if there were no outcomes.
+    importance : dict of str to Score
+        For each column, the most important first: how much worse the measure is with that column shuffled. It is
+        positive for a column that matters. Its `interval` allows for the sampling of these rows, and not for that of
+        the training rows. It is empty if there were no outcomes.
+    effects : dict of str to data frame
+        For each column, the mean probability or prediction, `effect`, when every row has `value` in it. `low` and
+        `high` lie two standard deviations of the model's fits to either side: they show how far the fits disagree,
+        and are no confidence interval. With more than two classes, there are lines for each `class`.
+    n_rows, n_sampled : int
+        The rows given, and those of them that were used.
+    seed : int
+        It reproduces the result, as `rng`.
+    warnings : tuple of str
+        Those that were given.
+    """
+
+    task: str
+    positive: Any
+    measure: str | None
+    importance: dict[str, Score]
+    n_rows: int
+    n_sampled: int
+    seed: int
+    warnings: tuple[str, ...]
+    _effects: dict[str, Effect]
+    _classes: list[Any]
+    _probabilistic: bool
+    _n_fits: int
+    _n_averaged: int
+
+    @cached_property
+    def effects(self) -> dict[str, pd.DataFrame]:
+        """For each column, a frame of `value`, `effect`, `low` and `high`."""
+        import pandas as pd
+
+        return ByColumn(
+            {name: pd.DataFrame(self._lines(one.values, one.curves)) for name, one in self._effects.items()}
+        )
+
+    def _lines(self, values: NDArray[Any], curves: Doubles) -> dict[str, NDArray[Any]]:
+        n_curves = curves.shape[2]
+        lines = {
+            "value": np.tile(values, n_curves),
+            **{part: one.T.ravel() for part, one in zip(_PARTS, curves, strict=True)},
+        }
+        return lines | {"class": np.repeat(self._classes, len(values))} if n_curves > 1 else lines
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return plain values, as the command's JSON has them. An effect's lines also have one for missing cells."""
+        effects = {}
+        for name, one in self._effects.items():
+            lines = {key: _for_json(cells) for key, cells in self._lines(one.values, one.curves).items()}
+            if one.missing is not None:
+                for key, cells in self._lines(np.array([None]), one.missing[:, None]).items():
+                    lines[key] += cells.tolist()
+            effects[name] = lines
+        importance = {
+            name: {"estimate": one.estimate, "interval": one.interval}
+            for name, one in self.importance.items()
+        }
+        return {
+            "task": self.task,
+            "n_rows": self.n_rows,
+            "n_sampled": self.n_sampled,
+            "positive": self.positive,
+            "measure": self.measure,
+            "importance": importance,
+            "effects": effects,
+            "band": self._band,
+            "seed": self.seed,
+            "warnings": list(self.warnings),
+        }
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a line for each column: `importance`, its interval's `low` and `high`, and its `effect_range`.
+
+        The last is the highest effect less the lowest; of many classes, that of the class that moves most.
+        """
+        import pandas as pd
+
+        lines = []
+        for name in self._order:
+            score = self.importance.get(name)
+            figures = [score.estimate, *(score.interval or (None, None))] if score else [None] * 3
+            lines.append([*figures, self._ranges(name).max()])
+        index = pd.Index(self._order, name="column")
+        return pd.DataFrame(lines, index, ["importance", "low", "high", "effect_range"], dtype=float)
+
+    def _ranges(self, name: str) -> Doubles:
+        """(n_curves,)."""
+        curves = self._effects[name].curves[0]
+        return np.ptp(curves, axis=0) if len(curves) else np.zeros(curves.shape[1])
+
+    @property
+    def _order(self) -> list[str]:
+        """The columns that matter most come first."""
+        return list(self.importance) or sorted(self._effects, key=lambda name: -self._ranges(name).max())
+
+    @property
+    def _answer(self) -> str:
+        """What an effect is the mean of."""
+        if not self._classes:
+            return "prediction"
+        word = "probability" if self._probabilistic else "score"
+        return f"{word} of {shortened(self.positive) if len(self._classes) == 2 else 'a class'}"
+
+    @property
+    def _band(self) -> str | None:
+        if self._n_fits == 1:
+            return None
+        return f"two standard deviations among the model's {self._n_fits:,} fits; not a confidence interval"
+
+    def _extremes(self, name: str) -> list[str]:
+        effect, curve = self._effects[name], int(self._ranges(name).argmax())
+        heights, values = effect.curves[0, :, curve], _for_json(effect.values)
+        cells = ["", ""]
+        if len(heights):
+            like = None if self._classes else float(np.abs(heights).max())
+            texts = [f"{value:,.6g}" if isinstance(value, float) else shortened(value) for value in values]
+            places = [
+                f"at {texts[place]}" if np.ptp(heights) else "throughout"
+                for place in (heights.argmin(), heights.argmax())
+            ]
+            cells = [
+                f"{number(height, like=like)} {place}"
+                for height, place in zip((heights.min(), heights.max()), places, strict=True)
+            ]
+        return [shortened(self._classes[curve]), *cells] if len(self._classes) > 2 else cells
+
+    def _cells(self) -> tuple[list[str], list[list[str]]]:
+        """The header and the lines of its table."""
+        header = ["column", *["importance", "95% interval"] * bool(self.importance)]
+        header += [*["class"] * (len(self._classes) > 2), "lowest effect", "highest effect"]
+        # A digit more than the largest needs, for the many that are smaller.
+        like = max((abs(one.estimate) for one in self.importance.values()), default=0) / 10
+        lines = []
+        for name in self._order:
+            score = self.importance.get(name)
+            figures = [number(score.estimate, like=like), span(score.interval, like=like)] if score else []
+            lines.append([shortened(name, 30), *figures, *self._extremes(name)])
+        return header, lines
+
+    @property
+    def _notes(self) -> list[str]:
+        importance = (
+            f"Importance is how much worse {self.measure} gets when the column is shuffled. Its interval is for this "
+            "model on rows like these. On the training rows, it also counts what the model has overfitted."
+            if self.importance
+            else "There is no importance, as it needs each row's outcome."
+        )
+        typical = f" {self._n_averaged:,} typical" if self._n_averaged < self.n_sampled else " the"
+        effect = (
+            f"An effect is the mean {self._answer} when{typical} rows are all given one value in the column. "
+            "It describes the model, and not what causes the outcome."
+        )
+        return [importance, effect]
+
+    @property
+    def _rows(self) -> str:
+        whole = f"{self.n_rows:,} row{'s' * (self.n_rows > 1)}"
+        return whole if self.n_sampled == self.n_rows else f"a sample of {self.n_sampled:,} of {whole}"
+
+    def __repr__(self) -> str:
+        notes = [
+            textwrap.fill(note, 100) for note in (*self._notes, *(f"Note: {one}." for one in self.warnings))
+        ]
+        return "\n".join(
+            [f"What each column does, on {self._rows}", "", text_table(*self._cells()), "", *notes]
+        )

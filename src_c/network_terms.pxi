@@ -1,0 +1,206 @@
+# One network whose first layer is a table of terms, with units across the lanes.
+
+cpdef enum Activation:
+    TANH = 0
+    LOGISTIC = 1
+    RELU = 2
+
+cdef enum:
+    # A column's entries begin with those for a level never seen and for a missing cell.
+    UNKNOWN = 0
+    MISSING = 1
+    FIRST_POINT = 2
+    # The vectors of a layer that are kept in registers together.
+    BLOCK = 8
+
+cdef struct Dense:
+    Py_ssize_t n_inputs, n_units, width
+    vec* weights  # a row of `width` vectors for each input; in the last layer, a row for each unit
+    vec* biases
+
+
+cdef vec* padded(Arena arena, const float[:, :] matrix) except NULL:
+    """A copy in which each row is whole vectors."""
+    cdef Py_ssize_t width = ceil_div(matrix.shape[1], LANES), i, k
+    cdef vec* copy = arena.vectors(matrix.shape[0] * width)
+    for i in range(matrix.shape[0]):
+        for k in range(matrix.shape[1]):
+            (<float*>(copy + i * width))[k] = matrix[i, k]
+    return copy
+
+
+cdef inline unrolled multiply(
+    const Dense* layer, const float* inputs, Py_ssize_t first, const int span, vec* out
+) noexcept nogil:
+    cdef vec sums[BLOCK]
+    cdef const vec* weights = layer.weights + first
+    cdef vec value
+    cdef Py_ssize_t i, v
+    for v in range(span):
+        sums[v] = layer.biases[first + v]
+    for i in range(layer.n_inputs):
+        value = splat(inputs[i])
+        for v in range(span):
+            sums[v] = sums[v] + value * weights[i * layer.width + v]
+    for v in range(span):
+        out[first + v] = sums[v]
+
+
+cdef inline void activate(Activation activation, const vec* sums, Py_ssize_t width, vec* out) noexcept nogil:
+    cdef Py_ssize_t v
+    if activation == RELU:
+        for v in range(width):
+            out[v] = at_least(sums[v], splat(0))
+    elif activation == TANH:
+        for v in range(width):
+            out[v] = vec_tanh(sums[v])
+    else:
+        for v in range(width):
+            out[v] = splat(0.5) + splat(0.5) * vec_tanh(splat(0.5) * sums[v])
+
+
+@cython.final
+cdef class TabledNetwork:
+    """Column c has the `entries` (n_entries, n_units) from `starts[c]` to `starts[c + 1]`.
+
+    A category has an entry for each level. A number has one for each of its `points` (n_entries,), which rise, and
+    its term is the line through them. `layers` are the weights (n_inputs, n_units) and biases of the later layers.
+    """
+
+    cdef Arena arena
+    cdef const int32_t[::1] starts
+    cdef const uint8_t[::1] is_category
+    cdef const double[::1] points
+    cdef vec* entries
+    cdef vec* biases
+    cdef Dense* layers
+    cdef Activation activation
+    cdef Py_ssize_t n_columns, n_layers, n_outputs, width, widest
+
+    def __cinit__(
+        self, const int32_t[::1] starts not None, const uint8_t[::1] is_category not None,
+        const double[::1] points not None, entries, biases, list layers not None, Activation activation,
+    ):
+        cdef Py_ssize_t c, depth, n_units = entries.shape[1]
+        cdef Dense* layer
+        self.n_columns, self.n_layers = is_category.shape[0], len(layers)
+        require_size("starts", starts.shape[0], self.n_columns + 1)
+        require(starts[0] == 0 and starts[self.n_columns] == points.shape[0] == len(entries), "entries are amiss")
+        for c in range(self.n_columns):
+            require(<Py_ssize_t>starts[c] + FIRST_POINT < starts[c + 1], "a column has too few entries")
+        require_size("biases", len(biases), n_units)
+        self.starts, self.is_category, self.points, self.activation = starts, is_category, points, activation
+        self.arena = Arena()
+        self.entries, self.biases = padded(self.arena, entries), padded(self.arena, biases[None])
+        self.width = self.widest = ceil_div(n_units, LANES)
+        self.layers = <Dense*>self.arena.take(self.n_layers, sizeof(Dense))
+        for depth, (weights, biases) in enumerate(layers):
+            require(weights.shape == (n_units, len(biases)), "the layers do not fit together")
+            layer = self.layers + depth
+            layer.n_inputs, layer.n_units = weights.shape
+            n_units, layer.width = layer.n_units, ceil_div(layer.n_units, LANES)
+            layer.weights = padded(self.arena, weights.T if depth == self.n_layers - 1 else weights)
+            layer.biases = padded(self.arena, biases[None])
+            self.widest = max(self.widest, layer.width)
+        self.n_outputs = n_units
+
+    cdef void term(self, Py_ssize_t c, double value, vec* out) noexcept nogil:
+        cdef Py_ssize_t start = self.starts[c], left = self.starts[c + 1] - start - FIRST_POINT - 1
+        cdef Py_ssize_t at = start + FIRST_POINT, half, v
+        cdef const double* points = &self.points[0]
+        cdef const vec* entry
+        cdef vec onward
+        if value != value:
+            at = start + MISSING
+        elif self.is_category[c]:
+            at = start + UNKNOWN if value < 0 else at + (<Py_ssize_t>value if value < left else left)
+        elif value >= points[at + left]:
+            at += left
+        elif left and value > points[at]:
+            while left > 1:
+                half = left // 2
+                at += half * (points[at + half] < value)
+                left -= half
+            entry, onward = self.entries + at * self.width, splat((value - points[at]) / (points[at + 1] - points[at]))
+            for v in range(self.width):
+                out[v] = entry[v] + onward * (entry[self.width + v] - entry[v])
+            return
+        memcpy(out, self.entries + at * self.width, self.width * sizeof(vec))
+
+    cdef void finish(self, const vec* sums, vec* room, double* out) noexcept nogil:
+        """Run the later layers on the first one's `sums`. `room` is twice the widest layer."""
+        cdef Py_ssize_t width = self.width, depth, v, k
+        cdef const Dense* layer
+        cdef vec* later = room + self.widest
+        for depth in range(self.n_layers):
+            layer = self.layers + depth
+            activate(self.activation, sums, width, room)
+            if depth == self.n_layers - 1:
+                for k in range(self.n_outputs):
+                    out[k] = (<float*>layer.biases)[k] + dot(room, layer.weights + k * width, width)
+                return
+            v = 0
+            while layer.width - v >= BLOCK:
+                multiply(layer, <float*>room, v, BLOCK, later)
+                v += BLOCK
+            while v < layer.width:
+                multiply(layer, <float*>room, v, 1, later)
+                v += 1
+            sums, width = later, layer.width
+        for k in range(self.n_outputs):
+            out[k] = (<const float*>sums)[k]
+
+    cdef int check(self, const double[:, ::1] table, const int32_t[::1] columns, double[:, :, ::1] out) except -1:
+        require_size("table", table.shape[1], self.n_columns)
+        require_indices("columns", columns, self.n_columns)
+        require_shape("out", out.shape, table.shape[0], columns.shape[0] + 1)
+        return require_size("out", out.shape[2], self.n_outputs)
+
+    def coalitions(
+        self, const double[:, ::1] table not None, const int32_t[::1] parents not None,
+        const int32_t[::1] columns not None, double[:, :, ::1] out not None,
+    ):
+        """Version 0 has no column's term. Version k + 1 is version `parents[k]` with that of `columns[k]`."""
+        cdef Py_ssize_t width = self.width, r, c, k
+        self.check(table, columns, out)
+        require_size("parents", parents.shape[0], columns.shape[0])
+        require_indices("parents", parents, out.shape[1])
+        cdef Arena arena = Arena()
+        cdef vec* terms = arena.vectors(self.n_columns * width)
+        cdef vec* sums = arena.vectors(out.shape[1] * width)
+        cdef vec* room = arena.vectors(2 * self.widest)
+        with nogil:
+            memcpy(sums, self.biases, width * sizeof(vec))
+            for r in range(table.shape[0]):
+                for c in range(self.n_columns):
+                    self.term(c, table[r, c], terms + c * width)
+                for k in range(columns.shape[0]):
+                    add_scaled(sums + (k + 1) * width, sums + parents[k] * width, 1, terms + columns[k] * width, width)
+                for k in range(out.shape[1]):
+                    self.finish(sums + k * width, room, &out[r, k, 0])
+
+    def swaps(
+        self, const double[:, ::1] table not None, const int32_t[::1] columns not None,
+        const double[:, ::1] others not None, double[:, :, ::1] out not None,
+    ):
+        """Version 0 is the row. Version k + 1 has `others[row, k]` in the column `columns[k]`."""
+        cdef Py_ssize_t width = self.width, r, c, k, v
+        self.check(table, columns, out)
+        require_shape("others", others.shape, table.shape[0], columns.shape[0])
+        cdef Arena arena = Arena()
+        cdef vec* terms = arena.vectors(self.n_columns * width)
+        cdef vec* sums = arena.vectors(width)
+        cdef vec* changed = arena.vectors(width)
+        cdef vec* room = arena.vectors(2 * self.widest)
+        with nogil:
+            for r in range(table.shape[0]):
+                memcpy(sums, self.biases, width * sizeof(vec))
+                for c in range(self.n_columns):
+                    self.term(c, table[r, c], terms + c * width)
+                    add_scaled(sums, sums, 1, terms + c * width, width)
+                self.finish(sums, room, &out[r, 0, 0])
+                for k in range(columns.shape[0]):
+                    self.term(columns[k], others[r, k], changed)
+                    for v in range(width):
+                        changed[v] = sums[v] + (changed[v] - terms[columns[k] * width + v])
+                    self.finish(changed, room, &out[r, k + 1, 0])
