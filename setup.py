@@ -25,6 +25,8 @@ VARIANT_FLAGS = {
     # Only for tests: the width of AVX-512, on any processor.
     "portable16": ["-DLANES=16", "-Wno-psabi"],
 }
+# The kernel that explains a model is built for any processor, and once more beside the avx2 variant.
+WIDE_TERMS = "terms_avx2"
 # These hide NaN from the divergence check, undo the rounding step of `vec_exp`, or link in code that
 # changes the whole process's arithmetic. No later flag undoes them all, so they are taken out.
 UNSAFE_FLAGS = {
@@ -93,6 +95,9 @@ class BuildKernels(build_ext):
 
     def flags(self, name: str) -> list[str]:
         own = VARIANT_FLAGS.get(name, [])
+        if name.startswith("terms"):
+            plain = "scalar" if self.compiler.compiler_type == "msvc" else "baseline"
+            own = VARIANT_FLAGS["avx2" if name == WIDE_TERMS else plain]
         if self.compiler.compiler_type == "msvc":
             return ["/O2", "/fp:precise", "/std:c11", *own]
         # Only the variants fuse multiply-adds, so that a measure rounds alike on every processor.
@@ -114,7 +119,8 @@ class BuildKernels(build_ext):
 # Cython's worker processes import this file again on systems that do not fork.
 if __name__ == "__main__":
     names = [path.stem[1:] for path in sorted(SOURCES.glob("_*.pyx"))]
-    built_once = [name for name in names if name not in VARIANT_FLAGS]
+    built_once = [name for name in names if name not in VARIANT_FLAGS and name != WIDE_TERMS]
+    built_once += [WIDE_TERMS] * ("avx2" in variants())
     setup(
         ext_modules=[extension(name) for name in variants() + built_once],
         cmdclass={"build_ext": BuildKernels},

@@ -11,12 +11,26 @@ cdef enum:
     MISSING = 1
     FIRST_POINT = 2
     # The vectors of a layer that are kept in registers together.
-    BLOCK = 8
+    BLOCK = 4
+    # The rows whose cells are looked up together.
+    ROWS = 16
 
 cdef struct Dense:
     Py_ssize_t n_inputs, n_units, width
     vec* weights  # a row of `width` vectors for each input; in the last layer, a row for each unit
     vec* biases
+
+# Where a cell lies: so far `onward` from one entry to the next.
+cdef struct Spot:
+    const vec* entry
+    const vec* next
+    float onward
+
+
+cdef inline void read_term(Spot spot, Py_ssize_t width, vec* out) noexcept nogil:
+    cdef Py_ssize_t v
+    for v in range(width):
+        out[v] = spot.entry[v] + splat(spot.onward) * (spot.next[v] - spot.entry[v])
 
 
 cdef vec* padded(Arena arena, const float[:, :] matrix) except NULL:
@@ -32,18 +46,22 @@ cdef vec* padded(Arena arena, const float[:, :] matrix) except NULL:
 cdef inline unrolled multiply(
     const Dense* layer, const float* inputs, Py_ssize_t first, const int span, vec* out
 ) noexcept nogil:
-    cdef vec sums[BLOCK]
+    # Even and odd inputs apart, or each product would wait for the one before it.
+    cdef vec even[BLOCK]
+    cdef vec odd[BLOCK]
     cdef const vec* weights = layer.weights + first
-    cdef vec value
-    cdef Py_ssize_t i, v
+    cdef Py_ssize_t width = layer.width, pair, v
     for v in range(span):
-        sums[v] = layer.biases[first + v]
-    for i in range(layer.n_inputs):
-        value = splat(inputs[i])
+        even[v], odd[v] = layer.biases[first + v], splat(0)
+    for pair in range(layer.n_inputs // 2):
         for v in range(span):
-            sums[v] = sums[v] + value * weights[i * layer.width + v]
+            even[v] = even[v] + splat(inputs[2 * pair]) * weights[v]
+            odd[v] = odd[v] + splat(inputs[2 * pair + 1]) * weights[width + v]
+        weights += 2 * width
     for v in range(span):
-        out[first + v] = sums[v]
+        if layer.n_inputs % 2:
+            even[v] = even[v] + splat(inputs[layer.n_inputs - 1]) * weights[v]
+        out[first + v] = even[v] + odd[v]
 
 
 cdef inline void activate(Activation activation, const vec* sums, Py_ssize_t width, vec* out) noexcept nogil:
@@ -84,6 +102,7 @@ cdef class TabledNetwork:
         cdef Py_ssize_t c, depth, n_units = entries.shape[1]
         cdef Dense* layer
         self.n_columns, self.n_layers = is_category.shape[0], len(layers)
+        require(self.n_columns > 0, "there are no columns")
         require_size("starts", starts.shape[0], self.n_columns + 1)
         require(starts[0] == 0 and starts[self.n_columns] == points.shape[0] == len(entries), "entries are amiss")
         for c in range(self.n_columns):
@@ -104,28 +123,39 @@ cdef class TabledNetwork:
             self.widest = max(self.widest, layer.width)
         self.n_outputs = n_units
 
-    cdef void term(self, Py_ssize_t c, double value, vec* out) noexcept nogil:
-        cdef Py_ssize_t start = self.starts[c], left = self.starts[c + 1] - start - FIRST_POINT - 1
-        cdef Py_ssize_t at = start + FIRST_POINT, half, v
+    cdef void locate(
+        self, Py_ssize_t c, const double* cells, Py_ssize_t step, Py_ssize_t n_rows, Spot* out
+    ) noexcept nogil:
+        """For up to ROWS `cells` of one column. They are searched together, as each search waits on its last step."""
+        cdef Py_ssize_t start = self.starts[c], last = self.starts[c + 1] - 1, first = start + FIRST_POINT
+        cdef Py_ssize_t left = 0 if self.is_category[c] else last - first, half, r, at
         cdef const double* points = &self.points[0]
-        cdef const vec* entry
-        cdef vec onward
-        if value != value:
-            at = start + MISSING
-        elif self.is_category[c]:
-            at = start + UNKNOWN if value < 0 else at + (<Py_ssize_t>value if value < left else left)
-        elif value >= points[at + left]:
-            at += left
-        elif left and value > points[at]:
-            while left > 1:
-                half = left // 2
-                at += half * (points[at + half] < value)
-                left -= half
-            entry, onward = self.entries + at * self.width, splat((value - points[at]) / (points[at + 1] - points[at]))
-            for v in range(self.width):
-                out[v] = entry[v] + onward * (entry[self.width + v] - entry[v])
-            return
-        memcpy(out, self.entries + at * self.width, self.width * sizeof(vec))
+        cdef Py_ssize_t below[ROWS]
+        cdef double value
+        for r in range(n_rows):
+            below[r] = first
+        while left > 1:
+            half = left // 2
+            for r in range(n_rows):
+                below[r] += half * (points[below[r] + half] < cells[r * step])
+            left -= half
+        for r in range(n_rows):
+            value, at, out[r].onward = cells[r * step], below[r], 0
+            if value != value:
+                at = start + MISSING
+            elif self.is_category[c]:
+                at = start + UNKNOWN if value < 0 else first + <Py_ssize_t>min(value, <double>(last - first))
+            elif value >= points[last]:
+                at = last
+            elif at < last and value > points[at]:
+                out[r].onward = (value - points[at]) / (points[at + 1] - points[at])
+            out[r].entry = self.entries + at * self.width
+            out[r].next = out[r].entry + self.width * (out[r].onward != 0)
+
+    cdef void locate_rows(self, const double* rows, Py_ssize_t n_rows, Spot* out) noexcept nogil:
+        cdef Py_ssize_t c
+        for c in range(self.n_columns):
+            self.locate(c, rows + c, self.n_columns, n_rows, out + c * ROWS)
 
     cdef void finish(self, const vec* sums, vec* room, double* out) noexcept nogil:
         """Run the later layers on the first one's `sums`. `room` is twice the widest layer."""
@@ -166,14 +196,17 @@ cdef class TabledNetwork:
         require_size("parents", parents.shape[0], columns.shape[0])
         require_indices("parents", parents, out.shape[1])
         cdef Arena arena = Arena()
+        cdef Spot* spots = <Spot*>arena.take(self.n_columns * ROWS, sizeof(Spot))
         cdef vec* terms = arena.vectors(self.n_columns * width)
         cdef vec* sums = arena.vectors(out.shape[1] * width)
         cdef vec* room = arena.vectors(2 * self.widest)
         with nogil:
             memcpy(sums, self.biases, width * sizeof(vec))
             for r in range(table.shape[0]):
+                if r % ROWS == 0:
+                    self.locate_rows(&table[r, 0], min(table.shape[0] - r, <Py_ssize_t>ROWS), spots)
                 for c in range(self.n_columns):
-                    self.term(c, table[r, c], terms + c * width)
+                    read_term(spots[c * ROWS + r % ROWS], width, terms + c * width)
                 for k in range(columns.shape[0]):
                     add_scaled(sums + (k + 1) * width, sums + parents[k] * width, 1, terms + columns[k] * width, width)
                 for k in range(out.shape[1]):
@@ -184,23 +217,32 @@ cdef class TabledNetwork:
         const double[:, ::1] others not None, double[:, :, ::1] out not None,
     ):
         """Version 0 is the row. Version k + 1 has `others[row, k]` in the column `columns[k]`."""
-        cdef Py_ssize_t width = self.width, r, c, k, v
+        cdef Py_ssize_t width = self.width, n_swaps = columns.shape[0], r, c, k, v, n_rows
         self.check(table, columns, out)
-        require_shape("others", others.shape, table.shape[0], columns.shape[0])
+        require_shape("others", others.shape, table.shape[0], n_swaps)
         cdef Arena arena = Arena()
+        cdef Spot* spots = <Spot*>arena.take((self.n_columns + n_swaps) * ROWS, sizeof(Spot))
+        cdef Spot* swapped = spots + self.n_columns * ROWS
         cdef vec* terms = arena.vectors(self.n_columns * width)
         cdef vec* sums = arena.vectors(width)
         cdef vec* changed = arena.vectors(width)
         cdef vec* room = arena.vectors(2 * self.widest)
+        cdef const vec* own
         with nogil:
             for r in range(table.shape[0]):
+                if r % ROWS == 0:
+                    n_rows = min(table.shape[0] - r, <Py_ssize_t>ROWS)
+                    self.locate_rows(&table[r, 0], n_rows, spots)
+                    for k in range(n_swaps):
+                        self.locate(columns[k], &others[r, k], n_swaps, n_rows, swapped + k * ROWS)
                 memcpy(sums, self.biases, width * sizeof(vec))
                 for c in range(self.n_columns):
-                    self.term(c, table[r, c], terms + c * width)
+                    read_term(spots[c * ROWS + r % ROWS], width, terms + c * width)
                     add_scaled(sums, sums, 1, terms + c * width, width)
                 self.finish(sums, room, &out[r, 0, 0])
-                for k in range(columns.shape[0]):
-                    self.term(columns[k], others[r, k], changed)
+                for k in range(n_swaps):
+                    own = terms + columns[k] * width
+                    read_term(swapped[k * ROWS + r % ROWS], width, changed)
                     for v in range(width):
-                        changed[v] = sums[v] + (changed[v] - terms[columns[k] * width + v])
+                        changed[v] = sums[v] + (changed[v] - own[v])
                     self.finish(changed, room, &out[r, k + 1, 0])

@@ -2,15 +2,25 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Iterator
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot import _kernels
 from fastboot._backend.networks import Networks
 from fastboot._backend.trees import Trees
 from fastboot._data import Coding, ColumnCode, Doubles, Transform, Weights
-from fastboot._kernels import _terms
+
+if TYPE_CHECKING:
+    from fastboot._kernels import _terms
+else:
+    _WIDE = "fastboot._kernels._terms_avx2"
+    _is_wide = _kernels.variant in ("avx2", "avx512") and find_spec(_WIDE)
+    _terms = importlib.import_module(_WIDE if _is_wide else "fastboot._kernels._terms")
 
 Integers = NDArray[np.int32]
 

@@ -20,7 +20,9 @@ def decoded(code: ColumnCode, values: Doubles) -> NDArray[Any]:
         known = np.where(values >= 0, values, len(code.levels))
         return names[np.where(np.isnan(values), -1, known).astype(np.intp)]
     if code.time:
-        times = np.round(np.nan_to_num(values) * _MICROSECONDS_A_DAY).astype(np.int64)
+        # A date in float64 days can hardly tell microseconds apart.
+        step = 1000 if code.time == DATE else 1
+        times = np.round(np.nan_to_num(values) * (_MICROSECONDS_A_DAY / step)).astype(np.int64) * step
         times[np.isnan(values)] = np.iinfo(np.int64).min  # NaT
         return times.view("M8[us]" if code.time == DATE else "m8[us]")
     return values.astype(bool) if code.boolean and np.isin(values, (0, 1)).all() else values

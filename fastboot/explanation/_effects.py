@@ -13,9 +13,9 @@ from fastboot._data import ColumnCode, Doubles, Features
 from fastboot._parallel import Execution
 from fastboot.engine import Model, decoded
 
-AVERAGED_ROWS = 300
+AVERAGED_ROWS, _RANKED_ROWS = 200, 4000
 # Fixed, so that threads cannot change the order of a sum.
-_ROWS_PER_SUM = 30
+_ROWS_PER_SUM = 25
 _QUANTILES = np.concatenate([[0.01], np.arange(1, 20) / 20, [0.99]])
 _MOST_LEVELS = _N_BARS = 30
 
@@ -97,6 +97,8 @@ def _typical_rows(model: Model, features: Features, weights: Doubles) -> tuple[F
     """Rows at evenly spaced ranks of the model's answer, which stand for the table better than a random few."""
     if len(features) <= AVERAGED_ROWS:
         return features, weights / weights.sum()
+    if np.ptp(weights) == 0:
+        features, weights = features.take(slice(_RANKED_ROWS)), weights[:_RANKED_ROWS]
     scores = model._scores(features)
     order = np.argsort(
         scores if scores.ndim == 1 else scores.argmax(axis=1) + scores.max(axis=1), kind="stable"
@@ -134,6 +136,7 @@ def _curves(
 
 
 def effects_of(model: Model, features: Features, weights: Doubles, execution: Execution) -> dict[str, Effect]:
+    """The rows must be in random order."""
     codes = model._coding.columns
     spreads = [_Spread.of(code, cells, weights) for code, cells in zip(codes, features.values.T, strict=True)]
     grids = [spread.grid for spread in spreads]
