@@ -13,7 +13,6 @@ from math import comb
 from unittest import mock
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit, logit
 
 import fastboot as fb
@@ -82,9 +81,9 @@ def shapley(args):
     from scipy.stats import norm, qmc
 
     rng = np.random.default_rng(0)
-    X, y = simulated(4000, 6, "two classes", rng)
+    X, y = simulated(2000, 6, "two classes", rng)
     noise, bits = rng.normal(size=len(X)), (X > 0) * 1.0
-    even = norm.ppf(qmc.Sobol(6, seed=0).random(128))
+    even = norm.ppf(qmc.Sobol(6, seed=0).random(64))
     cases = {
         "sum of curves": (X, np.sin(2 * X[:, 0]) + X[:, 1] ** 2 + X[:, 2] + 0.3 * noise, even),
         "x1 x2 + x3": (X, X[:, 0] * X[:, 1] + X[:, 2] + 0.3 * noise, even),
@@ -92,21 +91,22 @@ def shapley(args):
         "XOR of 0/1 columns": (bits, ((bits[:, 0] != bits[:, 1]) ^ (noise > 1.6)) * 1, (even > 0) * 1.0),
         "two classes, mixed": (X, y, even),
     }
-    print("Root mean squared error over root mean square, on 30 rows of 6 columns")
+    print("Root mean squared error over root mean square, on 16 rows of 6 columns")
+    print("Against real rows: as they are / less a constant for each column")
     print(f"{'table':22}{'networks: all coalitions':>26}{'networks: real rows':>21}{'trees: real rows':>18}")
     for name, (table, targets, background) in cases.items():
-        rows, errors = table[:30], []
+        rows, errors = table[:16], []
         for models in ("auto", "trees"):
             model = fb.tune(table, targets, models=models, n_threads=args.threads).model
             with mock.patch.object(_contributions, "_FEW_COALITIONS", 0):
                 found = replace(model).contributions(rows)
             if models == "auto":
                 with mock.patch.object(_contributions, "_FEW_COLUMNS", 6):
-                    errors.append(relative_error(found, replace(model).contributions(rows)))
-            errors.append(
-                relative_error(found, np.array([against_rows(model, row, background) for row in rows]))
-            )
-        print(f"{name:22}{errors[0]:26.1%}{errors[1]:21.1%}{errors[2]:18.1%}", flush=True)
+                    errors.append(f"{relative_error(found, replace(model).contributions(rows)):.1%}")
+            true = np.array([against_rows(model, row, background) for row in rows])
+            shifted = found - (found - true).mean(axis=0)
+            errors.append(f"{relative_error(found, true):.0%} / {relative_error(shifted, true):.0%}")
+        print(f"{name:22}{errors[0]:>26}{errors[1]:>21}{errors[2]:>18}", flush=True)
 
 
 def true_importance(model, X, y, measure, rng):
@@ -166,7 +166,7 @@ def coverage(args):
         X, y = simulated(1000, 6, "quantity", rng)
         effects = fb.explain(fb.tune(X, y, rng=rng, n_threads=args.threads).model, X).effects
         for column in range(6):
-            frame: pd.DataFrame = effects[column]
+            frame = effects[column]
             true = [signal(np.where(np.arange(6) == column, value, X)).mean() for value in frame.value]
             covered += list((frame.low <= true) & (true <= frame.high))
     print(

@@ -155,3 +155,44 @@ def test_without_scikit_learn_the_error_says_how_to_install_it():
     code = "import sys; sys.modules['sklearn'] = None; import fastboot.estimators"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.stderr.strip().endswith("pip install 'fastboot-nn[sklearn]'")
+
+
+@pytest.mark.parametrize("as_frame", [False, True])
+@pytest.mark.parametrize("estimator", EACH, ids=lambda estimator: type(estimator).__name__)
+def test_the_inspection_tools_show_the_model_s_own_answers(estimator, as_frame):
+    from sklearn import inspection
+    from sklearn.calibration import CalibrationDisplay
+
+    from fastboot.plots import file_axes
+
+    is_regressor = isinstance(estimator, NetworkRegressor)
+    y, two = VALUE if is_regressor else LABELS, X[["age", "dose"]].fillna(0.5)
+    rows, two = (X.astype({"site": "category"}), two) if as_frame else (two.to_numpy(),) * 2
+    fitted = clone(estimator).fit(rows, y)
+    answer = fitted.predict if is_regressor else lambda rows: fitted.predict_proba(rows)[:, 1]
+    assert (
+        inspection.permutation_importance(
+            fitted, rows, y, n_repeats=1, random_state=0
+        ).importances_mean.argmax()
+        == 0
+    )
+
+    column, options = ("site", {"categorical_features": ["site"]}) if as_frame else (0, {})
+    found = inspection.partial_dependence(fitted, rows, [column], grid_resolution=3, **options)
+    changed = (
+        rows.assign(site=one) if as_frame else np.where([True, False], one, rows)
+        for one in found.grid_values[0]
+    )
+    np.testing.assert_allclose(found.average[0], [answer(one).mean() for one in changed])
+    shown = inspection.PartialDependenceDisplay.from_estimator(
+        fitted, rows, [column], grid_resolution=3, ax=file_axes(), **options
+    )
+    np.testing.assert_array_equal(shown.pd_results[0].average, found.average)
+    if not is_regressor:
+        shown = CalibrationDisplay.from_estimator(fitted, rows, y, ax=file_axes())
+        np.testing.assert_array_equal(shown.y_prob, answer(rows))
+
+    fitted.fit(two, y)
+    shown = inspection.DecisionBoundaryDisplay.from_estimator(fitted, two, grid_resolution=4, ax=file_axes())
+    points = np.column_stack([shown.xx0.ravel(), shown.xx1.ravel()])
+    np.testing.assert_array_equal(shown.response.ravel(), fitted.model_.decision_function(points))

@@ -168,3 +168,95 @@ def test_rare_and_new_levels_of_a_pooled_column_get_no_warning(predict):
     assert (status, err) == (0, "")
     expected = model.predict_proba(pd.DataFrame({"town": ["Rome", "T6", "T7"]}))
     np.testing.assert_array_equal(frame_of(out).iloc[:, 1:], expected)
+
+
+def rows_of(out):
+    return list(csv.DictReader(io.StringIO(out)))
+
+
+@pytest.mark.parametrize("kind", ["two", "costs", "regression"])
+def test_reasons_are_the_strongest_pushes_towards_the_answer_and_never_the_other_way(kind, predict):
+    model = model_of(kind)
+    pushes = pd.DataFrame(model.contributions(NEW), columns=model.columns)
+    if kind == "regression":
+        pushes = pushes.mul(np.sign(model.predict(NEW) - model.baseline), axis=0)
+    expected = [list(row[row > 0].nlargest(3).index) for _, row in pushes.iterrows()]
+    assert len(set(map(len, expected))) > 1
+    assert json.loads(predict(model, NEW, "--reasons", 3, "--json")[1])["reasons"] == expected
+    printed, plain = rows_of(predict(model, NEW, "--reasons", 3)[1]), rows_of(predict(model, NEW)[1])
+    assert [[row.pop(f"reason_{n}") for n in (1, 2, 3)] for row in printed] == [
+        [*one, "", "", ""][:3] for one in expected
+    ]
+    assert printed == plain
+
+
+def test_a_reason_is_the_user_s_own_name_and_stays_text(predict):
+    rows = NEW[["age"]].rename(columns={"age": "=age, years"})
+    model = fb.fit(rows, VALUE > 1)
+    printed = rows_of(predict(model, rows, "--reasons", 9)[1])
+    assert {row["reason_1"] for row in printed} == {"'=age, years", ""}
+    assert "reason_2" not in printed[0]
+
+
+IDS = ["007", "12345678901234567890123", "NA", "", "1.50", "=1+1", 'a,"b"', "-5", "ü"]
+
+
+@pytest.mark.parametrize("form", ["csv", "stdin", "xlsx", "parquet"])
+def test_copied_columns_are_as_written(form, cli, tmp_path, monkeypatch):
+    model, path = model_of("two"), tmp_path / f"new.{form}"
+    model.save(tmp_path / "model.npz")
+    # A workbook would hold the formula, and no value for it.
+    ids = [one.lstrip("=") for one in IDS] if form == "xlsx" else IDS
+    rows = NEW[: len(ids)].assign(ID=ids, age=[f"0{age:.2f}" for age in NEW.age[: len(ids)]])
+    if form == "parquet":
+        pytest.importorskip("pyarrow")
+    {"xlsx": rows.to_excel, "parquet": rows.to_parquet}.get(form, rows.to_csv)(path, index=False)
+
+    def run(*flags):
+        monkeypatch.setattr("sys.stdin", io.StringIO(rows.to_csv(index=False)))
+        status, out, err = cli(
+            "predict", tmp_path, "-" if form == "stdin" else path, "--copy", "id", "--copy", "age", *flags
+        )
+        assert (status, err) == (0, "")
+        return out
+
+    content, printed = json.loads(run("--json")), rows_of(run())
+    assert content["copied"] == {"ID": ids, "age": rows.age.tolist()}
+    assert content["probabilities"] == model.predict_proba(NEW[: len(ids)]).tolist()
+    assert list(printed[0])[:3] == ["ID", "age", "prediction"]
+    assert [row["ID"] for row in printed] == [one.replace("=", "'=") for one in ids]
+
+
+def test_a_model_of_an_array_passes_over_copied_columns(predict):
+    numbers = NEW[["age", "dose"]]
+    model = fb.fit(numbers.to_numpy(), VALUE)
+    for rows, name in [(numbers.assign(ID=range(40))[["age", "ID", "dose"]], "ID"), (numbers, "age")]:
+        content = json.loads(predict(model, rows, "--copy", name, "--json")[1])
+        assert content["copied"] == {name: rows[name].astype(str).tolist()}
+        assert content["predictions"] == model.predict(numbers.to_numpy()).tolist()
+
+
+def test_an_interval_is_the_library_s(predict):
+    model = fb.tune(*table(), models="linear").model
+    expected = model.predict_interval(NEW, 0.8).tolist()
+    assert json.loads(predict(model, NEW, "--interval", 0.8, "--json")[1])["intervals"] == expected
+    assert (
+        frame_of(predict(model, NEW, "--interval", 0.8)[1])[["low", "high"]].to_numpy().tolist() == expected
+    )
+
+
+@pytest.mark.parametrize(
+    ("kind", "flags", "message"),
+    [
+        ("two", ("--reasons", 0), "--reasons must be at least 1"),
+        ("two", ("--copy", "sight"), "did you mean 'site'"),
+        ("two", ("--copy", "prediction"), "one of its own columns"),
+        ("two", ("--interval", 0.9), "this model has classes"),
+        ("regression", ("--interval", 90), "--interval must be below 1"),
+        ("regression", ("--interval", 0.9), "held-out errors"),
+    ],
+)
+def test_a_flag_that_cannot_be_met_prints_nothing(kind, flags, message, predict):
+    status, out, err = predict(model_of(kind), NEW.assign(prediction=1), *flags)
+    assert (status, out) == (2, "")
+    assert message in err

@@ -1,0 +1,71 @@
+"""One row as a mapping or a series gives what a frame of that row gives."""
+
+import datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fastboot as fb
+from fastboot.exceptions import DataWarning
+from tests.models.cases import KINDS, model_of, table
+
+X, VALUE = table(60, seed=1)
+ROW = {"smoker": "yes", "age": 41, "dose": None, "site": "süd", "constant": True}
+FRAME = pd.DataFrame([ROW])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_method_takes_it(kind, monkeypatch):
+    model = model_of(kind)
+    methods = [model.predict, model.decision_function, model.contributions]
+    methods += [model.predict_proba] * (len(model.classes) > 0 and kind != "scores")
+    expected = [method(FRAME) for method in methods]
+    rows = ROW, ROW | {"dose": np.nan, "notes": [1, {}]}, pd.Series(ROW | {"dose": pd.NA})
+    monkeypatch.setattr(pd.DataFrame, "__init__", None)
+    for method, answer in zip(methods, expected, strict=True):
+        for row in rows:
+            np.testing.assert_array_equal(method(row), answer, strict=True)
+
+
+def test_an_interval_takes_it():
+    model = fb.tune(X, VALUE, models="linear").model
+    np.testing.assert_array_equal(model.predict_interval(ROW), model.predict_interval(FRAME), strict=True)
+
+
+@pytest.mark.parametrize(
+    "when",
+    [
+        "2020-01-31",
+        datetime.date(2020, 1, 31),
+        np.datetime64("2020-01-31"),
+        pd.Timestamp("2020-01-31"),
+        None,
+        pd.NaT,
+    ],
+)
+def test_dates_and_durations_are_read(when):
+    days = pd.to_timedelta(np.arange(60), "D")
+    rows = pd.DataFrame({"when": pd.Timestamp("2020-01-01") + days, "wait": days[::-1]})
+    model = fb.fit(rows, VALUE, fb.Learner(fb.Network(())))
+    frame = pd.DataFrame({"when": pd.to_datetime([when]), "wait": days[3:4]})
+    assert model.predict({"when": when, "wait": datetime.timedelta(3)}) == model.predict(frame)
+
+
+def test_what_is_wrong_is_named():
+    model = model_of("two")
+    with pytest.raises(ValueError, match=r"lacks columns .* 'site', 'constant'"):
+        model.predict({"age": 1, "dose": 1, "smoker": "no"})
+    with pytest.raises(ValueError, match="column 'age' of X was numeric in training, but holds 'old'"):
+        model.predict(ROW | {"age": "old"})
+    with pytest.raises(TypeError, match="one row, but its 'age' holds a list"):
+        model.predict(ROW | {"age": [41, 42]})
+    with pytest.warns(DataWarning, match="'site'.*never saw.*'east'"):
+        model.predict(ROW | {"site": "east"})
+
+
+def test_a_column_is_not_taken_for_a_row_of_an_array_s_model():
+    model = fb.fit(X[["age"]].to_numpy(), VALUE)
+    assert model.predict({0: 41}) == model.predict(pd.Series([41])) == model.predict([[41]])
+    with pytest.raises(ValueError, match="2-dimensional"):
+        model.predict(X.age)
