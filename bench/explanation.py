@@ -131,10 +131,10 @@ def coverage(args):
         f"{'outcome':14}{'measure':15}{'rows':>6}{'events':>8}{'weights':>9}{'covered':>9}{'worst column':>14}"
     )
     for kind, shift, name, sizes in [
-        ("quantity", 0, "mse", (60, 200, 1000, -1000)),
-        ("two classes", 0, "cross_entropy", (200, 1000, -1000)),
-        ("two classes", 0, "error", (200, 1000)),
-        ("two classes", -4, "cross_entropy", (400, 1100, 4000)),
+        ("quantity", 0, "mse", (60, 100, 200, 1000, -1000)),
+        ("two classes", 0, "cross_entropy", (100, 1000, -1000)),
+        ("two classes", 0, "error", (100, 1000)),
+        ("two classes", -4, "cross_entropy", (200, 400, 1100)),
         ("two classes", -4, "auc", (400, 1100)),
         ("four classes", 0, "cross_entropy", (300,)),
     ]:

@@ -21,6 +21,8 @@ _CELLS_PER_BATCH = 2**16
 # As `logits_of`, a probability is never taken for less.
 _LEAST = 1e-300
 _MOST_LOGIT = -np.log(_LEAST)
+# A forest often gives a probability of exactly 0, whose logit would swamp all others. It is taken as 0.001.
+_UNANIMOUS = np.log(999)
 # Float32 rounding leaves a thousandth of this between the fits taken apart and the fits whole.
 _MOST_GAP = 1e-2
 
@@ -138,7 +140,10 @@ class Shapley:
         for number in range(self._n_classes):
             is_own = (explained == number).reshape(-1, *[1] * (scores.ndim - 2))
             own, rest = own + is_own * scores[..., number], rest + ~is_own * scores[..., number]
-        return _logit(own, rest)
+        logits = _logit(own, rest)
+        if self._background is None:
+            return logits
+        return np.where(np.abs(logits) > _MOST_LOGIT - 10, np.sign(logits) * _UNANIMOUS, logits)
 
     def _blended(self, each: list[Doubles]) -> Doubles:
         """The model's scores, from those of each fit."""

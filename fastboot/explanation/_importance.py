@@ -23,8 +23,8 @@ from fastboot.measures import Measure
 _N_BLOCKS = 30
 # A short table is shuffled several times, until about so many rows have been.
 _SHUFFLED_ROWS, _MOST_SHUFFLES = 10_000, 10
-# Below these, the intervals fell short in bench/explanation.py.
-FEWEST_ROWS, FEWEST_EVENTS = 200, 50
+# From these up, the intervals cover in bench/explanation.py.
+FEWEST_ROWS, FEWEST_EVENTS = 100, 20
 _CELLS_PER_BATCH, _CELLS_HELD = 2**16, 2**23
 
 

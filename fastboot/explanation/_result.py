@@ -152,6 +152,11 @@ class Explanation:
         curves = self._effects[name].curves[0]
         return np.ptp(curves, axis=0) if len(curves) else np.zeros(curves.shape[1])
 
+    @cached_property
+    def _widest(self) -> float:
+        """The range of the effect that moves most, which sets the decimals of all."""
+        return max(float(self._ranges(name).max()) for name in self._effects)
+
     @property
     def _order(self) -> list[str]:
         """The columns that matter most come first."""
@@ -174,18 +179,12 @@ class Explanation:
     def _extremes(self, name: str) -> list[str]:
         effect, curve = self._effects[name], int(self._ranges(name).argmax())
         heights, values = effect.curves[0, :, curve], _for_json(effect.values)
+        like = 1 if self._classes else self._widest or None
         cells = ["", ""]
-        if len(heights):
-            like = None if self._classes else float(np.abs(heights).max())
-            texts = [f"{value:,.6g}" if isinstance(value, float) else shortened(value) for value in values]
-            places = [
-                f"at {texts[place]}" if np.ptp(heights) else "throughout"
-                for place in (heights.argmin(), heights.argmax())
-            ]
-            cells = [
-                f"{number(height, like=like)} {place}"
-                for height, place in zip((heights.min(), heights.max()), places, strict=True)
-            ]
+        for end, place in enumerate((heights.argmin(), heights.argmax()) if len(heights) else ()):
+            value, is_flat = values[place], len(heights) > 1 and not np.ptp(heights)
+            where = f"at {value:,.6g}" if isinstance(value, float) else f"at {shortened(value)}"
+            cells[end] = f"{number(heights[place], like=like)} {'throughout' if is_flat else where}"
         return [shortened(self._classes[curve]), *cells] if len(self._classes) > 2 else cells
 
     def _cells(self) -> tuple[list[str], list[list[str]]]:

@@ -157,7 +157,7 @@ def _curves(ax: Axes, effect: Effect, shown: NDArray[Any], labels: list[Any], ha
     ticks = [tick for tick in ax.get_yticks() if bottom <= tick <= top]
     width = max(np.diff(places).min(), np.ptp(places) / 100) if len(places) > 1 else 1
     # Beside a heap of zeros, a few rows must still be seen.
-    heights = 0.9 * _STRIP * np.maximum(effect.shares / effect.shares.max(), 0.06 * (effect.shares > 0))
+    heights = 0.9 * _STRIP * np.maximum(effect.shares / effect.shares.max(), 0.12 * (effect.shares > 0))
     style: dict[str, Any] = {"color": GREY, "alpha": 0.35, "label": "spread of the rows"}
     ax.bar(
         places,

@@ -250,6 +250,16 @@ def test_an_estimator_s_equal_brute_force_on_its_background():
     assert not found[:, 3].any()
 
 
+def test_a_forest_s_probability_of_0_does_not_swamp_the_rest():
+    ensemble = pytest.importorskip("sklearn.ensemble")
+    X = NORMAL[:200, :3]
+    model = fb.fit(X, X[:, 0] > 0.3, ensemble.RandomForestClassifier(5))
+    probabilities = model.predict_proba(X)[:, 1]
+    assert probabilities.min() < 1e-100
+    np.testing.assert_allclose(totals(model, X), logit(probabilities.clip(0.001, 0.999)))
+    assert np.abs(model.contributions(X)).max() < 2 * logit(0.999)
+
+
 def test_a_pipeline_gets_levels_of_the_types_that_it_knows(orders):
     pytest.importorskip("sklearn")
     from sklearn.compose import make_column_transformer

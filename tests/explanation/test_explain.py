@@ -156,7 +156,7 @@ def test_a_long_table_is_sampled_and_says_so_and_threads_change_nothing():
 
 
 def test_few_rows_or_events_get_no_interval():
-    with pytest.warns(EstimateWarning, match="needs 200 rows, and there are 60"):
+    with pytest.warns(EstimateWarning, match="needs 100 rows, and there are 60"):
         assert fb.explain(model_of("two"), X[:60], LABELS[:60]).importance["age"].interval is None
     with pytest.warns(EstimateWarning, match="outside the commonest class, and there are 7"):
         explained = fb.explain(model_of("two"), X, np.where(VALUE.argsort().argsort() > 292, "bad", "good"))

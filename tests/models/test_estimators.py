@@ -33,6 +33,10 @@ pytestmark = pytest.mark.filterwarnings("ignore::fastboot.exceptions.EstimateWar
 
 
 def expected_failures(estimator):
+    if isinstance(estimator, TunedClassifier):
+        return {
+            "check_sample_weight_equivalence_on_dense_data": "a weighted row is held out as one, unlike its copies"
+        }
     return {
         "check_sample_weight_equivalence_on_dense_data": "it shuffles the rows, which changes float32 sums, "
         "and asks for agreement to 1e-7"
