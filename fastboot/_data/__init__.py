@@ -31,4 +31,4 @@ from fastboot._data.summary import ColumnSummary, headline_scores, summarise, su
 from fastboot._data.targets import CLASSIFICATION, REGRESSION, TASKS, Task, infer_task, read_targets
 from fastboot._data.times import DATE, DURATION
 from fastboot._data.transform import Transform, column_means
-from fastboot._data.vectors import VectorLike, as_array, as_vector, group_numbers, is_missing
+from fastboot._data.vectors import VectorLike, as_array, as_vector, group_numbers, is_missing, row_weights

@@ -196,7 +196,7 @@ class Dataset:
     def require_each_class(self) -> None:
         """A class with no weight can be neither learnt nor judged."""
         if self.task.n_classes and len(absent := self.task.classes[self.class_weights == 0]):
-            raise ValueError(f"sample_weight is 0 for every row of {listing(absent)}")
+            raise ValueError(f"sample_weight is 0 for every row of the class {listing(absent)}")
 
     @cached_property
     def row_costs(self) -> NDArray[np.float64] | None:

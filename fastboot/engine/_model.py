@@ -12,7 +12,7 @@ from fastboot._codes import StopFlag
 from fastboot._data import Coding, Doubles, Features
 from fastboot._files import PathLike
 from fastboot._parallel import Execution
-from fastboot._storage import Provenance, StoredMember, StoredModel, read_model, write_model
+from fastboot._storage import Provenance, StoredMember, StoredModel, read_model, write_model, write_onnx
 from fastboot.engine._blend import Blend, Member
 from fastboot.engine._contributions import Shapley
 from fastboot.engine._estimators import Estimators
@@ -174,8 +174,6 @@ class Model(Predictor):
         path : str or path
             The file to write, exactly as named.
         """
-        from fastboot._storage import write_onnx
-
         write_onnx(path, self._stored("exported"))
 
     def save(self, path: PathLike) -> None:

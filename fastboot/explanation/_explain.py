@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from fastboot._checks import Seed, seed_from, whole_number
-from fastboot._data import TableLike, VectorLike, vectors
+from fastboot._data import TableLike, VectorLike, row_weights
 from fastboot._faults import warn
 from fastboot._parallel import Execution
 from fastboot.engine import Model
@@ -74,7 +74,7 @@ def explain(
     if y is None and measure is not None:
         raise ValueError("measure is for importance, which needs the outcomes; give y")
     features, task = model._features(X), model._rule.task
-    n_rows, weights = len(features), vectors.row_weights(sample_weight, len(features))
+    n_rows, weights = len(features), row_weights(sample_weight, len(features))
     targets = None if y is None else task.encode(y, n_rows)
     judge = None if y is None else _measure(model, measure)
     costs = None if y is None else features.costs(task)

@@ -53,7 +53,7 @@ def test_an_estimator_gets_the_weights():
     ("options", "message"),
     [
         ({"sample_weight": -WEIGHTS}, "must not be negative"),
-        ({"sample_weight": Y}, "is 0 for every row of 0"),
+        ({"sample_weight": Y}, "is 0 for every row of the class 0"),
         (
             {"sample_weight": WEIGHTS, "learner": KNeighborsClassifier()},
             "KNeighborsClassifier.fit does not take",
