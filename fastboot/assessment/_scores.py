@@ -18,15 +18,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _FOR_A_QUANTITY = ("mse", "rmse", "mae", "r2")
-_FOR_TWO_CLASSES = ("auc", "average_precision", "brier", "cross_entropy", "calibration_intercept")
-_FOR_TWO_CLASSES += (
-    "calibration_slope",
-    "error",
-    "accuracy",
-    "sensitivity",
-    "specificity",
-    "precision",
-    "f1",
+_FOR_TWO_CLASSES = (
+    *("auc", "gini", "ks", "average_precision", "brier", "cross_entropy"),
+    *("calibration_intercept", "calibration_slope", "observed_over_expected"),
+    *("error", "accuracy", "sensitivity", "specificity", "precision", "f1"),
 )
 _FOR_MANY_CLASSES = ("auc", "brier", "cross_entropy", "error", "accuracy", "balanced_accuracy", "f1")
 

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data import Coding
+from fastboot._checks import listing
 from fastboot._faults import warn
 from fastboot.cli._labels import find_label
 from fastboot.cli._table_options import format_options, load_inputs
@@ -43,29 +45,65 @@ def add_target(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--target", metavar="COL", help="the column of outcomes (default: the model's own)")
 
 
+@contextmanager
+def rereadable(args: argparse.Namespace) -> Iterator[argparse.Namespace]:
+    """Give `args` with a file that can be read many times, as standard input cannot."""
+    with plain_file(args.file) as path:
+        yield argparse.Namespace(**vars(args) | {"file": path})
+
+
+def column_named(args: argparse.Namespace, model: Model, flag: str, given: str) -> str:
+    """The name of the column that `flag` gives by name or position, in the model's spelling if it has one.
+
+    `args` must be `rereadable`.
+    """
+    position = {"first": "1", "last": "-1"}.get(given.casefold(), given)
+    if re.fullmatch(r"-?[0-9]{1,9}", position) and given not in model.columns * model._coding.by_name:
+        with open_grid(args.file, checked_format(**format_options(args)), (), []) as grid:
+            names = column_names(grid)
+        if given not in names:
+            if not 0 < abs(number := int(position)) <= len(names):
+                raise ValueError(
+                    f"{flag} {given} is no column: positions count from 1 to {len(names)}, or back from -1"
+                )
+            given = names[number - (number > 0)]
+    known = [name for name in (*model.columns, model._coding.target) if name is not None]
+    alike = [name for name in known if _spelling_key(name) == _spelling_key(given)]
+    return alike[0] if len(alike) == 1 else given
+
+
+def _spelling_key(name: str) -> str:
+    return re.sub(r"[\s_.-]+", "_", name.strip().casefold())
+
+
 def load_rows(
     args: argparse.Namespace, model: Model, others: Mapping[str, str] | None = None
 ) -> pd.DataFrame:
     """Read the model's columns from the file, and then `others`, each with its kind, that are not among them."""
-    others = {name: kind for name, kind in (others or {}).items() if name not in model.columns}
-    if model._coding.by_name:
-        return _read(args, model._coding, model.columns, others)
-    return _read_in_order(args, model._coding, model.columns, others)
+    return _load(args, model, others or {}, model._coding.target)
 
 
 def load_labelled(
     args: argparse.Namespace, model: Model, others: Mapping[str, str] | None = None
 ) -> tuple[pd.DataFrame, NDArray[Any]]:
     """As `load_rows`, with each row's outcome. Rows that have none are dropped, as they are in training."""
-    if (target := args.target or model._coding.target) is None:
-        raise ValueError("--target is needed, as this model was not made from a file: the column of outcomes")
-    if target in model.columns:
-        raise ValueError(f"--target names {target!r}, which is one of the model's inputs")
-    rows = load_rows(args, model, {**(others or {}), target: CATEGORICAL if len(model.classes) else NUMERIC})
+    with rereadable(args) as args:
+        target = column_named(args, model, "--target", args.target) if args.target else model._coding.target
+        if target is None:
+            raise ValueError(
+                "--target is needed, as this model was not made from a file: the column of outcomes"
+            )
+        if target in model.columns:
+            raise ValueError(f"--target names {target!r}, which is one of the model's inputs")
+        if target in (others or {}):
+            raise ValueError(f"{target!r} is the target, so it cannot serve as anything else")
+        kind = CATEGORICAL if len(model.classes) else NUMERIC
+        rows = _load(args, model, {**(others or {}), target: kind}, target)
     if not (known := rows[target].notna()).any():
         raise ValueError(f"the target {target!r} has no values")
-    if not known.all():
-        warn(f"dropped {(~known).sum():,} rows in which the target {target!r} is missing", DataWarning)
+    if n_dropped := len(known) - known.sum():
+        rows_text = f"{n_dropped:,} row{'s' * int(n_dropped > 1)}"
+        warn(f"dropped {rows_text} in which the target {target!r} is missing", DataWarning)
     rows = rows[known].reset_index(drop=True)
     outcomes = rows.pop(target)
     if not len(model.classes):
@@ -75,11 +113,24 @@ def load_labelled(
     return rows, np.array(labels)[words.codes]
 
 
+def _load(
+    args: argparse.Namespace, model: Model, others: Mapping[str, str], target: str | None
+) -> pd.DataFrame:
+    others = {name: kind for name, kind in others.items() if name not in model.columns}
+    if model._coding.by_name:
+        return _read(args, model, model.columns, others, target)
+    return _read_in_order(args, model, others, target)
+
+
 def _read(
-    args: argparse.Namespace, coding: Coding, names: Sequence[str], others: Mapping[str, str]
+    args: argparse.Namespace,
+    model: Model,
+    names: Sequence[str],
+    others: Mapping[str, str],
+    target: str | None,
 ) -> pd.DataFrame:
     """Read the columns that the file calls `names`."""
-    codes = dict(zip(names, coding.columns, strict=True))
+    codes = dict(zip(names, model._coding.columns, strict=True))
     levels = {
         name: _BOOLEAN_WORDS if code.boolean else code.levels or ()
         for name, code in codes.items()
@@ -87,27 +138,30 @@ def _read(
     }
     kinds = {name: CATEGORICAL if name in levels else code.time or NUMERIC for name, code in codes.items()}
     pooled = [name for name, code in codes.items() if code.pooled]
+    if target is not None and target in others:
+        # A class such as "NA" is then not taken for a missing cell. An unknown one is for the caller to refuse.
+        levels[target] = tuple(map(str, model.classes))
+        pooled.append(target)
     return load_inputs(
-        args, {**kinds, **others}, levels, target=coding.target, missing=coding.missing, pooled=pooled
+        args, {**kinds, **others}, levels, target=target, missing=model._coding.missing, pooled=pooled
     )
 
 
 def _read_in_order(
-    args: argparse.Namespace, coding: Coding, numbers: list[str], others: Mapping[str, str]
+    args: argparse.Namespace, model: Model, others: Mapping[str, str], target: str | None
 ) -> pd.DataFrame:
-    """Read for a model that was fitted to an array, whose columns have only `numbers` for names."""
-    form = checked_format(**format_options(args))
-    # Standard input can be read only once, and its header must be seen first.
-    with plain_file(args.file) as path:
-        with open_grid(path, form, (), []) as grid:
-            names, has_header = column_names(grid), grid.header is not None
-        names = [name for name in names if name not in others]
-        if set(numbers) <= set(names):
-            names = numbers
-        elif len(names) != len(numbers):
+    """Read for a model that was fitted to an array, whose columns have only numbers for names."""
+    numbers = model.columns
+    with rereadable(args) as args:
+        with open_grid(args.file, checked_format(**format_options(args)), (), []) as grid:
+            names, args.header = column_names(grid), grid.header is not None
+        inputs = [name for name in names if _spelling_key(name) not in map(_spelling_key, others)]
+        if set(numbers) <= set(inputs):
+            inputs = numbers
+        elif len(inputs) != len(numbers):
+            besides = f" besides {listing(others)}" if others else ""
             raise ValueError(
                 f"the model was fitted to an array, so its columns have no names; the file must hold just "
-                f"those {len(numbers)}, in their order, but it has {len(names)}"
+                f"those {len(numbers)}, in their order, but it has {len(inputs)}{besides}"
             )
-        args = argparse.Namespace(**vars(args) | {"file": path, "header": has_header})
-        return _read(args, coding, names, others).set_axis([*numbers, *others], axis="columns")
+        return _read(args, model, inputs, others, target).set_axis([*numbers, *others], axis="columns")

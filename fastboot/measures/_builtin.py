@@ -9,7 +9,7 @@ import numpy as np
 
 from fastboot._checks import choice, real_number
 from fastboot._data import Doubles
-from fastboot.measures import _borders, _calibration, _confusion, _scores
+from fastboot.measures import _benefit, _borders, _calibration, _confusion, _scores
 from fastboot.measures._measure import ANY_TASK, FOR_CLASSES, FOR_REGRESSION, Measure, Traits, number_text
 from fastboot.measures._predictions import Predictions
 
@@ -18,7 +18,10 @@ Formula = Callable[..., Doubles]
 
 @dataclass(frozen=True)
 class _Definition:
-    """Every formula takes the measure's parameters after its own arguments."""
+    """Every formula takes the measure's parameters after its own arguments.
+
+    `with_arguments` takes the place of a measure that has no defaults, if it is given arguments.
+    """
 
     traits: Traits
     value: Formula
@@ -27,6 +30,7 @@ class _Definition:
     table: Formula | None = None
     defaults: dict[str, float] = field(default_factory=dict)
     leaning: int = 0
+    with_arguments: "_Definition | None" = None
 
 
 def _of_table(
@@ -77,8 +81,31 @@ def _cost() -> _Definition:
     return replace(tabled, value=value, chance=chance)
 
 
+def _net_benefit() -> _Definition:
+    """Alone it judges the model's decisions at its costs; given a threshold, it cuts the probabilities there."""
+    tabled = _of_table(_benefit.of_tables, bounds=(-inf, 1))
+
+    def value(predictions: Predictions, chance: bool = False) -> Doubles:
+        if predictions.row_costs is not None:
+            return _benefit.of_row_costs(predictions, chance)
+        return (tabled.chance if chance else tabled.value)(predictions)
+
+    at_threshold = _Definition(
+        Traits("higher", (-inf, 1), _PROBABILITIES),
+        _benefit.at_threshold,
+        partial(_benefit.at_threshold, chance=True),
+        defaults={"threshold": 0.5},
+    )
+    return replace(tabled, value=value, chance=partial(value, chance=True), with_arguments=at_threshold)
+
+
+def definition_of(kind: str, has_arguments: bool) -> _Definition:
+    plain = DEFINITIONS[kind]
+    return plain.with_arguments if has_arguments and plain.with_arguments else plain
+
+
 def _of_ranking(name: str, chance: Formula, highest: float = 1, **defaults: float) -> _Definition:
-    traits = Traits("higher", (0, highest), frozenset({"ranking"}))
+    traits = Traits("higher", (0, highest), _RANKING)
     return _Definition(traits, partial(_scores.ranked, name), chance, defaults=defaults)
 
 
@@ -89,13 +116,12 @@ def _mean_loss(
     return _Definition(traits, lambda predictions: predictions._mean(rows(predictions)), chance, rows)
 
 
-def _of_calibration(value: Formula, chance: Formula, target: float) -> _Definition:
-    return _Definition(
-        Traits("target", (-inf, inf), frozenset({"probabilities"}), target=target), value, chance
-    )
+def _of_calibration(value: Formula, chance: Formula, target: float, lowest: float = -inf) -> _Definition:
+    return _Definition(Traits("target", (lowest, inf), _PROBABILITIES, target=target), value, chance)
 
 
 _VALUES, _NETWORKS = frozenset({"values"}), frozenset({"networks"})
+_RANKING, _PROBABILITIES = frozenset({"ranking"}), frozenset({"probabilities"})
 
 DEFINITIONS = {
     "accuracy": _of_table(_confusion.accuracy, additive=True),
@@ -109,7 +135,10 @@ DEFINITIONS = {
     "balanced_accuracy": _of_table(_confusion.balanced_accuracy),
     "gmean": _of_table(_confusion.gmean),
     "mcc": _of_table(_confusion.mcc, bounds=(-1, 1)),
+    "net_benefit": _net_benefit(),
     "auc": _of_ranking("auc", partial(_scores.level, 0.5)),
+    "gini": _Definition(Traits("higher", (-1, 1), _RANKING), _scores.gini, partial(_scores.level, 0.0)),
+    "ks": _Definition(Traits("higher", (0, 1), _RANKING), _scores.ks, partial(_scores.level, 0.0)),
     "partial_auc": _of_ranking("partial_auc", partial(_scores.level, 0.5), max_fpr=0.1),
     "average_precision": _of_ranking("average_precision", _scores.prevalence),
     "break_even": _of_ranking("break_even", _scores.prevalence),
@@ -121,6 +150,9 @@ DEFINITIONS = {
     "calibration_slope": _of_calibration(_calibration.slope, partial(_scores.level, 0.0), target=1),
     # The intercept depends on the labels only through their shares, which shuffling keeps.
     "calibration_intercept": _of_calibration(_calibration.intercept, _calibration.intercept, target=0),
+    "observed_over_expected": _of_calibration(
+        _calibration.observed_over_expected, _calibration.observed_over_expected, target=1, lowest=0
+    ),
     "mse": _mean_loss(_scores.squared_rows, _scores.squared_chance, "values", ANY_TASK),
     "rmse": _Definition(Traits("lower", (0, inf), _VALUES, ANY_TASK), _scores.rmse, _scores.rmse_chance),
     "mae": _mean_loss(_scores.absolute_rows, _scores.absolute_chance, "values", FOR_REGRESSION),
@@ -141,6 +173,7 @@ _LIMITS: dict[str, dict[str, float]] = {
     "beta": {"above": 0, "at_most": 1e6},
     "max_fpr": {"above": 0, "at_most": 1},
     "share": {"above": 0, "at_most": 1},
+    "threshold": {"above": 0, "below": 1},
     "right": {"at_least": 0},
     "wrong": {"at_least": 0},
 }
@@ -154,7 +187,7 @@ class BuiltinMeasure(Measure):
     arguments: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
-        defaults = DEFINITIONS[choice("kind", self.kind, DEFINITIONS)].defaults
+        defaults = definition_of(choice("kind", self.kind, DEFINITIONS), bool(self.arguments)).defaults
         if len(self.arguments) > len(defaults):
             takes = f"only {', '.join(defaults)}" if defaults else "no parameters"
             raise ValueError(f"measure {self.kind!r} takes {takes}, got {self.arguments}")
@@ -169,13 +202,13 @@ class BuiltinMeasure(Measure):
 
     @property
     def name(self) -> str:
-        if self.parameters == self._definition.defaults:
+        if self.parameters == DEFINITIONS[self.kind].defaults:
             return "f1" if self.kind == "fbeta" else self.kind
         return f"{self.kind}({', '.join(map(number_text, self.arguments))})"
 
     @property
     def _definition(self) -> _Definition:
-        return DEFINITIONS[self.kind]
+        return definition_of(self.kind, bool(self.arguments))
 
     @property
     def _traits(self) -> Traits:
@@ -185,7 +218,7 @@ class BuiltinMeasure(Measure):
 
     @property
     def _reads_costs(self) -> bool:
-        return self.kind == "cost"
+        return self.name in ("cost", "net_benefit")
 
     def _leanings(self) -> set[int]:
         return {self._definition.leaning} if self.uses_decisions else set()

@@ -1,4 +1,4 @@
-"""Calibration slope and intercept: logistic regressions of the label on the predicted log-odds."""
+"""Calibration: logistic regressions of the label on the predicted log-odds, and observed over expected."""
 
 from collections.abc import Callable
 
@@ -23,6 +23,15 @@ def slope(predictions: Predictions) -> Doubles:
 def intercept(predictions: Predictions) -> Doubles:
     """The a of logit P(y) = a + logit(p), known as calibration in the large."""
     return _mean_over_classes(_intercepts, predictions)
+
+
+def observed_over_expected(predictions: Predictions) -> Doubles:
+    """A class's share of the rows over its mean probability; NaN where that is 0."""
+    values = np.zeros(predictions.n_networks)
+    for number in predictions._judged_classes:
+        expected = predictions._mean(predictions._score_of(number))
+        values += ratio(predictions._shares[:, number], np.where(expected > 0, expected, np.nan))
+    return values / len(predictions._judged_classes)
 
 
 def _mean_over_classes(

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from itertools import pairwise
 
-from fastboot.measures._builtin import DEFINITIONS, BuiltinMeasure
+from fastboot.measures._builtin import DEFINITIONS, BuiltinMeasure, definition_of
 from fastboot.measures._custom import CustomMeasure
 from fastboot.measures._functions import AcceptableRanges, Constrained, Limit, Range, Term, WeightedSum
 from fastboot.measures._goals import Goals
@@ -102,7 +102,8 @@ def _named(name: str, arguments: list[ast.expr], keywords: list[ast.keyword]) ->
     if name not in DEFINITIONS:
         guess = "".join(f" (did you mean {close!r}?)" for close in difflib.get_close_matches(name, _NAMES, 1))
         raise ValueError(f"measure {name!r} is unknown{guess}; the measures are {', '.join(_NAMES)}")
-    return BuiltinMeasure(name, _bound(name, DEFINITIONS[name].defaults, arguments, keywords))
+    defaults = definition_of(name, bool(arguments or keywords)).defaults
+    return BuiltinMeasure(name, _bound(name, defaults, arguments, keywords))
 
 
 def _bound(

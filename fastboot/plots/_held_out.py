@@ -1,4 +1,4 @@
-"""The delivered model's answers, each averaged over the networks that did not train on that row."""
+"""A model's answers to rows that it was not trained on: those that `tune` held out, or that `validate` was given."""
 
 from __future__ import annotations
 
@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from fastboot._text import LABEL_WIDTH
 from fastboot.measures import Predictions
 from fastboot.plots._axes import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, NotApplicable, axes, finish
-from fastboot.plots._comparison import require_classes, require_tuned
+from fastboot.plots._comparison import require_tuned
 from fastboot.plots._curves import OneClass, binned_quantiles, fewer_points, sample_rows
 from fastboot.plots._text import text
 from fastboot.tuning import Tuned
+from fastboot.validation import Cases, Validation, smooth_calibration
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,9 +23,15 @@ _COLOURS = (BLUE, ORANGE, GREEN, PURPLE, RED, "#56B4E9")
 MOST_CURVES, MOST_CONFUSED = len(_COLOURS), 10
 
 
-def _judged(tuned: Tuned) -> tuple[Predictions, NDArray[np.intp]]:
-    predictions = require_tuned(tuned)._predictions
-    return predictions, np.flatnonzero(predictions._weights[0])
+def judged_rows(tuned: Tuned | Validation, needs_classes: str = "") -> tuple[Predictions, NDArray[np.intp]]:
+    """The answers, and the rows that count. `needs_classes` is the name of a plot that does."""
+    if not isinstance(tuned, Tuned | Validation):
+        raise TypeError(
+            f"this plot needs the result of validate or the result of tune, got a {type(tuned).__name__}"
+        )
+    if needs_classes and not tuned.classes:
+        raise NotApplicable(f"{needs_classes} needs classes, but the task is regression")
+    return tuned._predictions, np.flatnonzero(tuned._predictions._weights[0])
 
 
 def _commonest(predictions: Predictions, rows: NDArray[np.intp], most: int) -> NDArray[np.intp]:
@@ -33,9 +40,9 @@ def _commonest(predictions: Predictions, rows: NDArray[np.intp], most: int) -> N
     return np.sort(np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))])
 
 
-def shown_classes(tuned: Tuned, plot: str) -> list[OneClass]:
+def shown_classes(tuned: Tuned | Validation, plot: str) -> list[OneClass]:
     """The positive one of two classes, or the commonest of many."""
-    predictions, rows = _judged(require_classes(tuned, plot))
+    predictions, rows = judged_rows(tuned, plot)
     numbers = _commonest(predictions, rows, MOST_CURVES).tolist()
     if len(numbers) < 2:
         raise NotApplicable(f"{plot} needs held-out rows of two classes, but they are all of one")
@@ -46,9 +53,9 @@ def shown_classes(tuned: Tuned, plot: str) -> list[OneClass]:
     ]
 
 
-def _title(title: str, tuned: Tuned, n_shown: int) -> str:
-    some = 1 < n_shown < len(tuned.classes)
-    return f"{title}\nthe {n_shown} commonest classes of {len(tuned.classes):,}" if some else title
+def _title(title: str, tuned: Tuned | Validation, n_shown: int) -> str:
+    n_classes = len(tuned.classes or ())
+    return f"{title}\nthe {n_shown} commonest classes of {n_classes:,}" if 1 < n_shown < n_classes else title
 
 
 def _name(one: OneClass) -> str:
@@ -62,8 +69,20 @@ def _mark_decisions(ax: Axes, points: list[tuple[float, float]]) -> None:
     ax.scatter(x, y, 55, colours, edgecolors="black", zorder=3, label="the delivered rule")
 
 
-def roc_curve(tuned: Tuned, ax: Axes | None = None) -> Axes:
-    """Plot the held-out ROC curve and the delivered rule; with many classes, the commonest against the rest."""
+def roc_curve(tuned: Tuned | Validation, ax: Axes | None = None) -> Axes:
+    """Plot the ROC curve and the delivered rule; with many classes, the commonest against the rest.
+
+    Parameters
+    ----------
+    tuned : Tuned or Validation
+        The result of `tune`, whose held-out rows are shown, or of `validate`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     classes, ax = shown_classes(tuned, "roc_curve"), axes(ax)
     for one, colour in zip(classes, _COLOURS, strict=False):
         alarms, recall = (np.append(0, rates) for rates in one.at_each_threshold()[:2])
@@ -81,10 +100,21 @@ def roc_curve(tuned: Tuned, ax: Axes | None = None) -> Axes:
     )
 
 
-def precision_recall_curve(tuned: Tuned, ax: Axes | None = None) -> Axes:
-    """Plot held-out precision against recall at the prevalence in use, with the delivered rule.
+def precision_recall_curve(tuned: Tuned | Validation, ax: Axes | None = None) -> Axes:
+    """Plot precision against recall at the prevalence in use, with the delivered rule.
 
     The legend gives the average precision (AP). With many classes, it shows the commonest against the rest.
+
+    Parameters
+    ----------
+    tuned : Tuned or Validation
+        The result of `tune`, whose held-out rows are shown, or of `validate`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
     """
     classes, ax = shown_classes(tuned, "precision_recall_curve"), axes(ax)
     for one, colour in zip(classes, _COLOURS, strict=False):
@@ -105,10 +135,37 @@ def precision_recall_curve(tuned: Tuned, ax: Axes | None = None) -> Axes:
     )
 
 
-def calibration_curve(tuned: Tuned, ax: Axes | None = None) -> Axes:
-    """Plot the observed share of a class against its held-out probability, in up to 10 bins.
+def _add_smooth_curve(tuned: Tuned | Validation, ax: Axes) -> float:
+    """Return the highest probability that it reaches."""
+    if isinstance(tuned, Validation):
+        smooth, band = tuned._smooth, "its 95% band"
+    else:
+        # Held-out answers depend on each other through their fits, so the band is given no level.
+        predictions, rows = judged_rows(tuned)
+        smooth, band = smooth_calibration(Cases((predictions,)).take(rows)), "its rough band"
+    if smooth is None:
+        return 0.0
+    ax.plot(smooth.predicted, smooth.observed, color=ORANGE, zorder=1.5, label="smooth curve")
+    ax.fill_between(smooth.predicted, smooth.low, smooth.high, color=ORANGE, alpha=0.2, lw=0, label=band)
+    return float(smooth.predicted[-1])
 
-    Two classes get Wilson's 95% intervals, which take the rows as independent. Many show the commonest.
+
+def calibration_curve(tuned: Tuned | Validation, ax: Axes | None = None) -> Axes:
+    """Plot the observed share of a class against its probability, in up to 10 bins.
+
+    Two classes also get a smooth curve with a pointwise band, and Wilson's 95% intervals for the bins, which take
+    the rows as independent. Many show the commonest.
+
+    Parameters
+    ----------
+    tuned : Tuned or Validation
+        The result of `tune`, whose held-out rows are shown, or of `validate`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
     """
     classes = shown_classes(tuned, "calibration_curve")
     if not tuned._predictions.probabilistic:
@@ -118,10 +175,13 @@ def calibration_curve(tuned: Tuned, ax: Axes | None = None) -> Axes:
     ax, top = axes(ax), 0.0
     for one, colour in zip(classes, _COLOURS, strict=False):
         predicted, observed, low, high = one.calibration()
-        ax.plot(predicted, observed, "o-", color=colour, markersize=4, linewidth=1, label=_name(one))
-        if len(classes) == 1:
+        style = "o" if len(classes) == 1 else "o-"
+        ax.plot(predicted, observed, style, color=colour, markersize=4, linewidth=1, label=_name(one))
+        if len(classes) == 1 and not (isinstance(tuned, Validation) and tuned.n_groups):
             ax.vlines(predicted, low, high, color=colour, alpha=0.4, linewidth=2, label="95% interval")
         top = max(top, predicted.max(), high.max())
+    if len(classes) == 1:
+        top = max(top, _add_smooth_curve(tuned, ax))
     ax.plot([0, top], [0, top], ":", color=GREY, linewidth=1, label="perfect")
     title = _title("Calibration", tuned, len(classes))
     return finish(ax, title=title, xlabel="Predicted probability", ylabel="Observed share")
@@ -138,7 +198,7 @@ def prediction_stability(tuned: Tuned, ax: Axes | None = None) -> Axes:
 
     It shows the positive one of two classes, each row's most likely of many, or the predicted value.
     """
-    predictions, rows = _judged(tuned)
+    predictions, rows = judged_rows(require_tuned(tuned))
     scores, spread = predictions.scores[0], tuned._spread
     kind = "Probability" if predictions.probabilistic else "Score"
     if not predictions.n_classes:
@@ -163,11 +223,23 @@ def prediction_stability(tuned: Tuned, ax: Axes | None = None) -> Axes:
     return finish(ax, title="Prediction stability", xlabel=xlabel, ylabel=ylabel, ylim=(0, None))
 
 
-def predicted_against_actual(tuned: Tuned, ax: Axes | None = None) -> Axes:
-    """For regression, plot the held-out predictions against the actual values."""
-    predictions, rows = _judged(tuned)
+def predicted_against_actual(tuned: Tuned | Validation, ax: Axes | None = None) -> Axes:
+    """For regression, plot the predictions against the actual values.
+
+    Parameters
+    ----------
+    tuned : Tuned or Validation
+        The result of `tune`, whose held-out rows are shown, or of `validate`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    predictions, rows = judged_rows(tuned)
     if predictions.n_classes:
-        raise NotApplicable("predicted_against_actual needs a regression, but tuned has classes")
+        raise NotApplicable("predicted_against_actual needs a regression, but the model has classes")
     ax, actual, predicted = axes(ax), predictions.y[rows], predictions.scores[0, rows]
     _scatter(ax, actual, predicted)
     ends = [actual.min(), actual.max()]
@@ -175,9 +247,9 @@ def predicted_against_actual(tuned: Tuned, ax: Axes | None = None) -> Axes:
     return finish(ax, title="Predicted against actual", xlabel="Actual value", ylabel="Predicted value")
 
 
-def _confusion(tuned: Tuned) -> tuple[NDArray[np.intp], list[str]]:
+def _confusion(tuned: Tuned | Validation) -> tuple[NDArray[np.intp], list[str]]:
     """Counts of the commonest classes' rows, with a last column for other decisions if need be; and its names."""
-    predictions, rows = _judged(require_classes(tuned, "confusion_matrix"))
+    predictions, rows = judged_rows(tuned, "confusion_matrix")
     some = predictions.n_classes > MOST_CONFUSED
     numbers = _commonest(predictions, rows, MOST_CONFUSED) if some else np.arange(predictions.n_classes)
     n = len(numbers)
@@ -189,10 +261,21 @@ def _confusion(tuned: Tuned) -> tuple[NDArray[np.intp], list[str]]:
     return counts[:n, : n + some], names + ["(others)"] * some
 
 
-def confusion_matrix(tuned: Tuned, ax: Axes | None = None) -> Axes:
-    """Plot the held-out rows by actual and decided class, shaded by their share of the actual class.
+def confusion_matrix(tuned: Tuned | Validation, ax: Axes | None = None) -> Axes:
+    """Plot the rows by actual and decided class, shaded by their share of the actual class.
 
     Cells count rows, whatever the prevalence in use. Of more than 10 classes, it shows the commonest.
+
+    Parameters
+    ----------
+    tuned : Tuned or Validation
+        The result of `tune`, whose held-out rows are shown, or of `validate`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
     """
     (counts, names), ax = _confusion(tuned), axes(ax)
     shares, roomy = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1), len(names) <= 5

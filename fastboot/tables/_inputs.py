@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import choice, listing
-from fastboot.tables._columns import Numbers, Texts, number_warnings, read_columns
+from fastboot.tables._columns import Numbers, Texts, infer_columns, number_warnings, read_columns
 from fastboot.tables._dates import read_times
 from fastboot.tables._format import Format, Words, checked_format, several
 from fastboot.tables._grid import Grid
@@ -24,15 +25,18 @@ from fastboot.tables._words import counted, tidy, word_key
 if TYPE_CHECKING:
     import pandas as pd
 
-_KINDS = (NUMERIC, CATEGORICAL, DATE, DURATION)
+_AUTO = "auto"
+_KINDS = (NUMERIC, CATEGORICAL, DATE, DURATION, _AUTO)
 
 
-def _by_name(grid: Grid, wanted: list[str]) -> list[int]:
+def _by_name(grid: Grid, wanted: list[str], others: set[str | None]) -> list[int]:
+    """`others` are no inputs of the model."""
     names = Names(column_names(grid))
     found = [names.matches(name) for name in wanted]
     if absent := [name for name, places in zip(wanted, found, strict=True) if not places]:
+        needed = "" if others.issuperset(absent) else " that the model needs"
         raise ValueError(
-            f"the file lacks {counted(len(absent), 'column')} that the model needs: "
+            f"the file lacks {counted(len(absent), 'column')}{needed}: "
             f"{listing(absent, most=30)}; its columns are {listing(names.names)}"
         )
     owners: dict[int, str] = {}
@@ -65,13 +69,16 @@ def _by_position(grid: Grid, wanted: list[str], target: str | None, warnings: li
     for width in (grid.width, grid.n_filled):
         if width == trained_width:
             return places
+        if target in wanted:
+            continue  # Which column is gone cannot be told, and an input must never be taken for the target.
         if width == len(places):
             return [sorted(places).index(place) for place in places]
         if width == trained_width - 1:
             return _without_target(places, trained_width, target, warnings)
     raise ValueError(
         f"the file has {counted(grid.n_filled, 'column')}, but the model was trained on a file with "
-        f"no header and {trained_width} columns; give the same columns, with or without the target"
+        f"no header and {trained_width} columns; give the same columns, "
+        f"{'the target among them' if target in wanted else 'with or without the target'}"
     )
 
 
@@ -124,6 +131,16 @@ def _known_levels(
     return column.categorical()
 
 
+def _dates_or_levels(name: str, column: Texts, lines: NDArray[np.int64], form: Format) -> Any:
+    with suppress(ValueError):
+        return read_times(name, column, lines, form.missing, durations=False)
+    # Each word takes the first spelling of its kind, as "Female" and "female " are one level.
+    spellings = {
+        word_key(word): tidy(word) for word in reversed(column.words) if not form.missing.in_text(word)
+    }
+    return column.renamed([spellings.get(word_key(word)) for word in column.words]).categorical()
+
+
 def read_inputs(
     source: Source,
     columns: Mapping[str, str],
@@ -144,7 +161,8 @@ def read_inputs(
 
     Args:
         columns: {name: "numeric", "categorical", "date" or "duration"}, as in `Table.columns`. They are found
-            by name, whatever the case, spacing and order; the file's other columns are ignored.
+            by name, whatever the case, spacing and order; the file's other columns are ignored. The kind
+            "auto" gives numbers or dates where the cells allow, and otherwise categories.
         levels: {name: known levels}, as in `Table.levels`. Cells take the known spelling.
         target: `Table.target`. It matters only for a file without a header, where it says which
             column is gone if the file has one fewer than the model was trained on.
@@ -169,13 +187,20 @@ def read_inputs(
         if positional and wanted[0] not in (grid.header or ()):
             places = _by_position(grid, wanted, target, warnings)
         else:
-            places = _by_name(grid, wanted) if grid.header else _in_order(grid, wanted, form)
+            others = {target, *(name for name in wanted if columns[name] == _AUTO)}
+            places = _by_name(grid, wanted, others) if grid.header else _in_order(grid, wanted, form)
         numbers = {
             place
             for place, kind in zip(places, kinds, strict=True)
             if kind == NUMERIC or (kind == DURATION and place in grid.durations)
         }
-        lines, cells = read_columns(grid, form, numbers, set(places) - numbers)
+        unsettled = {place for place, kind in zip(places, kinds, strict=True) if kind == _AUTO}
+        cells = {}
+        if unsettled:
+            lines, cells = infer_columns(grid, form, unsettled, (), None)
+        if settled := set(places) - unsettled:
+            lines, more = read_columns(grid, form, numbers, settled - numbers)
+            cells |= more
 
     inputs: dict[str, Any] = {}
     for name, place, kind in zip(wanted, places, kinds, strict=True):
@@ -183,6 +208,8 @@ def read_inputs(
             inputs[name] = _checked_numbers(name, column, lines, warnings)
             if kind == DURATION:
                 inputs[name] = inputs[name].astype(grid.durations[place])
+        elif kind == _AUTO:
+            inputs[name] = _dates_or_levels(name, column, lines, form)
         elif kind != CATEGORICAL:
             inputs[name] = read_times(name, column, lines, form.missing, durations=kind == DURATION)
         else:

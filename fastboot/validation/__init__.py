@@ -1,9 +1,11 @@
-"""To be written."""
+"""How a saved model does on labelled rows: measures, calibration, net benefit, subgroups and drift."""
 
-validate = None
+from fastboot.validation._cases import Cases
+from fastboot.validation._curves import net_benefits, smooth_calibration
+from fastboot.validation._drift import MODERATE_DRIFT, STRONG_DRIFT
+from fastboot.validation._intervals import PairedDifference
+from fastboot.validation._result import Validation
+from fastboot.validation._subgroups import Subgroup
+from fastboot.validation._validate import validate
 
-
-class Validation: ...
-
-
-__all__ = ["Validation", "validate"]
+__all__ = ["PairedDifference", "Subgroup", "Validation", "validate"]

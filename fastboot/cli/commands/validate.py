@@ -1,0 +1,136 @@
+"""Judge a saved model on a file of labelled rows that it was not trained on.
+
+Each measure gets a 95% interval, at the model's own costs and threshold. It also checks the calibration, and how
+far each column has drifted since training. COL is a name, a position from 1, first or last.
+"""
+
+from __future__ import annotations
+
+import argparse
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from fastboot._checks import listing
+from fastboot.cli._model_options import (
+    add_model,
+    add_target,
+    add_threads,
+    column_named,
+    load_labelled,
+    load_model,
+    rereadable,
+)
+from fastboot.cli._output import add_json, add_out, noted_warnings, prepare_folder, to_json, write_results
+from fastboot.cli._table_options import add_input_arguments
+from fastboot.engine import Model
+from fastboot.exceptions import DataWarning
+from fastboot.tables import CATEGORICAL, NUMERIC
+from fastboot.validation import validate
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_KINDS = {"--weights": NUMERIC, "--groups": CATEGORICAL, "--against": "auto"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add_model(parser)
+    add_input_arguments(parser)
+    add_target(parser)
+    add(
+        "--measure",
+        action="append",
+        metavar="M",
+        help="such as auc, ks or 'net_benefit(0.1)' (repeatable; default: the usual ones for the task)",
+    )
+    add(
+        "--by",
+        action="append",
+        default=[],
+        metavar="COL",
+        help="also score each of its subgroups (repeatable)",
+    )
+    add(
+        "--against",
+        metavar="MODEL_OR_COL",
+        help="compare with another model, or with a column of the positive class's probabilities, of scores or of "
+        "predictions; --against=-COL reverses a score on which higher is safer",
+    )
+    add("--weights", metavar="COL", help="each row's sampling weight")
+    add("--groups", metavar="COL", help="names each row's subject, whose rows are redrawn together")
+    add_threads(parser)
+    add_json(parser)
+    add_out(parser, "report.html and result.json")
+
+
+def _other_model(args: argparse.Namespace) -> Model | None:
+    """Anything that is not a model's file or folder is taken for a column."""
+    if args.against is None:
+        return None
+    path = Path(args.against)
+    is_model = path.suffix == ".npz" or path.is_file() or (path / "model.npz").is_file()
+    return load_model(path, args.threads) if is_model else None
+
+
+def _filled(rows: pd.DataFrame, flag: str, name: str | None) -> Any:
+    if name is None:
+        return None
+    if n_missing := int(rows[name].isna().sum()):
+        raise ValueError(
+            f"{flag} names {name!r}, which is missing in {n_missing:,} of {len(rows):,} rows; fill them or leave them out"
+        )
+    return rows[name].to_numpy()
+
+
+def _reversed(scores: Any, model: Model, name: str) -> Any:
+    if scores.dtype.kind != "f" or len(model.classes) != 2:
+        raise ValueError(
+            f"--against can reverse {name!r} only if it holds numbers and the model has two classes"
+        )
+    return 1 - scores if 0 <= scores.min() <= scores.max() <= 1 else -scores
+
+
+def _read(args: argparse.Namespace, model: Model, other: Model | None) -> tuple[Any, Any, dict[str, Any]]:
+    """X, y and the keywords of `validate`."""
+    text = None if other else args.against
+    reverses = text is not None and text.startswith("-") and not text[1:].isdigit()
+    given = {"--weights": args.weights, "--groups": args.groups, "--against": text and text[reverses:]}
+    names = {flag: column_named(args, model, flag, name) for flag, name in given.items() if name is not None}
+    by = [column_named(args, model, "--by", name) for name in args.by]
+    kinds = dict.fromkeys(by, "auto") | {name: _KINDS[flag] for flag, name in names.items()}
+    rows, y = load_labelled(args, model, kinds)
+    weights, groups, scores = (_filled(rows, flag, names.get(flag)) for flag in _KINDS)
+    X = rows[list(dict.fromkeys([*model.columns, *by]))]
+    if other is not None:
+        if other.classes.tolist() != model.classes.tolist():
+            classes = (listing(one.classes) or "none" for one in (other, model))
+            raise ValueError("--against has the classes {}, but the model has {}".format(*classes))
+        again = argparse.Namespace(**vars(args) | {"target": args.target or model._coding.target})
+        theirs = load_labelled(again, other)[0]
+        if len(theirs) != len(X):
+            raise ValueError(
+                "the two models disagree on which words mean a missing target; give them with --missing"
+            )
+        X = X.join(theirs.drop(columns=X.columns, errors="ignore"))
+    against = other or (_reversed(scores, model, names["--against"]) if reverses else scores)
+    return X, y, {"by": by, "against": against, "sample_weight": weights, "groups": groups}
+
+
+def run(args: argparse.Namespace) -> None:
+    prepare_folder(args.out)
+    model, other = load_model(args.model, args.threads), _other_model(args)
+    with noted_warnings() as noted, rereadable(args) as saved:
+        X, y, keywords = _read(saved, model, other)
+    # The reader has already told of levels never seen.
+    with warnings.catch_warnings(action="ignore", category=DataWarning):
+        checked = validate(model, X, y, args.measure, **keywords)
+    content = (
+        checked.to_dict() | {"warnings": [*dict.fromkeys(noted), *checked.warnings]}
+        if args.json or args.out
+        else {}
+    )
+    print(to_json(content) if args.json else checked)
+    if args.out:
+        write_results(checked, args, content=content, noted=noted)

@@ -1,0 +1,124 @@
+"""The model's answers to the rows, and those that it is held against, in the form that measures take."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastboot._checks import listing
+from fastboot._data import Columns, Doubles, Features, as_array, as_vector
+from fastboot.engine import Model, averaged_outputs
+from fastboot.measures import Predictions
+
+# Wide enough for probabilities that were saved to three decimals.
+_SUM_TOLERANCE = 5e-3
+
+
+class Other(NamedTuple):
+    """`gives` is all that the measures may read of the `answers`, and `lacks` says why they may read no more."""
+
+    answers: Predictions
+    gives: frozenset[str] = frozenset({"decisions", "ranking", "probabilities", "values"})
+    lacks: str = ""
+
+
+def read_features(model: Model, columns: Columns, extra: list[int]) -> Features:
+    """A model that was fitted to an array takes columns by position, so those in `extra` may have to go."""
+    X = columns.source
+    if columns.n_columns > len(model.columns) and not (columns.is_frame and model._coding.by_name):
+        if columns.is_frame and set(model.columns) <= set(columns.names):
+            kept = [columns.names.index(name) for name in model.columns]
+        else:
+            kept = [position for position in range(columns.n_columns) if position not in extra]
+        if len(kept) == len(model.columns):
+            X = (X.iloc if hasattr(X, "iloc") else X)[:, kept]
+    return model._features(X)
+
+
+def own_answers(model: Model, features: Features, scores: Doubles, y: Any, weights: Doubles) -> Predictions:
+    task = model._rule.task
+    targets = task.encode(y, len(features))
+    answers = model._rule.predictions(targets, averaged_outputs(scores), weights, features.costs(task))
+    # The probabilities as `predict_proba` gives them, to the last bit, unless only their logits keep their order.
+    return answers.replace(scores=scores[None]) if model._rule.probabilistic else answers
+
+
+def _of_model(other: Model, own: Predictions, columns: Columns, extra: list[int]) -> Other:
+    """It decides by its own rule, and is judged at the first model's costs, for the same positive class."""
+    if other.classes.tolist() != own.classes.tolist():
+        theirs, ours = (
+            f"the classes {listing(one)}" if len(one) else "a quantity"
+            for one in (other.classes, own.classes)
+        )
+        raise ValueError(f"against predicts {theirs}, but the model predicts {ours}")
+    try:
+        features = read_features(other, columns, extra)
+    except ValueError as error:
+        raise ValueError(f"for against, {error}") from None
+    scores = other._scores(features)
+    if not own.n_classes:
+        return Other(own.replace(scores=scores[None]))
+    decisions = other._rule.decide(averaged_outputs(scores), other._row_costs(features))
+    if other._rule.probabilistic:
+        return Other(own.replace(scores=scores[None], decisions=decisions, probabilistic=True))
+    answers = _of_logits(own, averaged_outputs(scores), decisions)
+    return Other(answers, frozenset({"decisions", "ranking"}), "its scores are not probabilities")
+
+
+def _of_logits(own: Predictions, logits: Doubles, decisions: Any = None) -> Predictions:
+    fields = {name: getattr(own, name) for name in ("weights", "positive", "costs", "row_costs", "classes")}
+    return Predictions.from_logits(own.y, logits, decisions=decisions, probabilistic=False, **fields)
+
+
+def _of_probabilities(model: Model, own: Predictions, scores: Doubles) -> Other:
+    """They are decided by the model's rule or, if that is not one for probabilities, by least expected cost."""
+    if len(wrong := np.flatnonzero(np.abs(scores.sum(axis=1) - 1) > _SUM_TOLERANCE)):
+        raise ValueError(
+            f"against must sum to 1 over the classes, but row {wrong[0]} sums to {scores[wrong[0]].sum():g}"
+        )
+    decisions = model._rule.decide(averaged_outputs(scores), own.row_costs) if own.probabilistic else None
+    return Other(own.replace(scores=scores[None], decisions=decisions, probabilistic=True))
+
+
+def _of_labels(model: Model, own: Predictions, labels: Any) -> Other:
+    try:
+        decisions = model._rule.task.encode(labels, len(labels))
+    except ValueError as error:
+        raise ValueError(
+            f"against must hold numbers or labels, but {str(error).removeprefix('y ')}"
+        ) from None
+    answers = own.replace(scores=np.eye(own.n_classes)[decisions][None], decisions=decisions[None])
+    return Other(answers, frozenset({"decisions"}), "there are only its decisions")
+
+
+def other_answers(against: Any, model: Model, own: Predictions, columns: Columns, extra: list[int]) -> Other:
+    if isinstance(against, Model):
+        return _of_model(against, own, columns, extra)
+    if isinstance(against, str) or not hasattr(against, "__len__"):
+        raise TypeError(
+            "against must be a Model, or an array with a score for each row, such as X['score'] or "
+            f"other.predict_proba(X); got a {type(against).__name__}"
+        )
+    given, n_rows, n_classes = as_array("against", against), len(own.y), own.n_classes
+    parts = given.T if given.ndim == 2 and given.shape[1] == n_classes else [given]
+    scores = np.column_stack([as_vector("against", part, n_rows) for part in parts])
+    if scores.dtype.kind == "U":
+        if not n_classes or scores.shape[1] > 1:
+            raise TypeError(f"against must hold numbers, got {listing(scores[0, :1])}")
+        return _of_labels(model, own, scores[:, 0])
+    scores = scores.astype(np.float64)
+    if not n_classes:
+        return Other(own.replace(scores=scores.T))
+    if scores.shape[1] == 1 and n_classes > 2:
+        if np.isin(scores, own.classes).all():
+            return _of_labels(model, own, scores[:, 0])
+        raise ValueError(
+            f"against must have a column for each of the classes {listing(own.classes)}, but has one"
+        )
+    if scores.min() >= 0 and scores.max() <= 1:
+        if scores.shape[1] == 1:
+            scores = np.hstack([1 - scores, scores] if own.positive else [scores, 1 - scores])
+        return _of_probabilities(model, own, scores)
+    if scores.shape[1] > 1:
+        raise ValueError("against has a column for each class, so it must hold probabilities, from 0 to 1")
+    answers = _of_logits(own, scores.T * (1 if own.positive else -1))
+    return Other(answers, frozenset({"ranking"}), "scores outside 0 to 1 only rank the rows")

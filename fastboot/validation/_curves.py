@@ -1,0 +1,130 @@
+"""The smooth calibration curve and the decision curve, of the positive one of two classes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fastboot._data import Doubles
+from fastboot.measures import Predictions
+from fastboot.validation._cases import Cases
+from fastboot.validation._intervals import Z_95, small_sample_stretch
+
+# By the fewest events that each needs: the quantiles at which Harrell (2015, section 2.4.6) puts the knots.
+_KNOTS = {1000: (0.05, 0.275, 0.5, 0.725, 0.95), 100: (0.05, 0.35, 0.65, 0.95), 0: (0.1, 0.5, 0.9)}
+_LARGEST_LOGIT = 15
+# A prior on each term's logits, so weak that it only keeps the fit finite where the classes do not overlap.
+_PRIOR_PRECISION = 1 / 10**2
+_MAX_STEPS, _TOLERANCE = 50, 1e-6
+_N_POINTS = 100
+_TOP_THRESHOLDS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
+
+
+class SmoothCalibration(NamedTuple):
+    """Each is (n_points,): the share `observed` at each `predicted` probability, and its pointwise band."""
+
+    predicted: Doubles
+    observed: Doubles
+    low: Doubles
+    high: Doubles
+
+
+class NetBenefits(NamedTuple):
+    """Each is (n_thresholds,). Treating none has a net benefit of 0."""
+
+    threshold: Doubles
+    model: Doubles
+    treat_all: Doubles
+
+
+def _quantiles(values: Doubles, weights: Doubles, levels: tuple[float, ...]) -> Doubles:
+    order = np.argsort(values)
+    running = np.cumsum(weights[order])
+    return values[order[np.searchsorted(running, running[-1] * np.array(levels))]]
+
+
+def _spline_terms(logits: Doubles, knots: Doubles) -> Doubles:
+    """(n, n_terms) the natural cubic spline of Hastie, Tibshirani & Friedman (2009), Eq 5.4 and 5.5."""
+
+    def bend(knot: float) -> Doubles:
+        return (np.maximum(logits - knot, 0) ** 3 - np.maximum(logits - knots[-1], 0) ** 3) / (
+            knots[-1] - knot
+        )
+
+    return np.column_stack(
+        [np.ones(len(logits)), logits, *(bend(knot) - bend(knots[-2]) for knot in knots[:-2])]
+    )
+
+
+def _fitted(terms: Doubles, offsets: Doubles, events: Doubles, weights: Doubles) -> tuple[Doubles, Doubles]:
+    """Logistic regression by Newton's method: the coefficients, and the inverse of the curvature there."""
+    from scipy.special import expit
+
+    def loss(point: Doubles) -> float:
+        margins = (1 - 2 * events) * (offsets + terms @ point)
+        return float(weights @ np.logaddexp(0, margins) + _PRIOR_PRECISION * point @ point / 2)
+
+    point = np.zeros(terms.shape[1])
+    lowest = loss(point)
+    for _ in range(_MAX_STEPS):
+        shares = expit(offsets + terms @ point)
+        curvature = (terms.T * (weights * shares * (1 - shares))) @ terms
+        inverse = np.linalg.inv(curvature + _PRIOR_PRECISION * np.eye(len(point)))
+        step = inverse @ (terms.T @ (weights * (events - shares)) - _PRIOR_PRECISION * point)
+        while np.abs(step).max() > _TOLERANCE and (reached := loss(point + step)) > lowest:
+            step /= 2
+        if np.abs(step).max() <= _TOLERANCE:
+            break
+        point, lowest = point + step, reached
+    return point, inverse
+
+
+def smooth_calibration(cases: Cases) -> SmoothCalibration | None:
+    """A logistic regression of the outcome on a spline of the predicted logit. None if either never varies."""
+    from scipy.special import expit, logit
+
+    own, weights = cases.own, cases.weights
+    scores, events = own._score_of(own.positive)[0], (own.y == own.positive).astype(np.float64)
+    logits = np.clip(logit(np.clip(scores, 0, 1)), -_LARGEST_LOGIT, _LARGEST_LOGIT)
+    if not cases.class_units.all() or np.ptp(logits) < 1e-6:
+        return None
+    # Each class's expected rows count alike, or a rare one would have no knot among its own.
+    mass = expit(logits), expit(-logits)
+    balanced = weights * sum(side / (weights @ side) for side in mass)
+    n_events = cases.class_observations.min()
+    knots = np.unique(
+        _quantiles(logits, balanced, next(at for least, at in _KNOTS.items() if n_events >= least))
+    )
+    terms = _spline_terms(logits, knots)
+    centre, scale = terms.mean(axis=0), terms.std(axis=0)
+    centre[0], scale[0] = 0, 1
+    terms = (terms - centre) / scale
+    weights = weights / cases.observation_weights.min()
+    point, covariance = _fitted(terms, logits, events, weights)
+    reach = Z_95
+    if cases.groups is not None or np.ptp(weights):
+        residuals = weights * (events - expit(logits + terms @ point))
+        sums = np.array([np.bincount(cases.units, residuals * term) for term in terms.T])
+        covariance = covariance @ (sums @ sums.T + _PRIOR_PRECISION * np.eye(len(point))) @ covariance
+        reach *= small_sample_stretch(cases.class_units.min())
+    ends = _quantiles(logits, balanced, (0.01, 0.99))
+    grid = np.unique(np.linspace(*ends, _N_POINTS))
+    at = (_spline_terms(grid, knots) - centre) / scale
+    fitted, half = grid + at @ point, reach * np.sqrt(np.einsum("ni,ij,nj->n", at, covariance, at))
+    return SmoothCalibration(expit(grid), expit(fitted), expit(fitted - half), expit(fitted + half))
+
+
+def net_benefits(predictions: Predictions, thresholds: Doubles | None = None) -> NetBenefits:
+    """The decision curve of Vickers & Elkin (2006). The default thresholds reach past nearly all events' scores."""
+    scores, weights = predictions._score_of(predictions.positive)[0], predictions._weights[0]
+    scores, events = scores[weights > 0], predictions.y[weights > 0] == predictions.positive
+    weights = weights[weights > 0] / weights.sum()
+    if thresholds is None:
+        highest = min(_quantiles(scores, weights * scores, (0.95,))[0], 1)
+        top = next(one for one in _TOP_THRESHOLDS if one >= highest)
+        thresholds = np.round(top * np.arange(1, _N_POINTS + (top < 1)) / _N_POINTS, 10)
+    passed, odds = np.searchsorted(thresholds, scores, side="right"), thresholds / (1 - thresholds)
+    hits, alarms = (
+        np.cumsum(np.bincount(passed, weights * side, len(thresholds) + 1)[::-1])[::-1]
+        for side in (events, ~events)
+    )
+    return NetBenefits(thresholds, hits[1:] - odds * alarms[1:], hits[0] - odds * alarms[0])

@@ -1,0 +1,110 @@
+"""Dividing the rows by the values of a column."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._checks import listing, plain
+from fastboot._data import DATE, Columns, Doubles, Places
+from fastboot.assessment import Score, Scores
+
+MISSING = "(missing)"
+_MOST_VALUES, _N_BINS, _MOST_SUBGROUPS = 12, 4, 100
+
+
+class Subgroup(Scores):
+    """A mapping from measures to their `Score` on the rows of one subgroup.
+
+    Attributes
+    ----------
+    n_rows : int
+        Its rows that have weight.
+    classes : dict or None
+        Those rows by label; None for regression.
+    """
+
+    def __init__(self, scores: Iterable[Score], n_rows: int, classes: dict[Any, int] | None) -> None:
+        super().__init__(scores)
+        self.n_rows, self.classes = n_rows, classes
+
+
+def column_positions(by: Any, columns: Columns) -> dict[Any, int]:
+    """Return {name as it was given: position in X}."""
+    names = [] if by is None else list(by) if isinstance(by, list | tuple | set | frozenset) else [by]
+    if not all(isinstance(name, str | int | np.integer) for name in names):
+        raise TypeError(
+            f"by must be the name of a column of X, or a list of names, got a {type(by).__name__}"
+        )
+    if unknown := [name for name in names if str(name) not in columns.names]:
+        raise ValueError(
+            f"by names {listing(unknown, most=3)}, but the columns of X are {listing(columns.names, most=30)}"
+        )
+    return {plain(name): columns.names.index(str(name)) for name in names}
+
+
+def _number(value: float) -> float:
+    return int(value) if float(value).is_integer() and abs(value) < 2**53 else float(value)
+
+
+def _as_given(level: str) -> Any:
+    """The number or boolean of which a categorical column's level is the spelling."""
+    if level in ("False", "True"):
+        return level == "True"
+    return int(level) if level.lstrip("-").isdigit() else float(level)
+
+
+def _edge_names(edges: Doubles, time: str | None) -> list[str]:
+    """As few digits as tell the values apart."""
+    if time == DATE:
+        moments = np.round(edges * 86_400).astype("datetime64[s]")
+        return np.datetime_as_string(moments, "s" if (edges % 1).any() else "D").tolist()
+    texts = ([str(_number(float(f"{edge:.{digits}g}"))) for edge in edges] for digits in range(4, 18))
+    return [text + " days" * bool(time) for text in next(one for one in texts if len(set(one)) == len(one))]
+
+
+def _by_number(values: Doubles, time: str | None) -> tuple[list[Any], NDArray[np.integer]]:
+    """The subgroups' names, and each row's place among them: a few values each alone, and more by quartile."""
+    present = values[~np.isnan(values)]
+    if len(edges := np.unique(present)) <= _MOST_VALUES:
+        names: list[Any] = _edge_names(edges, time) if time else list(map(_number, edges))
+    else:
+        last = edges[-2]
+        edges = np.quantile(present, np.arange(1, _N_BINS) / _N_BINS, method="inverted_cdf")
+        edges = np.unique(np.minimum(edges, last))
+        texts = _edge_names(edges, time)
+        between = [f"over {low} to {high}" for low, high in pairwise(texts)]
+        names = [f"up to {texts[0]}", *between, f"over {texts[-1]}"]
+    return names, np.where(np.isnan(values), -1, np.searchsorted(edges, values))
+
+
+def _by_level(column: Any) -> tuple[list[Any], NDArray[np.integer]]:
+    """As `_by_number`, for a categorical column: numbers in their order, and then text in its own."""
+    given = [_as_given(level) if level in column.parsed else level for level in column.levels]
+    names = sorted(set(given), key=lambda name: (isinstance(name, str), name))
+    place = {name: at for at, name in enumerate(names)}
+    return names, np.array([*(place[name] for name in given), -1])[column.numbers]
+
+
+def split_rows(columns: Columns, position: int, rows: Places) -> dict[Any, Places]:
+    """For each subgroup of the `rows`, the places among them of its own."""
+    column = columns.read(position)
+    if isinstance(column, np.ndarray):
+        names, places = _by_number(column[rows], None)
+        names = list(map(bool, names)) if columns.is_boolean(position) else names
+    elif hasattr(column, "days"):
+        names, places = _by_number(column.days[rows], column.kind)
+    else:
+        names, places = _by_level(column)
+        places = places[rows]
+    if len(used := np.unique(places[places >= 0]).tolist()) > _MOST_SUBGROUPS:
+        raise ValueError(
+            f"by names {columns.names[position]!r}, which has {len(used):,} different values; the limit is "
+            f"{_MOST_SUBGROUPS}, so merge some"
+        )
+    found = {names[place]: np.flatnonzero(places == place) for place in used}
+    if (places < 0).any():
+        found[MISSING] = np.union1d(found.get(MISSING, rows[:0]), np.flatnonzero(places < 0))
+    return found

@@ -1,0 +1,177 @@
+"""What the figures say, in plain words."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._checks import listing, plain
+from fastboot._data import Doubles
+from fastboot._text import number, shortened, span
+from fastboot.assessment import Score, Scores
+from fastboot.measures import CustomMeasure, Measure, Predictions, get_measure
+from fastboot.validation._cases import Cases
+from fastboot.validation._drift import STRONG_DRIFT, Drift
+from fastboot.validation._intervals import Judged, judge
+
+# The least that Vergouwe et al. (2005) advise for an external validation, of events and of non-events.
+FEW_EVENTS = 100
+_FEW_VALUES, _FEW_GROUPS = 50, 20
+_MANY_OUTSIDE = 0.05
+_MOST_NAMED = 5
+_RATIO, _SLOPE, _MEAN_ERROR = "observed_over_expected", "calibration_slope", "mean_error"
+
+
+def _mean_error(y_true: NDArray[np.float64], y_score: Doubles, sample_weight: Doubles) -> float:
+    return float(np.average(y_score - y_true, weights=sample_weight))
+
+
+def calibration_scores(cases: Cases, scored: Scores, seed: int) -> Scores:
+    """What the verdict needs, whichever measures were asked for. Of many classes, it judges the most likely."""
+    own = cases.own
+    if not own.n_classes:
+        return judge(cases, {_MEAN_ERROR: CustomMeasure(_mean_error, needs="values")}, seed, {}).own
+    if not own.probabilistic:
+        return Scores([])
+    if own.n_classes > 2:
+        top, right = own.scores[0].max(axis=1), own.scores[0].argmax(axis=1) == own.y
+        pair = np.column_stack([1 - top, top])[None]
+        cases = Cases((Predictions(right, pair, weights=cases.weights, positive=1),), cases.groups)
+    elif _RATIO in scored and _SLOPE in scored:
+        return scored
+    return judge(cases, {name: get_measure(name) for name in (_RATIO, _SLOPE)}, seed, {}).own
+
+
+def _has_few(cases: Cases) -> bool:
+    return round(cases.class_observations.min()) < (FEW_EVENTS if cases.own.n_classes else _FEW_VALUES)
+
+
+def _side(score: Score, target: float) -> int:
+    """1 if the interval lies above `target`, -1 if below, and otherwise 0."""
+    return 0 if score.interval is None else (score.interval[0] > target) - (score.interval[1] < target)
+
+
+def _figure(score: Score, sign: str = "") -> str:
+    return number(score.estimate, sign) + (f" ({span(score.interval, sign)})" if score.interval else "")
+
+
+def _how_good(measures: Mapping[str, Measure], judged: Judged, expected: Score | None) -> str:
+    first = next(iter(measures))
+    names = list(dict.fromkeys([first, *({"auc", "r2"} & set(measures))]))
+    parts = [f"{name} is {_figure(judged.own[name])}" for name in names]
+    text = f"On these rows {' and '.join(parts)}."
+    if expected is not None and expected.measure in measures:
+        text += f" At training, {expected.measure} was expected to be {_figure(expected)}."
+    if compared := [
+        name for name in names if name in judged.differences and judged.differences[name].interval
+    ]:
+        name, difference = compared[0], judged.differences[compared[0]]
+        assert judged.other is not None and difference.interval is not None and difference.p_value is not None
+        ours, theirs = measures[name].merit_of([judged.own[name].estimate, judged.other[name].estimate])
+        outcome = "is better than" if ours > theirs else "is worse than"
+        outcome = outcome if difference.p_value < 0.05 else "cannot be told from"
+        like = judged.own[name].estimate
+        text += (
+            f" By {name} the model {outcome} the other: the difference is {number(difference.estimate, '+', like)} "
+            f"({span(difference.interval, '+', like)})."
+        )
+    return text
+
+
+def _how_calibrated(cases: Cases, scores: Scores) -> str:
+    own = cases.own
+    if not own.n_classes:
+        side = {1: "too high", -1: "too low", 0: "not clearly too high or too low"}[
+            _side(scores[_MEAN_ERROR], 0)
+        ]
+        return (
+            f"The predictions are {side} on average: their mean error is {_figure(scores[_MEAN_ERROR], '+')}."
+        )
+    if not own.probabilistic:
+        return "The model's scores rank the rows but are not probabilities, so they have no calibration to check."
+    subject = (
+        f"class {listing(own.classes[[own.positive]])}" if own.n_classes == 2 else "the most likely class"
+    )
+    level = {1: "too low", -1: "too high"}.get(_side(scores[_RATIO], 1))
+    spread = {1: "too timid", -1: "too extreme"}.get(_side(scores[_SLOPE], 1))
+    figures = f"observed over expected is {_figure(scores[_RATIO])} and the slope {_figure(scores[_SLOPE])}"
+    if faults := " and ".join(filter(None, [level and f"{level} on average", spread])):
+        return f"The probabilities of {subject} are {faults}: {figures}, where 1 is right."
+    if _has_few(cases):
+        return (
+            f"There are too few events to tell whether the probabilities of {subject} are right: {figures}."
+        )
+    return (
+        f"The probabilities of {subject} show no clear fault in level or spread: {figures}, where 1 is right."
+    )
+
+
+def _how_drifted(drifts: Mapping[str, Drift], of_score: Drift | None) -> str:
+    if not drifts:
+        return "Drift is unknown, as the model holds no summary of its training rows."
+    moved = sorted((name for name in drifts if drifts[name].is_clear), key=lambda name: -drifts[name].psi)
+    named = ", ".join(f"{shortened(name, 40)} ({drifts[name].psi:.2f})" for name in moved[:_MOST_NAMED])
+    named += f" and {len(moved) - _MOST_NAMED} more" * (len(moved) > _MOST_NAMED)
+    if moved:
+        text = f"By the population stability index, these columns have drifted since training: {named}."
+    elif min(one.noise for one in drifts.values()) > STRONG_DRIFT:
+        return "There are too few rows to tell whether anything has drifted since training."
+    else:
+        text = "No column has clearly drifted since training."
+    if of_score is not None:
+        text += f" The score has {'drifted' if of_score.is_clear else 'not clearly drifted'} ({of_score.psi:.2f})."
+    return text
+
+
+def findings(
+    cases: Cases,
+    measures: Mapping[str, Measure],
+    judged: Judged,
+    expected: Score | None,
+    calibration: Scores,
+    drifts: Mapping[str, Drift],
+    of_score: Drift | None,
+) -> tuple[str, str, str]:
+    """How good the model is, whether its probabilities can be believed, and whether anything has drifted."""
+    return (
+        _how_good(measures, judged, expected),
+        _how_calibrated(cases, calibration),
+        _how_drifted(drifts, of_score),
+    )
+
+
+def _too_few(cases: Cases) -> str:
+    own, rarest = cases.own, int(cases.class_observations.argmin())
+    count = np.count_nonzero(own.y == rarest) if own.n_classes else len(own.y)
+    worth = round(cases.class_observations[rarest])
+    text = f"{count:,} row{'s' * (count != 1)}"
+    text += f" of the class {plain(own.classes[rarest])!r}" if own.n_classes else ""
+    text += f", worth {worth:,} independent ones of equal weight" * (worth != count)
+    what, least = ("events", FEW_EVENTS) if own.n_classes else ("rows", _FEW_VALUES)
+    return f"too few {what} to tell much: {text}, where {least} are advised; go by the intervals, not the estimates"
+
+
+def cautions(
+    cases: Cases, judged: Judged, drifts: Mapping[str, Drift], *, is_old: bool, lacks_costs: bool
+) -> Iterator[str]:
+    if _has_few(cases):
+        yield _too_few(cases)
+    if cases.groups is not None and cases.n_units < _FEW_GROUPS:
+        yield f"with only {cases.n_units} groups, the intervals are rough"
+    if is_old:
+        costs = ", or its costs, so no cost is given" * lacks_costs
+        yield f"the model's file is of format 1, which did not store what drift is measured against{costs}"
+    if strange := [
+        name for name, one in drifts.items() if one.outside > _MANY_OUTSIDE and one.psi > one.noise
+    ]:
+        yield (
+            f"over {_MANY_OUTSIDE:.0%} of the rows have values of {listing(strange, most=_MOST_NAMED)} unlike any in "
+            "training, so the model extrapolates"
+        )
+    for name, chance in {"auc": 0.5, "gini": 0}.items():
+        if judged.other is not None and name in judged.other and _side(judged.other[name], chance) < 0:
+            yield (
+                "against ranks the rows backwards: its higher scores go with fewer positives. If it is a score on "
+                "which higher is safer, or is of the other class, reverse it"
+            )
+            break
