@@ -48,7 +48,7 @@ SETTINGS = [
 
 
 def simulate(rng, n_rows, setting, drift):
-    """Return X, y, and the keywords for weights and groups. A group shares half of each column's variance, and a risk."""
+    """X, y, and the keywords for weights and groups. A group shares a risk, and half of each column's variance."""
     groups = np.arange(n_rows) // setting.group_size
     X, shared = rng.normal(size=(n_rows, 3)), 0
     if setting.group_size > 1:

@@ -13,7 +13,7 @@ from fastboot.measures._predictions import Predictions
 
 
 def _regrets(costs: Doubles, number: int) -> tuple[Doubles, Doubles]:
-    """From (..., K, K) costs: (...) the loss in missing class `number`, and (..., K) each class's gain in being taken for it."""
+    """From (..., K, K) costs: (...) the loss in missing class `number`, and (..., K) the gain in deciding it."""
     right = np.diagonal(costs, axis1=-2, axis2=-1)
     miss = (costs[..., number, :].sum(axis=-1) - right[..., number]) / (costs.shape[-1] - 1) - right[
         ..., number
@@ -33,9 +33,8 @@ def of_tables(tables: Doubles, positive: int, costs: Doubles) -> Doubles:
     values = []
     for number in [positive] if len(costs) == 2 else range(len(costs)):
         miss, gains = _regrets(costs, number)
-        values.append(
-            _in_hits(sum(gain * tables[..., true, number] for true, gain in enumerate(gains)), miss)
-        )
+        terms = [gain * tables[..., true, number] for true, gain in enumerate(gains)]
+        values.append(_in_hits(sum(terms[1:], terms[0]), miss))
     return ratio(sum(values) / len(values), tables.sum(axis=(-2, -1)))
 
 

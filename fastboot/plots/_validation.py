@@ -64,7 +64,7 @@ def decision_curve(result: Tuned | Validation, ax: Axes | None = None) -> Axes:
     return finish(
         ax,
         title="Decision curve",
-        xlabel=f"Threshold probability of {text(result.positive)}",
+        xlabel=f"Threshold probability of class {text(result.positive)}",
         ylabel="Net benefit (true positives per row)",
         xlim=(0, thresholds[-1]),
         ylim=(-0.25 * top, 1.08 * top),
@@ -106,7 +106,7 @@ def subgroup_scores(
     ax.plot(estimates, range(len(lines)), "o", color=BLUE, label="subgroup")
     low, high = np.transpose([score.interval or (np.nan, np.nan) for _, score in lines])
     ax.hlines(range(len(lines)), low, high, color=BLUE, alpha=0.5, linewidth=2, label="95% interval")
-    for place in np.flatnonzero(np.isnan(estimates)):
+    for place in np.flatnonzero(np.isnan(estimates)).tolist():
         ax.text(0.02, place, "undefined", color=GREY, va="center", transform=ax.get_yaxis_transform())
     if np.isfinite(whole.estimate):
         ax.axvline(whole.estimate, color=ORANGE, zorder=1, label="all rows")

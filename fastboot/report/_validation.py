@@ -71,7 +71,8 @@ def _measures(page: Page, checked: Validation) -> None:
     for reason in checked._reasons:
         page.paragraph(reason)
     page.facts({"Rule": checked._rule_text, "Costs": _costs(checked)})
-    guide = f"The constant answer is the loss of always predicting these rows' {'class shares' if checked.classes else 'mean'}."
+    constant = "class shares" if checked.classes else "mean"
+    guide = f"The constant answer is the loss of always predicting these rows' {constant}."
     if "calibration_intercept" in checked:
         guide += (
             " The calibration intercept, or calibration in the large, should be near 0, and the slope near 1."
@@ -105,7 +106,9 @@ def _calibration(page: Page, checked: Validation) -> None:
         "diagonal the model understates the risk, and below it overstates it."
     )
     if checked._smooth is not None:
-        guide += " The points are bins of rows, and the curve is a spline. Its band holds at each point, not at all at once."
+        guide += (
+            " The points are bins of rows. The band holds at each point of the curve, not at all at once."
+        )
     page.figure(
         plots.calibration_curve, checked, "Observed shares against predicted probabilities", guide, 4.4
     )
@@ -165,14 +168,8 @@ def _subgroups(page: Page, checked: Validation) -> None:
         page.heading(f"Subgroups by {column}")
         header, lines = checked._subgroup_cells(column)
         page.table(header, lines)
-        undefined = (
-            f"{name} of {value} ({one[name].reason})"
-            for value, one in subgroups.items()
-            for name in checked._subgroup_measures
-            if one[name].reason
-        )
-        if reasons := listed(undefined):
-            page.paragraph(f"No interval for {reasons}.")
+        for note in checked._subgroup_notes(column):
+            page.paragraph(note)
         guide = (
             "One interval in twenty misses by chance, and small subgroups have wide ones. Within a subgroup the rows "
             "are more alike, so the model may rank them less well than it ranks all rows without being at fault."

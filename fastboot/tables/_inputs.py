@@ -195,7 +195,7 @@ def read_inputs(
             if kind == NUMERIC or (kind == DURATION and place in grid.durations)
         }
         unsettled = {place for place, kind in zip(places, kinds, strict=True) if kind == _AUTO}
-        cells = {}
+        cells: dict[int, Numbers | Texts] = {}
         if unsettled:
             lines, cells = infer_columns(grid, form, unsettled, (), None)
         if settled := set(places) - unsettled:

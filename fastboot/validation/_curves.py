@@ -75,7 +75,7 @@ def _fitted(terms: Doubles, offsets: Doubles, events: Doubles, weights: Doubles)
         if np.abs(step).max() <= _TOLERANCE:
             break
         point, lowest = point + step, reached
-    return point, inverse
+    return point, inverse.astype(np.float64)
 
 
 def smooth_calibration(cases: Cases) -> SmoothCalibration | None:
@@ -106,22 +106,26 @@ def smooth_calibration(cases: Cases) -> SmoothCalibration | None:
         sums = np.array([np.bincount(cases.units, residuals * term) for term in terms.T])
         covariance = covariance @ (sums @ sums.T + _PRIOR_PRECISION * np.eye(len(point))) @ covariance
         reach *= small_sample_stretch(cases.class_units.min())
-    ends = _quantiles(logits, balanced, (0.01, 0.99))
-    grid = np.unique(np.linspace(*ends, _N_POINTS))
+    first, last = _quantiles(logits, balanced, (0.01, 0.99))
+    grid = np.unique(np.linspace(first, last, _N_POINTS))
     at = (_spline_terms(grid, knots) - centre) / scale
     fitted, half = grid + at @ point, reach * np.sqrt(np.einsum("ni,ij,nj->n", at, covariance, at))
     return SmoothCalibration(expit(grid), expit(fitted), expit(fitted - half), expit(fitted + half))
 
 
+def _thresholds(scores: Doubles, weights: Doubles) -> Doubles:
+    """Even steps to a round number, past the scores of nearly all expected events."""
+    highest = min(_quantiles(scores, weights * scores, (0.95,))[0], 1)
+    top = next(one for one in _TOP_THRESHOLDS if one >= highest)
+    return np.round(np.linspace(top / _N_POINTS, top, _N_POINTS), 10)[: _N_POINTS - (top == 1)]
+
+
 def net_benefits(predictions: Predictions, thresholds: Doubles | None = None) -> NetBenefits:
-    """The decision curve of Vickers & Elkin (2006). The default thresholds reach past nearly all events' scores."""
+    """The decision curve of Vickers & Elkin (2006)."""
     scores, weights = predictions._score_of(predictions.positive)[0], predictions._weights[0]
     scores, events = scores[weights > 0], predictions.y[weights > 0] == predictions.positive
     weights = weights[weights > 0] / weights.sum()
-    if thresholds is None:
-        highest = min(_quantiles(scores, weights * scores, (0.95,))[0], 1)
-        top = next(one for one in _TOP_THRESHOLDS if one >= highest)
-        thresholds = np.round(top * np.arange(1, _N_POINTS + (top < 1)) / _N_POINTS, 10)
+    thresholds = _thresholds(scores, weights) if thresholds is None else thresholds
     passed, odds = np.searchsorted(thresholds, scores, side="right"), thresholds / (1 - thresholds)
     hits, alarms = (
         np.cumsum(np.bincount(passed, weights * side, len(thresholds) + 1)[::-1])[::-1]

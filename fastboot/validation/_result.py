@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 Cells = tuple[list[str], list[list[str]]]
 
-_WIDTH = 100
+_WIDTH, _FEW_IN_SUBGROUP = 100, 20
 _FOR_SUBGROUPS, _MOST_FOR_SUBGROUPS = ("auc", "observed_over_expected", "error", "mae", "r2"), 3
 
 
@@ -251,6 +251,22 @@ class Validation(Mapping[str, Score]):
             lines.append([printable(value), f"{one.n_rows:,}", *events, *figures])
         return [printable(column), "rows", *["events"] * has_events, *names], lines
 
+    def _subgroup_notes(self, column: Any) -> list[str]:
+        """Why its table has gaps, and which of its lines say little."""
+        subgroups, gaps = self.subgroups[column], dict[tuple[str, str], list[Any]]()
+        for value, one in subgroups.items():
+            for name in self._subgroup_measures:
+                if reason := one[name].reason:
+                    gaps.setdefault((name, reason), []).append(value)
+        notes = [
+            f"No interval for {name} of {listing(values)}: {why}." for (name, why), values in gaps.items()
+        ]
+        counts = {value: min((one.classes or {0: one.n_rows}).values()) for value, one in subgroups.items()}
+        if few := [value for value, count in counts.items() if count < _FEW_IN_SUBGROUP]:
+            what = "rows of some class" if self.classes else "rows"
+            notes.append(f"Fewer than {_FEW_IN_SUBGROUP} {what}, too few to tell much: {listing(few)}.")
+        return notes
+
     def __repr__(self) -> str:
         groups = f" in {self.n_groups:,} groups" if self.n_groups else ""
         events = (
@@ -266,8 +282,10 @@ class Validation(Mapping[str, Score]):
             parts.append(
                 text_table(header, lines) if lines else f"No difference in {listing(self)} is defined."
             )
-        for header, lines in map(self._subgroup_cells, self.subgroups):
-            parts.append(text_table(header, [[shortened(name, 40), *rest] for name, *rest in lines]))
+        for column in self.subgroups:
+            header, lines = self._subgroup_cells(column)
+            table = text_table(header, [[shortened(name, 40), *rest] for name, *rest in lines])
+            parts.append("\n".join([table, *self._subgroup_notes(column)]))
         if self.warnings:
             parts.append("\n".join(textwrap.fill(f"Warning: {text}", _WIDTH) for text in self.warnings))
         return "\n\n".join(parts)

@@ -90,7 +90,7 @@ def _by_level(column: Any) -> tuple[list[Any], NDArray[np.integer]]:
 
 def split_rows(columns: Columns, position: int, rows: Places) -> dict[Any, Places]:
     """For each subgroup of the `rows`, the places among them of its own."""
-    column = columns.read(position)
+    column: Any = columns.read(position)
     if isinstance(column, np.ndarray):
         names, places = _by_number(column[rows], None)
         names = list(map(bool, names)) if columns.is_boolean(position) else names

@@ -66,7 +66,8 @@ def _how_good(measures: Mapping[str, Measure], judged: Judged, expected: Score |
         name for name in names if name in judged.differences and judged.differences[name].interval
     ]:
         name, difference = compared[0], judged.differences[compared[0]]
-        assert judged.other is not None and difference.interval is not None and difference.p_value is not None
+        assert judged.other is not None
+        assert difference.p_value is not None
         ours, theirs = measures[name].merit_of([judged.own[name].estimate, judged.other[name].estimate])
         outcome = "is better than" if ours > theirs else "is worse than"
         outcome = outcome if difference.p_value < 0.05 else "cannot be told from"
@@ -142,8 +143,8 @@ def findings(
 
 def _too_few(cases: Cases) -> str:
     own, rarest = cases.own, int(cases.class_observations.argmin())
-    count = np.count_nonzero(own.y == rarest) if own.n_classes else len(own.y)
-    worth = round(cases.class_observations[rarest])
+    count = int(np.count_nonzero(own.y == rarest)) if own.n_classes else len(own.y)
+    worth = round(float(cases.class_observations[rarest]))
     text = f"{count:,} row{'s' * (count != 1)}"
     text += f" of the class {plain(own.classes[rarest])!r}" if own.n_classes else ""
     text += f", worth {worth:,} independent ones of equal weight" * (worth != count)

@@ -79,7 +79,7 @@ def _filled(rows: pd.DataFrame, flag: str, name: str | None) -> Any:
         return None
     if n_missing := int(rows[name].isna().sum()):
         raise ValueError(
-            f"{flag} names {name!r}, which is missing in {n_missing:,} of {len(rows):,} rows; fill them or leave them out"
+            f"{flag} names {name!r}, which is missing in {n_missing:,} of {len(rows):,} rows; fill or drop them"
         )
     return rows[name].to_numpy()
 
