@@ -35,7 +35,7 @@ from fastboot.validation._subgroups import Subgroup, column_positions, split_row
 from fastboot.validation._verdict import calibration_scores, cautions, findings
 
 _NET_BENEFIT = BuiltinMeasure("net_benefit")
-_NO_COSTS = "the model's file is of format 1, which did not store its costs"
+_NO_COSTS = "the model did not store its costs, as files of format 1 do not"
 
 
 def validate(
@@ -128,9 +128,7 @@ def validate(
         expected = Score(
             stored.measure, stored.estimate, stored.interval, None if stored.interval else "none was stored"
         )
-    notes = tuple(
-        cautions(cases, judged, drifts, is_old=not stored.summaries, lacks_costs=_lacks_costs(model))
-    )
+    notes = tuple(cautions(cases, judged, drifts, lacks_costs=_lacks_costs(model)))
     for note in notes:
         warn(note, EstimateWarning)
     return Validation(
@@ -174,8 +172,9 @@ def _weights(sample_weight: VectorLike | None, n_rows: int) -> Doubles:
 
 
 def _lacks_costs(model: Model) -> bool:
-    """Format 1 held costs only where the rule needed them, and never held summaries."""
-    return bool(len(model.classes)) and not model._provenance.summaries and not model._rule.by_risk
+    """Format 1 never held summaries, and costs only where the rule needed them; otherwise they load as equal."""
+    task = model._rule.task
+    return bool(task.n_classes) and task.has_equal_costs and not model._provenance.summaries
 
 
 def _at_own_threshold(model: Model) -> Measure:

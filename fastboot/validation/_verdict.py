@@ -153,15 +153,15 @@ def _too_few(cases: Cases) -> str:
 
 
 def cautions(
-    cases: Cases, judged: Judged, drifts: Mapping[str, Drift], *, is_old: bool, lacks_costs: bool
+    cases: Cases, judged: Judged, drifts: Mapping[str, Drift], *, lacks_costs: bool
 ) -> Iterator[str]:
     if _has_few(cases):
         yield _too_few(cases)
     if cases.groups is not None and cases.n_units < _FEW_GROUPS:
         yield f"with only {cases.n_units} groups, the intervals are rough"
-    if is_old:
-        costs = ", or its costs, so no cost is given" * lacks_costs
-        yield f"the model's file is of format 1, which did not store what drift is measured against{costs}"
+    if not drifts:
+        stored, given = (" or costs", " or cost") if lacks_costs else ("", "")
+        yield f"the model holds no summary of training{stored}, as files of format 1 do not, so no drift{given} is given"
     if strange := [
         name for name, one in drifts.items() if one.outside > _MANY_OUTSIDE and one.psi > one.noise
     ]:

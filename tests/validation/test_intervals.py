@@ -1,0 +1,108 @@
+"""The intervals against theory. Their coverage is for bench/validation.py."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import optimize, stats
+
+import fastboot as fb
+from tests.validation.cases import checked, model, patients, quiet
+
+pytestmark = quiet
+ROWS = patients()
+# The ends are quantiles of 1,000 redraws, which puts a standard error of 3% on a width.
+ROUGHLY = 0.12
+
+
+def width(score):
+    return score.interval[1] - score.interval[0]
+
+
+def delong_error(dead, *scores):
+    """Of one AUC, or of the difference of two: DeLong, DeLong & Clarke-Pearson (1988)."""
+    wins = sum(sign * np.sign(p[dead, None] - p[~dead]) / 2 for sign, p in zip((1, -1), scores, strict=False))
+    return np.sqrt(sum(wins.mean(axis).var(ddof=1) / wins.shape[1 - axis] for axis in (0, 1)))
+
+
+def test_auc_and_its_difference_against_delong():
+    dead = (ROWS["two"] == "dead").to_numpy()
+    p, q = (one.predict_proba(ROWS)[:, 0] for one in (model(cost=4), model(columns=("age",))))
+    difference, error = checked().difference("auc"), delong_error(dead, p, q)
+    assert width(checked()["auc"]) == pytest.approx(3.92 * delong_error(dead, p), rel=ROUGHLY)
+    assert width(difference) == pytest.approx(3.92 * error, rel=ROUGHLY)
+    assert stats.norm.isf(difference.p_value / 2) == pytest.approx(difference.estimate / error, rel=ROUGHLY)
+    for one in map(checked().difference, checked()):
+        assert (one.p_value < 0.05) == (not one.interval[0] <= 0 <= one.interval[1])
+
+
+@pytest.mark.parametrize("n_hits", [0, 14, 20])
+def test_a_share_gets_the_mid_p_interval(n_hits):
+    rows = patients(3000)
+    flagged, dead = model().predict(rows) == "dead", rows["two"] == "dead"
+    chosen = [
+        *rows.index[dead & flagged][:n_hits],
+        *rows.index[dead & ~flagged][: 20 - n_hits],
+        *rows.index[~dead][:300],
+    ]
+    found = fb.validate(model(), rows.loc[chosen], rows["two"][chosen], "sensitivity")["sensitivity"]
+
+    def end(tail):
+        def gap(p):
+            return stats.binom.cdf(n_hits, 20, p) - stats.binom.pmf(n_hits, 20, p) / 2 - tail
+
+        return optimize.brentq(gap, 0, 1) if gap(0) * gap(1) < 0 else n_hits / 20
+
+    assert_allclose(found.interval, [end(0.975), end(0.025)], atol=0.03)
+
+
+def test_copies_in_a_group_and_the_scale_of_weights_add_nothing():
+    copies = ROWS.loc[ROWS.index.repeat(4)]
+    names = ["auc", "brier", "cost"]
+    grouped = fb.validate(model(cost=4), copies, copies["two"], names, groups=copies.index)
+    heavy = fb.validate(model(cost=4), ROWS, ROWS["two"], names, sample_weight=np.full(600, 50))
+    for name in names:
+        assert_allclose(heavy[name].interval, checked()[name].interval)
+        assert_allclose(
+            grouped[name].interval, checked()[name].interval, atol=ROUGHLY * width(checked()[name])
+        )
+    assert grouped.n_groups == 600
+
+
+def test_a_long_table_is_thinned_without_losing_its_tails():
+    rows = patients(60_000)
+    y = rows["value"] + 60 * (rows.index % 2000 == 0)
+    found = fb.validate(model("value"), rows, y, ["mse", "mae"])
+    errors = np.abs(model("value").predict(rows) - y)
+    assert_allclose(
+        [width(found["mse"]), width(found["mae"])],
+        3.92 * stats.sem([errors**2, errors], axis=1),
+        rtol=ROUGHLY,
+    )
+    rare = rows[(rows["two"] == "living") | (rows.index < 1000)]
+    dead, p = (rare["two"] == "dead").to_numpy(), model().predict_proba(rare)[:, 0]
+    found = fb.validate(model(), rare, rare["two"], ["auc", "specificity"])
+    assert width(found["auc"]) == pytest.approx(3.92 * delong_error(dead, p), rel=ROUGHLY)
+    assert width(found["specificity"]) == pytest.approx(3.92 * stats.sem(p[~dead] > 0.5), rel=ROUGHLY)
+
+
+def test_custom_measures_with_and_without_weights():
+    def plain_loss(y_true, y_score):
+        return np.mean((y_true - y_score) ** 2)
+
+    def total_loss(y_true, y_score, sample_weight):
+        return np.sum(sample_weight * (y_true - y_score) ** 2)
+
+    found = fb.validate(model(), ROWS, ROWS["two"], ["brier", plain_loss, total_loss])
+    assert found[plain_loss].estimate == pytest.approx(found["brier"].estimate)
+    assert width(found[plain_loss]) == pytest.approx(width(found["brier"]), rel=ROUGHLY)
+    # The redraws are the same, but a user's measure gets the allowance for few events that a ranking does.
+    assert_allclose(found["total_loss"].interval, 600 * np.array(found["brier"].interval), rtol=0.005)
+
+
+def test_an_interval_depends_on_the_seed_and_not_on_the_other_measures():
+    alone, reseeded = (
+        fb.validate(model(cost=4), ROWS, ROWS["two"], "auc", rng=seed)["auc"] for seed in (0, 1)
+    )
+    assert alone == checked()["auc"]
+    assert reseeded.estimate == alone.estimate
+    assert reseeded.interval != alone.interval
