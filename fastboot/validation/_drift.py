@@ -31,9 +31,12 @@ class Drift(NamedTuple):
 
 
 def drift_of(
-    summary: ColumnSummary, values: Doubles, weights: Doubles, n_units: float, *, levels: bool
+    summary: ColumnSummary, values: Doubles, weights: Doubles, n_observations: float, *, levels: bool
 ) -> Drift:
-    """`values` (n_rows,) are coded as in `Features`. Missing cells are a bin, and so are the values never seen."""
+    """`values` (n_rows,) are coded as in `Features`. Missing cells are a bin, and so are the values never seen.
+
+    `n_observations` is as many independent rows as would tell as much.
+    """
     from scipy.special import chdtri
 
     absent, n_bins, shares = np.isnan(values), len(summary.shares), weights / weights.sum()
@@ -48,10 +51,10 @@ def drift_of(
     now = np.bincount(np.where(absent, n_bins + 1, bins), shares, n_bins + 2)
     then = np.array([*summary.shares, 0, summary.missing])
     freedom = max(int(np.count_nonzero(now + then)) - 1, 1)
-    after, before = np.maximum([now, then], max(_LEAST_SHARE, 0.5 / max(n_units, 2 * n_bins)))
+    after, before = np.maximum([now, then], max(_LEAST_SHARE, 0.5 / max(len(values), 2 * n_bins)))
     return Drift(
         float((after - before) @ np.log(after / before)),
-        float(chdtri(freedom, 1 - _NOISE_LEVEL)) / n_units,
+        float(chdtri(freedom, 1 - _NOISE_LEVEL)) / n_observations,
         (summary.missing, float(now[-1])),
         float(shares[outside].sum()),
     )

@@ -35,7 +35,7 @@ from fastboot.validation._subgroups import Subgroup, column_positions, split_row
 from fastboot.validation._verdict import calibration_scores, cautions, findings
 
 _NET_BENEFIT = BuiltinMeasure("net_benefit")
-_NO_COSTS = "the model did not store its costs, as files of format 1 do not"
+_NO_COSTS = "the model's file, of format 1, did not store its costs"
 
 
 def validate(
@@ -218,7 +218,7 @@ def _drifts(
     model: Model, features: Features, scores: Doubles, rows: Places, cases: Cases
 ) -> tuple[dict[str, Drift], Drift | None]:
     """Of each column, and of the score."""
-    stored, sample = model._provenance, (cases.weights, cases.effective_units)
+    stored, sample = model._provenance, (cases.weights, float(cases.class_observations.sum()))
     of_columns = {
         code.name: drift_of(summary, features.values[rows, at], *sample, levels=code.levels is not None)
         for at, (code, summary) in enumerate(zip(model._coding.columns, stored.summaries, strict=False))

@@ -19,6 +19,8 @@ FEW_EVENTS = 100
 _FEW_VALUES, _FEW_GROUPS = 50, 20
 _MANY_OUTSIDE = 0.05
 _MOST_NAMED = 5
+# On a long table the least fault is clear, and must not sound grave.
+_SLIGHT = 0.1
 _RATIO, _SLOPE, _MEAN_ERROR = "observed_over_expected", "calibration_slope", "mean_error"
 
 
@@ -52,7 +54,17 @@ def _side(score: Score, target: float) -> int:
 
 
 def _figure(score: Score, sign: str = "") -> str:
-    return number(score.estimate, sign) + (f" ({span(score.interval, sign)})" if score.interval else "")
+    if score.interval is None:
+        return number(score.estimate, sign)
+    return f"{number(score.estimate, sign, max(map(abs, score.interval)))} ({span(score.interval, sign)})"
+
+
+def _fault(score: Score, above: str, below: str) -> str:
+    """What a measure of calibration, for which 1 is right, clearly shows."""
+    if score.interval is None or not (side := _side(score, 1)):
+        return ""
+    is_slight = max(abs(end - 1) for end in score.interval) < _SLIGHT
+    return "slightly " * is_slight + (above if side > 0 else below)
 
 
 def _how_good(measures: Mapping[str, Measure], judged: Judged, expected: Score | None) -> str:
@@ -93,10 +105,10 @@ def _how_calibrated(cases: Cases, scores: Scores) -> str:
     subject = (
         f"class {listing(own.classes[[own.positive]])}" if own.n_classes == 2 else "the most likely class"
     )
-    level = {1: "too low", -1: "too high"}.get(_side(scores[_RATIO], 1))
-    spread = {1: "too timid", -1: "too extreme"}.get(_side(scores[_SLOPE], 1))
+    level = _fault(scores[_RATIO], "too low on average", "too high on average")
+    spread = _fault(scores[_SLOPE], "too timid", "too extreme")
     figures = f"observed over expected is {_figure(scores[_RATIO])} and the slope {_figure(scores[_SLOPE])}"
-    if faults := " and ".join(filter(None, [level and f"{level} on average", spread])):
+    if faults := " and ".join(filter(None, [level, spread])):
         return f"The probabilities of {subject} are {faults}: {figures}, where 1 is right."
     if _has_few(cases):
         return (
@@ -161,7 +173,7 @@ def cautions(
         yield f"with only {cases.n_units} groups, the intervals are rough"
     if not drifts:
         stored, given = (" or costs", " or cost") if lacks_costs else ("", "")
-        yield f"the model holds no summary of training{stored}, as files of format 1 do not, so no drift{given} is given"
+        yield f"no drift{given} is given: like files of format 1, the model holds no summary of training{stored}"
     if strange := [
         name for name, one in drifts.items() if one.outside > _MANY_OUTSIDE and one.psi > one.noise
     ]:

@@ -121,7 +121,8 @@ def test_models_of_format_1(name):
 
 def test_a_blend_and_its_members():
     blend = fb.load(STORED / "version_2" / "blend.npz")
-    rows, y = blended_table(200, seed=1)
+    rows, values = blended_table(200, seed=1)
+    y = blend.classes[np.digitize(values, [-0.5, 0.5])]
     for one in (blend, blend.members[0][1]):
         found = fb.validate(one, rows, y, "cross_entropy")["cross_entropy"]
         assert found.estimate == pytest.approx(metrics.log_loss(y, one.predict_proba(rows)))
