@@ -38,7 +38,7 @@ class Setting(NamedTuple):
 SETTINGS = [
     Setting("20 events", 200),
     Setting("200 events", 1000, 0.2),
-    Setting("20, AUC 0.93", 200, effect=2.2),
+    Setting("20, stronger", 200, effect=2.2),
     Setting("20, weights", 200, weighted=True),
     Setting("60 groups", 300, 0.2, group_size=5),
     Setting("3 classes", 150, n_classes=3),
