@@ -24,7 +24,9 @@ cdef class Problem:
     cdef vec* all_deltas
     cdef double mean_objective  # of the latest pass
 
-    def __cinit__(self, Network network not None, Objective objective not None, double decay, const float[::1] signs=None):
+    def __cinit__(
+        self, Network network not None, Objective objective not None, double decay, const float[::1] signs=None
+    ):
         cdef Layer* layer
         cdef Py_ssize_t i
         cdef int depth

@@ -2,6 +2,7 @@
 
 import importlib
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -14,17 +15,31 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 def examples(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+    """Each with its language. Those marked `console` are commands, and are run too."""
+    text = page.read_text(encoding="utf-8")
+    return re.findall(r"^```(python|console)\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+
+
+def run_commands(example, cli):
+    for line in example.replace("\\\n", " ").splitlines():
+        command, _, path = line.removeprefix("$ fastboot-nn ").partition(" > ")
+        status, out, err = cli(*shlex.split(command))
+        assert status == 0, err
+        if path:
+            Path(path).write_text(out, encoding="utf-8")
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
-def test_examples_run(page, tmp_path, monkeypatch):
+def test_examples_run(page, tmp_path, monkeypatch, cli):
     import matplotlib.pyplot as plt
 
     monkeypatch.chdir(tmp_path)
     namespace = {"__name__": "example"}
-    for example in examples(page):
-        exec(compile(example, str(page), "exec"), namespace)
+    for language, example in examples(page):
+        if language == "console":
+            run_commands(example, cli)
+        else:
+            exec(compile(example, str(page), "exec"), namespace)
     plt.close("all")
 
 

@@ -17,9 +17,9 @@ from fastboot._data import (
     Places,
     TableLike,
     VectorLike,
-    as_vector,
     group_numbers,
     headline_scores,
+    row_weights,
 )
 from fastboot._faults import warn
 from fastboot.assessment import Score, read_measures, usual_measures
@@ -101,7 +101,7 @@ def validate(
     asked, texts = read_measures(_default_measures(model) if measures is None else measures, task)
     named = {one.name: _at_own_threshold(model) if one == _NET_BENEFIT else one for one in asked}
     barred = {(0, name): _NO_COSTS for name, one in named.items() if one._reads_costs and _lacks_costs(model)}
-    positions, weights = column_positions(by, columns), _weights(sample_weight, columns.n_rows)
+    positions, weights = column_positions(by, columns), row_weights(sample_weight, columns.n_rows)
     rows, extra = np.flatnonzero(weights), list(positions.values())
     splits = {name: split_rows(columns, position, rows) for name, position in positions.items()}
 
@@ -156,19 +156,6 @@ def validate(
         _score_drift=score_drift,
         _findings=findings(cases, named, judged, expected, calibration, drifts, score_drift),
     )
-
-
-def _weights(sample_weight: VectorLike | None, n_rows: int) -> Doubles:
-    if sample_weight is None:
-        return np.ones(n_rows)
-    weights = as_vector("sample_weight", sample_weight, n_rows)
-    if weights.dtype.kind == "U":
-        raise TypeError(f"sample_weight must hold numbers, got {weights[0].item()!r}")
-    if weights.min() < 0:
-        raise ValueError(f"sample_weight must not be negative, got {weights.min()} in row {weights.argmin()}")
-    if not weights.any():
-        raise ValueError("sample_weight is zero for every row")
-    return weights.astype(np.float64)
 
 
 def _lacks_costs(model: Model) -> bool:

@@ -45,8 +45,15 @@ def test_labels_stay_text_and_the_verdict_comes_first(tmp_path):
         write_report(tuned("many"), tmp_path / "r.html", command="a  '<b>'", warnings=["<i>careful</i>"])
     page = Read(tmp_path / "r.html")
     assert page.headings == [
-        *("Verdict", "The class mix", "The candidates", "ROC and precision-recall", "Calibration"),
-        *("Prediction stability", "Confusion matrix", "What was read", "Warnings", "Reproduce it"),
+        *("Verdict", "The usual measures", "The class mix", "The candidates", "ROC and precision-recall"),
+        *(
+            "Calibration",
+            "Prediction stability",
+            "Confusion matrix",
+            "What was read",
+            "Warnings",
+            "Reproduce it",
+        ),
     ]
     for words in (*AWKWARD[:2], "a  '<b>'", "<i>careful</i>", *tuned("many").warnings, "Seed 0."):
         assert words in page.text
@@ -75,8 +82,9 @@ def test_the_page_of_a_regression_is_repeatable(tmp_path):
     for name in "ab":
         write_report(tuned("regression"), tmp_path / name)
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
-    assert Read(tmp_path / "a").headings[:4] == [
+    assert Read(tmp_path / "a").headings[:5] == [
         "Verdict",
+        "The usual measures",
         "The candidates",
         "Predicted against actual",
         "Prediction stability",
