@@ -46,6 +46,13 @@ def span(interval: Interval | None, sign: str = "", like: float | None = None) -
     return f"{number(interval[0], sign, like)} to {number(interval[1], sign, like)}"
 
 
+def figure(score: Any, sign: str = "") -> str:
+    """An estimate, and its interval in brackets if it has one, to the same decimals."""
+    if score.interval is None:
+        return number(score.estimate, sign)
+    return f"{number(score.estimate, sign, max(map(abs, score.interval)))} ({span(score.interval, sign)})"
+
+
 def fine_number(value: float, digits: int = 4) -> str:
     """Four decimals, for tables in which estimates differ by as little as their Monte Carlo error."""
     if math.isnan(value):

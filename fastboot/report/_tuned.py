@@ -8,6 +8,7 @@ from fastboot._text import number, shortened, span
 from fastboot.plots import MOST_CURVES, NotApplicable, better, candidates_height, has_mix_curve, shown_classes
 from fastboot.report._context import Context, listed
 from fastboot.report._page import Page
+from fastboot.report._validation import add_benefit
 from fastboot.tuning import Candidate, Tuned, describe_model
 
 
@@ -19,7 +20,9 @@ def tuned_page(tuned: Tuned, context: Context) -> Page:
     if tuned.classes:
         _mix(page, tuned)
     _candidates(page, tuned)
-    sections = (_ranking, _calibration, _stability, _decisions) if tuned.classes else (_fit, _stability)
+    sections = (
+        (_ranking, _calibration, add_benefit, _stability, _decisions) if tuned.classes else (_fit, _stability)
+    )
     for section in sections:
         try:
             section(page, tuned)

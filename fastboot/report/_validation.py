@@ -7,6 +7,7 @@ from fastboot._text import shortened
 from fastboot.plots import NotApplicable
 from fastboot.report._context import Context, listed
 from fastboot.report._page import Page
+from fastboot.tuning import Tuned
 from fastboot.validation import MODERATE_DRIFT, STRONG_DRIFT, Validation
 
 _QUESTIONS = ("How good is it?", "Can its probabilities be believed?", "Has anything drifted?")
@@ -17,7 +18,7 @@ def validation_page(checked: Validation, context: Context) -> Page:
     page = context.new_page("A validation")
     _verdict(page, checked, context)
     _measures(page, checked)
-    sections = (_calibration, _benefit, _ranking, _decisions) if checked.classes else (_fit,)
+    sections = (_calibration, add_benefit, _ranking, _decisions) if checked.classes else (_fit,)
     for section in (_comparison, *sections, _subgroups, _drift):
         try:
             section(page, checked)
@@ -114,8 +115,8 @@ def _calibration(page: Page, checked: Validation) -> None:
     )
 
 
-def _benefit(page: Page, checked: Validation) -> None:
-    if checked.positive is None:
+def add_benefit(page: Page, result: Tuned | Validation) -> None:
+    if len(result.classes) != 2:
         return
     page.heading("Net benefit")
     guide = (
@@ -123,7 +124,7 @@ def _benefit(page: Page, checked: Validation) -> None:
         "is the true positives per row, less the false ones at that rate (Vickers & Elkin 2006). The model is worth "
         "using at the thresholds where it lies above both treating all and treating none."
     )
-    page.figure(plots.decision_curve, checked, "The net benefit at each threshold", guide, 4.4)
+    page.figure(plots.decision_curve, result, "The net benefit at each threshold", guide, 4.4)
 
 
 def _ranking(page: Page, checked: Validation) -> None:

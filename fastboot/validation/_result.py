@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from fastboot._checks import listing
 from fastboot._data import Doubles
-from fastboot._text import number, printable, shortened, span, text_table
+from fastboot._text import figure, number, printable, shortened, span, text_table
 from fastboot.assessment import Score, Scores
 from fastboot.engine import Model
 from fastboot.measures import Measure, MeasureLike, Predictions
@@ -244,10 +244,7 @@ class Validation(Mapping[str, Score]):
         lines = []
         for value, one in self.subgroups[column].items():
             events = [f"{one.classes[self.positive]:,}"] if one.classes and has_events else []
-            figures = [
-                number(one[name].estimate) + f" ({span(one[name].interval)})" * bool(one[name].interval)
-                for name in names
-            ]
+            figures = [figure(one[name]) for name in names]
             lines.append([printable(value), f"{one.n_rows:,}", *events, *figures])
         return [printable(column), "rows", *["events"] * has_events, *names], lines
 

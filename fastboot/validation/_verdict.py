@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fastboot._checks import listing, plain
 from fastboot._data import Doubles
-from fastboot._text import number, shortened, span
+from fastboot._text import figure, number, shortened, span
 from fastboot.assessment import Score, Scores
 from fastboot.measures import CustomMeasure, Measure, Predictions, get_measure
 from fastboot.validation._cases import Cases
@@ -53,12 +53,6 @@ def _side(score: Score, target: float) -> int:
     return 0 if score.interval is None else (score.interval[0] > target) - (score.interval[1] < target)
 
 
-def _figure(score: Score, sign: str = "") -> str:
-    if score.interval is None:
-        return number(score.estimate, sign)
-    return f"{number(score.estimate, sign, max(map(abs, score.interval)))} ({span(score.interval, sign)})"
-
-
 def _fault(score: Score, above: str, below: str) -> str:
     """What a measure of calibration, for which 1 is right, clearly shows."""
     if score.interval is None or not (side := _side(score, 1)):
@@ -70,10 +64,10 @@ def _fault(score: Score, above: str, below: str) -> str:
 def _how_good(measures: Mapping[str, Measure], judged: Judged, expected: Score | None) -> str:
     first = next(iter(measures))
     names = list(dict.fromkeys([first, *({"auc", "r2"} & set(measures))]))
-    parts = [f"{name} is {_figure(judged.own[name])}" for name in names]
+    parts = [f"{name} is {figure(judged.own[name])}" for name in names]
     text = f"On these rows {' and '.join(parts)}."
     if expected is not None and expected.measure in measures:
-        text += f" At training, {expected.measure} was expected to be {_figure(expected)}."
+        text += f" At training, {expected.measure} was expected to be {figure(expected)}."
     if compared := [
         name for name in names if name in judged.differences and judged.differences[name].interval
     ]:
@@ -98,7 +92,7 @@ def _how_calibrated(cases: Cases, scores: Scores) -> str:
             _side(scores[_MEAN_ERROR], 0)
         ]
         return (
-            f"The predictions are {side} on average: their mean error is {_figure(scores[_MEAN_ERROR], '+')}."
+            f"The predictions are {side} on average: their mean error is {figure(scores[_MEAN_ERROR], '+')}."
         )
     if not own.probabilistic:
         return "The model's scores rank the rows but are not probabilities, so they have no calibration to check."
@@ -107,7 +101,7 @@ def _how_calibrated(cases: Cases, scores: Scores) -> str:
     )
     level = _fault(scores[_RATIO], "too low on average", "too high on average")
     spread = _fault(scores[_SLOPE], "too timid", "too extreme")
-    figures = f"observed over expected is {_figure(scores[_RATIO])} and the slope {_figure(scores[_SLOPE])}"
+    figures = f"observed over expected is {figure(scores[_RATIO])} and the slope {figure(scores[_SLOPE])}"
     if faults := " and ".join(filter(None, [level, spread])):
         return f"The probabilities of {subject} are {faults}: {figures}, where 1 is right."
     if _has_few(cases):
