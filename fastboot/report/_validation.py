@@ -116,7 +116,7 @@ def _calibration(page: Page, checked: Validation) -> None:
 
 
 def add_benefit(page: Page, result: Tuned | Validation) -> None:
-    if len(result.classes) != 2:
+    if len(result.classes or ()) != 2:
         return
     page.heading("Net benefit")
     guide = (

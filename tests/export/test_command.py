@@ -51,7 +51,7 @@ def test_table(cli):
         ("model.npz --table .", "must name a file"),
         ("model.npz --table absent/a.csv", "absent"),
         ("model.npz --onnx a --tolerance 0", "go with --table"),
-        ("model.npz --onnx a", "fastboot-nn[onnx]"),
+        ("model.npz --onnx a", "pip install onnx"),
         ("hidden.npz --table a", "--models linear"),
         ("rows.csv --table a", "not a fastboot model"),
     ],
