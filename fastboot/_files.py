@@ -1,9 +1,10 @@
-"""Write a file so that a reader finds the earlier contents or the new ones, never a part."""
+"""Write files so that a reader finds the earlier contents or the new ones, never a part."""
 
 import contextlib
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import BinaryIO
 
 PathLike = str | os.PathLike[str]
@@ -23,33 +24,85 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     Any number of processes may write one path at once, on a shared disk too; the last to finish wins.
     An OSError names `path`, not the temporary file.
     """
-    try:
-        earlier = os.stat(path).st_mode if os.path.exists(path) else None
-        # Renaming over a device or a pipe, such as /dev/null, would destroy it.
-        in_place = earlier is not None and not stat.S_ISREG(earlier)
-        with open(path, "wb") if in_place else _replacement(os.path.realpath(path), earlier) as file:
+    with _naming(path), contextlib.ExitStack() as cleanup:
+        if _is_special(path):
+            yield cleanup.enter_context(open(path, "wb"))
+            return
+        target = os.path.realpath(path)
+        with _draft(target, cleanup) as file:
             yield file
+        os.replace(file.name, target)
+
+
+def write_together(contents: Mapping[Path, bytes | None]) -> None:
+    """Change all of these files or none; None removes one.
+
+    The earlier files all go before the first new one comes, so that not even a power cut leaves some of each.
+    """
+    with contextlib.ExitStack() as cleanup:
+        leaving, coming = [], []
+        for path, content in contents.items():
+            with _naming(path):
+                if _is_special(path):
+                    if content is not None:
+                        path.write_bytes(content)
+                    continue
+                target = os.fspath(path) if content is None else os.path.realpath(path)
+                if os.path.lexists(target):
+                    leaving.append((path, target, _beside(target)))
+                if content is not None:
+                    with _draft(target, cleanup) as file:
+                        file.write(content)
+                    coming.append((path, file.name, target))
+        with contextlib.ExitStack() as undo:
+            for path, source, target in (*leaving, *coming):
+                # Noted first, as Ctrl-C may come between the two lines.
+                undo.callback(_move_back, source, target)
+                with _naming(path):
+                    os.replace(source, target)
+            undo.pop_all()
+        for _, _, earlier in leaving:
+            _remove(earlier)
+
+
+def _move_back(source: str, target: str) -> None:
+    if not os.path.lexists(source):
+        os.replace(target, source)
+
+
+def _is_special(path: PathLike) -> bool:
+    """Renaming over a device or a pipe, such as /dev/null, would destroy it."""
+    return os.path.exists(path) and not os.path.isfile(path)
+
+
+@contextlib.contextmanager
+def _naming(path: PathLike) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         if error.errno is None:
             raise
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
 
 
-@contextlib.contextmanager
-def _replacement(target: str, earlier_mode: int | None) -> Iterator[BinaryIO]:
+def _beside(target: str) -> str:
     # Not tempfile's: its files are private to their owner, whatever the umask says.
-    temporary = os.path.join(os.path.dirname(target), f".{os.urandom(12).hex()}.tmp")
-    try:
-        with open(temporary, "xb") as file:
-            if earlier_mode is not None:
-                # Some shared disks have no permissions to set.
-                with contextlib.suppress(OSError):
-                    os.chmod(temporary, stat.S_IMODE(earlier_mode))
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(temporary, target)
-    except BaseException:
+    return os.path.join(os.path.dirname(target), f".{os.urandom(12).hex()}.tmp")
+
+
+def _remove(name: str) -> None:
+    with contextlib.suppress(OSError):
+        os.unlink(name)
+
+
+@contextlib.contextmanager
+def _draft(target: str, cleanup: contextlib.ExitStack) -> Iterator[BinaryIO]:
+    """A new file beside `target`, which `cleanup` removes unless it has been moved by then."""
+    cleanup.callback(_remove, name := _beside(target))
+    with open(name, "xb") as file:
+        # There may be no earlier file, and some shared disks have no permissions to set.
         with contextlib.suppress(OSError):
-            os.unlink(temporary)
-        raise
+            os.chmod(name, stat.S_IMODE(os.stat(target).st_mode))
+        yield file
+        file.flush()
+        os.fsync(file.fileno())

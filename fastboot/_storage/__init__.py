@@ -3,7 +3,14 @@
 from fastboot._storage.batch_files import Batch, Results
 from fastboot._storage.checkpoint import Checkpoint, CheckpointLike, ShardFinished
 from fastboot._storage.first_layer import LevelTerm, NumberTerm, column_terms
-from fastboot._storage.model_file import Provenance, StoredMember, StoredModel, read_model, write_model
+from fastboot._storage.model_file import (
+    Provenance,
+    StoredMember,
+    StoredModel,
+    model_bytes,
+    read_model,
+    write_model,
+)
 from fastboot._storage.onnx_coding import unit_of
 from fastboot._storage.onnx_file import write_onnx
 from fastboot._storage.settings import describe

@@ -66,16 +66,21 @@ class StoredModel(NamedTuple):
     provenance: Provenance
 
 
-def write_model(path: PathLike, model: StoredModel) -> None:
-    path = path_text("path", path)
+def model_bytes(model: StoredModel) -> bytes:
     arrays = _arrays_of(*model)
     try:
         _model_from(Checked(arrays.__getitem__, set(arrays)), VERSION)
     except ValueError as fault:
         raise ValueError(f"this model could not be loaded again, so it was not saved: {fault}") from None
     members: dict[str, Any] = {"format": np.array(FORMAT), "version": np.array(VERSION, np.int64), **arrays}
+    np.savez(file := io.BytesIO(), **members)
+    return file.getvalue()
+
+
+def write_model(path: PathLike, model: StoredModel) -> None:
+    path, content = path_text("path", path), model_bytes(model)
     with atomic_write(path) as file:
-        np.savez(file, **members)
+        file.write(content)
 
 
 def read_model(path: PathLike) -> StoredModel:

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import os
 import pkgutil
 import shlex
@@ -10,6 +11,7 @@ import traceback
 import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
+from contextlib import suppress
 from typing import Any
 
 from fastboot._faults import is_refusal
@@ -46,7 +48,9 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"warning: {message}", file=sys.stderr)
+    # A run must not be lost because nobody is listening any more.
+    with suppress(OSError):
+        print(f"warning: {message}", file=sys.stderr)
 
 
 def _run(words: list[str], mpi_executor: Executor | None = None) -> int:
@@ -106,5 +110,8 @@ def _report(error: Exception) -> int:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # The terminal's encoding may not hold every label.
+        sys.stdout.reconfigure(errors="backslashreplace")
     with sigterm_raises():
         return _reporting_errors(lambda: _run_on_ranks(words) if asks_for_mpi(words) else _run(words))

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from fastboot._checks import listing
 from fastboot._faults import warn
 from fastboot.cli._labels import find_label
+from fastboot.cli._output import MODEL_FILE
 from fastboot.cli._table_options import format_options, load_inputs
 from fastboot.engine import Model, load
 from fastboot.exceptions import DataWarning
@@ -37,7 +38,7 @@ def add_threads(parser: argparse.ArgumentParser) -> None:
 
 
 def load_model(path: Path, n_threads: int | None = None) -> Model:
-    return load(path / "model.npz" if path.is_dir() else path, n_threads=n_threads)
+    return load(path / MODEL_FILE if path.is_dir() else path, n_threads=n_threads)
 
 
 def add_target(parser: argparse.ArgumentParser) -> None:

@@ -1,11 +1,12 @@
 """Results on stdout and in files."""
 
 import argparse
+import io
 import json
 import math
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Protocol
@@ -13,10 +14,15 @@ from typing import Any, Protocol
 import numpy as np
 
 from fastboot._checks import plain
-from fastboot._files import atomic_write
+from fastboot._faults import warn
+from fastboot._files import write_together
 from fastboot.plots import add_fonts
-from fastboot.report import Reportable, write_report
+from fastboot.report import Reportable, page_bytes
 from fastboot.tables import Table
+
+MODEL_FILE = "model.npz"
+# By name. None removes the figure of an earlier run, which must not stay beside a result that has none.
+Files = dict[str, bytes | None]
 
 
 class Result(Protocol):
@@ -68,15 +74,6 @@ def prepare_folder(folder: Path | None) -> None:
         raise ValueError(f"--out names {folder}, which cannot be written to")
 
 
-def write_text(text: str, path: Path) -> None:
-    with atomic_write(path) as file:
-        file.write(text.encode(errors="replace"))
-
-
-def write_json(content: Mapping[str, Any], folder: Path) -> None:
-    write_text(to_json(content) + "\n", folder / "result.json")
-
-
 @contextmanager
 def noted_warnings() -> Iterator[list[str]]:
     """Yield a list that collects the text of each warning as it is shown, for the report."""
@@ -91,20 +88,52 @@ def noted_warnings() -> Iterator[list[str]]:
         yield noted
 
 
-def write_results(
+def png(ax: Any) -> bytes:
+    add_fonts(ax)
+    ax.figure.savefig(file := io.BytesIO(), format="png", dpi=150)
+    return file.getvalue()
+
+
+def _save(
     result: Reportable,
     args: argparse.Namespace,
-    *,
-    content: Mapping[str, Any] | None = None,
-    table: Table | None = None,
-    noted: Iterable[str] = (),
+    content: Mapping[str, Any],
+    table: Table | None,
+    noted: list[str],
+    files: Files,
 ) -> None:
-    """Write result.json and report.html into `--out`. `content` is the JSON, if it is more than the result."""
-    write_json(result.to_dict() if content is None else content, args.out)
-    write_report(result, args.out / "report.html", table=table, command=args.command_line, warnings=noted)
+    if MODEL_FILE not in files and (args.out / MODEL_FILE).exists():
+        remark = (
+            f"{args.out / MODEL_FILE} is from an earlier run, and the report.html and result.json beside it now "
+            "tell of this run, not of how that model was made"
+        )
+        warn(remark, UserWarning)
+        noted, content = [*noted, remark], {**content, "warnings": [*content.get("warnings", ()), remark]}
+    own = {
+        "result.json": f"{to_json(content)}\n".encode(),
+        "report.html": page_bytes(result, table, args.command_line, noted),
+    }
+    write_together({args.out / name: data for name, data in (files | own).items()})
 
 
-def write_figure(ax: Any, path: Path) -> None:
-    add_fonts(ax)
-    with atomic_write(path) as file:
-        ax.figure.savefig(file, format="png", dpi=150)
+def deliver(
+    result: Reportable,
+    args: argparse.Namespace,
+    noted: list[str],
+    *,
+    content: Callable[[], Mapping[str, Any]] | None = None,
+    table: Table | None = None,
+    files: Callable[[], Files] = dict,
+) -> None:
+    """Save into `--out` and print, each even if the other fails.
+
+    `content` gives the JSON, if it is more than the result's, and `files` what goes beside it and the report.
+    """
+    whole = (content or result.to_dict)() if args.json or args.out else {}
+    try:
+        if args.out:
+            _save(result, args, whole, table, noted, files())
+    except OSError as error:
+        raise OSError(f"nothing in {args.out} was changed, as saving failed: {error}") from None
+    finally:
+        print(to_json(whole) if args.json else result)

@@ -1,5 +1,5 @@
 """A result as one self-contained HTML page."""
 
-from fastboot.report._write import Reportable, write_report
+from fastboot.report._write import Reportable, page_bytes, write_report
 
 __all__ = ["write_report"]

@@ -3,6 +3,7 @@
 import base64
 import html
 import io
+import threading
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -14,6 +15,8 @@ from fastboot.plots import file_axes
 _WIDTH, _HEIGHT = 5.4, 4.0
 # Text is left to the browser, which has fonts for every script. The salt makes the file repeatable.
 _SVG: Any = {"svg.fonttype": "none", "svg.hashsalt": "fastboot"}
+# matplotlib's style is one for the whole process, so threads draw in turn.
+_DRAWING = threading.Lock()
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
@@ -27,7 +30,7 @@ def _svg(plot: Callable[..., Any], result: Any, height: float) -> bytes:
 
     file = io.BytesIO()
     # A user's own style might ask for LaTeX, or for white lettering.
-    with style.context(["default", _SVG]), warnings.catch_warnings():
+    with _DRAWING, style.context(["default", _SVG]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
         ax = plot(result, file_axes((_WIDTH, height)))
         ax.figure.savefig(file, format="svg", dpi=150, metadata={"Date": None, "Creator": None})

@@ -40,7 +40,15 @@ def write_report(
     command: the command or code that reproduces the result.
     warnings: further ones to list, beside those that the result and the table hold.
     """
-    path, context = path_text("path", path), Context.of(result, table, command, warnings)
+    path, content = path_text("path", path), page_bytes(result, table, command, warnings)
+    with atomic_write(path) as file:
+        file.write(content)
+
+
+def page_bytes(
+    result: Reportable, table: Table | None, command: str | None, warnings: Iterable[str]
+) -> bytes:
+    context = Context.of(result, table, command, warnings)
     match result:
         case Tuned():
             page = tuned_page(result, context)
@@ -59,5 +67,4 @@ def write_report(
                 "result must come from tune, assess, validate, explain, symmetry or optimal_proportions, "
                 f"got a {type(result).__name__}"
             )
-    with atomic_write(path) as file:
-        file.write(page.html().encode(errors="replace"))
+    return page.html().encode(errors="replace")

@@ -20,11 +20,10 @@ from fastboot.cli._learner_options import (
 from fastboot.cli._output import (
     add_json,
     add_out,
+    deliver,
     noted_warnings,
     prepare_folder,
-    to_json,
     with_table,
-    write_results,
 )
 from fastboot.cli._run_options import add_run_arguments, run_keywords
 from fastboot.cli._table_options import add_table_arguments, load_table
@@ -151,13 +150,10 @@ def run(args: argparse.Namespace) -> None:
     options = {"resampling": _resampling(args, table), **problem_keywords(args, table)}
     with run_keywords(args) as keywords, noted_warnings() as noted:
         result = assess(table.X, table.y, learner, args.measure, **options, **keywords)
-    content = with_table(result, table)
-    print(to_json(content) if args.json else result)
+    deliver(result, args, noted, content=lambda: with_table(result, table), table=table)
     if _overfits(result):
         print(
             f"note: with --decay {args.decay:g} this network scores far better on its own rows than on new ones; "
             "a higher --decay may do better on new ones",
             file=sys.stderr,
         )
-    if args.out:
-        write_results(result, args, content=content, table=table, noted=noted)

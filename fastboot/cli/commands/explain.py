@@ -15,7 +15,7 @@ from fastboot.cli._model_options import (
     load_model,
     load_rows,
 )
-from fastboot.cli._output import add_json, add_out, noted_warnings, prepare_folder, to_json, write_results
+from fastboot.cli._output import add_json, add_out, deliver, noted_warnings, prepare_folder
 from fastboot.cli._table_options import add_input_arguments
 from fastboot.cli._written import file_arguments, has_outcomes, levels_told_once
 from fastboot.exceptions import DataWarning
@@ -62,7 +62,5 @@ def run(args: argparse.Namespace) -> None:
                 warn(f"there is no importance, as {why}; --target names the column of outcomes", DataWarning)
         with levels_told_once():
             explained = explain(model, X, y, measure=args.measure, max_rows=args.max_rows, rng=args.seed)
-    content = explained.to_dict() | {"warnings": list(dict.fromkeys([*noted, *explained.warnings]))}
-    if args.out:
-        write_results(explained, args, content=content, noted=noted)
-    print(to_json(content) if args.json else explained)
+    told = list(dict.fromkeys([*noted, *explained.warnings]))
+    deliver(explained, args, noted, content=lambda: explained.to_dict() | {"warnings": told})

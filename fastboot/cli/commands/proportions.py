@@ -10,13 +10,13 @@ from typing import Any
 
 from fastboot.cli._labels import add_costs, add_prevalence, parse_costs, parse_shares
 from fastboot.cli._output import (
+    Files,
     add_json,
     add_out,
+    deliver,
     noted_warnings,
+    png,
     prepare_folder,
-    show,
-    write_figure,
-    write_results,
 )
 from fastboot.plots import file_axes, proportion_bars, proportion_bounds, proportion_curve
 from fastboot.theory import OptimalProportions, optimal_proportions
@@ -72,19 +72,18 @@ def _parse_counts(text: str) -> dict[Any, int]:
     return {key: int(count) for key, (_, _, count) in zip(keys, items, strict=True)}
 
 
-def _write(best: OptimalProportions, args: argparse.Namespace, noted: list[str]) -> None:
-    prepare_folder(args.out)
-    write_results(best, args, noted=noted)
-    figures = {"mix": proportion_bars}
-    if best.bounds is not None:
-        figures |= {"optimum": proportion_curve, "bounds": proportion_bounds}
-    for name, plot in figures.items():
-        write_figure(plot(best, file_axes()), args.out / f"{name}.png")
+def _figures(best: OptimalProportions) -> Files:
+    plots = {"optimum.png": proportion_curve, "bounds.png": proportion_bounds}
+    of_two = {
+        name: None if best.bounds is None else png(plot(best, file_axes())) for name, plot in plots.items()
+    }
+    return {"mix.png": png(proportion_bars(best, file_axes())), **of_two}
 
 
 def run(args: argparse.Namespace) -> None:
     counts = _parse_counts(args.counts)
     classes = sorted(counts)
+    prepare_folder(args.out)
     with noted_warnings() as noted:
         best = optimal_proportions(
             counts,
@@ -95,6 +94,4 @@ def run(args: argparse.Namespace) -> None:
             ability=parse_shares("--ability", args.ability, classes),
             time_limit=args.time_limit,
         )
-    if args.out:
-        _write(best, args, noted)
-    show(best, args)
+    deliver(best, args, noted, files=lambda: _figures(best))

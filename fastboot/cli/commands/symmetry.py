@@ -9,13 +9,13 @@ import argparse
 from fastboot import trainers
 from fastboot.cli._numbers import whole_numbers
 from fastboot.cli._output import (
+    Files,
     add_json,
     add_out,
+    deliver,
     noted_warnings,
+    png,
     prepare_folder,
-    show,
-    write_figure,
-    write_results,
 )
 from fastboot.cli._run_options import add_run_arguments, run_keywords
 from fastboot.experiments import symmetry
@@ -64,11 +64,13 @@ def run(args: argparse.Namespace) -> None:
             trainer=TRAINERS[args.trainer],
             **keywords,
         )
-    show(result, args)
-    if args.out:
-        write_results(result, args, noted=noted)
-        for draws in (run.draws for run in result.runs):
-            write_figure(symmetry_errors(result, file_axes(), draws=draws), args.out / f"errors_{draws}.png")
-            write_figure(
-                symmetry_distinct(result, file_axes(), draws=draws), args.out / f"distinct_{draws}.png"
-            )
+
+    def figures() -> Files:
+        plots = {"errors": symmetry_errors, "distinct": symmetry_distinct}
+        return {
+            f"{name}_{run.draws}.png": png(plot(result, file_axes(), draws=run.draws))
+            for run in result.runs
+            for name, plot in plots.items()
+        }
+
+    deliver(result, args, noted, files=figures)

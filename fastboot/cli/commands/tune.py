@@ -5,6 +5,7 @@ Every candidate is scored on the same held-out rows, and among ties the simplest
 
 import argparse
 
+from fastboot._storage import model_bytes
 from fastboot.cli._labels import add_prevalence, parse_shares
 from fastboot.cli._learner_options import (
     NATURAL,
@@ -15,14 +16,15 @@ from fastboot.cli._learner_options import (
     problem_keywords,
 )
 from fastboot.cli._output import (
+    MODEL_FILE,
+    Files,
     add_json,
     add_out,
+    deliver,
     noted_warnings,
+    png,
     prepare_folder,
-    to_json,
     with_table,
-    write_figure,
-    write_results,
 )
 from fastboot.cli._run_options import add_run_arguments, run_keywords
 from fastboot.cli._table_options import add_table_arguments, load_table
@@ -83,12 +85,9 @@ def run(args: argparse.Namespace) -> None:
     with run_keywords(args) as keywords, noted_warnings() as noted:
         tuned = tune(table.X, table.y, **settings, **keywords)
 
-    content = with_table(tuned, table)
-    if args.out:
-        tuned.model._of_file(table.target, table.missing).save(args.out / "model.npz")
-        write_results(tuned, args, content=content, table=table, noted=noted)
-        # The curve of an earlier run must not be left beside a result that has none.
-        (args.out / "mix_curve.png").unlink(missing_ok=True)
-        if has_mix_curve(tuned):
-            write_figure(mix_curve(tuned, file_axes(MIX_SIZE)), args.out / "mix_curve.png")
-    print(to_json(content) if args.json else tuned)
+    def files() -> Files:
+        model = tuned.model._of_file(table.target, table.missing)
+        curve = png(mix_curve(tuned, file_axes(MIX_SIZE))) if has_mix_curve(tuned) else None
+        return {MODEL_FILE: model_bytes(model._stored("saved")), "mix_curve.png": curve}
+
+    deliver(tuned, args, noted, content=lambda: with_table(tuned, table), table=table, files=files)

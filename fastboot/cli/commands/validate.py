@@ -21,7 +21,7 @@ from fastboot.cli._model_options import (
     load_model,
     rereadable,
 )
-from fastboot.cli._output import add_json, add_out, noted_warnings, prepare_folder, to_json, write_results
+from fastboot.cli._output import MODEL_FILE, add_json, add_out, deliver, noted_warnings, prepare_folder
 from fastboot.cli._table_options import add_input_arguments
 from fastboot.engine import Model
 from fastboot.exceptions import DataWarning
@@ -70,7 +70,7 @@ def _other_model(args: argparse.Namespace) -> Model | None:
     if args.against is None:
         return None
     path = Path(args.against)
-    is_model = path.suffix == ".npz" or path.is_file() or (path / "model.npz").is_file()
+    is_model = path.suffix == ".npz" or path.is_file() or (path / MODEL_FILE).is_file()
     return load_model(path, args.threads) if is_model else None
 
 
@@ -126,11 +126,5 @@ def run(args: argparse.Namespace) -> None:
     # The reader has already told of levels never seen.
     with warnings.catch_warnings(action="ignore", category=DataWarning):
         checked = validate(model, X, y, args.measure, **keywords)
-    content = (
-        checked.to_dict() | {"warnings": [*dict.fromkeys(noted), *checked.warnings]}
-        if args.json or args.out
-        else {}
-    )
-    print(to_json(content) if args.json else checked)
-    if args.out:
-        write_results(checked, args, content=content, noted=noted)
+    told = [*dict.fromkeys(noted), *checked.warnings]
+    deliver(checked, args, noted, content=lambda: checked.to_dict() | {"warnings": told})
