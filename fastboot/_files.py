@@ -5,7 +5,6 @@ import os
 import stat
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import BinaryIO
 
 PathLike = str | os.PathLike[str]
 
@@ -17,27 +16,24 @@ def path_text(name: str, path: PathLike) -> str:
     return os.fsdecode(path)
 
 
-@contextlib.contextmanager
-def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
-    """Yield a binary file that takes the place of `path` once the block has ended without an error.
+def atomic_write(path: PathLike, content: bytes) -> None:
+    """Put `content` in the place of `path`, once all of it is on the disk.
 
     Any number of processes may write one path at once, on a shared disk too; the last to finish wins.
     An OSError names `path`, not the temporary file.
     """
     with _naming(path), contextlib.ExitStack() as cleanup:
         if _is_special(path):
-            yield cleanup.enter_context(open(path, "wb"))
-            return
-        target = os.path.realpath(path)
-        with _draft(target, cleanup) as file:
-            yield file
-        os.replace(file.name, target)
+            Path(path).write_bytes(content)
+        else:
+            target = os.path.realpath(path)
+            os.replace(_draft(target, content, cleanup), target)
 
 
 def write_together(contents: Mapping[Path, bytes | None]) -> None:
     """Change all of these files or none; None removes one.
 
-    The earlier files all go before the first new one comes, so that not even a power cut leaves some of each.
+    The earlier files all go before the first new one comes, so that not even a kill leaves some of each.
     """
     with contextlib.ExitStack() as cleanup:
         leaving, coming = [], []
@@ -51,9 +47,7 @@ def write_together(contents: Mapping[Path, bytes | None]) -> None:
                 if os.path.lexists(target):
                     leaving.append((path, target, _beside(target)))
                 if content is not None:
-                    with _draft(target, cleanup) as file:
-                        file.write(content)
-                    coming.append((path, file.name, target))
+                    coming.append((path, _draft(target, content, cleanup), target))
         with contextlib.ExitStack() as undo:
             for path, source, target in (*leaving, *coming):
                 # Noted first, as Ctrl-C may come between the two lines.
@@ -95,14 +89,14 @@ def _remove(name: str) -> None:
         os.unlink(name)
 
 
-@contextlib.contextmanager
-def _draft(target: str, cleanup: contextlib.ExitStack) -> Iterator[BinaryIO]:
-    """A new file beside `target`, which `cleanup` removes unless it has been moved by then."""
+def _draft(target: str, content: bytes, cleanup: contextlib.ExitStack) -> str:
+    """Return the name of a new file beside `target`, which `cleanup` removes unless it has been moved by then."""
     cleanup.callback(_remove, name := _beside(target))
     with open(name, "xb") as file:
         # There may be no earlier file, and some shared disks have no permissions to set.
         with contextlib.suppress(OSError):
             os.chmod(name, stat.S_IMODE(os.stat(target).st_mode))
-        yield file
+        file.write(content)
         file.flush()
         os.fsync(file.fileno())
+    return name

@@ -78,9 +78,7 @@ def model_bytes(model: StoredModel) -> bytes:
 
 
 def write_model(path: PathLike, model: StoredModel) -> None:
-    path, content = path_text("path", path), model_bytes(model)
-    with atomic_write(path) as file:
-        file.write(content)
+    atomic_write(path_text("path", path), model_bytes(model))
 
 
 def read_model(path: PathLike) -> StoredModel:

@@ -45,8 +45,7 @@ def write_onnx(path: PathLike, model: StoredModel) -> dict[str, Any]:
     metadata = _metadata(model, names) | {"outputs": outputs}
     about = "A fastboot model, from a table's columns to its prediction. Each value of the metadata is JSON."
     content = graph.serialised(about, {key: json.dumps(value) for key, value in metadata.items()})
-    with atomic_write(path) as file:
-        file.write(content)
+    atomic_write(path, content)
     return metadata
 
 

@@ -155,8 +155,7 @@ class Store:
     def _write(self, name: str, content: bytes) -> None:
         try:
             self.directory.mkdir(parents=True, exist_ok=True)
-            with atomic_write(self.directory / name) as file:
-                file.write(content)
+            atomic_write(self.directory / name, content)
         except OSError as error:
             raise OSError(
                 error.errno,

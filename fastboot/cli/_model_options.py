@@ -37,8 +37,13 @@ def add_threads(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--threads", type=int, metavar="N", help="default: all that this job may use")
 
 
+def model_file(path: Path) -> Path:
+    """A model may be named by the folder that `tune --out` wrote."""
+    return path / MODEL_FILE if path.is_dir() else path
+
+
 def load_model(path: Path, n_threads: int | None = None) -> Model:
-    return load(path / MODEL_FILE if path.is_dir() else path, n_threads=n_threads)
+    return load(model_file(path), n_threads=n_threads)
 
 
 def add_target(parser: argparse.ArgumentParser) -> None:

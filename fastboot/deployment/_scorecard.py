@@ -103,8 +103,7 @@ class Scorecard:
         """
         path, text = path_text("path", path), io.StringIO()
         write_csv(self.to_frame(), text)
-        with atomic_write(path) as file:
-            file.write(text.getvalue().encode(errors="replace"))
+        atomic_write(path, text.getvalue().encode(errors="replace"))
 
     @property
     def _labels(self) -> list[Any]:

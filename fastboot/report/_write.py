@@ -40,9 +40,7 @@ def write_report(
     command: the command or code that reproduces the result.
     warnings: further ones to list, beside those that the result and the table hold.
     """
-    path, content = path_text("path", path), page_bytes(result, table, command, warnings)
-    with atomic_write(path) as file:
-        file.write(content)
+    atomic_write(path_text("path", path), page_bytes(result, table, command, warnings))
 
 
 def page_bytes(

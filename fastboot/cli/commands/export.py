@@ -13,8 +13,8 @@ from typing import Any
 
 from fastboot._storage import write_onnx
 from fastboot._text import printable
-from fastboot.cli._model_options import add_model, add_threads, load_model, load_rows
-from fastboot.cli._output import MODEL_FILE, add_json, noted_warnings, to_json
+from fastboot.cli._model_options import add_model, add_threads, load_model, load_rows, model_file
+from fastboot.cli._output import add_json, noted_warnings, to_json
 from fastboot.cli._table_options import add_format_arguments
 from fastboot.deployment import scorecard
 from fastboot.engine import Model
@@ -47,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _check_destination(flag: str, path: Path, args: argparse.Namespace) -> None:
     if path.is_dir() or str(path) == "-":
         raise ValueError(f"{flag} must name a file to write, got {'the folder ' * path.is_dir()}{path}")
-    sources = {"the model itself": args.model / MODEL_FILE if args.model.is_dir() else args.model}
+    sources = {"the model itself": model_file(args.model)}
     sources |= {"the file of --rows": Path(args.file)} if args.file else {}
     for what, source in sources.items():
         if path.exists() and source.exists() and path.samefile(source):

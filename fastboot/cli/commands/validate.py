@@ -19,9 +19,10 @@ from fastboot.cli._model_options import (
     column_named,
     load_labelled,
     load_model,
+    model_file,
     rereadable,
 )
-from fastboot.cli._output import MODEL_FILE, add_json, add_out, deliver, noted_warnings, prepare_folder
+from fastboot.cli._output import add_json, add_out, deliver, noted_warnings, prepare_folder
 from fastboot.cli._table_options import add_input_arguments
 from fastboot.engine import Model
 from fastboot.exceptions import DataWarning
@@ -70,7 +71,7 @@ def _other_model(args: argparse.Namespace) -> Model | None:
     if args.against is None:
         return None
     path = Path(args.against)
-    is_model = path.suffix == ".npz" or path.is_file() or (path / MODEL_FILE).is_file()
+    is_model = path.suffix == ".npz" or model_file(path).is_file()
     return load_model(path, args.threads) if is_model else None
 
 
