@@ -11,7 +11,7 @@ from fastboot._data.classes import (
     whole_counts,
 )
 from fastboot._data.coding import MOST_LEVELS, POOLED_PAST, Coding, ColumnCode
-from fastboot._data.columns import Columns, TableLike
+from fastboot._data.columns import Columns, TableLike, by_position, offers
 from fastboot._data.dataset import Dataset, Features, Rows
 from fastboot._data.errors import ErrorSummary
 from fastboot._data.inputs import INPUTS, MOST_RAMPS, Inputs
@@ -31,4 +31,5 @@ from fastboot._data.summary import ColumnSummary, headline_scores, summarise, su
 from fastboot._data.targets import CLASSIFICATION, REGRESSION, TASKS, Task, infer_task, read_targets
 from fastboot._data.times import DATE, DURATION
 from fastboot._data.transform import Transform, column_means
+from fastboot._data.unlike import Ranges
 from fastboot._data.vectors import VectorLike, as_array, as_vector, group_numbers, is_missing, row_weights

@@ -6,19 +6,37 @@ Coding only looks up levels. Means and scales come later, from each resample's o
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._cells import (
+    MissingWords,
+    Notes,
+    NumberReader,
+    Spelling,
+    Where,
+    known_spellings,
+    missing_codes,
+    name_key,
+    unit_key,
+)
 from fastboot._checks import listing
-from fastboot._data.columns import Categories, Columns, TableLike
+from fastboot._data.columns import Categories, Columns, TableLike, by_position
 from fastboot._data.limits import MAX_INPUTS, MAX_VALUE
 from fastboot._data.memory import require_memory
 from fastboot._data.times import Times
-from fastboot._faults import warn
+from fastboot._data.vectors import check_values
+from fastboot._faults import warn, warn_all
 from fastboot.exceptions import DataWarning
+
+if TYPE_CHECKING:
+    from fastboot._data.summary import ColumnSummary
 
 _TRUTH = {"false": 0.0, "true": 1.0}
 # A column with more levels than the first keeps only its commonest: at most the second, each in so many rows.
@@ -33,6 +51,7 @@ class ColumnCode:
     A `boolean` column is numeric, and a file may spell its cells True and False.
     A `pooled` column had too many levels to keep, and takes any other than its `levels` as one more.
     `time` is "date" for days since 1970 or "duration" for days, if that is what a numeric column was made from.
+    `spelling` is how its cells were written, if they came from a file.
     """
 
     name: str
@@ -41,6 +60,7 @@ class ColumnCode:
     boolean: bool = False
     pooled: bool = False
     time: str | None = None
+    spelling: Spelling = Spelling()  # noqa: RUF009
 
     @property
     def dummies(self) -> tuple[str, ...]:
@@ -118,14 +138,17 @@ def _learn_column(columns: Columns, position: int) -> ColumnCode:
 class Coding:
     """The codes of all columns. If `by_name`, a data frame's columns are matched by name, in any order.
 
-    For a table that came from a file, `target` names its target column, and `missing` are the user's own
-    spellings of a missing cell, such as "-999".
+    For a table that came from a file, `target` names its target column, `missing` are the user's own spellings
+    of a missing cell, such as "-999", and `not_missing` the usual ones that were values. A model of format 1 has
+    no `spellings`, so each new file must speak for itself.
     """
 
     columns: tuple[ColumnCode, ...]
     by_name: bool
     target: str | None = None
     missing: tuple[str, ...] = ()
+    not_missing: tuple[str, ...] = ()
+    spellings: bool = True
 
     @classmethod
     def learn(cls, X: TableLike) -> Coding:
@@ -137,7 +160,28 @@ class Coding:
             raise ValueError(
                 f"X's columns and levels make {coding.n_inputs:,} inputs; the limit is {MAX_INPUTS:,}"
             )
-        return coding
+        notes = Notes.of(columns.source)
+        return coding if notes == Notes() else coding._with_notes(notes, columns)
+
+    def _with_notes(self, notes: Notes, columns: Columns) -> Coding:
+        """A frame may have changed since it was read, and a word that it now holds cannot mean missing."""
+        cells = [columns.read(position) for position in range(columns.n_columns) if notes.missing]
+        missing = tuple(word for word in notes.missing if not any(_holds(one, word) for one in cells))
+        codes = (
+            replace(code, spelling=notes.spellings.get(code.name, code.spelling)) for code in self.columns
+        )
+        return replace(self, columns=tuple(codes), missing=missing, not_missing=notes.not_missing)
+
+    @cached_property
+    def missing_words(self) -> MissingWords:
+        return MissingWords(self.missing, self.not_missing)
+
+    def number_reader(self, place: int, summaries: Sequence[ColumnSummary]) -> NumberReader:
+        """For the numeric column at `place`. The `summaries` of training, if any, settle what a cell leaves open."""
+        reader = NumberReader(self.columns[place].spelling, self.missing_words)
+        if not summaries or (span := summaries[place].span) is None:
+            return reader
+        return replace(reader, span=span, usual=max(map(abs, summaries[place].edges or span)))
 
     @property
     def input_names(self) -> list[str]:
@@ -163,7 +207,7 @@ class Coding:
             raise ValueError(f"{what} needs a column of numbers, but {code.name!r} holds {held}")
         return position
 
-    def encode(self, X: TableLike) -> NDArray[np.float64]:
+    def encode(self, X: TableLike, summaries: Sequence[ColumnSummary] = ()) -> NDArray[np.float64]:
         """Return (n_rows, n_columns) float64 in C order, with NaN for missing and a number for each level."""
         columns = Columns(X)
         positions = self._positions(columns)
@@ -172,9 +216,10 @@ class Coding:
             return np.require(columns.source, np.float64, ["C", "A", "E"])
 
         values = _room(columns.n_rows, len(self.columns), "columns")
+        warnings = self._unit_warnings(Notes.of(columns.source))
         for place, (code, position) in enumerate(zip(self.columns, positions, strict=True)):
             if code.time:
-                values[:, place] = columns.read_days(position, code.time, self.missing)
+                values[:, place] = columns.read_days(position, code.time, self.missing_words, code.spelling)
                 continue
             column = columns.read(position, categorical=code.levels is not None)
             if isinstance(column, Times):
@@ -184,13 +229,55 @@ class Coding:
                         f"{columns.describe(position)} was {was} in training, but holds {column.kind}s"
                     )
                 column = column.days
-            if self.missing:
-                column = _without(self.missing, column)
-            if isinstance(column, Categories):
-                what = columns.describe(position)
-                column = _numbers_in(column, what) if code.levels is None else _respelt(column, code, what)
+            if isinstance(column, Categories) and code.levels is not None:
+                column = self._respelt(column, code, warnings)
+            elif isinstance(column, Categories):
+                reader = self.number_reader(place, summaries)
+                column = reader.read(Where(code.name), *column.cells(), warnings)
+                check_values(columns.describe(position), column, allow_missing=True)
+            elif self.missing:
+                column = self.number_reader(place, ()).without_codes(column)
             values[:, place] = code.values(column)
+        warn_all(warnings, DataWarning)
         return values
+
+    def _unit_warnings(self, notes: Notes) -> list[str]:
+        """For a frame that was read without this model, and so has lost its units."""
+        warnings = []
+        for code in self.columns if notes.spellings else ():
+            own, unit = code.spelling.unit, notes.spellings.get(code.name, code.spelling).unit
+            if own and unit and unit_key(own) != unit_key(unit):
+                raise ValueError(
+                    f"column {code.name!r} was in {own!r} in training, but is in {unit!r}; convert it"
+                )
+            if unit == "%" and not own:
+                warnings.append(
+                    f"column {code.name!r} is in '%', which the model does not know it to have been; "
+                    "read_inputs(file, model) reads a file as the model needs it"
+                )
+        return warnings
+
+    def _respelt(self, column: Categories, code: ColumnCode, warnings: list[str]) -> Categories:
+        """Give each level its spelling of training, and warn of those that have none."""
+        known, used = code.levels or (), column.used
+        exact, levels = set(known), list(column.levels)
+        if not self.missing and exact.issuperset(levels[number] for number in used):
+            return column
+        words = [levels[number] for number in used]
+        if parsed := column.parsed - exact:
+            by_value = _by_value(known)
+            words = [by_value.get(_value_of(word), word) if word in parsed else word for word in words]
+        spelt = known_spellings(words, known, self.missing_words, truths=self.spellings)
+        numbers = np.full(len(levels) + 1, -1)
+        for number, level in zip(used, spelt, strict=True):
+            if level is not None:
+                numbers[number], levels[number] = number, level
+        if not code.pooled and (unseen := [one for one in spelt if one is not None and one not in exact]):
+            warnings.append(
+                f"column {code.name!r} has levels that training never saw, taken as its average: "
+                f"{listing(dict.fromkeys(unseen), most=5)}"
+            )
+        return replace(column, numbers=numbers[column.numbers], levels=levels)
 
     def expand(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         """From what `encode` gives to (n_rows, n_inputs) standard inputs."""
@@ -220,14 +307,25 @@ class Coding:
         if positions == list(range(columns.n_columns)):
             return columns.source
         frame = columns.source
-        return (frame.iloc if hasattr(frame, "iloc") else frame)[:, positions]
+        return by_position(frame)[:, positions]
+
+    def find_columns(self, names: Sequence[str]) -> list[int]:
+        """Where each of its columns is among `names`: as spelt, or else as in a file, if just one can be meant."""
+        position = {name: i for i, name in enumerate(names)}
+        if absent := [code.name for code in self.columns if code.name not in position]:
+            spare: dict[str, list[int]] = {}
+            for name in position.keys() - {code.name for code in self.columns}:
+                spare.setdefault(name_key(name), []).append(position[name])
+            for name in absent:
+                if len(found := spare.pop(name_key(name), [])) == 1:
+                    position[name] = found[0]
+            if absent := [name for name in absent if name not in position]:
+                raise ValueError(f"X lacks columns that were used in training: {listing(absent, most=50)}")
+        return [position[code.name] for code in self.columns]
 
     def _positions(self, columns: Columns) -> list[int]:
         if self.by_name and columns.is_frame:
-            position = {name: i for i, name in enumerate(columns.names)}
-            if absent := [code.name for code in self.columns if code.name not in position]:
-                raise ValueError(f"X lacks columns that were used in training: {listing(absent, most=50)}")
-            return [position[code.name] for code in self.columns]
+            return self.find_columns(columns.names)
         if columns.n_columns != len(self.columns):
             raise ValueError(f"X has {columns.n_columns} columns, but training had {len(self.columns)}")
         return list(range(columns.n_columns))
@@ -239,55 +337,24 @@ def _room(n_rows: int, width: int, what: str) -> NDArray[np.float64]:
 
 
 def _value_of(word: str) -> float | None:
-    try:
+    with suppress(ValueError):
         return float(word)
-    except ValueError:
-        return _TRUTH.get(word.casefold())
+    return _TRUTH.get(word.casefold())
 
 
-def _without(
-    words: tuple[str, ...], column: NDArray[np.float64] | Categories
-) -> NDArray[np.float64] | Categories:
-    """Make the cells that `words` spell missing."""
+def _by_value(levels: Sequence[str]) -> dict[float | None, str]:
+    """Finds the level "1.10" for the 1.1 that a parser made of it, unless another level has that value too."""
+    values = list(map(_value_of, levels))
+    counts = Counter(values)
+    return {
+        value: level
+        for value, level in zip(values, levels, strict=True)
+        if value is not None and counts[value] == 1
+    }
+
+
+def _holds(column: NDArray[np.float64] | Categories | Times, word: str) -> bool:
+    missing = MissingWords([word])
     if isinstance(column, Categories):
-        gone = [number for number, level in enumerate(column.levels) if level in words]
-        return replace(column, numbers=np.where(np.isin(column.numbers, gone), -1, column.numbers))
-    codes = [
-        value for word in words if word.casefold() not in _TRUTH and (value := _value_of(word)) is not None
-    ]
-    return np.where(np.isin(column, codes), np.nan, column)
-
-
-def _respelt(column: Categories, code: ColumnCode, what: str) -> Categories:
-    """Find the level "07" or "TRUE" for the 7 or True that a parser made of it. Warn of levels that are new."""
-    known = code.levels or ()
-    levels, exact = list(column.levels), set(known)
-    by_value: dict[float | None, list[str]] = {}
-    for level in known:
-        by_value.setdefault(_value_of(level), []).append(level)
-    by_value.pop(None, None)
-    unseen = []
-    for number in column.used:
-        if (level := levels[number]) in exact:
-            continue
-        if level in column.parsed and len(spellings := by_value.get(_value_of(level), [])) == 1:
-            levels[number] = spellings[0]
-        else:
-            unseen.append(level)
-    if unseen and not code.pooled:
-        message = (
-            f"{what} has levels that training never saw, taken as its average: {listing(unseen, most=5)}"
-        )
-        warn(message, DataWarning)
-    return replace(column, levels=levels)
-
-
-def _numbers_in(column: Categories, what: str) -> NDArray[np.float64]:
-    """Read a column that was numeric in training but arrives as text."""
-    values = np.full(len(column.levels) + 1, np.nan)
-    for number in column.used:
-        value = _value_of(column.levels[number])
-        if value is None or abs(value) > MAX_VALUE:
-            raise ValueError(f"{what} was numeric in training, but holds {column.levels[number]!r}")
-        values[number] = value
-    return values[column.numbers]
+        return any(missing.is_declared(column.levels[number]) for number in column.used)
+    return not isinstance(column, Times) and bool(np.isin(column, missing_codes(missing, ".")).any())

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fastboot._cells import MissingWords, Spelling, Where
 from fastboot._checks import listing, plain
 from fastboot._data.limits import MAX_COLUMNS, MAX_ROWS
 from fastboot._data.times import Times, days_in, time_array, times_in
@@ -27,6 +27,16 @@ class Frame(Protocol):
 
 
 TableLike = Frame | ArrayLike
+
+
+def offers(value: Any, *names: str) -> bool:
+    """Whether its type has these attributes. A frame or a series itself has one for each of its labels."""
+    return all(hasattr(type(value), name) for name in names)
+
+
+def by_position(table: Any) -> Any:
+    """What indexes an array or any library's frame by row and column numbers."""
+    return table.iloc if offers(table, "iloc") else table
 
 
 @dataclass(frozen=True)
@@ -50,6 +60,14 @@ class Categories:
         """The positions of the levels that some row has."""
         return np.flatnonzero(np.bincount(self.numbers[self.numbers >= 0])).tolist()
 
+    def cells(self) -> tuple[NDArray[np.integer], list[str | float]]:
+        """The levels that some row has, with numbers as numbers, and (n_rows,) each row's position among them."""
+        used, positions = self.used, np.full(len(self.levels) + 1, -1)
+        positions[used] = np.arange(len(used))
+        levels = (self.levels[number] for number in used)
+        numbers = self.parsed - {"True", "False"}
+        return positions[self.numbers], [float(level) if level in numbers else level for level in levels]
+
 
 def level_name(value: Any) -> str:
     """Spell a level so that 3, 3.0 and "3" agree: one missing cell turns a column's integers into floats."""
@@ -70,13 +88,13 @@ class Columns:
     """The columns of `X`, read one at a time so that a large table is never held twice."""
 
     def __init__(self, X: Any) -> None:
-        if hasattr(X, "toarray"):
+        if offers(X, "toarray"):
             raise TypeError("X is a sparse matrix, which is not supported; pass X.toarray()")
-        if hasattr(X, "collect"):
+        if offers(X, "collect"):
             raise TypeError("X is a lazy frame; pass X.collect()")
-        if hasattr(X, "column_names") and hasattr(X, "to_pandas"):
+        if offers(X, "column_names", "to_pandas"):
             X = X.to_pandas()
-        self.is_frame = hasattr(X, "columns") and hasattr(X, "shape")
+        self.is_frame = offers(X, "columns", "shape")
         self.source: Any = X if self.is_frame else as_array("X", X)
         shape = tuple(self.source.shape)
         if 0 in shape:
@@ -98,7 +116,7 @@ class Columns:
         return f"column {self.names[position] if self.is_frame else position!r} of X"
 
     def _column(self, position: int) -> Any:
-        return (self.source.iloc if hasattr(self.source, "iloc") else self.source)[:, position]
+        return by_position(self.source)[:, position]
 
     def is_boolean(self, position: int) -> bool:
         column = self._column(position)
@@ -106,9 +124,12 @@ class Columns:
             return isinstance(next((cell for cell in column if not is_missing(cell)), None), bool | np.bool_)
         return kind.startswith("bool")
 
-    def read_days(self, position: int, kind: str, missing: Collection[str]) -> NDArray[np.float64]:
+    def read_days(
+        self, position: int, kind: str, missing: MissingWords, spelling: Spelling
+    ) -> NDArray[np.float64]:
         """Return a column that must hold dates or durations, as `kind` says."""
-        return days_in(self.describe(position), time_array(self._column(position)), kind, missing)
+        values, where = time_array(self._column(position)), Where(self.names[position])
+        return days_in(self.describe(position), where, values, kind, missing, spelling.day_first)
 
     def read(self, position: int, *, categorical: bool = False) -> NDArray[np.float64] | Categories | Times:
         """Return a column as float64 with NaN for missing, unless it holds times, or is or must be `categorical`."""

@@ -1,7 +1,6 @@
 """Dates and durations, of any library and unit, as days. Dates count from 1970 in UTC."""
 
 import re
-from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._cells import MissingWords, Texts, Where, read_dates, read_durations
 from fastboot._data.vectors import as_array, is_missing
 
 DATE, DURATION = "date", "duration"
@@ -100,19 +100,34 @@ def _iso_date(text: str) -> datetime | None:
         return None
 
 
-def days_in(what: str, values: NDArray[Any], kind: str, missing: Collection[str]) -> NDArray[np.float64]:
-    """Read a column that was of this `kind` in training. `missing` are the user's words for no value."""
+def days_in(
+    what: str, where: Where, values: NDArray[Any], kind: str, missing: MissingWords, day_first: bool | None
+) -> NDArray[np.float64]:
+    """Read a column that was of this `kind` in training. Its text is read as in a file."""
     if values.dtype.kind in "mM" and values.ndim == 1:
         if _kind_of(values[0]) != kind and not np.isnat(values).all():
             raise ValueError(f"{what} held {kind}s in training, but holds {_kind_of(values[0])}s")
         return _array_days(values)
-    days, blank = np.full(len(values), np.nan), {"", "NaT", *missing}
+    days, codes, words = np.full(len(values), np.nan), np.full(len(values), -1), dict[str, int]()
     for row, cell in enumerate(values.tolist()):
-        if cell in blank if isinstance(cell, str) else not hasattr(cell, "__len__") and is_missing(cell):
-            continue
-        time = _iso_date(cell) if isinstance(cell, str) else cell
-        if _kind_of(time) != kind:
+        time = (
+            _iso_date(cell)
+            if isinstance(cell, str) and kind == DATE and not missing.is_declared(cell)
+            else cell
+        )
+        if _kind_of(time) == kind and not is_missing(time):
+            days[row] = _cell_days(time)
+        elif isinstance(cell, str):
+            codes[row] = words.setdefault(cell, len(words))
+        elif hasattr(cell, "__len__") or not is_missing(cell):
             way = "dates, or text such as '2020-01-31'" if kind == DATE else "durations, such as timedelta64"
             raise ValueError(f"{what} held {kind}s in training, but holds {cell!r}; pass {way}")
-        days[row] = _cell_days(time)
+    if words and (texts := Texts(codes, list(words)).without(missing.in_numbers)).words:
+        try:
+            times = read_dates(where, texts, day_first)[0] if kind == DATE else read_durations(where, texts)
+        except ValueError as error:
+            raise ValueError(
+                f"{what} held {kind}s in training, but{str(error).removeprefix(str(where))}"
+            ) from None
+        days[texts.filled] = _array_days(times)[texts.filled]
     return days

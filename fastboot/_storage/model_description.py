@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from fastboot._cells import Spelling
 from fastboot._data import MAX_COLUMNS, MAX_LAYERS, MOST_LEVELS, MOST_RAMPS, ColumnSummary, ErrorSummary
 
 _Hidden = Annotated[tuple[Annotated[int, Meta(ge=1)], ...], Meta(max_length=MAX_LAYERS)]
@@ -19,6 +20,7 @@ class ColumnEntry(Struct):
     boolean: bool
     pooled: bool = False
     time: Literal["date", "duration"] | None = None
+    spelling: Spelling = Spelling()
 
 
 class ShapeEntry(Struct, kw_only=True):
@@ -43,6 +45,8 @@ class ModelEntry(ShapeEntry):
     target: str | None
     missing: tuple[str, ...]
     columns: Annotated[tuple[ColumnEntry, ...], Meta(min_length=1, max_length=MAX_COLUMNS)]
+    not_missing: tuple[str, ...] = ()
+    spellings: bool = False
     written_by: str = ""
     members: tuple[MemberEntry, ...] = ()
     positive: Annotated[int, Meta(ge=0)] | None = None

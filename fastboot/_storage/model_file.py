@@ -37,7 +37,7 @@ FORMAT, VERSION = "fastboot-model", 2
 
 
 class Provenance(NamedTuple):
-    """What a model remembers of its making, which plays no part in its answers. Version 1 held none of it."""
+    """What a model remembers of its making. Version 1 held none of it."""
 
     summaries: tuple[ColumnSummary, ...] = ()
     measure: str | None = None
@@ -88,7 +88,7 @@ def read_model(path: PathLike) -> StoredModel:
         if version > VERSION:
             raise ValueError(
                 f"{path} is a model of format version {version}, from a newer fastboot; this one, {__version__}, "
-                f"reads up to version {VERSION}. Upgrade with: pip install --upgrade fastboot-nn"
+                f"reads up to version {VERSION}. Upgrade with pip install --upgrade, from the source that you installed"
             )
         try:
             return _model_from(Checked(archive.read, set(archive.names) - {"format", "version"}), version)
@@ -121,6 +121,8 @@ def _arrays_of(
         match_by_name=coding.by_name,
         target=coding.target,
         missing=coding.missing,
+        not_missing=coding.not_missing,
+        spellings=coding.spellings,
         columns=tuple(ColumnEntry(**vars(code)) for code in coding.columns),
         **provenance._asdict(),
         **(shapes[0] if plain else {}),
@@ -176,7 +178,11 @@ def _coding_from(description: ModelEntry) -> Coding:
     for code in codes:
         levels = code.levels or ()
         require(len(set(levels)) == len(levels), f"the levels of its column {code.name!r} are not valid")
-    coding = Coding(codes, description.match_by_name, description.target, description.missing)
+        require(
+            code.spelling.decimal in (".", ","), f"the decimal mark of its column {code.name!r} is not valid"
+        )
+    words = description.missing, description.not_missing
+    coding = Coding(codes, description.match_by_name, description.target, *words, description.spellings)
     require(coding.n_inputs <= MAX_INPUTS, f"it has {coding.n_inputs:,} inputs")
     return coding
 

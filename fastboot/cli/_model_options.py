@@ -6,25 +6,36 @@ import argparse
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._cells import name_key
 from fastboot._checks import listing
 from fastboot._faults import warn
 from fastboot.cli._labels import find_label
 from fastboot.cli._output import MODEL_FILE
-from fastboot.cli._table_options import format_options, load_inputs
+from fastboot.cli._table_options import format_options
 from fastboot.engine import Model, load
 from fastboot.exceptions import DataWarning
-from fastboot.tables import CATEGORICAL, NUMERIC, checked_format, column_names, open_grid, plain_file
+from fastboot.tables import (
+    CATEGORICAL,
+    NUMERIC,
+    Format,
+    Wanted,
+    checked_format,
+    column_names,
+    model_columns,
+    open_grid,
+    plain_file,
+    read_wanted,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_BOOLEAN_WORDS = ("False", "True", "0", "1")
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
@@ -66,7 +77,7 @@ def column_named(args: argparse.Namespace, model: Model, flag: str, given: str) 
     position = {"first": "1", "last": "-1"}.get(given.casefold(), given)
     if re.fullmatch(r"-?[0-9]{1,9}", position) and given not in model.columns * model._coding.by_name:
         with open_grid(args.file, checked_format(**format_options(args)), (), []) as grid:
-            names = column_names(grid)
+            names = column_names(grid)[: grid.width - len(grid.aside)]
         if given not in names:
             if not 0 < abs(number := int(position)) <= len(names):
                 raise ValueError(
@@ -74,12 +85,8 @@ def column_named(args: argparse.Namespace, model: Model, flag: str, given: str) 
                 )
             given = names[number - (number > 0)]
     known = [name for name in (*model.columns, model._coding.target) if name is not None]
-    alike = [name for name in known if _spelling_key(name) == _spelling_key(given)]
+    alike = [name for name in known if name_key(name) == name_key(given)]
     return alike[0] if len(alike) == 1 else given
-
-
-def _spelling_key(name: str) -> str:
-    return re.sub(r"[\s_.-]+", "_", name.strip().casefold())
 
 
 def load_rows(
@@ -128,6 +135,12 @@ def _load(
     return _read_in_order(args, model, others, target)
 
 
+def format_for(args: argparse.Namespace, model: Model) -> tuple[dict[str, Wanted], Format]:
+    """Only `predict` must give a row for each of the file's. In a score, totals would be one more case."""
+    every_row = getattr(args, "every_row", False) and model._coding.spellings
+    return model_columns(model, replace(checked_format(**format_options(args)), every_row=every_row))
+
+
 def _read(
     args: argparse.Namespace,
     model: Model,
@@ -136,21 +149,12 @@ def _read(
     target: str | None,
 ) -> pd.DataFrame:
     """Read the columns that the file calls `names`."""
-    codes = dict(zip(names, model._coding.columns, strict=True))
-    levels = {
-        name: _BOOLEAN_WORDS if code.boolean else code.levels or ()
-        for name, code in codes.items()
-        if code.boolean or code.levels is not None
-    }
-    kinds = {name: CATEGORICAL if name in levels else code.time or NUMERIC for name, code in codes.items()}
-    pooled = [name for name, code in codes.items() if code.pooled]
-    if target is not None and target in others:
-        # A class such as "NA" is then not taken for a missing cell. An unknown one is for the caller to refuse.
-        levels[target] = tuple(map(str, model.classes))
-        pooled.append(target)
-    return load_inputs(
-        args, {**kinds, **others}, levels, target=target, missing=model._coding.missing, pooled=pooled
-    )
+    own, form = format_for(args, model)
+    wanted = dict(zip(names, own.values(), strict=True))
+    # A class such as "NA" is then not taken for a missing cell. An unknown one is for the caller to refuse.
+    labels = tuple(map(str, model.classes))
+    wanted |= {name: Wanted(kind, labels if name == target else ()) for name, kind in others.items()}
+    return read_wanted(args.file, wanted, form, target)
 
 
 def _read_in_order(
@@ -160,8 +164,8 @@ def _read_in_order(
     numbers = model.columns
     with rereadable(args) as args:
         with open_grid(args.file, checked_format(**format_options(args)), (), []) as grid:
-            names, args.header = column_names(grid), grid.header is not None
-        inputs = [name for name in names if _spelling_key(name) not in map(_spelling_key, others)]
+            names, args.header = column_names(grid)[: grid.width - len(grid.aside)], grid.header is not None
+        inputs = [name for name in names if name_key(name) not in map(name_key, others)]
         if set(numbers) <= set(inputs):
             inputs = numbers
         elif len(inputs) != len(numbers):

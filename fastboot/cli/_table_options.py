@@ -6,17 +6,13 @@ import argparse
 import io
 import sys
 import warnings
-from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fastboot._data import TASKS
 from fastboot._faults import warn
 from fastboot.exceptions import DataWarning
-from fastboot.tables import Table, example_table, read_inputs, read_table, write_csv
-
-if TYPE_CHECKING:
-    import pandas as pd
+from fastboot.tables import Table, example_table, read_table, write_csv
 
 _FILE_HELP = "CSV or other text, ARFF, .xlsx or Parquet, compressed or not; - is standard input"
 _FORMAT_OPTIONS = ("header", "skip", "separator", "decimal", "encoding", "sheet", "missing", "not_missing")
@@ -90,31 +86,18 @@ def load_table(args: argparse.Namespace) -> Table:
         raise ValueError("give either a FILE or --example")
     if args.target is None and not args.example:
         raise ValueError("--target is needed: the column to predict, by name or position (or first, or last)")
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", DataWarning)
-        table = _example(args) if args.example else _read(args.file, args)
-    print(table, file=sys.stderr)
-    for warning in caught:
-        warn(str(warning.message), warning.category)
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", DataWarning)
+            table = _example(args) if args.example else _read(args.file, args)
+        print(table, file=sys.stderr)
+    finally:
+        for warning in caught:
+            warn(str(warning.message), warning.category)
     return table
 
 
 def add_input_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add what `load_inputs` reads."""
+    """Add what `load_rows` reads."""
     parser.add_argument("file", metavar="FILE", help=_FILE_HELP)
     add_format_arguments(parser)
-
-
-def load_inputs(
-    args: argparse.Namespace,
-    columns: Mapping[str, str],
-    levels: Mapping[str, Iterable[Any]],
-    *,
-    target: str | None = None,
-    missing: Iterable[str] = (),
-    pooled: Iterable[str] = (),
-) -> pd.DataFrame:
-    """Read new rows for a model. `target` and `missing` are those of the `Table` that it was trained on."""
-    options = format_options(args)
-    options["missing"] = [*missing, *args.missing]
-    return read_inputs(args.file, columns, levels, target=target, pooled=pooled, **options)

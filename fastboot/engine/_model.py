@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from fastboot._checks import real_number, whole_number
 from fastboot._codes import StopFlag
-from fastboot._data import Coding, Doubles, Features
+from fastboot._data import Coding, Doubles, ErrorSummary, Features, Ranges
+from fastboot._faults import warn_all
 from fastboot._files import PathLike
 from fastboot._parallel import Execution
 from fastboot._storage import Provenance, StoredMember, StoredModel, read_model, write_model, write_onnx
@@ -20,6 +21,7 @@ from fastboot.engine._fitted import Fitted, averaged_outputs
 from fastboot.engine._predictor import Predictor
 from fastboot.engine._row import RowsLike, read_rows
 from fastboot.engine._versions import Versions
+from fastboot.exceptions import DataWarning
 from fastboot.measures import Rule
 
 _ROWS_PER_BATCH = 4096
@@ -104,6 +106,10 @@ class Model(Predictor):
             The lower and upper ends.
         """
         level = real_number("level", level, above=0, below=1)
+        return self._errors.interval(self._scores(self._features(X)), level)
+
+    @property
+    def _errors(self) -> ErrorSummary:
         if len(self.classes):
             raise ValueError(
                 "predict_interval is for regression, but this model has classes; use predict_proba"
@@ -113,7 +119,7 @@ class Model(Predictor):
                 "predict_interval needs held-out errors, which only a whole model from tune of release 0.2.0 or "
                 "later has"
             )
-        return self._provenance.errors.interval(self._scores(self._features(X)), level)
+        return self._provenance.errors
 
     def decision_function(self, X: RowsLike) -> Doubles:
         """Return the margins by which `predict` decides.
@@ -200,7 +206,13 @@ class Model(Predictor):
         return replace(self, _coding=replace(self._coding, target=target, missing=tuple(missing)))
 
     def _features(self, X: RowsLike) -> Features:
-        return read_rows(X, self._coding, self._fitted)
+        features = read_rows(X, self._coding, self._fitted, self._provenance.summaries)
+        warn_all(self._ranges.warnings(features.values), DataWarning)
+        return features
+
+    @cached_property
+    def _ranges(self) -> Ranges:
+        return Ranges(self._coding, self._provenance.summaries)
 
     @cached_property
     def _versions(self) -> Versions:

@@ -1,14 +1,13 @@
 """The rows that a model is given: a table, or one row as a mapping."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._checks import listing
-from fastboot._data import Coding, Features, TableLike, is_missing
+from fastboot._data import Coding, ColumnSummary, Features, TableLike, is_missing, offers
 from fastboot.engine._blend import Blend
 from fastboot.engine._estimators import Estimators, codes_its_own_columns
 from fastboot.engine._fitted import Fitted
@@ -16,12 +15,15 @@ from fastboot.engine._fitted import Fitted
 RowsLike = TableLike | Mapping[Any, Any]
 
 
-@dataclass(frozen=True)
 class _OneRow:
     """As much of a frame as `Coding` reads."""
 
-    columns: list[Any]
-    cells: NDArray[np.object_]
+    def __init__(self, names: list[Any], cells: NDArray[np.object_]) -> None:
+        self.names, self.cells = names, cells
+
+    @property
+    def columns(self) -> list[Any]:
+        return self.names
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -40,15 +42,12 @@ def needs_source(fitted: Fitted | Blend) -> bool:
 
 
 def _one_row(row: Any, coding: Coding) -> _OneRow:
-    names, found = [code.name for code in coding.columns], dict[str, list[tuple[Any, Any]]]()
-    for key, cell in row.items():
-        found.setdefault(str(key), []).append((key, cell))
-    if absent := [name for name in names if name not in found]:
-        raise ValueError(f"X lacks columns that were used in training: {listing(absent, most=50)}")
-    cells = np.empty((1, len(names)), object)
-    for place, name in enumerate(names):
-        (_, cell), *others = found[name]
-        if others:
+    keys, given = zip(*row.items(), strict=True) if len(row) else ((), ())
+    names, cells = list(map(str, keys)), np.empty((1, len(coding.columns)), object)
+    positions, has_repeats = coding.find_columns(names), len(set(names)) < len(names)
+    for place, position in enumerate(positions):
+        name, cell = names[position], given[position]
+        if has_repeats and names.count(name) > 1:
             raise ValueError(f"X has more than one column named {name!r}")
         if hasattr(cell, "__len__") and not isinstance(cell, str | bytes):
             raise TypeError(
@@ -56,21 +55,21 @@ def _one_row(row: Any, coding: Coding) -> _OneRow:
                 "pass several rows as a data frame"
             )
         cells[0, place] = np.nan if is_missing(cell) else cell
-    return _OneRow([found[name][0][0] for name in names], cells)
+    return _OneRow([keys[position] for position in positions], cells)
 
 
 def _is_row(X: Any, coding: Coding) -> bool:
-    if isinstance(X, Mapping) or not (hasattr(X, "iloc") and X.ndim == 1):
+    if isinstance(X, Mapping) or not (offers(X, "iloc") and X.ndim == 1):
         return isinstance(X, Mapping)
     # A series with a numbered index may as well be one column, whose first cells must not be taken for a row.
     return X.index.dtype.kind not in "iu" or len(X) == len(coding.columns)
 
 
-def read_rows(X: Any, coding: Coding, fitted: Fitted | Blend) -> Features:
+def read_rows(X: Any, coding: Coding, fitted: Fitted | Blend, summaries: Sequence[ColumnSummary]) -> Features:
     if not _is_row(X, coding):
-        return Features.read(X, coding)
+        return Features(coding.encode(X, summaries), coding, coding.arrange(X))
     row = _one_row(X, coding)
-    features = Features(coding.encode(row), coding)
+    features = Features(coding.encode(row, summaries), coding)
     if not needs_source(fitted):
         return features
     if not coding.by_name:

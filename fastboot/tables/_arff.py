@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from fastboot._cells import shown
 from fastboot.tables._records import Lines, Record, record_text
-from fastboot.tables._words import shown
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
 _CELL = re.compile(rf"(?:^|[,\t]) *({_QUOTED}|[^,\t]*) *")
 _SPARSE_CELL = re.compile(rf"(\d{{1,9}})\s+({_QUOTED}|[^,]*)")
-_COMMENT = re.compile(rf"({_QUOTED})|(?<!\S)%.*")
+# A percentage ought to be quoted, but often is not.
+_COMMENT = re.compile(rf"((?<![^\s,{{])(?:{_QUOTED})|\d%(?=\s*(?:[,}}\t%]|$)))|%.*")
+_WEIGHT = re.compile(r"(?<=[^\s,])[\s,]+\{\s*([\d.eE+-]+)\s*\}$")
 
 
 @dataclass(frozen=True)
@@ -59,8 +61,15 @@ def attributes(lines: Lines) -> tuple[list[Attribute], int]:
     raise ValueError("the ARFF file has no @attribute lines followed by @data")
 
 
-def records(lines: Lines, columns: list[Attribute]) -> Iterator[Record]:
+def has_weights(lines: Lines) -> bool:
+    return any(text.endswith("}") and _WEIGHT.search(text) for _, text in _content(lines))
+
+
+def records(lines: Lines, columns: list[Attribute], weighted: bool) -> Iterator[Record]:
+    """If they are `weighted`, each row's weight is one more cell."""
     for number, text in _content(lines):
+        weight = _WEIGHT.search(text) if weighted else None
+        text = text[: weight.start()] if weight else text
         if text.startswith("{") and text.endswith("}"):
             cells = [column.when_absent for column in columns]
             for index, cell in _SPARSE_CELL.findall(text[1:-1]):
@@ -74,4 +83,4 @@ def records(lines: Lines, columns: list[Attribute]) -> Iterator[Record]:
                 _unquoted(cell)
                 for cell in _CELL.findall(re.sub(r",\s+", ",", text) if ",\t" in text else text)
             ]
-        yield number, record_text(cells)
+        yield number, record_text(cells + [weight[1] if weight else "1"] * weighted)

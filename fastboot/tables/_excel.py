@@ -1,32 +1,59 @@
 """One sheet of an Excel workbook, as records."""
 
+import re
 import warnings
 import zipfile
 from collections.abc import Collection
+from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import iterparse
 
+from fastboot._cells import counted, name_key, word_key
 from fastboot._checks import listing
 from fastboot.tables._format import Format
 from fastboot.tables._records import CELL, Record, record_text
 from fastboot.tables._source import check_unpacked
-from fastboot.tables._words import name_key, word_key
 
 POINT = "\x1e"  # stands for the decimal mark of a true number, until the mark of typed numbers is known
 MAX_SHEET_CELLS = 10**8
 _EXCEL_ROWS = 2**20
 _ROWS_SEARCHED = 50
+_LITERALS = re.compile(r'"[^"]*"|[\\_*].')
 
 
 class _SheetError(ValueError):
     """Ours, as against the many kinds of error that a damaged workbook causes."""
 
 
-def _text(value: Any) -> str:
-    if isinstance(value, float):
-        return repr(value).replace(".", POINT)
-    return "" if value is None else str(value)
+def _text(cell: Any, form: Format) -> str:
+    """As a CSV would have it, where the format changes the meaning: a percentage, or a code with leading zeros."""
+    value = cell.value
+    if type(value) not in (int, float):
+        return "" if value is None else str(value)
+    style, text = "" if form.as_format_1 else cell.number_format, repr(value)
+    if "%" in style and "%" in _LITERALS.sub("", style):
+        text = f"{Decimal(text).scaleb(2):f}%"
+    elif len(style) > 1 and not style.strip("0"):
+        text = text.zfill(len(style))
+    return text.replace(".", POINT)
+
+
+def _merged_and_unsaved(sheet: Any) -> tuple[list[str], list[str]]:
+    """Return the merged ranges, and the formulas with no value. openpyxl tells neither of a sheet that it streams."""
+    merged, unsaved = [], []
+    with sheet._get_source() as source:
+        for _, element in iterparse(source):
+            if element.tag.endswith("}mergeCell"):
+                merged.append(element.attrib["ref"])
+            elif element.tag.endswith("}row"):
+                formulas = element.iterfind("{*}c[{*}f]")
+                unsaved += [
+                    one.get("r", "") for one in formulas if one.get("t") != "str" and not one.findtext("{*}v")
+                ]
+                element.clear()
+    return merged, unsaved
 
 
 def _head(sheet: Any) -> set[str]:
@@ -53,29 +80,46 @@ def _chosen_sheet(sheets: list[Any], given: str | int | None, names: Collection[
     return (found or sheets)[0]
 
 
-def _records(path: Path, form: Format, names: Collection[str]) -> list[Record]:
-    import openpyxl
+def _records(path: Path, form: Format, names: Collection[str], notes: list[str]) -> list[Record]:
+    from openpyxl import load_workbook
+    from openpyxl.utils import range_boundaries
 
     with path.open("rb") as file:
-        sheets: list[Any] = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
+        sheets: list[Any] = load_workbook(file, read_only=True, data_only=True).worksheets
         for sheet in sheets:
             sheet.reset_dimensions()  # some programs record a wrong size, which would cut the table short
-        rows = enumerate(_chosen_sheet(sheets, form.sheet, names).iter_rows(values_only=True), 1)
-        records: list[Record] = []
+        sheet = _chosen_sheet(sheets, form.sheet, names)
+        texts: dict[int, str] = {}
         n_columns = n_cells = 0
-        for number, row in islice(rows, form.skip, _EXCEL_ROWS):
+        for number, row in islice(enumerate(sheet.iter_rows(), 1), form.skip, _EXCEL_ROWS):
             n_columns, n_cells = max(n_columns, len(row)), n_cells + len(row)
-            if max(n_cells, len(records) * n_columns) > MAX_SHEET_CELLS:
+            if max(n_cells, len(texts) * n_columns) > MAX_SHEET_CELLS:
                 raise _SheetError(
                     f"the sheet has more than the limit of {MAX_SHEET_CELLS:,} cells; save it as CSV"
                 )
-            if text := record_text(map(_text, row)).rstrip(CELL):
-                records.append((number, text))
-        return records
+            if (text := record_text(_text(cell, form) for cell in row).rstrip(CELL)) or (
+                row and form.every_row
+            ):
+                texts[number] = text
+        merged, unsaved = _merged_and_unsaved(sheet)
+    if unsaved:
+        notes.append(
+            f"the sheet has {counted(len(unsaved), 'formula')} with no saved value, first in {unsaved[0]}, read as "
+            "missing; open the workbook in a spreadsheet and save it"
+        )
+    for area in [] if form.as_format_1 else merged:
+        left, top, _, bottom = (bound or 0 for bound in range_boundaries(area))
+        for number in filter(texts.__contains__, range(top + 1, min(bottom, _EXCEL_ROWS) + 1)):
+            above, cells = ((texts.get(one, "") + CELL * left).split(CELL) for one in (top, number))
+            texts[number] = CELL.join([*cells[: left - 1], above[left - 1], *cells[left:]]).rstrip(CELL)
+    return list(texts.items())
 
 
-def sheet_records(path: Path, form: Format, names: Collection[str]) -> list[Record]:
-    """Return the rows, without their last empty cells, of the sheet given or the only one with `names`."""
+def sheet_records(path: Path, form: Format, names: Collection[str], notes: list[str]) -> list[Record]:
+    """Return the rows, without their last empty cells, of the sheet given or the only one with `names`.
+
+    A cell that is merged down over several rows is in each of them.
+    """
     damaged = "the file is a damaged workbook, or a zip archive that is no .xlsx workbook"
     try:
         with zipfile.ZipFile(path) as archive:
@@ -86,7 +130,7 @@ def sheet_records(path: Path, form: Format, names: Collection[str]) -> list[Reco
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="openpyxl")  # about styles and charts
-            return _records(path, form, names)
+            return _records(path, form, names, notes)
     except (_SheetError, MemoryError, ImportError):
         raise
     except Exception as error:

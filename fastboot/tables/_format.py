@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from fastboot._cells import MissingWords
 from fastboot._checks import choice, flag, whole_number
-from fastboot.tables._words import MissingWords
 
 WHITESPACE = " "
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", r"\t": "\t", "space": WHITESPACE, "pipe": "|"}
@@ -18,7 +18,10 @@ Words = str | float | Iterable[str | float]
 
 @dataclass(frozen=True)
 class Format:
-    """Checked options. None leaves a matter to be worked out from the file."""
+    """Checked options. None leaves a matter to be worked out from the file.
+
+    `as_format_1` reads cells as a model of that format knew them. `every_row` keeps what looks like units or totals.
+    """
 
     header: bool | None
     skip: int
@@ -27,6 +30,8 @@ class Format:
     encoding: str | None
     sheet: str | int | None
     missing: MissingWords
+    as_format_1: bool = False
+    every_row: bool = False
 
 
 def several(name: str, given: Any) -> tuple[Any, ...]:

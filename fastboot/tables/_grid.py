@@ -4,44 +4,52 @@ import csv
 import io
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from functools import cached_property
+from itertools import islice
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._cells import counted, shown, spells_number, word_key
 from fastboot._data import MAX_COLUMNS, MAX_ROWS
 from fastboot.tables._format import Format
 from fastboot.tables._heading import Heading, Row, extent
-from fastboot.tables._numbers import spells_number
+from fastboot.tables._marks import decimal_mark
 from fastboot.tables._records import CELL, Record
-from fastboot.tables._words import counted, shown, word_key
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MAX_CELLS = 2 * 10**9
-_BLOCK_CHARACTERS, _BLOCK_ROWS = 2**23, 2**17
+# The parser's work for each column of a block is that of a few hundred cells.
+_BLOCK_CHARACTERS, _BLOCK_ROWS, _FEWEST_BLOCK_ROWS = 2**23, 2**17, 256
 _HEAD_ROWS, _HEAD_CHARACTERS = 1000, 2**19
 _FOOTER_ROWS = 20
 _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "totaal", "totale"}
 _BLANK = CELL + " \t\N{NO-BREAK SPACE}"
+# The parser looks for these; any other spelling of missing takes the slow way to the same answer.
+_OFTEN_MISSING = ("", "NA", "NaN", "nan", "?", ".", "NULL", "N/A", "#N/A")
 
-Block = tuple[NDArray[np.int64], dict[int, "pd.Series[Any]"]]  # line numbers, and cells by column
+Cells = Any  # an array or a pandas series
+Block = tuple[NDArray[np.int64], dict[int, Cells]]  # line numbers, and cells by column
 
 
-class Grid(Protocol):
+class Grid:
+    """`head` is its first rows of data, and `typed` those in which a decimal mark may be in doubt."""
+
     header: list[str] | None
     width: int
     n_filled: int  # the width without empty columns at the end of a file that has no header
+    head: list[Row]
+    typed: Collection[Row] = ()
     decimal: str
-    declared_text: Collection[int]  # columns that the file itself calls categorical
+    declared_text: Collection[int] = ()  # columns that the file itself calls categorical
     durations: Mapping[
         int, str
-    ]  # columns that it calls durations, with the NumPy type that their numbers count
+    ] = {}  # and those that it calls durations, with the NumPy type that they count
+    aside: Mapping[int, str] = {}  # last columns that it keeps beside the table, with what they are
 
-    def blocks(self, numbers: Collection[int], texts: Collection[int]) -> Iterator[Block]:
-        """Yield `texts` as written, and `numbers` as numbers wherever a whole block of them is plain."""
+    def blocks(self, numbers: Collection[int], texts: Collection[int], mark: str) -> Iterator[Block]:
+        """Yield `texts` as written, and `numbers` as numbers wherever a whole block of them is plain by `mark`."""
+        raise NotImplementedError
 
 
 def check_shape(n_rows: int, n_columns: int) -> None:
@@ -70,33 +78,48 @@ def head_rows(records: Iterator[Record]) -> list[Row]:
     return rows
 
 
-@dataclass
-class TextGrid:
-    """The records below a header: each is checked here, and their cells are parsed by pandas."""
+def _padded_columns(text: bytes, width: int) -> set[int]:
+    """Find the columns with a cell such as 007, in rows that have a `CELL` before each cell."""
+    codes = np.frombuffer(text, np.uint8)
+    starts = np.flatnonzero(
+        (codes[:-2] == ord(CELL)) & (codes[1:-1] == ord("0")) & (codes[2:] - ord("0") < 10)
+    )
+    return set(
+        (np.flatnonzero(codes == ord(CELL)).searchsorted(starts) % width).tolist() if len(starts) else ()
+    )
 
-    records: Callable[[], Iterator[Record]]
-    heading: Heading
-    head: list[Row]
-    decimal: str
-    form: Format
-    warnings: list[str]
-    declared_text: Collection[int] = ()
-    durations: Mapping[int, str] = field(default_factory=dict)
-    header: list[str] | None = field(init=False)
-    width: int = field(init=False)
-    n_filled: int = field(init=False)
 
-    def __post_init__(self) -> None:
-        self.header, self.width = self.heading.header, self.heading.width
+class TextGrid(Grid):
+    """The records below a header: each is checked here, and their cells are parsed by pandas.
+
+    `records` takes the decimal mark in which to write a workbook's true numbers.
+    """
+
+    def __init__(
+        self,
+        records: Callable[[str], Iterator[Record]],
+        heading: Heading,
+        head: list[Row],
+        separator: str,
+        form: Format,
+        warnings: list[str],
+    ) -> None:
+        self._records, self._separator, self._form, self._warnings = records, separator, form, warnings
+        self.header, self.width, self._first_line = heading.header, heading.width, heading.first_line
         check_shape(0, self.width)
+        self.typed = self.head = [row for row in head if row[0] >= heading.first_line]
         used = max((extent(cells) for _, cells in self.head), default=self.width)
         self.n_filled = self.width if self.header else min(used, self.width)
 
-    def _leave_out(self, line: int, cells: list[str], what: str) -> None:
+    @cached_property
+    def decimal(self) -> str:  # type: ignore[override]
+        return self._form.decimal or decimal_mark(self.typed, self._separator, self._warnings)
+
+    def _tell(self, line: int, cells: list[str], what: str) -> None:
         first = next(cell.strip() for cell in cells if cell.strip())
-        message = f"line {line} ({shown(first)}) was left out as {what}"
-        if message not in self.warnings and not first.startswith("```"):
-            self.warnings.append(message)
+        message = f"line {line} ({shown(first)}) {what}"
+        if message not in self._warnings and not first.startswith("```"):
+            self._warnings.append(message)
 
     def _footer_kind(self, cells: list[str]) -> str | None:
         column, word = next((column, cell) for column, cell in enumerate(cells) if cell.strip())
@@ -108,11 +131,11 @@ class TextGrid:
         lone = extent(cells) == 1 and (len(cells) < self.width or (self.width > 2 and " " in word.strip()))
         return "a note below the table" if lone else None
 
-    def _without_footer(self) -> Iterator[Record]:
+    def _without_footer(self, mark: str) -> Iterator[Record]:
         last: deque[Record] = deque()
         blanks: list[Record] = []  # rows of bare separators count only if data follow
-        for record in self.records():
-            if record[0] < self.heading.first_line:
+        for record in self._records(mark):
+            if record[0] < self._first_line:
                 continue
             if not record[1].strip(_BLANK):
                 if record[1].count(CELL) + 1 >= self.width:
@@ -124,22 +147,27 @@ class TextGrid:
             while len(last) > _FOOTER_ROWS:
                 yield last.popleft()
         while last:
-            line, text = last[-1]
+            (line, text), cells = last[-1], last[-1][1].split(CELL)
             if text.strip(_BLANK):
-                if not (kind := self._footer_kind(text.split(CELL))):
+                kind, is_kept = self._footer_kind(cells), self._form.every_row and len(cells) >= self.width
+                if kind:
+                    self._tell(
+                        line, cells, f"may be {kind}, but is kept" if is_kept else f"was left out as {kind}"
+                    )
+                if is_kept or not kind:
                     break
-                self._leave_out(line, text.split(CELL), kind)
             last.pop()
         yield from last
+        yield from blanks if self._form.every_row else ()
 
-    def _rows(self) -> Iterator[Record]:
+    def _rows(self, mark: str) -> Iterator[Record]:
         header = CELL.join(self.header) if self.header and self.width > 1 else None
-        for line, text in self._without_footer():
+        for line, text in self._without_footer(mark):
             if text.count(CELL) + 1 != self.width:
                 cells = text.split(CELL)
                 if len(cells) > self.width >= extent(cells):
                     text = CELL.join(cells[: self.width])
-                elif cells[0].lstrip().startswith("#") and not self.form.missing.in_text(cells[0]):
+                elif cells[0].lstrip().startswith("#") and not self._form.missing.in_text(cells[0]):
                     continue
                 else:
                     raise ValueError(
@@ -151,42 +179,44 @@ class TextGrid:
                 yield line, text
 
     def _parsed(
-        self, lines: list[int], rows: list[str], numbers: Collection[int], texts: Collection[int]
-    ) -> Block:
+        self, rows: list[str], numbers: Collection[int], texts: Collection[int], mark: str
+    ) -> dict[int, Cells]:
         import pandas as pd
 
-        missing: dict[Any, list[str]] = dict.fromkeys(numbers, self.form.missing.for_parser)
-        # The last, empty column keeps a row of one empty cell from being a blank line.
+        # The first, empty column keeps a row of one empty cell from being a blank line.
+        text = (CELL + ("\n" + CELL).join(rows)).encode(errors="replace")
+        columns = sorted({*numbers, *texts})
+        as_text = {*texts, *_padded_columns(text, self.width).intersection(numbers)}
+        missing = [word for word in _OFTEN_MISSING if self._form.missing.in_text(word)]
         frame = pd.read_csv(
-            io.BytesIO((CELL + "\n").join([*rows, ""]).encode(errors="replace")),
+            io.BytesIO(text),
             sep=CELL,
             header=None,
-            names=range(self.width + 1),
-            usecols=[*numbers, *texts],
-            dtype=dict.fromkeys(texts, object),
-            na_values=missing,
+            usecols=[column + 1 for column in columns],
+            dtype={column + 1: np.dtype(object) for column in as_text},
+            na_values={column + 1: missing for column in numbers} if texts else missing,
             keep_default_na=False,
             skipinitialspace=True,
-            skip_blank_lines=False,
             quoting=csv.QUOTE_NONE,
-            decimal=self.decimal,
+            decimal=mark,
             low_memory=False,
         )
-        return np.array(lines), {column: frame[column] for column in (*numbers, *texts)}
+        return {column: cells.to_numpy() for column, (_, cells) in zip(columns, frame.items(), strict=True)}
 
-    def blocks(self, numbers: Collection[int], texts: Collection[int]) -> Iterator[Block]:
-        lines: list[int] = []
-        rows: list[str] = []
-        size = n_rows = 0
-        for line, text in self._rows():
-            lines.append(line)
-            rows.append(text)
-            size += len(text)
-            if size > _BLOCK_CHARACTERS or len(rows) == _BLOCK_ROWS:
-                n_rows += len(rows)
-                check_shape(n_rows, self.width)
-                yield self._parsed(lines, rows, numbers, texts)
-                lines, rows, size = [], [], 0
-        if rows:
-            check_shape(n_rows + len(rows), self.width)
-            yield self._parsed(lines, rows, numbers, texts)
+    def blocks(self, numbers: Collection[int], texts: Collection[int], mark: str) -> Iterator[Block]:
+        records, n_rows = self._rows(mark), 0
+        while True:
+            lines, rows, size = [], [], 0
+            for line, text in islice(records, _BLOCK_ROWS):
+                lines.append(line)
+                rows.append(text)
+                if (size := size + len(text)) > _BLOCK_CHARACTERS and len(rows) >= _FEWEST_BLOCK_ROWS:
+                    break
+            if not rows:
+                break
+            check_shape(n_rows := n_rows + len(rows), self.width)
+            yield np.array(lines), self._parsed(rows, numbers, texts, mark)
+        if not n_rows:
+            raise ValueError(
+                "the file has a header but no rows of data; if its one line is data, give --no-header"
+            )

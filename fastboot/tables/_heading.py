@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from fastboot.tables._numbers import spells_number
-from fastboot.tables._words import MissingWords, counted, name_key, shown, word_key
+from fastboot._cells import MissingWords, counted, name_key, shown, spells_number, word_key
+from fastboot.tables._format import Format
 
 Row = tuple[int, list[str]]  # line number and cells
 
@@ -188,17 +188,17 @@ def _header_cells(header: Row, below: list[Row], width: int, warnings: list[str]
     return cells[: max(extent(cells), used)]
 
 
-def find_heading(
-    rows: list[Row], header: bool | None, names: Collection[str], missing: MissingWords, warnings: list[str]
-) -> Heading:
+def find_heading(rows: list[Row], form: Format, names: Collection[str], warnings: list[str]) -> Heading:
     """Lay out a table from its first filled rows. `names` are keys of columns that the caller expects."""
-    width = _usual_width(rows)
-    profile = _Profile(rows, width, missing)
+    width, header = _usual_width(rows), form.header
+    profile = _Profile(rows, width, form.missing)
     rows = _without_comments(rows, width, profile)
     top = rows[:_MOST_TITLE_ROWS]
     found = None if header is False else _find_header(top, width, profile, names, sure=bool(header))
     if found is None:
         start = next((line for line, cells in top if not _is_remark(cells, width, profile)), top[0][0])
+        if form.every_row:
+            start = min(start, next((line for line, cells in top if len(cells) == width), start))
         if start > top[0][0]:
             title = shown(" ".join(top[0][1]).strip())
             warnings.append(
@@ -209,7 +209,12 @@ def find_heading(
     line = found[0]
     below = [row for row in rows if row[0] > line]
     if len(below) > 2 and _is_units(below[0][1], profile):
-        line = below.pop(0)[0]
-        warnings.append(f"line {line} holds no numbers and was taken for a row of units, not of data")
+        fate = (
+            "may be a row of units, but is kept"
+            if form.every_row
+            else "was taken for a row of units, not of data"
+        )
+        warnings.append(f"line {below[0][0]} holds no numbers and {fate}")
+        line = line if form.every_row else below.pop(0)[0]
     cells = _header_cells(found, below, width, warnings)
     return Heading(cells, len(cells), line + 1)

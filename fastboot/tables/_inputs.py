@@ -2,25 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._cells import Notes, NumberReader, Numbers, Where, known_spellings, tidy
 from fastboot._checks import choice, listing
-from fastboot.tables._columns import Numbers, Texts, infer_columns, number_warnings, read_columns
-from fastboot.tables._dates import read_times
+from fastboot.engine import Model
+from fastboot.tables._columns import (
+    Column,
+    categorical_of,
+    check_finite,
+    infer_columns,
+    read_columns,
+    times_of,
+)
 from fastboot.tables._format import Format, Words, checked_format, several
 from fastboot.tables._grid import Grid
-from fastboot.tables._names import Names, column_names, position_of
-from fastboot.tables._open import open_grid
-from fastboot.tables._read import emit
+from fastboot.tables._marks import shown_mark
+from fastboot.tables._names import position_of
+from fastboot.tables._open import open_grid, told
+from fastboot.tables._places import find_places
 from fastboot.tables._source import Source
 from fastboot.tables._table import CATEGORICAL, DATE, DURATION, NUMERIC
-from fastboot.tables._words import counted, tidy, word_key
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,121 +37,144 @@ _AUTO = "auto"
 _KINDS = (NUMERIC, CATEGORICAL, DATE, DURATION, _AUTO)
 
 
-def _by_name(grid: Grid, wanted: list[str], others: set[str | None]) -> list[int]:
-    """`others` are no inputs of the model."""
-    names = Names(column_names(grid))
-    found = [names.matches(name) for name in wanted]
-    if absent := [name for name, places in zip(wanted, found, strict=True) if not places]:
-        needed = "" if others.issuperset(absent) else " that the model needs"
-        raise ValueError(
-            f"the file lacks {counted(len(absent), 'column')}{needed}: "
-            f"{listing(absent, most=30)}; its columns are {listing(names.names)}"
-        )
-    owners: dict[int, str] = {}
-    for name, places in zip(wanted, found, strict=True):
-        if len(places) > 1 or (names.matches(f"{name} (2)") and f"{name} (2)" not in wanted):
-            raise ValueError(f"the file has more than one column {name!r}; remove or rename one")
-        if owners.setdefault(places[0], name) != name:
-            raise ValueError(
-                f"the model needs both {owners[places[0]]!r} and {name!r}, but the file has only one"
+@dataclass(frozen=True)
+class Wanted:
+    """What is known of a column. Numbers with no `reader` must show their own spelling, as in training."""
+
+    kind: str
+    levels: Sequence[str] = ()
+    tells_new_levels: bool = False
+    reader: NumberReader | None = None
+    day_first: bool | None = None
+
+
+def model_columns(model: Model, form: Format) -> tuple[dict[str, Wanted], Format]:
+    """Return what a model knows of its columns, and `form` with what it knows of its file."""
+    coding, wanted = model._coding, {}
+    form = replace(form, missing=coding.missing_words | form.missing, as_format_1=not coding.spellings)
+    for place, code in enumerate(coding.columns):
+        if code.levels is not None or (code.boolean and form.as_format_1):
+            wanted[code.name] = Wanted(
+                CATEGORICAL, ("False", "True", "0", "1") if code.boolean else code.levels or ()
             )
-    return list(owners)
+        elif code.time or form.as_format_1:
+            wanted[code.name] = Wanted(code.time or NUMERIC, day_first=code.spelling.day_first)
+        else:
+            reader = coding.number_reader(place, model._provenance.summaries)
+            wanted[code.name] = Wanted(
+                NUMERIC, reader=replace(reader, missing=form.missing, decimal=form.decimal)
+            )
+    return wanted, form
 
 
-def _without_target(places: list[int], width: int, target: str | None, warnings: list[str]) -> list[int]:
-    """Return where the inputs lie once the target column is gone."""
-    gaps = [known[0]] if (known := position_of(target or "")) else sorted(set(range(width)) - set(places))
-    first, last = ([place - (place > gap) for place in places] for gap in (gaps[0], gaps[-1]))
-    if first != last:
-        if gaps[-1] != width - 1:
-            raise ValueError(f"the file has no header, and one of its {width} columns is gone; put it back")
-        warnings.append(
-            f"the file has {width - 1} of {width} columns; the last was taken to be the one that is gone"
-        )
-    return last
+def _as_in_training(
+    grid: Grid, readers: dict[int, NumberReader], names: dict[int, str], warnings: list[str]
+) -> tuple[NDArray[np.int64], dict[int, NDArray[Any]]]:
+    """The parser takes one decimal mark, so there is a pass for each that training had."""
+    import pandas as pd
+
+    marks, found = {reader.mark for reader in readers.values()}, {}
+    # In a workbook, typed numbers say nothing of the true ones.
+    proven = shown_mark(grid.head) if grid.typed is grid.head and len(marks) == 1 else None
+    for mark in marks:
+        own = {place for place, reader in readers.items() if reader.mark == mark}
+        blocks = list(grid.blocks(own, (), mark) if proven in (None, mark) else grid.blocks((), own, mark))
+        lines = np.concatenate([block_lines for block_lines, _ in blocks])
+        for place in sorted(own):
+            where, reader = Where(names[place], lines), replace(readers[place], proven=proven)
+            parts = [cells.pop(place) for _, cells in blocks]
+            if all(part.dtype.kind in "iuf" for part in parts):
+                values = reader.without_codes(np.concatenate(parts, dtype=np.float64))
+            else:
+                codes, cells = pd.factorize(np.concatenate(parts, dtype=object))
+                values = reader.read(where, codes, cells.tolist(), warnings)
+            check_finite(where, values)
+            found[place] = values.astype(grid.durations.get(place, "float64"), copy=False)
+    return lines, found
 
 
-def _by_position(grid: Grid, wanted: list[str], target: str | None, warnings: list[str]) -> list[int]:
-    positions = [position for name in wanted if (position := position_of(name))]
-    places, trained_width = [place for place, _ in positions], positions[0][1]
-    for width in (grid.width, grid.n_filled):
-        if width == trained_width:
-            return places
-        if target in wanted:
-            continue  # Which column is gone cannot be told, and an input must never be taken for the target.
-        if width == len(places):
-            return [sorted(places).index(place) for place in places]
-        if width == trained_width - 1:
-            return _without_target(places, trained_width, target, warnings)
-    raise ValueError(
-        f"the file has {counted(grid.n_filled, 'column')}, but the model was trained on a file with "
-        f"no header and {trained_width} columns; give the same columns, "
-        f"{'the target among them' if target in wanted else 'with or without the target'}"
-    )
-
-
-def _in_order(grid: Grid, wanted: list[str], form: Format) -> list[int]:
-    if form.header is False and len(wanted) in (grid.width, grid.n_filled):
-        return list(range(len(wanted)))
-    raise ValueError(
-        f"the file has no header to match with the model's columns, {listing(wanted)}; add one, "
-        f"or give --no-header if the file holds just those {len(wanted)} in that order"
-    )
-
-
-def _checked_numbers(
-    name: str, column: Numbers, lines: NDArray[np.int64], warnings: list[str]
-) -> NDArray[Any]:
-    column.check_finite(name, lines)
+def _checked_numbers(where: Where, column: Numbers, warnings: list[str]) -> NDArray[Any]:
+    check_finite(where, column.values)
     if len(column.units) > 1:
-        raise ValueError(
-            f"column {name!r} must hold numbers in one unit, but has {listing(sorted(column.units))}"
-        )
+        raise ValueError(f"{where} must hold numbers in one unit, but has {listing(column.units.values())}")
     if 2 * len(column.stray_rows) > column.filled.sum() and column.is_text():
         raise ValueError(
-            f"column {name!r} is numeric in the model but has {column.strays(lines)}; "
-            "--missing WORD reads a word as missing"
+            f"{where} is numeric in the model but has {column.strays(where)}; --missing WORD reads a word as missing"
         )
     if len(column.stray_rows):
-        warnings.append(f"column {name!r} has {column.strays(lines)}, read as missing")
-    warnings += number_warnings(name, column)
+        warnings.append(f"{where} has {column.strays(where)}, read as missing")
+    warnings += column.assumptions(where)
     return column.values
 
 
-def _known_levels(
-    name: str, column: Texts, levels: list[str], form: Format, warnings: list[str]
-) -> pd.Categorical[str]:
-    exact = set(levels)
-    by_key = {word_key(level): level for level in levels}
-    # A spreadsheet drops the zeros that begin a code.
-    by_key = {
-        key.lstrip("0"): level for key, level in by_key.items() if key.isdigit() and key.strip("0")
-    } | by_key
-
-    def spelling(word: str) -> str | None:
-        if word in exact:
-            return word
-        return by_key.get(word_key(word)) or (None if form.missing.in_text(word) else tidy(word))
-
-    column = column.renamed([spelling(word) for word in column.words])
-    if levels and (unseen := [word for word in column.words if word not in exact]):
-        warnings.append(f"column {name!r} has levels that the model never saw: {listing(unseen, most=5)}")
-    return column.categorical()
+def _cells(where: Where, column: Column, wanted: Wanted, form: Format, warnings: list[str]) -> Any:
+    if isinstance(column, Numbers):
+        return _checked_numbers(where, column, warnings)
+    if wanted.kind == _AUTO:
+        with suppress(ValueError):
+            return times_of(where, column, form, durations=False)[0]
+        return categorical_of(column.renamed(column.commonest_spellings(form.missing)))
+    if wanted.kind != CATEGORICAL:
+        return times_of(where, column, form, durations=wanted.kind == DURATION, day_first=wanted.day_first)[0]
+    exact, spelt = (
+        set(wanted.levels),
+        known_spellings(column.words, wanted.levels, form.missing, truths=not form.as_format_1),
+    )
+    column = column.renamed([word if word is None or word in exact else tidy(word) for word in spelt])
+    if exact and wanted.tells_new_levels and (unseen := [word for word in column.words if word not in exact]):
+        warnings.append(f"{where} has levels that the model never saw: {listing(unseen, most=5)}")
+    return categorical_of(column)
 
 
-def _dates_or_levels(name: str, column: Texts, lines: NDArray[np.int64], form: Format) -> Any:
-    with suppress(ValueError):
-        return read_times(name, column, lines, form.missing, durations=False)
-    # Each word takes the first spelling of its kind, as "Female" and "female " are one level.
-    spellings = {
-        word_key(word): tidy(word) for word in reversed(column.words) if not form.missing.in_text(word)
-    }
-    return column.renamed([spellings.get(word_key(word)) for word in column.words]).categorical()
+def as_expected(form: Format, names: Iterable[str]) -> Format:
+    """Names that were made up for a file with no header say that this one has none either."""
+    return (
+        replace(form, header=False)
+        if form.header is None and names and all(map(position_of, names))
+        else form
+    )
+
+
+def read_wanted(
+    source: Source, wanted: Mapping[str, Wanted], form: Format, target: str | None
+) -> pd.DataFrame:
+    """As `read_inputs`. A model tells of new levels, empty columns and ranges itself, as it does for any frame."""
+    import pandas as pd
+
+    form, others = (
+        as_expected(form, wanted),
+        {target, *(name for name in wanted if wanted[name].kind == _AUTO)},
+    )
+    with told() as warnings, open_grid(source, form, wanted, warnings) as grid:
+        names = dict(
+            zip(find_places(grid, form, list(wanted), target, others, warnings), wanted, strict=True)
+        )
+        readers = {place: reader for place, name in names.items() if (reader := wanted[name].reader)}
+        kinds = {place: wanted[name].kind for place, name in names.items() if place not in readers}
+        unsettled = {place for place, kind in kinds.items() if kind == _AUTO}
+        spans = {place for place in grid.durations if kinds.get(place) == DURATION}
+        numbers = {place for place, kind in kinds.items() if kind == NUMERIC} | spans
+        found: dict[int, Any] = {}
+        columns: dict[int, Column] = {}
+        if readers:
+            lines, found = _as_in_training(grid, readers, names, warnings)
+        if unsettled:
+            lines, columns = infer_columns(grid, form, unsettled, (), None)
+        if settled := kinds.keys() - unsettled:
+            lines, more = read_columns(grid, form, numbers, settled - numbers)
+            columns |= more
+        for place in kinds:
+            cells = _cells(Where(names[place], lines), columns[place], wanted[names[place]], form, warnings)
+            found[place] = cells.astype(grid.durations[place]) if place in spans else cells
+    frame = pd.DataFrame({name: found[place] for place, name in names.items()}, copy=False)
+    units = {names[place]: one.spelling(".") for place, one in columns.items() if isinstance(one, Numbers)}
+    Notes({} if form.as_format_1 else units).attach(frame)
+    return frame
 
 
 def read_inputs(
     source: Source,
-    columns: Mapping[str, str],
+    columns: Model | Mapping[str, str],
     levels: Mapping[str, Iterable[Any]] | None = None,
     *,
     target: str | None = None,
@@ -157,12 +188,12 @@ def read_inputs(
     missing: Words = (),
     not_missing: Words = (),
 ) -> pd.DataFrame:
-    """Return (n_rows, len(columns)): every row of a file, in order, as a trained model needs it.
+    """Return (n_rows, n_columns): every row of a file, in order, as a trained model needs it.
 
     Args:
-        columns: {name: "numeric", "categorical", "date" or "duration"}, as in `Table.columns`. They are found
-            by name, whatever the case, spacing and order; the file's other columns are ignored. The kind
-            "auto" gives numbers or dates where the cells allow, and otherwise categories.
+        columns: a `Model`, for which the file is then read as `fastboot-nn predict` reads it. Or {name: "numeric",
+            "categorical", "date" or "duration"}, as in `Table.columns`; "auto" gives numbers or dates where the
+            cells allow. Columns are found by name, whatever the case, spacing and order, and others are ignored.
         levels: {name: known levels}, as in `Table.levels`. Cells take the known spelling.
         target: `Table.target`. It matters only for a file without a header, where it says which
             column is gone if the file has one fewer than the model was trained on.
@@ -170,55 +201,18 @@ def read_inputs(
 
     The other arguments are those of `read_table`.
     """
-    import pandas as pd
-
+    form = checked_format(header, skip, separator, decimal, encoding, sheet, missing, not_missing)
+    if isinstance(columns, Model):
+        if levels is not None or pooled:
+            raise ValueError("levels and pooled cannot go with a model, which knows its own")
+        wanted, form = model_columns(columns, replace(form, every_row=columns._coding.spellings))
+        return read_wanted(source, wanted, form, target or columns._coding.target)
     if not isinstance(columns, Mapping) or not columns or not all(isinstance(name, str) for name in columns):
         raise TypeError(
-            f"columns must map one name or more to a kind such as 'numeric' or 'categorical', got {columns!r}"
+            f"columns must be a Model, or map one name or more to a kind such as 'numeric', got {columns!r}"
         )
-    wanted = list(columns)
-    kinds = [choice(f"columns[{name!r}]", columns[name], _KINDS) for name in wanted]
-    pooled = several("pooled", pooled)
-    form = checked_format(header, skip, separator, decimal, encoding, sheet, missing, not_missing)
-    if (positional := all(map(position_of, wanted))) and header is None:
-        form = replace(form, header=False)
-    warnings: list[str] = []
-    with open_grid(source, form, wanted, warnings) as grid:
-        if positional and wanted[0] not in (grid.header or ()):
-            places = _by_position(grid, wanted, target, warnings)
-        else:
-            others = {target, *(name for name in wanted if columns[name] == _AUTO)}
-            places = _by_name(grid, wanted, others) if grid.header else _in_order(grid, wanted, form)
-        numbers = {
-            place
-            for place, kind in zip(places, kinds, strict=True)
-            if kind == NUMERIC or (kind == DURATION and place in grid.durations)
-        }
-        unsettled = {place for place, kind in zip(places, kinds, strict=True) if kind == _AUTO}
-        cells: dict[int, Numbers | Texts] = {}
-        if unsettled:
-            lines, cells = infer_columns(grid, form, unsettled, (), None)
-        if settled := set(places) - unsettled:
-            lines, more = read_columns(grid, form, numbers, settled - numbers)
-            cells |= more
-
-    inputs: dict[str, Any] = {}
-    for name, place, kind in zip(wanted, places, kinds, strict=True):
-        if isinstance(column := cells.pop(place), Numbers):
-            inputs[name] = _checked_numbers(name, column, lines, warnings)
-            if kind == DURATION:
-                inputs[name] = inputs[name].astype(grid.durations[place])
-        elif kind == _AUTO:
-            inputs[name] = _dates_or_levels(name, column, lines, form)
-        elif kind != CATEGORICAL:
-            inputs[name] = read_times(name, column, lines, form.missing, durations=kind == DURATION)
-        else:
-            known = [str(level) for level in (levels or {}).get(name, ())]
-            inputs[name] = _known_levels(name, column, known, form, [] if name in pooled else warnings)
-        if len(lines) > 1 and pd.isna(inputs[name]).all():
-            warnings.append(f"column {name!r} is empty in this file")
-    frame = pd.DataFrame(inputs, copy=False)
-    if len(blank := lines[frame.isna().all(axis="columns").to_numpy()]):
-        warnings.append(f"every input is missing in {counted(len(blank), 'row')}, first on line {blank[0]}")
-    emit(warnings)
-    return frame
+    pooled, wanted = several("pooled", pooled), {}
+    for name, kind in columns.items():
+        known = [str(level) for level in (levels or {}).get(name, ())]
+        wanted[name] = Wanted(choice(f"columns[{name!r}]", kind, _KINDS), known, name not in pooled)
+    return read_wanted(source, wanted, form, target)

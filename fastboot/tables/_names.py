@@ -6,9 +6,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from fastboot._cells import name_key, tidy, word_key
 from fastboot._checks import listing
 from fastboot.tables._grid import Grid
-from fastboot.tables._words import name_key, tidy, word_key
 
 ColumnRef = str | int
 
@@ -24,7 +24,7 @@ def position_of(name: str) -> tuple[int, int] | None:
 
 
 def is_unnamed(name: str) -> bool:
-    return bool(re.fullmatch(r"column_\d+(_of_\d+)?|Unnamed: \d+", name))
+    return bool(re.fullmatch(r"column_\d+(_of_\d+)?|Unnamed: \d+|__index_level_\d+__", name))
 
 
 def column_names(grid: Grid) -> list[str]:
@@ -43,10 +43,13 @@ def column_names(grid: Grid) -> list[str]:
 
 
 class Names:
-    """Looks names up exactly, then without case and spaces, then without punctuation between words."""
+    """Looks names up exactly, then without case and spaces, then without punctuation between words.
 
-    def __init__(self, names: Sequence[str]) -> None:
-        self.names = names
+    The last `n_aside` have no position.
+    """
+
+    def __init__(self, names: Sequence[str], n_aside: int = 0) -> None:
+        self.names, self._width = names, len(names) - n_aside
         self._indexes = [(key, dict[str, list[int]]()) for key in (tidy, word_key, name_key)]
         for key, index in self._indexes:
             for place, name in enumerate(names):
@@ -68,7 +71,7 @@ class Names:
         return found[0] if found else self._by_position(flag, str(given))
 
     def _by_position(self, flag: str, given: str) -> int:
-        key, width = word_key(given), len(self.names)
+        key, width = word_key(given), self._width
         if position := _POSITION.fullmatch({"first": "1", "last": "-1"}.get(key, key)):
             number = int(position[1])
             if not 0 < abs(number) <= width:

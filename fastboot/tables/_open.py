@@ -1,21 +1,23 @@
 """Recognise a file's format from its content, and open it as a grid."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from fastboot._cells import name_key
+from fastboot._faults import warn_all
+from fastboot.exceptions import DataWarning
 from fastboot.tables import _arff
 from fastboot.tables._excel import POINT, sheet_records
 from fastboot.tables._format import Format
 from fastboot.tables._grid import Grid, TextGrid, head_rows
-from fastboot.tables._heading import Heading, Row, find_heading
-from fastboot.tables._numbers import decimal_mark
+from fastboot.tables._heading import Heading, find_heading
 from fastboot.tables._parquet import ParquetGrid
-from fastboot.tables._records import CELL, Record, dialect, numbered_lines, split_lines
+from fastboot.tables._records import CELL, Lines, Record, dialect, numbered_lines, split_lines
 from fastboot.tables._source import Source, first_bytes, plain_file, text_encoding
-from fastboot.tables._words import name_key
 
 _OTHER_FORMATS = {
     rb"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password",
@@ -25,50 +27,56 @@ _OTHER_FORMATS = {
 }
 
 
-def _laid_out(
-    records: Iterator[Record], form: Format, names: Collection[str], warnings: list[str]
-) -> tuple[Heading, list[Row]]:
-    head = head_rows(records)
-    heading = find_heading(head, form.header, names, form.missing, warnings)
-    return heading, [row for row in head if row[0] >= heading.first_line]
-
-
 def _excel_grid(path: Path, form: Format, names: Collection[str], warnings: list[str]) -> Grid:
-    rows = sheet_records(path, form, names)
+    rows = sheet_records(path, form, names, warnings)
     n_breaks = max((text.count(CELL) for _, text in rows), default=0)
 
     def records(mark: str) -> Iterator[Record]:
         for line, text in rows:
             yield line, text.replace(POINT, mark) + CELL * (n_breaks - text.count(CELL))
 
-    heading, head = _laid_out(records("."), form, names, warnings)
+    head = head_rows(records("."))
+    grid = TextGrid(records, find_heading(head, form, names, warnings), head, "\t", form, warnings)
     # Only numbers that were typed in as text can be in doubt.
-    typed = ((line, text.split(CELL)) for line, text in rows if head and head[0][0] <= line <= head[-1][0])
-    mark = form.decimal or decimal_mark(typed, "\t", warnings)
-    return TextGrid(lambda: records(mark), heading, head, mark, form, warnings)
+    lines = {line for line, _ in grid.head}
+    grid.typed = [(line, text.split(CELL)) for line, text in rows if line in lines]
+    return grid
+
+
+def _arff_grid(lines: Callable[[int], Lines], form: Format, warnings: list[str]) -> Grid:
+    columns, data_line = _arff.attributes(lines(form.skip))
+    weighted = _arff.has_weights(lines(data_line))
+    header = [column.name for column in columns] + ["instance weight"] * weighted
+    heading, form = Heading(header, len(header), data_line + 1), replace(form, decimal=".")
+    grid = TextGrid(
+        lambda _: _arff.records(lines(data_line), columns, weighted), heading, [], ",", form, warnings
+    )
+    grid.declared_text = [place for place, column in enumerate(columns) if column.nominal]
+    grid.aside = {len(columns): "weights"} if weighted else {}
+    return grid
 
 
 def _text_grid(path: Path, form: Format, names: Collection[str], warnings: list[str]) -> Grid:
-    encoding = text_encoding(path, form.encoding, warnings)
-    if _arff.is_arff(numbered_lines(path, encoding, form.skip)):
-        columns, data_line = _arff.attributes(numbered_lines(path, encoding, form.skip))
-        return TextGrid(
-            lambda: _arff.records(numbered_lines(path, encoding, data_line), columns),
-            Heading([column.name for column in columns], len(columns), data_line + 1),
-            [],
-            ".",
-            replace(form, decimal="."),
-            warnings,
-            declared_text=[place for place, column in enumerate(columns) if column.nominal],
-        )
-    separator, quote, skip = dialect(numbered_lines(path, encoding, form.skip), form.separator, names)
+    lines = partial(numbered_lines, path, text_encoding(path, form.encoding, warnings))
+    if _arff.is_arff(lines(form.skip)):
+        return _arff_grid(lines, form, warnings)
+    separator, quote, skip = dialect(lines(form.skip), form.separator, names)
 
-    def records() -> Iterator[Record]:
-        return split_lines(numbered_lines(path, encoding, max(skip, form.skip)), separator, quote)
+    def records(_: str) -> Iterator[Record]:
+        return split_lines(lines(max(skip, form.skip)), separator, quote)
 
-    heading, head = _laid_out(records(), form, names, warnings)
-    mark = form.decimal or decimal_mark(head, separator, warnings)
-    return TextGrid(records, heading, head, mark, form, warnings)
+    head = head_rows(records("."))
+    return TextGrid(records, find_heading(head, form, names, warnings), head, separator, form, warnings)
+
+
+@contextmanager
+def told() -> Iterator[list[str]]:
+    """Gather warnings, and give them even before an error, whose cause they may be."""
+    warnings: list[str] = []
+    try:
+        yield warnings
+    finally:
+        warn_all(warnings, DataWarning)
 
 
 @contextmanager

@@ -1,33 +1,40 @@
 """Read a file to learn from."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._cells import (
+    Notes,
+    Numbers,
+    Spelling,
+    Texts,
+    Where,
+    are_durations,
+    counted,
+    doubts_of_numbers,
+    mixed_with_numbers,
+    settled_levels,
+    shown,
+)
 from fastboot._checks import choice, listing
 from fastboot._data import CLASSIFICATION, POOLED_PAST, REGRESSION, TASKS
-from fastboot._faults import warn
-from fastboot.exceptions import DataWarning
-from fastboot.tables._columns import Column, Numbers, Texts, infer_columns, number_warnings
-from fastboot.tables._dates import read_times
+from fastboot.tables._columns import Column, categorical_of, check_finite, infer_columns, times_of
 from fastboot.tables._format import Format, Words, checked_format, several
+from fastboot.tables._grid import Grid
 from fastboot.tables._names import ColumnRef, Names, column_names, expected_names, is_unnamed
-from fastboot.tables._numbers import spells_number
-from fastboot.tables._open import open_grid
+from fastboot.tables._open import open_grid, told
 from fastboot.tables._screening import gives_away, is_date, unfit_as_input
 from fastboot.tables._source import Source, source_name
 from fastboot.tables._table import Table
 from fastboot.tables._target import target_values, text_array
-from fastboot.tables._words import MissingWords, counted, shown
 
 ColumnRefs = ColumnRef | Iterable[ColumnRef]
 
-_MOST_WARNINGS = 20
 _MANY_LEVELS = 100
 
 
@@ -57,15 +64,6 @@ def _roles(names: Names, target: Any, singles: dict[str, Any], lists: dict[str, 
         for place in clash:
             raise ValueError(f"column {names.names[place]!r} cannot be both {flags}")
     return roles
-
-
-def _merge_spellings(names: list[str], columns: dict[int, Column], form: Format, warnings: list[str]) -> None:
-    for place, column in columns.items():
-        if isinstance(column, Texts):
-            columns[place], changed = column.merged(form.missing)
-            if changed:
-                pairs = ", ".join(f"{shown(old)} as {shown(new)}" for old, new in list(changed.items())[:3])
-                warnings.append(f"column {names[place]!r} has several spellings of one value; read {pairs}")
 
 
 def _keep_rows(columns: dict[int, Column], rows: NDArray[np.bool_]) -> None:
@@ -102,16 +100,14 @@ def _group_labels(name: str, column: Column, lines: NDArray[np.int64]) -> NDArra
     return text_array(name, column)
 
 
-def _weights_or_times(
-    flag: str, name: str, column: Column, lines: NDArray[np.int64], form: Format
-) -> NDArray[Any]:
+def _weights_or_times(flag: str, where: Where, column: Column, form: Format) -> NDArray[Any]:
+    name, lines = where
     if isinstance(column, Texts) and flag == "--time":
-        values = read_times(name, column, lines, form.missing, durations=False)
+        values = times_of(where, column, form, durations=False)[0]
     elif isinstance(column, Texts):
         raise ValueError(f"{flag} {name!r} must hold numbers, but has {listing(column.words, most=3)}")
     else:
-        column.check_finite(name, lines)
-        values = column.values
+        check_finite(where, values := column.values)
     faults = {"missing or unreadable": np.isnan(values), "negative": flag == "--weights" and values < 0}
     for fault, rows in faults.items():
         if np.any(rows):
@@ -121,43 +117,31 @@ def _weights_or_times(
     return values
 
 
-def _input_warnings(name: str, column: Column, declared: bool, lines: NDArray[np.int64]) -> list[str]:
-    if isinstance(column, Numbers):
-        column.check_finite(name, lines)
-        if not len(column.stray_rows):
-            return number_warnings(name, column)
-        return [
-            f"column {name!r} has {column.strays(lines)}, read as missing; --missing WORD confirms that, "
-            f"and --categorical {name!r} reads the column as categories",
-            *number_warnings(name, column),
-        ]
-    n_levels = len(column.words)
-    if declared:
-        return []
-    numeric = np.array([spells_number(word) for word in column.words], dtype=bool)
-    if numeric.sum() > 4 and column.counts()[numeric].sum() > len(lines) / 2:
-        words = [word for word, number in zip(column.words, numeric, strict=True) if not number]
-        return [
-            f"column {name!r} mixes numbers with {listing(words, most=3) or 'different units'} and was read "
-            f"as categories; --categorical {name!r} confirms that, and --missing WORD reads a word as missing"
-        ]
-    if n_levels > POOLED_PAST:
-        return [
-            f"column {name!r} has {n_levels:,} levels, of which a model tells only the commonest apart; "
-            f"--drop {name!r} leaves it out, and --groups {name!r} is for one that names subjects"
-        ]
-    if n_levels > _MANY_LEVELS:
-        return [
-            f"column {name!r} has {n_levels} levels, each an input of its own; --drop {name!r} leaves it out"
-        ]
-    return []
+def _level_warnings(where: Where, column: Texts) -> list[str]:
+    n_levels, drop = len(column.words), f"--drop {where.name!r} leaves it out"
+    if (mixed := mixed_with_numbers(where, column)) or n_levels <= _MANY_LEVELS:
+        return mixed
+    if n_levels <= POOLED_PAST:
+        return [f"{where} has {n_levels} levels, each an input of its own; {drop}"]
+    return [
+        f"{where} has {n_levels:,} levels, of which a model tells only the commonest apart; "
+        f"{drop}, and --groups {where.name!r} is for one that names subjects"
+    ]
 
 
-def _kept_times(name: str, column: Column, lines: NDArray[np.int64], missing: MissingWords) -> NDArray[Any]:
+def _times(where: Where, column: Column, form: Format, are_spans: bool) -> tuple[NDArray[Any], Spelling]:
     # A time of day is the duration since midnight.
     clocks = isinstance(column, Texts) and bool(re.match(r"\d+:", column.words[column.counts().argmax()]))
-    also = f", or give --categorical {name!r} to read the column as categories"
-    return read_times(name, column, lines, missing, durations=clocks, also=also)
+    also = f", or give --categorical {where.name!r} to read the column as categories"
+    times, day_first = times_of(where, column, form, durations=are_spans or clocks, also=also)
+    return times, Spelling(day_first=day_first)
+
+
+def _unfit(place: int, name: str, column: Column, y: NDArray[Any], grid: Grid) -> tuple[str, str] | None:
+    if place not in grid.aside:
+        return unfit_as_input(name, column, place == 0, y)
+    use = f"--{'weights' if grid.aside[place] == 'weights' else 'keep'} {name!r} uses it"
+    return grid.aside[place], f"column {name!r} holds the file's {grid.aside[place]} and was left out; {use}"
 
 
 def _screened(
@@ -166,59 +150,52 @@ def _screened(
     roles: _Roles,
     y: NDArray[Any],
     lines: NDArray[np.int64],
-    durations: Mapping[int, str],
-    missing: MissingWords,
+    grid: Grid,
+    form: Format,
     warnings: list[str],
-) -> tuple[dict[str, Any], dict[str, str]]:
-    """Return the inputs and the reasons for leaving others out. `y` is as `gives_away` takes it."""
+) -> tuple[dict[str, Any], dict[str, Spelling], dict[str, str]]:
+    """Return the inputs, their spellings, and the reasons for leaving others out. `y` is as `gives_away` takes it."""
     inputs: dict[str, Any] = {}
-    left_out = {
-        names[place]: "--drop" for place in sorted(roles.drop - {roles.groups, roles.weights, roles.time})
-    }
+    spellings, dropped = {}, roles.drop - {roles.groups, roles.weights, roles.time}
+    left_out = {names[place]: "--drop" for place in sorted(dropped)}
     for place, column in columns.items():
-        name = names[place]
-        unfit = unfit_as_input(name, column, place == 0, y)
-        if unfit and (unfit[0] == "empty" or place not in roles.keep | roles.categorical):
-            if unfit[0] != "empty" or not is_unnamed(name):
+        where, declared = Where(name := names[place], lines), place in roles.categorical
+        are_spans = isinstance(column, Texts) and not declared and are_durations(column.words)
+        unfit = None if are_spans else _unfit(place, name, column, y, grid)
+        if unfit and (unfit[0] == "empty" or not (declared or place in roles.keep)):
+            if unfit[0] not in ("empty", "index") or not is_unnamed(name):
                 left_out[name] = unfit[0]
                 warnings.append(unfit[1])
             continue
+        is_kept = place in roles.keep and not declared and place not in grid.durations
         # Half is enough, so that a few dates with a slip among them get an error and do not become levels.
-        if place in roles.keep - roles.categorical and place not in durations and is_date(column, 0.5):
-            inputs[name] = times = _kept_times(name, column, lines, missing)
+        if are_spans or (is_kept and is_date(column, 0.5)):
+            inputs[name], spellings[name] = times, _ = _times(where, column, form, are_spans)
             # Rows that are near in time are neighbours, however their dates are spelt.
-            ticks = np.where(np.isnat(times), np.nan, times.astype(np.int64))
-            column = Numbers(ticks, np.empty(0, np.intp), Counter(), set(), set())
+            column = Numbers(np.where(np.isnat(times), np.nan, times.astype(np.int64)))
+        elif isinstance(column, Numbers):
+            check_finite(where, column.values)
+            warnings += doubts_of_numbers(where, column)
+            inputs[name] = column.values.astype(grid.durations.get(place, "float64"), copy=False)
+            spellings[name] = column.spelling(grid.decimal)
         else:
-            warnings += _input_warnings(name, column, place in roles.categorical, lines)
-            inputs[name] = (
-                column.values.astype(durations.get(place, "float64"), copy=False)
-                if isinstance(column, Numbers)
-                else column.categorical()
-            )
+            warnings += [] if declared else _level_warnings(where, column)
+            inputs[name] = categorical_of(column)
         if gives_away(column, y):
             warnings.append(
-                f"column {name!r} alone gives the answer away, or nearly; "
+                f"{where} alone gives the answer away, or nearly; "
                 f"unless it is known before the target is, give --drop {name!r}"
             )
     if not inputs:
         reasons = ", ".join(f"{name!r} ({why})" for name, why in list(left_out.items())[:5])
         advice = f"left out were {reasons}; --keep COL uses one" if left_out else "the others are empty"
         raise ValueError(f"the table has no input column beside the target; {advice}")
-    return inputs, left_out
+    return inputs, spellings, left_out
 
 
 def _comparable(y: NDArray[Any], task: str) -> NDArray[Any]:
     _, numbers, counts = np.unique(y, return_inverse=True, return_counts=True)
     return numbers if task == CLASSIFICATION else (np.cumsum(counts) - counts / 2)[numbers]
-
-
-def emit(warnings: list[str]) -> None:
-    """Give the warnings; a flood of them is cut short."""
-    for message in warnings[:_MOST_WARNINGS]:
-        warn(message, DataWarning)
-    if rest := warnings[_MOST_WARNINGS:]:
-        warn(f"{len(rest):,} more warnings about the table are not shown", DataWarning)
 
 
 def read_table(
@@ -272,16 +249,15 @@ def read_table(
     form = checked_format(header, skip, separator, decimal, encoding, sheet, missing, not_missing)
     given = {"drop": drop, "keep": keep, "categorical": categorical}
     lists = {flag: several(flag, listed) for flag, listed in given.items()}
-    warnings: list[str] = []
     singles = {"groups": groups, "weights": weights, "time": time}
     expected = expected_names([target, *singles.values(), *lists["drop"]])
-    with open_grid(source, form, expected, warnings) as grid:
+    with told() as warnings, open_grid(source, form, expected, warnings) as grid:
         names = column_names(grid)
         if len(names) == 1:
             raise ValueError(
                 f"the file has only one column, {shown(names[0])}; if it has more, give --separator"
             )
-        roles = _roles(Names(names), target, singles, lists)
+        roles = _roles(index := Names(names, len(grid.aside)), target, singles, lists)
         grouping = set() if roles.groups is None else {roles.groups}
         aside = {
             flag: at for flag, at in (("--weights", roles.weights), ("--time", roles.time)) if at is not None
@@ -289,26 +265,32 @@ def read_table(
         wanted = set(range(len(names))) - roles.drop | grouping | {*aside.values()}
         labelled = None if task == REGRESSION else roles.target
         lines, columns = infer_columns(grid, form, wanted, roles.categorical | grouping, labelled)
+        declared = {*roles.categorical, *grid.declared_text}
+        for place, column in columns.items():
+            if isinstance(column, Texts):
+                columns[place] = settled_levels(
+                    Where(names[place]), column, form.missing, place in declared, warnings
+                )
 
-    _merge_spellings(names, columns, form, warnings)
-    name = names[roles.target]
-    rows, n_dropped = _rows_with_target(name, columns, roles.target)
-    lines = lines[rows]
-    if n_dropped:
-        warnings.append(f"dropped {counted(n_dropped, 'row')} in which the target {name!r} is missing")
-    y, task = target_values(name, columns.pop(roles.target), task, lines, warnings)
-    found = {flag: _weights_or_times(flag, names[at], columns[at], lines, form) for flag, at in aside.items()}
-    for place in {*aside.values()} - roles.keep - grouping:
-        del columns[place]
-    labels = (
-        None if roles.groups is None else _group_labels(names[roles.groups], columns.pop(roles.groups), lines)
-    )
-    inputs, left_out = _screened(
-        names, columns, roles, _comparable(y, task), lines, grid.durations, form.missing, warnings
-    )
-    emit(warnings)
+        name = names[roles.target]
+        rows, n_dropped = _rows_with_target(name, columns, roles.target)
+        lines = lines[rows]
+        if n_dropped:
+            warnings.append(f"dropped {counted(n_dropped, 'row')} in which the target {name!r} is missing")
+        y, task = target_values(name, columns.pop(roles.target), task, lines, warnings)
+        found = {
+            flag: _weights_or_times(flag, Where(names[at], lines), columns[at], form)
+            for flag, at in aside.items()
+        }
+        for place in {*aside.values()} - roles.keep - grouping:
+            del columns[place]
+        labels = next((_group_labels(names[place], columns.pop(place), lines) for place in grouping), None)
+        inputs, spellings, left_out = _screened(
+            names, columns, roles, _comparable(y, task), lines, grid, form, warnings
+        )
+    Notes(spellings, form.missing.declared, form.missing.spared).attach(X := pd.DataFrame(inputs, copy=False))
     return Table(
-        X=pd.DataFrame(inputs, copy=False),
+        X=X,
         y=y,
         target=name,
         task=task,
@@ -319,7 +301,7 @@ def read_table(
         weight_column=None if roles.weights is None else names[roles.weights],
         time=found.get("--time"),
         time_column=None if roles.time is None else names[roles.time],
-        _names=tuple(names),
+        _names=index,
         n_dropped=n_dropped,
         left_out=left_out,
         missing=form.missing.declared,

@@ -8,12 +8,13 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 
+from fastboot._cells import MissingWords, name_key, spells_number
 from fastboot.tables._format import WHITESPACE
-from fastboot.tables._numbers import spells_number
-from fastboot.tables._words import name_key
+from fastboot.tables._source import MAX_LINE_BYTES
 
 CELL = "\x1f"
 Record = tuple[int, str]
@@ -36,9 +37,15 @@ def record_text(cells: Iterable[str]) -> str:
 
 
 def numbered_lines(path: Path, encoding: str, skip: int) -> Lines:
-    with path.open(encoding=encoding) as file:
-        for number, line in islice(enumerate(file, 1), skip, None):
-            yield number, line.rstrip("\n\x1a").lstrip("\ufeff").replace("\x00", "").replace(CELL, " ")
+    try:
+        with path.open(encoding=encoding) as file:
+            for number, line in islice(enumerate(file, 1), skip, None):
+                yield number, line.rstrip("\n\x1a").lstrip("\ufeff").replace("\x00", "").replace(CELL, " ")
+    except UnicodeError:
+        raise ValueError(
+            f"the file is not valid {encoding} text: it needs another --encoding, or is damaged, or is not a table "
+            "in a known format (CSV or other text, ARFF, .xlsx, Parquet)"
+        ) from None
 
 
 def _quoted_record(number: int, line: str, lines: Lines, separator: str, quote: str) -> str:
@@ -66,24 +73,43 @@ def _quoted_record(number: int, line: str, lines: Lines, separator: str, quote: 
 
 
 def split_lines(lines: Lines, separator: str, quote: str) -> Iterator[Record]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
     for number, line in lines:
         if separator == WHITESPACE:
             quoted = '"' in line or "'" in line
             yield number, CELL.join(map("".join, _SPACED_CELL.findall(line)) if quoted else line.split())
+        elif quote == "'" and _DOUBLE_QUOTED.search(line) and not _SINGLE_QUOTED.search(line):
+            yield number, _quoted_record(number, line, lines, separator, '"')
         elif quote in line:
             yield number, _quoted_record(number, line, lines, separator, quote)
         else:
             yield number, line.replace(separator, CELL)
 
 
-def _plausibility(head: list[tuple[int, str]], separator: str, quote: str, names: Collection[str]) -> float:
-    """Score a separator: rows of one width, cells that look whole, and the expected names among them."""
+def _rows(head: list[tuple[int, str]], separator: str, quote: str) -> list[list[str]]:
     rows = []
-    try:
+    with suppress(ValueError):  # the head may end inside a quoted cell
         for _, text in split_lines(iter(head), separator, quote):
             rows.append(text.split(CELL))
-    except ValueError:
-        pass  # the head may end inside a quoted cell
+    return rows
+
+
+def _are_apostrophes(head: list[tuple[int, str]], separator: str) -> bool:
+    """Quotes hold a row together, or stand around every word of a column, or around those with a space."""
+    bare, quoted = _rows(head, separator, '"'), _rows(head, separator, "'")
+    n_bare, n_quoted = (max(Counter(map(len, rows)).values(), default=0) for rows in (bare, quoted))
+    if n_bare != n_quoted or list(map(len, bare)) != list(map(len, quoted)):
+        return n_bare > n_quoted
+    for column in zip(*bare[len(bare) // 2 :], strict=False):
+        words = {cell.strip() for cell in column if not MissingWords().in_numbers(cell)}
+        within = {word for word in words if word[:1] == word[-1:] == "'"}
+        if within and (within == words or any(" " in word for word in within)):
+            return False
+    return True
+
+
+def _plausibility(rows: list[list[str]], separator: str, names: Collection[str]) -> float:
+    """Score a separator: rows of one width, cells that look whole, and the expected names among them."""
     split = Counter(len(row) for row in rows if len(row) > 1)
     if not split:
         return 0
@@ -114,5 +140,5 @@ def dialect(lines: Lines, separator: str | None, names: Collection[str]) -> tupl
     if separator is None and head and name_key(head[0][1].strip('"')) in names:
         separator = "\t"  # one column, whose cells may hold spaces or decimal commas
     if separator is None:
-        separator = max(_SEPARATOR_BONUS, key=lambda candidate: _plausibility(head, candidate, quote, names))
-    return separator, quote, 0
+        separator = max(_SEPARATOR_BONUS, key=lambda one: _plausibility(_rows(head, one, quote), one, names))
+    return separator, '"' if quote == "'" and _are_apostrophes(head, separator) else quote, 0

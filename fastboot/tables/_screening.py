@@ -1,14 +1,15 @@
 """Find the columns that should not be inputs, and those that give the answer away."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot.tables._columns import Column, Numbers, Texts
+from fastboot._cells import Numbers, Texts, shown
+from fastboot.tables._columns import Column
 from fastboot.tables._names import is_unnamed
-from fastboot.tables._words import shown
 
 _IDENTIFIER_NAME = re.compile(
     r"(.*[ _.-])?(id|uuid|identifier)|id[ _.-].*|row[ _.-]?(names?|no|number)?|index|mrn"
@@ -22,6 +23,7 @@ _DATE = re.compile(
     rf"|(\d\d?\.?[ -]?)?{_MONTH}\.?[ -]?(\d\d?,? )?(\d{{4}}|\d\d))([ T]\d\d?:\d\d.*)?|\d\d?:\d\d:\d\d",
     re.IGNORECASE,
 )
+_DATE_OR_CLOCK = re.compile(rf"{_DATE.pattern}|\d+:[0-5]\d", re.IGNORECASE)
 _ENOUGH_ROWS = 20  # fewer distinct values than this arise by chance
 _ENOUGH_SUBJECTS = 10
 _SAMPLED_ROWS = 20_000
@@ -39,7 +41,9 @@ def is_date(column: Column, share: float = 0.9) -> bool:
     """Say whether a column that is not empty looks like dates or times of day: of text, this `share` of its words."""
     if isinstance(column, Texts):
         words = column.words[:: len(column.words) // 500 + 1]
-        return sum(bool(_DATE.fullmatch(word)) for word in words) >= share * len(words)
+        # A few such as 09:00 are the levels of a shift.
+        form = _DATE_OR_CLOCK if len(column.words) > _ENOUGH_ROWS else _DATE
+        return sum(bool(form.fullmatch(word)) for word in words) >= share * len(words)
     values = _filled_values(column)
     if not (
         len(values)
@@ -61,24 +65,26 @@ def _is_row_number(values: NDArray[np.float64], n_distinct: int, first: bool) ->
     return bool(np.ptp(values) < 1.5 * len(values) or (first and (np.diff(values) > 0).all()))
 
 
+@lru_cache(1)
+def _shuffled(n_rows: int) -> NDArray[np.int64]:
+    """It breaks ties, which in a sorted file would otherwise follow the target."""
+    return np.random.default_rng(0).choice(n_rows, min(n_rows, _SAMPLED_ROWS), replace=False)
+
+
 def gives_away(column: Column, y: NDArray[Any]) -> bool:
     """Say whether rows that are neighbours in `column` nearly always agree in `y`.
 
     `y` holds class numbers (ints) or a quantity's ranks (floats). Neighbours are rows of equal value
     where most rows have one, and otherwise rows adjacent in value.
     """
-    # The fixed shuffle breaks ties, which in a sorted file would otherwise follow the target.
-    rows = np.random.default_rng(0).choice(len(y), min(len(y), _SAMPLED_ROWS), replace=False)
-    x = (column.codes if isinstance(column, Texts) else np.nan_to_num(column.values, nan=np.inf))[rows]
-    order = np.argsort(x, kind="stable")
+    rows = _shuffled(len(y))
+    x = column.codes[rows] if isinstance(column, Texts) else np.fmin(column.values[rows], np.inf)
+    order = x.argsort(kind="stable")
     x, y = x[order], y[rows][order]
     pairs = x[1:] == x[:-1]
-    adjacent = isinstance(column, Numbers) and pairs.mean() < 0.9
-    if adjacent:
-        pairs[:] = True
-    if pairs.sum() < _ENOUGH_ROWS:
+    adjacent = isinstance(column, Numbers) and np.count_nonzero(pairs) < 0.9 * len(pairs)
+    if len(steps := (y[1:] - y[:-1])[pairs | adjacent]) < _ENOUGH_ROWS:
         return False
-    steps = np.diff(y)[pairs]
     if y.dtype.kind == "f":
         return bool(np.mean(steps**2) < _LEFT_OF_QUANTITY * 2 * y.var())
     shares = np.bincount(y) / len(y)

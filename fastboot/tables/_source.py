@@ -1,14 +1,12 @@
 """From a path, a stream or a compressed file to a plain file that can be read more than once."""
 
 import bz2
-import codecs
 import gzip
 import lzma
 import os
 import re
 import sys
 import tempfile
-import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -27,18 +25,13 @@ MAX_LINE_BYTES = 2**22
 _ROOM_FOR_TITLES = 1000
 
 _OPENERS: dict[bytes, Callable[..., Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
-    b"\xfd7zXZ\x00": lzma.open,
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9](1AY&SY|\x17rE8P\x90)": bz2.open,
+    rb"\xfd7zXZ\x00": lzma.open,
 }
-_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError, OSError)
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",  # before UTF-16, whose mark begins it
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
-}
+_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, RuntimeError, OSError)
+# A table has too few words to tell other code pages from Windows-1252, and a wrong guess would change its levels.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
 def first_bytes(path: Path, size: int = 4096) -> bytes:
@@ -114,7 +107,7 @@ def plain_file(source: Source) -> Iterator[Path]:
                 with path.open("rb") as pipe:
                     path = _saved(_chunks(pipe), Path(folder, "stream"))
         for magic, opener in _OPENERS.items():
-            if first_bytes(path).startswith(magic):
+            if re.match(magic, first_bytes(path)):
                 path = _saved(_unpacked_chunks(path, opener), Path(folder, "unpacked"))
                 break
         yield path
@@ -132,52 +125,20 @@ def _check_size(path: Path) -> None:
                 raise ValueError(f"the file has more lines than the limit of {MAX_ROWS:,} rows")
 
 
-def _decodes(path: Path, encoding: str) -> bool:
-    decoder = codecs.getincrementaldecoder(encoding)()
-    try:
-        with path.open("rb") as file:
-            for chunk in _chunks(file):
-                decoder.decode(chunk)
-        decoder.decode(b"", final=True)
-    except UnicodeError:
-        return False
-    return True
-
-
-def _marked_encoding(head: bytes) -> str | None:
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if head.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows in the zero half of every digit and separator.
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 4 and min(even, odd) < len(head) / 20:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return None
-
-
 def text_encoding(path: Path, given: str | None, warnings: list[str]) -> str:
-    """Return an encoding under which the whole file can be read, having checked its size."""
+    """Return the file's encoding, having checked its size."""
+    import chardet
+
     _check_size(path)
-    head = first_bytes(path, 2**20)
-    if known := given or _marked_encoding(head[:4096]):
-        if not _decodes(path, known):
-            raise ValueError(
-                f"the file is not valid {known} text: it is damaged, or needs another --encoding"
-            )
-        return known
-    if len(re.findall(rb"[\x01-\x08\x0e-\x19]", head[:4096])) > len(head[:4096]) / 50:
-        raise ValueError(
-            "the file is not a table in a known format (CSV or other text, ARFF, .xlsx, Parquet)"
-        )
-    if _decodes(path, "utf-8"):
-        return "utf-8"
-    # Western words have an accent here and there; in other scripts every byte of a word is high.
-    if re.search(rb"[\x80-\xff]{4}", head) or not _decodes(path, "cp1252"):
-        raise ValueError(
-            "the file is neither UTF-8 nor Western European text; name its encoding, "
-            "such as --encoding cp1250, cp1251, cp932, cp949 or gbk"
-        )
-    warnings.append(
-        "the file is not UTF-8 and was read as Windows-1252; if letters look wrong, give --encoding"
+    if given:
+        return given
+    content = path.read_bytes()
+    found = chardet.detect(
+        content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, compat_names=False
     )
-    return "cp1252"
+    if found["encoding"] == "cp1252":
+        warnings.append(
+            "the file is not UTF-8 and was read as Windows-1252; if letters look wrong, give --encoding, "
+            "such as cp1250, cp1251, cp932, cp949 or gbk"
+        )
+    return found["encoding"] or "utf-8"

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._cells import counted
 from fastboot._data import CLASSIFICATION, DATE, DURATION
 from fastboot.tables._names import Names
-from fastboot.tables._words import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -59,12 +59,11 @@ class Table:
     left_out: dict[str, str] = field(default_factory=dict)
     missing: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
-    # Of all the file's columns, in order.
-    _names: tuple[str, ...] = ()
+    _names: Names = field(default_factory=lambda: Names(()))  # of all the file's columns
 
     def _input(self, flag: str, given: str) -> str:
         """The name of the column of `X` that a flag means."""
-        if (name := self._names[Names(self._names).find(flag, given)]) not in self.X:
+        if (name := self._names.names[self._names.find(flag, given)]) not in self.X:
             why = self.left_out.get(name, "--drop")
             way = "" if why == "--drop" else f" ({why}); --keep {name!r} makes it one"
             raise ValueError(f"{flag} names {name!r}, which is not an input{way}")
@@ -106,7 +105,7 @@ class Table:
             "task": self.task,
             "classes": self.classes,
             "columns": self.columns,
-            "n_missing_cells": sum(int(cells.isna().sum()) for _, cells in self.X.items()),
+            "n_missing_cells": int(self.X.isna().to_numpy().sum()),
             "group_column": self.group_column,
             "n_groups": None if self.groups is None else len(np.unique(self.groups)),
             "weight_column": self.weight_column,

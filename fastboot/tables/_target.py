@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._cells import Numbers, Texts, Where, doubts_of_numbers, shown, spells_number
 from fastboot._data import CLASSIFICATION, MAX_CLASSES, REGRESSION, infer_task
-from fastboot.tables._columns import Column, Numbers, Texts, number_warnings
-from fastboot.tables._numbers import spells_number
-from fastboot.tables._words import shown
+from fastboot.tables._columns import Column, check_finite
 
 _LONGEST_LABEL = 1000
 _MANY_CLASSES = 20
@@ -53,14 +52,14 @@ def _from_texts(name: str, column: Texts, task: str, lines: NDArray[np.int64]) -
 def _from_numbers(
     name: str, column: Numbers, task: str, lines: NDArray[np.int64], warnings: list[str]
 ) -> tuple[NDArray[Any], str]:
+    where = Where(name, lines)
     if len(column.stray_rows):
         raise ValueError(
-            f"the target {name!r} has {column.strays(lines)}; name a word with --missing to drop its rows, "
+            f"the target {name!r} has {column.strays(where)}; name a word with --missing to drop its rows, "
             f"or give --categorical {name!r} if the words are classes"
         )
-    column.check_finite(name, lines)
-    warnings += number_warnings(name, column)
-    values = column.values
+    check_finite(where, values := column.values)
+    warnings += doubts_of_numbers(where, column)
     whole = not (values % 1).any() and np.abs(values).max() < 2**53
     n_distinct = len(np.unique(values))
     if task == "auto":

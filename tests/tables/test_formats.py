@@ -150,7 +150,7 @@ def test_parquet(saved):
 
 def test_parquet_without_pyarrow_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(ImportError, match=r"fastboot-nn\[parquet\]"):
+    with pytest.raises(ImportError, match="pip install pyarrow"):
         read(b"PAR1\x15")
 
 
@@ -233,7 +233,7 @@ WHOLE = FRAME.assign(age=FRAME["age"].astype(int), dose=np.arange(60) * 7 % 11 +
             "may be 1.234 or 1234",
             {"decimal": "comma"},
         ),
-        (CLEAN.replace("Zürich", "Москва").encode("cp1251"), "--encoding", {"encoding": "cp1251"}),
+        (CLEAN.replace("Zürich", "Ђаково Ѓ").encode("cp1251"), "--encoding", {"encoding": "cp1251"}),
         (workbook(a=cells(), b=cells()), "'a', 'b'; choose one with --sheet", {"sheet": "B"}),
         (text(sep="~").replace(" ", ""), "--separator", {"separator": "~"}),
         (CLEAN.replace(",,", ",inf,"), "'dose' holds inf on line 7.* --missing=inf", {"missing": "inf"}),

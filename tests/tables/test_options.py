@@ -6,10 +6,10 @@ import sys
 
 import pytest
 
-from fastboot.cli._table_options import add_input_arguments, add_table_arguments, load_inputs, load_table
+from fastboot.cli._table_options import add_table_arguments, load_table
 from fastboot.exceptions import DataWarning
 from fastboot.tables import example_table
-from tests.tables.sample import CLEAN, assert_clean, assert_inputs, read, text
+from tests.tables.sample import assert_clean, text
 
 
 def parsed(*words, add=add_table_arguments):
@@ -47,11 +47,6 @@ def test_example_is_the_library_s_and_obeys_flags(capsys):
 def test_file_and_target_are_needed(words, message):
     with pytest.raises(ValueError, match=message):
         load_table(parsed(*words))
-
-
-def test_inputs_use_the_missing_words_of_training(saved):
-    table, args = read(CLEAN), parsed(saved(text(na_rep="-999")), add=add_input_arguments)
-    assert_inputs(load_inputs(args, table.columns, table.levels, missing=["-999"]))
 
 
 def test_importing_loads_no_reader_library():

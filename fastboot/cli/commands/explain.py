@@ -14,10 +14,11 @@ from fastboot.cli._model_options import (
     load_labelled,
     load_model,
     load_rows,
+    rereadable,
 )
 from fastboot.cli._output import add_json, add_out, deliver, noted_warnings, prepare_folder
 from fastboot.cli._table_options import add_input_arguments
-from fastboot.cli._written import file_arguments, has_outcomes, levels_told_once
+from fastboot.cli._written import has_outcomes
 from fastboot.exceptions import DataWarning
 from fastboot.explanation import MOST_ROWS, explain
 
@@ -49,7 +50,7 @@ def run(args: argparse.Namespace) -> None:
     model = load_model(args.model, args.threads)
     prepare_folder(args.out)
     with noted_warnings() as noted:
-        with file_arguments(args) as own:
+        with rereadable(args) as own:
             if args.target or args.measure or has_outcomes(own, model):
                 X, y = load_labelled(own, model)
             else:
@@ -60,7 +61,6 @@ def run(args: argparse.Namespace) -> None:
                     else "the model names no target"
                 )
                 warn(f"there is no importance, as {why}; --target names the column of outcomes", DataWarning)
-        with levels_told_once():
-            explained = explain(model, X, y, measure=args.measure, max_rows=args.max_rows, rng=args.seed)
+        explained = explain(model, X, y, measure=args.measure, max_rows=args.max_rows, rng=args.seed)
     told = list(dict.fromkeys([*noted, *explained.warnings]))
     deliver(explained, args, noted, content=lambda: explained.to_dict() | {"warnings": told})

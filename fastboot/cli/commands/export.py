@@ -7,7 +7,6 @@ equation or scorecard in the columns' own units, and says how closely that follo
 from __future__ import annotations
 
 import argparse
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,6 @@ from fastboot.cli._output import add_json, noted_warnings, to_json
 from fastboot.cli._table_options import add_format_arguments
 from fastboot.deployment import scorecard
 from fastboot.engine import Model
-from fastboot.exceptions import DataWarning
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -69,9 +67,7 @@ def _write_graph(model: Model, path: Path) -> tuple[dict[str, Any], str]:
 
 def _write_table(model: Model, path: Path, args: argparse.Namespace) -> tuple[dict[str, Any], str]:
     X = None if args.file is None else load_rows(args, model)
-    # The reader has already told of levels never seen.
-    with warnings.catch_warnings(action="ignore", category=DataWarning):
-        card = scorecard(model, X, tolerance=args.tolerance)
+    card = scorecard(model, X, tolerance=args.tolerance)
     card.save(path)
     return card.to_dict(), str(card)
 

@@ -22,7 +22,7 @@ from fastboot._data import Doubles
 from fastboot.cli._model_options import add_model, add_threads, load_model
 from fastboot.cli._output import add_json
 from fastboot.cli._table_options import add_input_arguments
-from fastboot.cli._written import levels_told_once, load_with_copies
+from fastboot.cli._written import load_with_copies
 from fastboot.engine import Model
 from fastboot.explanation import reasons_of
 from fastboot.tables import safe_cell
@@ -44,6 +44,7 @@ class _Answers:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model(parser)
     add_input_arguments(parser)
+    parser.set_defaults(every_row=True)
     parser.add_argument(
         "--reasons",
         type=int,
@@ -133,10 +134,8 @@ def run(args: argparse.Namespace) -> None:
                 "--interval is for a quantity, but this model has classes; their probabilities are printed"
             )
     X, copies = load_with_copies(args, model)
-    with levels_told_once():
-        features = model._features(X)
-        intervals = None if args.interval is None else model.predict_interval(X, args.interval)
-    scores = model._scores(features)
+    scores = model._scores(features := model._features(X))
+    intervals = None if args.interval is None else model._errors.interval(scores, args.interval)
     reasons = None if args.reasons is None else reasons_of(model, features, scores, args.reasons)
     answers = _Answers(model._answers(scores, features), scores, copies, reasons, intervals)
     (_print_json if args.json else _print_csv)(model, answers)

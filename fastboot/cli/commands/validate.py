@@ -7,7 +7,6 @@ far each column has drifted since training. COL is a name, a position from 1, fi
 from __future__ import annotations
 
 import argparse
-import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,7 +24,6 @@ from fastboot.cli._model_options import (
 from fastboot.cli._output import add_json, add_out, deliver, noted_warnings, prepare_folder
 from fastboot.cli._table_options import add_input_arguments
 from fastboot.engine import Model
-from fastboot.exceptions import DataWarning
 from fastboot.tables import CATEGORICAL, NUMERIC
 from fastboot.validation import validate
 
@@ -124,8 +122,6 @@ def run(args: argparse.Namespace) -> None:
     model, other = load_model(args.model, args.threads), _other_model(args)
     with noted_warnings() as noted, rereadable(args) as saved:
         X, y, keywords = _read(saved, model, other)
-    # The reader has already told of levels never seen.
-    with warnings.catch_warnings(action="ignore", category=DataWarning):
         checked = validate(model, X, y, args.measure, **keywords)
-    told = [*dict.fromkeys(noted), *checked.warnings]
+    told = list(dict.fromkeys([*noted, *checked.warnings]))
     deliver(checked, args, noted, content=lambda: checked.to_dict() | {"warnings": told})

@@ -4,9 +4,10 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from fastboot.tables._words import shown
+from fastboot._cells.words import DASHES, MissingWords
 
 OTHER_MARK = {".": ",", ",": "."}
+MARK_NAMES = {".": "point", ",": "comma"}
 
 
 def _number_pattern(mark: str) -> re.Pattern[str]:
@@ -22,19 +23,46 @@ _TO_PYTHON = {
     for mark, other in OTHER_MARK.items()
 }
 _INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
+_LONGEST_NUMBER = 400
 _CURRENCY_FIRST = re.compile(r"([+-]?)([$€£¥₹]) ?(.+)")
 _UNIT_LAST = re.compile(r"(.*\d) ?([%$€£¥₹]|°?[^\W\d_]{1,8}(?:/[^\W\d_]{1,4})?[23]?)")
+# Letters before a number are listed, since a level such as "A12" is no amount.
+_CURRENCY = (
+    r"[A-Z]{0,2}\$|[€£¥₹₩₽₺₪₫₦₱฿]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR"
+    r"|(?:Rs|[Kk]r)\.?"
+)
+_MONEY = re.compile(rf"([-+( ]*)({_CURRENCY})([^A-Za-z]+)|([^A-Za-z]+?)({_CURRENCY})([-) ]*)")
+_SAME_UNIT = {"usd": "$", "us$": "$", "eur": "€", "gbp": "£", "inr": "₹"}
 
 
-def split_unit(text: str) -> tuple[str, str]:
+def _without_currency(text: str) -> tuple[str, str]:
+    """An accountant puts the currency inside or outside the brackets, and a dash for nothing or for no cents."""
+    currency = ""
+    if found := _MONEY.fullmatch(text):
+        before, currency, after = (part for part in found.groups() if part is not None)
+        text = re.sub(r"(?<=[-+(]) +| +(?=[-)])", "", (before + after).strip())
+        if text in DASHES:
+            return "0", currency
+    return re.sub(r"(?<=\d)[.,][-\N{EN DASH}]+$", "", text), currency
+
+
+def split_unit(text: str, *, as_format_1: bool = False) -> tuple[str, str]:
     """Return a cell as (what may be a number, its unit or currency or "")."""
-    text = text.strip()
+    text, currency = text.strip(), ""
+    if len(text) > _LONGEST_NUMBER:
+        return "", ""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
+    if text[:1].isdigit() and text[-2:].isdigit():
+        return text, ""
+    if not as_format_1:
+        text, currency = _without_currency(text)
     if text[:1] == "(" and text[-1] == ")":  # an accountant's negative
         text = "-" + text[1:-1]
     elif text[-1:] == "-" and text[0].isdigit():  # a mainframe's
         text = "-" + text[:-1]
+    if currency:
+        return text, currency
     if found := _CURRENCY_FIRST.fullmatch(text):
         return found[1] + found[3], found[2]
     if not text[-2:].isdigit() and (found := _UNIT_LAST.fullmatch(text)):
@@ -42,11 +70,28 @@ def split_unit(text: str) -> tuple[str, str]:
     return text, ""
 
 
+def unit_key(unit: str) -> str:
+    """Return a key under which `day` and `Days`, or `€` and `EUR`, are one."""
+    key = unit.casefold().rstrip(".")
+    return _SAME_UNIT.get(key) or (key.removesuffix("s") if len(key) > 2 and key.isalpha() else key)
+
+
 def to_number(text: str, mark: str) -> float | None:
     """Return the value of `text`, whose decimal mark is `mark`, or None if it is no number."""
     if _NUMBER[mark].fullmatch(text):
         return float(text.translate(_TO_PYTHON[mark]))
     return float(text) if _INFINITY.fullmatch(text) else None
+
+
+def is_ambiguous(text: str) -> bool:
+    """Say whether the one mark of a number may be decimal or may group thousands, as in 4.500."""
+    return bool(re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", text))
+
+
+def missing_codes(missing: MissingWords, mark: str) -> list[float]:
+    """Return the numbers that the user has declared missing: -999 also stands for -999.0."""
+    codes = (to_number(word.strip(), one) for word in missing.declared for one in {mark, "."})
+    return [code for code in codes if code is not None]
 
 
 def spells_number(text: str) -> bool:
@@ -63,31 +108,3 @@ def proven_mark(texts: Iterable[str]) -> str | None:
         if "," in text or "." in text
     )
     return None if lead == 0 else "." if lead > 0 else ","
-
-
-def decimal_mark(rows: Iterable[tuple[int, list[str]]], separator: str, warnings: list[str]) -> str:
-    """Settle a file's decimal mark from its first (line number, cells), or refuse to guess."""
-    cells = [(line, split_unit(cell)[0]) for line, row in rows for cell in row if "," in cell or "." in cell]
-    if mark := proven_mark(text for _, text in cells):
-        if mark == separator:
-            warnings.append(
-                'quoted cells such as "1,5" were read as numbers with a decimal comma; '
-                "--decimal point reads them as text"
-            )
-        return mark
-    for line, text in cells:
-        point, comma = to_number(text, "."), to_number(text, ",")
-        if None in (point, comma) or point == comma:
-            continue
-        if "," in text and separator == ",":
-            warnings.append(
-                f"{shown(text)} on line {line} was read as {point:g}; if it is not, give --decimal comma"
-            )
-            break
-        # Semicolons are what spreadsheets write where a point groups thousands.
-        if "," in text or separator == ";":
-            raise ValueError(
-                f"{shown(text)} on line {line} may be {point:g} or {comma:g}; "
-                "say which with --decimal point or --decimal comma"
-            )
-    return "."

@@ -1,0 +1,123 @@
+"""Read a column as dates or durations, or refuse where that would take a guess."""
+
+import re
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._cells.texts import Texts
+from fastboot._cells.words import Where, shown, word_key
+
+# No form has a year of two digits: neither its century nor its place could be told.
+_FORMS = (
+    *(
+        mark.join(parts)
+        for parts in (("%Y", "%m", "%d"), ("%d", "%m", "%Y"), ("%m", "%d", "%Y"))
+        for mark in "-/."
+    ),
+    *("%Y-%m", "%Y%m%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%b %Y", "%B %Y"),
+)
+_DAY_AND_CLOCK = re.compile(r"(?=.*\d{4})(.+?)(?:,?[ T](\d\d?:\d\d.*?)(?: UTC)?)?")
+_TWELVE_HOURS = re.compile(r"(0?[1-9]|1[0-2])(:\S+) ?([AP])M")
+_DAY_FIRST, _MONTH_FIRST = (
+    np.array([bool(re.match(start, form)) for form in _FORMS]) for start in ("%d.%m", "%m.%d")
+)
+_PART = r"\d+(\.\d+)? ?(days?|d|hours?|hrs?|h|minutes?|min|m|seconds?|sec|s)"
+_DURATION = re.compile(
+    rf"-?{_PART}( ?{_PART}){{0,3}}|(\d+ days? \+?|-\d+ days? \+)?\d+:[0-5]\d(:[0-5]\d(\.\d+)?)?"
+    r"|p(?=.)(\d+d)?(t(?=.)(\d+h)?(\d+m)?(\d+(\.\d+)?s)?)?"
+)
+# These alone may as well be times of day, or metres, or the name of a level.
+_DOUBTFUL_DURATION = re.compile(rf"([01]?\d|2[0-4]):.*|\d+:\d\d|-?{_PART}|p\d+d")
+_ADVICE = "(--missing WORD reads a word as missing)"
+
+
+def _day_and_clock(word: str) -> tuple[str, str]:
+    """Split a cell, with a month's name set off by spaces and the clock in 24 hours."""
+    if not (found := _DAY_AND_CLOCK.fullmatch(word_key(word).upper())):
+        return "", ""
+    day, clock = found[1], found[2] or "00:00"
+    if day.isdigit() and len(day) != 8:  # pandas would take 2020111 for a day in November
+        return "", ""
+    if re.search("[A-Z]", day):
+        day = " ".join(re.findall(r"\d+|[A-Z]+", day))
+    if half := _TWELVE_HOURS.fullmatch(clock):
+        clock = f"{int(half[1]) % 12 + 12 * (half[3] == 'P')}{half[2]}"
+    return day, clock
+
+
+def _parsed(words: NDArray[Any], form: str) -> NDArray[np.datetime64]:
+    import pandas as pd
+
+    times = pd.to_datetime(words, format=form, errors="coerce", utc=True)
+    return times.tz_convert(None).to_numpy().astype("datetime64[us]")
+
+
+def _refuse(where: Where, texts: Texts, faulty: NDArray[np.bool_], fault: str) -> NoReturn:
+    row = int(np.append(faulty, False)[texts.codes].argmax())
+    raise ValueError(f"{where} holds {shown(texts.words[texts.codes[row]])} {where.row(row)}, which {fault}")
+
+
+def _duration_key(word: str) -> str:
+    """Python writes "-1 day, 23:00:00" for what pandas knows as "-1 day +23:00:00"."""
+    key = word_key(word).replace(", ", " +")
+    return key if key.startswith("-") else key.replace("+", "")
+
+
+def are_durations(words: list[str]) -> bool:
+    """Say whether all the words are durations, and some can be nothing else."""
+    return all(_DURATION.fullmatch(_duration_key(word)) for word in words) and not all(
+        _DOUBTFUL_DURATION.fullmatch(_duration_key(word)) for word in words
+    )
+
+
+def read_durations(where: Where, texts: Texts, also: str = "") -> NDArray[np.timedelta64]:
+    """Return (n_rows,) durations. `also` ends an error with another way out."""
+    import pandas as pd
+
+    keys = [key if _DURATION.fullmatch(key) else "NaT" for key in map(_duration_key, texts.words)]
+    keys = [key.upper() if key[0] == "p" else key + ":00" * (key.count(":") == 1) for key in keys]
+    spans = pd.to_timedelta([key.replace("hrs", "h") for key in keys], errors="coerce").to_numpy()
+    if (unread := np.isnat(spans)).any():
+        _refuse(
+            where, texts, unread, f"is no duration {_ADVICE}; write the durations as 3 days 04:30:00{also}"
+        )
+    return np.append(spans, np.timedelta64("NaT", "us"))[texts.codes]
+
+
+def read_dates(
+    where: Where, texts: Texts, day_first: bool | None = None, also: str = ""
+) -> tuple[NDArray[np.datetime64], bool | None]:
+    """Return (n_rows,) dates in UTC, and whether the day comes before the month, if the cells say so.
+
+    `day_first` is what they said in training. `also` ends an error with another way out.
+    """
+    import pandas as pd
+
+    def refuse(faulty: NDArray[np.bool_], fault: str) -> NoReturn:
+        _refuse(where, texts, faulty, f"{fault}; write the dates as YYYY-MM-DD{also}")
+
+    cells = np.array([_day_and_clock(word) for word in texts.words], dtype=object).reshape(-1, 2)
+    codes, days = pd.factorize(cells[:, 0])
+    readings = np.array([_parsed(days, form) for form in _FORMS])  # (n_forms, n_days)
+    fits = ~np.isnat(readings)
+    clocks = _parsed("1970-01-01 " + cells[:, 1], "ISO8601") - np.datetime64("1970-01-01")
+    if (unread := ~fits.any(axis=0)[codes] | np.isnat(clocks)).any():
+        refuse(unread, f"is no date with a year of four digits {_ADVICE}")
+    if not (forms := fits.all(axis=1)).any():
+        refuse(~fits[fits.sum(axis=1).argmax(), codes], "is not written as the column's other dates are")
+    either = (fits[_DAY_FIRST] & fits[_MONTH_FIRST] & (readings[_DAY_FIRST] != readings[_MONTH_FIRST])).any(
+        axis=0
+    )
+    if either.any() and day_first is not None:
+        forms &= _DAY_FIRST if day_first else _MONTH_FIRST
+        if not forms.any():
+            first = "day" if day_first else "month"
+            refuse(either[codes], f"had the {first} first in training, but is among dates that have not")
+    if either.any() and forms.sum() > 1:
+        refuse(either[codes], "may have the day or the month first, and no other cell says which")
+    form = forms.argmax()
+    says = forms.sum() == 1 and (_DAY_FIRST | _MONTH_FIRST)[form]
+    dates = np.append(readings[form, codes] + clocks, np.datetime64("NaT", "us"))[texts.codes]
+    return dates, bool(_DAY_FIRST[form]) if says else None

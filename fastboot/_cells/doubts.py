@@ -1,0 +1,108 @@
+"""Cells that may not mean what they were read as. Each warning names the flag that settles it."""
+
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._cells.inferred import Numbers
+from fastboot._cells.numbers import spells_number
+from fastboot._cells.texts import Texts
+from fastboot._cells.words import MissingWords, Where, counted, shown, tidy
+from fastboot._checks import listing
+
+_NINES = [10.0**digits - 1 for digits in range(2, 10)]
+_CODES = frozenset(
+    sign * code
+    for sign in (1, -1)
+    for nines in _NINES
+    for code in (nines, nines - 1, nines - 2, nines + 0.9, nines + 0.99, nines // 9 * 8, nines // 9 * 7)
+) | {-1, -9}
+_CODES_BY_SIGN_ALONE = 10  # different values that are not negative
+_REGION = re.compile(r"[A-Z]{2,5}")
+
+
+def _missing_code(values: NDArray[np.float64]) -> float | None:
+    """Find a customary code at either end of a column, and well apart from the rest."""
+    for code in (float(np.fmin.reduce(values)), float(np.fmax.reduce(values))):
+        if code not in _CODES:
+            continue
+        # Surveys have several codes side by side, for "refused" and "does not know".
+        rest = values[np.abs(values - code) > (2 if abs(code) > 9 else 0)]
+        distinct, counts = np.unique(rest, return_counts=True)
+        if len(distinct) < 2:
+            continue
+        gap, count = np.abs(distinct - code).min(), np.count_nonzero(values == code)
+        if gap > 2 * np.ptp(distinct) and (count > 1 or abs(code) > 900):
+            return code
+        is_alone = code < 0 <= distinct[0] and len(distinct) > _CODES_BY_SIGN_ALONE
+        if is_alone and (code < -9 or (count > 2 and (gap > 2 or count > counts[0]))):
+            return code
+    return None
+
+
+def doubts_of_numbers(where: Where, column: Numbers) -> list[str]:
+    told = column.assumptions(where)
+    if len(column.stray_rows):
+        told.insert(
+            0,
+            f"{where} has {column.strays(where)}, read as missing; --missing WORD confirms that, "
+            f"and --categorical {where.name!r} reads the column as categories",
+        )
+    if padded := column.signs.get("padded"):
+        told.append(
+            f"{where} has leading zeros, as in {shown(padded)}, but was read as numbers; "
+            f"if they are codes, give --categorical {where.name!r}"
+        )
+    if (code := _missing_code(column.values)) is not None:
+        n_rows = int(np.count_nonzero(column.values == code))
+        told.append(
+            f"{where} holds {code:.12g} in {counted(n_rows, 'row')}, apart from its "
+            f"other values; if that is a code for no value, give --missing={code:.12g}"
+        )
+    return told
+
+
+def mixed_with_numbers(where: Where, column: Texts) -> list[str]:
+    numeric = np.array([spells_number(word) for word in column.words], dtype=bool)
+    if numeric.sum() <= 4 or column.counts()[numeric].sum() <= len(column.codes) / 2:
+        return []
+    words = [word for word, number in zip(column.words, numeric, strict=True) if not number]
+    return [
+        f"{where} mixes numbers with {listing(words, most=3) or 'different units'} and was read as categories; "
+        f"--categorical {where.name!r} confirms that, and --missing WORD reads a word as missing"
+    ]
+
+
+def _may_be_level(word: str, others: list[str], has_blanks: bool) -> bool:
+    """NA is also North America, Namibia and neuraminidase, Na is sodium, and Nan and Null are names."""
+    if word in ("Na", "Nan"):
+        return True
+    is_code = 2 * sum(bool(_REGION.fullmatch(other)) for other in others) > len(others)
+    return word == "NA" and bool(others) and (is_code or has_blanks)
+
+
+def settled_levels(
+    where: Where, column: Texts, missing: MissingWords, is_declared: bool, warnings: list[str]
+) -> Texts:
+    """Make missing cells missing, and spell each level in one way. A declared column's differ by more than spacing."""
+    written, commonest = [tidy(word) for word in column.words], column.commonest_spellings(missing)
+    levels = [level for level in commonest if level is not None]
+    for word in {word for word, level in zip(written, commonest, strict=True) if level is None}:
+        if not missing.is_declared(word) and _may_be_level(word, levels, "" in written):
+            warnings.append(
+                f"{where} holds {word!r}, read as missing; --not-missing {word} reads it as a level, "
+                f"and --missing {word} confirms it"
+            )
+    changed = {old: new for old, new in zip(written, commonest, strict=True) if new not in (None, old)}
+    if not changed:
+        return column.renamed(commonest)
+    pairs = [(shown(old), shown(str(new))) for old, new in list(changed.items())[:3]]
+    if is_declared:
+        warnings.append(f"{where} is declared categorical, so {' and '.join(pairs[0])} are two levels")
+        return column.renamed([new and old for old, new in zip(written, commonest, strict=True)])
+    warnings.append(
+        f"{where} has several spellings of one value; read {', '.join(map(' as '.join, pairs))}; "
+        f"--categorical {where.name!r} keeps them apart"
+    )
+    return column.renamed(commonest)

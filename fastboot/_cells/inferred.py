@@ -1,0 +1,144 @@
+"""A column of numbers whose spelling is worked out from its own cells, as in training."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._cells.numbers import MARK_NAMES, missing_codes, proven_mark, split_unit, to_number, unit_key
+from fastboot._cells.spelling import Spelling
+from fastboot._cells.texts import Texts
+from fastboot._cells.words import DASHES, MissingWords, Where, counted, shown, word_key
+
+_FEW_STRAYS = 0.05  # of a column's filled cells
+_MANY_VALUES, _FEW_WORDS, _MOST_STRAYS = 20, 10, 100
+_SAMPLED = 2000
+_NO_ROWS = np.empty(0, np.intp)
+# What some cell may look like, by which a reading is in doubt.
+_SIGNS = {
+    "padded": re.compile(r"0\d+"),
+    "bracketed": re.compile(r"\(.*\)"),
+    "dash": re.compile("|".join(DASHES)),
+}
+
+
+@dataclass
+class Numbers:
+    """Words in it, the strays, are NaN in `values` (n_rows,). `stray_words` are in order of appearance.
+
+    `units` are by their keys, with "" for plain numbers. `marks` are the decimal marks that the column itself
+    proves, and that are not the file's. `signs` has a cell for each of `_SIGNS` that was seen.
+    """
+
+    values: NDArray[np.float64]
+    stray_rows: NDArray[np.intp] = field(default_factory=lambda: _NO_ROWS)
+    stray_words: dict[str, None] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
+    marks: set[str] = field(default_factory=set)
+    signs: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def parsed(
+        cls, texts: Texts, mark: str, missing: MissingWords, *, is_sure: bool, as_format_1: bool
+    ) -> "Numbers":
+        """Read cells with thousands, units or words among them. `mark` is the file's, or the user's if `is_sure`."""
+        import pandas as pd
+
+        words, sample = texts.words, texts.words[:: len(texts.words) // _SAMPLED + 1]
+        own_mark = mark if is_sure else proven_mark(split_unit(word)[0] for word in sample) or mark
+        values, units = np.full(len(words), np.nan), np.full(len(words), "", dtype=object)
+        if own_mark == ".":  # beside a few stray words most cells are plain, and need no work in Python
+            values[:] = pd.to_numeric(np.array(words, dtype=object), errors="coerce")
+        spelt = {"": ""}
+        for place in np.flatnonzero(np.isnan(values)).tolist():
+            digits, unit = split_unit(words[place], as_format_1=as_format_1)
+            is_zero = digits in DASHES and not missing.in_numbers(digits) and not as_format_1
+            values[place] = 0 if is_zero else to_number(digits, own_mark)
+            units[place] = unit_key(unit) if unit and not as_format_1 else unit
+            spelt.setdefault(units[place], unit)
+        bears_unit = ~np.isnan(values) & ((units != "") | (values != 0))  # a plain 0 suits any unit
+        usual = Counter(np.repeat(units, texts.counts() * bears_unit).tolist()).most_common(1)
+        for key, _ in usual:
+            values[bears_unit & (units != key)] = np.nan
+        stray = np.append(np.isnan(values), False)
+        stray[stray] = [not missing.in_numbers(words[place]) for place in np.flatnonzero(stray)]
+        rows = np.flatnonzero(stray[texts.codes])
+        odd = [cell for word in words if (cell := word.strip())[:1] in ("0", "(", *DASHES)]
+        return cls(
+            np.append(values, np.nan)[texts.codes],
+            rows,
+            dict.fromkeys(words[code].strip() for code in texts.codes[rows].tolist()),
+            {key: spelt[key] for key, _ in usual},
+            {own_mark} - {mark},
+            {sign: cell for sign, form in _SIGNS.items() if (cell := next(filter(form.fullmatch, odd), ""))},
+        )
+
+    @classmethod
+    def joined(cls, parts: list["Numbers"], mark: str, missing: MissingWords) -> "Numbers":
+        """Join the blocks of a column, and make the user's codes missing."""
+        whole, start = parts[0], len(parts[0].values)
+        for part in parts[1:]:
+            whole.stray_rows = np.append(whole.stray_rows, part.stray_rows + start)
+            whole.stray_words |= part.stray_words
+            whole.units |= part.units
+            whole.marks |= part.marks
+            whole.signs |= part.signs
+            start += len(part.values)
+        if len(parts) > 1:
+            whole.values = np.concatenate([part.values for part in parts])
+        if missing.declared:
+            whole.values = np.where(np.isin(whole.values, missing_codes(missing, mark)), np.nan, whole.values)
+        return whole
+
+    @property
+    def filled(self) -> NDArray[np.bool_]:
+        filled = ~np.isnan(self.values)
+        filled[self.stray_rows] = True
+        return filled
+
+    def is_text(self) -> bool:
+        """Say whether the words are too many to be slips, or marks such as "<0.5" among measurements."""
+        if len(self.units) > 1:
+            return True
+        n_words = len(self.stray_rows)
+        if not n_words:
+            return False
+        numbers = self.values[~np.isnan(self.values)]
+        n_distinct = len(np.unique(numbers))
+        if n_distinct < 2:
+            return True
+        if n_words <= _FEW_STRAYS * (n_words + len(numbers)) or (n_words == 1 and len(numbers) > 3):
+            return False
+        return n_distinct <= _MANY_VALUES or (n_words > len(numbers) and len(self.stray_words) > _FEW_WORDS)
+
+    def is_few_values_with_unit(self) -> bool:
+        return any(self.units) and len(np.unique(self.values)) <= _MANY_VALUES
+
+    def spelling(self, mark: str) -> Spelling:
+        """`mark` is the file's."""
+        strays = tuple(dict.fromkeys(map(word_key, list(self.stray_words)[:_MOST_STRAYS])))
+        return Spelling(next(iter(self.marks), mark), next(iter(self.units.values()), ""), strays)
+
+    def strays(self, where: Where) -> str:
+        words = ", ".join(map(shown, list(self.stray_words)[:3]))
+        count = counted(len(self.stray_rows), "word")
+        return f"{count} among its numbers ({words}; first {where.row(self.stray_rows[0])})"
+
+    def assumptions(self, where: Where) -> list[str]:
+        """Tell of what was assumed to read the column as numbers."""
+        units, marks = filter(None, self.units.values()), (MARK_NAMES[mark] for mark in self.marks)
+        told = [f"{where} was read as numbers, without the unit {shown(unit)}" for unit in units]
+        told += [
+            f"{where} was read with a decimal {mark}; if that is wrong, give --decimal" for mark in marks
+        ]
+        is_money = "bracketed" in self.signs or any(
+            not unit.isalpha() for unit in self.units if unit not in "%"
+        )
+        if "dash" in self.signs and is_money and np.isnan(self.values).any():
+            dash = self.signs["dash"]
+            told.append(
+                f"{where} has a dash among its amounts, read as missing; --not-missing={dash} reads it as 0"
+            )
+        return told

@@ -1,0 +1,150 @@
+"""How a column was written in training, and new cells read by that alone, whatever their neighbours."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._cells.numbers import (
+    MARK_NAMES,
+    OTHER_MARK,
+    is_ambiguous,
+    missing_codes,
+    proven_mark,
+    split_unit,
+    to_number,
+    unit_key,
+)
+from fastboot._cells.texts import TRUTHS
+from fastboot._cells.words import DASHES, MissingWords, Where, counted, shown, word_key
+
+# The two readings of 4.500 differ a thousandfold, so one that is this far beyond all training is not meant.
+_FAR = 10
+_MOST_OF_FRACTIONS = 2
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """Of a column of numbers or dates. `strays` are the words among its numbers, which were read as missing."""
+
+    decimal: str = "."
+    unit: str = ""
+    strays: tuple[str, ...] = ()
+    day_first: bool | None = None
+
+
+@dataclass(frozen=True)
+class NumberReader:
+    """`span` is the column's range in training and `usual` a size that most of it stayed within, if they are known.
+
+    `decimal` is the user's word for these cells, and `proven` the mark that the rest of their file shows.
+    """
+
+    spelling: Spelling
+    missing: MissingWords
+    span: tuple[float, float] | None = None
+    usual: float = np.inf
+    decimal: str | None = None
+    proven: str | None = None
+
+    def read(
+        self, where: Where, codes: NDArray[np.integer], cells: Sequence[str | float], warnings: list[str]
+    ) -> NDArray[np.float64]:
+        """Return (n_rows,) values, where row i holds `cells[codes[i]]`, or nothing if its code is -1."""
+        cells = [str(cell) if isinstance(cell, bool) else cell for cell in cells]
+        parts = {place: split_unit(cell) for place, cell in enumerate(cells) if isinstance(cell, str)}
+        values = np.array([*(np.nan if place in parts else cell for place, cell in enumerate(cells)), np.nan])
+        own, units, strays, unsure = unit_key(self.spelling.unit), dict[str, str](), [], []
+        for place, (digits, unit) in parts.items():
+            value, word = self._number(digits), str(cells[place])
+            if value is None or unit or self.missing.declared or self.spelling.strays:
+                if self.missing.in_numbers(word) or word_key(word) in self.spelling.strays:
+                    continue
+                if value is None:
+                    value = None if unit else self._word(word_key(word))
+                elif unit and unit_key(unit) != own:
+                    units.setdefault(unit_key(unit), unit)
+                    value = None if own else value / 100 if self._is_fraction(unit) else value
+            if value is None:
+                strays.append(place)
+                continue
+            values[place] = value
+            if self.decimal is None and is_ambiguous(digits):
+                unsure.append(place)
+
+        def cell(place: int) -> str:
+            return f"{shown(str(cells[place]).strip())} {where.row(int(np.argmax(codes == place)))}"
+
+        if unsure:
+            proven = proven_mark(digits for digits, _ in parts.values()) or self.proven
+            warnings += self._check_marks(where, {place: parts[place][0] for place in unsure}, proven, cell)
+        if units and not own:
+            warnings.append(self._unit_warning(where, list(units.values())))
+        if strays:
+            n_strays, unit = int(np.isin(codes, strays).sum()), self.spelling.unit
+            was = f"in {unit!r}" if own and units else "numeric"
+            if 2 * n_strays > n_strays + np.count_nonzero(~np.isnan(values[codes])):
+                way = "convert it" if own and units else "--missing WORD reads a word as missing"
+                name = f"{where} of X" if where.lines is None else where
+                raise ValueError(f"{name} was {was} in training, but holds {cell(strays[0])}; {way}")
+            warnings.append(
+                f"{where} was {was} in training, but has {counted(n_strays, 'other cell')}, read as missing, "
+                f"such as {cell(strays[0])}"
+            )
+        return self.without_codes(values)[codes]
+
+    @property
+    def mark(self) -> str:
+        return self.decimal or self.spelling.decimal
+
+    def without_codes(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        codes = missing_codes(self.missing, self.mark)
+        return np.where(np.isin(values, codes), np.nan, values) if codes else values
+
+    def _mark_of(self, digits: str) -> str:
+        """Of a number that either mark could read."""
+        if self.mark in digits or self.span is None:
+            return self.mark
+        is_far = abs(to_number(digits, self.mark) or 0) > _FAR * max(map(abs, self.span))
+        return OTHER_MARK[self.mark] if is_far else self.mark
+
+    def _number(self, digits: str) -> float | None:
+        if self.decimal:
+            return to_number(digits, self.decimal)
+        if is_ambiguous(digits):
+            return to_number(digits, self._mark_of(digits))
+        value = to_number(digits, self.mark)
+        return to_number(digits, OTHER_MARK[self.mark]) if value is None else value
+
+    def _word(self, key: str) -> float | None:
+        """A dash that is not missing is an accountant's zero."""
+        if key in DASHES:
+            return 0
+        return TRUTHS.get(key) if key in ("true", "false") or self.span == (0, 1) else None
+
+    def _is_fraction(self, unit: str) -> bool:
+        return unit == "%" and self.usual <= _MOST_OF_FRACTIONS
+
+    def _check_marks(
+        self, where: Where, unsure: dict[int, str], proven: str | None, cell: Callable[[int], str]
+    ) -> list[str]:
+        """Neighbours never change a cell's value, but they can show that it has been misread."""
+        for place, digits in unsure.items():
+            if (mark := self._mark_of(digits)) != (proven or self.mark):
+                value, other = (to_number(digits, one) for one in (mark, OTHER_MARK[mark]))
+                if not proven:
+                    return [
+                        f"{where} holds {cell(place)}, read as {value:g} to suit its range; --decimal overrules"
+                    ]
+                raise ValueError(
+                    f"{where} holds {cell(place)}, which is {value:g} as in training, but {other:g} by the decimal "
+                    f"{MARK_NAMES[proven]} of other cells; say which with --decimal point or --decimal comma"
+                )
+        return []
+
+    def _unit_warning(self, where: Where, units: list[str]) -> str:
+        if len(units) > 1:
+            raise ValueError(f"{where} must hold numbers in one unit, but has {units[0]!r} and {units[1]!r}")
+        how = "fractions, which suits its range" if self._is_fraction(units[0]) else "plain numbers"
+        return f"{where} had no unit in training, but has {units[0]!r}; it was read as {how}"

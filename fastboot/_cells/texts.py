@@ -1,0 +1,105 @@
+"""A column of text, and the levels that its words stand for."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._cells.words import MissingWords, tidy, word_key
+
+TRUTHS = {
+    **dict.fromkeys(("true", "t", "yes", "y", "1", "wahr", "vrai"), 1.0),
+    **dict.fromkeys(("false", "f", "no", "n", "0", "falsch", "faux"), 0.0),
+}
+
+
+@dataclass
+class Texts:
+    """Row i holds `words[codes[i]]`, or is missing if its code is -1."""
+
+    codes: NDArray[np.integer]
+    words: list[str]
+
+    @classmethod
+    def joined(cls, parts: list["Texts"]) -> "Texts":
+        """Join the blocks of a column."""
+        if len(parts) == 1:
+            return parts[0]
+        code: dict[str, int] = {}
+        codes = [
+            np.array([*(code.setdefault(word, len(code)) for word in part.words), -1])[part.codes]
+            for part in parts
+        ]
+        return cls(np.concatenate(codes), list(code))
+
+    @property
+    def filled(self) -> NDArray[np.bool_]:
+        return self.codes >= 0
+
+    def cells(self) -> list[str]:
+        return list(np.array([*self.words, ""], object)[self.codes])
+
+    def counts(self) -> NDArray[np.intp]:
+        return np.bincount(self.codes.astype(np.intp) + 1, minlength=len(self.words) + 1)[1:]
+
+    def renamed(self, words: Sequence[str | None]) -> "Texts":
+        """Give each word a new spelling, or None for missing. Words that no row holds are forgotten."""
+        used = [word if count else None for word, count in zip(words, self.counts().tolist(), strict=True)]
+        levels = sorted({word for word in used if word is not None})
+        code: dict[str | None, int] = {word: number for number, word in enumerate(levels)}
+        return Texts(np.array([code.get(word, -1) for word in (*used, None)])[self.codes], levels)
+
+    def without(self, is_missing: Callable[[str], bool]) -> "Texts":
+        return self.renamed([None if is_missing(word) else word for word in self.words])
+
+    def commonest_spellings(self, missing: MissingWords) -> list[str | None]:
+        """Return for each word the commonest of those that differ from it only as `word_key` allows."""
+        spellings = [tidy(word) for word in self.words]
+        counts: Counter[str] = Counter()
+        for spelling, count in zip(spellings, self.counts().tolist(), strict=True):
+            counts[spelling] += count
+        commonest: dict[str, str] = {}
+        level = {
+            spelling: commonest.setdefault(word_key(spelling), spelling)
+            for spelling in sorted(counts, key=lambda spelling: (-counts[spelling], spelling))
+            if not missing.in_text(spelling)
+        }
+        return [level.get(spelling) for spelling in spellings]
+
+
+def _resaved_key(word: str) -> str:
+    """Saving a file again may drop a code's leading zeros or a word's quotes, and change the decimal mark."""
+    key = word_key(word).strip("'")
+    return (key.lstrip("0") or "0") if key.isdigit() else re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", key)
+
+
+def known_spellings(
+    words: Sequence[str], levels: Sequence[str], missing: MissingWords, *, truths: bool = True
+) -> list[str | None]:
+    """Return each word as the one of `levels` that it can only mean, or None if it is missing, or as it is.
+
+    With `truths`, 1, True and yes are one, if there are just two levels of that kind.
+    """
+    keys: list[Callable[[str], object]] = [tidy, word_key, _resaved_key]
+    if truths and len(levels) == 2 and {TRUTHS.get(word_key(level)) for level in levels} == {0, 1}:
+        keys.append(lambda word: TRUTHS.get(word_key(word)))
+    exact, indexes = set(levels), dict[object, dict[object, list[str]]]()
+
+    def spelling(word: str) -> str | None:
+        if missing.is_declared(word):
+            return None
+        if word in exact:
+            return word
+        for key in keys:
+            if key not in indexes:
+                indexes[key] = {}
+                for level in levels:
+                    indexes[key].setdefault(key(level), []).append(level)
+            if found := indexes[key].get(key(word)):
+                return found[0] if len(found) == 1 else word
+        return None if missing.in_text(word) else word
+
+    return [spelling(word) for word in words]

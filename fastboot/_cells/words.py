@@ -1,0 +1,89 @@
+"""When two spellings are the same word, and which words mean that a cell is missing."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+# "none", "unknown" and "-" are absent on purpose: real tables use them as levels and labels.
+_MISSING = (
+    *("", "?", ".", "NA", "N/A", "N.A.", "NaN", "NaT", "NULL", "<NA>", r"\N"),
+    *("#N/A", "#NA", "#NV", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!", "#SPILL!", "#CALC!"),
+    *("#FIELD!", "#BLOCKED!", "#CONNECT!", "#BUSY!", "#UNKNOWN!", "#PYTHON!", "#GETTING_DATA", "#ERROR!"),
+    *("#WERT!", "#BEZUG!", "#ZAHL!", "#ÜBERLAUF!", "#VALEUR!", "#NOM?", "#NOMBRE!", "#N/D"),
+)
+DASHES = ("-", "\N{EN DASH}", "\N{EM DASH}")
+_MISSING_AMONG_NUMBERS = (*DASHES, "--", "---", "..", "None", "missing", "Missing")
+
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]")
+_WHOLE_WITH_DECIMALS = re.compile(r"([+-]?\d+)[.,]0{1,2}")
+
+
+def tidy(text: str) -> str:
+    """Return `text` as it is shown: composed, with single spaces and nothing invisible."""
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    return " ".join(text.split())
+
+
+def word_key(text: str) -> str:
+    """Return what is left of `text` without its case, spacing, final full stop or final ".0"."""
+    key = tidy(unicodedata.normalize("NFKC", text)).casefold()
+    if whole := _WHOLE_WITH_DECIMALS.fullmatch(key):
+        return whole[1]
+    return key[:-1] if key.endswith(".") and key[-2:-1].isalnum() else key
+
+
+def name_key(name: str) -> str:
+    """Return a key under which `Credit amount`, `credit_amount` and `credit.amount` are one."""
+    return re.sub(r"(?<=\w)[ _.-]+(?=\w)", "_", word_key(name))
+
+
+def shown(text: str, most: int = 40) -> str:
+    """Quote a cell for a message."""
+    return repr(text if len(text) <= most else text[: most - 3] + "...")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+class Where(NamedTuple):
+    """A column, for messages. `lines` (n_rows,) are its rows' lines in a file; a frame has none."""
+
+    name: str
+    lines: Any = None
+
+    def __str__(self) -> str:
+        return f"column {self.name!r}"
+
+    def row(self, row: int) -> str:
+        return f"in row {row} (counting from 0)" if self.lines is None else f"on line {self.lines[row]}"
+
+
+class MissingWords:
+    """The usual spellings of a missing cell, with the user's additions and exceptions."""
+
+    def __init__(self, missing: Iterable[str] = (), not_missing: Iterable[str] = ()) -> None:
+        self.declared, self.spared = tuple(missing), tuple(not_missing)
+        spared = set(map(word_key, self.spared)) - {""}
+        self._declared = set(map(word_key, self.declared))
+        self._keys = _USUAL_KEYS - spared | self._declared
+        self._among_numbers = {word for word in _MISSING_AMONG_NUMBERS if word.casefold() not in spared}
+
+    def __or__(self, later: "MissingWords") -> "MissingWords":
+        """Where the two disagree, `later` wins."""
+        declared = [word for word in self.declared if word_key(word) not in map(word_key, later.spared)]
+        return MissingWords((*declared, *later.declared), (*self.spared, *later.spared))
+
+    def is_declared(self, text: str) -> bool:
+        return bool(self._declared) and word_key(text) in self._declared
+
+    def in_text(self, text: str) -> bool:
+        return word_key(text) in self._keys
+
+    def in_numbers(self, text: str) -> bool:
+        return text.strip() in self._among_numbers or self.in_text(text)
+
+
+_USUAL_KEYS = frozenset(map(word_key, _MISSING))

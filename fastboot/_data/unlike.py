@@ -1,0 +1,78 @@
+"""Name the columns of new rows that are unlike those of training."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fastboot._cells import counted
+from fastboot._data.arrays import Doubles
+from fastboot._data.coding import Coding, ColumnCode
+from fastboot._data.summary import ColumnSummary
+from fastboot._data.times import DATE
+
+# One row in a while lies a little beyond any range, so few rows must lie further: this share of it, for one.
+_MARGIN = 0.2
+# Most of so many rows, this many times beyond the outer deciles, are in another unit.
+_ENOUGH_ROWS, _MOST, _FACTOR = 20, 0.9, 5
+_BY_CHANCE = 0.01
+
+
+class Ranges:
+    """The `summaries` of training as arrays, so that one row is checked in a few steps. Format 1 has none."""
+
+    def __init__(self, coding: Coding, summaries: Sequence[ColumnSummary]) -> None:
+        self._codes = coding.columns
+        summaries = summaries or [ColumnSummary(0, ())] * len(self._codes)
+        unknown = np.nan, np.nan
+        self._missing = np.array([one.missing for one in summaries])
+        self._low, self._high = np.array([one.span or unknown for one in summaries]).T
+        deciles = [
+            (one.edges[0], one.edges[-1]) if len(one.edges) > 2 and code.time != DATE else unknown
+            for code, one in zip(self._codes, summaries, strict=True)
+        ]
+        first, last = np.array(deciles).T
+        self._small, self._large = np.where(first > 0, first, np.nan), np.where(last > 0, last, np.nan)
+        self._percent = np.array([code.spelling.unit == "%" for code in self._codes]) & (last > 1)
+
+    def warnings(self, values: Doubles) -> list[str]:
+        """`values` is what `Coding.encode` gives."""
+        n_rows, absent = len(values), np.isnan(values)
+        n_filled = n_rows - absent.sum(axis=0)
+        margin = (self._high - self._low) * _MARGIN / np.sqrt(np.maximum(n_filled, 1))
+        n_outside = ((values < self._low - margin) | (values > self._high + margin)).sum(axis=0)
+        is_odd = 2 * n_outside > n_filled
+        if n_rows >= _ENOUGH_ROWS:
+            small, large = (values > 0) & (values < self._small / _FACTOR), values > self._large * _FACTOR
+            n_scaled = np.maximum(small.sum(axis=0), large.sum(axis=0))
+            is_odd |= (n_filled >= _ENOUGH_ROWS) & (n_scaled > _MOST * n_filled)
+        if self._percent.any():
+            is_odd |= self._percent & (values > 0).any(axis=0) & ~(values > 1).any(axis=0) & (self._small > 1)
+        found = [self._beyond(place, values[:, place]) for place in np.flatnonzero(is_odd).tolist()]
+        if not absent.any():
+            return found
+        if n_rows > 1:
+            empty = np.flatnonzero((n_filled == 0) & (self._missing**n_rows < _BY_CHANCE))
+            found += [f"column {self._codes[place].name!r} is empty in these rows" for place in empty]
+        if len(blank := np.flatnonzero(absent.all(axis=1))):
+            first = f"first in row {blank[0]} (counting from 0)"
+            found.append(f"every input is missing in {counted(len(blank), 'row')}, {first}")
+        return found
+
+    def _beyond(self, place: int, values: Doubles) -> str:
+        code, low, high = self._codes[place], self._low[place], self._high[place]
+        middle = np.nanmedian(values)
+        if low <= middle <= high:
+            low, high = (
+                np.nan_to_num(self._small[place], nan=low),
+                np.nan_to_num(self._large[place], nan=high),
+            )
+        ask = "" if code.time == DATE else "; is it in the same unit?"
+        return (
+            f"column {code.name!r} lies mostly outside its range in training: it is typically {_shown(code, middle)} "
+            f"here, and was {_shown(code, low)} to {_shown(code, high)} {code.spelling.unit}".rstrip()
+            + ask
+        )
+
+
+def _shown(code: ColumnCode, value: float) -> str:
+    return str(np.datetime64(int(np.floor(value)), "D")) if code.time == DATE else f"{value:.6g}"

@@ -1,0 +1,82 @@
+"""Find a model's columns in a file of new rows."""
+
+from fastboot._cells import counted
+from fastboot._checks import listing
+from fastboot.tables._format import Format
+from fastboot.tables._grid import Grid
+from fastboot.tables._names import Names, column_names, position_of
+
+
+def _by_name(grid: Grid, wanted: list[str], others: set[str | None]) -> list[int]:
+    names = Names(column_names(grid))
+    found = [names.matches(name) for name in wanted]
+    if absent := [name for name, places in zip(wanted, found, strict=True) if not places]:
+        needed = "" if others.issuperset(absent) else " that the model needs"
+        raise ValueError(
+            f"the file lacks {counted(len(absent), 'column')}{needed}: "
+            f"{listing(absent, most=30)}; its columns are {listing(names.names)}"
+        )
+    owners: dict[int, str] = {}
+    for name, places in zip(wanted, found, strict=True):
+        if len(places) > 1 or (names.matches(f"{name} (2)") and f"{name} (2)" not in wanted):
+            raise ValueError(f"the file has more than one column {name!r}; remove or rename one")
+        if owners.setdefault(places[0], name) != name:
+            raise ValueError(
+                f"the model needs both {owners[places[0]]!r} and {name!r}, but the file has only one"
+            )
+    return list(owners)
+
+
+def _without_target(places: list[int], width: int, target: str | None, warnings: list[str]) -> list[int]:
+    """Return where the inputs lie once the target column is gone."""
+    gaps = [known[0]] if (known := position_of(target or "")) else sorted(set(range(width)) - set(places))
+    first, last = ([place - (place > gap) for place in places] for gap in (gaps[0], gaps[-1]))
+    if first != last:
+        if gaps[-1] != width - 1:
+            raise ValueError(f"the file has no header, and one of its {width} columns is gone; put it back")
+        warnings.append(
+            f"the file has {width - 1} of {width} columns; the last was taken to be the one that is gone"
+        )
+    return last
+
+
+def _by_position(grid: Grid, wanted: list[str], target: str | None, warnings: list[str]) -> list[int]:
+    positions = [position for name in wanted if (position := position_of(name))]
+    places, trained_width = [place for place, _ in positions], positions[0][1]
+    for width in (grid.width, grid.n_filled):
+        if width == trained_width:
+            return places
+        if target in wanted:
+            continue  # Which column is gone cannot be told, and an input must never be taken for the target.
+        if width == len(places):
+            return [sorted(places).index(place) for place in places]
+        if width == trained_width - 1:
+            return _without_target(places, trained_width, target, warnings)
+    raise ValueError(
+        f"the file has {counted(grid.n_filled, 'column')}, but the model was trained on a file with "
+        f"no header and {trained_width} columns; give the same columns, "
+        f"{'the target among them' if target in wanted else 'with or without the target'}"
+    )
+
+
+def _in_order(grid: Grid, wanted: list[str], form: Format) -> list[int]:
+    if form.header is False and len(wanted) in (grid.width, grid.n_filled):
+        return list(range(len(wanted)))
+    raise ValueError(
+        f"the file has no header to match with the model's columns, {listing(wanted)}; add one, "
+        f"or give --no-header if the file holds just those {len(wanted)} in that order"
+    )
+
+
+def find_places(
+    grid: Grid,
+    form: Format,
+    wanted: list[str],
+    target: str | None,
+    others: set[str | None],
+    warnings: list[str],
+) -> list[int]:
+    """Return the place of each column that is `wanted`. `others` are those that are no inputs of the model."""
+    if all(map(position_of, wanted)) and wanted[0] not in (grid.header or ()):
+        return _by_position(grid, wanted, target, warnings)
+    return _by_name(grid, wanted, others) if grid.header else _in_order(grid, wanted, form)
