@@ -1,20 +1,11 @@
 """What the text of a cell means. The reader of files and a model's own coding share it, and so cannot disagree."""
 
-from fastboot._cells.dates import are_durations, read_dates, read_durations
+from fastboot._cells.dates import are_durations, look_like_dates, read_dates, read_durations
 from fastboot._cells.doubts import doubts_of_numbers, mixed_with_numbers, settled_levels
 from fastboot._cells.inferred import Numbers
+from fastboot._cells.marks import decimal_mark, shown_mark
 from fastboot._cells.notes import Notes
-from fastboot._cells.numbers import (
-    MARK_NAMES,
-    OTHER_MARK,
-    is_ambiguous,
-    missing_codes,
-    proven_mark,
-    spells_number,
-    split_unit,
-    to_number,
-    unit_key,
-)
+from fastboot._cells.numbers import missing_codes, spells_number, unit_key
 from fastboot._cells.spelling import NumberReader, Spelling
 from fastboot._cells.texts import Texts, known_spellings
-from fastboot._cells.words import DASHES, MissingWords, Where, counted, name_key, shown, tidy, word_key
+from fastboot._cells.words import Lookup, MissingWords, Where, counted, name_key, shown, tidy, word_key

@@ -30,7 +30,35 @@ _DURATION = re.compile(
 )
 # These alone may as well be times of day, or metres, or the name of a level.
 _DOUBTFUL_DURATION = re.compile(rf"([01]?\d|2[0-4]):.*|\d+:\d\d|-?{_PART}|p\d+d")
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DATE = re.compile(
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?([-/.])\d\d?\2(\d{4}|\d\d)|(19|20)\d\d-(0\d|1[0-2])"
+    rf"|(\d\d?\.?[ -]?)?{_MONTH}\.?[ -]?(\d\d?,? )?(\d{{4}}|\d\d))([ T]\d\d?:\d\d.*)?|\d\d?:\d\d:\d\d",
+    re.IGNORECASE,
+)
+_DATE_OR_CLOCK = re.compile(rf"{_DATE.pattern}|\d+:[0-5]\d", re.IGNORECASE)
+_ENOUGH_VALUES = 20  # fewer arise by chance
 _ADVICE = "(--missing WORD reads a word as missing)"
+
+
+def look_like_dates(cells: list[str] | NDArray[np.float64], share: float) -> bool:
+    """Say whether this `share` of some different words are dates or times of day, or all of some numbers are."""
+    if isinstance(cells, list):
+        # A few such as 09:00 are the levels of a shift.
+        form, words = (
+            _DATE_OR_CLOCK if len(cells) > _ENOUGH_VALUES else _DATE,
+            cells[:: len(cells) // 500 + 1],
+        )
+        return sum(bool(form.fullmatch(word)) for word in words) >= share * len(words)
+    if (
+        len(cells) < _ENOUGH_VALUES
+        or cells[0] < 1900_01_01
+        or cells.min() < 1900_01_01
+        or cells.max() > 2100_12_31
+    ):
+        return False
+    month, day = cells // 100 % 100, cells % 100
+    return bool(((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31) & (day % 1 == 0)).all())
 
 
 def _day_and_clock(word: str) -> tuple[str, str]:

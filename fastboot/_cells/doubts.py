@@ -64,6 +64,8 @@ def doubts_of_numbers(where: Where, column: Numbers) -> list[str]:
 
 
 def mixed_with_numbers(where: Where, column: Texts) -> list[str]:
+    if len(column.words) <= 4:
+        return []
     numeric = np.array([spells_number(word) for word in column.words], dtype=bool)
     if numeric.sum() <= 4 or column.counts()[numeric].sum() <= len(column.codes) / 2:
         return []

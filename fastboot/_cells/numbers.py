@@ -23,6 +23,8 @@ _TO_PYTHON = {
     for mark, other in OTHER_MARK.items()
 }
 _INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
+_DIGIT_OR_DASH = re.compile(r"[-\d\N{EN DASH}\N{EM DASH}]")
+_BARE = re.compile(r"[-+]?[\d.,]{0,40}\d", re.ASCII)
 _LONGEST_NUMBER = 400
 _CURRENCY_FIRST = re.compile(r"([+-]?)([$€£¥₹]) ?(.+)")
 _UNIT_LAST = re.compile(r"(.*\d) ?([%$€£¥₹]|°?[^\W\d_]{1,8}(?:/[^\W\d_]{1,4})?[23]?)")
@@ -49,12 +51,12 @@ def _without_currency(text: str) -> tuple[str, str]:
 def split_unit(text: str, *, as_format_1: bool = False) -> tuple[str, str]:
     """Return a cell as (what may be a number, its unit or currency or "")."""
     text, currency = text.strip(), ""
+    if _BARE.fullmatch(text):
+        return text, ""
     if len(text) > _LONGEST_NUMBER:
         return "", ""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
-    if text[:1].isdigit() and text[-2:].isdigit():
-        return text, ""
     if not as_format_1:
         text, currency = _without_currency(text)
     if text[:1] == "(" and text[-1] == ")":  # an accountant's negative
@@ -96,7 +98,7 @@ def missing_codes(missing: MissingWords, mark: str) -> list[float]:
 
 def spells_number(text: str) -> bool:
     """Say whether a cell is a number under either decimal mark, whatever its unit."""
-    digits = split_unit(text)[0]
+    digits = split_unit(text)[0] if _DIGIT_OR_DASH.search(text) else ""
     return any(pattern.fullmatch(digits) for pattern in _NUMBER.values())
 
 

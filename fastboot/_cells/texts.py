@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._cells.words import MissingWords, tidy, word_key
+from fastboot._cells.words import Lookup, MissingWords, tidy, word_key
 
 TRUTHS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "wahr", "vrai"), 1.0),
@@ -86,20 +86,15 @@ def known_spellings(
     keys: list[Callable[[str], object]] = [tidy, word_key, _resaved_key]
     if truths and len(levels) == 2 and {TRUTHS.get(word_key(level)) for level in levels} == {0, 1}:
         keys.append(lambda word: TRUTHS.get(word_key(word)))
-    exact, indexes = set(levels), dict[object, dict[object, list[str]]]()
+    exact, lookup = set(levels), Lookup(levels, keys)
 
     def spelling(word: str) -> str | None:
         if missing.is_declared(word):
             return None
         if word in exact:
             return word
-        for key in keys:
-            if key not in indexes:
-                indexes[key] = {}
-                for level in levels:
-                    indexes[key].setdefault(key(level), []).append(level)
-            if found := indexes[key].get(key(word)):
-                return found[0] if len(found) == 1 else word
+        if found := lookup.places(word):
+            return levels[found[0]] if len(found) == 1 else word
         return None if missing.in_text(word) else word
 
     return [spelling(word) for word in words]

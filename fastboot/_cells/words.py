@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 # "none", "unknown" and "-" are absent on purpose: real tables use them as levels and labels.
@@ -16,6 +17,7 @@ DASHES = ("-", "\N{EN DASH}", "\N{EM DASH}")
 _MISSING_AMONG_NUMBERS = (*DASHES, "--", "---", "..", "None", "missing", "Missing")
 
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]")
+_BETWEEN_WORDS = re.compile(r"(?<=\w)[ _.-]+(?=\w)")
 _WHOLE_WITH_DECIMALS = re.compile(r"([+-]?\d+)[.,]0{1,2}")
 
 
@@ -26,6 +28,7 @@ def tidy(text: str) -> str:
     return " ".join(text.split())
 
 
+@lru_cache(2**12)
 def word_key(text: str) -> str:
     """Return what is left of `text` without its case, spacing, final full stop or final ".0"."""
     key = tidy(unicodedata.normalize("NFKC", text)).casefold()
@@ -36,7 +39,7 @@ def word_key(text: str) -> str:
 
 def name_key(name: str) -> str:
     """Return a key under which `Credit amount`, `credit_amount` and `credit.amount` are one."""
-    return re.sub(r"(?<=\w)[ _.-]+(?=\w)", "_", word_key(name))
+    return _BETWEEN_WORDS.sub("_", word_key(name))
 
 
 def shown(text: str, most: int = 40) -> str:
@@ -46,6 +49,23 @@ def shown(text: str, most: int = 40) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+class Lookup:
+    """Finds a word among `known` by the first of the `keys` under which it is there. Each index waits for use."""
+
+    def __init__(self, known: Sequence[str], keys: Sequence[Callable[[str], object]]) -> None:
+        self._known, self._keys, self._indexes = known, keys, list[dict[object, list[int]]]()
+
+    def places(self, word: str) -> list[int]:
+        for number, key in enumerate(self._keys):
+            if number == len(self._indexes):
+                self._indexes.append({})
+                for place, one in enumerate(self._known):
+                    self._indexes[number].setdefault(key(one), []).append(place)
+            if found := self._indexes[number].get(key(word)):
+                return found
+        return []
 
 
 class Where(NamedTuple):

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._cells import (
+    Lookup,
     MissingWords,
     Notes,
     NumberReader,
@@ -313,12 +314,11 @@ class Coding:
         """Where each of its columns is among `names`: as spelt, or else as in a file, if just one can be meant."""
         position = {name: i for i, name in enumerate(names)}
         if absent := [code.name for code in self.columns if code.name not in position]:
-            spare: dict[str, list[int]] = {}
-            for name in position.keys() - {code.name for code in self.columns}:
-                spare.setdefault(name_key(name), []).append(position[name])
+            spare = sorted(position.keys() - {code.name for code in self.columns})
+            lookup, n_alike = Lookup(spare, [name_key]), Counter(map(name_key, absent))
             for name in absent:
-                if len(found := spare.pop(name_key(name), [])) == 1:
-                    position[name] = found[0]
+                if len(found := lookup.places(name)) == n_alike[name_key(name)] == 1:
+                    position[name] = position[spare[found[0]]]
             if absent := [name for name in absent if name not in position]:
                 raise ValueError(f"X lacks columns that were used in training: {listing(absent, most=50)}")
         return [position[code.name] for code in self.columns]

@@ -1,6 +1,7 @@
 """Read the columns of a grid, each as numbers or as text."""
 
 from collections.abc import Collection
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -26,10 +27,27 @@ def check_finite(where: Where, values: NDArray[np.float64]) -> None:
         )
 
 
+@lru_cache(64)  # in a wide table, many columns have the same levels
+def _dtype(*levels: str) -> "pd.CategoricalDtype":
+    import pandas as pd
+
+    return pd.CategoricalDtype(pd.Index(levels, dtype=str))
+
+
 def categorical_of(texts: Texts) -> "pd.Categorical[str]":
     import pandas as pd
 
-    return pd.Categorical.from_codes(texts.codes, pd.Index(texts.words, dtype=str), validate=False)
+    return pd.Categorical.from_codes(texts.codes, dtype=_dtype(*texts.words), validate=False)
+
+
+def frame_of(columns: dict[str, Any]) -> "pd.DataFrame":
+    """A wide table of numbers is quickest in one piece, and a long one must not be held twice."""
+    import pandas as pd
+
+    cells = list(columns.values())
+    if len(cells) > len(cells[0]) and all(one.dtype.kind == "f" for one in cells):
+        return pd.DataFrame(np.array(cells).T, columns=list(columns), copy=False)
+    return pd.DataFrame(columns, copy=False)
 
 
 def times_of(
@@ -42,14 +60,9 @@ def times_of(
     also: str = "",
 ) -> tuple[NDArray[Any], bool | None]:
     """As `read_dates`, also of numbers such as 20200131, or as `read_durations`."""
-    if isinstance(column, Numbers):
-        if len(column.stray_rows):
-            raise ValueError(
-                f"{where} holds dates, but has {column.strays(where)}; name a word with --missing"
-            )
-        values, codes = np.unique(column.values, return_inverse=True)
-        column = Texts(codes, [f"{value:.0f}" if value == value else "" for value in values.tolist()])
-    texts = column.without(form.missing.in_numbers)
+    texts = (column if isinstance(column, Texts) else column.compact_dates(where)).without(
+        form.missing.in_numbers
+    )
     return (
         (read_durations(where, texts, also), None) if durations else read_dates(where, texts, day_first, also)
     )
@@ -65,7 +78,7 @@ def _texts(cells: Cells) -> Texts:
 def _numbers(cells: Cells, mark: str, form: Format) -> Numbers:
     if cells.dtype.kind in "iuf":
         values = np.asarray(cells, np.float64)
-        return Numbers(values, units={"": ""} if (np.abs(values) > 0).any() else {})
+        return Numbers(values, units={"": ""} if np.fmax.reduce(np.abs(values)) > 0 else {})
     is_sure = form.decimal is not None
     return Numbers.parsed(_texts(cells), mark, form.missing, is_sure=is_sure, as_format_1=form.as_format_1)
 

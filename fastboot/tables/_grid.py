@@ -4,18 +4,17 @@ import csv
 import io
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._cells import counted, shown, spells_number, word_key
+from fastboot._cells import counted, decimal_mark, shown, spells_number, word_key
 from fastboot._data import MAX_COLUMNS, MAX_ROWS
 from fastboot.tables._format import Format
 from fastboot.tables._heading import Heading, Row, extent
-from fastboot.tables._marks import decimal_mark
 from fastboot.tables._records import CELL, Record
 
 MAX_CELLS = 2 * 10**9
@@ -185,23 +184,29 @@ class TextGrid(Grid):
 
         # The first, empty column keeps a row of one empty cell from being a blank line.
         text = (CELL + ("\n" + CELL).join(rows)).encode(errors="replace")
-        columns = sorted({*numbers, *texts})
         as_text = {*texts, *_padded_columns(text, self.width).intersection(numbers)}
         missing = [word for word in _OFTEN_MISSING if self._form.missing.in_text(word)]
-        frame = pd.read_csv(
-            io.BytesIO(text),
+        parse = partial(
+            pd.read_csv,
             sep=CELL,
             header=None,
-            usecols=[column + 1 for column in columns],
-            dtype={column + 1: np.dtype(object) for column in as_text},
-            na_values={column + 1: missing for column in numbers} if texts else missing,
-            keep_default_na=False,
             skipinitialspace=True,
             quoting=csv.QUOTE_NONE,
-            decimal=mark,
             low_memory=False,
         )
-        return {column: cells.to_numpy() for column, (_, cells) in zip(columns, frame.items(), strict=True)}
+        # Options for single columns would cost a wide table more than a second pass does.
+        passes: list[tuple[set[int], dict[str, Any]]] = [
+            (as_text, {"dtype": object, "na_filter": False}),
+            ({*numbers} - as_text, {"na_values": missing, "keep_default_na": False, "decimal": mark}),
+        ]
+        cells = {}
+        for columns, options in (one for one in passes if one[0]):
+            frame = parse(io.BytesIO(text), usecols=[one + 1 for one in columns], **options)
+            are_plain = np.array([dtype.kind in "iuf" for dtype in frame.dtypes])
+            for which, kind in ((are_plain, float), (~are_plain, object)):
+                part = frame if which.all() else frame.loc[:, which]
+                cells |= dict(zip((part.columns - 1).tolist(), part.to_numpy(kind).T, strict=True))
+        return cells
 
     def blocks(self, numbers: Collection[int], texts: Collection[int], mark: str) -> Iterator[Block]:
         records, n_rows = self._rows(mark), 0

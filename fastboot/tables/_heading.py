@@ -53,8 +53,8 @@ class _Profile:
     def judge(self, cells: list[str]) -> tuple[int, list[str]]:
         """Return how many cells are like the rest of their column, and those that are clearly unlike it."""
         n_like, unlike = 0, []
-        for column, cell in enumerate(cells):
-            if self._missing.in_numbers(cell):
+        for column in sorted({*self.numeric, *self._seen}):
+            if column >= len(cells) or self._missing.in_numbers(cell := cells[column]):
                 continue
             if column in self.numeric:
                 if spells_number(cell):
@@ -76,8 +76,9 @@ class _Profile:
     def n_named(self, cells: list[str], names: Collection[str]) -> int:
         """Count the cells that are among `names` and are not values of their column too."""
         return sum(
-            name_key(cell) in names and self._seen.get(column, Counter())[word_key(cell)] <= 1
-            for column, cell in enumerate(cells)
+            self._seen.get(column, Counter())[word_key(cell)] <= 1
+            for column, cell in enumerate(cells if names else ())
+            if name_key(cell) in names
         )
 
 
@@ -93,7 +94,7 @@ def _counts_columns(cells: list[str]) -> bool:
 
 
 def _n_filled(cells: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
+    return sum(map(bool, map(str.strip, cells)))
 
 
 def _ambiguous(line: int, reason: str) -> ValueError:
@@ -116,8 +117,9 @@ def _find_header(
     full = [row for row in wide if 2 * _n_filled(row[1]) > width]
     # A sparse line such as "Year,2024,,," can pass for data, so a full row marks the start if there is one.
     first = next((row for row in (*full, *wide) if profile.is_data(row[1])), None)
-    if named := [row for row in wide if (first is None or row[0] <= first[0]) and rank(row)[0]]:
-        return max(named, key=rank)
+    best, _, named = max((rank(row), -row[0], row) for row in wide if first is None or row[0] <= first[0])
+    if best[0]:
+        return named
     if first is None:
         return (full or wide)[0]
     above = [row for row in full if row[0] < first[0]]

@@ -10,20 +10,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._cells import Notes, NumberReader, Numbers, Where, known_spellings, tidy
+from fastboot._cells import Notes, NumberReader, Numbers, Where, known_spellings, shown_mark, tidy
 from fastboot._checks import choice, listing
 from fastboot.engine import Model
 from fastboot.tables._columns import (
     Column,
     categorical_of,
     check_finite,
+    frame_of,
     infer_columns,
     read_columns,
     times_of,
 )
 from fastboot.tables._format import Format, Words, checked_format, several
 from fastboot.tables._grid import Grid
-from fastboot.tables._marks import shown_mark
 from fastboot.tables._names import position_of
 from fastboot.tables._open import open_grid, told
 from fastboot.tables._places import find_places
@@ -93,23 +93,11 @@ def _as_in_training(
     return lines, found
 
 
-def _checked_numbers(where: Where, column: Numbers, warnings: list[str]) -> NDArray[Any]:
-    check_finite(where, column.values)
-    if len(column.units) > 1:
-        raise ValueError(f"{where} must hold numbers in one unit, but has {listing(column.units.values())}")
-    if 2 * len(column.stray_rows) > column.filled.sum() and column.is_text():
-        raise ValueError(
-            f"{where} is numeric in the model but has {column.strays(where)}; --missing WORD reads a word as missing"
-        )
-    if len(column.stray_rows):
-        warnings.append(f"{where} has {column.strays(where)}, read as missing")
-    warnings += column.assumptions(where)
-    return column.values
-
-
 def _cells(where: Where, column: Column, wanted: Wanted, form: Format, warnings: list[str]) -> Any:
     if isinstance(column, Numbers):
-        return _checked_numbers(where, column, warnings)
+        check_finite(where, column.values)
+        warnings += column.as_new_rows(where)
+        return column.values
     if wanted.kind == _AUTO:
         with suppress(ValueError):
             return times_of(where, column, form, durations=False)[0]
@@ -139,8 +127,6 @@ def read_wanted(
     source: Source, wanted: Mapping[str, Wanted], form: Format, target: str | None
 ) -> pd.DataFrame:
     """As `read_inputs`. A model tells of new levels, empty columns and ranges itself, as it does for any frame."""
-    import pandas as pd
-
     form, others = (
         as_expected(form, wanted),
         {target, *(name for name in wanted if wanted[name].kind == _AUTO)},
@@ -166,7 +152,7 @@ def read_wanted(
         for place in kinds:
             cells = _cells(Where(names[place], lines), columns[place], wanted[names[place]], form, warnings)
             found[place] = cells.astype(grid.durations[place]) if place in spans else cells
-    frame = pd.DataFrame({name: found[place] for place, name in names.items()}, copy=False)
+    frame = frame_of({name: found[place] for place, name in names.items()})
     units = {names[place]: one.spelling(".") for place, one in columns.items() if isinstance(one, Numbers)}
     Notes({} if form.as_format_1 else units).attach(frame)
     return frame

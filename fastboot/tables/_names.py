@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from fastboot._cells import name_key, tidy, word_key
+from fastboot._cells import Lookup, name_key, tidy, word_key
 from fastboot._checks import listing
 from fastboot.tables._grid import Grid
 
@@ -50,13 +50,7 @@ class Names:
 
     def __init__(self, names: Sequence[str], n_aside: int = 0) -> None:
         self.names, self._width = names, len(names) - n_aside
-        self._indexes = [(key, dict[str, list[int]]()) for key in (tidy, word_key, name_key)]
-        for key, index in self._indexes:
-            for place, name in enumerate(names):
-                index.setdefault(key(name), []).append(place)
-
-    def matches(self, name: str) -> list[int]:
-        return next((index[key(name)] for key, index in self._indexes if key(name) in index), [])
+        self.matches = Lookup(names, (tidy, word_key, name_key)).places
 
     def find(self, flag: str, given: ColumnRef) -> int:
         """Return the index of the column that `flag` names. Positions count from 1, or back from -1."""
@@ -64,7 +58,8 @@ class Names:
             raise TypeError(f"{flag.lstrip('-')} must be a column's name or position, got {given!r}")
         found = self.matches(given) if isinstance(given, str) else []
         if len(found) == 1 and flag == "--target":
-            found += self.matches(f"{given} (2)")
+            name = self.names[found[0]]
+            found = [place for place, one in enumerate(self.names) if one in (name, f"{name} (2)")]
         if len(found) > 1:
             places = " and ".join(str(place + 1) for place in found)
             raise ValueError(f"{flag} {given!r} could be columns {places}; give its position instead")

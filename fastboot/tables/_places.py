@@ -16,9 +16,10 @@ def _by_name(grid: Grid, wanted: list[str], others: set[str | None]) -> list[int
             f"the file lacks {counted(len(absent), 'column')}{needed}: "
             f"{listing(absent, most=30)}; its columns are {listing(names.names)}"
         )
+    repeats = set(names.names) - {names.names[places[0]] for places in found}
     owners: dict[int, str] = {}
     for name, places in zip(wanted, found, strict=True):
-        if len(places) > 1 or (names.matches(f"{name} (2)") and f"{name} (2)" not in wanted):
+        if len(places) > 1 or f"{names.names[places[0]]} (2)" in repeats:
             raise ValueError(f"the file has more than one column {name!r}; remove or rename one")
         if owners.setdefault(places[0], name) != name:
             raise ValueError(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ from fastboot._cells import (
 )
 from fastboot._checks import choice, listing
 from fastboot._data import CLASSIFICATION, POOLED_PAST, REGRESSION, TASKS
-from fastboot.tables._columns import Column, categorical_of, check_finite, infer_columns, times_of
+from fastboot.tables._columns import Column, categorical_of, check_finite, frame_of, infer_columns, times_of
 from fastboot.tables._format import Format, Words, checked_format, several
 from fastboot.tables._grid import Grid
 from fastboot.tables._names import ColumnRef, Names, column_names, expected_names, is_unnamed
@@ -156,7 +157,7 @@ def _screened(
 ) -> tuple[dict[str, Any], dict[str, Spelling], dict[str, str]]:
     """Return the inputs, their spellings, and the reasons for leaving others out. `y` is as `gives_away` takes it."""
     inputs: dict[str, Any] = {}
-    spellings, dropped = {}, roles.drop - {roles.groups, roles.weights, roles.time}
+    spellings, used, dropped = {}, [], roles.drop - {roles.groups, roles.weights, roles.time}
     left_out = {names[place]: "--drop" for place in sorted(dropped)}
     for place, column in columns.items():
         where, declared = Where(name := names[place], lines), place in roles.categorical
@@ -181,15 +182,16 @@ def _screened(
         else:
             warnings += [] if declared else _level_warnings(where, column)
             inputs[name] = categorical_of(column)
-        if gives_away(column, y):
-            warnings.append(
-                f"{where} alone gives the answer away, or nearly; "
-                f"unless it is known before the target is, give --drop {name!r}"
-            )
+        used.append(column)
     if not inputs:
         reasons = ", ".join(f"{name!r} ({why})" for name, why in list(left_out.items())[:5])
         advice = f"left out were {reasons}; --keep COL uses one" if left_out else "the others are empty"
         raise ValueError(f"the table has no input column beside the target; {advice}")
+    warnings += (
+        f"column {name!r} alone gives the answer away, or nearly; unless it is known before the target is, "
+        f"give --drop {name!r}"
+        for name in compress(inputs, gives_away(used, y))
+    )
     return inputs, spellings, left_out
 
 
@@ -243,8 +245,6 @@ def read_table(
         missing: more spellings of a missing cell, such as -999 or "unknown".
         not_missing: usual spellings of missing that are values here, such as "NA".
     """
-    import pandas as pd
-
     choice("task", task, TASKS)
     form = checked_format(header, skip, separator, decimal, encoding, sheet, missing, not_missing)
     given = {"drop": drop, "keep": keep, "categorical": categorical}
@@ -288,7 +288,7 @@ def read_table(
         inputs, spellings, left_out = _screened(
             names, columns, roles, _comparable(y, task), lines, grid, form, warnings
         )
-    Notes(spellings, form.missing.declared, form.missing.spared).attach(X := pd.DataFrame(inputs, copy=False))
+    Notes(spellings, form.missing.declared, form.missing.spared).attach(X := frame_of(inputs))
     return Table(
         X=X,
         y=y,

@@ -1,13 +1,13 @@
 """Find the columns that should not be inputs, and those that give the answer away."""
 
 import re
-from functools import lru_cache
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._cells import Numbers, Texts, shown
+from fastboot._cells import Numbers, Texts, look_like_dates, shown
 from fastboot.tables._columns import Column
 from fastboot.tables._names import is_unnamed
 
@@ -17,16 +17,9 @@ _IDENTIFIER_NAME = re.compile(
     r"[ _.-]?(id|no\.?|nr|nbr|num|number|code|name|#)?",
     re.IGNORECASE,
 )
-_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_DATE = re.compile(
-    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?([-/.])\d\d?\2(\d{4}|\d\d)|(19|20)\d\d-(0\d|1[0-2])"
-    rf"|(\d\d?\.?[ -]?)?{_MONTH}\.?[ -]?(\d\d?,? )?(\d{{4}}|\d\d))([ T]\d\d?:\d\d.*)?|\d\d?:\d\d:\d\d",
-    re.IGNORECASE,
-)
-_DATE_OR_CLOCK = re.compile(rf"{_DATE.pattern}|\d+:[0-5]\d", re.IGNORECASE)
 _ENOUGH_ROWS = 20  # fewer distinct values than this arise by chance
 _ENOUGH_SUBJECTS = 10
-_SAMPLED_ROWS = 20_000
+_SAMPLED_ROWS, _CELLS_AT_ONCE = 20_000, 2**14
 # Largest share of the target's variation that a column may leave unexplained and still be suspected.
 _LEFT_OF_CLASSES, _LEFT_OF_QUANTITY = 0.03, 0.002
 
@@ -38,22 +31,7 @@ def _filled_values(column: Column) -> NDArray[Any]:
 
 
 def is_date(column: Column, share: float = 0.9) -> bool:
-    """Say whether a column that is not empty looks like dates or times of day: of text, this `share` of its words."""
-    if isinstance(column, Texts):
-        words = column.words[:: len(column.words) // 500 + 1]
-        # A few such as 09:00 are the levels of a shift.
-        form = _DATE_OR_CLOCK if len(column.words) > _ENOUGH_ROWS else _DATE
-        return sum(bool(form.fullmatch(word)) for word in words) >= share * len(words)
-    values = _filled_values(column)
-    if not (
-        len(values)
-        and values.min() >= 1900_01_01
-        and values.max() <= 2100_12_31
-        and len(values) >= _ENOUGH_ROWS
-    ):
-        return False
-    month, day = values // 100 % 100, values % 100
-    return bool(((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31) & (day % 1 == 0)).all())
+    return look_like_dates(column.words if isinstance(column, Texts) else _filled_values(column), share)
 
 
 def _is_row_number(values: NDArray[np.float64], n_distinct: int, first: bool) -> bool:
@@ -65,41 +43,46 @@ def _is_row_number(values: NDArray[np.float64], n_distinct: int, first: bool) ->
     return bool(np.ptp(values) < 1.5 * len(values) or (first and (np.diff(values) > 0).all()))
 
 
-@lru_cache(1)
-def _shuffled(n_rows: int) -> NDArray[np.int64]:
-    """It breaks ties, which in a sorted file would otherwise follow the target."""
-    return np.random.default_rng(0).choice(n_rows, min(n_rows, _SAMPLED_ROWS), replace=False)
+def _gives_away(columns: Sequence[Column], rows: NDArray[np.int64], y: NDArray[Any]) -> NDArray[np.bool_]:
+    x = np.array([(one.codes if isinstance(one, Texts) else one.values)[rows] for one in columns], np.float64)
+    order = np.fmin(x, np.inf, out=x).argsort(kind="stable")
+    x, y = np.take_along_axis(x, order, 1), y[rows]
+    pairs = x[:, 1:] == x[:, :-1]
+    adjacent = np.array([isinstance(one, Numbers) for one in columns]) & (pairs.mean(axis=1) < 0.9)
+    pairs[adjacent] = True
+    steps, n_pairs = np.diff(y[order]) * pairs, pairs.sum(axis=1)
+    if y.dtype.kind == "f":
+        return (n_pairs >= _ENOUGH_ROWS) & (
+            (steps**2).sum(axis=1) < _LEFT_OF_QUANTITY * 2 * y.var() * n_pairs
+        )
+    shares = np.bincount(y) / len(y)
+    by_chance, borders = n_pairs * (1 - shares @ shares), adjacent * (np.count_nonzero(shares) - 1)
+    is_enough = (n_pairs >= _ENOUGH_ROWS) & (by_chance >= _ENOUGH_ROWS / 2)
+    return is_enough & (np.count_nonzero(steps, axis=1) - borders <= _LEFT_OF_CLASSES * by_chance)
 
 
-def gives_away(column: Column, y: NDArray[Any]) -> bool:
-    """Say whether rows that are neighbours in `column` nearly always agree in `y`.
+def gives_away(columns: Sequence[Column], y: NDArray[Any]) -> NDArray[np.bool_]:
+    """Say for each column whether rows that are neighbours in it nearly always agree in `y`.
 
     `y` holds class numbers (ints) or a quantity's ranks (floats). Neighbours are rows of equal value
     where most rows have one, and otherwise rows adjacent in value.
     """
-    rows = _shuffled(len(y))
-    x = column.codes[rows] if isinstance(column, Texts) else np.fmin(column.values[rows], np.inf)
-    order = x.argsort(kind="stable")
-    x, y = x[order], y[rows][order]
-    pairs = x[1:] == x[:-1]
-    adjacent = isinstance(column, Numbers) and np.count_nonzero(pairs) < 0.9 * len(pairs)
-    if len(steps := (y[1:] - y[:-1])[pairs | adjacent]) < _ENOUGH_ROWS:
-        return False
-    if y.dtype.kind == "f":
-        return bool(np.mean(steps**2) < _LEFT_OF_QUANTITY * 2 * y.var())
-    shares = np.bincount(y) / len(y)
-    by_chance = len(steps) * (1 - shares @ shares)
-    borders = np.count_nonzero(shares) - 1 if adjacent else 0
-    return bool(
-        by_chance >= _ENOUGH_ROWS / 2 and np.count_nonzero(steps) - borders <= _LEFT_OF_CLASSES * by_chance
+    # The fixed shuffle breaks ties, which in a sorted file would otherwise follow the target.
+    rows = np.random.default_rng(0).choice(len(y), min(len(y), _SAMPLED_ROWS), replace=False)
+    step = 1 + _CELLS_AT_ONCE // len(rows)
+    return np.concatenate(
+        [_gives_away(columns[at : at + step], rows, y) for at in range(0, len(columns), step)]
     )
 
 
 def _identifier(name: str, column: Column, values: NDArray[Any], first: bool, y: NDArray[Any]) -> str | None:
     text = isinstance(column, Texts)
-    if not text and (values != np.floor(values)).any():
+    if not text and (values[0] % 1 or (values != np.floor(values)).any()):
         return None
-    n_distinct, n_rows = len(np.unique(values)), len(values)
+    ordered, n_rows = np.sort(values), len(values)
+    n_distinct = 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1]))
+    if n_distinct < min(n_rows, _ENOUGH_SUBJECTS):
+        return None
     named = bool(_IDENTIFIER_NAME.fullmatch(name) or re.search(r"[a-z](ID|Id)$", name))
     if not text and _is_row_number(values, n_distinct, first):
         return "row number"
@@ -112,7 +95,7 @@ def _identifier(name: str, column: Column, values: NDArray[Any], first: bool, y:
     if text:
         if n_distinct > n_rows / 2:
             return "identifier"
-        return "subject" if gives_away(column, y) else None
+        return "subject" if gives_away([column], y)[0] else None
     long_codes = first and is_unnamed(name) and n_distinct > 0.9 * n_rows and np.median(values) >= 1e5
     return "identifier" if long_codes else None
 
@@ -124,7 +107,7 @@ def unfit_as_input(name: str, column: Column, first: bool, y: NDArray[Any]) -> t
         return "empty", f"column {name!r} is empty and was left out"
     keep = f"--keep {name!r} uses it"
     # One value and blanks, such as a tick, does tell rows apart.
-    if len(values) == len(y) and values.min() == values.max():
+    if len(values) == len(y) and values[0] == values[-1] and not np.count_nonzero(values != values[0]):
         return "constant", f"column {name!r} is constant and was left out; {keep}"
     if is_date(column):
         example = shown(column.words[0]) if isinstance(column, Texts) else f"{values[0]:.0f}"

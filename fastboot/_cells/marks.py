@@ -1,41 +1,47 @@
 """Tell a file's decimal mark from its first rows."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from itertools import islice
 
-from fastboot._cells import MARK_NAMES, OTHER_MARK, is_ambiguous, proven_mark, shown, split_unit, to_number
-from fastboot.tables._heading import Row
+from fastboot._cells.numbers import MARK_NAMES, OTHER_MARK, is_ambiguous, proven_mark, split_unit, to_number
+from fastboot._cells.words import shown
+
+NumberedRows = Collection[tuple[int, list[str]]]  # line numbers and cells
 
 _MOST_CELLS, _MOST_COLUMNS = 20_000, 500
 
 
-def _marked(rows: Iterable[Row]) -> list[tuple[int, str]]:
+def _marked(rows: NumberedRows) -> list[tuple[int, str]]:
     cells = ((line, cell) for line, row in rows for cell in row if "," in cell or "." in cell)
     return [(line, split_unit(cell)[0]) for line, cell in islice(cells, _MOST_CELLS)]
 
 
-def shown_mark(rows: Iterable[Row]) -> str | None:
+def shown_mark(rows: NumberedRows) -> str | None:
     return proven_mark(text for _, text in _marked(rows))
 
 
-def _grouped_cell(rows: Iterable[Row], mark: str) -> tuple[int, str] | None:
+def _grouped_cell(rows: NumberedRows, mark: str) -> tuple[int, str] | None:
     """Find 4.500 in a column with 950: no program writes three decimals for the one and none for the other."""
-    lines = [line for line, _ in rows]
-    for column in zip(*(cells[:_MOST_COLUMNS] for _, cells in rows), strict=False):
-        texts = (split_unit(cell)[0] for cell in column)
-        if all(mark not in text or is_ambiguous(text) for text in texts):
-            texts = (split_unit(cell)[0] for cell in column)
-            padded = [
-                (line, text)
-                for line, text in zip(lines, texts, strict=True)
-                if mark in text and text[-1] == "0"
-            ]
-            if padded and any(split_unit(cell)[0].isdigit() and cell.strip("0 ") for cell in column):
-                return padded[0]
+    for column in zip(
+        *([(line, cell) for cell in cells[:_MOST_COLUMNS]] for line, cells in rows), strict=False
+    ):
+        marked = ((line, split_unit(cell)[0]) for line, cell in column if mark in cell)
+        if any(not is_ambiguous(text) and to_number(text, mark) is not None for _, text in marked):
+            continue
+        texts = (
+            [(line, split_unit(cell)[0]) for line, cell in column]
+            if any(mark in one[1] for one in column)
+            else []
+        )
+        padded = [
+            (line, text) for line, text in texts if mark in text and is_ambiguous(text) and text[-1] == "0"
+        ]
+        if padded and any(text.isdigit() and text.strip("0") for _, text in texts):
+            return padded[0]
     return None
 
 
-def decimal_mark(rows: Iterable[Row], separator: str, warnings: list[str]) -> str:
+def decimal_mark(rows: NumberedRows, separator: str, warnings: list[str]) -> str:
     """Settle a file's decimal mark from its first (line number, cells), or refuse to guess."""
     cells = _marked(rows)
     proven = proven_mark(text for _, text in cells)
