@@ -14,9 +14,9 @@ from fastboot._parallel import counts_in_environment
 _GRACE_SECONDS = 5
 
 
-def _missing(backend: str, error: Exception) -> ImportError:
+def _missing(backend: str, package: str, error: Exception) -> ImportError:
     reason = str(error).partition("\n")[0]
-    return ImportError(f"--backend {backend} needs an extra ({reason}): pip install 'fastboot-nn[{backend}]'")
+    return ImportError(f"--backend {backend} needs {package} ({reason}): pip install {package}")
 
 
 class Ranks:
@@ -26,7 +26,7 @@ class Ranks:
         try:
             from mpi4py import MPI
         except ModuleNotFoundError as error:
-            raise _missing("mpi", error) from error
+            raise _missing("mpi", "mpi4py", error) from error
         except (ImportError, RuntimeError) as error:
             raise ImportError(
                 "--backend mpi found mpi4py but no MPI library; load your site's, or on one machine: pip install mpich"
@@ -90,7 +90,7 @@ def dask_executor(scheduler: str | None, n_workers: int) -> Iterator[Executor]:
     try:
         from distributed import Client, KilledWorker
     except ImportError as error:
-        raise _missing("dask", error) from error
+        raise _missing("dask", "distributed", error) from error
     with ExitStack() as stack:
         if scheduler is not None and os.path.isfile(scheduler):
             where = {"scheduler_file": scheduler}

@@ -107,4 +107,4 @@ def test_a_missing_extra_names_its_install_command(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     status, _, err = cli(*SYMMETRY, "--backend", "dask")
     assert status == 2
-    assert "pip install 'fastboot-nn[dask]'" in err
+    assert "pip install distributed" in err

@@ -81,4 +81,4 @@ def test_a_missing_extra_names_its_install_command(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "mpi4py", None)
     status, _, err = cli(*SYMMETRY, "--backend", "mpi")
     assert status == 2
-    assert "pip install 'fastboot-nn[mpi]'" in err
+    assert "pip install mpi4py" in err

@@ -158,7 +158,7 @@ def test_a_failed_fit_leaves_no_model_of_other_columns():
 def test_without_scikit_learn_the_error_says_how_to_install_it():
     code = "import sys; sys.modules['sklearn'] = None; import fastboot.estimators"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert done.stderr.strip().endswith("pip install 'fastboot-nn[sklearn]'")
+    assert done.stderr.strip().endswith("pip install --upgrade scikit-learn")
 
 
 @pytest.mark.parametrize("as_frame", [False, True])
