@@ -59,6 +59,19 @@ class Fits(Predictor):
         return self._execution.releases
 
     @property
+    def held_out(self) -> NDArray[np.bool_]:
+        """(n_networks, n_rows) whether each row of training was held out from each fit, to judge it.
+
+        A row may be neither drawn nor held out, as the validation part of `HoldOut` is.
+        """
+        require_memory(len(self) * self._plan.n_rows, f"the held-out rows of {len(self):,} resamples")
+
+        def work(start: int, stop: int, flag: StopFlag) -> NDArray[np.bool_]:
+            return self._plan.held_out(start, stop)
+
+        return self._execution.gather(work, len(self), batch_limit(self._plan.n_rows))
+
+    @property
     def status(self) -> NDArray[np.str_]:
         """(n_networks,): "converged", "max_iter", "diverged", "not_fitted" or "stopped_early"."""
         return np.array([status.name.lower() for status in Status])[self._fitted.ensemble.status]

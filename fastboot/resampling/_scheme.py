@@ -113,6 +113,14 @@ class Scheme(ABC):
             drawn = np.repeat(np.arange(plan.n_rows), plan.counts(b, b + 1)[0])
             yield drawn, np.flatnonzero(plan.held_out(b, b + 1)[0])
 
+    def get_metadata_routing(self) -> Any:
+        """Ask scikit-learn's metadata routing for the `groups`, which a scheme keeps whole or else refuses."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=type(self).__name__)
+        request.split.add_request(param="groups", alias=True)
+        return request
+
     def get_n_splits(
         self, X: TableLike | None = None, y: VectorLike | None = None, groups: VectorLike | None = None
     ) -> int:
