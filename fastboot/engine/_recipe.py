@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from fastboot._checks import is_estimator
 from fastboot._data import Dataset
 from fastboot.engine._boosting import Boosting
-from fastboot.engine._estimators import check_estimator_suits, weights_keyword
+from fastboot.engine._estimators import check_estimator_suits
+from fastboot.engine._feed import Feed
 from fastboot.engine._learner import Learner, LearnerLike
 from fastboot.engine._mix import Mix
+from fastboot.engine._wrapped import weights_keyword, will_have_probabilities, will_predict
 from fastboot.measures import Measure, Rule
 from fastboot.network import Layout, Network
 from fastboot.objectives import Objective, get_objective
@@ -39,6 +40,7 @@ class TreeRecipe(Recipe):
 @dataclass(frozen=True, eq=False)
 class EstimatorRecipe(Recipe):
     estimator: Any
+    feed: Feed
 
 
 def make_recipe(
@@ -46,14 +48,16 @@ def make_recipe(
 ) -> NetworkRecipe | EstimatorRecipe:
     """`measure` is the one that the result will be judged by."""
     task = dataset.task
-    if is_estimator(learner):
+    if will_predict(learner):
         check_estimator_suits(learner, task)
         if dataset.is_weighted:
             weights_keyword(learner)
-        probabilistic = not task.n_classes or hasattr(learner, "predict_proba")
+        probabilistic = not task.n_classes or will_have_probabilities(learner)
         # With equal costs there is no reason to overrule the estimator's own choice.
         decision = "uncorrected" if not probabilistic and task.has_equal_costs else "auto"
-        return EstimatorRecipe(Mix(), Rule.of(decision, task, probabilistic), learner)
+        return EstimatorRecipe(
+            Mix(), Rule.of(decision, task, probabilistic), learner, Feed.of(learner, dataset)
+        )
 
     learner = Learner() if learner is None else learner
     if not isinstance(learner, Learner):

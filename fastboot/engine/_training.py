@@ -13,7 +13,7 @@ from fastboot._faults import warn
 from fastboot._parallel import Execution, Span, batch_limit
 from fastboot._storage import Results
 from fastboot.engine._boosting import blank_trees, boost
-from fastboot.engine._estimators import Estimators, codes_its_own_columns
+from fastboot.engine._estimators import Estimators
 from fastboot.engine._fitted import Fitted
 from fastboot.engine._mix import apply_mixes
 from fastboot.engine._recipe import EstimatorRecipe, NetworkRecipe, Recipe, TreeRecipe
@@ -41,8 +41,7 @@ class Training:
     numbers: range | None = None
 
     def __post_init__(self) -> None:
-        estimators = [recipe.estimator for recipe in self.recipes if isinstance(recipe, EstimatorRecipe)]
-        if not any(map(codes_its_own_columns, estimators)):
+        if not any(isinstance(one, EstimatorRecipe) and one.feed.needs_source for one in self.recipes):
             # Workers need not be sent the table twice.
             self.dataset = replace(self.dataset, features=self.dataset.features.without_source())
 
@@ -76,8 +75,10 @@ class Training:
         ensembles: dict[int, Networks | Trees | Estimators] = {**self._trees(resamples, flag)}
         for i in mixes:
             match self.recipes[i]:
-                case EstimatorRecipe(estimator=estimator):
-                    ensembles[i] = Estimators.fit(estimator, rules[i], dataset, resamples[i], self.seed, flag)
+                case EstimatorRecipe(estimator=estimator, feed=feed):
+                    ensembles[i] = Estimators.fit(
+                        estimator, feed, rules[i], dataset, resamples[i], self.seed, flag
+                    )
                 case NetworkRecipe(network=network, objective=objective, trainer=trainer, start=start):
                     # A warm start's output biases are moved to its new mix.
                     shifts = None if start is None else (offsets[start] - offsets[i]).astype(np.float32)
@@ -111,8 +112,8 @@ class Training:
                 yield Fitted(Networks.blank(recipe.network, self.dataset, 1), recipe.rule)
             elif isinstance(recipe, TreeRecipe):
                 yield Fitted(blank_trees(recipe.boosting, self.dataset, 1), recipe.rule)
-            else:
-                yield Fitted(Estimators.blank(recipe.rule, self.dataset, 1), recipe.rule)
+            elif isinstance(recipe, EstimatorRecipe):
+                yield Fitted(Estimators.blank(recipe.feed, recipe.rule, self.dataset, 1), recipe.rule)
 
     def assemble(self, results: Results) -> Iterator[Fitted]:
         for i, blank in enumerate(self.blanks()):

@@ -1,0 +1,205 @@
+"""The table that a scikit-learn estimator is given: the user's own, a frame with categories, or numbers."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastboot._data import Coding, Dataset, Doubles, Features, Places, Transform
+from fastboot.engine._wrapped import is_search, library, members, parts, will_predict
+
+SOURCE, FRAME, NUMBERS = "source", "frame", "numbers"
+# Wrappers that hand a frame on as it is. Others, such as bagging, first make an array of it.
+_KEEP_FRAMES = re.compile(
+    "CalibratedClassifierCV|TransformedTargetRegressor|Voting.*|Stacking.*|.*ThresholdClass.*"
+)
+_NOT_IN_NAMES = re.compile(r'[][{}<":,\s]')
+
+
+def _named_columns(estimator: Any) -> list[Any]:
+    """The columns that its own settings call categorical, by name, position or mask."""
+    settings = estimator.get_params(deep=False)
+    given = (settings.get(name) for name in ("cat_features", "categorical_features", "categorical_feature"))
+    return [
+        column for one in given if isinstance(one, Iterable) and not isinstance(one, str) for column in one
+    ]
+
+
+def _takes_categories(estimator: Any, n_levels: int) -> bool:
+    """Whether it learns from categories itself, when a column has as many as `n_levels`."""
+    from sklearn.utils.validation import has_fit_parameter
+
+    settings = estimator.get_params(deep=False)
+    if _named_columns(estimator):
+        return True
+    if isinstance(settings.get("categorical_features"), str):
+        return 0 < n_levels <= settings.get("max_bins", n_levels)
+    asks = settings.get("enable_categorical") or has_fit_parameter(estimator, "categorical_feature")
+    return bool(asks and n_levels)
+
+
+def _readers(estimator: Any) -> list[Any]:
+    """The estimators in it that are the first to read the cells of a frame."""
+    if hasattr(estimator, "steps"):
+        # A sampler only picks rows.
+        steps = (step for _, step in estimator.steps if hasattr(step, "fit"))
+        return _readers(next((step for step in steps if not hasattr(step, "fit_resample")), None))
+    keeps_frames = is_search(estimator) or _KEEP_FRAMES.fullmatch(type(estimator).__name__)
+    if keeps_frames and members(estimator) and not getattr(estimator, "passthrough", False):
+        return [reader for member in members(estimator) for reader in _readers(member)]
+    return [estimator]
+
+
+def _may_code(estimator: Any) -> bool:
+    """Whether it has a step that may want more than numbers: an encoder, a function, or someone's own."""
+    return any(
+        type(step).__name__.endswith(("Encoder", "FunctionTransformer"))
+        or library(step) not in ("sklearn", "imblearn")
+        for part in parts(estimator)
+        for _, step in getattr(part, "steps", ())[:-1]
+        if hasattr(step, "fit")
+    )
+
+
+def _codes_its_own_columns(estimator: Any, coding: Coding) -> bool:
+    if hasattr(estimator, "steps") or any(hasattr(part, "transformers") for part in parts(estimator)):
+        return True
+    if hasattr(estimator, "estimator"):
+        return any(_codes_its_own_columns(member, coding) for member in members(estimator))
+    # An ensemble's members share one table, so a member that needs numbers decides, unless it has them anyway.
+    coding_ones = [_may_code(member) for member in members(estimator)]
+    are_numbers = coding.is_plain and not any(code.time for code in coding.columns)
+    return any(coding_ones) and (are_numbers or all(coding_ones))
+
+
+class Levels(NamedTuple):
+    """A column's categories in training. `codes` has the one for each of our levels, and last -1 for any other."""
+
+    dtype: Any
+    codes: Places
+
+    @classmethod
+    def of(cls, features: Features, coding: Coding, place: int) -> Levels:
+        """The user's own categories keep their type and order, so that the estimator is the one they would fit."""
+        import pandas as pd
+
+        code, values = coding.columns[place], features.values[:, place]
+        levels = code.levels or ()
+        codes, own = np.append(np.arange(len(levels)), -1), _own_categories(features.source, place)
+        if own is None:
+            return cls(pd.CategoricalDtype(levels), codes)
+        known = (values >= 0) & (values < len(levels))
+        codes[values[known].astype(np.intp)] = own.cat.codes.to_numpy()[known]
+        return cls(own.dtype, codes)
+
+    def column(self, values: Doubles) -> Any:
+        import pandas as pd
+
+        return pd.Categorical.from_codes(
+            self.codes[np.nan_to_num(values, nan=-1).astype(np.intp)], dtype=self.dtype
+        )
+
+
+def _own_categories(source: Any, place: int) -> Any:
+    is_category = hasattr(source, "iloc") and str(source.dtypes.iloc[place]) == "category"
+    return source.iloc[:, place] if is_category else None
+
+
+@dataclass(frozen=True, eq=False)
+class Feed:
+    """Settled once for an estimator and a table, so that new rows are given as the training rows were.
+
+    kind: SOURCE is X as the user gave it. FRAME has its columns as numbers and categories, with cells left missing.
+        NUMBERS are the standard inputs, with missing cells filled.
+    between_steps: scikit-learn's `transform_output`, which a worker does not inherit from the caller.
+    levels: of each column, by its place, that must have the categories of training.
+    names: of a frame's columns. as_text: the places of those that CatBoost is to take for categories.
+    """
+
+    kind: str
+    between_steps: str
+    levels: dict[int, Levels] = field(default_factory=dict)
+    names: tuple[str, ...] = ()
+    as_text: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, estimator: Any, dataset: Dataset) -> Feed:
+        from sklearn import get_config
+
+        coding, features, between_steps = dataset.coding, dataset.features, get_config()["transform_output"]
+        places = [place for place, code in enumerate(coding.columns) if code.levels is not None]
+        n_levels = max((len(code.levels or ()) for code in coding.columns), default=0)
+        readers = _readers(estimator)
+        if all(will_predict(one) and _takes_categories(one, n_levels) for one in readers):
+            levels = {place: Levels.of(features, coding, place) for place in places}
+            return cls(FRAME, between_steps, levels, _names(readers, coding), _as_text(readers, coding))
+        if not _codes_its_own_columns(estimator, coding):
+            return cls(NUMBERS, between_steps)
+        reads_types = any(will_predict(one) and _takes_categories(one, 1) for one in parts(estimator))
+        typed = [
+            place for place in places if reads_types and _own_categories(features.source, place) is not None
+        ]
+        return cls(SOURCE, between_steps, {place: Levels.of(features, coding, place) for place in typed})
+
+    @property
+    def needs_source(self) -> bool:
+        return self.kind == SOURCE
+
+    def as_configured(self) -> AbstractContextManager[None]:
+        """Routing stays off, as fastboot addresses weights and groups to a step by its name."""
+        from sklearn import config_context
+
+        return config_context(transform_output=self.between_steps, enable_metadata_routing=False)
+
+    def table(self, features: Features, transform: Transform) -> Any:
+        if self.kind == NUMBERS:
+            return transform.filled(features.inputs)
+        return self._frame(features.values) if self.kind == FRAME else self._retyped(features.source)
+
+    def _frame(self, values: Doubles) -> Any:
+        import pandas as pd
+
+        columns: list[Any] = list(values.T)
+        for place, levels in self.levels.items():
+            columns[place] = levels.column(columns[place])
+        for place in self.as_text:
+            # CatBoost refuses a category that is missing or a float.
+            cells = (f"{cell:.17g}" if isinstance(cell, float) else str(cell) for cell in columns[place])
+            columns[place] = np.array(list(cells), object)
+        return pd.DataFrame(dict(zip(self.names, columns, strict=True)))
+
+    def _retyped(self, source: Any) -> Any:
+        """New rows may have as text, or under other codes, what training had as categories."""
+        if not self.levels or not hasattr(source, "iloc"):
+            return source
+        import pandas as pd
+
+        source = source.copy(deep=False)
+        for place, (dtype, _) in self.levels.items():
+            cells = source.iloc[:, place].astype(object)
+            new = pd.Index(cells.dropna().unique()).difference(dtype.categories, sort=False)
+            categories = dtype.categories.append(new) if len(new) else dtype.categories
+            source.isetitem(place, pd.Categorical(cells, categories, dtype.ordered))
+        return source
+
+
+def _names(readers: list[Any], coding: Coding) -> tuple[str, ...]:
+    """LightGBM and XGBoost refuse some signs in a name. The place keeps mended names apart."""
+    names = [code.name for code in coding.columns]
+    if any(map(_named_columns, readers)) or not {"lightgbm", "xgboost"} & {*map(library, readers)}:
+        return tuple(names)
+    if not any(_NOT_IN_NAMES.search(name.replace(" ", "")) for name in names):
+        return tuple(names)
+    return tuple(f"{_NOT_IN_NAMES.sub('_', name)}_{place}" for place, name in enumerate(names))
+
+
+def _as_text(readers: list[Any], coding: Coding) -> tuple[int, ...]:
+    named = {
+        column for one in readers if "cat_features" in one.get_params() for column in _named_columns(one)
+    }
+    return tuple(place for place, code in enumerate(coding.columns) if {place, code.name} & named)

@@ -1,0 +1,100 @@
+"""The estimators inside another: a pipeline's steps, an ensemble's members, or the one that a search wraps."""
+
+import copy
+from typing import Any
+
+from fastboot._checks import is_estimator
+
+
+def _answerer(estimator: Any) -> Any:
+    """The one whose methods a pipeline or a search offers as its own."""
+    if hasattr(estimator, "steps"):
+        return _answerer(estimator.steps[-1][1])
+    return _answerer(estimator.estimator) if is_search(estimator) else estimator
+
+
+def _awaits_final(estimator: Any) -> bool:
+    """Stacking shows no methods until `fit` has made its default final estimator, which has them all."""
+    return getattr(_answerer(estimator), "final_estimator", False) is None
+
+
+def will_have_probabilities(classifier: Any) -> bool:
+    return hasattr(classifier, "predict_proba") or _awaits_final(classifier)
+
+
+def will_predict(learner: Any) -> bool:
+    return is_estimator(learner) or (not isinstance(learner, type) and _awaits_final(learner))
+
+
+def own_threshold(estimator: Any) -> str | None:
+    """The name of the wrapper by which it sets its own threshold, if it does."""
+    name = type(_answerer(estimator)).__name__
+    return name if name in ("FixedThresholdClassifier", "TunedThresholdClassifierCV") else None
+
+
+def members(estimator: Any) -> list[Any]:
+    """Those that an ensemble or a wrapper fits for its answers; none for any other estimator."""
+    if hasattr(estimator, "named_estimators"):
+        found = list(estimator.named_estimators.values())
+    else:
+        found = [getattr(estimator, name, None) for name in ("estimator", "regressor")]
+    return list(filter(will_predict, found))
+
+
+def parts(estimator: Any) -> list[Any]:
+    """Itself, and every estimator and transformer in it at any depth."""
+    inside = estimator.get_params().values()
+    return [estimator, *(one for one in inside if hasattr(one, "get_params") and not isinstance(one, type))]
+
+
+def is_search(estimator: Any) -> bool:
+    names = "param_grid", "param_distributions", "search_spaces"
+    return hasattr(estimator, "estimator") and any(hasattr(estimator, name) for name in names)
+
+
+def library(estimator: Any) -> str:
+    return type(estimator).__module__.partition(".")[0]
+
+
+def fresh_copy(template: Any) -> Any:
+    from sklearn.base import clone
+
+    # `clone` refuses a CatBoost model with any list among its settings, such as its cat_features.
+    if any(library(part) == "catboost" and not part.is_fitted() for part in parts(template)):
+        return copy.deepcopy(template)
+    return clone(template)
+
+
+def weights_keyword(estimator: Any) -> str:
+    """The keyword by which its `fit` takes the rows' weights."""
+    from sklearn.utils.validation import has_fit_parameter
+
+    if hasattr(estimator, "steps"):
+        name, last = estimator.steps[-1]
+        return f"{name}__{weights_keyword(last)}"
+    if has_fit_parameter(estimator, "sample_weight"):
+        return "sample_weight"
+    if (is_search(estimator) or hasattr(estimator, "regressor")) and members(estimator):
+        # These hand their keywords on as they are.
+        return weights_keyword(members(estimator)[0])
+    if hasattr(estimator, "named_estimators"):
+        if {*map(weights_keyword, members(estimator))} == {"sample_weight"}:
+            return "sample_weight"
+        raise ValueError(
+            f"sample_weight was given, but {type(estimator).__name__} cannot pass it to a pipeline"
+        )
+    raise ValueError(f"sample_weight was given, but {type(estimator).__name__}.fit does not take it")
+
+
+def groups_keyword(estimator: Any) -> str | None:
+    """The keyword by which its `fit` takes the rows' groups, if it has a use for them."""
+    from sklearn.utils.metadata_routing import get_routing_for_object
+    from sklearn.utils.validation import has_fit_parameter
+
+    if hasattr(estimator, "steps"):
+        name, last = estimator.steps[-1]
+        return (keyword := groups_keyword(last)) and f"{name}__{keyword}"
+    if is_search(estimator):
+        splitter = get_routing_for_object(getattr(estimator, "cv", None))
+        return "groups" if splitter.consumes("split", ["groups"]) else None
+    return "groups" if has_fit_parameter(estimator, "groups") else None
