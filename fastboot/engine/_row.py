@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fastboot._checks import listing
 from fastboot._data import Coding, Features, TableLike, is_missing
 from fastboot.engine._blend import Blend
-from fastboot.engine._estimators import Estimators, codes_its_own_columns
+from fastboot.engine._estimators import Estimators
 from fastboot.engine._fitted import Fitted
 
 RowsLike = TableLike | Mapping[Any, Any]
@@ -34,9 +34,7 @@ class _OneRow:
 def needs_source(fitted: Fitted | Blend) -> bool:
     """Whether it holds a scikit-learn pipeline, which reads the user's own table."""
     ensembles = (member.fitted.ensemble for member in Blend.of(fitted).members)
-    return any(
-        isinstance(one, Estimators) and any(map(codes_its_own_columns, one.estimators)) for one in ensembles
-    )
+    return any(isinstance(one, Estimators) and one.feed.needs_source for one in ensembles)
 
 
 def _one_row(row: Any, coding: Coding) -> _OneRow:
