@@ -69,7 +69,7 @@ def _fit_one(
     )
     if dataset.rows.groups is not None and (keyword := groups_keyword(estimator)):
         keywords[keyword] = dataset.rows.groups[rows]
-    table = feed.table(dataset.features.take(rows), transform)
+    table = feed.training_table(dataset.features.take(rows), transform)
     if dataset.task.n_classes:
         return fit_to_labels(estimator, table, targets, keywords)
     estimator.fit(table, targets, **keywords)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastboot._data import Coding, Dataset, Doubles, Features, Places, Transform
+from fastboot._data import Coding, ColumnCode, Columns, Dataset, Doubles, Features, Places, Transform
 from fastboot.engine._wrapped import is_search, library, members, parts, will_predict
 
 SOURCE, FRAME, NUMBERS = "source", "frame", "numbers"
@@ -84,18 +84,19 @@ class Levels(NamedTuple):
     codes: Places
 
     @classmethod
-    def of(cls, features: Features, coding: Coding, place: int) -> Levels:
-        """The user's own categories keep their type and order, so that the estimator is the one they would fit."""
+    def of(cls, code: ColumnCode, own: Any) -> Levels:
+        """The user's `own` categories keep their type and order, so that the estimator is the one they would fit."""
         import pandas as pd
 
-        code, values = coding.columns[place], features.values[:, place]
-        levels = code.levels or ()
-        codes, own = np.append(np.arange(len(levels)), -1), _own_categories(features.source, place)
+        n_levels = len(code.levels or ())
+        codes = np.append(np.arange(n_levels), -1)
         if own is None:
-            return cls(pd.CategoricalDtype(levels), codes)
-        known = (values >= 0) & (values < len(levels))
-        codes[values[known].astype(np.intp)] = own.cat.codes.to_numpy()[known]
-        return cls(own.dtype, codes)
+            return cls(pd.CategoricalDtype(list(code.levels or ())), codes)
+        each: Any = Columns(pd.Series(own.categories, dtype=own).to_frame()).read(0)
+        ours = code.values(each)
+        known = np.flatnonzero((ours >= 0) & (ours < n_levels))
+        codes[ours[known].astype(np.intp)] = known
+        return cls(own, codes)
 
     def column(self, values: Doubles) -> Any:
         import pandas as pd
@@ -105,9 +106,10 @@ class Levels(NamedTuple):
         )
 
 
-def _own_categories(source: Any, place: int) -> Any:
-    is_category = hasattr(source, "iloc") and str(source.dtypes.iloc[place]) == "category"
-    return source.iloc[:, place] if is_category else None
+def _own_categories(source: Any) -> dict[int, Any]:
+    """The type of each categorical column of a pandas frame, by its place."""
+    dtypes = source.dtypes if hasattr(source, "iloc") else ()
+    return {place: dtype for place, dtype in enumerate(dtypes) if str(dtype) == "category"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,20 +133,20 @@ class Feed:
     def of(cls, estimator: Any, dataset: Dataset) -> Feed:
         from sklearn import get_config
 
-        coding, features, between_steps = dataset.coding, dataset.features, get_config()["transform_output"]
-        places = [place for place, code in enumerate(coding.columns) if code.levels is not None]
-        n_levels = max((len(code.levels or ()) for code in coding.columns), default=0)
-        readers = _readers(estimator)
+        coding, between_steps = dataset.coding, get_config()["transform_output"]
+        own, readers = _own_categories(dataset.features.source), _readers(estimator)
+        # An empty column goes as numbers, since XGBoost fails on one without categories.
+        codes = {place: code for place, code in enumerate(coding.columns) if code.levels}
+        n_levels = max((len(code.levels or ()) for code in codes.values()), default=0)
         if all(will_predict(one) and _takes_categories(one, n_levels) for one in readers):
-            levels = {place: Levels.of(features, coding, place) for place in places}
+            levels = {place: Levels.of(code, own.get(place)) for place, code in codes.items()}
             return cls(FRAME, between_steps, levels, _names(readers, coding), _as_text(readers, coding))
         if not _codes_its_own_columns(estimator, coding):
             return cls(NUMBERS, between_steps)
-        reads_types = any(will_predict(one) and _takes_categories(one, 1) for one in parts(estimator))
-        typed = [
-            place for place in places if reads_types and _own_categories(features.source, place) is not None
-        ]
-        return cls(SOURCE, between_steps, {place: Levels.of(features, coding, place) for place in typed})
+        if not any(will_predict(one) and _takes_categories(one, 1) for one in parts(estimator)):
+            return cls(SOURCE, between_steps)
+        typed = {place: Levels.of(code, own[place]) for place, code in codes.items() if place in own}
+        return cls(SOURCE, between_steps, typed)
 
     @property
     def needs_source(self) -> bool:
@@ -160,6 +162,13 @@ class Feed:
         if self.kind == NUMBERS:
             return transform.filled(features.inputs)
         return self._frame(features.values) if self.kind == FRAME else self._retyped(features.source)
+
+    def training_table(self, features: Features, transform: Transform) -> Any:
+        table = self.table(features, transform)
+        if self.kind == FRAME:
+            # Histogram boosting fails on a column of numbers with none in it. A constant is as useless.
+            table[[name for name, cells in table.select_dtypes(float).items() if cells.isna().all()]] = 0.0
+        return table
 
     def _frame(self, values: Doubles) -> Any:
         import pandas as pd

@@ -59,10 +59,14 @@ def library(estimator: Any) -> str:
 def fresh_copy(template: Any) -> Any:
     from sklearn.base import clone
 
-    # `clone` refuses a CatBoost model with any list among its settings, such as its cat_features.
-    if any(library(part) == "catboost" and not part.is_fitted() for part in parts(template)):
-        return copy.deepcopy(template)
-    return clone(template)
+    if not any(library(part) == "catboost" and not part.is_fitted() for part in parts(template)):
+        return clone(template)
+    # `clone` refuses a CatBoost model with a list or a dict among its settings, and a wrapper will clone it too.
+    copied = copy.deepcopy(template)
+    for part in parts(copied):
+        if isinstance(named := part.get_params(deep=False).get("cat_features"), list):
+            part.set_params(cat_features=tuple(named))
+    return copied
 
 
 def weights_keyword(estimator: Any) -> str:
@@ -74,9 +78,9 @@ def weights_keyword(estimator: Any) -> str:
         return f"{name}__{weights_keyword(last)}"
     if has_fit_parameter(estimator, "sample_weight"):
         return "sample_weight"
-    if (is_search(estimator) or hasattr(estimator, "regressor")) and members(estimator):
-        # These hand their keywords on as they are.
-        return weights_keyword(members(estimator)[0])
+    if is_search(estimator) or hasattr(estimator, "regressor"):
+        # These hand their keywords on as they are, and a default regressor takes weights.
+        return next(map(weights_keyword, members(estimator)), "sample_weight")
     if hasattr(estimator, "named_estimators"):
         if {*map(weights_keyword, members(estimator))} == {"sample_weight"}:
             return "sample_weight"

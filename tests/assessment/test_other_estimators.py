@@ -27,6 +27,8 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEnc
 from sklearn.svm import SVC
 
 import fastboot as fb
+from fastboot._data import Dataset
+from fastboot.engine._feed import Feed
 from fastboot.estimators import NetworkClassifier
 from fastboot.resampling import KFold
 from tests.simulated import table
@@ -263,6 +265,27 @@ class TestCategories:
         model = fb.fit(X, y, catboost.CatBoostClassifier(5, **settings))
         assert model.predict_proba(X) == pytest.approx(expected)
         assert model.predict_proba(X.iloc[7].to_dict())[0] == pytest.approx(expected[7])
+        search = GridSearchCV(catboost.CatBoostClassifier(5, **settings), {}, cv=2)
+        assert fb.fit(X, y, search).predict_proba(X) == pytest.approx(expected)
+
+    def test_levels_that_the_first_rows_lack(self):
+        """`tune` settles a learner on a subsample of a long table, and then trains it on all rows."""
+        X, y = loans()
+        dataset = Dataset.read(X, y)
+        feed = Feed.of(boosting(), dataset.take(np.flatnonzero(X.kind != "van")))
+        assert feed.table(dataset.features, None).kind.equals(X.kind)
+
+    @pytest.mark.parametrize("make", [boosting, lightgbm, lambda: xgboost(enable_categorical=True)])
+    def test_columns_that_are_empty_in_a_resample(self, make):
+        (X, y), drawn = loans(), [np.arange(1, 150)]
+        first = np.arange(150) == 0
+        wide = X.assign(
+            a=np.where(first, 1, np.nan), b=np.where(first, "x", None), c=pd.Categorical([None] * 150)
+        )
+        found, expected = (
+            fb.fit_networks(one, y, make(), resampling=drawn).predict_proba(one) for one in (wide, X)
+        )
+        assert found == pytest.approx(expected)
 
     def test_a_new_level_is_missing(self):
         X, y = loans()
