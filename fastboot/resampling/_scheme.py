@@ -105,10 +105,27 @@ class Scheme(ABC):
         return self._plan_for(y, groups, rng, task).indices()
 
     def split(
-        self, X: TableLike, y: VectorLike | None = None, groups: VectorLike | None = None
+        self,
+        X: TableLike,
+        y: VectorLike | None = None,
+        groups: VectorLike | None = None,
+        rng: Seed = 0,
+        *,
+        task: str = "auto",
     ) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
-        """Yield the drawn and the held-out row numbers of each resample, with `rng=0`."""
-        plan = self._plan_for(_targets_or_numbers(X, y), groups, 0)
+        """Yield the drawn and the held-out row numbers of each resample.
+
+        Parameters
+        ----------
+        X, y, groups, rng, task
+            As in `fit_networks`, whose fits have these resamples if it is given the same.
+
+        Yields
+        ------
+        drawn, held_out : ndarray
+            Row numbers in order. A row that is drawn twice comes twice.
+        """
+        plan = self._plan_for(_targets_or_numbers(X, y), groups, rng, task)
         for b in range(plan.n_resamples):
             drawn = np.repeat(np.arange(plan.n_rows), plan.counts(b, b + 1)[0])
             yield drawn, np.flatnonzero(plan.held_out(b, b + 1)[0])
