@@ -30,8 +30,8 @@ def score(
     y_score: (n, n_classes) probabilities with the classes in sorted order, (n,) scores of the positive
         class, or (n,) predicted values. Scores outside [0, 1] only rank, and decide positive above 0.
     y_pred: (n,) decided labels; by default those of least expected cost. It may stand in for `y_score`.
-    positive: the label that (n,) scores speak of. It may be left out if the labels are 0 and 1, -1 and 1 or
-        booleans, and is then 1. Without (n,) scores the default is the rarer class.
+    positive: the positive one of two labels, which (n,) scores speak of. If the labels are 0 and 1, -1 and 1 or
+        booleans, the default is 1. Of other labels it is the rarer, but (n,) scores need it named.
     classes: the labels of the columns of `y_score`, if they are not sorted or some are not in these rows.
     """
     measure, truth = get_measure(measure), _column("y_true", y_true)
@@ -102,6 +102,14 @@ def _class_numbers(name: str, values: NDArray[Any], labels: list[Any]) -> NDArra
     )
 
 
+def _rarer(y: NDArray[np.int32], labels: list[Any]) -> int | None:
+    """In a tie it is the later in sorted order, whatever the order of the columns."""
+    if len(labels) > 2:
+        return None
+    first, second = np.bincount(y, minlength=2)
+    return int(second < first if first != second else labels[1] > labels[0])
+
+
 def _classified(
     measure: Measure,
     truth: NDArray[Any],
@@ -113,9 +121,11 @@ def _classified(
     if positive is not None and len(labels) > 2:
         raise ValueError(f"positive is for two classes, got {positive!r} with the classes {listing(labels)}")
     y = _class_numbers("y_true", truth, labels)
+    if positive is None and set(labels) in ({0, 1}, {-1, 1}):
+        positive = 1
     fields: dict[str, Any] = {
         "classes": labels,
-        "positive": None if positive is None else class_number("positive", positive, labels),
+        "positive": _rarer(y, labels) if positive is None else class_number("positive", positive, labels),
         "decisions": None if decided is None else _class_numbers("y_pred", decided, labels)[None],
     }
     if scores is None:
@@ -128,9 +138,8 @@ def _classified(
         )
     if scores.ndim == 2:
         return Predictions(y, scores[None], **fields)
-    if positive is None and set(labels) not in ({0, 1}, {-1, 1}):
+    if positive is None:
         raise ValueError(f"positive must say which of {listing(labels)} y_score is the score of, got None")
-    fields["positive"] = labels.index(1) if positive is None else fields["positive"]
     if ((scores < 0) | (scores > 1)).any():
         return Predictions.from_logits(
             y, scores[None] * (2 * fields["positive"] - 1), probabilistic=False, **fields
