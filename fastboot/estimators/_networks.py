@@ -11,8 +11,16 @@ from fastboot.engine import Learner, fit
 from fastboot.estimators._base import ModelClassifier, ModelEstimator
 from fastboot.measures import Measure
 from fastboot.network import Network
-from fastboot.objectives import ObjectiveLike, get_objective
+from fastboot.objectives import Objective, ObjectiveLike, get_objective
 from fastboot.trainers import Trainer, default_trainer
+
+
+def _limited(trainer: Any, objective: Objective, max_iter: int) -> Trainer:
+    """A trainer with no limit of its own, such as `EarlyStopping`, passes it on to the one that it runs."""
+    trainer = trainer or default_trainer(objective)
+    if hasattr(trainer, "max_iter"):
+        return replace(trainer, max_iter=max_iter)
+    return replace(trainer, trainer=_limited(trainer.trainer, objective, max_iter))
 
 
 @dataclass(eq=False, repr=False)
@@ -33,8 +41,7 @@ class _NetworkEstimator(ModelEstimator):
         learner = Learner(network, self.trainer, self.objective, **recipe)
         if self.max_iter is not None:
             objective = get_objective(self.objective, read_targets(y, task=task)[0])
-            trainer: Any = self.trainer or default_trainer(objective)
-            learner = replace(learner, trainer=replace(trainer, max_iter=self.max_iter))
+            learner = replace(learner, trainer=_limited(self.trainer, objective, self.max_iter))
         self.model_ = fit(
             X, y, learner, task=task, rng=self.random_state, n_threads=self.n_threads, **options
         )
@@ -47,7 +54,7 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
 
     hidden, activation, decay: as in `Network`.
     objective, trainer: as in `Learner`.
-    max_iter: takes the place of the trainer's own limit.
+    max_iter: takes the place of the trainer's own limit, or of that of the trainer which it runs.
     random_state, n_threads: `rng` and `n_threads` of `fastboot.fit`.
 
     After `fit`, `model_` is the `Model`, which can be saved, and `n_iter_` counts the iterations.
@@ -65,7 +72,7 @@ class NetworkClassifier(ModelClassifier, _NetworkEstimator):
     hidden, activation, decay: as in `Network`.
     objective, trainer, proportions, decision: as in `Learner`. There is no `predict_proba` where the
         objective gives no probabilities.
-    max_iter: takes the place of the trainer's own limit.
+    max_iter: takes the place of the trainer's own limit, or of that of the trainer which it runs.
     costs, positive, random_state, n_threads: as in `fastboot.fit`, where the seed is `rng`.
 
     After `fit`, `model_` is the `Model`, which can be saved, and `n_iter_` counts the iterations.
