@@ -12,3 +12,4 @@ from fastboot.engine._model import Model, load
 from fastboot.engine._recipe import NetworkRecipe, Recipe, TreeRecipe, make_recipe
 from fastboot.engine._row import RowsLike
 from fastboot.engine._training import Training, train
+from fastboot.engine._unmet import unmet_settings, unused_costs

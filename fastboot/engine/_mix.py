@@ -34,6 +34,11 @@ def prior_offsets(trained: Doubles, in_use: Doubles) -> Doubles:
     return as_outputs(np.log(np.divide(in_use, trained, out=np.ones(known.shape), where=known)))
 
 
+def budget_strata(dataset: Dataset) -> NDArray[np.int32]:
+    """(n_rows,) the classes that share a budget; for a quantity there is one."""
+    return dataset.targets if dataset.task.n_classes else np.zeros(dataset.n_rows, dtype=np.int32)
+
+
 def fill_budget(shares: Doubles, size: int, at_hand: NDArray[np.integer]) -> NDArray[np.int64]:
     """Whole counts near `shares * size`; where a class runs out, the others fill in (section 4.4.2)."""
     counts = np.zeros(len(shares), dtype=np.int64)
@@ -86,8 +91,7 @@ class Mix:
         """Keep `size` of the distinct rows of each resample, once each."""
         if self.size is None:
             return counts
-        strata = dataset.targets if dataset.task.n_classes else np.zeros(dataset.n_rows, dtype=np.int32)
-        kept = np.zeros_like(counts)
+        strata, kept = budget_strata(dataset), np.zeros_like(counts)
         for number, out, drawn in zip(numbers, kept, (counts > 0) & (dataset.weights > 0), strict=True):
             at_hand = np.bincount(strata[drawn], minlength=dataset.task.n_classes)
             wanted = fill_budget(

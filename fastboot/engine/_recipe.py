@@ -24,6 +24,11 @@ class Recipe:
     rule: Rule
     start: int | None = field(default=None, kw_only=True)
 
+    @property
+    def trained_for(self) -> Measure | None:
+        """The measure that is its objective, if one is."""
+        return self.objective._measure if isinstance(self, NetworkRecipe) else None
+
 
 @dataclass(frozen=True, eq=False)
 class NetworkRecipe(Recipe):

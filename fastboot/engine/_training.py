@@ -18,7 +18,8 @@ from fastboot.engine._fitted import Fitted
 from fastboot.engine._mix import apply_mixes
 from fastboot.engine._recipe import EstimatorRecipe, NetworkRecipe, Recipe, TreeRecipe
 from fastboot.engine._settings import recipe_settings, shared_settings
-from fastboot.exceptions import ConvergenceWarning
+from fastboot.engine._unmet import unmet_settings
+from fastboot.exceptions import ConvergenceWarning, FastbootWarning
 from fastboot.measures import best_shifts
 from fastboot.resampling import Plan
 from fastboot.trainers import train_specs
@@ -120,8 +121,17 @@ class Training:
             yield blank.with_arrays({name: results[i, name] for name in blank.arrays})
 
 
-def train(execution: Execution, *jobs: Training) -> list[list[Fitted]]:
-    """Return the fits of each recipe of each job, and warn of any network that failed."""
+def train(execution: Execution, *jobs: Training, users_own: bool = True) -> list[list[Fitted]]:
+    """Return the fits of each recipe of each job, and warn of any network that failed.
+
+    If the recipes are the `users_own`, first warn of any setting in them that cannot be honoured.
+    """
+    if users_own:
+        unmet = (
+            text for job in jobs for one in job.recipes for text in unmet_settings(one, job.dataset, job.plan)
+        )
+        for text in dict.fromkeys(unmet):
+            warn(text, FastbootWarning)
     sizes = [
         job.shape[0] * array.nbytes for job in jobs for one in job.blanks() for array in one.arrays.values()
     ]

@@ -42,12 +42,15 @@ class EarlyStopping(ValidatedTrainer):
     def _keeps_signs(self, objective: Objective) -> bool:
         return self._inner(objective)._keeps_signs(objective)
 
+    def _uses_patience(self, objective: Objective) -> bool:
+        """Training for a measure begins with a fit to the usual loss, and must not end before its turn."""
+        return objective._has_gradient and not objective._stages
+
     def _train(self, workspace: Workspace, assignment: Assignment) -> Trained:
         network, objective, start, _, monitor = assignment
         validation = self._split(workspace, network, objective)
-        # Training for a measure begins with a fit to the usual loss, and must not end before its turn.
-        in_stages = bool(objective._stages) or not objective._has_gradient
-        watch = _Watch(validation, np.inf if in_stages else self.patience, self.check_every, monitor)
+        patience = self.patience if self._uses_patience(objective) else np.inf
+        watch = _Watch(validation, patience, self.check_every, monitor)
         start = None if start is None else validation.for_part(start)
         watched = assignment._replace(start=start, monitor=Monitor(watch, self.check_every))
         last = self._inner(objective)._train(validation.part, watched)

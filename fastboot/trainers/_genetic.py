@@ -8,6 +8,7 @@ from fastboot._backend import Monitor, Workspace
 from fastboot._checks import real_number, whole_number
 from fastboot._codes import Status, poll
 from fastboot._data import Task, Weights
+from fastboot.network import Network
 from fastboot.objectives import Objective, usual_loss
 from fastboot.trainers._gradient import LBFGS
 from fastboot.trainers._judge import fitness
@@ -48,6 +49,10 @@ class Genetic(Trainer):
     def _check(self, objective: Objective, task: Task) -> None:
         if self.warm_start is not None:
             self.warm_start._check(objective if objective._has_gradient else usual_loss(task), task)
+
+    def _check_network(self, network: Network) -> None:
+        if self.warm_start is not None:
+            self.warm_start._check_network(network)
 
     def _train(self, workspace: Workspace, assignment: Assignment) -> Trained:
         network, objective, _, mask, monitor = assignment

@@ -54,9 +54,13 @@ class Finalist:
         cls, question: Question, kind: str, recipe: Recipe | None, held_out: HeldOut, decision: Any
     ) -> Finalist:
         """`decision` is any value of `Learner.decision`."""
-        own = held_out.plain.rule
-        rule = Rule.of(decision, question.task, own.probabilistic, question.measure)
-        if decision == "min_risk" and question.measure.name in ("error", "accuracy"):
+        own, trained_for = held_out.plain.rule, recipe.trained_for if recipe else None
+        rule = Rule.of(decision, question.task, own.probabilistic, question.measure, trained_for)
+        # Left to `tune`, the risk is that of the measure, for which all mistakes are equal.
+        if (decision, question.decision) == ("min_risk", "auto") and question.measure.name in (
+            "error",
+            "accuracy",
+        ):
             rule = replace(Rule.plain(question.task, True), name="min_risk")
         elif rule.measure is not None:
             rule = rule.shifted(best_shifts(rule.measure, held_out.predictions(rule)))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -27,6 +27,8 @@ from fastboot.engine import (
     prior_offsets,
     shares_of_all,
     train,
+    unmet_settings,
+    unused_costs,
 )
 from fastboot.measures import Constrained, Measure, MeasureLike, Rule, get_measure
 from fastboot.network import Network
@@ -153,6 +155,17 @@ class Question:
         recipe = make_recipe(learner, self.dataset, self.measure)
         return replace(recipe, mix=replace(mix or Mix(), size=self.mix.size), start=start)
 
+    def unmet(self, winner: Recipe, plan: Plan) -> Iterator[str]:
+        """Say which of the user's settings the `winner` of the contest on `plan` does not honour."""
+        rule = Rule.of(self.decision, self.task, winner.rule.probabilistic, self.measure, winner.trained_for)
+        if self.decision == "auto" and self.measure.uses_decisions:
+            rule = replace(rule, name="tuned", measure=self.measure)
+        if not self.measure._reads_costs:
+            yield from unused_costs(replace(winner, rule=rule))
+        # Of the recipes that `tune` makes up itself, only the mix can be the user's.
+        own = Recipe(self.mix, rule) if self.learner is None else replace(winner, mix=self.mix)
+        yield from unmet_settings(own, self.dataset, plan)
+
     def plain_recipe(self, network: Network) -> Recipe:
         """A network trained for the usual loss, whatever the user's learner is."""
         return self.recipe(network, trainer=self.trainer, objective="auto")
@@ -177,9 +190,8 @@ class Question:
         trainings = [
             Training(self.dataset, recipes, plan, self.seed, label, numbers) for recipes, numbers in jobs
         ]
-        done = iter(
-            train(execution, *wanted) if (wanted := [job for job in trainings if job.numbers]) else ()
-        )
+        wanted = [job for job in trainings if job.numbers]
+        done = iter(train(execution, *wanted, users_own=False) if wanted else ())
         return [next(done) if job.numbers else [blank[:0] for blank in job.blanks()] for job in trainings]
 
     def judge(self, fitted: Fitted, plan: Plan, execution: Execution) -> HeldOut:
