@@ -17,7 +17,7 @@ from fastboot.engine import Blend, Model
 from fastboot.exceptions import EstimateWarning
 from fastboot.theory import OptimalProportions
 from fastboot.tuning._averaging import gain_from_averaging
-from fastboot.tuning._blending import N_FOLDS, folds
+from fastboot.tuning._blending import folds
 from fastboot.tuning._candidates import by_label, candidates, shape_of
 from fastboot.tuning._contest import Contest
 from fastboot.tuning._evidence import Evidence, score_of
@@ -52,9 +52,6 @@ def _cautions(whole: Question, n_compared: int, winner: Finalist) -> Iterator[st
         yield f"no score counts mistakes on {listing(unjudged_classes)}, of which no row was held out"
     if dataset.task.n_classes and len(rare := dataset.task.classes[dataset.rows.class_counts < _FEW_ROWS]):
         yield f"with fewer than {_FEW_ROWS} rows of {listing(rare)}, scores are rough and may flatter"
-    share = 1 - 1 / N_FOLDS if whole.is_folded else 0.632
-    if whole.mix.size and whole.mix.size > 0.95 * share * dataset.n_rows:
-        yield f"size is {whole.mix.size:,}, but a resample holds only about {share:.0%} of {dataset.n_rows:,} rows"
     if winner.penalty:
         yield f"no candidate meets the constraints of {whole.measure.name!r}; the score is penalised"
     elif whole.scored is not whole.measure and winner.rule.name == "tuned":
@@ -96,6 +93,7 @@ def deliver(
         for candidate in candidates(finalists, selection)
     )
     cautions = tuple(_cautions(whole, compared.dataset.n_rows, winner))
+    cautions += tuple(compared.unmet(winner.recipe, plan)) if winner.recipe else ()
     for caution in cautions:
         warn(caution, EstimateWarning)
 
