@@ -8,6 +8,7 @@ import numpy as np
 
 from fastboot._checks import Seed, seed_from
 from fastboot._data import Costs, Dataset, TableLike, VectorLike, summarise, summarise_scores
+from fastboot._faults import warn
 from fastboot._parallel import Execution
 from fastboot._storage import CheckpointLike, Provenance
 from fastboot.engine._fits import Fits
@@ -15,6 +16,8 @@ from fastboot.engine._learner import LearnerLike
 from fastboot.engine._model import Model
 from fastboot.engine._recipe import make_recipe
 from fastboot.engine._training import Training, train
+from fastboot.engine._unmet import unused_costs
+from fastboot.exceptions import FastbootWarning
 from fastboot.resampling import AllRows, Bootstrap, ResamplingLike, make_plan
 
 # So many rows show how a model's scores are spread.
@@ -53,6 +56,8 @@ def fit(
         X, y, task=task, groups=groups, costs=costs, positive=positive, sample_weight=sample_weight
     )
     recipe = make_recipe(learner, dataset)
+    for text in unused_costs(recipe):
+        warn(text, FastbootWarning)
     [[fitted]] = train(execution, Training(dataset, [recipe], AllRows(1, dataset.n_rows), seed))
     if fitted.diverged[0]:
         raise ValueError(f"training diverged, so there is no model; try a lower learning_rate in {learner!r}")
