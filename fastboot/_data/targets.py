@@ -10,6 +10,8 @@ from fastboot._checks import choice, listing, plain
 from fastboot._data.classes import Costs, class_number, cost_matrix
 from fastboot._data.limits import MAX_CLASSES
 from fastboot._data.vectors import VectorLike, as_vector
+from fastboot._faults import warn
+from fastboot.exceptions import FastbootWarning
 
 CLASSIFICATION, REGRESSION = "classification", "regression"
 TASKS = ("auto", CLASSIFICATION, REGRESSION)
@@ -102,4 +104,8 @@ def read_targets(
         )
     rarest = len(classes) - 1 - int(counts[::-1].argmin())
     chosen = rarest if positive is None else class_number("positive", positive, classes)
+    if positive is not None and len(classes) > 2:
+        warn(
+            f"positive is for two classes; with {len(classes)}, each measure is of them all", FastbootWarning
+        )
     return Task(classes, cost_matrix(costs, classes), chosen), numbers.astype(np.int32)
