@@ -105,13 +105,38 @@ class Scheme(ABC):
         return self._plan_for(y, groups, rng, task).indices()
 
     def split(
-        self, X: TableLike, y: VectorLike | None = None, groups: VectorLike | None = None
+        self,
+        X: TableLike,
+        y: VectorLike | None = None,
+        groups: VectorLike | None = None,
+        rng: Seed = 0,
+        *,
+        task: str = "auto",
     ) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
-        """Yield the drawn and the held-out row numbers of each resample, with `rng=0`."""
-        plan = self._plan_for(_targets_or_numbers(X, y), groups, 0)
+        """Yield the drawn and the held-out row numbers of each resample.
+
+        Parameters
+        ----------
+        X, y, groups, rng, task
+            As in `fit_networks`, whose fits have these resamples if it is given the same.
+
+        Yields
+        ------
+        drawn, held_out : ndarray
+            Row numbers in order. A row that is drawn twice comes twice.
+        """
+        plan = self._plan_for(_targets_or_numbers(X, y), groups, rng, task)
         for b in range(plan.n_resamples):
             drawn = np.repeat(np.arange(plan.n_rows), plan.counts(b, b + 1)[0])
             yield drawn, np.flatnonzero(plan.held_out(b, b + 1)[0])
+
+    def get_metadata_routing(self) -> Any:
+        """Ask scikit-learn's metadata routing for the `groups`, which a scheme keeps whole or else refuses."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=type(self).__name__)
+        request.split.add_request(param="groups", alias=True)
+        return request
 
     def get_n_splits(
         self, X: TableLike | None = None, y: VectorLike | None = None, groups: VectorLike | None = None
