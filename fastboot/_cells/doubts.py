@@ -19,6 +19,7 @@ _CODES = frozenset(
     for code in (nines, nines - 1, nines - 2, nines + 0.9, nines + 0.99, nines // 9 * 8, nines // 9 * 7)
 ) | {-1, -9}
 _CODES_BY_SIGN_ALONE = 10  # different values that are not negative
+_MANY_LEVELS = 100
 _REGION = re.compile(r"[A-Z]{2,5}")
 
 
@@ -63,17 +64,22 @@ def doubts_of_numbers(where: Where, column: Numbers) -> list[str]:
     return told
 
 
-def mixed_with_numbers(where: Where, column: Texts) -> list[str]:
-    if len(column.words) <= 4:
-        return []
-    numeric = np.array([spells_number(word) for word in column.words], dtype=bool)
-    if numeric.sum() <= 4 or column.counts()[numeric].sum() <= len(column.codes) / 2:
-        return []
-    words = [word for word, number in zip(column.words, numeric, strict=True) if not number]
-    return [
-        f"{where} mixes numbers with {listing(words, most=3) or 'different units'} and was read as categories; "
-        f"--categorical {where.name!r} confirms that, and --missing WORD reads a word as missing"
-    ]
+def doubts_of_levels(where: Where, column: Texts, pooled_past: int) -> list[str]:
+    """A model keeps only the commonest of more levels than `pooled_past`."""
+    n_levels, drop = len(column.words), f"--drop {where.name!r} leaves it out"
+    numeric = np.array([n_levels > 4 and spells_number(word) for word in column.words], dtype=bool)
+    if np.count_nonzero(numeric) > 4 and column.counts()[numeric].sum() > len(column.codes) / 2:
+        words = [word for word, number in zip(column.words, numeric, strict=True) if not number]
+        return [
+            f"{where} mixes numbers with {listing(words, most=3) or 'different units'} and was read as categories; "
+            f"--categorical {where.name!r} confirms that, and --missing WORD reads a word as missing"
+        ]
+    if n_levels > pooled_past:
+        return [
+            f"{where} has {n_levels:,} levels, of which a model tells only the commonest apart; "
+            f"{drop}, and --groups {where.name!r} is for one that names subjects"
+        ]
+    return [f"{where} has {n_levels} levels, each an input of its own; {drop}"] * (n_levels > _MANY_LEVELS)
 
 
 def _may_be_level(word: str, others: list[str], has_blanks: bool) -> bool:

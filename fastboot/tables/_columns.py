@@ -28,13 +28,13 @@ def check_finite(where: Where, values: NDArray[np.float64]) -> None:
 
 
 @lru_cache(64)  # in a wide table, many columns have the same levels
-def _dtype(*levels: str) -> "pd.CategoricalDtype":
+def _dtype(*levels: str) -> Any:
     import pandas as pd
 
     return pd.CategoricalDtype(pd.Index(levels, dtype=str))
 
 
-def categorical_of(texts: Texts) -> "pd.Categorical[str]":
+def categorical_of(texts: Texts) -> Any:
     import pandas as pd
 
     return pd.Categorical.from_codes(texts.codes, dtype=_dtype(*texts.words), validate=False)

@@ -12,6 +12,7 @@ from xml.etree.ElementTree import iterparse
 
 from fastboot._cells import counted, name_key, word_key
 from fastboot._checks import listing
+from fastboot._faults import is_refusal
 from fastboot.tables._format import Format
 from fastboot.tables._records import CELL, Record, record_text
 from fastboot.tables._source import check_unpacked
@@ -21,10 +22,6 @@ MAX_SHEET_CELLS = 10**8
 _EXCEL_ROWS = 2**20
 _ROWS_SEARCHED = 50
 _LITERALS = re.compile(r'"[^"]*"|[\\_*].')
-
-
-class _SheetError(ValueError):
-    """Ours, as against the many kinds of error that a damaged workbook causes."""
 
 
 def _text(cell: Any, form: Format) -> str:
@@ -69,14 +66,14 @@ def _chosen_sheet(sheets: list[Any], given: str | int | None, names: Collection[
         ]
         found += [sheet for number, sheet in enumerate(sheets, 1) if str(number) == str(given)]
         if not found:
-            raise _SheetError(f"--sheet {given!r} is not in the workbook, whose sheets are {titles}")
+            raise ValueError(f"--sheet {given!r} is not in the workbook, whose sheets are {titles}")
         return found[0]
     filled = [(sheet, head) for sheet in sheets if sheet.sheet_state == "visible" and (head := _head(sheet))]
     found = [sheet for sheet, head in filled if names and head >= set(names)] or [
         sheet for sheet, _ in filled
     ]
     if len(found) > 1:
-        raise _SheetError(f"the workbook has the sheets {titles}; choose one with --sheet")
+        raise ValueError(f"the workbook has the sheets {titles}; choose one with --sheet")
     return (found or sheets)[0]
 
 
@@ -94,7 +91,7 @@ def _records(path: Path, form: Format, names: Collection[str], notes: list[str])
         for number, row in islice(enumerate(sheet.iter_rows(), 1), form.skip, _EXCEL_ROWS):
             n_columns, n_cells = max(n_columns, len(row)), n_cells + len(row)
             if max(n_cells, len(texts) * n_columns) > MAX_SHEET_CELLS:
-                raise _SheetError(
+                raise ValueError(
                     f"the sheet has more than the limit of {MAX_SHEET_CELLS:,} cells; save it as CSV"
                 )
             if (text := record_text(_text(cell, form) for cell in row).rstrip(CELL)) or (
@@ -120,18 +117,15 @@ def sheet_records(path: Path, form: Format, names: Collection[str], notes: list[
 
     A cell that is merged down over several rows is in each of them.
     """
-    damaged = "the file is a damaged workbook, or a zip archive that is no .xlsx workbook"
     try:
         with zipfile.ZipFile(path) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-    except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
-        raise ValueError(damaged) from None
-    check_unpacked(size, path.stat().st_size)
-    try:
+            check_unpacked(sum(member.file_size for member in archive.infolist()), path.stat().st_size)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="openpyxl")  # about styles and charts
             return _records(path, form, names, notes)
-    except (_SheetError, MemoryError, ImportError):
-        raise
-    except Exception as error:
-        raise ValueError(f"{damaged}; save the table as .xlsx or CSV") from error
+    except Exception as error:  # a damaged workbook causes many kinds
+        if is_refusal(error) or isinstance(error, MemoryError | ImportError):
+            raise
+        raise ValueError(
+            "the file is a damaged workbook, or a zip archive that is no .xlsx workbook; save the table as .xlsx or CSV"
+        ) from error

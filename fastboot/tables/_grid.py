@@ -186,7 +186,7 @@ class TextGrid(Grid):
         text = (CELL + ("\n" + CELL).join(rows)).encode(errors="replace")
         as_text = {*texts, *_padded_columns(text, self.width).intersection(numbers)}
         missing = [word for word in _OFTEN_MISSING if self._form.missing.in_text(word)]
-        parse = partial(
+        parse: Any = partial(
             pd.read_csv,
             sep=CELL,
             header=None,
@@ -199,7 +199,7 @@ class TextGrid(Grid):
             (as_text, {"dtype": object, "na_filter": False}),
             ({*numbers} - as_text, {"na_values": missing, "keep_default_na": False, "decimal": mark}),
         ]
-        cells = {}
+        cells: dict[int, Cells] = {}
         for columns, options in (one for one in passes if one[0]):
             frame = parse(io.BytesIO(text), usecols=[one + 1 for one in columns], **options)
             are_plain = np.array([dtype.kind in "iuf" for dtype in frame.dtypes])

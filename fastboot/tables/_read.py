@@ -17,8 +17,8 @@ from fastboot._cells import (
     Where,
     are_durations,
     counted,
+    doubts_of_levels,
     doubts_of_numbers,
-    mixed_with_numbers,
     settled_levels,
     shown,
 )
@@ -35,8 +35,6 @@ from fastboot.tables._table import Table
 from fastboot.tables._target import target_values, text_array
 
 ColumnRefs = ColumnRef | Iterable[ColumnRef]
-
-_MANY_LEVELS = 100
 
 
 @dataclass(frozen=True)
@@ -118,18 +116,6 @@ def _weights_or_times(flag: str, where: Where, column: Column, form: Format) -> 
     return values
 
 
-def _level_warnings(where: Where, column: Texts) -> list[str]:
-    n_levels, drop = len(column.words), f"--drop {where.name!r} leaves it out"
-    if (mixed := mixed_with_numbers(where, column)) or n_levels <= _MANY_LEVELS:
-        return mixed
-    if n_levels <= POOLED_PAST:
-        return [f"{where} has {n_levels} levels, each an input of its own; {drop}"]
-    return [
-        f"{where} has {n_levels:,} levels, of which a model tells only the commonest apart; "
-        f"{drop}, and --groups {where.name!r} is for one that names subjects"
-    ]
-
-
 def _times(where: Where, column: Column, form: Format, are_spans: bool) -> tuple[NDArray[Any], Spelling]:
     # A time of day is the duration since midnight.
     clocks = isinstance(column, Texts) and bool(re.match(r"\d+:", column.words[column.counts().argmax()]))
@@ -180,7 +166,7 @@ def _screened(
             inputs[name] = column.values.astype(grid.durations.get(place, "float64"), copy=False)
             spellings[name] = column.spelling(grid.decimal)
         else:
-            warnings += [] if declared else _level_warnings(where, column)
+            warnings += [] if declared else doubts_of_levels(where, column, POOLED_PAST)
             inputs[name] = categorical_of(column)
         used.append(column)
     if not inputs:

@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from fastboot._cells import MissingWords, name_key, spells_number
 from fastboot.tables._format import WHITESPACE
@@ -50,15 +51,8 @@ def numbered_lines(path: Path, encoding: str, skip: int) -> Lines:
 
 def _quoted_record(number: int, line: str, lines: Lines, separator: str, quote: str) -> str:
     def cells(texts: Iterable[str], strict: bool, escape: str | None = None) -> list[str]:
-        reader = csv.reader(
-            texts,
-            delimiter=separator,
-            quotechar=quote,
-            skipinitialspace=True,
-            strict=strict,
-            escapechar=escape,
-        )
-        return next(reader)
+        marks: dict[str, Any] = {"delimiter": separator, "quotechar": quote, "escapechar": escape}
+        return next(csv.reader(texts, skipinitialspace=True, strict=strict, **marks))
 
     try:
         return CELL.join(cells([line], strict=True))
