@@ -12,8 +12,10 @@ from fastboot._data.classes import (
 )
 from fastboot._data.coding import MOST_LEVELS, POOLED_PAST, Coding, ColumnCode
 from fastboot._data.columns import Columns, TableLike
+from fastboot._data.copies import APART, COPIES, Copying
 from fastboot._data.dataset import Dataset, Features, Rows
 from fastboot._data.errors import ErrorSummary
+from fastboot._data.indexes import check_indexes, index_of
 from fastboot._data.inputs import INPUTS, MOST_RAMPS, Inputs
 from fastboot._data.limits import (
     MAX_CLASSES,
@@ -27,6 +29,7 @@ from fastboot._data.limits import (
 from fastboot._data.memory import require_memory
 from fastboot._data.monotone import Monotone, directions, read_monotone
 from fastboot._data.order import FEWEST_PERIODS, whole_periods
+from fastboot._data.remarks import said
 from fastboot._data.summary import ColumnSummary, headline_scores, summarise, summarise_scores
 from fastboot._data.targets import CLASSIFICATION, REGRESSION, TASKS, Task, infer_task, read_targets
 from fastboot._data.times import DATE, DURATION

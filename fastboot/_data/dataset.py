@@ -14,10 +14,13 @@ from fastboot._checks import listing
 from fastboot._data.classes import Costs
 from fastboot._data.coding import Coding
 from fastboot._data.columns import TableLike
+from fastboot._data.copies import APART, Copying
+from fastboot._data.indexes import check_indexes
 from fastboot._data.inputs import Inputs, most_ramps
 from fastboot._data.order import periods_of, time_ranks
+from fastboot._data.remarks import said
 from fastboot._data.row_costs import amounts, cost_columns, costs_of_rows, named_columns
-from fastboot._data.targets import Task, read_targets
+from fastboot._data.targets import Task, read_targets, stray_labels
 from fastboot._data.vectors import VectorLike, group_numbers, row_weights
 from fastboot._primitives import find_copies
 
@@ -30,12 +33,34 @@ class Rows:
 
     `targets` is (n_rows,) int32 class numbers or float64 values; `groups` is (n_rows,) int32 from 0.
     `times` (n_rows,) numbers the rows' different times from 0, if they are to be judged in that order.
+    With `copying`, the `groups` also keep each row with its copies.
     """
 
     task: Task
     targets: NDArray[Any]
     groups: NDArray[np.int32] | None = None
     times: NDArray[np.int32] | None = None
+    copying: Copying | None = None
+
+    def with_copies(
+        self,
+        copies: str,
+        values: NDArray[np.float64],
+        firsts: NDArray[np.int32],
+        weights: NDArray[np.float64],
+    ) -> Rows:
+        """Apply the argument `copies`. `firsts` (n_rows,) is the first row identical to each."""
+        found = Copying.find(copies, firsts, values, self.targets, self.task, self.groups, weights)
+        return replace(self, groups=found.joined(self.task, self.targets), copying=found) if found else self
+
+    @property
+    def as_given(self) -> Rows:
+        """With the user's own groups, if any."""
+        return self if self.copying is None else replace(self, groups=self.copying.groups, copying=None)
+
+    @property
+    def n_copies(self) -> int:
+        return 0 if self.copying is None else self.copying.n_copies
 
     @cached_property
     def units(self) -> NDArray[np.int32] | None:
@@ -49,6 +74,12 @@ class Rows:
     @property
     def class_counts(self) -> NDArray[np.int64]:
         return np.bincount(self.targets, minlength=self.task.n_classes)
+
+    @property
+    def class_originals(self) -> NDArray[np.int64]:
+        """`class_counts` without the copies."""
+        targets = self.targets if self.copying is None else self.targets[self.copying.is_original]
+        return np.bincount(targets, minlength=self.task.n_classes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,6 +159,7 @@ class Dataset:
     """`weights` (n_rows,) is how many rows each counts for.
 
     `copies` (n_rows,) is the first row identical to each: copies are trained on as one row with more weight.
+    `remarks` are the texts of the warnings that reading it gave.
     """
 
     rows: Rows
@@ -135,6 +167,7 @@ class Dataset:
     features: Features
     weights: NDArray[np.float64]
     copies: NDArray[np.int32]
+    remarks: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, rows: Rows, coding: Coding, features: Features, weights: NDArray[np.float64]) -> Dataset:
@@ -152,6 +185,7 @@ class Dataset:
         positive: Any = None,
         sample_weight: VectorLike | None = None,
         time: VectorLike | None = None,
+        copies: str = APART,
     ) -> Dataset:
         coding = Coding.learn(X)
         features = Features.read(X, coding)
@@ -164,13 +198,20 @@ class Dataset:
         if named:
             settled = replace(settled, cost_columns=cost_columns(costs, named, settled.classes))
         rows = Rows(settled, targets, group_numbers(groups, n_rows), time_ranks(time, n_rows))
-        return cls.of(rows, coding, features, weights)
+        firsts = find_copies(features.values, targets)
+        rows = rows.with_copies(copies, features.values, firsts, weights)
+        remarks = check_indexes(X=X, y=y, groups=groups, sample_weight=sample_weight, time=time)
+        if settled.n_classes:
+            remarks += said(stray_labels(settled, rows.class_originals))
+        return cls(rows, coding, features, weights, firsts, remarks)
 
     def take(self, rows: NDArray[np.integer]) -> Dataset:
         """Return some of the rows, with the same task and coding."""
         groups = None if self.rows.groups is None else group_numbers(self.rows.groups[rows], len(rows))
         times = None if self.rows.times is None else time_ranks(self.rows.times[rows], len(rows))
-        taken = Rows(self.task, self.targets[rows], groups, times)
+        taken = Rows(
+            self.task, self.targets[rows], groups, times, self.rows.copying and self.rows.copying.take(rows)
+        )
         return Dataset.of(taken, self.coding, self.features.take(rows), self.weights[rows])
 
     @property

@@ -1,5 +1,6 @@
 """What is to be predicted: classes, or a quantity."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,9 @@ from fastboot._data.vectors import VectorLike, as_vector
 CLASSIFICATION, REGRESSION = "classification", "regression"
 TASKS = ("auto", CLASSIFICATION, REGRESSION)
 MOST_INFERRED_CLASSES = 20
+_STRAY_ROWS, _ROWS_TO_TELL = 2, 20
+# Labels such as the genotypes "AA" and "Aa" differ in case on purpose, and are then both common.
+_MISSPELT_ONE_IN = 10
 
 
 def infer_task(values: NDArray[Any]) -> str:
@@ -32,12 +36,15 @@ class Task:
 
     `cost_columns` is shaped as `costs`, if any is read from a column: that column's position, or else -1. Such a
     cell of `costs` holds the column's mean in training, which serves the theory of mixes and never a score.
+    `is_inferred` and `positive_is_inferred` say that the user left those choices to us. Files keep neither.
     """
 
     classes: NDArray[Any]
     costs: NDArray[np.float64]
     positive: int
     cost_columns: NDArray[np.int32] | None = None
+    is_inferred: bool = False
+    positive_is_inferred: bool = False
 
     @property
     def name(self) -> str:
@@ -85,13 +92,14 @@ def read_targets(
     if len(values) < 2:
         raise ValueError("at least 2 rows are needed, got 1 sample")
     speaks_of_classes = costs is not None or positive is not None
+    is_inferred = task == "auto" and not speaks_of_classes and values.dtype.kind in "iuf"
     if choice("task", task, TASKS) == "auto":
         whole = values.dtype.kind != "f" or bool((values == np.round(values)).all())
         task = CLASSIFICATION if speaks_of_classes and whole else infer_task(values)
     if task == REGRESSION:
         if speaks_of_classes:
             raise ValueError("costs and positive apply to classes, but the task is regression")
-        return Task(np.empty(0), np.empty((0, 0)), 0), _quantities(values)
+        return Task(np.empty(0), np.empty((0, 0)), 0, is_inferred=is_inferred), _quantities(values)
 
     classes, numbers, counts = np.unique(values, return_inverse=True, return_counts=True)
     if len(classes) < 2:
@@ -102,4 +110,20 @@ def read_targets(
         )
     rarest = len(classes) - 1 - int(counts[::-1].argmin())
     chosen = rarest if positive is None else class_number("positive", positive, classes)
-    return Task(classes, cost_matrix(costs, classes), chosen), numbers.astype(np.int32)
+    settled = Task(classes, cost_matrix(costs, classes), chosen, None, is_inferred, positive is None)
+    return settled, numbers.astype(np.int32)
+
+
+def stray_labels(task: Task, counts: NDArray[np.integer]) -> Iterator[str]:
+    """What to say of classes that look like slips. `counts` (n_classes,) are their rows."""
+    if counts.sum() >= _ROWS_TO_TELL and len(rare := task.classes[counts <= _STRAY_ROWS]):
+        advice = "; if y is a quantity, give task='regression'" * (task.is_inferred and task.n_classes > 2)
+        yield (
+            f"y has only one or two cases of {listing(rare)}, too few to learn or to judge, yet each label counts as "
+            f"a class; correct or drop any that is a slip{advice}"
+        )
+    commonest: dict[str, int] = {}
+    for number in np.argsort(-counts, kind="stable").tolist():
+        usual = commonest.setdefault(str(task.classes[number]).strip().casefold(), number)
+        if counts[number] > _STRAY_ROWS and counts[number] * _MISSPELT_ONE_IN < counts[usual]:
+            yield f"y has the labels {listing(task.classes[[usual, number]])}, which count as two classes"
