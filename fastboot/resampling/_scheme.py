@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -127,13 +128,21 @@ def make_plan(resampling: ResamplingLike, dataset: Dataset, seed: int) -> Plan:
     from fastboot.resampling._listed import listed_plan  # It builds on this module.
 
     plan = (
-        resampling._plan(dataset.rows, seed)
+        _own_plan(resampling, dataset.rows, seed)
         if isinstance(resampling, Scheme)
         else listed_plan(resampling, dataset, seed)
     )
     if dataset.rows.times is not None:
         _require_forward(plan, dataset.rows.times)
     return plan
+
+
+def _own_plan(scheme: Scheme, rows: Rows, seed: int) -> Plan:
+    """Copies are kept together only by a scheme that can do so; `check_copies` tells the user of any other."""
+    if rows.copying:
+        with suppress(ValueError):
+            return scheme._plan(rows, seed)
+    return scheme._plan(rows.as_given, seed)
 
 
 def _require_forward(plan: Plan, times: NDArray[np.int32]) -> None:
