@@ -32,13 +32,14 @@ from fastboot.engine import (
     NetworkRecipe,
     Recipe,
     Training,
+    check_defaults,
     made_monotone,
     make_recipe,
     train,
 )
 from fastboot.exceptions import EstimateWarning
 from fastboot.measures import MeasureLike
-from fastboot.resampling import AllRows, Plan, ResamplingLike, Splitter, unit_count
+from fastboot.resampling import AllRows, Plan, ResamplingLike, Splitter, check_copies, unit_count
 
 Measures = MeasureLike | Sequence[MeasureLike] | None
 Schemes = ResamplingLike | Sequence[Splitter] | None
@@ -53,6 +54,7 @@ def assess(
     resampling: Schemes = None,
     task: str = "auto",
     groups: VectorLike | None = None,
+    copies: str = "auto",
     costs: Costs = None,
     positive: Any = None,
     sample_weight: VectorLike | None = None,
@@ -85,18 +87,21 @@ def assess(
     """
     execution = Execution(n_threads, executor, progress, checkpoint)
     dataset = Dataset.read(
-        X, y, task=task, groups=groups, costs=costs, positive=positive, sample_weight=sample_weight, time=time
+        X,
+        y,
+        task=task,
+        groups=groups,
+        costs=costs,
+        positive=positive,
+        sample_weight=sample_weight,
+        time=time,
+        copies=copies,
     )
-    [result] = _assess_all(
-        dataset,
-        [made_monotone(learner, monotone)],
-        measures,
-        resampling,
-        population,
-        seed_from(rng),
-        execution,
+    bound = [made_monotone(learner, monotone)]
+    [result], remarks = _assess_all(
+        dataset, bound, measures, resampling, population, seed_from(rng), execution
     )
-    for text in result.warnings:
+    for text in result.warnings[len(remarks) :]:
         warn(text, EstimateWarning)
     return result
 
@@ -110,6 +115,7 @@ def compare(
     resampling: Schemes = None,
     task: str = "auto",
     groups: VectorLike | None = None,
+    copies: str = "auto",
     costs: Costs = None,
     positive: Any = None,
     sample_weight: VectorLike | None = None,
@@ -132,13 +138,23 @@ def compare(
         raise ValueError(f"learners must hold at least two to compare, got {len(learners)}")
     execution = Execution(n_threads, executor, progress, checkpoint)
     dataset = Dataset.read(
-        X, y, task=task, groups=groups, costs=costs, positive=positive, sample_weight=sample_weight, time=time
+        X,
+        y,
+        task=task,
+        groups=groups,
+        costs=costs,
+        positive=positive,
+        sample_weight=sample_weight,
+        time=time,
+        copies=copies,
     )
     bound = [made_monotone(learner, monotone) for learner in learners.values()]
-    results = _assess_all(dataset, bound, measures, resampling, population, seed_from(rng), execution)
+    results, remarks = _assess_all(
+        dataset, bound, measures, resampling, population, seed_from(rng), execution
+    )
     comparison = Comparison(dict(zip(learners, results, strict=True)))
     for name, result in comparison.items():
-        for text in result.warnings:
+        for text in result.warnings[len(remarks) :]:
             warn(f"{name}: {text}", EstimateWarning)
     return comparison
 
@@ -151,19 +167,22 @@ def _assess_all(
     population: tuple[TableLike, VectorLike] | None,
     seed: int,
     execution: Execution,
-) -> list[Assessment]:
+) -> tuple[list[Assessment], tuple[str, ...]]:
+    """Also return the remarks on the table, which have been said already, and begin each result's warnings."""
     dataset.require_each_class()
     measures, texts = read_measures(specs, dataset.task)
+    remarks = dataset.remarks + check_defaults(dataset, learners, measures)
     setup = Setup(dataset, measures, read_population(population, dataset), seed, execution)
     recipes = [_recipe(learner, setup) for learner in learners]
     plans, schemes = read_plans(resampling, dataset, seed)
+    remarks += check_copies(dataset.rows, plans.values())
     labelled = {"all rows": AllRows(1, dataset.n_rows), **plans}
     jobs = [Training(dataset, recipes, plan, seed, label) for label, plan in labelled.items()]
     fits = zip(*train(execution, *jobs), strict=True)
     return [
-        _assessment(setup, plans, fitted, learner=_described(learner), schemes=schemes, _texts=texts)
+        _assessment(setup, plans, fitted, remarks, learner=_described(learner), schemes=schemes, _texts=texts)
         for learner, fitted in zip(learners, fits, strict=True)
-    ]
+    ], remarks
 
 
 def _recipe(learner: LearnerLike, setup: Setup) -> Recipe:
@@ -190,7 +209,9 @@ def _described(learner: LearnerLike) -> str:
     return f"Learner({', '.join(shown)})"
 
 
-def _assessment(setup: Setup, plans: dict[str, Plan], fits: Sequence[Fitted], **texts: Any) -> Assessment:
+def _assessment(
+    setup: Setup, plans: dict[str, Plan], fits: Sequence[Fitted], remarks: tuple[str, ...], **texts: Any
+) -> Assessment:
     """`fits` holds the fit to all rows, and then those of each plan."""
     dataset, task = setup.dataset, setup.dataset.task
     on_all_rows = fits[0].predictions(dataset)
@@ -206,7 +227,8 @@ def _assessment(setup: Setup, plans: dict[str, Plan], fits: Sequence[Fitted], **
     return Assessment(
         measures={result.measure: result for result in estimates},
         n_rows=dataset.n_rows,
-        n_groups=None if dataset.rows.groups is None else unit_count(dataset.rows),
+        n_groups=None if dataset.rows.as_given.groups is None else unit_count(dataset.rows),
+        n_copies=dataset.rows.n_copies,
         task=task.name,
         classes=dict(zip(task.classes.tolist(), counts, strict=True)) or None,
         positive=plain(task.classes[task.positive]) if task.n_classes == 2 else None,
@@ -216,6 +238,6 @@ def _assessment(setup: Setup, plans: dict[str, Plan], fits: Sequence[Fitted], **
         status={Status(code).name.lower(): count for code, count in codes.most_common()},
         decomposition=decomposition(tallies[main].held_out),
         instability=instability(tallies[main].held_out),
-        warnings=tuple(cautions(setup, estimates, [*tallies.values()])),
+        warnings=(*remarks, *cautions(setup, estimates, [*tallies.values()])),
         **texts,
     )

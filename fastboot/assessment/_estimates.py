@@ -13,6 +13,7 @@ from fastboot.assessment._results import METHODS, Estimate
 from fastboot.assessment._scores import constant_value
 from fastboot.assessment._setup import BOOTSTRAP, BUDGET, Setup
 from fastboot.measures import Measure, Predictions
+from fastboot.resampling import unit_count
 
 
 def _recommended(kind: str, figures: dict[str, Figure]) -> str:
@@ -96,7 +97,9 @@ def cautions(setup: Setup, estimates: Sequence[Estimate], tallies: Sequence[Tall
             "rows are a whole population, pass population=(X, y); if not, put the mix or size in the Learner"
         )
     ranked = [measure.name for measure in setup.measures if "ranking" in measure.needs]
-    if ranked and setup.dataset.task.n_classes and tallies[0].rounds.n_folds == setup.dataset.n_rows:
+    rows = setup.dataset.rows
+    n_cases = unit_count(rows) if rows.as_given.groups is None else rows.n_rows
+    if ranked and rows.task.n_classes and tallies[0].rounds.n_folds in (n_cases, rows.n_rows):
         yield (
             f"leave-one-out ranks the scores of different fits against each other, which biases {listing(ranked)} "
             "downwards, badly for a weak learner; use KFold(stratify=True)"

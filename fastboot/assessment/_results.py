@@ -84,15 +84,17 @@ class Assessment(Mapping[str, Estimate]):
     """A mapping from measures to their `Estimate`. Look one up by the text that you gave, or by its name.
 
     classes: {label: rows}, and positive: a label. Both are None where they do not apply.
+    n_copies: the rows that were taken for copies of others.
     learner, schemes: what was assessed and how, as text.
     status: how many fits ended in each way.
     decomposition, instability: from the bootstrap if there was one; None if no row was held out twice.
-    warnings: the text of each `EstimateWarning` given.
+    warnings: the text of each warning given about the table or the estimates.
     """
 
     measures: dict[str, Estimate]
     n_rows: int
     n_groups: int | None
+    n_copies: int
     task: str
     classes: dict[Any, int] | None
     positive: Any
@@ -141,6 +143,7 @@ class Assessment(Mapping[str, Estimate]):
 
     def _heading(self) -> list[str]:
         groups = f" in {self.n_groups:,} groups" if self.n_groups else ""
+        groups += f" ({self.n_copies:,} rows are copies)" if self.n_copies else ""
         positive = "" if self.positive is None else f"; the positive class is {self.positive!r}"
         return [f"{self.n_rows:,} rows{groups}, {self.task}{positive}", f"Schemes: {', '.join(self.schemes)}"]
 

@@ -53,7 +53,7 @@ class Rounds:
         # Scores of different fits do not rank alike, so joining them biases AUC downwards. Within a fold
         # it is unbiased, unless groups make many of the pairs those of one subject.
         n_met = self.dataset.n_rows / self.n_folds * self.n_rounds
-        pairs = self.dataset.rows.groups is None and n_met >= _FEWEST_MET
+        pairs = self.dataset.rows.as_given.groups is None and n_met >= _FEWEST_MET
         singles = {single for measure in self.setup.measures for single in measure._singles()}
         return [single for single in singles if "networks" in single.needs or (pairs and single == AUC)]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fastboot._data import Dataset, Features, Rows, Task
+from fastboot._data import Dataset, Features, Rows, Task, check_indexes
 from fastboot._parallel import Execution
 from fastboot.measures import BuiltinMeasure, Measure, get_measure
 from fastboot.resampling import (
@@ -73,6 +73,7 @@ def read_population(population: Any, dataset: Dataset) -> Dataset | None:
         rows = Rows(dataset.task, dataset.task.encode(population[1], len(features)))
     except ValueError as error:
         raise ValueError(f"in population, {error}") from None
+    check_indexes(**{"population[0]": population[0], "population[1]": population[1]})
     return Dataset.of(rows, dataset.coding, features, np.ones(len(features)))
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data import Doubles
+from fastboot._data import Doubles, index_of
 from fastboot.assessment._held_out import HeldOut
 
 if TYPE_CHECKING:
@@ -55,15 +55,18 @@ class Instability:
     mean: Doubles
     sd: Doubles
     disagreement: Doubles | None
+    _index: Any = None
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: values.tolist() for name, values in vars(self).items() if values is not None}
+        arrays = vars(self).items()
+        return {name: values.tolist() for name, values in arrays if name[0] != "_" and values is not None}
 
     def to_frame(self) -> pd.DataFrame:
-        """Return one line per row, in the order of X."""
+        """Return one line per row, in the order of X and with its index."""
         import pandas as pd
 
-        return pd.DataFrame(self.to_dict()).rename_axis("row")
+        frame = pd.DataFrame(self.to_dict(), self._index)
+        return frame.rename_axis("row") if self._index is None else frame
 
     def __repr__(self) -> str:
         return f"<Instability of {len(self.mean):,} rows; see to_frame()>"
@@ -84,6 +87,7 @@ def instability(held_out: HeldOut) -> Instability | None:
         np.where(scored & (times > 0), mean, np.nan),
         np.where(scored & (times > 1), sd, np.nan),
         1 - held_out.votes.max(axis=1) / np.where(times > 1, times, np.nan) if task.n_classes else None,
+        index_of(dataset.features.source),
     )
 
 

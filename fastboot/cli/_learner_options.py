@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Callable
 from typing import Any
 
+from fastboot._data import COPIES
 from fastboot.cli._labels import add_costs, find_label, parse_costs, parse_shares
 from fastboot.cli._numbers import layer_sizes
 from fastboot.tables import Table
@@ -13,7 +14,7 @@ _DIRECTIONS = {"up": 1, "down": -1}
 
 
 def add_problem_arguments(parser: argparse.ArgumentParser) -> None:
-    """Declare `--cost`, `--positive` and `--monotone`."""
+    """Declare `--cost`, `--positive`, `--monotone` and `--copies`."""
     add_costs(parser, by_row=True)
     parser.add_argument(
         "--monotone",
@@ -23,6 +24,16 @@ def add_problem_arguments(parser: argparse.ArgumentParser) -> None:
         help="the positive class's probability, or the prediction, only rises or only falls with COL (repeatable)",
     )
     parser.add_argument("--positive", metavar="LABEL", help="the positive class (default: the rarer of two)")
+    add_copies(parser)
+
+
+def add_copies(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--copies",
+        choices=COPIES,
+        default="auto",
+        help="whether identical rows count as one case; auto does so where there are more than coarse columns explain",
+    )
 
 
 def add_hidden(add: Callable[..., Any], default: tuple[int, ...] | None = None) -> None:
@@ -63,6 +74,7 @@ def problem_keywords(args: argparse.Namespace, table: Table) -> dict[str, Any]:
     return {
         "task": table.task,
         "groups": table.groups,
+        "copies": args.copies,
         "sample_weight": table.sample_weight,
         "time": table.time,
         "monotone": _monotone(args.monotone, table),

@@ -3,6 +3,7 @@
 from fastboot.engine._blend import Blend, Member
 from fastboot.engine._boosting import Boosting, require_lightgbm
 from fastboot.engine._decoding import decoded
+from fastboot.engine._defaults import check_defaults, positive_remarks
 from fastboot.engine._fit import fit, fit_networks
 from fastboot.engine._fits import Fits
 from fastboot.engine._fitted import Fitted, averaged_outputs

@@ -6,16 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from fastboot._checks import Seed, seed_from
-from fastboot._data import Costs, Dataset, TableLike, VectorLike, summarise, summarise_scores
+from fastboot._checks import Seed, choice, seed_from
+from fastboot._data import APART, COPIES, Costs, Dataset, TableLike, VectorLike, summarise, summarise_scores
 from fastboot._parallel import Execution
 from fastboot._storage import CheckpointLike, Provenance
+from fastboot.engine._defaults import check_defaults
 from fastboot.engine._fits import Fits
-from fastboot.engine._learner import LearnerLike
+from fastboot.engine._learner import Learner, LearnerLike
 from fastboot.engine._model import Model
 from fastboot.engine._recipe import make_recipe
 from fastboot.engine._training import Training, train
-from fastboot.resampling import AllRows, Bootstrap, ResamplingLike, make_plan
+from fastboot.resampling import AllRows, Bootstrap, ResamplingLike, check_copies, make_plan
+from fastboot.trainers import ValidatedTrainer
 
 # So many rows show how a model's scores are spread.
 _MOST_SCORED = 20_000
@@ -28,6 +30,7 @@ def fit(
     *,
     task: str = "auto",
     groups: VectorLike | None = None,
+    copies: str = "auto",
     costs: Costs = None,
     positive: Any = None,
     sample_weight: VectorLike | None = None,
@@ -41,6 +44,8 @@ def fit(
     learner: a `Learner`, by default `Learner()`, or a scikit-learn estimator.
     task: "classification", "regression", or "auto" to tell from y.
     groups: (n_rows,) names of groups, such as subjects, that no split may divide.
+    copies: what a split does with identical rows. "auto" keeps them together, with a warning, where there are more
+        than the coarseness of the columns explains; "together" always does, and "apart" never.
     costs: `{label: cost of misclassifying a row of that class}`, or a matrix with true classes as rows. A cost
         may be the name of a column of X, and each row is then decided at its own.
     positive: the label of the positive class; by default the rarer of two.
@@ -49,9 +54,21 @@ def fit(
     n_threads: by default, all that this process may use. It never changes a result.
     """
     seed, execution = seed_from(rng), Execution(n_threads)
+    choice("copies", copies, COPIES)
+    if not (isinstance(learner, Learner) and isinstance(learner.trainer, ValidatedTrainer)):
+        copies = APART  # No row is set aside, so there is nothing to look for.
     dataset = Dataset.read(
-        X, y, task=task, groups=groups, costs=costs, positive=positive, sample_weight=sample_weight
+        X,
+        y,
+        task=task,
+        groups=groups,
+        costs=costs,
+        positive=positive,
+        sample_weight=sample_weight,
+        copies=copies,
     )
+    check_defaults(dataset, [learner])
+    check_copies(dataset.rows, [])
     recipe = make_recipe(learner, dataset)
     [[fitted]] = train(execution, Training(dataset, [recipe], AllRows(1, dataset.n_rows), seed))
     if fitted.diverged[0]:
@@ -77,6 +94,7 @@ def fit_networks(
     resampling: ResamplingLike | None = None,
     task: str = "auto",
     groups: VectorLike | None = None,
+    copies: str = "auto",
     costs: Costs = None,
     positive: Any = None,
     sample_weight: VectorLike | None = None,
@@ -98,9 +116,18 @@ def fit_networks(
     """
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
     dataset = Dataset.read(
-        X, y, task=task, groups=groups, costs=costs, positive=positive, sample_weight=sample_weight
+        X,
+        y,
+        task=task,
+        groups=groups,
+        costs=costs,
+        positive=positive,
+        sample_weight=sample_weight,
+        copies=copies,
     )
+    check_defaults(dataset, [learner])
     plan = make_plan(Bootstrap() if resampling is None else resampling, dataset, seed)
+    check_copies(dataset.rows, [plan])
     [[fitted]] = train(execution, Training(dataset, [make_recipe(learner, dataset)], plan, seed))
     scoring = Execution(n_threads, origins=execution.origins)
     return Fits(fitted, dataset.coding, plan, scoring, seed)

@@ -15,11 +15,11 @@ from fastboot._data import Coding, Costs, Counts, Dataset, Doubles, TableLike, V
 from fastboot._faults import warn
 from fastboot._parallel import Execution, batch_limit
 from fastboot._text import text_table
-from fastboot.engine import Fitted, Learner, Model, NetworkRecipe, make_recipe
+from fastboot.engine import Fitted, Learner, Model, NetworkRecipe, check_defaults, make_recipe
 from fastboot.exceptions import EstimateWarning
 from fastboot.measures import Measure, MeasureLike, Rule, get_measure
 from fastboot.network import Network
-from fastboot.resampling import HoldOut, make_plan
+from fastboot.resampling import HoldOut, check_copies, make_plan
 from fastboot.trainers import Assignment, Judge, breed, counts_weights, pareto_set, search_front
 
 if TYPE_CHECKING:
@@ -101,6 +101,7 @@ def pareto_front(
     max_iter: int = 100,
     task: str = "auto",
     groups: VectorLike | None = None,
+    copies: str = "auto",
     costs: Costs = None,
     positive: Any = None,
     sample_weight: VectorLike | None = None,
@@ -120,9 +121,19 @@ def pareto_front(
     n_generations = whole_number("max_iter", max_iter)
     scheme = HoldOut(real_number("held_out", held_out, above=0, below=1), stratify=True)
     dataset = Dataset.read(
-        X, y, task=task, groups=groups, costs=costs, positive=positive, sample_weight=sample_weight
+        X,
+        y,
+        task=task,
+        groups=groups,
+        costs=costs,
+        positive=positive,
+        sample_weight=sample_weight,
+        copies=copies,
     )
-    aims = _read_measures(measures, dataset.task.name)
+    aims = _read_measures(measures)
+    check_defaults(dataset, [Learner(network or Network())], aims)
+    for aim in aims:
+        aim.check(dataset.task.name)
     if isinstance(network, Network) and network.monotone:
         raise ValueError("the search for a Pareto front cannot keep a network monotone")
     recipe = make_recipe(
@@ -130,7 +141,9 @@ def pareto_front(
     )
     assert isinstance(recipe, NetworkRecipe)
     rule = Rule.plain(dataset.task, any(aim.needs & {"probabilities", "values"} for aim in aims))
-    drawn = make_plan(scheme, dataset, seed).counts(0, 1)
+    plan = make_plan(scheme, dataset, seed)
+    check_copies(dataset.rows, [plan])
+    drawn = plan.counts(0, 1)
 
     def work(start: int, stop: int, flag: StopFlag) -> list[Fitted]:
         resample = Resamples(np.zeros(1, np.int64), drawn, np.ones((1, dataset.task.n_classes)))
@@ -157,7 +170,7 @@ def pareto_front(
     )
 
 
-def _read_measures(measures: Sequence[MeasureLike], task: str) -> list[Measure]:
+def _read_measures(measures: Sequence[MeasureLike]) -> list[Measure]:
     if isinstance(measures, str) or not isinstance(measures, Sequence):
         raise TypeError(f"measures must be a list, such as ['sensitivity', 'specificity'], got {measures!r}")
     aims = [get_measure(spec) for spec in measures]
@@ -165,8 +178,6 @@ def _read_measures(measures: Sequence[MeasureLike], task: str) -> list[Measure]:
         raise ValueError(
             f"measures must be two or more with different names, got {[aim.name for aim in aims]}"
         )
-    for aim in aims:
-        aim.check(task)
     return aims
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from fastboot._checks import Seed, seed_from, whole_number
-from fastboot._data import TableLike, VectorLike, row_weights
+from fastboot._data import TableLike, VectorLike, check_indexes, row_weights, said
 from fastboot._faults import warn
 from fastboot._parallel import Execution
-from fastboot.engine import Model
+from fastboot.engine import Model, positive_remarks
 from fastboot.exceptions import EstimateWarning
 from fastboot.explanation._effects import AVERAGED_ROWS, effects_of
 from fastboot.explanation._importance import importance_of
@@ -75,9 +75,11 @@ def explain(
         raise ValueError("measure is for importance, which needs the outcomes; give y")
     features, task = model._features(X), model._rule.task
     n_rows, weights = len(features), row_weights(sample_weight, len(features))
+    remarks = check_indexes(X=X, y=y, sample_weight=sample_weight)
     targets = None if y is None else task.encode(y, n_rows)
     judge = None if y is None else _measure(model, measure)
     costs = None if y is None else features.costs(task)
+    remarks += said(positive_remarks(task, [judge] if judge else [], "the direction of the effects"))
 
     rows = np.random.default_rng(seed).permutation(np.flatnonzero(weights))[:max_rows]
     features, weights = features.take(rows), weights[rows] / weights[rows].max()
@@ -100,7 +102,7 @@ def explain(
         n_rows=n_rows,
         n_sampled=len(rows),
         seed=seed,
-        warnings=cautions,
+        warnings=remarks + cautions,
         _effects=effects_of(model, features, weights, execution),
         _classes=task.classes.tolist(),
         _probabilistic=model._rule.probabilistic,

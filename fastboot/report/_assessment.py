@@ -3,7 +3,7 @@
 from fastboot import plots
 from fastboot._text import fine_number, fine_span
 from fastboot.assessment import Assessment
-from fastboot.report._context import Context
+from fastboot.report._context import Context, copies_fact
 from fastboot.report._page import Page
 
 
@@ -29,7 +29,9 @@ def assessment_page(result: Assessment, context: Context) -> Page:
         }
     )
     positive = None if result.positive is None else str(result.positive)
-    context.add_rows(page, result.n_rows, result.classes, {"Positive class": positive})
+    context.add_rows(
+        page, result.n_rows, result.classes, {"Positive class": positive, **copies_fact(result.n_copies)}
+    )
     context.add_ending(page, result.seed)
     return page
 

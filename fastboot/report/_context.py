@@ -23,6 +23,10 @@ def listed(items: Iterable[Any]) -> str:
     return ", ".join(texts[:_MOST_LISTED]) + rest
 
 
+def copies_fact(n_copies: int) -> dict[str, Any]:
+    return {"Copies": f"{n_copies:,} rows are copies of others" if n_copies else None}
+
+
 def _table_facts(table: Table) -> dict[str, Any]:
     read = table.to_dict()
     return {

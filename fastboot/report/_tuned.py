@@ -6,7 +6,7 @@ from contextlib import suppress
 from fastboot import plots
 from fastboot._text import number, shortened, span
 from fastboot.plots import MOST_CURVES, NotApplicable, better, candidates_height, has_mix_curve, shown_classes
-from fastboot.report._context import Context, listed
+from fastboot.report._context import Context, copies_fact, listed
 from fastboot.report._page import Page
 from fastboot.report._validation import add_benefit
 from fastboot.tuning import Candidate, Tuned, describe_model
@@ -38,6 +38,7 @@ def tuned_page(tuned: Tuned, context: Context) -> Page:
             for name, direction in (tuned.monotone or {}).items()
         ),
         "Weights": "each row counts by its own, in training and in every score" if tuned.weighted else None,
+        **copies_fact(tuned.n_copies),
         "Time": "judged on the later half of the rows, by fits to earlier ones" if tuned.by_time else None,
         "Columns": None if context.table else listed(tuned.model.columns),
     }

@@ -5,7 +5,7 @@ from functools import partial
 from fastboot import plots
 from fastboot._text import shortened
 from fastboot.plots import NotApplicable
-from fastboot.report._context import Context, listed
+from fastboot.report._context import Context, copies_fact, listed
 from fastboot.report._page import Page
 from fastboot.tuning import Tuned
 from fastboot.validation import MODERATE_DRIFT, STRONG_DRIFT, Validation
@@ -27,6 +27,7 @@ def validation_page(checked: Validation, context: Context) -> Page:
     facts = {
         "Positive class": None if checked.positive is None else str(checked.positive),
         "Groups": checked.n_groups and f"{checked.n_groups:,}",
+        **copies_fact(checked.n_copies),
         "Model": repr(checked._model).removeprefix("<Model: ").removesuffix(">"),
         "Its target": checked._model._coding.target,
         "Its columns": listed(checked._model.columns),

@@ -2,6 +2,7 @@
 
 from fastboot.resampling._bootstrap import Bootstrap
 from fastboot.resampling._budget import ClassBudget, TargetBudget
+from fastboot.resampling._copies import check_copies
 from fastboot.resampling._draws import Draws, unit_strata
 from fastboot.resampling._forward import Forward
 from fastboot.resampling._listed import Listed

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -99,6 +99,8 @@ def listed_plan(resampling: Any, dataset: Dataset, seed: int) -> Listed:
             "resampling must be a scheme, such as resampling.Bootstrap(200), a scikit-learn splitter, "
             f"or a list of the row numbers of each resample, got {resampling!r}"
         )
+    # The user chose these resamples without knowing of any groups that copies make.
+    dataset = replace(dataset, rows=dataset.rows.as_given)
     items = _splits_of(resampling, dataset, seed) if hasattr(resampling, "split") else resampling
     n_rows, all_drawn, all_tested = dataset.n_rows, [], []
     repeats_rows, like_bootstrap = False, True

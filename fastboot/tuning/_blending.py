@@ -46,7 +46,7 @@ def folds(question: Question, n_repeats: int = 1, for_judging: bool = True) -> P
     """
     rows = question.dataset.rows
     if for_judging and rows.times is not None:
-        return Forward()._plan(rows, question.seed)
+        return make_plan(Forward(), question.dataset, question.seed)
     plan = KFold(min(N_FOLDS, unit_count(rows)), n_repeats, stratify=True)._plan(rows, question.seed)
     # One more fold holds out some rows a second time, which shows what averaging gains.
     n_resamples = plan.n_resamples + (for_judging and n_repeats == 1 and question.gains_by_averaging)

@@ -50,7 +50,7 @@ def _cautions(whole: Question, n_compared: int, winner: Finalist) -> Iterator[st
     yield from few_periods(dataset.rows)
     if len(unjudged_classes := winner.unjudged_classes):
         yield f"no score counts mistakes on {listing(unjudged_classes)}, of which no row was held out"
-    if dataset.task.n_classes and len(rare := dataset.task.classes[dataset.rows.class_counts < _FEW_ROWS]):
+    if dataset.task.n_classes and len(rare := dataset.task.classes[dataset.rows.class_originals < _FEW_ROWS]):
         yield f"with fewer than {_FEW_ROWS} rows of {listing(rare)}, scores are rough and may flatter"
     share = 1 - 1 / N_FOLDS if whole.is_folded else 0.632
     if whole.mix.size and whole.mix.size > 0.95 * share * dataset.n_rows:
@@ -68,9 +68,13 @@ def _as_good(finalists: list[Finalist], selection: Selection) -> set[str]:
 
 
 def deliver(
-    whole: Question, contest: Contest, optimum: OptimalProportions | None, execution: Execution
+    whole: Question,
+    contest: Contest,
+    optimum: OptimalProportions | None,
+    execution: Execution,
+    remarks: tuple[str, ...],
 ) -> Tuned:
-    """`whole` asks of all rows; the finalists may have been compared on a subsample."""
+    """`whole` asks of all rows; the finalists may have been compared on a subsample. `remarks` have been said."""
     finalists, selection, trials, plan, swept = contest
     dataset, winner, n_resamples = whole.dataset, finalists[selection.chosen], plan.n_resamples
     compared = winner.question
@@ -131,6 +135,7 @@ def deliver(
         optimum_bounds=_positive_bounds(compared, optimum),
         search=tuple(trials),
         n_rows=dataset.n_rows,
+        n_copies=dataset.rows.n_copies,
         n_compared=compared.dataset.n_rows,
         n_resamples=n_resamples,
         classes=dict(zip(dataset.task.classes.tolist(), counts, strict=True)),
@@ -139,7 +144,7 @@ def deliver(
         seed=whole.seed,
         instruction_sets=execution.instruction_sets,
         releases=execution.releases,
-        warnings=cautions,
+        warnings=remarks + cautions,
         held_out=held_out,
         monotone=whole.monotone,
         weighted=dataset.is_weighted,

@@ -73,6 +73,7 @@ class Tuned:
     tied_proportions: the range of the rarest (or the positive) class's share among the mixes that tie.
     optimum, optimum_bounds: the paper's best mix, and with two classes its bounds on that same share.
     search: the settings tried. n_compared: the rows that the candidates were compared on.
+    n_copies: the rows that were taken for copies of others.
     held_out: each row's probabilities (n_rows, n_classes), or prediction (n_rows,), from fits that did not train on
         it. It is NaN for a row that was never held out, as are the earlier rows with `time`.
     monotone, weighted, by_time: the columns that were bound, and whether `sample_weight` and `time` were given.
@@ -91,6 +92,7 @@ class Tuned:
     optimum_bounds: Interval | None
     search: tuple[Trial, ...]
     n_rows: int
+    n_copies: int
     n_compared: int
     n_resamples: int
     classes: dict[Any, int]
@@ -167,6 +169,8 @@ class Tuned:
             score += f" (95% interval {span(self.interval)})"
         if self.parts:
             score += "; " + ", ".join(f"{name} {number(value)}" for name, value in self.parts.items())
+        if self.n_copies:
+            score += f". Of the {self.n_rows:,} rows, {self.n_copies:,} are copies"
         model = f"Model: {describe_model(self)}; seed {self.seed}."
         return "\n\n".join([table, textwrap.fill(self.verdict, 100), f"{score}.\n{self._also()}\n{model}"])
 

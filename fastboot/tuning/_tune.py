@@ -7,10 +7,10 @@ from fastboot._checks import Seed, seed_from
 from fastboot._data import Costs, Dataset, Monotone, Proportions, TableLike, VectorLike
 from fastboot._parallel import Execution
 from fastboot._storage import CheckpointLike
-from fastboot.engine import Learner, LearnerLike
-from fastboot.measures import Measure, MeasureLike
+from fastboot.engine import Learner, LearnerLike, check_defaults, made_monotone
+from fastboot.measures import Measure, MeasureLike, get_measure
 from fastboot.network import Network
-from fastboot.resampling import Bootstrap, ResamplingLike, make_plan
+from fastboot.resampling import Bootstrap, ResamplingLike, check_copies, make_plan
 from fastboot.tuning._blending import bootstraps, folds
 from fastboot.tuning._contest import blend_contest, plain_contest
 from fastboot.tuning._delivery import deliver
@@ -40,6 +40,7 @@ def tune(
     resampling: ResamplingLike | None = None,
     task: str = "auto",
     groups: VectorLike | None = None,
+    copies: str = "auto",
     costs: Costs = None,
     positive: Any = None,
     sample_weight: VectorLike | None = None,
@@ -74,7 +75,15 @@ def tune(
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
     families = read_models(models)
     dataset = Dataset.read(
-        X, y, task=task, groups=groups, costs=costs, positive=positive, sample_weight=sample_weight, time=time
+        X,
+        y,
+        task=task,
+        groups=groups,
+        costs=costs,
+        positive=positive,
+        sample_weight=sample_weight,
+        time=time,
+        copies=copies,
     )
     dataset.require_each_class()
     if dataset.is_weighted and learner is None and decay is None:
@@ -82,6 +91,7 @@ def tune(
         weights = dataset.weights
         dataset = dataclasses.replace(dataset, weights=weights / weights[weights > 0].mean())
     execution.check_storable(learner)
+    remarks = dataset.remarks + _check_defaults(dataset, learner, measure, decay, decision, monotone)
     whole = Question.read(dataset, learner, measure, proportions, decision, prevalence, size, seed, monotone)
     network = _fixed_network(whole.learner, hidden, decay)
     is_plain = _is_plain(whole, families, hidden, decay)
@@ -95,6 +105,9 @@ def tune(
     else:
         plan = make_plan(resampling, question.dataset, seed)
 
+    if dataset.rows.copying:
+        remarks += check_copies(dataset.rows, [plan if question is whole else folds(whole)])
+
     optimum = papers_optimum(question)
     mixes = mixes_to_try(whole, question, optimum)
     with execution.as_one("tune") as execution:
@@ -103,7 +116,24 @@ def tune(
             contest = plain_contest(question, network, hidden, decay, mixes, plan, comparing)
         else:
             contest = blend_contest(question, families, mixes, plan, comparing)
-        return deliver(whole, contest, optimum, execution.until(0.98))
+        return deliver(whole, contest, optimum, execution.until(0.98), remarks)
+
+
+def _check_defaults(
+    dataset: Dataset,
+    learner: LearnerLike,
+    measure: Any,
+    decay: float | None,
+    decision: Any,
+    monotone: Monotone,
+) -> tuple[str, ...]:
+    """What was fixed for `tune` matters as it would in a `Learner`."""
+    is_ours = isinstance(learner, Learner | None)
+    fixed = learner if isinstance(learner, Learner) else Learner(Network(decay=float(is_ours)))
+    if decay is not None:
+        fixed = dataclasses.replace(fixed, network=dataclasses.replace(fixed.network, decay=decay))
+    learners = [made_monotone(fixed, monotone), Learner(Network(decay=0), decision=decision)]
+    return check_defaults(dataset, learners, [] if measure is None else [get_measure(measure)])
 
 
 def _is_plain(question: Question, families: tuple[str, ...], hidden: Any, decay: float | None) -> bool:

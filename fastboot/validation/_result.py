@@ -49,6 +49,8 @@ class Validation(Mapping[str, Score]):
         The same of the positive class's probability, of the highest of many, or of the predicted value.
     n_rows, n_groups : int, and int or None
         The rows given, and the groups that have weight.
+    n_copies : int
+        The rows that were taken for copies of others.
     task : str
         "classification" or "regression".
     classes : dict or None
@@ -58,7 +60,7 @@ class Validation(Mapping[str, Score]):
     seed : int
         That of the redraws.
     warnings : tuple of str
-        The text of each `EstimateWarning` given.
+        The text of each warning given about the rows or the scores.
     """
 
     scores: Scores
@@ -69,6 +71,7 @@ class Validation(Mapping[str, Score]):
     score_drift: float | None
     n_rows: int
     n_groups: int | None
+    n_copies: int
     task: str
     classes: dict[Any, int] | None
     positive: Any

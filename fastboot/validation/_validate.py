@@ -15,15 +15,18 @@ from fastboot._data import (
     Doubles,
     Features,
     Places,
+    Rows,
     TableLike,
     VectorLike,
+    check_indexes,
     group_numbers,
     headline_scores,
     row_weights,
 )
 from fastboot._faults import warn
+from fastboot._primitives import find_copies
 from fastboot.assessment import Score, read_measures, usual_measures
-from fastboot.engine import Model
+from fastboot.engine import Model, positive_remarks
 from fastboot.exceptions import EstimateWarning
 from fastboot.measures import BuiltinMeasure, Measure, MeasureLike, get_measure
 from fastboot.validation._answers import other_answers, own_answers, read_features
@@ -48,6 +51,7 @@ def validate(
     against: Model | ArrayLike | None = None,
     sample_weight: VectorLike | None = None,
     groups: VectorLike | None = None,
+    copies: str = "auto",
     rng: Seed = 0,
 ) -> Validation:
     """Judge a model on labelled rows that it was not trained on, at its own costs and threshold.
@@ -74,6 +78,9 @@ def validate(
         Sampling weights: each row is one observation, whatever its weight. A weight of 0 leaves it out.
     groups : array of shape (n_rows,), optional
         Each row's subject or site. The intervals then take whole groups as independent, and not rows.
+    copies : {"auto", "together", "apart"}, default "auto"
+        Whether identical rows count as one case in the intervals. "auto" counts them so, with a warning, where there
+        are more than the coarseness of the columns explains.
     rng : int, numpy.random.Generator or None, default 0
         The seed of the redraws behind the intervals. No estimate depends on it.
 
@@ -113,7 +120,10 @@ def validate(
         answers.append(other.answers)
         barred |= {(1, name): reason for (_, name), reason in barred.items()}
         barred |= {(1, name): other.lacks for name, one in named.items() if not one.needs <= other.gives}
-    cases = Cases(tuple(answers), group_numbers(groups, columns.n_rows)).take(rows)
+    remarks = check_indexes(X=X, y=y, against=against, sample_weight=sample_weight, groups=groups)
+    given = Rows(task, answers[0].y, group_numbers(groups, columns.n_rows))
+    joined = given.with_copies(copies, features.values, find_copies(features.values, given.targets), weights)
+    cases = Cases(tuple(answers), joined.groups).take(rows)
 
     judged, alone = judge(cases, named, seed, barred), Cases(cases.answers[:1], cases.groups)
     subgroups = {
@@ -128,7 +138,11 @@ def validate(
         expected = Score(
             stored.measure, stored.estimate, stored.interval, None if stored.interval else "none was stored"
         )
-    notes = tuple(cautions(cases, judged, drifts, lacks_costs=_lacks_costs(model)))
+    notes = (
+        *_copy_remarks(joined),
+        *positive_remarks(task, named.values()),
+        *cautions(cases, judged, drifts, lacks_costs=_lacks_costs(model)),
+    )
     for note in notes:
         warn(note, EstimateWarning)
     return Validation(
@@ -139,13 +153,14 @@ def validate(
         drift={name: one.psi for name, one in drifts.items()},
         score_drift=None if score_drift is None else score_drift.psi,
         n_rows=columns.n_rows,
-        n_groups=None if cases.groups is None else cases.n_units,
+        n_groups=None if groups is None else cases.n_units,
+        n_copies=joined.n_copies,
         task=task.name,
         classes=_class_counts(cases),
         positive=model.positive,
         threshold=model.threshold,
         seed=seed,
-        warnings=notes,
+        warnings=remarks + notes,
         _model=model,
         _cases=cases,
         _measures=named,
@@ -156,6 +171,15 @@ def validate(
         _score_drift=score_drift,
         _findings=findings(cases, named, judged, expected, calibration, drifts, score_drift),
     )
+
+
+def _copy_remarks(rows: Rows) -> list[str]:
+    if rows.copying is None:
+        return []
+    outcome = "the intervals count each row and its copies as one case"
+    if not rows.copying.is_within(rows.groups):
+        outcome = "they cannot all be counted as one case, so the intervals are too narrow"
+    return rows.copying.remarks(rows.task, rows.targets, outcome, "Validate on the original rows")
 
 
 def _lacks_costs(model: Model) -> bool:

@@ -57,7 +57,7 @@ def test_groups_keep_copies_from_testing_each_other(scheme, method):
     groups = np.arange(100) // 5
     results = (fb.assess(X, y, measures="auc", groups=groups, resampling=scheme) for X, y in tables)
     assert near_half(results, method)
-    assert fb.assess(*tables[0], measures="auc", resampling=scheme)["auc"].estimate > 0.9
+    assert fb.assess(*tables[0], measures="auc", resampling=scheme, copies="apart")["auc"].estimate > 0.9
 
 
 def test_copies_within_a_group_do_not_narrow_the_interval():

@@ -7,7 +7,6 @@ from sklearn import metrics
 import fastboot as fb
 from fastboot._data import Dataset
 from fastboot._parallel import Execution
-from fastboot.assessment._assess import _assess_all
 from fastboot.resampling import Bootstrap, KFold, make_plan
 from fastboot.tuning._finalists import constant_finalists, finalists
 from fastboot.tuning._question import Question
@@ -19,8 +18,7 @@ LINEAR = fb.Learner(fb.Network(()))
 
 
 def assessed(measures, scheme, X=X, y=Y, weights=WEIGHTS):
-    dataset = Dataset.read(X, y, sample_weight=weights)
-    return _assess_all(dataset, [LINEAR], measures, scheme, None, 0, Execution())[0]
+    return fb.assess(X, y, LINEAR, measures, resampling=scheme, sample_weight=weights)
 
 
 def answers(scheme, y=Y):

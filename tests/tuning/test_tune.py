@@ -114,7 +114,7 @@ def test_groups_are_kept_whole():
     X, y, groups = (
         np.repeat(a, 5, axis=0) for a in (rng.normal(size=(40, 30)), np.arange(40) % 2, np.arange(40))
     )
-    assert fb.tune(X, y, measure="auc", **QUICK).estimate > 0.95
+    assert fb.tune(X, y, measure="auc", copies="apart", **QUICK).estimate > 0.95
     grouped = fb.tune(X, y, measure="auc", groups=groups, **QUICK)
     assert grouped.interval[0] < 0.5 < grouped.interval[1]
 
