@@ -14,6 +14,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._checks import listing
 from fastboot._data import Doubles, Flags, Places
 from fastboot._parallel import Execution
 from fastboot.assessment import redraw
@@ -204,8 +205,11 @@ class Redrawn:
         if np.isfinite(ranks[(penalties == 0) & np.isfinite(values)]).any():
             ranks[penalties != 0] = np.inf
         if not np.isfinite(values[np.isfinite(ranks)]).any():
+            rows = self.finalists[0].question.dataset.rows
+            rarest = rows.task.n_classes and listing([rows.task.classes[rows.class_originals.argmin()]])
             raise ValueError(
-                f"measure {measure.name!r} is undefined on the held-out rows: y may be constant, or a class too rare"
+                f"measure {measure.name!r} is undefined on the held-out rows: "
+                + (f"the class {rarest} may be too rare, or a slip" if rarest else "y may be constant")
             )
         chosen = int(_choose(measure.merit_of(values)[None], self.margins, ranks)[0])
         winners = _choose(measure.merit_of(self.drawn), self.margins, ranks)
