@@ -9,7 +9,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from fastboot._data import Columns, TableLike, VectorLike, as_array, as_vector
+from fastboot._data import Columns, TableLike, VectorLike, as_array, as_vector, check_indexes
 from fastboot.engine import Model
 
 
@@ -36,6 +36,7 @@ class ModelEstimator(BaseEstimator):
             del self.model_
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+        check_indexes(X=X, y=y)
         X, y = self._table(X, reset=True), as_array("y", y)
         if y.ndim == 2:
             y = column_or_1d(y, warn=True)

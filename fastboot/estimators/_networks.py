@@ -24,6 +24,7 @@ class _NetworkEstimator(ModelEstimator):
     objective: ObjectiveLike = "auto"
     trainer: Trainer | None = None
     max_iter: int | None = None
+    copies: str = "auto"
     random_state: Seed = 0
     n_threads: int | None = None
 
@@ -36,7 +37,14 @@ class _NetworkEstimator(ModelEstimator):
             trainer: Any = self.trainer or default_trainer(objective)
             learner = replace(learner, trainer=replace(trainer, max_iter=self.max_iter))
         self.model_ = fit(
-            X, y, learner, task=task, rng=self.random_state, n_threads=self.n_threads, **options
+            X,
+            y,
+            learner,
+            task=task,
+            copies=self.copies,
+            rng=self.random_state,
+            n_threads=self.n_threads,
+            **options,
         )
         self.n_iter_ = int(self.model_._networks.n_iter[0])
         return self
@@ -48,7 +56,7 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
     hidden, activation, decay: as in `Network`.
     objective, trainer: as in `Learner`.
     max_iter: takes the place of the trainer's own limit.
-    random_state, n_threads: `rng` and `n_threads` of `fastboot.fit`.
+    copies, random_state, n_threads: as in `fastboot.fit`, where the seed is `rng`.
 
     After `fit`, `model_` is the `Model`, which can be saved, and `n_iter_` counts the iterations.
     """
@@ -66,7 +74,7 @@ class NetworkClassifier(ModelClassifier, _NetworkEstimator):
     objective, trainer, proportions, decision: as in `Learner`. There is no `predict_proba` where the
         objective gives no probabilities.
     max_iter: takes the place of the trainer's own limit.
-    costs, positive, random_state, n_threads: as in `fastboot.fit`, where the seed is `rng`.
+    costs, positive, copies, random_state, n_threads: as in `fastboot.fit`, where the seed is `rng`.
 
     After `fit`, `model_` is the `Model`, which can be saved, and `n_iter_` counts the iterations.
     """

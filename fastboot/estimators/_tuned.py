@@ -36,6 +36,7 @@ class TunedClassifier(ModelClassifier):
     size: int | None = None
     resampling: Scheme | None = None
     monotone: Mapping[Any, int] | None = None
+    copies: str = "auto"
     random_state: Seed = 0
     n_threads: int | None = None
 
