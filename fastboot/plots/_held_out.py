@@ -177,7 +177,7 @@ def calibration_curve(tuned: Tuned | Validation, ax: Axes | None = None) -> Axes
         predicted, observed, low, high = one.calibration()
         style = "o" if len(classes) == 1 else "o-"
         ax.plot(predicted, observed, style, color=colour, markersize=4, linewidth=1, label=_name(one))
-        if len(classes) == 1 and not (isinstance(tuned, Validation) and tuned.n_groups):
+        if len(classes) == 1 and not (isinstance(tuned, Validation) and (tuned.n_groups or tuned.n_copies)):
             ax.vlines(predicted, low, high, color=colour, alpha=0.4, linewidth=2, label="95% interval")
         top = max(top, predicted.max(), high.max())
     if len(classes) == 1:

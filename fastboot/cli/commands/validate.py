@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fastboot._checks import listing
+from fastboot.cli._learner_options import add_copies
 from fastboot.cli._model_options import (
     add_model,
     add_target,
@@ -61,6 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--weights", metavar="COL", help="each row's sampling weight")
     add("--groups", metavar="COL", help="names each row's subject, whose rows are redrawn together")
+    add_copies(parser)
     add_threads(parser)
     add_json(parser)
     add_out(parser, "report.html and result.json")
@@ -126,6 +128,6 @@ def run(args: argparse.Namespace) -> None:
         X, y, keywords = _read(saved, model, other)
     # The reader has already told of levels never seen.
     with warnings.catch_warnings(action="ignore", category=DataWarning):
-        checked = validate(model, X, y, args.measure, **keywords)
+        checked = validate(model, X, y, args.measure, copies=args.copies, **keywords)
     told = [*dict.fromkeys(noted), *checked.warnings]
     deliver(checked, args, noted, content=lambda: checked.to_dict() | {"warnings": told})
