@@ -32,6 +32,7 @@ class _NetworkEstimator(ModelEstimator):
     objective: ObjectiveLike = "auto"
     trainer: Trainer | None = None
     max_iter: int | None = None
+    copies: str = "auto"
     random_state: Seed = 0
     n_threads: int | None = None
 
@@ -43,7 +44,14 @@ class _NetworkEstimator(ModelEstimator):
             objective = get_objective(self.objective, read_targets(y, task=task)[0])
             learner = replace(learner, trainer=_limited(self.trainer, objective, self.max_iter))
         self.model_ = fit(
-            X, y, learner, task=task, rng=self.random_state, n_threads=self.n_threads, **options
+            X,
+            y,
+            learner,
+            task=task,
+            copies=self.copies,
+            rng=self.random_state,
+            n_threads=self.n_threads,
+            **options,
         )
         self.n_iter_ = int(self.model_._networks.n_iter[0])
         return self
@@ -55,7 +63,7 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
     hidden, activation, decay: as in `Network`.
     objective, trainer: as in `Learner`.
     max_iter: takes the place of the trainer's own limit, or of that of the trainer which it runs.
-    random_state, n_threads: `rng` and `n_threads` of `fastboot.fit`.
+    copies, random_state, n_threads: as in `fastboot.fit`, where the seed is `rng`.
 
     After `fit`, `model_` is the `Model`, which can be saved, and `n_iter_` counts the iterations.
     """
@@ -73,7 +81,7 @@ class NetworkClassifier(ModelClassifier, _NetworkEstimator):
     objective, trainer, proportions, decision: as in `Learner`. There is no `predict_proba` where the
         objective gives no probabilities.
     max_iter: takes the place of the trainer's own limit, or of that of the trainer which it runs.
-    costs, positive, random_state, n_threads: as in `fastboot.fit`, where the seed is `rng`.
+    costs, positive, copies, random_state, n_threads: as in `fastboot.fit`, where the seed is `rng`.
 
     After `fit`, `model_` is the `Model`, which can be saved, and `n_iter_` counts the iterations.
     """
