@@ -6,8 +6,6 @@ import traceback
 import warnings
 from types import FrameType
 
-_MOST_WARNINGS = 20
-
 
 def _is_ours(frame: FrameType) -> bool:
     return str(frame.f_globals.get("__package__")).partition(".")[0] == "fastboot"
@@ -18,14 +16,6 @@ def warn(message: str, category: type[Warning]) -> None:
     frames = traceback.walk_stack(inspect.currentframe())
     outermost = max(level for level, (frame, _) in enumerate(frames, 1) if _is_ours(frame))
     warnings.warn(message, category, stacklevel=outermost + 1)
-
-
-def warn_all(messages: list[str], category: type[Warning]) -> None:
-    """A flood is cut short."""
-    for message in messages[:_MOST_WARNINGS]:
-        warn(message, category)
-    if rest := messages[_MOST_WARNINGS:]:
-        warn(f"{len(rest):,} more warnings about the table are not shown", category)
 
 
 def is_refusal(error: BaseException) -> bool:

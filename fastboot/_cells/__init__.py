@@ -8,4 +8,4 @@ from fastboot._cells.notes import Notes
 from fastboot._cells.numbers import missing_codes, spells_number, unit_key
 from fastboot._cells.spelling import NumberReader, Spelling
 from fastboot._cells.texts import Texts, known_spellings
-from fastboot._cells.words import Lookup, MissingWords, Where, counted, name_key, shown, tidy, word_key
+from fastboot._cells.words import MissingWords, Where, WordIndex, counted, name_key, shown, tidy, word_key

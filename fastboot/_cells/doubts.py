@@ -37,7 +37,7 @@ def _missing_code(values: NDArray[np.float64]) -> float | None:
         if gap > 2 * np.ptp(distinct) and (count > 1 or abs(code) > 900):
             return code
         is_alone = code < 0 <= distinct[0] and len(distinct) > _CODES_BY_SIGN_ALONE
-        if is_alone and (code < -9 or (count > 2 and (gap > 2 or count > counts[0]))):
+        if is_alone and (code < -9 or (count > 2 and (gap > 2 or count > 3 * counts[0] + 2))):
             return code
     return None
 

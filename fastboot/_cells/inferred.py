@@ -108,7 +108,11 @@ class Numbers:
             return False
         numbers = self.values[~np.isnan(self.values)]
         n_distinct = len(np.unique(numbers))
-        if n_distinct < 2:
+        # Bands such as "3 to 4", beside "1 car" and "2 cars", are no slips however rare they are.
+        has_bands = any(self.units) and any(
+            re.search(r"\d \D+ \d|^\D+ \d", word) for word in self.stray_words
+        )
+        if n_distinct < 2 or (has_bands and n_distinct <= _MANY_VALUES):
             return True
         if n_words <= _FEW_STRAYS * (n_words + len(numbers)) or (n_words == 1 and len(numbers) > 3):
             return False

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._cells.words import Lookup, MissingWords, tidy, word_key
+from fastboot._cells.words import MissingWords, WordIndex, tidy, word_key
 
 TRUTHS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "wahr", "vrai"), 1.0),
@@ -86,7 +86,7 @@ def known_spellings(
     keys: list[Callable[[str], object]] = [tidy, word_key, _resaved_key]
     if truths and len(levels) == 2 and {TRUTHS.get(word_key(level)) for level in levels} == {0, 1}:
         keys.append(lambda word: TRUTHS.get(word_key(word)))
-    exact, lookup = set(levels), Lookup(levels, keys)
+    exact, lookup = set(levels), WordIndex(levels, keys)
 
     def spelling(word: str) -> str | None:
         if missing.is_declared(word):

@@ -51,7 +51,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
-class Lookup:
+class WordIndex:
     """Finds a word among `known` by the first of the `keys` under which it is there. Each index waits for use."""
 
     def __init__(self, known: Sequence[str], keys: Sequence[Callable[[str], object]]) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastboot._checks import listing, plain, real_number
+from fastboot._data.columns import offers
 
 Costs = Mapping[Any, float | str] | ArrayLike | None
 Proportions = Mapping[Any, float] | Sequence[float] | NDArray[np.floating]
@@ -28,7 +29,7 @@ def class_number(name: str, label: Any, classes: Classes) -> int:
 
 def _in_class_order(costs: Any, classes: Classes) -> Any:
     """A data frame's labels say which cost is which, unless it has none but its row and column numbers."""
-    if not (hasattr(costs, "index") and hasattr(costs, "columns")):
+    if not offers(costs, "index", "columns"):
         return costs
     labels, axes = [plain(label) for label in classes], (list(costs.index), list(costs.columns))
     if all(len(axis) == len(labels) and set(axis) == set(labels) for axis in axes):

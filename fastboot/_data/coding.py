@@ -16,12 +16,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._cells import (
-    Lookup,
     MissingWords,
     Notes,
     NumberReader,
     Spelling,
     Where,
+    WordIndex,
     known_spellings,
     missing_codes,
     name_key,
@@ -31,9 +31,10 @@ from fastboot._checks import listing
 from fastboot._data.columns import Categories, Columns, TableLike, by_position
 from fastboot._data.limits import MAX_INPUTS, MAX_VALUE
 from fastboot._data.memory import require_memory
+from fastboot._data.remarks import said
 from fastboot._data.times import Times
 from fastboot._data.vectors import check_values
-from fastboot._faults import warn, warn_all
+from fastboot._faults import warn
 from fastboot.exceptions import DataWarning
 
 if TYPE_CHECKING:
@@ -239,7 +240,7 @@ class Coding:
             elif self.missing:
                 column = self.number_reader(place, ()).without_codes(column)
             values[:, place] = code.values(column)
-        warn_all(warnings, DataWarning)
+        said(warnings)
         return values
 
     def _unit_warnings(self, notes: Notes) -> list[str]:
@@ -315,7 +316,7 @@ class Coding:
         position = {name: i for i, name in enumerate(names)}
         if absent := [code.name for code in self.columns if code.name not in position]:
             spare = sorted(position.keys() - {code.name for code in self.columns})
-            lookup, n_alike = Lookup(spare, [name_key]), Counter(map(name_key, absent))
+            lookup, n_alike = WordIndex(spare, [name_key]), Counter(map(name_key, absent))
             for name in absent:
                 if len(found := lookup.places(name)) == n_alike[name_key(name)] == 1:
                     position[name] = position[spare[found[0]]]

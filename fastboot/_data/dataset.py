@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from fastboot._checks import listing
 from fastboot._data.classes import Costs
 from fastboot._data.coding import Coding
-from fastboot._data.columns import TableLike
+from fastboot._data.columns import TableLike, by_position
 from fastboot._data.copies import APART, Copying
 from fastboot._data.indexes import check_indexes
 from fastboot._data.inputs import Inputs, most_ramps
@@ -124,7 +124,7 @@ class Features:
     def take(self, rows: NDArray[np.integer] | slice) -> Features:
         source = self.source
         if source is not None:
-            source = source.iloc[rows] if hasattr(source, "iloc") else source[rows]
+            source = by_position(source)[rows]
         return Features(self.values[rows], self.coding, source)
 
     def costs(self, task: Task) -> NDArray[np.float64] | None:

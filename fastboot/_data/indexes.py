@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from fastboot._data.columns import offers
 from fastboot._data.remarks import said
 
 
 def index_of(values: Any) -> Any:
     """The index of a pandas frame or series, or None."""
-    index = getattr(values, "index", None)
-    return index if hasattr(index, "is_monotonic_increasing") else None
+    return values.index if offers(values, "index", "iloc") else None
 
 
 def _disagree(first: Any, second: Any) -> bool:

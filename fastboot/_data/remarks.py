@@ -1,14 +1,29 @@
-"""Warnings that a result also keeps."""
+"""Warnings about a table, which a result also keeps."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from fastboot._faults import warn
 from fastboot.exceptions import DataWarning
 
+_MOST_SAID = 20
+
 
 def said(remarks: Iterable[str]) -> tuple[str, ...]:
-    """Warn of each at once, before any long training, and return them for the result's `warnings`."""
+    """Warn of each at once, before any long training, and return them all. A flood is cut short."""
     texts = tuple(remarks)
-    for text in texts:
+    for text in texts[:_MOST_SAID]:
         warn(text, DataWarning)
+    if rest := texts[_MOST_SAID:]:
+        warn(f"{len(rest):,} more warnings about the table are not shown", DataWarning)
     return texts
+
+
+@contextmanager
+def gathered() -> Iterator[list[str]]:
+    """Collect remarks, and say them even before an error, whose cause they may be."""
+    remarks: list[str] = []
+    try:
+        yield remarks
+    finally:
+        said(remarks)

@@ -114,7 +114,9 @@ def read_targets(
     chosen = rarest if positive is None else class_number("positive", positive, classes)
     if positive is not None and len(classes) > 2:
         warn(
-            f"positive is for two classes; with {len(classes)}, each measure is of them all", FastbootWarning
+            f"positive is for two classes; with {len(classes)}, each measure is of them all. "
+            f"To judge one class against the rest, pass y == {plain(positive)!r}",
+            FastbootWarning,
         )
     settled = Task(classes, cost_matrix(costs, classes), chosen, None, is_inferred, positive is None)
     return settled, numbers.astype(np.int32)

@@ -53,24 +53,26 @@ class Ranges:
         if n_rows > 1:
             empty = np.flatnonzero((n_filled == 0) & (self._missing**n_rows < _BY_CHANCE))
             found += [f"column {self._codes[place].name!r} is empty in these rows" for place in empty]
-        if len(blank := np.flatnonzero(absent.all(axis=1))):
+        if self._missing.prod() * n_rows < _BY_CHANCE and len(blank := np.flatnonzero(absent.all(axis=1))):
             first = f"first in row {blank[0]} (counting from 0)"
             found.append(f"every input is missing in {counted(len(blank), 'row')}, {first}")
         return found
 
     def _beyond(self, place: int, values: Doubles) -> str:
         code, low, high = self._codes[place], self._low[place], self._high[place]
-        middle = np.nanmedian(values)
-        if low <= middle <= high:
+        outside = values[(values < low) | (values > high)]
+        is_outside = 2 * len(outside) > np.count_nonzero(~np.isnan(values))
+        middle = np.nanquantile(outside if is_outside else values, 0.5, method="nearest")
+        if not is_outside:
             low, high = (
                 np.nan_to_num(self._small[place], nan=low),
                 np.nan_to_num(self._large[place], nan=high),
             )
         ask = "" if code.time == DATE else "; is it in the same unit?"
+        then = f"{_shown(code, low)} to {_shown(code, high)} {code.spelling.unit}".rstrip()
         return (
-            f"column {code.name!r} lies mostly outside its range in training: it is typically {_shown(code, middle)} "
-            f"here, and was {_shown(code, low)} to {_shown(code, high)} {code.spelling.unit}".rstrip()
-            + ask
+            f"column {code.name!r} lies mostly outside its range in training: it has values like "
+            f"{_shown(code, middle)} here, and had {then}{ask}"
         )
 
 

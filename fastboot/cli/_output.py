@@ -7,7 +7,7 @@ import math
 import os
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -133,7 +133,11 @@ def deliver(
     try:
         if args.out:
             _save(result, args, whole, table, noted, files())
-    except OSError as error:
-        raise OSError(f"nothing in {args.out} was changed, as saving failed: {error}") from None
-    finally:
-        print(to_json(whole) if args.json else result)
+    except BaseException as error:
+        # A reader that has gone must not hide that the work was not saved.
+        with suppress(OSError):
+            print(to_json(whole) if args.json else result, flush=True)
+        if isinstance(error, OSError):
+            raise OSError(f"nothing in {args.out} was changed, as saving failed: {error}") from None
+        raise
+    print(to_json(whole) if args.json else result)

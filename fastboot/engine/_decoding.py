@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data import DATE, Coding, ColumnCode, Doubles, Features
+from fastboot._data import DATE, Coding, ColumnCode, Doubles, Features, by_position
 
 OTHER_LEVELS = "(other)"
 _MICROSECONDS_A_DAY = 86_400e6
@@ -36,7 +36,7 @@ def with_source(values: Doubles, coding: Coding, like: Any) -> Features:
     frame = pd.DataFrame(dict(enumerate(columns)))
     for place, code in enumerate(coding.columns):
         if code.levels is not None:
-            own = [] if like is None else getattr(like, "iloc", like)[:, place]
+            own = [] if like is None else by_position(like)[:, place]
             frame[place] = _typed_as(code, frame[place], pd.Series(own))
     labels = getattr(like, "columns", [code.name for code in coding.columns])
     return Features(values, coding, frame.set_axis(labels, axis=1) if coding.by_name else frame.to_numpy())

@@ -17,7 +17,6 @@ _SYMMETRIC = {
     *("accuracy", "error", "cost", "balanced_accuracy", "gmean", "mcc", "auc", "gini", "ks", "brier"),
     *("cross_entropy", "calibration_slope", "mse", "rmse", "mae", "r2", "size", "similarity", "simplicity"),
 }
-_AVERAGED = {"sensitivity", "specificity", "precision", "recall", "fbeta", "average_precision"}
 _NEGATIVE = {"0", "0.0", "-1", "-1.0", "false", "no", "n", "neg", "negative"}
 _FAR_FROM_ONE = 10
 
@@ -35,13 +34,7 @@ def _needs_positive(single: Measure) -> bool:
 def positive_remarks(task: Task, measures: Iterable[Measure], *others: str) -> Iterator[str]:
     """`others` name what else depends on the positive class."""
     singles, label = _singles(measures), plain(task.classes[task.positive]) if task.n_classes else None
-    if task.n_classes > 2 and not task.positive_is_inferred:
-        if names := [one.name for one in singles if getattr(one, "kind", None) in _AVERAGED]:
-            yield (
-                f"positive={label!r} has no effect on {', '.join(names)}: with {task.n_classes} classes a measure "
-                f"is the mean over all of them. To judge one class against the rest, pass y == {label!r}"
-            )
-    elif task.n_classes == 2 and task.positive_is_inferred and str(label).lower() in _NEGATIVE:
+    if task.n_classes == 2 and task.positive_is_inferred and str(label).lower() in _NEGATIVE:
         other = plain(task.classes[1 - task.positive])
         is_usual = str(other).lower() in _NEGATIVE
         if (names := [*(one.name for one in singles if _needs_positive(one)), *others]) and not is_usual:

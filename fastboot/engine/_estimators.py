@@ -12,7 +12,7 @@ from fastboot._backend import Resamples
 from fastboot._codes import Purpose, StopFlag, poll
 from fastboot._data import Counts, Dataset, Doubles, Features, Stacked, Task, Transform, column_means
 from fastboot._faults import warn
-from fastboot.engine._convergence import convergence_warnings, status_of
+from fastboot.engine._convergence import status_of
 from fastboot.engine._feed import NUMBERS, Feed
 from fastboot.engine._labels import fit_to_labels
 from fastboot.engine._wrapped import fresh_copy, groups_keyword, own_threshold, weights_keyword
@@ -119,9 +119,9 @@ class Estimators(Stacked):
         fits = cls.blank(feed, rule, dataset, len(resamples.numbers))
         for b in range(len(resamples.numbers)):
             poll(stop)
-            with feed.as_configured(), convergence_warnings() as heard:
+            with feed.as_configured():
                 one = _fit_one(template, feed, dataset, resamples[[b]], seed, fits.transform[b : b + 1])
-            fits.estimators[b], fits.status[b] = one, status_of(one, heard)
+            fits.estimators[b], fits.status[b] = one, status_of(one)
         return fits
 
     def outputs(

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastboot._data import Coding, ColumnCode, Columns, Dataset, Doubles, Features, Places, Transform
+from fastboot._data import Coding, ColumnCode, Columns, Dataset, Doubles, Features, Places, Transform, offers
 from fastboot.engine._wrapped import is_search, library, members, parts, will_predict
 
 SOURCE, FRAME, NUMBERS = "source", "frame", "numbers"
@@ -108,7 +108,7 @@ class Levels(NamedTuple):
 
 def _own_categories(source: Any) -> dict[int, Any]:
     """The type of each categorical column of a pandas frame, by its place."""
-    dtypes = source.dtypes if hasattr(source, "iloc") else ()
+    dtypes = source.dtypes if offers(source, "iloc") else ()
     return {place: dtype for place, dtype in enumerate(dtypes) if str(dtype) == "category"}
 
 
@@ -184,7 +184,7 @@ class Feed:
 
     def _retyped(self, source: Any) -> Any:
         """New rows may have as text, or under other codes, what training had as categories."""
-        if not self.levels or not hasattr(source, "iloc"):
+        if not self.levels or not offers(source, "iloc"):
             return source
         import pandas as pd
 

@@ -8,7 +8,16 @@ from numpy.typing import NDArray
 
 from fastboot._checks import choice
 from fastboot._codes import Status, StopFlag
-from fastboot._data import Coding, Counts, Doubles, Features, TableLike, VectorLike, require_memory
+from fastboot._data import (
+    Coding,
+    Counts,
+    Doubles,
+    Features,
+    TableLike,
+    VectorLike,
+    check_indexes,
+    require_memory,
+)
 from fastboot._parallel import Execution, batch_limit
 from fastboot._primitives import ranking
 from fastboot.engine._fitted import Fitted
@@ -132,6 +141,7 @@ class Fits(Predictor):
     ) -> Doubles:
         task = self._fitted.task
         task.require_classes("counting errors")
+        check_indexes(X=X, y=y)
         features = Features.read(X, self._coding)
         targets, row_costs = task.encode(y, len(features)), features.costs(task)
         if choice("rows", rows, ROWS) != "all" and len(features) != self._plan.n_rows:

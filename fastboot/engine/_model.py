@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from fastboot._checks import real_number, whole_number
 from fastboot._codes import StopFlag
-from fastboot._data import Coding, Doubles, ErrorSummary, Features, Ranges
-from fastboot._faults import warn_all
+from fastboot._data import Coding, Doubles, ErrorSummary, Features, Ranges, said
 from fastboot._files import PathLike
 from fastboot._parallel import Execution
 from fastboot._storage import Provenance, StoredMember, StoredModel, read_model, write_model, write_onnx
@@ -21,7 +20,6 @@ from fastboot.engine._fitted import Fitted, averaged_outputs
 from fastboot.engine._predictor import Predictor
 from fastboot.engine._row import RowsLike, read_rows
 from fastboot.engine._versions import Versions
-from fastboot.exceptions import DataWarning
 from fastboot.measures import Rule
 
 _ROWS_PER_BATCH = 4096
@@ -207,7 +205,7 @@ class Model(Predictor):
 
     def _features(self, X: RowsLike) -> Features:
         features = read_rows(X, self._coding, self._fitted, self._provenance.summaries)
-        warn_all(self._ranges.warnings(features.values), DataWarning)
+        said(self._ranges.warnings(features.values))
         return features
 
     @cached_property

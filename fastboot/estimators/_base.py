@@ -9,7 +9,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from fastboot._data import Columns, TableLike, VectorLike, as_array, as_vector, check_indexes
+from fastboot._data import Columns, TableLike, VectorLike, as_array, as_vector, check_indexes, offers
 from fastboot.engine import Model
 
 
@@ -26,7 +26,7 @@ class ModelEstimator(BaseEstimator):
 
     def _table(self, X: TableLike, *, reset: bool) -> Any:
         """Record or check the columns. A frame stays a frame, since its types say how to code it."""
-        if not hasattr(X, "columns") and not hasattr(X, "toarray"):
+        if not offers(X, "columns") and not offers(X, "toarray"):
             X = check_array(as_array("X", X), dtype=None, ensure_all_finite=False, estimator=self)
         return validate_data(self, Columns(X).source, reset=reset, skip_check_array=True)
 

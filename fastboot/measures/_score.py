@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastboot._checks import listing, plain
-from fastboot._data import Classes, Costs, class_number, is_missing
+from fastboot._data import Classes, Costs, check_indexes, class_number, is_missing
 from fastboot.measures._arrays import checked_weights, numbers
 from fastboot.measures._measure import Measure
 from fastboot.measures._parse import MeasureLike, get_measure
@@ -37,6 +37,7 @@ def score(
     measure, truth = get_measure(measure), _column("y_true", y_true)
     if y_score is None and y_pred is None:
         raise ValueError("y_score or y_pred must be given, got neither")
+    check_indexes(y_true=y_true, y_score=y_score, y_pred=y_pred, sample_weight=sample_weight)
     scores = None if y_score is None else numbers("y_score", y_score)
     if scores is not None and (scores.ndim not in (1, 2) or len(scores) != len(truth)):
         raise ValueError(f"y_score must have {len(truth)} rows, as y_true has, got shape {scores.shape}")

@@ -1,5 +1,6 @@
 """A scheme is settings. Applied to some rows with a seed, it is a plan, which gives any resample by number."""
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -9,9 +10,12 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastboot._checks import Seed, seed_from
+from fastboot._checks import Seed, choice, seed_from
 from fastboot._data import (
+    APART,
+    COPIES,
     REGRESSION,
+    Coding,
     Dataset,
     Rows,
     TableLike,
@@ -21,6 +25,8 @@ from fastboot._data import (
     read_targets,
     require_memory,
 )
+from fastboot._primitives import find_copies
+from fastboot.exceptions import DataWarning
 
 Indices = NDArray[np.int32] | list[NDArray[np.int32]]
 
@@ -89,12 +95,7 @@ class Scheme(ABC):
     def _plan(self, rows: Rows, seed: int) -> Plan: ...
 
     def _plan_for(self, y: VectorLike, groups: VectorLike | None, rng: Seed, task: str = "auto") -> Plan:
-        values = as_vector("y", y)
-        if task == "auto" and (values == values[0]).all():
-            # A constant y only says how many rows there are.
-            values, task = np.zeros(len(values)), REGRESSION
-        settled, targets = read_targets(values, task=task)
-        return self._plan(Rows(settled, targets, group_numbers(groups, len(targets))), seed_from(rng))
+        return self._plan(_rows_of(y, groups, task), seed_from(rng))
 
     def indices(
         self, y: VectorLike, groups: VectorLike | None = None, rng: Seed = 0, *, task: str = "auto"
@@ -102,6 +103,7 @@ class Scheme(ABC):
         """Return the row numbers drawn for each resample: those that `fit_networks` trains on.
 
         They are (n_resamples, n_draws) int32, or a list of arrays where the resamples differ in length.
+        Having no X, it sees no copies of rows; `split` does.
         """
         return self._plan_for(y, groups, rng, task).indices()
 
@@ -113,12 +115,13 @@ class Scheme(ABC):
         rng: Seed = 0,
         *,
         task: str = "auto",
+        copies: str = "auto",
     ) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
         """Yield the drawn and the held-out row numbers of each resample.
 
         Parameters
         ----------
-        X, y, groups, rng, task
+        X, y, groups, rng, task, copies
             As in `fit_networks`, whose fits have these resamples if it is given the same.
 
         Yields
@@ -126,7 +129,11 @@ class Scheme(ABC):
         drawn, held_out : ndarray
             Row numbers in order. A row that is drawn twice comes twice.
         """
-        plan = self._plan_for(_targets_or_numbers(X, y), groups, rng, task)
+        from fastboot.resampling._copies import check_copies  # It builds on this module.
+
+        rows = _with_copies(_rows_of(_targets_or_numbers(X, y), groups, task), X, copies)
+        plan = _own_plan(self, rows, seed_from(rng))
+        check_copies(rows, [plan])
         for b in range(plan.n_resamples):
             drawn = np.repeat(np.arange(plan.n_rows), plan.counts(b, b + 1)[0])
             yield drawn, np.flatnonzero(plan.held_out(b, b + 1)[0])
@@ -145,7 +152,33 @@ class Scheme(ABC):
         """Return the number of resamples."""
         if hasattr(self, "n_resamples"):
             return int(self.n_resamples)
-        return self._plan_for(_targets_or_numbers(X, y), groups, 0).n_resamples
+        rows = _with_copies(_rows_of(_targets_or_numbers(X, y), groups, "auto"), X, "auto")
+        return _own_plan(self, rows, 0).n_resamples
+
+
+def _rows_of(y: VectorLike, groups: VectorLike | None, task: str) -> Rows:
+    values = as_vector("y", y)
+    if task == "auto" and (values == values[0]).all():
+        # A constant y only says how many rows there are.
+        values, task = np.zeros(len(values)), REGRESSION
+    settled, targets = read_targets(values, task=task)
+    return Rows(settled, targets, group_numbers(groups, len(targets)))
+
+
+def _with_copies(rows: Rows, X: Any, copies: str) -> Rows:
+    """scikit-learn may split an X that is no table of ours, such as a sparse matrix or a list of texts."""
+    if choice("copies", copies, COPIES) == APART:
+        return rows
+    try:
+        with warnings.catch_warnings(action="ignore", category=DataWarning):
+            values = Coding.learn(X).encode(X)
+    except (TypeError, ValueError):
+        if copies == "auto":
+            return rows
+        raise
+    if len(values) != rows.n_rows:
+        raise ValueError(f"y has {rows.n_rows} values, but there are {len(values)} rows")
+    return rows.with_copies(copies, values, find_copies(values, rows.targets), np.ones(rows.n_rows))
 
 
 def make_plan(resampling: ResamplingLike, dataset: Dataset, seed: int) -> Plan:

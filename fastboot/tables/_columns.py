@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._cells import Numbers, Texts, Where, read_dates, read_durations, spells_number
+from fastboot._cells import Numbers, Texts, Where, spells_number
 from fastboot._data import MAX_VALUE
 from fastboot.tables._format import Format
-from fastboot.tables._grid import Cells, Grid
+from fastboot.tables._grid import Grid
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,34 +50,21 @@ def frame_of(columns: dict[str, Any]) -> "pd.DataFrame":
     return pd.DataFrame(columns, copy=False)
 
 
-def times_of(
-    where: Where,
-    column: Column,
-    form: Format,
-    *,
-    durations: bool,
-    day_first: bool | None = None,
-    also: str = "",
-) -> tuple[NDArray[Any], bool | None]:
-    """As `read_dates`, also of numbers such as 20200131, or as `read_durations`."""
-    texts = (column if isinstance(column, Texts) else column.compact_dates(where)).without(
-        form.missing.in_numbers
-    )
-    return (
-        (read_durations(where, texts, also), None) if durations else read_dates(where, texts, day_first, also)
-    )
+def time_texts(where: Where, column: Column, form: Format) -> Texts:
+    texts = column if isinstance(column, Texts) else column.compact_dates(where)
+    return texts.without(form.missing.in_numbers)
 
 
-def _texts(cells: Cells) -> Texts:
+def _texts(cells: Any) -> Texts:
     import pandas as pd
 
     codes, words = pd.factorize(cells)
     return Texts(codes, list(map(str, words.tolist())))
 
 
-def _numbers(cells: Cells, mark: str, form: Format) -> Numbers:
+def _numbers(cells: Any, mark: str, form: Format) -> Numbers:
     if cells.dtype.kind in "iuf":
-        values = np.asarray(cells, np.float64)
+        values = np.array(cells, np.float64)
         return Numbers(values, units={"": ""} if np.fmax.reduce(np.abs(values)) > 0 else {})
     is_sure = form.decimal is not None
     return Numbers.parsed(_texts(cells), mark, form.missing, is_sure=is_sure, as_format_1=form.as_format_1)

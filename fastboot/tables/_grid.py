@@ -27,8 +27,7 @@ _BLANK = CELL + " \t\N{NO-BREAK SPACE}"
 # The parser looks for these; any other spelling of missing takes the slow way to the same answer.
 _OFTEN_MISSING = ("", "NA", "NaN", "nan", "?", ".", "NULL", "N/A", "#N/A")
 
-Cells = Any  # an array or a pandas series
-Block = tuple[NDArray[np.int64], dict[int, Cells]]  # line numbers, and cells by column
+Block = tuple[NDArray[np.int64], dict[int, Any]]  # line numbers, and each column as an array or a series
 
 
 class Grid:
@@ -114,10 +113,8 @@ class TextGrid(Grid):
     def decimal(self) -> str:  # type: ignore[override]
         return self._form.decimal or decimal_mark(self.typed, self._separator, self._warnings)
 
-    def _tell(self, line: int, cells: list[str], what: str) -> None:
-        first = next(cell.strip() for cell in cells if cell.strip())
-        message = f"line {line} ({shown(first)}) {what}"
-        if message not in self._warnings and not first.startswith("```"):
+    def _tell(self, line: int, what: str) -> None:
+        if (message := f"line {line} {what}") not in self._warnings:
             self._warnings.append(message)
 
     def _footer_kind(self, cells: list[str]) -> str | None:
@@ -145,19 +142,23 @@ class TextGrid(Grid):
             last.append(record)
             while len(last) > _FOOTER_ROWS:
                 yield last.popleft()
-        while last:
-            (line, text), cells = last[-1], last[-1][1].split(CELL)
-            if text.strip(_BLANK):
-                kind, is_kept = self._footer_kind(cells), self._form.every_row and len(cells) >= self.width
-                if kind:
-                    self._tell(
-                        line, cells, f"may be {kind}, but is kept" if is_kept else f"was left out as {kind}"
-                    )
-                if is_kept or not kind:
-                    break
+        while last and not self._is_data(*last[-1]):
             last.pop()
-        yield from last
-        yield from blanks if self._form.every_row else ()
+        # A spreadsheet pads a table with several bare rows, but one alone may be a case with no values.
+        if self._form.every_row and self.width > 1 and len(blanks) > 1:
+            self._tell(blanks[0][0], "and the rest of the file hold only separators, and are no rows")
+        yield from (*last, *blanks) if self._form.every_row and self.width > 1 == len(blanks) else last
+
+    def _is_data(self, line: int, text: str) -> bool:
+        """Of a record at the foot of the table."""
+        if not text.strip(_BLANK) or not (kind := self._footer_kind(cells := text.split(CELL))):
+            return bool(text.strip(_BLANK))
+        is_kept, first = self._form.every_row and len(cells) >= self.width, text.strip(_BLANK).split(CELL)[0]
+        if not first.startswith("```"):
+            self._tell(
+                line, f"({shown(first)}) {'is kept, but may be' if is_kept else 'was left out as'} {kind}"
+            )
+        return is_kept
 
     def _rows(self, mark: str) -> Iterator[Record]:
         header = CELL.join(self.header) if self.header and self.width > 1 else None
@@ -179,7 +180,7 @@ class TextGrid(Grid):
 
     def _parsed(
         self, rows: list[str], numbers: Collection[int], texts: Collection[int], mark: str
-    ) -> dict[int, Cells]:
+    ) -> dict[int, Any]:
         import pandas as pd
 
         # The first, empty column keeps a row of one empty cell from being a blank line.
@@ -199,7 +200,7 @@ class TextGrid(Grid):
             (as_text, {"dtype": object, "na_filter": False}),
             ({*numbers} - as_text, {"na_values": missing, "keep_default_na": False, "decimal": mark}),
         ]
-        cells: dict[int, Cells] = {}
+        cells: dict[int, Any] = {}
         for columns, options in (one for one in passes if one[0]):
             frame = parse(io.BytesIO(text), usecols=[one + 1 for one in columns], **options)
             are_plain = np.array([dtype.kind in "iuf" for dtype in frame.dtypes])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -10,8 +11,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._cells import Notes, NumberReader, Numbers, Where, known_spellings, shown_mark, tidy
+from fastboot._cells import (
+    Notes,
+    NumberReader,
+    Numbers,
+    Where,
+    known_spellings,
+    read_dates,
+    read_durations,
+    shown_mark,
+    tidy,
+)
 from fastboot._checks import choice, listing
+from fastboot._data import gathered
 from fastboot.engine import Model
 from fastboot.tables._columns import (
     Column,
@@ -20,12 +32,13 @@ from fastboot.tables._columns import (
     frame_of,
     infer_columns,
     read_columns,
-    times_of,
+    time_texts,
 )
+from fastboot.tables._excel import POINT
 from fastboot.tables._format import Format, Words, checked_format, several
 from fastboot.tables._grid import Grid
 from fastboot.tables._names import position_of
-from fastboot.tables._open import open_grid, told
+from fastboot.tables._open import open_grid
 from fastboot.tables._places import find_places
 from fastboot.tables._source import Source
 from fastboot.tables._table import CATEGORICAL, DATE, DURATION, NUMERIC
@@ -33,7 +46,8 @@ from fastboot.tables._table import CATEGORICAL, DATE, DURATION, NUMERIC
 if TYPE_CHECKING:
     import pandas as pd
 
-_AUTO = "auto"
+_AUTO, _BOOLEAN_WORDS = "auto", ("False", "True", "0", "1")
+_TRUE_DECIMALS = re.compile(rf"{POINT}(\d+)")
 _KINDS = (NUMERIC, CATEGORICAL, DATE, DURATION, _AUTO)
 
 
@@ -54,16 +68,13 @@ def model_columns(model: Model, form: Format) -> tuple[dict[str, Wanted], Format
     form = replace(form, missing=coding.missing_words | form.missing, as_format_1=not coding.spellings)
     for place, code in enumerate(coding.columns):
         if code.levels is not None or (code.boolean and form.as_format_1):
-            wanted[code.name] = Wanted(
-                CATEGORICAL, ("False", "True", "0", "1") if code.boolean else code.levels or ()
-            )
+            wanted[code.name] = Wanted(CATEGORICAL, _BOOLEAN_WORDS if code.boolean else code.levels or ())
         elif code.time or form.as_format_1:
             wanted[code.name] = Wanted(code.time or NUMERIC, day_first=code.spelling.day_first)
         else:
             reader = coding.number_reader(place, model._provenance.summaries)
-            wanted[code.name] = Wanted(
-                NUMERIC, reader=replace(reader, missing=form.missing, decimal=form.decimal)
-            )
+            reader = replace(reader, missing=form.missing, decimal=form.decimal)
+            wanted[code.name] = Wanted(NUMERIC, reader=reader)
     return wanted, form
 
 
@@ -74,11 +85,10 @@ def _as_in_training(
     import pandas as pd
 
     marks, found = {reader.mark for reader in readers.values()}, {}
-    # In a workbook, typed numbers say nothing of the true ones.
-    proven = shown_mark(grid.head) if grid.typed is grid.head and len(marks) == 1 else None
+    proven = shown_mark(grid.typed) if len(marks) == 1 else None
     for mark in marks:
         own = {place for place, reader in readers.items() if reader.mark == mark}
-        blocks = list(grid.blocks(own, (), mark) if proven in (None, mark) else grid.blocks((), own, mark))
+        blocks = list(grid.blocks(own, (), mark) if proven in (None, mark) else grid.blocks((), own, POINT))
         lines = np.concatenate([block_lines for block_lines, _ in blocks])
         for place in sorted(own):
             where, reader = Where(names[place], lines), replace(readers[place], proven=proven)
@@ -87,7 +97,11 @@ def _as_in_training(
                 values = reader.without_codes(np.concatenate(parts, dtype=np.float64))
             else:
                 codes, cells = pd.factorize(np.concatenate(parts, dtype=object))
-                values = reader.read(where, codes, cells.tolist(), warnings)
+                # With four decimals or more, a workbook's true numbers cannot be taken for thousands.
+                cells = [
+                    _TRUE_DECIMALS.sub(rf"{mark}\g<1>000", one) if POINT in str(one) else one for one in cells
+                ]
+                values = reader.read(where, codes, cells, warnings)
             check_finite(where, values)
             found[place] = values.astype(grid.durations.get(place, "float64"), copy=False)
     return lines, found
@@ -100,14 +114,14 @@ def _cells(where: Where, column: Column, wanted: Wanted, form: Format, warnings:
         return column.values
     if wanted.kind == _AUTO:
         with suppress(ValueError):
-            return times_of(where, column, form, durations=False)[0]
+            return read_dates(where, time_texts(where, column, form))[0]
         return categorical_of(column.renamed(column.commonest_spellings(form.missing)))
-    if wanted.kind != CATEGORICAL:
-        return times_of(where, column, form, durations=wanted.kind == DURATION, day_first=wanted.day_first)[0]
-    exact, spelt = (
-        set(wanted.levels),
-        known_spellings(column.words, wanted.levels, form.missing, truths=not form.as_format_1),
-    )
+    if wanted.kind == DATE:
+        return read_dates(where, time_texts(where, column, form), wanted.day_first)[0]
+    if wanted.kind == DURATION:
+        return read_durations(where, time_texts(where, column, form))
+    exact = set(wanted.levels)
+    spelt = known_spellings(column.words, wanted.levels, form.missing, truths=not form.as_format_1)
     column = column.renamed([word if word is None or word in exact else tidy(word) for word in spelt])
     if exact and wanted.tells_new_levels and (unseen := [word for word in column.words if word not in exact]):
         warnings.append(f"{where} has levels that the model never saw: {listing(unseen, most=5)}")
@@ -131,10 +145,9 @@ def read_wanted(
         as_expected(form, wanted),
         {target, *(name for name in wanted if wanted[name].kind == _AUTO)},
     )
-    with told() as warnings, open_grid(source, form, wanted, warnings) as grid:
-        names = dict(
-            zip(find_places(grid, form, list(wanted), target, others, warnings), wanted, strict=True)
-        )
+    with gathered() as warnings, open_grid(source, form, wanted, warnings) as grid:
+        places = find_places(grid, form, list(wanted), target, others, warnings)
+        names = dict(zip(places, wanted, strict=True))
         readers = {place: reader for place, name in names.items() if (reader := wanted[name].reader)}
         kinds = {place: wanted[name].kind for place, name in names.items() if place not in readers}
         unsettled = {place for place, kind in kinds.items() if kind == _AUTO}

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from fastboot._cells import Lookup, name_key, tidy, word_key
+from fastboot._cells import WordIndex, name_key, tidy, word_key
 from fastboot._checks import listing
 from fastboot.tables._grid import Grid
 
@@ -50,7 +50,7 @@ class Names:
 
     def __init__(self, names: Sequence[str], n_aside: int = 0) -> None:
         self.names, self._width = names, len(names) - n_aside
-        self.matches = Lookup(names, (tidy, word_key, name_key)).places
+        self.matches = WordIndex(names, (tidy, word_key, name_key)).places
 
     def find(self, flag: str, given: ColumnRef) -> int:
         """Return the index of the column that `flag` names. Positions count from 1, or back from -1."""

@@ -8,8 +8,6 @@ from functools import partial
 from pathlib import Path
 
 from fastboot._cells import name_key
-from fastboot._faults import warn_all
-from fastboot.exceptions import DataWarning
 from fastboot.tables import _arff
 from fastboot.tables._excel import POINT, sheet_records
 from fastboot.tables._format import Format
@@ -67,16 +65,6 @@ def _text_grid(path: Path, form: Format, names: Collection[str], warnings: list[
 
     head = head_rows(records("."))
     return TextGrid(records, find_heading(head, form, names, warnings), head, separator, form, warnings)
-
-
-@contextmanager
-def told() -> Iterator[list[str]]:
-    """Gather warnings, and give them even before an error, whose cause they may be."""
-    warnings: list[str] = []
-    try:
-        yield warnings
-    finally:
-        warn_all(warnings, DataWarning)
 
 
 @contextmanager

@@ -19,16 +19,18 @@ from fastboot._cells import (
     counted,
     doubts_of_levels,
     doubts_of_numbers,
+    read_dates,
+    read_durations,
     settled_levels,
     shown,
 )
 from fastboot._checks import choice, listing
-from fastboot._data import CLASSIFICATION, POOLED_PAST, REGRESSION, TASKS
-from fastboot.tables._columns import Column, categorical_of, check_finite, frame_of, infer_columns, times_of
+from fastboot._data import CLASSIFICATION, POOLED_PAST, REGRESSION, TASKS, gathered
+from fastboot.tables._columns import Column, categorical_of, check_finite, frame_of, infer_columns, time_texts
 from fastboot.tables._format import Format, Words, checked_format, several
 from fastboot.tables._grid import Grid
 from fastboot.tables._names import ColumnRef, Names, column_names, expected_names, is_unnamed
-from fastboot.tables._open import open_grid, told
+from fastboot.tables._open import open_grid
 from fastboot.tables._screening import gives_away, is_date, unfit_as_input
 from fastboot.tables._source import Source, source_name
 from fastboot.tables._table import Table
@@ -102,7 +104,7 @@ def _group_labels(name: str, column: Column, lines: NDArray[np.int64]) -> NDArra
 def _weights_or_times(flag: str, where: Where, column: Column, form: Format) -> NDArray[Any]:
     name, lines = where
     if isinstance(column, Texts) and flag == "--time":
-        values = times_of(where, column, form, durations=False)[0]
+        values = read_dates(where, time_texts(where, column, form))[0]
     elif isinstance(column, Texts):
         raise ValueError(f"{flag} {name!r} must hold numbers, but has {listing(column.words, most=3)}")
     else:
@@ -117,11 +119,13 @@ def _weights_or_times(flag: str, where: Where, column: Column, form: Format) -> 
 
 
 def _times(where: Where, column: Column, form: Format, are_spans: bool) -> tuple[NDArray[Any], Spelling]:
-    # A time of day is the duration since midnight.
-    clocks = isinstance(column, Texts) and bool(re.match(r"\d+:", column.words[column.counts().argmax()]))
+    texts = time_texts(where, column, form)
     also = f", or give --categorical {where.name!r} to read the column as categories"
-    times, day_first = times_of(where, column, form, durations=are_spans or clocks, also=also)
-    return times, Spelling(day_first=day_first)
+    # A time of day is the duration since midnight.
+    if are_spans or re.match(r"\d+:", texts.words[texts.counts().argmax()]):
+        return read_durations(where, texts, also), Spelling()
+    dates, day_first = read_dates(where, texts, also=also)
+    return dates, Spelling(day_first=day_first)
 
 
 def _unfit(place: int, name: str, column: Column, y: NDArray[Any], grid: Grid) -> tuple[str, str] | None:
@@ -237,7 +241,7 @@ def read_table(
     lists = {flag: several(flag, listed) for flag, listed in given.items()}
     singles = {"groups": groups, "weights": weights, "time": time}
     expected = expected_names([target, *singles.values(), *lists["drop"]])
-    with told() as warnings, open_grid(source, form, expected, warnings) as grid:
+    with gathered() as warnings, open_grid(source, form, expected, warnings) as grid:
         names = column_names(grid)
         if len(names) == 1:
             raise ValueError(

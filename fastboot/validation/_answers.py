@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastboot._checks import listing
-from fastboot._data import Columns, Doubles, Features, as_array, as_vector
+from fastboot._data import Columns, Doubles, Features, as_array, as_vector, by_position
 from fastboot.engine import Model, averaged_outputs
 from fastboot.measures import Predictions
 
@@ -30,7 +30,7 @@ def read_features(model: Model, columns: Columns, extra: list[int]) -> Features:
         else:
             kept = [position for position in range(columns.n_columns) if position not in extra]
         if len(kept) == len(model.columns):
-            X = (X.iloc if hasattr(X, "iloc") else X)[:, kept]
+            X = by_position(X)[:, kept]
     return model._features(X)
 
 

@@ -18,7 +18,6 @@ from sklearn.ensemble import (
     VotingClassifier,
     VotingRegressor,
 )
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV, GroupKFold
@@ -314,11 +313,10 @@ class TestCategories:
 
 
 class Complaining(Numbering):
-    """It has no `n_iter_`, and warns if it is given the row that is marked."""
+    """It has no `n_iter_`, and fails to converge if it is given the row that is marked."""
 
     def fit(self, X, y):
-        if X[0, 0] == 0:
-            warnings.warn("no luck", ConvergenceWarning, stacklevel=1)
+        self.converged_ = X[0, 0] != 0
         return super().fit(X, y)
 
 
@@ -344,11 +342,9 @@ class TestConvergence:
     def test_statuses(self, model, status):
         assert fb.assess(*table(60), model, "error", resampling=KFold(2)).status == {status: 3}
 
-    @pytest.mark.parametrize("action", ["ignore", "default"])
     @pytest.mark.parametrize("n_threads", [1, 3])
-    def test_a_warning_counts_against_its_own_fit(self, n_threads, action):
+    def test_each_fit_has_its_own(self, n_threads):
         X, y = table(60)
         X[0, 0] = 0
-        with warnings.catch_warnings(record=True, action=action):
-            fits = fb.fit_networks(X, y, Complaining(), resampling=KFold(2, 8), n_threads=n_threads)
+        fits = fb.fit_networks(X, y, Complaining(), resampling=KFold(2, 8), n_threads=n_threads)
         assert fits.converged.tolist() == fits.held_out[:, 0].tolist()

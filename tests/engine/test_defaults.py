@@ -116,7 +116,6 @@ def test_all_that_depends_on_the_positive_class():
     model = fb.fit(X, y, LINEAR)
     assert "effects" in heard(fb.explain, model, X)[0]
     assert "positive class" in heard(fb.validate, model, X, y, "precision", category=anything)[0]
-    assert "no effect on recall" in heard(assess, X, RATINGS, measures="recall", positive=5)[0]
 
 
 @pytest.mark.parametrize(

@@ -264,3 +264,22 @@ def test_the_commands(cli, tmp_path):
         assert "--copies apart" in err
         assert "180 rows are copies" in (tmp_path / words[0] / "report.html").read_text(encoding="utf-8")
         assert json.loads(cli(*words, "--json", "--copies", "apart")[1])["n_copies"] == 0
+
+
+@pytest.mark.parametrize("scheme", [KFold(3), Bootstrap(4), LeaveOneOut()], ids=str)
+def test_split_gives_the_resamples_of_the_fits(scheme):
+    X, y, rows = oversampled()
+    with pytest.warns(DataWarning, match="exact copies"):
+        fits, splits = (
+            fb.fit_networks(X, y, LINEAR, resampling=scheme, rng=7),
+            list(scheme.split(X, y, rng=7)),
+        )
+    assert scheme.get_n_splits(X, y) == len(splits)
+    for mask, (drawn, held_out) in zip(fits.held_out, splits, strict=True):
+        assert np.flatnonzero(mask).tolist() == held_out.tolist()
+        assert not set(rows[drawn]) & set(rows[held_out])
+    assert any(set(rows[a]) & set(rows[b]) for a, b in scheme.split(X, y, copies="apart"))
+
+
+def test_split_takes_what_is_no_table():
+    assert len(list(KFold(3).split([f"text {row}" for row in ALL], noise()[1]))) == 3
