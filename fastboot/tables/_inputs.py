@@ -96,10 +96,10 @@ def _as_in_training(
             if all(part.dtype.kind in "iuf" for part in parts):
                 values = reader.without_codes(np.concatenate(parts, dtype=np.float64))
             else:
-                codes, cells = pd.factorize(np.concatenate(parts, dtype=object))
+                codes, held = pd.factorize(np.concatenate(parts, dtype=object))
                 # With four decimals or more, a workbook's true numbers cannot be taken for thousands.
                 cells = [
-                    _TRUE_DECIMALS.sub(rf"{mark}\g<1>000", one) if POINT in str(one) else one for one in cells
+                    _TRUE_DECIMALS.sub(rf"{mark}\g<1>000", one) if POINT in str(one) else one for one in held
                 ]
                 values = reader.read(where, codes, cells, warnings)
             check_finite(where, values)

@@ -103,6 +103,7 @@ def _group_labels(name: str, column: Column, lines: NDArray[np.int64]) -> NDArra
 
 def _weights_or_times(flag: str, where: Where, column: Column, form: Format) -> NDArray[Any]:
     name, lines = where
+    values: Any
     if isinstance(column, Texts) and flag == "--time":
         values = read_dates(where, time_texts(where, column, form))[0]
     elif isinstance(column, Texts):
