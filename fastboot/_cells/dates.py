@@ -115,11 +115,16 @@ def read_durations(where: Where, texts: Texts, also: str = "") -> NDArray[np.tim
 
 
 def read_dates(
-    where: Where, texts: Texts, day_first: bool | None = None, also: str = ""
+    where: Where,
+    texts: Texts,
+    day_first: bool | None = None,
+    also: str = "",
+    warnings: list[str] | None = None,
 ) -> tuple[NDArray[np.datetime64], bool | None]:
     """Return (n_rows,) dates in UTC, and whether the day comes before the month, if the cells say so.
 
-    `day_first` is what they said in training. `also` ends an error with another way out.
+    `day_first` is what they said in training. `also` ends an error with another way out. `warnings` is for
+    new rows.
     """
     import pandas as pd
 
@@ -146,6 +151,18 @@ def read_dates(
     if either.any() and forms.sum() > 1:
         refuse(either[codes], "may have the day or the month first, and no other cell says which")
     form = forms.argmax()
+    if either.any() and day_first is None and warnings is not None:
+        warnings.append(
+            f"{where} was read with the {'day' if _DAY_FIRST[form] else 'month'} first, as some of its dates show; "
+            "the model knows no order, so dates as YYYY-MM-DD are safer"
+        )
     says = forms.sum() == 1 and (_DAY_FIRST | _MONTH_FIRST)[form]
     dates = np.append(readings[form, codes] + clocks, np.datetime64("NaT", "us"))[texts.codes]
     return dates, bool(_DAY_FIRST[form]) if says else None
+
+
+def read_new_times(
+    where: Where, texts: Texts, are_spans: bool, day_first: bool | None, warnings: list[str]
+) -> NDArray[Any]:
+    """Read a column that a model knows as durations, or as dates."""
+    return read_durations(where, texts) if are_spans else read_dates(where, texts, day_first, "", warnings)[0]

@@ -17,8 +17,11 @@ _CODES = frozenset(
     for sign in (1, -1)
     for nines in _NINES
     for code in (nines, nines - 1, nines - 2, nines + 0.9, nines + 0.99, nines // 9 * 8, nines // 9 * 7)
-) | {-1, -9}
+) | {-1, -7, -8, -9, 9}
 _CODES_BY_SIGN_ALONE = 10  # different values that are not negative
+# A code in this share of the rows need not lie as far from the rest, or a scale of so few steps.
+_OFTEN, _FEW_STEPS = 0.02, 7
+_REGION_NAME = re.compile("region|continent|country|market|territory", re.IGNORECASE)
 _MANY_LEVELS = 100
 _REGION = re.compile(r"[A-Z]{2,5}")
 
@@ -29,15 +32,20 @@ def _missing_code(values: NDArray[np.float64]) -> float | None:
         if code not in _CODES:
             continue
         # Surveys have several codes side by side, for "refused" and "does not know".
-        rest = values[np.abs(values - code) > (2 if abs(code) > 9 else 0)]
-        distinct, counts = np.unique(rest, return_counts=True)
+        beside = [one for one in _CODES if 0.7 <= one / code <= 1]
+        distinct, counts = np.unique(values[~np.isin(values, beside) & ~np.isnan(values)], return_counts=True)
         if len(distinct) < 2:
             continue
         gap, count = np.abs(distinct - code).min(), np.count_nonzero(values == code)
-        if gap > 2 * np.ptp(distinct) and (count > 1 or abs(code) > 900):
-            return code
+        is_often = count >= max(3, _OFTEN * len(values)) and gap > max(3, np.ptp(distinct) / 4)
+        if code == 9:
+            is_apart = is_often and len(distinct) <= _FEW_STEPS and not (distinct % 1).any()
+        else:
+            is_apart = (is_often and abs(code) > 9) or (
+                gap > 2 * np.ptp(distinct) and (count > 1 or abs(code) > 900)
+            )
         is_alone = code < 0 <= distinct[0] and len(distinct) > _CODES_BY_SIGN_ALONE
-        if is_alone and (code < -9 or (count > 2 and (gap > 2 or count > 3 * counts[0] + 2))):
+        if is_apart or (is_alone and (code < -9 or (count > 2 and (gap > 2 or count > 3 * counts[0] + 2)))):
             return code
     return None
 
@@ -55,8 +63,11 @@ def doubts_of_numbers(where: Where, column: Numbers) -> list[str]:
             f"{where} has leading zeros, as in {shown(padded)}, but was read as numbers; "
             f"if they are codes, give --categorical {where.name!r}"
         )
-    if (code := _missing_code(column.values)) is not None:
-        n_rows = int(np.count_nonzero(column.values == code))
+    # A workbook shows the code -999 as -99900%.
+    for values in [column.values, column.values / 100] if "%" in column.units else [column.values]:
+        if (code := _missing_code(values)) is None:
+            continue
+        n_rows = int(np.count_nonzero(values == code))
         told.append(
             f"{where} holds {code:.12g} in {counted(n_rows, 'row')}, apart from its "
             f"other values; if that is a code for no value, give --missing={code:.12g}"
@@ -82,12 +93,12 @@ def doubts_of_levels(where: Where, column: Texts, pooled_past: int) -> list[str]
     return [f"{where} has {n_levels} levels, each an input of its own; {drop}"] * (n_levels > _MANY_LEVELS)
 
 
-def _may_be_level(word: str, others: list[str], has_blanks: bool) -> bool:
+def _may_be_level(word: str, others: list[str], is_likely: bool) -> bool:
     """NA is also North America, Namibia and neuraminidase, Na is sodium, and Nan and Null are names."""
     if word in ("Na", "Nan"):
         return True
     is_code = 2 * sum(bool(_REGION.fullmatch(other)) for other in others) > len(others)
-    return word == "NA" and bool(others) and (is_code or has_blanks)
+    return word == "NA" and bool(others) and (is_code or is_likely)
 
 
 def settled_levels(
@@ -97,7 +108,8 @@ def settled_levels(
     written, commonest = [tidy(word) for word in column.words], column.commonest_spellings(missing)
     levels = [level for level in commonest if level is not None]
     for word in {word for word, level in zip(written, commonest, strict=True) if level is None}:
-        if not missing.is_declared(word) and _may_be_level(word, levels, "" in written):
+        is_likely = "" in written or bool(_REGION_NAME.search(where.name))
+        if not missing.is_declared(word) and _may_be_level(word, levels, is_likely):
             warnings.append(
                 f"{where} holds {word!r}, read as missing; --not-missing {word} reads it as a level, "
                 f"and --missing {word} confirms it"

@@ -7,7 +7,15 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._cells.numbers import MARK_NAMES, missing_codes, proven_mark, split_unit, to_number, unit_key
+from fastboot._cells.numbers import (
+    MARK_NAMES,
+    are_fractions,
+    missing_codes,
+    proven_mark,
+    split_unit,
+    to_number,
+    unit_key,
+)
 from fastboot._cells.spelling import Spelling
 from fastboot._cells.texts import Texts
 from fastboot._cells.words import DASHES, MissingWords, Where, counted, shown, word_key
@@ -60,6 +68,17 @@ class Numbers:
             units[place] = unit_key(unit) if unit and not as_format_1 else unit
             spelt.setdefault(units[place], unit)
         bears_unit = ~np.isnan(values) & ((units != "") | (values != 0))  # a plain 0 suits any unit
+        signs = {}
+        is_plain, symbols = (
+            bears_unit & (units == ""),
+            [key for key in spelt if key and not key[-1].isalnum()],
+        )
+        # In a spreadsheet, some cells of a column often lack its format.
+        if len(symbols) == 1 and is_plain.any() and (others := units == symbols[0]).any() and not as_format_1:
+            is_plain &= ~np.isin(values, missing_codes(missing, own_mark))
+            if symbols == ["%"] and are_fractions(values[is_plain], values[others]):
+                values[is_plain], signs["fraction"] = 100 * values[is_plain], words[is_plain.argmax()]
+            units[units == ""] = symbols[0]
         usual = Counter(np.repeat(units, texts.counts() * bears_unit).tolist()).most_common(1)
         for key, _ in usual:
             values[bears_unit & (units != key)] = np.nan
@@ -73,7 +92,10 @@ class Numbers:
             dict.fromkeys(words[code].strip() for code in texts.codes[rows].tolist()),
             {key: spelt[key] for key, _ in usual},
             {own_mark} - {mark},
-            {sign: cell for sign, form in _SIGNS.items() if (cell := next(filter(form.fullmatch, odd), ""))},
+            signs
+            | {
+                sign: cell for sign, form in _SIGNS.items() if (cell := next(filter(form.fullmatch, odd), ""))
+            },
         )
 
     @classmethod
@@ -157,6 +179,10 @@ class Numbers:
         told += [
             f"{where} was read with a decimal {mark}; if that is wrong, give --decimal" for mark in marks
         ]
+        if fraction := self.signs.get("fraction"):
+            told.append(
+                f"{where} has fractions such as {shown(fraction)} among its percentages, multiplied by 100"
+            )
         is_money = "bracketed" in self.signs or any(
             not unit.isalpha() for unit in self.units if unit not in "%"
         )

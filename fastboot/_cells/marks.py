@@ -41,6 +41,20 @@ def _grouped_cell(rows: NumberedRows, mark: str) -> tuple[int, str] | None:
     return None
 
 
+def doubts_of_points(rows: NumberedRows, separator: str) -> list[str]:
+    """For new rows of a model that knows a decimal point, in a file that shows neither mark."""
+    if shown_mark(rows):
+        return []
+    dotted = [cell for cell in _marked(rows) if "." in cell[1] and is_ambiguous(cell[1])]
+    doubt = dotted[0] if dotted and separator == ";" else _grouped_cell(rows, ".")
+    return [_doubt(*doubt, ".")] if doubt else []
+
+
+def _doubt(line: int, text: str, mark: str) -> str:
+    other = MARK_NAMES[OTHER_MARK[mark]]
+    return f"{shown(text)} on line {line} was read as {to_number(text, mark):g}; if it is not, give --decimal {other}"
+
+
 def decimal_mark(rows: NumberedRows, separator: str, warnings: list[str]) -> str:
     """Settle a file's decimal mark from its first (line number, cells), or refuse to guess."""
     cells = _marked(rows)
@@ -61,8 +75,5 @@ def decimal_mark(rows: NumberedRows, separator: str, warnings: list[str]) -> str
         if "," in text or separator != ",":
             doubt = doubt or (line, text)
     if doubt:
-        warnings.append(
-            f"{shown(doubt[1])} on line {doubt[0]} was read as {to_number(doubt[1], mark):g}; "
-            f"if it is not, give --decimal {MARK_NAMES[OTHER_MARK[mark]]}"
-        )
+        warnings.append(_doubt(*doubt, mark))
     return mark

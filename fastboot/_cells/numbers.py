@@ -4,9 +4,13 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+import numpy as np
+from numpy.typing import NDArray
+
 from fastboot._cells.words import DASHES, MissingWords
 
 OTHER_MARK = {".": ",", ",": "."}
+POINT = "\x1e"  # the decimal mark of a workbook's true number, which says nothing of those that were typed
 MARK_NAMES = {".": "point", ",": "comma"}
 
 
@@ -24,7 +28,7 @@ _TO_PYTHON = {
 }
 _INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
 _DIGIT_OR_DASH = re.compile(r"[-\d\N{EN DASH}\N{EM DASH}]")
-_BARE = re.compile(r"[-+]?[\d.,]{0,40}\d", re.ASCII)
+_BARE = re.compile(r"[-+]?[\d.,]{0,40}\d([eE][-+]?\d+)?", re.ASCII)
 _LONGEST_NUMBER = 400
 _CURRENCY_FIRST = re.compile(r"([+-]?)([$€£¥₹]) ?(.+)")
 _UNIT_LAST = re.compile(r"(.*\d) ?([%$€£¥₹]|°?[^\W\d_]{1,8}(?:/[^\W\d_]{1,4})?[23]?)")
@@ -74,6 +78,8 @@ def split_unit(text: str, *, as_format_1: bool = False) -> tuple[str, str]:
 
 def unit_key(unit: str) -> str:
     """Return a key under which `day` and `Days`, or `€` and `EUR`, are one."""
+    if len(unit) <= 2 and unit[:1] in ("m", "M"):  # milli or mega
+        return unit[0] + unit[1:].replace("L", "l")
     key = unit.casefold().rstrip(".")
     return _SAME_UNIT.get(key) or (key.removesuffix("s") if len(key) > 2 and key.isalpha() else key)
 
@@ -83,6 +89,12 @@ def to_number(text: str, mark: str) -> float | None:
     if _NUMBER[mark].fullmatch(text):
         return float(text.translate(_TO_PYTHON[mark]))
     return float(text) if _INFINITY.fullmatch(text) else None
+
+
+def are_fractions(plain: NDArray[np.float64], percentages: NDArray[np.float64]) -> bool:
+    """Say whether plain numbers would be of the size of the percentages only if multiplied by 100."""
+    most, most_percent = (np.fmax.reduce(np.abs(values), initial=0) for values in (plain, percentages))
+    return bool(0 < 50 * most <= most_percent)
 
 
 def is_ambiguous(text: str) -> bool:
@@ -100,6 +112,15 @@ def spells_number(text: str) -> bool:
     """Say whether a cell is a number under either decimal mark, whatever its unit."""
     digits = split_unit(text)[0] if _DIGIT_OR_DASH.search(text) else ""
     return any(pattern.fullmatch(digits) for pattern in _NUMBER.values())
+
+
+def are_quoted(cells: Iterable[str]) -> bool:
+    """Say whether apostrophes stand around every one of the cells, or around a number or a cell with a space."""
+    words = {cell.strip() for cell in cells if not MissingWords().in_numbers(cell)}
+    within = {word for word in words if len(word) > 1 and word[0] == word[-1] == "'"}
+    return bool(within) and (
+        within == words or any(" " in one or _BARE.fullmatch(one[1:-1]) for one in within)
+    )
 
 
 def proven_mark(texts: Iterable[str]) -> str | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 from fastboot._cells.numbers import (
     MARK_NAMES,
     OTHER_MARK,
+    POINT,
+    are_fractions,
     is_ambiguous,
     missing_codes,
     proven_mark,
@@ -74,11 +77,14 @@ class NumberReader:
                 unsure.append(place)
 
         def cell(place: int) -> str:
-            return f"{shown(str(cells[place]).strip())} {where.row(int(np.argmax(codes == place)))}"
+            return f"{shown(str(cells[place]).replace(POINT, '.').strip())} {where.row(int(np.argmax(codes == place)))}"
 
         if unsure:
             proven = proven_mark(digits for digits, _ in parts.values()) or self.proven
             warnings += self._check_marks(where, {place: parts[place][0] for place in unsure}, proven, cell)
+        if own == "%":
+            plain = [place for place in range(len(cells)) if not parts.get(place, ("", ""))[1]]
+            warnings += self.doubts_of_plain(where, self.without_codes(values[plain]))
         if units and not own:
             warnings.append(self._unit_warning(where, list(units.values())))
         if strays:
@@ -94,6 +100,17 @@ class NumberReader:
             )
         return self.without_codes(values)[codes]
 
+    def read_blocks(self, where: Where, blocks: list[Any], warnings: list[str]) -> NDArray[np.float64]:
+        """Read a file's column, of which a parser has made numbers of each block that was plain."""
+        import pandas as pd
+
+        if all(block.dtype.kind in "iuf" for block in blocks):
+            values = self.without_codes(np.concatenate(blocks, dtype=np.float64))
+            warnings += self.doubts_of_plain(where, values)
+            return values
+        codes, cells = pd.factorize(np.concatenate(blocks, dtype=object))
+        return self.read(where, codes, cells.tolist(), warnings)
+
     @property
     def mark(self) -> str:
         return self.decimal or self.spelling.decimal
@@ -101,6 +118,15 @@ class NumberReader:
     def without_codes(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         codes = missing_codes(self.missing, self.mark)
         return np.where(np.isin(values, codes), np.nan, values) if codes else values
+
+    def doubts_of_plain(self, where: Where, values: NDArray[np.float64]) -> list[str]:
+        """A workbook stores 57% as 0.57, and that is what pandas reads."""
+        if self.spelling.unit != "%" or self.span is None or not are_fractions(values, np.array(self.span)):
+            return []
+        return [
+            f"{where} was in '%' in training, so its {np.nanmax(values):g} is taken for {np.nanmax(values):g}%; "
+            "if it is a fraction, multiply it by 100"
+        ]
 
     def _mark_of(self, digits: str) -> str:
         """Of a number that either mark could read."""
@@ -110,6 +136,8 @@ class NumberReader:
         return OTHER_MARK[self.mark] if is_far else self.mark
 
     def _number(self, digits: str) -> float | None:
+        if POINT in digits:
+            return to_number(digits.replace(POINT, "."), ".")
         if self.decimal:
             return to_number(digits, self.decimal)
         if is_ambiguous(digits):
@@ -121,7 +149,8 @@ class NumberReader:
         """A dash that is not missing is an accountant's zero."""
         if key in DASHES:
             return 0
-        return TRUTHS.get(key) if key in ("true", "false") or self.span == (0, 1) else None
+        is_truth = key in ("true", "false") if self.span is None else set(self.span) <= {0, 1}
+        return TRUTHS.get(key) if is_truth else None
 
     def _is_fraction(self, unit: str) -> bool:
         return unit == "%" and self.usual <= _MOST_OF_FRACTIONS

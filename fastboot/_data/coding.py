@@ -213,12 +213,12 @@ class Coding:
         """Return (n_rows, n_columns) float64 in C order, with NaN for missing and a number for each level."""
         columns = Columns(X)
         positions = self._positions(columns)
-        has_times = any(code.time for code in self.columns)
-        if self.is_plain and not self.missing and not has_times and _is_plain_matrix(columns):
+        is_read = any(code.time or code.spelling.unit == "%" for code in self.columns)
+        if self.is_plain and not self.missing and not is_read and _is_plain_matrix(columns):
             return np.require(columns.source, np.float64, ["C", "A", "E"])
 
         values = _room(columns.n_rows, len(self.columns), "columns")
-        warnings = self._unit_warnings(Notes.of(columns.source))
+        warnings = self._unit_warnings(notes := Notes.of(columns.source))
         for place, (code, position) in enumerate(zip(self.columns, positions, strict=True)):
             if code.time:
                 values[:, place] = columns.read_days(position, code.time, self.missing_words, code.spelling)
@@ -237,8 +237,10 @@ class Coding:
                 reader = self.number_reader(place, summaries)
                 column = reader.read(Where(code.name), *column.cells(), warnings)
                 check_values(columns.describe(position), column, allow_missing=True)
-            elif self.missing:
-                column = self.number_reader(place, ()).without_codes(column)
+            elif self.missing or code.spelling.unit == "%":
+                column = (reader := self.number_reader(place, summaries)).without_codes(column)
+                if not notes.spellings.get(code.name, Spelling()).unit:
+                    warnings += reader.doubts_of_plain(Where(code.name), column)
             values[:, place] = code.values(column)
         said(warnings)
         return values

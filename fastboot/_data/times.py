@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._cells import MissingWords, Texts, Where, read_dates, read_durations
+from fastboot._cells import MissingWords, Texts, Where, read_new_times
+from fastboot._data.remarks import gathered
 from fastboot._data.vectors import as_array, is_missing
 
 DATE, DURATION = "date", "duration"
@@ -124,7 +125,8 @@ def days_in(
             raise ValueError(f"{what} held {kind}s in training, but holds {cell!r}; pass {way}")
     if words and (texts := Texts(codes, list(words)).without(missing.in_numbers)).words:
         try:
-            times = read_dates(where, texts, day_first)[0] if kind == DATE else read_durations(where, texts)
+            with gathered() as told:
+                times = read_new_times(where, texts, kind == DURATION, day_first, told)
         except ValueError as error:
             raise ValueError(
                 f"{what} held {kind}s in training, but{str(error).removeprefix(str(where))}"

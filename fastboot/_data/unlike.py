@@ -15,6 +15,7 @@ _MARGIN = 0.2
 # Most of so many rows, this many times beyond the outer deciles, are in another unit.
 _ENOUGH_ROWS, _MOST, _FACTOR = 20, 0.9, 5
 _BY_CHANCE = 0.01
+_MISSING_TO_PANDAS = frozenset({"", "None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan"})
 
 
 class Ranges:
@@ -32,24 +33,37 @@ class Ranges:
         ]
         first, last = np.array(deciles).T
         self._small, self._large = np.where(first > 0, first, np.nan), np.where(last > 0, last, np.nan)
-        self._percent = np.array([code.spelling.unit == "%" for code in self._codes]) & (last > 1)
+        self._floor = np.where(
+            (self._low > 0) & [code.time != DATE for code in self._codes], self._low / _FACTOR, np.nan
+        )
+        self._lost_levels = {
+            place: lost
+            for place, code in enumerate(self._codes)
+            if not code.marks_missing and (lost := sorted(_MISSING_TO_PANDAS.intersection(code.levels or ())))
+        }
 
     def warnings(self, values: Doubles) -> list[str]:
         """`values` is what `Coding.encode` gives."""
         n_rows, absent = len(values), np.isnan(values)
         n_filled = n_rows - absent.sum(axis=0)
         margin = (self._high - self._low) * _MARGIN / np.sqrt(np.maximum(n_filled, 1))
-        n_outside = ((values < self._low - margin) | (values > self._high + margin)).sum(axis=0)
+        n_outside = (
+            (values < np.fmax(self._low - margin, self._floor)) | (values > self._high + margin)
+        ).sum(axis=0)
         is_odd = 2 * n_outside > n_filled
         if n_rows >= _ENOUGH_ROWS:
             small, large = (values > 0) & (values < self._small / _FACTOR), values > self._large * _FACTOR
             n_scaled = np.maximum(small.sum(axis=0), large.sum(axis=0))
             is_odd |= (n_filled >= _ENOUGH_ROWS) & (n_scaled > _MOST * n_filled)
-        if self._percent.any():
-            is_odd |= self._percent & (values > 0).any(axis=0) & ~(values > 1).any(axis=0) & (self._small > 1)
         found = [self._beyond(place, values[:, place]) for place in np.flatnonzero(is_odd).tolist()]
         if not absent.any():
             return found
+        found += [
+            f"column {self._codes[place].name!r} had no missing cell in training, but has now; if they were the level "
+            f"{lost[0]!r}, pandas needs keep_default_na=False"
+            for place, lost in self._lost_levels.items()
+            if n_filled[place] < n_rows
+        ]
         if n_rows > 1:
             empty = np.flatnonzero((n_filled == 0) & (self._missing**n_rows < _BY_CHANCE))
             found += [f"column {self._codes[place].name!r} is empty in these rows" for place in empty]

@@ -4,34 +4,39 @@ import re
 import warnings
 import zipfile
 from collections.abc import Collection
+from datetime import timedelta
 from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import iterparse
 
-from fastboot._cells import counted, name_key, word_key
+from fastboot._cells import POINT, counted, name_key, word_key
 from fastboot._checks import listing
 from fastboot._faults import is_refusal
 from fastboot.tables._format import Format
 from fastboot.tables._records import CELL, Record, record_text
 from fastboot.tables._source import check_unpacked
 
-POINT = "\x1e"  # stands for the decimal mark of a true number, until the mark of typed numbers is known
 MAX_SHEET_CELLS = 10**8
 _EXCEL_ROWS = 2**20
 _ROWS_SEARCHED = 50
+_CURRENCY = re.compile(r"(?<![\[_])[$€£¥₹]")
 _LITERALS = re.compile(r'"[^"]*"|[\\_*].')
 
 
 def _text(cell: Any, form: Format) -> str:
-    """As a CSV would have it, where the format changes the meaning: a percentage, or a code with leading zeros."""
+    """As a CSV would have it, where the format adds to the meaning: a percentage, a currency, or leading zeros."""
     value = cell.value
     if type(value) not in (int, float):
-        return "" if value is None else str(value)
-    style, text = "" if form.as_format_1 else cell.number_format, repr(value)
+        days = "0 days " * (isinstance(value, timedelta) and not value.days and not form.as_format_1)
+        return "" if value is None else f"{days}{value}"
+    text = repr(value)
+    style = "" if form.as_format_1 or form.missing.is_declared(text) else cell.number_format
     if "%" in style and "%" in _LITERALS.sub("", style):
         text = f"{Decimal(text).scaleb(2):f}%"
+    elif currency := _CURRENCY.search(style):
+        text = f"{Decimal(text):f} {currency[0]}"
     elif len(style) > 1 and not style.strip("0"):
         text = text.zfill(len(style))
     return text.replace(".", POINT)
@@ -97,7 +102,7 @@ def _records(path: Path, form: Format, names: Collection[str], notes: list[str])
             if (text := record_text(_text(cell, form) for cell in row).rstrip(CELL)) or (
                 row and form.every_row
             ):
-                texts[number] = text
+                texts[number] = text or " "
         merged, unsaved = _merged_and_unsaved(sheet)
     if unsaved:
         notes.append(

@@ -5,7 +5,7 @@ import io
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cached_property, partial
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
 import numpy as np
@@ -39,6 +39,7 @@ class Grid:
     head: list[Row]
     typed: Collection[Row] = ()
     decimal: str
+    separator = ""
     declared_text: Collection[int] = ()  # columns that the file itself calls categorical
     durations: Mapping[
         int, str
@@ -102,7 +103,7 @@ class TextGrid(Grid):
         form: Format,
         warnings: list[str],
     ) -> None:
-        self._records, self._separator, self._form, self._warnings = records, separator, form, warnings
+        self._records, self.separator, self._form, self._warnings = records, separator, form, warnings
         self.header, self.width, self._first_line = heading.header, heading.width, heading.first_line
         check_shape(0, self.width)
         self.typed = self.head = [row for row in head if row[0] >= heading.first_line]
@@ -111,7 +112,7 @@ class TextGrid(Grid):
 
     @cached_property
     def decimal(self) -> str:  # type: ignore[override]
-        return self._form.decimal or decimal_mark(self.typed, self._separator, self._warnings)
+        return self._form.decimal or decimal_mark(self.typed, self.separator, self._warnings)
 
     def _tell(self, line: int, what: str) -> None:
         if (message := f"line {line} {what}") not in self._warnings:
@@ -135,7 +136,7 @@ class TextGrid(Grid):
                 continue
             if not record[1].strip(_BLANK):
                 if record[1].count(CELL) + 1 >= self.width:
-                    blanks.append((record[0], CELL * (self.width - 1)))
+                    blanks.append((record[0], CELL * (self.width - 1) or record[1][:1].replace(CELL, " ")))
                 continue
             last.extend(blanks)
             blanks.clear()
@@ -144,20 +145,21 @@ class TextGrid(Grid):
                 yield last.popleft()
         while last and not self._is_data(*last[-1]):
             last.pop()
+        yield from last
         # A spreadsheet pads a table with several bare rows, but one alone may be a case with no values.
         if self._form.every_row and self.width > 1 and len(blanks) > 1:
             self._tell(blanks[0][0], "and the rest of the file hold only separators, and are no rows")
-        yield from (*last, *blanks) if self._form.every_row and self.width > 1 == len(blanks) else last
+        elif self._form.every_row:
+            yield from takewhile(lambda record: record[1], blanks)
 
     def _is_data(self, line: int, text: str) -> bool:
         """Of a record at the foot of the table."""
         if not text.strip(_BLANK) or not (kind := self._footer_kind(cells := text.split(CELL))):
             return bool(text.strip(_BLANK))
         is_kept, first = self._form.every_row and len(cells) >= self.width, text.strip(_BLANK).split(CELL)[0]
+        fate = "is kept, but may be" if is_kept else "was left out as"
         if not first.startswith("```"):
-            self._tell(
-                line, f"({shown(first)}) {'is kept, but may be' if is_kept else 'was left out as'} {kind}"
-            )
+            self._tell(line, f"({shown(first)}) {fate} {kind}")
         return is_kept
 
     def _rows(self, mark: str) -> Iterator[Record]:
@@ -168,6 +170,8 @@ class TextGrid(Grid):
                 if len(cells) > self.width >= extent(cells):
                     text = CELL.join(cells[: self.width])
                 elif cells[0].lstrip().startswith("#") and not self._form.missing.in_text(cells[0]):
+                    if self._form.every_row:
+                        self._tell(line, "was left out as a comment")
                     continue
                 else:
                     raise ValueError(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -12,13 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._cells import (
+    POINT,
     Notes,
     NumberReader,
     Numbers,
     Where,
+    doubts_of_points,
     known_spellings,
     read_dates,
-    read_durations,
+    read_new_times,
     shown_mark,
     tidy,
 )
@@ -34,7 +35,6 @@ from fastboot.tables._columns import (
     read_columns,
     time_texts,
 )
-from fastboot.tables._excel import POINT
 from fastboot.tables._format import Format, Words, checked_format, several
 from fastboot.tables._grid import Grid
 from fastboot.tables._names import position_of
@@ -47,7 +47,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _AUTO, _BOOLEAN_WORDS = "auto", ("False", "True", "0", "1")
-_TRUE_DECIMALS = re.compile(rf"{POINT}(\d+)")
 _KINDS = (NUMERIC, CATEGORICAL, DATE, DURATION, _AUTO)
 
 
@@ -82,26 +81,17 @@ def _as_in_training(
     grid: Grid, readers: dict[int, NumberReader], names: dict[int, str], warnings: list[str]
 ) -> tuple[NDArray[np.int64], dict[int, NDArray[Any]]]:
     """The parser takes one decimal mark, so there is a pass for each that training had."""
-    import pandas as pd
-
     marks, found = {reader.mark for reader in readers.values()}, {}
     proven = shown_mark(grid.typed) if len(marks) == 1 else None
+    if marks == {"."} and not any(reader.decimal for reader in readers.values()):
+        warnings += doubts_of_points(grid.typed, grid.separator)
     for mark in marks:
         own = {place for place, reader in readers.items() if reader.mark == mark}
         blocks = list(grid.blocks(own, (), mark) if proven in (None, mark) else grid.blocks((), own, POINT))
         lines = np.concatenate([block_lines for block_lines, _ in blocks])
         for place in sorted(own):
             where, reader = Where(names[place], lines), replace(readers[place], proven=proven)
-            parts = [cells.pop(place) for _, cells in blocks]
-            if all(part.dtype.kind in "iuf" for part in parts):
-                values = reader.without_codes(np.concatenate(parts, dtype=np.float64))
-            else:
-                codes, held = pd.factorize(np.concatenate(parts, dtype=object))
-                # With four decimals or more, a workbook's true numbers cannot be taken for thousands.
-                cells = [
-                    _TRUE_DECIMALS.sub(rf"{mark}\g<1>000", one) if POINT in str(one) else one for one in held
-                ]
-                values = reader.read(where, codes, cells, warnings)
+            values = reader.read_blocks(where, [cells.pop(place) for _, cells in blocks], warnings)
             check_finite(where, values)
             found[place] = values.astype(grid.durations.get(place, "float64"), copy=False)
     return lines, found
@@ -116,10 +106,9 @@ def _cells(where: Where, column: Column, wanted: Wanted, form: Format, warnings:
         with suppress(ValueError):
             return read_dates(where, time_texts(where, column, form))[0]
         return categorical_of(column.renamed(column.commonest_spellings(form.missing)))
-    if wanted.kind == DATE:
-        return read_dates(where, time_texts(where, column, form), wanted.day_first)[0]
-    if wanted.kind == DURATION:
-        return read_durations(where, time_texts(where, column, form))
+    if wanted.kind != CATEGORICAL:
+        texts = time_texts(where, column, form)
+        return read_new_times(where, texts, wanted.kind == DURATION, wanted.day_first, warnings)
     exact = set(wanted.levels)
     spelt = known_spellings(column.words, wanted.levels, form.missing, truths=not form.as_format_1)
     column = column.renamed([word if word is None or word in exact else tidy(word) for word in spelt])
@@ -167,6 +156,7 @@ def read_wanted(
             found[place] = cells.astype(grid.durations[place]) if place in spans else cells
     frame = frame_of({name: found[place] for place, name in names.items()})
     units = {names[place]: one.spelling(".") for place, one in columns.items() if isinstance(one, Numbers)}
+    units |= {names[place]: reader.spelling for place, reader in readers.items()}
     Notes({} if form.as_format_1 else units).attach(frame)
     return frame
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from fastboot._cells import name_key
+from fastboot._cells import POINT, name_key
 from fastboot.tables import _arff
-from fastboot.tables._excel import POINT, sheet_records
+from fastboot.tables._excel import sheet_records
 from fastboot.tables._format import Format
 from fastboot.tables._grid import Grid, TextGrid, head_rows
 from fastboot.tables._heading import Heading, find_heading
@@ -37,6 +37,8 @@ def _excel_grid(path: Path, form: Format, names: Collection[str], warnings: list
     grid = TextGrid(records, find_heading(head, form, names, warnings), head, "\t", form, warnings)
     # Only numbers that were typed in as text can be in doubt.
     lines = {line for line, _ in grid.head}
+    if form.every_row and lines and (gaps := set(range(min(lines), rows[-1][0])) - dict(rows).keys()):
+        warnings.append(f"row {min(gaps)} of the sheet is empty, and so is no row of the table")
     grid.typed = [(line, text.split(CELL)) for line, text in rows if line in lines]
     return grid
 
@@ -58,7 +60,7 @@ def _text_grid(path: Path, form: Format, names: Collection[str], warnings: list[
     lines = partial(numbered_lines, path, text_encoding(path, form.encoding, warnings))
     if _arff.is_arff(lines(form.skip)):
         return _arff_grid(lines, form, warnings)
-    separator, quote, skip = dialect(lines(form.skip), form.separator, names)
+    separator, quote, skip = dialect(lines(form.skip), form, names)
 
     def records(_: str) -> Iterator[Record]:
         return split_lines(lines(max(skip, form.skip)), separator, quote)

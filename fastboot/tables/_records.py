@@ -13,8 +13,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from fastboot._cells import MissingWords, name_key, spells_number
-from fastboot.tables._format import WHITESPACE
+from fastboot._cells import are_quoted, name_key, spells_number
+from fastboot.tables._format import WHITESPACE, Format
 from fastboot.tables._source import MAX_LINE_BYTES
 
 CELL = "\x1f"
@@ -55,7 +55,7 @@ def _quoted_record(number: int, line: str, lines: Lines, separator: str, quote: 
         return next(csv.reader(texts, skipinitialspace=True, strict=strict, **marks))
 
     try:
-        return CELL.join(cells([line], strict=True))
+        return CELL.join(cells([line], strict=True)) or " "  # one empty cell is more than a blank line
     except csv.Error as error:
         goes_on = "end of data" in str(error)
     try:
@@ -89,17 +89,13 @@ def _rows(head: list[tuple[int, str]], separator: str, quote: str) -> list[list[
 
 
 def _are_apostrophes(head: list[tuple[int, str]], separator: str) -> bool:
-    """Quotes hold a row together, or stand around every word of a column, or around those with a space."""
+    """Quotes hold a row together, or else show in a row or a column."""
     bare, quoted = _rows(head, separator, '"'), _rows(head, separator, "'")
     n_bare, n_quoted = (max(Counter(map(len, rows)).values(), default=0) for rows in (bare, quoted))
     if n_bare != n_quoted or list(map(len, bare)) != list(map(len, quoted)):
         return n_bare > n_quoted
-    for column in zip(*bare[len(bare) // 2 :], strict=False):
-        words = {cell.strip() for cell in column if not MissingWords().in_numbers(cell)}
-        within = {word for word in words if word[:1] == word[-1:] == "'"}
-        if within and (within == words or any(" " in word for word in within)):
-            return False
-    return True
+    whole_rows = (row for row in bare if len(row) > 1)
+    return not any(map(are_quoted, chain(whole_rows, zip(*bare[len(bare) // 2 :], strict=False))))
 
 
 def _plausibility(rows: list[list[str]], separator: str, names: Collection[str]) -> float:
@@ -120,9 +116,9 @@ def _plausibility(rows: list[list[str]], separator: str, names: Collection[str])
     return (n_alike / len(rows)) ** 2 * (1 + whole) + named / 2 + _SEPARATOR_BONUS[separator]
 
 
-def dialect(lines: Lines, separator: str | None, names: Collection[str]) -> tuple[str, str, int]:
+def dialect(lines: Lines, form: Format, names: Collection[str]) -> tuple[str, str, int]:
     """Return (separator, quote, lines to skip). `names` are keys of columns that the caller expects."""
-    head, size = [], 0
+    head, size, separator = [], 0, form.separator
     for line in islice((line for line in lines if line[1].strip()), _SNIFFED_LINES):
         head.append(line)
         if (size := size + len(line[1])) > _SNIFFED_CHARACTERS:
@@ -135,4 +131,8 @@ def dialect(lines: Lines, separator: str | None, names: Collection[str]) -> tupl
         separator = "\t"  # one column, whose cells may hold spaces or decimal commas
     if separator is None:
         separator = max(_SEPARATOR_BONUS, key=lambda one: _plausibility(_rows(head, one, quote), one, names))
-    return separator, '"' if quote == "'" and _are_apostrophes(head, separator) else quote, 0
+    return (
+        separator,
+        '"' if quote == "'" and not form.as_format_1 and _are_apostrophes(head, separator) else quote,
+        0,
+    )

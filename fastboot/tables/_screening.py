@@ -111,8 +111,9 @@ def unfit_as_input(name: str, column: Column, first: bool, y: NDArray[Any]) -> t
         return "constant", f"column {name!r} is constant and was left out; {keep}"
     if is_date(column):
         example = shown(column.words[0]) if isinstance(column, Texts) else f"{values[0]:.0f}"
+        what = "times" if re.match(r"'\d+:", example) else "dates"
         return "date", (
-            f"column {name!r} holds dates ({example}) and was left out; make it a number such as an age, "
+            f"column {name!r} holds {what} ({example}) and was left out; make it a number such as an age, "
             f"or {keep} as a number of days"
         )
     kind = _identifier(name, column, values, first, y)

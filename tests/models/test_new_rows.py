@@ -96,6 +96,7 @@ def expected(model, values):
         (map(german, AMOUNTS), ["4.500", "950,50", "1.234,5", "300"], [4500, 950.5, 1234.5, 300]),
         (map("{:,.2f}".format, AMOUNTS), ["4,500", "950.50", "1,234.5"], [4500, 950.5, 1234.5]),
         (map(german, AMOUNTS), ["950.50", "4500"], [950.5, 4500]),
+        (AMOUNTS, ["4.5E3", "2e2", "-"], [4500, 200, np.nan]),
         (AMOUNTS, ["950,50", "1.234,5"], [950.5, 1234.5]),
         (map("{:.1f} kg".format, SHARES), ["40 KG", "50", "60kg", "n/a"], [40, 50, 60, np.nan]),
         (map("${:,.2f}".format, AMOUNTS), ["USD 4,500", " $-  ", "$900"], [4500, 0, 900]),
@@ -156,7 +157,47 @@ def test_a_percentage_in_any_format(old, value, both, command):
 
 
 def test_fractions_for_percentages_are_named(both):
-    assert "'v' lies mostly outside" in both(trained(list(map("{:.1f}%".format, SHARES))), [0.57])[1]
+    model = trained(list(map("{:.1f}%".format, SHARES / 12)))
+    for cells in ([0.072, 0.024], ["7.2%", "0.024"]):
+        assert "multiply it by 100" in both(model, cells)[1]
+    assert both(model, ["0.1%"])[1] == both(model, [7.2, 0.1])[1] == ""
+
+
+def test_another_unit_in_a_workbook_or_in_another_case(command, both):
+    model = trained(list(map("${:.2f}".format, AMOUNTS)))
+    assert command(model, workbook([950.5], '_("$"* #,##0.00_)')) == (expected(model, [950.5]), "")
+    assert "in '$' in training" in command(model, workbook([950.5], "[$€-2] #,##0.00"))[1]
+    assert both(trained(list(map("{:.2f} mW".format, AMOUNTS))), ["500 MW"])[0] is None
+
+
+def test_points_that_may_group_thousands_are_named(command):
+    assert "--decimal comma" in command(trained(AMOUNTS - 100), "v;x\n4.500;1\n")[1]
+
+
+def test_a_level_that_pandas_takes_for_missing_is_named():
+    model = trained(["None", "Low", "High"])
+    with pytest.warns(DataWarning, match="'None', pandas needs keep_default_na=False"):
+        model.predict(pd.read_csv(io.StringIO("v,x\nNone,1\nLow,1\n")))
+
+
+def test_gaps_in_a_file_of_one_column(command):
+    model, rows = (
+        fb.fit(pd.DataFrame({"v": SHARES}), AMOUNTS),
+        pd.DataFrame({"v": [1, np.nan, 3, np.nan, np.nan]}),
+    )
+    rows.to_excel(book := io.BytesIO(), index=False)
+    for content in (rows.to_csv(index=False) + "\n\n", book.getvalue()):
+        assert len(command(model, content)[0]) == 5
+
+
+def test_what_is_no_row_is_named(command):
+    model = trained(SHARES)
+    assert "line 3 was left out as a comment" in command(model, "id,v,x\na,1,1\n#2,2\nb,3,1\n")[1]
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in (["v", "x"], [1, 1], [], [2, 2]):
+        book.active.append(row)
+    book.save(file)
+    assert "row 3 of the sheet is empty" in command(model, file.getvalue())[1]
 
 
 def test_another_unit_is_named(both):
@@ -179,6 +220,7 @@ def test_another_unit_is_named(both):
         (SHARES * 88.4, "'v' lies mostly outside"),
         (SHARES / 88.4, "'v' lies mostly outside"),
         ([500], "'v' lies mostly outside"),
+        ([SHARES.min() / 1000], "'v' lies mostly outside"),
         ([np.nan] * 3, "'v' is empty"),
         (np.append(SHARES, 1e6), ""),
         (SHARES[SHARES < 15], ""),
@@ -208,6 +250,12 @@ def test_the_order_of_day_and_month_is_kept(both):
     model = trained(pd.date_range("2020-01-01", periods=N_ROWS).strftime("%d/%m/%Y"), keep="v")
     assert both(model, ["01/02/2020"]) == (expected(model, pd.to_datetime(["2020-02-01"])), "")
     assert both(model, ["01/02/2020", "01/13/2020"])[0] is None
+
+
+def test_an_order_that_only_the_new_dates_show_is_named(both):
+    model = trained(pd.date_range("2020-01-01", periods=N_ROWS).strftime("%Y-%m-%d"), keep="v")
+    assert both(model, ["03/04/2020"])[0] is None
+    assert "with the month first" in both(model, ["03/04/2020", "04/25/2020"])[1]
 
 
 def test_names_match_in_python_as_in_a_file():

@@ -140,7 +140,7 @@ def test_dates_and_durations_are_read_as_the_library_takes_them(form, predict):
     X, y = dated()
     model = fb.fit(X, y)
     status, out, err = predict(model, X.assign(seen=X.seen.dt.strftime(form)))
-    assert (status, err) == (0, "")
+    assert (status, err.count("warning"), "the day first" in err) == (0, "/" in form, "/" in form)
     np.testing.assert_array_equal(frame_of(out).iloc[:, 1:], model.predict_proba(X))
 
 

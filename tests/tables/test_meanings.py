@@ -112,13 +112,49 @@ def test_a_code_for_missing(code):
     assert (table.X["v"].isna().tolist(), table.warnings) == (SOME.tolist(), ())
 
 
+@pytest.mark.parametrize(
+    ("codes", "others", "named"),
+    [
+        ([99], AGES % 48 + 18, 99),
+        ([9], AGES % 5 + 1, 9),
+        ([777, 999], AGES, 999),
+        ([9999], AGES * 55, 9999),
+        ([-7, -8, -9], AGES, -9),
+        ([-999], (AGES - 50) * 8, -999),
+    ],
+)
+def test_a_code_that_many_rows_have(codes, others, named):
+    assert warned(
+        column(np.where(SOME, np.resize(np.repeat(codes, 10), N_ROWS), others)), f"--missing={named}"
+    )
+
+
+def test_a_format_that_some_cells_lack():
+    assert column(["45%", "0.25", "60%"]).X["v"][:3].tolist() == [45, 25, 60]
+    assert column(["45%", "25", "60%"]).X["v"][:3].tolist() == [45, 25, 60]
+    assert column(["$45", "25", "30"]).X["v"][:3].tolist() == [45, 25, 30]
+    assert warned(column(["45%", "0.25", "60%"]), "'0.25'", "multiplied by 100")
+
+
+def test_a_code_among_a_workbook_s_percentages():
+    content = sheet([0.45, -999, 0.6], "0%")
+    assert warned(read(content), "--missing=-999")
+    assert read(content, missing=-999).X["v"].isna().sum() == 40
+
+
+def test_quotes_around_the_header_or_a_number():
+    assert list(read(lines("'x 1','v','y'", *["1,2,a", "3,4,b"] * 5), target="y").X) == ["x 1", "v"]
+    assert read(lines("x,v,y", *["1,2,a", "3,'4',b"] * 5)).X["v"].tolist() == [2, 4] * 5
+
+
 def test_a_code_among_few_levels_and_in_the_target():
     assert warned(column(np.where(SOME, 99, AGES % 4)), "--missing=99")
     assert warned(column(np.where(SOME, -999, AGES), target="v"), "--missing=-999")
 
 
 @pytest.mark.parametrize(
-    "cells", [np.where(SOME, 99, AGES), AGES % 3 - 1, np.where(SOME, 999, AGES * 11), AGES - AGES.min() - 1]
+    "cells",
+    [np.where(SOME, 99, AGES + 7), AGES % 3 - 1, np.where(SOME, 999, AGES * 11), AGES - AGES.min() - 1],
 )
 def test_the_end_of_a_range_is_no_code(cells):
     assert not column(cells).warnings
@@ -168,6 +204,10 @@ def test_spreadsheet_errors_are_missing(error):
 def test_durations(cells):
     table = column(cells) if isinstance(cells[0], str) else read(sheet(cells, "[h]:mm:ss"))
     assert (table.X["v"][:2].tolist(), table.warnings) == ([pd.Timedelta(hours=n) for n in (1.5, 26)], ())
+
+
+def test_a_workbook_s_short_durations():
+    assert read(sheet([datetime.timedelta(minutes=n) for n in (5, 90)], "[h]:mm")).columns["v"] == "duration"
 
 
 def test_minutes_and_seconds_need_a_flag():
