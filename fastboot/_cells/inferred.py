@@ -15,6 +15,7 @@ from fastboot._cells.numbers import (
     split_unit,
     to_number,
     unit_key,
+    without_codes,
 )
 from fastboot._cells.spelling import Spelling
 from fastboot._cells.texts import Texts
@@ -69,10 +70,8 @@ class Numbers:
             spelt.setdefault(units[place], unit)
         bears_unit = ~np.isnan(values) & ((units != "") | (values != 0))  # a plain 0 suits any unit
         signs = {}
-        is_plain, symbols = (
-            bears_unit & (units == ""),
-            [key for key in spelt if key and not key[-1].isalnum()],
-        )
+        is_plain = bears_unit & (units == "")
+        symbols = [key for key in spelt if key and not key[-1].isalnum()]
         # In a spreadsheet, some cells of a column often lack its format.
         if len(symbols) == 1 and is_plain.any() and (others := units == symbols[0]).any() and not as_format_1:
             is_plain &= ~np.isin(values, missing_codes(missing, own_mark))
@@ -111,8 +110,7 @@ class Numbers:
             start += len(part.values)
         if len(parts) > 1:
             whole.values = np.concatenate([part.values for part in parts])
-        if missing.declared:
-            whole.values = np.where(np.isin(whole.values, missing_codes(missing, mark)), np.nan, whole.values)
+        whole.values = without_codes(whole.values, missing, mark)
         return whole
 
     @property

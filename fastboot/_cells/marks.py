@@ -1,6 +1,6 @@
 """Tell a file's decimal mark from its first rows."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import islice
 
 from fastboot._cells.numbers import MARK_NAMES, OTHER_MARK, is_ambiguous, proven_mark, split_unit, to_number
@@ -20,31 +20,34 @@ def shown_mark(rows: NumberedRows) -> str | None:
     return proven_mark(text for _, text in _marked(rows))
 
 
+def _padded_thousands(column: Sequence[tuple[int, str]], mark: str) -> tuple[int, str] | None:
+    """The first such as 4.500 among a column's (line, cell), unless another shows the mark to be decimal."""
+    padded = None
+    for line, cell in column:
+        if mark not in cell:
+            continue
+        if not is_ambiguous(text := split_unit(cell)[0]):
+            if to_number(text, mark) is not None:
+                return None
+        elif mark in text and text[-1] == "0":
+            padded = padded or (line, text)
+    return padded
+
+
 def _grouped_cell(rows: NumberedRows, mark: str) -> tuple[int, str] | None:
     """Find 4.500 in a column with 950: no program writes three decimals for the one and none for the other."""
-    for column in zip(
-        *([(line, cell) for cell in cells[:_MOST_COLUMNS]] for line, cells in rows), strict=False
-    ):
-        marked = ((line, split_unit(cell)[0]) for line, cell in column if mark in cell)
-        if any(not is_ambiguous(text) and to_number(text, mark) is not None for _, text in marked):
-            continue
-        texts = (
-            [(line, split_unit(cell)[0]) for line, cell in column]
-            if any(mark in one[1] for one in column)
-            else []
-        )
-        padded = [
-            (line, text) for line, text in texts if mark in text and is_ambiguous(text) and text[-1] == "0"
-        ]
-        if padded and any(text.isdigit() and text.strip("0") for _, text in texts):
-            return padded[0]
+    numbered = ([(line, cell) for cell in cells[:_MOST_COLUMNS]] for line, cells in rows)
+    for column in zip(*numbered, strict=False):
+        texts = (split_unit(cell)[0] for _, cell in column)
+        if (padded := _padded_thousands(column, mark)) and any(
+            one.isdigit() and one.strip("0") for one in texts
+        ):
+            return padded
     return None
 
 
 def doubts_of_points(rows: NumberedRows, separator: str) -> list[str]:
     """For new rows of a model that knows a decimal point, in a file that shows neither mark."""
-    if shown_mark(rows):
-        return []
     dotted = [cell for cell in _marked(rows) if "." in cell[1] and is_ambiguous(cell[1])]
     doubt = dotted[0] if dotted and separator == ";" else _grouped_cell(rows, ".")
     return [_doubt(*doubt, ".")] if doubt else []

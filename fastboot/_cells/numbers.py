@@ -108,6 +108,11 @@ def missing_codes(missing: MissingWords, mark: str) -> list[float]:
     return [code for code in codes if code is not None]
 
 
+def without_codes(values: NDArray[np.float64], missing: MissingWords, mark: str) -> NDArray[np.float64]:
+    codes = missing_codes(missing, mark)
+    return np.where(np.isin(values, codes), np.nan, values) if codes else values
+
+
 def spells_number(text: str) -> bool:
     """Say whether a cell is a number under either decimal mark, whatever its unit."""
     digits = split_unit(text)[0] if _DIGIT_OR_DASH.search(text) else ""
@@ -116,7 +121,8 @@ def spells_number(text: str) -> bool:
 
 def are_quoted(cells: Iterable[str]) -> bool:
     """Say whether apostrophes stand around every one of the cells, or around a number or a cell with a space."""
-    words = {cell.strip() for cell in cells if not MissingWords().in_numbers(cell)}
+    missing = MissingWords()
+    words = {cell.strip() for cell in cells if not missing.in_numbers(cell)}
     within = {word for word in words if len(word) > 1 and word[0] == word[-1] == "'"}
     return bool(within) and (
         within == words or any(" " in one or _BARE.fullmatch(one[1:-1]) for one in within)

@@ -13,11 +13,11 @@ from fastboot._cells.numbers import (
     POINT,
     are_fractions,
     is_ambiguous,
-    missing_codes,
     proven_mark,
     split_unit,
     to_number,
     unit_key,
+    without_codes,
 )
 from fastboot._cells.texts import TRUTHS
 from fastboot._cells.words import DASHES, MissingWords, Where, counted, shown, word_key
@@ -116,8 +116,7 @@ class NumberReader:
         return self.decimal or self.spelling.decimal
 
     def without_codes(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
-        codes = missing_codes(self.missing, self.mark)
-        return np.where(np.isin(values, codes), np.nan, values) if codes else values
+        return without_codes(values, self.missing, self.mark)
 
     def doubts_of_plain(self, where: Where, values: NDArray[np.float64]) -> list[str]:
         """A workbook stores 57% as 0.57, and that is what pandas reads."""

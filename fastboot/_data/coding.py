@@ -167,8 +167,9 @@ class Coding:
 
     def _with_notes(self, notes: Notes, columns: Columns) -> Coding:
         """A frame may have changed since it was read, and a word that it now holds cannot mean missing."""
-        cells = [columns.read(position) for position in range(columns.n_columns) if notes.missing]
-        missing = tuple(word for word in notes.missing if not any(_holds(one, word) for one in cells))
+        missing = notes.missing
+        for column in map(columns.read, range(columns.n_columns) if missing else ()):
+            missing = tuple(word for word in missing if not _holds(column, word))
         codes = (
             replace(code, spelling=notes.spellings.get(code.name, code.spelling)) for code in self.columns
         )

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Collection
 
 import numpy as np
 
+from fastboot._cells import missing_codes
 from fastboot._checks import listing
 from fastboot._data import DATE, MAX_VALUE, Coding, ColumnCode
 from fastboot._faults import warn
@@ -57,7 +57,7 @@ def encode(graph: Graph, coding: Coding, names: list[str]) -> str:
         columns.append(graph("Unsqueeze", column, across))
     values = graph("Concat", *columns, axis=1)
     has_codes = np.array([code.levels is None and not code.time for code in coding.columns])
-    for number in _missing_numbers(coding):
+    for number in missing_codes(coding.missing_words, "."):
         values = graph("Where", graph("And", graph("Equal", values, number), has_codes), np.nan, values)
     is_absurd = graph("Greater", graph("Abs", values), MAX_VALUE)
     return graph.refusing(values, is_absurd, f"a number is infinite, or larger than {MAX_VALUE:g}")
@@ -78,12 +78,3 @@ def _places(graph: Graph, column: str, code: ColumnCode, missing: tuple[str, ...
         default_float=float(len(levels) if code.pooled else -1),
     )
     return graph.cast(found)
-
-
-def _missing_numbers(coding: Coding) -> list[float]:
-    """The user's own codes for a missing cell, as `Coding.encode` reads them in a column of numbers."""
-    numbers = []
-    for word in coding.missing:
-        with contextlib.suppress(ValueError):
-            numbers.append(float(word))
-    return numbers

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._cells import name_key
+from fastboot._cells import counted, name_key
 from fastboot._checks import listing
 from fastboot._faults import warn
 from fastboot.cli._labels import find_label
@@ -115,8 +115,7 @@ def load_labelled(
     if not (known := rows[target].notna()).any():
         raise ValueError(f"the target {target!r} has no values")
     if n_dropped := len(known) - known.sum():
-        rows_text = f"{n_dropped:,} row{'s' * int(n_dropped > 1)}"
-        warn(f"dropped {rows_text} in which the target {target!r} is missing", DataWarning)
+        warn(f"dropped {counted(n_dropped, 'row')} in which the target {target!r} is missing", DataWarning)
     rows = rows[known].reset_index(drop=True)
     outcomes = rows.pop(target)
     if not len(model.classes):
@@ -137,7 +136,7 @@ def _load(
 
 def format_for(args: argparse.Namespace, model: Model) -> tuple[dict[str, Wanted], Format]:
     """Only `predict` must give a row for each of the file's. In a score, totals would be one more case."""
-    every_row = getattr(args, "every_row", False) and model._coding.spellings
+    every_row = getattr(args, "every_row", False)
     return model_columns(model, replace(checked_format(**format_options(args)), every_row=every_row))
 
 

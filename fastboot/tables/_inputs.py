@@ -64,7 +64,8 @@ class Wanted:
 def model_columns(model: Model, form: Format) -> tuple[dict[str, Wanted], Format]:
     """Return what a model knows of its columns, and `form` with what it knows of its file."""
     coding, wanted = model._coding, {}
-    form = replace(form, missing=coding.missing_words | form.missing, as_format_1=not coding.spellings)
+    missing, every_row = coding.missing_words | form.missing, form.every_row and coding.spellings
+    form = replace(form, missing=missing, as_format_1=not coding.spellings, every_row=every_row)
     for place, code in enumerate(coding.columns):
         if code.levels is not None or (code.boolean and form.as_format_1):
             wanted[code.name] = Wanted(CATEGORICAL, _BOOLEAN_WORDS if code.boolean else code.levels or ())
@@ -72,8 +73,7 @@ def model_columns(model: Model, form: Format) -> tuple[dict[str, Wanted], Format
             wanted[code.name] = Wanted(code.time or NUMERIC, day_first=code.spelling.day_first)
         else:
             reader = coding.number_reader(place, model._provenance.summaries)
-            reader = replace(reader, missing=form.missing, decimal=form.decimal)
-            wanted[code.name] = Wanted(NUMERIC, reader=reader)
+            wanted[code.name] = Wanted(NUMERIC, reader=replace(reader, missing=missing, decimal=form.decimal))
     return wanted, form
 
 
@@ -83,7 +83,7 @@ def _as_in_training(
     """The parser takes one decimal mark, so there is a pass for each that training had."""
     marks, found = {reader.mark for reader in readers.values()}, {}
     proven = shown_mark(grid.typed) if len(marks) == 1 else None
-    if marks == {"."} and not any(reader.decimal for reader in readers.values()):
+    if marks == {"."} and not proven and not any(reader.decimal for reader in readers.values()):
         warnings += doubts_of_points(grid.typed, grid.separator)
     for mark in marks:
         own = {place for place, reader in readers.items() if reader.mark == mark}
@@ -194,7 +194,7 @@ def read_inputs(
     if isinstance(columns, Model):
         if levels is not None or pooled:
             raise ValueError("levels and pooled cannot go with a model, which knows its own")
-        wanted, form = model_columns(columns, replace(form, every_row=columns._coding.spellings))
+        wanted, form = model_columns(columns, replace(form, every_row=True))
         return read_wanted(source, wanted, form, target or columns._coding.target)
     if not isinstance(columns, Mapping) or not columns or not all(isinstance(name, str) for name in columns):
         raise TypeError(
