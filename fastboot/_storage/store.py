@@ -100,6 +100,8 @@ class Store:
         if not change:
             return "" if begun_here else f"{own.run}."
         advice = "Repeat that run exactly, or use another directory"
+        if "data.groups is None there" in change:
+            advice += ". Copies of rows count as groups, unless copies='apart' (--copies apart), as in release 0.1.0"
         if begun_here and first.instruction_set != own.instruction_set:
             advice += (
                 f". It was begun on {first.instruction_set!s:.20} and this is {own.instruction_set}, where a search "

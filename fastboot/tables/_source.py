@@ -31,7 +31,7 @@ _OPENERS: dict[bytes, Callable[..., Any]] = {
 }
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, RuntimeError, OSError)
 # A table has too few words to tell other code pages from Windows-1252, and a wrong guess would change its levels.
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be cp1252"
 
 
 def first_bytes(path: Path, size: int = 4096) -> bytes:
@@ -134,7 +134,7 @@ def text_encoding(path: Path, given: str | None, warnings: list[str]) -> str:
         return given
     content = path.read_bytes()
     found = chardet.detect(
-        content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, compat_names=False
+        content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS.split(), compat_names=False
     )
     if found["encoding"] == "cp1252":
         warnings.append(

@@ -298,7 +298,7 @@ def test_bzip2_at_any_level(level):
     assert_clean(read(bz2.compress(CLEAN.encode(), level)))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le", "utf-32-le"])
 @pytest.mark.parametrize("word", ["£", "µg", "™", "São"])
 def test_one_odd_letter_late_in_a_file(encoding, word):
     table = read(lines("BMI,v,y", *["1,x,a", "2,z,b"] * 30_000, f"1,{word},a").encode(encoding))
