@@ -285,9 +285,8 @@ def test_split_takes_what_is_no_table():
     assert len(list(KFold(3).split([f"text {row}" for row in ALL], noise()[1]))) == 3
 
 
-@pytest.mark.filterwarnings("ignore::fastboot.exceptions.DataWarning")
 def test_a_checkpoint_that_kept_copies_apart_names_the_option(tmp_path):
     X, y, _ = oversampled()
     fb.fit_networks(X, y, LINEAR, resampling=KFold(2), checkpoint=tmp_path, copies="apart")
-    with pytest.raises(ValueError, match="copies='apart'"):
+    with pytest.warns(DataWarning, match="exact copies"), pytest.raises(ValueError, match="copies='apart'"):
         fb.fit_networks(X, y, LINEAR, resampling=KFold(2), checkpoint=tmp_path)
