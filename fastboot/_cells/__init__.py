@@ -1,6 +1,13 @@
 """What the text of a cell means. The reader of files and a model's own coding share it, and so cannot disagree."""
 
-from fastboot._cells.dates import are_durations, look_like_dates, read_dates, read_durations, read_new_times
+from fastboot._cells.dates import (
+    are_durations,
+    lack_centuries,
+    look_like_dates,
+    read_dates,
+    read_durations,
+    read_new_times,
+)
 from fastboot._cells.doubts import doubts_of_levels, doubts_of_numbers, settled_levels
 from fastboot._cells.inferred import Numbers
 from fastboot._cells.marks import decimal_mark, doubts_of_points, shown_mark

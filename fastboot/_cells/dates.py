@@ -41,6 +41,14 @@ _ENOUGH_VALUES = 20  # fewer arise by chance
 _ADVICE = "(--missing WORD reads a word as missing)"
 
 
+def lack_centuries(cells: object) -> bool:
+    """Say whether every one of some words is a date whose year has two digits."""
+    words = cells.words if isinstance(cells, Texts) else []
+    return bool(words) and all(
+        _DATE.fullmatch(word) and not re.search(r"\d{4}|^\d+:", word) for word in words
+    )
+
+
 def look_like_dates(cells: list[str] | NDArray[np.float64], share: float) -> bool:
     """Say whether this `share` of some different words are dates or times of day, or all of some numbers are."""
     if isinstance(cells, list):

@@ -5,6 +5,7 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._cells.dates import lack_centuries
 from fastboot._cells.inferred import Numbers
 from fastboot._cells.numbers import spells_number
 from fastboot._cells.texts import Texts
@@ -78,6 +79,11 @@ def doubts_of_numbers(where: Where, column: Numbers) -> list[str]:
 def doubts_of_levels(where: Where, column: Texts, pooled_past: int) -> list[str]:
     """A model keeps only the commonest of more levels than `pooled_past`."""
     n_levels, drop = len(column.words), f"--drop {where.name!r} leaves it out"
+    if lack_centuries(column):
+        return [
+            f"{where} holds dates with years of two digits ({shown(column.words[0])}) and was read as categories; "
+            f"write them as YYYY-MM-DD for a number of days, or --categorical {where.name!r} confirms that"
+        ]
     numeric = np.array([n_levels > 4 and spells_number(word) for word in column.words], dtype=bool)
     if np.count_nonzero(numeric) > 4 and column.counts()[numeric].sum() > len(column.codes) / 2:
         words = [word for word, number in zip(column.words, numeric, strict=True) if not number]

@@ -19,6 +19,7 @@ from fastboot._cells import (
     counted,
     doubts_of_levels,
     doubts_of_numbers,
+    lack_centuries,
     read_dates,
     read_durations,
     settled_levels,
@@ -161,7 +162,7 @@ def _screened(
             continue
         is_kept = place in roles.keep and not declared and place not in grid.durations
         # Half is enough, so that a few dates with a slip among them get an error and do not become levels.
-        if are_spans or (is_kept and is_date(column, 0.5)):
+        if are_spans or (is_kept and is_date(column, 0.5) and not lack_centuries(column)):
             inputs[name], spellings[name] = times, _ = _times(where, column, form, are_spans)
             # Rows that are near in time are neighbours, however their dates are spelt.
             column = Numbers(np.where(np.isnat(times), np.nan, times.astype(np.int64)))

@@ -116,8 +116,7 @@ def unfit_as_input(name: str, column: Column, first: bool, y: NDArray[Any]) -> t
             f"column {name!r} holds {what} ({example}) and was left out; make it a number such as an age, "
             f"or {keep} as a number of days"
         )
-    kind = _identifier(name, column, values, first, y)
-    if kind is None:
+    if (kind := _identifier(name, column, values, first, y)) is None:
         return None
     if kind == "row number":
         return kind, (

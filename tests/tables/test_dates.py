@@ -124,3 +124,10 @@ def test_missing_cells_and_a_lone_date():
 def test_a_kept_date_that_gives_the_answer_away():
     days = pd.Timestamp("2020-01-01") + pd.to_timedelta(FRAME["outcome"].rank(method="first"), "D")
     assert warned(read(text(dated(days.dt.strftime("%d.%m.%Y"))), keep="seen"), "'seen' alone gives")
+
+
+def test_years_of_two_digits_are_kept_as_categories_as_in_the_first_release():
+    words = [f"03/2{row % 4}/20" for row in range(N_ROWS)]
+    table = read(text(dated(words)), keep="seen")
+    assert warned(table, "'seen' holds dates with years of two digits", "read as categories")
+    assert table.X["seen"].tolist() == words
