@@ -27,6 +27,8 @@ VARIANT_FLAGS = {
 }
 # The kernel that explains a model is built for any processor, and once more beside the avx2 variant.
 WIDE_TERMS = "terms_avx2"
+# Cython writes this module itself. It holds the code for memoryviews, which each of the others would compile again.
+SHARED = "memoryviews"
 # These hide NaN from the divergence check, undo the rounding step of `vec_exp`, or link in code that
 # changes the whole process's arithmetic. No later flag undoes them all, so they are taken out.
 UNSAFE_FLAGS = {
@@ -52,6 +54,7 @@ DIRECTIVES = {
     "initializedcheck": False,
     "cdivision": True,
     "auto_pickle": False,
+    "binding": False,
 }
 # Free-threaded Python has no stable ABI, so a build for it serves that version alone.
 STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
@@ -72,7 +75,7 @@ def variants() -> list[str]:
 def extension(name: str) -> Extension:
     return Extension(
         f"fastboot._kernels._{name}",
-        [str(SOURCES / f"_{name}.pyx")],
+        [str(SOURCES / f"_{name}.{'c' if name == SHARED else 'pyx'}")],
         include_dirs=[str(SOURCES)],
         depends=[str(header) for header in sorted(SOURCES.glob("*.h"))],
         define_macros=[("Py_LIMITED_API", "0x030B0000")] if STABLE_ABI else [],
@@ -86,7 +89,11 @@ class BuildKernels(build_ext):
     def build_extensions(self) -> None:
         self.drop_unsafe_flags()
         translations = cythonize(
-            self.extensions, build_dir="build/cython", compiler_directives=DIRECTIVES, nthreads=self.parallel
+            self.extensions,
+            build_dir="build/cython",
+            compiler_directives=DIRECTIVES,
+            nthreads=self.parallel,
+            shared_utility_qualified_name=f"fastboot._kernels._{SHARED}",
         )
         for module, translation in zip(self.extensions, translations, strict=True):
             module.sources = translation.sources
@@ -122,7 +129,7 @@ if __name__ == "__main__":
     built_once = [name for name in names if name not in VARIANT_FLAGS and name != WIDE_TERMS]
     built_once += [WIDE_TERMS] * ("avx2" in variants())
     setup(
-        ext_modules=[extension(name) for name in variants() + built_once],
+        ext_modules=[extension(name) for name in [*variants(), *built_once, SHARED]],
         cmdclass={"build_ext": BuildKernels},
         options={
             "build_ext": {"parallel": min(os.cpu_count() or 1, 4)},

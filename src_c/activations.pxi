@@ -27,17 +27,19 @@ cdef inline unrolled activate_as(
     const Activation activation, vec* values, Py_ssize_t n_units, int n_vectors
 ) noexcept nogil:
     cdef vec strip[STRIP]
-    cdef vec* place
-    cdef Py_ssize_t u, v
-    for u in range(n_units):
-        place = values + u * TILE
-        while place != values + u * TILE + n_vectors:
+    cdef Py_ssize_t start, v, _unit
+    for _unit in range(n_units):
+        start = 0
+        while n_vectors - start >= STRIP:
             # A strip at a time: one tanh is a long chain, and the compiler can interleave several.
             for v in range(STRIP):
-                strip[v] = activated(activation, place[v])
+                strip[v] = activated(activation, (values + start)[v])
             for v in range(STRIP):
-                place[v] = strip[v]
-            place += STRIP
+                (values + start)[v] = strip[v]
+            start += STRIP
+        for v in range(start, n_vectors):
+            values[v] = activated(activation, values[v])
+        values += TILE
 
 
 cdef void activate(Activation activation, vec* values, Py_ssize_t n_units, int n_vectors) noexcept nogil:

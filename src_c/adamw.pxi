@@ -48,7 +48,7 @@ cdef class Descent:
     cdef uint32_t number
     cdef vec* given_mask
     cdef bint masked, resumable
-    cdef Stream order, noise
+    cdef Stream noise
     cdef int n_steps
     cdef double fading_1, fading_2, loss
     cdef float rate, correction  # of this step
@@ -58,6 +58,7 @@ cdef class Descent:
         Py_ssize_t batch_size, float dropout, float gain_rate, float ramp_rate,
     ):
         cdef Py_ssize_t i, n_levels = 0
+        problem.require_one_lane()
         require(batch_size > 0 and 0 <= dropout < 1, "batch_size or dropout is out of range")
         require(not problem.objective.needs_all_rows, "this objective needs the full batch")
         require_size("columns", columns.shape[0], problem.network.n_cells)
@@ -65,7 +66,7 @@ cdef class Descent:
         self.arena, self.problem, self.sample, self.columns = Arena(), problem, problem.sample, columns
         self.learning_rate, self.dropout, self.gain_rate, self.ramp_rate = learning_rate, dropout, gain_rate, ramp_rate
         self.batch_size = batch_size
-        self.passes, self.sweep = BatchNetwork(problem.network, self.batch_size), Sweep()
+        self.passes, self.sweep = BatchNetwork(problem.network, self.batch_size), Sweep(self.sample)
         self.gains = self.passes.n_vectors
         self.n_vectors = self.gains + ceil_div(columns.shape[0], LANES)
         self.weights, self.averages = self.arena.vectors(self.n_vectors), self.arena.vectors(self.n_vectors)
@@ -124,13 +125,14 @@ cdef class Descent:
         memcpy(self.averages, self.weights, size)
         memset(self.means, 0, size)
         memset(self.squares, 0, size)
+        if self.n_lookups():
+            self.passes.lookups.set_transform(self.sample.center, self.sample.scale)
         for i in range(self.n_lookups()):
             self.tabulate(i)
             memset(self.touched + self.lookup(i).first_entry, 0, (self.lookup(i).size + 1) * sizeof(int32_t))
-        open_stream(&self.order, seed, ORDER, number)
         open_stream(&self.noise, seed, NOISE, number)
         self.passes.set_dropout(self.dropout, &self.noise)
-        self.sweep.list_draws(self.sample)
+        self.sweep.begin(0, seed, number)
         self.resumable = start == NULL
         return 0
 
@@ -153,7 +155,7 @@ cdef class Descent:
                 for k in range(layer.n_inputs):
                     self.randomise_row(&stream, layer, k, 2.0 / layer.n_inputs)
             layer += 1
-        start_biases(self.sample, <float*>(self.weights + layer.biases), 1)
+        self.problem.start_biases(0, <float*>(self.weights + layer.biases), 1)
         for i in range(self.gains if self.masked else 0):
             self.weights[i] = self.weights[i] * self.mask[i]
         if self.signs:
@@ -181,15 +183,15 @@ cdef class Descent:
         cdef Py_ssize_t width = self.passes.layers.width
         cdef const vec* weights = self.weights + lookup.first_input * width
         if lookup.is_curve:
-            self.passes.lookups.tabulate(i, weights, self.sample.center, self.sample.scale)
+            self.passes.lookups.tabulate(i, weights)
         else:
             memcpy(self.passes.lookups.table + lookup.first_entry * width, weights, lookup.size * width * sizeof(vec))
 
     cdef void step(self) noexcept nogil:
         cdef Py_ssize_t width = self.passes.layers.width, n_dense = self.passes.n_dense, i
         cdef const int32_t* rows
-        self.passes.n_rows = min(self.batch_size, self.sweep.n_draws)
-        rows = self.sweep.next_batch(&self.order, self.passes.n_rows)
+        self.passes.n_rows = min(self.batch_size, self.sweep.n_draws(0))
+        rows = self.sweep.next_batch(0, self.passes.n_rows)
         for i in range(self.passes.n_rows):
             self.sample.read_row(rows[i], self.passes.cells + i * self.passes.n_cells)
         for i in range(n_dense):
@@ -211,16 +213,17 @@ cdef class Descent:
         cdef vec* deltas = self.tile + last.n_units * TILE
         cdef vec* targets = deltas + last.n_units * TILE
         cdef vec* weights = targets + TILE
-        cdef float factor = <float>self.sweep.n_draws / self.passes.n_rows
+        cdef float factor = <float>self.sweep.n_draws(0) / self.passes.n_rows
         cdef double loss = 0
         while start < self.passes.n_rows:
             n_rows = min(self.passes.n_rows - start, <Py_ssize_t>TILE_ROWS)
-            memset(self.tile, 0, (2 * last.n_units + 2) * TILE * sizeof(vec))
+            for r in range(2 * last.n_units + 2):
+                self.tile[r * TILE + tile_vectors(n_rows) - 1] = splat(0)  # the padding
             transpose(<float*>last.values + start * pitch, pitch, n_rows, last.n_units, <float*>self.tile, TILE_ROWS)
             for r in range(n_rows):
                 (<float*>targets)[r] = (<float*>self.sample.targets)[rows[start + r]]
                 (<float*>weights)[r] = self.sample.weight_of_draw(rows[start + r], factor)
-            loss += self.problem.objective.tile(self.tile, targets, weights, deltas, tile_vectors(n_rows))
+            loss += lane_sum(self.problem.objective.tile(self.tile, targets, weights, deltas, tile_vectors(n_rows)))
             transpose(<float*>deltas, TILE_ROWS, last.n_units, n_rows, <float*>last.deltas + start * pitch, pitch)
             start += n_rows
         return loss
@@ -249,16 +252,14 @@ cdef class Descent:
     cdef void update_lookup(self, Py_ssize_t i) noexcept nogil:
         cdef const Lookup* lookup = self.lookup(i)
         cdef Py_ssize_t width = self.passes.layers.width, cell = self.passes.n_dense + i, r, level
-        cdef const float* cells = self.passes.cells + cell
-        for r in range(self.passes.n_rows):
-            self.passes.lookups.spread(i, cells[r * self.passes.n_cells], self.passes.layers.deltas + r * width)
+        cdef Matrix cells = self.passes.looked_up()
         if lookup.is_curve:
-            self.passes.lookups.take_gradient(i, self.sample.center, self.sample.scale, self.scratch)
+            self.passes.lookups.take_gradient(i, self.scratch)
             self.move_gained(cell, lookup.first_input * width, lookup.size * width, self.scratch, self.ramp_rate)
             self.tabulate(i)
             return
         for r in range(self.passes.n_rows):
-            level = <int>cells[r * self.passes.n_cells]
+            level = <int>cells.values[r * cells.unit_step + i]
             if level < lookup.size and self.touched[lookup.first_entry + level] != self.n_steps:
                 self.touched[lookup.first_entry + level] = self.n_steps
                 self.move_level(cell, (lookup.first_input + level) * width, (lookup.first_entry + level) * width)
@@ -366,13 +367,16 @@ cdef class AdamW(Trainer):
 
     def __cinit__(self, Problem problem not None, max_iter, tol, must_fit, max_restarts, Descent descent not None):
         require(descent.problem is problem, "the descent has another problem")
-        self.descent, self.reads_rows = descent, True
+        self.descent, self.reads_rows, self.must_fit = descent, True, False
 
-    cdef int run(self, bint warm, uint64_t seed, uint32_t number, float* out) except -1 nogil:
+    cdef int attempt(self, int lane, bint warm) except -1 nogil:
+        if warm or self.monitor_interval or not self.descent.is_at(self.seed, self.runs.number, self.max_iter):
+            self.descent.begin(<float*>self.own if warm else NULL, self.seed, self.runs.number)
+        self.runs.status, self.runs.limit = RUNNING, INFINITY
+        return 0
+
+    cdef int advance(self) except -1 nogil:
         cdef int status = MAX_ITER
-        cdef Py_ssize_t i
-        if warm or self.monitor_interval or not self.descent.is_at(seed, number, self.max_iter):
-            self.descent.begin(<float*>self.weights if warm else NULL, seed, number)
         while self.descent.n_steps < self.max_iter and status == MAX_ITER and isfinite(self.descent.loss):
             poll(&self.problem.sample.stop[0])
             self.descent.step()
@@ -380,9 +384,5 @@ cdef class AdamW(Trainer):
                 self.descent.read(<float*>self.weights)
                 status = STOPPED_EARLY if self.monitor_stops() else status
         self.descent.read(<float*>self.weights)
-        self.n_iter, self.loss = self.descent.n_steps, self.descent.loss
-        if not isfinite(self.loss + dot(self.weights, self.weights, self.n_vectors)):
-            status, self.loss = DIVERGED, NAN
-        for i in range(self.problem.network.n_weights):
-            out[i] = NAN if status == DIVERGED else (<float*>self.weights)[i]
-        return status
+        self.runs.status, self.runs.n_iter, self.runs.loss = status, self.descent.n_steps, self.descent.loss
+        return 0

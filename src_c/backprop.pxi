@@ -1,5 +1,6 @@
 # Back-propagation with momentum, on the full batch or on mini-batches.
 
+@cython.final
 cdef class Backprop(Trainer):
     """velocity = momentum * velocity - learning_rate * gradient, then weights += velocity.
 
@@ -9,7 +10,7 @@ cdef class Backprop(Trainer):
     cdef float learning_rate, momentum
     cdef Py_ssize_t batch_size
     cdef vec* velocity
-    # For mini-batches: the draws, and one tile gathered from them.
+    # For mini-batches: each lane's draws, and one tile gathered from them.
     cdef Sweep sweep
     cdef vec* inputs
     cdef vec* targets
@@ -23,65 +24,105 @@ cdef class Backprop(Trainer):
         require(not (batch_size and problem.objective.needs_all_rows), "this objective needs the full batch")
         self.learning_rate, self.momentum, self.batch_size = learning_rate, momentum, batch_size
         self.velocity = self.arena.vectors(self.n_vectors)
-        self.sweep = Sweep()
+        self.sweep = Sweep(problem.rows)
         self.inputs = self.arena.vectors(problem.sample.n_cells * TILE)
         self.targets = self.arena.vectors(TILE)
         self.row_weights = self.arena.vectors(TILE)
 
-    cdef int descend(self) except -1 nogil:
-        cdef Stream stream
-        cdef int status = RUNNING
-        memset(self.velocity, 0, self.n_vectors * sizeof(vec))
-        open_stream(&stream, self.seed, ORDER, self.number)
+    cdef int attempt(self, int lane, bint warm) except -1 nogil:
+        Trainer.attempt(self, lane, warm)
+        memset(self.own, 0, self.problem.network.n_vectors * sizeof(vec))
+        self.problem.write_lane(lane, <float*>self.own, self.velocity)
+        return self.sweep.begin(lane, self.seed, self.runs[lane].number) if self.batch_size else 0
+
+    cdef int advance(self) except -1 nogil:
+        cdef vec moving = splat(0)
+        cdef bint reads_loss = self.tol > 0 or self.must_fit or self.monitor_interval
+        cdef const Run* run
+        cdef int lane
+        for lane in range(self.n_lanes):
+            run = self.runs + lane
+            reads_loss |= run.is_under_way and (run.is_fresh or run.n_iter + 1 == self.max_iter)
+            self.problem.set_lane(lane, self.is_moving(lane), &moving)
         if self.batch_size:
-            self.sweep.list_draws(self.problem.sample)
-        while status == RUNNING:
-            if self.batch_size:
-                self.run_sweep(&stream)
-            else:
-                self.step()
-            status = self.finish_iteration(self.problem.evaluate(self.weights, self.gradient))
-        return status
-
-    cdef void step(self) noexcept nogil:
-        cdef float momentum = self.momentum, learning_rate = self.learning_rate
-        cdef Py_ssize_t v
-        for v in range(self.n_vectors):
-            self.velocity[v] = momentum * self.velocity[v] - learning_rate * self.gradient[v]
-            self.weights[v] = self.weights[v] + self.velocity[v]
-        self.problem.project(self.weights)
-
-    cdef int run_sweep(self, Stream* stream) except -1 nogil:
-        cdef Py_ssize_t start = 0, stop, size, n_rows, n_draws = self.sweep.n_draws
-        cdef const int32_t* order = self.sweep.next_batch(stream, n_draws)
-        while start < n_draws:
-            size = min(self.batch_size, n_draws - start)
-            stop = start + size
-            self.problem.load(<float*>self.weights)
-            while start < stop:
-                poll(&self.problem.sample.stop[0])
-                n_rows = min(stop - start, <Py_ssize_t>TILE_ROWS)
-                self.gather(order + start, n_rows, <float>n_draws / size)
-                self.add_gradient(tile_vectors(n_rows))
-                start += n_rows
-            self.problem.finish_gradient(self.weights, self.gradient)
-            self.step()
+            self.run_sweep()
+        else:
+            self.step(moving)
+        # Between the first pass and the last, it may matter only whether the loss is finite.
+        self.problem.objective.is_hurried = not reads_loss
+        try:
+            self.problem.evaluate(self.weights, self.gradient)
+        finally:
+            self.problem.objective.is_hurried = False
+        for lane in range(self.n_lanes):
+            if self.runs[lane].is_under_way:
+                self.record(lane, self.problem.losses[lane])
         return 0
 
-    cdef void gather(self, const int32_t* rows, Py_ssize_t n_rows, float factor) noexcept nogil:
-        """`factor` scales the weights so that a batch's expected gradient is that of the whole sample."""
-        cdef Py_ssize_t n_cells = self.problem.sample.n_cells, r, i
-        cdef const float* source
-        memset(self.row_weights, 0, TILE * sizeof(vec))
-        for r in range(n_rows):
-            source = cell(self.problem.sample.tiles, n_cells, rows[r], 0)
-            for i in range(n_cells):
-                (<float*>self.inputs)[i * TILE_ROWS + r] = source[i * TILE_ROWS]
-            (<float*>self.targets)[r] = (<float*>self.problem.sample.targets)[rows[r]]
-            (<float*>self.row_weights)[r] = self.problem.sample.weight_of_draw(rows[r], factor)
+    cdef void step(self, vec chosen) noexcept nogil:
+        cdef vec momentum = splat(self.momentum), learning_rate = splat(self.learning_rate), move
+        cdef vec* velocity = self.velocity
+        cdef vec* weights = self.weights
+        cdef const vec* gradient = self.gradient
+        cdef Py_ssize_t v
+        for v in range(self.n_vectors):
+            move = momentum * velocity[v] - learning_rate * gradient[v]
+            velocity[v], weights[v] = where(chosen, move, velocity[v]), where(chosen, weights[v] + move, weights[v])
+        self.problem.project(chosen, weights)
 
-    cdef void add_gradient(self, int n_vectors) noexcept nogil:
+    cdef int run_sweep(self) except -1 nogil:
+        """A lane with fewer draws than the others waits for them at the end."""
+        cdef Py_ssize_t sizes[LANES]
+        cdef const int32_t* batches[LANES]
+        cdef Py_ssize_t done = 0, largest
+        cdef vec moving = splat(0)
+        cdef int lane
+        while True:
+            largest = 0
+            for lane in range(self.n_lanes):
+                sizes[lane] = min(self.batch_size, self.sweep.n_draws(lane) - done) if self.is_moving(lane) else 0
+                if sizes[lane] > 0:
+                    batches[lane], largest = self.sweep.next_batch(lane, sizes[lane]), max(largest, sizes[lane])
+                self.problem.set_lane(lane, sizes[lane] > 0, &moving)
+            if largest == 0:
+                return 0
+            self.take_gradient(batches, sizes, largest)
+            self.step(moving)
+            done += largest
+
+    cdef int take_gradient(self, const int32_t** batches, const Py_ssize_t* sizes, Py_ssize_t largest) except -1 nogil:
         cdef Layer* last = self.problem.network.last
-        self.problem.network.forward(<float*>self.weights, self.inputs, n_vectors)
-        self.problem.objective.tile(last.values, self.targets, self.row_weights, last.deltas, n_vectors)
-        self.problem.network.backward(<float*>self.weights, self.inputs, self.problem.lanes, n_vectors)
+        cdef const float* weights = <float*>self.weights
+        cdef Py_ssize_t first = 0, n_rows, i
+        cdef int lane, n_vectors
+        self.problem.load(weights)
+        while first < largest:
+            poll(&self.problem.sample.stop[0])
+            n_rows = min(largest - first, TILE_ROWS // self.n_lanes)
+            n_vectors = tile_vectors(n_rows * self.n_lanes)
+            clear(self.targets, n_vectors)
+            clear(self.row_weights, n_vectors)
+            for i in range(self.problem.rows.n_cells):
+                clear(self.inputs + i * TILE, n_vectors)
+            for lane in range(self.n_lanes):
+                if sizes[lane] > first:
+                    self.gather(lane, batches[lane] + first, min(sizes[lane] - first, n_rows), sizes[lane])
+            self.problem.network.forward(weights, self.n_lanes, self.inputs, n_vectors)
+            self.problem.objective.tile(last.values, self.targets, self.row_weights, last.deltas, n_vectors)
+            self.problem.network.backward(weights, self.n_lanes, self.inputs, self.problem.partials, n_vectors)
+            first += n_rows
+        self.problem.finish_gradient(self.weights, self.gradient)
+        return 0
+
+    cdef inline void gather(self, int lane, const int32_t* rows, Py_ssize_t n_rows, Py_ssize_t size) noexcept nogil:
+        """The weights are scaled so that a batch of this `size` has the whole sample's gradient on average."""
+        cdef Py_ssize_t n_cells = self.problem.rows.n_cells, r, i, at
+        cdef float factor = <float>self.sweep.n_draws(lane) / size
+        cdef float* inputs = <float*>self.inputs
+        cdef const float* source
+        for r in range(n_rows):
+            source, at = cell(self.problem.rows.tiles, n_cells, rows[r], 0), r * self.n_lanes + lane
+            for i in range(n_cells):
+                inputs[i * TILE_ROWS + at] = source[i * TILE_ROWS]
+            (<float*>self.targets)[at] = (<float*>self.problem.rows.targets)[rows[r]]
+            (<float*>self.row_weights)[at] = self.problem.rows.weight_of_draw(rows[r], factor)

@@ -49,53 +49,107 @@ cdef class Spec:
         )
         self.weights, self.center, self.scale, self.knots, self.status, self.n_iter, self.loss = self.results
 
-    cdef int train(self, Py_ssize_t b, uint64_t seed) except -1 nogil:
-        cdef size_t size = self.weights.shape[1] * sizeof(float)
+    cdef int train(self, const Py_ssize_t* order, Py_ssize_t n, uint64_t seed) except -1 nogil:
+        """Train on the n resamples in `order`. A lane whose network has stopped takes the next."""
+        cdef Py_ssize_t places[LANES]
+        cdef Py_ssize_t n_begun = 0, n_under_way = 0
+        cdef Run* runs = self.trainer.runs
+        cdef int lane
+        # A call that was cancelled leaves networks under way.
+        for lane in range(self.trainer.n_lanes):
+            self.trainer.leave(lane)
+        while True:
+            for lane in range(self.trainer.n_lanes):
+                if runs[lane].is_under_way and runs[lane].status != RUNNING:
+                    self.trainer.finish(lane)
+                    if not runs[lane].is_under_way:
+                        self.keep(places[lane], runs + lane)
+                        n_under_way -= 1
+                while not runs[lane].is_under_way and n_begun < n:
+                    places[lane] = order[n_begun]
+                    n_under_way += self.begin(places[lane], lane, seed)
+                    n_begun += 1
+            if n_under_way == 0:
+                return 0
+            self.trainer.advance()
+
+    cdef int begin(self, Py_ssize_t b, int lane, uint64_t seed) except -1 nogil:
+        """Return whether there is anything to train."""
+        cdef const float* mask = &self.masks[b % self.masks.shape[0], 0]
         self.trainer.problem.sample.hold(
             &self.counts[b, 0], &self.bases[b, 0], &self.factors[b, 0], self.trainer.reads_rows
         )
         self.trainer.problem.sample.read_transform(&self.center[b, 0], &self.scale[b, 0], &self.knots[b, 0])
         if self.origin is not None and self.origin.status[b] in (DIVERGED, STOPPED_EARLY):
-            memcpy(&self.weights[b, 0], &self.starts[b, 0], size)
+            memcpy(&self.weights[b, 0], &self.starts[b, 0], self.weights.shape[1] * sizeof(float))
             self.status[b], self.loss[b] = self.origin.status[b], self.origin.loss[b]
-            return 0
-        memcpy(self.trainer.problem.mask, &self.masks[b % self.masks.shape[0], 0], size)
+            return False
         if self.starts is not None:
-            self.warm_start(b, <float*>self.trainer.weights)
-        self.status[b] = self.trainer.run(self.starts is not None, seed, <uint32_t>self.numbers[b], &self.weights[b, 0])
-        self.n_iter[b], self.loss[b] = self.trainer.n_iter, self.trainer.loss
-        return 0
+            self.warm_start(b, mask, <float*>self.trainer.own)
+        self.trainer.begin(lane, self.starts is not None, mask, seed, <uint32_t>self.numbers[b])
+        return True
 
-    cdef void warm_start(self, Py_ssize_t b, float* weights) noexcept nogil:
+    cdef void warm_start(self, Py_ssize_t b, const float* mask, float* weights) noexcept nogil:
         cdef Layer* last = self.trainer.problem.network.last
         cdef Py_ssize_t i
         memcpy(weights, &self.starts[b, 0], self.starts.shape[1] * sizeof(float))
         for i in range(last.n_units if self.bias_shifts is not None else 0):
             weights[last.start + i * (last.n_inputs + 1) + last.n_inputs] += self.bias_shifts[b, i]
         for i in range(self.starts.shape[1]):
-            weights[i] *= (<float*>self.trainer.problem.mask)[i]
+            weights[i] *= mask[i]
+
+    cdef void keep(self, Py_ssize_t b, const Run* run) noexcept nogil:
+        cdef Py_ssize_t i
+        self.status[b], self.n_iter[b], self.loss[b] = run.status, run.n_iter, run.loss
+        # NaN throughout, so that nothing downstream can take a diverged network for an answer.
+        for i in range(self.weights.shape[1]):
+            self.weights[b, i] = NAN if run.status == DIVERGED else (<float*>self.trainer.own)[i]
+
+
+cdef int train_in_turn(tuple specs, uint64_t seed) except -1:
+    """Resample by resample, so that one packing serves them all."""
+    cdef Arena arena = Arena()
+    cdef Py_ssize_t n_specs = len(specs), n = (<Spec>specs[0]).numbers.shape[0] if specs else 0, b, i
+    # A tuple cannot be read without the GIL, but it keeps alive what these point to.
+    cdef void** each = <void**>arena.take(n_specs, sizeof(void*))
+    for i in range(n_specs):
+        each[i] = <void*>specs[i]
+    with nogil:
+        for b in range(n):
+            for i in range(n_specs):
+                (<Spec>each[i]).train(&b, 1, seed)
+    return 0
+
+
+cdef int train_in_lanes(Spec spec, uint64_t seed) except -1:
+    """The longest resamples first, so that neighbours are about as long, and need little padding."""
+    cdef const Py_ssize_t[::1] order = np.argsort(-np.count_nonzero(spec.counts, axis=1))
+    with nogil:
+        return spec.train(&order[0], order.shape[0], seed)
 
 
 def train(specs, uint64_t seed, monitor, int interval):
-    """Train every `Spec`, resample by resample, so that one packing serves them all.
+    """Train every `Spec`, each after any that it starts from.
 
     Unless it is None, `monitor(weights)` is called every `interval` iterations; true stops that network.
     """
     cdef tuple held = tuple(specs)
-    cdef Arena arena = Arena()
-    cdef Py_ssize_t n_specs = len(held), n = 0, b, i
-    # A tuple cannot be read without the GIL, but it keeps alive what these point to.
-    cdef void** each = <void**>arena.take(n_specs, sizeof(void*))
+    cdef Py_ssize_t first = 0, i
     cdef Spec spec
-    for i, spec in enumerate(held):
-        require(spec is not None and (i == 0 or spec.numbers.shape[0] == n), "specs need equally many resamples")
-        each[i], n = <void*>spec, spec.numbers.shape[0]
-        spec.trainer.monitor, spec.trainer.monitor_interval = monitor, 0 if monitor is None else max(interval, 1)
+    for spec in held:
+        require(spec is not None, "a spec is None")
+        require(spec.numbers.shape[0] == (<Spec>held[0]).numbers.shape[0], "specs need equally many resamples")
+        if monitor is not None:
+            spec.trainer.problem.require_one_lane()
     try:
-        with nogil:
-            for b in range(n):
-                for i in range(n_specs):
-                    (<Spec>each[i]).train(b, seed)
+        for spec in held:
+            spec.trainer.monitor, spec.trainer.monitor_interval = monitor, 0 if monitor is None else max(interval, 1)
+        for i, spec in enumerate(held):
+            if spec.trainer.n_lanes > 1:
+                train_in_turn(held[first:i], seed)
+                train_in_lanes(spec, seed)
+                first = i + 1
+        train_in_turn(held[first:], seed)
     finally:
         for spec in held:
             spec.trainer.monitor, spec.trainer.monitor_interval = None, 0

@@ -165,19 +165,37 @@ cdef class BatchNetwork:
             return Matrix(self.cells, NULL, self.n_rows, self.n_dense, self.n_cells, 1)
         return Matrix(<float*>(layer - 1).values, NULL, self.n_rows, layer.n_inputs, (layer - 1).width * LANES, 1)
 
+    cdef inline Matrix looked_up(self) noexcept nogil:
+        return Matrix(self.cells + self.n_dense, NULL, self.n_rows, self.n_cells - self.n_dense, self.n_cells, 1)
+
     cdef void forward(self, const vec* weights, const vec* dense, Stream* stream) noexcept nogil:
         """Leave the outputs in `last.values`. The first layer uses `dense` and the lookups' tables."""
         cdef BatchLayer* layer = self.layers
         cdef Matrix left = self.entering(layer)
         product(&left, dense, layer.width, weights + layer.biases, layer.values)
         if self.lookups is not None:
-            left.values += self.n_dense
+            left = self.looked_up()
             self.lookups.add(&left, layer.values)
         while layer != self.last:
             self.activate(layer, stream)
             layer += 1
-            left = self.entering(layer)
-            product(&left, weights + layer.start, layer.width, weights + layer.biases, layer.values)
+            if self.is_lone_output(layer):
+                self.forward_to_one_unit(layer, weights)
+            else:
+                left = self.entering(layer)
+                product(&left, weights + layer.start, layer.width, weights + layer.biases, layer.values)
+
+    cdef inline bint is_lone_output(self, const BatchLayer* layer) noexcept nogil:
+        """One unit would use one lane of each vector, so its sums are made across the units below."""
+        return layer == self.last and layer != self.layers and layer.n_units == 1
+
+    cdef void forward_to_one_unit(self, BatchLayer* layer, const vec* weights) noexcept nogil:
+        cdef Py_ssize_t width = (layer - 1).width, r
+        cdef const vec* values = (layer - 1).values
+        cdef float bias = in_lane(weights + layer.biases, 0)
+        self.turn_weights(layer, weights + layer.start)
+        for r in range(self.n_rows):
+            (<float*>(layer.values + r))[0] = bias + lane_sum(lane_dots(values + r * width, self.transposed, width))
 
     cdef void activate(self, BatchLayer* layer, Stream* stream) noexcept nogil:
         cdef const float* kept
@@ -190,34 +208,46 @@ cdef class BatchNetwork:
                 activate_row(self.network.activation, kept, layer.values + at, layer.slopes + at, layer.width)
 
     cdef void backward(self, const vec* weights, vec* gradient) noexcept nogil:
-        """With `last.deltas` set, write the gradient by all but the lookups' weights."""
+        """With `last.deltas` set, write the gradient. That of the lookups is left in their own."""
         cdef BatchLayer* layer = self.last
         cdef Matrix left
-        cdef Py_ssize_t r
+        cdef float one = 1
         while True:
-            left = self.entering(layer)
-            left = Matrix(left.values, NULL, left.n_inputs, self.n_rows, 1, left.unit_step)
-            product(&left, layer.deltas, layer.width, NULL, gradient + layer.start)
-            memset(gradient + layer.biases, 0, layer.width * sizeof(vec))
-            for r in range(self.n_rows):
-                add_scaled(
-                    gradient + layer.biases, gradient + layer.biases, 1, layer.deltas + r * layer.width, layer.width
-                )
+            if self.is_lone_output(layer):
+                left = Matrix(<float*>layer.deltas, NULL, 1, self.n_rows, 0, LANES)
+                product(&left, (layer - 1).values, (layer - 1).width, NULL, self.transposed)
+                transpose(<float*>self.transposed, 0, 1, layer.n_inputs, <float*>(gradient + layer.start), LANES)
+            else:
+                left = self.entering(layer)
+                left = Matrix(left.values, NULL, left.n_inputs, self.n_rows, 1, left.unit_step)
+                product(&left, layer.deltas, layer.width, NULL, gradient + layer.start)
+            left = Matrix(&one, NULL, 1, self.n_rows, 0, 0)
+            product(&left, layer.deltas, layer.width, NULL, gradient + layer.biases)
             if layer == self.layers:
-                return
+                break
             self.step_back(layer, weights + layer.start)
             layer -= 1
+        if self.lookups is not None:
+            left = self.looked_up()
+            self.lookups.spread(&left, layer.deltas)
+
+    cdef inline void turn_weights(self, const BatchLayer* layer, const vec* weights) noexcept nogil:
+        cdef Py_ssize_t width = (layer - 1).width, unit
+        for unit in range(layer.n_units):
+            self.transposed[(unit + 1) * width - 1] = splat(0)  # the padding
+        transpose(
+            <const float*>weights, layer.width * LANES, layer.n_inputs, layer.n_units,
+            <float*>self.transposed, width * LANES,
+        )
 
     cdef void step_back(self, BatchLayer* layer, const vec* weights) noexcept nogil:
         """Set the deltas of the layer below."""
         cdef BatchLayer* below = layer - 1
         cdef Matrix left = Matrix(<float*>layer.deltas, NULL, self.n_rows, layer.n_units, layer.width * LANES, 1)
+        cdef vec* deltas = below.deltas
+        cdef const vec* slopes = below.slopes
         cdef Py_ssize_t v
-        memset(self.transposed, 0, layer.n_units * below.width * sizeof(vec))
-        transpose(
-            <const float*>weights, layer.width * LANES, layer.n_inputs, layer.n_units,
-            <float*>self.transposed, below.width * LANES,
-        )
-        product(&left, self.transposed, below.width, NULL, below.deltas)
+        self.turn_weights(layer, weights)
+        product(&left, self.transposed, below.width, NULL, deltas)
         for v in range(self.n_rows * below.width):
-            below.deltas[v] = below.deltas[v] * below.slopes[v]
+            deltas[v] = deltas[v] * slopes[v]

@@ -1,9 +1,11 @@
 # The forward and backward passes of one network, a tile at a time.
 #
 # Weights are one float32 array: layer by layer, unit by unit, each unit's bias after its weights.
+# The passes also run a network in each lane. `n_lanes` is then LANES and not 1, and each weight is a vector.
 
 cdef enum:
     MAX_WEIGHTS = 1 << 28
+    CACHE_LINE = 64
 
 cdef struct Layer:
     Py_ssize_t n_inputs, n_units
@@ -13,30 +15,37 @@ cdef struct Layer:
     vec* deltas  # a tile of the loss's derivatives by its units' net inputs
 
 
+cdef inline vec step_down(
+    const Activation activation, vec delta, vec weight, const vec* value, vec* out
+) noexcept nogil:
+    """Write the delta of a unit below, and return the gradient of its weight."""
+    cdef vec share = delta * value[0]
+    # The slope of tanh is 1 - value^2, so that product serves twice.
+    out[0] = weight * (delta - share * value[0] if activation == TANH else delta * slope_at(activation, value[0]))
+    return share
+
+
 cdef inline unrolled back_from_one_unit(
-    const Activation activation, const vec* deltas, const float* weights, vec* gradient, Layer* below, int n_vectors
+    const Activation activation, const vec* deltas, const float* weights, int n_lanes, vec* gradient,
+    Layer* below, int n_vectors,
 ) noexcept nogil:
     """A layer of one unit, as the last mostly is: its gradient and the deltas below, in one sweep."""
-    cdef vec sums[STRIP]
-    cdef vec weight, value, delta
+    cdef vec weight, even, odd
     cdef const vec* values = below.values
     cdef vec* out = below.deltas
-    cdef Py_ssize_t n_units = below.n_units, u, v, start
+    cdef Py_ssize_t n_units = below.n_units, u, v
     for u in range(n_units):
-        weight = splat(weights[u])
-        for v in range(STRIP):
-            sums[v] = splat(0)
-        start = 0
-        while start < n_vectors:
-            for v in range(STRIP):
-                value, delta = (values + start)[v], (deltas + start)[v]
-                sums[v] = sums[v] + delta * value
-                (out + start)[v] = delta * (weight * slope_at(activation, value))
-            start += STRIP
-        gradient[u] = gradient[u] + (sums[0] + sums[1] + sums[2])
+        weight, even, odd, v = weight_at(weights, u, n_lanes > 1), gradient[u], splat(0), 0
+        while v + 1 < n_vectors:
+            even = even + step_down(activation, deltas[v], weight, values + v, out + v)
+            odd = odd + step_down(activation, deltas[v + 1], weight, values + v + 1, out + v + 1)
+            v += 2
+        if v < n_vectors:
+            even = even + step_down(activation, deltas[v], weight, values + v, out + v)
+        gradient[u] = even + odd
         values += TILE
         out += TILE
-    accumulate(deltas, 1, NULL, 0, gradient + n_units, n_vectors)
+    accumulate_units(deltas, 1, NULL, 0, gradient + n_units, 1, n_vectors)
 
 
 cdef class Network:
@@ -57,6 +66,9 @@ cdef class Network:
     cdef readonly Py_ssize_t n_inputs, n_outputs, n_weights
     cdef Py_ssize_t n_cells  # of a packed row
     cdef Py_ssize_t n_vectors  # that hold the weights
+    # What is left to fetch of the next tile, in bytes, and how much to fetch before each stage of a pass.
+    cdef const char* ahead
+    cdef Py_ssize_t n_ahead, portion
 
     def __cinit__(self, sizes, int activation, Inputs inputs=None, bint in_order=False):
         cdef Layer* layer
@@ -94,42 +106,59 @@ cdef class Network:
             self.lookups.load(weights, center, scale)
 
     @cython.final
+    cdef inline void expect(self, const vec* tile) noexcept nogil:
+        """Fetch a tile while the one before it is at work. All at once, the fetches would queue and hold that up."""
+        self.ahead, self.n_ahead = <const char*>tile, self.n_cells * TILE * sizeof(vec)
+        self.portion = ceil_div(self.n_ahead, (3 * self.n_layers - 1) * CACHE_LINE) * CACHE_LINE
+
+    @cython.final
+    cdef inline void fetch_ahead(self) noexcept nogil:
+        cdef Py_ssize_t size = min(self.portion, self.n_ahead), line
+        for line in range(size // CACHE_LINE):
+            prefetch(self.ahead + line * CACHE_LINE)
+        self.ahead, self.n_ahead = self.ahead + size, self.n_ahead - size
+
+    @cython.final
     cdef inline void net_inputs(
-        self, int depth, const float* weights, const vec* inputs, int n_vectors
+        self, int depth, const float* weights, int n_lanes, const vec* inputs, int n_vectors
     ) noexcept nogil:
         """Set a layer's values to its weighted sums; `inputs` is the tile that enters the network."""
         cdef Layer* layer = self.layers + depth
-        cdef const float* own = weights + layer.start
+        cdef const float* own = weights + layer.start * n_lanes
         cdef Matrix matrix = Matrix(
-            own, own + layer.n_inputs, layer.n_units, layer.n_dense, layer.n_inputs + 1, 1
+            own, own + layer.n_inputs * n_lanes, layer.n_units, layer.n_dense, layer.n_inputs + 1, 1
         )
         if depth:
             inputs = self.layers[depth - 1].values
-        multiply(&matrix, inputs, layer.values, n_vectors)
+        self.fetch_ahead()
+        multiply(&matrix, n_lanes, inputs, layer.values, n_vectors)
         if depth == 0 and self.lookups is not None:
             self.lookups.forward(inputs, layer.values, n_vectors, self.in_order)
 
     @cython.final
-    cdef void forward(self, const float* weights, const vec* inputs, int n_vectors) noexcept nogil:
+    cdef void forward(self, const float* weights, int n_lanes, const vec* inputs, int n_vectors) noexcept nogil:
         """Leave the outputs in `last.values`."""
         cdef int depth
         for depth in range(self.n_layers - 1):
-            self.net_inputs(depth, weights, inputs, n_vectors)
+            self.net_inputs(depth, weights, n_lanes, inputs, n_vectors)
+            self.fetch_ahead()
             if self.in_order:
                 activate_in_order(self.activation, self.layers[depth].values, self.layers[depth].n_units, n_vectors)
             else:
                 activate(self.activation, self.layers[depth].values, self.layers[depth].n_units, n_vectors)
-        self.net_inputs(self.n_layers - 1, weights, inputs, n_vectors)
+        self.net_inputs(self.n_layers - 1, weights, n_lanes, inputs, n_vectors)
 
     @cython.final
     cdef void backward(
-        self, const float* weights, const vec* inputs, vec* gradient, int n_vectors
+        self, const float* weights, int n_lanes, const vec* inputs, vec* gradient, int n_vectors
     ) noexcept nogil:
         """After `forward`, and with `last.deltas` set, add the tile's share to `gradient`."""
         cdef Layer* layer = self.last
         while layer != self.layers:
-            self.step_back(layer, weights + layer.start, gradient + layer.start, n_vectors)
+            self.fetch_ahead()
+            self.step_back(layer, weights + layer.start * n_lanes, n_lanes, gradient + layer.start, n_vectors)
             layer -= 1
+        self.fetch_ahead()
         self.back_to_inputs(layer.deltas, inputs, gradient, n_vectors)
 
     @cython.final
@@ -143,18 +172,20 @@ cdef class Network:
             self.lookups.backward(inputs, deltas, n_vectors)
 
     @cython.final
-    cdef inline void step_back(self, Layer* layer, const float* weights, vec* gradient, int n_vectors) noexcept nogil:
+    cdef inline void step_back(
+        self, Layer* layer, const float* weights, int n_lanes, vec* gradient, int n_vectors
+    ) noexcept nogil:
         """Add to a later layer's own `gradient`, and set the deltas of the layer below it."""
         cdef Layer* below = layer - 1
         cdef Matrix transpose = Matrix(weights, NULL, below.n_units, layer.n_units, 1, below.n_units + 1)
         if layer.n_units > 1:
             accumulate(layer.deltas, layer.n_units, below.values, below.n_units, gradient, n_vectors)
-            multiply(&transpose, layer.deltas, below.deltas, n_vectors)
+            multiply(&transpose, n_lanes, layer.deltas, below.deltas, n_vectors)
             apply_slopes(self.activation, below.values, below.deltas, below.n_units, n_vectors)
         elif self.activation == TANH:
-            back_from_one_unit(TANH, layer.deltas, weights, gradient, below, n_vectors)
+            back_from_one_unit(TANH, layer.deltas, weights, n_lanes, gradient, below, n_vectors)
         else:
-            back_from_one_unit(self.activation, layer.deltas, weights, gradient, below, n_vectors)
+            back_from_one_unit(self.activation, layer.deltas, weights, n_lanes, gradient, below, n_vectors)
 
     @cython.final
     cdef void randomise(self, Stream* stream, const float* mask, float* weights) noexcept nogil:

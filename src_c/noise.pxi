@@ -24,6 +24,7 @@ cdef class NoiseTrainer(Trainer):
         self, Problem problem not None, max_iter, tol, must_fit, max_restarts,
         float learning_rate, float momentum, float sigma, int n_pairs, double temperature, double cooling,
     ):
+        problem.require_one_lane()
         require(sigma > 0 and n_pairs > 0, "sigma and n_pairs must be positive")
         self.learning_rate, self.momentum, self.sigma, self.n_pairs = learning_rate, momentum, sigma, n_pairs
         self.temperature, self.cooling = temperature, cooling
@@ -38,23 +39,32 @@ cdef class NoiseTrainer(Trainer):
         cdef double loss
         require_size("gradient", gradient.shape[0], self.problem.network.n_weights)
         self.problem.take_weights(weights, self.weights)
-        self.seed, self.number = seed, number
+        self.seed, self.runs.number = seed, number
         with nogil:
-            loss = self.begin()
+            loss = self.first_estimate()
         memcpy(&gradient[0], self.gradient, gradient.shape[0] * sizeof(float))
         return loss
+
+    cdef int advance(self) except -1 nogil:
+        self.problem.evaluate(self.weights, self.gradient)
+        self.record(0, self.problem.losses[0])
+        return self.descend() if self.runs.status == RUNNING else 0
+
+    cdef int descend(self) except -1 nogil:
+        """Iterate until the network has a status."""
+        return 0
 
     cdef double estimate(self) except? -1 nogil:
         """Return the loss at `weights` without noise, and write an estimate of its `gradient`."""
         return NAN
 
-    cdef double begin(self) except? -1 nogil:
-        open_stream(&self.stream, self.seed, NOISE, self.number)
+    cdef double first_estimate(self) except? -1 nogil:
+        open_stream(&self.stream, self.seed, NOISE, self.runs.number)
         memset(self.velocity, 0, self.n_vectors * sizeof(vec))
         return self.estimate()
 
     cdef double share_left(self) noexcept nogil:
-        return 1 - <double>self.n_iter / self.max_iter
+        return 1 - <double>self.runs.n_iter / self.max_iter
 
     cdef void draw_jolts(self, float sd) noexcept nogil:
         cdef Py_ssize_t v
@@ -79,7 +89,6 @@ cdef class NoiseTrainer(Trainer):
 cdef class NodeNoise(NoiseTrainer):
     """Adds noise to each unit's net input, row by row, and correlates it with the change in that row's loss."""
 
-    cdef bint is_cross_entropy, is_squared_error
     cdef Py_ssize_t n_units, noise_step
     cdef vec* noise  # for every unit of every layer in turn, `noise_step` vectors apart
     # Tiles of the first layer. Its inputs are the same in every pass, so its two products are made once.
@@ -92,8 +101,6 @@ cdef class NodeNoise(NoiseTrainer):
     def __cinit__(self, Problem problem not None, *settings):
         cdef int depth
         require(not problem.objective.needs_all_rows, "node noise needs an objective that is a sum over rows")
-        self.is_cross_entropy = type(problem.objective) is CrossEntropy
-        self.is_squared_error = type(problem.objective) is SquaredError
         for depth in range(problem.network.n_layers):
             self.n_units += problem.network.layers[depth].n_units
         self.noise = room_for_normals(self.arena, self.n_units * TILE_ROWS)
@@ -110,36 +117,37 @@ cdef class NodeNoise(NoiseTrainer):
         cdef Py_ssize_t size = self.n_vectors * sizeof(vec)
         cdef double loss, thermal_rise, temperature = self.temperature
         cdef float rate = self.learning_rate
-        cdef int status = RUNNING
-        self.loss = self.begin()
-        while status == RUNNING:
+        self.runs.loss = self.first_estimate()
+        while self.runs.status == RUNNING:
             memcpy(self.kept, self.weights, size)
             self.step(<float>(rate * min(2 * self.share_left(), 1.0)), temperature)
             loss = self.estimate()
             # Heat holds T / 2 per weight on average. Steps must stay free to bring many times that.
             thermal_rise = 10 * temperature * self.problem.network.n_weights
-            if loss <= self.loss + TOLERATED_RISE * fabs(self.loss) + thermal_rise:
-                rate = min(<float>1.02 * rate, self.learning_rate) if loss < self.loss else rate
+            if loss <= self.runs.loss + TOLERATED_RISE * fabs(self.runs.loss) + thermal_rise:
+                rate = min(<float>1.02 * rate, self.learning_rate) if loss < self.runs.loss else rate
             else:
                 memcpy(self.weights, self.kept, size)
                 memset(self.velocity, 0, size)
-                rate, self.n_slow = rate / 2, 0
+                rate, self.runs.n_slow = rate / 2, 0
                 loss = self.estimate()
             temperature *= self.cooling
-            status = self.finish_iteration(loss)
-        return status
+            self.record(0, loss)
+        return 0
 
     cdef double estimate(self) except? -1 nogil:
         cdef Py_ssize_t tile
-        self.problem.mean_objective = 0
+        cdef double loss = 0
         for tile in range(self.problem.sample.n_tiles()):
-            self.problem.mean_objective += self.estimate_tile(tile)
+            loss += self.estimate_tile(tile)
             if tile % TILES_PER_SUM == TILES_PER_SUM - 1:
-                self.problem.bank_lanes()
-        return self.problem.mean_objective + self.problem.finish_gradient(self.weights, self.gradient)
+                self.problem.bank_partials()
+        self.problem.mean_objectives[0] = loss
+        self.problem.finish_gradient(self.weights, self.gradient)
+        return self.problem.losses[0]
 
     cdef float estimate_tile(self, Py_ssize_t tile) except? -1 nogil:
-        """Add a tile's share of the estimate to the problem's lanes, and return its share of the loss."""
+        """Add a tile's share of the estimate to the problem's partials, and return its share of the loss."""
         cdef Layer* first = self.problem.network.layers
         cdef const vec* inputs = self.problem.sample.tile_inputs(tile)
         cdef int n_vectors = self.problem.sample.n_vectors(tile), v, _pair
@@ -148,7 +156,7 @@ cdef class NodeNoise(NoiseTrainer):
         self.noise_step = ceil_div(n_vectors * LANES, NOISE_ROWS) * NOISE_ROWS // LANES
         if tile == 0:
             self.problem.load(<float*>self.weights)
-        self.problem.network.net_inputs(0, <float*>self.weights, inputs, n_vectors)
+        self.problem.network.net_inputs(0, <float*>self.weights, 1, inputs, n_vectors)
         memcpy(self.first_sums, first.values, size)
         memset(self.first_deltas, 0, size)
         self.forward(0, n_vectors)
@@ -158,7 +166,7 @@ cdef class NodeNoise(NoiseTrainer):
             fill_normals(&self.stream, self.noise, self.n_units * self.noise_step * LANES, 1)
             self.react(tile, self.sigma)
             self.react(tile, -self.sigma)
-        self.problem.network.back_to_inputs(self.first_deltas, inputs, self.problem.lanes, n_vectors)
+        self.problem.network.back_to_inputs(self.first_deltas, inputs, self.problem.partials, n_vectors)
         for v in range(n_vectors):
             loss = loss + self.quiet_losses[v]
         return lane_sum(loss)
@@ -173,7 +181,7 @@ cdef class NodeNoise(NoiseTrainer):
         for depth in range(self.problem.network.n_layers):
             layer = self.problem.network.layers + depth
             if depth:
-                self.problem.network.net_inputs(depth, <float*>self.weights, NULL, n_vectors)
+                self.problem.network.net_inputs(depth, <float*>self.weights, 1, NULL, n_vectors)
             sums = layer.values if depth else self.first_sums
             for u in range(layer.n_units):
                 add_scaled(layer.values + u * TILE, sums + u * TILE, sigma, noise, n_vectors)
@@ -204,48 +212,17 @@ cdef class NodeNoise(NoiseTrainer):
             if depth:
                 accumulate(
                     layer.deltas, layer.n_units, (layer - 1).values, layer.n_inputs,
-                    self.problem.lanes + layer.start, n_vectors,
+                    self.problem.partials + layer.start, n_vectors,
                 )
 
     cdef void row_losses(self, Py_ssize_t tile, vec* out) noexcept nogil:
-        """After `forward`, write each row's weighted loss. An objective's own `tile` gives only their sum."""
+        """After `forward`, write each row's weighted loss."""
         cdef Layer* last = self.problem.network.last
         cdef const vec* targets = self.problem.sample.targets + tile * TILE
         cdef const vec* weights = self.problem.sample.weights + tile * TILE
         cdef Py_ssize_t v
         for v in range(self.problem.sample.n_vectors(tile)):
-            if self.is_cross_entropy:
-                out[v] = weights[v] * cross_entropies(last.values + v, last.n_units, targets[v], last.deltas)
-            elif self.is_squared_error and self.problem.sample.n_classes == 0:
-                out[v] = weights[v] * splat(0.5) * (last.values[v] - targets[v]) * (last.values[v] - targets[v])
-            else:
-                out[v] = self.lane_by_lane(last.values + v, targets + v, weights + v, last.deltas)
-
-    cdef vec lane_by_lane(
-        self, const vec* outputs, const vec* targets, const vec* weights, vec* scratch
-    ) noexcept nogil:
-        """The losses of one vector of rows under any objective: it is asked with one row's weight at a time."""
-        cdef vec losses = splat(0), alone
-        cdef int lane
-        for lane in range(LANES):
-            alone = splat(0)
-            (<float*>&alone)[lane] = (<const float*>weights)[lane]
-            (<float*>&losses)[lane] = self.problem.objective.tile(outputs, targets, &alone, scratch, 1)
-        return losses
-
-
-cdef inline vec cross_entropies(
-    const vec* outputs, Py_ssize_t n_outputs, vec targets, vec* scratch
-) noexcept nogil:
-    cdef vec losses, against
-    cdef Py_ssize_t k
-    if n_outputs == 1:
-        against = (splat(1) - splat(2) * targets) * outputs[0]
-        return at_least(against, splat(0)) + vec_log1p(vec_exp(-vec_abs(against)))
-    losses = softmax(outputs, n_outputs, scratch)
-    for k in range(n_outputs):
-        losses = losses - is_class(targets, k) * outputs[k * TILE]
-    return losses
+            out[v] = self.problem.objective.tile(last.values + v, targets + v, weights + v, last.deltas, 1)
 
 
 cdef class WeightNoise(NoiseTrainer):
@@ -263,23 +240,22 @@ cdef class WeightNoise(NoiseTrainer):
         """Such an objective has no natural scale, so the steps have a set length, which shrinks to 0."""
         cdef Py_ssize_t size = self.n_vectors * sizeof(vec)
         cdef double norm, best, temperature = self.temperature
-        cdef int status = RUNNING
-        best = self.loss = self.begin()
+        best = self.runs.loss = self.first_estimate()
         memcpy(self.kept, self.weights, size)
-        while status == RUNNING:
+        while self.runs.status == RUNNING:
             norm = sqrt(dot(self.gradient, self.gradient, self.n_vectors))
             if norm > 0:
                 set_scaled(self.gradient, <float>(1 / norm), self.gradient, self.n_vectors)
             self.step(<float>(self.learning_rate * (1 - self.momentum) * self.share_left()), temperature)
             temperature *= self.cooling
-            status = self.finish_iteration(self.estimate())
-            if self.loss < best:
-                best = self.loss
+            self.record(0, self.estimate())
+            if self.runs.loss < best:
+                best = self.runs.loss
                 memcpy(self.kept, self.weights, size)
-        if status != DIVERGED:
-            self.loss = best
+        if self.runs.status != DIVERGED:
+            self.runs.loss = best
             memcpy(self.weights, self.kept, size)
-        return status
+        return 0
 
     cdef double estimate(self) except? -1 nogil:
         cdef Py_ssize_t n = self.n_vectors, i
@@ -291,10 +267,11 @@ cdef class WeightNoise(NoiseTrainer):
             change = self.objective_at(self.sigma) - self.objective_at(-self.sigma)
             if isfinite(change):
                 add_scaled(self.total, self.total, <float>(change / (2.0 * self.n_pairs * self.sigma)), self.jolts, n)
-        self.problem.mean_objective = self.problem.whole_objective(<float*>self.weights)
+        self.problem.mean_objectives[0] = self.problem.whole_objective(<float*>self.weights)
         for i in range(self.problem.network.n_weights):
-            (<float*>(self.problem.lanes + i))[0] = (<float*>self.total)[i]
-        return self.problem.mean_objective + self.problem.finish_gradient(self.weights, self.gradient)
+            (<float*>(self.problem.partials + i))[0] = (<float*>self.total)[i]
+        self.problem.finish_gradient(self.weights, self.gradient)
+        return self.problem.losses[0]
 
     cdef double objective_at(self, float sigma) except? -1 nogil:
         add_scaled(self.trial, self.weights, sigma, self.jolts, self.n_vectors)

@@ -10,20 +10,24 @@ cdef class Objective:
 
     cdef Arena arena
     cdef Sample sample
+    cdef Packing rows  # that `tile` is given: the sample's, unless a problem has a resample in each lane
     cdef Py_ssize_t n_outputs
     cdef readonly bint needs_all_rows
     # A row whose loss is below this is surely classified correctly; 0 if the objective cannot tell.
     cdef double sure_loss
+    # While this is set, `tile` may leave out of the loss any part that is always finite.
+    cdef bint is_hurried
 
     def __cinit__(self, Sample sample not None, *settings):
         self.arena = Arena()
-        self.sample = sample
+        self.sample = self.rows = sample
         self.n_outputs = sample.n_classes if sample.n_classes > 2 else 1
 
-    cdef float tile(
+    cdef vec tile(
         self, const vec* outputs, const vec* targets, const vec* weights, vec* deltas, int n_vectors
     ) noexcept nogil:
-        return NAN
+        """Each lane's loss is kept apart, as the lanes may belong to different networks."""
+        return splat(NAN)
 
     cdef double whole(self, const vec* outputs, vec* deltas) except? -1 nogil:
         """Both arrays hold all the sample's tiles in turn. `deltas` arrives as zeros."""
@@ -53,16 +57,16 @@ cdef class CrossEntropy(Objective):
         # Any loss under log 2 would do. This one leaves a margin.
         self.sure_loss = 0.3
 
-    cdef float tile(
+    cdef vec tile(
         self, const vec* outputs, const vec* targets, const vec* weights, vec* deltas, int n_vectors
     ) noexcept nogil:
         if self.n_outputs == 1:
-            return logistic_loss(outputs, targets, weights, deltas, n_vectors)
+            return logistic_loss(outputs, targets, weights, deltas, n_vectors, self.is_hurried)
         return softmax_loss(outputs, self.n_outputs, targets, weights, deltas, n_vectors)
 
 
-cdef inline float logistic_loss(
-    const vec* outputs, const vec* targets, const vec* weights, vec* deltas, int n_vectors
+cdef inline vec logistic_loss(
+    const vec* outputs, const vec* targets, const vec* weights, vec* deltas, int n_vectors, bint is_hurried
 ) noexcept nogil:
     cdef vec loss = splat(0), sign, against, wrong
     cdef int v
@@ -74,12 +78,12 @@ cdef inline float logistic_loss(
         sign = splat(1) - splat(2) * targets[v]
         against = sign * outputs[v]
         wrong = if_greater(against, splat(0), splat(1), deltas[v]) / (splat(1) + deltas[v])
-        loss = loss + weights[v] * (at_least(against, splat(0)) + vec_log1p(deltas[v]))
+        loss = loss + weights[v] * (at_least(against, splat(0)) + (deltas[v] if is_hurried else vec_log1p(deltas[v])))
         deltas[v] = weights[v] * sign * wrong
-    return lane_sum(loss)
+    return loss
 
 
-cdef inline float softmax_loss(
+cdef inline vec softmax_loss(
     const vec* outputs, Py_ssize_t n_classes, const vec* targets, const vec* weights, vec* deltas, int n_vectors
 ) noexcept nogil:
     cdef vec loss = splat(0), row_loss, truth
@@ -91,7 +95,7 @@ cdef inline float softmax_loss(
             row_loss = row_loss - truth * outputs[k * TILE + v]
             deltas[k * TILE + v] = weights[v] * (deltas[k * TILE + v] - truth)
         loss = loss + weights[v] * row_loss
-    return lane_sum(loss)
+    return loss
 
 
 cdef class SquaredError(Objective):
@@ -101,7 +105,7 @@ cdef class SquaredError(Objective):
         # A wrong decision leaves a gap of at least 1/2, and so a loss of at least 1/8.
         self.sure_loss = 0.05 if sample.n_classes else 0
 
-    cdef float tile(
+    cdef vec tile(
         self, const vec* outputs, const vec* targets, const vec* weights, vec* deltas, int n_vectors
     ) noexcept nogil:
         cdef vec loss = splat(0), gap, share, mean_gap
@@ -126,12 +130,7 @@ cdef class SquaredError(Objective):
                 for k in range(self.n_outputs):
                     share = deltas[k * TILE + v]
                     deltas[k * TILE + v] = weights[v] * share * (share - is_class(targets[v], k) - mean_gap)
-        return lane_sum(loss) / 2
-
-
-cdef inline float* cell(const vec* tiles, Py_ssize_t n_units, Py_ssize_t row, Py_ssize_t unit) noexcept nogil:
-    """Where a row's value of a unit lies in consecutive tiles of `n_units` units."""
-    return <float*>tiles + (row // TILE_ROWS * n_units + unit) * TILE_ROWS + row % TILE_ROWS
+        return splat(0.5) * loss
 
 
 cdef class Callback(Objective):

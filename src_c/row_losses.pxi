@@ -41,7 +41,7 @@ cdef class ShareLoss(Objective):
     cdef void row_loss(self, const vec* targets, vec* losses) noexcept nogil:
         """From `shares`, write one vector of `losses`, and their derivatives to `slopes`."""
 
-    cdef float tile(
+    cdef vec tile(
         self, const vec* outputs, const vec* targets, const vec* weights, vec* deltas, int n_vectors
     ) noexcept nogil:
         cdef vec loss = splat(0), losses = splat(0)
@@ -52,7 +52,7 @@ cdef class ShareLoss(Objective):
             self.row_loss(targets + v, &losses)
             loss = loss + weights[v] * losses
             through_softmax(self.shares, self.slopes, self.sample.n_classes, weights[v], deltas + v)
-        return lane_sum(loss)
+        return loss
 
 
 cdef class FigureOfMerit(ShareLoss):
@@ -88,30 +88,33 @@ cdef class CostSensitiveError(ShareLoss):
 
     cdef const double[:, ::1] costs
     cdef bint squared
-    cdef double* factors
+    cdef vec* factors
 
     def __cinit__(self, Sample sample not None, const double[:, ::1] costs not None, bint squared):
         require_size("costs", costs.shape[0], sample.n_classes)
         require_size("costs", costs.shape[1], sample.n_classes)
-        self.costs, self.squared = costs, squared
-        self.factors = self.arena.doubles(sample.n_classes * sample.n_classes)
+        # Only their ratios matter, and these have squares that a float holds.
+        self.costs, self.squared = np.divide(costs, np.abs(costs).max() or 1), squared
+        self.factors = self.arena.vectors(sample.n_classes * sample.n_classes)
 
     cdef void prepare(self) noexcept nogil:
         """The true class's factor is the expected cost of mistaking it, and averages 1 over the rows."""
-        cdef const double* priors = self.sample.class_weights
+        cdef const vec* priors = self.rows.priors
         cdef Py_ssize_t n_classes = self.sample.n_classes, true, k
-        cdef double expected, others, cost, mean = 0
+        cdef vec expected, others, cost, mean = splat(0)
         for true in range(n_classes):
-            expected = others = 0
+            expected = others = splat(0)
             for k in range(n_classes):
-                expected += priors[k] * self.costs[true, k]
-                others += priors[k] if k != true else 0
+                expected = expected + priors[k] * splat(<float>self.costs[true, k])
+                others = others + priors[k] if k != true else others
+            expected = if_greater(others, splat(0), expected / others, splat(1))
             for k in range(n_classes):
-                cost = self.costs[true, k] if k != true else expected / others if others > 0 else 1
+                cost = splat(<float>self.costs[true, k]) if k != true else expected
                 self.factors[true * n_classes + k] = cost * cost if self.squared else cost
-            mean += priors[true] * self.factors[true * n_classes + true]
-        for k in range(n_classes * n_classes if mean > 0 else 0):
-            self.factors[k] /= mean
+            mean = mean + priors[true] * self.factors[true * n_classes + true]
+        mean = if_greater(mean, splat(0), mean, splat(1))
+        for k in range(n_classes * n_classes):
+            self.factors[k] = self.factors[k] / mean
 
     cdef void row_loss(self, const vec* targets, vec* losses) noexcept nogil:
         cdef Py_ssize_t n_classes = self.sample.n_classes, true, k
@@ -120,7 +123,7 @@ cdef class CostSensitiveError(ShareLoss):
         for k in range(n_classes):
             factor = splat(0)
             for true in range(n_classes):
-                factor = factor + is_class(targets[0], true) * splat(<float>self.factors[true * n_classes + k])
+                factor = factor + is_class(targets[0], true) * self.factors[true * n_classes + k]
             gap = self.shares[k * TILE] - is_class(targets[0], k)
             self.slopes[k * TILE] = factor * gap
             losses[0] = losses[0] + splat(0.5) * factor * gap * gap
@@ -135,7 +138,7 @@ cdef class AbsoluteError(Objective):
         require(sample.n_classes == 0 and width > 0, "absolute error needs a quantity and a positive width")
         self.width = width
 
-    cdef float tile(
+    cdef vec tile(
         self, const vec* outputs, const vec* targets, const vec* weights, vec* deltas, int n_vectors
     ) noexcept nogil:
         cdef vec loss = splat(0), width = splat(self.width), log_2 = splat(0.69314718), gap, tail
@@ -145,4 +148,4 @@ cdef class AbsoluteError(Objective):
             tail = vec_exp(splat(-2) * vec_abs(gap) / width)
             loss = loss + weights[v] * (vec_abs(gap) + width * (vec_log1p(tail) - log_2))
             deltas[v] = weights[v] * vec_tanh(gap / width)
-        return lane_sum(loss)
+        return loss

@@ -20,7 +20,7 @@ def curvatures(Network network not None, Sample sample not None, weights, float[
         for tile in range(sample.n_tiles()):
             poll(&sample.stop[0])
             memcpy(inputs, sample.tile_inputs(tile), network.n_inputs * TILE * sizeof(vec))
-            network.forward(&given[0], inputs, sample.n_vectors(tile))
+            network.forward(&given[0], 1, inputs, sample.n_vectors(tile))
             output_curvatures(network.last, sample.n_classes, sample.weights + tile * TILE, sample.n_vectors(tile))
             pass_curvatures_back(network, &squares[0], inputs, lanes, sample.n_vectors(tile))
         for i in range(network.n_weights):
@@ -53,7 +53,7 @@ cdef void pass_curvatures_back(
     while layer != network.layers:
         below = layer - 1
         transpose = Matrix(squares + layer.start, NULL, below.n_units, layer.n_units, 1, below.n_units + 1)
-        multiply(&transpose, layer.deltas, below.deltas, n_vectors)
+        multiply(&transpose, 1, layer.deltas, below.deltas, n_vectors)
         for _twice in range(2):
             apply_slopes(network.activation, below.values, below.deltas, below.n_units, n_vectors)
         square_units(below.values, below.n_units, n_vectors)

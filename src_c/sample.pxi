@@ -1,6 +1,8 @@
 # Packing: from a table's float64 rows to the float32 tiles of one resample.
 
 cdef enum:
+    # A long table's hash slots are fetched so many rows before they are needed.
+    SLOTS_AHEAD = 16
     # Columns whose sums are kept on the stack together, where the compiler knows that nothing aliases them.
     COLUMN_BLOCK = 64
     # Mini-batches sweep a longer table only a few times, so its rows are packed as they are drawn, and take no memory.
@@ -98,6 +100,7 @@ def find_copies(const double[:, ::1] inputs not None, const double[::1] targets 
     cdef Arena arena = Arena()
     cdef Py_ssize_t n_slots = 2 * n_rows + 1
     cdef int32_t* seen = arena.integers(n_slots)  # a hash table of row + 1
+    cdef uint32_t* digests = <uint32_t*>arena.integers(n_rows + SLOTS_AHEAD)
     cdef uint64_t digest, word
     cdef int32_t other
     with nogil:
@@ -106,10 +109,16 @@ def find_copies(const double[:, ::1] inputs not None, const double[::1] targets 
             for i in range(inputs.shape[1]):
                 memcpy(&word, &inputs[row, i], sizeof(word))
                 digest = ((digest ^ (digest >> 29)) + (word ^ (word >> 32))) * 0x9E3779B97F4A7C15ULL
-            slot = (digest ^ (digest >> 32)) % <uint64_t>n_slots
+            digests[row] = digest >> 32
+        for row in range(n_rows):
+            prefetch(seen + (<uint64_t>digests[row + SLOTS_AHEAD] * n_slots >> 32))
+            slot = <uint64_t>digests[row] * n_slots >> 32
             while seen[slot]:
                 other = seen[slot] - 1
-                if targets[other] == targets[row] and memcmp(&inputs[other, 0], &inputs[row, 0], width) == 0:
+                if (
+                    digests[other] == digests[row] and targets[other] == targets[row]
+                    and memcmp(&inputs[other, 0], &inputs[row, 0], width) == 0
+                ):
                     break
                 slot = (slot + 1) % n_slots
             if not seen[slot]:
@@ -118,7 +127,7 @@ def find_copies(const double[:, ::1] inputs not None, const double[::1] targets 
 
 
 @cython.final
-cdef class Sample:
+cdef class Sample(Packing):
     """One resample of a table, packed: its distinct rows, standardised, with their counts as weights.
 
     `table` is (n, n_inputs) with NaN for missing. `targets`, `weights` and `copies` (from `find_copies`)
@@ -127,7 +136,6 @@ cdef class Sample:
     With `inputs`, the table has their columns, and `order` (n_columns, n) sorts each, with missing cells last.
     """
 
-    cdef Arena arena
     cdef const double[:, ::1] table
     cdef const double[::1] table_targets, table_weights
     cdef const int32_t[::1] copies
@@ -137,8 +145,7 @@ cdef class Sample:
     cdef Tally tally
     cdef int32_t* slots  # per table row: 1 + the packed row that holds its copies, while packing
 
-    cdef readonly Py_ssize_t n_inputs, n_knots, n_classes, n_rows
-    cdef Py_ssize_t n_cells  # of a packed row
+    cdef readonly Py_ssize_t n_inputs, n_knots, n_classes
     cdef Py_ssize_t capacity  # in tiles
     cdef readonly double total  # weight of all draws: the n by which the decay is divided
     # What is packed, and its transform.
@@ -152,13 +159,8 @@ cdef class Sample:
     cdef double* knots
     # Per packed row.
     cdef int32_t* rows
-    cdef int32_t* draws
     cdef double* drawn_weights
     cdef float* cells
-    # In tiles. `weights` includes the mix and sums to 1; it is 0 in the padding.
-    cdef vec* tiles
-    cdef vec* targets
-    cdef vec* weights
     cdef double* class_weights  # the sum of `weights` in each class
     cdef double lightest  # the least positive entry of `weights`
 
@@ -187,7 +189,7 @@ cdef class Sample:
         self.copies, self.stop = copies, stop
         self.n_inputs, self.n_classes, self.capacity = table.shape[1], n_classes, ceil_div(n, TILE_ROWS)
 
-        self.arena, self.n_cells = Arena(), self.n_inputs
+        self.n_cells = self.n_inputs
         if inputs is not None:
             self.take_inputs(inputs, order)
         self.basis, self.knots = self.arena.integers(n), self.arena.doubles(self.n_knots)
@@ -195,14 +197,11 @@ cdef class Sample:
         self.counts, self.factors = self.arena.integers(n), self.arena.doubles(n_classes)
         self.center, self.scale = self.arena.doubles(self.n_inputs + 1), self.arena.doubles(self.n_inputs + 1)
         self.rows = self.arena.integers(n)
-        self.draws = self.arena.integers(n)
         self.drawn_weights = self.arena.doubles(n)
-        # Each is filled only if a trainer reads it, and until then takes no memory.
-        self.tiles = self.arena.vectors(self.capacity * self.n_cells * TILE)
+        # The tiles and the cells are each filled only if a trainer reads them, and until then take no memory.
+        self.make_room(n, 1, n_classes)
         if n * self.n_cells <= MOST_KEPT_CELLS:
             self.cells = <float*>self.arena.take(n * self.n_cells, sizeof(float))
-        self.targets = self.arena.vectors(self.capacity * TILE)
-        self.weights = self.arena.vectors(self.capacity * TILE)
         self.class_weights = self.arena.doubles(n_classes)
 
     cdef int take_inputs(self, Inputs inputs, const int32_t[:, ::1] order) except -1:
@@ -246,18 +245,6 @@ cdef class Sample:
         memcpy(&rows[0], self.rows, self.n_rows * sizeof(int32_t))
         memcpy(&targets[0], self.targets, self.n_rows * sizeof(float))
         memcpy(&weights[0], self.weights, self.n_rows * sizeof(float))
-
-    cdef inline Py_ssize_t n_tiles(self) noexcept nogil:
-        return ceil_div(self.n_rows, TILE_ROWS)
-
-    cdef inline int n_vectors(self, Py_ssize_t tile) noexcept nogil:
-        return tile_vectors(self.n_rows - tile * TILE_ROWS)
-
-    cdef inline vec* tile_inputs(self, Py_ssize_t tile) noexcept nogil:
-        return self.tiles + tile * self.n_cells * TILE
-
-    cdef inline float weight_of_draw(self, Py_ssize_t r, float factor) noexcept nogil:
-        return factor * (<float*>self.weights)[r] / self.draws[r]
 
     cdef void collect(self, const int32_t* counts) noexcept nogil:
         """List the distinct drawn rows. Their order depends on the drawn rows alone, or it would leak."""
@@ -424,6 +411,8 @@ cdef class Sample:
                 self.class_weights[target] += weight
             weights[r] = <float>weight
             lightest = weight if 0 < weight < lightest else lightest
-        self.lightest = lightest
+        self.lightest, self.totals[0] = lightest, splat(<float>self.total)
+        for target in range(self.n_classes):
+            self.priors[target] = splat(<float>self.class_weights[target])
         for r in range(self.n_rows, self.n_tiles() * TILE_ROWS):
             weights[r] = (<float*>self.targets)[r] = 0

@@ -81,6 +81,6 @@ cdef class Scorer:
                 self.network.inputs, &self.table[0, 0], self.rows, n_rows,
                 center, scale, &self.knots[own, 0], self.inputs,
             )
-        self.network.forward(&self.weights[b, 0], self.inputs, tile_vectors(n_rows))
+        self.network.forward(&self.weights[b, 0], 1, self.inputs, tile_vectors(n_rows))
         unpack_outputs(self.network, n_rows, self.values)
         return n_rows

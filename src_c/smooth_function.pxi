@@ -45,10 +45,10 @@ cdef class MeanLoss(SmoothPart):
         cdef Py_ssize_t size = self.n_outputs * TILE, tile
         cdef double total = 0
         for tile in range(self.sample.n_tiles()):
-            total += self.loss.tile(
+            total += lane_sum(self.loss.tile(
                 outputs + tile * size, self.sample.targets + tile * TILE, self.sample.weights + tile * TILE,
                 deltas + tile * size, self.sample.n_vectors(tile),
-            )
+            ))
         set_scaled(deltas, self.factor, deltas, self.sample.n_tiles() * size)
         return self.factor * total
 

@@ -1,4 +1,7 @@
 # What all trainers share: the start, the stopping rules and restarts.
+#
+# A trainer has one network, or one in each lane. These begin and stop at their own times, so a trainer is no loop but
+# a step, and each of its sums on vectors is made only in the lanes that are `chosen` for it.
 
 # The same numbers as in fastboot/_codes.py. RUNNING never leaves the kernels.
 cpdef enum Status:
@@ -19,8 +22,20 @@ cdef double SMALL_LOSS = 1e-3
 cdef double DIVERGED_RATIO = 10
 
 
+# One network in training.
+cdef struct Run:
+    bint is_under_way, is_fresh  # A fresh one has weights whose loss is not yet known.
+    bint surely_fits
+    int status, n_iter, n_slow, restarts
+    uint32_t number
+    double loss, limit
+    double sure_loss  # Under this mean objective, not even the lightest row can be wrong.
+    const float* mask
+    Stream starts
+
+
 cdef class Trainer:
-    """Minimises a problem's loss. A subclass overrides `descend`, and takes its settings last.
+    """Minimises the losses of a problem's networks. A subclass overrides `advance`, and takes its settings last.
 
     With `must_fit`, training ends once every row of the sample is classified correctly, and starts
     again from new weights, at most `max_restarts` times, if it ends otherwise.
@@ -29,7 +44,7 @@ cdef class Trainer:
     cdef Arena arena
     cdef Problem problem
     cdef Py_ssize_t n_vectors
-    cdef int max_iter, max_restarts
+    cdef int n_lanes, max_iter, max_restarts
     cdef double tol
     cdef bint must_fit
     cdef bint reads_rows  # and not tiles
@@ -37,77 +52,94 @@ cdef class Trainer:
     cdef int monitor_interval
 
     cdef uint64_t seed
-    cdef uint32_t number
+    cdef Run* runs
     cdef vec* weights
     cdef vec* gradient
-    cdef double loss
-    cdef int n_iter, n_slow
+    cdef vec* own  # one network's weights, on their way in or out
 
     def __cinit__(
         self, Problem problem not None, int max_iter, double tol, bint must_fit, int max_restarts, *settings
     ):
         require(problem.sample.n_classes > 0 or not must_fit, "must_fit needs classes")
-        self.problem, self.n_vectors = problem, problem.n_vectors
+        self.problem, self.n_vectors, self.n_lanes = problem, problem.n_vectors, problem.n_lanes
         self.max_iter, self.tol, self.must_fit, self.max_restarts = max_iter, tol, must_fit, max_restarts
         self.arena = Arena()
+        self.runs = <Run*>self.arena.take(self.n_lanes, sizeof(Run))
         self.weights = self.arena.vectors(self.n_vectors)
         self.gradient = self.arena.vectors(self.n_vectors)
+        self.own = self.arena.vectors(problem.network.n_vectors)
 
-    cdef int run(self, bint warm, uint64_t seed, uint32_t number, float* out) except -1 nogil:
-        cdef Stream stream
-        cdef Py_ssize_t i
-        cdef int status, restarts = 0
-        self.seed, self.number = seed, number
-        open_stream(&stream, seed, START, number)
-        while True:
-            if restarts or not warm:
-                self.problem.randomise(&stream, self.weights)
-            status = self.attempt()
-            if not self.must_fit or status == STOPPED_EARLY:
-                break
-            if status != DIVERGED:
-                status = CONVERGED if self.problem.fits_sample(self.weights) else NOT_FITTED
-            if status == CONVERGED or restarts >= self.max_restarts:
-                break
-            restarts += 1
-        # NaN throughout, so that nothing downstream can take a diverged network for an answer.
-        for i in range(self.problem.network.n_weights):
-            out[i] = NAN if status == DIVERGED else (<float*>self.weights)[i]
-        return status
+    cdef int advance(self) except -1 nogil:
+        """Take every network that is under way a pass further at least, and set the status of any that stops."""
+        return 0
 
-    cdef int attempt(self) except -1 nogil:
-        self.n_iter = self.n_slow = 0
-        self.loss = self.problem.evaluate(self.weights, self.gradient)
-        cdef double limit = DIVERGED_RATIO * max(fabs(self.loss), 1.0)
-        cdef int status = self.descend() if self.max_iter > 0 and isfinite(self.loss) else MAX_ITER
-        if not (self.loss <= limit and isfinite(self.loss + dot(self.weights, self.weights, self.n_vectors))):
-            self.loss = NAN
-            return DIVERGED
-        return status
-
-    cdef int descend(self) except -1 nogil:
-        """From `weights`, with their `loss` and `gradient`, iterate until `finish_iteration` gives a status."""
-        return MAX_ITER
-
-    cdef int finish_iteration(self, double loss) except -1 nogil:
-        """Record the loss at the new weights, and return RUNNING or the reason to stop."""
-        cdef double change = fabs(self.loss - loss)
-        self.loss = loss
-        self.n_iter += 1
-        self.n_slow = self.n_slow + 1 if change < self.tol * max(fabs(loss), SMALL_LOSS) else 0
-        if not isfinite(loss):
-            return DIVERGED
-        if self.monitor_interval and self.n_iter % self.monitor_interval == 0 and self.monitor_stops():
-            return STOPPED_EARLY
-        if self.n_slow >= SLOW_ITERATIONS or (self.must_fit and self.surely_fits()):
-            return CONVERGED
-        return MAX_ITER if self.n_iter >= self.max_iter else RUNNING
-
-    cdef bint surely_fits(self) noexcept nogil:
-        """Whether the summed loss is too small for even the lightest row to be wrong."""
-        cdef double sure_loss = self.problem.objective.sure_loss
+    cdef int begin(self, int lane, bint warm, const float* mask, uint64_t seed, uint32_t number) except -1 nogil:
+        """Start a network on the resample that the sample holds: from `own` if `warm`, or else at random."""
+        cdef Run* run = self.runs + lane
         cdef double lightest = min(self.problem.sample.lightest, 1 / self.problem.sample.total)
-        return sure_loss > 0 and self.problem.mean_objective < sure_loss * lightest
+        self.problem.rows.enter(lane)
+        self.problem.write_lane(lane, mask, self.problem.mask)
+        self.seed, run.number, run.mask, run.restarts, run.is_under_way = seed, number, mask, 0, True
+        run.sure_loss = self.problem.objective.sure_loss * lightest if self.must_fit else 0
+        open_stream(&run.starts, seed, START, number)
+        return self.attempt(lane, warm)
+
+    cdef int attempt(self, int lane, bint warm) except -1 nogil:
+        cdef Run* run = self.runs + lane
+        if not warm:
+            self.problem.randomise(lane, &run.starts, run.mask, self.own)
+        self.problem.write_lane(lane, <float*>self.own, self.weights)
+        run.status, run.n_iter, run.n_slow, run.is_fresh, run.surely_fits = RUNNING, 0, 0, True, False
+        return 0
+
+    cdef int finish(self, int lane) except -1 nogil:
+        """Settle the status of a network that has stopped, and leave its weights in `own`; or start it again."""
+        cdef Run* run = self.runs + lane
+        cdef Py_ssize_t n_vectors = self.problem.network.n_vectors
+        cdef bint fits
+        self.problem.read_lane(lane, self.weights, <float*>self.own)
+        if not (run.loss <= run.limit and isfinite(run.loss + dot(self.own, self.own, n_vectors))):
+            run.status, run.loss = DIVERGED, NAN
+        if self.must_fit and run.status != STOPPED_EARLY:
+            if run.status != DIVERGED:
+                fits = run.surely_fits or self.problem.fits_sample(lane, self.weights)
+                run.status = CONVERGED if fits else NOT_FITTED
+            if run.status != CONVERGED and run.restarts < self.max_restarts:
+                run.restarts += 1
+                return self.attempt(lane, False)
+        self.leave(lane)
+        return 0
+
+    @cython.final
+    cdef inline void leave(self, int lane) noexcept nogil:
+        self.runs[lane].is_under_way = False
+        self.problem.rows.leave(lane)
+
+    @cython.final
+    cdef inline bint is_moving(self, int lane) noexcept nogil:
+        return self.runs[lane].is_under_way and not self.runs[lane].is_fresh
+
+    @cython.final
+    cdef inline int record(self, int lane, double loss) except -1 nogil:
+        """Record the loss at a network's first weights, or at those after an iteration, and set its status."""
+        cdef Run* run = self.runs + lane
+        cdef double change = fabs(run.loss - loss)
+        run.loss = loss
+        if run.is_fresh:
+            run.is_fresh, run.limit = False, DIVERGED_RATIO * max(fabs(loss), 1.0)
+        else:
+            run.n_iter += 1
+            run.n_slow = run.n_slow + 1 if change < self.tol * max(fabs(loss), SMALL_LOSS) else 0
+            run.surely_fits = run.sure_loss > 0 and self.problem.mean_objectives[lane] < run.sure_loss
+        if not isfinite(loss):
+            run.status = DIVERGED
+        elif self.monitor_interval and run.n_iter and run.n_iter % self.monitor_interval == 0 and self.monitor_stops():
+            run.status = STOPPED_EARLY
+        elif run.n_slow >= SLOW_ITERATIONS or run.surely_fits:
+            run.status = CONVERGED
+        elif run.n_iter >= self.max_iter:
+            run.status = MAX_ITER
+        return 0
 
     cdef int monitor_stops(self) except -1 with gil:
         array = np.empty(self.problem.network.n_weights, dtype=np.float32)

@@ -28,6 +28,7 @@ enum { TILE_ROWS = 96, WIDE_UNITS = 4 };
 #if LANES == 1
 
 #define ALWAYS_INLINE
+#define prefetch(address) ((void)(address))
 
 typedef float vec;
 typedef int32_t vec_bits;
@@ -57,6 +58,8 @@ static inline vec from_bits(vec_bits bits) {
 #endif
 
 #define ALWAYS_INLINE __attribute__((always_inline))
+/* For reading, and only as far as the second-level cache: the first has no room to spare. */
+#define prefetch(address) __builtin_prefetch(address, 0, 2)
 
 /* may_alias: packing writes as floats what the passes read as vectors. */
 typedef float vec __attribute__((vector_size(4 * LANES), may_alias));

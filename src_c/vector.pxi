@@ -12,6 +12,7 @@ cdef extern from "vector_math.h" nogil:
     vec at_most(vec x, vec high)
     vec is_class(vec targets, float number)
     vec in_register(vec x)
+    void prefetch(const void* address)
     float lane_sum(vec x)
     vec vec_abs(vec x)
     vec vec_tanh(vec x)
@@ -21,11 +22,15 @@ cdef extern from "vector_math.h" nogil:
     vec vec_logistic(vec x)
     vec vec_inverse_root(vec x)
 
+cdef extern from "across.h" nogil:
+    vec lane_sums(const vec* x)
+    void transpose_square(const float* source, ptrdiff_t source_step, float* out, ptrdiff_t step)
+
 # Rows lie across the lanes, a tile at a time: unit u of a tile is the TILE vectors from u * TILE.
 # A tile is small enough for the forward and backward passes to share it in the cache.
 cdef enum:
     TILE = TILE_ROWS // LANES
-    # The passes work on this many vectors at once, so a last tile is padded to a multiple of it.
+    # The passes work on this many vectors at once, and singly on those that are left over.
     STRIP = 3
 
 
@@ -35,12 +40,35 @@ cdef inline Py_ssize_t ceil_div(Py_ssize_t total, Py_ssize_t part) noexcept nogi
 
 cdef inline int tile_vectors(Py_ssize_t n_rows) noexcept nogil:
     """The vectors in use in a tile that starts with `n_rows` rows to go."""
-    return TILE if n_rows >= TILE_ROWS else <int>ceil_div(n_rows, STRIP * LANES) * STRIP
+    return TILE if n_rows >= TILE_ROWS else <int>ceil_div(n_rows, LANES)
+
+
+cdef inline float* cell(const vec* tiles, Py_ssize_t n_units, Py_ssize_t row, Py_ssize_t unit) noexcept nogil:
+    """Where a row's value of a unit lies in consecutive tiles of `n_units` units."""
+    return <float*>tiles + (row // TILE_ROWS * n_units + unit) * TILE_ROWS + row % TILE_ROWS
+
+
+cdef inline float in_lane(const vec* x, int lane) noexcept nogil:
+    return (<const float*>x)[lane]
+
+
+cdef inline vec where(vec chosen, vec then, vec otherwise) noexcept nogil:
+    """`chosen` is 1 or 0 in each lane. Unlike a product with it, this lets no NaN through."""
+    return if_greater(chosen, splat(0), then, otherwise)
 
 
 # Weights, gradients and search directions are padded with zeros to whole vectors.
 
-cdef inline double dot(const vec* a, const vec* b, Py_ssize_t n_vectors) noexcept nogil:
+cdef inline void clear(vec* out, Py_ssize_t n_vectors) noexcept nogil:
+    """For a few vectors. Were the compiler to see the zero, it would call `memset`, which is slow to start."""
+    cdef vec zero = in_register(splat(0))
+    cdef Py_ssize_t v
+    for v in range(n_vectors):
+        out[v] = zero
+
+
+cdef inline vec lane_dots(const vec* a, const vec* b, Py_ssize_t n_vectors) noexcept nogil:
+    """The dot product in each lane."""
     cdef vec even = splat(0), odd = splat(0)
     cdef Py_ssize_t v = 0
     while v + 1 < n_vectors:
@@ -49,7 +77,11 @@ cdef inline double dot(const vec* a, const vec* b, Py_ssize_t n_vectors) noexcep
         v += 2
     if v < n_vectors:
         even = even + a[v] * b[v]
-    return lane_sum(even + odd)
+    return even + odd
+
+
+cdef inline double dot(const vec* a, const vec* b, Py_ssize_t n_vectors) noexcept nogil:
+    return lane_sum(lane_dots(a, b, n_vectors))
 
 
 cdef inline void add_scaled(
@@ -66,6 +98,22 @@ cdef inline void set_scaled(vec* out, float factor, const vec* a, Py_ssize_t n_v
     cdef Py_ssize_t v
     for v in range(n_vectors):
         out[v] = factor * a[v]
+
+
+cdef inline void add_scaled_where(
+    vec chosen, vec* out, const vec* a, vec factor, const vec* b, Py_ssize_t n_vectors
+) noexcept nogil:
+    """out = a + factor * b, in the `chosen` lanes"""
+    cdef Py_ssize_t v
+    for v in range(n_vectors):
+        out[v] = where(chosen, a[v] + factor * b[v], out[v])
+
+
+cdef inline void set_scaled_where(vec chosen, vec* out, vec factor, const vec* a, Py_ssize_t n_vectors) noexcept nogil:
+    """out = factor * a, in the `chosen` lanes"""
+    cdef Py_ssize_t v
+    for v in range(n_vectors):
+        out[v] = where(chosen, factor * a[v], out[v])
 
 
 cdef inline void keep_signs(vec* weights, const vec* signs, Py_ssize_t n_vectors) noexcept nogil:

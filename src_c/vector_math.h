@@ -15,9 +15,9 @@ static inline vec is_class(vec targets, float number) {
 static inline vec vec_tanh(vec x) {
     x = at_most(at_least(x, splat(-8.0f)), splat(8.0f));
     vec s = x * x;
-    vec top = ((1.1428433634e-05f * s + 2.9510248565e-03f) * s + 1.2925664032e-01f) * s + 9.9999985438e-01f;
-    vec bottom =
-        (((2.4592138489e-07f * s + 2.3866931226e-04f) * s + 2.3815558723e-02f) * s + 4.6258879626e-01f) * s + 1.0f;
+    vec top = ((4.647189849e+01f * s + 1.199987084e+04f) * s + 5.256014656e+05f) * s + 4.066339553e+06f;
+    /* Its first coefficient is 1, which makes an addition of a multiply-add. */
+    vec bottom = (((s + 9.705106059e+02f) * s + 9.684216252e+04f) * s + 1.881043393e+06f) * s + 4.066340145e+06f;
     return x * top / bottom;
 }
 

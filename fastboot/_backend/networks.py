@@ -48,14 +48,21 @@ class Networks(Stacked):
     ) -> NDArray[Any]:
         """Raw logits, or predicted values: (n, n_rows, n_outputs). Rows whose `counts` are 0 are skipped."""
         table = features.inputs if self.layout.inputs is None else features.values
-        arrays = self.weights, self.transform.center, self.transform.scale, table
-        network = network_kernel(self.layout, in_order=self.layout.is_monotone)
-        scorer = _kernels.active.Scorer(
-            network, *arrays, stop_flag() if stop is None else stop, self.transform.knots
-        )
+        scorer = self._scorer(table, stop_flag() if stop is None else stop)
         outputs = np.zeros((len(self.weights), len(features), self.task.n_outputs), dtype=np.float32)
         scorer.outputs(np.ones((1, len(features)), np.int32) if counts is None else counts, outputs)
         return outputs if self.task.n_classes else self.transform.in_target_units(outputs)
+
+    def row_scorer(self) -> _kernels.active.RowScorer:
+        """Slow to make, and then quick on each single row."""
+        n_columns = self.layout.sizes[0] if self.layout.inputs is None else len(self.layout.inputs.columns)
+        return _kernels.active.RowScorer(self._scorer(np.empty((0, n_columns)), stop_flag()))
+
+    def _scorer(self, table: Doubles, stop: StopFlag) -> _kernels.active.Scorer:
+        network, transform = network_kernel(self.layout, in_order=self.layout.is_monotone), self.transform
+        return _kernels.active.Scorer(
+            network, self.weights, transform.center, transform.scale, table, stop, transform.knots
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,6 +17,7 @@ from fastboot._backend.kernels import (
     objective_kernel,
     trainer_kernel,
 )
+from fastboot._backend.lanes import n_lanes
 from fastboot._backend.networks import Networks
 from fastboot._codes import StopFlag
 from fastboot._data import Counts, Dataset, Doubles, Stacked, Transform, Weights
@@ -44,6 +45,7 @@ class Spec(NamedTuple):
         the same resample is trained on. If that one diverged or was stopped, its ending is taken over instead.
     bias_shifts: (n, n_outputs), added to the output biases of the start.
     masks: (n, n_weights), with 0 for each connection to leave out beyond those that the network does.
+    is_alone: whether by its nature it has one resample, so that no other network could share its vectors.
     """
 
     network: Network
@@ -53,6 +55,7 @@ class Spec(NamedTuple):
     start: Weights | int | None = None
     bias_shifts: Weights | None = None
     masks: Weights | None = None
+    is_alone: bool = False
 
 
 class Monitor(NamedTuple):
@@ -86,12 +89,12 @@ class Backend:
         """
         kernels: dict[int, _kernels.active.Spec] = {}
         found = {}
-        for i, (network, objective, trainer, resamples, start, bias_shifts, masks) in specs.items():
+        for i, (network, objective, trainer, resamples, start, bias_shifts, masks, is_alone) in specs.items():
             drawn = resamples.numbers, resamples.counts, resamples.factors
             masks = self.connections(network)[None] * (1 if masks is None else masks)
             origin, starts = (kernels[start], None) if isinstance(start, int) else (None, start)
             kernels[i] = _kernels.active.Spec(
-                self._trainer(network, objective, trainer),
+                self._trainer(network, objective, trainer, is_alone or monitor is not None),
                 *drawn,
                 masks,
                 origin,
@@ -107,10 +110,13 @@ class Backend:
         _kernels.active.train([*kernels.values()], self.seed, *(monitor or (None, 0)))
         return found
 
-    def _trainer(self, network: Network, objective: Objective, trainer: Any) -> _kernels.active.Trainer:
+    def _trainer(
+        self, network: Network, objective: Objective, trainer: Any, is_alone: bool
+    ) -> _kernels.active.Trainer:
         """Specs of `AdamW` that differ only in their steps share one descent, so in rising order they cost one."""
-        if (key := (network, objective, trainer)) not in self._trainers:
-            problem, descent = self.problem(network, objective), None
+        if (key := (network, objective, trainer, is_alone)) not in self._trainers:
+            interleaved = not is_alone and n_lanes(network, objective, trainer, self.dataset) > 1
+            problem, descent = self.problem(network, objective, interleaved), None
             if trainer._loop == "adamw":
                 if (shared := (network, objective, replace(trainer, max_iter=0))) not in self._descents:
                     owners = self.inputs.cell_owners if self.inputs else self.dataset.coding.owners
@@ -125,12 +131,14 @@ class Backend:
             self._connections[network] = network._connections(self.dataset)
         return self._connections[network]
 
-    def problem(self, network: Network, objective: Objective) -> _kernels.active.Problem:
+    def problem(
+        self, network: Network, objective: Objective, interleaved: bool = False
+    ) -> _kernels.active.Problem:
         """For this package's own use, as is `sample`."""
-        if (key := (network, objective)) not in self._problems:
+        if (key := (network, objective, interleaved)) not in self._problems:
             shape = network_kernel(Layout.of(network, self.dataset), self._inputs)
             loss = objective_kernel(objective, self.sample, self.dataset.task)
             self._problems[key] = _kernels.active.Problem(
-                shape, loss, network.decay, network._signs(self.dataset)
+                shape, loss, network.decay, network._signs(self.dataset), interleaved
             )
         return self._problems[key]

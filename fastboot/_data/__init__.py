@@ -35,4 +35,5 @@ from fastboot._data.targets import CLASSIFICATION, REGRESSION, TASKS, Task, infe
 from fastboot._data.times import DATE, DURATION
 from fastboot._data.transform import Transform, column_means
 from fastboot._data.unlike import Ranges
+from fastboot._data.usual_row import UsualRows
 from fastboot._data.vectors import VectorLike, as_array, as_vector, group_numbers, is_missing, row_weights

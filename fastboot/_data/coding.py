@@ -190,14 +190,19 @@ class Coding:
     def input_names(self) -> list[str]:
         return [name for code in self.columns for name in code.input_names]
 
-    @property
+    @cached_property
     def n_inputs(self) -> int:
         return sum(code.n_inputs for code in self.columns)
 
-    @property
+    @cached_property
     def is_plain(self) -> bool:
         """Whether each column is one standard input."""
         return all(code.levels is None and not code.marks_missing for code in self.columns)
+
+    @cached_property
+    def reads_numbers(self) -> bool:
+        """Whether a number in some column may not mean what it says."""
+        return any(code.time or code.spelling.unit == "%" for code in self.columns)
 
     def numeric(self, what: str, name: Any, *, times: bool = False) -> int:
         """The position of the column of numbers, or perhaps of `times`, that the argument `what` names."""
@@ -214,8 +219,7 @@ class Coding:
         """Return (n_rows, n_columns) float64 in C order, with NaN for missing and a number for each level."""
         columns = Columns(X)
         positions = self._positions(columns)
-        is_read = any(code.time or code.spelling.unit == "%" for code in self.columns)
-        if self.is_plain and not self.missing and not is_read and _is_plain_matrix(columns):
+        if self.is_plain and not self.missing and not self.reads_numbers and _is_plain_matrix(columns):
             return np.require(columns.source, np.float64, ["C", "A", "E"])
 
         values = _room(columns.n_rows, len(self.columns), "columns")

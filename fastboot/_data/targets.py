@@ -103,7 +103,9 @@ def read_targets(
             raise ValueError("costs and positive apply to classes, but the task is regression")
         return Task(np.empty(0), np.empty((0, 0)), 0, is_inferred=is_inferred), _quantities(values)
 
-    classes, numbers, counts = np.unique(values, return_inverse=True, return_counts=True)
+    classes, counts = np.unique(values, return_counts=True)
+    # Asking for the inverse would sort the rows' numbers, which is very slow where most of them tie.
+    numbers = classes.searchsorted(values)
     if len(classes) < 2:
         raise ValueError(f"y has only one class, {listing(classes)}; at least two classes are needed")
     if len(classes) > MAX_CLASSES:

@@ -1,8 +1,10 @@
 """Name the columns of new rows that are unlike those of training."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastboot._cells import counted
 from fastboot._data.arrays import Doubles
@@ -36,6 +38,7 @@ class Ranges:
         self._floor = np.where(
             (self._low > 0) & [code.time != DATE for code in self._codes], self._low / _FACTOR, np.nan
         )
+        self._lone_limits = self._limits(np.ones(len(self._codes)))
         self._lost_levels = {
             place: lost
             for place, code in enumerate(self._codes)
@@ -45,11 +48,11 @@ class Ranges:
     def warnings(self, values: Doubles) -> list[str]:
         """`values` is what `Coding.encode` gives."""
         n_rows, absent = len(values), np.isnan(values)
+        if n_rows == 1 and self._is_usual(values, int(np.count_nonzero(absent))):
+            return []
         n_filled = n_rows - absent.sum(axis=0)
-        margin = (self._high - self._low) * _MARGIN / np.sqrt(np.maximum(n_filled, 1))
-        n_outside = (
-            (values < np.fmax(self._low - margin, self._floor)) | (values > self._high + margin)
-        ).sum(axis=0)
+        low, high = self._limits(n_filled)
+        n_outside = ((values < low) | (values > high)).sum(axis=0)
         is_odd = 2 * n_outside > n_filled
         if n_rows >= _ENOUGH_ROWS:
             small, large = (values > 0) & (values < self._small / _FACTOR), values > self._large * _FACTOR
@@ -71,6 +74,16 @@ class Ranges:
             first = f"first in row {blank[0]} (counting from 0)"
             found.append(f"every input is missing in {counted(len(blank), 'row')}, {first}")
         return found
+
+    def _limits(self, n_filled: NDArray[Any]) -> tuple[Doubles, Doubles]:
+        margin = (self._high - self._low) * _MARGIN / np.sqrt(np.maximum(n_filled, 1))
+        return np.fmax(self._low - margin, self._floor), self._high + margin
+
+    def _is_usual(self, row: Doubles, n_absent: int) -> bool:
+        low, high = self._lone_limits
+        if n_absent == row.size or (n_absent and self._lost_levels):
+            return False
+        return not np.count_nonzero((row < low) | (row > high))
 
     def _beyond(self, place: int, values: Doubles) -> str:
         code, low, high = self._codes[place], self._low[place], self._high[place]

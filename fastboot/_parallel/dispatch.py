@@ -1,5 +1,6 @@
 """Hand spans of resamples to workers, sized by how long the last ones took, and collect what they finish."""
 
+import math
 import queue
 import time
 from collections import deque
@@ -22,8 +23,10 @@ _TASK_SECONDS = 0.5
 # But one process hands out all the tasks, and with many workers they must be longer for it to keep up.
 _ROUNDS_PER_TASK = 10
 _TASK_BYTES = 2**23
-# Each worker has a task at hand and one waiting.
+# Each worker has a task at hand and, once the pace is known, one waiting.
 _TASKS_PER_WORKER = 2
+# Lanes stand idle at the end of a task, while its last networks finish, so it should fill them many times.
+_GRAINS_PER_TASK = 8
 
 
 class Reply(NamedTuple):
@@ -47,6 +50,9 @@ class Workers(Protocol):
     def limit(self, job: int) -> int:
         """The most resamples in one task."""
 
+    def grain(self, job: int) -> int:
+        """So many resamples take a worker no longer than one."""
+
     def submit(self, span: Span, again: bool) -> Future[Reply]:
         """Start a task; `again` if its last worker had not got the jobs."""
 
@@ -61,10 +67,13 @@ class Threads:
     flag: StopFlag
     count: int
     jobs: Sequence[Job]
-    overhead: float = 0.0002
+    overhead: float = 0.0005
 
     def limit(self, job: int) -> int:
         return self.jobs[job].batch_limit
+
+    def grain(self, job: int) -> int:
+        return self.jobs[job].grain
 
     def submit(self, span: Span, again: bool) -> Future[Reply]:
         return self.pool.submit(self._work, span)
@@ -79,7 +88,7 @@ class Threads:
 
 
 class Cutter:
-    """Cuts the spans that are left into tasks. The first are single resamples, to learn the pace."""
+    """Cuts the spans that are left into tasks. The first are small, to learn the pace."""
 
     def __init__(self, spans: Iterable[Span]) -> None:
         self.spans = deque(spans)
@@ -92,22 +101,24 @@ class Cutter:
         self.seconds = 0.75 * self.seconds + seconds
         self.n_bytes = 0.75 * self.n_bytes + batch.n_bytes
 
-    def size(self, workers: Workers) -> int:
-        per_second = self.resamples / (self.seconds + 1e-9)
-        # The time to give every worker one task. A shorter task would leave its worker waiting for the next.
-        one_round = workers.overhead * workers.count
-        least = per_second * one_round
-        most = min(
-            per_second * max(_TASK_SECONDS, _ROUNDS_PER_TASK * one_round),
-            self.resamples * _TASK_BYTES / (self.n_bytes + 1),
-            # A few quick resamples say little about the rest.
-            self.resamples * 64,
-        )
-        return max(1, int(min(most, max(least, fair_size(self.total, self.left, workers.count)))))
+    def size(self, workers: Workers, grain: int) -> int:
+        least = min(_GRAINS_PER_TASK * grain, self.total / workers.count) if grain > 1 else 1
+        if self.resamples:
+            per_second = self.resamples / (self.seconds + 1e-9)
+            # The time to give every worker one task. A shorter task would leave its worker waiting for the next.
+            one_round = workers.overhead * workers.count
+            most = min(
+                per_second * max(_TASK_SECONDS, _ROUNDS_PER_TASK * one_round),
+                self.resamples * _TASK_BYTES / (self.n_bytes + 1),
+                # A few quick resamples say little about the rest.
+                self.resamples * 64,
+            )
+            least = min(most, max(least, per_second * one_round, fair_size(self.left, workers.count)))
+        return math.ceil(max(1, int(least)) / grain) * grain
 
     def cut(self, workers: Workers) -> Span:
         span = self.spans.popleft()
-        size = min(len(span.numbers), workers.limit(span.job), self.size(workers))
+        size = min(len(span.numbers), workers.limit(span.job), self.size(workers, workers.grain(span.job)))
         if size < len(span.numbers):
             self.spans.appendleft(span._replace(start=span.start + size))
         self.left -= size
@@ -127,7 +138,9 @@ def dispatch(workers: Workers, spans: Iterable[Span]) -> Generator[Batch | None]
 
     try:
         while cutter.left or running:
-            while cutter.left and len(running) < _TASKS_PER_WORKER * workers.count:
+            while (
+                cutter.left and len(running) < (_TASKS_PER_WORKER if cutter.resamples else 1) * workers.count
+            ):
                 start(cutter.cut(workers))
             future = None
             with suppress(queue.Empty):

@@ -9,6 +9,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,7 +20,7 @@ from fastboot._codes import StopFlag, stop_flag
 from fastboot._faults import warn
 from fastboot._parallel.blas import single_threaded_libraries
 from fastboot._parallel.dispatch import Threads, Workers, dispatch
-from fastboot._parallel.jobs import Job, batches, joined
+from fastboot._parallel.jobs import Job, batches, joined, spread
 from fastboot._parallel.ledger import Ledger
 from fastboot._parallel.progress import Advance, Overall, progress_display
 from fastboot._parallel.remote import Remote, declared_workers
@@ -30,6 +31,7 @@ from fastboot._version import __version__
 from fastboot.exceptions import FastbootWarning
 
 T = TypeVar("T")
+Item = TypeVar("Item")
 
 # The cells of one (resamples, rows) array of a batch. This is what bounds memory beyond the result.
 _CELLS_PER_BATCH = 2**19
@@ -54,6 +56,8 @@ class Execution:
     searching: bool = field(default=False, kw_only=True)
     # One display for several runs, and the share of it at which this one's stretch ends.
     overall: tuple[Overall, float] | None = field(default=None, kw_only=True)
+    # Set for work that is on a worker's thread already, and is to stay there.
+    flag: StopFlag | None = field(default=None, kw_only=True, compare=False)
     origins: set[tuple[str, str]] = field(default_factory=set, kw_only=True, compare=False)
 
     def __post_init__(self) -> None:
@@ -68,10 +72,24 @@ class Execution:
         self, work: Callable[[int, int, StopFlag], T], n: int, limit: int
     ) -> Generator[tuple[int, int, T]]:
         """Yield (start, stop, result) in order, from this process's threads: for scoring, which is cheap."""
+        if (stop := self.flag) is not None:
+            return ((start, end, work(start, end, stop)) for start, end in batches(n, limit, 1))
         n_threads = thread_count(self.n_threads)
         # A small batch spends more time in Python, holding the GIL, than on its rows.
         least = min(limit // 8, -(-n // n_threads))
         return on_threads(work, batches(n, limit, n_threads, least), n_threads)
+
+    def each(self, work: Callable[[Item, Execution], T], items: Sequence[Item]) -> Iterator[T]:
+        """Yield `work(item, execution)` in order. The threads take an item each, and share out any to spare."""
+        n_threads = thread_count(self.n_threads)
+        each_has = n_threads // max(len(items), 1)
+
+        def one(start: int, _: int, stop: StopFlag) -> T:
+            own = Execution(each_has) if each_has > 1 else Execution(1, flag=stop)
+            return work(items[start], own)
+
+        with closing(on_threads(one, pairwise(range(len(items) + 1)), n_threads)) as results:
+            yield from (result for _, _, result in results)
 
     def gather(self, work: Callable[[int, int, StopFlag], NDArray[Any]], n: int, limit: int) -> NDArray[Any]:
         """Join the arrays of `each_batch` along their first axis."""
@@ -147,14 +165,14 @@ class Execution:
         with (
             self._display(jobs, ledger.n_wanted, ledger.n_done) as advance,
             self._workers(jobs) as workers,
-            closing(dispatch(workers, ledger.gaps())) as finished,
+            closing(dispatch(workers, spread([*ledger.gaps()], jobs, workers.count))) as finished,
         ):
             for batch in finished:
                 if batch is not None:
-                    ledger.add(batch)
+                    n_completed = ledger.add(batch)
                     if store is not None:
                         store.add(batch)
-                    advance(len(batch.numbers))
+                    advance(n_completed)
                 if store is not None:
                     store.flush_if_due()
 

@@ -1,7 +1,7 @@
 """What a job is, and the pieces that it is cut into."""
 
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple, Protocol
 
@@ -10,7 +10,7 @@ import numpy as np
 from fastboot._codes import StopFlag
 from fastboot._storage import Results
 
-_BATCHES_PER_WORKER = 8
+_ENOUGH_TASKS_PER_WORKER = 4
 
 
 class Span(NamedTuple):
@@ -42,23 +42,37 @@ class Job(Protocol):
         """The most resamples to do at once."""
 
     @property
+    def grain(self) -> int:
+        """So many resamples take no longer than one."""
+
+    @property
     def settings(self) -> list[dict[str, Any]]:
         """All that decides its results, for a checkpoint: first what the parts share, and then each part's own."""
+
+    def strands(self, parts: tuple[int, ...]) -> list[tuple[int, ...]]:
+        """The parts in groups that share little work with each other, the slowest first."""
 
     def __call__(self, span: Span, flag: StopFlag) -> Results: ...
 
 
-def fair_size(total: int, left: int, n_workers: int) -> int:
+def spread(spans: Sequence[Span], jobs: Sequence[Job], n_workers: int) -> Sequence[Span]:
+    """Where there are too few resamples to keep the workers busy, let several of them share each one's parts."""
+    n_tasks = sum(math.ceil(len(span.numbers) / jobs[span.job].grain) for span in spans)
+    if n_workers == 1 or n_tasks >= _ENOUGH_TASKS_PER_WORKER * n_workers:
+        return spans
+    return [span._replace(parts=parts) for span in spans for parts in jobs[span.job].strands(span.parts)]
+
+
+def fair_size(left: int, n_workers: int) -> int:
     """A size of batch that shrinks towards the end, so that the workers finish together."""
-    tail = left if n_workers == 1 else math.ceil(left / (2 * n_workers))
-    return min(math.ceil(total / (_BATCHES_PER_WORKER * n_workers)), tail)
+    return left if n_workers == 1 else math.ceil(left / (2 * n_workers))
 
 
 def batches(n: int, limit: int, n_threads: int, least: int = 1) -> Iterator[tuple[int, int]]:
     """Cut range(n) into batches of at most `limit`."""
     start = 0
     while start < n:
-        size = min(limit, n - start, max(least, fair_size(n, n - start, n_threads)))
+        size = min(limit, n - start, max(least, fair_size(n - start, n_threads)))
         yield start, start + size
         start += size
 

@@ -44,12 +44,17 @@ class Ledger:
                 if parts := tuple(np.flatnonzero(~done[first : first + 1]).tolist()):
                     yield Span(job, numbers.start + first, numbers.start + end, parts)
 
-    def add(self, batch: Batch) -> None:
+    def add(self, batch: Batch) -> int:
+        """Return how many resamples it completes."""
         parts = {part for part, _ in batch.results}
-        self.done[batch.job][batch.numbers[:, None] - self.wanted[batch.job].start, list(parts)] = True
+        done, places = self.done[batch.job], batch.numbers - self.wanted[batch.job].start
+        done[places[:, None], list(parts)] = True
         self.origins.add((batch.release, batch.instruction_set))
-        if not self.keeps_results:
-            return
+        if self.keeps_results:
+            self._keep(batch, parts)
+        return int(np.count_nonzero(done[places].all(axis=1)))
+
+    def _keep(self, batch: Batch, parts: set[int]) -> None:
         results = self.results[batch.job]
         if new := parts - {part for part, _ in results}:
             results |= self._room(
@@ -63,7 +68,7 @@ class Ledger:
             results[key][batch.numbers] = array
 
     def _room(self, job: int, first: Results) -> Results:
-        """The first batch is a single resample, so a result that cannot fit is refused before the real work."""
+        """The first batch is small, so a result that cannot fit is refused before the real work."""
         n = self.sizes[job]
         held = sum(array.nbytes for results in self.results for array in results.values())
         require_memory(

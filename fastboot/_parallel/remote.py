@@ -9,7 +9,6 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Any
 
 from fastboot import _primitives
@@ -70,7 +69,7 @@ def _work(task: _Task) -> Reply:
     def work(start: int, stop: int, flag: StopFlag) -> Results:
         return job(span._replace(start=span.start + start, stop=span.start + stop), flag)
 
-    ranges = pairwise([*range(0, n, limit), n]) if task.n_threads == 1 else batches(n, limit, task.n_threads)
+    ranges = batches(n, limit, task.n_threads, job.grain)
     results = joined(on_threads(work, ranges, task.n_threads), n)
     return Reply(results, time.perf_counter() - began, _primitives.instruction_set, worker)
 
@@ -113,6 +112,9 @@ class Remote:
     def limit(self, job: int) -> int:
         # The worker cuts a task into batches itself.
         return self.jobs[job].shape[0]
+
+    def grain(self, job: int) -> int:
+        return self.jobs[job].grain
 
     def submit(self, span: Span, again: bool) -> Future[Reply]:
         # A task cannot be addressed to a worker, but idle workers take one each of the first.

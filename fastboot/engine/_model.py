@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fastboot._checks import real_number, whole_number
 from fastboot._codes import StopFlag
-from fastboot._data import Coding, Doubles, ErrorSummary, Features, Ranges, said
+from fastboot._data import Coding, Doubles, ErrorSummary, Features, Ranges, UsualRows, said
 from fastboot._files import PathLike
 from fastboot._parallel import Execution
 from fastboot._storage import Provenance, StoredMember, StoredModel, read_model, write_model, write_onnx
@@ -18,7 +18,8 @@ from fastboot.engine._contributions import Shapley
 from fastboot.engine._estimators import Estimators
 from fastboot.engine._fitted import Fitted, averaged_outputs
 from fastboot.engine._predictor import Predictor
-from fastboot.engine._row import RowsLike, read_rows
+from fastboot.engine._row import RowsLike, needs_source, read_rows
+from fastboot.engine._row_average import RowAverage
 from fastboot.engine._versions import Versions
 from fastboot.measures import Rule
 
@@ -204,9 +205,20 @@ class Model(Predictor):
         return replace(self, _coding=replace(self._coding, target=target, missing=tuple(missing)))
 
     def _features(self, X: RowsLike) -> Features:
-        features = read_rows(X, self._coding, self._fitted, self._provenance.summaries)
+        if self._usual_rows is not None and (values := self._usual_rows.encode(X)) is not None:
+            features = Features(values, self._coding)
+        else:
+            features = read_rows(X, self._coding, self._fitted, self._provenance.summaries)
         said(self._ranges.warnings(features.values))
         return features
+
+    @cached_property
+    def _usual_rows(self) -> UsualRows | None:
+        return None if needs_source(self._fitted) else UsualRows(self._coding)
+
+    @cached_property
+    def _row_average(self) -> RowAverage | None:
+        return RowAverage.of(Blend.of(self._fitted))
 
     @cached_property
     def _ranges(self) -> Ranges:
@@ -244,7 +256,9 @@ class Model(Predictor):
         def average(start: int, stop: int, flag: StopFlag) -> Doubles:
             return self._fitted.average(features.take(slice(start, stop)), flag)
 
-        if len(features) * len(self._fitted) <= _ROWS_PER_BATCH:
+        if len(features) == 1 and self._row_average is not None:
+            scores = self._row_average(features)
+        elif len(features) * len(self._fitted) <= _ROWS_PER_BATCH:
             scores = self._fitted.average(features)
         else:
             scores = Execution(self._n_threads).gather(average, len(features), _ROWS_PER_BATCH)

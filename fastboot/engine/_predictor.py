@@ -1,5 +1,6 @@
 """What `Fits` and `Model` both tell of the networks that they hold."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ class Predictor:
     _fitted: Fitted | Blend
     _coding: Coding
 
-    @property
+    @cached_property
     def _heaviest(self) -> Fitted:
         return Blend.of(self._fitted).heaviest.fitted
 

@@ -1,28 +1,29 @@
 """The job of training: some recipes on a range of resample numbers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from fastboot._backend import Backend, Networks, Resamples, Spec, Trees
+from fastboot._backend import Backend, Networks, Resamples, Spec, Trees, n_lanes
 from fastboot._codes import Status, StopFlag
-from fastboot._data import Dataset, require_memory
+from fastboot._data import Dataset, Doubles, require_memory
 from fastboot._faults import warn
 from fastboot._parallel import Execution, Span, batch_limit
 from fastboot._storage import Results
 from fastboot.engine._boosting import blank_trees, boost
 from fastboot.engine._estimators import Estimators
 from fastboot.engine._fitted import Fitted
-from fastboot.engine._mix import apply_mixes
+from fastboot.engine._mix import Mix, apply_mixes
 from fastboot.engine._recipe import EstimatorRecipe, NetworkRecipe, Recipe, TreeRecipe
 from fastboot.engine._settings import recipe_settings, shared_settings
 from fastboot.engine._unmet import unmet_settings
 from fastboot.exceptions import ConvergenceWarning, FastbootWarning
 from fastboot.measures import best_shifts
-from fastboot.resampling import Plan
-from fastboot.trainers import train_specs
+from fastboot.resampling import AllRows, Plan
+from fastboot.trainers import AdamW, train_specs
 
 _FAILURES = {
     Status.DIVERGED: "diverged, and their results are NaN; try a lower learning_rate",
@@ -54,9 +55,40 @@ class Training:
     def batch_limit(self) -> int:
         return batch_limit(self.dataset.n_rows * self.dataset.task.n_outputs)
 
+    @cached_property
+    def grain(self) -> int:
+        networks = (one for one in self.recipes if isinstance(one, NetworkRecipe))
+        return max(
+            (n_lanes(one.network, one.objective, one.trainer, self.dataset) for one in networks), default=1
+        )
+
+    @property
+    def _is_alone(self) -> bool:
+        return isinstance(self.plan, AllRows)
+
     @property
     def settings(self) -> list[dict[str, Any]]:
         return [shared_settings(self.dataset, self.plan, self.seed), *map(recipe_settings, self.recipes)]
+
+    def strands(self, parts: tuple[int, ...]) -> list[tuple[int, ...]]:
+        """A recipe goes with the one that it starts from, and with longer and shorter runs of itself."""
+        groups: dict[Hashable, list[int]] = {}
+        for i in sorted(parts, key=lambda i: -self._effort(self.recipes[i])):
+            recipe = self.recipes[i]
+            while recipe.start is not None:
+                recipe = self.recipes[recipe.start]
+            key: Hashable = TreeRecipe if isinstance(recipe, TreeRecipe) else recipe
+            if isinstance(recipe, NetworkRecipe) and isinstance(recipe.trainer, AdamW):
+                key = recipe.network
+            groups.setdefault(key, []).append(i)
+        return [tuple(sorted(group)) for group in groups.values()]
+
+    def _effort(self, recipe: Recipe) -> float:
+        """Roughly the rows that it passes over, times its units."""
+        if not isinstance(recipe, NetworkRecipe):
+            return np.inf
+        n_rows = getattr(recipe.trainer, "batch_size", None) or self.dataset.n_rows
+        return float(n_rows * getattr(recipe.trainer, "max_iter", 1) * (1 + sum(recipe.network.hidden)))
 
     def __call__(self, span: Span, flag: StopFlag) -> Results:
         fits = self.fit(span, flag)
@@ -69,8 +101,7 @@ class Training:
             if i in wanted and recipe.start is not None:
                 wanted.add(recipe.start)
         mixes = {i: self.recipes[i].mix for i in sorted(wanted)}
-        numbers = span.numbers if self.numbers is None else self.numbers[span.start : span.stop]
-        resamples, offsets = apply_mixes(mixes, dataset, self.plan, self.seed, numbers)
+        resamples, offsets = self._draw(mixes, span)
 
         specs, rules = {}, {i: self.recipes[i].rule for i in mixes}
         ensembles: dict[int, Networks | Trees | Estimators] = {**self._trees(resamples, flag)}
@@ -83,7 +114,9 @@ class Training:
                 case NetworkRecipe(network=network, objective=objective, trainer=trainer, start=start):
                     # A warm start's output biases are moved to its new mix.
                     shifts = None if start is None else (offsets[start] - offsets[i]).astype(np.float32)
-                    specs[i] = Spec(network, objective, trainer, resamples[i], start, shifts)
+                    specs[i] = Spec(
+                        network, objective, trainer, resamples[i], start, shifts, is_alone=self._is_alone
+                    )
         for inputs in dict.fromkeys(spec.network.inputs for spec in specs.values()):
             alike = {i: spec for i, spec in specs.items() if spec.network.inputs == inputs}
             ensembles |= train_specs(Backend(dataset, self.seed, flag, inputs), alike, rules)
@@ -95,6 +128,10 @@ class Training:
                     measure, fitted.predictions(dataset, resamples[i].counts, flag)
                 )
         return fits
+
+    def _draw(self, mixes: dict[int, Mix], span: Span) -> tuple[dict[int, Resamples], dict[int, Doubles]]:
+        numbers = span.numbers if self.numbers is None else self.numbers[span.start : span.stop]
+        return apply_mixes(mixes, self.dataset, self.plan, self.seed, numbers)
 
     def _trees(self, resamples: dict[int, Resamples], flag: StopFlag) -> dict[int, Trees]:
         """Recipes that differ only in their rounds are read from the longest."""

@@ -11,17 +11,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._backend import Resamples
 from fastboot._checks import Seed, seed_from, whole_number
 from fastboot._codes import Status, StopFlag
-from fastboot._data import Dataset, require_memory
+from fastboot._data import Dataset, Doubles, require_memory
 from fastboot._faults import warn
 from fastboot._parallel import Execution, Span
 from fastboot._storage import CheckpointLike, Results
 from fastboot._text import text_table
-from fastboot.engine import Learner, Training, make_recipe
+from fastboot.engine import Learner, Mix, Recipe, Training, make_recipe
 from fastboot.exceptions import ConvergenceWarning
 from fastboot.network import Network
-from fastboot.resampling import ClassProportions
+from fastboot.resampling import Draws, Plan
 from fastboot.theory import OptimalDraws, optimal_draws
 from fastboot.trainers import ConjugateGradient, Trainer
 
@@ -126,8 +127,18 @@ class SymmetryResult:
         return "\n\n".join([title, *map(repr, self.runs)])
 
 
+@dataclass(eq=False)
 class _ErrorCount(Training):
-    """Trains one mix and keeps three numbers of each network, so that millions of them need little memory."""
+    """Keeps three numbers of each network, so that millions of them need little memory.
+
+    The resamples of any `later` mixes follow those of the plan, and so can fill the lanes that it leaves idle.
+    """
+
+    later: Sequence[Plan] = ()
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.plan.n_resamples * (1 + len(self.later)), 1
 
     @property
     def settings(self) -> list[dict[str, Any]]:
@@ -139,11 +150,32 @@ class _ErrorCount(Training):
         decisions = fitted.rule.decide(fitted.ensemble.outputs(self.dataset.features, stop=flag))
         return {
             (0, "errors"): (decisions != self.dataset.targets).sum(axis=1, dtype=np.int32),
-            (0, "distinct"): np.count_nonzero(self.plan.counts(span.start, span.stop), axis=1).astype(
-                np.int32
-            ),
+            (0, "distinct"): np.count_nonzero(self._resamples(span).counts, axis=1).astype(np.int32),
             (0, "converged"): fitted.ensemble.status == Status.CONVERGED,
         }
+
+    def _draw(self, mixes: dict[int, Mix], span: Span) -> tuple[dict[int, Resamples], dict[int, Doubles]]:
+        """The paper does not correct for the mix."""
+        return {0: self._resamples(span)}, {0: np.zeros((len(span.numbers), 1))}
+
+    def _resamples(self, span: Span) -> Resamples:
+        plans = [self.plan, *self.later]
+        mixes, numbers = np.divmod(np.arange(span.start, span.stop, dtype=np.int64), self.plan.n_resamples)
+        owns = {mix: numbers[mixes == mix] for mix in range(mixes[0], mixes[-1] + 1)}
+        counts = np.concatenate([plans[mix].counts(own[0], own[-1] + 1) for mix, own in owns.items()])
+        return Resamples(numbers, counts, np.ones((len(counts), 2)))
+
+
+def _count_errors(
+    dataset: Dataset, recipe: Recipe, plans: Sequence[Plan], seed: int, execution: Execution
+) -> list[Results]:
+    """A checkpoint knows each mix as a job of its own. The networks are the same either way."""
+    if execution.stores:
+        return execution.run(*(_ErrorCount(dataset, [recipe], plan, seed) for plan in plans))
+    [joined] = execution.run(_ErrorCount(dataset, [recipe], plans[0], seed, later=plans[1:]))
+    return [
+        {key: array.reshape(len(plans), -1)[i] for key, array in joined.items()} for i in range(len(plans))
+    ]
 
 
 def _mixes(draws: int, natural: float) -> list[int]:
@@ -205,6 +237,7 @@ def symmetry(
     dataset = Dataset.read(*symmetry_table(bits))
     class_counts = dataset.rows.class_counts
     sizes = _read_draws((dataset.n_rows, 2 * dataset.n_rows) if draws is None else draws)
+    n_resamples = whole_number("n_resamples", n_resamples, 1)
     must_fit: Any = trainer or ConjugateGradient()
     if not hasattr(must_fit, "must_fit"):
         raise TypeError(f"trainer must be one that has the setting must_fit, got {trainer!r}")
@@ -214,15 +247,22 @@ def symmetry(
     )
 
     natural = {size: size * int(class_counts[1]) / dataset.n_rows for size in sizes}
-    jobs = {}
-    for size in sizes:
-        for mix in _mixes(size, natural[size]):
-            plan = ClassProportions({True: mix / size}, size, n_resamples=n_resamples)._plan(
-                dataset.rows, seed
-            )
-            jobs[size, mix] = _ErrorCount(dataset, [recipe], plan, seed, f"{mix} of {size}")
-    require_memory(9 * n_resamples * len(jobs), f"n_resamples={n_resamples:,}")
-    results = dict(zip(jobs, execution.run(*jobs.values()), strict=True))
+    plans = {
+        (size, mix): Draws.of(
+            dataset.targets,
+            [size - mix, mix],
+            replace=True,
+            seed=seed,
+            n_resamples=n_resamples,
+            changes_mix=True,
+        )
+        for size in sizes
+        for mix in _mixes(size, natural[size])
+    }
+    require_memory(9 * n_resamples * len(plans), f"n_resamples={n_resamples:,}")
+    results = dict(
+        zip(plans, _count_errors(dataset, recipe, [*plans.values()], seed, execution), strict=True)
+    )
 
     runs = [
         _run(
@@ -231,9 +271,9 @@ def symmetry(
         for size in sizes
     ]
     failed = sum(row.unconverged for run in runs for row in run.rows)
-    if failed > _TOLERATED_FAILURES * n_resamples * len(jobs):
+    if failed > _TOLERATED_FAILURES * n_resamples * len(plans):
         warn(
-            f"{failed} of {n_resamples * len(jobs)} networks did not fit their own sample and are left out, which "
+            f"{failed} of {n_resamples * len(plans)} networks did not fit their own sample and are left out, which "
             "favours easy samples; try more hidden units or iterations",
             ConvergenceWarning,
         )
@@ -241,7 +281,7 @@ def symmetry(
         int(bits),
         network.hidden,
         type(must_fit).__name__,
-        int(n_resamples),
+        n_resamples,
         seed,
         execution.instruction_sets,
         tuple(runs),

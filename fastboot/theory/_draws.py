@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -83,10 +84,10 @@ def _occupancy(count: int, size: int) -> Doubles:
     """Return P(k distinct rows after d draws) as [d, k]."""
     repeat = np.arange(min(count, size) + 1) / count
     table = np.zeros((size + 1, len(repeat)))
-    table[0, 0] = 1
-    for draw in range(size):
-        table[draw + 1] = table[draw] * repeat
-        table[draw + 1, 1:] += (table[draw] * (1 - repeat))[:-1]
+    table[0, 0], fresh = 1, 1 - repeat[:-1]
+    for before, after in pairwise(table):
+        np.multiply(before, repeat, out=after)
+        after[1:] += before[:-1] * fresh
     return table
 
 

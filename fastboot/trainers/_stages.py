@@ -36,7 +36,9 @@ def _train_on(backend: Backend, spec: Spec, fits: Networks, monitor: Monitor | N
         # The stages share one `max_iter`, so that all of them cost about what the first fit may.
         trainer = replace(spec.trainer, max_iter=-(-spec.trainer.max_iter // len(stages)))
         resamples, masks = spec.resamples[going], None if spec.masks is None else spec.masks[going]
-        first = Spec(spec.network, stages[0], trainer, resamples, fits.weights[going], masks=masks)
+        first = Spec(
+            spec.network, stages[0], trainer, resamples, fits.weights[going], None, masks, spec.is_alone
+        )
         later = [first._replace(objective=stage, start=i) for i, stage in enumerate(stages[1:])]
         runs = [*backend.train(dict(enumerate([first, *later])), monitor).values()]
         fits.n_iter[going] += sum(run.n_iter for run in runs)

@@ -89,6 +89,6 @@ class CompiledTrainer(Trainer):
     def _train(self, workspace: Workspace, assignment: Assignment) -> Trained:
         network, objective, start, mask, monitor = assignment
         starts, masks = (None if one is None else one[None] for one in (start, mask))
-        spec = Spec(network, objective, self, workspace.resample, starts, masks=masks)
+        spec = Spec(network, objective, self, workspace.resample, starts, masks=masks, is_alone=True)
         one = train_in_stages(workspace.backend, {0: spec}, monitor)[0]
         return Trained(one.weights[0], int(one.status[0]), int(one.n_iter[0]), float(one.loss[0]))

@@ -194,8 +194,11 @@ class Question:
         done = iter(train(execution, *wanted, users_own=False) if wanted else ())
         return [next(done) if job.numbers else [blank[:0] for blank in job.blanks()] for job in trainings]
 
-    def judge(self, fitted: Fitted, plan: Plan, execution: Execution) -> HeldOut:
-        """Score the fits of the plan's first resamples. Their rows and probabilities are of the prevalence in use."""
+    def judge(self, fits: Sequence[Fitted], plan: Plan, execution: Execution) -> Iterator[HeldOut]:
+        """Score fits of the plan's first resamples. Their rows and probabilities are of the prevalence in use."""
+        return execution.each(lambda fitted, own: self._judge(fitted, plan, own), fits)
+
+    def _judge(self, fitted: Fitted, plan: Plan, execution: Execution) -> HeldOut:
         dataset = self.dataset
         if self.prevalence is not None:
             factors = self.prevalence / self.natural
@@ -228,11 +231,11 @@ class Question:
         for group, (_, numbers), fits in zip(
             groups, jobs, self.train(plan, execution, "candidates", *jobs), strict=True
         ):
-            whole = (
+            whole = [
                 begun[: numbers.start].followed_by(new) if begun and numbers.start else new
                 for (_, begun), new in zip(group, fits, strict=True)
-            )
-            found.append([self.judge(fitted, plan, execution) for fitted in whole])
+            ]
+            found.append([*self.judge(whole, plan, execution)])
         return found
 
     def hold_out(self, recipes: Sequence[Recipe], plan: Plan, execution: Execution) -> list[HeldOut]:

@@ -108,8 +108,8 @@ def search(
     while step := [(one, setting) for one in found for setting in one.next_settings(least)]:
         recipes = [one.path.recipe(setting) for one, setting in step]
         [fits] = question.train(plan, execution, "search", (recipes, range(n_resamples)))
-        for (one, setting), recipe, fitted in zip(step, recipes, fits, strict=True):
-            held_out = question.judge(fitted, plan, execution)
+        answers = question.judge(fits, plan, execution)
+        for (one, setting), recipe, fitted, held_out in zip(step, recipes, fits, answers, strict=True):
             loss, judged = np.average(held_out.row_losses, weights=held_out.weights), held_out.weights > 0
             one.tried[setting] = Tried(
                 recipe, fitted, float(loss), held_out.truths[judged], held_out.weights[judged]

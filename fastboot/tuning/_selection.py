@@ -28,6 +28,7 @@ _THRESHOLD_REPLICATES = 200
 # For many classes, or a user's function, each threshold is a search of its own.
 _SEARCHED_THRESHOLD_REPLICATES = 30
 # Keeps these draws apart from those that the networks were trained on.
+_FEW_MERGED_ROWS = 1000
 _OTHER_SEED = 0x5E1EC7
 # Rows' outputs are not independent, as each row trains the networks that judge the others. That can up to
 # double the variance; half of that is allowed for, and bench/honesty.py checks the coverage.
@@ -96,14 +97,22 @@ def _replicates(finalists: list[Finalist], plan: Plan, execution: Execution) -> 
     measure, each = finalists[0].question.scored, [finalist.predictions for finalist in finalists]
     each, places = _merged(each) if measure._is_tabled(each[0].row_costs) else (each, None)
 
-    def values(drawn: Doubles, others: Doubles) -> Doubles:
-        weights = np.stack([drawn, others], axis=1).reshape(-1, plan.n_rows)
-        if places is not None:
-            weights = np.array([np.bincount(places, row) for row in weights])
-        found = [measure(one.replace(weights=weights)) for one in each]
-        return np.stack(found, axis=1).reshape(len(drawn), 2, -1)
+    def merged(drawn: Doubles, others: Doubles) -> Doubles:
+        if places is None:
+            return np.stack([drawn, others], axis=1)
+        return np.array(
+            [[np.bincount(places, row) for row in pair] for pair in zip(drawn, others, strict=True)]
+        )
 
-    return redraw(plan, range(plan.n_resamples), finalists[0].held_out.weights, values, execution)
+    def values(weights: Doubles) -> Doubles:
+        found = [measure(one.replace(weights=weights.reshape(2 * len(weights), -1))) for one in each]
+        return np.stack(found, axis=1).reshape(len(weights), 2, -1)
+
+    numbers, weights = range(plan.n_resamples), finalists[0].held_out.weights
+    if len(each[0].y) <= _FEW_MERGED_ROWS:
+        # Threads would only take turns at the Python around such small arrays.
+        return values(redraw(plan, numbers, weights, merged, execution))
+    return redraw(plan, numbers, weights, lambda *rows: values(merged(*rows)), execution)
 
 
 def _threshold_changes(finalist: Finalist, plan: Plan, execution: Execution) -> Doubles:
@@ -182,7 +191,9 @@ class Redrawn:
         n_replicates: int = _REPLICATES,
     ) -> Redrawn:
         plan = redraws(question, n_replicates)
-        changes = np.stack([_threshold_changes(finalist, plan, execution) for finalist in finalists], axis=1)
+        changes = np.stack(
+            [*execution.each(lambda one, own: _threshold_changes(one, plan, own), finalists)], axis=1
+        )
         corrections = _mean(changes)
         values = np.clip(np.array([one.value for one in finalists]) + corrections, *question.measure.bounds)
         penalties = np.array([finalist.penalty for finalist in finalists])

@@ -59,7 +59,7 @@ class Sweep:
         if len(recipes) == 1 or (n_first := _n_to_judge_all(plan)) == plan.n_resamples:
             return cls(question, recipes, [None] * len(recipes), {}, everyone if len(recipes) > 1 else [])
         [fits] = question.train(plan, execution, "mixes", ([recipe for _, recipe in recipes], range(n_first)))
-        held_out = {i: question.judge(fitted, plan, execution) for i, fitted in enumerate(fits)}
+        held_out = dict(enumerate(question.judge(fits, plan, execution)))
         first = cls(question, recipes, fits, held_out, everyone)
         compared = first.finalists([])
         lost = clear_losers(question, compared, execution)

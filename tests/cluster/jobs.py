@@ -66,6 +66,10 @@ class Powers:
     power: int
     label: str = "powers"
     batch_limit: int = 4
+    grain = 1
+
+    def strands(self, parts):
+        return [parts]
 
     @property
     def shape(self):

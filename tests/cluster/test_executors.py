@@ -9,6 +9,7 @@ import pytest
 
 import fastboot as fb
 from fastboot._parallel import remote as _remote
+from fastboot._parallel.dispatch import Cutter
 from fastboot._parallel.execution import Execution
 from fastboot.exceptions import FastbootWarning
 from fastboot.measures import CustomMeasure
@@ -40,6 +41,12 @@ class Wire(Executor):
         return reply
 
 
+@pytest.fixture
+def small_tasks(monkeypatch):
+    """A lone worker would get so short a job all at once."""
+    monkeypatch.setattr(Cutter, "size", lambda *_: 5)
+
+
 @pytest.mark.parametrize("name", JOBS)
 def test_threads_and_pools_give_the_same_bits(name, expected, pool):
     assert JOBS[name](n_threads=2) == expected(name)
@@ -61,7 +68,7 @@ def test_jobs_of_one_run_get_their_own_results(pool):
 
 
 @pytest.mark.parametrize(("forgets", "most_copies"), [((), 1), ((4,), 3)])
-def test_the_table_is_sent_once_and_again_only_after_a_miss(forgets, most_copies):
+def test_the_table_is_sent_once_and_again_only_after_a_miss(forgets, most_copies, small_tasks):
     X, y = table(1000)
     wire = Wire(forgets)
     fits = fb.fit_networks(X, y, LEARNER, resampling=Bootstrap(60), executor=wire)
@@ -141,7 +148,7 @@ def test_a_worker_with_another_version_is_refused(monkeypatch):
         networks(executor=Older())
 
 
-def test_workers_on_different_instruction_sets_are_reported():
+def test_workers_on_different_instruction_sets_are_reported(small_tasks):
     class Mixed(Wire):
         def answer(self, reply):
             return reply._replace(instruction_set="ab"[len(self.sent) % 2])

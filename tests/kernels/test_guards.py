@@ -41,6 +41,7 @@ def calls(kernels):
         (train, np.int64([0, 1]), counts, factors, masks, weights, np.zeros((2, 3), np.float32)),
         (kernels.Scorer, case.network, weights, center, scale, case.X, case.stop),
         (scorer.outputs, counts, outputs),
+        (kernels.RowScorer(scorer).outputs, case.X[:1], np.zeros((2, 1, 3), np.float32)),
     ]
 
 

@@ -1,6 +1,10 @@
 """One row as a mapping or a series gives what a frame of that row gives."""
 
 import datetime
+import pickle
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from types import MappingProxyType
 
 import numpy as np
 import pandas as pd
@@ -8,7 +12,7 @@ import pytest
 
 import fastboot as fb
 from fastboot.exceptions import DataWarning
-from tests.models.cases import KINDS, model_of, table
+from tests.models.cases import KINDS, average, model_of, table
 
 X, VALUE = table(60, seed=1)
 ROW = {"smoker": "yes", "age": 41, "dose": None, "site": "süd", "constant": True}
@@ -69,3 +73,73 @@ def test_a_column_is_not_taken_for_a_row_of_an_array_s_model():
     assert model.predict({0: 41}) == model.predict(pd.Series([41])) == model.predict([[41]])
     with pytest.raises(ValueError, match="2-dimensional"):
         model.predict(X.age)
+
+
+def answers(model, rows):
+    return model.decision_function(rows) if len(model.classes) else model.predict(rows)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_row_alone_gets_the_bits_that_it_gets_in_a_table(kind):
+    model = model_of(kind)
+    for i, expected in enumerate(answers(model, X)):
+        for row in (X.iloc[i].to_dict(), X.to_numpy()[i : i + 1], X.iloc[i : i + 1, ::-1]):
+            np.testing.assert_array_equal(answers(model, row), [expected])
+
+
+@pytest.mark.parametrize(
+    ("target", "monotone"),
+    [(VALUE, None), (VALUE, {"age": 1}), (VALUE > 0, None), (np.digitize(VALUE, [0, 1]), None)],
+)
+@pytest.mark.parametrize("hidden", [(), (5,), (40, 17)])
+def test_so_it_does_through_every_shape_on_every_processor(variant, hidden, target, monotone):
+    network = fb.Network(hidden, inputs="curves", monotone=monotone)
+    model = average(X, target, fb.Learner(network, fb.trainers.AdamW(0.03, 20)), n=3)
+    alone = [answers(model, row)[0] for row in X.to_dict("records")]
+    np.testing.assert_array_equal(alone, answers(model, X))
+
+
+@pytest.mark.parametrize("column", ["age", "site", "constant"])
+@pytest.mark.parametrize(
+    "cell",
+    [
+        None,
+        np.nan,
+        0,
+        45,
+        True,
+        np.float32(50.1),
+        np.int64(7),
+        1e200,
+        np.inf,
+        10**30,
+        "41",
+        "",
+        "NA",
+        "west",
+        "West ",
+    ],
+)
+def test_the_short_cut_says_and_gives_what_the_long_way_does(column, cell):
+    def outcome(row):
+        with warnings.catch_warnings(record=True) as said:
+            warnings.simplefilter("always")
+            try:
+                answer = model_of("blend").predict_proba(row).tolist()
+            except ValueError as error:
+                answer = str(error)
+        return answer, [str(one.message) for one in said]
+
+    model_of("blend")
+    assert outcome(ROW | {column: cell}) == outcome(MappingProxyType(ROW | {column: cell}))
+
+
+def test_threads_may_share_a_model():
+    model, rows = model_of("blend"), X.to_dict("records") * 20
+    with ThreadPoolExecutor(4) as pool:
+        np.testing.assert_array_equal(
+            np.concatenate([*pool.map(model.predict_proba, rows)]), model.predict_proba(pd.DataFrame(rows))
+        )
+    np.testing.assert_array_equal(
+        pickle.loads(pickle.dumps(model)).predict_proba(ROW), model.predict_proba(ROW)
+    )

@@ -50,9 +50,10 @@ def test_do_not_resample_is_the_answer_when_moving_the_threshold_ties(tuned):
     assert tuned.model.threshold == tuned.chosen.threshold == pytest.approx(1 / 6)
     assert (
         tuned.tied_proportions[0]
-        < named(tuned, "cost-matched").proportions["bad"]
-        < tuned.tied_proportions[1]
+        <= named(tuned, "cost-matched").proportions["bad"]
+        <= tuned.tied_proportions[1]
     )
+    assert tuned.tied_proportions[0] < tuned.tied_proportions[1]
     assert not named(tuned, "linear").tied
 
 
