@@ -76,6 +76,10 @@ class Nothing:
     n_resamples: int
     label: str = "nothing"
     batch_limit: int = 1
+    grain = 1
+
+    def strands(self, parts):
+        return [parts]
 
     @property
     def shape(self):
@@ -85,7 +89,7 @@ class Nothing:
         return {(0, "zeros"): np.zeros((len(span.numbers), 100))}
 
 
-def one_resample(cutter, workers):
+def one_resample(*_):
     return 1
 
 
@@ -110,7 +114,9 @@ def as_rank():
 def projected_seconds(n_resamples, each, n_workers, overhead, assumed):
     """Replay the real cutting of a job. One process spends `overhead` on every task, and so can fall behind."""
     cutter = Cutter([Span(0, 0, n_resamples, (0,))])
-    workers = SimpleNamespace(count=n_workers, overhead=assumed, limit=lambda _: n_resamples)
+    workers = SimpleNamespace(
+        count=n_workers, overhead=assumed, limit=lambda _: n_resamples, grain=lambda _: 1
+    )
     free, running, now = [0.0] * n_workers, [], 0.0
     while cutter.left or running:
         while cutter.left and len(running) < 2 * n_workers:

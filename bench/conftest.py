@@ -12,6 +12,8 @@ from pathlib import Path
 
 import pytest
 
+from bench.peers import released
+
 # Before any peer starts its thread pool: "one core" must hold for all of them.
 ALL_CORES = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()
 if ALL_CORES:
@@ -28,8 +30,18 @@ def pytest_addoption(parser):
 
 def seconds(function):
     began = time.perf_counter()
-    function()
-    return time.perf_counter() - began
+    own = function()
+    return own if isinstance(own, released.Seconds) else time.perf_counter() - began
+
+
+@pytest.fixture(scope="session")
+def as_released():
+    """as_released(function) gives {name: a peer that calls it in release 0.1.0}, or nothing if that cannot be built."""
+    if not released.build():
+        yield lambda function: {}
+        return
+    with released.process() as as_peer:
+        yield lambda function: {released.NAME: as_peer(function)}
 
 
 @pytest.fixture
@@ -112,7 +124,7 @@ def pytest_terminal_summary(terminalreporter, config):
     ]
     if len(four) == 4:
         write(
-            f"geometric mean of the four shapes against jax: {statistics.geometric_mean(four):.2f}  target 3.5"
+            f"geometric mean of the four shapes against jax: {statistics.geometric_mean(four):.2f}  target 4.5"
         )
     for line in regressions(config):
         write(line, red=True)

@@ -21,7 +21,7 @@ TASKS = {
 }
 
 
-def compare(work, versus):
+def compare(work, versus, target):
     losses, notes = work.ours().loss, {}
     few = max(5, work.n_networks // 25)
     peers = {"scikit-learn": with_sklearn.prepare(work, few)}
@@ -38,14 +38,14 @@ def compare(work, versus):
         peers["torch"] = with_torch.prepare(work)
     for name in peers.keys() - {"scikit-learn"}:
         np.testing.assert_allclose(peers[name](), losses, rtol=1e-3)
-    versus(work.ours, peers, scale={"scikit-learn": work.n_networks / few}, targets={"jax": 2}, **notes)
+    versus(work.ours, peers, scale={"scikit-learn": work.n_networks / few}, targets={"jax": target}, **notes)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_four_shapes(shape, versus):
-    compare(Work(*SHAPES[shape]), versus)
+    compare(Work(*SHAPES[shape]), versus, 3)
 
 
 @pytest.mark.parametrize("task", TASKS)
 def test_other_tasks(task, versus):
-    compare(Work(*TASKS[task]), versus)
+    compare(Work(*TASKS[task]), versus, 2)

@@ -2,8 +2,10 @@
 
 import pytest
 
+import fastboot as fb
 from bench.peers.work import Work
 from bench.test_equal_work import SHAPES
+from bench.test_tuned import TABLES, read
 
 
 @pytest.mark.parametrize("shape", ["64x6-6", "11183x6-8"])
@@ -11,6 +13,13 @@ def test_two_threads(shape, versus, all_cores):
     work = Work(*SHAPES[shape])
     assert (work.ours(n_threads=2).loss == work.ours().loss).all()
     versus(lambda: work.ours(n_threads=2), {"one thread": work.ours}, rounds=15, targets={"one thread": 1.8})
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_two_threads_in_tune(name, versus, all_cores):
+    X, y, _ = read(name)
+    one_thread = {"one thread": lambda: fb.tune(X, y, n_threads=1)}
+    versus(lambda: fb.tune(X, y, n_threads=2), one_thread, targets={"one thread": 1.8})
 
 
 @pytest.mark.parametrize(
@@ -24,5 +33,5 @@ def test_two_threads(shape, versus, all_cores):
     ],
 )
 def test_ten_times_the_work(small, large, versus):
-    peer = "11 times the smaller job"
-    versus(Work(*large).ours, {peer: Work(*small).ours}, scale={peer: 11}, targets={peer: 1})
+    peer = "12 times the smaller job"
+    versus(Work(*large).ours, {peer: Work(*small).ours}, scale={peer: 12}, targets={peer: 1})

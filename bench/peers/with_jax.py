@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from bench.peers.work import DECAY, LEARNING_RATE, MOMENTUM, STEPS
+from bench.peers.work import DECAY, LEARNING_RATE, MOMENTUM, RATE, STEPS
 
 
 def prepare(work):
@@ -36,7 +36,44 @@ def prepare(work):
         (layers, _), _ = jax.lax.scan(step, (start[0], jax.tree.map(jnp.zeros_like, start[0])), length=STEPS)
         return layers, loss(layers, *start[1:])
 
-    start = jax.tree.map(jnp.asarray, work.start)
+    return fastest_form(train, work.start)
+
+
+def prepare_adamw(work, layers):
+    X, y = jnp.asarray(work.X, jnp.float32), jnp.asarray(work.y, jnp.float32)
+
+    def loss(layers, rows):
+        values = X[rows]
+        for weights, biases in layers[:-1]:
+            values = jax.nn.relu(values @ weights + biases)
+        logits = (values @ layers[-1][0] + layers[-1][1])[:, 0]
+        return (jax.nn.softplus(logits) - y[rows] * logits).mean()
+
+    def step(state, rows):
+        layers, means, squares, n = state
+        value, gradient = jax.value_and_grad(loss)(layers, rows)
+        means = jax.tree.map(lambda m, g: 0.9 * m + 0.1 * g, means, gradient)
+        squares = jax.tree.map(lambda s, g: 0.99 * s + 0.01 * g * g, squares, gradient)
+        rate = RATE * jnp.sqrt(1 - 0.99**n) / (1 - 0.9**n)
+        layers = jax.tree.map(
+            lambda w, m, s: (1 - 0.01 * RATE) * w - rate * m * jax.lax.rsqrt(s + 1e-16),
+            layers,
+            means,
+            squares,
+        )
+        return (layers, means, squares, n + 1), value
+
+    def train(start):
+        layers, batches = start
+        zeros = jax.tree.map(jnp.zeros_like, layers)
+        (layers, *_), values = jax.lax.scan(step, (layers, zeros, zeros, jnp.float32(1)), batches)
+        return layers, values[len(values) // 2 :].mean()
+
+    return fastest_form(train, (layers, work.batches))[0]
+
+
+def fastest_form(train, start):
+    start = jax.tree.map(jnp.asarray, start)
     forms = [
         jax.vmap(train),
         *(lambda all_, n=n: jax.lax.map(train, all_, batch_size=n) for n in (None, 10, 50)),

@@ -1,7 +1,7 @@
 import torch
 from torch.nn import functional
 
-from bench.peers.work import DECAY, LEARNING_RATE, MOMENTUM, STEPS
+from bench.peers.work import DECAY, LEARNING_RATE, MOMENTUM, RATE, STEPS
 
 # Networks trained together. More than this and a batch's activations leave the cache.
 CELLS_PER_BATCH = 2**20
@@ -42,3 +42,27 @@ def prepare(work):
 
     size = max(1, CELLS_PER_BATCH // (work.n_rows * max(work.hidden)))
     return lambda: torch.cat([train(slice(at, at + size)) for at in range(0, work.n_networks, size)]).numpy()
+
+
+def prepare_adamw(work, starts):
+    """Just the first network."""
+    torch.set_num_threads(1)
+    X, y = (torch.tensor(array, dtype=torch.float32) for array in (work.X, work.y))
+
+    def train():
+        layers = [[torch.tensor(array[0], requires_grad=True) for array in layer] for layer in starts]
+        arrays, losses = [array for layer in layers for array in layer], []
+        optimiser = torch.optim.AdamW(arrays, RATE, (0.9, 0.99), fused=True)
+        for rows in torch.tensor(work.batches[0]):
+            values = X[rows]
+            for weights, biases in layers[:-1]:
+                values = torch.addmm(biases, values, weights).relu()
+            logits = torch.addmm(layers[-1][1], values, layers[-1][0])[:, 0]
+            loss = functional.binary_cross_entropy_with_logits(logits, y[rows])
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+            losses.append(loss.detach())
+        return torch.stack(losses[len(losses) // 2 :]).mean().item()
+
+    return train

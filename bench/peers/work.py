@@ -8,6 +8,8 @@ import numpy as np
 import fastboot as fb
 
 STEPS, LEARNING_RATE, MOMENTUM, DECAY = 100, 0.1, 0.9, 1.0
+# For AdamW.
+N_BATCHES, BATCH_SIZE, RATE = 400, 128, 0.003
 
 
 @dataclass
@@ -31,9 +33,22 @@ class Work:
         learner = fb.Learner(fb.Network(self.hidden, decay=DECAY), trainer)
         return fb.fit_networks(self.X, self.y, learner, resampling=self.scheme, n_threads=n_threads)
 
+    def run(self):
+        """For a peer in another process, which is to send nothing back."""
+        self.ours()
+
+    def __reduce__(self):
+        return Work, (self.n_rows, self.n_inputs, self.hidden, self.n_networks, self.n_classes)
+
     @cached_property
     def counts(self):
         return np.array([np.bincount(rows, minlength=self.n_rows) for rows in self.scheme.indices(self.y)])
+
+    @cached_property
+    def batches(self):
+        """(n_networks, N_BATCHES, BATCH_SIZE) rows of each resample."""
+        rng = np.random.default_rng(0)
+        return np.array([rng.choice(rows, (N_BATCHES, BATCH_SIZE)) for rows in self.scheme.indices(self.y)])
 
     @cached_property
     def start(self):
