@@ -4,10 +4,10 @@ It needs the `test` extra and a quiet machine, on which it starts MPI ranks and 
 """
 
 import argparse
-import heapq
 import json
 import multiprocessing
 import os
+import resource
 import shutil
 import statistics
 import subprocess
@@ -16,23 +16,24 @@ import sysconfig
 import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from types import SimpleNamespace
 from unittest import mock
 
 import numpy as np
 
+import fastboot as fb
 from fastboot import _kernels
-from fastboot._parallel import remote as _remote
+from fastboot._data import Dataset
 from fastboot._parallel.dispatch import Cutter
 from fastboot._parallel.execution import Execution
-from fastboot._parallel.jobs import Span
-from fastboot._storage.batch_files import Batch
+from fastboot._parallel.jobs import Footprint
 from fastboot.cli._backends import dask_executor
+from fastboot.engine import Training, make_recipe
+from fastboot.resampling import make_plan
 
 SYMMETRY = [sys.executable, "-m", "fastboot", "symmetry", "--draws", "64", "--json", "--quiet"]
 N_MIXES = 15
 N_TASKS = 2000
-PROJECTED_CORES = 1000
+N_COLUMNS = 60
 # MPICH's launcher for one machine, which opens no port; its ranks then talk through shared memory.
 MPIEXEC = shutil.which("mpiexec.gforker", path=sysconfig.get_path("scripts")) or "mpiexec"
 MPI_ENVIRONMENT = {"UCX_TLS": "self,sm", "FI_PROVIDER": "tcp", "FI_TCP_IFACE": "lo", **os.environ}
@@ -60,6 +61,15 @@ def memory(args):
     assert status == 0
     megabytes = peak_megabytes(usage)
     print(f"peak memory of a symmetry run of a million networks: {megabytes:.0f} MB (target: under 500)")
+    itself = [sys.executable, __file__, "--as-process"]
+    for n_workers in (1, 6):
+        peak = float(on_ranks(n_workers, [*itself, "table"])[1])
+        print(f"peak of rank 0 with a table of 100 MB and {n_workers} workers: {peak:.0f} MB")
+    few, many = (float(subprocess.check_output([*itself, "threads", "--threads", str(n)])) for n in (8, 16))
+    dataset = Dataset.read(*long_table(300_000))
+    plan = make_plan(fb.resampling.Bootstrap(), dataset, 0)
+    counted = Training(dataset, [make_recipe(None, dataset)], plan, 0).footprint.thread / 1e6
+    print(f"each thread at 300,000 x {N_COLUMNS}: {(many - few) / 8:.0f} MB, counted as {counted:.0f}")
 
 
 def speedup(args):
@@ -77,6 +87,7 @@ class Nothing:
     label: str = "nothing"
     batch_limit: int = 1
     grain = 1
+    footprint = Footprint(0, 0, 0)
 
     def strands(self, parts):
         return [parts]
@@ -103,57 +114,46 @@ def seconds_per_task(executor):
     return (time.perf_counter() - began) / N_TASKS
 
 
-def as_rank():
+def own_peak():
+    return peak_megabytes(resource.getrusage(resource.RUSAGE_SELF))
+
+
+def long_table(n_rows):
+    X = np.random.default_rng(0).random((n_rows, N_COLUMNS))
+    return X, X[:, 0] > 0.5
+
+
+def train_briefly(X, y, n_resamples, **keywords):
+    learner = fb.Learner(trainer=fb.trainers.LBFGS(max_iter=3))
+    return fb.fit_networks(X, y, learner, resampling=fb.resampling.Bootstrap(n_resamples), **keywords)
+
+
+def as_process(args):
+    """What is measured in a process of its own. Of MPI's ranks, only the first prints."""
+    if args.as_process == "threads":
+        train_briefly(*long_table(300_000), 4 * args.threads, n_threads=args.threads)
+        return print(own_peak())
     from mpi4py.futures import MPICommExecutor
 
     with MPICommExecutor() as executor:
-        if executor is not None:
+        if executor is not None and args.as_process == "tasks":
             print(seconds_per_task(executor))
-
-
-def projected_seconds(n_resamples, each, n_workers, overhead, assumed):
-    """Replay the real cutting of a job. One process spends `overhead` on every task, and so can fall behind."""
-    cutter = Cutter([Span(0, 0, n_resamples, (0,))])
-    workers = SimpleNamespace(
-        count=n_workers, overhead=assumed, limit=lambda _: n_resamples, grain=lambda _: 1
-    )
-    free, running, now = [0.0] * n_workers, [], 0.0
-    while cutter.left or running:
-        while cutter.left and len(running) < 2 * n_workers:
-            size, now = len(cutter.cut(workers).numbers), now + overhead
-            end = max(now, heapq.heappop(free)) + size * each
-            heapq.heappush(free, end)
-            heapq.heappush(running, (end, size))
-        end, size = heapq.heappop(running)
-        now = max(now, end)
-        cutter.learn(Batch(0, range(size), {}, ""), size * each)
-    return now
+        elif executor is not None:
+            train_briefly(*long_table(args.megabytes * 10**6 // (8 * N_COLUMNS)), 6, executor=executor)
+            print(own_peak())
+    return None
 
 
 def overhead(args):
     costs = {"threads": seconds_per_task(None)}
     with ProcessPoolExecutor(2, mp_context=multiprocessing.get_context("spawn")) as pool:
         costs["process pool"] = seconds_per_task(pool)
-    costs["MPI"] = json.loads(on_ranks(2, [sys.executable, __file__, "--as-rank"])[1])
+    costs["MPI"] = json.loads(on_ranks(2, [sys.executable, __file__, "--as-process", "tasks"])[1])
     with dask_executor(None, 2) as executor:
         costs["Dask"] = seconds_per_task(executor)
     print(f"overhead per task, from {N_TASKS} empty tasks on two workers:")
     for name, seconds in costs.items():
         print(f"  {name:13} {1000 * seconds:.2f} ms")
-
-    start_up = on_ranks(2, [*symmetry(N_MIXES), "--backend", "mpi"])[0]
-    print(f"PROJECTION to {PROJECTED_CORES} cores, one of which hands out the tasks, for 100,000 resamples.")
-    print(
-        f"It adds the start-up measured here, {start_up:.1f} s, and leaves out the network and the scoring."
-    )
-    for each in (0.036, 0.36, 3.6):
-        alone = 100_000 * each
-        times = {
-            name: start_up + projected_seconds(100_000, each, PROJECTED_CORES - 1, costs[name], assumed)
-            for name, assumed in (("MPI", _remote._OVERHEAD), ("Dask", _remote._DASK_OVERHEAD))
-        }
-        cells = [f"{name} {seconds:.0f} s ({alone / seconds:.0f} times)" for name, seconds in times.items()]
-        print(f"  {alone / 3600:3.0f} h on one core: {', '.join(cells)}")
 
 
 def main():
@@ -164,10 +164,12 @@ def main():
         "--networks", type=int, default=300_000, help="of the long job (default: %(default)s)"
     )
     parser.add_argument("--repeats", type=int, default=3, help="of the long job (default: %(default)s)")
-    parser.add_argument("--as-rank", action="store_true", help=argparse.SUPPRESS)
+    parser.add_argument("--as-process", choices=["tasks", "table", "threads"], help=argparse.SUPPRESS)
+    parser.add_argument("--megabytes", type=int, default=100, help=argparse.SUPPRESS)
+    parser.add_argument("--threads", type=int, help=argparse.SUPPRESS)
     args = parser.parse_args()
-    if args.as_rank:
-        return as_rank()
+    if args.as_process:
+        return as_process(args)
     if unknown := set(args.parts) - set(parts):
         parser.error(f"unknown parts: {', '.join(unknown)}")
     print(f"{os.cpu_count()} processors, instruction set {_kernels.variant}")

@@ -21,16 +21,20 @@ n_shards=$1
 command=(fastboot-nn "${@:3}" --checkpoint "$2")
 
 # With exec, SLURM's SIGTERM goes to fastboot-nn itself. It takes its threads from SLURM_CPUS_PER_TASK.
-case ${STAGE:-submit} in
+case ${FASTBOOT_STAGE:-submit} in
 submit)
-    array=$(sbatch --parsable --export=ALL,STAGE=shard --array="0-$((n_shards - 1))" "$0" "$@")
+    array=$(sbatch --parsable --export=ALL,FASTBOOT_STAGE=shard --array="0-$((n_shards - 1))" "$0" "$@")
     # afterany, not afterok: the last job also does whatever a failed shard left undone.
-    sbatch --export=ALL,STAGE=join --dependency="afterany:${array%%;*}" "$0" "$@"
+    sbatch --export=ALL,FASTBOOT_STAGE=join --dependency="afterany:${array%%;*}" "$0" "$@"
     ;;
 shard)
     exec "${command[@]}" --shard "$SLURM_ARRAY_TASK_ID/$n_shards"
     ;;
 join)
     exec "${command[@]}"
+    ;;
+*)
+    echo "$0: FASTBOOT_STAGE is this script's own variable, but is set to '$FASTBOOT_STAGE'; unset it" >&2
+    exit 2
     ;;
 esac

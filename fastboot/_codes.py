@@ -16,7 +16,7 @@ class Status(IntEnum):
 class Purpose(IntEnum):
     """With the seed and a resample's number, this addresses a stream of random numbers."""
 
-    DRAWS, START, ORDER, BUDGET, NOISE, VALIDATION, SEARCH = range(7)
+    DRAWS, START, ORDER, BUDGET, NOISE, VALIDATION, SEARCH, THINNING, LABELLING = range(9)
 
 
 StopFlag = NDArray[np.uint8]

@@ -1,6 +1,7 @@
 """Plain text for the `str` of results: users' labels, numbers and tables."""
 
 import math
+import textwrap
 import unicodedata
 from collections.abc import Sequence
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 Interval = tuple[float, float]
 
 LABEL_WIDTH = 18
+_LINE_WIDTH = 100
 
 
 def printable(value: Any) -> str:
@@ -31,9 +33,9 @@ def number(value: float | None, sign: str = "", like: float | None = None) -> st
         return "undefined"
     size = abs(value if like is None else like)
     if not size or 0.03 <= size < 100:
-        return f"{value:{sign}.3f}"
+        return f"{value:{sign}z.3f}"
     return (
-        f"{value:{sign}.{max(2 - math.floor(math.log10(size)), 0)}f}"
+        f"{value:{sign}z.{max(2 - math.floor(math.log10(size)), 0)}f}"
         if 1e-5 < size < 1e9
         else f"{value:{sign}.3g}"
     )
@@ -46,22 +48,28 @@ def span(interval: Interval | None, sign: str = "", like: float | None = None) -
     return f"{number(interval[0], sign, like)} to {number(interval[1], sign, like)}"
 
 
-def figure(score: Any, sign: str = "") -> str:
+def figure(score: Any, sign: str = "", like: float | None = None) -> str:
     """An estimate, and its interval in brackets if it has one, to the same decimals."""
     if score.interval is None:
-        return number(score.estimate, sign)
-    return f"{number(score.estimate, sign, max(map(abs, score.interval)))} ({span(score.interval, sign)})"
+        return number(score.estimate, sign, like)
+    like = max(map(abs, score.interval)) if like is None else like
+    return f"{number(score.estimate, sign, like)} ({span(score.interval, sign, like)})"
 
 
 def fine_number(value: float, digits: int = 4) -> str:
     """Four decimals, for tables in which estimates differ by as little as their Monte Carlo error."""
     if math.isnan(value):
         return "-"
-    return f"{value:.4f}" if 1e-3 <= abs(value) < 10 or not value else f"{value:.{digits}g}"
+    return f"{value:z.4f}" if 1e-3 <= abs(value) < 10 or not value else f"{value:.{digits}g}"
 
 
 def fine_span(interval: Interval | None) -> str:
     return "none" if interval is None else f"{fine_number(interval[0])} to {fine_number(interval[1])}"
+
+
+def wrapped(text: str) -> str:
+    """A paragraph for a terminal."""
+    return textwrap.fill(text, _LINE_WIDTH, break_on_hyphens=False)
 
 
 def text_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

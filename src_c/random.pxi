@@ -16,6 +16,8 @@ cpdef enum Purpose:
     NOISE = 4
     VALIDATION = 5
     SEARCH = 6
+    THINNING = 7
+    LABELLING = 8
 
 cdef enum:
     # Blocks made together, so that they fill several vectors.

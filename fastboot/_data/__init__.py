@@ -15,6 +15,7 @@ from fastboot._data.columns import Columns, TableLike, by_position, offers
 from fastboot._data.copies import APART, COPIES, Copying
 from fastboot._data.dataset import Dataset, Features, Rows
 from fastboot._data.errors import ErrorSummary
+from fastboot._data.fingerprint import Fingerprint
 from fastboot._data.indexes import check_indexes, index_of
 from fastboot._data.inputs import INPUTS, MOST_RAMPS, Inputs
 from fastboot._data.limits import (
@@ -26,7 +27,7 @@ from fastboot._data.limits import (
     MAX_VALUE,
     MAX_WEIGHTS,
 )
-from fastboot._data.memory import require_memory
+from fastboot._data.memory import memory_bytes, require_memory
 from fastboot._data.monotone import Monotone, directions, read_monotone
 from fastboot._data.order import FEWEST_PERIODS, whole_periods
 from fastboot._data.remarks import gathered, said

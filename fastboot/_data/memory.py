@@ -10,8 +10,10 @@ from fastboot._data import cgroups
 _ALWAYS_FITS = 2**24
 
 
-def _memory_bytes() -> float:
-    """The least of the machine's memory, the control groups' limits and `ulimit -v`."""
+def memory_bytes(needed: float) -> float:
+    """The least of the machine's memory, the control groups' limits and `ulimit -v`, if `needed` may exceed it."""
+    if needed <= _ALWAYS_FITS:
+        return float("inf")
     limits = cgroups.memory_limits()
     if sys.platform != "win32":
         import resource
@@ -28,5 +30,5 @@ def _size(n_bytes: float) -> str:
 
 def require_memory(n_bytes: float, what: str) -> None:
     """Raise if `what`, which takes `n_bytes`, is more than this process may use."""
-    if n_bytes > _ALWAYS_FITS and n_bytes > (memory := _memory_bytes()):
+    if n_bytes > (memory := memory_bytes(n_bytes)):
         raise ValueError(f"{what} would need {_size(n_bytes)} of memory; there is {_size(memory)}")

@@ -14,6 +14,7 @@ import numpy as np
 
 from fastboot import _primitives
 from fastboot._codes import StopFlag
+from fastboot._parallel.blas import single_threaded_libraries
 from fastboot._parallel.jobs import Job, Span, fair_size
 from fastboot._parallel.threads import POLL_SECONDS
 from fastboot._storage import Batch, Results
@@ -24,7 +25,7 @@ _TASK_SECONDS = 0.5
 _ROUNDS_PER_TASK = 10
 _TASK_BYTES = 2**23
 # Each worker has a task at hand and, once the pace is known, one waiting.
-_TASKS_PER_WORKER = 2
+TASKS_PER_WORKER = 2
 # Lanes stand idle at the end of a task, while its last networks finish, so it should fill them many times.
 _GRAINS_PER_TASK = 8
 
@@ -83,7 +84,8 @@ class Threads:
 
     def _work(self, span: Span) -> Reply:
         began = time.perf_counter()
-        results = self.jobs[span.job](span, self.flag)
+        with single_threaded_libraries():
+            results = self.jobs[span.job](span, self.flag)
         return Reply(results, time.perf_counter() - began, _primitives.instruction_set)
 
 
@@ -139,7 +141,7 @@ def dispatch(workers: Workers, spans: Iterable[Span]) -> Generator[Batch | None]
     try:
         while cutter.left or running:
             while (
-                cutter.left and len(running) < (_TASKS_PER_WORKER if cutter.resamples else 1) * workers.count
+                cutter.left and len(running) < (TASKS_PER_WORKER if cutter.resamples else 1) * workers.count
             ):
                 start(cutter.cut(workers))
             future = None

@@ -19,13 +19,13 @@ from fastboot._checks import flag
 from fastboot._codes import StopFlag, stop_flag
 from fastboot._faults import warn
 from fastboot._parallel.blas import single_threaded_libraries
-from fastboot._parallel.dispatch import Threads, Workers, dispatch
-from fastboot._parallel.jobs import Job, batches, joined, spread
+from fastboot._parallel.dispatch import TASKS_PER_WORKER, Threads, Workers, dispatch
+from fastboot._parallel.jobs import Footprint, Job, batches, joined, spread
 from fastboot._parallel.ledger import Ledger
 from fastboot._parallel.progress import Advance, Overall, progress_display
 from fastboot._parallel.remote import Remote, declared_workers
 from fastboot._parallel.signals import sigterm_deferred
-from fastboot._parallel.threads import on_threads, thread_count, thread_pool
+from fastboot._parallel.threads import on_threads, thread_count, thread_pool, threads_that_fit
 from fastboot._storage import Checkpoint, CheckpointLike, Results, ShardFinished, Store, describe
 from fastboot._version import __version__
 from fastboot.exceptions import FastbootWarning
@@ -164,7 +164,7 @@ class Execution:
     def _fill_gaps(self, jobs: Sequence[Job], ledger: Ledger, store: Store | None) -> None:
         with (
             self._display(jobs, ledger.n_wanted, ledger.n_done) as advance,
-            self._workers(jobs) as workers,
+            self._workers(jobs, ledger) as workers,
             closing(dispatch(workers, spread([*ledger.gaps()], jobs, workers.count))) as finished,
         ):
             for batch in finished:
@@ -186,17 +186,20 @@ class Execution:
         return self.overall[0].stretch(self.overall[1], total, stored, may_recur=label == "search")
 
     @contextmanager
-    def _workers(self, jobs: Sequence[Job]) -> Iterator[Workers]:
+    def _workers(self, jobs: Sequence[Job], ledger: Ledger) -> Iterator[Workers]:
         if self.executor is None:
-            n_threads = thread_count(self.n_threads)
+            n_threads = _within_memory(thread_count(self.n_threads), jobs, ledger)
             with thread_pool(n_threads) as (pool, stop):
                 yield Threads(pool, stop, n_threads, jobs)
         # Not its subclasses, which may run tasks elsewhere.
         elif type(self.executor) is ThreadPoolExecutor:
-            stop = stop_flag()
+            stop, n_threads = stop_flag(), declared_workers(self.executor) or 1
+            if (n_fitting := _within_memory(n_threads, jobs, ledger)) < n_threads:
+                # Its spare threads would start at once the tasks that are meant to wait.
+                n_threads = max(1, n_fitting // TASKS_PER_WORKER)
             try:
                 with single_threaded_libraries():
-                    yield Threads(self.executor, stop, declared_workers(self.executor) or 1, jobs)
+                    yield Threads(self.executor, stop, n_threads, jobs)
             finally:
                 stop[0] = 1
         else:
@@ -215,6 +218,21 @@ class Execution:
                     "so it is as valid as any, but a fresh run may not repeat it bit for bit"
                 )
                 warn(message, FastbootWarning)
+
+
+def _within_memory(n_threads: int, jobs: Sequence[Job], ledger: Ledger) -> int:
+    """Fewer threads give the same result, which is better than a refusal."""
+    table, results, thread = Footprint.of(jobs)
+    n_busy = min(n_threads, sum(len(span.numbers) * len(span.parts) for span in ledger.gaps()))
+    n_fitting = threads_that_fit(n_busy, table + results * ledger.keeps_results, thread) if n_busy else 0
+    if n_fitting == n_busy:
+        return n_threads
+    warn(
+        f"there is memory for only {n_fitting} of the {n_threads} threads, as each holds a resample of "
+        f"{thread / 1e6:,.0f} MB; the result is the same, but takes longer",
+        FastbootWarning,
+    )
+    return n_fitting
 
 
 def _as_checkpoint(given: CheckpointLike) -> Checkpoint | None:

@@ -26,6 +26,20 @@ class Span(NamedTuple):
         return range(self.start, self.stop)
 
 
+class Footprint(NamedTuple):
+    """Bytes of memory: the `table` that a process's threads share, the `results`, and what each `thread` works in."""
+
+    table: int
+    results: int
+    thread: int
+
+    @classmethod
+    def of(cls, jobs: Sequence["Job"]) -> "Footprint":
+        """The jobs of a run share their table, and a thread does one at a time."""
+        tables, results, threads = zip(*(job.footprint for job in jobs), strict=True)
+        return cls(max(tables), sum(results), max(threads))
+
+
 class Job(Protocol):
     """Work on numbered resamples, in parts such as learners. It pickles, and no result depends on its span."""
 
@@ -40,6 +54,9 @@ class Job(Protocol):
     @property
     def batch_limit(self) -> int:
         """The most resamples to do at once."""
+
+    @property
+    def footprint(self) -> Footprint: ...
 
     @property
     def grain(self) -> int:

@@ -9,6 +9,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from fastboot import _primitives
@@ -17,7 +18,8 @@ from fastboot._faults import is_refusal
 from fastboot._parallel.dask import DaskExecutor
 from fastboot._parallel.dispatch import Reply
 from fastboot._parallel.jobs import Job, Span, batches, joined
-from fastboot._parallel.threads import on_threads, thread_count
+from fastboot._parallel.mpi import broadcast, is_mpi, require_connected
+from fastboot._parallel.threads import on_threads, thread_count, threads_that_fit
 from fastboot._storage import Results
 from fastboot._version import __version__
 
@@ -25,6 +27,8 @@ from fastboot._version import __version__
 _OVERHEAD, _DASK_OVERHEAD = 0.0006, 0.006
 # More than one, since several callers may share an executor.
 _RUNS_KEPT = 3
+# A broadcast waits until every worker is free, which a small table is not worth.
+_LEAST_BROADCAST_BYTES = 2**18
 _kept: dict[str, Sequence[Job]] = {}
 
 
@@ -39,12 +43,12 @@ class _Task:
     parcel: bytes | None = field(repr=False)
 
 
-def _jobs_of(task: _Task) -> Sequence[Job] | None:
-    if task.version != __version__:
-        raise ValueError(f"a worker has fastboot {__version__}, but the caller has {task.version}")
-    jobs = _kept.get(task.digest)
-    if jobs is None and task.parcel is not None:
-        jobs = _kept[task.digest] = pickle.loads(task.parcel)
+def _jobs_of(version: str, digest: str, parcel: bytes | bytearray | None) -> Sequence[Job] | None:
+    if version != __version__:
+        raise ValueError(f"a worker has fastboot {__version__}, but the caller has {version}")
+    jobs = _kept.get(digest)
+    if jobs is None and parcel is not None:
+        jobs = _kept[digest] = pickle.loads(parcel)
         for old in list(_kept)[:-_RUNS_KEPT]:
             _kept.pop(old, None)
     return jobs
@@ -61,7 +65,7 @@ def fastboot_task(task: _Task) -> Reply:
 
 def _work(task: _Task) -> Reply:
     worker = f"{platform.node()}:{os.getpid()}:{threading.get_ident()}"
-    if (jobs := _jobs_of(task)) is None:
+    if (jobs := _jobs_of(task.version, task.digest, task.parcel)) is None:
         return Reply(None, 0, _primitives.instruction_set, worker)
     job, span, began = jobs[task.span.job], task.span, time.perf_counter()
     n, limit = len(span.numbers), job.batch_limit
@@ -69,8 +73,8 @@ def _work(task: _Task) -> Reply:
     def work(start: int, stop: int, flag: StopFlag) -> Results:
         return job(span._replace(start=span.start + start, stop=span.start + stop), flag)
 
-    ranges = batches(n, limit, task.n_threads, job.grain)
-    results = joined(on_threads(work, ranges, task.n_threads), n)
+    n_threads = threads_that_fit(task.n_threads, job.footprint.table, job.footprint.thread)
+    results = joined(on_threads(work, batches(n, limit, n_threads, job.grain), n_threads), n)
     return Reply(results, time.perf_counter() - began, _primitives.instruction_set, worker)
 
 
@@ -107,6 +111,9 @@ class Remote:
         self.count = declared_workers(self.executor) or thread_count()
         self.may_grow = not hasattr(executor, "_max_workers")
         self.parcels_due = self.count
+        if is_mpi(executor):
+            require_connected()
+        self.broadcasts = is_mpi(executor) and len(self.parcel) >= _LEAST_BROADCAST_BYTES
         self.seen: set[str] = set()
 
     def limit(self, job: int) -> int:
@@ -120,6 +127,9 @@ class Remote:
         # A task cannot be addressed to a worker, but idle workers take one each of the first.
         parcel = self.parcel if again or self.parcels_due > 0 else None
         self.parcels_due -= 1
+        if parcel and self.broadcasts:
+            broadcast(self.executor, parcel, partial(_jobs_of, __version__, self.digest))
+            parcel, self.parcels_due = None, 0
         task = _Task(__version__, self.digest, span, self.n_threads, parcel)
         return self.executor.submit(fastboot_task, task)
 

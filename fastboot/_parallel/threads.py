@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from fastboot._checks import whole_number
 from fastboot._codes import StopFlag, stop_flag
-from fastboot._data import cgroups
+from fastboot._data import cgroups, memory_bytes, require_memory
 from fastboot._parallel.blas import single_threaded_libraries
 
 T = TypeVar("T")
@@ -46,6 +46,13 @@ def thread_count(n_threads: int | None = None) -> int:
     return min(share, *counts_in_environment("SLURM_CPUS_PER_TASK", "OMP_NUM_THREADS"), MAX_THREADS)
 
 
+def threads_that_fit(n_threads: int, held: int, each: int) -> int:
+    """So many of `n_threads` as there is memory for, at `each` bytes beside the `held`. Refuse if not even one."""
+    require_memory(held + each, "the table, the results and one thread's resample")
+    needed = held + n_threads * each
+    return n_threads if needed <= (memory := memory_bytes(needed)) else int(memory - held) // each
+
+
 @contextmanager
 def thread_pool(n_threads: int) -> Iterator[tuple[ThreadPoolExecutor, StopFlag]]:
     """Give a pool, and a flag that is set on leaving so as to stop the kernels.
@@ -54,8 +61,8 @@ def thread_pool(n_threads: int) -> Iterator[tuple[ThreadPoolExecutor, StopFlag]]
     so that the caller's stays free to hear Ctrl-C.
     """
     flag, finished = stop_flag(), False
-    with single_threaded_libraries() as prepare_thread:
-        pool = ThreadPoolExecutor(n_threads, thread_name_prefix="fastboot", initializer=prepare_thread)
+    with single_threaded_libraries():
+        pool = ThreadPoolExecutor(n_threads, thread_name_prefix="fastboot")
         try:
             yield pool, flag
             finished = True
@@ -71,6 +78,10 @@ def on_threads(
     """Yield (start, stop, work(start, stop, flag)) for each range, in order. Close it to stop the work."""
     waiting: deque[tuple[int, int, Future[T]]] = deque()
 
+    def limited(start: int, stop: int, flag: StopFlag) -> T:
+        with single_threaded_libraries():
+            return work(start, stop, flag)
+
     def oldest() -> tuple[int, int, T]:
         start, stop, future = waiting.popleft()
         while not wait([future], timeout=POLL_SECONDS).done:
@@ -79,7 +90,7 @@ def on_threads(
 
     with thread_pool(n_threads) as (pool, flag):
         for start, stop in ranges:
-            waiting.append((start, stop, pool.submit(work, start, stop, flag)))
+            waiting.append((start, stop, pool.submit(limited, start, stop, flag)))
             # Enough ahead to keep every thread busy, and no more: finished batches take memory.
             if len(waiting) > 3 * n_threads:
                 yield oldest()

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import io
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fastboot._backend import Networks, Trees
 from fastboot._checks import listing
@@ -23,17 +21,14 @@ from fastboot._data import (
     ErrorSummary,
     Task,
 )
-from fastboot._files import PathLike, atomic_write, path_text
 from fastboot._storage.model_arrays import Checked, arrays_of, ensemble_from, require, shape_of
-from fastboot._storage.npz import Archive
+from fastboot._storage.versioned import Arrays, Format
 from fastboot._text import Interval
 from fastboot._version import __version__
 from fastboot.measures import Rule
 
 if TYPE_CHECKING:
     from fastboot._storage.model_description import ModelEntry, ShapeEntry
-
-FORMAT, VERSION = "fastboot-model", 2
 
 
 class Provenance(NamedTuple):
@@ -66,52 +61,10 @@ class StoredModel(NamedTuple):
     provenance: Provenance
 
 
-def model_bytes(model: StoredModel) -> bytes:
-    arrays = _arrays_of(*model)
-    try:
-        _model_from(Checked(arrays.__getitem__, set(arrays)), VERSION)
-    except ValueError as fault:
-        raise ValueError(f"this model could not be loaded again, so it was not saved: {fault}") from None
-    members: dict[str, Any] = {"format": np.array(FORMAT), "version": np.array(VERSION, np.int64), **arrays}
-    np.savez(file := io.BytesIO(), **members)
-    return file.getvalue()
-
-
-def write_model(path: PathLike, model: StoredModel) -> None:
-    atomic_write(path_text("path", path), model_bytes(model))
-
-
-def read_model(path: PathLike) -> StoredModel:
-    path = path_text("path", path)
-    with open(path, "rb") as file:
-        archive, version = _open(path, file if file.seekable() else io.BytesIO(file.read()))
-        if version > VERSION:
-            raise ValueError(
-                f"{path} is a model of format version {version}, from a newer fastboot; this one, {__version__}, "
-                f"reads up to version {VERSION}. Upgrade with pip install --upgrade, from the source that you installed"
-            )
-        try:
-            return _model_from(Checked(archive.read, set(archive.names) - {"format", "version"}), version)
-        except ValueError as fault:
-            raise ValueError(f"{path} is a damaged model file: {fault}") from None
-
-
-def _open(path: str, file: BinaryIO) -> tuple[Archive, int]:
-    try:
-        archive = Archive(file)
-        require(archive.read("format").tolist() == FORMAT, f"its format is not {FORMAT!r}")
-        version = archive.read("version").tolist()
-        require(type(version) is int and version >= 1, "its version is not a whole number from 1")
-    except ValueError as fault:
-        raise ValueError(f"{path} is not a fastboot model, or is damaged: {fault}") from None
-    return archive, version
-
-
-def _arrays_of(
-    members: list[StoredMember], rule: Rule, coding: Coding, seed: int, provenance: Provenance
-) -> dict[str, NDArray[Any]]:
+def model_arrays(model: StoredModel) -> Arrays:
     from fastboot._storage.model_description import ColumnEntry, MemberEntry, ModelEntry
 
+    members, rule, coding, seed, provenance = model
     task, plain = rule.task, len(members) == 1 and isinstance(members[0].ensemble, Networks)
     shapes = [{"family": member.family, **shape_of(member.ensemble)} for member in members]
     description = ModelEntry(
@@ -132,7 +85,7 @@ def _arrays_of(
             MemberEntry(share=min(member.share, 1.0), **shape)
             for member, shape in zip(members, shapes, strict=True)
         )
-    arrays: dict[str, NDArray[Any]] = {}
+    arrays: Arrays = {}
     for number, member in enumerate(members):
         own = arrays_of(member.ensemble) | ({"offsets": member.offsets} if task.n_classes else {})
         arrays |= {("" if plain else f"member_{number}.") + name: array for name, array in own.items()}
@@ -143,10 +96,10 @@ def _arrays_of(
     if task.cost_columns is not None:
         arrays["cost_columns"] = task.cost_columns
     arrays["description"] = np.frombuffer(description.encode(), np.uint8)
-    return {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    return arrays
 
 
-def _model_from(arrays: Checked, version: int) -> StoredModel:
+def model_from(arrays: Checked, version: int) -> StoredModel:
     from fastboot._storage.model_description import ModelEntry
 
     description = ModelEntry.decode(arrays.array("description", np.uint8, None).tobytes())
@@ -211,3 +164,6 @@ def _rule_from(description: ModelEntry, arrays: Checked, version: int) -> Rule:
     task = Task(classes, costs, positive, columns)
     rule = Rule.plain(task, probabilistic).shifted(arrays.finite("shift", np.float64, task.n_outputs))
     return replace(rule, name="min_risk" if by_risk else "threshold", by_risk=by_risk)
+
+
+MODEL_FORMAT = Format("model", 2, model_arrays, model_from)

@@ -164,6 +164,11 @@ def same_parts(stored: list[Settings], new: list[Settings]) -> list[tuple[int, i
     return pairs
 
 
+def holds_all(whole: Description, some: Description) -> bool:
+    """Whether each part of `some` is in `whole`, however many resamples each has."""
+    return all(len({i for other in whole for i, _ in same_parts(other, job)}) == len(job) - 1 for job in some)
+
+
 def foundations(description: Description) -> Description:
     """The settings that no release chooses: the data, the seed and the user's key."""
     shared = description[0][0]

@@ -14,7 +14,7 @@ from fastboot._faults import warn
 from fastboot._files import atomic_write
 from fastboot._storage.batch_files import Batch, BatchName, decode, encode
 from fastboot._storage.manifest import MANIFEST, Manifest
-from fastboot._storage.settings import Description, difference, foundations, same_parts
+from fastboot._storage.settings import Description, difference, foundations, holds_all, same_parts
 from fastboot.exceptions import FastbootWarning
 
 # Finished batches wait in memory for a tenth of the time run so far, within these limits: little is lost to a
@@ -26,8 +26,9 @@ _MOST_WAITING_BYTES = 2**24
 class Store:
     """Opening it checks that the directory can serve this run, or makes it so.
 
-    A directory serves one run, unless another release began it. Defaults may have changed since, and so each
-    run then adds a manifest and batches under a prefix of its own, and takes from the others what it asks for.
+    A directory serves one study: a run, and others that only add or leave out resamples and parts. If another release
+    began it, defaults may have changed since, and any settings will do. Each later run adds a manifest and batches
+    under a prefix of its own, and takes from the others what it asks for.
     """
 
     def __init__(self, directory: Path, jobs: Description) -> None:
@@ -96,10 +97,14 @@ class Store:
         begun_here = first.release == own.release
         change = difference(foundations(first.jobs), foundations(own.jobs))
         if begun_here and not change:
-            change = difference(first.jobs, own.jobs)
+            if not (change := difference(first.jobs, own.jobs)):
+                return ""
+            earlier = [manifest.jobs for manifest in self.manifests.values()]
+            if any(holds_all(jobs, own.jobs) or holds_all(own.jobs, jobs) for jobs in earlier):
+                change = None
         if not change:
-            return "" if begun_here else f"{own.run}."
-        advice = "Repeat that run exactly, or use another directory"
+            return f"{own.run}."
+        advice = "A run may add resamples or learners; for any other change, use another directory"
         if "data.groups is None there" in change:
             advice += ". Copies of rows count as groups, unless copies='apart' (--copies apart), as in release 0.1.0"
         if begun_here and first.instruction_set != own.instruction_set:

@@ -1,18 +1,17 @@
 """The two public calls: train once, then derive every estimate from the fits."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any
 
-from fastboot._checks import Seed, plain, seed_from
-from fastboot._codes import Status
+from fastboot._checks import Seed, seed_from
 from fastboot._data import Costs, Dataset, Monotone, TableLike, VectorLike
 from fastboot._faults import warn
 from fastboot._parallel import Execution
 from fastboot._storage import CheckpointLike
 from fastboot.assessment._comparison import Comparison
 from fastboot.assessment._estimates import cautions, estimate
+from fastboot.assessment._facts import facts_of
 from fastboot.assessment._methods import tally
 from fastboot.assessment._results import Assessment
 from fastboot.assessment._setup import (
@@ -22,24 +21,19 @@ from fastboot.assessment._setup import (
     read_measures,
     read_plans,
     read_population,
-    threshold_measure,
 )
 from fastboot.assessment._stability import decomposition, instability
 from fastboot.engine import (
     Fitted,
-    Learner,
     LearnerLike,
-    NetworkRecipe,
-    Recipe,
     Training,
     check_defaults,
     made_monotone,
-    make_recipe,
     train,
 )
 from fastboot.exceptions import EstimateWarning
 from fastboot.measures import MeasureLike
-from fastboot.resampling import AllRows, Plan, ResamplingLike, Splitter, check_copies, unit_count
+from fastboot.resampling import AllRows, Plan, ResamplingLike, Splitter, check_copies
 
 Measures = MeasureLike | Sequence[MeasureLike] | None
 Schemes = ResamplingLike | Sequence[Splitter] | None
@@ -173,48 +167,28 @@ def _assess_all(
     measures, texts = read_measures(specs, dataset.task)
     remarks = dataset.remarks + check_defaults(dataset, learners, measures)
     setup = Setup(dataset, measures, read_population(population, dataset), seed, execution)
-    recipes = [_recipe(learner, setup) for learner in learners]
+    recipes = [setup.recipe(learner) for learner in learners]
     plans, schemes = read_plans(resampling, dataset, seed)
     remarks += check_copies(dataset.rows, plans.values())
     labelled = {"all rows": AllRows(1, dataset.n_rows), **plans}
     jobs = [Training(dataset, recipes, plan, seed, label) for label, plan in labelled.items()]
     fits = zip(*train(execution, *jobs), strict=True)
     return [
-        _assessment(setup, plans, fitted, remarks, learner=_described(learner), schemes=schemes, _texts=texts)
+        _assessment(setup, plans, learner, fitted, remarks, schemes=schemes, _texts=texts)
         for learner, fitted in zip(learners, fits, strict=True)
     ], remarks
 
 
-def _recipe(learner: LearnerLike, setup: Setup) -> Recipe:
-    task = setup.dataset.task
-    recipe = make_recipe(learner, setup.dataset, threshold_measure(setup.measures, task))
-    for measure in setup.measures:
-        measure.check(task.name, probabilistic=recipe.rule.probabilistic)
-        if "networks" in measure.needs and not isinstance(recipe, NetworkRecipe):
-            raise ValueError(f"measure {measure.name!r} needs a network, but the learner is {learner!r}")
-    return recipe
-
-
-def _described(learner: LearnerLike) -> str:
-    """The learner's network, and those of its other settings that are not the default."""
-    if not isinstance(learner, Learner | None):
-        return " ".join(repr(learner).split())
-    default = vars(Learner())
-    settings = vars(learner or Learner()).items()
-    shown = [
-        f"{name}={value!r}"
-        for name, value in settings
-        if name == "network" or repr(value) != repr(default[name])
-    ]
-    return f"Learner({', '.join(shown)})"
-
-
 def _assessment(
-    setup: Setup, plans: dict[str, Plan], fits: Sequence[Fitted], remarks: tuple[str, ...], **texts: Any
+    setup: Setup,
+    plans: dict[str, Plan],
+    learner: LearnerLike,
+    fits: Sequence[Fitted],
+    remarks: tuple[str, ...],
+    **texts: Any,
 ) -> Assessment:
     """`fits` holds the fit to all rows, and then those of each plan."""
-    dataset, task = setup.dataset, setup.dataset.task
-    on_all_rows = fits[0].predictions(dataset)
+    on_all_rows = fits[0].predictions(setup.dataset)
     # Eq 4 and the stability of rows are about the bootstrap's fits, or failing those the last plan's.
     main = next((kind for kind in (BUDGET, BOOTSTRAP) if kind in plans), [*plans][-1])
     tallies = {
@@ -222,22 +196,11 @@ def _assessment(
         for (kind, plan), fitted in zip(plans.items(), fits[1:], strict=True)
     }
     estimates = [estimate(measure, on_all_rows, [*tallies.values()]) for measure in setup.measures]
-    codes = Counter(code for fitted in fits for code in fitted.ensemble.status.tolist())
-    counts = dataset.rows.class_counts.tolist() if task.n_classes else []
     return Assessment(
         measures={result.measure: result for result in estimates},
-        n_rows=dataset.n_rows,
-        n_groups=None if dataset.rows.as_given.groups is None else unit_count(dataset.rows),
-        n_copies=dataset.rows.n_copies,
-        task=task.name,
-        classes=dict(zip(task.classes.tolist(), counts, strict=True)) or None,
-        positive=plain(task.classes[task.positive]) if task.n_classes == 2 else None,
-        seed=setup.seed,
-        instruction_sets=setup.execution.instruction_sets,
-        releases=setup.execution.releases,
-        status={Status(code).name.lower(): count for code, count in codes.most_common()},
         decomposition=decomposition(tallies[main].held_out),
         instability=instability(tallies[main].held_out),
         warnings=(*remarks, *cautions(setup, estimates, [*tallies.values()])),
+        **facts_of(setup, learner, [fitted.ensemble.status for fitted in fits]),
         **texts,
     )

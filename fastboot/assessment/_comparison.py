@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 from fastboot._checks import listing
-from fastboot._text import Interval, fine_number, fine_span, text_table
+from fastboot._text import Interval, figure, fine_number, fine_span, shortened, text_table, wrapped
+from fastboot.assessment._facts import public_fields
 from fastboot.assessment._intervals import Uncertainty, uncertainty
-from fastboot.assessment._results import Assessment, public_fields
+from fastboot.assessment._results import Assessment, Estimate
 from fastboot.measures import MeasureLike
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# What fits on a screen.
+_MOST_LINES, _MOST_NAMED, _MOST_PAIRED, _MOST_MEASURES, _NAME_WIDTH = 15, 35, 3, 3, 28
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -29,6 +34,26 @@ class Difference:
     reason: str | None
     standard_error: float | None
     monte_carlo_error: float
+
+    @classmethod
+    def _of(
+        cls, one: Estimate, other: Estimate, first: str, second: str, averaged: bool = False
+    ) -> Difference:
+        """`averaged` aims at the mean over many fits, and not at what one fit of each would give."""
+        centres = [a - b for a, b in zip(one._centres, other._centres, strict=True)]
+        if one._noise and other._noise:
+            noise = one._noise - other._noise
+            sure = uncertainty(centres, noise.averaged() if averaged else noise, paired=True)
+        else:
+            sure = Uncertainty(reason=one.reason)
+        return cls(
+            first=first,
+            second=second,
+            measure=one.measure,
+            estimate=centres[0].value,
+            monte_carlo_error=centres[0].monte_carlo_error,
+            **vars(sure),
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return public_fields(self)
@@ -61,20 +86,7 @@ class Comparison(Mapping[str, Assessment]):
     def difference(self, first: str, second: str, measure: MeasureLike | None = None) -> Difference:
         """Return `first` minus `second` in `measure`, which is by default the first one assessed."""
         measure = next(iter(self[first])) if measure is None else measure
-        one, other = self[first][measure], self[second][measure]
-        centres = [a - b for a, b in zip(one._centres, other._centres, strict=True)]
-        if one._noise and other._noise:
-            sure = uncertainty(centres, one._noise - other._noise, paired=True)
-        else:
-            sure = Uncertainty(reason=one.reason)
-        return Difference(
-            first=first,
-            second=second,
-            measure=one.measure,
-            estimate=centres[0].value,
-            monte_carlo_error=centres[0].monte_carlo_error,
-            **vars(sure),
-        )
+        return Difference._of(self[first][measure], self[second][measure], first, second)
 
     @property
     def differences(self) -> list[Difference]:
@@ -82,8 +94,55 @@ class Comparison(Mapping[str, Assessment]):
         measures = next(iter(self.values()))
         return [self.difference(*pair, measure) for measure in measures for pair in combinations(self, 2)]
 
+    def ranking(self, measure: MeasureLike | None = None) -> list[str]:
+        """Return the learners' names from the best estimate to the worst.
+
+        Parameters
+        ----------
+        measure : str or Measure, optional
+            By default the first that was assessed.
+
+        Returns
+        -------
+        list of str
+            Ties keep their order, and a learner whose estimate is undefined comes last.
+        """
+        measure = next(iter(self._first)) if measure is None else measure
+        return sorted(self, key=lambda name: -self[name][measure]._merit)
+
+    @property
+    def verdict(self) -> str:
+        """Which learner leads in the first measure, and how many others may be as good."""
+        behind = self._behind()
+        best, measure = behind[0].second, behind[0].measure
+        if math.isnan(self[best][measure].estimate):
+            return f"{measure} is undefined for every learner."
+        unsure = [
+            one.first
+            for one in behind
+            if not math.isnan(one.estimate)
+            and (one.interval is None or one.interval[0] <= 0 <= one.interval[1])
+        ]
+        text = f"{best!r} has the best {measure}, and is clearly ahead."
+        if unsure:
+            rivals = listing(unsure) if len(unsure) <= _MOST_PAIRED else f"{len(unsure):,} others"
+            text = f"{best!r} has the best {measure}, but {rivals} may be as good."
+        flattered = f" As the best of {len(self):,}, its estimate is somewhat flattered."
+        return text + flattered * (len(unsure) > 1)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """Those of all the learners; one that only some have is given under their names."""
+        names: dict[str, list[str]] = {}
+        for name, result in self.items():
+            for text in result.warnings:
+                names.setdefault(text, []).append(name)
+        return tuple(text if len(of) == len(self) else f"{listing(of)}: {text}" for text, of in names.items())
+
     def to_dict(self) -> dict[str, Any]:
         return {
+            "ranking": self.ranking(),
+            "verdict": self.verdict,
             "learners": {name: result.to_dict() for name, result in self.items()},
             "differences": [difference.to_dict() for difference in self.differences],
         }
@@ -94,23 +153,49 @@ class Comparison(Mapping[str, Assessment]):
 
         return pd.concat({name: result.to_frame() for name, result in self.items()}, names=["learner"])
 
-    def __repr__(self) -> str:
-        first = next(iter(self.values()))
-        lines = [(f"{measure}: {name}", self[name][measure]) for measure in first for name in self]
-        pairs = [(f"{d.measure}: {d.first} - {d.second}", d) for d in self.differences]
-        tables = [
-            text_table(
-                [title, "estimate", "95% interval", "Monte Carlo error"],
-                [
-                    [
-                        label,
-                        fine_number(r.estimate),
-                        fine_span(r.interval),
-                        fine_number(r.monte_carlo_error, 2),
-                    ]
-                    for label, r in results
-                ],
-            )
-            for title, results in (("learner", lines), ("difference", pairs))
+    @property
+    def _first(self) -> Assessment:
+        return next(iter(self.values()))
+
+    def _behind(self) -> list[Difference]:
+        """Each of the others minus the best, in their order."""
+        best, *others = self.ranking()
+        return [self.difference(name, best) for name in others]
+
+    def _cells(self, most_measures: int | None = None) -> tuple[list[str], list[list[str]]]:
+        first, *others = list(self._first)[:most_measures]
+        differences = self._behind()
+        reaches = sorted(max(map(abs, one.interval)) for one in differences if one.interval)
+        like = reaches[len(reaches) // 2] if reaches else None
+        behind = ["", *(figure(one, like=like) for one in differences)]
+        lines = [
+            [
+                f"{rank}. {shortened(name, _NAME_WIDTH)}",
+                fine_number(self[name][first].estimate),
+                fine_span(self[name][first].interval),
+                difference,
+                *(fine_number(self[name][other].estimate) for other in others),
+            ]
+            for rank, (name, difference) in enumerate(zip(self.ranking(), behind, strict=True), 1)
         ]
-        return "\n\n".join(["\n".join(first._heading()), *tables])
+        return ["learner", first, "95% interval", "minus the best (95% interval)", *others], lines
+
+    def __repr__(self) -> str:
+        header, lines = self._cells(_MOST_MEASURES)
+        parts = ["\n".join(self._first._heading()), text_table(header, lines[:_MOST_LINES])]
+        if rest := lines[_MOST_LINES:]:
+            named = ", ".join(f"{line[0].partition(' ')[2]} ({line[1]})" for line in rest[:_MOST_NAMED])
+            unnamed = f", and {len(rest) - _MOST_NAMED:,} more" * (len(rest) > _MOST_NAMED)
+            parts.append(wrapped(f"Then: {named}{unnamed}. to_frame() and the report have them all."))
+        if len(self) <= _MOST_PAIRED:
+            pairs = [
+                [
+                    f"{d.measure}: {d.first} - {d.second}",
+                    fine_number(d.estimate),
+                    fine_span(d.interval),
+                    fine_number(d.monte_carlo_error, 2),
+                ]
+                for d in self.differences
+            ]
+            parts.append(text_table(["difference", "estimate", "95% interval", "Monte Carlo error"], pairs))
+        return "\n\n".join([*parts, wrapped(self.verdict)])

@@ -8,12 +8,13 @@ import numpy as np
 from fastboot._checks import listing
 from fastboot.assessment._figures import Figure
 from fastboot.assessment._intervals import Uncertainty, few_periods, uncertainty
-from fastboot.assessment._methods import Tally
+from fastboot.assessment._methods import Tally, tally
 from fastboot.assessment._results import METHODS, Estimate
 from fastboot.assessment._scores import constant_value
-from fastboot.assessment._setup import BOOTSTRAP, BUDGET, Setup
+from fastboot.assessment._setup import BOOTSTRAP, BUDGET, CV, Setup
+from fastboot.engine import Fitted
 from fastboot.measures import Measure, Predictions
-from fastboot.resampling import unit_count
+from fastboot.resampling import Plan, unit_count
 
 
 def _recommended(kind: str, figures: dict[str, Figure]) -> str:
@@ -32,8 +33,8 @@ def estimate(measure: Measure, on_all_rows: Predictions, tallies: Sequence[Tally
     """The first of the `tallies` gives the recommended estimate and its interval."""
     apparent, chance = float(measure(on_all_rows)[0]), float(measure.chance(on_all_rows)[0])
     found = {"apparent": Figure(apparent, np.zeros(2))}
-    for tally in tallies:
-        found |= tally.figures(measure, apparent, chance)
+    for one in tallies:
+        found |= one.figures(measure, apparent, chance)
     figures = {method: found[method] for method in METHODS if method in found}
     first = tallies[0]
     method = _recommended(first.kind, figures)
@@ -48,7 +49,7 @@ def estimate(measure: Measure, on_all_rows: Predictions, tallies: Sequence[Tally
         sure = Uncertainty(reason="this scheme's held-out rows are no fair sample of new rows")
     else:
         sure = Uncertainty(reason="the measure reads the networks themselves, not their answers on rows")
-    bagged = next((tally.out_of_bag for tally in tallies if tally.kind == BOOTSTRAP), None)
+    bagged = next((one.out_of_bag for one in tallies if one.kind == BOOTSTRAP), None)
     return Estimate(
         measure=measure.name,
         estimate=figures[method].value,
@@ -65,7 +66,13 @@ def estimate(measure: Measure, on_all_rows: Predictions, tallies: Sequence[Tally
         scores=first.rounds.scores[measure],
         _centres=centres,
         _noise=noise,
+        _merit=-math.inf if math.isnan(value := figures[method].value) else float(measure.merit_of(value)),
     )
+
+
+def held_out_estimate(setup: Setup, on_all_rows: Predictions, fitted: Fitted, plan: Plan) -> Estimate:
+    """The first measure from the held-out rows alone, whatever the scheme."""
+    return estimate(setup.measures[0], on_all_rows, [tally(setup, fitted, plan, CV, False)])
 
 
 def _flatters(measure: Measure, result: Estimate) -> bool:
@@ -88,9 +95,9 @@ def cautions(setup: Setup, estimates: Sequence[Estimate], tallies: Sequence[Tall
         counts = [f"{n} for {method}" for method, n in result.n_undefined.items() if n and method[0] != "."]
         if counts:
             yield f"{result.measure} is undefined on some resamples, which are left out: {', '.join(counts)}"
-    for tally in tallies:
-        if tally.out_of_bag and (n_rows := np.count_nonzero(tally.held_out.times == 0)):
-            yield f"{n_rows} of {len(tally.held_out.times)} rows were never held out, so out_of_bag omits them"
+    for one in tallies:
+        if one.out_of_bag and (n_rows := np.count_nonzero(one.held_out.times == 0)):
+            yield f"{n_rows} of {len(one.held_out.times)} rows were never held out, so out_of_bag omits them"
     if tallies[0].kind == BUDGET and setup.population is None:
         yield (
             "this scheme's held-out rows are no fair sample, and 'simple' scores rows that were trained on. If the "

@@ -55,15 +55,18 @@ class Noise:
             bounds=(-span, span),
         )
 
+    def averaged(self) -> Noise:
+        """That of the mean of the rounds, without what is peculiar to one round's fits."""
+        if not self.same_redraws:
+            return self
+        n_defined = np.isfinite(self.moves).sum(axis=0)
+        means = np.nansum(self.moves, axis=0, keepdims=True) / np.where(n_defined, n_defined, np.nan)
+        return dataclasses.replace(self, moves=means)
+
     def standard_error(self, figure: Figure, overlap: float) -> float:
-        of_one_round = of_their_mean = defined_mean(self.moves**2)
-        if self.same_redraws:
-            # Repeats average out what is peculiar to one round's fits, so that part, counted in full, has its
-            # allowance already. Only what is left in the mean of the rounds needs one.
-            n_defined = np.isfinite(self.moves).sum(axis=0)
-            of_their_mean = defined_mean(
-                (np.nansum(self.moves, axis=0) / np.where(n_defined, n_defined, np.nan)) ** 2
-            )
+        # Repeats average out what is peculiar to one round's fits, so that part, counted in full, has its
+        # allowance already. Only what is left in the mean of the rounds needs one.
+        of_one_round, of_their_mean = (defined_mean(one.moves**2) for one in (self, self.averaged()))
         chosen = figure.monte_carlo_error if self.partial else 0
         return math.sqrt(
             of_one_round + (overlap - 1) * of_their_mean + (0 if math.isnan(chosen) else chosen**2)

@@ -6,7 +6,7 @@ import numpy as np
 
 from fastboot._data import Doubles
 from fastboot.assessment._bootstrap import OutOfBag, bootstrap_figures
-from fastboot.assessment._figures import Figure
+from fastboot.assessment._figures import Figure, defined_mean
 from fastboot.assessment._held_out import HeldOut, Scoring
 from fastboot.assessment._rounds import Rounds
 from fastboot.assessment._setup import AUC, BOOTSTRAP, BUDGET, Setup
@@ -44,6 +44,14 @@ class Tally:
         )
         kept = ("simple", "population", "out_of_bag") if fair else ("simple", "population")
         return {method: figures[method] for method in kept if method in figures}
+
+
+def held_out_score(setup: Setup, fitted: Fitted, plan: Plan) -> float:
+    """The first measure as cross-validation estimates it, without the work of an interval."""
+    rounds = Rounds(setup, plan, fitted.rule.probabilistic, redraws=False)
+    for answers in Scoring(setup.dataset, fitted, plan, setup.execution, {"held_out": rounds.by_fold}):
+        rounds.add(answers)
+    return defined_mean(rounds.scores[setup.measures[0]])
 
 
 def tally(setup: Setup, fitted: Fitted, plan: Plan, kind: str, with_population: bool) -> Tally:

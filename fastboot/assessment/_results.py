@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from fastboot._checks import listing
 from fastboot._data import Doubles
 from fastboot._text import Interval, fine_number, fine_span, text_table
+from fastboot.assessment._facts import Facts, public_fields
 from fastboot.assessment._figures import Figure
 from fastboot.assessment._intervals import Noise
 from fastboot.assessment._stability import Decomposition, Instability
@@ -22,10 +23,6 @@ METHODS = (
     *("apparent", "simple", "optimism", "out_of_bag", ".632", ".632+"),
     *("cv", "validation", "hold_out", "population"),
 )
-
-
-def public_fields(result: Any, *but: str) -> dict[str, Any]:
-    return {name: value for name, value in vars(result).items() if name[0] != "_" and name not in but}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -60,6 +57,7 @@ class Estimate:
     scores: Doubles
     _centres: tuple[Figure, ...]
     _noise: Noise | None
+    _merit: float
 
     @property
     def monte_carlo_error(self) -> float:
@@ -80,7 +78,7 @@ class Estimate:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Assessment(Mapping[str, Estimate]):
+class Assessment(Facts, Mapping[str, Estimate]):
     """A mapping from measures to their `Estimate`. Look one up by the text that you gave, or by its name.
 
     classes: {label: rows}, and positive: a label. Both are None where they do not apply.
@@ -92,21 +90,8 @@ class Assessment(Mapping[str, Estimate]):
     """
 
     measures: dict[str, Estimate]
-    n_rows: int
-    n_groups: int | None
-    n_copies: int
-    task: str
-    classes: dict[Any, int] | None
-    positive: Any
-    learner: str
-    schemes: tuple[str, ...]
-    seed: int
-    instruction_sets: tuple[str, ...]
-    releases: tuple[str, ...]
-    status: dict[str, int]
     decomposition: Decomposition | None
     instability: Instability | None
-    warnings: tuple[str, ...]
     _texts: dict[str, str] = field(default_factory=dict)
 
     def __getitem__(self, measure: MeasureLike) -> Estimate:
@@ -141,12 +126,6 @@ class Assessment(Mapping[str, Estimate]):
             lines[name] |= {"monte_carlo_error": result.monte_carlo_error, **result.methods}
         return pd.DataFrame.from_dict(lines, orient="index").rename_axis("measure")
 
-    def _heading(self) -> list[str]:
-        groups = f" in {self.n_groups:,} groups" if self.n_groups else ""
-        groups += f" ({self.n_copies:,} rows are copies)" if self.n_copies else ""
-        positive = "" if self.positive is None else f"; the positive class is {self.positive!r}"
-        return [f"{self.n_rows:,} rows{groups}, {self.task}{positive}", f"Schemes: {', '.join(self.schemes)}"]
-
     def _method_cells(self) -> list[list[str]]:
         """A line for each method: its name, and then its estimate of each measure."""
         return [
@@ -154,9 +133,6 @@ class Assessment(Mapping[str, Estimate]):
             for method in METHODS
             if any(method in result.methods for result in self.values())
         ]
-
-    def _status_text(self) -> str:
-        return ", ".join(f"{count:,} {status}" for status, count in self.status.items())
 
     def __repr__(self) -> str:
         results = list(self.values())

@@ -28,8 +28,8 @@ class Rounds:
     n_undefined: for each measure, the resamples that gave it nothing.
     """
 
-    def __init__(self, setup: Setup, plan: Plan, probabilistic: bool) -> None:
-        self.setup, self.n_folds = setup, plan.n_folds
+    def __init__(self, setup: Setup, plan: Plan, probabilistic: bool, redraws: bool = True) -> None:
+        self.setup, self.n_folds, self.redraws = setup, plan.n_folds, redraws
         dataset = self.dataset = setup.dataset
         self.rule = Rule.plain(dataset.task, probabilistic)
         self.n_rounds = plan.n_resamples // plan.n_folds
@@ -73,7 +73,7 @@ class Rounds:
         self.folds.append((values, float(n_pairs), answers.failed))
         if fold == self.n_folds - 1:
             self._score(number)
-            if number < len(self.n_tested) and self.tested.any():
+            if self.redraws and number < len(self.n_tested) and self.tested.any():
                 self._redraw(number)
             self.ever_tested |= self.tested
             self.tested[:], self.folds = False, []

@@ -8,6 +8,7 @@ import numpy as np
 
 from fastboot._data import Dataset, Features, Rows, Task, check_indexes
 from fastboot._parallel import Execution
+from fastboot.engine import LearnerLike, NetworkRecipe, Recipe, make_recipe
 from fastboot.measures import BuiltinMeasure, Measure, get_measure
 from fastboot.resampling import (
     Bootstrap,
@@ -36,6 +37,16 @@ class Setup:
     population: Dataset | None
     seed: int
     execution: Execution
+
+    def recipe(self, learner: LearnerLike) -> Recipe:
+        """Refuse a learner that one of the measures cannot judge."""
+        task = self.dataset.task
+        recipe = make_recipe(learner, self.dataset, threshold_measure(self.measures, task))
+        for measure in self.measures:
+            measure.check(task.name, probabilistic=recipe.rule.probabilistic)
+            if "networks" in measure.needs and not isinstance(recipe, NetworkRecipe):
+                raise ValueError(f"measure {measure.name!r} needs a network, but the learner is {learner!r}")
+        return recipe
 
 
 def read_measures(specs: Any, task: Task) -> tuple[tuple[Measure, ...], dict[str, str]]:

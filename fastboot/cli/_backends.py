@@ -9,7 +9,7 @@ from concurrent.futures import CancelledError, Executor
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from fastboot._parallel import counts_in_environment
+from fastboot._parallel import require_connected
 
 _GRACE_SECONDS = 5
 
@@ -33,12 +33,7 @@ class Ranks:
             ) from error
         self.world = MPI.COMM_WORLD
         self.leads = self.world.rank == 0
-        launched = max(counts_in_environment("PMI_SIZE", "OMPI_COMM_WORLD_SIZE"), default=1)
-        if self.world.size == 1 and launched > 1:
-            raise ValueError(
-                f"{launched} ranks were started, but they cannot see each other; "
-                "use the mpiexec of the MPI library that mpi4py loads"
-            )
+        require_connected()
 
     @contextmanager
     def executor(self) -> Iterator[Executor | None]:

@@ -1,4 +1,4 @@
-"""Flags that `assess` and `tune` share: they describe the problem and the learner."""
+"""Flags that describe the problem and the learner."""
 
 import argparse
 from collections.abc import Callable
@@ -7,6 +7,8 @@ from typing import Any
 from fastboot._data import COPIES
 from fastboot.cli._labels import add_costs, find_label, parse_costs, parse_shares
 from fastboot.cli._numbers import layer_sizes
+from fastboot.engine import DECISIONS, Learner
+from fastboot.network import ACTIVATIONS, Network
 from fastboot.tables import Table
 
 NATURAL = "natural"
@@ -45,6 +47,40 @@ def add_hidden(add: Callable[..., Any], default: tuple[int, ...] | None = None) 
 def add_mix(add: Callable[..., Any], natural_by_default: bool = False) -> None:
     text = f"a class's share in training (repeatable), or {NATURAL}"
     add("--mix", action="append", metavar="LABEL=SHARE", help=text + " (the default)" * natural_by_default)
+
+
+def _decision(text: str) -> str | float:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def add_learner_arguments(parser: argparse.ArgumentParser) -> None:
+    add, default = parser.add_argument_group("learner").add_argument, Network()
+    add_hidden(add, default.hidden)
+    add(
+        "--decay",
+        type=float,
+        default=default.decay,
+        metavar="D",
+        help="weight decay; many noisy columns want 10 or more (default: %(default)s)",
+    )
+    add("--activation", choices=ACTIVATIONS, default=default.activation, help="default: %(default)s")
+    add(
+        "--objective",
+        default="auto",
+        metavar="M",
+        help="a measure to train for (default: cross-entropy, or squared error)",
+    )
+    add_mix(add, natural_by_default=True)
+    add(
+        "--decision",
+        type=_decision,
+        default="auto",
+        metavar="RULE",
+        help=f"{', '.join(DECISIONS)}, or a threshold on the positive class",
+    )
 
 
 def _classes(args: argparse.Namespace, table: Table) -> list[Any]:
@@ -87,3 +123,11 @@ def parse_mix(args: argparse.Namespace, table: Table, natural: Any = None) -> An
     """Return `--mix` as `proportions`: `natural` for that word, and None if the flag is absent."""
     classes = _classes(args, table)
     return natural if args.mix == [NATURAL] else parse_shares("--mix", args.mix, classes)
+
+
+def parse_learner(args: argparse.Namespace, table: Table) -> Learner:
+    """Of the flags of `add_learner_arguments`."""
+    network = Network(args.hidden, args.activation, args.decay)
+    return Learner(
+        network, objective=args.objective, proportions=parse_mix(args, table), decision=args.decision
+    )

@@ -40,7 +40,7 @@ def _parser() -> argparse.ArgumentParser:
         about = command.__doc__ or ""
         # An abbreviated flag would stop working the day that a second flag begins the same way.
         subparser = subparsers.add_parser(
-            found.name, help=about.partition("\n")[0], description=about, allow_abbrev=False
+            found.name.replace("_", "-"), help=about.partition("\n")[0], description=about, allow_abbrev=False
         )
         command.add_arguments(subparser)
         subparser.set_defaults(run=command.run)

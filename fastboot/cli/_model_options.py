@@ -54,7 +54,9 @@ def model_file(path: Path) -> Path:
 
 
 def load_model(path: Path, n_threads: int | None = None) -> Model:
-    return load(model_file(path), n_threads=n_threads)
+    if not isinstance(model := load(model_file(path), n_threads=n_threads), Model):
+        raise ValueError(f"{path} holds the networks of fit_networks, and not a model; load it in Python")
+    return model
 
 
 def add_target(parser: argparse.ArgumentParser) -> None:

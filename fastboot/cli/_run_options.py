@@ -9,9 +9,11 @@ from itertools import pairwise
 from typing import Any
 
 from fastboot._checks import whole_number
-from fastboot._parallel import MAX_THREADS, thread_count
+from fastboot._faults import warn
+from fastboot._parallel import MAX_THREADS, tasks_of_srun, thread_count
 from fastboot._storage import Checkpoint
 from fastboot.cli._backends import dask_executor
+from fastboot.exceptions import FastbootWarning
 
 
 def add_run_arguments(parser: argparse.ArgumentParser) -> None:
@@ -84,6 +86,13 @@ def run_keywords(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
     if args.threads is not None:
         whole_number("--threads", args.threads, 1, MAX_THREADS)
     checkpoint = _checkpoint(args)
+    if args.backend != "mpi" and args.shard is None and (n_tasks := tasks_of_srun()) > 1:
+        # No refusal, since each task may have been given a job of its own.
+        warn(
+            f"srun started {n_tasks} tasks, and each that runs this command does all of it; to share one job among "
+            "them give --backend mpi, or else start one task with --cpus-per-task",
+            FastbootWarning,
+        )
     with _executor(args) as executor:
         yield {
             "rng": args.seed,

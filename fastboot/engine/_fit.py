@@ -7,7 +7,17 @@ from typing import Any
 import numpy as np
 
 from fastboot._checks import Seed, choice, seed_from
-from fastboot._data import APART, COPIES, Costs, Dataset, TableLike, VectorLike, summarise, summarise_scores
+from fastboot._data import (
+    APART,
+    COPIES,
+    Costs,
+    Dataset,
+    Fingerprint,
+    TableLike,
+    VectorLike,
+    summarise,
+    summarise_scores,
+)
 from fastboot._faults import warn
 from fastboot._parallel import Execution
 from fastboot._storage import CheckpointLike, Provenance
@@ -19,7 +29,7 @@ from fastboot.engine._recipe import make_recipe
 from fastboot.engine._training import Training, train
 from fastboot.engine._unmet import unused_costs
 from fastboot.exceptions import FastbootWarning
-from fastboot.resampling import AllRows, Bootstrap, ResamplingLike, check_copies, make_plan
+from fastboot.resampling import AllRows, Bootstrap, ResamplingLike, Scheme, check_copies, make_plan, note_use
 from fastboot.trainers import ValidatedTrainer
 
 # So many rows show how a model's scores are spread.
@@ -131,8 +141,13 @@ def fit_networks(
         copies=copies,
     )
     check_defaults(dataset, [learner])
-    plan = make_plan(Bootstrap() if resampling is None else resampling, dataset, seed)
+    scheme = Bootstrap() if resampling is None else resampling
+    plan = make_plan(scheme, dataset, seed)
     check_copies(dataset.rows, [plan])
     [[fitted]] = train(execution, Training(dataset, [make_recipe(learner, dataset)], plan, seed))
     scoring = Execution(n_threads, origins=execution.origins)
-    return Fits(fitted, dataset.coding, plan, scoring, seed)
+    if isinstance(scheme, Scheme):
+        note_use(scheme, plan, dataset.rows, seed)
+    return Fits(
+        fitted, dataset.coding, plan, scoring, seed, Fingerprint.of(dataset.features.values, dataset.targets)
+    )

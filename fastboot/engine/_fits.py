@@ -1,6 +1,8 @@
+from __future__ import annotations
+
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,18 +13,28 @@ from fastboot._codes import Status, StopFlag
 from fastboot._data import (
     Coding,
     Counts,
+    Dataset,
     Doubles,
     Features,
+    Fingerprint,
+    Rows,
     TableLike,
     VectorLike,
     check_indexes,
     require_memory,
+    row_weights,
+    said,
 )
+from fastboot._files import PathLike
 from fastboot._parallel import Execution, batch_limit
 from fastboot._primitives import ranking
+from fastboot._storage import FITS_FORMAT, StoredFits
+from fastboot.engine._defaults import positive_remarks
+from fastboot.engine._estimators import Estimators
 from fastboot.engine._fitted import Fitted
 from fastboot.engine._predictor import Predictor
-from fastboot.resampling import Plan
+from fastboot.measures import Measure, MeasureLike, get_measure
+from fastboot.resampling import Picked, Plan, Written
 
 ROWS = ("all", "drawn", "held_out")
 
@@ -38,18 +50,45 @@ def row_counts(plan: Plan, rows: str, start: int, stop: int, n_rows: int) -> Cou
     )
 
 
+def fit_scores(
+    fitted: Fitted, dataset: Dataset, plan: Plan, measure: Measure, rows: str, execution: Execution
+) -> Doubles:
+    """(n,) each fit's own score on its `rows`, which is one of `ROWS`."""
+
+    def work(start: int, stop: int, flag: StopFlag) -> Doubles:
+        counts = row_counts(plan, rows, start, stop, dataset.n_rows)
+        return measure(fitted[start:stop].predictions(dataset, counts, flag))
+
+    return execution.gather(work, len(fitted), batch_limit(dataset.n_rows * dataset.task.n_outputs))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Fits(Predictor):
-    """One fitted network per resample, as arrays with the network axis first. Made by `fit_networks`."""
+    """One fitted network per resample, as arrays with the network axis first. Made by `fit_networks`.
+
+    It is indexed as an array is: `fits[10:20]`, `fits[[3, 5]]` and `fits[fits.converged]` are `Fits` too, and each
+    network keeps its own resample. So is `fits[3]`, with one network.
+    """
 
     _fitted: Fitted
     _coding: Coding
     _plan: Plan
     _execution: Execution
     seed: int
+    _fingerprint: Fingerprint
 
     def __len__(self) -> int:
         return len(self._fitted)
+
+    def __getitem__(self, which: int | slice | Sequence[int] | NDArray[Any]) -> Fits:
+        if not isinstance(which, slice) and np.size(which) and np.asarray(which).dtype.kind not in "biu":
+            raise TypeError(f"Fits are indexed by whole numbers, a slice or a mask, got {which!r:.60}")
+        numbers = np.atleast_1d(np.arange(len(self))[which])
+        if numbers.ndim > 1 or not numbers.size:
+            raise IndexError(
+                f"{which!r:.60} picks no network of the {len(self):,}, or has more than one axis"
+            )
+        return replace(self, _fitted=self._fitted[numbers], _plan=Picked.of(self._plan, numbers))
 
     def __repr__(self) -> str:
         counts = ", ".join(
@@ -79,6 +118,18 @@ class Fits(Predictor):
             return self._plan.held_out(start, stop)
 
         return self._execution.gather(work, len(self), batch_limit(self._plan.n_rows))
+
+    def split(self) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+        """Yield the rows that each network was trained on, and those that were held out from it.
+
+        `list(fits.split())` gives a scikit-learn estimator the same resamples as its `cv`.
+
+        Yields
+        ------
+        drawn, held_out : ndarray
+            Row numbers in order. A row that was drawn twice comes twice.
+        """
+        return self._plan.split()
 
     @property
     def status(self) -> NDArray[np.str_]:
@@ -115,6 +166,98 @@ class Fits(Predictor):
         self._require_probabilities()
         return self._answers(X)
 
+    def score(
+        self,
+        measure: MeasureLike,
+        X: TableLike,
+        y: VectorLike,
+        rows: str = "held_out",
+        *,
+        sample_weight: VectorLike | None = None,
+    ) -> Doubles:
+        """Return each network's own value of a measure.
+
+        Parameters
+        ----------
+        measure : str, Measure or callable
+            Such as "auc", "f1" or a function `f(y_true, y_score)`.
+        X : data frame or array of shape (n_rows, n_columns)
+            The rows of training in their order, or with `rows="all"` any rows.
+        y : array of shape (n_rows,)
+            Their labels or values.
+        rows : {"held_out", "drawn", "all"}, default "held_out"
+            Which of them judge each network. A row that was drawn twice counts twice.
+        sample_weight : array of shape (n_rows,), optional
+            How much each row counts. The weights of training are not kept, so give them again.
+
+        Returns
+        -------
+        ndarray of shape (n_networks,)
+            NaN for a network that diverged, or on whose rows the measure is undefined. Their spread is no interval
+            for the learner's score; `assess` gives one.
+        """
+        judge, task = get_measure(measure), self._fitted.task
+        judge.check(task.name, probabilistic=self._fitted.rule.probabilistic)
+        check_indexes(X=X, y=y, sample_weight=sample_weight)
+        features, targets = self._read(X, y, rows)
+        said(positive_remarks(task, [judge]))
+        dataset = Dataset.of(
+            Rows(task, targets), self._coding, features, row_weights(sample_weight, len(features))
+        )
+        return fit_scores(self._fitted, dataset, self._plan, judge, rows, self._execution)
+
+    def save(self, path: PathLike) -> None:
+        """Write the networks and their resamples as a versioned `.npz` file with no pickle, for `fastboot.load`.
+
+        Parameters
+        ----------
+        path : str or path
+            The file, exactly as named. If writing fails, an earlier file there is left as it was. Beside the weights
+            it takes a byte for each row of each resample.
+        """
+        if isinstance(self._fitted.ensemble, Estimators):
+            raise ValueError(
+                "fits of scikit-learn estimators cannot be saved, because the file holds no pickles; store the fits, "
+                "or their `estimators`, with pickle or joblib"
+            )
+        n, limit = len(self), batch_limit(self._plan.n_rows)
+        require_memory(3 * n * self._plan.n_rows, f"the file of {n:,} resamples")
+        draws = np.concatenate(
+            [Written.draws_of(self._plan, b, min(b + limit, n)) for b in range(0, n, limit)]
+        )
+        rule, origins = self._fitted.rule, self._execution.origins
+        stored = StoredFits(self._networks, rule, self._coding, self.seed, draws, self._fingerprint, origins)
+        FITS_FORMAT.write(path, stored)
+
+    def _read(self, X: TableLike, y: VectorLike, rows: str) -> tuple[Features, NDArray[Any]]:
+        """Rows are drawn and held out by their number, so other rows in their place would give a wrong score."""
+        features = Features.read(X, self._coding)
+        targets = self._fitted.task.encode(y, len(features))
+        if choice("rows", rows, ROWS) == "all":
+            return features, targets
+        if len(features) != self._plan.n_rows:
+            raise ValueError(
+                f"rows={rows!r} needs the {self._plan.n_rows} rows of training, but X has {len(features)}; "
+                "for new rows, give rows='all'"
+            )
+        given, trained = Fingerprint.of(features.values, targets), self._fingerprint
+        # One of them may well be changed on purpose, as by shuffling a column or by cleaning the labels.
+        if given.rows != trained.rows and given.targets != trained.targets:
+            if given.any_order == trained.any_order:
+                raise ValueError(
+                    f"rows={rows!r} needs the rows of training in their order, but X has another order"
+                )
+            said(
+                [
+                    f"rows={rows!r} goes by the rows' numbers in training, but neither X nor y is that of training"
+                ]
+            )
+        elif given.rows != trained.rows and given.any_order == trained.any_order:
+            said(
+                [f"rows={rows!r} goes by the rows' numbers in training, but X has its rows in another order"]
+            )
+        return features, targets
+
     def confusion(self, X: TableLike, y: VectorLike, rows: str = "all") -> Doubles:
         """Return (n_networks, true class, decided class) counts of "all", the "drawn" or the "held_out" rows.
 
@@ -142,12 +285,8 @@ class Fits(Predictor):
         task = self._fitted.task
         task.require_classes("counting errors")
         check_indexes(X=X, y=y)
-        features = Features.read(X, self._coding)
-        targets, row_costs = task.encode(y, len(features)), features.costs(task)
-        if choice("rows", rows, ROWS) != "all" and len(features) != self._plan.n_rows:
-            raise ValueError(
-                f"rows={rows!r} needs the {self._plan.n_rows} rows of training, but X has {len(features)}"
-            )
+        features, targets = self._read(X, y, rows)
+        row_costs = features.costs(task)
 
         def work(start: int, stop: int, flag: StopFlag) -> Doubles:
             fitted = self._fitted[start:stop]

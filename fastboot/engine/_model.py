@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._checks import real_number, whole_number
+from fastboot._checks import real_number
 from fastboot._codes import StopFlag
 from fastboot._data import Coding, Doubles, ErrorSummary, Features, Ranges, UsualRows, said
 from fastboot._files import PathLike
 from fastboot._parallel import Execution
-from fastboot._storage import Provenance, StoredMember, StoredModel, read_model, write_model, write_onnx
-from fastboot.engine._blend import Blend, Member
+from fastboot._storage import MODEL_FORMAT, Provenance, StoredMember, StoredModel, write_onnx
+from fastboot.engine._blend import Blend
 from fastboot.engine._contributions import Shapley
 from fastboot.engine._estimators import Estimators
 from fastboot.engine._fitted import Fitted, averaged_outputs
@@ -187,7 +187,7 @@ class Model(Predictor):
         If writing fails, as on a full disk, an earlier file at `path` is left as it was.
         The file holds single values from the training rows: the knots of curves, and each column's deciles and range.
         """
-        write_model(path, self._stored("saved"))
+        MODEL_FORMAT.write(path, self._stored("saved"))
 
     def _stored(self, verb: str) -> StoredModel:
         members = []
@@ -268,19 +268,3 @@ class Model(Predictor):
                 f"row {row} of X (counting from 0) lies so far from the training rows that it overflows"
             )
         return scores
-
-
-def load(path: PathLike, *, n_threads: int | None = None) -> Model:
-    """Read a model that `Model.save` wrote. Nothing in the file is run.
-
-    n_threads: for predicting; by default, all that this process may use. It never changes a result.
-
-    A damaged file, one of another kind and one from a newer fastboot each raise ValueError.
-    """
-    if n_threads is not None:
-        whole_number("n_threads", n_threads, 1)
-    stored, rule, coding, seed, provenance = read_model(path)
-    members = [
-        Member(one.family, one.share, Fitted(one.ensemble, rule.corrected(one.offsets))) for one in stored
-    ]
-    return Model(Blend(tuple(members)), coding, rule, seed, n_threads, provenance)

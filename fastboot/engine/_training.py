@@ -6,16 +6,18 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastboot._backend import Backend, Networks, Resamples, Spec, Trees, n_lanes
 from fastboot._codes import Status, StopFlag
 from fastboot._data import Dataset, Doubles, require_memory
 from fastboot._faults import warn
-from fastboot._parallel import Execution, Span, batch_limit
+from fastboot._parallel import Execution, Footprint, Span, batch_limit
 from fastboot._storage import Results
 from fastboot.engine._boosting import blank_trees, boost
 from fastboot.engine._estimators import Estimators
 from fastboot.engine._fitted import Fitted
+from fastboot.engine._memory import working_bytes
 from fastboot.engine._mix import Mix, apply_mixes
 from fastboot.engine._recipe import EstimatorRecipe, NetworkRecipe, Recipe, TreeRecipe
 from fastboot.engine._settings import recipe_settings, shared_settings
@@ -54,6 +56,16 @@ class Training:
     @property
     def batch_limit(self) -> int:
         return batch_limit(self.dataset.n_rows * self.dataset.task.n_outputs)
+
+    @cached_property
+    def footprint(self) -> Footprint:
+        table, thread = working_bytes(self.dataset, self.recipes, self.plan, self.grain)
+        return Footprint(table, self.shape[0] * self._kept_bytes, thread)
+
+    @property
+    def _kept_bytes(self) -> int:
+        """Of each resample."""
+        return sum(array.nbytes for one in self.blanks() for array in one.arrays.values())
 
     @cached_property
     def grain(self) -> int:
@@ -164,18 +176,24 @@ def train(execution: Execution, *jobs: Training, users_own: bool = True) -> list
     If the recipes are the `users_own`, first warn of any setting in them that cannot be honoured.
     """
     if users_own:
-        unmet = (
-            text for job in jobs for one in job.recipes for text in unmet_settings(one, job.dataset, job.plan)
-        )
-        for text in dict.fromkeys(unmet):
-            warn(text, FastbootWarning)
-    sizes = [
-        job.shape[0] * array.nbytes for job in jobs for one in job.blanks() for array in one.arrays.values()
-    ]
-    require_memory(sum(sizes), f"the networks of {sum(job.shape[0] for job in jobs):,} resamples")
+        warn_of_unmet(*jobs)
+    require_memory(
+        Footprint.of(jobs).results, f"the networks of {sum(job.shape[0] for job in jobs):,} resamples"
+    )
     fits = [[*job.assemble(results)] for job, results in zip(jobs, execution.run(*jobs), strict=True)]
-    status = np.concatenate([fitted.ensemble.status for of_job in fits for fitted in of_job])
+    warn_of_failures(np.concatenate([fitted.ensemble.status for of_job in fits for fitted in of_job]))
+    return fits
+
+
+def warn_of_unmet(*jobs: Training) -> None:
+    unmet = (
+        text for job in jobs for one in job.recipes for text in unmet_settings(one, job.dataset, job.plan)
+    )
+    for text in dict.fromkeys(unmet):
+        warn(text, FastbootWarning)
+
+
+def warn_of_failures(status: NDArray[np.int8]) -> None:
     for code, what in _FAILURES.items():
         if count := np.count_nonzero(status == code):
-            warn(f"{count} of {len(status)} networks {what}", ConvergenceWarning)
-    return fits
+            warn(f"{count} of {status.size} networks {what}", ConvergenceWarning)

@@ -33,6 +33,7 @@ MAX_BITS = 16
 # The paper steps by 4 of 64 draws, and by 8 of 128.
 _STEPS = 16
 _TOLERATED_FAILURES = 0.02
+_KEPT_BYTES = 9
 
 
 def symmetry_table(bits: int = 6) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
@@ -139,6 +140,10 @@ class _ErrorCount(Training):
     @property
     def shape(self) -> tuple[int, int]:
         return self.plan.n_resamples * (1 + len(self.later)), 1
+
+    @property
+    def _kept_bytes(self) -> int:
+        return _KEPT_BYTES
 
     @property
     def settings(self) -> list[dict[str, Any]]:
@@ -259,7 +264,7 @@ def symmetry(
         for size in sizes
         for mix in _mixes(size, natural[size])
     }
-    require_memory(9 * n_resamples * len(plans), f"n_resamples={n_resamples:,}")
+    require_memory(_KEPT_BYTES * n_resamples * len(plans), f"n_resamples={n_resamples:,}")
     results = dict(
         zip(plans, _count_errors(dataset, recipe, [*plans.values()], seed, execution), strict=True)
     )

@@ -1,6 +1,11 @@
 """Plots. Each takes a result and an optional matplotlib `ax`, and returns the axes."""
 
-from fastboot.plots._assessment import estimate_methods, learner_differences, row_instability
+from fastboot.plots._assessment import (
+    drawn_differences,
+    estimate_methods,
+    learner_differences,
+    row_instability,
+)
 from fastboot.plots._axes import NotApplicable, file_axes
 from fastboot.plots._comparison import better, candidate_scores, candidates_height, search_losses
 from fastboot.plots._explanation import column_importance, effect_curve
@@ -16,6 +21,7 @@ from fastboot.plots._held_out import (
 )
 from fastboot.plots._mix import MIX_SIZE, has_mix_curve, mix_curve
 from fastboot.plots._pareto import pareto_front
+from fastboot.plots._studies import learning_curve, null_scores
 from fastboot.plots._symmetry import symmetry_distinct, symmetry_errors
 from fastboot.plots._text import add_fonts
 from fastboot.plots._theory import proportion_bars, proportion_bounds, proportion_curve
@@ -31,7 +37,9 @@ __all__ = [
     "effect_curve",
     "estimate_methods",
     "learner_differences",
+    "learning_curve",
     "mix_curve",
+    "null_scores",
     "pareto_front",
     "precision_recall_curve",
     "predicted_against_actual",

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
-from fastboot.assessment import Assessment, Comparison
+from fastboot._text import shortened
+from fastboot.assessment import Assessment, Comparison, Difference
 from fastboot.measures import MeasureLike
 from fastboot.plots._axes import BLUE, GREY, ORANGE, axes
 from fastboot.plots._text import text
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
 
 # Beyond this many rows, the points of a vector file are drawn as one image.
 _MOST_VECTOR_POINTS = 2000
+_MOST_PAIRED, _MOST_LINES = 4, 25
 
 
 def estimate_methods(
@@ -33,21 +36,52 @@ def estimate_methods(
     return ax
 
 
+def drawn_differences(versus: Comparison, measure: MeasureLike | None = None) -> list[Difference]:
+    if len(versus) <= _MOST_PAIRED:
+        return [versus.difference(*pair, measure) for pair in combinations(versus, 2)]
+    best, *others = versus.ranking(measure)[: 1 + _MOST_LINES]
+    return [versus.difference(name, best, measure) for name in others]
+
+
 def learner_differences(
     versus: Comparison, ax: Axes | None = None, *, measure: MeasureLike | None = None
 ) -> Axes:
-    """Draw the paired difference of each two learners in one measure (by default the first)."""
-    first = next(iter(versus.values()))
-    name = first[next(iter(first)) if measure is None else measure].measure
-    differences = [difference for difference in versus.differences if difference.measure == name]
+    """Draw the paired differences between learners, with their intervals.
+
+    Up to four learners are drawn pair by pair. Of more, the next 25 are each drawn against the best.
+
+    Parameters
+    ----------
+    versus : Comparison
+        From `compare`.
+    ax : matplotlib Axes, optional
+        Where to draw; by default a new figure.
+    measure : str or Measure, optional
+        By default the first that was assessed.
+
+    Returns
+    -------
+    matplotlib Axes
+    """
+    differences = drawn_differences(versus, measure)
+    name = differences[0].measure
     ax = axes(ax)
     ax.axvline(0, color=GREY, linewidth=1)
     for line, difference in enumerate(differences):
         if difference.interval:
             ax.hlines(line, *difference.interval, color=BLUE, linewidth=2)
         ax.plot(difference.estimate, line, "o", color=BLUE)
-    ax.set_yticks(range(len(differences)), [text(f"{d.first} - {d.second}") for d in differences])
-    ax.set(xlabel=f"difference in {text(name)}, with its 95% interval", ylim=(len(differences) - 0.5, -0.5))
+    labels, what = (
+        [f"{shortened(d.first)} - {shortened(d.second)}" for d in differences],
+        f"difference in {name}",
+    )
+    if len(versus) > _MOST_PAIRED:
+        labels, what = (
+            [shortened(d.first) for d in differences],
+            f"{name} minus that of {shortened(differences[0].second)}",
+        )
+    ax.set_yticks(range(len(differences)), map(text, labels))
+    ax.set(xlabel=f"{text(what)}, with its 95% interval", ylim=(len(differences) - 0.5, -0.5))
     return ax
 
 

@@ -3,7 +3,7 @@
 from fastboot import plots
 from fastboot._text import fine_number, fine_span
 from fastboot.assessment import Assessment
-from fastboot.report._context import Context, copies_fact
+from fastboot.report._context import Context
 from fastboot.report._page import Page
 
 
@@ -19,20 +19,8 @@ def assessment_page(result: Assessment, context: Context) -> Page:
             "another. High points are rows whose answer depends on which others happened to be in the table."
         )
         page.figure(plots.row_instability, result, "The spread of each row's predictions", guide)
-    page.heading("What was assessed")
-    page.facts(
-        {
-            "Learner": result.learner,
-            "Schemes": ", ".join(result.schemes),
-            "Fits": result._status_text(),
-            "Held-out loss": result.decomposition,
-        }
-    )
-    positive = None if result.positive is None else str(result.positive)
-    context.add_rows(
-        page, result.n_rows, result.classes, {"Positive class": positive, **copies_fact(result.n_copies)}
-    )
-    context.add_ending(page, result.seed)
+    facts = {"Learner": result.learner, "Fits": result._status_text(), "Held-out loss": result.decomposition}
+    context.add_facts(page, result, facts)
     return page
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from fastboot import _primitives
 from fastboot._data import DATE, DURATION
 from fastboot._version import __version__
+from fastboot.assessment import Facts
 from fastboot.report._page import Page
 
 if TYPE_CHECKING:
@@ -94,6 +95,16 @@ class Context:
         source = {"Source": self.table.source, "Target": self.table.target} if self.table else {}
         facts = {"Rows": f"{n_rows:,}", "Classes": shares or "none; the target is a quantity", **more}
         page.facts(source | facts | (_table_facts(self.table) if self.table else {}))
+
+    def add_facts(self, page: Page, result: Facts, more: dict[str, Any]) -> None:
+        """The last parts of the page of a result that judges a learner."""
+        page.heading("What was assessed")
+        page.facts({**more, "Schemes": ", ".join(result.schemes)})
+        positive = None if result.positive is None else str(result.positive)
+        self.add_rows(
+            page, result.n_rows, result.classes, {"Positive class": positive, **copies_fact(result.n_copies)}
+        )
+        self.add_ending(page, result.seed)
 
     def add_ending(self, page: Page, seed: int | None) -> None:
         """`seed` is None for a result that involves no chance and no training."""

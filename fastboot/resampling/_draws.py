@@ -86,6 +86,12 @@ class Draws(Plan):
         self._kernel.counts(self.seed, self.purpose, start, counts)
         return counts if self.groups is None else counts.take(self.groups, axis=1)
 
+    def orders(self, start: int, stop: int) -> NDArray[np.int32]:
+        """The units in the order of their drawing, stratum by stratum: (stop - start, n_draws)."""
+        orders = np.empty((stop - start, int(self.draws.sum())), dtype=np.int32)
+        self._kernel.indices(self.seed, self.purpose, start, orders)
+        return orders
+
     def indices(self) -> Indices:
         if self.groups is not None:
             return super().indices()

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import Seed, flag, real_number, whole_number
-from fastboot._codes import Purpose
 from fastboot._data import Places, Rows, VectorLike
 from fastboot.resampling._draws import Draws, unit_strata
+from fastboot.resampling._in_use import UNSTATED_SEED
 from fastboot.resampling._scheme import Plan, Scheme
 
 ESTIMATION, VALIDATION, TEST = range(3)
@@ -52,8 +52,7 @@ class Dealt(Plan):
 
     def parts(self, start: int, stop: int) -> NDArray[np.intp]:
         """The part of each row in repeats `start` to `stop`: (stop - start, n_rows)."""
-        order = np.empty((stop - start, len(self.pattern)), dtype=np.int32)
-        self.shuffles._kernel.indices(self.shuffles.seed, Purpose.DRAWS, start, order)
+        order = self.shuffles.orders(start, stop)
         parts = np.empty(order.shape, dtype=np.intp)
         np.put_along_axis(parts, order, self.pattern, axis=1)
         return parts if self.shuffles.groups is None else parts.take(self.shuffles.groups, axis=1)
@@ -178,7 +177,12 @@ class HoldOut(Scheme):
         return int(self.n_repeats)
 
     def parts(
-        self, y: VectorLike, groups: VectorLike | None = None, rng: Seed = 0, *, task: str = "auto"
+        self,
+        y: VectorLike,
+        groups: VectorLike | None = None,
+        rng: Seed = UNSTATED_SEED,
+        *,
+        task: str = "auto",
     ) -> list[tuple[NDArray[np.intp], ...]]:
         """Return the row numbers of the (estimation, validation, test) parts of each repeat."""
         plan = self._plan_for(y, groups, rng, task)

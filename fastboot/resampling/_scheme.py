@@ -27,6 +27,7 @@ from fastboot._data import (
 )
 from fastboot._primitives import find_copies
 from fastboot.exceptions import DataWarning
+from fastboot.resampling._in_use import UNSTATED_SEED, check_agreement
 
 Indices = NDArray[np.int32] | list[NDArray[np.int32]]
 
@@ -67,6 +68,11 @@ class Plan(ABC):
         """Which rows test each resample: (stop - start, n_rows). A row may be neither drawn nor held out."""
         return self.counts(start, stop) == 0
 
+    def split(self) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+        for b in range(self.n_resamples):
+            drawn = np.repeat(np.arange(self.n_rows), self.counts(b, b + 1)[0])
+            yield drawn, np.flatnonzero(self.held_out(b, b + 1)[0])
+
     def indices(self) -> Indices:
         require_memory(
             4 * self.n_resamples * self.n_rows, f"the row numbers of {self.n_resamples:,} resamples"
@@ -95,10 +101,17 @@ class Scheme(ABC):
     def _plan(self, rows: Rows, seed: int) -> Plan: ...
 
     def _plan_for(self, y: VectorLike, groups: VectorLike | None, rng: Seed, task: str = "auto") -> Plan:
-        return self._plan(_rows_of(y, groups, task), seed_from(rng))
+        rows = _rows_of(y, groups, task)
+        check_agreement(self, plan := self._plan(rows, seed_from(rng)), rows, rng)
+        return plan
 
     def indices(
-        self, y: VectorLike, groups: VectorLike | None = None, rng: Seed = 0, *, task: str = "auto"
+        self,
+        y: VectorLike,
+        groups: VectorLike | None = None,
+        rng: Seed = UNSTATED_SEED,
+        *,
+        task: str = "auto",
     ) -> Indices:
         """Return the row numbers drawn for each resample: those that `fit_networks` trains on.
 
@@ -112,7 +125,7 @@ class Scheme(ABC):
         X: TableLike,
         y: VectorLike | None = None,
         groups: VectorLike | None = None,
-        rng: Seed = 0,
+        rng: Seed = UNSTATED_SEED,
         *,
         task: str = "auto",
         copies: str = "auto",
@@ -122,7 +135,8 @@ class Scheme(ABC):
         Parameters
         ----------
         X, y, groups, rng, task, copies
-            As in `fit_networks`, whose fits have these resamples if it is given the same.
+            As in `fit_networks`, whose fits have these resamples if it is given the same. If `rng` is left out, and
+            this scheme has made other resamples of these rows for fits that are still in use, a warning says so.
 
         Yields
         ------
@@ -134,9 +148,8 @@ class Scheme(ABC):
         rows = _with_copies(_rows_of(_targets_or_numbers(X, y), groups, task), X, copies)
         plan = _own_plan(self, rows, seed_from(rng))
         check_copies(rows, [plan])
-        for b in range(plan.n_resamples):
-            drawn = np.repeat(np.arange(plan.n_rows), plan.counts(b, b + 1)[0])
-            yield drawn, np.flatnonzero(plan.held_out(b, b + 1)[0])
+        check_agreement(self, plan, rows, rng)
+        yield from plan.split()
 
     def get_metadata_routing(self) -> Any:
         """Ask scikit-learn's metadata routing for the `groups`, which a scheme keeps whole or else refuses."""

@@ -201,3 +201,20 @@ def test_the_natural_mix_may_be_named_as_in_tune(cli, loans):
     status, named, _ = cli(*words, "--mix", "natural")
     assert (status, named) == cli(*words)[:2]
     assert status == 0
+
+
+def test_fifty_learners_are_ranked_on_one_screen_and_on_a_page(tmp_path):
+    table = fb.tables.example_table(150)
+    learners = {f"<decay {d:.3g}>": fb.Learner(fb.Network((), decay=d)) for d in np.geomspace(0.01, 1000, 50)}
+    versus = fb.compare(table.X, table.y, learners, ["brier", "auc"], resampling=fb.resampling.KFold(3))
+    text, ranking = str(versus), versus.ranking()
+    assert ranking == sorted(learners, key=lambda name: versus[name]["brier"].estimate)
+    assert versus.ranking("auc") == sorted(learners, key=lambda name: -versus[name]["auc"].estimate)
+    assert len(text.splitlines()) <= 35
+    assert max(map(len, text.splitlines())) <= 100
+    places = [" ".join(text.split()).index(name) for name in ranking]
+    assert places == sorted(places)
+    fb.report.write_report(versus, tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text()
+    assert "<decay" not in page
+    assert all(name.strip("<>") in page for name in learners)

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 import fastboot as fb
-from fastboot.experiments import symmetry
-from fastboot.resampling import Bootstrap
+from fastboot._parallel import Footprint
+from fastboot.experiments import learning_curve, permutation_test, symmetry
+from fastboot.resampling import Bootstrap, KFold
 
 LEARNER = fb.Learner(fb.Network(hidden=(3,)), proportions={True: 0.5})
 
@@ -49,7 +50,18 @@ def tuned(**keywords):
     return json.dumps(result.to_dict()) + bits(result.model.predict_proba(X))
 
 
+def curved(**keywords):
+    return json.dumps(learning_curve(*table(), LEARNER, resampling=KFold(4, 2), **keywords).to_dict())
+
+
+def permuted(**keywords):
+    result = permutation_test(*table(), LEARNER, n_permutations=20, groups=np.arange(80) // 4, **keywords)
+    return json.dumps(result.to_dict())
+
+
 JOBS = {
+    "learning_curve": curved,
+    "permutation_test": permuted,
     "tune": tuned,
     "fit_networks": networks,
     "symmetry": symmetric,
@@ -67,6 +79,7 @@ class Powers:
     label: str = "powers"
     batch_limit: int = 4
     grain = 1
+    footprint = Footprint(0, 0, 0)
 
     def strands(self, parts):
         return [parts]

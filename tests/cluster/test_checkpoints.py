@@ -123,7 +123,7 @@ def changed_cell():
         ({"sample_weight": np.linspace(1, 2, 80)}, r"other data: data\.sample_weight"),
         ({"rng": 3}, "seed is 0 there and 3 here"),
         ({"costs": {True: 3}}, r"other settings: costs"),
-        ({"resampling": Bootstrap(9)}, "n_resamples is 8 there and 9 here"),
+        ({"resampling": Bootstrap(8, stratify=True)}, r"resampling\.units"),
         ({"learner": fb.Learner(fb.Network(decay=2))}, r"network\.decay is 1\.0 there and 2\.0 here"),
         ({"learner": fb.Learner(trainer=fb.trainers.Backprop())}, "'Backprop' here"),
         (

@@ -52,7 +52,7 @@ def test_the_slurm_script_survives_a_lost_shard(cli, tmp_path):
         (tmp_path / name).chmod(0o755)
     words = ["symmetry", "--draws", 64, "--resamples", 30]
     path = f"{tmp_path}{os.pathsep}{os.environ['PATH']}"
-    output("bash", EXAMPLES / "slurm_array.sh", 3, "my work", *words, cwd=tmp_path, PATH=path)
+    output("bash", EXAMPLES / "slurm_array.sh", 3, "my work", *words, cwd=tmp_path, PATH=path, STAGE="test")
     assert "--dependency=afterany:41 " in (tmp_path / "submitted").read_text()
     assert (tmp_path / "shard2.out").read_text().startswith("Shard 2/3 is finished")
     assert "300 of 450 resamples are in the checkpoint" in (tmp_path / "join.err").read_text()

@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import count
 
@@ -17,6 +18,7 @@ from fastboot._data import cgroups
 from fastboot._parallel import progress as _progress
 from fastboot._parallel.execution import Execution
 from fastboot._parallel.threads import thread_count
+from fastboot.exceptions import FastbootWarning
 from fastboot.experiments import symmetry
 from fastboot.resampling import Bootstrap
 from tests.cluster.jobs import Powers, table
@@ -98,7 +100,8 @@ def test_a_job_runs_on_no_more_threads_than_slurm_gave(host):
     assert len(threads) == 1
 
 
-def test_blas_and_openmp_have_one_thread_inside_a_job_and_their_own_after():
+@pytest.mark.parametrize("own_pool", [False, True])
+def test_blas_and_openmp_have_one_thread_inside_a_job_and_their_own_after(own_pool):
     inside = set()
 
     class Noting(LogisticRegression):
@@ -106,11 +109,51 @@ def test_blas_and_openmp_have_one_thread_inside_a_job_and_their_own_after():
             inside.update(library["num_threads"] for library in threadpoolctl.threadpool_info())
             return super().fit(X, y)
 
-    with threadpoolctl.threadpool_limits(2):
-        before = threadpoolctl.threadpool_info()
-        fb.fit_networks(*table(), Noting(), resampling=Bootstrap(4), n_threads=2)
-        assert threadpoolctl.threadpool_info() == before
+    with threadpoolctl.threadpool_limits(2), ThreadPoolExecutor(1) as pool:
+        before = threadpoolctl.threadpool_info(), pool.submit(threadpoolctl.threadpool_info).result()
+        where = {"executor": pool} if own_pool else {"n_threads": 2}
+        fb.fit_networks(*table(), Noting(), resampling=Bootstrap(4), **where)
+        assert (
+            threadpoolctl.threadpool_info(),
+            pool.submit(threadpoolctl.threadpool_info).result(),
+        ) == before
     assert inside == {1}
+
+
+def test_calls_that_overlap_keep_the_limit_until_the_last_ends_and_then_lift_it():
+    code = """
+import threading
+from concurrent.futures import ThreadPoolExecutor
+import sklearn.linear_model, threadpoolctl
+from fastboot._parallel import Execution
+from tests.cluster.jobs import Powers
+
+def counts():
+    return {library["num_threads"] for library in threadpoolctl.threadpool_info()}
+
+begun, may_end, inside = *([threading.Event() for _ in "ab"] for _ in "ab"), set()
+
+class Waiting(Powers):
+    def __call__(self, *arguments):
+        begun[self.power].set()
+        may_end[self.power].wait()
+        inside.update(counts())
+        return super().__call__(*arguments)
+
+before = counts()
+with ThreadPoolExecutor(2) as callers, ThreadPoolExecutor(2) as pool:
+    calls = []
+    for i in range(2):
+        calls.append(callers.submit(Execution(executor=pool).run, Waiting(1, i)))
+        begun[i].wait()
+    for i in range(2):
+        may_end[i].set()
+        calls[i].result()
+    print(before, inside, counts(), callers.submit(counts).result())
+"""
+    found = output(sys.executable, "-c", code, OMP_NUM_THREADS="2", OPENBLAS_NUM_THREADS="2").split()
+    assert found[1] == "{1}"
+    assert found[0] == found[2] == found[3]
 
 
 @posix_only
@@ -179,6 +222,21 @@ def test_a_request_beyond_the_control_groups_memory_is_refused_before_the_work(h
         fb.fit_networks(*table(), resampling=Bootstrap(10**6))
     with pytest.raises(ValueError, match="there is 200 MB"):
         symmetry(n_resamples=10**6)
+    assert not trained
+
+
+def test_each_threads_resample_is_counted_before_the_work(host, trained):
+    X, y = np.random.default_rng(0).normal(size=(40_000, 60)), np.arange(40_000) % 2
+    call = {"learner": fb.Learner(trainer=fb.trainers.LBFGS(max_iter=1)), "resampling": Bootstrap(8)}
+    expected = fb.fit_networks(X, y, n_threads=1, **call).loss
+    # The table takes 19 MB, and a resample 8.
+    host({"memory.max": "40000000"})
+    with pytest.warns(FastbootWarning, match="memory for only 2 of the 64 threads"):
+        assert np.array_equal(fb.fit_networks(X, y, **call).loss, expected)
+    trained.clear()
+    host({"memory.max": "24000000"})
+    with pytest.raises(ValueError, match="one thread's resample would need 27 MB"):
+        fb.fit_networks(X, y, **call)
     assert not trained
 
 

@@ -101,6 +101,8 @@ def keys():
             "tune": printed("tune", file, "--target", "y", "--cost", "default=5", *QUICK, "--out", folder),
             "predict": printed("predict", folder, file),
             "assess": printed("assess", file, "--target", "y", *QUICK),
+            "learning-curve": printed("learning-curve", file, "--target", "y", "--repeats", 1),
+            "permutation-test": printed("permutation-test", file, "--target", "y", "--permutations", 3),
             "symmetry": printed(*symmetry),
             "shard": printed(*symmetry, "--checkpoint", Path(folder, "work"), "--shard", "0/2"),
             "proportions": printed("proportions", "--counts", "56,8", "--size", 40),

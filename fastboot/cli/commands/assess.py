@@ -11,10 +11,9 @@ from typing import Any
 from fastboot._checks import whole_number
 from fastboot.assessment import Assessment, assess, default_schemes
 from fastboot.cli._learner_options import (
-    add_hidden,
-    add_mix,
+    add_learner_arguments,
     add_problem_arguments,
-    parse_mix,
+    parse_learner,
     problem_keywords,
 )
 from fastboot.cli._output import (
@@ -27,9 +26,7 @@ from fastboot.cli._output import (
 )
 from fastboot.cli._run_options import add_run_arguments, run_keywords
 from fastboot.cli._table_options import add_table_arguments, load_table
-from fastboot.engine import DECISIONS, Learner
 from fastboot.measures import get_measure
-from fastboot.network import ACTIVATIONS, Network
 from fastboot.resampling import Bootstrap, HoldOut, KFold, LeaveOneOut
 from fastboot.tables import Table
 
@@ -44,40 +41,6 @@ _SCHEMES: dict[str, tuple[Any, dict[str, str]]] = {
 _LEAST = {"resamples": 1, "folds": 2, "repeats": 1}
 # An apparent score this many standard errors better than the estimate is worth a word of advice.
 _OVERFIT_ERRORS = 5
-
-
-def _decision(text: str) -> str | float:
-    try:
-        return float(text)
-    except ValueError:
-        return text
-
-
-def _add_learner_arguments(parser: argparse.ArgumentParser) -> None:
-    add, default = parser.add_argument_group("learner").add_argument, Network()
-    add_hidden(add, default.hidden)
-    add(
-        "--decay",
-        type=float,
-        default=default.decay,
-        metavar="D",
-        help="weight decay; many noisy columns want 10 or more (default: %(default)s)",
-    )
-    add("--activation", choices=ACTIVATIONS, default=default.activation, help="default: %(default)s")
-    add(
-        "--objective",
-        default="auto",
-        metavar="M",
-        help="a measure to train for (default: cross-entropy, or squared error)",
-    )
-    add_mix(add, natural_by_default=True)
-    add(
-        "--decision",
-        type=_decision,
-        default="auto",
-        metavar="RULE",
-        help=f"{', '.join(DECISIONS)}, or a threshold on the positive class",
-    )
 
 
 def _add_scheme_arguments(parser: argparse.ArgumentParser) -> None:
@@ -106,7 +69,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_problem_arguments(parser)
     add_json(parser)
     add_out(parser, "report.html and result.json")
-    _add_learner_arguments(parser)
+    add_learner_arguments(parser)
     _add_scheme_arguments(parser)
     add_run_arguments(parser)
 
@@ -144,9 +107,7 @@ def _overfits(result: Assessment) -> bool:
 def run(args: argparse.Namespace) -> None:
     prepare_folder(args.out)
     table = load_table(args)
-    network = Network(args.hidden, args.activation, args.decay)
-    mix = parse_mix(args, table)
-    learner = Learner(network, objective=args.objective, proportions=mix, decision=args.decision)
+    learner = parse_learner(args, table)
     options = {"resampling": _resampling(args, table), **problem_keywords(args, table)}
     with run_keywords(args) as keywords, noted_warnings() as noted:
         result = assess(table.X, table.y, learner, args.measure, **options, **keywords)

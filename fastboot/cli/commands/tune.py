@@ -5,7 +5,7 @@ Every candidate is scored on the same held-out rows, and among ties the simplest
 
 import argparse
 
-from fastboot._storage import model_bytes
+from fastboot._storage import MODEL_FORMAT
 from fastboot.cli._labels import add_prevalence, parse_shares
 from fastboot.cli._learner_options import (
     NATURAL,
@@ -88,6 +88,6 @@ def run(args: argparse.Namespace) -> None:
     def files() -> Files:
         model = tuned.model._of_file(table.target, table.missing)
         curve = png(mix_curve(tuned, file_axes(MIX_SIZE))) if has_mix_curve(tuned) else None
-        return {MODEL_FILE: model_bytes(model._stored("saved")), "mix_curve.png": curve}
+        return {MODEL_FILE: MODEL_FORMAT.bytes_of(model._stored("saved")), "mix_curve.png": curve}
 
     deliver(tuned, args, noted, content=lambda: with_table(tuned, table), table=table, files=files)

@@ -1,0 +1,89 @@
+"""The file of `Fits`, as docs/formats.md specifies it: a model's arrays, and each network's ending and resample."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._backend import Networks
+from fastboot._codes import Status
+from fastboot._data import Coding, Fingerprint
+from fastboot._storage.model_arrays import Checked, require
+from fastboot._storage.model_file import Provenance, StoredMember, StoredModel, model_arrays, model_from
+from fastboot._storage.versioned import Arrays, Format
+from fastboot.measures import Rule
+
+# The version of the model file whose arrays it holds.
+_MODEL_VERSION = 2
+
+
+class StoredFits(NamedTuple):
+    """`rule` has a row for each network. `draws` are those of `resampling.Written`.
+
+    origins: the (release, instruction set) of each batch.
+    """
+
+    networks: Networks
+    rule: Rule
+    coding: Coding
+    seed: int
+    draws: NDArray[np.signedinteger]
+    fingerprint: Fingerprint
+    origins: set[tuple[str, str]]
+
+
+def _arrays_of(fits: StoredFits) -> Arrays:
+    networks, rule = fits.networks, fits.rule
+    # A model's weights are finite. The status tells which were NaN.
+    finite = replace(networks, weights=np.nan_to_num(networks.weights))
+    plain = replace(Rule.plain(rule.task, rule.probabilistic), by_risk=rule.by_risk)
+    model = StoredModel(
+        [StoredMember(None, 1.0, finite, rule.offsets)], plain, fits.coding, fits.seed, Provenance()
+    )
+    return model_arrays(model) | {
+        "shifts": rule.shifts,
+        "status": networks.status,
+        "n_iter": networks.n_iter,
+        "loss": networks.loss,
+        "draws": fits.draws,
+        "fingerprint": np.array(fits.fingerprint),
+        "origins": np.array(sorted(fits.origins), str).reshape(-1, 2),
+    }
+
+
+def _fits_from(arrays: Checked, version: int) -> StoredFits:
+    status = arrays.array("status", np.int8, None)
+    n = len(status)
+    require(np.isin(status, list(Status)).all(), "'status' holds an unknown value")
+    ending = status, arrays.array("n_iter", np.int32, n), arrays.array("loss", np.float64, n)
+    shifts, draws = arrays.finite("shifts", np.float64, n, None), arrays.array("draws", None, n, None)
+    require(
+        draws.dtype in (np.int8, np.int16, np.int32) and draws.size and draws.min() >= -1,
+        "'draws' is not valid",
+    )
+    fingerprint, origins = arrays.array("fingerprint", None, 3), arrays.array("origins", None, None, 2)
+    require(fingerprint.dtype.kind == origins.dtype.kind == "U", "its checksums or origins are not text")
+
+    [member, *others], rule, coding, seed, _ = model_from(arrays, _MODEL_VERSION)
+    if (
+        others
+        or not isinstance(networks := member.ensemble, Networks)
+        or member.offsets.shape != shifts.shape
+    ):
+        raise ValueError("it has not one network for each resample")
+    networks.weights[status == Status.DIVERGED] = np.nan
+    return StoredFits(
+        Networks(networks.task, networks.layout, networks.weights, networks.transform, *ending),
+        replace(rule, offsets=member.offsets, shifts=shifts),
+        coding,
+        seed,
+        draws,
+        Fingerprint(*fingerprint.tolist()),
+        {(release, instruction_set) for release, instruction_set in origins.tolist()},
+    )
+
+
+FITS_FORMAT = Format("fits", 1, _arrays_of, _fits_from)

@@ -1,0 +1,79 @@
+"""What every result that judges a learner says of its making."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._checks import plain
+from fastboot._codes import Status
+from fastboot.assessment._setup import Setup
+from fastboot.engine import Learner, LearnerLike
+from fastboot.resampling import unit_count
+
+
+def public_fields(result: Any, *but: str) -> dict[str, Any]:
+    return {name: value for name, value in vars(result).items() if name[0] != "_" and name not in but}
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Facts:
+    n_rows: int
+    n_groups: int | None
+    n_copies: int
+    task: str
+    classes: dict[Any, int] | None
+    positive: Any
+    learner: str
+    schemes: tuple[str, ...]
+    seed: int
+    instruction_sets: tuple[str, ...]
+    releases: tuple[str, ...]
+    status: dict[str, int]
+    warnings: tuple[str, ...]
+
+    def _heading(self) -> list[str]:
+        groups = f" in {self.n_groups:,} groups" if self.n_groups else ""
+        groups += f" ({self.n_copies:,} rows are copies)" if self.n_copies else ""
+        positive = "" if self.positive is None else f"; the positive class is {self.positive!r}"
+        return [f"{self.n_rows:,} rows{groups}, {self.task}{positive}", f"Schemes: {', '.join(self.schemes)}"]
+
+    def _status_text(self) -> str:
+        return ", ".join(f"{count:,} {status}" for status, count in self.status.items())
+
+
+def facts_of(setup: Setup, learner: LearnerLike, statuses: Iterable[NDArray[np.int8]]) -> dict[str, Any]:
+    """The fields of `Facts`, but for the schemes and the warnings."""
+    dataset, task = setup.dataset, setup.dataset.task
+    codes = Counter(code for status in statuses for code in status.ravel().tolist())
+    counts = dataset.rows.class_counts.tolist() if task.n_classes else []
+    return {
+        "n_rows": dataset.n_rows,
+        "n_groups": None if dataset.rows.as_given.groups is None else unit_count(dataset.rows),
+        "n_copies": dataset.rows.n_copies,
+        "task": task.name,
+        "classes": dict(zip(task.classes.tolist(), counts, strict=True)) or None,
+        "positive": plain(task.classes[task.positive]) if task.n_classes == 2 else None,
+        "learner": _described(learner),
+        "seed": setup.seed,
+        "instruction_sets": setup.execution.instruction_sets,
+        "releases": setup.execution.releases,
+        "status": {Status(code).name.lower(): count for code, count in codes.most_common()},
+    }
+
+
+def _described(learner: LearnerLike) -> str:
+    """The learner's network, and those of its other settings that are not the default."""
+    if not isinstance(learner, Learner | None):
+        return " ".join(repr(learner).split())
+    default = vars(Learner())
+    settings = vars(learner or Learner()).items()
+    shown = [
+        f"{name}={value!r}"
+        for name, value in settings
+        if name == "network" or repr(value) != repr(default[name])
+    ]
+    return f"Learner({', '.join(shown)})"

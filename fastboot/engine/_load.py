@@ -1,0 +1,46 @@
+from fastboot._checks import whole_number
+from fastboot._files import PathLike
+from fastboot._parallel import Execution
+from fastboot._storage import FITS_FORMAT, MODEL_FORMAT, StoredFits, read_stored
+from fastboot.engine._blend import Blend, Member
+from fastboot.engine._fits import Fits
+from fastboot.engine._fitted import Fitted
+from fastboot.engine._model import Model
+from fastboot.resampling import Written
+
+
+def load(path: PathLike, *, n_threads: int | None = None) -> Model | Fits:
+    """Read what `Model.save` or `Fits.save` wrote. Nothing in the file is run.
+
+    Parameters
+    ----------
+    path : str or path
+        The file, from this release or any earlier one.
+    n_threads : int, optional
+        The threads to predict on; by default, all that this process may use. It never changes a result.
+
+    Returns
+    -------
+    Model or Fits
+        Whichever was saved.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, of another kind, or from a newer fastboot.
+    """
+    if n_threads is not None:
+        whole_number("n_threads", n_threads, 1)
+    stored = read_stored(path, MODEL_FORMAT, FITS_FORMAT)
+    if isinstance(stored, StoredFits):
+        plan, execution = (
+            Written(len(stored.draws), stored.draws.shape[1], stored.draws),
+            Execution(n_threads, origins=stored.origins),
+        )
+        fitted = Fitted(stored.networks, stored.rule)
+        return Fits(fitted, stored.coding, plan, execution, stored.seed, stored.fingerprint)
+    parts, rule, coding, seed, provenance = stored
+    members = [
+        Member(one.family, one.share, Fitted(one.ensemble, rule.corrected(one.offsets))) for one in parts
+    ]
+    return Model(Blend(tuple(members)), coding, rule, seed, n_threads, provenance)

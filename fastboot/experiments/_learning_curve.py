@@ -1,0 +1,228 @@
+"""The held-out score against the number of rows trained on."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from typing import Any
+
+import numpy as np
+
+from fastboot._checks import Seed, plain, real_number, seed_from
+from fastboot._data import Costs, Dataset, Monotone, TableLike, VectorLike
+from fastboot._faults import warn
+from fastboot._parallel import Execution
+from fastboot._storage import CheckpointLike
+from fastboot.assessment import Difference, Estimate, defined_mean, facts_of, few_periods, held_out_estimate
+from fastboot.engine import LearnerLike, Training, fit_scores, made_monotone, train
+from fastboot.exceptions import EstimateWarning
+from fastboot.experiments._curve_result import CurvePoint, Gain, LearningCurve
+from fastboot.experiments._study import Study
+from fastboot.measures import Measure, MeasureLike
+from fastboot.resampling import AllRows, KFold, Plan, ResamplingLike, Thinned, unit_strata
+
+CURVE_FOLDS = KFold(10, 5, stratify=True)
+_HALVINGS = 5
+# As shares of the score's lead over no skill: the least gain that is worth a doubling, and one that is still small.
+_LEAST_GAIN, _SMALL_GAIN = 0.02, 0.05
+_FEWEST_ROWS, _FEWEST_OF_A_CLASS = 10, 2
+_MOST_CLASSES, _MOST_SIZES = 10, 200
+# Resamples are alike, so this many tell how many rows a fit has.
+_RESAMPLES_COUNTED = 10
+
+
+def _n_trained(plan: Plan) -> int:
+    n = min(plan.n_resamples, _RESAMPLES_COUNTED)
+    return round(sum(np.count_nonzero(plan.counts(b, b + 1)) for b in range(n)) / n)
+
+
+def _shares(sizes: Any, dataset: Dataset, n_trained: int) -> list[float]:
+    if sizes is None:
+        rarest = (
+            dataset.rows.class_counts.min() * n_trained / dataset.n_rows if dataset.task.n_classes else np.inf
+        )
+        least = min(max(_FEWEST_ROWS / n_trained, _FEWEST_OF_A_CLASS / rarest), 1 / 4)
+        return [share for share in (*(0.5**k for k in range(_HALVINGS, 0, -1)), 0.75, 1.0) if share >= least]
+    if np.ndim(sizes) != 1 or not 0 < len(sizes) <= _MOST_SIZES:
+        raise ValueError(f"sizes must list 1 to {_MOST_SIZES} numbers of rows or shares, got {sizes!r:.80}")
+    shares = set()
+    for size in sizes:
+        is_count = real_number("sizes", size, above=0) > 1
+        if is_count and not (size == int(size) and size <= n_trained):
+            raise ValueError(
+                f"sizes must be shares up to 1, or whole numbers of rows up to the {n_trained:,} that a fit has once "
+                f"some are held out; got {plain(size)!r}"
+            )
+        shares.add(float(size) / (n_trained if is_count else 1))
+    return sorted(shares)
+
+
+def _plans(study: Study, shares: Sequence[float]) -> tuple[dict[float, Plan], dict[Any, Plan]]:
+    """The plan for each share of all rows, and that which halves each class. The verdict needs all, and half."""
+    dataset, seed = study.setup.dataset, study.setup.seed
+    rows, task = dataset.rows, dataset.task
+    strata = unit_strata(rows, stratify=True)[slice(None) if rows.groups is None else rows.groups]
+    by_share = {
+        share: Thinned.of(study.plan, rows, strata, np.full(strata.max() + 1, share), seed)
+        if share < 1
+        else study.plan
+        for share in sorted({*shares, 0.5, 1.0}, reverse=True)
+    }
+    rarest = np.sort(np.argsort(rows.class_counts, kind="stable")[:_MOST_CLASSES]) if task.n_classes else ()
+    by_class: dict[Any, Plan] = {
+        plain(task.classes[k]): Thinned.of(
+            study.plan, rows, rows.targets, np.where(np.arange(task.n_classes) == k, 0.5, 1), seed
+        )
+        for k in rarest
+    }
+    return by_share, by_class
+
+
+def _gain(measure: Measure, full: Estimate, halved: Estimate, n_rows: int) -> Gain:
+    found = Difference._of(
+        *((full, halved) if measure.direction == "higher" else (halved, full)), "", "", averaged=True
+    )
+    return Gain(n_rows, found.estimate, found.interval)
+
+
+def _helps(gain: Gain, lead: float) -> bool | None:
+    """`lead` is how much better than no skill the score is. Without one, even a flat curve may yet rise."""
+    if gain.interval is None:
+        return None
+    if gain._is_sure and gain.estimate >= _LEAST_GAIN * lead:
+        return True
+    return False if gain.interval[1] < _SMALL_GAIN * lead else None
+
+
+def _cautions(study: Study, estimates: Sequence[Estimate]) -> Iterator[str]:
+    yield from few_periods(study.setup.dataset.rows)
+    if n_undefined := sum(one.n_undefined[one.method] for one in estimates):
+        n_fits = len(estimates) * study.plan.n_resamples
+        yield f"{study.measure.name} is undefined for {n_undefined:,} of the {n_fits:,} fits, which are left out"
+
+
+def learning_curve(
+    X: TableLike,
+    y: VectorLike,
+    learner: LearnerLike = None,
+    measure: MeasureLike | None = None,
+    *,
+    sizes: Sequence[float] | None = None,
+    resampling: ResamplingLike | None = None,
+    task: str = "auto",
+    groups: VectorLike | None = None,
+    copies: str = "auto",
+    costs: Costs = None,
+    positive: Any = None,
+    sample_weight: VectorLike | None = None,
+    time: VectorLike | None = None,
+    monotone: Monotone = None,
+    rng: Seed = 0,
+    n_threads: int | None = None,
+    executor: Executor | None = None,
+    progress: bool = False,
+    checkpoint: CheckpointLike = None,
+) -> LearningCurve:
+    """Score the learner when it is trained on fewer rows, to tell whether more would help, and of which class.
+
+    Each resample is trained on parts of its drawn rows, at the natural mix, and always judged on the same held-out
+    rows. It is also trained with each class halved in turn, with the probabilities corrected for that.
+
+    Parameters
+    ----------
+    X : data frame or array of shape (n_rows, n_columns)
+        Numeric, categorical and missing cells.
+    y : array of shape (n_rows,)
+        Labels or values.
+    learner : Learner or scikit-learn estimator, optional
+        By default `Learner()`.
+    measure : str, Measure or callable, optional
+        By default "auc", "cost" if there are costs, and "r2" for a quantity.
+    sizes : sequence of numbers, optional
+        The rows to train on: whole numbers of them, or shares up to 1 of those that a fit has. By default the shares
+        1/32 to 1, as far as they leave enough rows.
+    resampling : Scheme, scikit-learn splitter or list, optional
+        By default five repeats of ten stratified folds.
+    task : {"auto", "classification", "regression"}, default "auto"
+        Whether `y` holds classes or a quantity.
+    groups : array of shape (n_rows,), optional
+        Names of groups, such as subjects. They are held out whole, and left out of training whole.
+    copies : {"auto", "together", "apart"}, default "auto"
+        Whether identical rows count as one case. "auto" does so where coarse columns do not explain them.
+    costs : mapping or matrix, optional
+        `{label: cost of misclassifying it}`, or a matrix with true classes as rows.
+    positive : label, optional
+        The positive class; by default the rarer of two.
+    sample_weight : array of shape (n_rows,), optional
+        How much each row counts, in training and in the score.
+    time : array of shape (n_rows,), optional
+        Dates or numbers. The later half of the rows is then judged, by fits to random parts of the rows before.
+    monotone : mapping, optional
+        `{column: 1 or -1}` for effects that may only rise, or only fall.
+    rng : int, Generator or None, default 0
+        The seed; None takes a fresh one.
+    n_threads : int, optional
+        By default, all that this process may use. It never changes a result.
+    executor : concurrent.futures.Executor, optional
+        Workers to train on, such as MPI's or Dask's.
+    progress : bool, default False
+        Whether to show progress on stderr.
+    checkpoint : path or Checkpoint, optional
+        Where finished fits are kept, so that a stopped, sharded or larger study does only the rest.
+
+    Returns
+    -------
+    LearningCurve
+        With `points`, `more_rows_help`, `best_class` and a `verdict`. `plots.learning_curve` draws it.
+
+    Examples
+    --------
+    >>> import fastboot as fb
+    >>> table = fb.tables.example_table(400)
+    >>> curve = fb.experiments.learning_curve(table.X, table.y, measure="auc", sizes=[0.25, 0.5, 1])
+    >>> [point.n_rows for point in curve.points]
+    [90, 180, 360]
+    """
+    seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
+    problem: dict[str, Any] = {"task": task, "groups": groups, "costs": costs, "positive": positive}
+    dataset = Dataset.read(X, y, sample_weight=sample_weight, time=time, copies=copies, **problem)
+    learner = made_monotone(learner, monotone)
+    study = Study.read(dataset, learner, measure, resampling, CURVE_FOLDS, seed, execution)
+    if study.recipe.mix.size is not None:
+        raise ValueError(
+            "the learner's size would hold every point to the same rows; leave it out, and give sizes"
+        )
+    n_trained = _n_trained(study.plan)
+    shares = _shares(sizes, dataset, n_trained)
+    by_share, by_class = _plans(study, shares)
+
+    plans = [*by_share.values(), *by_class.values()]
+    jobs = [Training(dataset, [study.recipe], plan, seed) for plan in (AllRows(1, dataset.n_rows), *plans)]
+    [on_all_rows], *others = train(execution, *jobs)
+    fits, predictions = (
+        {plan: one for plan, [one] in zip(plans, others, strict=True)},
+        on_all_rows.predictions(dataset),
+    )
+    estimates = {plan: held_out_estimate(study.setup, predictions, fits[plan], plan) for plan in plans}
+    full = estimates[study.plan]
+
+    def point(plan: Plan) -> CurvePoint:
+        apparent = defined_mean(fit_scores(fits[plan], dataset, plan, study.measure, "drawn", execution))
+        return CurvePoint(_n_trained(plan), estimates[plan].estimate, estimates[plan].interval, apparent)
+
+    def gain(plan: Plan) -> Gain:
+        return _gain(study.measure, full, estimates[plan], n_trained - _n_trained(plan))
+
+    for text in (cautions := tuple(_cautions(study, [*estimates.values()]))):
+        warn(text, EstimateWarning)
+    score, no_skill = study.measure.merit_of([full.estimate, full._no_skill])
+    return LearningCurve(
+        measure=study.measure.name,
+        points=tuple(point(by_share[share]) for share in shares),
+        gain=(overall := gain(by_share[0.5])),
+        class_gains={label: one for label, plan in by_class.items() if (one := gain(plan)).n_rows},
+        more_rows_help=_helps(overall, float(score - no_skill)),
+        no_skill=full._no_skill,
+        _n_trained=n_trained,
+        schemes=study.schemes,
+        warnings=study.remarks + cautions,
+        **facts_of(study.setup, learner, [one.ensemble.status for one in (on_all_rows, *fits.values())]),
+    )
