@@ -55,6 +55,8 @@ DIRECTIVES = {
     "cdivision": True,
     "auto_pickle": False,
     "binding": False,
+    # No kernel has a variable of the module that changes, and an object with buffers serves one thread at a time.
+    "freethreading_compatible": True,
 }
 # Free-threaded Python has no stable ABI, so a build for it serves that version alone.
 STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
@@ -69,7 +71,16 @@ def variants() -> list[str]:
     target = sysconfig.get_platform()
     if target.startswith("win"):
         return ["scalar"]
-    return ["baseline", "avx2", "avx512"] if target.endswith(("x86_64", "amd64")) else ["baseline"]
+    return (
+        ["baseline", "avx2", "avx512"] if target.endswith(("x86_64", "amd64", "universal2")) else ["baseline"]
+    )
+
+
+def architecture_flags(flags: list[str]) -> list[str]:
+    """A universal2 Python compiles each module for Intel and for Arm, unless it is told which. Arm has no AVX."""
+    return (
+        ["-arch", "x86_64"] if "-mavx2" in flags and sysconfig.get_platform().endswith("universal2") else []
+    )
 
 
 def extension(name: str) -> Extension:
@@ -97,7 +108,9 @@ class BuildKernels(build_ext):
         )
         for module, translation in zip(self.extensions, translations, strict=True):
             module.sources = translation.sources
-            module.extra_compile_args = self.flags(module.name.rpartition("._")[2])
+            flags = self.flags(module.name.rpartition("._")[2])
+            module.extra_link_args = architecture_flags(flags)
+            module.extra_compile_args = flags + module.extra_link_args
         super().build_extensions()
 
     def flags(self, name: str) -> list[str]:

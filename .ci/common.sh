@@ -11,6 +11,15 @@ export PIP_DISABLE_PIP_VERSION_CHECK=1
 
 say() { printf '\n== %s\n' "$*"; }
 
+# need PROGRAM PACKAGE...
+need() {
+    command -v "$1" >/dev/null && return
+    local apt=(apt-get -qq)
+    [[ $EUID == 0 ]] || apt=(sudo "${apt[@]}")
+    "${apt[@]}" update
+    DEBIAN_FRONTEND=noninteractive "${apt[@]}" install -y --no-install-recommends "${@:2}" >/dev/null
+}
+
 # tools PACKAGE...: put these in an environment of their own, $scratch/tools.
 tools() {
     "$python" -m venv --without-pip "$scratch/tools"
