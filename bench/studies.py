@@ -53,7 +53,8 @@ def p_values():
             np.bincount((np.rint(40 * found).astype(int) - 1) // 4, minlength=10)
         ).pvalue
         print(
-            f"{kind}, {permute}: p <= 0.05 in {np.mean(found <= 0.05):.1%}, mean {found.mean():.2f}, chi-squared p {uniform:.2f}"
+            f"{kind}, {permute}: p <= 0.05 in {np.mean(found <= 0.05):.1%}, "
+            f"mean {found.mean():.2f}, chi-squared p {uniform:.2f}"
         )
 
 

@@ -85,7 +85,6 @@ def single_threaded_libraries() -> Iterator[None]:
         yield
         return
     libraries = _libraries(len(sys.modules))
-    with _LIMIT.held(libraries):
-        # One that is at 1 already may be held there by another thread, and must not be "restored" to 1 after it.
-        with libraries.select(filepath=_unlimited(libraries)).limit(limits=1):
-            yield
+    # One that is at 1 already may be held there by another thread, and must not be "restored" to 1 after it.
+    with _LIMIT.held(libraries), libraries.select(filepath=_unlimited(libraries)).limit(limits=1):
+        yield

@@ -13,7 +13,7 @@ from fastboot._codes import Status
 from fastboot._data import Coding, Fingerprint
 from fastboot._storage.model_arrays import Checked, require
 from fastboot._storage.model_file import Provenance, StoredMember, StoredModel, model_arrays, model_from
-from fastboot._storage.versioned import Arrays, Format
+from fastboot._storage.versioned import Arrays, FileKind
 from fastboot.measures import Rule
 
 # The version of the model file whose arrays it holds.
@@ -86,4 +86,4 @@ def _fits_from(arrays: Checked, version: int) -> StoredFits:
     )
 
 
-FITS_FORMAT = Format("fits", 1, _arrays_of, _fits_from)
+FITS_FORMAT = FileKind("fits", 1, _arrays_of, _fits_from)

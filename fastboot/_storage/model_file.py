@@ -22,7 +22,7 @@ from fastboot._data import (
     Task,
 )
 from fastboot._storage.model_arrays import Checked, arrays_of, ensemble_from, require, shape_of
-from fastboot._storage.versioned import Arrays, Format
+from fastboot._storage.versioned import Arrays, FileKind
 from fastboot._text import Interval
 from fastboot._version import __version__
 from fastboot.measures import Rule
@@ -166,4 +166,4 @@ def _rule_from(description: ModelEntry, arrays: Checked, version: int) -> Rule:
     return replace(rule, name="min_risk" if by_risk else "threshold", by_risk=by_risk)
 
 
-MODEL_FORMAT = Format("model", 2, model_arrays, model_from)
+MODEL_FORMAT = FileKind("model", 2, model_arrays, model_from)

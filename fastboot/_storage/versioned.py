@@ -18,7 +18,7 @@ Arrays = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
-class Format(Generic[T]):
+class FileKind(Generic[T]):
     """`decode` is given the file's version, and raises ValueError at a fault."""
 
     noun: str
@@ -38,15 +38,19 @@ class Format(Generic[T]):
             raise ValueError(
                 f"this {self.noun} file could not be loaded again, so it was not saved: {fault}"
             ) from None
-        members: dict[str, Any] = {"format": np.array(self.name), "version": np.array(self.version, np.int64)}
-        np.savez(file := io.BytesIO(), **members | arrays)
+        members: dict[str, Any] = {
+            "format": np.array(self.name),
+            "version": np.array(self.version, np.int64),
+            **arrays,
+        }
+        np.savez(file := io.BytesIO(), **members)
         return file.getvalue()
 
     def write(self, path: PathLike, stored: T) -> None:
         atomic_write(path_text("path", path), self.bytes_of(stored))
 
 
-def read_stored(path: PathLike, *formats: Format[Any]) -> Any:
+def read_stored(path: PathLike, *formats: FileKind[Any]) -> Any:
     """Read a file of any of these formats."""
     path = path_text("path", path)
     with open(path, "rb") as file:
@@ -63,7 +67,9 @@ def read_stored(path: PathLike, *formats: Format[Any]) -> Any:
             raise ValueError(f"{path} is a damaged {kind.noun} file: {fault}") from None
 
 
-def _open(path: str, file: BinaryIO, formats: tuple[Format[Any], ...]) -> tuple[Archive, Format[Any], int]:
+def _open(
+    path: str, file: BinaryIO, formats: tuple[FileKind[Any], ...]
+) -> tuple[Archive, FileKind[Any], int]:
     try:
         archive = Archive(file)
         name = archive.read("format").tolist()

@@ -26,6 +26,7 @@ def setup(monkeypatch):
 
 def test_a_universal2_python_builds_the_avx_kernels_for_intel_alone(setup, monkeypatch):
     monkeypatch.setattr(sysconfig, "get_platform", lambda: "macosx-10.13-universal2")
+    monkeypatch.setattr(_osx_support, "_get_system_version_tuple", lambda: (14, 0))
     targets = {}
     for name in setup["variants"]():
         flags = setup["architecture_flags"](setup["VARIANT_FLAGS"][name])
