@@ -15,7 +15,9 @@ _arriving: dict[str, bytearray] = {}
 
 
 def is_mpi(executor: Executor) -> bool:
-    return any(kind.__module__.startswith("mpi4py.") for kind in type(executor).__mro__)
+    """Whether its workers are ranks: mpi4py has a pool of threads as well."""
+    kinds = {kind.__name__ for kind in type(executor).__mro__ if kind.__module__.startswith("mpi4py.")}
+    return bool(kinds) and "ThreadPoolExecutor" not in kinds
 
 
 def tasks_of_srun() -> int:

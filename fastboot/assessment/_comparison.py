@@ -170,7 +170,7 @@ class Comparison(Mapping[str, Assessment]):
         behind = ["", *(figure(one, like=like) for one in differences)]
         lines = [
             [
-                f"{rank}. {shortened(name, _NAME_WIDTH)}",
+                f"{rank}. {name if most_measures is None else shortened(name, _NAME_WIDTH)}",
                 fine_number(self[name][first].estimate),
                 fine_span(self[name][first].interval),
                 difference,

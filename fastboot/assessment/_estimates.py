@@ -103,10 +103,14 @@ def cautions(setup: Setup, estimates: Sequence[Estimate], tallies: Sequence[Tall
             "this scheme's held-out rows are no fair sample, and 'simple' scores rows that were trained on. If the "
             "rows are a whole population, pass population=(X, y); if not, put the mix or size in the Learner"
         )
+    yield from leave_one_out_bias(setup, tallies[0].rounds.n_folds)
+
+
+def leave_one_out_bias(setup: Setup, n_folds: int) -> Iterator[str]:
     ranked = [measure.name for measure in setup.measures if "ranking" in measure.needs]
     rows = setup.dataset.rows
     n_cases = unit_count(rows) if rows.as_given.groups is None else rows.n_rows
-    if ranked and rows.task.n_classes and tallies[0].rounds.n_folds in (n_cases, rows.n_rows):
+    if ranked and rows.task.n_classes and n_folds in (n_cases, rows.n_rows):
         yield (
             f"leave-one-out ranks the scores of different fits against each other, which biases {listing(ranked)} "
             "downwards, badly for a weak learner; use KFold(stratify=True)"

@@ -37,9 +37,13 @@ def constant_value(measure: Measure, predictions: Predictions) -> float | None:
     """What a loss of probabilities or of values is for one who always predicts these rows' prevalence, or mean."""
     if measure.direction != "lower" or not measure.needs <= {"probabilities", "values"}:
         return None
+    return float(measure(constant_answers(predictions))[0])
+
+
+def constant_answers(predictions: Predictions) -> Predictions:
     answer = predictions._shares if predictions.n_classes else predictions._mean(predictions.y)
     scores = np.broadcast_to(answer[:1, None], (1, len(predictions.y), *answer.shape[1:]))
-    return float(measure(predictions.replace(scores=scores))[0])
+    return predictions.replace(scores=scores, decisions=None)
 
 
 @dataclass(frozen=True, repr=False)

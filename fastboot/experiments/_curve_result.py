@@ -77,7 +77,7 @@ class LearningCurve(Facts):
         True if that gain is beyond chance and at least 2% of the score's lead over `no_skill`. Otherwise False if
         its whole interval is under 5% of that lead, and None if these rows cannot tell.
     no_skill : float
-        The score of answers unrelated to the target or, for a loss, of a constant answer.
+        The score of answers unrelated to the target, or of a constant answer if that is better.
     n_rows, n_groups, n_copies, task, classes, positive, learner, schemes, seed, status, warnings
         What was studied and how; `status` counts the ways in which the fits ended.
     instruction_sets, releases : tuple of str

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,6 +16,9 @@ from fastboot.resampling import Draws
 
 PERMUTE = AUTO, WITHIN, BETWEEN = "auto", "within", "between"
 ROWS = "rows"
+# A loose level, as overlooking a relation costs far more than assuming one. Sizes within this ratio count as alike.
+_RELATED, _LIKE_SIZES = 0.1, 1.25
+_FEW_WAYS = 100
 
 
 def _is_constant(values: NDArray[Any], groups: NDArray[Any]) -> NDArray[np.bool_]:
@@ -28,6 +32,45 @@ def _shuffles(strata: NDArray[Any], seed: int) -> Draws:
     return Draws.of(strata, np.bincount(strata), replace=False, seed=seed, purpose=Purpose.LABELLING)
 
 
+def _is_related(values: NDArray[Any], targets: NDArray[Any], has_classes: bool) -> bool:
+    """Whether the values differ between the classes, or between the fifths of a quantity."""
+    from scipy.stats import kruskal
+
+    kinds = targets if has_classes else np.searchsorted(np.quantile(targets, [0.2, 0.4, 0.6, 0.8]), targets)
+    samples = [values[kinds == kind] for kind in np.unique(kinds)]
+    return bool(np.ptp(values) and len(samples) > 1 and kruskal(*samples).pvalue < _RELATED)
+
+
+def _unshuffled(targets: NDArray[Any], strata: NDArray[Any], by_group: bool, members: str) -> Iterator[str]:
+    """What to say if shuffling the cases' `targets` within their `strata` can change little."""
+    from scipy.special import gammaln
+
+    ties = np.unique(np.c_[strata, targets], axis=0, return_counts=True)[1]
+    log_ways = gammaln(1 + np.bincount(strata)).sum() - gammaln(1 + ties).sum()
+    fixed = _is_constant(targets, strata).mean()
+    by_size = f"a case's number of {members} tells its target, so only cases of like size may swap targets"
+    remedy = "drop the copies" if members == "copies" else "give one row for each group"
+    if fixed == 1 and strata.any():
+        raise ValueError(f"{by_size}, and that changes nothing; {remedy}")
+    if fixed > 0.5 and by_group:
+        yield (
+            f"{fixed:.0%} of the rows are in groups that have one target, which shuffling within groups cannot change, "
+            "so the test may miss what tells groups apart; permute='between' also swaps groups"
+        )
+    elif fixed > 0.5 and strata.any():
+        yield f"{by_size}, and {fixed:.0%} of them keep theirs. The test may miss a real effect; {remedy}"
+    if log_ways < np.log(_FEW_WAYS):
+        yield f"the targets can be arranged in only {np.exp(log_ways):.0f} ways, so no p-value can be very small"
+
+
+def _unswapped(sizes: Places) -> Iterator[str]:
+    if (alone := sizes[np.bincount(sizes)[sizes] == 1].sum() / sizes.sum()) > 0.5:
+        yield (
+            f"{alone:.0%} of the rows are in groups that no other equals in size, and so none can be swapped for; "
+            "the test may miss what tells groups apart"
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class Labellings:
     """Labelling 0 is the true one. A case is some rows that have one target, and must go on having one.
@@ -36,7 +79,7 @@ class Labellings:
     rows: those that have weight. cases: the case of each. firsts: a row of each case, group after group.
     shuffles: of the cases, within their strata.
     swaps: of whole groups of several cases among those of their size, if any; `starts` are their first cases.
-    moves_weights: whether the weights are a function of the class, and so go with the labels.
+    moves_weights: whether weights go with the targets, as they must if they depend on them, or stay with the rows.
     """
 
     kind: str
@@ -61,49 +104,51 @@ class Labellings:
             raise ValueError(
                 "permute='within' would change nothing, as each group has one target; leave it out"
             )
-        kind = ROWS if groups is None else BETWEEN if constant.all() or permute == BETWEEN else WITHIN
         originals = rows if table.copying is None else table.copying.originals[rows]
         _, leaders, cases = np.unique(
             units if constant.all() else originals, return_index=True, return_inverse=True
         )
-        strata = (
-            np.zeros(len(leaders), np.intp) if groups is None or constant.all() else groups[rows[leaders]]
-        )
+        by_group = groups is not None and not constant.all()
+        kind = ROWS if groups is None else WITHIN if by_group and permute != BETWEEN else BETWEEN
+        has_classes, n_members = bool(dataset.task.n_classes), np.bincount(cases)
+        strata: NDArray[Any] = np.zeros(len(leaders), np.intp)
+        if groups is not None and by_group:
+            strata = groups[rows[leaders]]
+        elif _is_related(n_members, targets[leaders], has_classes):
+            # A free shuffle would change the targets' mix among the rows.
+            strata = (np.log(n_members) / np.log(_LIKE_SIZES)).astype(np.intp)
         order = np.argsort(strata, kind="stable")
         _, starts, sizes = np.unique(strata[order], return_index=True, return_counts=True)
-        swaps = _shuffles(sizes, seed) if kind == BETWEEN and not constant.all() else None
-
-        remarks: tuple[str, ...] = ()
-        if kind == WITHIN and permute == AUTO and constant.mean() > 0.5:
-            remarks = (
-                f"{constant.mean():.0%} of the rows are in groups that have one target, which shuffling within groups "
-                "cannot change, so the test may miss what tells groups apart; permute='between' also swaps groups",
-            )
-        elif swaps is not None and (alone := sizes[np.bincount(sizes)[sizes] == 1].sum() / sizes.sum()) > 0.5:
-            remarks = (
-                f"{alone:.0%} of the rows are in groups that no other equals in size, and so none can be swapped for; "
-                "the test may miss what tells groups apart",
-            )
-        by_class = bool(dataset.task.n_classes) and _is_constant(dataset.weights[rows], targets).all()
+        swaps = _shuffles(sizes, seed) if by_group and kind == BETWEEN else None
+        if swaps is not None:
+            remarks = _unswapped(sizes)
+        else:
+            remarks = _unshuffled(targets[leaders], strata, by_group, "copies" if groups is None else "rows")
+        moves_weights = _is_related(dataset.weights[rows], targets, has_classes)
         shuffled = rows, np.argsort(order)[cases], rows[leaders[order]], _shuffles(strata[order], seed)
-        return cls(kind, *shuffled, swaps, starts, bool(by_class), remarks)
+        return cls(kind, *shuffled, swaps, starts, moves_weights, tuple(remarks))
 
-    def donors(self, number: int) -> Places:
-        """For each of `rows`, the row whose target it takes."""
+    def _givers(self, number: int) -> Places:
+        """For each case, the case whose target it takes."""
         # Two streams for each labelling, or a swap and a shuffle would not be independent.
-        given = self.shuffles.orders(2 * number, 2 * number + 1)[0]
-        if self.swaps is not None:
-            sizes, moves = np.diff(self.starts, append=len(given)), np.zeros(len(self.starts), np.intp)
-            takers, givers = self.swaps.members, self.swaps.orders(2 * number + 1, 2 * number + 2)[0]
-            moves[takers] = self.starts[givers] - self.starts[takers]
-            given = given + np.repeat(moves, sizes)
-        return self.firsts[given[self.cases]]
+        given = self.shuffles.orders(2 * number, 2 * number + 1)[0].astype(np.intp)
+        if self.swaps is None:
+            return given
+        sizes, moves = np.diff(self.starts, append=len(given)), np.zeros(len(self.starts), np.intp)
+        takers, givers = self.swaps.members, self.swaps.orders(2 * number + 1, 2 * number + 2)[0]
+        moves[takers] = self.starts[givers] - self.starts[takers]
+        return given + np.repeat(moves, sizes)
 
     def applied(self, dataset: Dataset, number: int) -> Dataset:
         if not number:
             return dataset
-        donors = np.arange(dataset.n_rows)
-        donors[self.rows] = self.donors(number)
-        weights = dataset.weights[donors] if self.moves_weights else dataset.weights
-        rows = replace(dataset.rows, targets=dataset.targets[donors])
-        return Dataset.of(rows, dataset.coding, dataset.features, weights)
+        givers, targets, weights = (
+            self._givers(number)[self.cases],
+            dataset.targets.copy(),
+            dataset.weights.copy(),
+        )
+        targets[self.rows] = dataset.targets[self.firsts[givers]]
+        if self.moves_weights:
+            means = np.bincount(self.cases, weights[self.rows]) / np.bincount(self.cases)
+            weights[self.rows] = weights[self.rows] / means[self.cases] * means[givers]
+        return Dataset.of(replace(dataset.rows, targets=targets), dataset.coding, dataset.features, weights)

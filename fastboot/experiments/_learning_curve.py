@@ -1,5 +1,6 @@
 """The held-out score against the number of rows trained on."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from typing import Any
@@ -11,12 +12,21 @@ from fastboot._data import Costs, Dataset, Monotone, TableLike, VectorLike
 from fastboot._faults import warn
 from fastboot._parallel import Execution
 from fastboot._storage import CheckpointLike
-from fastboot.assessment import Difference, Estimate, defined_mean, facts_of, few_periods, held_out_estimate
+from fastboot.assessment import (
+    Difference,
+    Estimate,
+    constant_answers,
+    defined_mean,
+    facts_of,
+    few_periods,
+    held_out_estimate,
+    leave_one_out_bias,
+)
 from fastboot.engine import LearnerLike, Training, fit_scores, made_monotone, train
 from fastboot.exceptions import EstimateWarning
 from fastboot.experiments._curve_result import CurvePoint, Gain, LearningCurve
 from fastboot.experiments._study import Study
-from fastboot.measures import Measure, MeasureLike
+from fastboot.measures import Measure, MeasureLike, Predictions
 from fastboot.resampling import AllRows, KFold, Plan, ResamplingLike, Thinned, unit_strata
 
 CURVE_FOLDS = KFold(10, 5, stratify=True)
@@ -29,9 +39,9 @@ _MOST_CLASSES, _MOST_SIZES = 10, 200
 _RESAMPLES_COUNTED = 10
 
 
-def _n_trained(plan: Plan) -> int:
+def _n_trained(plan: Plan, dataset: Dataset) -> int:
     n = min(plan.n_resamples, _RESAMPLES_COUNTED)
-    return round(sum(np.count_nonzero(plan.counts(b, b + 1)) for b in range(n)) / n)
+    return round(sum(np.count_nonzero(plan.counts(b, b + 1) * dataset.weights) for b in range(n)) / n)
 
 
 def _shares(sizes: Any, dataset: Dataset, n_trained: int) -> list[float]:
@@ -83,6 +93,14 @@ def _gain(measure: Measure, full: Estimate, halved: Estimate, n_rows: int) -> Ga
     return Gain(n_rows, found.estimate, found.interval)
 
 
+def _no_skill(measure: Measure, full: Estimate, predictions: Predictions) -> float:
+    """The better of answers unrelated to the target, and the best constant answer."""
+    # A user's measure may complain of constant answers, which the user never asked it to score.
+    with warnings.catch_warnings(action="ignore"):
+        constant = float(measure(constant_answers(predictions))[0])
+    return constant if measure.merit_of(constant) > measure.merit_of(full.chance) else full.chance
+
+
 def _helps(gain: Gain, lead: float) -> bool | None:
     """`lead` is how much better than no skill the score is. Without one, even a flat curve may yet rise."""
     if gain.interval is None:
@@ -94,6 +112,7 @@ def _helps(gain: Gain, lead: float) -> bool | None:
 
 def _cautions(study: Study, estimates: Sequence[Estimate]) -> Iterator[str]:
     yield from few_periods(study.setup.dataset.rows)
+    yield from leave_one_out_bias(study.setup, study.plan.n_folds)
     if n_undefined := sum(one.n_undefined[one.method] for one in estimates):
         n_fits = len(estimates) * study.plan.n_resamples
         yield f"{study.measure.name} is undefined for {n_undefined:,} of the {n_fits:,} fits, which are left out"
@@ -190,9 +209,11 @@ def learning_curve(
         raise ValueError(
             "the learner's size would hold every point to the same rows; leave it out, and give sizes"
         )
-    n_trained = _n_trained(study.plan)
+    n_trained = _n_trained(study.plan, dataset)
     shares = _shares(sizes, dataset, n_trained)
     by_share, by_class = _plans(study, shares)
+    if _n_trained(by_share[0.5], dataset) == n_trained:
+        raise ValueError("a fit has too few rows or groups to train on half of them, so there is no curve")
 
     plans = [*by_share.values(), *by_class.values()]
     jobs = [Training(dataset, [study.recipe], plan, seed) for plan in (AllRows(1, dataset.n_rows), *plans)]
@@ -206,21 +227,25 @@ def learning_curve(
 
     def point(plan: Plan) -> CurvePoint:
         apparent = defined_mean(fit_scores(fits[plan], dataset, plan, study.measure, "drawn", execution))
-        return CurvePoint(_n_trained(plan), estimates[plan].estimate, estimates[plan].interval, apparent)
+        return CurvePoint(
+            _n_trained(plan, dataset), estimates[plan].estimate, estimates[plan].interval, apparent
+        )
 
     def gain(plan: Plan) -> Gain:
-        return _gain(study.measure, full, estimates[plan], n_trained - _n_trained(plan))
+        return _gain(study.measure, full, estimates[plan], n_trained - _n_trained(plan, dataset))
 
     for text in (cautions := tuple(_cautions(study, [*estimates.values()]))):
         warn(text, EstimateWarning)
-    score, no_skill = study.measure.merit_of([full.estimate, full._no_skill])
+    no_skill = _no_skill(study.measure, full, predictions)
+    lead = float(np.diff(study.measure.merit_of([no_skill, full.estimate]))[0])
+    points = {each.n_rows: each for each in (point(by_share[share]) for share in shares)}
     return LearningCurve(
         measure=study.measure.name,
-        points=tuple(point(by_share[share]) for share in shares),
+        points=tuple(points.values()),
         gain=(overall := gain(by_share[0.5])),
         class_gains={label: one for label, plan in by_class.items() if (one := gain(plan)).n_rows},
-        more_rows_help=_helps(overall, float(score - no_skill)),
-        no_skill=full._no_skill,
+        more_rows_help=_helps(overall, lead),
+        no_skill=no_skill,
         _n_trained=n_trained,
         schemes=study.schemes,
         warnings=study.remarks + cautions,

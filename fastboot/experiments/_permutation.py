@@ -33,6 +33,10 @@ PERMUTATION_FOLDS = KFold(5, stratify=True)
 _ROUNDING = 1e-12
 _LEVEL = 0.05
 _FILLS_OF_LANES = 2
+_LISTED = (
+    "listed resamples cannot be drawn anew for each shuffle. If they were stratified on the target, the p-value is too "
+    "small; give the scheme or the splitter itself"
+)
 _SHUFFLED = {ROWS: "among the rows", WITHIN: "within each group", BETWEEN: "among whole groups"}
 
 
@@ -143,7 +147,10 @@ class _Relabelled(Training):
     def settings(self) -> list[dict[str, Any]]:
         shared, learner = super().settings
         own = {"keeps": "scores", "permuted": self.labellings.kind, "n_resamples": self.n_labellings}
-        own |= {"resampling.n_resamples": self.plan.n_resamples, "resampling.fixed": self.resampling is None}
+        own |= {
+            "resampling.n_resamples": self.plan.n_resamples,
+            "resampling.scheme": type(self.resampling).__name__,
+        }
         return [shared | own, learner | {"measure": self.measure}]
 
     def __call__(self, span: Span, flag: StopFlag) -> Results:
@@ -231,7 +238,7 @@ def permutation_test(
     positive : label, optional
         The positive class; by default the rarer of two.
     sample_weight : array of shape (n_rows,), optional
-        How much each row counts. Weights that depend only on the class go with the labels; others stay with the rows.
+        How much each row counts. Weights that are related to the target are shuffled with it.
     monotone : mapping, optional
         `{column: 1 or -1}` for effects that may only rise, or only fall.
     rng : int, Generator or None, default 0
@@ -264,7 +271,8 @@ def permutation_test(
     dataset = Dataset.read(X, y, sample_weight=sample_weight, copies=copies, **problem)
     labellings, learner = Labellings.of(dataset, permute, seed), made_monotone(learner, monotone)
     study = Study.read(dataset, learner, measure, resampling, PERMUTATION_FOLDS, seed, execution)
-    remarks = study.remarks + said(labellings.remarks)
+    is_listed = not hasattr(study.resampling, "split")
+    remarks = study.remarks + said([*labellings.remarks, *[_LISTED] * is_listed])
     job = _Relabelled(
         dataset,
         [study.recipe],
@@ -272,7 +280,7 @@ def permutation_test(
         seed,
         "labellings",
         labellings=labellings,
-        resampling=study.resampling if hasattr(study.resampling, "split") else None,
+        resampling=None if is_listed else study.resampling,
         measure=study.measure,
         n_labellings=1 + n_permutations,
     )

@@ -56,6 +56,8 @@ class Study(NamedTuple):
                 f"Bootstrap, got {', '.join(schemes)}"
             )
         [plan] = plans.values()
+        if isinstance(resampling, list | tuple) and hasattr(resampling[0], "split"):
+            [resampling] = resampling
         return cls(
             setup, judge, recipe, resampling, plan, schemes, remarks + check_copies(dataset.rows, [plan])
         )

@@ -77,7 +77,7 @@ def learner_differences(
     )
     if len(versus) > _MOST_PAIRED:
         labels, what = (
-            [shortened(d.first) for d in differences],
+            [shortened(d.first, 26) for d in differences],
             f"{name} minus that of {shortened(differences[0].second)}",
         )
     ax.set_yticks(range(len(differences)), map(text, labels))

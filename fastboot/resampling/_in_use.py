@@ -33,7 +33,7 @@ def note_use(scheme: Any, plan: "Plan", rows: Rows, seed: int) -> None:
     _uses[plan] = _Use(repr(scheme), rows, seed)
 
 
-def check_agreement(scheme: Any, plan: "Plan", rows: Rows, rng: Any) -> None:
+def check_agreement(scheme: Any, plan: "Plan", rows: Rows, rng: Any, has_targets: bool = True) -> None:
     """Warn if this scheme has made fits on these rows, and `plan` has the resamples of none of them."""
     if rng is not UNSTATED_SEED:
         return
@@ -42,11 +42,12 @@ def check_agreement(scheme: Any, plan: "Plan", rows: Rows, rng: Any) -> None:
     alike = [
         (one, use)
         for one, use in alive
-        if use.scheme == repr(scheme) and np.array_equal(use.rows.targets, rows.targets)
+        if (use.scheme, one.n_rows) == (repr(scheme), plan.n_rows)
+        and (not has_targets or np.array_equal(use.rows.targets, rows.targets))
     ]
     if alike and not any(np.array_equal(one.counts(0, 1), plan.counts(0, 1)) for one, _ in alike):
         use = alike[-1][1]
-        cause = f"rng={use.seed}" if use.seed else "groups, or copies of rows kept together"
+        cause = f"rng={use.seed}" if use.seed else "groups, copies kept together, or strata of y"
         warn(
             f"these are not the resamples of the fits that {scheme!r} made on these rows, which had {cause}. Use "
             "fits.score, fits.held_out or fits.split() for those; to mean other resamples, give rng= here",

@@ -148,7 +148,7 @@ class Scheme(ABC):
         rows = _with_copies(_rows_of(_targets_or_numbers(X, y), groups, task), X, copies)
         plan = _own_plan(self, rows, seed_from(rng))
         check_copies(rows, [plan])
-        check_agreement(self, plan, rows, rng)
+        check_agreement(self, plan, rows, rng, y is not None)
         yield from plan.split()
 
     def get_metadata_routing(self) -> Any:

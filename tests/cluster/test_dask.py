@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import sys
+from unittest import mock
 
 import pytest
 
@@ -16,6 +17,13 @@ distributed = pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")
 pytestmark = posix_only
 SYMMETRY = ["symmetry", "--draws", 64, "--resamples", 40, "--json"]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _own_environment():
+    """Dask sets OMP_NUM_THREADS here for its workers, which would hold every later test to one thread."""
+    with mock.patch.dict(os.environ):
+        yield
 
 
 @pytest.fixture(scope="module")

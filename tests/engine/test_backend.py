@@ -121,6 +121,6 @@ def test_jobs_reach_the_back_end_in_batches(monkeypatch, job, n_specs):
 
     monkeypatch.setattr(Backend, "train", noting)
     monkeypatch.setattr("fastboot._parallel.dispatch.Cutter.size", lambda *_: 30)
-    job(resampling=Bootstrap(30))
+    job(resampling=Bootstrap(30), n_threads=1)
     assert max(size for size, n, kind in calls if (n, kind) == (30, CrossEntropy)) >= n_specs
     assert (2, 30, fb.objectives.SmoothMeasure) in calls

@@ -193,7 +193,11 @@ def test_other_rows_in_the_place_of_the_training_rows_are_noticed():
 def test_a_scheme_warns_when_it_would_not_give_the_resamples_of_its_fits(settings, cause):
     X, y = table()
     fits = fb.fit_networks(X, y, resampling=Bootstrap(13), **settings)
-    for ask in (lambda: next(Bootstrap(13).split(X, y)), lambda: Bootstrap(13).indices(y)):
+    for ask in (
+        lambda: next(Bootstrap(13).split(X, y)),
+        lambda: next(Bootstrap(13).split(X)),
+        lambda: Bootstrap(13).indices(y),
+    ):
         with pytest.warns(FastbootWarning, match=f"which had {cause}"):
             ask()
     with warnings.catch_warnings(action="error"):

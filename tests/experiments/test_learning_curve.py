@@ -3,11 +3,12 @@ import json
 import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression
+from sklearn.metrics import mean_squared_error
 
 import fastboot as fb
 from fastboot._data import Dataset
 from fastboot.experiments import learning_curve
-from fastboot.resampling import Bootstrap, KFold, Thinned, make_plan
+from fastboot.resampling import Bootstrap, KFold, LeaveOneOut, Thinned, make_plan
 
 LINEAR = fb.Learner(fb.Network(hidden=()))
 FOLDS = KFold(5, 2, True)
@@ -44,6 +45,20 @@ def test_it_tells_a_starved_learner_from_a_sated_one(measure, n, n_columns, help
     curve = learning_curve(*quantity(n, n_columns), LINEAR, measure, resampling=FOLDS)
     assert curve.more_rows_help is helps
     assert curve.verdict.startswith("More rows would help." if helps else "More rows would help little.")
+
+
+def test_a_users_loss_is_set_against_a_constant_answer_too():
+    X, y = quantity(100, 2)
+    assert learning_curve(
+        X, y, LINEAR, mean_squared_error, sizes=[1], resampling=FOLDS
+    ).no_skill == pytest.approx(y.var())
+
+
+def test_a_halved_class_keeps_its_own_resamples_mix():
+    curve = learning_curve(
+        np.ones((40, 1)), np.arange(40) < 10, LINEAR, "brier", resampling=LeaveOneOut(), copies="apart"
+    )
+    assert curve.class_gains[True].estimate == pytest.approx(0, abs=1e-4)
 
 
 def test_noise_is_not_said_to_want_more_rows():
@@ -90,6 +105,7 @@ def test_fewer_rows_are_whole_groups_within_more_rows(scheme):
         ({"sizes": [20, 100]}, "up to the 90 that a fit has"),
         ({"sizes": [0]}, "sizes must be"),
         ({"sizes": [2.5]}, "whole numbers"),
+        ({"groups": np.arange(100) % 2}, "too few rows or groups"),
         ({"sizes": 50}, "sizes must list"),
         ({"learner": fb.Learner(size=30)}, "give sizes"),
     ],

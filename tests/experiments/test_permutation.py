@@ -111,6 +111,33 @@ def test_copies_keep_one_label_and_weights_go_where_they_belong():
         assert np.array_equal(one.targets[:5], y[:5])
 
 
+def test_groups_whose_size_tells_their_label_keep_the_mix_of_the_rows():
+    sizes, labels = np.repeat([2, 8], 20), np.r_[np.arange(20) < 16, np.arange(20) < 4]
+    groups = np.arange(40).repeat(sizes)
+    found = shuffles(labels[groups], 20, groups=groups)
+    assert {one.targets.sum() for one in found} == {labels[groups].sum()}
+    assert len({one.targets.tobytes() for one in found}) == 20
+    with pytest.raises(ValueError, match="give one row for each group"):
+        shuffles(sizes[groups] == 2, groups=groups)
+
+
+def test_a_scheme_in_a_list_is_drawn_anew_and_listed_folds_are_warned_of():
+    X, y = table()
+    bare, listed = (
+        permutation_test(X, y, LINEAR, n_permutations=5, resampling=one).null_scores
+        for one in (KFold(3, 1, True), [KFold(3, 1, True)])
+    )
+    assert np.array_equal(bare, listed)
+    with pytest.warns(DataWarning, match="cannot be drawn anew"):
+        permutation_test(X, y, LINEAR, n_permutations=5, resampling=StratifiedKFold(3).split(X, y))
+
+
+def test_few_groups_are_said_to_allow_no_small_p_value():
+    X, y, groups = subjects(0, 6)
+    with pytest.warns(DataWarning, match="only 20 ways"):
+        permutation_test(X, y, LINEAR, groups=groups, n_permutations=5, resampling=KFold(3, 1, True))
+
+
 def test_groups_that_a_shuffle_barely_changes_are_pointed_out():
     X, y, groups = subjects(0)
     y[0] = ~y[0]
