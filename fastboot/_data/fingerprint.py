@@ -10,6 +10,20 @@ from numpy.typing import NDArray
 
 from fastboot._data.arrays import Doubles
 
+# A row's digest is a polynomial in this odd number, modulo 2^64.
+_BASE = 0x9E3779B97F4A7C15
+_CELLS_IN_CACHE = 2**15
+
+
+def _bits(values: Doubles) -> NDArray[np.uint64]:
+    """As float32, since a file that is read again may differ in the last bits of its numbers."""
+    with np.errstate(over="ignore"):
+        cells = values.astype(np.float32)
+    # Neither zero nor NaN may keep a sign of its own.
+    cells += 0
+    cells[np.isnan(cells)] = np.inf
+    return cells.view(np.uint32).astype(np.uint64)
+
 
 def _checksum(array: NDArray[Any]) -> str:
     return hashlib.sha256(np.ascontiguousarray(array, array.dtype.newbyteorder("<")).data).hexdigest()[:16]
@@ -24,12 +38,9 @@ class Fingerprint(NamedTuple):
 
     @classmethod
     def of(cls, values: Doubles, targets: NDArray[Any]) -> Fingerprint:
-        digests = np.zeros(len(values), np.uint64)
-        for column in values.T:
-            # As float32, since a file that is read again may differ in the last bits of its numbers.
-            with np.errstate(over="ignore"):
-                cells = np.where(np.isnan(column), np.inf, column + 0.0).astype(np.float32)
-            digests = ((digests ^ (digests >> np.uint64(29))) + cells.view(np.uint32)) * np.uint64(
-                0x9E3779B97F4A7C15
-            )
+        powers = np.cumprod(np.full(values.shape[1], _BASE, np.uint64))
+        step = 1 + _CELLS_IN_CACHE // values.shape[1]
+        digests = np.concatenate(
+            [_bits(values[at : at + step]) @ powers for at in range(0, len(values), step)]
+        )
         return cls(_checksum(digests), _checksum(np.sort(digests)), _checksum(targets))
