@@ -199,7 +199,7 @@ class Fits(Predictor):
         judge, task = get_measure(measure), self._fitted.task
         judge.check(task.name, probabilistic=self._fitted.rule.probabilistic)
         check_indexes(X=X, y=y, sample_weight=sample_weight)
-        features, targets = self._read(X, y, rows)
+        features, targets = self._read(X, y, rows, refuses=True)
         said(positive_remarks(task, [judge]))
         dataset = Dataset.of(
             Rows(task, targets), self._coding, features, row_weights(sample_weight, len(features))
@@ -229,8 +229,11 @@ class Fits(Predictor):
         stored = StoredFits(self._networks, rule, self._coding, self.seed, draws, self._fingerprint, origins)
         FITS_FORMAT.write(path, stored)
 
-    def _read(self, X: TableLike, y: VectorLike, rows: str) -> tuple[Features, NDArray[Any]]:
-        """Rows are drawn and held out by their number, so other rows in their place would give a wrong score."""
+    def _read(self, X: TableLike, y: VectorLike, rows: str, refuses: bool) -> tuple[Features, NDArray[Any]]:
+        """Rows are drawn and held out by their number, so other rows in their place would give a wrong score.
+
+        Only `score` `refuses` rows in another order: release 0.1.0's methods took them, and so go on with a warning.
+        """
         features = Features.read(X, self._coding)
         targets = self._fitted.task.encode(y, len(features))
         if choice("rows", rows, ROWS) == "all":
@@ -241,21 +244,19 @@ class Fits(Predictor):
                 "for new rows, give rows='all'"
             )
         given, trained = Fingerprint.of(features.values, targets), self._fingerprint
-        # One of them may well be changed on purpose, as by shuffling a column or by cleaning the labels.
-        if given.rows != trained.rows and given.targets != trained.targets:
-            if given.any_order == trained.any_order:
-                raise ValueError(
-                    f"rows={rows!r} needs the rows of training in their order, but X has another order"
-                )
-            said(
-                [
-                    f"rows={rows!r} goes by the rows' numbers in training, but neither X nor y is that of training"
-                ]
+        if given.rows == trained.rows:
+            return features, targets
+        is_reordered, has_other_y = given.any_order == trained.any_order, given.targets != trained.targets
+        if is_reordered and has_other_y and refuses:
+            raise ValueError(
+                f"rows={rows!r} needs the rows of training in their order, but X has another order"
             )
-        elif given.rows != trained.rows and given.any_order == trained.any_order:
-            said(
-                [f"rows={rows!r} goes by the rows' numbers in training, but X has its rows in another order"]
+        # X alone may well be changed on purpose, as by shuffling a column.
+        if is_reordered or has_other_y:
+            doubt = (
+                "X has its rows in another order" if is_reordered else "neither X nor y is that of training"
             )
+            said([f"rows={rows!r} goes by the rows' numbers in training, but {doubt}"])
         return features, targets
 
     def confusion(self, X: TableLike, y: VectorLike, rows: str = "all") -> Doubles:
@@ -285,7 +286,7 @@ class Fits(Predictor):
         task = self._fitted.task
         task.require_classes("counting errors")
         check_indexes(X=X, y=y)
-        features, targets = self._read(X, y, rows)
+        features, targets = self._read(X, y, rows, refuses=False)
         row_costs = features.costs(task)
 
         def work(start: int, stop: int, flag: StopFlag) -> Doubles:

@@ -179,6 +179,8 @@ def test_other_rows_in_the_place_of_the_training_rows_are_noticed():
         fits.score("auc", X.iloc[order], y[order])
     with pytest.raises(ValueError, match="for new rows, give rows='all'"):
         fits.score("auc", X[:30], y[:30])
+    with pytest.warns(DataWarning, match="another order"):
+        fits.errors(X.iloc[order], y[order], "held_out")
     with pytest.warns(DataWarning, match="neither X nor y"):
         fits.errors(X.assign(a=-X.a), y[order], "held_out")
     with warnings.catch_warnings(action="error"):
