@@ -69,7 +69,7 @@ def fine_span(interval: Interval | None) -> str:
 
 def wrapped(text: str) -> str:
     """A paragraph for a terminal."""
-    return textwrap.fill(text, _LINE_WIDTH, break_on_hyphens=False)
+    return textwrap.fill(text, _LINE_WIDTH)
 
 
 def text_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

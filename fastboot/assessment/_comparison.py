@@ -91,8 +91,7 @@ class Comparison(Mapping[str, Assessment]):
     @property
     def differences(self) -> list[Difference]:
         """Every pair in every measure. Each interval is at 95% alone, with no allowance for their number."""
-        measures = next(iter(self.values()))
-        return [self.difference(*pair, measure) for measure in measures for pair in combinations(self, 2)]
+        return [self.difference(*pair, measure) for measure in self._first for pair in combinations(self, 2)]
 
     def ranking(self, measure: MeasureLike | None = None) -> list[str]:
         """Return the learners' names from the best estimate to the worst.

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from fastboot._backend import NetworksOnRows
 from fastboot._codes import StopFlag
 from fastboot._data import Counts, Dataset, Doubles, Features, Places
-from fastboot._parallel import Execution, batch_limit
+from fastboot._parallel import Execution, batch_limit, batches
 from fastboot.engine import Blend, Fitted, averaged_outputs
 from fastboot.measures import Measure, Predictions, Rule
 from fastboot.resampling import VALIDATION, Plan, ThreeParts
@@ -60,8 +60,8 @@ class Scoring:
     def __iter__(self) -> Iterator[Answers]:
         n_rows = max(self.dataset.n_rows, self.population.n_rows if self.population else 0)
         limit = batch_limit(n_rows * (self.dataset.task.n_outputs + len(self.with_losses)))
-        with closing(self.execution.each_batch(self._batch, len(self.fitted), limit)) as batches:
-            for _, _, answers in batches:
+        with closing(self.execution.each_batch(self._batch, len(self.fitted), limit)) as done:
+            for _, _, answers in done:
                 yield from answers
 
     def _batch(self, start: int, stop: int, flag: StopFlag) -> list[Answers]:
@@ -245,5 +245,5 @@ def redraw(
 
     n, limit = len(numbers), batch_limit(2 * plan.n_rows)
     if execution is None:
-        return np.concatenate([work(start, stop) for start, stop in pairwise([*range(0, n, limit), n])])
+        return np.concatenate([work(start, stop) for start, stop in batches(n, limit, 1)])
     return execution.gather(work, n, limit)

@@ -26,7 +26,7 @@ from fastboot._data import (
     said,
 )
 from fastboot._files import PathLike
-from fastboot._parallel import Execution, batch_limit
+from fastboot._parallel import Execution, batch_limit, batches
 from fastboot._primitives import ranking
 from fastboot._storage import FITS_FORMAT, StoredFits
 from fastboot.engine._defaults import positive_remarks
@@ -222,9 +222,7 @@ class Fits(Predictor):
             )
         n, limit = len(self), batch_limit(self._plan.n_rows)
         require_memory(3 * n * self._plan.n_rows, f"the file of {n:,} resamples")
-        draws = np.concatenate(
-            [Written.draws_of(self._plan, b, min(b + limit, n)) for b in range(0, n, limit)]
-        )
+        draws = np.concatenate([Written.draws_of(self._plan, *ends) for ends in batches(n, limit, 1)])
         rule, origins = self._fitted.rule, self._execution.origins
         stored = StoredFits(self._networks, rule, self._coding, self.seed, draws, self._fingerprint, origins)
         FITS_FORMAT.write(path, stored)

@@ -12,7 +12,7 @@ from fastboot._checks import plain
 from fastboot._codes import Purpose
 from fastboot._data import Counts, Dataset, Doubles, Proportions, class_shares, whole_counts
 from fastboot.measures import as_outputs
-from fastboot.resampling import Draws, Plan, Thinned
+from fastboot.resampling import Draws, Plan
 
 
 def class_totals(dataset: Dataset, counts: Counts) -> Doubles:
@@ -111,10 +111,9 @@ def apply_mixes(
         raise ValueError("a resample drew only rows whose sample_weight is 0")
     mixed = plan.changes_mix or any(mix.shares is not None or mix.size for mix in mixes.values())
     totals = class_totals(dataset, drawn) if mixed and task.n_classes else None
-    in_use = dataset.class_weights if plan.changes_mix and task.n_classes else totals
-    if isinstance(plan, Thinned) and plan.changes_mix:
-        # So that it differs from the whole resample only by its rows.
-        in_use = class_totals(dataset, plan.whole.counts(numbers.start, numbers.stop))
+    in_use = totals
+    if totals is not None and plan.changes_mix:
+        in_use = class_totals(dataset, plan.unmixed(numbers.start, numbers.stop))
     resamples, offsets = {}, {}
     for i, mix in mixes.items():
         counts = mix.within_budget(dataset, drawn, seed, numbers)

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from functools import reduce
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from fastboot._checks import Seed, seed_from, whole_number
 from fastboot._codes import StopFlag, poll
 from fastboot._data import Costs, Dataset, Doubles, Monotone, TableLike, VectorLike, require_memory, said
 from fastboot._faults import warn
-from fastboot._parallel import Execution, Span
+from fastboot._parallel import Execution, Span, batches
 from fastboot._storage import CheckpointLike, Results
 from fastboot._text import Interval, number, span, wrapped
 from fastboot.assessment import Facts, Setup, facts_of, held_out_score, public_fields
@@ -166,8 +165,8 @@ class _Relabelled(Training):
             if self.resampling is None
             else make_plan(copy.deepcopy(self.resampling), dataset, self.seed)
         )
-        job, n = _Few(dataset, self.recipes, plan, self.seed), plan.n_resamples
-        ranges = pairwise([*range(0, n, job.batch_limit), n])
+        job = _Few(dataset, self.recipes, plan, self.seed)
+        ranges = batches(plan.n_resamples, job.batch_limit, 1)
         fitted = reduce(Fitted.followed_by, (job.fit(Span(0, *ends, (0,)), flag)[0] for ends in ranges))
         setup = Setup(dataset, (self.measure,), None, self.seed, Execution(1, flag=flag))
         return held_out_score(setup, fitted, plan), fitted.ensemble.status
@@ -290,7 +289,8 @@ def permutation_test(
     scores, status = results[0, "score"], results[0, "status"]
     warn_of_failures(status)
 
-    true, *_ = merits = study.measure.merit_of(scores)
+    merits = study.measure.merit_of(scores)
+    true = merits[0]
     n_as_good = int(np.count_nonzero((merits[1:] >= true) | np.isclose(merits[1:], true, _ROUNDING, 0)))
     result = PermutationTest(
         measure=study.measure.name,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 
 from fastboot._checks import listing
 from fastboot._data import Doubles
-from fastboot._text import number, shortened, span, text_table
+from fastboot._text import number, shortened, span, text_table, wrapped
 from fastboot.assessment import Score
 from fastboot.explanation._effects import Effect
 
@@ -221,9 +220,7 @@ class Explanation:
         return whole if self.n_sampled == self.n_rows else f"a sample of {self.n_sampled:,} of {whole}"
 
     def __repr__(self) -> str:
-        notes = [
-            textwrap.fill(note, 100) for note in (*self._notes, *(f"Note: {one}." for one in self.warnings))
-        ]
+        notes = [wrapped(note) for note in (*self._notes, *(f"Note: {one}." for one in self.warnings))]
         return "\n".join(
             [f"What each column does, on {self._rows}", "", text_table(*self._cells()), "", *notes]
         )

@@ -23,7 +23,7 @@ def comparison_page(versus: Comparison, context: Context) -> Page:
     page.figure(plots.learner_differences, versus, "Paired differences between the learners", guide, height)
     page.heading("The learners")
     page.facts({name: versus[name].learner for name in versus.ranking()})
-    context.add_facts(page, next(iter(versus.values())), {})
+    context.add_facts(page, versus._first, {})
     return page
 
 

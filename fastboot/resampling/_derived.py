@@ -103,6 +103,10 @@ class Thinned(Plan):
     def held_out(self, start: int, stop: int) -> Flags:
         return self.whole.held_out(start, stop)
 
+    def unmixed(self, start: int, stop: int) -> Counts:
+        """So that a fit differs from that of the whole resample only by its rows."""
+        return self.whole.counts(start, stop)
+
     def counts(self, start: int, stop: int) -> Counts:
         counts, orders = self.whole.counts(start, stop), self.shuffles.orders(start, stop)
         units = np.arange(self.n_rows) if self.shuffles.groups is None else self.shuffles.groups

@@ -68,6 +68,10 @@ class Plan(ABC):
         """Which rows test each resample: (stop - start, n_rows). A row may be neither drawn nor held out."""
         return self.counts(start, stop) == 0
 
+    def unmixed(self, start: int, stop: int) -> NDArray[np.int32]:
+        """If it `changes_mix`, counts (stop - start or 1, n_rows) with the mix that probabilities are corrected to."""
+        return np.ones((1, self.n_rows), dtype=np.int32)
+
     def split(self) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp]]]:
         for b in range(self.n_resamples):
             drawn = np.repeat(np.arange(self.n_rows), self.counts(b, b + 1)[0])

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import dataclasses
-import textwrap
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from fastboot._data import Doubles
-from fastboot._text import Interval, number, span, text_table
+from fastboot._text import Interval, number, span, text_table, wrapped
 from fastboot.assessment import Scores
 from fastboot.engine import Model
 from fastboot.measures import Predictions
@@ -172,7 +171,7 @@ class Tuned:
         if self.n_copies:
             score += f". Of the {self.n_rows:,} rows, {self.n_copies:,} are copies"
         model = f"Model: {describe_model(self)}; seed {self.seed}."
-        return "\n\n".join([table, textwrap.fill(self.verdict, 100), f"{score}.\n{self._also()}\n{model}"])
+        return "\n\n".join([table, wrapped(self.verdict), f"{score}.\n{self._also()}\n{model}"])
 
     def _also(self) -> str:
         """The few scores that most readers look for next."""
@@ -184,7 +183,7 @@ class Tuned:
                 texts[-1] += f" ({number(score.constant)} by predicting the {answer})"
             elif score.interval:
                 texts[-1] += f" ({span(score.interval)})"
-        return textwrap.fill(f"Held out: {'; '.join(texts)}.", 100)
+        return wrapped(f"Held out: {'; '.join(texts)}.")
 
 
 def describe_model(tuned: Tuned) -> str:

@@ -27,8 +27,8 @@ _REPLICATES, _ROUGH_REPLICATES = 500, 60
 _THRESHOLD_REPLICATES = 200
 # For many classes, or a user's function, each threshold is a search of its own.
 _SEARCHED_THRESHOLD_REPLICATES = 30
-# Keeps these draws apart from those that the networks were trained on.
 _FEW_MERGED_ROWS = 1000
+# Keeps these draws apart from those that the networks were trained on.
 _OTHER_SEED = 0x5E1EC7
 # Rows' outputs are not independent, as each row trains the networks that judge the others. That can up to
 # double the variance; half of that is allowed for, and bench/honesty.py checks the coverage.

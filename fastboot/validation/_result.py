@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from fastboot._checks import listing
 from fastboot._data import Doubles
-from fastboot._text import figure, number, printable, shortened, span, text_table
+from fastboot._text import figure, number, printable, shortened, span, text_table, wrapped
 from fastboot.assessment import Score, Scores
 from fastboot.engine import Model
 from fastboot.measures import Measure, MeasureLike, Predictions
@@ -25,7 +24,7 @@ if TYPE_CHECKING:
 
 Cells = tuple[list[str], list[list[str]]]
 
-_WIDTH, _FEW_IN_SUBGROUP = 100, 20
+_FEW_IN_SUBGROUP = 20
 _FOR_SUBGROUPS, _MOST_FOR_SUBGROUPS = ("auc", "observed_over_expected", "error", "mae", "r2"), 3
 
 
@@ -275,7 +274,7 @@ class Validation(Mapping[str, Score]):
         heading = "; ".join(
             filter(None, [f"{self.n_rows:,} rows{groups}{events}", self._rule_text or self.task])
         )
-        parts = [heading, "\n".join(textwrap.fill(text, _WIDTH) for text in self._findings)]
+        parts = [heading, "\n".join(wrapped(text) for text in self._findings)]
         parts.append("\n".join([repr(self.scores), *self._reasons]))
         if self.against is not None:
             header, lines = self._difference_cells()
@@ -287,7 +286,7 @@ class Validation(Mapping[str, Score]):
             table = text_table(header, [[shortened(name, 40), *rest] for name, *rest in lines])
             parts.append("\n".join([table, *self._subgroup_notes(column)]))
         if self.warnings:
-            parts.append("\n".join(textwrap.fill(f"Warning: {text}", _WIDTH) for text in self.warnings))
+            parts.append("\n".join(wrapped(f"Warning: {text}") for text in self.warnings))
         return "\n\n".join(parts)
 
 
