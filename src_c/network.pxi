@@ -184,8 +184,12 @@ cdef class Network:
             apply_slopes(self.activation, below.values, below.deltas, below.n_units, n_vectors)
         elif self.activation == TANH:
             back_from_one_unit(TANH, layer.deltas, weights, n_lanes, gradient, below, n_vectors)
+        # Each has its own loop. Around a branch, a compiler may fuse a multiply-add for paired rows and not for a last
+        # one, and which row is last depends on the other lanes.
+        elif self.activation == LOGISTIC:
+            back_from_one_unit(LOGISTIC, layer.deltas, weights, n_lanes, gradient, below, n_vectors)
         else:
-            back_from_one_unit(self.activation, layer.deltas, weights, n_lanes, gradient, below, n_vectors)
+            back_from_one_unit(RELU, layer.deltas, weights, n_lanes, gradient, below, n_vectors)
 
     @cython.final
     cdef void randomise(self, Stream* stream, const float* mask, float* weights) noexcept nogil:

@@ -67,6 +67,16 @@ def test_bits_do_not_depend_on_the_lane_or_the_neighbours(variant, trainer, n_cl
     assert len(set(networks.n_iter)) > 1 or not trainer.tol, "lanes are to be refilled at different times"
 
 
+@pytest.mark.parametrize("trainer", TRAINERS[::2], ids=repr)
+@pytest.mark.parametrize("n_classes", [0, 2, 3])
+@pytest.mark.parametrize("activation", ["relu", "logistic"])
+def test_nor_do_they_with_another_activation(variant, trainer, n_classes, activation):
+    dataset, objective = dataset_of(n_classes), CrossEntropy() if n_classes else SquaredError()
+    assert_independent(
+        dataset, Spec(fb.Network((5, 3), activation), objective, trainer, resamples_of(dataset))
+    )
+
+
 @pytest.mark.parametrize("trainer", TRAINERS[:3], ids=repr)
 @pytest.mark.parametrize(("n_classes", "activation"), [(0, "relu"), (2, "tanh"), (3, "logistic")])
 def test_the_loss_at_the_end_is_the_twin_s(variant, trainer, n_classes, activation):
