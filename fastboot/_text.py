@@ -1,7 +1,6 @@
 """Plain text for the `str` of results: users' labels, numbers and tables."""
 
 import math
-import textwrap
 import unicodedata
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +8,6 @@ from typing import Any
 Interval = tuple[float, float]
 
 LABEL_WIDTH = 18
-_LINE_WIDTH = 100
 
 
 def printable(value: Any) -> str:
@@ -67,9 +65,8 @@ def fine_span(interval: Interval | None) -> str:
     return "none" if interval is None else f"{fine_number(interval[0])} to {fine_number(interval[1])}"
 
 
-def wrapped(text: str) -> str:
-    """A paragraph for a terminal."""
-    return textwrap.fill(text, _LINE_WIDTH)
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
 def text_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

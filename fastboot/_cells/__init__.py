@@ -15,4 +15,4 @@ from fastboot._cells.notes import Notes
 from fastboot._cells.numbers import POINT, are_quoted, missing_codes, spells_number, unit_key
 from fastboot._cells.spelling import NumberReader, Spelling
 from fastboot._cells.texts import Texts, known_spellings
-from fastboot._cells.words import MissingWords, Where, WordIndex, counted, name_key, shown, tidy, word_key
+from fastboot._cells.words import MissingWords, Where, WordIndex, name_key, shown, tidy, word_key

@@ -9,8 +9,9 @@ from fastboot._cells.dates import lack_centuries
 from fastboot._cells.inferred import Numbers
 from fastboot._cells.numbers import spells_number
 from fastboot._cells.texts import Texts
-from fastboot._cells.words import MissingWords, Where, counted, shown, tidy
+from fastboot._cells.words import MissingWords, Where, shown, tidy
 from fastboot._checks import listing
+from fastboot._text import counted
 
 _NINES = [10.0**digits - 1 for digits in range(2, 10)]
 _CODES = frozenset(

@@ -19,8 +19,9 @@ from fastboot._cells.numbers import (
 )
 from fastboot._cells.spelling import Spelling
 from fastboot._cells.texts import Texts
-from fastboot._cells.words import DASHES, MissingWords, Where, counted, shown, word_key
+from fastboot._cells.words import DASHES, MissingWords, Where, shown, word_key
 from fastboot._checks import listing
+from fastboot._text import counted
 
 _FEW_STRAYS = 0.05  # of a column's filled cells
 _MANY_VALUES, _FEW_WORDS, _MOST_STRAYS = 20, 10, 100

@@ -20,7 +20,8 @@ from fastboot._cells.numbers import (
     without_codes,
 )
 from fastboot._cells.texts import TRUTHS
-from fastboot._cells.words import DASHES, MissingWords, Where, counted, shown, word_key
+from fastboot._cells.words import DASHES, MissingWords, Where, shown, word_key
+from fastboot._text import counted
 
 # The two readings of 4.500 differ a thousandfold, so one that is this far beyond all training is not meant.
 _FAR = 10

@@ -47,10 +47,6 @@ def shown(text: str, most: int = 40) -> str:
     return repr(text if len(text) <= most else text[: most - 3] + "...")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")
-
-
 class WordIndex:
     """Finds a word among `known` by the first of the `keys` under which it is there. Each index waits for use."""
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._cells import counted
 from fastboot._data.arrays import Doubles
 from fastboot._data.coding import Coding, ColumnCode
 from fastboot._data.summary import ColumnSummary
 from fastboot._data.times import DATE
+from fastboot._text import counted
 
 # One row in a while lies a little beyond any range, so few rows must lie further: this share of it, for one.
 _MARGIN = 0.2

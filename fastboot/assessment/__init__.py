@@ -10,7 +10,7 @@ from fastboot.assessment._intervals import few_periods, score_interval
 from fastboot.assessment._methods import held_out_score
 from fastboot.assessment._results import Assessment, Estimate
 from fastboot.assessment._scores import Score, Scores, constant_answers, constant_value, usual_measures
-from fastboot.assessment._setup import BUDGET, Setup, default_schemes, read_measures, read_plans
+from fastboot.assessment._setup import BUDGET, SchemeName, Setup, default_schemes, read_measures, read_plans
 from fastboot.assessment._stability import Decomposition, Instability
 
 __all__ = [

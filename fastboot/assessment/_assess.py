@@ -17,6 +17,7 @@ from fastboot.assessment._results import Assessment
 from fastboot.assessment._setup import (
     BOOTSTRAP,
     BUDGET,
+    SchemeName,
     Setup,
     read_measures,
     read_plans,
@@ -174,7 +175,7 @@ def _assess_all(
     jobs = [Training(dataset, recipes, plan, seed, label) for label, plan in labelled.items()]
     fits = zip(*train(execution, *jobs), strict=True)
     return [
-        _assessment(setup, plans, learner, fitted, remarks, schemes=schemes, _texts=texts)
+        _assessment(setup, plans, learner, fitted, remarks, schemes, texts)
         for learner, fitted in zip(learners, fits, strict=True)
     ], remarks
 
@@ -185,7 +186,8 @@ def _assessment(
     learner: LearnerLike,
     fits: Sequence[Fitted],
     remarks: tuple[str, ...],
-    **texts: Any,
+    schemes: Sequence[SchemeName],
+    texts: dict[str, str],
 ) -> Assessment:
     """`fits` holds the fit to all rows, and then those of each plan."""
     on_all_rows = fits[0].predictions(setup.dataset)
@@ -201,6 +203,6 @@ def _assessment(
         decomposition=decomposition(tallies[main].held_out),
         instability=instability(tallies[main].held_out),
         warnings=(*remarks, *cautions(setup, estimates, [*tallies.values()])),
-        **facts_of(setup, learner, [fitted.ensemble.status for fitted in fits]),
-        **texts,
+        **facts_of(setup, learner, schemes, [fitted.ensemble.status for fitted in fits]),
+        _texts=texts,
     )

@@ -9,7 +9,8 @@ from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 from fastboot._checks import listing
-from fastboot._text import Interval, figure, fine_number, fine_span, shortened, text_table, wrapped
+from fastboot._display import Block, Cells, Shown
+from fastboot._text import Interval, figure, fine_number, fine_span, shortened
 from fastboot.assessment._facts import public_fields
 from fastboot.assessment._intervals import Uncertainty, uncertainty
 from fastboot.assessment._results import Assessment, Estimate
@@ -67,7 +68,7 @@ class Difference:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison(Mapping[str, Assessment]):
+class Comparison(Shown, Mapping[str, Assessment]):
     """A mapping from the learners' names to their `Assessment`, all made on the same resamples."""
 
     learners: dict[str, Assessment]
@@ -161,7 +162,7 @@ class Comparison(Mapping[str, Assessment]):
         best, *others = self.ranking()
         return [self.difference(name, best) for name in others]
 
-    def _cells(self, most_measures: int | None = None) -> tuple[list[str], list[list[str]]]:
+    def _cells(self, most_measures: int | None = None) -> Cells:
         first, *others = list(self._first)[:most_measures]
         differences = self._behind()
         reaches = sorted(max(map(abs, one.interval)) for one in differences if one.interval)
@@ -179,13 +180,13 @@ class Comparison(Mapping[str, Assessment]):
         ]
         return ["learner", first, "95% interval", "minus the best (95% interval)", *others], lines
 
-    def __repr__(self) -> str:
+    def _blocks(self) -> list[Block]:
         header, lines = self._cells(_MOST_MEASURES)
-        parts = ["\n".join(self._first._heading()), text_table(header, lines[:_MOST_LINES])]
+        parts: list[Block] = [self._first._heading(with_learner=False), (header, lines[:_MOST_LINES])]
         if rest := lines[_MOST_LINES:]:
             named = ", ".join(f"{line[0].partition(' ')[2]} ({line[1]})" for line in rest[:_MOST_NAMED])
             unnamed = f", and {len(rest) - _MOST_NAMED:,} more" * (len(rest) > _MOST_NAMED)
-            parts.append(wrapped(f"Then: {named}{unnamed}. to_frame() and the report have them all."))
+            parts.append(f"Then: {named}{unnamed}. to_frame() and the report have them all.")
         if len(self) <= _MOST_PAIRED:
             pairs = [
                 [
@@ -196,5 +197,5 @@ class Comparison(Mapping[str, Assessment]):
                 ]
                 for d in self.differences
             ]
-            parts.append(text_table(["difference", "estimate", "95% interval", "Monte Carlo error"], pairs))
-        return "\n\n".join([*parts, wrapped(self.verdict)])
+            parts.append((["difference", "estimate", "95% interval", "Monte Carlo error"], pairs))
+        return [*parts, self.verdict]

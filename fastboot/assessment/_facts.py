@@ -1,7 +1,7 @@
 """What every result that judges a learner says of its making."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,9 +10,17 @@ from numpy.typing import NDArray
 
 from fastboot._checks import plain
 from fastboot._codes import Status
-from fastboot.assessment._setup import Setup
+from fastboot._display import Shown
+from fastboot.assessment._setup import SchemeName, Setup
+from fastboot.assessment._words import learner_in_words
 from fastboot.engine import Learner, LearnerLike
 from fastboot.resampling import unit_count
+
+_ENDINGS = {
+    "max_iter": "ran to their limit of iterations",
+    "stopped_early": "stopped early",
+    "not_fitted": "did not fit their rows",
+}
 
 
 def public_fields(result: Any, *but: str) -> dict[str, Any]:
@@ -20,7 +28,7 @@ def public_fields(result: Any, *but: str) -> dict[str, Any]:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Facts:
+class Facts(Shown):
     n_rows: int
     n_groups: int | None
     n_copies: int
@@ -34,19 +42,27 @@ class Facts:
     releases: tuple[str, ...]
     status: dict[str, int]
     warnings: tuple[str, ...]
+    _learner_in_words: str
+    _schemes_in_words: str
 
-    def _heading(self) -> list[str]:
+    def _heading(self, with_learner: bool = True) -> str:
         groups = f" in {self.n_groups:,} groups" if self.n_groups else ""
         groups += f" ({self.n_copies:,} rows are copies)" if self.n_copies else ""
         positive = "" if self.positive is None else f"; the positive class is {self.positive!r}"
-        return [f"{self.n_rows:,} rows{groups}, {self.task}{positive}", f"Schemes: {', '.join(self.schemes)}"]
+        lines = [
+            f"{self.n_rows:,} rows{groups}, {self.task}{positive}",
+            f"Resampling: {self._schemes_in_words}",
+        ]
+        return "\n".join(lines + [f"Learner: {self._learner_in_words}"] * with_learner)
 
     def _status_text(self) -> str:
-        return ", ".join(f"{count:,} {status}" for status, count in self.status.items())
+        return ", ".join(f"{count:,} {_ENDINGS.get(status, status)}" for status, count in self.status.items())
 
 
-def facts_of(setup: Setup, learner: LearnerLike, statuses: Iterable[NDArray[np.int8]]) -> dict[str, Any]:
-    """The fields of `Facts`, but for the schemes and the warnings."""
+def facts_of(
+    setup: Setup, learner: LearnerLike, schemes: Sequence[SchemeName], statuses: Iterable[NDArray[np.int8]]
+) -> dict[str, Any]:
+    """The fields of `Facts`, but for the warnings."""
     dataset, task = setup.dataset, setup.dataset.task
     codes = Counter(code for status in statuses for code in status.ravel().tolist())
     counts = dataset.rows.class_counts.tolist() if task.n_classes else []
@@ -57,7 +73,10 @@ def facts_of(setup: Setup, learner: LearnerLike, statuses: Iterable[NDArray[np.i
         "task": task.name,
         "classes": dict(zip(task.classes.tolist(), counts, strict=True)) or None,
         "positive": plain(task.classes[task.positive]) if task.n_classes == 2 else None,
-        "learner": _described(learner),
+        "learner": _as_code(learner),
+        "_learner_in_words": learner_in_words(learner),
+        "schemes": tuple(scheme.code for scheme in schemes),
+        "_schemes_in_words": "; ".join(scheme.words for scheme in schemes),
         "seed": setup.seed,
         "instruction_sets": setup.execution.instruction_sets,
         "releases": setup.execution.releases,
@@ -65,7 +84,7 @@ def facts_of(setup: Setup, learner: LearnerLike, statuses: Iterable[NDArray[np.i
     }
 
 
-def _described(learner: LearnerLike) -> str:
+def _as_code(learner: LearnerLike) -> str:
     """The learner's network, and those of its other settings that are not the default."""
     if not isinstance(learner, Learner | None):
         return " ".join(repr(learner).split())

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from fastboot._checks import listing
 from fastboot._data import Doubles
-from fastboot._text import Interval, fine_number, fine_span, text_table
+from fastboot._display import Block, Cells
+from fastboot._text import Interval, fine_number, fine_span
 from fastboot.assessment._facts import Facts, public_fields
 from fastboot.assessment._figures import Figure
 from fastboot.assessment._intervals import Noise
@@ -126,6 +127,26 @@ class Assessment(Facts, Mapping[str, Estimate]):
             lines[name] |= {"monte_carlo_error": result.monte_carlo_error, **result.methods}
         return pd.DataFrame.from_dict(lines, orient="index").rename_axis("measure")
 
+    def _cells(self) -> Cells:
+        return ["measure", "estimate", "95% interval", "no skill", "method", "Monte Carlo error"], [
+            [
+                one.measure,
+                fine_number(one.estimate),
+                fine_span(one.interval),
+                fine_number(one._no_skill),
+                one.method,
+                fine_number(one.monte_carlo_error, 2),
+            ]
+            for one in self.values()
+        ]
+
+    def _notes(self) -> list[str]:
+        notes = [f"No interval for {one.measure}: {one.reason}." for one in self.values() if one.reason]
+        if losses := [one.measure for one in self.values() if one.constant is not None]:
+            answer = "prevalence" if self.classes else "mean"
+            notes.append(f"For {', '.join(losses)}, no skill is always predicting the {answer}.")
+        return notes
+
     def _method_cells(self) -> list[list[str]]:
         """A line for each method: its name, and then its estimate of each measure."""
         return [
@@ -134,29 +155,9 @@ class Assessment(Facts, Mapping[str, Estimate]):
             if any(method in result.methods for result in self.values())
         ]
 
-    def __repr__(self) -> str:
-        results = list(self.values())
-        headline = text_table(
-            ["measure", "estimate", "95% interval", "method", "Monte Carlo error", "no skill"],
-            [
-                [
-                    r.measure,
-                    fine_number(r.estimate),
-                    fine_span(r.interval),
-                    r.method,
-                    fine_number(r.monte_carlo_error, 2),
-                    fine_number(r._no_skill),
-                ]
-                for r in results
-            ],
-        )
-        reasons = [f"No interval for {r.measure}: {r.reason}." for r in results if r.reason]
-        if losses := [r.measure for r in results if r.constant is not None]:
-            answer = "prevalence" if self.classes else "mean"
-            reasons.append(f"For {', '.join(losses)}, no skill is always predicting the {answer}.")
-        by_method = text_table(["method", *self], self._method_cells())
+    def _blocks(self) -> list[Block]:
         notes = [f"Fits: {self._status_text()}"]
         notes += [f"Held-out {self.decomposition}"] if self.decomposition else []
         notes += [f"Warning: {text}" for text in self.warnings]
-        heading = [*self._heading(), f"Learner: {self.learner}"]
-        return "\n".join([*heading, "", headline, *reasons, "", by_method, "", *notes])
+        by_method = ["method", *self], self._method_cells()
+        return [self._heading(), self._cells(), "\n".join(self._notes()), by_method, "\n".join(notes)]

@@ -11,7 +11,8 @@ import numpy as np
 
 from fastboot._checks import listing
 from fastboot._data import Task
-from fastboot._text import Interval, number, span, text_table
+from fastboot._display import Block, Cells, Shown
+from fastboot._text import Interval, number, span
 from fastboot.measures import Measure, MeasureLike, Predictions, get_measure
 
 if TYPE_CHECKING:
@@ -79,7 +80,7 @@ class Score:
         return f"{self.measure} {number(self.estimate)} ({interval})"
 
 
-class Scores(Mapping[str, Score]):
+class Scores(Shown, Mapping[str, Score]):
     """A mapping from measures to their `Score`. Any spelling of a measure finds it."""
 
     def __init__(self, scores: Iterable[Score]) -> None:
@@ -110,7 +111,7 @@ class Scores(Mapping[str, Score]):
         index = pd.Index(list(self), name="measure")
         return pd.DataFrame(lines, index, ["estimate", "low", "high", "constant"], dtype=float)
 
-    def _cells(self) -> tuple[list[str], list[list[str]]]:
+    def _cells(self) -> Cells:
         """The header and the lines of its table."""
         header = ["measure", "estimate", "95% interval", "constant answer"]
         lines = [
@@ -124,5 +125,5 @@ class Scores(Mapping[str, Score]):
         ]
         return header, lines
 
-    def __repr__(self) -> str:
-        return text_table(*self._cells())
+    def _blocks(self) -> list[Block]:
+        return [self._cells()]

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastboot._data import Dataset, Features, Rows, Task, check_indexes
 from fastboot._parallel import Execution
+from fastboot.assessment._words import scheme_in_words
 from fastboot.engine import LearnerLike, NetworkRecipe, Recipe, make_recipe
 from fastboot.measures import BuiltinMeasure, Measure, get_measure
 from fastboot.resampling import (
@@ -101,8 +102,17 @@ def _kind(plan: Plan) -> str:
     return HOLD_OUT if isinstance(plan, ThreeParts) else CV
 
 
-def read_plans(resampling: Any, dataset: Dataset, seed: int) -> tuple[dict[str, Plan], tuple[str, ...]]:
-    """Return the plans by kind, the most trusted first, and a description of each scheme."""
+class SchemeName(NamedTuple):
+    """`code` is for a result's JSON, and `words` for its readers."""
+
+    code: str
+    words: str
+
+
+def read_plans(
+    resampling: Any, dataset: Dataset, seed: int
+) -> tuple[dict[str, Plan], tuple[SchemeName, ...]]:
+    """Return the plans by kind, the most trusted first, and the name of each scheme."""
     if resampling is None:
         resampling = default_schemes(unit_count(dataset.rows)) if dataset.rows.times is None else Forward()
     several = isinstance(resampling, list | tuple) and any(hasattr(item, "split") for item in resampling)
@@ -114,6 +124,6 @@ def read_plans(resampling: Any, dataset: Dataset, seed: int) -> tuple[dict[str, 
         if kind in plans or {kind, *plans} >= {BOOTSTRAP, BUDGET}:
             raise ValueError(f"resampling lists two schemes that give the same estimates, got {resampling!r}")
         plans[kind] = plan
-        named = hasattr(scheme, "split")
-        names.append(" ".join(repr(scheme).split()) if named else f"{plan.n_resamples} listed resamples")
+        words = scheme_in_words(scheme, plan)
+        names.append(SchemeName(" ".join(repr(scheme).split()) if hasattr(scheme, "split") else words, words))
     return {kind: plans[kind] for kind in KINDS if kind in plans}, tuple(names)

@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._cells import counted, name_key
+from fastboot._cells import name_key
 from fastboot._checks import listing
 from fastboot._faults import warn
+from fastboot._text import counted
 from fastboot.cli._labels import find_label
 from fastboot.cli._output import MODEL_FILE
 from fastboot.cli._table_options import format_options

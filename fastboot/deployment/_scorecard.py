@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import textwrap
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from fastboot._checks import plain, real_number
 from fastboot._data import Coding, Doubles, Features, TableLike
+from fastboot._display import Block, Shown
 from fastboot._files import PathLike, atomic_write, path_text
 from fastboot._text import printable
 from fastboot.deployment._merging import Merger
@@ -29,7 +29,7 @@ _TOLERANCE = 0.02
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Scorecard:
+class Scorecard(Shown):
     """One table of points that stands for a linear or additive model. `scorecard` makes it; print it to read it.
 
     Attributes
@@ -57,15 +57,9 @@ class Scorecard:
     _coding: Coding
     _rule: Rule
 
-    def __repr__(self) -> str:
-        return (
-            f"<Scorecard: {len(self._coding.columns)} columns, within {self.max_difference:.2g} of its model>"
-        )
-
-    def __str__(self) -> str:
+    def _blocks(self) -> list[Block]:
         suffixes = [f" for {printable(label)}" for label in self._labels] or [""]
-        notes = (textwrap.fill(note, 100) for note in self._notes())
-        return "\n\n".join([printed(self._equation, self._coding, suffixes), *notes])
+        return [*printed(self._equation, self._coding, suffixes), *self._notes()]
 
     def to_frame(self) -> pd.DataFrame:
         """Return the table that `save` writes, with the columns `column`, `term`, `value` and `points`.

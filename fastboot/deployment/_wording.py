@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fastboot._data import Coding, ColumnCode, Doubles
+from fastboot._display import Block, Cells, Verbatim
 from fastboot._storage import unit_of
-from fastboot._text import printable, text_table
+from fastboot._text import printable
 from fastboot.deployment._points import ColumnPoints, Curve, Equation, Line
 
 _MOST_PRINTED_LEVELS = 30
@@ -57,13 +58,14 @@ def digits(value: float) -> str:
     return repr(float(value)).removesuffix(".0")
 
 
-def printed(equation: Equation, coding: Coding, suffixes: Sequence[str]) -> str:
+def printed(equation: Equation, coding: Coding, suffixes: Sequence[str]) -> list[Block]:
     """Each total's equation, and then the tables of the columns that are not lines. `suffixes` name the totals."""
     columns = list(zip(coding.columns, equation.columns, strict=True))
-    blocks = [_sum(f"total{suffix}", place, equation, columns) for place, suffix in enumerate(suffixes)]
+    sums = [
+        Verbatim(_sum(f"total{suffix}", place, equation, columns)) for place, suffix in enumerate(suffixes)
+    ]
     heads = [f"points{suffix}" for suffix in suffixes]
-    blocks += [_lookup(code, own, heads) for code, own in columns if not isinstance(own, Line)]
-    return "\n\n".join(blocks)
+    return [*sums, *(_lookup(code, own, heads) for code, own in columns if not isinstance(own, Line))]
 
 
 def _sum(total: str, place: int, equation: Equation, columns: list[tuple[ColumnCode, ColumnPoints]]) -> str:
@@ -86,7 +88,7 @@ def _sum(total: str, place: int, equation: Equation, columns: list[tuple[ColumnC
     return "\n".join([f"{total} = {digits(equation.intercept[place])}", *lines])
 
 
-def _lookup(code: ColumnCode, own: ColumnPoints, heads: Sequence[str]) -> str:
+def _lookup(code: ColumnCode, own: ColumnPoints, heads: Sequence[str]) -> Cells:
     rows = []
     for _, term, value, points in _entries_of(code, own):
         if points is not None:
@@ -100,4 +102,4 @@ def _lookup(code: ColumnCode, own: ColumnPoints, heads: Sequence[str]) -> str:
             rows.append([label, *map(digits, points)])
     if (n_more := len(code.levels or ()) - _MOST_PRINTED_LEVELS) > 1:
         rows[_MOST_PRINTED_LEVELS:-2] = [[f"({n_more:,} more levels in the file)", *[""] * len(heads)]]
-    return text_table([printable(code.name), *heads], rows)
+    return [printable(code.name), *heads], rows

@@ -13,6 +13,7 @@ from fastboot._data import Coding, Doubles, ErrorSummary, Features, Ranges, Usua
 from fastboot._files import PathLike
 from fastboot._parallel import Execution
 from fastboot._storage import MODEL_FORMAT, Provenance, StoredMember, StoredModel, write_onnx
+from fastboot._text import counted
 from fastboot.engine._blend import Blend
 from fastboot.engine._contributions import Shapley
 from fastboot.engine._estimators import Estimators
@@ -24,6 +25,13 @@ from fastboot.engine._versions import Versions
 from fastboot.measures import Rule
 
 _ROWS_PER_BATCH = 4096
+_KINDS = {
+    "linear": "linear model",
+    "additive": "additive model",
+    "small": "small network",
+    "deep": "deep network",
+    "trees": "boosted-tree model",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,10 +51,16 @@ class Model(Predictor):
     _provenance: Provenance = field(default_factory=Provenance)
 
     def __repr__(self) -> str:
-        blend = Blend.of(self._fitted)
-        shares = ", ".join(f"{share:.0%} {family.heaviest.family}" for share, family in blend.families)
-        made_of = f" ({shares})" if blend.heaviest.family else ""
-        return f"<Model: {self.task} on {len(self.columns)} columns, an average of {len(blend)}{made_of}>"
+        return f"<Model: {self.task} on {counted(len(self.columns), 'column')}, {self._made_of()}>"
+
+    def _made_of(self, kind: str = "fit") -> str:
+        """`kind` is what to call one fit of a model that is of none of `tune`'s families."""
+        families, n_fits = Blend.of(self._fitted).families, len(self._fitted)
+        kinds = [_KINDS.get(str(family.heaviest.family), kind) for _, family in families]
+        if len(families) == 1:
+            return f"the average of {counted(n_fits, kinds[0])}" if n_fits > 1 else f"a single {kinds[0]}"
+        shares = ", ".join(f"{share:.0%} {kind}s" for (share, _), kind in zip(families, kinds, strict=True))
+        return f"a blend of {n_fits:,} fits: {shares}"
 
     @property
     def members(self) -> list[tuple[float, Model]]:

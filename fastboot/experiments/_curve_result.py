@@ -7,7 +7,8 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from fastboot._text import Interval, figure, number, shortened, span, text_table, wrapped
+from fastboot._display import Block, Cells
+from fastboot._text import Interval, figure, number, shortened, span
 from fastboot.assessment import Facts, public_fields
 
 if TYPE_CHECKING:
@@ -150,7 +151,7 @@ class LearningCurve(Facts):
         ]
         return pd.DataFrame(lines, columns=["n_rows", "estimate", "low", "high", "apparent"])
 
-    def _cells(self) -> tuple[list[str], list[list[str]]]:
+    def _cells(self) -> Cells:
         like = max((abs(one.estimate) for one in self.points if math.isfinite(one.estimate)), default=None)
         return ["rows trained on", f"held-out {self.measure}", "95% interval", "on its own rows"], [
             [
@@ -162,7 +163,7 @@ class LearningCurve(Facts):
             for one in self.points
         ]
 
-    def _gain_cells(self) -> tuple[list[str], list[list[str]]]:
+    def _gain_cells(self) -> Cells:
         gains = [("all", self.gain), *((shortened(label), one) for label, one in self.class_gains.items())]
         like = max((abs(end) for _, one in gains for end in one.interval or ()), default=None)
         return ["rows doubled", "added", "gain", "95% interval"], [
@@ -170,7 +171,5 @@ class LearningCurve(Facts):
             for name, one in gains
         ]
 
-    def __repr__(self) -> str:
-        tables = [text_table(*self._cells())] + [text_table(*self._gain_cells())] * bool(self.class_gains)
-        heading = "\n".join([*self._heading(), f"Learner: {self.learner}"])
-        return "\n\n".join([heading, *tables, wrapped(self.verdict)])
+    def _blocks(self) -> list[Block]:
+        return [self._heading(), self._cells(), self._gain_cells() if self.class_gains else "", self.verdict]

@@ -247,7 +247,11 @@ def learning_curve(
         more_rows_help=_helps(overall, lead),
         no_skill=no_skill,
         _n_trained=n_trained,
-        schemes=study.schemes,
         warnings=study.remarks + cautions,
-        **facts_of(study.setup, learner, [one.ensemble.status for one in (on_all_rows, *fits.values())]),
+        **facts_of(
+            study.setup,
+            learner,
+            study.schemes,
+            [one.ensemble.status for one in (on_all_rows, *fits.values())],
+        ),
     )

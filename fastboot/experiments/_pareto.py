@@ -12,9 +12,10 @@ from fastboot._backend import Backend, Networks, Resamples, Workspace
 from fastboot._checks import Seed, real_number, seed_from, whole_number
 from fastboot._codes import StopFlag
 from fastboot._data import Coding, Costs, Counts, Dataset, Doubles, TableLike, VectorLike, Weights
+from fastboot._display import Block, Shown
 from fastboot._faults import warn
 from fastboot._parallel import Execution, batch_limit
-from fastboot._text import text_table
+from fastboot._text import counted
 from fastboot.engine import Fitted, Learner, Model, NetworkRecipe, check_defaults, make_recipe
 from fastboot.exceptions import EstimateWarning
 from fastboot.measures import Measure, MeasureLike, Rule, get_measure
@@ -29,7 +30,7 @@ _ROWS_SHOWN = 12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ParetoFront:
+class ParetoFront(Shown):
     """Networks of which none beats another in every measure on the training rows, from worst in the first.
 
     Arrays are (n_networks, n_measures). A front flatters its training rows, so judge it by `held_out`.
@@ -75,15 +76,16 @@ class ParetoFront:
             **{name: getattr(self, name) for name in ("n_training", "n_held_out", "seed")},
         }
 
-    def __repr__(self) -> str:
+    def _blocks(self) -> list[Block]:
         shown = np.unique(np.linspace(0, len(self) - 1, _ROWS_SHOWN).round().astype(int))
         columns = self._columns()
-        rows = [[str(number), *(f"{values[number]:.4g}" for values in columns.values())] for number in shown]
+        rows = [[str(number), *(f"{values[number]:z.4g}" for values in columns.values())] for number in shown]
         some = f" ({len(shown)} shown)" if len(shown) < len(self) else ""
-        return (
-            f"Pareto front of {len(self)} networks{some}, found on {self.n_training} rows and scored again on "
-            f"{self.n_held_out} others\n{text_table(['network', *columns], rows)}"
+        heading = (
+            f"Pareto front of {counted(len(self), 'network')}{some}, found on {self.n_training} rows and scored "
+            f"again on {self.n_held_out} others"
         )
+        return [heading, (["network", *columns], rows)]
 
 
 def _listed(values: Doubles) -> list[list[float | None]]:

@@ -15,10 +15,11 @@ import numpy as np
 from fastboot._checks import Seed, seed_from, whole_number
 from fastboot._codes import StopFlag, poll
 from fastboot._data import Costs, Dataset, Doubles, Monotone, TableLike, VectorLike, require_memory, said
+from fastboot._display import Block
 from fastboot._faults import warn
 from fastboot._parallel import Execution, Span, batches
 from fastboot._storage import CheckpointLike, Results
-from fastboot._text import Interval, number, span, wrapped
+from fastboot._text import Interval, number, span
 from fastboot.assessment import Facts, Setup, facts_of, held_out_score, public_fields
 from fastboot.engine import Fitted, LearnerLike, Training, made_monotone, warn_of_failures, warn_of_unmet
 from fastboot.exceptions import EstimateWarning
@@ -100,8 +101,10 @@ class PermutationTest(Facts):
         derived = {"null_interval": self.null_interval, "verdict": self.verdict}
         return public_fields(self) | {"null_scores": self.null_scores.tolist(), **derived}
 
-    def __repr__(self) -> str:
-        return "\n".join([*self._heading(), f"Learner: {self.learner}", "", wrapped(self.verdict)])
+    def _blocks(self) -> list[Block]:
+        line = [self.measure, number(self.estimate), span(self.null_interval), f"{self.p_value:.2g}"]
+        table = ["measure", "true target", "95% of the shuffles", "p"], [line]
+        return [self._heading(), "" if math.isnan(self.p_value) else table, self.verdict]
 
 
 class _Few(Training):
@@ -300,9 +303,8 @@ def permutation_test(
         n_as_good=n_as_good,
         permuted=labellings.kind,
         null_scores=scores[1:],
-        schemes=study.schemes,
         warnings=remarks,
-        **facts_of(study.setup, learner, [status]),
+        **facts_of(study.setup, learner, study.schemes, [status]),
     )
     for text in (cautions := tuple(_cautions(result))):
         warn(text, EstimateWarning)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from fastboot._data import Dataset
 from fastboot._parallel import Execution
-from fastboot.assessment import BUDGET, Setup, read_plans
+from fastboot.assessment import BUDGET, SchemeName, Setup, read_plans
 from fastboot.engine import LearnerLike, Recipe, check_defaults
 from fastboot.measures import Measure, MeasureLike, get_measure
 from fastboot.resampling import KFold, Plan, check_copies, unit_count
@@ -19,7 +19,7 @@ class Study(NamedTuple):
     recipe: Recipe
     resampling: Any
     plan: Plan
-    schemes: tuple[str, ...]
+    schemes: tuple[SchemeName, ...]
     remarks: tuple[str, ...]
 
     @classmethod
@@ -53,7 +53,7 @@ class Study(NamedTuple):
         if len(plans) > 1 or BUDGET in plans:
             raise ValueError(
                 "resampling must be one scheme whose held-out rows are a fair sample, such as KFold, HoldOut or "
-                f"Bootstrap, got {', '.join(schemes)}"
+                f"Bootstrap, got {', '.join(scheme.code for scheme in schemes)}"
             )
         [plan] = plans.values()
         if isinstance(resampling, list | tuple) and hasattr(resampling[0], "split"):

@@ -15,10 +15,11 @@ from fastboot._backend import Resamples
 from fastboot._checks import Seed, seed_from, whole_number
 from fastboot._codes import Status, StopFlag
 from fastboot._data import Dataset, Doubles, require_memory
+from fastboot._display import Block, Shown
 from fastboot._faults import warn
 from fastboot._parallel import Execution, Span
 from fastboot._storage import CheckpointLike, Results
-from fastboot._text import text_table
+from fastboot._text import counted
 from fastboot.engine import Learner, Mix, Recipe, Training, make_recipe
 from fastboot.exceptions import ConvergenceWarning
 from fastboot.network import Network
@@ -62,7 +63,7 @@ class SymmetryRow:
 
 
 @dataclass(frozen=True, repr=False)
-class SymmetryRun:
+class SymmetryRun(Shown):
     """All mixes at one number of draws. `best` and `predicted_best` are numbers of symmetric draws."""
 
     draws: int
@@ -71,7 +72,7 @@ class SymmetryRun:
     predicted_best: int
     rows: tuple[SymmetryRow, ...]
 
-    def __repr__(self) -> str:
+    def _blocks(self) -> list[Block]:
         names = {self.natural: "natural", self.draws / 2: "equal"}
         cells = [
             [
@@ -88,11 +89,11 @@ class SymmetryRun:
             if self.best is None
             else f"* Fewest errors at {self.best} of {self.draws}"
         )
-        return f"{text_table(header, cells)}\n{found}; the theory says {self.predicted_best}."
+        return [(header, cells), f"{found}; the theory says {self.predicted_best}."]
 
 
 @dataclass(frozen=True, repr=False)
-class SymmetryResult:
+class SymmetryResult(Shown):
     """`runs` has one entry for each number of draws."""
 
     bits: int
@@ -119,13 +120,13 @@ class SymmetryResult:
 
         return pd.DataFrame([vars(row) for run in self.runs for row in run.rows])
 
-    def __repr__(self) -> str:
+    def _blocks(self) -> list[Block]:
         shape = "-".join(map(str, (self.bits, *self.hidden, 1)))
         title = (
-            f"Symmetry of {self.bits} bits: {self.n_resamples} {shape} networks a mix, trained by {self.trainer}.\n"
-            f"Errors are patterns wrong out of all {2**self.bits}."
+            f"Symmetry of {self.bits} bits: {counted(self.n_resamples, f'{shape} network')} a mix, "
+            f"trained by {self.trainer}.\nErrors are patterns wrong out of all {2**self.bits}."
         )
-        return "\n\n".join([title, *map(repr, self.runs)])
+        return [title, *(block for run in self.runs for block in run._blocks())]
 
 
 @dataclass(eq=False)

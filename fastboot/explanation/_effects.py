@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -110,11 +111,11 @@ def _typical_rows(model: Model, features: Features, weights: Doubles) -> tuple[F
 
 
 def _curves(
-    model: Model, features: Features, weights: Doubles, grids: list[Doubles], execution: Execution
+    model: Model, features: Features, weights: Doubles, grids: dict[int, Doubles], execution: Execution
 ) -> Doubles:
-    """(3, n_values, n_curves) for all columns' values in turn."""
-    versions, task, values = model._versions, model._rule.task, np.concatenate(grids)
-    columns = np.arange(len(grids), dtype=np.int32).repeat([len(grid) for grid in grids])
+    """(3, n_values, n_curves) for each column's values in turn."""
+    versions, task, values = model._versions, model._rule.task, np.concatenate([*grids.values()])
+    columns = np.array([*grids], np.int32).repeat([len(grid) for grid in grids.values()])
 
     def work(start: int, stop: int, flag: StopFlag) -> Doubles:
         rows = slice(start * _ROWS_PER_SUM, stop * _ROWS_PER_SUM)
@@ -135,16 +136,20 @@ def _curves(
     return curves.clip(0, 1) if task.n_classes else curves
 
 
-def effects_of(model: Model, features: Features, weights: Doubles, execution: Execution) -> dict[str, Effect]:
-    """The rows must be in random order."""
-    codes = model._coding.columns
-    spreads = [_Spread.of(code, cells, weights) for code, cells in zip(codes, features.values.T, strict=True)]
-    grids = [spread.grid for spread in spreads]
+def effects_of(
+    model: Model,
+    features: Features,
+    weights: Doubles,
+    execution: Execution,
+    only: Collection[str] | None = None,
+) -> dict[str, Effect]:
+    """The rows must be in random order. `only` names the columns that are wanted, if not all are."""
+    codes = {j: code for j, code in enumerate(model._coding.columns) if only is None or code.name in only}
+    spreads = {j: _Spread.of(code, features.values[:, j], weights) for j, code in codes.items()}
+    grids = {j: spread.grid for j, spread in spreads.items()}
     curves = _curves(model, *_typical_rows(model, features, weights), grids, execution)
-    found = {}
-    for code, spread, own in zip(
-        codes, spreads, np.split(curves, np.cumsum([*map(len, grids)]), axis=1), strict=False
-    ):
+    found, parts = {}, np.split(curves, np.cumsum([*map(len, grids.values())])[:-1], axis=1)
+    for code, spread, own in zip(codes.values(), spreads.values(), parts, strict=True):
         n = len(spread.grid) - (spread.missing_share > 0)
         found[code.name] = Effect(
             decoded(code, spread.grid[:n]),

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from fastboot._checks import listing
 from fastboot._data import Doubles
-from fastboot._text import number, shortened, span, text_table, wrapped
+from fastboot._display import Block, Cells, Shown
+from fastboot._text import counted, number, shortened, span
 from fastboot.assessment import Score
 from fastboot.explanation._effects import Effect
 
@@ -47,7 +48,7 @@ def _for_json(values: NDArray[Any]) -> list[Any]:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Explanation:
+class Explanation(Shown):
     """What each column does in a model. `explain` makes it.
 
     Attributes
@@ -186,7 +187,7 @@ class Explanation:
             cells[end] = f"{number(heights[place], like=like)} {'throughout' if is_flat else where}"
         return [shortened(self._classes[curve]), *cells] if len(self._classes) > 2 else cells
 
-    def _cells(self) -> tuple[list[str], list[list[str]]]:
+    def _cells(self) -> Cells:
         """The header and the lines of its table."""
         header = ["column", *["importance", "95% interval"] * bool(self.importance)]
         header += [*["class"] * (len(self._classes) > 2), "lowest effect", "highest effect"]
@@ -216,11 +217,9 @@ class Explanation:
 
     @property
     def _rows(self) -> str:
-        whole = f"{self.n_rows:,} row{'s' * (self.n_rows > 1)}"
+        whole = counted(self.n_rows, "row")
         return whole if self.n_sampled == self.n_rows else f"a sample of {self.n_sampled:,} of {whole}"
 
-    def __repr__(self) -> str:
-        notes = [wrapped(note) for note in (*self._notes, *(f"Note: {one}." for one in self.warnings))]
-        return "\n".join(
-            [f"What each column does, on {self._rows}", "", text_table(*self._cells()), "", *notes]
-        )
+    def _blocks(self) -> list[Block]:
+        notes = [*self._notes, *(f"Note: {one}." for one in self.warnings)]
+        return [f"What each column does, on {self._rows}", self._cells(), "\n".join(notes)]

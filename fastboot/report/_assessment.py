@@ -19,7 +19,11 @@ def assessment_page(result: Assessment, context: Context) -> Page:
             "another. High points are rows whose answer depends on which others happened to be in the table."
         )
         page.figure(plots.row_instability, result, "The spread of each row's predictions", guide)
-    facts = {"Learner": result.learner, "Fits": result._status_text(), "Held-out loss": result.decomposition}
+    facts = {
+        "Learner": result._learner_in_words,
+        "Fits": result._status_text(),
+        "Held-out loss": result.decomposition,
+    }
     context.add_facts(page, result, facts)
     return page
 

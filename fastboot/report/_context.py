@@ -99,7 +99,7 @@ class Context:
     def add_facts(self, page: Page, result: Facts, more: dict[str, Any]) -> None:
         """The last parts of the page of a result that judges a learner."""
         page.heading("What was assessed")
-        page.facts({**more, "Schemes": ", ".join(result.schemes)})
+        page.facts({**more, "Resampling": result._schemes_in_words})
         positive = None if result.positive is None else str(result.positive)
         self.add_rows(
             page, result.n_rows, result.classes, {"Positive class": positive, **copies_fact(result.n_copies)}

@@ -22,7 +22,7 @@ def comparison_page(versus: Comparison, context: Context) -> Page:
     height = 1.6 + 0.22 * len(plots.drawn_differences(versus))
     page.figure(plots.learner_differences, versus, "Paired differences between the learners", guide, height)
     page.heading("The learners")
-    page.facts({name: versus[name].learner for name in versus.ranking()})
+    page.facts({name: versus[name]._learner_in_words for name in versus.ranking()})
     context.add_facts(page, versus._first, {})
     return page
 
@@ -44,7 +44,7 @@ def curve_page(curve: LearningCurve, context: Context) -> Page:
         "rows, so a gain is known better than either score. A positive gain is a better score.",
         "guide",
     )
-    context.add_facts(page, curve, {"Learner": curve.learner, "Fits": curve._status_text()})
+    context.add_facts(page, curve, {"Learner": curve._learner_in_words, "Fits": curve._status_text()})
     return page
 
 
@@ -58,5 +58,5 @@ def permutation_page(test: PermutationTest, context: Context) -> Page:
         "without looking at this target."
     )
     page.figure(plots.null_scores, test, f"The held-out {test.measure} with the target shuffled", guide)
-    context.add_facts(page, test, {"Learner": test.learner, "Fits": test._status_text()})
+    context.add_facts(page, test, {"Learner": test._learner_in_words, "Fits": test._status_text()})
     return page

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fastboot._text import text_table
+from fastboot._display import Block, Shown
+from fastboot._text import counted
 from fastboot.engine import Fits, Model
 from fastboot.structure._connections import live
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Sizes:
+class Sizes(Shown):
     """What each network has kept. A diverged network's entries are masked.
 
     weights: (n_networks,) connections that are not 0, without biases: the measure `size`.
@@ -46,14 +47,13 @@ class Sizes:
             {name: column.tolist() for name, column in self._columns().items()}, dtype="Int64"
         )
 
-    def __repr__(self) -> str:
+    def _blocks(self) -> list[Block]:
         rows = [
             [name, *(f"{value:g}" for value in np.quantile(values, [0, 0.5, 1]))]
             for name, column in self._columns().items()
             if len(values := np.ma.compressed(column))
         ]
-        n_networks = len(self.weights)
-        return text_table([f"{n_networks} network{'s' * (n_networks != 1)}", "least", "median", "most"], rows)
+        return [([counted(len(self.weights), "network"), "least", "median", "most"], rows)]
 
 
 def sizes(fitted: Fits | Model) -> Sizes:

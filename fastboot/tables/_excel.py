@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import iterparse
 
-from fastboot._cells import POINT, counted, name_key, word_key
+from fastboot._cells import POINT, name_key, word_key
 from fastboot._checks import listing
 from fastboot._faults import is_refusal
+from fastboot._text import counted
 from fastboot.tables._format import Format
 from fastboot.tables._records import CELL, Record, record_text
 from fastboot.tables._source import check_unpacked

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._cells import counted, decimal_mark, shown, spells_number, word_key
+from fastboot._cells import decimal_mark, shown, spells_number, word_key
 from fastboot._data import MAX_COLUMNS, MAX_ROWS
+from fastboot._text import counted
 from fastboot.tables._format import Format
 from fastboot.tables._heading import Heading, Row, extent
 from fastboot.tables._records import CELL, Record

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from fastboot._cells import MissingWords, counted, name_key, shown, spells_number, word_key
+from fastboot._cells import MissingWords, name_key, shown, spells_number, word_key
+from fastboot._text import counted
 from fastboot.tables._format import Format
 
 Row = tuple[int, list[str]]  # line number and cells

@@ -1,7 +1,7 @@
 """Find a model's columns in a file of new rows."""
 
-from fastboot._cells import counted
 from fastboot._checks import listing
+from fastboot._text import counted
 from fastboot.tables._format import Format
 from fastboot.tables._grid import Grid
 from fastboot.tables._names import Names, column_names, position_of

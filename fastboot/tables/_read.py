@@ -16,7 +16,6 @@ from fastboot._cells import (
     Texts,
     Where,
     are_durations,
-    counted,
     doubts_of_levels,
     doubts_of_numbers,
     lack_centuries,
@@ -27,6 +26,7 @@ from fastboot._cells import (
 )
 from fastboot._checks import choice, listing
 from fastboot._data import CLASSIFICATION, POOLED_PAST, REGRESSION, TASKS, gathered
+from fastboot._text import counted
 from fastboot.tables._columns import Column, categorical_of, check_finite, frame_of, infer_columns, time_texts
 from fastboot.tables._format import Format, Words, checked_format, several
 from fastboot.tables._grid import Grid

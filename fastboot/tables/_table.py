@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._cells import counted
 from fastboot._data import CLASSIFICATION, DATE, DURATION
+from fastboot._text import counted
 from fastboot.tables._names import Names
 
 if TYPE_CHECKING:

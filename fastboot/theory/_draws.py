@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from fastboot._checks import whole_number
 from fastboot._data import Costs, Doubles, cost_matrix
-from fastboot._text import text_table
+from fastboot._display import Block, Shown
 from fastboot.theory._problem import ClassCounts, labelled, read_counts
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ _MOST_DRAWS = 10_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class OptimalDraws:
+class OptimalDraws(Shown):
     """Every split of `size` draws between two classes. Entry d has d draws from the second class."""
 
     classes: tuple[Any, ...]
@@ -56,18 +56,18 @@ class OptimalDraws:
         """Return every field in plain Python types."""
         return {name: np.asarray(value, dtype=object).tolist() for name, value in vars(self).items()}
 
-    def __repr__(self) -> str:
+    def _blocks(self) -> list[Block]:
         rows = [
             [str(label), str(draws), f"{distinct:.2f}"]
             for label, draws, distinct in zip(
                 self.classes, self.draws[self.best], self.distinct[self.best], strict=True
             )
         ]
-        return (
-            f"Best split of {len(self.draws) - 1} draws with replacement\n\n"
-            f"{text_table(['class', 'draws', 'distinct'], rows)}\n\n"
-            f"Expected total cost {self.total_cost[self.best]:.6g}{'' if self.exact else ' (approximate)'}."
-        )
+        return [
+            f"Best split of {len(self.draws) - 1} draws with replacement",
+            (["class", "draws", "distinct"], rows),
+            f"Expected total cost {self.total_cost[self.best]:.6g}{'' if self.exact else ' (approximate)'}.",
+        ]
 
 
 def _unseen_moments(count: int, draws: NDArray[np.int64]) -> tuple[Doubles, Doubles]:

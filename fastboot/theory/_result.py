@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._data import Doubles
+from fastboot._display import Block, Shown
 from fastboot._faults import warn
-from fastboot._text import text_table
 from fastboot.exceptions import EstimateWarning
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class Multipliers:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class OptimalProportions:
+class OptimalProportions(Shown):
     """The best mix for a budget of distinct rows. Arrays are (n_classes,), in the order of `classes`."""
 
     classes: tuple[Any, ...]
@@ -119,19 +119,19 @@ class OptimalProportions:
             return f"{shape}; this is proved to be the global minimum."
         return f"{shape}; this is the best mix found in the time allowed, and is NOT proved optimal."
 
-    def __repr__(self) -> str:
+    def _blocks(self) -> list[Block]:
         cells = {
-            name: [f"{value:d}" if values.dtype.kind == "i" else f"{value:.4g}" for value in values]
+            name: [f"{value:d}" if values.dtype.kind == "i" else f"{value:z.4g}" for value in values]
             for name, values in self._columns().items()
         }
         if self.active:
             cells["limit"] = [self.active.get(label, "") for label in self.classes]
-        table = text_table(["class", *cells], list(zip(map(str, self.classes), *cells.values(), strict=True)))
-        return (
-            f"Optimal proportions for {self.size} of {self.available.sum()} rows\n\n{table}\n\n"
-            f"Total cost {self.total_cost:.6g}, against {self.natural_cost:.6g} at the natural mix.\n"
-            f"{self._verdict()}"
-        )
+        lines = [*map(list, zip(map(str, self.classes), *cells.values(), strict=True))]
+        return [
+            f"Optimal proportions for {self.size} of {self.available.sum()} rows",
+            (["class", *cells], lines),
+            f"Total cost {self.total_cost:.6g}, against {self.natural_cost:.6g} at the natural mix.\n{self._verdict()}",
+        ]
 
 
 def _listed(fields: dict[str, Any]) -> dict[str, Any]:

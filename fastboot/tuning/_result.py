@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from fastboot._data import Doubles
-from fastboot._text import Interval, number, span, text_table, wrapped
+from fastboot._display import _plain as wrapped
+from fastboot._text import Interval, number, span, text_table
 from fastboot.assessment import Scores
 from fastboot.engine import Model
 from fastboot.measures import Predictions

@@ -51,26 +51,132 @@ def tune(
     progress: bool = False,
     checkpoint: CheckpointLike = None,
 ) -> Tuned:
-    """Blend several families of model, choose the class mix and the decision rule, and score the result honestly.
+    """Make a model of a table, choose how it decides, and estimate how well it will do on new rows.
 
-    learner: a `Learner` or a scikit-learn estimator to use as it is, so that only the mix and the rule are
-        searched, unless it fixes those too.
-    models: the families to blend: "auto", or a list of "auto", "linear", "additive", "small", "deep" and "trees".
-        "auto" is all but "trees", which needs LightGBM.
-    measure: what to judge by. The default is "cost" if there are costs, else "error"; "mse" for regression.
-    hidden, decay: give either to train one plain network in the place of a blend, and search only for the other.
-    proportions, decision: give one to fix it. `proportions="natural"` fixes the natural mix.
-    prevalence: `{label: share}` where the model will be used, if that differs from the rows at hand.
-    size: a budget of distinct rows for each fit.
-    monotone: `{column: 1 or -1}`. The positive class's probability, or the prediction, never falls (1) or never
-        rises (-1) with that numeric column, in any family and at any value.
-    sample_weight: (n_rows,) weights, in training and in every score. A row is still resampled as one.
-    time: (n_rows,) dates or numbers. The later half of the rows is then judged, each part by fits to the rows
-        before it, and the model is trained again on all rows.
-    resampling: the scheme that judges the candidates. By default a blend gets 8 folds, dealt up to three times on
+    Linear models, additive models and neural networks are trained on the same folds, and blended by how well they
+    predict the rows that they did not see. For classes, `tune` then compares class mixes (the classes' shares in
+    training) and decision thresholds, and keeps the simplest that is as good as any. The score is corrected for that
+    choice, so no test set needs to be kept aside.
+
+    Parameters
+    ----------
+    X : data frame or array of shape (n_rows, n_columns)
+        A pandas or polars frame, an Arrow table or an array. Numbers, text, categories, dates and missing cells are
+        taken as they are, with no encoder, imputer or scaler.
+    y : array of shape (n_rows,)
+        Each row's class label or quantity.
+    learner : Learner or scikit-learn estimator, optional
+        Use this in the place of a blend. Only the class mix and the decision rule are then searched, unless it fixes
+        those too.
+    models : str or list of str, default "auto"
+        The families to blend: "linear", "additive" (a curve for each column), "small" and "deep" networks, and "trees",
+        which needs LightGBM. "auto" is all but "trees", and may be listed with it.
+    measure : str, callable or Measure, optional
+        What to choose by and report, such as "auc", "f1" or "precision, recall>=0.9". The default is "cost" if there
+        are `costs`, else "error" for classes and "mse" for a quantity.
+    hidden : int or tuple of int, optional
+        Train one plain network with these hidden layers, in the place of a blend. ``()`` is a linear model.
+    decay : float, optional
+        Train one plain network with this weight decay. Whichever of `hidden` and `decay` is left out is searched.
+    proportions : dict or "natural", optional
+        Fix the class mix, as ``{label: share}``. Probabilities are corrected for it.
+    decision : str, float or Measure, default "auto"
+        Fix the decision rule: a threshold on the positive class's probability, "min_risk" for the least expected cost,
+        "tuned" or a measure for the best threshold, or "uncorrected" for the most likely class at the mix trained on.
+    prevalence : dict, optional
+        ``{label: share}`` where the model will be used, if that differs from these rows. Probabilities are corrected
+        to it, and scores are weighted to it.
+    size : int, optional
+        A budget: each fit trains on only so many distinct rows. Mixes are then limited to what 63% of a class's rows,
+        a bootstrap resample's share, can reach.
+    monotone : dict, optional
+        ``{column: 1 or -1}``. The positive class's probability, or the prediction, never falls (1) or never rises (-1)
+        as that numeric or date column grows. It needs two classes or a quantity.
+    resampling : Scheme, scikit-learn splitter or list of (train, test) row numbers, optional
+        Which rows each fit trains on and is judged on. By default a blend gets 8 folds, repeated up to three times on
         a short table, and a plain network gets 100 bootstrap resamples; both are stratified.
+    task : {"auto", "classification", "regression"}, default "auto"
+        With "auto", text, two distinct values, or up to 20 whole numbers that repeat are classes.
+    groups : array of shape (n_rows,), optional
+        Each row's subject, such as a patient with several visits. No split divides a group.
+    copies : {"auto", "together", "apart"}, default "auto"
+        Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
+        with a warning, if there are more than the coarseness of the columns explains.
+    costs : dict or array of shape (n_classes, n_classes), optional
+        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
+        rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
+        column of `X`, which then gives each row its own.
+    positive : label, optional
+        The class that sensitivity, thresholds and `monotone` speak of. By default it is the rarer of two, or the
+        later in a tie.
+    sample_weight : array of shape (n_rows,), optional
+        How much each row counts, in training and in every score. A row is still resampled as one. Weights are scaled
+        to a mean of 1, unless `decay` or `learner` is given.
+    time : array of shape (n_rows,), optional
+        Each row's date, period or number. The later half of the rows is then judged, part by part, by fits to the
+        rows before it, and the model is trained again on all rows.
+    rng : int, numpy.random.Generator or None, default 0
+        The seed. None takes a fresh one, which the result keeps as `seed`.
+    n_threads : int, optional
+        By default all that the job may use. It never changes the result.
+    executor : concurrent.futures.Executor, optional
+        Train on its workers, such as MPI ranks or a Dask cluster. It never changes the result.
+    progress : bool, default False
+        Show progress on stderr.
+    checkpoint : str, path or Checkpoint, optional
+        A folder in which finished fits are stored, so that the same call made again does only what is left.
 
-    The other arguments are those of `fit_networks`.
+    Returns
+    -------
+    Tuned
+        Print it for a summary. Its `model` predicts and can be saved, `estimate` and `interval` are the score to
+        expect on new rows, and `scores` has the other usual measures.
+
+    Raises
+    ------
+    ValueError, TypeError
+        For bad input, before any training where that is possible.
+    ShardFinished
+        When `checkpoint` names a shard and that shard is done.
+
+    Warns
+    -----
+    DataWarning
+        If the table may not mean what it was taken to mean.
+    EstimateWarning
+        If the score is rough or may flatter, as with under 10 rows of a class.
+
+    See Also
+    --------
+    fastboot.validate : Judge the model on later rows.
+    fastboot.explain : Say what each column does in it.
+    fastboot.assess : Estimate the scores of one learner, with nothing tuned.
+
+    Notes
+    -----
+    The model is the average of the very fits that were judged, so it has seen every row. Past 40,000 rows, the
+    candidates are compared on a subsample, and the winner is trained and scored on all rows.
+
+    References
+    ----------
+    Dupret, G. and Koda, M. (2000). Bootstrap re-sampling and cross-validation for neural network learning.
+
+    Tsamardinos, I., Greasidou, E. and Borboudakis, G. (2018). Bootstrapping the out-of-sample predictions for
+    efficient and accurate cross-validation.
+
+    Examples
+    --------
+    Missing a default costs five times as much as refusing a good loan:
+
+    >>> import fastboot as fb
+    >>> loans = fb.tables.example_table(n_rows=600)
+    >>> tuned = fb.tune(loans.X, loans.y, costs={"default": 5})
+    >>> tuned.measure, round(tuned.model.threshold, 3)
+    ('cost', 0.167)
+    >>> tuned.scores["auc"].interval[0] > 0.5
+    True
+    >>> tuned.model.predict_proba(loans.X).shape
+    (600, 2)
     """
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
     families = read_models(models)

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from fastboot._checks import listing
 from fastboot._data import Doubles
-from fastboot._text import figure, number, printable, shortened, span, text_table, wrapped
+from fastboot._display import Block, Cells, Shown
+from fastboot._text import figure, number, printable, shortened, span
 from fastboot.assessment import Score, Scores
 from fastboot.engine import Model
 from fastboot.measures import Measure, MeasureLike, Predictions
@@ -22,14 +23,12 @@ from fastboot.validation._subgroups import Subgroup
 if TYPE_CHECKING:
     import pandas as pd
 
-Cells = tuple[list[str], list[list[str]]]
-
 _FEW_IN_SUBGROUP = 20
 _FOR_SUBGROUPS, _MOST_FOR_SUBGROUPS = ("auc", "observed_over_expected", "error", "mae", "r2"), 3
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Validation(Mapping[str, Score]):
+class Validation(Shown, Mapping[str, Score]):
     """A mapping from measures to their `Score` on the rows given. Any spelling of a measure finds it.
 
     Attributes
@@ -266,7 +265,7 @@ class Validation(Mapping[str, Score]):
             notes.append(f"Fewer than {_FEW_IN_SUBGROUP} {what}, too few to tell much: {listing(few)}.")
         return notes
 
-    def __repr__(self) -> str:
+    def _blocks(self) -> list[Block]:
         groups = f" in {self.n_groups:,} groups" if self.n_groups else ""
         events = (
             f", {self.classes[self.positive]:,} events" if self.classes and self.positive is not None else ""
@@ -274,20 +273,20 @@ class Validation(Mapping[str, Score]):
         heading = "; ".join(
             filter(None, [f"{self.n_rows:,} rows{groups}{events}", self._rule_text or self.task])
         )
-        parts = [heading, "\n".join(wrapped(text) for text in self._findings)]
-        parts.append("\n".join([repr(self.scores), *self._reasons]))
+        parts: list[Block] = [
+            heading,
+            "\n".join(self._findings),
+            self.scores._cells(),
+            "\n".join(self._reasons),
+        ]
         if self.against is not None:
             header, lines = self._difference_cells()
-            parts.append(
-                text_table(header, lines) if lines else f"No difference in {listing(self)} is defined."
-            )
+            parts.append((header, lines) if lines else f"No difference in {listing(self)} is defined.")
         for column in self.subgroups:
             header, lines = self._subgroup_cells(column)
-            table = text_table(header, [[shortened(name, 40), *rest] for name, *rest in lines])
-            parts.append("\n".join([table, *self._subgroup_notes(column)]))
-        if self.warnings:
-            parts.append("\n".join(wrapped(f"Warning: {text}") for text in self.warnings))
-        return "\n\n".join(parts)
+            parts.append((header, [[shortened(name, 40), *rest] for name, *rest in lines]))
+            parts.append("\n".join(self._subgroup_notes(column)))
+        return [*parts, "\n".join(f"Warning: {text}" for text in self.warnings)]
 
 
 def _frame(columns: dict[str, Doubles] | None) -> pd.DataFrame | None:

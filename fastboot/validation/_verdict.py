@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fastboot._checks import listing, plain
 from fastboot._data import Doubles
-from fastboot._text import figure, number, shortened, span
+from fastboot._text import counted, figure, number, shortened, span
 from fastboot.assessment import Score, Scores
 from fastboot.measures import CustomMeasure, Measure, Predictions, get_measure
 from fastboot.validation._cases import Cases
@@ -151,7 +151,7 @@ def _too_few(cases: Cases) -> str:
     own, rarest = cases.own, int(cases.class_observations.argmin())
     count = int(np.count_nonzero(own.y == rarest)) if own.n_classes else len(own.y)
     worth = round(float(cases.class_observations[rarest]))
-    text = f"{count:,} row{'s' * (count != 1)}"
+    text = counted(count, "row")
     text += f" of the class {plain(own.classes[rarest])!r}" if own.n_classes else ""
     text += f", worth {worth:,} independent ones of equal weight" * (worth != count)
     what, least = ("events", FEW_EVENTS) if own.n_classes else ("rows", _FEW_VALUES)

@@ -155,9 +155,9 @@ def test_the_command_gives_the_numbers_of_the_library(cli, loans, tmp_path):
 @pytest.mark.parametrize(
     ("flags", "shown"),
     [
-        ("--target a --scheme kfold --folds 3 --repeats 2", "KFold(n_splits=3, n_repeats=2"),
-        ("--target outcome --scheme hold-out --test 0.4 --stratify --decision 0.3", "decision=0.3"),
-        ("--target outcome --scheme bootstrap --resamples 5 --objective auc", "decay=1.0"),
+        ("--target a --scheme kfold --folds 3 --repeats 2", "3-fold cross-validation, 2 times"),
+        ("--target outcome --scheme hold-out --test 0.4 --stratify --decision 0.3", "decision rule 0.3"),
+        ("--target outcome --scheme bootstrap --resamples 5 --objective auc", "decay 1; trained for auc"),
     ],
 )
 def test_the_command_says_what_it_ran(cli, loans, flags, shown):

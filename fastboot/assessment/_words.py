@@ -1,0 +1,100 @@
+"""Learners and schemes in words, for readers of a page who do not know Python."""
+
+import dataclasses
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from fastboot._text import counted
+from fastboot.engine import Learner, LearnerLike
+from fastboot.measures import Measure
+from fastboot.network import Network
+from fastboot.resampling import Bootstrap, Forward, HoldOut, KFold, LeaveOneOut, Plan
+
+_MOST_ITEMS = 12
+_OF_A_LEARNER = {
+    "trainer": "trained by",
+    "objective": "trained for",
+    "proportions": "at the class mix",
+    "decision": "with the decision rule",
+    "size": "on a budget of rows of",
+}
+
+
+def _changed(thing: Any) -> dict[str, Any]:
+    """Its arguments that are not the default. Our settings and scikit-learn's both keep them under their own names."""
+    try:
+        parameters = inspect.signature(type(thing)).parameters
+    except (TypeError, ValueError):
+        return {}
+    defaults = {name: one.default for name, one in parameters.items() if hasattr(thing, name)}
+    if dataclasses.is_dataclass(thing):
+        fields = dataclasses.fields(thing)
+        defaults |= {one.name: one.default_factory() for one in fields if callable(one.default_factory)}
+    return {
+        name: getattr(thing, name) for name in defaults if repr(getattr(thing, name)) != repr(defaults[name])
+    }
+
+
+def _in_words(thing: Any) -> str:
+    if isinstance(thing, float | np.floating):
+        return f"{thing:g}"
+    if thing is None or isinstance(thing, bool | np.bool_):
+        return "none" if thing is None else "yes" if thing else "no"
+    if isinstance(thing, str | int | np.generic | Measure):
+        return str(thing)
+    if isinstance(thing, Mapping):
+        return _in_words([f"{_in_words(key)}: {_in_words(value)}" for key, value in thing.items()])
+    if isinstance(thing, list | tuple | set | frozenset | range | np.ndarray):
+        return ", ".join(map(_in_words, thing)) if len(thing) <= _MOST_ITEMS else f"{len(thing):,} values"
+    if inspect.isroutine(thing) or inspect.isclass(thing):
+        return "a function of yours" if thing.__name__ == "<lambda>" else thing.__name__
+    if isinstance(steps := getattr(thing, "steps", None), list):
+        return "a pipeline of " + ", then ".join(_in_words(step) for _, step in steps)
+    settings = "; ".join(f"{name} {_in_words(value)}" for name, value in _changed(thing).items())
+    return type(thing).__name__ + f" ({settings})" * bool(settings)
+
+
+def _network_in_words(network: Network) -> str:
+    units = " and ".join(map(str, network.hidden))
+    plural = "s" * (network.hidden != (1,))
+    parts = [f"a network of {units} {network.activation} hidden unit{plural}" if units else "a linear model"]
+    parts.append(f"decay {network.decay:g}")
+    parts += {"robust": ["on robust inputs"], "curves": ["with a curve for each column"]}.get(
+        network.inputs, []
+    )
+    parts += ["with some connections masked"] * bool(len(network.masks))
+    parts += [
+        f"never {'falling' if direction > 0 else 'rising'} with {name}"
+        for name, direction in (network.monotone or {}).items()
+    ]
+    return ", ".join(parts)
+
+
+def learner_in_words(learner: LearnerLike) -> str:
+    if not isinstance(learner := Learner() if learner is None else learner, Learner):
+        return _in_words(learner)
+    changed = _changed(learner)
+    others = [f"{lead} {_in_words(changed[name])}" for name, lead in _OF_A_LEARNER.items() if name in changed]
+    return "; ".join([_network_in_words(learner.network), *others])
+
+
+def scheme_in_words(scheme: Any, plan: Plan) -> str:
+    stratified = "stratified " * (getattr(scheme, "stratify", False) is True)
+    match scheme:
+        case KFold(n_splits=n_splits, n_repeats=n_repeats):
+            return f"{stratified}{n_splits}-fold cross-validation" + f", {n_repeats} times" * (n_repeats > 1)
+        case Bootstrap():
+            return counted(plan.n_resamples, f"{stratified}bootstrap resample")
+        case LeaveOneOut():
+            return "leave-one-out cross-validation"
+        case HoldOut(test=test, validation=validation):
+            also = f" and {100 * validation:g}% for validation" * (validation > 0)
+            return f"{counted(plan.n_resamples, f'{stratified}hold-out')} of {100 * test:g}%{also}"
+        case Forward():
+            return repr(scheme)
+    if hasattr(scheme, "split"):
+        return f"{counted(plan.n_resamples, 'resample')} by {_in_words(scheme)}"
+    return counted(plan.n_resamples, "listed resample")
