@@ -27,18 +27,53 @@ _SHUFFLES = 100
 
 @dataclass(frozen=True, repr=False, init=False)
 class CustomMeasure(Measure):
-    """The measure `function(y_true, y_score)`, called once per network on the rows that have weight.
+    """A function of your own, ``function(y_true, y_score)``, as a measure.
 
-    With two classes `y_true` is 1 for the positive class and 0 for the other, and `y_score` is the (n,)
-    score of the positive class. With many, `y_true` holds labels and `y_score` is (n, n_classes).
+    A bare function is accepted wherever a measure is, and gets the defaults below. Use this class to say what the
+    function reads and which values are better, or to combine it with other measures through `WeightedSum`,
+    `Constrained`, `AcceptableRanges` or `Goals`.
 
-    needs: "ranking" (any scores), "probabilities", "values" (regression only), or "decisions", which
-        passes decisions, coded like `y_true`, in place of scores.
-    direction: "higher" or "lower"; or give a `target`. The default is "lower" if the function's name
-        has a word such as loss, error or cost, and otherwise "higher".
-    sample_weight: whether the function takes that keyword; by default, read from its signature. If it does
-        not, rows are repeated, and the weights must be whole numbers.
-    labels: True passes the labels themselves for two classes as well.
+    Parameters
+    ----------
+    function : callable
+        Returns one number. With two classes, `y_true` is 1 for the positive class and 0 for the other, and `y_score`
+        is the score of the positive class, of shape (n_rows,). With many, `y_true` holds the labels and `y_score` has
+        a column for each class. In a regression they are the true and the predicted values.
+    name : str, optional
+        Its name in results. The default is the function's name, or "custom" for a lambda.
+    direction : {"higher", "lower"}, optional
+        Which values are better. The default is "higher", unless a word of the function's own name, between
+        underscores, is loss, error, cost, deviance, mse, rmse, mae, mape, brier or entropy.
+    target : float, optional
+        The best value, in the place of a `direction`. Values nearer to it are better.
+    needs : {"ranking", "probabilities", "decisions", "values"}, default "ranking"
+        What `y_score` must be. "ranking" takes any scores or predicted values, "probabilities" refuses scores that
+        only rank, and "values" is for regression only. "decisions" passes the predicted classes, coded like `y_true`.
+    bounds : (float, float), default (-inf, inf)
+        The lowest and highest possible values.
+    sample_weight : bool, optional
+        Whether the function takes the keyword `sample_weight`. By default that is read from its signature. If it does
+        not, each row is repeated as often as its weight says, and weights that are fractions are refused.
+    labels : bool, default False
+        Pass the labels themselves for two classes as well, in the place of 0 and 1.
+
+    Notes
+    -----
+    The function is called once for each network, on the rows whose weight is above 0. If it raises `ValueError` or
+    `ZeroDivisionError` on rows that lack a class, the value is NaN. To reach other processes it must pickle, so define
+    it at the top level of a module.
+
+    Examples
+    --------
+    Each positive row that is flagged earns 90, and each negative one loses 10:
+
+    >>> import numpy as np
+    >>> from fastboot.measures import CustomMeasure, score
+    >>> def profit(y_true, flagged, sample_weight):
+    ...     return np.average(flagged * np.where(y_true, 90, -10), weights=sample_weight)
+    >>> measure = CustomMeasure(profit, needs="decisions", direction="higher")
+    >>> score(measure, [1, 0, 1, 0], [0.9, 0.2, 0.6, 0.7])
+    42.5
     """
 
     function: Callable[..., float]
@@ -91,6 +126,7 @@ class CustomMeasure(Measure):
 
     @property
     def name(self) -> str:
+        """The name that was given, or else the function's."""
         return self._name
 
     @property

@@ -59,7 +59,15 @@ def _weighted(weight: float, text: str) -> str:
 
 
 class Term(NamedTuple):
-    """A measure and its weight in a `WeightedSum`."""
+    """A measure and its weight in a `WeightedSum`.
+
+    Parameters
+    ----------
+    weight : float
+        The factor of the measure. It may be negative, but not 0.
+    measure : Measure
+        The measure, such as `get_measure` returns.
+    """
 
     weight: float
     measure: Measure
@@ -67,9 +75,22 @@ class Term(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class WeightedSum(Measure):
-    """The sum of weight * measure over `terms`. A measure with a target enters as its distance from it.
+    """A weighted sum of measures, written as text like ``"0.7*auc + 0.3*f1 - brier"``.
 
-    The signs must agree on what is better: "auc - 0.5*brier" is a gain and "error + brier" a loss.
+    The signs must agree on what is better. Higher is better for ``"auc - 0.5*brier"``, lower is better for
+    ``"error + brier"``, and ``"auc + error"`` is refused. A measure with a target, such as the calibration slope,
+    enters as its distance from that target.
+
+    Parameters
+    ----------
+    terms : list of Term
+        One or more ``(weight, measure)`` pairs.
+
+    Examples
+    --------
+    >>> from fastboot.measures import Term, WeightedSum, get_measure
+    >>> WeightedSum([Term(1, get_measure("auc")), Term(-0.5, get_measure("brier"))])
+    <Measure auc - 0.5*brier>
     """
 
     terms: Sequence[Term]
@@ -85,10 +106,12 @@ class WeightedSum(Measure):
 
     @property
     def parts(self) -> tuple[Measure, ...]:
+        """The measures of the terms, in order."""
         return tuple(part for _, part in self.terms)
 
     @property
     def name(self) -> str:
+        """The sum as text, such as ``"auc - 0.5*brier"``."""
         if len(self.terms) == 1:
             return f"{number_text(self.terms[0].weight)}*{_operand(self.terms[0].measure)}"
         signed = [
@@ -129,7 +152,20 @@ def _directed(measure: Measure, lookup: Lookup) -> Doubles:
 
 
 class Range(NamedTuple):
-    """A measure, its weight, its worst acceptable value and its desired value, in `AcceptableRanges`."""
+    """A measure, its weight and the range of its acceptable values, in `AcceptableRanges`.
+
+    Parameters
+    ----------
+    weight : float
+        How much the measure counts, relative to the others. It must not be negative.
+    measure : Measure
+        The measure, such as `get_measure` returns.
+    worst : float
+        The worst value that is still acceptable.
+    desired : float
+        The value beyond which nothing more is gained. It is below `worst` if lower is better, or if the measure has a
+        target, in which case both are distances from that target.
+    """
 
     weight: float
     measure: Measure
@@ -139,10 +175,34 @@ class Range(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class AcceptableRanges(Measure):
-    """The candidate evaluation function, after Lavesson & Davidsson (2008).
+    """A score from 0 to 1 for how far each of several measures lies within its acceptable range.
 
-    Each measure scores u = min(1, (value - worst) / (desired - worst)). The result is the weighted mean of
-    the u, or 0 if any is negative. A measure with a target enters as its distance from it.
+    As text, a range is ``[worst acceptable:desired]``, as in ``"0.7*sensitivity[0.8:1] + 0.3*size[100:20]"``. Each
+    measure scores ``u = min(1, (value - worst) / (desired - worst))``. The result is the weighted mean of the u, or 0
+    if any u is negative, even one of weight 0. Where it is 0 for that reason, a search is guided by how far the
+    measures lie outside their ranges. A measure with a target enters as its distance from that target.
+
+    Parameters
+    ----------
+    ranges : list of Range
+        One or more ``(weight, measure, worst, desired)``. At least one weight must be above 0.
+
+    Notes
+    -----
+    This is the candidate evaluation function of Lavesson and Davidsson (2008).
+
+    References
+    ----------
+    Lavesson, N. and Davidsson, P. (2008). Generic methods for multi-criteria evaluation.
+
+    Examples
+    --------
+    A recall of 0.9 is halfway from 0.8 to 1:
+
+    >>> from fastboot.measures import AcceptableRanges, Range, get_measure
+    >>> measure = AcceptableRanges([Range(1, get_measure("recall"), worst=0.8, desired=1)])
+    >>> round(float(measure.from_confusion([[80, 10], [1, 9]])), 3)
+    0.5
     """
 
     ranges: Sequence[Range]
@@ -173,10 +233,12 @@ class AcceptableRanges(Measure):
 
     @property
     def parts(self) -> tuple[Measure, ...]:
+        """The measures of the ranges, in order."""
         return tuple(item.measure for item in self.ranges)
 
     @property
     def name(self) -> str:
+        """The ranges as text, such as ``"0.7*recall[0.8:1] + 0.3*size[100:20]"``."""
         return " + ".join(
             _weighted(weight, f"{_operand(part)}[{number_text(worst)}:{number_text(desired)}]")
             for weight, part, worst, desired in self.ranges
@@ -187,7 +249,20 @@ class AcceptableRanges(Measure):
         return joint_traits(self.parts, "higher", (0, 1))
 
     def feasible(self, predictions: Predictions) -> np.ndarray:
-        """Return (B,) whether every measure is acceptable; a value of 0 does not tell."""
+        """Tell for each network whether every measure is acceptable.
+
+        A value of 0 does not tell, since a network that is just acceptable on every measure also scores 0.
+
+        Parameters
+        ----------
+        predictions : Predictions
+            The networks' answers, and the true targets.
+
+        Returns
+        -------
+        ndarray of bool, of shape (n_networks,)
+            False where a measure is worse than its worst acceptable value, or is undefined.
+        """
         return predictions._masked(self._mean_and_shortfall(self._lookup(predictions))[1]) == 0
 
     def _mean_and_shortfall(self, lookup: Lookup) -> tuple[Doubles, Doubles]:
@@ -212,7 +287,19 @@ class AcceptableRanges(Measure):
 
 @dataclass(frozen=True)
 class Limit:
-    """The demand that `measure` be ">=" or "<=" `value`: a constraint, or a goal."""
+    """A lower or upper limit on a measure: a constraint in `Constrained`, or a goal in `Goals`.
+
+    The shortfall of a value that breaks the limit is its distance from the limit, divided by `scale`.
+
+    Parameters
+    ----------
+    measure : Measure
+        The measure, such as `get_measure` returns.
+    relation : {">=", "<="}
+        Whether the measure must be at least `value`, or at most.
+    value : float
+        The limit. It must lie within the measure's bounds.
+    """
 
     measure: Measure
     relation: str
@@ -233,7 +320,11 @@ class Limit:
 
     @property
     def scale(self) -> float:
-        """The unit of a shortfall: 1 for a bounded measure, and otherwise the size of the limit."""
+        """The unit of a shortfall.
+
+        It is 1 for a measure with two finite bounds. For another, such as size or cost, it is the absolute value of the
+        limit, or 1 if that is 0.
+        """
         return 1.0 if all(map(isfinite, self.measure.bounds)) else abs(self.value) or 1.0
 
     def _surplus(self, lookup: Lookup) -> Doubles:
@@ -257,11 +348,38 @@ def checked_limits(name: str, limits: Sequence[Limit]) -> tuple[Limit, ...]:
 
 @dataclass(frozen=True, repr=False)
 class Constrained(Measure):
-    """The best `measure` among the answers that keep to all `constraints`.
+    """A measure to optimise subject to limits on others, written as text like ``"precision, recall>=0.9"``.
 
-    `merit` ranks every answer that keeps to them above every other. The value is that of `measure`, made
-    worse by 10 times the shortfall, as far as its bounds allow: a limit that is just met on training rows
-    is just missed on about half of all held-out samples, and that should cost a little, not everything.
+    A search ranks every answer that keeps to the limits above every answer that does not, and ranks the latter by
+    their total shortfall. A shortfall is the distance to the limit, divided by the limit if its measure is unbounded,
+    as size and cost are.
+
+    Parameters
+    ----------
+    measure : Measure
+        The measure to optimise.
+    constraints : list of Limit
+        One or more limits to keep to.
+
+    Notes
+    -----
+    The reported value is that of `measure`, made worse by 10 times the total shortfall and kept within its bounds. If
+    `measure` is unbounded, that penalty is multiplied by ``max(1, abs(value))``, so that it is felt in any unit.
+
+    The penalty is gradual because a limit that is only just met on training rows is often missed on held-out rows, and
+    that should cost a little and not everything. For the same reason, assess the `parts` as well.
+
+    Examples
+    --------
+    >>> from fastboot.measures import Constrained, Limit, get_measure
+    >>> measure = Constrained(get_measure("precision"), [Limit(get_measure("recall"), ">=", 0.9)])
+    >>> measure == get_measure("precision, recall>=0.9")
+    True
+
+    A precision of 0.6 at a recall of 0.88 is reported as 0.4:
+
+    >>> round(float(measure.from_confusion([[100, 44], [9, 66]])), 3)
+    0.4
     """
 
     measure: Measure
@@ -277,10 +395,12 @@ class Constrained(Measure):
 
     @property
     def parts(self) -> tuple[Measure, ...]:
+        """The measure to optimise, followed by those of the constraints."""
         return self.measure, *(limit.measure for limit in self.constraints)
 
     @property
     def name(self) -> str:
+        """The measure and its constraints as text, such as ``"precision, recall>=0.9"``."""
         return ", ".join([self.measure.name, *map(str, self.constraints)])
 
     @cached_property
@@ -288,7 +408,18 @@ class Constrained(Measure):
         return joint_traits(self.parts, self.measure.direction, self.measure.bounds, self.measure.target)
 
     def feasible(self, predictions: Predictions) -> np.ndarray:
-        """Return (B,) whether every constraint holds."""
+        """Tell for each network whether every constraint holds.
+
+        Parameters
+        ----------
+        predictions : Predictions
+            The networks' answers, and the true targets.
+
+        Returns
+        -------
+        ndarray of bool, of shape (n_networks,)
+            False where a constraint is broken, or its measure is undefined.
+        """
         return predictions._masked(self._shortfall(self._lookup(predictions))) == 0
 
     def _shortfall(self, lookup: Lookup) -> Doubles:

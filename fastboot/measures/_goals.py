@@ -21,12 +21,32 @@ _SURPLUS = 1e-9
 
 @dataclass(frozen=True, repr=False)
 class Goals(Measure):
-    """How far the measures fall short of their `goals`; 0 if all are met.
+    """Goal programming: how far several measures fall short of their goals.
 
-    Each shortfall is in units of its goal's `scale`, times its weight. The `method` "weighted" sums them,
-    and "chebyshev" takes the largest. "lexicographic" minds the first goal that is missed: the value is the
-    number of goals after it, plus d / (1 + d) for its shortfall d. `merit` settles ties by the surplus over
-    the goals, so that an answer never beats one that is better on every measure.
+    As text it is ``"goals(recall>=0.9, precision>=0.6, method=chebyshev, weights=[2, 1])"``. Lower is better, and the
+    value is 0 when all goals are met. A search settles ties by the surplus over the goals, so it does not stop
+    improving once they are met.
+
+    Parameters
+    ----------
+    goals : list of Limit
+        One or more goals. A goal's shortfall is the distance to its limit, divided by the limit if its measure is
+        unbounded, as size and cost are.
+    method : {"weighted", "chebyshev", "lexicographic"}, default "weighted"
+        How the weighted shortfalls d are combined. "weighted" sums them, and "chebyshev" takes the largest.
+        "lexicographic" goes by the first goal that is missed: the value is its ``d / (1 + d)`` plus the number of goals
+        after it, and those later goals add less than 1e-6.
+    weights : list of float, optional
+        A factor above 0 for each goal's shortfall. By default each is 1.
+
+    Examples
+    --------
+    A recall of 0.8 and a precision of 0.5 each fall 0.1 short:
+
+    >>> from fastboot.measures import Goals, Limit, get_measure
+    >>> goals = Goals([Limit(get_measure("recall"), ">=", 0.9), Limit(get_measure("precision"), ">=", 0.6)])
+    >>> round(float(goals.from_confusion([[82, 8], [2, 8]])), 3)
+    0.2
     """
 
     goals: Sequence[Limit]
@@ -45,10 +65,12 @@ class Goals(Measure):
 
     @property
     def parts(self) -> tuple[Measure, ...]:
+        """The measures of the goals, in order."""
         return tuple(goal.measure for goal in self.goals)
 
     @property
     def name(self) -> str:
+        """The goals as text, such as ``"goals(recall>=0.9, precision>=0.6)"``."""
         words = [str(goal) for goal in self.goals]
         if self.method != "weighted":
             words.append(f"method={self.method}")
@@ -61,7 +83,18 @@ class Goals(Measure):
         return joint_traits(self.parts, "lower", (0, inf))
 
     def feasible(self, predictions: Predictions) -> np.ndarray:
-        """Return (B,) whether every goal is met."""
+        """Tell for each network whether every goal is met.
+
+        Parameters
+        ----------
+        predictions : Predictions
+            The networks' answers, and the true targets.
+
+        Returns
+        -------
+        ndarray of bool, of shape (n_networks,)
+            False where a goal is missed, or its measure is undefined.
+        """
         return self(predictions) == 0
 
     def _value(self, lookup: Lookup) -> Doubles:

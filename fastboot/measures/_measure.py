@@ -36,15 +36,30 @@ class Traits:
 
 
 class Measure(ABC):
-    """A named function of `Predictions`, with one value per network and NaN where it is undefined.
+    """The base class of all measures, whether built in, a function of your own or a combination.
 
-    Get one from `get_measure`, and wrap a function of your own in `CustomMeasure`.
+    Get one from `get_measure`, or wrap a function in `CustomMeasure`. Calling it, as ``measure(predictions)``, on the
+    `Predictions` of several networks gives an array of shape (n_networks,), with NaN where the measure is undefined.
+
+    See Also
+    --------
+    score : Compute a measure from plain labels and scores.
+
+    Examples
+    --------
+    >>> from fastboot.measures import Predictions, get_measure
+    >>> two_networks = Predictions.from_logits([0, 0, 1, 1], [[-2, -1, 1, 2], [-2, 1, -1, 2]])
+    >>> error = get_measure("error")
+    >>> error(two_networks)
+    array([0. , 0.5])
+    >>> error.direction, error.bounds
+    ('lower', (0, 1))
     """
 
     @property
     @abstractmethod
     def name(self) -> str:
-        """Text that `get_measure` turns back into this measure, unless it holds a user's function."""
+        """The text that `get_measure` turns back into this measure, unless it holds a function of yours."""
 
     @property
     @abstractmethod
@@ -52,12 +67,12 @@ class Measure(ABC):
 
     @property
     def direction(self) -> str:
-        """Which values are better: "higher", "lower", or those near the "target"."""
+        """Which values are better: "higher", "lower", or "target" for those nearest to `target`."""
         return self._traits.direction
 
     @property
     def target(self) -> float | None:
-        """The best value, where the direction is "target"."""
+        """The best value if `direction` is "target", and otherwise None."""
         return self._traits.target
 
     @property
@@ -67,12 +82,12 @@ class Measure(ABC):
 
     @property
     def needs(self) -> frozenset[str]:
-        """What it reads: some of "decisions", "ranking", "probabilities", "values" and "networks"."""
+        """The set of what it reads, out of "decisions", "ranking", "probabilities", "values" and "networks"."""
         return self._traits.needs
 
     @property
     def tasks(self) -> frozenset[str]:
-        """Some of "classification" and "regression"."""
+        """The set of tasks that it can judge, out of "classification" and "regression"."""
         return self._traits.tasks
 
     @property
@@ -82,12 +97,12 @@ class Measure(ABC):
 
     @property
     def confusion_only(self) -> bool:
-        """Whether the confusion table settles it, so that `from_confusion` works."""
+        """Whether it can be computed from the confusion matrix alone, so that `from_confusion` works."""
         return self._traits.confusion_only
 
     @property
     def uses_decisions(self) -> bool:
-        """Whether a threshold changes it. If not, `best_shifts` has nothing to search for."""
+        """Whether the decision threshold changes it. If not, `best_shifts` has nothing to search for."""
         return "decisions" in self.needs
 
     @property
@@ -96,38 +111,127 @@ class Measure(ABC):
         return ()
 
     def __call__(self, predictions: Predictions) -> Doubles:
-        """Return (B,) values."""
+        """Compute the measure for each network.
+
+        Parameters
+        ----------
+        predictions : Predictions
+            The networks' answers, and the true targets.
+
+        Returns
+        -------
+        ndarray of shape (n_networks,)
+            The values, with NaN where the measure is undefined.
+        """
         return predictions._masked(self._value(self._lookup(predictions)))
 
     def chance(self, predictions: Predictions) -> Doubles:
-        """Return (B,) no-information values: what these answers score if unrelated to the labels."""
+        """Compute the no-information value: what the answers would score if they were unrelated to the targets.
+
+        It is the value over all pairs of one row's target and any row's answer. For a function of your own, it is the
+        mean over 100 shuffles of the answers, which are the same at every call.
+
+        Parameters
+        ----------
+        predictions : Predictions
+            The networks' answers, and the true targets.
+
+        Returns
+        -------
+        ndarray of shape (n_networks,)
+            The values, with NaN where they are undefined.
+        """
         self._check_predictions(predictions)
         return predictions._masked(self._value(cache(lambda single: single._chance(predictions))))
 
     def merit(self, predictions: Predictions) -> Doubles:
-        """Return (B,) numbers for a search to maximise; NaN where undefined, so rank NaN last.
+        """Compute the numbers that a search maximises, so that higher is better for every measure.
 
-        They equal `merit_of` the values, except that a measure function also tells apart the networks
-        that break its limits, and ranks them below every network that keeps to them.
+        For a single measure or a sum, they are `merit_of` its values. With constraints, ranges or goals, they also
+        tell apart the networks that break a limit, and rank those below every network that keeps to all limits.
+
+        Parameters
+        ----------
+        predictions : Predictions
+            The networks' answers, and the true targets.
+
+        Returns
+        -------
+        ndarray of shape (n_networks,)
+            The merits. They are NaN where the measure is undefined, so rank NaN last.
         """
         return predictions._masked(self._merit(self._lookup(predictions)))
 
     def merit_of(self, values: ArrayLike) -> Doubles:
-        """Map values of this measure (or estimates of it), of any shape, so that higher is better."""
+        """Map values of this measure, or estimates of it, so that higher is better.
+
+        Parameters
+        ----------
+        values : float or array of any shape
+            Values on the measure's own scale.
+
+        Returns
+        -------
+        ndarray of the same shape
+            The values if higher is better, their negatives if lower is, or minus their distance from `target`.
+        """
         values = np.asarray(values, dtype=np.float64)
         if self.target is not None:
             return -np.abs(values - self.target)
         return values if self.direction == "higher" else -values
 
     def row_losses(self, predictions: Predictions) -> Doubles:
-        """Return the (B, n) terms whose weighted mean is the measure; for accuracy, 1 on a correct row."""
+        """Compute each row's term of a measure that is a mean over rows.
+
+        Parameters
+        ----------
+        predictions : Predictions
+            The networks' answers, and the true targets.
+
+        Returns
+        -------
+        ndarray of shape (n_networks, n_rows)
+            The terms whose weighted mean is the measure. For accuracy, a row that is classified correctly has 1.
+
+        Raises
+        ------
+        ValueError
+            If the measure is not `additive`.
+        """
         if not self.additive:
             raise ValueError(f"measure {self.name!r} is not a mean over rows, so it has no row losses")
         self._check_predictions(predictions)
         return predictions._masked(self._value(lambda single: single._row_losses(predictions)))
 
     def from_confusion(self, tables: ArrayLike, positive: int | None = 1, costs: Costs = None) -> Doubles:
-        """Return the (...) values of (..., K, K) confusion tables, which have true classes as rows."""
+        """Compute the measure from one or more confusion matrices.
+
+        Parameters
+        ----------
+        tables : array of shape (..., n_classes, n_classes)
+            Counts or weights, with the true classes as rows and the predicted classes as columns.
+        positive : {0, 1}, default 1
+            The number of the positive class. It is ignored with more than two classes.
+        costs : dict or array of shape (n_classes, n_classes), optional
+            ``{class number: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true
+            classes as rows. Mistakes that a dict leaves out cost 1.
+
+        Returns
+        -------
+        ndarray of shape (...)
+            A value for each matrix.
+
+        Raises
+        ------
+        ValueError
+            If `confusion_only` is False.
+
+        Examples
+        --------
+        >>> from fastboot.measures import get_measure
+        >>> float(get_measure("recall").from_confusion([[80, 10], [2, 8]]))
+        0.8
+        """
         if not self.confusion_only:
             raise ValueError(f"measure {self.name!r} cannot be computed from a confusion table")
         cells = numbers("tables", tables).astype(np.float64, copy=False)
@@ -138,7 +242,20 @@ class Measure(ABC):
         return self._value(cache(lambda single: single._from_tables(cells, number, matrix)))
 
     def check(self, task: str, *, probabilistic: bool = True) -> None:
-        """Raise ValueError if it cannot judge this task or this kind of score. Call it before training."""
+        """Refuse a task or a kind of score that this measure cannot judge, so that no training is wasted.
+
+        Parameters
+        ----------
+        task : {"classification", "regression"}
+            The task to be judged.
+        probabilistic : bool, default True
+            Whether a classifier's scores will be probabilities. False means that they only rank the rows.
+
+        Raises
+        ------
+        ValueError
+            If the measure is for the other task, or needs probabilities that the scores will not be.
+        """
         if choice("task", task, sorted(ANY_TASK)) not in self.tasks:
             raise ValueError(f"measure {self.name!r} is for {min(self.tasks)}, but the task is {task}")
         if task == "classification" and not probabilistic and self.needs & {"probabilities", "values"}:
@@ -148,7 +265,21 @@ class Measure(ABC):
             )
 
     def is_trivial(self, n_classes: int = 2) -> bool:
-        """Whether giving (nearly) every row the same answer wins it."""
+        """Tell whether the measure is won by giving all rows, or nearly all, the same answer.
+
+        With two classes, that is so for sensitivity, specificity and precision without a constraint. With more, it is
+        so only for precision, as the others are averaged over the classes.
+
+        Parameters
+        ----------
+        n_classes : int, default 2
+            The number of classes.
+
+        Returns
+        -------
+        bool
+            True if it makes no sense to optimise this measure by itself.
+        """
         if n_classes > 2:
             # Averaged over classes, sensitivity and specificity pull both ways; precision does not.
             deciding = {single.name for single in self._singles() if single.uses_decisions}
@@ -156,7 +287,18 @@ class Measure(ABC):
         return self._leanings() in ({1}, {-1})
 
     def require_nontrivial(self, n_classes: int = 2) -> None:
-        """Raise ValueError, asking for a constraint, if it `is_trivial`. Call it before optimising."""
+        """Refuse a measure that is won by giving all rows, or nearly all, the same answer.
+
+        Parameters
+        ----------
+        n_classes : int, default 2
+            The number of classes.
+
+        Raises
+        ------
+        ValueError
+            If `is_trivial` is true. The message suggests a constraint to add.
+        """
         if self.is_trivial(n_classes):
             always = self._leanings() == {1}
             answer = "calling every row positive" if always else "calling hardly any row positive"

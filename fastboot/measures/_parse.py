@@ -32,16 +32,63 @@ _EXAMPLES = (
 
 
 def measure_names() -> tuple[str, ...]:
-    """Return the names that `get_measure` knows."""
+    """Return the names of the built-in measures.
+
+    Returns
+    -------
+    tuple of str
+        The names that `get_measure` knows, in alphabetical order and without aliases such as "roc_auc".
+    """
     return _NAMES
 
 
 def get_measure(spec: MeasureLike) -> Measure:
-    """Return the measure that `spec` stands for: a `Measure`, a function `f(y_true, y_score)`, or text.
+    """Return the measure that a text or a function stands for.
 
-    Text is a name ("auc", "fbeta(2)"), a sum ("0.7*auc + 0.3*f1"), acceptable ranges
-    ("0.7*recall[0.8:1] + 0.3*size[100:20]") or goals ("goals(recall>=0.9, precision>=0.6)"), followed by any
-    constraints ("precision, recall>=0.9").
+    Parameters
+    ----------
+    spec : str, callable or Measure
+        Text of at most 1,000 characters, in which case does not matter. It is one of these, followed by any
+        constraints, as in ``"precision, recall>=0.9"``:
+
+        - a name, with any parameters: ``"auc"``, ``"fbeta(2)"`` or ``"lift(share=0.05)"``;
+        - a sum: ``"0.7*auc + 0.3*f1"``;
+        - a sum of acceptable ranges: ``"0.7*recall[0.8:1] + 0.3*size[100:20]"``;
+        - goals: ``"goals(recall>=0.9, precision>=0.6)"``.
+
+        A function ``f(y_true, y_score)`` is wrapped in a `CustomMeasure` with the default settings, and a `Measure` is
+        returned as it is.
+
+    Returns
+    -------
+    Measure
+        Its `name` reads back as the same measure, unless it holds a function of yours.
+
+    Raises
+    ------
+    ValueError
+        If the text cannot be read, or names an unknown measure.
+    TypeError
+        If `spec` is not text, a function or a measure.
+
+    See Also
+    --------
+    measure_names : The names of the built-in measures.
+
+    Notes
+    -----
+    The text is parsed, and never evaluated. In a shell, put it in quotes.
+
+    The aliases "log_loss", "roc_auc", "squared_error", "error_rate", "ppv" (precision) and "f2" are understood too.
+
+    Examples
+    --------
+    >>> from fastboot.measures import get_measure
+    >>> get_measure("ROC_AUC")
+    <Measure auc>
+    >>> measure = get_measure("precision, recall >= 0.9")
+    >>> measure.direction, measure.parts
+    ('higher', (<Measure precision>, <Measure recall>))
     """
     if isinstance(spec, Measure):
         return spec

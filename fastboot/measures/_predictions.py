@@ -31,21 +31,69 @@ class NetworkView(Protocol):
 
 
 class Predictions:
-    """A frozen batch of B networks' answers on the same n rows. The arrays are not copied.
+    """The answers of many networks on the same rows, which a `Measure` scores all at once.
 
-    y: (n,) class numbers, or values for regression.
-    scores: (B, n, n_classes) summing to 1 over the classes, or (B, n) predicted values for regression.
-    decisions: (B, n) class numbers. None takes the least expected cost, or the highest score if the
-        scores are not probabilities.
-    weights: None, (n,) or (B, n). A weight of 0 leaves a row out, whatever its scores are.
-    positive: class number; by default the rarer of two classes. Many classes are averaged and ignore it.
-    costs: a matrix with true classes as rows, or {label: cost}.
-    row_costs: (n, n_classes, n_classes) each row's own matrix, in the place of `costs`.
-    classes: the label of each class number.
-    probabilistic: False if the scores only rank the rows.
+    The answers may come from any model. A leading axis of length 1 in `scores`, `decisions` or `weights` serves every
+    network, so one model can be scored under many sets of weights, and its scores are then sorted only once. The
+    object is frozen, and keeps the arrays that it is given without copying them where it can.
 
-    A leading axis of 1 broadcasts. A network with NaN scores (or a decision of -1) on a row that has
-    weight gets NaN from every measure.
+    Parameters
+    ----------
+    y : array of shape (n_rows,)
+        Each row's class number, counted from 0, or its quantity.
+    scores : array of shape (n_networks, n_rows, n_classes) or (n_networks, n_rows)
+        Scores that sum to 1 over the classes, or the predicted values of a regression.
+    decisions : array of shape (n_networks, n_rows), optional
+        The predicted class numbers, with -1 for no decision. The default is the class of the least expected cost, or
+        that of the highest score if the scores only rank.
+    weights : array of shape (n_rows,) or (n_networks, n_rows), optional
+        How much each row counts. A weight of 0 leaves a row out, whatever its scores are.
+    positive : {0, 1}, optional
+        The number of the positive class. By default it is the rarer of two, or 1 in a tie. With more than two classes
+        it is ignored, and measures are averaged over the classes.
+    costs : dict or array of shape (n_classes, n_classes), optional
+        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
+        rows. Mistakes that a dict leaves out cost 1.
+    classes : list of labels, optional
+        The label of each class number. By default the numbers are the labels.
+    probabilistic : bool, default True
+        Whether the scores are probabilities. False means that they only rank the rows.
+    networks : object, optional
+        The networks themselves, which only the measures "size", "similarity" and "simplicity" need. It has
+        `n_weights` of shape (n_networks,), the rows' numeric `inputs` of shape (n_rows, n_inputs), and a method
+        ``decide(points)`` that maps (n_points, n_inputs) to class numbers of shape (n_networks, n_points).
+    row_costs : array of shape (n_rows, n_classes, n_classes), optional
+        Each row's own cost matrix, in the place of `costs`.
+
+    Attributes
+    ----------
+    n_networks : int
+        The number of networks, and so of the values that a measure returns.
+    n_classes : int
+        The number of classes, or 0 for a regression.
+
+    Notes
+    -----
+    Each parameter is also an attribute, with `costs` as a matrix. A network gets NaN from every measure if it has a NaN
+    score, or a decision of -1, on a row whose weight is above 0, or if it has no such row.
+
+    Examples
+    --------
+    Tune one model's threshold on each of 200 bootstrap resamples, and score it on the rows that each left out:
+
+    >>> import numpy as np
+    >>> from fastboot.measures import Predictions, best_shifts, get_measure
+    >>> rng = np.random.default_rng(0)
+    >>> y = (rng.random(500) < 0.2).astype(int)
+    >>> logits = rng.normal(size=(1, 500)) + 2 * y - 2.5
+    >>> counts = rng.multinomial(500, np.full(500, 1 / 500), size=200)
+    >>> drawn = Predictions.from_logits(y, logits, weights=counts)
+    >>> f1 = get_measure("f1")
+    >>> held_out = drawn.with_shifts(best_shifts(f1, drawn)).replace(weights=counts == 0)
+    >>> f1(held_out).shape
+    (200,)
+    >>> bool(f1(held_out).mean() > f1.chance(held_out).mean())
+    True
     """
 
     y: NDArray[Any]
@@ -57,7 +105,6 @@ class Predictions:
     probabilistic: bool
     networks: NetworkView | None
     n_classes: int
-    """0 for regression."""
     n_networks: int
     _outputs: NDArray[Any]
     _are_logits: bool
@@ -82,9 +129,24 @@ class Predictions:
 
     @classmethod
     def from_logits(cls, y: ArrayLike, logits: ArrayLike, **fields: Any) -> "Predictions":
-        """Build from (B, n) or (B, n, 1) log-odds of class 1, or (B, n, n_classes) inputs of a softmax.
+        """Make the predictions of classifiers from their logits.
 
-        Scores are derived only if a measure asks for them. `fields` are the constructor's other arguments.
+        The scores are derived only if a measure asks for them.
+
+        Parameters
+        ----------
+        y : array of shape (n_rows,)
+            Each row's class number, counted from 0.
+        logits : array of shape (n_networks, n_rows), (n_networks, n_rows, 1) or (n_networks, n_rows, n_classes)
+            The log-odds of class 1, or the inputs of a softmax over the classes.
+        **fields : dict
+            Any of `decisions`, `weights`, `positive`, `costs`, `classes`, `probabilistic`, `networks` and `row_costs`,
+            which are passed on to `Predictions`.
+
+        Returns
+        -------
+        Predictions
+            Predictions whose scores are the logistic function, or the softmax, of the logits.
         """
         predictions = cls.__new__(cls)
         predictions._set_outputs(y, "logits", logits)
@@ -147,7 +209,19 @@ class Predictions:
         return f"<Predictions: {self.n_networks} networks, {len(self.y)} rows, {task}>"
 
     def replace(self, **changes: Any) -> "Predictions":
-        """Return a copy with some of the constructor's arguments changed. Derived fields are derived anew."""
+        """Return a copy with some of its parameters changed.
+
+        Parameters
+        ----------
+        **changes : dict
+            New values for any of `y`, `scores`, `decisions`, `weights`, `positive`, `costs`, `classes`,
+            `probabilistic`, `networks` and `row_costs`.
+
+        Returns
+        -------
+        Predictions
+            The copy. Decisions that were not given are derived anew, but the positive class stays unless it is named.
+        """
         kept = ("weights", "positive", "costs", "row_costs", "classes", "probabilistic", "networks")
         fields: dict[str, Any] = {name: getattr(self, name) for name in kept}
         fields |= {"decisions": self._decisions, **changes}
@@ -160,7 +234,19 @@ class Predictions:
         return copy
 
     def with_shifts(self, shifts: ArrayLike) -> "Predictions":
-        """Return a copy that decides by (B, n_outputs) shifts of the log-scores, as `best_shifts` gives."""
+        """Return a copy that decides at other thresholds, with the same scores.
+
+        Parameters
+        ----------
+        shifts : array of shape (n_networks, 1) for two classes, else (n_networks, n_classes)
+            Finite numbers, such as `best_shifts` returns. With two classes, class 1 is predicted when
+            logit(score of class 1) + shift > 0. With many, the class with the largest log(score) + shift is.
+
+        Returns
+        -------
+        Predictions
+            The copy, with those decisions.
+        """
         shifts = _arrays.numbers("shifts", shifts).astype(np.float64)
         n_outputs = self._log_scores.shape[2]
         if shifts.ndim != 2 or shifts.shape[1] != n_outputs:
@@ -179,7 +265,7 @@ class Predictions:
 
     @cached_property
     def scores(self) -> NDArray[Any]:
-        """(B or 1, n, n_classes), or (B or 1, n) for regression."""
+        """The scores, of shape (n_networks or 1, n_rows, n_classes); for a regression, without the last axis."""
         if not self._are_logits:
             return self._outputs
         if self.n_classes > 2:
@@ -188,7 +274,7 @@ class Predictions:
 
     @cached_property
     def decisions(self) -> NDArray[np.int32]:
-        """(B or 1, n) class numbers. A tie goes to the earlier class."""
+        """The predicted class numbers, of shape (n_networks or 1, n_rows). A tie goes to the earlier class."""
         self._require_classes("decisions")
         if self._decisions is not None:
             return self._decisions
@@ -208,7 +294,7 @@ class Predictions:
 
     @cached_property
     def confusion(self) -> Doubles:
-        """(B, n_classes, n_classes) weight of the rows in each cell, true classes as rows."""
+        """The weighted confusion matrices, of shape (n_networks, n_classes, n_classes), with true classes as rows."""
         tables = ranking.confusion_tables(self.y, self.decisions, self._weights, self.n_classes)
         return self._masked(tables)
 

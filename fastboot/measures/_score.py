@@ -24,15 +24,70 @@ def score(
     costs: Costs = None,
     classes: Classes | None = None,
 ) -> float:
-    """Return the value of `measure` for one model's answers, or NaN if it is undefined on these rows.
+    """Compute a measure from the true targets and one model's scores or predictions.
 
-    y_true: (n,) labels of any type, or values for regression.
-    y_score: (n, n_classes) probabilities with the classes in sorted order, (n,) scores of the positive
-        class, or (n,) predicted values. Scores outside [0, 1] only rank, and decide positive above 0.
-    y_pred: (n,) decided labels; by default those of least expected cost. It may stand in for `y_score`.
-    positive: the positive one of two labels, which (n,) scores speak of. If the labels are 0 and 1, -1 and 1 or
-        booleans, the default is 1. Of other labels it is the rarer, but (n,) scores need it named.
-    classes: the labels of the columns of `y_score`, if they are not sorted or some are not in these rows.
+    Parameters
+    ----------
+    measure : str, callable or Measure
+        What to compute, such as "auc", "f1", "0.7*auc + 0.3*f1" or a function ``f(y_true, y_score)``.
+    y_true : array of shape (n_rows,)
+        Each row's class label, of any type, or its quantity.
+    y_score : array of shape (n_rows,) or (n_rows, n_classes), optional
+        The scores of the positive class, a column of probabilities for each class in sorted order, or the predicted
+        quantities. If a single column of class scores has a value outside [0, 1], it only ranks the rows, and those
+        above 0 are predicted positive.
+    y_pred : array of shape (n_rows,), optional
+        The predicted labels. By default they are those of the least expected cost under `y_score`. It can be given
+        alone for a measure of decisions, or hold the predicted quantities of a regression.
+    positive : label, optional
+        The positive one of two classes. If the labels are 0 and 1, -1 and 1, or booleans, the default is 1, whether
+        you give scores or predictions. Of other labels it is the rarer, but a single column of scores needs it named.
+    sample_weight : array of shape (n_rows,), optional
+        How much each row counts. A weight of 0 leaves a row out.
+    costs : dict or array of shape (n_classes, n_classes), optional
+        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
+        rows. Mistakes that a dict leaves out cost 1.
+    classes : list of labels, optional
+        The labels of the columns of `y_score` and of a cost matrix, if they are not in sorted order or some do not
+        occur in these rows.
+
+    Returns
+    -------
+    float
+        The value, or NaN if the measure is undefined on these rows.
+
+    Raises
+    ------
+    ValueError, TypeError
+        For bad input, or a measure that needs more than was given, such as "brier" with scores that only rank.
+
+    Warns
+    -----
+    DataWarning
+        If two pandas arguments have their index labels in different orders. Rows are matched by position.
+
+    Notes
+    -----
+    The default of 1 for `positive` is particular to this function. `Predictions`, and functions that train, such as
+    `fastboot.assess`, take the rarer class whatever the labels are.
+
+    "mse", "rmse" and a bare function of your own suit both classes and quantities. For them, `y_true` is read as a
+    quantity unless it is text, `y_score` has several columns, or `positive`, `costs` or `classes` is given.
+
+    Examples
+    --------
+    >>> from fastboot.measures import score
+    >>> y = ["cancer", "healthy", "cancer", "healthy"]
+    >>> p_cancer = [0.9, 0.2, 0.6, 0.7]
+    >>> score("auc", y, p_cancer, positive="cancer")
+    0.75
+    >>> round(score("0.7*auc + 0.3*f1", y, p_cancer, positive="cancer"), 3)
+    0.765
+
+    One missed cancer at a cost of 5 and one false alarm at a cost of 1, over four rows:
+
+    >>> score("cost", y, y_pred=["healthy", "healthy", "cancer", "cancer"], costs={"cancer": 5})
+    1.5
     """
     measure, truth = get_measure(measure), _column("y_true", y_true)
     if y_score is None and y_pred is None:

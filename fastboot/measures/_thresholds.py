@@ -28,16 +28,54 @@ Fixed = dict[Measure, Doubles]
 
 
 def best_shifts(measure: MeasureLike, predictions: Predictions) -> Doubles:
-    """Return the finite (B, n_outputs) shifts that maximise the merit; `with_shifts` applies them.
+    """Find, for each network, the decision threshold that is best by a measure.
 
-    With two classes n_outputs is 1, and class 1 is decided when logit(score of class 1) + shift > 0. Every
-    cut is tried, unless a user's function reads the decisions; that gets a grid of quantiles. A cut lies
-    midway between neighbouring logits of rows that have weight, and among tied cuts the middle one is taken.
-    With many classes the decision is argmax(log score + shift), and coordinate search finds a local optimum.
+    A threshold is given as a shift of the log-scores, which also serves for many classes. With two classes, class 1 is
+    predicted when logit(score of class 1) + shift > 0. With many, the class with the largest log(score) + shift is.
 
-    Where there is nothing to choose by (`measure.uses_decisions` is False, or the measure is undefined at
-    every cut) the shifts are those of the default rule. With many classes, shifts can express that rule only
-    if each class has one cost for all its mistakes, so keep the default decisions in that case.
+    Parameters
+    ----------
+    measure : str, callable or Measure
+        The measure whose `Measure.merit` is maximised, such as "f1" or "precision, recall>=0.9".
+    predictions : Predictions
+        The scores of one or more classifiers, with the weights of the rows. Any decisions in it are ignored.
+
+    Returns
+    -------
+    ndarray of shape (n_networks, 1) for two classes, else (n_networks, n_classes)
+        Finite shifts, which `Predictions.with_shifts` applies.
+
+    Raises
+    ------
+    ValueError
+        If the predictions are those of a regression, or the measure cannot judge them.
+
+    Notes
+    -----
+    With two classes, every threshold is tried. The one returned lies midway between neighbouring logits of rows that
+    have weight, and is the middle one if several tie. If your own function reads the decisions, or the measure reads
+    costs that differ by row, only 64 quantiles are tried, spread evenly over both classes.
+
+    With many classes, one class's shift is moved at a time, over up to 256 values. The search starts once from the
+    default rule and once from the shifts that equalise the classes, and finds a local optimum.
+
+    If no threshold changes the measure (`Measure.uses_decisions` is False), or it is undefined at all of them, the
+    shifts are those of the default rule: the least expected cost, or the highest score if the scores only rank. With
+    many classes, shifts can express that rule only if each class has one cost for all its mistakes; otherwise keep the
+    default decisions.
+
+    Examples
+    --------
+    The usual threshold of 0.5 misses a positive row, and a lower one finds it:
+
+    >>> from fastboot.measures import Predictions, best_shifts, get_measure
+    >>> predictions = Predictions.from_logits([0, 0, 1, 1], [[-4.0, -3.0, -1.0, 2.0]])
+    >>> shifts = best_shifts("f1", predictions)
+    >>> shifts
+    array([[2.]])
+    >>> f1 = get_measure("f1")
+    >>> f1(predictions).round(2), f1(predictions.with_shifts(shifts))
+    (array([0.67]), array([1.]))
     """
     measure = get_measure(measure)
     measure._check_predictions(predictions)

@@ -19,17 +19,54 @@ _TOLERANCE = 0.1
 
 @dataclass(frozen=True)
 class CustomObjective(Objective):
-    """Minimise `function(y, outputs, weights)`, which returns the loss and its gradient by the outputs.
+    """A differentiable loss of your own, given as a function that also returns its gradient.
 
-    It is called on the n distinct drawn rows, whose `weights` (n,) sum to 1; the loss should be a weighted
-    mean, and the gradient has the shape of `outputs`.
+    Parameters
+    ----------
+    function : callable
+        ``function(y, outputs, weights)`` returns ``(loss, gradient)``. It gets all the distinct training rows at once,
+        with `weights` of shape (n_rows,) that sum to 1. The loss is one number, and should be a weighted mean. The
+        gradient is that of the loss by the `outputs`, and has their shape. The other arguments depend on the task:
 
-    With two classes `y` is 1 for the positive class and 0 for the other, and `outputs` (n,) is the logit of
-    the positive class. With many, `y` holds class numbers and `outputs` is (n, n_classes). For regression
-    both are (n,), standardised by the target's mean and deviation.
+        ============ ================================ ============================================================
+        Task         `y`                              `outputs`
+        ============ ================================ ============================================================
+        Two classes  1 for the positive class, else 0 The logit of the positive class, of shape (n_rows,)
+        Many classes Class numbers, counted from 0    Logits, of shape (n_rows, n_classes)
+        A quantity   The standardised target          Predictions on the same scale, of shape (n_rows,)
+        ============ ================================ ============================================================
+    probabilistic : bool, default False
+        Whether the logits that minimise the loss are those of the classes' probabilities. If not, the scores only rank
+        the rows, and `predict_proba` is refused.
+    warm_start : bool, default False
+        Start from a fit to cross-entropy or, for a quantity, to squared error.
 
-    probabilistic: whether the logits that minimise it are those of the classes' probabilities.
-    warm_start: whether to start from a fit to cross-entropy, or to squared error.
+    See Also
+    --------
+    fastboot.measures.CustomMeasure : A function without a gradient, which a genetic search can train for.
+
+    Notes
+    -----
+    The first gradient is checked against finite differences, and a mismatch raises `ValueError`. The function runs in
+    Python, so threads help it little. It cannot be trained on mini-batches.
+
+    Examples
+    --------
+    The pinball loss makes a network predict the 90th percentile:
+
+    >>> import numpy as np
+    >>> import fastboot as fb
+    >>> from fastboot.objectives import CustomObjective
+    >>> def quantile_90(y, outputs, weights):
+    ...     slopes = weights * ((outputs > y) - 0.9)
+    ...     return slopes @ (outputs - y), slopes
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(500, 2))
+    >>> amounts = X[:, 0] + rng.exponential(size=500)
+    >>> learner = fb.Learner(fb.Network(hidden=()), objective=CustomObjective(quantile_90))
+    >>> upper = fb.fit(X, amounts, learner).predict(X)
+    >>> round(float(np.mean(amounts < upper)), 1)
+    0.9
     """
 
     function: Function

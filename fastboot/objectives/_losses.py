@@ -11,7 +11,11 @@ from fastboot.objectives._objective import Objective
 
 @dataclass(frozen=True)
 class CrossEntropy(Objective):
-    """Minus the log of the probability given to the true class."""
+    """Cross-entropy, or log loss: the mean of minus the log of the probability given to the true class.
+
+    It is the default objective for classes, and is also named by ``objective="cross_entropy"``. It has no settings,
+    and a network trained for it estimates probabilities.
+    """
 
     def _check(self, task: Task) -> None:
         task.require_classes("the objective 'cross_entropy'")
@@ -19,7 +23,11 @@ class CrossEntropy(Objective):
 
 @dataclass(frozen=True)
 class SquaredError(Objective):
-    """Half the squared error of the standardised target, or of the probabilities."""
+    """Half the mean squared error of the standardised target, or of the classes' probabilities.
+
+    It is the default objective for a quantity, and is also named by ``objective="squared_error"``. It has no settings,
+    and a classifier trained for it estimates probabilities.
+    """
 
     def _check(self, task: Task) -> None:
         """It suits every task."""
@@ -31,10 +39,23 @@ def usual_loss(task: Task) -> Objective:
 
 @dataclass(frozen=True)
 class FigureOfMerit(Objective):
-    """One minus the Classification Figure of Merit, after Hampshire & Waibel (1990).
+    """One minus the Classification Figure of Merit, which rewards the lead of the true class over each other class.
 
-    A row's loss is the mean over the wrong classes k of logistic(margin - steepness x (p_true - p_k)). A row
-    that is badly wrong has almost no gradient, so training starts from a cross-entropy fit.
+    A row's loss is the mean over the wrong classes k of ``logistic(margin - steepness * (p_true - p_k))``, where p is
+    the network's output for a class, between 0 and 1. A row that is badly wrong has almost no gradient, so training
+    starts from a cross-entropy fit. It is for classes only, and the scores rank the rows but are not probabilities.
+
+    Parameters
+    ----------
+    steepness : float, default 4
+        How sharply the loss falls as the true class takes the lead. It is above 0 and at most 1,000.
+    margin : float, default 0
+        Moves that fall: the loss is a half at a lead of ``margin / steepness``. It is between -1,000 and 1,000.
+
+    References
+    ----------
+    Hampshire, J. and Waibel, A. (1990). A novel objective function for improved phoneme recognition using time-delay
+    neural networks.
     """
 
     steepness: float = 4.0
@@ -55,12 +76,24 @@ class FigureOfMerit(Objective):
 
 @dataclass(frozen=True)
 class CostSensitiveError(Objective):
-    """Squared error weighted by the `costs`, after the cost minimisation of Kukar & Kononenko (1998).
+    """Squared error in which each class's output is weighted by the costs of the mistakes.
 
-    For a row of class c, the error of output k is weighted by the cost of deciding k, and that of output c by
-    the expected cost of mistaking c. The weights are scaled so that the latter averages 1 over the rows.
+    A row's loss is half the sum over the classes k of ``G_k * (target_k - p_k)**2``, where the target is 1 for the true
+    class and 0 for the others, and p is the network's output. For a wrong class, ``G_k`` is the cost of predicting it.
+    For the true class, it is the expected cost of misclassifying that class. All are scaled so that the latter averages
+    1 over the rows.
 
-    squared: True squares the costs, as the authors do, so that a ratio of 5 acts as 25.
+    The costs are the `costs` of the function that trains, such as `fastboot.fit`. No mistake may cost less than the
+    right answer, and costs from a column are refused. The scores rank the rows but are not probabilities.
+
+    Parameters
+    ----------
+    squared : bool, default False
+        Square the weights G, as Kukar and Kononenko do. A cost ratio of 5 then acts as 25.
+
+    References
+    ----------
+    Kukar, M. and Kononenko, I. (1998). Cost-sensitive learning with neural networks.
     """
 
     squared: bool = False

@@ -56,13 +56,75 @@ class ExactMeasure(Objective):
 
 @dataclass(frozen=True, init=False)
 class SmoothMeasure(ExactMeasure):
-    """A measure with its steps smoothed away, so that gradient trainers can follow it.
+    """A measure with its steps smoothed away, so that a gradient trainer can train a network for it.
 
-    measure: a measure of decisions (through a soft confusion matrix) or of the ranking (through blurred
-        scores), "brier", "mae", or sums of and limits on those for classes.
-    temperatures: the widths of the smoothing, in units of the logit. Training starts from a cross-entropy
-        fit, descends at each temperature in turn, and keeps the network with the best exact measure. If
-        that is still the first, it tries once more at a quarter of each temperature.
+    ``objective="f1"`` is short for ``SmoothMeasure("f1")``, so this class is needed only to set the temperatures.
+
+    Parameters
+    ----------
+    measure : str or Measure
+        For a quantity, "mae". For classes, any of the following, or sums, constraints, acceptable ranges and weighted
+        goals of them, so long as they do not read decisions together with probabilities:
+
+        - of decisions: "accuracy", "error", "cost", "sensitivity", "recall", "specificity", "precision", "f1", "fbeta",
+          "balanced_accuracy", "gmean" and "mcc";
+        - of the ranking: "auc", "partial_auc", "average_precision", "break_even" and "lift";
+        - of probabilities: "brier", "mse" and "cross_entropy".
+    temperatures : list of float, default (0.5, 0.25)
+        The width T of the smoothing at each stage of training, from 0.001 to 1,000. For classes it is in units of the
+        logit. Lower temperatures fit the training rows more closely, and act like a weaker weight decay.
+
+    Notes
+    -----
+    A gradient trainer takes these steps:
+
+    1. Fit cross-entropy (for "mae", squared error), and tune the threshold if the measure reads decisions.
+    2. Descend on the smooth form at each temperature in turn. These stages share one `max_iter`.
+    3. Keep the network, the first included, with the best exact measure on the training rows. If that is the first, go
+       back to step 2 once, at a quarter of each temperature.
+
+    So the training value is never worse than that of cross-entropy with a tuned threshold, and the iterations are at
+    most about three times `max_iter`. A descent can stay near its start. A measure of probabilities alone is smooth
+    already, and gets one stage and no second try.
+
+    The smooth forms are these:
+
+    Soft confusion matrix, for measures of decisions
+        Each row adds softmax(outputs / T), times its weight, to its class's row of the matrix, and the measure is that
+        of this matrix. This answers the question of Khalid (2008, section 5.1.2), how one number per epoch can reach
+        several outputs: the measure has a slope in every cell, and each row's outputs take the slopes of its own
+        class's cells.
+    Blurred scores, for measures of the ranking
+        A row's log-odds go into bins of width T / 2 by a quadratic spline. Each class's histogram is blurred by a
+        two-sided exponential of scale T, and the measure is that of the bins. Log-odds beyond ±64 T tie, and with many
+        classes each is taken against the rest. Blurred AUC is a sigmoid averaged over all pairs of a positive and a
+        negative row, after Herschtal and Raskutti (2004). It takes linear time without sampling pairs, so it is exact
+        under row weights.
+    Limits
+        A shortfall d from a constraint, or from the worst acceptable end of a range, costs
+        ``10 * 0.02 * log(1 + exp(d / 0.02))``. Goals and the desired ends of ranges have weights that sum to 1 in the
+        place of the 10.
+    Absolute error
+        A residual r costs ``w * log(cosh(r / w))``, where w is 0.1 T standard deviations of the target.
+
+    For classes, the measure is multiplied by the entropy of the classes, and divided by its span from a constant
+    network to a perfect one (1 for rates, 0.5 for AUC). That puts it on the scale of cross-entropy, so that a weight
+    decay means about the same.
+
+    References
+    ----------
+    Herschtal, A. and Raskutti, B. (2004). Optimising area under the ROC curve using gradient descent.
+
+    Khalid, F. (2008). Measure-based learning algorithms: an analysis of back-propagated neural networks.
+
+    Examples
+    --------
+    >>> import fastboot as fb
+    >>> loans = fb.tables.example_table(n_rows=200)
+    >>> objective = fb.objectives.SmoothMeasure("f1", temperatures=[1, 0.5])
+    >>> model = fb.fit(loans.X, loans.y, fb.Learner(fb.Network(hidden=()), objective=objective))
+    >>> model.predict(loans.X).shape
+    (200,)
     """
 
     temperatures: tuple[float, ...]

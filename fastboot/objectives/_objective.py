@@ -5,7 +5,11 @@ from fastboot.measures import Measure
 
 
 class Objective(ABC):
-    """The base of all objectives. Each is frozen settings, from which the back end makes a kernel."""
+    """The base class of all objectives, for use in type hints and with `isinstance`.
+
+    An objective holds only frozen settings, and is given as the `objective` of a `fastboot.Learner`. To train for a
+    loss of your own, use `CustomObjective` rather than a subclass.
+    """
 
     @property
     def _probabilistic(self) -> bool:

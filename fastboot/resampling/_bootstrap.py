@@ -10,10 +10,27 @@ from fastboot.resampling._scheme import Plan, Scheme
 
 @dataclass(frozen=True)
 class Bootstrap(Scheme):
-    """Draw as many rows as there are, with replacement, and hold out those never drawn.
+    """The bootstrap: draw as many rows as there are, with replacement, and hold out those never drawn.
 
-    Given groups, whole groups are drawn. With `stratify`, each class (or each quartile of a quantity)
-    gives exactly as many draws as it has rows or groups.
+    A resample holds about 63% of the distinct rows. Given `groups`, whole groups are drawn.
+
+    Parameters
+    ----------
+    n_resamples : int, default 200
+        The number of resamples.
+    stratify : bool, default False
+        Give each class, or each quartile of a quantity, exactly as many draws as it has rows or groups. A group counts
+        towards the rarest class that it holds.
+
+    Examples
+    --------
+    >>> from fastboot.resampling import Bootstrap
+    >>> y = ["bad"] * 5 + ["good"] * 15
+    >>> drawn = Bootstrap(3, stratify=True).indices(y)
+    >>> drawn.shape
+    (3, 20)
+    >>> (drawn < 5).sum(axis=1)
+    array([5, 5, 5])
     """
 
     n_resamples: int = 200

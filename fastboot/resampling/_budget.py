@@ -23,13 +23,42 @@ def _refuse_groups(scheme: str, rows: Rows) -> None:
 
 @dataclass(frozen=True)
 class ClassBudget(Scheme):
-    """Draw `size` distinct rows in the mix that `optimal_proportions` gives (the rule of section 4.4.2).
+    """Draw a fixed number of distinct rows, in the class mix that is optimal for that number.
 
-    `costs` and `prevalence` are passed to that function. They alone set the mix: the costs of a fit do not.
+    The mix is that of `fastboot.optimal_proportions`, the rule of Dupret and Koda (2000, section 4.4.2). The rows not
+    drawn are held out. Their mix is not the natural one, and a class that runs out has no rows among them, so this
+    scheme suits a population that is known in full. On a sample, use `Bootstrap` with ``Learner(proportions=...)``. It
+    draws single rows, and so refuses `groups`.
 
-    The rows not drawn are held out. Their mix is not the natural one, and a class that runs out has none
-    there, so this suits a population that is known in full. On a sample, use `Bootstrap` with
-    `Learner(proportions=...)`.
+    Parameters
+    ----------
+    size : int
+        The budget: the number of distinct rows in each resample.
+    costs : dict or array of shape (n_classes, n_classes), optional
+        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
+        rows, in sorted order. Mistakes that a dict leaves out cost 1. These set the mix; the `costs` of the function
+        that trains do not.
+    prevalence : dict, optional
+        ``{label: share}`` where the model will be used, if that differs from these rows.
+    n_resamples : int, default 200
+        The number of resamples.
+
+    Notes
+    -----
+    When the scheme is used, a `DataWarning` says if the optimal mix has no row of some class. If the optimum of a
+    problem in many classes cannot be proved, it raises `ValueError`; pass the mix that `fastboot.optimal_proportions`
+    finds to `ClassProportions` with ``replace=False`` instead.
+
+    References
+    ----------
+    Dupret, G. and Koda, M. (2000). Bootstrap re-sampling and cross-validation for neural network learning.
+
+    Examples
+    --------
+    >>> from fastboot.resampling import ClassBudget
+    >>> y = ["bad"] * 20 + ["good"] * 80
+    >>> ClassBudget(40, costs={"bad": 5}, n_resamples=3).indices(y).shape
+    (3, 40)
     """
 
     size: int
@@ -81,11 +110,34 @@ def _target_strata(targets: NDArray[np.generic], size: int) -> tuple[NDArray[np.
 
 @dataclass(frozen=True)
 class TargetBudget(Scheme):
-    """Draw `size` distinct rows over the range of the target, by `theory.regression_allocation` (section 5.1).
+    """Draw a fixed number of distinct rows, spread over the range of a numeric target.
 
-    In the centre, one of each two neighbouring rows is drawn. A budget over half the rows keeps both tails
-    whole, so no extreme target is held out. **A budget under half drops both tails**, so none is trained on.
-    Either way the held-out rows are no fair sample of new ones.
+    The spread is that of `fastboot.theory.regression_allocation`, after Dupret and Koda (2000, section 5.1). In the
+    centre of the range, one of each two neighbouring rows is drawn. A budget of over half the rows keeps both tails
+    whole, so no extreme target is held out. **A budget of under half drops both tails**, so no extreme target is
+    trained on. Either way the held-out rows are no fair sample of new ones, so this scheme suits a population that is
+    known in full. It draws single rows, and so refuses `groups`.
+
+    Parameters
+    ----------
+    size : int
+        The budget: the number of distinct rows in each resample.
+    n_resamples : int, default 200
+        The number of resamples.
+
+    References
+    ----------
+    Dupret, G. and Koda, M. (2000). Bootstrap re-sampling and cross-validation for neural network learning.
+
+    Examples
+    --------
+    With a budget of 60 rows in 100, every resample holds the lowest target and the highest:
+
+    >>> import numpy as np
+    >>> from fastboot.resampling import TargetBudget
+    >>> drawn = TargetBudget(60, n_resamples=3).indices(np.linspace(0, 1, 100))
+    >>> drawn.shape, drawn.min(axis=1).tolist(), drawn.max(axis=1).tolist()
+    ((3, 60), [0, 0, 0], [99, 99, 99])
     """
 
     size: int

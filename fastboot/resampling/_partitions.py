@@ -111,10 +111,27 @@ def unit_count(rows: Rows) -> int:
 
 @dataclass(frozen=True)
 class KFold(Scheme):
-    """Shuffle the rows into `n_splits` folds and hold out each in turn; do so `n_repeats` times.
+    """Repeated k-fold cross-validation: shuffle the rows into folds, and hold out each fold in turn.
 
-    Given groups, each fold gets whole groups, equally many. With `stratify`, each class (or each quartile
-    of a quantity) is spread evenly over the folds.
+    Unlike scikit-learn's `KFold`, it always shuffles. Given `groups`, each fold gets whole groups, as nearly as can be
+    the same number of them.
+
+    Parameters
+    ----------
+    n_splits : int, default 10
+        The number of folds, from 2 up to the number of rows or groups.
+    n_repeats : int, default 1
+        How many times to do so, each with a new shuffle.
+    stratify : bool, default False
+        Spread each class, or each quartile of a quantity, evenly over the folds.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from fastboot.resampling import KFold
+    >>> X, y = np.arange(12).reshape(-1, 1), np.repeat(["bad", "good"], [3, 9])
+    >>> [y[held_out].tolist() for _, held_out in KFold(3, stratify=True).split(X, y)]
+    [['bad', 'good', 'good', 'good'], ['bad', 'good', 'good', 'good'], ['bad', 'good', 'good', 'good']]
     """
 
     n_splits: int = 10
@@ -128,6 +145,7 @@ class KFold(Scheme):
 
     @property
     def n_resamples(self) -> int:
+        """The number of resamples, which is `n_splits` times `n_repeats`."""
         return int(self.n_splits) * int(self.n_repeats)
 
     def _plan(self, rows: Rows, seed: int) -> Plan:
@@ -140,7 +158,18 @@ class KFold(Scheme):
 
 @dataclass(frozen=True)
 class LeaveOneOut(Scheme):
-    """Hold out each row in turn or, given groups, each group."""
+    """Leave-one-out cross-validation: hold out each row in turn or, given `groups`, each group.
+
+    It has no settings. A ranking measure such as AUC must then rank the scores of different fits against each other,
+    which biases it downwards, so prefer `KFold` for those.
+
+    Examples
+    --------
+    >>> from fastboot.resampling import LeaveOneOut
+    >>> X, patients = [[1.0], [2.0], [3.0], [4.0]], ["a", "a", "b", "c"]
+    >>> [held_out.tolist() for _, held_out in LeaveOneOut().split(X, groups=patients)]
+    [[0, 1], [2], [3]]
+    """
 
     def _plan(self, rows: Rows, seed: int) -> Plan:
         return EachUnit(unit_count(rows), rows.n_rows, unit_numbers(rows), n_folds=unit_count(rows))
@@ -153,11 +182,29 @@ def _spread(count: int, places: NDArray[np.intp]) -> NDArray[np.intp]:
 
 @dataclass(frozen=True)
 class HoldOut(Scheme):
-    """Split the rows at random into an estimation, a validation and a test part; do so `n_repeats` times.
+    """Split the rows at random into a training part, a test part and, if asked for, a validation part.
 
-    test: the share of the rows (or groups) that is held out.
-    validation: a share that is neither trained nor tested on, and so can choose among learners.
-    stratify: whether each class (or each quartile of a quantity) gives its share to each part.
+    Choose among learners on the validation part, and report the test part. `parts` gives the rows of all three, while
+    `split` yields only the training and the test rows. Given `groups`, each part gets whole groups.
+
+    Parameters
+    ----------
+    test : float, default 0.25
+        The share of the rows, or of the groups, that is held out for testing.
+    validation : float, default 0
+        A share that is neither trained nor tested on. With `test`, it must sum to less than 1.
+    n_repeats : int, default 1
+        How many times to split, each with a new shuffle.
+    stratify : bool, default False
+        Make each class, or each quartile of a quantity, give its share to each part.
+
+    Examples
+    --------
+    >>> from fastboot.resampling import HoldOut
+    >>> y = ["bad"] * 20 + ["good"] * 80
+    >>> [(training, validation, test)] = HoldOut(test=0.25, validation=0.15).parts(y)
+    >>> len(training), len(validation), len(test)
+    (60, 15, 25)
     """
 
     test: float = 0.25
@@ -174,6 +221,7 @@ class HoldOut(Scheme):
 
     @property
     def n_resamples(self) -> int:
+        """The number of resamples, which is `n_repeats`."""
         return int(self.n_repeats)
 
     def parts(
@@ -184,7 +232,32 @@ class HoldOut(Scheme):
         *,
         task: str = "auto",
     ) -> list[tuple[NDArray[np.intp], ...]]:
-        """Return the row numbers of the (estimation, validation, test) parts of each repeat."""
+        """Return the numbers of the rows in the training, validation and test parts of each repeat.
+
+        Having no `X`, this method cannot see copies of rows, so its parts differ from those of fits that keep copies
+        together.
+
+        Parameters
+        ----------
+        y : array of shape (n_rows,)
+            Each row's class label or quantity.
+        groups : array of shape (n_rows,), optional
+            Each row's subject, such as a patient with several visits. No split divides a group.
+        rng : int, numpy.random.Generator or None, default 0
+            The seed. None takes a fresh one.
+        task : {"auto", "classification", "regression"}, default "auto"
+            With "auto", text, two distinct values, or up to 20 whole numbers that repeat are classes.
+
+        Returns
+        -------
+        list of tuple of ndarray
+            One ``(training, validation, test)`` for each repeat, each part in rising order.
+
+        Warns
+        -----
+        FastbootWarning
+            If `rng` is left out, and this scheme made other resamples of these rows for fits that are still in use.
+        """
         plan = self._plan_for(y, groups, rng, task)
         assert isinstance(plan, ThreeParts)
         repeats = (plan.parts(b, b + 1)[0] for b in range(plan.n_resamples))

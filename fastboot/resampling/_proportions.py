@@ -18,14 +18,44 @@ from fastboot.resampling._scheme import Plan, Scheme
 
 @dataclass(frozen=True)
 class ClassProportions(Scheme):
-    """Draw an exact number of rows from each class (Dupret & Koda 2000, section 3.3).
+    """Draw an exact number of rows from each class, and hold out those never drawn.
 
-    proportions: `{label: share}`, where classes left out divide the rest naturally; or a share per class.
-    size: the number of draws; by default the number of rows.
-    replace: whether a row can be drawn again.
+    It draws to a class mix directly, as Dupret and Koda (2000, section 3.3) do. Use it only when the table is the whole
+    population: on a sample, a high share leaves no row of a rare class to test on, so use `Bootstrap` with
+    ``Learner(proportions=...)`` there. It draws single rows, and so refuses `groups`.
 
-    This suits a population that is known in full. On a sample, a high share leaves no row of a rare class
-    to test on: use `Bootstrap` with `Learner(proportions=...)`.
+    Parameters
+    ----------
+    proportions : dict or list of float
+        ``{label: share}``, where the classes left out divide the rest in the ratio of their counts; or a share for each
+        class, in sorted order, that sum to 1.
+    size : int, optional
+        The number of draws in each resample. By default it is the number of rows.
+    replace : bool, default True
+        Whether a row can be drawn again. If not, asking for more rows of a class than it has is an error.
+    n_resamples : int, default 200
+        The number of resamples.
+
+    References
+    ----------
+    Dupret, G. and Koda, M. (2000). Bootstrap re-sampling and cross-validation for neural network learning.
+
+    Examples
+    --------
+    >>> from fastboot.resampling import ClassProportions
+    >>> y = ["bad"] * 10 + ["good"] * 90
+    >>> ClassProportions({"bad": 0.4}, size=50).class_counts(y)
+    {'bad': 20, 'good': 30}
+
+    Score the fits on a population that is known in full:
+
+    >>> import fastboot as fb
+    >>> patterns, labels = fb.experiments.symmetry_table()
+    >>> scheme = ClassProportions([0.8, 0.2], n_resamples=50)
+    >>> learner = fb.Learner(fb.Network(hidden=(6,), decay=0), decision="uncorrected")
+    >>> result = fb.assess(patterns, labels, learner, "error", resampling=scheme, population=(patterns, labels))
+    >>> result["error"].method
+    'population'
     """
 
     proportions: Proportions
@@ -40,7 +70,18 @@ class ClassProportions(Scheme):
         whole_number("n_resamples", self.n_resamples, 1)
 
     def class_counts(self, y: VectorLike) -> dict[Any, int]:
-        """Return the draws that each class gives: its share of `size`, rounded so that they add up."""
+        """Return the number of rows that each resample draws from each class.
+
+        Parameters
+        ----------
+        y : array of shape (n_rows,)
+            Each row's class label.
+
+        Returns
+        -------
+        dict
+            ``{label: draws}``. Each is the class's share of `size`, rounded so that they add up to it.
+        """
         rows = Rows(*read_targets(y, task=CLASSIFICATION))
         return dict(zip(rows.task.classes.tolist(), self._draws(rows), strict=True))
 

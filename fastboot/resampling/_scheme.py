@@ -99,7 +99,22 @@ class AllRows(Plan):
 
 
 class Scheme(ABC):
-    """The base of all resampling schemes. Each also serves as a scikit-learn `cv=`."""
+    """The base class of all resampling schemes, each of which also serves as scikit-learn's ``cv=``.
+
+    As ``cv=``, a scheme gives the resamples of ``rng=0``. For another seed, pass
+    ``cv=scheme.split(X, y, groups, rng=7)``. Under scikit-learn's `enable_metadata_routing`, a scheme asks for `groups`
+    by itself.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.linear_model import LinearRegression
+    >>> from sklearn.model_selection import cross_val_score
+    >>> from fastboot.resampling import Bootstrap
+    >>> X = np.random.default_rng(0).normal(size=(50, 2))
+    >>> cross_val_score(LinearRegression(), X, X.sum(axis=1), cv=Bootstrap(5)).shape
+    (5,)
+    """
 
     @abstractmethod
     def _plan(self, rows: Rows, seed: int) -> Plan: ...
@@ -117,10 +132,31 @@ class Scheme(ABC):
         *,
         task: str = "auto",
     ) -> Indices:
-        """Return the row numbers drawn for each resample: those that `fit_networks` trains on.
+        """Return the numbers of the rows that each resample trains on.
 
-        They are (n_resamples, n_draws) int32, or a list of arrays where the resamples differ in length.
-        Having no X, it sees no copies of rows; `split` does.
+        They are the rows that `fastboot.fit_networks` trains on if it is given the same arguments, unless it keeps
+        copies of rows together. Having no `X`, this method cannot see copies; `split` can.
+
+        Parameters
+        ----------
+        y : array of shape (n_rows,)
+            Each row's class label or quantity.
+        groups : array of shape (n_rows,), optional
+            Each row's subject, such as a patient with several visits. No split divides a group.
+        rng : int, numpy.random.Generator or None, default 0
+            The seed. None takes a fresh one.
+        task : {"auto", "classification", "regression"}, default "auto"
+            With "auto", text, two distinct values, or up to 20 whole numbers that repeat are classes.
+
+        Returns
+        -------
+        ndarray of int32, of shape (n_resamples, n_draws), or list of ndarray
+            A row that is drawn twice comes twice. It is a list if the resamples differ in length.
+
+        Warns
+        -----
+        FastbootWarning
+            If `rng` is left out, and this scheme made other resamples of these rows for fits that are still in use.
         """
         return self._plan_for(y, groups, rng, task).indices()
 
@@ -134,18 +170,40 @@ class Scheme(ABC):
         task: str = "auto",
         copies: str = "auto",
     ) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
-        """Yield the drawn and the held-out row numbers of each resample.
+        """Yield the numbers of the training rows and of the held-out rows of each resample.
+
+        They are the resamples of `fastboot.fit_networks`, if it is given the same arguments.
 
         Parameters
         ----------
-        X, y, groups, rng, task, copies
-            As in `fit_networks`, whose fits have these resamples if it is given the same. If `rng` is left out, and
-            this scheme has made other resamples of these rows for fits that are still in use, a warning says so.
+        X : data frame or array of shape (n_rows, n_columns)
+            The table. It is read only to count the rows and to find copies among them.
+        y : array of shape (n_rows,), optional
+            Each row's class label or quantity. Give it to a scheme that stratifies or draws by the target, and for
+            copies to be found.
+        groups : array of shape (n_rows,), optional
+            Each row's subject, such as a patient with several visits. No split divides a group.
+        rng : int, numpy.random.Generator or None, default 0
+            The seed. None takes a fresh one.
+        task : {"auto", "classification", "regression"}, default "auto"
+            With "auto", text, two distinct values, or up to 20 whole numbers that repeat are classes.
+        copies : {"auto", "together", "apart"}, default "auto"
+            Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them
+            together, with a warning, if there are more than the coarseness of the columns explains.
 
         Yields
         ------
-        drawn, held_out : ndarray
-            Row numbers in order. A row that is drawn twice comes twice.
+        drawn : ndarray of int
+            The training rows, in rising order. A row that is drawn twice comes twice.
+        held_out : ndarray of int
+            The rows to test on, in rising order.
+
+        Warns
+        -----
+        DataWarning
+            If rows look like copies. It says whether this scheme can keep them together.
+        FastbootWarning
+            If `rng` is left out, and this scheme made other resamples of these rows for fits that are still in use.
         """
         from fastboot.resampling._copies import check_copies  # It builds on this module.
 
@@ -156,7 +214,13 @@ class Scheme(ABC):
         yield from plan.split()
 
     def get_metadata_routing(self) -> Any:
-        """Ask scikit-learn's metadata routing for the `groups`, which a scheme keeps whole or else refuses."""
+        """Ask scikit-learn's metadata routing for the `groups`, which a scheme keeps whole or else refuses.
+
+        Returns
+        -------
+        sklearn.utils.metadata_routing.MetadataRequest
+            A request that `groups` be passed to `split`.
+        """
         from sklearn.utils.metadata_routing import MetadataRequest
 
         request = MetadataRequest(owner=type(self).__name__)
@@ -166,7 +230,24 @@ class Scheme(ABC):
     def get_n_splits(
         self, X: TableLike | None = None, y: VectorLike | None = None, groups: VectorLike | None = None
     ) -> int:
-        """Return the number of resamples."""
+        """Return the number of resamples.
+
+        Only `LeaveOneOut` reads the arguments, and it needs `X` or `y`.
+
+        Parameters
+        ----------
+        X : data frame or array of shape (n_rows, n_columns), optional
+            The table.
+        y : array of shape (n_rows,), optional
+            Each row's class label or quantity.
+        groups : array of shape (n_rows,), optional
+            Each row's subject, such as a patient with several visits.
+
+        Returns
+        -------
+        int
+            How many pairs `split` yields.
+        """
         if hasattr(self, "n_resamples"):
             return int(self.n_resamples)
         rows = _with_copies(_rows_of(_targets_or_numbers(X, y), groups, "auto"), X, "auto")
