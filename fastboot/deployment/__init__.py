@@ -1,4 +1,9 @@
-"""A linear or additive model as one table of points, in the units of its columns."""
+"""A linear or additive model as one table of points, in the units of its columns.
+
+A model with no hidden layer and no trees is a sum over its columns, and so can be applied in a paper, a spreadsheet or
+SQL. `scorecard` writes that sum out, as does ``fastboot-nn export MODEL --table points.csv``. For any other model of
+fastboot's own, `fastboot.Model.to_onnx` writes a graph that runs without fastboot.
+"""
 
 from fastboot.deployment._scorecard import Scorecard, scorecard
 

@@ -30,13 +30,16 @@ _TOLERANCE = 0.02
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Scorecard(Shown):
-    """One table of points that stands for a linear or additive model. `scorecard` makes it; print it to read it.
+    """One table of points that stands for a linear or additive model.
+
+    `scorecard` makes it. Print it for the equation, how to apply it, and how closely it follows the model.
 
     Attributes
     ----------
     mean_difference, max_difference : float
-        The mean and the largest absolute difference between the table's probability, or prediction, and the
-        model's. With three classes or more, each row counts with the class that differs most.
+        The mean and the largest absolute difference between the table's probability, or prediction, and the model's.
+        With three classes or more, each row counts with the class that differs most. The largest is that of the rows
+        tried, and is not a bound.
     same_decision : float or None
         The share of rows that the table's cutoff decides as the model does; None if it has no cutoff.
     n_rows : int
@@ -45,6 +48,44 @@ class Scorecard(Shown):
         Whether those rows were simulated, and not given.
     tolerance : float
         The most points by which a curve departs from the mean of the fits' curves.
+
+    Notes
+    -----
+    The table has the columns `column`, `term`, `value` and `points`. **A row's total is the intercept plus the points
+    of each of its columns**, which these terms give:
+
+    ================  ==============================================================================================
+    `term`            Meaning
+    ================  ==============================================================================================
+    `missing`         The `points` of a missing cell, in the place of all that follows.
+    `per_unit`        A line: the cell times `points`.
+    `lower`, `upper`  If they are given, first hold the cell within these two values.
+    `knot`            A curve: `points` at this `value`. Interpolate in a straight line between knots; beyond the
+                      first or last, take its points.
+    `level`           The `points` of the category `value`. The commonest has 0.
+    `other`           The `points` of any category that is not listed.
+    `unit`            How the cell is counted: a date as days since 1970-01-01 00:00 UTC, a duration as days, and
+                      true or false as 1 or 0.
+    ================  ==============================================================================================
+
+    The other terms have no `column`:
+
+    ============================  ===========================================================================
+    `term`                        Meaning
+    ============================  ===========================================================================
+    `intercept`                   The `points` that every row starts with.
+    `total_lower`, `total_upper`  If they are given, hold the total within these two values.
+    `means_missing`               A number or category that equals this `value` is missing.
+    `cutoff`                      Decide the positive class where the total is above this `value`.
+    `note`                        In words: how to read the total, and how closely it follows the model.
+    ============================  ===========================================================================
+
+    For a quantity, the total is the prediction. For two classes it is the logit of the positive class, whose
+    probability is ``1 / (1 + exp(-total))``. With more, each class has its own total, from the column
+    ``points_<label>``, and its probability is ``exp(total)`` over the sum of those of all classes.
+
+    There is a cutoff only for two classes, and not where costs come from a column. Otherwise apply your costs to the
+    probabilities, or export the model with `fastboot.Model.to_onnx`, which includes the decision.
     """
 
     mean_difference: float
@@ -62,9 +103,13 @@ class Scorecard(Shown):
         return [*printed(self._equation, self._coding, suffixes), *self._notes()]
 
     def to_frame(self) -> pd.DataFrame:
-        """Return the table that `save` writes, with the columns `column`, `term`, `value` and `points`.
+        """Return the table that `save` writes.
 
-        With three classes or more, there is a column `points_<label>` for each.
+        Returns
+        -------
+        pandas.DataFrame
+            One row for each term, with the columns `column`, `term`, `value` and `points`. With three classes or more,
+            each has a column ``points_<label>`` in the place of `points`.
         """
         import pandas as pd
 
@@ -74,7 +119,16 @@ class Scorecard(Shown):
         return pd.DataFrame([row[:3] for row in rows], columns=Entry._fields[:3], dtype=object).join(points)
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the attributes, the model's `task`, `classes` and `positive` class, and the table as `terms`."""
+        """Return the table and its attributes in plain Python types.
+
+        ``fastboot-nn export --table FILE --json`` prints the same, with "file", "format" and "warnings".
+
+        Returns
+        -------
+        dict
+            The attributes; the model's "task", "classes" and "positive" class; and the table's rows as "terms". Each
+            term has "column", "term", "value" and "points", which is None or a list with one number for each total.
+        """
         task = self._rule.task
         return {
             "task": task.name,
@@ -88,12 +142,15 @@ class Scorecard(Shown):
         }
 
     def save(self, path: PathLike) -> None:
-        """Write the table as UTF-8 CSV. If that fails, an earlier file is left as it was.
+        """Write the table as UTF-8 CSV.
+
+        A name or category that a spreadsheet would run as a formula gets a leading apostrophe, which is no part of it.
+        The file holds single values from the training rows: knots, limits and categories.
 
         Parameters
         ----------
         path : str or path
-            The file to write, exactly as named.
+            The file to write, exactly as named. If writing fails, an earlier file is left as it was.
         """
         path, text = path_text("path", path), io.StringIO()
         write_csv(self.to_frame(), text)
@@ -169,29 +226,54 @@ def _how_to_read(rule: Rule, word: str) -> str:
 def scorecard(model: Model, X: TableLike | None = None, *, tolerance: float | None = None) -> Scorecard:
     """Write a linear or additive model as one equation or table of points, in the units of its columns.
 
-    The points are the mean of those of the model's fits. The model itself averages their probabilities, and each
-    has its own limits and knots, so the table may differ a little. The result says by how much.
+    The table may differ a little from the model, so the two are compared, and the result says by how much.
 
     Parameters
     ----------
     model : Model
-        One with no hidden layers and no trees, as from `tune` with `models="linear"` or `"additive"`.
-    X : data frame or array, optional
-        Rows on which to compare the table with the model; they do not change the table. By default, rows are
-        simulated from what the model remembers of each column.
+        One with no hidden layers and no trees. `fastboot.tune` gives one with ``models="linear"``, ``"additive"`` or
+        both, and with ``hidden=()``.
+    X : data frame or array of shape (n_rows, n_columns), optional
+        Rows on which to compare the table with the model; they do not change the table. By default rows are simulated,
+        with independent columns, so give your own where you can. The flag of ``fastboot-nn export`` is ``--rows``.
     tolerance : float, optional
-        The most points by which each column's curve may be moved to spare knots. By default it is 0.02 of a
-        logit, or 2% of a quantity's standard deviation.
+        The most points by which each column's curve may be moved to spare knots. By default it is 0.02 of a logit, or
+        2% of a quantity's standard deviation. Raise it for a shorter table; 0 keeps every bend.
 
     Returns
     -------
     Scorecard
-        It prints as the equation, and `save` writes it as CSV.
+        It prints as the equation, with how to apply it, and `save` writes it as CSV.
 
     Raises
     ------
     ValueError
         If the model has hidden layers, trees or scikit-learn estimators.
+
+    Notes
+    -----
+    The table of a single linear fit reproduces it to six digits. A model from `fastboot.tune` averages the
+    probabilities of several fits, and its table departs from it in three ways:
+
+    - The table averages the fits' logits.
+    - Each fit holds a number within limits of its own, and a line has their medians. This shows in extreme rows.
+    - A curve keeps only the knots that hold it within `tolerance` of the fits' mean curve. A monotone curve stays so.
+
+    Without `X`, up to 10,000 rows are simulated from the deciles, ranges and shares that the model remembers. A model
+    saved by release 0.1.0 (format 1) has none, so its numbers are drawn as normal and its categories as equally common.
+
+    Examples
+    --------
+    >>> import fastboot as fb
+    >>> from fastboot.deployment import scorecard
+    >>> loans = fb.tables.example_table(n_rows=600)
+    >>> X = loans.X[["debt_ratio", "guarantor"]]
+    >>> card = scorecard(fb.tune(X, loans.y, models="linear").model, X)
+    >>> card.mean_difference < 0.01
+    True
+    >>> card.to_frame().query("column == 'guarantor'")["term"].tolist()
+    ['level', 'level', 'other', 'missing']
+    >>> card.save("points.csv")
     """
     if not isinstance(model, Model):
         raise TypeError(

@@ -47,7 +47,20 @@ class ModelEstimator(BaseEstimator):
         return self._table(X, reset=False)
 
     def predict(self, X: TableLike) -> NDArray[Any]:
-        """Return (n_rows,) values, or labels by the decision rule."""
+        """Predict each row's class label or quantity.
+
+        A classifier follows its costs or threshold, so the label need not be the most probable one.
+
+        Parameters
+        ----------
+        X : data frame or array of shape (n_rows, n_columns)
+            The rows, with the columns of training in the same order.
+
+        Returns
+        -------
+        array of shape (n_rows,)
+            The labels or the values.
+        """
         X = self._new_rows(X)
         return self.model_.predict(X)
 
@@ -61,7 +74,7 @@ def _has_probabilities(classifier: "ModelClassifier") -> bool:
 class ModelClassifier(ClassifierMixin, ModelEstimator):
     @property
     def classes_(self) -> NDArray[Any]:
-        """The labels in sorted order."""
+        """The class labels, in sorted order."""
         return self.model_.classes
 
     def _will_have_probabilities(self) -> bool:
@@ -74,11 +87,36 @@ class ModelClassifier(ClassifierMixin, ModelEstimator):
 
     @available_if(_has_probabilities)
     def predict_proba(self, X: TableLike) -> NDArray[np.float64]:
-        """Return (n_rows, n_classes) probabilities, corrected for the mix, in the order of `classes_`."""
+        """Predict the probability of each class, corrected for the class mix that was trained on.
+
+        This method is absent where the objective gives no probabilities, as with "auc".
+
+        Parameters
+        ----------
+        X : data frame or array of shape (n_rows, n_columns)
+            The rows, with the columns of training in the same order.
+
+        Returns
+        -------
+        array of shape (n_rows, n_classes)
+            The probabilities, in the order of `classes_`.
+        """
         X = self._new_rows(X)
         return self.model_.predict_proba(X)
 
     def decision_function(self, X: TableLike) -> NDArray[np.float64]:
-        """Return the margins by which `predict` decides: (n_rows,) for two classes, else (n_rows, n_classes)."""
+        """Return the margins by which `predict` decides, with the costs or the threshold taken into account.
+
+        Parameters
+        ----------
+        X : data frame or array of shape (n_rows, n_columns)
+            The rows, with the columns of training in the same order.
+
+        Returns
+        -------
+        array of shape (n_rows,) or (n_rows, n_classes)
+            With two classes, one margin a row, which is above 0 where the later of `classes_` is decided. With more,
+            the class decided has the largest.
+        """
         X = self._new_rows(X)
         return self.model_.decision_function(X)

@@ -58,32 +58,156 @@ class _NetworkEstimator(ModelEstimator):
 
 
 class NetworkRegressor(RegressorMixin, _NetworkEstimator):
-    """One network that predicts a quantity. It codes, imputes and standardises the columns itself.
+    """One neural network that predicts a quantity, as a scikit-learn estimator.
 
-    hidden, activation, decay: as in `Network`.
-    objective, trainer: as in `Learner`.
-    max_iter: takes the place of the trainer's own limit, or of that of the trainer which it runs.
-    copies, random_state, n_threads: as in `fastboot.fit`, where the seed is `rng`.
+    It takes numbers, text, categories, dates and missing cells as they are, with no encoder, imputer or scaler.
 
-    After `fit`, `model_` is the `Model`, which can be saved, and `n_iter_` counts the iterations.
+    Parameters
+    ----------
+    hidden : int or tuple of int, default (8,)
+        The units in each hidden layer. ``()`` is a linear model.
+    activation : {"tanh", "logistic", "relu"}, default "tanh"
+        The function of the hidden units.
+    decay : float, default 1.0
+        The weight decay. Training minimises the objective summed over the rows, plus ``decay / 2`` times the sum of the
+        squared weights; biases are not penalised. `fastboot.trainers.AdamW` instead shrinks the weights at each step.
+    objective : str, callable, Measure or Objective, default "auto"
+        What training optimises. "auto" is squared error. Otherwise give a measure, such as "mae", a function
+        ``f(y_true, y_score)``, or one of `fastboot.objectives`.
+    trainer : Trainer, optional
+        The training algorithm, from `fastboot.trainers` or `fastboot.structure`. The default is L-BFGS, or a genetic
+        algorithm if the objective has no gradient.
+    max_iter : int, optional
+        The most iterations, in the place of the trainer's own limit. A trainer that has none (`EarlyStopping`,
+        `UnitChoice`, `Growing` or `Pruning`) passes it to the one that it runs.
+    copies : {"auto", "together", "apart"}, default "auto"
+        Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
+        with a warning, if there are more than the coarseness of the columns explains. It matters only to a trainer that
+        sets rows aside, such as `EarlyStopping`.
+    random_state : int, numpy.random.Generator or None, default 0
+        The seed. None takes a fresh one, which `model_` keeps as `seed`.
+    n_threads : int, optional
+        By default all that the job may use. It never changes the result.
+
+    Attributes
+    ----------
+    model_ : Model
+        The fitted model, which can be saved without a pickle, explained and exported.
+    n_iter_ : int
+        The number of iterations that training took.
+    n_features_in_ : int
+        The number of columns in training.
+    feature_names_in_ : array of shape (n_columns,)
+        Their names, if `X` was a frame whose names are all strings.
+
+    Examples
+    --------
+    >>> from fastboot.estimators import NetworkRegressor
+    >>> from fastboot.tables import example_table
+    >>> loans = example_table(n_rows=600)
+    >>> X, y = loans.X, loans.true_probability
+    >>> regressor = NetworkRegressor().fit(X[:500], y[:500])
+    >>> regressor.predict(X[500:]).shape
+    (100,)
+    >>> bool(regressor.score(X[500:], y[500:]) > 0.5)
+    True
     """
 
     def fit(self, X: TableLike, y: VectorLike, sample_weight: VectorLike | None = None) -> Self:
-        """Train on X (n_rows, n_columns) and y (n_rows,). A weight of 2 counts as two copies of the row."""
+        """Train the network on all rows.
+
+        Parameters
+        ----------
+        X : data frame or array of shape (n_rows, n_columns)
+            A pandas or polars frame, an Arrow table or an array. Numbers, text, categories, dates and missing cells are
+            taken as they are. A sparse matrix is refused.
+        y : array of shape (n_rows,)
+            Each row's quantity.
+        sample_weight : array of shape (n_rows,), optional
+            How much each row counts. A weight of 2 counts as two copies of the row.
+
+        Returns
+        -------
+        NetworkRegressor
+            This estimator, fitted.
+        """
         return self._fit(X, y, REGRESSION, {}, sample_weight=sample_weight)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class NetworkClassifier(ModelClassifier, _NetworkEstimator):
-    """One network that predicts a class. It codes, imputes and standardises the columns itself.
+    """One neural network that predicts a class, as a scikit-learn estimator.
 
-    hidden, activation, decay: as in `Network`.
-    objective, trainer, proportions, decision: as in `Learner`. There is no `predict_proba` where the
-        objective gives no probabilities.
-    max_iter: takes the place of the trainer's own limit, or of that of the trainer which it runs.
-    costs, positive, copies, random_state, n_threads: as in `fastboot.fit`, where the seed is `rng`.
+    It takes numbers, text, categories, dates and missing cells as they are, with no encoder, imputer or scaler.
 
-    After `fit`, `model_` is the `Model`, which can be saved, and `n_iter_` counts the iterations.
+    Parameters
+    ----------
+    hidden : int or tuple of int, default (8,)
+        The units in each hidden layer. ``()`` is a linear model.
+    activation : {"tanh", "logistic", "relu"}, default "tanh"
+        The function of the hidden units.
+    decay : float, default 1.0
+        The weight decay. Training minimises the objective summed over the rows, plus ``decay / 2`` times the sum of the
+        squared weights; biases are not penalised. `fastboot.trainers.AdamW` instead shrinks the weights at each step.
+    objective : str, callable, Measure or Objective, default "auto"
+        What training optimises. "auto" is cross-entropy. Otherwise give a measure, such as "f1", a function
+        ``f(y_true, y_score)``, or one of `fastboot.objectives`.
+    trainer : Trainer, optional
+        The training algorithm, from `fastboot.trainers` or `fastboot.structure`. The default is L-BFGS, or a genetic
+        algorithm if the objective has no gradient.
+    max_iter : int, optional
+        The most iterations, in the place of the trainer's own limit. A trainer that has none (`EarlyStopping`,
+        `UnitChoice`, `Growing` or `Pruning`) passes it to the one that it runs.
+    copies : {"auto", "together", "apart"}, default "auto"
+        Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
+        with a warning, if there are more than the coarseness of the columns explains. It matters only to a trainer that
+        sets rows aside, such as `EarlyStopping`.
+    random_state : int, numpy.random.Generator or None, default 0
+        The seed. None takes a fresh one, which `model_` keeps as `seed`.
+    n_threads : int, optional
+        By default all that the job may use. It never changes the result.
+    proportions : dict, optional
+        The class mix to train on, as ``{label: share}``; by default that of the rows. The rows are weighted to it, and
+        probabilities are corrected for it.
+    decision : str, float or Measure, default "auto"
+        The decision rule: a threshold on the positive class's probability, "min_risk" for the least expected cost,
+        "tuned" or a measure for the best threshold on the training rows, or "uncorrected" for the most likely class at
+        the mix trained on. "auto" is "min_risk", unless the objective gives no probabilities or is a measure of
+        decisions; the threshold is then tuned.
+    costs : dict or array of shape (n_classes, n_classes), optional
+        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
+        rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
+        column of `X`, which then gives each row its own.
+    positive : label, optional
+        The class that sensitivity and thresholds speak of. By default it is the rarer of two, or the later in a tie.
+
+    Attributes
+    ----------
+    model_ : Model
+        The fitted model, which can be saved without a pickle, explained and exported.
+    n_iter_ : int
+        The number of iterations that training took.
+    n_features_in_ : int
+        The number of columns in training.
+    feature_names_in_ : array of shape (n_columns,)
+        Their names, if `X` was a frame whose names are all strings.
+
+    See Also
+    --------
+    TunedClassifier : Choose the model, the class mix and the decision rule from the rows.
+
+    Examples
+    --------
+    >>> from sklearn.model_selection import GridSearchCV
+    >>> import fastboot as fb
+    >>> from fastboot.estimators import NetworkClassifier
+    >>> loans = fb.tables.example_table(n_rows=600)
+    >>> folds = fb.resampling.KFold(3, stratify=True)
+    >>> search = GridSearchCV(NetworkClassifier(), {"hidden": [(), (4,)]}, scoring="roc_auc", cv=folds)
+    >>> classifier = search.fit(loans.X, loans.y).best_estimator_
+    >>> classifier.classes_.tolist(), classifier.predict_proba(loans.X).shape
+    (['default', 'repaid'], (600, 2))
+    >>> classifier.model_.save("model.npz")
     """
 
     proportions: Proportions | None = None
@@ -99,7 +223,23 @@ class NetworkClassifier(ModelClassifier, _NetworkEstimator):
             return False
 
     def fit(self, X: TableLike, y: VectorLike, sample_weight: VectorLike | None = None) -> Self:
-        """Train on X (n_rows, n_columns) and y (n_rows,). A weight of 2 counts as two copies of the row."""
+        """Train the network on all rows.
+
+        Parameters
+        ----------
+        X : data frame or array of shape (n_rows, n_columns)
+            A pandas or polars frame, an Arrow table or an array. Numbers, text, categories, dates and missing cells are
+            taken as they are. A sparse matrix is refused.
+        y : array of shape (n_rows,)
+            Each row's class label.
+        sample_weight : array of shape (n_rows,), optional
+            How much each row counts. A weight of 2 counts as two copies of the row.
+
+        Returns
+        -------
+        NetworkClassifier
+            This estimator, fitted.
+        """
         recipe = {"proportions": self.proportions, "decision": self.decision}
         options = {"costs": self.costs, "positive": self.positive, "sample_weight": sample_weight}
         return self._fit(X, y, CLASSIFICATION, recipe, **options)

@@ -1,4 +1,50 @@
-"""Read tables as people save them, make a simulated one, and write CSV for spreadsheets."""
+"""Read tables as people save them, make a simulated one, and write CSV for spreadsheets.
+
+`read_table` reads a file to learn from, and `read_inputs` a file of new rows for a model. They take the file as it
+was saved, warn of what they assumed, and stop with the name of an option when it can be read in two ways. The command
+line reads files with them, and each keyword of `read_table` is also a flag: ``not_missing="NA"`` is
+``--not-missing NA``, and ``header=False`` is ``--no-header``. Messages name the flags, in Python too.
+
+**Dates and durations.** A model takes a date as days since 1970 in UTC, and a duration as days. A date without a time
+zone is taken to be in UTC. The same instants give the same numbers in any unit and library; dates count to the
+microsecond. A date is one input, so add the weekday or month as a column if it matters. A frame needs no reader:
+
+===============  ==========================================  ==========================================
+From             Dates                                       Durations
+===============  ==========================================  ==========================================
+NumPy            `datetime64`                                `timedelta64`; a month or year has its
+                                                             average length
+pandas           Naive, with a time zone or Arrow-backed;    `timedelta64`, Arrow-backed
+                 a `Period` is its start
+polars, pyarrow  Dates and timestamps                        Durations
+Objects          `date`, `datetime`, `Timestamp`, `Period`   `timedelta`, `Timedelta`
+===============  ==========================================  ==========================================
+
+`NaT` is missing. In training, a frame's text and categories are categories even if they hold dates. At prediction, a
+column of dates takes any type above, dates written as text, or nothing but missing cells. Numbers for dates, dates for
+numbers or categories, and durations for dates or the reverse are each a `ValueError` that names the column.
+
+**Many levels.** A categorical column may have any number of levels (different values). Past 1,000, a model keeps those
+with 10 rows or more, up to the 10,000 commonest, and pools all others as one level, with a warning. At prediction a
+new level joins those others, without a warning.
+
+**Limits.**
+
+=======================================  ==============================================================
+What                                     Limit
+=======================================  ==============================================================
+Rows; columns; cells                     100,000,000; 20,000; 2,000,000,000 (100,000,000 in a workbook)
+Classes                                  1,000
+One line                                 About 4 MB
+A compressed file or workbook, unpacked  128 MB or 100 times its size, whichever is more
+A stream, or any compressed file         32 GB
+=======================================  ==============================================================
+
+Text is parsed in blocks by pandas' C parser, so time and memory grow in step with the rows. Each line's width is first
+checked in Python, which takes most of the time on a long file but lets an error name its line. Unless `encoding` is
+given, the file is first held whole, to tell its encoding. Columns with thousands marks, units or stray words, and all
+of ARFF and Excel, take a slower way through Python.
+"""
 
 from fastboot.tables._example import ExampleTable, example_table
 from fastboot.tables._format import Format, checked_format

@@ -18,7 +18,29 @@ _GUARANTOR = {"False": (0.8, 0.0), "True": (0.2, -0.8)}
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ExampleTable(Table):
-    """A simulated `Table`. `true_probability`, (n_rows,), is the chance of "default" given `X`."""
+    """A simulated `Table` of loans, which also knows each row's true chance of default.
+
+    `example_table` makes it. Print it for a summary.
+
+    Attributes
+    ----------
+    X : pandas.DataFrame of shape (n_rows, 9)
+        The inputs: six columns of floats and three of categories. NaN is missing.
+    y : array of shape (n_rows,)
+        Each loan's outcome, "default" or "repaid".
+    true_probability : array of shape (n_rows,)
+        Each row's chance of "default" given `X`, which is the best that any model could give.
+    target, task, source : str
+        They are "outcome", "classification" and "simulated example".
+    groups, group_column, sample_weight, weight_column, time, time_column : None
+        The loans have no groups, weights or times.
+    n_dropped : int
+        It is 0, as every row has a target.
+    left_out : dict
+        It is empty, as every column is used.
+    missing, warnings : tuple
+        They are empty, as no file was read.
+    """
 
     true_probability: NDArray[np.float64]
 
@@ -43,11 +65,31 @@ class _Draws:
 
 
 def example_table(n_rows: int = 2000, rng: Seed = 0) -> ExampleTable:
-    """Return a simulated table of loans, whose `outcome` is "default" (about 10%) or "repaid".
+    """Simulate a table of loans, of which about 10% default, so that everything can be tried without a file.
 
-    It has six numeric columns, two categorical and one boolean; two of them have missing cells, and
-    `years_at_address` is noise. Risk is higher for the young and the old, and debt weighs more after
-    late payments, so a network can beat a linear model. A seed gives the same table on every platform.
+    The numeric columns are `age`, `income`, `amount`, `debt_ratio`, `late_payments` and `years_at_address`, which is
+    noise. The categorical ones are `purpose`, `housing` and `guarantor`, which is "True" or "False". `income` and
+    `housing` have missing cells. Risk is higher for the young and the old, and debt weighs more after late payments, so
+    a network can beat a linear model. At the command line, ``--example`` gives this table in the place of a file.
+
+    Parameters
+    ----------
+    n_rows : int, default 2000
+        The number of loans.
+    rng : int, numpy.random.Generator or None, default 0
+        The seed, which gives the same table on every platform. None takes a fresh one.
+
+    Returns
+    -------
+    ExampleTable
+        `X` holds the inputs, `y` is "default" or "repaid", and `true_probability` is each row's chance of default.
+
+    Examples
+    --------
+    >>> from fastboot.tables import example_table
+    >>> loans = example_table()
+    >>> loans.X.shape, loans.classes
+    ((2000, 9), {'default': 198, 'repaid': 1802})
     """
     import pandas as pd
 

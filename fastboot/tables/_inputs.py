@@ -177,18 +177,118 @@ def read_inputs(
     missing: Words = (),
     not_missing: Words = (),
 ) -> pd.DataFrame:
-    """Return (n_rows, n_columns): every row of a file, in order, as a trained model needs it.
+    r"""Read a file of new rows as a trained model needs them.
 
-    Args:
-        columns: a `Model`, for which the file is then read as `fastboot-nn predict` reads it. Or {name: "numeric",
-            "categorical", "date" or "duration"}, as in `Table.columns`; "auto" gives numbers or dates where the
-            cells allow. Columns are found by name, whatever the case, spacing and order, and others are ignored.
-        levels: {name: known levels}, as in `Table.levels`. Cells take the known spelling.
-        target: `Table.target`. It matters only for a file without a header, where it says which
-            column is gone if the file has one fewer than the model was trained on.
-        pooled: columns of which `levels` has only the commonest, so that any other gets no warning.
+    This is how ``fastboot-nn predict`` reads its file. Each keyword from `header` on is also a flag of that command,
+    and messages name it so: ``not_missing="NA"`` is ``--not-missing NA``, and ``header=False`` is ``--no-header``.
 
-    The other arguments are those of `read_table`.
+    Parameters
+    ----------
+    source : str, path or open file
+        Delimited text, ARFF, .xlsx or Parquet, compressed or not. "-" reads standard input.
+    columns : Model or dict
+        The model. Without one, give ``{name: "numeric", "categorical", "date" or "duration"}``, such as a table's
+        `columns`; "auto" gives numbers or dates where the cells allow. The file must then show its own decimal mark and
+        units, as a file to learn from does.
+    levels : dict, optional
+        ``{name: known levels}`` of the categorical columns, such as a table's `levels`. Cells take the known spelling.
+        It cannot go with a model, which knows its own.
+    target : str, optional
+        The name of the target in training, which a model knows. It matters only for a file without a header, where it
+        says which column is gone if the file has one fewer than in training.
+    pooled : str or list of str, optional
+        Columns of which `levels` has only the commonest, so that any other gets no warning. It cannot go with a model.
+    header : bool, optional
+        Whether the table has a row of names. It is needed when the first row is partly like the data, and for a header
+        of numbers only, which is otherwise taken for data.
+    skip : int, default 0
+        The lines to pass over at the top. It is needed when they look like data, or there are more than 50.
+    separator : str, optional
+        "comma", "semicolon", "tab", "space" (any run of whitespace) or "pipe", which are told from the file, or any
+        other symbol.
+    decimal : {"point", "comma"}, optional
+        The decimal mark. It is needed when every number with a mark is like ``1,234``, which may be either, or a column
+        has both ``950`` and ``4.500``.
+    encoding : str, optional
+        Such as "cp1251". UTF-8, UTF-16, UTF-32 and Windows-1252 are told apart by chardet. Any other code page is taken
+        for the last, which always gets a warning. A file with over 1% of control characters may need this too.
+    sheet : str or int, optional
+        A workbook's sheet, by name or by position from 1. It is needed when several sheets could be meant.
+    missing : str, number or list of them, optional
+        More spellings of a missing cell, for all columns, such as -999 or "unknown".
+    not_missing : str or list of str, optional
+        Usual spellings of a missing cell that are values here, such as "NA".
+
+    Returns
+    -------
+    pandas.DataFrame of shape (n_rows, n_columns)
+        The file's rows in order, with just the columns that were asked for.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, too large or ambiguous, or lacks columns, all of which the message names.
+
+    Warns
+    -----
+    DataWarning
+        For each assumption that may be wrong. Given a model, warnings of new levels, gaps and ranges come when it
+        predicts.
+
+    See Also
+    --------
+    read_table : Read a file to learn from.
+
+    Notes
+    -----
+    A model keeps each column's kind and how it was written in training, and reads each new cell by that alone. So a row
+    gets the same prediction, or is refused, whatever its neighbours and its file's format, and in Python as at the
+    command line. The one exception gets a warning: a date such as ``03/04/2021``, for a model that learnt no order of
+    day and month. The spellings travel from `read_table` to the model in the frame's `attrs`; a model of any other
+    frame knows a decimal point and no unit.
+
+    **Columns** are matched by name, whatever its case and spacing, in any order, and extra ones are ignored. A model
+    trained on a file without a header takes the same columns with or without the target, or just its inputs. Any other
+    reads such a file with ``header=False``, if it holds just the inputs, in order. Do so for a model that was fitted to
+    an array, whose columns are named "0", "1" and so on.
+
+    **Cells.**
+
+    - A missing cell is taken as the training mean. The `missing` and `not_missing` of training still hold. It gets a
+      warning if training had none, but had a level that pandas reads as one, such as ``None``.
+    - A number that only one decimal mark can read is read by that mark. ``4.500`` or ``4,500`` is read by the mark of
+      training, unless that makes thousands of it, over ten times the largest value of training. If other cells show
+      the other mark, an error asks for `decimal`.
+    - A number without the unit of training is taken to be in that unit. Fractions for percentages, which
+      `pandas.read_excel` gives, get a warning.
+    - Another unit, or a word among numbers, is missing, with a warning; if most cells are so, it is an error. Words
+      that training had among its numbers are missing without one.
+    - A unit where training had none is dropped, with a warning. ``57%`` is 0.57 if nine tenths of training was at most
+      2, and otherwise 57.
+    - ``1``, ``True`` and ``yes`` are one, in a column that had two such values.
+    - A level in another case or spacing, or without its leading zeros, is the known level, if only one can be meant.
+    - A level never seen is taken as the column's average, with a warning. In a column that had over 1,000 levels it
+      joins the rare ones, without a warning.
+    - A warning names a column that is empty, mostly outside its training range, or five times beyond its outer deciles.
+
+    **Rows.** With a model, every row that has the table's width is kept; one that looks like units or totals gets a
+    warning. (The commands ``validate`` and ``explain`` pass over those, as training does.) These are no rows: a
+    repeated header, a comment, a blank line, a sheet's row with no cells, and two or more rows of bare separators at
+    the end. In a text file of one column, though, a blank line between rows is a row.
+
+    **A model saved by release 0.1.0** (format 1) knows no spellings or ranges, and reads files as that release did: the
+    decimal mark and unit come from the new file, a workbook's ``45%`` is 0.45, merged cells stay empty, and units and
+    totals are passed over.
+
+    Examples
+    --------
+    >>> import io
+    >>> import fastboot as fb
+    >>> loans = fb.tables.example_table(n_rows=600)
+    >>> model = fb.fit(loans.X[["age", "purpose"]], loans.y)
+    >>> file = io.StringIO("Purpose;Age;Note\n CAR ;41,5;called twice\n")
+    >>> fb.tables.read_inputs(file, model).to_numpy().tolist()
+    [[41.5, 'car']]
     """
     form = checked_format(header, skip, separator, decimal, encoding, sheet, missing, not_missing)
     if isinstance(columns, Model):

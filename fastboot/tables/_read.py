@@ -212,30 +212,178 @@ def read_table(
     missing: Words = (),
     not_missing: Words = (),
 ) -> Table:
-    """Read a table to learn from: delimited text, ARFF, .xlsx or Parquet, compressed or not.
+    r"""Read a file to learn from, and say what was read, assumed and left out.
 
-    A column is given by name, whatever its case and spacing, or by position: 1 or "first", up to
-    -1 or "last". Messages name options as the command line does: `--not-missing` is `not_missing=`.
+    A column is given by name or by position. Names match whatever their case and spacing, and "Credit amount" finds
+    ``credit_amount``. Positions count from 1, in Python too, or back from -1; "first" and "last" also serve. In a file
+    without a header, the third of ten columns is called ``column_3_of_10``.
 
-    Args:
-        source: a path, an open file, or "-" for standard input.
-        target: the column to predict; the last by default. Rows without it are dropped and counted.
-        groups: a column that names each row's subject. It is not an input.
-        weights, time: the columns for `sample_weight` and `time`. Neither is an input, unless `keep` names it too.
-        drop: columns to leave out.
-        task: "classification" or "regression" declares what a target of whole numbers is.
-        keep: columns to use although they look like an identifier, a date or a constant. Dates become
-            datetime64.
-        categorical: columns to read as categories, whatever they look like.
-        header: whether the table has a row of names. This and the next options are worked out
-            from the file when left alone; where the file is ambiguous, the error names one.
-        skip: lines to pass over at the top.
-        separator: "comma", "semicolon", "tab", "space" (any run of whitespace), "pipe" or a symbol.
-        decimal: "point" or "comma".
-        encoding: such as "cp1251".
-        sheet: a workbook's sheet, by name or position.
-        missing: more spellings of a missing cell, such as -999 or "unknown".
-        not_missing: usual spellings of missing that are values here, such as "NA".
+    Each keyword is also a flag of the command line, and messages name it so: ``not_missing="NA"`` is
+    ``--not-missing NA``, and ``header=False`` is ``--no-header``. How the file is written is worked out from its
+    content, not its name; where it can be read in two ways, the error names the option that is needed.
+
+    Parameters
+    ----------
+    source : str, path or open file
+        Delimited text, ARFF, .xlsx or Parquet, compressed or not. "-" reads standard input.
+    target : str or int, optional
+        The column to predict. It is the last by default, but the command line requires it. Rows without a target are
+        dropped and counted.
+    groups : str or int, optional
+        The column with each row's subject, such as a patient with several visits. It is not an input.
+    weights : str or int, optional
+        The column that says how much each row counts. It is not an input, unless `keep` names it too.
+    time : str or int, optional
+        The column with each row's date, period or number. It is not an input, unless `keep` names it too. No cell of
+        `groups`, `weights` or `time` may be missing.
+    drop : str, int or list of them, optional
+        Columns to leave out.
+    task : {"auto", "classification", "regression"}, default "auto"
+        With "auto", text, two distinct values, or up to 20 whole numbers that repeat are classes.
+    keep : str, int or list of them, optional
+        Columns to use although they look like an identifier, a date or a constant. Dates are then read as dates.
+    categorical : str, int or list of them, optional
+        Columns to read as categories, whatever they look like.
+    header : bool, optional
+        Whether the table has a row of names. It is needed when the first row is partly like the data, and for a header
+        of numbers only, which is otherwise taken for data.
+    skip : int, default 0
+        The lines to pass over at the top. It is needed when they look like data, or there are more than 50.
+    separator : str, optional
+        "comma", "semicolon", "tab", "space" (any run of whitespace) or "pipe", which are told from the file, or any
+        other symbol.
+    decimal : {"point", "comma"}, optional
+        The decimal mark. It is needed when every number with a mark is like ``1,234``, which may be either, or a column
+        has both ``950`` and ``4.500``.
+    encoding : str, optional
+        Such as "cp1251". UTF-8, UTF-16, UTF-32 and Windows-1252 are told apart by chardet. Any other code page is taken
+        for the last, which always gets a warning. A file with over 1% of control characters may need this too.
+    sheet : str or int, optional
+        A workbook's sheet, by name or by position from 1. It is needed when several sheets could be meant.
+    missing : str, number or list of them, optional
+        More spellings of a missing cell, for all columns, such as -999 or "unknown".
+    not_missing : str or list of str, optional
+        Usual spellings of a missing cell that are values here, such as "NA".
+
+    Returns
+    -------
+    Table
+        Print it for an account of what was read. Its `X` and `y` are ready for `fastboot.tune`.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, too large or ambiguous, or lacks a column that was named.
+
+    Warns
+    -----
+    DataWarning
+        For each assumption that may be wrong, with the flag that settles it.
+
+    See Also
+    --------
+    read_inputs : Read new rows for a trained model.
+
+    Notes
+    -----
+    **Formats.** Old .xls workbooks, JSON, zip archives and fixed-width text with blank cells are not read.
+
+    ===============  ===============================================================================================
+    Format           Notes
+    ===============  ===============================================================================================
+    Delimited text   Double quotes, or single ones if they are not just apostrophes; any line ends.
+    ARFF             Dense or sparse. A nominal attribute is categorical even if its levels are numbers. Rows'
+                     weights such as ``{2}`` are the column "instance weight", which `weights` can name.
+    Excel .xlsx      The only sheet with cells, or the only one with the named columns. A cell merged down over rows
+                     is in each of them. A formula gives its last saved value, or is missing, with a warning.
+    Parquet          Needs pyarrow. A dictionary column or a pandas category is categorical. A pandas index is no
+                     input, but an option can name it.
+    gzip, bzip2, xz  Around any of these; unpacked into a temporary folder.
+    ===============  ===============================================================================================
+
+    Titles and ``#`` comments above the table, a row of group names above the header, a repeated header and empty rows
+    are passed over. So are, with a warning, a row of units under the header, and totals or notes below the table. A row
+    with too few or too many cells is an error that names its line.
+
+    **Cells.**
+
+    - Numbers may have either decimal mark, grouped thousands, an exponent, or the negative forms ``(5)`` and ``5-``. A
+      unit or currency that a column's numbers share is dropped with a warning. ``$(1,324.25)`` is negative, ``$ -`` is
+      0 and ``5.-`` is 5. ``45%`` is 45, as is a workbook's cell that shows it, and a plain ``0.45`` among such cells.
+      Infinity is an error.
+    - Missing, in upper or lower case, are an empty cell, ``?``, ``.``, ``NA``, ``N/A``, ``NaN``, ``NULL``, ``\N`` and
+      spreadsheet errors such as ``#DIV/0!``. Among numbers, so are a dash, ``None`` and ``missing``. In a text column,
+      ``none``, ``unknown`` and ``-`` are levels, that is, categories of their own.
+    - Labels and levels that differ only in case, spacing, Unicode form or a final full stop are one, under the
+      commonest spelling. In a column that `categorical` or the file declares, only spacing is ignored.
+    - Words among numbers are read as missing, with a warning, if they are at most 5% of the cells or, as a rule, if the
+      column has over 20 different numbers. Otherwise the column is categorical, as for ``2``, ``4``, ``5more``.
+
+    The cells below may mean something else, and get a warning. ``NA`` may be a code among others such as ``EU``, beside
+    empty cells, or in a column named like "region". A code within the range of true values, such as 99 among ages up to
+    95, cannot be seen.
+
+    ================================================================  ========  =============================
+    Cells                                                             Read as   Or, with the flag
+    ================================================================  ========  =============================
+    ``-999``, ``9``, ``99``, ``9998`` or ``-1``, far from the rest    A number  Missing: ``--missing=-999``
+    ``02134``                                                         A number  A code: ``--categorical COL``
+    ``Na``; ``NA`` where it may be a code                             Missing   A level: ``--not-missing NA``
+    A bare dash among amounts of money                                Missing   0: ``--not-missing=-``
+    ================================================================  ========  =============================
+
+    **Columns.** These are left out, with a warning. `keep` uses any but an empty one.
+
+    ================  ==============================================================================================
+    Column            Recognised by
+    ================  ==============================================================================================
+    Row number        Whole numbers without a repeat that nearly fill their range, or rise down the first column.
+    Identifier        Text with a different value in most rows; a name such as "id" or "PatientID" with 10 values or
+                      more; long, nearly distinct whole numbers in an unnamed first column.
+    Repeated subject  Such a name with values that repeat, or text with 20 levels or more that each have one target.
+                      Give it as `groups`.
+    Date              Dates or times in the usual spellings, ``20240131`` included.
+    Constant          One value in every row. One value and blanks is not constant.
+    Empty             No value.
+    ================  ==============================================================================================
+
+    A column gives the answer away if rows that are neighbours in it almost always agree in the target. It is used, with
+    a warning; `drop` leaves it out. These are rules of thumb: a numeric identifier with an ordinary name and random
+    values is taken for a measurement, and a leak that needs two columns is not seen.
+
+    **Dates** are read where `keep` names them. Durations that can be nothing else are used without it. Excel's and
+    Parquet's own dates and durations are read, and these spellings:
+
+    ================================================================  ============================================
+    Spelling                                                          Read as
+    ================================================================  ============================================
+    ``2020-01-31``, ``2020/1/31``, ``20200131``                       That day
+    ``31 Jan 2020``, ``January 31, 2020``                             That day
+    ``2020-01``, ``Jan 2020``                                         The first of the month
+    ``31.01.2020``, ``1/31/2020``                                     Day or month first, whichever fits all cells
+    A day, then ``09:30``, ``9:30:15 PM`` or ``T09:30:15.25+01:00``   That instant
+    ``09:30:15``, or ``09:30`` (hours and minutes), alone             The duration since midnight
+    ``3 days 04:30:00``, ``26:00:00``, ``1h 30m``, ``PT1H30M``        That duration
+    ================================================================  ============================================
+
+    Nothing is guessed. These errors name the column, the cell and its line; writing dates as YYYY-MM-DD mends each.
+
+    - Day and month could be in either order, as for ``01/02/2020`` with no day above 12 in the column.
+    - The column mixes spellings of the day.
+    - A year has two digits. If all have, `keep` takes the column as categories, with a warning.
+    - A cell is no date. `missing` reads a word as missing.
+
+    Examples
+    --------
+    >>> from fastboot.tables import example_table, read_table, write_csv
+    >>> loans = example_table()
+    >>> write_csv(loans.X.assign(outcome=loans.y), "loans.csv")
+    >>> table = read_table("loans.csv", target="outcome", drop="years_at_address")
+    >>> print(table)
+    loans.csv: 2,000 rows
+      inputs    5 numeric, 3 categorical (purpose, housing, guarantor); 179 missing cells
+      target    outcome, 2 classes (default: 198, repaid: 1,802)
+      left out  years_at_address (--drop)
     """
     choice("task", task, TASKS)
     form = checked_format(header, skip, separator, decimal, encoding, sheet, missing, not_missing)

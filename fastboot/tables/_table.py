@@ -28,20 +28,43 @@ def _first_few(items: list[str]) -> str:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Table:
-    """Inputs and target, with an account of what was read. `print` it, or see `to_dict`.
+    """A table that is ready to be learnt from, with an account of what was read.
 
-    Attributes:
-        X: (n_rows, n_columns). Each column is float64, a category of str, datetime64 in UTC or timedelta64.
-        y: (n_rows,) labels as str or int, or a quantity as float64.
-        target: the name of the column that `y` came from.
-        task: "classification" or "regression". Pass it on with `y`.
-        source: the name of the file.
-        groups: (n_rows,) str, or None. `group_column` is where they came from.
-        sample_weight, time: (n_rows,) or None, from `weight_column` and `time_column`.
-        n_dropped: rows of the file that had no target and are not here.
-        left_out: {column: reason} for the other columns that are not in `X`.
-        missing: the user's own spellings of missing, which files for prediction need too.
-        warnings: the text of each `DataWarning` that reading gave.
+    `read_table` makes it. Print it for a summary.
+
+    Attributes
+    ----------
+    X : pandas.DataFrame of shape (n_rows, n_columns)
+        The inputs. Each column is float64, a category of strings, datetime64 in UTC or timedelta64. NaN or NaT is
+        missing.
+    y : array of shape (n_rows,)
+        Each row's class label, as a string or a number, or its quantity, as a float.
+    target : str
+        The name of the column that `y` came from.
+    task : {"classification", "regression"}
+        Whether `y` holds classes or a quantity. Pass it on with `y`.
+    source : str
+        The name of the file.
+    groups : array of shape (n_rows,) or None
+        Each row's subject, as a string.
+    group_column : str or None
+        The name of the column that `groups` came from.
+    sample_weight : array of shape (n_rows,) or None
+        How much each row counts.
+    weight_column : str or None
+        The name of the column that `sample_weight` came from.
+    time : array of shape (n_rows,) or None
+        Each row's date or number.
+    time_column : str or None
+        The name of the column that `time` came from.
+    n_dropped : int
+        The number of rows of the file that had no target, and are not here.
+    left_out : dict
+        ``{column: reason}`` for the file's other columns that are not in `X`.
+    missing : tuple of str
+        The spellings of a missing cell that were given beside the usual ones.
+    warnings : tuple of str
+        The text of each `DataWarning` that reading gave.
     """
 
     X: pd.DataFrame
@@ -71,16 +94,17 @@ class Table:
 
     @property
     def n_rows(self) -> int:
+        """The number of rows."""
         return len(self.y)
 
     @property
     def columns(self) -> dict[str, str]:
-        """{name: "numeric", "categorical", "date" or "duration"} for the columns of `X`."""
+        """The kind of each column of `X`, as ``{name: "numeric", "categorical", "date" or "duration"}``."""
         return {str(name): _KINDS.get(dtype.kind, CATEGORICAL) for name, dtype in self.X.dtypes.items()}
 
     @property
     def levels(self) -> dict[str, list[str]]:
-        """{name: levels} for the categorical columns of `X`."""
+        """The different values of each categorical column of `X`, as ``{name: levels}``."""
         return {
             name: list(self.X[name].cat.categories)
             for name, kind in self.columns.items()
@@ -89,14 +113,21 @@ class Table:
 
     @property
     def classes(self) -> dict[Any, int] | None:
-        """{label: count} in sorted order, or None for regression."""
+        """The rows of each class, as ``{label: count}`` in sorted order, or None for a quantity."""
         if self.task != CLASSIFICATION:
             return None
         labels, counts = np.unique(self.y, return_counts=True)
         return dict(zip(labels.tolist(), counts.tolist(), strict=True))
 
     def to_dict(self) -> dict[str, Any]:
-        """Return what was read, without the cells."""
+        """Return what was read, without the cells.
+
+        Returns
+        -------
+        dict
+            The keys are "source", "n_rows", "n_dropped", "target", "task", "classes", "columns", "n_missing_cells",
+            "group_column", "n_groups", "weight_column", "time_column", "left_out" and "warnings".
+        """
         return {
             "source": self.source,
             "n_rows": self.n_rows,

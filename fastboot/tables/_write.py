@@ -24,10 +24,28 @@ def safe_cell(cell: Any) -> Any:
 
 
 def write_csv(frame: pd.DataFrame, file: str | os.PathLike[str] | IO[str]) -> None:
-    """Write `frame`, without its index, as UTF-8 CSV to a path or an open text file.
+    """Write a frame as CSV that is safe to open in a spreadsheet.
 
-    A label or column name that a spreadsheet would run as a formula, such as `=A1` or `@risk`, gets
-    a leading apostrophe and stays text. Numbers, negative ones included, are written as they are.
+    A cell or column name that a spreadsheet would run as a formula gets a leading apostrophe, and so stays text. That
+    is text that begins with ``=``, ``+``, ``-``, ``@`` or a tab. Numbers, negative ones included, are written as they
+    are.
+
+    Parameters
+    ----------
+    frame : pandas.DataFrame
+        The table. Its index is not written.
+    file : str, path or open text file
+        Where to write. A path is written as UTF-8.
+
+    Examples
+    --------
+    >>> import sys
+    >>> import pandas as pd
+    >>> from fastboot.tables import write_csv
+    >>> write_csv(pd.DataFrame({"label": ["=A1", "car"], "value": [-1, 2]}), sys.stdout)
+    label,value
+    '=A1,-1
+    car,2
     """
     safe = frame.set_axis([safe_cell(name) for name in frame.columns], axis="columns")
     for place, (_, cells) in enumerate(frame.items()):

@@ -1,4 +1,23 @@
-"""The analysis of Dupret & Koda (2000): which class mix to train on, and Bayes decisions."""
+"""The analysis of Dupret and Koda (2000): which class mix to train on, and Bayes decisions.
+
+A class mix is the classes' shares of the training rows. The theory is about the *minimum-assumption learner*, which
+knows its training rows, and guesses the class of any other row in proportion to the mix. A real model generalises, so
+treat a result as a starting point; `fastboot.tune` measures the best mix for your table. Nothing here trains a model.
+
+================================================  ===========================================================
+Question                                          Functions
+================================================  ===========================================================
+Which mix is best for a budget of distinct rows?  `optimal_proportions`
+What does a given mix cost?                       `total_cost`, `simulate_minimum_learner`
+How should draws with replacement be split?       `optimal_draws`
+How should a budget cover a quantity's range?     `regression_allocation`
+What are the classes' probabilities?              `posterior`, `correct_prior`
+Which decision costs least?                       `conditional_risk`, `minimum_risk`, `overall_risk`
+================================================  ===========================================================
+
+Equations and sections are numbered as in G. Dupret and M. Koda, *Bootstrap re-sampling and cross-validation for neural
+network learning*, University of Tsukuba, discussion paper 853, 2000.
+"""
 
 from fastboot.theory._bayes import (
     conditional_risk,

@@ -67,7 +67,33 @@ def _normalised(name: str, joint: Doubles) -> Doubles:
 
 
 def posterior(likelihoods: ArrayLike, prevalence: Proportions, *, classes: Classes | None = None) -> Doubles:
-    """Return P(class | x) from p(x | class), both (..., n_classes), by Eqs 7-8."""
+    """Compute the probability of each class from its likelihood and its prior, by Bayes' rule.
+
+    Parameters
+    ----------
+    likelihoods : array of shape (..., n_classes)
+        The probability or density of a row within each class, ``p(x | class)``, for one row or many.
+    prevalence : dict or array of shape (n_classes,)
+        The priors, as ``{label: share}``. A dict may leave out one class, which gets the rest.
+    classes : list of labels, optional
+        The labels of the last axis, for arguments that are dicts. The default is 0, 1 and so on.
+
+    Returns
+    -------
+    array of shape (..., n_classes)
+        The probabilities ``P(class | x)``.
+
+    References
+    ----------
+    Dupret, G. and Koda, M. (2000). Bootstrap re-sampling and cross-validation for neural network learning.
+    Eqs 7-8.
+
+    Examples
+    --------
+    >>> from fastboot.theory import posterior
+    >>> posterior([0.1, 0.9], prevalence=[0.9, 0.1]).round(3).tolist()
+    [0.5, 0.5]
+    """
     values = _per_class("likelihoods", likelihoods)
     return _normalised("likelihoods", values * _priors("prevalence", prevalence, _labels(classes, values)))
 
@@ -79,9 +105,41 @@ def correct_prior(
     *,
     classes: Classes | None = None,
 ) -> Doubles:
-    """Turn (..., n_classes) probabilities learnt at the mix `proportions` into those at `prevalence`.
+    """Turn probabilities that were learnt at one class mix into those at another.
 
-    This is Eq 7 with the old priors divided out, so it assumes that each class itself is unchanged.
+    This is Bayes' rule with the old priors divided out, so it assumes that only the classes' shares change, and not the
+    rows within each class.
+
+    Parameters
+    ----------
+    probabilities : array of shape (..., n_classes)
+        The probability of each class, for one row or many. They must sum to 1 along the last axis.
+    proportions : dict or array of shape (n_classes,)
+        The classes' shares in training, as ``{label: share}``, all above 0. A dict may leave out one class, which gets
+        the rest.
+    prevalence : dict or array of shape (n_classes,)
+        ``{label: share}`` where the model will be used. Classes that a dict leaves out divide the rest in the ratio of
+        their `proportions`.
+    classes : list of labels, optional
+        The labels of the last axis, for arguments that are dicts. The default is 0, 1 and so on.
+
+    Returns
+    -------
+    array of shape (..., n_classes)
+        The probabilities at `prevalence`.
+
+    References
+    ----------
+    Dupret, G. and Koda, M. (2000). Bootstrap re-sampling and cross-validation for neural network learning.
+    Eq 7.
+
+    Examples
+    --------
+    A model that was trained on balanced classes is used where the second is 10% of the rows:
+
+    >>> from fastboot.theory import correct_prior
+    >>> correct_prior([0.2, 0.8], proportions=[0.5, 0.5], prevalence=[0.9, 0.1]).round(3).tolist()
+    [0.692, 0.308]
     """
     values = _distributions("probabilities", probabilities)
     labels = _labels(classes, values)
@@ -94,9 +152,34 @@ def correct_prior(
 def conditional_risk(
     probabilities: ArrayLike, costs: Costs = None, *, classes: Classes | None = None
 ) -> Doubles:
-    """Return the expected cost of each decision, (..., n_decisions), by Eq 9.
+    """Compute the expected cost of each decision, given the probabilities of the classes.
 
-    The decisions are the classes. A matrix of costs may have more columns, such as one for referring a case.
+    Parameters
+    ----------
+    probabilities : array of shape (..., n_classes)
+        The probability of each class, for one row or many. They must sum to 1 along the last axis.
+    costs : dict or array of shape (n_classes, n_decisions), optional
+        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
+        rows. Mistakes that a dict leaves out cost 1, as all do by default. The decisions are the classes, but a matrix
+        may have more columns, such as one for referring a case to an expert.
+    classes : list of labels, optional
+        The labels of the last axis, for arguments that are dicts. The default is 0, 1 and so on.
+
+    Returns
+    -------
+    array of shape (..., n_decisions)
+        The expected cost of each decision.
+
+    References
+    ----------
+    Dupret, G. and Koda, M. (2000). Bootstrap re-sampling and cross-validation for neural network learning.
+    Eq 9.
+
+    Examples
+    --------
+    >>> from fastboot.theory import conditional_risk
+    >>> conditional_risk([0.75, 0.25], costs={1: 5}).tolist()
+    [1.25, 0.75]
     """
     values = _distributions("probabilities", probabilities)
     labels = _labels(classes, values)
@@ -109,17 +192,71 @@ def conditional_risk(
 
 
 def minimum_risk(probabilities: ArrayLike, costs: Costs = None, *, classes: Classes | None = None) -> Any:
-    """Return the Bayes decisions, (...,), as column numbers of `conditional_risk`; the first wins a tie."""
+    """Choose the decision with the least expected cost, which is the Bayes decision.
+
+    Parameters
+    ----------
+    probabilities : array of shape (..., n_classes)
+        The probability of each class, for one row or many. They must sum to 1 along the last axis.
+    costs : dict or array of shape (n_classes, n_decisions), optional
+        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
+        rows. Mistakes that a dict leaves out cost 1, as all do by default. The decisions are the classes, but a matrix
+        may have more columns, such as one for referring a case to an expert.
+    classes : list of labels, optional
+        The labels of the last axis, for arguments that are dicts. The default is 0, 1 and so on.
+
+    Returns
+    -------
+    int or array of shape (...,)
+        Each row's decision, as its position from 0 and not as a label. The first wins a tie.
+
+    References
+    ----------
+    Dupret, G. and Koda, M. (2000). Bootstrap re-sampling and cross-validation for neural network learning.
+    Eq 9.
+
+    Examples
+    --------
+    >>> from fastboot.theory import minimum_risk
+    >>> minimum_risk([[0.9, 0.1], [0.75, 0.25]], costs={1: 5}).tolist()
+    [0, 1]
+    """
     return conditional_risk(probabilities, costs, classes=classes).argmin(axis=-1)
 
 
 def overall_risk(
     probabilities: ArrayLike, rule: ArrayLike, costs: Costs = None, *, classes: Classes | None = None
 ) -> float:
-    """Return the mean risk of a decision rule over rows whose probabilities are (n_rows, n_classes).
+    """Compute the expected cost per row of a fixed or a randomised decision rule.
 
-    `rule` is (n_rows,) decision numbers (Eq 10), or (n_rows, n_decisions) probabilities of taking
-    each decision (Eq 11).
+    Parameters
+    ----------
+    probabilities : array of shape (n_rows, n_classes)
+        The probability of each class. They must sum to 1 in each row.
+    rule : array of shape (n_rows,) or (n_rows, n_decisions)
+        Each row's decision, as its position from 0, or each row's probabilities of taking each decision.
+    costs : dict or array of shape (n_classes, n_decisions), optional
+        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
+        rows. Mistakes that a dict leaves out cost 1, as all do by default. The decisions are the classes, but a matrix
+        may have more columns, such as one for referring a case to an expert.
+    classes : list of labels, optional
+        The labels of the last axis, for arguments that are dicts. The default is 0, 1 and so on.
+
+    Returns
+    -------
+    float
+        The mean over the rows of the expected cost.
+
+    References
+    ----------
+    Dupret, G. and Koda, M. (2000). Bootstrap re-sampling and cross-validation for neural network learning.
+    Eq 10 for a fixed rule, and Eq 11 for a randomised one.
+
+    Examples
+    --------
+    >>> from fastboot.theory import overall_risk
+    >>> overall_risk([[0.9, 0.1], [0.75, 0.25]], rule=[0, 1], costs={1: 5})
+    0.625
     """
     risks = conditional_risk(probabilities, costs, classes=classes)
     if risks.ndim != 2 or not len(risks):
@@ -155,10 +292,43 @@ def simulate_minimum_learner(
     n_resamples: int = 1000,
     rng: Seed = 0,
 ) -> Doubles:
-    """Return the total cost of each of `n_resamples` runs of the minimum-assumption learner.
+    """Simulate the total cost of the minimum-assumption learner, on which the theory of class mixes rests.
 
-    Of the `counts` rows of each class it knows `trained`, and gives every other row the class of a
-    training row picked at random (section 4.3). The mean estimates Eq 13, or Eq 63 for many classes.
+    That learner knows its training rows, and gives every other row the class of a training row picked at random.
+
+    Parameters
+    ----------
+    counts : dict or array of shape (n_classes,)
+        The rows at hand of each class, as ``{label: count}`` or a list. Labels are put in sorted order; those of a list
+        are 0, 1 and so on.
+    trained : dict or array of shape (n_classes,)
+        How many of each class's rows are trained on, given for every class.
+    costs : dict or array of shape (n_classes, n_classes), optional
+        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
+        rows, in sorted order. Mistakes that a dict leaves out cost 1, as all do by default.
+    n_resamples : int, default 1000
+        The number of runs.
+    rng : int, numpy.random.Generator or None, default 0
+        The seed. None takes a fresh one.
+
+    Returns
+    -------
+    array of shape (n_resamples,)
+        The total cost of each run. Their mean estimates what `total_cost` computes.
+
+    References
+    ----------
+    Dupret, G. and Koda, M. (2000). Bootstrap re-sampling and cross-validation for neural network learning.
+    Section 4.3; the expectation is Eq 13, or Eq 63 for more than two classes.
+
+    Examples
+    --------
+    The expected cost is 4.8:
+
+    >>> from fastboot.theory import simulate_minimum_learner
+    >>> totals = simulate_minimum_learner([56, 8], trained=[32, 8])
+    >>> totals.shape, round(float(totals.mean()))
+    ((1000,), 5)
     """
     classes, available = read_counts(counts)
     seen = _trained_rows(trained, classes, available)

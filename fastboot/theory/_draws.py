@@ -24,19 +24,32 @@ _MOST_DRAWS = 10_000_000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class OptimalDraws(Shown):
-    """Every split of `size` draws between two classes. Entry d has d draws from the second class."""
+    """The expected cost of every split of `size` draws with replacement between two classes.
+
+    `optimal_draws` makes it. Print it for the best split. Entry d of each array has d draws from the second class.
+
+    Attributes
+    ----------
+    classes : tuple
+        The two labels, in sorted order.
+    draws : array of shape (size + 1, 2)
+        The draws from each class.
+    distinct : array of shape (size + 1, 2)
+        The expected number of distinct rows of each class among them.
+    total_cost : array of shape (size + 1,)
+        The expected total cost, which with the default costs is the number of rows misclassified.
+    best : int
+        The number of draws from the second class that costs least.
+    exact : bool
+        False if the problem was too large for the exact sum, and `total_cost` comes from a second-order expansion.
+    """
 
     classes: tuple[Any, ...]
     draws: NDArray[np.int64]
-    """(size + 1, 2): the draws from each class."""
     distinct: Doubles
-    """(size + 1, 2): the expected number of distinct rows of each class."""
     total_cost: Doubles
-    """(size + 1,): the expected total cost, which for unit costs is the number of rows misclassified."""
     best: int
-    """The number of draws from the second class that costs least."""
     exact: bool
-    """False if `total_cost` comes from the second-order expansion."""
 
     def _columns(self) -> dict[str, NDArray[Any]]:
         columns: dict[str, NDArray[Any]] = {}
@@ -47,13 +60,25 @@ class OptimalDraws(Shown):
         return columns | {"total_cost": self.total_cost}
 
     def to_frame(self) -> pd.DataFrame:
-        """Return one row per split."""
+        """Return the splits as a table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row for each split, with ``draws_<label>`` and ``distinct_<label>`` for each class, and `total_cost`.
+        """
         import pandas as pd
 
         return pd.DataFrame(self._columns())
 
     def to_dict(self) -> dict[str, Any]:
-        """Return every field in plain Python types."""
+        """Return the attributes in plain Python types.
+
+        Returns
+        -------
+        dict
+            One key for each attribute, with lists for arrays.
+        """
         return {name: np.asarray(value, dtype=object).tolist() for name, value in vars(self).items()}
 
     def _blocks(self) -> list[Block]:
@@ -107,12 +132,54 @@ def _expanded_cost(seen: Doubles, unseen: Doubles, variance: Doubles, costs: Dou
 
 
 def optimal_draws(counts: ClassCounts, size: int, costs: Costs = None) -> OptimalDraws:
-    """Predict the paper's Figures 1-4: distinct rows and cost for each split of `size` draws.
+    """Find the split of `size` draws with replacement between two classes that costs least.
 
-    `counts` and `costs` are as in `optimal_proportions`, for two classes. After d draws with replacement
-    from S rows, S (1 - (1 - 1/S)^d) are distinct on average. The cost is the expectation of Eq 13 of
-    Dupret & Koda (2000) over the distinct rows of both classes. It is exact up to about 2,000 rows
-    and draws; beyond, Eq 13 is expanded to second order about the exact means, with the exact variances.
+    The cost is that of the minimum-assumption learner, which knows the distinct rows that were drawn, and guesses the
+    class of any other row in proportion to them. This predicts the experiment of the paper's Figures 1-4.
+
+    Parameters
+    ----------
+    counts : dict or array of shape (2,)
+        The rows at hand of each class, as ``{label: count}`` or a list. Labels are put in sorted order; those of a list
+        are 0 and 1.
+    size : int
+        The number of draws, up to 10,000,000. It may exceed the number of rows.
+    costs : dict or array of shape (2, 2), optional
+        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
+        rows, in sorted order. Mistakes that a dict leaves out cost 1, as all do by default.
+
+    Returns
+    -------
+    OptimalDraws
+        The distinct rows and the cost of every split. Its `best` is the number of draws from the second class.
+
+    See Also
+    --------
+    optimal_proportions : The best mix of distinct rows.
+
+    Notes
+    -----
+    Section 4.7 of the paper compares a share of distinct rows with the experiment's share of draws. These differ: d
+    draws from S rows give ``S * (1 - (1 - 1/S)**d)`` distinct ones on average. So this function takes the expectation
+    of the cost (Eq 13) over the numbers of distinct rows of both classes, for every split of the draws.
+
+    The sum is exact up to about 2,000 draws, and up to 50,000 if the draws times the rows of the larger class are at
+    most 5,000,000. Beyond that, Eq 13 is expanded to second order about the exact means, with the exact variances, and
+    the result's `exact` is False.
+
+    References
+    ----------
+    Dupret, G. and Koda, M. (2000). Bootstrap re-sampling and cross-validation for neural network learning.
+    Sections 3.3 to 3.5 and 4.7.
+
+    Examples
+    --------
+    The paper's symmetry problem has 56 and 8 rows. It observed the best results with 12 to 20 of 64 draws from the rare
+    class, and with 24 to 40 of 128:
+
+    >>> from fastboot.theory import optimal_draws
+    >>> optimal_draws([56, 8], size=64).best, optimal_draws([56, 8], size=128).best
+    (12, 25)
     """
     classes, rows = read_counts(counts)
     if len(classes) != 2 or not rows.all():

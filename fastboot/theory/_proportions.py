@@ -120,30 +120,111 @@ def optimal_proportions(
     ability: Proportions | None = None,
     time_limit: float = 10,
 ) -> OptimalProportions:
-    """Return the class mix that costs least when only `size` distinct rows can be trained on.
+    """Find the class mix that costs least when only `size` distinct rows can be trained on.
 
-    This is the optimum for the minimum-assumption learner of Dupret & Koda (2000), which knows its
-    training rows and guesses each other row's class in proportion to the mix: Eq 22 for two classes,
-    and the global minimum of Eq 63 for more. A proved result is the same on every run.
+    The class mix is the classes' shares of the training rows. This is the optimum for the minimum-assumption learner of
+    Dupret and Koda (2000), which knows its training rows and guesses the class of any other row in proportion to the
+    mix. A real model generalises, so treat it as a starting point; `fastboot.tune` measures the best mix for a table.
 
     Parameters
     ----------
-    counts : (n_classes,) whole numbers, or {label: count}
-        The rows at hand. Labels are put in sorted order; those of a list are 0, 1, ...
+    counts : dict or array of shape (n_classes,)
+        The rows at hand of each class, as ``{label: count}`` or a list. Labels are put in sorted order; those of a list
+        are 0, 1 and so on.
     size : int
-        The budget, m.
-    costs : {label: cost}, {(true, predicted): cost} or (n_classes, n_classes), optional
-        A matrix has true classes as rows. Mistakes left out cost 1. As in Eq 63, the training rows
-        cost nothing, even if the diagonal is not zero.
-    prevalence : {label: share} or (n_classes,), optional
-        The priors in use, where they differ from `counts` (the practical rule of section 4.4.2).
-    population : number, optional
-        N, the number of rows that the learner will meet. By default, the sum of `counts`.
-    ability : {label: gamma} or (2,), optional
-        For two classes, the terms of Eq 41: by how much the learner lowers the probability that an
-        unseen row of the other class is mistaken *for* this one.
-    time_limit : float
-        Seconds to spend on more than 12 classes; see `proved` in the result.
+        The budget, m: the number of distinct rows to train on. It cannot exceed the sum of `counts`.
+    costs : dict or array of shape (n_classes, n_classes), optional
+        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
+        rows, in sorted order. Mistakes that a dict leaves out cost 1, as all do by default. A cost on the diagonal is
+        charged only to rows that were not trained on.
+    prevalence : dict or array of shape (n_classes,), optional
+        ``{label: share}`` where the model will be used, if that differs from `counts`. Classes that a dict leaves out
+        divide the rest as their rows do.
+    population : float, optional
+        The number of rows, N, that the learner will meet, its training rows included. By default the sum of `counts`.
+    ability : dict or array of shape (2,), optional
+        For two classes, ``{label: gamma}``: by how much the learner lowers the probability that an unseen row of the
+        other class is mistaken *for* this one. They are 0 by default, sum to at most 1, and need right answers to be
+        free of cost.
+    time_limit : float, default 10
+        The seconds to spend on more than 12 classes. The result's `proved` says whether the minimum is certain.
+
+    Returns
+    -------
+    OptimalProportions
+        Print it for a summary. Its `proportions` and `counts` are the mix, and `total_cost` is what it costs.
+
+    Warns
+    -----
+    EstimateWarning
+        If the mix takes more rows of a class than the population holds.
+
+    See Also
+    --------
+    fastboot.theory.total_cost : The cost of any other mix.
+    fastboot.theory.optimal_draws : The best split of draws with replacement.
+
+    Notes
+    -----
+    **Two classes.** With A and S rows in the population, whose misclassification costs c_a and c_s, the first class's
+    best share is ``alpha = 1/2 + (c_a A - c_s S) / (2 m (c_a + c_s))`` (Eq 22). The paper's practical rule (section
+    4.4.2) evaluates this at the `prevalence` in use. If a class has too few rows at hand, all are taken and the other
+    fills the budget. The rule may take more rows of a class than the population holds, where the cost (Eq 13) would
+    count a negative number of unseen rows. fastboot follows the rule, counts none, and warns.
+
+    **Learning ability.** The first class's gamma_a lowers the probability that an unseen row of the second is mistaken
+    for the first from alpha to ``alpha - gamma_a``, and gamma_s does the reverse. The paper's optimum (Eq 41) needs
+    ``gamma_a <= alpha <= 1 - gamma_s``. Outside that range fastboot floors the probability at 0 and returns the minimum
+    of that cost; the result's `limit` is then "ability", unless a class runs out first.
+
+    The result's `bounds` hold only for constant gammas within that range, because Eq 39 differentiates with them fixed.
+    For A = S = 50 and m = 20 they are 1/3 and 2/3, yet ``gamma_a = alpha / 2`` has its optimum at 11/12, and
+    ``gamma_a = 0.9`` at 0.9.
+
+    **More classes.** The cost (Eq 63) is a quadratic with the Hessian ``-m (E + E.T)``, for the matrix of costs E. It
+    is convex only if that is positive semidefinite along the mixes that sum to 1, as it is for equal costs, costs
+    ``|i - j|`` and costs ``(i - j)**2``. For arbitrary costs it often is not, so the global minimum is sought thus:
+
+    ============================  =====================================  ==========================================
+    Problem                       Method                                 Proved
+    ============================  =====================================  ==========================================
+    Convex                        Active-set descent, to the             Yes; beyond 12 classes, if it ends within
+                                  first-order conditions                 `time_limit`
+    Not convex, up to 12 classes  The minima of all faces on which the   Always
+                                  cost is strictly convex
+    13 to 18 classes              Descent from many starts, then the     If it ends within `time_limit`
+                                  same enumeration
+    More                          Descent from many starts, until        No, unless the budget takes every row
+                                  `time_limit` or 1,000 failures in a
+                                  row
+    ============================  =====================================  ==========================================
+
+    Proofs are in float64, so they hold to within rounding. A proved result is the same on every run; where several
+    mixes cost the same, it is one of them.
+
+    References
+    ----------
+    Dupret, G. and Koda, M. (2000). Bootstrap re-sampling and cross-validation for neural network learning.
+    Section 4 and the appendix.
+
+    Examples
+    --------
+    >>> import fastboot as fb
+    >>> best = fb.optimal_proportions([56, 8], size=40)
+    >>> best.counts.tolist(), round(best.total_cost, 6), best.bounds
+    ([32, 8], 4.8, (0.8, 1.0))
+
+    Where 70% of the people to be met are well, Eq 22 asks for 300 of them, but only 250 are at hand:
+
+    >>> best = fb.optimal_proportions({"ill": 750, "well": 250}, size=400, prevalence={"well": 0.7})
+    >>> best.sampling_strategy
+    {'ill': 150, 'well': 250}
+
+    Three classes, with costs that are not convex:
+
+    >>> best = fb.optimal_proportions([105, 82, 75], size=126, costs=[[0, 21, 3], [21, 0, 1], [2, 1, 0]])
+    >>> best.convex, best.proved, round(best.total_cost, 2), best.active
+    (False, True, 734.67, {2: 'full'})
     """
     problem = read_problem(counts, size, costs, prevalence, population)
     best = best_mix(problem, _read_ability(ability, problem), real_number("time_limit", time_limit, above=0))
@@ -161,9 +242,59 @@ def total_cost(
     population: float | None = None,
     ability: Proportions | None = None,
 ) -> float:
-    """Return the minimum-assumption learner's expected cost at any mix (Dupret & Koda 2000, Eqs 14, 38, 63).
+    """Compute the expected cost of training on `size` distinct rows at a given class mix.
 
-    `proportions` is (n_classes,) or {label: share}; the rest is as in `optimal_proportions`.
+    The cost is that of the minimum-assumption learner, which knows its training rows and guesses the class of any other
+    row in proportion to the mix, the classes' shares of the training rows.
+
+    Parameters
+    ----------
+    counts : dict or array of shape (n_classes,)
+        The rows at hand of each class, as ``{label: count}`` or a list. Labels are put in sorted order; those of a list
+        are 0, 1 and so on.
+    size : int
+        The budget, m: the number of distinct rows to train on. It cannot exceed the sum of `counts`.
+    proportions : dict or array of shape (n_classes,)
+        The class mix, as ``{label: share}``. Classes that a dict leaves out divide the rest as their rows do.
+    costs : dict or array of shape (n_classes, n_classes), optional
+        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
+        rows, in sorted order. Mistakes that a dict leaves out cost 1, as all do by default. A cost on the diagonal is
+        charged only to rows that were not trained on.
+    prevalence : dict or array of shape (n_classes,), optional
+        ``{label: share}`` where the model will be used, if that differs from `counts`. Classes that a dict leaves out
+        divide the rest as their rows do.
+    population : float, optional
+        The number of rows, N, that the learner will meet, its training rows included. By default the sum of `counts`.
+    ability : dict or array of shape (2,), optional
+        For two classes, ``{label: gamma}``: by how much the learner lowers the probability that an unseen row of the
+        other class is mistaken *for* this one. They are 0 by default, sum to at most 1, and need right answers to be
+        free of cost.
+
+    Returns
+    -------
+    float
+        The expected cost over the whole population. With the default costs, it is the number of rows misclassified.
+
+    Raises
+    ------
+    ValueError
+        If the mix needs more rows of a class than `counts` has.
+
+    Warns
+    -----
+    EstimateWarning
+        If the mix takes more rows of a class than the population holds.
+
+    References
+    ----------
+    Dupret, G. and Koda, M. (2000). Bootstrap re-sampling and cross-validation for neural network learning.
+    Eq 14 for two classes, Eq 38 with `ability`, and Eq 63 for more classes.
+
+    Examples
+    --------
+    >>> from fastboot.theory import total_cost
+    >>> round(total_cost([56, 8], size=40, proportions=[0.8, 0.2]), 6)
+    4.8
     """
     problem = read_problem(counts, size, costs, prevalence, population)
     shares = read_shares("proportions", proportions, problem.classes, problem.available)

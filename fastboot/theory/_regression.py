@@ -17,12 +17,48 @@ def taken_below(below: NDArray[Any], n_rows: int, size: int) -> Doubles:
 
 
 def regression_allocation(counts: Sequence[int] | NDArray[Any], size: int) -> Doubles:
-    """Return how many of `size` distinct rows to take from each bin of the target, (n_bins,).
+    """Spread a budget of distinct rows over the range of a quantity that is to be predicted.
 
-    `counts` holds the rows of each bin, in rising order of the target. This is Eq 60 with the clipping
-    that makes it total `size`; amounts need not be whole. The centre is taken at half rate. With a budget
-    over half the rows, both tails are kept whole. **With a budget under half, both tails are dropped**,
-    so a model trained on the result has seen no extreme target.
+    Half of the rows in the centre of the range are taken. With a budget of over half the rows, both tails are kept
+    whole. **With a budget of under half, both tails are dropped**, so a model trained on the result has seen no extreme
+    target.
+
+    Parameters
+    ----------
+    counts : array of shape (n_bins,)
+        The rows in each bin of the target, in rising order of the target.
+    size : int
+        The budget, m: the number of distinct rows to train on. It cannot exceed the sum of `counts`.
+
+    Returns
+    -------
+    array of shape (n_bins,)
+        How many rows to take from each bin. They sum to `size`, and need not be whole.
+
+    See Also
+    --------
+    fastboot.resampling.TargetBudget : Draw such rows from a table.
+
+    Notes
+    -----
+    Of the Q rows below any threshold, among N in all, ``clip(m/2 - N/4 + Q/2, max(0, m - N + Q), min(m, Q))`` are
+    taken. Each tail is so ``|m - N/2|`` rows long. The clipping is not in the paper, whose bins would total N/2
+    whatever the budget.
+
+    References
+    ----------
+    Dupret, G. and Koda, M. (2000). Bootstrap re-sampling and cross-validation for neural network learning.
+    Section 5.1, Eqs 58-60.
+
+    Examples
+    --------
+    >>> from fastboot.theory import regression_allocation
+    >>> deciles = [10] * 10
+    >>> for size in (20, 50, 80):
+    ...     print(regression_allocation(deciles, size).astype(int).tolist())
+    [0, 0, 0, 5, 5, 5, 5, 0, 0, 0]
+    [5, 5, 5, 5, 5, 5, 5, 5, 5, 5]
+    [10, 10, 10, 5, 5, 5, 5, 10, 10, 10]
     """
     bins, rows = read_counts(counts)
     if any(isinstance(name, str) for name in bins):

@@ -43,40 +43,78 @@ class Multipliers:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class OptimalProportions(Shown):
-    """The best mix for a budget of distinct rows. Arrays are (n_classes,), in the order of `classes`."""
+    """The best class mix for a budget of distinct rows.
+
+    `optimal_proportions` makes it. Print it for a summary. Arrays are in the order of `classes`, and equations are
+    those of Dupret and Koda (2000).
+
+    Attributes
+    ----------
+    classes : tuple
+        The labels, in sorted order.
+    proportions : array of shape (n_classes,)
+        Each class's share of the training rows.
+    counts : array of shape (n_classes,)
+        `proportions` as whole rows, which sum to `size` and overdraw no class. They are rounded by largest remainder,
+        which for three classes or more need not give the cheapest whole-number mix.
+    total_cost : float
+        The expected cost over the whole population, at `proportions`.
+    natural_cost : float
+        The same, at the mix of the rows at hand.
+    proved : bool
+        Whether this is known to be the global minimum, to within rounding.
+    convex : bool
+        Whether the cost is a convex function of the mix, so that any local minimum is global.
+    active : dict
+        The classes on a limit: ``{label: "empty"}`` if none of its rows is taken (Eq 65), and ``{label: "full"}`` if
+        all are (Eq 66).
+    multipliers : object or None
+        The Lagrange multipliers (Eqs 67-70), or None if `ability` was given. Its float `total` is lambda, for shares
+        that sum to 1. Its array `empty` is mu >= 0, the rise in cost per unit of share forced on an empty class. Its
+        array `full` is nu <= 0, the change in cost per row, were a full class allowed more. The gradient of the total
+        cost is ``total + empty + size * full``.
+    bounds : tuple of (float, float) or None
+        The range of the first class's best share for learners that generalise with a constant ability (Eqs 42-43). It
+        is None unless there are two classes, and right answers cost nothing.
+    limit : str or None
+        What holds the first class's share where it is: "eq33" if that class is best left out, "eq34" if it runs out,
+        "eq35" and "eq36" likewise for the second class, "ability" if the learner's ability has removed one kind of
+        mistake, and "interior" if nothing does (Eq 37). It is None where `bounds` is.
+    size : int
+        The budget of distinct rows.
+    available : array of shape (n_classes,)
+        The rows at hand.
+    population : array of shape (n_classes,)
+        The rows on which the cost is counted: those at hand, unless `prevalence` or `population` was given.
+    costs : array of shape (n_classes, n_classes)
+        The costs, with the true classes as rows.
+    ability : array of shape (2,) or None
+        Each class's learning ability, if any was given.
+    """
 
     classes: tuple[Any, ...]
     proportions: Doubles
-    """Each class's share of the training rows."""
     counts: NDArray[np.int64]
-    """`proportions` as whole rows, which sum to `size` and overdraw no class."""
     total_cost: float
-    """The expected cost over the whole population, at `proportions`."""
     natural_cost: float
-    """The same, at the mix of the rows at hand."""
     proved: bool
-    """Whether this is known to be the global minimum, to within rounding."""
     convex: bool
     active: dict[Any, str]
-    """The classes on a limit: "empty" (Eq 65) or "full" (Eq 66)."""
     multipliers: Multipliers | None
-    """None when `ability` was given, as the Lagrangian has no such terms."""
     bounds: tuple[float, float] | None
-    """For two classes, the range of the first one's proportion for better learners (Eqs 42-43)."""
     limit: str | None
-    """For two classes, what binds: "interior", "eq33" to "eq36", or "ability"."""
     size: int
     available: NDArray[np.int64]
-    """The rows at hand."""
     population: Doubles
-    """The rows on which the cost is counted: those at hand, unless prevalence or population was given."""
     costs: Doubles
-    """(n_classes, n_classes), true classes as rows."""
     ability: Doubles | None
 
     @property
     def sampling_strategy(self) -> dict[Any, int]:
-        """`{label: count}`, as imbalanced-learn's under-samplers take it."""
+        """The mix as ``{label: count}``, which an under-sampler of imbalanced-learn takes as `sampling_strategy`.
+
+        It gives an `EstimateWarning` if a class has no row, since a model trained so never gives that answer.
+        """
         if absent := [label for label, count in zip(self.classes, self.counts, strict=True) if not count]:
             warn(
                 f"the optimum takes no row of {absent}, so a model trained on it never gives that answer",
@@ -97,13 +135,26 @@ class OptimalProportions(Shown):
         return columns
 
     def to_frame(self) -> pd.DataFrame:
-        """Return one row per class."""
+        """Return the mix as a table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row for each class, with the columns `available`, `prevalence`, `proportion` and `count`. Where there
+            are `bounds`, `low` and `high` give them for each class.
+        """
         import pandas as pd
 
         return pd.DataFrame(self._columns(), index=pd.Index(self.classes, name="class"))
 
     def to_dict(self) -> dict[str, Any]:
-        """Return every field in plain Python types."""
+        """Return the attributes in plain Python types.
+
+        Returns
+        -------
+        dict
+            One key for each attribute, with lists for arrays and a dict for `multipliers`.
+        """
         content = _listed(vars(self))
         content["multipliers"] = self.multipliers and _listed(vars(self.multipliers))
         return content
