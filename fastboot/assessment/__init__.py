@@ -1,4 +1,15 @@
-"""How well a learner will do on new rows: estimates, intervals and paired comparisons."""
+"""How well a learner will do on new rows: estimates, intervals and paired comparisons.
+
+A learner is a recipe for a model: a `fastboot.Learner`, or any scikit-learn classifier or regressor. `assess` trains
+one on resamples of a table, and `compare` trains several on the same resamples. Nothing is tuned.
+
+`assess` returns an `Assessment`, which maps each measure to an `Estimate`. It also holds a `Decomposition` of the loss
+into bias and variance, and each row's `Instability`. `compare` returns a `Comparison`, which maps each learner's name
+to its `Assessment`, and gives the paired `Difference` between any two.
+
+`Score` and `Scores` hold the measures of one finished model, in the results of `fastboot.tune`, `fastboot.validate` and
+`fastboot.explain`.
+"""
 
 from fastboot.assessment._assess import assess, compare
 from fastboot.assessment._comparison import Comparison, Difference

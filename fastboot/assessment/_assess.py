@@ -62,23 +62,157 @@ def assess(
     progress: bool = False,
     checkpoint: CheckpointLike = None,
 ) -> Assessment:
-    """Estimate how the learner, fitted to all these rows, will do on new rows.
+    """Estimate how well a learner, fitted to all these rows, will do on new rows.
 
-    X: (n_rows, n_columns) array or data frame. y: (n_rows,) labels or values.
-    learner: a `Learner`, by default `Learner()`, or a scikit-learn estimator or pipeline.
-    measures: names, measures or functions. By default error and AUC, after the cost if there are costs;
-        for regression, mse and R². A "tuned" decision is tuned for the first that a threshold can improve.
-    resampling: a scheme, a scikit-learn splitter, a list of the rows drawn by each resample, or a list of
-        schemes. By default 5 x 10 stratified folds, which give the recommended estimate, and 200 bootstraps.
-    sample_weight: (n_rows,) weights, in training and in every score. A row is still resampled as one.
-    time: (n_rows,) dates or numbers. The later half of the rows is then judged, each part by a fit to the rows
-        before it, and intervals redraw whole periods.
-    monotone: `{column: 1 or -1}`, added to the learner's `Network`.
-    population: (X, y) of the complete population, where it is known. Scoring each fit on it gives the
-        method "population" (Dupret & Koda 2000, Eq 4).
-    checkpoint: a folder in which finished fits are kept, so that a stopped job can resume.
+    The learner is trained on all rows and on resamples of them, and every estimate of every measure comes from those
+    same fits. Nothing is tuned. If you try many learners and report the best one's estimate, it will flatter;
+    `fastboot.tune` allows for such a choice.
 
-    The other arguments are those of `fit_networks`.
+    Parameters
+    ----------
+    X : data frame or array of shape (n_rows, n_columns)
+        A pandas or polars frame, an Arrow table or an array. Numbers, text, categories, dates and missing cells are
+        taken as they are, with no encoder, imputer or scaler.
+    y : array of shape (n_rows,)
+        Each row's class label or quantity.
+    learner : Learner or scikit-learn estimator, optional
+        What to train: any classifier, regressor or pipeline. The default is ``Learner()``, a network of 8 hidden
+        units with a weight decay of 1.
+    measures : str, callable, Measure or list of them, optional
+        What to estimate, such as ``["auc", "f1"]``. The default is "error" and "auc" for classes, after "cost" if
+        there are `costs`, and "mse" and "r2" for a quantity. A learner with ``decision="tuned"`` gets the best
+        threshold for the first measure that a threshold can improve.
+    resampling : Scheme, scikit-learn splitter or list, optional
+        Which rows each fit trains on and is judged on. A list holds several schemes, such as
+        ``[KFold(5, 2), Bootstrap(500)]``, or each resample's (train, test) row numbers, or each resample's drawn
+        rows. The default is 10 stratified folds repeated 5 times, which give the recommended estimate and its
+        interval, and 200 bootstrap resamples, which give the other methods.
+    task : {"auto", "classification", "regression"}, default "auto"
+        With "auto", text, two distinct values, or up to 20 whole numbers that repeat are classes.
+    groups : array of shape (n_rows,), optional
+        Each row's subject, such as a patient with several visits. No split divides a group.
+    copies : {"auto", "together", "apart"}, default "auto"
+        Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
+        with a warning, if there are more than the coarseness of the columns explains.
+    costs : dict or array of shape (n_classes, n_classes), optional
+        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
+        rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
+        column of `X`, which then gives each row its own.
+    positive : label, optional
+        The class that sensitivity, thresholds and `monotone` speak of. By default it is the rarer of two, or the
+        later in a tie.
+    sample_weight : array of shape (n_rows,), optional
+        How much each row counts, in training and in every score. A row is still resampled as one. Weights are used as
+        given: against the weight decay, a weight of 2 counts as two copies of the row.
+    time : array of shape (n_rows,), optional
+        Each row's date, period or number. The later half of the rows is then judged, part by part, by fits to the
+        rows before it, and intervals resample whole periods. A `resampling` must then always hold out later rows.
+    monotone : dict, optional
+        ``{column: 1 or -1}``. The positive class's probability, or the prediction, never falls (1) or never rises (-1)
+        as that numeric or date column grows. It needs two classes or a quantity, and cannot be set for a scikit-learn
+        estimator.
+    population : tuple of (X, y), optional
+        The whole population, where it is known. Each resample's fit is then scored on it too, as the method
+        "population".
+    rng : int, numpy.random.Generator or None, default 0
+        The seed. None takes a fresh one, which the result keeps as `seed`.
+    n_threads : int, optional
+        By default all that the job may use. It never changes the result.
+    executor : concurrent.futures.Executor, optional
+        Train on its workers, such as MPI ranks or a Dask cluster. It never changes the result.
+    progress : bool, default False
+        Show progress on stderr.
+    checkpoint : str, path or Checkpoint, optional
+        A folder in which finished fits are stored, so that the same call made again does only what is left.
+
+    Returns
+    -------
+    Assessment
+        A mapping from each measure to its `Estimate`. The figures to report are that one's `estimate` and `interval`,
+        and its `methods` has the other estimates. Print the result for a summary.
+
+    Raises
+    ------
+    ValueError, TypeError
+        For bad input, before any training where that is possible.
+    ShardFinished
+        When `checkpoint` names a shard and that shard is done.
+
+    Warns
+    -----
+    DataWarning
+        If the table may not mean what it was taken to mean.
+    EstimateWarning
+        If a measure is undefined on some resamples, or a method is known to mislead in this case.
+    ConvergenceWarning
+        If some networks diverged.
+
+    See Also
+    --------
+    fastboot.compare : Assess several learners on the same resamples.
+    fastboot.tune : Choose a model, and correct its score for the choice.
+    fastboot.assessment.Estimate : The definition of each method and of the interval.
+    fastboot.plots.estimate_methods : Draw the estimates of one measure.
+
+    Notes
+    -----
+    The scheme decides which methods of estimation there are, and which is recommended. Every scheme also gives
+    "apparent", the score on the training rows.
+
+    ==================================================== ============ ===========================================
+    Scheme                                               Recommended  Also gives
+    ==================================================== ============ ===========================================
+    `KFold`, `LeaveOneOut`, a splitter, or listed splits "cv"
+    `Bootstrap`, or listed draws with repeats            ".632+"      "simple", "optimism", "out_of_bag", ".632"
+    `HoldOut`                                            "hold_out"   "validation", if it has a validation part
+    `ClassProportions`, `ClassBudget`, `TargetBudget`    "population" "simple"; "out_of_bag" for most measures
+    ==================================================== ============ ===========================================
+
+    A list may hold one scheme from each line, but not from both the second and the last. The one that comes first in
+    the table gives the recommendation. Where ".632+" is undefined, "out_of_bag" takes its place. With `HoldOut`, choose
+    among learners on the validation part, and report the test part. A splitter that divides a group is refused, and one
+    with no `random_state` takes it from `rng`.
+
+    The schemes of the last line suit a population that is known in full, as in Dupret and Koda (2000). Their held-out
+    rows are no fair sample of new ones, so they give no interval. Without `population` they recommend "out_of_bag", or
+    failing that "simple". If your rows are a sample, set the class mix by ``Learner(proportions=...)`` instead, so that
+    the held-out rows keep the natural mix.
+
+    Sample weights suit surveys, samples that kept only some rows of a class, and rows of unequal importance. Uneven
+    weights widen an interval. Since their scale changes the strength of the weight decay, a mean weight of under a
+    tenth or over ten gives a warning, unless the weights look like counts. If each row stands for many identical cases,
+    the intervals are wider than those of the cases themselves: repeat the rows instead, with ``copies="apart"``.
+
+    References
+    ----------
+    Dupret, G. and Koda, M. (2000). Bootstrap re-sampling and cross-validation for neural network learning.
+
+    Examples
+    --------
+    Assess a linear model, where missing a default costs five times as much as refusing a good loan:
+
+    >>> import fastboot as fb
+    >>> loans = fb.tables.example_table(n_rows=600)
+    >>> linear = fb.Learner(fb.Network(hidden=()))
+    >>> result = fb.assess(loans.X, loans.y, linear, ["cost", "auc"], costs={"default": 5})
+    >>> auc = result["auc"]
+    >>> auc.method, round(auc.estimate, 1), auc.interval[0] > 0.5
+    ('cv', 0.8, True)
+    >>> list(auc.methods)
+    ['apparent', 'simple', 'optimism', 'out_of_bag', '.632', '.632+', 'cv']
+
+    Find the five rows whose predictions depend most on the resample:
+
+    >>> list(result.instability.to_frame().nlargest(5, "sd"))
+    ['n_held_out', 'mean', 'sd', 'disagreement']
+
+    Train on a chosen class mix, and score on a population that is known in full:
+
+    >>> X, y = fb.experiments.symmetry_table()
+    >>> scheme = fb.resampling.ClassProportions([0.8, 0.2], n_resamples=50)
+    >>> learner = fb.Learner(fb.Network(hidden=(6,), decay=0), decision="uncorrected")
+    >>> fb.assess(X, y, learner, "error", resampling=scheme, population=(X, y))["error"].method
+    'population'
     """
     execution = Execution(n_threads, executor, progress, checkpoint)
     dataset = Dataset.read(
@@ -123,9 +257,110 @@ def compare(
     progress: bool = False,
     checkpoint: CheckpointLike = None,
 ) -> Comparison:
-    """Assess `{name: learner}` on the same resamples, so that their differences are paired.
+    """Assess several learners on the same resamples, so that their differences are paired.
 
-    The other arguments are those of `assess`, and each learner's result is the one that `assess` gives.
+    Each learner is trained on all rows and on the resamples, to estimate how well it will do on new rows. Its result is
+    the one that `assess` would give for it alone. Nothing is tuned, so the estimate of the best of many is flattered.
+
+    Parameters
+    ----------
+    X : data frame or array of shape (n_rows, n_columns)
+        A pandas or polars frame, an Arrow table or an array. Numbers, text, categories, dates and missing cells are
+        taken as they are, with no encoder, imputer or scaler.
+    y : array of shape (n_rows,)
+        Each row's class label or quantity.
+    learners : dict of str to Learner or scikit-learn estimator
+        Two or more learners, by name. Any classifier, regressor or pipeline will do.
+    measures : str, callable, Measure or list of them, optional
+        What to estimate, such as ``["auc", "f1"]``. The default is "error" and "auc" for classes, after "cost" if
+        there are `costs`, and "mse" and "r2" for a quantity. A learner with ``decision="tuned"`` gets the best
+        threshold for the first measure that a threshold can improve.
+    resampling : Scheme, scikit-learn splitter or list, optional
+        Which rows each fit trains on and is judged on. A list holds several schemes, such as
+        ``[KFold(5, 2), Bootstrap(500)]``, or each resample's (train, test) row numbers, or each resample's drawn
+        rows. The default is 10 stratified folds repeated 5 times, which give the recommended estimate and its
+        interval, and 200 bootstrap resamples, which give the other methods.
+    task : {"auto", "classification", "regression"}, default "auto"
+        With "auto", text, two distinct values, or up to 20 whole numbers that repeat are classes.
+    groups : array of shape (n_rows,), optional
+        Each row's subject, such as a patient with several visits. No split divides a group.
+    copies : {"auto", "together", "apart"}, default "auto"
+        Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
+        with a warning, if there are more than the coarseness of the columns explains.
+    costs : dict or array of shape (n_classes, n_classes), optional
+        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
+        rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
+        column of `X`, which then gives each row its own.
+    positive : label, optional
+        The class that sensitivity, thresholds and `monotone` speak of. By default it is the rarer of two, or the
+        later in a tie.
+    sample_weight : array of shape (n_rows,), optional
+        How much each row counts, in training and in every score. A row is still resampled as one. Weights are used as
+        given: against the weight decay, a weight of 2 counts as two copies of the row.
+    time : array of shape (n_rows,), optional
+        Each row's date, period or number. The later half of the rows is then judged, part by part, by fits to the
+        rows before it, and intervals resample whole periods. A `resampling` must then always hold out later rows.
+    monotone : dict, optional
+        ``{column: 1 or -1}``. The positive class's probability, or the prediction, never falls (1) or never rises (-1)
+        as that numeric or date column grows. It needs two classes or a quantity, and cannot be set for a scikit-learn
+        estimator.
+    population : tuple of (X, y), optional
+        The whole population, where it is known. Each resample's fit is then scored on it too, as the method
+        "population".
+    rng : int, numpy.random.Generator or None, default 0
+        The seed. None takes a fresh one, which the result keeps as `seed`.
+    n_threads : int, optional
+        By default all that the job may use. It never changes the result.
+    executor : concurrent.futures.Executor, optional
+        Train on its workers, such as MPI ranks or a Dask cluster. It never changes the result.
+    progress : bool, default False
+        Show progress on stderr.
+    checkpoint : str, path or Checkpoint, optional
+        A folder in which finished fits are stored, so that the same call made again does only what is left. If a
+        learner is added, only its fits are trained.
+
+    Returns
+    -------
+    Comparison
+        A mapping from each name to its `Assessment`, with the `difference` between any two. Printed, it ranks the
+        learners by the first measure, each with its distance from the best.
+
+    Raises
+    ------
+    ValueError, TypeError
+        For bad input, before any training where that is possible.
+    ShardFinished
+        When `checkpoint` names a shard and that shard is done.
+
+    Warns
+    -----
+    DataWarning
+        If the table may not mean what it was taken to mean.
+    EstimateWarning
+        If a measure is undefined on some resamples, or a method is known to mislead in this case.
+    ConvergenceWarning
+        If some networks diverged.
+
+    See Also
+    --------
+    fastboot.assess : Assess one learner.
+    fastboot.plots.learner_differences : Draw the differences.
+    fastboot.report.write_report : Write a page about all the learners.
+
+    Examples
+    --------
+    >>> import fastboot as fb
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> loans = fb.tables.example_table(n_rows=600)
+    >>> learners = {"stump": DecisionTreeClassifier(max_depth=1), "linear": fb.Learner(fb.Network(hidden=()))}
+    >>> folds = fb.resampling.KFold(5, 2, stratify=True)
+    >>> versus = fb.compare(loans.X, loans.y, learners, "auc", resampling=folds)
+    >>> versus.ranking()
+    ['linear', 'stump']
+    >>> round(versus["linear"]["auc"].estimate, 1)
+    0.8
+    >>> versus.difference("linear", "stump").estimate > 0
+    True
     """
     if not isinstance(learners, Mapping):
         raise TypeError(f"learners must be a dict of names and learners, got {learners!r}")

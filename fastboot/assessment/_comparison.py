@@ -25,7 +25,37 @@ _MOST_LINES, _MOST_NAMED, _MOST_PAIRED, _MOST_MEASURES, _NAME_WIDTH = 15, 35, 3,
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Difference:
-    """The measure of `first` minus that of `second`, on the same resamples. The rest is as in `Estimate`."""
+    """One learner's estimate minus another's, paired on the same resamples.
+
+    Attributes
+    ----------
+    first : str
+        The name of one learner.
+    second : str
+        The name of the learner whose estimate is subtracted.
+    measure : str
+        The measure's name.
+    estimate : float
+        The first's estimate minus the second's. For a loss, it is negative if the first is better.
+    interval : tuple of float, or None
+        The 95% interval, as (low, high).
+    reason : str or None
+        Why there is no interval, if there is none.
+    standard_error : float or None
+        The standard error behind the interval.
+    monte_carlo_error : float
+        The standard deviation by which another seed would move `estimate`. It is NaN where there is only one resample,
+        or one repeat of the folds.
+
+    Notes
+    -----
+    The interval comes from resampling the held-out rows, in the same way for both learners and with the fits fixed.
+    Each row also trains the fits that test the others. To allow for that, the variance of the mean over repeats is
+    raised by 100%, where a single learner's is raised by 31%. The interval is symmetric about the estimate, except
+    that with the bootstrap it spans those of the ".632+" and the out-of-bag differences.
+
+    Each interval is at 95% by itself, so among many pairs some will exclude 0 by chance.
+    """
 
     first: str
     second: str
@@ -57,6 +87,13 @@ class Difference:
         )
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the difference as plain Python values.
+
+        Returns
+        -------
+        dict
+            The attributes by name.
+        """
         return public_fields(self)
 
     def __repr__(self) -> str:
@@ -69,7 +106,16 @@ class Difference:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Shown, Mapping[str, Assessment]):
-    """A mapping from the learners' names to their `Assessment`, all made on the same resamples."""
+    """The result of `compare`: a mapping from each learner's name to its `Assessment`.
+
+    All were made on the same resamples. ``versus["tree"]["auc"]`` is one learner's `Estimate` of one measure. Printed,
+    the learners are ranked by the first measure, each with its distance from the best.
+
+    Attributes
+    ----------
+    learners : dict of str to Assessment
+        The assessments, in the order in which the learners were given.
+    """
 
     learners: dict[str, Assessment]
 
@@ -85,13 +131,36 @@ class Comparison(Shown, Mapping[str, Assessment]):
         return len(self.learners)
 
     def difference(self, first: str, second: str, measure: MeasureLike | None = None) -> Difference:
-        """Return `first` minus `second` in `measure`, which is by default the first one assessed."""
+        """Return one learner's estimate minus another's, with a paired 95% interval.
+
+        Parameters
+        ----------
+        first : str
+            The name of one learner.
+        second : str
+            The name of the learner whose estimate is subtracted.
+        measure : str, callable or Measure, optional
+            One of those that were assessed; by default the first.
+
+        Returns
+        -------
+        Difference
+            With its `estimate` and `interval`.
+
+        Raises
+        ------
+        KeyError
+            If a learner or the measure was not part of the comparison.
+        """
         measure = next(iter(self[first])) if measure is None else measure
         return Difference._of(self[first][measure], self[second][measure], first, second)
 
     @property
     def differences(self) -> list[Difference]:
-        """Every pair in every measure. Each interval is at 95% alone, with no allowance for their number."""
+        """The `Difference` of every pair of learners in every measure, as a list.
+
+        Each interval is at 95% by itself, with no allowance for their number.
+        """
         return [self.difference(*pair, measure) for measure in self._first for pair in combinations(self, 2)]
 
     def ranking(self, measure: MeasureLike | None = None) -> list[str]:
@@ -99,8 +168,8 @@ class Comparison(Shown, Mapping[str, Assessment]):
 
         Parameters
         ----------
-        measure : str or Measure, optional
-            By default the first that was assessed.
+        measure : str, callable or Measure, optional
+            One of those that were assessed; by default the first.
 
         Returns
         -------
@@ -112,7 +181,10 @@ class Comparison(Shown, Mapping[str, Assessment]):
 
     @property
     def verdict(self) -> str:
-        """Which learner leads in the first measure, and how many others may be as good."""
+        """In plain words, which learner leads in the first measure, and which others may be as good.
+
+        Another may be as good if the interval of its difference from the leader includes 0, or if there is none.
+        """
         behind = self._behind()
         best, measure = behind[0].second, behind[0].measure
         if math.isnan(self[best][measure].estimate):
@@ -132,7 +204,7 @@ class Comparison(Shown, Mapping[str, Assessment]):
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        """Those of all the learners; one that only some have is given under their names."""
+        """The text of each warning, as a tuple. One that concerns only some learners begins with their names."""
         names: dict[str, list[str]] = {}
         for name, result in self.items():
             for text in result.warnings:
@@ -140,6 +212,14 @@ class Comparison(Shown, Mapping[str, Assessment]):
         return tuple(text if len(of) == len(self) else f"{listing(of)}: {text}" for text, of in names.items())
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the result as plain Python values.
+
+        Returns
+        -------
+        dict
+            "ranking" by the first measure, "verdict", "learners" with each assessment as a dict, and "differences"
+            with every pair in every measure.
+        """
         return {
             "ranking": self.ranking(),
             "verdict": self.verdict,
@@ -148,7 +228,14 @@ class Comparison(Shown, Mapping[str, Assessment]):
         }
 
     def to_frame(self) -> pd.DataFrame:
-        """Return one line per learner and measure."""
+        """Return every learner's estimates as one table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Indexed by `learner` and `measure`, with `estimate`, the interval's `low` and `high`, `method`,
+            `monte_carlo_error`, and a column for each method.
+        """
         import pandas as pd
 
         return pd.concat({name: result.to_frame() for name, result in self.items()}, names=["learner"])

@@ -28,19 +28,94 @@ METHODS = (
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Estimate:
-    """One measure of the learner, as fitted to all rows, on new rows.
+    """What a learner, fitted to all rows, is estimated to score on new rows in one measure.
 
-    estimate: the recommended figure, which is `methods[method]`.
-    interval: (low, high) at 95%; or None, and then `reason` says why.
-    standard_error: the one behind the interval.
-    chance: what the fit to all rows would score if its answers were unrelated to the labels.
-    constant: for a loss such as the Brier score, that of always predicting the prevalence or the mean. It is the
-        figure to beat: `chance` is worse, and the more so the bolder the fit.
-    methods: every estimate that the schemes support.
-    monte_carlo_errors: by method, how much another seed would change it; NaN with a single repeat.
-    n_undefined: by method, the resamples on which the measure is undefined. They are left out.
-    delta_error: the delta method's standard error of "out_of_bag", for means over ungrouped rows.
-    scores: the held-out score of each resample, or each repeat of k folds. Their spread is no interval.
+    Attributes
+    ----------
+    measure : str
+        The measure's name.
+    estimate : float
+        The recommended estimate, which is ``methods[method]``.
+    interval : tuple of float, or None
+        The 95% interval, as (low, high), for the true score on new rows of the one fit to all rows.
+    reason : str or None
+        Why there is no interval, if there is none.
+    method : str
+        The method that gave `estimate`.
+    standard_error : float or None
+        The standard error behind the interval.
+    chance : float
+        What the fit to all rows would score if its predictions were unrelated to the labels.
+    constant : float or None
+        For a loss such as "brier" or "mse", its value when always predicting the prevalence, or the mean. This is the
+        figure to beat, and is printed as "no skill" in the place of `chance`, which is worse the bolder the fit.
+    methods : dict of str to float
+        Every estimate that the resampling schemes support, by method. They are defined below.
+    monte_carlo_errors : dict of str to float
+        By method, the standard deviation by which another seed would move the estimate. It is NaN where there is only
+        one resample, or one repeat of the folds.
+    n_undefined : dict of str to int
+        By method, the number of resamples that diverged or on which the measure is undefined. They are left out, with
+        a warning.
+    delta_error : float or None
+        The delta method's standard error of "out_of_bag". Few resamples inflate it. It is None unless the measure is a
+        mean over rows, the rows have no groups or weights, and each was held out.
+    scores : ndarray of shape (n_resamples,) or (n_repeats,)
+        The held-out score of each resample, or each repeat of the folds, in the scheme that gave `estimate`. Their
+        spread is not a confidence interval.
+
+    Notes
+    -----
+    The methods are these:
+
+    "apparent"
+        The score of the fit to all rows, on those rows.
+    "simple"
+        The mean score of the resamples' fits on all rows (Dupret and Koda 2000, Eq 3). It flatters.
+    "population"
+        The mean score of the resamples' fits on the `population` that was given (their Eq 4).
+    "optimism"
+        "apparent", less the mean amount by which a fit does better on its own drawn rows than on all rows. It flatters
+        a learner that overfits, and a warning says when it lies beyond the interval.
+    "out_of_bag"
+        Each row is scored by the fits that left it out. It is pessimistic, as those saw only 63% of the rows. For
+        means over rows and measures of the confusion matrix, it averages within each row first. For others, such as
+        AUC, it is the mean over resamples.
+    ".632"
+        0.368 times "apparent", plus 0.632 times "out_of_bag".
+    ".632+"
+        The same, with more weight on "out_of_bag" the more the learner overfits.
+    "cv"
+        The held-out predictions of each repeat are pooled over its folds and scored. It is the mean over repeats.
+    "hold_out", "validation"
+        The mean score on the test parts, and on the validation parts.
+
+    ".632+" follows Efron and Tibshirani (1997). For a loss it is::
+
+        e = min(out_of_bag, chance)
+        R = (e - apparent) / (chance - apparent)
+        0.368 * apparent + 0.632 * out_of_bag + (e - apparent) * 0.368 * 0.632 * R / (1 - 0.368 * R)
+
+    R is 0 unless both "out_of_bag" and `chance` are worse than "apparent". For a measure that is not a mean over rows,
+    e replaces "out_of_bag" in the last line too. Such a measure then stops at chance, so on pure noise it averages a
+    little better than chance.
+
+    AUC by "cv" counts only pairs of rows in the same fold, since different fits do not rank alike. The folds are
+    pooled, as for other measures, if there are groups, if the rows in a fold times the repeats are under 10, or if one
+    of many classes is missing from a fold. Pooling biases measures of ranking downwards, most of all in leave-one-out,
+    which gives a warning.
+
+    The interval comes from resampling the held-out rows, or groups, with the fits fixed. Each row also trains the fits
+    that test the others, so the variance is raised, after Nadeau and Bengio (2003). With the bootstrap, the interval
+    instead spans those of ".632+" and "out_of_bag". A measure of the networks themselves, such as "size", has none.
+
+    References
+    ----------
+    Dupret, G. and Koda, M. (2000). Bootstrap re-sampling and cross-validation for neural network learning.
+
+    Efron, B. and Tibshirani, R. (1997). Improvements on cross-validation: the .632+ bootstrap method.
+
+    Nadeau, C. and Bengio, Y. (2003). Inference for the generalization error.
     """
 
     measure: str
@@ -62,7 +137,7 @@ class Estimate:
 
     @property
     def monte_carlo_error(self) -> float:
-        """That of the recommended estimate. More resamples shrink it, but not the interval."""
+        """How much another seed would move `estimate`. More resamples shrink this, but hardly the interval."""
         return self.monte_carlo_errors[self.method]
 
     @property
@@ -70,6 +145,13 @@ class Estimate:
         return self.chance if self.constant is None else self.constant
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the estimate as plain Python values.
+
+        Returns
+        -------
+        dict
+            Every attribute but `scores`, by name, and `monte_carlo_error`.
+        """
         return public_fields(self, "scores") | {"monte_carlo_error": self.monte_carlo_error}
 
     def __repr__(self) -> str:
@@ -80,14 +162,46 @@ class Estimate:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Assessment(Facts, Mapping[str, Estimate]):
-    """A mapping from measures to their `Estimate`. Look one up by the text that you gave, or by its name.
+    """The result of `assess`: a mapping from each measure to its `Estimate`.
 
-    classes: {label: rows}, and positive: a label. Both are None where they do not apply.
-    n_copies: the rows that were taken for copies of others.
-    learner, schemes: what was assessed and how, as text.
-    status: how many fits ended in each way.
-    decomposition, instability: from the bootstrap if there was one; None if no row was held out twice.
-    warnings: the text of each warning given about the table or the estimates.
+    Look a measure up by the text that you gave for it, or by its name, as in ``result["auc"]``. Print the result for a
+    summary.
+
+    Attributes
+    ----------
+    measures : dict of str to Estimate
+        The estimates, by the measures' names.
+    decomposition : Decomposition or None
+        The held-out error rate or squared error, split into bias and variance. It comes from the bootstrap's fits if
+        there are any, else from the hold-outs, else from the folds. It is None if those held no row out twice.
+    instability : Instability or None
+        How each row's held-out prediction varies among the same fits; None if they held no row out twice.
+    n_rows : int
+        The number of rows in the table.
+    n_groups : int or None
+        The number of groups; None if no `groups` were given.
+    n_copies : int
+        The number of rows that were taken for copies of others.
+    task : str
+        "classification" or "regression".
+    classes : dict or None
+        ``{label: number of rows}``; None for a quantity.
+    positive : label or None
+        The positive class; None unless there are two classes.
+    learner : str
+        The learner, written as Python code.
+    schemes : tuple of str
+        The resampling schemes, as text.
+    seed : int
+        The seed that was used. Given as `rng`, it reproduces the result.
+    instruction_sets : tuple of str
+        The processor instruction sets that trained the fits, such as "avx2". The last bits of a result depend on them.
+    releases : tuple of str
+        The releases of fastboot that did the work. There are several if a checkpoint was begun by another release.
+    status : dict of str to int
+        How many fits ended in each way: "converged", "max_iter", "stopped_early", "not_fitted" or "diverged".
+    warnings : tuple of str
+        The text of each warning that was given about the table or the estimates.
     """
 
     measures: dict[str, Estimate]
@@ -109,7 +223,14 @@ class Assessment(Facts, Mapping[str, Estimate]):
         return len(self.measures)
 
     def to_dict(self) -> dict[str, Any]:
-        """Return everything but the arrays. Each measure is under the text that was given for it."""
+        """Return the result as plain Python values, which is what ``fastboot-nn assess --json`` prints.
+
+        Returns
+        -------
+        dict
+            The attributes by name, without `instability` and each estimate's `scores`. Under "measures", each estimate
+            is found by the text that was given for its measure.
+        """
         given = {name: text for text, name in self._texts.items()}
         return public_fields(self, "instability") | {
             "measures": {given.get(name, name): result.to_dict() for name, result in self.items()},
@@ -117,7 +238,14 @@ class Assessment(Facts, Mapping[str, Estimate]):
         }
 
     def to_frame(self) -> pd.DataFrame:
-        """Return one line per measure: the estimate, the interval's ends and every method."""
+        """Return the estimates as a table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each measure, with `estimate`, the interval's `low` and `high`, `method`, `monte_carlo_error`,
+            and a column for each method.
+        """
         import pandas as pd
 
         lines = {}

@@ -49,16 +49,16 @@ def constant_answers(predictions: Predictions) -> Predictions:
 
 @dataclass(frozen=True, repr=False)
 class Score:
-    """One measure of one model.
+    """One measure of one model, with its 95% interval.
 
     Attributes
     ----------
     measure : str
-        Its name.
+        The measure's name.
     estimate : float
         Its value; NaN where it is undefined.
     interval : tuple of float, or None
-        The 95% interval.
+        The 95% interval, as (low, high).
     reason : str or None
         Why there is no interval, if there is none.
     constant : float or None
@@ -72,7 +72,13 @@ class Score:
     constant: float | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        """Return its attributes by name."""
+        """Return the score as plain Python values.
+
+        Returns
+        -------
+        dict
+            The attributes by name.
+        """
         return dataclasses.asdict(self)
 
     def __repr__(self) -> str:
@@ -81,7 +87,16 @@ class Score:
 
 
 class Scores(Shown, Mapping[str, Score]):
-    """A mapping from measures to their `Score`. Any spelling of a measure finds it."""
+    """A mapping from each measure to its `Score`, for one model.
+
+    Look a measure up by its name, as in ``scores["auc"]``, by any other spelling of it, or by the `Measure` itself.
+    Print the mapping for a table.
+
+    Parameters
+    ----------
+    scores : iterable of Score
+        The scores, in the order in which they are to be listed.
+    """
 
     def __init__(self, scores: Iterable[Score]) -> None:
         self._scores = {score.measure: score for score in scores}
@@ -100,11 +115,24 @@ class Scores(Shown, Mapping[str, Score]):
         return len(self._scores)
 
     def to_dict(self) -> dict[str, Any]:
-        """Return each score as a dict, by its measure's name."""
+        """Return the scores as plain Python values.
+
+        Returns
+        -------
+        dict of str to dict
+            By the measure's name, each score's `measure`, `estimate`, `interval`, `reason` and `constant`.
+        """
         return {name: score.to_dict() for name, score in self.items()}
 
     def to_frame(self) -> pd.DataFrame:
-        """Return a line for each measure: `estimate`, `low`, `high` and `constant`."""
+        """Return the scores as a table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each measure, with `estimate`, the interval's `low` and `high`, and `constant`, the loss of a
+            constant prediction. A figure that does not exist is NaN.
+        """
         import pandas as pd
 
         lines = [[one.estimate, *(one.interval or (None, None)), one.constant] for one in self.values()]

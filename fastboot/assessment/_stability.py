@@ -18,13 +18,32 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Decomposition:
-    """The held-out loss split after Domingos (2000), as means over rows: `loss = bias + net_variance`.
+    """The held-out loss, split into bias and variance: ``loss = bias + net_variance``.
 
-    measure: "error" or "mse".
-    bias: the loss of each row's commonest decision or mean prediction. It includes the noise in the labels.
-    variance: how often decisions differ from the commonest, or the variance of the predictions.
-    variance_unbiased, variance_biased: its parts from rows whose commonest decision is right, and wrong.
-    net_variance: what variance adds to the loss. Straying from a wrong decision to the right one lowers it.
+    Each row has several held-out predictions, one from each resample that left it out. Every figure is a mean over the
+    rows that were held out.
+
+    Attributes
+    ----------
+    measure : str
+        The loss that is split: "error" for classes and "mse" for a quantity, whichever measures were assessed.
+    loss : float
+        The error rate, or the squared error, of the held-out predictions.
+    bias : float
+        The loss of each row's commonest decision, or of its mean prediction. It includes the noise in the labels.
+    variance : float
+        How often a row's decisions differ from its commonest, or the variance of its predictions.
+    net_variance : float
+        What the variance adds to the loss. It can be negative for classes, because straying from a wrong decision may
+        give the right one.
+    variance_unbiased : float or None
+        The part of `variance` from rows whose commonest decision is right; None for a quantity.
+    variance_biased : float or None
+        The part of `variance` from rows whose commonest decision is wrong; None for a quantity.
+
+    References
+    ----------
+    Domingos, P. (2000). A unified bias-variance decomposition for zero-one and squared loss.
     """
 
     measure: str
@@ -36,6 +55,13 @@ class Decomposition:
     variance_biased: float | None = None
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the decomposition as plain Python values.
+
+        Returns
+        -------
+        dict
+            The attributes by name.
+        """
         return dataclasses.asdict(self)
 
     def __str__(self) -> str:
@@ -44,11 +70,25 @@ class Decomposition:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Instability:
-    """Arrays of (n_rows,) over the resamples that held each row out; NaN where too few did.
+    """How each row's prediction varies among the fits that held it out.
 
-    mean, sd: of the predicted value, or the probability of the positive class, or with many classes of the
-        row's own class. They are NaN for a learner that gives no probabilities.
-    disagreement: the share of decisions that differ from the row's commonest; None for regression.
+    Attributes
+    ----------
+    n_held_out : ndarray of shape (n_rows,)
+        The number of fits that held each row out.
+    mean : ndarray of shape (n_rows,)
+        The mean of their predictions: the value, the probability of the positive class, or with more than two classes
+        the probability of the row's own class. It is NaN for a row that was never held out, and for a classifier that
+        gives no probabilities.
+    sd : ndarray of shape (n_rows,)
+        The standard deviation of those predictions. It is also NaN for a row that was held out only once.
+    disagreement : ndarray of shape (n_rows,), or None
+        The share of a row's decisions that differ from its commonest; NaN unless it was held out at least twice. It is
+        None for a quantity.
+
+    See Also
+    --------
+    fastboot.plots.row_instability : Draw it.
     """
 
     n_held_out: NDArray[np.int64]
@@ -58,11 +98,25 @@ class Instability:
     _index: Any = None
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the arrays as lists.
+
+        Returns
+        -------
+        dict of str to list
+            The attributes by name, without `disagreement` for a quantity.
+        """
         arrays = vars(self).items()
         return {name: values.tolist() for name, values in arrays if name[0] != "_" and values is not None}
 
     def to_frame(self) -> pd.DataFrame:
-        """Return one line per row, in the order of X and with its index."""
+        """Return the arrays as a table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each row of `X`, in its order and with its index. The columns are `n_held_out`, `mean`, `sd` and,
+            for classes, `disagreement`.
+        """
         import pandas as pd
 
         frame = pd.DataFrame(self.to_dict(), self._index)

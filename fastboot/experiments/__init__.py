@@ -1,4 +1,17 @@
-"""Studies of a learner on a table, and the experiments of the two publications."""
+"""Studies of a learner on a table, and the experiments of Dupret and Koda (2000) and Khalid (2008).
+
+================== =================================================================== =================
+Function           Question                                                            Result
+================== =================================================================== =================
+`permutation_test` Do the columns tell anything of the target?                         `PermutationTest`
+`learning_curve`   Would more rows help, and of which class?                           `LearningCurve`
+`pareto_front`     Which networks trade several measures against each other best?      `ParetoFront`
+`symmetry`         Which class mix best teaches a network to see symmetry in patterns? `SymmetryResult`
+================== =================================================================== =================
+
+Print any result for a summary. All the functions but `pareto_front` take an `executor` and a `checkpoint`, so that a
+long study can be spread over a cluster, stopped and resumed.
+"""
 
 from fastboot.experiments._curve_result import CurvePoint, Gain, LearningCurve
 from fastboot.experiments._labellings import PERMUTE

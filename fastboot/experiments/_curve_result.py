@@ -17,18 +17,18 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class CurvePoint:
-    """The score of the learner when it is trained on so many rows.
+    """One point of a learning curve: the learner's score when it is trained on so many rows.
 
     Attributes
     ----------
     n_rows : int
-        The distinct rows that each fit was trained on.
+        The number of distinct rows that a fit was trained on, on average.
     estimate : float
         The measure on held-out rows, which are the same at every point.
     interval : tuple of float, or None
-        Its 95% interval.
+        Its 95% interval, as (low, high).
     apparent : float
-        The measure on the rows that each fit was trained on.
+        The mean of the measure on the rows that each fit was trained on.
     """
 
     n_rows: int
@@ -39,16 +39,16 @@ class CurvePoint:
 
 @dataclass(frozen=True)
 class Gain:
-    """How much the measure improved when some rows were doubled, from half of them to all.
+    """How much the held-out score improved when the training rows, or one class's, went from half to all.
 
     Attributes
     ----------
     n_rows : int
-        The rows that were added.
+        The number of rows that were added.
     estimate : float
         The improvement. It is positive for a better score, whichever way the measure runs.
     interval : tuple of float, or None
-        Its paired 95% interval.
+        Its paired 95% interval, as (low, high).
     """
 
     n_rows: int
@@ -62,27 +62,50 @@ class Gain:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class LearningCurve(Facts):
-    """What `learning_curve` returns.
+    """The result of `learning_curve`: the held-out score at each number of training rows, and what it implies.
 
     Attributes
     ----------
     measure : str
         The measure's name.
     points : tuple of CurvePoint
-        From the fewest rows to the most.
+        The curve, from the fewest rows to the most.
     gain : Gain
-        What the last doubling of all rows gave.
+        The score with all training rows against that with half of them.
     class_gains : dict of label to Gain
-        What doubling each class alone gave, for up to ten of the rarest. It is empty for a quantity.
+        The score with all training rows against that with one class halved, for up to ten of the rarest classes. It is
+        empty for a quantity.
     more_rows_help : bool or None
-        True if that gain is beyond chance and at least 2% of the score's lead over `no_skill`. Otherwise False if
-        its whole interval is under 5% of that lead, and None if these rows cannot tell.
+        True if the interval of `gain` is above 0, and its estimate is at least 2% of the score's lead over `no_skill`.
+        Otherwise False if its whole interval is under 5% of that lead, and None if these rows cannot tell.
     no_skill : float
-        The score of answers unrelated to the target, or of a constant answer if that is better.
-    n_rows, n_groups, n_copies, task, classes, positive, learner, schemes, seed, status, warnings
-        What was studied and how; `status` counts the ways in which the fits ended.
-    instruction_sets, releases : tuple of str
-        Those that did the work.
+        The score of predictions unrelated to the target, or of a constant prediction if that is better.
+    n_rows : int
+        The number of rows in the table.
+    n_groups : int or None
+        The number of groups; None if no `groups` were given.
+    n_copies : int
+        The number of rows that were taken for copies of others.
+    task : str
+        "classification" or "regression".
+    classes : dict or None
+        ``{label: number of rows}``; None for a quantity.
+    positive : label or None
+        The positive class; None unless there are two classes.
+    learner : str
+        The learner, written as Python code.
+    schemes : tuple of str
+        The resampling schemes, as text.
+    seed : int
+        The seed that was used. Given as `rng`, it reproduces the result.
+    instruction_sets : tuple of str
+        The processor instruction sets that trained the fits, such as "avx2". The last bits of a result depend on them.
+    releases : tuple of str
+        The releases of fastboot that did the work. There are several if a checkpoint was begun by another release.
+    status : dict of str to int
+        How many fits ended in each way: "converged", "max_iter", "stopped_early", "not_fitted" or "diverged".
+    warnings : tuple of str
+        The text of each warning that was given about the table or the estimates.
     """
 
     measure: str
@@ -95,7 +118,10 @@ class LearningCurve(Facts):
 
     @property
     def best_class(self) -> Any:
-        """The class whose rows gained most, row for row; None if none gained, or if more rows would not help."""
+        """The label of the class whose rows gained most, row for row.
+
+        It is None if no class gained, or if `more_rows_help` is False.
+        """
         gains = {
             label: one.estimate / one.n_rows for label, one in self.class_gains.items() if one.estimate > 0
         }
@@ -103,7 +129,7 @@ class LearningCurve(Facts):
 
     @property
     def verdict(self) -> str:
-        """Whether more rows would help, and of which class."""
+        """In plain words, whether more rows would help, and of which class."""
         if math.isnan(self.gain.estimate):
             return f"Nothing can be said of more rows, as {self.measure} is undefined on the held-out rows."
         opening, ending = {
@@ -133,7 +159,13 @@ class LearningCurve(Facts):
         )
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the attributes by name, with `best_class` and `verdict`."""
+        """Return the result as plain Python values.
+
+        Returns
+        -------
+        dict
+            The attributes by name, with `best_class` and `verdict`. Each point and each gain is a dict.
+        """
         return public_fields(self) | {
             "points": [dataclasses.asdict(point) for point in self.points],
             "gain": dataclasses.asdict(self.gain),
@@ -143,7 +175,14 @@ class LearningCurve(Facts):
         }
 
     def to_frame(self) -> pd.DataFrame:
-        """Return a line for each point: `n_rows`, `estimate`, `low`, `high` and `apparent`."""
+        """Return the curve as a table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each point, with `n_rows`, the held-out `estimate`, its interval's `low` and `high`, and
+            `apparent`, the score on the training rows.
+        """
         import pandas as pd
 
         lines = [

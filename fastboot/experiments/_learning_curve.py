@@ -140,65 +140,109 @@ def learning_curve(
     progress: bool = False,
     checkpoint: CheckpointLike = None,
 ) -> LearningCurve:
-    """Score the learner when it is trained on fewer rows, to tell whether more would help, and of which class.
+    """Score a learner when it is trained on fewer rows, to tell whether more would help, and of which class.
 
-    Each resample is trained on parts of its drawn rows, at the natural mix, and always judged on the same held-out
-    rows. It is also trained with each class halved in turn, with the probabilities corrected for that.
+    For each resample, the learner is trained on nested random parts of the training rows, which keep the classes'
+    shares, and is always judged on the same held-out rows. It is also trained with each class halved in turn, and its
+    probabilities are corrected for that. Only the ten rarest classes are tried.
 
     Parameters
     ----------
     X : data frame or array of shape (n_rows, n_columns)
-        Numeric, categorical and missing cells.
+        A pandas or polars frame, an Arrow table or an array. Numbers, text, categories, dates and missing cells are
+        taken as they are, with no encoder, imputer or scaler.
     y : array of shape (n_rows,)
-        Labels or values.
+        Each row's class label or quantity.
     learner : Learner or scikit-learn estimator, optional
-        By default `Learner()`.
-    measure : str, Measure or callable, optional
-        By default "auc", "cost" if there are costs, and "r2" for a quantity.
-    sizes : sequence of numbers, optional
-        The rows to train on: whole numbers of them, or shares up to 1 of those that a fit has. By default the shares
-        1/32 to 1, as far as they leave enough rows.
-    resampling : Scheme, scikit-learn splitter or list, optional
-        By default five repeats of ten stratified folds.
+        What to train: any classifier, regressor or pipeline. The default is ``Learner()``, a network of 8 hidden
+        units with a weight decay of 1.
+    measure : str, callable or Measure, optional
+        What to score by. The default is "cost" if there are `costs`, else "auc" for classes and "r2" for a quantity.
+        A measure with a target value, such as "calibration_slope", or of the networks themselves is refused.
+    sizes : sequence of int or float, optional
+        Up to 200 sizes to train on: whole numbers of rows, or shares up to 1 of the rows that a fit has once some are
+        held out. By default they are 1/32, 1/16, 1/8, 1/4, 1/2, 3/4 and 1, without any of the first three that would
+        leave under 10 rows, or under 2 of some class.
+    resampling : Scheme, scikit-learn splitter or list of (train, test) row numbers, optional
+        Which rows each fit may train on and is judged on. The default is 10 stratified folds, repeated 5 times. The
+        held-out rows must be a fair sample, so a scheme that sets the class mix or a budget of rows is refused.
     task : {"auto", "classification", "regression"}, default "auto"
-        Whether `y` holds classes or a quantity.
+        With "auto", text, two distinct values, or up to 20 whole numbers that repeat are classes.
     groups : array of shape (n_rows,), optional
-        Names of groups, such as subjects. They are held out whole, and left out of training whole.
+        Each row's subject, such as a patient with several visits. No split divides a group, and the smaller sizes
+        leave out whole groups.
     copies : {"auto", "together", "apart"}, default "auto"
-        Whether identical rows count as one case. "auto" does so where coarse columns do not explain them.
-    costs : mapping or matrix, optional
-        `{label: cost of misclassifying it}`, or a matrix with true classes as rows.
+        Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
+        with a warning, if there are more than the coarseness of the columns explains.
+    costs : dict or array of shape (n_classes, n_classes), optional
+        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
+        rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
+        column of `X`, which then gives each row its own.
     positive : label, optional
-        The positive class; by default the rarer of two.
+        The class that sensitivity, thresholds and `monotone` speak of. By default it is the rarer of two, or the
+        later in a tie.
     sample_weight : array of shape (n_rows,), optional
-        How much each row counts, in training and in the score.
+        How much each row counts, in training and in every score. A row is still resampled as one. Weights are used as
+        given: against the weight decay, a weight of 2 counts as two copies of the row.
     time : array of shape (n_rows,), optional
-        Dates or numbers. The later half of the rows is then judged, by fits to random parts of the rows before.
-    monotone : mapping, optional
-        `{column: 1 or -1}` for effects that may only rise, or only fall.
-    rng : int, Generator or None, default 0
-        The seed; None takes a fresh one.
+        Each row's date, period or number. The later half of the rows is then judged, part by part, by fits to random
+        parts of the rows before it.
+    monotone : dict, optional
+        ``{column: 1 or -1}``. The positive class's probability, or the prediction, never falls (1) or never rises (-1)
+        as that numeric or date column grows. It needs two classes or a quantity, and cannot be set for a scikit-learn
+        estimator.
+    rng : int, numpy.random.Generator or None, default 0
+        The seed. None takes a fresh one, which the result keeps as `seed`.
     n_threads : int, optional
-        By default, all that this process may use. It never changes a result.
+        By default all that the job may use. It never changes the result.
     executor : concurrent.futures.Executor, optional
-        Workers to train on, such as MPI's or Dask's.
+        Train on its workers, such as MPI ranks or a Dask cluster. It never changes the result.
     progress : bool, default False
-        Whether to show progress on stderr.
-    checkpoint : path or Checkpoint, optional
-        Where finished fits are kept, so that a stopped, sharded or larger study does only the rest.
+        Show progress on stderr.
+    checkpoint : str, path or Checkpoint, optional
+        A folder in which finished fits are stored, so that the same call made again does only what is left.
 
     Returns
     -------
     LearningCurve
-        With `points`, `more_rows_help`, `best_class` and a `verdict`. `plots.learning_curve` draws it.
+        Print it for a summary. Its `points` are the curve, `gain` is what the last doubling of the rows gave, and
+        `more_rows_help` and `best_class` are the conclusions.
+
+    Raises
+    ------
+    ValueError, TypeError
+        For bad input, such as a `Learner` with a `size`, which would hold every point to the same rows.
+    ShardFinished
+        When `checkpoint` names a shard and that shard is done.
+
+    Warns
+    -----
+    DataWarning
+        If the table may not mean what it was taken to mean.
+    EstimateWarning
+        If the measure is undefined for some fits, or the estimates are known to mislead in this case.
+    ConvergenceWarning
+        If some networks diverged.
+
+    See Also
+    --------
+    fastboot.plots.learning_curve : Draw the result.
+
+    Notes
+    -----
+    Nothing is extrapolated: the next doubling of the rows usually gains less than the last. The learner's settings are
+    the same at every size, so one with too little weight decay gains more from rows than a tuned one would.
 
     Examples
     --------
     >>> import fastboot as fb
-    >>> table = fb.tables.example_table(400)
-    >>> curve = fb.experiments.learning_curve(table.X, table.y, measure="auc", sizes=[0.25, 0.5, 1])
+    >>> loans = fb.tables.example_table(n_rows=400)
+    >>> linear = fb.Learner(fb.Network(hidden=()))
+    >>> curve = fb.experiments.learning_curve(loans.X, loans.y, linear, "auc", sizes=[0.25, 0.5, 1])
     >>> [point.n_rows for point in curve.points]
     [90, 180, 360]
+    >>> curve.gain.n_rows, list(curve.class_gains)
+    (180, ['default', 'repaid'])
     """
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
     problem: dict[str, Any] = {"task": task, "groups": groups, "costs": costs, "positive": positive}

@@ -31,16 +31,37 @@ _ROWS_SHOWN = 12
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ParetoFront(Shown):
-    """Networks of which none beats another in every measure on the training rows, from worst in the first.
+    """The result of `pareto_front`: networks of which none beats another in every measure on the training rows.
 
-    Arrays are (n_networks, n_measures). A front flatters its training rows, so judge it by `held_out`.
+    They are ordered from the worst in the first measure to the best, and ``len(front)`` is their number. Choose a
+    network by `training`, and judge it by `held_out`. The training figures flatter, and so do the held-out figures of
+    a network that was chosen by them.
+
+    Attributes
+    ----------
+    measures : tuple of str
+        The measures' names, in the order of the arrays' columns.
+    training : ndarray of shape (n_networks, n_measures)
+        Each network's scores on the rows that the search used.
+    held_out : ndarray of shape (n_networks, n_measures)
+        Its scores on the rows that the search did not see; NaN where a measure is undefined.
+    baseline_training : ndarray of shape (n_thresholds, n_measures)
+        The training scores of one ordinary network, trained for cross-entropy or squared error. With two classes and
+        a measure of decisions, there is a row for each threshold that no other beats. Otherwise there is one row.
+    baseline_held_out : ndarray of shape (n_thresholds, n_measures)
+        The baseline's held-out scores. If `held_out` is no better, use the ordinary network.
+    n_training : int
+        The number of rows that the search used.
+    n_held_out : int
+        The number of rows that were held out.
+    seed : int
+        The seed that was used. Given as `rng`, it reproduces the result.
     """
 
     measures: tuple[str, ...]
     training: Doubles
     held_out: Doubles
     baseline_training: Doubles
-    """The same for one ordinary network; with two classes, at each threshold that is not dominated."""
     baseline_held_out: Doubles
     n_training: int
     n_held_out: int
@@ -52,7 +73,19 @@ class ParetoFront(Shown):
         return len(self.training)
 
     def model(self, number: int) -> Model:
-        """Return one network of the front, to predict with or to save."""
+        """Return one network of the front, to predict with or to save.
+
+        Parameters
+        ----------
+        number : int
+            Its row in `training` and `held_out`, from 0.
+
+        Returns
+        -------
+        Model
+            The network as it was found, without retraining on the held-out rows. A classifier has `predict_proba` only
+            if one of the measures judges probabilities; otherwise use `predict` or `decision_function`.
+        """
         number = whole_number("number", number, high=len(self) - 1)
         one = self._fitted[number : number + 1]
         return Model(one, self._coding, one.rule, self.seed)
@@ -62,13 +95,25 @@ class ParetoFront(Shown):
         return {f"{rows}_{name}": parts[rows][:, j] for rows in parts for j, name in enumerate(self.measures)}
 
     def to_frame(self) -> pd.DataFrame:
-        """One row per network of the front."""
+        """Return the front as a table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each network, with the columns ``training_<measure>`` and ``held_out_<measure>``.
+        """
         import pandas as pd
 
         return pd.DataFrame(self._columns()).rename_axis("network")
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain values, with None where a measure is undefined."""
+        """Return the result as plain Python values.
+
+        Returns
+        -------
+        dict
+            The attributes by name. Each array is a list of rows, with None where a measure is undefined.
+        """
         arrays = ("training", "held_out", "baseline_training", "baseline_held_out")
         return {
             "measures": list(self.measures),
@@ -109,15 +154,99 @@ def pareto_front(
     sample_weight: VectorLike | None = None,
     rng: Seed = 0,
 ) -> ParetoFront:
-    """Search for the networks that trade `measures` against each other best, by NSGA-II.
+    """Search for the networks that trade several measures against each other best.
 
-    The search starts from one ordinary network at many thresholds, which is also the result's baseline.
+    A genetic search evolves the weights of many networks on a part of the rows. It returns those that no other beats in
+    every measure, and scores them again on the remaining rows. The search starts from one ordinary network, at many
+    thresholds if there are two classes and a measure of decisions. That network is also the result's baseline.
 
-    measures: two or more.
-    held_out: the share of each class's rows (or of the groups) on which the front is scored again.
-    max_iter: the number of generations, each of `population_size` networks.
+    Parameters
+    ----------
+    X : data frame or array of shape (n_rows, n_columns)
+        A pandas or polars frame, an Arrow table or an array. Numbers, text, categories, dates and missing cells are
+        taken as they are, with no encoder, imputer or scaler.
+    y : array of shape (n_rows,)
+        Each row's class label or quantity.
+    measures : list of str, callable or Measure, default ("sensitivity", "specificity")
+        Two or more measures, with different names.
+    network : Network, optional
+        The networks' shape, and the weight decay of the ordinary network. The default is ``Network()``, with 8 hidden
+        units. It cannot be monotone.
+    held_out : float, default 0.3
+        The share of each class's rows, or of the groups, that the search does not see.
+    population_size : int, default 100
+        The number of networks in each generation, from 4 to 2,000. The front has at most so many.
+    max_iter : int, default 100
+        The number of generations.
+    task : {"auto", "classification", "regression"}, default "auto"
+        With "auto", text, two distinct values, or up to 20 whole numbers that repeat are classes.
+    groups : array of shape (n_rows,), optional
+        Each row's subject, such as a patient with several visits. No split divides a group.
+    copies : {"auto", "together", "apart"}, default "auto"
+        Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
+        with a warning, if there are more than the coarseness of the columns explains.
+    costs : dict or array of shape (n_classes, n_classes), optional
+        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
+        rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
+        column of `X`, which then gives each row its own.
+    positive : label, optional
+        The class that sensitivity and thresholds speak of. By default it is the rarer of two, or the later in a tie.
+    sample_weight : array of shape (n_rows,), optional
+        How much each row counts, in training and in every score. A row is still resampled as one. Weights are used as
+        given: against the weight decay, a weight of 2 counts as two copies of the row.
+    rng : int, numpy.random.Generator or None, default 0
+        The seed. None takes a fresh one, which the result keeps as `seed`.
 
-    The other arguments are those of `fit`.
+    Returns
+    -------
+    ParetoFront
+        Each network's scores on the `training` and the `held_out` rows, and the same of the baseline. Its `model`
+        method gives any one of the networks.
+
+    Raises
+    ------
+    ValueError, TypeError
+        For bad input, or if no network has a value for all the measures on the training rows.
+
+    Warns
+    -----
+    DataWarning
+        If the table may not mean what it was taken to mean.
+    EstimateWarning
+        If a measure is undefined on the held-out rows for some networks.
+
+    See Also
+    --------
+    fastboot.plots.pareto_front : Draw the front and the baseline.
+    fastboot.trainers.Genetic : The genetic search for a single measure.
+
+    Notes
+    -----
+    Training for several measures at once was proposed by Khalid (2008, section 5.1.1.3). Selection and survival follow
+    NSGA-II (Deb et al. 2002). Children are bred by the crossover and mutation that the trainer `Genetic` uses.
+
+    References
+    ----------
+    Deb, K., Pratap, A., Agarwal, S. and Meyarivan, T. (2002). A fast and elitist multiobjective genetic algorithm:
+    NSGA-II.
+
+    Khalid, F. (2008). Measure-based learning algorithms: an analysis of back-propagated neural networks.
+
+    Examples
+    --------
+    Take the most specific network of those with a sensitivity of at least 0.8:
+
+    >>> import numpy as np
+    >>> import fastboot as fb
+    >>> loans = fb.tables.example_table(n_rows=600)
+    >>> linear = fb.Network(hidden=())
+    >>> front = fb.experiments.pareto_front(loans.X, loans.y, network=linear, max_iter=10)
+    >>> front.measures, front.n_training, front.n_held_out
+    (('sensitivity', 'specificity'), 420, 180)
+    >>> chosen = np.argmax(front.training[:, 0] >= 0.8)
+    >>> sensitivity, specificity = front.held_out[chosen]
+    >>> front.model(chosen).predict(loans.X).shape
+    (600,)
     """
     seed, size = seed_from(rng), whole_number("population_size", population_size, 4, 2000)
     n_generations = whole_number("max_iter", max_iter)

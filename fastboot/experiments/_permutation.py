@@ -42,26 +42,50 @@ _SHUFFLED = {ROWS: "among the rows", WITHIN: "within each group", BETWEEN: "amon
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class PermutationTest(Facts):
-    """What `permutation_test` returns.
+    """The result of `permutation_test`: the held-out score with the true target, and with shuffles of it.
 
     Attributes
     ----------
-    p_value : float
-        (1 + the shuffles that score at least as well) / (1 + `n_permutations`).
     measure : str
         The measure's name.
     estimate : float
         Its held-out value with the true target.
-    null_scores : ndarray of shape (n_permutations,)
-        The same with each shuffled target. NaN, where the measure is undefined, counts as the worst score.
-    n_permutations, n_as_good : int
-        The shuffles, and those that score at least as well as the true target.
+    p_value : float
+        ``(1 + n_as_good) / (1 + n_permutations)``; NaN if `estimate` is undefined.
+    n_permutations : int
+        The number of shuffles.
+    n_as_good : int
+        The number of shuffles that score at least as well as the true target.
     permuted : {"rows", "within", "between"}
         Whether the target was shuffled among the rows, within each group, or among whole groups.
-    n_rows, n_groups, n_copies, task, classes, positive, learner, schemes, seed, status, warnings
-        What was tested and how; `status` counts the ways in which the fits ended.
-    instruction_sets, releases : tuple of str
-        Those that did the work.
+    null_scores : ndarray of shape (n_permutations,)
+        The held-out value with each shuffled target. NaN, where the measure is undefined, counts as the worst score.
+    n_rows : int
+        The number of rows in the table.
+    n_groups : int or None
+        The number of groups; None if no `groups` were given.
+    n_copies : int
+        The number of rows that were taken for copies of others.
+    task : str
+        "classification" or "regression".
+    classes : dict or None
+        ``{label: number of rows}``; None for a quantity.
+    positive : label or None
+        The positive class; None unless there are two classes.
+    learner : str
+        The learner, written as Python code.
+    schemes : tuple of str
+        The resampling schemes, as text.
+    seed : int
+        The seed that was used. Given as `rng`, it reproduces the result.
+    instruction_sets : tuple of str
+        The processor instruction sets that trained the fits, such as "avx2". The last bits of a result depend on them.
+    releases : tuple of str
+        The releases of fastboot that did the work. There are several if a checkpoint was begun by another release.
+    status : dict of str to int
+        How many fits ended in each way: "converged", "max_iter", "stopped_early", "not_fitted" or "diverged".
+    warnings : tuple of str
+        The text of each warning that was given about the table or the estimates.
     """
 
     measure: str
@@ -74,7 +98,7 @@ class PermutationTest(Facts):
 
     @property
     def null_interval(self) -> Interval | None:
-        """The range of the middle 95% of `null_scores`."""
+        """The range of the middle 95% of `null_scores`, as (low, high); None if all are undefined."""
         defined = self.null_scores[~np.isnan(self.null_scores)]
         if not defined.size:
             return None
@@ -83,7 +107,7 @@ class PermutationTest(Facts):
 
     @property
     def verdict(self) -> str:
-        """The result in a few sentences."""
+        """In plain words, whether there is evidence, at the 5% level, that the columns predict the target."""
         if math.isnan(self.p_value):
             return f"There is no test, as {self.measure} is undefined on the held-out rows."
         found = "There is evidence" if self.p_value <= _LEVEL else "There is no clear evidence"
@@ -97,7 +121,13 @@ class PermutationTest(Facts):
         )
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the attributes by name, with `null_interval` and `verdict`."""
+        """Return the result as plain Python values.
+
+        Returns
+        -------
+        dict
+            The attributes by name, with `null_interval` and `verdict`. `null_scores` is a list.
+        """
         derived = {"null_interval": self.null_interval, "verdict": self.verdict}
         return public_fields(self) | {"null_scores": self.null_scores.tolist(), **derived}
 
@@ -207,65 +237,122 @@ def permutation_test(
     progress: bool = False,
     checkpoint: CheckpointLike = None,
 ) -> PermutationTest:
-    """Test whether the learner predicts the target better than it predicts shuffles of the target.
+    """Test whether a learner predicts the target better than it predicts shuffles of the target.
 
-    Each shuffle is resampled, trained on and scored exactly as the true target is. The p-value holds only for a
-    learner that was chosen without looking at the target.
+    Each shuffle gets its own stratified folds, and is cross-validated exactly as the true target is. The p-value is
+    (1 + the shuffles that score at least as well) / (1 + the shuffles). It holds only if the learner and the columns
+    were chosen without looking at the target. Rows in an order of time cannot be shuffled, so there is no `time`.
 
     Parameters
     ----------
     X : data frame or array of shape (n_rows, n_columns)
-        Numeric, categorical and missing cells.
+        A pandas or polars frame, an Arrow table or an array. Numbers, text, categories, dates and missing cells are
+        taken as they are, with no encoder, imputer or scaler.
     y : array of shape (n_rows,)
-        Labels or values.
+        Each row's class label or quantity.
     learner : Learner or scikit-learn estimator, optional
-        By default `Learner()`.
-    measure : str, Measure or callable, optional
-        By default "auc", "cost" if there are costs, and "r2" for a quantity.
+        What to train: any classifier, regressor or pipeline. The default is ``Learner()``, a network of 8 hidden
+        units with a weight decay of 1.
+    measure : str, callable or Measure, optional
+        What to score by. The default is "cost" if there are `costs`, else "auc" for classes and "r2" for a quantity.
+        A measure with a target value, such as "calibration_slope", or of the networks themselves is refused.
     n_permutations : int, default 1000
-        The number of shuffles. The least possible p-value is 1 / (1 + n_permutations).
+        The number of shuffles. The least possible p-value is ``1 / (1 + n_permutations)``.
     permute : {"auto", "within", "between"}, default "auto"
-        With `groups`: "within" shuffles the target inside each group. "between" also swaps the targets of groups
-        of equal size, and of any groups if each has one target. "auto" is "between" in that case, and else "within".
-    resampling : Scheme, scikit-learn splitter or list, optional
-        By default five stratified folds.
+        How to shuffle when there are `groups`. "within" shuffles the target inside each group. "between" also swaps
+        the targets of groups of equal size, or of any groups if each has one target. "auto" is "between" if each has
+        one target, and else "within".
+    resampling : Scheme, scikit-learn splitter or list of (train, test) row numbers, optional
+        Which rows each fit trains on and is judged on. The default is 5 stratified folds. Listed resamples cannot be
+        stratified anew for each shuffle, which can make the p-value too small, so give the splitter itself. A scheme
+        that sets the class mix or a budget of rows is refused.
     task : {"auto", "classification", "regression"}, default "auto"
-        Whether `y` holds classes or a quantity.
+        With "auto", text, two distinct values, or up to 20 whole numbers that repeat are classes.
     groups : array of shape (n_rows,), optional
-        Names of groups, such as subjects, that no split may divide.
+        Each row's subject, such as a patient with several visits. No split divides a group.
     copies : {"auto", "together", "apart"}, default "auto"
-        Whether identical rows count as one case. "auto" does so where coarse columns do not explain them.
-    costs : mapping or matrix, optional
-        `{label: cost of misclassifying it}`, or a matrix with true classes as rows.
+        Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
+        with a warning, if there are more than the coarseness of the columns explains.
+    costs : dict or array of shape (n_classes, n_classes), optional
+        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
+        rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
+        column of `X`, which then gives each row its own.
     positive : label, optional
-        The positive class; by default the rarer of two.
+        The class that sensitivity, thresholds and `monotone` speak of. By default it is the rarer of two, or the
+        later in a tie.
     sample_weight : array of shape (n_rows,), optional
-        How much each row counts. Weights that are related to the target are shuffled with it.
-    monotone : mapping, optional
-        `{column: 1 or -1}` for effects that may only rise, or only fall.
-    rng : int, Generator or None, default 0
-        The seed; None takes a fresh one.
+        How much each row counts, in training and in every score. A row is still resampled as one. Weights are used as
+        given: against the weight decay, a weight of 2 counts as two copies of the row.
+        Weights that are related to the target are shuffled with it, and others stay with their rows.
+    monotone : dict, optional
+        ``{column: 1 or -1}``. The positive class's probability, or the prediction, never falls (1) or never rises (-1)
+        as that numeric or date column grows. It needs two classes or a quantity, and cannot be set for a scikit-learn
+        estimator.
+    rng : int, numpy.random.Generator or None, default 0
+        The seed. None takes a fresh one, which the result keeps as `seed`.
     n_threads : int, optional
-        By default, all that this process may use. It never changes a result.
+        By default all that the job may use. It never changes the result.
     executor : concurrent.futures.Executor, optional
-        Workers to train and score on, such as MPI's or Dask's.
+        Train on its workers, such as MPI ranks or a Dask cluster. It never changes the result.
     progress : bool, default False
-        Whether to show progress on stderr.
-    checkpoint : path or Checkpoint, optional
-        Where finished shuffles are kept, so that a stopped, sharded or longer test does only the rest.
+        Show progress on stderr.
+    checkpoint : str, path or Checkpoint, optional
+        A folder in which finished shuffles are stored, so that the same call made again, or one with more
+        `n_permutations`, does only what is left.
 
     Returns
     -------
     PermutationTest
-        With `p_value`, `estimate`, `null_scores` and a `verdict`.
+        Print it for a summary. It has the `p_value`, the `estimate` with the true target, and the shuffles'
+        `null_scores`.
+
+    Raises
+    ------
+    ValueError, TypeError
+        For bad input, such as a way of shuffling that would change nothing.
+    ShardFinished
+        When `checkpoint` names a shard and that shard is done.
+
+    Warns
+    -----
+    DataWarning
+        If the table may not mean what it was taken to mean, shuffling can change little, or resamples were listed.
+    EstimateWarning
+        If the measure is undefined for the true target or for some shuffles.
+    ConvergenceWarning
+        If some networks diverged.
+
+    See Also
+    --------
+    fastboot.plots.null_scores : Draw the result.
+
+    Notes
+    -----
+    What is tested depends on how the rows are grouped:
+
+    ============================ ===================================== ==============================
+    The rows                     What is shuffled                      Whether the columns tell
+    ============================ ===================================== ==============================
+    Independent                  All targets; copies of a row keep one anything of the target
+    Groups, each with one target The groups' targets                   anything of a group's target
+    Other groups, by default     The targets within each group         the rows of one group apart
+    Other groups, with "between" Those, and whole groups of equal size anything of the target
+    ============================ ===================================== ==============================
+
+    Shuffling within groups is what scikit-learn's `permutation_test_score` does. Where a group's size, or a row's
+    number of copies, tells of its target, only those of like size swap targets. A measure with many ties, such as the
+    error rate, makes the test cautious.
 
     Examples
     --------
+    No shuffle does as well as the true target, so the p-value is the least that 99 shuffles can give:
+
     >>> import fastboot as fb
-    >>> table = fb.tables.example_table(300)
+    >>> loans = fb.tables.example_table(n_rows=600)
     >>> linear = fb.Learner(fb.Network(hidden=()))
-    >>> fb.experiments.permutation_test(table.X, table.y, linear, "auc", n_permutations=99).p_value
-    0.01
+    >>> test = fb.experiments.permutation_test(loans.X, loans.y, linear, "auc", n_permutations=99)
+    >>> test.p_value, test.null_scores.shape
+    (0.01, (99,))
     """
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
     n_permutations = whole_number("n_permutations", n_permutations, 1, 2**30)

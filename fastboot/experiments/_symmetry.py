@@ -38,7 +38,29 @@ _KEPT_BYTES = 9
 
 
 def symmetry_table(bits: int = 6) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-    """Return all (2^bits, bits) patterns of 0 and 1, and whether each reads the same backwards."""
+    """Return every pattern of so many bits, and whether each reads the same backwards.
+
+    This is the whole population of the symmetry problem of Dupret and Koda (2000).
+
+    Parameters
+    ----------
+    bits : int, default 6
+        The length of a pattern, from 2 to 16.
+
+    Returns
+    -------
+    patterns : ndarray of shape (2 ** bits, bits)
+        The patterns, as floats 0 and 1, in the order of the binary numbers.
+    is_symmetric : ndarray of shape (2 ** bits,)
+        True for each pattern that equals its mirror image.
+
+    Examples
+    --------
+    >>> import fastboot as fb
+    >>> patterns, is_symmetric = fb.experiments.symmetry_table()
+    >>> patterns.shape, int(is_symmetric.sum())
+    ((64, 6), 8)
+    """
     bits = whole_number("bits", bits, 2, MAX_BITS)
     patterns = (np.arange(2**bits)[:, None] >> np.arange(bits)[::-1] & 1).astype(np.float64)
     return patterns, (patterns == patterns[:, ::-1]).all(axis=1)
@@ -94,7 +116,56 @@ class SymmetryRun(Shown):
 
 @dataclass(frozen=True, repr=False)
 class SymmetryResult(Shown):
-    """`runs` has one entry for each number of draws."""
+    """The result of `symmetry`: the networks' errors at each class mix, beside those that the theory predicts.
+
+    Attributes
+    ----------
+    bits : int
+        The length of a pattern.
+    hidden : tuple of int
+        The number of units in each hidden layer.
+    trainer : str
+        The name of the trainer's class.
+    n_resamples : int
+        The number of networks that were trained at each mix.
+    runs : tuple
+        One run for each number of draws, with the attributes that are listed below.
+    seed : int
+        The seed that was used. Given as `rng`, it reproduces the result.
+    instruction_sets : tuple of str
+        The processor instruction sets that trained the fits, such as "avx2". The last bits of a result depend on them.
+    releases : tuple of str
+        The releases of fastboot that did the work. There are several if a checkpoint was begun by another release.
+
+    Notes
+    -----
+    A run has these attributes:
+
+    `draws`
+        The number of patterns that were drawn for each network.
+    `natural`
+        The number of symmetric draws at the population's own mix.
+    `best`
+        The number of symmetric draws that gave the fewest errors; None if no network fitted its sample.
+    `predicted_best`
+        The number for which the theory predicts the fewest.
+    `rows`
+        A tuple with a row for each mix.
+
+    A row has these:
+
+    `draws`, `symmetric`
+        The number of patterns that were drawn, and how many of those draws were symmetric.
+    `mean_errors`, `sd_errors`
+        The mean and the standard deviation of the number of patterns wrong out of all (Dupret and Koda 2000, Eq 4),
+        over the networks that fitted their own sample.
+    `unconverged`
+        The number of networks that did not fit their own sample.
+    `predicted_errors`
+        The errors that the theory predicts of a learner that only memorises (their Eq 13).
+    `mean_distinct`, `predicted_distinct`
+        The mean number of distinct patterns in a sample, and its expected value.
+    """
 
     bits: int
     hidden: tuple[int, ...]
@@ -107,15 +178,30 @@ class SymmetryResult(Shown):
 
     @property
     def rows(self) -> tuple[SymmetryRow, ...]:
-        """The mixes of the first run."""
+        """The rows of the first run: a tuple with one for each mix, from the fewest symmetric draws to the most."""
         return self.runs[0].rows
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the result as plain Python values.
+
+        Returns
+        -------
+        dict
+            The attributes by name, with each run and each row as a dict. The first run's keys are also at the top
+            level.
+        """
         content = dataclasses.asdict(self)
         return content | content["runs"][0]
 
     def to_frame(self) -> pd.DataFrame:
-        """Return a row for each mix of each run."""
+        """Return the errors at each mix as a table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each mix of each run, with `draws`, `symmetric`, `mean_errors`, `sd_errors`, `mean_distinct`,
+            `unconverged`, `predicted_errors` and `predicted_distinct`.
+        """
         import pandas as pd
 
         return pd.DataFrame([vars(row) for run in self.runs for row in run.rows])
@@ -233,11 +319,88 @@ def symmetry(
     progress: bool = False,
     checkpoint: CheckpointLike = None,
 ) -> SymmetryResult:
-    """Train `n_resamples` networks at each mix of symmetric patterns, and count their errors on all patterns.
+    """Repeat Dupret and Koda's experiment on which class mix best teaches a network to see symmetry.
 
-    draws: the patterns drawn, with replacement, for each network; one number or several. The default is the
-        paper's two runs: as many as there are patterns, and twice that.
-    trainer: by default conjugate gradient. Whichever it is, each network must fit its own sample.
+    Networks learn to tell the 8 symmetric patterns of 6 bits from the 56 others. Each gets 64 or 128 patterns, drawn
+    with replacement to a set mix of the two classes. It must fit them all, and is then tested on all 64. The paper
+    (section 3) finds the fewest errors above the natural mix, and below equal classes.
+
+    Parameters
+    ----------
+    draws : int or sequence of int, optional
+        The number of patterns drawn for each network. Several numbers give a run each. The default is the paper's two
+        runs: as many as there are patterns, and twice that.
+    n_resamples : int, default 100
+        The number of networks to train at each mix.
+    bits : int, default 6
+        The length of a pattern, from 2 to 16.
+    hidden : int or tuple of int, default 6
+        The number of tanh units in each hidden layer.
+    trainer : ConjugateGradient, LBFGS, Backprop or NoiseReaction, optional
+        The training algorithm, from `fastboot.trainers`; by default ``ConjugateGradient()``. Its `must_fit` is turned
+        on.
+    rng : int, numpy.random.Generator or None, default 0
+        The seed. None takes a fresh one, which the result keeps as `seed`.
+    n_threads : int, optional
+        By default all that the job may use. It never changes the result.
+    executor : concurrent.futures.Executor, optional
+        Train on its workers, such as MPI ranks or a Dask cluster. It never changes the result.
+    progress : bool, default False
+        Show progress on stderr.
+    checkpoint : str, path or Checkpoint, optional
+        A folder in which finished fits are stored, so that the same call made again does only what is left.
+
+    Returns
+    -------
+    SymmetryResult
+        Print it for a table of each run. Its `to_frame` has the errors at each mix, and those that the theory
+        predicts.
+
+    Raises
+    ------
+    ValueError, TypeError
+        For bad input, before any training where that is possible.
+    ShardFinished
+        When `checkpoint` names a shard and that shard is done.
+
+    Warns
+    -----
+    ConvergenceWarning
+        If over 2% of the networks did not fit their own sample, since leaving them out favours easy samples.
+
+    See Also
+    --------
+    symmetry_table : The patterns and their classes.
+    fastboot.theory.optimal_draws : The theory's prediction.
+    fastboot.plots.symmetry_errors : Draw the errors at each mix.
+    fastboot.plots.symmetry_distinct : Draw the number of distinct patterns at each mix.
+
+    Notes
+    -----
+    The number of symmetric draws goes up in steps of a sixteenth of `draws`. The natural mix is always tried, and so
+    are half, twice and four times it where they lie below the first step.
+
+    A network has no weight decay, and its decisions are not corrected for the mix. It is trained for cross-entropy
+    until its summed loss is under 0.3, which no misclassified pattern allows. One that ends with a drawn pattern still
+    wrong starts again, up to the trainer's `max_restarts` times (20 by default). If it still fails, it is counted as
+    unconverged and left out.
+
+    References
+    ----------
+    Dupret, G. and Koda, M. (2000). Bootstrap re-sampling and cross-validation for neural network learning.
+
+    Examples
+    --------
+    Equal classes do worse than a mix a little above the natural one:
+
+    >>> import fastboot as fb
+    >>> result = fb.experiments.symmetry(64, n_resamples=100)
+    >>> run = result.runs[0]
+    >>> run.natural, run.predicted_best
+    (8.0, 12)
+    >>> errors = {row.symmetric: row.mean_errors for row in run.rows}
+    >>> errors[12] < errors[32]
+    True
     """
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
     dataset = Dataset.read(*symmetry_table(bits))

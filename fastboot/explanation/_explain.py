@@ -28,43 +28,85 @@ def explain(
     max_rows: int = MOST_ROWS,
     rng: Seed = 0,
 ) -> Explanation:
-    """Say how much a model relies on each column, and how its answer moves with each.
+    """Say how much a model relies on each column, and how its prediction moves with each.
 
-    Importance is how much worse the measure gets when one whole column is shuffled among the rows (Breiman 2001).
-    An effect is the partial dependence (Friedman 2001): the mean answer when every row is given one value in that
-    column. Both describe the model, and not what causes the outcome. For single rows, see `Model.contributions`.
+    A column's importance is how much worse the measure gets when that whole column is shuffled among the rows. Its
+    effect is the partial dependence: the mean prediction when every row is given one value in that column. Both
+    describe the model, and not what causes the outcome.
 
     Parameters
     ----------
     model : Model
-        From `tune`, `fit` or `load`.
-    X : data frame or array
-        The rows, with the columns of training. On the rows that it was trained on, importance also counts what the
-        model has overfitted.
+        Any from `fit`, `load` or ``tune(...).model``, blends included.
+    X : data frame or array of shape (n_rows, n_columns)
+        Rows with the model's columns. Use rows that it was not trained on: on its own rows, importance also counts
+        what it has overfitted.
     y : array of shape (n_rows,), optional
-        The outcomes. Without them there are effects, but no importance.
+        Each row's class label or quantity. Without it there are effects, but no importance.
     measure : str, callable or Measure, optional
         What importance is measured by. The default is "cross_entropy" for classes, "mse" for a quantity, and "auc"
-        for a model whose scores are not probabilities.
+        for a model whose scores are not probabilities. It needs `y`.
     sample_weight : array of shape (n_rows,), optional
-        How much each row counts. The intervals still take each row as one independent draw.
+        How much each row counts. A weight of 0 leaves it out. The intervals still take the rows as independent.
     max_rows : int, default 10_000
-        A longer table is explained on a random sample of so many rows. Raise it if events are rare.
+        A longer table is explained on a random sample of so many rows, and the result says so. Raise it if a class is
+        rare.
     rng : int, numpy.random.Generator or None, default 0
-        The seed of that sample and of the shuffles. None takes fresh entropy.
+        The seed of that sample and of the shuffles. None takes a fresh one, which the result keeps as `seed`.
 
     Returns
     -------
     Explanation
-        With `importance` and `effects` by column.
+        Print it for a summary. It has `importance` and `effects` by column.
+
+    Raises
+    ------
+    ValueError, TypeError
+        For bad input, or if the measure is undefined on these rows.
+
+    Warns
+    -----
+    EstimateWarning
+        If importance has no interval, as with under 100 rows, or under 20 outside the commonest class.
+
+    See Also
+    --------
+    fastboot.Model.contributions : Say why one row got its prediction.
+    fastboot.plots.column_importance : Draw the importance of each column.
+    fastboot.plots.effect_curve : Draw a column's effect.
+    fastboot.report.write_report : Write the result as a page.
+
+    Notes
+    -----
+    Importance follows Breiman (2001). Columns that say the same thing share their importance, so each may look small.
+    Where costs come from a column, each row keeps its own cost while the model sees the shuffled one.
+
+    The 95% interval of importance is for this model on rows like these. It allows for the sampling of the rows and for
+    the shuffles, and not for retraining. Cells are shuffled within 30 random blocks of rows, and a jackknife leaves out
+    one block at a time.
+
+    Effects follow Friedman (2001). The mean is over at most 200 rows, taken at evenly spaced ranks of the model's
+    prediction. Where columns go together, some of the averaged rows are unlike any real one, so trust a curve most at
+    the values that are common. Its plot shows their frequency as bars.
+
+    References
+    ----------
+    Breiman, L. (2001). Random forests.
+
+    Friedman, J. H. (2001). Greedy function approximation: a gradient boosting machine.
 
     Examples
     --------
     >>> import fastboot as fb
     >>> old, new = fb.tables.example_table(), fb.tables.example_table(rng=1)
-    >>> explained = fb.explain(fb.fit(old.X, old.y), new.X, new.y)
+    >>> model = fb.fit(old.X, old.y, fb.Learner(fb.Network(hidden=())))
+    >>> explained = fb.explain(model, new.X, new.y)
+    >>> explained.importance["debt_ratio"].interval[0] > 0
+    True
     >>> list(explained.effects["age"])
     ['value', 'effect', 'low', 'high']
+    >>> list(explained.effects["housing"]["value"])
+    ['family', 'own', 'rent']
     """
     if not isinstance(model, Model):
         raise TypeError(

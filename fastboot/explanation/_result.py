@@ -49,7 +49,9 @@ def _for_json(values: NDArray[Any]) -> list[Any]:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Explanation(Shown):
-    """What each column does in a model. `explain` makes it.
+    """The result of `explain`: each column's `importance` in a model, and the columns' `effects`.
+
+    Print it for a summary.
 
     Attributes
     ----------
@@ -58,21 +60,19 @@ class Explanation(Shown):
     positive : label or None
         Of two classes, the one whose probability the effects are.
     measure : str or None
-        What importance is measured by; None if there were no outcomes.
+        What importance is measured by; None if `y` was not given.
     importance : dict of str to Score
-        For each column, the most important first: how much worse the measure is with that column shuffled. It is
-        positive for a column that matters. Its `interval` allows for the sampling of these rows, and not for that of
-        the training rows. It is empty if there were no outcomes.
-    effects : dict of str to data frame
-        For each column, the mean probability or prediction, `effect`, when every row has `value` in it. `low` and
-        `high` lie two standard deviations of the model's fits to either side: they show how far the fits disagree,
-        and are no confidence interval. With more than two classes, there are lines for each `class`.
-    n_rows, n_sampled : int
-        The rows given, and those of them that were used.
+        For each column, the most important first, how much worse the measure is with that column shuffled. The
+        `estimate` is positive for a column that matters, whichever way the measure runs. The 95% `interval` allows for
+        the sampling of these rows, and not for that of the training rows. It is empty if `y` was not given.
+    n_rows : int
+        The number of rows given.
+    n_sampled : int
+        The number of rows used. It is less if there were more than `max_rows`, or some had a weight of 0.
     seed : int
-        It reproduces the result, as `rng`.
+        The seed that was used. Given as `rng`, it reproduces the result.
     warnings : tuple of str
-        Those that were given.
+        The text of each warning that was given.
     """
 
     task: str
@@ -91,7 +91,20 @@ class Explanation(Shown):
 
     @cached_property
     def effects(self) -> dict[str, pd.DataFrame]:
-        """For each column, a frame of `value`, `effect`, `low` and `high`."""
+        """Each column's partial dependence, as a dict of pandas frames by the column's name.
+
+        A frame has `value`, `effect`, `low` and `high`. The `effect` is the mean probability of the positive class, or
+        the mean prediction, when every row is given that `value` in the column. With more than two classes, the frame
+        has rows for each `class`.
+
+        The values of a number, a date or a duration are its own: all of them if there are at most 21, and otherwise up
+        to 21 from about the 1st to the 99th percentile. Those of a category are its 30 commonest levels. The effect of
+        a missing cell is not in the frame, but is in the plot and in `to_dict`.
+
+        **The band from** `low` **to** `high` **is not a confidence interval.** It reaches two standard deviations among
+        the model's fits to either side, and shows where they disagree. The fits share most of their rows and all of
+        their bias, so it often misses the true effect. For a model of one fit, both ends equal `effect`.
+        """
         import pandas as pd
 
         return ByColumn(
@@ -107,7 +120,15 @@ class Explanation(Shown):
         return lines | {"class": np.repeat(self._classes, len(values))} if n_curves > 1 else lines
 
     def to_dict(self) -> dict[str, Any]:
-        """Return plain values, as the command's JSON has them. An effect's lines also have one for missing cells."""
+        """Return the result as plain Python values, which is what ``fastboot-nn explain --json`` prints.
+
+        Returns
+        -------
+        dict
+            The attributes by name, with "effects", and "band", which says in words what `low` and `high` are. Each
+            effect is a dict of lists, with dates as ISO text and durations in days. If the column has missing cells,
+            their effect comes last, with the value None.
+        """
         effects = {}
         for name, one in self._effects.items():
             lines = {key: _for_json(cells) for key, cells in self._lines(one.values, one.curves).items()}
@@ -133,9 +154,13 @@ class Explanation(Shown):
         }
 
     def to_frame(self) -> pd.DataFrame:
-        """Return a line for each column: `importance`, its interval's `low` and `high`, and its `effect_range`.
+        """Return a table of the columns, those that matter most first.
 
-        The last is the highest effect less the lowest; of many classes, that of the class that moves most.
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each column, with `importance`, its interval's `low` and `high`, and `effect_range`. The last is
+            the highest effect less the lowest; of many classes, it is that of the class that moves most.
         """
         import pandas as pd
 

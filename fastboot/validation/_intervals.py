@@ -28,18 +28,21 @@ _KS_BIAS = 1.2
 
 @dataclass(frozen=True, repr=False)
 class PairedDifference:
-    """One measure of the model minus that of the other, on the same rows.
+    """A model's score minus that of what it was compared with, on the same rows.
+
+    Both are scored at the first model's costs, and for its positive class.
 
     Attributes
     ----------
     measure : str
-        Its name.
+        The measure's name.
     estimate : float
-        The difference; NaN where either side is undefined.
+        The difference; NaN where either side is undefined. For a loss, it is negative if the model is better.
     interval : tuple of float, or None
-        The 95% interval.
+        The 95% interval, as (low, high).
     p_value : float or None
-        Two-sided, for no difference. It is below 0.05 just when the interval leaves out 0.
+        The two-sided p-value for no difference. It is below 0.05 just when the interval leaves out 0, and None if
+        there is no interval.
     reason : str or None
         Why there is no interval, if there is none.
     """
@@ -51,7 +54,13 @@ class PairedDifference:
     reason: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        """Return its attributes by name."""
+        """Return the difference as plain Python values.
+
+        Returns
+        -------
+        dict
+            The attributes by name.
+        """
         return dataclasses.asdict(self)
 
     @property

@@ -29,36 +29,66 @@ _FOR_SUBGROUPS, _MOST_FOR_SUBGROUPS = ("auc", "observed_over_expected", "error",
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Validation(Shown, Mapping[str, Score]):
-    """A mapping from measures to their `Score` on the rows given. Any spelling of a measure finds it.
+    """The result of `validate`: a mapping from each measure to the model's `Score` on the rows given.
+
+    Look a measure up by any spelling of it, as in ``checked["auc"]``. Print the result for a summary.
 
     Attributes
     ----------
     scores : Scores
         That mapping by itself.
     against : Scores or None
-        The same of what the model was held against.
+        The scores of what the model was compared with. A measure that cannot judge it is NaN, with a `reason`.
     expected : Score or None
-        What `tune` expected on new rows, of the measure that it tuned for.
+        What `tune` expected on new rows, of the measure that it tuned for; None for a model that was not tuned.
     subgroups : dict
-        For each column of `by`, a dict from its values to their `Subgroup`.
+        ``subgroups[column][value]`` is a `Subgroup`, for each column of `by`. A quartile's value is text such as
+        "up to 30", "over 30 to 45" or "over 45".
     drift : dict of str to float
-        Each column's population stability index against the training rows. Empty for a model of format 1.
+        Each column's population stability index, against the training rows. It is empty for a model from a file of
+        format 1, which holds no summary of them.
     score_drift : float or None
-        The same of the positive class's probability, of the highest of many, or of the predicted value.
-    n_rows, n_groups : int, and int or None
-        The rows given, and the groups that have weight.
+        The same index of the model's output: the positive class's probability, the highest probability of many
+        classes, or the predicted value.
+    n_rows : int
+        The number of rows given.
+    n_groups : int or None
+        The number of groups, without any that have a weight of 0; None if no `groups` were given.
     n_copies : int
-        The rows that were taken for copies of others.
+        The number of rows that were taken for copies of others.
     task : str
         "classification" or "regression".
     classes : dict or None
-        The rows that have weight, by label.
-    positive, threshold
-        The model's.
+        ``{label: number of rows}``, without any that have a weight of 0; None for a quantity.
+    positive : label or None
+        The model's positive class; None unless there are two classes.
+    threshold : float or None
+        The probability of that class above which the model decides for it; None if it has no such threshold.
     seed : int
-        That of the redraws.
+        The seed of the intervals. Given as `rng`, it reproduces the result.
     warnings : tuple of str
-        The text of each warning given about the rows or the scores.
+        The text of each warning that was given about the rows or the scores.
+
+    See Also
+    --------
+    fastboot.plots.calibration_curve : Draw the observed share against the predicted probability.
+    fastboot.plots.decision_curve : Draw the net benefit at each threshold.
+    fastboot.plots.roc_curve : Draw the ROC curve.
+    fastboot.plots.precision_recall_curve : Draw precision against recall.
+    fastboot.plots.confusion_matrix : Draw the decisions against the true classes.
+    fastboot.plots.predicted_against_actual : Draw a quantity's predictions against its values.
+    fastboot.plots.subgroup_scores : Draw each subgroup's score.
+    fastboot.plots.column_drift : Draw each column's drift.
+
+    Notes
+    -----
+    The population stability index is the sum over bins of ``(now - then) * log(now / then)``, where ``then`` is a bin's
+    share of the training rows and ``now`` its share of these. The bins are the deciles or the levels of training, the
+    missing cells, and levels never seen. Each is taken to hold at least half a row, and at least 0.01%.
+
+    The index takes the training rows as exact, so a model of a few hundred rows shows some drift on any table. For a
+    model from `tune`, the bins of the output are those of its held-out predictions, which overstates the drift of an
+    output that takes few values.
     """
 
     scores: Scores
@@ -98,7 +128,11 @@ class Validation(Shown, Mapping[str, Score]):
 
     @property
     def verdict(self) -> str:
-        """In plain words: how good the model is, whether its probabilities hold, and what has drifted."""
+        """In plain words: how good the model is, whether its probabilities hold, and what has drifted.
+
+        A column counts as drifted if its population stability index passes both 0.1 and what so few rows reach by
+        chance once in 100 times.
+        """
         return " ".join(self._findings)
 
     def difference(self, measure: MeasureLike | None = None) -> PairedDifference:
@@ -106,13 +140,20 @@ class Validation(Shown, Mapping[str, Score]):
 
         Parameters
         ----------
-        measure : str, Measure or function, optional
+        measure : str, callable or Measure, optional
             One of those that were scored; by default the first.
 
         Returns
         -------
         PairedDifference
             With its `estimate`, `interval` and `p_value`.
+
+        Raises
+        ------
+        ValueError
+            If `validate` was given no `against`.
+        KeyError
+            If the measure was not scored.
         """
         if self.against is None:
             raise ValueError("difference needs something to compare with; give validate against=")
@@ -120,22 +161,40 @@ class Validation(Shown, Mapping[str, Score]):
 
     @property
     def calibration_curve(self) -> pd.DataFrame | None:
-        """The smooth share `observed` at each `predicted` probability, with a pointwise 95% band, `low` to `high`.
+        """The smoothed share of the positive class at each predicted probability, as a pandas frame.
 
-        It is None without probabilities of two classes, or if the labels or the probabilities never vary.
+        Its columns are `predicted`, `observed`, and the `low` and `high` ends of a pointwise 95% band. The curve is a
+        logistic regression on a natural spline of the predicted logit. It is None without probabilities of two classes,
+        or if the labels or the probabilities never vary. Calibration in the large is the measure
+        "calibration_intercept".
         """
         return _frame(None if self._smooth is None else self._smooth._asdict())
 
     @property
     def decision_curve(self) -> pd.DataFrame | None:
-        """The net benefit at each `threshold` of the `model`, `treat_all`, `treat_none` and any `against`.
+        """The net benefit of acting on the rows whose probability reaches each threshold, as a pandas frame.
 
-        It is None without probabilities of two classes.
+        Net benefit is the true positives, less the false positives times the threshold's odds, divided by the number
+        of rows (Vickers and Elkin 2006). The columns are `threshold`, and the net benefit of `model`, `treat_all`,
+        `treat_none` and, if it has probabilities, `against`. There is no band. It is None without probabilities of two
+        classes.
+
+        References
+        ----------
+        Vickers, A. J. and Elkin, E. B. (2006). Decision curve analysis: a novel method for evaluating prediction
+        models.
         """
         return _frame(self._benefits)
 
     def to_dict(self) -> dict[str, Any]:
-        """Return everything in plain Python types. Each measure is under the text that was given for it."""
+        """Return the result as plain Python values, which is what ``fastboot-nn validate --json`` prints.
+
+        Returns
+        -------
+        dict
+            The attributes by name, with `scores` as "measures", and also "verdict", "differences", "calibration_curve"
+            and "decision_curve". Each score is found by the text that was given for its measure.
+        """
         given = {name: text for text, name in self._texts.items()}
 
         def each(scores: Mapping[str, Score | PairedDifference] | None) -> dict[str, Any] | None:
@@ -161,9 +220,14 @@ class Validation(Shown, Mapping[str, Score]):
         }
 
     def to_frame(self) -> pd.DataFrame:
-        """Return a line for each measure: `estimate`, `low`, `high` and `constant`.
+        """Return the scores as a table.
 
-        After a comparison it also has `against`, `difference`, `difference_low`, `difference_high` and `p_value`.
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each measure, with `estimate`, the interval's `low` and `high`, and `constant`, the loss of a
+            constant prediction. After a comparison it also has `against`, `difference`, `difference_low`,
+            `difference_high` and `p_value`.
         """
         import pandas as pd
 

@@ -16,14 +16,17 @@ _MOST_VALUES, _N_BINS, _MOST_SUBGROUPS = 12, 4, 100
 
 
 class Subgroup(Scores):
-    """A mapping from measures to their `Score` on the rows of one subgroup.
+    """A mapping from each measure to its `Score` on the rows of one subgroup.
+
+    Look a measure up by any spelling of it, as in ``subgroup["auc"]``. One that is undefined on these rows has an
+    `estimate` of NaN, and a `reason`.
 
     Attributes
     ----------
     n_rows : int
-        Its rows that have weight.
+        The number of its rows, without any that have a weight of 0.
     classes : dict or None
-        Those rows by label; None for regression.
+        ``{label: number of those rows}``; None for a quantity.
     """
 
     def __init__(self, scores: Iterable[Score], n_rows: int, classes: dict[Any, int] | None) -> None:

@@ -54,52 +54,108 @@ def validate(
     copies: str = "auto",
     rng: Seed = 0,
 ) -> Validation:
-    """Judge a model on labelled rows that it was not trained on, at its own costs and threshold.
+    """Judge a model on labelled rows that it was not trained on, such as later patients or another site's.
 
-    Nothing is refitted. Each interval holds for this model on new rows like these.
+    Nothing is refitted, and the model decides at its own costs and threshold. Beside each measure and its 95% interval,
+    the result tells whether the probabilities hold and which columns have drifted since training.
 
     Parameters
     ----------
     model : Model
-        From `fit`, `load` or `tune(...).model`.
+        From `fit`, `load` or ``tune(...).model``.
     X : data frame or array of shape (n_rows, n_columns)
-        The model's columns, and any that `by` or `against` needs.
+        The model's columns, and any others that `by` or `against` needs.
     y : array of shape (n_rows,)
-        The labels, all of which the model must know, or the values.
-    measures : measure or list of measures, optional
-        Names, `Measure` objects or functions. By default, the usual ones for the task and the one it was tuned for.
-    by : str or list of str, optional
-        Columns of `X` (positions, for an array) whose subgroups are scored apart. A column of more than 12 numbers
-        or dates is cut at its quartiles, and missing cells make the subgroup "(missing)".
+        Each row's class label, which must be one that the model knows, or its quantity.
+    measures : str, callable, Measure or list of them, optional
+        What to score, such as ``["auc", "brier"]``. The default is the measure that the model was tuned for, and the
+        usual ones for the task. For a model without costs, a plain "net_benefit" is taken at the model's threshold.
+    by : str, int or list of them, optional
+        Columns of `X` (positions, for an array) whose subgroups are scored apart. They need not be the model's. Each
+        value is a subgroup, and a column of over 100 levels is refused. Numbers and dates are cut at their quartiles
+        if they take more than 12 values. Missing cells make the subgroup "(missing)".
     against : Model, or array of shape (n_rows,) or (n_rows, n_classes), optional
-        What to compare with, on the same rows: another model, probabilities, predicted values or labels. One column
-        is of the positive class. If it has values outside 0 to 1, it only ranks: higher is more likely positive.
+        What to compare the model with on the same rows: another model, probabilities, scores, labels or predicted
+        values. The Notes say how each is read.
     sample_weight : array of shape (n_rows,), optional
         Sampling weights: each row is one observation, whatever its weight. A weight of 0 leaves it out.
     groups : array of shape (n_rows,), optional
         Each row's subject or site. The intervals then take whole groups as independent, and not rows.
     copies : {"auto", "together", "apart"}, default "auto"
-        Whether identical rows count as one case in the intervals. "auto" counts them so, with a warning, where there
-        are more than the coarseness of the columns explains.
+        Whether identical rows are one case in the intervals, or different cases. "auto" counts them as one, with a
+        warning, if there are more than the coarseness of the columns explains.
     rng : int, numpy.random.Generator or None, default 0
-        The seed of the redraws behind the intervals. No estimate depends on it.
+        The seed of the intervals; no estimate depends on it. None takes a fresh one, which the result keeps as `seed`.
 
     Returns
     -------
     Validation
-        A mapping from measures to their scores, with the subgroups, the differences, the drift and the curves.
+        A mapping from each measure to its `Score`, with the `subgroups`, each `difference`, the `drift`, and the
+        calibration and decision curves. Print it for a summary.
+
+    Raises
+    ------
+    ValueError, TypeError
+        For bad input, such as a column that is missing or a label that the model does not know.
 
     Warns
     -----
     EstimateWarning
-        If there are too few events or groups to tell much, or the model's file lacks what some figure needs.
+        If there are too few rows to tell much (under 100 of some class, or under 50 of a quantity) or under 20 groups,
+        if many rows are unlike any in training, if `against` ranks the rows backwards, or if the model's file lacks
+        what some figure needs.
+
+    See Also
+    --------
+    fastboot.explain : Say what each column does in the model.
+    fastboot.report.write_report : Write the result as a page.
+
+    Notes
+    -----
+    `against` is scored at this model's costs and for its positive class. It may be:
+
+    Another `Model`
+        `X` must hold its columns too. It decides by its own rule, and is compared by every measure that can judge it.
+    Probabilities, of the positive class or with a column for each class
+        They are decided by this model's rule or, if this model has no probabilities, by the least expected cost. They
+        are compared by every measure. With two classes, any numbers that all lie from 0 to 1 are read this way.
+    Scores with values outside 0 to 1, such as a credit bureau's
+        They are compared by measures of ranking only. A higher score must mean that the positive class is likelier,
+        so negate one that runs the other way.
+    Labels, as text or, with more than two classes, as numbers
+        They are the decisions, and are compared by measures of decisions only.
+    Predicted values of a quantity
+        They are compared by every measure.
+
+    The intervals come from the Bayesian bootstrap, which gives each row or group a random weight. They hold for this
+    model on new rows like these; `validate` cannot tell whether the rows were used in training. No interval or p-value
+    is corrected for there being several measures or subgroups.
+
+    A measure function of your own that has no `sample_weight` argument is called about 1,000 times on all rows, which
+    is slow on a long table. A long table of a few very large groups is slow too.
+
+    A model file of format 1 holds no summary of training, and mostly no costs. Its model gets no drift, and without
+    costs its "cost" is NaN.
 
     Examples
     --------
-    >>> table = fb.tables.example_table(2000)
-    >>> model = fb.fit(table.X[:1000], table.y[:1000])
-    >>> checked = fb.validate(model, table.X[1000:], table.y[1000:], ["auc", "brier"])
-    >>> low, high = checked["auc"].interval
+    Judge a model on later loans, in each kind of housing, and against a model of age alone:
+
+    >>> import fastboot as fb
+    >>> loans = fb.tables.example_table(n_rows=4000)
+    >>> X, y = loans.X, loans.y
+    >>> linear = fb.Learner(fb.Network(hidden=()))
+    >>> model = fb.fit(X[:2000], y[:2000], linear)
+    >>> simpler = fb.fit(X[:2000][["age"]], y[:2000], linear)
+    >>> checked = fb.validate(model, X[2000:], y[2000:], ["auc", "brier"], by="housing", against=simpler)
+    >>> checked["auc"].interval[0] > 0.7
+    True
+    >>> checked.difference("auc").p_value < 0.05
+    True
+    >>> list(checked.subgroups["housing"])
+    ['family', 'own', 'rent', '(missing)']
+    >>> checked.drift["income"] < 0.1
+    True
     """
     if not isinstance(model, Model):
         hint = "; pass its .model" if isinstance(getattr(model, "model", None), Model) else ""
