@@ -44,21 +44,108 @@ Mask = ArrayLike | ReceptiveFields | None
 
 @dataclass(frozen=True)
 class Network:
-    """A feed-forward network.
+    """The shape of a feed-forward network, its weight decay, and how columns become its inputs.
 
-    hidden: the units in each hidden layer; `()` is a linear model.
-    activation: "tanh", "logistic" or "relu".
-    decay: training minimises n x (mean objective) + decay / 2 x |W|^2, for n draws. Biases are not penalised.
-        `AdamW` instead shrinks the weights by learning_rate x decay at each step.
-    masks: one entry per layer, from the first; later layers may be left out. An entry is None for all
-        connections, receptive fields such as `structure.Windows(3)`, or a 0/1 matrix (n_sources, n_units)
-        with 0 for a connection that is absent. The first layer's has a row per column of X, or per input.
-    inputs: how columns become inputs, which is learnt from each resample's own rows. "standard" standardises
-        them. "robust" first holds each number within limits that ignore wild cells, pools rare levels, and keeps
-        a predicted quantity near the range of its targets. "curves" adds a piecewise-linear curve of each number.
-    monotone: `{column: 1 or -1}`, for two classes or a quantity. The positive class's probability, or the prediction,
-        never falls (1) or never rises (-1) with that numeric column, whatever the values: each weight on a way from
-        it to the output keeps one sign.
+    It holds no weights and never changes. Put it in a `Learner` to train it. The numbers of inputs and outputs follow
+    from the table.
+
+    Parameters
+    ----------
+    hidden : int or tuple of int, default (8,)
+        The number of units in each hidden layer. ``()`` is a linear model.
+    activation : {"tanh", "logistic", "relu"}, default "tanh"
+        The hidden units' activation function.
+    decay : float, default 1.0
+        The weight decay, which is the strength of an L2 penalty. Training minimises
+        ``n * mean objective + decay / 2 * sum of squared weights``, where n is the number of rows drawn, each times its
+        `sample_weight`. Biases are not penalised. `trainers.AdamW` instead divides the weights by
+        ``1 + learning_rate * decay`` at each step.
+    masks : list, default ()
+        Which connections exist, with one entry for each layer from the first; later layers may be left out. An entry is
+        None for all connections, `structure.Windows`, `structure.ColumnGroups`, or a 0/1 matrix of shape
+        (n_sources, n_units) with 0 for a connection that is absent. The first layer's matrix has a row for each input,
+        or for each column of `X`, which then stands for all of that column's inputs. Every trainer holds the absent
+        connections at 0, and the searches for a structure keep within the rest.
+    inputs : {"standard", "robust", "curves"}, default "standard"
+        How columns become inputs. "standard" standardises them. "robust" first holds each number within limits that
+        ignore outliers, pools rare levels, and keeps a predicted quantity near the range of its targets. "curves" adds
+        to that a piecewise-linear curve of each number, so that ``hidden=()`` is an additive model.
+    monotone : dict, optional
+        ``{column: 1 or -1}``. The positive class's probability, or the prediction, never falls (1) or never rises (-1)
+        as that numeric or date column grows. It needs two classes or a quantity, and an objective that has a gradient.
+        The trainer must be `LBFGS`, `ConjugateGradient`, `Backprop` or `AdamW`, alone or in `EarlyStopping`.
+
+    See Also
+    --------
+    fastboot.Learner : A network with its trainer, objective and decision rule.
+    fastboot.structure : Masks, and searches that choose, grow or prune a network.
+
+    Notes
+    -----
+    **Outputs.** Two classes share one output, which is the logit of the later class in sorted order. More classes have
+    a softmax. A quantity is standardised, and its squared error is half the squared gap. So a linear network is
+    scikit-learn's ``Ridge(alpha=decay)`` or ``LogisticRegression(C=1 / decay)`` on the standardised inputs.
+
+    **Standard inputs.** A numeric column is one input. A categorical column has a 0/1 input for each level, or a single
+    one if it has two levels. A column with missing cells in training gets a further input that marks them.
+
+    Each network standardises its inputs by its own training rows, so nothing leaks from held-out rows. It does so in
+    float64, so that a column near 1e9 keeps its digits. A 0/1 input is centred but not scaled, since scaling would let
+    a rare level escape the decay. A missing cell, and a level never seen in training, stand at the mean. An input that
+    was constant in the training rows has no effect.
+
+    **Robust inputs and curves.** These too are learnt from each network's own training rows. With "robust", a number is
+    held within two limits and then standardised. With "curves", it also gives its standardised rank, and up to 48
+    ramps, each of which rises from 0 to 1 between two knots. With either, a category of more than two levels has a
+    centred 0/1 input for each level, one for all the levels drawn fewer than 3 times, and one for a missing cell.
+
+    Limits
+        The bulk of a column lies between its 10% and 90% quantiles, with no one value counting for more than half. The
+        last 5 distinct values at either end, or 2% of them if that is more, are outliers if they lie over 3 widths of
+        the bulk outside it, and beyond a gap as wide as everything before it. The limits lie beyond the other values
+        by the length of their tail, and by at least 0.75 of a width. So outliers cannot flatten a column, and no new
+        value has more effect than one at a limit. The price is that a true line is not followed far beyond the training
+        rows, as it is with standard inputs.
+    A predicted quantity
+        It may pass the range of the training targets by 35% of that range, or by the length of a longer tail.
+    Knots
+        They are training values, at quantiles in which no value counts for more than one ramp's share (after Gorishniy
+        et al. 2022). A column of few values has a knot at each. On a short table a column gets 1.25 times the square
+        root of the number of rows as ramps, and a wide table gets about 800 in all, but neither rule cuts a column
+        below 8.
+    Time
+        A row looks up two entries of a table for a curve, and one for a category of many levels, so the time follows
+        the number of columns, and not that of the knots or levels.
+
+    `structure.Pruning` needs standard inputs. So do the measures of the borders between classes, on a table with
+    categories or missing cells.
+
+    **Monotone effects.** They hold by construction, for every value of every column, and so also for any average or
+    blend of such networks. The hidden units are set to rise and to fall with the output in turn, since ReLUs that all
+    rose could make only convex effects. Every weight on a path from a monotone column to the output, each ramp of its
+    curve included, keeps the one sign that this implies; the weights from other columns are free. After each step of
+    training, a weight that has crossed 0 is set to 0. Such a network predicts with slower arithmetic, whose float32
+    rounding cannot reverse an effect. A missing cell is neither high nor low, and may have any effect. If the data go
+    against the stated direction, the effect comes out flat.
+
+    References
+    ----------
+    Gorishniy, Y., Rubachev, I. and Babenko, A. (2022). On embeddings for numerical features in tabular deep learning.
+
+    Examples
+    --------
+    >>> import fastboot as fb
+    >>> loans = fb.tables.example_table(n_rows=300)
+    >>> network = fb.Network(hidden=(6, 3), activation="relu", monotone={"debt_ratio": 1})
+    >>> model = fb.fit(loans.X[["age", "debt_ratio"]], loans.y, fb.Learner(network))
+    >>> [weights.shape for weights, biases in model.layers]
+    [(1, 2, 6), (1, 6, 3), (1, 3, 1)]
+
+    More debt never lowers the probability of a default, which is the first class:
+
+    >>> low, high = (model.predict_proba({"age": 40, "debt_ratio": debt})[0, 0] for debt in (0.2, 0.5))
+    >>> bool(low <= high)
+    True
     """
 
     hidden: tuple[int, ...] = (8,)

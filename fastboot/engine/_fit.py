@@ -50,21 +50,141 @@ def fit(
     rng: Seed = 0,
     n_threads: int | None = None,
 ) -> Model:
-    """Train one network on all rows.
+    """Train one network, or one scikit-learn estimator, on all rows.
 
-    X: (n_rows, n_columns) array or data frame, with numeric, categorical and missing cells.
-    y: (n_rows,) labels or values.
-    learner: a `Learner`, by default `Learner()`, or a scikit-learn estimator.
-    task: "classification", "regression", or "auto" to tell from y.
-    groups: (n_rows,) names of groups, such as subjects, that no split may divide.
-    copies: what a split does with identical rows. "auto" keeps them together, with a warning, where there are more
-        than the coarseness of the columns explains; "together" always does, and "apart" never.
-    costs: `{label: cost of misclassifying a row of that class}`, or a matrix with true classes as rows. A cost
-        may be the name of a column of X, and each row is then decided at its own.
-    positive: the label of the positive class; by default the rarer of two.
-    sample_weight: (n_rows,) weights; 2 counts as two copies of the row.
-    rng: a seed, a NumPy generator, or None for a fresh seed, which the result keeps as `seed`.
-    n_threads: by default, all that this process may use. It never changes a result.
+    Nothing is tuned and no score is estimated: the learner is trained just as it is given.
+
+    Parameters
+    ----------
+    X : data frame or array of shape (n_rows, n_columns)
+        A pandas or polars frame, an Arrow table or an array. Numbers, text, categories, dates and missing cells are
+        taken as they are, with no encoder, imputer or scaler.
+    y : array of shape (n_rows,)
+        Each row's class label or quantity.
+    learner : Learner or scikit-learn estimator, optional
+        What to train. The default, ``Learner()``, is a network of 8 hidden units that is trained by L-BFGS.
+    task : {"auto", "classification", "regression"}, default "auto"
+        With "auto", text, two distinct values, or up to 20 whole numbers that repeat are classes.
+    groups : array of shape (n_rows,), optional
+        Each row's subject, such as a patient with several visits. It matters only to a learner that splits the rows
+        itself, as early stopping does. No such split divides a group.
+    copies : {"auto", "together", "apart"}, default "auto"
+        Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
+        with a warning, if there are more than the coarseness of the columns explains. It matters only to a trainer
+        that sets validation rows aside.
+    costs : dict or array of shape (n_classes, n_classes), optional
+        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
+        rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
+        column of `X`, which then gives each row its own.
+    positive : label, optional
+        The class that sensitivity, thresholds and monotone effects speak of. By default it is the rarer of two, or the
+        later in a tie.
+    sample_weight : array of shape (n_rows,), optional
+        How much each row counts in training: 2 counts as two copies of the row. The weights are not rescaled, so
+        larger ones make the weight decay count for less.
+    rng : int, numpy.random.Generator or None, default 0
+        The seed. None takes a fresh one, which the result keeps as `seed`.
+    n_threads : int, optional
+        By default all that the job may use. It never changes the result.
+
+    Returns
+    -------
+    Model
+        It predicts, explains its predictions and can be saved.
+
+    Raises
+    ------
+    ValueError, TypeError
+        For bad input and for most settings that cannot take effect, or if training diverged.
+
+    Warns
+    -----
+    DataWarning
+        If the table may not mean what it was taken to mean.
+    ConvergenceWarning
+        If the trainer has `must_fit`, and the network still misclassifies a row.
+    FastbootWarning
+        If `costs` are given but neither the decision rule nor the objective reads them; ``decision="min_risk"`` would
+        decide by them. Also if `positive` is given with more than two classes, or if a setting of the learner can have
+        no effect. Training goes on.
+
+    See Also
+    --------
+    fastboot.tune : Choose a model, and estimate how well it will do.
+    fastboot.fit_networks : Train one network on each of many resamples.
+    fastboot.assess : Estimate the scores of one learner.
+
+    Notes
+    -----
+    **Data frames.** Each column is read by its type, whether or not scikit-learn is installed:
+
+    ================================= =========================================================================
+    Column type                       Read as
+    ================================= =========================================================================
+    integer, float, decimal, boolean  A number, whether or not the type is nullable
+    string, categorical, enum         Categories, with the levels that training saw
+    date, datetime, duration          A number of days
+    time of day, list, struct         Refused, with an error that names the column
+    ================================= =========================================================================
+
+    A null, NaN or ``pd.NA`` is a missing cell in any type. Codes such as postcodes are numbers unless their column is
+    text or categorical.
+
+    **scikit-learn estimators.** Any classifier or regressor with scikit-learn's interface can be the `learner`, here
+    and in `fit_networks`, `assess`, `compare` and `tune`. A copy of it is fitted, and a `random_state` of None is set
+    from `rng`. The first of these rules that applies says what table it is given:
+
+    1. An estimator that handles categories itself gets a pandas frame of numbers and categories, with missing cells
+       left missing. On a table with text or categories, those are LightGBM, XGBoost with ``enable_categorical=True``
+       and scikit-learn's histogram gradient boosting; on any table, an estimator whose `cat_features` or
+       `categorical_features` lists columns. The rule also holds behind samplers, and inside searches, calibration,
+       `TransformedTargetRegressor`, and voting or stacking among such estimators. New rows get the categories of
+       training, however they arrive, and a new level is missing. With its default setting, histogram gradient
+       boosting falls to rule 4 if a column has more levels than `max_bins`.
+    2. A pipeline gets `X` as you gave it. So does a search, calibration or bagging around one, and anything that holds
+       a `ColumnTransformer`. scikit-learn's bagging makes an array of `X`, so a pipeline inside it must pick columns
+       by position.
+    3. Voting, stacking or `TransformedTargetRegressor` over pipelines gets `X` as you gave it if each pipeline has an
+       encoder, a `FunctionTransformer` or a step from outside scikit-learn. On a table of numbers with none missing,
+       one such pipeline is enough.
+    4. Any other gets numbers, with no scaling. Categories become 0/1 columns, and a missing cell is filled with the
+       mean of the estimator's own training rows.
+
+    The other arguments reach it in these ways:
+
+    Labels
+        It gets yours, so ``class_weight={"default": 5}`` means what it says. One that refuses them, as XGBoost does,
+        gets 0, 1, 2 and so on, in their sorted order.
+    Costs
+        With `predict_proba`, it decides by the least expected cost, whatever its own threshold. Without, it keeps its
+        own decisions if the costs are equal, and otherwise gets the threshold that costs least on its training rows.
+        In `assess`, `compare` and `tune`, a measure of decisions that judges it can take the place of that cost.
+    Weights
+        `sample_weight` goes to its `fit`, through pipelines, searches, voting and stacking. An estimator that takes no
+        weights is then refused.
+    Groups
+        `groups` go to a search whose `cv` asks for them, and to a `fit` that has that parameter.
+    Class mix
+        Where `tune` trains it at another class mix, its rows are repeated or thinned, as not all take weights.
+
+    A bootstrap resample repeats rows, so an estimator that cross-validates inside its own `fit` would meet copies of a
+    row on both sides. Resample such an estimator with `resampling.KFold`.
+
+    Examples
+    --------
+    >>> import fastboot as fb
+    >>> loans = fb.tables.example_table(n_rows=300)
+    >>> model = fb.fit(loans.X, loans.y, fb.Learner(fb.Network(hidden=(4,))), costs={"default": 4})
+    >>> model
+    <Model: classification on 9 columns, a single fit>
+    >>> model.positive, round(model.threshold, 3)
+    ('default', 0.2)
+
+    A scikit-learn estimator needs no encoder or imputer for the same frame:
+
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> fb.fit(loans.X, loans.y, DecisionTreeClassifier(max_depth=2)).predict_proba(loans.X).shape
+    (300, 2)
     """
     seed, execution = seed_from(rng), Execution(n_threads)
     choice("copies", copies, COPIES)
@@ -119,15 +239,87 @@ def fit_networks(
     progress: bool = False,
     checkpoint: CheckpointLike = None,
 ) -> Fits:
-    """Train one network on each resample.
+    """Train one network, or one scikit-learn estimator, on each resample of the rows.
 
-    resampling: the scheme; by default `Bootstrap()`.
-    executor: any `concurrent.futures.Executor` to train on, in place of this process's threads.
-        Each of its tasks uses one thread, or `n_threads`.
-    progress: whether to show progress on stderr.
-    checkpoint: a folder, or a `Checkpoint`, that stores finished work; the same call then does only the rest.
+    Each network learns its own scaling of the columns from the rows that its resample drew, so nothing leaks from the
+    rows that are held out to judge it. The result keeps every network apart, with its resample.
 
-    The other arguments are those of `fit`.
+    Parameters
+    ----------
+    X : data frame or array of shape (n_rows, n_columns)
+        A pandas or polars frame, an Arrow table or an array. Numbers, text, categories, dates and missing cells are
+        taken as they are, with no encoder, imputer or scaler.
+    y : array of shape (n_rows,)
+        Each row's class label or quantity.
+    learner : Learner or scikit-learn estimator, optional
+        What to train. The default, ``Learner()``, is a network of 8 hidden units that is trained by L-BFGS.
+    resampling : Scheme, scikit-learn splitter or list of (train, test) row numbers, optional
+        Which rows each fit trains on and is judged on. The default, ``Bootstrap()``, is 200 bootstrap resamples.
+    task : {"auto", "classification", "regression"}, default "auto"
+        With "auto", text, two distinct values, or up to 20 whole numbers that repeat are classes.
+    groups : array of shape (n_rows,), optional
+        Each row's subject, such as a patient with several visits. No split divides a group.
+    copies : {"auto", "together", "apart"}, default "auto"
+        Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
+        with a warning, if there are more than the coarseness of the columns explains.
+    costs : dict or array of shape (n_classes, n_classes), optional
+        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
+        rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
+        column of `X`, which then gives each row its own.
+    positive : label, optional
+        The class that sensitivity, thresholds and monotone effects speak of. By default it is the rarer of two, or the
+        later in a tie.
+    sample_weight : array of shape (n_rows,), optional
+        How much each row counts in training: 2 counts as two copies of the row. The weights are not rescaled, so
+        larger ones make the weight decay count for less. A row is still resampled as one.
+    rng : int, numpy.random.Generator or None, default 0
+        The seed. None takes a fresh one, which the result keeps as `seed`.
+    n_threads : int, optional
+        By default all that the job may use, or one for each task of an `executor`. It never changes the result.
+    executor : concurrent.futures.Executor, optional
+        Train on its workers, such as MPI ranks or a Dask cluster. It never changes the result.
+    progress : bool, default False
+        Show progress on stderr.
+    checkpoint : str, path or Checkpoint, optional
+        A folder in which finished fits are stored, so that the same call made again does only what is left.
+
+    Returns
+    -------
+    Fits
+        The networks, with each one's predictions, weights, status and held-out rows.
+
+    Raises
+    ------
+    ValueError, TypeError
+        For bad input and for most settings that cannot take effect, before any training where that is possible.
+    ShardFinished
+        When `checkpoint` names a shard and that shard is done.
+
+    Warns
+    -----
+    DataWarning
+        If the table may not mean what it was taken to mean.
+    ConvergenceWarning
+        If some networks diverged, or misclassify a training row although the trainer has `must_fit`.
+    FastbootWarning
+        If `positive` is given with more than two classes, or a setting of the learner can have no effect.
+
+    See Also
+    --------
+    fastboot.fit : Train once, on all rows.
+    fastboot.assess : Estimate the learner's scores, with intervals, from such resamples.
+
+    Examples
+    --------
+    >>> import fastboot as fb
+    >>> loans = fb.tables.example_table(n_rows=300)
+    >>> linear = fb.Learner(fb.Network(hidden=()))
+    >>> fits = fb.fit_networks(loans.X, loans.y, linear, resampling=fb.resampling.Bootstrap(20))
+    >>> fits.predict_proba(loans.X).shape
+    (20, 300, 2)
+    >>> aucs = fits.score("auc", loans.X, loans.y)  # each network on its own held-out rows
+    >>> bool(aucs.mean() > 0.6)
+    True
     """
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
     dataset = Dataset.read(

@@ -64,10 +64,44 @@ def fit_scores(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fits(Predictor):
-    """One fitted network per resample, as arrays with the network axis first. Made by `fit_networks`.
+    """One fitted network for each resample, as `fit_networks` returns them.
 
-    It is indexed as an array is: `fits[10:20]`, `fits[[3, 5]]` and `fits[fits.converged]` are `Fits` too, and each
-    network keeps its own resample. So is `fits[3]`, with one network.
+    Every result is an array whose first axis runs over the networks, and ``len(fits)`` is their number. If the learner
+    was a scikit-learn estimator, its fitted copies take the place of the networks.
+
+    It is indexed as an array is. ``fits[10:20]``, ``fits[[3, 5]]`` and ``fits[fits.converged]`` are `Fits` too, in
+    which each network keeps its own resample. So is ``fits[3]``, with one network.
+
+    Attributes
+    ----------
+    seed : int
+        The seed of the resamples and of training. Give it as `rng` to repeat them.
+
+    See Also
+    --------
+    fastboot.fit_networks : Make them.
+    fastboot.load : Read them from a file.
+    fastboot.Model : One predictor, which averages its fits.
+
+    Notes
+    -----
+    Take the resamples from the fits themselves, as `held_out` or `split`. A scheme's own `split` and `indices` start
+    from seed 0 unless you give them `rng`, and so may give other resamples. They warn of that only if this process made
+    the fits and still holds them.
+
+    Examples
+    --------
+    Find the three networks that do worst on their own held-out rows:
+
+    >>> import fastboot as fb
+    >>> loans = fb.tables.example_table(n_rows=300)
+    >>> fits = fb.fit_networks(loans.X, loans.y, resampling=fb.resampling.Bootstrap(10), rng=7)
+    >>> aucs = fits.score("auc", loans.X, loans.y)
+    >>> worst = fits[aucs.argsort()[:3]]
+    >>> len(worst), worst.held_out.shape
+    (3, (3, 300))
+    >>> worst.predict(loans.X).shape
+    (3, 300)
     """
 
     _fitted: Fitted
@@ -98,19 +132,23 @@ class Fits(Predictor):
 
     @property
     def instruction_sets(self) -> tuple[str, ...]:
-        """Those that it was trained on. With more than one, no rerun will repeat it bit for bit."""
+        """The names of the processor instruction sets that the networks were trained on, such as ``("avx2",)``.
+
+        Instruction sets round differently, so with more than one, no rerun will repeat the fits bit for bit.
+        """
         return self._execution.instruction_sets
 
     @property
     def releases(self) -> tuple[str, ...]:
-        """This release of fastboot, and any other whose networks a checkpoint gave."""
+        """The version of this fastboot, and of any other that trained some of the networks, as a tuple."""
         return self._execution.releases
 
     @property
     def held_out(self) -> NDArray[np.bool_]:
-        """(n_networks, n_rows) whether each row of training was held out from each fit, to judge it.
+        """Whether each row was held out from each network, as a boolean array of shape (n_networks, n_rows).
 
-        A row may be neither drawn nor held out, as the validation part of `HoldOut` is.
+        These are the rows that judge the network. A row may be neither drawn nor held out, as the validation part of
+        `resampling.HoldOut` is.
         """
         require_memory(len(self) * self._plan.n_rows, f"the held-out rows of {len(self):,} resamples")
 
@@ -122,39 +160,74 @@ class Fits(Predictor):
     def split(self) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp]]]:
         """Yield the rows that each network was trained on, and those that were held out from it.
 
-        `list(fits.split())` gives a scikit-learn estimator the same resamples as its `cv`.
+        ``list(fits.split())`` gives a scikit-learn estimator the same resamples as its `cv`.
 
         Yields
         ------
-        drawn, held_out : ndarray
+        drawn, held_out : ndarray of int
             Row numbers in order. A row that was drawn twice comes twice.
         """
         return self._plan.split()
 
     @property
     def status(self) -> NDArray[np.str_]:
-        """(n_networks,): "converged", "max_iter", "diverged", "not_fitted" or "stopped_early"."""
+        """How each network's training ended, as an array of text of shape (n_networks,).
+
+        "converged"
+            Three iterations in a row changed the loss by less than the share `tol` of it, or no step could lower it.
+            With `must_fit`, every training row is classified correctly. A genetic search ran out of `patience`.
+        "max_iter"
+            It ran out of iterations. This is common and often harmless, so it gives no warning.
+        "stopped_early"
+            Early stopping ended it, or kept the weights of an earlier iteration.
+        "not_fitted"
+            With `must_fit`, it still misclassifies a training row after all restarts.
+        "diverged"
+            Its loss is not finite or, unless the trainer is `AdamW`, ended above both 10 and ten times its start. Its
+            weights and predictions are NaN, or masked.
+
+        A scikit-learn estimator has "max_iter" if any part of it used up its `max_iter` or has a false `converged_`.
+        The rounds of boosting do not count, nor do the settings that a search dropped. Otherwise it has "converged",
+        and any other trouble shows only in the estimator's own warnings.
+        """
         return np.array([status.name.lower() for status in Status])[self._fitted.ensemble.status]
 
     @property
     def converged(self) -> NDArray[np.bool_]:
+        """Whether each network's `status` is "converged", as a boolean array of shape (n_networks,)."""
         return np.equal(self._fitted.ensemble.status, Status.CONVERGED)
 
     @property
     def n_iter(self) -> NDArray[np.int32]:
-        """(n_networks,) iterations, since the last restart."""
+        """Each network's number of iterations since its last restart, as an array of shape (n_networks,).
+
+        With early stopping, it is the iteration whose weights were kept.
+        """
         return self._networks.n_iter
 
     @property
     def loss(self) -> Doubles:
-        """(n_networks,) final values of mean objective + decay / (2 n) x |W|^2.
+        """Each network's final training loss, as an array of shape (n_networks,).
 
-        Where the objective is a measure, it is that measure on the drawn rows, signed so that lower is better.
+        It is ``mean objective + decay / (2 n) * sum of squared weights``, where n is the number of rows drawn, each
+        times its `sample_weight`. Where the objective is a measure, it is that measure on the training rows, signed so
+        that lower is better. For `AdamW` it is a running average of the batches' objective, without the decay.
         """
         return self._networks.loss
 
     def predict(self, X: TableLike) -> NDArray[Any]:
-        """Return (n_networks, n_rows) labels or values. A diverged network's are masked, or NaN."""
+        """Return each network's decided class, or predicted value, for each row.
+
+        Parameters
+        ----------
+        X : data frame or array of shape (n_rows, n_columns)
+            The rows, with the columns of training.
+
+        Returns
+        -------
+        ndarray of shape (n_networks, n_rows)
+            Labels or values. For a network that diverged, the labels are masked and the values are NaN.
+        """
         if not self._fitted.task.n_classes:
             return self._answers(X)
         decisions = self._answers(X, decide=True)
@@ -162,7 +235,23 @@ class Fits(Predictor):
         return np.ma.masked_array(labels, decisions < 0) if (decisions < 0).any() else labels
 
     def predict_proba(self, X: TableLike) -> Doubles:
-        """Return (n_networks, n_rows, n_classes) probabilities, corrected for the mix."""
+        """Return each network's class probabilities for each row, corrected for the class mix of training.
+
+        Parameters
+        ----------
+        X : data frame or array of shape (n_rows, n_columns)
+            The rows, with the columns of training.
+
+        Returns
+        -------
+        ndarray of shape (n_networks, n_rows, n_classes)
+            In the order of `classes`. They are NaN for a network that diverged.
+
+        Raises
+        ------
+        ValueError
+            For regression, or if the learner's scores only rank the rows, as when it was trained for AUC.
+        """
         self._require_probabilities()
         return self._answers(X)
 
@@ -179,14 +268,15 @@ class Fits(Predictor):
 
         Parameters
         ----------
-        measure : str, Measure or callable
-            Such as "auc", "f1" or a function `f(y_true, y_score)`.
+        measure : str, callable or Measure
+            Such as "auc", "f1" or a function ``f(y_true, y_score)``.
         X : data frame or array of shape (n_rows, n_columns)
-            The rows of training in their order, or with `rows="all"` any rows.
+            The rows of training in their order, or with ``rows="all"`` any rows.
         y : array of shape (n_rows,)
             Their labels or values.
         rows : {"held_out", "drawn", "all"}, default "held_out"
-            Which of them judge each network. A row that was drawn twice counts twice.
+            Which of them judge each network: those held out from it, those that it was trained on, or all. A row that
+            was drawn twice counts twice among the drawn ones.
         sample_weight : array of shape (n_rows,), optional
             How much each row counts. The weights of training are not kept, so give them again.
 
@@ -195,6 +285,11 @@ class Fits(Predictor):
         ndarray of shape (n_networks,)
             NaN for a network that diverged, or on whose rows the measure is undefined. Their spread is no interval
             for the learner's score; `assess` gives one.
+
+        Raises
+        ------
+        ValueError
+            If `rows` is not "all", and the rows are more or fewer than those of training, or in another order.
         """
         judge, task = get_measure(measure), self._fitted.task
         judge.check(task.name, probabilistic=self._fitted.rule.probabilistic)
@@ -207,13 +302,20 @@ class Fits(Predictor):
         return fit_scores(self._fitted, dataset, self._plan, judge, rows, self._execution)
 
     def save(self, path: PathLike) -> None:
-        """Write the networks and their resamples as a versioned `.npz` file with no pickle, for `fastboot.load`.
+        """Write the networks and their resamples to a file that `fastboot.load` reads.
+
+        It is a versioned ``.npz`` file with no pickle. Beside the weights, it takes a byte for each row of each
+        resample.
 
         Parameters
         ----------
         path : str or path
-            The file, exactly as named. If writing fails, an earlier file there is left as it was. Beside the weights
-            it takes a byte for each row of each resample.
+            The file to write, exactly as named. If writing fails, an earlier file there is left as it was.
+
+        Raises
+        ------
+        ValueError
+            For fits of scikit-learn estimators, which only a pickle could hold. Store those with pickle or joblib.
         """
         if isinstance(self._fitted.ensemble, Estimators):
             raise ValueError(
@@ -258,17 +360,53 @@ class Fits(Predictor):
         return features, targets
 
     def confusion(self, X: TableLike, y: VectorLike, rows: str = "all") -> Doubles:
-        """Return (n_networks, true class, decided class) counts of "all", the "drawn" or the "held_out" rows.
+        """Return each network's confusion matrix.
 
-        A row drawn twice counts twice. The last two need the rows that the networks were fitted to.
-        A diverged network's counts are NaN.
+        Parameters
+        ----------
+        X : data frame or array of shape (n_rows, n_columns)
+            The rows of training in their order, or with ``rows="all"`` any rows.
+        y : array of shape (n_rows,)
+            Their labels.
+        rows : {"all", "drawn", "held_out"}, default "all"
+            Which of them judge each network: all, those that it was trained on, or those held out from it. A row that
+            was drawn twice counts twice among the drawn ones.
+
+        Returns
+        -------
+        ndarray of shape (n_networks, n_classes, n_classes)
+            Counts of rows by network, true class and decided class, in the order of `classes`. They are NaN for a
+            network that diverged.
+
+        Warns
+        -----
+        DataWarning
+            If `rows` is not "all", and `X` and `y` do not seem to be those of training, in their order.
         """
         return self._tables(X, y, rows, lambda tables: tables)
 
     def errors(self, X: TableLike, y: VectorLike, rows: str = "all") -> Doubles:
-        """Return each network's (n_networks,) share of wrong decisions on `rows`, as in `confusion`.
+        """Return each network's error rate, which is the share of rows that it misclassifies.
 
-        It is NaN for a network that diverged or has no such rows.
+        Parameters
+        ----------
+        X : data frame or array of shape (n_rows, n_columns)
+            The rows of training in their order, or with ``rows="all"`` any rows.
+        y : array of shape (n_rows,)
+            Their labels.
+        rows : {"all", "drawn", "held_out"}, default "all"
+            Which of them judge each network: all, those that it was trained on, or those held out from it. A row that
+            was drawn twice counts twice among the drawn ones.
+
+        Returns
+        -------
+        ndarray of shape (n_networks,)
+            NaN for a network that diverged or has no such rows.
+
+        Warns
+        -----
+        DataWarning
+            If `rows` is not "all", and `X` and `y` do not seem to be those of training, in their order.
         """
 
         def error_rates(tables: Doubles) -> Doubles:

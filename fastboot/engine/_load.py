@@ -10,24 +10,37 @@ from fastboot.resampling import Written
 
 
 def load(path: PathLike, *, n_threads: int | None = None) -> Model | Fits:
-    """Read what `Model.save` or `Fits.save` wrote. Nothing in the file is run.
+    """Read a model or fits from a file that `Model.save` or `Fits.save` wrote.
+
+    The file holds no pickle, and nothing in it is run.
 
     Parameters
     ----------
     path : str or path
         The file, from this release or any earlier one.
     n_threads : int, optional
-        The threads to predict on; by default, all that this process may use. It never changes a result.
+        The threads to predict on; by default all that the job may use. It never changes the result.
 
     Returns
     -------
     Model or Fits
-        Whichever was saved.
+        Whichever was saved. Labels keep their type. Its predictions are the same bit for bit on a processor with the
+        same instruction set, such as AVX2, and the same to float32 rounding on another.
 
     Raises
     ------
     ValueError
         If the file is damaged, of another kind, or from a newer fastboot.
+
+    Examples
+    --------
+    >>> import fastboot as fb
+    >>> loans = fb.tables.example_table(n_rows=300)
+    >>> model = fb.fit(loans.X, loans.y)
+    >>> model.save("model.npz")
+    >>> again = fb.load("model.npz")
+    >>> bool((again.predict_proba(loans.X) == model.predict_proba(loans.X)).all())
+    True
     """
     if n_threads is not None:
         whole_number("n_threads", n_threads, 1)

@@ -36,10 +36,52 @@ _KINDS = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model(Predictor):
-    """What you deploy: column coding, fits whose corrected outputs are averaged or blended, and a decision rule.
+    """A trained classifier or regression, which goes from a table's own columns to a prediction.
 
-    Made by `fit`, `tune` and `load`. A data frame's columns are matched by name. One row may also be a mapping from
-    those names to its cells, or a pandas series; the answer is shaped as for a frame of one row.
+    `fit`, `tune` and `load` make it. It holds the coding of the columns, one fit or many, and a decision rule. With
+    many fits, it averages their corrected probabilities or their predictions, and only then decides. A blend, which
+    `tune` makes, is a weighted average of several families of fits, such as linear models and deep networks.
+
+    Attributes
+    ----------
+    seed : int
+        The seed that it was trained with. Give it as `rng` to repeat the training.
+
+    See Also
+    --------
+    fastboot.validate : Judge it on later rows.
+    fastboot.explain : Say what each column does in it.
+
+    Notes
+    -----
+    **New rows.** A data frame's columns are matched by name, and others are ignored. An array, or any table for a model
+    that was trained on an array, is read by position. A level that training never saw is taken as the column's average,
+    with a `DataWarning`. In a column of over 1,000 levels, it joins the pooled rare ones instead.
+
+    **One row.** `predict`, `predict_proba`, `decision_function`, `predict_interval` and `contributions` also take one
+    row as a mapping from column names to cells, or as a pandas series, and answer as for a frame of one row. None and
+    NaN are missing cells, other keys are ignored, and an absent key is an error. fastboot's own fits give a row the
+    same answer, bit for bit, alone as in a table. A mapping is quickest when its cells need no interpreting: numbers as
+    numbers, and levels spelt as in training.
+
+    Examples
+    --------
+    >>> import fastboot as fb
+    >>> loans = fb.tables.example_table(n_rows=300)
+    >>> model = fb.fit(loans.X, loans.y)
+    >>> model.classes.tolist()
+    ['default', 'repaid']
+    >>> model.predict_proba(loans.X).shape
+    (300, 2)
+
+    One applicant, whose income is not known:
+
+    >>> applicant = loans.X.iloc[0].to_dict() | {"age": 30, "income": None}
+    >>> model.predict(applicant).shape
+    (1,)
+    >>> reasons = dict(zip(model.columns, model.contributions(applicant)[0]))
+    >>> list(reasons)[:3]
+    ['age', 'income', 'amount']
     """
 
     _fitted: Fitted | Blend
@@ -64,9 +106,10 @@ class Model(Predictor):
 
     @property
     def members(self) -> list[tuple[float, Model]]:
-        """Each family of a blend with its share, the heaviest first; for a plain model, just itself.
+        """The families of a blend, as a list of (share, `Model`) pairs with the largest share first.
 
-        This model's probabilities, or predictions, are the sum of the members' times their shares.
+        This model's probabilities, or predictions, are the sum of the members' times their shares. A model that is no
+        blend is its own only member, with a share of 1.
         """
         if len(families := Blend.of(self._fitted).families) == 1:
             return [(1.0, self)]
@@ -75,40 +118,73 @@ class Model(Predictor):
 
     @property
     def family(self) -> str | None:
-        """Which of `tune`'s families it is, such as "linear"; "blend" for several, and None for any other model."""
+        """The family of its fits: "linear", "additive", "small", "deep" or "trees", or "blend" for several.
+
+        These are the families that `tune` blends. It is None for any other model, such as one from `fit`.
+        """
         blend = Blend.of(self._fitted)
         return "blend" if len(blend.families) > 1 else blend.heaviest.family
 
     @property
     def columns(self) -> list[str]:
-        """The names of the columns that it reads."""
+        """The names of the columns that it reads, as a list. Those of an array are "0", "1" and so on."""
         return [code.name for code in self._coding.columns]
 
     @property
     def threshold(self) -> float | None:
-        """With two classes, the positive class is decided where its probability is above this.
+        """The probability of the positive class above which that class is decided.
 
-        It is None where costs from a column give each row its own.
+        It is None unless there are two classes and the model gives probabilities. It is also None where costs from a
+        column give each row its own threshold.
         """
         return self._rule.threshold
 
     def predict(self, X: RowsLike) -> NDArray[Any]:
-        """Return (n_rows,) labels or values."""
+        """Return each row's decided class, or predicted value.
+
+        The class follows from the model's decision rule, and so need not be the most likely one.
+
+        Parameters
+        ----------
+        X : data frame, array of shape (n_rows, n_columns) or mapping
+            The rows, with the columns of training. A mapping or a pandas series is one row.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Labels of the type that `y` had, or values.
+        """
         features = self._features(X)
         return self._answers(self._scores(features), features)
 
     def predict_proba(self, X: RowsLike) -> Doubles:
-        """Return (n_rows, n_classes) probabilities, corrected for the mix, in the order of `classes`."""
+        """Return each row's class probabilities, corrected for the class mix of training.
+
+        Parameters
+        ----------
+        X : data frame, array of shape (n_rows, n_columns) or mapping
+            The rows, with the columns of training. A mapping or a pandas series is one row.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            In the order of `classes`.
+
+        Raises
+        ------
+        ValueError
+            For regression, or if the model's scores only rank the rows, as when it was trained for AUC.
+        """
         self._require_probabilities()
         return self._scores(self._features(X))
 
     def predict_interval(self, X: RowsLike, level: float = 0.9) -> Doubles:
-        """Return an interval for each row's own target, by conformal prediction from `tune`'s held-out errors.
+        """Return a prediction interval for each row's own target, for a regression that `tune` made.
 
         Parameters
         ----------
-        X : data frame, array or mapping
-            The rows, with the columns of training.
+        X : data frame, array of shape (n_rows, n_columns) or mapping
+            The rows, with the columns of training. A mapping or a pandas series is one row.
         level : float, default 0.9
             The share of new rows whose target is to lie within their interval. It holds over rows like those of
             training, and not for each kind of row.
@@ -117,6 +193,24 @@ class Model(Predictor):
         -------
         ndarray of shape (n_rows, 2)
             The lower and upper ends.
+
+        Raises
+        ------
+        ValueError
+            If the held-out rows were too few for `level`, or the model has classes. Also if it has no held-out errors,
+            as is so for a model from `fit`, for one of a blend's `members`, and for a file from release 0.1.0.
+
+        Notes
+        -----
+        The interval is conformal, after Lei et al. (2018). Each of `tune`'s held-out errors is divided by the typical
+        error near its prediction, which is found in up to 5 bins of at least 200 rows. In units of its own typical
+        error, a new row's interval reaches as far to each side as the share `level` of those errors did, with the new
+        row counted as one more.
+
+        References
+        ----------
+        Lei, J., G'Sell, M., Rinaldo, A., Tibshirani, R. J. and Wasserman, L. (2018). Distribution-free predictive
+        inference for regression.
         """
         level = real_number("level", level, above=0, below=1)
         return self._errors.interval(self._scores(self._features(X)), level)
@@ -135,10 +229,19 @@ class Model(Predictor):
         return self._provenance.errors
 
     def decision_function(self, X: RowsLike) -> Doubles:
-        """Return the margins by which `predict` decides.
+        """Return the scores by which `predict` decides, with the threshold or the costs already applied.
 
-        With two classes they are (n_rows,), and above 0 where the later class is decided. With more they
-        are (n_rows, n_classes), and largest for the class decided. For regression they are the predictions.
+        Parameters
+        ----------
+        X : data frame, array of shape (n_rows, n_columns) or mapping
+            The rows, with the columns of training. A mapping or a pandas series is one row.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,) or (n_rows, n_classes)
+            With two classes there is one score for each row. It is above 0 where the later of `classes` is decided,
+            whichever is the positive one. With more there is one for each class, and the largest is decided. For
+            regression they are the predictions.
         """
         features = self._features(X)
         scores = self._scores(features)
@@ -150,25 +253,75 @@ class Model(Predictor):
     def contributions(self, X: RowsLike) -> Doubles:
         """Return what each column adds to each row's score, as Shapley values against the average training row.
 
-        A row's contributions and `baseline` sum to the logit of the positive class's probability, or to the
-        prediction. With more classes they sum to the logit of the probability of the class that `predict` decides.
-        A column that the model ignores gets exactly 0.
+        A row's contributions and `baseline` sum to its score. With two classes, that is the logit of the positive
+        class's probability. With more, it is the logit of the probability of the class that `predict` decides, and for
+        regression it is the prediction. They describe the model, and not what causes the outcome.
 
         Parameters
         ----------
-        X : data frame, array or mapping
-            The rows, with the columns of training.
+        X : data frame, array of shape (n_rows, n_columns) or mapping
+            The rows, with the columns of training. A mapping or a pandas series is one row.
 
         Returns
         -------
         ndarray of shape (n_rows, n_columns)
-            In the order of `columns`. A row's do not depend on the other rows.
+            In the order of `columns`. A column that the model ignores gets exactly 0. A row's contributions depend
+            neither on the other rows nor on the number of threads.
+
+        See Also
+        --------
+        fastboot.explain : Each column's importance and effect over many rows.
 
         Notes
         -----
-        For networks on up to five columns, every order of adding the columns is counted. On more, each network takes
-        some orders and their reverses, which is exact where no more than two columns interact. The manual's page on
-        explanation has the method for each kind of model, and its measured error.
+        **Method.** A column's Shapley value is the gain in the score as it joins the other columns, averaged over the
+        orders of joining (Shapley 1953). A column that has not yet joined stands at its training average. For a linear
+        or additive network, a contribution is therefore the column's term less that term's training mean.
+
+        Networks
+            A column's average is the mean of each input made from it, over that network's own training rows. A level
+            never seen is read the same way. All orders are counted on up to 5 columns, and on more if the fits are few:
+            up to 10 for a single network. Otherwise each network takes its own orders and their reverses, 16 or more
+            pairs in all, which is exact where no three columns interact (Mitchell et al. 2022).
+        Boosted trees
+            The average is over 1,024 made-up rows, which have the deciles and the shares of levels of training, with
+            each column shuffled by itself. The orders are each tree's splits from the top down and from the bottom up.
+        scikit-learn estimators
+            The average is over 16 such rows. All orders are counted on up to 6 columns, and otherwise one order and its
+            reverse for each of those rows.
+
+        A model averages its fits' probabilities, and not their logits. So where the fits take different orders, each
+        one's values count by how far its probability moves with its logit, which keeps the sum exact. What float32
+        rounding leaves over is shared among the columns by the size of their contributions.
+
+        **Limits.**
+
+        - The score of the average row is not the average score. Where hidden units make a U-shaped effect, the average
+          row lies near its bottom, and most rows get a contribution of one sign from that column. Differences between
+          rows are still right.
+        - A rising effect gives high values a positive contribution and low ones a negative. The sign turns near the
+          column's mean or median, at a point that varies a little by row.
+        - A cost from a column also moves the row's threshold, which the contributions do not show.
+        - An estimator's probability of exactly 0 or 1 has no logit, and is taken as 0.001 or 0.999.
+        - Estimators are slow: a row costs each fit about 32 predictions for each column, or up to 1,024 on few columns.
+        - Later releases may refine the method, so keep the contributions that you have reported.
+
+        References
+        ----------
+        Shapley, L. S. (1953). A value for n-person games.
+
+        Mitchell, R., Cooper, J., Frank, E. and Holmes, G. (2022). Sampling permutations for Shapley value estimation.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import fastboot as fb
+        >>> loans = fb.tables.example_table(n_rows=300)
+        >>> model = fb.fit(loans.X, loans.y)
+        >>> parts = model.contributions(loans.X)
+        >>> risk = model.predict_proba(loans.X)[:, list(model.classes).index(model.positive)]
+        >>> np.allclose(model.baseline + parts.sum(axis=1), np.log(risk / (1 - risk)))
+        True
         """
         features = self._features(X)
         return self._contributions(features, self._scores(features))
@@ -177,29 +330,120 @@ class Model(Predictor):
     def baseline(self) -> float | Doubles:
         """The score of the average training row, to which a row's `contributions` add.
 
-        With more than two classes it is (n_classes,), in the order of `classes`: take that of the class decided.
+        It is the logit of the positive class's probability, or the prediction. With more than two classes it is an
+        array of logits in the order of `classes`: take that of the class decided.
+
+        For a scikit-learn pipeline on a column whose levels look like numbers, it is known only once `contributions`
+        has seen a table.
         """
         baselines = self._shapley.baselines
         return baselines.copy() if len(self.classes) > 2 else float(baselines[self._rule.task.positive])
 
     def to_onnx(self, path: PathLike) -> None:
-        """Write the whole model, from the user's columns to its decision, as an ONNX graph.
+        """Write the whole model, from the table's own columns to the decision, as an ONNX graph.
 
-        The graph has an input of shape (n,) for each column, by its name: float64 with NaN for missing, or strings
-        with "" for missing. Its outputs are `prediction` and, for classes, `probabilities`. It needs the extra `onnx`.
+        The graph holds the coding of the columns, every fit, the correction for the class mix and the decision rule.
+        Writing it needs the package `onnx`. Running it needs only onnxruntime 1.18 or later.
 
         Parameters
         ----------
         path : str or path
-            The file to write, exactly as named.
+            The file to write, exactly as named. It is about as large as the file that `save` writes.
+
+        Raises
+        ------
+        ValueError
+            For a model of scikit-learn estimators.
+
+        Warns
+        -----
+        FastbootWarning
+            If a column has no name or that of an output, so that its input gets underscores added, as in
+            ``prediction_``. If the empty text was a level in training, since the graph always takes it as missing. If
+            the model gives no probabilities, so that the output `probabilities` holds scores that only rank the rows.
+
+        Notes
+        -----
+        **Inputs.** There is one of shape (n_rows,) for each column, by its name. The columns of an array are named "0",
+        "1" and so on.
+
+        ============= ====================================================================== ==============
+        Column        Type                                                                   A missing cell
+        ============= ====================================================================== ==============
+        A number      float64                                                                NaN
+        True or false float64: 1 or 0                                                        NaN
+        A date        float64: days since 1970-01-01 00:00 UTC, with any fraction            NaN
+        A duration    float64: days                                                          NaN
+        A category    string, spelt exactly as in training; a whole number as "7", not "7.0" ``""``
+        ============= ====================================================================== ==============
+
+        Words that were declared missing when the training file was read, as by ``--missing``, still mean missing. A
+        level never seen is taken as the column's average, or as a rare level where those were pooled. Unlike `predict`,
+        the graph cannot warn of such a level, and does not tidy case or spaces.
+
+        **Outputs.** `prediction` has the shape (n_rows,), and holds the label decided, in the labels' own type, or the
+        value as float64. For classes, `probabilities` is float64 of shape (n_rows, n_classes), in the order of
+        `classes`.
+
+        **Metadata.** Each value in the file's metadata is JSON:
+
+        `task`, `classes`, `positive`, `threshold`
+            The model's attributes of those names.
+        `target`
+            The name of the target column, if the model knows it from a file, and otherwise null.
+        `probabilistic`
+            Whether the output `probabilities` holds true probabilities.
+        `inputs`, `outputs`
+            For each input, its `name`, its `column` and what it `takes`; and the names of the outputs.
+
+        **Limits.**
+
+        - The graph computes networks in float64 and the model in float32. Expect probabilities to agree to 1e-5, and a
+          quantity to 1e-5 of its scale, so a row within rounding of a threshold may be decided the other way. Trees
+          compare in float64, and reach the model's own leaves.
+        - A row that `predict` refuses fails the whole run: one with an infinite number, or with a missing or negative
+          cell in a column of costs. onnxruntime reports an index out of bounds, in a node whose name gives the reason.
+        - The file has IR version 8, opset 18 and ``ai.onnx.ml`` opset 3. Another runtime needs float64 and `Scan`, with
+          `LabelEncoder` for categories and `TreeEnsembleRegressor` for trees.
+
+        Examples
+        --------
+        >>> import onnxruntime
+        >>> import fastboot as fb
+        >>> loans = fb.tables.example_table(n_rows=300)
+        >>> X = loans.X[["age", "income", "housing"]]
+        >>> model = fb.fit(X, loans.y)
+        >>> model.to_onnx("model.onnx")
+        >>> feed = {name: X[name].to_numpy(float) for name in ("age", "income")}
+        >>> feed["housing"] = X["housing"].astype(object).fillna("").to_numpy()
+        >>> session = onnxruntime.InferenceSession("model.onnx")
+        >>> prediction, probabilities = session.run(["prediction", "probabilities"], feed)
+        >>> bool(abs(probabilities - model.predict_proba(X)).max() < 1e-4)
+        True
         """
         write_onnx(path, self._stored("exported"))
 
     def save(self, path: PathLike) -> None:
-        """Write the model to `path`, exactly as named, as a versioned `.npz` file with no pickle.
+        """Write the model to a file that `fastboot.load` reads.
 
-        If writing fails, as on a full disk, an earlier file at `path` is left as it was.
-        The file holds single values from the training rows: the knots of curves, and each column's deciles and range.
+        It is a versioned ``.npz`` file with no pickle, which every later release can read.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write, exactly as named. It is written atomically, so after a full disk or a kill, an earlier
+            file there is still whole.
+
+        Raises
+        ------
+        ValueError
+            For a model of scikit-learn estimators, which only a pickle could hold. Store that with pickle or joblib.
+
+        Notes
+        -----
+        The file holds no whole training row, but it does hold **single values from your data**: each column's deciles
+        and its least and greatest value, the levels of categories, any words among a column's numbers, and the knots of
+        curves. The thresholds of trees lie between such values. Share the file only as you would share those.
         """
         MODEL_FORMAT.write(path, self._stored("saved"))
 

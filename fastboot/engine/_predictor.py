@@ -44,22 +44,28 @@ class Predictor:
 
     @property
     def task(self) -> str:
-        """Either "classification" or "regression"."""
+        """The task that it was trained for: "classification" or "regression"."""
         return self._heaviest.task.name
 
     @property
     def classes(self) -> NDArray[Any]:
-        """The labels in sorted order; empty for regression."""
+        """The class labels in sorted order, as an array of shape (n_classes,) that is empty for regression."""
         return self._heaviest.task.classes
 
     @property
     def positive(self) -> Any:
-        """The positive one of two classes, or None."""
+        """The label of the positive class if there are two classes, and otherwise None."""
         return plain(self.classes[self._heaviest.task.positive]) if len(self.classes) == 2 else None
 
     @property
     def input_names(self) -> list[str]:
-        """One name per input: a column, a level of one, the mark of its missing cells, its rank, or a ramp."""
+        """The names of the networks' inputs, in the order of the first layer's weights.
+
+        An input is a numeric column, a level of a categorical one or the mark of a column's missing cells. With
+        ``inputs="curves"`` it may also be a column's rank, or one ramp of its curve.
+
+        For a blend, it is of the heaviest networks only, and gives a `FastbootWarning` that says so.
+        """
         return self._input_names(self._shown.ensemble)
 
     def _input_names(self, networks: object) -> list[str]:
@@ -68,27 +74,49 @@ class Predictor:
 
     @property
     def layers(self) -> list[tuple[NDArray[np.float32], NDArray[np.float32]]]:
-        """Per layer, weights (n_networks, n_inputs, n_units) and biases (n_networks, n_units).
+        """The networks' weights and biases, as a list with a pair of float32 arrays for each layer.
 
-        The first layer takes (inputs - `center`) / `scale`. With two classes the last gives the logit of
-        the later class, before the correction for the mix; for regression, the standardised target.
+        The weights have the shape (n_networks, n_inputs, n_units), and the biases (n_networks, n_units). The first
+        layer takes ``(inputs - center) / scale``. With two classes the last layer has one unit, which gives the logit
+        of the later class in sorted order, and with more it has a unit for each class, which goes into a softmax. Both
+        come before the correction for the class mix. For regression it gives the standardised target.
+
+        For a blend, it is of the heaviest networks only, and gives a `FastbootWarning` that says so.
+        For scikit-learn estimators or boosted trees, it raises `AttributeError`.
         """
         networks = self._networks
         return networks.layout.layers(networks.weights)
 
     @property
     def center(self) -> Doubles:
-        """(n_networks, n_inputs) means over the drawn rows, which also stand in for missing cells."""
+        """Each input's mean over each network's training rows, as an array of shape (n_networks, n_inputs).
+
+        It is subtracted from the input, and also stands in for a missing cell.
+
+        For a blend, it is of the heaviest networks only, and gives a `FastbootWarning` that says so.
+        """
         return self._networks.transform.center[:, :-1]
 
     @property
     def scale(self) -> Doubles:
-        """(n_networks, n_inputs) standard deviations; 1 for a 0/1 input, and infinite for a constant one."""
+        """What each network divides its centred inputs by, as an array of shape (n_networks, n_inputs).
+
+        It is the standard deviation over that network's training rows. It is 1 for a 0/1 input, and infinite for a
+        constant one, which so has no effect. The ramps of a curve share a scale that gives them together about the
+        variance of one input.
+
+        For a blend, it is of the heaviest networks only, and gives a `FastbootWarning` that says so.
+        """
         return self._networks.transform.scale[:, :-1]
 
     @property
     def estimators(self) -> list[Any]:
-        """The fitted copies of a scikit-learn estimator that stood in for the learner."""
+        """The fitted copies of the scikit-learn estimator that was the learner, as a list with one for each fit.
+
+        An estimator that refused your labels, as XGBoost does, was fitted to 0, 1, 2 and so on. Its entry then has your
+        labels in `classes_` and `predict`, and the estimator itself as `fitted`. Where a resample drew only one class,
+        the entry is a `DummyClassifier`. For networks, this raises `AttributeError`.
+        """
         if not isinstance(ensemble := self._heaviest.ensemble, Estimators):
             raise AttributeError("this holds networks, not scikit-learn estimators; see `layers`")
         return list(ensemble.estimators)

@@ -17,18 +17,51 @@ from fastboot.trainers import LBFGS, Trained, breed, fitness
 
 @dataclass(frozen=True)
 class Evolution(StructureSearch):
-    """A genetic search over connections and weights together.
+    """A trainer that searches over connections and weights together, by a genetic algorithm.
 
-    The learner's network is trained, and founds a population. Children take units from two parents, their
-    weights mutate, and they lose and gain connections. A network lives on while none as small is better
-    for the learner's objective, and the measure chooses among the survivors.
+    The learner's network is trained, and founds a population. Children take their units from two parents, their weights
+    mutate, and they lose and gain connections. A network lives on while none as small is better for the learner's
+    objective (after Khalid 2008, sections 6.2 and 6.3). All this uses most of the training rows. The survivors are
+    judged on the others, and the one chosen is then trained further on all of them.
 
-    n_children: per generation.
-    max_iter: the generations.
-    mutation: as in `trainers.Genetic`.
-    n_steps: iterations of L-BFGS for every other child, to mend what a lost connection broke; 0 for none.
+    Parameters
+    ----------
+    measure : str, callable or Measure, optional
+        What judges a candidate on the validation rows, such as "auc" or "auc, size<=6". The default is the objective's
+        measure, if it is one. Otherwise it is cross-entropy, squared error for a quantity, or AUC for scores that only
+        rank the rows.
+    trainer : Trainer, optional
+        What trains the first network and the chosen one. The default is ``LBFGS()``, or ``Genetic()`` for an objective
+        with no gradient.
+    validation : float, default 0.25
+        The share of the distinct training rows, or of the groups, to set aside for validation. The split is stratified
+        by class, or by quartile of a quantity. 0 judges the candidates on the training rows themselves.
+    tol : float, default 0.005
+        The smallest candidate whose score is within this share of the best is chosen.
+    n_children : int, default 30
+        The number of children in each generation.
+    max_iter : int, default 40
+        The number of generations.
+    mutation : float, default 1.0
+        The largest standard deviation of a mutation. Each child takes its own, from about 1/300 of this to all of it.
+    n_steps : int, default 10
+        The iterations of L-BFGS that half of the children get, to mend what a lost connection broke. 0 gives none.
 
-    The other settings are those of `UnitChoice`.
+    References
+    ----------
+    Khalid, F. (2008). Measure-based learning algorithms: an analysis of back-propagated neural networks.
+
+    Examples
+    --------
+    The network starts with 56 connections:
+
+    >>> import numpy as np
+    >>> import fastboot as fb
+    >>> X = np.random.default_rng(0).normal(size=(200, 6))
+    >>> y = np.where(X[:, 0] + X[:, 1] > 0, "high", "low")
+    >>> learner = fb.Learner(trainer=fb.structure.Evolution("error", max_iter=10))
+    >>> fb.structure.sizes(fb.fit(X, y, learner)).weights.item() < 40
+    True
     """
 
     _: KW_ONLY

@@ -27,10 +27,39 @@ def _deal(fields: NDArray[np.bool_], n_units: int, owner: ReceptiveFields) -> ND
 
 @dataclass(frozen=True)
 class Windows(ReceptiveFields):
-    """Fields of `width` neighbouring columns, `stride` apart, for an entry of `Network.masks`.
+    """A mask that lets each unit of a layer see only a window of neighbouring columns.
 
-    If the last window would miss some columns, one more ends at the last column. The units take the
-    windows in turn. In a later layer the windows run over the units below.
+    Give it as an entry of ``Network(masks=...)``. In a later layer, the windows run over the units of the layer below.
+    These are the local receptive fields of Khalid (2008, section 5.2).
+
+    Parameters
+    ----------
+    width : int
+        The number of columns in each window. A column stands for all its inputs, such as its levels and the mark of its
+        missing cells.
+    stride : int, default 1
+        How far each window starts after the one before, at most `width`. If the last window would miss some columns,
+        one more ends at the last column.
+
+    Notes
+    -----
+    The units take the windows in turn, so the layer needs at least one unit for each. Unlike in a convolution, weights
+    are not shared between windows.
+
+    References
+    ----------
+    Khalid, F. (2008). Measure-based learning algorithms: an analysis of back-propagated neural networks.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import fastboot as fb
+    >>> X = np.random.default_rng(0).normal(size=(200, 6))
+    >>> y = np.where(X[:, 0] + X[:, 1] > 0, "high", "low")
+    >>> network = fb.Network(hidden=(2,), masks=[fb.structure.Windows(4, stride=2)])
+    >>> weights, biases = fb.fit(X, y, fb.Learner(network)).layers[0]
+    >>> (weights[0].T != 0).astype(int).tolist()  # the columns that each unit sees
+    [[1, 1, 1, 1, 0, 0], [0, 0, 1, 1, 1, 1]]
     """
 
     width: int
@@ -50,10 +79,27 @@ class Windows(ReceptiveFields):
 
 @dataclass(frozen=True)
 class ColumnGroups(ReceptiveFields):
-    """Fields that are groups of columns, for the first entry of `Network.masks`.
+    """A mask that lets each unit of the first layer see only one group of columns.
 
-    groups: lists of column names or positions, or a dict of such lists. The units take the groups in
-        turn. Groups may overlap, and a column in none of them is not used.
+    Give it as the first entry of ``Network(masks=...)``. The units take the groups in turn, so the layer needs at least
+    one unit for each.
+
+    Parameters
+    ----------
+    groups : list of lists, or dict of lists
+        Each group's columns, by name or position. A dict's keys are only for the reader. Groups may overlap, and a
+        column in none of them is not used. A column stands for all its inputs, such as its levels and the mark of its
+        missing cells.
+
+    Examples
+    --------
+    >>> import fastboot as fb
+    >>> loans = fb.tables.example_table(n_rows=300)
+    >>> groups = fb.structure.ColumnGroups({"person": ["age", "income"], "loan": ["amount"]})
+    >>> model = fb.fit(loans.X, loans.y, fb.Learner(fb.Network(hidden=(4,), masks=[groups])))
+    >>> found = fb.structure.sizes(model)
+    >>> [name for name, is_used in zip(found.input_names, found.uses[0]) if is_used]
+    ['age', 'income', 'income is missing', 'amount']
     """
 
     groups: Sequence[Sequence[ColumnKey]] | Mapping[str, Sequence[ColumnKey]]

@@ -18,14 +18,56 @@ from fastboot.trainers import are_biases
 
 @dataclass(frozen=True)
 class Pruning(StructureSearch):
-    """Optimal Brain Damage, after LeCun, Denker & Solla (1990).
+    """A trainer that removes the connections that matter least, by Optimal Brain Damage.
 
-    It trains the learner's network, removes the least salient connections, trains on, and repeats until
-    none is left. The measure chooses among all these networks.
+    It trains the learner's network, removes the least salient connections, goes on training, and repeats that until
+    none is left (LeCun et al. 1990; Khalid 2008, section 5.2.2). Each of these candidates is trained on most of the
+    training rows and judged on the others, and the one chosen is then trained further on all of them. The network must
+    have ``inputs="standard"``.
 
-    step: the share of the remaining connections to remove each time, rounded up.
+    Parameters
+    ----------
+    measure : str, callable or Measure, optional
+        What judges a candidate on the validation rows, such as "auc" or "auc, size<=6". The default is the objective's
+        measure, if it is one. Otherwise it is cross-entropy, squared error for a quantity, or AUC for scores that only
+        rank the rows.
+    trainer : Trainer, optional
+        What trains each candidate. The default is ``LBFGS()``, or ``Genetic()`` for an objective with no gradient.
+    validation : float, default 0.25
+        The share of the distinct training rows, or of the groups, to set aside for validation. The split is stratified
+        by class, or by quartile of a quantity. 0 judges the candidates on the training rows themselves.
+    tol : float, default 0.005
+        The smallest candidate whose score is within this share of the best is chosen.
+    step : float, default 0.1
+        The share of the remaining connections to remove each time, rounded up.
 
-    The other settings are those of `UnitChoice`.
+    Notes
+    -----
+    The saliency of a weight w is ``(h + decay / n) * w**2 / 2``, which estimates the rise in the penalised loss if it
+    is set to 0. Here n is the number of rows drawn, and h is the diagonal Gauss-Newton curvature of the mean
+    cross-entropy, or of half the mean squared error for a quantity.
+
+    Biases are not pruned, and a unit that is cut off from the inputs or the outputs is removed whole. Keep some weight
+    decay in the network, since saturated units hide their saliency.
+
+    References
+    ----------
+    LeCun, Y., Denker, J. S. and Solla, S. A. (1990). Optimal brain damage.
+
+    Khalid, F. (2008). Measure-based learning algorithms: an analysis of back-propagated neural networks.
+
+    Examples
+    --------
+    Only the first two of six columns matter, and a network of at most six connections keeps both:
+
+    >>> import numpy as np
+    >>> import fastboot as fb
+    >>> X = np.random.default_rng(0).normal(size=(200, 6))
+    >>> y = np.where(X[:, 0] + X[:, 1] > 0, "high", "low")
+    >>> learner = fb.Learner(trainer=fb.structure.Pruning("auc, size<=6"))
+    >>> found = fb.structure.sizes(fb.fit(X, y, learner))
+    >>> found.weights.item() <= 6, found.uses[0, :2].tolist()
+    (True, [True, True])
     """
 
     _: KW_ONLY

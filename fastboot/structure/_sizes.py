@@ -18,11 +18,20 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sizes(Shown):
-    """What each network has kept. A diverged network's entries are masked.
+    """The connections, hidden units and inputs that each fitted network has kept, as `sizes` returns them.
 
-    weights: (n_networks,) connections that are not 0, without biases: the measure `size`.
-    hidden: (n_networks, n_hidden_layers) units that lie on a path from an input to an output.
-    uses: (n_networks, n_inputs) whether each of `input_names` has such a path.
+    Print it for the least, median and most of each. The entries of a network that diverged are masked.
+
+    Attributes
+    ----------
+    weights : ndarray of int, shape (n_networks,)
+        The number of connections that are not 0, without biases. This is the measure `size`.
+    hidden : ndarray of int, shape (n_networks, n_hidden_layers)
+        The number of units in each hidden layer that lie on a path from an input to an output.
+    uses : ndarray of bool, shape (n_networks, n_inputs)
+        Whether each input has a path to an output.
+    input_names : tuple of str
+        The names of the inputs, in the order of `uses`.
     """
 
     weights: np.ndarray
@@ -35,12 +44,26 @@ class Sizes(Shown):
         return {"weights": self.weights, "inputs": self.uses.sum(axis=1), **hidden}
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain lists, with None for a diverged network."""
+        """Return the attributes as plain lists, which JSON can hold.
+
+        Returns
+        -------
+        dict
+            It has the keys "weights", "hidden", "uses" and "input_names", with None for the entries of a network that
+            diverged.
+        """
         arrays = {name: getattr(self, name).tolist() for name in ("weights", "hidden", "uses")}
         return {**arrays, "input_names": list(self.input_names)}
 
     def to_frame(self) -> pd.DataFrame:
-        """A row per network, with its numbers of weights, inputs and units."""
+        """Return the counts as a table with a row for each network.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Its columns are "weights", "inputs" (how many are used), and "hidden_1", "hidden_2" and so on for the units
+            of each layer. They are missing for a network that diverged.
+        """
         import pandas as pd
 
         return pd.DataFrame(
@@ -57,7 +80,34 @@ class Sizes(Shown):
 
 
 def sizes(fitted: Fits | Model) -> Sizes:
-    """Return the numbers of weights and hidden units, and the inputs in use, of each network in `fitted`."""
+    """Count the connections, hidden units and inputs that each fitted network uses.
+
+    Parameters
+    ----------
+    fitted : Fits or Model
+        Fitted networks, and not scikit-learn estimators or trees. Of a blend, only the heaviest networks are read,
+        with a `FastbootWarning`.
+
+    Returns
+    -------
+    Sizes
+        The counts for each network, and which inputs it uses.
+
+    Examples
+    --------
+    See how often pruning keeps each column, of which only the first two matter:
+
+    >>> import numpy as np
+    >>> import fastboot as fb
+    >>> X = np.random.default_rng(0).normal(size=(200, 6))
+    >>> y = np.where(X[:, 0] + X[:, 1] > 0, "high", "low")
+    >>> learner = fb.Learner(fb.Network(hidden=(2,)), fb.structure.Pruning())
+    >>> found = fb.structure.sizes(fb.fit_networks(X, y, learner, resampling=fb.resampling.Bootstrap(5)))
+    >>> found.hidden.shape
+    (5, 1)
+    >>> found.uses.mean(axis=0)[:2].tolist()
+    [1.0, 1.0]
+    """
     if not isinstance(fitted, Fits | Model):
         raise TypeError(f"fitted must be Fits or a Model, got {type(fitted).__name__}")
     networks = fitted._networks

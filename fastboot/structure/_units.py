@@ -23,16 +23,42 @@ def _widest(trainer: StructureSearch, search: Exploration) -> int:
 
 @dataclass(frozen=True)
 class UnitChoice(StructureSearch):
-    """Choose the number of hidden units by validation (Dupret & Koda 2000, section 5).
+    """A trainer that chooses the number of hidden units by validation.
 
-    Each structure is trained on most of the drawn rows and judged on the others. The one chosen is then
-    trained further on all of them. The learner's network is the largest; what is left out is exactly 0.
+    A fresh network is trained for each number of units, on most of the training rows, and judged on the others. The one
+    chosen is then trained further on all of them. The learner's network is the largest, and the units that are left out
+    have weights of exactly 0. The method follows section 5 of Dupret and Koda (2000).
 
-    measure, trainer: as in `trainers.EarlyStopping`.
-    validation: the share of rows or groups to set aside; 0 judges on the training rows themselves.
-    tol: the smallest structure is chosen whose merit is within this share of the best.
-    units: the numbers to try, as a cap on each hidden layer. None is 1, 2, 3, 4, 6, 8, 12, 16, 24, ... and
-        the network's own.
+    Parameters
+    ----------
+    measure : str, callable or Measure, optional
+        What judges a candidate on the validation rows, such as "auc" or "auc, size<=6". The default is the objective's
+        measure, if it is one. Otherwise it is cross-entropy, squared error for a quantity, or AUC for scores that only
+        rank the rows.
+    trainer : Trainer, optional
+        What trains each candidate. The default is ``LBFGS()``, or ``Genetic()`` for an objective with no gradient.
+    validation : float, default 0.25
+        The share of the distinct training rows, or of the groups, to set aside for validation. The split is stratified
+        by class, or by quartile of a quantity. 0 judges the candidates on the training rows themselves.
+    tol : float, default 0.005
+        The smallest candidate whose score is within this share of the best is chosen.
+    units : list of int, optional
+        The numbers of units to try, none of them above the widest layer of the learner's network. With several hidden
+        layers, a number is a cap on each. The default is 1, 2, 3, 4, 6, 8, 12, 16, 24 and so on, and the network's own.
+
+    References
+    ----------
+    Dupret, G. and Koda, M. (2000). Bootstrap re-sampling and cross-validation for neural network learning.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import fastboot as fb
+    >>> X = np.random.default_rng(0).normal(size=(200, 6))
+    >>> y = np.where(X[:, 0] + X[:, 1] > 0, "high", "low")
+    >>> learner = fb.Learner(fb.Network(hidden=(8,)), fb.structure.UnitChoice(units=[2, 4]))
+    >>> fb.structure.sizes(fb.fit(X, y, learner)).hidden.item() in (2, 4)
+    True
     """
 
     _: KW_ONLY
@@ -64,14 +90,47 @@ class UnitChoice(StructureSearch):
 
 @dataclass(frozen=True)
 class Growing(StructureSearch):
-    """Grow hidden units from one, after Ash (1989): whenever training ends, add one and train all weights on.
+    """A trainer that grows the hidden units from one, and chooses their number by validation.
 
+    Whenever training ends, it adds a unit and goes on training all the weights, after Ash (1989). Each size is trained
+    on most of the training rows and judged on the others, and the one chosen is then trained further on all of them.
     The learner's network is the most that it may grow to, and several hidden layers grow together.
 
-    patience: stop after so many additions that did not make a better choice.
-    n_tries: random starts for each new unit; the one with the least training loss is kept.
+    Keep some weight decay in the network, since saturated units hold a growing network in a poor minimum.
 
-    The other settings are those of `UnitChoice`.
+    Parameters
+    ----------
+    measure : str, callable or Measure, optional
+        What judges a candidate on the validation rows, such as "auc" or "auc, size<=6". The default is the objective's
+        measure, if it is one. Otherwise it is cross-entropy, squared error for a quantity, or AUC for scores that only
+        rank the rows.
+    trainer : Trainer, optional
+        What trains each candidate. The default is ``LBFGS()``, or ``Genetic()`` for an objective with no gradient.
+    validation : float, default 0.25
+        The share of the distinct training rows, or of the groups, to set aside for validation. The split is stratified
+        by class, or by quartile of a quantity. 0 judges the candidates on the training rows themselves.
+    tol : float, default 0.005
+        The smallest candidate whose score is within this share of the best is chosen.
+    patience : int, default 3
+        Stop after so many additions that did not change the choice.
+    n_tries : int, default 3
+        The random starts for each new unit. The one that ends with the least training loss is kept.
+
+    References
+    ----------
+    Ash, T. (1989). Dynamic node creation in backpropagation networks.
+
+    Examples
+    --------
+    A straight border between the classes needs few of the 16 units:
+
+    >>> import numpy as np
+    >>> import fastboot as fb
+    >>> X = np.random.default_rng(0).normal(size=(200, 6))
+    >>> y = np.where(X[:, 0] + X[:, 1] > 0, "high", "low")
+    >>> learner = fb.Learner(fb.Network(hidden=(16,)), fb.structure.Growing("error"))
+    >>> fb.structure.sizes(fb.fit(X, y, learner)).hidden.item() < 8
+    True
     """
 
     _: KW_ONLY

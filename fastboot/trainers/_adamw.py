@@ -12,27 +12,64 @@ _LARGEST_BATCH = 2**16
 
 @dataclass(frozen=True)
 class AdamW(CompiledTrainer):
-    """Adam on mini-batches with decoupled decay (Loshchilov & Hutter 2019). It gives a running average of its weights.
+    """Adam on mini-batches with decoupled weight decay, for deep networks and long tables.
 
-    Each step shrinks the weights by `learning_rate` times the network's `decay`. No setting depends on `max_iter`,
-    so a longer run passes through every shorter one. `Fits.loss` is a running average of the batches' objective.
+    It takes `max_iter` steps, and returns a running average of its weights. It works with masks, class mixes and every
+    objective that is a sum over rows.
 
     Parameters
     ----------
-    learning_rate : float
-        Reached after 20 steps, and then constant.
-    max_iter : int
-        The steps to take. Stopping early is the main guard against overfitting: noisy tables want about a hundred,
-        and long or sharp ones thousands.
-    batch_size : int
-        The draws in each step.
-    dropout : float
+    learning_rate : float, default 0.003
+        The size of the steps. The rate rises to this over the first 20 steps, and then stays.
+    max_iter : int, default 500
+        The number of steps, and not of passes through the rows. It matters most, as stopping early is the main guard
+        against overfitting: noisy tables want about a hundred, and long or nearly noiseless ones thousands. `tune`
+        finds it for its own networks, and so can ``EarlyStopping(trainer=AdamW(), check_every=10)``.
+    batch_size : int, default 128
+        The rows in each step.
+    dropout : float, default 0.1
         The share of the hidden units that each row of a batch goes without.
-    gain_rate : float
-        Each column has a gain, which lets the network turn it up or off as a whole. Gains learn at so many times
-        `learning_rate`; 0 holds them at 1.
-    ramp_rate : float
-        The same for the ramps of curves, which start flat. A lower rate gives smoother curves.
+    gain_rate : float, default 20.0
+        Each column has a gain, a multiplier that lets the network turn it up or off as a whole. Gains learn at so many
+        times `learning_rate`; 0 holds them at 1.
+    ramp_rate : float, default 1.0
+        In a network with ``inputs="curves"``, the ramps that make up each curve learn at so many times `learning_rate`.
+        They start flat, so a lower rate gives smoother curves. Setting it for any other network has no effect, and
+        gives a `FastbootWarning` in training.
+
+    Notes
+    -----
+    No part of a step depends on `max_iter`, so a longer run passes through every shorter one. A network that takes all
+    its steps has the status "max_iter".
+
+    Step
+        Adam's two betas are 0.9 and 0.99.
+    Decay
+        It is decoupled from the gradient (Loshchilov and Hutter 2019). Each step divides the weights by
+        ``1 + learning_rate * decay``, with the network's `decay`.
+    Gains
+        They start at 1 and have a decay of 0.3. At the end they are folded into the weights.
+    Average
+        The running average moves by 4 / (t + 3) of the way to the weights at step t. It is brought up to date every 4
+        steps, and less often where categories have many levels.
+    Levels
+        With ``inputs="curves"``, and with "robust" for a category of over 12 levels, only the levels in a batch move,
+        and with no momentum. Their decay is applied when the average is brought up to date.
+    Start
+        The ramps and the last layer's weights start at 0, and the other weights are uniform random numbers.
+
+    References
+    ----------
+    Loshchilov, I. and Hutter, F. (2019). Decoupled weight decay regularization.
+
+    Examples
+    --------
+    >>> import fastboot as fb
+    >>> loans = fb.tables.example_table(n_rows=300)
+    >>> network = fb.Network((64, 64), "relu", decay=0.3, inputs="curves")
+    >>> model = fb.fit(loans.X, loans.y, fb.Learner(network, fb.trainers.AdamW(max_iter=100)))
+    >>> model.predict_proba(loans.X).shape
+    (300, 2)
     """
 
     _loop = "adamw"

@@ -16,17 +16,48 @@ from fastboot.trainers._validation import ValidatedTrainer, ValidationRows
 
 @dataclass(frozen=True)
 class EarlyStopping(ValidatedTrainer):
-    """Train on most of the drawn rows, and keep the weights that were best on the others.
+    """Train on most of the rows, and keep the weights that were best on the others.
 
-    measure: what judges the validation rows. None is the objective's measure, or else cross-entropy, squared
-        error for a quantity, or AUC for scores that only rank; those also settle ties.
-    trainer: the trainer to run and stop. None picks one that suits the objective.
-    validation: the share of the distinct drawn rows, or of the groups, to set aside in each class.
-    patience: stop after so many checks without a better network. Training for a measure has stages, and
-        is watched to its end.
-    check_every: the iterations from one check to the next.
+    The validation rows are set aside from each resample's own training rows, and are never trained on. `Fits.n_iter`
+    tells the iteration whose weights were kept. The method follows section 5 of Dupret and Koda (2000).
 
-    `Fits.n_iter` tells the iteration whose weights were kept.
+    Parameters
+    ----------
+    measure : str, callable or Measure, optional
+        What judges a network on the validation rows, such as "auc". The default is the objective's measure, if it is
+        one. Otherwise it is cross-entropy, squared error for a quantity, or AUC for scores that only rank the rows.
+        Those three also settle ties.
+    trainer : Trainer, optional
+        The trainer to run and stop. The default is ``LBFGS()``, or ``Genetic()`` for an objective with no gradient.
+    validation : float, default 0.25
+        The share of the distinct training rows, or of the groups, to set aside, above 0 and below 1. The split is
+        stratified by class, or by quartile of a quantity.
+    patience : int, default 20
+        Stop after so many checks without a better network. Training for a measure, or for another objective that goes
+        through stages, is always watched to its end. Setting this then has no effect, and gives a `FastbootWarning`.
+    check_every : int, default 1
+        The iterations from one check to the next. If it is beyond the trainer's `max_iter`, training never stops
+        early, and gives a `FastbootWarning`.
+
+    See Also
+    --------
+    fastboot.structure : Searches that choose a network's size on validation rows.
+
+    References
+    ----------
+    Dupret, G. and Koda, M. (2000). Bootstrap re-sampling and cross-validation for neural network learning.
+
+    Examples
+    --------
+    Without weight decay, a network overfits long before its 500th iteration:
+
+    >>> import fastboot as fb
+    >>> loans = fb.tables.example_table(n_rows=300)
+    >>> stopper = fb.trainers.EarlyStopping(trainer=fb.trainers.Backprop(max_iter=500), patience=20)
+    >>> learner = fb.Learner(fb.Network(decay=0), stopper)
+    >>> fits = fb.fit_networks(loans.X, loans.y, learner, resampling=fb.resampling.Bootstrap(3))
+    >>> bool(fits.n_iter.max() < 250)
+    True
     """
 
     _: KW_ONLY

@@ -18,15 +18,46 @@ from fastboot.trainers._trainer import Assignment, Trained, Trainer
 
 @dataclass(frozen=True)
 class Genetic(Trainer):
-    """A genetic search over the weights, for any measure or objective. It never ends worse than it starts.
+    """A genetic search over the weights, which needs no gradient and so can train for any measure or objective.
 
-    Each generation breeds `population_size` children, and the best of parents and children live on.
+    It is the default for an objective that has no gradient. On the training rows, it never ends worse than it starts.
 
-    max_iter: the most generations.
-    patience: stop after so many generations without a better network.
-    mutation: the largest deviation of a mutation; each child takes one from 1/300 of this to all of it.
-    warm_start: the trainer whose network founds the population, or None for random weights. It trains for
-        the objective if that has a gradient, and otherwise for cross-entropy or squared error.
+    Parameters
+    ----------
+    population_size : int, default 40
+        The number of children that each generation breeds, and of networks that live on.
+    max_iter : int, default 100
+        The most generations.
+    patience : int, default 25
+        Stop after so many generations without a better network.
+    mutation : float, default 1.0
+        The largest standard deviation of a mutation. Each child takes its own, from about 1/300 of this to all of it.
+    warm_start : Trainer or None, default LBFGS()
+        The trainer whose network founds the population. It trains for the objective if that has a gradient, and
+        otherwise for cross-entropy or squared error. None starts from random weights, and needs more generations.
+
+    Notes
+    -----
+    Each parent is the better of two members picked at random. A child takes each unit's weights whole from one parent
+    or the other, may move along the line from a worse member to a better one, and mutates by steps of a random scale.
+    If the measure counts `size`, the child may also lose small weights. The best of parents and children live on.
+
+    A whole generation is run at once in compiled code. A default search scores up to about 4,000 networks, and calls a
+    measure function of your own once for each.
+
+    When the objective is a measure, the network's `decay` acts only on the warm start, so a long search can overfit.
+    Setting `decay` with ``warm_start=None`` then has no effect, and gives a `FastbootWarning` in training.
+
+    Examples
+    --------
+    Train a linear score to meet two goals at once:
+
+    >>> import fastboot as fb
+    >>> loans = fb.tables.example_table(n_rows=300)
+    >>> goals = "goals(recall>=0.9, precision>=0.8, method=chebyshev)"
+    >>> learner = fb.Learner(fb.Network(hidden=()), fb.trainers.Genetic(max_iter=20), goals)
+    >>> fb.fit(loans.X, loans.y, learner).predict(loans.X).shape
+    (300,)
     """
 
     population_size: int = 40

@@ -19,12 +19,27 @@ class _LineSearch(CompiledTrainer):
 
 @dataclass(frozen=True)
 class ConjugateGradient(_LineSearch):
-    """Polak-Ribiere conjugate gradient on the full batch, the trainer of Dupret & Koda's figures.
+    """Polak-Ribiere conjugate gradient on all training rows at once.
 
-    max_iter: the most iterations; reaching it is a status of its own.
-    tol: stop after three iterations in a row that each change the loss by less than this share of it.
-    must_fit: stop once every drawn row is classified correctly; a network that ends otherwise starts
-        again from new weights, at most `max_restarts` times, and then has the status "not_fitted".
+    Each iteration searches along its direction for a step that meets the strong Wolfe conditions, so there is no
+    learning rate to set. It is the trainer behind the figures of Dupret and Koda (2000).
+
+    Parameters
+    ----------
+    max_iter : int, default 200
+        The most iterations. A network that uses them all has the status "max_iter", and gives no warning.
+    tol : float, default 1e-6
+        Stop after three iterations in a row that each change the loss by less than this share of it.
+    must_fit : bool, default False
+        Stop once every training row is classified correctly. A network that ends otherwise starts again from new
+        weights. It needs classes, and a plain loss such as cross-entropy.
+    max_restarts : int, default 20
+        The most new starts under `must_fit`, after which a network has the status "not_fitted". Setting it without
+        `must_fit` has no effect, and gives a `FastbootWarning` in training.
+
+    References
+    ----------
+    Dupret, G. and Koda, M. (2000). Bootstrap re-sampling and cross-validation for neural network learning.
     """
 
     _loop = "conjugate_gradient"
@@ -32,9 +47,33 @@ class ConjugateGradient(_LineSearch):
 
 @dataclass(frozen=True)
 class LBFGS(_LineSearch):
-    """Limited-memory BFGS on the full batch: the default, as it needs the fewest passes.
+    """Limited-memory BFGS on all training rows at once.
 
-    Its settings are those of `ConjugateGradient`.
+    It is the default for an objective that has a gradient, as it needs the fewest passes over the rows. It remembers
+    the last 10 changes of the weights and of the gradient. Each iteration searches along its direction for a step that
+    meets the strong Wolfe conditions, so there is no learning rate to set.
+
+    Parameters
+    ----------
+    max_iter : int, default 200
+        The most iterations. A network that uses them all has the status "max_iter", and gives no warning.
+    tol : float, default 1e-6
+        Stop after three iterations in a row that each change the loss by less than this share of it.
+    must_fit : bool, default False
+        Stop once every training row is classified correctly. A network that ends otherwise starts again from new
+        weights. It needs classes, and a plain loss such as cross-entropy.
+    max_restarts : int, default 20
+        The most new starts under `must_fit`, after which a network has the status "not_fitted". Setting it without
+        `must_fit` has no effect, and gives a `FastbootWarning` in training.
+
+    Examples
+    --------
+    >>> import fastboot as fb
+    >>> loans = fb.tables.example_table(n_rows=300)
+    >>> learner = fb.Learner(trainer=fb.trainers.LBFGS(max_iter=5))
+    >>> fits = fb.fit_networks(loans.X, loans.y, learner, resampling=fb.resampling.Bootstrap(2))
+    >>> fits.status.tolist(), fits.n_iter.tolist()
+    (['max_iter', 'max_iter'], [5, 5])
     """
 
     _loop = "lbfgs"
@@ -42,13 +81,39 @@ class LBFGS(_LineSearch):
 
 @dataclass(frozen=True)
 class Backprop(CompiledTrainer):
-    """Back-propagation with momentum: velocity = momentum x velocity - learning_rate x gradient.
+    """Back-propagation with momentum, on all training rows, on mini-batches or row by row.
 
-    The gradient is that of the penalised loss divided by the number of draws.
+    Each step sets ``velocity = momentum * velocity - learning_rate * gradient``, and adds the velocity to the weights.
+    The gradient is that of the penalised loss divided by the number of rows drawn.
 
-    batch_size: draws per step, in a new random order each iteration. None is the full batch, and 1 is
-        sequential mode.
-    max_iter: sweeps through the draws. `tol=0` never stops early; the rest is as in `ConjugateGradient`.
+    Parameters
+    ----------
+    learning_rate : float, default 0.3
+        The size of the steps. Lower it if networks diverge.
+    momentum : float, default 0.9
+        The share of the last step that is carried into the next, from 0 to below 1.
+    max_iter : int, default 100
+        The most iterations, each of which is one pass through the training rows (an epoch).
+    batch_size : int, optional
+        The rows in each step, taken in a new random order in each iteration. 1 is sequential mode. The default is all
+        rows, which an objective that is no sum over rows, such as AUC, needs.
+    tol : float, default 0.0
+        Stop after three iterations in a row that each change the loss by less than this share of it. The default never
+        stops early.
+    must_fit : bool, default False
+        Stop once every training row is classified correctly. A network that ends otherwise starts again from new
+        weights. It needs classes, and a plain loss such as cross-entropy.
+    max_restarts : int, default 20
+        The most new starts under `must_fit`, after which a network has the status "not_fitted". Setting it without
+        `must_fit` has no effect, and gives a `FastbootWarning` in training.
+
+    Examples
+    --------
+    >>> import fastboot as fb
+    >>> loans = fb.tables.example_table(n_rows=300)
+    >>> trainer = fb.trainers.Backprop(learning_rate=0.05, max_iter=20, batch_size=32)
+    >>> fb.fit(loans.X, loans.y, fb.Learner(trainer=trainer)).predict(loans.X).shape
+    (300,)
     """
 
     _loop = "backprop"

@@ -8,23 +8,72 @@ from fastboot.trainers._trainer import CompiledTrainer
 
 @dataclass(frozen=True)
 class NoiseReaction(CompiledTrainer):
-    """Noise-based learning, after Koda & Okano (2000): the gradient is estimated with no backward pass.
+    """Noise-based learning, which estimates the gradient from the loss's reaction to noise, with no backward pass.
 
-    Gaussian noise e of size `sigma` is added to each unit's net input, and the weight from a signal o to
-    that unit gets the mean of (change in the row's loss) x e x o / sigma. For an objective that needs all
-    rows at once, such as AUC, the noise is added to the weights instead.
+    It is a feed-forward form of the method of Koda and Okano (2000), which is the third trainer of Dupret and Koda
+    (2000). It needs far more passes over the rows than `LBFGS`, and ends at a somewhat higher loss. A measure that has
+    no smooth form is refused; `Genetic` can train for that.
 
-    learning_rate, momentum: as in `Backprop`, but a step that raises the loss by over 4% is taken back, and
-        the rate is lowered for a while. It falls to 0 over the second half of `max_iter`. With noise on the
-        weights, `learning_rate` is the steps' length at first.
-    sigma: the noise's standard deviation. None is 0.05 on units and 0.1 on weights.
-    n_pairs: draws of noise per step, each used as e and as -e. None is 4 on units; on weights it is a tenth
-        of their number, and at least 20.
-    temperature: above 0, the Langevin variant: each step also jolts the weights, so that they wander as
-        exp(-loss / temperature) and can leave shallow minima. Try 1e-4.
-    cooling: the factor by which the temperature falls at each step.
+    Parameters
+    ----------
+    learning_rate : float, default 0.5
+        The largest size of the steps. With noise on the weights, it is the steps' length at first.
+    momentum : float, default 0.9
+        The share of the last step that is carried into the next, from 0 to below 1.
+    max_iter : int, default 1000
+        The most iterations, each of which is one step on all training rows.
+    sigma : float, optional
+        The noise's standard deviation. The default is 0.05 on units and 0.1 on weights.
+    n_pairs : int, optional
+        The draws of noise for each step, each of which is used with both signs. The default is 4 on units. On weights
+        it is a tenth of their number, and at least 20.
+    temperature : float, default 0.0
+        Above 0, each step also jolts the weights at random, so that they can leave shallow minima. This is the Langevin
+        variant. Try 1e-4.
+    cooling : float, default 0.99
+        The factor by which the temperature is multiplied at each step. Setting it without a `temperature` has no
+        effect, and gives a `FastbootWarning` in training.
+    tol : float, default 0.0
+        Stop after three iterations in a row that each change the loss by less than this share of it. The default never
+        stops early.
+    must_fit : bool, default False
+        Stop once every training row is classified correctly. A network that ends otherwise starts again from new
+        weights. It needs classes, and a plain loss such as cross-entropy.
+    max_restarts : int, default 20
+        The most new starts under `must_fit`, after which a network has the status "not_fitted". Setting it without
+        `must_fit` has no effect, and gives a `FastbootWarning` in training.
 
-    The other settings are those of `ConjugateGradient`.
+    Notes
+    -----
+    **Noise on the units.** For an objective that is a sum over rows, standard normal noise e, times `sigma`, is added
+    to each unit's net input, row by row. The gradient for the weight from a signal o to that unit is estimated as the
+    mean of ``(L - L0) * e * o / sigma``, where L is the row's loss and L0 is its loss without noise. The steps are
+    those of gradient descent with momentum, but one that raises the loss by over 4% is taken back and the rate is
+    halved. The rate recovers by 2% with each step that lowers the loss, and falls to 0 over the second half of
+    `max_iter`.
+
+    **Noise on the weights.** For an objective J that is one number for all rows, such as AUC, the noise is added to the
+    weights w. The estimate is the mean of ``(J(w + sigma * e) - J(w - sigma * e)) * e / (2 * sigma)``. The steps have a
+    set length that falls to 0, and the best weights seen are kept.
+
+    **Temperature.** At the temperature T, each step adds noise of variance ``2 * rate * (1 - momentum) * T`` to the
+    velocity. With noise on the units, a small rate and a constant T, the weights are then distributed as
+    ``exp(-loss / T)``.
+
+    The noise depends only on the seed and the resample's number. Each number has 16 random bits, and so lies within
+    about 4.3 standard deviations of 0.
+
+    References
+    ----------
+    Dupret, G. and Koda, M. (2000). Bootstrap re-sampling and cross-validation for neural network learning.
+
+    Examples
+    --------
+    >>> import fastboot as fb
+    >>> loans = fb.tables.example_table(n_rows=300)
+    >>> langevin = fb.trainers.NoiseReaction(max_iter=200, temperature=1e-4)
+    >>> fb.fit(loans.X, loans.y, fb.Learner(trainer=langevin)).predict(loans.X).shape
+    (300,)
     """
 
     _loop = "noise"

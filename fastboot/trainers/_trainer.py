@@ -34,7 +34,10 @@ class Trained(NamedTuple):
 
 
 class Trainer(ABC):
-    """The base of all trainers."""
+    """The base class of all trainers, for type hints and `isinstance`.
+
+    Its methods are private, so it is not meant to be subclassed outside fastboot.
+    """
 
     @abstractmethod
     def _check(self, objective: Objective, task: Task) -> None:
