@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +14,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._cells import name_key
-from fastboot._checks import listing
 from fastboot._faults import warn
 from fastboot._text import counted
 from fastboot.cli._labels import find_label
@@ -26,13 +25,12 @@ from fastboot.tables import (
     CATEGORICAL,
     NUMERIC,
     Format,
-    Wanted,
     checked_format,
     column_names,
     model_columns,
     open_grid,
     plain_file,
-    read_wanted,
+    read_for_model,
 )
 
 if TYPE_CHECKING:
@@ -131,49 +129,13 @@ def load_labelled(
 def _load(
     args: argparse.Namespace, model: Model, others: Mapping[str, str], target: str | None
 ) -> pd.DataFrame:
-    others = {name: kind for name, kind in others.items() if name not in model.columns}
-    if model._coding.by_name:
-        return _read(args, model, model.columns, others, target)
-    return _read_in_order(args, model, others, target)
+    return read_for_model(args.file, model, _format(args), others, target)
 
 
-def format_for(args: argparse.Namespace, model: Model) -> tuple[dict[str, Wanted], Format]:
+def _format(args: argparse.Namespace) -> Format:
     """Only `predict` must give a row for each of the file's. In a score, totals would be one more case."""
-    every_row = getattr(args, "every_row", False)
-    return model_columns(model, replace(checked_format(**format_options(args)), every_row=every_row))
+    return replace(checked_format(**format_options(args)), every_row=getattr(args, "every_row", False))
 
 
-def _read(
-    args: argparse.Namespace,
-    model: Model,
-    names: Sequence[str],
-    others: Mapping[str, str],
-    target: str | None,
-) -> pd.DataFrame:
-    """Read the columns that the file calls `names`."""
-    own, form = format_for(args, model)
-    wanted = dict(zip(names, own.values(), strict=True))
-    # A class such as "NA" is then not taken for a missing cell. An unknown one is for the caller to refuse.
-    labels = tuple(map(str, model.classes))
-    wanted |= {name: Wanted(kind, labels if name == target else ()) for name, kind in others.items()}
-    return read_wanted(args.file, wanted, form, target)
-
-
-def _read_in_order(
-    args: argparse.Namespace, model: Model, others: Mapping[str, str], target: str | None
-) -> pd.DataFrame:
-    """Read for a model that was fitted to an array, whose columns have only numbers for names."""
-    numbers = model.columns
-    with rereadable(args) as args:
-        with open_grid(args.file, checked_format(**format_options(args)), (), []) as grid:
-            names, args.header = column_names(grid)[: grid.width - len(grid.aside)], grid.header is not None
-        inputs = [name for name in names if name_key(name) not in map(name_key, others)]
-        if set(numbers) <= set(inputs):
-            inputs = numbers
-        elif len(inputs) != len(numbers):
-            besides = f" besides {listing(others)}" if others else ""
-            raise ValueError(
-                f"the model was fitted to an array, so its columns have no names; the file must hold just "
-                f"those {len(numbers)}, in their order, but it has {len(inputs)}{besides}"
-            )
-        return _read(args, model, inputs, others, target).set_axis([*numbers, *others], axis="columns")
+def format_for(args: argparse.Namespace, model: Model) -> Format:
+    return model_columns(model, _format(args))[1]

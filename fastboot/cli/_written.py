@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def _as_read(args: argparse.Namespace, model: Model) -> tuple[Path, Format, list[str]]:
     """The file, its format and the names to expect, as `load_rows` has them."""
-    return args.file, format_for(args, model)[1], model.columns if model._coding.by_name else []
+    return args.file, format_for(args, model), model.columns if model._coding.by_name else []
 
 
 def has_outcomes(args: argparse.Namespace, model: Model) -> bool:

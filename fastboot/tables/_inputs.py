@@ -18,6 +18,7 @@ from fastboot._cells import (
     Where,
     doubts_of_points,
     known_spellings,
+    name_key,
     read_dates,
     read_new_times,
     shown_mark,
@@ -37,10 +38,10 @@ from fastboot.tables._columns import (
 )
 from fastboot.tables._format import Format, Words, checked_format, several
 from fastboot.tables._grid import Grid
-from fastboot.tables._names import position_of
+from fastboot.tables._names import column_names, position_of
 from fastboot.tables._open import open_grid
 from fastboot.tables._places import find_places
-from fastboot.tables._source import Source
+from fastboot.tables._source import Source, plain_file
 from fastboot.tables._table import CATEGORICAL, DATE, DURATION, NUMERIC
 
 if TYPE_CHECKING:
@@ -126,7 +127,45 @@ def as_expected(form: Format, names: Iterable[str]) -> Format:
     )
 
 
-def read_wanted(
+def read_for_model(
+    source: Source, model: Model, form: Format, others: Mapping[str, str], target: str | None
+) -> pd.DataFrame:
+    """Read the model's columns, and then `others`, each with its kind, that are not among them."""
+    others = {name: kind for name, kind in others.items() if name not in model.columns}
+
+    def read(source: Source, form: Format, names: Sequence[str]) -> pd.DataFrame:
+        own, form = model_columns(model, form)
+        wanted = dict(zip(names, own.values(), strict=True))
+        # A class such as "NA" is then not taken for a missing cell. An unknown one is for the caller to refuse.
+        labels = tuple(map(str, model.classes))
+        wanted |= {name: Wanted(kind, labels if name == target else ()) for name, kind in others.items()}
+        return _read_wanted(source, wanted, form, target)
+
+    if model._coding.by_name:
+        return read(source, form, model.columns)
+    # An array's columns have only numbers for names, by which a row of data could be taken for the header.
+    with plain_file(source) as path:
+        with open_grid(path, replace(form, every_row=False), (), []) as grid:
+            names, has_header = column_names(grid)[: grid.width - len(grid.aside)], grid.header is not None
+        rows = read(path, replace(form, header=has_header), _in_order(model.columns, names, others))
+    return rows.set_axis([*model.columns, *others], axis="columns")
+
+
+def _in_order(numbers: list[str], names: list[str], others: Mapping[str, str]) -> list[str]:
+    """Which of the file's `names` hold the columns of a model that was fitted to an array."""
+    inputs = [name for name in names if name_key(name) not in map(name_key, others)]
+    if set(numbers) <= set(inputs):
+        return numbers
+    if len(inputs) != len(numbers):
+        besides = f" besides {listing(others)}" if others else ""
+        raise ValueError(
+            f"the model was fitted to an array, so its columns have no names; the file must hold just "
+            f"those {len(numbers)}, in their order, but it has {len(inputs)}{besides}"
+        )
+    return inputs
+
+
+def _read_wanted(
     source: Source, wanted: Mapping[str, Wanted], form: Format, target: str | None
 ) -> pd.DataFrame:
     """As `read_inputs`. A model tells of new levels, empty columns and ranges itself, as it does for any frame."""
@@ -249,8 +288,8 @@ def read_inputs(
 
     **Columns** are matched by name, whatever its case and spacing, in any order, and extra ones are ignored. A model
     trained on a file without a header takes the same columns with or without the target, or just its inputs. Any other
-    reads such a file with ``header=False``, if it holds just the inputs, in order. Do so for a model that was fitted to
-    an array, whose columns are named "0", "1" and so on.
+    reads such a file with ``header=False``, if it holds just the inputs, in order. A model that was fitted to an array
+    takes just its columns, in order, with or without a header.
 
     **Cells.**
 
@@ -294,8 +333,9 @@ def read_inputs(
     if isinstance(columns, Model):
         if levels is not None or pooled:
             raise ValueError("levels and pooled cannot go with a model, which knows its own")
-        wanted, form = model_columns(columns, replace(form, every_row=True))
-        return read_wanted(source, wanted, form, target or columns._coding.target)
+        return read_for_model(
+            source, columns, replace(form, every_row=True), {}, target or columns._coding.target
+        )
     if not isinstance(columns, Mapping) or not columns or not all(isinstance(name, str) for name in columns):
         raise TypeError(
             f"columns must be a Model, or map one name or more to a kind such as 'numeric', got {columns!r}"
@@ -304,4 +344,4 @@ def read_inputs(
     for name, kind in columns.items():
         known = [str(level) for level in (levels or {}).get(name, ())]
         wanted[name] = Wanted(choice(f"columns[{name!r}]", kind, _KINDS), known, name not in pooled)
-    return read_wanted(source, wanted, form, target)
+    return _read_wanted(source, wanted, form, target)

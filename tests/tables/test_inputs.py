@@ -5,6 +5,7 @@ import io
 import numpy as np
 import pytest
 
+import fastboot as fb
 from fastboot.exceptions import DataWarning
 from fastboot.tables import read_inputs
 from tests.tables.sample import CLEAN, FRAME, HEADER, ROWS, assert_inputs, lines, read, text
@@ -92,3 +93,14 @@ def test_headerless_file_for_a_model_with_names_must_be_declared():
     with pytest.raises(ValueError, match="--no-header"):
         inputs(content)
     assert_inputs(inputs(content, header=False))
+
+
+@pytest.mark.parametrize("header", ["a,b\n", ""])
+def test_a_row_is_not_taken_for_the_names_of_an_arrays_columns(tmp_path, header):
+    X = np.random.default_rng(0).normal(size=(30, 2))
+    (tmp_path / "new.csv").write_text(f"{header}1,0\n5,6\n7,8\n")
+    assert read_inputs(tmp_path / "new.csv", fb.fit(X, X[:, 0])).to_numpy().tolist() == [
+        [1, 0],
+        [5, 6],
+        [7, 8],
+    ]
