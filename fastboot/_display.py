@@ -9,7 +9,7 @@ from fastboot._text import printable, text_table
 
 # A header and its lines. The first column holds names, and the others figures.
 Cells = tuple[list[str], list[list[str]]]
-Block = str | Cells
+Passage = str | Cells
 
 _LINE_WIDTH = 100
 # Without these classes, a notebook would typeset whatever lies between two dollar signs in a user's labels.
@@ -20,18 +20,19 @@ class Verbatim(str):
     """Text whose spaces and line breaks matter."""
 
 
-def _plain(block: Block) -> str:
-    if not isinstance(block, str):
-        return text_table(*block)
-    if isinstance(block, Verbatim):
-        return block
-    # A flag or a path is never divided.
-    wrapper = textwrap.TextWrapper(_LINE_WIDTH, break_long_words=False, break_on_hyphens=False)
-    return "\n".join(map(wrapper.fill, block.splitlines()))
+def _plain(passage: Passage) -> str:
+    if not isinstance(passage, str):
+        return text_table(*passage)
+    if isinstance(passage, Verbatim):
+        return passage
+    # A flag or a path is never divided, and an indent shows where each of several paragraphs begins.
+    indent = "  " * ("\n" in passage)
+    wrapper = textwrap.TextWrapper(_LINE_WIDTH, "", indent, break_long_words=False, break_on_hyphens=False)
+    return "\n".join(map(wrapper.fill, passage.splitlines()))
 
 
-def as_text(blocks: Iterable[Block]) -> str:
-    return "\n\n".join(_plain(block) for block in blocks if block)
+def as_text(passages: Iterable[Passage]) -> str:
+    return "\n\n".join(_plain(passage) for passage in passages if passage)
 
 
 def tag(name: str, content: Any, style: str = "") -> str:
@@ -59,23 +60,23 @@ def preformatted(text: str) -> str:
     return f"<pre>{html.escape(text)}</pre>"
 
 
-def _markup(block: Block) -> str:
-    if not isinstance(block, str):
-        return html_table(*block)
-    if isinstance(block, Verbatim):
-        return preformatted(block)
-    return "".join(tag("p", line) for line in block.splitlines())
+def _markup(passage: Passage) -> str:
+    if not isinstance(passage, str):
+        return html_table(*passage)
+    if isinstance(passage, Verbatim):
+        return preformatted(passage)
+    return "".join(tag("p", line) for line in passage.splitlines())
 
 
 class Shown:
     """A result that is paragraphs and tables. A dataclass must pass `repr=False`."""
 
-    def _blocks(self) -> Iterable[Block]:
+    def _passages(self) -> Iterable[Passage]:
         """Empty ones are left out."""
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        return as_text(self._blocks())
+        return as_text(self._passages())
 
     def _repr_html_(self) -> str:
-        return f'<div class="{_NO_MATHEMATICS}">{"".join(map(_markup, self._blocks()))}</div>'
+        return f'<div class="{_NO_MATHEMATICS}">{"".join(map(_markup, self._passages()))}</div>'

@@ -2,7 +2,7 @@
 
 import math
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 Interval = tuple[float, float]
@@ -63,6 +63,25 @@ def fine_number(value: float, digits: int = 4) -> str:
 
 def fine_span(interval: Interval | None) -> str:
     return "none" if interval is None else f"{fine_number(interval[0])} to {fine_number(interval[1])}"
+
+
+def percent(share: float) -> str:
+    """Whole numbers, but a share near 0 or 1 is never rounded to that."""
+    if not math.isfinite(share):
+        return "an unknown share"
+    if 0.995 <= share < 1:
+        return "over 99%"
+    return f"{100 * share:.0f}%" if share >= 0.0995 else f"{100 * share:z.2g}%"
+
+
+def joined(texts: Iterable[str]) -> str:
+    *others, last = texts
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def sentence(text: str) -> str:
+    """A warning as a sentence. It may begin with a column's name, so only its end is changed."""
+    return text if text.endswith((".", "?")) else f"{text}."
 
 
 def counted(count: int, noun: str) -> str:

@@ -433,10 +433,14 @@ def _assessment(
         for (kind, plan), fitted in zip(plans.items(), fits[1:], strict=True)
     }
     estimates = [estimate(measure, on_all_rows, [*tallies.values()]) for measure in setup.measures]
+    # A single hold-out shows no spread, where repeated folds beside it do.
+    repeated = next(
+        (one for one in (tallies[main], *tallies.values()) if one.held_out.times.max() > 1), tallies[main]
+    )
     return Assessment(
         measures={result.measure: result for result in estimates},
-        decomposition=decomposition(tallies[main].held_out),
-        instability=instability(tallies[main].held_out),
+        decomposition=decomposition(repeated.held_out),
+        instability=instability(repeated.held_out),
         warnings=(*remarks, *cautions(setup, estimates, [*tallies.values()])),
         **facts_of(setup, learner, schemes, [fitted.ensemble.status for fitted in fits]),
         _texts=texts,

@@ -9,7 +9,7 @@ from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 from fastboot._checks import listing
-from fastboot._display import Block, Cells, Shown
+from fastboot._display import Cells, Passage, Shown
 from fastboot._text import Interval, figure, fine_number, fine_span, shortened
 from fastboot.assessment._facts import public_fields
 from fastboot.assessment._intervals import Uncertainty, uncertainty
@@ -267,9 +267,9 @@ class Comparison(Shown, Mapping[str, Assessment]):
         ]
         return ["learner", first, "95% interval", "minus the best (95% interval)", *others], lines
 
-    def _blocks(self) -> list[Block]:
+    def _passages(self) -> list[Passage]:
         header, lines = self._cells(_MOST_MEASURES)
-        parts: list[Block] = [self._first._heading(with_learner=False), (header, lines[:_MOST_LINES])]
+        parts: list[Passage] = [self._first._heading(with_learner=False), (header, lines[:_MOST_LINES])]
         if rest := lines[_MOST_LINES:]:
             named = ", ".join(f"{line[0].partition(' ')[2]} ({line[1]})" for line in rest[:_MOST_NAMED])
             unnamed = f", and {len(rest) - _MOST_NAMED:,} more" * (len(rest) > _MOST_NAMED)

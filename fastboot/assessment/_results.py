@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from fastboot._checks import listing
 from fastboot._data import Doubles
-from fastboot._display import Block, Cells
+from fastboot._display import Cells, Passage
 from fastboot._text import Interval, fine_number, fine_span
 from fastboot.assessment._facts import Facts, public_fields
 from fastboot.assessment._figures import Figure
@@ -172,8 +172,8 @@ class Assessment(Facts, Mapping[str, Estimate]):
     measures : dict of str to Estimate
         The estimates, by the measures' names.
     decomposition : Decomposition or None
-        The held-out error rate or squared error, split into bias and variance. It comes from the bootstrap's fits if
-        there are any, else from the hold-outs, else from the folds. It is None if those held no row out twice.
+        The held-out error rate or squared error, split into bias and variance. It comes from the first of the
+        bootstrap, the hold-outs and the folds that held some row out twice, and is None if none did.
     instability : Instability or None
         How each row's held-out prediction varies among the same fits; None if they held no row out twice.
     n_rows : int
@@ -283,7 +283,7 @@ class Assessment(Facts, Mapping[str, Estimate]):
             if any(method in result.methods for result in self.values())
         ]
 
-    def _blocks(self) -> list[Block]:
+    def _passages(self) -> list[Passage]:
         notes = [f"Fits: {self._status_text()}"]
         notes += [f"Held-out {self.decomposition}"] if self.decomposition else []
         notes += [f"Warning: {text}" for text in self.warnings]

@@ -11,7 +11,7 @@ import numpy as np
 
 from fastboot._checks import listing
 from fastboot._data import Task
-from fastboot._display import Block, Cells, Shown
+from fastboot._display import Cells, Passage, Shown
 from fastboot._text import Interval, number, span
 from fastboot.measures import Measure, MeasureLike, Predictions, get_measure
 
@@ -141,17 +141,12 @@ class Scores(Shown, Mapping[str, Score]):
 
     def _cells(self) -> Cells:
         """The header and the lines of its table."""
-        header = ["measure", "estimate", "95% interval", "constant answer"]
-        lines = [
-            [
-                name,
-                number(one.estimate),
-                span(one.interval),
-                "" if one.constant is None else number(one.constant),
-            ]
-            for name, one in self.items()
-        ]
+        header, lines = ["measure", "estimate", "95% interval", "constant answer"], []
+        for name, one in self.items():
+            like = max(map(abs, one.interval or [one.estimate]))
+            constant = "" if one.constant is None else number(one.constant, like=like)
+            lines.append([name, number(one.estimate, like=like), span(one.interval), constant])
         return header, lines
 
-    def _blocks(self) -> list[Block]:
+    def _passages(self) -> list[Passage]:
         return [self._cells()]

@@ -20,7 +20,7 @@ from fastboot.plots import add_fonts
 from fastboot.report import Reportable, page_bytes
 from fastboot.tables import Table
 
-MODEL_FILE = "model.npz"
+MODEL_FILE, REPORT_FILE = "model.npz", "report.html"
 # By name. None removes the figure of an earlier run, which must not stay beside a result that has none.
 Files = dict[str, bytes | None]
 
@@ -111,7 +111,7 @@ def _save(
         noted, content = [*noted, remark], {**content, "warnings": [*content.get("warnings", ()), remark]}
     own = {
         "result.json": f"{to_json(content)}\n".encode(),
-        "report.html": page_bytes(result, table, args.command_line, noted),
+        REPORT_FILE: page_bytes(result, table, args.command_line, noted, args.out),
     }
     write_together({args.out / name: data for name, data in (files | own).items()})
 
@@ -124,20 +124,26 @@ def deliver(
     content: Callable[[], Mapping[str, Any]] | None = None,
     table: Table | None = None,
     files: Callable[[], Files] = dict,
+    text: Callable[[], str] | None = None,
 ) -> None:
     """Save into `--out` and print, each even if the other fails.
 
     `content` gives the JSON, if it is more than the result's, and `files` what goes beside it and the report.
+    `text` gives what is printed for people, if that is more than the result's.
     """
     whole = (content or result.to_dict)() if args.json or args.out else {}
+
+    def printed() -> str:
+        return to_json(whole) if args.json else (text or result.__str__)()
+
     try:
         if args.out:
             _save(result, args, whole, table, noted, files())
     except BaseException as error:
         # A reader that has gone must not hide that the work was not saved.
         with suppress(OSError):
-            print(to_json(whole) if args.json else result, flush=True)
+            print(printed(), flush=True)
         if isinstance(error, OSError):
             raise OSError(f"nothing in {args.out} was changed, as saving failed: {error}") from None
         raise
-    print(to_json(whole) if args.json else result)
+    print(printed())

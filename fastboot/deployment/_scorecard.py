@@ -10,7 +10,7 @@ import numpy as np
 
 from fastboot._checks import plain, real_number
 from fastboot._data import Coding, Doubles, Features, TableLike
-from fastboot._display import Block, Shown
+from fastboot._display import Passage, Shown
 from fastboot._files import PathLike, atomic_write, path_text
 from fastboot._text import printable
 from fastboot.deployment._merging import Merger
@@ -98,7 +98,7 @@ class Scorecard(Shown):
     _coding: Coding
     _rule: Rule
 
-    def _blocks(self) -> list[Block]:
+    def _passages(self) -> list[Passage]:
         suffixes = [f" for {printable(label)}" for label in self._labels] or [""]
         return [*printed(self._equation, self._coding, suffixes), *self._notes()]
 

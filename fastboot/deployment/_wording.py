@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fastboot._data import Coding, ColumnCode, Doubles
-from fastboot._display import Block, Cells, Verbatim
+from fastboot._display import Cells, Passage, Verbatim
 from fastboot._storage import unit_of
 from fastboot._text import printable
 from fastboot.deployment._points import ColumnPoints, Curve, Equation, Line
@@ -58,7 +58,7 @@ def digits(value: float) -> str:
     return repr(float(value)).removesuffix(".0")
 
 
-def printed(equation: Equation, coding: Coding, suffixes: Sequence[str]) -> list[Block]:
+def printed(equation: Equation, coding: Coding, suffixes: Sequence[str]) -> list[Passage]:
     """Each total's equation, and then the tables of the columns that are not lines. `suffixes` name the totals."""
     columns = list(zip(coding.columns, equation.columns, strict=True))
     sums = [

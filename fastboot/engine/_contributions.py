@@ -36,7 +36,7 @@ class Shapley:
         # An estimator cannot leave a column out, so each order takes those cells from a background row.
         self._background = None if self._fits[0].terms else versions.background(_N_ORDERS)
         if self._background is not None and not len(self._background):
-            raise ValueError("contributions of scikit-learn estimators need a model that `fit` made")
+            raise ValueError("contributions of scikit-learn estimators need a model that fit or tune made")
         n_games = len(self._fits) if self._background is None else _N_ORDERS
         self._is_exact = n_columns <= _FEW_COLUMNS or n_games * 2**n_columns <= _FEW_COALITIONS
         if self._is_exact:

@@ -7,7 +7,7 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from fastboot._display import Block, Cells
+from fastboot._display import Cells, Passage
 from fastboot._text import Interval, figure, number, shortened, span
 from fastboot.assessment import Facts, public_fields
 
@@ -210,5 +210,5 @@ class LearningCurve(Facts):
             for name, one in gains
         ]
 
-    def _blocks(self) -> list[Block]:
+    def _passages(self) -> list[Passage]:
         return [self._heading(), self._cells(), self._gain_cells() if self.class_gains else "", self.verdict]

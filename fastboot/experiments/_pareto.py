@@ -12,7 +12,7 @@ from fastboot._backend import Backend, Networks, Resamples, Workspace
 from fastboot._checks import Seed, real_number, seed_from, whole_number
 from fastboot._codes import StopFlag
 from fastboot._data import Coding, Costs, Counts, Dataset, Doubles, TableLike, VectorLike, Weights
-from fastboot._display import Block, Shown
+from fastboot._display import Passage, Shown
 from fastboot._faults import warn
 from fastboot._parallel import Execution, batch_limit
 from fastboot._text import counted
@@ -121,7 +121,7 @@ class ParetoFront(Shown):
             **{name: getattr(self, name) for name in ("n_training", "n_held_out", "seed")},
         }
 
-    def _blocks(self) -> list[Block]:
+    def _passages(self) -> list[Passage]:
         shown = np.unique(np.linspace(0, len(self) - 1, _ROWS_SHOWN).round().astype(int))
         columns = self._columns()
         rows = [[str(number), *(f"{values[number]:z.4g}" for values in columns.values())] for number in shown]

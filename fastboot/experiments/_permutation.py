@@ -15,7 +15,7 @@ import numpy as np
 from fastboot._checks import Seed, seed_from, whole_number
 from fastboot._codes import StopFlag, poll
 from fastboot._data import Costs, Dataset, Doubles, Monotone, TableLike, VectorLike, require_memory, said
-from fastboot._display import Block
+from fastboot._display import Passage
 from fastboot._faults import warn
 from fastboot._parallel import Execution, Span, batches
 from fastboot._storage import CheckpointLike, Results
@@ -131,7 +131,7 @@ class PermutationTest(Facts):
         derived = {"null_interval": self.null_interval, "verdict": self.verdict}
         return public_fields(self) | {"null_scores": self.null_scores.tolist(), **derived}
 
-    def _blocks(self) -> list[Block]:
+    def _passages(self) -> list[Passage]:
         line = [self.measure, number(self.estimate), span(self.null_interval), f"{self.p_value:.2g}"]
         table = ["measure", "true target", "95% of the shuffles", "p"], [line]
         return [self._heading(), "" if math.isnan(self.p_value) else table, self.verdict]

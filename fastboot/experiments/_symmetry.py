@@ -15,7 +15,7 @@ from fastboot._backend import Resamples
 from fastboot._checks import Seed, seed_from, whole_number
 from fastboot._codes import Status, StopFlag
 from fastboot._data import Dataset, Doubles, require_memory
-from fastboot._display import Block, Shown
+from fastboot._display import Passage, Shown
 from fastboot._faults import warn
 from fastboot._parallel import Execution, Span
 from fastboot._storage import CheckpointLike, Results
@@ -94,7 +94,7 @@ class SymmetryRun(Shown):
     predicted_best: int
     rows: tuple[SymmetryRow, ...]
 
-    def _blocks(self) -> list[Block]:
+    def _passages(self) -> list[Passage]:
         names = {self.natural: "natural", self.draws / 2: "equal"}
         cells = [
             [
@@ -206,13 +206,13 @@ class SymmetryResult(Shown):
 
         return pd.DataFrame([vars(row) for run in self.runs for row in run.rows])
 
-    def _blocks(self) -> list[Block]:
+    def _passages(self) -> list[Passage]:
         shape = "-".join(map(str, (self.bits, *self.hidden, 1)))
         title = (
             f"Symmetry of {self.bits} bits: {counted(self.n_resamples, f'{shape} network')} a mix, "
             f"trained by {self.trainer}.\nErrors are patterns wrong out of all {2**self.bits}."
         )
-        return [title, *(block for run in self.runs for block in run._blocks())]
+        return [title, *(passage for run in self.runs for passage in run._passages())]
 
 
 @dataclass(eq=False)
@@ -408,7 +408,7 @@ def symmetry(
     sizes = _read_draws((dataset.n_rows, 2 * dataset.n_rows) if draws is None else draws)
     n_resamples = whole_number("n_resamples", n_resamples, 1)
     must_fit: Any = trainer or ConjugateGradient()
-    if not hasattr(must_fit, "must_fit"):
+    if "must_fit" not in getattr(must_fit, "__dict__", ()):
         raise TypeError(f"trainer must be one that has the setting must_fit, got {trainer!r}")
     network = Network(hidden, decay=0)  # type: ignore[arg-type]
     recipe = make_recipe(

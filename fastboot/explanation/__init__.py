@@ -1,5 +1,6 @@
 """What each column does in a model: its importance and its effect."""
 
+from fastboot.explanation._drivers import MOST_COLUMNS_OF_AN_ESTIMATOR, Drivers
 from fastboot.explanation._effects import Effect
 from fastboot.explanation._explain import MOST_ROWS, explain
 from fastboot.explanation._reasons import reasons_of

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from fastboot._checks import listing
 from fastboot._data import Doubles
-from fastboot._display import Block, Cells, Shown
+from fastboot._display import Cells, Passage, Shown
 from fastboot._text import counted, number, shortened, span
 from fastboot.assessment import Score
 from fastboot.explanation._effects import Effect
@@ -245,6 +245,6 @@ class Explanation(Shown):
         whole = counted(self.n_rows, "row")
         return whole if self.n_sampled == self.n_rows else f"a sample of {self.n_sampled:,} of {whole}"
 
-    def _blocks(self) -> list[Block]:
+    def _passages(self) -> list[Passage]:
         notes = [*self._notes, *(f"Note: {one}." for one in self.warnings)]
         return [f"What each column does, on {self._rows}", self._cells(), "\n".join(notes)]

@@ -1,4 +1,15 @@
-"""Plots. Each takes a result and an optional matplotlib `ax`, and returns the axes."""
+"""Plots of results: each takes one and an optional matplotlib `ax`, and returns the axes.
+
+Most legends lie below the axes, so give your own figures ``layout="constrained"``. A plot that does not apply to a
+result raises a `ValueError` that says why.
+
+A plot of the result of `tune` uses each row's answer averaged over the fits that did not train on it, and leaves out
+rows that were never held out. It is not corrected for the choice of the winner, as `Tuned.estimate` is. With
+`prevalence`, precision and calibration are weighted to it. Of many classes, curves show the six commonest.
+
+Labels are always text, so markup and dollar signs have no effect. A long one is shortened in the middle, and a
+character that no installed font has is shown by its code, such as ``<65E5>``.
+"""
 
 from fastboot.plots._assessment import (
     drawn_differences,
@@ -6,9 +17,9 @@ from fastboot.plots._assessment import (
     learner_differences,
     row_instability,
 )
-from fastboot.plots._axes import NotApplicable, file_axes
-from fastboot.plots._comparison import better, candidate_scores, candidates_height, search_losses
-from fastboot.plots._explanation import column_importance, effect_curve
+from fastboot.plots._axes import NotApplicable, file_axes, lines_height
+from fastboot.plots._comparison import candidate_scores, candidates_height, search_losses
+from fastboot.plots._explanation import column_importance, driver_bars, effect_curve
 from fastboot.plots._held_out import (
     MOST_CURVES,
     calibration_curve,

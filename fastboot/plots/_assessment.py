@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from fastboot._text import shortened
 from fastboot.assessment import Assessment, Comparison, Difference
 from fastboot.measures import MeasureLike
-from fastboot.plots._axes import BLUE, GREY, ORANGE, axes
+from fastboot.plots._axes import BLUE, GREY, ORANGE, axes, finish
 from fastboot.plots._text import text
 
 if TYPE_CHECKING:
@@ -22,18 +22,31 @@ _MOST_PAIRED, _MOST_LINES = 4, 25
 def estimate_methods(
     result: Assessment, ax: Axes | None = None, *, measure: MeasureLike | None = None
 ) -> Axes:
-    """Draw every estimate of one measure (by default the first), with the interval and the score of no skill."""
+    """Plot each method's estimate of one measure, with the 95% interval and the score of no skill.
+
+    Parameters
+    ----------
+    result : Assessment
+        The result of `assess`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, in a new figure.
+    measure : str or Measure, optional
+        By default the first that was assessed.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     found = result[next(iter(result)) if measure is None else measure]
     ax, methods = axes(ax), list(found.methods)
     if found.interval:
         ax.axvspan(*found.interval, color=BLUE, alpha=0.15, linewidth=0, label="95% interval")
     ax.axvline(found._no_skill, color=ORANGE, linestyle="--", label="no skill")
-    ax.plot(list(found.methods.values()), range(len(methods)), "o", color=GREY)
+    others = [method for method in methods if method != found.method]
+    ax.plot([found.methods[method] for method in others], [*map(methods.index, others)], "o", color=GREY)
     ax.plot(found.estimate, methods.index(found.method), "o", color=BLUE, markersize=10, label="recommended")
     ax.set_yticks(range(len(methods)), methods)
-    ax.set(xlabel=text(found.measure), ylim=(len(methods) - 0.5, -0.5))
-    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
-    return ax
+    return finish(ax, xlabel=text(found.measure), ylim=(len(methods) - 0.5, -0.5))
 
 
 def drawn_differences(versus: Comparison, measure: MeasureLike | None = None) -> list[Difference]:
@@ -54,14 +67,14 @@ def learner_differences(
     ----------
     versus : Comparison
         From `compare`.
-    ax : matplotlib Axes, optional
-        Where to draw; by default a new figure.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, in a new figure.
     measure : str or Measure, optional
         By default the first that was assessed.
 
     Returns
     -------
-    matplotlib Axes
+    matplotlib.axes.Axes
     """
     differences = drawn_differences(versus, measure)
     name = differences[0].measure
@@ -86,7 +99,19 @@ def learner_differences(
 
 
 def row_instability(result: Assessment, ax: Axes | None = None) -> Axes:
-    """Draw the spread of each row's held-out prediction against its mean."""
+    """Plot the standard deviation of each row's held-out prediction against its mean.
+
+    Parameters
+    ----------
+    result : Assessment
+        The result of `assess`, with a scheme that holds rows out more than once.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     rows = result.instability
     if rows is None or not (rows.sd >= 0).any():
         raise ValueError(

@@ -21,6 +21,11 @@ class NotApplicable(ValueError):
     """The result has nothing that this plot could show."""
 
 
+def lines_height(n_lines: int) -> float:
+    """In inches, for a plot with a line for each column or level."""
+    return max(2.6, 1.5 + 0.24 * n_lines)
+
+
 def axes(ax: Axes | None, size: tuple[float, float] = SIZE) -> Axes:
     """Return `ax`, or new pyplot axes, in the house style."""
     if ax is None:

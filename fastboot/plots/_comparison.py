@@ -4,29 +4,21 @@ from __future__ import annotations
 
 import textwrap
 from itertools import cycle, groupby
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fastboot._text import shortened
 from fastboot.plots._axes import BLUE, GREEN, GREY, ORANGE, PURPLE, SIZE, NotApplicable, axes, finish
 from fastboot.plots._text import text
-from fastboot.tuning import Candidate, Tuned
+from fastboot.tuning import Candidate, Tuned, which_is_better
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-CHOSEN: dict[str, Any] = {
-    "marker": "*",
-    "markersize": 12,
-    "color": ORANGE,
-    "mec": "black",
-    "ls": "",
-    "zorder": 5,
-}
 _NAME_WIDTH = 32
-# Beyond this ratio of the worst loss to the best, a linear axis would hide the differences that matter.
 _BY_STEPS = {"additive": (GREY, ":"), "deep": (PURPLE, "-."), "trees": ("black", "--")}
+# Beyond this ratio of the worst loss to the best, a linear axis would hide the differences that matter.
 _LOG_RATIO = 8
 
 
@@ -42,14 +34,9 @@ def require_classes(tuned: Tuned, plot: str) -> Tuned:
     return tuned
 
 
-def better(tuned: Tuned) -> str:
-    """Which way the measure improves."""
-    return f"{'nearer its target' if tuned._direction == 'target' else tuned._direction} is better"
-
-
 def score_label(tuned: Tuned) -> str:
     name = text(tuned.measure) if len(tuned.measure) <= 20 else "score"
-    return f"{name} ({better(tuned)})"
+    return f"{name} ({which_is_better(tuned._evidence.measure)})"
 
 
 def paired_ends(tuned: Tuned, candidates: list[Candidate]) -> np.ndarray:
@@ -64,7 +51,7 @@ def scale_scores(ax: Axes, axis: str, tuned: Tuned, candidates: list[Candidate])
 
     scores = np.array([candidate.estimate for candidate in [*candidates, tuned.chosen]])
     low, high = np.nanmin(scores), np.nanmax(scores)
-    if tuned._direction == "lower" and 0 < _LOG_RATIO * low < high:
+    if tuned._evidence.measure.direction == "lower" and 0 < _LOG_RATIO * low < high:
         ax.set(**{f"{axis}scale": "log", f"{axis}lim": (low / 1.6, high * 1.4)})
         ticks = getattr(ax, f"{axis}axis")
         ticks.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 50 * low else (1,)))
@@ -83,11 +70,31 @@ def _tick(tuned: Tuned, candidate: Candidate) -> str:
 
 
 def candidate_scores(tuned: Tuned, ax: Axes | None = None) -> Axes:
-    """Plot each candidate's held-out score, with the 95% interval of its difference from the chosen one."""
+    """Plot each candidate's held-out score, with the 95% interval of its difference from the chosen one.
+
+    Parameters
+    ----------
+    tuned : Tuned
+        The result of `tune`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     candidates = list(require_tuned(tuned).candidates)
     ax = axes(ax, (SIZE[0], candidates_height(tuned)))
     ax.axvline(tuned.chosen.estimate, color=ORANGE, linewidth=1)
-    ax.plot(tuned.chosen.estimate, candidates.index(tuned.chosen), **CHOSEN, label="chosen")
+    ax.plot(
+        tuned.chosen.estimate,
+        candidates.index(tuned.chosen),
+        "*",
+        ms=12,
+        color=ORANGE,
+        mec="black",
+        label="chosen",
+    )
     for tied, colour, marker, label in ((True, BLUE, "o", "ties"), (False, GREY, "s", "differs")):
         if places := [i for i, one in enumerate(candidates) if one.tied == tied and not one.chosen]:
             members = [candidates[i] for i in places]
@@ -102,9 +109,20 @@ def candidate_scores(tuned: Tuned, ax: Axes | None = None) -> Axes:
 
 
 def search_losses(tuned: Tuned, ax: Axes | None = None) -> Axes:
-    """Plot the held-out loss of each size of network against the decay, at the natural mix.
+    """Plot the held-out loss of each size of network against the weight decay.
 
     A family that is searched by how long it trains is a level line, at its best loss.
+
+    Parameters
+    ----------
+    tuned : Tuned
+        The result of `tune`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
     """
     trials = require_tuned(tuned).search
     if len(trials) < 2:
@@ -112,12 +130,13 @@ def search_losses(tuned: Tuned, ax: Axes | None = None) -> Axes:
     by_decay = [trial for trial in trials if trial.steps is None]
     # Decays are tried in equal ratios, and may be 0, so each gets a place of its own.
     ax, decays = axes(ax), sorted({trial.decay or 0 for trial in by_decay})
-    styles = cycle([(BLUE, "o-"), (GREEN, "s-"), (PURPLE, "^-")])
+    # Strong decay makes all sizes alike, so their markers must show through each other.
+    styles = cycle([(BLUE, "+-"), (GREEN, "x-"), (PURPLE, "1-")])
     for hidden, path in groupby(by_decay, key=lambda trial: trial.hidden):
         colour, style = next(styles) if hidden else (GREY, "D--")
         places, losses = np.transpose([(decays.index(trial.decay or 0), trial.loss) for trial in path])
         label = f"{' and '.join(map(str, hidden))} hidden units" if hidden else "linear"
-        ax.plot(places, losses, style, color=colour, markersize=4, label=label)
+        ax.plot(places, losses, style, color=colour, markersize=7, fillstyle="none", label=label)
     for family, (colour, style) in _BY_STEPS.items():
         if own := [trial for trial in trials if trial.family == family]:
             best = min(own, key=lambda trial: trial.loss)
@@ -126,7 +145,16 @@ def search_losses(tuned: Tuned, ax: Axes | None = None) -> Axes:
             )
     for trial in by_decay if tuned.chosen.family != "blend" else ():
         if (trial.hidden, trial.decay) == (tuned.chosen.hidden, tuned.chosen.decay):
-            ax.plot(decays.index(trial.decay or 0), trial.loss, **CHOSEN, label="delivered")
+            ax.plot(
+                decays.index(trial.decay or 0),
+                trial.loss,
+                "o",
+                ms=16,
+                mew=1.6,
+                mfc="none",
+                color=ORANGE,
+                label="chosen",
+            )
     ax.set_xticks(range(len(decays)), [f"{decay:g}" for decay in decays], fontsize="small")
     ylabel = f"Held-out {'cross-entropy' if tuned.classes else 'squared error'}"
     return finish(ax, title="Size and decay", xlabel="Weight decay", ylabel=ylabel)

@@ -10,7 +10,19 @@ from numpy.typing import NDArray
 from fastboot._checks import listing
 from fastboot._data import Doubles
 from fastboot.explanation import Effect, Explanation
-from fastboot.plots._axes import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SIZE, NotApplicable, axes, finish
+from fastboot.plots._axes import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PURPLE,
+    RED,
+    SIZE,
+    NotApplicable,
+    axes,
+    finish,
+    lines_height,
+)
 from fastboot.plots._text import text
 
 if TYPE_CHECKING:
@@ -23,11 +35,6 @@ _BAND = "±2 SD among the fits (not a confidence interval)"
 _STRIP = 0.15
 
 
-def _height(n_lines: int) -> float:
-    """In inches, for a plot with a line for each column or level."""
-    return max(2.6, 1.5 + 0.24 * n_lines)
-
-
 def column_importance(explained: Explanation, ax: Axes | None = None) -> Axes:
     """Draw the importance of each column, with its 95% interval.
 
@@ -35,17 +42,17 @@ def column_importance(explained: Explanation, ax: Axes | None = None) -> Axes:
     ----------
     explained : Explanation
         From `explain`, with outcomes. Of many columns, the 30 most important are drawn.
-    ax : matplotlib axes, optional
-        By default, those of a new figure.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, in a new figure.
 
     Returns
     -------
-    matplotlib axes
+    matplotlib.axes.Axes
     """
     if not explained.importance:
         raise NotApplicable("there is no importance to draw, as explain was given no y, the outcomes")
     shown = list(explained.importance.items())[:_MOST_COLUMNS]
-    ax = axes(ax, (SIZE[0], _height(len(shown))))
+    ax = axes(ax, (SIZE[0], lines_height(len(shown))))
     ax.axvline(0, color=GREY, linewidth=1)
     for line, (_, score) in enumerate(shown):
         if score.interval:
@@ -60,6 +67,16 @@ def column_importance(explained: Explanation, ax: Axes | None = None) -> Axes:
     return finish(ax, xlabel=label, ylim=(len(shown) - 0.5, -0.5))
 
 
+def driver_bars(drivers: tuple[dict[str, float], str], ax: Axes) -> Axes:
+    """`drivers` are how far each column moves the answer, and what that answer is."""
+    (sizes, answer), ax = drivers, axes(ax)
+    ax.barh(range(len(sizes)), list(sizes.values()), 0.65, color=BLUE)
+    ax.set_yticks(range(len(sizes)), [text(name, 28) for name in sizes])
+    ax.locator_params(axis="x", nbins=6)
+    label = f"mean change in the {text(answer, 36)}\nwhen the column is shuffled"
+    return finish(ax, xlabel=label, ylim=(len(sizes) - 0.5, -0.5))
+
+
 def effect_curve(explained: Explanation, ax: Axes | None = None, *, column: Any = None) -> Axes:
     """Draw how the model's answer moves with one column, over the spread of the rows.
 
@@ -69,14 +86,14 @@ def effect_curve(explained: Explanation, ax: Axes | None = None, *, column: Any 
     ----------
     explained : Explanation
         From `explain`. Of many classes, the six that move most are drawn.
-    ax : matplotlib axes, optional
-        By default, those of a new figure.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, in a new figure.
     column : str, optional
         By default, the one that matters most.
 
     Returns
     -------
-    matplotlib axes
+    matplotlib.axes.Axes
     """
     name = explained._order[0] if column is None else str(column)
     if name not in explained._effects:
@@ -86,7 +103,7 @@ def effect_curve(explained: Explanation, ax: Axes | None = None, *, column: Any 
     labels = [text(explained._classes[curve], 18) for curve in shown] if len(shown) > 1 else [None]
     answer = text(f"mean {explained._answer}", 60)
     if effect.is_category:
-        ax = axes(ax, (SIZE[0], _height(len(effect.values) + 3)))
+        ax = axes(ax, (SIZE[0], lines_height(len(effect.values) + 3)))
         _levels(ax, effect, shown, labels, has_band)
         left_out = f" (without its {effect.n_left_out:,} rarest levels)" * (effect.n_left_out > 0)
         ax.set_title(text(name) + left_out, fontsize="medium")
@@ -158,7 +175,7 @@ def _curves(ax: Axes, effect: Effect, shown: NDArray[Any], labels: list[Any], ha
     width = max(np.diff(places).min(), np.ptp(places) / 100) if len(places) > 1 else 1
     # Beside a heap of zeros, a few rows must still be seen.
     heights = 0.9 * _STRIP * np.maximum(effect.shares / effect.shares.max(), 0.12 * (effect.shares > 0))
-    style: dict[str, Any] = {"color": GREY, "alpha": 0.35, "label": "spread of the rows"}
+    style: dict[str, Any] = {"color": GREY, "alpha": 0.35}
     ax.bar(
         places,
         heights,
@@ -166,6 +183,7 @@ def _curves(ax: Axes, effect: Effect, shown: NDArray[Any], labels: list[Any], ha
         transform=ax.get_xaxis_transform(),
         **style,
     )
+    ax.text(-0.015, _STRIP / 3, "rows", color=GREY, fontsize="small", ha="right", transform=ax.transAxes)
     # No ticks beside the bars, which have another scale.
     ax.set_yticks(ticks)
     ax.set_ylim(bottom - (top - bottom) * _STRIP / (1 - _STRIP), top)

@@ -64,13 +64,15 @@ def _name(one: OneClass) -> str:
 
 
 def _mark_decisions(ax: Axes, points: list[tuple[float, float]]) -> None:
+    """As rings of different sizes, so that none hides another or its curve."""
     colours = _COLOURS[: len(points)] if len(points) > 1 else [ORANGE]
     x, y = np.transpose(points)
-    ax.scatter(x, y, 55, colours, edgecolors="black", zorder=3, label="the delivered rule")
+    sizes = (8 + 3 * np.arange(len(points))) ** 2
+    ax.scatter(x, y, sizes, "none", edgecolors=colours, linewidths=1.6, zorder=3, label="the model's rule")
 
 
 def roc_curve(tuned: Tuned | Validation, ax: Axes | None = None) -> Axes:
-    """Plot the ROC curve and the delivered rule; with many classes, the commonest against the rest.
+    """Plot the ROC curve and the model's decision rule; with many classes, the commonest against the rest.
 
     Parameters
     ----------
@@ -101,7 +103,7 @@ def roc_curve(tuned: Tuned | Validation, ax: Axes | None = None) -> Axes:
 
 
 def precision_recall_curve(tuned: Tuned | Validation, ax: Axes | None = None) -> Axes:
-    """Plot precision against recall at the prevalence in use, with the delivered rule.
+    """Plot precision against recall at the prevalence in use, with the model's decision rule.
 
     The legend gives the average precision (AP). With many classes, it shows the commonest against the rest.
 
@@ -194,9 +196,20 @@ def _scatter(ax: Axes, x: NDArray[np.float64], y: NDArray[np.float64]) -> None:
 
 
 def prediction_stability(tuned: Tuned, ax: Axes | None = None) -> Axes:
-    """Plot how much the networks that held a row out differ about it, against their average.
+    """Plot how much the fits that held a row out differ about it, against their average.
 
     It shows the positive one of two classes, each row's most likely of many, or the predicted value.
+
+    Parameters
+    ----------
+    tuned : Tuned
+        The result of `tune`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
     """
     predictions, rows = judged_rows(require_tuned(tuned))
     scores, spread = predictions.scores[0], tuned._spread
@@ -218,7 +231,7 @@ def prediction_stability(tuned: Tuned, ax: Axes | None = None) -> Axes:
     ax.plot(centres, median, ".-", color="black", linewidth=1.2, label="median")
     ax.plot(centres, high, ".--", color="black", linewidth=0.8, label="9 rows in 10 lie below")
     if (threshold := tuned.model.threshold) is not None:
-        ax.axvline(threshold, color=ORANGE, label="the delivered threshold")
+        ax.axvline(threshold, color=ORANGE, label="the model's threshold")
     ylabel = "Standard deviation over fits"
     return finish(ax, title="Prediction stability", xlabel=xlabel, ylabel=ylabel, ylim=(0, None))
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fastboot.plots._axes import BLUE, GREEN, ORANGE, PURPLE, RED, NotApplicable, axes, finish
-from fastboot.plots._comparison import CHOSEN, paired_ends, require_classes, scale_scores, score_label
+from fastboot.plots._axes import BLUE, GREY, ORANGE, PURPLE, NotApplicable, axes, finish
+from fastboot.plots._comparison import paired_ends, require_classes, scale_scores, score_label
 from fastboot.plots._text import text
 from fastboot.tuning import Candidate, Tuned
 
@@ -16,13 +16,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MIX_SIZE = (6.4, 4.8)
-# Hollow, and of different sizes, so that each shows when several mark one mix.
-_NAMED = {
-    "equal classes": ("s", 10, GREEN),
-    "paper's optimum": ("D", 11, PURPLE),
-    "cost-matched": ("o", 16, RED),
-}
-_CHOSEN_AS = {"linear": "chosen: a linear model", "measure": "chosen: trained for the measure"}
 _CROWDED_BELOW = 0.03
 
 
@@ -54,16 +47,30 @@ def _sweep(tuned: Tuned) -> tuple[list[Candidate], list[Candidate]]:
     return [same] if same else [], [candidate for candidate in mixes if candidate.decision == rule]
 
 
-def _mark_named(ax: Axes, tuned: Tuned, curve: list[Candidate]) -> None:
-    for name, (marker, size, colour) in _NAMED.items():
-        for candidate in (one for one in curve if name in one.stands_for):
-            at = _share(tuned, candidate), candidate.estimate
-            ax.plot(*at, marker, markersize=size, color=colour, fillstyle="none", mew=1.3, label=name)
+def _name_mixes(ax: Axes, tuned: Tuned, curve: list[Candidate]) -> None:
+    """Mixes may lie close or coincide, so their names are spread evenly above the axes, each with a line to its own."""
+    names: dict[float, list[str]] = {_share(tuned, _naturals(tuned)[0]): ["natural"]}
+    for candidate in curve:
+        for name in candidate.stands_for:
+            if name not in (own := names.setdefault(_share(tuned, candidate), [])):
+                own.append(name)
+    line = {"color": GREY, "linewidth": 0.6}
+    for place, share in enumerate(sorted(names)):
+        ax.axvline(share, linestyle=":", zorder=0, color=GREY, linewidth=0.8)
+        ax.annotate(
+            "\n".join(names[share]),
+            (share, 1),
+            ((place + 0.5) / max(len(names), 3), 1.07),
+            xycoords=ax.get_xaxis_transform(),
+            textcoords=ax.transAxes,
+            arrowprops={"arrowstyle": "-", "relpos": (0.5, 0), "shrinkA": 0, "shrinkB": 0, **line},
+            ha="center",
+            va="bottom",
+            fontsize="small",
+        )
 
 
-def _mark_ranges(ax: Axes, tuned: Tuned) -> None:
-    if (tied := tuned.tied_proportions) and tied[0] < tied[1]:
-        ax.axvspan(*tied, color=BLUE, alpha=0.08, linewidth=0, label="range of the mixes that tie")
+def _mark_bounds(ax: Axes, tuned: Tuned) -> None:
     if tuned.optimum_bounds:
         ends, place = np.clip(tuned.optimum_bounds, *ax.get_xlim()), ax.get_xaxis_transform()
         ax.plot(ends, [0.02, 0.02], "|-", color=PURPLE, mew=1.5, transform=place, label="the paper's bounds")
@@ -91,32 +98,41 @@ def _scale_shares(ax: Axes, shares: list[float], two_classes: bool) -> None:
 def mix_curve(tuned: Tuned, ax: Axes | None = None) -> Axes:
     """Plot the held-out score against the positive (or the rarest) class's share of the training rows.
 
-    Bars are the paired 95% intervals: a mix ties with the chosen candidate if its bar crosses that one's line.
-    With many classes one share does not fix a mix, so the points are not joined.
+    Bars are paired 95% intervals: a mix ties with the chosen model if its bar crosses that model's line. With many
+    classes one share does not fix a mix, so the points are not joined.
+
+    Parameters
+    ----------
+    tuned : Tuned
+        The result of `tune`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
     """
     if not has_mix_curve(require_classes(tuned, "mix_curve")):
         raise NotApplicable("mix_curve needs several mixes, but only the natural one was trained on")
     ax, (natural, mixes), two = axes(ax, MIX_SIZE), _sweep(tuned), len(tuned.classes) == 2
     curve = sorted(natural + mixes, key=lambda candidate: _share(tuned, candidate))
     shares, scores = [_share(tuned, one) for one in curve], [one.estimate for one in curve]
-    label = "each mix, most likely class" if mixes[0].decision == "uncorrected" else "each mix"
-    label += " (small networks)" * (_naturals(tuned)[0].kind == "small")
+    label = "each mix" + " (small networks)" * (_naturals(tuned)[0].kind == "small")
     ax.plot(shares, scores, "o-" if two else "o", color=BLUE, markersize=4, label=label)
     ax.vlines(shares, *paired_ends(tuned, curve), color=BLUE, alpha=0.35, lw=2, label="paired 95% interval")
 
-    sign = -1 if tuned._direction == "lower" else 1
-    best = max(_naturals(tuned), key=lambda one: sign * one.estimate)
-    at = _share(tuned, best), best.estimate
-    ax.plot(*at, "v", color="black", markersize=10, zorder=4, label="natural mix, best rule")
-    ax.axhline(tuned.chosen.estimate, color=ORANGE, linewidth=1)
-    otherwise = "chosen: the blend" if tuned.chosen.family == "blend" else "chosen"
-    at = _share(tuned, tuned.chosen), tuned.chosen.estimate
-    ax.plot(*at, **CHOSEN, label=_CHOSEN_AS.get(tuned.chosen.kind, otherwise))
+    # Lines and not markers, as these may lie where a point of the curve does.
+    ax.axhline(tuned.chosen.estimate, color=ORANGE, zorder=1, label="the chosen model")
+    best = max(_naturals(tuned), key=lambda one: float(tuned._evidence.measure.merit_of(one.estimate)))
+    if not best.chosen:
+        ax.axhline(
+            best.estimate, color="black", ls="--", lw=1, zorder=1, label="natural mix, with its best rule"
+        )
 
-    _scale_shares(ax, [*shares, _share(tuned, best), at[0]], two)
+    _scale_shares(ax, [*shares, _share(tuned, best)], two)
     scale_scores(ax, "y", tuned, [*curve, best])
-    _mark_named(ax, tuned, curve)
-    _mark_ranges(ax, tuned)
+    _name_mixes(ax, tuned, curve)
+    _mark_bounds(ax, tuned)
     scale = " (logit scale)" if ax.get_xscale() == "logit" else ""
     xlabel = f"Share of {text(tuned.positive, 24)} in training{scale}"
-    return finish(ax, title="Score at each class mix", xlabel=xlabel, ylabel=score_label(tuned))
+    return finish(ax, xlabel=xlabel, ylabel=score_label(tuned))

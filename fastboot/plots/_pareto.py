@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from fastboot._checks import choice
 from fastboot.experiments import ParetoFront
-from fastboot.plots._axes import BLUE, GREY, ORANGE, axes
+from fastboot.plots._axes import BLUE, GREY, ORANGE, axes, finish
 from fastboot.plots._text import text
 
 if TYPE_CHECKING:
@@ -16,7 +16,21 @@ if TYPE_CHECKING:
 def pareto_front(
     front: ParetoFront, ax: Axes | None = None, *, x: str | None = None, y: str | None = None
 ) -> Axes:
-    """Plot the measure `y` against `x`, by default the first against the second, beside an ordinary network."""
+    """Plot a Pareto front in two of its measures, beside an ordinary network at many thresholds.
+
+    Parameters
+    ----------
+    front : ParetoFront
+        The result of `experiments.pareto_front`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, in a new figure.
+    x, y : str, optional
+        The measures across and up; by default the second and the first.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     names = front.measures
     up = names.index(choice("y", y or next(name for name in names if name != x), names))
     across = names.index(choice("x", x or next(name for name in names if name != names[up]), names))
@@ -29,10 +43,8 @@ def pareto_front(
         line = style if len(values) > 1 else "none"
         ax.plot(values[:, across], values[:, up], linestyle=line, marker=marker, color=GREY, label=label)
     for values, colour, marker, label in (
-        (front.training, BLUE, "o", "Front, training rows"),
-        (front.held_out, ORANGE, "D", "Front, held-out rows"),
+        (front.training, BLUE, "+", "Front, training rows"),
+        (front.held_out, ORANGE, "x", "Front, held-out rows"),
     ):
-        ax.scatter(values[:, across], values[:, up], s=14, color=colour, marker=marker, label=label, zorder=3)
-    ax.set(xlabel=text(names[across]), ylabel=text(names[up]))
-    ax.legend(frameon=False)
-    return ax
+        ax.scatter(values[:, across], values[:, up], s=24, color=colour, marker=marker, label=label, zorder=3)
+    return finish(ax, xlabel=text(names[across]), ylabel=text(names[up]))

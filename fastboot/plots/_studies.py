@@ -24,12 +24,12 @@ def learning_curve(curve: LearningCurve, ax: Axes | None = None) -> Axes:
     ----------
     curve : LearningCurve
         From `experiments.learning_curve`.
-    ax : matplotlib Axes, optional
-        Where to draw; by default a new figure.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, in a new figure.
 
     Returns
     -------
-    matplotlib Axes
+    matplotlib.axes.Axes
     """
     ax, sizes = axes(ax), [point.n_rows for point in curve.points]
     lows, highs = np.transpose([point.interval or (np.nan, np.nan) for point in curve.points])
@@ -60,12 +60,12 @@ def null_scores(test: PermutationTest, ax: Axes | None = None) -> Axes:
     ----------
     test : PermutationTest
         From `experiments.permutation_test`.
-    ax : matplotlib Axes, optional
-        Where to draw; by default a new figure.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, in a new figure.
 
     Returns
     -------
-    matplotlib Axes
+    matplotlib.axes.Axes
     """
     ax, scores = axes(ax), test.null_scores[np.isfinite(test.null_scores)]
     n_bars = max(1, min(_MOST_BARS, len(np.unique(scores)), round(len(scores) ** 0.5)))

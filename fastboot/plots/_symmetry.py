@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fastboot._text import counted
 from fastboot.experiments import SymmetryResult, SymmetryRun
-from fastboot.plots._axes import BLUE, GREY, ORANGE, axes
+from fastboot.plots._axes import BLUE, GREY, ORANGE, axes, finish
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,12 +27,27 @@ def _finish(ax: Axes, run: SymmetryRun) -> Axes:
     ax.axvline(run.predicted_best, color=ORANGE, linewidth=1, label=f"theory's best: {run.predicted_best}")
     ax.set(xlabel=f"symmetric patterns among {run.draws} draws", xlim=(0, run.draws), ylim=(0, None))
     ax.set_xticks(np.linspace(0, run.draws, 9).round())
-    ax.legend(framealpha=1, edgecolor="none", fontsize="small")
-    return ax
+    return finish(ax)
 
 
 def symmetry_errors(result: SymmetryResult, ax: Axes | None = None, *, draws: int | None = None) -> Axes:
-    """Figures 1 and 2: mean errors at each mix, in boxes of one standard deviation. By default the first run."""
+    """Plot the mean errors at each class mix, as Figures 1 and 2 of Dupret & Koda (2000) do.
+
+    The boxes are one standard deviation among the networks.
+
+    Parameters
+    ----------
+    result : SymmetryResult
+        The result of `experiments.symmetry`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, in a new figure.
+    draws : int, optional
+        Which of its runs to show, by its number of draws; by default the first.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     run, ax = _run(result, draws), axes(ax)
     mixes, means, spreads, predicted = np.array(
         [(row.symmetric, row.mean_errors, row.sd_errors, row.predicted_errors) for row in run.rows]
@@ -45,14 +61,35 @@ def symmetry_errors(result: SymmetryResult, ax: Axes | None = None, *, draws: in
         alpha=0.2,
         label="one standard deviation",
     )
-    ax.plot(mixes, means, "o-", color=BLUE, markersize=4, label=f"mean of {result.n_resamples} networks")
+    ax.plot(
+        mixes,
+        means,
+        "o-",
+        color=BLUE,
+        markersize=4,
+        label=f"mean of {counted(result.n_resamples, 'network')}",
+    )
     ax.plot(mixes, predicted, "--", color=ORANGE, label="theory: a learner that memorises")
     ax.set(ylabel=f"patterns wrong, of {2**result.bits}", title=f"Errors with {run.draws} draws")
     return _finish(ax, run)
 
 
 def symmetry_distinct(result: SymmetryResult, ax: Axes | None = None, *, draws: int | None = None) -> Axes:
-    """Figures 3 and 4: the mean number of distinct patterns drawn at each mix. By default the first run."""
+    """Plot the distinct patterns drawn at each class mix, as Figures 3 and 4 of Dupret & Koda (2000) do.
+
+    Parameters
+    ----------
+    result : SymmetryResult
+        The result of `experiments.symmetry`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, in a new figure.
+    draws : int, optional
+        Which of its runs to show, by its number of draws; by default the first.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     run, ax = _run(result, draws), axes(ax)
     mixes = [row.symmetric for row in run.rows]
     ax.plot(mixes, [row.mean_distinct for row in run.rows], "o", color=BLUE, markersize=4, label="mean drawn")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fastboot.plots._axes import BLUE, GREY, ORANGE, axes
+from fastboot.plots._axes import BLUE, GREY, ORANGE, axes, finish
 from fastboot.plots._text import text
 from fastboot.theory import OptimalProportions, TwoClasses
 
@@ -61,11 +61,23 @@ def _draw_optimum(best: OptimalProportions, shares: list[float], ax: Axes) -> No
         ylim=(-0.05, 1.05),
         title=f"m = {best.size}, N = {best.population.sum():.10g}, costs {costs[0]:g} and {costs[1]:g}",
     )
-    ax.legend(frameon=False)
+    finish(ax)
 
 
 def proportion_curve(best: OptimalProportions, ax: Axes | None = None) -> Axes:
-    """Plot the first class's best proportion against its prior, with each stretch's slope (Figure 5)."""
+    """Plot the first class's best proportion against its prior, as Figure 5 of Dupret & Koda (2000) does.
+
+    Parameters
+    ----------
+    best : OptimalProportions
+        The result of `optimal_proportions`, for two classes.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     shares, limits = _optima(best)
     ax = axes(ax)
     for limit, members in groupby(range(len(limits)), key=limits.__getitem__):
@@ -91,7 +103,19 @@ def proportion_curve(best: OptimalProportions, ax: Axes | None = None) -> Axes:
 
 
 def proportion_bounds(best: OptimalProportions, ax: Axes | None = None) -> Axes:
-    """Plot the first class's best proportion against its prior, between Eqs 42 and 43 (Figure 6)."""
+    """Plot the first class's best proportion between its bounds, as Figure 6 of Dupret & Koda (2000) does.
+
+    Parameters
+    ----------
+    best : OptimalProportions
+        The result of `optimal_proportions`, for two classes.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     low, high = np.transpose([problem.bounds() for problem in _problems(best)])
     ax = axes(ax)
     ax.fill_between(_PRIORS, low, high, color=BLUE, alpha=0.12, linewidth=0)
@@ -102,7 +126,19 @@ def proportion_bounds(best: OptimalProportions, ax: Axes | None = None) -> Axes:
 
 
 def proportion_bars(best: OptimalProportions, ax: Axes | None = None) -> Axes:
-    """Plot the rows to train on within the rows at hand, for any number of classes."""
+    """Plot the rows of each class to train on, within the rows at hand.
+
+    Parameters
+    ----------
+    best : OptimalProportions
+        The result of `optimal_proportions`, for any number of classes.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, in a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     ax = axes(ax)
     places = np.arange(len(best.classes))
     ax.barh(places, best.available, color=GREY, alpha=0.3, label="at hand")
@@ -116,5 +152,4 @@ def proportion_bars(best: OptimalProportions, ax: Axes | None = None) -> Axes:
         ylim=(len(places) - 0.5, -0.5),
         title=f"{found} for {best.size} of {best.available.sum()} rows",
     )
-    ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
-    return ax
+    return finish(ax)

@@ -1,16 +1,31 @@
 """The page of `assess`."""
 
+import math
+
 from fastboot import plots
-from fastboot._text import fine_number, fine_span
-from fastboot.assessment import Assessment
+from fastboot._text import number, span
+from fastboot.assessment import Assessment, Estimate
 from fastboot.report._context import Context
 from fastboot.report._page import Page
 
+_METHODS = {
+    "apparent": "The fit to all rows, scored on those rows",
+    "simple": "Each bootstrap fit, scored on all rows",
+    "optimism": "The apparent score, less the bootstrap's estimate of its optimism",
+    "out_of_bag": "Each row, scored by the bootstrap fits that left it out",
+    ".632": "A weighted mean of the apparent and out-of-bag scores",
+    ".632+": "The same, nearer the out-of-bag score as the learner overfits more",
+    "cv": "Cross-validation",
+    "validation": "The validation part of a hold-out",
+    "hold_out": "The test part of a hold-out",
+    "population": "Each fit, scored on the known population",
+}
+
 
 def assessment_page(result: Assessment, context: Context) -> Page:
-    page = context.new_page("An assessment")
+    page = context.new_page("An assessment", result.n_rows)
+    context.add_verdict(page, " ".join(map(_expected, result.values())))
     _estimates(page, result)
-    context.announce_warnings(page)
     _methods(page, result)
     if result.instability is not None and (result.instability.sd >= 0).any():
         page.heading("Prediction stability")
@@ -28,29 +43,22 @@ def assessment_page(result: Assessment, context: Context) -> Page:
     return page
 
 
-def _estimates(page: Page, result: Assessment) -> None:
-    page.heading("Expected on new rows")
-    page.table(
-        ["Measure", "Estimate", "95% interval", "No skill", "Method", "Monte Carlo error"],
-        [
-            [
-                one.measure,
-                fine_number(one.estimate),
-                fine_span(one.interval),
-                fine_number(one._no_skill),
-                one.method,
-                fine_number(one.monte_carlo_error, 2),
-            ]
-            for one in result.values()
-        ],
+def _expected(one: Estimate) -> str:
+    interval = f" (95% interval {span(one.interval, like=one.estimate)})" if one.interval else ""
+    no_skill = f", against {number(one._no_skill, like=one.estimate)} with no skill" * math.isfinite(
+        one._no_skill
     )
-    for one in result.values():
-        if one.reason:
-            page.paragraph(f"No interval for {one.measure}: {one.reason}.")
+    return f"Expected {one.measure} on new rows: {number(one.estimate)}{interval}{no_skill}."
+
+
+def _estimates(page: Page, result: Assessment) -> None:
+    page.heading("The estimates")
+    page.table(*result._cells())
+    for note in result._notes():
+        page.paragraph(note)
     page.paragraph(
         "Quote the estimate with its interval: it is how the learner, fitted to all these rows, should do on new "
-        "rows like them. No skill is the score of answers unrelated to the target or, for a loss such as the Brier "
-        "score, of always predicting the prevalence or the mean. The Monte Carlo error is how much "
+        "rows like them. No skill is the score of answers unrelated to the target. The Monte Carlo error is how much "
         "another seed would move the estimate; more resamples shrink it, but only more rows narrow the interval.",
         "guide",
     )
@@ -58,7 +66,7 @@ def _estimates(page: Page, result: Assessment) -> None:
 
 def _methods(page: Page, result: Assessment) -> None:
     page.heading("By method")
-    page.table(["Method", *result], result._method_cells())
+    page.table(["method", *result], result._method_cells(), notes=_METHODS)
     first = next(iter(result))
     guide = (
         "The apparent score is that of the training rows, and flatters the learner: a wide gap between it and the "

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fastboot import _primitives
 from fastboot._data import DATE, DURATION
+from fastboot._text import counted, sentence
 from fastboot._version import __version__
 from fastboot.assessment import Facts
 from fastboot.report._page import Page
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
     from fastboot.tables import Table
 
 _MOST_LISTED = 60
+# More would push the rest of a page's first screen off it.
+_FIRST_WARNINGS = 3
 
 
 def listed(items: Iterable[Any]) -> str:
@@ -47,12 +51,22 @@ def _table_facts(table: Table) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Context:
+    """`folder` is where the command writes the page, and any model."""
+
     table: Table | None
     command: str | None
     warnings: tuple[str, ...]
+    folder: Path | None
 
     @classmethod
-    def of(cls, result: Any, table: Table | None, command: str | None, warnings: Iterable[str]) -> Context:
+    def of(
+        cls,
+        result: Any,
+        table: Table | None,
+        command: str | None,
+        warnings: Iterable[str],
+        folder: Path | None,
+    ) -> Context:
         from fastboot.tables import Table
 
         if not isinstance(table, Table | None):
@@ -63,31 +77,47 @@ class Context:
             raise ValueError(f"table has {table.n_rows:,} rows, but the result is of {result.n_rows:,}")
         further = [warnings] if isinstance(warnings, str) else map(str, warnings)
         texts = [*getattr(table, "warnings", ()), *getattr(result, "warnings", ()), *further]
-        return cls(table, command, tuple(dict.fromkeys(texts)))
+        return cls(table, command, tuple(dict.fromkeys(texts)), folder)
 
-    def new_page(self, title: str) -> Page:
+    def new_page(self, title: str, n_rows: int | None = None) -> Page:
         from fastboot.tables import example_table
 
-        if self.table is None:
-            return Page(title)
-        page = Page(f"{title} for {self.table.target}, from {self.table.source}")
-        if self.table.source == example_table(1).source:
-            page.paragraph(
-                "This table is the simulated example. It describes no real people or loans.", "notice"
-            )
+        page = Page(title if self.table is None else f"{title} for {self.table.target}")
+        parts = [] if n_rows is None else [counted(n_rows, "row")]
+        if self.table is not None and self.table.source == example_table(1).source:
+            parts.append("the simulated example, which describes no real people or loans")
+        elif self.table is not None:
+            parts.append(self.table.source)
+        if parts:
+            page.paragraph(f"From {' of '.join(parts)}", "subtitle")
         return page
 
-    def announce_warnings(self, page: Page) -> None:
-        """They are listed near the end, but a reader who stops at the verdict must know of them."""
-        if count := len(self.warnings):
-            some = "the warning" if count == 1 else f"the {count} warnings"
-            page.paragraph(f"Read {some} near the end of this page before you rely on this.", "notice")
+    @property
+    def _first_warnings(self) -> list[str]:
+        texts = [f"Warning: {sentence(text)}" for text in self.warnings[:_FIRST_WARNINGS]]
+        n_more = len(self.warnings) - len(texts)
+        return texts + [f"Read the {counted(n_more, 'further warning')} below as well."] * (n_more > 0)
+
+    def add_verdict(self, page: Page, verdict: str) -> None:
+        """A reader who stops at the verdict must know of the warnings, so they follow it."""
+        page.paragraph(verdict, "verdict")
+        for text in self._first_warnings:
+            page.paragraph(text, "notice")
+
+    def answer_cautions(self, page: Page, cautions: Iterable[str]) -> None:
+        page.answer("What should I be careful of?", " ".join(cautions), notices=self._first_warnings)
+
+    def add_other_warnings(self, page: Page) -> None:
+        if others := self.warnings[_FIRST_WARNINGS:]:
+            page.subheading("Further warnings")
+            for text in others:
+                page.paragraph(sentence(text), "notice")
 
     def add_rows(self, page: Page, n_rows: int, classes: dict[Any, int] | None, more: dict[str, Any]) -> None:
-        page.heading("What was read")
+        page.subheading("What was read")
         page.paragraph(
             "Check this against what you know of the table: a column of the wrong type, or one that is only "
-            "known after the outcome, makes every figure above misleading.",
+            "known after the outcome, makes every figure on this page misleading.",
             "guide",
         )
         counts = sorted((classes or {}).items(), key=lambda item: -item[1])
@@ -107,13 +137,11 @@ class Context:
         self.add_ending(page, result.seed)
 
     def add_ending(self, page: Page, seed: int | None) -> None:
+        self.add_other_warnings(page)
+        self.add_reproduction(page, seed)
+
+    def add_reproduction(self, page: Page, seed: int | None) -> None:
         """`seed` is None for a result that involves no chance and no training."""
-        if self.warnings or seed is not None:
-            page.heading("Warnings")
-            if self.warnings:
-                page.items(self.warnings)
-            else:
-                page.paragraph("None.")
         page.heading("Reproduce it")
         if self.command:
             page.code(self.command)

@@ -4,6 +4,7 @@ from functools import partial
 
 from fastboot import plots
 from fastboot.explanation import Explanation
+from fastboot.plots import lines_height
 from fastboot.report._context import Context
 from fastboot.report._page import Page
 
@@ -11,9 +12,8 @@ _MOST_COLUMNS = 30
 
 
 def explanation_page(result: Explanation, context: Context) -> Page:
-    page = context.new_page("An explanation")
-    page.paragraph(_verdict(result), "verdict")
-    context.announce_warnings(page)
+    page = context.new_page("An explanation", result.n_rows)
+    context.add_verdict(page, _verdict(result))
     page.heading("What each column does")
     page.table(*result._cells())
     for note in result._notes:
@@ -24,7 +24,7 @@ def explanation_page(result: Explanation, context: Context) -> Page:
             "The further right, the more the model relies on the column. An interval that includes 0 does not show "
             "that it helps. Columns that say the same thing share their importance, so dropping them all costs more."
         )
-        height = _height(min(len(result.importance), _MOST_COLUMNS))
+        height = lines_height(min(len(result.importance), _MOST_COLUMNS))
         page.figure(plots.column_importance, result, "The importance of each column", guide, height)
     _effects(page, result)
     page.heading("What was read")
@@ -32,11 +32,6 @@ def explanation_page(result: Explanation, context: Context) -> Page:
     page.facts({"Rows": result._rows, "Columns": f"{len(result._effects):,}", "Positive class": positive})
     context.add_ending(page, result.seed)
     return page
-
-
-def _height(n_lines: int) -> float:
-    """In inches, for a plot with a line for each column or level."""
-    return max(2.6, 1.5 + 0.22 * n_lines)
 
 
 def _verdict(result: Explanation) -> str:
@@ -64,14 +59,18 @@ def _effects(page: Page, result: Explanation) -> None:
     if len(result._effects) > _MOST_COLUMNS:
         page.paragraph(f"These are the first {_MOST_COLUMNS} of {len(result._effects):,} columns.")
     for name in result._order[:_MOST_COLUMNS]:
-        effect, (*label, lowest, highest) = result._effects[name], result._extremes(name)
-        answer = result._answer.replace("a class", label[0]) if label else result._answer
-        guide = f"{name}: the mean {answer} runs from {lowest} to {highest}."
-        if lowest == highest:
-            guide = (
-                f"{name}: the mean {answer} is {lowest}."
-                if lowest
-                else f"{name} has no known values in these rows."
-            )
-        height = _height(len(effect.values) + 3) if effect.is_category else 3.6
-        page.figure(partial(plots.effect_curve, column=name), result, f"The effect of {name}", guide, height)
+        add_effect(page, result, name)
+
+
+def add_effect(page: Page, result: Explanation, name: str) -> None:
+    effect, (*label, lowest, highest) = result._effects[name], result._extremes(name)
+    answer = result._answer.replace("a class", label[0]) if label else result._answer
+    guide = f"{name}: the mean {answer} runs from a low of {lowest} to a high of {highest}."
+    if lowest == highest:
+        guide = (
+            f"{name}: the mean {answer} is {lowest}."
+            if lowest
+            else f"{name} has no known values in these rows."
+        )
+    height = lines_height(len(effect.values) + 3) if effect.is_category else 3.6
+    page.figure(partial(plots.effect_curve, column=name), result, f"The effect of {name}", guide, height)

@@ -1,13 +1,15 @@
-"""The page builder. Its methods take plain text, and this is the only file that writes markup."""
+"""The page builder. Its methods take plain text, so the other files here write no markup."""
 
 import base64
 import html
 import io
 import threading
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
+from fastboot._display import Cells, html_table, preformatted, tag
 from fastboot._text import printable
 from fastboot.plots import file_axes
 
@@ -18,11 +20,6 @@ _SVG: Any = {"svg.fonttype": "none", "svg.hashsalt": "fastboot"}
 # matplotlib's style is one for the whole process, so threads draw in turn.
 _DRAWING = threading.Lock()
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-
-
-def _tag(name: str, content: Any, style: str = "") -> str:
-    opening = f'{name} class="{style}"' if style else name
-    return f"<{opening}>{html.escape(printable(content))}</{name}>"
 
 
 def _svg(plot: Callable[..., Any], result: Any, height: float) -> bytes:
@@ -39,36 +36,56 @@ def _svg(plot: Callable[..., Any], result: Any, height: float) -> bytes:
 
 class Page:
     def __init__(self, title: str) -> None:
-        self._title, self._parts = title, [_tag("h1", title)]
+        self._title, self._parts = title, [tag("h1", title)]
 
     def heading(self, text: str) -> None:
-        self._parts.append(_tag("h2", text))
+        self._parts.append(tag("h2", text))
+
+    def subheading(self, text: str) -> None:
+        self._parts.append(tag("h3", text))
+
+    @contextmanager
+    def answers(self) -> Iterator[None]:
+        """The box on the first screen, which holds each `answer`."""
+        self._parts.append('<div class="answers">')
+        yield
+        self._parts.append("</div>")
+
+    def answer(
+        self, question: str, text: str, table: Cells | None = None, notices: Iterable[str] = ()
+    ) -> None:
+        self._parts += ["<section>", tag("h2", question), "<div>"]
+        for notice in notices:
+            self.paragraph(notice, "notice")
+        self.paragraph(text)
+        if table:
+            self.table(*table)
+        self._parts.append("</div></section>")
 
     def paragraph(self, text: str, style: str = "") -> None:
-        """`style` is "verdict", "score", "notice", "guide" or none."""
-        self._parts.append(_tag("p", text, style))
+        """`style` is "subtitle", "verdict", "notice", "guide" or none."""
+        self._parts.append(tag("p", text, style))
 
     def code(self, text: str) -> None:
         """Spaces and line breaks are kept, so that it can be pasted."""
-        self._parts.append(f"<pre>{html.escape(text)}</pre>")
+        self._parts.append(preformatted(text))
 
     def items(self, texts: Iterable[str]) -> None:
-        self._parts.append(f"<ul>{''.join(_tag('li', text) for text in texts)}</ul>")
+        self._parts.append(f"<ul>{''.join(tag('li', text) for text in texts)}</ul>")
 
     def facts(self, facts: dict[str, Any]) -> None:
         """Those that are empty or None are left out."""
-        pairs = (
-            _tag("dt", name) + _tag("dd", fact) for name, fact in facts.items() if fact not in (None, "")
-        )
+        pairs = (tag("dt", name) + tag("dd", fact) for name, fact in facts.items() if fact not in (None, ""))
         self._parts.append(f"<dl>{''.join(pairs)}</dl>")
 
-    def table(self, header: Sequence[str], rows: Iterable[Sequence[Any]], marked: int | None = None) -> None:
-        """The first column holds names, and the others figures. Row number `marked` stands out."""
-        lines = [f"<thead><tr>{''.join(_tag('th', name) for name in header)}</tr></thead><tbody>"]
-        for i, row in enumerate(rows):
-            opening = '<tr class="marked">' if i == marked else "<tr>"
-            lines.append(f"{opening}{''.join(_tag('td', cell) for cell in row)}</tr>")
-        self._parts += ['<div class="table"><table>', *lines, "</tbody></table></div>"]
+    def table(
+        self,
+        header: Sequence[str],
+        lines: Iterable[Sequence[Any]],
+        marked: int | None = None,
+        notes: Mapping[str, str] | None = None,
+    ) -> None:
+        self._parts.append(f'<div class="table">{html_table(header, lines, marked, notes)}</div>')
 
     def figure(
         self, plot: Callable[..., Any], result: Any, about: str, guide: str, height: float = _HEIGHT
@@ -76,7 +93,7 @@ class Page:
         """Add `plot(result, ax)`. `about` stands in for it where it is not seen, and `guide` says how to read it."""
         source = f"data:image/svg+xml;base64,{base64.b64encode(_svg(plot, result, height)).decode()}"
         image = f'<img alt="{html.escape(printable(about))}" src="{source}">'
-        self._parts.append(f"<figure>{image}{_tag('figcaption', guide)}</figure>")
+        self._parts.append(f"<figure>{image}{tag('figcaption', guide)}</figure>")
 
     def html(self) -> str:
         from importlib.resources import files
@@ -86,7 +103,7 @@ class Page:
                 '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
                 '<meta name="viewport" content="width=device-width, initial-scale=1">',
                 f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
-                _tag("title", self._title),
+                tag("title", self._title),
                 f"<style>\n{files('fastboot.report').joinpath('page.css').read_text('utf-8')}</style>",
                 "</head>\n<body>\n<main>",
                 *self._parts,

@@ -3,7 +3,7 @@
 from functools import partial
 
 from fastboot import plots
-from fastboot._text import number
+from fastboot._text import counted, number
 from fastboot.experiments import SymmetryResult, SymmetryRun
 from fastboot.report._context import Context
 from fastboot.report._page import Page
@@ -31,7 +31,7 @@ def _run(page: Page, result: SymmetryResult, run: SymmetryRun) -> None:
         partial(plots.symmetry_distinct, draws=run.draws), result, "Distinct patterns at each mix", guide
     )
     page.table(
-        ["Symmetric", "Mean errors", "SD", "Theory", "Distinct", "Not fitted"],
+        ["symmetric", "mean errors", "SD", "theory", "distinct", "not fitted"],
         [
             [
                 row.symmetric,
@@ -47,10 +47,9 @@ def _run(page: Page, result: SymmetryResult, run: SymmetryRun) -> None:
 
 def symmetry_page(result: SymmetryResult, context: Context) -> Page:
     page = context.new_page("The symmetry experiment")
-    page.paragraph(" ".join(map(_finding, result.runs)), "verdict")
-    context.announce_warnings(page)
+    context.add_verdict(page, " ".join(map(_finding, result.runs)))
     page.paragraph(
-        f"After Dupret & Koda (2000), section 3. At each mix, {result.n_resamples:,} networks of shape "
+        f"After Dupret & Koda (2000), section 3. At each mix, {counted(result.n_resamples, 'network')} of shape "
         f"{'-'.join(map(str, (result.bits, *result.hidden, 1)))}, trained by {result.trainer}, learn to tell which "
         f"patterns of {result.bits} bits read the same backwards. Each is tested on all {2**result.bits:,}.",
         "guide",
@@ -64,8 +63,7 @@ def symmetry_page(result: SymmetryResult, context: Context) -> Page:
 def proportions_page(best: OptimalProportions, context: Context) -> Page:
     page = context.new_page(f"Optimal proportions for {best.size:,} of {best.available.sum():,} rows")
     costs = f"Total cost {best.total_cost:.6g}, against {best.natural_cost:.6g} at the natural mix."
-    page.paragraph(f"{costs} {best._verdict()}", "verdict")
-    context.announce_warnings(page)
+    context.add_verdict(page, f"{costs} {best._verdict()}")
     page.paragraph(
         "This is the theory of Dupret & Koda (2000), for a learner that knows its training rows and guesses the "
         "rest. Nothing was trained: to see what a mix does on a real table, use tune.",
@@ -74,9 +72,9 @@ def proportions_page(best: OptimalProportions, context: Context) -> Page:
     page.heading("The mix")
     columns = best._columns()
     cells = [
-        [f"{x:,}" if values.dtype.kind == "i" else f"{x:.4g}" for x in values] for values in columns.values()
+        [f"{x:,}" if values.dtype.kind == "i" else f"{x:z.4g}" for x in values] for values in columns.values()
     ]
-    page.table(["Class", *map(str.capitalize, columns)], zip(best.classes, *cells, strict=True))
+    page.table(["class", *columns], zip(best.classes, *cells, strict=True))
     guide = "Train on the blue rows, out of the grey ones at hand. A class with no grey left is used in full."
     page.figure(plots.proportion_bars, best, "The rows of each class to train on", guide)
     if best.bounds is not None:

@@ -8,9 +8,8 @@ from fastboot.report._page import Page
 
 
 def comparison_page(versus: Comparison, context: Context) -> Page:
-    page = context.new_page(f"A comparison of {len(versus):,} learners")
-    page.paragraph(versus.verdict, "verdict")
-    context.announce_warnings(page)
+    page = context.new_page(f"A comparison of {len(versus):,} learners", versus._first.n_rows)
+    context.add_verdict(page, versus.verdict)
     page.heading("Ranking")
     page.table(*versus._cells(), marked=0)
     page.paragraph(
@@ -28,9 +27,8 @@ def comparison_page(versus: Comparison, context: Context) -> Page:
 
 
 def curve_page(curve: LearningCurve, context: Context) -> Page:
-    page = context.new_page("A learning curve")
-    page.paragraph(curve.verdict, "verdict")
-    context.announce_warnings(page)
+    page = context.new_page("A learning curve", curve.n_rows)
+    context.add_verdict(page, curve.verdict)
     guide = (
         "A held-out score that still improves on the right wants more rows. Where the two lines have met, the learner "
         "no longer overfits, and only a richer one or other columns can do better."
@@ -49,9 +47,8 @@ def curve_page(curve: LearningCurve, context: Context) -> Page:
 
 
 def permutation_page(test: PermutationTest, context: Context) -> Page:
-    page = context.new_page("A permutation test")
-    page.paragraph(test.verdict, "verdict")
-    context.announce_warnings(page)
+    page = context.new_page("A permutation test", test.n_rows)
+    context.add_verdict(page, test.verdict)
     guide = (
         "The bars are what the learner scores when there is nothing to learn. A small p-value says that there is "
         "something, and not that it is enough to be of use. It holds only if the learner and the columns were chosen "

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fastboot._files import PathLike, atomic_write, path_text
@@ -42,23 +43,48 @@ def write_report(
     command: str | None = None,
     warnings: Iterable[str] = (),
 ) -> None:
-    """Write a result as one HTML file.
+    """Write a result as one HTML page, which can be mailed, printed or read on a phone.
 
-    It is that of `tune`, `assess`, `compare`, `validate`, `explain`, `learning_curve`, `permutation_test`,
-    `symmetry` or `optimal_proportions`.
-    The page has no scripts and requests nothing. An earlier file is replaced only by a whole new one.
+    The page has no scripts and requests nothing. It opens with the findings in plain words, and a caption says how to
+    read each plot.
 
-    table: what `read_table` returned, so that the page can say what was read and give its warnings.
-    command: the command or code that reproduces the result.
-    warnings: further ones to list, beside those that the result and the table hold.
+    Parameters
+    ----------
+    result : object
+        What `tune`, `assess`, `compare`, `validate`, `explain`, `learning_curve`, `permutation_test`, `symmetry` or
+        `optimal_proportions` returned.
+    path : str or path
+        The file to write. An earlier one is replaced only by a whole new one.
+    table : Table, optional
+        What `read_table` returned, so that the page can say what was read and give its warnings.
+    command : str, optional
+        The command or code that reproduces the result, to show at the end.
+    warnings : iterable of str, optional
+        Further ones to list, beside those that the result and the table hold.
+
+    Notes
+    -----
+    The page names the columns, their levels and the classes. Its scatter plots show up to 1,000 single rows, for
+    regression with their targets. Share it as you would those.
+
+    Examples
+    --------
+    >>> import fastboot as fb
+    >>> loans = fb.tables.example_table(n_rows=300)
+    >>> result = fb.assess(loans.X, loans.y, fb.Learner(fb.Network(hidden=())), "auc")
+    >>> fb.report.write_report(result, "report.html", table=loans)
     """
     atomic_write(path_text("path", path), page_bytes(result, table, command, warnings))
 
 
 def page_bytes(
-    result: Reportable, table: Table | None, command: str | None, warnings: Iterable[str]
+    result: Reportable,
+    table: Table | None,
+    command: str | None,
+    warnings: Iterable[str],
+    folder: Path | None = None,
 ) -> bytes:
-    context = Context.of(result, table, command, warnings)
+    context = Context.of(result, table, command, warnings, folder)
     match result:
         case Tuned():
             page = tuned_page(result, context)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fastboot._display import Block, Shown
+from fastboot._display import Passage, Shown
 from fastboot._text import counted
 from fastboot.engine import Fits, Model
 from fastboot.structure._connections import live
@@ -70,7 +70,7 @@ class Sizes(Shown):
             {name: column.tolist() for name, column in self._columns().items()}, dtype="Int64"
         )
 
-    def _blocks(self) -> list[Block]:
+    def _passages(self) -> list[Passage]:
         rows = [
             [name, *(f"{value:g}" for value in np.quantile(values, [0, 0.5, 1]))]
             for name, column in self._columns().items()

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from fastboot._checks import whole_number
 from fastboot._data import Costs, Doubles, cost_matrix
-from fastboot._display import Block, Shown
+from fastboot._display import Passage, Shown
 from fastboot.theory._problem import ClassCounts, labelled, read_counts
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ class OptimalDraws(Shown):
         """
         return {name: np.asarray(value, dtype=object).tolist() for name, value in vars(self).items()}
 
-    def _blocks(self) -> list[Block]:
+    def _passages(self) -> list[Passage]:
         rows = [
             [str(label), str(draws), f"{distinct:.2f}"]
             for label, draws, distinct in zip(

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._data import Doubles
-from fastboot._display import Block, Shown
+from fastboot._display import Passage, Shown
 from fastboot._faults import warn
 from fastboot.exceptions import EstimateWarning
 
@@ -170,7 +170,7 @@ class OptimalProportions(Shown):
             return f"{shape}; this is proved to be the global minimum."
         return f"{shape}; this is the best mix found in the time allowed, and is NOT proved optimal."
 
-    def _blocks(self) -> list[Block]:
+    def _passages(self) -> list[Passage]:
         cells = {
             name: [f"{value:d}" if values.dtype.kind == "i" else f"{value:z.4g}" for value in values]
             for name, values in self._columns().items()

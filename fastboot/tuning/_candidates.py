@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fastboot._data import Doubles
-from fastboot._text import number, shortened
+from fastboot._text import number, percent, shortened
 from fastboot.measures import logits_of, probabilities
 from fastboot.tuning._finalists import Finalist
 from fastboot.tuning._question import Question
@@ -21,10 +21,6 @@ NOUNS = {
     "trees": "boosted trees",
 }
 _KINDS = ("natural", "small", "mix", "measure", "trees", "additive", "linear", "constant")
-
-
-def percent(share: float) -> str:
-    return f"{100 * share:.0f}%" if share >= 0.0995 else f"{100 * share:.2g}%"
 
 
 def class_name(question: Question, which: int) -> str:

@@ -12,6 +12,7 @@ from fastboot.tuning._families import SMALL_SIZES, decay_path, paths_of
 from fastboot.tuning._finalists import (
     Finalist,
     blend_finalists,
+    challenger,
     challengers,
     constant_finalists,
     finalists,
@@ -91,6 +92,8 @@ def blend_contest(
         blended = Blended.of(question, at_fixed, mixed, families)
         compared += blend_finalists(question, "mix", blended, mixes[-1:])
     compared += challengers(question, blended)
+    if "linear" not in families:
+        compared.append(_linear_reference(question, plan, n_search, execution.for_search()))
     compared += constant_finalists(question, compared[0].held_out)
     trained = sweep.finalists(swept)
     ranks_in_sweep = [None] * len(compared) + [one.rank for one in trained]
@@ -108,6 +111,14 @@ def blend_contest(
         compared, ranks_in_sweep = compared + added, ranks_in_sweep + [None] * len(added)
         redrawn = Redrawn.of(question, compared, execution)
     return Contest(compared, redrawn.select(), _trials(searched), plan, redrawn.select(ranks_in_sweep))
+
+
+def _linear_reference(question: Question, plan: Plan, n_search: int, execution: Execution) -> Finalist:
+    """Every model is shown beside a linear one, also where that may not join the blend."""
+    searched = search(question, paths_of(question, "linear"), plan, n_search, execution)
+    options = promising(question, searched, plan, n_search)
+    [held_out] = question.finish(plan, execution, [option.unfinished for option in options])
+    return challenger(question, Blended.of(question, options, held_out, ("linear",)))
 
 
 def _beside_a_blend(finalist: Finalist, small_is_allowed: bool) -> Finalist:

@@ -12,21 +12,22 @@ from fastboot._data import ErrorSummary, summarise, summarise_scores
 from fastboot._faults import warn
 from fastboot._parallel import Execution
 from fastboot._storage import Provenance
-from fastboot.assessment import few_periods, score_interval
+from fastboot.assessment import constant_answers, few_periods, score_interval
 from fastboot.engine import Blend, Model
 from fastboot.exceptions import EstimateWarning
+from fastboot.explanation import Drivers
 from fastboot.theory import OptimalProportions
 from fastboot.tuning._averaging import gain_from_averaging
 from fastboot.tuning._blending import folds
 from fastboot.tuning._candidates import by_label, candidates, shape_of
 from fastboot.tuning._contest import Contest
-from fastboot.tuning._evidence import Evidence, score_of
+from fastboot.tuning._evidence import Evidence, headline_measures, score_of
 from fastboot.tuning._finalists import Finalist, loses_no_more
 from fastboot.tuning._large import on_all_rows, seen_every_row
 from fastboot.tuning._question import Question
-from fastboot.tuning._result import Tuned
+from fastboot.tuning._result import Candidate, Tuned
 from fastboot.tuning._selection import Selection, redraws
-from fastboot.tuning._verdict import SIMPLE, tied_proportions, verdict
+from fastboot.tuning._verdict import SIMPLE, compares_mixes, findings, tied_proportions
 
 _FEW_ROWS = 10
 
@@ -62,6 +63,23 @@ def _as_good(finalists: list[Finalist], selection: Selection) -> set[str]:
     """The simple families whose probabilities, or errors, are as good as the winner's."""
     winner = finalists[selection.chosen].held_out
     return {one.kind for one in finalists if one.kind in SIMPLE and loses_no_more(one.held_out, winner, 2)}
+
+
+def _references(
+    finalists: list[Finalist], candidates: tuple[Candidate, ...], winner: Finalist
+) -> dict[str, dict[str, float]]:
+    """The headline measures of what a reader holds the winner against. A linear winner is not held against itself."""
+    tuned_for, *others = headline_measures(winner.question.measure, winner.predictions)
+    answers = {one.kind: one.predictions for one in finalists if one.kind == "linear"}
+    if "linear" in (winner.kind, winner.family):
+        answers = {}
+    answers["constant"] = constant_answers(winner.predictions)
+    estimates = {candidate.kind: candidate.estimate for candidate in candidates}
+    return {
+        kind: {tuned_for.name: estimates[kind]} | {measure.name: float(measure(own)[0]) for measure in others}
+        for kind, own in answers.items()
+        if kind in estimates
+    }
 
 
 def deliver(
@@ -119,13 +137,15 @@ def deliver(
     predictions = winner.predictions.replace(networks=None)
     held_out = scores.copy()
     held_out[winner.held_out.times == 0] = np.nan
+    found = findings(compared, shown, of_mixes, _as_good(finalists, selection))
+    model = Model(fitted, dataset.coding, winner.rule, whole.seed, execution.n_threads, provenance)
     return Tuned(
-        model=Model(fitted, dataset.coding, winner.rule, whole.seed, execution.n_threads, provenance),
+        model=model,
         measure=whole.measure.name,
         estimate=estimate,
         interval=interval,
         parts={part.name: float(part(winner.predictions)[0]) for part in whole.measure.parts},
-        verdict=verdict(compared, shown, of_mixes, _as_good(finalists, selection)),
+        verdict=" ".join(found),
         resample=winner.kind == "mix",
         candidates=shown,
         tied_proportions=tied_proportions(compared, of_mixes),
@@ -147,13 +167,17 @@ def deliver(
         monotone=whole.monotone,
         weighted=dataset.is_weighted,
         by_time=dataset.rows.times is not None,
-        _direction=whole.measure.direction,
+        _findings=found,
         _predictions=predictions,
         _evidence=Evidence(
             dataset.rows,
             predictions,
             redraws(whole),
             score_of(whole.measure, predictions, estimate, interval),
+            whole.measure,
+            _references(finalists, shown, winner),
+            compares_mixes(whole),
         ),
+        _drivers=Drivers.of(model, dataset),
         _spread=np.sqrt(winner.held_out.variance()),
     )

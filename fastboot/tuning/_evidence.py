@@ -16,12 +16,18 @@ _FEWEST_REDRAWS, _MOST_REDRAWS, _REDRAWN_ROWS = 30, 300, 1_500_000
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """`redraws` is a plan for `redraw`, and `tuned` the corrected score of the measure that was tuned for."""
+    """`redraws` is a plan for `redraw`, and `tuned` the corrected score of the `measure` that was tuned for.
+
+    `references` has the headline measures of the "linear" model and the "constant" answer, where there are such.
+    """
 
     rows: Rows
     predictions: Predictions
     redraws: Plan
     tuned: Score
+    measure: Measure
+    references: dict[str, dict[str, float]]
+    compared_mixes: bool
 
     def scores(self) -> Scores:
         predictions, rows = self.predictions, self.rows
@@ -51,6 +57,12 @@ class Evidence:
             mse = {"mse": tuned, "rmse": tuned * tuned, "r2": (1 - tuned) * variance}[self.tuned.measure]
             return {"mse": mse, "rmse": mse**0.5, "r2": 1 - mse / variance}[measure.name]
         return float(measure(self.predictions)[0])
+
+
+def headline_measures(tuned_for: Measure, predictions: Predictions) -> list[Measure]:
+    """The one that was tuned for, and those that most readers look for next."""
+    names = ("auc", "brier")[: 1 + predictions.probabilistic] if predictions.n_classes else ("rmse", "r2")
+    return [tuned_for, *(get_measure(name) for name in names if name != tuned_for.name)]
 
 
 def score_of(

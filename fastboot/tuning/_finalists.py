@@ -179,15 +179,18 @@ def blend_finalists(
     return found
 
 
+def challenger(question: Question, one_family: Blended) -> Finalist:
+    """It is shown, and never chosen."""
+    (recipe, held_out), family = one_family.answers(), one_family.family
+    return replace(
+        Finalist.of(question, family, recipe, held_out, _decisions(question, held_out)[0]), family=family
+    )
+
+
 def challengers(question: Question, blended: Blended) -> list[Finalist]:
-    """Each family that a user might take in place of the blend. It is shown, and never chosen."""
-    found = []
-    for family in CHALLENGERS if len(blended.allowed) > 1 else ():
-        if own := blended.only(question, family):
-            recipe, held_out = own.answers()
-            new = Finalist.of(question, family, recipe, held_out, _decisions(question, held_out)[0])
-            found.append(replace(new, family=family))
-    return found
+    """Each family that a user might take in place of the blend."""
+    families = CHALLENGERS if len(blended.allowed) > 1 else ()
+    return [challenger(question, own) for family in families if (own := blended.only(question, family))]
 
 
 def constant_finalists(question: Question, like: HeldOut) -> list[Finalist]:

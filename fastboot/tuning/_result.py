@@ -8,42 +8,54 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from fastboot._data import Doubles
-from fastboot._display import _plain as wrapped
-from fastboot._text import Interval, number, span, text_table
+from fastboot._display import Cells, Passage, Shown
+from fastboot._text import Interval, number, span
 from fastboot.assessment import Scores
 from fastboot.engine import Model
+from fastboot.explanation import Drivers
 from fastboot.measures import Predictions
 from fastboot.tuning._evidence import Evidence
 from fastboot.tuning._search import Trial
+from fastboot.tuning._summary import Summary, standing, summary_passages
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_HEADLINE = ("auc", "brier", "calibration_slope", "rmse", "r2")
-_FITS = {
-    "linear": "linear models",
-    "additive": "additive models",
-    "small": "small networks",
-    "deep": "deep networks",
-    "trees": "sets of boosted trees",
-}
-
 
 @dataclass(frozen=True)
 class Candidate:
-    """One way to train and decide, scored on the same held-out rows as the others.
+    """One way to train and decide that `tune` tried, scored on the same held-out rows as the others.
 
-    kind: "natural", "mix", "linear", "measure" (trained for it) or "constant". Beside a blend there are also
-        "additive", "trees", and "small" for the natural mix of the small networks that the mixes were tried with.
-    family: that of `Model`.
-    hidden, decay: the network, or a blend's heaviest; None for trees, an estimator or the constant answer.
-    proportions: `{label: share}` that it trained on; None for regression.
-    stands_for: which of "equal classes", "paper's optimum" and "cost-matched" that mix is.
-    decision: "min_risk", "uncorrected", "tuned", "threshold", "constant" or "none".
-    threshold: with two classes, the cut on the positive class's corrected probability.
-    estimate: its score, corrected for any tuned threshold but not for having been picked.
-    difference, difference_interval: its score minus the chosen one's, paired on the same rows. The 95%
-        intervals hold for all candidates at once, and `tied` says that this one's holds 0.
+    Attributes
+    ----------
+    name : str
+        What it is, in words.
+    kind : str
+        "natural" for the table's own class mix, "mix" for another, "measure" for a network trained for the measure,
+        "linear" or "constant". Beside a blend there are also "additive", "trees", and "small" for the small networks
+        that the mixes were tried with, at the natural mix.
+    hidden, decay : tuple of int and float, or None
+        Those of its network, or of a blend's heaviest. They are None for trees, an estimator or the constant answer.
+    proportions : dict or None
+        ``{label: share}`` that it trained on; None for regression.
+    stands_for : tuple of str
+        Which of "equal classes", "paper's optimum" (that of Dupret & Koda) and "cost-matched" that mix is.
+    decision : str
+        Its decision rule: "min_risk", "uncorrected", "tuned", "threshold", "constant" or "none".
+    threshold : float or None
+        With two classes, the cut on the positive class's corrected probability.
+    estimate : float
+        Its score, corrected for any tuned threshold but not for having been picked.
+    difference : float
+        Its score minus the chosen one's, paired on the same rows.
+    difference_interval : tuple of float, or None
+        The 95% interval of that difference. The intervals hold for all candidates at once.
+    tied : bool
+        Whether that interval holds 0.
+    chosen : bool
+        Whether it is the one delivered.
+    family : str or None
+        "linear", "additive", "small", "deep", "trees" or "blend"; None if one plain model was asked for.
     """
 
     name: str
@@ -63,20 +75,63 @@ class Candidate:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Tuned:
+class Tuned(Shown):
     """The model that `tune` delivers, with the evidence for it.
 
-    estimate, interval: the model's score on new rows, corrected for having picked the winner and its
-        threshold, and a 95% interval; None if the measure has no spread to resample.
-    parts: for a measure function, the held-out value of each measure in it, at the threshold as tuned.
-    verdict: the advice in plain words. resample: whether a mix other than the natural one was chosen.
-    tied_proportions: the range of the rarest (or the positive) class's share among the mixes that tie.
-    optimum, optimum_bounds: the paper's best mix, and with two classes its bounds on that same share.
-    search: the settings tried. n_compared: the rows that the candidates were compared on.
-    n_copies: the rows that were taken for copies of others.
-    held_out: each row's probabilities (n_rows, n_classes), or prediction (n_rows,), from fits that did not train on
-        it. It is NaN for a row that was never held out, as are the earlier rows with `time`.
-    monotone, weighted, by_time: the columns that were bound, and whether `sample_weight` and `time` were given.
+    Printed, or shown in a notebook, it says how good the model is, how to use it, whether its probabilities can be
+    believed, what drives it and what to be careful of.
+
+    Attributes
+    ----------
+    model : Model
+        What predicts, and can be saved.
+    measure : str
+        The name of the measure that it was tuned for.
+    estimate : float
+        That measure on new rows, corrected for having picked the winner and its threshold.
+    interval : tuple of float, or None
+        Its 95% interval; None if the measure does not vary over the rows.
+    parts : dict of str to float
+        For a sum of measures, or one with constraints, the held-out value of each measure in it.
+    verdict : str
+        Whether to resample, and how the simpler candidates did, in plain words.
+    resample : bool
+        Whether a class mix other than the table's own was chosen.
+    candidates : tuple of Candidate
+        Each class mix, decision rule and simpler model that was compared.
+    tied_proportions : tuple of float, or None
+        The range of the positive (or the rarest) class's share among the mixes that tie with the best.
+    optimum : dict or None
+        ``{label: share}`` of the best mix by the theory of Dupret & Koda (2000).
+    optimum_bounds : tuple of float, or None
+        With two classes, that theory's bounds on the positive class's share.
+    search : tuple
+        Each setting that was tried, with its `family`, `hidden`, `activation`, `inputs`, `decay`, `steps`, and its
+        held-out cross-entropy or squared error as `loss`.
+    n_rows, n_copies, n_compared : int
+        The rows given, those taken for copies of others, and those that the candidates were compared on.
+    n_resamples : int
+        The number of folds or bootstrap resamples that judged them.
+    classes : dict
+        ``{label: rows}``, in sorted order; empty for regression.
+    positive : label or None
+        The positive class of two, or the rarest of many.
+    prevalence : dict or None
+        ``{label: share}`` where the model is to be used, if that was given.
+    seed : int
+        It reproduces the result, as `rng`.
+    instruction_sets, releases : tuple of str
+        The kernels and the versions of fastboot that did the work. With more than one of either, as from a cluster
+        of unlike nodes, the result is as valid but cannot be repeated bit for bit.
+    warnings : tuple of str
+        The text of each warning that was given.
+    held_out : ndarray of shape (n_rows, n_classes), or (n_rows,) for regression
+        Each row's probabilities or prediction, from the fits that did not train on it. It is NaN for a row that was
+        never held out, as are the earlier rows with `time`.
+    monotone : dict or None
+        The columns whose direction was bound, with 1 or -1.
+    weighted, by_time : bool
+        Whether `sample_weight` and `time` were given.
     """
 
     model: Model
@@ -106,34 +161,54 @@ class Tuned:
     monotone: dict[str, int] | None
     weighted: bool
     by_time: bool
-    _direction: str
+    _findings: tuple[str, ...]
     # The chosen candidate's averaged held-out answers, and their standard deviation over the networks.
     _predictions: Predictions
     _spread: Doubles
     _evidence: Evidence
+    _drivers: Drivers
 
     @cached_property
     def scores(self) -> Scores:
         """The usual measures of the task on the held-out rows, each with its `estimate` and 95% `interval`.
 
-        The one that was tuned for is `estimate` and `interval` themselves.
+        Only the one that was tuned for, in any of its forms, is corrected for the choice of the winner.
         """
         return self._evidence.scores()
 
     @property
+    def drivers(self) -> dict[str, float]:
+        """How far the model's answer moves, on average, when each column is shuffled among the rows.
+
+        The largest comes first. A move is in probability, or in the unit of the target, and is measured on up to 1,000
+        training rows. It says what the model reads, and not whether that helps: `explain` tells that, from new rows.
+        It is empty for a scikit-learn estimator on more than 200 columns, which would take too long.
+        """
+        return dict(self._drivers.movements.by_column)
+
+    @property
     def task(self) -> str:
+        """Whether it is "classification" or "regression"."""
         return self.model.task
 
     @property
     def chosen(self) -> Candidate:
+        """The candidate that was delivered as `model`."""
         return next(candidate for candidate in self.candidates if candidate.chosen)
 
     def to_dict(self) -> dict[str, Any]:
-        """Return everything but the model and `held_out`, in plain Python types."""
+        """Return everything but the model and `held_out`, as the command's JSON has it.
+
+        Returns
+        -------
+        dict
+            The attributes by name, in plain Python types, and `members`: each family in the model with its share.
+        """
         content = {name: value for name, value in vars(self).items() if name[0] != "_"}
         del content["model"], content["held_out"]
         return content | {
             "scores": self.scores.to_dict(),
+            "drivers": self.drivers,
             "members": [
                 {"family": model.family, "share": share, "n_fits": len(model._fitted)}
                 for share, model in self.model.members
@@ -145,62 +220,32 @@ class Tuned:
         }
 
     def to_frame(self) -> pd.DataFrame:
-        """Return a row for each candidate."""
+        """Return the full table of candidates.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each `Candidate`, with its attributes as columns.
+        """
         import pandas as pd
 
         return pd.DataFrame([vars(candidate) for candidate in self.candidates])
 
-    def __repr__(self) -> str:
-        rows = [
-            [
-                f"{'*' if candidate.chosen else ' '} {candidate.name}",
-                number(candidate.estimate, like=self.estimate),
-                "chosen" if candidate.chosen else span(candidate.difference_interval, "+", self.estimate),
-                "tie" if candidate.tied and not candidate.chosen else "",
-            ]
-            for candidate in self.candidates
-        ]
+    @cached_property
+    def _summary(self) -> Summary:
+        return Summary.of(self)
+
+    def _candidate_cells(self) -> Cells:
         heading = self.measure if len(self.measure) <= 20 else "score"
-        table = text_table(["  candidate", heading, "minus chosen, 95%", ""], rows)
-        score = (
-            f"Expected {self.measure} on {'later' if self.by_time else 'new'} rows: {number(self.estimate)}"
-        )
-        if self.interval:
-            score += f" (95% interval {span(self.interval)})"
-        if self.parts:
-            score += "; " + ", ".join(f"{name} {number(value)}" for name, value in self.parts.items())
-        if self.n_copies:
-            score += f". Of the {self.n_rows:,} rows, {self.n_copies:,} are copies"
-        model = f"Model: {describe_model(self)}; seed {self.seed}."
-        return "\n\n".join([table, wrapped(self.verdict), f"{score}.\n{self._also()}\n{model}"])
-
-    def _also(self) -> str:
-        """The few scores that most readers look for next."""
-        texts = []
-        for score in (self.scores[name] for name in _HEADLINE if name in self.scores):
-            texts.append(f"{score.measure} {number(score.estimate)}")
-            if score.constant is not None:
-                answer = "prevalence" if self.classes else "mean"
-                texts[-1] += f" ({number(score.constant)} by predicting the {answer})"
-            elif score.interval:
-                texts[-1] += f" ({span(score.interval)})"
-        return wrapped(f"Held out: {'; '.join(texts)}.")
-
-
-def describe_model(tuned: Tuned) -> str:
-    chosen, count = tuned.chosen, len(tuned.model._fitted)
-    if tuned.model.family:
-        parts = [
-            (share, _FITS[str(model.family)], len(model._fitted)) for share, model in tuned.model.members
+        return ["candidate", heading, "minus the chosen, 95% interval", "outcome"], [
+            [
+                one.name,
+                number(one.estimate, like=self.estimate),
+                "" if one.chosen else span(one.difference_interval, "+", self.estimate),
+                standing(self, one),
+            ]
+            for one in self.candidates
         ]
-        if len(parts) == 1:
-            return f"the average of {count} {parts[0][1]}"
-        return f"a blend of {count} fits: " + ", ".join(f"{share:.0%} {noun}" for share, noun, _ in parts)
-    if chosen.hidden is None:
-        return f"the average of {count} fitted estimators"
-    shape = (
-        f"networks of {' and '.join(map(str, chosen.hidden))} hidden units"
-        if chosen.hidden
-        else "linear models"
-    )
-    return f"the average of {count} {shape}, decay {chosen.decay:g}"
+
+    def _passages(self) -> list[Passage]:
+        return summary_passages(self)

@@ -91,7 +91,8 @@ def tune(
         a bootstrap resample's share, can reach.
     monotone : dict, optional
         ``{column: 1 or -1}``. The positive class's probability, or the prediction, never falls (1) or never rises (-1)
-        as that numeric or date column grows. It needs two classes or a quantity.
+        as that numeric or date column grows. It needs two classes or a quantity, and cannot go with a scikit-learn
+        estimator. Trees keep to it by LightGBM's own constraints.
     resampling : Scheme, scikit-learn splitter or list of (train, test) row numbers, optional
         Which rows each fit trains on and is judged on. By default a blend gets 8 folds, repeated up to three times on
         a short table, and a plain network gets 100 bootstrap resamples; both are stratified.
@@ -105,7 +106,8 @@ def tune(
     costs : dict or array of shape (n_classes, n_classes), optional
         ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
         rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
-        column of `X`, which then gives each row its own.
+        column of `X`, which then gives each row its own. If neither the measure nor the decision reads the costs, a
+        warning says so.
     positive : label, optional
         The class that sensitivity, thresholds and `monotone` speak of. By default it is the rarer of two, or the
         later in a tie.

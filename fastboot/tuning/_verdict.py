@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from fastboot._checks import plain
-from fastboot._text import Interval, number, span
+from fastboot._text import Interval, number, percent, span
 from fastboot.measures import Measure
-from fastboot.tuning._candidates import class_name, percent
+from fastboot.tuning._candidates import class_name
 from fastboot.tuning._question import Question
 from fastboot.tuning._result import Candidate
 
@@ -118,20 +118,24 @@ def _of_challengers(
             return
         if (simple := _best(question, candidates, family)) and simple.tied:
             caveat = "" if family in as_good else f", though its {_LOSS[bool(question.task.n_classes)]} worse"
-            yield _against(question, subject, simple, chosen)
-            yield f'For that simpler model{caveat}, ask for models="{family}" (--models {family}).'
+            advice = f'For that simpler model{caveat}, ask for models="{family}" (--models {family}).'
+            yield f"{_against(question, subject, simple, chosen)} {advice}"
             if family in as_good:
                 return
         elif simple and family == "linear":
             yield _against(question, subject, simple, chosen)
 
 
-def verdict(
+def compares_mixes(question: Question) -> bool:
+    return bool(question.task.n_classes) and question.mix.shares is None
+
+
+def findings(
     question: Question, candidates: Sequence[Candidate], of_mixes: Sequence[Candidate], as_good: set[str]
-) -> str:
-    """`as_good` are the simple families whose loss is not clearly worse than the chosen candidate's."""
+) -> tuple[str, ...]:
+    """The verdict, point by point. `as_good` are the simple families whose loss is not clearly worse."""
     chosen = next(candidate for candidate in candidates if candidate.chosen)
-    compared_mixes = bool(question.task.n_classes) and question.mix.shares is None
+    compared_mixes = compares_mixes(question)
     sentences = [_advice(question, chosen, compared_mixes), *_of_mixes(question, of_mixes, compared_mixes)]
     if (constant := _best(question, candidates, "constant")) and (
         constant.tied or _beats_chosen(question, constant)
@@ -141,9 +145,8 @@ def verdict(
     if chosen.kind == "linear" and (natural := _best(question, candidates, "natural")):
         sentences.append(_against(question, "A network", natural))
     elif chosen.family:
-        sentences += _of_challengers(
-            question, candidates, as_good, "the chosen model" if chosen.kind == "measure" else "the blend"
-        )
+        name = "the blend" if chosen.family == "blend" else "the chosen model"
+        sentences += _of_challengers(question, candidates, as_good, name)
     elif linear := _best(question, candidates, "linear"):
         sentences.append(_against(question, "A linear model", linear))
-    return " ".join(sentences)
+    return tuple(sentences)

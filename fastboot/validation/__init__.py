@@ -7,5 +7,6 @@ from fastboot.validation._intervals import PairedDifference
 from fastboot.validation._result import Validation
 from fastboot.validation._subgroups import Subgroup
 from fastboot.validation._validate import validate
+from fastboot.validation._verdict import FEW_EVENTS, calibration_scores, how_calibrated
 
 __all__ = ["PairedDifference", "Subgroup", "Validation", "validate"]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from fastboot._checks import listing
 from fastboot._data import Doubles
-from fastboot._display import Block, Cells, Shown
+from fastboot._display import Cells, Passage, Shown
 from fastboot._text import figure, number, printable, shortened, span
 from fastboot.assessment import Score, Scores
 from fastboot.engine import Model
@@ -329,7 +329,7 @@ class Validation(Shown, Mapping[str, Score]):
             notes.append(f"Fewer than {_FEW_IN_SUBGROUP} {what}, too few to tell much: {listing(few)}.")
         return notes
 
-    def _blocks(self) -> list[Block]:
+    def _passages(self) -> list[Passage]:
         groups = f" in {self.n_groups:,} groups" if self.n_groups else ""
         events = (
             f", {self.classes[self.positive]:,} events" if self.classes and self.positive is not None else ""
@@ -337,7 +337,7 @@ class Validation(Shown, Mapping[str, Score]):
         heading = "; ".join(
             filter(None, [f"{self.n_rows:,} rows{groups}{events}", self._rule_text or self.task])
         )
-        parts: list[Block] = [
+        parts: list[Passage] = [
             heading,
             "\n".join(self._findings),
             self.scores._cells(),

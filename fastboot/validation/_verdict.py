@@ -85,7 +85,7 @@ def _how_good(measures: Mapping[str, Measure], judged: Judged, expected: Score |
     return text
 
 
-def _how_calibrated(cases: Cases, scores: Scores) -> str:
+def how_calibrated(cases: Cases, scores: Scores) -> str:
     own = cases.own
     if not own.n_classes:
         side = {1: "too high", -1: "too low", 0: "not clearly too high or too low"}[
@@ -142,7 +142,7 @@ def findings(
     """How good the model is, whether its probabilities can be believed, and whether anything has drifted."""
     return (
         _how_good(measures, judged, expected),
-        _how_calibrated(cases, calibration),
+        how_calibrated(cases, calibration),
         _how_drifted(drifts, of_score),
     )
 

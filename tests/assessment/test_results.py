@@ -83,7 +83,9 @@ def test_executors_and_checkpoints_change_nothing(tmp_path):
 def test_plots_show_the_results(versus):
     result = versus["linear"]
     ax = estimate_methods(result, file_axes(), measure="auc")
-    assert list(ax.lines[1].get_xdata()) == list(result["auc"].methods.values())
+    assert sorted([*ax.lines[1].get_xdata(), *ax.lines[2].get_xdata()]) == sorted(
+        result["auc"].methods.values()
+    )
     ax = learner_differences(versus, file_axes())
     assert tuple(ax.collections[0].get_segments()[0][:, 0]) == versus.difference("linear", "twin").interval
     assert (
@@ -218,3 +220,10 @@ def test_fifty_learners_are_ranked_on_one_screen_and_on_a_page(tmp_path):
     page = (tmp_path / "page.html").read_text()
     assert "<decay" not in page
     assert all(name.strip("<>") in page for name in learners)
+
+
+def test_a_single_hold_out_does_not_hide_the_spread_over_repeated_folds():
+    X = np.random.default_rng(0).normal(size=(60, 2))
+    folds, y = fb.resampling.KFold(3, 2), X[:, 0] + X[:, 1] ** 2
+    both = fb.assess(X, y, resampling=[folds, fb.resampling.HoldOut()])
+    assert both.decomposition == fb.assess(X, y, resampling=folds).decomposition is not None

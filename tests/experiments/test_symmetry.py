@@ -87,3 +87,8 @@ def test_info(cli):
     facts = json.loads(cli("info", "--json", "--threads", 3)[1])
     assert (facts["version"], facts["threads"]) == (fb.__version__, 3)
     assert facts["instruction_set"] in cli("info")[1]
+
+
+def test_a_trainer_that_cannot_restart_is_refused():
+    with pytest.raises(TypeError, match="has the setting must_fit, got AdamW"):
+        symmetry(64, trainer=fb.trainers.AdamW())

@@ -1,6 +1,7 @@
 import base64
 import dataclasses
 import json
+import re
 import subprocess
 import sys
 import warnings
@@ -8,13 +9,20 @@ from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import ShuffleSplit
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import fastboot as fb
 from fastboot.report import write_report
 from fastboot.tables import example_table
 from tests.report.cases import AWKWARD, tuned
+from tests.simulated import table
 
-TAGS = "html head meta title style body main h1 h2 p pre ul li dl dt dd div table thead tbody tr th td"
+TAGS = "html head meta title style body main section h1 h2 h3 small p pre ul li dl dt dd div table thead tbody tr th td"
+# A Python repr, a negative zero, or a plural after 1.
+AMISS = r"\w\(\w+=|np\.\w+\(|<\w+ object|\bnan\b|\bNone\b|-0\.0+(?!\d)|(?<![\d.,])1 (\w+ )?(model|network|row|fit)s"
 
 
 class Read(HTMLParser):
@@ -25,6 +33,7 @@ class Read(HTMLParser):
         self.text, self.headings, self.figures = "", [], []
         self.feed(path.read_text("utf-8"))
         assert "url(" not in self.text
+        assert not re.search(AMISS, self.text.partition("@page")[2].partition("Reproduce it")[0])
 
     def handle_starttag(self, tag, attributes):
         assert tag in [*TAGS.split(), "figure", "figcaption", "img"]
@@ -39,28 +48,22 @@ class Read(HTMLParser):
             self.headings.append(data)
 
 
-def test_labels_stay_text_and_the_verdict_comes_first(tmp_path):
+def test_labels_stay_text_and_the_summary_comes_first(tmp_path):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         write_report(tuned("many"), tmp_path / "r.html", command="a  '<b>'", warnings=["<i>careful</i>"])
     page = Read(tmp_path / "r.html")
     assert page.headings == [
-        *("Verdict", "The usual measures", "The class mix", "The candidates", "ROC and precision-recall"),
-        *(
-            "Calibration",
-            "Prediction stability",
-            "Confusion matrix",
-            "What was read",
-            "Warnings",
-            "Reproduce it",
-        ),
+        *("How good is it?", "How do I use it?", "Can I believe its probabilities?", "What drives it?"),
+        *("What should I be careful of?", "How good it is", "Using it", "Calibration", "What drives it"),
+        *("What to be careful of", "The class mix", "The search", "Reproduce it"),
     ]
     for words in (*AWKWARD[:2], "a  '<b>'", "<i>careful</i>", *tuned("many").warnings, "Seed 0."):
         assert words in page.text
     assert f"{tuned('many').estimate:.3f} (95% interval" in page.text
-    assert len(page.figures) == 8
-    assert AWKWARD[1] in page.figures[-1]
-    assert "日本語" in page.figures[-1]
+    [confusion] = [figure for figure in page.figures if "Decided" in figure]
+    assert AWKWARD[1] in confusion
+    assert "日本語" in confusion
     assert "simulated" not in page.text
 
 
@@ -82,13 +85,32 @@ def test_the_page_of_a_regression_is_repeatable(tmp_path):
     for name in "ab":
         write_report(tuned("regression"), tmp_path / name)
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
-    assert Read(tmp_path / "a").headings[:5] == [
-        "Verdict",
-        "The usual measures",
-        "The candidates",
-        "Predicted against actual",
-        "Prediction stability",
-    ]
+    assert {"How far off is it?", "Predicted against actual"} < set(Read(tmp_path / "a").headings)
+
+
+def test_every_warning_is_on_the_page_and_the_first_are_on_its_first_screen(tmp_path):
+    texts = [f"trouble number {n}" for n in range(5)]
+    write_report(fb.optimal_proportions([56, 8], 40), tmp_path / "r.html", warnings=texts)
+    text = Read(tmp_path / "r.html").text
+    marks = [*texts[:3], "2 further warnings", "The mix", *texts[3:]]
+    assert sorted(marks, key=text.index) == marks
+
+
+def test_other_libraries_learners_are_named_in_words(tmp_path):
+    X, y = table(120)
+    learners = {
+        "pipeline": make_pipeline(StandardScaler(), LogisticRegression(C=0.5, class_weight={1: 2})),
+        "ours": fb.Learner(
+            fb.Network(2), fb.trainers.EarlyStopping("auc", fb.trainers.Backprop(max_iter=20))
+        ),
+    }
+    write_report(
+        fb.compare(X, y, learners, "auc", resampling=ShuffleSplit(3, test_size=0.3)), tmp_path / "r.html"
+    )
+    text = Read(tmp_path / "r.html").text
+    assert "a pipeline of StandardScaler, then LogisticRegression (C 0.5; class_weight 1: 2)" in text
+    assert "trained by EarlyStopping (measure auc; trainer Backprop (max_iter 20))" in text
+    assert "3 resamples by ShuffleSplit (n_splits 3; test_size 0.3)" in text
 
 
 def test_bad_arguments_leave_an_earlier_page(tmp_path):
@@ -116,6 +138,12 @@ def test_bad_arguments_leave_an_earlier_page(tmp_path):
             "assess --example --hidden 0 --scheme bootstrap --resamples 5",
             [".632+", "no real people", "debt_ratio"],
         ),
+        (
+            "assess --example --hidden 1 --mix default=0.3 --scheme kfold --folds 2",
+            ["unit,"],
+        ),
+        ("learning-curve --example --hidden 0 --repeats 1 --sizes 0.5,1", ["a linear model, decay 1"]),
+        ("permutation-test --example --hidden 0 --permutations 3", ["stratified 5-fold cross-validation"]),
         ("symmetry --draws 64 --resamples 2 --hidden 1", ["With 64 draws", "left out"]),
         ("proportions --counts 56,8 --size 40", ["Total cost 4.8, against 5.25"]),
     ],

@@ -1,9 +1,11 @@
 import io
 import warnings
+from itertools import combinations
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from matplotlib.text import Text
 from scipy.stats import binomtest
 from sklearn import metrics
 
@@ -46,14 +48,14 @@ def test_roc_and_precision_against_sklearn(kind):
         curve.get_data(), metrics.roc_curve(y, scores, drop_intermediate=False, **weighted)[:2]
     )
     alarms = 1 - metrics.recall_score(~y, ~decided, **weighted)
-    np.testing.assert_allclose(drawn(ax, "the delivered").get_offsets()[0], [alarms, recall])
+    np.testing.assert_allclose(drawn(ax, "the model's rule").get_offsets()[0], [alarms, recall])
 
     ax = plots.precision_recall_curve(tuned(kind), file_axes())
     curve = drawn(ax, f"class bad, AP {metrics.average_precision_score(y, scores, **weighted):.3f}")
     expected = metrics.precision_recall_curve(y, scores, **weighted)[0]
     np.testing.assert_allclose(curve.get_ydata()[1:], expected[-2::-1])
     precision = metrics.precision_score(y, decided, **weighted)
-    np.testing.assert_allclose(drawn(ax, "the delivered").get_offsets()[0], [recall, precision])
+    np.testing.assert_allclose(drawn(ax, "the model's rule").get_offsets()[0], [recall, precision])
 
 
 def test_confusion_against_sklearn():
@@ -83,10 +85,15 @@ def test_the_mix_curve_marks_the_candidates_that_bear_each_name(kind):
         if name in one.name
     ]
     assert named
-    for name, one in [*named, ("chosen", result.chosen)]:
-        assert drawn(ax, name).get_xydata().tolist() == [[one.proportions[result.positive], one.estimate]]
-    best = min(one.estimate for one in result.candidates if one.kind == "natural")
-    assert drawn(ax, "natural mix").get_ydata() == [best]
+    labels = [(name, label.xy[0]) for label in ax.texts for name in label.get_text().split()]
+    for name, one in named:
+        assert (name, one.proportions[result.positive]) in labels
+    assert drawn(ax, "the chosen").get_ydata()[0] == result.chosen.estimate
+    ax.figure.draw_without_rendering()
+    boxes = [Text.get_window_extent(label) for label in ax.texts]
+    assert not any(first.overlaps(second) for first, second in combinations(boxes, 2))
+    points = [tuple(point) for line in ax.lines if line.get_marker() != "None" for point in line.get_xydata()]
+    assert len(points) == len(set(points))
 
 
 def test_a_bar_crosses_the_chosen_line_where_a_mix_ties():
@@ -104,7 +111,7 @@ def test_a_bar_crosses_the_chosen_line_where_a_mix_ties():
 def test_a_fixed_mix_is_drawn_without_the_names_of_others():
     ax = plots.mix_curve(tuned("fixed mix"), file_axes())
     assert drawn(ax, "each mix").get_xdata()[-1] == pytest.approx(0.5)
-    assert "cost-matched" not in ax.get_legend_handles_labels()[1]
+    assert not any("cost-matched" in label.get_text() for label in ax.texts)
 
 
 @pytest.mark.parametrize("name", OF_CLASSES + OF_ANY)
@@ -114,6 +121,7 @@ def test_awkward_labels_draw_without_a_warning(name):
         ax = getattr(plots, name)(tuned("many"))
         ax.figure.savefig(io.BytesIO(), format="png", dpi=40)
     assert ax.get_position().width > 0.5
+    assert len(ax.get_legend_handles_labels()[1]) < 9
     if name == "roc_curve":
         assert any(r"_under \$1 or \$2^" in entry.get_text() for entry in ax.get_legend().get_texts())
     plt.close(ax.figure)

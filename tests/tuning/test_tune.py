@@ -73,7 +73,7 @@ def test_every_promised_candidate_is_compared(tuned):
 
 
 def test_results_print_and_convert(tuned):
-    assert "* natural mix, threshold from the costs" in str(tuned)
+    assert f"above {tuned.model.threshold:.3f}, as the costs imply" in str(tuned)
     assert tuned.to_frame()["chosen"].sum() == 1
     assert json.loads(json.dumps(tuned.to_dict()))["chosen"]["name"] == tuned.chosen.name
 

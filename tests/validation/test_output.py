@@ -87,7 +87,7 @@ def test_the_page_answers_first_and_keeps_text_as_text(cli, tmp_path, target, me
     estimate = json.loads((tmp_path / "out" / "result.json").read_text())["measures"][measure]["estimate"]
     assert status == 0
     assert f"{measure} is {estimate:.3f}" in out
-    marks = ["How good", f"{estimate:.3f}", "be believed", "anything drifted", "careful of", "The measures"]
+    marks = ["How good", f"{estimate:.3f}", "believe its", "anything drifted", "careful of", "How good it is"]
     assert sorted(marks, key=page.index) == marks
     assert "<script>" not in page
     assert "&lt;script&gt;$a$" in page

@@ -1,10 +1,12 @@
-"""From a table to a model: blend several families, and choose the class mix and the decision rule.
+"""Make a model of a table, and say how well it will do on new rows.
 
-Every candidate is scored on the same held-out rows, and among ties the simplest wins.
+It blends linear models, additive models and neural networks, and chooses the class mix and the decision threshold.
+The score comes from rows that the fits did not see, so no test set needs to be kept aside.
 """
 
 import argparse
 
+from fastboot._display import Passage, as_text
 from fastboot._storage import MODEL_FORMAT
 from fastboot.cli._labels import add_prevalence, parse_shares
 from fastboot.cli._learner_options import (
@@ -17,6 +19,7 @@ from fastboot.cli._learner_options import (
 )
 from fastboot.cli._output import (
     MODEL_FILE,
+    REPORT_FILE,
     Files,
     add_json,
     add_out,
@@ -29,8 +32,9 @@ from fastboot.cli._output import (
 from fastboot.cli._run_options import add_run_arguments, run_keywords
 from fastboot.cli._table_options import add_table_arguments, load_table
 from fastboot.plots import MIX_SIZE, file_axes, has_mix_curve, mix_curve
+from fastboot.report import next_commands
 from fastboot.resampling import Bootstrap
-from fastboot.tuning import FINAL_RESAMPLES, tune
+from fastboot.tuning import FINAL_RESAMPLES, summary_passages, tune
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -59,6 +63,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=int,
         metavar="B",
         help=f"judge on so many bootstrap resamples (default: 8 folds for a blend, else {FINAL_RESAMPLES})",
+    )
+    parser.add_argument(
+        "--candidates",
+        action="store_true",
+        help="also print each class mix and decision rule that was compared",
     )
     add_json(parser)
     add_out(parser, "report.html, result.json, model.npz and mix_curve.png")
@@ -90,4 +99,14 @@ def run(args: argparse.Namespace) -> None:
         curve = png(mix_curve(tuned, file_axes(MIX_SIZE))) if has_mix_curve(tuned) else None
         return {MODEL_FILE: MODEL_FORMAT.bytes_of(model._stored("saved")), "mix_curve.png": curve}
 
-    deliver(tuned, args, noted, content=lambda: with_table(tuned, table), table=table, files=files)
+    def text() -> str:
+        candidates: list[Passage] = [tuned._candidate_cells(), tuned.verdict] if args.candidates else []
+        return as_text([*candidates, *summary_passages(tuned, [*table.warnings, *noted])])
+
+    deliver(tuned, args, noted, content=lambda: with_table(tuned, table), table=table, files=files, text=text)
+    if args.json:
+        return
+    if args.out:
+        print(f"\nRead {args.out / REPORT_FILE}. Next:\n{next_commands(args.out, bool(classes))}")
+    else:
+        print(f"\nNothing was saved. To get the model and its report:\n{args.command_line} --out results")

@@ -1,0 +1,253 @@
+"""What a reader asks of a tuned model, answered in plain sentences for the terminal, a notebook and the report."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from fastboot._checks import listing
+from fastboot._display import Cells, Passage
+from fastboot._text import counted, joined, number, percent, sentence, shortened, span
+from fastboot.explanation import MOST_COLUMNS_OF_AN_ESTIMATOR, Effect
+from fastboot.measures import Measure
+from fastboot.tuning._evidence import headline_measures
+from fastboot.validation import FEW_EVENTS, Cases, calibration_scores, how_calibrated
+
+if TYPE_CHECKING:
+    from fastboot.tuning._result import Candidate, Tuned
+
+_REFERENCES = {"linear": "linear model", "constant": "constant answer"}
+# What is said of the model, by the other's standing.
+_AGAINST = {"worse": "clearly better than", "ties": "not clearly better than", "better": "clearly worse than"}
+# An effect is called rising if it falls back by less than this share of its rise.
+_WOBBLE = 0.15
+_UNEVEN_ERRORS = 1.5
+_NAME_WIDTH = 30
+
+
+class Summary(NamedTuple):
+    how_good: str
+    table: Cells
+    use: str
+    calibration: str
+    drivers: str
+    cautions: list[str]
+
+    @classmethod
+    def of(cls, tuned: Tuned) -> Summary:
+        return cls(
+            _how_good(tuned),
+            _table(tuned),
+            _use(tuned),
+            _calibration(tuned),
+            _drivers(tuned),
+            _cautions(tuned),
+        )
+
+
+def summary_passages(tuned: Tuned, other_warnings: Sequence[str] = ()) -> list[Passage]:
+    """About fifteen lines. Each warning has been shown in full already, so only the first is repeated."""
+    summary, warnings = tuned._summary, list(dict.fromkeys([*other_warnings, *tuned.warnings]))
+    caution = summary.cautions[0]
+    if warnings:
+        caution = sentence(warnings[0])
+        caution += f" That is the first of {len(warnings)} warnings." * (len(warnings) > 1)
+    lines = [
+        f"Use: {summary.use}",
+        f"{'Calibration' if tuned.classes else 'Errors'}: {summary.calibration}",
+        f"Drivers: {summary.drivers}",
+        f"Caution: {caution}",
+        f"Model: {describe_model(tuned)}; seed {tuned.seed}.",
+    ]
+    return [summary.how_good, summary.table, "\n".join(lines)]
+
+
+def describe_model(tuned: Tuned) -> str:
+    chosen = tuned.chosen
+    if tuned.model.family or chosen.hidden is None:
+        return tuned.model._made_of("fitted estimator")
+    units = " and ".join(map(str, chosen.hidden))
+    shape = f" of {units} hidden unit{'s' * (units != '1')}" if units else ""
+    return f"{tuned.model._made_of('network' if units else 'linear model')}{shape}, decay {chosen.decay:g}"
+
+
+def which_is_better(measure: Measure) -> str:
+    return f"{f'nearer {measure.target:g}' if measure.direction == 'target' else measure.direction} is better"
+
+
+def standing(tuned: Tuned, candidate: Candidate) -> str:
+    """How it compares with the chosen one: "chosen", "ties", "better", "worse", or "" if that is undefined."""
+    if candidate.chosen or candidate.difference_interval is None:
+        return "chosen" if candidate.chosen else ""
+    own, chosen = tuned._evidence.measure.merit_of([candidate.estimate, tuned.chosen.estimate])
+    return "ties" if candidate.tied else "better" if own > chosen else "worse"
+
+
+def _reference(tuned: Tuned, kind: str) -> Candidate | None:
+    if kind not in tuned._evidence.references:
+        return None
+    return next(candidate for candidate in tuned.candidates if candidate.kind == kind)
+
+
+def _how_good(tuned: Tuned) -> str:
+    text = f"Expected {tuned.measure} on {'later' if tuned.by_time else 'new'} rows: {number(tuned.estimate)}"
+    text += f" (95% interval {span(tuned.interval, like=tuned.estimate)})" if tuned.interval else ""
+    text += "".join(f"; {name} {number(value)}" for name, value in tuned.parts.items())
+    others = {
+        kind: standing(tuned, one) for kind in reversed(_REFERENCES) if (one := _reference(tuned, kind))
+    }
+    by_verb = _by_verb(
+        (_AGAINST[theirs], f"a {_REFERENCES[kind]}") for kind, theirs in others.items() if theirs
+    )
+    clauses = [f"{verb} {(' or ' if 'not' in verb else ' and ').join(of)}" for verb, of in by_verb.items()]
+    text += "." + f" That is {', but '.join(clauses)}." * bool(clauses)
+    if "linear" not in others:
+        return f"{text} The model is itself linear."
+    return text + f" Those were judged on a sample of {tuned.n_compared:,} rows." * (
+        tuned.n_compared < tuned.n_rows
+    )
+
+
+def _table(tuned: Tuned) -> Cells:
+    evidence, lines = tuned._evidence, []
+    for measure in headline_measures(evidence.measure, evidence.predictions):
+        score = tuned.scores[measure.name]
+        others = [
+            number(values[measure.name], like=score.estimate) for values in evidence.references.values()
+        ]
+        name = f"{shortened(measure.name, _NAME_WIDTH)} ({which_is_better(measure)})"
+        lines.append([name, number(score.estimate), span(score.interval, like=score.estimate), *others])
+    return [
+        "measure",
+        "this model",
+        "95% interval",
+        *(_REFERENCES[kind] for kind in evidence.references),
+    ], lines
+
+
+def _label(tuned: Tuned) -> str:
+    label = tuned.positive
+    return listing([shortened(label, _NAME_WIDTH)]) if isinstance(label, str) else f"class {label}"
+
+
+def _rule(tuned: Tuned) -> str:
+    rule, decision, threshold = tuned.model._rule, tuned.chosen.decision, tuned.model.threshold
+    tuned_for = f"tuned for {rule.measure.name if rule.measure else tuned.measure}"
+    if len(tuned.classes) == 2 and threshold is not None:
+        why = {"min_risk": ", as the costs imply" * (threshold != 0.5), "tuned": f", a threshold {tuned_for}"}
+        return f"Answer {_label(tuned)} when its probability is above {number(threshold)}{why.get(decision, '')}."
+    if rule.by_risk and rule.task.cost_columns is not None:
+        return "Answer with the class of least expected cost, at each row's own costs."
+    if decision == "tuned":
+        return f"Take its own decisions, whose rule was {tuned_for}."
+    if decision == "min_risk" and (rule.by_risk or rule.shifts.any()):
+        return "Answer with the class of least expected cost."
+    return f"Answer with the most likely class{' at the mix trained on' * bool(rule.shifts.any())}."
+
+
+def _use(tuned: Tuned) -> str:
+    if not tuned.classes:
+        return "Take its predictions as they are. Each can come with an interval for that row's own value."
+    parts, scores = [_rule(tuned)], tuned.scores
+    if len(tuned.classes) > 2:
+        parts.append(f"That is right for {percent(scores['accuracy'].estimate)} of the rows.")
+    else:
+        found, flagged = scores["sensitivity"].estimate, 1 - scores["specificity"].estimate
+        parts.append(
+            f"That finds {percent(found)} of the true cases, and flags {percent(flagged)} of the others."
+        )
+    if tuned.chosen.kind == "measure":
+        parts.append(f"It was trained for {tuned.measure} itself.")
+    if tuned.resample and tuned.chosen.proportions:
+        share = percent(tuned.chosen.proportions[tuned.positive])
+        why = (
+            "which did clearly better than the table's own mix"
+            if tuned._evidence.compared_mixes
+            else "as asked"
+        )
+        parts.append(f"It was trained on {share} {_label(tuned)}, {why}.")
+    elif tuned._evidence.compared_mixes:
+        parts.append("Do not resample: no class mix is clearly better.")
+    return " ".join(parts)
+
+
+def _calibration(tuned: Tuned) -> str:
+    predictions = tuned._predictions
+    cases = Cases((predictions,), tuned._evidence.rows.groups).take(np.flatnonzero(predictions._weights[0]))
+    if tuned.classes:
+        return how_calibrated(cases, calibration_scores(cases, tuned.scores, tuned.seed))
+    # The mean of held-out errors is near 0 whatever the model, so their size says more.
+    errors = np.abs(cases.own.scores[0] - cases.own.y)
+    order = np.argsort(errors)
+    half, most = errors[order][
+        np.cumsum(cases.weights[order]).searchsorted(cases.weights.sum() * np.array([0.5, 0.9]))
+    ]
+    text = (
+        f"Half of the predictions were within {number(half)} of the truth, and 9 in 10 within {number(most)}."
+    )
+    low, high = (tuned.model._errors.scales[end] for end in (0, -1))
+    if max(low, high) > _UNEVEN_ERRORS * min(low, high):
+        text += f" The mean error is {number(low)} for the lowest predictions, and {number(high)} for the highest."
+    return text
+
+
+def _course(name: str, effect: Effect) -> tuple[str, str]:
+    """What the answer does as one column changes: a verb, and its object."""
+    heights = effect.curves[0, :, 0]
+    if not len(heights) or not np.ptp(heights):
+        return "changes with", name
+    if effect.is_category:
+        return "is highest where", f"{name} is {shortened(effect.values[heights.argmax()], _NAME_WIDTH)}"
+    steps = np.diff(heights)
+    rise, fall = steps[steps > 0].sum(), -steps[steps < 0].sum()
+    if min(rise, fall) < _WOBBLE * max(rise, fall):
+        return "rises with" if rise > fall else "falls with", name
+    return "both rises and falls with", name
+
+
+def _by_verb(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    objects: dict[str, list[str]] = {}
+    for verb, what in pairs:
+        objects.setdefault(verb, []).append(what)
+    return objects
+
+
+def _drivers(tuned: Tuned) -> str:
+    movements = tuned._drivers.movements
+    if not movements.by_column:
+        return f"They are left to explain, for an estimator on over {MOST_COLUMNS_OF_AN_ESTIMATOR} columns."
+    if movements.leading is None:
+        return "No column moves its answer."
+    names = {name: shortened(name, _NAME_WIDTH) for name in movements.names}
+    if len(tuned.classes) > 2:
+        return f"Its answer moves most with {joined(names.values())}."
+    what = "probability" if tuned.model._rule.probabilistic else "score"
+    subject = f"the {what} of {_label(tuned)}" if tuned.classes else "the prediction"
+    courses = _by_verb(_course(short, movements.leading._effects[name]) for name, short in names.items())
+    return f"Mainly, {subject} {', and '.join(f'{verb} {joined(of)}' for verb, of in courses.items())}."
+
+
+def _cautions(tuned: Tuned) -> list[str]:
+    """Those beside the warnings, the gravest first. There is always one."""
+    cautions = []
+    if (constant := _reference(tuned, "constant")) and standing(tuned, constant) in ("ties", "better"):
+        auc = tuned.scores["auc"].interval if tuned.classes else None
+        if auc and auc[0] > 0.5 and tuned._evidence.measure.uses_decisions:
+            cautions.append(
+                f"It ranks the rows better than chance, but its decisions are no clear gain in {tuned.measure}. "
+                "If one mistake is dearer than another, give the costs."
+            )
+        else:
+            cautions.append(
+                "The columns may say nothing of the target, and what drives the model may be chance."
+            )
+    if tuned.n_copies:
+        cautions.append(f"Of the {tuned.n_rows:,} rows, {tuned.n_copies:,} are copies of others.")
+    if tuned.classes and (count := min(tuned.classes.values())) < FEW_EVENTS:
+        cautions.append(f"The rarest class has only {counted(count, 'row')}, so go by the intervals.")
+    return [
+        *cautions,
+        "This holds for rows like these, so validate the model on later ones before you rely on it.",
+    ]
