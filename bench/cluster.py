@@ -1,4 +1,4 @@
-"""Print the figures of docs/clusters.md: python bench/cluster.py [memory] [speedup] [overhead]
+"""Print its figures in docs/evidence.md: python bench/cluster.py [memory] [speedup] [overhead]
 
 It needs the `test` extra and a quiet machine, on which it starts MPI ranks and Dask workers.
 """

@@ -1,4 +1,4 @@
-"""The figures of docs/explanation.md.
+"""The figures on explanation in docs/evidence.md.
 
 python -m bench.explanation time       explaining 10,000 rows, as a ratio to tuning on them
 python -m bench.explanation shapley    contributions against all coalitions, and against real rows as the background

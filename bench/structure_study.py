@@ -1,4 +1,4 @@
-"""The figures of docs/structure.md. Run as `python -m bench.structure_study`."""
+"""The figures on structure in docs/evidence.md. Run as `python -m bench.structure_study`."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Print the figures of docs/studies.md: python -m bench.studies
+"""Print its figures in docs/evidence.md: python -m bench.studies
 
 Are the p-values of noise uniform, and does the interval of a learning curve's gain cover the mean gain?
 """

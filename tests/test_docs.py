@@ -1,6 +1,5 @@
-"""The manual's examples run, its links lead somewhere, and it names everything that is public."""
+"""The manual's examples run, its links lead somewhere, and its reference has every public package."""
 
-import importlib
 import re
 import shlex
 from pathlib import Path
@@ -10,7 +9,7 @@ import pytest
 import fastboot as fb
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -53,10 +52,7 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
 
 
-def test_the_api_page_names_everything_public():
-    text = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
-    modules = [fb, importlib.import_module("fastboot.estimators")]
-    modules += [value for value in (getattr(fb, name) for name in fb.__all__) if isinstance(value, type(fb))]
-    assert [
-        name for module in modules for name in module.__all__ if not re.search(rf"\b{name}\b", text)
-    ] == []
+def test_the_reference_lists_every_public_package():
+    text = (ROOT / "docs" / "reference" / "index.rst").read_text(encoding="utf-8")
+    packages = {name for name in fb.__all__ if isinstance(getattr(fb, name), type(fb))}
+    assert set(re.findall(r"^   fastboot\.(\w+)$", text, re.MULTILINE)) == packages | {"estimators"}

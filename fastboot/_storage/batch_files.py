@@ -1,4 +1,4 @@
-"""One batch as one file, whose name holds its checksum. docs/clusters.md describes the format."""
+"""One batch as one file, whose name holds its checksum. docs/formats.md describes the format."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A whole model as an ONNX file, as docs/deployment.md specifies it: coding, members, correction and rule."""
+"""A whole model as an ONNX file, as `Model.to_onnx` specifies it: coding, members, correction and rule."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What a checkpoint knows a job by. These names are part of its format, in docs/clusters.md, and never change."""
+"""What a checkpoint knows a job by. These names are part of its format, in docs/formats.md, and never change."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The table, applied as docs/deployment.md tells a reader to, against the model."""
+"""The table, applied as its docstring tells a reader to, against the model."""
 
 import csv
 import io
