@@ -25,3 +25,19 @@ autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 autosummary_ignore_module_all = False
 numpydoc_class_members_toctree = numpydoc_show_class_members = False
+
+
+def _signature(app, what, name, thing, options, signature, returns):
+    """Users never construct a result, and its private fields would show among the arguments."""
+    is_result = what == "class" and "Parameters\n" not in thing.__doc__ and "Attributes\n" in thing.__doc__
+    return ("", None) if is_result else None
+
+
+def _skip(app, what, name, thing, skip, options):
+    """The fields of a named tuple are described with their class."""
+    return True if (thing.__doc__ or "").startswith("Alias for field") else None
+
+
+def setup(app):
+    app.connect("autodoc-process-signature", _signature, priority=400)
+    app.connect("autodoc-skip-member", _skip)

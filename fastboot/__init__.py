@@ -1,4 +1,12 @@
-"""Train thousands of small neural networks at once on resamples of a table."""
+"""Make a model of a table, with the evidence to defend it.
+
+Start with `tune`, which gives a `Model`. `validate` judges that on later rows, and `explain` says what drives it.
+To study one learner, describe it as a `Learner`: `assess` and `compare` estimate its scores, `fit` trains it once, and
+`fit_networks` trains it on each of thousands of resamples.
+
+Classes are in sorted order everywhere. Bad input raises `ValueError` or `TypeError`. A result prints as a summary,
+shows as a table in a notebook, and has `to_dict` and, where it is a table, `to_frame`.
+"""
 
 import importlib
 from types import ModuleType

@@ -30,7 +30,7 @@ INTERNAL_ERROR, BAD_INPUT, INTERRUPTED, BROKEN_PIPE, TERMINATED = 1, 2, 130, 141
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog=PROGRAM,
-        description="Train many small neural networks on resamples of a table.",
+        description="Make a model of a table, with the evidence to defend it. Start with tune.",
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")

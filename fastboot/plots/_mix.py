@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MIX_SIZE = (6.4, 4.8)
-_CROWDED_BELOW = 0.03
+_CROWDED_BELOW, _ALIKE = 0.03, 0.03
 
 
 def has_mix_curve(tuned: Tuned) -> bool:
@@ -47,20 +47,32 @@ def _sweep(tuned: Tuned) -> tuple[list[Candidate], list[Candidate]]:
     return [same] if same else [], [candidate for candidate in mixes if candidate.decision == rule]
 
 
-def _name_mixes(ax: Axes, tuned: Tuned, curve: list[Candidate]) -> None:
-    """Mixes may lie close or coincide, so their names are spread evenly above the axes, each with a line to its own."""
-    names: dict[float, list[str]] = {_share(tuned, _naturals(tuned)[0]): ["natural"]}
-    for candidate in curve:
-        for name in candidate.stands_for:
-            if name not in (own := names.setdefault(_share(tuned, candidate), [])):
-                own.append(name)
+def _places(tuned: Tuned, candidates: list[Candidate]) -> dict[float, list[Candidate]]:
+    """By share. Mixes so alike that one's point would hide another's are at the place of the first."""
+    places: dict[float, list[Candidate]] = {}
+    for candidate in candidates:
+        share = _share(tuned, candidate)
+        near = (place for place in places if abs(place - share) < _ALIKE * min(share, 1 - share))
+        places.setdefault(next(near, share), []).append(candidate)
+    return places
+
+
+def _name_mixes(ax: Axes, places: dict[float, list[Candidate]]) -> None:
+    """Mixes may lie close, so their names are spread evenly above the axes, each with a line to its own."""
+    names = {
+        share: dict.fromkeys(
+            name for one in own for name in (*["natural"] * (one.kind != "mix"), *one.stands_for)
+        )
+        for share, own in places.items()
+    }
+    names = {share: own for share, own in names.items() if own}
     line = {"color": GREY, "linewidth": 0.6}
     for place, share in enumerate(sorted(names)):
         ax.axvline(share, linestyle=":", zorder=0, color=GREY, linewidth=0.8)
         ax.annotate(
             "\n".join(names[share]),
             (share, 1),
-            ((place + 0.5) / max(len(names), 3), 1.07),
+            ((place + 0.5) / max(len(names), 2), 1.07),
             xycoords=ax.get_xaxis_transform(),
             textcoords=ax.transAxes,
             arrowprops={"arrowstyle": "-", "relpos": (0.5, 0), "shrinkA": 0, "shrinkB": 0, **line},
@@ -115,7 +127,9 @@ def mix_curve(tuned: Tuned, ax: Axes | None = None) -> Axes:
     if not has_mix_curve(require_classes(tuned, "mix_curve")):
         raise NotApplicable("mix_curve needs several mixes, but only the natural one was trained on")
     ax, (natural, mixes), two = axes(ax, MIX_SIZE), _sweep(tuned), len(tuned.classes) == 2
-    curve = sorted(natural + mixes, key=lambda candidate: _share(tuned, candidate))
+    # With many classes, mixes that are alike in one share may differ in the others.
+    drawn = [own[0] for own in _places(tuned, natural + mixes).values()] if two else natural + mixes
+    curve = sorted(drawn, key=lambda candidate: _share(tuned, candidate))
     shares, scores = [_share(tuned, one) for one in curve], [one.estimate for one in curve]
     label = "each mix" + " (small networks)" * (_naturals(tuned)[0].kind == "small")
     ax.plot(shares, scores, "o-" if two else "o", color=BLUE, markersize=4, label=label)
@@ -131,7 +145,7 @@ def mix_curve(tuned: Tuned, ax: Axes | None = None) -> Axes:
 
     _scale_shares(ax, [*shares, _share(tuned, best)], two)
     scale_scores(ax, "y", tuned, [*curve, best])
-    _name_mixes(ax, tuned, curve)
+    _name_mixes(ax, _places(tuned, [best, *natural, *mixes]))
     _mark_bounds(ax, tuned)
     scale = " (logit scale)" if ax.get_xscale() == "logit" else ""
     xlabel = f"Share of {text(tuned.positive, 24)} in training{scale}"

@@ -1,7 +1,5 @@
 """The page of `assess`."""
 
-import math
-
 from fastboot import plots
 from fastboot._text import number, span
 from fastboot.assessment import Assessment, Estimate
@@ -45,10 +43,7 @@ def assessment_page(result: Assessment, context: Context) -> Page:
 
 def _expected(one: Estimate) -> str:
     interval = f" (95% interval {span(one.interval, like=one.estimate)})" if one.interval else ""
-    no_skill = f", against {number(one._no_skill, like=one.estimate)} with no skill" * math.isfinite(
-        one._no_skill
-    )
-    return f"Expected {one.measure} on new rows: {number(one.estimate)}{interval}{no_skill}."
+    return f"Expected {one.measure} on new rows: {number(one.estimate)}{interval}."
 
 
 def _estimates(page: Page, result: Assessment) -> None:
@@ -58,7 +53,8 @@ def _estimates(page: Page, result: Assessment) -> None:
         page.paragraph(note)
     page.paragraph(
         "Quote the estimate with its interval: it is how the learner, fitted to all these rows, should do on new "
-        "rows like them. No skill is the score of answers unrelated to the target. The Monte Carlo error is how much "
+        "rows like them. No skill is the score of this learner's answers, were they unrelated to the target; "
+        "always answering one class may do better than that. The Monte Carlo error is how much "
         "another seed would move the estimate; more resamples shrink it, but only more rows narrow the interval.",
         "guide",
     )

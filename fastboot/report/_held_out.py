@@ -32,6 +32,7 @@ _MEANINGS = {
     "specificity": "The share of negative rows that are passed",
     "precision": "The share of flagged rows that are positive",
     "f1": "The harmonic mean of precision and sensitivity",
+    "net_benefit": "True positives for one row, less the false ones at the rate that the threshold implies",
     "mse": "The mean squared error",
     "rmse": "Its square root, in the unit of the target",
     "mae": "The mean absolute error",

@@ -169,7 +169,7 @@ def _use(tuned: Tuned) -> str:
         )
         parts.append(f"It was trained on {share} {_label(tuned)}, {why}.")
     elif tuned._evidence.compared_mixes:
-        parts.append("Do not resample: no class mix is clearly better.")
+        parts.append("Do not resample the classes: it is no clear gain.")
     return " ".join(parts)
 
 
