@@ -93,7 +93,9 @@ def blend_contest(
         compared += blend_finalists(question, "mix", blended, mixes[-1:])
     compared += challengers(question, blended)
     if "linear" not in families:
-        compared.append(_linear_reference(question, plan, n_search, execution.for_search()))
+        compared.append(
+            _linear_reference(question, mixes[-1] if at_fixed else None, plan, n_search, unstored)
+        )
     compared += constant_finalists(question, compared[0].held_out)
     trained = sweep.finalists(swept)
     ranks_in_sweep = [None] * len(compared) + [one.rank for one in trained]
@@ -113,10 +115,12 @@ def blend_contest(
     return Contest(compared, redrawn.select(), _trials(searched), plan, redrawn.select(ranks_in_sweep))
 
 
-def _linear_reference(question: Question, plan: Plan, n_search: int, execution: Execution) -> Finalist:
-    """Every model is shown beside a linear one, also where that may not join the blend."""
+def _linear_reference(
+    question: Question, mix: Mix | None, plan: Plan, n_search: int, execution: Execution
+) -> Finalist:
+    """Every model is shown beside a linear one, also where that may not join the blend. `mix` is a fixed one."""
     searched = search(question, paths_of(question, "linear"), plan, n_search, execution)
-    options = promising(question, searched, plan, n_search)
+    options = [one if mix is None else one.at(mix) for one in promising(question, searched, plan, n_search)]
     [held_out] = question.finish(plan, execution, [option.unfinished for option in options])
     return challenger(question, Blended.of(question, options, held_out, ("linear",)))
 

@@ -158,6 +158,11 @@ def _use(tuned: Tuned) -> str:
         parts.append(
             f"That finds {percent(found)} of the true cases, and flags {percent(flagged)} of the others."
         )
+    is_default = tuned.chosen.decision == "min_risk" and tuned.model._rule.task.has_equal_costs
+    if is_default and len(tuned.classes) == 2 and not tuned._evidence.measure.uses_decisions:
+        parts.append(
+            f"No threshold changes {tuned.measure}, so give the costs of mistakes to set a better one."
+        )
     if tuned.chosen.kind == "measure":
         parts.append(f"It was trained for {tuned.measure} itself.")
     if tuned.resample and tuned.chosen.proportions:
@@ -217,16 +222,17 @@ def _by_verb(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
 def _drivers(tuned: Tuned) -> str:
     movements = tuned._drivers.movements
     if not movements.by_column:
-        return f"They are left to explain, for an estimator on over {MOST_COLUMNS_OF_AN_ESTIMATOR} columns."
+        return f"Not worked out for an estimator on over {MOST_COLUMNS_OF_AN_ESTIMATOR} columns; use explain."
     if movements.leading is None:
         return "No column moves its answer."
-    names = {name: shortened(name, _NAME_WIDTH) for name in movements.names}
+    names = {name: "column " * name.isdigit() + shortened(name, _NAME_WIDTH) for name in movements.names}
     if len(tuned.classes) > 2:
         return f"Its answer moves most with {joined(names.values())}."
     what = "probability" if tuned.model._rule.probabilistic else "score"
     subject = f"the {what} of {_label(tuned)}" if tuned.classes else "the prediction"
     courses = _by_verb(_course(short, movements.leading._effects[name]) for name, short in names.items())
-    return f"Mainly, {subject} {', and '.join(f'{verb} {joined(of)}' for verb, of in courses.items())}."
+    *others, last = (f"{verb} {joined(of)}" for verb, of in courses.items())
+    return f"Mainly, {subject} {', '.join([*others, 'and ' * bool(others) + last])}."
 
 
 def _cautions(tuned: Tuned) -> list[str]:
@@ -235,10 +241,9 @@ def _cautions(tuned: Tuned) -> list[str]:
     if (constant := _reference(tuned, "constant")) and standing(tuned, constant) in ("ties", "better"):
         auc = tuned.scores["auc"].interval if tuned.classes else None
         if auc and auc[0] > 0.5 and tuned._evidence.measure.uses_decisions:
-            cautions.append(
-                f"It ranks the rows better than chance, but its decisions are no clear gain in {tuned.measure}. "
-                "If one mistake is dearer than another, give the costs."
-            )
+            text = f"It ranks the rows better than chance, but its decisions are no clear gain in {tuned.measure}."
+            advice = " If one mistake is dearer than another, give the costs."
+            cautions.append(text + advice * (tuned.measure in ("error", "accuracy")))
         else:
             cautions.append(
                 "The columns may say nothing of the target, and what drives the model may be chance."

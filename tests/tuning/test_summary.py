@@ -67,7 +67,7 @@ def test_the_errors_and_the_drivers_of_a_regression():
     half, most = np.quantile(np.abs(tuned.held_out - VALUES), [0.5, 0.9], method="inverted_cdf")
     assert f"within {half:.3f} of the truth, and 9 in 10 within {most:.3f}" in said(tuned)
     assert "clearly better than a constant answer and a linear model" in said(tuned)
-    assert "rises with up, and falls with down, and both rises and falls with bent" in said(tuned)
+    assert "rises with up, falls with down, and both rises and falls with bent" in said(tuned)
     assert list(tuned.drivers) == ["up", "down", "bent", "noise"] == list(tuned.to_dict()["drivers"])
 
 
@@ -88,6 +88,7 @@ def test_drivers_against_shuffling_by_hand(y, learner):
 def test_noise_is_not_passed_off_as_a_model():
     tuned = fb.tune(X, np.random.default_rng(1).permutation(LABELS), models="additive", measure="auc")
     assert "not clearly better than a constant answer" in said(tuned)
+    assert "No threshold changes auc" in said(tuned)
     assert "may say nothing of the target" in said(tuned)
 
 
