@@ -8,6 +8,7 @@ from typing import Any
 Interval = tuple[float, float]
 
 LABEL_WIDTH = 18
+_LEAST_SHOWN = 1e-12
 
 
 def printable(value: Any) -> str:
@@ -43,7 +44,14 @@ def span(interval: Interval | None, sign: str = "", like: float | None = None) -
     if interval is None:
         return ""
     like = max(map(abs, interval)) if like is None else like
-    return f"{number(interval[0], sign, like)} to {number(interval[1], sign, like)}"
+    ends = [number(end, sign, like) for end in interval]
+    if interval[0] * interval[1] > 0 and min(map(abs, interval)) > _LEAST_SHOWN:
+        # Rounded to 0, an end would hide that the interval leaves 0 out.
+        ends = [
+            text if text.strip("+0.") else f"{end:{sign}.1g}"
+            for text, end in zip(ends, interval, strict=True)
+        ]
+    return " to ".join(ends)
 
 
 def figure(score: Any, sign: str = "", like: float | None = None) -> str:

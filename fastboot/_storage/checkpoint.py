@@ -163,5 +163,5 @@ class ShardFinished(Exception):
     def __str__(self) -> str:
         return (
             "Shard {shard}/{n_shards} is finished: its {n_in_shard:,} of the {n_resamples:,} resamples are in "
-            "{checkpoint}. Run the same job without a shard for the result."
+            "the folder {checkpoint}. Run the same job without a shard for the result."
         ).format(**self.to_dict())

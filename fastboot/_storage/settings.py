@@ -12,6 +12,7 @@ import numpy as np
 
 from fastboot._checks import is_estimator, plain
 from fastboot._data import Features
+from fastboot._text import shortened
 from fastboot.measures import BuiltinMeasure, CustomMeasure
 
 # Paths, such as "network.decay", with values that JSON can hold. A setting that is None is left out.
@@ -21,6 +22,7 @@ Description = list[list[Settings]]
 
 _LONGEST_LISTED_ARRAY = 16
 _CELLS_PER_PIECE = 2**20
+_WIDTH_SHOWN = 60
 _DIFFERENCES_SHOWN = 4
 # A setting such as the logarithm of a cost may differ in its last bit between processors.
 _ROUNDING = 1e-14
@@ -188,7 +190,11 @@ def difference(stored: Description, new: Description) -> str | None:
     lines: dict[str, str] = {}
     # An entry that only one has mostly follows from a change of class or of length, which says more.
     for at in [place for place in changed if place in there and place in here] or changed:
-        lines.setdefault(at[2], f"{at[2]} is {there.get(at)!r:.80} there and {here.get(at)!r:.80} here")
+        was, now = (shortened(repr(one.get(at)), _WIDTH_SHOWN) for one in (there, here))
+        # Another table differs in everything, and the first of that says enough.
+        lines.setdefault(
+            "data." if at[2].startswith("data.") else at[2], f"{at[2]} is {was} there and {now} here"
+        )
     kinds = sorted({"data" if name.startswith("data.") else "settings" for name in lines})
-    shown = list(lines.values())[:_DIFFERENCES_SHOWN] + ["..."] * (len(lines) > _DIFFERENCES_SHOWN)
+    shown = list(lines.values())[:_DIFFERENCES_SHOWN] + ["and more"] * (len(lines) > _DIFFERENCES_SHOWN)
     return f"other {' and '.join(kinds)}: {'; '.join(shown)}" if lines else None

@@ -11,48 +11,62 @@ from fastboot._text import counted
 from fastboot.engine import Learner, LearnerLike
 from fastboot.measures import Measure
 from fastboot.network import Network
-from fastboot.resampling import Bootstrap, Forward, HoldOut, KFold, LeaveOneOut, Plan
+from fastboot.resampling import (
+    Bootstrap,
+    ClassBudget,
+    ClassProportions,
+    Forward,
+    HoldOut,
+    KFold,
+    LeaveOneOut,
+    Plan,
+    TargetBudget,
+)
 
 _MOST_ITEMS = 12
 _OF_A_LEARNER = {
-    "trainer": "trained by",
-    "objective": "trained for",
-    "proportions": "at the class mix",
-    "decision": "with the decision rule",
-    "size": "on a budget of rows of",
+    "trainer": "trained by {}",
+    "objective": "trained for {}",
+    "proportions": "at the class mix {}",
+    "decision": "with the decision rule {}",
+    "size": "on a budget of {} rows",
 }
 
 
 def _changed(thing: Any) -> dict[str, Any]:
-    """Its arguments that are not the default. Our settings and scikit-learn's both keep them under their own names."""
-    try:
-        parameters = inspect.signature(type(thing)).parameters
-    except (TypeError, ValueError):
-        return {}
-    defaults = {name: one.default for name, one in parameters.items() if hasattr(thing, name)}
+    """The arguments, of our settings or of a scikit-learn estimator or splitter, that are not the default."""
     if dataclasses.is_dataclass(thing):
-        fields = dataclasses.fields(thing)
-        defaults |= {one.name: one.default_factory() for one in fields if callable(one.default_factory)}
-    return {
-        name: getattr(thing, name) for name in defaults if repr(getattr(thing, name)) != repr(defaults[name])
-    }
+        fields = [one for one in dataclasses.fields(thing) if one.name[0] != "_"]
+        defaults = {
+            one.name: one.default_factory() if callable(one.default_factory) else one.default
+            for one in fields
+        }
+    elif hasattr(thing, "get_params") or hasattr(thing, "get_n_splits"):
+        defaults = {name: one.default for name, one in inspect.signature(type(thing)).parameters.items()}
+    else:
+        return {}
+    given = {name: getattr(thing, name) for name in defaults if hasattr(thing, name)}
+    # LightGBM takes settings that its signature does not name.
+    given |= thing.get_params(deep=False) if hasattr(thing, "get_params") else {}
+    return {name: value for name, value in given.items() if repr(value) != repr(defaults.get(name))}
 
 
 def _in_words(thing: Any) -> str:
-    if isinstance(thing, float | np.floating):
-        return f"{thing:g}"
-    if thing is None or isinstance(thing, bool | np.bool_):
+    thing = thing.tolist() if isinstance(thing, np.ndarray | np.generic) else thing
+    if thing is None or isinstance(thing, bool):
         return "none" if thing is None else "yes" if thing else "no"
-    if isinstance(thing, str | int | np.generic | Measure):
-        return str(thing)
+    if isinstance(thing, str | int | float | Measure):
+        return f"{thing:g}" if isinstance(thing, float) else str(thing)
     if isinstance(thing, Mapping):
-        return _in_words([f"{_in_words(key)}: {_in_words(value)}" for key, value in thing.items()])
-    if isinstance(thing, list | tuple | set | frozenset | range | np.ndarray):
+        return _in_words([f"{key}: {_in_words(value)}" for key, value in thing.items()])
+    if isinstance(thing, list | tuple | set | frozenset | range):
         return ", ".join(map(_in_words, thing)) if len(thing) <= _MOST_ITEMS else f"{len(thing):,} values"
-    if inspect.isroutine(thing) or inspect.isclass(thing):
+    if callable(thing) and hasattr(thing, "__name__"):
         return "a function of yours" if thing.__name__ == "<lambda>" else thing.__name__
     if isinstance(steps := getattr(thing, "steps", None), list):
         return "a pipeline of " + ", then ".join(_in_words(step) for _, step in steps)
+    if isinstance(parts := getattr(thing, "transformers", None), list):
+        return "by column, " + " and ".join(_in_words(step) for _, step, _ in parts)
     settings = "; ".join(f"{name} {_in_words(value)}" for name, value in _changed(thing).items())
     return type(thing).__name__ + f" ({settings})" * bool(settings)
 
@@ -77,7 +91,9 @@ def learner_in_words(learner: LearnerLike) -> str:
     if not isinstance(learner := Learner() if learner is None else learner, Learner):
         return _in_words(learner)
     changed = _changed(learner)
-    others = [f"{lead} {_in_words(changed[name])}" for name, lead in _OF_A_LEARNER.items() if name in changed]
+    others = [
+        lead.format(_in_words(changed[name])) for name, lead in _OF_A_LEARNER.items() if name in changed
+    ]
     return "; ".join([_network_in_words(learner.network), *others])
 
 
@@ -93,6 +109,10 @@ def scheme_in_words(scheme: Any, plan: Plan) -> str:
         case HoldOut(test=test, validation=validation):
             also = f" and {100 * validation:g}% for validation" * (validation > 0)
             return f"{counted(plan.n_resamples, f'{stratified}hold-out')} of {100 * test:g}%{also}"
+        case ClassProportions(proportions=proportions):
+            return f"{counted(plan.n_resamples, 'resample')} drawn to the class mix {_in_words(proportions)}"
+        case ClassBudget(size=size) | TargetBudget(size=size):
+            return f"{counted(plan.n_resamples, 'resample')} on a budget of {size:,} rows"
         case Forward():
             return repr(scheme)
     if hasattr(scheme, "split"):

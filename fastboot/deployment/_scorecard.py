@@ -213,7 +213,7 @@ def _how_to_read(rule: Rule, word: str) -> str:
         text = f"A class's {word} is exp(its total) over the sum of exp(total) of all classes."
     else:
         positive = plain(task.classes[task.positive])
-        text = f"The {word} of {positive!r} is 1 / (1 + exp(-total))."
+        text = f"The {word} of class {positive!r} is 1 / (1 + exp(-total))."
     if not rule.probabilistic:
         text += " Scores only rank the rows, and are not probabilities."
     if (cutoff := _cutoff(rule)) is not None:

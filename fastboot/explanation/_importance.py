@@ -45,7 +45,7 @@ def importance_of(
     reason = _why_no_interval(model, targets)
     n_blocks = 1 if reason else _N_BLOCKS
     blocks = np.arange(n_rows) * n_blocks // n_rows
-    donors = donors_within(blocks)
+    donors = _donors(blocks)
     # All rows, and then all but each block.
     kept = blocks != np.arange(-1, n_blocks if n_blocks > 1 else 0)[:, None]
     # A cell is lent as often as its own row counts.
@@ -59,7 +59,7 @@ def importance_of(
         ]
         return measure.merit_of(np.mean(each, axis=0))
 
-    versions = shuffled_answers(model, features, donors, execution)
+    versions = _shuffled(model, features, donors, execution)
     if np.isnan((as_given := merits(next(versions)))[0]):
         raise ValueError(
             f"measure {measure.name!r} is undefined on these rows; choose another, or give more rows"
@@ -85,7 +85,7 @@ def _why_no_interval(model: Model, targets: NDArray[Any]) -> str | None:
     return None
 
 
-def donors_within(blocks: Places) -> Places:
+def _donors(blocks: Places) -> Places:
     """(n_shuffles, n_rows) the row whose cell each takes: one further on in its block, and never itself."""
     sizes = np.bincount(blocks)
     n_shuffles = min(max(_SHUFFLED_ROWS // len(blocks), 1), _MOST_SHUFFLES, sizes.min() - 1)
@@ -93,9 +93,7 @@ def donors_within(blocks: Places) -> Places:
     return firsts + (np.arange(len(blocks)) - firsts + np.arange(1, n_shuffles + 1)[:, None]) % sizes[blocks]
 
 
-def shuffled_answers(
-    model: Model, features: Features, donors: Places, execution: Execution
-) -> Iterator[Doubles]:
+def _shuffled(model: Model, features: Features, donors: Places, execution: Execution) -> Iterator[Doubles]:
     """Yield probabilities or values (n_rows, n_shuffles, ...): of the rows as they are, and then for each column."""
     (n_shuffles, n_rows), n_columns, versions = donors.shape, len(model.columns), model._versions
     cells = n_shuffles * max(len(model.classes), 1)

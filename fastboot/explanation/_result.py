@@ -193,7 +193,8 @@ class Explanation(Shown):
         if not self._classes:
             return "prediction"
         word = "probability" if self._probabilistic else "score"
-        return f"{word} of {shortened(self.positive) if len(self._classes) == 2 else 'a class'}"
+        label = "class " * (not isinstance(self.positive, str)) + shortened(self.positive)
+        return f"{word} of {label if len(self._classes) == 2 else 'a class'}"
 
     @property
     def _band(self) -> str | None:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from fastboot._checks import listing
 from fastboot._data import Doubles
+from fastboot._text import percent
 from fastboot.explanation import Effect, Explanation
 from fastboot.plots._axes import (
     BLUE,
@@ -73,7 +74,7 @@ def driver_bars(drivers: tuple[dict[str, float], str], ax: Axes) -> Axes:
     ax.barh(range(len(sizes)), list(sizes.values()), 0.65, color=BLUE)
     ax.set_yticks(range(len(sizes)), [text(name, 28) for name in sizes])
     ax.locator_params(axis="x", nbins=6)
-    label = f"mean change in the {text(answer, 36)}\nwhen the column is shuffled"
+    label = f"mean change in the {text(answer, 36)}\nbetween two random values of the column"
     return finish(ax, xlabel=label, ylim=(len(sizes) - 0.5, -0.5))
 
 
@@ -116,18 +117,14 @@ def effect_curve(explained: Explanation, ax: Axes | None = None, *, column: Any 
     return finish(ax, **settings)
 
 
-def _percent(share: float) -> str:
-    return f"{share:.0%}" if share >= 0.005 else "<1%"
-
-
 def _levels(ax: Axes, effect: Effect, shown: NDArray[Any], labels: list[Any], has_band: bool) -> None:
     names = [
-        f"{text(value, 24)} ({_percent(share)})"
+        f"{text(value, 24)} ({percent(share)})"
         for value, share in zip(effect.values, effect.shares, strict=True)
     ]
     curves = effect.curves
     if effect.missing is not None:
-        names.append(f"(missing) ({_percent(effect.missing_share)})")
+        names.append(f"(missing) ({percent(effect.missing_share)})")
         curves = np.concatenate([curves, effect.missing[:, None]], axis=1)
     for place, (curve, label) in enumerate(zip(shown, labels, strict=True)):
         lines = np.arange(len(names)) + 0.6 * (place - (len(shown) - 1) / 2) / len(shown)
@@ -166,7 +163,7 @@ def _curves(ax: Axes, effect: Effect, shown: NDArray[Any], labels: list[Any], ha
         if effect.missing is not None:
             ax.axhline(effect.missing[0, curve], color=colour, linestyle="--", linewidth=1)
     if effect.missing is not None:
-        label = f"if missing ({_percent(effect.missing_share)} of rows)"
+        label = f"if missing ({percent(effect.missing_share)} of rows)"
         ax.plot([], [], color=BLUE if len(shown) == 1 else GREY, linestyle="--", linewidth=1, label=label)
     if not len(places):
         return

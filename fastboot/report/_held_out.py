@@ -52,7 +52,9 @@ def add_scores(page: Page, result: Answered, remark: str) -> None:
     page.table(*result.scores._cells(), notes=_MEANINGS)
     answer = "class shares" if result.classes else "mean"
     many = " Measures of one class are averaged over the classes." * (len(result.classes or ()) > 2)
-    page.paragraph(f"{remark} The constant answer always predicts these rows' {answer}.{many}", "guide")
+    page.paragraph(
+        f"{remark} The last column is the loss of always predicting these rows' {answer}.{many}", "guide"
+    )
 
 
 def costs_in_words(result: Answered) -> str:
@@ -67,7 +69,7 @@ def costs_in_words(result: Answered) -> str:
     unusual = []
     for i, (label, row) in enumerate(zip(task.classes, costs, strict=True)):
         if row[i] == "0" and len(mistakes := set(row[:i] + row[i + 1 :])) == 1:
-            unusual += [f"{cost} for missing {label}" for cost in mistakes - {"1"}]
+            unusual += [f"{cost} for misclassifying {label}" for cost in mistakes - {"1"}]
         else:
             unusual += [
                 f"{cost} for taking {label} as {task.classes[j]}"
@@ -116,7 +118,7 @@ def add_calibration(page: Page, result: Answered) -> None:
     if len(result.classes or ()) == 2:
         guide += " The band holds at each point of the curve, and not at all at once."
     if isinstance(result, Tuned):
-        guide += " The average level is fitted to this table, so only new rows can show that it has shifted."
+        guide += " Only new rows can show whether that holds at another time or place."
     page.figure(
         plots.calibration_curve, result, "Observed shares against predicted probabilities", guide, 4.4
     )

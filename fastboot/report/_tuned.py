@@ -73,7 +73,8 @@ def _how_good(page: Page, tuned: Tuned, _: Context) -> None:
 
 def _use(page: Page, tuned: Tuned, context: Context) -> None:
     page.heading("Using it")
-    page.paragraph("Give it the same columns as in training, in any order. Cells may be missing.")
+    order = "any" if tuned.model._coding.by_name else "the same"
+    page.paragraph(f"Give it the same columns as in training, in {order} order.")
     if context.folder is not None:
         page.code(next_commands(context.folder, bool(tuned.classes)))
     else:
@@ -101,8 +102,9 @@ def _drivers(page: Page, tuned: Tuned, _: Context) -> None:
         page.paragraph(tuned._summary.drivers)
         return
     guide = (
-        "The longer the bar, the more the model reads that column. This describes the model, and not what causes the "
-        "outcome. Whether a column truly helps takes new rows to tell, which is what explain does."
+        "The longer the bar, the more the model reads that column, in a sample of the rows. This describes the "
+        "model, and not what causes the outcome. Whether a column truly helps takes new rows to tell, which is what "
+        "explain does."
     )
     shown = dict(list(movements.by_column.items())[:_MOST_DRIVERS])
     if len(shown) < len(movements.by_column):
@@ -162,7 +164,7 @@ def _mix(page: Page, tuned: Tuned) -> None:
     guide = (
         f"Does it pay to over- or under-sample? Each point trains on a different share of {quoted(tuned.positive)}, "
         "and all are judged on the same held-out rows. A mix whose bar crosses the orange line cannot be told from the "
-        "chosen model. The natural mix is the table as it is."
+        "chosen model. The natural mix is the table as it is, and the cost-matched one weighs each class by its cost."
     )
     if any(candidate.kind == "mix" and candidate.decision == "uncorrected" for candidate in tuned.candidates):
         guide += " Each point answers with its most likely class, as a model of resampled rows would."

@@ -101,8 +101,8 @@ def _drift(page: Page, checked: Validation) -> None:
     guide = (
         "The population stability index compares these rows with those of training, by its deciles or levels. By "
         f"custom, {MODERATE_DRIFT} is a moderate change and {STRONG_DRIFT} a strong one. A tick marks what so few rows "
-        "can reach by chance, and a red bar passes both it and the first mark. Drift says that the rows differ, not "
-        "that the model fails on them."
+        "can reach by chance, and a bar is red if it passes both that and the moderate line. Drift says that "
+        "the rows differ, not that the model fails on them."
     )
     drifts = sorted(checked._drifts.items(), key=lambda item: -item[1].psi)
     height = 1.9 + 0.25 * min(len(drifts) + 1, _MOST_BARS)

@@ -22,11 +22,14 @@ from fastboot._cells import (
     read_dates,
     read_new_times,
     shown_mark,
+    spells_number,
     tidy,
 )
 from fastboot._checks import choice, listing
 from fastboot._data import gathered
+from fastboot._faults import warn
 from fastboot.engine import Model
+from fastboot.exceptions import DataWarning
 from fastboot.tables._columns import (
     Column,
     categorical_of,
@@ -143,12 +146,37 @@ def read_for_model(
 
     if model._coding.by_name:
         return read(source, form, model.columns)
-    # An array's columns have only numbers for names, by which a row of data could be taken for the header.
+    # An array's columns have only numbers for names, so a search for them could take any row for the header.
     with plain_file(source) as path:
-        with open_grid(path, replace(form, every_row=False), (), []) as grid:
-            names, has_header = column_names(grid)[: grid.width - len(grid.aside)], grid.header is not None
+        if form.header is None:
+            form = replace(form, header=_has_numbers_for_header(path, form, model.columns))
+        names, has_header = _names(path, form)
         rows = read(path, replace(form, header=has_header), _in_order(model.columns, names, others))
     return rows.set_axis([*model.columns, *others], axis="columns")
+
+
+def _names(path: Source, form: Format) -> tuple[list[str], bool]:
+    """Those of the file's columns, and whether a header gave them."""
+    with open_grid(path, replace(form, every_row=False), (), []) as grid:
+        return column_names(grid)[: grid.width - len(grid.aside)], grid.header is not None
+
+
+def _has_numbers_for_header(path: Source, form: Format, numbers: list[str]) -> bool | None:
+    """pandas writes an array under the header 0, 1, 2 and so on, which could be a row too. None if it is not there."""
+    first: list[str] = []
+    with suppress(ValueError):  # such as for a file of one row, which then has no header
+        first = _names(path, replace(form, header=True))[0]
+    if sorted(found := [name for name in first if name in numbers]) != sorted(numbers):
+        return None
+    if not all(spells_number(name) for name in first) and len(numbers) > 1:
+        return True
+    is_header = found == numbers and len(numbers) > 2
+    taken, flag = ("the columns' names", "--no-header") if is_header else ("a row of data", "--header")
+    warn(
+        f"the first line, {listing(first, most=4)}, was taken for {taken}; if it is not, give {flag}",
+        DataWarning,
+    )
+    return is_header
 
 
 def _in_order(numbers: list[str], names: list[str], others: Mapping[str, str]) -> list[str]:

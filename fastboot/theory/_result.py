@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._checks import listing
 from fastboot._data import Doubles
 from fastboot._display import Passage, Shown
 from fastboot._faults import warn
@@ -117,7 +118,7 @@ class OptimalProportions(Shown):
         """
         if absent := [label for label, count in zip(self.classes, self.counts, strict=True) if not count]:
             warn(
-                f"the optimum takes no row of {absent}, so a model trained on it never gives that answer",
+                f"the optimum takes no row of class {listing(absent)}, so a model of it never gives that answer",
                 EstimateWarning,
             )
         return dict(zip(self.classes, self.counts.tolist(), strict=True))

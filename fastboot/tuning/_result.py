@@ -178,11 +178,12 @@ class Tuned(Shown):
 
     @property
     def drivers(self) -> dict[str, float]:
-        """How far the model's answer moves, on average, when each column is shuffled among the rows.
+        """How far the model's answer moves, on average, between two random values of each column.
 
-        The largest comes first. A move is in probability, or in the unit of the target, and is measured on up to 1,000
-        training rows. It says what the model reads, and not whether that helps: `explain` tells that, from new rows.
-        It is empty for a scikit-learn estimator on more than 200 columns, which would take too long.
+        The largest comes first. A move is in probability, or in the unit of the target. The values come from up to
+        20,000 training rows, and are tried in up to 500, so the figures are rough. They say what the model reads, and
+        not whether that helps: `explain` tells that, from new rows. For a scikit-learn estimator they rest on four of
+        its fits, and are empty past 200 columns, which would take too long.
         """
         return dict(self._drivers.movements.by_column)
 

@@ -23,6 +23,8 @@ _REFERENCES = {"linear": "linear model", "constant": "constant answer"}
 _AGAINST = {"worse": "clearly better than", "ties": "not clearly better than", "better": "clearly worse than"}
 # An effect is called rising if it falls back by less than this share of its rise.
 _WOBBLE = 0.15
+# An effect that acts alone spans at least twice the column's mean move. A flatter one hides interactions or gaps.
+_LEAST_SPAN = 1.5
 _UNEVEN_ERRORS = 1.5
 _NAME_WIDTH = 30
 
@@ -52,8 +54,8 @@ def summary_passages(tuned: Tuned, other_warnings: Sequence[str] = ()) -> list[P
     summary, warnings = tuned._summary, list(dict.fromkeys([*other_warnings, *tuned.warnings]))
     caution = summary.cautions[0]
     if warnings:
-        caution = sentence(warnings[0])
-        caution += f" That is the first of {len(warnings)} warnings." * (len(warnings) > 1)
+        more = f" That is the first of {len(warnings)} warnings." * (len(warnings) > 1)
+        caution = f"{sentence(warnings[0])}{more} {_doubt(tuned)}".rstrip()
     lines = [
         f"Use: {summary.use}",
         f"{'Calibration' if tuned.classes else 'Errors'}: {summary.calibration}",
@@ -91,18 +93,32 @@ def _reference(tuned: Tuned, kind: str) -> Candidate | None:
     return next(candidate for candidate in tuned.candidates if candidate.kind == kind)
 
 
+def _differs_in_mix(tuned: Tuned) -> bool:
+    """Whether the mix sets the threshold, and the linear model had another, so that their decisions say little."""
+    if not (linear := _reference(tuned, "linear")) or not tuned._evidence.measure.uses_decisions:
+        return False
+    return (
+        tuned.resample and linear.decision == "uncorrected" and linear.proportions != tuned.chosen.proportions
+    )
+
+
 def _how_good(tuned: Tuned) -> str:
     text = f"Expected {tuned.measure} on {'later' if tuned.by_time else 'new'} rows: {number(tuned.estimate)}"
     text += f" (95% interval {span(tuned.interval, like=tuned.estimate)})" if tuned.interval else ""
-    text += "".join(f"; {name} {number(value)}" for name, value in tuned.parts.items())
     others = {
         kind: standing(tuned, one) for kind in reversed(_REFERENCES) if (one := _reference(tuned, kind))
     }
+    if is_unfair := _differs_in_mix(tuned):
+        others["linear"] = ""
     by_verb = _by_verb(
         (_AGAINST[theirs], f"a {_REFERENCES[kind]}") for kind, theirs in others.items() if theirs
     )
     clauses = [f"{verb} {(' or ' if 'not' in verb else ' and ').join(of)}" for verb, of in by_verb.items()]
     text += "." + f" That is {', but '.join(clauses)}." * bool(clauses)
+    if tuned.parts:
+        parts = joined(f"{name} is {number(value)}" for name, value in tuned.parts.items())
+        text += f" Before the correction for tuning, {parts}."
+    text += " The linear model had the table's own mix and threshold, so compare it by AUC." * is_unfair
     if "linear" not in others:
         return f"{text} The model is itself linear."
     return text + f" Those were judged on a sample of {tuned.n_compared:,} rows." * (
@@ -134,10 +150,12 @@ def _label(tuned: Tuned) -> str:
 
 def _rule(tuned: Tuned) -> str:
     rule, decision, threshold = tuned.model._rule, tuned.chosen.decision, tuned.model.threshold
-    tuned_for = f"tuned for {rule.measure.name if rule.measure else tuned.measure}"
+    name = rule.measure.name if rule.measure else tuned.measure
+    tuned_for = f"tuned for {'error' if name == 'cost' and rule.task.has_equal_costs else name}"
     if len(tuned.classes) == 2 and threshold is not None:
         why = {"min_risk": ", as the costs imply" * (threshold != 0.5), "tuned": f", a threshold {tuned_for}"}
-        return f"Answer {_label(tuned)} when its probability is above {number(threshold)}{why.get(decision, '')}."
+        cut = number(threshold, like=min(threshold, 1 - threshold))
+        return f"Answer {_label(tuned)} when its probability is above {cut}{why.get(decision, '')}."
     if rule.by_risk and rule.task.cost_columns is not None:
         return "Answer with the class of least expected cost, at each row's own costs."
     if decision == "tuned":
@@ -174,7 +192,7 @@ def _use(tuned: Tuned) -> str:
         )
         parts.append(f"It was trained on {share} {_label(tuned)}, {why}.")
     elif tuned._evidence.compared_mixes:
-        parts.append("Do not resample the classes: it is no clear gain.")
+        parts.append("Do not resample the classes: it brings no clear gain.")
     return " ".join(parts)
 
 
@@ -198,13 +216,15 @@ def _calibration(tuned: Tuned) -> str:
     return text
 
 
-def _course(name: str, effect: Effect) -> tuple[str, str]:
-    """What the answer does as one column changes: a verb, and its object."""
+def _course(name: str, effect: Effect, move: float) -> tuple[str, str]:
+    """What the answer does as one column changes: a verb, and its object. `move` is its size among the drivers."""
     heights = effect.curves[0, :, 0]
-    if not len(heights) or not np.ptp(heights):
+    if not len(heights) or np.ptp(heights) < _LEAST_SPAN * move or effect.n_left_out:
         return "changes with", name
     if effect.is_category:
-        return "is highest where", f"{name} is {shortened(effect.values[heights.argmax()], _NAME_WIDTH)}"
+        is_gap = effect.missing is not None and effect.missing[0, 0] > heights.max()
+        level = "missing" if is_gap else shortened(effect.values[heights.argmax()], _NAME_WIDTH)
+        return "is highest where", f"{name} is {level}"
     steps = np.diff(heights)
     rise, fall = steps[steps > 0].sum(), -steps[steps < 0].sum()
     if min(rise, fall) < _WOBBLE * max(rise, fall):
@@ -230,24 +250,32 @@ def _drivers(tuned: Tuned) -> str:
         return f"Its answer moves most with {joined(names.values())}."
     what = "probability" if tuned.model._rule.probabilistic else "score"
     subject = f"the {what} of {_label(tuned)}" if tuned.classes else "the prediction"
-    courses = _by_verb(_course(short, movements.leading._effects[name]) for name, short in names.items())
+    courses = _by_verb(
+        _course(short, movements.leading._effects[name], movements.by_column[name])
+        for name, short in names.items()
+    )
     *others, last = (f"{verb} {joined(of)}" for verb, of in courses.items())
     return f"Mainly, {subject} {', '.join([*others, 'and ' * bool(others) + last])}."
 
 
+def _doubt(tuned: Tuned) -> str:
+    """What to make of a model that does not beat a constant answer; nothing if it does."""
+    if not (constant := _reference(tuned, "constant")) or standing(tuned, constant) not in ("ties", "better"):
+        return ""
+    interval, chance = (
+        (tuned.scores["auc"].interval, 0.5) if tuned.classes else (tuned.scores["r2"].interval, 0)
+    )
+    if not interval or interval[0] <= chance:
+        return "The columns may say nothing of the target, and what drives the model may be chance."
+    advice = " If one mistake is dearer than another, give the costs." * (
+        tuned.measure in ("error", "accuracy")
+    )
+    return f"It predicts better than chance, but that is no clear gain in {tuned.measure}.{advice}"
+
+
 def _cautions(tuned: Tuned) -> list[str]:
     """Those beside the warnings, the gravest first. There is always one."""
-    cautions = []
-    if (constant := _reference(tuned, "constant")) and standing(tuned, constant) in ("ties", "better"):
-        auc = tuned.scores["auc"].interval if tuned.classes else None
-        if auc and auc[0] > 0.5 and tuned._evidence.measure.uses_decisions:
-            text = f"It ranks the rows better than chance, but its decisions are no clear gain in {tuned.measure}."
-            advice = " If one mistake is dearer than another, give the costs."
-            cautions.append(text + advice * (tuned.measure in ("error", "accuracy")))
-        else:
-            cautions.append(
-                "The columns may say nothing of the target, and what drives the model may be chance."
-            )
+    cautions = [doubt] if (doubt := _doubt(tuned)) else []
     if tuned.n_copies:
         cautions.append(f"Of the {tuned.n_rows:,} rows, {tuned.n_copies:,} are copies of others.")
     if tuned.classes and (count := min(tuned.classes.values())) < FEW_EVENTS:

@@ -100,7 +100,7 @@ def how_calibrated(cases: Cases, scores: Scores) -> str:
         f"class {listing(own.classes[[own.positive]])}" if own.n_classes == 2 else "the most likely class"
     )
     level = _fault(scores[_RATIO], "too low on average", "too high on average")
-    spread = _fault(scores[_SLOPE], "too timid", "too extreme")
+    spread = _fault(scores[_SLOPE], "too close to the average", "too extreme")
     figures = f"observed over expected is {figure(scores[_RATIO])} and the slope {figure(scores[_SLOPE])}"
     if faults := " and ".join(filter(None, [level, spread])):
         return f"The probabilities of {subject} are {faults}: {figures}, where 1 is right."
@@ -108,9 +108,7 @@ def how_calibrated(cases: Cases, scores: Scores) -> str:
         return (
             f"There are too few events to tell whether the probabilities of {subject} are right: {figures}."
         )
-    return (
-        f"The probabilities of {subject} show no clear fault in level or spread: {figures}, where 1 is right."
-    )
+    return f"The probabilities of {subject} show no clear fault: {figures}, where 1 is right."
 
 
 def _how_drifted(drifts: Mapping[str, Drift], of_score: Drift | None) -> str:
@@ -126,7 +124,9 @@ def _how_drifted(drifts: Mapping[str, Drift], of_score: Drift | None) -> str:
     else:
         text = "No column has clearly drifted since training."
     if of_score is not None:
-        text += f" The score has {'drifted' if of_score.is_clear else 'not clearly drifted'} ({of_score.psi:.2f})."
+        text += (
+            f" The score has {'not clearly ' * (not of_score.is_clear)}drifted (index {of_score.psi:.2f})."
+        )
     return text
 
 

@@ -203,7 +203,7 @@ def test_fits_of_other_settings_are_never_used_and_do_not_spoil_the_directory(tm
     ("change", "named"),
     [
         ({"rng": 8}, "seed is 7 there and 8 here"),
-        ({"target": "grade"}, r"other data.*data\.targets"),
+        ({"target": "grade"}, r"other data.*data\.classes"),
         ({"groups": "patient"}, r"other data: data\.groups"),
         ({"sample_weight": None}, r"other data: data\.sample_weight"),
     ],

@@ -171,7 +171,7 @@ def test_a_rule_or_a_probability_that_the_table_lacks_is_not_claimed():
     assert "cutoff" not in set(card.to_frame().term)
     assert "not in this table" in " ".join(str(card).split())
     ranking = fb.fit(X, targets(value, "two"), learner((), "standard", objective="auc"))
-    assert "The score of 'bad'" in str(scorecard(ranking))
+    assert "The score of class 'bad'" in str(scorecard(ranking))
 
 
 def test_text_stays_text_and_the_user_s_codes_are_kept(saved):

@@ -50,7 +50,9 @@ def test_tune_gives_what_python_does(run, tmp_path):
     assert list(content["table"]["columns"]) == list(X)
     assert "weights   w, from 1 to 3" in err
     page = (tmp_path / "out" / "report.html").read_text()
-    assert all(text in page for text in ("amount for missing bad", "never rises with income", "later rows"))
+    assert all(
+        text in page for text in ("amount for misclassifying bad", "never rises with income", "later rows")
+    )
 
 
 def test_assess_gives_what_python_does(run):

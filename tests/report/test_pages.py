@@ -8,6 +8,7 @@ import warnings
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import ShuffleSplit
@@ -15,6 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import fastboot as fb
+from fastboot._text import span
 from fastboot.report import write_report
 from fastboot.tables import example_table
 from tests.report.cases import AWKWARD, tuned
@@ -77,7 +79,7 @@ def test_scores_that_only_rank_get_no_calibration(tmp_path):
     page = Read(tmp_path / "r.html")
     assert "it needs probabilities" in page.text
     assert "no curve to show" in page.text
-    assert "5 for missing bad; otherwise 1" in page.text
+    assert "5 for misclassifying bad; otherwise 1" in page.text
     assert not any("Calibration" in figure for figure in page.figures)
 
 
@@ -99,7 +101,9 @@ def test_every_warning_is_on_the_page_and_the_first_are_on_its_first_screen(tmp_
 def test_other_libraries_learners_are_named_in_words(tmp_path):
     X, y = table(120)
     learners = {
-        "pipeline": make_pipeline(StandardScaler(), LogisticRegression(C=0.5, class_weight={1: 2})),
+        "pipeline": make_pipeline(
+            StandardScaler(), LogisticRegression(C=np.float32(0.5), class_weight={1: 2})
+        ),
         "ours": fb.Learner(
             fb.Network(2), fb.trainers.EarlyStopping("auc", fb.trainers.Backprop(max_iter=20))
         ),
@@ -165,3 +169,8 @@ def test_importing_loads_no_plotting_library():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"matplotlib", "pandas"} & set(loaded.split())
     assert all(callable(getattr(fb.plots, name)) for name in fb.plots.__all__)
+
+
+def test_an_interval_that_leaves_out_zero_is_not_rounded_to_it():
+    assert span((-0.009, -0.0003), "+", like=0.4) == "-0.009 to -0.0003"
+    assert span((-0.0003, 0.009), like=0.4) == "0.000 to 0.009"

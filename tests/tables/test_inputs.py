@@ -95,12 +95,20 @@ def test_headerless_file_for_a_model_with_names_must_be_declared():
     assert_inputs(inputs(content, header=False))
 
 
-@pytest.mark.parametrize("header", ["a,b\n", ""])
-def test_a_row_is_not_taken_for_the_names_of_an_arrays_columns(tmp_path, header):
-    X = np.random.default_rng(0).normal(size=(30, 2))
-    (tmp_path / "new.csv").write_text(f"{header}1,0\n5,6\n7,8\n")
-    assert read_inputs(tmp_path / "new.csv", fb.fit(X, X[:, 0])).to_numpy().tolist() == [
-        [1, 0],
-        [5, 6],
-        [7, 8],
-    ]
+@pytest.mark.parametrize(
+    ("content", "expected", "flag"),
+    [
+        ("a,b,c\n2,0,1\n5,6,7\n", [[2, 0, 1], [5, 6, 7]], None),
+        ("5,6,7\n0,1,2\n8,9,9\n", [[5, 6, 7], [0, 1, 2], [8, 9, 9]], None),
+        ("2,0,1\n5,6,7\n", [[2, 0, 1], [5, 6, 7]], "--header"),
+        ("0,1,2\n5,6,7\n", [[5, 6, 7]], "--no-header"),
+        ("y,2,0,1\n1,5,6,7\n", [[6, 7, 5]], None),
+    ],
+)
+def test_the_numbers_of_an_arrays_columns_may_be_a_header_or_a_row(
+    tmp_path, recwarn, content, expected, flag
+):
+    X = np.random.default_rng(0).normal(size=(30, 3))
+    (tmp_path / "new.csv").write_text(content)
+    assert read_inputs(tmp_path / "new.csv", fb.fit(X, X[:, 0])).to_numpy().tolist() == expected
+    assert [str(one.message).split()[-1] for one in recwarn] == [flag] * bool(flag)

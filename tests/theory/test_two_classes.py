@@ -143,5 +143,5 @@ def test_bad_input_is_named(arguments, message):
 
 def test_a_sampling_strategy_that_drops_a_class_says_so():
     best = optimal_proportions({"ill": 50, "well": 950}, size=100)
-    with pytest.warns(EstimateWarning, match="no row of .'ill'."):
+    with pytest.warns(EstimateWarning, match="no row of class 'ill'"):
         assert best.sampling_strategy == {"ill": 0, "well": 100}

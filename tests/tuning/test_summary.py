@@ -1,5 +1,6 @@
 """What `tune` says of its model, held against what the model does."""
 
+import dataclasses
 import pickle
 import shlex
 from functools import cache
@@ -18,6 +19,7 @@ X = pd.DataFrame(RNG.normal(size=(600, 4)), columns=["up", "down", "bent", "nois
 SIGNAL = 2 * X["up"] - 1.5 * X["down"] + X["bent"] ** 2
 LABELS = np.where(SIGNAL + RNG.logistic(size=600) > 2.5, "bad", "good")
 VALUES = SIGNAL + RNG.normal(size=600)
+THIRDS = fb.resampling.KFold(3)
 
 
 @cache
@@ -75,18 +77,54 @@ def test_the_errors_and_the_drivers_of_a_regression():
     ("y", "learner"),
     [(VALUES, LinearRegression()), (LABELS, LogisticRegression()), (np.digitize(VALUES, [0, 2]), None)],
 )
-def test_drivers_against_shuffling_by_hand(y, learner):
-    tuned = fb.tune(X, y, learner, proportions="natural", resampling=fb.resampling.KFold(3))
+def test_drivers_against_changing_each_column_by_hand(y, learner):
+    tuned = fb.tune(X, y, learner, proportions="natural", resampling=THIRDS)
     answer = tuned.model.predict_proba if tuned.classes else tuned.model.predict
     for name, size in tuned.drivers.items():
-        moves = [np.abs(answer(X.assign(**{name: np.roll(X[name], k)})) - answer(X)) for k in range(1, 6)]
-        expected = np.mean(moves) * (len(tuned.classes) / 2 if tuned.classes else 1)
-        # The drivers rest on one shuffle of 600 rows, which is good to about 5%.
+        drawn = [answer(X.assign(**{name: np.roll(X[name], k)})) for k in range(1, 7)]
+        expected = np.abs(np.diff(drawn, axis=0)).mean() * (len(tuned.classes) / 2 if tuned.classes else 1)
+        # The drivers rest on 500 pairs of values, which are good to about 5%.
         assert size == pytest.approx(expected, rel=0.15)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_flag_is_not_missed(seed):
+    rng = np.random.default_rng(seed)
+    flags = rng.random((2000, 200)) < 0.01
+    tuned = fb.tune(flags, 20 * flags[:, 7] + rng.normal(size=2000), hidden=(), decay=1, resampling=THIRDS)
+    share = flags[:, 7].mean()
+    assert next(iter(tuned.drivers)) == "7"
+    # About 80 of the 4,000 pairs of cells differ, which gives their chance to 11%.
+    assert tuned.drivers["7"] == pytest.approx(20 * 2 * share * (1 - share), rel=0.35)
+
+
+@pytest.mark.parametrize(
+    ("column", "y"),
+    [
+        (X["up"], X["up"] * X["down"]),
+        (X["up"].mask(X["bent"] > 0), 5.0 * (X["bent"] > 0) + 0.1 * X["noise"]),
+        (
+            LEVELS := pd.Series(np.arange(600) % 35).map("L{:02}".format),
+            9.0 * (LEVELS == "L34") + 0.1 * X["noise"],
+        ),
+    ],
+    ids=["an interaction", "gaps", "a level too rare to draw"],
+)
+def test_no_direction_is_claimed_that_the_mean_effect_does_not_show(column, y):
+    rows = pd.DataFrame({"a": column, "down": X["down"]})
+    summary = said(fb.tune(rows, y, hidden=8, decay=1, resampling=THIRDS, task="regression"))
+    assert "Mainly, the prediction changes with" in summary
+
+
+def test_a_linear_model_at_another_threshold_is_not_called_worse():
+    settings = {"proportions": {"bad": 0.7}, "decision": "uncorrected", "measure": "balanced_accuracy"}
+    summary = said(fb.tune(X, LABELS, hidden=3, decay=1, resampling=THIRDS, **settings))
+    assert "than a constant answer. The linear model had the table's own mix" in summary
 
 
 def test_noise_is_not_passed_off_as_a_model():
     tuned = fb.tune(X, np.random.default_rng(1).permutation(LABELS), models="additive", measure="auc")
+    assert "may say nothing" in said(dataclasses.replace(tuned, warnings=("some other trouble",)))
     assert "not clearly better than a constant answer" in said(tuned)
     assert "No threshold changes auc" in said(tuned)
     assert "may say nothing of the target" in said(tuned)

@@ -5,6 +5,7 @@ The score comes from rows that the fits did not see, so no test set needs to be 
 """
 
 import argparse
+import shlex
 
 from fastboot._display import Passage, as_text
 from fastboot._storage import MODEL_FORMAT
@@ -109,4 +110,7 @@ def run(args: argparse.Namespace) -> None:
     if args.out:
         print(f"\nRead {args.out / REPORT_FILE}. Next:\n{next_commands(args.out, bool(classes))}")
     else:
-        print(f"\nNothing was saved. To get the model and its report:\n{args.command_line} --out results")
+        words = shlex.split(args.command_line)
+        end = words.index("--") if "--" in words else len(words)
+        again = shlex.join([*words[:end], "--out", "results", *words[end:]])
+        print(f"\nNothing was saved. To get the model and its report:\n{again}")
