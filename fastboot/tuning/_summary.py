@@ -121,9 +121,9 @@ def _how_good(tuned: Tuned) -> str:
     text += " The linear model had the table's own mix and threshold, so compare it by AUC." * is_unfair
     if "linear" not in others:
         return f"{text} The model is itself linear."
-    return text + f" Those were judged on a sample of {tuned.n_compared:,} rows." * (
-        tuned.n_compared < tuned.n_rows
-    )
+    if tuned.n_compared < tuned.n_rows:
+        text += f" The others were judged on a sample of {tuned.n_compared:,} rows."
+    return text
 
 
 def _table(tuned: Tuned) -> Cells:
@@ -204,9 +204,8 @@ def _calibration(tuned: Tuned) -> str:
     # The mean of held-out errors is near 0 whatever the model, so their size says more.
     errors = np.abs(cases.own.scores[0] - cases.own.y)
     order = np.argsort(errors)
-    half, most = errors[order][
-        np.cumsum(cases.weights[order]).searchsorted(cases.weights.sum() * np.array([0.5, 0.9]))
-    ]
+    shares = np.cumsum(cases.weights[order]) / cases.weights.sum()
+    half, most = errors[order][shares.searchsorted([0.5, 0.9])]
     text = (
         f"Half of the predictions were within {number(half)} of the truth, and 9 in 10 within {number(most)}."
     )
@@ -267,10 +266,10 @@ def _doubt(tuned: Tuned) -> str:
     )
     if not interval or interval[0] <= chance:
         return "The columns may say nothing of the target, and what drives the model may be chance."
-    advice = " If one mistake is dearer than another, give the costs." * (
-        tuned.measure in ("error", "accuracy")
-    )
-    return f"It predicts better than chance, but that is no clear gain in {tuned.measure}.{advice}"
+    text = f"It predicts better than chance, but that is no clear gain in {tuned.measure}."
+    if tuned.measure in ("error", "accuracy"):
+        text += " If one mistake is dearer than another, give the costs."
+    return text
 
 
 def _cautions(tuned: Tuned) -> list[str]:
