@@ -62,6 +62,11 @@ def figure(score: Any, sign: str = "", like: float | None = None) -> str:
     return f"{number(score.estimate, sign, like)} ({span(score.interval, sign, like)})"
 
 
+def expected(score: Any, rows: str = "new") -> str:
+    interval = f" (95% interval {span(score.interval, like=score.estimate)})" if score.interval else ""
+    return f"Expected {score.measure} on {rows} rows: {number(score.estimate)}{interval}."
+
+
 def fine_number(value: float, digits: int = 4) -> str:
     """Four decimals, for tables in which estimates differ by as little as their Monte Carlo error."""
     if math.isnan(value):
@@ -90,6 +95,10 @@ def joined(texts: Iterable[str]) -> str:
 def sentence(text: str) -> str:
     """A warning as a sentence. It may begin with a column's name, so only its end is changed."""
     return text if text.endswith((".", "?")) else f"{text}."
+
+
+def hidden_units(hidden: tuple[int, ...], kind: str = "hidden") -> str:
+    return f"{' and '.join(map(str, hidden))} {kind} unit{'s' * (hidden != (1,))}"
 
 
 def counted(count: int, noun: str) -> str:

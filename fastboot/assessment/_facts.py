@@ -12,8 +12,8 @@ from fastboot._checks import plain
 from fastboot._codes import Status
 from fastboot._display import Shown
 from fastboot.assessment._setup import SchemeName, Setup
-from fastboot.assessment._words import learner_in_words
-from fastboot.engine import Learner, LearnerLike
+from fastboot.assessment._words import learner_as_code, learner_in_words
+from fastboot.engine import LearnerLike
 from fastboot.resampling import unit_count
 
 _ENDINGS = {
@@ -73,7 +73,7 @@ def facts_of(
         "task": task.name,
         "classes": dict(zip(task.classes.tolist(), counts, strict=True)) or None,
         "positive": plain(task.classes[task.positive]) if task.n_classes == 2 else None,
-        "learner": _as_code(learner),
+        "learner": learner_as_code(learner),
         "_learner_in_words": learner_in_words(learner),
         "schemes": tuple(scheme.code for scheme in schemes),
         "_schemes_in_words": "; ".join(scheme.words for scheme in schemes),
@@ -82,17 +82,3 @@ def facts_of(
         "releases": setup.execution.releases,
         "status": {Status(code).name.lower(): count for code, count in codes.most_common()},
     }
-
-
-def _as_code(learner: LearnerLike) -> str:
-    """The learner's network, and those of its other settings that are not the default."""
-    if not isinstance(learner, Learner | None):
-        return " ".join(repr(learner).split())
-    default = vars(Learner())
-    settings = vars(learner or Learner()).items()
-    shown = [
-        f"{name}={value!r}"
-        for name, value in settings
-        if name == "network" or repr(value) != repr(default[name])
-    ]
-    return f"Learner({', '.join(shown)})"

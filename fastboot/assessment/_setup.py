@@ -8,7 +8,7 @@ import numpy as np
 
 from fastboot._data import Dataset, Features, Rows, Task, check_indexes
 from fastboot._parallel import Execution
-from fastboot.assessment._words import scheme_in_words
+from fastboot.assessment._words import scheme_as_code, scheme_in_words
 from fastboot.engine import LearnerLike, NetworkRecipe, Recipe, make_recipe
 from fastboot.measures import BuiltinMeasure, Measure, get_measure
 from fastboot.resampling import (
@@ -124,6 +124,5 @@ def read_plans(
         if kind in plans or {kind, *plans} >= {BOOTSTRAP, BUDGET}:
             raise ValueError(f"resampling lists two schemes that give the same estimates, got {resampling!r}")
         plans[kind] = plan
-        words = scheme_in_words(scheme, plan)
-        names.append(SchemeName(" ".join(repr(scheme).split()) if hasattr(scheme, "split") else words, words))
+        names.append(SchemeName(scheme_as_code(scheme, plan), scheme_in_words(scheme, plan)))
     return {kind: plans[kind] for kind in KINDS if kind in plans}, tuple(names)

@@ -1,4 +1,4 @@
-"""Learners and schemes in words, for readers of a page who do not know Python."""
+"""Learners and schemes as text: as code for a result's JSON, and in words for readers who do not know Python."""
 
 import dataclasses
 import inspect
@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fastboot._text import counted
+from fastboot._text import counted, hidden_units
 from fastboot.engine import Learner, LearnerLike
 from fastboot.measures import Measure
 from fastboot.network import Network
@@ -72,9 +72,8 @@ def _in_words(thing: Any) -> str:
 
 
 def _network_in_words(network: Network) -> str:
-    units = " and ".join(map(str, network.hidden))
-    plural = "s" * (network.hidden != (1,))
-    parts = [f"a network of {units} {network.activation} hidden unit{plural}" if units else "a linear model"]
+    units = hidden_units(network.hidden, f"{network.activation} hidden")
+    parts = [f"a network of {units}" if network.hidden else "a linear model"]
     parts.append(f"decay {network.decay:g}")
     parts += {"robust": ["on robust inputs"], "curves": ["with a curve for each column"]}.get(
         network.inputs, []
@@ -85,6 +84,22 @@ def _network_in_words(network: Network) -> str:
         for name, direction in (network.monotone or {}).items()
     ]
     return ", ".join(parts)
+
+
+def _as_code(thing: Any) -> str:
+    return " ".join(repr(thing).split())
+
+
+def learner_as_code(learner: LearnerLike) -> str:
+    """The learner's network, and those of its other settings that are not the default."""
+    if not isinstance(learner := Learner() if learner is None else learner, Learner):
+        return _as_code(learner)
+    settings = {"network": learner.network} | _changed(learner)
+    return f"Learner({', '.join(f'{name}={value!r}' for name, value in settings.items())})"
+
+
+def scheme_as_code(scheme: Any, plan: Plan) -> str:
+    return _as_code(scheme) if hasattr(scheme, "split") else f"{plan.n_resamples} listed resamples"
 
 
 def learner_in_words(learner: LearnerLike) -> str:

@@ -26,9 +26,8 @@ from fastboot.tables import (
     NUMERIC,
     Format,
     checked_format,
-    column_names,
+    file_columns,
     model_columns,
-    open_grid,
     plain_file,
     read_for_model,
 )
@@ -77,8 +76,7 @@ def column_named(args: argparse.Namespace, model: Model, flag: str, given: str) 
     """
     position = {"first": "1", "last": "-1"}.get(given.casefold(), given)
     if re.fullmatch(r"-?[0-9]{1,9}", position) and given not in model.columns * model._coding.by_name:
-        with open_grid(args.file, checked_format(**format_options(args)), (), []) as grid:
-            names = column_names(grid)[: grid.width - len(grid.aside)]
+        names, _ = file_columns(args.file, _format(args))
         if given not in names:
             if not 0 < abs(number := int(position)) <= len(names):
                 raise ValueError(
@@ -94,7 +92,7 @@ def load_rows(
     args: argparse.Namespace, model: Model, others: Mapping[str, str] | None = None
 ) -> pd.DataFrame:
     """Read the model's columns from the file, and then `others`, each with its kind, that are not among them."""
-    return _load(args, model, others or {}, model._coding.target)
+    return read_for_model(args.file, model, _format(args), others or {}, model._coding.target)
 
 
 def load_labelled(
@@ -112,7 +110,7 @@ def load_labelled(
         if target in (others or {}):
             raise ValueError(f"{target!r} is the target, so it cannot serve as anything else")
         kind = CATEGORICAL if len(model.classes) else NUMERIC
-        rows = _load(args, model, {**(others or {}), target: kind}, target)
+        rows = read_for_model(args.file, model, _format(args), {**(others or {}), target: kind}, target)
     if not (known := rows[target].notna()).any():
         raise ValueError(f"the target {target!r} has no values")
     if n_dropped := len(known) - known.sum():
@@ -124,12 +122,6 @@ def load_labelled(
     words = outcomes.cat.remove_unused_categories().cat
     labels = [find_label(f"the target {target!r}", word, model.classes) for word in words.categories]
     return rows, np.array(labels)[words.codes]
-
-
-def _load(
-    args: argparse.Namespace, model: Model, others: Mapping[str, str], target: str | None
-) -> pd.DataFrame:
-    return read_for_model(args.file, model, _format(args), others, target)
 
 
 def _format(args: argparse.Namespace) -> Format:

@@ -12,6 +12,6 @@ from fastboot.engine._load import load
 from fastboot.engine._mix import Mix, fill_budget, prior_offsets, shares_of_all
 from fastboot.engine._model import Model
 from fastboot.engine._recipe import NetworkRecipe, Recipe, TreeRecipe, make_recipe
-from fastboot.engine._row import RowsLike
+from fastboot.engine._row import RowsLike, needs_source
 from fastboot.engine._training import Training, train, warn_of_failures, warn_of_unmet
 from fastboot.engine._unmet import unmet_settings, unused_costs

@@ -18,7 +18,8 @@ from fastboot.experiments._labellings import PERMUTE
 from fastboot.experiments._learning_curve import CURVE_FOLDS, learning_curve
 from fastboot.experiments._pareto import ParetoFront, pareto_front
 from fastboot.experiments._permutation import PERMUTATION_FOLDS, PermutationTest, permutation_test
-from fastboot.experiments._symmetry import SymmetryResult, SymmetryRun, symmetry, symmetry_table
+from fastboot.experiments._symmetry import symmetry, symmetry_table
+from fastboot.experiments._symmetry_result import SymmetryResult, SymmetryRun
 
 __all__ = [
     "CurvePoint",

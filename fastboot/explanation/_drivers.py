@@ -15,8 +15,8 @@ import numpy as np
 from fastboot._codes import StopFlag
 from fastboot._data import Dataset, Doubles, Features
 from fastboot._parallel import Execution
-from fastboot.engine import Fitted, Model
-from fastboot.explanation._effects import AVERAGED_ROWS, effects_of
+from fastboot.engine import Fitted, Model, needs_source
+from fastboot.explanation._effects import effects_of
 from fastboot.explanation._result import Explanation
 
 # Values are drawn from many rows, so that a rare one is seen, and are tried in a few.
@@ -49,17 +49,16 @@ class Drivers:
 
     @classmethod
     def of(cls, model: Model, dataset: Dataset) -> Drivers:
-        rng, n_rows = (
-            np.random.default_rng(model.seed),
-            np.clip(_KEPT_CELLS // len(model.columns), *_KEPT_ROWS),
-        )
+        rng = np.random.default_rng(model.seed)
+        n_rows = int(np.clip(_KEPT_CELLS // len(model.columns), *_KEPT_ROWS))
         if dataset.is_weighted:
-            rows = rng.choice(
-                dataset.n_rows, min(n_rows, 4 * dataset.n_rows), p=dataset.weights / dataset.weights.sum()
-            )
+            # Drawn by weight, so that all later steps can count rows alike. Four draws a row leave few out.
+            shares = dataset.weights / dataset.weights.sum()
+            rows = rng.choice(dataset.n_rows, min(n_rows, 4 * dataset.n_rows), p=shares)
         else:
             rows = rng.permutation(dataset.n_rows)[:n_rows]
-        return cls(model, dataset.features.take(rows))
+        features = dataset.features if needs_source(model._fitted) else dataset.features.without_source()
+        return cls(model, features.take(rows))
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickled estimator gets shared, and must not carry whole rows of the table with it."""
@@ -71,10 +70,8 @@ class Drivers:
         if isinstance(model._fitted, Fitted) and not model._versions.fits[0].terms:
             if len(model.columns) > MOST_COLUMNS_OF_AN_ESTIMATOR:
                 return Movements({}, None)
-            model, n_cells = (
-                replace(model, _fitted=model._fitted[:_FITS_OF_AN_ESTIMATOR]),
-                _CELLS_OF_AN_ESTIMATOR,
-            )
+            model = replace(model, _fitted=model._fitted[:_FITS_OF_AN_ESTIMATOR])
+            n_cells = _CELLS_OF_AN_ESTIMATOR
         execution = Execution(model._n_threads)
         n_rows = int(np.clip(n_cells // len(model.columns), *_TRIED_ROWS))
         sizes = _mean_moves(model, self.features, n_rows, execution).tolist()
@@ -105,26 +102,13 @@ def _mean_moves(model: Model, features: Features, n_rows: int, execution: Execut
         # What one class's probability gains the others lose, so their sum counts each move twice.
         return gaps if gaps.ndim == 2 else gaps.sum(axis=2) / 2
 
-    return (
-        execution.gather(work, n_rows, _ROWS_PER_BATCH if versions.fits[0].terms else n_rows).mean(axis=0)
-        * chances
-    )
+    batch = _ROWS_PER_BATCH if versions.fits[0].terms else n_rows
+    return execution.gather(work, n_rows, batch).mean(axis=0) * chances
 
 
 def _effects(model: Model, features: Features, names: list[str], execution: Execution) -> Explanation:
     n_rows = len(features)
-    return Explanation(
-        task=model.task,
-        positive=model.positive,
-        measure=None,
-        importance={},
-        n_rows=n_rows,
-        n_sampled=n_rows,
-        seed=model.seed,
-        warnings=(),
-        _effects=effects_of(model, features, np.ones(n_rows), execution, names),
-        _classes=model.classes.tolist(),
-        _probabilistic=model._rule.probabilistic,
-        _n_fits=len(model._fitted),
-        _n_averaged=min(n_rows, AVERAGED_ROWS),
+    effects = effects_of(model, features, np.ones(n_rows), execution, names)
+    return Explanation._of(
+        model, effects, n_rows, measure=None, importance={}, n_rows=n_rows, seed=model.seed, warnings=()
     )

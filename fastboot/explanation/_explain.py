@@ -10,7 +10,7 @@ from fastboot._faults import warn
 from fastboot._parallel import Execution
 from fastboot.engine import Model, positive_remarks
 from fastboot.exceptions import EstimateWarning
-from fastboot.explanation._effects import AVERAGED_ROWS, effects_of
+from fastboot.explanation._effects import effects_of
 from fastboot.explanation._importance import importance_of
 from fastboot.explanation._result import ByColumn, Explanation
 from fastboot.measures import Measure, MeasureLike, get_measure
@@ -136,20 +136,15 @@ def explain(
     )
     for caution in cautions:
         warn(caution, EstimateWarning)
-    return Explanation(
-        task=task.name,
-        positive=model.positive,
+    return Explanation._of(
+        model,
+        effects_of(model, features, weights, execution),
+        len(rows),
         measure=judge.name if judge else None,
         importance=ByColumn(importance, None if judge else "there is no importance without y, the outcomes"),
         n_rows=n_rows,
-        n_sampled=len(rows),
         seed=seed,
         warnings=remarks + cautions,
-        _effects=effects_of(model, features, weights, execution),
-        _classes=task.classes.tolist(),
-        _probabilistic=model._rule.probabilistic,
-        _n_fits=len(model._fitted),
-        _n_averaged=min(len(rows), AVERAGED_ROWS),
     )
 
 

@@ -15,7 +15,8 @@ from fastboot._data import Doubles
 from fastboot._display import Cells, Passage, Shown
 from fastboot._text import counted, number, shortened, span
 from fastboot.assessment import Score
-from fastboot.explanation._effects import Effect
+from fastboot.engine import Model
+from fastboot.explanation._effects import AVERAGED_ROWS, Effect
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -88,6 +89,21 @@ class Explanation(Shown):
     _probabilistic: bool
     _n_fits: int
     _n_averaged: int
+
+    @classmethod
+    def _of(cls, model: Model, effects: dict[str, Effect], n_sampled: int, **others: Any) -> Explanation:
+        """`others` are the fields that do not follow from the model."""
+        return cls(
+            task=model.task,
+            positive=model.positive,
+            n_sampled=n_sampled,
+            _effects=effects,
+            _classes=model.classes.tolist(),
+            _probabilistic=model._rule.probabilistic,
+            _n_fits=len(model._fitted),
+            _n_averaged=min(n_sampled, AVERAGED_ROWS),
+            **others,
+        )
 
     @cached_property
     def effects(self) -> dict[str, pd.DataFrame]:

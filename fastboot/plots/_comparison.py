@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fastboot._text import shortened
+from fastboot._text import hidden_units, shortened
 from fastboot.plots._axes import BLUE, GREEN, GREY, ORANGE, PURPLE, SIZE, NotApplicable, axes, finish
 from fastboot.plots._text import text
 from fastboot.tuning import Candidate, Tuned, which_is_better
@@ -135,7 +135,7 @@ def search_losses(tuned: Tuned, ax: Axes | None = None) -> Axes:
     for hidden, path in groupby(by_decay, key=lambda trial: trial.hidden):
         colour, style = next(styles) if hidden else (GREY, "D--")
         places, losses = np.transpose([(decays.index(trial.decay or 0), trial.loss) for trial in path])
-        label = f"{' and '.join(map(str, hidden))} hidden units" if hidden else "linear"
+        label = hidden_units(hidden) if hidden else "linear"
         ax.plot(places, losses, style, color=colour, markersize=7, fillstyle="none", label=label)
     for family, (colour, style) in _BY_STEPS.items():
         if own := [trial for trial in trials if trial.family == family]:

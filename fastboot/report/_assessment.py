@@ -1,8 +1,8 @@
 """The page of `assess`."""
 
 from fastboot import plots
-from fastboot._text import number, span
-from fastboot.assessment import Assessment, Estimate
+from fastboot._text import expected
+from fastboot.assessment import Assessment
 from fastboot.report._context import Context
 from fastboot.report._page import Page
 
@@ -22,7 +22,7 @@ _METHODS = {
 
 def assessment_page(result: Assessment, context: Context) -> Page:
     page = context.new_page("An assessment", result.n_rows)
-    context.add_verdict(page, " ".join(map(_expected, result.values())))
+    context.add_verdict(page, " ".join(map(expected, result.values())))
     _estimates(page, result)
     _methods(page, result)
     if result.instability is not None and (result.instability.sd >= 0).any():
@@ -39,11 +39,6 @@ def assessment_page(result: Assessment, context: Context) -> Page:
     }
     context.add_facts(page, result, facts)
     return page
-
-
-def _expected(one: Estimate) -> str:
-    interval = f" (95% interval {span(one.interval, like=one.estimate)})" if one.interval else ""
-    return f"Expected {one.measure} on new rows: {number(one.estimate)}{interval}."
 
 
 def _estimates(page: Page, result: Assessment) -> None:

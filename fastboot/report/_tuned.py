@@ -37,8 +37,11 @@ def tuned_page(tuned: Tuned, context: Context) -> Page:
         )
         page.answer("What drives it?", summary.drivers)
         context.answer_cautions(page, summary.cautions)
-    for part in (_how_good, _use, _calibration, _drivers, _cautions):
-        part(page, tuned, context)
+    _how_good(page, tuned)
+    _use(page, tuned, context.folder)
+    _calibration(page, tuned)
+    _drivers(page, tuned)
+    _cautions(page, tuned, context)
     if tuned.classes:
         _mix(page, tuned)
     _search(page, tuned)
@@ -59,7 +62,15 @@ def next_commands(folder: Path, has_classes: bool) -> str:
     return "\n".join(f"fastboot-nn {command:{width}}  # {why}" for command, why in steps.items())
 
 
-def _how_good(page: Page, tuned: Tuned, _: Context) -> None:
+def _next_calls(tuned: Tuned) -> str:
+    of_classes = "predict_proba" if tuned.model._rule.probabilistic else "decision_function"
+    second = of_classes if tuned.classes else "predict_interval"
+    return "\n".join(
+        f"tuned.model.{call}" for call in ("predict(new_rows)", f"{second}(new_rows)", 'save("model.npz")')
+    )
+
+
+def _how_good(page: Page, tuned: Tuned) -> None:
     page.heading("How good it is")
     page.paragraph(
         f"The model is {describe_model(tuned)}. Every figure comes from held-out rows: each row was answered only by "
@@ -71,31 +82,21 @@ def _how_good(page: Page, tuned: Tuned, _: Context) -> None:
         add_where_they_apply(page, tuned, add_ranking)
 
 
-def _use(page: Page, tuned: Tuned, context: Context) -> None:
+def _use(page: Page, tuned: Tuned, folder: Path | None) -> None:
     page.heading("Using it")
     order = "any" if tuned.model._coding.by_name else "the same"
     page.paragraph(f"Give it the same columns as in training, in {order} order.")
-    if context.folder is not None:
-        page.code(next_commands(context.folder, bool(tuned.classes)))
-    else:
-        second = "predict_interval(new_rows)"
-        if tuned.classes:
-            second = (
-                f"{'predict_proba' if tuned.model._rule.probabilistic else 'decision_function'}(new_rows)"
-            )
-        page.code(
-            "\n".join(f"tuned.model.{call}" for call in ("predict(new_rows)", second, 'save("model.npz")'))
-        )
+    page.code(_next_calls(tuned) if folder is None else next_commands(folder, bool(tuned.classes)))
     if tuned.classes:
         add_where_they_apply(page, tuned, add_decisions, add_benefit)
 
 
-def _calibration(page: Page, tuned: Tuned, _: Context) -> None:
+def _calibration(page: Page, tuned: Tuned) -> None:
     page.heading("Calibration" if tuned.classes else "Predicted against actual")
     add_where_they_apply(page, tuned, add_calibration if tuned.classes else add_fit)
 
 
-def _drivers(page: Page, tuned: Tuned, _: Context) -> None:
+def _drivers(page: Page, tuned: Tuned) -> None:
     page.heading("What drives it")
     movements = tuned._drivers.movements
     if movements.leading is None:

@@ -48,9 +48,7 @@ of ARFF and Excel, take a slower way through Python.
 
 from fastboot.tables._example import ExampleTable, example_table
 from fastboot.tables._format import Format, checked_format
-from fastboot.tables._inputs import model_columns, read_for_model, read_inputs
-from fastboot.tables._names import column_names
-from fastboot.tables._open import open_grid
+from fastboot.tables._inputs import file_columns, model_columns, read_for_model, read_inputs
 from fastboot.tables._read import read_table
 from fastboot.tables._source import plain_file
 from fastboot.tables._table import CATEGORICAL, NUMERIC, Table

@@ -150,13 +150,13 @@ def read_for_model(
     with plain_file(source) as path:
         if form.header is None:
             form = replace(form, header=_has_numbers_for_header(path, form, model.columns))
-        names, has_header = _names(path, form)
+        names, has_header = file_columns(path, form)
         rows = read(path, replace(form, header=has_header), _in_order(model.columns, names, others))
     return rows.set_axis([*model.columns, *others], axis="columns")
 
 
-def _names(path: Source, form: Format) -> tuple[list[str], bool]:
-    """Those of the file's columns, and whether a header gave them."""
+def file_columns(path: Source, form: Format) -> tuple[list[str], bool]:
+    """Their names, and whether a header gave them."""
     with open_grid(path, replace(form, every_row=False), (), []) as grid:
         return column_names(grid)[: grid.width - len(grid.aside)], grid.header is not None
 
@@ -165,7 +165,7 @@ def _has_numbers_for_header(path: Source, form: Format, numbers: list[str]) -> b
     """pandas writes an array under the header 0, 1, 2 and so on, which could be a row too. None if it is not there."""
     first: list[str] = []
     with suppress(ValueError):  # such as for a file of one row, which then has no header
-        first = _names(path, replace(form, header=True))[0]
+        first = file_columns(path, replace(form, header=True))[0]
     if sorted(found := [name for name in first if name in numbers]) != sorted(numbers):
         return None
     if not all(spells_number(name) for name in first) and len(numbers) > 1:

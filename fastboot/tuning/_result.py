@@ -13,7 +13,7 @@ from fastboot._text import Interval, number, span
 from fastboot.assessment import Scores
 from fastboot.engine import Model
 from fastboot.explanation import Drivers
-from fastboot.measures import Predictions
+from fastboot.measures import Measure, Predictions
 from fastboot.tuning._evidence import Evidence
 from fastboot.tuning._search import Trial
 from fastboot.tuning._summary import Summary, standing, summary_passages
@@ -72,6 +72,9 @@ class Candidate:
     tied: bool
     chosen: bool
     family: str | None = None
+
+    def _beats_chosen(self, measure: Measure) -> bool:
+        return bool(measure.merit_of(self.estimate) > measure.merit_of(self.estimate - self.difference))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,7 +9,7 @@ import numpy as np
 
 from fastboot._checks import listing
 from fastboot._display import Cells, Passage
-from fastboot._text import counted, joined, number, percent, sentence, shortened, span
+from fastboot._text import counted, expected, hidden_units, joined, number, percent, sentence, shortened, span
 from fastboot.explanation import MOST_COLUMNS_OF_AN_ESTIMATOR, Effect
 from fastboot.measures import Measure
 from fastboot.tuning._evidence import headline_measures
@@ -70,9 +70,9 @@ def describe_model(tuned: Tuned) -> str:
     chosen = tuned.chosen
     if tuned.model.family or chosen.hidden is None:
         return tuned.model._made_of("fitted estimator")
-    units = " and ".join(map(str, chosen.hidden))
-    shape = f" of {units} hidden unit{'s' * (units != '1')}" if units else ""
-    return f"{tuned.model._made_of('network' if units else 'linear model')}{shape}, decay {chosen.decay:g}"
+    if not chosen.hidden:
+        return f"{tuned.model._made_of('linear model')}, decay {chosen.decay:g}"
+    return f"{tuned.model._made_of('network')} of {hidden_units(chosen.hidden)}, decay {chosen.decay:g}"
 
 
 def which_is_better(measure: Measure) -> str:
@@ -83,8 +83,13 @@ def standing(tuned: Tuned, candidate: Candidate) -> str:
     """How it compares with the chosen one: "chosen", "ties", "better", "worse", or "" if that is undefined."""
     if candidate.chosen or candidate.difference_interval is None:
         return "chosen" if candidate.chosen else ""
-    own, chosen = tuned._evidence.measure.merit_of([candidate.estimate, tuned.chosen.estimate])
-    return "ties" if candidate.tied else "better" if own > chosen else "worse"
+    return (
+        "ties"
+        if candidate.tied
+        else "better"
+        if candidate._beats_chosen(tuned._evidence.measure)
+        else "worse"
+    )
 
 
 def _reference(tuned: Tuned, kind: str) -> Candidate | None:
@@ -103,8 +108,7 @@ def _differs_in_mix(tuned: Tuned) -> bool:
 
 
 def _how_good(tuned: Tuned) -> str:
-    text = f"Expected {tuned.measure} on {'later' if tuned.by_time else 'new'} rows: {number(tuned.estimate)}"
-    text += f" (95% interval {span(tuned.interval, like=tuned.estimate)})" if tuned.interval else ""
+    text = expected(tuned, "later" if tuned.by_time else "new")
     others = {
         kind: standing(tuned, one) for kind in reversed(_REFERENCES) if (one := _reference(tuned, kind))
     }
@@ -114,7 +118,7 @@ def _how_good(tuned: Tuned) -> str:
         (_AGAINST[theirs], f"a {_REFERENCES[kind]}") for kind, theirs in others.items() if theirs
     )
     clauses = [f"{verb} {(' or ' if 'not' in verb else ' and ').join(of)}" for verb, of in by_verb.items()]
-    text += "." + f" That is {', but '.join(clauses)}." * bool(clauses)
+    text += f" That is {', but '.join(clauses)}." * bool(clauses)
     if tuned.parts:
         parts = joined(f"{name} is {number(value)}" for name, value in tuned.parts.items())
         text += f" Before the correction for tuning, {parts}."

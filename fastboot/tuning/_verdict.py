@@ -64,14 +64,9 @@ def _advice(question: Question, chosen: Candidate, compared_mixes: bool) -> str:
     return f"{lead}{what} on the natural mix ({_mix(question, chosen)}){_rule(question, chosen)}."
 
 
-def _beats_chosen(question: Question, other: Candidate) -> bool:
-    merit_of = question.measure.merit_of
-    return bool(merit_of(other.estimate) > merit_of(other.estimate - other.difference))
-
-
 def _against(question: Question, subject: str, other: Candidate, chosen: str | None = None) -> str:
     """`chosen` names what it is held against, where that is not the model itself."""
-    outcome = "does better" if _beats_chosen(question, other) else "does worse"
+    outcome = "does better" if other._beats_chosen(question.measure) else "does worse"
     outcome = (
         f"ties with {chosen or 'it'}" if other.tied else f"{outcome} than {chosen}" if chosen else outcome
     )
@@ -138,7 +133,7 @@ def findings(
     compared_mixes = compares_mixes(question)
     sentences = [_advice(question, chosen, compared_mixes), *_of_mixes(question, of_mixes, compared_mixes)]
     if (constant := _best(question, candidates, "constant")) and (
-        constant.tied or _beats_chosen(question, constant)
+        constant.tied or constant._beats_chosen(question.measure)
     ):
         subject = "This model is not" if question.mix.shares is not None else "No model is"
         sentences.insert(0, f"{subject} clearly better at {question.measure.name} than a constant answer.")

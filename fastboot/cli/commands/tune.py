@@ -105,12 +105,14 @@ def run(args: argparse.Namespace) -> None:
         return as_text([*candidates, *summary_passages(tuned, [*table.warnings, *noted])])
 
     deliver(tuned, args, noted, content=lambda: with_table(tuned, table), table=table, files=files, text=text)
-    if args.json:
-        return
+    if not args.json:
+        print(f"\n{_what_next(args, bool(classes))}")
+
+
+def _what_next(args: argparse.Namespace, has_classes: bool) -> str:
     if args.out:
-        print(f"\nRead {args.out / REPORT_FILE}. Next:\n{next_commands(args.out, bool(classes))}")
-    else:
-        words = shlex.split(args.command_line)
-        end = words.index("--") if "--" in words else len(words)
-        again = shlex.join([*words[:end], "--out", "results", *words[end:]])
-        print(f"\nNothing was saved. To get the model and its report:\n{again}")
+        return f"Read {args.out / REPORT_FILE}. Next:\n{next_commands(args.out, has_classes)}"
+    words = shlex.split(args.command_line)
+    end = words.index("--") if "--" in words else len(words)
+    again = shlex.join([*words[:end], "--out", "results", *words[end:]])
+    return f"Nothing was saved. To get the model and its report:\n{again}"
