@@ -34,7 +34,7 @@ _MEANINGS = {
     "f1": "The harmonic mean of precision and sensitivity",
     "net_benefit": "True positives for one row, less the false ones at the rate that the threshold implies",
     "mse": "The mean squared error",
-    "rmse": "Its square root, in the unit of the target",
+    "rmse": "The root of the mean squared error, in the unit of the target",
     "mae": "The mean absolute error",
     "r2": "The share of the target's variance that is explained",
 }
@@ -117,8 +117,9 @@ def add_calibration(page: Page, result: Answered) -> None:
     )
     if len(result.classes or ()) == 2:
         guide += " The band holds at each point of the curve, and not at all at once."
+        guide += " It and the bars take the rows as independent." * isinstance(result, Tuned)
     if isinstance(result, Tuned):
-        guide += " Only new rows can show whether that holds at another time or place."
+        guide += " Only new rows can show whether the model is calibrated at another time or place."
     page.figure(
         plots.calibration_curve, result, "Observed shares against predicted probabilities", guide, 4.4
     )

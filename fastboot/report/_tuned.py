@@ -73,7 +73,7 @@ def _next_calls(tuned: Tuned) -> str:
 def _how_good(page: Page, tuned: Tuned) -> None:
     page.heading("How good it is")
     page.paragraph(
-        f"The model is {describe_model(tuned)}. Every figure comes from held-out rows: each row was answered only by "
+        f"The model is {describe_model(tuned)}. Every score comes from held-out rows: each row was answered only by "
         "fits that did not train on it."
     )
     remark = f"Quote {tuned.measure} first: it alone is corrected for having picked the best of several candidates."
