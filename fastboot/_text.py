@@ -1,6 +1,7 @@
 """Plain text for the `str` of results: users' labels, numbers and tables."""
 
 import math
+import shlex
 import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -113,3 +114,9 @@ def text_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
         "  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])]).rstrip()
         for line in lines
     )
+
+
+def flag(name: str, value: object) -> str:
+    """A flag with its value, as a POSIX shell and then argparse will read it back."""
+    text = str(value)
+    return f"{name}{'=' if text.startswith('-') else ' '}{shlex.quote(text)}"

@@ -31,5 +31,13 @@ class Notes:
         if not hasattr(type(X), "attrs") or _KEY not in X.attrs:
             return cls()
         spellings, missing, not_missing = json.loads(X.attrs[_KEY])
-        own = {name: Spelling(**one | {"strays": tuple(one["strays"])}) for name, one in spellings.items()}
+        own = {name: _spelling(fields) for name, fields in spellings.items()}
         return cls(own, tuple(missing), tuple(not_missing))
+
+
+def _spelling(fields: dict[str, Any]) -> Spelling:
+    """JSON has lists in the place of tuples."""
+    settled: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()
+    }
+    return Spelling(**settled)

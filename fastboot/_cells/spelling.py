@@ -30,12 +30,18 @@ _MOST_OF_FRACTIONS = 2
 
 @dataclass(frozen=True)
 class Spelling:
-    """Of a column of numbers or dates. `strays` are the words among its numbers, which were read as missing."""
+    """Of a column of numbers or dates. `strays` are the words among its numbers, which were read as missing.
+
+    `missing_codes` are numbers that stand for no value, such as -999. `special_codes` stand each for its own reason
+    why there is none, such as -7, -8 and -9 in a credit bureau's counts.
+    """
 
     decimal: str = "."
     unit: str = ""
     strays: tuple[str, ...] = ()
     day_first: bool | None = None
+    missing_codes: tuple[float, ...] = ()
+    special_codes: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -117,6 +123,10 @@ class NumberReader:
         return self.decimal or self.spelling.decimal
 
     def without_codes(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        if codes := self.spelling.missing_codes:
+            # In float32, as a file may have stored -99.9 in either precision.
+            with np.errstate(over="ignore"):
+                values = np.where(np.isin(values.astype(np.float32), np.float32(codes)), np.nan, values)
         return without_codes(values, self.missing, self.mark)
 
     def doubts_of_plain(self, where: Where, values: NDArray[np.float64]) -> list[str]:

@@ -14,6 +14,7 @@ from fastboot._data.coding import MOST_LEVELS, POOLED_PAST, Coding, ColumnCode
 from fastboot._data.columns import Columns, TableLike, by_position, offers
 from fastboot._data.copies import APART, COPIES, Copying
 from fastboot._data.dataset import Dataset, Features, Rows
+from fastboot._data.digest import RowDigest
 from fastboot._data.errors import ErrorSummary
 from fastboot._data.fingerprint import Fingerprint
 from fastboot._data.indexes import check_indexes, index_of

@@ -53,7 +53,8 @@ class ColumnCode:
     A `boolean` column is numeric, and a file may spell its cells True and False.
     A `pooled` column had too many levels to keep, and takes any other than its `levels` as one more.
     `time` is "date" for days since 1970 or "duration" for days, if that is what a numeric column was made from.
-    `spelling` is how its cells were written, if they came from a file.
+    `spelling` is how its cells were written, if they came from a file or were screened.
+    `source` names the user's column that it is derived from, as a weekday is from a date. Such codes come last.
     """
 
     name: str
@@ -63,6 +64,7 @@ class ColumnCode:
     pooled: bool = False
     time: str | None = None
     spelling: Spelling = Spelling()  # noqa: RUF009
+    source: str | None = None
 
     @property
     def dummies(self) -> tuple[str, ...]:
@@ -142,7 +144,11 @@ class Coding:
 
     For a table that came from a file, `target` names its target column, `missing` are the user's own spellings
     of a missing cell, such as "-999", and `not_missing` the usual ones that were values. A model of format 1 has
-    no `spellings`, so each new file must speak for itself.
+    no `spellings`, so each new file must speak for itself. `target_spelling` is how the target's numbers were
+    written, and `weight_column` names the column that weighted the rows.
+
+    `left_out` are the positions, in the X of training, of the columns that screening left out. An array of new rows
+    may have them or not.
     """
 
     columns: tuple[ColumnCode, ...]
@@ -151,6 +157,9 @@ class Coding:
     missing: tuple[str, ...] = ()
     not_missing: tuple[str, ...] = ()
     spellings: bool = True
+    target_spelling: Spelling = Spelling()  # noqa: RUF009
+    weight_column: str | None = None
+    left_out: tuple[int, ...] = ()
 
     @classmethod
     def learn(cls, X: TableLike) -> Coding:
@@ -174,6 +183,19 @@ class Coding:
             replace(code, spelling=notes.spellings.get(code.name, code.spelling)) for code in self.columns
         )
         return replace(self, columns=tuple(codes), missing=missing, not_missing=notes.not_missing)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The user's own columns, which are the first of `columns`."""
+        return [code.name for code in self.columns if code.source is None]
+
+    @cached_property
+    def sources(self) -> NDArray[np.intp]:
+        """For each of `columns`, the position in `names` of the column that it is, or is derived from."""
+        position = {name: i for i, name in enumerate(self.names)}
+        return np.array(
+            [position[code.name if code.source is None else code.source] for code in self.columns]
+        )
 
     @cached_property
     def missing_words(self) -> MissingWords:
@@ -202,7 +224,9 @@ class Coding:
     @cached_property
     def reads_numbers(self) -> bool:
         """Whether a number in some column may not mean what it says."""
-        return any(code.time or code.spelling.unit == "%" for code in self.columns)
+        return any(
+            code.time or code.spelling.unit == "%" or code.spelling.missing_codes for code in self.columns
+        )
 
     def numeric(self, what: str, name: Any, *, times: bool = False) -> int:
         """The position of the column of numbers, or perhaps of `times`, that the argument `what` names."""
@@ -220,7 +244,8 @@ class Coding:
         columns = Columns(X)
         positions = self._positions(columns)
         if self.is_plain and not self.missing and not self.reads_numbers and _is_plain_matrix(columns):
-            return np.require(columns.source, np.float64, ["C", "A", "E"])
+            cells = columns.source if len(positions) == columns.n_columns else columns.source[:, positions]
+            return np.require(cells, np.float64, ["C", "A", "E"])
 
         values = _room(columns.n_rows, len(self.columns), "columns")
         warnings = self._unit_warnings(notes := Notes.of(columns.source))
@@ -242,7 +267,7 @@ class Coding:
                 reader = self.number_reader(place, summaries)
                 column = reader.read(Where(code.name), *column.cells(), warnings)
                 check_values(columns.describe(position), column, allow_missing=True)
-            elif self.missing or code.spelling.unit == "%":
+            elif self.missing or code.spelling.unit == "%" or code.spelling.missing_codes:
                 column = (reader := self.number_reader(place, summaries)).without_codes(column)
                 if not notes.spellings.get(code.name, Spelling()).unit:
                     warnings += reader.doubts_of_plain(Where(code.name), column)
@@ -334,9 +359,11 @@ class Coding:
     def _positions(self, columns: Columns) -> list[int]:
         if self.by_name and columns.is_frame:
             return self.find_columns(columns.names)
-        if columns.n_columns != len(self.columns):
-            raise ValueError(f"X has {columns.n_columns} columns, but training had {len(self.columns)}")
-        return list(range(columns.n_columns))
+        if columns.n_columns == len(self.names):
+            return list(range(columns.n_columns))
+        if columns.n_columns != (n_given := len(self.names) + len(self.left_out)):
+            raise ValueError(f"X has {columns.n_columns} columns, but training had {n_given}")
+        return np.delete(np.arange(n_given), self.left_out).tolist()
 
 
 def _room(n_rows: int, width: int, what: str) -> NDArray[np.float64]:

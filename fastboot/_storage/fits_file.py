@@ -16,8 +16,8 @@ from fastboot._storage.model_file import Provenance, StoredMember, StoredModel, 
 from fastboot._storage.versioned import Arrays, FileKind
 from fastboot.measures import Rule
 
-# The version of the model file whose arrays it holds.
-_MODEL_VERSION = 2
+# For each version, that of the model file whose arrays it holds.
+_MODEL_VERSIONS = {1: 2, 2: 3}
 
 
 class StoredFits(NamedTuple):
@@ -67,7 +67,7 @@ def _fits_from(arrays: Checked, version: int) -> StoredFits:
     fingerprint, origins = arrays.array("fingerprint", None, 3), arrays.array("origins", None, None, 2)
     require(fingerprint.dtype.kind == origins.dtype.kind == "U", "its checksums or origins are not text")
 
-    [member, *others], rule, coding, seed, _ = model_from(arrays, _MODEL_VERSION)
+    [member, *others], rule, coding, seed, _ = model_from(arrays, _MODEL_VERSIONS[version])
     if (
         others
         or not isinstance(networks := member.ensemble, Networks)
@@ -86,4 +86,4 @@ def _fits_from(arrays: Checked, version: int) -> StoredFits:
     )
 
 
-FITS_FORMAT = FileKind("fits", 1, _arrays_of, _fits_from)
+FITS_FORMAT = FileKind("fits", 2, _arrays_of, _fits_from)

@@ -1,4 +1,4 @@
-"""The JSON in a model file, of any version. What version 2 added has a default, which is what version 1 meant."""
+"""The JSON in a model file. What a later version added has a default, which is what earlier ones meant."""
 
 import json
 from typing import Annotated, Literal
@@ -7,20 +7,11 @@ import msgspec
 from msgspec import Meta, Struct
 
 from fastboot._cells import Spelling
-from fastboot._data import MAX_COLUMNS, MAX_LAYERS, MOST_LEVELS, MOST_RAMPS, ColumnSummary, ErrorSummary
+from fastboot._data import MAX_COLUMNS, MAX_LAYERS, MOST_RAMPS, ColumnSummary, ErrorSummary
+from fastboot._storage.column_entry import ColumnEntry
 
 _Hidden = Annotated[tuple[Annotated[int, Meta(ge=1)], ...], Meta(max_length=MAX_LAYERS)]
 _Activation = Literal["tanh", "logistic", "relu"]
-
-
-class ColumnEntry(Struct):
-    name: str
-    levels: Annotated[tuple[str, ...], Meta(max_length=MOST_LEVELS)] | None
-    marks_missing: bool
-    boolean: bool
-    pooled: bool = False
-    time: Literal["date", "duration"] | None = None
-    spelling: Spelling = Spelling()
 
 
 class ShapeEntry(Struct, kw_only=True):
@@ -47,6 +38,9 @@ class ModelEntry(ShapeEntry):
     columns: Annotated[tuple[ColumnEntry, ...], Meta(min_length=1, max_length=MAX_COLUMNS)]
     not_missing: tuple[str, ...] = ()
     spellings: bool = False
+    target_spelling: Spelling = Spelling()
+    weight_column: str | None = None
+    left_out: tuple[Annotated[int, Meta(ge=0)], ...] = ()
     written_by: str = ""
     members: tuple[MemberEntry, ...] = ()
     positive: Annotated[int, Meta(ge=0)] | None = None
@@ -58,6 +52,7 @@ class ModelEntry(ShapeEntry):
     summaries: tuple[ColumnSummary, ...] = ()
     score_summary: ColumnSummary | None = None
     errors: ErrorSummary | None = None
+    has_digest: bool = False
 
     def encode(self) -> bytes:
         # The standard library's JSON can hold any name of a column, even one that is not valid Unicode.

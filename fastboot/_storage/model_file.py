@@ -15,10 +15,10 @@ from fastboot._data import (
     MAX_INPUTS,
     REGRESSION,
     Coding,
-    ColumnCode,
     ColumnSummary,
     Doubles,
     ErrorSummary,
+    RowDigest,
     Task,
 )
 from fastboot._storage.model_arrays import Checked, arrays_of, ensemble_from, require, shape_of
@@ -30,6 +30,9 @@ from fastboot.measures import Rule
 if TYPE_CHECKING:
     from fastboot._storage.model_description import ModelEntry, ShapeEntry
 
+# What a `Coding` and the description call by the same names.
+_OF_CODING = ("target", "missing", "not_missing", "spellings", "target_spelling", "weight_column", "left_out")
+
 
 class Provenance(NamedTuple):
     """What a model remembers of its making. Version 1 held none of it."""
@@ -40,6 +43,11 @@ class Provenance(NamedTuple):
     interval: Interval | None = None
     score_summary: ColumnSummary | None = None
     errors: ErrorSummary | None = None
+    digest: RowDigest | None = None
+
+
+# The digest is too long for JSON, and is an array.
+_DESCRIBED = tuple(name for name in Provenance._fields if name != "digest")
 
 
 class StoredMember(NamedTuple):
@@ -62,7 +70,8 @@ class StoredModel(NamedTuple):
 
 
 def model_arrays(model: StoredModel) -> Arrays:
-    from fastboot._storage.model_description import ColumnEntry, MemberEntry, ModelEntry
+    from fastboot._storage.column_entry import ColumnEntry
+    from fastboot._storage.model_description import MemberEntry, ModelEntry
 
     members, rule, coding, seed, provenance = model
     task, plain = rule.task, len(members) == 1 and isinstance(members[0].ensemble, Networks)
@@ -72,12 +81,9 @@ def model_arrays(model: StoredModel) -> Arrays:
         seed=int(seed),
         task=task.name,  # type: ignore[arg-type]
         match_by_name=coding.by_name,
-        target=coding.target,
-        missing=coding.missing,
-        not_missing=coding.not_missing,
-        spellings=coding.spellings,
+        **{name: getattr(coding, name) for name in _OF_CODING},
         columns=tuple(ColumnEntry(**vars(code)) for code in coding.columns),
-        **provenance._asdict(),
+        **{name: getattr(provenance, name) for name in _DESCRIBED},
         **(shapes[0] if plain else {}),
     )
     if not plain:
@@ -95,6 +101,9 @@ def model_arrays(model: StoredModel) -> Arrays:
         arrays |= {"classes": task.classes, "shift": rule.shifts[0], "costs": task.costs}
     if task.cost_columns is not None:
         arrays["cost_columns"] = task.cost_columns
+    if provenance.digest is not None:
+        description.has_digest = True
+        arrays["digest"] = provenance.digest.to_array()
     arrays["description"] = np.frombuffer(description.encode(), np.uint8)
     return arrays
 
@@ -116,26 +125,27 @@ def model_from(arrays: Checked, version: int) -> StoredModel:
         offsets = own.finite("offsets", np.float64, *size) if rule.task.n_classes else np.zeros(size)
         members.append(StoredMember(shape.family, share, ensemble, offsets))
     require(math.isclose(sum(member.share for member in members), 1), "its members' shares do not sum to 1")
+    digest = RowDigest.from_array(arrays.array("digest", np.uint8, None)) if description.has_digest else None
     require(not arrays.unread, f"it has arrays that do not belong: {listing(sorted(arrays.unread))}")
     require(len(description.summaries) in (0, len(coding.columns)), "it has not a summary for each column")
-    provenance = Provenance(*(getattr(description, name) for name in Provenance._fields))
+    provenance = Provenance(**{name: getattr(description, name) for name in _DESCRIBED}, digest=digest)
     return StoredModel(members, rule, coding, description.seed, provenance)
 
 
 def _coding_from(description: ModelEntry) -> Coding:
-    codes = tuple(
-        ColumnCode(**{name: getattr(column, name) for name in column.__struct_fields__})
-        for column in description.columns
+    from fastboot._storage.column_entry import codes_from
+
+    coding = Coding(
+        codes_from(description.columns),
+        description.match_by_name,
+        **{name: getattr(description, name) for name in _OF_CODING},
     )
-    require(len({code.name for code in codes}) == len(codes), "two of its columns have one name")
-    for code in codes:
-        levels = code.levels or ()
-        require(len(set(levels)) == len(levels), f"the levels of its column {code.name!r} are not valid")
-        require(
-            code.spelling.decimal in (".", ","), f"the decimal mark of its column {code.name!r} is not valid"
-        )
-    words = description.missing, description.not_missing
-    coding = Coding(codes, description.match_by_name, description.target, *words, description.spellings)
+    n_given, left_out = len(coding.names) + len(coding.left_out), coding.left_out
+    require(
+        len(set(left_out)) == len(left_out) and max(left_out, default=0) < n_given,
+        "its description has no valid 'left_out'",
+    )
+    require(coding.target_spelling.decimal in (".", ","), "the decimal mark of its target is not valid")
     require(coding.n_inputs <= MAX_INPUTS, f"it has {coding.n_inputs:,} inputs")
     return coding
 
@@ -166,4 +176,4 @@ def _rule_from(description: ModelEntry, arrays: Checked, version: int) -> Rule:
     return replace(rule, name="min_risk" if by_risk else "threshold", by_risk=by_risk)
 
 
-MODEL_FORMAT = FileKind("model", 2, model_arrays, model_from)
+MODEL_FORMAT = FileKind("model", 3, model_arrays, model_from)

@@ -13,6 +13,7 @@ from fastboot._data import (
     Costs,
     Dataset,
     Fingerprint,
+    RowDigest,
     TableLike,
     VectorLike,
     summarise,
@@ -216,9 +217,8 @@ def fit(
     scores = summarise_scores(
         fitted.average(dataset.features.take(rows)), dataset.weights[rows], dataset.task
     )
-    return Model(
-        fitted, dataset.coding, rule, seed, n_threads, Provenance(summarise(dataset), score_summary=scores)
-    )
+    provenance = Provenance(summarise(dataset), score_summary=scores, digest=RowDigest.of(dataset))
+    return Model(fitted, dataset.coding, rule, seed, n_threads, provenance)
 
 
 def fit_networks(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._cells import Spelling
 from fastboot._checks import real_number
 from fastboot._codes import StopFlag
 from fastboot._data import Coding, Doubles, ErrorSummary, Features, Ranges, UsualRows, said
@@ -113,7 +114,7 @@ class Model(Predictor):
         """
         if len(families := Blend.of(self._fitted).families) == 1:
             return [(1.0, self)]
-        provenance = Provenance(self._provenance.summaries)
+        provenance = Provenance(self._provenance.summaries, digest=self._provenance.digest)
         return [(share, replace(self, _fitted=family, _provenance=provenance)) for share, family in families]
 
     @property
@@ -128,7 +129,7 @@ class Model(Predictor):
     @property
     def columns(self) -> list[str]:
         """The names of the columns that it reads, as a list. Those of an array are "0", "1" and so on."""
-        return [code.name for code in self._coding.columns]
+        return list(self._coding.names)
 
     @property
     def threshold(self) -> float | None:
@@ -458,9 +459,22 @@ class Model(Predictor):
             members.append(StoredMember(family, share, fitted.ensemble, fitted.rule.offsets))
         return StoredModel(members, self._rule, self._coding, self.seed, self._provenance)
 
-    def _of_file(self, target: str, missing: tuple[str, ...]) -> Model:
-        """Return the model with its `Table`'s `target` and `missing`, so that new rows are read as the old were."""
-        return replace(self, _coding=replace(self._coding, target=target, missing=tuple(missing)))
+    def _of_file(
+        self,
+        target: str,
+        missing: tuple[str, ...],
+        target_spelling: Spelling = Spelling(),  # noqa: B008
+        weight_column: str | None = None,
+    ) -> Model:
+        """Return the model with these facts of its `Table`, so that new rows are read as the old were."""
+        coding = replace(
+            self._coding,
+            target=target,
+            missing=tuple(missing),
+            target_spelling=target_spelling,
+            weight_column=weight_column,
+        )
+        return replace(self, _coding=coding)
 
     def _features(self, X: RowsLike) -> Features:
         if self._usual_rows is not None and (values := self._usual_rows.encode(X)) is not None:

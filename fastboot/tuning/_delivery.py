@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fastboot._checks import listing, plain
-from fastboot._data import ErrorSummary, summarise, summarise_scores
+from fastboot._data import ErrorSummary, RowDigest, summarise, summarise_scores
 from fastboot._faults import warn
 from fastboot._parallel import Execution
 from fastboot._storage import Provenance
@@ -126,7 +126,9 @@ def deliver(
     scores, weights = winner.held_out.scores, winner.held_out.weights
     errors = None if dataset.task.n_classes else ErrorSummary.of(scores, dataset.targets, weights)
     provenance = Provenance(summarise(dataset), whole.measure.name, *defined)._replace(
-        score_summary=summarise_scores(scores, weights, dataset.task), errors=errors
+        score_summary=summarise_scores(scores, weights, dataset.task),
+        errors=errors,
+        digest=RowDigest.of(dataset),
     )
     of_mixes = (
         shown

@@ -141,7 +141,7 @@ def test_each_array_is_needed_and_must_hold_no_nan(load, kind):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": np.array(3), "novelty": np.zeros(1)}, "version 3, from a newer fastboot.*pip install"),
+        ({"version": np.array(4), "novelty": np.zeros(1)}, "version 4, from a newer fastboot.*pip install"),
         ({"format": np.array("fastboot-checkpoint")}, "not a fastboot model"),
         ({"classes": np.array([0, 20, 10])}, "in order"),
         ({"classes": np.array([0, 10, 20], dtype=object)}, "holds object"),

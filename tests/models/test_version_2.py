@@ -110,7 +110,7 @@ def test_stored_files_predict_as_they_did_and_as_the_specification_says(kind, va
 def test_a_scorer_of_version_1_reads_a_plain_model_of_version_2(kind, tmp_path):
     fb.load(version_1.FOLDER / f"{kind}.npz").save(tmp_path / "again")
     with np.load(tmp_path / "again") as file:
-        assert file["version"] == 2
+        assert file["version"] == 3
         version_1.assert_expected(kind, *version_1.by_the_specification(file))
 
 
