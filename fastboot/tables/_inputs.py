@@ -70,7 +70,7 @@ def model_columns(model: Model, form: Format) -> tuple[dict[str, Wanted], Format
     coding, wanted = model._coding, {}
     missing, every_row = coding.missing_words | form.missing, form.every_row and coding.spellings
     form = replace(form, missing=missing, as_format_1=not coding.spellings, every_row=every_row)
-    for place, code in enumerate(coding.columns):
+    for place, code in enumerate(coding.columns[: len(coding.names)]):
         if code.levels is not None or (code.boolean and form.as_format_1):
             wanted[code.name] = Wanted(CATEGORICAL, _BOOLEAN_WORDS if code.boolean else code.levels or ())
         elif code.time or form.as_format_1:
@@ -134,7 +134,8 @@ def read_for_model(
     source: Source, model: Model, form: Format, others: Mapping[str, str], target: str | None
 ) -> pd.DataFrame:
     """Read the model's columns, and then `others`, each with its kind, that are not among them."""
-    others = {name: kind for name, kind in others.items() if name not in model.columns}
+    columns, left_out = model._coding.names, model._coding.left_out
+    others = {name: kind for name, kind in others.items() if name not in columns}
 
     def read(source: Source, form: Format, names: Sequence[str]) -> pd.DataFrame:
         own, form = model_columns(model, form)
@@ -142,17 +143,17 @@ def read_for_model(
         # A class such as "NA" is then not taken for a missing cell. An unknown one is for the caller to refuse.
         labels = tuple(map(str, model.classes))
         wanted |= {name: Wanted(kind, labels if name == target else ()) for name, kind in others.items()}
-        return _read_wanted(source, wanted, form, target)
+        return _read_wanted(source, wanted, form, target, left_out)
 
     if model._coding.by_name:
-        return read(source, form, model.columns)
+        return read(source, form, columns)
     # An array's columns have only numbers for names, so a search for them could take any row for the header.
     with plain_file(source) as path:
         if form.header is None:
-            form = replace(form, header=_has_numbers_for_header(path, form, model.columns))
+            form = replace(form, header=_has_numbers_for_header(path, form, columns))
         names, has_header = file_columns(path, form)
-        rows = read(path, replace(form, header=has_header), _in_order(model.columns, names, others))
-    return rows.set_axis([*model.columns, *others], axis="columns")
+        rows = read(path, replace(form, header=has_header), _in_order(columns, names, others, left_out))
+    return rows.set_axis([*columns, *others], axis="columns")
 
 
 def file_columns(path: Source, form: Format) -> tuple[list[str], bool]:
@@ -179,22 +180,30 @@ def _has_numbers_for_header(path: Source, form: Format, numbers: list[str]) -> b
     return is_header
 
 
-def _in_order(numbers: list[str], names: list[str], others: Mapping[str, str]) -> list[str]:
+def _in_order(
+    numbers: list[str], names: list[str], others: Mapping[str, str], left_out: Sequence[int]
+) -> list[str]:
     """Which of the file's `names` hold the columns of a model that was fitted to an array."""
     inputs = [name for name in names if name_key(name) not in map(name_key, others)]
     if set(numbers) <= set(inputs):
         return numbers
+    if len(inputs) == len(numbers) + len(left_out):
+        return [name for place, name in enumerate(inputs) if place not in left_out]
     if len(inputs) != len(numbers):
         besides = f" besides {listing(others)}" if others else ""
         raise ValueError(
             f"the model was fitted to an array, so its columns have no names; the file must hold just "
-            f"those {len(numbers)}, in their order, but it has {len(inputs)}{besides}"
+            f"those {len(numbers) + len(left_out)}, in their order, but it has {len(inputs)}{besides}"
         )
     return inputs
 
 
 def _read_wanted(
-    source: Source, wanted: Mapping[str, Wanted], form: Format, target: str | None
+    source: Source,
+    wanted: Mapping[str, Wanted],
+    form: Format,
+    target: str | None,
+    left_out: Sequence[int] = (),
 ) -> pd.DataFrame:
     """As `read_inputs`. A model tells of new levels, empty columns and ranges itself, as it does for any frame."""
     form, others = (
@@ -202,7 +211,7 @@ def _read_wanted(
         {target, *(name for name in wanted if wanted[name].kind == _AUTO)},
     )
     with gathered() as warnings, open_grid(source, form, wanted, warnings) as grid:
-        places = find_places(grid, form, list(wanted), target, others, warnings)
+        places = find_places(grid, form, list(wanted), target, others, left_out, warnings)
         names = dict(zip(places, wanted, strict=True))
         readers = {place: reader for place, name in names.items() if (reader := wanted[name].reader)}
         kinds = {place: wanted[name].kind for place, name in names.items() if place not in readers}

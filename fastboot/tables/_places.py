@@ -1,5 +1,7 @@
 """Find a model's columns in a file of new rows."""
 
+from collections.abc import Sequence
+
 from fastboot._checks import listing
 from fastboot._text import counted
 from fastboot.tables._format import Format
@@ -41,7 +43,9 @@ def _without_target(places: list[int], width: int, target: str | None, warnings:
     return last
 
 
-def _by_position(grid: Grid, wanted: list[str], target: str | None, warnings: list[str]) -> list[int]:
+def _by_position(
+    grid: Grid, wanted: list[str], target: str | None, left_out: Sequence[int], warnings: list[str]
+) -> list[int]:
     positions = [position for name in wanted if (position := position_of(name))]
     places, trained_width = [place for place, _ in positions], positions[0][1]
     for width in (grid.width, grid.n_filled):
@@ -53,6 +57,9 @@ def _by_position(grid: Grid, wanted: list[str], target: str | None, warnings: li
             return [sorted(places).index(place) for place in places]
         if width == trained_width - 1:
             return _without_target(places, trained_width, target, warnings)
+        if width == len(places) + len(left_out):
+            kept = [place for place in range(width) if place not in left_out]
+            return [kept[sorted(places).index(place)] for place in places]
     raise ValueError(
         f"the file has {counted(grid.n_filled, 'column')}, but the model was trained on a file with "
         f"no header and {trained_width} columns; give the same columns, "
@@ -60,9 +67,10 @@ def _by_position(grid: Grid, wanted: list[str], target: str | None, warnings: li
     )
 
 
-def _in_order(grid: Grid, wanted: list[str], form: Format) -> list[int]:
-    if form.header is False and len(wanted) in (grid.width, grid.n_filled):
-        return list(range(len(wanted)))
+def _in_order(grid: Grid, wanted: list[str], form: Format, left_out: Sequence[int]) -> list[int]:
+    for unused in ((), left_out) if form.header is False else ():
+        if (width := len(wanted) + len(unused)) in (grid.width, grid.n_filled):
+            return [place for place in range(width) if place not in unused]
     raise ValueError(
         f"the file has no header to match with the model's columns, {listing(wanted)}; add one, "
         f"or give --no-header if the file holds just those {len(wanted)} in that order"
@@ -75,9 +83,13 @@ def find_places(
     wanted: list[str],
     target: str | None,
     others: set[str | None],
+    left_out: Sequence[int],
     warnings: list[str],
 ) -> list[int]:
-    """Return the place of each column that is `wanted`. `others` are those that are no inputs of the model."""
+    """Return the place of each column that is `wanted`. `others` are those that are no inputs of the model.
+
+    A file with no header may also have columns at the places that training `left_out`.
+    """
     if all(map(position_of, wanted)) and wanted[0] not in (grid.header or ()):
-        return _by_position(grid, wanted, target, warnings)
-    return _by_name(grid, wanted, others) if grid.header else _in_order(grid, wanted, form)
+        return _by_position(grid, wanted, target, left_out, warnings)
+    return _by_name(grid, wanted, others) if grid.header else _in_order(grid, wanted, form, left_out)
