@@ -230,7 +230,7 @@ def _layer_mask(
     mask: Mask, depth: int, shape: tuple[int, ...], coding: Coding, inputs: Inputs | None
 ) -> NDArray[Any]:
     """A column's row of the first mask serves all of that column's inputs."""
-    names = None if depth else [code.name for code in coding.columns]
+    names = None if depth else coding.names
     expected = (shape[0] if names is None else len(names), shape[1])
     matrix = mask._mask(*expected, names) if isinstance(mask, ReceptiveFields) else np.array(mask)
     if matrix.shape == shape and (inputs is None or matrix.shape != expected or depth):
@@ -240,7 +240,7 @@ def _layer_mask(
         raise ValueError(
             f"masks[{depth}] has the shape {matrix.shape}, but its layer needs {expected}{by_input}"
         )
-    return matrix[(inputs or coding).owners]
+    return matrix[coding.sources[(inputs or coding).owners]]
 
 
 @dataclass(frozen=True)

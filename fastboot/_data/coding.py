@@ -6,7 +6,7 @@ Coding only looks up levels. Means and scales come later, from each resample's o
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,17 +22,20 @@ from fastboot._cells import (
     Spelling,
     Where,
     WordIndex,
+    are_placeholders,
     known_spellings,
     missing_codes,
     name_key,
+    placeholders_among,
     unit_key,
 )
 from fastboot._checks import listing
-from fastboot._data.columns import Categories, Columns, TableLike, by_position
+from fastboot._data.columns import Categories, Columns, TableLike, by_position, level_name
+from fastboot._data.cycles import Clock, cycles_shown, place_in_cycle
 from fastboot._data.limits import MAX_INPUTS, MAX_VALUE
 from fastboot._data.memory import require_memory
 from fastboot._data.remarks import said
-from fastboot._data.times import Times
+from fastboot._data.times import DATE, Times
 from fastboot._data.vectors import check_values
 from fastboot._faults import warn
 from fastboot.exceptions import DataWarning
@@ -40,6 +43,7 @@ from fastboot.exceptions import DataWarning
 if TYPE_CHECKING:
     from fastboot._data.summary import ColumnSummary
 
+SPECIAL_CODE, NO_CODE = "special code", "none"
 _TRUTH = {"false": 0.0, "true": 1.0}
 # A column with more levels than the first keeps only its commonest: at most the second, each in so many rows.
 POOLED_PAST, MOST_LEVELS, _FEWEST_ROWS = 1_000, 10_000, 10
@@ -53,8 +57,11 @@ class ColumnCode:
     A `boolean` column is numeric, and a file may spell its cells True and False.
     A `pooled` column had too many levels to keep, and takes any other than its `levels` as one more.
     `time` is "date" for days since 1970 or "duration" for days, if that is what a numeric column was made from.
+    A date `has_placeholders` if those that stand for none, such as 9999-12-31, are missing. Until format 3 none were.
     `spelling` is how its cells were written, if they came from a file or were screened.
     `source` names the user's column that it is derived from, as a weekday is from a date. Such codes come last.
+    `part` says what it is of that column: a cycle, as the column's `clock` tells it, or its special code. Those are
+    levels: first one for a cell that holds no code, and then the `special_codes` of the column's spelling.
     """
 
     name: str
@@ -65,6 +72,9 @@ class ColumnCode:
     time: str | None = None
     spelling: Spelling = Spelling()  # noqa: RUF009
     source: str | None = None
+    part: str | None = None
+    clock: Clock = Clock()  # noqa: RUF009
+    has_placeholders: bool = False
 
     @property
     def dummies(self) -> tuple[str, ...]:
@@ -89,6 +99,13 @@ class ColumnCode:
         other = len(place) if self.pooled else -1
         return np.array([*(place.get(level, other) for level in column.levels), np.nan])[column.numbers]
 
+    def without_placeholders(self, days: NDArray[np.float64]) -> NDArray[np.float64]:
+        """A date's `missing_codes` are whole days."""
+        if not self.has_placeholders:
+            return days
+        is_none = are_placeholders(days) | np.isin(np.floor(days), self.spelling.missing_codes)
+        return np.where(is_none, np.nan, days)
+
     def write(self, values: NDArray[np.float64], inputs: NDArray[np.float64]) -> None:
         """Fill this column's standard `inputs`. NaN stands for the training mean, as does a level never seen."""
         if self.levels is None:
@@ -103,10 +120,6 @@ class ColumnCode:
             inputs[:, -1] = np.isnan(values)
 
 
-def _missing(column: NDArray[np.float64] | Categories) -> NDArray[np.bool_]:
-    return column.numbers < 0 if isinstance(column, Categories) else np.isnan(column)
-
-
 def _is_plain_matrix(columns: Columns) -> bool:
     """Whether X is numbers with nothing missing or too large, and so needs no coding."""
     source = columns.source
@@ -115,13 +128,39 @@ def _is_plain_matrix(columns: Columns) -> bool:
     return float(source.min()) >= -MAX_VALUE and float(source.max()) <= MAX_VALUE
 
 
-def _learn_column(columns: Columns, position: int) -> ColumnCode:
-    column = columns.read(position)
-    if isinstance(column, Times):
-        return ColumnCode(columns.names[position], None, bool(np.isnan(column.days).any()), time=column.kind)
-    name, marks_missing = columns.names[position], bool(_missing(column).any())
-    if not isinstance(column, Categories):
-        return ColumnCode(name, None, marks_missing, columns.is_boolean(position))
+def _learn_column(
+    columns: Columns, position: int, spelling: Spelling, is_bound: bool
+) -> Iterator[ColumnCode]:
+    """The column's own code, and then those derived from it. Only its own marks a missing cell."""
+    name, column = columns.names[position], columns.read(position)
+    if isinstance(column, Categories):
+        yield replace(_learn_levels(columns, position, column), spelling=spelling)
+    elif isinstance(column, Times) and column.kind != DATE:
+        yield ColumnCode(name, None, bool(np.isnan(column.days).any()), time=column.kind, spelling=spelling)
+    elif isinstance(column, Times):
+        spelling = replace(spelling, missing_codes=placeholders_among(column.days))
+        code = ColumnCode(name, None, False, time=DATE, spelling=spelling, has_placeholders=True)
+        days = code.without_placeholders(column.days)
+        clock = Clock.of(columns.zone(position), days)
+        cycles = [] if is_bound else cycles_shown(clock.seconds(days))
+        yield replace(code, marks_missing=bool(np.isnan(days).any()), clock=clock if cycles else Clock())
+        yield from (_derived(columns, name, cycle, None) for cycle in cycles)
+    else:
+        marks_missing = bool(np.isnan(NumberReader(spelling, MissingWords()).without_codes(column)).any())
+        yield ColumnCode(name, None, marks_missing, columns.is_boolean(position), spelling=spelling)
+        if spelling.special_codes:
+            yield _derived(columns, name, SPECIAL_CODE, (NO_CODE, *map(level_name, spelling.special_codes)))
+
+
+def _derived(columns: Columns, source: str, part: str, levels: tuple[str, ...] | None) -> ColumnCode:
+    name = f"{part} of {source}"
+    while name in columns.names:
+        name += "_"
+    return ColumnCode(name, levels, False, source=source, part=part)
+
+
+def _learn_levels(columns: Columns, position: int, column: Categories) -> ColumnCode:
+    name, marks_missing = columns.names[position], bool((column.numbers < 0).any())
     n_rows = Counter[str]()
     for level, count in zip(
         column.levels, np.bincount(column.numbers[column.numbers >= 0]).tolist(), strict=False
@@ -162,16 +201,22 @@ class Coding:
     left_out: tuple[int, ...] = ()
 
     @classmethod
-    def learn(cls, X: TableLike) -> Coding:
+    def learn(cls, X: TableLike, bound: Collection[str] = ()) -> Coding:
+        """A date that is `bound` to a monotone effect gets no cycles, which would make it rise and fall."""
         columns = Columns(X)
         if _is_plain_matrix(columns):
             return cls(tuple(ColumnCode(name, None, False) for name in columns.names), by_name=False)
-        coding = cls(tuple(_learn_column(columns, i) for i in range(columns.n_columns)), columns.is_frame)
+        notes = Notes.of(columns.source)
+        codes = [
+            code
+            for position, name in enumerate(columns.names)
+            for code in _learn_column(columns, position, notes.spellings.get(name, Spelling()), name in bound)
+        ]
+        coding = cls(tuple(sorted(codes, key=lambda code: code.source is not None)), columns.is_frame)
         if coding.n_inputs > MAX_INPUTS:
             raise ValueError(
                 f"X's columns and levels make {coding.n_inputs:,} inputs; the limit is {MAX_INPUTS:,}"
             )
-        notes = Notes.of(columns.source)
         return coding if notes == Notes() else coding._with_notes(notes, columns)
 
     def _with_notes(self, notes: Notes, columns: Columns) -> Coding:
@@ -179,15 +224,16 @@ class Coding:
         missing = notes.missing
         for column in map(columns.read, range(columns.n_columns) if missing else ()):
             missing = tuple(word for word in missing if not _holds(column, word))
-        codes = (
-            replace(code, spelling=notes.spellings.get(code.name, code.spelling)) for code in self.columns
-        )
-        return replace(self, columns=tuple(codes), missing=missing, not_missing=notes.not_missing)
+        return replace(self, missing=missing, not_missing=notes.not_missing)
+
+    @cached_property
+    def given(self) -> tuple[ColumnCode, ...]:
+        """The codes of the user's own columns, which are the first of `columns`."""
+        return tuple(code for code in self.columns if code.source is None)
 
     @cached_property
     def names(self) -> list[str]:
-        """The user's own columns, which are the first of `columns`."""
-        return [code.name for code in self.columns if code.source is None]
+        return [code.name for code in self.given]
 
     @cached_property
     def sources(self) -> NDArray[np.intp]:
@@ -225,12 +271,13 @@ class Coding:
     def reads_numbers(self) -> bool:
         """Whether a number in some column may not mean what it says."""
         return any(
-            code.time or code.spelling.unit == "%" or code.spelling.missing_codes for code in self.columns
+            code.time or code.source is not None or code.spelling.unit == "%" or code.spelling.missing_codes
+            for code in self.columns
         )
 
     def numeric(self, what: str, name: Any, *, times: bool = False) -> int:
         """The position of the column of numbers, or perhaps of `times`, that the argument `what` names."""
-        names = [code.name for code in self.columns]
+        names = self.names
         if str(name) not in names:
             raise ValueError(f"{what} names {name!r}, which is not a column of X: {listing(names)}")
         code = self.columns[position := names.index(str(name))]
@@ -249,9 +296,10 @@ class Coding:
 
         values = _room(columns.n_rows, len(self.columns), "columns")
         warnings = self._unit_warnings(notes := Notes.of(columns.source))
-        for place, (code, position) in enumerate(zip(self.columns, positions, strict=True)):
+        for place, (code, position) in enumerate(zip(self.given, positions, strict=True)):
             if code.time:
-                values[:, place] = columns.read_days(position, code.time, self.missing_words, code.spelling)
+                days = columns.read_days(position, code.time, self.missing_words, code.spelling)
+                values[:, place] = code.without_placeholders(days)
                 continue
             column = columns.read(position, categorical=code.levels is not None)
             if isinstance(column, Times):
@@ -273,6 +321,34 @@ class Coding:
                     warnings += reader.doubts_of_plain(Where(code.name), column)
             values[:, place] = code.values(column)
         said(warnings)
+        return self._derive(values)
+
+    def from_given(self, given: NDArray[np.float64]) -> NDArray[np.float64]:
+        """From (n_rows, n_names) values of the user's own columns, special codes among them, to what `encode` gives."""
+        return self._derive(np.pad(given, [(0, 0), (0, len(self.columns) - len(self.given))]))
+
+    def as_given(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Undo `from_given`."""
+        given = values[:, : len(self.given)].copy()
+        for code, source, column in zip(self.columns, self.sources, values.T, strict=True):
+            if code.part == SPECIAL_CODE:
+                codes, rows = self.columns[source].spelling.special_codes, column > 0
+                given[rows, source] = np.take(codes, column[rows].astype(np.intp) - 1)
+        return given
+
+    def _derive(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Fill the derived columns in place, and take the special codes out of the user's own."""
+        for place in range(len(self.given), len(self.columns)):
+            part, source = self.columns[place].part or "", self.columns[self.sources[place]]
+            cells = values[:, self.sources[place]]
+            if part != SPECIAL_CODE:
+                values[:, place] = place_in_cycle(part, source.clock.seconds(cells))
+                continue
+            # In float32, as a file may have stored a code in either precision.
+            with np.errstate(over="ignore"):
+                found = cells.astype(np.float32)[:, None] == np.float32(source.spelling.special_codes)
+            is_code = found.any(axis=1)
+            values[:, place], cells[is_code] = np.where(is_code, found.argmax(axis=1) + 1, 0), np.nan
         return values
 
     def _unit_warnings(self, notes: Notes) -> list[str]:
@@ -346,15 +422,15 @@ class Coding:
     def find_columns(self, names: Sequence[str]) -> list[int]:
         """Where each of its columns is among `names`: as spelt, or else as in a file, if just one can be meant."""
         position = {name: i for i, name in enumerate(names)}
-        if absent := [code.name for code in self.columns if code.name not in position]:
-            spare = sorted(position.keys() - {code.name for code in self.columns})
+        if absent := [name for name in self.names if name not in position]:
+            spare = sorted(position.keys() - set(self.names))
             lookup, n_alike = WordIndex(spare, [name_key]), Counter(map(name_key, absent))
             for name in absent:
                 if len(found := lookup.places(name)) == n_alike[name_key(name)] == 1:
                     position[name] = position[spare[found[0]]]
             if absent := [name for name in absent if name not in position]:
                 raise ValueError(f"X lacks columns that were used in training: {listing(absent, most=50)}")
-        return [position[code.name] for code in self.columns]
+        return [position[name] for name in self.names]
 
     def _positions(self, columns: Columns) -> list[int]:
         if self.by_name and columns.is_frame:

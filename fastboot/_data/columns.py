@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
+from datetime import tzinfo
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastboot._cells import MissingWords, Spelling, Where
+from fastboot._cells import MissingWords, Spelling, Where, are_placeholders
 from fastboot._checks import listing, plain
 from fastboot._data.limits import MAX_COLUMNS, MAX_ROWS
-from fastboot._data.times import Times, days_in, time_array, times_in
+from fastboot._data.times import DATE, Times, days_in, time_array, times_in, zone_of
 from fastboot._data.vectors import as_array, check_values, is_missing, is_number
 
 # How the names of pandas' and polars' types for text begin.
@@ -124,6 +125,9 @@ class Columns:
             return isinstance(next((cell for cell in column if not is_missing(cell)), None), bool | np.bool_)
         return kind.startswith("bool")
 
+    def zone(self, position: int) -> tzinfo | None:
+        return zone_of(self._column(position))
+
     def read_days(
         self, position: int, kind: str, missing: MissingWords, spelling: Spelling
     ) -> NDArray[np.float64]:
@@ -142,6 +146,8 @@ class Columns:
 
         values = time_array(column)
         if values.ndim == 1 and (times := times_in(what, values)):
+            if times.kind == DATE:
+                times.days[are_placeholders(times.days)] = np.nan
             return times
         if values.dtype.kind == "c":
             raise ValueError(f"Complex data not supported: {what} holds {values.dtype}")

@@ -2,8 +2,9 @@
 
 import re
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +39,17 @@ def time_array(column: Any) -> NDArray[Any]:
     elif type(dtype).__name__ == "PeriodDtype":
         column = column.dt.start_time
     return as_array("X", column)
+
+
+def zone_of(column: Any) -> tzinfo | None:
+    """The time zone of a column of dates, if it has one."""
+    dtype = getattr(column.dtype, "pyarrow_dtype", column.dtype)
+    zone = getattr(dtype, "tz", None) or getattr(dtype, "time_zone", None)
+    if str(dtype).lower() == "object":
+        zone = getattr(next((cell for cell in column if not is_missing(cell)), None), "tzinfo", None)
+    if not isinstance(zone, str):
+        return zone
+    return datetime.strptime(zone, "%z").tzinfo if zone[0] in "+-" else ZoneInfo(zone)
 
 
 def _array_days(values: NDArray[Any]) -> NDArray[np.float64]:

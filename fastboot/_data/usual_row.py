@@ -19,10 +19,10 @@ class UsualRows:
     """Numbers, levels spelt as in training, and None or NaN. Whatever else a row holds is left to the coding."""
 
     def __init__(self, coding: Coding) -> None:
-        self._names, self._by_name = [code.name for code in coding.columns], coding.by_name
+        self._names, self._by_name = coding.names, coding.by_name
         self._places = [
             None if code.levels is None else {level: place for place, level in enumerate(code.levels)}
-            for code in coding.columns
+            for code in coding.given
         ]
         self._applies = not coding.missing and not coding.reads_numbers
 

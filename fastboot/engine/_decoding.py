@@ -32,13 +32,13 @@ def with_source(values: Doubles, coding: Coding, like: Any) -> Features:
     """Coded rows with a table for a scikit-learn pipeline. `like` is a user's own, or None."""
     import pandas as pd
 
-    columns = [decoded(code, column) for code, column in zip(coding.columns, values.T, strict=True)]
+    columns = list(map(decoded, coding.given, coding.as_given(values).T))
     frame = pd.DataFrame(dict(enumerate(columns)))
-    for place, code in enumerate(coding.columns):
+    for place, code in enumerate(coding.given):
         if code.levels is not None:
             own = [] if like is None else by_position(like)[:, place]
             frame[place] = _typed_as(code, frame[place], pd.Series(own))
-    labels = getattr(like, "columns", [code.name for code in coding.columns])
+    labels = getattr(like, "columns", coding.names)
     return Features(values, coding, frame.set_axis(labels, axis=1) if coding.by_name else frame.to_numpy())
 
 

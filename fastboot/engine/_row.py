@@ -41,7 +41,7 @@ def needs_source(fitted: Fitted | Blend) -> bool:
 
 def _one_row(row: Any, coding: Coding) -> _OneRow:
     keys, given = zip(*row.items(), strict=True) if len(row) else ((), ())
-    names, cells = list(map(str, keys)), np.empty((1, len(coding.columns)), object)
+    names, cells = list(map(str, keys)), np.empty((1, len(coding.names)), object)
     positions, has_repeats = coding.find_columns(names), len(set(names)) < len(names)
     for place, position in enumerate(positions):
         name, cell = names[position], given[position]
@@ -60,7 +60,7 @@ def _is_row(X: Any, coding: Coding) -> bool:
     if isinstance(X, Mapping) or not (offers(X, "iloc") and X.ndim == 1):
         return isinstance(X, Mapping)
     # A series with a numbered index may as well be one column, whose first cells must not be taken for a row.
-    return X.index.dtype.kind not in "iu" or len(X) == len(coding.columns)
+    return X.index.dtype.kind not in "iu" or len(X) == len(coding.names)
 
 
 def read_rows(X: Any, coding: Coding, fitted: Fitted | Blend, summaries: Sequence[ColumnSummary]) -> Features:
