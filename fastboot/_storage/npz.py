@@ -2,17 +2,22 @@
 
 import io
 import math
-import warnings
+import re
 import zipfile
 from typing import Any, BinaryIO
 
 import numpy as np
-from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 _LAST_CODE_POINT = 0x10FFFF
 # An array with no cells has no bytes to bound its other axes by.
 _LONGEST_EMPTY_AXIS = 2**24
+# Version 1.0 of the header, as NumPy writes it. NumPy's own reader evaluates it as Python, and may warn of a bad one.
+_MAGIC = b"\x93NUMPY\x01\x00"
+_HEADER = re.compile(
+    rb"\{'descr': '(?P<descr>[<>|][biufcmMOSUV]\d{0,8}(?:\[\w+\])?)', 'fortran_order': (?P<fortran>True|False), "
+    rb"'shape': \((?P<shape>(?:-?\d{1,30},? ?){0,32}+)\),? ?\}\s*"
+)
 
 
 class Archive:
@@ -29,25 +34,24 @@ class Archive:
     def read(self, name: str) -> NDArray[Any]:
         """Return an array of numbers or text, in this machine's byte order."""
         data = self._member(name)
-        stream = io.BytesIO(data)
+        start = len(_MAGIC) + 2 + int.from_bytes(data[len(_MAGIC) : len(_MAGIC) + 2], "little")
+        header = _HEADER.fullmatch(data[len(_MAGIC) + 2 : start])
+        if header is None or not data.startswith(_MAGIC):
+            raise ValueError(f"{name!r} is not a NumPy array")
         try:
-            # The header is a Python literal, and a bad one raises or warns in too many ways to list.
-            with warnings.catch_warnings(action="ignore"):
-                npy.read_magic(stream)
-                shape, fortran_order, dtype = npy.read_array_header_1_0(stream)
-        except Exception:
+            dtype = np.dtype(header["descr"].decode())
+        except (TypeError, ValueError):
             raise ValueError(f"{name!r} is not a NumPy array") from None
+        shape = tuple(map(int, header["shape"].replace(b",", b" ").split()))
         if dtype.kind not in "biufU" or not dtype.itemsize:
             raise ValueError(f"{name!r} holds {dtype}, not numbers or text")
-        sizes_fit = all(
-            type(size) is int and 0 <= size <= max(len(data), _LONGEST_EMPTY_AXIS) for size in shape
-        )
-        if not sizes_fit or math.prod(shape) * dtype.itemsize != len(data) - stream.tell():
+        sizes_fit = all(0 <= size <= max(len(data), _LONGEST_EMPTY_AXIS) for size in shape)
+        if not sizes_fit or math.prod(shape) * dtype.itemsize != len(data) - start:
             raise ValueError(f"{name!r} does not hold the {shape} values that it declares")
-        values = np.frombuffer(data, dtype, offset=stream.tell()).astype(dtype.newbyteorder("="))
+        values = np.frombuffer(data, dtype, offset=start).astype(dtype.newbyteorder("="))
         if dtype.kind == "U" and values.view(np.uint32).max(initial=0) > _LAST_CODE_POINT:
             raise ValueError(f"{name!r} holds text that is not Unicode")
-        return values.reshape(shape, order="F" if fortran_order else "C")
+        return values.reshape(shape, order="F" if header["fortran"] == b"True" else "C")
 
     def _member(self, name: str) -> bytes:
         try:
