@@ -1,17 +1,25 @@
 """What a model remembers of its training rows, so that later rows can be held against them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastboot._data.arrays import Doubles
 from fastboot._data.coding import ColumnCode
 from fastboot._data.dataset import Dataset
+from fastboot._data.dependence import factor_loadings
 from fastboot._data.targets import Task
 
 _N_BINS = 10
+# Where one value fills most of a column, the others get up to so many bins, of at least so many rows.
+_BINS_BESIDE_HEAP, _FEWEST_PER_BIN = 5, 10
 # Evenly spaced rows place the edges of a long table's bins well enough.
 _MOST_SORTED = 20_000
+# Chance hardly moves the shares of so many groups, however alike their rows are.
+_MANY_GROUPS = 20_000
+
+Groups = NDArray[np.integer] | None
 
 
 @dataclass(frozen=True)
@@ -19,18 +27,48 @@ class ColumnSummary:
     """`shares` of the rows' weight: in each level and then any pooled ones, or in each bin. `missing` is the rest.
 
     A number's bin i lies above `edges[i - 1]`, and at most at `edges[i]`. `span` is its least and greatest value.
+    The edges are deciles, unless most cells hold one value: that gets a bin to itself, and the others are cut in five.
+    `means` are those of the bins. `loadings` say how it goes with the other columns, as `factor_loadings` describes.
+    `effective_rows` is as many independent rows of equal weight as would fix the shares as well; 0 if unknown.
     """
 
     missing: float
     shares: tuple[float, ...]
     edges: tuple[float, ...] = ()
     span: tuple[float, float] | None = None
+    means: tuple[float, ...] = ()
+    loadings: tuple[float, ...] = ()
+    effective_rows: float = 0
+
+    @staticmethod
+    def effective_rows_of(bins: NDArray[np.integer], shares: Doubles, groups: Groups) -> float:
+        """Kish's number, less by the mean design effect of the `groups` on the `bins` (Rao and Scott's correction).
+
+        Each is (n_rows,), and the `shares` sum to 1. A column that varies freely within groups loses nothing by them.
+        """
+        of_rows = 1 / float(shares @ shares)
+        if groups is None:
+            return of_rows
+        sizes = np.bincount(groups, shares)
+        if (of_groups := 1 / float(sizes @ sizes)) >= _MANY_GROUPS:
+            return of_groups
+        totals = np.bincount(bins, shares)
+        pairs, places = np.unique(groups.astype(np.int64) * len(totals) + bins, return_inverse=True)
+        squares = np.bincount(places, shares) ** 2 / np.maximum(totals[pairs % len(totals)], 1e-300)
+        if (scatter := squares.sum() - 1 / of_groups) <= 1e-12:
+            return of_rows
+        return float(
+            np.clip((np.count_nonzero(totals) - 1) * (1 - 1 / of_groups) / scatter, of_groups, of_rows)
+        )
 
 
 def summarise(dataset: Dataset) -> tuple[ColumnSummary, ...]:
-    shares = dataset.weights / dataset.weights.sum()
-    columns = zip(dataset.coding.columns, dataset.features.values.T, strict=True)
-    return tuple(_summary(code, np.ascontiguousarray(values), shares) for code, values in columns)
+    shares, values = dataset.weights / dataset.weights.sum(), dataset.features.values
+    columns = zip(dataset.coding.columns, values.T, factor_loadings(values, shares), strict=True)
+    return tuple(
+        replace(_summary(code, np.ascontiguousarray(cells), shares, dataset.rows.groups), loadings=loadings)
+        for code, cells, loadings in columns
+    )
 
 
 def headline_scores(scores: Doubles, task: Task) -> Doubles:
@@ -41,21 +79,43 @@ def headline_scores(scores: Doubles, task: Task) -> Doubles:
 
 
 def summarise_scores(scores: Doubles, weights: Doubles, task: Task) -> ColumnSummary:
-    return _summary(ColumnCode("score", None, False), headline_scores(scores, task), weights / weights.sum())
+    code = ColumnCode("score", None, False)
+    return _summary(code, headline_scores(scores, task), weights / weights.sum(), None)
 
 
-def _summary(code: ColumnCode, values: Doubles, shares: Doubles) -> ColumnSummary:
+def _quantiles(values: Doubles, n_bins: int) -> Doubles:
+    some = np.sort(values[:: 1 + len(values) // _MOST_SORTED])
+    return some[(np.arange(1, n_bins) * len(some) - 1) // n_bins]
+
+
+def _edges(values: Doubles) -> Doubles:
+    edges = _quantiles(values, _N_BINS)
+    median = edges[len(edges) // 2]
+    if 2 * len(rest := values[values != median]) < len(values):
+        n_bins = min(len(rest) // _FEWEST_PER_BIN, _BINS_BESIDE_HEAP)
+        edges = np.append(_quantiles(rest, max(n_bins, 1)), median)
+        if len(below := rest[rest < median]):
+            edges = np.append(edges, below.max())
+    return np.unique(edges[edges < values.max()])
+
+
+def _summary(code: ColumnCode, values: Doubles, shares: Doubles, groups: Groups) -> ColumnSummary:
     absent = np.isnan(values)
     missing, counted = min(float(shares[absent].sum()), 1.0), ~absent & (shares > 0)
-    values, shares = values[counted], shares[counted]
+    values, own = values[counted], shares[counted]
     if code.levels is not None:
-        totals = np.bincount(values.astype(np.intp), shares, len(code.levels) + code.pooled)
-        return ColumnSummary(missing, tuple(totals.astype(float).tolist()))
-    if not len(values):
-        return ColumnSummary(missing, ())
-    some = np.sort(values[:: 1 + len(values) // _MOST_SORTED])
-    edges = np.unique(some[(np.arange(1, _N_BINS) * len(some) - 1) // _N_BINS])
-    edges = edges[edges < values.max()]
-    totals = np.bincount(edges.searchsorted(values), shares, len(edges) + 1)
-    span = float(values.min()), float(values.max())
-    return ColumnSummary(missing, tuple(totals.tolist()), tuple(edges.tolist()), span)
+        bins = values.astype(np.intp)
+        totals = np.bincount(bins, own, len(code.levels) + code.pooled)
+        summary = ColumnSummary(missing, tuple(totals.astype(float).tolist()))
+    elif not len(values):
+        bins, summary = np.zeros(0, np.intp), ColumnSummary(missing, ())
+    else:
+        bins = (edges := _edges(values)).searchsorted(values)
+        totals, span = np.bincount(bins, own, len(edges) + 1), (float(values.min()), float(values.max()))
+        means = np.bincount(bins, own * values, len(totals)) / np.maximum(totals, 1e-300)
+        summary = ColumnSummary(
+            missing, tuple(totals.tolist()), tuple(edges.tolist()), span, tuple(means.tolist())
+        )
+    with_gaps = np.full(len(shares), len(summary.shares))
+    with_gaps[counted] = bins
+    return replace(summary, effective_rows=ColumnSummary.effective_rows_of(with_gaps, shares, groups))
