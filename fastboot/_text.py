@@ -120,3 +120,13 @@ def flag(name: str, value: object) -> str:
     """A flag with its value, as a POSIX shell and then argparse will read it back."""
     text = str(value)
     return f"{name}{'=' if text.startswith('-') else ' '}{shlex.quote(text)}"
+
+
+class Grave(str):
+    """The text of a warning that changes what the result means, and so is said before anything else."""
+
+
+def gravest_first(warnings: Iterable[str]) -> list[str]:
+    """Return each warning once. A text is grave if any copy of it is."""
+    texts = list(warnings)
+    return list(dict.fromkeys([*(text for text in texts if isinstance(text, Grave)), *texts]))

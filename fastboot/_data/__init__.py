@@ -13,11 +13,12 @@ from fastboot._data.classes import (
 from fastboot._data.coding import MOST_LEVELS, POOLED_PAST, Coding, ColumnCode
 from fastboot._data.columns import Columns, TableLike, by_position, offers
 from fastboot._data.copies import APART, COPIES, Copying
+from fastboot._data.cycles import HOUR, MONTH, SECONDS_A_DAY, WEEKDAY, Clock
 from fastboot._data.dataset import Dataset, Features, Rows
 from fastboot._data.digest import RowDigest
 from fastboot._data.errors import ErrorSummary
 from fastboot._data.fingerprint import Fingerprint
-from fastboot._data.indexes import check_indexes, index_of
+from fastboot._data.indexes import aligned, check_indexes, index_of
 from fastboot._data.inputs import INPUTS, MOST_RAMPS, Inputs
 from fastboot._data.limits import (
     MAX_CLASSES,
@@ -33,9 +34,25 @@ from fastboot._data.monotone import Monotone, directions, read_monotone
 from fastboot._data.order import FEWEST_PERIODS, whole_periods
 from fastboot._data.remarks import gathered, said
 from fastboot._data.summary import ColumnSummary, headline_scores, summarise, summarise_scores
-from fastboot._data.targets import CLASSIFICATION, REGRESSION, TASKS, Task, infer_task, read_targets
+from fastboot._data.targets import (
+    CLASSIFICATION,
+    REGRESSION,
+    TASKS,
+    Task,
+    default_positive,
+    infer_task,
+    read_targets,
+)
 from fastboot._data.times import DATE, DURATION
 from fastboot._data.transform import Transform, column_means
 from fastboot._data.unlike import Ranges
 from fastboot._data.usual_row import UsualRows
-from fastboot._data.vectors import VectorLike, as_array, as_vector, group_numbers, is_missing, row_weights
+from fastboot._data.vectors import (
+    VectorLike,
+    as_array,
+    as_vector,
+    group_numbers,
+    is_missing,
+    row_weights,
+    without_unit,
+)

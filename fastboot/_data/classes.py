@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fastboot._cells import tidy, word_key
 from fastboot._checks import listing, plain, real_number
 from fastboot._data.columns import offers
 
@@ -22,6 +23,14 @@ def class_number(name: str, label: Any, classes: Classes) -> int:
     for number, known in enumerate(classes):
         if plain(known) == plain(label):
             return number
+    if isinstance(label, str):
+        # Stray spaces and case count for nothing, unless they are all that tells two classes apart.
+        for key in (tidy, word_key):
+            alike = [
+                i for i, known in enumerate(classes) if isinstance(known, str) and key(known) == key(label)
+            ]
+            if len(alike) == 1:
+                return alike[0]
     raise ValueError(
         f"{name} names {plain(label)!r}, which is not a class; the classes are {listing(classes)}"
     )

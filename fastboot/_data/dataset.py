@@ -15,13 +15,13 @@ from fastboot._data.classes import Costs
 from fastboot._data.coding import Coding
 from fastboot._data.columns import TableLike, by_position
 from fastboot._data.copies import APART, Copying
-from fastboot._data.indexes import check_indexes
+from fastboot._data.indexes import aligned
 from fastboot._data.inputs import Inputs, most_ramps
 from fastboot._data.order import periods_of, time_ranks
 from fastboot._data.remarks import said
 from fastboot._data.row_costs import amounts, cost_columns, costs_of_rows, named_columns
 from fastboot._data.targets import Task, read_targets, stray_labels
-from fastboot._data.vectors import VectorLike, group_numbers, row_weights
+from fastboot._data.vectors import VectorLike, group_numbers, row_weights, without_unit
 from fastboot._primitives import find_copies
 
 T = TypeVar("T")
@@ -187,10 +187,13 @@ class Dataset:
         time: VectorLike | None = None,
         copies: str = APART,
     ) -> Dataset:
+        y, groups, sample_weight, time = aligned(
+            X, y=y, groups=groups, sample_weight=sample_weight, time=time
+        ).values()
         coding = Coding.learn(X)
         features = Features.read(X, coding)
         n_rows = len(features)
-        weights, named = row_weights(sample_weight, n_rows), named_columns(costs, coding)
+        weights, named = without_unit(row_weights(sample_weight, n_rows)), named_columns(costs, coding)
         if isinstance(costs, Mapping) and named:
             columns = {key: amounts(features.values, column, coding) for key, column in named.items()}
             costs = {**costs, **{key: np.average(one, weights=weights) for key, one in columns.items()}}
@@ -200,7 +203,7 @@ class Dataset:
         rows = Rows(settled, targets, group_numbers(groups, n_rows), time_ranks(time, n_rows))
         firsts = find_copies(features.values, targets)
         rows = rows.with_copies(copies, features.values, firsts, weights)
-        remarks = check_indexes(X=X, y=y, groups=groups, sample_weight=sample_weight, time=time)
+        remarks: tuple[str, ...] = ()
         if settled.n_classes:
             remarks += said(stray_labels(settled, rows.class_originals))
         return cls(rows, coding, features, weights, firsts, remarks)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from fastboot._faults import warn
+from fastboot._text import gravest_first
 from fastboot.exceptions import DataWarning
 
 _MOST_SAID = 20
@@ -11,7 +12,7 @@ _MOST_SAID = 20
 
 def said(remarks: Iterable[str]) -> tuple[str, ...]:
     """Warn of each at once, before any long training, and return them all. A flood is cut short."""
-    texts = tuple(remarks)
+    texts = tuple(gravest_first(remarks))
     for text in texts[:_MOST_SAID]:
         warn(text, DataWarning)
     if rest := texts[_MOST_SAID:]:

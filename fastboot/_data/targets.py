@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._cells import MissingWords, Numbers, Texts, spells_number, tidy, word_key
 from fastboot._checks import choice, listing, plain
 from fastboot._data.classes import Costs, class_number, cost_matrix
 from fastboot._data.limits import MAX_CLASSES
@@ -18,18 +19,64 @@ CLASSIFICATION, REGRESSION = "classification", "regression"
 TASKS = ("auto", CLASSIFICATION, REGRESSION)
 MOST_INFERRED_CLASSES = 20
 _STRAY_ROWS, _ROWS_TO_TELL = 2, 20
-# Labels such as the genotypes "AA" and "Aa" differ in case on purpose, and are then both common.
-_MISSPELT_ONE_IN = 10
+# Of two classes, the one that is not among these is the positive one.
+_NEGATIVE = frozenset({"0", "-1", "false", "no", "n", "neg", "negative", "absent", "falsch", "faux"})
+# The largest of some counts is held by at most this share of the rows, or by a handful.
+_TAIL_SHARE, _HANDFUL = 0.01, 4
+_MANY_COUNTS = 10
+
+
+def _are_counts(distinct: NDArray[Any], n_rows: NDArray[np.intp]) -> bool:
+    """Whether whole numbers rise to one peak and thin out into a tail, as counts do and codes of classes do not."""
+    starts_low = distinct[0] in (0, 1) or (distinct[0] > 0 and len(distinct) >= _MANY_COUNTS)
+    if len(distinct) < 4 or not starts_low or np.median(np.diff(distinct)) > 1:
+        return False
+    # Zeros may be in excess, and make a peak of their own.
+    body = n_rows[1:] if distinct[0] == 0 else n_rows
+    steps = np.diff(body) / np.sqrt(body[1:] + body[:-1])
+    peak = body.argmax()
+    has_one_peak = (steps[:peak] > -3).all() and (steps[peak:] < 3).all()
+    has_tail = n_rows[-1] <= min(max(_HANDFUL, _TAIL_SHARE * n_rows.sum()), n_rows.max() / 5)
+    # Two classes and a few slips have no third common value.
+    return bool(has_one_peak and has_tail and np.sort(n_rows)[-3] > _STRAY_ROWS)
 
 
 def infer_task(values: NDArray[Any]) -> str:
-    """Take text, two values, or up to 20 whole numbers that repeat as classes; anything else as a quantity."""
+    """Text, two values, and up to 20 whole numbers that repeat are classes, unless they tail off as counts do."""
     if values.dtype.kind not in "iuf":
         return CLASSIFICATION
-    distinct = np.unique(values)
+    distinct, n_rows = np.unique(values, return_counts=True)
+    if len(distinct) <= 2:
+        return CLASSIFICATION
     few = len(distinct) <= min(MOST_INFERRED_CLASSES, len(values) / 2)
     whole = bool((distinct == np.round(distinct)).all())
-    return CLASSIFICATION if len(distinct) <= 2 or (few and whole) else REGRESSION
+    return CLASSIFICATION if few and whole and not _are_counts(distinct, n_rows) else REGRESSION
+
+
+def default_positive(classes: NDArray[Any], counts: NDArray[np.intp]) -> int:
+    """Of two classes, 1, true or yes. Otherwise the rarest, and the later in a tie."""
+    is_negative = [word_key(str(label)) in _NEGATIVE for label in classes[:3].tolist()]
+    if len(classes) == 2 and sum(is_negative) == 1:
+        return is_negative.index(False)
+    return len(classes) - 1 - int(counts[::-1].argmin())
+
+
+def _settled_labels(values: NDArray[np.str_], task: str) -> NDArray[Any]:
+    """Spell each label in one way, and read a quantity that is held as text, both as in a file."""
+    words = np.unique(values)
+    texts = Texts(words.searchsorted(values), words.tolist())
+    if task != CLASSIFICATION and all(map(spells_number, texts.words[:: 1 + len(words) // 100])):
+        numbers = Numbers.parsed(texts, ".", MissingWords(), is_sure=False, as_format_1=False).values
+        if np.isfinite(numbers).all() and (task == REGRESSION or infer_task(numbers) == REGRESSION):
+            return numbers
+    labels = texts.commonest_spellings(MissingWords(not_missing=texts.words))
+    if None in labels:
+        row = np.argmax(texts.codes == labels.index(None))
+        raise ValueError(f"y is blank in row {row} (counting from 0)")
+    if len(set(labels)) < 2:
+        # Case is all that tells them apart, as it does the genotypes "AA", "Aa" and "aa".
+        labels = [tidy(word) for word in texts.words]
+    return values if labels == texts.words else np.array(labels)[texts.codes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +85,7 @@ class Task:
 
     `cost_columns` is shaped as `costs`, if any is read from a column: that column's position, or else -1. Such a
     cell of `costs` holds the column's mean in training, which serves the theory of mixes and never a score.
-    `is_inferred` and `positive_is_inferred` say that the user left those choices to us. Files keep neither.
+    `is_inferred` says that the user left it to us whether numbers are classes. Files do not keep it.
     """
 
     classes: NDArray[Any]
@@ -46,7 +93,6 @@ class Task:
     positive: int
     cost_columns: NDArray[np.int32] | None = None
     is_inferred: bool = False
-    positive_is_inferred: bool = False
 
     @property
     def name(self) -> str:
@@ -75,7 +121,7 @@ class Task:
         """Return (n_rows,) int32 class numbers, or float64 values, for new labels."""
         values = as_vector("y", y, n_rows)
         if not self.n_classes:
-            return _quantities(values)
+            return _quantities(_settled_labels(values, REGRESSION) if values.dtype.kind == "U" else values)
         labels, inverse = np.unique(values, return_inverse=True)
         return np.array([class_number("y", label, self.classes) for label in labels], dtype=np.int32)[inverse]
 
@@ -94,6 +140,8 @@ def read_targets(
     if len(values) < 2:
         raise ValueError("at least 2 rows are needed, got 1 sample")
     speaks_of_classes = costs is not None or positive is not None
+    if values.dtype.kind == "U":
+        values = _settled_labels(values, CLASSIFICATION if speaks_of_classes and task == "auto" else task)
     is_inferred = task == "auto" and not speaks_of_classes and values.dtype.kind in "iuf"
     if choice("task", task, TASKS) == "auto":
         whole = values.dtype.kind != "f" or bool((values == np.round(values)).all())
@@ -112,15 +160,16 @@ def read_targets(
         raise ValueError(
             f"y has {len(classes):,} classes, and the limit is {MAX_CLASSES:,}; for a quantity, give task='regression'"
         )
-    rarest = len(classes) - 1 - int(counts[::-1].argmin())
-    chosen = rarest if positive is None else class_number("positive", positive, classes)
+    chosen = (
+        default_positive(classes, counts) if positive is None else class_number("positive", positive, classes)
+    )
     if positive is not None and len(classes) > 2:
         warn(
             f"positive is for two classes; with {len(classes)}, each measure is of them all. "
             f"To judge one class against the rest, pass y == {plain(positive)!r}",
             FastbootWarning,
         )
-    settled = Task(classes, cost_matrix(costs, classes), chosen, None, is_inferred, positive is None)
+    settled = Task(classes, cost_matrix(costs, classes), chosen, None, is_inferred)
     return settled, numbers.astype(np.int32)
 
 
@@ -132,8 +181,3 @@ def stray_labels(task: Task, counts: NDArray[np.integer]) -> Iterator[str]:
             f"y has only one or two cases of {listing(rare)}, too few to learn or to judge, yet each label counts as "
             f"a class; correct or drop any that is a slip{advice}"
         )
-    commonest: dict[str, int] = {}
-    for number in np.argsort(-counts, kind="stable").tolist():
-        usual = commonest.setdefault(str(task.classes[number]).strip().casefold(), number)
-        if counts[number] > _STRAY_ROWS and counts[number] * _MISSPELT_ONE_IN < counts[usual]:
-            yield f"y has the labels {listing(task.classes[[usual, number]])}, which count as two classes"

@@ -110,7 +110,7 @@ def group_numbers(groups: Any, n_rows: int) -> NDArray[np.int32] | None:
 
 
 def row_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64]:
-    """Return (n_rows,) weights. A weight of 2 counts as two copies of the row."""
+    """Return (n_rows,) weights, as they were given."""
     if sample_weight is None:
         return np.ones(n_rows)
     weights = as_vector("sample_weight", sample_weight, n_rows)
@@ -121,3 +121,14 @@ def row_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64]:
     if not weights.any():
         raise ValueError("sample_weight is zero for every row")
     return np.ascontiguousarray(weights, dtype=np.float64)
+
+
+def without_unit(weights: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Rescale weights so that their unit leaves no trace, since a weight decay is set against their total.
+
+    Whole multiples of the least are frequencies, and a row of twice the least counts as two. Others get a mean of 1.
+    """
+    multiples = weights / weights[weights > 0].min()
+    if multiples.max() <= MAX_ROWS and np.allclose(multiples, np.rint(multiples), rtol=0, atol=1e-6):
+        return np.rint(multiples)
+    return weights / weights[weights > 0].mean()

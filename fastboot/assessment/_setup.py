@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastboot._data import Dataset, Features, Rows, Task, check_indexes
+from fastboot._data import Dataset, Features, Rows, Task, aligned
 from fastboot._parallel import Execution
 from fastboot.assessment._words import scheme_as_code, scheme_in_words
 from fastboot.engine import LearnerLike, NetworkRecipe, Recipe, make_recipe
@@ -82,10 +82,11 @@ def read_population(population: Any, dataset: Dataset) -> Dataset | None:
         raise TypeError(f"population must be a pair (X, y), got {type(population).__name__}")
     try:
         features = Features.read(population[0], dataset.coding)
-        rows = Rows(dataset.task, dataset.task.encode(population[1], len(features)))
+        rows = Rows(
+            dataset.task, dataset.task.encode(aligned(population[0], y=population[1])["y"], len(features))
+        )
     except ValueError as error:
         raise ValueError(f"in population, {error}") from None
-    check_indexes(**{"population[0]": population[0], "population[1]": population[1]})
     return Dataset.of(rows, dataset.coding, features, np.ones(len(features)))
 
 
