@@ -69,7 +69,7 @@ def _metadata(model: StoredModel, names: list[str]) -> dict[str, Any]:
         "probabilistic": bool(task.n_classes and rule.probabilistic),
         "inputs": [
             {"name": name, "column": code.name, "takes": what_it_takes(code)}
-            for name, code in zip(names, model.coding.columns, strict=True)
+            for name, code in zip(names, model.coding.given, strict=True)
         ],
     }
 

@@ -14,7 +14,7 @@ from fastboot._version import __version__
 
 ML = "ai.onnx.ml"
 # Those of onnx 1.13, which runtimes have long had. A newer onnx would stamp its own, which older runtimes refuse.
-_IR_VERSION, _OPSETS = 8, {"": 18, ML: 3}
+_IR_VERSION, _OPSETS = 9, {"": 20, ML: 3}
 # Protocol Buffers hold less than 2 GiB.
 _MOST_BYTES = 2**31 - 2**20
 

@@ -214,7 +214,11 @@ class Model(Predictor):
         inference for regression.
         """
         level = real_number("level", level, above=0, below=1)
-        return self._errors.interval(self._scores(self._features(X)), level)
+        features = self._features(X)
+        return self._intervals(features, self._scores(features), level)
+
+    def _intervals(self, features: Features, scores: Doubles, level: float) -> Doubles:
+        return self._errors.interval(scores, level)
 
     @property
     def _errors(self) -> ErrorSummary:
@@ -404,7 +408,7 @@ class Model(Predictor):
           compare in float64, and reach the model's own leaves.
         - A row that `predict` refuses fails the whole run: one with an infinite number, or with a missing or negative
           cell in a column of costs. onnxruntime reports an index out of bounds, in a node whose name gives the reason.
-        - The file has IR version 8, opset 18 and ``ai.onnx.ml`` opset 3. Another runtime needs float64 and `Scan`, with
+        - The file has IR version 9, opset 20 and ``ai.onnx.ml`` opset 3. Another runtime needs float64 and `Scan`, with
           `LabelEncoder` for categories and `TreeEnsembleRegressor` for trees.
 
         Examples
