@@ -199,6 +199,11 @@ class Network:
         ):
             if mask is not None:
                 present[:] = _layer_mask(mask, depth, present.shape, dataset.coding, layout.inputs)
+        coding = dataset.coding
+        # The cycles of a date would make a monotone effect rise and fall.
+        barred = [code.source in (self.monotone or ()) and code.levels is None for code in coding.columns]
+        if any(barred):
+            layout.layers(connections)[0][0][np.take(barred, (layout.inputs or coding).owners)] = 0
         return connections
 
 
@@ -229,18 +234,26 @@ def _frozen_matrix(name: str, mask: Any) -> Mask:
 def _layer_mask(
     mask: Mask, depth: int, shape: tuple[int, ...], coding: Coding, inputs: Inputs | None
 ) -> NDArray[Any]:
-    """A column's row of the first mask serves all of that column's inputs."""
+    """A column's row of the first mask serves all of that column's inputs, and those derived from it."""
     names = None if depth else coding.names
     expected = (shape[0] if names is None else len(names), shape[1])
     matrix = mask._mask(*expected, names) if isinstance(mask, ReceptiveFields) else np.array(mask)
     if matrix.shape == shape and (inputs is None or matrix.shape != expected or depth):
         return matrix
+    owners = (inputs or coding).owners
+    is_given = owners < len(coding.names)
+    if not depth and matrix.shape != expected and matrix.shape == (is_given.sum(), shape[1]):
+        # It has a row for each input of the user's own columns, and a derived one follows its source's first.
+        firsts = np.unique(owners[is_given], return_index=True)
+        rows = firsts[1][firsts[0].searchsorted(coding.sources[owners])]
+        rows[is_given] = np.arange(len(matrix))
+        return matrix[rows]
     if matrix.shape != expected:
         by_input = "" if expected == shape else f", or {shape} with a row per input"
         raise ValueError(
             f"masks[{depth}] has the shape {matrix.shape}, but its layer needs {expected}{by_input}"
         )
-    return matrix[coding.sources[(inputs or coding).owners]]
+    return matrix[coding.sources[owners]]
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,7 @@ Coding only looks up levels. Means and scales come later, from each resample's o
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -22,102 +21,25 @@ from fastboot._cells import (
     Spelling,
     Where,
     WordIndex,
-    are_placeholders,
-    known_spellings,
     missing_codes,
     name_key,
-    placeholders_among,
     unit_key,
 )
 from fastboot._checks import listing
-from fastboot._data.columns import Categories, Columns, TableLike, by_position, level_name
-from fastboot._data.cycles import Clock, cycles_shown, place_in_cycle
+from fastboot._data.column_code import SPECIAL_CODE, ColumnCode, learn_codes
+from fastboot._data.columns import Categories, Columns, TableLike, by_position
+from fastboot._data.cycles import place_in_cycle
+from fastboot._data.levels import MOST_LEVELS, POOLED_PAST, respelt, unknown_levels
 from fastboot._data.limits import MAX_INPUTS, MAX_VALUE
 from fastboot._data.memory import require_memory
 from fastboot._data.remarks import said
-from fastboot._data.times import DATE, Times
+from fastboot._data.times import Times
 from fastboot._data.vectors import check_values
-from fastboot._faults import warn
-from fastboot.exceptions import DataWarning
 
 if TYPE_CHECKING:
     from fastboot._data.summary import ColumnSummary
 
-SPECIAL_CODE, NO_CODE = "special code", "none"
-_TRUTH = {"false": 0.0, "true": 1.0}
-# A column with more levels than the first keeps only its commonest: at most the second, each in so many rows.
-POOLED_PAST, MOST_LEVELS, _FEWEST_ROWS = 1_000, 10_000, 10
-
-
-@dataclass(frozen=True)
-class ColumnCode:
-    """How one column becomes inputs. `levels` is None for a numeric column.
-
-    A column that had missing cells in training gets a last input that marks them.
-    A `boolean` column is numeric, and a file may spell its cells True and False.
-    A `pooled` column had too many levels to keep, and takes any other than its `levels` as one more.
-    `time` is "date" for days since 1970 or "duration" for days, if that is what a numeric column was made from.
-    A date `has_placeholders` if those that stand for none, such as 9999-12-31, are missing. Until format 3 none were.
-    `spelling` is how its cells were written, if they came from a file or were screened.
-    `source` names the user's column that it is derived from, as a weekday is from a date. Such codes come last.
-    `part` says what it is of that column: a cycle, as the column's `clock` tells it, or its special code. Those are
-    levels: first one for a cell that holds no code, and then the `special_codes` of the column's spelling.
-    """
-
-    name: str
-    levels: tuple[str, ...] | None
-    marks_missing: bool
-    boolean: bool = False
-    pooled: bool = False
-    time: str | None = None
-    spelling: Spelling = Spelling()  # noqa: RUF009
-    source: str | None = None
-    part: str | None = None
-    clock: Clock = Clock()  # noqa: RUF009
-    has_placeholders: bool = False
-
-    @property
-    def dummies(self) -> tuple[str, ...]:
-        """The levels that have an input: of two levels, one says it all."""
-        levels = self.levels or ()
-        return levels[1:] if len(levels) == 2 and not self.pooled else levels
-
-    @property
-    def n_inputs(self) -> int:
-        return (1 if self.levels is None else len(self.dummies)) + self.marks_missing
-
-    @property
-    def input_names(self) -> list[str]:
-        names = [self.name] if self.levels is None else [f"{self.name}={level}" for level in self.dummies]
-        return [*names, f"{self.name} is missing"] if self.marks_missing else names
-
-    def values(self, column: NDArray[np.float64] | Categories) -> NDArray[np.float64]:
-        """A level becomes its place in `levels`. Any other is one past the last if they are pooled, and else -1."""
-        if not isinstance(column, Categories):
-            return column
-        place = {level: number for number, level in enumerate(self.levels or ())}
-        other = len(place) if self.pooled else -1
-        return np.array([*(place.get(level, other) for level in column.levels), np.nan])[column.numbers]
-
-    def without_placeholders(self, days: NDArray[np.float64]) -> NDArray[np.float64]:
-        """A date's `missing_codes` are whole days."""
-        if not self.has_placeholders:
-            return days
-        is_none = are_placeholders(days) | np.isin(np.floor(days), self.spelling.missing_codes)
-        return np.where(is_none, np.nan, days)
-
-    def write(self, values: NDArray[np.float64], inputs: NDArray[np.float64]) -> None:
-        """Fill this column's standard `inputs`. NaN stands for the training mean, as does a level never seen."""
-        if self.levels is None:
-            inputs[:, 0] = values
-        else:
-            dummies = inputs[:, : len(self.dummies)]
-            dummies[...] = values[:, None] == np.arange(
-                len(self.levels) - len(self.dummies), len(self.levels)
-            )
-            dummies[~(values >= 0)] = np.nan
-        if self.marks_missing:
-            inputs[:, -1] = np.isnan(values)
+__all__ = ["MOST_LEVELS", "POOLED_PAST", "Coding", "ColumnCode"]
 
 
 def _is_plain_matrix(columns: Columns) -> bool:
@@ -128,53 +50,16 @@ def _is_plain_matrix(columns: Columns) -> bool:
     return float(source.min()) >= -MAX_VALUE and float(source.max()) <= MAX_VALUE
 
 
-def _learn_column(
-    columns: Columns, position: int, spelling: Spelling, is_bound: bool
-) -> Iterator[ColumnCode]:
-    """The column's own code, and then those derived from it. Only its own marks a missing cell."""
-    name, column = columns.names[position], columns.read(position)
-    if isinstance(column, Categories):
-        yield replace(_learn_levels(columns, position, column), spelling=spelling)
-    elif isinstance(column, Times) and column.kind != DATE:
-        yield ColumnCode(name, None, bool(np.isnan(column.days).any()), time=column.kind, spelling=spelling)
-    elif isinstance(column, Times):
-        spelling = replace(spelling, missing_codes=placeholders_among(column.days))
-        code = ColumnCode(name, None, False, time=DATE, spelling=spelling, has_placeholders=True)
-        days = code.without_placeholders(column.days)
-        clock = Clock.of(columns.zone(position), days)
-        cycles = [] if is_bound else cycles_shown(clock.seconds(days))
-        yield replace(code, marks_missing=bool(np.isnan(days).any()), clock=clock if cycles else Clock())
-        yield from (_derived(columns, name, cycle, None) for cycle in cycles)
-    else:
-        marks_missing = bool(np.isnan(NumberReader(spelling, MissingWords()).without_codes(column)).any())
-        yield ColumnCode(name, None, marks_missing, columns.is_boolean(position), spelling=spelling)
-        if spelling.special_codes:
-            yield _derived(columns, name, SPECIAL_CODE, (NO_CODE, *map(level_name, spelling.special_codes)))
-
-
-def _derived(columns: Columns, source: str, part: str, levels: tuple[str, ...] | None) -> ColumnCode:
-    name = f"{part} of {source}"
-    while name in columns.names:
-        name += "_"
-    return ColumnCode(name, levels, False, source=source, part=part)
-
-
-def _learn_levels(columns: Columns, position: int, column: Categories) -> ColumnCode:
-    name, marks_missing = columns.names[position], bool((column.numbers < 0).any())
-    n_rows = Counter[str]()
-    for level, count in zip(
-        column.levels, np.bincount(column.numbers[column.numbers >= 0]).tolist(), strict=False
-    ):
-        n_rows[level] += count
-    if len(n_rows := +n_rows) <= POOLED_PAST:
-        return ColumnCode(name, tuple(sorted(n_rows)), marks_missing)
-    common = sorted((-count, level) for level, count in n_rows.items() if count >= _FEWEST_ROWS)[:MOST_LEVELS]
-    warn(
-        f"{columns.describe(position)} has {len(n_rows):,} different levels, and all but the {len(common):,} "
-        "commonest are taken as one; drop it if it is an identifier, or convert it if it holds numbers or dates",
-        DataWarning,
-    )
-    return ColumnCode(name, tuple(sorted(level for _, level in common)), marks_missing, pooled=True)
+def _is_crossed(columns: Columns) -> bool:
+    """Whether one category has each level in two rows, and no other column has more than two values."""
+    n_crossed = 0
+    for column in map(columns.read, range(columns.n_columns)):
+        cells = column.numbers if isinstance(column, Categories) else getattr(column, "days", column)
+        if len(counts := np.unique(cells, return_counts=True)[1]) > 2:
+            n_crossed += 1
+            if n_crossed > 1 or not isinstance(column, Categories) or counts.max() > 2:
+                return False
+    return n_crossed == 1
 
 
 @dataclass(frozen=True)
@@ -201,16 +86,19 @@ class Coding:
     left_out: tuple[int, ...] = ()
 
     @classmethod
-    def learn(cls, X: TableLike, bound: Collection[str] = ()) -> Coding:
-        """A date that is `bound` to a monotone effect gets no cycles, which would make it rise and fall."""
+    def learn(cls, X: TableLike, bound: Collection[str] = (), weighted: bool = False) -> Coding:
+        """A date that is `bound` to a monotone effect gets no cycles, which would make it rise and fall.
+
+        If the rows are `weighted`, they may be a table of counts, in which two rows stand for many.
+        """
         columns = Columns(X)
         if _is_plain_matrix(columns):
             return cls(tuple(ColumnCode(name, None, False) for name in columns.names), by_name=False)
-        notes = Notes.of(columns.source)
+        notes, is_crossed = Notes.of(columns.source), weighted and _is_crossed(columns)
         codes = [
             code
             for position, name in enumerate(columns.names)
-            for code in _learn_column(columns, position, notes.spellings.get(name, Spelling()), name in bound)
+            for code in learn_codes(columns, position, notes, is_bound=name in bound, is_crossed=is_crossed)
         ]
         coding = cls(tuple(sorted(codes, key=lambda code: code.source is not None)), columns.is_frame)
         if coding.n_inputs > MAX_INPUTS:
@@ -310,7 +198,7 @@ class Coding:
                     )
                 column = column.days
             if isinstance(column, Categories) and code.levels is not None:
-                column = self._respelt(column, code, warnings)
+                column = respelt(column, code.levels, self.missing_words, self.spellings)
             elif isinstance(column, Categories):
                 reader = self.number_reader(place, summaries)
                 column = reader.read(Where(code.name), *column.cells(), warnings)
@@ -320,6 +208,8 @@ class Coding:
                 if not notes.spellings.get(code.name, Spelling()).unit:
                     warnings += reader.doubts_of_plain(Where(code.name), column)
             values[:, place] = code.values(column)
+            if isinstance(column, Categories) and code.has_new_levels(values[:, place]):
+                warnings.append(unknown_levels(code.name, column, code.levels or (), code.pooled))
         said(warnings)
         return self._derive(values)
 
@@ -366,28 +256,6 @@ class Coding:
                     "read_inputs(file, model) reads a file as the model needs it"
                 )
         return warnings
-
-    def _respelt(self, column: Categories, code: ColumnCode, warnings: list[str]) -> Categories:
-        """Give each level its spelling of training, and warn of those that have none."""
-        known, used = code.levels or (), column.used
-        exact, levels = set(known), list(column.levels)
-        if not self.missing and exact.issuperset(levels[number] for number in used):
-            return column
-        words = [levels[number] for number in used]
-        if parsed := column.parsed - exact:
-            by_value = _by_value(known)
-            words = [by_value.get(_value_of(word), word) if word in parsed else word for word in words]
-        spelt = known_spellings(words, known, self.missing_words, truths=self.spellings)
-        numbers = np.full(len(levels) + 1, -1)
-        for number, level in zip(used, spelt, strict=True):
-            if level is not None:
-                numbers[number], levels[number] = number, level
-        if not code.pooled and (unseen := [one for one in spelt if one is not None and one not in exact]):
-            warnings.append(
-                f"column {code.name!r} has levels that training never saw, taken as its average: "
-                f"{listing(dict.fromkeys(unseen), most=5)}"
-            )
-        return replace(column, numbers=numbers[column.numbers], levels=levels)
 
     def expand(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         """From what `encode` gives to (n_rows, n_inputs) standard inputs."""
@@ -445,23 +313,6 @@ class Coding:
 def _room(n_rows: int, width: int, what: str) -> NDArray[np.float64]:
     require_memory(8 * n_rows * width, f"{n_rows:,} rows of {width:,} {what}")
     return np.empty((n_rows, width))
-
-
-def _value_of(word: str) -> float | None:
-    with suppress(ValueError):
-        return float(word)
-    return _TRUTH.get(word.casefold())
-
-
-def _by_value(levels: Sequence[str]) -> dict[float | None, str]:
-    """Finds the level "1.10" for the 1.1 that a parser made of it, unless another level has that value too."""
-    values = list(map(_value_of, levels))
-    counts = Counter(values)
-    return {
-        value: level
-        for value, level in zip(values, levels, strict=True)
-        if value is not None and counts[value] == 1
-    }
 
 
 def _holds(column: NDArray[np.float64] | Categories | Times, word: str) -> bool:

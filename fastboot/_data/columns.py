@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import sys
 from collections import Counter
 from dataclasses import dataclass
 from datetime import tzinfo
 from typing import Any, Protocol
+from uuid import UUID
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,6 +20,7 @@ from fastboot._data.vectors import as_array, check_values, is_missing, is_number
 
 # How the names of pandas' and polars' types for text begin.
 _TEXT_TYPES = ("str", "large_string", "categorical", "enum")
+_NESTED_TYPES = ("struct", "list", "large_list", "fixed_size_list", "array", "map")
 
 
 class Frame(Protocol):
@@ -53,6 +56,8 @@ class Categories:
 
     @classmethod
     def of(cls, numbers: NDArray[np.integer], values: list[Any]) -> Categories:
+        if set(map(type, values)) <= {str}:
+            return cls(numbers, values, frozenset())
         parsed = frozenset(level_name(value) for value in values if is_number(value))
         return cls(numbers, [level_name(value) for value in values], parsed)
 
@@ -80,9 +85,23 @@ def level_name(value: Any) -> str:
 
 def _categories(cells: list[Any]) -> Categories:
     distinct = dict.fromkeys(cells, -1)
-    values = [value for value in distinct if not is_missing(value)]
+    values = [value for value in distinct if type(value) is str or not is_missing(value)]
     distinct.update(zip(values, range(len(values)), strict=True))
     return Categories.of(np.fromiter(map(distinct.__getitem__, cells), np.int32, len(cells)), values)
+
+
+def _text_categories(column: Any) -> Categories:
+    """By the column's own library, which makes no Python object for each cell."""
+    if offers(column, "factorize"):
+        numbers, values = column.factorize()
+        return Categories.of(numbers, values.tolist())
+    if not offers(column, "to_physical"):
+        return _categories(column.to_list())
+    polars = sys.modules["polars"]
+    column = column.cast(polars.String)
+    values = column.drop_nulls().unique(maintain_order=True)
+    numbers = column.cast(polars.Enum(values)).to_physical().cast(polars.Int32).fill_null(-1)
+    return Categories.of(numbers.to_numpy(), values.to_list())
 
 
 class Columns:
@@ -94,7 +113,7 @@ class Columns:
         if offers(X, "collect"):
             raise TypeError("X is a lazy frame; pass X.collect()")
         if offers(X, "column_names", "to_pandas"):
-            X = X.to_pandas()
+            X = X.to_pandas(date_as_object=False)
         self.is_frame = offers(X, "columns", "shape")
         self.source: Any = X if self.is_frame else as_array("X", X)
         shape = tuple(self.source.shape)
@@ -139,10 +158,16 @@ class Columns:
         """Return a column as float64 with NaN for missing, unless it holds times, or is or must be `categorical`."""
         column, what = self._column(position), self.describe(position)
         kind = str(column.dtype).lower()
+        if kind.startswith(_NESTED_TYPES):
+            raise TypeError(
+                f"{what} holds {column.dtype}, with several values in a cell; give each its own column"
+            )
+        if kind.startswith("dictionary"):
+            column, kind = column.array.__arrow_array__().to_pandas(), "category"
         if kind == "category":
             return Categories.of(column.cat.codes.to_numpy(), list(column.cat.categories))
-        if self.is_frame and kind.startswith(_TEXT_TYPES) and not kind.startswith("struct"):
-            return _categories(column.to_list())
+        if self.is_frame and kind.startswith(_TEXT_TYPES):
+            return _text_categories(column)
 
         values = time_array(column)
         if values.ndim == 1 and (times := times_in(what, values)):
@@ -168,7 +193,7 @@ class Columns:
 def _has_text(what: str, cells: list[Any]) -> bool:
     """Also refuse a cell that is not text, a number or missing."""
     one_of_each_type = dict(zip(map(type, cells), cells, strict=True)).values()
-    others = [cell for cell in one_of_each_type if not isinstance(cell, str | bytes)]
+    others = [cell for cell in one_of_each_type if not isinstance(cell, str | bytes | UUID)]
     for cell in others:
         if not is_number(cell) and (hasattr(cell, "__len__") or not is_missing(cell)):
             raise TypeError(

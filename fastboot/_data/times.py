@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -70,11 +70,13 @@ def _array_days(values: NDArray[Any]) -> NDArray[np.float64]:
 def _kind_of(cell: Any) -> str | None:
     if isinstance(cell, date | np.datetime64) or type(cell).__name__ == "Period":
         return DATE
-    return DURATION if isinstance(cell, timedelta | np.timedelta64) else None
+    return DURATION if isinstance(cell, timedelta | np.timedelta64 | time) else None
 
 
 def _cell_days(cell: Any) -> float:
-    """The same sums as `_array_days`, for one date or duration."""
+    """The same sums as `_array_days`, for one date or duration. A time of day is the duration since midnight."""
+    if isinstance(cell, time):
+        cell = datetime.combine(date.min, cell, None) - datetime.min
     if type(cell).__name__ == "Period":
         cell = cell.start_time
     if hasattr(cell, "asm8"):  # pandas' own, in UTC
@@ -123,13 +125,13 @@ def days_in(
         return _array_days(values)
     days, codes, words = np.full(len(values), np.nan), np.full(len(values), -1), dict[str, int]()
     for row, cell in enumerate(values.tolist()):
-        time = (
+        read = (
             _iso_date(cell)
             if isinstance(cell, str) and kind == DATE and not missing.is_declared(cell)
             else cell
         )
-        if _kind_of(time) == kind and not is_missing(time):
-            days[row] = _cell_days(time)
+        if _kind_of(read) == kind and not is_missing(read):
+            days[row] = _cell_days(read)
         elif isinstance(cell, str):
             codes[row] = words.setdefault(cell, len(words))
         elif hasattr(cell, "__len__") or not is_missing(cell):

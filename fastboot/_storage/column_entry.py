@@ -24,6 +24,7 @@ class ColumnEntry(Struct):
     part: Literal["hour", "weekday", "month", "special code"] | None = None
     clock: Clock = Clock()
     has_placeholders: bool = False
+    checksum: int | None = None
 
 
 def codes_from(entries: Sequence[ColumnEntry]) -> tuple[ColumnCode, ...]:

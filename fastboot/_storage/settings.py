@@ -28,6 +28,9 @@ _DIFFERENCES_SHOWN = 4
 _ROUNDING = 1e-14
 # Settings that came after the first release are left out where they mean what it did, so that its fits are found.
 _ADDED = {("Network", "inputs"): ("standard",)}
+# It says that the settings of the coded table may differ between releases, though the user's table does not.
+_RECODED, _OF_CODED_TABLE = "recoded", ("data.columns", "data.levels", "data.inputs")
+_ANYTHING = object()
 _OF_CUSTOM_MEASURE = "function", "sample_weight", "labels", "name", "direction", "target", "bounds", "needs"
 
 
@@ -141,12 +144,12 @@ def _same(stored: Any, new: Any) -> bool:
         return len(stored) == len(new) and all(map(_same, stored, new))
     if isinstance(stored, float) and isinstance(new, float):
         return math.isclose(stored, new, rel_tol=_ROUNDING)
-    return bool(stored == new)
+    return stored is _ANYTHING or new is _ANYTHING or bool(stored == new)
 
 
 def _same_fits(stored: Settings, new: Settings) -> bool:
     """Whether they give each resample the same fit, which does not depend on how many others there are."""
-    names = (stored.keys() | new.keys()) - {"n_resamples"}
+    names = (stored.keys() | new.keys()) - {"n_resamples", _RECODED}
     return all(_same(stored.get(name), new.get(name)) for name in names)
 
 
@@ -174,13 +177,16 @@ def holds_all(whole: Description, some: Description) -> bool:
 def foundations(description: Description) -> Description:
     """The settings that no release chooses: the data, the seed and the user's key."""
     shared = description[0][0]
-    return [[{name: shared[name] for name in shared if name.startswith(("data.", "seed", "key"))}]]
+    settled = {name: shared[name] for name in shared if name.startswith(("data.", "seed", "key"))}
+    return [[settled | dict.fromkeys(_OF_CODED_TABLE if _RECODED in shared else (), _ANYTHING)]]
 
 
 def _by_place(description: Description) -> Iterator[tuple[tuple[int, int, str], Any]]:
     yield (0, 0, "the number of learners or mixes"), sum(len(job) - 1 for job in description)
     for j, job in enumerate(description):
-        yield from (((j, i, name), part[name]) for i, part in enumerate(job) for name in part)
+        yield from (
+            ((j, i, name), part[name]) for i, part in enumerate(job) for name in part if name != _RECODED
+        )
 
 
 def difference(stored: Description, new: Description) -> str | None:

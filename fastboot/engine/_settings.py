@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fastboot._data import Dataset
+from fastboot._data import Coding, Dataset
 from fastboot.engine._recipe import NetworkRecipe, Recipe, TreeRecipe
 from fastboot.objectives import ExactMeasure
 from fastboot.resampling import Plan
@@ -15,6 +15,7 @@ def shared_settings(dataset: Dataset, plan: Plan, seed: int) -> dict[str, Any]:
         "data.columns": [column.name for column in columns],
         "data.levels": [column.levels for column in columns],
         "data.inputs": dataset.features,
+        "recoded": _may_be_recoded(dataset.coding) or None,
         "data.classes": task.classes,
         "data.targets": dataset.targets,
         "data.groups": dataset.rows.groups,
@@ -25,6 +26,17 @@ def shared_settings(dataset: Dataset, plan: Plan, seed: int) -> dict[str, Any]:
         "n_resamples": plan.n_resamples,
         **{f"resampling.{name}": value for name, value in plan.settings.items()},
     }
+
+
+def _may_be_recoded(coding: Coding) -> bool:
+    """Whether releases before 0.3.0 may have made other inputs of the same table."""
+    return bool(coding.left_out) or any(
+        code.source is not None
+        or code.pooled
+        or code.spelling.missing_codes
+        or (code.marks_missing and (code.time or code.levels is not None))
+        for code in coding.columns
+    )
 
 
 def recipe_settings(recipe: Recipe) -> dict[str, Any]:

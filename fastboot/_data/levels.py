@@ -1,0 +1,96 @@
+"""Which levels of a category a model keeps by name, and which of those a new cell means."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from fastboot._cells import MissingWords, known_spellings
+from fastboot._checks import listing
+from fastboot._data.columns import Categories
+from fastboot._text import counted
+
+# Text that fewer rows hold may be someone's own, and teaches next to nothing.
+FEWEST_TO_NAME = 3
+# A column with more levels than the first keeps only its commonest: at most the second, each in so many rows.
+POOLED_PAST, MOST_LEVELS, _FEWEST_AMONG_MANY = 1_000, 10_000, 10
+# So few rows are a truth table or a worked example, whose levels cannot each have three.
+_MOST_OF_AN_EXAMPLE = 10
+_TRUTH = {"false": 0.0, "true": 1.0}
+
+
+class Quoting(str):
+    """A warning that quotes cells. A report keeps it as `kept`, which has only the text that several rows hold."""
+
+    kept: str
+
+
+def level_counts(column: Categories) -> Counter[str]:
+    """The rows of each level that some row has. Blank text is no level, as it is none in a file or in ONNX."""
+    n_rows = Counter[str]()
+    counts = np.bincount(column.numbers[column.numbers >= 0]).tolist()
+    for level, count in zip(column.levels, counts, strict=False):
+        if count and level.strip():
+            n_rows[level] += count
+    return n_rows
+
+
+def named_levels(counts: Counter[str], n_rows: int, is_crossed: bool) -> tuple[str, ...]:
+    """The levels to keep. A column that `is_crossed` lists each once for each outcome, in a table of counts."""
+    fewest = 2 if is_crossed or n_rows <= _MOST_OF_AN_EXAMPLE else FEWEST_TO_NAME
+    if len(counts) > POOLED_PAST:
+        fewest = _FEWEST_AMONG_MANY
+    common = sorted((-count, level) for level, count in counts.items() if count >= fewest)
+    return tuple(sorted(level for _, level in common[:MOST_LEVELS]))
+
+
+def respelt(column: Categories, known: Sequence[str], missing: MissingWords, truths: bool) -> Categories:
+    """Give each level its spelling among those `known`, if it has one, or make it missing if it says so."""
+    exact, used, levels = set(known), column.used, list(column.levels)
+    words = [levels[number] for number in used]
+    if not missing.declared and exact.issuperset(words):
+        return column
+    if parsed := column.parsed - exact:
+        by_value = _by_value(known)
+        words = [by_value.get(_value_of(word), word) if word in parsed else word for word in words]
+    numbers = np.full(len(levels) + 1, -1)
+    for number, level in zip(used, known_spellings(words, known, missing, truths=truths), strict=True):
+        if level is not None:
+            numbers[number], levels[number] = number, level
+    return replace(column, numbers=numbers[column.numbers], levels=levels)
+
+
+def unknown_levels(name: str, column: Categories, known: Sequence[str], pooled: bool) -> Quoting:
+    """The warning of levels that are not `known`."""
+    exact = set(known)
+    unknown = {level: count for level, count in level_counts(column).items() if level not in exact}
+    fate = "or saw in only a row or two, taken as its rare ones" if pooled else "taken as its average"
+    start = f"column {name!r} has levels that training never saw, {fate}: "
+    shared = [level for level, count in unknown.items() if count >= FEWEST_TO_NAME]
+    parts = [listing(shared, most=5)] if shared else []
+    if n_others := len(unknown) - len(shared):
+        parts.append(f"{counted(n_others, 'level')} in only a row or two")
+    warning = Quoting(start + listing(unknown, most=5))
+    warning.kept = start + ", and ".join(parts)
+    return warning
+
+
+def _value_of(word: str) -> float | None:
+    with suppress(ValueError):
+        return float(word)
+    return _TRUTH.get(word.casefold())
+
+
+def _by_value(levels: Sequence[str]) -> dict[float | None, str]:
+    """Finds the level "1.10" for the 1.1 that a parser made of it, unless another level has that value too."""
+    values = list(map(_value_of, levels))
+    counts = Counter(values)
+    return {
+        value: level
+        for value, level in zip(values, levels, strict=True)
+        if value is not None and counts[value] == 1
+    }
