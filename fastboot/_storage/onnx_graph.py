@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike, NDArray
 from fastboot._version import __version__
 
 ML = "ai.onnx.ml"
-# Those of onnx 1.13, which runtimes have long had. A newer onnx would stamp its own, which older runtimes refuse.
+# Those of onnx 1.15, which runtimes have long had. A newer onnx would stamp its own, which older runtimes refuse.
 _IR_VERSION, _OPSETS = 9, {"": 20, ML: 3}
 # Protocol Buffers hold less than 2 GiB.
 _MOST_BYTES = 2**31 - 2**20

@@ -449,6 +449,9 @@ class Model(Predictor):
         The file holds no whole training row, but it does hold **single values from your data**: each column's deciles
         and its least and greatest value, the levels of categories, any words among a column's numbers, and the knots of
         curves. The thresholds of trees lie between such values. Share the file only as you would share those.
+
+        It also holds a digest of the training rows, by which `validate` knows them again. A third of all possible rows
+        match it, so it cannot show that one person was among them, nor what their class was.
         """
         MODEL_FORMAT.write(path, self._stored("saved"))
 

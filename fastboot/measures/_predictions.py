@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastboot._checks import flag, whole_number
-from fastboot._data import Classes, Costs, Doubles, cost_matrix
+from fastboot._data import Classes, Costs, Doubles, cost_matrix, default_positive
 from fastboot._primitives import ranking
 from fastboot.measures import _arrays
 
@@ -49,8 +49,8 @@ class Predictions:
     weights : array of shape (n_rows,) or (n_networks, n_rows), optional
         How much each row counts. A weight of 0 leaves a row out, whatever its scores are.
     positive : {0, 1}, optional
-        The number of the positive class. By default it is the rarer of two, or 1 in a tie. With more than two classes
-        it is ignored, and measures are averaged over the classes.
+        The number of the positive class. By default it is the one labelled 1, true or yes, and of other labels the
+        rarer. With more than two classes it is ignored, and measures are averaged over the classes.
     costs : dict or array of shape (n_classes, n_classes), optional
         ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
         rows. Mistakes that a dict leaves out cost 1.
@@ -186,7 +186,7 @@ class Predictions:
         if n_classes != 2:
             positive = 0
         elif positive is None:
-            positive = int(2 * np.count_nonzero(self.y) <= n_rows)
+            positive = default_positive(labels, np.bincount(self.y, minlength=2))
         vars(self).update(
             _decisions=None if decisions is None else _arrays.checked_decisions(decisions, n_rows, n_classes),
             weights=None if weights is None else _arrays.checked_weights("weights", weights, n_rows),

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastboot._checks import listing, plain
-from fastboot._data import Classes, Costs, check_indexes, class_number, is_missing
+from fastboot._data import Classes, Costs, aligned, class_number, default_positive, is_missing
 from fastboot.measures._arrays import checked_weights, numbers
 from fastboot.measures._measure import Measure
 from fastboot.measures._parse import MeasureLike, get_measure
@@ -40,8 +40,8 @@ def score(
         The predicted labels. By default they are those of the least expected cost under `y_score`. It can be given
         alone for a measure of decisions, or hold the predicted quantities of a regression.
     positive : label, optional
-        The positive one of two classes. If the labels are 0 and 1, -1 and 1, or booleans, the default is 1, whether
-        you give scores or predictions. Of other labels it is the rarer, but a single column of scores needs it named.
+        The positive one of two classes. The default is 1, true or yes, and of other labels the rarer. A single column
+        of scores needs it named, unless the labels are 0 and 1, -1 and 1, or booleans.
     sample_weight : array of shape (n_rows,), optional
         How much each row counts. A weight of 0 leaves a row out.
     costs : dict or array of shape (n_classes, n_classes), optional
@@ -61,15 +61,9 @@ def score(
     ValueError, TypeError
         For bad input, or a measure that needs more than was given, such as "brier" with scores that only rank.
 
-    Warns
-    -----
-    DataWarning
-        If two pandas arguments have their index labels in different orders. Rows are matched by position.
-
     Notes
     -----
-    The default of 1 for `positive` is particular to this function. `Predictions`, and functions that train, such as
-    `fastboot.assess`, take the rarer class whatever the labels are.
+    The rows of pandas arguments are paired by their index labels.
 
     "mse", "rmse" and a bare function of your own suit both classes and quantities. For them, `y_true` is read as a
     quantity unless it is text, `y_score` has several columns, or `positive`, `costs` or `classes` is given.
@@ -92,7 +86,9 @@ def score(
     measure, truth = get_measure(measure), _column("y_true", y_true)
     if y_score is None and y_pred is None:
         raise ValueError("y_score or y_pred must be given, got neither")
-    check_indexes(y_true=y_true, y_score=y_score, y_pred=y_pred, sample_weight=sample_weight)
+    y_score, y_pred, sample_weight = aligned(
+        y_true, y_score=y_score, y_pred=y_pred, sample_weight=sample_weight
+    ).values()
     scores = None if y_score is None else numbers("y_score", y_score)
     if scores is not None and (scores.ndim not in (1, 2) or len(scores) != len(truth)):
         raise ValueError(f"y_score must have {len(truth)} rows, as y_true has, got shape {scores.shape}")
@@ -158,12 +154,12 @@ def _class_numbers(name: str, values: NDArray[Any], labels: list[Any]) -> NDArra
     )
 
 
-def _rarer(y: NDArray[np.int32], labels: list[Any]) -> int | None:
-    """In a tie it is the later in sorted order, whatever the order of the columns."""
+def _default_positive(y: NDArray[np.int32], labels: list[Any]) -> int | None:
+    """It does not depend on the order of the columns."""
     if len(labels) > 2:
         return None
-    first, second = np.bincount(y, minlength=2)
-    return int(second < first if first != second else labels[1] > labels[0])
+    order = np.argsort(labels)
+    return int(order[default_positive(np.array(labels)[order], np.bincount(y, minlength=2)[order])])
 
 
 def _classified(
@@ -181,7 +177,9 @@ def _classified(
         positive = 1
     fields: dict[str, Any] = {
         "classes": labels,
-        "positive": _rarer(y, labels) if positive is None else class_number("positive", positive, labels),
+        "positive": _default_positive(y, labels)
+        if positive is None
+        else class_number("positive", positive, labels),
         "decisions": None if decided is None else _class_numbers("y_pred", decided, labels)[None],
     }
     if scores is None:

@@ -1,11 +1,11 @@
 """The mixes that `tune` compares with the natural one."""
 
-import warnings
 from dataclasses import replace
 
 import numpy as np
 
 from fastboot._data import Doubles
+from fastboot._quiet import ignoring
 from fastboot.engine import Mix, fill_budget
 from fastboot.exceptions import EstimateWarning
 from fastboot.theory import OptimalProportions, optimal_proportions
@@ -42,9 +42,8 @@ def papers_optimum(question: Question) -> OptimalProportions | None:
     task = question.task
     if not task.n_classes:
         return None
-    with warnings.catch_warnings():
-        # It warns of its own cost formula, which is not used here.
-        warnings.simplefilter("ignore", EstimateWarning)
+    # It warns of its own cost formula, which is not used here.
+    with ignoring(EstimateWarning):
         best = optimal_proportions(
             dict(zip(task.classes.tolist(), question.dataset.rows.class_counts.tolist(), strict=True)),
             question.mix.size or question.dataset.n_rows // 2,

@@ -25,8 +25,9 @@ def test_a_free_mistake_is_always_made():
 
 
 @pytest.mark.parametrize(("y", "positive"), [([0, 0, 0, 1], 1), ([0, 1, 1, 1], 0), ([0, 0, 1, 1], 1)])
-def test_positive_is_the_rarer_class_or_the_later(y, positive):
-    assert Predictions(y, SCORES).positive == positive
+def test_positive_is_1_or_the_rarer_class_or_the_later(y, positive):
+    assert Predictions(y, SCORES).positive == 1
+    assert Predictions(y, SCORES, classes=["cat", "dog"]).positive == positive
 
 
 def test_given_decisions_do_not_hide_divergence():
