@@ -180,37 +180,69 @@ cdef class TabledNetwork:
         for k in range(self.n_outputs):
             out[k] = (<const float*>sums)[k]
 
-    cdef int check(self, const double[:, ::1] table, const int32_t[::1] columns, double[:, :, ::1] out) except -1:
+    cdef int check(
+        self, const double[:, ::1] table, const int32_t[::1] columns, Py_ssize_t n_versions, double[:, :, ::1] out
+    ) except -1:
         require_size("table", table.shape[1], self.n_columns)
         require_indices("columns", columns, self.n_columns)
-        require_shape("out", out.shape, table.shape[0], columns.shape[0] + 1)
+        require_shape("out", out.shape, table.shape[0], n_versions)
         return require_size("out", out.shape[2], self.n_outputs)
 
-    def coalitions(
-        self, const double[:, ::1] table not None, const int32_t[::1] parents not None,
+    cdef void read_terms(self, const double[:, ::1] table, Py_ssize_t r, Spot* spots, vec* out) noexcept nogil:
+        """Those of row r. The rows must be read in turn, as `spots` serves several."""
+        cdef Py_ssize_t c
+        if r % ROWS == 0:
+            self.locate_rows(&table[r, 0], min(table.shape[0] - r, <Py_ssize_t>ROWS), spots)
+        for c in range(self.n_columns):
+            read_term(spots[c * ROWS + r % ROWS], self.width, out + c * self.width)
+
+    def walks(
+        self, const double[:, ::1] table not None, const double[:, ::1] origins not None,
         const int32_t[::1] columns not None, double[:, :, ::1] out not None,
     ):
-        """Version 0 has no column's term. Version k + 1 is version `parents[k]` with that of `columns[k]`."""
-        cdef Py_ssize_t width = self.width, r, c, k
-        self.check(table, columns, out)
-        require_size("parents", parents.shape[0], columns.shape[0])
-        require_indices("parents", parents, out.shape[1])
+        """Each walk has n_columns + 1 versions: its origin, and then with one more of its `columns` from the row.
+
+        `columns` holds each walk's order in turn. Without `origins`, each walk begins with no column's term.
+        """
+        cdef Py_ssize_t width = self.width, n_columns = self.n_columns, n_walks = columns.shape[0] // n_columns
+        cdef Py_ssize_t r, walk, step, c, v
+        self.check(table, columns, n_walks * (n_columns + 1), out)
+        if origins.shape[0]:
+            require_shape("origins", origins.shape, n_walks, n_columns)
         cdef Arena arena = Arena()
-        cdef Spot* spots = <Spot*>arena.take(self.n_columns * ROWS, sizeof(Spot))
-        cdef vec* terms = arena.vectors(self.n_columns * width)
-        cdef vec* sums = arena.vectors(out.shape[1] * width)
+        cdef Spot* spots = <Spot*>arena.take(n_columns * ROWS, sizeof(Spot))
+        cdef vec* terms = arena.vectors(n_columns * width)
+        cdef vec* origin_terms = arena.vectors(n_walks * n_columns * width)
+        cdef vec* origin_sums = arena.vectors(n_walks * width)
+        cdef double* origin_outputs = arena.doubles(n_walks * self.n_outputs)
+        cdef vec* sums = arena.vectors((n_columns + 1) * width)
         cdef vec* room = arena.vectors(2 * self.widest)
+        cdef vec* own
+        cdef double* outputs
         with nogil:
-            memcpy(sums, self.biases, width * sizeof(vec))
+            for walk in range(n_walks):
+                own = origin_terms + walk * n_columns * width
+                if origins.shape[0]:
+                    self.read_terms(origins, walk, spots, own)
+                memcpy(sums, self.biases, width * sizeof(vec))
+                for c in range(n_columns):
+                    add_scaled(sums, sums, 1, own + c * width, width)
+                memcpy(origin_sums + walk * width, sums, width * sizeof(vec))
+                self.finish(sums, room, origin_outputs + walk * self.n_outputs)
             for r in range(table.shape[0]):
-                if r % ROWS == 0:
-                    self.locate_rows(&table[r, 0], min(table.shape[0] - r, <Py_ssize_t>ROWS), spots)
-                for c in range(self.n_columns):
-                    read_term(spots[c * ROWS + r % ROWS], width, terms + c * width)
-                for k in range(columns.shape[0]):
-                    add_scaled(sums + (k + 1) * width, sums + parents[k] * width, 1, terms + columns[k] * width, width)
-                for k in range(out.shape[1]):
-                    self.finish(sums + k * width, room, &out[r, k, 0])
+                self.read_terms(table, r, spots, terms)
+                for walk in range(n_walks):
+                    own, outputs = origin_terms + walk * n_columns * width, &out[r, walk * (n_columns + 1), 0]
+                    memcpy(sums, origin_sums + walk * width, width * sizeof(vec))
+                    memcpy(outputs, origin_outputs + walk * self.n_outputs, self.n_outputs * sizeof(double))
+                    for step in range(n_columns):
+                        c = columns[walk * n_columns + step]
+                        for v in range(width):
+                            sums[(step + 1) * width + v] = (
+                                sums[step * width + v] + (terms[c * width + v] - own[c * width + v])
+                            )
+                    for step in range(1, n_columns + 1):
+                        self.finish(sums + step * width, room, outputs + step * self.n_outputs)
 
     def swaps(
         self, const double[:, ::1] table not None, const int32_t[::1] columns not None,
@@ -218,7 +250,7 @@ cdef class TabledNetwork:
     ):
         """Version 0 is the row. Version k + 1 has `others[row, k]` in the column `columns[k]`."""
         cdef Py_ssize_t width = self.width, n_swaps = columns.shape[0], r, c, k, v, n_rows
-        self.check(table, columns, out)
+        self.check(table, columns, n_swaps + 1, out)
         require_shape("others", others.shape, table.shape[0], n_swaps)
         cdef Arena arena = Arena()
         cdef Spot* spots = <Spot*>arena.take((self.n_columns + n_swaps) * ROWS, sizeof(Spot))

@@ -34,13 +34,16 @@ _ODD_CELLS = (-1.0, np.nan)
 class NetworkTerms:
     """One network, whose first layer is its biases and a term for each column.
 
-    Inputs are centred, so each term averages 0 over the network's training rows, and leaving it out stands for the
-    average of that column.
+    Inputs are centred, so each term averages 0 over the rows that the network drew. It `is_additive` if it has no other
+    layer.
     """
 
-    def __init__(self, kernel: _terms.TabledNetwork, transform: Transform | None, n_outputs: int) -> None:
+    def __init__(
+        self, kernel: _terms.TabledNetwork, transform: Transform | None, n_outputs: int, is_additive: bool
+    ) -> None:
         """`transform` is for a quantity, whose standardising it undoes."""
         self._kernel, self._transform, self._n_outputs = kernel, transform, n_outputs
+        self.is_additive = is_additive
 
     @classmethod
     def of_each(cls, networks: Networks, coding: Coding) -> Iterator[NetworkTerms]:
@@ -56,12 +59,20 @@ class NetworkTerms:
             own = np.ascontiguousarray(points[b])
             kernel = _terms.TabledNetwork(starts, is_category, own, entries[b], biases[b], layers, activation)
             transform = networks.transform[[b % len(networks.transform.center)]]
-            yield cls(kernel, None if task.n_classes else transform, task.n_outputs)
+            yield cls(kernel, None if task.n_classes else transform, task.n_outputs, not later)
 
-    def coalitions(self, values: Doubles, parents: Integers, columns: Integers) -> Doubles:
-        """Outputs (n_rows, 1 + len(columns), n_outputs): with no term, and then with one more than each parent."""
-        out = np.empty((len(values), 1 + len(columns), self._n_outputs))
-        self._kernel.coalitions(values, parents, columns, out)
+    def at_limits(self, outputs: Doubles) -> bool:
+        """Whether any of these `outputs` was held within the limits of a quantity."""
+        knots = None if self._transform is None else self._transform.knots
+        return knots is not None and bool(np.isin(outputs, knots[0, -2:]).any())
+
+    def walks(self, values: Doubles, origins: Doubles, orders: Integers) -> Doubles:
+        """Outputs (n_rows, n_walks * (n_columns + 1), n_outputs) on the way from each origin to the row.
+
+        `origins` and `orders` are (n_walks, n_columns). If there are no origins, each walk begins with no term.
+        """
+        out = np.empty((len(values), orders.size + len(orders), self._n_outputs))
+        self._kernel.walks(values, origins, orders.ravel(), out)
         return self._in_units(out)
 
     def swaps(self, values: Doubles, columns: Integers, others: Doubles) -> Doubles:
@@ -77,19 +88,28 @@ class NetworkTerms:
 class TreeTerms:
     """As `NetworkTerms`, for one set of trees. A column's average is taken over the `background` rows."""
 
+    # The kernel shares out what the columns do together.
+    is_additive = True
+
     def __init__(self, trees: Trees, b: int, background: Doubles) -> None:
         arrays = trees.splits[b], trees.thresholds[b], trees.left_levels[b], trees.leaves[b]
         self._n_outputs = trees.task.n_outputs
         self._kernel = _terms.CountedTrees(*arrays, background, self._n_outputs)
 
-    def coalitions(self, values: Doubles, parents: Integers, columns: Integers) -> Doubles:
-        mean, terms = np.zeros(self._n_outputs), np.zeros((self._n_outputs, *values.T.shape))
-        self._kernel.add_terms(np.ascontiguousarray(values.T), mean, terms)
-        out = np.empty((1 + len(columns), self._n_outputs, len(values)))
-        out[0] = mean[:, None]
-        for version, (parent, column) in enumerate(zip(parents, columns, strict=True), 1):
-            out[version] = out[parent] + terms[:, column]
-        return np.ascontiguousarray(out.transpose(2, 0, 1))
+    def at_limits(self, outputs: Doubles) -> bool:
+        return False
+
+    def walks(self, values: Doubles, origins: Doubles, orders: Integers) -> Doubles:
+        columns = np.ascontiguousarray(np.concatenate([values, origins]).T)
+        mean, terms = np.zeros(self._n_outputs), np.zeros((self._n_outputs, *columns.shape))
+        self._kernel.add_terms(columns, mean, terms)
+        own, others = np.split(terms.transpose(2, 1, 0), [len(values)])
+        out = np.empty((len(values), len(orders), orders.shape[1] + 1, self._n_outputs))
+        for walk, order in enumerate(orders):
+            origin = others[walk] if len(origins) else np.zeros(own.shape[1:])
+            out[:, walk, 0] = mean + origin.cumsum(axis=0)[-1]
+            out[:, walk, 1:] = own[:, order] - origin[order]
+        return out.cumsum(axis=2).reshape(len(values), -1, self._n_outputs)
 
     def swaps(self, values: Doubles, columns: Integers, others: Doubles) -> Doubles:
         out = np.empty((len(values), 1 + len(columns), self._n_outputs))

@@ -29,7 +29,7 @@ def factor_loadings(values: Doubles, shares: Doubles) -> list[tuple[float, ...]]
 
 
 def _standard_ranks(values: Doubles, shares: Doubles) -> Doubles:
-    """Of rows that are spaced evenly by their weight. Each column has a mean of 0, and a length of 1 unless constant."""
+    """Of rows spaced evenly by their weight. Each column has a mean of 0, and a length of 1 unless constant."""
     n_rows = min(_N_ROWS, len(values) if np.ptp(shares) == 0 else 4 * len(values))
     passed = np.cumsum(shares)
     columns = values[passed.searchsorted((np.arange(n_rows) + 0.5) / n_rows * passed[-1])].T

@@ -1,8 +1,16 @@
-"""What each column adds to a row's score: Shapley values against the average training row."""
+"""What each column adds to a row's score: interventional Shapley values against the training population.
+
+Each fit walks to the row from a few background rows. What so few get wrong is mostly a constant in each column, which
+shows on many rows of the population, where the values must average 0. It is taken off there, once for the model.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import count
+from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,71 +18,91 @@ from fastboot._backend import Networks
 from fastboot._codes import StopFlag, poll
 from fastboot._data import Doubles, Features, Places
 from fastboot._parallel import Execution
-from fastboot.engine._coalitions import Coalitions
+from fastboot.engine._logits import Logits, logit_of_mean, slope
 from fastboot.engine._versions import OneFit, Versions
+from fastboot.engine._walks import Walks
 
-# Every coalition is counted for so many columns, or if all the fits together have only so many.
-_FEW_COLUMNS, _FEW_COALITIONS = 5, 1024
-# Otherwise the fits together take at least so many orders, each with its reverse.
-_N_ORDERS = 16
-_CELLS_PER_BATCH = 2**16
-# As `logits_of`, a probability is never taken for less.
-_LEAST = 1e-300
-_MOST_LOGIT = -np.log(_LEAST)
-# A forest often gives a probability of exactly 0, whose logit would swamp all others. It is taken as 0.001.
-_UNANIMOUS = np.log(999)
+# The fits together start from at least so many background rows. Walks through few columns are cheap, and get more.
+_FEWEST_ORIGINS, _MOST_ORIGINS, _STEPS = 16, 64, 200
+_POPULATION = 320
+_CELLS_PER_BATCH = 2**18
 # Float32 rounding leaves a thousandth of this between the fits taken apart and the fits whole.
 _MOST_GAP = 1e-2
 
 
+class _Part(NamedTuple):
+    """A fit of fastboot's own, or with no `fit` all of a model's estimators, as the population finds it.
+
+    `mean` (n_scores,) is its average score there, and `offsets` (n_names, n_scores) are its walks' average gains.
+    """
+
+    share: float
+    fit: OneFit | None
+    walks: Walks
+    mean: Doubles
+    offsets: Doubles
+
+
+class _Centre(NamedTuple):
+    """`blended` (n_scores,) is the score of the parts' means. `offsets` are what blending them adds on average."""
+
+    parts: list[_Part]
+    blended: Doubles
+    offsets: Doubles
+
+
 class Shapley:
-    """`explained` is always (n_rows,) the class whose logit is the score, and is ignored for a quantity."""
+    """`explained` is always (n_rows,) the class whose logit is the score, and is 0 for a quantity.
 
-    def __init__(self, versions: Versions) -> None:
-        self._versions, self._fits, self._n_classes = versions, versions.fits, versions.task.n_classes
-        n_columns = len(versions.coding.columns)
-        # An estimator cannot leave a column out, so each order takes those cells from a background row.
-        self._background = None if self._fits[0].terms else versions.background(_N_ORDERS)
-        if self._background is not None and not len(self._background):
+    With `stakes` (n_classes,) from 0 to 1, there are only two classes to explain: 1 has that share of each class's
+    probability, and 0 has the rest.
+    """
+
+    def __init__(self, versions: Versions, stakes: Doubles | None = None) -> None:
+        self._versions, self._has_terms = versions, versions.fits[0].terms is not None
+        self._logits = Logits(versions.task.n_classes, stakes, may_be_certain=not self._has_terms)
+        self._population = versions.background(_POPULATION, 0)
+        if not self._has_terms and not len(self._population):
             raise ValueError("contributions of scikit-learn estimators need a model that fit or tune made")
-        n_games = len(self._fits) if self._background is None else _N_ORDERS
-        self._is_exact = n_columns <= _FEW_COLUMNS or n_games * 2**n_columns <= _FEW_COALITIONS
-        if self._is_exact:
-            self._coalitions = [Coalitions.all(n_columns)] * n_games
-        else:
-            n = -(-_N_ORDERS // n_games)
-            self._coalitions = [
-                Coalitions.in_orders(n_columns, range(n * i, n * i + n)) for i in range(n_games)
-            ]
+        self._centre: _Centre | None = None
 
-    @cached_property
+    @property
     def baselines(self) -> Doubles:
         """(n_classes,), or (1,) for a quantity."""
-        return self._baselines(None)
-
-    def _baselines(self, like: object) -> Doubles:
-        explained = np.arange(max(self._n_classes, 1))
-        if self._background is not None:
-            scores = self._versions.blend.average(self._versions.features(self._background, like))
-            return np.array([self._score(scores, np.full(len(scores), one)).mean() for one in explained])
-        values = np.zeros((len(explained), len(self._versions.coding.columns)))
-        empty = [self._read(fit, self._coalitions[0], values, explained)[:, 0] for fit in self._fits]
-        return self._blended(empty)
+        centre = self._centred(None)
+        return self._logits.of_classes(centre.blended + centre.offsets.sum(axis=0))
 
     def values(self, features: Features, scores: Doubles, explained: Places, execution: Execution) -> Doubles:
-        """(n_rows, n_columns), for rows whose probabilities or predictions are `scores`."""
+        """(n_rows, n_names), for rows whose probabilities or predictions are `scores`."""
+        # A pipeline may know its levels by a type that only the user's own table tells.
+        centre, (places, signs) = self._centred(features.source), self._logits.places(explained)
 
         def work(start: int, stop: int, flag: StopFlag | None) -> Doubles:
-            way = self._of_fits if self._background is None else self._of_estimators
-            return way(features.take(slice(start, stop)), explained[start:stop], flag)
+            rows, own = features.take(slice(start, stop)), places[start:stop]
+            each = (
+                (
+                    part.share,
+                    part.mean[own, None],
+                    part.walks.gains(self._walked(part.fit, part.walks, rows, own, flag))
+                    - part.offsets.T[own, :, None],
+                )
+                for part in centre.parts
+            )
+            return self._blend(each)[..., 0] - centre.offsets.T[own]
 
-        if "baselines" not in vars(self):
-            # A pipeline may know its levels by a type that only the user's own table tells.
-            self.baselines = self._baselines(features.source)
-        limit = max(_CELLS_PER_BATCH // (len(self._coalitions[0]) * self._versions.task.n_outputs), 32)
-        n_rows = len(features)
+        n_rows, n_versions = len(features), max(len(part.walks) for part in centre.parts)
+        limit = max(_CELLS_PER_BATCH // (n_versions * self._versions.task.n_outputs), 32)
         values = work(0, n_rows, None) if n_rows <= 8 else execution.gather(work, n_rows, limit)
-        return self._closed(values, self._score(scores, explained) - self.baselines[explained])
+        totals = signs * self._logits.of_scores(scores, places)[:, 0] - self.baselines[explained]
+        return self._closed(signs[:, None] * values + 0.0, totals)
+
+    def of_risk(self, stakes: Doubles, features: Features, scores: Doubles, execution: Execution) -> Doubles:
+        """As `values`, for the logit of the sum of the probabilities times their `stakes`, which run from 0 to 1."""
+        if np.count_nonzero(stakes) == 1:
+            return self.values(features, scores, np.full(len(features), stakes.argmax()), execution)
+        return Shapley(self._versions, stakes).values(
+            features, scores, np.ones(len(features), np.intp), execution
+        )
 
     def _closed(self, values: Doubles, totals: Doubles) -> Doubles:
         """Share out the rounding by size, which keeps each 0 and each sign."""
@@ -89,81 +117,122 @@ class Shapley:
     @cached_property
     def _unit(self) -> float:
         """The size of a score, for its rounding."""
-        if self._n_classes:
+        if self._versions.task.n_classes:
             return 1.0
         ensemble = self._versions.blend.heaviest.fitted.ensemble
         spread = ensemble.transform.spread[:, -1].max() if isinstance(ensemble, Networks) else 0
         return float(spread + 1e-3 * abs(self.baselines[0]))
 
-    def _of_fits(self, features: Features, explained: Places, stop: StopFlag | None) -> Doubles:
-        def read(fit: OneFit, coalitions: Coalitions) -> Doubles:
-            poll(stop)
-            return self._read(fit, coalitions, features.values, explained)
+    def _centred(self, like: object) -> _Centre:
+        if self._centre is None:
+            self._centre = self._centre_of_fits() if self._has_terms else self._centre_of_estimators(like)
+        return self._centre
 
-        each = map(read, self._fits, self._coalitions)
-        if self._is_exact:
-            return self._coalitions[0].shares(self._blended(list(each)))
+    def _centre_of_fits(self) -> _Centre:
+        versions, parts = self._versions, []
+        # A file of format 1 knows no population, and has only each network's average row to go by.
+        rows = self._population if len(self._population) else np.zeros((1, len(versions.coding.columns)))
+        plain = np.zeros(())
+
+        def each() -> Iterator[tuple[float, Doubles, Doubles]]:
+            nonlocal plain
+            for fit, walks, is_centred in self._plans():
+                step = max(_CELLS_PER_BATCH // (len(walks) * versions.task.n_outputs), 1)
+                batches = []
+                for first in range(0, len(rows), step):
+                    scores = self._walked(fit, walks, versions.features(rows[first : first + step], None))
+                    batches.append(walks.gains(scores))
+                gains = np.concatenate(batches)
+                offsets = np.zeros(gains.shape[1:]) if is_centred else gains.mean(axis=0)
+                parts.append(
+                    _Part(fit.share, fit, walks, walks.start(scores[0]) + offsets.sum(axis=0), offsets)
+                )
+                plain = plain + fit.share * (gains - offsets)
+                yield fit.share, parts[-1].mean[None], gains - offsets
+
+        offsets = (self._blend(each()) - plain).mean(axis=0) * (len(self._population) > 0)
+        shares, means = [part.share for part in parts], [part.mean for part in parts]
+        mean = sum((part.share * part.mean for part in parts), np.zeros(()))
+        blended = logit_of_mean(shares, means) if versions.task.n_classes else mean
+        return _Centre(parts, blended, offsets)
+
+    def _plans(self) -> Iterator[tuple[OneFit, Walks, bool]]:
+        """Each fit with its walks, and whether their gains are known to average 0 as they are."""
+        versions, population, numbers = self._versions, self._population, count()
+        fits, wanted = iter(versions.fits), self._n_origins
+        for number, (_, share, fitted) in enumerate(versions.blend.members, 1):
+            # The fits of one member count alike, so together they can run evenly through each column.
+            n_each = ceil(wanted * share / len(fitted))
+            origins = versions.background(n_each * len(fitted), number)
+            # A network centres its inputs on the rows that it drew, which another mix of classes makes unlike the rest.
+            knows_means = isinstance(fitted.ensemble, Networks) and not fitted.rule.offsets.any()
+            for b, fit in zip(range(len(fitted)), fits, strict=False):
+                is_sum = self._is_sum(fit)
+                orders = [next(numbers) for _ in range(1 if is_sum else n_each)]
+                own = origins[:0] if is_sum else origins[b :: len(fitted)]
+                yield (
+                    fit,
+                    Walks.of(versions.coding, orders, own),
+                    not len(population) or (is_sum and knows_means),
+                )
+
+    def _is_sum(self, fit: OneFit) -> bool:
+        """Whether its score on the population is the sum of its terms, so that any origin would do as well."""
+        if fit.terms is None or not fit.terms.is_additive or self._versions.task.n_outputs > 1:
+            return False
+        if self._versions.task.n_classes:
+            return True
+        rows = self._population
+        outputs = fit.terms.swaps(rows, np.empty(0, np.int32), np.empty((len(rows), 0)))
+        return bool((fit.fitted.rule.scores(outputs) == outputs[..., 0]).all()) and not fit.terms.at_limits(
+            outputs
+        )
+
+    @property
+    def _n_origins(self) -> int:
+        return int(np.clip(_STEPS // len(self._versions.coding.names), _FEWEST_ORIGINS, _MOST_ORIGINS))
+
+    def _centre_of_estimators(self, like: object) -> _Centre:
+        """They are slow, so each row of the population is walked to from just one origin."""
+        versions, gains = self._versions, []
+        origins, starts = versions.background(_FEWEST_ORIGINS, 1), []
+        for number in range(len(origins)):
+            walks = Walks.of(versions.coding, [number], origins[[number]])
+            rows = self._population[number :: len(origins)]
+            scores = self._logits.of_scores(versions.walked(rows, like, walks, None))
+            gains.append(walks.gains(scores).mean(axis=0))
+            starts.append(walks.start(scores[0]))
+        offsets = np.mean(gains, axis=0)
+        mean = np.mean(starts, axis=0) + offsets.sum(axis=0)
+        part = _Part(1.0, None, Walks.of(versions.coding, range(len(origins)), origins), mean, offsets)
+        return _Centre([part], mean, np.zeros(offsets.shape))
+
+    def _walked(
+        self,
+        fit: OneFit | None,
+        walks: Walks,
+        rows: Features,
+        places: Places | None = None,
+        stop: StopFlag | None = None,
+    ) -> Doubles:
+        """(n_rows, n_versions, n_scores), or only the score that `places` gives for each row."""
+        poll(stop)
+        if fit is None or fit.terms is None:
+            return self._logits.of_scores(
+                self._versions.walked(rows.values, rows.source, walks, stop), places
+            )
+        outputs = fit.terms.walks(rows.values, walks.origins, walks.orders)
+        return self._logits.of_outputs(outputs, fit.fitted.rule, places)
+
+    def _blend(self, each: Iterable[tuple[float, Doubles, Doubles]]) -> Doubles:
+        """Values (n_rows, n_names, n_scores), from each part's share, mean (n_rows, n_scores) and values."""
+        if not self._versions.task.n_classes:
+            return sum((share * values for share, _, values in each), np.zeros(()))
         # Probabilities are what is averaged, so a fit counts by how far its own moves with its logit.
-        total, ends = np.zeros(features.values.shape), []
-        for fit, coalitions, scores in zip(self._fits, self._coalitions, each, strict=True):
-            ends.append(scores[:, [0, -1]])
-            total += fit.share * self._slope(ends[-1]) * coalitions.shares(scores)
-        return total / self._slope(self._blended(ends))
-
-    def _of_estimators(self, features: Features, explained: Places, stop: StopFlag | None) -> Doubles:
-        assert self._background is not None
-        n_games, (n_rows, n_columns) = len(self._background), features.values.shape
-        members = np.stack([one.members for one in self._coalitions], axis=1)
-        scores = np.empty((n_games, n_rows, len(members)))
-        for number, own in enumerate(members):
-            values = np.where(own[:, None], features.values, self._background[:, None]).reshape(-1, n_columns)
-            answers = self._versions.blend.average(self._versions.features(values, features.source), stop)
-            scores[..., number] = self._score(answers, np.tile(explained, n_games)).reshape(n_games, n_rows)
-        return sum(map(Coalitions.shares, self._coalitions, scores), np.zeros(())) / n_games
-
-    def _read(self, fit: OneFit, coalitions: Coalitions, values: Doubles, explained: Places) -> Doubles:
-        """(n_rows, n_coalitions) one fit's scores."""
-        assert fit.terms is not None
-        outputs = fit.terms.coalitions(values, coalitions.parents, coalitions.columns)
-        if not self._n_classes:
-            return outputs[..., 0]
-        if self._n_classes > 2:
-            return self._score(fit.fitted.rule.scores(outputs), explained)
-        logits = (outputs[..., 0] + fit.fitted.rule.offsets[0, 0]).clip(-_MOST_LOGIT, _MOST_LOGIT)
-        return logits * (2 * explained - 1)[:, None]
-
-    def _score(self, scores: Doubles, explained: Places) -> Doubles:
-        """From probabilities (n_rows, ..., n_classes), or values."""
-        if not self._n_classes:
-            return scores
-        own = rest = np.zeros(())
-        for number in range(self._n_classes):
-            is_own = (explained == number).reshape(-1, *[1] * (scores.ndim - 2))
-            own, rest = own + is_own * scores[..., number], rest + ~is_own * scores[..., number]
-        logits = _logit(own, rest)
-        if self._background is None:
-            return logits
-        return np.where(np.abs(logits) > _MOST_LOGIT - 10, np.sign(logits) * _UNANIMOUS, logits)
-
-    def _blended(self, each: list[Doubles]) -> Doubles:
-        """The model's scores, from those of each fit."""
-        own = rest = np.zeros(())
-        for fit, scores in zip(self._fits, each, strict=True):
-            if self._n_classes:
-                odds = np.exp(scores)
-                own, rest = own + fit.share * (odds / (1 + odds)), rest + fit.share / (1 + odds)
-            else:
-                own = own + fit.share * scores
-        return _logit(own, rest) if self._n_classes else own
-
-    def _slope(self, ends: Doubles) -> Doubles | float:
-        """(n_rows, 1) the change in a probability over that in its logit, between `ends` (n_rows, 2)."""
-        if not self._n_classes:
-            return 1.0
-        first, last = ends[:, :1] / 2, ends[:, 1:] / 2
-        gap = np.maximum(np.abs(last - first), 1e-100)
-        return np.sinh(gap) / gap / (4 * np.cosh(first) * np.cosh(last))
-
-
-def _logit(own: Doubles, rest: Doubles) -> Doubles:
-    return np.log(np.maximum(own, _LEAST)) - np.log(np.maximum(rest, _LEAST))
+        total, shares, means, ends = np.zeros(()), [], [], []
+        for share, mean, values in each:
+            shares.append(share)
+            means.append(mean)
+            ends.append(mean + values.cumsum(axis=1)[:, -1])
+            total = total + share * slope(mean, ends[-1])[:, None] * values
+        return total / slope(logit_of_mean(shares, means), logit_of_mean(shares, ends))[:, None]

@@ -27,6 +27,7 @@ class Effect:
 
     There is a curve for each of many classes, and else one. `missing` is (3, n_curves), if some cells are missing.
     `shares` of the rows lie at or around `places`. `n_left_out` levels were too rare to show.
+    `special_codes` are no amounts, and so stand apart from `values`, with `special_curves` and `special_shares`.
     """
 
     values: NDArray[Any]
@@ -36,6 +37,9 @@ class Effect:
     shares: Doubles
     missing_share: float
     n_left_out: int
+    special_codes: Doubles
+    special_curves: Doubles
+    special_shares: Doubles
 
     @property
     def is_category(self) -> bool:
@@ -44,18 +48,27 @@ class Effect:
 
 @dataclass(frozen=True, eq=False)
 class _Spread:
-    """How one column's cells lie, in coded values. The `grid` ends with NaN if some are missing."""
+    """How one column's cells lie, in coded values. Its special `codes` are apart from the others' `grid`."""
 
     grid: Doubles
     places: Doubles
     shares: Doubles
     missing_share: float
-    n_left_out: int = 0
+    n_left_out: int
+    codes: Doubles
+    code_shares: Doubles
+
+    @property
+    def tried(self) -> Doubles:
+        return np.concatenate([self.grid, self.codes, [np.nan] * (self.missing_share > 0)])
 
     @classmethod
     def of(cls, code: ColumnCode, cells: Doubles, weights: Doubles) -> _Spread:
         shares = weights / weights.sum()
-        known = ~np.isnan(cells) if code.levels is None else cells >= 0
+        is_code = np.isin(cells, code.spelling.special_codes if code.levels is None else ())
+        codes, which = np.unique(cells[is_code], return_inverse=True)
+        code_shares = np.bincount(which, shares[is_code]).astype(float)
+        known = ~(np.isnan(cells) | is_code) if code.levels is None else cells >= 0
         values, which = np.unique(cells[known], return_inverse=True)
         missing, shares = (
             float(shares[np.isnan(cells)].sum()),
@@ -74,7 +87,7 @@ class _Spread:
             grid = _quantiles(values, shares)
             shares, edges = _histogram(values, shares, grid[0], grid[-1])
             places = (edges[1:] + edges[:-1]) / 2
-        return cls(np.append(grid, [np.nan] * (missing > 0)), places, shares, missing, n_left_out)
+        return cls(grid, places, shares, missing, n_left_out, codes, code_shares)
 
 
 def _quantiles(values: Doubles, shares: Doubles) -> Doubles:
@@ -144,20 +157,24 @@ def effects_of(
     only: Collection[str] | None = None,
 ) -> dict[str, Effect]:
     """The rows must be in random order. `only` names the columns that are wanted, if not all are."""
-    codes = {j: code for j, code in enumerate(model._coding.columns) if only is None or code.name in only}
-    spreads = {j: _Spread.of(code, features.values[:, j], weights) for j, code in codes.items()}
-    grids = {j: spread.grid for j, spread in spreads.items()}
+    codes = {j: code for j, code in enumerate(model._coding.given) if only is None or code.name in only}
+    given = model._coding.as_given(features.values)
+    spreads = {j: _Spread.of(code, given[:, j], weights) for j, code in codes.items()}
+    grids = {j: spread.tried for j, spread in spreads.items()}
     curves = _curves(model, *_typical_rows(model, features, weights), grids, execution)
     found, parts = {}, np.split(curves, np.cumsum([*map(len, grids.values())])[:-1], axis=1)
     for code, spread, own in zip(codes.values(), spreads.values(), parts, strict=True):
-        n = len(spread.grid) - (spread.missing_share > 0)
+        n = len(spread.grid)
         found[code.name] = Effect(
-            decoded(code, spread.grid[:n]),
+            decoded(code, spread.grid),
             own[:, :n],
-            own[:, n] if spread.missing_share else None,
+            own[:, -1] if spread.missing_share else None,
             decoded(code, spread.places),
             spread.shares,
             spread.missing_share,
             spread.n_left_out,
+            spread.codes,
+            own[:, n : n + len(spread.codes)],
+            spread.code_shares,
         )
     return found

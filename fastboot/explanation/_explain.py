@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from fastboot._checks import Seed, seed_from, whole_number
-from fastboot._data import TableLike, VectorLike, check_indexes, row_weights, said
+from fastboot._data import TableLike, VectorLike, aligned, row_weights
 from fastboot._faults import warn
 from fastboot._parallel import Execution
-from fastboot.engine import Model, positive_remarks
+from fastboot.engine import Model
 from fastboot.exceptions import EstimateWarning
 from fastboot.explanation._effects import effects_of
 from fastboot.explanation._importance import importance_of
@@ -79,6 +79,7 @@ def explain(
     Notes
     -----
     Importance follows Breiman (2001). Columns that say the same thing share their importance, so each may look small.
+    A date takes its hour, weekday and month with it, when it is shuffled and when it is varied.
     Where costs come from a column, each row keeps its own cost while the model sees the shuffled one.
 
     The 95% interval of importance is for this model on rows like these. It allows for the sampling of the rows and for
@@ -116,12 +117,11 @@ def explain(
     if y is None and measure is not None:
         raise ValueError("measure is for importance, which needs the outcomes; give y")
     features, task = model._features(X), model._rule.task
+    y, sample_weight = aligned(X, y=y, sample_weight=sample_weight).values()
     n_rows, weights = len(features), row_weights(sample_weight, len(features))
-    remarks = check_indexes(X=X, y=y, sample_weight=sample_weight)
     targets = None if y is None else task.encode(y, n_rows)
     judge = None if y is None else _measure(model, measure)
     costs = None if y is None else features.costs(task)
-    remarks += said(positive_remarks(task, [judge] if judge else [], "the direction of the effects"))
 
     rows = np.random.default_rng(seed).permutation(np.flatnonzero(weights))[:max_rows]
     features, weights = features.take(rows), weights[rows] / weights[rows].max()
@@ -144,7 +144,7 @@ def explain(
         importance=ByColumn(importance, None if judge else "there is no importance without y, the outcomes"),
         n_rows=n_rows,
         seed=seed,
-        warnings=remarks + cautions,
+        warnings=cautions,
     )
 
 

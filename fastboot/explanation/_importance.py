@@ -97,14 +97,12 @@ def _shuffled(model: Model, features: Features, donors: Places, execution: Execu
     """Yield probabilities or values (n_rows, n_shuffles, ...): of the rows as they are, and then for each column."""
     (n_shuffles, n_rows), n_columns, versions = donors.shape, len(model.columns), model._versions
     cells = n_shuffles * max(len(model.classes), 1)
-    step = max(_CELLS_HELD // (n_rows * cells), 1)
+    step, given = max(_CELLS_HELD // (n_rows * cells), 1), model._coding.as_given(features.values)
     for first in range(0, n_columns, step):
         some = np.arange(first, min(first + step, n_columns), dtype=np.int32)
 
         def work(start: int, stop: int, flag: StopFlag, some: NDArray[np.int32] = some) -> Doubles:
-            others = features.values[donors[:, start:stop].T[:, None], some[:, None]].reshape(
-                stop - start, -1
-            )
+            others = given[donors[:, start:stop].T[:, None], some[:, None]].reshape(stop - start, -1)
             rows, columns = features.take(slice(start, stop)), some.repeat(n_shuffles)
             each = versions.swapped(rows, columns, np.ascontiguousarray(others), flag)
             return sum((share * scores for share, scores in each), np.zeros(()))

@@ -114,8 +114,9 @@ class Explanation(Shown):
         has rows for each `class`.
 
         The values of a number, a date or a duration are its own: all of them if there are at most 21, and otherwise up
-        to 21 from about the 1st to the 99th percentile. Those of a category are its 30 commonest levels. The effect of
-        a missing cell is not in the frame, but is in the plot and in `to_dict`.
+        to 21 from about the 1st to the 99th percentile. Those of a category are its 30 commonest levels. The effects of
+        a missing cell and of special codes, such as -9 for "no record", are not in the frame, but are in the plot and
+        in `to_dict`.
 
         **The band from** `low` **to** `high` **is not a confidence interval.** It reaches two standard deviations among
         the model's fits to either side, and shows where they disagree. The fits share most of their rows and all of
@@ -143,7 +144,8 @@ class Explanation(Shown):
         dict
             The attributes by name, with "effects", and "band", which says in words what `low` and `high` are. Each
             effect is a dict of lists, with dates as ISO text and durations in days. If the column has missing cells,
-            their effect comes last, with the value None.
+            their effect comes last, with the value None. "special_codes" holds the effects of such codes in the same
+            form, for each column that has any.
         """
         effects = {}
         for name, one in self._effects.items():
@@ -152,6 +154,14 @@ class Explanation(Shown):
                 for key, cells in self._lines(np.array([None]), one.missing[:, None]).items():
                     lines[key] += cells.tolist()
             effects[name] = lines
+        special_codes = {
+            name: {
+                key: cells.tolist()
+                for key, cells in self._lines(effect.special_codes, effect.special_curves).items()
+            }
+            for name, effect in self._effects.items()
+            if len(effect.special_codes)
+        }
         importance = {
             name: {"estimate": one.estimate, "interval": one.interval}
             for name, one in self.importance.items()
@@ -164,6 +174,7 @@ class Explanation(Shown):
             "measure": self.measure,
             "importance": importance,
             "effects": effects,
+            "special_codes": special_codes,
             "band": self._band,
             "seed": self.seed,
             "warnings": list(self.warnings),

@@ -165,6 +165,8 @@ def _curves(ax: Axes, effect: Effect, shown: NDArray[Any], labels: list[Any], ha
     if effect.missing is not None:
         label = f"if missing ({percent(effect.missing_share)} of rows)"
         ax.plot([], [], color=BLUE if len(shown) == 1 else GREY, linestyle="--", linewidth=1, label=label)
+    if len(effect.special_codes):
+        _special_codes(ax, effect, shown, has_band)
     if not len(places):
         return
     bottom, top = ax.get_ylim()
@@ -184,3 +186,21 @@ def _curves(ax: Axes, effect: Effect, shown: NDArray[Any], labels: list[Any], ha
     # No ticks beside the bars, which have another scale.
     ax.set_yticks(ticks)
     ax.set_ylim(bottom - (top - bottom) * _STRIP / (1 - _STRIP), top)
+
+
+def _special_codes(ax: Axes, effect: Effect, shown: NDArray[Any], has_band: bool) -> None:
+    """They are no amounts, so they stand to the right of the curve, beyond a line and the last tick."""
+    low, high = (effect.values[0], effect.values[-1]) if len(effect.values) else (0, 0)
+    step = (high - low or 1) / 4
+    places = high + step * np.arange(1, len(effect.special_codes) + 1)
+    ticks = [tick for tick in ax.get_xticks() if low - step / 5 <= tick <= high] if len(effect.values) else []
+    for colour, curve in zip(_COLOURS, shown, strict=False):
+        middle, bottom, top = effect.special_curves[..., curve]
+        if has_band:
+            ax.vlines(places, bottom, top, color=colour, alpha=0.2, linewidth=7)
+        ax.plot(places, middle, "D", color=colour, markersize=5)
+    ax.axvline(high + step / 2, color=GREY, linewidth=1)
+    codes = zip(effect.special_codes, effect.special_shares, strict=True)
+    names = [f"code\n{code:.10g}\n({percent(share)})" for code, share in codes]
+    ax.set_xticks([*ticks, *places], [*(f"{tick:,.10g}" for tick in ticks), *names])
+    ax.set_xlim(right=places[-1] + step / 2)

@@ -8,7 +8,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit, logit
+from scipy.special import logit
 
 import fastboot as fb
 from fastboot._data import Dataset, summarise
@@ -36,13 +36,6 @@ ODD.loc[3, "age"] = -1e30
 def _only_rounding_is_shared_out(monkeypatch):
     """Or sums would be right however wrong the parts. Float32 has seven digits, and a sum of them loses one or two."""
     monkeypatch.setattr(_contributions, "_MOST_GAP", 2e-5)
-
-
-@pytest.fixture(params=["every order", "some orders"])
-def orders(request, monkeypatch):
-    if request.param == "some orders":
-        monkeypatch.setattr(_contributions, "_FEW_COLUMNS", 0)
-        monkeypatch.setattr(_contributions, "_FEW_COALITIONS", 0)
 
 
 def score_of(model, X, label=None):
@@ -79,10 +72,14 @@ def brute_force(score, row, background):
     return gains / len(every_order)
 
 
-def against_the_average(model, row):
-    """A network takes a missing cell for the average, if training had none."""
+def with_population(model, X):
+    summaries = summarise(Dataset.read(X, np.arange(len(X)) % 2))
+    return dataclasses.replace(model, _provenance=Provenance(summaries))
+
+
+def against(population, model, row):
     label = model.predict(row[None])[0] if len(model.classes) > 2 else None
-    return brute_force(lambda rows: score_of(model, rows, label), row, np.full((1, len(row)), np.nan))
+    return brute_force(lambda rows: score_of(model, rows, label), row, population)
 
 
 def relative_error(found, true):
@@ -90,8 +87,8 @@ def relative_error(found, true):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_they_sum_to_the_score_and_skip_a_constant_before_and_after_saving(kind, orders, tmp_path):
-    model = dataclasses.replace(model_of(kind))
+def test_they_sum_to_the_score_and_skip_a_constant_before_and_after_saving(kind, tmp_path):
+    model = with_population(model_of(kind), table()[0])
     np.testing.assert_allclose(totals(model, ODD), score_of(model, ODD), rtol=1e-12, atol=1e-12)
     found = model.contributions(ODD)
     assert found.shape == (len(ODD), len(model.columns))
@@ -142,7 +139,7 @@ def test_a_linear_model_s_are_its_coefficients_times_the_distance_from_the_mean(
     assert model.baseline == pytest.approx(score_of(model, NORMAL).mean(), abs=1e-6)
 
 
-def test_an_additive_model_s_are_shapley_values_against_all_training_rows(orders):
+def test_an_additive_model_s_are_shapley_values_against_all_training_rows():
     X = NORMAL[:200, :3].copy()
     X[::7, 1] = np.nan
     learner = fb.Learner(fb.Network((), inputs="curves"), fb.trainers.AdamW(0.03, 100))
@@ -159,22 +156,15 @@ def interacting(kind, n_columns):
         "xor": (X[:, 0] * X[:, 1] + 0.2 * NOISE > 0) * 1,
         "three classes": np.digitize(X[:, 0] * X[:, 1] + X[:, 2] + NOISE / 2, [-0.5, 0.5]),
     }[kind]
-    return average(X, y, fb.Learner(fb.Network((6,), inputs="robust")), n=3)
+    return with_population(average(X, y, fb.Learner(fb.Network((6,), inputs="robust")), n=3), X)
 
 
+@pytest.mark.parametrize("n_columns", [3, 6])
 @pytest.mark.parametrize("kind", ["product", "xor", "three classes"])
-def test_on_few_columns_they_equal_brute_force(kind):
-    model, rows = interacting(kind, 4), NORMAL[:6, :4]
-    true = [against_the_average(model, row) for row in rows]
-    np.testing.assert_allclose(model.contributions(rows), true, atol=1e-4)
-
-
-@pytest.mark.parametrize("kind", ["product", "xor", "three classes"])
-def test_by_some_orders_they_are_close_to_brute_force(kind, monkeypatch):
-    monkeypatch.setattr(_contributions, "_FEW_COALITIONS", 0)
-    model, rows = interacting(kind, 6), NORMAL[:10, :6]
+def test_they_are_close_to_brute_force_against_the_training_rows(kind, n_columns):
+    model, X = interacting(kind, n_columns), NORMAL[:, :n_columns]
     # One order alone would give a product wholly to its later column, which is an error of 100%.
-    assert relative_error(model.contributions(rows), [against_the_average(model, row) for row in rows]) < 0.1
+    assert relative_error(model.contributions(X[:8]), [against(X, model, row) for row in X[:8]]) < 0.15
 
 
 def test_two_columns_share_their_product_evenly():
@@ -191,14 +181,15 @@ def test_a_column_that_no_weight_reads_gets_none_and_a_rising_one_has_the_sign_o
     assert (first[0, 0] * last[0, :, 0] >= 0).all()
     found = model.contributions(NORMAL)
     assert not found[:, 5].any()
-    np.testing.assert_array_equal(np.sign(found[:, 0]), np.sign(NORMAL[:, 0] - NORMAL[:, 0].mean()))
+    aside = np.abs(NORMAL[:, 0]) > 0.2
+    np.testing.assert_array_equal(np.sign(found[aside, 0]), np.sign(NORMAL[aside, 0]))
 
 
-@pytest.mark.parametrize("kind", ["average", "blend", "trees"])
-def test_a_row_s_do_not_depend_on_the_other_rows_or_on_threads(kind, orders):
-    X = table(300, seed=2)[0]
-    found = dataclasses.replace(model_of(kind), _n_threads=3).contributions(X)
-    alone = dataclasses.replace(model_of(kind), _n_threads=1)
+@pytest.mark.parametrize("kind", ["two", "average", "blend", "trees"])
+def test_a_row_s_do_not_depend_on_the_other_rows_or_on_threads(kind):
+    X, model = table(300, seed=2)[0], with_population(model_of(kind), table()[0])
+    found = dataclasses.replace(model, _n_threads=3).contributions(X)
+    alone = dataclasses.replace(model, _n_threads=1)
     np.testing.assert_array_equal(alone.contributions(X[::-1][:77]), found[::-1][:77])
     np.testing.assert_array_equal(alone.contributions(X[41:42]), found[41:42])
 
@@ -236,17 +227,13 @@ def test_those_of_deeper_trees_on_three_classes_are_close_to_brute_force():
     assert np.corrcoef(model.contributions(X[:10]).ravel(), np.ravel(true))[0, 1] > 0.95
 
 
-def test_an_estimator_s_equal_brute_force_on_its_background():
+def test_an_estimator_s_are_close_to_brute_force():
     ensemble = pytest.importorskip("sklearn.ensemble")
-    X = np.column_stack([NORMAL[:200, :3], np.ones(200)])
-    y = (expit(2 * X[:, 0] * X[:, 1]) > np.abs(NOISE[:200]) % 1) * 1
-    model = fb.fit(X, y, ensemble.GradientBoostingClassifier(n_estimators=10))
-    background = model._versions.background(16)
-    np.testing.assert_allclose(background.mean(axis=0), X.mean(axis=0), atol=0.1)
-    found = model.contributions(X[:3])
-    np.testing.assert_allclose(
-        found, [brute_force(functools.partial(score_of, model), row, background) for row in X[:3]], atol=1e-12
-    )
+    X = np.column_stack([NORMAL[:, :3], np.ones(600)])
+    y = (X[:, 0] ** 2 + X[:, 1] * (X[:, 2] > 0) + NOISE / 2 > 1) * 1
+    model = fb.fit(X, y, ensemble.GradientBoostingClassifier(n_estimators=20))
+    found = model.contributions(X[:8])
+    assert relative_error(found, [against(X, model, row) for row in X[:8]]) < 0.15
     assert not found[:, 3].any()
 
 
@@ -260,7 +247,7 @@ def test_a_forest_s_probability_of_0_does_not_swamp_the_rest():
     assert np.abs(model.contributions(X)).max() < 2 * logit(0.999)
 
 
-def test_a_pipeline_gets_levels_of_the_types_that_it_knows(orders):
+def test_a_pipeline_gets_levels_of_the_types_that_it_knows():
     pytest.importorskip("sklearn")
     from sklearn.compose import make_column_transformer
     from sklearn.linear_model import LinearRegression
@@ -303,8 +290,12 @@ def test_the_kernels_refuse_arrays_that_do_not_fit():
         np.zeros((2, 1)),
         np.zeros((2, 2, 2)),
     )
-    with pytest.raises(ValueError, match="parents"):
-        network.coalitions(rows, integers([2]), integers([0]), out)
+    with pytest.raises(ValueError, match="origins"):
+        network.walks(rows, rows, integers([0]), out)
+    with pytest.raises(ValueError, match="columns"):
+        network.walks(rows, rows[:1], integers([1]), out)
+    with pytest.raises(ValueError, match="out"):
+        network.walks(rows, rows, integers([0, 0]), out)
     tree = np.zeros((1, 1)), np.zeros((1, 1, 0), np.int16), np.zeros((1, 2)), rows, 2
     with pytest.raises(ValueError, match="child"):
         _terms.CountedTrees(np.int16([[[0, 0, 0, -1]]]), *tree)

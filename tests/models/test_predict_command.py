@@ -174,7 +174,7 @@ def rows_of(out):
     return list(csv.DictReader(io.StringIO(out)))
 
 
-@pytest.mark.parametrize("kind", ["two", "costs", "regression"])
+@pytest.mark.parametrize("kind", ["two", "three", "regression"])
 def test_reasons_are_the_strongest_pushes_towards_the_answer_and_never_the_other_way(kind, predict):
     model = model_of(kind)
     pushes = pd.DataFrame(model.contributions(NEW), columns=model.columns)

@@ -17,14 +17,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._checks import real_number, whole_number
-from fastboot._data import Doubles
+from fastboot._checks import choice, real_number, whole_number
+from fastboot._data import Doubles, class_number
+from fastboot.cli._labels import find_label
 from fastboot.cli._model_options import add_model, add_threads, load_model
 from fastboot.cli._output import add_json
 from fastboot.cli._table_options import add_input_arguments
 from fastboot.cli._written import load_with_copies
 from fastboot.engine import Model
-from fastboot.explanation import reasons_of
+from fastboot.explanation import HIGHER, LOWER, Reasons, reasons_of
 from fastboot.tables import safe_cell
 
 _ROWS_PER_WRITE = 10_000
@@ -32,12 +33,12 @@ _ROWS_PER_WRITE = 10_000
 
 @dataclass(frozen=True)
 class _Answers:
-    """`reasons` (n_rows, n_reasons) are positions in the model's columns, or -1. `intervals` is (n_rows, 2)."""
+    """`intervals` is (n_rows, 2)."""
 
     predictions: NDArray[Any]
     scores: Doubles
     copies: dict[str, list[str]]
-    reasons: NDArray[np.intp] | None
+    reasons: Reasons | None
     intervals: Doubles | None
 
 
@@ -49,8 +50,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--reasons",
         type=int,
         metavar="K",
-        help="add the K columns that push each row most towards the positive class; with more classes, towards the "
-        "one decided; for a quantity, to its side of the baseline. None that pushes the other way is listed",
+        help="add the K columns that most raise each row's risk of the costly outcome, against the training rows; none "
+        "that lowers it is listed. The model's costs say which outcome that is. Without costs, of two classes it is "
+        "one whose label plainly says so, such as default, bad or died, or else the positive one; of more, the one "
+        "decided. For a quantity, they push to the row's side of the average. --json names the outcome for each row",
+    )
+    parser.add_argument(
+        "--towards",
+        metavar="OUTCOME",
+        help=f"give the reasons for this class instead, or for a {HIGHER} or a {LOWER} quantity",
     )
     parser.add_argument(
         "--copy",
@@ -83,7 +91,9 @@ def _columns(model: Model, answers: _Answers) -> list[tuple[str, NDArray[Any]]]:
         columns += zip(("low", "high"), answers.intervals.T, strict=True)
     if answers.reasons is not None:
         names = _cells([*model.columns, ""])
-        columns += [(f"reason_{rank}", names[places]) for rank, places in enumerate(answers.reasons.T, 1)]
+        columns += [
+            (f"reason_{rank}", names[places]) for rank, places in enumerate(answers.reasons.places.T, 1)
+        ]
     for name, _ in columns:
         if name in answers.copies:
             raise ValueError(
@@ -115,12 +125,23 @@ def _print_json(model: Model, answers: _Answers) -> None:
     if answers.reasons is not None:
         names = model.columns
         content["reasons"] = [
-            [names[place] for place in row if place >= 0] for row in answers.reasons.tolist()
+            [names[place] for place in row if place >= 0] for row in answers.reasons.places.tolist()
         ]
+        content["reasons_towards"] = answers.reasons.outcomes
     if answers.copies:
         content["copied"] = answers.copies
     # Every value is finite, and indenting would take the encoder off its compiled path.
     print(json.dumps(content, allow_nan=False))
+
+
+def _towards(args: argparse.Namespace, model: Model) -> int | str | None:
+    if args.towards is None:
+        return None
+    if args.reasons is None:
+        raise ValueError("--towards is for the reasons; give --reasons too")
+    if not len(model.classes):
+        return choice("--towards", args.towards, (HIGHER, LOWER))
+    return class_number("--towards", find_label("--towards", args.towards, model.classes), model.classes)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -133,9 +154,10 @@ def run(args: argparse.Namespace) -> None:
             raise ValueError(
                 "--interval is for a quantity, but this model has classes; their probabilities are printed"
             )
+    towards = _towards(args, model)
     X, copies = load_with_copies(args, model)
     scores = model._scores(features := model._features(X))
-    intervals = None if args.interval is None else model._errors.interval(scores, args.interval)
-    reasons = None if args.reasons is None else reasons_of(model, features, scores, args.reasons)
+    intervals = None if args.interval is None else model._intervals(features, scores, args.interval)
+    reasons = None if args.reasons is None else reasons_of(model, features, scores, args.reasons, towards)
     answers = _Answers(model._answers(scores, features), scores, copies, reasons, intervals)
     (_print_json if args.json else _print_csv)(model, answers)
