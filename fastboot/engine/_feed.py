@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +18,8 @@ SOURCE, FRAME, NUMBERS = "source", "frame", "numbers"
 _KEEP_FRAMES = re.compile(
     "CalibratedClassifierCV|TransformedTargetRegressor|Voting.*|Stacking.*|.*ThresholdClass.*"
 )
+# Settings that have an entry for each of the user's columns, or bind one to a monotone effect.
+_BY_COLUMN = re.compile(r"(.*__)?(monoton.*|interaction_c.*|feature_(weights|types|contri)|.*_by_feature)")
 _NOT_IN_NAMES = re.compile(r'[][{}<":,\s]')
 
 
@@ -28,6 +30,13 @@ def _named_columns(estimator: Any) -> list[Any]:
     return [
         column for one in given if isinstance(one, Iterable) and not isinstance(one, str) for column in one
     ]
+
+
+def _has_settings_by_column(estimator: Any) -> bool:
+    return any(map(_named_columns, parts(estimator))) or any(
+        _BY_COLUMN.fullmatch(name) and isinstance(value, Sized) and len(value)
+        for name, value in estimator.get_params().items()
+    )
 
 
 def _takes_categories(estimator: Any, n_levels: int) -> bool:
@@ -121,6 +130,7 @@ class Feed:
     between_steps: scikit-learn's `transform_output`, which a worker does not inherit from the caller.
     levels: of each column, by its place, that must have the categories of training.
     names: of a frame's columns. as_text: the places of those that CatBoost is to take for categories.
+    n_inputs: of NUMBERS. Like `names`, it leaves out derived columns where settings go by the user's own.
     """
 
     kind: str
@@ -128,6 +138,7 @@ class Feed:
     levels: dict[int, Levels] = field(default_factory=dict)
     names: tuple[str, ...] = ()
     as_text: tuple[int, ...] = ()
+    n_inputs: int | None = None
 
     @classmethod
     def of(cls, estimator: Any, dataset: Dataset) -> Feed:
@@ -135,6 +146,8 @@ class Feed:
 
         coding, between_steps = dataset.coding, get_config()["transform_output"]
         own, readers = _own_categories(dataset.features.source), _readers(estimator)
+        if coding.given != coding.columns and _has_settings_by_column(estimator):
+            coding = replace(coding, columns=coding.given)
         # An empty column goes as numbers, since XGBoost fails on one without categories.
         codes = {place: code for place, code in enumerate(coding.columns) if code.levels}
         n_levels = max((len(code.levels or ()) for code in codes.values()), default=0)
@@ -142,7 +155,7 @@ class Feed:
             levels = {place: Levels.of(code, own.get(place)) for place, code in codes.items()}
             return cls(FRAME, between_steps, levels, _names(readers, coding), _as_text(readers, coding))
         if not _codes_its_own_columns(estimator, coding):
-            return cls(NUMBERS, between_steps)
+            return cls(NUMBERS, between_steps, n_inputs=coding.n_inputs)
         if not any(will_predict(one) and _takes_categories(one, 1) for one in parts(estimator)):
             return cls(SOURCE, between_steps)
         typed = {place: Levels.of(code, own[place]) for place, code in codes.items() if place in own}
@@ -160,7 +173,7 @@ class Feed:
 
     def table(self, features: Features, transform: Transform) -> Any:
         if self.kind == NUMBERS:
-            return transform.filled(features.inputs)
+            return np.ascontiguousarray(transform.filled(features.inputs)[:, : self.n_inputs])
         return self._frame(features.values) if self.kind == FRAME else self._retyped(features.source)
 
     def training_table(self, features: Features, transform: Transform) -> Any:
@@ -173,7 +186,7 @@ class Feed:
     def _frame(self, values: Doubles) -> Any:
         import pandas as pd
 
-        columns: list[Any] = list(values.T)
+        columns: list[Any] = list(values.T[: len(self.names)])
         for place, levels in self.levels.items():
             columns[place] = levels.column(columns[place])
         for place in self.as_text:

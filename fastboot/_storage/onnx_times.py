@@ -1,0 +1,91 @@
+"""Dates and durations in an ONNX graph, and the cycles of dates."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from fastboot._cells.placeholders import _FIRST as FIRST_DAY
+from fastboot._cells.placeholders import _LAST as LAST_DAY
+from fastboot._cells.placeholders import _LIMITS as LIMIT_DAYS
+from fastboot._data import DATE, ColumnCode
+from fastboot._data.cycles import HOUR, SECONDS_A_DAY, WEEKDAY, Clock
+from fastboot._storage.onnx_graph import Graph, Operand
+
+# What NumPy's and pandas' NaT becomes as a number.
+_NOT_A_TIME = float(np.iinfo(np.int64).min)
+# Past 9999-12-31, so a larger number is in another unit.
+_MOST_DAYS = 3e6
+# From 1973 to 2216, no number is a date in two of these units, and none reads as YYYYMMDD.
+_UNITS_A_DAY = tuple(SECONDS_A_DAY * 1000.0**power for power in range(4))
+_EARLIEST_TOLD, _LATEST_TOLD = 1_200.0, 90_000.0
+_LAST_OF_9999 = 2_932_896.0
+
+
+def read_days(graph: Graph, column: str, code: ColumnCode, span: tuple[float, float] | None) -> str:
+    """The days of a (n_rows,) column of times. `span` is their range in training, if that is known."""
+    days = graph("Where", graph("Equal", column, _NOT_A_TIME), np.nan, column)
+    # Near 1970, a date in milliseconds is another date in seconds.
+    if code.time == DATE and span is not None and _EARLIEST_TOLD <= span[0] <= span[1] <= _LATEST_TOLD:
+        days = _from_any_unit(graph, days)
+    unit = "days since 1970-01-01" if code.time == DATE else "days"
+    reason = f"column {code.name!r} takes a {code.time} as {unit}, but holds a number too large for that"
+    days = graph.refusing(days, graph("Greater", graph("Abs", days), _MOST_DAYS), reason)
+    if not code.has_placeholders:
+        return days
+    is_far = graph("Or", graph("Less", days, FIRST_DAY), graph("GreaterOrEqual", days, LAST_DAY))
+    is_listed = _is_among(graph, graph("Floor", days), [*sorted(LIMIT_DAYS), *code.spelling.missing_codes])
+    return graph("Where", graph("Or", is_far, is_listed), np.nan, days)
+
+
+def _is_among(graph: Graph, column: str, numbers: list[float]) -> str:
+    are_equal = graph(
+        "Equal", graph("Unsqueeze", column, np.array([1], np.int64)), np.array(numbers, np.float64)
+    )
+    return graph("Greater", graph.sum(graph.cast(are_equal), axis=1), 0.0)
+
+
+def _from_any_unit(graph: Graph, numbers: str) -> str:
+    """Seconds since 1970, or finer units, as a data frame's dates become when they are cast to numbers."""
+    days = numbers
+    # The coarsest comes last, as the seconds of 9999-12-31 are the milliseconds of a day in 1978.
+    for units in reversed(_UNITS_A_DAY):
+        converted = graph("Div", numbers, units)
+        fits = graph("Equal", graph.held(converted, _EARLIEST_TOLD, _LATEST_TOLD), converted)
+        fits = graph("Or", fits, graph("Less", graph("Abs", graph("Sub", converted, _LAST_OF_9999)), 1.1))
+        days = graph("Where", fits, converted, days)
+    return days
+
+
+def local_seconds(graph: Graph, days: str, clock: Clock) -> str:
+    """As `Clock.seconds`."""
+    seconds = graph("Round", graph("Mul", days, float(SECONDS_A_DAY)))
+    ahead: Operand = float(clock.offsets[0])
+    if clock.changes:
+        cells = graph("Unsqueeze", seconds, np.array([1], np.int64))
+        have_come = graph.cast(graph("GreaterOrEqual", cells, np.array(clock.changes, np.float64)))
+        steps = graph("Mul", have_come, np.diff(clock.offsets).astype(np.float64))
+        ahead = graph("Add", graph.sum(steps, axis=1), ahead)
+    return graph("Add", seconds, ahead)
+
+
+def place_in_cycle(graph: Graph, cycle: str | None, seconds: str) -> str:
+    """As the function of that name on arrays. Float64 holds every whole number here exactly, and keeps NaN."""
+
+    def quotient(value: str, divisor: int) -> str:
+        return graph("Floor", graph("Div", value, float(divisor)))
+
+    def remainder(value: str, divisor: int) -> str:
+        return graph("Sub", value, graph("Mul", quotient(value, divisor), float(divisor)))
+
+    def line(value: str, slope: int, intercept: int) -> str:
+        return graph("Add", graph("Mul", value, float(slope)), float(intercept))
+
+    if cycle == HOUR:
+        return remainder(quotient(seconds, 3600), 24)
+    days = quotient(seconds, SECONDS_A_DAY)
+    if cycle == WEEKDAY:
+        return graph("Add", remainder(graph("Add", days, 3.0), 7), 1.0)
+    # Neri and Schneider's Euclidean affine functions, in years that begin in March of the year 0.
+    in_century = quotient(remainder(line(days, 4, 4 * 719_468 + 3), 146_097), 4)
+    in_year = quotient(remainder(line(in_century, 4, 3), 1_461), 4)
+    return graph("Add", remainder(quotient(line(in_year, 5, 461 - 153), 153), 12), 1.0)
