@@ -7,16 +7,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._data.arrays import Doubles
-from fastboot._data.coding import Coding, ColumnCode
+from fastboot._data.coding import SPECIAL_CODE, Coding, ColumnCode
 from fastboot._data.summary import ColumnSummary
 from fastboot._data.times import DATE
-from fastboot._text import counted
+from fastboot._text import Grave, counted
 
 # One row in a while lies a little beyond any range, so few rows must lie further: this share of it, for one.
 _MARGIN = 0.2
 # Most of so many rows, this many times beyond the outer deciles, are in another unit.
 _ENOUGH_ROWS, _MOST, _FACTOR = 20, 0.9, 5
 _BY_CHANCE = 0.01
+# Gaps are new if their likelihood ratio is one that chance gives once in 1,000 times. Where training had some, they
+# must also have doubled in odds, and risen by this share of the rows. Format 2 is taken to have had so many rows.
+_CLEAR_DEVIANCE, _MORE_GAPS, _UNKNOWN_ROWS = 10.83, 0.1, 1000
+# New rows are later than training's as a matter of course, but not by a century.
+_FAR_FUTURE = 36_525
 _MISSING_TO_PANDAS = frozenset({"", "None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan"})
 
 
@@ -24,14 +29,24 @@ class Ranges:
     """The `summaries` of training as arrays, so that one row is checked in a few steps. Format 1 has none."""
 
     def __init__(self, coding: Coding, summaries: Sequence[ColumnSummary]) -> None:
-        self._codes = coding.columns
-        summaries = summaries or [ColumnSummary(0, ())] * len(self._codes)
+        self._codes, self._has_summaries = coding.given, bool(summaries)
+        self._special = {
+            int(coding.sources[place]): place
+            for place, code in enumerate(coding.columns)
+            if code.part == SPECIAL_CODE
+        }
+        coded = np.zeros(len(self._codes))
+        for source, place in self._special.items() if summaries else ():
+            coded[source] = sum(summaries[place].shares[1:])
+        summaries = summaries[: len(self._codes)] or [ColumnSummary(0, ())] * len(self._codes)
         unknown = np.nan, np.nan
-        self._missing = np.array([one.missing for one in summaries])
-        self._low, self._high = np.array([one.span or unknown for one in summaries]).T
+        self._missing = (np.array([summary.missing for summary in summaries]) - coded).round(9).clip(0, 1)
+        self._n_rows = np.array([summary.effective_rows or _UNKNOWN_ROWS for summary in summaries])
+        self._ahead = _FAR_FUTURE * np.array([code.time == DATE for code in self._codes])
+        self._low, self._high = np.array([summary.span or unknown for summary in summaries]).T
         deciles = [
-            (one.edges[0], one.edges[-1]) if len(one.edges) > 2 and code.time != DATE else unknown
-            for code, one in zip(self._codes, summaries, strict=True)
+            (summary.edges[0], summary.edges[-1]) if len(summary.edges) > 2 and code.time != DATE else unknown
+            for code, summary in zip(self._codes, summaries, strict=True)
         ]
         first, last = np.array(deciles).T
         self._small, self._large = np.where(first > 0, first, np.nan), np.where(last > 0, last, np.nan)
@@ -45,8 +60,9 @@ class Ranges:
             if not code.marks_missing and (lost := sorted(_MISSING_TO_PANDAS.intersection(code.levels or ())))
         }
 
-    def warnings(self, values: Doubles) -> list[str]:
-        """`values` is what `Coding.encode` gives."""
+    def warnings(self, coded: Doubles) -> list[str]:
+        """`coded` is what `Coding.encode` gives."""
+        values = coded[:, : len(self._codes)]
         n_rows, absent = len(values), np.isnan(values)
         if n_rows == 1 and self._is_usual(values, int(np.count_nonzero(absent))):
             return []
@@ -58,26 +74,62 @@ class Ranges:
             small, large = (values > 0) & (values < self._small / _FACTOR), values > self._large * _FACTOR
             n_scaled = np.maximum(small.sum(axis=0), large.sum(axis=0))
             is_odd |= (n_filled >= _ENOUGH_ROWS) & (n_scaled > _MOST * n_filled)
-        found = [self._beyond(place, values[:, place]) for place in np.flatnonzero(is_odd).tolist()]
-        if not absent.any():
-            return found
-        found += [
+        found: list[str] = [
+            Grave(self._beyond(place, values[:, place])) for place in np.flatnonzero(is_odd).tolist()
+        ]
+        for source, place in self._special.items():
+            absent[:, source] &= coded[:, place] == 0
+        return found + self._gaps(absent) if absent.any() else found
+
+    def _gaps(self, absent: NDArray[np.bool_]) -> list[str]:
+        n_rows, n_gaps = len(absent), absent.sum(axis=0)
+        found = [
             f"column {self._codes[place].name!r} had no missing cell in training, but has now; if they were the level "
             f"{lost[0]!r}, pandas needs keep_default_na=False"
             for place, lost in self._lost_levels.items()
-            if n_filled[place] < n_rows
+            if n_gaps[place]
         ]
         if n_rows > 1:
-            empty = np.flatnonzero((n_filled == 0) & (self._missing**n_rows < _BY_CHANCE))
-            found += [f"column {self._codes[place].name!r} is empty in these rows" for place in empty]
+            is_empty = (n_gaps == n_rows) & (self._missing**n_rows < _BY_CHANCE)
+            found += [
+                Grave(f"column {self._codes[place].name!r} is empty in these rows")
+                for place in np.flatnonzero(is_empty)
+            ]
+            found += [
+                self._new_gaps(place, n_gaps[place] / n_rows)
+                for place in np.flatnonzero(self._has_new_gaps(n_gaps, n_rows) & ~is_empty).tolist()
+                if place not in self._lost_levels
+            ]
         if self._missing.prod() * n_rows < _BY_CHANCE and len(blank := np.flatnonzero(absent.all(axis=1))):
             first = f"first in row {blank[0]} (counting from 0)"
             found.append(f"every input is missing in {counted(len(blank), 'row')}, {first}")
         return found
 
+    def _has_new_gaps(self, n_gaps: NDArray[Any], n_rows: int) -> NDArray[np.bool_]:
+        """One gap is a fact about its row, and not about its column."""
+        then, now = self._missing, n_gaps / n_rows
+        pooled = (then * self._n_rows + n_gaps) / (self._n_rows + n_rows)
+        deviance = 2 * (self._n_rows * _divergence(then, pooled) + n_rows * _divergence(now, pooled))
+        has_risen = (then == 0) | ((now > then + _MORE_GAPS) & (now * (1 - then) > 2 * then * (1 - now)))
+        # A few rows prove nothing, but are worth a word where many of them lack what training never did.
+        is_clear = (deviance > _CLEAR_DEVIANCE) | ((then == 0) & (now > 2 * _MORE_GAPS))
+        return (n_gaps > 1) & has_risen & is_clear & self._has_summaries
+
+    def _new_gaps(self, place: int, share: float) -> str:
+        then = self._missing[place]
+        text = (
+            f"column {self._codes[place].name!r} is missing in {100 * share:.3g}% of these rows, and was in "
+        )
+        text += (
+            f"{100 * then:.3g}% in training"
+            if then
+            else "none in training, so the model never learnt what a gap means"
+        )
+        return Grave(text) if share > then + _MORE_GAPS / 2 else text
+
     def _limits(self, n_filled: NDArray[Any]) -> tuple[Doubles, Doubles]:
         margin = (self._high - self._low) * _MARGIN / np.sqrt(np.maximum(n_filled, 1))
-        return np.fmax(self._low - margin, self._floor), self._high + margin
+        return np.fmax(self._low - margin, self._floor), self._high + margin + self._ahead
 
     def _is_usual(self, row: Doubles, n_absent: int) -> bool:
         low, high = self._lone_limits
@@ -101,6 +153,12 @@ class Ranges:
             f"column {code.name!r} lies mostly outside its range in training: it has values like "
             f"{_shown(code, middle)} here, and had {then}{ask}"
         )
+
+
+def _divergence(share: Doubles, other: Doubles) -> Doubles:
+    """Kullback and Leibler's, between two shares."""
+    sides, others = np.maximum([[share, 1 - share], [other, 1 - other]], 1e-300)
+    return np.sum(sides * np.log(sides / others), axis=0)
 
 
 def _shown(code: ColumnCode, value: float) -> str:

@@ -21,7 +21,7 @@ from fastboot.validation import MODERATE_DRIFT, STRONG_DRIFT, Validation
 _QUESTIONS = ("How good is it?", "Can I believe its probabilities?", "Has anything drifted?")
 _CAUTION = (
     "Figures in brackets are 95% intervals. They hold for this model on new rows like these, and only if none of "
-    "these rows played a part in training or choosing it, which cannot be checked here."
+    "these rows played a part in training or choosing it. Rows of training are looked for, but a few can go unnoticed."
 )
 _MOST_DRIFTS, _MOST_BARS = 30, 16
 
@@ -99,7 +99,9 @@ def _subgroups(page: Page, checked: Validation) -> None:
 def _drift(page: Page, checked: Validation) -> None:
     page.heading("Drift")
     guide = (
-        "The population stability index compares these rows with those of training, by its deciles or levels. By "
+        "The population stability index compares these rows with those of training, by its deciles or levels. What "
+        "chance adds to it on average is taken off. Where most cells are one value or missing, it may be the index of "
+        "the others alone, and dates that have only moved later do not count. By "
         f"custom, {MODERATE_DRIFT} is a moderate change and {STRONG_DRIFT} a strong one. A tick marks what so few rows "
         "can reach by chance, and a bar is red if it passes both that and the moderate line. Drift says that "
         "the rows differ, not that the model fails on them."
@@ -108,9 +110,21 @@ def _drift(page: Page, checked: Validation) -> None:
     height = 1.9 + 0.25 * min(len(drifts) + 1, _MOST_BARS)
     page.figure(plots.column_drift, checked, "The drift of each column and of the score", guide, height)
     page.table(
-        ["column", "index", "missing in training", "missing now", "unlike any in training"],
         [
-            [name, f"{one.psi:z.3f}", *(f"{share:.1%}" for share in (*one.missing, one.outside))]
+            "column",
+            "index",
+            "with chance left in",
+            "missing in training",
+            "missing now",
+            "unlike any in training",
+        ],
+        [
+            [
+                name,
+                f"{one.psi:z.3f}",
+                f"{one.raw:z.3f}",
+                *(f"{share:.1%}" for share in (*one.missing, one.outside)),
+            ]
             for name, one in drifts[:_MOST_DRIFTS]
         ],
     )

@@ -14,11 +14,15 @@ _SUM_TOLERANCE = 5e-3
 
 
 class Other(NamedTuple):
-    """`gives` is all that the measures may read of the `answers`, and `lacks` says why they may read no more."""
+    """`gives` is all that the measures may read of the `answers`, and `lacks` says why they may read no more.
+
+    `read` is the rows as another model read them, with its scores.
+    """
 
     answers: Predictions
     gives: frozenset[str] = frozenset({"decisions", "ranking", "probabilities", "values"})
     lacks: str = ""
+    read: tuple[Features, Doubles] | None = None
 
 
 def read_features(model: Model, columns: Columns, extra: list[int]) -> Features:
@@ -56,12 +60,15 @@ def _of_model(other: Model, own: Predictions, columns: Columns, extra: list[int]
         raise ValueError(f"for against, {error}") from None
     scores = other._scores(features)
     if not own.n_classes:
-        return Other(own.replace(scores=scores[None]))
+        return Other(own.replace(scores=scores[None]), read=(features, scores))
     decisions = other._rule.decide(averaged_outputs(scores), other._row_costs(features))
     if other._rule.probabilistic:
-        return Other(own.replace(scores=scores[None], decisions=decisions, probabilistic=True))
+        answers = own.replace(scores=scores[None], decisions=decisions, probabilistic=True)
+        return Other(answers, read=(features, scores))
     answers = _of_logits(own, averaged_outputs(scores), decisions)
-    return Other(answers, frozenset({"decisions", "ranking"}), "its scores are not probabilities")
+    return Other(
+        answers, frozenset({"decisions", "ranking"}), "its scores are not probabilities", (features, scores)
+    )
 
 
 def _of_logits(own: Predictions, logits: Doubles, decisions: Any = None) -> Predictions:

@@ -1,20 +1,29 @@
 """How far the columns and the score have moved since training, by the population stability index."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fastboot._data import ColumnSummary, Doubles
+from fastboot._data import DATE, Coding, ColumnSummary, Doubles, Places
+from fastboot.engine import Model
+from fastboot.validation._cases import Cases
 
 # The customary marks of credit scoring.
 MODERATE_DRIFT, STRONG_DRIFT = 0.1, 0.25
 # An empty bin would make the index infinite, so each holds at least this share, and half a row.
 _LEAST_SHARE = 1e-4
-_NOISE_LEVEL = 0.99
+# How often chance may pass for drift: in one column, and in any of many.
+_FALSE_ALARM, _ANY_FALSE_ALARM = 0.01, 0.05
+_N_DEALS = 400
+# A file of format 2 does not say how many rows it was trained on, so their shares are taken as exact.
+_COUNTLESS = 1e9
+_TIED_SHARE = 0.01
 
 
 class Drift(NamedTuple):
-    """`noise` is the index that so few rows stay below 99 times in 100, if nothing has moved.
+    """`psi` is the `raw` index less its mean where nothing has moved. `noise` is what it then seldom passes.
 
     `missing` is the share of missing cells, then and now. `outside` is the share of rows beyond the range of
     training, or with a level that it lacked.
@@ -22,24 +31,68 @@ class Drift(NamedTuple):
 
     psi: float
     noise: float
-    missing: tuple[float, float]
-    outside: float
+    raw: float
+    missing: tuple[float, float] = (0, 0)
+    outside: float = 0
 
     @property
     def is_clear(self) -> bool:
         return self.psi > max(MODERATE_DRIFT, self.noise)
 
+    @property
+    def is_strong(self) -> bool:
+        return self.is_clear and self.psi > STRONG_DRIFT
 
-def drift_of(
-    summary: ColumnSummary, values: Doubles, weights: Doubles, n_observations: float, *, levels: bool
-) -> Drift:
-    """`values` (n_rows,) are coded as in `Features`. Missing cells are a bin, and so are the values never seen.
 
-    `n_observations` is as many independent rows as would tell as much.
+def _index(then: Doubles, now: Doubles, least: float) -> Doubles:
+    """Of counts or shares along the last axis."""
+    before, after = (
+        np.maximum(counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1e-300), least)
+        for counts in (then, now)
+    )
+    return np.sum((after - before) * np.log(after / before), axis=-1)
+
+
+def _beyond_chance(then: Doubles, now: Doubles, false_alarm: float) -> Drift:
+    """`then` and `now` are each bin's effective rows.
+
+    Chance gives about chi-square x (1 / rows then + 1 / rows now), but not where bins hold few rows. So its mean and
+    variance are found by dealing the rows of both out anew, and its tail is that of a gamma distribution with those.
     """
-    from scipy.special import chdtri
+    from scipy.special import gammainccinv
 
-    absent, n_bins, shares = np.isnan(values), len(summary.shares), weights / weights.sum()
+    used = then + now > 0
+    then, now, n_then, n_now = then[used], now[used], then.sum(), now.sum()
+    if len(then) < 2 or not (n_then and n_now):
+        return Drift(0.0, 0.0, 0.0)
+    least = max(_LEAST_SHARE, 0.5 / max(min(n_then, n_now), 2 * len(then)))
+    pooled = np.maximum(np.round(then + now), 1).astype(np.int64)
+    dealt = np.random.default_rng(0).binomial(pooled, n_now / (n_then + n_now), (_N_DEALS, len(pooled)))
+    by_chance = _index((pooled - dealt).astype(np.float64), dealt.astype(np.float64), least)
+    raw, mean, variance = float(_index(then, now, least)), float(by_chance.mean()), float(by_chance.var())
+    reach = float(gammainccinv(mean**2 / variance, false_alarm)) * variance / mean if variance else mean
+    return Drift(max(raw - mean, 0.0), max(reach - mean, 0.0), raw)
+
+
+def _compare(
+    then: Doubles, now: Doubles, sizes: tuple[float, float], false_alarm: float, *, is_number: bool
+) -> Drift:
+    """`then` and `now` are shares, of so many effective rows.
+
+    Where most cells of a number are one value or missing, the index of all is blind to the others, however far they
+    move. So if theirs is clearly beyond chance and is the larger, it stands for the column.
+    """
+    before, after = then * sizes[0], now * sizes[1]
+    whole = _beyond_chance(before, after, false_alarm)
+    if not is_number or then.max() <= 0.5:
+        return whole
+    rest = _beyond_chance(np.delete(before, then.argmax()), np.delete(after, then.argmax()), false_alarm)
+    return rest if rest.is_clear and rest.psi > whole.psi else whole
+
+
+def _bins(summary: ColumnSummary, values: Doubles, *, levels: bool) -> tuple[Places, NDArray[np.bool_]]:
+    """Each row's bin, and whether it is unlike any of training. After training's bins come those, and then gaps."""
+    absent, n_bins = np.isnan(values), len(summary.shares)
     if levels:
         outside = values < 0
         bins = np.where(outside | absent, n_bins, values).astype(np.intp)
@@ -48,13 +101,76 @@ def drift_of(
         outside = (values < low) | (values > high)
         # The outer bins are open, but a column that held one value has no order to place others in.
         bins = np.where(outside & (n_bins < 2), n_bins, np.searchsorted(summary.edges, values))
-    now = np.bincount(np.where(absent, n_bins + 1, bins), shares, n_bins + 2)
-    then = np.array([*summary.shares, 0, summary.missing])
-    freedom = max(int(np.count_nonzero(now + then)) - 1, 1)
-    after, before = np.maximum([now, then], max(_LEAST_SHARE, 0.5 / max(len(values), 2 * n_bins)))
-    return Drift(
-        float((after - before) @ np.log(after / before)),
-        float(chdtri(freedom, 1 - _NOISE_LEVEL)) / n_observations,
-        (summary.missing, float(now[-1])),
-        float(shares[outside].sum()),
-    )
+    return np.where(absent, n_bins + 1, bins), outside
+
+
+def _has_moved_later(summary: ColumnSummary, days: Doubles) -> bool:
+    days = days[~np.isnan(days)]
+    if not (len(days) and summary.shares):
+        return False
+    middle = np.searchsorted(np.cumsum(summary.shares), sum(summary.shares) / 2)
+    return bool(np.searchsorted(summary.edges, np.median(days)) >= middle)
+
+
+def _of_column(
+    coding: Coding, summaries: tuple[ColumnSummary, ...], place: int, values: Doubles, cases: Cases
+) -> Drift:
+    """`values` are all coded columns. Each of a column's special codes is one more bin."""
+    code, summary, cells = coding.columns[place], summaries[place], values[:, place]
+    if code.time == DATE and _has_moved_later(summary, cells):
+        # Time passes, which is no news. Only the gaps can tell of a change.
+        summary = replace(summary, shares=(sum(summary.shares),), edges=(), span=(-np.inf, np.inf))
+    bins, outside = _bins(summary, cells, levels=code.levels is not None)
+    if code.time == DATE and summary.span:
+        outside &= cells < summary.span[0]
+    then, gap = np.array([*summary.shares, 0, summary.missing]), len(summary.shares) + 1
+    for other, derived in enumerate(coding.columns):
+        if derived.source == code.name and derived.levels is not None:
+            then = np.append(then, summaries[other].shares[1:])
+            then[gap] = max(then[gap] - then[gap + 1 :].sum(), 0) * code.marks_missing
+            bins = bins + values[:, other].astype(np.intp)
+    shares = cases.weights / cases.weights.sum()
+    now = np.bincount(bins, shares, len(then)).astype(np.float64)
+    sizes = summary.effective_rows or _COUNTLESS, ColumnSummary.effective_rows_of(bins, shares, cases.groups)
+    false_alarm = min(_FALSE_ALARM, _ANY_FALSE_ALARM / len(coding.names))
+    found = _compare(then, now, sizes, false_alarm, is_number=code.levels is None)
+    return found._replace(missing=(float(then[gap]), float(now[gap])), outside=float(shares[outside].sum()))
+
+
+def column_drifts(model: Model, values: Doubles, cases: Cases) -> dict[str, Drift]:
+    """Of the user's own columns. `values` are the coded rows of the `cases`."""
+    coding, summaries = model._coding, model._provenance.summaries
+    names = coding.names if summaries else []
+    return {name: _of_column(coding, summaries, place, values, cases) for place, name in enumerate(names)}
+
+
+def _with_ties_split(summary: ColumnSummary, scores: Doubles, shares: Doubles, now: Doubles) -> Doubles:
+    """Held-out scores scatter about the few values that a model of coarse columns gives, and edges cut through them.
+
+    So the rows with the value nearest to an edge may lie on either side of it, in whatever parts training had.
+    """
+    distinct, places = np.unique(scores, return_inverse=True)
+    totals, n_edges = np.bincount(places, shares), len(summary.edges)
+    nearest = np.searchsorted((distinct[1:] + distinct[:-1]) / 2, summary.edges)
+    is_tied = (totals[nearest] > _TIED_SHARE) & (np.bincount(places)[nearest] > 1)
+    most = np.cumsum(totals)[nearest]
+    split = np.clip(np.cumsum(summary.shares)[:n_edges], most - totals[nearest], most)
+    below = np.maximum.accumulate(np.where(is_tied, split, np.cumsum(now)[:n_edges]))
+    return np.append(np.maximum(np.diff(below, prepend=0, append=1), 0), [0, 0]) if is_tied.any() else now
+
+
+def score_drift(model: Model, scores: Doubles, cases: Cases) -> Drift | None:
+    """`scores` (n_rows,) are the `headline_scores` of the `cases`."""
+    stored = model._provenance
+    if (summary := stored.score_summary) is None:
+        return None
+    (bins, outside), shares = _bins(summary, scores, levels=False), cases.weights / cases.weights.sum()
+    then = np.array([*summary.shares, 0, 0])
+    now = np.bincount(bins, shares, len(then)).astype(np.float64)
+    if stored.measure is not None:
+        now = _with_ties_split(summary, scores, shares, now)
+    # The score was summed up without the groups, and varies with them no more than the most clustered column does.
+    n_then = min(each.effective_rows or _COUNTLESS for each in (summary, *stored.summaries))
+    sizes = n_then, ColumnSummary.effective_rows_of(bins, shares, cases.groups)
+    found = _compare(then, now, sizes, _FALSE_ALARM, is_number=False)
+    return found._replace(outside=float(shares[outside].sum()))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from fastboot._checks import listing
 from fastboot._data import Doubles
 from fastboot._display import Cells, Passage, Shown
-from fastboot._text import figure, number, printable, shortened, span
+from fastboot._text import Grave, figure, number, printable, shortened, span
 from fastboot.assessment import Score, Scores
 from fastboot.engine import Model
 from fastboot.measures import Measure, MeasureLike, Predictions
@@ -45,13 +45,15 @@ class Validation(Shown, Mapping[str, Score]):
         ``subgroups[column][value]`` is a `Subgroup`, for each column of `by`. A quartile's value is text such as
         "up to 30", "over 30 to 45" or "over 45".
     drift : dict of str to float
-        Each column's population stability index, against the training rows. It is empty for a model from a file of
-        format 1, which holds no summary of them.
+        Each column's population stability index, against the training rows, less what chance adds to it. It is empty
+        for a model from a file of format 1, which holds no summary of them.
     score_drift : float or None
         The same index of the model's output: the positive class's probability, the highest probability of many
         classes, or the predicted value.
     n_rows : int
         The number of rows given.
+    n_scored : int
+        The number of those that were scored: all but any with a weight of 0, or that may have been used in training.
     n_groups : int or None
         The number of groups, without any that have a weight of 0; None if no `groups` were given.
     n_copies : int
@@ -67,7 +69,7 @@ class Validation(Shown, Mapping[str, Score]):
     seed : int
         The seed of the intervals. Given as `rng`, it reproduces the result.
     warnings : tuple of str
-        The text of each warning that was given about the rows or the scores.
+        The text of each warning that was given about the rows or the scores, the gravest first.
 
     See Also
     --------
@@ -86,9 +88,12 @@ class Validation(Shown, Mapping[str, Score]):
     share of the training rows and ``now`` its share of these. The bins are the deciles or the levels of training, the
     missing cells, and levels never seen. Each is taken to hold at least half a row, and at least 0.01%.
 
-    The index takes the training rows as exact, so a model of a few hundred rows shows some drift on any table. For a
-    model from `tune`, the bins of the output are those of its held-out predictions, which overstates the drift of an
-    output that takes few values.
+    Chance alone gives about ``(bins - 1) * (1 / rows then + 1 / rows now)``, with rows counted as their weights and
+    groups make them worth. That is taken off, down to 0. A file of format 2 does not say how many rows it had.
+
+    Where most cells of a number hold one value, such as 0, that is a bin and the others are cut in five. If they have
+    clearly drifted among themselves, the index is theirs alone. The same goes for a column that is mostly missing.
+    Dates that have moved later count only by their missing cells.
     """
 
     scores: Scores
@@ -98,6 +103,7 @@ class Validation(Shown, Mapping[str, Score]):
     drift: dict[str, float]
     score_drift: float | None
     n_rows: int
+    n_scored: int
     n_groups: int | None
     n_copies: int
     task: str
@@ -130,8 +136,8 @@ class Validation(Shown, Mapping[str, Score]):
     def verdict(self) -> str:
         """In plain words: how good the model is, whether its probabilities hold, and what has drifted.
 
-        A column counts as drifted if its population stability index passes both 0.1 and what so few rows reach by
-        chance once in 100 times.
+        A column counts as drifted if its population stability index passes both 0.1 and what so few rows, then
+        and now, reach by chance once in 100 times; with many columns, what any of them reaches once in 20.
         """
         return " ".join(self._findings)
 
@@ -334,10 +340,13 @@ class Validation(Shown, Mapping[str, Score]):
         events = (
             f", {self.classes[self.positive]:,} events" if self.classes and self.positive is not None else ""
         )
+        some = f"{self.n_scored:,} of " * (self.n_scored < self.n_rows)
+        grave = [text for text in self.warnings if isinstance(text, Grave)]
         heading = "; ".join(
-            filter(None, [f"{self.n_rows:,} rows{groups}{events}", self._rule_text or self.task])
+            filter(None, [f"{some}{self.n_rows:,} rows{groups}{events}", self._rule_text or self.task])
         )
         parts: list[Passage] = [
+            "\n".join(f"Warning: {text}" for text in grave),
             heading,
             "\n".join(self._findings),
             self.scores._cells(),
@@ -350,7 +359,7 @@ class Validation(Shown, Mapping[str, Score]):
             header, lines = self._subgroup_cells(column)
             parts.append((header, [[shortened(name, 40), *rest] for name, *rest in lines]))
             parts.append("\n".join(self._subgroup_notes(column)))
-        return [*parts, "\n".join(f"Warning: {text}" for text in self.warnings)]
+        return [*parts, "\n".join(f"Warning: {text}" for text in self.warnings if text not in grave)]
 
 
 def _frame(columns: dict[str, Doubles] | None) -> pd.DataFrame | None:

@@ -11,28 +11,29 @@ from numpy.typing import ArrayLike
 
 from fastboot._checks import Seed, seed_from
 from fastboot._data import (
+    APART,
     Columns,
-    Doubles,
-    Features,
-    Places,
     Rows,
     TableLike,
     VectorLike,
-    check_indexes,
+    aligned,
     group_numbers,
     headline_scores,
     row_weights,
+    without_unit,
 )
 from fastboot._faults import warn
 from fastboot._primitives import find_copies
+from fastboot._text import gravest_first
 from fastboot.assessment import Score, read_measures, usual_measures
-from fastboot.engine import Model, positive_remarks
+from fastboot.engine import Model
 from fastboot.exceptions import EstimateWarning
 from fastboot.measures import BuiltinMeasure, Measure, MeasureLike, get_measure
 from fastboot.validation._answers import other_answers, own_answers, read_features
 from fastboot.validation._cases import Cases
-from fastboot.validation._drift import Drift, drift_of
+from fastboot.validation._drift import column_drifts, score_drift
 from fastboot.validation._intervals import judge
+from fastboot.validation._overlap import unseen_rows
 from fastboot.validation._result import Validation
 from fastboot.validation._subgroups import Subgroup, column_positions, split_rows
 from fastboot.validation._verdict import calibration_scores, cautions, findings
@@ -66,7 +67,8 @@ def validate(
     X : data frame or array of shape (n_rows, n_columns)
         The model's columns, and any others that `by` or `against` needs.
     y : array of shape (n_rows,)
-        Each row's class label, which must be one that the model knows, or its quantity.
+        Each row's class label, which must be one that the model knows, or its quantity. Like each other pandas
+        argument, a series is paired with a frame `X` by its index labels.
     measures : str, callable, Measure or list of them, optional
         What to score, such as ``["auc", "brier"]``. The default is the measure that the model was tuned for, and the
         usual ones for the task. For a model without costs, a plain "net_benefit" is taken at the model's threshold.
@@ -78,12 +80,14 @@ def validate(
         What to compare the model with on the same rows: another model, probabilities, scores, labels or predicted
         values. The Notes say how each is read.
     sample_weight : array of shape (n_rows,), optional
-        Sampling weights: each row is one observation, whatever its weight. A weight of 0 leaves it out.
+        Sampling weights: each row is one observation, whatever its weight. A weight of 0 leaves it out, and their
+        unit changes nothing.
     groups : array of shape (n_rows,), optional
         Each row's subject or site. The intervals then take whole groups as independent, and not rows.
     copies : {"auto", "together", "apart"}, default "auto"
         Whether identical rows are one case in the intervals, or different cases. "auto" counts them as one, with a
-        warning, if there are more than the coarseness of the columns explains.
+        warning, if there are more than the coarseness of the columns explains. "apart" also takes rows that equal
+        those of training for different cases.
     rng : int, numpy.random.Generator or None, default 0
         The seed of the intervals; no estimate depends on it. None takes a fresh one, which the result keeps as `seed`.
 
@@ -96,14 +100,15 @@ def validate(
     Raises
     ------
     ValueError, TypeError
-        For bad input, such as a column that is missing or a label that the model does not know.
+        For bad input, such as a column that is missing or a label that the model does not know. Also for rows
+        of training that would flatter the model, as the Notes tell.
 
     Warns
     -----
     EstimateWarning
         If there are too few rows to tell much (under 100 of some class, or under 50 of a quantity) or under 20 groups,
-        if many rows are unlike any in training, if `against` ranks the rows backwards, or if the model's file lacks
-        what some figure needs.
+        if some were used in training, if many are unlike any in training or a column has drifted strongly, if `against`
+        ranks the rows backwards, or if the model's file lacks what some figure needs.
 
     See Also
     --------
@@ -128,8 +133,17 @@ def validate(
         They are compared by every measure.
 
     The intervals come from the Bayesian bootstrap, which gives each row or group a random weight. They hold for this
-    model on new rows like these; `validate` cannot tell whether the rows were used in training. No interval or p-value
-    is corrected for there being several measures or subgroups.
+    model on new rows like these. No interval or p-value is corrected for there being several measures or subgroups.
+
+    **Rows of training** are known again by a digest in the model, and in an `against` that is a `Model`:
+
+    - If the model has so few parameters that they flatter it by less than a standard error, all rows are scored.
+    - Otherwise, if enough new rows are among them, a random two thirds of those are scored, and no others.
+    - Otherwise they are refused.
+
+    The digest cannot tell one row, so it finds an overlap only from about a fifth of 200 rows, or a twelfth of 1,000.
+    Where the columns are so coarse that most new rows equal old ones, it knows only the whole table. It does not know
+    rows that were edited, or rounded to a few digits. Files of formats 1 and 2 hold no digest.
 
     A measure function of your own that has no `sample_weight` argument is called about 1,000 times on all rows, which
     is slow on a long table. A long table of a few very large groups is slow too.
@@ -164,19 +178,28 @@ def validate(
     asked, texts = read_measures(_default_measures(model) if measures is None else measures, task)
     named = {one.name: _at_own_threshold(model) if one == _NET_BENEFIT else one for one in asked}
     barred = {(0, name): _NO_COSTS for name, one in named.items() if one._reads_costs and _lacks_costs(model)}
-    positions, weights = column_positions(by, columns), row_weights(sample_weight, columns.n_rows)
+    vectors = aligned(X, y=y, against=against, sample_weight=sample_weight, groups=groups)
+    y, against, groups = vectors["y"], vectors["against"], vectors["groups"]
+    positions = column_positions(by, columns)
+    weights = without_unit(row_weights(vectors["sample_weight"], columns.n_rows))
     rows, extra = np.flatnonzero(weights), list(positions.values())
-    splits = {name: split_rows(columns, position, rows) for name, position in positions.items()}
 
     features = read_features(model, columns, extra)
     scores = model._scores(features)
     answers = [own_answers(model, features, scores, y, weights)]
+    judged_models = {"the model": (model, features, scores)}
     if against is not None:
         other = other_answers(against, model, answers[0], columns, extra)
         answers.append(other.answers)
         barred |= {(1, name): reason for (_, name), reason in barred.items()}
         barred |= {(1, name): other.lacks for name, one in named.items() if not one.needs <= other.gives}
-    remarks = check_indexes(X=X, y=y, against=against, sample_weight=sample_weight, groups=groups)
+        if other.read is not None:
+            judged_models["the model given as against"] = (against, *other.read)
+    overlaps: tuple[str, ...] = ()
+    for whose, (whom, *read) in judged_models.items() if copies != APART else ():
+        rows, remarks = unseen_rows(whom, whose, *read, answers[0], rows)
+        overlaps += remarks
+    splits = {name: split_rows(columns, position, rows) for name, position in positions.items()}
     given = Rows(task, answers[0].y, group_numbers(groups, columns.n_rows))
     joined = given.with_copies(copies, features.values, find_copies(features.values, given.targets), weights)
     cases = Cases(tuple(answers), joined.groups).take(rows)
@@ -186,7 +209,8 @@ def validate(
         column: {name: _subgroup(alone.take(some), named, seed, barred) for name, some in split.items()}
         for column, split in splits.items()
     }
-    drifts, score_drift = _drifts(model, features, scores, rows, cases)
+    drifts = column_drifts(model, features.values[rows], cases)
+    of_score = score_drift(model, headline_scores(scores, task)[rows], cases)
     calibration = calibration_scores(alone, judged.own, seed)
     stored = model._provenance
     expected = None
@@ -195,11 +219,11 @@ def validate(
             stored.measure, stored.estimate, stored.interval, None if stored.interval else "none was stored"
         )
     notes = (
+        *overlaps,
         *_copy_remarks(joined),
-        *positive_remarks(task, named.values()),
         *cautions(cases, judged, drifts, lacks_costs=_lacks_costs(model)),
     )
-    for note in notes:
+    for note in gravest_first(notes):
         warn(note, EstimateWarning)
     return Validation(
         scores=judged.own,
@@ -207,8 +231,9 @@ def validate(
         expected=expected,
         subgroups=subgroups,
         drift={name: one.psi for name, one in drifts.items()},
-        score_drift=None if score_drift is None else score_drift.psi,
+        score_drift=None if of_score is None else of_score.psi,
         n_rows=columns.n_rows,
+        n_scored=len(rows),
         n_groups=None if groups is None else cases.n_units,
         n_copies=joined.n_copies,
         task=task.name,
@@ -216,7 +241,10 @@ def validate(
         positive=model.positive,
         threshold=model.threshold,
         seed=seed,
-        warnings=remarks + notes,
+        # Those of the ranges were said as the rows were read.
+        warnings=tuple(
+            gravest_first([*overlaps, *model._ranges.warnings(features.values), *notes[len(overlaps) :]])
+        ),
         _model=model,
         _cases=cases,
         _measures=named,
@@ -224,8 +252,8 @@ def validate(
         _differences=judged.differences,
         _other_has_probabilities=against is not None and "probabilities" in other.gives,
         _drifts=drifts,
-        _score_drift=score_drift,
-        _findings=findings(cases, named, judged, expected, calibration, drifts, score_drift),
+        _score_drift=of_score,
+        _findings=findings(cases, named, judged, expected, calibration, drifts, of_score),
     )
 
 
@@ -279,18 +307,3 @@ def _subgroup(
     return Subgroup(
         judge(cases, measures, seed, barred).own.values(), len(cases.weights), _class_counts(cases)
     )
-
-
-def _drifts(
-    model: Model, features: Features, scores: Doubles, rows: Places, cases: Cases
-) -> tuple[dict[str, Drift], Drift | None]:
-    """Of each column, and of the score."""
-    stored, sample = model._provenance, (cases.weights, float(cases.class_observations.sum()))
-    of_columns = {
-        code.name: drift_of(summary, features.values[rows, at], *sample, levels=code.levels is not None)
-        for at, (code, summary) in enumerate(zip(model._coding.columns, stored.summaries, strict=False))
-    }
-    if stored.score_summary is None:
-        return of_columns, None
-    headline = headline_scores(scores, model._rule.task)[rows]
-    return of_columns, drift_of(stored.score_summary, headline, *sample, levels=False)

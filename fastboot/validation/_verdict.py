@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fastboot._checks import listing, plain
 from fastboot._data import Doubles
-from fastboot._text import counted, figure, number, shortened, span
+from fastboot._text import Grave, counted, figure, number, shortened, span
 from fastboot.assessment import Score, Scores
 from fastboot.measures import CustomMeasure, Measure, Predictions, get_measure
 from fastboot.validation._cases import Cases
@@ -111,15 +111,18 @@ def how_calibrated(cases: Cases, scores: Scores) -> str:
     return f"The probabilities of {subject} show no clear fault: {figures}, where 1 is right."
 
 
+def _worst_first(drifts: Mapping[str, Drift]) -> str:
+    names = sorted(drifts, key=lambda name: -drifts[name].psi)
+    named = ", ".join(f"{shortened(name, 40)} ({drifts[name].psi:.2f})" for name in names[:_MOST_NAMED])
+    return named + f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
+
+
 def _how_drifted(drifts: Mapping[str, Drift], of_score: Drift | None) -> str:
     if not drifts:
         return "Drift is unknown, as the model holds no summary of its training rows."
-    moved = sorted((name for name in drifts if drifts[name].is_clear), key=lambda name: -drifts[name].psi)
-    named = ", ".join(f"{shortened(name, 40)} ({drifts[name].psi:.2f})" for name in moved[:_MOST_NAMED])
-    named += f" and {len(moved) - _MOST_NAMED} more" * (len(moved) > _MOST_NAMED)
-    if moved:
-        text = f"By the population stability index, these columns have drifted since training: {named}."
-    elif min(one.noise for one in drifts.values()) > STRONG_DRIFT:
+    if moved := _worst_first({name: drift for name, drift in drifts.items() if drift.is_clear}):
+        text = f"By the population stability index, these columns have drifted since training: {moved}."
+    elif min((drift.noise for drift in drifts.values() if drift.noise), default=0) > STRONG_DRIFT:
         return "There are too few rows to tell whether anything has drifted since training."
     else:
         text = "No column has clearly drifted since training."
@@ -168,16 +171,20 @@ def cautions(
     if not drifts:
         stored, given = (" or costs", " or cost") if lacks_costs else ("", "")
         yield f"no drift{given} is given: like files of format 1, the model holds no summary of training{stored}"
+    if moved := _worst_first({name: drift for name, drift in drifts.items() if drift.is_strong}):
+        yield Grave(
+            f"these rows differ strongly from those of training, by the population stability index of {moved}"
+        )
     if strange := [
         name for name, one in drifts.items() if one.outside > _MANY_OUTSIDE and one.psi > one.noise
     ]:
-        yield (
+        yield Grave(
             f"over {_MANY_OUTSIDE:.0%} of the rows have values of {listing(strange, most=_MOST_NAMED)} unlike any in "
             "training, so the model extrapolates"
         )
     for name, chance in {"auc": 0.5, "gini": 0}.items():
         if judged.other is not None and name in judged.other and _side(judged.other[name], chance) < 0:
-            yield (
+            yield Grave(
                 "against ranks the rows backwards: its higher scores go with fewer positives. If it is a score on "
                 "which higher is safer, or is of the other class, reverse it"
             )

@@ -191,13 +191,16 @@ def test_drift_against_the_formula():
     def psi(old, new):
         edges = np.quantile(old, np.arange(1, 10) / 10, method="inverted_cdf")
         then, now = (np.bincount(np.searchsorted(edges, values)) / len(values) for values in (old, new))
-        return np.sum((now - then) * np.log(now / then))
+        by_chance = 9 * (1 / len(old) + 1 / len(new))
+        return max(np.sum((now - then) * np.log(now / then)) - by_chance, 0)
 
     assert_allclose(
-        [found.drift["age"], found.drift["dose"]], [psi(before[c], after[c]) for c in ("age", "dose")]
+        [found.drift["age"], found.drift["dose"]],
+        [psi(before[c], after[c]) for c in ("age", "dose")],
+        atol=0.003,
     )
     assert found.score_drift == pytest.approx(
-        psi(*(model().predict_proba(one)[:, 0] for one in (before, after)))
+        psi(*(model().predict_proba(one)[:, 0] for one in (before, after))), abs=0.003
     )
     assert found.drift["sex"] > 0.25
     assert "drifted since training: age" in found.verdict

@@ -1,0 +1,99 @@
+"""What becomes of rows that a model was trained on, which would flatter it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._data import Doubles, Features, Places
+from fastboot._text import Grave, counted
+from fastboot.engine import Blend, Model
+from fastboot.measures import Predictions
+
+# Beyond this share, the rows that do not match may well be old ones too, which were edited or rounded.
+_MOSTLY = 0.85
+# To leave the rest out, so many rows must remain, and this share of all that seem new.
+_FEWEST_NEW, _LEAST_SHARE_OF_NEW = 30, 0.4
+# A closer fit shows its flattery no less, as its standard error shrinks with it.
+_MOST_EXPLAINED = 0.5
+
+
+class Unseen(NamedTuple):
+    """The `rows` to score, and what must be said first."""
+
+    rows: Places
+    remarks: tuple[str, ...] = ()
+
+
+def _explained(scores: Doubles, answers: Predictions, rows: Places) -> float:
+    """The squared correlation of the scores with the outcomes; with classes, about its sum over all but one."""
+    weights, y = answers._weights[0, rows], answers.y[rows]
+    n_classes, shares = answers.n_classes, weights / weights.sum()
+    pairs: list[tuple[Doubles, NDArray[np.number | np.bool_]]] = [(scores[rows], y)]
+    if n_classes:
+        pairs = [(scores[rows, number], y == number) for number in range(n_classes)]
+    total = 0.0
+    for pair in pairs:
+        said, seen = (side - shares @ side for side in pair)
+        if scale := np.sqrt(shares @ said**2) * np.sqrt(shares @ seen**2):
+            total += max(float(shares @ (said * seen)) / scale, 0) ** 2
+    return min(total * (1 - 1 / n_classes if n_classes else 1), _MOST_EXPLAINED)
+
+
+def _flattery(explained: float, n_parameters: float, n_trained: float) -> float:
+    """At most about how much higher the correlation with the outcome is on rows of training than on new ones.
+
+    By Akaike's and Mallows' argument, each parameter adds 2 / n to the share explained.
+    """
+    if (optimism := 2 * n_parameters / n_trained) > explained:
+        return float(np.sqrt(optimism))
+    return float(np.sqrt(explained) - np.sqrt(explained - optimism))
+
+
+def unseen_rows(
+    model: Model, whose: str, features: Features, scores: Doubles, answers: Predictions, rows: Places
+) -> Unseen:
+    """Of the `rows`, those that can judge the model, which gave the `scores`. `whose` is what to call it.
+
+    All can if they flatter it by less than a standard error, which for a correlation is 1 / sqrt(rows).
+    """
+    if (digest := model._provenance.digest) is None:
+        return Unseen(rows)
+    overlap = digest.overlap(model._coding.as_given(features.values[rows]), answers.y[rows])
+    if overlap is None:
+        return Unseen(rows)
+    how_many = "all" if overlap.share == 1 else f"about {min(overlap.share, 0.99):.0%} of"
+    found = f"{whose} was trained on {how_many} these rows"
+    flattery = _flattery(_explained(scores, answers, rows), n_parameters(model), digest.effective_rows)
+    new = rows[overlap.is_new]
+    if overlap.share * flattery * np.sqrt(len(rows)) < 1:
+        outcome = (
+            "so this is no test on new rows. They are scored all the same, since so simple a model is flattered by "
+            "less than a standard error"
+        )
+        return Unseen(rows, (Grave(f"{found}, {outcome}"),))
+    n_needed = max(_FEWEST_NEW, _LEAST_SHARE_OF_NEW * (1 - overlap.share) * len(rows))
+    if overlap.is_fair and overlap.share < _MOSTLY and len(new) >= n_needed:
+        outcome = (
+            f"so it is judged on {counted(len(new), 'row')} that it surely never saw, a random part of the new ones. "
+            "To have all of those count, give them without the rows of training"
+        )
+        return Unseen(new, (Grave(f"{found}, {outcome}"),))
+    raise ValueError(
+        f"{found}, which would flatter it. Give only rows that it has never seen; for a fair score from the rows of "
+        "training, read tune's own scores or use assess. If these are different cases that only look the same, give "
+        "copies='apart' (--copies apart)"
+    )
+
+
+def n_parameters(model: Model) -> float:
+    """An average has no more degrees of freedom than one of its fits. Trees and most estimators have no bound."""
+    total = 0.0
+    for _, share, fitted in Blend.of(model._fitted).members:
+        if layout := getattr(fitted.ensemble, "layout", None):
+            total += share * layout.n_weights
+            continue
+        [estimator, *_] = getattr(fitted.ensemble, "estimators", [None])
+        last = estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
+        total += share * (np.size(last.coef_) + 1 if hasattr(last, "coef_") else np.inf)
+    return total
