@@ -74,8 +74,9 @@ class Shapley:
 
     def values(self, features: Features, scores: Doubles, explained: Places, execution: Execution) -> Doubles:
         """(n_rows, n_names), for rows whose probabilities or predictions are `scores`."""
+        features = self._versions.unpooled(features)
         # A pipeline may know its levels by a type that only the user's own table tells.
-        centre, (places, signs) = self._centred(features.source), self._logits.places(explained)
+        centre, (places, signs) = self._centred(features), self._logits.places(explained)
 
         def work(start: int, stop: int, flag: StopFlag | None) -> Doubles:
             rows, own = features.take(slice(start, stop)), places[start:stop]
@@ -123,7 +124,7 @@ class Shapley:
         spread = ensemble.transform.spread[:, -1].max() if isinstance(ensemble, Networks) else 0
         return float(spread + 1e-3 * abs(self.baselines[0]))
 
-    def _centred(self, like: object) -> _Centre:
+    def _centred(self, like: Features | None) -> _Centre:
         if self._centre is None:
             self._centre = self._centre_of_fits() if self._has_terms else self._centre_of_estimators(like)
         return self._centre
@@ -192,7 +193,7 @@ class Shapley:
     def _n_origins(self) -> int:
         return int(np.clip(_STEPS // len(self._versions.coding.names), _FEWEST_ORIGINS, _MOST_ORIGINS))
 
-    def _centre_of_estimators(self, like: object) -> _Centre:
+    def _centre_of_estimators(self, like: Features | None) -> _Centre:
         """They are slow, so each row of the population is walked to from just one origin."""
         versions, gains = self._versions, []
         origins, starts = versions.background(_FEWEST_ORIGINS, 1), []
@@ -218,9 +219,7 @@ class Shapley:
         """(n_rows, n_versions, n_scores), or only the score that `places` gives for each row."""
         poll(stop)
         if fit is None or fit.terms is None:
-            return self._logits.of_scores(
-                self._versions.walked(rows.values, rows.source, walks, stop), places
-            )
+            return self._logits.of_scores(self._versions.walked(rows.values, rows, walks, stop), places)
         outputs = fit.terms.walks(rows.values, walks.origins, walks.orders)
         return self._logits.of_outputs(outputs, fit.fitted.rule, places)
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from fastboot._backend import Networks, NetworkTerms, Trees, TreeTerms
 from fastboot._codes import StopFlag, poll
-from fastboot._data import Coding, ColumnCode, ColumnSummary, Doubles, Features
+from fastboot._data import Coding, ColumnCode, Columns, ColumnSummary, Doubles, Features
 from fastboot.engine._background import background_rows
 from fastboot.engine._blend import Blend
 from fastboot.engine._decoding import with_source
@@ -59,11 +59,28 @@ class Versions:
             summaries = list(map(_without_pooled, self.coding.columns, summaries))
         return background_rows(self.coding, summaries, n_rows, number, independent=independent)
 
-    def features(self, values: Doubles, like: Any) -> Features:
-        """Made-up rows. `like` is the `source` of the rows that they were made from."""
-        return with_source(values, self.coding, like) if self._needs_source else Features(values, self.coding)
+    def unpooled(self, features: Features) -> Features:
+        """The rows to make versions of. A pipeline tells the pooled levels apart, so each gets a number again."""
+        if not self._needs_source:
+            return features
+        codes, values = list(self.coding.columns), features.values.copy()
+        for place, code in enumerate(self.coding.given):
+            levels = code.levels or ()
+            if code.pooled and len(rows := np.flatnonzero(values[:, place] == len(levels))):
+                cells: Any = Columns(features.take(rows).source).read(place, categorical=True)
+                used, numbers = np.unique(cells.numbers, return_inverse=True)
+                codes[place] = replace(code, levels=(*levels, *(cells.levels[number] for number in used)))
+                values[rows, place] += numbers
+        return Features(values, replace(self.coding, columns=tuple(codes)), features.source)
 
-    def walked(self, rows: Doubles, like: Any, walks: Walks, stop: StopFlag | None) -> Doubles:
+    def features(self, values: Doubles, like: Features | None) -> Features:
+        """Made-up rows. `like` are the `unpooled` ones that they were made from."""
+        if not self._needs_source:
+            return Features(values, self.coding)
+        like = like or Features(values)
+        return with_source(values, like.coding or self.coding, like.source)
+
+    def walked(self, rows: Doubles, like: Features | None, walks: Walks, stop: StopFlag | None) -> Doubles:
         """The whole model's probabilities or values (n_rows, n_versions, ...) along the `walks`."""
         step, parts = max(_CELLS_PER_CALL // rows.size, 1), []
         for first in range(0, len(walks), step):
@@ -108,7 +125,7 @@ class Versions:
             some = columns[first : first + step]
             values = rows[:, None].repeat(len(some), axis=1)
             values[:, np.arange(len(some)), some] = others[:, first : first + step]
-            yield self.features(self.coding.from_given(values.reshape(-1, rows.shape[1])), features.source)
+            yield self.features(self.coding.from_given(values.reshape(-1, rows.shape[1])), features)
 
 
 def _by_row(scores: Doubles, n_rows: int) -> Doubles:

@@ -91,6 +91,7 @@ def _unlike_pairs(cells: Doubles, n_pairs: int, rng: np.random.Generator) -> tup
 def _mean_moves(model: Model, features: Features, n_rows: int, execution: Execution) -> Doubles:
     """(n_columns,), each tried in `n_rows` rows."""
     rng, versions = np.random.default_rng(model.seed), model._versions
+    features = versions.unpooled(features)
     given = model._coding.as_given(features.values)
     pairs, chances = zip(*(_unlike_pairs(cells, n_rows, rng) for cells in given.T), strict=True)
     values, columns = np.hstack(pairs), np.arange(len(pairs), dtype=np.int32).repeat(2)

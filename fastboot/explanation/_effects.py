@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from fastboot._codes import StopFlag
 from fastboot._data import ColumnCode, Doubles, Features
 from fastboot._parallel import Execution
-from fastboot.engine import Model, decoded
+from fastboot.engine import Model, decoded, needs_source
 
 AVERAGED_ROWS, _RANKED_ROWS = 200, 4000
 # Fixed, so that threads cannot change the order of a sum.
@@ -28,6 +28,7 @@ class Effect:
     There is a curve for each of many classes, and else one. `missing` is (3, n_curves), if some cells are missing.
     `shares` of the rows lie at or around `places`. `n_left_out` levels were too rare to show.
     `special_codes` are no amounts, and so stand apart from `values`, with `special_curves` and `special_shares`.
+    `cycles` are those of a date that the model reads, such as its weekday.
     """
 
     values: NDArray[Any]
@@ -40,6 +41,7 @@ class Effect:
     special_codes: Doubles
     special_curves: Doubles
     special_shares: Doubles
+    cycles: tuple[str, ...]
 
     @property
     def is_category(self) -> bool:
@@ -159,9 +161,15 @@ def effects_of(
     """The rows must be in random order. `only` names the columns that are wanted, if not all are."""
     codes = {j: code for j, code in enumerate(model._coding.given) if only is None or code.name in only}
     given = model._coding.as_given(features.values)
+    for j, code in codes.items():
+        if code.pooled and needs_source(model._fitted):
+            # To a pipeline the pooled levels are not one, and so have no one effect to show.
+            given[given[:, j] == len(code.levels or ()), j] = -1
     spreads = {j: _Spread.of(code, given[:, j], weights) for j, code in codes.items()}
     grids = {j: spread.tried for j, spread in spreads.items()}
-    curves = _curves(model, *_typical_rows(model, features, weights), grids, execution)
+    curves = _curves(
+        model, *_typical_rows(model, model._versions.unpooled(features), weights), grids, execution
+    )
     found, parts = {}, np.split(curves, np.cumsum([*map(len, grids.values())])[:-1], axis=1)
     for code, spread, own in zip(codes.values(), spreads.values(), parts, strict=True):
         n = len(spread.grid)
@@ -176,5 +184,10 @@ def effects_of(
             spread.codes,
             own[:, n : n + len(spread.codes)],
             spread.code_shares,
+            tuple(
+                str(derived.part)
+                for derived in model._coding.columns
+                if code.time and derived.source == code.name
+            ),
         )
     return found

@@ -96,6 +96,7 @@ def _donors(blocks: Places) -> Places:
 def _shuffled(model: Model, features: Features, donors: Places, execution: Execution) -> Iterator[Doubles]:
     """Yield probabilities or values (n_rows, n_shuffles, ...): of the rows as they are, and then for each column."""
     (n_shuffles, n_rows), n_columns, versions = donors.shape, len(model.columns), model._versions
+    features = versions.unpooled(features)
     cells = n_shuffles * max(len(model.classes), 1)
     step, given = max(_CELLS_HELD // (n_rows * cells), 1), model._coding.as_given(features.values)
     for first in range(0, n_columns, step):

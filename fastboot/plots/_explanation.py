@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fastboot._checks import listing
 from fastboot._data import Doubles
-from fastboot._text import percent
+from fastboot._text import joined, percent
 from fastboot.explanation import Effect, Explanation
 from fastboot.plots._axes import (
     BLUE,
@@ -111,7 +111,9 @@ def effect_curve(explained: Explanation, ax: Axes | None = None, *, column: Any 
         settings = {"xlabel": answer}
     else:
         _curves(ax := axes(ax), effect, shown, labels, has_band)
-        settings = {"xlabel": text(name) + " (days)" * (effect.values.dtype.kind == "m"), "ylabel": answer}
+        unit = " (days)" * (effect.values.dtype.kind == "m")
+        unit += f" (each with its own {joined(effect.cycles)})" if effect.cycles else ""
+        settings = {"xlabel": text(name) + unit, "ylabel": answer}
     if has_band:
         ax.fill_between([], [], color=BLUE if len(shown) == 1 else GREY, alpha=0.2, linewidth=0, label=_BAND)
     return finish(ax, **settings)
@@ -157,9 +159,12 @@ def _curves(ax: Axes, effect: Effect, shown: NDArray[Any], labels: list[Any], ha
     values, places = _positions(ax, effect.values), _positions(ax, effect.places)
     for colour, curve, label in zip(_COLOURS, shown, labels, strict=False):
         middle, low, high = effect.curves[..., curve]
-        if has_band:
+        # The dates between two points fall elsewhere in their cycles, so no line may join them.
+        if has_band and effect.cycles:
+            ax.vlines(values, low, high, color=colour, alpha=0.2, linewidth=7)
+        elif has_band:
             ax.fill_between(values, low, high, color=colour, alpha=0.2, linewidth=0)
-        ax.plot(values, middle, color=colour, marker="o", markersize=3, label=label)
+        ax.plot(values, middle, "o" if effect.cycles else "o-", color=colour, markersize=3, label=label)
         if effect.missing is not None:
             ax.axhline(effect.missing[0, curve], color=colour, linestyle="--", linewidth=1)
     if effect.missing is not None:
@@ -200,7 +205,8 @@ def _special_codes(ax: Axes, effect: Effect, shown: NDArray[Any], has_band: bool
             ax.vlines(places, bottom, top, color=colour, alpha=0.2, linewidth=7)
         ax.plot(places, middle, "D", color=colour, markersize=5)
     ax.axvline(high + step / 2, color=GREY, linewidth=1)
-    codes = zip(effect.special_codes, effect.special_shares, strict=True)
-    names = [f"code\n{code:.10g}\n({percent(share)})" for code, share in codes]
+    title = f"special codes ({percent(effect.special_shares.sum())} of rows)"
+    ax.text(1, 1.01, title, color=GREY, fontsize="small", ha="right", va="bottom", transform=ax.transAxes)
+    names = [f"{code:.10g}" for code in effect.special_codes]
     ax.set_xticks([*ticks, *places], [*(f"{tick:,.10g}" for tick in ticks), *names])
     ax.set_xlim(right=places[-1] + step / 2)

@@ -20,7 +20,7 @@ from fastboot.resampling import KFold, make_plan
 from tests.models.cases import KINDS, average, model_of, table
 from tests.models.test_version_1 import FOLDER, ROWS
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*never saw")
+pytestmark = pytest.mark.filterwarnings("ignore:.*never saw", "ignore:.*is missing in")
 
 RNG = np.random.default_rng(0)
 NORMAL = RNG.normal(size=(600, 12))
@@ -102,6 +102,12 @@ def test_they_sum_to_the_score_and_skip_a_constant_before_and_after_saving(kind,
 @pytest.mark.parametrize("kind", ["two", "costs", "regression"])
 def test_a_file_of_format_1_has_them(kind):
     model = fb.load(FOLDER / f"{kind}.npz")
+    np.testing.assert_allclose(totals(model, ROWS), score_of(model, ROWS), rtol=1e-12, atol=1e-12)
+
+
+@pytest.mark.parametrize("kind", ["blend", "curves", "trees"])
+def test_a_file_of_format_2_has_them(kind):
+    model = fb.load(FOLDER.with_name("version_2") / f"{kind}.npz")
     np.testing.assert_allclose(totals(model, ROWS), score_of(model, ROWS), rtol=1e-12, atol=1e-12)
 
 
@@ -266,6 +272,24 @@ def test_a_pipeline_gets_levels_of_the_types_that_it_knows():
     assert not found[["dose", "smoker"]].any(axis=None)
     np.testing.assert_allclose(model.contributions(X.iloc[1].to_dict()), found[1:2])
     assert fb.explain(model, X).effects["grade"].effect.diff()[1] == pytest.approx(3)
+
+
+def test_a_pipeline_gets_the_rare_levels_that_the_model_pools():
+    pytest.importorskip("sklearn")
+    from sklearn.compose import make_column_transformer
+    from sklearn.linear_model import LinearRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder
+
+    X = table(96)[0][["age", "site"]]
+    X.loc[[3, 4], "site"] = "Ann's", "Bob's"
+    y = X.age + X.site.map({"Ann's": 5, "Bob's": -7}).fillna(0)
+    coder = make_column_transformer((OneHotEncoder(), ["site"]), remainder="passthrough")
+    model = fb.fit(X, y, make_pipeline(coder, LinearRegression()))
+    np.testing.assert_allclose(model.contributions(X)[2:5, 1], [0, 5, -7], atol=1e-9)
+    np.testing.assert_allclose(model.contributions(X.iloc[4].to_dict())[0, 1], -7)
+    explained = fb.explain(model, X.loc[X.index.repeat(2)], y.repeat(2))
+    assert list(explained.effects["site"].value) == ["north", "süd", "west"]
 
 
 def test_parts_that_miss_the_whole_are_refused():

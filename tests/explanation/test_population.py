@@ -145,5 +145,5 @@ class TestDerivedColumns:
         assert (name, codes["value"]) == ("count", [-9, -8])
         np.testing.assert_allclose(codes["effect"], terms[:, 0].mean() + np.array([8, 2]), atol=0.4)
         ax = fb.plots.effect_curve(explained, column="count")
-        assert [label.get_text().split()[1] for label in ax.get_xticklabels()[-2:]] == ["-9", "-8"]
+        assert [label.get_text() for label in ax.get_xticklabels()[-2:]] == ["-9", "-8"]
         assert list(ax.lines[0].get_xdata()) == [0, 1, 2, 3, 4, 5]
