@@ -19,6 +19,6 @@ from fastboot._cells.placeholders import (
     placeholders_among,
     without_placeholders,
 )
-from fastboot._cells.spelling import NumberReader, Spelling
+from fastboot._cells.spelling import FEWEST_ROWS_STORED, NumberReader, Spelling
 from fastboot._cells.texts import Texts, known_spellings
 from fastboot._cells.words import MissingWords, Where, WordIndex, name_key, shown, tidy, word_key

@@ -11,7 +11,7 @@ from fastboot._cells.numbers import spells_number
 from fastboot._cells.texts import Texts
 from fastboot._cells.words import MissingWords, Where, shown, tidy
 from fastboot._checks import listing
-from fastboot._text import counted
+from fastboot._text import counted, flag
 
 _NINES = [10.0**digits - 1 for digits in range(2, 10)]
 _CODES = frozenset(
@@ -58,12 +58,12 @@ def doubts_of_numbers(where: Where, column: Numbers) -> list[str]:
         told.insert(
             0,
             f"{where} has {column.strays(where)}, read as missing; --missing WORD confirms that, "
-            f"and --categorical {where.name!r} reads the column as categories",
+            f"and {flag('--categorical', where.name)} reads the column as categories",
         )
     if padded := column.signs.get("padded"):
         told.append(
             f"{where} has leading zeros, as in {shown(padded)}, but was read as numbers; "
-            f"if they are codes, give --categorical {where.name!r}"
+            f"if they are codes, give {flag('--categorical', where.name)}"
         )
     # A workbook shows the code -999 as -99900%.
     for values in [column.values, column.values / 100] if "%" in column.units else [column.values]:
@@ -79,23 +79,23 @@ def doubts_of_numbers(where: Where, column: Numbers) -> list[str]:
 
 def doubts_of_levels(where: Where, column: Texts, pooled_past: int) -> list[str]:
     """A model keeps only the commonest of more levels than `pooled_past`."""
-    n_levels, drop = len(column.words), f"--drop {where.name!r} leaves it out"
+    n_levels, drop = len(column.words), f"{flag('--drop', where.name)} leaves it out"
     if lack_centuries(column):
         return [
             f"{where} holds dates with years of two digits ({shown(column.words[0])}) and was read as categories; "
-            f"write them as YYYY-MM-DD for a number of days, or --categorical {where.name!r} confirms that"
+            f"write them as YYYY-MM-DD for a number of days, or {flag('--categorical', where.name)} confirms that"
         ]
     numeric = np.array([n_levels > 4 and spells_number(word) for word in column.words], dtype=bool)
     if np.count_nonzero(numeric) > 4 and column.counts()[numeric].sum() > len(column.codes) / 2:
         words = [word for word, number in zip(column.words, numeric, strict=True) if not number]
         return [
             f"{where} mixes numbers with {listing(words, most=3) or 'different units'} and was read as categories; "
-            f"--categorical {where.name!r} confirms that, and --missing WORD reads a word as missing"
+            f"{flag('--categorical', where.name)} confirms that, and --missing WORD reads a word as missing"
         ]
     if n_levels > pooled_past:
         return [
             f"{where} has {n_levels:,} levels, of which a model tells only the commonest apart; "
-            f"{drop}, and --groups {where.name!r} is for one that names subjects"
+            f"{drop}, and {flag('--groups', where.name)} is for one that names subjects"
         ]
     return [f"{where} has {n_levels} levels, each an input of its own; {drop}"] * (n_levels > _MANY_LEVELS)
 
@@ -118,8 +118,8 @@ def settled_levels(
         is_likely = "" in written or bool(_REGION_NAME.search(where.name))
         if not missing.is_declared(word) and _may_be_level(word, levels, is_likely):
             warnings.append(
-                f"{where} holds {word!r}, read as missing; --not-missing {word} reads it as a level, "
-                f"and --missing {word} confirms it"
+                f"{where} holds {word!r}, read as missing; {flag('--not-missing', word)} reads it as a level, "
+                f"and {flag('--missing', word)} confirms it"
             )
     changed = {old: new for old, new in zip(written, commonest, strict=True) if new not in (None, old)}
     if not changed:
@@ -130,6 +130,6 @@ def settled_levels(
         return column.renamed([new and old for old, new in zip(written, commonest, strict=True)])
     warnings.append(
         f"{where} has several spellings of one value; read {', '.join(map(' as '.join, pairs))}; "
-        f"--categorical {where.name!r} keeps them apart"
+        f"{flag('--categorical', where.name)} keeps them apart"
     )
     return column.renamed(commonest)

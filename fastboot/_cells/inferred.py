@@ -17,7 +17,7 @@ from fastboot._cells.numbers import (
     unit_key,
     without_codes,
 )
-from fastboot._cells.spelling import Spelling
+from fastboot._cells.spelling import FEWEST_ROWS_STORED, Spelling
 from fastboot._cells.texts import Texts
 from fastboot._cells.words import DASHES, MissingWords, Where, shown, word_key
 from fastboot._checks import listing
@@ -45,7 +45,7 @@ class Numbers:
 
     values: NDArray[np.float64]
     stray_rows: NDArray[np.intp] = field(default_factory=lambda: _NO_ROWS)
-    stray_words: dict[str, None] = field(default_factory=dict)
+    stray_words: Counter[str] = field(default_factory=Counter)
     units: dict[str, str] = field(default_factory=dict)
     marks: set[str] = field(default_factory=set)
     signs: dict[str, str] = field(default_factory=dict)
@@ -89,7 +89,7 @@ class Numbers:
         return cls(
             np.append(values, np.nan)[texts.codes],
             rows,
-            dict.fromkeys(words[code].strip() for code in texts.codes[rows].tolist()),
+            Counter(words[code].strip() for code in texts.codes[rows].tolist()),
             {key: spelt[key] for key, _ in usual},
             {own_mark} - {mark},
             signs
@@ -104,7 +104,7 @@ class Numbers:
         whole, start = parts[0], len(parts[0].values)
         for part in parts[1:]:
             whole.stray_rows = np.append(whole.stray_rows, part.stray_rows + start)
-            whole.stray_words |= part.stray_words
+            whole.stray_words.update(part.stray_words)
             whole.units |= part.units
             whole.marks |= part.marks
             whole.signs |= part.signs
@@ -144,7 +144,8 @@ class Numbers:
 
     def spelling(self, mark: str) -> Spelling:
         """`mark` is the file's."""
-        strays = tuple(dict.fromkeys(map(word_key, list(self.stray_words)[:_MOST_STRAYS])))
+        counts = Counter(map(word_key, self.stray_words.elements())).most_common(_MOST_STRAYS)
+        strays = tuple(word for word, count in counts if count >= FEWEST_ROWS_STORED)
         return Spelling(next(iter(self.marks), mark), next(iter(self.units.values()), ""), strays)
 
     def strays(self, where: Where) -> str:

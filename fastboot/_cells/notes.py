@@ -35,9 +35,10 @@ class Notes:
         return cls(own, tuple(missing), tuple(not_missing))
 
 
+def _with_tuples(value: Any) -> Any:
+    """JSON has lists in their place."""
+    return tuple(map(_with_tuples, value)) if isinstance(value, list) else value
+
+
 def _spelling(fields: dict[str, Any]) -> Spelling:
-    """JSON has lists in the place of tuples."""
-    settled: dict[str, Any] = {
-        name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()
-    }
-    return Spelling(**settled)
+    return Spelling(**{name: _with_tuples(value) for name, value in fields.items()})

@@ -103,9 +103,13 @@ def is_ambiguous(text: str) -> bool:
 
 
 def missing_codes(missing: MissingWords, mark: str) -> list[float]:
-    """Return the numbers that the user has declared missing: -999 also stands for -999.0."""
-    codes = (to_number(word.strip(), one) for word in missing.declared for one in {mark, "."})
-    return [code for code in codes if code is not None]
+    """Return the numbers that the user has declared missing: -999 also stands for -999.0.
+
+    And -99.9 stands for what float32 makes of it.
+    """
+    read = (to_number(word.strip(), either) for word in missing.declared for either in {mark, "."})
+    codes = [code for code in read if code is not None]
+    return codes + [float(np.float32(code)) for code in codes if abs(code) < 2**24 and code % 1]
 
 
 def without_codes(values: NDArray[np.float64], missing: MissingWords, mark: str) -> NDArray[np.float64]:

@@ -26,14 +26,17 @@ from fastboot._text import counted
 # The two readings of 4.500 differ a thousandfold, so one that is this far beyond all training is not meant.
 _FAR = 10
 _MOST_OF_FRACTIONS = 2
+# Text that fewer rows hold may be about a person, and a model is passed around.
+FEWEST_ROWS_STORED = 3
 
 
 @dataclass(frozen=True)
 class Spelling:
-    """Of a column of numbers or dates. `strays` are the words among its numbers, which were read as missing.
+    """Of a column. `strays` are the words that recur among its numbers, which were read as missing.
 
     `missing_codes` are numbers that stand for no value, such as -999. `special_codes` stand each for its own reason
-    why there is none, such as -7, -8 and -9 in a credit bureau's counts.
+    why there is none, such as -7, -8 and -9 in a credit bureau's counts. `labels` are the (code, value label) pairs
+    of a category from SPSS, Stata or SAS, with "" as the label of a user-missing code.
     """
 
     decimal: str = "."
@@ -42,6 +45,7 @@ class Spelling:
     day_first: bool | None = None
     missing_codes: tuple[float, ...] = ()
     special_codes: tuple[float, ...] = ()
+    labels: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)

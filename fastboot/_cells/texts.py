@@ -14,6 +14,7 @@ TRUTHS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "wahr", "vrai"), 1.0),
     **dict.fromkeys(("false", "f", "no", "n", "0", "falsch", "faux"), 0.0),
 }
+_LONG_FRACTION = re.compile(r"-?\d{1,7}\.\d{8,}", re.ASCII)
 
 
 @dataclass
@@ -73,16 +74,36 @@ class Texts:
 def _resaved_key(word: str) -> str:
     """Saving a file again may drop a code's leading zeros or a word's quotes, and change the decimal mark."""
     key = word_key(word).strip("'")
+    if _LONG_FRACTION.fullmatch(key) and float(single := np.float32(key)) == float(key):
+        return str(single)  # 0.1 that was stored in float32
     return (key.lstrip("0") or "0") if key.isdigit() else re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", key)
 
 
 def known_spellings(
-    words: Sequence[str], levels: Sequence[str], missing: MissingWords, *, truths: bool = True
+    words: Sequence[str],
+    levels: Sequence[str],
+    missing: MissingWords,
+    *,
+    truths: bool = True,
+    aliases: Sequence[tuple[str, str]] = (),
 ) -> list[str | None]:
     """Return each word as the one of `levels` that it can only mean, or None if it is missing, or as it is.
 
-    With `truths`, 1, True and yes are one, if there are just two levels of that kind.
+    With `truths`, 1, True and yes are one, if there are just two levels of that kind. `aliases` are
+    (word, what it stands for), such as a code and its value label.
     """
+    if aliases:
+        meant = {_resaved_key(word): level for word, level in aliases}
+        own = set(map(word_key, levels))
+        # A label may be a number too. The words are codes if any can be nothing else.
+        if any(meant.get(_resaved_key(word)) and word_key(word) not in own for word in words):
+            own = set()
+        words = [
+            word
+            if word_key(word) in own or missing.is_declared(word)
+            else meant.get(_resaved_key(word), word)
+            for word in words
+        ]
     keys: list[Callable[[str], object]] = [tidy, word_key, _resaved_key]
     if truths and len(levels) == 2 and {TRUTHS.get(word_key(level)) for level in levels} == {0, 1}:
         keys.append(lambda word: TRUTHS.get(word_key(word)))

@@ -77,13 +77,27 @@ class Where(NamedTuple):
         return f"in row {row} (counting from 0)" if self.lines is None else f"on line {self.lines[row]}"
 
 
+def _as_stored(key: str) -> list[str]:
+    """A date as the user sees it, and as it comes from a workbook or a Parquet file."""
+    day = key
+    if found := re.fullmatch(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})", key):
+        low, high = sorted(map(int, found.groups()[:2]))
+        day = f"{found[3]}-{low:02}-{high:02}" if low == high or high > 12 else key
+    if not re.fullmatch(r"\d{4}-\d\d-\d\d", day):
+        return [key]
+    midnights = (
+        f"{day}{gap}00:00:00{zeros}" for gap in " t" for zeros in ("", ".000", ".000000", ".000000000")
+    )
+    return [key, day, *(midnight + zone for midnight in midnights for zone in ("", "z", "+00:00"))]
+
+
 class MissingWords:
     """The usual spellings of a missing cell, with the user's additions and exceptions."""
 
     def __init__(self, missing: Iterable[str] = (), not_missing: Iterable[str] = ()) -> None:
         self.declared, self.spared = tuple(missing), tuple(not_missing)
         spared = set(map(word_key, self.spared)) - {""}
-        self._declared = set(map(word_key, self.declared))
+        self._declared = {key for word in self.declared for key in _as_stored(word_key(word))}
         self._keys = _USUAL_KEYS - spared | self._declared
         self._among_numbers = {word for word in _MISSING_AMONG_NUMBERS if word.casefold() not in spared}
 

@@ -14,7 +14,9 @@ from fastboot._faults import warn
 from fastboot.exceptions import DataWarning
 from fastboot.tables import Table, example_table, read_table, write_csv
 
-_FILE_HELP = "CSV or other text, ARFF, .xlsx or Parquet, compressed or not; - is standard input"
+_FILE_HELP = (
+    "CSV or other text, ARFF, .xlsx, Parquet, SPSS, Stata or SAS, compressed or not; - is standard input"
+)
 _FORMAT_OPTIONS = ("header", "skip", "separator", "decimal", "encoding", "sheet", "missing", "not_missing")
 _COLUMN_OPTIONS = ("target", "task", "groups", "weights", "time", "drop", "keep", "categorical")
 _REPEATED: dict[str, Any] = {"action": "append", "default": []}

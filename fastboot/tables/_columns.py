@@ -1,13 +1,15 @@
 """Read the columns of a grid, each as numbers or as text."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from functools import lru_cache
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._cells import Numbers, Texts, Where, spells_number
+from fastboot._cells import FEWEST_ROWS_STORED, Numbers, Spelling, Texts, Where, spells_number
 from fastboot._data import MAX_VALUE
 from fastboot.tables._format import Format
 from fastboot.tables._grid import Grid
@@ -82,7 +84,20 @@ def read_columns(
             parts[column].append(_numbers(own, mark, form) if column in numbers else _texts(own))
     columns: dict[int, Column] = {column: Texts.joined(parts.pop(column)) for column in texts}
     columns |= {column: Numbers.joined(parts.pop(column), mark, form.missing) for column in numbers}
+    for place, codes in grid.missing_codes.items():
+        if isinstance(coded := columns.get(place), Numbers):
+            coded.values[np.isin(coded.values, codes)] = np.nan
     return np.concatenate(lines), columns
+
+
+def spelling_of(grid: Grid, place: int, column: Column) -> Spelling:
+    """What a model must know to read the column from another file, which may have codes and not their labels."""
+    if isinstance(column, Numbers):
+        return replace(column.spelling(grid.decimal), missing_codes=grid.missing_codes.get(place, ()))
+    if not (labels := grid.labels.get(place)):
+        return Spelling()
+    common = {"", *compress(column.words, column.counts() >= FEWEST_ROWS_STORED)}
+    return Spelling(labels=tuple((code, label) for code, label in labels.items() if label in common))
 
 
 def _is_plainly_text(grid: Grid, column: int, form: Format) -> bool:

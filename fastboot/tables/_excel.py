@@ -1,14 +1,15 @@
 """One sheet of an Excel workbook, as records."""
 
+import io
 import re
 import warnings
 import zipfile
 from collections.abc import Collection
-from datetime import timedelta
+from datetime import time, timedelta
 from decimal import Decimal
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from xml.etree.ElementTree import iterparse
 
 from fastboot._cells import POINT, name_key, word_key
@@ -24,11 +25,19 @@ _EXCEL_ROWS = 2**20
 _ROWS_SEARCHED = 50
 _CURRENCY = re.compile(r"(?<![\[_])[$€£¥₹]")
 _LITERALS = re.compile(r'"[^"]*"|[\\_*].')
+_ESCAPE = re.compile("_x(00[01][0-9A-Fa-f])_")  # of a control character
+# Built-in formats of East Asian and Thai dates and times, which openpyxl takes for numbers.
+_LOCAL_DATES = {*range(27, 37), *range(50, 59), *range(71, 82)}
+_STRICT_NAMESPACE = re.compile(rb"http://purl\.oclc\.org/ooxml/(\w+)/")
 
 
 def _text(cell: Any, form: Format) -> str:
     """As a CSV would have it, where the format adds to the meaning: a percentage, a currency, or leading zeros."""
     value = cell.value
+    if isinstance(value, str):
+        return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), value) if "_x" in value else value
+    if value == time(0) and re.search("[dy]", _LITERALS.sub("", cell.number_format), re.IGNORECASE):
+        return ""  # the day 0, which a formula makes of an empty cell
     if type(value) not in (int, float):
         days = "0 days " * (isinstance(value, timedelta) and not value.days and not form.as_format_1)
         return "" if value is None else f"{days}{value}"
@@ -83,12 +92,31 @@ def _chosen_sheet(sheets: list[Any], given: str | int | None, names: Collection[
     return (found or sheets)[0]
 
 
+def _transitional(path: Path) -> IO[bytes]:
+    """Open the workbook. If it is Strict Open XML, give it the namespaces that openpyxl knows."""
+    with zipfile.ZipFile(path) as archive:
+        check_unpacked(sum(member.file_size for member in archive.infolist()), path.stat().st_size)
+        if not _STRICT_NAMESPACE.search(
+            archive.read("_rels/.rels") if "_rels/.rels" in archive.namelist() else b""
+        ):
+            return path.open("rb")
+        with zipfile.ZipFile(copy := io.BytesIO(), "w") as renamed:
+            for name in archive.namelist():
+                usual = _STRICT_NAMESPACE.sub(
+                    rb"http://schemas.openxmlformats.org/\1/2006/", archive.read(name)
+                )
+                renamed.writestr(name, usual)
+    return copy
+
+
 def _records(path: Path, form: Format, names: Collection[str], notes: list[str]) -> list[Record]:
     from openpyxl import load_workbook
     from openpyxl.utils import range_boundaries
 
-    with path.open("rb") as file:
-        sheets: list[Any] = load_workbook(file, read_only=True, data_only=True).worksheets
+    with _transitional(path) as file:
+        book: Any = load_workbook(file, read_only=True, data_only=True)
+        local = {place for place, style in enumerate(book._cell_styles) if style.numFmtId in _LOCAL_DATES}
+        book._date_formats, sheets = {*book._date_formats, *local}, book.worksheets
         for sheet in sheets:
             sheet.reset_dimensions()  # some programs record a wrong size, which would cut the table short
         sheet = _chosen_sheet(sheets, form.sheet, names)
@@ -124,8 +152,6 @@ def sheet_records(path: Path, form: Format, names: Collection[str], notes: list[
     A cell that is merged down over several rows is in each of them.
     """
     try:
-        with zipfile.ZipFile(path) as archive:
-            check_unpacked(sum(member.file_size for member in archive.infolist()), path.stat().st_size)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="openpyxl")  # about styles and charts
             return _records(path, form, names, notes)

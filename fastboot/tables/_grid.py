@@ -46,6 +46,9 @@ class Grid:
         int, str
     ] = {}  # and those that it calls durations, with the NumPy type that they count
     aside: Mapping[int, str] = {}  # last columns that it keeps beside the table, with what they are
+    # A statistics package's value labels by their codes, with "" for a user-missing code of a category,
+    labels: Mapping[int, Mapping[str, str]] = {}
+    missing_codes: Mapping[int, tuple[float, ...]] = {}  # and the codes that are no amounts, in a quantity
 
     def blocks(self, numbers: Collection[int], texts: Collection[int], mark: str) -> Iterator[Block]:
         """Yield `texts` as written, and `numbers` as numbers wherever a whole block of them is plain by `mark`."""

@@ -261,7 +261,7 @@ def read_inputs(
     Parameters
     ----------
     source : str, path or open file
-        Delimited text, ARFF, .xlsx or Parquet, compressed or not. "-" reads standard input.
+        Delimited text, ARFF, .xlsx, Parquet, SPSS, Stata or SAS, compressed or not. "-" reads standard input.
     columns : Model or dict
         The model. Without one, give ``{name: "numeric", "categorical", "date" or "duration"}``, such as a table's
         `columns`; "auto" gives numbers or dates where the cells allow. The file must then show its own decimal mark and

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from fastboot._cells import POINT, name_key
@@ -16,9 +15,14 @@ from fastboot.tables._heading import Heading, find_heading
 from fastboot.tables._parquet import ParquetGrid
 from fastboot.tables._records import CELL, Lines, Record, dialect, numbered_lines, split_lines
 from fastboot.tables._source import Source, first_bytes, plain_file, text_encoding
+from fastboot.tables._statistical import StatisticalGrid, statistical_type
 
 _OTHER_FORMATS = {
     rb"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password",
+    rb"\x00{12}\xc2\xea\x81\x63": "a SAS catalogue, which holds only the labels of a .sas7bdat file beside it",
+    rb"\*\*COMPRESSED\*\* ": "from SAS's PROC CPORT, which only SAS can read",
+    rb"(?s).{8}ENCRYPTEDSAV": "an SPSS file with a password",
+    rb"RD[ABX][23]\n|X\n\x00\x00\x00[\x02\x03]": "R's own",
     rb"%PDF-": "a PDF document",
     rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"': "JSON",
     rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)": "HTML or XML",
@@ -56,8 +60,15 @@ def _arff_grid(lines: Callable[[int], Lines], form: Format, warnings: list[str])
     return grid
 
 
-def _text_grid(path: Path, form: Format, names: Collection[str], warnings: list[str]) -> Grid:
-    lines = partial(numbered_lines, path, text_encoding(path, form.encoding, warnings))
+def _text_grid(
+    path: Path, form: Format, names: Collection[str], warnings: list[str], opened: ExitStack
+) -> Grid:
+    encoding = text_encoding(path, form.encoding, warnings)
+
+    def lines(skip: int) -> Lines:
+        # A traceback would keep a half-read file open, and Windows cannot delete one.
+        return opened.enter_context(closing(numbered_lines(path, encoding, skip)))
+
     if _arff.is_arff(lines(form.skip)):
         return _arff_grid(lines, form, warnings)
     separator, quote, skip = dialect(lines(form.skip), form, names)
@@ -73,7 +84,7 @@ def _text_grid(path: Path, form: Format, names: Collection[str], warnings: list[
 def open_grid(source: Source, form: Format, names: Collection[str], warnings: list[str]) -> Iterator[Grid]:
     """Open `source`. The column `names` that the caller expects help to find the sheet and the header."""
     keys = {name_key(name) for name in names}
-    with plain_file(source) as path:
+    with plain_file(source) as path, ExitStack() as opened:
         start = first_bytes(path)
         for pattern, kind in _OTHER_FORMATS.items():
             if re.match(pattern, start):
@@ -83,6 +94,8 @@ def open_grid(source: Source, form: Format, names: Collection[str], warnings: li
         elif form.sheet is not None:
             raise ValueError(f"--sheet {form.sheet!r} was given, but the file is not an Excel workbook")
         elif start.startswith(b"PAR1\x15"):
-            yield ParquetGrid(path, form.decimal)
+            yield ParquetGrid(path, form.decimal, opened)
+        elif file_type := statistical_type(start):
+            yield StatisticalGrid(path, file_type, form, warnings)
         else:
-            yield _text_grid(path, form, keys, warnings)
+            yield _text_grid(path, form, keys, warnings, opened)

@@ -1,13 +1,15 @@
 """Parquet files, through the optional pyarrow."""
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 
+from fastboot._text import flag
 from fastboot.tables._grid import Block, Grid, check_shape
 
 _HEAD_CELLS = 100_000
@@ -17,6 +19,7 @@ _HEAD_CELLS = 100_000
 def _pyarrow() -> Iterator[Any]:
     try:
         import pyarrow
+        import pyarrow.compute
         import pyarrow.parquet
     except ImportError:
         raise ImportError("reading Parquet needs pyarrow: pip install pyarrow") from None
@@ -24,17 +27,28 @@ def _pyarrow() -> Iterator[Any]:
         yield pyarrow
     except (pyarrow.ArrowException, OSError, UnicodeError, JSONDecodeError, KeyError) as error:
         reason = str(error).partition("\n")[0]
-        raise ValueError(
-            f"the Parquet file is damaged, or holds more than numbers and text ({reason})"
-        ) from None
+        raise ValueError(f"the Parquet file is damaged ({reason})") from None
+
+
+def _bytes_text(cell: bytes | None) -> str | None:
+    """Older programs store text as bytes. Any other bytes are a key, such as a UUID."""
+    if cell is None:
+        return None
+    try:
+        return cell.decode()
+    except UnicodeError:
+        return str(UUID(bytes=cell)) if len(cell) == 16 else cell.hex()
 
 
 class ParquetGrid(Grid):
     """A grid whose "lines" are the file's rows, counted from 1."""
 
-    def __init__(self, path: Path, decimal: str | None) -> None:
-        self._path, self.decimal = path, decimal or "."
-        with _pyarrow() as arrow, arrow.parquet.ParquetFile(path) as file:
+    def __init__(self, path: Path, decimal: str | None, opened: ExitStack) -> None:
+        self.decimal = decimal or "."
+        with _pyarrow() as arrow:
+            # In nanoseconds, Spark's timestamps would overflow past the year 2262.
+            stream = opened.enter_context(arrow.OSFile(str(path)))
+            self._file = file = arrow.parquet.ParquetFile(stream, coerce_int96_timestamp_unit="us")
             schema, n_rows = file.schema_arrow, file.metadata.num_rows
             check_shape(n_rows, len(schema))
             if not n_rows:
@@ -46,6 +60,11 @@ class ParquetGrid(Grid):
                 one.get("field_name")
                 for one in frame.get("columns", ())
                 if one["pandas_type"] == "categorical"
+            }
+            self._periods = {
+                column.get("field_name"): column["numpy_type"]
+                for column in frame.get("columns", ())
+                if str(column.get("numpy_type")).startswith("period[")
             }
             fields = list(enumerate(schema))
             self.declared_text = [
@@ -59,15 +78,38 @@ class ParquetGrid(Grid):
             words = [one.to_pylist() if "string" in str(one.type) else [0] * len(one) for one in first]
             self.head = [(0, [str(cell) for cell in row]) for row in zip(*words, strict=True)]
 
+    def _plain(self, arrow: Any, name: str, values: Any) -> Any:
+        """As numbers, or as a type that Arrow writes as a CSV file would have it."""
+        import pandas as pd
+
+        if arrow.types.is_dictionary(values.type):
+            values = values.dictionary_decode()
+        extension = getattr(values.type, "extension_name", None)
+        values = values.storage if extension else values
+        if name in self._periods:
+            ordinals = values.fill_null(np.iinfo(np.int64).min).to_numpy()
+            periods = pd.arrays.PeriodArray(ordinals, dtype=pd.api.types.pandas_dtype(self._periods[name]))
+            return arrow.array(periods.to_timestamp())
+        if arrow.types.is_time(values.type):
+            return arrow.compute.replace_substring_regex(values.cast(arrow.string()), r"\.0+$", "")
+        if "binary" in str(values.type) and not arrow.types.is_nested(values.type):
+            return arrow.array([_bytes_text(cell) for cell in values.to_pylist()], arrow.string())
+        if arrow.types.is_nested(values.type):
+            raise ValueError(
+                f"column {name!r} of the Parquet file holds more than a number or a text in each cell; "
+                f"{flag('--drop', name)} leaves it out"
+            )
+        return values
+
     def blocks(self, numbers: Collection[int], texts: Collection[int], mark: str) -> Iterator[Block]:
-        with _pyarrow() as arrow, arrow.parquet.ParquetFile(self._path) as file:
+        with _pyarrow() as arrow:
             numeric = (arrow.types.is_integer, arrow.types.is_floating, arrow.types.is_decimal)
             start = 1
-            for batch in file.iter_batches():
+            for batch in self._file.iter_batches():
                 batch.validate(full=True)  # bad text would otherwise fail later, inside pandas
                 cells = {}
                 for column in (*numbers, *texts):
-                    values = batch.column(column)
+                    values = self._plain(arrow, batch.schema.names[column], batch.column(column))
                     if column in numbers and any(test(values.type) for test in numeric):
                         values = values.cast(arrow.float64(), safe=False)
                     elif not arrow.types.is_boolean(values.type):  # which Python spells True, as a CSV does

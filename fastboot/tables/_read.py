@@ -23,11 +23,20 @@ from fastboot._cells import (
     read_durations,
     settled_levels,
     shown,
+    without_placeholders,
 )
 from fastboot._checks import choice, listing
 from fastboot._data import CLASSIFICATION, POOLED_PAST, REGRESSION, TASKS, gathered
-from fastboot._text import counted
-from fastboot.tables._columns import Column, categorical_of, check_finite, frame_of, infer_columns, time_texts
+from fastboot._text import counted, flag
+from fastboot.tables._columns import (
+    Column,
+    categorical_of,
+    check_finite,
+    frame_of,
+    infer_columns,
+    spelling_of,
+    time_texts,
+)
 from fastboot.tables._format import Format, Words, checked_format, several
 from fastboot.tables._grid import Grid
 from fastboot.tables._names import ColumnRef, Names, column_names, expected_names, is_unnamed
@@ -55,11 +64,13 @@ class _Roles:
 
 def _roles(names: Names, target: Any, singles: dict[str, Any], lists: dict[str, tuple[Any, ...]]) -> _Roles:
     places: dict[str, Any] = {"target": names.find("--target", "last" if target is None else target)}
-    places |= {flag: None if one is None else names.find(f"--{flag}", one) for flag, one in singles.items()}
-    places |= {flag: {names.find(f"--{flag}", one) for one in listed} for flag, listed in lists.items()}
+    places |= {
+        option: None if one is None else names.find(f"--{option}", one) for option, one in singles.items()
+    }
+    places |= {option: {names.find(f"--{option}", one) for one in listed} for option, listed in lists.items()}
     roles = _Roles(**places)
     for clash, flags in (
-        *(({roles.target} & {getattr(roles, flag)}, f"--target and --{flag}") for flag in singles),
+        *(({roles.target} & {getattr(roles, option)}, f"--target and --{option}") for option in singles),
         ({roles.target} & roles.drop, "--target and --drop"),
         (roles.keep & roles.drop, "--keep and --drop"),
     ):
@@ -102,38 +113,38 @@ def _group_labels(name: str, column: Column, lines: NDArray[np.int64]) -> NDArra
     return text_array(name, column)
 
 
-def _weights_or_times(flag: str, where: Where, column: Column, form: Format) -> NDArray[Any]:
+def _weights_or_times(option: str, where: Where, column: Column, form: Format) -> NDArray[Any]:
     name, lines = where
     values: Any
-    if isinstance(column, Texts) and flag == "--time":
-        values = read_dates(where, time_texts(where, column, form))[0]
+    if isinstance(column, Texts) and option == "--time":
+        values = without_placeholders(read_dates(where, time_texts(where, column, form))[0])
     elif isinstance(column, Texts):
-        raise ValueError(f"{flag} {name!r} must hold numbers, but has {listing(column.words, most=3)}")
+        raise ValueError(f"{option} {name!r} must hold numbers, but has {listing(column.words, most=3)}")
     else:
         check_finite(where, values := column.values)
-    faults = {"missing or unreadable": np.isnan(values), "negative": flag == "--weights" and values < 0}
+    faults = {"missing or unreadable": np.isnan(values), "negative": option == "--weights" and values < 0}
     for fault, rows in faults.items():
         if np.any(rows):
             raise ValueError(
-                f"{flag} {name!r} is {fault} in {counted(np.sum(rows), 'row')}, first on line {lines[rows][0]}"
+                f"{option} {name!r} is {fault} in {counted(np.sum(rows), 'row')}, first on line {lines[rows][0]}"
             )
     return values
 
 
 def _times(where: Where, column: Column, form: Format, are_spans: bool) -> tuple[NDArray[Any], Spelling]:
     texts = time_texts(where, column, form)
-    also = f", or give --categorical {where.name!r} to read the column as categories"
+    also = f", or give {flag('--categorical', where.name)} to read the column as categories"
     # A time of day is the duration since midnight.
     if are_spans or re.match(r"\d+:", texts.words[texts.counts().argmax()]):
         return read_durations(where, texts, also), Spelling()
     dates, day_first = read_dates(where, texts, also=also)
-    return dates, Spelling(day_first=day_first)
+    return without_placeholders(dates), Spelling(day_first=day_first)
 
 
 def _unfit(place: int, name: str, column: Column, y: NDArray[Any], grid: Grid) -> tuple[str, str] | None:
     if place not in grid.aside:
         return unfit_as_input(name, column, place == 0, y)
-    use = f"--{'weights' if grid.aside[place] == 'weights' else 'keep'} {name!r} uses it"
+    use = f"{flag('--weights' if grid.aside[place] == 'weights' else '--keep', name)} uses it"
     return grid.aside[place], f"column {name!r} holds the file's {grid.aside[place]} and was left out; {use}"
 
 
@@ -170,10 +181,10 @@ def _screened(
             check_finite(where, column.values)
             warnings += doubts_of_numbers(where, column)
             inputs[name] = column.values.astype(grid.durations.get(place, "float64"), copy=False)
-            spellings[name] = column.spelling(grid.decimal)
+            spellings[name] = spelling_of(grid, place, column)
         else:
             warnings += [] if declared else doubts_of_levels(where, column, POOLED_PAST)
-            inputs[name] = categorical_of(column)
+            inputs[name], spellings[name] = categorical_of(column), spelling_of(grid, place, column)
         used.append(column)
     if not inputs:
         reasons = ", ".join(f"{name!r} ({why})" for name, why in list(left_out.items())[:5])
@@ -181,7 +192,7 @@ def _screened(
         raise ValueError(f"the table has no input column beside the target; {advice}")
     warnings += (
         f"column {name!r} alone gives the answer away, or nearly; unless it is known before the target is, "
-        f"give --drop {name!r}"
+        f"give {flag('--drop', name)}"
         for name in compress(inputs, gives_away(used, y))
     )
     return inputs, spellings, left_out
@@ -225,7 +236,7 @@ def read_table(
     Parameters
     ----------
     source : str, path or open file
-        Delimited text, ARFF, .xlsx or Parquet, compressed or not. "-" reads standard input.
+        Delimited text, ARFF, .xlsx, Parquet, SPSS, Stata or SAS, compressed or not. "-" reads standard input.
     target : str or int, optional
         The column to predict. It is the last by default, but the command line requires it. Rows without a target are
         dropped and counted.
@@ -388,7 +399,7 @@ def read_table(
     choice("task", task, TASKS)
     form = checked_format(header, skip, separator, decimal, encoding, sheet, missing, not_missing)
     given = {"drop": drop, "keep": keep, "categorical": categorical}
-    lists = {flag: several(flag, listed) for flag, listed in given.items()}
+    lists = {option: several(option, listed) for option, listed in given.items()}
     singles = {"groups": groups, "weights": weights, "time": time}
     expected = expected_names([target, *singles.values(), *lists["drop"]])
     with gathered() as warnings, open_grid(source, form, expected, warnings) as grid:
@@ -400,10 +411,15 @@ def read_table(
         roles = _roles(index := Names(names, len(grid.aside)), target, singles, lists)
         grouping = set() if roles.groups is None else {roles.groups}
         aside = {
-            flag: at for flag, at in (("--weights", roles.weights), ("--time", roles.time)) if at is not None
+            option: at
+            for option, at in (("--weights", roles.weights), ("--time", roles.time))
+            if at is not None
         }
         wanted = set(range(len(names))) - roles.drop | grouping | {*aside.values()}
         labelled = None if task == REGRESSION else roles.target
+        # Whatever labels they have, these are amounts.
+        amounts = {roles.weights, roles.time, roles.target if task == REGRESSION else None} & {*grid.labels}
+        grid.declared_text = [place for place in grid.declared_text if place not in amounts]
         lines, columns = infer_columns(grid, form, wanted, roles.categorical | grouping, labelled)
         declared = {*roles.categorical, *grid.declared_text}
         for place, column in columns.items():
@@ -417,10 +433,11 @@ def read_table(
         lines = lines[rows]
         if n_dropped:
             warnings.append(f"dropped {counted(n_dropped, 'row')} in which the target {name!r} is missing")
+        target_spelling = spelling_of(grid, roles.target, columns[roles.target])
         y, task = target_values(name, columns.pop(roles.target), task, lines, warnings)
         found = {
-            flag: _weights_or_times(flag, Where(names[at], lines), columns[at], form)
-            for flag, at in aside.items()
+            option: _weights_or_times(option, Where(names[at], lines), columns[at], form)
+            for option, at in aside.items()
         }
         for place in {*aside.values()} - roles.keep - grouping:
             del columns[place]
@@ -442,6 +459,7 @@ def read_table(
         time=found.get("--time"),
         time_column=None if roles.time is None else names[roles.time],
         _names=index,
+        _target_spelling=target_spelling,
         n_dropped=n_dropped,
         left_out=left_out,
         missing=form.missing.declared,

@@ -1,4 +1,4 @@
-"""Cut text into records. Every format that is not Parquet comes down to these.
+"""Cut text into records. Delimited text, ARFF and workbooks come down to these.
 
 A record is (line number, its cells joined by `CELL`), free of quoting. One string per row, not per
 cell, is what lets a million rows be checked in Python and then parsed in C.
@@ -7,7 +7,7 @@ cell, is what lets a million rows be checked in Python and then parsed in C.
 import csv
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Generator, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -37,7 +37,7 @@ def record_text(cells: Iterable[str]) -> str:
     return CELL.join(cell.translate(_BREAKS) for cell in cells)
 
 
-def numbered_lines(path: Path, encoding: str, skip: int) -> Lines:
+def numbered_lines(path: Path, encoding: str, skip: int) -> Generator[tuple[int, str], None, None]:
     try:
         with path.open(encoding=encoding) as file:
             for number, line in islice(enumerate(file, 1), skip, None):
@@ -45,7 +45,7 @@ def numbered_lines(path: Path, encoding: str, skip: int) -> Lines:
     except UnicodeError:
         raise ValueError(
             f"the file is not valid {encoding} text: it needs another --encoding, or is damaged, or is not a table "
-            "in a known format (CSV or other text, ARFF, .xlsx, Parquet)"
+            "in a known format (CSV or other text, ARFF, .xlsx, Parquet, SPSS, Stata, SAS)"
         ) from None
 
 

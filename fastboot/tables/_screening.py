@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._cells import Numbers, Texts, look_like_dates, shown
+from fastboot._text import flag
 from fastboot.tables._columns import Column
 from fastboot.tables._names import is_unnamed
 
@@ -105,7 +106,7 @@ def unfit_as_input(name: str, column: Column, first: bool, y: NDArray[Any]) -> t
     values = _filled_values(column)
     if not len(values):
         return "empty", f"column {name!r} is empty and was left out"
-    keep = f"--keep {name!r} uses it"
+    keep = f"{flag('--keep', name)} uses it"
     # One value and blanks, such as a tick, does tell rows apart.
     if len(values) == len(y) and values[0] == values[-1] and not np.count_nonzero(values != values[0]):
         return "constant", f"column {name!r} is constant and was left out; {keep}"
@@ -125,7 +126,7 @@ def unfit_as_input(name: str, column: Column, first: bool, y: NDArray[Any]) -> t
         )
     n_distinct = len(np.unique(values))
     what = "a repeated subject" if kind == "subject" and n_distinct <= len(values) / 2 else "an identifier"
-    groups = f"--groups {name!r} keeps rows that share a value together when resampling, and "
+    groups = f"{flag('--groups', name)} keeps rows that share a value together when resampling, and "
     return what.partition(" ")[2], (
         f"column {name!r} looks like {what} ({n_distinct:,} values in {len(values):,} rows) "
         f"and was left out; {groups if n_distinct < len(values) else ''}{keep} as an input"

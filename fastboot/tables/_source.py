@@ -8,8 +8,8 @@ import re
 import sys
 import tempfile
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -47,12 +47,12 @@ def check_unpacked(size: int, packed_size: int) -> None:
         )
 
 
-def _chunks(stream: IO[Any]) -> Iterator[bytes]:
+def _chunks(stream: IO[Any]) -> Generator[bytes, None, None]:
     while chunk := stream.read(MAX_LINE_BYTES):
         yield chunk.encode() if isinstance(chunk, str) else chunk
 
 
-def _unpacked_chunks(path: Path, opener: Callable[..., Any]) -> Iterator[bytes]:
+def _unpacked_chunks(path: Path, opener: Callable[..., Any]) -> Generator[bytes, None, None]:
     size = 0
     try:
         with path.open("rb") as packed, opener(packed) as stream:
@@ -64,8 +64,8 @@ def _unpacked_chunks(path: Path, opener: Callable[..., Any]) -> Iterator[bytes]:
         raise ValueError(f"the compressed file is damaged or cut short ({error})") from None
 
 
-def _saved(chunks: Iterator[bytes], path: Path) -> Path:
-    with path.open("wb") as file:
+def _saved(chunks: Generator[bytes, None, None], path: Path) -> Path:
+    with closing(chunks), path.open("wb") as file:
         for chunk in chunks:
             file.write(chunk)
             if file.tell() > MAX_STREAM_BYTES:

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._cells import Spelling
 from fastboot._data import CLASSIFICATION, DATE, DURATION
-from fastboot._text import counted
+from fastboot._text import counted, flag
 from fastboot.tables._names import Names
 
 if TYPE_CHECKING:
@@ -83,13 +84,14 @@ class Table:
     missing: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     _names: Names = field(default_factory=lambda: Names(()))  # of all the file's columns
+    _target_spelling: Spelling = field(default_factory=Spelling)
 
-    def _input(self, flag: str, given: str) -> str:
+    def _input(self, option: str, given: str) -> str:
         """The name of the column of `X` that a flag means."""
-        if (name := self._names.names[self._names.find(flag, given)]) not in self.X:
+        if (name := self._names.names[self._names.find(option, given)]) not in self.X:
             why = self.left_out.get(name, "--drop")
-            way = "" if why == "--drop" else f" ({why}); --keep {name!r} makes it one"
-            raise ValueError(f"{flag} names {name!r}, which is not an input{way}")
+            way = "" if why == "--drop" else f" ({why}); {flag('--keep', name)} makes it one"
+            raise ValueError(f"{option} names {name!r}, which is not an input{way}")
         return name
 
     @property

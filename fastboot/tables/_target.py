@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from fastboot._cells import Numbers, Texts, Where, doubts_of_numbers, shown, spells_number
 from fastboot._data import CLASSIFICATION, MAX_CLASSES, REGRESSION, infer_task
+from fastboot._text import flag
 from fastboot.tables._columns import Column, check_finite
 
 _LONGEST_LABEL = 1000
@@ -56,7 +57,7 @@ def _from_numbers(
     if len(column.stray_rows):
         raise ValueError(
             f"the target {name!r} has {column.strays(where)}; name a word with --missing to drop its rows, "
-            f"or give --categorical {name!r} if the words are classes"
+            f"or give {flag('--categorical', name)} if the words are classes"
         )
     check_finite(where, values := column.values)
     warnings += doubts_of_numbers(where, column)

@@ -160,7 +160,7 @@ def test_repeated_names():
         (CLEAN, {"target": 0}, "count from 1 to 4"),
         (CLEAN, {"drop": "outcome"}, "both --target and --drop"),
         (CLEAN, {"drop": [1, 2, 3]}, "no input column"),
-        (CLEAN, {"groups": "dose"}, "--groups 'dose' is missing in 5 rows, first on line 7"),
+        (CLEAN, {"groups": "dose"}, "--groups dose is missing in 5 rows, first on line 7"),
         (CLEAN, {"task": "regression"}, "holds 'ill' on line"),
         (CLEAN, {"task": "guess"}, "task must be one of"),
         (CLEAN, {"encoding": "rot13"}, "encoding must be"),

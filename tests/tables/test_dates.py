@@ -81,7 +81,7 @@ def test_durations_as_text():
 
 def test_dates_are_left_out_or_categories_unless_kept():
     content = text(dated(DAYS))
-    assert warned(read(content), "--keep 'seen' uses it as a number of days")
+    assert warned(read(content), "--keep seen uses it as a number of days")
     assert read(content, keep="seen", categorical="seen").columns["seen"] == "categorical"
 
 
@@ -103,7 +103,7 @@ def test_dates_are_left_out_or_categories_unless_kept():
 def test_nothing_is_guessed(usual, odd, fault):
     words = [odd if row == 3 else usual.format(10 + row) for row in range(N_ROWS)]
     message = f"column 'seen' holds '{odd}' on line 5, which .*{fault}.*YYYY-MM-DD"
-    with pytest.raises(ValueError, match=message + ", or give --categorical 'seen'"):
+    with pytest.raises(ValueError, match=message + ", or give --categorical seen"):
         read(text(dated(words)), keep="seen")
     with pytest.raises(ValueError, match=message + "$"):
         new(words)

@@ -100,7 +100,7 @@ def test_leading_zeros(form):
         "late": lambda: text(pd.concat([BASE] * 10).assign(v=["94110", "10001"] * 599 + ["02134"] * 2)),
         "workbook": lambda: sheet([2134, 94110], "00000"),
     }[form]()
-    assert warned(read(content, target="y"), "'02134'", "--categorical 'v'")
+    assert warned(read(content, target="y"), "'02134'", "--categorical v")
     table = read(content, target="y", categorical="v")
     assert (table.levels["v"][0], table.warnings) == ("02134", ())
 
@@ -176,7 +176,7 @@ def test_na_as_r_writes_it(others):
 
 def test_levels_that_differ_by_case():
     cells = ["AA", "Aa", "aa", " aa "]
-    assert warned(column(cells), "several spellings", "--categorical 'v'")
+    assert warned(column(cells), "several spellings", "--categorical v")
     assert column(cells, categorical="v").levels["v"] == ["AA", "Aa", "aa"]
     header = "@relation r", "@attribute g {AA,Aa,aa}", "@attribute y {p,q}", "@data"
     assert read(lines(*header, "AA,p", "Aa,q", "aa,p")).levels["g"] == ["AA", "Aa", "aa"]
@@ -212,7 +212,7 @@ def test_a_workbook_s_short_durations():
 
 def test_minutes_and_seconds_need_a_flag():
     cells = [f"{number % 40}:{number % 60:02}" for number in range(N_ROWS // 3)]
-    assert warned(column(cells), "--keep 'v'")
+    assert warned(column(cells), "--keep v")
     assert column(cells, keep="v").X["v"][:40].is_monotonic_increasing
     assert column(["09:00", "17:00"]).columns["v"] == "categorical"
 
