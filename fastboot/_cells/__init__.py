@@ -14,11 +14,14 @@ from fastboot._cells.marks import decimal_mark, doubts_of_points, shown_mark
 from fastboot._cells.notes import Notes
 from fastboot._cells.numbers import POINT, are_quoted, missing_codes, spells_number, unit_key
 from fastboot._cells.placeholders import (
+    FIRST_DAY,
+    LAST_DAY,
+    LIMIT_DAYS,
     are_placeholders,
     is_placeholder,
     placeholders_among,
     without_placeholders,
 )
 from fastboot._cells.spelling import FEWEST_ROWS_STORED, NumberReader, Spelling
-from fastboot._cells.texts import Texts, known_spellings
+from fastboot._cells.texts import TRUTHS, Texts, known_spellings
 from fastboot._cells.words import MissingWords, Where, WordIndex, name_key, shown, tidy, word_key

@@ -144,7 +144,9 @@ def read_durations(where: Where, texts: Texts, also: str = "") -> NDArray[np.tim
 
     keys = [key if _DURATION.fullmatch(key) else "NaT" for key in map(_duration_key, texts.words)]
     keys = [key.upper() if key[0] == "p" else key + ":00" * (key.count(":") == 1) for key in keys]
-    spans = pd.to_timedelta([key.replace("hrs", "h") for key in keys], errors="coerce").to_numpy()
+    spans = pd.to_timedelta(
+        [re.sub(r"d\b", "D", key.replace("hrs", "h")) for key in keys], errors="coerce"
+    ).to_numpy()
     if (unread := np.isnat(spans)).any():
         _refuse(
             where, texts, unread, f"is no duration {_ADVICE}; write the durations as 3 days 04:30:00{also}"

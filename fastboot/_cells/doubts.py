@@ -1,6 +1,7 @@
 """Cells that may not mean what they were read as. Each warning names the flag that settles it."""
 
 import re
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from fastboot._cells.dates import lack_centuries
 from fastboot._cells.inferred import Numbers
 from fastboot._cells.numbers import spells_number
+from fastboot._cells.spelling import FEWEST_ROWS_STORED
 from fastboot._cells.texts import Texts
 from fastboot._cells.words import MissingWords, Where, shown, tidy
 from fastboot._checks import listing
@@ -57,7 +59,7 @@ def doubts_of_numbers(where: Where, column: Numbers) -> list[str]:
     if len(column.stray_rows):
         told.insert(
             0,
-            f"{where} has {column.strays(where)}, read as missing; --missing WORD confirms that, "
+            f"{where} has {column.strays(where, FEWEST_ROWS_STORED)}, read as missing; --missing WORD confirms that, "
             f"and {flag('--categorical', where.name)} reads the column as categories",
         )
     if padded := column.signs.get("padded"):
@@ -82,14 +84,15 @@ def doubts_of_levels(where: Where, column: Texts, pooled_past: int) -> list[str]
     n_levels, drop = len(column.words), f"{flag('--drop', where.name)} leaves it out"
     if lack_centuries(column):
         return [
-            f"{where} holds dates with years of two digits ({shown(column.words[0])}) and was read as categories; "
+            f"{where} holds dates with years of two digits and was read as categories; "
             f"write them as YYYY-MM-DD for a number of days, or {flag('--categorical', where.name)} confirms that"
         ]
     numeric = np.array([n_levels > 4 and spells_number(word) for word in column.words], dtype=bool)
     if np.count_nonzero(numeric) > 4 and column.counts()[numeric].sum() > len(column.codes) / 2:
-        words = [word for word, number in zip(column.words, numeric, strict=True) if not number]
+        words = listing(compress(column.words, ~numeric & (column.counts() >= FEWEST_ROWS_STORED)), most=3)
+        words = words or ("different units" if numeric.all() else "words")
         return [
-            f"{where} mixes numbers with {listing(words, most=3) or 'different units'} and was read as categories; "
+            f"{where} mixes numbers with {words} and was read as categories; "
             f"{flag('--categorical', where.name)} confirms that, and --missing WORD reads a word as missing"
         ]
     if n_levels > pooled_past:
@@ -124,7 +127,10 @@ def settled_levels(
     changed = {old: new for old, new in zip(written, commonest, strict=True) if new not in (None, old)}
     if not changed:
         return column.renamed(commonest)
-    pairs = [(shown(old), shown(str(new))) for old, new in list(changed.items())[:3]]
+    merged = column.renamed(commonest)
+    common = set(compress(merged.words, merged.counts() >= FEWEST_ROWS_STORED))
+    pairs = [(shown(old), shown(str(new))) for old, new in changed.items() if new in common][:3]
+    pairs = pairs or [("a rare one", "another like it")]
     if is_declared:
         warnings.append(f"{where} is declared categorical, so {' and '.join(pairs[0])} are two levels")
         return column.renamed([new and old for old, new in zip(written, commonest, strict=True)])
@@ -132,4 +138,4 @@ def settled_levels(
         f"{where} has several spellings of one value; read {', '.join(map(' as '.join, pairs))}; "
         f"{flag('--categorical', where.name)} keeps them apart"
     )
-    return column.renamed(commonest)
+    return merged

@@ -148,10 +148,12 @@ class Numbers:
         strays = tuple(word for word, count in counts if count >= FEWEST_ROWS_STORED)
         return Spelling(next(iter(self.marks), mark), next(iter(self.units.values()), ""), strays)
 
-    def strays(self, where: Where) -> str:
-        words = ", ".join(map(shown, list(self.stray_words)[:3]))
+    def strays(self, where: Where, fewest_rows: int = 1) -> str:
+        """A warning goes into reports, so it should quote no word that very few rows hold."""
+        quoted = [word for word, n_rows in self.stray_words.items() if n_rows >= fewest_rows][:3]
+        words = ", ".join(map(shown, quoted)) + "; " * bool(quoted)
         count = counted(len(self.stray_rows), "word")
-        return f"{count} among its numbers ({words}; first {where.row(self.stray_rows[0])})"
+        return f"{count} among its numbers ({words}first {where.row(self.stray_rows[0])})"
 
     def as_new_rows(self, where: Where) -> list[str]:
         """Refuse a column that a model needs as numbers and that is not, or tell of what was assumed."""
@@ -163,7 +165,10 @@ class Numbers:
             raise ValueError(
                 f"{where} is numeric in the model but has {self.strays(where)}; --missing WORD reads a word as missing"
             )
-        return [f"{where} has {self.strays(where)}, read as missing", *self.assumptions(where)]
+        return [
+            f"{where} has {self.strays(where, FEWEST_ROWS_STORED)}, read as missing",
+            *self.assumptions(where),
+        ]
 
     def compact_dates(self, where: Where) -> Texts:
         """Return numbers such as 20200131 as text."""

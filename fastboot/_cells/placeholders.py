@@ -10,9 +10,9 @@ def _days(*dates: str) -> NDArray[np.float64]:
     return np.array(dates, "datetime64[D]").astype(np.float64)
 
 
-_FIRST, _LAST = _days("1001-01-01", "2499-01-01").tolist()
+FIRST_DAY, LAST_DAY = _days("1001-01-01", "2499-01-01").tolist()
 # The zeros of SPSS and Windows, the least of SQL Server, and both ends of pandas' nanoseconds.
-_LIMITS = frozenset(
+LIMIT_DAYS = frozenset(
     _days("1582-10-14", "1601-01-01", "1753-01-01", "1677-09-21", "1677-09-22", "2262-04-11").tolist()
 )
 # These may be true dates too. The early ones are the zeros of spreadsheets, databases, SAS, Stata and Unix.
@@ -27,12 +27,12 @@ _LEAST_GAP = 10 * 365
 
 def is_placeholder(day: float) -> bool:
     """Say whether a day since 1970 means no date in any column, as 9999-12-31 and 0001-01-01 do."""
-    return day < _FIRST or day >= _LAST or day // 1 in _LIMITS
+    return day < FIRST_DAY or day >= LAST_DAY or day // 1 in LIMIT_DAYS
 
 
 def are_placeholders(days: NDArray[np.float64]) -> NDArray[np.bool_]:
     """As `is_placeholder`, for many. NaN is none."""
-    return (days < _FIRST) | (days >= _LAST) | np.isin(np.floor(days), list(_LIMITS))
+    return (days < FIRST_DAY) | (days >= LAST_DAY) | np.isin(np.floor(days), list(LIMIT_DAYS))
 
 
 def placeholders_among(days: NDArray[np.float64]) -> tuple[float, ...]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import re
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -22,7 +23,6 @@ from fastboot.cli._table_options import format_options
 from fastboot.engine import Model, load
 from fastboot.exceptions import DataWarning
 from fastboot.tables import (
-    CATEGORICAL,
     NUMERIC,
     Format,
     checked_format,
@@ -30,6 +30,8 @@ from fastboot.tables import (
     model_columns,
     plain_file,
     read_for_model,
+    read_written,
+    target_kind,
 )
 
 if TYPE_CHECKING:
@@ -62,6 +64,13 @@ def add_target(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--target", metavar="COL", help="the column of outcomes (default: the model's own)")
 
 
+def add_weights(parser: argparse.ArgumentParser) -> None:
+    """Add what `weight_column` reads."""
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--weights", metavar="COL", help="each row's weight (default: the column that weighted training)")
+    add("--no-weights", action="store_true", help="count all rows alike, though training was weighted")
+
+
 @contextmanager
 def rereadable(args: argparse.Namespace) -> Iterator[argparse.Namespace]:
     """Give `args` with a file that can be read many times, as standard input cannot."""
@@ -69,8 +78,8 @@ def rereadable(args: argparse.Namespace) -> Iterator[argparse.Namespace]:
         yield argparse.Namespace(**vars(args) | {"file": path})
 
 
-def column_named(args: argparse.Namespace, model: Model, flag: str, given: str) -> str:
-    """The name of the column that `flag` gives by name or position, in the model's spelling if it has one.
+def column_named(args: argparse.Namespace, model: Model, option: str, given: str) -> str:
+    """The name of the column that `option` gives by name or position, in the model's spelling if it has one.
 
     `args` must be `rereadable`.
     """
@@ -80,12 +89,51 @@ def column_named(args: argparse.Namespace, model: Model, flag: str, given: str) 
         if given not in names:
             if not 0 < abs(number := int(position)) <= len(names):
                 raise ValueError(
-                    f"{flag} {given} is no column: positions count from 1 to {len(names)}, or back from -1"
+                    f"{option} {given} is no column: positions count from 1 to {len(names)}, or back from -1"
                 )
             given = names[number - (number > 0)]
     known = [name for name in (*model.columns, model._coding.target) if name is not None]
     alike = [name for name in known if name_key(name) == name_key(given)]
     return alike[0] if len(alike) == 1 else given
+
+
+def has_column(args: argparse.Namespace, model: Model, name: str) -> bool:
+    """`args` must be `rereadable`."""
+    inputs = model.columns if model._coding.by_name else []
+    return bool(read_written(args.file, format_for(args, model), inputs, None, [name])[0])
+
+
+def weight_column(args: argparse.Namespace, model: Model) -> str | None:
+    """The column that weights the new rows. `args` must be `rereadable`."""
+    if args.weights is not None:
+        return column_named(args, model, "--weights", args.weights)
+    if args.no_weights or (name := model._coding.weight_column) is None:
+        return None
+    if not has_column(args, model, name):
+        raise ValueError(
+            f"training was weighted by the column {name!r}, which this file lacks; give --weights COL for its "
+            "weights, or --no-weights if all its rows count alike"
+        )
+    print(f"Rows are weighted by {name!r}, as in training; --no-weights counts them alike.", file=sys.stderr)
+    return name
+
+
+def filled(rows: pd.DataFrame, option: str, name: str | None) -> Any:
+    """The column that `option` names, if any, in which no cell may be missing."""
+    if name is None:
+        return None
+    if n_missing := int(rows[name].isna().sum()):
+        raise ValueError(
+            f"{option} names {name!r}, which is missing in {n_missing:,} of {len(rows):,} rows; fill or drop them"
+        )
+    return rows[name].to_numpy()
+
+
+def load_weighted(args: argparse.Namespace, model: Model) -> tuple[pd.DataFrame, NDArray[Any], Any]:
+    """As `load_labelled`, with each row's weight or None. `args` must be `rereadable`."""
+    name = weight_column(args, model)
+    rows, y = load_labelled(args, model, {} if name is None else {name: NUMERIC})
+    return rows[model.columns], y, filled(rows, "--weights", name)
 
 
 def load_rows(
@@ -109,8 +157,9 @@ def load_labelled(
             raise ValueError(f"--target names {target!r}, which is one of the model's inputs")
         if target in (others or {}):
             raise ValueError(f"{target!r} is the target, so it cannot serve as anything else")
-        kind = CATEGORICAL if len(model.classes) else NUMERIC
-        rows = read_for_model(args.file, model, _format(args), {**(others or {}), target: kind}, target)
+        rows = read_for_model(
+            args.file, model, _format(args), {**(others or {}), target: target_kind(model)}, target
+        )
     if not (known := rows[target].notna()).any():
         raise ValueError(f"the target {target!r} has no values")
     if n_dropped := len(known) - known.sum():

@@ -48,10 +48,11 @@ of ARFF and Excel, take a slower way through Python.
 
 from fastboot.tables._example import ExampleTable, example_table
 from fastboot.tables._format import Format, checked_format
-from fastboot.tables._inputs import file_columns, model_columns, read_for_model, read_inputs
+from fastboot.tables._inputs import read_inputs
 from fastboot.tables._read import read_table
 from fastboot.tables._source import plain_file
 from fastboot.tables._table import CATEGORICAL, NUMERIC, Table
+from fastboot.tables._wanted import AUTO, file_columns, model_columns, read_for_model, target_kind
 from fastboot.tables._write import safe_cell, write_csv
 from fastboot.tables._written import read_written
 

@@ -2,7 +2,6 @@
 
 import io
 import re
-import warnings
 import zipfile
 from collections.abc import Collection
 from datetime import time, timedelta
@@ -15,6 +14,7 @@ from xml.etree.ElementTree import iterparse
 from fastboot._cells import POINT, name_key, word_key
 from fastboot._checks import listing
 from fastboot._faults import is_refusal
+from fastboot._quiet import ignoring
 from fastboot._text import counted
 from fastboot.tables._format import Format
 from fastboot.tables._records import CELL, Record, record_text
@@ -152,8 +152,7 @@ def sheet_records(path: Path, form: Format, names: Collection[str], notes: list[
     A cell that is merged down over several rows is in each of them.
     """
     try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="openpyxl")  # about styles and charts
+        with ignoring(module="openpyxl"):  # about styles and charts
             return _records(path, form, names, notes)
     except Exception as error:  # a damaged workbook causes many kinds
         if is_refusal(error) or isinstance(error, MemoryError | ImportError):

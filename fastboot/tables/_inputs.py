@@ -2,239 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from fastboot._cells import (
-    POINT,
-    Notes,
-    NumberReader,
-    Numbers,
-    Where,
-    doubts_of_points,
-    known_spellings,
-    name_key,
-    read_dates,
-    read_new_times,
-    shown_mark,
-    spells_number,
-    tidy,
-)
-from fastboot._checks import choice, listing
-from fastboot._data import gathered
-from fastboot._faults import warn
+from fastboot._cells import name_key, without_placeholders
+from fastboot._checks import choice
 from fastboot.engine import Model
-from fastboot.exceptions import DataWarning
-from fastboot.tables._columns import (
-    Column,
-    categorical_of,
-    check_finite,
-    frame_of,
-    infer_columns,
-    read_columns,
-    time_texts,
-)
 from fastboot.tables._format import Format, Words, checked_format, several
-from fastboot.tables._grid import Grid
-from fastboot.tables._names import column_names, position_of
-from fastboot.tables._open import open_grid
-from fastboot.tables._places import find_places
-from fastboot.tables._source import Source, plain_file
-from fastboot.tables._table import CATEGORICAL, DATE, DURATION, NUMERIC
+from fastboot.tables._source import Source
+from fastboot.tables._table import DATE
+from fastboot.tables._wanted import AUTO, KINDS, Wanted, read_for_model, read_wanted, target_kind
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_AUTO, _BOOLEAN_WORDS = "auto", ("False", "True", "0", "1")
-_KINDS = (NUMERIC, CATEGORICAL, DATE, DURATION, _AUTO)
 
-
-@dataclass(frozen=True)
-class Wanted:
-    """What is known of a column. Numbers with no `reader` must show their own spelling, as in training."""
-
-    kind: str
-    levels: Sequence[str] = ()
-    tells_new_levels: bool = False
-    reader: NumberReader | None = None
-    day_first: bool | None = None
-
-
-def model_columns(model: Model, form: Format) -> tuple[dict[str, Wanted], Format]:
-    """Return what a model knows of its columns, and `form` with what it knows of its file."""
-    coding, wanted = model._coding, {}
-    missing, every_row = coding.missing_words | form.missing, form.every_row and coding.spellings
-    form = replace(form, missing=missing, as_format_1=not coding.spellings, every_row=every_row)
-    for place, code in enumerate(coding.columns[: len(coding.names)]):
-        if code.levels is not None or (code.boolean and form.as_format_1):
-            wanted[code.name] = Wanted(CATEGORICAL, _BOOLEAN_WORDS if code.boolean else code.levels or ())
-        elif code.time or form.as_format_1:
-            wanted[code.name] = Wanted(code.time or NUMERIC, day_first=code.spelling.day_first)
-        else:
-            reader = coding.number_reader(place, model._provenance.summaries)
-            wanted[code.name] = Wanted(NUMERIC, reader=replace(reader, missing=missing, decimal=form.decimal))
-    return wanted, form
-
-
-def _as_in_training(
-    grid: Grid, readers: dict[int, NumberReader], names: dict[int, str], warnings: list[str]
-) -> tuple[NDArray[np.int64], dict[int, NDArray[Any]]]:
-    """The parser takes one decimal mark, so there is a pass for each that training had."""
-    marks, found = {reader.mark for reader in readers.values()}, {}
-    proven = shown_mark(grid.typed) if len(marks) == 1 else None
-    if marks == {"."} and not proven and not any(reader.decimal for reader in readers.values()):
-        warnings += doubts_of_points(grid.typed, grid.separator)
-    for mark in marks:
-        own = {place for place, reader in readers.items() if reader.mark == mark}
-        blocks = list(grid.blocks(own, (), mark) if proven in (None, mark) else grid.blocks((), own, POINT))
-        lines = np.concatenate([block_lines for block_lines, _ in blocks])
-        for place in sorted(own):
-            where, reader = Where(names[place], lines), replace(readers[place], proven=proven)
-            values = reader.read_blocks(where, [cells.pop(place) for _, cells in blocks], warnings)
-            check_finite(where, values)
-            found[place] = values.astype(grid.durations.get(place, "float64"), copy=False)
-    return lines, found
-
-
-def _cells(where: Where, column: Column, wanted: Wanted, form: Format, warnings: list[str]) -> Any:
-    if isinstance(column, Numbers):
-        check_finite(where, column.values)
-        warnings += column.as_new_rows(where)
-        return column.values
-    if wanted.kind == _AUTO:
-        with suppress(ValueError):
-            return read_dates(where, time_texts(where, column, form))[0]
-        return categorical_of(column.renamed(column.commonest_spellings(form.missing)))
-    if wanted.kind != CATEGORICAL:
-        texts = time_texts(where, column, form)
-        return read_new_times(where, texts, wanted.kind == DURATION, wanted.day_first, warnings)
-    exact = set(wanted.levels)
-    spelt = known_spellings(column.words, wanted.levels, form.missing, truths=not form.as_format_1)
-    column = column.renamed([word if word is None or word in exact else tidy(word) for word in spelt])
-    if exact and wanted.tells_new_levels and (unseen := [word for word in column.words if word not in exact]):
-        warnings.append(f"{where} has levels that the model never saw: {listing(unseen, most=5)}")
-    return categorical_of(column)
-
-
-def as_expected(form: Format, names: Iterable[str]) -> Format:
-    """Names that were made up for a file with no header say that this one has none either."""
-    return (
-        replace(form, header=False)
-        if form.header is None and names and all(map(position_of, names))
-        else form
-    )
-
-
-def read_for_model(
-    source: Source, model: Model, form: Format, others: Mapping[str, str], target: str | None
+def _with_others(
+    source: Source, model: Model, form: Format, others: list[str], target: str | None
 ) -> pd.DataFrame:
-    """Read the model's columns, and then `others`, each with its kind, that are not among them."""
-    columns, left_out = model._coding.names, model._coding.left_out
-    others = {name: kind for name, kind in others.items() if name not in columns}
-
-    def read(source: Source, form: Format, names: Sequence[str]) -> pd.DataFrame:
-        own, form = model_columns(model, form)
-        wanted = dict(zip(names, own.values(), strict=True))
-        # A class such as "NA" is then not taken for a missing cell. An unknown one is for the caller to refuse.
-        labels = tuple(map(str, model.classes))
-        wanted |= {name: Wanted(kind, labels if name == target else ()) for name, kind in others.items()}
-        return _read_wanted(source, wanted, form, target, left_out)
-
-    if model._coding.by_name:
-        return read(source, form, columns)
-    # An array's columns have only numbers for names, so a search for them could take any row for the header.
-    with plain_file(source) as path:
-        if form.header is None:
-            form = replace(form, header=_has_numbers_for_header(path, form, columns))
-        names, has_header = file_columns(path, form)
-        rows = read(path, replace(form, header=has_header), _in_order(columns, names, others, left_out))
-    return rows.set_axis([*columns, *others], axis="columns")
-
-
-def file_columns(path: Source, form: Format) -> tuple[list[str], bool]:
-    """Their names, and whether a header gave them."""
-    with open_grid(path, replace(form, every_row=False), (), []) as grid:
-        return column_names(grid)[: grid.width - len(grid.aside)], grid.header is not None
-
-
-def _has_numbers_for_header(path: Source, form: Format, numbers: list[str]) -> bool | None:
-    """pandas writes an array under the header 0, 1, 2 and so on, which could be a row too. None if it is not there."""
-    first: list[str] = []
-    with suppress(ValueError):  # such as for a file of one row, which then has no header
-        first = file_columns(path, replace(form, header=True))[0]
-    if sorted(found := [name for name in first if name in numbers]) != sorted(numbers):
-        return None
-    if not all(spells_number(name) for name in first) and len(numbers) > 1:
-        return True
-    is_header = found == numbers and len(numbers) > 2
-    taken, flag = ("the columns' names", "--no-header") if is_header else ("a row of data", "--header")
-    warn(
-        f"the first line, {listing(first, most=4)}, was taken for {taken}; if it is not, give {flag}",
-        DataWarning,
-    )
-    return is_header
-
-
-def _in_order(
-    numbers: list[str], names: list[str], others: Mapping[str, str], left_out: Sequence[int]
-) -> list[str]:
-    """Which of the file's `names` hold the columns of a model that was fitted to an array."""
-    inputs = [name for name in names if name_key(name) not in map(name_key, others)]
-    if set(numbers) <= set(inputs):
-        return numbers
-    if len(inputs) == len(numbers) + len(left_out):
-        return [name for place, name in enumerate(inputs) if place not in left_out]
-    if len(inputs) != len(numbers):
-        besides = f" besides {listing(others)}" if others else ""
-        raise ValueError(
-            f"the model was fitted to an array, so its columns have no names; the file must hold just "
-            f"those {len(numbers) + len(left_out)}, in their order, but it has {len(inputs)}{besides}"
-        )
-    return inputs
-
-
-def _read_wanted(
-    source: Source,
-    wanted: Mapping[str, Wanted],
-    form: Format,
-    target: str | None,
-    left_out: Sequence[int] = (),
-) -> pd.DataFrame:
-    """As `read_inputs`. A model tells of new levels, empty columns and ranges itself, as it does for any frame."""
-    form, others = (
-        as_expected(form, wanted),
-        {target, *(name for name in wanted if wanted[name].kind == _AUTO)},
-    )
-    with gathered() as warnings, open_grid(source, form, wanted, warnings) as grid:
-        places = find_places(grid, form, list(wanted), target, others, left_out, warnings)
-        names = dict(zip(places, wanted, strict=True))
-        readers = {place: reader for place, name in names.items() if (reader := wanted[name].reader)}
-        kinds = {place: wanted[name].kind for place, name in names.items() if place not in readers}
-        unsettled = {place for place, kind in kinds.items() if kind == _AUTO}
-        spans = {place for place in grid.durations if kinds.get(place) == DURATION}
-        numbers = {place for place, kind in kinds.items() if kind == NUMERIC} | spans
-        found: dict[int, Any] = {}
-        columns: dict[int, Column] = {}
-        if readers:
-            lines, found = _as_in_training(grid, readers, names, warnings)
-        if unsettled:
-            lines, columns = infer_columns(grid, form, unsettled, (), None)
-        if settled := kinds.keys() - unsettled:
-            lines, more = read_columns(grid, form, numbers, settled - numbers)
-            columns |= more
-        for place in kinds:
-            cells = _cells(Where(names[place], lines), columns[place], wanted[names[place]], form, warnings)
-            found[place] = cells.astype(grid.durations[place]) if place in spans else cells
-    frame = frame_of({name: found[place] for place, name in names.items()})
-    units = {names[place]: one.spelling(".") for place, one in columns.items() if isinstance(one, Numbers)}
-    units |= {names[place]: reader.spelling for place, reader in readers.items()}
-    Notes({} if form.as_format_1 else units).attach(frame)
-    return frame
+    """The outcomes are then of the type of the model's classes."""
+    target = next((name for name in others if target and name_key(name) == name_key(target)), target)
+    kinds = {name: target_kind(model) if name == target else AUTO for name in others}
+    rows = read_for_model(source, model, replace(form, every_row=True), kinds, target)
+    if target in kinds and len(model.classes):
+        classes = {str(label): label for label in model.classes.tolist()}
+        rows[target] = rows[target].cat.rename_categories(classes)
+    return rows
 
 
 def read_inputs(
@@ -243,6 +37,7 @@ def read_inputs(
     levels: Mapping[str, Iterable[Any]] | None = None,
     *,
     target: str | None = None,
+    others: str | Iterable[str] = (),
     pooled: str | Iterable[str] = (),
     header: bool | None = None,
     skip: int = 0,
@@ -270,8 +65,11 @@ def read_inputs(
         ``{name: known levels}`` of the categorical columns, such as a table's `levels`. Cells take the known spelling.
         It cannot go with a model, which knows its own.
     target : str, optional
-        The name of the target in training, which a model knows. It matters only for a file without a header, where it
-        says which column is gone if the file has one fewer than in training.
+        The name of the target in training, which a model from the command line knows. It says which of `others` holds
+        the outcomes, and which column is gone if a file without a header has one fewer than in training.
+    others : str or list of str, optional
+        More columns to read, such as the outcomes, the weights or an older score, for `fastboot.validate`. They come
+        last, and are read with the decimal mark of training, unless the file shows the other.
     pooled : str or list of str, optional
         Columns of which `levels` has only the commonest, so that any other gets no warning. It cannot go with a model.
     header : bool, optional
@@ -343,6 +141,8 @@ def read_inputs(
       2, and otherwise 57.
     - ``1``, ``True`` and ``yes`` are one, in a column that had two such values.
     - A level in another case or spacing, or without its leading zeros, is the known level, if only one can be meant.
+    - A code of SPSS, Stata or SAS and its value label are one, whichever of the two training had. The user-missing
+      codes of training are missing in a file of any format.
     - A level never seen is taken as the column's average, with a warning. In a column that had over 1,000 levels it
       joins the rare ones, without a warning.
     - A warning names a column that is empty, mostly outside its training range, or five times beyond its outer deciles.
@@ -370,9 +170,8 @@ def read_inputs(
     if isinstance(columns, Model):
         if levels is not None or pooled:
             raise ValueError("levels and pooled cannot go with a model, which knows its own")
-        return read_for_model(
-            source, columns, replace(form, every_row=True), {}, target or columns._coding.target
-        )
+        names = [str(name) for name in several("others", others)]
+        return _with_others(source, columns, form, names, target or columns._coding.target)
     if not isinstance(columns, Mapping) or not columns or not all(isinstance(name, str) for name in columns):
         raise TypeError(
             f"columns must be a Model, or map one name or more to a kind such as 'numeric', got {columns!r}"
@@ -380,5 +179,9 @@ def read_inputs(
     pooled, wanted = several("pooled", pooled), {}
     for name, kind in columns.items():
         known = [str(level) for level in (levels or {}).get(name, ())]
-        wanted[name] = Wanted(choice(f"columns[{name!r}]", kind, _KINDS), known, name not in pooled)
-    return _read_wanted(source, wanted, form, target)
+        wanted[name] = Wanted(choice(f"columns[{name!r}]", kind, KINDS), known, name not in pooled)
+    wanted |= {str(name): Wanted(AUTO) for name in several("others", others) if name not in wanted}
+    rows = read_wanted(source, wanted, form, target)
+    for name in (name for name, kind in columns.items() if kind == DATE):
+        rows[name] = without_placeholders(rows[name].to_numpy())
+    return rows

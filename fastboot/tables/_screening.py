@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._cells import Numbers, Texts, look_like_dates, shown
+from fastboot._cells import Numbers, Texts, look_like_dates
 from fastboot._text import flag
 from fastboot.tables._columns import Column
 from fastboot.tables._names import is_unnamed
@@ -111,10 +111,9 @@ def unfit_as_input(name: str, column: Column, first: bool, y: NDArray[Any]) -> t
     if len(values) == len(y) and values[0] == values[-1] and not np.count_nonzero(values != values[0]):
         return "constant", f"column {name!r} is constant and was left out; {keep}"
     if is_date(column):
-        example = shown(column.words[0]) if isinstance(column, Texts) else f"{values[0]:.0f}"
-        what = "times" if re.match(r"'\d+:", example) else "dates"
+        what = "times" if isinstance(column, Texts) and re.match(r"\d+:", column.words[0]) else "dates"
         return "date", (
-            f"column {name!r} holds {what} ({example}) and was left out; make it a number such as an age, "
+            f"column {name!r} holds {what} and was left out; make it a number such as an age, "
             f"or {keep} as a number of days"
         )
     if (kind := _identifier(name, column, values, first, y)) is None:

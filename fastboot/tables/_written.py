@@ -5,9 +5,9 @@ from pathlib import Path
 
 from fastboot.tables._columns import read_columns
 from fastboot.tables._format import Format
-from fastboot.tables._inputs import as_expected
 from fastboot.tables._names import Names, column_names
 from fastboot.tables._open import open_grid
+from fastboot.tables._wanted import as_expected
 
 
 def read_written(

@@ -88,7 +88,7 @@ def test_stray_words_among_numbers():
     content = lines(HEADER, *ROWS[:3], "about 40,1,none,ill", *ROWS[3:])
     table = read(content)
     assert np.flatnonzero(table.X["age"].isna()).tolist() == [3]
-    assert warned(table, "'age'", "'about 40'", "line 5", "--missing")
+    assert warned(table, "'age'", "line 5", "--missing")
     assert not read(content, missing="About 40").warnings
     assert "about 40" in read(content, categorical="age").levels["age"]
 
@@ -160,7 +160,7 @@ def test_repeated_names():
         (CLEAN, {"target": 0}, "count from 1 to 4"),
         (CLEAN, {"drop": "outcome"}, "both --target and --drop"),
         (CLEAN, {"drop": [1, 2, 3]}, "no input column"),
-        (CLEAN, {"groups": "dose"}, "--groups dose is missing in 5 rows, first on line 7"),
+        (CLEAN, {"groups": "dose"}, "--groups 'dose' is missing in 5 rows, first on line 7"),
         (CLEAN, {"task": "regression"}, "holds 'ill' on line"),
         (CLEAN, {"task": "guess"}, "task must be one of"),
         (CLEAN, {"encoding": "rot13"}, "encoding must be"),

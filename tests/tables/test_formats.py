@@ -115,7 +115,7 @@ def test_blocks_do_not_change_the_result(monkeypatch):
     for name in ("clean", "thousands points", "units", "label spelling", "totals and note"):
         assert_clean(read(VARIANTS[name]))
     table = read(lines(HEADER, *ROWS[:50], "30,high,none,ill", *ROWS[50:]))
-    assert warned(table, "'dose'", "'high'", "line 52")
+    assert warned(table, "'dose'", "line 52")
 
 
 def test_clean_file_gives_no_warning():

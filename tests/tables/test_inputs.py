@@ -62,7 +62,7 @@ def test_new_level_is_kept_and_named():
 def test_words_in_a_numeric_column():
     with pytest.raises(ValueError, match=r"'age' is numeric in the model .*'old'; first on line 2"):
         inputs(lines(HEADER, "old,1,none,"))
-    with pytest.warns(DataWarning, match="'old'"):
+    with pytest.warns(DataWarning, match="1 word .*line 2"):
         assert inputs(lines(HEADER, "old,1,none,", *ROWS))["age"].isna().sum() == 1
 
 

@@ -10,28 +10,32 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from fastboot._cells import Notes, Spelling
 from fastboot._checks import listing
 from fastboot.cli._learner_options import add_copies
 from fastboot.cli._model_options import (
     add_model,
     add_target,
     add_threads,
+    add_weights,
     column_named,
+    filled,
     load_labelled,
     load_model,
     model_file,
     rereadable,
+    weight_column,
 )
 from fastboot.cli._output import add_json, add_out, deliver, noted_warnings, prepare_folder
 from fastboot.cli._table_options import add_input_arguments
 from fastboot.engine import Model
-from fastboot.tables import CATEGORICAL, NUMERIC
+from fastboot.tables import AUTO, CATEGORICAL, NUMERIC
 from fastboot.validation import validate
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_KINDS = {"--weights": NUMERIC, "--groups": CATEGORICAL, "--against": "auto"}
+_KINDS = {"--weights": NUMERIC, "--groups": CATEGORICAL, "--against": AUTO}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -58,7 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="compare with another model, or with a column of the positive class's probabilities, of scores or of "
         "predictions; --against=-COL reverses a score on which higher is safer",
     )
-    add("--weights", metavar="COL", help="each row's sampling weight")
+    add_weights(parser)
     add("--groups", metavar="COL", help="names each row's subject, whose rows are redrawn together")
     add_copies(parser)
     add_threads(parser)
@@ -75,14 +79,17 @@ def _other_model(args: argparse.Namespace) -> Model | None:
     return load_model(path, args.threads) if is_model else None
 
 
-def _filled(rows: pd.DataFrame, flag: str, name: str | None) -> Any:
+def _scores(rows: pd.DataFrame, model: Model, name: str | None) -> Any:
+    """Both must be judged on the same rows, and those that have a score are seldom a fair sample."""
     if name is None:
         return None
     if n_missing := int(rows[name].isna().sum()):
         raise ValueError(
-            f"{flag} names {name!r}, which is missing in {n_missing:,} of {len(rows):,} rows; fill or drop them"
+            f"--against names {name!r}, which is missing in {n_missing:,} of {len(rows):,} rows, and both must be "
+            "judged on the same rows; fill in what was assumed for them, or drop them"
         )
-    return rows[name].to_numpy()
+    is_percent = Notes.of(rows).spellings.get(name, Spelling()).unit == "%" and len(model.classes)
+    return rows[name].to_numpy() / 100 if is_percent else rows[name].to_numpy()
 
 
 def _reversed(scores: Any, model: Model, name: str) -> Any:
@@ -97,12 +104,15 @@ def _read(args: argparse.Namespace, model: Model, other: Model | None) -> tuple[
     """X, y and the keywords of `validate`."""
     text = None if other else args.against
     reverses = text is not None and text.startswith("-") and not text[1:].isdigit()
-    given = {"--weights": args.weights, "--groups": args.groups, "--against": text and text[reverses:]}
+    given = {"--groups": args.groups, "--against": text and text[reverses:]}
     names = {flag: column_named(args, model, flag, name) for flag, name in given.items() if name is not None}
+    if (weighted_by := weight_column(args, model)) is not None:
+        names["--weights"] = weighted_by
     by = [column_named(args, model, "--by", name) for name in args.by]
-    kinds = dict.fromkeys(by, "auto") | {name: _KINDS[flag] for flag, name in names.items()}
+    kinds = dict.fromkeys(by, AUTO) | {name: _KINDS[flag] for flag, name in names.items()}
     rows, y = load_labelled(args, model, kinds)
-    weights, groups, scores = (_filled(rows, flag, names.get(flag)) for flag in _KINDS)
+    weights, groups = (filled(rows, flag, names.get(flag)) for flag in ("--weights", "--groups"))
+    scores = _scores(rows, model, names.get("--against"))
     X = rows[list(dict.fromkeys([*model.columns, *by]))]
     if other is not None:
         if other.classes.tolist() != model.classes.tolist():
