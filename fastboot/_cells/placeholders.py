@@ -23,6 +23,7 @@ _CUSTOMARY = _days(
     *("2222-02-22", "2222-12-31", "2299-12-31"),
 )
 _LEAST_GAP = 10 * 365
+_FIRST, _LAST, _LIMITS = FIRST_DAY, LAST_DAY, LIMIT_DAYS
 
 
 def is_placeholder(day: float) -> bool:
