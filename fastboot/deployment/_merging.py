@@ -30,6 +30,7 @@ class Merger:
         task, sizes = model.rule.task, [len(one.weights) for one in members]
         self._shares = np.repeat([one.share / n for one, n in zip(model.members, sizes, strict=True)], sizes)
         self._terms = list(zip(*(column_terms(one, model.coding) for one in members), strict=True))
+        self._codes, self._bounds = model.coding.columns, task.bounds
         self._has_limits = all(one.layout.inputs is not None for one in members)
         biases = np.vstack([one.layout.layers(one.weights)[0][1] for one in members], dtype=np.float64)
         self._limits: tuple[Doubles, Doubles] | None = None
@@ -55,10 +56,12 @@ class Merger:
         """No curve strays by more than `tolerance` from the mean of the fits' curves."""
         columns: list[ColumnPoints] = []
         intercept = self._intercept
-        for terms, summary in zip(self._terms, summaries, strict=True):
+        for code, terms, summary in zip(self._codes, self._terms, summaries, strict=True):
             numbers = [term for term in terms if isinstance(term, NumberTerm)]
             if not numbers:
-                points, rest = self._levels([term for term in terms if isinstance(term, LevelTerm)], summary)
+                # Among special codes, the first level is that of a cell with none.
+                reference = int(np.argmax(summary.shares or [0])) if code.source is None else 0
+                points, rest = self._levels([term for term in terms if isinstance(term, LevelTerm)], reference)
             elif any(term.rises.size for term in numbers):
                 points, rest = self._curve(numbers, tolerance)
             else:
@@ -66,6 +69,9 @@ class Merger:
             columns.append(points)
             intercept = intercept + rest
         limits = None if self._limits is None else self._middle_limits(*self._limits, self.unit)
+        if np.isfinite(self._bounds).any():
+            low, high = np.clip(limits or self._bounds, *self._bounds).tolist()
+            limits = low, high
         return Equation(_rounded(intercept, self.unit), tuple(columns), limits)
 
     def _mean(self, terms: Sequence[NumberTerm | LevelTerm], name: str) -> Doubles:
@@ -82,10 +88,10 @@ class Merger:
 
     # Each of these returns a column's points, and what it leaves for the intercept.
 
-    def _levels(self, terms: list[LevelTerm], summary: ColumnSummary) -> tuple[ColumnPoints, Doubles]:
-        """The commonest level has no points, as the reference of a regression has none."""
+    def _levels(self, terms: list[LevelTerm], place: int) -> tuple[ColumnPoints, Doubles]:
+        """The level at `place` has no points, as the reference of a regression has none."""
         points = self._mean(terms, "entries")
-        reference = points[np.argmax(summary.shares or [0])]
+        reference = points[place]
         return LevelPoints(_rounded(points - reference, self.unit)), reference
 
     def _line(self, terms: list[NumberTerm]) -> tuple[ColumnPoints, Doubles]:

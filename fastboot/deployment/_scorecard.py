@@ -58,14 +58,17 @@ class Scorecard(Shown):
     `term`            Meaning
     ================  ==============================================================================================
     `missing`         The `points` of a missing cell, in the place of all that follows.
+    `means_missing`   A cell of this column that equals `value` is missing.
+    `code`            The `points` of a cell that equals `value`, a special code, in the place of all that follows.
     `per_unit`        A line: the cell times `points`.
     `lower`, `upper`  If they are given, first hold the cell within these two values.
     `knot`            A curve: `points` at this `value`. Interpolate in a straight line between knots; beyond the
                       first or last, take its points.
     `level`           The `points` of the category `value`. The commonest has 0.
-    `other`           The `points` of any category that is not listed.
+    `other`           The `points` of any category that is not listed: a new one, or one that was too rare to name.
     `unit`            How the cell is counted: a date as days since 1970-01-01 00:00 UTC, a duration as days, and
-                      true or false as 1 or 0.
+                      true or false as 1 or 0. A date that stands for none, such as 9999-12-31, is missing.
+    `source`          This column is the hour, weekday or month of the date `value`, counted as its `unit` says.
     ================  ==============================================================================================
 
     The other terms have no `column`:
@@ -74,7 +77,7 @@ class Scorecard(Shown):
     `term`                        Meaning
     ============================  ===========================================================================
     `intercept`                   The `points` that every row starts with.
-    `total_lower`, `total_upper`  If they are given, hold the total within these two values.
+    `total_lower`, `total_upper`  Hold the total within those of these two that are given.
     `means_missing`               A number or category that equals this `value` is missing.
     `cutoff`                      Decide the positive class where the total is above this `value`.
     `note`                        In words: how to read the total, and how closely it follows the model.
@@ -145,7 +148,7 @@ class Scorecard(Shown):
         """Write the table as UTF-8 CSV.
 
         A name or category that a spreadsheet would run as a formula gets a leading apostrophe, which is no part of it.
-        The file holds single values from the training rows: knots, limits and categories.
+        The file holds single values from the training rows: knots, limits, and categories that several hold.
 
         Parameters
         ----------
@@ -182,6 +185,10 @@ class Scorecard(Shown):
                 " Between two listed values of a number, interpolate in a straight line; beyond the first or the "
                 f"last, take its points. Each curve is within {self.tolerance:.3g} points of the model's mean curve."
             )
+        if any(code.spelling.special_codes for code in self._coding.given):
+            text += " A cell that holds a listed code gets that code's points, and no others for its column."
+        if any(code.has_placeholders for code in self._coding.given):
+            text += " A date that stands for none, such as 9999-12-31, is missing."
         if self._coding.missing:
             text += f" A cell that reads {' or '.join(map(printable, self._coding.missing))} is missing."
         return text
@@ -285,7 +292,7 @@ def scorecard(model: Model, X: TableLike | None = None, *, tolerance: float | No
         _TOLERANCE * merger.unit if tolerance is None else real_number("tolerance", tolerance, at_least=0)
     )
     equation = merger.equation(summaries, tolerance)
-    features = Features(simulated_rows(summaries), stored.coding) if X is None else model._features(X)
+    features = Features(simulated_rows(summaries, stored.coding), stored.coding) if X is None else model._features(X)
     totals, scores = equation.totals(features.values), model._scores(features)
     gaps, same_decision = _differences(totals, scores, rule), None
     if (cutoff := _cutoff(rule)) is not None:

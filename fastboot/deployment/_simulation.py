@@ -8,7 +8,7 @@ from statistics import NormalDist
 import numpy as np
 
 from fastboot._backend import Networks
-from fastboot._data import ColumnCode, ColumnSummary, Doubles
+from fastboot._data import Coding, ColumnCode, ColumnSummary, Doubles
 from fastboot._storage import LevelTerm, NumberTerm, StoredModel, column_terms
 
 _N_ROWS, _FEWEST_ROWS, _MOST_CELLS = 10_000, 1_000, 10_000_000
@@ -41,7 +41,7 @@ def _guessed(code: ColumnCode, term: NumberTerm | LevelTerm) -> ColumnSummary:
     )
 
 
-def simulated_rows(summaries: Sequence[ColumnSummary]) -> Doubles:
+def simulated_rows(summaries: Sequence[ColumnSummary], coding: Coding) -> Doubles:
     """As `Coding.encode` gives them. The columns are independent, since nothing is known of how they go together."""
     n_rows, rng = int(np.clip(_MOST_CELLS // len(summaries), _FEWEST_ROWS, _N_ROWS)), np.random.default_rng(0)
     values = np.full((n_rows, len(summaries)), np.nan)
@@ -51,7 +51,7 @@ def simulated_rows(summaries: Sequence[ColumnSummary]) -> Doubles:
         present = bins < len(summary.shares)
         bins = bins[present]
         cells[present] = bins if summary.span is None else _within(bins, summary.edges, summary.span, rng)
-    return values
+    return coding.from_given(coding.as_given(values))
 
 
 def _within(

@@ -60,6 +60,7 @@ def new_rows(wild=True):
 def as_numbers(column):
     """A date or a duration in days, and anything else as it is."""
     if column.dtype.kind in "mM":
+        column = column.dt.tz_convert(None) if getattr(column.dtype, "tz", None) else column
         column = (column - EPOCH if column.dtype.kind == "M" else column) / DAY
     return column.to_numpy(float, na_value=np.nan)
 

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -109,7 +110,7 @@ def test_a_tuned_model_agrees_and_says_what_it_takes(path):
     assert "days since 1970" in metadata["inputs"][model.columns.index("seen")]["takes"]
     assert [found.shape for found in session.run(None, feed(session, new_rows()[:0]))] == [(0,), (0, 2)]
     stored = onnx.load(path)
-    assert (stored.ir_version, [one.version for one in stored.opset_import]) == (8, [18, 3])
+    assert (stored.ir_version, [one.version for one in stored.opset_import]) == (9, [20, 3])
 
 
 @pytest.mark.parametrize(
@@ -180,7 +181,7 @@ def test_pooled_levels_agree(inputs, n_common, path):
     )
 
 
-def test_the_graph_grows_with_neither_levels_nor_fits(path):
+def test_the_graph_does_not_grow_with_fits_and_slowly_with_levels(path):
     def n_nodes(n_levels, n_fits):
         X = pd.DataFrame({"shop": [f"s{i % n_levels}" for i in range(2000)], "x": np.arange(2000.0)})
         fits = fb.fit_networks(
@@ -188,10 +189,11 @@ def test_the_graph_grows_with_neither_levels_nor_fits(path):
         )
         model = fb.Model(fits._fitted, fits._coding, fits._fitted.rule[:1], 0)
         model.to_onnx(path), model.save(saved := path.with_suffix(".npz"))
-        assert path.stat().st_size < saved.stat().st_size + 5000
+        assert path.stat().st_size < saved.stat().st_size + 5000 + 120 * n_levels
         return str(onnx.load(path).graph.node).count("op_type")
 
-    assert n_nodes(3, 2) == n_nodes(900, 12) < 80
+    assert n_nodes(3, 2) == n_nodes(3, 12) < 100
+    assert n_nodes(600, 2) < 400
 
 
 def test_the_user_s_own_codes_mean_missing(path):
@@ -228,8 +230,11 @@ def test_awkward_names(path):
 
 def test_what_onnx_cannot_say_is_told(path):
     y = np.arange(40) % 2
+    X = pd.DataFrame({"site": ["", "a"] * 20})
+    assert_agrees(model := fb.fit(X, y), X, path)
+    as_released = replace(model._coding, columns=(replace(model._coding.columns[0], levels=("",)),))
     with pytest.warns(FastbootWarning, match="empty text is a level of 'site'"):
-        fb.fit(pd.DataFrame({"site": ["", "a"] * 20}), y).to_onnx(path)
+        replace(model, _coding=as_released).to_onnx(path)
     earlier = path.read_bytes()
     with pytest.raises(ValueError, match="valid Unicode"):
         fb.fit(pd.DataFrame({"site": ["\udc80", "a"] * 20}, dtype=object), y).to_onnx(path)

@@ -41,9 +41,13 @@ def by_the_manual(rows, X):
 
     def points_of(name, cell):
         if pd.isna(cell) or any(
-            word in (cell, f"{cell}".removesuffix(".0")) for word, _ in terms["", "means_missing"]
+            word in (cell, f"{cell}", f"{cell}".removesuffix(".0"))
+            for word, _ in terms["", "means_missing"] + terms[name, "means_missing"]
         ):
             return terms[name, "missing"][0][1]
+        for code, points in terms[name, "code"]:
+            if cell == float(code):
+                return points
         if terms[name, "other"]:
             return dict(terms[name, "level"]).get(cell, terms[name, "other"][0][1])
         if terms[name, "per_unit"]:
@@ -53,6 +57,10 @@ def by_the_manual(rows, X):
         return [np.interp(cell, list(map(float, knots)), total) for total in np.transpose(points)]
 
     totals = terms["", "intercept"][0][1]
+    for name, [(source, _)] in [(name, found) for (name, term), found in terms.items() if term == "source"]:
+        zone = terms[name, "unit"][0][0].split()[-1]
+        local = pd.to_datetime(X[source], utc=True).dt.tz_convert(zone).dt
+        X = X.assign(**{name: {"h": local.hour, "w": local.weekday + 1, "m": local.month}[name[0]]})
     for name in X:
         cells = X[name] if terms[name, "other"] else as_numbers(X[name])
         totals = totals + np.array([points_of(name, cell) for cell in cells])

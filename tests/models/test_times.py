@@ -88,8 +88,8 @@ def test_every_type_gives_the_same_days(columns, kind, spans):
 @pytest.mark.parametrize(
     ("column", "days"),
     [
-        (np.array(["9999-12-31"], "M8[D]"), (date.max - date(1970, 1, 1)).days),
-        (objects([datetime(1, 1, 1)]), (date.min - date(1970, 1, 1)).days),
+        (np.array(["2400-12-31"], "M8[D]"), (date(2400, 12, 31) - date(1970, 1, 1)).days),
+        (objects([datetime(1200, 1, 1)]), (date(1200, 1, 1) - date(1970, 1, 1)).days),
         (np.array([10**18], "M8[as]"), 1 / 86_400),
         (np.array([-5], "m8[ns]"), -5e-9 / 86_400),
         (np.array([2], "m8[W]"), 14),
@@ -146,13 +146,13 @@ def test_dates_among_other_cells_are_refused(other):
 
 
 def test_categories_and_text_stay_categories():
-    for column in (pd.Series(DATES, dtype="category"), pd.Series([None, "1931-05-01", "2020-02-01"])):
+    for column in (pd.Series(DATES * 3, dtype="category"), pd.Series([None, "1931-05-01", "2020-02-01"] * 3)):
         (code,) = Coding.learn(table(column)).columns
         assert (code.time, code.levels) == (None, ("1931-05-01", "2020-02-01"))
 
 
 def test_a_saved_model_predicts_as_one_fitted_to_the_days(tmp_path):
-    days = np.random.default_rng(0).integers(0, 20_000, 80)
+    days = np.random.default_rng(0).integers(0, 20_000, 40)
     dated, plain = pd.DataFrame({"t": days.astype("M8[D]")}), pd.DataFrame({"t": days})
     fb.fit(dated, days > 9000, rng=0).save(tmp_path / "model.npz")
     expected = fb.fit(plain, days > 9000, rng=0).predict_proba(plain)
