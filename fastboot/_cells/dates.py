@@ -41,7 +41,7 @@ _DOUBTFUL_DURATION = re.compile(rf"([01]?\d|2[0-4]):.*|\d+:\d\d|-?{_PART}|p\d+d"
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?([-/.])\d\d?\2(\d{4}|\d\d)|(19|20)\d\d-(0\d|1[0-2])"
-    rf"|(\d\d?\.?[ -]?)?{_MONTH}\.?[ -]?(\d\d?,? )?(\d{{4}}|\d\d))([ T:]\d\d?:\d\d.*)?"
+    rf"|(\d\d?\.?[ /-]?)?{_MONTH}\.?[ /-]?(\d\d?,? )?(\d{{4}}|\d\d))([ T:]\d\d?:\d\d.*)?"
     r"|\d\d?:\d\d:\d\d(\.\d+)?( ?[AP]M)?|(19|20)\d\d([ -]?Q[1-4]|M(0?[1-9]|1[0-2]))|\d{4}-\d\d-\d\d/\d{4}-\d\d-\d\d",
     re.IGNORECASE,
 )

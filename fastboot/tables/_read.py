@@ -309,8 +309,14 @@ def read_table(
                      is in each of them. A formula gives its last saved value, or is missing, with a warning.
     Parquet          Needs pyarrow. A dictionary column or a pandas category is categorical. A pandas index is no
                      input, but an option can name it.
+    SPSS, Stata,     Need pyreadstat: .sav, .zsav, .por, .dta, .sas7bdat and .xpt. User-missing values are missing,
+    SAS              and a date or time format makes dates or times. SAS's value labels come from a catalogue beside
+                     the file, of the same name or called formats.sas7bcat.
     gzip, bzip2, xz  Around any of these; unpacked into a temporary folder.
     ===============  ===============================================================================================
+
+    A column in which nearly all values have value labels is categorical, with the labels as its levels. One in which
+    only a scale's ends or some codes have them is numeric, and codes such as 99 for "refused" are missing.
 
     Titles and ``#`` comments above the table, a row of group names above the header, a repeated header and empty rows
     are passed over. So are, with a warning, a row of units under the header, and totals or notes below the table. A row
@@ -370,9 +376,11 @@ def read_table(
     ================================================================  ============================================
     ``2020-01-31``, ``2020/1/31``, ``20200131``                       That day
     ``31 Jan 2020``, ``January 31, 2020``                             That day
-    ``2020-01``, ``Jan 2020``                                         The first of the month
+    ``2020-01``, ``Jan 2020``, ``2020m1``, ``2020Q1``                 The first of the month or quarter
     ``31.01.2020``, ``1/31/2020``                                     Day or month first, whichever fits all cells
     A day, then ``09:30``, ``9:30:15 PM`` or ``T09:30:15.25+01:00``   That instant
+    ``31JAN2020:09:30:15``                                            That instant
+    ``9999-12-31``, ``2999-12-31``, ``0001-01-01``, ``0000-00-00``    Missing
     ``09:30:15``, or ``09:30`` (hours and minutes), alone             The duration since midnight
     ``3 days 04:30:00``, ``26:00:00``, ``1h 30m``, ``PT1H30M``        That duration
     ================================================================  ============================================
