@@ -5,6 +5,7 @@ import io
 import json
 import math
 import os
+import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -16,12 +17,15 @@ import numpy as np
 from fastboot._checks import plain
 from fastboot._faults import warn
 from fastboot._files import write_together
+from fastboot.cli._earlier import earlier_folders, is_same, locked, next_folder, set_aside
 from fastboot.plots import add_fonts
 from fastboot.report import Reportable, page_bytes
 from fastboot.tables import Table
 
-MODEL_FILE, REPORT_FILE = "model.npz", "report.html"
-# By name. None removes the figure of an earlier run, which must not stay beside a result that has none.
+MODEL_FILE, REPORT_FILE, RESULT_FILE = "model.npz", "report.html", "result.json"
+# Of every command, since a figure must not stay beside the report of another run.
+_FIGURES = re.compile(r"(mix_curve|learning_curve|null_scores|mix|optimum|bounds|(errors|distinct)_\d+)\.png")
+# By name. None is a figure that this result has not.
 Files = dict[str, bytes | None]
 
 
@@ -56,7 +60,12 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 
 
 def add_out(parser: argparse.ArgumentParser, files: str) -> None:
-    parser.add_argument("--out", type=Path, metavar="DIR", help=f"write {files} into DIR")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="DIR",
+        help=f"write {files} into DIR; earlier ones are kept in DIR/earlier-N",
+    )
 
 
 def show(result: Result, args: argparse.Namespace) -> None:
@@ -80,7 +89,9 @@ def noted_warnings() -> Iterator[list[str]]:
     noted, show_warning = [], warnings.showwarning
 
     def note(message: Warning | str, *details: Any, **keywords: Any) -> None:
-        noted.append(str(message))
+        # A text that quotes a row's own cell has a form without it, which may be `kept` in a file.
+        [text, *_] = getattr(message, "args", None) or [message]
+        noted.append(getattr(text, "kept", None) or (text if isinstance(text, str) else str(message)))
         show_warning(message, *details, **keywords)
 
     with warnings.catch_warnings():
@@ -94,6 +105,21 @@ def png(ax: Any) -> bytes:
     return file.getvalue()
 
 
+def _require_no_input(paths: list[Path], args: argparse.Namespace) -> None:
+    for given in filter(None, (getattr(args, name, None) for name in ("file", "model", "against"))):
+        for path in paths:
+            if os.path.isfile(given) and path.exists() and path.samefile(given):
+                raise ValueError(
+                    f"--out would replace {given}, which this command reads; choose another folder"
+                )
+
+
+def _home_of_model(folder: Path) -> Path | None:
+    """Where the folder's model is already kept, with its own report."""
+    model = folder / MODEL_FILE
+    return next((kept for kept in earlier_folders(folder) if is_same(model, kept / MODEL_FILE)), None)
+
+
 def _save(
     result: Reportable,
     args: argparse.Namespace,
@@ -102,18 +128,27 @@ def _save(
     noted: list[str],
     files: Files,
 ) -> None:
-    if MODEL_FILE not in files and (args.out / MODEL_FILE).exists():
+    """An earlier run is set aside whole. Its model also stays in use, unless this run has one of its own."""
+    folder: Path = args.out
+    files = {path.name: None for path in sorted(folder.iterdir()) if _FIGURES.fullmatch(path.name)} | files
+    changing = [folder / name for name in (REPORT_FILE, RESULT_FILE, *files)]
+    _require_no_input(changing, args)
+    earlier, aside = [path for path in changing if path.is_file()], next_folder(folder)
+    if MODEL_FILE not in files and (model := folder / MODEL_FILE).is_file():
+        if (home := _home_of_model(folder)) is None and earlier:
+            earlier, home = [*earlier, model], aside
         remark = (
-            f"{args.out / MODEL_FILE} is from an earlier run, and the report.html and result.json beside it now "
-            "tell of this run, not of how that model was made"
+            f"{model} is from an earlier run, and this run's report and result do not tell how it was made"
         )
+        remark += f"; those that do are in {home}" if home else ""
         warn(remark, UserWarning)
         noted, content = [*noted, remark], {**content, "warnings": [*content.get("warnings", ()), remark]}
     own = {
-        "result.json": f"{to_json(content)}\n".encode(),
-        REPORT_FILE: page_bytes(result, table, args.command_line, noted, args.out),
+        RESULT_FILE: f"{to_json(content)}\n".encode(),
+        REPORT_FILE: page_bytes(result, table, args.command_line, noted, folder),
     }
-    write_together({args.out / name: data for name, data in (files | own).items()})
+    with set_aside(earlier, aside):
+        write_together({folder / name: data for name, data in (files | own).items()})
 
 
 def deliver(
@@ -138,7 +173,8 @@ def deliver(
 
     try:
         if args.out:
-            _save(result, args, whole, table, noted, files())
+            with locked(args.out):
+                _save(result, args, whole, table, noted, files())
     except BaseException as error:
         # A reader that has gone must not hide that the work was not saved.
         with suppress(OSError):

@@ -7,10 +7,14 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import matplotlib
+import pandas as pd
 import pytest
 
 import fastboot as fb
-from fastboot._files import write_together
+from fastboot._files import atomic_write, write_together
+from fastboot.cli import _output
+from fastboot.cli._earlier import keep_earlier
+from fastboot.cli.commands import proportions
 from fastboot.report import write_report
 
 QUICK = ["--target", "y", "--hidden", "0", "--decay", "1", "--resamples", "20", "--quiet"]
@@ -84,15 +88,73 @@ def test_a_label_that_the_terminal_lacks_is_spelt_out(cli, rows, monkeypatch):
     assert rb"\u226530 days" in terminal.buffer.getvalue()
 
 
-def test_a_model_beside_another_runs_report_is_remarked(cli, rows, tmp_path):
-    out = tmp_path / "out"
+def kept(folder):
+    """The files of the folder itself, and of each earlier run."""
+    runs = [folder, *sorted(path for path in folder.iterdir() if path.is_dir())]
+    return {
+        run.name: {path.name: path.read_bytes() for path in run.iterdir() if path.is_file()} for run in runs
+    }
+
+
+@pytest.fixture
+def bare_pages(monkeypatch):
+    """Drawing is slow, and is not what is tested."""
+    monkeypatch.setattr(
+        _output, "page_bytes", lambda result, table, command, noted, folder: f"{command} {noted}".encode()
+    )
+    monkeypatch.setattr(proportions, "_figures", lambda best: {"mix.png": b"bars"})
+
+
+@pytest.mark.usefixtures("bare_pages")
+def test_each_earlier_run_is_kept_whole(cli, rows, tmp_path):
+    out, new = tmp_path / "out", tmp_path / "new.csv"
+    pd.read_csv(rows).assign(age=lambda table: table.age + 1).to_csv(new, index=False)
+    assert cli("tune", rows, *QUICK, "--out", out)[0] == 0
+    (out / "notes.txt").write_text("mine")
+    first = kept(out)["out"]
+    notes = {"notes.txt": first.pop("notes.txt")}
+
+    status, _, err = cli("validate", out, new, "--out", out)
+    assert (status, kept(out)["earlier-1"]) == (0, first)
+    assert f"kept in {out / 'earlier-1'}" in err
+    second = kept(out)["out"]
+    assert set(second) == {"model.npz", "report.html", "result.json", *notes}
+    assert second["model.npz"] == first["model.npz"]
+    for text in (err, second["result.json"].decode(), second["report.html"].decode()):
+        assert f"those that do are in {out / 'earlier-1'}" in text
+
+    assert cli("proportions", "--counts", "56,8", "--size", "40", "--out", out)[0] == 0
+    assert kept(out)["earlier-2"] == {name: second[name] for name in ("report.html", "result.json")}
+    third = kept(out)["out"]
+    assert cli("tune", new, *QUICK, "--out", out)[0] == 0
+    assert kept(out)["earlier-3"] | notes == third
+    assert set(kept(out)["out"]) == {*first, *notes}
+
+
+@pytest.mark.usefixtures("bare_pages")
+def test_a_run_that_changes_nothing_leaves_no_copy(cli, tmp_path):
     for _ in range(2):
-        assert "earlier run" not in cli("tune", rows, *QUICK, "--mix", "natural", "--out", out)[2]
-    model = (out / "model.npz").read_bytes()
+        assert cli("proportions", "--counts", "56,8", "--size", "40", "--out", tmp_path / "out")[0] == 0
+    assert list(kept(tmp_path / "out")) == ["out"]
+
+
+def test_an_input_is_never_written_over(cli, rows, tmp_path):
+    (out := tmp_path / "out").mkdir()
+    (out / "result.json").symlink_to(rows)
+    before = rows.read_bytes()
     status, _, err = cli("assess", rows, *QUICK, "--out", out)
-    assert (status, (out / "model.npz").read_bytes()) == (0, model)
-    for text in (err, (out / "result.json").read_text(), (out / "report.html").read_text()):
-        assert "model.npz is from an earlier run" in text
+    assert (status, rows.read_bytes()) == (2, before)
+    assert "which this command reads" in err
+
+
+def test_writers_that_end_together_lose_nothing(tmp_path):
+    def write(number):
+        with keep_earlier(tmp_path / "card.csv"):
+            atomic_write(tmp_path / "card.csv", b"%d" % number)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(write, range(12)))
+    assert sorted(int(path.read_bytes()) for path in tmp_path.rglob("card.csv")) == list(range(12))
 
 
 def test_reports_from_several_threads_are_those_of_one(tmp_path):
