@@ -34,6 +34,11 @@ def judged_rows(tuned: Tuned | Validation, needs_classes: str = "") -> tuple[Pre
     return tuned._predictions, np.flatnonzero(tuned._predictions._weights[0])
 
 
+def _units(tuned: Tuned | Validation) -> NDArray[np.integer] | None:
+    """The groups or periods that the intervals of its scores take as independent, if that is not each row."""
+    return tuned._cases.groups if isinstance(tuned, Validation) else tuned._evidence.rows.units
+
+
 def _commonest(predictions: Predictions, rows: NDArray[np.intp], most: int) -> NDArray[np.intp]:
     """The numbers, in order, of the classes with the most judged rows."""
     counts = np.bincount(predictions.y[rows], minlength=predictions.n_classes)
@@ -47,8 +52,16 @@ def shown_classes(tuned: Tuned | Validation, plot: str) -> list[OneClass]:
     if len(numbers) < 2:
         raise NotApplicable(f"{plot} needs held-out rows of two classes, but they are all of one")
     y, decisions, weights = predictions.y[rows], predictions.decisions[0, rows], predictions._weights[0, rows]
+    units = None if (units := _units(tuned)) is None else units[rows]
     return [
-        OneClass(str(predictions.classes[k]), predictions.scores[0, rows, k], y == k, decisions == k, weights)
+        OneClass(
+            str(predictions.classes[k]),
+            predictions.scores[0, rows, k],
+            y == k,
+            decisions == k,
+            weights,
+            units,
+        )
         for k in ([predictions.positive] if predictions.n_classes == 2 else numbers)
     ]
 
@@ -144,7 +157,7 @@ def _add_smooth_curve(tuned: Tuned | Validation, ax: Axes) -> float:
     else:
         # Held-out answers depend on each other through their fits, so the band is given no level.
         predictions, rows = judged_rows(tuned)
-        smooth, band = smooth_calibration(Cases((predictions,)).take(rows)), "its rough band"
+        smooth, band = smooth_calibration(Cases((predictions,), _units(tuned)).take(rows)), "its rough band"
     if smooth is None:
         return 0.0
     ax.plot(smooth.predicted, smooth.observed, color=ORANGE, zorder=1.5, label="smooth curve")
@@ -155,8 +168,8 @@ def _add_smooth_curve(tuned: Tuned | Validation, ax: Axes) -> float:
 def calibration_curve(tuned: Tuned | Validation, ax: Axes | None = None) -> Axes:
     """Plot the observed share of a class against its probability, in up to 10 bins.
 
-    Two classes also get a smooth curve with a pointwise band, and Wilson's 95% intervals for the bins, which take
-    the rows as independent. Many show the commonest.
+    Two classes also get a smooth curve with a pointwise band, and Wilson's 95% intervals for the bins. Both
+    allow for weights, groups, copies and periods of time, as the scores' intervals do. Many show the commonest.
 
     Parameters
     ----------
@@ -179,7 +192,7 @@ def calibration_curve(tuned: Tuned | Validation, ax: Axes | None = None) -> Axes
         predicted, observed, low, high = one.calibration()
         style = "o" if len(classes) == 1 else "o-"
         ax.plot(predicted, observed, style, color=colour, markersize=4, linewidth=1, label=_name(one))
-        if len(classes) == 1 and not (isinstance(tuned, Validation) and (tuned.n_groups or tuned.n_copies)):
+        if len(classes) == 1:
             ax.vlines(predicted, low, high, color=colour, alpha=0.4, linewidth=2, label="95% interval")
         top = max(top, predicted.max(), high.max())
     if len(classes) == 1:

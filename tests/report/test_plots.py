@@ -180,3 +180,17 @@ def test_of_a_thousand_classes_the_commonest_are_shown():
     ax = plots.confusion_matrix(result, file_axes())
     assert [tick.get_text() for tick in ax.get_xticklabels()] == [*map(str, range(500, 510)), "(others)"]
     assert sum(int(cell.get_text()) for cell in ax.texts) == np.isin(y, range(500, 510)).sum()
+
+
+@pytest.mark.parametrize(("n_units", "size", "spread"), [(100, 10, 0.5), (12, 100, 0.3), (100, 10, 0)])
+def test_calibration_bars_cover_where_units_differ_in_risk(n_units, size, spread):
+    rng, units, covered, lengths = np.random.default_rng(0), np.arange(n_units).repeat(size), [], []
+    for _ in range(400):
+        scores = rng.choice([0.3, 0.5, 0.7], len(units))
+        actual = rng.random(len(units)) < scores + spread * rng.uniform(-0.6, 0.6, n_units)[units]
+        rows = "a", scores, actual, actual, np.ones(len(units))
+        (predicted, _, low, high), alone = OneClass(*rows, units).calibration(), OneClass(*rows).calibration()
+        covered += list((low <= predicted) & (predicted <= high))
+        lengths.append(np.mean(high - low) / np.mean(alone[3] - alone[2]))
+    assert 0.92 < np.mean(covered) < 0.985
+    assert spread or np.mean(lengths) < 1.05
