@@ -11,14 +11,16 @@ from numpy.typing import NDArray
 
 from fastboot._checks import choice
 from fastboot._codes import Purpose
-from fastboot._data import Dataset, Places
-from fastboot.resampling import Draws
+from fastboot._data import Counts, Dataset, Flags, Places
+from fastboot.resampling import Draws, Plan, Written
 
 PERMUTE = AUTO, WITHIN, BETWEEN = "auto", "within", "between"
 ROWS = "rows"
 # A loose level, as overlooking a relation costs far more than assuming one. Sizes within this ratio count as alike.
 _RELATED, _LIKE_SIZES = 0.1, 1.25
 _FEW_WAYS = 100
+# Listed folds with fewer cases each leave too little to shuffle within them.
+_FEWEST_PER_FOLD = 4
 
 
 def _is_constant(values: NDArray[Any], groups: NDArray[Any]) -> NDArray[np.bool_]:
@@ -71,6 +73,33 @@ def _unswapped(sizes: Places) -> Iterator[str]:
         )
 
 
+def _roles(plan: Plan) -> Places:
+    """(n_rows,) the same for rows that each resample treats alike, as are those of one fold."""
+    roles = np.zeros(plan.n_rows, np.intp)
+    for number in range(plan.n_resamples):
+        draws = Written.draws_of(plan, number, number + 1)[0].astype(np.intp) + 1
+        roles = np.unique(roles * (draws.max() + 1) + draws, return_inverse=True)[1]
+    return roles
+
+
+@dataclass(frozen=True, eq=False)
+class _Carried(Plan):
+    """The resamples of `listed`, in which each row takes the part of its `sources` (n_rows,)."""
+
+    listed: Plan
+    sources: Places
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.listed.settings | {"sources": self.sources}
+
+    def counts(self, start: int, stop: int) -> Counts:
+        return self.listed.counts(start, stop).take(self.sources, axis=1)
+
+    def held_out(self, start: int, stop: int) -> Flags:
+        return self.listed.held_out(start, stop).take(self.sources, axis=1)
+
+
 @dataclass(frozen=True, eq=False)
 class Labellings:
     """Labelling 0 is the true one. A case is some rows that have one target, and must go on having one.
@@ -80,6 +109,11 @@ class Labellings:
     shuffles: of the cases, within their strata.
     swaps: of whole groups of several cases among those of their size, if any; `starts` are their first cases.
     moves_weights: whether weights go with the targets, as they must if they depend on them, or stay with the rows.
+    moves_folds: whether listed resamples go with the targets.
+
+    Listed resamples may have been stratified on the true targets, and so must hold the same mix of them after each
+    shuffle. Targets are shuffled within the folds, which is exact however those were chosen. Where the folds are too
+    small for that, or overlap too much, each target takes its part in the resamples along.
     """
 
     kind: str
@@ -90,10 +124,11 @@ class Labellings:
     swaps: Draws | None
     starts: Places
     moves_weights: bool
+    moves_folds: bool
     remarks: tuple[str, ...]
 
     @classmethod
-    def of(cls, dataset: Dataset, permute: str, seed: int) -> Labellings:
+    def of(cls, dataset: Dataset, permute: str, seed: int, listed: Plan | None = None) -> Labellings:
         table, rows = dataset.rows, np.flatnonzero(dataset.weights)
         targets, groups = dataset.targets[rows], table.as_given.groups
         if choice("permute", permute, PERMUTE) != AUTO and groups is None:
@@ -117,16 +152,26 @@ class Labellings:
         elif _is_related(n_members, targets[leaders], has_classes):
             # A free shuffle would change the targets' mix among the rows.
             strata = (np.log(n_members) / np.log(_LIKE_SIZES)).astype(np.intp)
+        if swaps_groups := by_group and kind == BETWEEN:
+            remarks = tuple(_unswapped(np.unique(strata, return_counts=True)[1]))
+        else:
+            remarks = tuple(
+                _unshuffled(targets[leaders], strata, by_group, "copies" if groups is None else "rows")
+            )
+        moves_folds = listed is not None
+        if listed is not None and not swaps_groups:
+            folds = np.unique(np.c_[strata, _roles(listed)[rows[leaders]]], axis=0, return_inverse=True)[
+                1
+            ].ravel()
+            is_roomy = len(folds) >= _FEWEST_PER_FOLD * (folds.max() + 1)
+            if is_roomy and _is_constant(targets[leaders], folds).mean() < 0.5:
+                strata, moves_folds = folds, False
         order = np.argsort(strata, kind="stable")
         _, starts, sizes = np.unique(strata[order], return_index=True, return_counts=True)
-        swaps = _shuffles(sizes, seed) if by_group and kind == BETWEEN else None
-        if swaps is not None:
-            remarks = _unswapped(sizes)
-        else:
-            remarks = _unshuffled(targets[leaders], strata, by_group, "copies" if groups is None else "rows")
+        swaps = _shuffles(sizes, seed) if swaps_groups else None
         moves_weights = _is_related(dataset.weights[rows], targets, has_classes)
         shuffled = rows, np.argsort(order)[cases], rows[leaders[order]], _shuffles(strata[order], seed)
-        return cls(kind, *shuffled, swaps, starts, moves_weights, tuple(remarks))
+        return cls(kind, *shuffled, swaps, starts, moves_weights, moves_folds, remarks)
 
     def _givers(self, number: int) -> Places:
         """For each case, the case whose target it takes."""
@@ -138,6 +183,18 @@ class Labellings:
         takers, givers = self.swaps.members, self.swaps.orders(2 * number + 1, 2 * number + 2)[0]
         moves[takers] = self.starts[givers] - self.starts[takers]
         return given + np.repeat(moves, sizes)
+
+    def carried(self, listed: Plan, number: int) -> Plan:
+        """The `listed` resamples, as they are in that labelling."""
+        if not (number and self.moves_folds):
+            return listed
+        # A case's rows take the parts of its giver's in turn, so that resamples which divide copies go on doing so.
+        sizes, order = np.bincount(self.cases), np.argsort(self.cases, kind="stable")
+        starts, cases = sizes.cumsum() - sizes, self.cases[order]
+        givers, sources = self._givers(number)[cases], np.arange(listed.n_rows)
+        turns = (np.arange(len(cases)) - starts[cases]) % sizes[givers]
+        sources[self.rows[order]] = self.rows[order[starts[givers] + turns]]
+        return _Carried(listed.n_resamples, listed.n_rows, listed, sources, n_folds=listed.n_folds)
 
     def applied(self, dataset: Dataset, number: int) -> Dataset:
         if not number:

@@ -33,10 +33,6 @@ PERMUTATION_FOLDS = KFold(5, stratify=True)
 _ROUNDING = 1e-12
 _LEVEL = 0.05
 _FILLS_OF_LANES = 2
-_LISTED = (
-    "listed resamples cannot be drawn anew for each shuffle. If they were stratified on the target, the p-value is too "
-    "small; give the scheme or the splitter itself"
-)
 _SHUFFLED = {ROWS: "among the rows", WITHIN: "within each group", BETWEEN: "among whole groups"}
 
 
@@ -183,6 +179,8 @@ class _Relabelled(Training):
             "resampling.n_resamples": self.plan.n_resamples,
             "resampling.scheme": type(self.resampling).__name__,
         }
+        if self.resampling is None:
+            own["folds"] = "carried" if self.labellings.moves_folds else "shuffled within"
         return [shared | own, learner | {"measure": self.measure}]
 
     def __call__(self, span: Span, flag: StopFlag) -> Results:
@@ -194,7 +192,7 @@ class _Relabelled(Training):
         dataset = self.labellings.applied(self.dataset, number)
         # A copy, since a splitter may hold a generator that it advances.
         plan = (
-            self.plan
+            self.labellings.carried(self.plan, number)
             if self.resampling is None
             else make_plan(copy.deepcopy(self.resampling), dataset, self.seed)
         )
@@ -203,6 +201,21 @@ class _Relabelled(Training):
         fitted = reduce(Fitted.followed_by, (job.fit(Span(0, *ends, (0,)), flag)[0] for ends in ranges))
         setup = Setup(dataset, (self.measure,), None, self.seed, Execution(1, flag=flag))
         return held_out_score(setup, fitted, plan), fitted.ensemble.status
+
+
+def _is_listed(study: Study, labellings: Labellings, dataset: Dataset, seed: int) -> bool:
+    """Whether the resamples are written out, even if behind a splitter such as scikit-learn's `PredefinedSplit`."""
+    splitter = study.resampling
+    if not hasattr(splitter, "split"):
+        return True
+    # scikit-learn's others make their folds without the targets, or anew from them.
+    is_made = type(splitter).__module__.startswith("sklearn.") and not {"test_fold", "cv"} & set(
+        dir(splitter)
+    )
+    if is_made or isinstance(splitter, Scheme):
+        return False
+    plans = study.plan, make_plan(copy.deepcopy(splitter), labellings.applied(dataset, 1), seed)
+    return np.array_equal(*(plan.held_out(0, 1) for plan in plans))
 
 
 def _cautions(result: PermutationTest) -> Iterator[str]:
@@ -263,9 +276,9 @@ def permutation_test(
         the targets of groups of equal size, or of any groups if each has one target. "auto" is "between" if each has
         one target, and else "within".
     resampling : Scheme, scikit-learn splitter or list of (train, test) row numbers, optional
-        Which rows each fit trains on and is judged on. The default is 5 stratified folds. Listed resamples cannot be
-        stratified anew for each shuffle, which can make the p-value too small, so give the splitter itself. A scheme
-        that sets the class mix or a budget of rows is refused.
+        Which rows each fit trains on and is judged on. The default is 5 stratified folds. Listed resamples keep
+        their mix of targets in each shuffle: it stays within each fold or, where folds are tiny or overlap, takes them
+        along. A scheme that sets the class mix or a budget of rows is refused.
     task : {"auto", "classification", "regression"}, default "auto"
         With "auto", text, two distinct values, or up to 20 whole numbers that repeat are classes.
     groups : array of shape (n_rows,), optional
@@ -316,7 +329,7 @@ def permutation_test(
     Warns
     -----
     DataWarning
-        If the table may not mean what it was taken to mean, shuffling can change little, or resamples were listed.
+        If the table may not mean what it was taken to mean, or shuffling can change little.
     EstimateWarning
         If the measure is undefined for the true target or for some shuffles.
     ConvergenceWarning
@@ -360,8 +373,9 @@ def permutation_test(
     dataset = Dataset.read(X, y, sample_weight=sample_weight, copies=copies, **problem)
     labellings, learner = Labellings.of(dataset, permute, seed), made_monotone(learner, monotone)
     study = Study.read(dataset, learner, measure, resampling, PERMUTATION_FOLDS, seed, execution)
-    is_listed = not hasattr(study.resampling, "split")
-    remarks = study.remarks + said([*labellings.remarks, *[_LISTED] * is_listed])
+    if is_listed := _is_listed(study, labellings, dataset, seed):
+        labellings = Labellings.of(dataset, permute, seed, study.plan)
+    remarks = study.remarks + said(labellings.remarks)
     job = _Relabelled(
         dataset,
         [study.recipe],

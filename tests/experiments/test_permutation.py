@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold
+from sklearn.model_selection import PredefinedSplit, RepeatedStratifiedKFold, StratifiedKFold
 
 import fastboot as fb
 from fastboot._data import Dataset
@@ -121,15 +121,46 @@ def test_groups_whose_size_tells_their_label_keep_the_mix_of_the_rows():
         shuffles(sizes[groups] == 2, groups=groups)
 
 
-def test_a_scheme_in_a_list_is_drawn_anew_and_listed_folds_are_warned_of():
+def test_a_scheme_in_a_list_is_drawn_anew():
     X, y = table()
     bare, listed = (
         permutation_test(X, y, LINEAR, n_permutations=5, resampling=one).null_scores
         for one in (KFold(3, 1, True), [KFold(3, 1, True)])
     )
     assert np.array_equal(bare, listed)
-    with pytest.warns(DataWarning, match="cannot be drawn anew"):
-        permutation_test(X, y, LINEAR, n_permutations=5, resampling=StratifiedKFold(3).split(X, y))
+
+
+class OwnFolds:
+    def __init__(self, folds):
+        self.folds = folds
+
+    def split(self, X, y, groups):
+        return iter(self.folds)
+
+
+@pytest.mark.filterwarnings("error::fastboot.exceptions.DataWarning")
+@pytest.mark.parametrize("kind", ["folds", "tiny", "repeated", "predefined", "own", "groups"])
+def test_listed_stratified_folds_have_a_null_of_no_skill(kind):
+    """Folds that lose their balance in a shuffle train on the opposite mix, and so rank worse than chance."""
+    X, y = np.random.default_rng(3).normal(size=(48, 2)), np.arange(48) // 24
+    groups = np.arange(48) // 2 if kind == "groups" else None
+    numbers = (np.arange(48) // 2) % 6 if kind == "groups" else np.arange(48) % (24 if kind == "tiny" else 8)
+    folds = list(PredefinedSplit(numbers).split())
+    resampling = {
+        "repeated": list(RepeatedStratifiedKFold(n_splits=8, n_repeats=2, random_state=0).split(X, y)),
+        "predefined": PredefinedSplit(numbers),
+        "own": OwnFolds(folds),
+    }.get(kind, folds)
+    timid = fb.Learner(fb.Network(hidden=(), decay=100))
+    test = permutation_test(
+        X, y, timid, "auc", n_permutations=60, resampling=resampling, groups=groups, n_threads=1
+    )
+    assert test.null_scores.mean() == pytest.approx(0.5, abs=0.07)
+    assert test.null_scores.std() > 0.05
+    X[:, 0] += 3 * y
+    assert (
+        permutation_test(X, y, timid, n_permutations=19, resampling=resampling, groups=groups).p_value == 0.05
+    )
 
 
 def test_few_groups_are_said_to_allow_no_small_p_value():
