@@ -20,16 +20,14 @@ from fastboot._data import (
     Rows,
     TableLike,
     VectorLike,
-    check_indexes,
+    aligned,
     require_memory,
     row_weights,
-    said,
 )
 from fastboot._files import PathLike
 from fastboot._parallel import Execution, batch_limit, batches
 from fastboot._primitives import ranking
 from fastboot._storage import FITS_FORMAT, StoredFits
-from fastboot.engine._defaults import positive_remarks
 from fastboot.engine._estimators import Estimators
 from fastboot.engine._fitted import Fitted
 from fastboot.engine._predictor import Predictor
@@ -289,16 +287,14 @@ class Fits(Predictor):
         Raises
         ------
         ValueError
-            If `rows` is not "all", and the rows are more or fewer than those of training, or in another order.
+            If `rows` is not "all", and the rows are not those of training, in their order.
         """
         judge, task = get_measure(measure), self._fitted.task
         judge.check(task.name, probabilistic=self._fitted.rule.probabilistic)
-        check_indexes(X=X, y=y, sample_weight=sample_weight)
-        features, targets = self._read(X, y, rows, refuses=True)
-        said(positive_remarks(task, [judge]))
-        dataset = Dataset.of(
-            Rows(task, targets), self._coding, features, row_weights(sample_weight, len(features))
-        )
+        vectors = aligned(X, y=y, sample_weight=sample_weight)
+        features, targets = self._read(X, vectors["y"], rows)
+        weights = row_weights(vectors["sample_weight"], len(features))
+        dataset = Dataset.of(Rows(task, targets), self._coding, features, weights)
         return fit_scores(self._fitted, dataset, self._plan, judge, rows, self._execution)
 
     def save(self, path: PathLike) -> None:
@@ -329,11 +325,8 @@ class Fits(Predictor):
         stored = StoredFits(self._networks, rule, self._coding, self.seed, draws, self._fingerprint, origins)
         FITS_FORMAT.write(path, stored)
 
-    def _read(self, X: TableLike, y: VectorLike, rows: str, refuses: bool) -> tuple[Features, NDArray[Any]]:
-        """Rows are drawn and held out by their number, so other rows in their place would give a wrong score.
-
-        Only `score` `refuses` rows in another order: release 0.1.0's methods took them, and so go on with a warning.
-        """
+    def _read(self, X: TableLike, y: VectorLike, rows: str) -> tuple[Features, NDArray[Any]]:
+        """Rows are drawn and held out by their number, so other rows in their place would give a wrong score."""
         features = Features.read(X, self._coding)
         targets = self._fitted.task.encode(y, len(features))
         if choice("rows", rows, ROWS) == "all":
@@ -347,16 +340,12 @@ class Fits(Predictor):
         if given.rows == trained.rows:
             return features, targets
         is_reordered, has_other_y = given.any_order == trained.any_order, given.targets != trained.targets
-        if is_reordered and has_other_y and refuses:
+        # X or y alone may well be changed on purpose, as by shuffling a column, and that may be X's only one.
+        if has_other_y or (is_reordered and len(self._coding.names) > 1):
+            fault = "X has another order" if is_reordered else "neither X nor y is that of training"
             raise ValueError(
-                f"rows={rows!r} needs the rows of training in their order, but X has another order"
+                f"rows={rows!r} needs the rows of training in their order, but {fault}; for other rows, give rows='all'"
             )
-        # X alone may well be changed on purpose, as by shuffling a column.
-        if is_reordered or has_other_y:
-            doubt = (
-                "X has its rows in another order" if is_reordered else "neither X nor y is that of training"
-            )
-            said([f"rows={rows!r} goes by the rows' numbers in training, but {doubt}"])
         return features, targets
 
     def confusion(self, X: TableLike, y: VectorLike, rows: str = "all") -> Doubles:
@@ -378,10 +367,10 @@ class Fits(Predictor):
             Counts of rows by network, true class and decided class, in the order of `classes`. They are NaN for a
             network that diverged.
 
-        Warns
-        -----
-        DataWarning
-            If `rows` is not "all", and `X` and `y` do not seem to be those of training, in their order.
+        Raises
+        ------
+        ValueError
+            If `rows` is not "all", and the rows are not those of training, in their order.
         """
         return self._tables(X, y, rows, lambda tables: tables)
 
@@ -403,10 +392,10 @@ class Fits(Predictor):
         ndarray of shape (n_networks,)
             NaN for a network that diverged or has no such rows.
 
-        Warns
-        -----
-        DataWarning
-            If `rows` is not "all", and `X` and `y` do not seem to be those of training, in their order.
+        Raises
+        ------
+        ValueError
+            If `rows` is not "all", and the rows are not those of training, in their order.
         """
 
         def error_rates(tables: Doubles) -> Doubles:
@@ -421,8 +410,7 @@ class Fits(Predictor):
     ) -> Doubles:
         task = self._fitted.task
         task.require_classes("counting errors")
-        check_indexes(X=X, y=y)
-        features, targets = self._read(X, y, rows, refuses=False)
+        features, targets = self._read(X, aligned(X, y=y)["y"], rows)
         row_costs = features.costs(task)
 
         def work(start: int, stop: int, flag: StopFlag) -> Doubles:

@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import ShuffleSplit
 
 import fastboot as fb
-from fastboot.exceptions import ConvergenceWarning, DataWarning, FastbootWarning
+from fastboot.exceptions import ConvergenceWarning, FastbootWarning
 from fastboot.resampling import Bootstrap, ClassProportions, HoldOut, KFold, LeaveOneOut
 
 STORED = Path(__file__).parents[1] / "models" / "fits_version_1"
@@ -127,7 +127,7 @@ def test_saved_fits_load_whole(case, tmp_path):
         assert_same(loaded := fb.load(tmp_path / "fits"), some, *rest)
         assert_same(pickle.loads(pickle.dumps(loaded))[1:], some[1:], *rest)
     with np.load(tmp_path / "fits", allow_pickle=False) as file:
-        assert {name: file[name] for name in file}["version"] == 1
+        assert {name: file[name] for name in file}["version"] == 2
 
 
 def test_a_diverged_network_is_still_one_after_loading(tmp_path):
@@ -156,8 +156,8 @@ def test_damaged_and_newer_files_are_refused(tmp_path, cli):
             np.savez(path, **{key: one for key, one in arrays.items() if key != name}, **changed)
             with pytest.raises(ValueError, match="damaged"):
                 fb.load(path)
-    np.savez(path, **arrays | {"version": np.array(2)})
-    with pytest.raises(ValueError, match="fits file of format version 2, from a newer"):
+    np.savez(path, **arrays | {"version": np.array(3)})
+    with pytest.raises(ValueError, match="fits file of format version 3, from a newer"):
         fb.load(path)
     status, _, err = cli("predict", STORED / "fits.npz", "rows.csv")
     assert (status, "not a model" in err) == (2, True)
@@ -179,9 +179,9 @@ def test_other_rows_in_the_place_of_the_training_rows_are_noticed():
         fits.score("auc", X.iloc[order], y[order])
     with pytest.raises(ValueError, match="for new rows, give rows='all'"):
         fits.score("auc", X[:30], y[:30])
-    with pytest.warns(DataWarning, match="another order"):
+    with pytest.raises(ValueError, match="another order"):
         fits.errors(X.iloc[order], y[order], "held_out")
-    with pytest.warns(DataWarning, match="neither X nor y"):
+    with pytest.raises(ValueError, match="neither X nor y"):
         fits.errors(X.assign(a=-X.a), y[order], "held_out")
     with warnings.catch_warnings(action="error"):
         fits.score("auc", X.assign(a=X.a.to_numpy()[order]), y)
