@@ -11,7 +11,7 @@ from fastboot._checks import listing, plain
 from fastboot._data import DATE, Columns, Doubles, Places
 from fastboot.assessment import Score, Scores
 
-MISSING = "(missing)"
+MISSING, RARE = "(missing)", "(rare levels)"
 _MOST_VALUES, _N_BINS, _MOST_SUBGROUPS = 12, 4, 100
 
 
@@ -94,6 +94,7 @@ def _by_level(column: Any) -> tuple[list[Any], NDArray[np.integer]]:
 def split_rows(columns: Columns, position: int, rows: Places) -> dict[Any, Places]:
     """For each subgroup of the `rows`, the places among them of its own."""
     column: Any = columns.read(position)
+    has_levels = hasattr(column, "levels")
     if isinstance(column, np.ndarray):
         names, places = _by_number(column[rows], None)
         names = list(map(bool, names)) if columns.is_boolean(position) else names
@@ -108,6 +109,10 @@ def split_rows(columns: Columns, position: int, rows: Places) -> dict[Any, Place
             f"{_MOST_SUBGROUPS}, so merge some"
         )
     found = {names[place]: np.flatnonzero(places == place) for place in used}
+    # The text of one or two rows may be a person's own, and a report must not keep it.
+    texts = [name for name in found if has_levels and isinstance(name, str)]
+    if rare := [found.pop(name) for name in texts if len(found[name]) < 3 or name == RARE]:
+        found[RARE] = np.sort(np.concatenate(rare))
     if (places < 0).any():
         found[MISSING] = np.union1d(found.get(MISSING, rows[:0]), np.flatnonzero(places < 0))
     return found

@@ -75,7 +75,8 @@ def validate(
     by : str, int or list of them, optional
         Columns of `X` (positions, for an array) whose subgroups are scored apart. They need not be the model's. Each
         value is a subgroup, and a column of over 100 levels is refused. Numbers and dates are cut at their quartiles
-        if they take more than 12 values. Missing cells make the subgroup "(missing)".
+        if they take more than 12 values. Missing cells make the subgroup "(missing)", and text that only one or
+        two rows hold makes "(rare levels)".
     against : Model, or array of shape (n_rows,) or (n_rows, n_classes), optional
         What to compare the model with on the same rows: another model, probabilities, scores, labels or predicted
         values. The Notes say how each is read.

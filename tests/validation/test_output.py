@@ -92,3 +92,11 @@ def test_the_page_answers_first_and_keeps_text_as_text(cli, tmp_path, target, me
     assert "<script>" not in page
     assert "&lt;script&gt;$a$" in page
     assert page.count("<img") == n_figures
+
+
+def test_text_of_one_or_two_rows_names_no_subgroup():
+    rows = patients()
+    rows.loc[:2, "site"] = ["Ann's cottage", "Bo's flat", "Bo's flat"]
+    subgroups = fb.validate(model(), rows, rows["two"], "auc", by="site").subgroups["site"]
+    assert list(subgroups) == ["north", "south", "west", "(rare levels)"]
+    assert subgroups["(rare levels)"].n_rows == 3
