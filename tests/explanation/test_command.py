@@ -56,3 +56,12 @@ def test_it_reads_standard_input(explain, cli, tmp_path, monkeypatch):
     expected = explain(ROWS)
     monkeypatch.setattr("sys.stdin", io.StringIO(ROWS.to_csv(index=False)))
     assert cli("explain", tmp_path, "-") == expected
+
+
+def test_rows_count_by_the_column_that_weighted_training(cli, tmp_path):
+    model, weights = model_of("average"), np.where(X.age > 50, 5, 1)
+    model._of_file("outcome", (), weight_column="n").save(tmp_path / "model.npz")
+    ROWS.assign(n=weights).to_csv(tmp_path / "new.csv", index=False)
+    for flags, own in [((), weights), (("--no-weights",), None)]:
+        expected = fb.explain(model, X, ROWS.outcome, sample_weight=own)
+        assert cli("explain", tmp_path, tmp_path / "new.csv", *flags)[1] == f"{expected}\n"

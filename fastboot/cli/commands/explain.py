@@ -11,9 +11,10 @@ from fastboot.cli._model_options import (
     add_model,
     add_target,
     add_threads,
-    load_labelled,
+    add_weights,
     load_model,
     load_rows,
+    load_weighted,
     rereadable,
 )
 from fastboot.cli._output import add_json, add_out, deliver, noted_warnings, prepare_folder
@@ -27,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model(parser)
     add_input_arguments(parser)
     add_target(parser)
+    add_weights(parser)
     add = parser.add_argument
     add(
         "--measure",
@@ -51,16 +53,18 @@ def run(args: argparse.Namespace) -> None:
     prepare_folder(args.out)
     with noted_warnings() as noted:
         with rereadable(args) as own:
-            if args.target or args.measure or has_outcomes(own, model):
-                X, y = load_labelled(own, model)
+            if args.target or args.measure or args.weights or has_outcomes(own, model):
+                X, y, weights = load_weighted(own, model)
             else:
-                X, y, target = load_rows(own, model), None, model._coding.target
+                X, y, weights, target = load_rows(own, model), None, None, model._coding.target
                 why = (
                     f"the file has no outcomes in a column {target!r}"
                     if target
                     else "the model names no target"
                 )
                 warn(f"there is no importance, as {why}; --target names the column of outcomes", DataWarning)
-        explained = explain(model, X, y, measure=args.measure, max_rows=args.max_rows, rng=args.seed)
+        explained = explain(
+            model, X, y, measure=args.measure, sample_weight=weights, max_rows=args.max_rows, rng=args.seed
+        )
     told = list(dict.fromkeys([*noted, *explained.warnings]))
     deliver(explained, args, noted, content=lambda: explained.to_dict() | {"warnings": told})
