@@ -201,7 +201,7 @@ class Network:
                 present[:] = _layer_mask(mask, depth, present.shape, dataset.coding, layout.inputs)
         coding = dataset.coding
         # The cycles of a date would make a monotone effect rise and fall.
-        barred = [code.source in (self.monotone or ()) and code.levels is None for code in coding.columns]
+        barred = [code.is_cycle and code.source in (self.monotone or ()) for code in coding.columns]
         if any(barred):
             layout.layers(connections)[0][0][np.take(barred, (layout.inputs or coding).owners)] = 0
         return connections

@@ -28,7 +28,7 @@ from fastboot._cells import (
 from fastboot._checks import listing
 from fastboot._data.column_code import SPECIAL_CODE, ColumnCode, learn_codes
 from fastboot._data.columns import Categories, Columns, TableLike, by_position
-from fastboot._data.cycles import place_in_cycle
+from fastboot._data.cycles import places_in_cycle
 from fastboot._data.levels import MOST_LEVELS, POOLED_PAST, respelt, unknown_levels
 from fastboot._data.limits import MAX_INPUTS, MAX_VALUE
 from fastboot._data.memory import require_memory
@@ -69,7 +69,7 @@ class Coding:
     For a table that came from a file, `target` names its target column, `missing` are the user's own spellings
     of a missing cell, such as "-999", and `not_missing` the usual ones that were values. A model of format 1 has
     no `spellings`, so each new file must speak for itself. `target_spelling` is how the target's numbers were
-    written, and `weight_column` names the column that weighted the rows.
+    written, `weight_column` names the column that weighted the rows, and `group_column` that of their subjects.
 
     `left_out` are the positions, in the X of training, of the columns that screening left out. An array of new rows
     may have them or not.
@@ -84,6 +84,7 @@ class Coding:
     target_spelling: Spelling = Spelling()  # noqa: RUF009
     weight_column: str | None = None
     left_out: tuple[int, ...] = ()
+    group_column: str | None = None
 
     @classmethod
     def learn(cls, X: TableLike, bound: Collection[str] = (), weighted: bool = False) -> Coding:
@@ -198,7 +199,9 @@ class Coding:
                     )
                 column = column.days
             if isinstance(column, Categories) and code.levels is not None:
-                column = respelt(column, code.levels, self.missing_words, self.spellings)
+                column = respelt(
+                    column, code.levels, self.missing_words, self.spellings, code.spelling.labels
+                )
             elif isinstance(column, Categories):
                 reader = self.number_reader(place, summaries)
                 column = reader.read(Where(code.name), *column.cells(), warnings)
@@ -229,10 +232,12 @@ class Coding:
     def _derive(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         """Fill the derived columns in place, and take the special codes out of the user's own."""
         for place in range(len(self.given), len(self.columns)):
-            part, source = self.columns[place].part or "", self.columns[self.sources[place]]
+            code, source = self.columns[place], self.columns[self.sources[place]]
             cells = values[:, self.sources[place]]
-            if part != SPECIAL_CODE:
-                values[:, place] = place_in_cycle(part, source.clock.seconds(cells))
+            if code.is_cycle:
+                values[:, place] = places_in_cycle(
+                    str(code.part), len(code.levels or ()), source.clock.seconds(cells)
+                )
                 continue
             # In float32, as a file may have stored a code in either precision.
             with np.errstate(over="ignore"):

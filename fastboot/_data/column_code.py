@@ -32,8 +32,8 @@ class ColumnCode:
     A date `has_placeholders` if those that stand for none, such as 9999-12-31, are missing. Until format 3 none were.
     `spelling` is how its cells were written, if they came from a file or were screened.
     `source` names the user's column that it is derived from, as a weekday is from a date. Such codes come last.
-    `part` says what it is of that column: a cycle, as the column's `clock` tells it, or its special code. Those are
-    levels: first one for a cell that holds no code, and then the `special_codes` of the column's spelling.
+    `part` says what it is of that column: a cycle, as the column's `clock` tells it, or its special code, whose
+    levels are first one for a cell that holds none, and then the `special_codes` of the column's spelling.
     """
 
     name: str
@@ -48,6 +48,10 @@ class ColumnCode:
     clock: Clock = Clock()  # noqa: RUF009
     has_placeholders: bool = False
     checksum: int | None = None
+
+    @property
+    def is_cycle(self) -> bool:
+        return self.part not in (None, SPECIAL_CODE)
 
     @property
     def dummies(self) -> tuple[str, ...]:
@@ -125,12 +129,12 @@ def learn_codes(
         code = replace(code, time=DATE, spelling=spelling, has_placeholders=True)
         days = code.without_placeholders(column.days)
         clock = Clock.of(columns.zone(position), days)
-        cycles = [] if is_bound else cycles_shown(clock.seconds(days))
+        cycles = {} if is_bound else cycles_shown(clock.seconds(days))
         yield replace(code, marks_missing=bool(np.isnan(days).any()), clock=clock if cycles else Clock())
-        yield from (_derived(columns, name, cycle, None) for cycle in cycles)
+        yield from (_derived(columns, name, *cycle) for cycle in cycles.items())
 
 
-def _derived(columns: Columns, source: str, part: str, levels: tuple[str, ...] | None) -> ColumnCode:
+def _derived(columns: Columns, source: str, part: str, levels: tuple[str, ...]) -> ColumnCode:
     name = f"{part} of {source}"
     while name in columns.names:
         name += "_"
@@ -142,9 +146,11 @@ def _with_levels(
 ) -> ColumnCode:
     counts = level_counts(column)
     levels = named_levels(counts, len(column.numbers), is_crossed)
+    named = {"", *levels}
+    spelling = replace(code.spelling, labels=tuple(pair for pair in code.spelling.labels if pair[1] in named))
+    code = replace(code, levels=levels, pooled=True, spelling=spelling)
     # What is left out may only be another spelling of a level, or of a missing cell.
-    code = replace(code, levels=levels, pooled=True)
-    places = code.values(respelt(column, levels, missing, truths=True))
+    places = code.values(respelt(column, levels, missing, True, spelling.labels))
     code = replace(
         code, marks_missing=bool(np.isnan(places).any()), pooled=bool((places == len(levels)).any())
     )

@@ -1,4 +1,7 @@
-"""The hour, weekday and month of dates, which are given as days since 1970 in UTC."""
+"""The hour, weekday and month of dates, which are given as days since 1970 in UTC.
+
+They are categories. As numbers they would leave the date's own trend to follow the seasons, which it cannot foretell.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,14 @@ HOUR, WEEKDAY, MONTH = "hour", "weekday", "month"
 SECONDS_A_DAY = 86_400
 # Over fewer days, a cycle could not be told from the trend, and would repeat it in later rows.
 _FEWEST_DAYS = {HOUR: 2, WEEKDAY: 14, MONTH: 450}
-_FEWEST_ROWS, _FEWEST_APART = 50, 10
+_STEPS = {
+    HOUR: tuple(map(str, range(24))),
+    WEEKDAY: ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"),
+    MONTH: ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"),
+}
+# How many steps may share a level.
+_WIDTHS = {HOUR: (1, 2, 3, 4), WEEKDAY: (1,), MONTH: (1, 2, 3)}
+_ROWS_A_LEVEL = 15
 _SHORTEST_MONTH = 28
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # A clock is known from 1900 to 2100, in weeks since 1970, but no further back from the first date than 30 years.
@@ -59,31 +69,43 @@ class Clock:
         return seconds + np.take(self.offsets, np.searchsorted(self.changes, seconds, "right"))
 
 
-def place_in_cycle(cycle: str, seconds: Doubles) -> Doubles:
-    """The hour from 0 to 23, the weekday from 1 for Monday to 7, or the month from 1 to 12. NaN stays so."""
+def places_in_cycle(cycle: str, n_levels: int, seconds: Doubles) -> Doubles:
+    """Which of its `n_levels` equal stretches each local time lies in, from midnight, Monday or January."""
     is_missing = np.isnan(seconds)
     whole = np.where(is_missing, 0, seconds).astype(np.int64)
     if cycle == HOUR:
-        places = whole // 3600 % 24
+        steps = whole // 3600
     elif cycle == WEEKDAY:
-        places = (whole // SECONDS_A_DAY + 3) % 7 + 1
+        steps = whole // SECONDS_A_DAY + 3
     else:
-        places = (whole // SECONDS_A_DAY).astype("M8[D]").astype("M8[M]").astype(np.int64) % 12 + 1
-    return np.where(is_missing, np.nan, places)
+        steps = (whole // SECONDS_A_DAY).astype("M8[D]").astype("M8[M]").astype(np.int64)
+    period = len(_STEPS[cycle])
+    return np.where(is_missing, np.nan, steps % period * n_levels // period)
 
 
-def cycles_shown(seconds: Doubles) -> list[str]:
-    """The cycles that these local times go round often enough, and stop at several places of."""
-    if len(seconds := seconds[~np.isnan(seconds)]) < _FEWEST_ROWS:
-        return []
+def cycles_shown(seconds: Doubles) -> dict[str, tuple[str, ...]]:
+    """The levels of each cycle that these local times go round often enough, and stop at several places of."""
+    if not len(seconds := seconds[~np.isnan(seconds)]):
+        return {}
     # A few stray dates do not make the span longer.
     first, last = np.quantile(seconds, [0.02, 0.98]) / SECONDS_A_DAY
-    shown = []
-    for cycle, fewest_days in _FEWEST_DAYS.items():
-        n_apart = len(seconds) - np.bincount(place_in_cycle(cycle, seconds).astype(np.intp)).max()
-        if last - first >= fewest_days and n_apart >= _FEWEST_APART:
-            shown.append(cycle)
+    shown = {cycle: _levels(cycle, seconds) for cycle, days in _FEWEST_DAYS.items() if last - first >= days}
     # A date that stands for its month or year falls on some weekday, which means nothing.
     if WEEKDAY in shown and np.diff(np.unique(seconds // SECONDS_A_DAY)).min() >= _SHORTEST_MONTH:
-        shown.remove(WEEKDAY)
-    return shown
+        del shown[WEEKDAY]
+    return {cycle: levels for cycle, levels in shown.items() if levels}
+
+
+def _levels(cycle: str, seconds: Doubles) -> tuple[str, ...]:
+    """As fine as the rows can pin down, since each level adds noise where the target has no such cycle."""
+    steps = _STEPS[cycle]
+    by_step = np.bincount(places_in_cycle(cycle, len(steps), seconds).astype(np.intp), minlength=len(steps))
+    for width in _WIDTHS[cycle]:
+        counts = by_step.reshape(-1, width).sum(axis=1)
+        if (
+            len(seconds) >= _ROWS_A_LEVEL * np.count_nonzero(counts)
+            and len(seconds) - counts.max() >= _ROWS_A_LEVEL
+        ):
+            ends = zip(steps[::width], steps[width - 1 :: width], strict=True)
+            return steps if width == 1 else tuple(map(" to ".join, ends))
+    return ()

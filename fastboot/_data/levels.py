@@ -9,13 +9,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from fastboot._cells import MissingWords, known_spellings
+from fastboot._cells import FEWEST_ROWS_STORED, MissingWords, known_spellings
 from fastboot._checks import listing
 from fastboot._data.columns import Categories
 from fastboot._text import counted
 
-# Text that fewer rows hold may be someone's own, and teaches next to nothing.
-FEWEST_TO_NAME = 3
 # A column with more levels than the first keeps only its commonest: at most the second, each in so many rows.
 POOLED_PAST, MOST_LEVELS, _FEWEST_AMONG_MANY = 1_000, 10_000, 10
 # So few rows are a truth table or a worked example, whose levels cannot each have three.
@@ -41,14 +39,20 @@ def level_counts(column: Categories) -> Counter[str]:
 
 def named_levels(counts: Counter[str], n_rows: int, is_crossed: bool) -> tuple[str, ...]:
     """The levels to keep. A column that `is_crossed` lists each once for each outcome, in a table of counts."""
-    fewest = 2 if is_crossed or n_rows <= _MOST_OF_AN_EXAMPLE else FEWEST_TO_NAME
+    fewest = 2 if is_crossed or n_rows <= _MOST_OF_AN_EXAMPLE else FEWEST_ROWS_STORED
     if len(counts) > POOLED_PAST:
         fewest = _FEWEST_AMONG_MANY
     common = sorted((-count, level) for level, count in counts.items() if count >= fewest)
     return tuple(sorted(level for _, level in common[:MOST_LEVELS]))
 
 
-def respelt(column: Categories, known: Sequence[str], missing: MissingWords, truths: bool) -> Categories:
+def respelt(
+    column: Categories,
+    known: Sequence[str],
+    missing: MissingWords,
+    truths: bool,
+    labels: Sequence[tuple[str, str]] = (),
+) -> Categories:
     """Give each level its spelling among those `known`, if it has one, or make it missing if it says so."""
     exact, used, levels = set(known), column.used, list(column.levels)
     words = [levels[number] for number in used]
@@ -58,7 +62,9 @@ def respelt(column: Categories, known: Sequence[str], missing: MissingWords, tru
         by_value = _by_value(known)
         words = [by_value.get(_value_of(word), word) if word in parsed else word for word in words]
     numbers = np.full(len(levels) + 1, -1)
-    for number, level in zip(used, known_spellings(words, known, missing, truths=truths), strict=True):
+    for number, level in zip(
+        used, known_spellings(words, known, missing, truths=truths, aliases=labels), strict=True
+    ):
         if level is not None:
             numbers[number], levels[number] = number, level
     return replace(column, numbers=numbers[column.numbers], levels=levels)
@@ -70,7 +76,7 @@ def unknown_levels(name: str, column: Categories, known: Sequence[str], pooled: 
     unknown = {level: count for level, count in level_counts(column).items() if level not in exact}
     fate = "or saw in only a row or two, taken as its rare ones" if pooled else "taken as its average"
     start = f"column {name!r} has levels that training never saw, {fate}: "
-    shared = [level for level, count in unknown.items() if count >= FEWEST_TO_NAME]
+    shared = [level for level, count in unknown.items() if count >= FEWEST_ROWS_STORED]
     parts = [listing(shared, most=5)] if shared else []
     if n_others := len(unknown) - len(shared):
         parts.append(f"{counted(n_others, 'level')} in only a row or two")

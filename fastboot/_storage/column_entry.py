@@ -7,8 +7,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from fastboot._cells import Spelling
-from fastboot._data import DATE, MOST_LEVELS, ColumnCode
-from fastboot._data.cycles import Clock
+from fastboot._data import DATE, MOST_LEVELS, Clock, ColumnCode
 from fastboot._storage.model_arrays import require
 
 
@@ -59,6 +58,6 @@ def _is_valid(clock: Clock) -> bool:
 def _can_derive(code: ColumnCode, source: ColumnCode) -> bool:
     if code.part is None or source.levels is not None:
         return False
-    if code.part == "special code":
-        return len(code.levels or ()) == 1 + len(source.spelling.special_codes) > 1
-    return code.levels is None and source.time == DATE
+    if code.is_cycle:
+        return bool(code.levels) and source.time == DATE
+    return len(code.levels or ()) == 1 + len(source.spelling.special_codes) > 1

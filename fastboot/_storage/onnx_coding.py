@@ -12,7 +12,7 @@ from fastboot._data import DATE, MAX_VALUE, Coding, ColumnCode, ColumnSummary
 from fastboot._faults import warn
 from fastboot._storage.onnx_graph import Graph
 from fastboot._storage.onnx_levels import level_places
-from fastboot._storage.onnx_times import local_seconds, place_in_cycle, read_days
+from fastboot._storage.onnx_times import local_seconds, places_in_cycle, read_days
 from fastboot.exceptions import FastbootWarning
 
 
@@ -66,7 +66,7 @@ def encode(graph: Graph, coding: Coding, names: list[str], summaries: Sequence[C
     values = graph(
         "Concat", *(graph("Unsqueeze", cells, across) for cells in _derive(graph, coding, columns)), axis=1
     )
-    has_codes = np.array([code.levels is code.time is code.source is None for code in coding.columns])
+    has_codes = np.array([code.levels is None and not code.time for code in coding.columns])
     for number in missing_codes(coding.missing_words, "."):
         values = graph("Where", graph("And", graph("Equal", values, number), has_codes), np.nan, values)
     is_absurd = graph("Greater", graph("Abs", values), MAX_VALUE)
@@ -78,9 +78,9 @@ def _derive(graph: Graph, coding: Coding, given: list[str]) -> list[str]:
     columns, seconds = given.copy(), dict[int, str]()
     for code, place in list(zip(coding.columns, coding.sources.tolist(), strict=True))[len(given) :]:
         source = coding.columns[place]
-        if code.levels is None:
+        if code.is_cycle:
             seconds[place] = seconds.get(place) or local_seconds(graph, given[place], source.clock)
-            columns.append(place_in_cycle(graph, code.part, seconds[place]))
+            columns.append(places_in_cycle(graph, code, seconds[place]))
         else:
             columns.append(numbers := _code_numbers(graph, given[place], source.spelling.special_codes))
             columns[place] = graph("Where", graph("Greater", numbers, 0.0), np.nan, given[place])

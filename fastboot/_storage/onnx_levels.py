@@ -14,8 +14,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from fastboot._cells import MissingWords, known_spellings, tidy, word_key
-from fastboot._cells.texts import TRUTHS
+from fastboot._cells import TRUTHS, MissingWords, known_spellings, tidy, word_key
 from fastboot._data import Coding, ColumnCode
 from fastboot._storage.onnx_graph import ML, Graph
 
@@ -48,13 +47,19 @@ def level_places(graph: Graph, column: str, code: ColumnCode, coding: Coding) ->
 
 
 def _exact_places(code: ColumnCode, missing: MissingWords) -> dict[str, float]:
-    """A service whose parser took the level "1.10" for a number sends "1.1", where the model would get that number."""
+    """Each level, and the code of each that is a value label.
+
+    A service whose parser took the level "1.10" for a number sends "1.1", where the model would get that number.
+    """
     levels, parsed = code.levels or (), list[tuple[str, int]]()
-    for place, level in enumerate(levels):
+    for position, level in enumerate(levels):
         with suppress(ValueError):
-            parsed.append((str(float(level)), place))
+            parsed.append((str(float(level)), position))
     n_alike = Counter(word for word, _ in parsed)
     places = {word: float(place) for word, place in parsed if n_alike[word] == 1 and word != "nan"}
+    for number, label in code.spelling.labels:
+        place = float(levels.index(label)) if label in levels else np.nan
+        places |= dict.fromkeys((number, f"{number}.0"), place)
     places |= {level: float(place) for place, level in enumerate(levels)}
     return {word: np.nan if missing.is_declared(word) else place for word, place in places.items()} | {
         "": np.nan
@@ -66,7 +71,7 @@ def _loose_places(graph: Graph, words: str, code: ColumnCode, coding: Coding) ->
         return graph("RegexFullMatch", words, pattern=f"{_PADDING}(?:{'|'.join(patterns)}){_PADDING}")
 
     levels, missing = code.levels or (), coding.missing_words
-    numbers = graph("Mul", graph.cast(is_usual := matches(map(_word, sorted(missing._keys)))), 0.0)
+    numbers = graph("Mul", graph.cast(is_usual := matches(map(_word, sorted(missing.keys)))), 0.0)
     # The sum is 1 more than the level's place: each expression tells one binary digit of it, within its batch.
     for weight, patterns in _binary_digits(_level_patterns(levels, coding.spellings)):
         numbers = graph("Add", numbers, graph("Mul", graph.cast(matches(patterns)), float(weight)))

@@ -4,11 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from fastboot._cells.placeholders import _FIRST as FIRST_DAY
-from fastboot._cells.placeholders import _LAST as LAST_DAY
-from fastboot._cells.placeholders import _LIMITS as LIMIT_DAYS
-from fastboot._data import DATE, ColumnCode
-from fastboot._data.cycles import HOUR, SECONDS_A_DAY, WEEKDAY, Clock
+from fastboot._cells import FIRST_DAY, LAST_DAY, LIMIT_DAYS
+from fastboot._data import DATE, HOUR, SECONDS_A_DAY, WEEKDAY, Clock, ColumnCode
 from fastboot._storage.onnx_graph import Graph, Operand
 
 # What NumPy's and pandas' NaT becomes as a number.
@@ -68,7 +65,7 @@ def local_seconds(graph: Graph, days: str, clock: Clock) -> str:
     return graph("Add", seconds, ahead)
 
 
-def place_in_cycle(graph: Graph, cycle: str | None, seconds: str) -> str:
+def places_in_cycle(graph: Graph, code: ColumnCode, seconds: str) -> str:
     """As the function of that name on arrays. Float64 holds every whole number here exactly, and keeps NaN."""
 
     def quotient(value: str, divisor: int) -> str:
@@ -80,12 +77,14 @@ def place_in_cycle(graph: Graph, cycle: str | None, seconds: str) -> str:
     def line(value: str, slope: int, intercept: int) -> str:
         return graph("Add", graph("Mul", value, float(slope)), float(intercept))
 
-    if cycle == HOUR:
-        return remainder(quotient(seconds, 3600), 24)
     days = quotient(seconds, SECONDS_A_DAY)
-    if cycle == WEEKDAY:
-        return graph("Add", remainder(graph("Add", days, 3.0), 7), 1.0)
-    # Neri and Schneider's Euclidean affine functions, in years that begin in March of the year 0.
-    in_century = quotient(remainder(line(days, 4, 4 * 719_468 + 3), 146_097), 4)
-    in_year = quotient(remainder(line(in_century, 4, 3), 1_461), 4)
-    return graph("Add", remainder(quotient(line(in_year, 5, 461 - 153), 153), 12), 1.0)
+    if code.part == HOUR:
+        steps, period = quotient(seconds, 3600), 24
+    elif code.part == WEEKDAY:
+        steps, period = graph("Add", days, 3.0), 7
+    else:
+        # Neri and Schneider's Euclidean affine functions, in years that begin in March of the year 0.
+        in_century = quotient(remainder(line(days, 4, 4 * 719_468 + 3), 146_097), 4)
+        in_year = quotient(remainder(line(in_century, 4, 3), 1_461), 4)
+        steps, period = quotient(line(in_year, 5, 308), 153), 12
+    return quotient(graph("Mul", remainder(steps, period), float(len(code.levels or ()))), period)

@@ -30,7 +30,7 @@ class Merger:
         task, sizes = model.rule.task, [len(one.weights) for one in members]
         self._shares = np.repeat([one.share / n for one, n in zip(model.members, sizes, strict=True)], sizes)
         self._terms = list(zip(*(column_terms(one, model.coding) for one in members), strict=True))
-        self._codes, self._bounds = model.coding.columns, task.bounds
+        self._codes, self._bounds = model.coding.columns, getattr(task, "bounds", (-np.inf, np.inf))
         self._has_limits = all(one.layout.inputs is not None for one in members)
         biases = np.vstack([one.layout.layers(one.weights)[0][1] for one in members], dtype=np.float64)
         self._limits: tuple[Doubles, Doubles] | None = None
@@ -60,8 +60,12 @@ class Merger:
             numbers = [term for term in terms if isinstance(term, NumberTerm)]
             if not numbers:
                 # Among special codes, the first level is that of a cell with none.
-                reference = int(np.argmax(summary.shares or [0])) if code.source is None else 0
-                points, rest = self._levels([term for term in terms if isinstance(term, LevelTerm)], reference)
+                reference = (
+                    int(np.argmax(summary.shares or [0])) if code.source is None or code.is_cycle else 0
+                )
+                points, rest = self._levels(
+                    [term for term in terms if isinstance(term, LevelTerm)], reference
+                )
             elif any(term.rises.size for term in numbers):
                 points, rest = self._curve(numbers, tolerance)
             else:

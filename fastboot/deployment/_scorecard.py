@@ -68,7 +68,8 @@ class Scorecard(Shown):
     `other`           The `points` of any category that is not listed: a new one, or one that was too rare to name.
     `unit`            How the cell is counted: a date as days since 1970-01-01 00:00 UTC, a duration as days, and
                       true or false as 1 or 0. A date that stands for none, such as 9999-12-31, is missing.
-    `source`          This column is the hour, weekday or month of the date `value`, counted as its `unit` says.
+    `source`          This column is the hour, weekday or month of the date `value`, in the time zone of its `unit`.
+                      A level such as "6 to 8" includes both ends.
     ================  ==============================================================================================
 
     The other terms have no `column`:
@@ -292,7 +293,9 @@ def scorecard(model: Model, X: TableLike | None = None, *, tolerance: float | No
         _TOLERANCE * merger.unit if tolerance is None else real_number("tolerance", tolerance, at_least=0)
     )
     equation = merger.equation(summaries, tolerance)
-    features = Features(simulated_rows(summaries, stored.coding), stored.coding) if X is None else model._features(X)
+    features = (
+        Features(simulated_rows(summaries, stored.coding), stored.coding) if X is None else model._features(X)
+    )
     totals, scores = equation.totals(features.values), model._scores(features)
     gaps, same_decision = _differences(totals, scores, rule), None
     if (cutoff := _cutoff(rule)) is not None:

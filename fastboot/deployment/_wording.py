@@ -14,11 +14,6 @@ from fastboot._text import printable
 from fastboot.deployment._points import ColumnPoints, Curve, Equation, LevelPoints, Line
 
 _MOST_PRINTED_LEVELS = 30
-_CYCLES: dict[str | None, str] = {
-    "hour": "whole hours from 0 to 23",
-    "weekday": "1 for Monday to 7 for Sunday",
-    "month": "1 for January to 12 for December",
-}
 _UNLISTED = {"other": "(any other)", "missing": "(missing)"}
 
 
@@ -45,14 +40,13 @@ def _columns(equation: Equation, coding: Coding) -> list[_Column]:
     for code, points, place in zip(coding.columns, equation.columns, coding.sources, strict=True):
         if code.source is None:
             columns.append(_Column(code, points, unit_of(code), {}))
+        elif code.is_cycle:
+            columns.append(_Column(code, points, f"in the time zone {coding.columns[place].clock.name}", {}))
         elif isinstance(points, LevelPoints):
             # The model takes such a cell as missing, and adds the points of its code.
             source = columns[place]
             for number, own in zip(source.code.spelling.special_codes, points.points[1:], strict=False):
                 source.codes[number] = np.array([float(f"{x:.15g}") for x in source.points.missing + own])
-        else:
-            unit = f"{_CYCLES[code.part]}, in the time zone {coding.columns[place].clock.name}"
-            columns.append(_Column(code, points, unit, {}))
     return columns
 
 
@@ -87,7 +81,8 @@ def _entries_of(column: _Column) -> Iterator[Entry]:
         yield from (
             Entry(code.name, "level", *pair) for pair in zip(code.levels or (), own.points[:-2], strict=True)
         )
-        yield Entry(code.name, "other", None, own.points[-2])
+        if not code.is_cycle:
+            yield Entry(code.name, "other", None, own.points[-2])
     yield Entry(code.name, "missing", None, own.missing)
 
 
@@ -127,7 +122,11 @@ def _sum(total: str, place: int, equation: Equation, columns: list[_Column]) -> 
     if np.isfinite([low, high]).all():
         lines.append(f"    and then held within {digits(low)} and {digits(high)}")
     elif equation.limits is not None:
-        lines.append(f"    and then at least {digits(low)}" if low > -np.inf else f"    and then at most {digits(high)}")
+        lines.append(
+            f"    and then at least {digits(low)}"
+            if low > -np.inf
+            else f"    and then at most {digits(high)}"
+        )
     return "\n".join([f"{total} = {digits(equation.intercept[place])}", *lines])
 
 

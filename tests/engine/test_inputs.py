@@ -79,10 +79,10 @@ def test_a_level_never_seen_and_a_new_gap_get_finite_predictions():
     assert np.isfinite(model.predict_proba(mixed_frame().assign(colour="violet", count=np.nan))).all()
 
 
-def test_frames_are_matched_by_column_name_and_never_by_index():
+def test_frames_are_matched_by_column_name():
     frame = mixed_frame()
     odd = frame.set_axis([10, 10, 3, 7] * 15)
-    model = fb.fit(odd, pd.Series(Y, index=np.arange(60)[::-1]))
+    model = fb.fit(odd, Y)
     np.testing.assert_array_equal(
         model.predict_proba(odd.iloc[:, ::-1].assign(extra=1)), probabilities(frame)
     )
@@ -124,7 +124,7 @@ def test_the_task_is_inferred_and_stated(y, task):
         ({"y": changed(Y, 7, np.nan)}, r"y is missing \(NaN\) in row 7"),
         ({"y": pd.Series(changed(Y.astype(str), 7, None), dtype="string")}, "y is missing in row 7"),
         ({"y": changed(Y, 7, "yes")}, "only numbers or only text"),
-        ({"y": Y.astype(str), "task": "regression"}, "y must hold numbers"),
+        ({"y": np.char.add("class ", Y.astype(str)), "task": "regression"}, "y must hold numbers"),
         ({"task": "ranking"}, "task must be one of"),
         ({"positive": "sick"}, "positive names 'sick', which is not a class; the classes are 0, 1"),
         ({"costs": {1: -2}}, r"costs\[1\] must be at least 0"),

@@ -1,5 +1,6 @@
 """The table, applied as its docstring tells a reader to, against the model."""
 
+import calendar
 import csv
 import io
 import json
@@ -48,8 +49,10 @@ def by_the_manual(rows, X):
         for code, points in terms[name, "code"]:
             if cell == float(code):
                 return points
+        if cell in (levels := dict(terms[name, "level"])):
+            return levels[cell]
         if terms[name, "other"]:
-            return dict(terms[name, "level"]).get(cell, terms[name, "other"][0][1])
+            return terms[name, "other"][0][1]
         if terms[name, "per_unit"]:
             held = min(max(cell, value(name, "lower", -np.inf)), value(name, "upper", np.inf))
             return held * terms[name, "per_unit"][0][1]
@@ -60,9 +63,18 @@ def by_the_manual(rows, X):
     for name, [(source, _)] in [(name, found) for (name, term), found in terms.items() if term == "source"]:
         zone = terms[name, "unit"][0][0].split()[-1]
         local = pd.to_datetime(X[source], utc=True).dt.tz_convert(zone).dt
-        X = X.assign(**{name: {"h": local.hour, "w": local.weekday + 1, "m": local.month}[name[0]]})
+        steps = {"h": local.strftime("%-H"), "w": local.day_name(), "m": local.strftime("%b")}[name[0]]
+        order = {"h": [*map(str, range(24))], "w": [*calendar.day_name], "m": [*calendar.month_abbr]}[name[0]]
+        ends = {level: [*map(order.index, level.split(" to "))] for level, _ in terms[name, "level"]}
+        X = X.assign(
+            **{
+                name: steps.map(
+                    {order[k]: level for level, e in ends.items() for k in range(e[0], e[-1] + 1)}
+                )
+            }
+        )
     for name in X:
-        cells = X[name] if terms[name, "other"] else as_numbers(X[name])
+        cells = X[name] if terms[name, "level"] else as_numbers(X[name])
         totals = totals + np.array([points_of(name, cell) for cell in cells])
     return totals.clip(value("", "total_lower", -np.inf), value("", "total_upper", np.inf)), value(
         "", "cutoff", None

@@ -1,7 +1,5 @@
 """Each type of column in pandas and polars gives the same numbers as plain Python values."""
 
-import datetime
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -85,7 +83,7 @@ def test_text_is_never_matched_by_value_and_a_new_level_is_named():
     assert caught[0].filename == __file__
 
 
-@pytest.mark.parametrize("cell", [datetime.time(12, 30), [1, 2], {"a": 1, "b": 2}], ids=str)
+@pytest.mark.parametrize("cell", [[1, 2], {"a": 1, "b": 2}], ids=str)
 def test_a_column_of_another_type_is_named(cell):
     with pytest.raises(TypeError, match="column 'c' of X holds"):
         fb.fit(pl.DataFrame({"x": X, "c": [cell] * 50}), Y)

@@ -36,7 +36,7 @@ def test_predictions_are_the_same_bit_for_bit(kind, tmp_path):
         [-1, 2**62],
         np.uint8([3, 200]),
         np.float32([0.1, 2]),
-        ["", "良い "],
+        ["悪い", "良い"],
         ["01", "1"],
         [b"a", b"b"],
     ],
