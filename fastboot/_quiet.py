@@ -32,7 +32,8 @@ def ignoring(category: type[Warning] = Warning, *, message: str = "", module: st
         yield
     finally:
         # Another library's `catch_warnings` may have copied the list meanwhile.
-        for held in (filters, warnings.filters):
+        lists: list[Any] = [filters, warnings.filters]
+        for held in lists:
             with contextlib.suppress(ValueError):
                 held.remove(entry)
         entry[1]._thread = 0

@@ -214,8 +214,8 @@ def _is_listed(study: Study, labellings: Labellings, dataset: Dataset, seed: int
     )
     if is_made or isinstance(splitter, Scheme):
         return False
-    plans = study.plan, make_plan(copy.deepcopy(splitter), labellings.applied(dataset, 1), seed)
-    return np.array_equal(*(plan.held_out(0, 1) for plan in plans))
+    shuffled = make_plan(copy.deepcopy(splitter), labellings.applied(dataset, 1), seed)
+    return np.array_equal(study.plan.held_out(0, 1), shuffled.held_out(0, 1))
 
 
 def _cautions(result: PermutationTest) -> Iterator[str]:

@@ -72,7 +72,7 @@ class OneClass:
         """Of two outcomes in one unit and bin, about the bins' `shares`; and each bin's sum of squared unit weights."""
         assert self.units is not None
         pairs, places = np.unique(self.units.astype(np.int64) * len(shares) + bins, return_inverse=True)
-        squares = np.bincount(pairs % len(shares), np.bincount(places, self.weights) ** 2)
+        squares = np.bincount(pairs % len(shares), np.bincount(places, self.weights) ** 2).astype(np.float64)
         residuals, variances = self.weights * (self.actual - shares[bins]), shares * (1 - shares)
         # Residuals about a share that so few units gave are too small, as in Bessel's correction.
         n_units = np.maximum(np.bincount(bins, self.weights) ** 2 / squares, _FEWEST_UNITS)

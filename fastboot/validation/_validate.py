@@ -197,8 +197,8 @@ def validate(
         if other.read is not None:
             judged_models["the model given as against"] = (against, *other.read)
     overlaps: tuple[str, ...] = ()
-    for whose, (whom, *read) in judged_models.items() if copies != APART else ():
-        rows, remarks = unseen_rows(whom, whose, *read, answers[0], rows)
+    for whose, (whom, its_features, its_scores) in judged_models.items() if copies != APART else ():
+        rows, remarks = unseen_rows(whom, whose, its_features, its_scores, answers[0], rows)
         overlaps += remarks
     splits = {name: split_rows(columns, position, rows) for name, position in positions.items()}
     given = Rows(task, answers[0].y, group_numbers(groups, columns.n_rows))
