@@ -14,11 +14,11 @@ from fastboot._data.coding import MOST_LEVELS, POOLED_PAST, Coding, ColumnCode
 from fastboot._data.columns import Columns, TableLike, by_position, offers
 from fastboot._data.copies import APART, COPIES, Copying
 from fastboot._data.cycles import HOUR, MONTH, SECONDS_A_DAY, WEEKDAY, Clock
-from fastboot._data.dataset import Dataset, Features, Rows
+from fastboot._data.dataset import Dataset, Features
 from fastboot._data.digest import RowDigest
 from fastboot._data.errors import ErrorSummary
 from fastboot._data.fingerprint import Fingerprint
-from fastboot._data.indexes import aligned, check_indexes, index_of
+from fastboot._data.indexes import aligned, index_of
 from fastboot._data.inputs import INPUTS, MOST_RAMPS, Inputs
 from fastboot._data.limits import (
     MAX_CLASSES,
@@ -32,7 +32,15 @@ from fastboot._data.limits import (
 from fastboot._data.memory import memory_bytes, require_memory
 from fastboot._data.monotone import Monotone, directions, read_monotone
 from fastboot._data.order import FEWEST_PERIODS, whole_periods
+from fastboot._data.reading import Keep
+from fastboot._data.related import IF_INDEPENDENT
 from fastboot._data.remarks import gathered, said
+from fastboot._data.rows import Rows
+from fastboot._data.screening.cells import of_times, time_texts, written_times
+from fastboot._data.screening.codes import target_codes
+from fastboot._data.screening.record import Record
+from fastboot._data.screening.screen import Request, screen
+from fastboot._data.screening.variables import NUMBER, TEXT, Variable
 from fastboot._data.summary import ColumnSummary, headline_scores, summarise, summarise_scores
 from fastboot._data.targets import (
     CLASSIFICATION,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar, cast
@@ -11,75 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import listing
-from fastboot._data.classes import Costs
 from fastboot._data.coding import Coding
 from fastboot._data.columns import TableLike, by_position
-from fastboot._data.copies import APART, Copying
-from fastboot._data.indexes import aligned
 from fastboot._data.inputs import Inputs, most_ramps
-from fastboot._data.order import periods_of, time_ranks
-from fastboot._data.remarks import said
-from fastboot._data.row_costs import amounts, cost_columns, costs_of_rows, named_columns
-from fastboot._data.targets import Task, read_targets, stray_labels
-from fastboot._data.vectors import VectorLike, group_numbers, row_weights, without_unit
+from fastboot._data.order import time_ranks
+from fastboot._data.row_costs import costs_of_rows
+from fastboot._data.rows import Rows
+from fastboot._data.targets import Task
+from fastboot._data.vectors import VectorLike, group_numbers
 from fastboot._primitives import find_copies
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True, eq=False)
-class Rows:
-    """All that a resampling scheme may know of the rows.
-
-    `targets` is (n_rows,) int32 class numbers or float64 values; `groups` is (n_rows,) int32 from 0.
-    `times` (n_rows,) numbers the rows' different times from 0, if they are to be judged in that order.
-    With `copying`, the `groups` also keep each row with its copies.
-    """
-
-    task: Task
-    targets: NDArray[Any]
-    groups: NDArray[np.int32] | None = None
-    times: NDArray[np.int32] | None = None
-    copying: Copying | None = None
-
-    def with_copies(
-        self,
-        copies: str,
-        values: NDArray[np.float64],
-        firsts: NDArray[np.int32],
-        weights: NDArray[np.float64],
-    ) -> Rows:
-        """Apply the argument `copies`. `firsts` (n_rows,) is the first row identical to each."""
-        found = Copying.find(copies, firsts, values, self.targets, self.task, self.groups, weights)
-        return replace(self, groups=found.joined(self.task, self.targets), copying=found) if found else self
-
-    @property
-    def as_given(self) -> Rows:
-        """With the user's own groups, if any."""
-        return self if self.copying is None else replace(self, groups=self.copying.groups, copying=None)
-
-    @property
-    def n_copies(self) -> int:
-        return 0 if self.copying is None else self.copying.n_copies
-
-    @cached_property
-    def units(self) -> NDArray[np.int32] | None:
-        """(n_rows,) which rows are redrawn together for an interval: a period, or else a group. None is each alone."""
-        return self.groups if self.times is None else periods_of(self.times, self.groups)
-
-    @property
-    def n_rows(self) -> int:
-        return len(self.targets)
-
-    @property
-    def class_counts(self) -> NDArray[np.int64]:
-        return np.bincount(self.targets, minlength=self.task.n_classes)
-
-    @property
-    def class_originals(self) -> NDArray[np.int64]:
-        """`class_counts` without the copies."""
-        targets = self.targets if self.copying is None else self.targets[self.copying.is_original]
-        return np.bincount(targets, minlength=self.task.n_classes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,7 +101,8 @@ class Dataset:
     """`weights` (n_rows,) is how many rows each counts for.
 
     `copies` (n_rows,) is the first row identical to each: copies are trained on as one row with more weight.
-    `remarks` are the texts of the warnings that reading it gave.
+    `remarks` are the texts of the warnings that reading it gave, and `left_out` is {column: screening's reason}.
+    It `is_judged` unless a low-level call read it, whose resamples are then taken just as they are listed.
     """
 
     rows: Rows
@@ -168,54 +111,28 @@ class Dataset:
     weights: NDArray[np.float64]
     copies: NDArray[np.int32]
     remarks: tuple[str, ...] = ()
+    left_out: dict[str, str] = field(default_factory=dict)
+    is_judged: bool = False
 
     @classmethod
     def of(cls, rows: Rows, coding: Coding, features: Features, weights: NDArray[np.float64]) -> Dataset:
         return cls(rows, coding, features, weights, find_copies(features.values, rows.targets))
 
     @classmethod
-    def read(
-        cls,
-        X: TableLike,
-        y: VectorLike,
-        *,
-        task: str = "auto",
-        groups: VectorLike | None = None,
-        costs: Costs = None,
-        positive: Any = None,
-        sample_weight: VectorLike | None = None,
-        time: VectorLike | None = None,
-        copies: str = APART,
-    ) -> Dataset:
-        y, groups, sample_weight, time = aligned(
-            X, y=y, groups=groups, sample_weight=sample_weight, time=time
-        ).values()
-        coding = Coding.learn(X)
-        features = Features.read(X, coding)
-        n_rows = len(features)
-        weights, named = without_unit(row_weights(sample_weight, n_rows)), named_columns(costs, coding)
-        if isinstance(costs, Mapping) and named:
-            columns = {key: amounts(features.values, column, coding) for key, column in named.items()}
-            costs = {**costs, **{key: np.average(one, weights=weights) for key, one in columns.items()}}
-        settled, targets = read_targets(y, n_rows, task=task, costs=costs, positive=positive)
-        if named:
-            settled = replace(settled, cost_columns=cost_columns(costs, named, settled.classes))
-        rows = Rows(settled, targets, group_numbers(groups, n_rows), time_ranks(time, n_rows))
-        firsts = find_copies(features.values, targets)
-        rows = rows.with_copies(copies, features.values, firsts, weights)
-        remarks: tuple[str, ...] = ()
-        if settled.n_classes:
-            remarks += said(stray_labels(settled, rows.class_originals))
-        return cls(rows, coding, features, weights, firsts, remarks)
+    def read(cls, X: TableLike, y: VectorLike, **arguments: Any) -> Dataset:
+        """See `read_dataset`."""
+        from fastboot._data.reading import read_dataset  # It builds on this module.
+
+        return read_dataset(X, y, **arguments)
 
     def take(self, rows: NDArray[np.integer]) -> Dataset:
         """Return some of the rows, with the same task and coding."""
         groups = None if self.rows.groups is None else group_numbers(self.rows.groups[rows], len(rows))
         times = None if self.rows.times is None else time_ranks(self.rows.times[rows], len(rows))
-        taken = Rows(
-            self.task, self.targets[rows], groups, times, self.rows.copying and self.rows.copying.take(rows)
-        )
-        return Dataset.of(taken, self.coding, self.features.take(rows), self.weights[rows])
+        copying = self.rows.copying and self.rows.copying.take(rows)
+        taken = Rows(self.task, self.targets[rows], groups, times, copying, self.rows.related)
+        dataset = Dataset.of(taken, self.coding, self.features.take(rows), self.weights[rows])
+        return replace(dataset, is_judged=self.is_judged)
 
     @property
     def inputs(self) -> NDArray[np.float64]:
@@ -235,7 +152,8 @@ class Dataset:
 
     @property
     def is_weighted(self) -> bool:
-        return bool((self.weights != 1).any())
+        """Whether the rows that count at all count differently."""
+        return bool((self.weights[self.weights > 0] != 1).any())
 
     def require_each_class(self) -> None:
         """A class with no weight can be neither learnt nor judged."""

@@ -79,8 +79,3 @@ def aligned(X: Any, /, **vectors: Any) -> dict[str, Any]:
         if order is not None:
             vectors[name] = values.iloc[order]
     return vectors
-
-
-def check_indexes(**arguments: Any) -> tuple[str, ...]:
-    aligned(None, **arguments)
-    return ()

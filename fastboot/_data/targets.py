@@ -29,6 +29,12 @@ _MANY_COUNTS = 10
 def _are_counts(distinct: NDArray[Any], n_rows: NDArray[np.intp]) -> bool:
     """Whether whole numbers rise to one peak and thin out into a tail, as counts do and codes of classes do not."""
     starts_low = distinct[0] in (0, 1) or (distinct[0] > 0 and len(distinct) >= _MANY_COUNTS)
+    if distinct.tolist() == [0, 1, 2]:
+        # Rare events, such as claims in a year.
+        return bool(
+            _STRAY_ROWS < n_rows[2] < min(n_rows[1] / 8, _TAIL_SHARE / 2 * n_rows.sum())
+            and n_rows[1] < n_rows[0] / 8
+        )
     if len(distinct) < 4 or not starts_low or np.median(np.diff(distinct)) > 1:
         return False
     # Zeros may be in excess, and make a peak of their own.
@@ -86,6 +92,7 @@ class Task:
     `cost_columns` is shaped as `costs`, if any is read from a column: that column's position, or else -1. Such a
     cell of `costs` holds the column's mean in training, which serves the theory of mixes and never a score.
     `is_inferred` says that the user left it to us whether numbers are classes. Files do not keep it.
+    `bounds` hold a quantity's predictions: one of them is 0 if no target lies beyond 0 on that side.
     """
 
     classes: NDArray[Any]
@@ -93,6 +100,7 @@ class Task:
     positive: int
     cost_columns: NDArray[np.int32] | None = None
     is_inferred: bool = False
+    bounds: tuple[float, float] = (-np.inf, np.inf)
 
     @property
     def name(self) -> str:
@@ -132,6 +140,10 @@ def _quantities(values: NDArray[Any]) -> NDArray[np.float64]:
     return values.astype(np.float64)
 
 
+def sign_bounds(targets: NDArray[np.float64]) -> tuple[float, float]:
+    return (0.0 if targets.min() >= 0 else -np.inf), (0.0 if targets.max() <= 0 else np.inf)
+
+
 def read_targets(
     y: VectorLike, n_rows: int | None = None, *, task: str = "auto", costs: Costs = None, positive: Any = None
 ) -> tuple[Task, NDArray[Any]]:
@@ -149,7 +161,10 @@ def read_targets(
     if task == REGRESSION:
         if speaks_of_classes:
             raise ValueError("costs and positive apply to classes, but the task is regression")
-        return Task(np.empty(0), np.empty((0, 0)), 0, is_inferred=is_inferred), _quantities(values)
+        targets = _quantities(values)
+        return Task(
+            np.empty(0), np.empty((0, 0)), 0, is_inferred=is_inferred, bounds=sign_bounds(targets)
+        ), targets
 
     classes, counts = np.unique(values, return_counts=True)
     # Asking for the inverse would sort the rows' numbers, which is very slow where most of them tie.

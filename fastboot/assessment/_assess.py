@@ -5,7 +5,7 @@ from concurrent.futures import Executor
 from typing import Any
 
 from fastboot._checks import Seed, seed_from
-from fastboot._data import Costs, Dataset, Monotone, TableLike, VectorLike
+from fastboot._data import Costs, Dataset, Keep, Monotone, TableLike, VectorLike
 from fastboot._faults import warn
 from fastboot._parallel import Execution
 from fastboot._storage import CheckpointLike
@@ -29,6 +29,7 @@ from fastboot.engine import (
     LearnerLike,
     Training,
     check_defaults,
+    columns_needed,
     made_monotone,
     train,
 )
@@ -50,6 +51,7 @@ def assess(
     task: str = "auto",
     groups: VectorLike | None = None,
     copies: str = "auto",
+    keep: Keep = (),
     costs: Costs = None,
     positive: Any = None,
     sample_weight: VectorLike | None = None,
@@ -92,8 +94,12 @@ def assess(
     groups : array of shape (n_rows,), optional
         Each row's subject, such as a patient with several visits. No split divides a group.
     copies : {"auto", "together", "apart"}, default "auto"
-        Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
-        with a warning, if there are more than the coarseness of the columns explains.
+        "auto" finds related rows and lets no split divide them: copies, repeated subjects and neighbours in time. Rows
+        that SMOTE made count for nothing. "together" also takes all identical rows as one case, and "apart" takes
+        every row as independent.
+    keep : str or list of str, optional
+        Columns to use as they are, though screening would leave them out or take their -999 for a code. It leaves out
+        identifiers, free text, repeated subjects and columns that give the outcome away.
     costs : dict or array of shape (n_classes, n_classes), optional
         ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
         rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
@@ -225,6 +231,10 @@ def assess(
         sample_weight=sample_weight,
         time=time,
         copies=copies,
+        keep=keep,
+        may_go_forward=resampling is None,
+        purpose="judge",
+        **columns_needed(X, [learner], monotone),
     )
     bound = [made_monotone(learner, monotone)]
     [result], remarks = _assess_all(
@@ -245,6 +255,7 @@ def compare(
     task: str = "auto",
     groups: VectorLike | None = None,
     copies: str = "auto",
+    keep: Keep = (),
     costs: Costs = None,
     positive: Any = None,
     sample_weight: VectorLike | None = None,
@@ -285,8 +296,12 @@ def compare(
     groups : array of shape (n_rows,), optional
         Each row's subject, such as a patient with several visits. No split divides a group.
     copies : {"auto", "together", "apart"}, default "auto"
-        Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
-        with a warning, if there are more than the coarseness of the columns explains.
+        "auto" finds related rows and lets no split divide them: copies, repeated subjects and neighbours in time. Rows
+        that SMOTE made count for nothing. "together" also takes all identical rows as one case, and "apart" takes
+        every row as independent.
+    keep : str or list of str, optional
+        Columns to use as they are, though screening would leave them out or take their -999 for a code. It leaves out
+        identifiers, free text, repeated subjects and columns that give the outcome away.
     costs : dict or array of shape (n_classes, n_classes), optional
         ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
         rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
@@ -377,6 +392,10 @@ def compare(
         sample_weight=sample_weight,
         time=time,
         copies=copies,
+        keep=keep,
+        may_go_forward=resampling is None,
+        purpose="judge",
+        **columns_needed(X, learners.values(), monotone),
     )
     bound = [made_monotone(learner, monotone) for learner in learners.values()]
     results, remarks = _assess_all(

@@ -32,6 +32,7 @@ class Facts(Shown):
     n_rows: int
     n_groups: int | None
     n_copies: int
+    left_out: dict[str, str]
     task: str
     classes: dict[Any, int] | None
     positive: Any
@@ -70,6 +71,7 @@ def facts_of(
         "n_rows": dataset.n_rows,
         "n_groups": None if dataset.rows.as_given.groups is None else unit_count(dataset.rows),
         "n_copies": dataset.rows.n_copies,
+        "left_out": dict(dataset.left_out),
         "task": task.name,
         "classes": dict(zip(task.classes.tolist(), counts, strict=True)) or None,
         "positive": plain(task.classes[task.positive]) if task.n_classes == 2 else None,

@@ -182,6 +182,8 @@ class Assessment(Facts, Mapping[str, Estimate]):
         The number of groups; None if no `groups` were given.
     n_copies : int
         The number of rows that were taken for copies of others.
+    left_out : dict
+        ``{column: reason}`` for the columns that screening left out. `keep` overrules it.
     task : str
         "classification" or "regression".
     classes : dict or None

@@ -13,10 +13,6 @@ def _singles(measures: Iterable[Measure]) -> list[Measure]:
     return sorted({single for measure in measures for single in measure._singles()}, key=str)
 
 
-def positive_remarks(task: Task, measures: Iterable[Measure], *others: str) -> Iterator[str]:
-    yield from ()
-
-
 def _task_remarks(task: Task, measures: Sequence[Measure], objectives: Sequence[object]) -> Iterator[str]:
     if not task.is_inferred:
         return

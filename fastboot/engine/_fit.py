@@ -13,6 +13,7 @@ from fastboot._data import (
     Costs,
     Dataset,
     Fingerprint,
+    Keep,
     RowDigest,
     TableLike,
     VectorLike,
@@ -27,6 +28,7 @@ from fastboot.engine._fits import Fits
 from fastboot.engine._learner import Learner, LearnerLike
 from fastboot.engine._model import Model
 from fastboot.engine._recipe import make_recipe
+from fastboot.engine._screening import columns_needed
 from fastboot.engine._training import Training, train
 from fastboot.engine._unmet import unused_costs
 from fastboot.exceptions import FastbootWarning
@@ -45,6 +47,7 @@ def fit(
     task: str = "auto",
     groups: VectorLike | None = None,
     copies: str = "auto",
+    keep: Keep = (),
     costs: Costs = None,
     positive: Any = None,
     sample_weight: VectorLike | None = None,
@@ -73,6 +76,9 @@ def fit(
         Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
         with a warning, if there are more than the coarseness of the columns explains. It matters only to a trainer
         that sets validation rows aside.
+    keep : str or list of str, optional
+        Columns to use as they are, though screening would leave them out or take their -999 for a code. It leaves out
+        identifiers, free text, repeated subjects and columns that give the outcome away.
     costs : dict or array of shape (n_classes, n_classes), optional
         ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
         rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
@@ -200,6 +206,9 @@ def fit(
         positive=positive,
         sample_weight=sample_weight,
         copies=copies,
+        keep=keep,
+        purpose="train",
+        **columns_needed(X, [learner]),
     )
     check_defaults(dataset, [learner])
     check_copies(dataset.rows, [])
@@ -230,6 +239,7 @@ def fit_networks(
     task: str = "auto",
     groups: VectorLike | None = None,
     copies: str = "auto",
+    keep: Keep = (),
     costs: Costs = None,
     positive: Any = None,
     sample_weight: VectorLike | None = None,
@@ -262,6 +272,9 @@ def fit_networks(
     copies : {"auto", "together", "apart"}, default "auto"
         Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
         with a warning, if there are more than the coarseness of the columns explains.
+    keep : str or list of str, optional
+        Columns to use as they are, though screening would leave them out or take their -999 for a code. It leaves out
+        identifiers, free text, repeated subjects and columns that give the outcome away.
     costs : dict or array of shape (n_classes, n_classes), optional
         ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
         rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
@@ -331,6 +344,9 @@ def fit_networks(
         positive=positive,
         sample_weight=sample_weight,
         copies=copies,
+        keep=keep,
+        purpose="score later",
+        **columns_needed(X, [learner]),
     )
     check_defaults(dataset, [learner])
     scheme = Bootstrap() if resampling is None else resampling

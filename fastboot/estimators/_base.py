@@ -9,7 +9,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from fastboot._data import Columns, TableLike, VectorLike, as_array, as_vector, check_indexes, offers
+from fastboot._data import Columns, TableLike, VectorLike, aligned, as_array, as_vector, offers
 from fastboot.engine import Model
 
 
@@ -36,8 +36,8 @@ class ModelEstimator(BaseEstimator):
             del self.model_
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
-        check_indexes(X=X, y=y)
-        X, y = self._table(X, reset=True), as_array("y", y)
+        y = as_array("y", aligned(X, y=y)["y"])
+        X = self._table(X, reset=True)
         if y.ndim == 2:
             y = column_or_1d(y, warn=True)
         return X, as_vector("y", y)

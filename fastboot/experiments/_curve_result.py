@@ -86,6 +86,8 @@ class LearningCurve(Facts):
         The number of groups; None if no `groups` were given.
     n_copies : int
         The number of rows that were taken for copies of others.
+    left_out : dict
+        ``{column: reason}`` for the columns that screening left out. `keep` overrules it.
     task : str
         "classification" or "regression".
     classes : dict or None

@@ -1,6 +1,5 @@
 """The held-out score against the number of rows trained on."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from typing import Any
@@ -8,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from fastboot._checks import Seed, plain, real_number, seed_from
-from fastboot._data import Costs, Dataset, Monotone, TableLike, VectorLike
+from fastboot._data import Costs, Dataset, Keep, Monotone, TableLike, VectorLike
 from fastboot._faults import warn
 from fastboot._parallel import Execution
+from fastboot._quiet import ignoring
 from fastboot._storage import CheckpointLike
 from fastboot.assessment import (
     Difference,
@@ -22,7 +22,7 @@ from fastboot.assessment import (
     held_out_estimate,
     leave_one_out_bias,
 )
-from fastboot.engine import LearnerLike, Training, fit_scores, made_monotone, train
+from fastboot.engine import LearnerLike, Training, columns_needed, fit_scores, made_monotone, train
 from fastboot.exceptions import EstimateWarning
 from fastboot.experiments._curve_result import CurvePoint, Gain, LearningCurve
 from fastboot.experiments._study import Study
@@ -96,7 +96,7 @@ def _gain(measure: Measure, full: Estimate, halved: Estimate, n_rows: int) -> Ga
 def _no_skill(measure: Measure, full: Estimate, predictions: Predictions) -> float:
     """The better of answers unrelated to the target, and the best constant answer."""
     # A user's measure may complain of constant answers, which the user never asked it to score.
-    with warnings.catch_warnings(action="ignore"):
+    with ignoring():
         constant = float(measure(constant_answers(predictions))[0])
     return constant if measure.merit_of(constant) > measure.merit_of(full.chance) else full.chance
 
@@ -129,6 +129,7 @@ def learning_curve(
     task: str = "auto",
     groups: VectorLike | None = None,
     copies: str = "auto",
+    keep: Keep = (),
     costs: Costs = None,
     positive: Any = None,
     sample_weight: VectorLike | None = None,
@@ -172,8 +173,12 @@ def learning_curve(
         Each row's subject, such as a patient with several visits. No split divides a group, and the smaller sizes
         leave out whole groups.
     copies : {"auto", "together", "apart"}, default "auto"
-        Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
-        with a warning, if there are more than the coarseness of the columns explains.
+        "auto" finds related rows and lets no split divide them: copies, repeated subjects and neighbours in time. Rows
+        that SMOTE made count for nothing. "together" also takes all identical rows as one case, and "apart" takes
+        every row as independent.
+    keep : str or list of str, optional
+        Columns to use as they are, though screening would leave them out or take their -999 for a code. It leaves out
+        identifiers, free text, repeated subjects and columns that give the outcome away.
     costs : dict or array of shape (n_classes, n_classes), optional
         ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
         rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
@@ -246,7 +251,18 @@ def learning_curve(
     """
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
     problem: dict[str, Any] = {"task": task, "groups": groups, "costs": costs, "positive": positive}
-    dataset = Dataset.read(X, y, sample_weight=sample_weight, time=time, copies=copies, **problem)
+    dataset = Dataset.read(
+        X,
+        y,
+        sample_weight=sample_weight,
+        time=time,
+        copies=copies,
+        keep=keep,
+        may_go_forward=resampling is None,
+        purpose="judge",
+        **problem,
+        **columns_needed(X, [learner], monotone),
+    )
     learner = made_monotone(learner, monotone)
     study = Study.read(dataset, learner, measure, resampling, CURVE_FOLDS, seed, execution)
     if study.recipe.mix.size is not None:

@@ -11,12 +11,12 @@ import numpy as np
 from fastboot._backend import Backend, Networks, Resamples, Workspace
 from fastboot._checks import Seed, real_number, seed_from, whole_number
 from fastboot._codes import StopFlag
-from fastboot._data import Coding, Costs, Counts, Dataset, Doubles, TableLike, VectorLike, Weights
+from fastboot._data import Coding, Costs, Counts, Dataset, Doubles, Keep, TableLike, VectorLike, Weights
 from fastboot._display import Passage, Shown
 from fastboot._faults import warn
 from fastboot._parallel import Execution, batch_limit
 from fastboot._text import counted
-from fastboot.engine import Fitted, Learner, Model, NetworkRecipe, check_defaults, make_recipe
+from fastboot.engine import Fitted, Learner, Model, NetworkRecipe, check_defaults, columns_needed, make_recipe
 from fastboot.exceptions import EstimateWarning
 from fastboot.measures import Measure, MeasureLike, Rule, get_measure
 from fastboot.network import Network
@@ -149,6 +149,7 @@ def pareto_front(
     task: str = "auto",
     groups: VectorLike | None = None,
     copies: str = "auto",
+    keep: Keep = (),
     costs: Costs = None,
     positive: Any = None,
     sample_weight: VectorLike | None = None,
@@ -185,6 +186,9 @@ def pareto_front(
     copies : {"auto", "together", "apart"}, default "auto"
         Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
         with a warning, if there are more than the coarseness of the columns explains.
+    keep : str or list of str, optional
+        Columns to use as they are, though screening would leave them out or take their -999 for a code. It leaves out
+        identifiers, free text, repeated subjects and columns that give the outcome away.
     costs : dict or array of shape (n_classes, n_classes), optional
         ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
         rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
@@ -260,6 +264,9 @@ def pareto_front(
         positive=positive,
         sample_weight=sample_weight,
         copies=copies,
+        keep=keep,
+        purpose="judge",
+        **columns_needed(X, [Learner(network or Network())]),
     )
     aims = _read_measures(measures)
     check_defaults(dataset, [Learner(network or Network())], aims)

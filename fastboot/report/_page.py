@@ -4,12 +4,12 @@ import base64
 import html
 import io
 import threading
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from fastboot._display import Cells, html_table, preformatted, tag
+from fastboot._quiet import ignoring
 from fastboot._text import printable
 from fastboot.plots import file_axes
 
@@ -19,6 +19,7 @@ _WIDTH, _HEIGHT = 5.4, 4.0
 _SVG: Any = {"svg.fonttype": "none", "svg.hashsalt": "fastboot"}
 # matplotlib's style is one for the whole process, so threads draw in turn.
 _DRAWING = threading.Lock()
+_OF_FONTS = "Glyph .* missing from|Matplotlib currently does not support"
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
@@ -27,8 +28,7 @@ def _svg(plot: Callable[..., Any], result: Any, height: float) -> bytes:
 
     file = io.BytesIO()
     # A user's own style might ask for LaTeX, or for white lettering.
-    with _DRAWING, style.context(["default", _SVG]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+    with _DRAWING, style.context(["default", _SVG]), ignoring(message=_OF_FONTS):
         ax = plot(result, file_axes((_WIDTH, height)))
         ax.figure.savefig(file, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
     return file.getvalue()

@@ -1,10 +1,9 @@
 """A scheme is settings. Applied to some rows with a seed, it is a plan, which gives any resample by number."""
 
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -14,6 +13,7 @@ from fastboot._checks import Seed, choice, seed_from
 from fastboot._data import (
     APART,
     COPIES,
+    IF_INDEPENDENT,
     REGRESSION,
     Coding,
     Dataset,
@@ -26,6 +26,7 @@ from fastboot._data import (
     require_memory,
 )
 from fastboot._primitives import find_copies
+from fastboot._quiet import ignoring
 from fastboot.exceptions import DataWarning
 from fastboot.resampling._in_use import UNSTATED_SEED, check_agreement
 
@@ -268,7 +269,7 @@ def _with_copies(rows: Rows, X: Any, copies: str) -> Rows:
     if choice("copies", copies, COPIES) == APART:
         return rows
     try:
-        with warnings.catch_warnings(action="ignore", category=DataWarning):
+        with ignoring(DataWarning):
             values = Coding.learn(X).encode(X)
     except (TypeError, ValueError):
         if copies == "auto":
@@ -281,13 +282,18 @@ def _with_copies(rows: Rows, X: Any, copies: str) -> Rows:
 
 def make_plan(resampling: ResamplingLike, dataset: Dataset, seed: int) -> Plan:
     """Apply the `resampling` argument of a public function: a scheme, a splitter or listed row numbers."""
-    from fastboot.resampling._listed import listed_plan  # It builds on this module.
+    # They build on this module.
+    from fastboot.resampling._listed import listed_plan
+    from fastboot.resampling._regrouped import regrouped
 
-    plan = (
-        _own_plan(resampling, dataset.rows, seed)
-        if isinstance(resampling, Scheme)
-        else listed_plan(resampling, dataset, seed)
-    )
+    rows = dataset.rows
+    if isinstance(resampling, Scheme):
+        plan = _own_plan(resampling, rows, seed)
+    else:
+        # The user chose these resamples without knowing of any groups that screening found.
+        unaware = replace(dataset, rows=Rows(rows.task, rows.targets)) if rows.related else dataset
+        plan = listed_plan(resampling, unaware, seed)
+        plan = regrouped(plan, rows) if dataset.is_judged and rows.times is None else plan
     if dataset.rows.times is not None:
         _require_forward(plan, dataset.rows.times)
     return plan
@@ -298,7 +304,12 @@ def _own_plan(scheme: Scheme, rows: Rows, seed: int) -> Plan:
     if rows.copying:
         with suppress(ValueError):
             return scheme._plan(rows, seed)
-    return scheme._plan(rows.as_given, seed)
+    try:
+        return scheme._plan(rows.as_given, seed)
+    except ValueError as error:
+        if rows.related:
+            raise ValueError(f"{rows.related}, and so are groups, but {error}; {IF_INDEPENDENT}") from None
+        raise
 
 
 def _require_forward(plan: Plan, times: NDArray[np.int32]) -> None:

@@ -157,6 +157,7 @@ def deliver(
         n_rows=dataset.n_rows,
         n_copies=dataset.rows.n_copies,
         n_compared=compared.dataset.n_rows,
+        left_out=dict(dataset.left_out),
         n_resamples=n_resamples,
         classes=dict(zip(dataset.task.classes.tolist(), counts, strict=True)),
         positive=plain(dataset.task.classes[dataset.task.positive]) if counts else None,

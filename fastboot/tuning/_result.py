@@ -113,6 +113,8 @@ class Tuned(Shown):
         held-out cross-entropy or squared error as `loss`.
     n_rows, n_copies, n_compared : int
         The rows given, those taken for copies of others, and those that the candidates were compared on.
+    left_out : dict
+        ``{column: reason}`` for the columns that screening left out. `keep` overrules it.
     n_resamples : int
         The number of folds or bootstrap resamples that judged them.
     classes : dict
@@ -134,7 +136,7 @@ class Tuned(Shown):
     monotone : dict or None
         The columns whose direction was bound, with 1 or -1.
     weighted, by_time : bool
-        Whether `sample_weight` and `time` were given.
+        Whether the rows had unequal weights, and whether they were judged in an order of time, given or found.
     """
 
     model: Model
@@ -152,6 +154,7 @@ class Tuned(Shown):
     n_rows: int
     n_copies: int
     n_compared: int
+    left_out: dict[str, str]
     n_resamples: int
     classes: dict[Any, int]
     positive: Any

@@ -4,10 +4,10 @@ from concurrent.futures import Executor
 from typing import Any
 
 from fastboot._checks import Seed, seed_from
-from fastboot._data import Costs, Dataset, Monotone, Proportions, TableLike, VectorLike
+from fastboot._data import Costs, Dataset, Keep, Monotone, Proportions, TableLike, VectorLike
 from fastboot._parallel import Execution
 from fastboot._storage import CheckpointLike
-from fastboot.engine import Learner, LearnerLike, check_defaults, made_monotone
+from fastboot.engine import Learner, LearnerLike, check_defaults, columns_needed, made_monotone
 from fastboot.measures import Measure, MeasureLike, get_measure
 from fastboot.network import Network
 from fastboot.resampling import Bootstrap, ResamplingLike, check_copies, make_plan
@@ -41,6 +41,7 @@ def tune(
     task: str = "auto",
     groups: VectorLike | None = None,
     copies: str = "auto",
+    keep: Keep = (),
     costs: Costs = None,
     positive: Any = None,
     sample_weight: VectorLike | None = None,
@@ -101,8 +102,12 @@ def tune(
     groups : array of shape (n_rows,), optional
         Each row's subject, such as a patient with several visits. No split divides a group.
     copies : {"auto", "together", "apart"}, default "auto"
-        Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
-        with a warning, if there are more than the coarseness of the columns explains.
+        "auto" finds related rows and lets no split divide them: copies, repeated subjects and neighbours in time. Rows
+        that SMOTE made count for nothing. "together" also takes all identical rows as one case, and "apart" takes
+        every row as independent.
+    keep : str or list of str, optional
+        Columns to use as they are, though screening would leave them out or take their -999 for a code. It leaves out
+        identifiers, free text, repeated subjects and columns that give the outcome away.
     costs : dict or array of shape (n_classes, n_classes), optional
         ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
         rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
@@ -192,10 +197,14 @@ def tune(
         sample_weight=sample_weight,
         time=time,
         copies=copies,
+        keep=keep,
+        may_go_forward=resampling is None,
+        purpose="judge",
+        **columns_needed(X, [learner], monotone),
     )
     dataset.require_each_class()
     if dataset.is_weighted and learner is None and decay is None:
-        # The decays that are searched suit rows that count about once, and weights may be in any unit.
+        # The decays that are searched suit rows that count about once.
         weights = dataset.weights
         dataset = dataclasses.replace(dataset, weights=weights / weights[weights > 0].mean())
     execution.check_storable(learner)

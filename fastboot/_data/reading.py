@@ -1,0 +1,209 @@
+"""From the arguments of a public call to a `Dataset`: pair the rows, screen the columns, and code them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._checks import choice, listing
+from fastboot._data.arrays import Doubles, Flags
+from fastboot._data.classes import Costs, cost_matrix
+from fastboot._data.coding import Coding
+from fastboot._data.columns import Columns, TableLike
+from fastboot._data.copies import APART, COPIES
+from fastboot._data.dataset import Dataset, Features
+from fastboot._data.indexes import aligned
+from fastboot._data.order import time_ranks
+from fastboot._data.outliers import wild_remark, wild_rows
+from fastboot._data.related import relate
+from fastboot._data.remarks import gathered
+from fastboot._data.row_costs import amounts, cost_columns, named_columns
+from fastboot._data.rows import Rows
+from fastboot._data.screening.codes import target_codes
+from fastboot._data.screening.frames import Frames
+from fastboot._data.screening.monotone import against_the_data
+from fastboot._data.screening.record import Record
+from fastboot._data.screening.screen import Request, Screening, leak_warning, screen
+from fastboot._data.targets import CLASSIFICATION, Task, read_targets, sign_bounds, stray_labels
+from fastboot._data.vectors import VectorLike, as_vector, group_numbers, row_weights, without_unit
+from fastboot._primitives import find_copies
+from fastboot._text import Grave, counted, gravest_first, joined
+
+Keep = str | int | Iterable[str | int]
+# A call that judges a model screens all that it is given. One that only trains takes an array as it is. One whose
+# fits are scored later, on the table as the user has it, must also leave every row its target.
+Use = Literal["judge", "train", "score later"]
+_TARGET = "y"
+_TO_KEEP_THE_TARGET = f"keep={_TARGET!r}, or --keep with the target's name, uses them"
+
+
+def _kept(keep: Keep, columns: Columns, y: Any) -> tuple[set[str], bool]:
+    """The columns that `keep` names, and whether it names the target."""
+    names = {str(name) for name in ([keep] if isinstance(keep, str | int | np.integer) else keep or ())}
+    of_target = {_TARGET, str(getattr(y, "name", _TARGET))} - set(columns.names)
+    if unknown := sorted(names - of_target - set(columns.names)):
+        raise ValueError(
+            f"keep names {listing(unknown)}, which is not a column of X: {listing(columns.names)}"
+        )
+    return names - of_target, bool(names & of_target)
+
+
+def _without_codes(y: VectorLike, weights: Doubles, warnings: list[str]) -> tuple[NDArray[Any], Doubles]:
+    """A row whose target is a code for no value keeps its place, and counts for nothing."""
+    values = as_vector("y", y, len(weights))
+    if not (codes := target_codes(values)):
+        return values, weights
+    is_coded = np.isin(values, codes)
+    warnings.append(
+        Grave(
+            f"y is {joined(f'{code:.10g}' for code in codes)} in {counted(int(is_coded.sum()), 'row')}, taken for no "
+            f"value, so they count neither in training nor in any score; {_TO_KEEP_THE_TARGET}"
+        )
+    )
+    return _with_stand_ins(values, is_coded), weights * ~is_coded
+
+
+def _with_stand_ins(values: NDArray[Any], is_replaced: Flags) -> NDArray[Any]:
+    others = np.sort(values[~is_replaced])
+    return np.where(is_replaced, others[len(others) // 2], values)
+
+
+def _task_and_targets(
+    y: VectorLike, n_rows: int, task: str, costs: Costs, positive: Any
+) -> tuple[Task, NDArray[Any]]:
+    """Costs that name a column wait until the columns are coded."""
+    if isinstance(costs, Mapping):
+        costs = {key: 1 if isinstance(cost, str) else cost for key, cost in costs.items()}
+    return read_targets(y, n_rows, task=task, costs=costs, positive=positive)
+
+
+def _with_row_costs(task: Task, costs: Costs, features: Features, coding: Coding, weights: Doubles) -> Task:
+    if not (isinstance(costs, Mapping) and (named := named_columns(costs, coding))):
+        return task
+    columns = {key: amounts(features.values, column, coding) for key, column in named.items()}
+    means = {**costs, **{key: np.average(column, weights=weights) for key, column in columns.items()}}
+    return replace(
+        task, costs=cost_matrix(means, task.classes), cost_columns=cost_columns(means, named, task.classes)
+    )
+
+
+def _screened(
+    columns: Columns, record: Record, rows: Rows, request: Request, warnings: list[str]
+) -> tuple[Screening, Any]:
+    """Also return the table to learn from."""
+    frames, hidden = Frames(columns), record.hidden(columns.source)
+    variables = frames.variables(request.keep, warnings)
+    request = request._replace(hidden=[variable.name for variable in hidden], groups=rows.groups)
+    screening = screen([*variables, *hidden], rows.targets, bool(rows.task.n_classes), request)
+    if not screening.inputs:
+        reasons = ", ".join(f"{name!r} ({why})" for name, why in list(screening.left_out.items())[:5])
+        raise ValueError(f"X has no column to learn from; left out were {reasons}; keep= names one to use")
+    warnings += (text for text in screening.warnings if text not in record.warnings)
+    return screening, frames.screened(screening.inputs)
+
+
+def read_dataset(
+    X: TableLike,
+    y: VectorLike,
+    *,
+    task: str = "auto",
+    groups: VectorLike | None = None,
+    costs: Costs = None,
+    positive: Any = None,
+    sample_weight: VectorLike | None = None,
+    time: VectorLike | None = None,
+    copies: str = APART,
+    keep: Keep = (),
+    needed: Collection[str] = (),
+    monotone: dict[str, int] | None = None,
+    may_go_forward: bool = False,
+    purpose: Use = "score later",
+) -> Dataset:
+    """`needed` are columns that a learner reads by name. If it `may_go_forward`, a series is judged on later rows."""
+    choice("copies", copies, COPIES)
+    columns = Columns(X)
+    n_rows, record, is_screened = (
+        columns.n_rows,
+        Record.of(columns.source),
+        columns.is_frame or purpose == "judge",
+    )
+    kept, keeps_target = _kept(keep, columns, y)
+    may_drop_rows = is_screened and purpose != "score later"
+    mends_target = may_drop_rows and not (keeps_target or record.keeps_target)
+    vectors = aligned(X, y=y, groups=groups, sample_weight=sample_weight, time=time)
+    weights = row_weights(vectors["sample_weight"], n_rows)
+    # Where the fits are the user's to score, a row that counts once sets the unit.
+    weights = weights if purpose == "score later" and (weights == 1).any() else without_unit(weights)
+
+    with gathered() as warnings:
+        y = vectors["y"]
+        if mends_target and task != CLASSIFICATION:
+            y, weights = _without_codes(y, weights, warnings)
+        settled, targets = _task_and_targets(y, n_rows, task, costs, positive)
+        rows = Rows(
+            settled, targets, group_numbers(vectors["groups"], n_rows), time_ranks(vectors["time"], n_rows)
+        )
+
+        screening, table = Screening([]), columns.source
+        if is_screened:
+            in_costs = (
+                [cost for cost in costs.values() if isinstance(cost, str)]
+                if isinstance(costs, Mapping)
+                else []
+            )
+            request = Request(
+                keep={*kept, *record.keep},
+                needed={*needed, *in_costs, *(monotone or ())},
+                has_time=time is not None,
+                is_array=not columns.is_frame,
+            )
+            screening, table = _screened(columns, record, rows, request, warnings)
+        coding = Coding.learn(table, bound=monotone or (), weighted=sample_weight is not None)
+        values = coding.encode(table)
+        places = tuple(place for place, name in enumerate(columns.names) if name in screening.left_out)
+        coding = replace(coding, by_name=columns.is_frame, left_out=places)
+        features = Features(values, coding, coding.arrange(X))
+
+        if (
+            mends_target
+            and not settled.n_classes
+            and len(wild := wild_rows(targets, weights, values, coding))
+        ):
+            warnings.append(Grave(f"{wild_remark(targets, wild)}; {_TO_KEEP_THE_TARGET}"))
+            is_wild = np.isin(np.arange(n_rows), wild)
+            targets, weights = _with_stand_ins(targets, is_wild), weights * ~is_wild
+            settled = replace(settled, bounds=sign_bounds(targets))
+        settled = _with_row_costs(settled, costs, features, coding, weights)
+        rows, firsts = replace(rows, task=settled, targets=targets), find_copies(values, targets)
+        if is_screened:
+            rows, weights = relate(
+                rows,
+                screening,
+                coding,
+                values,
+                firsts,
+                weights,
+                copies,
+                may_go_forward,
+                may_drop_rows,
+                warnings,
+            )
+        else:
+            rows = rows.with_copies(copies, values, firsts, weights)
+        if settled.n_classes:
+            warnings += stray_labels(settled, rows.class_originals)
+        if monotone and settled.n_classes <= 2:
+            outcome = targets == settled.positive if settled.n_classes else targets
+            warnings += against_the_data(monotone, values, coding, outcome, weights)
+
+    earlier = {name: why for name, why in record.left_out.items() if name not in columns.names}
+    remarks = tuple(
+        gravest_first([*leak_warning(earlier, Request(is_file=True)), *screening.warnings, *warnings])
+    )
+    return Dataset(
+        rows, coding, features, weights, firsts, remarks, earlier | screening.left_out, purpose == "judge"
+    )

@@ -1,0 +1,71 @@
+"""The rows of a table, apart from their columns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._data.copies import Copying
+from fastboot._data.order import periods_of
+from fastboot._data.targets import Task
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """All that a resampling scheme may know of the rows.
+
+    `targets` is (n_rows,) int32 class numbers or float64 values; `groups` is (n_rows,) int32 from 0.
+    `times` (n_rows,) numbers the rows' different times from 0, if they are to be judged in that order.
+    With `copying`, the `groups` also keep each row with its copies.
+    `related` says how the rows are related, if it was screening that found the `groups` and not the user.
+    """
+
+    task: Task
+    targets: NDArray[Any]
+    groups: NDArray[np.int32] | None = None
+    times: NDArray[np.int32] | None = None
+    copying: Copying | None = None
+    related: str | None = None
+
+    def with_copies(
+        self,
+        copies: str,
+        values: NDArray[np.float64],
+        firsts: NDArray[np.int32],
+        weights: NDArray[np.float64],
+    ) -> Rows:
+        """Apply the argument `copies`. `firsts` (n_rows,) is the first row identical to each."""
+        found = Copying.find(copies, firsts, values, self.targets, self.task, self.groups, weights)
+        return replace(self, groups=found.joined(self.task, self.targets), copying=found) if found else self
+
+    @property
+    def as_given(self) -> Rows:
+        """Without the groups that copies make."""
+        return self if self.copying is None else replace(self, groups=self.copying.groups, copying=None)
+
+    @property
+    def n_copies(self) -> int:
+        return 0 if self.copying is None else self.copying.n_copies
+
+    @cached_property
+    def units(self) -> NDArray[np.int32] | None:
+        """(n_rows,) which rows are redrawn together for an interval: a period, or else a group. None is each alone."""
+        return self.groups if self.times is None else periods_of(self.times, self.groups)
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.targets)
+
+    @property
+    def class_counts(self) -> NDArray[np.int64]:
+        return np.bincount(self.targets, minlength=self.task.n_classes)
+
+    @property
+    def class_originals(self) -> NDArray[np.int64]:
+        """`class_counts` without the copies."""
+        targets = self.targets if self.copying is None else self.targets[self.copying.is_original]
+        return np.bincount(targets, minlength=self.task.n_classes)

@@ -1,0 +1,107 @@
+"""What a date has to do with the target: whether it predicts it, and whether neighbours in time resemble each other."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fastboot._data.arrays import Doubles, Places
+from fastboot._data.screening.sample import Sample, ranks, standardised
+from fastboot._data.screening.variables import TEXT, Variable
+
+_FEWEST_ROWS, _FEWEST_DATES, _MOST_UNDATED = 60, 8, 0.05
+_MOST_INPUTS = 30
+# Neighbours that share so much of the target's variance flatter a score. It must be so many standard errors, as
+# runs of several lengths are tried on each column.
+_MATTERS, _CLEAR, _PLAIN = 0.05, 4.5, 3.3
+# A row number is taken for a time only if the target and most inputs follow it this closely.
+_SERIES = 0.5
+_YEAR = 365.25
+
+
+def _cycles(days: Doubles) -> Doubles:
+    """(n_rows, n) terms for the hour, weekday and season, of those that come round at least twice."""
+    span = np.ptp(days)
+    terms = [np.floor(days) % 7 == weekday for weekday in range(6) if span >= 14]
+    periods = [
+        1 / harmonic for harmonic in (1, 2, 3, 4) if (days % 1).any() and (span >= 2 or days.max() <= 1)
+    ]
+    periods += [_YEAR / harmonic for harmonic in (1, 2, 3) if span >= 1.5 * _YEAR]
+    waves = [wave(2 * np.pi * days / period) for period in periods for wave in (np.sin, np.cos)]
+    return np.array([*terms, *waves], np.float64).reshape(-1, len(days)).T
+
+
+def _trend(days: Doubles) -> Doubles:
+    return np.polynomial.legendre.legvander(2 * ranks(days) - 1, 3)[:, 1:]
+
+
+def _among_neighbours(sample: Sample, order: Places, targets: Doubles) -> float:
+    """The largest intraclass correlation within runs of rows in this order, among those that are beyond chance."""
+    lengths = [length for length in (2, 8, 32, 128, 512, 2048) if _FEWEST_DATES * length <= len(order)]
+    tests = (sample.variance_between(np.arange(len(order)) // length, targets[order]) for length in lengths)
+    return max((correlation for correlation, z in tests if z > _CLEAR), default=0.0)
+
+
+def _dated(days: Doubles, sample: Sample) -> tuple[Sample, Doubles]:
+    sample = sample.where(~np.isnan(days[sample.rows]))
+    return sample, days[sample.rows]
+
+
+def bears_on_target(days: Doubles, sample: Sample) -> bool:
+    """Whether the target has a trend or a cycle in (n_rows,) `days`, changes with them, or differs in their gaps."""
+    if len(sample) < _FEWEST_ROWS:
+        return False
+    if sample.variance_between(np.isnan(days[sample.rows]))[1] > _PLAIN:
+        return True
+    sample, days = _dated(days, sample)
+    if len(sample) < _FEWEST_ROWS:
+        return False
+    terms = standardised(np.column_stack([_trend(days), _cycles(days)]))
+    largest = np.sqrt(((terms.T @ sample.targets) ** 2).sum(axis=1).max() / len(sample))
+    return bool(
+        largest > _PLAIN + 0.3 or _among_neighbours(sample, days.argsort(kind="stable"), sample.targets)
+    )
+
+
+def _can_order(days: Doubles, sample: Sample) -> bool:
+    dates = days[sample.rows]
+    is_enough = len(sample) >= _FEWEST_ROWS and len(np.unique(dates)) >= _FEWEST_DATES
+    return bool(is_enough and np.isnan(dates).mean() <= _MOST_UNDATED)
+
+
+def autocorrelation(days: Doubles, inputs: Sequence[Variable], sample: Sample) -> float:
+    """How much of the target's variance neighbours in time share, beyond what inputs and cycles explain; or 0.
+
+    A steady trend counts if the rows are in the order of the date, as a series' are. Otherwise the date is taken for a
+    trait such as the date of birth, whose trend holds for new rows too.
+    """
+    if not _can_order(days, sample):
+        return 0
+    steps = np.diff(days)
+    is_series = max(np.mean(steps >= 0), np.mean(steps <= 0)) > 0.9
+    sample, days = _dated(days, sample)
+    order = days.argsort(kind="stable")
+    if _among_neighbours(sample, order, sample.targets) < _MATTERS:
+        return 0
+    terms = [_cycles(days), *[_trend(days)] * (not is_series)]
+    residuals = sample.residuals(inputs[: min(_MOST_INPUTS, len(sample) // 20)], *terms)
+    shared = _among_neighbours(sample, order, residuals)
+    return shared if shared >= _MATTERS and shared * (residuals**2).sum(axis=1).mean() >= _MATTERS / 2 else 0
+
+
+def numbers_a_series(numbers: Doubles, inputs: Sequence[Variable], sample: Sample) -> bool:
+    """Whether a row number counts the steps of a series, and not the rows of a table that was merely sorted."""
+    ordered = [variable for variable in inputs if variable.kind != TEXT][:_MOST_INPUTS]
+    if not ordered or not _can_order(numbers, sample):
+        return False
+    sample, numbers = _dated(numbers, sample)
+    order = numbers.argsort(kind="stable")
+    changes = np.diff(sample.y[order])
+    if min(np.count_nonzero(changes > 0), np.count_nonzero(changes < 0)) < 4:
+        return False
+    if _among_neighbours(sample, order, sample.targets) < _SERIES:
+        return False
+    jumps = (np.diff(sample.scores(ordered)[order], axis=0) ** 2).mean(axis=0) / 2
+    return (
+        bool(np.median(1 - jumps) >= _SERIES)
+        and _among_neighbours(sample, order, sample.residuals(ordered)) >= _SERIES
+    )

@@ -1,0 +1,115 @@
+"""Numbers that stand for no value, such as -999: customary ones that lie at an end of a column, apart from the rest."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._data.arrays import Doubles
+
+_NINES = [10.0**digits - 1 for digits in range(2, 10)]
+# Surveys have several side by side, for "refused" and "does not know".
+_LONG_CODES = [
+    sign * code
+    for sign in (1, -1)
+    for nines in _NINES
+    for code in (*(nines - np.arange(4)), nines + 0.9, nines + 0.99, nines // 9 * 8, nines // 9 * 7)
+]
+# As float32, since a file may have stored -99.9 in either precision.
+_CODES = frozenset(np.array([*_LONG_CODES, *range(-9, 0), 7, 8, 9], np.float32).tolist())
+# A code in this share of the rows need not lie as far from the rest.
+_OFTEN = 0.02
+_MOST_OF_A_TARGET = 0.3
+_STEPS_OF_A_SCALE, _VALUES_OF_AN_AMOUNT = 7, 10
+
+
+def _is_customary(value: float) -> bool:
+    return abs(value) < 1e10 and float(np.float32(value)) in _CODES
+
+
+def _n_customary(distinct: Doubles) -> int:
+    """How many of the first values are customary codes."""
+    return next((i for i, value in enumerate(distinct) if not _is_customary(value)), len(distinct))
+
+
+def _lie_far_out(codes: Doubles, n_coded: int, rest: Doubles, n_rows: int) -> bool:
+    size, gap = np.abs(codes).max(), max(codes.min() - rest[-1], rest[0] - codes.max())
+    # Prices such as 19, 49 and 99 are steps of one scale.
+    if gap <= 2 * np.diff(rest).max() and not (n_coded > 2 and gap > np.ptp(rest)):
+        return False
+    if (np.abs(rest) % 10 >= 9).all():
+        return False
+    is_often, is_far = n_coded >= max(3, _OFTEN * n_rows), gap > 2 * np.ptp(rest)
+    if size <= 9:
+        is_scale = len(rest) <= _STEPS_OF_A_SCALE and not (rest % 1).any()
+        return bool(is_scale and size >= 8 and gap > 2 and (is_often or (is_far and n_coded > 2)))
+    return bool((is_often and gap > max(3, np.ptp(rest) / 4)) or (is_far and (n_coded > 1 or size > 900)))
+
+
+def _stand_below_zero(
+    codes: Doubles, n_each: NDArray[np.intp], rest: Doubles, n_rest: NDArray[np.intp]
+) -> bool:
+    """Whether they are the only negative values of a count or an amount, and no thin tail of it."""
+    if codes[-1] >= 0 or rest[0] < 0 or len(rest) <= _VALUES_OF_AN_AMOUNT:
+        return False
+    is_heap = n_each.mean() > 3 * np.median(n_rest[:3]) + 1
+    is_gap = rest[0] - codes[-1] > max(2, 2 * np.median(np.diff(rest[:_VALUES_OF_AN_AMOUNT])))
+    return bool(codes[-1] < -9 or (n_each.sum() > 2 and (is_heap or is_gap)))
+
+
+def find_codes(values: Doubles, span: tuple[float, float]) -> tuple[float, ...]:
+    """Return the codes among (n_rows,) `values`, whose least and greatest are `span`."""
+    if not any(map(_is_customary, span)):
+        return ()
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    # Each end is judged without the other's likely codes, which would stretch the range of the true values.
+    is_long = np.abs(distinct) > 900
+    low, high = _n_customary(distinct[is_long & (distinct < 0)]), _n_customary(distinct[is_long][::-1])
+    high = min(high, int(np.count_nonzero(distinct > 900)))
+    start, stop = 0, len(distinct)
+    for n_codes in range(_n_customary(distinct), 0, -1):
+        codes, rest = distinct[:n_codes], distinct[n_codes : len(distinct) - high]
+        if (
+            len(rest) > 1
+            and codes[-1] < 0
+            and (
+                _lie_far_out(codes, counts[:n_codes].sum(), rest, counts.sum())
+                or _stand_below_zero(codes, counts[:n_codes], rest, counts[n_codes:])
+            )
+        ):
+            start = n_codes
+            break
+    for n_codes in range(_n_customary(distinct[::-1]), 0, -1):
+        codes, rest = distinct[-n_codes:], distinct[max(start, low) : -n_codes]
+        if (
+            len(rest) > 1
+            and codes[0] > 0
+            and _lie_far_out(codes, counts[-n_codes:].sum(), rest, counts.sum())
+        ):
+            stop -= n_codes
+            break
+    return (*distinct[:start].tolist(), *distinct[stop:].tolist())
+
+
+def target_codes(y: NDArray[Any]) -> tuple[float, ...]:
+    """Those among the values of a target. Small ones are not taken for codes, as they may well be classes."""
+    if y.dtype.kind not in "iuf":
+        return ()
+    codes = find_codes(y.astype(np.float64), (float(y.min()), float(y.max())))
+    codes = tuple(code for code in codes if not -7 < code < 90)
+    return codes if np.isin(y, codes).mean() < _MOST_OF_A_TARGET else ()
+
+
+def are_special(codes: tuple[float, ...], values: Doubles, targets: Doubles) -> bool:
+    """Whether each code needs an effect of its own, as a credit bureau's -7, -8 and -9 do.
+
+    `values` (n_rows,) and the `targets` (n_rows, n) of `Sample` show whether longer ones differ in outcome.
+    """
+    if len(codes) < 2 or -9 <= min(codes) <= max(codes) < 0:
+        return len(codes) > 1
+    each = [own for code in codes if len(own := targets[values == code])]
+    if len(each) < 2:
+        return False
+    mean = np.concatenate(each).mean(axis=0)
+    chi_square = sum(len(own) * ((own.mean(axis=0) - mean) ** 2).sum() for own in each)
+    return bool(chi_square > len(each) + 10)

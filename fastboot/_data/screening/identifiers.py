@@ -1,0 +1,99 @@
+"""Columns that name a row, and say nothing that holds for a new one."""
+
+import re
+
+import numpy as np
+
+from fastboot._data.arrays import Doubles
+from fastboot._data.screening.sample import Agreement, Sample
+from fastboot._data.screening.variables import TEXT, Variable
+
+ROW_NUMBER, IDENTIFIER, FREE_TEXT = "row number", "identifier", "free text"
+
+_NUMBERED = r"[ _.-]?(id|no\.?|nr|nbr|num|number|code|name|#)?"
+_SUBJECT_NAME = re.compile(
+    rf"id|mrn|u?subjid|(subject|patient|participant|person|customer|client|account|member|user){_NUMBERED}",
+    re.IGNORECASE,
+)
+_IDENTIFIER_NAME = re.compile(
+    rf"(.*[ _.-])?(id|uuid|identifier)|id[ _.-].*|row[ _.-]?(names?|no|number)?|index|unnamed: \d+"
+    rf"|(case|sample|record|serial|policy){_NUMBERED}|(?-i:.*[a-z]I[Dd])",
+    re.IGNORECASE,
+)
+_ENOUGH_ROWS, _ENOUGH_VALUES = 20, 10
+# Measurements that are drawn from a range repeat by chance, as birthdays do. So many missing repeats are no chance.
+_MISSING_REPEATS = 15
+_WORDS_OF_FREE_TEXT = 3
+
+
+def names_subjects(variable: Variable) -> bool:
+    return bool(_SUBJECT_NAME.fullmatch(variable.name))
+
+
+def is_named_as_identifier(variable: Variable) -> bool:
+    return names_subjects(variable) or bool(_IDENTIFIER_NAME.fullmatch(variable.name))
+
+
+def _whole_step(distinct: Doubles) -> float:
+    """The largest number that divides all differences of some sorted whole numbers."""
+    return float(np.gcd.reduce(np.diff(distinct).clip(max=2**62).astype(np.int64)))
+
+
+def are_serial(distinct: Doubles) -> bool:
+    """Whether sorted whole numbers nearly fill their range, in steps of any one size."""
+    return bool(np.ptp(distinct) < 1.5 * len(distinct) * _whole_step(distinct))
+
+
+def _are_dealt_out(values: Doubles) -> bool:
+    """Whether whole numbers repeat far less than so many draws from their range would."""
+    distinct = np.unique(values)
+    n_repeats, n_rows = len(values) - len(distinct), len(values)
+    quartiles = distinct[[len(distinct) // 4, 3 * len(distinct) // 4]]
+    by_chance = n_rows**2 * _whole_step(distinct) / (4 * np.ptp(quartiles))
+    if n_repeats:
+        return n_repeats <= min(n_rows, by_chance - _MISSING_REPEATS) / 20
+    return are_serial(distinct) or by_chance >= _MISSING_REPEATS
+
+
+def _count_the_rows(values: Doubles, is_first: bool) -> bool:
+    """Whether they rise or fall throughout, and about evenly, as a measurement that the rows are sorted by does not."""
+    steps = np.diff(values)
+    if not ((steps > 0).all() or (steps < 0).all()):
+        return False
+    return (
+        is_first
+        or np.abs(values - np.linspace(values[0], values[-1], len(values))).max() < np.ptp(values) / 10
+    )
+
+
+def _numbers_the_rows(variable: Variable, sample: Sample, is_first: bool) -> bool:
+    values = variable.values[np.sort(sample.rows)]
+    values = values[~np.isnan(values)]
+    if len(values) < _ENOUGH_ROWS:
+        return is_first and len(values) > 3 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+    return _count_the_rows(values, is_first) or _are_dealt_out(values)
+
+
+def identifier_kind(variable: Variable, agreement: Agreement, sample: Sample, is_first: bool) -> str | None:
+    """Say what kind of identifier it is, if any. `is_first` marks a file's first column, where row numbers stand."""
+    if agreement.n_distinct < min(len(sample), _ENOUGH_VALUES) or not (
+        variable.kind == TEXT or variable.is_whole
+    ):
+        return None
+    is_named = is_named_as_identifier(variable)
+    if variable.kind == TEXT:
+        n_filled, n_distinct = np.count_nonzero(~np.isnan(variable.values)), len(variable.levels)
+        if n_distinct == n_filled >= (4 if is_named else _ENOUGH_VALUES) or (
+            n_distinct >= _ENOUGH_ROWS and n_distinct > n_filled / 2
+        ):
+            n_words = np.mean([len(level.split()) for level in variable.levels[:100]])
+            return FREE_TEXT if n_words >= _WORDS_OF_FREE_TEXT else IDENTIFIER
+    else:
+        n_filled = np.count_nonzero(~np.isnan(variable.values[sample.rows]))
+        if agreement.n_distinct > 0.9 * n_filled and _numbers_the_rows(variable, sample, is_first):
+            return ROW_NUMBER
+        if is_named and agreement.n_distinct > max(n_filled / 2, 3):
+            return IDENTIFIER
+    # A shop's number, say, is an input if shops differ. If they do not, only its name speaks.
+    is_many = agreement.n_distinct >= _ENOUGH_VALUES
+    return IDENTIFIER if is_named and is_many and not sample.differs_by(variable.values) else None

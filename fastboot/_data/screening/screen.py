@@ -1,0 +1,243 @@
+"""Which columns are inputs, what their codes mean, and which of them show that rows are related."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._checks import listing
+from fastboot._data.arrays import Doubles
+from fastboot._data.screening.autocorrelation import autocorrelation, bears_on_target, numbers_a_series
+from fastboot._data.screening.codes import are_special, find_codes
+from fastboot._data.screening.identifiers import ROW_NUMBER, identifier_kind, is_named_as_identifier
+from fastboot._data.screening.leaks import find_leaks
+from fastboot._data.screening.sample import Agreement, Sample
+from fastboot._data.screening.subjects import Subjects, find_subjects
+from fastboot._data.screening.variables import NUMBER, TEXT, Variable
+from fastboot._text import Grave, counted, flag, joined
+
+EMPTY, CONSTANT, WRITTEN_DATE, SUBJECT, LEAK = (
+    "empty",
+    "constant",
+    "date",
+    "repeated subject",
+    "gives the outcome away",
+)
+_WHY = {
+    EMPTY: "is empty",
+    CONSTANT: "is constant",
+    WRITTEN_DATE: "holds dates or times that show no bearing on the target, or cannot be read without a guess,",
+    ROW_NUMBER: "looks like a row number, which in a sorted table gives the outcome away,",
+    "identifier": "looks like an identifier",
+    "free text": "holds free text",
+    SUBJECT: "names repeated subjects",
+}
+_MOST_NAMED, _MOST_LEVELS_OF_A_CODE = 5, 1000
+_MOST_STAMPS, _FINE_VALUES = 2, 20
+
+
+class Request(NamedTuple):
+    """What the user has settled, by the columns' names.
+
+    keep: to be used as they are. needed: to be used, as another argument names them, but still read for codes.
+    hidden: columns that were left out before, and serve only to show how rows are related.
+    is_file: whether messages are to name flags, and the first column may be the file's row numbers.
+    is_array: whether columns go by position, so that none is left out that does no harm.
+    """
+
+    keep: Collection[str] = ()
+    needed: Collection[str] = ()
+    hidden: Collection[str] = ()
+    groups: NDArray[np.int32] | None = None
+    has_time: bool = False
+    is_file: bool = False
+    is_array: bool = False
+
+
+class Order(NamedTuple):
+    """A column in whose order neighbours resemble each other, with its (n_rows,) `times`."""
+
+    column: str
+    times: Doubles
+
+
+@dataclass
+class Screening:
+    """`stamps` are the inputs, if few, that differ in every row, as one does that was added after rows were copied."""
+
+    inputs: list[Variable]
+    left_out: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    subjects: Subjects | None = None
+    order: Order | None = None
+    stamps: list[str] = field(default_factory=list)
+
+
+def _way_to_keep(name: str, request: Request) -> str:
+    return flag("--keep", name) if request.is_file else f"keep={name!r}"
+
+
+def _read_codes(variable: Variable, sample: Sample, request: Request, warnings: list[str]) -> Variable:
+    if variable.kind != NUMBER or variable.days is not None or variable.name in request.keep:
+        return variable
+    # A workbook shows the code -999 as -99900%.
+    for scale in (1, 100) if variable.spelling.unit == "%" else (1,):
+        low, high = variable.span
+        values = variable.values if scale == 1 else variable.values / scale
+        if codes := tuple(scale * code for code in find_codes(values, (low / scale, high / scale))):
+            break
+    else:
+        return variable
+    n_rows = int(np.count_nonzero(np.isin(variable.values, codes)))
+    is_special = are_special(codes, variable.values[sample.rows], sample.targets)
+    reading = "codes, each with an effect of its own" if is_special else "missing"
+    if codes != variable.spelling.special_codes:
+        warnings.append(
+            f"column {variable.name!r} holds {joined(f'{code:.10g}' for code in codes)} in {counted(n_rows, 'row')}, "
+            f"apart from its other values, read as {reading}; {_way_to_keep(variable.name, request)} reads them "
+            "as numbers"
+        )
+    return variable.with_codes(*(((), codes) if is_special else (codes, ())))
+
+
+def _says_nothing(variable: Variable) -> str | None:
+    low, high = variable.span
+    if np.isnan(low):
+        return EMPTY
+    # One value and blanks, such as a tick, does tell rows apart.
+    return CONSTANT if low == high and not np.isnan(variable.values).any() else None
+
+
+def _one_row_each(groups: NDArray[np.int32], sample: Sample) -> Sample:
+    return sample.where(np.sort(np.unique(groups[sample.rows], return_index=True)[1]))
+
+
+def _order(variables: Sequence[Variable], reasons: dict[str, str], sample: Sample) -> Order | None:
+    inputs = [variable for variable in variables if variable.name not in reasons and variable.dates is None]
+    dated = [
+        Order(variable.name, variable.dates)
+        for variable in variables
+        if variable.dates is not None and reasons.get(variable.name) != LEAK
+    ]
+    shared = [autocorrelation(order.times, inputs, sample) for order in dated]
+    if any(shared):
+        return dated[int(np.argmax(shared))]
+    numbers = (variable for variable in variables if reasons.get(variable.name) == ROW_NUMBER)
+    series = (
+        Order(number.name, number.values)
+        for number in numbers
+        if numbers_a_series(number.values, inputs, sample)
+    )
+    return next(series, None)
+
+
+def _stamps(inputs: Sequence[Variable], agreements: dict[str, Agreement]) -> list[str]:
+    own = {variable.name: agreements[variable.name] for variable in inputs if variable.name in agreements}
+    distinct = [name for name, agreement in own.items() if not agreement.n_ties]
+    n_fine = sum(agreement.n_distinct > _FINE_VALUES for agreement in own.values()) - len(distinct)
+    return distinct if len(distinct) <= _MOST_STAMPS and n_fine >= 2 else []
+
+
+def _as_input(variable: Variable, agreement: Agreement | None) -> Variable:
+    """The number of a shop is no amount."""
+    is_code = agreement and variable.is_whole and is_named_as_identifier(variable)
+    if is_code and agreement and 2 < agreement.n_distinct <= min(agreement.n_ties, _MOST_LEVELS_OF_A_CODE):
+        is_rough = agreement.in_steps / agreement.n_steps > 1 - agreement.correlation / 2
+        return variable.as_levels() if is_rough and agreement.n_distinct >= _FINE_VALUES / 2 else variable
+    return variable
+
+
+def _named(names: list[str]) -> str:
+    return f"column{'s' * (len(names) > 1)} {listing(names, most=_MOST_NAMED)}"
+
+
+def leak_warning(left_out: dict[str, str], request: Request) -> Iterator[str]:
+    if leaks := [name for name, reason in left_out.items() if reason == LEAK]:
+        verbs = ("gives", "was", "it is") if len(leaks) == 1 else ("give", "were", "one is")
+        yield Grave(
+            f"{_named(leaks)} {verbs[0]} the outcome away and {verbs[1]} left out; if {verbs[2]} known before the "
+            f"outcome is, {_way_to_keep(leaks[0], request)} uses it"
+        )
+
+
+def _warnings(left_out: dict[str, str], suspected: list[str], request: Request) -> Iterator[str]:
+    yield from leak_warning(left_out, request)
+    if suspected:
+        yield Grave(
+            f"{_named(suspected)} nearly {'gives' if len(suspected) == 1 else 'give'} the outcome away, so the scores "
+            "hold only if that is known before the outcome is"
+        )
+    for name, reason in left_out.items():
+        if reason != LEAK:
+            way = "" if reason == EMPTY else f"; {_way_to_keep(name, request)} uses it"
+            yield f"column {name!r} {_WHY[reason]} and was left out{way}"
+
+
+def screen(
+    variables: Sequence[Variable], targets: NDArray[Any], has_classes: bool, request: Request
+) -> Screening:
+    """`targets` (n_rows,) are class numbers, or the values of a quantity."""
+    sample, warnings = Sample.of(targets, has_classes), list[str]()
+    exempt = {*request.keep, *request.needed}
+    variables = [_read_codes(variable, sample, request, warnings) for variable in variables]
+    idle = {variable.name: reason for variable in variables if (reason := _says_nothing(variable))}
+    varied = [variable for variable in variables if variable.name not in idle]
+    agreements = dict(zip((variable.name for variable in varied), sample.agreements(varied), strict=True))
+
+    found = find_subjects(varied, list(agreements.values()), sample, exempt)
+    if request.has_time:
+        # Later rows of the same shops, say, are then what is to be predicted.
+        found = [subjects for subjects in found if subjects.has_fixed_target]
+    reasons = {subjects.column: SUBJECT for subjects in found if subjects.is_label}
+    for variable in varied:
+        if variable.name in exempt or variable.name in reasons or variable.is_written_date:
+            continue
+        is_first = request.is_file and variable is variables[0]
+        if kind := identifier_kind(variable, agreements[variable.name], sample, is_first):
+            reasons[variable.name] = kind
+
+    subjects = found[0] if found and request.groups is None else None
+    groups = subjects.groups if subjects else request.groups
+    cases = sample if groups is None else _one_row_each(groups, sample)
+    # What is fixed for a subject would seem to give away a target that is fixed too.
+    is_fixed = groups is not None and sample.variance_between(groups[sample.rows])[0] > 0.8
+    open_ = [
+        variable
+        for variable in varied
+        if variable.name not in {*reasons, *request.hidden}
+        and not (variable.is_written_date and variable.kind == TEXT)
+    ]
+    judged = cases.agreements(open_) if is_fixed else [agreements[variable.name] for variable in open_]
+    leaks = find_leaks(open_, judged, cases if is_fixed else sample)
+    reasons |= {name: LEAK for name in leaks.certain if name not in exempt}
+    suspected = [name for name in (*leaks.certain, *leaks.suspected) if name not in {*reasons, *request.keep}]
+
+    order = None if request.has_time else _order(varied, reasons, cases)
+    for variable in varied:
+        is_open = variable.is_written_date and variable.name not in {
+            *exempt,
+            *reasons,
+            order and order.column,
+        }
+        if is_open and (variable.kind == TEXT or not bears_on_target(variable.values, cases)):
+            reasons[variable.name] = WRITTEN_DATE
+    if not request.is_array:
+        reasons |= {
+            name: why
+            for name, why in idle.items()
+            if name not in exempt or (why == EMPTY and request.is_file)
+        }
+
+    shown = [variable for variable in variables if variable.name not in request.hidden]
+    left_out = {variable.name: reasons[variable.name] for variable in shown if variable.name in reasons}
+    inputs = [
+        variable if variable.name in exempt else _as_input(variable, agreements.get(variable.name))
+        for variable in shown
+        if variable.name not in left_out
+    ]
+    warnings = [*_warnings(left_out, suspected, request), *warnings]
+    return Screening(inputs, left_out, warnings, subjects, order, _stamps(inputs, agreements))

@@ -1,0 +1,177 @@
+"""Find the column whose repeated values mark the rows of one subject, such as a patient with several visits.
+
+A model can know such a subject again, by that column or by the others, and then recall its outcome. A shop or a
+district differs in outcome too, but is an input: it has many rows, which are otherwise little alike, and new rows
+will come from the same ones. bench/screening.py checks the limits on real tables.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._data.arrays import Doubles
+from fastboot._data.screening.identifiers import are_serial, is_named_as_identifier, names_subjects
+from fastboot._data.screening.sample import Agreement, Sample, standardised
+from fastboot._data.screening.variables import NUMBER, TEXT, Variable
+
+_FEWEST_SUBJECTS, _MANY_SUBJECTS, _FEWEST_TIES = 8, 20, 15
+_MOST_TRIED, _MOST_COMPARED = 4, 32
+# Intraclass correlations of the target: one that is enough to flatter a score, and one that all but fixes it.
+_SOME, _NEARLY_ALL = 0.15, 0.8
+# Mean intraclass correlations of the inputs: that make subjects of few rows, of a fixed target, and of any size.
+_A_LITTLE_ALIKE, _ALIKE, _MUCH_ALIKE = 0.2, 0.4, 0.55
+_FEW_ROWS, _ROWS_OF_A_PANEL = 20, 10
+_CLEAR = 4
+
+
+class Subjects(NamedTuple):
+    """`groups` (n_rows,) number them from 0. The column `is_label` if it only names them, and so is no input."""
+
+    column: str
+    groups: NDArray[np.int32]
+    is_label: bool
+    has_fixed_target: bool
+
+
+def _correlations(labels: Doubles, scores: Doubles, is_ordered: bool) -> tuple[Doubles, Doubles]:
+    """For each of `scores` (n_rows, n): the variance among rows of one label, and that between labels.
+
+    Ordered labels are held against the next ones, or any measurement would pass for a label of what it predicts.
+    """
+    order = np.argsort(labels, kind="stable")
+    _, starts, sizes = np.unique(labels[order], return_index=True, return_counts=True)
+    sizes = sizes[:, None]
+    means = np.add.reduceat(scores[order], starts) / sizes
+    variances = np.add.reduceat(scores[order] ** 2, starts) / sizes - means**2
+    if is_ordered and len(sizes) > 1:
+        to_next = (variances[1:] + variances[:-1] + np.diff(means, axis=0) ** 2) / 2
+        between = (np.r_[to_next[:1], to_next] + np.r_[to_next, to_next[-1:]]) / 2
+    else:
+        between = (variances + means**2 + scores.var(axis=0)) / 2
+    # No one large label may outvote the rest.
+    weights = np.minimum(sizes - 1, 5)
+    return (weights * variances * sizes / np.maximum(sizes - 1, 1)).sum(axis=0), (weights * between).sum(
+        axis=0
+    )
+
+
+class _Candidate(NamedTuple):
+    """`correlation` is the target's within its values, and `resemblance` the other inputs'."""
+
+    subjects: Subjects
+    correlation: float
+    resemblance: float
+
+
+def _numbered(values: Doubles) -> NDArray[np.int32]:
+    """A row without a value is a subject by itself."""
+    return np.unique(values, return_inverse=True, equal_nan=False)[1].astype(np.int32)
+
+
+def _judged(variable: Variable, others: Sequence[Variable], sample: Sample) -> _Candidate | None:
+    distinct, sizes = np.unique(variable.values[~np.isnan(variable.values)], return_counts=True)
+    if (
+        len(sizes) < _FEWEST_SUBJECTS
+        or sizes.max() > 0.3 * sizes.sum()
+        or 2 * sizes.sum() < len(variable.values)
+    ):
+        return None
+    is_named = is_named_as_identifier(variable)
+    is_label = variable.kind == TEXT or (variable.is_whole and (is_named or are_serial(distinct)))
+    labels, scores = variable.values[sample.rows], sample.scores(others)
+    rows = np.flatnonzero(~np.isnan(labels))
+    if not is_label:
+        # Exact copies repeat every measurement, and are found as what they are.
+        repeating = scores[:, [len(np.unique(column)) < len(column) for column in scores.T]]
+        keys = np.column_stack([labels, repeating, sample.y])[rows]
+        rows = rows[np.unique(keys, axis=0, return_index=True)[1]]
+    labels, scores, targets = labels[rows], scores[rows], sample.targets[rows]
+    if len(rows) - len(np.unique(labels)) < max(_FEWEST_TIES, 0 if is_label else len(rows) / 4):
+        return None
+
+    correlation, z = sample.variance_between(labels, targets)
+    within, between = _correlations(labels, targets, variable.kind != TEXT)
+    beyond_trend = 1 - within.sum() / max(between.sum(), 1e-9)
+    within, between = _correlations(labels, scores, variable.kind != TEXT)
+    varies = between > 1e-6
+    resemblance = float(np.mean(1 - within[varies] / between[varies])) if varies.any() else 0.0
+    is_fixed, is_many = correlation >= _NEARLY_ALL, len(sizes) >= _MANY_SUBJECTS
+    if is_label and names_subjects(variable):
+        found = z > 2 or resemblance >= _A_LITTLE_ALIKE
+    elif z < _CLEAR or correlation < _SOME:
+        found = False
+    elif is_fixed and (is_label or beyond_trend >= _NEARLY_ALL):
+        has_many_per_class = not sample.has_classes or len(sizes) > 2 * sample.y.max() + 2
+        found = resemblance >= _ALIKE or (is_many and has_many_per_class and beyond_trend >= _NEARLY_ALL)
+    elif is_label:
+        found = is_many and beyond_trend >= _SOME and _look_like_visits(variable, sizes, resemblance)
+    else:
+        found = is_many and beyond_trend >= 0.35 and resemblance >= _ALIKE and _are_even(sizes)
+    if not found:
+        return None
+    # A subject's own measurement, such as its height, stays an input. Whole numbers without a trend are a label.
+    trend = np.abs(standardised(np.unique(labels, return_inverse=True)[1][:, None] * 1.0).T @ targets).max()
+    is_label |= variable.is_whole and distinct[0] >= 1000 and trend / len(rows) < 2 / len(sizes) ** 0.5
+    subjects = Subjects(variable.name, _numbered(variable.values), bool(is_label), is_fixed)
+    return _Candidate(subjects, correlation, resemblance)
+
+
+def _are_even(sizes: NDArray[np.intp]) -> bool:
+    """Subjects have about as many rows as each other. Of occupations or agents, a few have most."""
+    return bool((sizes**2).mean() <= 2.2 * sizes.mean() ** 2)
+
+
+def _look_like_visits(variable: Variable, sizes: NDArray[np.intp], resemblance: float) -> bool:
+    if not _are_even(sizes):
+        return False
+    if resemblance >= (_A_LITTLE_ALIKE if sizes.mean() <= _FEW_ROWS else _MUCH_ALIKE):
+        return True
+    n_runs = 1 + np.count_nonzero(np.diff(variable.values))
+    is_panel = n_runs <= 1.1 * len(sizes) or np.ptp(sizes) == 0
+    return bool(is_panel and sizes.mean() <= _ROWS_OF_A_PANEL)
+
+
+def _promise(variable: Variable, agreement: Agreement, sample: Sample) -> float:
+    """Above 0 if it is worth a closer look."""
+    if variable.dates is not None or variable.kind not in (NUMBER, TEXT) or variable.is_written_date:
+        return 0
+    if agreement.n_distinct < _FEWEST_SUBJECTS or agreement.n_ties < _FEWEST_TIES:
+        return 0
+    if names_subjects(variable):
+        return 3
+    if agreement.correlation < max(_SOME / 2, 2.5 * sample.spread / agreement.n_ties**0.5):
+        return 0
+    if variable.kind == TEXT or is_named_as_identifier(variable):
+        return 1 + agreement.correlation
+    rougher = min(agreement.in_steps / agreement.n_steps, 1) - (1 - agreement.correlation)
+    # Subjects may have been numbered class by class, which leaves no roughness.
+    return max(
+        rougher, 0.1 * (agreement.correlation >= _NEARLY_ALL and variable.is_whole)
+    ) + variable.is_whole * (rougher > _SOME)
+
+
+def find_subjects(
+    variables: Sequence[Variable], agreements: Sequence[Agreement], sample: Sample, exempt: set[str]
+) -> list[Subjects]:
+    """Return the columns that mark subjects, the one to group by first. None is among the `exempt`."""
+    promises = [
+        0 if variable.name in exempt else _promise(variable, agreement, sample)
+        for variable, agreement in zip(variables, agreements, strict=True)
+    ]
+    candidates = []
+    for place in np.argsort(promises, kind="stable")[::-1][:_MOST_TRIED].tolist():
+        if promises[place] < 0.1:
+            break
+        others = [
+            variable
+            for other, variable in enumerate(variables)
+            if other != place and not is_named_as_identifier(variable)
+        ]
+        others = others[:: 1 + len(others) // (_MOST_COMPARED + 1)]
+        candidates += filter(None, [_judged(variables[place], others, sample)])
+    candidates.sort(
+        key=lambda found: -(found.correlation + found.resemblance + 0.2 * found.subjects.is_label)
+    )
+    return [candidate.subjects for candidate in candidates]
