@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from fastboot._text import printable, text_table
+from fastboot._text import Grave, gravest_first, printable, sentence, text_table
 
 # A header and its lines. The first column holds names, and the others figures.
 Cells = tuple[list[str], list[list[str]]]
@@ -68,6 +68,13 @@ def _markup(passage: Passage) -> str:
     return "".join(tag("p", line) for line in passage.splitlines())
 
 
+def grave_passage(warnings: Iterable[str]) -> str:
+    """What must be read before any figure."""
+    return "\n".join(
+        f"Warning: {sentence(text)}" for text in gravest_first(warnings) if isinstance(text, Grave)
+    )
+
+
 class Shown:
     """A result that is paragraphs and tables. A dataclass must pass `repr=False`."""
 
@@ -75,8 +82,11 @@ class Shown:
         """Empty ones are left out."""
         raise NotImplementedError
 
+    def _all_passages(self) -> list[Passage]:
+        return [grave_passage(getattr(self, "warnings", ())), *self._passages()]
+
     def __repr__(self) -> str:
-        return as_text(self._passages())
+        return as_text(self._all_passages())
 
     def _repr_html_(self) -> str:
-        return f'<div class="{_NO_MATHEMATICS}">{"".join(map(_markup, self._passages()))}</div>'
+        return f'<div class="{_NO_MATHEMATICS}">{"".join(map(_markup, self._all_passages()))}</div>'

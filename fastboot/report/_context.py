@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from fastboot import _primitives
 from fastboot._data import DATE, DURATION
-from fastboot._text import counted, sentence
+from fastboot._text import Grave, counted, gravest_first, sentence
 from fastboot._version import __version__
 from fastboot.assessment import Facts
 from fastboot.report._page import Page
@@ -32,6 +32,10 @@ def copies_fact(n_copies: int) -> dict[str, Any]:
     return {"Copies": f"{n_copies:,} rows are copies of others" if n_copies else None}
 
 
+def left_out_fact(left_out: dict[str, str]) -> dict[str, Any]:
+    return {"Left out": listed(f"{name} ({why})" for name, why in left_out.items())}
+
+
 def _table_facts(table: Table) -> dict[str, Any]:
     read = table.to_dict()
     return {
@@ -45,7 +49,7 @@ def _table_facts(table: Table) -> dict[str, Any]:
         ),
         "Missing cells": f"{read['n_missing_cells']:,}",
         "Groups": read["n_groups"] and f"{read['n_groups']:,}, by {table.group_column}",
-        "Left out": listed(f"{name} ({why})" for name, why in table.left_out.items()),
+        **left_out_fact(table.left_out),
     }
 
 
@@ -77,7 +81,7 @@ class Context:
             raise ValueError(f"table has {table.n_rows:,} rows, but the result is of {result.n_rows:,}")
         further = [warnings] if isinstance(warnings, str) else map(str, warnings)
         texts = [*getattr(table, "warnings", ()), *getattr(result, "warnings", ()), *further]
-        return cls(table, command, tuple(dict.fromkeys(texts)), folder)
+        return cls(table, command, tuple(gravest_first(texts)), folder)
 
     def new_page(self, title: str, n_rows: int | None = None) -> Page:
         from fastboot.tables import example_table
@@ -90,12 +94,19 @@ class Context:
             parts.append(self.table.source)
         if parts:
             page.paragraph(f"From {' of '.join(parts)}", "subtitle")
+        for text in self.warnings:
+            if isinstance(text, Grave):
+                page.paragraph(f"Warning: {sentence(text)}", "notice grave")
         return page
 
     @property
+    def _minor_warnings(self) -> list[str]:
+        return [text for text in self.warnings if not isinstance(text, Grave)]
+
+    @property
     def _first_warnings(self) -> list[str]:
-        texts = [f"Warning: {sentence(text)}" for text in self.warnings[:_FIRST_WARNINGS]]
-        n_more = len(self.warnings) - len(texts)
+        texts = [f"Warning: {sentence(text)}" for text in self._minor_warnings[:_FIRST_WARNINGS]]
+        n_more = len(self._minor_warnings) - len(texts)
         return texts + [f"Read the {counted(n_more, 'further warning')} below as well."] * (n_more > 0)
 
     def add_verdict(self, page: Page, verdict: str) -> None:
@@ -108,7 +119,7 @@ class Context:
         page.answer("What should I be careful of?", " ".join(cautions), notices=self._first_warnings)
 
     def add_other_warnings(self, page: Page) -> None:
-        if others := self.warnings[_FIRST_WARNINGS:]:
+        if others := self._minor_warnings[_FIRST_WARNINGS:]:
             page.subheading("Further warnings")
             for text in others:
                 page.paragraph(sentence(text), "notice")
@@ -132,7 +143,10 @@ class Context:
         page.facts({**more, "Resampling": result._schemes_in_words})
         positive = None if result.positive is None else str(result.positive)
         self.add_rows(
-            page, result.n_rows, result.classes, {"Positive class": positive, **copies_fact(result.n_copies)}
+            page,
+            result.n_rows,
+            result.classes,
+            {"Positive class": positive, **copies_fact(result.n_copies), **left_out_fact(result.left_out)},
         )
         self.add_ending(page, result.seed)
 

@@ -117,7 +117,6 @@ def add_calibration(page: Page, result: Answered) -> None:
     )
     if len(result.classes or ()) == 2:
         guide += " The band holds at each point of the curve, and not at all at once."
-        guide += " It and the bars take the rows as independent." * isinstance(result, Tuned)
     if isinstance(result, Tuned):
         guide += " Only new rows can show whether the model is calibrated at another time or place."
     page.figure(

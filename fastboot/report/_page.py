@@ -63,7 +63,7 @@ class Page:
         self._parts.append("</div></section>")
 
     def paragraph(self, text: str, style: str = "") -> None:
-        """`style` is "subtitle", "verdict", "notice", "guide" or none."""
+        """`style` is "subtitle", "verdict", "notice", "notice grave", "guide" or none."""
         self._parts.append(tag("p", text, style))
 
     def code(self, text: str) -> None:

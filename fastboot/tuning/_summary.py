@@ -9,7 +9,19 @@ import numpy as np
 
 from fastboot._checks import listing
 from fastboot._display import Cells, Passage
-from fastboot._text import counted, expected, hidden_units, joined, number, percent, sentence, shortened, span
+from fastboot._text import (
+    Grave,
+    counted,
+    expected,
+    gravest_first,
+    hidden_units,
+    joined,
+    number,
+    percent,
+    sentence,
+    shortened,
+    span,
+)
 from fastboot.explanation import MOST_COLUMNS_OF_AN_ESTIMATOR, Effect
 from fastboot.measures import Measure
 from fastboot.tuning._evidence import headline_measures
@@ -50,8 +62,9 @@ class Summary(NamedTuple):
 
 
 def summary_passages(tuned: Tuned, other_warnings: Sequence[str] = ()) -> list[Passage]:
-    """About fifteen lines. Each warning has been shown in full already, so only the first is repeated."""
-    summary, warnings = tuned._summary, list(dict.fromkeys([*other_warnings, *tuned.warnings]))
+    """About fifteen lines. Each warning has been shown already, so only the first minor one is repeated."""
+    summary, every = tuned._summary, gravest_first([*other_warnings, *tuned.warnings])
+    warnings = [text for text in every if not isinstance(text, Grave)]
     caution = summary.cautions[0]
     if warnings:
         more = f" That is the first of {len(warnings)} warnings." * (len(warnings) > 1)
@@ -202,7 +215,7 @@ def _use(tuned: Tuned) -> str:
 
 def _calibration(tuned: Tuned) -> str:
     predictions = tuned._predictions
-    cases = Cases((predictions,), tuned._evidence.rows.groups).take(np.flatnonzero(predictions._weights[0]))
+    cases = Cases((predictions,), tuned._evidence.rows.units).take(np.flatnonzero(predictions._weights[0]))
     if tuned.classes:
         return how_calibrated(cases, calibration_scores(cases, tuned.scores, tuned.seed))
     # The mean of held-out errors is near 0 whatever the model, so their size says more.
