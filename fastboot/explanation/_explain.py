@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from fastboot._checks import Seed, seed_from, whole_number
-from fastboot._data import TableLike, VectorLike, aligned, row_weights
+from fastboot._data import Features, Places, TableLike, VectorLike, aligned, row_weights
 from fastboot._faults import warn
 from fastboot._parallel import Execution
+from fastboot._text import Grave
 from fastboot.engine import Model
 from fastboot.exceptions import EstimateWarning
 from fastboot.explanation._effects import effects_of
-from fastboot.explanation._importance import importance_of
+from fastboot.explanation._importance import FEWEST_ROWS, importance_of
 from fastboot.explanation._result import ByColumn, Explanation
 from fastboot.measures import Measure, MeasureLike, get_measure
 
 MOST_ROWS = 10_000
+# Where more of a table is rows of training, the rest may only be those of them that were edited.
+_MOSTLY = 0.85
 
 
 def explain(
@@ -39,8 +45,8 @@ def explain(
     model : Model
         Any from `fit`, `load` or ``tune(...).model``, blends included.
     X : data frame or array of shape (n_rows, n_columns)
-        Rows with the model's columns. Use rows that it was not trained on: on its own rows, importance also counts
-        what it has overfitted.
+        Rows with the model's columns. Importance leaves out those that it was trained on, if enough others are left.
+        On its own rows alone, importance also counts what it has overfitted.
     y : array of shape (n_rows,), optional
         Each row's class label or quantity. Without it there are effects, but no importance.
     measure : str, callable or Measure, optional
@@ -67,7 +73,8 @@ def explain(
     Warns
     -----
     EstimateWarning
-        If importance has no interval, as with under 100 rows, or under 20 outside the commonest class.
+        If importance has no interval, as with under 100 rows, or under 20 outside the commonest class. If the model was
+        trained on some of the rows.
 
     See Also
     --------
@@ -123,17 +130,18 @@ def explain(
     judge = None if y is None else _measure(model, measure)
     costs = None if y is None else features.costs(task)
 
-    rows = np.random.default_rng(seed).permutation(np.flatnonzero(weights))[:max_rows]
-    features, weights = features.take(rows), weights[rows] / weights[rows].max()
+    order = np.random.default_rng(seed).permutation(np.flatnonzero(weights))
     execution, importance = Execution(model._n_threads), {}
+    cautions: tuple[str, ...] = ()
     if targets is not None and judge is not None:
-        costs = None if costs is None else costs[rows]
-        importance = importance_of(model, features, targets[rows], weights, costs, judge, execution)
-    cautions = tuple(
-        dict.fromkeys(
-            f"importance has no interval: {one.reason}" for one in importance.values() if one.reason
-        )
-    )
+        rows, cautions = _unseen(model, features, targets, order)
+        rows = rows[:max_rows]
+        own = weights[rows] / weights[rows].max(), None if costs is None else costs[rows]
+        importance = importance_of(model, features.take(rows), targets[rows], *own, judge, execution)
+    reasons = dict.fromkeys(score.reason for score in importance.values() if score.reason)
+    cautions += tuple(f"importance has no interval: {reason}" for reason in reasons)
+    rows = order[:max_rows]
+    features, weights = features.take(rows), weights[rows] / weights[rows].max()
     for caution in cautions:
         warn(caution, EstimateWarning)
     return Explanation._of(
@@ -145,6 +153,23 @@ def explain(
         n_rows=n_rows,
         seed=seed,
         warnings=cautions,
+    )
+
+
+def _unseen(
+    model: Model, features: Features, targets: NDArray[Any], rows: Places
+) -> tuple[Places, tuple[str, ...]]:
+    """Of the `rows`, those to measure importance on, and what to say of them."""
+    digest, used = model._provenance.digest, np.sort(rows)
+    overlap = digest and digest.overlap(model._coding.as_given(features.values[used]), targets[used])
+    if not overlap:
+        return rows, ()
+    how_many = "all" if overlap.share == 1 else f"about {min(overlap.share, 0.99):.0%} of"
+    found, new = f"the model was trained on {how_many} these rows", rows[np.isin(rows, used[overlap.is_new])]
+    if overlap.is_fair and overlap.share < _MOSTLY and len(new) >= FEWEST_ROWS:
+        return new, (Grave(f"{found}, so importance is measured on {len(new):,} that it surely never saw"),)
+    return rows, (
+        Grave(f"{found}, so importance also counts what it has overfitted; give new rows to see what helps"),
     )
 
 

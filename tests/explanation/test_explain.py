@@ -209,3 +209,20 @@ def test_the_plots_draw_the_result_s_figures_and_the_page_keeps_text_as_text(tmp
     assert f"relies most on {name}, site" in page.text
     assert len(page.figures) == 3
     assert "not a confidence interval" in page.text
+
+
+def test_importance_leaves_out_the_rows_of_training_whose_noise_was_learnt_by_heart():
+    rng = np.random.default_rng(0)
+    rows, noise = rng.normal(size=(600, 4)), rng.normal(size=600)
+    model = fb.fit(
+        rows[:300], noise[:300], pytest.importorskip("sklearn.tree").DecisionTreeRegressor(random_state=0)
+    )
+    with pytest.warns(fb.exceptions.EstimateWarning, match="surely never saw"):
+        mixed = fb.explain(model, rows, noise)
+    with pytest.warns(fb.exceptions.EstimateWarning, match="trained on all these rows"):
+        own = fb.explain(model, rows[:300], noise[:300])
+    assert str(own).startswith("Warning: the model was trained on all")
+    assert own.to_frame().importance.mean() > 0.8
+    # On all the rows it would be half of that.
+    assert abs(mixed.to_frame().importance.mean()) < 0.25
+    assert not fb.explain(model, rows[300:], noise[300:]).warnings
