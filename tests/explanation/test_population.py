@@ -128,6 +128,7 @@ class TestDerivedColumns:
         np.testing.assert_allclose(totals(model, rows), model.predict(rows), atol=1e-9)
         assert np.abs(model.contributions(rows) - (terms - terms.mean(axis=0))).mean() < 0.1
 
+    @pytest.mark.filterwarnings("ignore:the model was trained on")
     def test_they_are_shuffled_and_varied_with_it(self, case):
         model, rows, y, terms = case
         explained = fb.explain(model, rows, y)
