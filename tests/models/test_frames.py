@@ -1,10 +1,15 @@
 """Each type of column in pandas and polars gives the same numbers as plain Python values."""
 
+import datetime
+import uuid
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import fastboot as fb
+from fastboot._data import Coding
 from fastboot.exceptions import DataWarning
 
 pl = pytest.importorskip("polars")
@@ -92,3 +97,57 @@ def test_a_column_of_another_type_is_named(cell):
 def test_a_lazy_frame_is_refused():
     with pytest.raises(TypeError, match=r"X\.collect\(\)"):
         fb.fit(pl.LazyFrame({"x": X}), Y)
+
+
+def coded(column):
+    make = pl.DataFrame if isinstance(column, pl.Series) else pd.DataFrame
+    table = pa.table({"c": column}) if isinstance(column, pa.Array | pa.ChunkedArray) else make({"c": column})
+    return (coding := Coding.learn(table)).columns[0], coding.encode(table)[:, 0]
+
+
+def arrow(array):
+    return [array, pd.Series(pd.arrays.ArrowExtensionArray(array))]
+
+
+def test_every_library_s_codes_are_categories():
+    cells = [30, None, 10, 20] * 4
+    chunks = pa.chunked_array([pa.array(part).dictionary_encode() for part in (cells[:3], cells[3:])])
+    text = [cell and str(cell) for cell in cells]
+    types = pl.String, pl.Categorical, pl.Enum(["30", "20", "10", "unused"])
+    for column in (
+        *arrow(chunks),
+        *arrow(pa.array(text).dictionary_encode()),
+        *arrow(pa.array(text, pa.large_string())),
+        *(pl.Series(text, dtype=dtype) for dtype in types),
+    ):
+        code, places = coded(column)
+        assert code.levels == ("10", "20", "30")
+        np.testing.assert_array_equal(places, [2, np.nan, 0, 1] * 4)
+
+
+def test_a_time_of_day_is_the_duration_since_midnight():
+    cells = [datetime.time(6), None, datetime.time(18, 0, 36)]
+    for column in (pd.Series(cells), pl.Series(cells), *arrow(pa.array(cells))):
+        code, days = coded(column)
+        assert code.time == "duration"
+        np.testing.assert_allclose(days, [0.25, np.nan, 0.75 + 1 / 2400])
+
+
+def test_uuids_are_levels_and_decimals_are_numbers():
+    keys = [uuid.UUID(int=255), uuid.UUID(int=254)] * 3
+    for column in (
+        pd.Series(keys),
+        pl.Series(keys, dtype=pl.Object),
+        *arrow(pa.array([k.bytes for k in keys], pa.uuid())),
+    ):
+        assert coded(column)[0].levels == (str(keys[1]), str(keys[0]))
+    cells = [Decimal("1.50"), None, Decimal("-2.25")]
+    for column in (pd.Series(cells), pl.Series(cells), *arrow(pa.array(cells))):
+        np.testing.assert_array_equal(coded(column)[1], [1.5, np.nan, -2.25])
+
+
+@pytest.mark.parametrize("cell", [[1, 2], ["a"], {"a": 1}], ids=str)
+def test_nested_cells_are_refused_by_name(cell):
+    for column in (pd.Series([cell] * 4), pl.Series([cell] * 4), *arrow(pa.array([cell] * 4))):
+        with pytest.raises(TypeError, match="column 'c' of X holds"):
+            coded(column)

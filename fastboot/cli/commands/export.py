@@ -12,6 +12,7 @@ from typing import Any
 
 from fastboot._storage import write_onnx
 from fastboot._text import printable
+from fastboot.cli._earlier import keep_earlier
 from fastboot.cli._model_options import add_model, add_threads, load_model, load_rows, model_file
 from fastboot.cli._output import add_json, noted_warnings, to_json
 from fastboot.cli._table_options import add_format_arguments
@@ -78,7 +79,7 @@ def run(args: argparse.Namespace) -> None:
     kind, path = ("onnx", args.onnx) if args.onnx else ("table", args.table)
     _check_destination(f"--{kind}", path, args)
     model = load_model(args.model, args.threads)
-    with noted_warnings() as noted:
+    with noted_warnings() as noted, keep_earlier(path):
         facts, text = _write_graph(model, path) if args.onnx else _write_table(model, path, args)
     if args.json:
         print(to_json({"file": str(path), "format": kind, **facts, "warnings": noted}))

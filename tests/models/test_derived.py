@@ -1,0 +1,143 @@
+"""A date's cycles and a column's special codes: against pandas, and against the truth of simulated tables."""
+
+from datetime import timedelta, timezone
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+import fastboot as fb
+from fastboot._cells import Notes, Spelling
+from fastboot._data import Coding
+
+pytestmark = pytest.mark.filterwarnings("ignore::fastboot.exceptions.FastbootWarning")
+LINEAR = fb.Learner(fb.Network(()))
+
+
+def times(n_rows, n_days, start="2019-03-01", unit="min"):
+    minutes = np.sort(np.random.default_rng(0).integers(0, n_days * 1440, n_rows))
+    return pd.Series(pd.Timestamp(start) + pd.to_timedelta(minutes, "min")).dt.floor(unit)
+
+
+def parts(column):
+    return {code.part: len(code.levels) for code in Coding.learn(pd.DataFrame({"t": column})).columns[1:]}
+
+
+def with_codes(n_rows=1500):
+    """Risk falls with the months since a late payment, and two codes lie at opposite ends of it."""
+    rng = np.random.default_rng(0)
+    months = rng.choice([-9.0, -8.0, -999.0, 0.0], n_rows, p=[0.15, 0.15, 0.1, 0.6])
+    months[months == 0] = rng.integers(0, 60, np.count_nonzero(months == 0))
+    X = pd.DataFrame({"months": months, "x": rng.normal(size=n_rows)})
+    Notes({"months": Spelling(missing_codes=(-999.0,), special_codes=(-9.0, -8.0))}).attach(X)
+    truth = np.select([months == -9, months == -8, months == -999], [-3, 4, 1], 2 - months / 20) + X.x
+    return X, truth + rng.normal(0, 0.5, n_rows), truth
+
+
+@pytest.mark.parametrize(
+    "zone",
+    [None, "Europe/Rome", "dateutil/America/New_York", "Asia/Kathmandu", timezone(timedelta(hours=-7))],
+    ids=str,
+)
+def test_cycles_are_those_of_the_local_clock(zone):
+    def local(column):
+        return column if zone is None else column.dt.tz_localize("UTC").dt.tz_convert(zone)
+
+    coding = Coding.learn(pd.DataFrame({"t": local(times(600, 900))}))
+    later = local(times(4000, 9000, "2005-01-01", "h"))
+    expected = np.column_stack([later.dt.hour, later.dt.weekday, later.dt.month - 1])
+    np.testing.assert_array_equal(coding.encode(pd.DataFrame({"t": later}))[:, 1:], expected)
+
+
+def test_every_library_gives_its_time_zone():
+    pl, pa = pytest.importorskip("polars"), pytest.importorskip("pyarrow")
+    X = pd.DataFrame({"t": times(600, 900).dt.tz_localize("UTC").dt.tz_convert("Australia/Sydney")})
+    expected, arrow = Coding.learn(X).encode(X), pa.Table.from_pandas(X)
+    for other in (pl.from_arrow(arrow), arrow, arrow.to_pandas(types_mapper=pd.ArrowDtype), X.astype(object)):
+        np.testing.assert_array_equal(Coding.learn(other).encode(other), expected)
+
+
+@pytest.mark.parametrize(
+    ("column", "expected"),
+    [
+        (times(600, 900), {"hour": 24, "weekday": 7, "month": 12}),
+        (times(130, 900), {"hour": 8, "weekday": 7, "month": 6}),
+        (times(40, 900), {}),
+        (times(600, 900, unit="D"), {"weekday": 7, "month": 12}),
+        (times(600, 360, unit="D"), {"weekday": 7}),
+        (times(600, 6), {"hour": 24}),
+        (times(600, 1), {}),
+        (times(600, 900).dt.to_period("M").dt.start_time, {"month": 12}),
+        (times(600, 9000).dt.to_period("Y").dt.start_time, {}),
+        (pd.Series(pd.date_range("2020-01-06", periods=300, freq="7D")), {"month": 12}),
+        (pd.Series(pd.date_range("2020-01-06", periods=300, tz="Europe/Rome")), {"weekday": 7}),
+        (times(600, 900) - pd.Timestamp("2019-01-01"), {}),
+    ],
+)
+def test_a_date_gets_only_the_cycles_that_it_can_show(column, expected):
+    assert parts(column) == expected
+
+
+def test_later_seasons_are_foretold(tmp_path):
+    when = times(900, 1095, unit="D")
+    truth = 3 * np.cos(when.dt.dayofyear / 58.1) + 2 * (when.dt.weekday == 2)
+    X, y = pd.DataFrame({"t": when}), truth + np.random.default_rng(1).normal(size=900)
+    fb.fit(X[:600], y[:600], LINEAR).save(tmp_path / "model.npz")
+    model = fb.load(tmp_path / "model.npz")
+    assert model.columns == ["t"]
+    assert np.sqrt(np.mean((model.predict(X[600:]) - truth[600:]) ** 2)) < 0.5
+    assert model.predict({"t": when[700]}) == model.predict(X[700:701]) == model.predict(X.iloc[700])
+
+
+@pytest.mark.parametrize("inputs", ["standard", "robust", "curves"])
+def test_a_monotone_date_stays_monotone(inputs):
+    X = pd.DataFrame({"t": times(600, 900)})
+    y = np.arange(600) / 100 + 2 * (X.t.dt.weekday > 4)
+    model = fb.fit(X, y, fb.Learner(fb.Network((3,), inputs=inputs, monotone={"t": 1})))
+    assert np.diff(model.predict(X)).min() > -1e-5
+    assert Coding.learn(X, bound=["t"]).names == [code.name for code in Coding.learn(X, bound=["t"]).columns]
+
+
+def test_settings_by_column_still_fit():
+    X = pd.DataFrame({"t": times(300, 900), "kind": ["a", "b", "c"] * 100})
+    y = np.arange(300) / 100 + 2 * (X.t.dt.weekday > 4)
+    for estimator in (
+        HistGradientBoostingRegressor(max_iter=10, monotonic_cst={"t": 1}),
+        RandomForestRegressor(3, monotonic_cst=[1, 0, 0, 0], random_state=0),
+    ):
+        assert np.diff(fb.fit(X, y, estimator).predict(X.assign(kind="a"))).min() >= 0
+    for mask in ([[0], [1]], [[0], [1], [1], [1]]):
+        model = fb.fit(X, y, fb.Learner(fb.Network((), masks=[mask])))
+        assert np.ptp(model.predict(X.assign(kind="a"))) == 0
+
+
+@pytest.mark.parametrize("inputs", ["standard", "curves"])
+def test_each_code_has_its_own_effect_beside_a_monotone_one(inputs):
+    X, y, truth = with_codes()
+    model = fb.fit(X, y, fb.Learner(fb.Network((), inputs=inputs, monotone={"months": -1})))
+    gaps = (model.predict(X) - truth).groupby(X.months.clip(upper=0)).mean()
+    assert gaps.abs().max() < 0.1
+    assert np.diff(model.predict(pd.DataFrame({"months": np.arange(60), "x": 0}))).max() <= 1e-6
+    assert model.predict({"months": -8, "x": 0}) == model.predict([["-8", 0]]) == pytest.approx(4, abs=0.1)
+
+
+def test_a_pipeline_gets_the_codes_back():
+    X = with_codes()[0]
+    values = (coding := Coding.learn(X)).encode(X)
+    np.testing.assert_array_equal(coding.as_given(values), X.replace(-999, np.nan))
+    np.testing.assert_array_equal(coding.from_given(coding.as_given(values)), values)
+    model = fb.fit(X, X.x, make_pipeline(FunctionTransformer(), HistGradientBoostingRegressor(max_iter=3)))
+    assert model.contributions(X[:2]).shape == (2, 2)
+
+
+@pytest.mark.parametrize("none", ["9999-12-31", "0001-01-01", "2999-12-31", "1900-01-01"])
+def test_a_date_that_stands_for_none_is_missing(none):
+    days = times(300, 900, unit="D").to_numpy("M8[D]")
+    is_open = np.arange(300) % 5 == 0
+    marked, blank = (np.where(is_open, np.datetime64(cell), days)[:, None] for cell in (none, "NaT"))
+    y = np.arange(300) * ~is_open
+    model = fb.fit(marked, y, LINEAR)
+    np.testing.assert_array_equal(model.predict(marked), fb.fit(blank, y, LINEAR).predict(blank))
