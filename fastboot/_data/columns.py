@@ -104,6 +104,11 @@ def _text_categories(column: Any) -> Categories:
     return Categories.of(numbers.to_numpy(), values.to_list())
 
 
+def _keep_uuids(arrow_type: Any) -> Any:
+    """Arrow would hand them to pandas as bytes."""
+    return sys.modules["pandas"].ArrowDtype(arrow_type) if "arrow.uuid" in str(arrow_type) else None
+
+
 class Columns:
     """The columns of `X`, read one at a time so that a large table is never held twice."""
 
@@ -113,7 +118,7 @@ class Columns:
         if offers(X, "collect"):
             raise TypeError("X is a lazy frame; pass X.collect()")
         if offers(X, "column_names", "to_pandas"):
-            X = X.to_pandas(date_as_object=False)
+            X = X.to_pandas(date_as_object=False, types_mapper=_keep_uuids)
         self.is_frame = offers(X, "columns", "shape")
         self.source: Any = X if self.is_frame else as_array("X", X)
         shape = tuple(self.source.shape)
@@ -162,6 +167,8 @@ class Columns:
             raise TypeError(
                 f"{what} holds {column.dtype}, with several values in a cell; give each its own column"
             )
+        if "arrow.uuid" in kind:
+            return _categories(column.array.__arrow_array__().to_pylist())
         if kind.startswith("dictionary"):
             column, kind = column.array.__arrow_array__().to_pandas(), "category"
         if kind == "category":

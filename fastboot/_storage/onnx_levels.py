@@ -108,7 +108,7 @@ def _level_patterns(levels: Sequence[str], truths: bool) -> list[str | None]:
             patterns.append(_literal(tidy(level)))
         else:
             pattern = _resaved(key) if quoted == level else _word(key)
-            # Folding may spell a letter anew, as it does "ß".
+            # Folding may spell a letter anew, as it does a ligature.
             patterns.append(
                 pattern if tidy(level).lower() == key else f"{pattern}|(?i:{_literal(tidy(level))})"
             )
@@ -138,16 +138,20 @@ def _ending(key: str) -> str:
     return r"\.?" if key[-1:].isalnum() else ""
 
 
+def _any_case(key: str) -> str:
+    return f"(?i:{_literal(key).replace('ss', '(?:ss|ß)')})"
+
+
 def _word(key: str) -> str:
     """What has this `word_key`."""
-    return f"(?i:{_literal(key)}){_ending(key)}"
+    return _any_case(key) + _ending(key)
 
 
 def _resaved(key: str) -> str:
     """As `_word`, but also in quotes, with other leading zeros, or with the other decimal mark."""
-    key = key.strip("'")
+    pattern = _any_case(key := key.strip("'"))
     if key.isascii() and key.isdigit():
-        return f"'*0*{key.lstrip('0') or '0'}{_ending(key)}'*"
-    if parts := re.fullmatch(r"(-?[0-9]+)[.,]([0-9]+)", key):
-        return rf"'*{parts[1]}[.,]{parts[2]}\.?'*"
-    return f"'*{_word(key)}'*"
+        pattern = f"0*{key.lstrip('0') or '0'}"
+    elif parts := re.fullmatch(r"(-?[0-9]+)[.,]([0-9]+)", key):
+        pattern = f"{parts[1]}[.,]{parts[2]}"
+    return f"'*{pattern}(?:'+|{_ending(key)})"

@@ -30,7 +30,7 @@ _ROUNDING = 1e-14
 _ADDED = {("Network", "inputs"): ("standard",)}
 # It says that the settings of the coded table may differ between releases, though the user's table does not.
 _RECODED, _OF_CODED_TABLE = "recoded", ("data.columns", "data.levels", "data.inputs")
-_ANYTHING = object()
+_ANY_CODING = "any coding"
 _OF_CUSTOM_MEASURE = "function", "sample_weight", "labels", "name", "direction", "target", "bounds", "needs"
 
 
@@ -144,7 +144,7 @@ def _same(stored: Any, new: Any) -> bool:
         return len(stored) == len(new) and all(map(_same, stored, new))
     if isinstance(stored, float) and isinstance(new, float):
         return math.isclose(stored, new, rel_tol=_ROUNDING)
-    return stored is _ANYTHING or new is _ANYTHING or bool(stored == new)
+    return bool(stored == new)
 
 
 def _same_fits(stored: Settings, new: Settings) -> bool:
@@ -178,7 +178,7 @@ def foundations(description: Description) -> Description:
     """The settings that no release chooses: the data, the seed and the user's key."""
     shared = description[0][0]
     settled = {name: shared[name] for name in shared if name.startswith(("data.", "seed", "key"))}
-    return [[settled | dict.fromkeys(_OF_CODED_TABLE if _RECODED in shared else (), _ANYTHING)]]
+    return [[settled | ({_ANY_CODING: True} if _RECODED in shared else {})]]
 
 
 def _by_place(description: Description) -> Iterator[tuple[tuple[int, int, str], Any]]:
@@ -193,10 +193,14 @@ def difference(stored: Description, new: Description) -> str | None:
     """Say how two runs differ, or return None if they are the same."""
     there, here = dict(_by_place(stored)), dict(_by_place(new))
     changed = [place for place in here | there if not _same(there.get(place), here.get(place))]
+    if (0, 0, _ANY_CODING) in here | there:
+        changed = [place for place in changed if not place[2].startswith((*_OF_CODED_TABLE, _ANY_CODING))]
     lines: dict[str, str] = {}
     # An entry that only one has mostly follows from a change of class or of length, which says more.
     for at in [place for place in changed if place in there and place in here] or changed:
         was, now = (shortened(repr(one.get(at)), _WIDTH_SHOWN) for one in (there, here))
+        if at[2].startswith("data.levels"):  # An earlier release named even those that one row holds.
+            was, now = "one list", "another"
         # Another table differs in everything, and the first of that says enough.
         lines.setdefault(
             "data." if at[2].startswith("data.") else at[2], f"{at[2]} is {was} there and {now} here"

@@ -87,7 +87,7 @@ def model_of(levels, rare=(), **notes):
 )
 def test_text_is_read_as_the_model_reads_it(levels, options, path):
     words = [change(level) for level, change in itertools.product(levels, CHANGES)]
-    assert_agrees(model_of(levels, **options), pd.DataFrame({"c": words + OTHERS}), path, scale=1)
+    assert_agrees(model_of(levels, **options), pd.DataFrame({"c": words + OTHERS}), path, scale=len(levels))
 
 
 def test_the_codes_of_value_labels(path):
@@ -103,7 +103,7 @@ def test_the_codes_of_value_labels(path):
 def dated(n_rows, zone="Europe/Rome"):
     X, y, _ = with_codes(n_rows)
     X["when"] = times(n_rows, 900).dt.tz_localize("UTC").dt.tz_convert(zone)
-    return X, y + (X.when.dt.hour > 11) + X.when.dt.month / 4 + (X.when.dt.weekday == 0)
+    return X, y + (X.when.dt.hour > 11) + X.when.dt.month / 4 + (X.when.dt.day_of_week == 0)
 
 
 def far_rows():
@@ -121,7 +121,7 @@ def test_cycles_and_codes(n_rows, path):
 
 def test_every_month_of_four_centuries(path):
     X = pd.DataFrame({"t": times(600, 900, unit="D")})
-    model = fb.fit(X, X.t.dt.month + X.t.dt.weekday / 7, fb.Learner(fb.Network((), inputs="robust")))
+    model = fb.fit(X, X.t.dt.month + X.t.dt.day_of_week / 7, fb.Learner(fb.Network((), inputs="robust")))
     firsts = np.arange("1890-01", "2290-01", dtype="M8[M]").astype("M8[D]")
     days = np.concatenate([firsts, firsts - 1, np.array(["9999-12-31", "1753-01-01"], "M8[D]")])
     found = session_of(model, path).run(None, {"t": days.astype(float)})[0]

@@ -48,7 +48,7 @@ def test_cycles_are_those_of_the_local_clock(zone):
 
     coding = Coding.learn(pd.DataFrame({"t": local(times(600, 900))}))
     later = local(times(4000, 9000, "2005-01-01", "h"))
-    expected = np.column_stack([later.dt.hour, later.dt.weekday, later.dt.month - 1])
+    expected = np.column_stack([later.dt.hour, later.dt.day_of_week, later.dt.month - 1])
     np.testing.assert_array_equal(coding.encode(pd.DataFrame({"t": later}))[:, 1:], expected)
 
 
@@ -83,7 +83,7 @@ def test_a_date_gets_only_the_cycles_that_it_can_show(column, expected):
 
 def test_later_seasons_are_foretold(tmp_path):
     when = times(900, 1095, unit="D")
-    truth = 3 * np.cos(when.dt.dayofyear / 58.1) + 2 * (when.dt.weekday == 2)
+    truth = 3 * np.cos(when.dt.day_of_year / 58.1) + 2 * (when.dt.day_of_week == 2)
     X, y = pd.DataFrame({"t": when}), truth + np.random.default_rng(1).normal(size=900)
     fb.fit(X[:600], y[:600], LINEAR).save(tmp_path / "model.npz")
     model = fb.load(tmp_path / "model.npz")
@@ -95,7 +95,7 @@ def test_later_seasons_are_foretold(tmp_path):
 @pytest.mark.parametrize("inputs", ["standard", "robust", "curves"])
 def test_a_monotone_date_stays_monotone(inputs):
     X = pd.DataFrame({"t": times(600, 900)})
-    y = np.arange(600) / 100 + 2 * (X.t.dt.weekday > 4)
+    y = np.arange(600) / 100 + 2 * (X.t.dt.day_of_week > 4)
     model = fb.fit(X, y, fb.Learner(fb.Network((3,), inputs=inputs, monotone={"t": 1})))
     assert np.diff(model.predict(X)).min() > -1e-5
     assert Coding.learn(X, bound=["t"]).names == [code.name for code in Coding.learn(X, bound=["t"]).columns]
@@ -103,7 +103,7 @@ def test_a_monotone_date_stays_monotone(inputs):
 
 def test_settings_by_column_still_fit():
     X = pd.DataFrame({"t": times(300, 900), "kind": ["a", "b", "c"] * 100})
-    y = np.arange(300) / 100 + 2 * (X.t.dt.weekday > 4)
+    y = np.arange(300) / 100 + 2 * (X.t.dt.day_of_week > 4)
     for estimator in (
         HistGradientBoostingRegressor(max_iter=10, monotonic_cst={"t": 1}),
         RandomForestRegressor(3, monotonic_cst=[1, 0, 0, 0], random_state=0),
