@@ -19,8 +19,6 @@ _MOST_SORTED = 20_000
 # Chance hardly moves the shares of so many groups, however alike their rows are.
 _MANY_GROUPS = 20_000
 
-Groups = NDArray[np.integer] | None
-
 
 @dataclass(frozen=True)
 class ColumnSummary:
@@ -41,7 +39,9 @@ class ColumnSummary:
     effective_rows: float = 0
 
     @staticmethod
-    def effective_rows_of(bins: NDArray[np.integer], shares: Doubles, groups: Groups) -> float:
+    def effective_rows_of(
+        bins: NDArray[np.integer], shares: Doubles, groups: NDArray[np.integer] | None
+    ) -> float:
         """Kish's number, less by the mean design effect of the `groups` on the `bins` (Rao and Scott's correction).
 
         Each is (n_rows,), and the `shares` sum to 1. A column that varies freely within groups loses nothing by them.
@@ -99,7 +99,9 @@ def _edges(values: Doubles) -> Doubles:
     return np.unique(edges[edges < values.max()])
 
 
-def _summary(code: ColumnCode, values: Doubles, shares: Doubles, groups: Groups) -> ColumnSummary:
+def _summary(
+    code: ColumnCode, values: Doubles, shares: Doubles, groups: NDArray[np.integer] | None
+) -> ColumnSummary:
     absent = np.isnan(values)
     missing, counted = min(float(shares[absent].sum()), 1.0), ~absent & (shares > 0)
     values, own = values[counted], shares[counted]

@@ -125,7 +125,7 @@ def _of_column(
         outside &= cells < summary.span[0]
     then, gap = np.array([*summary.shares, 0, summary.missing]), len(summary.shares) + 1
     for other, derived in enumerate(coding.columns):
-        if derived.source == code.name and derived.levels is not None:
+        if derived.source == code.name and not derived.is_cycle:
             then = np.append(then, summaries[other].shares[1:])
             then[gap] = max(then[gap] - then[gap + 1 :].sum(), 0) * code.marks_missing
             bins = bins + values[:, other].astype(np.intp)

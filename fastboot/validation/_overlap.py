@@ -9,6 +9,7 @@ from fastboot._data import Doubles, Features, Places
 from fastboot._text import Grave, counted
 from fastboot.engine import Blend, Model
 from fastboot.measures import Predictions
+from fastboot.validation._intervals import Z_95
 
 # Beyond this share, the rows that do not match may well be old ones too, which were edited or rounded.
 _MOSTLY = 0.85
@@ -16,6 +17,8 @@ _MOSTLY = 0.85
 _FEWEST_NEW, _LEAST_SHARE_OF_NEW = 30, 0.4
 # A closer fit shows its flattery no less, as its standard error shrinks with it.
 _MOST_EXPLAINED = 0.5
+# The heuristic shrinkage factor from which a clinical model is by custom not called overfitted.
+_LEAST_SHRINKAGE = 0.9
 
 
 class Unseen(NamedTuple):
@@ -55,7 +58,8 @@ def unseen_rows(
 ) -> Unseen:
     """Of the `rows`, those that can judge the model, which gave the `scores`. `whose` is what to call it.
 
-    All can if they flatter it by less than a standard error, which for a correlation is 1 / sqrt(rows).
+    All can if they flatter it by less than a standard error, which for a correlation is 1 / sqrt(rows). If it is not
+    overfitted, it is enough that the flattery lies within the reach of the interval.
     """
     if (digest := model._provenance.digest) is None:
         return Unseen(rows)
@@ -64,12 +68,17 @@ def unseen_rows(
         return Unseen(rows)
     how_many = "all" if overlap.share == 1 else f"about {min(overlap.share, 0.99):.0%} of"
     found = f"{whose} was trained on {how_many} these rows"
-    flattery = _flattery(_explained(scores, answers, rows), n_parameters(model), digest.effective_rows)
-    new = rows[overlap.is_new]
-    if overlap.share * flattery * np.sqrt(len(rows)) < 1:
+    explained, n_parameters, new = (
+        _explained(scores, answers, rows),
+        _n_parameters(model),
+        rows[overlap.is_new],
+    )
+    n_errors = overlap.share * _flattery(explained, n_parameters, digest.effective_rows) * np.sqrt(len(rows))
+    is_overfitted = n_parameters > (1 - _LEAST_SHRINKAGE) * explained * digest.effective_rows
+    if n_errors < (1 if is_overfitted else Z_95):
         outcome = (
-            "so this is no test on new rows. They are scored all the same, since so simple a model is flattered by "
-            "less than a standard error"
+            "so this is no test on new rows. They are scored all the same, since so simple a model is flattered only "
+            f"slightly, by up to about {max(n_errors, 0.1):.1f} standard errors"
         )
         return Unseen(rows, (Grave(f"{found}, {outcome}"),))
     n_needed = max(_FEWEST_NEW, _LEAST_SHARE_OF_NEW * (1 - overlap.share) * len(rows))
@@ -86,7 +95,7 @@ def unseen_rows(
     )
 
 
-def n_parameters(model: Model) -> float:
+def _n_parameters(model: Model) -> float:
     """An average has no more degrees of freedom than one of its fits. Trees and most estimators have no bound."""
     total = 0.0
     for _, share, fitted in Blend.of(model._fitted).members:

@@ -138,7 +138,8 @@ def validate(
 
     **Rows of training** are known again by a digest in the model, and in an `against` that is a `Model`:
 
-    - If the model has so few parameters that they flatter it by less than a standard error, all rows are scored.
+    - If the model has so few parameters that they flatter it by less than a standard error, all rows are scored. So
+      they are up to two standard errors, if its heuristic shrinkage factor is 0.9 or more.
     - Otherwise, if enough new rows are among them, a random two thirds of those are scored, and no others.
     - Otherwise they are refused.
 
