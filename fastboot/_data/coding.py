@@ -231,12 +231,15 @@ class Coding:
 
     def _derive(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         """Fill the derived columns in place, and take the special codes out of the user's own."""
+        seconds: dict[str, NDArray[np.float64]] = {}
         for place in range(len(self.given), len(self.columns)):
             code, source = self.columns[place], self.columns[self.sources[place]]
             cells = values[:, self.sources[place]]
             if code.is_cycle:
+                if source.name not in seconds:
+                    seconds[source.name] = source.clock.seconds(cells)
                 values[:, place] = places_in_cycle(
-                    str(code.part), len(code.levels or ()), source.clock.seconds(cells)
+                    str(code.part), len(code.levels or ()), seconds[source.name]
                 )
                 continue
             # In float32, as a file may have stored a code in either precision.

@@ -6,13 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from fastboot._cells import Notes
+from fastboot._cells import Notes, Spelling
 from fastboot._data.arrays import Doubles
 from fastboot._data.coding import Coding
 from fastboot._data.columns import level_name, offers
 from fastboot._data.limits import MAX_VALUE
 
 _NUMBERS = frozenset({float, int, bool, np.float64, np.int64, np.int32, np.bool_})
+_MOST_OF_FLOAT32 = float(np.finfo(np.float32).max)
+
+
+def _as_float32(value: float) -> float:
+    return float(np.float32(value)) if abs(value) < _MOST_OF_FLOAT32 else value
+
+
+def _code_numbers(spelling: Spelling) -> dict[float, int]:
+    """As the coding numbers special codes, and 0 for a missing code."""
+    special = {_as_float32(code): number for number, code in enumerate(spelling.special_codes, 1)}
+    return special | dict.fromkeys(map(_as_float32, spelling.missing_codes), 0)
 
 
 class UsualRows:
@@ -24,7 +35,18 @@ class UsualRows:
             None if code.levels is None else {level: place for place, level in enumerate(code.levels)}
             for code in coding.given
         ]
-        self._applies = not coding.missing and not coding.reads_numbers
+        self._applies = not coding.missing and not any(
+            code.time or code.spelling.unit == "%" for code in coding.given
+        )
+        self._n_derived = len(coding.columns) - len(coding.given)
+        # For each column that has codes: the places of its derived columns, and each code's number there.
+        self._codes = [
+            (place, np.flatnonzero(coding.sources == place)[1:].tolist(), _code_numbers(code.spelling))
+            for place, code in enumerate(coding.given)
+            if self._applies
+            and code.levels is None
+            and (code.spelling.missing_codes or code.spelling.special_codes)
+        ]
 
     def encode(self, X: Any) -> Doubles | None:
         """What `Coding.encode` would give, or None unless X is one usual row."""
@@ -44,6 +66,12 @@ class UsualRows:
             if value is None:
                 return None
             values.append(value)
+        values += [0] * self._n_derived
+        for place, derived, numbers in self._codes:
+            if (number := numbers.get(_as_float32(values[place]))) is not None:
+                values[place] = math.nan
+                for other in derived:
+                    values[other] = number
         return np.array([values], np.float64)
 
     def _cells(self, X: Any) -> Sequence[Any] | None:

@@ -11,7 +11,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 import fastboot as fb
 from fastboot._cells import Notes, Spelling
-from fastboot._data import Coding
+from fastboot._data import Coding, UsualRows
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastboot.exceptions.FastbootWarning")
 LINEAR = fb.Learner(fb.Network(()))
@@ -124,12 +124,19 @@ def test_each_code_has_its_own_effect_beside_a_monotone_one(inputs):
     assert model.predict({"months": -8, "x": 0}) == model.predict([["-8", 0]]) == pytest.approx(4, abs=0.1)
 
 
+def test_the_short_cut_for_one_row_knows_the_codes():
+    X = with_codes(40)[0]
+    coding = Coding.learn(X)
+    rows = [UsualRows(coding).encode(row) for row in X.to_dict("records")]
+    np.testing.assert_array_equal(np.vstack(rows), coding.encode(X))
+
+
 def test_a_pipeline_gets_the_codes_back():
-    X = with_codes()[0]
+    X, y, _ = with_codes()
     values = (coding := Coding.learn(X)).encode(X)
     np.testing.assert_array_equal(coding.as_given(values), X.replace(-999, np.nan))
     np.testing.assert_array_equal(coding.from_given(coding.as_given(values)), values)
-    model = fb.fit(X, X.x, make_pipeline(FunctionTransformer(), HistGradientBoostingRegressor(max_iter=3)))
+    model = fb.fit(X, y, make_pipeline(FunctionTransformer(), HistGradientBoostingRegressor(max_iter=3)))
     assert model.contributions(X[:2]).shape == (2, 2)
 
 
