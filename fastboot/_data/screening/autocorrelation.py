@@ -10,9 +10,10 @@ from fastboot._data.screening.variables import TEXT, Variable
 
 _FEWEST_ROWS, _FEWEST_DATES, _MOST_UNDATED = 60, 8, 0.05
 _MOST_INPUTS = 30
-# Neighbours that share so much of the target's variance flatter a score. It must be so many standard errors, as
-# runs of several lengths are tried on each column.
-_MATTERS, _CLEAR, _PLAIN = 0.05, 4.5, 3.3
+# Neighbours that share so much of the target's variance flatter a score. Of a class, most is chance in any case.
+_OF_CLASSES, _OF_A_QUANTITY = 0.03, 0.07
+# Standard errors: to change how rows are judged, as runs of several lengths are tried; and to use a date as an input.
+_CLEAR, _PLAIN = 4.5, 3.3
 # A row number is taken for a time only if the target and most inputs follow it this closely.
 _SERIES = 0.5
 _YEAR = 365.25
@@ -79,13 +80,14 @@ def autocorrelation(days: Doubles, inputs: Sequence[Variable], sample: Sample) -
     steps = np.diff(days)
     is_series = max(np.mean(steps >= 0), np.mean(steps <= 0)) > 0.9
     sample, days = _dated(days, sample)
-    order = days.argsort(kind="stable")
-    if _among_neighbours(sample, order, sample.targets) < _MATTERS:
+    order, matters = days.argsort(kind="stable"), _OF_CLASSES if sample.has_classes else _OF_A_QUANTITY
+    if _among_neighbours(sample, order, sample.targets) < matters:
         return 0
     terms = [_cycles(days), *[_trend(days)] * (not is_series)]
     residuals = sample.residuals(inputs[: min(_MOST_INPUTS, len(sample) // 20)], *terms)
     shared = _among_neighbours(sample, order, residuals)
-    return shared if shared >= _MATTERS and shared * (residuals**2).sum(axis=1).mean() >= _MATTERS / 2 else 0
+    shared *= float((residuals**2).sum(axis=1).mean())
+    return shared if shared >= matters else 0
 
 
 def numbers_a_series(numbers: Doubles, inputs: Sequence[Variable], sample: Sample) -> bool:

@@ -42,7 +42,7 @@ def _lie_far_out(codes: Doubles, n_coded: int, rest: Doubles, n_rows: int) -> bo
     is_often, is_far = n_coded >= max(3, _OFTEN * n_rows), gap > 2 * np.ptp(rest)
     if size <= 9:
         is_scale = len(rest) <= _STEPS_OF_A_SCALE and not (rest % 1).any()
-        return bool(is_scale and size >= 8 and gap > 2 and (is_often or (is_far and n_coded > 2)))
+        return bool(is_scale and size == 9 and gap > 2 and (is_often or (is_far and n_coded > 2)))
     return bool((is_often and gap > max(3, np.ptp(rest) / 4)) or (is_far and (n_coded > 1 or size > 900)))
 
 

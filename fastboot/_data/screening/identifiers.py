@@ -83,9 +83,11 @@ def identifier_kind(variable: Variable, agreement: Agreement, sample: Sample, is
     is_named = is_named_as_identifier(variable)
     if variable.kind == TEXT:
         n_filled, n_distinct = np.count_nonzero(~np.isnan(variable.values)), len(variable.levels)
-        if n_distinct == n_filled >= (4 if is_named else _ENOUGH_VALUES) or (
-            n_distinct >= _ENOUGH_ROWS and n_distinct > n_filled / 2
-        ):
+        is_key = n_distinct == n_filled >= (4 if is_named else _ENOUGH_VALUES)
+        is_mostly_distinct = n_distinct >= _ENOUGH_ROWS and n_distinct > n_filled / 2
+        # A short table of occupations has many that come once, and yet the common ones are worth having.
+        may_tell = not is_named and n_distinct < 0.75 * n_filled and sample.differs_by(variable.values)
+        if is_key or (is_mostly_distinct and not may_tell):
             n_words = np.mean([len(level.split()) for level in variable.levels[:100]])
             return FREE_TEXT if n_words >= _WORDS_OF_FREE_TEXT else IDENTIFIER
     else:

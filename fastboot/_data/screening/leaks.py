@@ -103,9 +103,10 @@ def find_leaks(variables: Sequence[Variable], agreements: Sequence[Agreement], s
     is_leak = by_gaps | (left <= limit)
     if sample.has_classes and stands_out:
         is_leak |= (n_distinct < _FEW_VALUES) & (left <= _OF_A_RECODING)
-    # Where several measurements part the classes and the others come near, the classes are just easy to tell apart.
-    if sample.has_classes and np.count_nonzero(is_measured & is_near) > 1 and not stands_out:
-        is_leak &= ~is_measured
+    # Where several measurements part the classes, and others come near, the classes are just easy to tell apart.
+    if sample.has_classes and np.count_nonzero(is_measured & is_near) > 1:
+        is_leak &= ~is_measured | stands_out
+        stands_out = False
     is_suspect = is_near & ~is_leak & (stands_out or left <= limit)
     if is_leak.all():
         is_leak, is_suspect = is_suspect, is_leak

@@ -12,20 +12,36 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._data.arrays import Doubles, Flags, Places
+from fastboot._data.screening.sample import ranks
 
 _FINE_VALUES, _MOST_COLUMNS, _MOST_CLASSES = 20, 16, 12
-_FEWEST_ROWS, _N_PROBES, _N_NEIGHBOURS = 30, 40, 40
+_FEWEST_ROWS, _N_PROBES, _N_WITNESSES, _N_NEIGHBOURS = 30, 40, 400, 40
 _DISTANCES_AT_ONCE = 2**22
 # The sine of the angle by which a row may miss the line between two others: for full digits, then for rounded ones.
-_BENDS = (1e-4, 3e-3, 0.02, 0.06)
-_INTERPOLATED, _BY_CHANCE = 0.15, 0.03
+_BENDS = np.array([1e-6, 1e-4, 3e-3, 0.02, 0.06])
+_INTERPOLATED = np.array([0.15, 0.15, 0.2, 0.3, 0.4])
+_BY_CHANCE, _FEWEST_INTERPOLATED, _OVERSAMPLED = 0.03, 15, 1.5
 # Near copies lie so many times nearer than the next row, around this share of the rows, and differ so much less.
 _GAP, _WITH_COPIES, _DISAGREEMENT = 2.5, 0.3, 0.4
-_LARGEST_GROUP = 0.2
+_LARGEST_GROUP, _CLEAR = 0.2, 4.5
 
 
-def _probes(rows: Places) -> Places:
-    return rows[np.random.default_rng(0).choice(len(rows), min(len(rows), _N_PROBES), replace=False)]
+def _probes(rows: Places, most: int = _N_PROBES) -> Places:
+    return rows[np.random.default_rng(0).choice(len(rows), min(len(rows), most), replace=False)]
+
+
+def _share_a_target(
+    y: NDArray[Any], has_classes: bool, rows: Places, inside: Places, outside: Places
+) -> bool:
+    """Whether the `rows` agree far more with their nearest row `inside` a cluster than with the nearest `outside`."""
+    within, beyond = (
+        (y[rows] != y[other]) * 1.0 if has_classes else (y[rows] - y[other]) ** 2
+        for other in (inside, outside)
+    )
+    gains = beyond - within
+    return bool(
+        within.mean() < _DISAGREEMENT * beyond.mean() and gains.sum() > _CLEAR * np.sqrt(gains @ gains)
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,27 +112,36 @@ class Space:
         largest = np.argsort(-counts, kind="stable")[:_MOST_CLASSES]
         return [self.rows[strata == number] for number in largest if counts[number] >= _FEWEST_ROWS]
 
+    def _shares_between(self, rows: Places, among: Places) -> Doubles:
+        """For each of `_BENDS`, the share of some of the `rows` that lie so nearly between two of `among`."""
+        return (self._bends(_probes(rows), among)[:, None] < _BENDS).mean(axis=0)
+
     def interpolated(self) -> Places:
-        """The rows that lie on the line between two others of their class, where those of some class do not."""
-        if len(classes := self._classes()) < 2:
-            return self.rows[:0]
-        shares = np.array(
-            [(self._bends(_probes(own), own)[:, None] < _BENDS).mean(axis=0) for own in classes]
-        )
-        is_telling = shares.min(axis=0) <= _BY_CHANCE
-        # Lines that are off by rounding must be the commoner for it.
-        excess = (shares - _INTERPOLATED * (1 + np.arange(len(_BENDS)) / 2)) * is_telling
-        if excess.max() <= 0:
-            return self.rows[:0]
-        # The strictest test that finds about all that any does.
-        n_found = (shares * is_telling).sum(axis=0)
-        bend = min(3 * _BENDS[np.argmax(n_found >= 0.95 * n_found.max())], _BENDS[is_telling.sum() - 1])
-        strata, found = self.strata[self.rows], []
-        for number in np.unique(strata):
-            own = self.rows[strata == number]
-            if len(own) >= _FEWEST_ROWS and np.mean(self._bends(_probes(own), own) < bend) > 2 * _BY_CHANCE:
-                found += self._between_others(own, bend)
-        return np.concatenate([self.rows[:0], *found])
+        """The rows that lie on the line between two others of their class, as those of other classes do not."""
+        classes = self._classes()
+        sizes = [len(own) for own in classes]
+        # Among few columns, some two of many neighbours are nearly in line by chance.
+        is_telling = _N_NEIGHBOURS**2 / 6 * _BENDS ** (self.points.shape[1] - 1) <= _BY_CHANCE
+        found = [self.rows[:0]]
+        for number, own in enumerate(classes if len(classes) > 1 else ()):
+            # No class is oversampled far beyond the largest other.
+            if len(own) > _OVERSAMPLED * max(np.delete(sizes, number)):
+                continue
+            shares = self._shares_between(own, own) * is_telling
+            if not (shares >= _INTERPOLATED).any():
+                continue
+            # Values on a grid, or on a curve, line up whatever their class.
+            others = classes[:number] + classes[number + 1 :]
+            by_chance = np.maximum(
+                np.min([self._shares_between(other, other) for other in others], axis=0),
+                self._shares_between(np.concatenate(others), own),
+            )
+            shares *= (by_chance <= _BY_CHANCE) & (shares * len(own) >= _FEWEST_INTERPOLATED)
+            if (shares >= _INTERPOLATED).any():
+                # A little looser than the strictest test that finds about all that any does.
+                bend = 3 * _BENDS[np.argmax(shares >= 0.95 * shares.max())]
+                found += self._between_others(own, min(bend, _BENDS[shares > 0].max()))
+        return np.concatenate(found)
 
     def _between_others(self, rows: Places, bend: float) -> list[Places]:
         """Once some are gone, the ends of the others' lines come among their nearest neighbours."""
@@ -131,31 +156,26 @@ class Space:
         if self.points.shape[1] < 3:
             return None
         classes = self._classes() if has_classes else []
-        # Only the rarest class may have been copied, with noise added.
-        for probed in (self.rows, *classes[1:][-1:]):
-            if (radius := self._radius(_probes(probed), y, has_classes)) is not None:
-                return self._clusters(radius)
+        # Only one class may have been copied, with noise added.
+        for probed in (self.rows, *classes[:2]):
+            if self._gaps(_probes(probed)) and (gaps := self._gaps(_probes(probed, _N_WITNESSES))):
+                radius, rows, inside, outside = gaps
+                if _share_a_target(y if has_classes else ranks(y), has_classes, rows, inside, outside):
+                    return self._clusters(radius)
         return None
 
-    def _radius(self, at: Places, y: NDArray[Any], has_classes: bool) -> float | None:
-        """A distance that lies in the gap between a row's near copies and all other rows."""
+    def _gaps(self, at: Places) -> tuple[float, Places, Places, Places] | None:
+        """A radius that parts near copies from other rows, the rows that have some, and the nearest on each side."""
         nearest, vectors = self._nearest(at, self.rows)
-        distances = np.sqrt((vectors**2).sum(axis=2))
-        # The last few are kept to compare with.
-        last = np.diff(distances[:, :-3]).argmax(axis=1)
-        inner, outer = (distances[np.arange(len(at)), last + step] for step in (0, 1))
-        has_gap = outer > _GAP * inner
-        if has_gap.mean() < _WITH_COPIES:
+        distances, each = np.sqrt((vectors**2).sum(axis=2)), np.arange(len(at))
+        last = np.diff(distances).argmax(axis=1)
+        inner, outer = distances[each, last], distances[each, last + 1]
+        if (has_gap := outer > _GAP * inner).mean() < _WITH_COPIES:
             return None
         radius = float(np.sqrt(np.median(outer[has_gap]) * max(np.median(inner[has_gap]), 1e-3)))
-        is_copy = (distances <= radius) & has_gap[:, None]
-        if is_copy.any(axis=1).mean() < _WITH_COPIES:
+        if (has_gap := has_gap & (inner <= radius) & (outer > radius)).mean() < _WITH_COPIES:
             return None
-        differences = y[nearest] != y[at, None] if has_classes else np.abs(y[nearest] - y[at, None]) ** 2
-        is_other = (distances > radius) & has_gap[:, None]
-        within, beyond = differences[is_copy].mean(), differences[is_other].mean()
-        is_enough = not has_classes or beyond * np.count_nonzero(has_gap) >= 4
-        return radius if is_enough and within < _DISAGREEMENT * beyond else None
+        return radius, at[has_gap], nearest[has_gap, 0], nearest[each, last + 1][has_gap]
 
     def _clusters(self, radius: float) -> NDArray[np.int32] | None:
         from scipy.sparse import coo_array

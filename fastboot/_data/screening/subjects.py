@@ -23,6 +23,8 @@ _SOME, _NEARLY_ALL = 0.15, 0.8
 # Mean intraclass correlations of the inputs: that make subjects of few rows, of a fixed target, and of any size.
 _A_LITTLE_ALIKE, _ALIKE, _MUCH_ALIKE = 0.2, 0.4, 0.55
 _FEW_ROWS, _ROWS_OF_A_PANEL = 20, 10
+# Subjects have about as many rows as each other, where of occupations or agents a few have most.
+_EVEN, _UNEVEN = 1.4, 2.2
 _CLEAR = 4
 
 
@@ -108,7 +110,7 @@ def _judged(variable: Variable, others: Sequence[Variable], sample: Sample) -> _
     elif is_label:
         found = is_many and beyond_trend >= _SOME and _look_like_visits(variable, sizes, resemblance)
     else:
-        found = is_many and beyond_trend >= 0.35 and resemblance >= _ALIKE and _are_even(sizes)
+        found = is_many and beyond_trend >= 0.35 and resemblance >= _ALIKE and _unevenness(sizes) <= _UNEVEN
     if not found:
         return None
     # A subject's own measurement, such as its height, stays an input. Whole numbers without a trend are a label.
@@ -118,19 +120,21 @@ def _judged(variable: Variable, others: Sequence[Variable], sample: Sample) -> _
     return _Candidate(subjects, correlation, resemblance)
 
 
-def _are_even(sizes: NDArray[np.intp]) -> bool:
-    """Subjects have about as many rows as each other. Of occupations or agents, a few have most."""
-    return bool((sizes**2).mean() <= 2.2 * sizes.mean() ** 2)
+def _unevenness(sizes: NDArray[np.intp]) -> float:
+    """The size of the average row's label, over that of the average label."""
+    return float((sizes**2).mean() / sizes.mean() ** 2)
 
 
 def _look_like_visits(variable: Variable, sizes: NDArray[np.intp], resemblance: float) -> bool:
-    if not _are_even(sizes):
+    if _unevenness(sizes) > _UNEVEN:
         return False
-    if resemblance >= (_A_LITTLE_ALIKE if sizes.mean() <= _FEW_ROWS else _MUCH_ALIKE):
+    if sizes.mean() > _FEW_ROWS:
+        return resemblance >= _MUCH_ALIKE
+    are_runs = 1 + np.count_nonzero(np.diff(variable.values)) <= 1.1 * len(sizes)
+    if (are_runs or np.ptp(sizes) == 0) and sizes.mean() <= _ROWS_OF_A_PANEL:
         return True
-    n_runs = 1 + np.count_nonzero(np.diff(variable.values))
-    is_panel = n_runs <= 1.1 * len(sizes) or np.ptp(sizes) == 0
-    return bool(is_panel and sizes.mean() <= _ROWS_OF_A_PANEL)
+    is_regular = are_runs or (_unevenness(sizes) <= _EVEN and np.mean(sizes > 1) > 0.75)
+    return resemblance >= (_A_LITTLE_ALIKE if is_regular else _ALIKE)
 
 
 def _promise(variable: Variable, agreement: Agreement, sample: Sample) -> float:
