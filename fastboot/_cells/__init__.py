@@ -18,7 +18,6 @@ from fastboot._cells.placeholders import (
     LAST_DAY,
     LIMIT_DAYS,
     are_placeholders,
-    is_placeholder,
     placeholders_among,
     without_placeholders,
 )

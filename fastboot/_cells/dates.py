@@ -175,7 +175,8 @@ def read_dates(
         texts = texts.without(lambda word: bool(_NO_DATE.fullmatch(word.strip().upper())))
     cells = np.array([_day_and_clock(word) for word in texts.words], dtype=object).reshape(-1, 2)
     codes, days = pd.factorize(cells[:, 0])
-    fits = ~np.isnat(readings := _readings(days))
+    readings = _readings(days)
+    fits: NDArray[Any] = ~np.isnat(readings)
     clocks = _parsed("1970-01-01 " + cells[:, 1], "ISO8601") - np.datetime64("1970-01-01")
     if (unread := ~fits.any(axis=0)[codes] | np.isnat(clocks)).any():
         refuse(unread, f"is no date with a year of four digits {_ADVICE}")

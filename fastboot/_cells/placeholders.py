@@ -23,16 +23,10 @@ _CUSTOMARY = _days(
     *("2222-02-22", "2222-12-31", "2299-12-31"),
 )
 _LEAST_GAP = 10 * 365
-_FIRST, _LAST, _LIMITS = FIRST_DAY, LAST_DAY, LIMIT_DAYS
-
-
-def is_placeholder(day: float) -> bool:
-    """Say whether a day since 1970 means no date in any column, as 9999-12-31 and 0001-01-01 do."""
-    return day < FIRST_DAY or day >= LAST_DAY or day // 1 in LIMIT_DAYS
 
 
 def are_placeholders(days: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """As `is_placeholder`, for many. NaN is none."""
+    """Say which days since 1970 mean no date in any column, as 9999-12-31 and 0001-01-01 do."""
     return (days < FIRST_DAY) | (days >= LAST_DAY) | np.isin(np.floor(days), list(LIMIT_DAYS))
 
 

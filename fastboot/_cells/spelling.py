@@ -130,7 +130,9 @@ class NumberReader:
         if codes := self.spelling.missing_codes:
             # In float32, as a file may have stored -99.9 in either precision.
             with np.errstate(over="ignore"):
-                values = np.where(np.isin(values.astype(np.float32), np.float32(codes)), np.nan, values)
+                values = np.where(
+                    np.isin(values.astype(np.float32), np.array(codes, np.float32)), np.nan, values
+                )
         return without_codes(values, self.missing, self.mark)
 
     def doubts_of_plain(self, where: Where, values: NDArray[np.float64]) -> list[str]:

@@ -98,7 +98,7 @@ class MissingWords:
         self.declared, self.spared = tuple(missing), tuple(not_missing)
         spared = set(map(word_key, self.spared)) - {""}
         self._declared = {key for word in self.declared for key in _as_stored(word_key(word))}
-        self.keys = self._keys = _USUAL_KEYS - spared | self._declared
+        self.keys = _USUAL_KEYS - spared | self._declared
         self._among_numbers = {word for word in _MISSING_AMONG_NUMBERS if word.casefold() not in spared}
 
     def __or__(self, later: "MissingWords") -> "MissingWords":

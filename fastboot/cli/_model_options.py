@@ -98,7 +98,7 @@ def column_named(args: argparse.Namespace, model: Model, option: str, given: str
 
 
 def has_column(args: argparse.Namespace, model: Model, name: str) -> bool:
-    """`args` must be `rereadable`."""
+    """Say whether the file has it. `args` must be `rereadable`."""
     inputs = model.columns if model._coding.by_name else []
     return bool(read_written(args.file, format_for(args, model), inputs, None, [name])[0])
 

@@ -39,9 +39,9 @@ _WEEKS = 52  # in each of Stata's years
 
 
 def _dates(offsets: NDArray[np.float64], zero: np.datetime64) -> list[str]:
-    bounds = ((end - zero).astype(np.float64) for end in (_FIRST, _LAST))
+    least, most = ((end - zero).astype(np.float64) for end in (_FIRST, _LAST))
     # A double holds seconds since 1582 to a few microseconds only.
-    dates = zero + (offsets.clip(*bounds) / 1000).round().astype("timedelta64[ms]")
+    dates = zero + (offsets.clip(least, most) / 1000).round().astype("timedelta64[ms]")
     return [
         text.replace("T", " ").removesuffix(".000").removesuffix(" 00:00:00") for text in dates.astype(str)
     ]
@@ -64,6 +64,11 @@ def _period_starts(counts: NDArray[np.float64], period: str) -> NDArray[np.float
     return (starts - _SAS_ZERO.astype("datetime64[D]")).astype(np.float64)
 
 
+def format_name(style: str) -> str:
+    """Of SPSS or SAS, without its width and decimals."""
+    return style.upper().rstrip("0123456789.")
+
+
 def is_time_format(package: str, style: str) -> bool:
     return time_words(package, style, np.empty(0)) is not None
 
@@ -72,7 +77,7 @@ def time_words(package: str, style: str, values: NDArray[np.float64]) -> list[st
     """Write `values`, none of them NaN, as a CSV file would, if the format `style` is one of dates or times."""
     if package == "Stata" and (period := _STATA_PERIOD.fullmatch(style)):
         return _dates(_period_starts(values, period[1]) * _DAY, _SAS_ZERO)
-    name = style if package == "Stata" else style.upper().rstrip("0123456789.")
+    name = style if package == "Stata" else format_name(style)
     for pattern, zero, unit in _FORMATS[package]:
         if re.fullmatch(pattern, name):
             # Stata and SAS may also show just the clock of a whole date.

@@ -88,7 +88,7 @@ class ParquetGrid(Grid):
         values = values.storage if extension else values
         if name in self._periods:
             ordinals = values.fill_null(np.iinfo(np.int64).min).to_numpy()
-            periods = pd.arrays.PeriodArray(ordinals, dtype=pd.api.types.pandas_dtype(self._periods[name]))
+            periods = pd.arrays.PeriodArray(ordinals, dtype=pd.PeriodDtype(self._periods[name]))
             return arrow.array(periods.to_timestamp())
         if arrow.types.is_time(values.type):
             return arrow.compute.replace_substring_regex(values.cast(arrow.string()), r"\.0+$", "")

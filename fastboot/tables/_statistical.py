@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from fastboot._cells import tidy
 from fastboot._faults import is_refusal
-from fastboot.tables._display_formats import is_time_format, time_words
+from fastboot.tables._display_formats import format_name, is_time_format, time_words
 from fastboot.tables._format import Format
 from fastboot.tables._grid import Block, Grid, check_shape
 from fastboot.tables._value_labels import are_categories, codes_apart, unanswered
@@ -85,7 +85,8 @@ def _catalogue_labels(path: Path, facts: Any, warnings: list[str]) -> dict[str, 
     except ValueError:
         warnings.append(f"{catalogue.name} could not be read, so values have no labels")
         return {}
-    return {name: formats.get(style, {}) for name, style in facts.variable_to_label.items()}
+    formats = {format_name(style): labels for style, labels in formats.items()}
+    return {name: formats.get(format_name(style), {}) for name, style in facts.variable_to_label.items()}
 
 
 def _word(code: float | str) -> str:

@@ -20,6 +20,7 @@ from fastboot.cli._model_options import (
     add_weights,
     column_named,
     filled,
+    has_column,
     load_labelled,
     load_model,
     model_file,
@@ -63,7 +64,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "predictions; --against=-COL reverses a score on which higher is safer",
     )
     add_weights(parser)
-    add("--groups", metavar="COL", help="names each row's subject, whose rows are redrawn together")
+    add(
+        "--groups",
+        metavar="COL",
+        help="names each row's subject, whose rows are redrawn together (default: as in training)",
+    )
     add_copies(parser)
     add_threads(parser)
     add_json(parser)
@@ -108,6 +113,9 @@ def _read(args: argparse.Namespace, model: Model, other: Model | None) -> tuple[
     names = {flag: column_named(args, model, flag, name) for flag, name in given.items() if name is not None}
     if (weighted_by := weight_column(args, model)) is not None:
         names["--weights"] = weighted_by
+    # A file without the subjects of training may well have one row for each.
+    if args.groups is None and (subjects := model._coding.group_column) and has_column(args, model, subjects):
+        names["--groups"] = subjects
     by = [column_named(args, model, "--by", name) for name in args.by]
     kinds = dict.fromkeys(by, AUTO) | {name: _KINDS[flag] for flag, name in names.items()}
     rows, y = load_labelled(args, model, kinds)
