@@ -30,7 +30,7 @@ class Merger:
         task, sizes = model.rule.task, [len(one.weights) for one in members]
         self._shares = np.repeat([one.share / n for one, n in zip(model.members, sizes, strict=True)], sizes)
         self._terms = list(zip(*(column_terms(one, model.coding) for one in members), strict=True))
-        self._codes, self._bounds = model.coding.columns, getattr(task, "bounds", (-np.inf, np.inf))
+        self._codes, self._bounds = model.coding.columns, task.bounds
         self._has_limits = all(one.layout.inputs is not None for one in members)
         biases = np.vstack([one.layout.layers(one.weights)[0][1] for one in members], dtype=np.float64)
         self._limits: tuple[Doubles, Doubles] | None = None
