@@ -178,7 +178,7 @@ def read_dates(
     readings = _readings(days)
     fits: NDArray[Any] = ~np.isnat(readings)
     clocks = _parsed("1970-01-01 " + cells[:, 1], "ISO8601") - np.datetime64("1970-01-01")
-    if (unread := ~fits.any(axis=0)[codes] | np.isnat(clocks)).any():
+    if (unread := ~fits[:, codes].any(axis=0) | np.isnat(clocks)).any():
         refuse(unread, f"is no date with a year of four digits {_ADVICE}")
     if not fits.all(axis=1).any():
         # A program may have put in 9999-12-31, however the others are written.
