@@ -17,6 +17,7 @@ import numpy as np
 from fastboot._checks import plain
 from fastboot._faults import warn
 from fastboot._files import write_together
+from fastboot._text import gravest_first
 from fastboot.cli._earlier import earlier_folders, is_same, locked, next_folder, set_aside
 from fastboot.plots import add_fonts
 from fastboot.report import Reportable, page_bytes
@@ -52,7 +53,10 @@ def to_json(content: Mapping[str, Any]) -> str:
 def with_table(result: Result, table: Table) -> dict[str, Any]:
     """The JSON of a result that came from a file: what was read, and the warnings of both in one list."""
     content = result.to_dict()
-    return content | {"warnings": [*table.warnings, *content["warnings"]], "table": table.to_dict()}
+    return content | {
+        "warnings": gravest_first([*table.warnings, *content["warnings"]]),
+        "table": table.to_dict(),
+    }
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:

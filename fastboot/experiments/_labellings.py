@@ -208,4 +208,7 @@ class Labellings:
         if self.moves_weights:
             means = np.bincount(self.cases, weights[self.rows]) / np.bincount(self.cases)
             weights[self.rows] = weights[self.rows] / means[self.cases] * means[givers]
-        return Dataset.of(replace(dataset.rows, targets=targets), dataset.coding, dataset.features, weights)
+        shuffled = Dataset.of(
+            replace(dataset.rows, targets=targets), dataset.coding, dataset.features, weights
+        )
+        return replace(shuffled, is_judged=dataset.is_judged)

@@ -14,14 +14,32 @@ import numpy as np
 
 from fastboot._checks import Seed, seed_from, whole_number
 from fastboot._codes import StopFlag, poll
-from fastboot._data import Costs, Dataset, Doubles, Monotone, TableLike, VectorLike, require_memory, said
+from fastboot._data import (
+    Costs,
+    Dataset,
+    Doubles,
+    Keep,
+    Monotone,
+    TableLike,
+    VectorLike,
+    require_memory,
+    said,
+)
 from fastboot._display import Passage
 from fastboot._faults import warn
 from fastboot._parallel import Execution, Span, batches
 from fastboot._storage import CheckpointLike, Results
 from fastboot._text import Interval, number, span
 from fastboot.assessment import Facts, Setup, facts_of, held_out_score, public_fields
-from fastboot.engine import Fitted, LearnerLike, Training, made_monotone, warn_of_failures, warn_of_unmet
+from fastboot.engine import (
+    Fitted,
+    LearnerLike,
+    Training,
+    columns_needed,
+    made_monotone,
+    warn_of_failures,
+    warn_of_unmet,
+)
 from fastboot.exceptions import EstimateWarning
 from fastboot.experiments._labellings import BETWEEN, ROWS, WITHIN, Labellings
 from fastboot.experiments._study import Study
@@ -62,6 +80,8 @@ class PermutationTest(Facts):
         The number of groups; None if no `groups` were given.
     n_copies : int
         The number of rows that were taken for copies of others.
+    left_out : dict
+        ``{column: reason}`` for the columns that screening left out. `keep` overrules it.
     task : str
         "classification" or "regression".
     classes : dict or None
@@ -240,6 +260,7 @@ def permutation_test(
     task: str = "auto",
     groups: VectorLike | None = None,
     copies: str = "auto",
+    keep: Keep = (),
     costs: Costs = None,
     positive: Any = None,
     sample_weight: VectorLike | None = None,
@@ -284,19 +305,22 @@ def permutation_test(
     groups : array of shape (n_rows,), optional
         Each row's subject, such as a patient with several visits. No split divides a group.
     copies : {"auto", "together", "apart"}, default "auto"
-        Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
-        with a warning, if there are more than the coarseness of the columns explains.
+        "auto" finds related rows and lets no split divide them: copies, repeated subjects and neighbours in time. Rows
+        that SMOTE made count for nothing. "together" also takes all identical rows as one case, and "apart" takes
+        every row as independent.
+    keep : str or list of str, optional
+        Columns to use as they are, though screening would leave them out or take their -999 for a code. It leaves out
+        identifiers, free text, repeated subjects and columns that give the outcome away.
     costs : dict or array of shape (n_classes, n_classes), optional
         ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
         rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
         column of `X`, which then gives each row its own.
     positive : label, optional
-        The class that sensitivity, thresholds and `monotone` speak of. By default it is the rarer of two, or the
-        later in a tie.
+        The class that sensitivity, thresholds and `monotone` speak of. By default it is 1, true or yes, or else the
+        rarer of two.
     sample_weight : array of shape (n_rows,), optional
-        How much each row counts, in training and in every score. A row is still resampled as one. Weights are used as
-        given: against the weight decay, a weight of 2 counts as two copies of the row.
-        Weights that are related to the target are shuffled with it, and others stay with their rows.
+        How much each row counts, in training and in every score. A row is still resampled as one. Their unit changes
+        nothing. Weights that are related to the target are shuffled with it, and others stay with their rows.
     monotone : dict, optional
         ``{column: 1 or -1}``. The positive class's probability, or the prediction, never falls (1) or never rises (-1)
         as that numeric or date column grows. It needs two classes or a quantity, and cannot be set for a scikit-learn
@@ -370,7 +394,16 @@ def permutation_test(
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
     n_permutations = whole_number("n_permutations", n_permutations, 1, 2**30)
     problem: dict[str, Any] = {"task": task, "groups": groups, "costs": costs, "positive": positive}
-    dataset = Dataset.read(X, y, sample_weight=sample_weight, copies=copies, **problem)
+    dataset = Dataset.read(
+        X,
+        y,
+        sample_weight=sample_weight,
+        copies=copies,
+        keep=keep,
+        purpose="judge",
+        **problem,
+        **columns_needed(X, [learner], monotone),
+    )
     labellings, learner = Labellings.of(dataset, permute, seed), made_monotone(learner, monotone)
     study = Study.read(dataset, learner, measure, resampling, PERMUTATION_FOLDS, seed, execution)
     if is_listed := _is_listed(study, labellings, dataset, seed):

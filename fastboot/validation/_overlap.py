@@ -82,7 +82,9 @@ def unseen_rows(
         )
         return Unseen(rows, (Grave(f"{found}, {outcome}"),))
     n_needed = max(_FEWEST_NEW, _LEAST_SHARE_OF_NEW * (1 - overlap.share) * len(rows))
-    if overlap.is_fair and overlap.share < _MOSTLY and len(new) >= n_needed:
+    # Rows of just one class are no sample of new cases, and may be those that SMOTE made of the old.
+    has_classes = not answers.n_classes or len(np.unique(answers.y[new])) > 1
+    if overlap.is_fair and has_classes and overlap.share < _MOSTLY and len(new) >= n_needed:
         outcome = (
             f"so it is judged on {counted(len(new), 'row')} that it surely never saw, a random part of the new ones. "
             "To have all of those count, give them without the rows of training"

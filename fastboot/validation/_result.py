@@ -341,12 +341,10 @@ class Validation(Shown, Mapping[str, Score]):
             f", {self.classes[self.positive]:,} events" if self.classes and self.positive is not None else ""
         )
         some = f"{self.n_scored:,} of " * (self.n_scored < self.n_rows)
-        grave = [text for text in self.warnings if isinstance(text, Grave)]
         heading = "; ".join(
             filter(None, [f"{some}{self.n_rows:,} rows{groups}{events}", self._rule_text or self.task])
         )
         parts: list[Passage] = [
-            "\n".join(f"Warning: {text}" for text in grave),
             heading,
             "\n".join(self._findings),
             self.scores._cells(),
@@ -359,7 +357,10 @@ class Validation(Shown, Mapping[str, Score]):
             header, lines = self._subgroup_cells(column)
             parts.append((header, [[shortened(name, 40), *rest] for name, *rest in lines]))
             parts.append("\n".join(self._subgroup_notes(column)))
-        return [*parts, "\n".join(f"Warning: {text}" for text in self.warnings if text not in grave)]
+        return [
+            *parts,
+            "\n".join(f"Warning: {text}" for text in self.warnings if not isinstance(text, Grave)),
+        ]
 
 
 def _frame(columns: dict[str, Doubles] | None) -> pd.DataFrame | None:

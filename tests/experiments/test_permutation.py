@@ -3,6 +3,7 @@ from collections import Counter
 from itertools import permutations
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.linear_model import LogisticRegression
@@ -216,3 +217,16 @@ def test_the_command_gives_the_functions_result_and_writes_its_files(cli, tmp_pa
     np.testing.assert_allclose(json.loads(out)["null_scores"], result.null_scores, atol=1e-3)
     assert {path.name for path in tmp_path.iterdir()} == {"report.html", "result.json", "null_scores.png"}
     assert cli(*words, "--time", 1)[0] == 2
+
+
+@pytest.mark.filterwarnings("ignore::fastboot.exceptions.DataWarning")
+@pytest.mark.parametrize("form", ["default", "splitter", "listed"])
+def test_subjects_that_screening_finds_are_shuffled_and_held_out_whole(form):
+    """Were they divided in the shuffles, a flexible learner would know each subject's target from its other rows."""
+    rng, subject = np.random.default_rng(0), np.tile(np.arange(40), 5)
+    X = pd.DataFrame(rng.normal(size=(40, 6))[subject] + rng.normal(0, 0.1, (200, 6))).add_prefix("x")
+    X, y, folds = X.assign(who=[f"S{number}" for number in subject]), subject % 2, StratifiedKFold(3)
+    resampling = {"default": None, "splitter": folds, "listed": list(folds.split(X, y))}[form]
+    test = permutation_test(X, y, n_permutations=15, resampling=resampling, n_threads=1)
+    assert (list(test.left_out), test.permuted) == (["who"], "between")
+    assert test.null_scores.mean() == pytest.approx(0.5, abs=0.1)

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 import fastboot as fb
-from fastboot._cells import Notes, Spelling
 from fastboot.report import write_report
 from tests.validation.cases import LINEAR, model, patients
 
@@ -82,9 +81,11 @@ def test_later_dates_are_no_drift_but_earlier_ones_are():
 def test_special_codes_are_bins_and_no_gaps():
     rng = np.random.default_rng(0)
     X, new = (
-        pd.DataFrame({"v": np.where(rng.random(900) < share, -9, rng.random(900))}) for share in (0.1, 0.5)
+        pd.DataFrame(
+            {"v": np.where(rng.random(900) < share, rng.integers(-9, -6, 900), rng.integers(0, 80, 900))}
+        )
+        for share in (0.2, 0.6)
     )
-    Notes({"v": Spelling(special_codes=(-9.0,))}).attach(X)
     fitted = fb.fit(X, np.arange(900) % 2, LINEAR)
     found = fb.validate(fitted, new, np.arange(900) % 2, "error")
     assert (list(found.drift), found._drifts["v"].missing, said(fitted, new)) == (["v"], (0, 0), "")

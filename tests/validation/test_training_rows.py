@@ -70,6 +70,13 @@ def test_among_new_rows_they_are_left_out():
     assert str(found).startswith("Warning: the model was trained on about")
 
 
+def test_rows_interpolated_between_them_are_not_taken_for_new():
+    ones = OLD[OLD.y == 1].reset_index(drop=True)
+    rows = pd.concat([OLD, ones.assign(c=0.9 * ones.c + 0.1 * ones.c.to_numpy()[::-1])], ignore_index=True)
+    with pytest.raises(ValueError, match="trained on about"):
+        fb.validate(overfitted(), rows, rows.y, "error")
+
+
 def test_the_other_model_is_not_flattered_either():
     fresh = fb.fit(NEW.drop(columns="y"), NEW.y, LINEAR, n_threads=1)
     with pytest.raises(ValueError, match="against was trained on all"):
