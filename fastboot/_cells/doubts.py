@@ -4,7 +4,6 @@ import re
 from itertools import compress
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fastboot._cells.dates import lack_centuries
 from fastboot._cells.inferred import Numbers
@@ -13,45 +12,11 @@ from fastboot._cells.spelling import FEWEST_ROWS_STORED
 from fastboot._cells.texts import Texts
 from fastboot._cells.words import MissingWords, Where, shown, tidy
 from fastboot._checks import listing
-from fastboot._text import counted, flag
+from fastboot._text import flag
 
-_NINES = [10.0**digits - 1 for digits in range(2, 10)]
-_CODES = frozenset(
-    sign * code
-    for sign in (1, -1)
-    for nines in _NINES
-    for code in (nines, nines - 1, nines - 2, nines + 0.9, nines + 0.99, nines // 9 * 8, nines // 9 * 7)
-) | {-1, -7, -8, -9, 9}
-_CODES_BY_SIGN_ALONE = 10  # different values that are not negative
-# A code in this share of the rows need not lie as far from the rest, or a scale of so few steps.
-_OFTEN, _FEW_STEPS = 0.02, 7
 _REGION_NAME = re.compile("region|continent|country|market|territory", re.IGNORECASE)
 _MANY_LEVELS = 100
 _REGION = re.compile(r"[A-Z]{2,5}")
-
-
-def _missing_code(values: NDArray[np.float64]) -> float | None:
-    """Find a customary code at either end of a column, and well apart from the rest."""
-    for code in (float(np.fmin.reduce(values)), float(np.fmax.reduce(values))):
-        if code not in _CODES:
-            continue
-        # Surveys have several codes side by side, for "refused" and "does not know".
-        beside = [one for one in _CODES if 0.7 <= one / code <= 1]
-        distinct, counts = np.unique(values[~np.isin(values, beside) & ~np.isnan(values)], return_counts=True)
-        if len(distinct) < 2:
-            continue
-        gap, count = np.abs(distinct - code).min(), np.count_nonzero(values == code)
-        is_often = count >= max(3, _OFTEN * len(values)) and gap > max(3, np.ptp(distinct) / 4)
-        if code == 9:
-            is_apart = is_often and len(distinct) <= _FEW_STEPS and not (distinct % 1).any()
-        else:
-            is_apart = (is_often and abs(code) > 9) or (
-                gap > 2 * np.ptp(distinct) and (count > 1 or abs(code) > 900)
-            )
-        is_alone = code < 0 <= distinct[0] and len(distinct) > _CODES_BY_SIGN_ALONE
-        if is_apart or (is_alone and (code < -9 or (count > 2 and (gap > 2 or count > 3 * counts[0] + 2)))):
-            return code
-    return None
 
 
 def doubts_of_numbers(where: Where, column: Numbers) -> list[str]:
@@ -66,15 +31,6 @@ def doubts_of_numbers(where: Where, column: Numbers) -> list[str]:
         told.append(
             f"{where} has leading zeros, as in {shown(padded)}, but was read as numbers; "
             f"if they are codes, give {flag('--categorical', where.name)}"
-        )
-    # A workbook shows the code -999 as -99900%.
-    for values in [column.values, column.values / 100] if "%" in column.units else [column.values]:
-        if (code := _missing_code(values)) is None:
-            continue
-        n_rows = int(np.count_nonzero(values == code))
-        told.append(
-            f"{where} holds {code:.12g} in {counted(n_rows, 'row')}, apart from its "
-            f"other values; if that is a code for no value, give --missing={code:.12g}"
         )
     return told
 

@@ -15,6 +15,7 @@ TRUTHS = {
     **dict.fromkeys(("false", "f", "no", "n", "0", "falsch", "faux"), 0.0),
 }
 _LONG_FRACTION = re.compile(r"-?\d{1,7}\.\d{8,}", re.ASCII)
+_LETTERS_OF_A_GENOTYPE = 2
 
 
 @dataclass
@@ -68,6 +69,9 @@ class Texts:
             for spelling in sorted(counts, key=lambda spelling: (-counts[spelling], spelling))
             if not missing.in_text(spelling)
         }
+        if len(commonest) == 1 and len(next(iter(commonest))) <= _LETTERS_OF_A_GENOTYPE:
+            # Case is then all that tells the levels apart, as it does "AA", "Aa" and "aa".
+            level = {spelling: spelling for spelling in level}
         return [level.get(spelling) for spelling in spellings]
 
 

@@ -36,7 +36,7 @@ from fastboot._data.reading import Keep
 from fastboot._data.related import IF_INDEPENDENT
 from fastboot._data.remarks import gathered, said
 from fastboot._data.rows import Rows
-from fastboot._data.screening.cells import of_times, time_texts, written_times
+from fastboot._data.screening.cells import are_padded_codes, of_times, time_texts, written_times
 from fastboot._data.screening.codes import target_codes
 from fastboot._data.screening.record import Record
 from fastboot._data.screening.screen import Request, screen

@@ -157,7 +157,7 @@ def read_dataset(
             )
             request = Request(
                 keep={*kept, *record.keep},
-                needed={*needed, *in_costs, *(monotone or ())},
+                needed={*needed, *record.needed, *in_costs, *(monotone or ())},
                 has_time=time is not None,
                 is_array=not columns.is_frame,
             )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._cells import MissingWords, Numbers, Texts, spells_number, tidy, word_key
+from fastboot._cells import MissingWords, Numbers, Texts, spells_number, word_key
 from fastboot._checks import choice, listing, plain
 from fastboot._data.classes import Costs, class_number, cost_matrix
 from fastboot._data.limits import MAX_CLASSES
@@ -79,9 +79,6 @@ def _settled_labels(values: NDArray[np.str_], task: str) -> NDArray[Any]:
     if None in labels:
         row = np.argmax(texts.codes == labels.index(None))
         raise ValueError(f"y is blank in row {row} (counting from 0)")
-    if len(set(labels)) < 2:
-        # Case is all that tells them apart, as it does the genotypes "AA", "Aa" and "aa".
-        labels = [tidy(word) for word in texts.words]
     return values if labels == texts.words else np.array(labels)[texts.codes]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._cells import FEWEST_ROWS_STORED, Numbers, Spelling, Texts, Where, spells_number
-from fastboot._data import MAX_VALUE
+from fastboot._data import MAX_VALUE, are_padded_codes
 from fastboot.tables._format import Format
 from fastboot.tables._grid import Grid
 
@@ -50,11 +50,6 @@ def frame_of(columns: dict[str, Any]) -> "pd.DataFrame":
     if len(cells) > len(cells[0]) and all(one.dtype.kind == "f" for one in cells):
         return pd.DataFrame(np.array(cells).T, columns=list(columns), copy=False)
     return pd.DataFrame(columns, copy=False)
-
-
-def time_texts(where: Where, column: Column, form: Format) -> Texts:
-    texts = column if isinstance(column, Texts) else column.compact_dates(where)
-    return texts.without(form.missing.in_numbers)
 
 
 def _texts(cells: Any) -> Texts:
@@ -125,7 +120,8 @@ def infer_columns(
         place
         for place, column in columns.items()
         if isinstance(column, Numbers)
-        if column.is_text() or (place == labels and column.is_few_values_with_unit())
+        if column.is_text()
+        or (column.is_few_values_with_unit() if place == labels else are_padded_codes(column))
     }
     if again:
         columns |= read_columns(grid, form, (), again)[1]

@@ -1,47 +1,33 @@
 """Read a file to learn from."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._cells import (
-    Notes,
-    Numbers,
-    Spelling,
     Texts,
     Where,
-    are_durations,
-    doubts_of_levels,
-    doubts_of_numbers,
-    lack_centuries,
     read_dates,
-    read_durations,
     settled_levels,
     shown,
     without_placeholders,
 )
 from fastboot._checks import choice, listing
-from fastboot._data import CLASSIFICATION, POOLED_PAST, REGRESSION, TASKS, gathered
-from fastboot._text import counted, flag
+from fastboot._data import CLASSIFICATION, REGRESSION, TASKS, Request, gathered, target_codes, time_texts
+from fastboot._text import Grave, counted, flag, gravest_first, joined
 from fastboot.tables._columns import (
     Column,
-    categorical_of,
     check_finite,
-    frame_of,
     infer_columns,
     spelling_of,
-    time_texts,
 )
 from fastboot.tables._format import Format, Words, checked_format, several
-from fastboot.tables._grid import Grid
-from fastboot.tables._names import ColumnRef, Names, column_names, expected_names, is_unnamed
+from fastboot.tables._names import ColumnRef, Names, column_names, expected_names
 from fastboot.tables._open import open_grid
-from fastboot.tables._screening import gives_away, is_date, unfit_as_input
+from fastboot.tables._screening import FileColumns
 from fastboot.tables._source import Source, source_name
 from fastboot.tables._table import Table
 from fastboot.tables._target import target_values, text_array
@@ -117,7 +103,7 @@ def _weights_or_times(option: str, where: Where, column: Column, form: Format) -
     name, lines = where
     values: Any
     if isinstance(column, Texts) and option == "--time":
-        values = without_placeholders(read_dates(where, time_texts(where, column, form))[0])
+        values = without_placeholders(read_dates(where, time_texts(where, column, form.missing))[0])
     elif isinstance(column, Texts):
         raise ValueError(f"{option} {name!r} must hold numbers, but has {listing(column.words, most=3)}")
     else:
@@ -131,76 +117,17 @@ def _weights_or_times(option: str, where: Where, column: Column, form: Format) -
     return values
 
 
-def _times(where: Where, column: Column, form: Format, are_spans: bool) -> tuple[NDArray[Any], Spelling]:
-    texts = time_texts(where, column, form)
-    also = f", or give {flag('--categorical', where.name)} to read the column as categories"
-    # A time of day is the duration since midnight.
-    if are_spans or re.match(r"\d+:", texts.words[texts.counts().argmax()]):
-        return read_durations(where, texts, also), Spelling()
-    dates, day_first = read_dates(where, texts, also=also)
-    return without_placeholders(dates), Spelling(day_first=day_first)
-
-
-def _unfit(place: int, name: str, column: Column, y: NDArray[Any], grid: Grid) -> tuple[str, str] | None:
-    if place not in grid.aside:
-        return unfit_as_input(name, column, place == 0, y)
-    use = f"{flag('--weights' if grid.aside[place] == 'weights' else '--keep', name)} uses it"
-    return grid.aside[place], f"column {name!r} holds the file's {grid.aside[place]} and was left out; {use}"
-
-
-def _screened(
-    names: list[str],
-    columns: dict[int, Column],
-    roles: _Roles,
-    y: NDArray[Any],
-    lines: NDArray[np.int64],
-    grid: Grid,
-    form: Format,
-    warnings: list[str],
-) -> tuple[dict[str, Any], dict[str, Spelling], dict[str, str]]:
-    """Return the inputs, their spellings, and the reasons for leaving others out. `y` is as `gives_away` takes it."""
-    inputs: dict[str, Any] = {}
-    spellings, used, dropped = {}, [], roles.drop - {roles.groups, roles.weights, roles.time}
-    left_out = {names[place]: "--drop" for place in sorted(dropped)}
-    for place, column in columns.items():
-        where, declared = Where(name := names[place], lines), place in roles.categorical
-        are_spans = isinstance(column, Texts) and not declared and are_durations(column.words)
-        unfit = None if are_spans else _unfit(place, name, column, y, grid)
-        if unfit and (unfit[0] == "empty" or not (declared or place in roles.keep)):
-            if unfit[0] not in ("empty", "index") or not is_unnamed(name):
-                left_out[name] = unfit[0]
-                warnings.append(unfit[1])
-            continue
-        is_kept = place in roles.keep and not declared and place not in grid.durations
-        # Half is enough, so that a few dates with a slip among them get an error and do not become levels.
-        if are_spans or (is_kept and is_date(column, 0.5) and not lack_centuries(column)):
-            inputs[name], spellings[name] = times, _ = _times(where, column, form, are_spans)
-            # Rows that are near in time are neighbours, however their dates are spelt.
-            column = Numbers(np.where(np.isnat(times), np.nan, times.astype(np.int64)))
-        elif isinstance(column, Numbers):
-            check_finite(where, column.values)
-            warnings += doubts_of_numbers(where, column)
-            inputs[name] = column.values.astype(grid.durations.get(place, "float64"), copy=False)
-            spellings[name] = spelling_of(grid, place, column)
-        else:
-            warnings += [] if declared else doubts_of_levels(where, column, POOLED_PAST)
-            inputs[name], spellings[name] = categorical_of(column), spelling_of(grid, place, column)
-        used.append(column)
-    if not inputs:
-        reasons = ", ".join(f"{name!r} ({why})" for name, why in list(left_out.items())[:5])
-        advice = f"left out were {reasons}; --keep COL uses one" if left_out else "the others are empty"
-        raise ValueError(f"the table has no input column beside the target; {advice}")
-    warnings += (
-        f"column {name!r} alone gives the answer away, or nearly; unless it is known before the target is, "
-        f"give {flag('--drop', name)}"
-        for name in compress(inputs, gives_away(used, y))
+def _without_codes(name: str, column: Column, warnings: list[str]) -> Column:
+    """A target such as -999 is missing, and its row is dropped as any other without a target."""
+    if isinstance(column, Texts) or not (codes := target_codes(column.values[~np.isnan(column.values)])):
+        return column
+    warnings.append(
+        Grave(
+            f"the target {name!r} holds {joined(f'{code:.10g}' for code in codes)}, apart from its other values, "
+            f"read as missing; {flag('--keep', name)} uses those rows"
+        )
     )
-    return inputs, spellings, left_out
-
-
-def _comparable(y: NDArray[Any], task: str) -> NDArray[Any]:
-    _, numbers, counts = np.unique(y, return_inverse=True, return_counts=True)
-    return numbers if task == CLASSIFICATION else (np.cumsum(counts) - counts / 2)[numbers]
+    return replace(column, values=np.where(np.isin(column.values, codes), np.nan, column.values))
 
 
 def read_table(
@@ -437,6 +364,8 @@ def read_table(
                 )
 
         name = names[roles.target]
+        if roles.target not in roles.keep and task != CLASSIFICATION:
+            columns[roles.target] = _without_codes(name, columns[roles.target], warnings)
         rows, n_dropped = _rows_with_target(name, columns, roles.target)
         lines = lines[rows]
         if n_dropped:
@@ -450,10 +379,23 @@ def read_table(
         for place in {*aside.values()} - roles.keep - grouping:
             del columns[place]
         labels = next((_group_labels(names[place], columns.pop(place), lines) for place in grouping), None)
-        inputs, spellings, left_out = _screened(
-            names, columns, roles, _comparable(y, task), lines, grid, form, warnings
+        dropped = roles.drop - {roles.groups, roles.weights, roles.time}
+        left_out = {names[place]: "--drop" for place in sorted(dropped)}
+        has_classes = task == CLASSIFICATION
+        request = Request(
+            groups=None if labels is None else np.unique(labels, return_inverse=True)[1].astype(np.int32),
+            has_time=roles.time is not None,
         )
-    Notes(spellings, form.missing.declared, form.missing.spared).attach(X := frame_of(inputs))
+        X = FileColumns(
+            grid, form, names, columns, lines, roles.keep - {roles.target}, roles.categorical
+        ).screened(
+            np.unique(y).searchsorted(y) if has_classes else y,
+            has_classes,
+            request,
+            roles.target in roles.keep,
+            left_out,
+            warnings,
+        )
     return Table(
         X=X,
         y=y,
@@ -471,5 +413,5 @@ def read_table(
         n_dropped=n_dropped,
         left_out=left_out,
         missing=form.missing.declared,
-        warnings=tuple(warnings),
+        warnings=tuple(gravest_first(warnings)),
     )

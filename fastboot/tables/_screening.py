@@ -1,132 +1,124 @@
-"""Find the columns that should not be inputs, and those that give the answer away."""
+"""Hand a file's columns to the screening that every table gets, and make a frame of those that it keeps."""
 
-import re
-from collections.abc import Sequence
-from typing import Any
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._cells import Numbers, Texts, look_like_dates
+from fastboot._cells import Notes, Numbers, Spelling, Where, doubts_of_levels, doubts_of_numbers
+from fastboot._data import (
+    NUMBER,
+    POOLED_PAST,
+    TEXT,
+    Record,
+    Request,
+    Variable,
+    of_times,
+    screen,
+    written_times,
+)
 from fastboot._text import flag
-from fastboot.tables._columns import Column
+from fastboot.tables._columns import Column, categorical_of, check_finite, frame_of, spelling_of
+from fastboot.tables._format import Format
+from fastboot.tables._grid import Grid
 from fastboot.tables._names import is_unnamed
 
-_IDENTIFIER_NAME = re.compile(
-    r"(.*[ _.-])?(id|uuid|identifier)|id[ _.-].*|row[ _.-]?(names?|no|number)?|index|mrn"
-    r"|(subject|patient|participant|person|customer|client|account|member|user|case|sample|record|serial)"
-    r"[ _.-]?(id|no\.?|nr|nbr|num|number|code|name|#)?",
-    re.IGNORECASE,
-)
-_ENOUGH_ROWS = 20  # fewer distinct values than this arise by chance
-_ENOUGH_SUBJECTS = 10
-_SAMPLED_ROWS, _CELLS_AT_ONCE = 20_000, 2**14
-# Largest share of the target's variation that a column may leave unexplained and still be suspected.
-_LEFT_OF_CLASSES, _LEFT_OF_QUANTITY = 0.03, 0.002
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-def _filled_values(column: Column) -> NDArray[Any]:
-    return (
-        column.codes[column.filled] if isinstance(column, Texts) else column.values[~np.isnan(column.values)]
-    )
+@dataclass(frozen=True)
+class FileColumns:
+    """The `columns` that may be inputs, by their places among the file's `names`. `lines` (n_rows,) are the rows'."""
 
+    grid: Grid
+    form: Format
+    names: list[str]
+    columns: dict[int, Column]
+    lines: NDArray[np.int64]
+    keep: set[int]
+    categorical: set[int]
 
-def is_date(column: Column, share: float = 0.9) -> bool:
-    return look_like_dates(column.words if isinstance(column, Texts) else _filled_values(column), share)
+    def _variable(self, place: int) -> Variable:
+        column, where = self.columns[place], Where(name := self.names[place], self.lines)
+        if isinstance(column, Numbers) and place in self.grid.durations:
+            return of_times(name, column.values.astype(self.grid.durations[place]), Spelling())
+        also = f", or give {flag('--categorical', name)} to read the column as categories"
+        if place not in self.categorical and (
+            times := written_times(where, column, self.form.missing, place in self.keep, also)
+        ):
+            return times
+        spelling = spelling_of(self.grid, place, column)
+        if isinstance(column, Numbers):
+            return Variable(name, NUMBER, column.values, spelling=spelling)
+        return Variable.of_texts(name, column, spelling=spelling)
 
+    def _set_aside(self, left_out: dict[str, str], warnings: list[str]) -> set[int]:
+        """Leave out what the file itself says is no input, and empty columns that have not even a name."""
+        places = set()
+        for place, column in self.columns.items():
+            name, role = self.names[place], self.grid.aside.get(place)
+            if role and place not in self.keep | self.categorical:
+                places.add(place)
+                if role != "index" or not is_unnamed(name):
+                    use = flag("--weights" if role == "weights" else "--keep", name)
+                    left_out[name] = role
+                    warnings.append(
+                        f"column {name!r} holds the file's {role} and was left out; {use} uses it"
+                    )
+            elif is_unnamed(name) and not column.filled.any():
+                places.add(place)
+        return places
 
-def _is_row_number(values: NDArray[np.float64], n_distinct: int, first: bool) -> bool:
-    """Whole numbers without a repeat that nearly fill their range, or that rise down the first column."""
-    if n_distinct < len(values):
-        return False
-    if len(values) < _ENOUGH_ROWS:
-        return first and len(values) > 3 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
-    return bool(np.ptp(values) < 1.5 * len(values) or (first and (np.diff(values) > 0).all()))
+    def _doubts(self, place: int, variable: Variable) -> list[str]:
+        column, where = self.columns[place], Where(variable.name, self.lines)
+        if isinstance(column, Numbers):
+            if variable.kind == NUMBER:
+                check_finite(where, column.values)
+            return doubts_of_numbers(where, column) if variable.kind == NUMBER else []
+        is_open = variable.kind == TEXT and place not in self.categorical
+        return doubts_of_levels(where, column, POOLED_PAST) if is_open else []
 
-
-def _gives_away(columns: Sequence[Column], rows: NDArray[np.int64], y: NDArray[Any]) -> NDArray[np.bool_]:
-    x = np.array([(one.codes if isinstance(one, Texts) else one.values)[rows] for one in columns], np.float64)
-    order = np.fmin(x, np.inf, out=x).argsort(kind="stable")
-    x, y = np.take_along_axis(x, order, 1), y[rows]
-    pairs = x[:, 1:] == x[:, :-1]
-    adjacent = np.array([isinstance(one, Numbers) for one in columns]) & (pairs.mean(axis=1) < 0.9)
-    pairs[adjacent] = True
-    steps, n_pairs = np.diff(y[order]) * pairs, pairs.sum(axis=1)
-    if y.dtype.kind == "f":
-        return (n_pairs >= _ENOUGH_ROWS) & (
-            (steps**2).sum(axis=1) < _LEFT_OF_QUANTITY * 2 * y.var() * n_pairs
+    def screened(
+        self,
+        targets: NDArray[Any],
+        has_classes: bool,
+        request: Request,
+        keeps_target: bool,
+        left_out: dict[str, str],
+        warnings: list[str],
+    ) -> pd.DataFrame:
+        """Return the inputs, and add to `left_out` the reasons for the others."""
+        aside = self._set_aside(left_out, warnings)
+        places = {self.names[place]: place for place in self.columns if place not in aside}
+        request = request._replace(
+            keep=[self.names[place] for place in sorted(self.keep)],
+            needed=[self.names[place] for place in sorted(self.categorical)],
+            is_file=True,
+            first=self.names[0],
+            is_first_unnamed=is_unnamed(self.names[0]),
         )
-    shares = np.bincount(y) / len(y)
-    by_chance, borders = n_pairs * (1 - shares @ shares), adjacent * (np.count_nonzero(shares) - 1)
-    is_enough = (n_pairs >= _ENOUGH_ROWS) & (by_chance >= _ENOUGH_ROWS / 2)
-    return is_enough & (np.count_nonzero(steps, axis=1) - borders <= _LEFT_OF_CLASSES * by_chance)
+        screening = screen(list(map(self._variable, places.values())), targets, has_classes, request)
+        left_out |= screening.left_out
+        warnings += screening.warnings
+        if not (inputs := screening.inputs):
+            reasons = ", ".join(f"{name!r} ({why})" for name, why in list(left_out.items())[:5])
+            advice = f"left out were {reasons}; --keep COL uses one" if left_out else "the others are empty"
+            raise ValueError(f"the table has no input column beside the target; {advice}")
+        for variable in inputs:
+            warnings += self._doubts(places[variable.name], variable)
+
+        frame = frame_of({variable.name: _cells(variable) for variable in inputs})
+        spellings, missing = {variable.name: variable.spelling for variable in inputs}, self.form.missing
+        Notes(spellings, missing.declared, missing.spared).attach(frame)
+        replace(Record.of_screening(screening, request), keeps_target=keeps_target).attach(frame)
+        return frame
 
 
-def gives_away(columns: Sequence[Column], y: NDArray[Any]) -> NDArray[np.bool_]:
-    """Say for each column whether rows that are neighbours in it nearly always agree in `y`.
-
-    `y` holds class numbers (ints) or a quantity's ranks (floats). Neighbours are rows of equal value
-    where most rows have one, and otherwise rows adjacent in value.
-    """
-    # The fixed shuffle breaks ties, which in a sorted file would otherwise follow the target.
-    rows = np.random.default_rng(0).choice(len(y), min(len(y), _SAMPLED_ROWS), replace=False)
-    step = 1 + _CELLS_AT_ONCE // len(rows)
-    return np.concatenate(
-        [_gives_away(columns[at : at + step], rows, y) for at in range(0, len(columns), step)]
-    )
-
-
-def _identifier(name: str, column: Column, values: NDArray[Any], first: bool, y: NDArray[Any]) -> str | None:
-    text = isinstance(column, Texts)
-    if not text and (values[0] % 1 or (values != np.floor(values)).any()):
-        return None
-    ordered, n_rows = np.sort(values), len(values)
-    n_distinct = 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1]))
-    if n_distinct < min(n_rows, _ENOUGH_SUBJECTS):
-        return None
-    named = bool(_IDENTIFIER_NAME.fullmatch(name) or re.search(r"[a-z](ID|Id)$", name))
-    if not text and _is_row_number(values, n_distinct, first):
-        return "row number"
-    if n_distinct == n_rows > 3 and (named or (text and n_rows >= _ENOUGH_SUBJECTS)):
-        return "identifier"
-    if named and n_distinct >= _ENOUGH_SUBJECTS:
-        return "subject"
-    if n_distinct < _ENOUGH_ROWS:
-        return None
-    if text:
-        if n_distinct > n_rows / 2:
-            return "identifier"
-        return "subject" if gives_away([column], y)[0] else None
-    long_codes = first and is_unnamed(name) and n_distinct > 0.9 * n_rows and np.median(values) >= 1e5
-    return "identifier" if long_codes else None
-
-
-def unfit_as_input(name: str, column: Column, first: bool, y: NDArray[Any]) -> tuple[str, str] | None:
-    """Return (kind, warning) if the column should be left out. `first` marks the file's first column."""
-    values = _filled_values(column)
-    if not len(values):
-        return "empty", f"column {name!r} is empty and was left out"
-    keep = f"{flag('--keep', name)} uses it"
-    # One value and blanks, such as a tick, does tell rows apart.
-    if len(values) == len(y) and values[0] == values[-1] and not np.count_nonzero(values != values[0]):
-        return "constant", f"column {name!r} is constant and was left out; {keep}"
-    if is_date(column):
-        what = "times" if isinstance(column, Texts) and re.match(r"\d+:", column.words[0]) else "dates"
-        return "date", (
-            f"column {name!r} holds {what} and was left out; make it a number such as an age, "
-            f"or {keep} as a number of days"
-        )
-    if (kind := _identifier(name, column, values, first, y)) is None:
-        return None
-    if kind == "row number":
-        return kind, (
-            f"column {name!r} looks like a row number or identifier and was left out, "
-            f"as in a sorted file it gives the answer away; {keep}"
-        )
-    n_distinct = len(np.unique(values))
-    what = "a repeated subject" if kind == "subject" and n_distinct <= len(values) / 2 else "an identifier"
-    groups = f"{flag('--groups', name)} keeps rows that share a value together when resampling, and "
-    return what.partition(" ")[2], (
-        f"column {name!r} looks like {what} ({n_distinct:,} values in {len(values):,} rows) "
-        f"and was left out; {groups if n_distinct < len(values) else ''}{keep} as an input"
-    )
+def _cells(variable: Variable) -> Any:
+    if variable.kind == TEXT:
+        return categorical_of(variable.texts)
+    return variable.values if variable.cells is None else variable.cells

@@ -29,7 +29,7 @@ from fastboot._cells import (
     word_key,
 )
 from fastboot._checks import listing
-from fastboot._data import gathered
+from fastboot._data import gathered, time_texts
 from fastboot._faults import warn
 from fastboot.engine import Model
 from fastboot.exceptions import DataWarning
@@ -40,7 +40,6 @@ from fastboot.tables._columns import (
     frame_of,
     infer_columns,
     read_columns,
-    time_texts,
 )
 from fastboot.tables._format import Format
 from fastboot.tables._grid import Grid
@@ -158,10 +157,10 @@ def _cells(
         return column.values
     if wanted.kind == AUTO:
         with suppress(ValueError):
-            return without_placeholders(read_dates(where, time_texts(where, column, form))[0])
+            return without_placeholders(read_dates(where, time_texts(where, column, form.missing))[0])
         return categorical_of(column.renamed(column.commonest_spellings(form.missing)))
     if wanted.kind != CATEGORICAL:
-        texts = time_texts(where, column, form)
+        texts = time_texts(where, column, form.missing)
         return read_new_times(where, texts, wanted.kind == DURATION, wanted.day_first, warnings)
     exact = set(wanted.levels)
     spelt = known_spellings(

@@ -44,7 +44,6 @@ def test_unfit_column_is_left_out_until_kept(name, values, reason):
     assert table.left_out == {name: reason}
     assert list(table.X) == ["x"]
     assert warned(table, repr(name), "--keep")
-    assert warned(table, "--groups") == (reason == "repeated subject")
     assert list(with_column(name, values, keep=name).X) == [name, "x"]
 
 
@@ -75,12 +74,15 @@ def test_ordinary_column_is_used_without_a_word(name, values):
     ],
 )
 def test_column_that_gives_the_class_away(values):
-    assert warned(with_column("leak", np.asarray(values)), "'leak'", "gives the answer away", "--drop")
+    table = with_column("leak", np.asarray(values))
+    assert (list(table.X), table.left_out) == (["x"], {"leak": "gives the outcome away"})
+    assert warned(table, "'leak'", "--keep leak")
+    assert list(with_column("leak", np.asarray(values), keep="leak").X) == ["leak", "x"]
 
 
 def test_column_that_gives_a_quantity_away():
     table = with_column("leak", np.exp(SORTED["x"]).to_numpy(), target="x")
-    assert warned(table, "'leak'", "gives the answer away")
+    assert table.left_out == {"leak": "gives the outcome away"}
     assert not with_column("fair", SORTED["x"].to_numpy() + rng.normal(size=N_ROWS) / 3, target="x").warnings
 
 

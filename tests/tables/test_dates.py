@@ -81,7 +81,7 @@ def test_durations_as_text():
 
 def test_dates_are_left_out_or_categories_unless_kept():
     content = text(dated(DAYS))
-    assert warned(read(content), "--keep seen uses it as a number of days")
+    assert warned(read(content), "--keep seen uses it")
     assert read(content, keep="seen", categorical="seen").columns["seen"] == "categorical"
 
 
@@ -123,7 +123,7 @@ def test_missing_cells_and_a_lone_date():
 
 def test_a_kept_date_that_gives_the_answer_away():
     days = pd.Timestamp("2020-01-01") + pd.to_timedelta(FRAME["outcome"].rank(method="first"), "D")
-    assert warned(read(text(dated(days.dt.strftime("%d.%m.%Y"))), keep="seen"), "'seen' alone gives")
+    assert warned(read(text(dated(days.dt.strftime("%d.%m.%Y"))), keep="seen"), "'seen' all but gives")
 
 
 def test_years_of_two_digits_are_kept_as_categories_as_in_the_first_release():

@@ -100,33 +100,45 @@ def test_leading_zeros(form):
         "late": lambda: text(pd.concat([BASE] * 10).assign(v=["94110", "10001"] * 599 + ["02134"] * 2)),
         "workbook": lambda: sheet([2134, 94110], "00000"),
     }[form]()
-    assert warned(read(content, target="y"), "'02134'", "--categorical v")
-    table = read(content, target="y", categorical="v")
-    assert (table.levels["v"][0], table.warnings) == ("02134", ())
+    for table in (read(content, target="y"), read(content, target="y", categorical="v")):
+        assert (table.levels["v"][0], table.warnings) == ("02134", ())
+
+
+def test_counts_in_a_field_of_fixed_width_are_numbers():
+    assert column([f"{age:03}" for age in AGES]).X["v"].tolist() == AGES.tolist()
 
 
 @pytest.mark.parametrize("code", [-999, -99, -9999, 999, 9999, 99_999, 999.9, 9998, -1, -9])
 def test_a_code_for_missing(code):
-    assert warned(column(np.where(SOME, code, AGES)), "'v'", "12 rows", f"--missing={code}")
+    table = column(np.where(SOME, code, AGES))
+    assert table.X["v"].isna().tolist() == SOME.tolist()
+    assert warned(table, "'v'", "12 rows", "--keep v")
+    assert (column(np.where(SOME, code, AGES), keep="v").X["v"] == code).sum() == 12
     table = column(np.where(SOME, code, AGES), missing=code)
     assert (table.X["v"].isna().tolist(), table.warnings) == (SOME.tolist(), ())
 
 
 @pytest.mark.parametrize(
-    ("codes", "others", "named"),
+    ("codes", "others"),
     [
-        ([99], AGES % 48 + 18, 99),
-        ([9], AGES % 5 + 1, 9),
-        ([777, 999], AGES, 999),
-        ([9999], AGES * 55, 9999),
-        ([-7, -8, -9], AGES, -9),
-        ([-999], (AGES - 50) * 8, -999),
+        ([99], AGES % 48 + 18),
+        ([9], AGES % 5 + 1),
+        ([777, 999], AGES),
+        ([-999, 999], AGES),
+        ([9999], AGES * 55),
+        ([-999], (AGES - 50) * 8),
     ],
 )
-def test_a_code_that_many_rows_have(codes, others, named):
-    assert warned(
-        column(np.where(SOME, np.resize(np.repeat(codes, 10), N_ROWS), others)), f"--missing={named}"
-    )
+def test_a_code_that_many_rows_have(codes, others):
+    table = column(np.where(SOME, np.resize(np.repeat(codes, 10), N_ROWS), others))
+    assert table.X["v"].isna().tolist() == SOME.tolist()
+
+
+def test_special_codes_stay_for_the_model_to_tell_apart():
+    cells = np.where(SOME, np.resize(np.repeat([-7, -8, -9], 10), N_ROWS), AGES)
+    table = column(cells)
+    assert table.X["v"].tolist() == cells.tolist()
+    assert warned(table, "-9, -8 and -7", "an effect of its own")
 
 
 def test_a_format_that_some_cells_lack():
@@ -138,7 +150,7 @@ def test_a_format_that_some_cells_lack():
 
 def test_a_code_among_a_workbook_s_percentages():
     content = sheet([0.45, -999, 0.6], "0%")
-    assert warned(read(content), "--missing=-999")
+    assert read(content).X["v"].isna().sum() == 40
     assert read(content, missing=-999).X["v"].isna().sum() == 40
 
 
@@ -148,8 +160,9 @@ def test_quotes_around_the_header_or_a_number():
 
 
 def test_a_code_among_few_levels_and_in_the_target():
-    assert warned(column(np.where(SOME, 99, AGES % 4)), "--missing=99")
-    assert warned(column(np.where(SOME, -999, AGES), target="v"), "--missing=-999")
+    assert column(np.where(SOME, 99, AGES % 4)).X["v"].max() == 3
+    assert column(np.where(SOME, -999, AGES), target="v").y.tolist() == AGES[~SOME].tolist()
+    assert column(np.where(SOME, -999, AGES), target="v", keep="v").n_rows == N_ROWS
 
 
 @pytest.mark.parametrize(
@@ -176,8 +189,9 @@ def test_na_as_r_writes_it(others):
 
 def test_levels_that_differ_by_case():
     cells = ["AA", "Aa", "aa", " aa "]
-    assert warned(column(cells), "several spellings", "--categorical v")
-    assert column(cells, categorical="v").levels["v"] == ["AA", "Aa", "aa"]
+    assert column(cells).levels["v"] == ["AA", "Aa", "aa"]
+    assert warned(column([*cells, "B"]), "several spellings", "--categorical v")
+    assert column([*cells, "B"], categorical="v").levels["v"] == ["AA", "Aa", "B", "aa"]
     header = "@relation r", "@attribute g {AA,Aa,aa}", "@attribute y {p,q}", "@data"
     assert read(lines(*header, "AA,p", "Aa,q", "aa,p")).levels["g"] == ["AA", "Aa", "aa"]
 

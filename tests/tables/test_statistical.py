@@ -97,7 +97,7 @@ def test_without_pyreadstat(written, monkeypatch):
 @pytest.mark.parametrize("kind", ["sav", "dta"])
 def test_what_value_labels_say(written, kind, values, labels, expected):
     path = written(kind, with_column(values), variable_value_labels={"V": labels})
-    cells = read_table(path, target="Y").X["V"][: len(values)]
+    cells = read_table(path, target="Y", keep="V").X["V"][: len(values)]
     assert [None if pd.isna(cell) else cell for cell in cells] == expected
 
 

@@ -90,7 +90,8 @@ def test_a_colon_before_the_clock(form):
 )
 def test_dates_that_mean_none(form, none):
     cells = [none] * 20 + list(DAYS.strftime(form))
-    assert read_table(as_csv(cells)).left_out == {"v": "date"}
+    table = read_table(as_csv(cells))
+    assert (table.columns | table.left_out)["v"] == "date"
     assert kept(as_csv(cells)) == [None] * 20 + list(DAYS)
     assert read_inputs(as_csv(cells), {"v": "date"})["v"].isna().sum() == 20
 

@@ -93,7 +93,7 @@ def find_codes(values: Doubles, span: tuple[float, float]) -> tuple[float, ...]:
 
 def target_codes(y: NDArray[Any]) -> tuple[float, ...]:
     """Those among the values of a target. Small ones are not taken for codes, as they may well be classes."""
-    if y.dtype.kind not in "iuf":
+    if y.dtype.kind not in "iuf" or not len(y):
         return ()
     codes = find_codes(y.astype(np.float64), (float(y.min()), float(y.max())))
     codes = tuple(code for code in codes if not -7 < code < 90)

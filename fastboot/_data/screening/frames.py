@@ -35,9 +35,6 @@ def _respelt(
     """Spell each level in one way. A declared category's differ by more than spacing."""
     tidied = [tidy(word) for word in written.words]
     levels = [word or None for word in tidied] if is_declared else written.commonest_spellings(missing)
-    if len(set(levels) - {None}) < 2:
-        # Case may be all that tells them apart, as it does the genotypes "AA", "Aa" and "aa".
-        levels = [level and word for word, level in zip(tidied, levels, strict=True)]
     counts = written.counts()
     # A warning is kept with the result, and so must not quote what only a row or two hold.
     changed = [

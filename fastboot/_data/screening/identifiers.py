@@ -5,10 +5,10 @@ import re
 import numpy as np
 
 from fastboot._data.arrays import Doubles
-from fastboot._data.screening.sample import Agreement, Sample
+from fastboot._data.screening.sample import Sample
 from fastboot._data.screening.variables import TEXT, Variable
 
-ROW_NUMBER, IDENTIFIER, FREE_TEXT = "row number", "identifier", "free text"
+ROW_NUMBER, IDENTIFIER, FREE_TEXT, SUBJECT = "row number", "identifier", "free text", "repeated subject"
 
 _NUMBERED = r"[ _.-]?(id|no\.?|nr|nbr|num|number|code|name|#)?"
 _SUBJECT_NAME = re.compile(
@@ -74,28 +74,49 @@ def _numbers_the_rows(variable: Variable, sample: Sample, is_first: bool) -> boo
     return _count_the_rows(values, is_first) or _are_dealt_out(values)
 
 
-def identifier_kind(variable: Variable, agreement: Agreement, sample: Sample, is_first: bool) -> str | None:
-    """Say what kind of identifier it is, if any. `is_first` marks a file's first column, where row numbers stand."""
-    if agreement.n_distinct < min(len(sample), _ENOUGH_VALUES) or not (
-        variable.kind == TEXT or variable.is_whole
-    ):
-        return None
+def _kind_of_text(variable: Variable, sample: Sample) -> str | None:
+    n_filled, n_distinct = np.count_nonzero(~np.isnan(variable.values)), len(variable.levels)
     is_named = is_named_as_identifier(variable)
+    is_key = n_distinct == n_filled >= (4 if is_named else _ENOUGH_VALUES)
+    if not is_key and (n_distinct < _ENOUGH_ROWS or n_distinct <= n_filled / 2):
+        return None
+    # A short table of occupations has many that come once, and yet the common ones are worth having.
+    if not is_named and n_distinct < 0.75 * n_filled and sample.differs_by(variable.values):
+        return None
+    n_words = np.mean([len(level.split()) for level in variable.levels[:100]])
+    return FREE_TEXT if n_words >= _WORDS_OF_FREE_TEXT else IDENTIFIER
+
+
+def _kind_of_numbers(
+    variable: Variable, n_distinct: int, sample: Sample, is_first: bool, is_unnamed: bool
+) -> str | None:
+    n_filled = np.count_nonzero(~np.isnan(variable.values[sample.rows]))
+    is_named, is_distinct = is_named_as_identifier(variable), n_distinct > 0.9 * n_filled
+    if is_distinct and _numbers_the_rows(variable, sample, is_first):
+        is_dense = variable.span[1] - variable.span[0] < 1.5 * len(variable.values)
+        return IDENTIFIER if is_named and not is_dense else ROW_NUMBER
+    # A file without a header often begins with a long code for each case.
+    is_long_code = is_first and is_unnamed and is_distinct and np.nanmedian(variable.values) >= 1e5
+    return IDENTIFIER if is_long_code or (is_named and n_distinct > max(n_filled / 2, 3)) else None
+
+
+def identifier_kind(
+    variable: Variable, n_distinct: int, sample: Sample, is_first: bool, is_unnamed: bool
+) -> str | None:
+    """Say what kind of identifier it is, if any. It has `n_distinct` values in the sample.
+
+    `is_first` marks a file's first column, where row numbers stand, and `is_unnamed` says that it has no name.
+    """
+    if n_distinct < min(len(sample), _ENOUGH_VALUES):
+        return None
     if variable.kind == TEXT:
-        n_filled, n_distinct = np.count_nonzero(~np.isnan(variable.values)), len(variable.levels)
-        is_key = n_distinct == n_filled >= (4 if is_named else _ENOUGH_VALUES)
-        is_mostly_distinct = n_distinct >= _ENOUGH_ROWS and n_distinct > n_filled / 2
-        # A short table of occupations has many that come once, and yet the common ones are worth having.
-        may_tell = not is_named and n_distinct < 0.75 * n_filled and sample.differs_by(variable.values)
-        if is_key or (is_mostly_distinct and not may_tell):
-            n_words = np.mean([len(level.split()) for level in variable.levels[:100]])
-            return FREE_TEXT if n_words >= _WORDS_OF_FREE_TEXT else IDENTIFIER
+        kind = _kind_of_text(variable, sample)
+    elif variable.is_whole:
+        kind = _kind_of_numbers(variable, n_distinct, sample, is_first, is_unnamed)
     else:
-        n_filled = np.count_nonzero(~np.isnan(variable.values[sample.rows]))
-        if agreement.n_distinct > 0.9 * n_filled and _numbers_the_rows(variable, sample, is_first):
-            return ROW_NUMBER
-        if is_named and agreement.n_distinct > max(n_filled / 2, 3):
-            return IDENTIFIER
+        return None
     # A shop's number, say, is an input if shops differ. If they do not, only its name speaks.
-    is_many = agreement.n_distinct >= _ENOUGH_VALUES
-    return IDENTIFIER if is_named and is_many and not sample.differs_by(variable.values) else None
+    is_named = n_distinct >= _ENOUGH_VALUES and is_named_as_identifier(variable)
+    if kind is None and is_named and not sample.differs_by(variable.values):
+        return SUBJECT if names_subjects(variable) else IDENTIFIER
+    return kind

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from fastboot._cells import Texts
-from fastboot._data.screening.screen import Screening
+from fastboot._data.screening.screen import Request, Screening
 from fastboot._data.screening.variables import NUMBER, Variable
 from fastboot._text import Grave
 
@@ -38,6 +38,7 @@ class Record:
     """
 
     keep: list[str] = field(default_factory=list)
+    needed: list[str] = field(default_factory=list)
     keeps_target: bool = False
     left_out: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
@@ -45,11 +46,12 @@ class Record:
     order: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of_screening(cls, screening: Screening, keep: list[str], keeps_target: bool) -> Record:
+    def of_screening(cls, screening: Screening, request: Request) -> Record:
         subjects, order, left_out = screening.subjects, screening.order, screening.left_out
         return cls(
-            keep,
-            keeps_target,
+            list(request.keep),
+            list(request.needed),
+            False,
             left_out,
             [text for text in screening.warnings if isinstance(text, Grave)],
             {subjects.column: _packed(subjects.groups)} if subjects and subjects.column in left_out else {},

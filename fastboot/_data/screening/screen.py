@@ -13,27 +13,28 @@ from fastboot._checks import listing
 from fastboot._data.arrays import Doubles
 from fastboot._data.screening.autocorrelation import autocorrelation, bears_on_target, numbers_a_series
 from fastboot._data.screening.codes import are_special, find_codes
-from fastboot._data.screening.identifiers import ROW_NUMBER, identifier_kind, is_named_as_identifier
+from fastboot._data.screening.identifiers import (
+    FREE_TEXT,
+    IDENTIFIER,
+    ROW_NUMBER,
+    SUBJECT,
+    identifier_kind,
+    is_named_as_identifier,
+)
 from fastboot._data.screening.leaks import find_leaks
 from fastboot._data.screening.sample import Agreement, Sample
 from fastboot._data.screening.subjects import Subjects, find_subjects
 from fastboot._data.screening.variables import NUMBER, TEXT, Variable
 from fastboot._text import Grave, counted, flag, joined
 
-EMPTY, CONSTANT, WRITTEN_DATE, SUBJECT, LEAK = (
-    "empty",
-    "constant",
-    "date",
-    "repeated subject",
-    "gives the outcome away",
-)
+EMPTY, CONSTANT, WRITTEN_DATE, LEAK = "empty", "constant", "date", "gives the outcome away"
 _WHY = {
     EMPTY: "is empty",
     CONSTANT: "is constant",
-    WRITTEN_DATE: "holds dates or times that show no bearing on the target, or cannot be read without a guess,",
+    WRITTEN_DATE: "holds dates or times that show no bearing on the target,",
     ROW_NUMBER: "looks like a row number, which in a sorted table gives the outcome away,",
-    "identifier": "looks like an identifier",
-    "free text": "holds free text",
+    IDENTIFIER: "looks like an identifier",
+    FREE_TEXT: "holds free text",
     SUBJECT: "names repeated subjects",
 }
 _MOST_NAMED, _MOST_LEVELS_OF_A_CODE = 5, 1000
@@ -45,7 +46,7 @@ class Request(NamedTuple):
 
     keep: to be used as they are. needed: to be used, as another argument names them, but still read for codes.
     hidden: columns that were left out before, and serve only to show how rows are related.
-    is_file: whether messages are to name flags, and the first column may be the file's row numbers.
+    is_file: whether messages are to name flags. first: a file's first column, where row numbers stand.
     is_array: whether columns go by position, so that none is left out that does no harm.
     """
 
@@ -56,6 +57,8 @@ class Request(NamedTuple):
     has_time: bool = False
     is_file: bool = False
     is_array: bool = False
+    first: str | None = None
+    is_first_unnamed: bool = False
 
 
 class Order(NamedTuple):
@@ -164,15 +167,22 @@ def leak_warning(left_out: dict[str, str], request: Request) -> Iterator[str]:
         )
 
 
-def _warnings(left_out: dict[str, str], suspected: list[str], request: Request) -> Iterator[str]:
+def _warnings(
+    left_out: dict[str, str], suspected: list[str], unread: set[str], request: Request
+) -> Iterator[str]:
     yield from leak_warning(left_out, request)
     if suspected:
         yield Grave(
-            f"{_named(suspected)} nearly {'gives' if len(suspected) == 1 else 'give'} the outcome away, so the scores "
+            f"{_named(suspected)} all but {'gives' if len(suspected) == 1 else 'give'} the outcome away, so the scores "
             "hold only if that is known before the outcome is"
         )
     for name, reason in left_out.items():
-        if reason != LEAK:
+        if name in unread:
+            yield (
+                f"column {name!r} holds dates that cannot be read without a guess, and was left out; write them as "
+                f"YYYY-MM-DD, or {_way_to_keep(name, request)} names the cell at fault"
+            )
+        elif reason != LEAK:
             way = "" if reason == EMPTY else f"; {_way_to_keep(name, request)} uses it"
             yield f"column {name!r} {_WHY[reason]} and was left out{way}"
 
@@ -196,8 +206,10 @@ def screen(
     for variable in varied:
         if variable.name in exempt or variable.name in reasons or variable.is_written_date:
             continue
-        is_first = request.is_file and variable is variables[0]
-        if kind := identifier_kind(variable, agreements[variable.name], sample, is_first):
+        is_first = variable.name == request.first
+        if kind := identifier_kind(
+            variable, agreements[variable.name].n_distinct, sample, is_first, request.is_first_unnamed
+        ):
             reasons[variable.name] = kind
 
     subjects = found[0] if found and request.groups is None else None
@@ -214,7 +226,8 @@ def screen(
     judged = cases.agreements(open_) if is_fixed else [agreements[variable.name] for variable in open_]
     leaks = find_leaks(open_, judged, cases if is_fixed else sample)
     reasons |= {name: LEAK for name in leaks.certain if name not in exempt}
-    suspected = [name for name in (*leaks.certain, *leaks.suspected) if name not in {*reasons, *request.keep}]
+    suspected = [name for name in leaks.certain if name not in reasons]
+    suspected += [name for name in leaks.suspected if name not in request.keep]
 
     order = None if request.has_time else _order(varied, reasons, cases)
     for variable in varied:
@@ -239,5 +252,6 @@ def screen(
         for variable in shown
         if variable.name not in left_out
     ]
-    warnings = [*_warnings(left_out, suspected, request), *warnings]
+    unread = {variable.name for variable in varied if variable.is_written_date and variable.kind == TEXT}
+    warnings = [*_warnings(left_out, suspected, unread, request), *warnings]
     return Screening(inputs, left_out, warnings, subjects, order, _stamps(inputs, agreements))

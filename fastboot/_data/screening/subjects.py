@@ -18,8 +18,8 @@ from fastboot._data.screening.variables import NUMBER, TEXT, Variable
 
 _FEWEST_SUBJECTS, _MANY_SUBJECTS, _FEWEST_TIES = 8, 20, 15
 _MOST_TRIED, _MOST_COMPARED = 4, 32
-# Intraclass correlations of the target: one that is enough to flatter a score, and one that all but fixes it.
-_SOME, _NEARLY_ALL = 0.15, 0.8
+# Intraclass correlations of the target: from one that can flatter a score to one that all but fixes it.
+_SOME, _MUCH, _NEARLY_ALL = 0.15, 0.5, 0.8
 # Mean intraclass correlations of the inputs: that make subjects of few rows, of a fixed target, and of any size.
 _A_LITTLE_ALIKE, _ALIKE, _MUCH_ALIKE = 0.2, 0.4, 0.55
 _FEW_ROWS, _ROWS_OF_A_PANEL = 20, 10
@@ -37,8 +37,8 @@ class Subjects(NamedTuple):
     has_fixed_target: bool
 
 
-def _correlations(labels: Doubles, scores: Doubles, is_ordered: bool) -> tuple[Doubles, Doubles]:
-    """For each of `scores` (n_rows, n): the variance among rows of one label, and that between labels.
+def _correlations(labels: Doubles, scores: Doubles, is_ordered: bool) -> Doubles:
+    """For each of `scores` (n_rows, n), the variance that rows of one label share, and rows of others do not.
 
     Ordered labels are held against the next ones, or any measurement would pass for a label of what it predicts.
     """
@@ -54,9 +54,8 @@ def _correlations(labels: Doubles, scores: Doubles, is_ordered: bool) -> tuple[D
         between = (variances + means**2 + scores.var(axis=0)) / 2
     # No one large label may outvote the rest.
     weights = np.minimum(sizes - 1, 5)
-    return (weights * variances * sizes / np.maximum(sizes - 1, 1)).sum(axis=0), (weights * between).sum(
-        axis=0
-    )
+    within = variances * sizes / np.maximum(sizes - 1, 1)
+    return (weights * (between - within)).sum(axis=0) / weights.sum()
 
 
 class _Candidate(NamedTuple):
@@ -94,23 +93,23 @@ def _judged(variable: Variable, others: Sequence[Variable], sample: Sample) -> _
         return None
 
     correlation, z = sample.variance_between(labels, targets)
-    within, between = _correlations(labels, targets, variable.kind != TEXT)
-    beyond_trend = 1 - within.sum() / max(between.sum(), 1e-9)
-    within, between = _correlations(labels, scores, variable.kind != TEXT)
-    varies = between > 1e-6
-    resemblance = float(np.mean(1 - within[varies] / between[varies])) if varies.any() else 0.0
+    beyond_trend = float(_correlations(labels, targets, variable.kind != TEXT).sum())
+    shared = _correlations(labels, scores[:, np.ptp(scores, axis=0) > 0], variable.kind != TEXT)
+    resemblance = float(shared.clip(max=1).mean()) if len(shared) else 0.0
     is_fixed, is_many = correlation >= _NEARLY_ALL, len(sizes) >= _MANY_SUBJECTS
     if is_label and names_subjects(variable):
         found = z > 2 or resemblance >= _A_LITTLE_ALIKE
     elif z < _CLEAR or correlation < _SOME:
         found = False
-    elif is_fixed and (is_label or beyond_trend >= _NEARLY_ALL):
+    elif is_fixed and (is_label or beyond_trend >= _MUCH):
         has_many_per_class = not sample.has_classes or len(sizes) > 2 * sample.y.max() + 2
-        found = resemblance >= _ALIKE or (is_many and has_many_per_class and beyond_trend >= _NEARLY_ALL)
+        found = resemblance >= _ALIKE or (is_many and has_many_per_class and beyond_trend >= _MUCH)
     elif is_label:
         found = is_many and beyond_trend >= _SOME and _look_like_visits(variable, sizes, resemblance)
     else:
-        found = is_many and beyond_trend >= 0.35 and resemblance >= _ALIKE and _unevenness(sizes) <= _UNEVEN
+        found = (
+            is_many and beyond_trend >= 2 * _SOME and resemblance >= _ALIKE and _unevenness(sizes) <= _UNEVEN
+        )
     if not found:
         return None
     # A subject's own measurement, such as its height, stays an input. Whole numbers without a trend are a label.
