@@ -75,7 +75,7 @@ def targets(value, task):
 
 def blend(X, y, learners, *, with_trees=False, **options):
     """Far smaller than one from `tune`, and with no summaries."""
-    dataset = Dataset.read(X, y, **options)
+    dataset = Dataset.read(X, y, keep=list(X), **options)
     recipes = {name: make_recipe(learner, dataset) for name, learner in learners.items()}
     rule = next(iter(recipes.values())).rule
     if with_trees:
@@ -101,4 +101,4 @@ def fitted(task, hidden, inputs, activation="tanh"):
 def tuned(task, models):
     X, value = table()
     with warnings.catch_warnings(action="ignore"):
-        return fb.tune(X, targets(value, task), models=models, resampling=KFold(4), n_threads=1).model
+        return fb.tune(X, targets(value, task), models=models, keep=list(X), resampling=KFold(4), n_threads=1).model

@@ -62,7 +62,7 @@ def path(tmp_path):
 
 
 def model_of(levels, rare=(), **notes):
-    X = pd.DataFrame({"c": [*levels * 4, *rare]})
+    X = pd.DataFrame({"c": [*levels * 4, *rare]}, dtype="category")
     Notes(**notes).attach(X)
     return fb.fit(
         X, np.array([*range(len(levels))] * 4 + [-5] * len(rare), float) + 0.5, LINEAR, task="regression"

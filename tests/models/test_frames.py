@@ -17,7 +17,7 @@ pa = pytest.importorskip("pyarrow")
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=50).tolist()
-Y = ["yes" if x > 0 else "no" for x in X]
+Y = ["yes" if x > 0 else "no" for x in X + np.random.default_rng(1).normal(size=50)]
 WORDS = [None, *RNG.choice(["a", "b", "c"], 49).tolist()]
 WHOLE = [None, *RNG.integers(0, 5, 49).tolist()]
 TRUTHS = [None, *(RNG.random(49) > 0.5).tolist()]
@@ -39,13 +39,13 @@ def test_a_column_type_gives_the_numbers_of_plain_values(library, cells, dtype):
     plain = list(zip(X, cells, strict=True))
     frame = library.DataFrame({"x": X, "c": library.Series(cells, dtype=dtype)})
     y, reordered = library.Series(Y), frame[["c", "x"]]
-    model = fb.fit(frame, y)
+    model = fb.fit(frame, y, keep="c")
     expected = fb.fit(plain, Y).predict_proba(plain)
     np.testing.assert_array_equal(model.predict_proba(reordered), expected)
     np.testing.assert_array_equal(model.predict_proba(reordered[:1]), expected[:1])
     scheme = fb.resampling.Bootstrap(3)
     np.testing.assert_array_equal(
-        fb.fit_networks(frame, y, resampling=scheme).predict_proba(reordered),
+        fb.fit_networks(frame, y, resampling=scheme, keep="c").predict_proba(reordered),
         fb.fit_networks(plain, Y, resampling=scheme).predict_proba(plain),
     )
 
@@ -82,7 +82,7 @@ def test_levels_that_a_parser_turned_into_numbers_are_found(spelt, parsed):
 
 
 def test_text_is_never_matched_by_value_and_a_new_level_is_named():
-    model = fb.fit(pd.DataFrame({"code": ["1.1", "2.1"] * 10}), ["a", "b"] * 10)
+    model = fb.fit(pd.DataFrame({"code": ["1.1", "2.1"] * 10}, dtype="category"), ["a", "b"] * 10)
     with pytest.warns(DataWarning, match=r"'code'.*never saw.*'1\.10'") as caught:
         assert model.predict_proba(pd.DataFrame({"code": ["1.10"]}))[0, 0] == pytest.approx(0.5, abs=0.1)
     assert caught[0].filename == __file__

@@ -116,7 +116,7 @@ def test_a_scorer_of_version_1_reads_a_plain_model_of_version_2(kind, tmp_path):
 
 def test_it_holds_the_costs_the_estimate_and_a_summary_of_each_column(tmp_path):
     X, value = table(200)
-    tuned = fb.tune(X, value > 1, costs={True: 4}, models="linear")
+    tuned = fb.tune(X, value > 1, costs={True: 4}, models="linear", keep="constant")
     tuned.model.save(tmp_path / "first")
     fb.load(tmp_path / "first").save(tmp_path / "again")
     with np.load(tmp_path / "again") as file:
