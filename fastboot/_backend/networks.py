@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -52,6 +52,18 @@ class Networks(Stacked):
         outputs = np.zeros((len(self.weights), len(features), self.task.n_outputs), dtype=np.float32)
         scorer.outputs(np.ones((1, len(features)), np.int32) if counts is None else counts, outputs)
         return outputs if self.task.n_classes else self.transform.in_target_units(outputs)
+
+    def rescaled(self, slope: float, intercepts: Doubles) -> Networks:
+        """Networks whose outputs are `slope` times these, plus `intercepts` (n or 1, n_outputs)."""
+        if not self.task.n_classes:
+            return replace(
+                self, transform=self.transform.with_target_rescaled(slope, float(intercepts[0, 0]))
+            )
+        weights = self.weights.copy()
+        last, biases = self.layout.layers(weights)[-1]
+        last *= slope
+        biases[:] = slope * biases + intercepts
+        return replace(self, weights=weights)
 
     def row_scorer(self) -> _kernels.active.RowScorer:
         """Slow to make, and then quick on each single row."""

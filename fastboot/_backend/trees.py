@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,6 +44,12 @@ class Trees(Stacked):
 
     def first(self, n_trees: int) -> Trees:
         return self.with_arrays({name: array[:, :n_trees].copy() for name, array in self.arrays.items()})
+
+    def rescaled(self, slope: float, intercepts: Doubles) -> Trees:
+        """As `Networks.rescaled`. Each output's first tree takes its intercept."""
+        leaves = slope * self.leaves
+        leaves[:, : self.task.n_outputs] += intercepts[..., None]
+        return replace(self, leaves=leaves)
 
     def outputs(
         self, features: Features, counts: Counts | None = None, stop: StopFlag | None = None

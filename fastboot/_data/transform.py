@@ -43,6 +43,16 @@ class Transform(Stacked):
         values = self.center[:, -1, None, None] + self.spread[:, -1, None, None] * outputs.astype(np.float64)
         return values if self.knots is None else values.clip(*self.knots.T[-2:, :, None, None])
 
+    def with_target_rescaled(self, slope: float, intercept: float) -> Transform:
+        """One whose `in_target_units` are `slope` times these, plus `intercept`."""
+        center, scale = self.center.copy(), self.scale.copy()
+        center[:, -1], scale[:, -1] = slope * center[:, -1] + intercept, slope * scale[:, -1]
+        if self.knots is None:
+            return Transform(center, scale)
+        return Transform(
+            center, scale, np.hstack([self.knots[:, :-2], slope * self.knots[:, -2:] + intercept])
+        )
+
     def carry_over(self, layers: Sequence[tuple[Doubles, Doubles]], new: Transform) -> None:
         """Change one network's `layers` in place, so that it answers under `new` as it did under this."""
         (first, first_biases), (last, last_biases) = layers[0], layers[-1]

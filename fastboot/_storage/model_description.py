@@ -40,6 +40,7 @@ class ModelEntry(ShapeEntry):
     spellings: bool = False
     target_spelling: Spelling = Spelling()
     weight_column: str | None = None
+    group_column: str | None = None
     left_out: tuple[Annotated[int, Meta(ge=0)], ...] = ()
     written_by: str = ""
     members: tuple[MemberEntry, ...] = ()
@@ -51,6 +52,7 @@ class ModelEntry(ShapeEntry):
     interval: tuple[float, float] | None = None
     summaries: tuple[ColumnSummary, ...] = ()
     score_summary: ColumnSummary | None = None
+    sign: Literal["never_negative", "never_positive"] | None = None
     errors: ErrorSummary | None = None
     has_digest: bool = False
 

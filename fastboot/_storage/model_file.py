@@ -31,7 +31,17 @@ if TYPE_CHECKING:
     from fastboot._storage.model_description import ModelEntry, ShapeEntry
 
 # What a `Coding` and the description call by the same names.
-_OF_CODING = ("target", "missing", "not_missing", "spellings", "target_spelling", "weight_column", "left_out")
+_OF_CODING = (
+    "target",
+    "missing",
+    "not_missing",
+    "spellings",
+    "target_spelling",
+    "weight_column",
+    "group_column",
+    "left_out",
+)
+_BOUNDS = {None: (-math.inf, math.inf), "never_negative": (0.0, math.inf), "never_positive": (-math.inf, 0.0)}
 
 
 class Provenance(NamedTuple):
@@ -99,6 +109,8 @@ def model_arrays(model: StoredModel) -> Arrays:
         description.positive, description.probabilities = int(task.positive), bool(rule.probabilistic)
         description.decision = "least_cost" if rule.by_risk else "largest"
         arrays |= {"classes": task.classes, "shift": rule.shifts[0], "costs": task.costs}
+    elif 0 in task.bounds:
+        description.sign = "never_negative" if task.bounds[0] == 0 else "never_positive"
     if task.cost_columns is not None:
         arrays["cost_columns"] = task.cost_columns
     if provenance.digest is not None:
@@ -128,6 +140,11 @@ def model_from(arrays: Checked, version: int) -> StoredModel:
     digest = RowDigest.from_array(arrays.array("digest", np.uint8, None)) if description.has_digest else None
     require(not arrays.unread, f"it has arrays that do not belong: {listing(sorted(arrays.unread))}")
     require(len(description.summaries) in (0, len(coding.columns)), "it has not a summary for each column")
+    if (errors := description.errors) is not None:
+        has_columns = all(factor.column < len(coding.columns) for factor in errors.factors)
+        require(
+            has_columns and (description.summaries or not errors.extrapolates), "its errors are not valid"
+        )
     provenance = Provenance(**{name: getattr(description, name) for name in _DESCRIBED}, digest=digest)
     return StoredModel(members, rule, coding, description.seed, provenance)
 
@@ -152,7 +169,7 @@ def _coding_from(description: ModelEntry) -> Coding:
 
 def _rule_from(description: ModelEntry, arrays: Checked, version: int) -> Rule:
     if description.task == REGRESSION:
-        return Rule.plain(Task(np.empty(0), np.empty((0, 0)), 0), True)
+        return Rule.plain(Task(np.empty(0), np.empty((0, 0)), 0, bounds=_BOUNDS[description.sign]), True)
     classes, by_risk = arrays.array("classes", None, None), description.decision == "least_cost"
     n_classes, positive, probabilistic = len(classes), description.positive, description.probabilities
     require(2 <= n_classes <= MAX_CLASSES, f"it has {n_classes:,} classes")

@@ -31,7 +31,7 @@ def write_onnx(path: PathLike, model: StoredModel) -> dict[str, Any]:
     outputs = [_PREDICTION, _PROBABILITIES] if rule.task.n_classes else [_PREDICTION]
     names = input_names(coding, outputs)
     graph = Graph({*names, *outputs})
-    values = encode(graph, coding, names)
+    values = encode(graph, coding, names, model.provenance.summaries)
     scores = graph("Sum", *(_share_of_scores(graph, member, coding, values) for member in model.members))
     if classes := rule.task.classes.tolist():
         labels = graph("Gather", rule.task.classes, _decisions(graph, rule, coding, scores, values))
@@ -90,6 +90,8 @@ def _share_of_scores(graph: Graph, member: StoredMember, coding: Coding, values:
         scores = graph("Mul", scores, np.array([0.0, 1.0]))
     if n_classes:
         scores = graph("Softmax", graph("Add", scores, _for_each_class(member.offsets)[:, None]), axis=-1)
+    elif 0 in (bounds := ensemble.task.bounds):
+        scores = graph("Max" if bounds[0] == 0 else "Min", scores, 0.0)
     return graph("Mul", graph.sum(scores, axis=0), member.share / len(ensemble.status))
 
 

@@ -4,6 +4,7 @@ from fastboot.engine._blend import Blend, Member
 from fastboot.engine._boosting import Boosting, require_lightgbm
 from fastboot.engine._decoding import decoded
 from fastboot.engine._defaults import check_defaults
+from fastboot.engine._estimators import Estimators
 from fastboot.engine._fit import fit, fit_networks
 from fastboot.engine._fits import Fits, fit_scores
 from fastboot.engine._fitted import Fitted, averaged_outputs

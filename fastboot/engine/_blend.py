@@ -11,6 +11,7 @@ from fastboot._backend import Trees
 from fastboot._codes import StopFlag
 from fastboot._data import Doubles, Features
 from fastboot.engine._fitted import Fitted
+from fastboot.measures import Recalibration
 
 
 class Member(NamedTuple):
@@ -49,6 +50,13 @@ class Blend:
         """Of the heaviest family of networks, if there is one."""
         members = [max(family.members, key=lambda member: member.share) for _, family in self.families]
         return next((one for one in members if not isinstance(one.fitted.ensemble, Trees)), members[0])
+
+    def recalibrated(self, recalibration: Recalibration) -> Blend:
+        return Blend(
+            tuple(
+                member._replace(fitted=member.fitted.recalibrated(recalibration)) for member in self.members
+            )
+        )
 
     def average(self, features: Features, stop: StopFlag | None = None) -> Doubles:
         """As `Fitted.average`."""

@@ -17,7 +17,7 @@ from fastboot.engine._feed import NUMBERS, Feed
 from fastboot.engine._labels import fit_to_labels
 from fastboot.engine._wrapped import fresh_copy, groups_keyword, own_threshold, weights_keyword
 from fastboot.exceptions import EstimateWarning
-from fastboot.measures import Rule, logits_of
+from fastboot.measures import Recalibration, Rule, logits_of
 
 # The score of a class that an estimator never saw, or did not choose when it gives only labels.
 _RULED_OUT = -30.0
@@ -91,7 +91,10 @@ def _to_mix(
 
 @dataclass(frozen=True, eq=False)
 class Estimators(Stacked):
-    """They stand in for `Networks`. `estimators` is (n,) objects, and `transform` only fills missing cells."""
+    """They stand in for `Networks`. `estimators` is (n,) objects, and `transform` only fills missing cells.
+
+    They cannot be rescaled, so any `recalibration` acts on their average.
+    """
 
     task: Task
     probabilistic: bool
@@ -99,6 +102,7 @@ class Estimators(Stacked):
     estimators: NDArray[np.object_]
     status: NDArray[np.int8]
     transform: Transform
+    recalibration: Recalibration | None = None
 
     @classmethod
     def blank(cls, feed: Feed, rule: Rule, dataset: Dataset, n: int) -> Estimators:

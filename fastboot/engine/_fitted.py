@@ -1,6 +1,8 @@
 """Fitted networks, trees or estimators, with the rule that reads their outputs."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,7 +10,7 @@ from fastboot._backend import Networks, NetworksOnRows, Trees
 from fastboot._codes import Status, StopFlag
 from fastboot._data import Counts, Dataset, Doubles, Features, Flags, Stacked, Task
 from fastboot.engine._estimators import Estimators
-from fastboot.measures import Predictions, Rule, logits_of
+from fastboot.measures import Predictions, Recalibration, Rule, logits_of
 
 _NETWORKS_PER_SUM = 32
 
@@ -53,7 +55,19 @@ class Fitted(Stacked):
             some = self[first : first + _NETWORKS_PER_SUM]
             # One by one: the order in which NumPy sums an axis depends on the array's shape.
             total = sum(some.rule.scores(some.ensemble.outputs(features, stop=stop)), total)
+        if isinstance(self.ensemble, Estimators) and self.ensemble.recalibration:
+            return self.ensemble.recalibration.scores(total / len(self), self.task)
         return total / len(self)
+
+    def recalibrated(self, recalibration: Recalibration) -> Fitted:
+        """It is built into each fit, so that files, graphs and explanations need know nothing of it."""
+        rule, slope = replace(self.rule, probabilistic=True), recalibration.slope
+        if isinstance(self.ensemble, Estimators):
+            return Fitted(replace(self.ensemble, recalibration=recalibration), rule)
+        # The offsets stay as they are, and go on telling the mix that each fit was trained on.
+        return Fitted(
+            self.ensemble.rescaled(slope, recalibration.intercepts + (slope - 1) * rule.offsets), rule
+        )
 
 
 def averaged_outputs(scores: Doubles) -> Doubles:

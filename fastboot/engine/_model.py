@@ -18,6 +18,7 @@ from fastboot._text import counted
 from fastboot.engine._blend import Blend
 from fastboot.engine._contributions import Shapley
 from fastboot.engine._estimators import Estimators
+from fastboot.engine._extrapolation import Extrapolation
 from fastboot.engine._fitted import Fitted, averaged_outputs
 from fastboot.engine._predictor import Predictor
 from fastboot.engine._row import RowsLike, needs_source, read_rows
@@ -41,7 +42,9 @@ class Model(Predictor):
 
     `fit`, `tune` and `load` make it. It holds the coding of the columns, one fit or many, and a decision rule. With
     many fits, it averages their corrected probabilities or their predictions, and only then decides. A blend, which
-    `tune` makes, is a weighted average of several families of fits, such as linear models and deep networks.
+    `tune` makes, is a weighted average of several families of fits, such as linear models and deep networks. Every
+    model from `tune` is recalibrated on its held-out predictions. If no target in training was below 0, no prediction
+    is, and likewise above 0.
 
     Attributes
     ----------
@@ -57,7 +60,13 @@ class Model(Predictor):
     -----
     **New rows.** A data frame's columns are matched by name, and others are ignored. An array, or any table for a model
     that was trained on an array, is read by position. A level that training never saw is taken as the column's average,
-    with a `DataWarning`. In a column of over 1,000 levels, it joins the pooled rare ones instead.
+    with a `DataWarning`. Levels that only one or two training rows held are pooled as one with no name, and where there
+    were any, a new level joins them; the warning cannot tell the two apart. In a column of over 1,000 levels there is
+    no warning.
+
+    **Dates.** Besides its trend, a date gives its hour, weekday and month, in its own time zone, where the training
+    rows can show them. It gives none under a monotone constraint. A date that stands for none, such as 9999-12-31, is
+    missing. A date with no time zone is taken as UTC.
 
     **One row.** `predict`, `predict_proba`, `decision_function`, `predict_interval` and `contributions` also take one
     row as a mapping from column names to cells, or as a pandas series, and answer as for a frame of one row. None and
@@ -174,7 +183,7 @@ class Model(Predictor):
         Raises
         ------
         ValueError
-            For regression, or if the model's scores only rank the rows, as when it was trained for AUC.
+            For regression, or if the model's scores only rank the rows, as when `fit` trained it for AUC.
         """
         self._require_probabilities()
         return self._scores(self._features(X))
@@ -188,7 +197,7 @@ class Model(Predictor):
             The rows, with the columns of training. A mapping or a pandas series is one row.
         level : float, default 0.9
             The share of new rows whose target is to lie within their interval. It holds over rows like those of
-            training, and not for each kind of row.
+            training, and roughly for each kind of row.
 
         Returns
         -------
@@ -203,10 +212,19 @@ class Model(Predictor):
 
         Notes
         -----
-        The interval is conformal, after Lei et al. (2018). Each of `tune`'s held-out errors is divided by the typical
-        error near its prediction, which is found in up to 5 bins of at least 200 rows. In units of its own typical
-        error, a new row's interval reaches as far to each side as the share `level` of those errors did, with the new
-        row counted as one more.
+        The interval is conformal, after Lei et al. (2018). A row's typical error is modelled on its prediction and its
+        columns, by those effects for which `tune`'s held-out errors give clear evidence. Each of those errors is
+        divided by a typical error that was fitted without it. In units of its own, a new row's interval reaches as far
+        as the share `level` of them did, with the new row counted as one more.
+
+        - If the errors are skewed, each end is found apart, and leaves out half of the rest.
+        - If the target was never below 0, or never above, no interval goes beyond 0. Where targets of exactly 0 are
+          common, it goes all the way there.
+        - Beyond a column's range in training, it widens to hold anything from the prediction's levelling off to its
+          going on at twice its trend. For a level that training never saw, it widens to hold the predictions for the
+          commonest levels. No held-out row can vouch for `level` there.
+
+        A file from release 0.2.0 gives the intervals that it gave then, whose width depends on the prediction alone.
 
         References
         ----------
@@ -218,7 +236,20 @@ class Model(Predictor):
         return self._intervals(features, self._scores(features), level)
 
     def _intervals(self, features: Features, scores: Doubles, level: float) -> Doubles:
-        return self._errors.interval(scores, level)
+        ends = self._errors.interval(scores, features.values, level)
+        if self._errors.extrapolates:
+            ends += self._widening(features, scores)
+        return ends.clip(*self._rule.task.bounds)
+
+    def _widening(self, features: Features, scores: Doubles) -> Doubles:
+        if not needs_source(self._fitted):
+            return self._extrapolation.widening(
+                features.values, scores, lambda values: self._scores(Features(values, self._coding))
+            )
+        like = self._versions.unpooled(features)
+        return self._extrapolation.widening(
+            like.values, scores, lambda values: self._scores(self._versions.features(values, like))
+        )
 
     @property
     def _errors(self) -> ErrorSummary:
@@ -256,7 +287,7 @@ class Model(Predictor):
         return margins[:, 0] if len(self.classes) == 2 else margins
 
     def contributions(self, X: RowsLike) -> Doubles:
-        """Return what each column adds to each row's score, as Shapley values against the average training row.
+        """Return what each column adds to each row's score, as Shapley values against the training population.
 
         A row's contributions and `baseline` sum to its score. With two classes, that is the logit of the positive
         class's probability. With more, it is the logit of the probability of the class that `predict` decides, and for
@@ -270,8 +301,9 @@ class Model(Predictor):
         Returns
         -------
         ndarray of shape (n_rows, n_columns)
-            In the order of `columns`. A column that the model ignores gets exactly 0. A row's contributions depend
-            neither on the other rows nor on the number of threads.
+            In the order of `columns`. Over the training rows, each column's average about 0, and a column that the
+            model ignores gets exactly 0. A row's contributions depend neither on the other rows nor on the number of
+            threads.
 
         See Also
         --------
@@ -280,35 +312,27 @@ class Model(Predictor):
         Notes
         -----
         **Method.** A column's Shapley value is the gain in the score as it joins the other columns, averaged over the
-        orders of joining (Shapley 1953). A column that has not yet joined stands at its training average. For a linear
-        or additive network, a contribution is therefore the column's term less that term's training mean.
+        orders of joining (Shapley 1953). Columns that have not yet joined come from a background row, which makes the
+        values interventional. A date joins together with its hour, weekday and month. For a linear or additive model,
+        a contribution is the column's term less that term's training mean.
 
-        Networks
-            A column's average is the mean of each input made from it, over that network's own training rows. A level
-            never seen is read the same way. All orders are counted on up to 5 columns, and on more if the fits are few:
-            up to 10 for a single network. Otherwise each network takes its own orders and their reverses, 16 or more
-            pairs in all, which is exact where no three columns interact (Mitchell et al. 2022).
-        Boosted trees
-            The average is over 1,024 made-up rows, which have the deciles and the shares of levels of training, with
-            each column shuffled by itself. The orders are each tree's splits from the top down and from the bottom up.
-        scikit-learn estimators
-            The average is over 16 such rows. All orders are counted on up to 6 columns, and otherwise one order and its
-            reverse for each of those rows.
+        A model holds no training rows. Its background rows are made up, with the distribution of each column in
+        training, and about their rank correlations. The fits together start from 16 or more of them, each in one order
+        and its reverse, which is exact where no three columns interact (Mitchell et al. 2022). Boosted trees take each
+        tree's splits from the top down and from the bottom up. The values are then centred on 320 made-up rows.
 
-        A model averages its fits' probabilities, and not their logits. So where the fits take different orders, each
-        one's values count by how far its probability moves with its logit, which keeps the sum exact. What float32
-        rounding leaves over is shared among the columns by the size of their contributions.
+        A model averages its fits' probabilities, and not their logits. So each fit's values count by how far its
+        probability moves with its logit, which keeps the sum exact. What float32 rounding leaves over is shared among
+        the columns by the size of their contributions.
 
         **Limits.**
 
-        - The score of the average row is not the average score. Where hidden units make a U-shaped effect, the average
-          row lies near its bottom, and most rows get a contribution of one sign from that column. Differences between
-          rows are still right.
-        - A rising effect gives high values a positive contribution and low ones a negative. The sign turns near the
-          column's mean or median, at a point that varies a little by row.
+        - Where columns interact the values are estimates. They are mostly within a tenth of those from every order and
+          every row, but a pure product of three columns is shared out only to within a third.
+        - A file from release 0.1.0 knows nothing of its training rows but their average, and is measured against that.
         - A cost from a column also moves the row's threshold, which the contributions do not show.
         - An estimator's probability of exactly 0 or 1 has no logit, and is taken as 0.001 or 0.999.
-        - Estimators are slow: a row costs each fit about 32 predictions for each column, or up to 1,024 on few columns.
+        - Estimators are slow: a row costs each fit about 32 predictions for each column.
         - Later releases may refine the method, so keep the contributions that you have reported.
 
         References
@@ -333,10 +357,10 @@ class Model(Predictor):
 
     @property
     def baseline(self) -> float | Doubles:
-        """The score of the average training row, to which a row's `contributions` add.
+        """The average score of the training population, to which a row's `contributions` add.
 
-        It is the logit of the positive class's probability, or the prediction. With more than two classes it is an
-        array of logits in the order of `classes`: take that of the class decided.
+        The score is the logit of the positive class's probability, or the prediction. With more than two classes it is
+        an array of mean logits in the order of `classes`: take that of the class decided.
 
         For a scikit-learn pipeline on a column whose levels look like numbers, it is known only once `contributions`
         has seen a table.
@@ -353,7 +377,8 @@ class Model(Predictor):
         Parameters
         ----------
         path : str or path
-            The file to write, exactly as named. It is about as large as the file that `save` writes.
+            The file to write, exactly as named. It is about as large as the file that `save` writes, plus some 100
+            bytes for each level.
 
         Raises
         ------
@@ -364,8 +389,9 @@ class Model(Predictor):
         -----
         FastbootWarning
             If a column has no name or that of an output, so that its input gets underscores added, as in
-            ``prediction_``. If the empty text was a level in training, since the graph always takes it as missing. If
-            the model gives no probabilities, so that the output `probabilities` holds scores that only rank the rows.
+            ``prediction_``. If the empty text is a level, as it can be in a model of release 0.2.0 or earlier, since
+            the graph always takes it as missing. If the model gives no probabilities, so that the output
+            `probabilities` holds scores that only rank the rows.
 
         Notes
         -----
@@ -379,12 +405,19 @@ class Model(Predictor):
         True or false float64: 1 or 0                                                        NaN
         A date        float64: days since 1970-01-01 00:00 UTC, with any fraction            NaN
         A duration    float64: days                                                          NaN
-        A category    string, spelt exactly as in training; a whole number as "7", not "7.0" ``""``
+        A category    string                                                                 ``""``
         ============= ====================================================================== ==============
 
-        Words that were declared missing when the training file was read, as by ``--missing``, still mean missing. A
-        level never seen is taken as the column's average, or as a rare level where those were pooled. Unlike `predict`,
-        the graph cannot warn of such a level, and does not tidy case or spaces.
+        Text is read as the model reads it, whatever the locale: case, padding and repeated spaces do not matter, "7.0"
+        and "07" are the level 7, true, yes and 1 are one, and the usual words for a missing cell, such as "NA", are
+        missing. So are the words and codes that were missing in training. Special codes, and the hour, weekday and
+        month of a date, are worked out in the graph. A level never seen is taken as the column's average, or as a rare
+        level where those were pooled. Unlike `predict`, the graph cannot warn of such a level, and does not fold
+        look-alike characters such as full-width letters.
+
+        A date may also be in seconds, milliseconds, microseconds or nanoseconds since 1970, as ``to_numpy(float)``
+        gives it, if it and all the training dates lie after April 1973: the units can then be told apart. Any other
+        number too large to be days fails the run, in a node that names the column.
 
         **Outputs.** `prediction` has the shape (n_rows,), and holds the label decided, in the labels' own type, or the
         value as float64. For classes, `probabilities` is float64 of shape (n_rows, n_classes), in the order of
@@ -409,7 +442,7 @@ class Model(Predictor):
         - A row that `predict` refuses fails the whole run: one with an infinite number, or with a missing or negative
           cell in a column of costs. onnxruntime reports an index out of bounds, in a node whose name gives the reason.
         - The file has IR version 9, opset 20 and ``ai.onnx.ml`` opset 3. Another runtime needs float64 and `Scan`, with
-          `LabelEncoder` for categories and `TreeEnsembleRegressor` for trees.
+          `LabelEncoder` and `RegexFullMatch` for categories and `TreeEnsembleRegressor` for trees.
 
         Examples
         --------
@@ -446,9 +479,10 @@ class Model(Predictor):
 
         Notes
         -----
-        The file holds no whole training row, but it does hold **single values from your data**: each column's deciles
-        and its least and greatest value, the levels of categories, any words among a column's numbers, and the knots of
-        curves. The thresholds of trees lie between such values. Share the file only as you would share those.
+        The file holds no whole training row, and no text from X that only one or two rows hold. It does hold **single
+        values from your data**: each column's deciles and its least and greatest value, the knots of curves, and the
+        levels and words that three rows or more share (two, in a table of ten rows or fewer, or of counts). The
+        thresholds of trees lie between such values. Share the file only as you would share those.
 
         It also holds a digest of the training rows, by which `validate` knows them again. A third of all possible rows
         match it, so it cannot show that one person was among them, nor what their class was.
@@ -472,6 +506,7 @@ class Model(Predictor):
         missing: tuple[str, ...],
         target_spelling: Spelling = Spelling(),  # noqa: B008
         weight_column: str | None = None,
+        group_column: str | None = None,
     ) -> Model:
         """Return the model with these facts of its `Table`, so that new rows are read as the old were."""
         coding = replace(
@@ -480,6 +515,7 @@ class Model(Predictor):
             missing=tuple(missing),
             target_spelling=target_spelling,
             weight_column=weight_column,
+            group_column=group_column,
         )
         return replace(self, _coding=coding)
 
@@ -502,6 +538,10 @@ class Model(Predictor):
     @cached_property
     def _ranges(self) -> Ranges:
         return Ranges(self._coding, self._provenance.summaries)
+
+    @cached_property
+    def _extrapolation(self) -> Extrapolation:
+        return Extrapolation(self._coding, self._provenance.summaries)
 
     @cached_property
     def _versions(self) -> Versions:

@@ -79,7 +79,8 @@ class Predictor:
         The weights have the shape (n_networks, n_inputs, n_units), and the biases (n_networks, n_units). The first
         layer takes ``(inputs - center) / scale``. With two classes the last layer has one unit, which gives the logit
         of the later class in sorted order, and with more it has a unit for each class, which goes into a softmax. Both
-        come before the correction for the class mix. For regression it gives the standardised target.
+        include any recalibration by `tune`, and come before the correction for the class mix. For regression it gives
+        the standardised target.
 
         For a blend, it is of the heaviest networks only, and gives a `FastbootWarning` that says so.
         For scikit-learn estimators or boosted trees, it raises `AttributeError`.
@@ -134,5 +135,5 @@ class Predictor:
         if not self._heaviest.rule.probabilistic:
             raise ValueError(
                 "this learner's scores rank the rows but are not probabilities; use predict or decision_function, "
-                "or train for cross-entropy"
+                "train for cross-entropy, or let tune recalibrate them"
             )

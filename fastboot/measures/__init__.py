@@ -164,6 +164,7 @@ from fastboot.measures._goals import Goals
 from fastboot.measures._measure import Measure
 from fastboot.measures._parse import MeasureLike, get_measure, measure_names
 from fastboot.measures._predictions import Predictions
+from fastboot.measures._recalibration import Recalibration
 from fastboot.measures._rule import Rule, as_outputs, logits_of, probabilities
 from fastboot.measures._score import score
 from fastboot.measures._thresholds import best_shifts

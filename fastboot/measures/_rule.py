@@ -146,8 +146,11 @@ class Rule(Stacked):
         return float(probabilities(self.offsets - self.shifts)[0, self.task.positive])
 
     def scores(self, outputs: NDArray[Any]) -> Doubles:
-        """Corrected probabilities (n, n_rows, n_classes), or values (n, n_rows)."""
-        return probabilities(outputs + self.offsets[:, None]) if self.task.n_classes else outputs[..., 0]
+        """Corrected probabilities (n, n_rows, n_classes), or values (n, n_rows) within the task's bounds."""
+        if self.task.n_classes:
+            return probabilities(outputs + self.offsets[:, None])
+        low, high = self.task.bounds
+        return np.minimum(np.maximum(outputs[..., 0], low), high)
 
     def margins(self, outputs: NDArray[Any], row_costs: Doubles | None = None) -> Doubles:
         """Shaped as `outputs`. A single one is above 0 for class 1; of several, the largest is decided.

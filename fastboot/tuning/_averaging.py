@@ -7,6 +7,7 @@ from fastboot.engine import Blend, averaged_outputs
 from fastboot.resampling import Plan
 from fastboot.tuning._finalists import Finalist
 from fastboot.tuning._question import Question
+from fastboot.tuning._recalibration import delivered
 
 # Few rows may be held out twice, and one wild error among them must not make a score.
 _MOST_GAIN = 0.3
@@ -40,7 +41,7 @@ def gain_from_averaging(winner: Finalist, plan: Plan) -> float:
     is_whole = all(len(member.fitted) == plan.n_resamples for member in blend.members)
     if not (question.gains_by_averaging and len(twice) and is_whole):
         return 0.0
-    first, second = _two_answers(blend, question, plan, twice)
+    first, second = _two_answers(Blend.of(delivered(held_out, blend)), question, plan, twice)
     outputs = np.concatenate([averaged_outputs(scores) for scores in (first, second, (first + second) / 2)])
     dataset = question.dataset
     *alone, together = question.scored(

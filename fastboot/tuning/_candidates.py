@@ -56,7 +56,8 @@ def _rule_name(finalist: Finalist) -> str:
         return ", corrected for the prevalence"
     if rule.name == "min_risk" and (rule.shifts.any() or rule.by_risk):
         return ", threshold from the costs" if two and not rule.by_risk else ", least expected cost"
-    if rule.name == "uncorrected" and (question.prevalence is not None or not rule.probabilistic):
+    only_ranked = not finalist.held_out.plain.rule.probabilistic
+    if rule.name == "uncorrected" and (question.prevalence is not None or only_ranked):
         return ", its own decision"
     return ", threshold 0.5" if two else ", most likely class"
 

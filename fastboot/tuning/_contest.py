@@ -19,6 +19,7 @@ from fastboot.tuning._finalists import (
     recipes_to_compare,
 )
 from fastboot.tuning._question import Question
+from fastboot.tuning._recalibration import recalibrate_each
 from fastboot.tuning._search import Searched, Trial, best_network, plain_paths, search
 from fastboot.tuning._selection import Redrawn, Selection
 from fastboot.tuning._sweep import Sweep
@@ -59,7 +60,10 @@ def plain_contest(
         network = best_network(searched, "small") or linear
 
     recipes = recipes_to_compare(question, network, linear, mixes)
-    held_out = question.hold_out([recipe for _, recipe in recipes], plan, execution)
+    to_train = [recipe for _, recipe in recipes]
+    held_out = recalibrate_each(
+        question, to_train, question.hold_out(to_train, plan, execution), plan, execution
+    )
     compared = finalists(question, recipes, held_out, searched=question.learner is None and hidden is None)
     compared += constant_finalists(question, held_out[0])
     return Contest(compared, Redrawn.of(question, compared, execution).select(), _trials(searched), plan)
@@ -97,7 +101,7 @@ def blend_contest(
             _linear_reference(question, mixes[-1] if at_fixed else None, plan, n_search, unstored)
         )
     compared += constant_finalists(question, compared[0].held_out)
-    trained = sweep.finalists(swept)
+    trained = sweep.finalists(swept, plan, execution)
     ranks_in_sweep = [None] * len(compared) + [one.rank for one in trained]
     compared += [_beside_a_blend(one, "small" in families) for one in trained]
 

@@ -25,6 +25,7 @@ from fastboot.tuning._evidence import Evidence, headline_measures, score_of
 from fastboot.tuning._finalists import Finalist, loses_no_more
 from fastboot.tuning._large import on_all_rows, seen_every_row
 from fastboot.tuning._question import Question
+from fastboot.tuning._recalibration import delivered
 from fastboot.tuning._result import Candidate, Tuned
 from fastboot.tuning._selection import Selection, redraws
 from fastboot.tuning._verdict import SIMPLE, compares_mixes, findings, tied_proportions
@@ -103,6 +104,7 @@ def deliver(
         fitted = seen_every_row(whole, winner, judged_by, execution.for_search())
     else:
         fitted = winner.held_out.fitted
+    fitted = delivered(winner.held_out, fitted)
     if winner.family and not winner.blended:
         fitted = Blend((Blend.of(fitted).members[0]._replace(family=winner.family),))
     averaging = (
@@ -124,7 +126,7 @@ def deliver(
     interval = score_interval(whole.scored, winner.predictions, dataset.rows, estimate, error)
     defined = (estimate, interval) if np.isfinite([estimate, *(interval or ())]).all() else (None, None)
     scores, weights = winner.held_out.scores, winner.held_out.weights
-    errors = None if dataset.task.n_classes else ErrorSummary.of(scores, dataset.targets, weights)
+    errors = None if dataset.task.n_classes else ErrorSummary.of(dataset, scores, weights)
     provenance = Provenance(summarise(dataset), whole.measure.name, *defined)._replace(
         score_summary=summarise_scores(scores, weights, dataset.task),
         errors=errors,

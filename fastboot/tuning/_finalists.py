@@ -22,6 +22,7 @@ from fastboot.trainers import Genetic
 from fastboot.tuning._blending import CHALLENGERS, Blended
 from fastboot.tuning._mixes import distance
 from fastboot.tuning._question import TRAINER, Question
+from fastboot.tuning._recalibration import Recalibrated, recalibrate_blend
 
 # A full genetic search on each of 100 resamples would take minutes.
 _SHORT_SEARCH = Genetic(16, 10, warm_start=TRAINER)
@@ -55,7 +56,14 @@ class Finalist:
     ) -> Finalist:
         """`decision` is any value of `Learner.decision`."""
         own, trained_for = held_out.plain.rule, recipe.trained_for if recipe else None
-        rule = Rule.of(decision, question.task, own.probabilistic, question.measure, trained_for)
+        recalibration = held_out.recalibration if isinstance(held_out, Recalibrated) else None
+        probabilistic = own.probabilistic or recalibration is not None
+        is_mixed = recipe is not None and recipe.mix.shares is not None
+        rule = Rule.of(decision, question.task, probabilistic, question.measure, trained_for)
+        # A fit at another mix, or for a measure, was trained to place its border well, and so keeps it.
+        keeps_border = rule.name == "uncorrected" and (is_mixed or not own.probabilistic)
+        if isinstance(held_out, Recalibrated):
+            held_out = held_out.for_measure(question.measure, not keeps_border and rule.measure is None)
         # Left to `tune`, the risk is that of the measure, for which all mistakes are equal.
         if (decision, question.decision) == ("min_risk", "auto") and question.measure.name in (
             "error",
@@ -64,6 +72,8 @@ class Finalist:
             rule = replace(Rule.plain(question.task, True), name="min_risk")
         elif rule.measure is not None:
             rule = rule.shifted(best_shifts(rule.measure, held_out.predictions(rule)))
+        elif keeps_border and recalibration:
+            rule = rule.shifted(-recalibration.slope * own.offsets.mean(axis=0) - recalibration.intercepts)
         elif rule.name == "uncorrected":
             # The small corrections that level the folds are no mix, and are not to be undone.
             is_natural = (
@@ -166,7 +176,8 @@ def blend_finalists(
     question: Question, kind: str, blended: Blended, mixes: list[Mix], eligible: bool = True
 ) -> list[Finalist]:
     """A blend at the one of `mixes`, if there are classes, with each rule that is worth trying."""
-    recipe, held_out = blended.answers()
+    recipe, answers = blended.answers()
+    held_out = recalibrate_blend(question, answers)
     names = tuple(name for mix in mixes for name in mix.names if name != "natural")
     recipe, found = replace(recipe, mix=replace(recipe.mix, names=names)), list[Finalist]()
     for place, decision in enumerate(_decisions(question, held_out)):
@@ -181,7 +192,8 @@ def blend_finalists(
 
 def challenger(question: Question, one_family: Blended) -> Finalist:
     """It is shown, and never chosen."""
-    (recipe, held_out), family = one_family.answers(), one_family.family
+    (recipe, answers), family = one_family.answers(), one_family.family
+    held_out = recalibrate_blend(question, answers)
     return replace(
         Finalist.of(question, family, recipe, held_out, _decisions(question, held_out)[0]), family=family
     )

@@ -7,13 +7,13 @@ import numpy as np
 
 from fastboot._codes import Purpose
 from fastboot._parallel import Execution
-from fastboot.assessment import HeldOut
 from fastboot.engine import Blend, Fitted, Mix
 from fastboot.resampling import Plan, unit_strata
 from fastboot.tuning._blending import Blended, bootstraps, folds, promising
 from fastboot.tuning._families import paths_of
 from fastboot.tuning._finalists import Finalist
 from fastboot.tuning._question import Question
+from fastboot.tuning._recalibration import recalibrate, recalibrate_blend
 from fastboot.tuning._search import search
 
 COMPARED_ROWS = 30_000
@@ -59,14 +59,15 @@ def on_all_rows(question: Question, winner: Finalist, n_resamples: int, executio
     if winner.blended:
         blended = _blend_on_all_rows(question, winner.blended, recipe.mix, execution)
         recipe, answers = blended.answers()
-        held_out: HeldOut = answers
+        held_out = recalibrate_blend(question, answers)
     else:
         share = winner.question.dataset.n_rows / question.dataset.n_rows
         n_networks = min(
             int(np.clip(2 * _MOST_NETWORKS * share, _FEWEST_NETWORKS, _MOST_NETWORKS)), n_resamples
         )
         plan = folds(question) if question.is_folded else bootstraps(question, n_networks)
-        [held_out] = question.hold_out([recipe], plan, execution)
+        [trained] = question.hold_out([recipe], plan, execution)
+        held_out = recalibrate(question, recipe, trained, plan, execution)
     decision = winner.rule.measure or (winner.rule.name if question.decision == "auto" else question.decision)
     found = Finalist.of(question, winner.kind, recipe, held_out, "auto" if decision == "none" else decision)
     return replace(found, family=blended.family if blended else winner.family, blended=blended)

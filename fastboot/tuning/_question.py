@@ -196,16 +196,16 @@ class Question:
 
     def judge(self, fits: Sequence[Fitted], plan: Plan, execution: Execution) -> Iterator[HeldOut]:
         """Score fits of the plan's first resamples. Their rows and probabilities are of the prevalence in use."""
-        return execution.each(lambda fitted, own: self._judge(fitted, plan, own), fits)
+        return execution.each(lambda fitted, own: self.score(self.in_prevalence(fitted), plan, own), fits)
 
-    def _judge(self, fitted: Fitted, plan: Plan, execution: Execution) -> HeldOut:
+    def score(self, fitted: Fitted, plan: Plan, execution: Execution) -> HeldOut:
+        """As `judge`, for fits that are corrected to the prevalence in use already."""
         dataset = self.dataset
         if self.prevalence is not None:
             factors = self.prevalence / self.natural
             dataset = replace(dataset, weights=dataset.weights * factors[dataset.targets])
         if fitted.diverged.all():
             raise ValueError("every network of a candidate diverged; try a lower learning_rate")
-        fitted = self.in_prevalence(fitted)
         held_out = HeldOut(dataset, fitted[~fitted.diverged] if fitted.diverged.any() else fitted)
         for answers in Scoring(dataset, fitted, plan, execution):
             held_out.add(answers)

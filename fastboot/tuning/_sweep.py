@@ -15,6 +15,7 @@ from fastboot.resampling import Plan
 from fastboot.trainers import LBFGS
 from fastboot.tuning._finalists import Finalist, finalists, recipes_to_compare
 from fastboot.tuning._question import Question, Unfinished
+from fastboot.tuning._recalibration import recalibrate
 from fastboot.tuning._selection import clear_losers
 
 _FURTHER = LBFGS(max_iter=30, tol=2e-4)
@@ -60,19 +61,25 @@ class Sweep:
             return cls(question, recipes, [None] * len(recipes), {}, everyone if len(recipes) > 1 else [])
         [fits] = question.train(plan, execution, "mixes", ([recipe for _, recipe in recipes], range(n_first)))
         held_out = dict(enumerate(question.judge(fits, plan, execution)))
-        first = cls(question, recipes, fits, held_out, everyone)
-        compared = first.finalists([])
+        compared = finalists(question, recipes, [*held_out.values()], searched=False)
         lost = clear_losers(question, compared, execution)
         left = {one.held_out for one, has_lost in zip(compared, lost, strict=True) if not has_lost}
-        return replace(first, going=[i for i in everyone if i == 0 or held_out[i] in left])
+        return cls(question, recipes, fits, held_out, [i for i in everyone if i == 0 or held_out[i] in left])
 
     @property
     def unfinished(self) -> list[Unfinished]:
         return [Unfinished(self.recipes[i][1], self.fits[i]) for i in self.going]
 
-    def finalists(self, finished: Sequence[HeldOut]) -> list[Finalist]:
+    def finalists(self, finished: Sequence[HeldOut], plan: Plan, execution: Execution) -> list[Finalist]:
         """`finished` are the answers of `unfinished` on the whole plan."""
         if not self.going:
             return []
         held_out = self.held_out | dict(zip(self.going, finished, strict=False))
-        return finalists(self.question, self.recipes, [held_out[i] for i in sorted(held_out)], searched=False)
+        # Of these, only one that was trained for the measure can become the model.
+        ready = [
+            recalibrate(self.question, recipe, held_out[i], plan, execution)
+            if kind == "measure"
+            else held_out[i]
+            for i, (kind, recipe) in enumerate(self.recipes)
+        ]
+        return finalists(self.question, self.recipes, ready, searched=False)

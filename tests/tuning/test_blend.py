@@ -122,11 +122,8 @@ def test_a_mix_that_wins_with_small_networks_is_tried_on_the_blend():
     assert tuned.chosen.name.startswith("blend at")
     assert tuned.chosen.proportions["bad"] > 0.5
     X, y, truth = ring(20_000, 1)
-    assert (
-        tuned.interval[0]
-        < np.where(tuned.model.predict(X) == "bad", 1 - truth, 15 * truth).mean()
-        < tuned.interval[1]
-    )
+    cost = np.where(tuned.model.predict(X) == "bad", 1 - truth, 15 * truth).mean()
+    assert cost < tuned.interval[1] < named(tuned, "natural mix, threshold 0.5").estimate
 
 
 def test_a_fixed_mix_is_trained_on_and_corrected_for():

@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from scipy.special import expit, logit
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
@@ -83,8 +84,13 @@ def test_a_score_is_that_of_each_rows_averaged_out_of_bag_output():
     fits = fb.fit_networks(X, y, fb.Learner(fb.Network(4), TRAINER), resampling=FEW)
     held_out, scores = counts_of(FEW, y) == 0, fits.predict_proba(X)[..., 1]
     tuned = fb.tune(X, y, measure="auc", proportions="natural", **QUICK)
-    assert tuned.estimate == pytest.approx(roc_auc_score(y, np.average(scores, axis=0, weights=held_out)))
-    np.testing.assert_allclose(tuned.model.predict_proba(X)[:, 1], scores.mean(axis=0))
+    # One line on the logits leads from each network to the model's own.
+    before, after = (each.layers[-1] for each in (fits, tuned.model))
+    slope = np.median(after[0] / before[0])
+    scores = expit(slope * logit(scores) + np.median(after[1] - slope * before[1]))
+    averaged = np.average(scores, axis=0, weights=held_out)
+    assert tuned.estimate == pytest.approx(roc_auc_score(y, averaged), abs=1e-3)
+    np.testing.assert_allclose(tuned.model.predict_proba(X)[:, 1], scores.mean(axis=0), atol=1e-5)
 
 
 def test_resampling_is_advised_where_it_does_help():
@@ -158,13 +164,13 @@ def test_a_learner_fixes_the_network_and_any_scheme_serves():
     assert (tuned.chosen.hidden, tuned.chosen.decay, tuned.n_resamples) == ((3,), 2.0, 10)
 
 
-def test_an_estimator_without_probabilities():
+def test_an_estimator_without_probabilities_is_given_some():
     X, y = table()
     tuned = fb.tune(X, y, LinearSVC(), measure="f1", proportions="natural", resampling=FEW)
-    assert tuned.chosen.threshold is None
     assert (tuned.model.predict(X) == y).mean() > 0.7
-    with pytest.raises(ValueError, match="not probabilities"):
-        tuned.model.predict_proba(X)
+    risks = tuned.model.predict_proba(X)[:, 1]
+    np.testing.assert_array_equal(tuned.model.predict(X), risks > tuned.chosen.threshold)
+    assert risks.mean() == pytest.approx(y.mean(), abs=0.02)
 
 
 def test_many_classes_use_the_solver_and_the_cost_matrix():

@@ -1,0 +1,198 @@
+"""Recalibration: a candidate's probabilities, or values, are corrected by what its held-out predictions show.
+
+It comes before any decision rule, so that thresholds and costs act on the corrected probabilities.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fastboot._codes import Purpose
+from fastboot._data import Doubles, Places
+from fastboot._parallel import Execution
+from fastboot.assessment import HeldOut
+from fastboot.engine import Blend, Estimators, Fitted, NetworkRecipe, Recipe
+from fastboot.measures import BuiltinMeasure, Measure, Recalibration
+from fastboot.objectives import usual_loss
+from fastboot.resampling import Plan, unit_numbers
+from fastboot.tuning._calibration_fit import CalibrationFit, Prior
+from fastboot.tuning._question import Question
+
+# What `tune` chose by held-out loss is nearly calibrated. What the user chose may be far off, and the outputs of a fit
+# that only ranks the rows have no scale at all.
+_SLOPE_IF_SEARCHED, _SLOPE_IF_GIVEN, _SLOPE_IF_RANKING = 0.3, 0.6, 2.0
+# If every row was held out, the fits were trained on the very class shares that judge them, so any gap is theirs. If
+# only some were, most of a gap is those rows' luck, which the model learns anyway when it is trained on all.
+_INTERCEPT_IF_ALL_JUDGED, _INTERCEPT_IF_SOME_JUDGED, _INTERCEPT_IF_RANKING = 1.0, 0.1, 10.0
+_N_FOLDS = 8
+# Past this logarithm of a slope, rescaling each network is no longer the same as rescaling their average.
+_SMALL_STEP, _MOST_RESCALINGS = 0.1, 5
+# The share of the null model that is mixed into probabilities of 0.
+_SMOOTHING = 0.005
+_CLEARLY_BIASED = 4
+
+
+class Recalibrated(HeldOut):
+    """Held-out predictions after `recalibration`. `fitted` is still as it was trained; see `delivered`.
+
+    Each row's `scores` come from a slope that was fitted without it, so that no loss is flattered. Those `in_order`
+    come from the model's own slope, which keeps the rows' ranks.
+    """
+
+    def __init__(
+        self, trained: HeldOut, recalibration: Recalibration, scores: Doubles, in_order: Doubles | None = None
+    ) -> None:
+        self.dataset, self.fitted, self.times = trained.dataset, trained.fitted, trained.times
+        self.recalibration, self.scores, self._trained = recalibration, scores, trained
+        self._in_order = None if in_order is None else Recalibrated(trained, recalibration, in_order)
+
+    def for_measure(self, measure: Measure, rule_reads_probabilities: bool) -> Recalibrated:
+        """No slope can flatter a score that depends on ranks alone, and slopes that differ by fold would disturb it.
+
+        A rule reads the probabilities unless its threshold is tuned afresh, or is the fits' own.
+        """
+        unaffected = {"ranking", "networks"} | (set() if rule_reads_probabilities else {"decisions"})
+        is_of_ranks = self.dataset.task.n_classes and all(
+            part.needs <= unaffected and (part.uses_decisions or isinstance(part, BuiltinMeasure))
+            for part in measure._singles()
+        )
+        return self._in_order if is_of_ranks and self._in_order else self
+
+    def variance(self, ddof: int = 0) -> Doubles:
+        return self._trained.variance(ddof)
+
+
+def delivered(held_out: HeldOut, fitted: Fitted | Blend) -> Fitted | Blend:
+    """Return `fitted`, which are the fits of `held_out` or others of their recipes, with its recalibration built in."""
+    return fitted.recalibrated(held_out.recalibration) if isinstance(held_out, Recalibrated) else fitted
+
+
+def recalibrate_blend(question: Question, held_out: HeldOut) -> HeldOut:
+    return _Recalibrator(question, held_out, _SLOPE_IF_SEARCHED).once()
+
+
+def recalibrate_each(
+    question: Question,
+    recipes: Sequence[Recipe],
+    held_out: Sequence[HeldOut],
+    plan: Plan,
+    execution: Execution,
+) -> list[HeldOut]:
+    pairs = list(zip(recipes, held_out, strict=True))
+    return [*execution.each(lambda pair, own: recalibrate(question, *pair, plan, own), pairs)]
+
+
+def recalibrate(
+    question: Question, recipe: Recipe, held_out: HeldOut, plan: Plan, execution: Execution
+) -> HeldOut:
+    """For the fits of one recipe on `plan`."""
+    if not (question.task.n_classes or _aims_at_the_mean(recipe, held_out)):
+        return held_out
+    recalibrator = _Recalibrator(
+        question, held_out, _SLOPE_IF_SEARCHED if question.learner is None else _SLOPE_IF_GIVEN
+    )
+    fitted = held_out.plain
+    # Fits that diverged have been dropped, and the others then no longer match the plan.
+    if (
+        not question.task.n_classes
+        or isinstance(fitted.ensemble, Estimators)
+        or len(fitted) != plan.n_resamples
+    ):
+        return recalibrator.once()
+    return recalibrator.by_rescaling(lambda step: question.score(fitted.recalibrated(step), plan, execution))
+
+
+def _aims_at_the_mean(recipe: Recipe, held_out: HeldOut) -> bool:
+    """A least-squares line would undo a fit to the median, or to another quantile. Estimators tell by their errors."""
+    if isinstance(recipe, NetworkRecipe):
+        return recipe.objective == usual_loss(held_out.dataset.task)
+    terms = held_out.weights * held_out.truths
+    return bool(abs(terms.sum()) <= _CLEARLY_BIASED * np.hypot.reduce(terms))
+
+
+class _Recalibrator:
+    """It works at the class shares of the rows at hand, where they tell most, and puts any `prevalence` back after."""
+
+    def __init__(self, question: Question, trained: HeldOut, slope_prior: float) -> None:
+        self._question, self._trained, dataset = question, trained, question.dataset
+        self._rows = np.flatnonzero(trained.weights)
+        self._units = unit_numbers(dataset.rows)[self._rows]
+        self._is_all_judged = len(self._rows) == np.count_nonzero(dataset.weights)
+        self._prior = Prior(
+            slope_prior, _INTERCEPT_IF_ALL_JUDGED if self._is_all_judged else _INTERCEPT_IF_SOME_JUDGED
+        )
+        is_ranking = not trained.plain.rule.probabilistic
+        if is_ranking:
+            self._prior = Prior(_SLOPE_IF_RANKING, _INTERCEPT_IF_RANKING)
+        self._smoothing: Doubles | float = 0.0
+        if question.task.n_classes and isinstance(trained.plain.ensemble, Estimators):
+            rules_out = trained.scores[self._rows].min() < (1e-12 if is_ranking else 1e-290)
+            self._smoothing = _SMOOTHING * question.in_use * rules_out
+
+    def once(self) -> Recalibrated:
+        fit = self._fit(self._trained, 0.0)
+        return self._result(self._trained, fit, self._step(fit))
+
+    def by_rescaling(self, scored: Callable[[Recalibration], HeldOut]) -> Recalibrated:
+        """A model averages its networks' probabilities, and a recalibration is built into each network.
+
+        So after a large step the networks are `scored` again, and the next step is fitted to what they now say.
+        """
+        current, fit = self._trained, self._fit(self._trained, 0.0)
+        total = Recalibration(1.0, np.zeros(self._question.task.n_outputs))
+        for _ in range(_MOST_RESCALINGS):
+            further = total.followed_by(self._step(fit))
+            if np.abs(fit.parameters[0]) < _SMALL_STEP and np.ptp(fit.parameters[1:]) < 5 * _SMALL_STEP:
+                return self._result(current, fit, further)
+            rescaled = scored(further)
+            next_fit = self._fit(rescaled, np.log(further.slope))
+            if not next_fit.loss_before < fit.loss_before:
+                break
+            current, fit, total = rescaled, next_fit, further
+        return Recalibrated(self._trained, total, current.scores)
+
+    def _fit(self, held_out: HeldOut, done: float) -> CalibrationFit:
+        question, rows = self._question, self._rows
+        dataset, outputs = question.dataset, held_out.scores[rows]
+        if question.task.n_classes:
+            outputs = np.log(
+                np.maximum(outputs + self._smoothing, 1e-300) * question.natural / question.in_use
+            )
+        outputs = outputs.reshape(len(rows), -1)
+        return CalibrationFit(
+            question.task,
+            outputs,
+            dataset.targets[rows],
+            dataset.weights[rows],
+            self._units,
+            self._prior,
+            done,
+        )
+
+    def _step(self, fit: CalibrationFit) -> Recalibration:
+        step = fit.recalibration
+        intercepts = step.intercepts + (1 - step.slope) * self._question.prevalence_offsets
+        return replace(step, intercepts=intercepts, smoothing=self._smoothing)
+
+    def _result(self, held_out: HeldOut, fit: CalibrationFit, total: Recalibration) -> Recalibrated:
+        question, is_timed = self._question, self._question.dataset.rows.times is not None
+        keeps_level = self._is_all_judged or not self._trained.plain.rule.probabilistic
+        own = fit.cross_fitted(self._folds(is_timed), is_timed and not keeps_level, keeps_level)
+        if question.prevalence is not None:
+            own = own * question.in_use / question.natural
+            own /= own.sum(axis=1, keepdims=True)
+        scores = held_out.scores.copy()
+        scores[self._rows] = own
+        return Recalibrated(
+            self._trained, total, scores, self._step(fit).scores(held_out.scores, question.task)
+        )
+
+    def _folds(self, in_order: bool) -> Places:
+        places = np.unique(self._units, return_inverse=True)[1]
+        n_units = int(places.max()) + 1
+        if not in_order:
+            places = np.random.default_rng([self._question.seed, Purpose.ORDER]).permutation(n_units)[places]
+        return places * min(_N_FOLDS, n_units) // n_units
