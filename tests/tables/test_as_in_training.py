@@ -71,6 +71,17 @@ def test_the_mark_the_unit_and_the_weights(run, saved, tmp_path):
     assert "'€' in training" in run("validate", out, dollars)
 
 
+def test_the_subjects_of_training(run, saved, tmp_path):
+    old, new = (claims(seed).assign(firm=np.arange(120) // 3) for seed in (0, 1))
+    options = ("--target", "paid", "--groups", "firm", "--models", "linear", "--out", tmp_path / "out")
+    run("tune", saved(old.to_csv(index=False)), *options)
+    found = [
+        run("validate", tmp_path / "out", saved(rows.to_csv(index=False)), "--measure", "mae")["n_groups"]
+        for rows in (new, new.drop(columns="firm"))
+    ]
+    assert found == [40, None]
+
+
 def test_a_model_from_python_knows_its_files_mark(saved):
     old, new = claims(0), claims(1)
     table = read_table(

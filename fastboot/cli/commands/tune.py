@@ -96,7 +96,9 @@ def run(args: argparse.Namespace) -> None:
         tuned = tune(table.X, table.y, **settings, **keywords)
 
     def files() -> Files:
-        model = tuned.model._of_file(table.target, table.missing, table._target_spelling, table.weight_column)
+        model = tuned.model._of_file(
+            table.target, table.missing, table._target_spelling, table.weight_column, table.group_column
+        )
         curve = png(mix_curve(tuned, file_axes(MIX_SIZE))) if has_mix_curve(tuned) else None
         return {MODEL_FILE: MODEL_FORMAT.bytes_of(model._stored("saved")), "mix_curve.png": curve}
 
