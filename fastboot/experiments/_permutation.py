@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import copy
 import math
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from dataclasses import dataclass, field, replace
-from functools import reduce
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from fastboot._checks import Seed, seed_from, whole_number
-from fastboot._codes import StopFlag, poll
 from fastboot._data import (
     Costs,
     Dataset,
@@ -27,14 +24,12 @@ from fastboot._data import (
 )
 from fastboot._display import Passage
 from fastboot._faults import warn
-from fastboot._parallel import Execution, Span, batches
-from fastboot._storage import CheckpointLike, Results
+from fastboot._parallel import Execution
+from fastboot._storage import CheckpointLike
 from fastboot._text import Interval, number, span
-from fastboot.assessment import Facts, Setup, facts_of, held_out_score, public_fields
+from fastboot.assessment import Facts, facts_of, public_fields
 from fastboot.engine import (
-    Fitted,
     LearnerLike,
-    Training,
     columns_needed,
     made_monotone,
     warn_of_failures,
@@ -42,15 +37,15 @@ from fastboot.engine import (
 )
 from fastboot.exceptions import EstimateWarning
 from fastboot.experiments._labellings import BETWEEN, ROWS, WITHIN, Labellings
+from fastboot.experiments._relabelled import Relabelled, are_folds_listed
 from fastboot.experiments._study import Study
-from fastboot.measures import Measure, MeasureLike
-from fastboot.resampling import KFold, ResamplingLike, Scheme, make_plan
+from fastboot.measures import MeasureLike
+from fastboot.resampling import KFold, ResamplingLike
 
 PERMUTATION_FOLDS = KFold(5, stratify=True)
 # Scores that differ by less than this share are taken as tied: sums in another order round differently.
 _ROUNDING = 1e-12
 _LEVEL = 0.05
-_FILLS_OF_LANES = 2
 _SHUFFLED = {ROWS: "among the rows", WITHIN: "within each group", BETWEEN: "among whole groups"}
 
 
@@ -151,91 +146,6 @@ class PermutationTest(Facts):
         line = [self.measure, number(self.estimate), span(self.null_interval), f"{self.p_value:.2g}"]
         table = ["measure", "true target", "95% of the shuffles", "p"], [line]
         return [self._heading(), "" if math.isnan(self.p_value) else table, self.verdict]
-
-
-class _Few(Training):
-    """One labelling's fits. They share their vectors with no others, so a few are faster one at a time."""
-
-    @property
-    def _is_alone(self) -> bool:
-        return self.plan.n_resamples < _FILLS_OF_LANES * self.grain
-
-
-@dataclass(eq=False)
-class _Relabelled(Training):
-    """Its resamples are labellings. Of each it keeps only the held-out score, and how the fits ended.
-
-    `resampling` is applied anew to each labelling, or None where the `plan` was listed. Folds that were stratified
-    on the true labels alone would favour those.
-    """
-
-    labellings: Labellings = field(kw_only=True)
-    resampling: Any = field(kw_only=True)
-    measure: Measure = field(kw_only=True)
-    n_labellings: int = field(kw_only=True)
-
-    def __post_init__(self) -> None:
-        # Another library's splitter is given X as the user gave it.
-        if isinstance(self.resampling, Scheme | None):
-            super().__post_init__()
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.n_labellings, 1
-
-    @property
-    def grain(self) -> int:
-        return 1
-
-    @property
-    def _kept_bytes(self) -> int:
-        return 8 + self.plan.n_resamples
-
-    @property
-    def settings(self) -> list[dict[str, Any]]:
-        shared, learner = super().settings
-        own = {"keeps": "scores", "permuted": self.labellings.kind, "n_resamples": self.n_labellings}
-        own |= {
-            "resampling.n_resamples": self.plan.n_resamples,
-            "resampling.scheme": type(self.resampling).__name__,
-        }
-        if self.resampling is None:
-            own["folds"] = "carried" if self.labellings.moves_folds else "shuffled within"
-        return [shared | own, learner | {"measure": self.measure}]
-
-    def __call__(self, span: Span, flag: StopFlag) -> Results:
-        scores, statuses = zip(*(self._one(number, flag) for number in span.numbers), strict=True)
-        return {(0, "score"): np.array(scores), (0, "status"): np.array(statuses)}
-
-    def _one(self, number: int, flag: StopFlag) -> tuple[float, Any]:
-        poll(flag)
-        dataset = self.labellings.applied(self.dataset, number)
-        # A copy, since a splitter may hold a generator that it advances.
-        plan = (
-            self.labellings.carried(self.plan, number)
-            if self.resampling is None
-            else make_plan(copy.deepcopy(self.resampling), dataset, self.seed)
-        )
-        job = _Few(dataset, self.recipes, plan, self.seed)
-        ranges = batches(plan.n_resamples, job.batch_limit, 1)
-        fitted = reduce(Fitted.followed_by, (job.fit(Span(0, *ends, (0,)), flag)[0] for ends in ranges))
-        setup = Setup(dataset, (self.measure,), None, self.seed, Execution(1, flag=flag))
-        return held_out_score(setup, fitted, plan), fitted.ensemble.status
-
-
-def _is_listed(study: Study, labellings: Labellings, dataset: Dataset, seed: int) -> bool:
-    """Whether the resamples are written out, even if behind a splitter such as scikit-learn's `PredefinedSplit`."""
-    splitter = study.resampling
-    if not hasattr(splitter, "split"):
-        return True
-    # scikit-learn's others make their folds without the targets, or anew from them.
-    is_made = type(splitter).__module__.startswith("sklearn.") and not {"test_fold", "cv"} & set(
-        dir(splitter)
-    )
-    if is_made or isinstance(splitter, Scheme):
-        return False
-    shuffled = make_plan(copy.deepcopy(splitter), labellings.applied(dataset, 1), seed)
-    return np.array_equal(study.plan.held_out(0, 1), shuffled.held_out(0, 1))
 
 
 def _cautions(result: PermutationTest) -> Iterator[str]:
@@ -406,10 +316,10 @@ def permutation_test(
     )
     labellings, learner = Labellings.of(dataset, permute, seed), made_monotone(learner, monotone)
     study = Study.read(dataset, learner, measure, resampling, PERMUTATION_FOLDS, seed, execution)
-    if is_listed := _is_listed(study, labellings, dataset, seed):
+    if is_listed := are_folds_listed(study, labellings, dataset, seed):
         labellings = Labellings.of(dataset, permute, seed, study.plan)
     remarks = study.remarks + said(labellings.remarks)
-    job = _Relabelled(
+    job = Relabelled(
         dataset,
         [study.recipe],
         study.plan,
