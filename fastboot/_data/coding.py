@@ -1,6 +1,7 @@
 """Column coding: from a user's columns to a network's inputs.
 
-Coding only looks up levels. Means and scales come later, from each resample's own rows, so nothing leaks.
+Coding only looks up levels, and chooses among a date's cycles by a strict test. Means and scales come later, from
+each resample's own rows, so that they do not leak.
 """
 
 from __future__ import annotations
@@ -29,6 +30,7 @@ from fastboot._checks import listing
 from fastboot._data.column_code import SPECIAL_CODE, ColumnCode, learn_codes
 from fastboot._data.columns import Categories, Columns, TableLike, by_position
 from fastboot._data.cycles import places_in_cycle
+from fastboot._data.idle_cycles import idle_cycles, most_adjusted_for, to_be_tested
 from fastboot._data.levels import MOST_LEVELS, POOLED_PAST, respelt, unknown_levels
 from fastboot._data.limits import MAX_INPUTS, MAX_VALUE
 from fastboot._data.memory import require_memory
@@ -107,6 +109,29 @@ class Coding:
                 f"X's columns and levels make {coding.n_inputs:,} inputs; the limit is {MAX_INPUTS:,}"
             )
         return coding if notes == Notes() else coding._with_notes(notes, columns)
+
+    def without_idle_cycles(
+        self, values: NDArray[np.float64], targets: NDArray[Any], n_classes: int, weights: NDArray[np.float64]
+    ) -> tuple[Coding, NDArray[np.float64]]:
+        """Return it and the `values` of its training rows, less the cycles that the `targets` do not follow."""
+        cycles = {
+            place: values[:, place]
+            for place, code in enumerate(self.columns)
+            if code.is_cycle and to_be_tested(len(values), len(code.levels or ()))
+        }
+        if not cycles:
+            return self, values
+        others = [place for place in range(len(self.columns)) if place not in cycles]
+        others.sort(key=lambda place: self.columns[place].n_inputs)
+        n_inputs = np.cumsum([self.columns[place].n_inputs for place in others])
+        others = others[: n_inputs.searchsorted(most_adjusted_for(len(values)), "right")]
+        inputs = self._only(others).expand(values[:, others])
+        idle = idle_cycles(cycles, inputs, targets, n_classes, weights)
+        kept = [place for place in range(len(self.columns)) if place not in idle]
+        return self._only(kept), np.ascontiguousarray(values[:, kept])
+
+    def _only(self, places: Sequence[int]) -> Coding:
+        return replace(self, columns=tuple(self.columns[place] for place in places))
 
     def _with_notes(self, notes: Notes, columns: Columns) -> Coding:
         """A frame may have changed since it was read, and a word that it now holds cannot mean missing."""

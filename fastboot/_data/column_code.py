@@ -77,13 +77,12 @@ class ColumnCode:
         return np.array([*(place.get(level, other) for level in column.levels), np.nan])[column.numbers]
 
     def has_new_levels(self, places: NDArray[np.float64]) -> bool:
-        """Whether to warn of what `values` gave. Among thousands of levels, new ones are to be expected."""
+        """Whether to warn of what `values` gave. Where levels are thousands, or all rare, new ones are no news."""
         if not self.pooled:
             return bool((places < 0).any())
-        return bool((places == len(self.levels or ())).any()) and self.checksum not in (
-            None,
-            _checksum(places),
-        )
+        if not self.levels or self.checksum is None:
+            return False
+        return bool((places == len(self.levels)).any()) and self.checksum != _checksum(places)
 
     def without_placeholders(self, days: NDArray[np.float64]) -> NDArray[np.float64]:
         """A date's `missing_codes` are whole days."""

@@ -261,5 +261,5 @@ def test_a_monotone_model_with_costs_from_a_column(path):
         "costs": {"bad": "amount"},
         "resampling": fb.resampling.KFold(2),
     }
-    model = fb.tune(X, targets(value, "two"), models=["additive", "deep"], **options).model
+    model = fb.tune(X, targets(value, "two"), models=["additive", "deep"], keep=list(X), **options).model
     assert_agrees(model, new_rows(), path)

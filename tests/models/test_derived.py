@@ -81,6 +81,29 @@ def test_a_date_gets_only_the_cycles_that_it_can_show(column, expected):
     assert parts(column) == expected
 
 
+def cycles_kept(X, y, n_classes=0):
+    values = (coding := Coding.learn(X)).encode(X)
+    coding, values = coding.without_idle_cycles(values, np.asarray(y), n_classes, np.ones(len(X)))
+    np.testing.assert_array_equal(values, coding.encode(X))
+    return [code.part for code in coding.columns if code.is_cycle]
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 4])
+def test_a_cycle_that_the_target_ignores_is_kept_about_once_in_a_hundred(n_classes):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"t": times(400, 900), "x": rng.normal(size=400)})
+    ys = X.x.to_numpy() + rng.standard_t(3, (100, 400))
+    cuts = np.linspace(-1, 1, max(n_classes - 1, 1))
+    assert sum(len(cycles_kept(X, np.digitize(y, cuts) if n_classes else y, n_classes)) for y in ys) <= 9
+
+
+def test_a_cycle_is_found_behind_stronger_effects():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"t": times(400, 900), "x": rng.normal(size=400)})
+    y = 100 * X.x + 20 * np.sin(X.t.dt.hour) + 2 * (X.t.dt.day_of_week > 4) + rng.normal(size=400)
+    assert cycles_kept(X, y) == ["hour", "weekday"]
+
+
 def test_later_seasons_are_foretold(tmp_path):
     when = times(900, 1095, unit="D")
     truth = 3 * np.cos(when.dt.day_of_year / 58.1) + 2 * (when.dt.day_of_week == 2)
