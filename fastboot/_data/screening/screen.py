@@ -23,7 +23,7 @@ from fastboot._data.screening.identifiers import (
 )
 from fastboot._data.screening.leaks import find_leaks
 from fastboot._data.screening.sample import Agreement, Sample
-from fastboot._data.screening.subjects import Subjects, find_subjects
+from fastboot._data.screening.subjects import MOST_STAMPS, Subjects, find_subjects
 from fastboot._data.screening.variables import NUMBER, TEXT, Variable
 from fastboot._text import Grave, counted, flag, joined
 
@@ -38,7 +38,7 @@ _WHY = {
     SUBJECT: "names repeated subjects",
 }
 _MOST_NAMED, _MOST_LEVELS_OF_A_CODE = 5, 1000
-_MOST_STAMPS, _FINE_VALUES = 2, 20
+_FINE_VALUES = 20
 
 
 class Request(NamedTuple):
@@ -142,7 +142,7 @@ def _stamps(inputs: Sequence[Variable], agreements: dict[str, Agreement]) -> lis
     own = {variable.name: agreements[variable.name] for variable in inputs if variable.name in agreements}
     distinct = [name for name, agreement in own.items() if not agreement.n_ties]
     n_fine = sum(agreement.n_distinct > _FINE_VALUES for agreement in own.values()) - len(distinct)
-    return distinct if len(distinct) <= _MOST_STAMPS and n_fine >= 2 else []
+    return distinct if len(distinct) <= MOST_STAMPS and n_fine >= 2 else []
 
 
 def _as_input(variable: Variable, agreement: Agreement | None) -> Variable:

@@ -26,6 +26,8 @@ _FEW_ROWS, _ROWS_OF_A_PANEL = 20, 10
 # Subjects have about as many rows as each other, where of occupations or agents a few have most.
 _EVEN, _UNEVEN = 1.4, 2.2
 _CLEAR = 4
+# So many columns may have been added after rows were copied, and then differ in every row.
+MOST_STAMPS = 2
 
 
 class Subjects(NamedTuple):
@@ -84,9 +86,10 @@ def _judged(variable: Variable, others: Sequence[Variable], sample: Sample) -> _
     labels, scores = variable.values[sample.rows], sample.scores(others)
     rows = np.flatnonzero(~np.isnan(labels))
     if not is_label:
-        # Exact copies repeat every measurement, and are found as what they are.
-        repeating = scores[:, [len(np.unique(column)) < len(column) for column in scores.T]]
-        keys = np.column_stack([labels, repeating, sample.y])[rows]
+        # Copies repeat every measurement, but perhaps for a stamp or two, and are found as what they are.
+        repeats = np.array([len(np.unique(column)) < len(column) for column in scores.T], bool)
+        are_stamps = repeats.any() and np.count_nonzero(~repeats) <= MOST_STAMPS
+        keys = np.column_stack([labels, scores[:, repeats | (not are_stamps)], sample.y])[rows]
         rows = rows[np.unique(keys, axis=0, return_index=True)[1]]
     labels, scores, targets = labels[rows], scores[rows], sample.targets[rows]
     if len(rows) - len(np.unique(labels)) < max(_FEWEST_TIES, 0 if is_label else len(rows) / 4):
