@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from fastboot._data.arrays import Doubles
 
-# With so many rows to a level a cycle costs nothing, and may matter only together with another column.
-_ROWS_TO_SPARE = 300
+# With so many rows to a level a cycle costs little, and may matter only together with another column.
+_ROWS_TO_SPARE = 3_000
 # The normal quantile of a test at 1%. So strict a choice on all rows does not flatter a held-out score.
 _Z = 2.326
-_MOST_ADJUSTED_FOR = 200
+_MOST_ADJUSTED_FOR = 100
 
 
 def to_be_tested(n_rows: int, n_levels: int) -> bool:
