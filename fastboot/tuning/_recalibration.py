@@ -23,10 +23,10 @@ from fastboot.tuning._question import Question
 
 # What `tune` chose by held-out loss is nearly calibrated. What the user chose may be far off, and the outputs of a fit
 # that only ranks the rows have no scale at all.
-_SLOPE_IF_SEARCHED, _SLOPE_IF_GIVEN, _SLOPE_IF_RANKING = 0.3, 0.6, 2.0
-# If every row was held out, the fits were trained on the very class shares that judge them, so any gap is theirs. If
-# only some were, most of a gap is those rows' luck, which the model learns anyway when it is trained on all.
-_INTERCEPT_IF_ALL_JUDGED, _INTERCEPT_IF_SOME_JUDGED, _INTERCEPT_IF_RANKING = 1.0, 0.1, 10.0
+_IF_SEARCHED, _IF_GIVEN, _IF_RANKING = Prior(0.3, 0.1), Prior(0.6, 0.5), Prior(2.0, 10.0)
+# Those intercepts allow for the luck of the rows that were held out, which the model learns anyway from all rows. If
+# nearly all were, the fits were trained on the very class shares that judge them, and any gap is the fits' own.
+_NEARLY_ALL, _INTERCEPT_IF_ALL_JUDGED = 0.9, 1.0
 _N_FOLDS = 8
 # Past this logarithm of a slope, rescaling each network is no longer the same as rescaling their average.
 _SMALL_STEP, _MOST_RESCALINGS = 0.1, 5
@@ -71,7 +71,7 @@ def delivered(held_out: HeldOut, fitted: Fitted | Blend) -> Fitted | Blend:
 
 
 def recalibrate_blend(question: Question, held_out: HeldOut) -> HeldOut:
-    return _Recalibrator(question, held_out, _SLOPE_IF_SEARCHED).once()
+    return _Recalibrator(question, held_out, _IF_SEARCHED).once()
 
 
 def recalibrate_each(
@@ -91,9 +91,7 @@ def recalibrate(
     """For the fits of one recipe on `plan`."""
     if not (question.task.n_classes or _aims_at_the_mean(recipe, held_out)):
         return held_out
-    recalibrator = _Recalibrator(
-        question, held_out, _SLOPE_IF_SEARCHED if question.learner is None else _SLOPE_IF_GIVEN
-    )
+    recalibrator = _Recalibrator(question, held_out, _IF_SEARCHED if question.learner is None else _IF_GIVEN)
     fitted = held_out.plain
     # Fits that diverged have been dropped, and the others then no longer match the plan.
     if (
@@ -116,17 +114,15 @@ def _aims_at_the_mean(recipe: Recipe, held_out: HeldOut) -> bool:
 class _Recalibrator:
     """It works at the class shares of the rows at hand, where they tell most, and puts any `prevalence` back after."""
 
-    def __init__(self, question: Question, trained: HeldOut, slope_prior: float) -> None:
+    def __init__(self, question: Question, trained: HeldOut, prior: Prior) -> None:
         self._question, self._trained, dataset = question, trained, question.dataset
         self._rows = np.flatnonzero(trained.weights)
         self._units = unit_numbers(dataset.rows)[self._rows]
-        self._is_all_judged = len(self._rows) == np.count_nonzero(dataset.weights)
-        self._prior = Prior(
-            slope_prior, _INTERCEPT_IF_ALL_JUDGED if self._is_all_judged else _INTERCEPT_IF_SOME_JUDGED
-        )
         is_ranking = not trained.plain.rule.probabilistic
-        if is_ranking:
-            self._prior = Prior(_SLOPE_IF_RANKING, _INTERCEPT_IF_RANKING)
+        self._keeps_level = is_ranking or len(self._rows) >= _NEARLY_ALL * np.count_nonzero(dataset.weights)
+        if self._keeps_level:
+            prior = prior._replace(intercept=_INTERCEPT_IF_ALL_JUDGED)
+        self._prior = _IF_RANKING if is_ranking else prior
         self._smoothing: Doubles | float = 0.0
         if question.task.n_classes and isinstance(trained.plain.ensemble, Estimators):
             rules_out = trained.scores[self._rows].min() < (1e-12 if is_ranking else 1e-290)
@@ -179,8 +175,7 @@ class _Recalibrator:
 
     def _result(self, held_out: HeldOut, fit: CalibrationFit, total: Recalibration) -> Recalibrated:
         question, is_timed = self._question, self._question.dataset.rows.times is not None
-        keeps_level = self._is_all_judged or not self._trained.plain.rule.probabilistic
-        own = fit.cross_fitted(self._folds(is_timed), is_timed and not keeps_level, keeps_level)
+        own = fit.cross_fitted(self._folds(is_timed), is_timed and not self._keeps_level, self._keeps_level)
         if question.prevalence is not None:
             own = own * question.in_use / question.natural
             own /= own.sum(axis=1, keepdims=True)
