@@ -1,7 +1,7 @@
 """The figures on explanation in docs/evidence.md.
 
 python -m bench.explanation time       explaining 10,000 rows, as a ratio to tuning on them
-python -m bench.explanation shapley    contributions against all coalitions, and against real rows as the background
+python -m bench.explanation shapley    contributions against all coalitions, with the whole population as background
 python -m bench.explanation coverage   how often the intervals of importance, and the bands of effects, cover
 """
 
@@ -16,7 +16,6 @@ import numpy as np
 from scipy.special import expit, logit
 
 import fastboot as fb
-from fastboot.engine import _contributions
 from fastboot.explanation import _importance
 from fastboot.tables import example_table
 
@@ -83,7 +82,7 @@ def shapley(args):
     rng = np.random.default_rng(0)
     X, y = simulated(2000, 6, "two classes", rng)
     noise, bits = rng.normal(size=len(X)), (X > 0) * 1.0
-    even = norm.ppf(qmc.Sobol(6, seed=0).random(64))
+    even = norm.ppf(qmc.Sobol(6, seed=0).random(128))
     cases = {
         "sum of curves": (X, np.sin(2 * X[:, 0]) + X[:, 1] ** 2 + X[:, 2] + 0.3 * noise, even),
         "x1 x2 + x3": (X, X[:, 0] * X[:, 1] + X[:, 2] + 0.3 * noise, even),
@@ -92,21 +91,14 @@ def shapley(args):
         "two classes, mixed": (X, y, even),
     }
     print("Root mean squared error over root mean square, on 16 rows of 6 columns")
-    print("Against real rows: as they are / less a constant for each column")
-    print(f"{'table':22}{'networks: all coalitions':>26}{'networks: real rows':>21}{'trees: real rows':>18}")
+    print(f"{'table':22}{'networks':>10}{'trees':>10}")
     for name, (table, targets, background) in cases.items():
         rows, errors = table[:16], []
         for models in ("auto", "trees"):
             model = fb.tune(table, targets, models=models, n_threads=args.threads).model
-            with mock.patch.object(_contributions, "_FEW_COALITIONS", 0):
-                found = replace(model).contributions(rows)
-            if models == "auto":
-                with mock.patch.object(_contributions, "_FEW_COLUMNS", 6):
-                    errors.append(f"{relative_error(found, replace(model).contributions(rows)):.1%}")
             true = np.array([against_rows(model, row, background) for row in rows])
-            shifted = found - (found - true).mean(axis=0)
-            errors.append(f"{relative_error(found, true):.0%} / {relative_error(shifted, true):.0%}")
-        print(f"{name:22}{errors[0]:>26}{errors[1]:>21}{errors[2]:>18}", flush=True)
+            errors.append(relative_error(model.contributions(rows), true))
+        print(f"{name:22}{errors[0]:10.0%}{errors[1]:10.0%}", flush=True)
 
 
 def true_importance(model, X, y, measure, rng):

@@ -33,12 +33,12 @@ from fastboot._data.memory import memory_bytes, require_memory
 from fastboot._data.monotone import Monotone, directions, read_monotone
 from fastboot._data.order import FEWEST_PERIODS, whole_periods
 from fastboot._data.reading import Keep
-from fastboot._data.related import IF_INDEPENDENT
+from fastboot._data.related import IF_INDEPENDENT, related_new_rows
 from fastboot._data.remarks import gathered, said
 from fastboot._data.rows import Rows
 from fastboot._data.screening.cells import are_padded_codes, of_times, time_texts, written_times
 from fastboot._data.screening.codes import target_codes
-from fastboot._data.screening.record import Record
+from fastboot._data.screening.reader_notes import ReaderNotes
 from fastboot._data.screening.screen import Request, screen
 from fastboot._data.screening.variables import NUMBER, TEXT, Variable
 from fastboot._data.summary import ColumnSummary, headline_scores, summarise, summarise_scores

@@ -26,8 +26,9 @@ from fastboot._data.rows import Rows
 from fastboot._data.screening.codes import target_codes
 from fastboot._data.screening.frames import Frames
 from fastboot._data.screening.monotone import against_the_data
-from fastboot._data.screening.record import Record
-from fastboot._data.screening.screen import Request, Screening, leak_warning, screen
+from fastboot._data.screening.reader_notes import ReaderNotes
+from fastboot._data.screening.screen import Request, Screening, screen
+from fastboot._data.screening.variables import NUMBER
 from fastboot._data.targets import CLASSIFICATION, Task, read_targets, sign_bounds, stray_labels
 from fastboot._data.vectors import VectorLike, as_vector, group_numbers, row_weights, without_unit
 from fastboot._primitives import find_copies
@@ -92,17 +93,22 @@ def _with_row_costs(task: Task, costs: Costs, features: Features, coding: Coding
 
 
 def _screened(
-    columns: Columns, record: Record, rows: Rows, request: Request, warnings: list[str]
+    columns: Columns, notes: ReaderNotes, rows: Rows, request: Request, warnings: list[str]
 ) -> tuple[Screening, Any]:
     """Also return the table to learn from."""
-    frames, hidden = Frames(columns), record.hidden(columns.source)
+    frames, hidden = Frames(columns), notes.hidden(columns.source)
     variables = frames.variables(request.keep, warnings)
     request = request._replace(hidden=[variable.name for variable in hidden], groups=rows.groups)
     screening = screen([*variables, *hidden], rows.targets, bool(rows.task.n_classes), request)
     if not screening.inputs:
+        # Where there is nothing else, whole numbers that never repeat were meant as a measurement.
+        numbers = [variable.name for variable in variables if variable.kind == NUMBER]
+        request = request._replace(needed={*request.needed, *numbers})
+        screening = screen([*variables, *hidden], rows.targets, bool(rows.task.n_classes), request)
+    if not screening.inputs:
         reasons = ", ".join(f"{name!r} ({why})" for name, why in list(screening.left_out.items())[:5])
         raise ValueError(f"X has no column to learn from; left out were {reasons}; keep= names one to use")
-    warnings += (text for text in screening.warnings if text not in record.warnings)
+    warnings += screening.warnings
     return screening, frames.screened(screening.inputs)
 
 
@@ -126,14 +132,14 @@ def read_dataset(
     """`needed` are columns that a learner reads by name. If it `may_go_forward`, a series is judged on later rows."""
     choice("copies", copies, COPIES)
     columns = Columns(X)
-    n_rows, record, is_screened = (
+    n_rows, notes, is_screened = (
         columns.n_rows,
-        Record.of(columns.source),
+        ReaderNotes.of(columns.source),
         columns.is_frame or purpose == "judge",
     )
     kept, keeps_target = _kept(keep, columns, y)
     may_drop_rows = is_screened and purpose != "score later"
-    mends_target = may_drop_rows and not (keeps_target or record.keeps_target)
+    mends_target = may_drop_rows and not (keeps_target or notes.keeps_target)
     vectors = aligned(X, y=y, groups=groups, sample_weight=sample_weight, time=time)
     weights = row_weights(vectors["sample_weight"], n_rows)
     # Where the fits are the user's to score, a row that counts once sets the unit.
@@ -156,12 +162,13 @@ def read_dataset(
                 else []
             )
             request = Request(
-                keep={*kept, *record.keep},
-                needed={*needed, *record.needed, *in_costs, *(monotone or ())},
+                keep={*kept, *notes.keep},
+                needed={*needed, *notes.needed, *in_costs, *(monotone or ())},
                 has_time=time is not None,
+                is_file=notes.is_file,
                 is_array=not columns.is_frame,
             )
-            screening, table = _screened(columns, record, rows, request, warnings)
+            screening, table = _screened(columns, notes, rows, request, warnings)
         coding = Coding.learn(table, bound=monotone or (), weighted=sample_weight is not None)
         values = coding.encode(table)
         places = tuple(place for place, name in enumerate(columns.names) if name in screening.left_out)
@@ -200,10 +207,8 @@ def read_dataset(
             outcome = targets == settled.positive if settled.n_classes else targets
             warnings += against_the_data(monotone, values, coding, outcome, weights)
 
-    earlier = {name: why for name, why in record.left_out.items() if name not in columns.names}
-    remarks = tuple(
-        gravest_first([*leak_warning(earlier, Request(is_file=True)), *screening.warnings, *warnings])
-    )
+    earlier = {name: why for name, why in notes.left_out.items() if name not in columns.names}
+    remarks = tuple(gravest_first([*screening.warnings, *warnings]))
     return Dataset(
         rows, coding, features, weights, firsts, remarks, earlier | screening.left_out, purpose == "judge"
     )

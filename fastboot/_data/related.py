@@ -7,12 +7,16 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._checks import choice
 from fastboot._data.arrays import Doubles, Flags
 from fastboot._data.coding import Coding
-from fastboot._data.copies import APART, AUTO
+from fastboot._data.columns import Columns
+from fastboot._data.copies import APART, AUTO, COPIES
+from fastboot._data.dataset import Features
 from fastboot._data.rows import Rows
+from fastboot._data.screening.frames import plain_variables
 from fastboot._data.screening.neighbours import Space
-from fastboot._data.screening.screen import Order, Screening
+from fastboot._data.screening.screen import Order, Screening, subjects_in
 from fastboot._primitives import find_copies
 from fastboot._text import Grave
 
@@ -87,7 +91,7 @@ def relate(
         return rows, weights
     if subjects := screening.subjects:
         related = f"the rows come from {subjects.groups.max() + 1:,} subjects, which {subjects.column!r} tells apart"
-        warnings.append(Grave(f"{related}, so each subject is held out whole; {IF_INDEPENDENT}"))
+        warnings.append(Grave(f"{related}, so each subject is resampled as one; {IF_INDEPENDENT}"))
         rows = _grouped(rows, subjects.groups, related)
 
     has_classes, distinct = (
@@ -106,7 +110,7 @@ def relate(
         warnings.append(
             Grave(
                 f"{len(synthetic):,} of the {rows.n_rows:,} rows are interpolated between others, as SMOTE makes them, "
-                "and count neither in training nor in any score; if they are real, give copies='apart' (--copies apart)"
+                "and were left out; if they are real, give copies='apart' (--copies apart)"
             )
         )
         space = None
@@ -118,6 +122,20 @@ def relate(
         related = (
             f"the rows lie in {clusters.max() + 1:,} tight clusters that share a target, as subjects' rows do"
         )
-        warnings.append(Grave(f"{related}, so each is held out whole; {IF_INDEPENDENT}"))
+        warnings.append(Grave(f"{related}, so each is resampled as one; {IF_INDEPENDENT}"))
         rows = _grouped(rows, clusters, related)
     return rows, weights
+
+
+def related_new_rows(
+    rows: Rows, columns: Columns, features: Features, weights: Doubles, copies: str, warnings: list[str]
+) -> tuple[Rows, Doubles]:
+    """As `relate`, for rows that a finished model is judged on. Any of the `columns` may mark their subjects."""
+    assert features.coding
+    screening = Screening([])
+    if choice("copies", copies, COPIES) != APART and rows.groups is None:
+        screening = subjects_in(plain_variables(columns), rows.targets, bool(rows.task.n_classes))
+    firsts = find_copies(features.values, rows.targets)
+    return relate(
+        rows, screening, features.coding, features.values, firsts, weights, copies, False, True, warnings
+    )

@@ -32,10 +32,6 @@ def copies_fact(n_copies: int) -> dict[str, Any]:
     return {"Copies": f"{n_copies:,} rows are copies of others" if n_copies else None}
 
 
-def left_out_fact(left_out: dict[str, str]) -> dict[str, Any]:
-    return {"Left out": listed(f"{name} ({why})" for name, why in left_out.items())}
-
-
 def _table_facts(table: Table) -> dict[str, Any]:
     read = table.to_dict()
     return {
@@ -49,7 +45,6 @@ def _table_facts(table: Table) -> dict[str, Any]:
         ),
         "Missing cells": f"{read['n_missing_cells']:,}",
         "Groups": read["n_groups"] and f"{read['n_groups']:,}, by {table.group_column}",
-        **left_out_fact(table.left_out),
     }
 
 
@@ -137,6 +132,10 @@ class Context:
         facts = {"Rows": f"{n_rows:,}", "Classes": shares or "none; the target is a quantity", **more}
         page.facts(source | facts | (_table_facts(self.table) if self.table else {}))
 
+    def left_out_fact(self, by_the_job: dict[str, str]) -> dict[str, Any]:
+        left_out = (self.table.left_out if self.table else {}) | by_the_job
+        return {"Left out": listed(f"{name} ({why})" for name, why in left_out.items())}
+
     def add_facts(self, page: Page, result: Facts, more: dict[str, Any]) -> None:
         """The last parts of the page of a result that judges a learner."""
         page.heading("What was assessed")
@@ -146,7 +145,11 @@ class Context:
             page,
             result.n_rows,
             result.classes,
-            {"Positive class": positive, **copies_fact(result.n_copies), **left_out_fact(result.left_out)},
+            {
+                "Positive class": positive,
+                **copies_fact(result.n_copies),
+                **self.left_out_fact(result.left_out),
+            },
         )
         self.add_ending(page, result.seed)
 

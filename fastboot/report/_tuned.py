@@ -8,7 +8,7 @@ from pathlib import Path
 from fastboot import plots
 from fastboot._text import counted, number
 from fastboot.plots import NotApplicable, candidates_height, driver_bars, has_mix_curve, lines_height
-from fastboot.report._context import Context, copies_fact, left_out_fact, listed
+from fastboot.report._context import Context, copies_fact, listed
 from fastboot.report._explanation import add_effect
 from fastboot.report._held_out import (
     add_benefit,
@@ -136,7 +136,7 @@ def _cautions(page: Page, tuned: Tuned, context: Context) -> None:
         **copies_fact(tuned.n_copies),
         "Time": "judged on the later half of the rows, by fits to earlier ones" if tuned.by_time else None,
         "Columns": None if context.table else listed(tuned.model.columns),
-        **left_out_fact(tuned.left_out),
+        **context.left_out_fact(tuned.left_out),
     }
     context.add_rows(page, tuned.n_rows, tuned.classes, facts)
     add_where_they_apply(page, tuned, _stability)

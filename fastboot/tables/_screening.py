@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from fastboot._data import (
     NUMBER,
     POOLED_PAST,
     TEXT,
-    Record,
+    ReaderNotes,
     Request,
     Variable,
     of_times,
@@ -98,6 +98,7 @@ class FileColumns:
             keep=[self.names[place] for place in sorted(self.keep)],
             needed=[self.names[place] for place in sorted(self.categorical)],
             is_file=True,
+            is_reader=True,
             first=self.names[0],
             is_first_unnamed=is_unnamed(self.names[0]),
         )
@@ -114,7 +115,7 @@ class FileColumns:
         frame = frame_of({variable.name: _cells(variable) for variable in inputs})
         spellings, missing = {variable.name: variable.spelling for variable in inputs}, self.form.missing
         Notes(spellings, missing.declared, missing.spared).attach(frame)
-        replace(Record.of_screening(screening, request), keeps_target=keeps_target).attach(frame)
+        ReaderNotes.of_screening(screening, request, keeps_target).attach(frame)
         return frame
 
 

@@ -19,11 +19,11 @@ from fastboot._data import (
     aligned,
     group_numbers,
     headline_scores,
+    related_new_rows,
     row_weights,
     without_unit,
 )
 from fastboot._faults import warn
-from fastboot._primitives import find_copies
 from fastboot._text import gravest_first
 from fastboot.assessment import Score, read_measures, usual_measures
 from fastboot.engine import Model
@@ -184,11 +184,16 @@ def validate(
     y, against, groups = vectors["y"], vectors["against"], vectors["groups"]
     positions = column_positions(by, columns)
     weights = without_unit(row_weights(vectors["sample_weight"], columns.n_rows))
-    rows, extra = np.flatnonzero(weights), list(positions.values())
+    extra = list(positions.values())
 
     features = read_features(model, columns, extra)
     scores = model._scores(features)
-    answers = [own_answers(model, features, scores, y, weights)]
+    given, related = (
+        Rows(task, task.encode(y, columns.n_rows), group_numbers(groups, columns.n_rows)),
+        list[str](),
+    )
+    joined, weights = related_new_rows(given, columns, features, weights, copies, related)
+    rows, answers = np.flatnonzero(weights), [own_answers(model, features, scores, y, weights)]
     judged_models = {"the model": (model, features, scores)}
     if against is not None:
         other = other_answers(against, model, answers[0], columns, extra)
@@ -202,8 +207,6 @@ def validate(
         rows, remarks = unseen_rows(whom, whose, its_features, its_scores, answers[0], rows)
         overlaps += remarks
     splits = {name: split_rows(columns, position, rows) for name, position in positions.items()}
-    given = Rows(task, answers[0].y, group_numbers(groups, columns.n_rows))
-    joined = given.with_copies(copies, features.values, find_copies(features.values, given.targets), weights)
     cases = Cases(tuple(answers), joined.groups).take(rows)
 
     judged, alone = judge(cases, named, seed, barred), Cases(cases.answers[:1], cases.groups)
@@ -222,6 +225,7 @@ def validate(
         )
     notes = (
         *overlaps,
+        *related,
         *_copy_remarks(joined),
         *cautions(cases, judged, drifts, lacks_costs=_lacks_costs(model)),
     )
@@ -236,7 +240,7 @@ def validate(
         score_drift=None if of_score is None else of_score.psi,
         n_rows=columns.n_rows,
         n_scored=len(rows),
-        n_groups=None if groups is None else cases.n_units,
+        n_groups=None if joined.as_given.groups is None else cases.n_units,
         n_copies=joined.n_copies,
         task=task.name,
         classes=_class_counts(cases),

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import fastboot as fb
 from fastboot.exceptions import DataWarning
 from fastboot.tables import read_table
 from tests.tables.sample import CLEAN, FRAME, HEADER, ROWS, lines, read, text, warned
@@ -75,14 +76,17 @@ def test_ordinary_column_is_used_without_a_word(name, values):
 )
 def test_column_that_gives_the_class_away(values):
     table = with_column("leak", np.asarray(values))
-    assert (list(table.X), table.left_out) == (["x"], {"leak": "gives the outcome away"})
-    assert warned(table, "'leak'", "--keep leak")
-    assert list(with_column("leak", np.asarray(values), keep="leak").X) == ["leak", "x"]
+    with pytest.warns(DataWarning, match="--keep leak"):
+        assert fb.fit(table.X, table.y).columns == ["x"]
+    table = with_column("leak", np.asarray(values), keep="leak")
+    with pytest.warns(DataWarning, match="'leak' all but gives the outcome away"):
+        assert fb.fit(table.X, table.y).columns == ["leak", "x"]
 
 
 def test_column_that_gives_a_quantity_away():
     table = with_column("leak", np.exp(SORTED["x"]).to_numpy(), target="x")
-    assert table.left_out == {"leak": "gives the outcome away"}
+    with pytest.warns(DataWarning, match="'leak' gives the outcome away"):
+        assert fb.fit(table.X, table.y).columns == ["y"]
     assert not with_column("fair", SORTED["x"].to_numpy() + rng.normal(size=N_ROWS) / 3, target="x").warnings
 
 

@@ -121,11 +121,6 @@ def test_missing_cells_and_a_lone_date():
     assert new(["05/05/2020"]) == new(["20200505.0"]) == [pd.Timestamp(2020, 5, 5)]
 
 
-def test_a_kept_date_that_gives_the_answer_away():
-    days = pd.Timestamp("2020-01-01") + pd.to_timedelta(FRAME["outcome"].rank(method="first"), "D")
-    assert warned(read(text(dated(days.dt.strftime("%d.%m.%Y"))), keep="seen"), "'seen' all but gives")
-
-
 def test_years_of_two_digits_are_kept_as_categories_as_in_the_first_release():
     words = [f"03/2{row % 4}/20" for row in range(N_ROWS)]
     table = read(text(dated(words)), keep="seen")

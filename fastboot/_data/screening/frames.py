@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -116,12 +117,24 @@ class Frames:
     def screened(self, inputs: Sequence[Variable]) -> ScreenedFrame:
         notes = replace(self._notes, spellings={variable.name: variable.spelling for variable in inputs})
         notes.attach(
-            frame := ScreenedFrame([variable.name for variable in inputs], list(map(cells_of, inputs)))
+            frame := ScreenedFrame([variable.name for variable in inputs], list(map(_cells_of, inputs)))
         )
         return frame
 
 
-def cells_of(variable: Variable) -> Any:
+def plain_variables(columns: Columns) -> list[Variable]:
+    """The numbers and text among the columns, as they stand. One that no model could read is passed over."""
+    variables = []
+    for position, name in enumerate(columns.names):
+        with suppress(TypeError, ValueError):
+            if isinstance(column := columns.read(position), Categories):
+                variables.append(Variable.of_texts(name, Texts(column.numbers, column.levels)))
+            elif not isinstance(column, Times):
+                variables.append(Variable(name, NUMBER, column))
+    return variables
+
+
+def _cells_of(variable: Variable) -> Any:
     """The column that a model is to learn from."""
     if variable.cells is not None or variable.kind != TEXT:
         return variable.values if variable.cells is None else variable.cells

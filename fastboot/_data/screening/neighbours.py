@@ -22,7 +22,7 @@ _BENDS = np.array([1e-6, 1e-4, 3e-3, 0.02, 0.06])
 _INTERPOLATED = np.array([0.15, 0.15, 0.2, 0.3, 0.4])
 _BY_CHANCE, _FEWEST_INTERPOLATED, _OVERSAMPLED = 0.03, 15, 1.5
 # Near copies lie so many times nearer than the next row, around this share of the rows, and differ so much less.
-_GAP, _WITH_COPIES, _DISAGREEMENT = 2.5, 0.3, 0.6
+_GAP, _WITH_COPIES, _DISAGREEMENT = 2, 0.3, 0.6
 _LARGEST_GROUP, _CLEAR = 0.2, 4.5
 
 

@@ -23,8 +23,8 @@ from fastboot._data.screening.identifiers import (
 )
 from fastboot._data.screening.leaks import find_leaks
 from fastboot._data.screening.sample import Agreement, Sample
-from fastboot._data.screening.subjects import MOST_STAMPS, Subjects, find_subjects
-from fastboot._data.screening.variables import NUMBER, TEXT, Variable
+from fastboot._data.screening.subjects import MOST_STAMPS, NEARLY_ALL, Subjects, find_subjects
+from fastboot._data.screening.variables import NUMBER, Variable
 from fastboot._text import Grave, counted, flag, joined
 
 EMPTY, CONSTANT, WRITTEN_DATE, LEAK = "empty", "constant", "date", "gives the outcome away"
@@ -46,7 +46,8 @@ class Request(NamedTuple):
 
     keep: to be used as they are. needed: to be used, as another argument names them, but still read for codes.
     hidden: columns that were left out before, and serve only to show how rows are related.
-    is_file: whether messages are to name flags. first: a file's first column, where row numbers stand.
+    is_file: whether the table came from a file, so that messages name flags.
+    is_reader: whether it is being read, and `first` is the file's first column, where row numbers stand.
     is_array: whether columns go by position, so that none is left out that does no harm.
     """
 
@@ -56,6 +57,7 @@ class Request(NamedTuple):
     groups: NDArray[np.int32] | None = None
     has_time: bool = False
     is_file: bool = False
+    is_reader: bool = False
     is_array: bool = False
     first: str | None = None
     is_first_unnamed: bool = False
@@ -158,19 +160,15 @@ def _named(names: list[str]) -> str:
     return f"column{'s' * (len(names) > 1)} {listing(names, most=_MOST_NAMED)}"
 
 
-def leak_warning(left_out: dict[str, str], request: Request) -> Iterator[str]:
+def _warnings(
+    left_out: dict[str, str], suspected: list[str], unread: set[str], request: Request
+) -> Iterator[str]:
     if leaks := [name for name, reason in left_out.items() if reason == LEAK]:
         verbs = ("gives", "was", "it is") if len(leaks) == 1 else ("give", "were", "one is")
         yield Grave(
             f"{_named(leaks)} {verbs[0]} the outcome away and {verbs[1]} left out; if {verbs[2]} known before the "
             f"outcome is, {_way_to_keep(leaks[0], request)} uses it"
         )
-
-
-def _warnings(
-    left_out: dict[str, str], suspected: list[str], unread: set[str], request: Request
-) -> Iterator[str]:
-    yield from leak_warning(left_out, request)
     if suspected:
         yield Grave(
             f"{_named(suspected)} all but {'gives' if len(suspected) == 1 else 'give'} the outcome away, so the scores "
@@ -187,71 +185,107 @@ def _warnings(
             yield f"column {name!r} {_WHY[reason]} and was left out{way}"
 
 
+class _Table:
+    """The variables that vary, and the `reasons` found so far for leaving some of them out."""
+
+    def __init__(self, variables: Sequence[Variable], sample: Sample, request: Request) -> None:
+        self.variables, self.sample, self.request = variables, sample, request
+        self.agreements = dict(
+            zip((variable.name for variable in variables), sample.agreements(variables), strict=True)
+        )
+        self.reasons: dict[str, str] = {}
+
+    def leave_out(self, name: str, reason: str) -> None:
+        if name not in self.request.keep and name not in self.request.needed:
+            self.reasons.setdefault(name, reason)
+
+    def find_subjects(self) -> Subjects | None:
+        found = find_subjects(self.variables, list(self.agreements.values()), self.sample)
+        if self.request.has_time:
+            # Later rows of the same shops, say, are then what is to be predicted.
+            found = [subjects for subjects in found if subjects.has_fixed_target]
+        for subjects in found:
+            if subjects.is_label:
+                self.leave_out(subjects.column, SUBJECT)
+        return found[0] if found and self.request.groups is None else None
+
+    def find_identifiers(self) -> None:
+        for variable in self.variables:
+            n_distinct, is_first = (
+                self.agreements[variable.name].n_distinct,
+                variable.name == self.request.first,
+            )
+            kind = identifier_kind(variable, n_distinct, self.sample, is_first, self.request.is_first_unnamed)
+            if kind and not variable.is_written_date:
+                self.leave_out(variable.name, kind)
+
+    def find_leaks(self, groups: NDArray[np.int32] | None) -> list[str]:
+        """Return the columns that stay, though they give the outcome away or nearly do."""
+        sample, passed_over = self.sample, {*self.reasons, *self.request.hidden}
+        inputs = [
+            variable
+            for variable in self.variables
+            if not (variable.name in passed_over or variable.is_unread)
+        ]
+        # What is fixed for a subject would seem to give away a target that is fixed too.
+        if groups is not None and sample.variance_between(groups[sample.rows])[0] > NEARLY_ALL:
+            agreements = (sample := _one_row_each(groups, sample)).agreements(inputs)
+        else:
+            agreements = [self.agreements[variable.name] for variable in inputs]
+        leaks = find_leaks(inputs, agreements, sample)
+        for name in leaks.certain:
+            self.leave_out(name, LEAK)
+        kept = [name for name in leaks.certain if name not in self.reasons]
+        return kept + [name for name in leaks.suspected if name not in self.request.keep]
+
+    def judge_dates(self, groups: NDArray[np.int32] | None) -> Order | None:
+        cases = self.sample if groups is None else _one_row_each(groups, self.sample)
+        order = None if self.request.has_time else _order(self.variables, self.reasons, cases)
+        for variable in self.variables:
+            if not variable.is_written_date or (order and order.column == variable.name):
+                continue
+            if variable.is_unread or not bears_on_target(variable.values, cases):
+                self.leave_out(variable.name, WRITTEN_DATE)
+        return order
+
+
 def screen(
     variables: Sequence[Variable], targets: NDArray[Any], has_classes: bool, request: Request
 ) -> Screening:
     """`targets` (n_rows,) are class numbers, or the values of a quantity."""
-    sample, warnings = Sample.of(targets, has_classes), list[str]()
-    exempt = {*request.keep, *request.needed}
-    variables = [_read_codes(variable, sample, request, warnings) for variable in variables]
+    sample, of_codes = Sample.of(targets, has_classes), list[str]()
+    variables = [_read_codes(variable, sample, request, of_codes) for variable in variables]
     idle = {variable.name: reason for variable in variables if (reason := _says_nothing(variable))}
-    varied = [variable for variable in variables if variable.name not in idle]
-    agreements = dict(zip((variable.name for variable in varied), sample.agreements(varied), strict=True))
+    table = _Table([variable for variable in variables if variable.name not in idle], sample, request)
 
-    found = find_subjects(varied, list(agreements.values()), sample, exempt)
-    if request.has_time:
-        # Later rows of the same shops, say, are then what is to be predicted.
-        found = [subjects for subjects in found if subjects.has_fixed_target]
-    reasons = {subjects.column: SUBJECT for subjects in found if subjects.is_label}
-    for variable in varied:
-        if variable.name in exempt or variable.name in reasons or variable.is_written_date:
-            continue
-        is_first = variable.name == request.first
-        if kind := identifier_kind(
-            variable, agreements[variable.name].n_distinct, sample, is_first, request.is_first_unnamed
-        ):
-            reasons[variable.name] = kind
-
-    subjects = found[0] if found and request.groups is None else None
+    subjects = table.find_subjects()
     groups = subjects.groups if subjects else request.groups
-    cases = sample if groups is None else _one_row_each(groups, sample)
-    # What is fixed for a subject would seem to give away a target that is fixed too.
-    is_fixed = groups is not None and sample.variance_between(groups[sample.rows])[0] > 0.8
-    open_ = [
-        variable
-        for variable in varied
-        if variable.name not in {*reasons, *request.hidden}
-        and not (variable.is_written_date and variable.kind == TEXT)
-    ]
-    judged = cases.agreements(open_) if is_fixed else [agreements[variable.name] for variable in open_]
-    leaks = find_leaks(open_, judged, cases if is_fixed else sample)
-    reasons |= {name: LEAK for name in leaks.certain if name not in exempt}
-    suspected = [name for name in leaks.certain if name not in reasons]
-    suspected += [name for name in leaks.suspected if name not in request.keep]
-
-    order = None if request.has_time else _order(varied, reasons, cases)
-    for variable in varied:
-        is_open = variable.is_written_date and variable.name not in {
-            *exempt,
-            *reasons,
-            order and order.column,
-        }
-        if is_open and (variable.kind == TEXT or not bears_on_target(variable.values, cases)):
-            reasons[variable.name] = WRITTEN_DATE
-    if not request.is_array:
-        reasons |= {
-            name: why
-            for name, why in idle.items()
-            if name not in exempt or (why == EMPTY and request.is_file)
-        }
+    table.find_identifiers()
+    # A reader gives a leak as it stands in the file, since it is one only for a job with this target.
+    suspected = [] if request.is_reader else table.find_leaks(groups)
+    order = table.judge_dates(groups)
+    for name, reason in idle.items() if not request.is_array else ():
+        table.leave_out(name, reason)
+        if reason == EMPTY and request.is_reader:
+            table.reasons[name] = reason
 
     shown = [variable for variable in variables if variable.name not in request.hidden]
-    left_out = {variable.name: reasons[variable.name] for variable in shown if variable.name in reasons}
+    left_out = {
+        variable.name: table.reasons[variable.name] for variable in shown if variable.name in table.reasons
+    }
+    as_they_are = {*request.keep, *request.needed}
     inputs = [
-        variable if variable.name in exempt else _as_input(variable, agreements.get(variable.name))
+        variable if variable.name in as_they_are else _as_input(variable, table.agreements.get(variable.name))
         for variable in shown
         if variable.name not in left_out
     ]
-    unread = {variable.name for variable in varied if variable.is_written_date and variable.kind == TEXT}
-    warnings = [*_warnings(left_out, suspected, unread, request), *warnings]
-    return Screening(inputs, left_out, warnings, subjects, order, _stamps(inputs, agreements))
+    unread = {variable.name for variable in variables if variable.is_unread}
+    warnings = [*_warnings(left_out, suspected, unread, request), *of_codes]
+    return Screening(inputs, left_out, warnings, subjects, order, _stamps(inputs, table.agreements))
+
+
+def subjects_in(variables: Sequence[Variable], targets: NDArray[Any], has_classes: bool) -> Screening:
+    """Only as much of screening as tells how rows are related."""
+    varied = [variable for variable in variables if not _says_nothing(variable)]
+    table = _Table(varied, Sample.of(targets, has_classes), Request())
+    return Screening([], subjects=table.find_subjects())

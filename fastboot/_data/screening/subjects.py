@@ -19,7 +19,7 @@ from fastboot._data.screening.variables import NUMBER, TEXT, Variable
 _FEWEST_SUBJECTS, _MANY_SUBJECTS, _FEWEST_TIES = 8, 20, 15
 _MOST_TRIED, _MOST_COMPARED = 4, 32
 # Intraclass correlations of the target: from one that can flatter a score to one that all but fixes it.
-_SOME, _MUCH, _NEARLY_ALL = 0.15, 0.5, 0.8
+_SOME, _MUCH, NEARLY_ALL = 0.15, 0.5, 0.8
 # Mean intraclass correlations of the inputs: that make subjects of few rows, of a fixed target, and of any size.
 _A_LITTLE_ALIKE, _ALIKE, _MUCH_ALIKE = 0.2, 0.4, 0.55
 _FEW_ROWS, _ROWS_OF_A_PANEL = 20, 10
@@ -99,7 +99,7 @@ def _judged(variable: Variable, others: Sequence[Variable], sample: Sample) -> _
     beyond_trend = float(_correlations(labels, targets, variable.kind != TEXT).sum())
     shared = _correlations(labels, scores[:, np.ptp(scores, axis=0) > 0], variable.kind != TEXT)
     resemblance = float(shared.clip(max=1).mean()) if len(shared) else 0.0
-    is_fixed, is_many = correlation >= _NEARLY_ALL, len(sizes) >= _MANY_SUBJECTS
+    is_fixed, is_many = correlation >= NEARLY_ALL, len(sizes) >= _MANY_SUBJECTS
     if is_label and names_subjects(variable):
         found = z > 2 or resemblance >= _A_LITTLE_ALIKE
     elif z < _CLEAR or correlation < _SOME:
@@ -154,16 +154,16 @@ def _promise(variable: Variable, agreement: Agreement, sample: Sample) -> float:
     rougher = min(agreement.in_steps / agreement.n_steps, 1) - (1 - agreement.correlation)
     # Subjects may have been numbered class by class, which leaves no roughness.
     return max(
-        rougher, 0.1 * (agreement.correlation >= _NEARLY_ALL and variable.is_whole)
+        rougher, 0.1 * (agreement.correlation >= NEARLY_ALL and variable.is_whole)
     ) + variable.is_whole * (rougher > _SOME)
 
 
 def find_subjects(
-    variables: Sequence[Variable], agreements: Sequence[Agreement], sample: Sample, exempt: set[str]
+    variables: Sequence[Variable], agreements: Sequence[Agreement], sample: Sample
 ) -> list[Subjects]:
-    """Return the columns that mark subjects, the one to group by first. None is among the `exempt`."""
+    """Return the columns that mark subjects, the one to group by first."""
     promises = [
-        0 if variable.name in exempt else _promise(variable, agreement, sample)
+        _promise(variable, agreement, sample)
         for variable, agreement in zip(variables, agreements, strict=True)
     ]
     candidates = []

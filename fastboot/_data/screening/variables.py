@@ -57,6 +57,10 @@ class Variable:
         return not (self.values > np.floor(self.values)).any()
 
     @property
+    def is_unread(self) -> bool:
+        return self.is_written_date and self.kind == TEXT
+
+    @property
     def dates(self) -> Doubles | None:
         return self.values if self.kind == DATE else self.days
 

@@ -13,7 +13,6 @@ import numpy as np
 from fastboot._cells import Texts
 from fastboot._data.screening.screen import Request, Screening
 from fastboot._data.screening.variables import NUMBER, Variable
-from fastboot._text import Grave
 
 _KEY = "fastboot.screening"
 
@@ -30,30 +29,30 @@ def _unpacked(text: str, index: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Record:
-    """`warnings` are the grave ones, which need not be said again. `keeps_target` is whether `keep` named it.
+class ReaderNotes:
+    """`keeps_target` is whether `keep` named the target. A frame that `is_file` has messages name flags.
 
     `subjects` and `order` hold, for a column that was left out, each row's rank in it and never its cell. They are
     screened again, so a frame whose rows have since got other labels is not grouped by them.
     """
 
+    is_file: bool = False
     keep: list[str] = field(default_factory=list)
     needed: list[str] = field(default_factory=list)
     keeps_target: bool = False
     left_out: dict[str, str] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
     subjects: dict[str, str] = field(default_factory=dict)
     order: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of_screening(cls, screening: Screening, request: Request) -> Record:
+    def of_screening(cls, screening: Screening, request: Request, keeps_target: bool) -> ReaderNotes:
         subjects, order, left_out = screening.subjects, screening.order, screening.left_out
         return cls(
+            True,
             list(request.keep),
             list(request.needed),
-            False,
+            keeps_target,
             left_out,
-            [text for text in screening.warnings if isinstance(text, Grave)],
             {subjects.column: _packed(subjects.groups)} if subjects and subjects.column in left_out else {},
             {order.column: _packed(np.unique(order.times, return_inverse=True)[1])}
             if order and order.column in left_out
@@ -61,13 +60,12 @@ class Record:
         )
 
     @classmethod
-    def of(cls, X: Any) -> Record:
+    def of(cls, X: Any) -> ReaderNotes:
         return cls(**json.loads(X.attrs[_KEY])) if hasattr(type(X), "attrs") and _KEY in X.attrs else cls()
 
     def attach(self, frame: Any) -> None:
         """As one string, since pandas copies `attrs` deeply at each step and writes them to Parquet as JSON."""
-        if self != Record():
-            frame.attrs[_KEY] = json.dumps(vars(self))
+        frame.attrs[_KEY] = json.dumps(vars(self))
 
     def hidden(self, X: Any) -> list[Variable]:
         found = []
