@@ -33,7 +33,7 @@ def background_rows(
     rows = np.column_stack([_quantiles(summary, n_rows) for summary in summaries])
     rows = np.take_along_axis(rows, ranks, axis=0)
     for place, (code, source) in enumerate(zip(coding.columns, coding.sources, strict=True)):
-        if code.source is not None and not coding.columns[source].time:
+        if code.source is not None and not code.is_cycle:
             # The user's own column lacks a value wherever it holds a special code.
             gaps = np.flatnonzero(np.isnan(rows[:, source]))
             codes = np.sort(rows[:, place])[n_rows - len(gaps) :]

@@ -187,7 +187,7 @@ def effects_of(
             tuple(
                 str(derived.part)
                 for derived in model._coding.columns
-                if code.time and derived.source == code.name
+                if derived.is_cycle and derived.source == code.name
             ),
         )
     return found

@@ -274,6 +274,5 @@ class Explanation(Shown):
         return whole if self.n_sampled == self.n_rows else f"a sample of {self.n_sampled:,} of {whole}"
 
     def _passages(self) -> list[Passage]:
-        grave = [f"Warning: {text}." for text in self.warnings if isinstance(text, Grave)]
         notes = [*self._notes, *(f"Note: {text}." for text in self.warnings if not isinstance(text, Grave))]
-        return [*grave, f"What each column does, on {self._rows}", self._cells(), "\n".join(notes)]
+        return [f"What each column does, on {self._rows}", self._cells(), "\n".join(notes)]

@@ -11,7 +11,7 @@ import pytest
 from scipy.special import logit
 
 import fastboot as fb
-from fastboot._data import Dataset, summarise
+from fastboot._data import Dataset, Features, summarise
 from fastboot._kernels import _terms
 from fastboot._parallel import Execution
 from fastboot._storage import Provenance
@@ -73,7 +73,9 @@ def brute_force(score, row, background):
 
 
 def with_population(model, X):
-    summaries = summarise(Dataset.read(X, np.arange(len(X)) % 2))
+    dataset = Dataset.read(X, np.arange(len(X)) % 2)
+    features = Features.read(X, model._coding)
+    summaries = summarise(dataclasses.replace(dataset, coding=model._coding, features=features))
     return dataclasses.replace(model, _provenance=Provenance(summaries))
 
 
@@ -92,7 +94,8 @@ def test_they_sum_to_the_score_and_skip_a_constant_before_and_after_saving(kind,
     np.testing.assert_allclose(totals(model, ODD), score_of(model, ODD), rtol=1e-12, atol=1e-12)
     found = model.contributions(ODD)
     assert found.shape == (len(ODD), len(model.columns))
-    assert not found[:, model.columns.index("constant")].any()
+    # Screening has left it out of some.
+    assert not found[:, np.equal(model.columns, "constant")].any()
     model.save(tmp_path / "model.npz")
     for again in (fb.load(tmp_path / "model.npz"), pickle.loads(pickle.dumps(model))):
         np.testing.assert_array_equal(again.contributions(ODD), found)

@@ -121,7 +121,9 @@ def test_values_follow_the_spread_of_the_rows_and_keep_their_kind():
     rng = np.random.default_rng(5)
     days = pd.to_timedelta(rng.integers(0, 900, 300), "D")
     rows = pd.DataFrame({"when": pd.Timestamp("2020-01-01") + days, "wait": days, "yes": VALUE > 0})
-    rows = rows.assign(zeros=np.maximum(VALUE - 1.5, 0), many=(np.arange(300) % 40).astype(str), empty=np.nan)
+    rows = rows.assign(
+        zeros=np.maximum(VALUE - 1.5, 0), many=[f"k{n % 40}" for n in range(300)], empty=np.nan
+    )
     explained = fb.explain(fb.fit(rows, VALUE, fb.Learner(fb.Network(()))), rows, VALUE)
     effects = explained.effects
     for name in rows:

@@ -59,6 +59,12 @@ def test_rows_count_by_their_weights(learner):
     assert_centred(fb.fit(X, U_SHAPE, learner, sample_weight=weights), X, weights)
 
 
+def test_a_floor_at_0_that_holds_many_rows_is_part_of_the_score():
+    model = fb.tune(X[:300], np.maximum(X[:300, 0] + X[:300, 1], 0), models="linear", n_threads=1).model
+    assert (model.predict(X[:300]) == 0).mean() > 0.05
+    assert_centred(model, X[:300])
+
+
 def test_each_of_many_classes_has_its_mean_logit_for_a_baseline():
     model = fb.fit(X, np.digitize(U_SHAPE + NOISE, [0, 2]), HIDDEN)
     for label, baseline in zip(model.classes, model.baseline, strict=True):
