@@ -56,7 +56,8 @@ def _is_crossed(columns: Columns) -> bool:
     """Whether one category has each level in two rows, and no other column has more than two values."""
     n_crossed = 0
     for column in map(columns.read, range(columns.n_columns)):
-        cells = column.numbers if isinstance(column, Categories) else getattr(column, "days", column)
+        cells = column.days if isinstance(column, Times) else column
+        cells = cells.numbers.astype(np.float64) if isinstance(cells, Categories) else cells
         if len(counts := np.unique(cells, return_counts=True)[1]) > 2:
             n_crossed += 1
             if n_crossed > 1 or not isinstance(column, Categories) or counts.max() > 2:
