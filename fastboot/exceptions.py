@@ -35,22 +35,17 @@ class ConvergenceWarning(FastbootWarning):
 class DataWarning(FastbootWarning):
     """Something in the table may make the result misleading.
 
-    It is given, for example, when rows look like copies of each other.
+    It says what screening did with the table: which columns it left out, which numbers it read as codes, and how it
+    found the rows to be related. `keep` and ``copies="apart"`` overrule it.
 
     Notes
     -----
-    It also tells you of each choice below that fastboot has made for you, where the result depends on that choice.
+    It is also given where the table can be read in two ways:
 
-    0, -1, False or "no" is the rarer of two classes
-        It is taken as the positive class: for recall and the like, for a threshold, for `monotone` and for the
-        direction of effects. Give `positive` to settle it. `fastboot.validate` gives an `EstimateWarning` for this.
     `y` has a few whole numbers, and the measure or the objective is a squared error
         The numbers are read as classes, and it is their probabilities that are scored. Give `task` to settle it.
-    A class has only one or two rows, in a table of 20 or more, or is a rare spelling of another
+    A class has only one or two rows, in a table of 20 or more
         It is kept as a class. Correct the labels if it is a slip.
-    Two pandas arguments have their index labels in different orders
-        Rows are matched by position. Pass ``y.loc[X.index]`` to match them by label, or ``y.to_numpy()`` to keep to
-        their positions.
     """
 
 
@@ -58,6 +53,5 @@ class EstimateWarning(FastbootWarning):
     """An estimate is undefined on some resamples, or is known to mislead in this case.
 
     It is given, for example, when a class has too few rows for a score to be trusted, or when leave-one-out biases a
-    ranking measure. `fastboot.validate` also gives it when a measure depends on the positive class, and that class is
-    0, -1, False or "no" only because it was the rarer.
+    ranking measure.
     """

@@ -12,6 +12,7 @@ from fastboot._checks import choice, plain
 from fastboot._data.arrays import Doubles, Flags, Places
 from fastboot._data.originals import count_originals
 from fastboot._data.targets import Task
+from fastboot._text import Grave
 
 COPIES = AUTO, TOGETHER, APART = "auto", "together", "apart"
 # Groups that copies link into one larger than this share of the rows leave too little to judge by.
@@ -27,11 +28,13 @@ class Copying:
 
     groups: those that the user gave, if any.
     is_asked: whether the user asked for copies to stay together, so that it needs no warning and must be done.
+    are_left_out: whether the copies have been given no weight, as they had changed the class mix.
     """
 
     originals: Places
     groups: Groups
     is_asked: bool
+    are_left_out: bool = False
 
     @classmethod
     def find(
@@ -108,22 +111,30 @@ class Copying:
     def is_within(self, groups: NDArray[np.integer] | None) -> bool:
         return groups is not None and np.array_equal(groups, groups[self.originals])
 
-    def remarks(self, task: Task, targets: NDArray[Any], outcome: str, remedy: str) -> list[str]:
-        """What the user must be told. `outcome` says what became of the copies, and `remedy` how to mend the mix."""
+    def oversampled(self, task: Task, targets: NDArray[Any]) -> str | None:
+        """Say how the copies have raised the share of a class, if they have."""
+        if not task.n_classes:
+            return None
+        now, before = (
+            np.bincount(some, minlength=task.n_classes) / len(some)
+            for some in (targets, targets[self.is_original])
+        )
+        if now[most := (now - _CHANGED_SHARE * before).argmax()] <= _CHANGED_SHARE * before[most]:
+            return None
+        return f"raise the share of {plain(task.classes[most])!r} from {before[most]:.1%} to {now[most]:.1%}"
+
+    def remarks(self, task: Task, targets: NDArray[Any], outcome: str) -> list[str]:
+        """What the user must be told. `outcome` says what became of the copies, unless they were left out."""
         if self.is_asked:
             return []
-        text = (
-            f"{self.n_copies:,} of the {len(targets):,} rows are exact copies of others, more than the coarseness "
-            f"of the columns explains; {outcome}. "
-        )
-        if task.n_classes:
-            now, before = (
-                np.bincount(some, minlength=task.n_classes) / len(some)
-                for some in (targets, targets[self.is_original])
+        text = f"{self.n_copies:,} of the {len(targets):,} rows are exact copies of others"
+        if (change := self.oversampled(task, targets)) and self.are_left_out:
+            text += f", which {change}, and were left out so that probabilities and scores are those of the originals"
+        else:
+            text += f", more than the coarseness of the columns explains; {outcome}"
+            text += f". They {change}, and probabilities follow that mix" if change else ""
+        return [
+            Grave(
+                f"{text}. If they are different cases that look alike, give copies='apart' (--copies apart)"
             )
-            if now[most := (now - _CHANGED_SHARE * before).argmax()] > _CHANGED_SHARE * before[most]:
-                text += (
-                    f"They raise the share of {plain(task.classes[most])!r} from {before[most]:.1%} to "
-                    f"{now[most]:.1%}, and probabilities and scores such as error follow the file's mix. {remedy}. "
-                )
-        return [text + "If they are different cases that look alike, give copies='apart' (--copies apart)"]
+        ]

@@ -138,8 +138,7 @@ def read_dataset(
         columns.is_frame or purpose == "judge",
     )
     kept, keeps_target = _kept(keep, columns, y)
-    may_drop_rows = is_screened and purpose != "score later"
-    mends_target = may_drop_rows and not (keeps_target or notes.keeps_target)
+    mends_target = is_screened and purpose != "score later" and not (keeps_target or notes.keeps_target)
     vectors = aligned(X, y=y, groups=groups, sample_weight=sample_weight, time=time)
     weights = row_weights(vectors["sample_weight"], n_rows)
     # Where the fits are the user's to score, a row that counts once sets the unit.
@@ -196,7 +195,7 @@ def read_dataset(
                 weights,
                 copies,
                 may_go_forward,
-                may_drop_rows,
+                purpose == "judge",
                 warnings,
             )
         else:

@@ -83,7 +83,7 @@ def relate(
     may_drop_rows: bool,
     warnings: list[str],
 ) -> tuple[Rows, Doubles]:
-    """Return the rows with their groups, copies and times, and their weights, which are 0 for synthetic rows.
+    """Return the rows with their groups, copies and times, and their weights, which are 0 for what oversampling added.
 
     `firsts` (n_rows,) is the first row identical to each.
     """
@@ -115,6 +115,16 @@ def relate(
         )
         space = None
     rows = _with_copies(rows, copies, values, firsts, weights, is_stamp)
+    if (
+        may_drop_rows
+        and (copying := rows.copying)
+        and not copying.is_asked
+        and copying.oversampled(rows.task, rows.targets)
+    ):
+        rows, weights = (
+            replace(rows, copying=replace(copying, are_left_out=True)),
+            weights * copying.is_original,
+        )
     if screening.order:
         rows = _in_order(rows, screening.order, may_go_forward, warnings)
     is_open = rows.groups is None and rows.times is None

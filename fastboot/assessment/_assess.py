@@ -90,7 +90,7 @@ def assess(
         rows. The default is 10 stratified folds repeated 5 times, which give the recommended estimate and its
         interval, and 200 bootstrap resamples, which give the other methods.
     task : {"auto", "classification", "regression"}, default "auto"
-        With "auto", text, two distinct values, or up to 20 whole numbers that repeat are classes.
+        With "auto", text, two distinct values, or up to 20 whole numbers that do not tail off are classes.
     groups : array of shape (n_rows,), optional
         Each row's subject, such as a patient with several visits. No split divides a group.
     copies : {"auto", "together", "apart"}, default "auto"
@@ -105,11 +105,11 @@ def assess(
         rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
         column of `X`, which then gives each row its own.
     positive : label, optional
-        The class that sensitivity, thresholds and `monotone` speak of. By default it is the rarer of two, or the
-        later in a tie.
+        The class that sensitivity, thresholds and `monotone` speak of. By default it is 1, true or yes, and of other
+        labels the rarer.
     sample_weight : array of shape (n_rows,), optional
-        How much each row counts, in training and in every score. A row is still resampled as one. Weights are used as
-        given: against the weight decay, a weight of 2 counts as two copies of the row.
+        How much each row counts, in training and in every score. A row is still resampled as one. Their unit changes
+        nothing.
     time : array of shape (n_rows,), optional
         Each row's date, period or number. The later half of the rows is then judged, part by part, by fits to the
         rows before it, and intervals resample whole periods. A `resampling` must then always hold out later rows.
@@ -185,9 +185,8 @@ def assess(
     the held-out rows keep the natural mix.
 
     Sample weights suit surveys, samples that kept only some rows of a class, and rows of unequal importance. Uneven
-    weights widen an interval. Since their scale changes the strength of the weight decay, a mean weight of under a
-    tenth or over ten gives a warning, unless the weights look like counts. If each row stands for many identical cases,
-    the intervals are wider than those of the cases themselves: repeat the rows instead, with ``copies="apart"``.
+    weights widen an interval. If each row stands for many identical cases, the intervals are wider than those of the
+    cases themselves: repeat the rows instead, with ``copies="apart"``.
 
     References
     ----------
@@ -292,7 +291,7 @@ def compare(
         rows. The default is 10 stratified folds repeated 5 times, which give the recommended estimate and its
         interval, and 200 bootstrap resamples, which give the other methods.
     task : {"auto", "classification", "regression"}, default "auto"
-        With "auto", text, two distinct values, or up to 20 whole numbers that repeat are classes.
+        With "auto", text, two distinct values, or up to 20 whole numbers that do not tail off are classes.
     groups : array of shape (n_rows,), optional
         Each row's subject, such as a patient with several visits. No split divides a group.
     copies : {"auto", "together", "apart"}, default "auto"
@@ -307,11 +306,11 @@ def compare(
         rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
         column of `X`, which then gives each row its own.
     positive : label, optional
-        The class that sensitivity, thresholds and `monotone` speak of. By default it is the rarer of two, or the
-        later in a tie.
+        The class that sensitivity, thresholds and `monotone` speak of. By default it is 1, true or yes, and of other
+        labels the rarer.
     sample_weight : array of shape (n_rows,), optional
-        How much each row counts, in training and in every score. A row is still resampled as one. Weights are used as
-        given: against the weight decay, a weight of 2 counts as two copies of the row.
+        How much each row counts, in training and in every score. A row is still resampled as one. Their unit changes
+        nothing.
     time : array of shape (n_rows,), optional
         Each row's date, period or number. The later half of the rows is then judged, part by part, by fits to the
         rows before it, and intervals resample whole periods. A `resampling` must then always hold out later rows.

@@ -25,7 +25,9 @@ def add_problem_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="COL=up|down",
         help="the positive class's probability, or the prediction, only rises or only falls with COL (repeatable)",
     )
-    parser.add_argument("--positive", metavar="LABEL", help="the positive class (default: the rarer of two)")
+    parser.add_argument(
+        "--positive", metavar="LABEL", help="the positive class (default: 1, true or yes; else the rarer)"
+    )
     add_copies(parser)
 
 
@@ -34,7 +36,7 @@ def add_copies(parser: argparse.ArgumentParser) -> None:
         "--copies",
         choices=COPIES,
         default="auto",
-        help="whether identical rows count as one case; auto does so where there are more than coarse columns explain",
+        help="auto finds copies, repeated subjects and series, and allows for them; apart takes rows as independent",
     )
 
 

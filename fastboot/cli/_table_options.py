@@ -53,7 +53,7 @@ def add_table_arguments(parser: argparse.ArgumentParser, *, judges: bool = False
     add(
         "--keep",
         metavar="COL",
-        help="use a column that looks like an identifier or date (repeatable)",
+        help="use a column as it is, though it looks like an identifier or a leak, or holds codes (repeatable)",
         **_REPEATED,
     )
     add(

@@ -68,7 +68,7 @@ def fit(
     learner : Learner or scikit-learn estimator, optional
         What to train. The default, ``Learner()``, is a network of 8 hidden units that is trained by L-BFGS.
     task : {"auto", "classification", "regression"}, default "auto"
-        With "auto", text, two distinct values, or up to 20 whole numbers that repeat are classes.
+        With "auto", text, two distinct values, or up to 20 whole numbers that do not tail off are classes.
     groups : array of shape (n_rows,), optional
         Each row's subject, such as a patient with several visits. It matters only to a learner that splits the rows
         itself, as early stopping does. No such split divides a group.
@@ -84,11 +84,11 @@ def fit(
         rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
         column of `X`, which then gives each row its own.
     positive : label, optional
-        The class that sensitivity, thresholds and monotone effects speak of. By default it is the rarer of two, or the
-        later in a tie.
+        The class that sensitivity, thresholds and monotone effects speak of. By default it is 1, true or yes, and of
+        other labels the rarer.
     sample_weight : array of shape (n_rows,), optional
-        How much each row counts in training: 2 counts as two copies of the row. The weights are not rescaled, so
-        larger ones make the weight decay count for less.
+        How much each row counts in training. Their unit changes nothing: whole multiples of the least count as so many
+        copies of the row, and other weights are scaled to a mean of 1.
     rng : int, numpy.random.Generator or None, default 0
         The seed. None takes a fresh one, which the result keeps as `seed`.
     n_threads : int, optional
@@ -266,7 +266,7 @@ def fit_networks(
     resampling : Scheme, scikit-learn splitter or list of (train, test) row numbers, optional
         Which rows each fit trains on and is judged on. The default, ``Bootstrap()``, is 200 bootstrap resamples.
     task : {"auto", "classification", "regression"}, default "auto"
-        With "auto", text, two distinct values, or up to 20 whole numbers that repeat are classes.
+        With "auto", text, two distinct values, or up to 20 whole numbers that do not tail off are classes.
     groups : array of shape (n_rows,), optional
         Each row's subject, such as a patient with several visits. No split divides a group.
     copies : {"auto", "together", "apart"}, default "auto"
@@ -280,11 +280,11 @@ def fit_networks(
         rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
         column of `X`, which then gives each row its own.
     positive : label, optional
-        The class that sensitivity, thresholds and monotone effects speak of. By default it is the rarer of two, or the
-        later in a tie.
+        The class that sensitivity, thresholds and monotone effects speak of. By default it is 1, true or yes, and of
+        other labels the rarer.
     sample_weight : array of shape (n_rows,), optional
-        How much each row counts in training: 2 counts as two copies of the row. The weights are not rescaled, so
-        larger ones make the weight decay count for less. A row is still resampled as one.
+        How much each row counts in training. A row is still resampled as one. If some weight is 1, a weight of 2 counts
+        as two copies of the row; otherwise their unit changes nothing.
     rng : int, numpy.random.Generator or None, default 0
         The seed. None takes a fresh one, which the result keeps as `seed`.
     n_threads : int, optional

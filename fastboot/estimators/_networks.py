@@ -6,7 +6,16 @@ from typing import Any, Self
 from sklearn.base import RegressorMixin
 
 from fastboot._checks import Seed
-from fastboot._data import CLASSIFICATION, REGRESSION, Costs, Proportions, TableLike, VectorLike, read_targets
+from fastboot._data import (
+    CLASSIFICATION,
+    REGRESSION,
+    Costs,
+    Keep,
+    Proportions,
+    TableLike,
+    VectorLike,
+    read_targets,
+)
 from fastboot.engine import Learner, fit
 from fastboot.estimators._base import ModelClassifier, ModelEstimator
 from fastboot.measures import Measure
@@ -33,6 +42,7 @@ class _NetworkEstimator(ModelEstimator):
     trainer: Trainer | None = None
     max_iter: int | None = None
     copies: str = "auto"
+    keep: Keep = ()
     random_state: Seed = 0
     n_threads: int | None = None
 
@@ -49,6 +59,7 @@ class _NetworkEstimator(ModelEstimator):
             learner,
             task=task,
             copies=self.copies,
+            keep=self.keep,
             rng=self.random_state,
             n_threads=self.n_threads,
             **options,
@@ -84,6 +95,9 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
         Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
         with a warning, if there are more than the coarseness of the columns explains. It matters only to a trainer that
         sets rows aside, such as `EarlyStopping`.
+    keep : str or list of str, optional
+        Columns to use as they are, though screening would leave them out or take their -999 for a code. It leaves out
+        identifiers, free text, repeated subjects and columns that give the outcome away.
     random_state : int, numpy.random.Generator or None, default 0
         The seed. None takes a fresh one, which `model_` keeps as `seed`.
     n_threads : int, optional
@@ -124,7 +138,7 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
         y : array of shape (n_rows,)
             Each row's quantity.
         sample_weight : array of shape (n_rows,), optional
-            How much each row counts. A weight of 2 counts as two copies of the row.
+            How much each row counts. Whole multiples of the least count as so many copies of the row.
 
         Returns
         -------
@@ -162,6 +176,9 @@ class NetworkClassifier(ModelClassifier, _NetworkEstimator):
         Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
         with a warning, if there are more than the coarseness of the columns explains. It matters only to a trainer that
         sets rows aside, such as `EarlyStopping`.
+    keep : str or list of str, optional
+        Columns to use as they are, though screening would leave them out or take their -999 for a code. It leaves out
+        identifiers, free text, repeated subjects and columns that give the outcome away.
     random_state : int, numpy.random.Generator or None, default 0
         The seed. None takes a fresh one, which `model_` keeps as `seed`.
     n_threads : int, optional
@@ -179,7 +196,8 @@ class NetworkClassifier(ModelClassifier, _NetworkEstimator):
         rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
         column of `X`, which then gives each row its own.
     positive : label, optional
-        The class that sensitivity and thresholds speak of. By default it is the rarer of two, or the later in a tie.
+        The class that sensitivity and thresholds speak of. By default it is 1, true or yes, and of other labels the
+        rarer.
 
     Attributes
     ----------
@@ -233,7 +251,7 @@ class NetworkClassifier(ModelClassifier, _NetworkEstimator):
         y : array of shape (n_rows,)
             Each row's class label.
         sample_weight : array of shape (n_rows,), optional
-            How much each row counts. A weight of 2 counts as two copies of the row.
+            How much each row counts. Whole multiples of the least count as so many copies of the row.
 
         Returns
         -------

@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 from fastboot._checks import Seed
-from fastboot._data import CLASSIFICATION, Costs, Proportions, TableLike, VectorLike
+from fastboot._data import CLASSIFICATION, Costs, Keep, Proportions, TableLike, VectorLike
 from fastboot.estimators._base import ModelClassifier
 from fastboot.measures import Measure, MeasureLike
 from fastboot.resampling import Scheme
@@ -44,8 +44,8 @@ class TunedClassifier(ModelClassifier):
         rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
         column of `X`, which then gives each row its own.
     positive : label, optional
-        The class that sensitivity, thresholds and `monotone` speak of. By default it is the rarer of two, or the
-        later in a tie.
+        The class that sensitivity, thresholds and `monotone` speak of. By default it is 1, true or yes, and of other
+        labels the rarer.
     prevalence : dict, optional
         ``{label: share}`` where the model will be used, if that differs from these rows. Probabilities are corrected
         to it, and scores are weighted to it.
@@ -59,8 +59,12 @@ class TunedClassifier(ModelClassifier):
         ``{column: 1 or -1}``. The positive class's probability never falls (1) or never rises (-1) as that numeric or
         date column grows. It needs two classes.
     copies : {"auto", "together", "apart"}, default "auto"
-        Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
-        with a warning, if there are more than the coarseness of the columns explains.
+        "auto" finds related rows and lets no split divide them: copies, repeated subjects and neighbours in time. Rows
+        that SMOTE made count for nothing. "together" also takes all identical rows as one case, and "apart" takes
+        every row as independent.
+    keep : str or list of str, optional
+        Columns to use as they are, though screening would leave them out or take their -999 for a code. It leaves out
+        identifiers, free text, repeated subjects and columns that give the outcome away.
     random_state : int, numpy.random.Generator or None, default 0
         The seed. None takes a fresh one, which `model_` keeps as `seed`.
     n_threads : int, optional
@@ -106,6 +110,7 @@ class TunedClassifier(ModelClassifier):
     resampling: Scheme | None = None
     monotone: Mapping[Any, int] | None = None
     copies: str = "auto"
+    keep: Keep = ()
     random_state: Seed = 0
     n_threads: int | None = None
 
@@ -128,8 +133,8 @@ class TunedClassifier(ModelClassifier):
         groups : array of shape (n_rows,), optional
             Each row's subject, such as a patient with several visits. No split divides a group.
         sample_weight : array of shape (n_rows,), optional
-            How much each row counts, in training and in every score. A row is still resampled as one. Weights are
-            scaled to a mean of 1, unless `decay` is given.
+            How much each row counts, in training and in every score. A row is still resampled as one. Their unit
+            changes nothing.
 
         Returns
         -------

@@ -168,7 +168,7 @@ def learning_curve(
         Which rows each fit may train on and is judged on. The default is 10 stratified folds, repeated 5 times. The
         held-out rows must be a fair sample, so a scheme that sets the class mix or a budget of rows is refused.
     task : {"auto", "classification", "regression"}, default "auto"
-        With "auto", text, two distinct values, or up to 20 whole numbers that repeat are classes.
+        With "auto", text, two distinct values, or up to 20 whole numbers that do not tail off are classes.
     groups : array of shape (n_rows,), optional
         Each row's subject, such as a patient with several visits. No split divides a group, and the smaller sizes
         leave out whole groups.
@@ -184,11 +184,11 @@ def learning_curve(
         rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
         column of `X`, which then gives each row its own.
     positive : label, optional
-        The class that sensitivity, thresholds and `monotone` speak of. By default it is the rarer of two, or the
-        later in a tie.
+        The class that sensitivity, thresholds and `monotone` speak of. By default it is 1, true or yes, and of other
+        labels the rarer.
     sample_weight : array of shape (n_rows,), optional
-        How much each row counts, in training and in every score. A row is still resampled as one. Weights are used as
-        given: against the weight decay, a weight of 2 counts as two copies of the row.
+        How much each row counts, in training and in every score. A row is still resampled as one. Their unit changes
+        nothing.
     time : array of shape (n_rows,), optional
         Each row's date, period or number. The later half of the rows is then judged, part by part, by fits to random
         parts of the rows before it.

@@ -180,7 +180,7 @@ def pareto_front(
     max_iter : int, default 100
         The number of generations.
     task : {"auto", "classification", "regression"}, default "auto"
-        With "auto", text, two distinct values, or up to 20 whole numbers that repeat are classes.
+        With "auto", text, two distinct values, or up to 20 whole numbers that do not tail off are classes.
     groups : array of shape (n_rows,), optional
         Each row's subject, such as a patient with several visits. No split divides a group.
     copies : {"auto", "together", "apart"}, default "auto"
@@ -194,10 +194,11 @@ def pareto_front(
         rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
         column of `X`, which then gives each row its own.
     positive : label, optional
-        The class that sensitivity and thresholds speak of. By default it is the rarer of two, or the later in a tie.
+        The class that sensitivity and thresholds speak of. By default it is 1, true or yes, and of other labels the
+        rarer.
     sample_weight : array of shape (n_rows,), optional
-        How much each row counts, in training and in every score. A row is still resampled as one. Weights are used as
-        given: against the weight decay, a weight of 2 counts as two copies of the row.
+        How much each row counts, in training and in every score. A row is still resampled as one. Their unit changes
+        nothing.
     rng : int, numpy.random.Generator or None, default 0
         The seed. None takes a fresh one, which the result keeps as `seed`.
 

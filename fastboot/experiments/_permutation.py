@@ -211,7 +211,7 @@ def permutation_test(
         their mix of targets in each shuffle: it stays within each fold or, where folds are tiny or overlap, takes them
         along. A scheme that sets the class mix or a budget of rows is refused.
     task : {"auto", "classification", "regression"}, default "auto"
-        With "auto", text, two distinct values, or up to 20 whole numbers that repeat are classes.
+        With "auto", text, two distinct values, or up to 20 whole numbers that do not tail off are classes.
     groups : array of shape (n_rows,), optional
         Each row's subject, such as a patient with several visits. No split divides a group.
     copies : {"auto", "together", "apart"}, default "auto"

@@ -5,10 +5,6 @@ from collections.abc import Iterable
 from fastboot._data import Rows, said
 from fastboot.resampling._scheme import Plan
 
-_REMEDY = (
-    "Give the original rows and ask for a mix with proportions= (--mix), or give tune the true prevalence="
-)
-
 
 def _divides_copies(plan: Plan, rows: Rows) -> bool:
     assert rows.copying
@@ -34,4 +30,4 @@ def check_copies(rows: Rows, plans: Iterable[Plan]) -> tuple[str, ...]:
             f"{'the' if all(divided) else 'one'} resampling cannot keep them together, and trains on copies of "
             f"rows that it holds out, so {which} flatter; drop the copies"
         )
-    return said(rows.copying.remarks(rows.task, rows.targets, outcome, _REMEDY))
+    return said(rows.copying.remarks(rows.task, rows.targets, outcome))

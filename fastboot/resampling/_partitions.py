@@ -246,7 +246,7 @@ class HoldOut(Scheme):
         rng : int, numpy.random.Generator or None, default 0
             The seed. None takes a fresh one.
         task : {"auto", "classification", "regression"}, default "auto"
-            With "auto", text, two distinct values, or up to 20 whole numbers that repeat are classes.
+            With "auto", text, two distinct values, or up to 20 whole numbers that do not tail off are classes.
 
         Returns
         -------

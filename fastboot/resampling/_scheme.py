@@ -147,7 +147,7 @@ class Scheme(ABC):
         rng : int, numpy.random.Generator or None, default 0
             The seed. None takes a fresh one.
         task : {"auto", "classification", "regression"}, default "auto"
-            With "auto", text, two distinct values, or up to 20 whole numbers that repeat are classes.
+            With "auto", text, two distinct values, or up to 20 whole numbers that do not tail off are classes.
 
         Returns
         -------
@@ -187,7 +187,7 @@ class Scheme(ABC):
         rng : int, numpy.random.Generator or None, default 0
             The seed. None takes a fresh one.
         task : {"auto", "classification", "regression"}, default "auto"
-            With "auto", text, two distinct values, or up to 20 whole numbers that repeat are classes.
+            With "auto", text, two distinct values, or up to 20 whole numbers that do not tail off are classes.
         copies : {"auto", "together", "apart"}, default "auto"
             Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them
             together, with a warning, if there are more than the coarseness of the columns explains.

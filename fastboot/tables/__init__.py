@@ -7,7 +7,7 @@ line reads files with them, and each keyword of `read_table` is also a flag: ``n
 
 **Dates and durations.** A model takes a date as days since 1970 in UTC, and a duration as days. A date without a time
 zone is taken to be in UTC. The same instants give the same numbers in any unit and library; dates count to the
-microsecond. A date is one input, so add the weekday or month as a column if it matters. A frame needs no reader:
+microsecond. Its hour, weekday and month are inputs too. A frame needs no reader:
 
 ===============  ==========================================  ==========================================
 From             Dates                                       Durations
@@ -20,7 +20,7 @@ polars, pyarrow  Dates and timestamps                        Durations
 Objects          `date`, `datetime`, `Timestamp`, `Period`   `timedelta`, `Timedelta`
 ===============  ==========================================  ==========================================
 
-`NaT` is missing. In training, a frame's text and categories are categories even if they hold dates. At prediction, a
+`NaT` is missing. In training, a frame's text is read as a file's is, and a category stays one. At prediction, a
 column of dates takes any type above, dates written as text, or nothing but missing cells. Numbers for dates, dates for
 numbers or categories, and durations for dates or the reverse are each a `ValueError` that names the column.
 

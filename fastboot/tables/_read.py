@@ -177,9 +177,9 @@ def read_table(
     drop : str, int or list of them, optional
         Columns to leave out.
     task : {"auto", "classification", "regression"}, default "auto"
-        With "auto", text, two distinct values, or up to 20 whole numbers that repeat are classes.
+        With "auto", text, two distinct values, or up to 20 whole numbers that do not tail off are classes.
     keep : str, int or list of them, optional
-        Columns to use although they look like an identifier, a date or a constant. Dates are then read as dates.
+        Columns to use as they are, though screening would leave them out or take their -999 for a code.
     categorical : str, int or list of them, optional
         Columns to read as categories, whatever they look like.
     header : bool, optional
@@ -263,40 +263,17 @@ def read_table(
     - Words among numbers are read as missing, with a warning, if they are at most 5% of the cells or, as a rule, if the
       column has over 20 different numbers. Otherwise the column is categorical, as for ``2``, ``4``, ``5more``.
 
-    The cells below may mean something else, and get a warning. ``NA`` may be a code among others such as ``EU``, beside
-    empty cells, or in a column named like "region". A code within the range of true values, such as 99 among ages up to
-    95, cannot be seen.
+    ``NA`` may be a level among others such as ``EU``, and gets a warning there; `not_missing` keeps it. So does a bare
+    dash among amounts of money, which ``not_missing="-"`` reads as 0. Codes with leading zeros, such as ``02134``, are
+    categories.
 
-    ================================================================  ========  =============================
-    Cells                                                             Read as   Or, with the flag
-    ================================================================  ========  =============================
-    ``-999``, ``9``, ``99``, ``9998`` or ``-1``, far from the rest    A number  Missing: ``--missing=-999``
-    ``02134``                                                         A number  A code: ``--categorical COL``
-    ``Na``; ``NA`` where it may be a code                             Missing   A level: ``--not-missing NA``
-    A bare dash among amounts of money                                Missing   0: ``--not-missing=-``
-    ================================================================  ========  =============================
+    **Screening.** The columns are screened as a frame's are by `fastboot.tune`. Codes such as -999 are missing.
+    Identifiers, free text, the labels of repeated subjects, and constant or empty columns are left out, with a warning.
+    `keep` uses any but an empty one. `X` remembers which rows are one subject's, so a job that is given it keeps them
+    together. A column that gives the outcome away stays in `X`, and is left out by the job.
 
-    **Columns.** These are left out, with a warning. `keep` uses any but an empty one.
-
-    ================  ==============================================================================================
-    Column            Recognised by
-    ================  ==============================================================================================
-    Row number        Whole numbers without a repeat that nearly fill their range, or rise down the first column.
-    Identifier        Text with a different value in most rows; a name such as "id" or "PatientID" with 10 values or
-                      more; long, nearly distinct whole numbers in an unnamed first column.
-    Repeated subject  Such a name with values that repeat, or text with 20 levels or more that each have one target.
-                      Give it as `groups`.
-    Date              Dates or times in the usual spellings, ``20240131`` included.
-    Constant          One value in every row. One value and blanks is not constant.
-    Empty             No value.
-    ================  ==============================================================================================
-
-    A column gives the answer away if rows that are neighbours in it almost always agree in the target. It is used, with
-    a warning; `drop` leaves it out. These are rules of thumb: a numeric identifier with an ordinary name and random
-    values is taken for a measurement, and a leak that needs two columns is not seen.
-
-    **Dates** are read where `keep` names them. Durations that can be nothing else are used without it. Excel's and
-    Parquet's own dates and durations are read, and these spellings:
+    **Dates** are used if the target has a trend or a cycle in them, or if `keep` names them. Durations that can be
+    nothing else are always used. The dates and durations that a file stores as such are read, and these spellings:
 
     ================================================================  ============================================
     Spelling                                                          Read as
@@ -312,7 +289,8 @@ def read_table(
     ``3 days 04:30:00``, ``26:00:00``, ``1h 30m``, ``PT1H30M``        That duration
     ================================================================  ============================================
 
-    Nothing is guessed. These errors name the column, the cell and its line; writing dates as YYYY-MM-DD mends each.
+    Nothing is guessed. In these cases the column is left out or, if it is kept, an error names the cell and its line.
+    Writing dates as YYYY-MM-DD mends each.
 
     - Day and month could be in either order, as for ``01/02/2020`` with no day above 12 in the column.
     - The column mixes spellings of the day.

@@ -235,7 +235,7 @@ def _calibration(tuned: Tuned) -> str:
 def _course(name: str, effect: Effect, move: float) -> tuple[str, str]:
     """What the answer does as one column changes: a verb, and its object. `move` is its size among the drivers."""
     heights = effect.curves[0, :, 0]
-    if not len(heights) or np.ptp(heights) < _LEAST_SPAN * move or effect.n_left_out:
+    if not len(heights) or np.ptp(heights) < _LEAST_SPAN * move or effect.n_left_out or effect.cycles:
         return "changes with", name
     if effect.is_category:
         is_gap = effect.missing is not None and effect.missing[0, 0] > heights.max()

@@ -98,7 +98,7 @@ def tune(
         Which rows each fit trains on and is judged on. By default a blend gets 8 folds, repeated up to three times on
         a short table, and a plain network gets 100 bootstrap resamples; both are stratified.
     task : {"auto", "classification", "regression"}, default "auto"
-        With "auto", text, two distinct values, or up to 20 whole numbers that repeat are classes.
+        With "auto", text, two distinct values, or up to 20 whole numbers that do not tail off are classes.
     groups : array of shape (n_rows,), optional
         Each row's subject, such as a patient with several visits. No split divides a group.
     copies : {"auto", "together", "apart"}, default "auto"
@@ -114,11 +114,11 @@ def tune(
         column of `X`, which then gives each row its own. If neither the measure nor the decision reads the costs, a
         warning says so.
     positive : label, optional
-        The class that sensitivity, thresholds and `monotone` speak of. By default it is the rarer of two, or the
-        later in a tie.
+        The class that sensitivity, thresholds and `monotone` speak of. By default it is 1, true or yes, and of other
+        labels the rarer.
     sample_weight : array of shape (n_rows,), optional
-        How much each row counts, in training and in every score. A row is still resampled as one. Weights are scaled
-        to a mean of 1, unless `decay` or `learner` is given.
+        How much each row counts, in training and in every score. A row is still resampled as one. Their unit changes
+        nothing.
     time : array of shape (n_rows,), optional
         Each row's date, period or number. The later half of the rows is then judged, part by part, by fits to the
         rows before it, and the model is trained again on all rows.

@@ -269,7 +269,7 @@ def _copy_remarks(rows: Rows) -> list[str]:
     outcome = "the intervals count each row and its copies as one case"
     if not rows.copying.is_within(rows.groups):
         outcome = "they cannot all be counted as one case, so the intervals are too narrow"
-    return rows.copying.remarks(rows.task, rows.targets, outcome, "Validate on the original rows")
+    return rows.copying.remarks(rows.task, rows.targets, outcome)
 
 
 def _lacks_costs(model: Model) -> bool:
