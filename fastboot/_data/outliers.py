@@ -75,7 +75,7 @@ def _beyond_the_tail(targets: Doubles) -> Places:
         return np.empty(0, np.intp)
     distances = np.abs(targets - np.median(targets))
     most = _most_wild(len(targets))
-    n_ranked = min(most + _MOST_IN_TAIL + 1, len(targets) * 2 // 3, np.count_nonzero(distances))
+    n_ranked = min(most + _MOST_IN_TAIL + 1, len(targets) * 2 // 3, int(np.count_nonzero(distances)))
     farthest = np.argpartition(-distances, n_ranked)[:n_ranked]
     farthest = farthest[np.argsort(-distances[farthest], kind="stable")]
     gaps = -np.diff(np.log(distances[farthest]))

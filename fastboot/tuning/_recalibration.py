@@ -119,7 +119,9 @@ class _Recalibrator:
         self._rows = np.flatnonzero(trained.weights)
         self._units = unit_numbers(dataset.rows)[self._rows]
         is_ranking = not trained.plain.rule.probabilistic
-        self._keeps_level = is_ranking or len(self._rows) >= _NEARLY_ALL * np.count_nonzero(dataset.weights)
+        self._keeps_level = is_ranking or len(self._rows) >= _NEARLY_ALL * int(
+            np.count_nonzero(dataset.weights)
+        )
         if self._keeps_level:
             prior = prior._replace(intercept=_INTERCEPT_IF_ALL_JUDGED)
         self._prior = _IF_RANKING if is_ranking else prior
