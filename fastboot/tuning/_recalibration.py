@@ -23,7 +23,7 @@ from fastboot.tuning._question import Question
 
 # What `tune` chose by held-out loss is nearly calibrated. What the user chose may be far off, and the outputs of a fit
 # that only ranks the rows have no scale at all.
-_IF_SEARCHED, _IF_GIVEN, _IF_RANKING = Prior(0.3, 0.1), Prior(0.6, 0.5), Prior(2.0, 10.0)
+_IF_SEARCHED, _IF_GIVEN, _IF_RANKING = Prior(0.3, 0.05), Prior(0.6, 0.5), Prior(2.0, 10.0)
 # Those intercepts allow for the luck of the rows that were held out, which the model learns anyway from all rows. If
 # nearly all were, the fits were trained on the very class shares that judge them, and any gap is the fits' own.
 _NEARLY_ALL, _INTERCEPT_IF_ALL_JUDGED = 0.9, 1.0
@@ -119,9 +119,8 @@ class _Recalibrator:
         self._rows = np.flatnonzero(trained.weights)
         self._units = unit_numbers(dataset.rows)[self._rows]
         is_ranking = not trained.plain.rule.probabilistic
-        self._keeps_level = is_ranking or len(self._rows) >= _NEARLY_ALL * int(
-            np.count_nonzero(dataset.weights)
-        )
+        n_counted = int(np.count_nonzero(dataset.weights))
+        self._keeps_level = is_ranking or len(self._rows) >= _NEARLY_ALL * n_counted
         if self._keeps_level:
             prior = prior._replace(intercept=_INTERCEPT_IF_ALL_JUDGED)
         self._prior = _IF_RANKING if is_ranking else prior

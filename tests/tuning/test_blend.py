@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 import fastboot as fb
 from fastboot._data import Features
 from fastboot.engine import Training
-from fastboot.exceptions import DataWarning, EstimateWarning, FastbootWarning
+from fastboot.exceptions import EstimateWarning, FastbootWarning
 from fastboot.resampling import Bootstrap, HoldOut, KFold
 from fastboot.tuning import _large, _selection
 from fastboot.tuning._shares import choose_shares
@@ -179,7 +179,7 @@ def test_trees_join_only_when_asked_and_are_saved_and_checkpointed(tmp_path, mon
 def test_many_trees_on_numbers_alone_load_again(tmp_path):
     pytest.importorskip("lightgbm")
     X = np.random.default_rng(0).normal(size=(100, 3))
-    model = fb.tune(X, X[:, 0], models="trees", resampling=KFold(3)).model
+    model = fb.tune(X, X[:, 0], models="trees", resampling=KFold(3), keep=0).model
     assert model._heaviest.ensemble.left_levels.shape[1:] >= (256, 30, 0)
     model.save(tmp_path / "model")
     np.testing.assert_array_equal(fb.load(tmp_path / "model").predict(X), model.predict(X))
@@ -233,9 +233,13 @@ def test_a_column_of_fifty_thousand_levels():
     rng = np.random.default_rng(0)
     level = np.r_[np.arange(50_000), rng.integers(20, size=10_000)]
     y = (level < 10) + 0.1 * rng.normal(size=len(level))
-    with pytest.warns((DataWarning, EstimateWarning)) as caught:
-        model = fb.tune(pd.DataFrame({"shop": level.astype(str)}), y, models=["linear", "additive"]).model
-    assert "50,000 different levels" in str(caught[0].message)
+    with pytest.warns(EstimateWarning, match="subsample"):
+        model = fb.tune(
+            pd.DataFrame({"shop": pd.Categorical(level.astype(str))}),
+            y,
+            models=["linear", "additive"],
+            keep="shop",
+        ).model
     np.testing.assert_allclose(
         model.predict(pd.DataFrame({"shop": ["3", "13", "40000", "new"]})), [1, 0, 0, 0], atol=0.03
     )
