@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 import fastboot as fb
 from fastboot._data import Features
 from fastboot.engine import Training
-from fastboot.exceptions import EstimateWarning, FastbootWarning
+from fastboot.exceptions import DataWarning, EstimateWarning, FastbootWarning
 from fastboot.resampling import Bootstrap, HoldOut, KFold
 from fastboot.tuning import _large, _selection
 from fastboot.tuning._shares import choose_shares
@@ -233,13 +233,14 @@ def test_a_column_of_fifty_thousand_levels():
     rng = np.random.default_rng(0)
     level = np.r_[np.arange(50_000), rng.integers(20, size=10_000)]
     y = (level < 10) + 0.1 * rng.normal(size=len(level))
-    with pytest.warns(EstimateWarning, match="subsample"):
+    with pytest.warns((DataWarning, EstimateWarning)) as caught:
         model = fb.tune(
             pd.DataFrame({"shop": pd.Categorical(level.astype(str))}),
             y,
             models=["linear", "additive"],
             keep="shop",
         ).model
+    assert "50,000 different levels" in str(caught[0].message)
     np.testing.assert_allclose(
         model.predict(pd.DataFrame({"shop": ["3", "13", "40000", "new"]})), [1, 0, 0, 0], atol=0.03
     )
