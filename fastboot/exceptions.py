@@ -37,15 +37,7 @@ class DataWarning(FastbootWarning):
 
     It says what screening did with the table: which columns it left out, which numbers it read as codes, and how it
     found the rows to be related. `keep` and ``copies="apart"`` overrule it.
-
-    Notes
-    -----
-    It is also given where the table can be read in two ways:
-
-    `y` has a few whole numbers, and the measure or the objective is a squared error
-        The numbers are read as classes, and it is their probabilities that are scored. Give `task` to settle it.
-    A class has only one or two rows, in a table of 20 or more
-        It is kept as a class. Correct the labels if it is a slip.
+    It also names a class that has only one or two rows, which may be a slip.
     """
 
 

@@ -23,4 +23,4 @@ from fastboot._cells.placeholders import (
 )
 from fastboot._cells.spelling import FEWEST_ROWS_STORED, NumberReader, Spelling
 from fastboot._cells.texts import TRUTHS, Texts, known_spellings
-from fastboot._cells.words import MissingWords, Where, WordIndex, name_key, shown, tidy, word_key
+from fastboot._cells.words import MissingWords, Quoting, Where, WordIndex, name_key, shown, tidy, word_key

@@ -27,9 +27,9 @@ def doubts_of_numbers(where: Where, column: Numbers) -> list[str]:
             f"{where} has {column.strays(where, FEWEST_ROWS_STORED)}, read as missing; --missing WORD confirms that, "
             f"and {flag('--categorical', where.name)} reads the column as categories",
         )
-    if padded := column.signs.get("padded"):
+    if "padded" in column.signs:
         told.append(
-            f"{where} has leading zeros, as in {shown(padded)}, but was read as numbers; "
+            f"{where} has leading zeros, but was read as numbers; "
             f"if they are codes, give {flag('--categorical', where.name)}"
         )
     return told
@@ -52,11 +52,10 @@ def doubts_of_levels(where: Where, column: Texts, pooled_past: int) -> list[str]
             f"{flag('--categorical', where.name)} confirms that, and --missing WORD reads a word as missing"
         ]
     if n_levels > pooled_past:
-        return [
-            f"{where} has {n_levels:,} levels, of which a model tells only the commonest apart; "
-            f"{drop}, and {flag('--groups', where.name)} is for one that names subjects"
-        ]
-    return [f"{where} has {n_levels} levels, each an input of its own; {drop}"] * (n_levels > _MANY_LEVELS)
+        return [f"{where} has {n_levels:,} levels, of which a model tells only the commonest apart; {drop}"]
+    return [f"{where} has {n_levels} levels, and those of a row or two are taken as one; {drop}"] * (
+        n_levels > _MANY_LEVELS
+    )
 
 
 def _may_be_level(word: str, others: list[str], is_likely: bool) -> bool:

@@ -20,7 +20,7 @@ from fastboot._cells.numbers import (
     without_codes,
 )
 from fastboot._cells.texts import TRUTHS
-from fastboot._cells.words import DASHES, MissingWords, Where, shown, word_key
+from fastboot._cells.words import DASHES, MissingWords, Quoting, Where, shown, word_key
 from fastboot._text import counted
 
 # The two readings of 4.500 differ a thousandfold, so one that is this far beyond all training is not meant.
@@ -105,10 +105,11 @@ class NumberReader:
                 way = "convert it" if own and units else "--missing WORD reads a word as missing"
                 name = f"{where} of X" if where.lines is None else where
                 raise ValueError(f"{name} was {was} in training, but holds {cell(strays[0])}; {way}")
-            warnings.append(
-                f"{where} was {was} in training, but has {counted(n_strays, 'other cell')}, read as missing, "
-                f"such as {cell(strays[0])}"
+            start = (
+                f"{where} was {was} in training, but has {counted(n_strays, 'other cell')}, read as missing"
             )
+            warnings.append(warning := Quoting(f"{start}, such as {cell(strays[0])}"))
+            warning.kept = f"{start}, first {where.row(int(np.argmax(np.isin(codes, strays))))}"
         return self.without_codes(values)[codes]
 
     def read_blocks(self, where: Where, blocks: list[Any], warnings: list[str]) -> NDArray[np.float64]:

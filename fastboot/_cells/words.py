@@ -47,6 +47,12 @@ def shown(text: str, most: int = 40) -> str:
     return repr(text if len(text) <= most else text[: most - 3] + "...")
 
 
+class Quoting(str):
+    """A warning that quotes cells. A report keeps it as `kept`, which has only the text that several rows hold."""
+
+    kept: str
+
+
 class WordIndex:
     """Finds a word among `known` by the first of the `keys` under which it is there. Each index waits for use."""
 

@@ -45,6 +45,7 @@ from fastboot._data.summary import ColumnSummary, headline_scores, summarise, su
 from fastboot._data.targets import (
     CLASSIFICATION,
     REGRESSION,
+    SQUARED_ERROR,
     TASKS,
     Task,
     default_positive,

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fastboot._cells import FEWEST_ROWS_STORED, MissingWords, known_spellings
+from fastboot._cells import FEWEST_ROWS_STORED, MissingWords, Quoting, known_spellings
 from fastboot._checks import listing
 from fastboot._data.columns import Categories
 from fastboot._text import counted
@@ -19,12 +19,6 @@ POOLED_PAST, MOST_LEVELS, _FEWEST_AMONG_MANY = 1_000, 10_000, 10
 # So few rows are a truth table or a worked example, whose levels cannot each have three.
 _MOST_OF_AN_EXAMPLE = 10
 _TRUTH = {"false": 0.0, "true": 1.0}
-
-
-class Quoting(str):
-    """A warning that quotes cells. A report keeps it as `kept`, which has only the text that several rows hold."""
-
-    kept: str
 
 
 def level_counts(column: Categories) -> Counter[str]:

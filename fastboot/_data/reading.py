@@ -44,7 +44,7 @@ _TO_KEEP_THE_TARGET = f"keep={_TARGET!r}, or --keep with the target's name, uses
 
 def _kept(keep: Keep, columns: Columns, y: Any) -> tuple[set[str], bool]:
     """The columns that `keep` names, and whether it names the target."""
-    names = {str(name) for name in ([keep] if isinstance(keep, str | int | np.integer) else keep or ())}
+    names = {str(name) for name in ([keep] if isinstance(keep, str | int | np.integer) else keep)}
     of_target = {_TARGET, str(getattr(y, "name", _TARGET))} - set(columns.names)
     if unknown := sorted(names - of_target - set(columns.names)):
         raise ValueError(
@@ -74,12 +74,12 @@ def _with_stand_ins(values: NDArray[Any], is_replaced: Flags) -> NDArray[Any]:
 
 
 def _task_and_targets(
-    y: VectorLike, n_rows: int, task: str, costs: Costs, positive: Any
+    y: VectorLike, n_rows: int, task: str, costs: Costs, positive: Any, implied: str | None
 ) -> tuple[Task, NDArray[Any]]:
     """Costs that name a column wait until the columns are coded."""
     if isinstance(costs, Mapping):
         costs = {key: 1 if isinstance(cost, str) else cost for key, cost in costs.items()}
-    return read_targets(y, n_rows, task=task, costs=costs, positive=positive)
+    return read_targets(y, n_rows, task=task, costs=costs, positive=positive, implied=implied)
 
 
 def _with_row_costs(task: Task, costs: Costs, features: Features, coding: Coding, weights: Doubles) -> Task:
@@ -126,10 +126,14 @@ def read_dataset(
     keep: Keep = (),
     needed: Collection[str] = (),
     monotone: dict[str, int] | None = None,
+    implied: str | None = None,
     may_go_forward: bool = False,
     purpose: Use = "score later",
 ) -> Dataset:
-    """`needed` are columns that a learner reads by name. If it `may_go_forward`, a series is judged on later rows."""
+    """`needed` are columns that a learner reads by name, and `implied` is as for `infer_task`.
+
+    If it `may_go_forward`, a series is judged on later rows.
+    """
     choice("copies", copies, COPIES)
     columns = Columns(X)
     n_rows, notes, is_screened = (
@@ -148,7 +152,7 @@ def read_dataset(
         y = vectors["y"]
         if mends_target and task != CLASSIFICATION:
             y, weights = _without_codes(y, weights, warnings)
-        settled, targets = _task_and_targets(y, n_rows, task, costs, positive)
+        settled, targets = _task_and_targets(y, n_rows, task, costs, positive, implied)
         rows = Rows(
             settled, targets, group_numbers(vectors["groups"], n_rows), time_ranks(vectors["time"], n_rows)
         )
@@ -169,7 +173,7 @@ def read_dataset(
             )
             screening, table = _screened(columns, notes, rows, request, warnings)
         coding = Coding.learn(table, bound=monotone or (), weighted=sample_weight is not None)
-        values = coding.encode(table)
+        coding, values = coding.without_idle_cycles(coding.encode(table), targets, settled.n_classes, weights)
         places = tuple(place for place, name in enumerate(columns.names) if name in screening.left_out)
         coding = replace(coding, by_name=columns.is_frame, left_out=places)
         features = Features(values, coding, coding.arrange(X))

@@ -64,9 +64,8 @@ def _with_copies(
     """Copies may have been numbered or dated afterwards, and then differ in that column alone."""
     if is_stamp.any():
         unstamped = np.ascontiguousarray(values[:, ~is_stamp])
-        if (
-            found := rows.with_copies(AUTO, unstamped, find_copies(unstamped, rows.targets), weights)
-        ).copying:
+        found = rows.with_copies(AUTO, unstamped, find_copies(unstamped, rows.targets), weights)
+        if found.copying:
             return found
     return rows.with_copies(copies, values, firsts, weights)
 
@@ -94,10 +93,8 @@ def relate(
         warnings.append(Grave(f"{related}, so each subject is resampled as one; {IF_INDEPENDENT}"))
         rows = _grouped(rows, subjects.groups, related)
 
-    has_classes, distinct = (
-        bool(rows.task.n_classes),
-        np.flatnonzero((firsts == np.arange(rows.n_rows)) & (weights > 0)),
-    )
+    has_classes = bool(rows.task.n_classes)
+    distinct = np.flatnonzero((firsts == np.arange(rows.n_rows)) & (weights > 0))
     is_stamp = np.array([coding.names[source] in screening.stamps for source in coding.sources])
     is_measured = np.array(
         [code.levels is None and not (code.time or code.source) for code in coding.columns]

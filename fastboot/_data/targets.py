@@ -17,6 +17,7 @@ from fastboot.exceptions import FastbootWarning
 
 CLASSIFICATION, REGRESSION = "classification", "regression"
 TASKS = ("auto", CLASSIFICATION, REGRESSION)
+SQUARED_ERROR = "squared error"
 MOST_INFERRED_CLASSES = 20
 _STRAY_ROWS, _ROWS_TO_TELL = 2, 20
 # Of two classes, the one that is not among these is the positive one.
@@ -47,15 +48,21 @@ def _are_counts(distinct: NDArray[Any], n_rows: NDArray[np.intp]) -> bool:
     return bool(has_one_peak and has_tail and np.sort(n_rows)[-3] > _STRAY_ROWS)
 
 
-def infer_task(values: NDArray[Any]) -> str:
-    """Text, two values, and up to 20 whole numbers that repeat are classes, unless they tail off as counts do."""
+def infer_task(values: NDArray[Any], implied: str | None = None) -> str:
+    """Text, two values, and up to 20 whole numbers that repeat are classes, unless they tail off as counts do.
+
+    Whole numbers are what the job's other arguments have `implied`: a task, or SQUARED_ERROR.
+    """
     if values.dtype.kind not in "iuf":
         return CLASSIFICATION
     distinct, n_rows = np.unique(values, return_counts=True)
-    if len(distinct) <= 2:
+    whole = bool((distinct == np.round(distinct)).all())
+    # With the labels 0 and 1, the squared error of the probability is that of the value.
+    if implied == REGRESSION or (implied == SQUARED_ERROR and distinct.tolist() != [0, 1]):
+        return REGRESSION
+    if len(distinct) <= 2 or (whole and implied == CLASSIFICATION):
         return CLASSIFICATION
     few = len(distinct) <= min(MOST_INFERRED_CLASSES, len(values) / 2)
-    whole = bool((distinct == np.round(distinct)).all())
     return CLASSIFICATION if few and whole and not _are_counts(distinct, n_rows) else REGRESSION
 
 
@@ -142,7 +149,13 @@ def sign_bounds(targets: NDArray[np.float64]) -> tuple[float, float]:
 
 
 def read_targets(
-    y: VectorLike, n_rows: int | None = None, *, task: str = "auto", costs: Costs = None, positive: Any = None
+    y: VectorLike,
+    n_rows: int | None = None,
+    *,
+    task: str = "auto",
+    costs: Costs = None,
+    positive: Any = None,
+    implied: str | None = None,
 ) -> tuple[Task, NDArray[Any]]:
     """Settle the task on all rows, and return it with int32 class numbers or float64 values."""
     values = as_vector("y", y, n_rows)
@@ -153,8 +166,7 @@ def read_targets(
         values = _settled_labels(values, CLASSIFICATION if speaks_of_classes and task == "auto" else task)
     is_inferred = task == "auto" and not speaks_of_classes and values.dtype.kind in "iuf"
     if choice("task", task, TASKS) == "auto":
-        whole = values.dtype.kind != "f" or bool((values == np.round(values)).all())
-        task = CLASSIFICATION if speaks_of_classes and whole else infer_task(values)
+        task = infer_task(values, CLASSIFICATION if speaks_of_classes else implied)
     if task == REGRESSION:
         if speaks_of_classes:
             raise ValueError("costs and positive apply to classes, but the task is regression")

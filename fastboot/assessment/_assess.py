@@ -28,9 +28,8 @@ from fastboot.engine import (
     Fitted,
     LearnerLike,
     Training,
-    check_defaults,
-    columns_needed,
     made_monotone,
+    requirements,
     train,
 )
 from fastboot.exceptions import EstimateWarning
@@ -233,7 +232,7 @@ def assess(
         keep=keep,
         may_go_forward=resampling is None,
         purpose="judge",
-        **columns_needed(X, [learner], monotone),
+        **requirements(X, [learner], measures, monotone),
     )
     bound = [made_monotone(learner, monotone)]
     [result], remarks = _assess_all(
@@ -394,7 +393,7 @@ def compare(
         keep=keep,
         may_go_forward=resampling is None,
         purpose="judge",
-        **columns_needed(X, learners.values(), monotone),
+        **requirements(X, learners.values(), measures, monotone),
     )
     bound = [made_monotone(learner, monotone) for learner in learners.values()]
     results, remarks = _assess_all(
@@ -419,7 +418,7 @@ def _assess_all(
     """Also return the remarks on the table, which have been said already, and begin each result's warnings."""
     dataset.require_each_class()
     measures, texts = read_measures(specs, dataset.task)
-    remarks = dataset.remarks + check_defaults(dataset, learners, measures)
+    remarks = dataset.remarks
     setup = Setup(dataset, measures, read_population(population, dataset), seed, execution)
     recipes = [setup.recipe(learner) for learner in learners]
     plans, schemes = read_plans(resampling, dataset, seed)

@@ -26,7 +26,7 @@ def add_problem_arguments(parser: argparse.ArgumentParser) -> None:
         help="the positive class's probability, or the prediction, only rises or only falls with COL (repeatable)",
     )
     parser.add_argument(
-        "--positive", metavar="LABEL", help="the positive class (default: 1, true or yes; else the rarer)"
+        "--positive", metavar="LABEL", help="the positive class (default: 1 or yes; else the rarer)"
     )
     add_copies(parser)
 

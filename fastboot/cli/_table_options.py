@@ -9,8 +9,9 @@ import warnings
 from dataclasses import replace
 from typing import Any
 
-from fastboot._data import TASKS
+from fastboot._data import CLASSIFICATION, TASKS, infer_task
 from fastboot._faults import warn
+from fastboot.engine import task_implied
 from fastboot.exceptions import DataWarning
 from fastboot.tables import Table, example_table, read_table, write_csv
 
@@ -82,6 +83,15 @@ def _example(args: argparse.Namespace) -> Table:
     return replace(_read(text, args), source=example.source)
 
 
+def _with_task(table: Table, args: argparse.Namespace) -> Table:
+    """Whole numbers are classes or a quantity as the measure implies, as they are in Python."""
+    speaks_of_classes = getattr(args, "cost", None) or getattr(args, "positive", None)
+    implied = CLASSIFICATION if speaks_of_classes else task_implied([], getattr(args, "measure", None))
+    if args.task != "auto" or (task := infer_task(table.y, implied)) == table.task:
+        return table
+    return replace(table, task=task, y=table.y.astype(int if task == CLASSIFICATION else float))
+
+
 def load_table(args: argparse.Namespace) -> Table:
     """Read the table, then say on stderr what was read and give its warnings."""
     if args.example == (args.file is not None):
@@ -91,7 +101,7 @@ def load_table(args: argparse.Namespace) -> Table:
     try:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", DataWarning)
-            table = _example(args) if args.example else _read(args.file, args)
+            table = _with_task(_example(args) if args.example else _read(args.file, args), args)
         print(table, file=sys.stderr)
     finally:
         for warning in caught:

@@ -23,12 +23,11 @@ from fastboot._data import (
 from fastboot._faults import warn
 from fastboot._parallel import Execution
 from fastboot._storage import CheckpointLike, Provenance
-from fastboot.engine._defaults import check_defaults
 from fastboot.engine._fits import Fits
 from fastboot.engine._learner import Learner, LearnerLike
 from fastboot.engine._model import Model
 from fastboot.engine._recipe import make_recipe
-from fastboot.engine._screening import columns_needed
+from fastboot.engine._requirements import requirements
 from fastboot.engine._training import Training, train
 from fastboot.engine._unmet import unused_costs
 from fastboot.exceptions import FastbootWarning
@@ -123,19 +122,21 @@ def fit(
 
     Notes
     -----
-    **Data frames.** Each column is read by its type, whether or not scikit-learn is installed:
+    **Data frames.** A frame is screened as by `fastboot.tune`, and an array is trained on as it is. Each column is read
+    by its type, whether or not scikit-learn is installed:
 
     ================================= =========================================================================
     Column type                       Read as
     ================================= =========================================================================
     integer, float, decimal, boolean  A number, whether or not the type is nullable
-    string, categorical, enum         Categories, with the levels that training saw
-    date, datetime, duration          A number of days
-    time of day, list, struct         Refused, with an error that names the column
+    string                            Categories, unless it spells numbers or dates
+    categorical, enum                 Categories, with the levels that training saw
+    date, datetime                    A number of days, with its hour, weekday and month
+    duration, time of day             A number of days
+    list, struct                      Refused, with an error that names the column
     ================================= =========================================================================
 
-    A null, NaN or ``pd.NA`` is a missing cell in any type. Codes such as postcodes are numbers unless their column is
-    text or categorical.
+    A null, NaN or ``pd.NA`` is a missing cell in any type. Give codes such as postcodes a categorical type.
 
     **scikit-learn estimators.** Any classifier or regressor with scikit-learn's interface can be the `learner`, here
     and in `fit_networks`, `assess`, `compare` and `tune`. A copy of it is fitted, and a `random_state` of None is set
@@ -208,9 +209,8 @@ def fit(
         copies=copies,
         keep=keep,
         purpose="train",
-        **columns_needed(X, [learner]),
+        **requirements(X, [learner]),
     )
-    check_defaults(dataset, [learner])
     check_copies(dataset.rows, [])
     recipe = make_recipe(learner, dataset)
     for text in unused_costs(recipe):
@@ -346,9 +346,8 @@ def fit_networks(
         copies=copies,
         keep=keep,
         purpose="score later",
-        **columns_needed(X, [learner]),
+        **requirements(X, [learner]),
     )
-    check_defaults(dataset, [learner])
     scheme = Bootstrap() if resampling is None else resampling
     plan = make_plan(scheme, dataset, seed)
     check_copies(dataset.rows, [plan])

@@ -22,7 +22,7 @@ from fastboot.assessment import (
     held_out_estimate,
     leave_one_out_bias,
 )
-from fastboot.engine import LearnerLike, Training, columns_needed, fit_scores, made_monotone, train
+from fastboot.engine import LearnerLike, Training, fit_scores, made_monotone, requirements, train
 from fastboot.exceptions import EstimateWarning
 from fastboot.experiments._curve_result import CurvePoint, Gain, LearningCurve
 from fastboot.experiments._study import Study
@@ -261,7 +261,7 @@ def learning_curve(
         may_go_forward=resampling is None,
         purpose="judge",
         **problem,
-        **columns_needed(X, [learner], monotone),
+        **requirements(X, [learner], measure, monotone),
     )
     learner = made_monotone(learner, monotone)
     study = Study.read(dataset, learner, measure, resampling, CURVE_FOLDS, seed, execution)

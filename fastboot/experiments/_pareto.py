@@ -16,7 +16,7 @@ from fastboot._display import Passage, Shown
 from fastboot._faults import warn
 from fastboot._parallel import Execution, batch_limit
 from fastboot._text import counted
-from fastboot.engine import Fitted, Learner, Model, NetworkRecipe, check_defaults, columns_needed, make_recipe
+from fastboot.engine import Fitted, Learner, Model, NetworkRecipe, make_recipe, requirements
 from fastboot.exceptions import EstimateWarning
 from fastboot.measures import Measure, MeasureLike, Rule, get_measure
 from fastboot.network import Network
@@ -256,6 +256,7 @@ def pareto_front(
     seed, size = seed_from(rng), whole_number("population_size", population_size, 4, 2000)
     n_generations = whole_number("max_iter", max_iter)
     scheme = HoldOut(real_number("held_out", held_out, above=0, below=1), stratify=True)
+    aims = _read_measures(measures)
     dataset = Dataset.read(
         X,
         y,
@@ -267,10 +268,8 @@ def pareto_front(
         copies=copies,
         keep=keep,
         purpose="judge",
-        **columns_needed(X, [Learner(network or Network())]),
+        **requirements(X, [Learner(network or Network())], aims),
     )
-    aims = _read_measures(measures)
-    check_defaults(dataset, [Learner(network or Network())], aims)
     for aim in aims:
         aim.check(dataset.task.name)
     if isinstance(network, Network) and network.monotone:

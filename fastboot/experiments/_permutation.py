@@ -30,8 +30,8 @@ from fastboot._text import Interval, number, span
 from fastboot.assessment import Facts, facts_of, public_fields
 from fastboot.engine import (
     LearnerLike,
-    columns_needed,
     made_monotone,
+    requirements,
     warn_of_failures,
     warn_of_unmet,
 )
@@ -312,7 +312,7 @@ def permutation_test(
         keep=keep,
         purpose="judge",
         **problem,
-        **columns_needed(X, [learner], monotone),
+        **requirements(X, [learner], measure, monotone),
     )
     labellings, learner = Labellings.of(dataset, permute, seed), made_monotone(learner, monotone)
     study = Study.read(dataset, learner, measure, resampling, PERMUTATION_FOLDS, seed, execution)

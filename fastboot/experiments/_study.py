@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from fastboot._data import Dataset
 from fastboot._parallel import Execution
 from fastboot.assessment import BUDGET, SchemeName, Setup, read_plans
-from fastboot.engine import LearnerLike, Recipe, check_defaults
+from fastboot.engine import LearnerLike, Recipe
 from fastboot.measures import Measure, MeasureLike, get_measure
 from fastboot.resampling import KFold, Plan, check_copies, unit_count
 
@@ -40,7 +40,6 @@ class Study(NamedTuple):
             raise TypeError(f"measure must be a single measure, got {measure!r}")
         usual = "r2" if not task.n_classes else "auc" if task.has_equal_costs else "cost"
         judge = get_measure(usual if measure is None else measure)
-        remarks = dataset.remarks + check_defaults(dataset, [learner], [judge])
         if judge.direction == "target" or "networks" in judge.needs:
             raise ValueError(
                 f"measure {judge.name!r} does not say how well a learner predicts; use one such as {usual!r}"
@@ -59,5 +58,11 @@ class Study(NamedTuple):
         if isinstance(resampling, list | tuple) and hasattr(resampling[0], "split"):
             [resampling] = resampling
         return cls(
-            setup, judge, recipe, resampling, plan, schemes, remarks + check_copies(dataset.rows, [plan])
+            setup,
+            judge,
+            recipe,
+            resampling,
+            plan,
+            schemes,
+            dataset.remarks + check_copies(dataset.rows, [plan]),
         )

@@ -68,7 +68,7 @@ def _from_numbers(
         if whole and n_distinct > 2 and task == CLASSIFICATION:
             warnings.append(
                 f"the target {name!r} holds {n_distinct} different whole numbers, taken as classes; "
-                "--task regression takes them as a quantity"
+                "--task regression, or a measure such as rmse, takes them as a quantity"
             )
     if task == CLASSIFICATION or n_distinct < 2:
         _check_classes(name, n_distinct, f"{values[0]:g}", "for a quantity, give --task regression")

@@ -7,8 +7,8 @@ from fastboot._checks import Seed, seed_from
 from fastboot._data import Costs, Dataset, Keep, Monotone, Proportions, TableLike, VectorLike
 from fastboot._parallel import Execution
 from fastboot._storage import CheckpointLike
-from fastboot.engine import Learner, LearnerLike, check_defaults, columns_needed, made_monotone
-from fastboot.measures import Measure, MeasureLike, get_measure
+from fastboot.engine import Learner, LearnerLike, requirements
+from fastboot.measures import Measure, MeasureLike
 from fastboot.network import Network
 from fastboot.resampling import Bootstrap, ResamplingLike, check_copies, make_plan
 from fastboot.tuning._blending import bootstraps, folds
@@ -200,7 +200,7 @@ def tune(
         keep=keep,
         may_go_forward=resampling is None,
         purpose="judge",
-        **columns_needed(X, [learner], monotone),
+        **requirements(X, [learner], measure, monotone),
     )
     dataset.require_each_class()
     if dataset.is_weighted and learner is None and decay is None:
@@ -208,7 +208,7 @@ def tune(
         weights = dataset.weights
         dataset = dataclasses.replace(dataset, weights=weights / weights[weights > 0].mean())
     execution.check_storable(learner)
-    remarks = dataset.remarks + _check_defaults(dataset, learner, measure, decay, decision, monotone)
+    remarks = dataset.remarks
     whole = Question.read(dataset, learner, measure, proportions, decision, prevalence, size, seed, monotone)
     network = _fixed_network(whole.learner, hidden, decay)
     is_plain = _is_plain(whole, families, hidden, decay)
@@ -234,23 +234,6 @@ def tune(
         else:
             contest = blend_contest(question, families, mixes, plan, comparing)
         return deliver(whole, contest, optimum, execution.until(0.98), remarks)
-
-
-def _check_defaults(
-    dataset: Dataset,
-    learner: LearnerLike,
-    measure: Any,
-    decay: float | None,
-    decision: Any,
-    monotone: Monotone,
-) -> tuple[str, ...]:
-    """What was fixed for `tune` matters as it would in a `Learner`."""
-    is_ours = isinstance(learner, Learner | None)
-    fixed = learner if isinstance(learner, Learner) else Learner(Network(decay=float(is_ours)))
-    if decay is not None:
-        fixed = dataclasses.replace(fixed, network=dataclasses.replace(fixed.network, decay=decay))
-    learners = [made_monotone(fixed, monotone), Learner(Network(decay=0), decision=decision)]
-    return check_defaults(dataset, learners, [] if measure is None else [get_measure(measure)])
 
 
 def _is_plain(question: Question, families: tuple[str, ...], hidden: Any, decay: float | None) -> bool:

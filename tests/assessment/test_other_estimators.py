@@ -206,7 +206,7 @@ class TestWrappedPipelines:
         ],
     )
     def test_weights_reach_the_estimator_inside(self, wrap, routing):
-        (X, y), weights = table(60), np.arange(60) % 4 + 0.5
+        (X, y), weights = table(60), np.arange(60) % 4 + 1.0
         with (
             sklearn.config_context(enable_metadata_routing=routing),
             warnings.catch_warnings(action="ignore"),

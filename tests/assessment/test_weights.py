@@ -13,7 +13,7 @@ from fastboot.tuning._question import Question
 from tests.simulated import counts_of, table
 
 X, Y = table(150)
-WEIGHTS = np.random.default_rng(0).choice([0, 0.5, 1, 6], 150)
+WEIGHTS = np.random.default_rng(0).choice([0, 1, 2, 12], 150)
 LINEAR = fb.Learner(fb.Network(()))
 
 

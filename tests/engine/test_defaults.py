@@ -1,18 +1,16 @@
-"""What fastboot settles unlike scikit-learn or pandas is said, and only where it matters."""
+"""What fastboot settles when the user has not: how rows pair, what weights mean, the task and the positive class."""
 
+import json
 import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import Ridge
 
 import fastboot as fb
-from fastboot.engine._defaults import _SYMMETRIC
 from fastboot.estimators import NetworkClassifier
 from fastboot.exceptions import DataWarning
-from fastboot.measures import BuiltinMeasure, Predictions
-from fastboot.measures._builtin import DEFINITIONS
 from fastboot.resampling import KFold
 from tests.simulated import table
 
@@ -20,50 +18,70 @@ LINEAR, FOLDS = fb.Learner(fb.Network(())), KFold(3)
 X, Y = table(150)
 X, Y = pd.DataFrame(X, columns=[*"abcd"]), pd.Series(Y)
 RATINGS = np.arange(150) % 5 + 1
-MODEL = fb.fit(X, Y, LINEAR)
+WEIGHTS = pd.Series(np.random.default_rng(0).uniform(0.2, 3, 150))
+MODEL = fb.fit(X + 0.01, Y, LINEAR)
+
+
+def assess(X, y, **more):
+    return fb.assess(X, y, **{"learner": LINEAR, "resampling": FOLDS} | more)
+
+
+def tune(X, y, **more):
+    return fb.tune(X, y, LINEAR, resampling=FOLDS, **more)
+
+
+# Each gives numbers that any change to the rows or their weights would move.
 TRAINING = {
-    "fit": lambda X, y, **more: fb.fit(X, y, LINEAR, **more),
-    "fit_networks": lambda X, y, **more: fb.fit_networks(X, y, LINEAR, resampling=FOLDS, **more),
-    "assess": lambda X, y, **more: fb.assess(X, y, LINEAR, resampling=FOLDS, **more),
-    "compare": lambda X, y, **more: fb.compare(X, y, {"a": LINEAR, "b": LINEAR}, resampling=FOLDS, **more),
-    "tune": lambda X, y, **more: fb.tune(X, y, LINEAR, proportions="natural", resampling=FOLDS, **more),
-    "estimator": lambda X, y, **more: NetworkClassifier(()).fit(X, y, **more),
+    "fit": lambda X, y, **more: fb.fit(X, y, LINEAR, **more).decision_function(X),
+    "fit_networks": lambda X, y, **more: fb.fit_networks(X, y, LINEAR, resampling=FOLDS, **more).loss,
+    "assess": lambda X, y, **more: assess(X, y, measures="brier", **more)["brier"].estimate,
+    "tune": lambda X, y, **more: tune(X, y, proportions="natural", **more).held_out,
+    "estimator": lambda X, y, **more: NetworkClassifier(()).fit(X, y, **more).decision_function(X),
 }
 ENTRIES = TRAINING | {
-    "validate": lambda X, y, **more: fb.validate(MODEL, X, y, "auc", **more),
-    "explain": lambda X, y, **more: fb.explain(MODEL, X, y, **more),
+    "validate": lambda X, y, **more: fb.validate(MODEL, X, y, "brier", **more)["brier"].estimate,
+    "explain": lambda X, y, **more: fb.explain(MODEL, X, y, **more).importance["a"].estimate,
 }
-assess, tune = TRAINING["assess"], TRAINING["tune"]
 
 
-def heard(call, *arguments, category=DataWarning, **keywords):
+def heard(call, *arguments, **keywords):
     with warnings.catch_warnings(record=True, action="always") as told:
         call(*arguments, **keywords)
-    return [str(one.message) for one in told if issubclass(one.category, category)]
+    return [str(warning.message) for warning in told if issubclass(warning.category, DataWarning)]
 
 
 @pytest.mark.parametrize("entry", ENTRIES)
-def test_ordinary_use_is_quiet_and_another_order_is_not(entry):
-    call, rng = ENTRIES[entry], np.random.default_rng(0)
-    weights = pd.Series(rng.random(150))
-    some = X.sample(120, random_state=0)
-    assert heard(call, X, Y, sample_weight=weights) == []
-    assert heard(call, some, Y[some.index].reset_index(drop=True)) == []
-    [text] = heard(call, X.sort_values("a"), Y)
-    assert text.startswith("X and y have index labels in different orders")
-    [text] = heard(call, X, Y, sample_weight=weights.sort_values())
-    assert "sample_weight.loc[X.index]" in text
+def test_rows_are_paired_by_their_labels(entry):
+    call, rows = ENTRIES[entry], X.sort_values("a")
+    wanted = call(rows, Y[rows.index].to_numpy(), sample_weight=WEIGHTS[rows.index].to_numpy())
+    assert np.array_equal(call(rows, Y, sample_weight=WEIGHTS.sort_values()), wanted)
 
 
-def test_other_arguments_and_other_indexes():
-    backwards = pd.Series(np.arange(150.0))[::-1]
-    assert "X and groups" in heard(assess, X, Y, groups=backwards)[0]
-    assert "y and time" in heard(fb.assess, X.to_numpy(), Y, LINEAR, time=backwards)[0]
-    assert "X and against" in heard(ENTRIES["validate"], X, Y, against=backwards)[0]
-    assert "population[1]" in heard(assess, X, Y, population=(X, Y[::-1]))[0]
-    assert heard(fb.fit, X.sample(99, random_state=0), Y.sample(99, random_state=1), LINEAR)
-    assert not heard(fb.fit, X[1:-1], Y[2:], LINEAR)
-    assert not heard(fb.fit, X.set_index([Y, X.index]), Y, LINEAR)
+def test_other_arguments_are_paired_too():
+    def brier(X, **more):
+        return assess(X, Y, measures="brier", **more)["brier"].estimate
+
+    numbers = pd.Series(np.arange(150) // 3)
+    assert brier(X, groups=numbers[::-1]) == brier(X, groups=numbers)
+    assert brier(X.to_numpy(), time=numbers[::-1], resampling=None) == brier(X, time=numbers, resampling=None)
+    methods = [assess(X, Y, population=(X, y))["error"].methods for y in (Y, Y[::-1])]
+    assert methods[0]["population"] == methods[1]["population"]
+
+
+def test_rows_that_lost_their_labels_after_a_shuffle_stay_where_they_are():
+    rows = X.sample(frac=1, random_state=0)
+    y = pd.Series(2 * rows["a"] + rows["b"], rows.index)
+    assert assess(rows.reset_index(drop=True), y)["r2"].estimate > 0.9
+
+
+def test_labels_that_cannot_be_paired():
+    some, others = X.sample(99, random_state=0), Y.sample(99, random_state=1)
+    with pytest.raises(ValueError, match=r"labels of y .* not all the same.* y.to_numpy\(\)"):
+        fb.fit(some, others, LINEAR)
+    with pytest.raises(ValueError, match=r"labels of y .* repeat"):
+        fb.fit(X.set_axis(X.index % 50), Y.set_axis(X.index // 3), LINEAR)
+    for rows, y in ((X[1:-1], Y[2:]), (X.set_index([Y, X.index]), Y), (some, others.reset_index(drop=True))):
+        assert np.array_equal(TRAINING["fit"](rows, y), TRAINING["fit"](rows, y.to_numpy()))
 
 
 def test_a_table_of_rows_keeps_the_index():
@@ -75,73 +93,63 @@ def test_a_table_of_rows_keeps_the_index():
 
 
 @pytest.mark.parametrize("entry", TRAINING)
-def test_weights_far_from_one(entry):
-    [text] = heard(TRAINING[entry], X, Y, sample_weight=np.full(150, 1 / 150))
-    assert "150 times stronger" in text
-
-
-def test_weights_are_spoken_of_only_where_their_total_matters():
-    huge = {"sample_weight": np.full(150, 5000)}
-    assert "5,000 times weaker" in heard(fb.fit, X, Y, **huge)[0]
-    assert heard(fb.tune, X, Y, hidden=(), decay=1, resampling=FOLDS, **huge)
-    assert not heard(fb.tune, X, Y, hidden=(), resampling=FOLDS, **huge)
-    assert not heard(fb.fit, X, Y, sample_weight=np.arange(150))
-    for learner in (
-        fb.Learner(fb.Network((), decay=0)),
-        fb.Learner(trainer=fb.trainers.AdamW()),
-        LogisticRegression(),
-    ):
-        assert not heard(fb.fit, X, Y, learner, **huge)
-
-
-@pytest.mark.parametrize("labels", [(1, 0), (True, False), (1, -1), (1.0, 0.0), ("Yes", "No")])
-def test_a_negative_label_taken_as_positive(labels):
-    y = np.array(labels)[Y]
-    [text] = heard(assess, X, y, measures=["auc", "0.5*recall + 0.5*mcc"])
-    assert text.startswith(
-        f"{labels[1]!r} is taken as the positive class, being the rarer, and this decides recall;"
-    )
-    assert not heard(assess, X, y)
-    assert not heard(assess, X, y, measures="recall", positive=labels[1])
-    assert not heard(assess, X, np.array(labels)[1 - Y], measures="recall")
-
-
-def test_all_that_depends_on_the_positive_class():
-    y, anything = 1 - Y, fb.exceptions.FastbootWarning
-    assert "f1" in heard(tune, X, y, measure="f1")[0]
-    assert "threshold" in heard(tune, X, y, decision=0.3)[0]
-    assert "monotone" in heard(tune, X, y, monotone={"a": 1})[0]
-    assert "f1" in heard(fb.fit, X, y, fb.Learner(fb.Network(()), objective="f1"))[0]
-    assert "sensitivity" in heard(fb.experiments.pareto_front, X, y, population_size=4, max_iter=1)[0]
-    model = fb.fit(X, y, LINEAR)
-    assert "effects" in heard(fb.explain, model, X)[0]
-    assert "positive class" in heard(fb.validate, model, X, y, "precision", category=anything)[0]
+@pytest.mark.parametrize("weights", [np.ones(150), WEIGHTS, RATINGS], ids=["equal", "uneven", "counts"])
+def test_the_unit_of_the_weights_changes_nothing(entry, weights):
+    wanted = TRAINING[entry](X, Y, sample_weight=weights)
+    for unit in (1 / 150, 5000):
+        # Training in float32 magnifies the last bit of a weight.
+        assert TRAINING[entry](X, Y, sample_weight=unit * weights) == pytest.approx(wanted, abs=1e-3)
 
 
 @pytest.mark.parametrize(
-    "kind", [kind for kind, one in DEFINITIONS.items() if "networks" not in one.traits.needs]
+    "labels", [(1, 0), (True, False), (1, -1), (1.0, 0.0), ("Yes", "No"), ("pos", "neg")]
 )
-def test_the_list_of_symmetric_measures_is_true(kind):
-    measure, scores = BuiltinMeasure(kind), MODEL.predict_proba(X)[None]
-    if "classification" in measure.tasks:
-        values = [measure(Predictions(Y.to_numpy(), scores, positive=number))[0] for number in (0, 1)]
-        assert (kind in _SYMMETRIC) == np.isclose(*values)
-    else:
-        assert kind in _SYMMETRIC
+def test_one_is_positive_whether_rarer_or_commoner(labels):
+    assert [fb.fit(X, np.array(labels)[y], LINEAR).positive for y in (Y, 1 - Y)] == [labels[0]] * 2
+    assert fb.fit(X, np.array(labels)[Y], LINEAR, positive=labels[1]).positive == labels[1]
 
 
-def test_a_few_whole_numbers_with_a_measure_of_quantities():
-    assert "task='regression'" in heard(assess, X, RATINGS, measures="rmse")[0]
-    assert "task='regression'" in heard(tune, X, 10 + 10 * Y, measure="mse")[0]
-    assert "task='regression'" in heard(fb.fit, X, RATINGS, fb.Learner(objective="squared_error"))[0]
-    assert not heard(assess, X, Y, measures="rmse")
-    assert not heard(assess, X, RATINGS.astype(str), measures="rmse")
-    for task in ("classification", "regression"):
-        assert not heard(assess, X, RATINGS, measures="rmse", task=task)
-    with pytest.raises(ValueError, match=r"classes 1, 2, 3, 4, 5; .* task='regression'"):
-        assess(X, RATINGS, measures="mae")
-    with pytest.raises(ValueError, match=r"a quantity; .* task='classification'"):
-        fb.tune(X, np.arange(150) % 26, measure="accuracy")
+@pytest.mark.parametrize("labels", [("m", "f"), (1, 2), ("lapsed", "renewed")])
+def test_of_other_labels_the_rarer_is(labels):
+    assert [fb.fit(X, np.array(labels)[y], LINEAR).positive for y in (Y, 1 - Y)] == [labels[1], labels[0]]
+
+
+@pytest.mark.parametrize(
+    ("counts", "task"),
+    [
+        ([600, 260, 95, 30, 11, 3, 1], "regression"),
+        ([20, 70, 150, 200, 190, 150, 110, 60, 30, 12, 5, 2, 1], "regression"),
+        ([700, 40, 70, 75, 55, 35, 15, 6, 2], "regression"),
+        ([9400, 560, 25], "regression"),
+        ([700, 200, 100], "classification"),
+        ([500, 300, 150, 50], "classification"),
+        ([100] * 10, "classification"),
+        ([300, 20, 280, 15, 250, 3], "classification"),
+        ([600, 300, 2, 1], "classification"),
+    ],
+)
+def test_counts_tail_off_and_classes_do_not(counts, task):
+    y = np.repeat(np.arange(len(counts)), counts)
+    assert fb.fit(np.random.default_rng(0).normal(size=(len(y), 1)), y, LINEAR).task == task
+
+
+def test_the_measure_or_the_learner_says_what_whole_numbers_are(cli, tmp_path):
+    assert assess(X, RATINGS).task == assess(X, Y, measures="rmse").task == "classification"
+    assert assess(X, RATINGS, measures="rmse").task == tune(X, RATINGS, measure="mae").task == "regression"
+    assert fb.fit(X, RATINGS, fb.Learner(objective="squared_error")).task == "regression"
+    assert fb.fit(X, RATINGS, Ridge()).task == "regression"
+    assert assess(X, np.arange(150) % 26, measures="accuracy").task == "classification"
+    assert assess(X, RATINGS, measures="rmse", task="classification").task == "classification"
+    X.assign(y=RATINGS).to_csv(path := tmp_path / "t.csv", index=False)
+    result = json.loads(
+        cli("assess", path, "--target", "y", "--measure", "rmse", "--resamples", 5, "--json")[1]
+    )
+    assert result["task"] == result["table"]["task"] == "regression"
+
+
+def test_a_quantity_held_as_text():
+    y = X["a"].round(2)
+    assert np.array_equal(TRAINING["fit"](X, y.astype(str)), TRAINING["fit"](X, y))
 
 
 @pytest.mark.parametrize("entry", TRAINING)
@@ -153,8 +161,10 @@ def test_a_stray_label_is_named(entry):
 
 def test_other_slips_in_labels():
     y = np.array(["good", "bad", "Good "])[Y.mask(Y.index < 4, 2)]
-    assert "'good', 'Good '" in heard(fb.fit, X, y, LINEAR)[0]
-    assert not heard(fb.fit, X, np.array(["AA", "Aa", "aa"])[RATINGS % 3], LINEAR)
+    assert fb.fit(X, y, LINEAR, costs={" good": 2}).classes.tolist() == ["bad", "good"]
+    assert fb.fit(X, np.array(["AA", "Aa", "aa"])[RATINGS % 3], LINEAR).classes.tolist() == ["AA", "Aa", "aa"]
+    with pytest.raises(ValueError, match="y is blank in row 0"):
+        fb.fit(X, np.array(["good", "bad", " "])[Y.mask(Y.index < 4, 2)])
     y = np.array(["good", "bad", "unsure"])[Y.mask(Y.index < 1, 2)]
     with pytest.warns(DataWarning, match="unsure"), pytest.raises(ValueError, match="unsure"):
         fb.tune(X, y, LINEAR, measure="auc", proportions="natural")

@@ -106,14 +106,14 @@ def test_nothing_is_learnt_from_held_out_rows(inputs, trainer):
 
 
 @each_kind
-def test_rare_levels_are_pooled_and_a_new_one_is_the_average(inputs):
+def test_rare_levels_are_pooled_and_a_new_one_joins_them(inputs):
     levels = [*"abcd" * 50, *(f"rare {i}" for i in range(40))]
     y = np.r_[np.tile([0.0, 1, 2, 3], 50), np.random.default_rng(0).normal(9, 1, 40)]
     model = fb.fit(pd.DataFrame({"c": levels}), y, learner((), inputs))
     with pytest.warns(DataWarning, match="never saw"):
         found = model.predict(pd.DataFrame({"c": ["rare 0", "rare 1", "d", "new", None]}))
     assert found[0] == found[1]
-    np.testing.assert_allclose(found[1:], [y[200:].mean(), 3, y.mean(), y.mean()], atol=0.06)
+    np.testing.assert_allclose(found[1:], [y[200:].mean(), 3, y[200:].mean(), y.mean()], atol=0.06)
 
 
 @each_kind

@@ -101,4 +101,6 @@ def fitted(task, hidden, inputs, activation="tanh"):
 def tuned(task, models):
     X, value = table()
     with warnings.catch_warnings(action="ignore"):
-        return fb.tune(X, targets(value, task), models=models, keep=list(X), resampling=KFold(4), n_threads=1).model
+        return fb.tune(
+            X, targets(value, task), models=models, keep=list(X), resampling=KFold(4), n_threads=1
+        ).model

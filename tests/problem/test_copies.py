@@ -129,9 +129,7 @@ def test_a_huge_natural_clump_is_not_made_one_case():
 @pytest.mark.parametrize("scheme", [KFold(5, stratify=True), Bootstrap(10), HoldOut(n_repeats=5)], ids=repr)
 def test_a_learner_that_memorises_gains_nothing(scheme):
     X, y, _ = oversampled()
-    with pytest.warns(
-        DataWarning, match=r"180 of the 480 .* together .* 20.0% to 50.0%.*prevalence="
-    ) as told:
+    with pytest.warns(DataWarning, match=r"180 of the 480 .* 20.0% to 50.0%, and were left out") as told:
         result = fb.assess(X, y, NEAREST, "auc", resampling=scheme)
     apart = fb.assess(X, y, NEAREST, "auc", resampling=scheme, copies="apart")
     method = "out_of_bag" if isinstance(scheme, Bootstrap) else result["auc"].method
@@ -184,7 +182,7 @@ def test_copies_across_groups_join_them_unless_one_would_swallow_the_rest():
 def test_a_later_copy_is_not_judged_by_a_fit_to_its_original():
     X, y, _ = oversampled()
     time = np.random.default_rng(10).permutation(480)
-    with pytest.warns(DataWarning, match="resampled together"):
+    with pytest.warns(DataWarning, match="exact copies"):
         result = fb.assess(X, y, NEAREST, "auc", time=time)
     assert (
         result["auc"].estimate
@@ -196,7 +194,7 @@ def test_a_later_copy_is_not_judged_by_a_fit_to_its_original():
 
 def test_a_class_of_one_original_does_not_stop_tune():
     (X, _), rows = noise(), np.r_[ALL, ALL, np.zeros(31, int)]
-    with pytest.warns(DataWarning, match="one or two cases of True|cannot keep them together") as told:
+    with pytest.warns(DataWarning, match="one or two cases of True|exact copies") as told:
         fb.tune(X[rows], rows == 0, LINEAR, proportions="natural", resampling=KFold(3))
     assert sum(one.category is DataWarning for one in told) == 2
 
@@ -233,7 +231,7 @@ def test_a_long_table_keeps_copies_together_in_its_subsample(monkeypatch):
     monkeypatch.setattr("fastboot.tuning._large.COMPARED_ROWS", 200)
     monkeypatch.setattr("fastboot.tuning._large._RARE_ROWS", 10)
     X, y, _ = oversampled()
-    with pytest.warns(fb.exceptions.FastbootWarning, match="resampled together|subsample"):
+    with pytest.warns(fb.exceptions.FastbootWarning, match="exact copies|subsample"):
         tuned = fb.tune(X, y, NEAREST, measure="auc", proportions="natural", resampling=Bootstrap(8))
     assert tuned.n_compared < 480
     assert max(candidate.estimate for candidate in tuned.candidates) < 0.7
@@ -256,7 +254,8 @@ def test_the_commands(cli, tmp_path):
     X, y, _ = oversampled()
     pd.DataFrame(X).add_prefix("x").assign(y=y).to_csv(path := tmp_path / "t.csv", index=False)
     quick = [path, "--target", "y", "--hidden", 0, "--decay", 1, "--resamples", 20, "--quiet"]
-    for words in (["tune", *quick], ["assess", *quick], ["validate", tmp_path / "tune", path]):
+    pd.DataFrame(X + 0.5).add_prefix("x").assign(y=y).to_csv(new := tmp_path / "new.csv", index=False)
+    for words in (["tune", *quick], ["assess", *quick], ["validate", tmp_path / "tune", new]):
         status, out, err = cli(*words, "--json", "--out", tmp_path / words[0])
         assert status == 0, err
         assert json.loads(out)["n_copies"] == 180

@@ -123,13 +123,22 @@ def baseline_measurements(rng):
     return X, (rng.random(90) < 0.4)[subject], subject
 
 
-def oversampled(stamp=None, noise=0.0):
+def oversampled(stamp=None, noise=0.0, n_rare=50):
     def case(rng):
-        rows = rng.permutation(np.r_[np.arange(400), rng.integers(0, 50, 300)])
+        rows = rng.permutation(np.r_[np.arange(400), rng.integers(0, n_rare, 300)])
         X = normal(rng, 400, 5).iloc[rows].reset_index(drop=True) + noise * normal(rng, 700, 5)
-        return X.assign(c=stamp(rng)) if stamp else X, rows < 50, rows
+        return X.assign(c=stamp(rng)) if stamp else X, rows < n_rare, rows
 
     return case
+
+
+def few_originals(rng):
+    """Copies agree with each other in every column, which makes none of them a leak."""
+    X, y, _ = oversampled(n_rare=4)(rng)
+    return X.assign(c=range(700), ward=rng.choice(["a", "b"], 700)), y
+
+
+UNFIT["row numbers on many copies of a few rows"] = few_originals
 
 
 def codes(subject):

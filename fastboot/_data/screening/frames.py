@@ -105,7 +105,7 @@ class Frames:
         is_declared = str(own.dtype).lower().startswith(_DECLARED_TYPES)
         if not is_declared and written.words:
             if numbers := _numbers(name, written, self._missing, warnings, has_numbers):
-                return Variable(name, NUMBER, numbers.values, spelling=numbers.spelling("."))
+                return Variable(name, NUMBER, numbers.values, spelling=numbers.spelling("."), was_text=True)
             filled = written.without(self._missing.in_numbers)
             if times := written_times(where, filled, self._missing, name in keep, ", or make it a category"):
                 return times

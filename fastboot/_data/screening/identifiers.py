@@ -81,7 +81,9 @@ def _kind_of_text(variable: Variable, sample: Sample) -> str | None:
     if not is_key and (n_distinct < _ENOUGH_ROWS or n_distinct <= n_filled / 2):
         return None
     # A short table of occupations has many that come once, and yet the common ones are worth having.
-    if not is_named and n_distinct < 0.75 * n_filled and sample.differs_by(variable.values):
+    sizes = variable.texts.counts()
+    has_common_levels = n_distinct < 0.75 * n_filled or sizes[sizes >= _ENOUGH_VALUES].sum() >= n_filled / 10
+    if has_common_levels and not is_named and sample.differs_by(variable.values):
         return None
     n_words = np.mean([len(level.split()) for level in variable.levels[:100]])
     return FREE_TEXT if n_words >= _WORDS_OF_FREE_TEXT else IDENTIFIER

@@ -23,6 +23,8 @@ _RIVAL = 0.5
 # large a part of it and next to no other row.
 _YOUDEN, _PART, _PURITY = 0.85, 0.3, 0.995
 _MOST_CLASSES = 20
+# A value that so many rows hold, as a fee's 0, is no copy.
+_HEAP = 0.3
 
 
 class Leaks(NamedTuple):
@@ -32,20 +34,35 @@ class Leaks(NamedTuple):
     suspected: list[str]
 
 
+def _n_classes(sample: Sample) -> int:
+    return int(np.count_nonzero(np.bincount(sample.y))) if sample.has_classes else 1
+
+
+def _is_fine(variable: Variable, agreement: Agreement, sample: Sample) -> bool:
+    """Whether it has too many values to be the classes under other names."""
+    return variable.kind != TEXT and agreement.n_distinct > max(_MANY_VALUES, 2 * _n_classes(sample))
+
+
 def _unexplained(variable: Variable, agreement: Agreement, sample: Sample) -> float:
     """How much rows that are neighbours in the column disagree in the target, where 1 is as random rows do."""
-    n_classes = np.count_nonzero(np.bincount(sample.y)) if sample.has_classes else 1
     n_pairs, in_pairs = agreement.n_ties, agreement.in_ties
-    is_fine = variable.kind != TEXT and agreement.n_distinct > max(_MANY_VALUES, 2 * n_classes)
-    if is_fine:
+    if is_fine := _is_fine(variable, agreement, sample):
         # Where one class ends and the next begins, neighbours must differ.
-        in_steps = max(agreement.in_steps - (n_classes - 1) / sample.by_chance, 0)
+        in_steps = max(agreement.in_steps - (_n_classes(sample) - 1) / sample.by_chance, 0)
         # Rows of equal value may merely be one subject's. Those of the next value show whether it is more.
         if in_steps > agreement.n_steps / 4 and agreement.n_ties > agreement.n_steps:
             return in_steps / agreement.n_steps
         n_pairs, in_pairs = n_pairs + agreement.n_steps, in_pairs + in_steps
     n_telling = n_pairs * sample.by_chance * (1 if is_fine else 2) if sample.has_classes else n_pairs
     return in_pairs / n_pairs if min(n_pairs, n_telling) >= _ENOUGH_ROWS else 1.0
+
+
+def _without_copies(variable: Variable, sample: Sample) -> float:
+    """As `_unexplained`, with one row of each value but for any heap, since copies of a row agree by nature."""
+    values = variable.values[sample.rows]
+    _, firsts, numbers, sizes = np.unique(values, return_index=True, return_inverse=True, return_counts=True)
+    some = sample.where(np.union1d(firsts, np.flatnonzero(sizes[numbers] > _HEAP * len(values))))
+    return _unexplained(variable, some.agreements([variable])[0], some)
 
 
 def _events(sample: Sample) -> Flags:
@@ -91,6 +108,12 @@ def find_leaks(variables: Sequence[Variable], agreements: Sequence[Agreement], s
         return Leaks([], [])
     limit, near = _OF_CLASSES if sample.has_classes else _OF_A_QUANTITY
     left = np.array([_unexplained(*pair, sample) for pair in zip(variables, agreements, strict=True)])
+    for place in np.flatnonzero(left <= near).tolist():
+        if (
+            _is_fine(variables[place], agreements[place], sample)
+            and agreements[place].n_ties > len(sample) / 10
+        ):
+            left[place] = max(left[place], _without_copies(variables[place], sample) - limit)
     if not sample.has_classes:
         # A quantity that follows the date so closely has a trend.
         left[[variable.dates is not None for variable in variables]] = 1

@@ -22,7 +22,7 @@ from fastboot._data.screening.identifiers import (
     is_named_as_identifier,
 )
 from fastboot._data.screening.leaks import find_leaks
-from fastboot._data.screening.sample import Agreement, Sample
+from fastboot._data.screening.sample import Agreement, Sample, ranks
 from fastboot._data.screening.subjects import MOST_STAMPS, NEARLY_ALL, Subjects, find_subjects
 from fastboot._data.screening.variables import NUMBER, Variable
 from fastboot._text import Grave, counted, flag, joined
@@ -38,7 +38,7 @@ _WHY = {
     SUBJECT: "names repeated subjects",
 }
 _MOST_NAMED, _MOST_LEVELS_OF_A_CODE = 5, 1000
-_FINE_VALUES = 20
+_FINE_VALUES, _CLEAR = 20, 4
 
 
 class Request(NamedTuple):
@@ -147,13 +147,20 @@ def _stamps(inputs: Sequence[Variable], agreements: dict[str, Agreement]) -> lis
     return distinct if len(distinct) <= MOST_STAMPS and n_fine >= 2 else []
 
 
-def _as_input(variable: Variable, agreement: Agreement | None) -> Variable:
-    """The number of a shop is no amount."""
-    is_code = agreement and variable.is_whole and is_named_as_identifier(variable)
-    if is_code and agreement and 2 < agreement.n_distinct <= min(agreement.n_ties, _MOST_LEVELS_OF_A_CODE):
-        is_rough = agreement.in_steps / agreement.n_steps > 1 - agreement.correlation / 2
-        return variable.as_levels() if is_rough and agreement.n_distinct >= _FINE_VALUES / 2 else variable
-    return variable
+def _as_input(variable: Variable, sample: Sample) -> Variable:
+    """Whole numbers that are named as an identifier, or held as text, are levels if their effect has no trend."""
+    if not (
+        variable.kind == NUMBER
+        and (variable.was_text or is_named_as_identifier(variable))
+        and variable.is_whole
+    ):
+        return variable
+    filled = sample.where(~np.isnan(variable.values[sample.rows]))
+    values = variable.values[filled.rows]
+    if not _FINE_VALUES / 2 <= len(np.unique(values)) <= min(len(values) / 2, _MOST_LEVELS_OF_A_CODE):
+        return variable
+    beyond_trend = filled.residuals([], np.polynomial.legendre.legvander(2 * ranks(values) - 1, 5))
+    return variable.as_levels() if filled.variance_between(values, beyond_trend)[1] > _CLEAR else variable
 
 
 def _named(names: list[str]) -> str:
@@ -275,7 +282,7 @@ def screen(
     }
     as_they_are = {*request.keep, *request.needed}
     inputs = [
-        variable if variable.name in as_they_are else _as_input(variable, table.agreements.get(variable.name))
+        variable if variable.name in as_they_are else _as_input(variable, sample)
         for variable in shown
         if variable.name not in left_out
     ]

@@ -76,7 +76,7 @@ def _numbered(values: Doubles) -> NDArray[np.int32]:
 def _judged(variable: Variable, others: Sequence[Variable], sample: Sample) -> _Candidate | None:
     distinct, sizes = np.unique(variable.values[~np.isnan(variable.values)], return_counts=True)
     if (
-        len(sizes) < _FEWEST_SUBJECTS
+        (n_repeated := np.count_nonzero(sizes > 1)) < _FEWEST_SUBJECTS
         or sizes.max() > 0.3 * sizes.sum()
         or 2 * sizes.sum() < len(variable.values)
     ):
@@ -99,7 +99,7 @@ def _judged(variable: Variable, others: Sequence[Variable], sample: Sample) -> _
     beyond_trend = float(_correlations(labels, targets, variable.kind != TEXT).sum())
     shared = _correlations(labels, scores[:, np.ptp(scores, axis=0) > 0], variable.kind != TEXT)
     resemblance = float(shared.clip(max=1).mean()) if len(shared) else 0.0
-    is_fixed, is_many = correlation >= NEARLY_ALL, len(sizes) >= _MANY_SUBJECTS
+    is_fixed, is_many = correlation >= NEARLY_ALL, n_repeated >= _MANY_SUBJECTS
     if is_label and names_subjects(variable):
         found = z > 2 or resemblance >= _A_LITTLE_ALIKE
     elif z < _CLEAR or correlation < _SOME:

@@ -25,6 +25,7 @@ class Variable:
     is_written_date: whether it holds dates or times of day that were only recognised as such. They are used only if
         they bear on the target. Its `kind` is TEXT if they could not be read.
     days: the dates that a column of numbers such as 20200131 stands for.
+    was_text: whether a frame held these numbers as text.
     """
 
     name: str
@@ -35,6 +36,7 @@ class Variable:
     cells: Any = None
     is_written_date: bool = False
     days: Doubles | None = None
+    was_text: bool = False
 
     @classmethod
     def of_texts(cls, name: str, texts: Texts, **others: Any) -> Variable:

@@ -7,7 +7,7 @@ The score comes from rows that the fits did not see, so no test set needs to be 
 import argparse
 import shlex
 
-from fastboot._display import Passage, as_text
+from fastboot._display import Passage, as_text, grave_passage
 from fastboot._storage import MODEL_FORMAT
 from fastboot.cli._labels import add_prevalence, parse_shares
 from fastboot.cli._learner_options import (
@@ -104,7 +104,13 @@ def run(args: argparse.Namespace) -> None:
 
     def text() -> str:
         candidates: list[Passage] = [tuned._candidate_cells(), tuned.verdict] if args.candidates else []
-        return as_text([*candidates, *summary_passages(tuned, [*table.warnings, *noted])])
+        return as_text(
+            [
+                grave_passage([*table.warnings, *tuned.warnings]),
+                *candidates,
+                *summary_passages(tuned, [*table.warnings, *noted]),
+            ]
+        )
 
     deliver(tuned, args, noted, content=lambda: with_table(tuned, table), table=table, files=files, text=text)
     if not args.json:
