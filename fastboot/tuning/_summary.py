@@ -37,7 +37,7 @@ _AGAINST = {"worse": "clearly better than", "ties": "not clearly better than", "
 _WOBBLE = 0.15
 # An effect that acts alone spans at least twice the column's mean move. A flatter one hides interactions or gaps.
 _LEAST_SPAN = 1.5
-_UNEVEN_ERRORS = 1.5
+_UNEVEN_ERRORS, _ROWS_TO_TELL = 1.5, 40
 _NAME_WIDTH = 30
 
 
@@ -217,7 +217,8 @@ def _calibration(tuned: Tuned) -> str:
     predictions = tuned._predictions
     cases = Cases((predictions,), tuned._evidence.rows.units).take(np.flatnonzero(predictions._weights[0]))
     if tuned.classes:
-        return how_calibrated(cases, calibration_scores(cases, tuned.scores, tuned.seed))
+        found = how_calibrated(cases, calibration_scores(cases, tuned.scores, tuned.seed))
+        return f"{found} They were recalibrated on these rows, so only new ones can confirm that."
     # The mean of held-out errors is near 0 whatever the model, so their size says more.
     errors = np.abs(cases.own.scores[0] - cases.own.y)
     order = np.argsort(errors)
@@ -226,8 +227,13 @@ def _calibration(tuned: Tuned) -> str:
     text = (
         f"Half of the predictions were within {number(half)} of the truth, and 9 in 10 within {number(most)}."
     )
-    low, high = (tuned.model._errors.scales[end] for end in (0, -1))
-    if max(low, high) > _UNEVEN_ERRORS * min(low, high):
+    by_prediction = np.argsort(cases.own.scores[0], kind="stable")
+    fifth = max(1, len(errors) // 5)
+    low, high = (
+        np.average(errors[rows], weights=cases.weights[rows])
+        for rows in (by_prediction[:fifth], by_prediction[-fifth:])
+    )
+    if fifth >= _ROWS_TO_TELL and max(low, high) > _UNEVEN_ERRORS * min(low, high):
         text += f" The mean error is {number(low)} for the lowest predictions, and {number(high)} for the highest."
     return text
 

@@ -98,6 +98,19 @@ def test_an_array_is_screened_to_be_judged_and_otherwise_trained_on_as_it_is():
     )
 
 
+def test_a_simulations_cut_is_named_and_used():
+    tuned = fb.tune(X.to_numpy(), X.x0 > 0.3, LINEAR, resampling=FOLDS)
+    assert (tuned.left_out, tuned.estimate < 0.1) == ({}, True)
+    assert "'0' all but gives the outcome away" in str(tuned).splitlines()[0]
+    assert list(read(X, X.x0 > 0.3).left_out) == ["x0"]
+
+
+def test_the_parts_of_a_total_give_it_away():
+    frame = X.assign(casual=rng.poisson(np.exp(3 + X.x0)), members=rng.poisson(np.exp(4 - X.x1)), age=AGES)
+    assert list(read(frame, frame.casual + frame.members).left_out) == ["casual", "members"]
+    assert not read(frame, frame.casual + frame.members + rng.normal(0, 20, 300)).left_out
+
+
 def test_keep_must_name_a_column():
     with pytest.raises(ValueError, match="keep names 'agee', which is not a column"):
         fb.fit(MESSY, Y, keep=["age", "agee"])

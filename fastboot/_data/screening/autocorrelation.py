@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fastboot._data.arrays import Doubles, Places
-from fastboot._data.screening.sample import Sample, ranks, standardised
+from fastboot._data.screening.sample import Sample, polynomials, standardised
 from fastboot._data.screening.variables import TEXT, Variable
 
 _FEWEST_ROWS, _FEWEST_DATES, _MOST_UNDATED = 60, 8, 0.05
@@ -31,10 +31,6 @@ def _cycles(days: Doubles) -> Doubles:
     return np.array([*terms, *waves], np.float64).reshape(-1, len(days)).T
 
 
-def _trend(days: Doubles) -> Doubles:
-    return np.polynomial.legendre.legvander(2 * ranks(days) - 1, 3)[:, 1:]
-
-
 def _among_neighbours(sample: Sample, order: Places, targets: Doubles) -> float:
     """The largest intraclass correlation within runs of rows in this order, among those that are beyond chance."""
     lengths = [length for length in (2, 8, 32, 128, 512, 2048) if _FEWEST_DATES * length <= len(order)]
@@ -56,7 +52,7 @@ def bears_on_target(days: Doubles, sample: Sample) -> bool:
     sample, days = _dated(days, sample)
     if len(sample) < _FEWEST_ROWS:
         return False
-    terms = standardised(np.column_stack([_trend(days), _cycles(days)]))
+    terms = standardised(np.column_stack([polynomials(days, 3), _cycles(days)]))
     largest = np.sqrt(((terms.T @ sample.targets) ** 2).sum(axis=1).max() / len(sample))
     return bool(
         largest > _PLAIN + 0.3 or _among_neighbours(sample, days.argsort(kind="stable"), sample.targets)
@@ -83,7 +79,7 @@ def autocorrelation(days: Doubles, inputs: Sequence[Variable], sample: Sample) -
     order, matters = days.argsort(kind="stable"), _OF_CLASSES if sample.has_classes else _OF_A_QUANTITY
     if _among_neighbours(sample, order, sample.targets) < matters:
         return 0
-    terms = [_cycles(days), *[_trend(days)] * (not is_series)]
+    terms = [_cycles(days), *[polynomials(days, 3)] * (not is_series)]
     residuals = sample.residuals(inputs[: min(_MOST_INPUTS, len(sample) // 20)], *terms)
     shared = _among_neighbours(sample, order, residuals)
     shared *= float((residuals**2).sum(axis=1).mean())

@@ -60,10 +60,8 @@ def _count_the_rows(values: Doubles, is_first: bool) -> bool:
     steps = np.diff(values)
     if not ((steps > 0).all() or (steps < 0).all()):
         return False
-    return (
-        is_first
-        or np.abs(values - np.linspace(values[0], values[-1], len(values))).max() < np.ptp(values) / 10
-    )
+    unevenness = np.abs(values - np.linspace(values[0], values[-1], len(values))).max()
+    return is_first or bool(unevenness < np.ptp(values) / 10)
 
 
 def _numbers_the_rows(variable: Variable, sample: Sample, is_first: bool) -> bool:

@@ -25,6 +25,9 @@ _YOUDEN, _PART, _PURITY = 0.85, 0.3, 0.995
 _MOST_CLASSES = 20
 # A value that so many rows hold, as a fee's 0, is no copy.
 _HEAP = 0.3
+# A cut through uniform values explains three quarters of their variance, and one through normal values less.
+_OF_ONE_CLOUD = 0.8
+_ROWS_OF_A_SUM, _COLUMNS_OF_A_SUM = 1000, 100
 
 
 class Leaks(NamedTuple):
@@ -34,13 +37,9 @@ class Leaks(NamedTuple):
     suspected: list[str]
 
 
-def _n_classes(sample: Sample) -> int:
-    return int(np.count_nonzero(np.bincount(sample.y))) if sample.has_classes else 1
-
-
 def _is_fine(variable: Variable, agreement: Agreement, sample: Sample) -> bool:
     """Whether it has too many values to be the classes under other names."""
-    return variable.kind != TEXT and agreement.n_distinct > max(_MANY_VALUES, 2 * _n_classes(sample))
+    return variable.kind != TEXT and agreement.n_distinct > max(_MANY_VALUES, 2 * sample.n_classes)
 
 
 def _unexplained(variable: Variable, agreement: Agreement, sample: Sample) -> float:
@@ -48,7 +47,7 @@ def _unexplained(variable: Variable, agreement: Agreement, sample: Sample) -> fl
     n_pairs, in_pairs = agreement.n_ties, agreement.in_ties
     if is_fine := _is_fine(variable, agreement, sample):
         # Where one class ends and the next begins, neighbours must differ.
-        in_steps = max(agreement.in_steps - (_n_classes(sample) - 1) / sample.by_chance, 0)
+        in_steps = max(agreement.in_steps - (sample.n_classes - 1) / sample.by_chance, 0)
         # Rows of equal value may merely be one subject's. Those of the next value show whether it is more.
         if in_steps > agreement.n_steps / 4 and agreement.n_ties > agreement.n_steps:
             return in_steps / agreement.n_steps
@@ -103,35 +102,69 @@ def _given_away_by_gaps(variables: Sequence[Variable], n_distinct: Doubles, samp
     return np.concatenate(by_gaps) | (np.concatenate(by_zeros) & is_amount)
 
 
-def find_leaks(variables: Sequence[Variable], agreements: Sequence[Agreement], sample: Sample) -> Leaks:
+def _parts_of_the_total(variables: Sequence[Variable], sample: Sample) -> Flags:
+    """Mark the few amounts whose sum or difference is the target, as a bill's items add up to it."""
+    rows, y = sample.rows[:_ROWS_OF_A_SUM], sample.y[:_ROWS_OF_A_SUM]
+    places = [i for i, variable in enumerate(variables) if variable.kind == NUMBER and variable.span[0] >= 0]
+    places, is_part = places[: min(_COLUMNS_OF_A_SUM, len(rows) // 3)], np.zeros(len(variables), bool)
+    if len(places) > 1:
+        amounts = np.nan_to_num([variables[place].values[rows] for place in places]).T
+        sizes = np.maximum(amounts.max(axis=0), 1e-300)
+        gram = (amounts / sizes).T @ (amounts / sizes)
+        signs = np.rint(np.linalg.solve(gram + 1e-9 * np.eye(len(places)), (amounts / sizes).T @ y) / sizes)
+        is_exact = np.abs(amounts @ signs - y).max() <= 1e-3 * y.std()
+        is_part[places] = is_exact & (signs != 0) & (np.abs(signs).max() == 1)
+    return is_part
+
+
+def _is_a_plain_cut(variable: Variable, sample: Sample) -> bool:
+    """Whether two classes are the two sides of a cut through one cloud of values, and not two clouds."""
+    values = variable.values[sample.rows]
+    return sample.n_classes == 2 and bool(np.corrcoef(values, sample.y)[0, 1] ** 2 < _OF_ONE_CLOUD)
+
+
+def _left_by_each(variables: Sequence[Variable], agreements: Sequence[Agreement], sample: Sample) -> Doubles:
+    limit, near = _OF_CLASSES if sample.has_classes else _OF_A_QUANTITY
+    left = np.ones(len(variables))
+    for place, (variable, agreement) in enumerate(zip(variables, agreements, strict=True)):
+        # A quantity that follows the date closely has a trend.
+        if sample.has_classes or variable.dates is None:
+            left[place] = _unexplained(variable, agreement, sample)
+        if (
+            left[place] <= near
+            and _is_fine(variable, agreement, sample)
+            and agreement.n_ties > len(sample) / 10
+        ):
+            left[place] = max(left[place], _without_copies(variable, sample) - limit)
+    return left
+
+
+def find_leaks(
+    variables: Sequence[Variable], agreements: Sequence[Agreement], sample: Sample, is_array: bool
+) -> Leaks:
     if not variables or len(sample) < _ENOUGH_ROWS or np.ptp(sample.y) == 0:
         return Leaks([], [])
     limit, near = _OF_CLASSES if sample.has_classes else _OF_A_QUANTITY
-    left = np.array([_unexplained(*pair, sample) for pair in zip(variables, agreements, strict=True)])
-    for place in np.flatnonzero(left <= near).tolist():
-        if (
-            _is_fine(variables[place], agreements[place], sample)
-            and agreements[place].n_ties > len(sample) / 10
-        ):
-            left[place] = max(left[place], _without_copies(variables[place], sample) - limit)
-    if not sample.has_classes:
-        # A quantity that follows the date so closely has a trend.
-        left[[variable.dates is not None for variable in variables]] = 1
+    left = _left_by_each(variables, agreements, sample)
     n_distinct = np.array([agreement.n_distinct for agreement in agreements], np.float64)
-    by_gaps = _given_away_by_gaps(variables, n_distinct, sample)
-    is_measured = ~by_gaps & (n_distinct >= _FEW_VALUES) & [variable.kind == NUMBER for variable in variables]
+    is_sure = _given_away_by_gaps(variables, n_distinct, sample)
+    if not sample.has_classes and not is_array:
+        is_sure |= _parts_of_the_total(variables, sample)
+    is_measured = ~is_sure & (n_distinct >= _FEW_VALUES) & [variable.kind == NUMBER for variable in variables]
 
-    is_near = by_gaps | (left <= near)
-    stands_out = left[~is_near].min(initial=1) > _RIVAL
-    is_leak = by_gaps | (left <= limit)
-    if sample.has_classes and stands_out:
+    is_near, is_leak = is_sure | (left <= near), is_sure | (left <= limit)
+    rival = left[~is_near].min(initial=1)
+    is_suspect = is_near & ((rival > _RIVAL) | (3 * left < rival))
+    if sample.has_classes and rival > _RIVAL:
         is_leak |= (n_distinct < _FEW_VALUES) & (left <= _OF_A_RECODING)
     # Where several measurements part the classes, and others come near, the classes are just easy to tell apart.
     if sample.has_classes and np.count_nonzero(is_measured & is_near) > 1:
-        is_leak &= ~is_measured | stands_out
-        stands_out = False
-    is_suspect = is_near & ~is_leak & (stands_out or left <= limit)
+        is_leak &= ~is_measured | (rival > _RIVAL)
+        is_suspect &= ~is_measured | (left <= limit)
+    # In an array, such a cut is how a simulation makes its classes.
+    for place in np.flatnonzero(is_leak & is_measured & is_array).tolist():
+        is_leak[place] = not _is_a_plain_cut(variables[place], sample)
     if is_leak.all():
-        is_leak, is_suspect = is_suspect, is_leak
+        is_leak, is_suspect = ~is_leak, is_leak
     names = np.array([variable.name for variable in variables], object)
-    return Leaks(names[is_leak].tolist(), names[is_suspect].tolist())
+    return Leaks(names[is_leak].tolist(), names[is_suspect & ~is_leak].tolist())

@@ -71,7 +71,7 @@ class Space:
                 break
         if len(columns) < 2:
             return None
-        low, middle, high = np.nanquantile(values[np.ix_(probed, columns)], [0.1, 0.5, 0.9], axis=0)
+        low, middle, high = np.nanquantile(values[probed][:, columns], [0.1, 0.5, 0.9], axis=0)
         points = (values[:, columns] - middle) / (high - low)
         points[np.isnan(points)] = 0
         return cls(points, rows, strata)
@@ -184,7 +184,7 @@ class Space:
 
         points, point_of = np.unique(self.points, axis=0, return_inverse=True)
         n_points = len(points)
-        nearest = KDTree(points).query(points, min(8, n_points), distance_upper_bound=radius)[1]
+        nearest: Any = KDTree(points).query(points, min(8, n_points), distance_upper_bound=radius)[1]
         starts, places = np.nonzero(nearest < n_points)
         links = coo_array(
             (np.ones(len(starts)), (starts, nearest[starts, places])), shape=(n_points, n_points)

@@ -25,6 +25,11 @@ def ranks(values: NDArray[Any]) -> Doubles:
     return ((np.cumsum(counts) - counts / 2) / len(values))[numbers]
 
 
+def polynomials(values: Doubles, degree: int) -> Doubles:
+    """(n_rows, degree) orthogonal terms of a smooth trend in the ranks of `values`."""
+    return np.polynomial.legendre.legvander(2 * ranks(values) - 1, degree)[:, 1:].astype(np.float64)
+
+
 def standardised(columns: Doubles) -> Doubles:
     """Each of (n_rows, n_columns) gets a mean of 0, and a variance of 1 unless it is constant."""
     centred = columns - columns.mean(axis=0)
@@ -78,6 +83,11 @@ class Sample:
     def where(self, chosen: NDArray[Any]) -> Sample:
         """Some of its rows, by flags or by their positions in it."""
         return Sample(self.rows[chosen], self.y[chosen], self.has_classes)
+
+    @cached_property
+    def n_classes(self) -> int:
+        """1 for a quantity."""
+        return int(np.count_nonzero(np.bincount(self.y))) if self.has_classes else 1
 
     @cached_property
     def _comparable(self) -> NDArray[Any]:

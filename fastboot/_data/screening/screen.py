@@ -22,7 +22,7 @@ from fastboot._data.screening.identifiers import (
     is_named_as_identifier,
 )
 from fastboot._data.screening.leaks import find_leaks
-from fastboot._data.screening.sample import Agreement, Sample, ranks
+from fastboot._data.screening.sample import Agreement, Sample, polynomials
 from fastboot._data.screening.subjects import MOST_STAMPS, NEARLY_ALL, Subjects, find_subjects
 from fastboot._data.screening.variables import NUMBER, Variable
 from fastboot._text import Grave, counted, flag, joined
@@ -159,7 +159,7 @@ def _as_input(variable: Variable, sample: Sample) -> Variable:
     values = variable.values[filled.rows]
     if not _FINE_VALUES / 2 <= len(np.unique(values)) <= min(len(values) / 2, _MOST_LEVELS_OF_A_CODE):
         return variable
-    beyond_trend = filled.residuals([], np.polynomial.legendre.legvander(2 * ranks(values) - 1, 5))
+    beyond_trend = filled.residuals([], polynomials(values, 5))
     return variable.as_levels() if filled.variance_between(values, beyond_trend)[1] > _CLEAR else variable
 
 
@@ -239,7 +239,7 @@ class _Table:
             agreements = (sample := _one_row_each(groups, sample)).agreements(inputs)
         else:
             agreements = [self.agreements[variable.name] for variable in inputs]
-        leaks = find_leaks(inputs, agreements, sample)
+        leaks = find_leaks(inputs, agreements, sample, self.request.is_array)
         for name in leaks.certain:
             self.leave_out(name, LEAK)
         kept = [name for name in leaks.certain if name not in self.reasons]

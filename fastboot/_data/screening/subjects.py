@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from fastboot._data.arrays import Doubles
 from fastboot._data.screening.identifiers import are_serial, is_named_as_identifier, names_subjects
-from fastboot._data.screening.sample import Agreement, Sample, standardised
+from fastboot._data.screening.sample import Agreement, Sample, ranks, standardised
 from fastboot._data.screening.variables import NUMBER, TEXT, Variable
 
 _FEWEST_SUBJECTS, _MANY_SUBJECTS, _FEWEST_TIES = 8, 20, 15
@@ -99,13 +99,13 @@ def _judged(variable: Variable, others: Sequence[Variable], sample: Sample) -> _
     beyond_trend = float(_correlations(labels, targets, variable.kind != TEXT).sum())
     shared = _correlations(labels, scores[:, np.ptp(scores, axis=0) > 0], variable.kind != TEXT)
     resemblance = float(shared.clip(max=1).mean()) if len(shared) else 0.0
-    is_fixed, is_many = correlation >= NEARLY_ALL, n_repeated >= _MANY_SUBJECTS
+    is_fixed, is_many = correlation >= NEARLY_ALL, bool(n_repeated >= _MANY_SUBJECTS)
     if is_label and names_subjects(variable):
         found = z > 2 or resemblance >= _A_LITTLE_ALIKE
     elif z < _CLEAR or correlation < _SOME:
         found = False
     elif is_fixed and (is_label or beyond_trend >= _MUCH):
-        has_many_per_class = not sample.has_classes or len(sizes) > 2 * sample.y.max() + 2
+        has_many_per_class = len(sizes) > 2 * sample.n_classes
         found = resemblance >= _ALIKE or (is_many and has_many_per_class and beyond_trend >= _MUCH)
     elif is_label:
         found = is_many and beyond_trend >= _SOME and _look_like_visits(variable, sizes, resemblance)
@@ -116,7 +116,7 @@ def _judged(variable: Variable, others: Sequence[Variable], sample: Sample) -> _
     if not found:
         return None
     # A subject's own measurement, such as its height, stays an input. Whole numbers without a trend are a label.
-    trend = np.abs(standardised(np.unique(labels, return_inverse=True)[1][:, None] * 1.0).T @ targets).max()
+    trend = np.abs(standardised(ranks(labels)[:, None]).T @ targets).max()
     is_label |= variable.is_whole and distinct[0] >= 1000 and trend / len(rows) < 2 / len(sizes) ** 0.5
     subjects = Subjects(variable.name, _numbered(variable.values), bool(is_label), is_fixed)
     return _Candidate(subjects, correlation, resemblance)
@@ -166,7 +166,7 @@ def find_subjects(
         _promise(variable, agreement, sample)
         for variable, agreement in zip(variables, agreements, strict=True)
     ]
-    candidates = []
+    candidates: list[_Candidate] = []
     for place in np.argsort(promises, kind="stable")[::-1][:_MOST_TRIED].tolist():
         if promises[place] < 0.1:
             break
