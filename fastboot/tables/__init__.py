@@ -24,9 +24,9 @@ Objects          `date`, `datetime`, `Timestamp`, `Period`   `timedelta`, `Timed
 column of dates takes any type above, dates written as text, or nothing but missing cells. Numbers for dates, dates for
 numbers or categories, and durations for dates or the reverse are each a `ValueError` that names the column.
 
-**Many levels.** A categorical column may have any number of levels (different values). Past 1,000, a model keeps those
-with 10 rows or more, up to the 10,000 commonest, and pools all others as one level, with a warning. At prediction a
-new level joins those others, without a warning.
+**Many levels.** A categorical column may have any number of levels (different values). A model pools those that only
+one or two rows hold as one level. Past 1,000, it keeps those with 10 rows or more, up to the 10,000 commonest, with a
+warning. At prediction a new level joins the pooled ones.
 
 **Limits.**
 

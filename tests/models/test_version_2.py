@@ -1,6 +1,6 @@
 """Files of format version 2 must give the same predictions for good.
 
-Once it is released, never write them again. Until then, `python -m tests.models.test_version_2` does.
+It is released, so they are never written again.
 """
 
 import json
@@ -134,12 +134,3 @@ def test_it_holds_the_costs_the_estimate_and_a_summary_of_each_column(tmp_path):
     assert dose["missing"] == pytest.approx(X.dose.isna().mean())
     np.testing.assert_allclose(site["shares"], X.site.value_counts(normalize=True).sort_index())
     assert (constant["edges"], constant["shares"]) == ([], [pytest.approx(1)])
-
-
-if __name__ == "__main__":
-    FOLDER.mkdir(exist_ok=True)
-    for kind in STORED:
-        model_of(kind).save(FOLDER / f"{kind}.npz")
-    (FOLDER / "expected.json").write_text(
-        json.dumps({kind: answers(model_of(kind)).tolist() for kind in STORED}) + "\n"
-    )

@@ -49,7 +49,7 @@ def _are_dealt_out(values: Doubles) -> bool:
     distinct = np.unique(values)
     n_repeats, n_rows = len(values) - len(distinct), len(values)
     quartiles = distinct[[len(distinct) // 4, 3 * len(distinct) // 4]]
-    by_chance = n_rows**2 * _whole_step(distinct) / (4 * np.ptp(quartiles))
+    by_chance = n_rows**2 * _whole_step(distinct) / (4 * float(np.ptp(quartiles)))
     if n_repeats:
         return n_repeats <= min(n_rows, by_chance - _MISSING_REPEATS) / 20
     return are_serial(distinct) or by_chance >= _MISSING_REPEATS
