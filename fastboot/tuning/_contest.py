@@ -12,6 +12,7 @@ from fastboot.tuning._families import SMALL_SIZES, decay_path, paths_of
 from fastboot.tuning._finalists import (
     Finalist,
     blend_finalists,
+    blend_or_best_family,
     challenger,
     challengers,
     constant_finalists,
@@ -91,7 +92,8 @@ def blend_contest(
     natural, mixed, swept = question.finish(plan, execution, *groups, sweep.unfinished)
 
     blended = Blended.of(question, options, natural, families)
-    compared = blend_finalists(question, "natural", blended, mixes[:1], eligible=not at_fixed)
+    best_natural = blend_or_best_family(question, blended)
+    compared = blend_finalists(question, "natural", best_natural, mixes[:1], eligible=not at_fixed)
     if at_fixed:
         blended = Blended.of(question, at_fixed, mixed, families)
         compared += blend_finalists(question, "mix", blended, mixes[-1:])

@@ -28,6 +28,8 @@ from fastboot.tuning._recalibration import Recalibrated, recalibrate_blend
 _SHORT_SEARCH = Genetic(16, 10, warm_start=TRAINER)
 # From the simplest to the most involved. A linear model is simplest of all if its probabilities are as good.
 _SIMPLICITY = {"good linear": -1, "natural": 0, "linear": 0, "mix": 1, "measure": 2}
+# A family that keeps more of its loss through recalibration had a fair chance of a share, and could lead only by luck.
+_MENDED = 0.95
 # That of the kind, and then of the rule. Lower wins a tie, and None is shown but cannot be chosen.
 Rank = tuple[int, int] | None
 
@@ -203,6 +205,30 @@ def challengers(question: Question, blended: Blended) -> list[Finalist]:
     """Each family that a user might take in place of the blend."""
     families = CHALLENGERS if len(blended.allowed) > 1 else ()
     return [challenger(question, own) for family in families if (own := blended.only(question, family))]
+
+
+def blend_or_best_family(question: Question, blended: Blended) -> Blended:
+    """Shares are chosen before recalibration, which changes little unless predictions are held at a bound.
+
+    There a steeper line can mend most of one family's error, and that family may then beat the recalibrated blend.
+    """
+    task, families = question.task, dict.fromkeys(option.path.family for option in blended.options)
+    is_held = any(np.isin(own.scores[own.weights > 0], task.bounds).any() for own in blended.held_out)
+    if task.n_classes or len(families) == 1 or not is_held:
+        return blended
+
+    def losses(choice: Blended) -> list[float]:
+        """Before recalibration, and after."""
+        trained = choice.answers()[1]
+        both = trained, recalibrate_blend(question, trained)
+        return [float(np.average(own.row_losses, weights=own.weights)) for own in both]
+
+    best, least = blended, losses(blended)[1]
+    for alone in filter(None, (blended.only(question, family) for family in families)):
+        before, after = losses(alone)
+        if after < min(least, _MENDED * before):
+            best, least = replace(alone, allowed=blended.allowed), after
+    return best
 
 
 def constant_finalists(question: Question, like: HeldOut) -> list[Finalist]:

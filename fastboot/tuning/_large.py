@@ -11,7 +11,7 @@ from fastboot.engine import Blend, Fitted, Mix
 from fastboot.resampling import Plan, unit_strata
 from fastboot.tuning._blending import Blended, bootstraps, folds, promising
 from fastboot.tuning._families import paths_of
-from fastboot.tuning._finalists import Finalist
+from fastboot.tuning._finalists import Finalist, blend_or_best_family
 from fastboot.tuning._question import Question
 from fastboot.tuning._recalibration import recalibrate, recalibrate_blend
 from fastboot.tuning._search import search
@@ -95,7 +95,8 @@ def _blend_on_all_rows(question: Question, blended: Blended, mix: Mix, execution
     held_out = question.finish(
         plan, execution, *([one.unfinished for one in group] for group in (begun, fresh))
     )
-    return Blended.of(question, begun + fresh, held_out[0] + held_out[1], blended.allowed)
+    again = Blended.of(question, begun + fresh, held_out[0] + held_out[1], blended.allowed)
+    return blend_or_best_family(question, again)
 
 
 def seen_every_row(question: Question, winner: Finalist, plan: Plan, execution: Execution) -> Fitted | Blend:
