@@ -16,6 +16,8 @@ _N_BINS = 10
 _BINS_BESIDE_HEAP, _FEWEST_PER_BIN = 5, 10
 # Evenly spaced rows place the edges of a long table's bins well enough.
 _MOST_SORTED = 20_000
+# In standard deviations of the predictions.
+_NEAR_A_BOUND = 0.1
 # Chance hardly moves the shares of so many groups, however alike their rows are.
 _MANY_GROUPS = 20_000
 
@@ -79,8 +81,23 @@ def headline_scores(scores: Doubles, task: Task) -> Doubles:
 
 
 def summarise_scores(scores: Doubles, weights: Doubles, task: Task) -> ColumnSummary:
-    code = ColumnCode("score", None, False)
-    return _summary(code, headline_scores(scores, task), weights / weights.sum(), None)
+    """Values at or near a bound of 0 share one bin.
+
+    One fit answers 0 for a row to which an average of many gives a little more, and that is no drift.
+    """
+    values, shares = headline_scores(scores, task), weights / weights.sum()
+    edges = None
+    if (
+        not task.n_classes
+        and np.isfinite(task.bounds).any()
+        and len(known := values[(shares > 0) & np.isfinite(values)])
+    ):
+        margin = _NEAR_A_BOUND * known.std()
+        edges = _edges(known.clip(task.bounds[0] + margin, task.bounds[1] - margin))
+        if np.mean(known > task.bounds[1] - margin) > 1 / _N_BINS:
+            # A bin includes its upper edge, so values that were gathered at the top have none below them yet.
+            edges = np.union1d(edges, task.bounds[1] - margin)
+    return _summary(ColumnCode("score", None, False), values, shares, None, edges)
 
 
 def _quantiles(values: Doubles, n_bins: int) -> Doubles:
@@ -100,7 +117,11 @@ def _edges(values: Doubles) -> Doubles:
 
 
 def _summary(
-    code: ColumnCode, values: Doubles, shares: Doubles, groups: NDArray[np.integer] | None
+    code: ColumnCode,
+    values: Doubles,
+    shares: Doubles,
+    groups: NDArray[np.integer] | None,
+    edges: Doubles | None = None,
 ) -> ColumnSummary:
     absent = np.isnan(values)
     missing, counted = min(float(shares[absent].sum()), 1.0), ~absent & (shares > 0)
@@ -112,7 +133,8 @@ def _summary(
     elif not len(values):
         bins, summary = np.zeros(0, np.intp), ColumnSummary(missing, ())
     else:
-        bins = (edges := _edges(values)).searchsorted(values)
+        edges = _edges(values) if edges is None else edges
+        bins = edges.searchsorted(values)
         totals, span = np.bincount(bins, own, len(edges) + 1), (float(values.min()), float(values.max()))
         means = np.bincount(bins, own * values, len(totals)) / np.maximum(totals, 1e-300)
         summary = ColumnSummary(
