@@ -1,12 +1,13 @@
 """Arguments that speak of classes by label: costs, proportions and the positive class."""
 
 from collections.abc import Mapping, Sequence
+from decimal import Decimal, InvalidOperation
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastboot._cells import tidy, word_key
+from fastboot._cells import TRUTHS, tidy, word_key
 from fastboot._checks import listing, plain, real_number
 from fastboot._data.columns import offers
 
@@ -18,8 +19,25 @@ Classes = Sequence[Any] | NDArray[Any]
 _SUM_TOLERANCE = 1e-5
 
 
+def _number(label: Any) -> Decimal | None:
+    """A float would confuse long codes that differ in their last digits."""
+    try:
+        number = Decimal(str(plain(label)))
+    except InvalidOperation:
+        return None
+    return number if number.is_finite() else None
+
+
+def _truth(label: Any) -> float | None:
+    number = _number(label)
+    return float(number) if number is not None and number in (0, 1) else TRUTHS.get(word_key(str(label)))
+
+
 def class_number(name: str, label: Any, classes: Classes) -> int:
-    """Return the position of `label` in `classes`; `name` is the argument that held it."""
+    """Return the position of `label` in `classes`; `name` is the argument that held it.
+
+    A number and its text are one label. So are 1, True and yes, if there are just two classes of that kind.
+    """
     for number, known in enumerate(classes):
         if plain(known) == plain(label):
             return number
@@ -31,6 +49,12 @@ def class_number(name: str, label: Any, classes: Classes) -> int:
             ]
             if len(alike) == 1:
                 return alike[0]
+    meanings = [_number(known) for known in classes]
+    if (own := _number(label)) is not None and meanings.count(own) == 1:
+        return meanings.index(own)
+    truths = [_truth(known) for known in classes]
+    if len(truths) == 2 and set(truths) == {0, 1} and (truth := _truth(label)) is not None:
+        return truths.index(truth)
     raise ValueError(
         f"{name} names {plain(label)!r}, which is not a class; the classes are {listing(classes)}"
     )

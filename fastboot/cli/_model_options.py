@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from fastboot._cells import name_key
 from fastboot._faults import warn
+from fastboot._labelled import coded_outcomes
 from fastboot._text import counted
 from fastboot.cli._labels import find_label
 from fastboot.cli._output import MODEL_FILE
@@ -129,11 +130,16 @@ def filled(rows: pd.DataFrame, option: str, name: str | None) -> Any:
     return rows[name].to_numpy()
 
 
+def weights_in(rows: pd.DataFrame, name: str | None) -> Any:
+    """Equal ones if there is no `name`, or the model's own column would weight the rows despite --no-weights."""
+    return np.ones(len(rows)) if name is None else filled(rows, "--weights", name)
+
+
 def load_weighted(args: argparse.Namespace, model: Model) -> tuple[pd.DataFrame, NDArray[Any], Any]:
-    """As `load_labelled`, with each row's weight or None. `args` must be `rereadable`."""
+    """As `load_labelled`, with each row's weight. `args` must be `rereadable`."""
     name = weight_column(args, model)
     rows, y = load_labelled(args, model, {} if name is None else {name: NUMERIC})
-    return rows[model.columns], y, filled(rows, "--weights", name)
+    return rows[model.columns], y, weights_in(rows, name)
 
 
 def load_rows(
@@ -169,7 +175,13 @@ def load_labelled(
     if not len(model.classes):
         return rows, outcomes.to_numpy()
     words = outcomes.cat.remove_unused_categories().cat
-    labels = [find_label(f"the target {target!r}", word, model.classes) for word in words.categories]
+    texts = np.array(words.categories, str)[words.codes]
+    # Codes for no value stay, for the result to say that it left them out.
+    codes = set(texts[coded_outcomes(model, texts)].tolist())
+    labels = [
+        word if word in codes else str(find_label(f"the target {target!r}", word, model.classes))
+        for word in words.categories
+    ]
     return rows, np.array(labels)[words.codes]
 
 

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import Seed, seed_from, whole_number
-from fastboot._data import Features, Places, TableLike, VectorLike, aligned, row_weights
+from fastboot._data import Columns, Features, Places, TableLike, VectorLike, aligned
 from fastboot._faults import warn
+from fastboot._labelled import read_labelled, read_weights
 from fastboot._parallel import Execution
 from fastboot._text import Grave
 from fastboot.engine import Model
@@ -48,12 +49,14 @@ def explain(
         Rows with the model's columns. Importance leaves out those that it was trained on, if enough others are left.
         On its own rows alone, importance also counts what it has overfitted.
     y : array of shape (n_rows,), optional
-        Each row's class label or quantity. Without it there are effects, but no importance.
+        Each row's class label or quantity. Without it there are effects, but no importance. Rows with a code for no
+        value, such as -999, are left out with a warning.
     measure : str, callable or Measure, optional
         What importance is measured by. The default is "cross_entropy" for classes, "mse" for a quantity, and "auc"
         for a model whose scores are not probabilities. It needs `y`.
     sample_weight : array of shape (n_rows,), optional
-        How much each row counts. A weight of 0 leaves it out. The intervals still take the rows as independent.
+        How much each row counts. A weight of 0 leaves it out. The intervals still take the rows as independent. The
+        default is the column of `X` that weighted training at the command line, if any.
     max_rows : int, default 10_000
         A longer table is explained on a random sample of so many rows, and the result says so. Raise it if a class is
         rare.
@@ -125,17 +128,20 @@ def explain(
         raise ValueError("measure is for importance, which needs the outcomes; give y")
     features, task = model._features(X), model._rule.task
     y, sample_weight = aligned(X, y=y, sample_weight=sample_weight).values()
-    n_rows, weights = len(features), row_weights(sample_weight, len(features))
-    targets = None if y is None else task.encode(y, n_rows)
+    n_rows, columns = len(features), Columns(X)
+    targets, weights, cautions = (
+        (None, read_weights(model, columns, sample_weight), ())
+        if y is None
+        else read_labelled(model, columns, y, sample_weight)
+    )
     judge = None if y is None else _measure(model, measure)
     costs = None if y is None else features.costs(task)
 
     order = np.random.default_rng(seed).permutation(np.flatnonzero(weights))
     execution, importance = Execution(model._n_threads), {}
-    cautions: tuple[str, ...] = ()
     if targets is not None and judge is not None:
-        rows, cautions = _unseen(model, features, targets, order)
-        rows = rows[:max_rows]
+        rows, overlaps = _unseen(model, features, targets, order)
+        rows, cautions = rows[:max_rows], cautions + overlaps
         own = weights[rows] / weights[rows].max(), None if costs is None else costs[rows]
         importance = importance_of(model, features.take(rows), targets[rows], *own, judge, execution)
     reasons = dict.fromkeys(score.reason for score in importance.values() if score.reason)

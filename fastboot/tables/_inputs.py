@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -27,6 +28,10 @@ def _with_others(
     rows = read_for_model(source, model, replace(form, every_row=True), kinds, target)
     if target in kinds and len(model.classes):
         classes = {str(label): label for label in model.classes.tolist()}
+        if model.classes.dtype.kind != "U":
+            # A code for no value, such as -999, must be a number among numbers.
+            words = rows[target].cat.categories
+            classes = {word: int(word) for word in words if re.fullmatch("-?[0-9]{2,10}", word)} | classes
         rows[target] = rows[target].cat.rename_categories(classes)
     return rows
 

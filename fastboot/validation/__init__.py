@@ -1,5 +1,6 @@
 """How a saved model does on labelled rows: measures, calibration, net benefit, subgroups and drift."""
 
+from fastboot.validation._answers import require_no_codes
 from fastboot.validation._cases import Cases
 from fastboot.validation._curves import net_benefits, smooth_calibration
 from fastboot.validation._drift import MODERATE_DRIFT, STRONG_DRIFT

@@ -3,14 +3,17 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastboot._checks import listing
-from fastboot._data import Columns, Doubles, Features, as_array, as_vector, by_position
+from fastboot._data import Columns, Doubles, Features, as_array, as_vector, by_position, target_codes
+from fastboot._text import joined
 from fastboot.engine import Model, averaged_outputs
 from fastboot.measures import Predictions
 
 # Wide enough for probabilities that were saved to three decimals.
 _SUM_TOLERANCE = 5e-3
+_FEW_GRADES = 10
 
 
 class Other(NamedTuple):
@@ -38,9 +41,10 @@ def read_features(model: Model, columns: Columns, extra: list[int]) -> Features:
     return model._features(X)
 
 
-def own_answers(model: Model, features: Features, scores: Doubles, y: Any, weights: Doubles) -> Predictions:
+def own_answers(
+    model: Model, features: Features, scores: Doubles, targets: Any, weights: Doubles
+) -> Predictions:
     task = model._rule.task
-    targets = task.encode(y, len(features))
     answers = model._rule.predictions(targets, averaged_outputs(scores), weights, features.costs(task))
     # The probabilities as `predict_proba` gives them, to the last bit, unless only their logits keep their order.
     return answers.replace(scores=scores[None]) if model._rule.probabilistic else answers
@@ -97,6 +101,24 @@ def _of_labels(model: Model, own: Predictions, labels: Any) -> Other:
     return Other(answers, frozenset({"decisions"}), "there are only its decisions")
 
 
+def require_no_codes(name: str, scores: Doubles, outcomes: NDArray[Any]) -> None:
+    """A code such as 9999 is a missing score, unless it lies within the range of the `outcomes`."""
+    distinct, counts = np.unique(scores, return_counts=True)
+    # Unlike a target, a score may be lacking in most rows, so each heap is cut down to a small share.
+    thinned = np.repeat(distinct, np.minimum(counts, max(3, (len(scores) - counts.max()) // 8)))
+    codes = list(target_codes(thinned))
+    if len(distinct) > _FEW_GRADES and distinct[0] == -1 and 0 <= distinct[1] < distinct[-1] <= 1:
+        codes.append(-1)  # among probabilities
+    if outcomes.dtype.kind in "iuf":
+        codes = [code for code in codes if not outcomes.min() <= code <= outcomes.max()]
+    if codes:
+        raise ValueError(
+            f"{name} is {joined(f'{code:.10g}' for code in codes)}, a code for no score, in "
+            f"{np.isin(scores, codes).sum():,} of {len(scores):,} rows, and both must be judged on the same rows; "
+            "fill in what was assumed for them, or drop them"
+        )
+
+
 def other_answers(against: Any, model: Model, own: Predictions, columns: Columns, extra: list[int]) -> Other:
     if isinstance(against, Model):
         return _of_model(against, own, columns, extra)
@@ -113,6 +135,8 @@ def other_answers(against: Any, model: Model, own: Predictions, columns: Columns
             raise TypeError(f"against must hold numbers, got {listing(scores[0, :1])}")
         return _of_labels(model, own, scores[:, 0])
     scores = scores.astype(np.float64)
+    for column in scores.T:
+        require_no_codes("against", column, own.y if not n_classes else own.classes)
     if not n_classes:
         return Other(own.replace(scores=scores.T))
     if scores.shape[1] == 1 and n_classes > 2:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from fastboot._checks import Seed, seed_from
 from fastboot._data import (
@@ -20,10 +20,10 @@ from fastboot._data import (
     group_numbers,
     headline_scores,
     related_new_rows,
-    row_weights,
     without_unit,
 )
 from fastboot._faults import warn
+from fastboot._labelled import read_labelled, remembered_column
 from fastboot._text import gravest_first
 from fastboot.assessment import Score, read_measures, usual_measures
 from fastboot.engine import Model
@@ -68,7 +68,8 @@ def validate(
         The model's columns, and any others that `by` or `against` needs.
     y : array of shape (n_rows,)
         Each row's class label, which must be one that the model knows, or its quantity. Like each other pandas
-        argument, a series is paired with a frame `X` by its index labels.
+        argument, a series is paired with a frame `X` by its index labels. Rows with a code for no value, such as
+        -999, are left out with a warning. 1, "1", True and "yes" are one label, if the classes are two of that kind.
     measures : str, callable, Measure or list of them, optional
         What to score, such as ``["auc", "brier"]``. The default is the measure that the model was tuned for, and the
         usual ones for the task. For a model without costs, a plain "net_benefit" is taken at the model's threshold.
@@ -82,9 +83,10 @@ def validate(
         values. The Notes say how each is read.
     sample_weight : array of shape (n_rows,), optional
         Sampling weights: each row is one observation, whatever its weight. A weight of 0 leaves it out, and their
-        unit changes nothing.
+        unit changes nothing. The default is the column of `X` that weighted training at the command line, if any.
     groups : array of shape (n_rows,), optional
-        Each row's subject or site. The intervals then take whole groups as independent, and not rows.
+        Each row's subject or site. The intervals then take whole groups as independent, and not rows. The default is
+        the column of `X` that named them in training at the command line, if any.
     copies : {"auto", "together", "apart"}, default "auto"
         Whether identical rows are one case in the intervals, or different cases. "auto" counts them as one, with a
         warning, if there are more than the coarseness of the columns explains. "apart" also takes rows that equal
@@ -127,7 +129,7 @@ def validate(
         are compared by every measure. With two classes, any numbers that all lie from 0 to 1 are read this way.
     Scores with values outside 0 to 1, such as a credit bureau's
         They are compared by measures of ranking only. A higher score must mean that the positive class is likelier,
-        so negate one that runs the other way.
+        so negate one that runs the other way. A missing score is refused, and so is a code for one, such as 9999.
     Labels, as text or, with more than two classes, as numbers
         They are the decisions, and are compared by measures of decisions only.
     Predicted values of a quantity
@@ -183,17 +185,15 @@ def validate(
     vectors = aligned(X, y=y, against=against, sample_weight=sample_weight, groups=groups)
     y, against, groups = vectors["y"], vectors["against"], vectors["groups"]
     positions = column_positions(by, columns)
-    weights = without_unit(row_weights(vectors["sample_weight"], columns.n_rows))
+    targets, weights, left_out = read_labelled(model, columns, y, vectors["sample_weight"])
+    weights = without_unit(weights)
     extra = list(positions.values())
 
     features = read_features(model, columns, extra)
     scores = model._scores(features)
-    given, related = (
-        Rows(task, task.encode(y, columns.n_rows), group_numbers(groups, columns.n_rows)),
-        list[str](),
-    )
+    given, related = Rows(task, targets, _groups(model, columns, groups)), list[str]()
     joined, weights = related_new_rows(given, columns, features, weights, copies, related)
-    rows, answers = np.flatnonzero(weights), [own_answers(model, features, scores, y, weights)]
+    rows, answers = np.flatnonzero(weights), [own_answers(model, features, scores, targets, weights)]
     judged_models = {"the model": (model, features, scores)}
     if against is not None:
         other = other_answers(against, model, answers[0], columns, extra)
@@ -202,10 +202,10 @@ def validate(
         barred |= {(1, name): other.lacks for name, one in named.items() if not one.needs <= other.gives}
         if other.read is not None:
             judged_models["the model given as against"] = (against, *other.read)
-    overlaps: tuple[str, ...] = ()
+    omissions = left_out
     for whose, (whom, its_features, its_scores) in judged_models.items() if copies != APART else ():
         rows, remarks = unseen_rows(whom, whose, its_features, its_scores, answers[0], rows)
-        overlaps += remarks
+        omissions += remarks
     splits = {name: split_rows(columns, position, rows) for name, position in positions.items()}
     cases = Cases(tuple(answers), joined.groups).take(rows)
 
@@ -224,7 +224,7 @@ def validate(
             stored.measure, stored.estimate, stored.interval, None if stored.interval else "none was stored"
         )
     notes = (
-        *overlaps,
+        *omissions,
         *related,
         *_copy_remarks(joined),
         *cautions(cases, judged, drifts, lacks_costs=_lacks_costs(model)),
@@ -249,7 +249,7 @@ def validate(
         seed=seed,
         # Those of the ranges were said as the rows were read.
         warnings=tuple(
-            gravest_first([*overlaps, *model._ranges.warnings(features.values), *notes[len(overlaps) :]])
+            gravest_first([*omissions, *model._ranges.warnings(features.values), *notes[len(omissions) :]])
         ),
         _model=model,
         _cases=cases,
@@ -261,6 +261,14 @@ def validate(
         _score_drift=of_score,
         _findings=findings(cases, named, judged, expected, calibration, drifts, of_score),
     )
+
+
+def _groups(model: Model, columns: Columns, groups: Any) -> NDArray[np.int32] | None:
+    """Those that are given, or else training's column of subjects, if it tells these rows apart."""
+    if groups is None:
+        with suppress(TypeError, ValueError):
+            return group_numbers(remembered_column(columns, model._coding.group_column), columns.n_rows)
+    return group_numbers(groups, columns.n_rows)
 
 
 def _copy_remarks(rows: Rows) -> list[str]:

@@ -26,12 +26,13 @@ from fastboot.cli._model_options import (
     model_file,
     rereadable,
     weight_column,
+    weights_in,
 )
 from fastboot.cli._output import add_json, add_out, deliver, noted_warnings, prepare_folder
 from fastboot.cli._table_options import add_input_arguments
 from fastboot.engine import Model
 from fastboot.tables import AUTO, CATEGORICAL, NUMERIC
-from fastboot.validation import validate
+from fastboot.validation import require_no_codes, validate
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -93,6 +94,8 @@ def _scores(rows: pd.DataFrame, model: Model, name: str | None) -> Any:
             f"--against names {name!r}, which is missing in {n_missing:,} of {len(rows):,} rows, and both must be "
             "judged on the same rows; fill in what was assumed for them, or drop them"
         )
+    if len(model.classes) and rows[name].dtype.kind == "f":
+        require_no_codes(f"--against names {name!r}, which", rows[name].to_numpy(), model.classes)
     is_percent = Notes.of(rows).spellings.get(name, Spelling()).unit == "%" and len(model.classes)
     return rows[name].to_numpy() / 100 if is_percent else rows[name].to_numpy()
 
@@ -119,7 +122,7 @@ def _read(args: argparse.Namespace, model: Model, other: Model | None) -> tuple[
     by = [column_named(args, model, "--by", name) for name in args.by]
     kinds = dict.fromkeys(by, AUTO) | {name: _KINDS[flag] for flag, name in names.items()}
     rows, y = load_labelled(args, model, kinds)
-    weights, groups = (filled(rows, flag, names.get(flag)) for flag in ("--weights", "--groups"))
+    weights, groups = weights_in(rows, weighted_by), filled(rows, "--groups", names.get("--groups"))
     scores = _scores(rows, model, names.get("--against"))
     X = rows[list(dict.fromkeys([*model.columns, *by]))]
     if other is not None:
