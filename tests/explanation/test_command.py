@@ -29,14 +29,18 @@ def test_it_prints_and_writes_what_the_library_finds(explain, tmp_path):
     content = json.loads(explain(ROWS.rename(columns={"outcome": "y"}), *flags, "--target", "y", "--json")[1])
     assert content == json.loads(json.dumps(expected.to_dict()))
     assert content == json.loads((tmp_path / "out" / "result.json").read_text("utf-8"))
-    assert len(Read(tmp_path / "out" / "report.html").figures) == 6
+    assert len(Read(tmp_path / "out" / "report.html").figures) == 1 + len(expected.effects)
 
 
 @pytest.mark.parametrize("rows", [X, ROWS.assign(outcome=np.nan)], ids=["absent", "empty"])
 def test_without_outcomes_it_gives_effects_and_says_why_no_importance(rows, explain):
     status, out, err = explain(rows, "--json")
     content = json.loads(out)
-    assert (status, content["importance"], list(content["effects"])) == (0, {}, list(X))
+    assert (status, content["importance"], list(content["effects"])) == (
+        0,
+        {},
+        list(X.drop(columns="constant")),
+    )
     assert "no outcomes in a column 'outcome'" in content["warnings"][0]
     assert content["warnings"][0] in err
 

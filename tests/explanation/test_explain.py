@@ -62,8 +62,9 @@ def test_importance_agrees_with_scikit_learn_and_is_positive_whichever_way_the_m
     theirs = inspection.permutation_importance(estimator, rows, y, scoring=scoring, random_state=0)
     ours = fb.explain(estimator.model_, rows, y, measure=measure).importance
     assert list(ours)[:2] == ["age", "site"]
-    assert (ours["constant"].estimate, ours["constant"].interval) == (0, (0, 0))
-    for name, mean in zip(rows, theirs.importances_mean, strict=True):
+    means = dict(zip(rows, theirs.importances_mean, strict=True))
+    assert (means.pop("constant"), "constant" in ours) == (0, False)
+    for name, mean in means.items():
         # The two differ by their shuffles alone, which is less than the sampling of rows allows for.
         assert ours[name].interval[0] <= mean <= ours[name].interval[1]
 
@@ -124,7 +125,7 @@ def test_values_follow_the_spread_of_the_rows_and_keep_their_kind():
     rows = rows.assign(
         zeros=np.maximum(VALUE - 1.5, 0), many=[f"k{n % 40}" for n in range(300)], empty=np.nan
     )
-    explained = fb.explain(fb.fit(rows, VALUE, fb.Learner(fb.Network(()))), rows, VALUE)
+    explained = fb.explain(fb.fit(rows, VALUE, fb.Learner(fb.Network(())), keep="empty"), rows, VALUE)
     effects = explained.effects
     for name in rows:
         assert effects[name].value.isin(rows[name]).all()
