@@ -146,7 +146,8 @@ class Numbers:
         """`mark` is the file's."""
         counts = Counter(map(word_key, self.stray_words.elements())).most_common(_MOST_STRAYS)
         strays = tuple(word for word, count in counts if count >= FEWEST_ROWS_STORED)
-        return Spelling(next(iter(self.marks), mark), next(iter(self.units.values()), ""), strays)
+        unit = next(iter(self.units.values()), "")
+        return Spelling(next(iter(self.marks), mark), unit, strays, has_strays=bool(counts))
 
     def strays(self, where: Where, fewest_rows: int = 1) -> str:
         """A warning goes into reports, so it should quote no word that very few rows hold."""

@@ -141,3 +141,9 @@ def proven_mark(texts: Iterable[str]) -> str | None:
         if "," in text or "." in text
     )
     return None if lead == 0 else "." if lead > 0 else ","
+
+
+def are_among(values: NDArray[np.float64], codes: tuple[float, ...]) -> NDArray[np.bool_]:
+    """Compare in float32, as a file may have stored -99.9 in either precision."""
+    with np.errstate(over="ignore"):
+        return np.isin(values.astype(np.float32), np.array(codes, np.float32))

@@ -11,6 +11,7 @@ from fastboot._cells.numbers import (
     MARK_NAMES,
     OTHER_MARK,
     POINT,
+    are_among,
     are_fractions,
     is_ambiguous,
     proven_mark,
@@ -34,6 +35,9 @@ FEWEST_ROWS_STORED = 3
 class Spelling:
     """Of a column. `strays` are the words that recur among its numbers, which were read as missing.
 
+    It `has_strays` if it had any, even those too rare to store. Dates that were written with offsets, and are held in
+    UTC, have the commonest as their `utc_offset`, in seconds.
+
     `missing_codes` are numbers that stand for no value, such as -999. `special_codes` stand each for its own reason
     why there is none, such as -7, -8 and -9 in a credit bureau's counts. `labels` are the (code, value label) pairs
     of a category from SPSS, Stata or SAS, with "" as the label of a user-missing code.
@@ -46,6 +50,8 @@ class Spelling:
     missing_codes: tuple[float, ...] = ()
     special_codes: tuple[float, ...] = ()
     labels: tuple[tuple[str, str], ...] = ()
+    has_strays: bool = False
+    utc_offset: int | None = None
 
 
 @dataclass(frozen=True)
@@ -97,11 +103,14 @@ class NumberReader:
             plain = [place for place in range(len(cells)) if not parts.get(place, ("", ""))[1]]
             warnings += self.doubts_of_plain(where, self.without_codes(values[plain]))
         if units and not own:
-            warnings.append(self._unit_warning(where, list(units.values())))
+            with_unit = [place for place, (_, unit) in parts.items() if unit and not np.isnan(values[place])]
+            n_rows = int(np.isin(codes, with_unit).sum())
+            warnings.append(self._unit_warning(where, list(units.values()), n_rows))
         if strays:
             n_strays, unit = int(np.isin(codes, strays).sum()), self.spelling.unit
             was = f"in {unit!r}" if own and units else "numeric"
-            if 2 * n_strays > n_strays + np.count_nonzero(~np.isnan(values[codes])):
+            are_expected = self.spelling.has_strays and not (own and units)
+            if not are_expected and n_strays > np.count_nonzero(~np.isnan(values[codes])):
                 way = "convert it" if own and units else "--missing WORD reads a word as missing"
                 name = f"{where} of X" if where.lines is None else where
                 raise ValueError(f"{name} was {was} in training, but holds {cell(strays[0])}; {way}")
@@ -129,11 +138,7 @@ class NumberReader:
 
     def without_codes(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         if codes := self.spelling.missing_codes:
-            # In float32, as a file may have stored -99.9 in either precision.
-            with np.errstate(over="ignore"):
-                values = np.where(
-                    np.isin(values.astype(np.float32), np.array(codes, np.float32)), np.nan, values
-                )
+            values = np.where(are_among(values, codes), np.nan, values)
         return without_codes(values, self.missing, self.mark)
 
     def doubts_of_plain(self, where: Where, values: NDArray[np.float64]) -> list[str]:
@@ -189,8 +194,11 @@ class NumberReader:
                 )
         return []
 
-    def _unit_warning(self, where: Where, units: list[str]) -> str:
+    def _unit_warning(self, where: Where, units: list[str], n_rows: int) -> Quoting:
         if len(units) > 1:
             raise ValueError(f"{where} must hold numbers in one unit, but has {units[0]!r} and {units[1]!r}")
         how = "fractions, which suits its range" if self._is_fraction(units[0]) else "plain numbers"
-        return f"{where} had no unit in training, but has {units[0]!r}; it was read as {how}"
+        start, end = f"{where} had no unit in training, but has", f"it was read as {how}"
+        warning = Quoting(text := f"{start} {units[0]!r}; {end}")
+        warning.kept = text if n_rows >= FEWEST_ROWS_STORED else f"{start} one in a row or two; {end}"
+        return warning

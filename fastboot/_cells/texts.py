@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,8 @@ TRUTHS = {
 }
 _LONG_FRACTION = re.compile(r"-?\d{1,7}\.\d{8,}", re.ASCII)
 _LETTERS_OF_A_GENOTYPE = 2
+# `fromisoformat` alone would find a date in many a long number.
+_ISO = re.compile(r"(\d{4}-\d\d)|\d{4}-\d\d-\d\d([ T].+)?|\d{8}(T.+)?")
 
 
 @dataclass
@@ -75,6 +78,20 @@ class Texts:
         return [level.get(spelling) for spelling in spellings]
 
 
+def iso_date(text: str) -> datetime | None:
+    if not (found := _ISO.fullmatch(text.strip())):
+        return None
+    try:
+        return datetime.fromisoformat(found[0] + ("-01" if found[1] else ""))
+    except ValueError:
+        return None
+
+
+def _date_key(word: str) -> object:
+    """Each format writes a date's midnight, its fractions of a second and its offset in its own way."""
+    return ("-" in word and iso_date(word)) or word
+
+
 def _resaved_key(word: str) -> str:
     """Saving a file again may drop a code's leading zeros or a word's quotes, and change the decimal mark."""
     key = word_key(word).strip("'")
@@ -108,7 +125,7 @@ def known_spellings(
             else meant.get(_resaved_key(word), word)
             for word in words
         ]
-    keys: list[Callable[[str], object]] = [tidy, word_key, _resaved_key]
+    keys: list[Callable[[str], object]] = [tidy, word_key, _resaved_key, _date_key]
     if truths and len(levels) == 2 and {TRUTHS.get(word_key(level)) for level in levels} == {0, 1}:
         keys.append(lambda word: TRUTHS.get(word_key(word)))
     exact, lookup = set(levels), WordIndex(levels, keys)

@@ -213,10 +213,12 @@ class Coding:
         warnings = self._unit_warnings(notes := Notes.of(columns.source))
         for place, (code, position) in enumerate(zip(self.given, positions, strict=True)):
             if code.time:
-                days = columns.read_days(position, code.time, self.missing_words, code.spelling)
-                values[:, place] = code.without_placeholders(days)
+                noted = notes.spellings.get(columns.names[position], Spelling())
+                values[:, place] = code.days(columns, position, self.missing_words, noted)
                 continue
             column = columns.read(position, categorical=code.levels is not None)
+            if isinstance(column, Times) and code.has_dates_as_levels:
+                column = columns.dates_as_levels(position)
             if isinstance(column, Times):
                 if not np.isnan(column.days).all():
                     was = "numeric" if code.levels is None else "categorical"

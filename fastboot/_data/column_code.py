@@ -5,11 +5,22 @@ from __future__ import annotations
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from datetime import timedelta, timezone
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._cells import MissingWords, Notes, NumberReader, Spelling, are_placeholders, placeholders_among
+from fastboot._cells import (
+    MissingWords,
+    Notes,
+    NumberReader,
+    Spelling,
+    are_among,
+    are_placeholders,
+    codes_beyond,
+    iso_date,
+    placeholders_among,
+)
 from fastboot._data.columns import Categories, Columns, level_name
 from fastboot._data.cycles import Clock, cycles_shown
 from fastboot._data.levels import POOLED_PAST, level_counts, named_levels, respelt
@@ -34,6 +45,7 @@ class ColumnCode:
     `source` names the user's column that it is derived from, as a weekday is from a date. Such codes come last.
     `part` says what it is of that column: a cycle, as the column's `clock` tells it, or its special code, whose
     levels are first one for a cell that holds none, and then the `special_codes` of the column's spelling.
+    `other_codes` are customary ones that training lacked, in a column that had some. They are missing.
     """
 
     name: str
@@ -48,10 +60,15 @@ class ColumnCode:
     clock: Clock = Clock()  # noqa: RUF009
     has_placeholders: bool = False
     checksum: int | None = None
+    other_codes: tuple[float, ...] = ()
 
     @property
     def is_cycle(self) -> bool:
         return self.part not in (None, SPECIAL_CODE)
+
+    @property
+    def has_dates_as_levels(self) -> bool:
+        return any("-" in level and iso_date(level) for level in self.levels or ())
 
     @property
     def dummies(self) -> tuple[str, ...]:
@@ -71,7 +88,9 @@ class ColumnCode:
     def values(self, column: NDArray[np.float64] | Categories) -> NDArray[np.float64]:
         """A level becomes its place in `levels`. Any other is one past the last if they are pooled, and else -1."""
         if not isinstance(column, Categories):
-            return column
+            return (
+                np.where(are_among(column, self.other_codes), np.nan, column) if self.other_codes else column
+            )
         place = {level: number for number, level in enumerate(self.levels or ())}
         other = len(place) if self.pooled else -1
         return np.array([*(place.get(level, other) for level in column.levels), np.nan])[column.numbers]
@@ -83,6 +102,20 @@ class ColumnCode:
         if not self.levels or self.checksum is None:
             return False
         return bool((places == len(self.levels)).any()) and self.checksum != _checksum(places)
+
+    def days(
+        self, columns: Columns, position: int, missing: MissingWords, noted: Spelling
+    ) -> NDArray[np.float64]:
+        """Read its times. `noted` is their spelling in any file that the frame was read from."""
+        days, offsets = columns.read_days(
+            position, str(self.time), missing, self.spelling, with_offsets=self.clock.is_wall
+        )
+        days = self.without_placeholders(days)
+        if self.clock == Clock():
+            return days
+        if noted.utc_offset is not None:
+            offsets = np.nan_to_num(offsets, nan=noted.utc_offset)
+        return self.without_placeholders(self.clock.read(days, offsets))
 
     def without_placeholders(self, days: NDArray[np.float64]) -> NDArray[np.float64]:
         """A date's `missing_codes` are whole days."""
@@ -115,10 +148,13 @@ def learn_codes(
         missing = MissingWords((), notes.not_missing)
         yield _with_levels(code, column, missing, is_crossed, columns.describe(position))
     elif not isinstance(column, Times):
-        marks_missing = bool(
-            np.isnan(NumberReader(code.spelling, MissingWords()).without_codes(column)).any()
+        column = NumberReader(code.spelling, MissingWords()).without_codes(column)
+        yield replace(
+            code,
+            marks_missing=bool(np.isnan(column).any()),
+            boolean=columns.is_boolean(position),
+            other_codes=_other_codes(column, code.spelling),
         )
-        yield replace(code, marks_missing=marks_missing, boolean=columns.is_boolean(position))
         if special := code.spelling.special_codes:
             yield _derived(columns, name, SPECIAL_CODE, (_NO_CODE, *map(level_name, special)))
     elif column.kind != DATE:
@@ -127,10 +163,18 @@ def learn_codes(
         spelling = replace(code.spelling, missing_codes=placeholders_among(column.days))
         code = replace(code, time=DATE, spelling=spelling, has_placeholders=True)
         days = code.without_placeholders(column.days)
-        clock = Clock.of(columns.zone(position), days)
+        written = None if spelling.utc_offset is None else timezone(timedelta(seconds=spelling.utc_offset))
+        clock = Clock.of(columns.zone(position) or written, days)
         cycles = {} if is_bound else cycles_shown(clock.seconds(days))
         yield replace(code, marks_missing=bool(np.isnan(days).any()), clock=clock if cycles else Clock())
         yield from (_derived(columns, name, *cycle) for cycle in cycles.items())
+
+
+def _other_codes(column: NDArray[np.float64], spelling: Spelling) -> tuple[float, ...]:
+    if not (known := (*spelling.missing_codes, *spelling.special_codes)):
+        return ()
+    true = column[~(np.isnan(column) | are_among(column, known))]
+    return codes_beyond(float(true.min()), float(true.max()), known) if len(true) else ()
 
 
 def _derived(columns: Columns, source: str, part: str, levels: tuple[str, ...]) -> ColumnCode:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections import Counter
 from dataclasses import dataclass
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 from typing import Any, Protocol
 from uuid import UUID
 
@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastboot._cells import MissingWords, Spelling, Where, are_placeholders
 from fastboot._checks import listing, plain
+from fastboot._data.cycles import offsets_in
 from fastboot._data.limits import MAX_COLUMNS, MAX_ROWS
 from fastboot._data.times import DATE, Times, days_in, time_array, times_in, zone_of
 from fastboot._data.vectors import as_array, check_values, is_missing, is_number
@@ -77,7 +78,9 @@ class Categories:
 
 def level_name(value: Any) -> str:
     """Spell a level so that 3, 3.0 and "3" agree: one missing cell turns a column's integers into floats."""
-    value = plain(value)
+    value = plain(value.astype("M8[us]") if isinstance(value, np.datetime64) else value)
+    if isinstance(value, datetime):
+        return str(value).removesuffix(" 00:00:00")
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
@@ -153,11 +156,21 @@ class Columns:
         return zone_of(self._column(position))
 
     def read_days(
-        self, position: int, kind: str, missing: MissingWords, spelling: Spelling
-    ) -> NDArray[np.float64]:
-        """Return a column that must hold dates or durations, as `kind` says."""
+        self, position: int, kind: str, missing: MissingWords, spelling: Spelling, *, with_offsets: bool
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Return a column that must hold dates or durations, as `kind` says, in the way of `days_in`.
+
+        A zone's offsets take time to find, and are left at 0 unless it is asked `with_offsets`.
+        """
         values, where = time_array(self._column(position)), Where(self.names[position])
-        return days_in(self.describe(position), where, values, kind, missing, spelling.day_first)
+        days, offsets = days_in(self.describe(position), where, values, kind, missing, spelling.day_first)
+        if (zone := self.zone(position)) is not None and np.isnan(offsets).all():
+            offsets = offsets_in(zone, days) if with_offsets else np.zeros(len(days))
+        return days, offsets
+
+    def dates_as_levels(self, position: int) -> Categories:
+        column = self._column(position)
+        return _categories(column.to_list() if offers(column, "to_list") else list(column))
 
     def read(self, position: int, *, categorical: bool = False) -> NDArray[np.float64] | Categories | Times:
         """Return a column as float64 with NaN for missing, unless it holds times, or is or must be `categorical`."""

@@ -1,6 +1,5 @@
 """Dates and durations, of any library and unit, as days. Dates count from 1970 in UTC."""
 
-import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Any
@@ -9,16 +8,14 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._cells import MissingWords, Texts, Where, read_new_times
+from fastboot._cells import MissingWords, Texts, Where, iso_date, read_new_times, written_offsets
 from fastboot._data.remarks import gathered
-from fastboot._data.vectors import as_array, is_missing
+from fastboot._data.vectors import as_array, is_missing, is_number
 
 DATE, DURATION = "date", "duration"
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _PER_DAY = {"s": 86_400, "ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
-# `fromisoformat` alone would find a date in many a long number.
-_ISO = re.compile(r"(\d{4}-\d\d)|\d{4}-\d\d-\d\d([ T].+)?|\d{8}(T.+)?")
 
 
 @dataclass(frozen=True)
@@ -106,32 +103,40 @@ def times_in(what: str, values: NDArray[Any]) -> Times | None:
     return Times(np.array([np.nan if is_missing(cell) else _cell_days(cell) for cell in values]), kind)
 
 
-def _iso_date(text: str) -> datetime | None:
-    if not (found := _ISO.fullmatch(text.strip())):
-        return None
-    try:
-        return datetime.fromisoformat(found[0] + ("-01" if found[1] else ""))
-    except ValueError:
-        return None
+def _with_compact_dates(cells: list[Any]) -> list[Any]:
+    """Numbers such as 20211227 become text. Among them, and only there, 0 is no date."""
+    are_compact = [is_number(cell) and 1e7 <= cell < 1e8 and cell % 1 == 0 for cell in cells]
+    if not any(are_compact):
+        return cells
+    return [
+        f"{cell:.0f}" if is_compact or (is_number(cell) and cell == 0) else cell
+        for cell, is_compact in zip(cells, are_compact, strict=True)
+    ]
 
 
 def days_in(
     what: str, where: Where, values: NDArray[Any], kind: str, missing: MissingWords, day_first: bool | None
-) -> NDArray[np.float64]:
-    """Read a column that was of this `kind` in training. Its text is read as in a file."""
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Read a column that was of this `kind` in training. Its text is read as in a file.
+
+    Also return the seconds by which each cell says that it is ahead of UTC, or NaN.
+    """
+    offsets = np.full(len(values), np.nan)
     if values.dtype.kind in "mM" and values.ndim == 1:
         if _kind_of(values[0]) != kind and not np.isnat(values).all():
             raise ValueError(f"{what} held {kind}s in training, but holds {_kind_of(values[0])}s")
-        return _array_days(values)
+        return _array_days(values), offsets
     days, codes, words = np.full(len(values), np.nan), np.full(len(values), -1), dict[str, int]()
-    for row, cell in enumerate(values.tolist()):
+    for row, cell in enumerate(_with_compact_dates(values.tolist()) if kind == DATE else values.tolist()):
         read = (
-            _iso_date(cell)
+            iso_date(cell)
             if isinstance(cell, str) and kind == DATE and not missing.is_declared(cell)
             else cell
         )
         if _kind_of(read) == kind and not is_missing(read):
             days[row] = _cell_days(read)
+            if isinstance(read, datetime) and (ahead := read.utcoffset()) is not None:
+                offsets[row] = ahead.total_seconds()
         elif isinstance(cell, str):
             codes[row] = words.setdefault(cell, len(words))
         elif hasattr(cell, "__len__") or not is_missing(cell):
@@ -146,4 +151,5 @@ def days_in(
                 f"{what} held {kind}s in training, but{str(error).removeprefix(str(where))}"
             ) from None
         days[texts.filled] = _array_days(times)[texts.filled]
-    return days
+        offsets[texts.filled] = written_offsets(texts)[texts.filled]
+    return days, offsets

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from fastboot._cells import Notes, Spelling
+from fastboot._cells import Notes
 from fastboot._data.arrays import Doubles
-from fastboot._data.coding import Coding
+from fastboot._data.coding import Coding, ColumnCode
 from fastboot._data.columns import level_name, offers
 from fastboot._data.limits import MAX_VALUE
 
@@ -20,10 +20,11 @@ def _as_float32(value: float) -> float:
     return float(np.float32(value)) if abs(value) < _MOST_OF_FLOAT32 else value
 
 
-def _code_numbers(spelling: Spelling) -> dict[float, int]:
+def _code_numbers(column: ColumnCode) -> dict[float, int]:
     """As the coding numbers special codes, and 0 for a missing code."""
+    spelling = column.spelling
     special = {_as_float32(code): number for number, code in enumerate(spelling.special_codes, 1)}
-    return special | dict.fromkeys(map(_as_float32, spelling.missing_codes), 0)
+    return special | dict.fromkeys(map(_as_float32, (*spelling.missing_codes, *column.other_codes)), 0)
 
 
 class UsualRows:
@@ -41,7 +42,7 @@ class UsualRows:
         self._n_derived = len(coding.columns) - len(coding.given)
         # For each column that has codes: the places of its derived columns, and each code's number there.
         self._codes = [
-            (place, np.flatnonzero(coding.sources == place)[1:].tolist(), _code_numbers(code.spelling))
+            (place, np.flatnonzero(coding.sources == place)[1:].tolist(), _code_numbers(code))
             for place, code in enumerate(coding.given)
             if self._applies
             and code.levels is None

@@ -24,6 +24,7 @@ class ColumnEntry(Struct):
     clock: Clock = Clock()
     has_placeholders: bool = False
     checksum: int | None = None
+    other_codes: tuple[float, ...] = ()
 
 
 def codes_from(entries: Sequence[ColumnEntry]) -> tuple[ColumnCode, ...]:

@@ -38,6 +38,10 @@ def what_it_takes(code: ColumnCode) -> str:
 
 def unit_of(code: ColumnCode) -> str | None:
     """How a numeric column that did not arrive as numbers is counted."""
+    if code.clock.is_wall:
+        return "days since 1970-01-01 00:00, by the local clock"
+    if code.spelling.unit == "%":
+        return "a percentage, as 50 for 50%"
     if code.time:
         return "days since 1970-01-01 00:00 UTC" if code.time == DATE else "days"
     return "1 for true and 0 for false" if code.boolean else None
@@ -58,8 +62,8 @@ def encode(graph: Graph, coding: Coding, names: list[str], summaries: Sequence[C
             column = level_places(graph, column, code, coding)
         elif code.time:
             column = read_days(graph, column, code, summaries[place].span if summaries else None)
-        elif code.spelling.missing_codes:
-            is_code = graph("Greater", _code_numbers(graph, column, code.spelling.missing_codes), 0.0)
+        elif codes := (*code.spelling.missing_codes, *code.other_codes):
+            is_code = graph("Greater", _code_numbers(graph, column, codes), 0.0)
             column = graph("Where", is_code, np.nan, column)
         columns.append(column)
     across = graph.constant(np.array([1], np.int64))

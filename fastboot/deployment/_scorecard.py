@@ -59,6 +59,7 @@ class Scorecard(Shown):
     ================  ==============================================================================================
     `missing`         The `points` of a missing cell, in the place of all that follows.
     `means_missing`   A cell of this column that equals `value` is missing.
+    `other_codes`     So is one that equals a number listed in `value`: a customary code that training lacked.
     `code`            The `points` of a cell that equals `value`, a special code, in the place of all that follows.
     `per_unit`        A line: the cell times `points`.
     `lower`, `upper`  If they are given, first hold the cell within these two values.
@@ -66,8 +67,9 @@ class Scorecard(Shown):
                       first or last, take its points.
     `level`           The `points` of the category `value`. The commonest has 0.
     `other`           The `points` of any category that is not listed: a new one, or one that was too rare to name.
-    `unit`            How the cell is counted: a date as days since 1970-01-01 00:00 UTC, a duration as days, and
-                      true or false as 1 or 0. A date that stands for none, such as 9999-12-31, is missing.
+    `unit`            How the cell is counted: a date as days since 1970-01-01 00:00 UTC, or by the local clock if
+                      training had no zone; a duration as days; 50% as 50; and true or false as 1 or 0.
+                      A date that stands for none, such as 9999-12-31, is missing.
     `source`          This column is the hour, weekday or month of the date `value`, in the time zone of its `unit`.
                       A level such as "6 to 8" includes both ends.
     ================  ==============================================================================================
@@ -188,6 +190,8 @@ class Scorecard(Shown):
             )
         if any(code.spelling.special_codes for code in self._coding.given):
             text += " A cell that holds a listed code gets that code's points, and no others for its column."
+        if any(code.other_codes for code in self._coding.given):
+            text += " In a column with codes, other customary ones are missing; the file lists them."
         if any(code.has_placeholders for code in self._coding.given):
             text += " A date that stands for none, such as 9999-12-31, is missing."
         if self._coding.missing:

@@ -41,7 +41,9 @@ def _columns(equation: Equation, coding: Coding) -> list[_Column]:
         if code.source is None:
             columns.append(_Column(code, points, unit_of(code), {}))
         elif code.is_cycle:
-            columns.append(_Column(code, points, f"in the time zone {coding.columns[place].clock.name}", {}))
+            clock = coding.columns[place].clock
+            unit = "by the local clock" if clock.is_wall else f"in the time zone {clock.name}"
+            columns.append(_Column(code, points, unit, {}))
         elif isinstance(points, LevelPoints):
             # The model takes such a cell as missing, and adds the points of its code.
             source = columns[place]
@@ -67,6 +69,8 @@ def _entries_of(column: _Column) -> Iterator[Entry]:
     if unit:
         yield Entry(code.name, "unit", unit)
     yield from (Entry(code.name, "means_missing", number) for number in code.spelling.missing_codes)
+    if code.other_codes:
+        yield Entry(code.name, "other_codes", "any of " + " ".join(map(digits, code.other_codes)))
     yield from (Entry(code.name, "code", *pair) for pair in codes.items())
     if isinstance(own, Line):
         yield Entry(code.name, "per_unit", None, own.per_unit)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastboot._data import Coding, ColumnCode, Columns, Dataset, Doubles, Features, Places, Transform, offers
+from fastboot.engine._screened_numbers import ScreenedNumbers
 from fastboot.engine._wrapped import is_search, library, members, parts, will_predict
 
 SOURCE, FRAME, NUMBERS = "source", "frame", "numbers"
@@ -125,8 +126,8 @@ def _own_categories(source: Any) -> dict[int, Any]:
 class Feed:
     """Settled once for an estimator and a table, so that new rows are given as the training rows were.
 
-    kind: SOURCE is X as the user gave it. FRAME has its columns as numbers and categories, with cells left missing.
-        NUMBERS are the standard inputs, with missing cells filled.
+    kind: SOURCE is X as the user gave it, but for its screened `numbers`. FRAME has its columns as numbers and
+        categories, with cells left missing. NUMBERS are the standard inputs, with missing cells filled.
     between_steps: scikit-learn's `transform_output`, which a worker does not inherit from the caller.
     levels: of each column, by its place, that must have the categories of training.
     names: of a frame's columns. as_text: the places of those that CatBoost is to take for categories.
@@ -139,6 +140,7 @@ class Feed:
     names: tuple[str, ...] = ()
     as_text: tuple[int, ...] = ()
     n_inputs: int | None = None
+    numbers: ScreenedNumbers = field(default_factory=ScreenedNumbers)
 
     @classmethod
     def of(cls, estimator: Any, dataset: Dataset) -> Feed:
@@ -156,10 +158,11 @@ class Feed:
             return cls(FRAME, between_steps, levels, _names(readers, coding), _as_text(readers, coding))
         if not _codes_its_own_columns(estimator, coding):
             return cls(NUMBERS, between_steps, n_inputs=coding.n_inputs)
+        numbers = ScreenedNumbers.of(estimator, dataset.features)
         if not any(will_predict(one) and _takes_categories(one, 1) for one in parts(estimator)):
-            return cls(SOURCE, between_steps)
+            return cls(SOURCE, between_steps, numbers=numbers)
         typed = {place: Levels.of(code, own[place]) for place, code in codes.items() if place in own}
-        return cls(SOURCE, between_steps, typed)
+        return cls(SOURCE, between_steps, typed, numbers=numbers)
 
     @property
     def needs_source(self) -> bool:
@@ -174,9 +177,12 @@ class Feed:
     def table(self, features: Features, transform: Transform) -> Any:
         if self.kind == NUMBERS:
             return np.ascontiguousarray(transform.filled(features.inputs)[:, : self.n_inputs])
-        return self._frame(features.values) if self.kind == FRAME else self._retyped(features.source)
+        if self.kind == FRAME:
+            return self._frame(features.values)
+        return self._retyped(self.numbers.table(features, transform))
 
     def training_table(self, features: Features, transform: Transform) -> Any:
+        self.numbers.learn(features, transform)
         table = self.table(features, transform)
         if self.kind == FRAME:
             # Histogram boosting fails on a column of numbers with none in it. A constant is as useless.

@@ -415,9 +415,13 @@ class Model(Predictor):
         level where those were pooled. Unlike `predict`, the graph cannot warn of such a level, and does not fold
         look-alike characters such as full-width letters.
 
+        A percentage is 50 for 50%. If a date has an hour, weekday or month and training had no time zone, it counts by
+        the local clock, and not in UTC. Each input's `takes` in the metadata says so.
+
         A date may also be in seconds, milliseconds, microseconds or nanoseconds since 1970, as ``to_numpy(float)``
-        gives it, if it and all the training dates lie after April 1973: the units can then be told apart. Any other
-        number too large to be days fails the run, in a node that names the column.
+        gives it, if it and all the training dates lie after April 1973: the units can then be told apart. It may
+        always be a number such as 20211227. Any other number too large to be days fails the run, in a node that
+        names the column.
 
         **Outputs.** `prediction` has the shape (n_rows,), and holds the label decided, in the labels' own type, or the
         value as float64. For classes, `probabilities` is float64 of shape (n_rows, n_classes), in the order of

@@ -21,10 +21,10 @@ _CATEGORY_SETTINGS = ("cat_features", "categorical_features", "categorical_featu
 
 
 def _selections(estimator: Any) -> Iterator[Any]:
-    """Each way in which it, or a part of it, picks columns."""
+    """Each way in which it, or a part of it, picks columns. One that is to be dropped must be there too."""
     for part in parts(estimator):
         settings = part.get_params(deep=False)
-        yield from (columns for _, step, columns in settings.get("transformers") or () if step != "drop")
+        yield from (columns for _, _, columns in settings.get("transformers") or ())
         yield from (
             settings[name] for name in _CATEGORY_SETTINGS if not isinstance(settings.get(name), str | None)
         )
