@@ -1,6 +1,7 @@
 """Read a column as dates or durations, or refuse where that would take a guess."""
 
 import re
+from contextlib import suppress
 from typing import Any, NoReturn
 
 import numpy as np
@@ -20,6 +21,7 @@ _FORMS = (
     *("%Y-%m", "%Y%m%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%b %Y", "%B %Y"),
 )
 _DAY_AND_CLOCK = re.compile(r"(?=.*\d{4})(.+?)(?:(?:,?[ T]|(?<=\d{4}):)(\d\d?:\d\d.*?)(?: UTC)?)?")
+_ISO = re.compile(r"[1-9]\d{3}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?", re.ASCII)
 # A quarter, Stata's month, and pandas' week.
 _PERIOD = re.compile(r"(\d{4})[ -]?Q([1-4])|(\d{4})M(0?[1-9]|1[0-2])|(\d{4}-\d\d-\d\d)/\d{4}-\d\d-\d\d")
 # What databases write for no date, though no calendar has it.
@@ -171,6 +173,10 @@ def read_dates(
     def refuse(faulty: NDArray[np.bool_], fault: str) -> NoReturn:
         _refuse(where, texts, faulty, f"{fault}; write the dates as YYYY-MM-DD{also}")
 
+    # Most dates are written so, and NumPy reads them a hundred times as fast.
+    if all(map(_ISO.fullmatch, texts.words)):
+        with suppress(ValueError):
+            return np.array([*texts.words, "NaT"], "datetime64[us]")[texts.codes], None
     if any(_NO_DATE.fullmatch(word.strip().upper()) for word in texts.words):
         texts = texts.without(lambda word: bool(_NO_DATE.fullmatch(word.strip().upper())))
     cells = np.array([_day_and_clock(word) for word in texts.words], dtype=object).reshape(-1, 2)

@@ -22,6 +22,18 @@ _CHANGED_SHARE = 1.05
 Groups = NDArray[np.int32] | None
 
 
+def joined_groups(groups: NDArray[np.int32], partners: Places) -> Groups:
+    """Join each row's group to that of its partner, another row. None if one would then hold most rows."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    n_groups, ends = int(groups.max()) + 1, (groups, groups[partners])
+    links = coo_array((np.ones(len(groups)), ends), shape=(n_groups, n_groups))
+    joined = connected_components(links, directed=False)[1].astype(np.int32)[groups]
+    is_useful = np.bincount(joined).max() <= max(_LARGEST_GROUP * len(joined), np.bincount(groups).max())
+    return joined if is_useful else None
+
+
 @dataclass(frozen=True, eq=False)
 class Copying:
     """What was found. `originals` (n_rows,) is the first row that each is a copy of, or itself.
@@ -84,13 +96,7 @@ class Copying:
         if self.groups is None:
             return np.unique(originals, return_inverse=True)[1].astype(np.int32)
 
-        from scipy.sparse import coo_array
-        from scipy.sparse.csgraph import connected_components
-
-        n_groups, ends = int(self.groups.max()) + 1, (self.groups, self.groups[originals])
-        links = coo_array((np.ones(len(self.groups)), ends), shape=(n_groups, n_groups))
-        joined = connected_components(links, directed=False)[1].astype(np.int32)[self.groups]
-        if np.bincount(joined).max() <= max(_LARGEST_GROUP * len(joined), np.bincount(self.groups).max()):
+        if (joined := joined_groups(self.groups, originals)) is not None:
             return joined
         if self.is_asked:
             raise ValueError("copies='together' would make one group of most rows, as groups share rows")

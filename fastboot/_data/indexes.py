@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from fastboot._data.columns import offers
 
 _SAMPLED_ROWS, _SAMPLED_COLUMNS = 5_000, 200
-# A correlation of so many standard errors is no chance, even as the largest of many.
-_CLEAR = 4.5
+# A correlation of so many standard errors is seldom chance.
+_CLEAR = 2.8
 
 
 def index_of(values: Any) -> Any:
@@ -35,7 +35,7 @@ def _scores(values: Any) -> NDArray[np.float64]:
 
 
 def _belong_by_position(X: Any, values: Any, by_label: NDArray[np.intp]) -> bool:
-    """Whether the rows are plainly related as they stand, and not as their labels would pair them.
+    """Whether the rows are related as they stand, and more so than as their labels would pair them.
 
     That is so after a shuffle, if only one of the two then lost its labels, as to a scaler.
     """
@@ -45,7 +45,7 @@ def _belong_by_position(X: Any, values: Any, by_label: NDArray[np.intp]) -> bool
         np.abs(inputs.T @ _scores(values.iloc[order])).max() / np.sqrt(len(rows))
         for order in (rows, by_label[rows])
     )
-    return bool(in_place > max(_CLEAR, 1.5 * paired))
+    return bool(in_place > max(_CLEAR, paired))
 
 
 def _order(X: Any, values: Any, name: str) -> NDArray[np.intp] | None:

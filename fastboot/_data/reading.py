@@ -19,17 +19,25 @@ from fastboot._data.dataset import Dataset, Features
 from fastboot._data.indexes import aligned
 from fastboot._data.order import time_ranks
 from fastboot._data.outliers import wild_remark, wild_rows
-from fastboot._data.related import relate
+from fastboot._data.related import CodedRows, relate
 from fastboot._data.remarks import gathered
 from fastboot._data.row_costs import amounts, cost_columns, named_columns
 from fastboot._data.rows import Rows
 from fastboot._data.screening.codes import target_codes
-from fastboot._data.screening.frames import Frames
+from fastboot._data.screening.frames import Frames, index_variables
 from fastboot._data.screening.monotone import against_the_data
 from fastboot._data.screening.reader_notes import ReaderNotes
 from fastboot._data.screening.screen import Request, Screening, screen
 from fastboot._data.screening.variables import NUMBER
-from fastboot._data.targets import CLASSIFICATION, Task, read_targets, sign_bounds, stray_labels
+from fastboot._data.targets import (
+    CLASSIFICATION,
+    Task,
+    read_targets,
+    settled_labels,
+    sign_bounds,
+    stray_labels,
+    words_for_none,
+)
 from fastboot._data.vectors import VectorLike, as_vector, group_numbers, row_weights, without_unit
 from fastboot._primitives import find_copies
 from fastboot._text import Grave, counted, gravest_first, joined
@@ -53,19 +61,27 @@ def _kept(keep: Keep, columns: Columns, y: Any) -> tuple[set[str], bool]:
     return names - of_target, bool(names & of_target)
 
 
-def _without_codes(y: VectorLike, weights: Doubles, warnings: list[str]) -> tuple[NDArray[Any], Doubles]:
-    """A row whose target is a code for no value keeps its place, and counts for nothing."""
+def _without_codes(
+    y: VectorLike, task: str, weights: Doubles, warnings: list[str]
+) -> tuple[NDArray[Any], Doubles]:
+    """A row whose target is a word or a code for no value keeps its place, and counts for nothing."""
     values = as_vector("y", y, len(weights))
-    if not (codes := target_codes(values)):
-        return values, weights
-    is_coded = np.isin(values, codes)
-    warnings.append(
-        Grave(
-            f"y is {joined(f'{code:.10g}' for code in codes)} in {counted(int(is_coded.sum()), 'row')}, taken for no "
-            f"value, so they count neither in training nor in any score; {_TO_KEEP_THE_TARGET}"
+    is_coded, shown = np.zeros(len(values), bool), list[str]()
+    if values.dtype.kind == "U" and (words := words_for_none(values)):
+        is_coded, shown = np.isin(values, words), list(map(repr, words))
+        values = _with_stand_ins(values, is_coded)
+    values = settled_labels(values, task) if values.dtype.kind == "U" else values
+    if codes := target_codes(values, task == CLASSIFICATION):
+        is_coded |= np.isin(values, codes)
+        values, shown = _with_stand_ins(values, is_coded), [*shown, *(f"{code:.10g}" for code in codes)]
+    if shown:
+        warnings.append(
+            Grave(
+                f"y is {joined(shown)} in {counted(int(is_coded.sum()), 'row')}, taken for no value, so they count "
+                f"neither in training nor in any score; {_TO_KEEP_THE_TARGET}"
+            )
         )
-    )
-    return _with_stand_ins(values, is_coded), weights * ~is_coded
+    return values, weights * ~is_coded
 
 
 def _with_stand_ins(values: NDArray[Any], is_replaced: Flags) -> NDArray[Any]:
@@ -96,7 +112,7 @@ def _screened(
     columns: Columns, notes: ReaderNotes, rows: Rows, request: Request, warnings: list[str]
 ) -> tuple[Screening, Any]:
     """Also return the table to learn from."""
-    frames, hidden = Frames(columns), notes.hidden(columns.source)
+    frames, hidden = Frames(columns), [*notes.hidden(columns.source), *index_variables(columns)]
     variables = frames.variables(request.keep, warnings)
     request = request._replace(hidden=[variable.name for variable in hidden], groups=rows.groups)
     screening = screen([*variables, *hidden], rows.targets, bool(rows.task.n_classes), request)
@@ -136,11 +152,8 @@ def read_dataset(
     """
     choice("copies", copies, COPIES)
     columns = Columns(X)
-    n_rows, notes, is_screened = (
-        columns.n_rows,
-        ReaderNotes.of(columns.source),
-        columns.is_frame or purpose == "judge",
-    )
+    n_rows, notes = columns.n_rows, ReaderNotes.of(columns.source)
+    is_screened = columns.is_frame or purpose == "judge"
     kept, keeps_target = _kept(keep, columns, y)
     mends_target = is_screened and purpose != "score later" and not (keeps_target or notes.keeps_target)
     vectors = aligned(X, y=y, groups=groups, sample_weight=sample_weight, time=time)
@@ -150,8 +163,9 @@ def read_dataset(
 
     with gathered() as warnings:
         y = vectors["y"]
-        if mends_target and task != CLASSIFICATION:
-            y, weights = _without_codes(y, weights, warnings)
+        if mends_target:
+            speaks_of_classes = task == "auto" and (costs is not None or positive is not None)
+            y, weights = _without_codes(y, CLASSIFICATION if speaks_of_classes else task, weights, warnings)
         settled, targets = _task_and_targets(y, n_rows, task, costs, positive, implied)
         rows = Rows(
             settled, targets, group_numbers(vectors["groups"], n_rows), time_ranks(vectors["time"], n_rows)
@@ -167,6 +181,7 @@ def read_dataset(
             request = Request(
                 keep={*kept, *notes.keep},
                 needed={*needed, *notes.needed, *in_costs, *(monotone or ())},
+                rows=None if weights.all() else np.flatnonzero(weights),
                 has_time=time is not None,
                 is_file=notes.is_file,
                 is_array=not columns.is_frame,
@@ -193,14 +208,12 @@ def read_dataset(
             rows, weights = relate(
                 rows,
                 screening,
-                coding,
-                values,
-                firsts,
+                CodedRows(coding, values, firsts),
                 weights,
-                copies,
-                may_go_forward,
-                purpose == "judge",
                 warnings,
+                copies=copies,
+                may_go_forward=may_go_forward,
+                may_drop_rows=purpose == "judge",
             )
         else:
             rows = rows.with_copies(copies, values, firsts, weights)

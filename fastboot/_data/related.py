@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import choice
-from fastboot._data.arrays import Doubles, Flags
+from fastboot._data.arrays import Doubles
 from fastboot._data.coding import Coding
 from fastboot._data.columns import Columns
-from fastboot._data.copies import APART, AUTO, COPIES
+from fastboot._data.copies import APART, AUTO, COPIES, joined_groups
 from fastboot._data.dataset import Features
 from fastboot._data.rows import Rows
+from fastboot._data.screening.autocorrelation import is_sorted
 from fastboot._data.screening.frames import plain_variables
-from fastboot._data.screening.neighbours import Space
+from fastboot._data.screening.near_copies import near_copies
 from fastboot._data.screening.screen import Order, Screening, subjects_in
+from fastboot._data.screening.smote import interpolated
+from fastboot._data.screening.space import Space
 from fastboot._primitives import find_copies
 from fastboot._text import Grave
 
@@ -26,15 +30,15 @@ _N_PERIODS = 16
 _LEAST_TRAINED_ON = 0.2
 
 
-def _grouped(rows: Rows, groups: NDArray[np.int32], related: str) -> Rows:
-    return replace(rows, groups=groups, related=related)
-
-
 def _can_go_forward(rows: Rows, times: NDArray[np.int32]) -> bool:
-    """Whether the earlier half has enough to learn from, and the later half every class to judge."""
+    """Whether the first fit has enough to learn from, and the later half every class to judge."""
     before = np.bincount(times).cumsum()[:-1] / rows.n_rows
-    is_early = times <= np.abs(before - 0.5).argmin()
-    drawn = is_early if rows.groups is None else is_early & ~np.isin(rows.groups, rows.groups[~is_early])
+    half, first_fold = (np.abs(before - share).argmin() for share in (0.5, 0.5 + 1 / 16))
+    drawn = is_early = times <= half
+    if rows.groups is not None:
+        drawn = is_early & ~np.isin(
+            rows.groups, rows.groups[~is_early & (times <= max(first_fold, half + 1))]
+        )
     if drawn.mean() < _LEAST_TRAINED_ON:
         return False
     n_classes = rows.task.n_classes
@@ -43,9 +47,27 @@ def _can_go_forward(rows: Rows, times: NDArray[np.int32]) -> bool:
     )
 
 
+def _grouped(rows: Rows, groups: NDArray[np.int32], related: str, warnings: list[str]) -> Rows:
+    """Keep these groups whole too, as far as the rows' own groups and times allow."""
+    if rows.groups is not None:
+        leaders = np.unique(groups, return_index=True)[1][groups]
+        joined = joined_groups(rows.groups, leaders)
+        if joined is None or joined.max() == rows.groups.max():
+            return rows
+        groups = joined
+    grouped = replace(rows, groups=groups, related=related)
+    # Later rows of the same subjects are then all that there is to predict.
+    if rows.times is not None and not _can_go_forward(grouped, rows.times):
+        return rows
+    warnings.append(Grave(f"{related}, so each is resampled as one; {IF_INDEPENDENT}"))
+    return grouped
+
+
 def _in_order(rows: Rows, order: Order, may_go_forward: bool, warnings: list[str]) -> Rows:
-    # A row without a date is only trained on.
-    times = np.unique(np.fmax(order.times, np.nanmin(order.times)), return_inverse=True)[1].astype(np.int32)
+    # A row without a date has that of the row above, if the table is in order, and is otherwise only trained on.
+    above = np.maximum.accumulate(np.where(np.isnan(order.times), 0, np.arange(rows.n_rows)))
+    dates = order.times[above] if is_sorted(order.times) else order.times
+    times = np.unique(np.fmax(dates, np.nanmin(dates)), return_inverse=True)[1].astype(np.int32)
     related = f"rows resemble their neighbours in the order of {order.column!r}"
     if may_go_forward and _can_go_forward(rows, times):
         warnings.append(Grave(f"{related}, so each is judged by fits to earlier rows; {IF_INDEPENDENT}"))
@@ -55,82 +77,84 @@ def _in_order(rows: Rows, order: Order, may_go_forward: bool, warnings: list[str
     warnings.append(Grave(f"{related}, so whole periods are held out together; {IF_INDEPENDENT}"))
     counts = np.bincount(times)
     periods = np.unique((counts.cumsum() - counts) * _N_PERIODS // len(times), return_inverse=True)[1]
-    return _grouped(rows.as_given, periods.astype(np.int32)[times], related)
+    return replace(rows.as_given, groups=periods.astype(np.int32)[times], related=related)
 
 
-def _with_copies(
-    rows: Rows, copies: str, values: Doubles, firsts: NDArray[np.int32], weights: Doubles, is_stamp: Flags
-) -> Rows:
-    """Copies may have been numbered or dated afterwards, and then differ in that column alone."""
-    if is_stamp.any():
-        unstamped = np.ascontiguousarray(values[:, ~is_stamp])
+class CodedRows(NamedTuple):
+    """The coded table. `firsts` (n_rows,) is the first row identical to each."""
+
+    coding: Coding
+    values: Doubles
+    firsts: NDArray[np.int32]
+
+
+def _with_copies(rows: Rows, copies: str, cells: CodedRows, weights: Doubles, stamps: list[str]) -> Rows:
+    """Copies may have been numbered or dated afterwards, and then differ in those `stamps` alone."""
+    coding, values, firsts = cells
+    if stamps:
+        unstamped = np.ascontiguousarray(values[:, [coding.names[at] not in stamps for at in coding.sources]])
         found = rows.with_copies(AUTO, unstamped, find_copies(unstamped, rows.targets), weights)
         if found.copying:
             return found
     return rows.with_copies(copies, values, firsts, weights)
 
 
+def _without_oversampling(rows: Rows, weights: Doubles) -> tuple[Rows, Doubles]:
+    copying = rows.copying
+    if copying is None or copying.is_asked or not copying.oversampled(rows.task, rows.targets):
+        return rows, weights
+    return replace(rows, copying=replace(copying, are_left_out=True)), weights * copying.is_original
+
+
 def relate(
     rows: Rows,
     screening: Screening,
-    coding: Coding,
-    values: Doubles,
-    firsts: NDArray[np.int32],
+    cells: CodedRows,
     weights: Doubles,
+    warnings: list[str],
+    *,
     copies: str,
     may_go_forward: bool,
     may_drop_rows: bool,
-    warnings: list[str],
 ) -> tuple[Rows, Doubles]:
-    """Return the rows with their groups, copies and times, and their weights, which are 0 for what oversampling added.
-
-    `firsts` (n_rows,) is the first row identical to each.
-    """
+    """Return the rows with their groups, copies and times, and their weights, which are 0 for oversampled rows."""
     if copies == APART:
         return rows, weights
-    if subjects := screening.subjects:
+    has_classes, is_first = bool(rows.task.n_classes), cells.firsts == np.arange(rows.n_rows)
+    # Rows that were copied with their identifier are no subjects.
+    if (subjects := screening.subjects) and not (
+        np.count_nonzero(is_first) == subjects.groups.max() + 1
+        and _with_copies(rows, copies, cells, weights, []).copying
+    ):
         related = f"the rows come from {subjects.groups.max() + 1:,} subjects, which {subjects.column!r} tells apart"
-        warnings.append(Grave(f"{related}, so each subject is resampled as one; {IF_INDEPENDENT}"))
-        rows = _grouped(rows, subjects.groups, related)
+        rows = _grouped(rows, subjects.groups, related, warnings)
 
-    has_classes = bool(rows.task.n_classes)
-    distinct = np.flatnonzero((firsts == np.arange(rows.n_rows)) & (weights > 0))
-    is_stamp = np.array([coding.names[source] in screening.stamps for source in coding.sources])
-    is_measured = np.array(
-        [code.levels is None and not (code.time or code.source) for code in coding.columns]
-    )
-    space = Space.of(
-        values, is_measured, distinct, rows.targets if has_classes else np.zeros(rows.n_rows, np.int32)
-    )
-    if space and may_drop_rows and len(synthetic := space.interpolated()):
-        weights = weights * ~np.isin(firsts, synthetic)
+    distinct = np.flatnonzero(is_first & (weights > 0))
+    is_measured = np.array([code.levels is None and not code.time for code in cells.coding.columns])
+    space = Space.of(cells.values, is_measured, distinct)
+    if (
+        has_classes
+        and may_drop_rows
+        and len(synthetic := interpolated(cells.values, is_measured, space, distinct, rows.targets))
+    ):
+        weights, distinct = weights * ~np.isin(cells.firsts, synthetic), np.setdiff1d(distinct, synthetic)
         warnings.append(
             Grave(
                 f"{len(synthetic):,} of the {rows.n_rows:,} rows are interpolated between others, as SMOTE makes them, "
                 "and were left out; if they are real, give copies='apart' (--copies apart)"
             )
         )
-        space = None
-    rows = _with_copies(rows, copies, values, firsts, weights, is_stamp)
-    if (
-        may_drop_rows
-        and (copying := rows.copying)
-        and not copying.is_asked
-        and copying.oversampled(rows.task, rows.targets)
-    ):
-        rows, weights = (
-            replace(rows, copying=replace(copying, are_left_out=True)),
-            weights * copying.is_original,
-        )
+    is_grouped = rows.related is not None
+    rows = _with_copies(rows, copies, cells, weights, screening.stamps)
+    if may_drop_rows:
+        rows, weights = _without_oversampling(rows, weights)
     if screening.order:
-        rows = _in_order(rows, screening.order, may_go_forward, warnings)
-    is_open = rows.groups is None and rows.times is None
-    if space and is_open and (clusters := space.near_copies(rows.targets, has_classes)) is not None:
-        related = (
-            f"the rows lie in {clusters.max() + 1:,} tight clusters that share a target, as subjects' rows do"
-        )
-        warnings.append(Grave(f"{related}, so each is resampled as one; {IF_INDEPENDENT}"))
-        rows = _grouped(rows, clusters, related)
+        return _in_order(rows, screening.order, may_go_forward, warnings), weights
+    if space and not (is_grouped or rows.copying):
+        clusters = near_copies(space, distinct, rows.targets, has_classes)
+        if clusters is not None:
+            related = f"the rows lie in {clusters.max() + 1:,} tight clusters that share a target, as subjects' rows do"
+            rows = _grouped(rows, clusters, related, warnings)
     return rows, weights
 
 
@@ -142,7 +166,7 @@ def related_new_rows(
     screening = Screening([])
     if choice("copies", copies, COPIES) != APART and rows.groups is None:
         screening = subjects_in(plain_variables(columns), rows.targets, bool(rows.task.n_classes))
-    firsts = find_copies(features.values, rows.targets)
+    cells = CodedRows(features.coding, features.values, find_copies(features.values, rows.targets))
     return relate(
-        rows, screening, features.coding, features.values, firsts, weights, copies, False, True, warnings
+        rows, screening, cells, weights, warnings, copies=copies, may_go_forward=False, may_drop_rows=True
     )

@@ -20,11 +20,14 @@ TASKS = ("auto", CLASSIFICATION, REGRESSION)
 SQUARED_ERROR = "squared error"
 MOST_INFERRED_CLASSES = 20
 _STRAY_ROWS, _ROWS_TO_TELL = 2, 20
-# Of two classes, the one that is not among these is the positive one.
-_NEGATIVE = frozenset({"0", "-1", "false", "no", "n", "neg", "negative", "absent", "falsch", "faux"})
+# Of two classes, the positive one is that beside a negative label, or else that with a positive one.
+_NEGATIVE = frozenset(
+    {"0", "-1", "false", "no", "n", "neg", "negative", "absent", "falsch", "faux", "nein", "non"}
+)
+_POSITIVE = frozenset({"true", "yes", "pos", "positive", "present", "wahr", "vrai", "ja", "oui"})
 # The largest of some counts is held by at most this share of the rows, or by a handful.
 _TAIL_SHARE, _HANDFUL = 0.01, 4
-_MANY_COUNTS = 10
+_LONG_TAIL, _MANY_COUNTS = 8, 10
 
 
 def _are_counts(distinct: NDArray[Any], n_rows: NDArray[np.intp]) -> bool:
@@ -40,10 +43,14 @@ def _are_counts(distinct: NDArray[Any], n_rows: NDArray[np.intp]) -> bool:
         return False
     # Zeros may be in excess, and make a peak of their own.
     body = n_rows[1:] if distinct[0] == 0 else n_rows
+    # So may the last value, if it stands for all beyond it.
+    is_long = len(distinct) >= _LONG_TAIL
+    body = body[:-1] if is_long else body
     steps = np.diff(body) / np.sqrt(body[1:] + body[:-1])
     peak = body.argmax()
     has_one_peak = (steps[:peak] > -3).all() and (steps[peak:] < 3).all()
     has_tail = n_rows[-1] <= min(max(_HANDFUL, _TAIL_SHARE * n_rows.sum()), n_rows.max() / 5)
+    has_tail |= is_long and n_rows[-3:].min() <= n_rows.max() / 4
     # Two classes and a few slips have no third common value.
     return bool(has_one_peak and has_tail and np.sort(n_rows)[-3] > _STRAY_ROWS)
 
@@ -68,13 +75,34 @@ def infer_task(values: NDArray[Any], implied: str | None = None) -> str:
 
 def default_positive(classes: NDArray[Any], counts: NDArray[np.intp]) -> int:
     """Of two classes, 1, true or yes. Otherwise the rarest, and the later in a tie."""
-    is_negative = [word_key(str(label)) in _NEGATIVE for label in classes[:3].tolist()]
-    if len(classes) == 2 and sum(is_negative) == 1:
-        return is_negative.index(False)
+    if len(classes) == 2:
+        labels = [word_key(str(label)) for label in classes.tolist()]
+        # "f" is false only beside "t".
+        for is_positive in (
+            [label not in _NEGATIVE for label in labels],
+            [label in _POSITIVE for label in labels],
+            [False, labels == ["f", "t"]],
+        ):
+            if sum(is_positive) == 1:
+                return is_positive.index(True)
     return len(classes) - 1 - int(counts[::-1].argmin())
 
 
-def _settled_labels(values: NDArray[np.str_], task: str) -> NDArray[Any]:
+def words_for_none(values: NDArray[np.str_]) -> list[str]:
+    """The labels that say that a row has none, such as "?". "NA" is a class among codes such as "EU"."""
+    words, counts = np.unique(values, return_counts=True)
+    missing = MissingWords(
+        not_missing=["NA"] * (sum(word.isupper() for word in words.tolist()) > len(words) / 2)
+    )
+    is_none = np.array([missing.in_text(word) for word in words.tolist()])
+    return (
+        words[is_none].tolist()
+        if np.count_nonzero(~is_none) > 1 and 2 * counts[is_none].sum() < len(values)
+        else []
+    )
+
+
+def settled_labels(values: NDArray[np.str_], task: str) -> NDArray[Any]:
     """Spell each label in one way, and read a quantity that is held as text, both as in a file."""
     words = np.unique(values)
     texts = Texts(words.searchsorted(values), words.tolist())
@@ -133,7 +161,7 @@ class Task:
         """Return (n_rows,) int32 class numbers, or float64 values, for new labels."""
         values = as_vector("y", y, n_rows)
         if not self.n_classes:
-            return _quantities(_settled_labels(values, REGRESSION) if values.dtype.kind == "U" else values)
+            return _quantities(settled_labels(values, REGRESSION) if values.dtype.kind == "U" else values)
         labels, inverse = np.unique(values, return_inverse=True)
         return np.array([class_number("y", label, self.classes) for label in labels], dtype=np.int32)[inverse]
 
@@ -163,7 +191,7 @@ def read_targets(
         raise ValueError("at least 2 rows are needed, got 1 sample")
     speaks_of_classes = costs is not None or positive is not None
     if values.dtype.kind == "U":
-        values = _settled_labels(values, CLASSIFICATION if speaks_of_classes and task == "auto" else task)
+        values = settled_labels(values, CLASSIFICATION if speaks_of_classes and task == "auto" else task)
     is_inferred = task == "auto" and not speaks_of_classes and values.dtype.kind in "iuf"
     if choice("task", task, TASKS) == "auto":
         task = infer_task(values, CLASSIFICATION if speaks_of_classes else implied)

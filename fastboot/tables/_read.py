@@ -117,9 +117,11 @@ def _weights_or_times(option: str, where: Where, column: Column, form: Format) -
     return values
 
 
-def _without_codes(name: str, column: Column, warnings: list[str]) -> Column:
+def _without_codes(name: str, column: Column, task: str, warnings: list[str]) -> Column:
     """A target such as -999 is missing, and its row is dropped as any other without a target."""
-    if isinstance(column, Texts) or not (codes := target_codes(column.values[~np.isnan(column.values)])):
+    if isinstance(column, Texts):
+        return column
+    if not (codes := target_codes(column.values[~np.isnan(column.values)], task == CLASSIFICATION)):
         return column
     warnings.append(
         Grave(
@@ -342,8 +344,8 @@ def read_table(
                 )
 
         name = names[roles.target]
-        if roles.target not in roles.keep and task != CLASSIFICATION:
-            columns[roles.target] = _without_codes(name, columns[roles.target], warnings)
+        if roles.target not in roles.keep:
+            columns[roles.target] = _without_codes(name, columns[roles.target], task, warnings)
         rows, n_dropped = _rows_with_target(name, columns, roles.target)
         lines = lines[rows]
         if n_dropped:

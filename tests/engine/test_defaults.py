@@ -102,7 +102,8 @@ def test_the_unit_of_the_weights_changes_nothing(entry, weights):
 
 
 @pytest.mark.parametrize(
-    "labels", [(1, 0), (True, False), (1, -1), (1.0, 0.0), ("Yes", "No"), ("pos", "neg")]
+    "labels",
+    [(1, 0), (True, False), (1, -1), (1.0, 0.0), ("Yes", "No"), ("pos", "neg"), ("T", "F"), ("yes", "other")],
 )
 def test_one_is_positive_whether_rarer_or_commoner(labels):
     assert [fb.fit(X, np.array(labels)[y], LINEAR).positive for y in (Y, 1 - Y)] == [labels[0]] * 2
@@ -121,6 +122,7 @@ def test_of_other_labels_the_rarer_is(labels):
         ([20, 70, 150, 200, 190, 150, 110, 60, 30, 12, 5, 2, 1], "regression"),
         ([700, 40, 70, 75, 55, 35, 15, 6, 2], "regression"),
         ([9400, 560, 25], "regression"),
+        ([500, 375, 280, 210, 160, 120, 90, 65, 50, 150], "regression"),
         ([700, 200, 100], "classification"),
         ([500, 300, 150, 50], "classification"),
         ([100] * 10, "classification"),
@@ -163,8 +165,10 @@ def test_other_slips_in_labels():
     y = np.array(["good", "bad", "Good "])[Y.mask(Y.index < 4, 2)]
     assert fb.fit(X, y, LINEAR, costs={" good": 2}).classes.tolist() == ["bad", "good"]
     assert fb.fit(X, np.array(["AA", "Aa", "aa"])[RATINGS % 3], LINEAR).classes.tolist() == ["AA", "Aa", "aa"]
-    with pytest.raises(ValueError, match="y is blank in row 0"):
-        fb.fit(X, np.array(["good", "bad", " "])[Y.mask(Y.index < 4, 2)])
+    assert fb.fit(X, np.array(["good", "bad", " "])[Y.mask(Y.index < 4, 2)]).classes.tolist() == [
+        "bad",
+        "good",
+    ]
     y = np.array(["good", "bad", "unsure"])[Y.mask(Y.index < 1, 2)]
     with pytest.warns(DataWarning, match="unsure"), pytest.raises(ValueError, match="unsure"):
         fb.tune(X, y, LINEAR, measure="auc", proportions="natural")

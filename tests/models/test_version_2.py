@@ -13,7 +13,7 @@ import pytest
 import fastboot as fb
 from tests.kernels.adamw_twin import dense_inputs
 from tests.models import test_version_1 as version_1
-from tests.models.cases import model_of, table
+from tests.models.cases import table
 
 FOLDER = Path(__file__).with_name("version_2")
 STORED = ["blend", "trees", "curves"]

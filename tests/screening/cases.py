@@ -90,6 +90,22 @@ UNFIT = {
     "gaps in one class": with_column(
         lambda rng, y: np.where(y == 2, np.nan, rng.random(len(y))), three_classes
     ),
+    "the classes with gaps": with_column(
+        lambda rng, y: np.where(rng.random(len(y)) < 0.3, None, np.where(y, "a", "b"))
+    ),
+    "a status for most events": with_column(
+        lambda rng, y: np.where(y * rng.random(len(y)) > 0.3, rng.choice(["a", "b", "c"], len(y)), "active")
+    ),
+    "reminders after the event": with_column(lambda rng, y: y * rng.poisson(1.5, len(y))),
+    "many statuses for each class": with_column(
+        lambda rng, y: codes(12 * y + rng.integers(0, 12, len(y))), lambda rng: plain(rng, 900)
+    ),
+    "a fee for one class": with_column(lambda rng, y: (y == 1) * rng.gamma(2, 9, len(y)), three_classes),
+    "classes merged": with_column(lambda rng, y: y > 0, three_classes),
+    "bands of the amount": with_column(lambda rng, y: pd.qcut(y, 5, labels=[*"abcde"]), amounts),
+    "the amount with gaps": with_column(
+        lambda rng, y: np.where(rng.random(len(y)) < 0.1, np.nan, y), amounts
+    ),
     "the amount with tax": with_column(lambda rng, y: (1.2 * y).round(), amounts),
     "the number of claims": with_column(lambda rng, y: (y > 0) * rng.integers(1, 3, len(y)), claims),
 }
@@ -159,6 +175,13 @@ RELATED = {
     "subjects that differ only in the target": visits(spread=30, label=codes),
     "subjects without a label": visits(spread=0.1, label=None),
     "subjects without a label, with a quantity": visits(150, spread=0.1, label=None, target="quantity"),
+    "looser subjects without a label": visits(80, 6, spread=0.15, label=None, width=6),
+    "keys of subject and visit": visits(
+        label=lambda subject: [f"S{number}_{row % 5}" for row, number in enumerate(subject)]
+    ),
+    "subjects in the index": lambda rng: ((table := visits()(rng))[0].set_index("c"), *table[1:]),
+    "few subjects with a quantity": visits(15, 30, label=codes, target="quantity"),
+    "one subject with most visits": visits(80, [250, *[6] * 79], label=codes),
     "subjects known by their measurements": baseline_measurements,
     "copies that were numbered": oversampled(lambda rng: np.arange(700)),
     "copies with random keys": oversampled(lambda rng: rng.choice(10**9, 700, replace=False)),
@@ -167,11 +190,12 @@ RELATED = {
 }
 
 
-def interpolated(width=6, n_new=300, decimals=None, n_classes=2, whole=False):
+def interpolated(width=6, n_new=300, decimals=None, n_classes=2, whole=False, are_ticks=False):
     """Return X, y and which rows are synthetic, by the rule of Chawla et al. (2002)."""
 
     def case(rng):
         X = rng.normal(size=(400, width)) * (300 if whole else 1)
+        X = (X > 0) * 1.0 if are_ticks else X
         y = np.digitize(np.arange(400), [45, 90][: n_classes - 1])
         parts, labels = [X], [y]
         for label in range(n_classes - 1):
@@ -188,6 +212,10 @@ def interpolated(width=6, n_new=300, decimals=None, n_classes=2, whole=False):
     return case
 
 
+def changed(case, change):
+    return lambda rng: (change((table := case(rng))[0]), *table[1:])
+
+
 SYNTHETIC = {
     "to equal classes": interpolated(),
     "a few": interpolated(n_new=45),
@@ -195,6 +223,10 @@ SYNTHETIC = {
     "forty columns": interpolated(40),
     "rounded": interpolated(decimals=3),
     "cast to whole numbers": interpolated(whole=True),
+    "two whole columns among others": changed(
+        interpolated(8), lambda X: (10 * X).astype({"x0": int, "x1": int})
+    ),
+    "ticks": interpolated(15, are_ticks=True),
     "two of three classes": interpolated(n_classes=3, n_new=250),
 }
 
@@ -210,6 +242,11 @@ def series(dates=days, is_shuffled=False, has_classes=True):
     return case
 
 
+def panel(rng):
+    X = pd.concat([wander(rng, 60, 5, 0.9).assign(day=days(60), shop=f"s{shop}") for shop in range(20)])
+    return X.drop(columns="x4").reset_index(drop=True), X.x4.to_numpy()
+
+
 SERIES = {
     "days": series(),
     "a quantity": series(has_classes=False),
@@ -218,6 +255,11 @@ SERIES = {
     "dates as numbers": series(lambda n_rows: days(n_rows).strftime("%Y%m%d").astype(int)),
     "ten rows a day": series(lambda n_rows: days(n_rows // 10).repeat(10)),
     "numbered steps": series(np.arange),
+    "three rows a numbered day": series(lambda n_rows: np.arange(n_rows) // 3),
+    "decimal years": series(lambda n_rows: 2001 + np.arange(n_rows) / 365),
+    "dates in the index": changed(series(), lambda X: X.set_index("c")),
+    "some dates missing": changed(series(), lambda X: X.assign(c=X.c.mask(X.index % 10 == 3))),
+    "a panel of shops": panel,
     "a trend": lambda rng: (
         normal(rng, 600, 3).assign(c=days(600)),
         np.arange(600) / 150 + rng.normal(size=600),
@@ -298,6 +340,26 @@ CLEAN = {
     "two hundred shops": shops(200, 2000),
     "shops with a floor area": shops(60, 1500, attribute=True),
     "shops with numbers": shops(50, 1500, "shop_id", lambda shop: shop + 100),
+    "thirty clients": shops(30, 3000, "client"),
+    "sorted shops": lambda rng: ((table := shops(100, 900)(rng))[0].sort_values("shop"), pd.Series(table[1])),
+    "postcodes with their own columns": changed(
+        shops(50, 3000, attribute=True),
+        lambda X: X.assign(a=np.sin(9 * X.floor), b=np.cos(7 * X.floor), d=X.floor % 0.1),
+    ),
+    "a precise measurement": lambda rng: (X := normal(rng, 500, 3), 3 * X.x0 + 0.1 * rng.normal(size=500)),
+    "a flag with a large effect": lambda rng: (
+        X := normal(rng, 500, 2).assign(c=rng.integers(0, 2, 500)),
+        8 * X.c + X.x0 + rng.normal(size=500),
+    ),
+    "a strong flag": lambda rng: (
+        X := normal(rng, 600, 2).assign(c=rng.random(600) < 0.2),
+        events(rng, 4 * X.c + X.x0 - 2),
+    ),
+    "years": lambda rng: (
+        X := normal(rng, 70, 1).assign(year=range(1950, 2020)),
+        X.year / 10 + rng.normal(size=70),
+    ),
+    "a smooth surface": lambda rng: (X := normal(rng, 1000, 3), np.sin(2 * X.x0) * X.x1 + X.x2),
     "a date that says nothing": with_column(lambda rng, y: days(len(y))),
     "a date of birth": born,
     "weekdays and seasons": weekly,

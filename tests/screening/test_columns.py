@@ -7,6 +7,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from sklearn.compose import make_column_transformer
+from sklearn.datasets import load_iris
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -105,6 +106,14 @@ def test_a_simulations_cut_is_named_and_used():
     assert list(read(X, X.x0 > 0.3).left_out) == ["x0"]
 
 
+@pytest.mark.parametrize("n_rows", [100, 150])
+def test_irises_are_just_easy(n_rows):
+    X, y = load_iris(return_X_y=True, as_frame=True)
+    dataset = read(X[:n_rows], y[:n_rows])
+    assert not dataset.left_out
+    assert len(dataset.remarks) == (n_rows == 100)
+
+
 def test_the_parts_of_a_total_give_it_away():
     frame = X.assign(casual=rng.poisson(np.exp(3 + X.x0)), members=rng.poisson(np.exp(4 - X.x1)), age=AGES)
     assert list(read(frame, frame.casual + frame.members).left_out) == ["casual", "members"]
@@ -158,6 +167,7 @@ def test_codes_that_differ_in_risk_each_get_their_own(codes):
     "cells",
     [
         np.resize([19, 49, 99], 300),
+        np.resize([10, 15, 20, 25, 35, 99], 300),
         np.resize([-1, 0, 1], 300),
         np.random.default_rng(3).normal(10, 5, 300).round().clip(-3),
         np.minimum(np.random.default_rng(4).exponential(30, 300).round(), 99),
@@ -166,6 +176,27 @@ def test_codes_that_differ_in_risk_each_get_their_own(codes):
 )
 def test_the_end_of_a_scale_is_no_code(cells):
     assert np.array_equal(read(X.assign(v=cells), Y).features.values[:, -1], cells)
+
+
+@pytest.mark.parametrize(("code", "scale"), [(-999, 2000), (9999, 20_000), (-32_768, 50), (365_243, 3000)])
+def test_a_heap_of_codes(code, scale):
+    is_coded = np.arange(300) % 10 == 0
+    values = read(X.assign(v=np.where(is_coded, code, (scale * X.x3).round(1))), Y).features.values
+    assert np.isnan(values[:, -1]).tolist() == is_coded.tolist()
+
+
+@pytest.mark.parametrize(
+    ("y", "word", "n_classes"), [(Y, "?", 2), (np.where(Y, "yes", "no"), "NA", 2), (AGES, "-999", 0)]
+)
+def test_rows_whose_target_is_a_word_for_none_count_for_nothing(y, word, n_classes):
+    is_coded = np.arange(300) % 15 == 0
+    dataset = read(X, np.where(is_coded, word, y.astype(str)))
+    assert (dataset.task.n_classes, (dataset.weights == 0).tolist()) == (n_classes, is_coded.tolist())
+
+
+def test_only_rows_that_count_are_screened():
+    counts = np.arange(300) < 150
+    assert list(read(X.assign(c=np.where(counts, Y, Y[::-1])), Y, sample_weight=counts).left_out) == ["c"]
 
 
 def test_rows_whose_target_is_a_code_count_for_nothing():

@@ -47,6 +47,12 @@ def test_found_subjects_are_as_given_ones():
     assert "120 subjects" in str(found).splitlines()[0]
 
 
+def test_groups_or_times_of_ones_own_do_not_divide_subjects():
+    pairs = np.argsort(np.argsort(SUBJECT, kind="stable")) // 2
+    assert auc(X, Y, groups=pairs, resampling=KFold(5)) < 0.65
+    assert auc(X, Y, time=np.arange(600)) < 0.65
+
+
 def test_a_scheme_that_cannot_keep_them_together_is_refused():
     with pytest.raises(ValueError, match=r"120 subjects, which 'c' tells apart.*copies='apart'"):
         fb.assess(X, Y, LINEAR, resampling=ClassBudget(100, n_resamples=3))

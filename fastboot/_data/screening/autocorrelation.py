@@ -1,6 +1,7 @@
 """What a date has to do with the target: whether it predicts it, and whether neighbours in time resemble each other."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -8,15 +9,15 @@ from fastboot._data.arrays import Doubles, Places
 from fastboot._data.screening.sample import Sample, polynomials, standardised
 from fastboot._data.screening.variables import TEXT, Variable
 
-_FEWEST_ROWS, _FEWEST_DATES, _MOST_UNDATED = 60, 8, 0.05
-_MOST_INPUTS = 30
+_FEWEST_ROWS, _FEWEST_DATES, _MOST_UNDATED = 40, 8, 0.3
+_MOST_INPUTS, _MOST_PANELS = 30, 2
 # Neighbours that share so much of the target's variance flatter a score. Of a class, most is chance in any case.
 _OF_CLASSES, _OF_A_QUANTITY = 0.03, 0.07
 # Standard errors: to change how rows are judged, as runs of several lengths are tried; and to use a date as an input.
 _CLEAR, _PLAIN = 4.5, 3.3
-# A row number is taken for a time only if the target and most inputs follow it this closely.
+# A number is taken for a time only if the target and most inputs follow it this closely.
 _SERIES = 0.5
-_YEAR = 365.25
+_YEAR, _ROWS_TO_TELL = 365.25, 20_000
 
 
 def _cycles(days: Doubles) -> Doubles:
@@ -65,41 +66,78 @@ def _can_order(days: Doubles, sample: Sample) -> bool:
     return bool(is_enough and np.isnan(dates).mean() <= _MOST_UNDATED)
 
 
+def _panels(days: Doubles, inputs: Sequence[Variable], sample: Sample) -> Iterator[Doubles]:
+    """Yield the sampled values of any column that has about one row for each of its values and each date."""
+    dates = np.unique(days, return_inverse=True)[1]
+    if 2 * dates.max() > len(days):
+        return
+    labels = (
+        variable.values[sample.rows]
+        for variable in inputs[:_MOST_INPUTS]
+        if variable.kind == TEXT or variable.is_whole
+    )
+    for values in labels:
+        distinct, numbers = np.unique(values, return_inverse=True)
+        n_pairs = len(np.unique(numbers * len(days) + dates)) if 10 * len(distinct) <= len(days) else 0
+        if n_pairs > 0.98 * len(days):
+            yield values
+
+
+def _shared(order: Places, labels: Doubles, residuals: Doubles, sample: Sample) -> float:
+    """The variance of the `residuals` that neighbours share, once each of the `labels` has its own level."""
+    numbers = np.unique(labels, return_inverse=True)[1]
+    levels = (
+        np.column_stack([np.bincount(numbers, column) for column in residuals.T])
+        / np.bincount(numbers)[:, None]
+    )
+    residuals = residuals - levels[numbers]
+    return _among_neighbours(sample, order, residuals) * float((residuals**2).sum(axis=1).mean())
+
+
 def autocorrelation(days: Doubles, inputs: Sequence[Variable], sample: Sample) -> float:
     """How much of the target's variance neighbours in time share, beyond what inputs and cycles explain; or 0.
 
-    A steady trend counts if the rows are in the order of the date, as a series' are. Otherwise the date is taken for a
-    trait such as the date of birth, whose trend holds for new rows too.
+    In a panel, such as of shops and weeks, they are also sought within each shop. A steady trend counts if the rows are
+    in the order of the date, as a series' are. Otherwise the date may be one of birth, whose trend holds for new rows.
     """
     if not _can_order(days, sample):
         return 0
-    steps = np.diff(days)
-    is_series = max(np.mean(steps >= 0), np.mean(steps <= 0)) > 0.9
+    is_series = is_sorted(days)
     sample, days = _dated(days, sample)
-    order, matters = days.argsort(kind="stable"), _OF_CLASSES if sample.has_classes else _OF_A_QUANTITY
-    if _among_neighbours(sample, order, sample.targets) < matters:
-        return 0
-    terms = [_cycles(days), *[polynomials(days, 3)] * (not is_series)]
-    residuals = sample.residuals(inputs[: min(_MOST_INPUTS, len(sample) // 20)], *terms)
-    shared = _among_neighbours(sample, order, residuals)
-    shared *= float((residuals**2).sum(axis=1).mean())
-    return shared if shared >= matters else 0
+    matters, most = _OF_CLASSES if sample.has_classes else _OF_A_QUANTITY, 0.0
+    for labels in (np.zeros(len(days)), *islice(_panels(days, inputs, sample), _MOST_PANELS)):
+        order = np.lexsort((days, labels))
+        if _shared(order, labels, sample.targets, sample) >= matters:
+            terms = [_cycles(days), *[polynomials(days, 3)] * (not is_series)]
+            residuals = sample.residuals(inputs[: min(_MOST_INPUTS, len(sample) // 20)], *terms)
+            most = max(most, _shared(order, labels, residuals, sample))
+    return most if most >= matters else 0
 
 
-def numbers_a_series(numbers: Doubles, inputs: Sequence[Variable], sample: Sample) -> bool:
-    """Whether a row number counts the steps of a series, and not the rows of a table that was merely sorted."""
-    ordered = [variable for variable in inputs if variable.kind != TEXT][:_MOST_INPUTS]
-    if not ordered or not _can_order(numbers, sample):
+def is_sorted(values: Doubles) -> bool:
+    """Whether they nearly always rise, or nearly always fall. Ties and gaps count for neither."""
+    steps = np.diff(values[:_ROWS_TO_TELL][~np.isnan(values[:_ROWS_TO_TELL])])
+    n_rises, n_falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    return bool(min(n_rises, n_falls) < 0.1 * max(n_rises, n_falls))
+
+
+def numbers_a_series(number: Variable, inputs: Sequence[Variable], sample: Sample) -> bool:
+    """Whether a number counts the steps of a series, and is not just what the table was sorted by."""
+    ordered = [variable for variable in inputs if variable.kind != TEXT and variable is not number][
+        :_MOST_INPUTS
+    ]
+    if not ordered or not _can_order(number.values, sample):
         return False
-    sample, numbers = _dated(numbers, sample)
+    sample, numbers = _dated(number.values, sample)
     order = numbers.argsort(kind="stable")
     changes = np.diff(sample.y[order])
     if min(np.count_nonzero(changes > 0), np.count_nonzero(changes < 0)) < 4:
         return False
     if _among_neighbours(sample, order, sample.targets) < _SERIES:
         return False
-    jumps = (np.diff(sample.scores(ordered)[order], axis=0) ** 2).mean(axis=0) / 2
-    return (
-        bool(np.median(1 - jumps) >= _SERIES)
-        and _among_neighbours(sample, order, sample.residuals(ordered)) >= _SERIES
-    )
+    trend = polynomials(numbers, 3)
+    # Inputs that merely grow with it, as others do with a size, do not wander.
+    wandering = standardised(sample.residuals([], trend, of=sample.scores(ordered)))
+    if np.median((np.diff(wandering[order], axis=0) ** 2).mean(axis=0) / 2) > 1 - _SERIES:
+        return False
+    return _among_neighbours(sample, order, sample.residuals(ordered, trend)) >= _SERIES

@@ -1,4 +1,4 @@
-"""Numbers that stand for no value, such as -999: customary ones that lie at an end of a column, apart from the rest."""
+"""Numbers that stand for no value, such as -999: customary ones that lie apart from the rest, or in a heap."""
 
 from typing import Any
 
@@ -15,10 +15,11 @@ _LONG_CODES = [
     for nines in _NINES
     for code in (*(nines - np.arange(4)), nines + 0.9, nines + 0.99, nines // 9 * 8, nines // 9 * 7)
 ]
+_LONG_NINES = [sign * nines for sign in (1, -1) for nines in _NINES[1:]]
 # As float32, since a file may have stored -99.9 in either precision.
 _CODES = frozenset(np.array([*_LONG_CODES, *range(-9, 0), 7, 8, 9], np.float32).tolist())
 # A code in this share of the rows need not lie as far from the rest.
-_OFTEN = 0.02
+_OFTEN, _SAMPLED = 0.02, 5000
 _MOST_OF_A_TARGET = 0.3
 _STEPS_OF_A_SCALE, _VALUES_OF_AN_AMOUNT = 7, 10
 
@@ -37,7 +38,8 @@ def _lie_far_out(codes: Doubles, n_coded: int, rest: Doubles, n_rows: int) -> bo
     # Prices such as 19, 49 and 99 are steps of one scale.
     if gap <= 2 * np.diff(rest).max() and not (n_coded > 2 and gap > np.ptp(rest)):
         return False
-    if (np.abs(rest) % 10 >= 9).all():
+    is_uneven = len(rest) <= _VALUES_OF_AN_AMOUNT and np.diff(rest).max() > 1.5 * np.diff(rest).min()
+    if (np.abs(rest) % 10 >= 9).all() or (is_uneven and codes[0] > 0 and gap < 10 * np.ptp(rest)):
         return False
     is_often, is_far = n_coded >= max(3, _OFTEN * n_rows), gap > 2 * np.ptp(rest)
     if size <= 9:
@@ -57,8 +59,32 @@ def _stand_below_zero(
     return bool(codes[-1] < -9 or (n_each.sum() > 2 and (is_heap or is_gap)))
 
 
+def _heaps(some: Doubles, span: tuple[float, float]) -> tuple[float, ...]:
+    """Values that many rows hold where few others repeat: long nines anywhere, or any number far beyond the rest."""
+    if max(map(abs, span)) < 999:
+        return ()
+    distinct, counts = np.unique(some[~np.isnan(some)], return_counts=True)
+    is_heap = (counts >= max(5, _OFTEN / 2 * len(some))) & (np.abs(distinct) >= 99)
+    if (
+        len(distinct) == 2
+        and np.count_nonzero(is_long := np.isin(distinct, _LONG_NINES) & (distinct < 0)) == 1
+    ):
+        return (float(distinct[is_long][0]),)
+    if len(distinct) <= 2 * _VALUES_OF_AN_AMOUNT or not is_heap.any():
+        return ()
+    is_nines = is_heap & np.isin(distinct, _LONG_NINES)
+    is_code = is_nines & (counts >= 5 * counts[~is_nines & (distinct != 0)].max())
+    gaps, width = np.diff(distinct), distinct[-2] - distinct[1]
+    is_code[[0, -1]] |= is_heap[[0, -1]] & (gaps[[0, -1]] > 3 * width) & (np.abs(distinct[[0, -1]]) >= 999)
+    return tuple(distinct[is_code].tolist())
+
+
 def find_codes(values: Doubles, span: tuple[float, float]) -> tuple[float, ...]:
     """Return the codes among (n_rows,) `values`, whose least and greatest are `span`."""
+    return tuple(sorted({*_at_the_ends(values, span), *_heaps(values[:: 1 + len(values) // _SAMPLED], span)}))
+
+
+def _at_the_ends(values: Doubles, span: tuple[float, float]) -> tuple[float, ...]:
     if not any(map(_is_customary, span)):
         return ()
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
@@ -91,12 +117,12 @@ def find_codes(values: Doubles, span: tuple[float, float]) -> tuple[float, ...]:
     return (*distinct[:start].tolist(), *distinct[stop:].tolist())
 
 
-def target_codes(y: NDArray[Any]) -> tuple[float, ...]:
-    """Those among the values of a target. Small ones are not taken for codes, as they may well be classes."""
+def target_codes(y: NDArray[Any], are_classes: bool = False) -> tuple[float, ...]:
+    """Those among the values of a target. Small ones may well be classes, the more so if it is said to have some."""
     if y.dtype.kind not in "iuf" or not len(y):
         return ()
     codes = find_codes(y.astype(np.float64), (float(y.min()), float(y.max())))
-    codes = tuple(code for code in codes if not -7 < code < 90)
+    codes = tuple(code for code in codes if not (-90 < code < 900 if are_classes else -7 < code < 90))
     return codes if np.isin(y, codes).mean() < _MOST_OF_A_TARGET else ()
 
 

@@ -21,10 +21,11 @@ from fastboot._cells import (
     tidy,
 )
 from fastboot._data.columns import Categories, Columns, by_position
+from fastboot._data.indexes import index_of
+from fastboot._data.limits import MAX_VALUE
 from fastboot._data.screening.cells import are_padded_codes, written_times
 from fastboot._data.screening.variables import NUMBER, TEXT, Variable
 from fastboot._data.times import Times
-from fastboot._data.vectors import check_values
 
 _DECLARED_TYPES = ("category", "categorical", "enum", "dictionary")
 _PROBED_WORDS, _FEW_CODES = 30, 10
@@ -60,13 +61,17 @@ def _numbers(
         [Numbers.parsed(texts, ".", missing, is_sure=False, as_format_1=False)], ".", missing
     )
     is_few = len(texts.words) <= _FEW_CODES and not (numbers.values > np.floor(numbers.values)).any()
+    if len(numbers.stray_words) > _FEW_CODES and len(numbers.stray_rows) > len(texts.codes) / 20:
+        return None
     if (
         numbers.is_text()
         or are_padded_codes(numbers)
         or (is_few and (are_codes_meant or len(numbers.stray_rows)))
     ):
         return None
-    check_values(f"column {name!r} of X", numbers.values, allow_missing=True)
+    if (np.abs(numbers.values) > MAX_VALUE).any():
+        # Codes such as 12E400.
+        return None
     if n_words := len(numbers.stray_rows):
         warnings.append(
             f"column {name!r} holds numbers as text, and words in {n_words:,} of its rows, read as missing"
@@ -131,6 +136,24 @@ def plain_variables(columns: Columns) -> list[Variable]:
                 variables.append(Variable.of_texts(name, Texts(column.numbers, column.levels)))
             elif not isinstance(column, Times):
                 variables.append(Variable(name, NUMBER, column))
+    return variables
+
+
+def index_variables(columns: Columns) -> list[Variable]:
+    """A pandas index may hold the dates of a series, or name subjects. Bare numbers say neither."""
+    index = index_of(columns.source)
+    if index is None or (index.nlevels == 1 and index.name is None and index.dtype.kind in "iuf"):
+        return []
+    variables: list[Variable] = []
+    for level, label in enumerate(index.names):
+        name = "the index" if label is None or str(label) in columns.names else str(label)
+        with suppress(TypeError, ValueError):
+            cells = Columns(index.get_level_values(level).to_frame(index=False, name=name))
+            read = cells.read(0)
+            found = (
+                [Variable(name, read.kind, read.days)] if isinstance(read, Times) else plain_variables(cells)
+            )
+            variables += [variable for variable in found if name not in {known.name for known in variables}]
     return variables
 
 

@@ -20,6 +20,9 @@ _IDENTIFIER_NAME = re.compile(
     rf"|(case|sample|record|serial|policy){_NUMBERED}|(?-i:.*[a-z]I[Dd])",
     re.IGNORECASE,
 )
+_TIME_NAME = re.compile(
+    r"t|(.*[ _.-])?(time|timestamp|date|day|week|month|quarter|year|period)s?", re.IGNORECASE
+)
 _ENOUGH_ROWS, _ENOUGH_VALUES = 20, 10
 # Measurements that are drawn from a range repeat by chance, as birthdays do. So many missing repeats are no chance.
 _MISSING_REPEATS = 15
@@ -87,12 +90,31 @@ def _kind_of_text(variable: Variable, sample: Sample) -> str | None:
     return FREE_TEXT if n_words >= _WORDS_OF_FREE_TEXT else IDENTIFIER
 
 
+def names_a_time(variable: Variable) -> bool:
+    return bool(_TIME_NAME.fullmatch(variable.name))
+
+
+def _has_a_trend(variable: Variable, sample: Sample) -> bool:
+    """Whether the target follows it with noise, as it may a year or a dose. In a sorted table, it would without."""
+    if is_named_as_identifier(variable) or (
+        variable.span[0] in (0, 1) and not names_a_time(variable) and _are_consecutive(variable)
+    ):
+        return False
+    [agreement] = sample.agreements([variable])
+    trend = np.abs(sample.scores([variable]).T @ sample.targets).max() / len(sample) ** 0.5
+    return bool(trend > 3.5 and agreement.in_steps / agreement.n_steps > (0.3 if sample.has_classes else 0.1))
+
+
+def _are_consecutive(variable: Variable) -> bool:
+    return variable.span[1] - variable.span[0] < 4 * len(variable.values)
+
+
 def _kind_of_numbers(
     variable: Variable, n_distinct: int, sample: Sample, is_first: bool, is_unnamed: bool
 ) -> str | None:
     n_filled = np.count_nonzero(~np.isnan(variable.values[sample.rows]))
     is_named, is_distinct = is_named_as_identifier(variable), n_distinct > 0.9 * n_filled
-    if is_distinct and _numbers_the_rows(variable, sample, is_first):
+    if is_distinct and _numbers_the_rows(variable, sample, is_first) and not _has_a_trend(variable, sample):
         is_dense = variable.span[1] - variable.span[0] < 1.5 * len(variable.values)
         return IDENTIFIER if is_named and not is_dense else ROW_NUMBER
     # A file without a header often begins with a long code for each case.

@@ -47,13 +47,14 @@ class ReaderNotes:
     @classmethod
     def of_screening(cls, screening: Screening, request: Request, keeps_target: bool) -> ReaderNotes:
         subjects, order, left_out = screening.subjects, screening.order, screening.left_out
+        inputs = {variable.name for variable in screening.inputs}
         return cls(
             True,
             list(request.keep),
             list(request.needed),
             keeps_target,
             left_out,
-            {subjects.column: _packed(subjects.groups)} if subjects and subjects.column in left_out else {},
+            {subjects.column: _packed(subjects.groups)} if subjects and subjects.column not in inputs else {},
             {order.column: _packed(np.unique(order.times, return_inverse=True)[1])}
             if order and order.column in left_out
             else {},

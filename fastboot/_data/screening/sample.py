@@ -47,6 +47,7 @@ class Agreement(NamedTuple):
     in_ties: float
     n_steps: int
     in_steps: float
+    n_missing: int
 
     @property
     def n_distinct(self) -> int:
@@ -155,12 +156,13 @@ class Sample:
         """Missing cells count as one more value."""
         found: list[Agreement] = []
         for values in self.blocks(variables):
+            n_missing = np.isnan(values).sum(axis=1)
             order = np.fmin(values, np.inf, out=values).argsort(kind="stable")
             values = np.take_along_axis(values, order, 1)
             ties = values[:, 1:] == values[:, :-1]
             pairs = self.disagreement(order[:, 1:], order[:, :-1])
             n_ties, in_ties = ties.sum(axis=1), (pairs * ties).sum(axis=1)
-            totals = n_ties, in_ties, len(self) - 1 - n_ties, pairs.sum(axis=1) - in_ties
+            totals = n_ties, in_ties, len(self) - 1 - n_ties, pairs.sum(axis=1) - in_ties, n_missing
             found += map(Agreement, *(total.tolist() for total in totals))
         return found
 

@@ -10,8 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import listing
-from fastboot._data.arrays import Doubles
-from fastboot._data.screening.autocorrelation import autocorrelation, bears_on_target, numbers_a_series
+from fastboot._data.arrays import Doubles, Places
+from fastboot._data.screening.autocorrelation import (
+    autocorrelation,
+    bears_on_target,
+    is_sorted,
+    numbers_a_series,
+)
 from fastboot._data.screening.codes import are_special, find_codes
 from fastboot._data.screening.identifiers import (
     FREE_TEXT,
@@ -20,11 +25,12 @@ from fastboot._data.screening.identifiers import (
     SUBJECT,
     identifier_kind,
     is_named_as_identifier,
+    names_a_time,
 )
 from fastboot._data.screening.leaks import find_leaks
 from fastboot._data.screening.sample import Agreement, Sample, polynomials
-from fastboot._data.screening.subjects import MOST_STAMPS, NEARLY_ALL, Subjects, find_subjects
-from fastboot._data.screening.variables import NUMBER, Variable
+from fastboot._data.screening.subjects import MOST_STAMPS, NEARLY_ALL, Subjects, find_subjects, stems
+from fastboot._data.screening.variables import NUMBER, TEXT, Variable
 from fastboot._text import Grave, counted, flag, joined
 
 EMPTY, CONSTANT, WRITTEN_DATE, LEAK = "empty", "constant", "date", "gives the outcome away"
@@ -45,7 +51,8 @@ class Request(NamedTuple):
     """What the user has settled, by the columns' names.
 
     keep: to be used as they are. needed: to be used, as another argument names them, but still read for codes.
-    hidden: columns that were left out before, and serve only to show how rows are related.
+    hidden: the index, and columns that were left out before. They serve only to show how rows are related.
+    rows: those that count, if not all do.
     is_file: whether the table came from a file, so that messages name flags.
     is_reader: whether it is being read, and `first` is the file's first column, where row numbers stand.
     is_array: whether columns go by position, so that none is left out that does no harm.
@@ -55,6 +62,7 @@ class Request(NamedTuple):
     needed: Collection[str] = ()
     hidden: Collection[str] = ()
     groups: NDArray[np.int32] | None = None
+    rows: Places | None = None
     has_time: bool = False
     is_file: bool = False
     is_reader: bool = False
@@ -131,13 +139,18 @@ def _order(variables: Sequence[Variable], reasons: dict[str, str], sample: Sampl
     shared = [autocorrelation(order.times, inputs, sample) for order in dated]
     if any(shared):
         return dated[int(np.argmax(shared))]
-    numbers = (variable for variable in variables if reasons.get(variable.name) == ROW_NUMBER)
-    series = (
-        Order(number.name, number.values)
-        for number in numbers
-        if numbers_a_series(number.values, inputs, sample)
-    )
-    return next(series, None)
+    for variable in variables:
+        is_open = (
+            variable.kind != TEXT
+            and variable.dates is None
+            and reasons.get(variable.name) in (None, ROW_NUMBER)
+        )
+        may_count = is_open and (
+            variable.name in reasons or names_a_time(variable) or is_sorted(variable.values)
+        )
+        if may_count and numbers_a_series(variable, inputs, sample):
+            return Order(variable.name, variable.values)
+    return None
 
 
 def _stamps(inputs: Sequence[Variable], agreements: dict[str, Agreement]) -> list[str]:
@@ -207,14 +220,21 @@ class _Table:
             self.reasons.setdefault(name, reason)
 
     def find_subjects(self) -> Subjects | None:
-        found = find_subjects(self.variables, list(self.agreements.values()), self.sample)
+        keys = [
+            variable
+            for variable in self.variables
+            if 2 * self.agreements[variable.name].n_ties < len(self.sample)
+        ]
+        in_keys = [stem for key in keys if (stem := stems(key))]
+        agreements = [*self.agreements.values(), *self.sample.agreements(in_keys)]
+        found = find_subjects([*self.variables, *in_keys], agreements, self.sample)
         if self.request.has_time:
             # Later rows of the same shops, say, are then what is to be predicted.
             found = [subjects for subjects in found if subjects.has_fixed_target]
         for subjects in found:
             if subjects.is_label:
                 self.leave_out(subjects.column, SUBJECT)
-        return found[0] if found and self.request.groups is None else None
+        return found[0] if found else None
 
     def find_identifiers(self) -> None:
         for variable in self.variables:
@@ -260,7 +280,7 @@ def screen(
     variables: Sequence[Variable], targets: NDArray[Any], has_classes: bool, request: Request
 ) -> Screening:
     """`targets` (n_rows,) are class numbers, or the values of a quantity."""
-    sample, of_codes = Sample.of(targets, has_classes), list[str]()
+    sample, of_codes = Sample.of(targets, has_classes, request.rows), list[str]()
     variables = [_read_codes(variable, sample, request, of_codes) for variable in variables]
     idle = {variable.name: reason for variable in variables if (reason := _says_nothing(variable))}
     table = _Table([variable for variable in variables if variable.name not in idle], sample, request)

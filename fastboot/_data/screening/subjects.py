@@ -5,14 +5,20 @@ district differs in outcome too, but is an input: it has many rows, which are ot
 will come from the same ones. bench/screening.py checks the limits on real tables.
 """
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.arrays import Doubles
-from fastboot._data.screening.identifiers import are_serial, is_named_as_identifier, names_subjects
+from fastboot._data.arrays import Doubles, Flags
+from fastboot._data.screening.identifiers import (
+    are_serial,
+    is_named_as_identifier,
+    names_a_time,
+    names_subjects,
+)
 from fastboot._data.screening.sample import Agreement, Sample, ranks, standardised
 from fastboot._data.screening.variables import NUMBER, TEXT, Variable
 
@@ -20,12 +26,13 @@ _FEWEST_SUBJECTS, _MANY_SUBJECTS, _FEWEST_TIES = 8, 20, 15
 _MOST_TRIED, _MOST_COMPARED = 4, 32
 # Intraclass correlations of the target: from one that can flatter a score to one that all but fixes it.
 _SOME, _MUCH, NEARLY_ALL = 0.15, 0.5, 0.8
-# Mean intraclass correlations of the inputs: that make subjects of few rows, of a fixed target, and of any size.
-_A_LITTLE_ALIKE, _ALIKE, _MUCH_ALIKE = 0.2, 0.4, 0.55
-_FEW_ROWS, _ROWS_OF_A_PANEL = 20, 10
+# Mean intraclass correlations of the inputs: that make subjects of few rows, of many, and of any number.
+_A_LITTLE_ALIKE, _ALIKE, _VERY_ALIKE = 0.2, 0.4, 0.65
+_FEW_ROWS, _ROWS_OF_A_PANEL, _ROWS_OF_A_RUN = 20, 10, 6
 # Subjects have about as many rows as each other, where of occupations or agents a few have most.
 _EVEN, _UNEVEN = 1.4, 2.2
 _CLEAR = 4
+_KEY_OF_A_VISIT = re.compile(r"(\S+)[-_./#][A-Za-z]{0,5}\d{1,3}")
 # So many columns may have been added after rows were copied, and then differ in every row.
 MOST_STAMPS = 2
 
@@ -60,6 +67,11 @@ def _correlations(labels: Doubles, scores: Doubles, is_ordered: bool) -> Doubles
     return (weights * (between - within)).sum(axis=0) / weights.sum()
 
 
+def _are_constant_within(labels: Doubles, scores: Doubles) -> Flags:
+    _, firsts, numbers = np.unique(labels, return_index=True, return_inverse=True)
+    return (scores == scores[firsts[numbers]]).mean(axis=0) > 0.98
+
+
 class _Candidate(NamedTuple):
     """`correlation` is the target's within its values, and `resemblance` the other inputs'."""
 
@@ -77,8 +89,8 @@ def _judged(variable: Variable, others: Sequence[Variable], sample: Sample) -> _
     distinct, sizes = np.unique(variable.values[~np.isnan(variable.values)], return_counts=True)
     if (
         (n_repeated := np.count_nonzero(sizes > 1)) < _FEWEST_SUBJECTS
-        or sizes.max() > 0.3 * sizes.sum()
-        or 2 * sizes.sum() < len(variable.values)
+        or sizes.max() > 0.5 * sizes.sum()
+        or 4 * sizes.sum() < len(variable.values)
     ):
         return None
     is_named = is_named_as_identifier(variable)
@@ -97,21 +109,35 @@ def _judged(variable: Variable, others: Sequence[Variable], sample: Sample) -> _
 
     correlation, z = sample.variance_between(labels, targets)
     beyond_trend = float(_correlations(labels, targets, variable.kind != TEXT).sum())
-    shared = _correlations(labels, scores[:, np.ptp(scores, axis=0) > 0], variable.kind != TEXT)
-    resemblance = float(shared.clip(max=1).mean()) if len(shared) else 0.0
+    scores = scores[:, np.ptp(scores, axis=0) > 0]
+    shared = _correlations(labels, scores, variable.kind != TEXT).clip(max=1)
+    # A postcode's rows share its own columns exactly, and are otherwise unlike.
+    resemblance, in_others = (
+        float(some.mean()) if len(some) else 0.0
+        for some in (shared, shared[~_are_constant_within(labels, scores)])
+    )
     is_fixed, is_many = correlation >= NEARLY_ALL, bool(n_repeated >= _MANY_SUBJECTS)
-    if is_label and names_subjects(variable):
+    is_small = bool(sizes.mean() <= _FEW_ROWS)
+    if is_label and names_subjects(variable) and (is_small or is_fixed or resemblance >= _A_LITTLE_ALIKE):
         found = z > 2 or resemblance >= _A_LITTLE_ALIKE
     elif z < _CLEAR or correlation < _SOME:
         found = False
     elif is_fixed and (is_label or beyond_trend >= _MUCH):
-        has_many_per_class = len(sizes) > 2 * sample.n_classes
-        found = resemblance >= _ALIKE or (is_many and has_many_per_class and beyond_trend >= _MUCH)
+        # Text with large levels that are otherwise unlike is the outcome under more names, and is a leak.
+        only_labels = is_many and beyond_trend >= _MUCH and (is_small or variable.kind != TEXT)
+        found = len(sizes) > 2 * sample.n_classes and (resemblance >= _ALIKE or only_labels)
+    elif beyond_trend < max(_SOME if is_label else 2 * _SOME, correlation / 2):
+        found = False
     elif is_label:
-        found = is_many and beyond_trend >= _SOME and _look_like_visits(variable, sizes, resemblance)
+        found = in_others >= _VERY_ALIKE or (
+            is_many and _look_like_visits(variable, sizes, resemblance, in_others)
+        )
     else:
         found = (
-            is_many and beyond_trend >= 2 * _SOME and resemblance >= _ALIKE and _unevenness(sizes) <= _UNEVEN
+            is_many
+            and resemblance >= _ALIKE
+            and _unevenness(sizes) <= _UNEVEN
+            and (is_small or in_others >= _ALIKE)
         )
     if not found:
         return None
@@ -127,13 +153,16 @@ def _unevenness(sizes: NDArray[np.intp]) -> float:
     return float((sizes**2).mean() / sizes.mean() ** 2)
 
 
-def _look_like_visits(variable: Variable, sizes: NDArray[np.intp], resemblance: float) -> bool:
+def _look_like_visits(
+    variable: Variable, sizes: NDArray[np.intp], resemblance: float, in_others: float
+) -> bool:
+    """`in_others` is the resemblance in the inputs that vary within a label."""
     if _unevenness(sizes) > _UNEVEN:
         return False
     if sizes.mean() > _FEW_ROWS:
-        return resemblance >= _MUCH_ALIKE
+        return resemblance >= _ALIKE and in_others >= _ALIKE
     are_runs = 1 + np.count_nonzero(np.diff(variable.values)) <= 1.1 * len(sizes)
-    if (are_runs or np.ptp(sizes) == 0) and sizes.mean() <= _ROWS_OF_A_PANEL:
+    if sizes.mean() <= (_ROWS_OF_A_PANEL if np.ptp(sizes) == 0 else _ROWS_OF_A_RUN * are_runs):
         return True
     is_regular = are_runs or (_unevenness(sizes) <= _EVEN and np.mean(sizes > 1) > 0.75)
     return resemblance >= (_A_LITTLE_ALIKE if is_regular else _ALIKE)
@@ -141,7 +170,12 @@ def _look_like_visits(variable: Variable, sizes: NDArray[np.intp], resemblance: 
 
 def _promise(variable: Variable, agreement: Agreement, sample: Sample) -> float:
     """Above 0 if it is worth a closer look."""
-    if variable.dates is not None or variable.kind not in (NUMBER, TEXT) or variable.is_written_date:
+    if (
+        variable.dates is not None
+        or variable.kind not in (NUMBER, TEXT)
+        or variable.is_written_date
+        or names_a_time(variable)
+    ):
         return 0
     if agreement.n_distinct < _FEWEST_SUBJECTS or agreement.n_ties < _FEWEST_TIES:
         return 0
@@ -156,6 +190,18 @@ def _promise(variable: Variable, agreement: Agreement, sample: Sample) -> float:
     return max(
         rougher, 0.1 * (agreement.correlation >= NEARLY_ALL and variable.is_whole)
     ) + variable.is_whole * (rougher > _SOME)
+
+
+def stems(variable: Variable) -> Variable | None:
+    """The subjects in keys such as "S12_3", which end in the number of the visit."""
+    if variable.kind != TEXT or variable.is_written_date or len(variable.levels) < _MANY_SUBJECTS * 2:
+        return None
+    if not all(map(_KEY_OF_A_VISIT.fullmatch, variable.levels[:: 1 + len(variable.levels) // 20])):
+        return None
+    texts = variable.texts.renamed(
+        [(_KEY_OF_A_VISIT.fullmatch(level) or [level] * 2)[1] for level in variable.levels]
+    )
+    return Variable.of_texts(f"{variable.name}, less its end", texts)
 
 
 def find_subjects(

@@ -1,0 +1,116 @@
+"""Find the rows that SMOTE made: each lies on the line between two others of its class (Chawla et al. 2002)."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._data.arrays import Doubles, Flags, Places
+from fastboot._data.screening.space import N_NEIGHBOURS, Space, largest_classes, probes
+
+# How far a row may lie from the line, as a share of its length: with all digits, and then ever more rounded. For each,
+# the share of a class that must do so.
+_OFFSETS = np.array([1e-7, 1e-5, 1e-3, 5e-3, 0.015, 0.035, 0.07])
+_INTERPOLATED = np.array([0.15, 0.15, 0.2, 0.3, 0.4, 0.45, 0.5])
+_BY_CHANCE, _FEWEST_INTERPOLATED, _OVERSAMPLED = 0.03, 15, 1.5
+_NEAR_AN_END, _ROUNDED = 6, 5e-3
+_ROWS_OF_A_GRID, _FEW_CLASSES = 100, 4
+_ROWS_AT_ONCE, _MOST_ROUNDS, _MOST_COLUMNS = 1000, 6, 200
+
+
+def _offsets(space: Space, at: Places, among: Places) -> Doubles:
+    """How nearly each row lies between two of its neighbours."""
+    found = []
+    for start in range(0, len(at), _ROWS_AT_ONCE):
+        vectors = space.nearest(at[start : start + _ROWS_AT_ONCE], among)[1]
+        # Rows of a grid line up along one column. An interpolated row moves in nearly all.
+        is_slanted = np.count_nonzero(vectors, axis=2) >= max(2, vectors.shape[2] / 2)
+        products = vectors @ vectors.transpose(0, 2, 1)
+        squares = np.einsum("ijj->ij", products)
+        probe, first, second = np.nonzero(
+            np.triu(products < 0) & is_slanted[:, None] & is_slanted[:, :, None]
+        )
+        a, b, product = squares[probe, first], squares[probe, second], products[probe, first, second]
+        base = np.sqrt(a + b - 2 * product)
+        heights = np.sqrt(np.maximum(a * b - product**2, 0)) / base
+        # An end of a line has rows close by too, and is not between them and others.
+        least, lengths = np.ones(len(vectors)), np.minimum(base, _NEAR_AN_END * np.sqrt(np.minimum(a, b)))
+        np.minimum.at(least, probe, heights / lengths)
+        found.append(least)
+    return np.concatenate(found)
+
+
+def _shares(space: Space, rows: Places, among: Places) -> Doubles:
+    """For each of `_OFFSETS`, the share of some of the `rows` that lie so nearly between two of `among`."""
+    return (_offsets(space, probes(rows), among)[:, None] < _OFFSETS).mean(axis=0)
+
+
+def _between_others(space: Space, rows: Places, offset: float) -> Places:
+    """Once some are gone, the ends of the others' lines come among their nearest neighbours."""
+    left = rows
+    for _ in range(_MOST_ROUNDS):
+        if len(left) < 3 or not (is_between := _offsets(space, left, left) < offset).any():
+            break
+        left = left[~is_between]
+    return np.setdiff1d(rows, left)
+
+
+def _on_lines(space: Space, own: Places, others: list[Places]) -> Places:
+    # Among few columns, some two of many neighbours are nearly in line by chance.
+    is_telling = N_NEIGHBOURS**2 / 10 * (4 * _OFFSETS) ** (space.points.shape[1] - 1) <= _BY_CHANCE
+    shares = _shares(space, own, own) * is_telling
+    if not (shares >= _INTERPOLATED).any():
+        return own[:0]
+    # Values on a grid, or on a curve, line up whatever their class.
+    within = np.sort([_shares(space, other, other) for other in others], axis=0)
+    # All classes but one may have been oversampled. Among many, though, some one is far from any loose line by chance.
+    usual = np.where(_OFFSETS < _ROUNDED, within[0], within[(len(others) - 1) // 2])
+    by_chance = np.maximum(usual, _shares(space, np.concatenate(others), own))
+    shares *= (by_chance <= np.maximum(_BY_CHANCE, shares / 10)) & (shares * len(own) >= _FEWEST_INTERPOLATED)
+    if not (shares >= _INTERPOLATED).any():
+        return own[:0]
+    # A little looser than the strictest test that finds about all that any does.
+    offset = 3 * _OFFSETS[np.argmax(shares >= 0.95 * shares.max())]
+    return _between_others(space, own, min(offset, _OFFSETS[shares > 0].max()))
+
+
+def _off_the_grid(values: Doubles, is_measured: Flags, own: Places, others: list[Places]) -> Places:
+    """The rows with fractions, all different, in columns where another class and some of their own have none."""
+    columns = np.flatnonzero(is_measured)[:_MOST_COLUMNS]
+    for other in (other for other in others if len(other) >= _ROWS_OF_A_GRID):
+        cells = values[probes(other, 200)][:, columns]
+        is_whole = ~(cells > np.floor(cells)).any(axis=0) & (np.fmax.reduce(cells) > np.fmin.reduce(cells))
+        cells = values[probes(own, 200)][:, whole := columns[is_whole]]
+        has_fraction = cells > np.floor(cells)
+        is_mixed = has_fraction.any(axis=0) & (cells == np.floor(cells)).any(axis=0)
+        n_rows = np.count_nonzero(has_fraction.any(axis=1))
+        is_enough = max(_FEWEST_INTERPOLATED, _INTERPOLATED[0] * len(cells)) <= n_rows
+        # An imputed mean is one fraction, many times.
+        if is_enough and is_mixed.sum() > 1 and 2 * len(np.unique(cells[has_fraction])) > n_rows:
+            cells = values[own][:, whole]
+            return own[(cells > np.floor(cells)).any(axis=1)]
+    return own[:0]
+
+
+def interpolated(
+    values: Doubles, is_measured: Flags, space: Space | None, rows: Places, targets: NDArray[Any]
+) -> Places:
+    """Those of the `rows` that are synthetic. `space` is that of the columns of `values` that are measured."""
+    spaces = [space] if space else []
+    if space and space.whole.any() and np.count_nonzero(~space.whole) > 1:
+        # Whole numbers were cut back to whole numbers, and so are a little off the line.
+        spaces.insert(0, Space(space.points[:, ~space.whole], space.whole[~space.whole]))
+    classes, found = largest_classes(rows, targets), [rows[:0]]
+    for number, own in enumerate(classes):
+        others = classes[:number] + classes[number + 1 :]
+        # No class is oversampled far beyond the largest other.
+        if not others or len(own) > _OVERSAMPLED * len(others[0]):
+            continue
+        # Among many classes, some are odd by nature. Those that were oversampled are as large as the largest.
+        if len(classes) > _FEW_CLASSES and abs(len(own) - len(others[0])) > 0.02 * len(own):
+            continue
+        synthetic = _off_the_grid(values, is_measured, own, others)
+        for measured in spaces:
+            synthetic = synthetic if len(synthetic) else _on_lines(measured, own, others)
+        found.append(synthetic)
+    return np.concatenate(found)
