@@ -80,19 +80,34 @@ def _replaced(source: Any, columns: dict[int, Doubles]) -> Any:
     return table
 
 
-def _picks(selection: Any, table: Any, place: int) -> bool:
+def _picked(selection: Any, table: Any) -> list[int]:
+    """The positions of the columns that a `ColumnTransformer` gives to one branch."""
     names = Columns(table).names
+    positions = range(len(names))
     if callable(selection):
         selection = selection(by_position(table)[:100])
     if isinstance(selection, slice):
         start, stop = selection.start, selection.stop
         if isinstance(start, str) or isinstance(stop, str):
             selection = slice(start and names.index(start), stop and names.index(stop) + 1)
-        return place in range(len(names))[selection]
-    picked = [selection] if np.isscalar(selection) else list(selection)
-    if picked and isinstance(picked[0], bool | np.bool_):
-        return bool(picked[place])
-    return any(column in (names[place], place, place - len(names)) for column in picked)
+        return list(positions[selection])
+    chosen = [selection] if np.isscalar(selection) else list(selection)
+    if chosen and isinstance(chosen[0], bool | np.bool_):
+        return np.flatnonzero(chosen).tolist()
+    # What is not there is for scikit-learn to complain of.
+    return [place for place in positions if {names[place], place, place - len(names)}.intersection(chosen)]
+
+
+def _fates_in_branches(step: Any, table: Any, place: int) -> Iterator[str]:
+    remainder, is_picked = getattr(step, "remainder", "drop"), False
+    for _, branch, selection in step.transformers:
+        if table is None:
+            yield from _fates(branch, None, place)
+        elif place in (picked := _picked(selection, table)):
+            is_picked = True
+            yield from _fates(branch, by_position(table)[:, picked], picked.index(place))
+    if not is_picked:
+        yield from _fates(remainder, table, place)
 
 
 def _fates(step: Any, table: Any, place: int) -> Iterator[str]:
@@ -105,11 +120,7 @@ def _fates(step: Any, table: Any, place: int) -> Iterator[str]:
     elif hasattr(step, "steps"):
         yield from _fates_in_turn([part for _, part in step.steps], table, place)
     elif hasattr(step, "transformers"):
-        branches = [
-            part for _, part, chosen in step.transformers if table is None or _picks(chosen, table, place)
-        ]
-        for branch in branches + [step.remainder] * (table is None or not branches):
-            yield from _fates(branch, None if table is None else by_position(table)[:, [place]], 0)
+        yield from _fates_in_branches(step, table, place)
     elif branches := members(step) or [part for _, part in getattr(step, "transformer_list", ())]:
         for branch in branches:
             yield from _fates(branch, table, place)

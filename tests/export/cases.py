@@ -94,7 +94,7 @@ def learner(hidden, inputs, activation="tanh", **options):
 @functools.cache
 def fitted(task, hidden, inputs, activation="tanh"):
     X, value = table()
-    return fb.fit(X, targets(value, task), learner(hidden, inputs, activation))
+    return fb.fit(X, targets(value, task), learner(hidden, inputs, activation), keep=list(X))
 
 
 @functools.cache

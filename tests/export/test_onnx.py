@@ -15,6 +15,7 @@ from fastboot.exceptions import FastbootWarning
 from tests.export.cases import as_numbers, blend, fitted, learner, new_rows, table, targets, tuned
 from tests.models import test_version_1 as version_1
 from tests.models import test_version_2 as version_2
+from tests.models import test_version_3 as version_3
 
 onnx = pytest.importorskip("onnx")
 onnxruntime = pytest.importorskip("onnxruntime")
@@ -51,9 +52,10 @@ def feed(session, X):
 
 def assert_agrees(model, X, path, scale=50):
     """`scale` is that of a quantity; far beyond the training rows a line's own size is the scale."""
-    session = session_of(model, path)
+    session, names = session_of(model, path), {str(name): name for name in X}
+    used = [names[name] for name in model.columns] if names.keys() >= set(model.columns) else list(X)
     for rows in (X, X[:1]):
-        found, expected = session.run(None, feed(session, rows)), model.predict(rows)
+        found, expected = session.run(None, feed(session, rows[used])), model.predict(rows)
         assert found[0].shape == (len(rows),)
         if len(model.classes):
             assert found[0].tolist() == expected.tolist()
@@ -143,7 +145,7 @@ def test_each_rule_agrees(task, settings, costs, path):
 )
 def test_a_row_that_the_model_refuses_fails_the_run(column, cell, reason, path):
     X, value = table()
-    model = fb.fit(X, targets(value, "two"), learner((), "robust"), costs={"bad": "amount"})
+    model = fb.fit(X, targets(value, "two"), learner((), "robust"), costs={"bad": "amount"}, keep=list(X))
     session = session_of(model, path)
     X.loc[7, column] = cell
     with pytest.raises(ValueError, match=reason):
@@ -175,7 +177,7 @@ def test_pooled_levels_agree(inputs, n_common, path):
     cells = [f"once {i}" for i in range(1001)] + [f"often {i}" for i in range(n_common)] * 10 + [None] * 9
     X = pd.DataFrame({"shop": cells, "blank": pd.Categorical([None] * len(cells))})
     y = np.random.default_rng(0).normal(size=len(X)) + 3 * X.shop.str.contains("often", na=True)
-    model = fb.fit(X, y, learner((), inputs))
+    model = fb.fit(X, y, learner((), inputs), keep=list(X))
     assert_agrees(
         model, pd.concat([X[990:], pd.DataFrame({"shop": ["new"], "blank": ["new"]})]), path, scale=1
     )
@@ -209,10 +211,14 @@ def test_the_user_s_own_codes_mean_missing(path):
     assert_agrees(model, rows, path)
 
 
-@pytest.mark.parametrize("file", sorted(STORED.glob("version_*/*.npz")), ids=lambda file: file.stem)
+@pytest.mark.parametrize(
+    "file",
+    [file for file in sorted(STORED.glob("version_*/*.npz")) if file.stem != "fits"],
+    ids=lambda file: file.stem,
+)
 def test_stored_models_agree(file, path):
     model = fb.load(file)
-    rows = (version_1 if file.parent == version_1.FOLDER else version_2).ROWS
+    rows = next(stored.ROWS for stored in (version_1, version_2, version_3) if file.parent == stored.FOLDER)
     assert_agrees(
         model, rows[model.columns], path, scale=1 if len(model.classes) else model.predict(rows).std()
     )

@@ -65,7 +65,11 @@ def model_of(levels, rare=(), **notes):
     X = pd.DataFrame({"c": [*levels * 4, *rare]}, dtype="category")
     Notes(**notes).attach(X)
     return fb.fit(
-        X, np.array([*range(len(levels))] * 4 + [-5] * len(rare), float) + 0.5, LINEAR, task="regression"
+        X,
+        np.array([*range(len(levels))] * 4 + [-5] * len(rare), float) + 0.5,
+        LINEAR,
+        task="regression",
+        keep="c",
     )
 
 

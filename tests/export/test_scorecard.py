@@ -46,6 +46,8 @@ def by_the_manual(rows, X):
             for word, _ in terms["", "means_missing"] + terms[name, "means_missing"]
         ):
             return terms[name, "missing"][0][1]
+        if any(cell == float(code) for codes, _ in terms[name, "other_codes"] for code in codes.split()[2:]):
+            return terms[name, "missing"][0][1]
         for code, points in terms[name, "code"]:
             if cell == float(code):
                 return points
@@ -61,7 +63,8 @@ def by_the_manual(rows, X):
 
     totals = terms["", "intercept"][0][1]
     for name, [(source, _)] in [(name, found) for (name, term), found in terms.items() if term == "source"]:
-        zone = terms[name, "unit"][0][0].split()[-1]
+        unit = terms[name, "unit"][0][0]
+        zone = "UTC" if unit == "by the local clock" else unit.split()[-1]
         local = pd.to_datetime(X[source], utc=True).dt.tz_convert(zone).dt
         steps = {"h": local.strftime("%-H"), "w": local.day_name(), "m": local.strftime("%b")}[name[0]]
         order = {"h": [*map(str, range(24))], "w": [*calendar.day_name], "m": [*calendar.month_abbr]}[name[0]]
@@ -73,7 +76,7 @@ def by_the_manual(rows, X):
                 )
             }
         )
-    for name in X:
+    for name in filter(lambda name: terms[name, "missing"], X):
         cells = X[name] if terms[name, "level"] else as_numbers(X[name])
         totals = totals + np.array([points_of(name, cell) for cell in cells])
     return totals.clip(value("", "total_lower", -np.inf), value("", "total_upper", np.inf)), value(
@@ -224,7 +227,7 @@ def test_a_file_of_format_1(tmp_path, saved):
 def test_many_levels_are_all_in_the_file_and_few_in_print(saved):
     cells = [f"once {i}" for i in range(1001)] + [f"often {i}" for i in range(50)] * 10
     X = pd.DataFrame({"shop": cells})
-    model = fb.fit(X, np.random.default_rng(0).normal(size=len(X)), learner((), "robust"))
+    model = fb.fit(X, np.random.default_rng(0).normal(size=len(X)), learner((), "robust"), keep="shop")
     card = scorecard(model)
     assert differences(saved(card), model, X[995:1060]).max() < ROUNDING
     assert "20 more levels" in str(card)

@@ -58,7 +58,7 @@ def test_dates_and_durations_are_read(when):
 
 def test_what_is_wrong_is_named():
     model = model_of("two")
-    with pytest.raises(ValueError, match=r"lacks columns .* 'site', 'constant'"):
+    with pytest.raises(ValueError, match=r"lacks columns .* 'site'"):
         model.predict({"age": 1, "dose": 1, "smoker": "no"})
     with pytest.raises(ValueError, match="column 'age' of X was numeric in training, but holds 'old'"):
         model.predict(ROW | {"age": "old"})

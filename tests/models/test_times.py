@@ -125,7 +125,7 @@ def test_a_column_of_missing_cells_may_have_any_type(trained):
 @pytest.mark.parametrize(
     ("trained", "new"),
     [
-        *((objects(DATES[1:]), new) for new in (np.array([1.5]), pd.Series([20200131]), pd.Series([True]))),
+        *((objects(DATES[1:]), new) for new in (np.array([1.5]), pd.Series([43861]), pd.Series([True]))),
         *((objects(DATES), new) for new in (pd.Series(SPANS), objects(SPANS))),
         *((objects(DATES), pd.Series([t])) for t in ("01/02/2020", "now", "2020-02-30", "1601011200000")),
         *((objects(SPANS), new) for new in (pd.Series(NAIVE), pd.Series([3]), pd.Series(["2020-01-31"]))),
