@@ -74,6 +74,10 @@ UNFIT = {
     "row numbers in steps": with_column(lambda rng, y: 70_000 + 10 * rng.permutation(len(y))),
     "row numbers of a part": with_column(lambda rng, y: rng.permutation(3 * len(y))[: len(y)]),
     "rising numbers with gaps": with_column(lambda rng, y: rng.integers(1, 900, len(y)).cumsum()),
+    "row numbers of two batches": with_column(
+        lambda rng, y: 5000 + np.arange(len(y)),
+        lambda rng: (X := normal(rng, 500, 3), events(rng, X.x0 + np.repeat([-2, 1], 250))),
+    ),
     "keys": with_column(lambda rng, y: [f"K-{number:x}" for number in rng.permutation(len(y)) * 977]),
     "notes": with_column(
         lambda rng, y: [f"rang them on day {row}" if row % 7 == 0 else None for row in range(len(y))]

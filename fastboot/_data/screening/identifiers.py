@@ -27,6 +27,7 @@ _ENOUGH_ROWS, _ENOUGH_VALUES = 20, 10
 # Measurements that are drawn from a range repeat by chance, as birthdays do. So many missing repeats are no chance.
 _MISSING_REPEATS = 15
 _WORDS_OF_FREE_TEXT = 3
+_YEARS = 1700, 2100
 
 
 def names_subjects(variable: Variable) -> bool:
@@ -96,17 +97,14 @@ def names_a_time(variable: Variable) -> bool:
 
 def _has_a_trend(variable: Variable, sample: Sample) -> bool:
     """Whether the target follows it with noise, as it may a year or a dose. In a sorted table, it would without."""
-    if is_named_as_identifier(variable) or (
-        variable.span[0] in (0, 1) and not names_a_time(variable) and _are_consecutive(variable)
-    ):
+    low, high = variable.span
+    is_time = names_a_time(variable) or _YEARS[0] <= low < high <= _YEARS[1]
+    # Rows are numbered in batches too, whose outcomes may differ.
+    if is_named_as_identifier(variable) or (high - low < 4 * len(variable.values) and not is_time):
         return False
     [agreement] = sample.agreements([variable])
     trend = np.abs(sample.scores([variable]).T @ sample.targets).max() / len(sample) ** 0.5
     return bool(trend > 3.5 and agreement.in_steps / agreement.n_steps > (0.3 if sample.has_classes else 0.1))
-
-
-def _are_consecutive(variable: Variable) -> bool:
-    return variable.span[1] - variable.span[0] < 4 * len(variable.values)
 
 
 def _kind_of_numbers(
