@@ -93,7 +93,7 @@ def _picked(selection: Any, table: Any) -> list[int]:
         return list(positions[selection])
     chosen = [selection] if np.isscalar(selection) else list(selection)
     if chosen and isinstance(chosen[0], bool | np.bool_):
-        return np.flatnonzero(chosen).tolist()
+        return [place for place, is_chosen in enumerate(chosen) if is_chosen]
     # What is not there is for scikit-learn to complain of.
     return [place for place in positions if {names[place], place, place - len(names)}.intersection(chosen)]
 
