@@ -6,7 +6,9 @@ line reads files with them, and each keyword of `read_table` is also a flag: ``n
 ``--not-missing NA``, and ``header=False`` is ``--no-header``. Messages name the flags, in Python too.
 
 **Dates and durations.** A model takes a date as days since 1970 in UTC, and a duration as days. A date without a time
-zone is taken to be in UTC. The same instants give the same numbers in any unit and library; dates count to the
+zone is taken to be in UTC, unless the model has its hour, weekday or month: then it is a local time in the zone of
+training, and if training had no zone, every time counts by its own wall clock.
+The same instants give the same numbers in any unit and library; dates count to the
 microsecond. Its hour, weekday and month are inputs too. A frame needs no reader:
 
 ===============  ==========================================  ==========================================

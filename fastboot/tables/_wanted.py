@@ -29,7 +29,7 @@ from fastboot._cells import (
     word_key,
 )
 from fastboot._checks import listing
-from fastboot._data import gathered, time_texts
+from fastboot._data import Clock, gathered, time_texts
 from fastboot._faults import warn
 from fastboot.engine import Model
 from fastboot.exceptions import DataWarning
@@ -66,6 +66,7 @@ class Wanted:
     reader: NumberReader | None = None
     day_first: bool | None = None
     labels: Sequence[tuple[str, str]] = ()
+    clock: Clock = Clock()  # noqa: RUF009
 
 
 def model_columns(model: Model, form: Format) -> tuple[dict[str, Wanted], Format]:
@@ -78,7 +79,9 @@ def model_columns(model: Model, form: Format) -> tuple[dict[str, Wanted], Format
             levels = _BOOLEAN_WORDS if code.boolean else code.levels or ()
             wanted[code.name] = Wanted(CATEGORICAL, levels, labels=code.spelling.labels)
         elif code.time or form.as_format_1:
-            wanted[code.name] = Wanted(code.time or NUMERIC, day_first=code.spelling.day_first)
+            wanted[code.name] = Wanted(
+                code.time or NUMERIC, day_first=code.spelling.day_first, clock=code.clock
+            )
         else:
             reader = coding.number_reader(place, model._provenance.summaries)
             wanted[code.name] = Wanted(NUMERIC, reader=replace(reader, missing=missing, decimal=form.decimal))
@@ -161,7 +164,8 @@ def _cells(
         return categorical_of(column.renamed(column.commonest_spellings(form.missing)))
     if wanted.kind != CATEGORICAL:
         texts = time_texts(where, column, form.missing)
-        return read_new_times(where, texts, wanted.kind == DURATION, wanted.day_first, warnings)
+        times = read_new_times(where, texts, wanted.kind == DURATION, wanted.day_first, warnings)
+        return wanted.clock.as_column(times, texts)
     exact = set(wanted.levels)
     spelt = known_spellings(
         column.words,

@@ -134,3 +134,18 @@ def test_dates_as_categories_are_the_same_levels_by_every_route(first, tmp_path)
     if first == "2021-01-01":
         for cell in (dt.date(2021, 1, 1), np.datetime64(first, "ns")):
             assert model.predict({"wave": cell}) == pytest.approx(expected[waves.argmin()])
+
+
+@pytest.mark.parametrize("training", ["zoned", "naive", "zoned file", "naive file"])
+def test_a_file_has_the_same_local_times_with_or_without_offsets(training, tmp_path):
+    zoned, y = hourly("Asia/Tokyo" if training == "zoned file" else "Europe/Berlin")
+    frames = {"zoned": pd.DataFrame({"t": zoned}), "naive": pd.DataFrame({"t": zoned.dt.tz_localize(None)})}
+    for name, frame in frames.items():
+        frame.assign(y=y).to_csv(tmp_path / f"{name}.csv", index=False)
+    name, _, is_file = training.partition(" ")
+    X = fb.tables.read_table(tmp_path / f"{name}.csv", target="y").X if is_file else frames[name]
+    model = fitted(X, y)
+    expected = model.predict(X)
+    for name, frame in frames.items():
+        for rows in (frame, fb.tables.read_inputs(tmp_path / f"{name}.csv", model)):
+            np.testing.assert_allclose(model.predict(rows), expected, atol=1e-3)

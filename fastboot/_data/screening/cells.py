@@ -19,6 +19,7 @@ from fastboot._cells import (
     look_like_dates,
     read_dates,
     read_durations,
+    usual_offset,
     without_placeholders,
 )
 from fastboot._data.screening.variables import Variable
@@ -58,7 +59,7 @@ def _read_times(where: Where, texts: Texts, are_spans: bool, also: str) -> tuple
     if are_spans or re.match(r"\d+:", texts.words[texts.counts().argmax()]):
         return read_durations(where, texts, also), Spelling()
     dates, day_first = read_dates(where, texts, also=also)
-    return without_placeholders(dates), Spelling(day_first=day_first)
+    return without_placeholders(dates), Spelling(day_first=day_first, utc_offset=usual_offset(texts))
 
 
 def time_texts(where: Where, column: Numbers | Texts, missing: MissingWords) -> Texts:

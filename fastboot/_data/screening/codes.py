@@ -5,19 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._cells import CUSTOMARY_CODES
 from fastboot._data.arrays import Doubles
 
-_NINES = [10.0**digits - 1 for digits in range(2, 10)]
-# Surveys have several side by side, for "refused" and "does not know".
-_LONG_CODES = [
-    sign * code
-    for sign in (1, -1)
-    for nines in _NINES
-    for code in (*(nines - np.arange(4)), nines + 0.9, nines + 0.99, nines // 9 * 8, nines // 9 * 7)
-]
-_LONG_NINES = [sign * nines for sign in (1, -1) for nines in _NINES[1:]]
+_LONG_NINES = [sign * (10.0**digits - 1) for sign in (1, -1) for digits in range(3, 10)]
 # As float32, since a file may have stored -99.9 in either precision.
-_CODES = frozenset(np.array([*_LONG_CODES, *range(-9, 0), 7, 8, 9], np.float32).tolist())
+_CODES = frozenset(np.array(CUSTOMARY_CODES, np.float32).tolist())
 # A code in this share of the rows need not lie as far from the rest.
 _OFTEN, _SAMPLED = 0.02, 5000
 _MOST_OF_A_TARGET = 0.3
