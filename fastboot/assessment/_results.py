@@ -47,7 +47,7 @@ class Estimate:
     chance : float
         What the fit to all rows would score if its predictions were unrelated to the labels.
     constant : float or None
-        For a loss such as "brier" or "mse", its value when always predicting the prevalence, or the mean. This is the
+        For "r2", or a loss such as "brier", its value when always predicting the mean, or the prevalence. This is the
         figure to beat, and is printed as "no skill" in the place of `chance`, which is worse the bolder the fit.
     methods : dict of str to float
         Every estimate that the resampling schemes support, by method. They are defined below.

@@ -35,7 +35,9 @@ def usual_measures(task: Task, probabilistic: bool) -> list[Measure]:
 
 
 def constant_value(measure: Measure, predictions: Predictions) -> float | None:
-    """What a loss of probabilities or of values is for one who always predicts these rows' prevalence, or mean."""
+    """What a loss of probabilities or of values, or R², is for one who always predicts the prevalence, or the mean."""
+    if measure.name == "r2":
+        return 0.0
     if measure.direction != "lower" or not measure.needs <= {"probabilities", "values"}:
         return None
     return float(measure(constant_answers(predictions))[0])
@@ -62,7 +64,7 @@ class Score:
     reason : str or None
         Why there is no interval, if there is none.
     constant : float or None
-        For a loss such as the Brier score, its value when always predicting the prevalence, or the mean.
+        For R², or a loss such as the Brier score, its value when always predicting the mean, or the prevalence.
     """
 
     measure: str

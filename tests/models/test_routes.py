@@ -105,6 +105,13 @@ def test_dates_may_be_numbers_such_as_20211227(zone, tmp_path):
         graph_answers(model, tmp_path, d=[20210229])
 
 
+def test_a_frames_numbers_such_as_20211227_train_as_the_dates_do():
+    days = pd.Series(pd.date_range("2019-06-01", periods=N))
+    y = np.arange(N) / 100 + 3 * (days.dt.day_of_week > 4) + np.cos(np.arange(N))
+    dates, numbers = pd.DataFrame({"d": days}), pd.DataFrame({"d": days.dt.strftime("%Y%m%d").astype(int)})
+    np.testing.assert_array_equal(fitted(numbers, y).predict(numbers), fitted(dates, y).predict(dates))
+
+
 @pytest.mark.parametrize("unit", ["s", "us", "ns"])
 def test_the_graph_knows_a_placeholder_in_any_unit(unit, tmp_path):
     days = pd.Series(pd.date_range("2019-06-01", periods=N)).mask(

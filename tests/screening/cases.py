@@ -289,7 +289,7 @@ def born(rng):
 
 def weekly(rng):
     X = normal(rng, 900, 3).assign(day=days(900))
-    return X, X.x0 + 2 * (X.day.dt.weekday > 4) + np.sin(np.arange(900) / 58.1) + rng.normal(size=900)
+    return X, X.x0 + 2 * (X.day.dt.day_of_week > 4) + np.sin(np.arange(900) / 58.1) + rng.normal(size=900)
 
 
 def weather(rng):

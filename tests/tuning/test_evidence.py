@@ -32,6 +32,12 @@ def test_one_measure_in_several_forms_agrees_with_itself():
     assert tuned.scores["mae"].estimate == pytest.approx(np.abs(tuned.held_out - y).mean())
 
 
+def test_r2_of_no_skill_is_that_of_the_mean():
+    X, y = table()
+    result = fb.assess(X, X[:, 1] + 5 * y, measures="r2", resampling=fb.resampling.KFold(3))
+    assert result["r2"].chance < result["r2"].constant == 0
+
+
 def test_assess_shows_the_loss_of_the_prevalence_and_keeps_chance():
     X, y = table()
     result = fb.assess(X, y, measures="brier", resampling=fb.resampling.KFold(3))

@@ -103,9 +103,11 @@ class Frames:
         if isinstance(column, Times):
             return Variable(name, column.kind, column.days, spelling=spelling, cells=own)
         if not isinstance(column, Categories):
+            # Such as 20200131.
             dates = written_times(where, Numbers(column), self._missing, False) if column[0] > 1e7 else None
-            days = dates.dates if dates else None
-            return Variable(name, NUMBER, column, spelling=spelling, cells=own, days=days)
+            if dates and not dates.is_unread:
+                return dates
+            return Variable(name, NUMBER, column, spelling=spelling, cells=own)
         written = Texts(column.numbers, column.levels).renamed(column.levels)
         is_declared = str(own.dtype).lower().startswith(_DECLARED_TYPES)
         if not is_declared and written.words:

@@ -95,7 +95,7 @@ def _way_to_keep(name: str, request: Request) -> str:
 
 
 def _read_codes(variable: Variable, sample: Sample, request: Request, warnings: list[str]) -> Variable:
-    if variable.kind != NUMBER or variable.days is not None or variable.name in request.keep:
+    if variable.kind != NUMBER or variable.name in request.keep:
         return variable
     # A workbook shows the code -999 as -99900%.
     for scale in (1, 100) if variable.spelling.unit == "%" else (1,):

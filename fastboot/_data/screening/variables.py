@@ -24,7 +24,6 @@ class Variable:
     cells: the column as a model is to read it, or None if that is just `values` and `levels`.
     is_written_date: whether it holds dates or times of day that were only recognised as such. They are used only if
         they bear on the target. Its `kind` is TEXT if they could not be read.
-    days: the dates that a column of numbers such as 20200131 stands for.
     was_text: whether a frame held these numbers as text.
     """
 
@@ -35,7 +34,6 @@ class Variable:
     spelling: Spelling = Spelling()  # noqa: RUF009
     cells: Any = None
     is_written_date: bool = False
-    days: Doubles | None = None
     was_text: bool = False
 
     @classmethod
@@ -54,7 +52,7 @@ class Variable:
     @cached_property
     def is_whole(self) -> bool:
         """Whether it holds whole numbers, as an identifier may."""
-        if self.kind != NUMBER or self.days is not None or self.span[0] % 1 or self.span[1] % 1:
+        if self.kind != NUMBER or self.span[0] % 1 or self.span[1] % 1:
             return False
         return not (self.values > np.floor(self.values)).any()
 
@@ -64,7 +62,7 @@ class Variable:
 
     @property
     def dates(self) -> Doubles | None:
-        return self.values if self.kind == DATE else self.days
+        return self.values if self.kind == DATE else None
 
     def as_levels(self) -> Variable:
         """Take each different number as a level."""
