@@ -134,6 +134,14 @@ def visits(n_subjects=70, sizes=5, spread=0.3, label=lambda subject: subject + 1
     return case
 
 
+def baseline_measurements_and_visits(rng):
+    """The same, but the target varies, and the subjects have unequal numbers of rows."""
+    subject = np.arange(150).repeat(rng.geometric(1 / 4, 150))
+    own = normal(rng, 150, 3).add_prefix("own ").iloc[subject].reset_index(drop=True)
+    X = pd.concat([own, normal(rng, len(subject), 2)], axis=1)
+    return X, rng.normal(size=150)[subject] + rng.normal(size=len(subject)), subject
+
+
 def baseline_measurements(rng):
     """No label, but a subject's height and weight are in each of its rows."""
     subject = np.arange(90).repeat(4)
@@ -187,6 +195,7 @@ RELATED = {
     "few subjects with a quantity": visits(15, 30, label=codes, target="quantity"),
     "one subject with most visits": visits(80, [250, *[6] * 79], label=codes),
     "subjects known by their measurements": baseline_measurements,
+    "the same, with a target that varies": baseline_measurements_and_visits,
     "copies that were numbered": oversampled(lambda rng: np.arange(700)),
     "copies with random keys": oversampled(lambda rng: rng.choice(10**9, 700, replace=False)),
     "copies that were dated": oversampled(lambda rng: days(700, "min")),
@@ -226,6 +235,7 @@ SYNTHETIC = {
     "two columns": interpolated(2),
     "forty columns": interpolated(40),
     "rounded": interpolated(decimals=3),
+    "a few, rounded": interpolated(n_new=60, decimals=3),
     "cast to whole numbers": interpolated(whole=True),
     "two whole columns among others": changed(
         interpolated(8), lambda X: (10 * X).astype({"x0": int, "x1": int})

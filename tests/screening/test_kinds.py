@@ -38,6 +38,16 @@ def test_a_public_table_keeps_its_columns_and_rows(name):
     assert dataset.weights.all()
 
 
+@pytest.mark.parametrize(("name", "n_rows"), [("concrete", 620), ("home_equity", 1000)])
+def test_samples_of_tables_whose_settings_recur_keep_their_rows(name, n_rows):
+    table = pd.read_csv(table_path(f"arena/{name}.csv.gz"))
+    for seed in range(20):
+        X = table.sample(n_rows, random_state=seed)
+        dataset = read(X, X.pop(X.columns[-1]))
+        assert dataset.rows.groups is None
+        assert dataset.weights.all()
+
+
 def test_the_speakers_of_the_parkinsons_table():
     X = pd.read_csv(table_path("parkinsons.csv"))
     groups = read(X.drop(columns="status").rename(columns={"subject": "a"}), X["status"]).rows.groups

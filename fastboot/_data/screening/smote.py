@@ -12,6 +12,8 @@ from fastboot._data.screening.space import N_NEIGHBOURS, Space, largest_classes,
 # the share of a class that must do so.
 _OFFSETS = np.array([1e-7, 1e-5, 1e-3, 5e-3, 0.015, 0.035, 0.07])
 _INTERPOLATED = np.array([0.15, 0.15, 0.2, 0.3, 0.4, 0.45, 0.5])
+# A class that is still small was either left alone, or was about doubled at least. Only exact lines need no more proof.
+_EVENED, _IF_STILL_SMALL = 0.8, np.where(_OFFSETS < 1e-4, _INTERPOLATED, np.maximum(_INTERPOLATED, 0.4))
 _BY_CHANCE, _FEWEST_INTERPOLATED, _OVERSAMPLED = 0.03, 15, 1.5
 _NEAR_AN_END, _ROUNDED = 6, 5e-3
 _ROWS_OF_A_GRID, _FEW_CLASSES = 100, 4
@@ -55,11 +57,11 @@ def _between_others(space: Space, rows: Places, offset: float) -> Places:
     return np.setdiff1d(rows, left)
 
 
-def _on_lines(space: Space, own: Places, others: list[Places]) -> Places:
+def _on_lines(space: Space, own: Places, others: list[Places], least: Doubles) -> Places:
     # Among few columns, some two of many neighbours are nearly in line by chance.
     is_telling = N_NEIGHBOURS**2 / 10 * (4 * _OFFSETS) ** (space.points.shape[1] - 1) <= _BY_CHANCE
     shares = _shares(space, own, own) * is_telling
-    if not (shares >= _INTERPOLATED).any():
+    if not (shares >= least).any():
         return own[:0]
     # Values on a grid, or on a curve, line up whatever their class.
     within = np.sort([_shares(space, other, other) for other in others], axis=0)
@@ -67,14 +69,16 @@ def _on_lines(space: Space, own: Places, others: list[Places]) -> Places:
     usual = np.where(_OFFSETS < _ROUNDED, within[0], within[(len(others) - 1) // 2])
     by_chance = np.maximum(usual, _shares(space, np.concatenate(others), own))
     shares *= (by_chance <= np.maximum(_BY_CHANCE, shares / 10)) & (shares * len(own) >= _FEWEST_INTERPOLATED)
-    if not (shares >= _INTERPOLATED).any():
+    if not (shares >= least).any():
         return own[:0]
     # A little looser than the strictest test that finds about all that any does.
     offset = 3 * _OFFSETS[np.argmax(shares >= 0.95 * shares.max())]
     return _between_others(space, own, min(offset, _OFFSETS[shares > 0].max()))
 
 
-def _off_the_grid(values: Doubles, is_measured: Flags, own: Places, others: list[Places]) -> Places:
+def _off_the_grid(
+    values: Doubles, is_measured: Flags, own: Places, others: list[Places], least: float
+) -> Places:
     """The rows with fractions, all different, in columns where another class and some of their own have none."""
     columns = np.flatnonzero(is_measured)[:_MOST_COLUMNS]
     for other in (other for other in others if len(other) >= _ROWS_OF_A_GRID):
@@ -84,7 +88,7 @@ def _off_the_grid(values: Doubles, is_measured: Flags, own: Places, others: list
         has_fraction = cells > np.floor(cells)
         is_mixed = has_fraction.any(axis=0) & (cells == np.floor(cells)).any(axis=0)
         n_rows = np.count_nonzero(has_fraction.any(axis=1))
-        is_enough = max(_FEWEST_INTERPOLATED, _INTERPOLATED[0] * len(cells)) <= n_rows
+        is_enough = max(_FEWEST_INTERPOLATED, least * len(cells)) <= n_rows
         # An imputed mean is one fraction, many times.
         if is_enough and is_mixed.sum() > 1 and 2 * len(np.unique(cells[has_fraction])) > n_rows:
             cells = values[own][:, whole]
@@ -109,8 +113,9 @@ def interpolated(
         # Among many classes, some are odd by nature. Those that were oversampled are as large as the largest.
         if len(classes) > _FEW_CLASSES and abs(len(own) - len(others[0])) > 0.02 * len(own):
             continue
-        synthetic = _off_the_grid(values, is_measured, own, others)
+        least = _INTERPOLATED if len(own) >= _EVENED * len(others[0]) else _IF_STILL_SMALL
+        synthetic = _off_the_grid(values, is_measured, own, others, least[2])
         for measured in spaces:
-            synthetic = synthetic if len(synthetic) else _on_lines(measured, own, others)
+            synthetic = synthetic if len(synthetic) else _on_lines(measured, own, others, least)
         found.append(synthetic)
     return np.concatenate(found)

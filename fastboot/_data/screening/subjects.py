@@ -133,8 +133,11 @@ def _judged(variable: Variable, others: Sequence[Variable], sample: Sample) -> _
             is_many and _look_like_visits(variable, sizes, resemblance, in_others)
         )
     else:
+        # An experiment's settings recur too, but unevenly, and none fixes another.
+        is_own = beyond_trend >= _MUCH or _unevenness(sizes) <= _EVEN or in_others < resemblance
         found = (
             is_many
+            and is_own
             and resemblance >= _ALIKE
             and _unevenness(sizes) <= _UNEVEN
             and (is_small or in_others >= _ALIKE)
