@@ -95,8 +95,12 @@ def _judged(variable: Variable, others: Sequence[Variable], sample: Sample) -> _
         return None
     is_named = is_named_as_identifier(variable)
     is_label = variable.kind == TEXT or (variable.is_whole and (is_named or are_serial(distinct)))
-    labels, scores = variable.values[sample.rows], sample.scores(others)
+    labels = variable.values[sample.rows]
     rows = np.flatnonzero(~np.isnan(labels))
+    # Most measurements fail so, which spares ranking the other columns.
+    if not is_label and _correlations(labels[rows], sample.targets[rows], True).sum() < _SOME:
+        return None
+    scores = sample.scores(others)
     if not is_label:
         # Copies repeat every measurement, but perhaps for a stamp or two, and are found as what they are.
         repeats = np.array([len(np.unique(column)) < len(column) for column in scores.T], bool)
