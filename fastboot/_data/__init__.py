@@ -45,8 +45,8 @@ from fastboot._data.summary import ColumnSummary, headline_scores, summarise, su
 from fastboot._data.targets import (
     CLASSIFICATION,
     REGRESSION,
-    SQUARED_ERROR,
     TASKS,
+    VALUES_JUDGED,
     Task,
     default_positive,
     infer_task,

@@ -28,7 +28,7 @@ from fastboot._data.screening.frames import Frames, index_variables
 from fastboot._data.screening.monotone import against_the_data
 from fastboot._data.screening.reader_notes import ReaderNotes
 from fastboot._data.screening.screen import Request, Screening, screen
-from fastboot._data.screening.variables import NUMBER
+from fastboot._data.screening.variables import TEXT
 from fastboot._data.targets import (
     CLASSIFICATION,
     Task,
@@ -117,8 +117,8 @@ def _screened(
     request = request._replace(hidden=[variable.name for variable in hidden], groups=rows.groups)
     screening = screen([*variables, *hidden], rows.targets, bool(rows.task.n_classes), request)
     if not screening.inputs:
-        # Where there is nothing else, whole numbers that never repeat were meant as a measurement.
-        numbers = [variable.name for variable in variables if variable.kind == NUMBER]
+        # Where there is nothing else, dates, and whole numbers that never repeat, were meant as a measurement.
+        numbers = [variable.name for variable in variables if variable.kind != TEXT]
         request = request._replace(needed={*request.needed, *numbers})
         screening = screen([*variables, *hidden], rows.targets, bool(rows.task.n_classes), request)
     if not screening.inputs:

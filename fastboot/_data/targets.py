@@ -17,7 +17,8 @@ from fastboot.exceptions import FastbootWarning
 
 CLASSIFICATION, REGRESSION = "classification", "regression"
 TASKS = ("auto", CLASSIFICATION, REGRESSION)
-SQUARED_ERROR = "squared error"
+# What a measure of a quantity implies.
+VALUES_JUDGED = "values"
 MOST_INFERRED_CLASSES = 20
 _STRAY_ROWS, _ROWS_TO_TELL = 2, 20
 # Of two classes, the positive one is that beside a negative label, or else that with a positive one.
@@ -58,14 +59,14 @@ def _are_counts(distinct: NDArray[Any], n_rows: NDArray[np.intp]) -> bool:
 def infer_task(values: NDArray[Any], implied: str | None = None) -> str:
     """Text, two values, and up to 20 whole numbers that repeat are classes, unless they tail off as counts do.
 
-    Whole numbers are what the job's other arguments have `implied`: a task, or SQUARED_ERROR.
+    Whole numbers are what the job's other arguments have `implied`: a task, or VALUES_JUDGED.
     """
     if values.dtype.kind not in "iuf":
         return CLASSIFICATION
     distinct, n_rows = np.unique(values, return_counts=True)
     whole = bool((distinct == np.round(distinct)).all())
-    # With the labels 0 and 1, the squared error of the probability is that of the value.
-    if implied == REGRESSION or (implied == SQUARED_ERROR and distinct.tolist() != [0, 1]):
+    # 0 and 1 stay classes: the squared error of the probability is that of the value, and other measures may be a slip.
+    if implied == REGRESSION or (implied == VALUES_JUDGED and distinct.tolist() != [0, 1]):
         return REGRESSION
     if len(distinct) <= 2 or (whole and implied == CLASSIFICATION):
         return CLASSIFICATION

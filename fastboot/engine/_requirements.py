@@ -6,7 +6,7 @@ from typing import Any
 from fastboot._data import (
     CLASSIFICATION,
     REGRESSION,
-    SQUARED_ERROR,
+    VALUES_JUDGED,
     Columns,
     Monotone,
     TableLike,
@@ -48,7 +48,7 @@ def _measures_in(specs: Any) -> list[Measure]:
 def _tasks_of(learner: LearnerLike) -> Iterator[str]:
     if isinstance(learner, Learner):
         objective = read_objective(learner.objective)
-        yield from [SQUARED_ERROR] * isinstance(objective, SquaredError)
+        yield from [VALUES_JUDGED] * isinstance(objective, SquaredError)
         aim = objective._measure if isinstance(objective, Objective) else objective
         yield from _tasks_judged([aim] if isinstance(aim, Measure) else [])
         yield from [CLASSIFICATION] * (learner.proportions is not None)
@@ -60,10 +60,12 @@ def _tasks_of(learner: LearnerLike) -> Iterator[str]:
 
 def _tasks_judged(measures: Iterable[Measure]) -> Iterator[str]:
     for measure in measures:
-        if len(measure.tasks) == 1:
-            yield from measure.tasks
-        elif any("values" in single.needs for single in measure._singles()):
-            yield SQUARED_ERROR
+        if REGRESSION not in measure.tasks:
+            yield CLASSIFICATION
+        elif CLASSIFICATION not in measure.tasks or any(
+            "values" in single.needs for single in measure._singles()
+        ):
+            yield VALUES_JUDGED
 
 
 def task_implied(learners: Iterable[LearnerLike], measures: Any) -> str | None:
@@ -72,7 +74,7 @@ def task_implied(learners: Iterable[LearnerLike], measures: Any) -> str | None:
         *_tasks_judged(_measures_in(measures)),
         *(task for learner in learners for task in _tasks_of(learner)),
     }
-    return next((task for task in (CLASSIFICATION, REGRESSION, SQUARED_ERROR) if task in tasks), None)
+    return next((task for task in (CLASSIFICATION, REGRESSION, VALUES_JUDGED) if task in tasks), None)
 
 
 def requirements(

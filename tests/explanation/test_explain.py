@@ -125,7 +125,7 @@ def test_values_follow_the_spread_of_the_rows_and_keep_their_kind():
     rows = rows.assign(
         zeros=np.maximum(VALUE - 1.5, 0), many=[f"k{n % 40}" for n in range(300)], empty=np.nan
     )
-    explained = fb.explain(fb.fit(rows, VALUE, fb.Learner(fb.Network(())), keep="empty"), rows, VALUE)
+    explained = fb.explain(fb.fit(rows, VALUE, fb.Learner(fb.Network(())), keep=list(rows)), rows, VALUE)
     effects = explained.effects
     for name in rows:
         assert effects[name].value.isin(rows[name]).all()

@@ -151,8 +151,10 @@ def test_a_date_that_would_take_a_guess_gets_no_prediction(predict):
 
 
 def test_dates_that_were_levels_or_numbers_in_training_still_are(predict):
-    X = pd.DataFrame({"text": ["01/02/2020", "03/04/2020"] * 15, "number": np.arange(30) + 20200101})
-    model = fb.fit(X, ["a", "b"] * 15)
+    # January has no 32nd, so these are no dates in training; the later rows alone would pass for some.
+    X = pd.DataFrame({"text": ["01/02/2020", "03/04/2020"] * 30, "number": np.arange(60) + 20200101})
+    model = fb.fit(X.astype({"text": "category"}), ["a", "b"] * 30, keep=list(X))
+    X = X[:30]
     np.testing.assert_array_equal(frame_of(predict(model, X)[1]).iloc[:, 1:], model.predict_proba(X))
 
 

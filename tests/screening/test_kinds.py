@@ -52,3 +52,8 @@ def test_the_speakers_of_the_parkinsons_table():
     X = pd.read_csv(table_path("parkinsons.csv"))
     groups = read(X.drop(columns="status").rename(columns={"subject": "a"}), X["status"]).rows.groups
     assert groups.tolist() == pd.factorize(X["subject"], sort=True)[0].tolist()
+
+
+def test_a_table_of_dates_alone_keeps_them():
+    X = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=60).strftime("%Y-%m-%d")})
+    assert read(X, np.random.default_rng(0).normal(size=60)).left_out == {}
