@@ -120,7 +120,7 @@ def test_every_kind_of_column_adds_up(inputs):
     n, rng = 1200, np.random.default_rng(1)
     X = pd.DataFrame(
         {
-            "pooled": np.where(rng.random(n) < 0.1, "common", np.arange(n).astype(str)),
+            "pooled": np.where(rng.random(n) < 0.1, "common", [f"level {row}" for row in range(n)]),
             "rare": [*"xy", *rng.choice([*"abcdefghijklmn", None], n - 2)],
             "two": rng.choice(["no", "yes", None], n),
             "one": rng.choice(["only", None], n),
@@ -131,7 +131,8 @@ def test_every_kind_of_column_adds_up(inputs):
         }
     )
     learner = fb.Learner(fb.Network((37, 33, 3), inputs=inputs), fb.trainers.AdamW(0.03, 10))
-    model = fb.fit(X, X.zeros + X.two.isna() + rng.normal(size=n), learner)
+    model = fb.fit(X, X.zeros + X.two.isna() + rng.normal(size=n), learner, keep=list(X))
+    assert list(model.columns) == list(X)
     rows = pd.concat([X[:40], X[:2].assign(rare="new", two="new", one="new", zeros=np.nan, empty=3.0)])
     np.testing.assert_allclose(totals(model, rows), model.predict(rows), rtol=1e-12, atol=1e-12)
 
