@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from fastboot._data.arrays import Doubles, Flags, Places
 from fastboot._data.coarseness import expected_repeats, occupancy
+from fastboot._data.divergence import divergence
 from fastboot._primitives import find_copies
 
 # Real tables have a few true duplicates. Below this share of a class's rows they flatter a score too little to
@@ -73,17 +74,11 @@ class _Witnesses:
             )
             if (
                 excess > 0
-                and n_copied / seen * _divergence(seen, expected) > proof
+                and n_copied / seen * divergence(seen, expected) > proof
                 and (matters or proof < _PROOF)
             ):
                 return some
         return None
-
-
-def _divergence(seen: float, expected: float) -> float:
-    """Times the trials, it bounds minus the log of a binomial's tail (Chernoff)."""
-    pairs = (seen, expected), (1 - seen, 1 - expected)
-    return sum(share * math.log(share / max(chance, 1e-300)) for share, chance in pairs if share > 0)
 
 
 def _spread_over(rows: Places) -> Places:

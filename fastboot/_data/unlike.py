@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from fastboot._data.arrays import Doubles
 from fastboot._data.coding import SPECIAL_CODE, Coding, ColumnCode
+from fastboot._data.divergence import divergence
 from fastboot._data.summary import ColumnSummary
 from fastboot._data.times import DATE
 from fastboot._text import Grave, counted
@@ -109,7 +110,7 @@ class Ranges:
         """One gap is a fact about its row, and not about its column."""
         then, now = self._missing, n_gaps / n_rows
         pooled = (then * self._n_rows + n_gaps) / (self._n_rows + n_rows)
-        deviance = 2 * (self._n_rows * _divergence(then, pooled) + n_rows * _divergence(now, pooled))
+        deviance = 2 * (self._n_rows * divergence(then, pooled) + n_rows * divergence(now, pooled))
         has_risen = (then == 0) | ((now > then + _MORE_GAPS) & (now * (1 - then) > 2 * then * (1 - now)))
         # A few rows prove nothing, but are worth a word where many of them lack what training never did.
         is_clear = (deviance > _CLEAR_DEVIANCE) | ((then == 0) & (now > 2 * _MORE_GAPS))
@@ -153,12 +154,6 @@ class Ranges:
             f"column {code.name!r} lies mostly outside its range in training: it has values like "
             f"{_shown(code, middle)} here, and had {then}{ask}"
         )
-
-
-def _divergence(share: Doubles, other: Doubles) -> Doubles:
-    """Kullback and Leibler's, between two shares."""
-    sides, others = np.maximum([[share, 1 - share], [other, 1 - other]], 1e-300)
-    return np.sum(sides * np.log(sides / others), axis=0)
 
 
 def _shown(code: ColumnCode, value: float) -> str:
