@@ -73,8 +73,8 @@ def fit(
         itself, as early stopping does. No such split divides a group.
     copies : {"auto", "together", "apart"}, default "auto"
         Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
-        with a warning, if there are more than the coarseness of the columns explains. It matters only to a trainer
-        that sets validation rows aside.
+        with a warning, if there are more than the coarseness of the columns explains. In a frame it also keeps
+        repeated subjects and neighbours in time together. It matters only to a trainer that sets validation rows aside.
     keep : str or list of str, optional
         Columns to use as they are, though screening would leave them out or take their -999 for a code. It leaves out
         identifiers, free text, repeated subjects and columns that give the outcome away.
@@ -271,7 +271,8 @@ def fit_networks(
         Each row's subject, such as a patient with several visits. No split divides a group.
     copies : {"auto", "together", "apart"}, default "auto"
         Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
-        with a warning, if there are more than the coarseness of the columns explains.
+        with a warning, if there are more than the coarseness of the columns explains. In a frame it also keeps
+        repeated subjects and neighbours in time together.
     keep : str or list of str, optional
         Columns to use as they are, though screening would leave them out or take their -999 for a code. It leaves out
         identifiers, free text, repeated subjects and columns that give the outcome away.

@@ -66,7 +66,7 @@ class Model(Predictor):
 
     **Dates.** Besides its trend, a date gives its hour, weekday and month, in its own time zone, where the training
     rows can show them. It gives none under a monotone constraint. A date that stands for none, such as 9999-12-31, is
-    missing. A date with no time zone is taken as UTC.
+    missing. A time with no zone is local to the zone of training.
 
     **One row.** `predict`, `predict_proba`, `decision_function`, `predict_interval` and `contributions` also take one
     row as a mapping from column names to cells, or as a pandas series, and answer as for a frame of one row. None and
