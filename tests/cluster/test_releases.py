@@ -16,7 +16,7 @@ from fastboot.engine import Training
 from fastboot.exceptions import FastbootWarning
 from fastboot.measures import CustomMeasure
 from fastboot.resampling import Bootstrap
-from fastboot.tuning import _mixes
+from fastboot.tuning import _mixes, _recalibration
 from tests.cluster import stored
 from tests.cluster.test_checkpoints import contents
 
@@ -70,19 +70,21 @@ def drop_last_batches(directory):
 
 
 @each_stored_call
-def test_a_finished_checkpoint_gives_its_result_with_no_training(release, name, tmp_path, new_fits):
+def test_a_finished_checkpoint_gives_its_result_with_no_training(
+    release, name, tmp_path, new_fits, monkeypatch
+):
     directory = copy(release, name, tmp_path)
     before = contents(directory)
     result, numbers, notices = resume(name, directory)
+    if name.startswith("tune") and release in ("0.1.0", "0.2.0"):
+        # These releases did not recalibrate, which moves rows across the candidates' thresholds.
+        for step in ("once", "by_rescaling"):
+            monkeypatch.setattr(_recalibration._Recalibrator, step, lambda self, *_: self._trained)
+        numbers = resume(name, directory)[1]
     assert new_fits == []
     assert contents(directory) == before
-    earlier = stored.numbers(release, name)
-    if name == "tune_fixed" and release in ("0.1.0", "0.2.0"):
-        # These releases did not recalibrate, which moves some rows across the candidates' thresholds.
-        np.testing.assert_allclose(numbers[:3], earlier[:3], atol=0.001)
-    else:
-        # The fits are the same bits, but may be scored on another instruction set.
-        np.testing.assert_allclose(numbers, earlier, rtol=1e-5)
+    # The fits are the same bits, but may be scored on another instruction set.
+    np.testing.assert_allclose(numbers, stored.numbers(release, name), rtol=1e-5)
     assert result.releases == tuple(sorted({release, fb.__version__}))
     assert ("different releases" in notices) == (release != fb.__version__)
     assert "untouched" not in notices
