@@ -7,16 +7,18 @@ from typing import Any
 
 import numpy as np
 
+from fastboot.exceptions import InputError, InputTypeError
+
 Seed = int | np.integer | np.random.Generator | np.random.RandomState | None
 
 
 def whole_number(name: str, value: Any, low: int = 0, high: int = 2**31 - 1) -> int:
     """Return `value` as an int in [low, high]."""
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
-        raise TypeError(f"{name} must be a whole number, got {value!r}")
+        raise InputTypeError(f"{name} must be a whole number, got {value!r}")
     if not low <= int(value) <= high:
         limit = f"at least {low}" if int(value) < low else f"at most {high}"
-        raise ValueError(f"{name} must be {limit}, got {int(value)}")
+        raise InputError(f"{name} must be {limit}, got {int(value)}")
     return int(value)
 
 
@@ -31,7 +33,7 @@ def real_number(
 ) -> float:
     """Return `value` as a finite float within the limits given."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
-        raise TypeError(f"{name} must be a number, got {value!r}")
+        raise InputTypeError(f"{name} must be a number, got {value!r}")
     number = float(value)
     for broken, limit in (
         (not math.isfinite(number), "finite"),
@@ -41,21 +43,21 @@ def real_number(
         (below is not None and number >= below, f"below {below}"),
     ):
         if broken:
-            raise ValueError(f"{name} must be {limit}, got {value}")
+            raise InputError(f"{name} must be {limit}, got {value}")
     return number
 
 
 def flag(name: str, value: Any) -> bool:
     """Return `value` as a bool; a string such as "no" must not count as true."""
     if not isinstance(value, bool | np.bool_):
-        raise TypeError(f"{name} must be True or False, got {value!r}")
+        raise InputTypeError(f"{name} must be True or False, got {value!r}")
     return bool(value)
 
 
 def choice(name: str, value: Any, choices: Collection[str]) -> str:
     """Return `value` if it is one of `choices`."""
     if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name} must be one of {listing(choices, most=len(choices))}, got {value!r}")
+        raise InputError(f"{name} must be one of {listing(choices, most=len(choices))}, got {value!r}")
     return value
 
 
@@ -69,6 +71,11 @@ def seed_from(rng: Seed) -> int:
     if isinstance(rng, np.random.RandomState):
         return int(rng.randint(2**53, dtype=np.int64))
     return whole_number("rng", rng, high=2**64 - 1)
+
+
+def offers(value: Any, *names: str) -> bool:
+    """Whether its type has these attributes. A frame or a series itself has one for each of its labels."""
+    return all(hasattr(type(value), name) for name in names)
 
 
 def is_estimator(learner: Any) -> bool:

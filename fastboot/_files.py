@@ -6,13 +6,15 @@ import stat
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from fastboot.exceptions import InputTypeError
+
 PathLike = str | os.PathLike[str]
 
 
 def path_text(name: str, path: PathLike) -> str:
     """Return `path` as text. `open` would take a number as a file descriptor."""
     if not isinstance(path, str | os.PathLike):
-        raise TypeError(f"{name} must be a file's path, got {path!r}")
+        raise InputTypeError(f"{name} must be a file's path, got {path!r}")
     return os.fsdecode(path)
 
 

@@ -19,6 +19,7 @@ from fastboot._data import (
 )
 from fastboot._text import Grave, counted, joined
 from fastboot.engine import Model
+from fastboot.exceptions import InputError
 
 # The largest error of training is only a rough bound on those of new rows.
 _SLACK = 1.25
@@ -39,7 +40,7 @@ def read_labelled(model: Model, columns: Columns, y: Any, sample_weight: Any) ->
         return Labelled(task.encode(values, len(values)), weights, ())
     codes = joined(f"{code:.10g}" for code in np.unique(values[is_coded].astype(np.float64)))
     if not weights[~is_coded].any():
-        raise ValueError(f"y is {codes}, a code for no value, in every row that has any weight")
+        raise InputError(f"y is {codes}, a code for no value, in every row that has any weight")
     remark = f"y is {codes} in {counted(int(is_coded.sum()), 'row')}, taken for no value and left out of every score"
     values = np.where(is_coded, values[is_coded.argmin()], values)
     return Labelled(task.encode(values, len(values)), weights * ~is_coded, (Grave(remark),))

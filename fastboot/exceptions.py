@@ -1,10 +1,43 @@
-"""The classes of fastboot's warnings, so that each kind can be filtered.
+"""The classes of fastboot's errors and warnings, so that each kind can be caught or filtered.
 
-Bad input raises the built-in `ValueError` or `TypeError`. A warning points at the line of your code that called
-fastboot.
+Bad input raises an `InputError`, which is a `ValueError`, or an `InputTypeError`, which is a `TypeError`. A warning
+points at the line of your code that called fastboot.
 """
 
-__all__ = ["ConvergenceWarning", "DataWarning", "EstimateWarning", "FastbootWarning"]
+__all__ = [
+    "ConvergenceWarning",
+    "DataWarning",
+    "EstimateWarning",
+    "FastbootError",
+    "FastbootWarning",
+    "InputError",
+    "InputTypeError",
+]
+
+
+class FastbootError(Exception):
+    """The base class of the errors by which fastboot refuses its input.
+
+    Their messages name the cause. A `ValueError` or `TypeError` that is not one of them came from elsewhere, such as
+    from your own estimator, or is a fault in fastboot.
+
+    Examples
+    --------
+    >>> import fastboot as fb
+    >>> try:
+    ...     fb.Network(decay=-1)
+    ... except fb.exceptions.FastbootError as error:
+    ...     print(error)
+    decay must be at least 0, got -1
+    """
+
+
+class InputError(FastbootError, ValueError):
+    """An argument, a table or a file has a value that cannot be used."""
+
+
+class InputTypeError(FastbootError, TypeError):
+    """An argument or a column has a type that cannot be used."""
 
 
 class FastbootWarning(UserWarning):

@@ -25,6 +25,7 @@ from fastboot._data import (
     directions,
     read_monotone,
 )
+from fastboot.exceptions import InputError, InputTypeError
 
 __all__ = ["Network"]
 
@@ -160,12 +161,12 @@ class Network:
         if isinstance(given, numbers.Integral):
             given = (given,) if given else ()
         if isinstance(given, str) or not isinstance(given, Iterable):
-            raise TypeError(
+            raise InputTypeError(
                 f"hidden must be the sizes of the hidden layers, such as (8,) or (), got {given!r}"
             )
         hidden = tuple(whole_number("each size in hidden", size, 1, MAX_WEIGHTS) for size in given)
         if len(hidden) > MAX_LAYERS:
-            raise ValueError(f"hidden has {len(hidden)} layers; the limit is {MAX_LAYERS}")
+            raise InputError(f"hidden has {len(hidden)} layers; the limit is {MAX_LAYERS}")
         choice("activation", self.activation, ACTIVATIONS)
         choice("inputs", self.inputs, INPUTS)
         object.__setattr__(self, "hidden", hidden)
@@ -210,9 +211,9 @@ class Network:
 def _frozen_masks(masks: Any, hidden: tuple[int, ...]) -> tuple[Mask, ...]:
     """Matrices become tuples, so that a network can be hashed and is compared by value."""
     if not isinstance(masks, list | tuple):
-        raise TypeError(f"masks must be a list with one entry per layer, such as [mask], got {masks!r}")
+        raise InputTypeError(f"masks must be a list with one entry per layer, such as [mask], got {masks!r}")
     if len(masks) > len(hidden) + 1:
-        raise ValueError(f"masks has {len(masks)} entries, but hidden={hidden} allows {len(hidden) + 1}")
+        raise InputError(f"masks has {len(masks)} entries, but hidden={hidden} allows {len(hidden) + 1}")
     frozen = [
         mask if isinstance(mask, ReceptiveFields | None) else _frozen_matrix(f"masks[{depth}]", mask)
         for depth, mask in enumerate(masks)
@@ -225,9 +226,9 @@ def _frozen_masks(masks: Any, hidden: tuple[int, ...]) -> tuple[Mask, ...]:
 def _frozen_matrix(name: str, mask: Any) -> Mask:
     matrix = np.asarray(mask, dtype=object)
     if matrix.ndim != 2 or not matrix.size:
-        raise ValueError(f"{name} must be a matrix (n_sources, n_units), got the shape {matrix.shape}")
+        raise InputError(f"{name} must be a matrix (n_sources, n_units), got the shape {matrix.shape}")
     if (odd := (matrix != 0) & (matrix != 1)).any():
-        raise ValueError(f"{name} must hold only 0 and 1, got {matrix[odd][0]!r}")
+        raise InputError(f"{name} must hold only 0 and 1, got {matrix[odd][0]!r}")
     return tuple(map(tuple, matrix.astype(int).tolist()))
 
 
@@ -250,7 +251,7 @@ def _layer_mask(
         return matrix[rows]
     if matrix.shape != expected:
         by_input = "" if expected == shape else f", or {shape} with a row per input"
-        raise ValueError(
+        raise InputError(
             f"masks[{depth}] has the shape {matrix.shape}, but its layer needs {expected}{by_input}"
         )
     return matrix[coding.sources[owners]]
@@ -271,7 +272,7 @@ class Layout:
 
     def __post_init__(self) -> None:
         if self.n_weights > MAX_WEIGHTS:
-            raise ValueError(
+            raise InputError(
                 f"hidden={self.sizes[1:-1]} on {self.sizes[0]} inputs makes {self.n_weights:,} weights; "
                 f"the limit is {MAX_WEIGHTS:,}"
             )

@@ -12,8 +12,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
 
 import fastboot as fb
-from fastboot._faults import is_refusal
 from fastboot.estimators import NetworkClassifier, TunedClassifier
+from fastboot.exceptions import FastbootError
 from fastboot.resampling import Bootstrap, ClassBudget
 from tests.simulated import table
 
@@ -88,4 +88,4 @@ def test_a_refusal_on_a_worker_is_still_known_as_one():
         pytest.raises(ValueError, match="is 0") as caught,
     ):
         fb.fit_networks(X, Y, sample_weight=weights, executor=pool)
-    assert is_refusal(pickle.loads(pickle.dumps(caught.value)))
+    assert isinstance(pickle.loads(pickle.dumps(caught.value)), FastbootError)

@@ -12,6 +12,7 @@ from fastboot import _kernels
 from fastboot._backend.kernels import network_kernel
 from fastboot._codes import StopFlag, stop_flag
 from fastboot._data import Counts, Dataset, Doubles, Features, Stacked, Task, Transform, Weights, column_means
+from fastboot.exceptions import InputError
 from fastboot.measures import Rule
 from fastboot.network import Layout, Network
 
@@ -97,7 +98,7 @@ class NetworksOnRows:
     @property
     def inputs(self) -> Doubles:
         if self.networks.layout.inputs and self.features.coding and not self.features.coding.is_plain:
-            raise ValueError(
+            raise InputError(
                 "a measure of the borders between classes needs inputs='standard' where X has categories or "
                 "missing cells"
             )

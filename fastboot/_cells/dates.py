@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fastboot._cells.placeholders import without_placeholders
 from fastboot._cells.texts import Texts
 from fastboot._cells.words import Where, shown, word_key
+from fastboot.exceptions import InputError
 
 # No form has a year of two digits: neither its century nor its place could be told.
 _FORMS = (
@@ -124,7 +125,7 @@ def _parsed(words: NDArray[Any], form: str) -> NDArray[np.datetime64]:
 
 def _refuse(where: Where, texts: Texts, faulty: NDArray[np.bool_], fault: str) -> NoReturn:
     row = int(np.append(faulty, False)[texts.codes].argmax())
-    raise ValueError(f"{where} holds {shown(texts.words[texts.codes[row]])} {where.row(row)}, which {fault}")
+    raise InputError(f"{where} holds {shown(texts.words[texts.codes[row]])} {where.row(row)}, which {fault}")
 
 
 def _duration_key(word: str) -> str:

@@ -22,6 +22,7 @@ from fastboot._cells.texts import Texts
 from fastboot._cells.words import DASHES, MissingWords, Where, shown, word_key
 from fastboot._checks import listing
 from fastboot._text import counted
+from fastboot.exceptions import InputError
 
 _FEW_STRAYS = 0.05  # of a column's filled cells
 _MANY_VALUES, _FEW_WORDS, _MOST_STRAYS = 20, 10, 100
@@ -159,11 +160,11 @@ class Numbers:
     def as_new_rows(self, where: Where) -> list[str]:
         """Refuse a column that a model needs as numbers and that is not, or tell of what was assumed."""
         if len(self.units) > 1:
-            raise ValueError(f"{where} must hold numbers in one unit, but has {listing(self.units.values())}")
+            raise InputError(f"{where} must hold numbers in one unit, but has {listing(self.units.values())}")
         if not len(self.stray_rows):
             return self.assumptions(where)
         if 2 * len(self.stray_rows) > self.filled.sum() and self.is_text():
-            raise ValueError(
+            raise InputError(
                 f"{where} is numeric in the model but has {self.strays(where)}; --missing WORD reads a word as missing"
             )
         return [
@@ -174,7 +175,7 @@ class Numbers:
     def compact_dates(self, where: Where) -> Texts:
         """Return numbers such as 20200131 as text."""
         if len(self.stray_rows):
-            raise ValueError(f"{where} holds dates, but has {self.strays(where)}; name a word with --missing")
+            raise InputError(f"{where} holds dates, but has {self.strays(where)}; name a word with --missing")
         values, codes = np.unique(self.values, return_inverse=True)
         return Texts(codes, [f"{value:.0f}" if value == value else "" for value in values.tolist()])
 

@@ -5,6 +5,7 @@ from itertools import islice
 
 from fastboot._cells.numbers import MARK_NAMES, OTHER_MARK, is_ambiguous, proven_mark, split_unit, to_number
 from fastboot._cells.words import shown
+from fastboot.exceptions import InputError
 
 NumberedRows = Collection[tuple[int, list[str]]]  # line numbers and cells
 
@@ -71,7 +72,7 @@ def decimal_mark(rows: NumberedRows, separator: str, warnings: list[str]) -> str
     for line, text in [] if proven else [cell for cell in cells if is_ambiguous(cell[1])]:
         # Semicolons are what spreadsheets write where a point groups thousands.
         if separator == ";" or ("," in text and separator != ","):
-            raise ValueError(
+            raise InputError(
                 f"{shown(text)} on line {line} may be {to_number(text, '.'):g} or {to_number(text, ','):g}; "
                 "say which with --decimal point or --decimal comma"
             )

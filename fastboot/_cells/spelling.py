@@ -23,6 +23,7 @@ from fastboot._cells.numbers import (
 from fastboot._cells.texts import TRUTHS
 from fastboot._cells.words import DASHES, MissingWords, Quoting, Where, shown, word_key
 from fastboot._text import counted
+from fastboot.exceptions import InputError
 
 # The two readings of 4.500 differ a thousandfold, so one that is this far beyond all training is not meant.
 _FAR = 10
@@ -113,7 +114,7 @@ class NumberReader:
             if not are_expected and n_strays > np.count_nonzero(~np.isnan(values[codes])):
                 way = "convert it" if own and units else "--missing WORD reads a word as missing"
                 name = f"{where} of X" if where.lines is None else where
-                raise ValueError(f"{name} was {was} in training, but holds {cell(strays[0])}; {way}")
+                raise InputError(f"{name} was {was} in training, but holds {cell(strays[0])}; {way}")
             start = (
                 f"{where} was {was} in training, but has {counted(n_strays, 'other cell')}, read as missing"
             )
@@ -188,7 +189,7 @@ class NumberReader:
                     return [
                         f"{where} holds {cell(place)}, read as {value:g} to suit its range; --decimal overrules"
                     ]
-                raise ValueError(
+                raise InputError(
                     f"{where} holds {cell(place)}, which is {value:g} as in training, but {other:g} by the decimal "
                     f"{MARK_NAMES[proven]} of other cells; say which with --decimal point or --decimal comma"
                 )
@@ -196,7 +197,7 @@ class NumberReader:
 
     def _unit_warning(self, where: Where, units: list[str], n_rows: int) -> Quoting:
         if len(units) > 1:
-            raise ValueError(f"{where} must hold numbers in one unit, but has {units[0]!r} and {units[1]!r}")
+            raise InputError(f"{where} must hold numbers in one unit, but has {units[0]!r} and {units[1]!r}")
         how = "fractions, which suits its range" if self._is_fraction(units[0]) else "plain numbers"
         start, end = f"{where} had no unit in training, but has", f"it was read as {how}"
         warning = Quoting(text := f"{start} {units[0]!r}; {end}")

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from fastboot._cells import TRUTHS, tidy, word_key
 from fastboot._checks import listing, plain, real_number
 from fastboot._data.columns import offers
+from fastboot.exceptions import InputError, InputTypeError
 
 Costs = Mapping[Any, float | str] | ArrayLike | None
 Proportions = Mapping[Any, float] | Sequence[float] | NDArray[np.floating]
@@ -55,7 +56,7 @@ def class_number(name: str, label: Any, classes: Classes) -> int:
     truths = [_truth(known) for known in classes]
     if len(truths) == 2 and set(truths) == {0, 1} and (truth := _truth(label)) is not None:
         return truths.index(truth)
-    raise ValueError(
+    raise InputError(
         f"{name} names {plain(label)!r}, which is not a class; the classes are {listing(classes)}"
     )
 
@@ -68,7 +69,7 @@ def _in_class_order(costs: Any, classes: Classes) -> Any:
     if all(len(axis) == len(labels) and set(axis) == set(labels) for axis in axes):
         return costs.reindex(index=labels, columns=labels)
     if any(axis != list(range(len(axis))) for axis in axes):
-        raise ValueError(
+        raise InputError(
             f"costs has the rows {listing(axes[0])} and the columns {listing(axes[1])}, "
             f"but the classes are {listing(classes)}"
         )
@@ -96,17 +97,19 @@ def cost_matrix(costs: Costs, classes: Classes) -> NDArray[np.float64]:
         try:
             matrix = np.array(costs, dtype=np.float64)
         except (TypeError, ValueError):
-            raise TypeError(f"costs must be {{label: cost}} or a matrix of numbers, got {costs!r}") from None
+            raise InputTypeError(
+                f"costs must be {{label: cost}} or a matrix of numbers, got {costs!r}"
+            ) from None
         if matrix.shape != (n_classes, n_classes):
-            raise ValueError(
+            raise InputError(
                 f"costs must be {{label: cost}} or a {n_classes} x {n_classes} matrix for the classes "
                 f"{listing(classes)}, got shape {matrix.shape}"
             )
         bad = matrix[~(np.isfinite(matrix) & (matrix >= 0))]
         if bad.size:
-            raise ValueError(f"costs must be finite and not negative, got {bad[0]}")
+            raise InputError(f"costs must be finite and not negative, got {bad[0]}")
     if not matrix.any():
-        raise ValueError("costs are all 0, so no decision is better than another")
+        raise InputError("costs are all 0, so no decision is better than another")
     return matrix
 
 
@@ -123,7 +126,7 @@ def class_shares(
     elif isinstance(proportions, Sequence | np.ndarray) and np.shape(proportions) == shares.shape:
         given = dict(enumerate(proportions))
     else:
-        raise ValueError(
+        raise InputError(
             f"{name} must be {{label: share}} or one share for each of {listing(classes)}, got {proportions!r}"
         )
     for number, share in given.items():
@@ -131,7 +134,7 @@ def class_shares(
     left_out = np.isnan(shares)
     rest = 1 - np.nansum(shares)
     if rest < -_SUM_TOLERANCE or (rest > _SUM_TOLERANCE and not left_out.any()):
-        raise ValueError(f"{name} must sum to 1, got {proportions!r}, which sums to {1 - rest:g}")
+        raise InputError(f"{name} must sum to 1, got {proportions!r}, which sums to {1 - rest:g}")
     if left_out.any():
         shares[left_out] = max(rest, 0) * natural[left_out] / natural[left_out].sum()
     return shares / shares.sum()

@@ -37,6 +37,7 @@ from fastboot._data.memory import require_memory
 from fastboot._data.remarks import said
 from fastboot._data.times import Times
 from fastboot._data.vectors import check_values
+from fastboot.exceptions import InputError
 
 if TYPE_CHECKING:
     from fastboot._data.summary import ColumnSummary
@@ -106,7 +107,7 @@ class Coding:
         ]
         coding = cls(tuple(sorted(codes, key=lambda code: code.source is not None)), columns.is_frame)
         if coding.n_inputs > MAX_INPUTS:
-            raise ValueError(
+            raise InputError(
                 f"X's columns and levels make {coding.n_inputs:,} inputs; the limit is {MAX_INPUTS:,}"
             )
         return coding if notes == Notes() else coding._with_notes(notes, columns)
@@ -194,11 +195,11 @@ class Coding:
         """The position of the column of numbers, or perhaps of `times`, that the argument `what` names."""
         names = self.names
         if str(name) not in names:
-            raise ValueError(f"{what} names {name!r}, which is not a column of X: {listing(names)}")
+            raise InputError(f"{what} names {name!r}, which is not a column of X: {listing(names)}")
         code = self.columns[position := names.index(str(name))]
         if code.levels is not None or (code.time and not times):
             held = f"{code.time}s" if code.time else "categories"
-            raise ValueError(f"{what} needs a column of numbers, but {code.name!r} holds {held}")
+            raise InputError(f"{what} needs a column of numbers, but {code.name!r} holds {held}")
         return position
 
     def encode(self, X: TableLike, summaries: Sequence[ColumnSummary] = ()) -> NDArray[np.float64]:
@@ -222,7 +223,7 @@ class Coding:
             if isinstance(column, Times):
                 if not np.isnan(column.days).all():
                     was = "numeric" if code.levels is None else "categorical"
-                    raise ValueError(
+                    raise InputError(
                         f"{columns.describe(position)} was {was} in training, but holds {column.kind}s"
                     )
                 column = column.days
@@ -283,7 +284,7 @@ class Coding:
         for code in self.columns if notes.spellings else ():
             own, unit = code.spelling.unit, notes.spellings.get(code.name, code.spelling).unit
             if own and unit and unit_key(own) != unit_key(unit):
-                raise ValueError(
+                raise InputError(
                     f"column {code.name!r} was in {own!r} in training, but is in {unit!r}; convert it"
                 )
             if unit == "%" and not own:
@@ -333,7 +334,7 @@ class Coding:
                 if len(found := lookup.places(name)) == n_alike[name_key(name)] == 1:
                     position[name] = position[spare[found[0]]]
             if absent := [name for name in absent if name not in position]:
-                raise ValueError(f"X lacks columns that were used in training: {listing(absent, most=50)}")
+                raise InputError(f"X lacks columns that were used in training: {listing(absent, most=50)}")
         return [position[name] for name in self.names]
 
     def _positions(self, columns: Columns) -> list[int]:
@@ -342,7 +343,7 @@ class Coding:
         if columns.n_columns == len(self.names):
             return list(range(columns.n_columns))
         if columns.n_columns != (n_given := len(self.names) + len(self.left_out)):
-            raise ValueError(f"X has {columns.n_columns} columns, but training had {n_given}")
+            raise InputError(f"X has {columns.n_columns} columns, but training had {n_given}")
         return np.delete(np.arange(n_given), self.left_out).tolist()
 
 

@@ -13,11 +13,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastboot._cells import MissingWords, Spelling, Where, are_placeholders
-from fastboot._checks import listing, plain
+from fastboot._checks import listing, offers, plain
 from fastboot._data.cycles import offsets_in
 from fastboot._data.limits import MAX_COLUMNS, MAX_ROWS
 from fastboot._data.times import DATE, Times, days_in, time_array, times_in, zone_of
 from fastboot._data.vectors import as_array, check_values, is_missing, is_number
+from fastboot.exceptions import InputError, InputTypeError
 
 # How the names of pandas' and polars' types for text begin.
 _TEXT_TYPES = ("str", "large_string", "categorical", "enum")
@@ -32,11 +33,6 @@ class Frame(Protocol):
 
 
 TableLike = Frame | ArrayLike
-
-
-def offers(value: Any, *names: str) -> bool:
-    """Whether its type has these attributes. A frame or a series itself has one for each of its labels."""
-    return all(hasattr(type(value), name) for name in names)
 
 
 def by_position(table: Any) -> Any:
@@ -117,28 +113,28 @@ class Columns:
 
     def __init__(self, X: Any) -> None:
         if offers(X, "toarray"):
-            raise TypeError("X is a sparse matrix, which is not supported; pass X.toarray()")
+            raise InputTypeError("X is a sparse matrix, which is not supported; pass X.toarray()")
         if offers(X, "collect"):
-            raise TypeError("X is a lazy frame; pass X.collect()")
+            raise InputTypeError("X is a lazy frame; pass X.collect()")
         if offers(X, "column_names", "to_pandas"):
             X = X.to_pandas(date_as_object=False, types_mapper=_keep_uuids)
         self.is_frame = offers(X, "columns", "shape")
         self.source: Any = X if self.is_frame else as_array("X", X)
         shape = tuple(self.source.shape)
         if 0 in shape:
-            raise ValueError(f"X is empty: it has shape {shape}")
+            raise InputError(f"X is empty: it has shape {shape}")
         if len(shape) != 2:
-            raise ValueError(
+            raise InputError(
                 f"X must be 2-dimensional, rows by columns, got shape {shape}. "
                 "Reshape your data: X.reshape(-1, 1) is one column, X.reshape(1, -1) is one row"
             )
         self.n_rows, self.n_columns = shape
         for size, limit, what in ((self.n_rows, MAX_ROWS, "rows"), (self.n_columns, MAX_COLUMNS, "columns")):
             if size > limit:
-                raise ValueError(f"X has {size:,} {what}; the limit is {limit:,}")
+                raise InputError(f"X has {size:,} {what}; the limit is {limit:,}")
         self.names = [str(name) for name in (X.columns if self.is_frame else range(self.n_columns))]
         if repeated := [name for name, count in Counter(self.names).items() if count > 1]:
-            raise ValueError(f"X has more than one column named {listing(repeated)}")
+            raise InputError(f"X has more than one column named {listing(repeated)}")
 
     def describe(self, position: int) -> str:
         return f"column {self.names[position] if self.is_frame else position!r} of X"
@@ -177,7 +173,7 @@ class Columns:
         column, what = self._column(position), self.describe(position)
         kind = str(column.dtype).lower()
         if kind.startswith(_NESTED_TYPES):
-            raise TypeError(
+            raise InputTypeError(
                 f"{what} holds {column.dtype}, with several values in a cell; give each its own column"
             )
         if "arrow.uuid" in kind:
@@ -195,9 +191,9 @@ class Columns:
                 times.days[are_placeholders(times.days)] = np.nan
             return times
         if values.dtype.kind == "c":
-            raise ValueError(f"Complex data not supported: {what} holds {values.dtype}")
+            raise InputError(f"Complex data not supported: {what} holds {values.dtype}")
         if values.dtype.kind not in "biufOUST" or values.ndim != 1:
-            raise TypeError(f"{what} holds {column.dtype}; turn it into numbers or text")
+            raise InputTypeError(f"{what} holds {column.dtype}; turn it into numbers or text")
         if values.dtype.kind == "O":
             cells = values.tolist()
             if _has_text(what, cells) or categorical:
@@ -216,7 +212,7 @@ def _has_text(what: str, cells: list[Any]) -> bool:
     others = [cell for cell in one_of_each_type if not isinstance(cell, str | bytes | UUID)]
     for cell in others:
         if not is_number(cell) and (hasattr(cell, "__len__") or not is_missing(cell)):
-            raise TypeError(
+            raise InputTypeError(
                 f"each cell of the argument must be a string or a number, but {what} holds {cell!r}"
             )
     return len(others) < len(one_of_each_type)

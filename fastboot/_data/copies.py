@@ -13,6 +13,7 @@ from fastboot._data.arrays import Doubles, Flags, Places
 from fastboot._data.originals import count_originals
 from fastboot._data.targets import Task
 from fastboot._text import Grave
+from fastboot.exceptions import InputError
 
 COPIES = AUTO, TOGETHER, APART = "auto", "together", "apart"
 # Groups that copies link into one larger than this share of the rows leave too little to judge by.
@@ -99,7 +100,7 @@ class Copying:
         if (joined := joined_groups(self.groups, originals)) is not None:
             return joined
         if self.is_asked:
-            raise ValueError("copies='together' would make one group of most rows, as groups share rows")
+            raise InputError("copies='together' would make one group of most rows, as groups share rows")
         return self.groups
 
     def take(self, rows: NDArray[np.integer]) -> Copying:

@@ -20,6 +20,7 @@ from fastboot._data.rows import Rows
 from fastboot._data.targets import Task
 from fastboot._data.vectors import VectorLike, group_numbers
 from fastboot._primitives import find_copies
+from fastboot.exceptions import InputError
 
 T = TypeVar("T")
 
@@ -158,7 +159,7 @@ class Dataset:
     def require_each_class(self) -> None:
         """A class with no weight can be neither learnt nor judged."""
         if self.task.n_classes and len(absent := self.task.classes[self.class_weights == 0]):
-            raise ValueError(f"sample_weight is 0 for every row of the class {listing(absent)}")
+            raise InputError(f"sample_weight is 0 for every row of the class {listing(absent)}")
 
     @cached_property
     def row_costs(self) -> NDArray[np.float64] | None:

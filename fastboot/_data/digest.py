@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from fastboot._data.arrays import Doubles, Flags
 from fastboot._data.dataset import Dataset
+from fastboot.exceptions import InputError
 
 _MATCHING = 1 / 3
 # Of more distinct rows, a share is digested, which their hashes choose. That keeps it to 64 kB.
@@ -115,7 +116,7 @@ class RowDigest:
 
         cells = np.column_stack([given, targets]) if self.hashes_target else given
         if cells.shape[1] != len(self.exponents):
-            raise ValueError(
+            raise InputError(
                 "the model's digest of its training rows is not of its columns; its file is damaged"
             )
         keys = _keys(cells, self.exponents)
@@ -158,7 +159,7 @@ class RowDigest:
                 exponents = np.frombuffer(content[_HEADER.size : end], "<i2").astype(np.int16)
                 bits = np.frombuffer(content[end:], np.uint8)
                 return cls(bits, exponents, digested, n_rows, Lookalikes(*alike), checksum, hashes_target)
-        raise ValueError("its digest of the training rows is not valid")
+        raise InputError("its digest of the training rows is not valid")
 
 
 def _sampled(values: NDArray[Any]) -> NDArray[Any]:

@@ -16,6 +16,7 @@ import numpy as np
 
 from fastboot._data.arrays import Doubles, Places
 from fastboot._data.coding import Coding, ColumnCode
+from fastboot.exceptions import InputError
 
 _PREDICTION = -1
 _QUANTILES = (0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99)
@@ -48,7 +49,7 @@ class ScaleFactor:
     def __post_init__(self) -> None:
         is_positive = all(0 < factor < np.inf for factor in (*self.factors, self.missing))
         if not (is_positive and len(self.knots) in (0, len(self.factors)) and self.column >= 0):
-            raise ValueError("a factor of its errors is not valid")
+            raise InputError("a factor of its errors is not valid")
 
     def of(self, values: Doubles) -> Doubles:
         """(n_rows,) for the coded `values` (n_rows, n_columns)."""

@@ -10,6 +10,7 @@ import numpy as np
 from fastboot._data.arrays import Doubles, Flags, Places
 from fastboot._data.dataset import Dataset
 from fastboot._data.error_scale import ErrorScale, ScaleFactor, fit_error_scales
+from fastboot.exceptions import InputError
 
 # Fewer rows show neither where errors are larger nor how they are skewed.
 _FEWEST_MODELLED_ROWS, _MOST_MODELLED_ROWS = 50, 10_000
@@ -45,7 +46,7 @@ class ErrorSummary:
             and 0 < len(self.levels) == len(self.multiples)
             and {len(self.lower_multiples), len(self.reaches)} <= {0, len(self.levels)}
         ):
-            raise ValueError("the lists of its errors differ in length")
+            raise InputError("the lists of its errors differ in length")
 
     @classmethod
     def of(cls, dataset: Dataset, predictions: Doubles, weights: Doubles) -> ErrorSummary:
@@ -85,7 +86,7 @@ class ErrorSummary:
         at = int(np.searchsorted(self.levels, level - 1e-12))
         if at == len(self.levels):
             highest = math.floor(self.levels[-1] * 1e4) / 1e4
-            raise ValueError(f"level is {level:g}, but the held-out rows are enough only for {highest:g}")
+            raise InputError(f"level is {level:g}, but the held-out rows are enough only for {highest:g}")
         scales = ErrorScale(self.predictions, self.scales, self.factors).of(predictions, values)
         low = predictions - (self.lower_multiples or self.multiples)[at] * scales
         high = predictions + self.multiples[at] * scales

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._data.columns import offers
+from fastboot.exceptions import InputError
 
 _SAMPLED_ROWS, _SAMPLED_COLUMNS = 5_000, 200
 # A correlation of so many standard errors is seldom chance.
@@ -61,7 +62,7 @@ def _order(X: Any, values: Any, name: str) -> NDArray[np.intp] | None:
     if is_reset or not shared.any() or (own.is_monotonic_increasing and other.is_monotonic_increasing):
         return None
     fault = "repeat" if shared.all() else "are not all the same"
-    raise ValueError(
+    raise InputError(
         f"the index labels of {name} are in another order than those of the rows, and {fault}, so they cannot be "
         f"paired; give both the same index, or pass {name}.to_numpy() to pair them by position"
     )

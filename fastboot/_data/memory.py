@@ -5,6 +5,7 @@ import sys
 from contextlib import suppress
 
 from fastboot._data import cgroups
+from fastboot.exceptions import InputError
 
 # Less than Python and NumPy take by themselves, so not worth reading the limits for.
 _ALWAYS_FITS = 2**24
@@ -31,4 +32,4 @@ def _size(n_bytes: float) -> str:
 def require_memory(n_bytes: float, what: str) -> None:
     """Raise if `what`, which takes `n_bytes`, is more than this process may use."""
     if n_bytes > (memory := memory_bytes(n_bytes)):
-        raise ValueError(f"{what} would need {_size(n_bytes)} of memory; there is {_size(memory)}")
+        raise InputError(f"{what} would need {_size(n_bytes)} of memory; there is {_size(memory)}")

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from fastboot._checks import plain
 from fastboot._data.times import time_array, times_in
 from fastboot._data.vectors import as_array, as_vector
+from fastboot.exceptions import InputError, InputTypeError
 
 _MOST_PERIODS = 40
 # With fewer, too few are ever held out to show how much one differs from the next.
@@ -19,19 +20,21 @@ def time_ranks(time: Any, n_rows: int) -> NDArray[np.int32] | None:
     if time is None:
         return None
     if isinstance(time, str):
-        raise TypeError(f"time must have a date or a number for each row, such as X[{time!r}], got {time!r}")
+        raise InputTypeError(
+            f"time must have a date or a number for each row, such as X[{time!r}], got {time!r}"
+        )
     values = time_array(time) if hasattr(time, "dtype") else as_array("time", time)
     values = values[:, 0] if values.shape[1:] == (1,) else values
     if values.ndim == 1 and (times := times_in("time", values)):
         values = times.days
     values = as_vector("time", values, n_rows)
     if values.dtype.kind == "U":
-        raise TypeError(
+        raise InputTypeError(
             f"time must hold dates or numbers, got the text {plain(values[0])!r}; convert it, as by pandas.to_datetime"
         )
     distinct, ranks = np.unique(values, return_inverse=True)
     if len(distinct) < 2:
-        raise ValueError("time is the same in every row, so no row is later than another")
+        raise InputError("time is the same in every row, so no row is later than another")
     return ranks.astype(np.int32)
 
 

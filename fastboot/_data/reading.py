@@ -41,6 +41,7 @@ from fastboot._data.targets import (
 from fastboot._data.vectors import VectorLike, as_vector, group_numbers, row_weights, without_unit
 from fastboot._primitives import find_copies
 from fastboot._text import Grave, counted, gravest_first, joined
+from fastboot.exceptions import InputError
 
 Keep = str | int | Iterable[str | int]
 # A call that judges a model screens all that it is given. One that only trains takes an array as it is. One whose
@@ -55,7 +56,7 @@ def _kept(keep: Keep, columns: Columns, y: Any) -> tuple[set[str], bool]:
     names = {str(name) for name in ([keep] if isinstance(keep, str | int | np.integer) else keep)}
     of_target = {_TARGET, str(getattr(y, "name", _TARGET))} - set(columns.names)
     if unknown := sorted(names - of_target - set(columns.names)):
-        raise ValueError(
+        raise InputError(
             f"keep names {listing(unknown)}, which is not a column of X: {listing(columns.names)}"
         )
     return names - of_target, bool(names & of_target)
@@ -123,7 +124,7 @@ def _screened(
         screening = screen([*variables, *hidden], rows.targets, bool(rows.task.n_classes), request)
     if not screening.inputs:
         reasons = ", ".join(f"{name!r} ({why})" for name, why in list(screening.left_out.items())[:5])
-        raise ValueError(f"X has no column to learn from; left out were {reasons}; keep= names one to use")
+        raise InputError(f"X has no column to learn from; left out were {reasons}; keep= names one to use")
     warnings += screening.warnings
     return screening, frames.screened(screening.inputs)
 

@@ -10,6 +10,7 @@ from fastboot._data.arrays import Doubles
 from fastboot._data.classes import Classes, Costs, cost_matrix
 from fastboot._data.coding import Coding
 from fastboot._data.memory import require_memory
+from fastboot.exceptions import InputError
 
 
 def named_columns(costs: Costs, coding: Coding) -> dict[Any, int]:
@@ -31,7 +32,7 @@ def amounts(values: Doubles, column: int, coding: Coding | None) -> Doubles:
     if not (found >= 0).all():
         row, name = int((found >= 0).argmin()), coding.columns[column].name if coding else column
         fault = "missing" if np.isnan(found[row]) else f"negative ({found[row]:g})"
-        raise ValueError(f"column {name!r} holds costs, but is {fault} in row {row} (counting from 0)")
+        raise InputError(f"column {name!r} holds costs, but is {fault} in row {row} (counting from 0)")
     return found
 
 

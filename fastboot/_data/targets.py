@@ -13,7 +13,7 @@ from fastboot._data.classes import Costs, class_number, cost_matrix
 from fastboot._data.limits import MAX_CLASSES
 from fastboot._data.vectors import VectorLike, as_vector
 from fastboot._faults import warn
-from fastboot.exceptions import FastbootWarning
+from fastboot.exceptions import FastbootWarning, InputError, InputTypeError
 
 CLASSIFICATION, REGRESSION = "classification", "regression"
 TASKS = ("auto", CLASSIFICATION, REGRESSION)
@@ -114,7 +114,7 @@ def settled_labels(values: NDArray[np.str_], task: str) -> NDArray[Any]:
     labels = texts.commonest_spellings(MissingWords(not_missing=texts.words))
     if None in labels:
         row = np.argmax(texts.codes == labels.index(None))
-        raise ValueError(f"y is blank in row {row} (counting from 0)")
+        raise InputError(f"y is blank in row {row} (counting from 0)")
     return values if labels == texts.words else np.array(labels)[texts.codes]
 
 
@@ -154,7 +154,7 @@ class Task:
 
     def require_classes(self, what: str) -> None:
         if not self.n_classes:
-            raise ValueError(
+            raise InputError(
                 f"{what} needs classes, but the task is regression; if y holds classes, give task='classification'"
             )
 
@@ -169,7 +169,7 @@ class Task:
 
 def _quantities(values: NDArray[Any]) -> NDArray[np.float64]:
     if values.dtype.kind == "U":
-        raise TypeError(f"y must hold numbers for regression, got {plain(values[0])!r}")
+        raise InputTypeError(f"y must hold numbers for regression, got {plain(values[0])!r}")
     return values.astype(np.float64)
 
 
@@ -189,7 +189,7 @@ def read_targets(
     """Settle the task on all rows, and return it with int32 class numbers or float64 values."""
     values = as_vector("y", y, n_rows)
     if len(values) < 2:
-        raise ValueError("at least 2 rows are needed, got 1 sample")
+        raise InputError("at least 2 rows are needed, got 1 sample")
     speaks_of_classes = costs is not None or positive is not None
     if values.dtype.kind == "U":
         values = settled_labels(values, CLASSIFICATION if speaks_of_classes and task == "auto" else task)
@@ -198,7 +198,7 @@ def read_targets(
         task = infer_task(values, CLASSIFICATION if speaks_of_classes else implied)
     if task == REGRESSION:
         if speaks_of_classes:
-            raise ValueError("costs and positive apply to classes, but the task is regression")
+            raise InputError("costs and positive apply to classes, but the task is regression")
         targets = _quantities(values)
         return Task(
             np.empty(0), np.empty((0, 0)), 0, is_inferred=is_inferred, bounds=sign_bounds(targets)
@@ -208,9 +208,9 @@ def read_targets(
     # Asking for the inverse would sort the rows' numbers, which is very slow where most of them tie.
     numbers = classes.searchsorted(values)
     if len(classes) < 2:
-        raise ValueError(f"y has only one class, {listing(classes)}; at least two classes are needed")
+        raise InputError(f"y has only one class, {listing(classes)}; at least two classes are needed")
     if len(classes) > MAX_CLASSES:
-        raise ValueError(
+        raise InputError(
             f"y has {len(classes):,} classes, and the limit is {MAX_CLASSES:,}; for a quantity, give task='regression'"
         )
     chosen = (

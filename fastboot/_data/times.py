@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from fastboot._cells import MissingWords, Texts, Where, iso_date, read_new_times, written_offsets
 from fastboot._data.remarks import gathered
 from fastboot._data.vectors import as_array, is_missing, is_number
+from fastboot.exceptions import InputError, InputTypeError
 
 DATE, DURATION = "date", "duration"
 
@@ -99,7 +100,7 @@ def times_in(what: str, values: NDArray[Any]) -> Times | None:
         return None
     for cell in values:
         if _kind_of(cell) != kind and (hasattr(cell, "__len__") or not is_missing(cell)):
-            raise TypeError(f"{what} holds both {kind}s and {cell!r}")
+            raise InputTypeError(f"{what} holds both {kind}s and {cell!r}")
     return Times(np.array([np.nan if is_missing(cell) else _cell_days(cell) for cell in values]), kind)
 
 
@@ -124,7 +125,7 @@ def days_in(
     offsets = np.full(len(values), np.nan)
     if values.dtype.kind in "mM" and values.ndim == 1:
         if _kind_of(values[0]) != kind and not np.isnat(values).all():
-            raise ValueError(f"{what} held {kind}s in training, but holds {_kind_of(values[0])}s")
+            raise InputError(f"{what} held {kind}s in training, but holds {_kind_of(values[0])}s")
         return _array_days(values), offsets
     days, codes, words = np.full(len(values), np.nan), np.full(len(values), -1), dict[str, int]()
     for row, cell in enumerate(_with_compact_dates(values.tolist()) if kind == DATE else values.tolist()):
@@ -141,13 +142,13 @@ def days_in(
             codes[row] = words.setdefault(cell, len(words))
         elif hasattr(cell, "__len__") or not is_missing(cell):
             way = "dates, or text such as '2020-01-31'" if kind == DATE else "durations, such as timedelta64"
-            raise ValueError(f"{what} held {kind}s in training, but holds {cell!r}; pass {way}")
+            raise InputError(f"{what} held {kind}s in training, but holds {cell!r}; pass {way}")
     if words and (texts := Texts(codes, list(words)).without(missing.in_numbers)).words:
         try:
             with gathered() as told:
                 times = read_new_times(where, texts, kind == DURATION, day_first, told)
         except ValueError as error:
-            raise ValueError(
+            raise InputError(
                 f"{what} held {kind}s in training, but{str(error).removeprefix(str(where))}"
             ) from None
         days[texts.filled] = _array_days(times)[texts.filled]

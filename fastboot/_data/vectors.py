@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastboot._checks import listing, plain
 from fastboot._data.limits import MAX_ROWS, MAX_VALUE
+from fastboot.exceptions import InputError, InputTypeError
 
 # One value for each row, such as y: an array, a list or a series.
 VectorLike = ArrayLike
@@ -32,7 +33,7 @@ def as_array(name: str, values: Any) -> NDArray[Any]:
     try:
         array = np.asarray(values)
     except ValueError:
-        raise ValueError(f"{name} has rows of different lengths") from None
+        raise InputError(f"{name} has rows of different lengths") from None
     # A list that mixes text with numbers or NaN would have them all turned into text.
     if array.dtype.kind == "U" and isinstance(values, list | tuple):
         return np.array(values, dtype=object)
@@ -42,22 +43,22 @@ def as_array(name: str, values: Any) -> NDArray[Any]:
 def as_vector(name: str, values: Any, n_rows: int | None = None) -> NDArray[Any]:
     """Return (n_rows,) values of one plain type, none of them missing."""
     if values is None:
-        raise ValueError(f"{name} is required, got None")
+        raise InputError(f"{name} is required, got None")
     array = as_array(name, values)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim != 1:
-        raise ValueError(f"{name} must have one value per row, got shape {array.shape}")
+        raise InputError(f"{name} must have one value per row, got shape {array.shape}")
     if n_rows is not None and len(array) != n_rows:
-        raise ValueError(f"{name} has {len(array)} values, but there are {n_rows} rows")
+        raise InputError(f"{name} has {len(array)} values, but there are {n_rows} rows")
     if not 0 < len(array) <= MAX_ROWS:
-        raise ValueError(
+        raise InputError(
             f"{name} has {len(array):,} rows; the limit is {MAX_ROWS:,}" if len(array) else f"{name} is empty"
         )
     if array.dtype.kind in "OT":
         array = _narrowed(name, array.tolist())
     if array.dtype.kind not in "biufUS":
-        raise TypeError(f"{name} must hold numbers or text, got {array.dtype}")
+        raise InputTypeError(f"{name} must hold numbers or text, got {array.dtype}")
     if array.dtype.kind == "f":
         check_values(name, array, allow_missing=False)
     return array.astype(str) if array.dtype.kind == "S" else array
@@ -67,10 +68,10 @@ def _narrowed(name: str, values: list[Any]) -> NDArray[Any]:
     try:
         distinct = set(values)
     except TypeError:
-        raise TypeError(f"{name} must hold numbers or text, got {values[0]!r}") from None
+        raise InputTypeError(f"{name} must hold numbers or text, got {values[0]!r}") from None
     if any(map(is_missing, distinct)):
         row = next(row for row, value in enumerate(values) if is_missing(value))
-        raise ValueError(f"{name} is missing in row {row} (counting from 0)")
+        raise InputError(f"{name} is missing in row {row} (counting from 0)")
     if all(isinstance(value, str) for value in distinct) or all(
         isinstance(value, bytes) for value in distinct
     ):
@@ -79,7 +80,7 @@ def _narrowed(name: str, values: list[Any]) -> NDArray[Any]:
         array = np.array(values)
         return array.astype(np.float64) if array.dtype == object else array
     kinds = sorted({type(value).__name__ for value in distinct})
-    raise TypeError(f"{name} must hold only numbers or only text, got {listing(kinds)}")
+    raise InputTypeError(f"{name} must hold only numbers or only text, got {listing(kinds)}")
 
 
 def check_values(name: str, values: NDArray[Any], *, allow_missing: bool) -> None:
@@ -96,7 +97,7 @@ def check_values(name: str, values: NDArray[Any], *, allow_missing: bool) -> Non
             if np.isinf(value)
             else f"too large ({value:g})"
         )
-        raise ValueError(f"{name} is {fault} in row {row} (counting from 0)")
+        raise InputError(f"{name} is {fault} in row {row} (counting from 0)")
 
 
 def group_numbers(groups: Any, n_rows: int) -> NDArray[np.int32] | None:
@@ -105,7 +106,7 @@ def group_numbers(groups: Any, n_rows: int) -> NDArray[np.int32] | None:
         return None
     names, numbers = np.unique(as_vector("groups", groups, n_rows), return_inverse=True)
     if len(names) < 2:
-        raise ValueError(f"groups must name at least two groups, got only {plain(names[0])!r}")
+        raise InputError(f"groups must name at least two groups, got only {plain(names[0])!r}")
     return numbers.astype(np.int32)
 
 
@@ -115,11 +116,11 @@ def row_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64]:
         return np.ones(n_rows)
     weights = as_vector("sample_weight", sample_weight, n_rows)
     if weights.dtype.kind == "U":
-        raise TypeError(f"sample_weight must hold numbers, got {plain(weights[0])!r}")
+        raise InputTypeError(f"sample_weight must hold numbers, got {plain(weights[0])!r}")
     if weights.min() < 0:
-        raise ValueError(f"sample_weight must not be negative, got {weights.min()} in row {weights.argmin()}")
+        raise InputError(f"sample_weight must not be negative, got {weights.min()} in row {weights.argmin()}")
     if not weights.any():
-        raise ValueError("sample_weight is zero for every row")
+        raise InputError("sample_weight is zero for every row")
     return np.ascontiguousarray(weights, dtype=np.float64)
 
 

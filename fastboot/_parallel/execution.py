@@ -28,7 +28,7 @@ from fastboot._parallel.signals import sigterm_deferred
 from fastboot._parallel.threads import on_threads, thread_count, thread_pool, threads_that_fit
 from fastboot._storage import Checkpoint, CheckpointLike, Results, ShardFinished, Store, describe
 from fastboot._version import __version__
-from fastboot.exceptions import FastbootWarning
+from fastboot.exceptions import FastbootWarning, InputTypeError
 
 T = TypeVar("T")
 Item = TypeVar("Item")
@@ -64,7 +64,7 @@ class Execution:
         if self.n_threads is not None:
             thread_count(self.n_threads)
         if self.executor is not None and not hasattr(self.executor, "submit"):
-            raise TypeError(f"executor must be a concurrent.futures.Executor, got {self.executor!r}")
+            raise InputTypeError(f"executor must be a concurrent.futures.Executor, got {self.executor!r}")
         flag("progress", self.progress)
         _as_checkpoint(self.checkpoint)
 

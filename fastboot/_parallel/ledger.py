@@ -8,6 +8,7 @@ import numpy as np
 from fastboot._data import require_memory
 from fastboot._parallel.jobs import Job, Span, room_like
 from fastboot._storage import Batch, Results
+from fastboot.exceptions import InputError
 
 
 class Ledger:
@@ -61,7 +62,7 @@ class Ledger:
                 batch.job, {key: array for key, array in batch.results.items() if key[0] in new}
             )
         if _form(results, parts) != _form(batch.results, parts):
-            raise ValueError(
+            raise InputError(
                 "batches of one job hold different arrays; if there is a checkpoint, use another"
             )
         for key, array in batch.results.items():

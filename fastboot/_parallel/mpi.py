@@ -6,6 +6,7 @@ from concurrent.futures import Executor, wait
 from typing import Any
 
 from fastboot._parallel.threads import POLL_SECONDS, counts_in_environment
+from fastboot.exceptions import InputError
 
 # Far below the 2 GiB of one message in Open MPI, and all that the caller holds for the sending.
 _PIECE_BYTES = 2**25
@@ -36,7 +37,7 @@ def require_connected() -> None:
         remedy = "use the mpiexec of the MPI library that mpi4py loads"
         if tasks_of_srun() > 1:
             remedy = f"give srun --mpi=pmix or --mpi=pmi2 (`srun --mpi=list` shows your site's), or {remedy}"
-        raise ValueError(f"{n_started} ranks were started, but they cannot see each other; {remedy}")
+        raise InputError(f"{n_started} ranks were started, but they cannot see each other; {remedy}")
 
 
 def broadcast(executor: Any, parcel: bytes, keep: Callable[[bytearray], object]) -> None:

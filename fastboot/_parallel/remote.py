@@ -14,7 +14,6 @@ from typing import Any
 
 from fastboot import _primitives
 from fastboot._codes import StopFlag
-from fastboot._faults import is_refusal
 from fastboot._parallel.dask import DaskExecutor
 from fastboot._parallel.dispatch import Reply
 from fastboot._parallel.jobs import Job, Span, batches, joined
@@ -22,6 +21,7 @@ from fastboot._parallel.mpi import broadcast, is_mpi, require_connected
 from fastboot._parallel.threads import on_threads, thread_count, threads_that_fit
 from fastboot._storage import Results
 from fastboot._version import __version__
+from fastboot.exceptions import InputError, InputTypeError
 
 # Roughly the seconds that handing out one task takes; bench/cluster.py measures them.
 _OVERHEAD, _DASK_OVERHEAD = 0.0006, 0.006
@@ -45,7 +45,7 @@ class _Task:
 
 def _jobs_of(version: str, digest: str, parcel: bytes | bytearray | None) -> Sequence[Job] | None:
     if version != __version__:
-        raise ValueError(f"a worker has fastboot {__version__}, but the caller has {version}")
+        raise InputError(f"a worker has fastboot {__version__}, but the caller has {version}")
     jobs = _kept.get(digest)
     if jobs is None and parcel is not None:
         jobs = _kept[digest] = pickle.loads(parcel)
@@ -56,14 +56,6 @@ def _jobs_of(version: str, digest: str, parcel: bytes | bytearray | None) -> Seq
 
 def fastboot_task(task: _Task) -> Reply:
     """What a worker runs. Dask shows this name."""
-    try:
-        return _work(task)
-    except Exception as error:
-        is_refusal(error)
-        raise
-
-
-def _work(task: _Task) -> Reply:
     worker = f"{platform.node()}:{os.getpid()}:{threading.get_ident()}"
     if (jobs := _jobs_of(task.version, task.digest, task.parcel)) is None:
         return Reply(None, 0, _primitives.instruction_set, worker)
@@ -87,7 +79,7 @@ def _pickled(jobs: Sequence[Job]) -> bytes:
     try:
         return bytes(dumps(jobs, pickle.HIGHEST_PROTOCOL))
     except (pickle.PicklingError, AttributeError, TypeError) as error:
-        raise TypeError(
+        raise InputTypeError(
             f"with an executor, the learner and the measures must pickle, but: {error}. "
             "Define your function at the top level of a module, or leave the executor out"
         ) from error

@@ -12,6 +12,7 @@ from fastboot._checks import whole_number
 from fastboot._codes import StopFlag, stop_flag
 from fastboot._data import cgroups, memory_bytes, require_memory
 from fastboot._parallel.blas import single_threaded_libraries
+from fastboot.exceptions import InputError
 
 T = TypeVar("T")
 MAX_THREADS = 4096
@@ -39,7 +40,7 @@ def thread_count(n_threads: int | None = None) -> int:
         return whole_number("n_threads", n_threads, 1, MAX_THREADS)
     if text := os.environ.get("FASTBOOT_NUM_THREADS", "").strip():
         if not text.isdecimal():
-            raise ValueError(f"FASTBOOT_NUM_THREADS must be a whole number, got {text!r}")
+            raise InputError(f"FASTBOOT_NUM_THREADS must be a whole number, got {text!r}")
         return whole_number("FASTBOOT_NUM_THREADS", int(text), 1, MAX_THREADS)
     affinity = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     share = max(1, min([affinity, *cgroups.cpu_quotas()]) // _ranks_on_this_machine())

@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from fastboot._checks import whole_number
+from fastboot.exceptions import InputError, InputTypeError
 
 
 @dataclass(frozen=True)
@@ -98,18 +99,20 @@ class Checkpoint:
 
     def __post_init__(self) -> None:
         if not isinstance(self.directory, str | os.PathLike):
-            raise TypeError(f"checkpoint must be a directory's path or a Checkpoint, got {self.directory!r}")
+            raise InputTypeError(
+                f"checkpoint must be a directory's path or a Checkpoint, got {self.directory!r}"
+            )
         if not os.fspath(self.directory):
-            raise ValueError("checkpoint must be a directory's path, got ''")
+            raise InputError("checkpoint must be a directory's path, got ''")
         if self.key is not None and not (isinstance(self.key, str) and self.key):
-            raise TypeError(f"key must be some text, got {self.key!r}")
+            raise InputTypeError(f"key must be some text, got {self.key!r}")
         if self.shard is None:
             return
         if not isinstance(self.shard, tuple | list) or len(self.shard) != 2:
-            raise TypeError(f"shard must be a pair (i, n), such as (0, 4), got {self.shard!r}")
+            raise InputTypeError(f"shard must be a pair (i, n), such as (0, 4), got {self.shard!r}")
         index, count = whole_number("shard's i", self.shard[0]), whole_number("shard's n", self.shard[1], 1)
         if index >= count:
-            raise ValueError(
+            raise InputError(
                 f"shard {index}/{count} does not exist: {count} shards run from 0 to {count - 1}"
             )
         object.__setattr__(self, "shard", (index, count))

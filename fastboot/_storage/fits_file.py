@@ -14,6 +14,7 @@ from fastboot._data import Coding, Fingerprint
 from fastboot._storage.model_arrays import Checked, require
 from fastboot._storage.model_file import Provenance, StoredMember, StoredModel, model_arrays, model_from
 from fastboot._storage.versioned import Arrays, FileKind
+from fastboot.exceptions import InputError
 from fastboot.measures import Rule
 
 # For each version, that of the model file whose arrays it holds.
@@ -73,7 +74,7 @@ def _fits_from(arrays: Checked, version: int) -> StoredFits:
         or not isinstance(networks := member.ensemble, Networks)
         or member.offsets.shape != shifts.shape
     ):
-        raise ValueError("it has not one network for each resample")
+        raise InputError("it has not one network for each resample")
     networks.weights[status == Status.DIVERGED] = np.nan
     return StoredFits(
         Networks(networks.task, networks.layout, networks.weights, networks.transform, *ending),

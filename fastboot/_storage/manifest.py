@@ -12,6 +12,7 @@ from fastboot._storage.batch_files import checksum
 from fastboot._storage.settings import Description
 from fastboot._storage.version_1 import upgraded
 from fastboot._version import __version__
+from fastboot.exceptions import InputError
 
 FORMAT, VERSION = "fastboot-checkpoint", 2
 MANIFEST = "fastboot-checkpoint.json"
@@ -48,7 +49,7 @@ class Manifest(NamedTuple):
                 return cls(_run(stored), str(release), jobs, content.get("instruction_set"))
             if content["format"] == FORMAT:
                 fault = f"has format version {version!r:.20}, but this fastboot reads up to {VERSION}; upgrade it, or"
-        raise ValueError(f"checkpoint {path.parent} {fault} use another directory")
+        raise InputError(f"checkpoint {path.parent} {fault} use another directory")
 
 
 def _run(description: dict[str, Any]) -> str:

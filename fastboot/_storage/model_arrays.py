@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from fastboot._backend import Networks, Trees
 from fastboot._data import Coding, Features, Inputs, Task, Transform
+from fastboot.exceptions import InputError
 from fastboot.network import Layout
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 def require(holds: Any, fault: str) -> None:
     if not holds:
-        raise ValueError(fault)
+        raise InputError(fault)
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ def ensemble_from(shape: ShapeEntry, arrays: Checked, coding: Coding, task: Task
     if shape.hidden is None:
         return _trees_from(arrays, coding, task)
     if shape.activation is None:
-        raise ValueError("its description has no valid 'activation'")
+        raise InputError("its description has no valid 'activation'")
     inputs = None
     if shape.inputs != "standard":
         ramps_fit = len(shape.ramps) == len(coding.columns) and not any(

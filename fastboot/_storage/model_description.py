@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 from fastboot._cells import Spelling
 from fastboot._data import MAX_COLUMNS, MAX_LAYERS, MOST_RAMPS, ColumnSummary, ErrorSummary
 from fastboot._storage.column_entry import ColumnEntry
+from fastboot.exceptions import InputError
 
 _Hidden = Annotated[tuple[Annotated[int, Meta(ge=1)], ...], Meta(max_length=MAX_LAYERS)]
 _Activation = Literal["tanh", "logistic", "relu"]
@@ -65,8 +66,8 @@ class ModelEntry(ShapeEntry):
         try:
             content = json.loads(text)
         except (ValueError, RecursionError):
-            raise ValueError("its description is not JSON") from None
+            raise InputError("its description is not JSON") from None
         try:
             return msgspec.convert(content, cls)
         except (msgspec.ValidationError, UnicodeError) as fault:
-            raise ValueError(f"its description is not valid: {fault}") from None
+            raise InputError(f"its description is not valid: {fault}") from None

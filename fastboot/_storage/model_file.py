@@ -25,6 +25,7 @@ from fastboot._storage.model_arrays import Checked, arrays_of, ensemble_from, re
 from fastboot._storage.versioned import Arrays, FileKind
 from fastboot._text import Interval
 from fastboot._version import __version__
+from fastboot.exceptions import InputError
 from fastboot.measures import Rule
 
 if TYPE_CHECKING:
@@ -176,7 +177,7 @@ def _rule_from(description: ModelEntry, arrays: Checked, version: int) -> Rule:
     finite = classes.dtype.kind != "f" or np.isfinite(classes).all()
     require(finite and (classes[:-1] < classes[1:]).all(), "its classes are not distinct and in order")
     if positive is None or positive >= n_classes or probabilistic is None or description.decision is None:
-        raise ValueError("its description has no valid 'positive', 'probabilities' or 'decision'")
+        raise InputError("its description has no valid 'positive', 'probabilities' or 'decision'")
     costs, columns = 1 - np.eye(n_classes), None
     if version > 1 and "cost_columns" in arrays.unread:
         columns = arrays.array("cost_columns", np.int32, n_classes, n_classes)

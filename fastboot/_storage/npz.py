@@ -9,6 +9,8 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot.exceptions import InputError
+
 _LAST_CODE_POINT = 0x10FFFF
 # An array with no cells has no bytes to bound its other axes by.
 _LONGEST_EMPTY_AXIS = 2**24
@@ -28,7 +30,7 @@ class Archive:
         try:
             self._zip = zipfile.ZipFile(file)
         except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError, OverflowError):
-            raise ValueError("it is not a complete .npz archive") from None
+            raise InputError("it is not a complete .npz archive") from None
         self.names = [name.removesuffix(".npy") for name in self._zip.namelist()]
 
     def read(self, name: str) -> NDArray[Any]:
@@ -37,33 +39,33 @@ class Archive:
         start = len(_MAGIC) + 2 + int.from_bytes(data[len(_MAGIC) : len(_MAGIC) + 2], "little")
         header = _HEADER.fullmatch(data[len(_MAGIC) + 2 : start])
         if header is None or not data.startswith(_MAGIC):
-            raise ValueError(f"{name!r} is not a NumPy array")
+            raise InputError(f"{name!r} is not a NumPy array")
         try:
             dtype = np.dtype(header["descr"].decode())
         except (TypeError, ValueError):
-            raise ValueError(f"{name!r} is not a NumPy array") from None
+            raise InputError(f"{name!r} is not a NumPy array") from None
         shape = tuple(map(int, header["shape"].replace(b",", b" ").split()))
         if dtype.kind not in "biufU" or not dtype.itemsize:
-            raise ValueError(f"{name!r} holds {dtype}, not numbers or text")
+            raise InputError(f"{name!r} holds {dtype}, not numbers or text")
         sizes_fit = all(0 <= size <= max(len(data), _LONGEST_EMPTY_AXIS) for size in shape)
         if not sizes_fit or math.prod(shape) * dtype.itemsize != len(data) - start:
-            raise ValueError(f"{name!r} does not hold the {shape} values that it declares")
+            raise InputError(f"{name!r} does not hold the {shape} values that it declares")
         values = np.frombuffer(data, dtype, offset=start).astype(dtype.newbyteorder("="))
         if dtype.kind == "U" and values.view(np.uint32).max(initial=0) > _LAST_CODE_POINT:
-            raise ValueError(f"{name!r} holds text that is not Unicode")
+            raise InputError(f"{name!r} holds text that is not Unicode")
         return values.reshape(shape, order="F" if header["fortran"] == b"True" else "C")
 
     def _member(self, name: str) -> bytes:
         try:
             member = self._zip.getinfo(f"{name}.npy")
         except KeyError:
-            raise ValueError(f"it lacks {name!r}") from None
+            raise InputError(f"it lacks {name!r}") from None
         if member.compress_type != zipfile.ZIP_STORED:
-            raise ValueError(f"{name!r} is compressed")
+            raise InputError(f"{name!r} is compressed")
         self._bytes_left -= max(member.file_size, member.compress_size)
         if self._bytes_left < 0:
-            raise ValueError(f"{name!r} claims to be larger than the file")
+            raise InputError(f"{name!r} claims to be larger than the file")
         try:
             return self._zip.read(member)
         except (zipfile.BadZipFile, EOFError, RuntimeError, ValueError, OSError, OverflowError):
-            raise ValueError(f"{name!r} is cut short or fails its checksum") from None
+            raise InputError(f"{name!r} is cut short or fails its checksum") from None

@@ -17,7 +17,7 @@ from fastboot._storage.onnx_coding import encode, input_names, what_it_takes
 from fastboot._storage.onnx_graph import Graph
 from fastboot._storage.onnx_networks import network_outputs
 from fastboot._storage.onnx_trees import tree_outputs
-from fastboot.exceptions import FastbootWarning
+from fastboot.exceptions import FastbootWarning, InputError
 from fastboot.measures import Rule
 
 _PREDICTION, _PROBABILITIES = "prediction", "probabilities"
@@ -55,7 +55,7 @@ def _require_unicode(model: StoredModel) -> None:
         try:
             text.encode()
         except UnicodeEncodeError:
-            raise ValueError(f"ONNX holds only valid Unicode, and {text!r} is not; rename it") from None
+            raise InputError(f"ONNX holds only valid Unicode, and {text!r} is not; rename it") from None
 
 
 def _metadata(model: StoredModel, names: list[str]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from fastboot._version import __version__
+from fastboot.exceptions import InputError
 
 ML = "ai.onnx.ml"
 # Those of onnx 1.15, which runtimes have long had. A newer onnx would stamp its own, which older runtimes refuse.
@@ -126,7 +127,7 @@ class Graph:
     def serialised(self, about: str, metadata: Mapping[str, str]) -> bytes:
         parts = (*self._proto.initializer, *self._proto.node)
         if (n_bytes := sum(part.ByteSize() for part in parts)) > _MOST_BYTES:
-            raise ValueError(
+            raise InputError(
                 f"this model takes {n_bytes / 2**30:.1f} GiB as ONNX, and a file holds less than 2; "
                 "tune with fewer resamples or fewer columns"
             )

@@ -13,6 +13,7 @@ import numpy as np
 from fastboot._checks import is_estimator, plain
 from fastboot._data import Features
 from fastboot._text import shortened
+from fastboot.exceptions import InputError
 from fastboot.measures import BuiltinMeasure, CustomMeasure
 
 # Paths, such as "network.decay", with values that JSON can hold. A setting that is None is left out.
@@ -119,13 +120,13 @@ class _Walk:
 
     def _object(self, path: str, value: Any) -> Iterator[tuple[str, Any]]:
         if is_estimator(value):
-            raise ValueError(
+            raise InputError(
                 f"checkpoint cannot be used with the scikit-learn estimator {type(value).__name__}, which could "
                 "be stored only as a pickle; leave the checkpoint out, or use a Learner"
             )
         code = value if hasattr(value, "__qualname__") else type(value)
         if self.key is None and not _is_ours(code):
-            raise ValueError(
+            raise InputError(
                 f"checkpoint cannot tell whether your own {code.__qualname__} has changed between runs; give "
                 "Checkpoint(directory, key='v1'), and change the key whenever that code changes"
             )

@@ -15,7 +15,7 @@ from fastboot._files import atomic_write
 from fastboot._storage.batch_files import Batch, BatchName, decode, encode
 from fastboot._storage.manifest import MANIFEST, Manifest
 from fastboot._storage.settings import Description, difference, foundations, holds_all, same_parts
-from fastboot.exceptions import FastbootWarning
+from fastboot.exceptions import FastbootWarning, InputError
 
 # Finished batches wait in memory for a tenth of the time run so far, within these limits: little is lost to a
 # kill, and a thousand shards do not flood a shared disk with files.
@@ -34,7 +34,7 @@ class Store:
     def __init__(self, directory: Path, jobs: Description) -> None:
         self.directory, self.own = directory, Manifest.of(jobs)
         if directory.exists() and not directory.is_dir():
-            raise ValueError(f"checkpoint must be a directory, but {directory} is a file")
+            raise InputError(f"checkpoint must be a directory, but {directory} is a file")
         # Listed first: a manifest is written before its batches, so a batch seen here has one.
         files = os.listdir(directory) if directory.exists() else []
         self.names = sorted(filter(None, map(BatchName.parse, files)))
@@ -112,7 +112,7 @@ class Store:
                 f". It was begun on {first.instruction_set!s:.20} and this is {own.instruction_set}, where a search "
                 "may choose other settings; set the same FASTBOOT_VARIANT for all runs"
             )
-        raise ValueError(f"checkpoint {self.directory} is from a run with {change}. {advice}")
+        raise InputError(f"checkpoint {self.directory} is from a run with {change}. {advice}")
 
     def _uses(self, prefix: str, stored_job: int) -> dict[int, list[tuple[int, int]]]:
         """For each job here that can use a stored one, the pairs (its part, the stored part) that agree."""
@@ -133,7 +133,7 @@ class Store:
         if found is None:
             self.damaged.append(path)
         elif found[1] != manifest.run:
-            raise ValueError(
+            raise InputError(
                 f"checkpoint {self.directory} holds {name}, which is from another run; remove it"
             )
         return found and found[0]._replace(release=manifest.release)

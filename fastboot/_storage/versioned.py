@@ -12,6 +12,7 @@ from fastboot._files import PathLike, atomic_write, path_text
 from fastboot._storage.model_arrays import Checked, require
 from fastboot._storage.npz import Archive
 from fastboot._version import __version__
+from fastboot.exceptions import InputError
 
 T = TypeVar("T")
 Arrays = dict[str, NDArray[Any]]
@@ -35,7 +36,7 @@ class FileKind(Generic[T]):
         try:
             self.decode(Checked(arrays.__getitem__, set(arrays)), self.version)
         except ValueError as fault:
-            raise ValueError(
+            raise InputError(
                 f"this {self.noun} file could not be loaded again, so it was not saved: {fault}"
             ) from None
         members: dict[str, Any] = {
@@ -56,7 +57,7 @@ def read_stored(path: PathLike, *formats: FileKind[Any]) -> Any:
     with open(path, "rb") as file:
         archive, kind, version = _open(path, file if file.seekable() else io.BytesIO(file.read()), formats)
         if version > kind.version:
-            raise ValueError(
+            raise InputError(
                 f"{path} is a {kind.noun} file of format version {version}, from a newer fastboot; this one, "
                 f"{__version__}, reads up to version {kind.version}. Upgrade with pip install --upgrade, from the "
                 "source that you installed"
@@ -64,7 +65,7 @@ def read_stored(path: PathLike, *formats: FileKind[Any]) -> Any:
         try:
             return kind.decode(Checked(archive.read, set(archive.names) - {"format", "version"}), version)
         except ValueError as fault:
-            raise ValueError(f"{path} is a damaged {kind.noun} file: {fault}") from None
+            raise InputError(f"{path} is a damaged {kind.noun} file: {fault}") from None
 
 
 def _open(
@@ -78,5 +79,5 @@ def _open(
         version = archive.read("version").tolist()
         require(type(version) is int and version >= 1, "its version is not a whole number from 1")
     except ValueError as fault:
-        raise ValueError(f"{path} is not a fastboot model, or is damaged: {fault}") from None
+        raise InputError(f"{path} is not a fastboot model, or is damaged: {fault}") from None
     return archive, kinds[0], version

@@ -32,7 +32,7 @@ from fastboot.engine import (
     requirements,
     train,
 )
-from fastboot.exceptions import EstimateWarning
+from fastboot.exceptions import EstimateWarning, InputError, InputTypeError
 from fastboot.measures import MeasureLike
 from fastboot.resampling import AllRows, Plan, ResamplingLike, Splitter, check_copies
 
@@ -376,9 +376,9 @@ def compare(
     True
     """
     if not isinstance(learners, Mapping):
-        raise TypeError(f"learners must be a dict of names and learners, got {learners!r}")
+        raise InputTypeError(f"learners must be a dict of names and learners, got {learners!r}")
     if len(learners) < 2:
-        raise ValueError(f"learners must hold at least two to compare, got {len(learners)}")
+        raise InputError(f"learners must hold at least two to compare, got {len(learners)}")
     execution = Execution(n_threads, executor, progress, checkpoint)
     dataset = Dataset.read(
         X,

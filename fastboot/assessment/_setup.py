@@ -10,6 +10,7 @@ from fastboot._data import Dataset, Features, Rows, Task, aligned
 from fastboot._parallel import Execution
 from fastboot.assessment._words import scheme_as_code, scheme_in_words
 from fastboot.engine import LearnerLike, NetworkRecipe, Recipe, make_recipe
+from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures import BuiltinMeasure, Measure, get_measure
 from fastboot.resampling import (
     Bootstrap,
@@ -46,7 +47,7 @@ class Setup:
         for measure in self.measures:
             measure.check(task.name, probabilistic=recipe.rule.probabilistic)
             if "networks" in measure.needs and not isinstance(recipe, NetworkRecipe):
-                raise ValueError(f"measure {measure.name!r} needs a network, but the learner is {learner!r}")
+                raise InputError(f"measure {measure.name!r} needs a network, but the learner is {learner!r}")
         return recipe
 
 
@@ -56,13 +57,13 @@ def read_measures(specs: Any, task: Task) -> tuple[tuple[Measure, ...], dict[str
         specs = ["cost"] * (not task.has_equal_costs) + ["error", "auc"] if task.n_classes else ["mse", "r2"]
     specs = [specs] if isinstance(specs, str) or not isinstance(specs, Iterable) else list(specs)
     if not specs:
-        raise ValueError("measures must name at least one measure, got none")
+        raise InputError("measures must name at least one measure, got none")
     measures: dict[str, Measure] = {}
     texts = {}
     for spec in specs:
         measure = get_measure(spec)
         if measures.setdefault(measure.name, measure) != measure:
-            raise ValueError(
+            raise InputError(
                 f"measures has two named {measure.name!r}; tell them apart with CustomMeasure(name=)"
             )
         if isinstance(spec, str):
@@ -79,14 +80,14 @@ def read_population(population: Any, dataset: Dataset) -> Dataset | None:
     if population is None:
         return None
     if not isinstance(population, tuple | list) or len(population) != 2:
-        raise TypeError(f"population must be a pair (X, y), got {type(population).__name__}")
+        raise InputTypeError(f"population must be a pair (X, y), got {type(population).__name__}")
     try:
         features = Features.read(population[0], dataset.coding)
         rows = Rows(
             dataset.task, dataset.task.encode(aligned(population[0], y=population[1])["y"], len(features))
         )
     except ValueError as error:
-        raise ValueError(f"in population, {error}") from None
+        raise InputError(f"in population, {error}") from None
     return Dataset.of(rows, dataset.coding, features, np.ones(len(features)))
 
 
@@ -123,7 +124,7 @@ def read_plans(
         plan = make_plan(scheme, dataset, seed)
         kind = _kind(plan)
         if kind in plans or {kind, *plans} >= {BOOTSTRAP, BUDGET}:
-            raise ValueError(f"resampling lists two schemes that give the same estimates, got {resampling!r}")
+            raise InputError(f"resampling lists two schemes that give the same estimates, got {resampling!r}")
         plans[kind] = plan
         names.append(SchemeName(scheme_as_code(scheme, plan), scheme_in_words(scheme, plan)))
     return {kind: plans[kind] for kind in KINDS if kind in plans}, tuple(names)

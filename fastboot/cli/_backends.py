@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from fastboot._parallel import require_connected
+from fastboot.exceptions import InputError
 
 _GRACE_SECONDS = 5
 
@@ -92,7 +93,7 @@ def dask_executor(scheduler: str | None, n_workers: int) -> Iterator[Executor]:
         elif scheduler is None or ":" in scheduler:
             where = {"address": scheduler or stack.enter_context(local_cluster(n_workers))}
         else:
-            raise ValueError(
+            raise InputError(
                 f"--scheduler must be HOST:PORT or a scheduler file that exists, got {scheduler!r}"
             )
         client = stack.enter_context(Client(**where, set_as_default=False))

@@ -9,6 +9,7 @@ from typing import Any
 
 from fastboot._checks import listing, plain
 from fastboot._data import Classes
+from fastboot.exceptions import InputError
 from fastboot.tables import Table
 
 _NUMBER_LIKE = re.compile(r"[\d\s.,_+-]*(\d[eE][+-]?\d+)?\s*|\s*[+-]?(nan|inf|infinity)\s*", re.IGNORECASE)
@@ -66,9 +67,9 @@ def find_label(flag: str, text: str, classes: Classes) -> Any:
     """Return the class that `text` names: exactly, or ignoring spaces and case, or as an equal number."""
     found = _matches(text, classes)
     if not found:
-        raise ValueError(f"{flag} names {text!r}, which is not a class; the classes are {listing(classes)}")
+        raise InputError(f"{flag} names {text!r}, which is not a class; the classes are {listing(classes)}")
     if len(found) > 1:
-        raise ValueError(f"{flag} names {text!r}, which could be any of {listing(found)}; type one exactly")
+        raise InputError(f"{flag} names {text!r}, which could be any of {listing(found)}; type one exactly")
     return found[0]
 
 
@@ -80,7 +81,7 @@ def _split(flag: str, text: str, form: str) -> tuple[str, float]:
     except ValueError:
         number = math.nan
     if not equals or not math.isfinite(number):
-        raise ValueError(f"{flag} must be {form}, with a number after the '=', got {text!r}")
+        raise InputError(f"{flag} must be {form}, with a number after the '=', got {text!r}")
     return label, number
 
 
@@ -91,7 +92,7 @@ def _cost_key(text: str, classes: Classes) -> Any:
     cuts = [(text[:at], text[at + 1 :]) for at, letter in enumerate(text) if letter == ":"]
     known = [sum(bool(_matches(side, classes)) for side in cut) for cut in cuts]
     if known.count(2) > 1:
-        raise ValueError(f"--cost names {text!r}, which can be read as TRUE:PREDICTED in more than one way")
+        raise InputError(f"--cost names {text!r}, which can be read as TRUE:PREDICTED in more than one way")
     # Failing a cut with two known sides, the closest one gives the most useful message.
     return tuple(find_label("--cost", side, classes) for side in cuts[known.index(max(known))])
 
@@ -103,7 +104,7 @@ def _cost(text: str, table: Table | None) -> tuple[str, float | str]:
         return name, table._input("--cost", value)
     name, cost = _split("--cost", text, "LABEL=C or TRUE:PREDICTED=C")
     if cost < 0:
-        raise ValueError(f"--cost must not be negative, got {text!r}")
+        raise InputError(f"--cost must not be negative, got {text!r}")
     return name, cost
 
 
@@ -116,7 +117,7 @@ def parse_costs(
         name, cost = _cost(text, table)
         key = _cost_key(name, classes)
         if key in costs:
-            raise ValueError(f"--cost names {name!r} twice")
+            raise InputError(f"--cost names {name!r} twice")
         costs[key] = cost
     return costs or None
 
@@ -127,9 +128,9 @@ def parse_shares(flag: str, texts: Sequence[str] | None, classes: Classes) -> di
     for text in texts or ():
         name, share = _split(flag, text, "LABEL=SHARE")
         if not 0 <= share <= 1:
-            raise ValueError(f"{flag} must give a share between 0 and 1, such as 0.05 for 5%, got {text!r}")
+            raise InputError(f"{flag} must give a share between 0 and 1, such as 0.05 for 5%, got {text!r}")
         label = find_label(flag, name, classes)
         if label in shares:
-            raise ValueError(f"{flag} names {name!r} twice")
+            raise InputError(f"{flag} names {name!r} twice")
         shares[label] = share
     return shares or None

@@ -8,6 +8,7 @@ from fastboot._data import COPIES
 from fastboot.cli._labels import add_costs, find_label, parse_costs, parse_shares
 from fastboot.cli._numbers import layer_sizes
 from fastboot.engine import DECISIONS, Learner
+from fastboot.exceptions import InputError
 from fastboot.network import ACTIVATIONS, Network
 from fastboot.tables import Table
 
@@ -88,7 +89,7 @@ def add_learner_arguments(parser: argparse.ArgumentParser) -> None:
 def _classes(args: argparse.Namespace, table: Table) -> list[Any]:
     for flag in ("cost", "positive", "prevalence", "mix"):
         if table.classes is None and getattr(args, flag, None) is not None:
-            raise ValueError(
+            raise InputError(
                 f"--{flag} needs classes, but {table.target!r} was read as a quantity; "
                 "if it holds classes, give --task classification"
             )
@@ -100,9 +101,9 @@ def _monotone(texts: list[str], table: Table) -> dict[str, int] | None:
     for text in texts:
         column, equals, word = text.rpartition("=")
         if not equals or (direction := _DIRECTIONS.get(word.strip().lower())) is None:
-            raise ValueError(f"--monotone must be COL=up or COL=down, got {text!r}")
+            raise InputError(f"--monotone must be COL=up or COL=down, got {text!r}")
         if found.setdefault(name := table._input("--monotone", column), direction) != direction:
-            raise ValueError(f"--monotone gives {name!r} both directions")
+            raise InputError(f"--monotone gives {name!r} both directions")
     return found or None
 
 

@@ -14,7 +14,6 @@ from concurrent.futures import Executor
 from contextlib import suppress
 from typing import Any
 
-from fastboot._faults import is_refusal
 from fastboot._parallel import Terminated, sigterm_raises
 from fastboot._storage import ShardFinished
 from fastboot._version import __version__
@@ -22,6 +21,7 @@ from fastboot.cli import commands
 from fastboot.cli._backends import Ranks
 from fastboot.cli._output import show
 from fastboot.cli._run_options import asks_for_mpi
+from fastboot.exceptions import FastbootError
 
 PROGRAM = "fastboot-nn"
 INTERNAL_ERROR, BAD_INPUT, INTERRUPTED, BROKEN_PIPE, TERMINATED = 1, 2, 130, 141, 143
@@ -98,7 +98,7 @@ def _report(error: Exception) -> int:
     traced = os.environ.get("FASTBOOT_TRACEBACK", "") not in ("", "0")
     if traced:
         traceback.print_exception(error)
-    if is_refusal(error) or isinstance(error, OSError | ImportError | MemoryError | UnicodeEncodeError):
+    if isinstance(error, FastbootError | OSError | ImportError | MemoryError | UnicodeEncodeError):
         print(f"{PROGRAM}: error: {str(error) or type(error).__name__}", file=sys.stderr)
         return BAD_INPUT
     advice = "please report it" + " with the traceback that FASTBOOT_TRACEBACK=1 shows" * (not traced)

@@ -22,7 +22,7 @@ from fastboot.cli._labels import find_label
 from fastboot.cli._output import MODEL_FILE
 from fastboot.cli._table_options import format_options
 from fastboot.engine import Model, load
-from fastboot.exceptions import DataWarning
+from fastboot.exceptions import DataWarning, InputError
 from fastboot.tables import (
     NUMERIC,
     Format,
@@ -56,7 +56,7 @@ def model_file(path: Path) -> Path:
 
 def load_model(path: Path, n_threads: int | None = None) -> Model:
     if not isinstance(model := load(model_file(path), n_threads=n_threads), Model):
-        raise ValueError(f"{path} holds the networks of fit_networks, and not a model; load it in Python")
+        raise InputError(f"{path} holds the networks of fit_networks, and not a model; load it in Python")
     return model
 
 
@@ -89,7 +89,7 @@ def column_named(args: argparse.Namespace, model: Model, option: str, given: str
         names, _ = file_columns(args.file, _format(args))
         if given not in names:
             if not 0 < abs(number := int(position)) <= len(names):
-                raise ValueError(
+                raise InputError(
                     f"{option} {given} is no column: positions count from 1 to {len(names)}, or back from -1"
                 )
             given = names[number - (number > 0)]
@@ -111,7 +111,7 @@ def weight_column(args: argparse.Namespace, model: Model) -> str | None:
     if args.no_weights or (name := model._coding.weight_column) is None:
         return None
     if not has_column(args, model, name):
-        raise ValueError(
+        raise InputError(
             f"training was weighted by the column {name!r}, which this file lacks; give --weights COL for its "
             "weights, or --no-weights if all its rows count alike"
         )
@@ -124,7 +124,7 @@ def filled(rows: pd.DataFrame, option: str, name: str | None) -> Any:
     if name is None:
         return None
     if n_missing := int(rows[name].isna().sum()):
-        raise ValueError(
+        raise InputError(
             f"{option} names {name!r}, which is missing in {n_missing:,} of {len(rows):,} rows; fill or drop them"
         )
     return rows[name].to_numpy()
@@ -156,18 +156,18 @@ def load_labelled(
     with rereadable(args) as args:
         target = column_named(args, model, "--target", args.target) if args.target else model._coding.target
         if target is None:
-            raise ValueError(
+            raise InputError(
                 "--target is needed, as this model was not made from a file: the column of outcomes"
             )
         if target in model.columns:
-            raise ValueError(f"--target names {target!r}, which is one of the model's inputs")
+            raise InputError(f"--target names {target!r}, which is one of the model's inputs")
         if target in (others or {}):
-            raise ValueError(f"{target!r} is the target, so it cannot serve as anything else")
+            raise InputError(f"{target!r} is the target, so it cannot serve as anything else")
         rows = read_for_model(
             args.file, model, _format(args), {**(others or {}), target: target_kind(model)}, target
         )
     if not (known := rows[target].notna()).any():
-        raise ValueError(f"the target {target!r} has no values")
+        raise InputError(f"the target {target!r} has no values")
     if n_dropped := len(known) - known.sum():
         warn(f"dropped {counted(n_dropped, 'row')} in which the target {target!r} is missing", DataWarning)
     rows = rows[known].reset_index(drop=True)

@@ -19,6 +19,7 @@ from fastboot._faults import warn
 from fastboot._files import write_together
 from fastboot._text import gravest_first
 from fastboot.cli._earlier import earlier_folders, is_same, locked, next_folder, set_aside
+from fastboot.exceptions import InputError
 from fastboot.plots import add_fonts
 from fastboot.report import Reportable, page_bytes
 from fastboot.tables import Table
@@ -81,10 +82,10 @@ def prepare_folder(folder: Path | None) -> None:
     if folder is None:
         return
     if folder.exists() and not folder.is_dir():
-        raise ValueError(f"--out must be a folder, but {folder} is a file")
+        raise InputError(f"--out must be a folder, but {folder} is a file")
     folder.mkdir(parents=True, exist_ok=True)
     if not os.access(folder, os.W_OK | os.X_OK):
-        raise ValueError(f"--out names {folder}, which cannot be written to")
+        raise InputError(f"--out names {folder}, which cannot be written to")
 
 
 @contextmanager
@@ -113,7 +114,7 @@ def _require_no_input(paths: list[Path], args: argparse.Namespace) -> None:
     for given in filter(None, (getattr(args, name, None) for name in ("file", "model", "against"))):
         for path in paths:
             if os.path.isfile(given) and path.exists() and path.samefile(given):
-                raise ValueError(
+                raise InputError(
                     f"--out would replace {given}, which this command reads; choose another folder"
                 )
 

@@ -13,7 +13,7 @@ from fastboot._faults import warn
 from fastboot._parallel import MAX_THREADS, tasks_of_srun, thread_count
 from fastboot._storage import Checkpoint
 from fastboot.cli._backends import dask_executor
-from fastboot.exceptions import FastbootWarning
+from fastboot.exceptions import FastbootWarning, InputError
 
 
 def add_run_arguments(parser: argparse.ArgumentParser) -> None:
@@ -60,23 +60,23 @@ def _checkpoint(args: argparse.Namespace) -> Checkpoint | None:
     if args.shard is None:
         return None if args.checkpoint is None else Checkpoint(args.checkpoint)
     if not (match := re.fullmatch(r"([0-9]+)/([0-9]+)", args.shard.strip())):
-        raise ValueError(f"--shard must be I/N, such as 0/4, got {args.shard!r}")
+        raise InputError(f"--shard must be I/N, such as 0/4, got {args.shard!r}")
     if args.checkpoint is None:
-        raise ValueError("--shard needs --checkpoint DIR, where the shards store their parts")
+        raise InputError("--shard needs --checkpoint DIR, where the shards store their parts")
     return Checkpoint(args.checkpoint, shard=(int(match[1]), int(match[2])))
 
 
 def _executor(args: argparse.Namespace) -> AbstractContextManager[Executor | None]:
     if args.backend != "dask":
         if args.scheduler is not None or args.workers is not None:
-            raise ValueError(
+            raise InputError(
                 f"--scheduler and --workers need --backend dask, but the backend is {args.backend}"
             )
         return nullcontext(args.mpi_executor if args.backend == "mpi" else None)
     if args.workers is None:
         return dask_executor(args.scheduler, max(1, thread_count() // (args.threads or 1)))
     if args.scheduler is not None:
-        raise ValueError("--workers sizes a local cluster, so it cannot go with --scheduler")
+        raise InputError("--workers sizes a local cluster, so it cannot go with --scheduler")
     return dask_executor(None, whole_number("--workers", args.workers, 1, MAX_THREADS))
 
 

@@ -14,6 +14,7 @@ from fastboot.cli._learner_options import (
 from fastboot.cli._output import add_json, add_out, deliver, noted_warnings, png, prepare_folder, with_table
 from fastboot.cli._run_options import add_run_arguments, run_keywords
 from fastboot.cli._table_options import load_table
+from fastboot.exceptions import InputError
 from fastboot.plots import file_axes
 from fastboot.resampling import KFold
 
@@ -36,7 +37,7 @@ def _resampling(args: argparse.Namespace) -> KFold | None:
     if args.folds is None and args.repeats is None:
         return None
     if args.time is not None:
-        raise ValueError("--time settles which rows are held out, so it cannot go with --folds or --repeats")
+        raise InputError("--time settles which rows are held out, so it cannot go with --folds or --repeats")
     n_splits = args.default_folds.n_splits if args.folds is None else whole_number("--folds", args.folds, 2)
     n_repeats = (
         args.default_folds.n_repeats if args.repeats is None else whole_number("--repeats", args.repeats, 1)

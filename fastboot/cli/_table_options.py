@@ -12,7 +12,7 @@ from typing import Any
 from fastboot._data import CLASSIFICATION, TASKS, infer_task
 from fastboot._faults import warn
 from fastboot.engine import task_implied
-from fastboot.exceptions import DataWarning
+from fastboot.exceptions import DataWarning, InputError
 from fastboot.tables import Table, example_table, read_table, write_csv
 
 _FILE_HELP = (
@@ -95,9 +95,9 @@ def _with_task(table: Table, args: argparse.Namespace) -> Table:
 def load_table(args: argparse.Namespace) -> Table:
     """Read the table, then say on stderr what was read and give its warnings."""
     if args.example == (args.file is not None):
-        raise ValueError("give either a FILE or --example")
+        raise InputError("give either a FILE or --example")
     if args.target is None and not args.example:
-        raise ValueError("--target is needed: the column to predict, by name or position (or first, or last)")
+        raise InputError("--target is needed: the column to predict, by name or position (or first, or last)")
     try:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", DataWarning)

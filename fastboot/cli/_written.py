@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from fastboot.cli._model_options import format_for, load_rows, rereadable
 from fastboot.engine import Model
+from fastboot.exceptions import InputError
 from fastboot.tables import CATEGORICAL, Format, read_written
 
 if TYPE_CHECKING:
@@ -37,5 +38,5 @@ def load_with_copies(args: argparse.Namespace, model: Model) -> tuple[pd.DataFra
         passes_over = not model._coding.by_name and width > len(model.columns)
         X = load_rows(own, model, dict.fromkeys(copies, CATEGORICAL) if passes_over else None)
     if any(len(cells) != len(X) for cells in copies.values()):
-        raise ValueError("--copy cannot tell where the file's rows begin; give --header or --no-header")
+        raise InputError("--copy cannot tell where the file's rows begin; give --header or --no-header")
     return X[model.columns], copies

@@ -11,6 +11,7 @@ from fastboot._backend import Networks
 from fastboot._data import ColumnSummary, Doubles
 from fastboot._storage import LevelTerm, NumberTerm, StoredModel, column_terms
 from fastboot.deployment._points import ColumnPoints, Curve, Equation, LevelPoints, Limits, Line, interpolated
+from fastboot.exceptions import InputError
 
 # About what a float32 weight holds, so that rounding costs next to nothing.
 _DIGITS = 6
@@ -22,7 +23,7 @@ class Merger:
     def __init__(self, model: StoredModel) -> None:
         members = [one.ensemble for one in model.members if isinstance(one.ensemble, Networks)]
         if len(members) < len(model.members) or any(len(one.layout.sizes) > 2 for one in members):
-            raise ValueError(
+            raise InputError(
                 f"this model has {'boosted trees' if len(members) < len(model.members) else 'hidden layers'}, whose "
                 "columns interact, so no table of points can stand for it. Tune with --models linear or --models "
                 "additive (in Python, models='linear' or 'additive'), or export this model as ONNX"

@@ -18,6 +18,7 @@ from fastboot.deployment._points import Curve, Equation
 from fastboot.deployment._simulation import simulated_rows, summaries_of
 from fastboot.deployment._wording import Entry, digits, entries, printed
 from fastboot.engine import Model
+from fastboot.exceptions import InputTypeError
 from fastboot.measures import Rule, probabilities
 from fastboot.tables import write_csv
 
@@ -288,7 +289,7 @@ def scorecard(model: Model, X: TableLike | None = None, *, tolerance: float | No
     >>> card.save("points.csv")
     """
     if not isinstance(model, Model):
-        raise TypeError(
+        raise InputTypeError(
             f"model must be a Model, such as tuned.model or fb.load(path), got {type(model).__name__}"
         )
     stored = model._stored("exported")

@@ -8,6 +8,7 @@ import numpy as np
 from fastboot._backend import Resamples, Trees
 from fastboot._codes import Purpose, StopFlag, poll
 from fastboot._data import Dataset, Doubles, column_means
+from fastboot.exceptions import InputError
 
 _MOST_LEFT_LEVELS = 32
 # The bits of a split's "decision_type" in LightGBM's text of a model.
@@ -32,7 +33,7 @@ def require_lightgbm() -> ModuleType:
     try:
         import lightgbm
     except ImportError:
-        raise ValueError(
+        raise InputError(
             "models has 'trees', which needs LightGBM; install it with: pip install lightgbm"
         ) from None
     return lightgbm

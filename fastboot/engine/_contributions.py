@@ -21,6 +21,7 @@ from fastboot._parallel import Execution
 from fastboot.engine._logits import Logits, logit_of_mean, slope
 from fastboot.engine._versions import OneFit, Versions
 from fastboot.engine._walks import Walks
+from fastboot.exceptions import InputError
 
 # The fits together start from at least so many background rows. Walks through few columns are cheap, and get more.
 _FEWEST_ORIGINS, _MOST_ORIGINS, _STEPS = 16, 64, 200
@@ -63,7 +64,7 @@ class Shapley:
         self._logits = Logits(versions.task.n_classes, stakes, may_be_certain=not self._has_terms)
         self._population = versions.background(_POPULATION, 0)
         if not self._has_terms and not len(self._population):
-            raise ValueError("contributions of scikit-learn estimators need a model that fit or tune made")
+            raise InputError("contributions of scikit-learn estimators need a model that fit or tune made")
         self._centre: _Centre | None = None
 
     @property
@@ -109,7 +110,7 @@ class Shapley:
         """Share out the rounding by size, which keeps each 0 and each sign."""
         gaps, sizes = totals - values.cumsum(axis=1)[:, -1], np.abs(values).cumsum(axis=1)[:, -1]
         if not (close := np.abs(gaps) <= _MOST_GAP * (sizes + self._unit)).all():
-            raise ValueError(
+            raise InputError(
                 f"the contributions of row {close.argmin()} of X (counting from 0) do not add up to its score; "
                 "it may lie too far from the training rows"
             )

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._data import DATE, Coding, ColumnCode, Doubles, Features, by_position
+from fastboot.exceptions import InputError
 
 OTHER_LEVELS = "(other)"
 _MICROSECONDS_A_DAY = 86_400e6
@@ -56,7 +57,7 @@ def _typed_as(code: ColumnCode, levels: Any, like: Any) -> Any:
     numbers = {level: _number_in(level) for level in code.levels or ()}
     if numbers and None not in numbers.values():
         if not len(cells := list(like.cat.categories if is_category else like.dropna())):
-            raise ValueError(
+            raise InputError(
                 f"the pipeline may know the levels of {code.name!r} as numbers or as text; first call "
                 "contributions on rows that have some"
             )

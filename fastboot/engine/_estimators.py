@@ -16,7 +16,7 @@ from fastboot.engine._convergence import status_of
 from fastboot.engine._feed import NUMBERS, Feed
 from fastboot.engine._labels import fit_to_labels
 from fastboot.engine._wrapped import fresh_copy, groups_keyword, own_threshold, weights_keyword
-from fastboot.exceptions import EstimateWarning
+from fastboot.exceptions import EstimateWarning, InputError
 from fastboot.measures import Recalibration, Rule, logits_of
 
 # The score of a class that an estimator never saw, or did not choose when it gives only labels.
@@ -27,7 +27,7 @@ def check_estimator_suits(estimator: Any, task: Task) -> None:
     from sklearn.base import is_classifier, is_regressor
 
     if is_regressor(estimator) if task.n_classes else is_classifier(estimator):
-        raise ValueError(
+        raise InputError(
             f"learner is {type(estimator).__name__}, which does not suit the task, {task.name}; "
             "choose another, or say what y holds with task="
         )

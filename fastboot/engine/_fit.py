@@ -30,7 +30,7 @@ from fastboot.engine._recipe import make_recipe
 from fastboot.engine._requirements import requirements
 from fastboot.engine._training import Training, train
 from fastboot.engine._unmet import unused_costs
-from fastboot.exceptions import FastbootWarning
+from fastboot.exceptions import FastbootWarning, InputError
 from fastboot.resampling import AllRows, Bootstrap, ResamplingLike, Scheme, check_copies, make_plan, note_use
 from fastboot.trainers import ValidatedTrainer
 
@@ -217,7 +217,7 @@ def fit(
         warn(text, FastbootWarning)
     [[fitted]] = train(execution, Training(dataset, [recipe], AllRows(1, dataset.n_rows), seed))
     if fitted.diverged[0]:
-        raise ValueError(f"training diverged, so there is no model; try a lower learning_rate in {learner!r}")
+        raise InputError(f"training diverged, so there is no model; try a lower learning_rate in {learner!r}")
     # A model decides on corrected probabilities, so the offsets come out of the shifts.
     offsets = fitted.rule.offsets
     rule = replace(fitted.rule, offsets=np.zeros_like(offsets)).shifted(-offsets)

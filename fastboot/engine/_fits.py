@@ -31,6 +31,7 @@ from fastboot._storage import FITS_FORMAT, StoredFits
 from fastboot.engine._estimators import Estimators
 from fastboot.engine._fitted import Fitted
 from fastboot.engine._predictor import Predictor
+from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures import Measure, MeasureLike, get_measure
 from fastboot.resampling import Picked, Plan, Written
 
@@ -114,7 +115,7 @@ class Fits(Predictor):
 
     def __getitem__(self, which: int | slice | Sequence[int] | NDArray[Any]) -> Fits:
         if not isinstance(which, slice) and np.size(which) and np.asarray(which).dtype.kind not in "biu":
-            raise TypeError(f"Fits are indexed by whole numbers, a slice or a mask, got {which!r:.60}")
+            raise InputTypeError(f"Fits are indexed by whole numbers, a slice or a mask, got {which!r:.60}")
         numbers = np.atleast_1d(np.arange(len(self))[which])
         if numbers.ndim > 1 or not numbers.size:
             raise IndexError(
@@ -314,7 +315,7 @@ class Fits(Predictor):
             For fits of scikit-learn estimators, which only a pickle could hold. Store those with pickle or joblib.
         """
         if isinstance(self._fitted.ensemble, Estimators):
-            raise ValueError(
+            raise InputError(
                 "fits of scikit-learn estimators cannot be saved, because the file holds no pickles; store the fits, "
                 "or their `estimators`, with pickle or joblib"
             )
@@ -332,7 +333,7 @@ class Fits(Predictor):
         if choice("rows", rows, ROWS) == "all":
             return features, targets
         if len(features) != self._plan.n_rows:
-            raise ValueError(
+            raise InputError(
                 f"rows={rows!r} needs the {self._plan.n_rows} rows of training, but X has {len(features)}; "
                 "for new rows, give rows='all'"
             )
@@ -343,7 +344,7 @@ class Fits(Predictor):
         # X or y alone may well be changed on purpose, as by shuffling a column, and that may be X's only one.
         if has_other_y or (is_reordered and len(self._coding.names) > 1):
             fault = "X has another order" if is_reordered else "neither X nor y is that of training"
-            raise ValueError(
+            raise InputError(
                 f"rows={rows!r} needs the rows of training in their order, but {fault}; for other rows, give rows='all'"
             )
         return features, targets

@@ -4,6 +4,7 @@ from typing import Any, Protocol
 
 from fastboot._checks import choice, real_number, whole_number
 from fastboot._data import Monotone, Proportions, read_monotone
+from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures import Measure
 from fastboot.network import Network
 from fastboot.objectives import ObjectiveLike, read_objective
@@ -100,9 +101,11 @@ class Learner:
 
     def __post_init__(self) -> None:
         if not isinstance(self.network, Network):
-            raise TypeError(f"network must be a Network, such as Network(hidden=(8,)), got {self.network!r}")
+            raise InputTypeError(
+                f"network must be a Network, such as Network(hidden=(8,)), got {self.network!r}"
+            )
         if not isinstance(self.trainer, Trainer | None):
-            raise TypeError(
+            raise InputTypeError(
                 f"trainer must be a trainer, such as trainers.ConjugateGradient(), got {self.trainer!r}"
             )
         read_objective(self.objective)
@@ -129,6 +132,6 @@ def made_monotone(learner: LearnerLike, monotone: Monotone) -> LearnerLike:
     if read_monotone(monotone) is None:
         return learner
     if not isinstance(learner := Learner() if learner is None else learner, Learner):
-        raise ValueError(f"monotone cannot be set for {type(learner).__name__}; it needs a Learner")
+        raise InputError(f"monotone cannot be set for {type(learner).__name__}; it needs a Learner")
     network = replace(learner.network, monotone=read_monotone(monotone, learner.network.monotone))
     return replace(learner, network=network)

@@ -11,6 +11,7 @@ from fastboot._backend import Resamples
 from fastboot._checks import plain
 from fastboot._codes import Purpose
 from fastboot._data import Counts, Dataset, Doubles, Proportions, class_shares, whole_counts
+from fastboot.exceptions import InputError
 from fastboot.measures import as_outputs
 from fastboot.resampling import Draws, Plan
 
@@ -56,7 +57,7 @@ def shares_of_all(name: str, given: Proportions | None, dataset: Dataset) -> Dou
     dataset.task.require_classes(name)
     shares = class_shares(name, given, dataset.task.classes, dataset.rows.class_counts)
     if not shares.all():
-        raise ValueError(
+        raise InputError(
             f"{name}={given!r} leaves no share for the class {plain(dataset.task.classes[shares.argmin()])!r}"
         )
     return shares
@@ -76,7 +77,7 @@ class Mix:
     @classmethod
     def of(cls, dataset: Dataset, proportions: Proportions | None, size: int | None) -> Mix:
         if size is not None and size > dataset.n_rows:
-            raise ValueError(f"size is {size}, but there are only {dataset.n_rows} rows")
+            raise InputError(f"size is {size}, but there are only {dataset.n_rows} rows")
         return cls(shares_of_all("proportions", proportions, dataset), size)
 
     def factors(self, totals: Doubles) -> Doubles:
@@ -108,7 +109,7 @@ def apply_mixes(
     """For each mix, the resamples to train on, and the offsets (n, n_outputs) that correct for it."""
     task, drawn = dataset.task, plan.counts(numbers.start, numbers.stop)
     if (dataset.weights == 0).any() and not (drawn * dataset.weights).any(axis=1).all():
-        raise ValueError("a resample drew only rows whose sample_weight is 0")
+        raise InputError("a resample drew only rows whose sample_weight is 0")
     mixed = plan.changes_mix or any(mix.shares is not None or mix.size for mix in mixes.values())
     totals = class_totals(dataset, drawn) if mixed and task.n_classes else None
     in_use = totals

@@ -24,6 +24,7 @@ from fastboot.engine._predictor import Predictor
 from fastboot.engine._row import RowsLike, needs_source, read_rows
 from fastboot.engine._row_average import RowAverage
 from fastboot.engine._versions import Versions
+from fastboot.exceptions import InputError
 from fastboot.measures import Rule
 
 _ROWS_PER_BATCH = 4096
@@ -254,11 +255,11 @@ class Model(Predictor):
     @property
     def _errors(self) -> ErrorSummary:
         if len(self.classes):
-            raise ValueError(
+            raise InputError(
                 "predict_interval is for regression, but this model has classes; use predict_proba"
             )
         if self._provenance.errors is None:
-            raise ValueError(
+            raise InputError(
                 "predict_interval needs held-out errors, which only a whole model from tune of release 0.2.0 or "
                 "later has"
             )
@@ -497,7 +498,7 @@ class Model(Predictor):
         members = []
         for family, share, fitted in Blend.of(self._fitted).members:
             if isinstance(fitted.ensemble, Estimators):
-                raise ValueError(
+                raise InputError(
                     f"a model of scikit-learn estimators cannot be {verb}, because a model file holds no pickles; "
                     "store the model, or its `estimators`, with pickle or joblib"
                 )
@@ -587,7 +588,7 @@ class Model(Predictor):
             scores = Execution(self._n_threads).gather(average, len(features), _ROWS_PER_BATCH)
         if not np.isfinite(scores).all():
             row = np.argwhere(~np.isfinite(scores))[0, 0]
-            raise ValueError(
+            raise InputError(
                 f"row {row} of X (counting from 0) lies so far from the training rows that it overflows"
             )
         return scores

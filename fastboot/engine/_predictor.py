@@ -13,7 +13,7 @@ from fastboot._faults import warn
 from fastboot.engine._blend import Blend
 from fastboot.engine._estimators import Estimators
 from fastboot.engine._fitted import Fitted
-from fastboot.exceptions import FastbootWarning
+from fastboot.exceptions import FastbootWarning, InputError
 
 
 class Predictor:
@@ -133,7 +133,7 @@ class Predictor:
     def _require_probabilities(self) -> None:
         self._heaviest.task.require_classes("predict_proba")
         if not self._heaviest.rule.probabilistic:
-            raise ValueError(
+            raise InputError(
                 "this learner's scores rank the rows but are not probabilities; use predict or decision_function, "
                 "train for cross-entropy, or let tune recalibrate them"
             )

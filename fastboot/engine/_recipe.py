@@ -10,6 +10,7 @@ from fastboot.engine._feed import Feed
 from fastboot.engine._learner import Learner, LearnerLike
 from fastboot.engine._mix import Mix
 from fastboot.engine._wrapped import weights_keyword, will_have_probabilities, will_predict
+from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures import Measure, Rule
 from fastboot.network import Layout, Network
 from fastboot.objectives import Objective, get_objective
@@ -66,13 +67,13 @@ def make_recipe(
 
     learner = Learner() if learner is None else learner
     if not isinstance(learner, Learner):
-        raise TypeError(f"learner must be a Learner or a scikit-learn estimator, got {learner!r}")
+        raise InputTypeError(f"learner must be a Learner or a scikit-learn estimator, got {learner!r}")
     objective = get_objective(learner.objective, task)
     trainer = learner.trainer or default_trainer(objective)
     trainer._check(objective, task)
     trainer._check_network(learner.network)
     if learner.network.monotone and not trainer._keeps_signs(objective):
-        raise ValueError(
+        raise InputError(
             f"{type(trainer).__name__} cannot keep a network monotone; use LBFGS, ConjugateGradient, Backprop or "
             "AdamW, alone or in EarlyStopping, with an objective that has a gradient"
         )

@@ -11,6 +11,7 @@ from fastboot._data import Coding, ColumnSummary, Features, TableLike, is_missin
 from fastboot.engine._blend import Blend
 from fastboot.engine._estimators import Estimators
 from fastboot.engine._fitted import Fitted
+from fastboot.exceptions import InputError, InputTypeError
 
 RowsLike = TableLike | Mapping[Any, Any]
 
@@ -46,9 +47,9 @@ def _one_row(row: Any, coding: Coding) -> _OneRow:
     for place, position in enumerate(positions):
         name, cell = names[position], given[position]
         if has_repeats and names.count(name) > 1:
-            raise ValueError(f"X has more than one column named {name!r}")
+            raise InputError(f"X has more than one column named {name!r}")
         if hasattr(cell, "__len__") and not isinstance(cell, str | bytes):
-            raise TypeError(
+            raise InputTypeError(
                 f"a mapping is one row, but its {name!r} holds a {type(cell).__name__}; "
                 "pass several rows as a data frame"
             )

@@ -4,6 +4,7 @@ import copy
 from typing import Any
 
 from fastboot._checks import is_estimator
+from fastboot.exceptions import InputError
 
 
 def _answerer(estimator: Any) -> Any:
@@ -84,10 +85,10 @@ def weights_keyword(estimator: Any) -> str:
     if hasattr(estimator, "named_estimators"):
         if {*map(weights_keyword, members(estimator))} == {"sample_weight"}:
             return "sample_weight"
-        raise ValueError(
+        raise InputError(
             f"sample_weight was given, but {type(estimator).__name__} cannot pass it to a pipeline"
         )
-    raise ValueError(f"sample_weight was given, but {type(estimator).__name__}.fit does not take it")
+    raise InputError(f"sample_weight was given, but {type(estimator).__name__}.fit does not take it")
 
 
 def groups_keyword(estimator: Any) -> str | None:

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 
 from fastboot._data import Columns, TableLike, VectorLike, aligned, as_array, as_vector, offers
 from fastboot.engine import Model
+from fastboot.exceptions import InputError
 
 
 class ModelEstimator(BaseEstimator):
@@ -35,7 +36,7 @@ class ModelEstimator(BaseEstimator):
         if hasattr(self, "model_"):
             del self.model_
         if y is None:
-            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         y = as_array("y", aligned(X, y=y)["y"])
         X = self._table(X, reset=True)
         if y.ndim == 2:

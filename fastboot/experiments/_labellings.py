@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from fastboot._checks import choice
 from fastboot._codes import Purpose
 from fastboot._data import Counts, Dataset, Flags, Places
+from fastboot.exceptions import InputError
 from fastboot.resampling import Draws, Plan, Written
 
 PERMUTE = AUTO, WITHIN, BETWEEN = "auto", "within", "between"
@@ -53,7 +54,7 @@ def _unshuffled(targets: NDArray[Any], strata: NDArray[Any], by_group: bool, mem
     by_size = f"a case's number of {members} tells its target, so only cases of like size may swap targets"
     remedy = "drop the copies" if members == "copies" else "give one row for each group"
     if fixed == 1 and strata.any():
-        raise ValueError(f"{by_size}, and that changes nothing; {remedy}")
+        raise InputError(f"{by_size}, and that changes nothing; {remedy}")
     if fixed > 0.5 and by_group:
         yield (
             f"{fixed:.0%} of the rows are in groups that have one target, which shuffling within groups cannot change, "
@@ -132,11 +133,11 @@ class Labellings:
         table, rows = dataset.rows, np.flatnonzero(dataset.weights)
         targets, groups = dataset.targets[rows], table.as_given.groups
         if choice("permute", permute, PERMUTE) != AUTO and groups is None:
-            raise ValueError(f"permute={permute!r} needs groups")
+            raise InputError(f"permute={permute!r} needs groups")
         units = rows if table.groups is None else table.groups[rows]
         constant = _is_constant(targets, units if groups is None else groups[rows])
         if permute == WITHIN and constant.all():
-            raise ValueError(
+            raise InputError(
                 "permute='within' would change nothing, as each group has one target; leave it out"
             )
         originals = rows if table.copying is None else table.copying.originals[rows]

@@ -23,7 +23,7 @@ from fastboot.assessment import (
     leave_one_out_bias,
 )
 from fastboot.engine import LearnerLike, Training, fit_scores, made_monotone, requirements, train
-from fastboot.exceptions import EstimateWarning
+from fastboot.exceptions import EstimateWarning, InputError
 from fastboot.experiments._curve_result import CurvePoint, Gain, LearningCurve
 from fastboot.experiments._study import Study
 from fastboot.measures import Measure, MeasureLike, Predictions
@@ -52,12 +52,12 @@ def _shares(sizes: Any, dataset: Dataset, n_trained: int) -> list[float]:
         least = min(max(_FEWEST_ROWS / n_trained, _FEWEST_OF_A_CLASS / rarest), 1 / 4)
         return [share for share in (*(0.5**k for k in range(_HALVINGS, 0, -1)), 0.75, 1.0) if share >= least]
     if np.ndim(sizes) != 1 or not 0 < len(sizes) <= _MOST_SIZES:
-        raise ValueError(f"sizes must list 1 to {_MOST_SIZES} numbers of rows or shares, got {sizes!r:.80}")
+        raise InputError(f"sizes must list 1 to {_MOST_SIZES} numbers of rows or shares, got {sizes!r:.80}")
     shares = set()
     for size in sizes:
         is_count = real_number("sizes", size, above=0) > 1
         if is_count and not (size == int(size) and size <= n_trained):
-            raise ValueError(
+            raise InputError(
                 f"sizes must be shares up to 1, or whole numbers of rows up to the {n_trained:,} that a fit has once "
                 f"some are held out; got {plain(size)!r}"
             )
@@ -266,14 +266,14 @@ def learning_curve(
     learner = made_monotone(learner, monotone)
     study = Study.read(dataset, learner, measure, resampling, CURVE_FOLDS, seed, execution)
     if study.recipe.mix.size is not None:
-        raise ValueError(
+        raise InputError(
             "the learner's size would hold every point to the same rows; leave it out, and give sizes"
         )
     n_trained = _n_trained(study.plan, dataset)
     shares = _shares(sizes, dataset, n_trained)
     by_share, by_class = _plans(study, shares)
     if _n_trained(by_share[0.5], dataset) == n_trained:
-        raise ValueError("a fit has too few rows or groups to train on half of them, so there is no curve")
+        raise InputError("a fit has too few rows or groups to train on half of them, so there is no curve")
 
     plans = [*by_share.values(), *by_class.values()]
     jobs = [Training(dataset, [study.recipe], plan, seed) for plan in (AllRows(1, dataset.n_rows), *plans)]

@@ -17,7 +17,7 @@ from fastboot._faults import warn
 from fastboot._parallel import Execution, batch_limit
 from fastboot._text import counted
 from fastboot.engine import Fitted, Learner, Model, NetworkRecipe, make_recipe, requirements
-from fastboot.exceptions import EstimateWarning
+from fastboot.exceptions import EstimateWarning, InputError, InputTypeError
 from fastboot.measures import Measure, MeasureLike, Rule, get_measure
 from fastboot.network import Network
 from fastboot.resampling import HoldOut, check_copies, make_plan
@@ -273,7 +273,7 @@ def pareto_front(
     for aim in aims:
         aim.check(dataset.task.name)
     if isinstance(network, Network) and network.monotone:
-        raise ValueError("the search for a Pareto front cannot keep a network monotone")
+        raise InputError("the search for a Pareto front cannot keep a network monotone")
     recipe = make_recipe(
         Learner(network or Network(), decision="uncorrected" if dataset.task.n_classes else "auto"), dataset
     )
@@ -292,7 +292,7 @@ def pareto_front(
     [(_, _, (front, baseline))] = Execution().each_batch(work, 1, 1)
     names = tuple(aim.name for aim in aims)
     if not len(front):
-        raise ValueError(f"no network has a value for all of {', '.join(names)} on the training rows")
+        raise InputError(f"no network has a value for all of {', '.join(names)} on the training rows")
     training, again, *others = (
         _values(networks, dataset, aims, rows)
         for networks in (front, baseline)
@@ -310,10 +310,12 @@ def pareto_front(
 
 def _read_measures(measures: Sequence[MeasureLike]) -> list[Measure]:
     if isinstance(measures, str) or not isinstance(measures, Sequence):
-        raise TypeError(f"measures must be a list, such as ['sensitivity', 'specificity'], got {measures!r}")
+        raise InputTypeError(
+            f"measures must be a list, such as ['sensitivity', 'specificity'], got {measures!r}"
+        )
     aims = [get_measure(spec) for spec in measures]
     if not 2 <= len(aims) == len({aim.name for aim in aims}):
-        raise ValueError(
+        raise InputError(
             f"measures must be two or more with different names, got {[aim.name for aim in aims]}"
         )
     return aims

@@ -7,6 +7,7 @@ from fastboot._data import Dataset
 from fastboot._parallel import Execution
 from fastboot.assessment import BUDGET, SchemeName, Setup, read_plans
 from fastboot.engine import LearnerLike, Recipe
+from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures import Measure, MeasureLike, get_measure
 from fastboot.resampling import KFold, Plan, check_copies, unit_count
 
@@ -37,11 +38,11 @@ class Study(NamedTuple):
         dataset.require_each_class()
         task = dataset.task
         if isinstance(measure, list | tuple):
-            raise TypeError(f"measure must be a single measure, got {measure!r}")
+            raise InputTypeError(f"measure must be a single measure, got {measure!r}")
         usual = "r2" if not task.n_classes else "auc" if task.has_equal_costs else "cost"
         judge = get_measure(usual if measure is None else measure)
         if judge.direction == "target" or "networks" in judge.needs:
-            raise ValueError(
+            raise InputError(
                 f"measure {judge.name!r} does not say how well a learner predicts; use one such as {usual!r}"
             )
         setup = Setup(dataset, (judge,), None, seed, execution)
@@ -50,7 +51,7 @@ class Study(NamedTuple):
             resampling = replace(folds, n_splits=min(folds.n_splits, max(2, unit_count(dataset.rows))))
         plans, schemes = read_plans(resampling, dataset, seed)
         if len(plans) > 1 or BUDGET in plans:
-            raise ValueError(
+            raise InputError(
                 "resampling must be one scheme whose held-out rows are a fair sample, such as KFold, HoldOut or "
                 f"Bootstrap, got {', '.join(scheme.code for scheme in schemes)}"
             )

@@ -19,7 +19,7 @@ from fastboot._faults import warn
 from fastboot._parallel import Execution, Span
 from fastboot._storage import CheckpointLike, Results
 from fastboot.engine import Learner, Mix, Recipe, Training, make_recipe
-from fastboot.exceptions import ConvergenceWarning
+from fastboot.exceptions import ConvergenceWarning, InputError, InputTypeError
 from fastboot.experiments._symmetry_result import SymmetryResult, SymmetryRow, SymmetryRun
 from fastboot.network import Network
 from fastboot.resampling import Draws, Plan
@@ -149,7 +149,7 @@ def _run(draws: int, natural: float, class_counts: NDArray[Any], by_mix: dict[in
 def _read_draws(draws: Any) -> list[int]:
     sizes = [whole_number("draws", size, 2, 10**7) for size in (draws if np.ndim(draws) else [draws])]
     if not sizes:
-        raise ValueError(f"draws must give at least one number, got {draws!r}")
+        raise InputError(f"draws must give at least one number, got {draws!r}")
     return list(dict.fromkeys(sizes))
 
 
@@ -256,7 +256,7 @@ def symmetry(
     n_resamples = whole_number("n_resamples", n_resamples, 1)
     must_fit: Any = trainer or ConjugateGradient()
     if "must_fit" not in getattr(must_fit, "__dict__", ()):
-        raise TypeError(f"trainer must be one that has the setting must_fit, got {trainer!r}")
+        raise InputTypeError(f"trainer must be one that has the setting must_fit, got {trainer!r}")
     network = Network(hidden, decay=0)  # type: ignore[arg-type]
     recipe = make_recipe(
         Learner(network, dataclasses.replace(must_fit, must_fit=True), decision="uncorrected"), dataset

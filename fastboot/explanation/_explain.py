@@ -14,7 +14,7 @@ from fastboot._labelled import read_labelled, read_weights
 from fastboot._parallel import Execution
 from fastboot._text import Grave
 from fastboot.engine import Model
-from fastboot.exceptions import EstimateWarning
+from fastboot.exceptions import EstimateWarning, InputError, InputTypeError
 from fastboot.explanation._effects import effects_of
 from fastboot.explanation._importance import FEWEST_ROWS, importance_of
 from fastboot.explanation._result import ByColumn, Explanation
@@ -120,12 +120,12 @@ def explain(
     ['family', 'own', 'rent']
     """
     if not isinstance(model, Model):
-        raise TypeError(
+        raise InputTypeError(
             f"model must be a Model, such as tuned.model or an estimator's model_, got a {type(model).__name__}"
         )
     max_rows, seed = whole_number("max_rows", max_rows, 2), seed_from(rng)
     if y is None and measure is not None:
-        raise ValueError("measure is for importance, which needs the outcomes; give y")
+        raise InputError("measure is for importance, which needs the outcomes; give y")
     features, task = model._features(X), model._rule.task
     y, sample_weight = aligned(X, y=y, sample_weight=sample_weight).values()
     n_rows, columns = len(features), Columns(X)
@@ -186,5 +186,5 @@ def _measure(model: Model, measure: MeasureLike | None) -> Measure:
     found = get_measure(measure)
     found.check(model.task, probabilistic=probabilistic)
     if "networks" in found.needs:
-        raise ValueError(f"measure {found.name!r} looks at the networks themselves, which no shuffle changes")
+        raise InputError(f"measure {found.name!r} looks at the networks themselves, which no shuffle changes")
     return found

@@ -18,6 +18,7 @@ from fastboot._data import Doubles, Features, Places
 from fastboot._parallel import Execution
 from fastboot.assessment import Score
 from fastboot.engine import Model, averaged_outputs
+from fastboot.exceptions import InputError
 from fastboot.measures import Measure
 
 _N_BLOCKS = 30
@@ -41,7 +42,7 @@ def importance_of(
     from scipy.special import stdtrit
 
     if (n_rows := len(features)) < 2:
-        raise ValueError("importance needs at least 2 rows to shuffle, got 1")
+        raise InputError("importance needs at least 2 rows to shuffle, got 1")
     reason = _why_no_interval(model, targets)
     n_blocks = 1 if reason else _N_BLOCKS
     blocks = np.arange(n_rows) * n_blocks // n_rows
@@ -61,7 +62,7 @@ def importance_of(
 
     versions = _shuffled(model, features, donors, execution)
     if np.isnan((as_given := merits(next(versions)))[0]):
-        raise ValueError(
+        raise InputError(
             f"measure {measure.name!r} is undefined on these rows; choose another, or give more rows"
         )
     found = {}

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._data import Doubles
+from fastboot.exceptions import InputError
 from fastboot.measures._predictions import NetworkView, Predictions
 
 _RANDOM_DIRECTIONS = 50
@@ -38,7 +39,7 @@ def _box(predictions: Predictions) -> tuple[Doubles, Doubles, Doubles]:
     """The (n, n_inputs) inputs, and the lowest value and the span of each."""
     inputs = np.asarray(_networks(predictions).inputs, dtype=np.float64)
     if inputs.ndim != 2 or len(inputs) != len(predictions.y):
-        raise ValueError(f"networks.inputs must have shape ({len(predictions.y)}, d), got {inputs.shape}")
+        raise InputError(f"networks.inputs must have shape ({len(predictions.y)}, d), got {inputs.shape}")
     low, high = np.nan_to_num(np.fmin.reduce(inputs)), np.nan_to_num(np.fmax.reduce(inputs))
     return inputs, low, high - low
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from fastboot._checks import choice, real_number
 from fastboot._data import Doubles
+from fastboot.exceptions import InputError
 from fastboot.measures import _benefit, _borders, _calibration, _confusion, _scores
 from fastboot.measures._measure import ANY_TASK, FOR_CLASSES, FOR_REGRESSION, Measure, Traits, number_text
 from fastboot.measures._predictions import Predictions
@@ -190,7 +191,7 @@ class BuiltinMeasure(Measure):
         defaults = definition_of(choice("kind", self.kind, DEFINITIONS), bool(self.arguments)).defaults
         if len(self.arguments) > len(defaults):
             takes = f"only {', '.join(defaults)}" if defaults else "no parameters"
-            raise ValueError(f"measure {self.kind!r} takes {takes}, got {self.arguments}")
+            raise InputError(f"measure {self.kind!r} takes {takes}, got {self.arguments}")
         given = defaults | dict(zip(defaults, self.arguments, strict=False))
         checked = [real_number(f"{key} of {self.kind}", given[key], **_LIMITS[key]) for key in given]
         object.__setattr__(self, "arguments", tuple(checked))

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from fastboot._checks import choice, flag, real_number
 from fastboot._data import Doubles
+from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures._measure import ANY_TASK, FOR_CLASSES, FOR_REGRESSION, Measure, Traits
 from fastboot.measures._predictions import Predictions
 
@@ -95,11 +96,11 @@ class CustomMeasure(Measure):
         labels: bool = False,
     ) -> None:
         if not callable(function):
-            raise TypeError(f"function must be callable, got {function!r}")
+            raise InputTypeError(f"function must be callable, got {function!r}")
         if name is not None and not (isinstance(name, str) and name):
-            raise TypeError(f"name must be some text, got {name!r}")
+            raise InputTypeError(f"name must be some text, got {name!r}")
         if len(bounds) != 2 or not bounds[0] < bounds[1]:
-            raise ValueError(f"bounds must be (lowest, highest), got {bounds!r}")
+            raise InputError(f"bounds must be (lowest, highest), got {bounds!r}")
         if target is not None:
             direction, target = (
                 choice("direction", direction or "target", ["target"]),
@@ -173,7 +174,7 @@ class CustomMeasure(Measure):
         if not self.sample_weight:
             counts = weights.astype(np.int64)
             if (counts != weights).any():
-                raise ValueError(
+                raise InputError(
                     f"measure {self.name!r} must take sample_weight, since a row has the weight "
                     f"{weights[counts != weights][0]:g}"
                 )
@@ -186,7 +187,7 @@ class CustomMeasure(Measure):
                 return np.nan
             raise
         if np.ndim(value) != 0 or np.asarray(value).dtype.kind not in "biuf":
-            raise TypeError(f"measure {self.name!r} must return one number, got {value!r:.80}")
+            raise InputTypeError(f"measure {self.name!r} must return one number, got {value!r:.80}")
         return float(value)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from fastboot._checks import real_number
 from fastboot._data import Doubles
+from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures._measure import ANY_TASK, Lookup, Measure, Traits, number_text
 from fastboot.measures._predictions import Predictions
 
@@ -21,7 +22,7 @@ _ROUNDING = 1e-12
 
 def checked_measure(measure: Measure) -> Measure:
     if not isinstance(measure, Measure):
-        raise TypeError(f"a part must be a Measure, such as get_measure returns, got {measure!r}")
+        raise InputTypeError(f"a part must be a Measure, such as get_measure returns, got {measure!r}")
     return measure
 
 
@@ -34,7 +35,7 @@ def joint_traits(
 ) -> Traits:
     tasks = ANY_TASK.intersection(*(part.tasks for part in parts))
     if not tasks:
-        raise ValueError(f"no task suits all of the measures {', '.join(part.name for part in parts)}")
+        raise InputError(f"no task suits all of the measures {', '.join(part.name for part in parts)}")
     needs = frozenset[str]().union(*(part.needs for part in parts))
     return Traits(
         direction, bounds, needs, tasks, target, additive, all(part.confusion_only for part in parts)
@@ -101,7 +102,7 @@ class WeightedSum(Measure):
         )
         object.__setattr__(self, "terms", terms)
         if not terms or not all(weight for weight, _ in terms):
-            raise ValueError(f"a sum needs at least one term, and no weight of 0, got {self.name!r}")
+            raise InputError(f"a sum needs at least one term, and no weight of 0, got {self.name!r}")
         _ = self._traits
 
     @property
@@ -126,7 +127,7 @@ class WeightedSum(Measure):
         gains = [(weight > 0) == (part.direction == "higher") for weight, part in self.terms]
         if len(set(gains)) > 1:
             odd = self.parts[gains.index(not gains[0])]
-            raise ValueError(
+            raise InputError(
                 f"measure {self.name!r} rewards a better {self.parts[0].name} but a worse {odd.name}; "
                 "add the measures where higher is better, and subtract the others"
             )
@@ -219,11 +220,11 @@ class AcceptableRanges(Measure):
         )
         object.__setattr__(self, "ranges", ranges)
         if not any(item.weight for item in ranges):
-            raise ValueError(f"acceptable ranges need a weight above 0, got {self.name!r}")
+            raise InputError(f"acceptable ranges need a weight above 0, got {self.name!r}")
         for _, part, worst, desired in ranges:
             if worst == desired or (desired > worst) != (part.direction == "higher"):
                 side = "above" if part.direction == "higher" else "below"
-                raise ValueError(
+                raise InputError(
                     f"a range is [worst:desired], so for {part.name} the second number must be {side} the "
                     f"first, got [{worst:g}:{desired:g}]"
                 )
@@ -308,10 +309,10 @@ class Limit:
     def __post_init__(self) -> None:
         low, high = checked_measure(self.measure).bounds
         if self.relation not in (">=", "<="):
-            raise ValueError(f"relation must be '>=' or '<=', got {self.relation!r}")
+            raise InputError(f"relation must be '>=' or '<=', got {self.relation!r}")
         object.__setattr__(self, "value", real_number(f"the limit on {self.measure.name}", self.value))
         if not low <= self.value <= high:
-            raise ValueError(
+            raise InputError(
                 f"the limit on {self.measure.name} must lie between {low:g} and {high:g}, got {self.value:g}"
             )
 
@@ -342,7 +343,7 @@ class Limit:
 
 def checked_limits(name: str, limits: Sequence[Limit]) -> tuple[Limit, ...]:
     if not isinstance(limits, Sequence) or not limits or not all(isinstance(one, Limit) for one in limits):
-        raise TypeError(f"{name} must be a list of one or more Limit, got {limits!r}")
+        raise InputTypeError(f"{name} must be a list of one or more Limit, got {limits!r}")
     return tuple(limits)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from fastboot._checks import choice, real_number
 from fastboot._data import Doubles
+from fastboot.exceptions import InputError
 from fastboot.measures._functions import Limit, above_zero, checked_limits, joint_traits, total
 from fastboot.measures._measure import Lookup, Measure, Traits, number_text
 from fastboot.measures._predictions import Predictions
@@ -58,7 +59,7 @@ class Goals(Measure):
         choice("method", self.method, METHODS)
         weights = tuple(real_number("weights", weight, above=0) for weight in self.weights)
         if len(weights) not in (0, len(goals)):
-            raise ValueError(f"weights must have one entry for each of {len(goals)} goals, got {weights}")
+            raise InputError(f"weights must have one entry for each of {len(goals)} goals, got {weights}")
         object.__setattr__(self, "goals", goals)
         object.__setattr__(self, "weights", weights or (1.0,) * len(goals))
         _ = self._traits

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from fastboot._checks import choice, whole_number
 from fastboot._data import Costs, Doubles, cost_matrix
+from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures._arrays import numbers
 from fastboot.measures._predictions import Predictions
 
@@ -199,7 +200,7 @@ class Measure(ABC):
             If the measure is not `additive`.
         """
         if not self.additive:
-            raise ValueError(f"measure {self.name!r} is not a mean over rows, so it has no row losses")
+            raise InputError(f"measure {self.name!r} is not a mean over rows, so it has no row losses")
         self._check_predictions(predictions)
         return predictions._masked(self._value(lambda single: single._row_losses(predictions)))
 
@@ -233,10 +234,10 @@ class Measure(ABC):
         0.8
         """
         if not self.confusion_only:
-            raise ValueError(f"measure {self.name!r} cannot be computed from a confusion table")
+            raise InputError(f"measure {self.name!r} cannot be computed from a confusion table")
         cells = numbers("tables", tables).astype(np.float64, copy=False)
         if cells.ndim < 2 or not 2 <= cells.shape[-1] == cells.shape[-2]:
-            raise ValueError(f"tables must have shape (..., K, K) with K at least 2, got {cells.shape}")
+            raise InputError(f"tables must have shape (..., K, K) with K at least 2, got {cells.shape}")
         number = whole_number("positive", positive, high=1) if cells.shape[-1] == 2 else 0
         matrix = cost_matrix(costs, range(cells.shape[-1]))
         return self._value(cache(lambda single: single._from_tables(cells, number, matrix)))
@@ -257,9 +258,9 @@ class Measure(ABC):
             If the measure is for the other task, or needs probabilities that the scores will not be.
         """
         if choice("task", task, sorted(ANY_TASK)) not in self.tasks:
-            raise ValueError(f"measure {self.name!r} is for {min(self.tasks)}, but the task is {task}")
+            raise InputError(f"measure {self.name!r} is for {min(self.tasks)}, but the task is {task}")
         if task == "classification" and not probabilistic and self.needs & {"probabilities", "values"}:
-            raise ValueError(
+            raise InputError(
                 f"measure {self.name!r} needs probabilities, but these scores only rank the rows; "
                 "train for cross-entropy, or judge by a measure such as 'auc' or 'f1'"
             )
@@ -303,7 +304,7 @@ class Measure(ABC):
             always = self._leanings() == {1}
             answer = "calling every row positive" if always else "calling hardly any row positive"
             limit = "specificity>=0.8" if always else "recall>=0.8"
-            raise ValueError(
+            raise InputError(
                 f"measure {self.name!r} alone is won by {answer}; add a constraint, as in "
                 f"'{self.name}, {limit}', or use a measure that weighs both mistakes, such as 'f1' or 'mcc'"
             )
@@ -324,13 +325,13 @@ class Measure(ABC):
 
     def _check_predictions(self, predictions: Predictions) -> None:
         if not isinstance(predictions, Predictions):
-            raise TypeError(
+            raise InputTypeError(
                 f"predictions must be Predictions, got {type(predictions).__name__}; "
                 "fastboot.measures.score takes plain labels and scores"
             )
         self.check(predictions.task, probabilistic=predictions.probabilistic)
         if "networks" in self.needs and predictions.networks is None:
-            raise ValueError(f"measure {self.name!r} looks at the networks themselves, but only has scores")
+            raise InputError(f"measure {self.name!r} looks at the networks themselves, but only has scores")
 
     def _lookup(self, predictions: Predictions) -> Lookup:
         self._check_predictions(predictions)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from itertools import pairwise
 
+from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures._builtin import DEFINITIONS, BuiltinMeasure, definition_of
 from fastboot.measures._custom import CustomMeasure
 from fastboot.measures._functions import AcceptableRanges, Constrained, Limit, Range, Term, WeightedSum
@@ -95,13 +96,15 @@ def get_measure(spec: MeasureLike) -> Measure:
     if callable(spec):
         return CustomMeasure(spec)
     if not isinstance(spec, str):
-        raise TypeError(f"measure must be a name, a Measure or a function f(y_true, y_score), got {spec!r}")
+        raise InputTypeError(
+            f"measure must be a name, a Measure or a function f(y_true, y_score), got {spec!r}"
+        )
     if len(spec) > _LONGEST_TEXT:
-        raise ValueError(f"measure must be at most {_LONGEST_TEXT} characters long, got {len(spec)}")
+        raise InputError(f"measure must be at most {_LONGEST_TEXT} characters long, got {len(spec)}")
     try:
         return _measure(ast.parse(_tidy(spec), mode="eval").body)
     except (SyntaxError, RecursionError, MemoryError, OverflowError):
-        raise ValueError(f"measure {spec!r} cannot be read; write it like {_EXAMPLES}") from None
+        raise InputError(f"measure {spec!r} cannot be read; write it like {_EXAMPLES}") from None
 
 
 def _tidy(text: str) -> str:
@@ -125,7 +128,7 @@ def _measure(node: ast.expr) -> Measure:
             return _named(name, arguments, keywords)
         case ast.Compare() | ast.Tuple([ast.Compare(), *_]):
             text = ast.unparse(node).strip("()") if isinstance(node, ast.Tuple) else ast.unparse(node)
-            raise ValueError(
+            raise InputError(
                 f"measure {text!r} names nothing to make best; write it like 'precision, recall>=0.9'"
             )
         case ast.Tuple([first, *rest]) if rest:
@@ -148,7 +151,7 @@ def _named(name: str, arguments: list[ast.expr], keywords: list[ast.keyword]) ->
         return BuiltinMeasure("fbeta", (float(name[1]),))
     if name not in DEFINITIONS:
         guess = "".join(f" (did you mean {close!r}?)" for close in difflib.get_close_matches(name, _NAMES, 1))
-        raise ValueError(f"measure {name!r} is unknown{guess}; the measures are {', '.join(_NAMES)}")
+        raise InputError(f"measure {name!r} is unknown{guess}; the measures are {', '.join(_NAMES)}")
     defaults = definition_of(name, bool(arguments or keywords)).defaults
     return BuiltinMeasure(name, _bound(name, defaults, arguments, keywords))
 
@@ -161,7 +164,7 @@ def _bound(
     if len(given) != len(arguments) + len(keywords) or not given.keys() <= defaults.keys():
         takes = f"only {', '.join(defaults)}" if defaults else "no parameters"
         got = ", ".join(ast.unparse(node) for node in (*arguments, *keywords))
-        raise ValueError(f"measure {name!r} takes {takes}, got ({got})")
+        raise InputError(f"measure {name!r} takes {takes}, got ({got})")
     return tuple(_number(given[key]) if key in given else default for key, default in defaults.items())
 
 
@@ -215,7 +218,7 @@ def _sum(terms: list[tuple[float, ast.expr]]) -> Measure:
         return WeightedSum([Term(weight, _measure(node)) for weight, node in terms])
     if len(ranges) < len(terms):
         bare = next(ast.unparse(node) for _, node in terms if not isinstance(node, ast.Subscript))
-        raise ValueError(
+        raise InputError(
             f"measure {bare!r} needs a range [worst:desired] too, as other terms of its sum have one"
         )
     return AcceptableRanges(ranges)
@@ -225,7 +228,7 @@ def _limits(nodes: list[ast.expr]) -> list[Limit]:
     limits = []
     for node in nodes:
         if not isinstance(node, ast.Compare) or not all(isinstance(op, ast.GtE | ast.LtE) for op in node.ops):
-            raise ValueError(
+            raise InputError(
                 f"measure has {ast.unparse(node)!r} where a limit belongs; write it with >= or <=, "
                 "like 'recall>=0.9'"
             )
@@ -247,7 +250,7 @@ def _goals(arguments: list[ast.expr], keywords: list[ast.keyword]) -> Goals:
             case ast.keyword("weights", ast.List(items) | ast.Tuple(items)):
                 weights = [_number(item) for item in items]
             case _:
-                raise ValueError(f"goals takes method=NAME and weights=[...], got {ast.unparse(keyword)}")
+                raise InputError(f"goals takes method=NAME and weights=[...], got {ast.unparse(keyword)}")
     if not arguments:
-        raise ValueError("measure 'goals' needs at least one goal, like 'goals(recall>=0.9, precision>=0.6)'")
+        raise InputError("measure 'goals' needs at least one goal, like 'goals(recall>=0.9, precision>=0.6)'")
     return Goals(_limits(arguments), method, weights)

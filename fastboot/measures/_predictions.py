@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from fastboot._checks import flag, whole_number
 from fastboot._data import Classes, Costs, Doubles, cost_matrix, default_positive
 from fastboot._primitives import ranking
+from fastboot.exceptions import InputError
 from fastboot.measures import _arrays
 
 # The log of a score of 0. It is below the log of any positive float64, and keeps shifts finite.
@@ -159,11 +160,11 @@ class Predictions:
             with np.errstate(invalid="ignore"):
                 outputs = outputs[..., 0] if outputs.shape[2] == 1 else outputs[..., 1] - outputs[..., 0]
         if outputs.ndim not in (2, 3) or outputs.shape[2:] in ((0,), (1,)):
-            raise ValueError(f"{name} must have shape (B, n) or (B, n, n_classes), got {outputs.shape}")
+            raise InputError(f"{name} must have shape (B, n) or (B, n, n_classes), got {outputs.shape}")
         n_classes = outputs.shape[2] if outputs.ndim == 3 else 2 if are_logits else 0
         y = _arrays.checked_targets(y, n_classes)
         if outputs.shape[1] != len(y):
-            raise ValueError(f"{name} of shape {outputs.shape} do not match the {len(y)} rows of y")
+            raise InputError(f"{name} of shape {outputs.shape} do not match the {len(y)} rows of y")
         if n_classes and not are_logits:
             _arrays.check_class_scores(outputs)
         vars(self).update(y=y, n_classes=n_classes, _outputs=outputs, _are_logits=are_logits)
@@ -182,7 +183,7 @@ class Predictions:
         n_rows, n_classes = len(self.y), self.n_classes
         labels = np.arange(n_classes) if classes is None or not n_classes else np.asarray(classes)
         if labels.shape != (n_classes,):
-            raise ValueError(f"classes must hold {n_classes} labels, got {classes!r}")
+            raise InputError(f"classes must hold {n_classes} labels, got {classes!r}")
         if n_classes != 2:
             positive = 0
         elif positive is None:
@@ -250,9 +251,9 @@ class Predictions:
         shifts = _arrays.numbers("shifts", shifts).astype(np.float64)
         n_outputs = self._log_scores.shape[2]
         if shifts.ndim != 2 or shifts.shape[1] != n_outputs:
-            raise ValueError(f"shifts must have shape (B, {n_outputs}), got {shifts.shape}")
+            raise InputError(f"shifts must have shape (B, {n_outputs}), got {shifts.shape}")
         if not np.isfinite(shifts).all():
-            raise ValueError(f"shifts must be finite, got {shifts[~np.isfinite(shifts)][0]}")
+            raise InputError(f"shifts must be finite, got {shifts[~np.isfinite(shifts)][0]}")
         _arrays.batch_size(scores=self._outputs, shifts=shifts)
         if n_outputs == 1:
             return self.replace(decisions=self._log_scores[..., 0] > -shifts)
@@ -300,7 +301,7 @@ class Predictions:
 
     def _require_classes(self, what: str) -> None:
         if not self.n_classes:
-            raise ValueError(f"predictions of a regression have no {what}")
+            raise InputError(f"predictions of a regression have no {what}")
 
     @property
     def _rule_costs(self) -> Doubles:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._data import Doubles, Stacked, Task
+from fastboot.exceptions import InputError
 from fastboot.measures._measure import Measure
 from fastboot.measures._parse import get_measure
 from fastboot.measures._predictions import NetworkView, Predictions
@@ -40,7 +41,7 @@ def logits_of(scores: Doubles) -> Doubles:
 def _odds_shift(miss: float, alarm: float) -> float:
     """The shift of the logit that decides class 1 when p x `miss` > (1 - p) x `alarm`."""
     if miss <= 0 and alarm <= 0 and min(miss, alarm) < 0:
-        raise ValueError(
+        raise InputError(
             "costs make each wrong decision at most as dear as the right one; true classes are rows"
         )
     if min(miss, alarm) <= 0:
@@ -104,7 +105,7 @@ class Rule(Stacked):
             decision = next(one for one in in_order if one.uses_decisions)
         if isinstance(decision, Measure):
             if not decision.uses_decisions:
-                raise ValueError(f"decision is the measure {decision.name!r}, which no threshold changes")
+                raise InputError(f"decision is the measure {decision.name!r}, which no threshold changes")
             decision.check(task.name, probabilistic=probabilistic)
             decision.require_nontrivial(task.n_classes)
             return replace(rule, name="tuned", measure=decision)
@@ -112,7 +113,7 @@ class Rule(Stacked):
             return rule
         if isinstance(decision, str):
             if not probabilistic:
-                raise ValueError(
+                raise InputError(
                     "decision='min_risk' needs probabilities, which this learner lacks; use 'tuned'"
                 )
             if task.n_classes > 2 or task.cost_columns is not None:
@@ -120,11 +121,11 @@ class Rule(Stacked):
             (right, alarm), (miss, hit) = task.costs
             return replace(rule, name="min_risk").shifted(_odds_shift(miss - hit, alarm - right))
         if task.n_classes != 2:
-            raise ValueError(
+            raise InputError(
                 f"decision={decision!r} is a threshold, which needs 2 classes; there are {task.n_classes}"
             )
         if not probabilistic:
-            raise ValueError(
+            raise InputError(
                 f"decision={decision!r} is a threshold, which needs probabilities; this learner lacks them, so "
                 "use 'tuned' or a measure"
             )
@@ -163,7 +164,7 @@ class Rule(Stacked):
         if self.task.cost_columns is None:
             return -np.einsum("nri,ij->nrj", probabilities(margins), self.task.costs)
         if row_costs is None:
-            raise ValueError("costs from a column decide rows of the table, and not points between them")
+            raise InputError("costs from a column decide rows of the table, and not points between them")
         return as_outputs(-np.einsum("...i,...ij->...j", probabilities(margins), row_costs))
 
     def decide(self, outputs: NDArray[Any], row_costs: Doubles | None = None) -> NDArray[np.int32]:

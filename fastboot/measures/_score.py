@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastboot._checks import listing, plain
 from fastboot._data import Classes, Costs, aligned, class_number, default_positive, is_missing
+from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures._arrays import checked_weights, numbers
 from fastboot.measures._measure import Measure
 from fastboot.measures._parse import MeasureLike, get_measure
@@ -85,13 +86,13 @@ def score(
     """
     measure, truth = get_measure(measure), _column("y_true", y_true)
     if y_score is None and y_pred is None:
-        raise ValueError("y_score or y_pred must be given, got neither")
+        raise InputError("y_score or y_pred must be given, got neither")
     y_score, y_pred, sample_weight = aligned(
         y_true, y_score=y_score, y_pred=y_pred, sample_weight=sample_weight
     ).values()
     scores = None if y_score is None else numbers("y_score", y_score)
     if scores is not None and (scores.ndim not in (1, 2) or len(scores) != len(truth)):
-        raise ValueError(f"y_score must have {len(truth)} rows, as y_true has, got shape {scores.shape}")
+        raise InputError(f"y_score must have {len(truth)} rows, as y_true has, got shape {scores.shape}")
     if scores is not None and scores.shape[1:] == (1,):
         scores = scores[:, 0]
     decided = None if y_pred is None else _column("y_pred", y_pred, len(truth))
@@ -117,10 +118,10 @@ def _column(name: str, values: ArrayLike, n_rows: int | None = None) -> NDArray[
     array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
     array = array[:, 0] if array.shape[1:] == (1,) else array
     if array.ndim != 1 or not array.size or n_rows not in (None, len(array)):
-        raise ValueError(f"{name} must have one entry for each row, got shape {array.shape}")
+        raise InputError(f"{name} must have one entry for each row, got shape {array.shape}")
     missing = [is_missing(value) for value in array] if array.dtype == object else array != array
     if np.any(missing):
-        raise ValueError(f"{name} is missing in row {np.argmax(missing)}")
+        raise InputError(f"{name} is missing in row {np.argmax(missing)}")
     return array
 
 
@@ -130,7 +131,7 @@ def _classes(
     if classes is not None:
         given = [plain(label) for label in classes]
         if not 2 <= len(given) == len(set(given)):
-            raise ValueError(f"classes must be two or more different labels, got {listing(given)}")
+            raise InputError(f"classes must be two or more different labels, got {listing(given)}")
         return given
     found = {plain(label) for label in {*truth.tolist(), *([] if decided is None else decided.tolist())}}
     if len(found) == 1 and found <= {0, 1}:
@@ -140,9 +141,9 @@ def _classes(
     try:
         labels = sorted(found)
     except TypeError:
-        raise TypeError(f"labels must be of one type, got {listing(sorted(found, key=repr))}") from None
+        raise InputTypeError(f"labels must be of one type, got {listing(sorted(found, key=repr))}") from None
     if len(labels) < 2:
-        raise ValueError(f"y_true holds only {listing(labels)}; name all the labels with classes=")
+        raise InputError(f"y_true holds only {listing(labels)}; name all the labels with classes=")
     return labels
 
 
@@ -171,7 +172,7 @@ def _classified(
     positive: Any,
 ) -> Predictions:
     if positive is not None and len(labels) > 2:
-        raise ValueError(f"positive is for two classes, got {positive!r} with the classes {listing(labels)}")
+        raise InputError(f"positive is for two classes, got {positive!r} with the classes {listing(labels)}")
     y = _class_numbers("y_true", truth, labels)
     if positive is None and set(labels) in ({0, 1}, {-1, 1}):
         positive = 1
@@ -184,16 +185,16 @@ def _classified(
     }
     if scores is None:
         if measure.needs - {"decisions", "networks"}:
-            raise ValueError(f"measure {measure.name!r} needs y_score, got only y_pred")
+            raise InputError(f"measure {measure.name!r} needs y_score, got only y_pred")
         return Predictions(y, np.broadcast_to(1 / len(labels), (1, len(y), len(labels))), **fields)
     if scores.shape[1:] != (len(labels),) and (scores.ndim == 2 or len(labels) > 2):
-        raise ValueError(
+        raise InputError(
             f"y_score must have a column for each of the classes {listing(labels)}, got shape {scores.shape}"
         )
     if scores.ndim == 2:
         return Predictions(y, scores[None], **fields)
     if positive is None:
-        raise ValueError(f"positive must say which of {listing(labels)} y_score is the score of, got None")
+        raise InputError(f"positive must say which of {listing(labels)} y_score is the score of, got None")
     if ((scores < 0) | (scores > 1)).any():
         return Predictions.from_logits(
             y, scores[None] * (2 * fields["positive"] - 1), probabilistic=False, **fields

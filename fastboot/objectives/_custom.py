@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastboot._checks import flag
 from fastboot._data import Doubles, Task, Weights
+from fastboot.exceptions import InputError, InputTypeError
 from fastboot.objectives._objective import Objective
 
 Function = Callable[[NDArray[Any], Doubles, Doubles], tuple[float, ArrayLike]]
@@ -75,7 +76,7 @@ class CustomObjective(Objective):
 
     def __post_init__(self) -> None:
         if not callable(self.function):
-            raise TypeError(f"function must be callable, got {self.function!r}")
+            raise InputTypeError(f"function must be callable, got {self.function!r}")
         flag("probabilistic", self.probabilistic)
         flag("warm_start", self.warm_start)
 
@@ -124,10 +125,12 @@ class CheckedFunction:
         y = y.astype(np.int64 if self.task.n_classes else np.float64)
         returned = self.function(y, outputs.copy(), weights.astype(np.float64))
         if not isinstance(returned, tuple | list) or len(returned) != 2 or np.ndim(returned[0]):
-            raise TypeError(f"the objective's function must return (loss, gradient), got {returned!r:.80}")
+            raise InputTypeError(
+                f"the objective's function must return (loss, gradient), got {returned!r:.80}"
+            )
         gradient = np.asarray(returned[1], dtype=np.float64)
         if gradient.shape != outputs.shape:
-            raise ValueError(
+            raise InputError(
                 f"the objective's gradient must have the outputs' shape {outputs.shape}, got {gradient.shape}"
             )
         return float(returned[0]), gradient
@@ -135,7 +138,7 @@ class CheckedFunction:
     def _check_gradient(self, outputs: Doubles, loss: float, gradient: Doubles) -> None:
         """With a wrong gradient a line search gives up at once, and that would pass for convergence."""
         if not (np.isfinite(loss) and np.isfinite(gradient).all()):
-            raise ValueError(
+            raise InputError(
                 f"the objective's loss and gradient must be finite at the start; the loss is {loss}"
             )
         if not gradient.any():
@@ -146,7 +149,7 @@ class CheckedFunction:
         slopes = [(self._apply(outputs + step * direction)[0] - loss) / step for step in (_STEP, -_STEP)]
         slack = _TOLERANCE * claimed + 1e-6 * abs(loss) / _STEP
         if not min(slopes) - slack <= claimed <= max(slopes) + slack:
-            raise ValueError(
+            raise InputError(
                 f"the objective's gradient does not match its loss: it gives a slope of {claimed:.4g} where "
                 f"differences give {slopes[0]:.4g}; is each row's term multiplied by its weight in both?"
             )

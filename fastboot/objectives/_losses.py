@@ -6,6 +6,7 @@ import numpy as np
 
 from fastboot._checks import flag, real_number
 from fastboot._data import Task
+from fastboot.exceptions import InputError
 from fastboot.objectives._objective import Objective
 
 
@@ -105,6 +106,6 @@ class CostSensitiveError(Objective):
     def _check(self, task: Task) -> None:
         task.require_classes("the objective CostSensitiveError")
         if (task.costs < np.diag(task.costs)[:, None]).any():
-            raise ValueError(
+            raise InputError(
                 f"CostSensitiveError needs costs under which no mistake pays, got {task.costs.tolist()}"
             )

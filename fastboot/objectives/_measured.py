@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from fastboot._checks import real_number
 from fastboot._data import Task
+from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures import Measure, MeasureLike, get_measure
 from fastboot.objectives._forms import NoSmoothForm, smooth_form
 from fastboot.objectives._objective import Objective
@@ -48,7 +49,7 @@ class ExactMeasure(Objective):
         if task.n_classes:
             self.measure.require_nontrivial(task.n_classes)
         if {single.name for single in self.measure._singles()} <= {"size", "simplicity"}:
-            raise ValueError(
+            raise InputError(
                 f"objective {self.measure.name!r} alone is won by a network that has learnt nothing; combine it "
                 "with a measure of fit, as in 'auc, size<=40' or 'accuracy + 0.05*simplicity'"
             )
@@ -131,12 +132,12 @@ class SmoothMeasure(ExactMeasure):
 
     def __init__(self, measure: MeasureLike, temperatures: Iterable[float] = (0.5, 0.25)) -> None:
         if not isinstance(temperatures, Iterable):
-            raise TypeError(f"temperatures must be a list of numbers, got {temperatures!r}")
+            raise InputTypeError(f"temperatures must be a list of numbers, got {temperatures!r}")
         checked = tuple(
             real_number("temperatures", one, at_least=_COLDEST, at_most=1e3) for one in temperatures
         )
         if not checked:
-            raise ValueError(f"temperatures must hold at least one number, got {temperatures!r}")
+            raise InputError(f"temperatures must hold at least one number, got {temperatures!r}")
         vars(self).update(measure=get_measure(measure), temperatures=checked)
 
     @property
@@ -165,7 +166,7 @@ class SmoothMeasure(ExactMeasure):
     def _check(self, task: Task) -> None:
         super()._check(task)
         if reason := why_not_smooth(self.measure, task):
-            raise ValueError(
+            raise InputError(
                 f"measure {self.measure.name!r} has no smooth form: {reason}; give the measure itself as the "
                 "objective, and trainers.Genetic() will search for it"
             )

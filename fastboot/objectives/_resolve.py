@@ -1,6 +1,7 @@
 """From what a learner names to an objective."""
 
 from fastboot._data import Task
+from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures import Measure, MeasureLike, get_measure
 from fastboot.objectives._losses import CostSensitiveError, CrossEntropy, SquaredError, usual_loss
 from fastboot.objectives._measured import ExactMeasure, SmoothMeasure, why_not_smooth
@@ -14,7 +15,7 @@ def read_objective(spec: ObjectiveLike) -> Objective | Measure | None:
     if isinstance(spec, Objective):
         return spec
     if isinstance(spec, type) or not (isinstance(spec, str) or callable(spec)):
-        raise TypeError(
+        raise InputTypeError(
             "objective must be a measure's name, a Measure, a function f(y_true, y_score), or an objective "
             f"such as objectives.FigureOfMerit(), got {spec!r}"
         )
@@ -25,7 +26,7 @@ def read_objective(spec: ObjectiveLike) -> Objective | Measure | None:
     try:
         return get_measure(spec)
     except ValueError as error:
-        raise ValueError(f"objective {spec!r} is not 'auto' or a measure: {error}") from None
+        raise InputError(f"objective {spec!r} is not 'auto' or a measure: {error}") from None
 
 
 def get_objective(spec: ObjectiveLike, task: Task) -> Objective:
@@ -35,7 +36,7 @@ def get_objective(spec: ObjectiveLike, task: Task) -> Objective:
     measure = objective._measure
     reads_costs = measure._reads_costs if measure else isinstance(objective, CostSensitiveError)
     if task.cost_columns is not None and reads_costs and objective._has_gradient:
-        raise ValueError(
+        raise InputError(
             "the objective needs one cost for each kind of mistake, but costs names a column; leave the objective "
             "at 'auto', and each row is decided at its own costs"
         )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from fastboot._text import shortened
 from fastboot.assessment import Assessment, Comparison, Difference
+from fastboot.exceptions import InputError
 from fastboot.measures import MeasureLike
 from fastboot.plots._axes import BLUE, GREY, ORANGE, axes, finish
 from fastboot.plots._text import text
@@ -114,7 +115,7 @@ def row_instability(result: Assessment, ax: Axes | None = None) -> Axes:
     """
     rows = result.instability
     if rows is None or not (rows.sd >= 0).any():
-        raise ValueError(
+        raise InputError(
             "result has no spread of predictions: that needs a scheme that holds rows out more than once, "
             "and a learner that gives probabilities or values"
         )

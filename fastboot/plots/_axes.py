@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from fastboot.exceptions import InputError
 from fastboot.plots._text import add_fonts
 from fastboot.plots._text import text as text
 
@@ -17,7 +18,7 @@ SIZE = (6.4, 4.0)
 _LEGEND_WIDTH = 68
 
 
-class NotApplicable(ValueError):
+class NotApplicable(InputError):
     """The result has nothing that this plot could show."""
 
 

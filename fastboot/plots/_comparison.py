@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fastboot._text import hidden_units, shortened
+from fastboot.exceptions import InputTypeError
 from fastboot.plots._axes import BLUE, GREEN, GREY, ORANGE, PURPLE, SIZE, NotApplicable, axes, finish
 from fastboot.plots._text import text
 from fastboot.tuning import Candidate, Tuned, which_is_better
@@ -24,7 +25,7 @@ _LOG_RATIO = 8
 
 def require_tuned(tuned: Tuned) -> Tuned:
     if not isinstance(tuned, Tuned):
-        raise TypeError(f"tuned must be the result of tune, got a {type(tuned).__name__}")
+        raise InputTypeError(f"tuned must be the result of tune, got a {type(tuned).__name__}")
     return tuned
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fastboot._checks import listing
 from fastboot._data import Doubles
 from fastboot._text import joined, percent
+from fastboot.exceptions import InputError
 from fastboot.explanation import Effect, Explanation
 from fastboot.plots._axes import (
     BLUE,
@@ -98,7 +99,7 @@ def effect_curve(explained: Explanation, ax: Axes | None = None, *, column: Any 
     """
     name = explained._order[0] if column is None else str(column)
     if name not in explained._effects:
-        raise ValueError(f"column must be one of {listing(explained._effects, most=30)}, got {column!r}")
+        raise InputError(f"column must be one of {listing(explained._effects, most=30)}, got {column!r}")
     effect, has_band = explained._effects[name], explained._band is not None
     shown = np.sort(np.argsort(-explained._ranges(name), kind="stable")[: len(_COLOURS)])
     labels = [text(explained._classes[curve], 18) for curve in shown] if len(shown) > 1 else [None]

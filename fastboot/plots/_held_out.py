@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._text import LABEL_WIDTH
+from fastboot.exceptions import InputTypeError
 from fastboot.measures import Predictions
 from fastboot.plots._axes import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, NotApplicable, axes, finish
 from fastboot.plots._comparison import require_tuned
@@ -26,7 +27,7 @@ MOST_CURVES, MOST_CONFUSED = len(_COLOURS), 10
 def judged_rows(tuned: Tuned | Validation, needs_classes: str = "") -> tuple[Predictions, NDArray[np.intp]]:
     """The answers, and the rows that count. `needs_classes` is the name of a plot that does."""
     if not isinstance(tuned, Tuned | Validation):
-        raise TypeError(
+        raise InputTypeError(
             f"this plot needs the result of validate or the result of tune, got a {type(tuned).__name__}"
         )
     if needs_classes and not tuned.classes:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fastboot._text import counted
+from fastboot.exceptions import InputError
 from fastboot.experiments import SymmetryResult, SymmetryRun
 from fastboot.plots._axes import BLUE, GREY, ORANGE, axes, finish
 
@@ -18,7 +19,7 @@ def _run(result: SymmetryResult, draws: int | None) -> SymmetryRun:
     for run in result.runs:
         if draws in (None, run.draws):
             return run
-    raise ValueError(f"draws must be one of {[run.draws for run in result.runs]}, got {draws!r}")
+    raise InputError(f"draws must be one of {[run.draws for run in result.runs]}, got {draws!r}")
 
 
 def _finish(ax: Axes, run: SymmetryRun) -> Axes:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fastboot.exceptions import InputError
 from fastboot.plots._axes import BLUE, GREY, ORANGE, axes, finish
 from fastboot.plots._text import text
 from fastboot.theory import OptimalProportions, TwoClasses
@@ -28,7 +29,7 @@ def _rows_follow_prior(best: OptimalProportions) -> bool:
 def _problems(best: OptimalProportions) -> list[TwoClasses]:
     """Return the problem of `best` again at each of `_PRIORS`."""
     if best.bounds is None:
-        raise ValueError(
+        raise InputError(
             f"best must have two classes and no cost for a right answer, got {len(best.classes)} classes "
             f"and a diagonal of {best.costs.diagonal()}"
         )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fastboot._checks import listing
+from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures import MeasureLike
 from fastboot.plots._axes import BLUE, GREEN, GREY, ORANGE, RED, SIZE, NotApplicable, axes, finish
 from fastboot.plots._held_out import judged_rows
@@ -22,7 +23,7 @@ _MOST_COLUMNS, _NAME_WIDTH = 15, 30
 
 def _require_validation(checked: Validation) -> Validation:
     if not isinstance(checked, Validation):
-        raise TypeError(f"checked must be the result of validate, got a {type(checked).__name__}")
+        raise InputTypeError(f"checked must be the result of validate, got a {type(checked).__name__}")
     return checked
 
 
@@ -94,7 +95,7 @@ def subgroup_scores(
     if not _require_validation(checked).subgroups:
         raise NotApplicable("subgroup_scores needs subgroups; give validate by=")
     if by is not None and by not in checked.subgroups:
-        raise ValueError(f"by must be one of {listing(checked.subgroups)}, got {by!r}")
+        raise InputError(f"by must be one of {listing(checked.subgroups)}, got {by!r}")
     whole = checked[next(iter(checked)) if measure is None else measure]
     lines = [
         (f"{text(column, 16)}: {text(value, _NAME_WIDTH)}", subgroup[whole.measure])

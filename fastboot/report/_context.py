@@ -12,6 +12,7 @@ from fastboot._data import DATE, DURATION
 from fastboot._text import Grave, counted, gravest_first, sentence
 from fastboot._version import __version__
 from fastboot.assessment import Facts
+from fastboot.exceptions import InputError, InputTypeError
 from fastboot.report._page import Page
 
 if TYPE_CHECKING:
@@ -69,11 +70,11 @@ class Context:
         from fastboot.tables import Table
 
         if not isinstance(table, Table | None):
-            raise TypeError(f"table must be what read_table returns, got a {type(table).__name__}")
+            raise InputTypeError(f"table must be what read_table returns, got a {type(table).__name__}")
         if not isinstance(command, str | None):
-            raise TypeError(f"command must be text, got {command!r}")
+            raise InputTypeError(f"command must be text, got {command!r}")
         if table is not None and getattr(result, "n_rows", table.n_rows) != table.n_rows:
-            raise ValueError(f"table has {table.n_rows:,} rows, but the result is of {result.n_rows:,}")
+            raise InputError(f"table has {table.n_rows:,} rows, but the result is of {result.n_rows:,}")
         further = [warnings] if isinstance(warnings, str) else map(str, warnings)
         texts = [*getattr(table, "warnings", ()), *getattr(result, "warnings", ()), *further]
         return cls(table, command, tuple(gravest_first(texts)), folder)

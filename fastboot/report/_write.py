@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from fastboot._files import PathLike, atomic_write, path_text
 from fastboot.assessment import Assessment, Comparison
+from fastboot.exceptions import InputTypeError
 from fastboot.experiments import LearningCurve, PermutationTest, SymmetryResult
 from fastboot.explanation import Explanation
 from fastboot.report._assessment import assessment_page
@@ -105,7 +106,7 @@ def page_bytes(
         case OptimalProportions():
             page = proportions_page(result, context)
         case _:
-            raise TypeError(
+            raise InputTypeError(
                 "result must come from tune, assess, compare, validate, explain, learning_curve, permutation_test, "
                 f"symmetry or optimal_proportions, got a {type(result).__name__}"
             )

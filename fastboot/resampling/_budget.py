@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from fastboot._checks import listing, whole_number
 from fastboot._data import MAX_ROWS, Costs, Proportions, Rows
 from fastboot._faults import warn
-from fastboot.exceptions import DataWarning
+from fastboot.exceptions import DataWarning, InputError
 from fastboot.resampling._draws import Draws
 from fastboot.resampling._scheme import Plan, Scheme
 from fastboot.theory import best_mix, read_problem, read_size, taken_below
@@ -16,7 +16,7 @@ from fastboot.theory import best_mix, read_problem, read_size, taken_below
 
 def _refuse_groups(scheme: str, rows: Rows) -> None:
     if rows.groups is not None:
-        raise ValueError(
+        raise InputError(
             f"{scheme} draws single rows, so it cannot keep groups whole; use Bootstrap or KFold"
         )
 
@@ -77,7 +77,7 @@ class ClassBudget(Scheme):
         best = best_mix(read_problem(counts, self.size, self.costs, self.prevalence, None))
         if not best.proved:
             # A search that the clock ends could give two machines different rows for one seed.
-            raise ValueError(
+            raise InputError(
                 f"costs give a problem in {len(counts)} classes whose optimum could not be proved; pass the "
                 "mix that optimal_proportions finds to ClassProportions(..., replace=False)"
             )
@@ -150,7 +150,7 @@ class TargetBudget(Scheme):
     def _plan(self, rows: Rows, seed: int) -> Plan:
         # Whole numbers such as ratings may have been read as classes, which keep their order.
         if rows.task.classes.dtype.kind not in "iuf":
-            raise ValueError(
+            raise InputError(
                 f"TargetBudget needs numbers in y, got the classes {listing(rows.task.classes)}; use ClassBudget"
             )
         _refuse_groups("TargetBudget", rows)

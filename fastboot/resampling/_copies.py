@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from fastboot._data import Rows, said
+from fastboot.exceptions import InputError
 from fastboot.resampling._scheme import Plan
 
 
@@ -20,7 +21,7 @@ def check_copies(rows: Rows, plans: Iterable[Plan]) -> tuple[str, ...]:
         return ()
     divided = [_divides_copies(plan, rows) for plan in plans] or [not rows.copying.is_within(rows.groups)]
     if any(divided) and rows.copying.is_asked:
-        raise ValueError(
+        raise InputError(
             "copies='together', but the resampling trains on a row and holds out its copy; use Bootstrap or KFold"
         )
     outcome = "each row is resampled together with its copies, which would otherwise flatter every score"

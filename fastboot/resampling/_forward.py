@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from fastboot._checks import listing
 from fastboot._data import Rows
+from fastboot.exceptions import InputError
 from fastboot.resampling._scheme import Plan, Scheme
 
 _N_FOLDS = 8
@@ -62,12 +63,12 @@ class Forward(Scheme):
 
 def _require_enough(rows: Rows, drawn: NDArray[Any]) -> None:
     if not len(drawn):
-        raise ValueError(
+        raise InputError(
             "with both time and groups, a fit may train only on groups that it is not judged on, which leaves no "
             "rows; leave out groups to judge on later rows of the same groups"
         )
     if rows.task.n_classes and (drawn == drawn[0]).all():
-        raise ValueError(
+        raise InputError(
             f"by time, the {len(drawn):,} earliest rows are all {listing(rows.task.classes[drawn[:1]])}, so nothing "
             "can be learnt from them; is the time known before the target is?"
         )

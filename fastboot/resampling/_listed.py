@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._data import Dataset, Rows
+from fastboot.exceptions import InputError, InputTypeError
 from fastboot.resampling._scheme import Plan
 
 RowNumbers = NDArray[np.int32]
@@ -43,9 +44,11 @@ class Listed(Plan):
 def _row_numbers(given: Any, n_rows: int, number: int) -> RowNumbers:
     rows = np.asarray(given)
     if rows.ndim != 1 or (rows.size and rows.dtype.kind not in "iu"):
-        raise TypeError(f"resampling must list whole row numbers, but resample {number} has {given!r:.60}")
+        raise InputTypeError(
+            f"resampling must list whole row numbers, but resample {number} has {given!r:.60}"
+        )
     if (outside := rows[(rows < 0) | (rows >= n_rows)]).size:
-        raise ValueError(
+        raise InputError(
             f"resampling names row {outside[0]} in resample {number}; rows are 0 to {n_rows - 1}"
         )
     return rows.astype(np.int32)
@@ -56,13 +59,13 @@ def _read_resample(item: Any, rows: Rows, number: int) -> tuple[RowNumbers, RowN
     is_pair = isinstance(item, Sequence | np.ndarray) and len(item) == 2 and np.ndim(item[0]) > 0
     drawn = _row_numbers(item[0] if is_pair else item, rows.n_rows, number)
     if not drawn.size:
-        raise ValueError(f"resampling draws no rows in resample {number}")
+        raise InputError(f"resampling draws no rows in resample {number}")
     undrawn = np.bincount(drawn, minlength=rows.n_rows) == 0
     tested = np.unique(_row_numbers(item[1], rows.n_rows, number)) if is_pair else np.flatnonzero(undrawn)
     if (both := tested[~undrawn[tested]]).size:
-        raise ValueError(f"resampling both draws and holds out row {both[0]} in resample {number}")
+        raise InputError(f"resampling both draws and holds out row {both[0]} in resample {number}")
     if rows.groups is not None and (split := tested[np.isin(rows.groups[tested], rows.groups[drawn])]).size:
-        raise ValueError(
+        raise InputError(
             f"resampling divides the group of row {split[0]} in resample {number}; "
             "use a splitter that knows groups, or resampling.KFold"
         )
@@ -95,7 +98,7 @@ def listed_plan(resampling: Any, dataset: Dataset, seed: int) -> Listed:
     if isinstance(resampling, str | bytes | type) or not (
         hasattr(resampling, "split") or isinstance(resampling, Iterable)
     ):
-        raise TypeError(
+        raise InputTypeError(
             "resampling must be a scheme, such as resampling.Bootstrap(200), a scikit-learn splitter, "
             f"or a list of the row numbers of each resample, got {resampling!r}"
         )
@@ -113,7 +116,7 @@ def listed_plan(resampling: Any, dataset: Dataset, seed: int) -> Listed:
         all_drawn.append(None if whole and not repeats else drawn)
         all_tested.append(tested)
     if not all_tested:
-        raise ValueError(f"resampling gives no resamples, got {resampling!r}")
+        raise InputError(f"resampling gives no resamples, got {resampling!r}")
     is_bootstrap = like_bootstrap and repeats_rows
     folds = 1 if is_bootstrap else _fold_count(all_tested, n_rows)
     return Listed(len(all_tested), n_rows, tuple(all_drawn), tuple(all_tested), is_bootstrap, n_folds=folds)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from fastboot._checks import Seed, flag, real_number, whole_number
 from fastboot._data import Places, Rows, VectorLike
+from fastboot.exceptions import InputError
 from fastboot.resampling._draws import Draws, unit_strata
 from fastboot.resampling._in_use import UNSTATED_SEED
 from fastboot.resampling._scheme import Plan, Scheme
@@ -151,7 +152,7 @@ class KFold(Scheme):
     def _plan(self, rows: Rows, seed: int) -> Plan:
         n_units = unit_count(rows)
         if self.n_splits > n_units:
-            raise ValueError(f"n_splits is {self.n_splits}, but there are only {n_units} {_unit_word(rows)}")
+            raise InputError(f"n_splits is {self.n_splits}, but there are only {n_units} {_unit_word(rows)}")
         n_folds = int(self.n_splits)
         return Folds.of(rows, self.stratify, seed, self.n_resamples, np.arange(n_units) % n_folds, n_folds)
 
@@ -215,7 +216,7 @@ class HoldOut(Scheme):
     def __post_init__(self) -> None:
         test = real_number("test", self.test, above=0, below=1)
         if test + real_number("validation", self.validation, at_least=0) >= 1:
-            raise ValueError(f"test={self.test} and validation={self.validation} leave no rows to train on")
+            raise InputError(f"test={self.test} and validation={self.validation} leave no rows to train on")
         whole_number("n_repeats", self.n_repeats, 1)
         flag("stratify", self.stratify)
 
@@ -271,6 +272,6 @@ class HoldOut(Scheme):
         for part, share in ((TEST, self.test), (VALIDATION, self.validation)):
             count, left = round(share * n_units), np.flatnonzero(pattern == ESTIMATION)
             if share and not 0 < count < len(left):
-                raise ValueError(f"{self!r} leaves a part empty, with only {n_units} {_unit_word(rows)}")
+                raise InputError(f"{self!r} leaves a part empty, with only {n_units} {_unit_word(rows)}")
             pattern[_spread(count, left)] = part
         return ThreeParts.of(rows, self.stratify, seed, self.n_resamples, pattern)

@@ -12,6 +12,7 @@ from fastboot._data import (
     read_targets,
     whole_counts,
 )
+from fastboot.exceptions import InputError
 from fastboot.resampling._draws import Draws
 from fastboot.resampling._scheme import Plan, Scheme
 
@@ -90,7 +91,7 @@ class ClassProportions(Scheme):
         draws: list[int] = whole_counts(shares, int(self.size or rows.n_rows)).tolist()
         for label, wanted, there in zip(rows.task.classes, draws, rows.class_counts, strict=True):
             if wanted > there and not self.replace:
-                raise ValueError(
+                raise InputError(
                     f"proportions and size ask for {wanted} rows of class {plain(label)!r}, which has {there}; "
                     "lower them, or give replace=True"
                 )
@@ -99,7 +100,7 @@ class ClassProportions(Scheme):
     def _plan(self, rows: Rows, seed: int) -> Plan:
         rows.task.require_classes("ClassProportions")
         if rows.groups is not None:
-            raise ValueError(
+            raise InputError(
                 "ClassProportions draws single rows, so it cannot keep groups whole; "
                 "use Bootstrap with Learner(proportions=...)"
             )

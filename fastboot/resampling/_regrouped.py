@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from fastboot._data import IF_INDEPENDENT, Rows
+from fastboot.exceptions import InputError
 from fastboot.resampling._listed import Listed
 
 
@@ -33,7 +34,7 @@ def regrouped(plan: Listed, rows: Rows) -> Listed:
             all_tested.append(numbers[held_out])
     if not all_tested:
         related = rows.related or "some rows are copies of others"
-        raise ValueError(f"{related}, and the resampling cannot keep them together; {IF_INDEPENDENT}")
+        raise InputError(f"{related}, and the resampling cannot keep them together; {IF_INDEPENDENT}")
     n_folds = plan.n_folds if len(all_tested) == plan.n_resamples else 1
     return replace(
         plan, n_resamples=len(all_tested), drawn=tuple(all_drawn), tested=tuple(all_tested), n_folds=n_folds

@@ -27,7 +27,7 @@ from fastboot._data import (
 )
 from fastboot._primitives import find_copies
 from fastboot._quiet import ignoring
-from fastboot.exceptions import DataWarning
+from fastboot.exceptions import DataWarning, InputError
 from fastboot.resampling._in_use import UNSTATED_SEED, check_agreement
 
 Indices = NDArray[np.int32] | list[NDArray[np.int32]]
@@ -276,7 +276,7 @@ def _with_copies(rows: Rows, X: Any, copies: str) -> Rows:
             return rows
         raise
     if len(values) != rows.n_rows:
-        raise ValueError(f"y has {rows.n_rows} values, but there are {len(values)} rows")
+        raise InputError(f"y has {rows.n_rows} values, but there are {len(values)} rows")
     return rows.with_copies(copies, values, find_copies(values, rows.targets), np.ones(rows.n_rows))
 
 
@@ -308,7 +308,7 @@ def _own_plan(scheme: Scheme, rows: Rows, seed: int) -> Plan:
         return scheme._plan(rows.as_given, seed)
     except ValueError as error:
         if rows.related:
-            raise ValueError(f"{rows.related}, and so are groups, but {error}; {IF_INDEPENDENT}") from None
+            raise InputError(f"{rows.related}, and so are groups, but {error}; {IF_INDEPENDENT}") from None
         raise
 
 
@@ -316,7 +316,7 @@ def _require_forward(plan: Plan, times: NDArray[np.int32]) -> None:
     for number in range(plan.n_resamples):
         drawn, held_out = plan.counts(number, number + 1)[0] > 0, plan.held_out(number, number + 1)[0]
         if held_out.any() and times[held_out].min() <= times[drawn].max():
-            raise ValueError(
+            raise InputError(
                 f"time asks to be judged on later rows than are trained on, but the resampling does not do so in "
                 f"resample {number}; leave out the resampling, or the time"
             )
@@ -324,5 +324,5 @@ def _require_forward(plan: Plan, times: NDArray[np.int32]) -> None:
 
 def _targets_or_numbers(X: Any, y: VectorLike | None) -> Any:
     if X is None and y is None:
-        raise ValueError("X or y is needed to tell the number of rows")
+        raise InputError("X or y is needed to tell the number of rows")
     return np.arange(np.shape(X)[0]) + 0.5 if y is None else y

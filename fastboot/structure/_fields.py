@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import listing, whole_number
+from fastboot.exceptions import InputError, InputTypeError
 from fastboot.network import ReceptiveFields
 
 ColumnKey = str | int
@@ -18,7 +19,7 @@ def _deal(fields: NDArray[np.bool_], n_units: int, owner: ReceptiveFields) -> ND
     """Give the units the `fields` (n_sources, n_fields) in turn."""
     n_fields = fields.shape[1]
     if n_units < n_fields:
-        raise ValueError(
+        raise InputError(
             f"{owner!r} makes {n_fields} fields, but its layer has only {n_units} units; "
             f"give hidden a size of {n_fields}, or a multiple of it"
         )
@@ -72,7 +73,7 @@ class Windows(ReceptiveFields):
         last = n_sources - self.width
         if last < 0:
             sources = "units below" if names is None else "columns"
-            raise ValueError(f"width is {self.width}, but there are only {n_sources} {sources}")
+            raise InputError(f"width is {self.width}, but there are only {n_sources} {sources}")
         places = np.arange(n_sources)[:, None] - np.array([*range(0, last, self.stride), last])
         return _deal((places >= 0) & (places < self.width), n_units, self)
 
@@ -111,7 +112,7 @@ class ColumnGroups(ReceptiveFields):
 
     def _mask(self, n_sources: int, n_units: int, names: Sequence[str] | None) -> NDArray[np.bool_]:
         if names is None:
-            raise ValueError("ColumnGroups names columns, so it can only be the first entry of masks")
+            raise InputError("ColumnGroups names columns, so it can only be the first entry of masks")
         fields = np.zeros((n_sources, len(self.groups)), dtype=bool)
         for number, group in enumerate(self.groups):
             fields[[_position(column, names) for column in group], number] = True
@@ -120,15 +121,17 @@ class ColumnGroups(ReceptiveFields):
 
 def _items(given: Any) -> list[Any]:
     if isinstance(given, str) or not isinstance(given, Iterable):
-        raise TypeError(f"groups must be lists of columns, such as [['age', 'sex'], ['dose']], got {given!r}")
+        raise InputTypeError(
+            f"groups must be lists of columns, such as [['age', 'sex'], ['dose']], got {given!r}"
+        )
     if not (items := list(given)):
-        raise ValueError(f"groups must not be empty, nor hold an empty group, got {given!r}")
+        raise InputError(f"groups must not be empty, nor hold an empty group, got {given!r}")
     return items
 
 
 def _column(column: Any) -> ColumnKey:
     if not isinstance(column, str | numbers.Integral):
-        raise TypeError(f"each column in groups must be a name or a position, got {column!r}")
+        raise InputTypeError(f"each column in groups must be a name or a position, got {column!r}")
     return str(column) if isinstance(column, str) else whole_number("each position in groups", column)
 
 
@@ -137,4 +140,4 @@ def _position(column: ColumnKey, names: Sequence[str]) -> int:
         return names.index(column)
     if isinstance(column, int) and column < len(names):
         return column
-    raise ValueError(f"groups holds {column!r}, but the {len(names)} columns of X are {listing(names)}")
+    raise InputError(f"groups holds {column!r}, but the {len(names)} columns of X are {listing(names)}")

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fastboot._backend import Workspace
 from fastboot._checks import real_number
 from fastboot._data import Weights
+from fastboot.exceptions import InputError
 from fastboot.network import Layout, Network
 from fastboot.structure._connections import live
 from fastboot.structure._search import Exploration, StructureSearch
@@ -80,7 +81,7 @@ class Pruning(StructureSearch):
     def _check_network(self, network: Network) -> None:
         super()._check_network(network)
         if network.inputs != "standard":
-            raise ValueError(f"Pruning needs a network with inputs='standard', got {network.inputs!r}")
+            raise InputError(f"Pruning needs a network with inputs='standard', got {network.inputs!r}")
 
     def _explore(self, search: Exploration) -> None:
         mask, removable = search.allowed, ~are_biases(search.layout)

@@ -10,6 +10,7 @@ import numpy as np
 from fastboot._display import Passage, Shown
 from fastboot._text import counted
 from fastboot.engine import Fits, Model
+from fastboot.exceptions import InputTypeError
 from fastboot.structure._connections import live
 
 if TYPE_CHECKING:
@@ -109,7 +110,7 @@ def sizes(fitted: Fits | Model) -> Sizes:
     [1.0, 1.0]
     """
     if not isinstance(fitted, Fits | Model):
-        raise TypeError(f"fitted must be Fits or a Model, got {type(fitted).__name__}")
+        raise InputTypeError(f"fitted must be Fits or a Model, got {type(fitted).__name__}")
     networks = fitted._networks
     layout = networks.layout
     uses, *hidden = (part.any(axis=2) for part, _ in layout.layers(live(layout, networks.weights)))

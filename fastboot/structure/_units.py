@@ -7,6 +7,7 @@ import numpy as np
 
 from fastboot._checks import whole_number
 from fastboot._data import Weights
+from fastboot.exceptions import InputError, InputTypeError
 from fastboot.structure._connections import first_units
 from fastboot.structure._search import Exploration, StructureSearch
 from fastboot.trainers import random_population
@@ -17,7 +18,7 @@ _NEWCOMER_VOICE = 0.1
 
 def _widest(trainer: StructureSearch, search: Exploration) -> int:
     if not search.network.hidden:
-        raise ValueError(f"{type(trainer).__name__} needs a network with hidden units, got hidden=()")
+        raise InputError(f"{type(trainer).__name__} needs a network with hidden units, got hidden=()")
     return max(search.network.hidden)
 
 
@@ -69,16 +70,16 @@ class UnitChoice(StructureSearch):
         if self.units is None:
             return
         if not isinstance(self.units, Iterable):
-            raise TypeError(f"units must be a list of numbers, such as [2, 4, 8], got {self.units!r}")
+            raise InputTypeError(f"units must be a list of numbers, such as [2, 4, 8], got {self.units!r}")
         units = tuple(sorted({whole_number("each number in units", one, 1) for one in self.units}))
         if not units:
-            raise ValueError(f"units must hold at least one number, got {self.units!r}")
+            raise InputError(f"units must hold at least one number, got {self.units!r}")
         object.__setattr__(self, "units", units)
 
     def _explore(self, search: Exploration) -> None:
         widest = _widest(self, search)
         if self.units and self.units[-1] > widest:
-            raise ValueError(
+            raise InputError(
                 f"units holds {self.units[-1]}, but the learner's network, which is the largest, has "
                 f"hidden={search.network.hidden}"
             )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from fastboot._cells import shown
+from fastboot.exceptions import InputError
 from fastboot.tables._records import Lines, Record, record_text
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -50,15 +51,15 @@ def attributes(lines: Lines) -> tuple[list[Attribute], int]:
         if declared := _ATTRIBUTE.fullmatch(text):
             name, kind = declared.groups()
             if kind.lower() == "relational":
-                raise ValueError(
+                raise InputError(
                     f"line {number} declares a relational attribute; only flat tables can be read"
                 )
             nominal = kind.startswith("{")
             first_level = _unquoted(_CELL.findall(kind.strip("{} \t"))[0])
             found.append(Attribute(_unquoted(name), nominal, first_level if nominal else "0"))
         elif not text.startswith("@") or text.lower().startswith("@attribute"):
-            raise ValueError(f"line {number} of the ARFF header is not a declaration: {shown(text)}")
-    raise ValueError("the ARFF file has no @attribute lines followed by @data")
+            raise InputError(f"line {number} of the ARFF header is not a declaration: {shown(text)}")
+    raise InputError("the ARFF file has no @attribute lines followed by @data")
 
 
 def has_weights(lines: Lines) -> bool:
@@ -74,7 +75,7 @@ def records(lines: Lines, columns: list[Attribute], weighted: bool) -> Iterator[
             cells = [column.when_absent for column in columns]
             for index, cell in _SPARSE_CELL.findall(text[1:-1]):
                 if int(index) >= len(cells):
-                    raise ValueError(
+                    raise InputError(
                         f"line {number} sets attribute {index}, but only {len(cells)} are declared"
                     )
                 cells[int(index)] = _unquoted(cell)

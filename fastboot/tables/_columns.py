@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from fastboot._cells import FEWEST_ROWS_STORED, Numbers, Spelling, Texts, Where, spells_number
 from fastboot._data import MAX_VALUE, are_padded_codes
+from fastboot.exceptions import InputError
 from fastboot.tables._format import Format
 from fastboot.tables._grid import Grid
 
@@ -23,7 +24,7 @@ Column = Numbers | Texts
 def check_finite(where: Where, values: NDArray[np.float64]) -> None:
     if (large := np.abs(values) > MAX_VALUE).any():
         value = values[row := int(large.argmax())]
-        raise ValueError(
+        raise InputError(
             f"{where} holds {value:g} {where.row(row)}, which is too large to use; "
             f"--missing={value:g} reads it as missing"
         )

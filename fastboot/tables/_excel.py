@@ -13,9 +13,9 @@ from xml.etree.ElementTree import iterparse
 
 from fastboot._cells import POINT, name_key, word_key
 from fastboot._checks import listing
-from fastboot._faults import is_refusal
 from fastboot._quiet import ignoring
 from fastboot._text import counted
+from fastboot.exceptions import FastbootError, InputError
 from fastboot.tables._format import Format
 from fastboot.tables._records import CELL, Record, record_text
 from fastboot.tables._source import check_unpacked
@@ -81,14 +81,14 @@ def _chosen_sheet(sheets: list[Any], given: str | int | None, names: Collection[
         ]
         found += [sheet for number, sheet in enumerate(sheets, 1) if str(number) == str(given)]
         if not found:
-            raise ValueError(f"--sheet {given!r} is not in the workbook, whose sheets are {titles}")
+            raise InputError(f"--sheet {given!r} is not in the workbook, whose sheets are {titles}")
         return found[0]
     filled = [(sheet, head) for sheet in sheets if sheet.sheet_state == "visible" and (head := _head(sheet))]
     found = [sheet for sheet, head in filled if names and head >= set(names)] or [
         sheet for sheet, _ in filled
     ]
     if len(found) > 1:
-        raise ValueError(f"the workbook has the sheets {titles}; choose one with --sheet")
+        raise InputError(f"the workbook has the sheets {titles}; choose one with --sheet")
     return (found or sheets)[0]
 
 
@@ -125,7 +125,7 @@ def _records(path: Path, form: Format, names: Collection[str], notes: list[str])
         for number, row in islice(enumerate(sheet.iter_rows(), 1), form.skip, _EXCEL_ROWS):
             n_columns, n_cells = max(n_columns, len(row)), n_cells + len(row)
             if max(n_cells, len(texts) * n_columns) > MAX_SHEET_CELLS:
-                raise ValueError(
+                raise InputError(
                     f"the sheet has more than the limit of {MAX_SHEET_CELLS:,} cells; save it as CSV"
                 )
             if (text := record_text(_text(cell, form) for cell in row).rstrip(CELL)) or (
@@ -155,8 +155,8 @@ def sheet_records(path: Path, form: Format, names: Collection[str], notes: list[
         with ignoring(module="openpyxl"):  # about styles and charts
             return _records(path, form, names, notes)
     except Exception as error:  # a damaged workbook causes many kinds
-        if is_refusal(error) or isinstance(error, MemoryError | ImportError):
+        if isinstance(error, FastbootError | MemoryError | ImportError):
             raise
-        raise ValueError(
+        raise InputError(
             "the file is a damaged workbook, or a zip archive that is no .xlsx workbook; save the table as .xlsx or CSV"
         ) from error

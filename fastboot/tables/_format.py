@@ -8,6 +8,7 @@ from typing import Any
 
 from fastboot._cells import MissingWords
 from fastboot._checks import choice, flag, whole_number
+from fastboot.exceptions import InputError, InputTypeError
 
 WHITESPACE = " "
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", r"\t": "\t", "space": WHITESPACE, "pipe": "|"}
@@ -41,14 +42,14 @@ def several(name: str, given: Any) -> tuple[Any, ...]:
     values = tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
     for value in values:
         if isinstance(value, bool) or not isinstance(value, str | numbers.Real):
-            raise TypeError(f"{name} takes text or numbers, got {value!r}")
+            raise InputTypeError(f"{name} takes text or numbers, got {value!r}")
     return values
 
 
 def _separator(given: str) -> str:
     separator = _SEPARATORS.get(given, given) if isinstance(given, str) else ""
     if len(separator) != 1 or separator.isalnum() or separator in "\"'\r\n":
-        raise ValueError(f"separator must be comma, semicolon, tab, space, pipe or one symbol, got {given!r}")
+        raise InputError(f"separator must be comma, semicolon, tab, space, pipe or one symbol, got {given!r}")
     return separator
 
 
@@ -56,7 +57,7 @@ def _encoding(given: str) -> str:
     try:
         "a".encode(given)
     except (LookupError, TypeError, ValueError):
-        raise ValueError(f"encoding must be a name such as utf-8 or cp1251, got {given!r}") from None
+        raise InputError(f"encoding must be a name such as utf-8 or cp1251, got {given!r}") from None
     return codecs.lookup(given).name
 
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from fastboot._cells import decimal_mark, shown, spells_number, word_key
 from fastboot._data import MAX_COLUMNS, MAX_ROWS
 from fastboot._text import counted
+from fastboot.exceptions import InputError
 from fastboot.tables._format import Format
 from fastboot.tables._heading import Heading, Row, extent
 from fastboot.tables._records import CELL, Record
@@ -62,7 +63,7 @@ def check_shape(n_rows: int, n_columns: int) -> None:
         (n_rows * n_columns, MAX_CELLS, "cells"),
     ):
         if count > limit:
-            raise ValueError(f"the table has more than the limit of {limit:,} {noun}")
+            raise InputError(f"the table has more than the limit of {limit:,} {noun}")
 
 
 def head_rows(records: Iterator[Record]) -> list[Row]:
@@ -77,7 +78,7 @@ def head_rows(records: Iterator[Record]) -> list[Row]:
             if len(rows) == _HEAD_ROWS or (size > _HEAD_CHARACTERS and len(rows) > 10):
                 break
     if not rows:
-        raise ValueError("the file is empty")
+        raise InputError("the file is empty")
     return rows
 
 
@@ -178,7 +179,7 @@ class TextGrid(Grid):
                         self._tell(line, "was left out as a comment")
                     continue
                 else:
-                    raise ValueError(
+                    raise InputError(
                         f"line {line} has {counted(len(cells), 'cell')} where the table has {self.width} "
                         f"(it begins {shown(cells[0])}); mend the line, or give --separator, "
                         "or --skip for lines above the table"
@@ -231,6 +232,6 @@ class TextGrid(Grid):
             check_shape(n_rows := n_rows + len(rows), self.width)
             yield np.array(lines), self._parsed(rows, numbers, texts, mark)
         if not n_rows:
-            raise ValueError(
+            raise InputError(
                 "the file has a header but no rows of data; if its one line is data, give --no-header"
             )

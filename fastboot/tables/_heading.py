@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from fastboot._cells import MissingWords, name_key, shown, spells_number, word_key
 from fastboot._text import counted
+from fastboot.exceptions import InputError
 from fastboot.tables._format import Format
 
 Row = tuple[int, list[str]]  # line number and cells
@@ -99,7 +100,7 @@ def _n_filled(cells: list[str]) -> int:
 
 
 def _ambiguous(line: int, reason: str) -> ValueError:
-    return ValueError(
+    return InputError(
         f"line {line} may be the header or a row of data ({reason}); say which with --header or --no-header"
     )
 
@@ -180,7 +181,7 @@ def _header_cells(header: Row, below: list[Row], width: int, warnings: list[str]
             "." in cell and spells_number(cell) for cell in starts
         )
         if not (distinct and len(cells) == width - 1 > 1):
-            raise ValueError(
+            raise InputError(
                 f"the header on line {line} has {counted(len(cells), 'cell')}, but the rows have {width}; "
                 "mend the file, or give --separator, or --skip for lines above the table"
             )

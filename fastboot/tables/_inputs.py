@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from fastboot._cells import name_key, without_placeholders
 from fastboot._checks import choice
 from fastboot.engine import Model
+from fastboot.exceptions import InputError, InputTypeError
 from fastboot.tables._format import Format, Words, checked_format, several
 from fastboot.tables._source import Source
 from fastboot.tables._table import DATE
@@ -174,11 +175,11 @@ def read_inputs(
     form = checked_format(header, skip, separator, decimal, encoding, sheet, missing, not_missing)
     if isinstance(columns, Model):
         if levels is not None or pooled:
-            raise ValueError("levels and pooled cannot go with a model, which knows its own")
+            raise InputError("levels and pooled cannot go with a model, which knows its own")
         names = [str(name) for name in several("others", others)]
         return _with_others(source, columns, form, names, target or columns._coding.target)
     if not isinstance(columns, Mapping) or not columns or not all(isinstance(name, str) for name in columns):
-        raise TypeError(
+        raise InputTypeError(
             f"columns must be a Model, or map one name or more to a kind such as 'numeric', got {columns!r}"
         )
     pooled, wanted = several("pooled", pooled), {}

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from fastboot._cells import WordIndex, name_key, tidy, word_key
 from fastboot._checks import listing
+from fastboot.exceptions import InputError, InputTypeError
 from fastboot.tables._grid import Grid
 
 ColumnRef = str | int
@@ -55,14 +56,14 @@ class Names:
     def find(self, flag: str, given: ColumnRef) -> int:
         """Return the index of the column that `flag` names. Positions count from 1, or back from -1."""
         if isinstance(given, bool) or not isinstance(given, str | numbers.Integral):
-            raise TypeError(f"{flag.lstrip('-')} must be a column's name or position, got {given!r}")
+            raise InputTypeError(f"{flag.lstrip('-')} must be a column's name or position, got {given!r}")
         found = self.matches(given) if isinstance(given, str) else []
         if len(found) == 1 and flag == "--target":
             name = self.names[found[0]]
             found = [place for place, one in enumerate(self.names) if one in (name, f"{name} (2)")]
         if len(found) > 1:
             places = " and ".join(str(place + 1) for place in found)
-            raise ValueError(f"{flag} {given!r} could be columns {places}; give its position instead")
+            raise InputError(f"{flag} {given!r} could be columns {places}; give its position instead")
         return found[0] if found else self._by_position(flag, str(given))
 
     def _by_position(self, flag: str, given: str) -> int:
@@ -70,18 +71,18 @@ class Names:
         if position := _POSITION.fullmatch({"first": "1", "last": "-1"}.get(key, key)):
             number = int(position[1])
             if not 0 < abs(number) <= width:
-                raise ValueError(
+                raise InputError(
                     f"{flag} {given} is no column: positions count from 1 to {width}, or back from -1"
                 )
             return number - 1 if number > 0 else width + number
         if position_of(self.names[0]):
-            raise ValueError(
+            raise InputError(
                 f"{flag} {given!r} is a name, but the file seems to have no header; "
                 f"give a position from 1 to {width}, first or last, or else --header"
             )
         close = difflib.get_close_matches(given[:100], [name[:100] for name in self.names], n=1)
         hint = f" (did you mean {close[0]!r}?)" if close else ""
-        raise ValueError(
+        raise InputError(
             f"{flag} {given!r} is not a column{hint}; the columns are {listing(self.names, most=30)}"
         )
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from fastboot._cells import POINT, name_key
+from fastboot.exceptions import InputError
 from fastboot.tables import _arff
 from fastboot.tables._excel import sheet_records
 from fastboot.tables._format import Format
@@ -88,11 +89,11 @@ def open_grid(source: Source, form: Format, names: Collection[str], warnings: li
         start = first_bytes(path)
         for pattern, kind in _OTHER_FORMATS.items():
             if re.match(pattern, start):
-                raise ValueError(f"the file is {kind}; save the table as CSV or .xlsx")
+                raise InputError(f"the file is {kind}; save the table as CSV or .xlsx")
         if start.startswith(b"PK\x03\x04"):
             yield _excel_grid(path, form, keys, warnings)
         elif form.sheet is not None:
-            raise ValueError(f"--sheet {form.sheet!r} was given, but the file is not an Excel workbook")
+            raise InputError(f"--sheet {form.sheet!r} was given, but the file is not an Excel workbook")
         elif start.startswith(b"PAR1\x15"):
             yield ParquetGrid(path, form.decimal, opened)
         elif file_type := statistical_type(start):

@@ -10,6 +10,7 @@ from uuid import UUID
 import numpy as np
 
 from fastboot._text import flag
+from fastboot.exceptions import InputError
 from fastboot.tables._grid import Block, Grid, check_shape
 
 _HEAD_CELLS = 100_000
@@ -27,7 +28,7 @@ def _pyarrow() -> Iterator[Any]:
         yield pyarrow
     except (pyarrow.ArrowException, OSError, UnicodeError, JSONDecodeError, KeyError) as error:
         reason = str(error).partition("\n")[0]
-        raise ValueError(f"the Parquet file is damaged ({reason})") from None
+        raise InputError(f"the Parquet file is damaged ({reason})") from None
 
 
 def _bytes_text(cell: bytes | None) -> str | None:
@@ -52,7 +53,7 @@ class ParquetGrid(Grid):
             schema, n_rows = file.schema_arrow, file.metadata.num_rows
             check_shape(n_rows, len(schema))
             if not n_rows:
-                raise ValueError("the Parquet file has no rows")
+                raise InputError("the Parquet file has no rows")
             self.header, self.width, self.n_filled = list(schema.names), len(schema), len(schema)
             # Parquet keeps only categories of text, and no index; pandas writes down the rest.
             frame = schema.pandas_metadata or {}
@@ -95,7 +96,7 @@ class ParquetGrid(Grid):
         if "binary" in str(values.type) and not arrow.types.is_nested(values.type):
             return arrow.array([_bytes_text(cell) for cell in values.to_pylist()], arrow.string())
         if arrow.types.is_nested(values.type):
-            raise ValueError(
+            raise InputError(
                 f"column {name!r} of the Parquet file holds more than a number or a text in each cell; "
                 f"{flag('--drop', name)} leaves it out"
             )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from fastboot._checks import listing
 from fastboot._text import counted
+from fastboot.exceptions import InputError
 from fastboot.tables._format import Format
 from fastboot.tables._grid import Grid
 from fastboot.tables._names import Names, column_names, position_of
@@ -14,7 +15,7 @@ def _by_name(grid: Grid, wanted: list[str], others: set[str | None]) -> list[int
     found = [names.matches(name) for name in wanted]
     if absent := [name for name, places in zip(wanted, found, strict=True) if not places]:
         needed = "" if others.issuperset(absent) else " that the model needs"
-        raise ValueError(
+        raise InputError(
             f"the file lacks {counted(len(absent), 'column')}{needed}: "
             f"{listing(absent, most=30)}; its columns are {listing(names.names)}"
         )
@@ -22,9 +23,9 @@ def _by_name(grid: Grid, wanted: list[str], others: set[str | None]) -> list[int
     owners: dict[int, str] = {}
     for name, places in zip(wanted, found, strict=True):
         if len(places) > 1 or f"{names.names[places[0]]} (2)" in repeats:
-            raise ValueError(f"the file has more than one column {name!r}; remove or rename one")
+            raise InputError(f"the file has more than one column {name!r}; remove or rename one")
         if owners.setdefault(places[0], name) != name:
-            raise ValueError(
+            raise InputError(
                 f"the model needs both {owners[places[0]]!r} and {name!r}, but the file has only one"
             )
     return list(owners)
@@ -36,7 +37,7 @@ def _without_target(places: list[int], width: int, target: str | None, warnings:
     first, last = ([place - (place > gap) for place in places] for gap in (gaps[0], gaps[-1]))
     if first != last:
         if gaps[-1] != width - 1:
-            raise ValueError(f"the file has no header, and one of its {width} columns is gone; put it back")
+            raise InputError(f"the file has no header, and one of its {width} columns is gone; put it back")
         warnings.append(
             f"the file has {width - 1} of {width} columns; the last was taken to be the one that is gone"
         )
@@ -60,7 +61,7 @@ def _by_position(
         if width == len(places) + len(left_out):
             kept = [place for place in range(width) if place not in left_out]
             return [kept[sorted(places).index(place)] for place in places]
-    raise ValueError(
+    raise InputError(
         f"the file has {counted(grid.n_filled, 'column')}, but the model was trained on a file with "
         f"no header and {trained_width} columns; give the same columns, "
         f"{'the target among them' if target in wanted else 'with or without the target'}"
@@ -71,7 +72,7 @@ def _in_order(grid: Grid, wanted: list[str], form: Format, left_out: Sequence[in
     for unused in ((), left_out) if form.header is False else ():
         if (width := len(wanted) + len(unused)) in (grid.width, grid.n_filled):
             return [place for place in range(width) if place not in unused]
-    raise ValueError(
+    raise InputError(
         f"the file has no header to match with the model's columns, {listing(wanted)}; add one, "
         f"or give --no-header if the file holds just those {len(wanted)} in that order"
     )

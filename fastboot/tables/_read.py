@@ -18,6 +18,7 @@ from fastboot._cells import (
 from fastboot._checks import choice, listing
 from fastboot._data import CLASSIFICATION, REGRESSION, TASKS, Request, gathered, target_codes, time_texts
 from fastboot._text import Grave, counted, flag, gravest_first, joined
+from fastboot.exceptions import InputError
 from fastboot.tables._columns import (
     Column,
     check_finite,
@@ -61,7 +62,7 @@ def _roles(names: Names, target: Any, singles: dict[str, Any], lists: dict[str, 
         (roles.keep & roles.drop, "--keep and --drop"),
     ):
         for place in clash:
-            raise ValueError(f"column {names.names[place]!r} cannot be both {flags}")
+            raise InputError(f"column {names.names[place]!r} cannot be both {flags}")
     return roles
 
 
@@ -81,7 +82,7 @@ def _rows_with_target(name: str, columns: dict[int, Column], target: int) -> tup
     if rows.all():
         return rows, 0
     if not rows.any():
-        raise ValueError(f"the target {name!r} has no values")
+        raise InputError(f"the target {name!r} has no values")
     filled = rows.copy()
     for column in columns.values():
         filled |= column.filled
@@ -92,7 +93,7 @@ def _rows_with_target(name: str, columns: dict[int, Column], target: int) -> tup
 def _group_labels(name: str, column: Column, lines: NDArray[np.int64]) -> NDArray[np.str_]:
     assert isinstance(column, Texts)
     if len(lacking := lines[~column.filled]):
-        raise ValueError(
+        raise InputError(
             f"--groups {name!r} is missing in {counted(len(lacking), 'row')}, first on line {lacking[0]}; "
             "every row needs a group"
         )
@@ -105,13 +106,13 @@ def _weights_or_times(option: str, where: Where, column: Column, form: Format) -
     if isinstance(column, Texts) and option == "--time":
         values = without_placeholders(read_dates(where, time_texts(where, column, form.missing))[0])
     elif isinstance(column, Texts):
-        raise ValueError(f"{option} {name!r} must hold numbers, but has {listing(column.words, most=3)}")
+        raise InputError(f"{option} {name!r} must hold numbers, but has {listing(column.words, most=3)}")
     else:
         check_finite(where, values := column.values)
     faults = {"missing or unreadable": np.isnan(values), "negative": option == "--weights" and values < 0}
     for fault, rows in faults.items():
         if np.any(rows):
-            raise ValueError(
+            raise InputError(
                 f"{option} {name!r} is {fault} in {counted(np.sum(rows), 'row')}, first on line {lines[rows][0]}"
             )
     return values
@@ -320,7 +321,7 @@ def read_table(
     with gathered() as warnings, open_grid(source, form, expected, warnings) as grid:
         names = column_names(grid)
         if len(names) == 1:
-            raise ValueError(
+            raise InputError(
                 f"the file has only one column, {shown(names[0])}; if it has more, give --separator"
             )
         roles = _roles(index := Names(names, len(grid.aside)), target, singles, lists)

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from fastboot._cells import are_quoted, name_key, spells_number
+from fastboot.exceptions import InputError
 from fastboot.tables._format import WHITESPACE, Format
 from fastboot.tables._source import MAX_LINE_BYTES
 
@@ -43,7 +44,7 @@ def numbered_lines(path: Path, encoding: str, skip: int) -> Generator[tuple[int,
             for number, line in islice(enumerate(file, 1), skip, None):
                 yield number, line.rstrip("\n\x1a").lstrip("\ufeff").replace("\x00", "").replace(CELL, " ")
     except UnicodeError:
-        raise ValueError(
+        raise InputError(
             f"the file is not valid {encoding} text: it needs another --encoding, or is damaged, or is not a table "
             "in a known format (CSV or other text, ARFF, .xlsx, Parquet, SPSS, Stata, SAS)"
         ) from None
@@ -63,7 +64,7 @@ def _quoted_record(number: int, line: str, lines: Lines, separator: str, quote: 
             return record_text(cells([line], strict=False, escape="\\" if "\\" + quote in line else None))
         return record_text(cells((text + "\n" for _, text in chain([(number, line)], lines)), strict=True))
     except csv.Error:
-        raise ValueError(f"a quote on line {number} is never closed, or its cell is too long") from None
+        raise InputError(f"a quote on line {number} is never closed, or its cell is too long") from None
 
 
 def split_lines(lines: Lines, separator: str, quote: str) -> Iterator[Record]:

@@ -21,6 +21,7 @@ from fastboot._data import (
     written_times,
 )
 from fastboot._text import flag
+from fastboot.exceptions import InputError
 from fastboot.tables._columns import Column, categorical_of, check_finite, frame_of, spelling_of
 from fastboot.tables._format import Format
 from fastboot.tables._grid import Grid
@@ -108,7 +109,7 @@ class FileColumns:
         if not (inputs := screening.inputs):
             reasons = ", ".join(f"{name!r} ({why})" for name, why in list(left_out.items())[:5])
             advice = f"left out were {reasons}; --keep COL uses one" if left_out else "the others are empty"
-            raise ValueError(f"the table has no input column beside the target; {advice}")
+            raise InputError(f"the table has no input column beside the target; {advice}")
         for variable in inputs:
             warnings += self._doubts(places[variable.name], variable)
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from fastboot._data import MAX_ROWS
+from fastboot.exceptions import InputError, InputTypeError
 
 Source = str | os.PathLike[str] | IO[bytes] | IO[str]
 
@@ -41,7 +42,7 @@ def first_bytes(path: Path, size: int = 4096) -> bytes:
 
 def check_unpacked(size: int, packed_size: int) -> None:
     if size > max(ALWAYS_UNPACKED_BYTES, MAX_UNPACKED_RATIO * packed_size):
-        raise ValueError(
+        raise InputError(
             f"the file unpacks to over {MAX_UNPACKED_RATIO} times its size, which is the limit; "
             "if it is a real table, give it as plain CSV"
         )
@@ -61,7 +62,7 @@ def _unpacked_chunks(path: Path, opener: Callable[..., Any]) -> Generator[bytes,
                 check_unpacked(size, packed.tell())
                 yield chunk
     except _DAMAGE as error:
-        raise ValueError(f"the compressed file is damaged or cut short ({error})") from None
+        raise InputError(f"the compressed file is damaged or cut short ({error})") from None
 
 
 def _saved(chunks: Generator[bytes, None, None], path: Path) -> Path:
@@ -69,19 +70,19 @@ def _saved(chunks: Generator[bytes, None, None], path: Path) -> Path:
         for chunk in chunks:
             file.write(chunk)
             if file.tell() > MAX_STREAM_BYTES:
-                raise ValueError(f"the input is longer than the limit of {MAX_STREAM_BYTES >> 30} GB")
+                raise InputError(f"the input is longer than the limit of {MAX_STREAM_BYTES >> 30} GB")
     return path
 
 
 def _stream(source: Source) -> IO[Any] | None:
     if isinstance(source, str) and source == "-":
         if sys.stdin is None or sys.stdin.isatty():
-            raise ValueError("- reads standard input, but nothing is piped into it")
+            raise InputError("- reads standard input, but nothing is piped into it")
         return getattr(sys.stdin, "buffer", sys.stdin)
     if isinstance(source, str | os.PathLike):
         return None
     if not hasattr(source, "read"):
-        raise TypeError(f"source must be a path, '-' or an open file, got {type(source).__name__}")
+        raise InputTypeError(f"source must be a path, '-' or an open file, got {type(source).__name__}")
     return source
 
 
@@ -120,9 +121,9 @@ def _check_size(path: Path) -> None:
             n_ends = chunk.count(b"\n") or chunk.count(b"\r")
             n_lines += n_ends
             if not n_ends and len(chunk) == MAX_LINE_BYTES:
-                raise ValueError(f"a line is longer than the limit of {MAX_LINE_BYTES >> 20} MB")
+                raise InputError(f"a line is longer than the limit of {MAX_LINE_BYTES >> 20} MB")
             if n_lines > MAX_ROWS + _ROOM_FOR_TITLES:
-                raise ValueError(f"the file has more lines than the limit of {MAX_ROWS:,} rows")
+                raise InputError(f"the file has more lines than the limit of {MAX_ROWS:,} rows")
 
 
 def text_encoding(path: Path, given: str | None, warnings: list[str]) -> str:

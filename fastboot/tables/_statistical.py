@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._cells import tidy
-from fastboot._faults import is_refusal
+from fastboot.exceptions import FastbootError, InputError
 from fastboot.tables._display_formats import format_name, is_time_format, time_words
 from fastboot.tables._format import Format
 from fastboot.tables._grid import Block, Grid, check_shape
@@ -49,11 +49,11 @@ def _pyreadstat(package: str) -> Iterator[Any]:
     try:
         yield pyreadstat
     except Exception as error:  # a damaged file causes many kinds
-        if is_refusal(error) or isinstance(error, MemoryError):
+        if isinstance(error, FastbootError | MemoryError):
             raise
         is_text = isinstance(error, UnicodeError) or "encoding" in str(error)
         way = "; if its text is in another code page, give --encoding, such as cp1252" * is_text
-        raise ValueError(f"the {package} file is damaged, cut short or encrypted ({error}){way}") from None
+        raise InputError(f"the {package} file is damaged, cut short or encrypted ({error}){way}") from None
 
 
 def _read(path: Path, kind: FileType, encoding: str | None) -> tuple[dict[str, Any], Any]:
@@ -70,7 +70,7 @@ def _read(path: Path, kind: FileType, encoding: str | None) -> tuple[dict[str, A
             file.seek(0)
         columns, facts = read(file, **options)
     if kind.reader == "read_xport" and path.stat().st_size % 80:
-        raise ValueError("the SAS file is cut short: a transport file consists of whole records of 80 bytes")
+        raise InputError("the SAS file is cut short: a transport file consists of whole records of 80 bytes")
     return columns, facts
 
 
@@ -110,7 +110,7 @@ class StatisticalGrid(Grid):
         self._n_rows = max(map(len, columns.values()), default=0)
         check_shape(self._n_rows, self.width)
         if not self._n_rows:
-            raise ValueError(f"the {kind.package} file has no rows")
+            raise InputError(f"the {kind.package} file has no rows")
         labels = facts.variable_value_labels
         if kind.reader == "read_sas7bdat":
             labels = _catalogue_labels(path, facts, warnings)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from fastboot._cells import Spelling
 from fastboot._data import CLASSIFICATION, DATE, DURATION
 from fastboot._text import counted, flag
+from fastboot.exceptions import InputError
 from fastboot.tables._names import Names
 
 if TYPE_CHECKING:
@@ -91,7 +92,7 @@ class Table:
         if (name := self._names.names[self._names.find(option, given)]) not in self.X:
             why = self.left_out.get(name, "--drop")
             way = "" if why == "--drop" else f" ({why}); {flag('--keep', name)} makes it one"
-            raise ValueError(f"{option} names {name!r}, which is not an input{way}")
+            raise InputError(f"{option} names {name!r}, which is not an input{way}")
         return name
 
     @property

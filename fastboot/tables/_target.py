@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from fastboot._cells import Numbers, Texts, Where, doubts_of_numbers, shown, spells_number
 from fastboot._data import CLASSIFICATION, MAX_CLASSES, REGRESSION, infer_task
 from fastboot._text import flag
+from fastboot.exceptions import InputError
 from fastboot.tables._columns import Column, check_finite
 
 _LONGEST_LABEL = 1000
@@ -16,9 +17,9 @@ _MANY_CLASSES = 20
 
 def _check_classes(name: str, n_classes: int, example: str, advice: str) -> None:
     if n_classes < 2:
-        raise ValueError(f"the target {name!r} holds only {example}, so there is nothing to learn")
+        raise InputError(f"the target {name!r} holds only {example}, so there is nothing to learn")
     if n_classes > MAX_CLASSES:
-        raise ValueError(
+        raise InputError(
             f"the target {name!r} has {n_classes:,} classes, and the limit is {MAX_CLASSES:,}; {advice}"
         )
 
@@ -26,7 +27,7 @@ def _check_classes(name: str, n_classes: int, example: str, advice: str) -> None
 def text_array(name: str, column: Texts) -> NDArray[np.str_]:
     """Return (n_rows,) str. Every row takes the room of the longest."""
     if len(longest := max(column.words, key=len)) > _LONGEST_LABEL:
-        raise ValueError(
+        raise InputError(
             f"column {name!r} holds {shown(longest)}, over the limit of {_LONGEST_LABEL:,} characters"
         )
     return np.array(column.words)[column.codes]
@@ -35,7 +36,7 @@ def text_array(name: str, column: Texts) -> NDArray[np.str_]:
 def _from_texts(name: str, column: Texts, task: str, lines: NDArray[np.int64]) -> NDArray[np.str_]:
     if task == REGRESSION:
         code = next((code for code, word in enumerate(column.words) if not spells_number(word)), 0)
-        raise ValueError(
+        raise InputError(
             f"--task regression needs plain numbers, but the target {name!r} holds "
             f"{shown(column.words[code])} on line {lines[np.argmax(column.codes == code)]}; "
             "if that means no value, name it with --missing"
@@ -43,7 +44,7 @@ def _from_texts(name: str, column: Texts, task: str, lines: NDArray[np.int64]) -
     n_classes = len(column.words)
     _check_classes(name, n_classes, shown(column.words[0]), "is it the right --target?")
     if task == "auto" and n_classes > max(_MANY_CLASSES, len(lines) / 2):
-        raise ValueError(
+        raise InputError(
             f"the target {name!r} has {n_classes:,} labels in {len(lines):,} rows, like an identifier; "
             "check --target, or give --task classification"
         )
@@ -55,7 +56,7 @@ def _from_numbers(
 ) -> tuple[NDArray[Any], str]:
     where = Where(name, lines)
     if len(column.stray_rows):
-        raise ValueError(
+        raise InputError(
             f"the target {name!r} has {column.strays(where)}; name a word with --missing to drop its rows, "
             f"or give {flag('--categorical', name)} if the words are classes"
         )

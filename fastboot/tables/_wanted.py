@@ -32,7 +32,7 @@ from fastboot._checks import listing
 from fastboot._data import Clock, gathered, time_texts
 from fastboot._faults import warn
 from fastboot.engine import Model
-from fastboot.exceptions import DataWarning
+from fastboot.exceptions import DataWarning, InputError
 from fastboot.tables._columns import (
     Column,
     categorical_of,
@@ -249,7 +249,7 @@ def _in_order(
         return [name for place, name in enumerate(inputs) if place not in left_out]
     if len(inputs) != len(numbers):
         besides = f" besides {listing(others)}" if others else ""
-        raise ValueError(
+        raise InputError(
             f"the model was fitted to an array, so its columns have no names; the file must hold just "
             f"those {len(numbers) + len(left_out)}, in their order, but it has {len(inputs)}{besides}"
         )

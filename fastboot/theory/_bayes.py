@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastboot._checks import Seed, listing, seed_from, whole_number
 from fastboot._data import Classes, Costs, Doubles, Proportions, class_number, class_shares, cost_matrix
+from fastboot.exceptions import InputError, InputTypeError
 from fastboot.theory._problem import ClassCounts, labelled, read_counts
 
 # Wide enough for float32 probabilities, and for three classes printed to four decimals.
@@ -21,17 +22,17 @@ def _not_negative(name: str, values: Any) -> Doubles:
     try:
         array = np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError):
-        raise TypeError(f"{name} must be an array of numbers, got {values!r}") from None
+        raise InputTypeError(f"{name} must be an array of numbers, got {values!r}") from None
     bad = array[~(np.isfinite(array) & (array >= 0))]
     if bad.size:
-        raise ValueError(f"{name} must be finite and not negative, got {bad[0]}")
+        raise InputError(f"{name} must be finite and not negative, got {bad[0]}")
     return array
 
 
 def _per_class(name: str, values: ArrayLike) -> Doubles:
     array = _not_negative(name, values)
     if array.ndim == 0 or array.shape[-1] < 2:
-        raise ValueError(f"{name} must have a last axis of at least two classes, got shape {array.shape}")
+        raise InputError(f"{name} must have a last axis of at least two classes, got shape {array.shape}")
     return array
 
 
@@ -40,14 +41,14 @@ def _distributions(name: str, values: ArrayLike) -> Doubles:
     sums = array.sum(axis=-1, keepdims=True)
     bad = sums[np.abs(sums - 1) > _SUM_TOLERANCE]
     if bad.size:
-        raise ValueError(f"{name} must sum to 1 along the last axis, got a sum of {bad[0]:g}")
+        raise InputError(f"{name} must sum to 1 along the last axis, got a sum of {bad[0]:g}")
     return array
 
 
 def _labels(classes: Classes | None, values: Doubles) -> list[Any]:
     labels = list(range(values.shape[-1]) if classes is None else classes)
     if len(labels) != values.shape[-1]:
-        raise ValueError(f"classes must hold {values.shape[-1]} labels, got {listing(labels)}")
+        raise InputError(f"classes must hold {values.shape[-1]} labels, got {listing(labels)}")
     return labels
 
 
@@ -55,14 +56,14 @@ def _priors(name: str, shares: Proportions, labels: list[Any], natural: Doubles 
     """Without a `natural` mix, the rest can go to one class left out but not be divided among several."""
     given = labelled(shares)
     if natural is None and isinstance(given, dict) and len(given) < len(labels) - 1:
-        raise ValueError(f"{name} must give the shares of all but one of {listing(labels)}, got {shares!r}")
+        raise InputError(f"{name} must give the shares of all but one of {listing(labels)}, got {shares!r}")
     return class_shares(name, given, labels, np.ones(len(labels)) if natural is None else natural)
 
 
 def _normalised(name: str, joint: Doubles) -> Doubles:
     evidence = joint.sum(axis=-1, keepdims=True)
     if not evidence.all():
-        raise ValueError(f"{name} has a row that is impossible in every class whose share is above 0")
+        raise InputError(f"{name} has a row that is impossible in every class whose share is above 0")
     return joint / evidence
 
 
@@ -145,7 +146,7 @@ def correct_prior(
     labels = _labels(classes, values)
     trained = _priors("proportions", proportions, labels)
     if not trained.all():
-        raise ValueError(f"proportions must be above 0 for every class, got {proportions!r}")
+        raise InputError(f"proportions must be above 0 for every class, got {proportions!r}")
     return _normalised("probabilities", values * _priors("prevalence", prevalence, labels, trained) / trained)
 
 
@@ -260,27 +261,27 @@ def overall_risk(
     """
     risks = conditional_risk(probabilities, costs, classes=classes)
     if risks.ndim != 2 or not len(risks):
-        raise ValueError(f"probabilities must be (n_rows, n_classes), got shape {np.shape(probabilities)}")
+        raise InputError(f"probabilities must be (n_rows, n_classes), got shape {np.shape(probabilities)}")
     if np.shape(rule) == risks.shape:
         return float((risks * _distributions("rule", rule)).sum(axis=1).mean())
     decisions = _not_negative("rule", rule)
     if decisions.shape != (len(risks),):
-        raise ValueError(f"rule must have shape {risks.shape} or ({len(risks)},), got {decisions.shape}")
+        raise InputError(f"rule must have shape {risks.shape} or ({len(risks)},), got {decisions.shape}")
     bad = decisions[~np.isin(decisions, np.arange(risks.shape[1]))]
     if bad.size:
-        raise ValueError(f"rule must hold decision numbers from 0 to {risks.shape[1] - 1}, got {bad[0]:g}")
+        raise InputError(f"rule must hold decision numbers from 0 to {risks.shape[1] - 1}, got {bad[0]:g}")
     return float(risks[np.arange(len(risks)), decisions.astype(np.intp)].mean())
 
 
 def _trained_rows(trained: ClassCounts, classes: Classes, available: NDArray[np.int64]) -> NDArray[np.int64]:
     labels, rows = read_counts(trained, "trained")
     if len(labels) != len(classes):
-        raise ValueError(f"trained must give a count for each of {listing(classes)}, got {trained!r}")
+        raise InputError(f"trained must give a count for each of {listing(classes)}, got {trained!r}")
     if isinstance(labelled(trained), dict):
         for label in labels:
             class_number("trained", label, classes)
     if np.any(rows > available) or not rows.any():
-        raise ValueError(f"trained must take at least one row and no more than counts holds, got {trained!r}")
+        raise InputError(f"trained must take at least one row and no more than counts holds, got {trained!r}")
     return rows
 
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from fastboot._checks import whole_number
 from fastboot._data import Costs, Doubles, cost_matrix
 from fastboot._display import Passage, Shown
+from fastboot.exceptions import InputError
 from fastboot.theory._problem import ClassCounts, labelled, read_counts
 
 if TYPE_CHECKING:
@@ -183,7 +184,7 @@ def optimal_draws(counts: ClassCounts, size: int, costs: Costs = None) -> Optima
     """
     classes, rows = read_counts(counts)
     if len(classes) != 2 or not rows.all():
-        raise ValueError(f"counts must hold two classes, each with at least one row, got {counts!r}")
+        raise InputError(f"counts must hold two classes, each with at least one row, got {counts!r}")
     size = whole_number("size", size, low=1, high=_MOST_DRAWS)
     matrix = cost_matrix(labelled(costs), classes)
     draws = np.column_stack([np.arange(size, -1, -1), np.arange(size + 1)]).astype(np.int64)

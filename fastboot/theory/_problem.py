@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from fastboot._checks import listing, plain, real_number, whole_number
 from fastboot._data import Costs, Doubles, Proportions, class_shares, cost_matrix
+from fastboot.exceptions import InputError, InputTypeError
 
 ClassCounts = Mapping[Any, int] | Sequence[int] | NDArray[Any]
 
@@ -27,13 +28,13 @@ def _count(name: str, value: Any) -> int:
 def read_counts(counts: ClassCounts, name: str = "counts") -> tuple[tuple[Any, ...], NDArray[np.int64]]:
     """Return the classes in sorted order and their counts. The classes of a list are 0, 1, ..."""
     if isinstance(counts, str | bytes | set) or not isinstance(counts, Iterable):
-        raise TypeError(f"{name} must be a list of whole numbers or {{label: count}}, got {counts!r}")
+        raise InputTypeError(f"{name} must be a list of whole numbers or {{label: count}}, got {counts!r}")
     given = labelled(counts)
     given = given if isinstance(given, Mapping) else dict(enumerate(given))
     try:
         labels = sorted(given)
     except TypeError:
-        raise TypeError(f"{name} has labels that cannot be sorted together: {listing(given)}") from None
+        raise InputTypeError(f"{name} has labels that cannot be sorted together: {listing(given)}") from None
     rows = [_count(f"{name}[{plain(label)!r}]", given[label]) for label in labels]
     return tuple(plain(label) for label in labels), np.array(rows, dtype=np.int64)
 
@@ -42,7 +43,7 @@ def read_size(size: int, available: NDArray[np.int64]) -> int:
     """Check a budget of distinct rows against the rows at hand."""
     size = whole_number("size", size, low=1)
     if size > available.sum():
-        raise ValueError(
+        raise InputError(
             f"size must be at most the {available.sum()} rows at hand, as it counts distinct rows, got {size}"
         )
     return size
@@ -82,7 +83,7 @@ def read_problem(
     """Check the arguments that the public functions share."""
     classes, available = read_counts(counts)
     if len(classes) < 2:
-        raise ValueError(f"counts must hold at least two classes, got {counts!r}")
+        raise InputError(f"counts must hold at least two classes, got {counts!r}")
     size = read_size(size, available)
     total = int(available.sum())
     n_rows = total if population is None else real_number("population", population, at_least=size)

@@ -8,7 +8,7 @@ import numpy as np
 from fastboot._checks import listing, real_number
 from fastboot._data import Costs, Doubles, Proportions, class_number, whole_counts
 from fastboot._faults import warn
-from fastboot.exceptions import EstimateWarning
+from fastboot.exceptions import EstimateWarning, InputError
 from fastboot.theory._binary import TwoClasses
 from fastboot.theory._problem import ClassCounts, MixProblem, labelled, read_problem, read_shares
 from fastboot.theory._result import Multipliers, OptimalProportions
@@ -26,18 +26,18 @@ def _read_ability(ability: Proportions | None, problem: MixProblem) -> Doubles |
     if ability is None:
         return None
     if not _has_closed_form(problem):
-        raise ValueError(f"ability needs two classes and no cost for a right answer, got {ability!r}")
+        raise InputError(f"ability needs two classes and no cost for a right answer, got {ability!r}")
     given = labelled(ability)
     if not isinstance(given, Mapping):
         if np.shape(given) != (2,):
-            raise ValueError(f"ability must be {{label: value}} or one value per class, got {ability!r}")
+            raise InputError(f"ability must be {{label: value}} or one value per class, got {ability!r}")
         given = dict(zip(problem.classes, given, strict=True))
     terms = np.zeros(2)
     for label, value in given.items():
         number = class_number("ability", label, problem.classes)
         terms[number] = real_number(f"ability[{label!r}]", value, at_least=0)
     if terms.sum() > 1:
-        raise ValueError(f"ability must sum to at most 1, got {ability!r}")
+        raise InputError(f"ability must sum to at most 1, got {ability!r}")
     return terms
 
 
@@ -300,6 +300,6 @@ def total_cost(
     shares = read_shares("proportions", proportions, problem.classes, problem.available)
     for label, share, rows in zip(problem.classes, shares, problem.available, strict=True):
         if share > rows / size + _OVERDRAW:
-            raise ValueError(f"proportions needs {share * size:g} rows of class {label!r}, which has {rows}")
+            raise InputError(f"proportions needs {share * size:g} rows of class {label!r}, which has {rows}")
     _warn_beyond_population(problem, shares)
     return problem.total_cost(shares, _read_ability(ability, problem))

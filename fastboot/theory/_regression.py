@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._data import Doubles
+from fastboot.exceptions import InputTypeError
 from fastboot.theory._problem import read_counts, read_size
 
 
@@ -62,6 +63,8 @@ def regression_allocation(counts: Sequence[int] | NDArray[Any], size: int) -> Do
     """
     bins, rows = read_counts(counts)
     if any(isinstance(name, str) for name in bins):
-        raise TypeError(f"counts must be a list, as names do not give the order of the bins, got {counts!r}")
+        raise InputTypeError(
+            f"counts must be a list, as names do not give the order of the bins, got {counts!r}"
+        )
     size = read_size(size, rows)
     return np.diff(taken_below(np.cumsum(rows), int(rows.sum()), size), prepend=0)

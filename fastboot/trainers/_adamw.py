@@ -4,6 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 
 from fastboot._checks import real_number, whole_number
 from fastboot._data import Task
+from fastboot.exceptions import InputError
 from fastboot.objectives import Objective
 from fastboot.trainers._trainer import CompiledTrainer
 
@@ -94,7 +95,7 @@ class AdamW(CompiledTrainer):
     def _check(self, objective: Objective, task: Task) -> None:
         super()._check(objective, task)
         if objective._needs_all_rows(task):
-            raise ValueError(
+            raise InputError(
                 f"AdamW takes batches of rows, but {objective!r} needs all rows at once; use trainers.LBFGS(), "
                 "trainers.ConjugateGradient() or trainers.Genetic()"
             )

@@ -8,6 +8,7 @@ from fastboot._backend import Monitor, Workspace
 from fastboot._checks import real_number, whole_number
 from fastboot._codes import Status, poll
 from fastboot._data import Task, Weights
+from fastboot.exceptions import InputTypeError
 from fastboot.network import Network
 from fastboot.objectives import Objective, usual_loss
 from fastboot.trainers._gradient import LBFGS
@@ -73,7 +74,7 @@ class Genetic(Trainer):
         whole_number("patience", self.patience, 1)
         real_number("mutation", self.mutation, above=0, at_most=1000)
         if not isinstance(self.warm_start, Trainer | None):
-            raise TypeError(
+            raise InputTypeError(
                 f"warm_start must be a trainer, such as trainers.LBFGS(), or None, got {self.warm_start!r}"
             )
 

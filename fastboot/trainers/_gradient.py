@@ -4,6 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 
 from fastboot._checks import real_number, whole_number
 from fastboot._data import Task
+from fastboot.exceptions import InputError
 from fastboot.objectives import Objective
 from fastboot.trainers._trainer import CompiledTrainer
 
@@ -136,7 +137,7 @@ class Backprop(CompiledTrainer):
     def _check(self, objective: Objective, task: Task) -> None:
         super()._check(objective, task)
         if self.batch_size is not None and objective._needs_all_rows(task):
-            raise ValueError(
+            raise InputError(
                 f"batch_size is {self.batch_size}, but {objective!r} needs all rows at once; use "
                 "batch_size=None, trainers.LBFGS(), trainers.ConjugateGradient() or trainers.Genetic()"
             )

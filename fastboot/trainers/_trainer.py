@@ -6,6 +6,7 @@ from typing import ClassVar, NamedTuple
 from fastboot._backend import Monitor, Spec, Workspace
 from fastboot._checks import flag, real_number, whole_number
 from fastboot._data import Task, Weights
+from fastboot.exceptions import InputError
 from fastboot.network import Network
 from fastboot.objectives import Objective, why_not_smooth
 from fastboot.trainers._stages import train_in_stages
@@ -77,14 +78,14 @@ class CompiledTrainer(Trainer):
     def _check(self, objective: Objective, task: Task) -> None:
         if not objective._has_gradient:
             assert objective._measure is not None
-            raise ValueError(
+            raise InputError(
                 f"{type(self).__name__} needs a gradient, but the objective {objective._measure.name!r} has no "
                 f"smooth form: {why_not_smooth(objective._measure, task)}; trainers.Genetic() can train for it"
             )
         if self.must_fit:
             task.require_classes("must_fit")
             if objective._stages:
-                raise ValueError(f"must_fit needs a plain loss, such as cross-entropy, got {objective!r}")
+                raise InputError(f"must_fit needs a plain loss, such as cross-entropy, got {objective!r}")
 
     def _keeps_signs(self, objective: Objective) -> bool:
         return self._loop != "noise"

@@ -9,6 +9,7 @@ from fastboot._backend import Workspace
 from fastboot._checks import real_number
 from fastboot._codes import Purpose
 from fastboot._data import Counts, Doubles, Rows, Task, Weights
+from fastboot.exceptions import InputTypeError
 from fastboot.measures import Measure, MeasureLike, Rule, get_measure
 from fastboot.network import Network
 from fastboot.objectives import Objective
@@ -31,7 +32,7 @@ class ValidatedTrainer(Trainer):
         if self.measure is not None:
             object.__setattr__(self, "measure", get_measure(self.measure))
         if not isinstance(self.trainer, Trainer | None):
-            raise TypeError(f"trainer must be a trainer, such as trainers.LBFGS(), got {self.trainer!r}")
+            raise InputTypeError(f"trainer must be a trainer, such as trainers.LBFGS(), got {self.trainer!r}")
         real_number("validation", self.validation, at_least=0, below=1)
 
     def _inner(self, objective: Objective) -> Trainer:

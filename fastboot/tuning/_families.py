@@ -7,6 +7,7 @@ from typing import Any
 
 from fastboot._checks import choice
 from fastboot.engine import Boosting, Recipe, require_lightgbm
+from fastboot.exceptions import InputError, InputTypeError
 from fastboot.network import Network
 from fastboot.trainers import AdamW
 from fastboot.tuning._question import Question
@@ -49,12 +50,12 @@ class SearchPath:
 
 def read_models(models: str | Iterable[str]) -> tuple[str, ...]:
     if not isinstance(models, Iterable):
-        raise TypeError(
+        raise InputTypeError(
             f"models must be a name or a list of names, such as ['auto', 'trees'], got {models!r}"
         )
     names = [name.strip() for name in models.split(",")] if isinstance(models, str) else list(models)
     if not names:
-        raise ValueError(f"models is empty; give 'auto' or some of {', '.join(map(repr, FAMILIES))}")
+        raise InputError(f"models is empty; give 'auto' or some of {', '.join(map(repr, FAMILIES))}")
     for name in names:
         choice("each of models", name, ("auto", *FAMILIES))
     if "trees" in names:

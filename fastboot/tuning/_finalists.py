@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from fastboot._checks import listing
 from fastboot.assessment import HeldOut
 from fastboot.engine import Mix, NetworkRecipe, Recipe
+from fastboot.exceptions import InputError
 from fastboot.measures import Predictions, Rule, best_shifts, logits_of
 from fastboot.network import Network
 from fastboot.objectives import get_objective, usual_loss
@@ -241,7 +242,7 @@ def constant_finalists(question: Question, like: HeldOut) -> list[Finalist]:
 def _require_two_judged(finalist: Finalist) -> None:
     """With a single class left, any score is perfect for a model that always answers that class."""
     if len(unjudged := finalist.unjudged_classes) and finalist.question.task.n_classes - len(unjudged) < 2:
-        raise ValueError(
+        raise InputError(
             f"no row of class {listing(unjudged)} is ever held out, so no model can be judged; "
             "each class needs at least two rows, in different groups if there are groups"
         )

@@ -30,6 +30,7 @@ from fastboot.engine import (
     unmet_settings,
     unused_costs,
 )
+from fastboot.exceptions import InputError
 from fastboot.measures import Constrained, Measure, MeasureLike, Rule, get_measure
 from fastboot.network import Network
 from fastboot.resampling import Plan
@@ -85,7 +86,7 @@ class Question:
         monotone = read_monotone(learner.network.monotone if isinstance(learner, Learner) else monotone)
         directions(monotone, dataset)
         if dataset.n_rows < _LEAST_ROWS:
-            raise ValueError(f"tune needs at least {_LEAST_ROWS} rows to judge on, got {dataset.n_rows}")
+            raise InputError(f"tune needs at least {_LEAST_ROWS} rows to judge on, got {dataset.n_rows}")
         usual = "mse" if not task.n_classes else "error" if task.has_equal_costs else "cost"
         measure = get_measure(usual if measure is None else measure)
         probabilistic = make_recipe(learner, dataset, measure).rule.probabilistic
@@ -205,12 +206,12 @@ class Question:
             factors = self.prevalence / self.natural
             dataset = replace(dataset, weights=dataset.weights * factors[dataset.targets])
         if fitted.diverged.all():
-            raise ValueError("every network of a candidate diverged; try a lower learning_rate")
+            raise InputError("every network of a candidate diverged; try a lower learning_rate")
         held_out = HeldOut(dataset, fitted[~fitted.diverged] if fitted.diverged.any() else fitted)
         for answers in Scoring(dataset, fitted, plan, execution):
             held_out.add(answers)
         if not held_out.weights.any():
-            raise ValueError("the resampling scheme held out no row, so no candidate can be judged")
+            raise InputError("the resampling scheme held out no row, so no candidate can be judged")
         return held_out
 
     def in_prevalence(self, fitted: Fitted) -> Fitted:

@@ -18,6 +18,7 @@ from fastboot._checks import listing
 from fastboot._data import Doubles, Flags, Places
 from fastboot._parallel import Execution
 from fastboot.assessment import redraw
+from fastboot.exceptions import InputError
 from fastboot.measures import Predictions, best_shifts
 from fastboot.resampling import Bootstrap, Plan
 from fastboot.tuning._finalists import Finalist, Rank
@@ -218,7 +219,7 @@ class Redrawn:
         if not np.isfinite(values[np.isfinite(ranks)]).any():
             rows = self.finalists[0].question.dataset.rows
             rarest = rows.task.n_classes and listing([rows.task.classes[rows.class_originals.argmin()]])
-            raise ValueError(
+            raise InputError(
                 f"measure {measure.name!r} is undefined on the held-out rows: "
                 + (f"the class {rarest} may be too rare, or a slip" if rarest else "y may be constant")
             )

@@ -8,6 +8,7 @@ from fastboot._data import Costs, Dataset, Keep, Monotone, Proportions, TableLik
 from fastboot._parallel import Execution
 from fastboot._storage import CheckpointLike
 from fastboot.engine import Learner, LearnerLike, requirements
+from fastboot.exceptions import InputError
 from fastboot.measures import Measure, MeasureLike
 from fastboot.network import Network
 from fastboot.resampling import Bootstrap, ResamplingLike, check_copies, make_plan
@@ -243,7 +244,7 @@ def _is_plain(question: Question, families: tuple[str, ...], hidden: Any, decay:
     if "networks" in question.measure.needs:
         reasons.append(f"the measure {question.measure.name!r}")
     if reasons and not is_auto(families):
-        raise ValueError(
+        raise InputError(
             f"models cannot go with {reasons[0]}, which asks for one plain model and not a blend"
         )
     return bool(reasons)
@@ -257,6 +258,6 @@ def _fixed_network(learner: LearnerLike, hidden: Any, decay: float | None) -> Ne
     if isinstance(learner, Learner):
         return dataclasses.replace(learner.network, **changes)
     if learner is not None and changes:
-        raise ValueError(f"{' and '.join(changes)} cannot be set for a scikit-learn estimator")
+        raise InputError(f"{' and '.join(changes)} cannot be set for a scikit-learn estimator")
     Network(**changes)
     return None

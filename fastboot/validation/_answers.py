@@ -9,6 +9,7 @@ from fastboot._checks import listing
 from fastboot._data import Columns, Doubles, Features, as_array, as_vector, by_position, target_codes
 from fastboot._text import joined
 from fastboot.engine import Model, averaged_outputs
+from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures import Predictions
 
 # Wide enough for probabilities that were saved to three decimals.
@@ -57,11 +58,11 @@ def _of_model(other: Model, own: Predictions, columns: Columns, extra: list[int]
             f"the classes {listing(one)}" if len(one) else "a quantity"
             for one in (other.classes, own.classes)
         )
-        raise ValueError(f"against predicts {theirs}, but the model predicts {ours}")
+        raise InputError(f"against predicts {theirs}, but the model predicts {ours}")
     try:
         features = read_features(other, columns, extra)
     except ValueError as error:
-        raise ValueError(f"for against, {error}") from None
+        raise InputError(f"for against, {error}") from None
     scores = other._scores(features)
     if not own.n_classes:
         return Other(own.replace(scores=scores[None]), read=(features, scores))
@@ -83,7 +84,7 @@ def _of_logits(own: Predictions, logits: Doubles, decisions: Any = None) -> Pred
 def _of_probabilities(model: Model, own: Predictions, scores: Doubles) -> Other:
     """They are decided by the model's rule or, if that is not one for probabilities, by least expected cost."""
     if len(wrong := np.flatnonzero(np.abs(scores.sum(axis=1) - 1) > _SUM_TOLERANCE)):
-        raise ValueError(
+        raise InputError(
             f"against must sum to 1 over the classes, but row {wrong[0]} sums to {scores[wrong[0]].sum():g}"
         )
     decisions = model._rule.decide(averaged_outputs(scores), own.row_costs) if own.probabilistic else None
@@ -94,7 +95,7 @@ def _of_labels(model: Model, own: Predictions, labels: Any) -> Other:
     try:
         decisions = model._rule.task.encode(labels, len(labels))
     except ValueError as error:
-        raise ValueError(
+        raise InputError(
             f"against must hold numbers or labels, but {str(error).removeprefix('y ')}"
         ) from None
     answers = own.replace(scores=np.eye(own.n_classes)[decisions][None], decisions=decisions[None])
@@ -112,7 +113,7 @@ def require_no_codes(name: str, scores: Doubles, outcomes: NDArray[Any]) -> None
     if outcomes.dtype.kind in "iuf":
         codes = [code for code in codes if not outcomes.min() <= code <= outcomes.max()]
     if codes:
-        raise ValueError(
+        raise InputError(
             f"{name} is {joined(f'{code:.10g}' for code in codes)}, a code for no score, in "
             f"{np.isin(scores, codes).sum():,} of {len(scores):,} rows, and both must be judged on the same rows; "
             "fill in what was assumed for them, or drop them"
@@ -123,7 +124,7 @@ def other_answers(against: Any, model: Model, own: Predictions, columns: Columns
     if isinstance(against, Model):
         return _of_model(against, own, columns, extra)
     if isinstance(against, str) or not hasattr(against, "__len__"):
-        raise TypeError(
+        raise InputTypeError(
             "against must be a Model, or an array with a score for each row, such as X['score'] or "
             f"other.predict_proba(X); got a {type(against).__name__}"
         )
@@ -132,7 +133,7 @@ def other_answers(against: Any, model: Model, own: Predictions, columns: Columns
     scores = np.column_stack([as_vector("against", part, n_rows) for part in parts])
     if scores.dtype.kind == "U":
         if not n_classes or scores.shape[1] > 1:
-            raise TypeError(f"against must hold numbers, got {listing(scores[0, :1])}")
+            raise InputTypeError(f"against must hold numbers, got {listing(scores[0, :1])}")
         return _of_labels(model, own, scores[:, 0])
     scores = scores.astype(np.float64)
     for column in scores.T:
@@ -142,7 +143,7 @@ def other_answers(against: Any, model: Model, own: Predictions, columns: Columns
     if scores.shape[1] == 1 and n_classes > 2:
         if np.isin(scores, own.classes).all():
             return _of_labels(model, own, scores[:, 0])
-        raise ValueError(
+        raise InputError(
             f"against must have a column for each of the classes {listing(own.classes)}, but has one"
         )
     if scores.min() >= 0 and scores.max() <= 1:
@@ -150,6 +151,6 @@ def other_answers(against: Any, model: Model, own: Predictions, columns: Columns
             scores = np.hstack([1 - scores, scores] if own.positive else [scores, 1 - scores])
         return _of_probabilities(model, own, scores)
     if scores.shape[1] > 1:
-        raise ValueError("against has a column for each class, so it must hold probabilities, from 0 to 1")
+        raise InputError("against has a column for each class, so it must hold probabilities, from 0 to 1")
     answers = _of_logits(own, scores.T * (1 if own.positive else -1))
     return Other(answers, frozenset({"ranking"}), "scores outside 0 to 1 only rank the rows")

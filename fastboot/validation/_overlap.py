@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from fastboot._data import Doubles, Features, Places
 from fastboot._text import Grave, counted
 from fastboot.engine import Blend, Model
+from fastboot.exceptions import InputError
 from fastboot.measures import Predictions
 from fastboot.validation._intervals import Z_95
 
@@ -90,7 +91,7 @@ def unseen_rows(
             "To have all of those count, give them without the rows of training"
         )
         return Unseen(new, (Grave(f"{found}, {outcome}"),))
-    raise ValueError(
+    raise InputError(
         f"{found}, which would flatter it. Give only rows that it has never seen; for a fair score from the rows of "
         "training, read tune's own scores or use assess. If these are different cases that only look the same, give "
         "copies='apart' (--copies apart)"

@@ -13,6 +13,7 @@ from fastboot._display import Cells, Passage, Shown
 from fastboot._text import Grave, figure, number, printable, shortened, span
 from fastboot.assessment import Score, Scores
 from fastboot.engine import Model
+from fastboot.exceptions import InputError
 from fastboot.measures import Measure, MeasureLike, Predictions
 from fastboot.validation._cases import Cases
 from fastboot.validation._curves import SmoothCalibration, net_benefits, smooth_calibration
@@ -162,7 +163,7 @@ class Validation(Shown, Mapping[str, Score]):
             If the measure was not scored.
         """
         if self.against is None:
-            raise ValueError("difference needs something to compare with; give validate against=")
+            raise InputError("difference needs something to compare with; give validate against=")
         return self._differences[next(iter(self)) if measure is None else self[measure].measure]
 
     @property

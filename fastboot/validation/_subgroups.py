@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fastboot._checks import listing, plain
 from fastboot._data import DATE, Columns, Doubles, Places
 from fastboot.assessment import Score, Scores
+from fastboot.exceptions import InputError, InputTypeError
 
 MISSING, RARE = "(missing)", "(rare levels)"
 _MOST_VALUES, _N_BINS, _MOST_SUBGROUPS = 12, 4, 100
@@ -38,11 +39,11 @@ def column_positions(by: Any, columns: Columns) -> dict[Any, int]:
     """Return {name as it was given: position in X}."""
     names = [] if by is None else list(by) if isinstance(by, list | tuple | set | frozenset) else [by]
     if not all(isinstance(name, str | int | np.integer) for name in names):
-        raise TypeError(
+        raise InputTypeError(
             f"by must be the name of a column of X, or a list of names, got a {type(by).__name__}"
         )
     if unknown := [name for name in names if str(name) not in columns.names]:
-        raise ValueError(
+        raise InputError(
             f"by names {listing(unknown, most=3)}, but the columns of X are {listing(columns.names, most=30)}"
         )
     return {plain(name): columns.names.index(str(name)) for name in names}
@@ -104,7 +105,7 @@ def split_rows(columns: Columns, position: int, rows: Places) -> dict[Any, Place
         names, places = _by_level(column)
         places = places[rows]
     if len(used := np.unique(places[places >= 0]).tolist()) > _MOST_SUBGROUPS:
-        raise ValueError(
+        raise InputError(
             f"by names {columns.names[position]!r}, which has {len(used):,} different values; the limit is "
             f"{_MOST_SUBGROUPS}, so merge some"
         )

@@ -27,7 +27,7 @@ from fastboot._labelled import read_labelled, remembered_column
 from fastboot._text import gravest_first
 from fastboot.assessment import Score, read_measures, usual_measures
 from fastboot.engine import Model
-from fastboot.exceptions import EstimateWarning
+from fastboot.exceptions import EstimateWarning, InputTypeError
 from fastboot.measures import BuiltinMeasure, Measure, MeasureLike, get_measure
 from fastboot.validation._answers import other_answers, own_answers, read_features
 from fastboot.validation._cases import Cases
@@ -177,7 +177,7 @@ def validate(
     """
     if not isinstance(model, Model):
         hint = "; pass its .model" if isinstance(getattr(model, "model", None), Model) else ""
-        raise TypeError(f"model must be a Model, from fit or load, got a {type(model).__name__}{hint}")
+        raise InputTypeError(f"model must be a Model, from fit or load, got a {type(model).__name__}{hint}")
     task, seed, columns = model._rule.task, seed_from(rng), Columns(X)
     asked, texts = read_measures(_default_measures(model) if measures is None else measures, task)
     named = {one.name: _at_own_threshold(model) if one == _NET_BENEFIT else one for one in asked}

@@ -26,6 +26,7 @@ from fastboot.cli._output import (
 )
 from fastboot.cli._run_options import add_run_arguments, run_keywords
 from fastboot.cli._table_options import add_table_arguments, load_table
+from fastboot.exceptions import InputError
 from fastboot.measures import get_measure
 from fastboot.resampling import Bootstrap, HoldOut, KFold, LeaveOneOut
 from fastboot.tables import Table
@@ -80,14 +81,14 @@ def _resampling(args: argparse.Namespace, table: Table) -> Any:
     given = {flag: value for flag in sorted(flags) if (value := getattr(args, flag)) is not None}
     if table.time is not None:
         if given or args.scheme != "default":
-            raise ValueError(
+            raise InputError(
                 f"--time settles which rows are held out, so it cannot go with --{next(iter(given), 'scheme')}"
             )
         return None
     for flag, value in given.items():
         if flag not in takes:
             schemes = " or ".join(name for name, (_, others) in _SCHEMES.items() if flag in others)
-            raise ValueError(f"--{flag} needs --scheme {schemes}, but the scheme is {args.scheme}")
+            raise InputError(f"--{flag} needs --scheme {schemes}, but the scheme is {args.scheme}")
         if flag in _LEAST:
             whole_number(f"--{flag}", value, _LEAST[flag])
     settings = {takes[flag]: value for flag, value in given.items()}

@@ -18,6 +18,7 @@ from fastboot.cli._output import add_json, noted_warnings, to_json
 from fastboot.cli._table_options import add_format_arguments
 from fastboot.deployment import scorecard
 from fastboot.engine import Model
+from fastboot.exceptions import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,12 +46,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _check_destination(flag: str, path: Path, args: argparse.Namespace) -> None:
     if path.is_dir() or str(path) == "-":
-        raise ValueError(f"{flag} must name a file to write, got {'the folder ' * path.is_dir()}{path}")
+        raise InputError(f"{flag} must name a file to write, got {'the folder ' * path.is_dir()}{path}")
     sources = {"the model itself": model_file(args.model)}
     sources |= {"the file of --rows": Path(args.file)} if args.file else {}
     for what, source in sources.items():
         if path.exists() and source.exists() and path.samefile(source):
-            raise ValueError(f"{flag} names {path}, which is {what}; choose another name")
+            raise InputError(f"{flag} names {path}, which is {what}; choose another name")
 
 
 def _write_graph(model: Model, path: Path) -> tuple[dict[str, Any], str]:
@@ -75,7 +76,7 @@ def _write_table(model: Model, path: Path, args: argparse.Namespace) -> tuple[di
 
 def run(args: argparse.Namespace) -> None:
     if args.onnx and (args.file is not None or args.tolerance is not None):
-        raise ValueError("--rows and --tolerance go with --table, and not with --onnx")
+        raise InputError("--rows and --tolerance go with --table, and not with --onnx")
     kind, path = ("onnx", args.onnx) if args.onnx else ("table", args.table)
     _check_destination(f"--{kind}", path, args)
     model = load_model(args.model, args.threads)

@@ -9,6 +9,7 @@ from fastboot import plots
 from fastboot._checks import whole_number
 from fastboot.cli._study_options import add_study_arguments, run_study
 from fastboot.cli._table_options import add_table_arguments
+from fastboot.exceptions import InputError
 from fastboot.experiments import PERMUTATION_FOLDS, PERMUTE, permutation_test
 
 
@@ -28,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     if args.time is not None:
-        raise ValueError(
+        raise InputError(
             "--time says that the rows' order matters, and such rows cannot be shuffled; use assess"
         )
     n_permutations = whole_number("--permutations", args.permutations, 1)

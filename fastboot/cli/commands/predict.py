@@ -25,6 +25,7 @@ from fastboot.cli._output import add_json
 from fastboot.cli._table_options import add_input_arguments
 from fastboot.cli._written import load_with_copies
 from fastboot.engine import Model
+from fastboot.exceptions import InputError
 from fastboot.explanation import HIGHER, LOWER, Reasons, reasons_of
 from fastboot.tables import safe_cell
 
@@ -96,7 +97,7 @@ def _columns(model: Model, answers: _Answers) -> list[tuple[str, NDArray[Any]]]:
         ]
     for name, _ in columns:
         if name in answers.copies:
-            raise ValueError(
+            raise InputError(
                 f"--copy names {name!r}, as the output does one of its own columns; rename it, or use --json"
             )
     return [*((name, _cells(cells)) for name, cells in answers.copies.items()), *columns]
@@ -138,7 +139,7 @@ def _towards(args: argparse.Namespace, model: Model) -> int | str | None:
     if args.towards is None:
         return None
     if args.reasons is None:
-        raise ValueError("--towards is for the reasons; give --reasons too")
+        raise InputError("--towards is for the reasons; give --reasons too")
     if not len(model.classes):
         return choice("--towards", args.towards, (HIGHER, LOWER))
     return class_number("--towards", find_label("--towards", args.towards, model.classes), model.classes)
@@ -151,7 +152,7 @@ def run(args: argparse.Namespace) -> None:
     if args.interval is not None:
         real_number("--interval", args.interval, above=0, below=1)
         if len(model.classes):
-            raise ValueError(
+            raise InputError(
                 "--interval is for a quantity, but this model has classes; their probabilities are printed"
             )
     towards = _towards(args, model)

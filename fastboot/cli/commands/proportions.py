@@ -18,6 +18,7 @@ from fastboot.cli._output import (
     png,
     prepare_folder,
 )
+from fastboot.exceptions import InputError
 from fastboot.plots import file_axes, proportion_bars, proportion_bounds, proportion_curve
 from fastboot.theory import OptimalProportions, optimal_proportions
 
@@ -63,11 +64,11 @@ def _parse_counts(text: str) -> dict[Any, int]:
     whole = all(re.fullmatch(r"0|[1-9][0-9]*", count.strip()) for _, _, count in items)
     labels = [label.strip() for label, equals, _ in items if equals]
     if not whole or len(labels) not in (0, len(items)) or "" in labels:
-        raise ValueError(
+        raise InputError(
             f"--counts must be like 56,8 or good=700,bad=300, with no thousands separators, got {text!r}"
         )
     if len(set(labels)) < len(labels):
-        raise ValueError(f"--counts names a class twice, in {text!r}")
+        raise InputError(f"--counts names a class twice, in {text!r}")
     keys: list[Any] = labels or list(range(len(items)))
     return {key: int(count) for key, (_, _, count) in zip(keys, items, strict=True)}
 

@@ -32,6 +32,7 @@ from fastboot.cli._output import (
 )
 from fastboot.cli._run_options import add_run_arguments, run_keywords
 from fastboot.cli._table_options import add_table_arguments, load_table
+from fastboot.exceptions import InputError
 from fastboot.plots import MIX_SIZE, file_axes, has_mix_curve, mix_curve
 from fastboot.report import next_commands
 from fastboot.resampling import Bootstrap
@@ -78,7 +79,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     table = load_table(args)
     if table.time is not None and args.resamples is not None:
-        raise ValueError("--time settles which rows are held out, so it cannot go with --resamples")
+        raise InputError("--time settles which rows are held out, so it cannot go with --resamples")
     classes = list(table.classes or ())
     settings = {
         "measure": args.measure,

@@ -31,6 +31,7 @@ from fastboot.cli._model_options import (
 from fastboot.cli._output import add_json, add_out, deliver, noted_warnings, prepare_folder
 from fastboot.cli._table_options import add_input_arguments
 from fastboot.engine import Model
+from fastboot.exceptions import InputError
 from fastboot.tables import AUTO, CATEGORICAL, NUMERIC
 from fastboot.validation import require_no_codes, validate
 
@@ -90,7 +91,7 @@ def _scores(rows: pd.DataFrame, model: Model, name: str | None) -> Any:
     if name is None:
         return None
     if n_missing := int(rows[name].isna().sum()):
-        raise ValueError(
+        raise InputError(
             f"--against names {name!r}, which is missing in {n_missing:,} of {len(rows):,} rows, and both must be "
             "judged on the same rows; fill in what was assumed for them, or drop them"
         )
@@ -102,7 +103,7 @@ def _scores(rows: pd.DataFrame, model: Model, name: str | None) -> Any:
 
 def _reversed(scores: Any, model: Model, name: str) -> Any:
     if scores.dtype.kind != "f" or len(model.classes) != 2:
-        raise ValueError(
+        raise InputError(
             f"--against can reverse {name!r} only if it holds numbers and the model has two classes"
         )
     return 1 - scores if 0 <= scores.min() <= scores.max() <= 1 else -scores
@@ -128,11 +129,11 @@ def _read(args: argparse.Namespace, model: Model, other: Model | None) -> tuple[
     if other is not None:
         if other.classes.tolist() != model.classes.tolist():
             classes = (listing(one.classes) or "none" for one in (other, model))
-            raise ValueError("--against has the classes {}, but the model has {}".format(*classes))
+            raise InputError("--against has the classes {}, but the model has {}".format(*classes))
         again = argparse.Namespace(**vars(args) | {"target": args.target or model._coding.target})
         theirs = load_labelled(again, other)[0]
         if len(theirs) != len(X):
-            raise ValueError(
+            raise InputError(
                 "the two models disagree on which words mean a missing target; give them with --missing"
             )
         X = X.join(theirs.drop(columns=X.columns, errors="ignore"))
