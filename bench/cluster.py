@@ -26,8 +26,8 @@ from fastboot._data import Dataset
 from fastboot._parallel.dispatch import Cutter
 from fastboot._parallel.execution import Execution
 from fastboot._parallel.jobs import Footprint
+from fastboot._training import Training, make_recipe
 from fastboot.cli._backends import dask_executor
-from fastboot.engine import Training, make_recipe
 from fastboot.resampling import make_plan
 
 SYMMETRY = [sys.executable, "-m", "fastboot", "symmetry", "--draws", "64", "--json", "--quiet"]

@@ -55,7 +55,7 @@ def public():
             )
             counts.update(tables=1, columns=X.shape[1], left_out=len(left_out), related=int(is_related))
             if left_out or is_related:
-                print(name, len(rows), left_out, dataset.remarks[0][:110])
+                print(name, len(rows), left_out, dataset.warnings[0][:110])
     print(dict(counts))
 
 

@@ -24,10 +24,11 @@ from fastboot import (
     tuning,
     validation,
 )
-from fastboot._storage import Checkpoint, ShardFinished
+from fastboot._checkpoints import Checkpoint, ShardFinished
+from fastboot._model import Fits, Model, fit, fit_networks, load
+from fastboot._training import Learner
 from fastboot._version import __version__
 from fastboot.assessment import assess, compare
-from fastboot.engine import Fits, Learner, Model, fit, fit_networks, load
 from fastboot.explanation import explain
 from fastboot.network import Network
 from fastboot.theory import optimal_proportions

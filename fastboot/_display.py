@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from fastboot._text import Grave, gravest_first, printable, sentence, text_table
+from fastboot._text import Serious, printable, sentence, serious_first, text_table
 
 # A header and its lines. The first column holds names, and the others figures.
 Cells = tuple[list[str], list[list[str]]]
@@ -71,7 +71,7 @@ def _markup(passage: Passage) -> str:
 def grave_passage(warnings: Iterable[str]) -> str:
     """What must be read before any figure."""
     return "\n".join(
-        f"Warning: {sentence(text)}" for text in gravest_first(warnings) if isinstance(text, Grave)
+        f"Warning: {sentence(text)}" for text in serious_first(warnings) if isinstance(text, Serious)
     )
 
 

@@ -122,11 +122,11 @@ def flag(name: str, value: object) -> str:
     return f"{name}{'=' if text.startswith('-') else ' '}{shlex.quote(text)}"
 
 
-class Grave(str):
-    """The text of a warning that changes what the result means, and so is said before anything else."""
+class Serious(str):
+    """The text of a warning that changes what the result means, and so is shown before anything else."""
 
 
-def gravest_first(warnings: Iterable[str]) -> list[str]:
-    """Return each warning once. A text is grave if any copy of it is."""
+def serious_first(warnings: Iterable[str]) -> list[str]:
+    """Return each warning once. A text is serious if any copy of it is."""
     texts = list(warnings)
-    return list(dict.fromkeys([*(text for text in texts if isinstance(text, Grave)), *texts]))
+    return list(dict.fromkeys([*(text for text in texts if isinstance(text, Serious)), *texts]))

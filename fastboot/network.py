@@ -12,19 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fastboot._arrays import MAX_LAYERS, MAX_WEIGHTS
 from fastboot._checks import choice, real_number, whole_number
-from fastboot._data import (
-    INPUTS,
-    MAX_LAYERS,
-    MAX_WEIGHTS,
-    Coding,
-    Dataset,
-    Inputs,
-    Monotone,
-    Transform,
-    directions,
-    read_monotone,
-)
+from fastboot._data import INPUTS, Coding, Dataset, Inputs, Monotone, Transform, directions, read_monotone
 from fastboot.exceptions import InputError, InputTypeError
 
 __all__ = ["Network"]

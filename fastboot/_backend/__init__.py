@@ -1,5 +1,6 @@
 """The seam: plain data goes in and arrays come out. Nothing else imports the kernels that train or run fits."""
 
+from fastboot._backend.first_layer import LevelTerm, NumberTerm, column_terms
 from fastboot._backend.lanes import n_lanes
 from fastboot._backend.networks import Networks, NetworksOnRows
 from fastboot._backend.terms import NetworkTerms, TreeTerms

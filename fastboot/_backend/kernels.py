@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 
 from fastboot import _kernels
-from fastboot._data import Counts, Inputs, Task, Weights
+from fastboot._arrays import Counts, Weights
+from fastboot._data import Inputs
+from fastboot._outcomes import Task
 from fastboot.measures import BuiltinMeasure
 from fastboot.network import Layout
 from fastboot.objectives import (

@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot import _kernels
+from fastboot._arrays import Counts, Doubles, Stacked, Weights
 from fastboot._backend.kernels import network_kernel
 from fastboot._codes import StopFlag, stop_flag
-from fastboot._data import Counts, Dataset, Doubles, Features, Stacked, Task, Transform, Weights, column_means
+from fastboot._data import Dataset, Features, Transform, column_means
+from fastboot._outcomes import Task
 from fastboot.exceptions import InputError
 from fastboot.measures import Rule
 from fastboot.network import Layout, Network

@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot import _kernels
+from fastboot._arrays import Doubles, Weights
 from fastboot._backend.networks import Networks
 from fastboot._backend.trees import Trees
-from fastboot._data import Coding, ColumnCode, Doubles, Transform, Weights
+from fastboot._data import Coding, ColumnCode, Transform
 
 if TYPE_CHECKING:
     from fastboot._kernels import _terms

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot import _kernels
+from fastboot._arrays import Counts, Doubles, Stacked, Weights
 from fastboot._backend.kernels import (
     descent_kernel,
     inputs_kernel,
@@ -20,7 +21,7 @@ from fastboot._backend.kernels import (
 from fastboot._backend.lanes import n_lanes
 from fastboot._backend.networks import Networks
 from fastboot._codes import StopFlag
-from fastboot._data import Counts, Dataset, Doubles, Stacked, Transform, Weights
+from fastboot._data import Dataset, Transform
 from fastboot.network import Layout, Network
 from fastboot.objectives import Objective
 

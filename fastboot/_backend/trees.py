@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Counts, Doubles, Stacked
 from fastboot._codes import Status, StopFlag, poll
-from fastboot._data import Counts, Doubles, Features, Stacked, Task
+from fastboot._data import Features
 from fastboot._kernels import _trees
+from fastboot._outcomes import Task
 
 _ROWS_PER_CALL = 4096
 

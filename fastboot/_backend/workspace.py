@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot import _kernels
+from fastboot._arrays import Counts, Doubles, Weights
 from fastboot._backend.kernels import network_kernel, packed_rows
 from fastboot._backend.networks import Networks
 from fastboot._backend.training import Backend, Resamples
 from fastboot._codes import Purpose
-from fastboot._data import Counts, Doubles, Transform, Weights
+from fastboot._data import Transform
 from fastboot.measures import Rule
 from fastboot.network import Layout, Network
 from fastboot.objectives import Objective, usual_loss

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.arrays import Doubles, Places
+from fastboot._arrays import Doubles, Places
 
 _MOST_NEIGHBOURS = 500
 

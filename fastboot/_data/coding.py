@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import MAX_INPUTS, MAX_VALUE, check_values
 from fastboot._cells import (
     MissingWords,
     Notes,
@@ -32,11 +33,9 @@ from fastboot._data.columns import Categories, Columns, TableLike, by_position
 from fastboot._data.cycles import places_in_cycle
 from fastboot._data.idle_cycles import idle_cycles, most_adjusted_for, to_be_tested
 from fastboot._data.levels import MOST_LEVELS, POOLED_PAST, respelt, unknown_levels
-from fastboot._data.limits import MAX_INPUTS, MAX_VALUE
 from fastboot._data.memory import require_memory
-from fastboot._data.remarks import said
 from fastboot._data.times import Times
-from fastboot._data.vectors import check_values
+from fastboot._data.warning import warn_of_data
 from fastboot.exceptions import InputError
 
 if TYPE_CHECKING:
@@ -242,7 +241,7 @@ class Coding:
             values[:, place] = code.values(column)
             if isinstance(column, Categories) and code.has_new_levels(values[:, place]):
                 warnings.append(unknown_levels(code.name, column, code.levels or (), code.pooled))
-        said(warnings)
+        warn_of_data(warnings)
         return self._derive(values)
 
     def from_given(self, given: NDArray[np.float64]) -> NDArray[np.float64]:

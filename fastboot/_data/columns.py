@@ -12,12 +12,11 @@ from uuid import UUID
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fastboot._arrays import MAX_COLUMNS, MAX_ROWS, as_array, check_values, is_missing, is_number
 from fastboot._cells import MissingWords, Spelling, Where, are_placeholders
 from fastboot._checks import listing, offers, plain
 from fastboot._data.cycles import offsets_in
-from fastboot._data.limits import MAX_COLUMNS, MAX_ROWS
 from fastboot._data.times import DATE, Times, days_in, time_array, times_in, zone_of
-from fastboot._data.vectors import as_array, check_values, is_missing, is_number
 from fastboot.exceptions import InputError, InputTypeError
 
 # How the names of pandas' and polars' types for text begin.

@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Doubles
 from fastboot._cells import FIRST_DAY, LAST_DAY, Texts, written_offsets
-from fastboot._data.arrays import Doubles
 
 HOUR, WEEKDAY, MONTH = "hour", "weekday", "month"
 SECONDS_A_DAY = 86_400

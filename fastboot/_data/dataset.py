@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import VectorLike, group_numbers
 from fastboot._checks import listing
 from fastboot._data.coding import Coding
 from fastboot._data.columns import TableLike, by_position
@@ -17,8 +18,7 @@ from fastboot._data.inputs import Inputs, most_ramps
 from fastboot._data.order import time_ranks
 from fastboot._data.row_costs import costs_of_rows
 from fastboot._data.rows import Rows
-from fastboot._data.targets import Task
-from fastboot._data.vectors import VectorLike, group_numbers
+from fastboot._outcomes import Task
 from fastboot._primitives import find_copies
 from fastboot.exceptions import InputError
 
@@ -102,7 +102,7 @@ class Dataset:
     """`weights` (n_rows,) is how many rows each counts for.
 
     `copies` (n_rows,) is the first row identical to each: copies are trained on as one row with more weight.
-    `remarks` are the texts of the warnings that reading it gave, and `left_out` is {column: screening's reason}.
+    `warnings` are the texts of the warnings that reading it gave, and `left_out` is {column: screening's reason}.
     It `is_judged` unless a low-level call read it, whose resamples are then taken just as they are listed.
     """
 
@@ -111,7 +111,7 @@ class Dataset:
     features: Features
     weights: NDArray[np.float64]
     copies: NDArray[np.int32]
-    remarks: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
     left_out: dict[str, str] = field(default_factory=dict)
     is_judged: bool = False
 
@@ -130,8 +130,8 @@ class Dataset:
         """Return some of the rows, with the same task and coding."""
         groups = None if self.rows.groups is None else group_numbers(self.rows.groups[rows], len(rows))
         times = None if self.rows.times is None else time_ranks(self.rows.times[rows], len(rows))
-        copying = self.rows.copying and self.rows.copying.take(rows)
-        taken = Rows(self.task, self.targets[rows], groups, times, copying, self.rows.related)
+        duplicates = self.rows.duplicates and self.rows.duplicates.take(rows)
+        taken = Rows(self.task, self.targets[rows], groups, times, duplicates, self.rows.related)
         dataset = Dataset.of(taken, self.coding, self.features.take(rows), self.weights[rows])
         return replace(dataset, is_judged=self.is_judged)
 

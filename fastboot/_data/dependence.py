@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastboot._data.arrays import Doubles
+from fastboot._arrays import Doubles
 
 _N_FACTORS, _N_ROWS, _N_PASSES = 8, 1000, 4
 # So few that the order of a sum, which BLAS takes from its threads, does not show.

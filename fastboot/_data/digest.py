@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.arrays import Doubles, Flags
+from fastboot._arrays import Doubles, Flags
 from fastboot._data.dataset import Dataset
 from fastboot.exceptions import InputError
 

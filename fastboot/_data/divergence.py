@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastboot._data.arrays import Doubles
+from fastboot._arrays import Doubles
 
 
 def divergence(share: Doubles | float, other: Doubles | float) -> Doubles:

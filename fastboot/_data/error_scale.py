@@ -14,8 +14,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastboot._data.arrays import Doubles, Places
-from fastboot._data.coding import Coding, ColumnCode
+from fastboot._arrays import Doubles, Places
+from fastboot._data.coding import Coding
+from fastboot._data.column_code import ColumnCode
 from fastboot.exceptions import InputError
 
 _PREDICTION = -1

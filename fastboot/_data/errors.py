@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastboot._data.arrays import Doubles, Flags, Places
+from fastboot._arrays import Doubles, Flags, Places
 from fastboot._data.dataset import Dataset
 from fastboot._data.error_scale import ErrorScale, ScaleFactor, fit_error_scales
 from fastboot.exceptions import InputError

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.arrays import Doubles
+from fastboot._arrays import Doubles
 
 # A row's digest is a polynomial in this odd number, modulo 2^64.
 _BASE = 0x9E3779B97F4A7C15

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.arrays import Doubles
+from fastboot._arrays import Doubles
 
 # With so many rows to a level a cycle costs little, and may matter only together with another column.
 _ROWS_TO_SPARE = 3_000

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.columns import offers
+from fastboot._checks import offers
 from fastboot.exceptions import InputError
 
 _SAMPLED_ROWS, _SAMPLED_COLUMNS = 5_000, 200

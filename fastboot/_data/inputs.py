@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.coding import Coding, ColumnCode
+from fastboot._data.coding import Coding
+from fastboot._data.column_code import ColumnCode
 
 INPUTS = ("standard", "robust", "curves")
 MOST_RAMPS = 48

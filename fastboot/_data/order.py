@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import as_array, as_vector
 from fastboot._checks import plain
 from fastboot._data.times import time_array, times_in
-from fastboot._data.vectors import as_array, as_vector
 from fastboot.exceptions import InputError, InputTypeError
 
 _MOST_PERIODS = 40

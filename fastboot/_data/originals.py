@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.arrays import Doubles, Flags, Places
+from fastboot._arrays import Doubles, Flags, Places
 from fastboot._data.coarseness import expected_repeats, occupancy
 from fastboot._data.divergence import divergence
 from fastboot._primitives import find_copies

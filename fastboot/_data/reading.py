@@ -9,18 +9,16 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Doubles, Flags, VectorLike, as_vector, group_numbers, row_weights, without_unit
 from fastboot._checks import choice, listing
-from fastboot._data.arrays import Doubles, Flags
-from fastboot._data.classes import Costs, cost_matrix
 from fastboot._data.coding import Coding
 from fastboot._data.columns import Columns, TableLike
-from fastboot._data.copies import APART, COPIES
 from fastboot._data.dataset import Dataset, Features
+from fastboot._data.duplicates import APART, COPIES
 from fastboot._data.indexes import aligned
 from fastboot._data.order import time_ranks
 from fastboot._data.outliers import wild_remark, wild_rows
 from fastboot._data.related import CodedRows, relate
-from fastboot._data.remarks import gathered
 from fastboot._data.row_costs import amounts, cost_columns, named_columns
 from fastboot._data.rows import Rows
 from fastboot._data.screening.codes import target_codes
@@ -29,18 +27,20 @@ from fastboot._data.screening.monotone import against_the_data
 from fastboot._data.screening.reader_notes import ReaderNotes
 from fastboot._data.screening.screen import Request, Screening, screen
 from fastboot._data.screening.variables import TEXT
-from fastboot._data.targets import (
+from fastboot._data.warning import collected_warnings
+from fastboot._outcomes import (
     CLASSIFICATION,
+    Costs,
     Task,
+    cost_matrix,
     read_targets,
     settled_labels,
     sign_bounds,
     stray_labels,
     words_for_none,
 )
-from fastboot._data.vectors import VectorLike, as_vector, group_numbers, row_weights, without_unit
 from fastboot._primitives import find_copies
-from fastboot._text import Grave, counted, gravest_first, joined
+from fastboot._text import Serious, counted, joined, serious_first
 from fastboot.exceptions import InputError
 
 Keep = str | int | Iterable[str | int]
@@ -77,7 +77,7 @@ def _without_codes(
         values, shown = _with_stand_ins(values, is_coded), [*shown, *(f"{code:.10g}" for code in codes)]
     if shown:
         warnings.append(
-            Grave(
+            Serious(
                 f"y is {joined(shown)} in {counted(int(is_coded.sum()), 'row')}, taken for no value, so they count "
                 f"neither in training nor in any score; {_TO_KEEP_THE_TARGET}"
             )
@@ -162,7 +162,7 @@ def read_dataset(
     # Where the fits are the user's to score, a row that counts once sets the unit.
     weights = weights if purpose == "score later" and (weights == 1).any() else without_unit(weights)
 
-    with gathered() as warnings:
+    with collected_warnings() as warnings:
         y = vectors["y"]
         if mends_target:
             speaks_of_classes = task == "auto" and (costs is not None or positive is not None)
@@ -199,7 +199,7 @@ def read_dataset(
             and not settled.n_classes
             and len(wild := wild_rows(targets, weights, values, coding))
         ):
-            warnings.append(Grave(f"{wild_remark(targets, wild)}; {_TO_KEEP_THE_TARGET}"))
+            warnings.append(Serious(f"{wild_remark(targets, wild)}; {_TO_KEEP_THE_TARGET}"))
             is_wild = np.isin(np.arange(n_rows), wild)
             targets, weights = _with_stand_ins(targets, is_wild), weights * ~is_wild
             settled = replace(settled, bounds=sign_bounds(targets))
@@ -225,7 +225,7 @@ def read_dataset(
             warnings += against_the_data(monotone, values, coding, outcome, weights)
 
     earlier = {name: why for name, why in notes.left_out.items() if name not in columns.names}
-    remarks = tuple(gravest_first([*screening.warnings, *warnings]))
+    in_order = tuple(serious_first([*screening.warnings, *warnings]))
     return Dataset(
-        rows, coding, features, weights, firsts, remarks, earlier | screening.left_out, purpose == "judge"
+        rows, coding, features, weights, firsts, in_order, earlier | screening.left_out, purpose == "judge"
     )

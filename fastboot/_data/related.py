@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Doubles
 from fastboot._checks import choice
-from fastboot._data.arrays import Doubles
 from fastboot._data.coding import Coding
 from fastboot._data.columns import Columns
-from fastboot._data.copies import APART, AUTO, COPIES, joined_groups
 from fastboot._data.dataset import Features
+from fastboot._data.duplicates import APART, AUTO, COPIES, joined_groups
 from fastboot._data.rows import Rows
 from fastboot._data.screening.autocorrelation import is_sorted
 from fastboot._data.screening.frames import plain_variables
@@ -22,7 +22,7 @@ from fastboot._data.screening.screen import Order, Screening, subjects_in
 from fastboot._data.screening.smote import interpolated
 from fastboot._data.screening.space import Space
 from fastboot._primitives import find_copies
-from fastboot._text import Grave
+from fastboot._text import Serious
 
 IF_INDEPENDENT = "if they are independent, give copies='apart' (--copies apart)"
 # Without an order of time, so many runs of dates are held out whole. Only their ends then have a neighbour in training.
@@ -59,7 +59,7 @@ def _grouped(rows: Rows, groups: NDArray[np.int32], related: str, warnings: list
     # Later rows of the same subjects are then all that there is to predict.
     if rows.times is not None and not _can_go_forward(grouped, rows.times):
         return rows
-    warnings.append(Grave(f"{related}, so each is resampled as one; {IF_INDEPENDENT}"))
+    warnings.append(Serious(f"{related}, so each is resampled as one; {IF_INDEPENDENT}"))
     return grouped
 
 
@@ -70,11 +70,11 @@ def _in_order(rows: Rows, order: Order, may_go_forward: bool, warnings: list[str
     times = np.unique(np.fmax(dates, np.nanmin(dates)), return_inverse=True)[1].astype(np.int32)
     related = f"rows resemble their neighbours in the order of {order.column!r}"
     if may_go_forward and _can_go_forward(rows, times):
-        warnings.append(Grave(f"{related}, so each is judged by fits to earlier rows; {IF_INDEPENDENT}"))
+        warnings.append(Serious(f"{related}, so each is judged by fits to earlier rows; {IF_INDEPENDENT}"))
         return replace(rows, times=times)
     if rows.as_given.groups is not None:
         return rows
-    warnings.append(Grave(f"{related}, so whole periods are held out together; {IF_INDEPENDENT}"))
+    warnings.append(Serious(f"{related}, so whole periods are held out together; {IF_INDEPENDENT}"))
     counts = np.bincount(times)
     periods = np.unique((counts.cumsum() - counts) * _N_PERIODS // len(times), return_inverse=True)[1]
     return replace(rows.as_given, groups=periods.astype(np.int32)[times], related=related)
@@ -94,16 +94,16 @@ def _with_copies(rows: Rows, copies: str, cells: CodedRows, weights: Doubles, st
     if stamps:
         unstamped = np.ascontiguousarray(values[:, [coding.names[at] not in stamps for at in coding.sources]])
         found = rows.with_copies(AUTO, unstamped, find_copies(unstamped, rows.targets), weights)
-        if found.copying:
+        if found.duplicates:
             return found
     return rows.with_copies(copies, values, firsts, weights)
 
 
 def _without_oversampling(rows: Rows, weights: Doubles) -> tuple[Rows, Doubles]:
-    copying = rows.copying
-    if copying is None or copying.is_asked or not copying.oversampled(rows.task, rows.targets):
+    duplicates = rows.duplicates
+    if duplicates is None or duplicates.is_asked or not duplicates.oversampled(rows.task, rows.targets):
         return rows, weights
-    return replace(rows, copying=replace(copying, are_left_out=True)), weights * copying.is_original
+    return replace(rows, duplicates=replace(duplicates, are_left_out=True)), weights * duplicates.is_original
 
 
 def relate(
@@ -124,7 +124,7 @@ def relate(
     # Rows that were copied with their identifier are no subjects.
     if (subjects := screening.subjects) and not (
         np.count_nonzero(is_first) == subjects.groups.max() + 1
-        and _with_copies(rows, copies, cells, weights, []).copying
+        and _with_copies(rows, copies, cells, weights, []).duplicates
     ):
         related = f"the rows come from {subjects.groups.max() + 1:,} subjects, which {subjects.column!r} tells apart"
         rows = _grouped(rows, subjects.groups, related, warnings)
@@ -139,7 +139,7 @@ def relate(
     ):
         weights, distinct = weights * ~np.isin(cells.firsts, synthetic), np.setdiff1d(distinct, synthetic)
         warnings.append(
-            Grave(
+            Serious(
                 f"{len(synthetic):,} of the {rows.n_rows:,} rows are interpolated between others, as SMOTE makes them, "
                 "and were left out; if they are real, give copies='apart' (--copies apart)"
             )
@@ -150,7 +150,7 @@ def relate(
         rows, weights = _without_oversampling(rows, weights)
     if screening.order:
         return _in_order(rows, screening.order, may_go_forward, warnings), weights
-    if space and not (is_grouped or rows.copying):
+    if space and not (is_grouped or rows.duplicates):
         clusters = near_copies(space, distinct, rows.targets, has_classes)
         if clusters is not None:
             related = f"the rows lie in {clusters.max() + 1:,} tight clusters that share a target, as subjects' rows do"

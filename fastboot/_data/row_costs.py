@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.arrays import Doubles
-from fastboot._data.classes import Classes, Costs, cost_matrix
+from fastboot._arrays import Doubles
 from fastboot._data.coding import Coding
 from fastboot._data.memory import require_memory
+from fastboot._outcomes import Classes, Costs, cost_matrix
 from fastboot.exceptions import InputError
 
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.copies import Copying
+from fastboot._data.duplicates import Duplicates
 from fastboot._data.order import periods_of
-from fastboot._data.targets import Task
+from fastboot._outcomes import Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +20,7 @@ class Rows:
 
     `targets` is (n_rows,) int32 class numbers or float64 values; `groups` is (n_rows,) int32 from 0.
     `times` (n_rows,) numbers the rows' different times from 0, if they are to be judged in that order.
-    With `copying`, the `groups` also keep each row with its copies.
+    With `duplicates`, the `groups` also keep each row with its copies.
     `related` says how the rows are related, if it was screening that found the `groups` and not the user.
     """
 
@@ -28,7 +28,7 @@ class Rows:
     targets: NDArray[Any]
     groups: NDArray[np.int32] | None = None
     times: NDArray[np.int32] | None = None
-    copying: Copying | None = None
+    duplicates: Duplicates | None = None
     related: str | None = None
 
     def with_copies(
@@ -39,17 +39,21 @@ class Rows:
         weights: NDArray[np.float64],
     ) -> Rows:
         """Apply the argument `copies`. `firsts` (n_rows,) is the first row identical to each."""
-        found = Copying.find(copies, firsts, values, self.targets, self.task, self.groups, weights)
-        return replace(self, groups=found.joined(self.task, self.targets), copying=found) if found else self
+        found = Duplicates.find(copies, firsts, values, self.targets, self.task, self.groups, weights)
+        return (
+            replace(self, groups=found.joined(self.task, self.targets), duplicates=found) if found else self
+        )
 
     @property
     def as_given(self) -> Rows:
         """Without the groups that copies make."""
-        return self if self.copying is None else replace(self, groups=self.copying.groups, copying=None)
+        return (
+            self if self.duplicates is None else replace(self, groups=self.duplicates.groups, duplicates=None)
+        )
 
     @property
     def n_copies(self) -> int:
-        return 0 if self.copying is None else self.copying.n_copies
+        return 0 if self.duplicates is None else self.duplicates.n_copies
 
     @cached_property
     def units(self) -> NDArray[np.int32] | None:
@@ -67,5 +71,5 @@ class Rows:
     @property
     def class_originals(self) -> NDArray[np.int64]:
         """`class_counts` without the copies."""
-        targets = self.targets if self.copying is None else self.targets[self.copying.is_original]
+        targets = self.targets if self.duplicates is None else self.targets[self.duplicates.is_original]
         return np.bincount(targets, minlength=self.task.n_classes)

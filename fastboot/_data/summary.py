@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.arrays import Doubles
-from fastboot._data.coding import ColumnCode
+from fastboot._arrays import Doubles
+from fastboot._data.column_code import ColumnCode
 from fastboot._data.dataset import Dataset
 from fastboot._data.dependence import factor_loadings
-from fastboot._data.targets import Task
+from fastboot._outcomes import Task
 
 _N_BINS = 10
 # Where one value fills most of a column, the others get up to so many bins, of at least so many rows.

@@ -8,9 +8,9 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import as_array, is_missing, is_number
 from fastboot._cells import MissingWords, Texts, Where, iso_date, read_new_times, written_offsets
-from fastboot._data.remarks import gathered
-from fastboot._data.vectors import as_array, is_missing, is_number
+from fastboot._data.warning import collected_warnings
 from fastboot.exceptions import InputError, InputTypeError
 
 DATE, DURATION = "date", "duration"
@@ -145,7 +145,7 @@ def days_in(
             raise InputError(f"{what} held {kind}s in training, but holds {cell!r}; pass {way}")
     if words and (texts := Texts(codes, list(words)).without(missing.in_numbers)).words:
         try:
-            with gathered() as told:
+            with collected_warnings() as told:
                 times = read_new_times(where, texts, kind == DURATION, day_first, told)
         except ValueError as error:
             raise InputError(

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.arrays import Doubles, Stacked
+from fastboot._arrays import Doubles, Stacked
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.arrays import Doubles
-from fastboot._data.coding import SPECIAL_CODE, Coding, ColumnCode
+from fastboot._arrays import Doubles
+from fastboot._data.coding import Coding
+from fastboot._data.column_code import SPECIAL_CODE, ColumnCode
 from fastboot._data.divergence import divergence
 from fastboot._data.summary import ColumnSummary
 from fastboot._data.times import DATE
-from fastboot._text import Grave, counted
+from fastboot._text import Serious, counted
 
 # One row in a while lies a little beyond any range, so few rows must lie further: this share of it, for one.
 _MARGIN = 0.2
@@ -76,7 +77,7 @@ class Ranges:
             n_scaled = np.maximum(small.sum(axis=0), large.sum(axis=0))
             is_odd |= (n_filled >= _ENOUGH_ROWS) & (n_scaled > _MOST * n_filled)
         found: list[str] = [
-            Grave(self._beyond(place, values[:, place])) for place in np.flatnonzero(is_odd).tolist()
+            Serious(self._beyond(place, values[:, place])) for place in np.flatnonzero(is_odd).tolist()
         ]
         for source, place in self._special.items():
             absent[:, source] &= coded[:, place] == 0
@@ -93,7 +94,7 @@ class Ranges:
         if n_rows > 1:
             is_empty = (n_gaps == n_rows) & (self._missing**n_rows < _BY_CHANCE)
             found += [
-                Grave(f"column {self._codes[place].name!r} is empty in these rows")
+                Serious(f"column {self._codes[place].name!r} is empty in these rows")
                 for place in np.flatnonzero(is_empty)
             ]
             found += [
@@ -126,7 +127,7 @@ class Ranges:
             if then
             else "none in training, so the model never learnt what a gap means"
         )
-        return Grave(text) if share > then + _MORE_GAPS / 2 else text
+        return Serious(text) if share > then + _MORE_GAPS / 2 else text
 
     def _limits(self, n_filled: NDArray[Any]) -> tuple[Doubles, Doubles]:
         margin = (self._high - self._low) * _MARGIN / np.sqrt(np.maximum(n_filled, 1))

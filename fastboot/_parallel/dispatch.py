@@ -13,11 +13,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from fastboot import _primitives
+from fastboot._checkpoints import Batch, Results
 from fastboot._codes import StopFlag
 from fastboot._parallel.blas import single_threaded_libraries
 from fastboot._parallel.jobs import Job, Span, fair_size
 from fastboot._parallel.threads import POLL_SECONDS
-from fastboot._storage import Batch, Results
 
 # A task should be short, since one under way is lost to a kill and cannot be recalled from another process.
 _TASK_SECONDS = 0.5

@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 
 from numpy.typing import NDArray
 
+from fastboot._checkpoints import Checkpoint, CheckpointLike, Results, ShardFinished, Store, describe
 from fastboot._checks import flag
 from fastboot._codes import StopFlag, stop_flag
 from fastboot._faults import warn
@@ -26,7 +27,6 @@ from fastboot._parallel.progress import Advance, Overall, progress_display
 from fastboot._parallel.remote import Remote, declared_workers
 from fastboot._parallel.signals import sigterm_deferred
 from fastboot._parallel.threads import on_threads, thread_count, thread_pool, threads_that_fit
-from fastboot._storage import Checkpoint, CheckpointLike, Results, ShardFinished, Store, describe
 from fastboot._version import __version__
 from fastboot.exceptions import FastbootWarning, InputTypeError
 

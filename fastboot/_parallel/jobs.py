@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from fastboot._checkpoints import Results
 from fastboot._codes import StopFlag
-from fastboot._storage import Results
 
 _ENOUGH_TASKS_PER_WORKER = 4
 

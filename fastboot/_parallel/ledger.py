@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from fastboot._checkpoints import Batch, Results
 from fastboot._data import require_memory
 from fastboot._parallel.jobs import Job, Span, room_like
-from fastboot._storage import Batch, Results
 from fastboot.exceptions import InputError
 
 

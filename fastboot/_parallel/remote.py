@@ -13,13 +13,13 @@ from functools import partial
 from typing import Any
 
 from fastboot import _primitives
+from fastboot._checkpoints import Results
 from fastboot._codes import StopFlag
 from fastboot._parallel.dask import DaskExecutor
 from fastboot._parallel.dispatch import Reply
 from fastboot._parallel.jobs import Job, Span, batches, joined
 from fastboot._parallel.mpi import broadcast, is_mpi, require_connected
 from fastboot._parallel.threads import on_threads, thread_count, threads_that_fit
-from fastboot._storage import Results
 from fastboot._version import __version__
 from fastboot.exceptions import InputError, InputTypeError
 

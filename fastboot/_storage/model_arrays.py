@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._backend import Networks, Trees
-from fastboot._data import Coding, Features, Inputs, Task, Transform
+from fastboot._data import Coding, Features, Inputs, Transform
+from fastboot._outcomes import Task
 from fastboot.exceptions import InputError
 from fastboot.network import Layout
 

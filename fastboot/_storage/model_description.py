@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from fastboot._arrays import MAX_COLUMNS, MAX_LAYERS
 from fastboot._cells import Spelling
-from fastboot._data import MAX_COLUMNS, MAX_LAYERS, MOST_RAMPS, ColumnSummary, ErrorSummary
+from fastboot._data import MOST_RAMPS, ColumnSummary, ErrorSummary
 from fastboot._storage.column_entry import ColumnEntry
 from fastboot.exceptions import InputError
 

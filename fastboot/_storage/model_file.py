@@ -8,19 +8,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from fastboot._arrays import MAX_CLASSES, MAX_INPUTS, Doubles
 from fastboot._backend import Networks, Trees
 from fastboot._checks import listing
-from fastboot._data import (
-    MAX_CLASSES,
-    MAX_INPUTS,
-    REGRESSION,
-    Coding,
-    ColumnSummary,
-    Doubles,
-    ErrorSummary,
-    RowDigest,
-    Task,
-)
+from fastboot._data import Coding, ColumnSummary, ErrorSummary, RowDigest
+from fastboot._outcomes import REGRESSION, Task
 from fastboot._storage.model_arrays import Checked, arrays_of, ensemble_from, require, shape_of
 from fastboot._storage.versioned import Arrays, FileKind
 from fastboot._text import Interval

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._files import PathLike, atomic_write, path_text
+from fastboot._npz import Archive
 from fastboot._storage.model_arrays import Checked, require
-from fastboot._storage.npz import Archive
 from fastboot._version import __version__
 from fastboot.exceptions import InputError
 

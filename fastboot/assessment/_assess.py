@@ -4,11 +4,14 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any
 
+from fastboot._arrays import VectorLike
+from fastboot._checkpoints import CheckpointLike
 from fastboot._checks import Seed, seed_from
-from fastboot._data import Costs, Dataset, Keep, Monotone, TableLike, VectorLike
+from fastboot._data import Dataset, Keep, Monotone, TableLike
 from fastboot._faults import warn
+from fastboot._outcomes import Costs
 from fastboot._parallel import Execution
-from fastboot._storage import CheckpointLike
+from fastboot._training import Fitted, LearnerLike, Training, made_monotone, requirements, train
 from fastboot.assessment._comparison import Comparison
 from fastboot.assessment._estimates import cautions, estimate
 from fastboot.assessment._facts import facts_of
@@ -24,14 +27,6 @@ from fastboot.assessment._setup import (
     read_population,
 )
 from fastboot.assessment._stability import decomposition, instability
-from fastboot.engine import (
-    Fitted,
-    LearnerLike,
-    Training,
-    made_monotone,
-    requirements,
-    train,
-)
 from fastboot.exceptions import EstimateWarning, InputError, InputTypeError
 from fastboot.measures import MeasureLike
 from fastboot.resampling import AllRows, Plan, ResamplingLike, Splitter, check_copies
@@ -235,10 +230,10 @@ def assess(
         **requirements(X, [learner], measures, monotone),
     )
     bound = [made_monotone(learner, monotone)]
-    [result], remarks = _assess_all(
+    [result], warnings = _assess_all(
         dataset, bound, measures, resampling, population, seed_from(rng), execution
     )
-    for text in result.warnings[len(remarks) :]:
+    for text in result.warnings[len(warnings) :]:
         warn(text, EstimateWarning)
     return result
 
@@ -396,12 +391,12 @@ def compare(
         **requirements(X, learners.values(), measures, monotone),
     )
     bound = [made_monotone(learner, monotone) for learner in learners.values()]
-    results, remarks = _assess_all(
+    results, warnings = _assess_all(
         dataset, bound, measures, resampling, population, seed_from(rng), execution
     )
     comparison = Comparison(dict(zip(learners, results, strict=True)))
     for name, result in comparison.items():
-        for text in result.warnings[len(remarks) :]:
+        for text in result.warnings[len(warnings) :]:
             warn(f"{name}: {text}", EstimateWarning)
     return comparison
 
@@ -418,18 +413,18 @@ def _assess_all(
     """Also return the remarks on the table, which have been said already, and begin each result's warnings."""
     dataset.require_each_class()
     measures, texts = read_measures(specs, dataset.task)
-    remarks = dataset.remarks
+    warnings = dataset.warnings
     setup = Setup(dataset, measures, read_population(population, dataset), seed, execution)
     recipes = [setup.recipe(learner) for learner in learners]
     plans, schemes = read_plans(resampling, dataset, seed)
-    remarks += check_copies(dataset.rows, plans.values())
+    warnings += check_copies(dataset.rows, plans.values())
     labelled = {"all rows": AllRows(1, dataset.n_rows), **plans}
     jobs = [Training(dataset, recipes, plan, seed, label) for label, plan in labelled.items()]
     fits = zip(*train(execution, *jobs), strict=True)
     return [
-        _assessment(setup, plans, learner, fitted, remarks, schemes, texts)
+        _assessment(setup, plans, learner, fitted, warnings, schemes, texts)
         for learner, fitted in zip(learners, fits, strict=True)
-    ], remarks
+    ], warnings
 
 
 def _assessment(
@@ -437,7 +432,7 @@ def _assessment(
     plans: dict[str, Plan],
     learner: LearnerLike,
     fits: Sequence[Fitted],
-    remarks: tuple[str, ...],
+    warnings: tuple[str, ...],
     schemes: Sequence[SchemeName],
     texts: dict[str, str],
 ) -> Assessment:
@@ -458,7 +453,7 @@ def _assessment(
         measures={result.measure: result for result in estimates},
         decomposition=decomposition(repeated.held_out),
         instability=instability(repeated.held_out),
-        warnings=(*remarks, *cautions(setup, estimates, [*tallies.values()])),
+        warnings=(*warnings, *cautions(setup, estimates, [*tallies.values()])),
         **facts_of(setup, learner, schemes, [fitted.ensemble.status for fitted in fits]),
         _texts=texts,
     )

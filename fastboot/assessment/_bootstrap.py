@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from fastboot._data import Doubles, Flags
+from fastboot._arrays import Doubles, Flags
 from fastboot.assessment._figures import Figure, block_count, defined_mean, in_blocks
 from fastboot.assessment._held_out import Answers
 from fastboot.assessment._setup import Setup

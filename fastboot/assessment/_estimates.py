@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fastboot._checks import listing
+from fastboot._training import Fitted
 from fastboot.assessment._figures import Figure
 from fastboot.assessment._intervals import Uncertainty, few_periods, uncertainty
 from fastboot.assessment._methods import Tally, tally
 from fastboot.assessment._results import METHODS, Estimate
 from fastboot.assessment._scores import constant_value
 from fastboot.assessment._setup import BOOTSTRAP, BUDGET, CV, Setup
-from fastboot.engine import Fitted
 from fastboot.measures import Measure, Predictions
 from fastboot.resampling import Plan, unit_count
 

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from fastboot._checks import plain
 from fastboot._codes import Status
 from fastboot._display import Shown
+from fastboot._training import LearnerLike
 from fastboot.assessment._setup import SchemeName, Setup
 from fastboot.assessment._words import learner_as_code, learner_in_words
-from fastboot.engine import LearnerLike
 from fastboot.resampling import unit_count
 
 _ENDINGS = {

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastboot._data import Doubles, Flags
+from fastboot._arrays import Doubles, Flags
 
 _MOST_BLOCKS = 10
 

@@ -13,11 +13,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Counts, Doubles, Places
 from fastboot._backend import NetworksOnRows
 from fastboot._codes import StopFlag
-from fastboot._data import Counts, Dataset, Doubles, Features, Places
+from fastboot._data import Dataset, Features
+from fastboot._model import Blend
 from fastboot._parallel import Execution, batch_limit, batches
-from fastboot.engine import Blend, Fitted, averaged_outputs
+from fastboot._training import Fitted, averaged_outputs
 from fastboot.measures import Measure, Predictions, Rule
 from fastboot.resampling import VALIDATION, Plan, ThreeParts
 
@@ -173,7 +175,7 @@ class HeldOut:
         return rule.predictions(dataset.targets, outputs, self.weights, dataset.row_costs, view)
 
     @property
-    def truths(self) -> Doubles:
+    def y_true(self) -> Doubles:
         """(n_rows,) the probability of each row's class, or its error. Those of a blend are a weighted mean."""
         targets = self.dataset.targets
         return (
@@ -184,12 +186,12 @@ class HeldOut:
 
     @cached_property
     def row_losses(self) -> Doubles:
-        return row_losses(self.truths, bool(self.dataset.task.n_classes))
+        return row_losses(self.y_true, bool(self.dataset.task.n_classes))
 
 
-def row_losses(truths: Doubles, has_classes: bool) -> Doubles:
+def row_losses(y_true: Doubles, has_classes: bool) -> Doubles:
     """Cross-entropy or squared error. It is smooth, so it ranks settings with the least noise."""
-    return -np.log(np.maximum(truths, 1e-12)) if has_classes else truths**2
+    return -np.log(np.maximum(y_true, 1e-12)) if has_classes else y_true**2
 
 
 class BlendHeldOut(HeldOut):

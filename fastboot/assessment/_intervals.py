@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastboot._data import FEWEST_PERIODS, Doubles, Rows, whole_periods
+from fastboot._arrays import Doubles
+from fastboot._data import FEWEST_PERIODS, Rows, whole_periods
 from fastboot._text import Interval
 from fastboot.assessment._figures import Figure, defined_mean
 from fastboot.measures import Measure, Predictions

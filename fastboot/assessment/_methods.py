@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastboot._data import Doubles
+from fastboot._arrays import Doubles
+from fastboot._training import Fitted
 from fastboot.assessment._bootstrap import OutOfBag, bootstrap_figures
 from fastboot.assessment._figures import Figure, defined_mean
 from fastboot.assessment._held_out import HeldOut, Scoring
 from fastboot.assessment._rounds import Rounds
 from fastboot.assessment._setup import AUC, BOOTSTRAP, BUDGET, Setup
-from fastboot.engine import Fitted
 from fastboot.measures import Measure
 from fastboot.resampling import VALIDATION, Plan, ThreeParts
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from fastboot._arrays import Doubles
 from fastboot._checks import listing
-from fastboot._data import Doubles
 from fastboot._display import Cells, Passage
-from fastboot._text import Grave, Interval, fine_number, fine_span
+from fastboot._text import Interval, Serious, fine_number, fine_span
 from fastboot.assessment._facts import Facts, public_fields
 from fastboot.assessment._figures import Figure
 from fastboot.assessment._intervals import Noise
@@ -288,6 +288,6 @@ class Assessment(Facts, Mapping[str, Estimate]):
     def _passages(self) -> list[Passage]:
         notes = [f"Fits: {self._status_text()}"]
         notes += [f"Held-out {self.decomposition}"] if self.decomposition else []
-        notes += [f"Warning: {text}" for text in self.warnings if not isinstance(text, Grave)]
+        notes += [f"Warning: {text}" for text in self.warnings if not isinstance(text, Serious)]
         by_method = ["method", *self], self._method_cells()
         return [self._heading(), self._cells(), "\n".join(self._notes()), by_method, "\n".join(notes)]

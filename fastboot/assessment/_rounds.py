@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
+from fastboot._arrays import Doubles
 from fastboot._codes import Purpose
-from fastboot._data import Doubles
 from fastboot.assessment._figures import Figure, defined_mean
 from fastboot.assessment._held_out import Answers, redraw
 from fastboot.assessment._intervals import Noise, effective_share

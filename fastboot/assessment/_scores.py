@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fastboot._checks import listing
-from fastboot._data import Task
 from fastboot._display import Cells, Passage, Shown
+from fastboot._outcomes import Task
 from fastboot._text import Interval, number, span
 from fastboot.measures import Measure, MeasureLike, Predictions, get_measure
 

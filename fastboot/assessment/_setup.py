@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastboot._data import Dataset, Features, Rows, Task, aligned
+from fastboot._data import Dataset, Features, Rows, aligned
+from fastboot._outcomes import Task
 from fastboot._parallel import Execution
+from fastboot._training import LearnerLike, NetworkRecipe, Recipe, make_recipe
 from fastboot.assessment._words import scheme_as_code, scheme_in_words
-from fastboot.engine import LearnerLike, NetworkRecipe, Recipe, make_recipe
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures import BuiltinMeasure, Measure, get_measure
 from fastboot.resampling import (

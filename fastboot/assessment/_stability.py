@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data import Doubles, index_of
+from fastboot._arrays import Doubles
+from fastboot._data import index_of
 from fastboot.assessment._held_out import HeldOut
 
 if TYPE_CHECKING:

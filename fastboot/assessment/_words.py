@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fastboot._text import counted, hidden_units
-from fastboot.engine import Learner, LearnerLike
+from fastboot._training import Learner, LearnerLike
 from fastboot.measures import Measure
 from fastboot.network import Network
 from fastboot.resampling import (

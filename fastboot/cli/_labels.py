@@ -8,7 +8,7 @@ from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from fastboot._checks import listing, plain
-from fastboot._data import Classes
+from fastboot._outcomes import Classes
 from fastboot.exceptions import InputError
 from fastboot.tables import Table
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 from fastboot._data import COPIES
+from fastboot._training import DECISIONS, Learner
 from fastboot.cli._labels import add_costs, find_label, parse_costs, parse_shares
 from fastboot.cli._numbers import layer_sizes
-from fastboot.engine import DECISIONS, Learner
 from fastboot.exceptions import InputError
 from fastboot.network import ACTIVATIONS, Network
 from fastboot.tables import Table

@@ -14,8 +14,8 @@ from concurrent.futures import Executor
 from contextlib import suppress
 from typing import Any
 
+from fastboot._checkpoints import ShardFinished
 from fastboot._parallel import Terminated, sigterm_raises
-from fastboot._storage import ShardFinished
 from fastboot._version import __version__
 from fastboot.cli import commands
 from fastboot.cli._backends import Ranks

@@ -16,12 +16,11 @@ from numpy.typing import NDArray
 
 from fastboot._cells import name_key
 from fastboot._faults import warn
-from fastboot._labelled import coded_outcomes
+from fastboot._model import Model, coded_outcomes, load
 from fastboot._text import counted
 from fastboot.cli._labels import find_label
 from fastboot.cli._output import MODEL_FILE
 from fastboot.cli._table_options import format_options
-from fastboot.engine import Model, load
 from fastboot.exceptions import DataWarning, InputError
 from fastboot.tables import (
     NUMERIC,

@@ -17,7 +17,7 @@ import numpy as np
 from fastboot._checks import plain
 from fastboot._faults import warn
 from fastboot._files import write_together
-from fastboot._text import gravest_first
+from fastboot._text import serious_first
 from fastboot.cli._earlier import earlier_folders, is_same, locked, next_folder, set_aside
 from fastboot.exceptions import InputError
 from fastboot.plots import add_fonts
@@ -55,7 +55,7 @@ def with_table(result: Result, table: Table) -> dict[str, Any]:
     """The JSON of a result that came from a file: what was read, and the warnings of both in one list."""
     content = result.to_dict()
     return content | {
-        "warnings": gravest_first([*table.warnings, *content["warnings"]]),
+        "warnings": serious_first([*table.warnings, *content["warnings"]]),
         "table": table.to_dict(),
     }
 

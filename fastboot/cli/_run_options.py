@@ -8,10 +8,10 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import pairwise
 from typing import Any
 
+from fastboot._checkpoints import Checkpoint
 from fastboot._checks import whole_number
 from fastboot._faults import warn
 from fastboot._parallel import MAX_THREADS, tasks_of_srun, thread_count
-from fastboot._storage import Checkpoint
 from fastboot.cli._backends import dask_executor
 from fastboot.exceptions import FastbootWarning, InputError
 

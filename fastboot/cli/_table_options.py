@@ -9,9 +9,9 @@ import warnings
 from dataclasses import replace
 from typing import Any
 
-from fastboot._data import CLASSIFICATION, TASKS, infer_task
 from fastboot._faults import warn
-from fastboot.engine import task_implied
+from fastboot._outcomes import CLASSIFICATION, TASKS, infer_task
+from fastboot._training import task_implied
 from fastboot.exceptions import DataWarning, InputError
 from fastboot.tables import Table, example_table, read_table, write_csv
 

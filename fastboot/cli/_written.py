@@ -6,8 +6,8 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fastboot._model import Model
 from fastboot.cli._model_options import format_for, load_rows, rereadable
-from fastboot.engine import Model
 from fastboot.exceptions import InputError
 from fastboot.tables import CATEGORICAL, Format, read_written
 

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fastboot._backend import Networks
-from fastboot._data import ColumnSummary, Doubles
-from fastboot._storage import LevelTerm, NumberTerm, StoredModel, column_terms
+from fastboot._arrays import Doubles
+from fastboot._backend import LevelTerm, Networks, NumberTerm, column_terms
+from fastboot._data import ColumnSummary
+from fastboot._storage import StoredModel
 from fastboot.deployment._points import ColumnPoints, Curve, Equation, LevelPoints, Limits, Line, interpolated
 from fastboot.exceptions import InputError
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastboot._data import Doubles
+from fastboot._arrays import Doubles
 
 Limits = tuple[float, float]
 

@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fastboot._arrays import Doubles
 from fastboot._checks import plain, real_number
-from fastboot._data import Coding, Doubles, Features, TableLike
+from fastboot._data import Coding, Features, TableLike
 from fastboot._display import Passage, Shown
 from fastboot._files import PathLike, atomic_write, path_text
+from fastboot._model import Model
 from fastboot._text import printable
 from fastboot.deployment._merging import Merger
 from fastboot.deployment._points import Curve, Equation
 from fastboot.deployment._simulation import simulated_rows, summaries_of
 from fastboot.deployment._wording import Entry, digits, entries, printed
-from fastboot.engine import Model
 from fastboot.exceptions import InputTypeError
 from fastboot.measures import Rule, probabilities
 from fastboot.tables import write_csv

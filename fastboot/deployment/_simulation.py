@@ -7,9 +7,10 @@ from statistics import NormalDist
 
 import numpy as np
 
-from fastboot._backend import Networks
-from fastboot._data import Coding, ColumnCode, ColumnSummary, Doubles
-from fastboot._storage import LevelTerm, NumberTerm, StoredModel, column_terms
+from fastboot._arrays import Doubles
+from fastboot._backend import LevelTerm, Networks, NumberTerm, column_terms
+from fastboot._data import Coding, ColumnCode, ColumnSummary
+from fastboot._storage import StoredModel
 
 _N_ROWS, _FEWEST_ROWS, _MOST_CELLS = 10_000, 1_000, 10_000_000
 # For a model with no summaries: the share of missing cells in a column that had any, and its range in scales.

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastboot._data import Coding, ColumnCode, Doubles
+from fastboot._arrays import Doubles
+from fastboot._data import Coding, ColumnCode
 from fastboot._display import Cells, Passage, Verbatim
-from fastboot._storage import unit_of
+from fastboot._onnx import unit_of
 from fastboot._text import printable
 from fastboot.deployment._points import ColumnPoints, Curve, Equation, LevelPoints, Line
 
@@ -108,19 +109,20 @@ def printed(equation: Equation, coding: Coding, suffixes: Sequence[str]) -> list
 def _sum(total: str, place: int, equation: Equation, columns: list[_Column]) -> str:
     terms = []
     for code, own, unit, codes in columns:
-        name, remarks = printable(code.name), [unit] if unit else []
-        remarks += [f"{digits(number)} is missing" for number in code.spelling.missing_codes]
+        name, notes = printable(code.name), [unit] if unit else []
+        notes += [f"{digits(number)} is missing" for number in code.spelling.missing_codes]
         if not isinstance(own, Line):
-            terms.append((f"+ points for {name}", remarks))
+            terms.append((f"+ points for {name}", notes))
             continue
-        remarks += [] if own.limits is None else ["held within " + " and ".join(map(digits, own.limits))]
-        remarks.append(f"if missing, add {digits(own.missing[place])} instead")
-        remarks += [f"if {digits(number)}, add {digits(codes[number][place])} instead" for number in codes]
+        notes += [] if own.limits is None else ["held within " + " and ".join(map(digits, own.limits))]
+        notes.append(f"if missing, add {digits(own.missing[place])} instead")
+        notes += [f"if {digits(number)}, add {digits(codes[number][place])} instead" for number in codes]
         slope = own.per_unit[place]
-        terms.append((f"{'-' if slope < 0 else '+'} {digits(abs(slope))} * {name}", remarks))
+        terms.append((f"{'-' if slope < 0 else '+'} {digits(abs(slope))} * {name}", notes))
     width = max(len(term) for term, _ in terms)
     lines = [
-        f"    {term:{width}}  ({'; '.join(remarks)})" if remarks else f"    {term}" for term, remarks in terms
+        f"    {term:{width}}  ({'; '.join(notes)})" if notes else f"    {term}"
+        for term, notes in terms
     ]
     low, high = equation.limits or (-np.inf, np.inf)
     if np.isfinite([low, high]).all():

@@ -9,8 +9,10 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from fastboot._data import Columns, TableLike, VectorLike, aligned, as_array, as_vector, offers
-from fastboot.engine import Model
+from fastboot._arrays import VectorLike, as_array, as_vector
+from fastboot._checks import offers
+from fastboot._data import Columns, TableLike, aligned
+from fastboot._model import Model
 from fastboot.exceptions import InputError
 
 

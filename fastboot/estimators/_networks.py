@@ -5,18 +5,12 @@ from typing import Any, Self
 
 from sklearn.base import RegressorMixin
 
+from fastboot._arrays import VectorLike
 from fastboot._checks import Seed
-from fastboot._data import (
-    CLASSIFICATION,
-    REGRESSION,
-    Costs,
-    Keep,
-    Proportions,
-    TableLike,
-    VectorLike,
-    read_targets,
-)
-from fastboot.engine import Learner, fit
+from fastboot._data import Keep, TableLike
+from fastboot._model import fit
+from fastboot._outcomes import CLASSIFICATION, REGRESSION, Costs, Proportions, read_targets
+from fastboot._training import Learner
 from fastboot.estimators._base import ModelClassifier, ModelEstimator
 from fastboot.measures import Measure
 from fastboot.network import Network

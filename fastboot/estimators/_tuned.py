@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
+from fastboot._arrays import VectorLike
 from fastboot._checks import Seed
-from fastboot._data import CLASSIFICATION, Costs, Keep, Proportions, TableLike, VectorLike
+from fastboot._data import Keep, TableLike
+from fastboot._outcomes import CLASSIFICATION, Costs, Proportions
 from fastboot.estimators._base import ModelClassifier
 from fastboot.measures import Measure, MeasureLike
 from fastboot.resampling import Scheme

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Counts, Flags, Places
 from fastboot._checks import choice
 from fastboot._codes import Purpose
-from fastboot._data import Counts, Dataset, Flags, Places
+from fastboot._data import Dataset
 from fastboot.exceptions import InputError
 from fastboot.resampling import Draws, Plan, Written
 
@@ -126,7 +127,7 @@ class Labellings:
     starts: Places
     moves_weights: bool
     moves_folds: bool
-    remarks: tuple[str, ...]
+    warnings: tuple[str, ...]
 
     @classmethod
     def of(cls, dataset: Dataset, permute: str, seed: int, listed: Plan | None = None) -> Labellings:
@@ -140,7 +141,7 @@ class Labellings:
             raise InputError(
                 "permute='within' would change nothing, as each group has one target; leave it out"
             )
-        originals = rows if table.copying is None else table.copying.originals[rows]
+        originals = rows if table.duplicates is None else table.duplicates.originals[rows]
         _, leaders, cases = np.unique(
             units if constant.all() else originals, return_index=True, return_inverse=True
         )
@@ -154,9 +155,9 @@ class Labellings:
             # A free shuffle would change the targets' mix among the rows.
             strata = (np.log(n_members) / np.log(_LIKE_SIZES)).astype(np.intp)
         if swaps_groups := by_group and kind == BETWEEN:
-            remarks = tuple(_unswapped(np.unique(strata, return_counts=True)[1]))
+            warnings = tuple(_unswapped(np.unique(strata, return_counts=True)[1]))
         else:
-            remarks = tuple(
+            warnings = tuple(
                 _unshuffled(targets[leaders], strata, by_group, "copies" if groups is None else "rows")
             )
         moves_folds = listed is not None
@@ -172,7 +173,7 @@ class Labellings:
         swaps = _shuffles(sizes, seed) if swaps_groups else None
         moves_weights = _is_related(dataset.weights[rows], targets, has_classes)
         shuffled = rows, np.argsort(order)[cases], rows[leaders[order]], _shuffles(strata[order], seed)
-        return cls(kind, *shuffled, swaps, starts, moves_weights, moves_folds, remarks)
+        return cls(kind, *shuffled, swaps, starts, moves_weights, moves_folds, warnings)
 
     def _givers(self, number: int) -> Places:
         """For each case, the case whose target it takes."""

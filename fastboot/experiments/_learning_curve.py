@@ -6,12 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from fastboot._arrays import VectorLike
+from fastboot._checkpoints import CheckpointLike
 from fastboot._checks import Seed, plain, real_number, seed_from
-from fastboot._data import Costs, Dataset, Keep, Monotone, TableLike, VectorLike
+from fastboot._data import Dataset, Keep, Monotone, TableLike
 from fastboot._faults import warn
+from fastboot._model import fit_scores
+from fastboot._outcomes import Costs
 from fastboot._parallel import Execution
 from fastboot._quiet import ignoring
-from fastboot._storage import CheckpointLike
+from fastboot._training import LearnerLike, Training, made_monotone, requirements, train
 from fastboot.assessment import (
     Difference,
     Estimate,
@@ -22,7 +26,6 @@ from fastboot.assessment import (
     held_out_estimate,
     leave_one_out_bias,
 )
-from fastboot.engine import LearnerLike, Training, fit_scores, made_monotone, requirements, train
 from fastboot.exceptions import EstimateWarning, InputError
 from fastboot.experiments._curve_result import CurvePoint, Gain, LearningCurve
 from fastboot.experiments._study import Study
@@ -307,7 +310,7 @@ def learning_curve(
         more_rows_help=_helps(overall, lead),
         no_skill=no_skill,
         _n_trained=n_trained,
-        warnings=study.remarks + cautions,
+        warnings=study.warnings + cautions,
         **facts_of(
             study.setup,
             learner,

@@ -8,15 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fastboot._arrays import Counts, Doubles, VectorLike, Weights
 from fastboot._backend import Backend, Networks, Resamples, Workspace
 from fastboot._checks import Seed, real_number, seed_from, whole_number
 from fastboot._codes import StopFlag
-from fastboot._data import Coding, Costs, Counts, Dataset, Doubles, Keep, TableLike, VectorLike, Weights
+from fastboot._data import Coding, Dataset, Keep, TableLike
 from fastboot._display import Passage, Shown
 from fastboot._faults import warn
+from fastboot._model import Model
+from fastboot._outcomes import Costs
 from fastboot._parallel import Execution, batch_limit
 from fastboot._text import counted
-from fastboot.engine import Fitted, Learner, Model, NetworkRecipe, make_recipe, requirements
+from fastboot._training import Fitted, Learner, NetworkRecipe, make_recipe, requirements
 from fastboot.exceptions import EstimateWarning, InputError, InputTypeError
 from fastboot.measures import Measure, MeasureLike, Rule, get_measure
 from fastboot.network import Network

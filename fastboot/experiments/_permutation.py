@@ -10,31 +10,17 @@ from typing import Any
 
 import numpy as np
 
+from fastboot._arrays import Doubles, VectorLike
+from fastboot._checkpoints import CheckpointLike
 from fastboot._checks import Seed, seed_from, whole_number
-from fastboot._data import (
-    Costs,
-    Dataset,
-    Doubles,
-    Keep,
-    Monotone,
-    TableLike,
-    VectorLike,
-    require_memory,
-    said,
-)
+from fastboot._data import Dataset, Keep, Monotone, TableLike, require_memory, warn_of_data
 from fastboot._display import Passage
 from fastboot._faults import warn
+from fastboot._outcomes import Costs
 from fastboot._parallel import Execution
-from fastboot._storage import CheckpointLike
 from fastboot._text import Interval, number, span
+from fastboot._training import LearnerLike, made_monotone, requirements, warn_of_failures, warn_of_unmet
 from fastboot.assessment import Facts, facts_of, public_fields
-from fastboot.engine import (
-    LearnerLike,
-    made_monotone,
-    requirements,
-    warn_of_failures,
-    warn_of_unmet,
-)
 from fastboot.exceptions import EstimateWarning
 from fastboot.experiments._labellings import BETWEEN, ROWS, WITHIN, Labellings
 from fastboot.experiments._relabelled import Relabelled, are_folds_listed
@@ -318,7 +304,7 @@ def permutation_test(
     study = Study.read(dataset, learner, measure, resampling, PERMUTATION_FOLDS, seed, execution)
     if is_listed := are_folds_listed(study, labellings, dataset, seed):
         labellings = Labellings.of(dataset, permute, seed, study.plan)
-    remarks = study.remarks + said(labellings.remarks)
+    warnings = study.warnings + warn_of_data(labellings.warnings)
     job = Relabelled(
         dataset,
         [study.recipe],
@@ -347,9 +333,9 @@ def permutation_test(
         n_as_good=n_as_good,
         permuted=labellings.kind,
         null_scores=scores[1:],
-        warnings=remarks,
+        warnings=warnings,
         **facts_of(study.setup, learner, study.schemes, [status]),
     )
     for text in (cautions := tuple(_cautions(result))):
         warn(text, EstimateWarning)
-    return replace(result, warnings=remarks + cautions)
+    return replace(result, warnings=warnings + cautions)

@@ -9,17 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from fastboot._checkpoints import Results
 from fastboot._codes import StopFlag, poll
 from fastboot._data import (
     Dataset,
 )
 from fastboot._parallel import Execution, Span, batches
-from fastboot._storage import Results
+from fastboot._training import Fitted, Training
 from fastboot.assessment import Setup, held_out_score
-from fastboot.engine import (
-    Fitted,
-    Training,
-)
 from fastboot.experiments._labellings import Labellings
 from fastboot.experiments._study import Study
 from fastboot.measures import Measure

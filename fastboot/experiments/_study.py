@@ -5,15 +5,15 @@ from typing import Any, NamedTuple
 
 from fastboot._data import Dataset
 from fastboot._parallel import Execution
+from fastboot._training import LearnerLike, Recipe
 from fastboot.assessment import BUDGET, SchemeName, Setup, read_plans
-from fastboot.engine import LearnerLike, Recipe
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures import Measure, MeasureLike, get_measure
 from fastboot.resampling import KFold, Plan, check_copies, unit_count
 
 
 class Study(NamedTuple):
-    """One learner, one measure and one plan. `remarks` have been said already."""
+    """One learner, one measure and one plan. `warnings` have been said already."""
 
     setup: Setup
     measure: Measure
@@ -21,7 +21,7 @@ class Study(NamedTuple):
     resampling: Any
     plan: Plan
     schemes: tuple[SchemeName, ...]
-    remarks: tuple[str, ...]
+    warnings: tuple[str, ...]
 
     @classmethod
     def read(
@@ -65,5 +65,5 @@ class Study(NamedTuple):
             resampling,
             plan,
             schemes,
-            dataset.remarks + check_copies(dataset.rows, [plan]),
+            dataset.warnings + check_copies(dataset.rows, [plan]),
         )

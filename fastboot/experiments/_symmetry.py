@@ -11,14 +11,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Doubles
 from fastboot._backend import Resamples
+from fastboot._checkpoints import CheckpointLike, Results
 from fastboot._checks import Seed, seed_from, whole_number
 from fastboot._codes import Status, StopFlag
-from fastboot._data import Dataset, Doubles, require_memory
+from fastboot._data import Dataset, require_memory
 from fastboot._faults import warn
 from fastboot._parallel import Execution, Span
-from fastboot._storage import CheckpointLike, Results
-from fastboot.engine import Learner, Mix, Recipe, Training, make_recipe
+from fastboot._training import Learner, Mix, Recipe, Training, make_recipe
 from fastboot.exceptions import ConvergenceWarning, InputError, InputTypeError
 from fastboot.experiments._symmetry_result import SymmetryResult, SymmetryRow, SymmetryRun
 from fastboot.network import Network

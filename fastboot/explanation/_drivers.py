@@ -12,10 +12,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastboot._arrays import Doubles
 from fastboot._codes import StopFlag
-from fastboot._data import Dataset, Doubles, Features
+from fastboot._data import Dataset, Features
+from fastboot._model import Model, needs_source
 from fastboot._parallel import Execution
-from fastboot.engine import Fitted, Model, needs_source
+from fastboot._training import Fitted
 from fastboot.explanation._effects import effects_of
 from fastboot.explanation._result import Explanation
 

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Doubles
 from fastboot._codes import StopFlag
-from fastboot._data import ColumnCode, Doubles, Features
+from fastboot._data import ColumnCode, Features
+from fastboot._model import Model, decoded, needs_source
 from fastboot._parallel import Execution
-from fastboot.engine import Model, decoded, needs_source
 
 AVERAGED_ROWS, _RANKED_ROWS = 200, 4000
 # Fixed, so that threads cannot change the order of a sum.

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Places, VectorLike
 from fastboot._checks import Seed, seed_from, whole_number
-from fastboot._data import Columns, Features, Places, TableLike, VectorLike, aligned
+from fastboot._data import Columns, Features, TableLike, aligned
 from fastboot._faults import warn
-from fastboot._labelled import read_labelled, read_weights
+from fastboot._model import Model, read_labelled, read_weights
 from fastboot._parallel import Execution
-from fastboot._text import Grave
-from fastboot.engine import Model
+from fastboot._text import Serious
 from fastboot.exceptions import EstimateWarning, InputError, InputTypeError
 from fastboot.explanation._effects import effects_of
 from fastboot.explanation._importance import FEWEST_ROWS, importance_of
@@ -173,9 +173,11 @@ def _unseen(
     how_many = "all" if overlap.share == 1 else f"about {min(overlap.share, 0.99):.0%} of"
     found, new = f"the model was trained on {how_many} these rows", rows[np.isin(rows, used[overlap.is_new])]
     if overlap.is_fair and overlap.share < _MOSTLY and len(new) >= FEWEST_ROWS:
-        return new, (Grave(f"{found}, so importance is measured on {len(new):,} that it surely never saw"),)
+        return new, (Serious(f"{found}, so importance is measured on {len(new):,} that it surely never saw"),)
     return rows, (
-        Grave(f"{found}, so importance also counts what it has overfitted; give new rows to see what helps"),
+        Serious(
+            f"{found}, so importance also counts what it has overfitted; give new rows to see what helps"
+        ),
     )
 
 

@@ -13,11 +13,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Doubles, Places
 from fastboot._codes import StopFlag
-from fastboot._data import Doubles, Features, Places
+from fastboot._data import Features
+from fastboot._model import Model
 from fastboot._parallel import Execution
+from fastboot._training import averaged_outputs
 from fastboot.assessment import Score
-from fastboot.engine import Model, averaged_outputs
 from fastboot.exceptions import InputError
 from fastboot.measures import Measure
 

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastboot._data import Doubles, Features, Places, Task
+from fastboot._arrays import Doubles, Places
+from fastboot._data import Features
+from fastboot._model import Model
+from fastboot._outcomes import Task
 from fastboot._parallel import Execution
-from fastboot.engine import Model
 
 HIGHER, LOWER = "higher", "lower"
 # Labels that say by themselves which of two outcomes nobody wants.

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Doubles
 from fastboot._checks import listing
-from fastboot._data import Doubles
 from fastboot._display import Cells, Passage, Shown
-from fastboot._text import Grave, counted, number, shortened, span
+from fastboot._model import Model
+from fastboot._text import Serious, counted, number, shortened, span
 from fastboot.assessment import Score
-from fastboot.engine import Model
 from fastboot.explanation._effects import AVERAGED_ROWS, Effect
 
 if TYPE_CHECKING:
@@ -274,5 +274,5 @@ class Explanation(Shown):
         return whole if self.n_sampled == self.n_rows else f"a sample of {self.n_sampled:,} of {whole}"
 
     def _passages(self) -> list[Passage]:
-        notes = [*self._notes, *(f"Note: {text}." for text in self.warnings if not isinstance(text, Grave))]
+        notes = [*self._notes, *(f"Note: {text}." for text in self.warnings if not isinstance(text, Serious))]
         return [f"What each column does, on {self._rows}", self._cells(), "\n".join(notes)]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastboot._data import Doubles
+from fastboot._arrays import Doubles
 from fastboot.exceptions import InputError, InputTypeError
 
 # Wide enough for float32 scores, and for probabilities that were saved to three decimals.

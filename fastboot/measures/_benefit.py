@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fastboot._data import Doubles
+from fastboot._arrays import Doubles
 from fastboot.measures._arrays import ratio
 from fastboot.measures._predictions import Predictions
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data import Doubles
+from fastboot._arrays import Doubles
 from fastboot.exceptions import InputError
 from fastboot.measures._predictions import NetworkView, Predictions
 

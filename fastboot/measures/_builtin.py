@@ -7,8 +7,8 @@ from math import inf
 
 import numpy as np
 
+from fastboot._arrays import Doubles
 from fastboot._checks import choice, real_number
-from fastboot._data import Doubles
 from fastboot.exceptions import InputError
 from fastboot.measures import _benefit, _borders, _calibration, _confusion, _scores
 from fastboot.measures._measure import ANY_TASK, FOR_CLASSES, FOR_REGRESSION, Measure, Traits, number_text

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fastboot._data import Doubles
+from fastboot._arrays import Doubles
 from fastboot.measures._arrays import ratio, some
 from fastboot.measures._predictions import Predictions
 from fastboot.measures._scores import SMALLEST_PROBABILITY

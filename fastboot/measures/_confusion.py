@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastboot._data import Doubles
+from fastboot._arrays import Doubles
 from fastboot.measures._arrays import ratio
 
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Doubles
 from fastboot._checks import choice, flag, real_number
-from fastboot._data import Doubles
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures._measure import ANY_TASK, FOR_CLASSES, FOR_REGRESSION, Measure, Traits
 from fastboot.measures._predictions import Predictions

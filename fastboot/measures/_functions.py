@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastboot._arrays import Doubles
 from fastboot._checks import real_number
-from fastboot._data import Doubles
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures._measure import ANY_TASK, Lookup, Measure, Traits, number_text
 from fastboot.measures._predictions import Predictions

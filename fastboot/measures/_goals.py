@@ -7,8 +7,8 @@ from math import inf
 
 import numpy as np
 
+from fastboot._arrays import Doubles
 from fastboot._checks import choice, real_number
-from fastboot._data import Doubles
 from fastboot.exceptions import InputError
 from fastboot.measures._functions import Limit, above_zero, checked_limits, joint_traits, total
 from fastboot.measures._measure import Lookup, Measure, Traits, number_text

@@ -8,8 +8,9 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fastboot._arrays import Doubles
 from fastboot._checks import choice, whole_number
-from fastboot._data import Costs, Doubles, cost_matrix
+from fastboot._outcomes import Costs, cost_matrix
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures._arrays import numbers
 from fastboot.measures._predictions import Predictions

@@ -6,8 +6,9 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fastboot._arrays import Doubles
 from fastboot._checks import flag, whole_number
-from fastboot._data import Classes, Costs, Doubles, cost_matrix, default_positive
+from fastboot._outcomes import Classes, Costs, cost_matrix, default_positive
 from fastboot._primitives import ranking
 from fastboot.exceptions import InputError
 from fastboot.measures import _arrays

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from fastboot._data import Doubles, Task
+from fastboot._arrays import Doubles
+from fastboot._outcomes import Task
 from fastboot.measures._rule import logits_of, probabilities
 
 

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data import Doubles, Stacked, Task
+from fastboot._arrays import Doubles, Stacked
+from fastboot._outcomes import Task
 from fastboot.exceptions import InputError
 from fastboot.measures._measure import Measure
 from fastboot.measures._parse import get_measure

@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fastboot._arrays import is_missing
 from fastboot._checks import listing, plain
-from fastboot._data import Classes, Costs, aligned, class_number, default_positive, is_missing
+from fastboot._data import aligned
+from fastboot._outcomes import Classes, Costs, class_number, default_positive
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures._arrays import checked_weights, numbers
 from fastboot.measures._measure import Measure

@@ -5,7 +5,7 @@ Each function returns (B or 1,) values, or (B or 1, n) for the losses of rows.
 
 import numpy as np
 
-from fastboot._data import Doubles
+from fastboot._arrays import Doubles
 from fastboot._primitives import ranking
 from fastboot.measures._arrays import ratio, some
 from fastboot.measures._predictions import Predictions

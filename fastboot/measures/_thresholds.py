@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data import Doubles
+from fastboot._arrays import Doubles
 from fastboot._primitives import ranking
 from fastboot.measures._arrays import some
 from fastboot.measures._measure import Measure

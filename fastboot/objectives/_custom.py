@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fastboot._arrays import Doubles, Weights
 from fastboot._checks import flag
-from fastboot._data import Doubles, Task, Weights
+from fastboot._outcomes import Task
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.objectives._objective import Objective
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastboot._checks import flag, real_number
-from fastboot._data import Task
+from fastboot._outcomes import Task
 from fastboot.exceptions import InputError
 from fastboot.objectives._objective import Objective
 

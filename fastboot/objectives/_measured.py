@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from fastboot._checks import real_number
-from fastboot._data import Task
+from fastboot._outcomes import Task
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures import Measure, MeasureLike, get_measure
 from fastboot.objectives._forms import NoSmoothForm, smooth_form

@@ -1,6 +1,6 @@
 from abc import ABC, abstractmethod
 
-from fastboot._data import Task
+from fastboot._outcomes import Task
 from fastboot.measures import Measure
 
 

@@ -1,6 +1,6 @@
 """From what a learner names to an objective."""
 
-from fastboot._data import Task
+from fastboot._outcomes import Task
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures import Measure, MeasureLike, get_measure
 from fastboot.objectives._losses import CostSensitiveError, CrossEntropy, SquaredError, usual_loss

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data import Doubles
+from fastboot._arrays import Doubles
 
 _MOST_POINTS = 500
 _BINS, _FEWEST_BINS, _ROWS_PER_BIN = 10, 3, 20

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Doubles
 from fastboot._checks import listing
-from fastboot._data import Doubles
 from fastboot._text import joined, percent
 from fastboot.exceptions import InputError
 from fastboot.explanation import Effect, Explanation

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from fastboot import _primitives
 from fastboot._data import DATE, DURATION
-from fastboot._text import Grave, counted, gravest_first, sentence
+from fastboot._text import Serious, counted, sentence, serious_first
 from fastboot._version import __version__
 from fastboot.assessment import Facts
 from fastboot.exceptions import InputError, InputTypeError
@@ -77,7 +77,7 @@ class Context:
             raise InputError(f"table has {table.n_rows:,} rows, but the result is of {result.n_rows:,}")
         further = [warnings] if isinstance(warnings, str) else map(str, warnings)
         texts = [*getattr(table, "warnings", ()), *getattr(result, "warnings", ()), *further]
-        return cls(table, command, tuple(gravest_first(texts)), folder)
+        return cls(table, command, tuple(serious_first(texts)), folder)
 
     def new_page(self, title: str, n_rows: int | None = None) -> Page:
         from fastboot.tables import example_table
@@ -91,13 +91,13 @@ class Context:
         if parts:
             page.paragraph(f"From {' of '.join(parts)}", "subtitle")
         for text in self.warnings:
-            if isinstance(text, Grave):
+            if isinstance(text, Serious):
                 page.paragraph(f"Warning: {sentence(text)}", "notice grave")
         return page
 
     @property
     def _minor_warnings(self) -> list[str]:
-        return [text for text in self.warnings if not isinstance(text, Grave)]
+        return [text for text in self.warnings if not isinstance(text, Serious)]
 
     @property
     def _first_warnings(self) -> list[str]:

@@ -34,9 +34,9 @@ Dupret, G. and Koda, M. (2000). Bootstrap re-sampling and cross-validation for n
 
 from fastboot.resampling._bootstrap import Bootstrap
 from fastboot.resampling._budget import ClassBudget, TargetBudget
-from fastboot.resampling._copies import check_copies
 from fastboot.resampling._derived import Picked, Thinned, Written
 from fastboot.resampling._draws import Draws, unit_strata
+from fastboot.resampling._duplicates import check_copies
 from fastboot.resampling._forward import Forward
 from fastboot.resampling._in_use import note_use
 from fastboot.resampling._listed import Listed

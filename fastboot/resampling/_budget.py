@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import MAX_ROWS
 from fastboot._checks import listing, whole_number
-from fastboot._data import MAX_ROWS, Costs, Proportions, Rows
+from fastboot._data import Rows
 from fastboot._faults import warn
+from fastboot._outcomes import Costs, Proportions
 from fastboot.exceptions import DataWarning, InputError
 from fastboot.resampling._draws import Draws
 from fastboot.resampling._scheme import Plan, Scheme

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Counts, Doubles, Flags, Places
 from fastboot._codes import Purpose
-from fastboot._data import Counts, Doubles, Flags, Places, Rows
+from fastboot._data import Rows
 from fastboot.resampling._draws import Draws
 from fastboot.resampling._partitions import unit_count
 from fastboot.resampling._scheme import Plan

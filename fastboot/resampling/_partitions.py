@@ -6,8 +6,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Places, VectorLike
 from fastboot._checks import Seed, flag, real_number, whole_number
-from fastboot._data import Places, Rows, VectorLike
+from fastboot._data import Rows
 from fastboot.exceptions import InputError
 from fastboot.resampling._draws import Draws, unit_strata
 from fastboot.resampling._in_use import UNSTATED_SEED

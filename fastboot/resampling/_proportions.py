@@ -1,17 +1,10 @@
 from dataclasses import dataclass
 from typing import Any
 
+from fastboot._arrays import MAX_ROWS, VectorLike
 from fastboot._checks import flag, plain, whole_number
-from fastboot._data import (
-    CLASSIFICATION,
-    MAX_ROWS,
-    Proportions,
-    Rows,
-    VectorLike,
-    class_shares,
-    read_targets,
-    whole_counts,
-)
+from fastboot._data import Rows
+from fastboot._outcomes import CLASSIFICATION, Proportions, class_shares, read_targets, whole_counts
 from fastboot.exceptions import InputError
 from fastboot.resampling._draws import Draws
 from fastboot.resampling._scheme import Plan, Scheme

@@ -18,7 +18,7 @@ def _goes_forward(plan: Listed) -> bool:
 
 def regrouped(plan: Listed, rows: Rows) -> Listed:
     """Each group that screening found, or that copies make, goes wherever one of its rows was to go."""
-    if rows.groups is None or not (rows.related or rows.copying) or _goes_forward(plan):
+    if rows.groups is None or not (rows.related or rows.duplicates) or _goes_forward(plan):
         return plan
     groups = rows.groups
     if not any(np.isin(groups[tested], groups[drawn]).any() for drawn, tested in plan.split()):

@@ -9,22 +9,10 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fastboot._arrays import VectorLike, as_vector, group_numbers
 from fastboot._checks import Seed, choice, seed_from
-from fastboot._data import (
-    APART,
-    COPIES,
-    IF_INDEPENDENT,
-    REGRESSION,
-    Coding,
-    Dataset,
-    Rows,
-    TableLike,
-    VectorLike,
-    as_vector,
-    group_numbers,
-    read_targets,
-    require_memory,
-)
+from fastboot._data import APART, COPIES, IF_INDEPENDENT, Coding, Dataset, Rows, TableLike, require_memory
+from fastboot._outcomes import REGRESSION, read_targets
 from fastboot._primitives import find_copies
 from fastboot._quiet import ignoring
 from fastboot.exceptions import DataWarning, InputError
@@ -206,7 +194,7 @@ class Scheme(ABC):
         FastbootWarning
             If `rng` is left out, and this scheme made other resamples of these rows for fits that are still in use.
         """
-        from fastboot.resampling._copies import check_copies  # It builds on this module.
+        from fastboot.resampling._duplicates import check_copies
 
         rows = _with_copies(_rows_of(_targets_or_numbers(X, y), groups, task), X, copies)
         plan = _own_plan(self, rows, seed_from(rng))
@@ -301,7 +289,7 @@ def make_plan(resampling: ResamplingLike, dataset: Dataset, seed: int) -> Plan:
 
 def _own_plan(scheme: Scheme, rows: Rows, seed: int) -> Plan:
     """Copies are kept together only by a scheme that can do so; `check_copies` tells the user of any other."""
-    if rows.copying:
+    if rows.duplicates:
         with suppress(ValueError):
             return scheme._plan(rows, seed)
     try:

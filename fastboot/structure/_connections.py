@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data import Weights
+from fastboot._arrays import Weights
 from fastboot.network import Layout
 
 

@@ -5,10 +5,10 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Doubles, Weights
 from fastboot._backend import Spec
 from fastboot._checks import real_number, whole_number
 from fastboot._codes import Status
-from fastboot._data import Doubles, Weights
 from fastboot.objectives import usual_loss
 from fastboot.structure._connections import live
 from fastboot.structure._search import Exploration, StructureSearch

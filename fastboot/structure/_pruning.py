@@ -7,9 +7,9 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Weights
 from fastboot._backend import Workspace
 from fastboot._checks import real_number
-from fastboot._data import Weights
 from fastboot.exceptions import InputError
 from fastboot.network import Layout, Network
 from fastboot.structure._connections import live

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastboot._arrays import Weights
 from fastboot._backend import Workspace
 from fastboot._checks import real_number
 from fastboot._codes import Status
-from fastboot._data import Weights
 from fastboot.structure._connections import live
 from fastboot.trainers import Assignment, Trained, Trainer, ValidatedTrainer, ValidationRows
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fastboot._display import Passage, Shown
+from fastboot._model import Fits, Model
 from fastboot._text import counted
-from fastboot.engine import Fits, Model
 from fastboot.exceptions import InputTypeError
 from fastboot.structure._connections import live
 

@@ -5,8 +5,8 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
+from fastboot._arrays import Weights
 from fastboot._checks import whole_number
-from fastboot._data import Weights
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.structure._connections import first_units
 from fastboot.structure._search import Exploration, StructureSearch

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import MAX_VALUE
 from fastboot._cells import FEWEST_ROWS_STORED, Numbers, Spelling, Texts, Where, spells_number
-from fastboot._data import MAX_VALUE, are_padded_codes
+from fastboot._data import are_padded_codes
 from fastboot.exceptions import InputError
 from fastboot.tables._format import Format
 from fastboot.tables._grid import Grid

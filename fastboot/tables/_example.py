@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import MAX_ROWS
 from fastboot._checks import Seed, seed_from, whole_number
-from fastboot._data import CLASSIFICATION, MAX_ROWS
+from fastboot._outcomes import CLASSIFICATION
 from fastboot.tables._table import Table
 
 # Each level's share of the rows, and what it adds to the log odds of default.

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import MAX_COLUMNS, MAX_ROWS
 from fastboot._cells import decimal_mark, shown, spells_number, word_key
-from fastboot._data import MAX_COLUMNS, MAX_ROWS
 from fastboot._text import counted
 from fastboot.exceptions import InputError
 from fastboot.tables._format import Format

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 from fastboot._cells import name_key, without_placeholders
 from fastboot._checks import choice
-from fastboot.engine import Model
+from fastboot._data import DATE
+from fastboot._model import Model
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.tables._format import Format, Words, checked_format, several
 from fastboot.tables._source import Source
-from fastboot.tables._table import DATE
 from fastboot.tables._wanted import AUTO, KINDS, Wanted, read_for_model, read_wanted, target_kind
 
 if TYPE_CHECKING:

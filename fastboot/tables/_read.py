@@ -16,8 +16,9 @@ from fastboot._cells import (
     without_placeholders,
 )
 from fastboot._checks import choice, listing
-from fastboot._data import CLASSIFICATION, REGRESSION, TASKS, Request, gathered, target_codes, time_texts
-from fastboot._text import Grave, counted, flag, gravest_first, joined
+from fastboot._data import Request, collected_warnings, target_codes, time_texts
+from fastboot._outcomes import CLASSIFICATION, REGRESSION, TASKS
+from fastboot._text import Serious, counted, flag, joined, serious_first
 from fastboot.exceptions import InputError
 from fastboot.tables._columns import (
     Column,
@@ -125,7 +126,7 @@ def _without_codes(name: str, column: Column, task: str, warnings: list[str]) ->
     if not (codes := target_codes(column.values[~np.isnan(column.values)], task == CLASSIFICATION)):
         return column
     warnings.append(
-        Grave(
+        Serious(
             f"the target {name!r} holds {joined(f'{code:.10g}' for code in codes)}, apart from its other values, "
             f"read as missing; {flag('--keep', name)} uses those rows"
         )
@@ -318,7 +319,7 @@ def read_table(
     lists = {option: several(option, listed) for option, listed in given.items()}
     singles = {"groups": groups, "weights": weights, "time": time}
     expected = expected_names([target, *singles.values(), *lists["drop"]])
-    with gathered() as warnings, open_grid(source, form, expected, warnings) as grid:
+    with collected_warnings() as warnings, open_grid(source, form, expected, warnings) as grid:
         names = column_names(grid)
         if len(names) == 1:
             raise InputError(
@@ -394,5 +395,5 @@ def read_table(
         n_dropped=n_dropped,
         left_out=left_out,
         missing=form.missing.declared,
-        warnings=tuple(gravest_first(warnings)),
+        warnings=tuple(serious_first(warnings)),
     )

@@ -13,7 +13,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from fastboot._data import MAX_ROWS
+from fastboot._arrays import MAX_ROWS
 from fastboot.exceptions import InputError, InputTypeError
 
 Source = str | os.PathLike[str] | IO[bytes] | IO[str]

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._cells import Spelling
-from fastboot._data import CLASSIFICATION, DATE, DURATION
+from fastboot._data import DATE, DURATION
+from fastboot._outcomes import CLASSIFICATION
 from fastboot._text import counted, flag
 from fastboot.exceptions import InputError
 from fastboot.tables._names import Names

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import MAX_CLASSES
 from fastboot._cells import Numbers, Texts, Where, doubts_of_numbers, shown, spells_number
-from fastboot._data import CLASSIFICATION, MAX_CLASSES, REGRESSION, infer_task
+from fastboot._outcomes import CLASSIFICATION, REGRESSION, infer_task
 from fastboot._text import flag
 from fastboot.exceptions import InputError
 from fastboot.tables._columns import Column, check_finite

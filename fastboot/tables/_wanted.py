@@ -29,9 +29,9 @@ from fastboot._cells import (
     word_key,
 )
 from fastboot._checks import listing
-from fastboot._data import Clock, gathered, time_texts
+from fastboot._data import DATE, DURATION, Clock, collected_warnings, time_texts
 from fastboot._faults import warn
-from fastboot.engine import Model
+from fastboot._model import Model
 from fastboot.exceptions import DataWarning, InputError
 from fastboot.tables._columns import (
     Column,
@@ -47,7 +47,7 @@ from fastboot.tables._names import column_names, position_of
 from fastboot.tables._open import open_grid
 from fastboot.tables._places import find_places
 from fastboot.tables._source import Source, plain_file
-from fastboot.tables._table import CATEGORICAL, DATE, DURATION, NUMERIC
+from fastboot.tables._table import CATEGORICAL, NUMERIC
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -272,7 +272,7 @@ def read_wanted(
         as_expected(form, wanted),
         {target, *(name for name in wanted if wanted[name].kind == AUTO)},
     )
-    with gathered() as warnings, open_grid(source, form, wanted, warnings) as grid:
+    with collected_warnings() as warnings, open_grid(source, form, wanted, warnings) as grid:
         places = find_places(grid, form, list(wanted), target, others, left_out, warnings)
         if mark and not form.decimal:
             grid.decimal = shown_mark(grid.typed) or mark

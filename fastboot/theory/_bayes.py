@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fastboot._arrays import Doubles
 from fastboot._checks import Seed, listing, seed_from, whole_number
-from fastboot._data import Classes, Costs, Doubles, Proportions, class_number, class_shares, cost_matrix
+from fastboot._outcomes import Classes, Costs, Proportions, class_number, class_shares, cost_matrix
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.theory._problem import ClassCounts, labelled, read_counts
 

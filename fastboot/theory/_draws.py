@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Doubles
 from fastboot._checks import whole_number
-from fastboot._data import Costs, Doubles, cost_matrix
 from fastboot._display import Passage, Shown
+from fastboot._outcomes import Costs, cost_matrix
 from fastboot.exceptions import InputError
 from fastboot.theory._problem import ClassCounts, labelled, read_counts
 

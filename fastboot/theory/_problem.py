@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Doubles
 from fastboot._checks import listing, plain, real_number, whole_number
-from fastboot._data import Costs, Doubles, Proportions, class_shares, cost_matrix
+from fastboot._outcomes import Costs, Proportions, class_shares, cost_matrix
 from fastboot.exceptions import InputError, InputTypeError
 
 ClassCounts = Mapping[Any, int] | Sequence[int] | NDArray[Any]

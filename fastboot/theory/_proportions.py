@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from fastboot._arrays import Doubles
 from fastboot._checks import listing, real_number
-from fastboot._data import Costs, Doubles, Proportions, class_number, whole_counts
 from fastboot._faults import warn
+from fastboot._outcomes import Costs, Proportions, class_number, whole_counts
 from fastboot.exceptions import EstimateWarning, InputError
 from fastboot.theory._binary import TwoClasses
 from fastboot.theory._problem import ClassCounts, MixProblem, labelled, read_problem, read_shares

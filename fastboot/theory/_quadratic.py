@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data import Doubles
+from fastboot._arrays import Doubles
 
 # A proportion this close to a limit is on it. One row of the largest budget is 400 times as much.
 ON_LIMIT = 1e-12

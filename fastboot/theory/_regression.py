@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data import Doubles
+from fastboot._arrays import Doubles
 from fastboot.exceptions import InputTypeError
 from fastboot.theory._problem import read_counts, read_size
 

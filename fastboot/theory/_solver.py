@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data import Doubles
+from fastboot._arrays import Doubles
 from fastboot.theory._problem import MixProblem
 from fastboot.theory._quadratic import ON_LIMIT, Quadratic, descend
 

@@ -3,7 +3,7 @@
 from dataclasses import KW_ONLY, dataclass
 
 from fastboot._checks import real_number, whole_number
-from fastboot._data import Task
+from fastboot._outcomes import Task
 from fastboot.exceptions import InputError
 from fastboot.objectives import Objective
 from fastboot.trainers._trainer import CompiledTrainer

@@ -4,10 +4,10 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
+from fastboot._arrays import Weights
 from fastboot._backend import Monitor, Workspace
 from fastboot._checks import real_number, whole_number
 from fastboot._codes import Status
-from fastboot._data import Weights
 from fastboot.objectives import Objective
 from fastboot.trainers._judge import fitness
 from fastboot.trainers._trainer import Assignment, Trained

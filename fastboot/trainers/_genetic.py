@@ -4,10 +4,11 @@ from dataclasses import KW_ONLY, dataclass, field
 
 import numpy as np
 
+from fastboot._arrays import Weights
 from fastboot._backend import Monitor, Workspace
 from fastboot._checks import real_number, whole_number
 from fastboot._codes import Status, poll
-from fastboot._data import Task, Weights
+from fastboot._outcomes import Task
 from fastboot.exceptions import InputTypeError
 from fastboot.network import Network
 from fastboot.objectives import Objective, usual_loss

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Counts, Doubles, Weights
 from fastboot._backend import NetworksOnRows, Workspace
-from fastboot._data import Counts, Doubles, Weights
 from fastboot.measures import Measure, Predictions, Rule, as_outputs, best_shifts
 from fastboot.network import Network
 from fastboot.objectives import Objective

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fastboot._data import Doubles, Places, Weights
+from fastboot._arrays import Doubles, Places, Weights
 
 
 def front_numbers(merits: Doubles) -> Places:

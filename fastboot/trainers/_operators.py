@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data import Flags, Places, Weights
+from fastboot._arrays import Flags, Places, Weights
 from fastboot.measures import Measure
 from fastboot.network import Layout
 

@@ -3,9 +3,10 @@
 from abc import ABC, abstractmethod
 from typing import ClassVar, NamedTuple
 
+from fastboot._arrays import Weights
 from fastboot._backend import Monitor, Spec, Workspace
 from fastboot._checks import flag, real_number, whole_number
-from fastboot._data import Task, Weights
+from fastboot._outcomes import Task
 from fastboot.exceptions import InputError
 from fastboot.network import Network
 from fastboot.objectives import Objective, why_not_smooth

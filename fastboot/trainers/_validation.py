@@ -5,10 +5,12 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Counts, Doubles, Weights
 from fastboot._backend import Workspace
 from fastboot._checks import real_number
 from fastboot._codes import Purpose
-from fastboot._data import Counts, Doubles, Rows, Task, Weights
+from fastboot._data import Rows
+from fastboot._outcomes import Task
 from fastboot.exceptions import InputTypeError
 from fastboot.measures import Measure, MeasureLike, Rule, get_measure
 from fastboot.network import Network

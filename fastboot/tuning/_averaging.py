@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from fastboot._data import Doubles, Places
-from fastboot.engine import Blend, averaged_outputs
+from fastboot._arrays import Doubles, Places
+from fastboot._model import Blend
+from fastboot._training import averaged_outputs
 from fastboot.resampling import Plan
 from fastboot.tuning._finalists import Finalist
 from fastboot.tuning._question import Question

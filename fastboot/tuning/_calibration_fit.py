@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data import Doubles, Places, Task
+from fastboot._arrays import Doubles, Places
+from fastboot._outcomes import Task
 from fastboot.measures import Recalibration, as_outputs
 
 _MOST_STEPS, _MOST_HALVINGS = 40, 8

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fastboot._data import Doubles
+from fastboot._arrays import Doubles
 from fastboot._text import number, percent, shortened
 from fastboot.measures import logits_of, probabilities
 from fastboot.tuning._finalists import Finalist

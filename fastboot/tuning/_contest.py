@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from fastboot._parallel import Execution
-from fastboot.engine import Mix
+from fastboot._training import Mix
 from fastboot.network import Network
 from fastboot.resampling import Plan
 from fastboot.tuning._blending import Blended, affordable_repeats, bootstraps, folds, n_to_search, promising

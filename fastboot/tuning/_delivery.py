@@ -10,10 +10,10 @@ import numpy as np
 from fastboot._checks import listing, plain
 from fastboot._data import ErrorSummary, RowDigest, summarise, summarise_scores
 from fastboot._faults import warn
+from fastboot._model import Blend, Model
 from fastboot._parallel import Execution
 from fastboot._storage import Provenance
 from fastboot.assessment import constant_answers, few_periods, score_interval
-from fastboot.engine import Blend, Model
 from fastboot.exceptions import EstimateWarning
 from fastboot.explanation import Drivers
 from fastboot.theory import OptimalProportions
@@ -88,9 +88,9 @@ def deliver(
     contest: Contest,
     optimum: OptimalProportions | None,
     execution: Execution,
-    remarks: tuple[str, ...],
+    warnings: tuple[str, ...],
 ) -> Tuned:
-    """`whole` asks of all rows; the finalists may have been compared on a subsample. `remarks` have been said."""
+    """`whole` asks of all rows; the finalists may have been compared on a subsample. `warnings` have been said."""
     finalists, selection, trials, plan, swept = contest
     dataset, winner, n_resamples = whole.dataset, finalists[selection.chosen], plan.n_resamples
     compared = winner.question
@@ -167,7 +167,7 @@ def deliver(
         seed=whole.seed,
         instruction_sets=execution.instruction_sets,
         releases=execution.releases,
-        warnings=remarks + cautions,
+        warnings=warnings + cautions,
         held_out=held_out,
         monotone=whole.monotone,
         weighted=dataset.is_weighted,

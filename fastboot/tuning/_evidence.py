@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastboot._data import Doubles, Rows
+from fastboot._arrays import Doubles
+from fastboot._data import Rows
 from fastboot.assessment import Score, Scores, constant_value, redraw, score_interval, usual_measures
 from fastboot.measures import Measure, Predictions, get_measure
 from fastboot.resampling import Plan

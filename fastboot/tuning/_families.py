@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any
 
 from fastboot._checks import choice
-from fastboot.engine import Boosting, Recipe, require_lightgbm
+from fastboot._families import Boosting, require_lightgbm
+from fastboot._training import Recipe
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.network import Network
 from fastboot.trainers import AdamW

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._checks import listing
+from fastboot._training import Mix, NetworkRecipe, Recipe
 from fastboot.assessment import HeldOut
-from fastboot.engine import Mix, NetworkRecipe, Recipe
 from fastboot.exceptions import InputError
 from fastboot.measures import Predictions, Rule, best_shifts, logits_of
 from fastboot.network import Network

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from fastboot._codes import Purpose
+from fastboot._model import Blend
 from fastboot._parallel import Execution
-from fastboot.engine import Blend, Fitted, Mix
+from fastboot._training import Fitted, Mix
 from fastboot.resampling import Plan, unit_strata
 from fastboot.tuning._blending import Blended, bootstraps, folds, promising
 from fastboot.tuning._families import paths_of

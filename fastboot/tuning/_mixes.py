@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from fastboot._data import Doubles
+from fastboot._arrays import Doubles
 from fastboot._quiet import ignoring
-from fastboot.engine import Mix, fill_budget
+from fastboot._training import Mix, fill_budget
 from fastboot.exceptions import EstimateWarning
 from fastboot.theory import OptimalProportions, optimal_proportions
 from fastboot.tuning._question import Question

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastboot._arrays import Doubles
 from fastboot._checks import whole_number
-from fastboot._data import Dataset, Doubles, Monotone, Proportions, Task, directions, read_monotone
+from fastboot._data import Dataset, Monotone, directions, read_monotone
+from fastboot._families import Boosting
+from fastboot._outcomes import Proportions, Task
 from fastboot._parallel import Execution
-from fastboot.assessment import HeldOut, Scoring
-from fastboot.engine import (
-    Boosting,
+from fastboot._training import (
     Fitted,
     Learner,
     LearnerLike,
@@ -30,6 +31,7 @@ from fastboot.engine import (
     unmet_settings,
     unused_costs,
 )
+from fastboot.assessment import HeldOut, Scoring
 from fastboot.exceptions import InputError
 from fastboot.measures import Constrained, Measure, MeasureLike, Rule, get_measure
 from fastboot.network import Network

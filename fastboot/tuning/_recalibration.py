@@ -10,11 +10,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from fastboot._arrays import Doubles, Places
 from fastboot._codes import Purpose
-from fastboot._data import Doubles, Places
+from fastboot._families import Estimators
+from fastboot._model import Blend
 from fastboot._parallel import Execution
+from fastboot._training import Fitted, NetworkRecipe, Recipe
 from fastboot.assessment import HeldOut
-from fastboot.engine import Blend, Estimators, Fitted, NetworkRecipe, Recipe
 from fastboot.measures import BuiltinMeasure, Measure, Recalibration
 from fastboot.objectives import usual_loss
 from fastboot.resampling import Plan, unit_numbers
@@ -107,7 +109,7 @@ def _aims_at_the_mean(recipe: Recipe, held_out: HeldOut) -> bool:
     """A least-squares line would undo a fit to the median, or to another quantile. Estimators tell by their errors."""
     if isinstance(recipe, NetworkRecipe):
         return recipe.objective == usual_loss(held_out.dataset.task)
-    terms = held_out.weights * held_out.truths
+    terms = held_out.weights * held_out.y_true
     return bool(abs(terms.sum()) <= _CLEARLY_BIASED * np.hypot.reduce(terms))
 
 

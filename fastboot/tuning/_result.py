@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from fastboot._data import Doubles
+from fastboot._arrays import Doubles
 from fastboot._display import Cells, Passage, Shown
+from fastboot._model import Model
 from fastboot._text import Interval, number, span
 from fastboot.assessment import Scores
-from fastboot.engine import Model
 from fastboot.explanation import Drivers
 from fastboot.measures import Measure, Predictions
 from fastboot.tuning._evidence import Evidence

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastboot._data import Doubles
+from fastboot._arrays import Doubles
 from fastboot._parallel import Execution
-from fastboot.engine import Fitted, NetworkRecipe, Recipe
+from fastboot._training import Fitted, NetworkRecipe, Recipe
 from fastboot.network import Network
 from fastboot.resampling import Plan
 from fastboot.tuning._families import SMALL_SIZES, SearchPath, decay_path
@@ -46,12 +46,12 @@ class Trial:
 
 
 class Tried(NamedTuple):
-    """`truths` and `weights` are those of `HeldOut`, on just the rows that the search held out."""
+    """`y_true` and `weights` are those of `HeldOut`, on just the rows that the search held out."""
 
     recipe: Recipe
     fitted: Fitted
     loss: float
-    truths: Doubles
+    y_true: Doubles
     weights: Doubles
 
 
@@ -112,7 +112,7 @@ def search(
         for (one, setting), recipe, fitted, held_out in zip(step, recipes, fits, answers, strict=True):
             loss, judged = np.average(held_out.row_losses, weights=held_out.weights), held_out.weights > 0
             one.tried[setting] = Tried(
-                recipe, fitted, float(loss), held_out.truths[judged], held_out.weights[judged]
+                recipe, fitted, float(loss), held_out.y_true[judged], held_out.weights[judged]
             )
             least = min(least, float(loss))
     return found

@@ -14,8 +14,8 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Doubles, Flags, Places
 from fastboot._checks import listing
-from fastboot._data import Doubles, Flags, Places
 from fastboot._parallel import Execution
 from fastboot.assessment import redraw
 from fastboot.exceptions import InputError

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Doubles, Places
 from fastboot._codes import Purpose
-from fastboot._data import Doubles, Places
 from fastboot.assessment import row_losses
 
 _DRAWS, _PICKS = 16, 8
@@ -31,11 +31,11 @@ class Shares(NamedTuple):
     by_row: Doubles
 
 
-def _pick(truths: Doubles, weights: Doubles, paths: Places, has_classes: bool) -> Doubles:
+def _pick(y_true: Doubles, weights: Doubles, paths: Places, has_classes: bool) -> Doubles:
     """(n_options,) shares. Each path enters with its best setting alone."""
-    alone = np.einsum("or,r->o", row_losses(truths, has_classes), weights)
+    alone = np.einsum("or,r->o", row_losses(y_true, has_classes), weights)
     options = [np.flatnonzero(paths == path)[alone[paths == path].argmin()] for path in np.unique(paths)]
-    open_truths, picks, total = truths[options], np.zeros(len(truths)), np.zeros(truths.shape[1])
+    open_truths, picks, total = y_true[options], np.zeros(len(y_true)), np.zeros(y_true.shape[1])
     best, least = picks, np.inf
     for n in range(1, _PICKS + 1):
         losses = np.einsum("or,r->o", row_losses((total + open_truths) / n, has_classes), weights)
@@ -48,32 +48,32 @@ def _pick(truths: Doubles, weights: Doubles, paths: Places, has_classes: bool) -
 
 
 def choose_shares(
-    truths: Sequence[Doubles],
+    y_true: Sequence[Doubles],
     weights: Doubles,
     units: NDArray[np.integer],
     paths: Places,
     has_classes: bool,
     seed: int,
 ) -> Shares:
-    """`truths` has each option's (n_rows,) of `HeldOut`, and `paths` its path. `units` numbers the rows' groups."""
-    if len(truths) == 1:
+    """`y_true` has each option's (n_rows,) of `HeldOut`, and `paths` its path. `units` numbers the rows' groups."""
+    if len(y_true) == 1:
         return Shares(np.ones(1), np.ones((len(weights), 1)))
     generator = np.random.default_rng([seed, Purpose.VALIDATION])
     n_units = int(units.max()) + 1
     kept = min(0.5, _MOST_ROWS / len(weights))
-    picked, left_out = np.zeros((_DRAWS, len(truths))), np.ones((len(weights), _DRAWS), bool)
+    picked, left_out = np.zeros((_DRAWS, len(y_true))), np.ones((len(weights), _DRAWS), bool)
     for draw in range(0, _DRAWS, 2):
         # Two halves that have no unit in common, so that every row is left out of half the draws at least.
         places = generator.permutation(n_units)[units] / n_units
         for number, half in enumerate((places < kept, places >= 1 - kept), draw):
             rows = np.flatnonzero(half & (weights > 0))
-            picked[number] = _pick(np.array([one[rows] for one in truths]), weights[rows], paths, has_classes)
+            picked[number] = _pick(np.array([one[rows] for one in y_true]), weights[rows], paths, has_classes)
             left_out[rows, number] = False
 
-    totals, final = np.bincount(paths, picked.mean(axis=0)), np.zeros(len(truths))
+    totals, final = np.bincount(paths, picked.mean(axis=0)), np.zeros(len(y_true))
     for path in np.flatnonzero(totals >= min(_LEAST_SHARE, totals.max())):
         options = np.flatnonzero(paths == path).tolist()
-        losses = [np.average(row_losses(truths[option], has_classes), weights=weights) for option in options]
+        losses = [np.average(row_losses(y_true[option], has_classes), weights=weights) for option in options]
         final[options[np.argmin(losses)]] = totals[path]
     by_row = np.einsum("rd,do->ro", left_out, picked) / left_out.sum(axis=1, keepdims=True)
     return Shares(final / final.sum(), by_row)

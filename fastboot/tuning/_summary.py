@@ -10,15 +10,15 @@ import numpy as np
 from fastboot._checks import listing
 from fastboot._display import Cells, Passage
 from fastboot._text import (
-    Grave,
+    Serious,
     counted,
     expected,
-    gravest_first,
     hidden_units,
     joined,
     number,
     percent,
     sentence,
+    serious_first,
     shortened,
     span,
 )
@@ -63,8 +63,8 @@ class Summary(NamedTuple):
 
 def summary_passages(tuned: Tuned, other_warnings: Sequence[str] = ()) -> list[Passage]:
     """About fifteen lines. Each warning has been shown already, so only the first minor one is repeated."""
-    summary, every = tuned._summary, gravest_first([*other_warnings, *tuned.warnings])
-    warnings = [text for text in every if not isinstance(text, Grave)]
+    summary, every = tuned._summary, serious_first([*other_warnings, *tuned.warnings])
+    warnings = [text for text in every if not isinstance(text, Serious)]
     caution = summary.cautions[0]
     if warnings:
         more = f" That is the first of {len(warnings)} warnings." * (len(warnings) > 1)

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fastboot._parallel import Execution
+from fastboot._training import Fitted, Mix, NetworkRecipe, Recipe
 from fastboot.assessment import HeldOut
-from fastboot.engine import Fitted, Mix, NetworkRecipe, Recipe
 from fastboot.network import Network
 from fastboot.resampling import Plan
 from fastboot.trainers import LBFGS

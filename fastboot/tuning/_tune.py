@@ -3,11 +3,13 @@ from collections.abc import Sequence
 from concurrent.futures import Executor
 from typing import Any
 
+from fastboot._arrays import VectorLike
+from fastboot._checkpoints import CheckpointLike
 from fastboot._checks import Seed, seed_from
-from fastboot._data import Costs, Dataset, Keep, Monotone, Proportions, TableLike, VectorLike
+from fastboot._data import Dataset, Keep, Monotone, TableLike
+from fastboot._outcomes import Costs, Proportions
 from fastboot._parallel import Execution
-from fastboot._storage import CheckpointLike
-from fastboot.engine import Learner, LearnerLike, requirements
+from fastboot._training import Learner, LearnerLike, requirements
 from fastboot.exceptions import InputError
 from fastboot.measures import Measure, MeasureLike
 from fastboot.network import Network
@@ -209,7 +211,7 @@ def tune(
         weights = dataset.weights
         dataset = dataclasses.replace(dataset, weights=weights / weights[weights > 0].mean())
     execution.check_storable(learner)
-    remarks = dataset.remarks
+    warnings = dataset.warnings
     whole = Question.read(dataset, learner, measure, proportions, decision, prevalence, size, seed, monotone)
     network = _fixed_network(whole.learner, hidden, decay)
     is_plain = _is_plain(whole, families, hidden, decay)
@@ -223,8 +225,8 @@ def tune(
     else:
         plan = make_plan(resampling, question.dataset, seed)
 
-    if dataset.rows.copying:
-        remarks += check_copies(dataset.rows, [plan if question is whole else folds(whole)])
+    if dataset.rows.duplicates:
+        warnings += check_copies(dataset.rows, [plan if question is whole else folds(whole)])
 
     optimum = papers_optimum(question)
     mixes = mixes_to_try(whole, question, optimum)
@@ -234,7 +236,7 @@ def tune(
             contest = plain_contest(question, network, hidden, decay, mixes, plan, comparing)
         else:
             contest = blend_contest(question, families, mixes, plan, comparing)
-        return deliver(whole, contest, optimum, execution.until(0.98), remarks)
+        return deliver(whole, contest, optimum, execution.until(0.98), warnings)
 
 
 def _is_plain(question: Question, families: tuple[str, ...], hidden: Any, decay: float | None) -> bool:

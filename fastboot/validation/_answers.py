@@ -5,10 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Doubles, as_array, as_vector
 from fastboot._checks import listing
-from fastboot._data import Columns, Doubles, Features, as_array, as_vector, by_position, target_codes
+from fastboot._data import Columns, Features, by_position, target_codes
+from fastboot._model import Model
 from fastboot._text import joined
-from fastboot.engine import Model, averaged_outputs
+from fastboot._training import averaged_outputs
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures import Predictions
 

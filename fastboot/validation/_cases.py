@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data import Doubles, Places
+from fastboot._arrays import Doubles, Places
 from fastboot.measures import Predictions
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastboot._data import Doubles
+from fastboot._arrays import Doubles
 from fastboot.measures import Predictions
 from fastboot.validation._cases import Cases
 from fastboot.validation._intervals import Z_95, small_sample_stretch

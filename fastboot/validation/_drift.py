@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data import DATE, Coding, ColumnSummary, Doubles, Places
-from fastboot.engine import Model
+from fastboot._arrays import Doubles, Places
+from fastboot._data import DATE, Coding, ColumnSummary
+from fastboot._model import Model
 from fastboot.validation._cases import Cases
 
 # The customary marks of credit scoring.

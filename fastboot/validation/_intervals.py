@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastboot._arrays import Doubles
 from fastboot._checks import listing
-from fastboot._data import Doubles
 from fastboot._text import Interval, number, span
 from fastboot.assessment import Score, Scores, constant_value
 from fastboot.measures import Measure

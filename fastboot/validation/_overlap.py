@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data import Doubles, Features, Places
-from fastboot._text import Grave, counted
-from fastboot.engine import Blend, Model
+from fastboot._arrays import Doubles, Places
+from fastboot._data import Features
+from fastboot._model import Blend, Model
+from fastboot._text import Serious, counted
 from fastboot.exceptions import InputError
 from fastboot.measures import Predictions
 from fastboot.validation._intervals import Z_95
@@ -26,7 +27,7 @@ class Unseen(NamedTuple):
     """The `rows` to score, and what must be said first."""
 
     rows: Places
-    remarks: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
 
 def _explained(scores: Doubles, answers: Predictions, rows: Places) -> float:
@@ -81,7 +82,7 @@ def unseen_rows(
             "so this is no test on new rows. They are scored all the same, since so simple a model is flattered only "
             f"slightly, by up to about {max(n_errors, 0.1):.1f} standard errors"
         )
-        return Unseen(rows, (Grave(f"{found}, {outcome}"),))
+        return Unseen(rows, (Serious(f"{found}, {outcome}"),))
     n_needed = max(_FEWEST_NEW, _LEAST_SHARE_OF_NEW * (1 - overlap.share) * len(rows))
     # Rows of just one class are no sample of new cases, and may be those that SMOTE made of the old.
     has_classes = not answers.n_classes or len(np.unique(answers.y[new])) > 1
@@ -90,7 +91,7 @@ def unseen_rows(
             f"so it is judged on {counted(len(new), 'row')} that it surely never saw, a random part of the new ones. "
             "To have all of those count, give them without the rows of training"
         )
-        return Unseen(new, (Grave(f"{found}, {outcome}"),))
+        return Unseen(new, (Serious(f"{found}, {outcome}"),))
     raise InputError(
         f"{found}, which would flatter it. Give only rows that it has never seen; for a fair score from the rows of "
         "training, read tune's own scores or use assess. If these are different cases that only look the same, give "

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data import Doubles, Places
+from fastboot._arrays import Doubles, Places
 from fastboot.measures import BuiltinMeasure, CustomMeasure, Measure, Predictions
 from fastboot.validation._cases import Cases, answers_at
 

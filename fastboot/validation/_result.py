@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from fastboot._arrays import Doubles
 from fastboot._checks import listing
-from fastboot._data import Doubles
 from fastboot._display import Cells, Passage, Shown
-from fastboot._text import Grave, figure, number, printable, shortened, span
+from fastboot._model import Model
+from fastboot._text import Serious, figure, number, printable, shortened, span
 from fastboot.assessment import Score, Scores
-from fastboot.engine import Model
 from fastboot.exceptions import InputError
 from fastboot.measures import Measure, MeasureLike, Predictions
 from fastboot.validation._cases import Cases
@@ -360,7 +360,7 @@ class Validation(Shown, Mapping[str, Score]):
             parts.append("\n".join(self._subgroup_notes(column)))
         return [
             *parts,
-            "\n".join(f"Warning: {text}" for text in self.warnings if not isinstance(text, Grave)),
+            "\n".join(f"Warning: {text}" for text in self.warnings if not isinstance(text, Serious)),
         ]
 
 

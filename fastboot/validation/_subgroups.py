@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Doubles, Places
 from fastboot._checks import listing, plain
-from fastboot._data import DATE, Columns, Doubles, Places
+from fastboot._data import DATE, Columns
 from fastboot.assessment import Score, Scores
 from fastboot.exceptions import InputError, InputTypeError
 

@@ -9,24 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fastboot._arrays import VectorLike, group_numbers, without_unit
 from fastboot._checks import Seed, seed_from
-from fastboot._data import (
-    APART,
-    Columns,
-    Rows,
-    TableLike,
-    VectorLike,
-    aligned,
-    group_numbers,
-    headline_scores,
-    related_new_rows,
-    without_unit,
-)
+from fastboot._data import APART, Columns, Rows, TableLike, aligned, headline_scores, related_new_rows
 from fastboot._faults import warn
-from fastboot._labelled import read_labelled, remembered_column
-from fastboot._text import gravest_first
+from fastboot._model import Model, read_labelled, remembered_column
+from fastboot._text import serious_first
 from fastboot.assessment import Score, read_measures, usual_measures
-from fastboot.engine import Model
 from fastboot.exceptions import EstimateWarning, InputTypeError
 from fastboot.measures import BuiltinMeasure, Measure, MeasureLike, get_measure
 from fastboot.validation._answers import other_answers, own_answers, read_features
@@ -204,8 +193,8 @@ def validate(
             judged_models["the model given as against"] = (against, *other.read)
     omissions = left_out
     for whose, (whom, its_features, its_scores) in judged_models.items() if copies != APART else ():
-        rows, remarks = unseen_rows(whom, whose, its_features, its_scores, answers[0], rows)
-        omissions += remarks
+        rows, warnings = unseen_rows(whom, whose, its_features, its_scores, answers[0], rows)
+        omissions += warnings
     splits = {name: split_rows(columns, position, rows) for name, position in positions.items()}
     cases = Cases(tuple(answers), joined.groups).take(rows)
 
@@ -229,7 +218,7 @@ def validate(
         *_copy_remarks(joined),
         *cautions(cases, judged, drifts, lacks_costs=_lacks_costs(model)),
     )
-    for note in gravest_first(notes):
+    for note in serious_first(notes):
         warn(note, EstimateWarning)
     return Validation(
         scores=judged.own,
@@ -249,7 +238,7 @@ def validate(
         seed=seed,
         # Those of the ranges were said as the rows were read.
         warnings=tuple(
-            gravest_first([*omissions, *model._ranges.warnings(features.values), *notes[len(omissions) :]])
+            serious_first([*omissions, *model._ranges.warnings(features.values), *notes[len(omissions) :]])
         ),
         _model=model,
         _cases=cases,
@@ -272,12 +261,12 @@ def _groups(model: Model, columns: Columns, groups: Any) -> NDArray[np.int32] | 
 
 
 def _copy_remarks(rows: Rows) -> list[str]:
-    if rows.copying is None:
+    if rows.duplicates is None:
         return []
     outcome = "the intervals count each row and its copies as one case"
-    if not rows.copying.is_within(rows.groups):
+    if not rows.duplicates.is_within(rows.groups):
         outcome = "they cannot all be counted as one case, so the intervals are too narrow"
-    return rows.copying.remarks(rows.task, rows.targets, outcome)
+    return rows.duplicates.warnings(rows.task, rows.targets, outcome)
 
 
 def _lacks_costs(model: Model) -> bool:

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Doubles
 from fastboot._checks import listing, plain
-from fastboot._data import Doubles
-from fastboot._text import Grave, counted, figure, number, shortened, span
+from fastboot._text import Serious, counted, figure, number, shortened, span
 from fastboot.assessment import Score, Scores
 from fastboot.measures import CustomMeasure, Measure, Predictions, get_measure
 from fastboot.validation._cases import Cases
@@ -172,19 +172,19 @@ def cautions(
         stored, given = (" or costs", " or cost") if lacks_costs else ("", "")
         yield f"no drift{given} is given: like files of format 1, the model holds no summary of training{stored}"
     if moved := _worst_first({name: drift for name, drift in drifts.items() if drift.is_strong}):
-        yield Grave(
+        yield Serious(
             f"these rows differ strongly from those of training, by the population stability index of {moved}"
         )
     if strange := [
         name for name, one in drifts.items() if one.outside > _MANY_OUTSIDE and one.psi > one.noise
     ]:
-        yield Grave(
+        yield Serious(
             f"over {_MANY_OUTSIDE:.0%} of the rows have values of {listing(strange, most=_MOST_NAMED)} unlike any in "
             "training, so the model extrapolates"
         )
     for name, chance in {"auc": 0.5, "gini": 0}.items():
         if judged.other is not None and name in judged.other and _side(judged.other[name], chance) < 0:
-            yield Grave(
+            yield Serious(
                 "against ranks the rows backwards: its higher scores go with fewer positives. If it is a score on "
                 "which higher is safer, or is of the other class, reverse it"
             )

@@ -27,7 +27,7 @@ from sklearn.svm import SVC
 
 import fastboot as fb
 from fastboot._data import Dataset
-from fastboot.engine._feed import Feed
+from fastboot._families.scikit_learn.feed import Feed
 from fastboot.estimators import NetworkClassifier
 from fastboot.resampling import KFold
 from tests.simulated import table

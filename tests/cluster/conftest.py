@@ -4,7 +4,7 @@ from functools import cache
 
 import pytest
 
-from fastboot.engine._training import Training
+from fastboot._training.training import Training
 from tests.cluster.jobs import JOBS
 
 

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from fastboot._parallel.dispatch import Cutter
 from fastboot._storage import store as _store
+from fastboot._training.training import Training
 from fastboot.cli import main
-from fastboot.engine._training import Training
 from tests.cluster.jobs import networks
 
 marker, *words = sys.argv[1:]

@@ -8,8 +8,8 @@ from unittest import mock
 
 import pytest
 
+from fastboot._training.training import Training
 from fastboot.cli._backends import local_cluster
-from fastboot.engine._training import Training
 from tests.cluster.jobs import JOBS, networks
 from tests.cluster.processes import COMMAND, ROOT, finish, output, posix_only, run, started, wait_until
 

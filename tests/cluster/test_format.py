@@ -15,8 +15,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fastboot as fb
-from fastboot._storage.batch_files import BatchName, checksum
-from fastboot._storage.manifest import MANIFEST
+from fastboot._checkpoints.batch_files import BatchName, checksum
+from fastboot._checkpoints.manifest import MANIFEST
 from fastboot.exceptions import FastbootWarning
 from tests.cluster import stored
 

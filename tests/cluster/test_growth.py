@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import fastboot as fb
-from fastboot.engine._training import Training
+from fastboot._training.training import Training
 from fastboot.experiments import learning_curve, permutation_test
 from fastboot.resampling import Bootstrap, KFold
 from tests.cluster.jobs import table

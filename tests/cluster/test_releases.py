@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 import fastboot as fb
+from fastboot._checkpoints.batch_files import BatchName
 from fastboot._primitives import instruction_set
-from fastboot._storage.batch_files import BatchName
-from fastboot.engine import Training
+from fastboot._training import Training
 from fastboot.exceptions import FastbootWarning
 from fastboot.measures import CustomMeasure
 from fastboot.resampling import Bootstrap
@@ -161,7 +161,7 @@ def test_learners_that_differ_only_in_their_code_are_never_mixed_up(tmp_path, ne
     fresh = costs(learners, checkpoint=None)
     assert fresh[0] != fresh[1]
     assert costs(learners) == costs(learners) == fresh
-    monkeypatch.setattr("fastboot._storage.manifest.__version__", "9.0")
+    monkeypatch.setattr("fastboot._checkpoints.manifest.__version__", "9.0")
     new_fits.clear()
     assert costs(learners) == fresh
     assert new_fits == []
@@ -242,7 +242,7 @@ def test_a_later_release_resumes_a_directory_that_two_have_written(tmp_path, new
 def test_the_command_says_that_releases_were_joined(cli, tmp_path, monkeypatch):
     words = ["symmetry", "--bits", 4, "--draws", 8, "--resamples", 4, "--json", "--checkpoint", tmp_path]
     with monkeypatch.context() as patch:
-        patch.setattr("fastboot._storage.manifest.__version__", "0.1.9")
+        patch.setattr("fastboot._checkpoints.manifest.__version__", "0.1.9")
         cli(*words, "--shard", "0/2")
     status, out, err = cli(*words)
     assert (status, json.loads(out)["releases"]) == (0, ["0.1.9", fb.__version__])

@@ -10,7 +10,7 @@ import fastboot as fb
 from fastboot._data import Dataset
 from fastboot._parallel import Execution, Span
 from fastboot._parallel.jobs import spread
-from fastboot.engine import Training, make_recipe
+from fastboot._training import Training, make_recipe
 from fastboot.resampling import KFold, make_plan
 from tests.cluster.jobs import table
 

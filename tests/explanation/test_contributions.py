@@ -8,14 +8,16 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from fastboot.engine import _contributions
 from scipy.special import logit
 
 import fastboot as fb
 from fastboot._data import Dataset, Features, summarise
+from fastboot._families import Boosting
 from fastboot._kernels import _terms
 from fastboot._parallel import Execution
 from fastboot._storage import Provenance
-from fastboot.engine import Boosting, Mix, Training, TreeRecipe, _contributions, make_recipe, train
+from fastboot._training import Mix, Training, TreeRecipe, make_recipe, train
 from fastboot.resampling import KFold, make_plan
 from tests.models.cases import KINDS, average, model_of, table
 from tests.models.test_version_1 import FOLDER, ROWS

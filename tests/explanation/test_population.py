@@ -9,7 +9,7 @@ import pytest
 import fastboot as fb
 from fastboot._cells import Notes, Spelling
 from fastboot._data import Dataset, summarise
-from fastboot.engine._background import background_rows
+from fastboot._model.shapley.background import background_rows
 from tests.explanation.test_contributions import boosted, score_of, totals, with_population
 from tests.models.cases import average
 

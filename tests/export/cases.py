@@ -9,8 +9,10 @@ import pytest
 
 import fastboot as fb
 from fastboot._data import Dataset
+from fastboot._families import Boosting
+from fastboot._model import Blend, Member
 from fastboot._parallel import Execution
-from fastboot.engine import Blend, Boosting, Member, Mix, Training, TreeRecipe, make_recipe, train
+from fastboot._training import Mix, Training, TreeRecipe, make_recipe, train
 from fastboot.resampling import KFold, make_plan
 
 EPOCH, DAY = pd.Timestamp("1970-01-01"), pd.Timedelta(days=1)

@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from fastboot import _kernels
 from fastboot._backend.kernels import objective_kernel, part_kernel
-from fastboot._data.targets import Task
+from fastboot._outcomes.targets import Task
 from fastboot.measures import get_measure
 from fastboot.objectives import CostSensitiveError, CustomObjective, FigureOfMerit, SmoothMeasure
 from tests import twin

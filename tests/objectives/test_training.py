@@ -11,7 +11,7 @@ from sklearn.linear_model import QuantileRegressor
 
 import fastboot as fb
 from fastboot._data.dataset import Dataset
-from fastboot.engine._recipe import make_recipe
+from fastboot._training.recipe import make_recipe
 from fastboot.measures import CustomMeasure, get_measure
 from fastboot.objectives import CostSensitiveError, CustomObjective, FigureOfMerit, SmoothMeasure
 from fastboot.resampling import Bootstrap

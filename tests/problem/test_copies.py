@@ -78,15 +78,15 @@ def test_coarse_columns_are_not_taken_for_copying(n_columns, n_levels, dependenc
     codes, y = levels(rng, 1000, n_columns, n_levels, dependence)
     one_hot = np.eye(n_levels)[codes].reshape(1000, -1)
     counts = codes.sum(axis=1) + rng.integers(2, size=1000)
-    assert read(codes, y).copying is None
-    assert read(one_hot, y).copying is None
-    assert read(codes, counts, task="regression").copying is None
+    assert read(codes, y).duplicates is None
+    assert read(one_hot, y).duplicates is None
+    assert read(codes, counts, task="regression").duplicates is None
 
 
 def test_columns_that_describe_a_few_sites_are_not_taken_for_copying():
     rng = np.random.default_rng(4)
     X = rng.normal(size=(60, 6))[rng.integers(60, size=2000)]
-    assert read(X, rng.random(2000) < 0.02).copying is None
+    assert read(X, rng.random(2000) < 0.02).duplicates is None
 
 
 def test_a_coarse_table_that_was_doubled_gets_its_own_rows_back():
@@ -109,13 +109,13 @@ def real(name):
 
 @pytest.mark.parametrize("name", ["mammography", "breast_cancer_wisconsin", "haberman", "glass"])
 def test_natural_repeats_are_left_alone(name):
-    assert read(*real(name)).copying is None
+    assert read(*real(name)).duplicates is None
 
 
 @pytest.mark.parametrize("name", ["caravan", "hotel_rate", "adult_income", "concrete", "phoneme"])
 def test_the_arenas_repeats_are_left_alone(name):
     X = pd.read_csv(table_path(f"arena/{name}.csv.gz"))
-    assert read(X, X.pop(X.columns[-1])).copying is None
+    assert read(X, X.pop(X.columns[-1])).duplicates is None
 
 
 def test_a_huge_natural_clump_is_not_made_one_case():
@@ -171,7 +171,7 @@ def test_a_scheme_that_takes_single_rows_still_works_and_is_said_to_flatter(sche
 
 def test_copies_across_groups_join_them_unless_one_would_swallow_the_rest():
     X, y, rows = oversampled("doubled")
-    assert read(X, y, groups=rows // 3).copying is None
+    assert read(X, y, groups=rows // 3).duplicates is None
     renamed = np.arange(600) // 3
     assert same_partition(read(X, y, groups=renamed).groups, rows // 3)
     sites = np.random.default_rng(9).integers(6, size=600)
@@ -201,7 +201,7 @@ def test_a_class_of_one_original_does_not_stop_tune():
 
 def test_rows_without_weight_are_no_copies():
     X, y, _ = oversampled()
-    assert read(X, y, sample_weight=np.arange(480) < 300).copying is None
+    assert read(X, y, sample_weight=np.arange(480) < 300).duplicates is None
 
 
 def test_early_stopping_sets_copies_aside_together():

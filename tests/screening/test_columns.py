@@ -111,7 +111,7 @@ def test_irises_are_just_easy(n_rows):
     X, y = load_iris(return_X_y=True, as_frame=True)
     dataset = read(X[:n_rows], y[:n_rows])
     assert not dataset.left_out
-    assert len(dataset.remarks) == (n_rows == 100)
+    assert len(dataset.warnings) == (n_rows == 100)
 
 
 def test_the_parts_of_a_total_give_it_away():
@@ -211,7 +211,7 @@ def test_rows_whose_target_is_a_code_count_for_nothing():
 def test_a_constraint_is_held_against_the_data_given_the_other_columns():
     frame = normal(rng, 1500, 2).eval("x1 = x0 + 0.5 * x1")
     y = events(rng, 3 * frame.x0 - 1.5 * frame.x1)
-    assert not read(frame, y, monotone={"x1": -1}).remarks
+    assert not read(frame, y, monotone={"x1": -1}).warnings
     with pytest.warns(DataWarning, match="never falls with 'x1'"):
         tuned = fb.tune(frame, y, LINEAR, monotone={"x1": 1}, resampling=FOLDS)
     assert "'x1'" in str(tuned).splitlines()[0]

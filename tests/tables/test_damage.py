@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fastboot
-from fastboot._data.limits import MAX_CLASSES, MAX_COLUMNS
+from fastboot._arrays.limits import MAX_CLASSES, MAX_COLUMNS
 from fastboot.tables import _grid, _source, read_inputs, read_table
 from tests.tables.sample import CLEAN, FRAME, arff, cells, lines, read, text, workbook
 

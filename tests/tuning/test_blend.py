@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 
 import fastboot as fb
 from fastboot._data import Features
-from fastboot.engine import Training
+from fastboot._training import Training
 from fastboot.exceptions import DataWarning, EstimateWarning, FastbootWarning
 from fastboot.resampling import Bootstrap, HoldOut, KFold
 from fastboot.tuning import _large, _selection

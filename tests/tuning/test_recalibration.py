@@ -9,7 +9,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
 import fastboot as fb
-from fastboot._data import Task
+from fastboot._outcomes import Task
 from fastboot.measures import Recalibration
 from fastboot.tuning._calibration_fit import CalibrationFit, Prior
 

@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from fastboot._data.arrays import Doubles, Places
+from fastboot._arrays import Doubles, Places
 from fastboot._data.screening.sample import Sample, polynomials, standardised
 from fastboot._data.screening.variables import TEXT, Variable
 

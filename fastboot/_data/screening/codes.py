@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Doubles
 from fastboot._cells import CUSTOMARY_CODES
-from fastboot._data.arrays import Doubles
 
 _LONG_NINES = [sign * (10.0**digits - 1) for sign in (1, -1) for digits in range(3, 10)]
 # As float32, since a file may have stored -99.9 in either precision.

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from fastboot._arrays import MAX_VALUE
 from fastboot._cells import (
     MissingWords,
     Notes,
@@ -22,7 +23,6 @@ from fastboot._cells import (
 )
 from fastboot._data.columns import Categories, Columns, by_position
 from fastboot._data.indexes import index_of
-from fastboot._data.limits import MAX_VALUE
 from fastboot._data.screening.cells import are_padded_codes, written_times
 from fastboot._data.screening.variables import NUMBER, TEXT, Variable
 from fastboot._data.times import Times

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from fastboot._data.arrays import Doubles
+from fastboot._arrays import Doubles
 from fastboot._data.screening.sample import Sample
 from fastboot._data.screening.variables import TEXT, Variable
 

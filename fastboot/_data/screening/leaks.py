@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastboot._data.arrays import Doubles
+from fastboot._arrays import Doubles
 from fastboot._data.screening.recodings import are_bands, are_parts_of_the_total, mark_the_event
 from fastboot._data.screening.sample import Agreement, Sample, ranks
 from fastboot._data.screening.subjects import MOST_STAMPS

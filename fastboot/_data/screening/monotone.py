@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.arrays import Doubles
+from fastboot._arrays import Doubles
 from fastboot._data.coding import Coding
 from fastboot._data.screening.sample import Sample
 from fastboot._data.screening.variables import NUMBER, Variable
-from fastboot._text import Grave
+from fastboot._text import Serious
 
 _MOST_OTHERS = 30
 # Standard errors, and the least partial correlation that is worth a word.
@@ -39,7 +39,7 @@ def against_the_data(
         partial = target @ column / max(np.linalg.norm(target) * np.linalg.norm(column), 1e-9)
         if -direction * partial > max(_MATTERS, _CLEAR / len(filled) ** 0.5):
             barred = "rise" if direction < 0 else "fall"
-            yield Grave(
+            yield Serious(
                 f"monotone says that the prediction never {barred}s with {name!r}, but the data show it to "
                 f"{barred}, so the model can make little use of that column; check the sign"
             )

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.arrays import Places
+from fastboot._arrays import Places
 from fastboot._data.screening.sample import ranks
 from fastboot._data.screening.space import Space, largest_classes, probes
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fastboot._data.arrays import Doubles, Flags
+from fastboot._arrays import Doubles, Flags
 from fastboot._data.screening.sample import Agreement, Sample
 from fastboot._data.screening.variables import NUMBER, Variable
 

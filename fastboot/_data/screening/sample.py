@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.arrays import Doubles, Places
+from fastboot._arrays import Doubles, Places
 from fastboot._data.screening.variables import TEXT, Variable
 
 _SAMPLED_ROWS, _CELLS_AT_ONCE = 20_000, 2**16

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Doubles, Places
 from fastboot._checks import listing
-from fastboot._data.arrays import Doubles, Places
 from fastboot._data.screening.autocorrelation import (
     autocorrelation,
     bears_on_target,
@@ -31,7 +31,7 @@ from fastboot._data.screening.leaks import find_leaks
 from fastboot._data.screening.sample import Agreement, Sample, polynomials
 from fastboot._data.screening.subjects import MOST_STAMPS, NEARLY_ALL, Subjects, find_subjects, stems
 from fastboot._data.screening.variables import NUMBER, TEXT, Variable
-from fastboot._text import Grave, counted, flag, joined
+from fastboot._text import Serious, counted, flag, joined
 
 EMPTY, CONSTANT, WRITTEN_DATE, LEAK = "empty", "constant", "date", "gives the outcome away"
 _WHY = {
@@ -185,12 +185,12 @@ def _warnings(
 ) -> Iterator[str]:
     if leaks := [name for name, reason in left_out.items() if reason == LEAK]:
         verbs = ("gives", "was", "it is") if len(leaks) == 1 else ("give", "were", "one is")
-        yield Grave(
+        yield Serious(
             f"{_named(leaks)} {verbs[0]} the outcome away and {verbs[1]} left out; if {verbs[2]} known before the "
             f"outcome is, {_way_to_keep(leaks[0], request)} uses it"
         )
     if suspected:
-        yield Grave(
+        yield Serious(
             f"{_named(suspected)} all but {'gives' if len(suspected) == 1 else 'give'} the outcome away, so the scores "
             "hold only if that is known before the outcome is"
         )

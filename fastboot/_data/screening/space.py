@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.arrays import Doubles, Flags, Places
+from fastboot._arrays import Doubles, Flags, Places
 
 _FINE_VALUES, _MOST_COLUMNS, _MOST_CLASSES = 20, 16, 12
 FEWEST_ROWS, N_PROBES, N_NEIGHBOURS = 30, 40, 40

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.arrays import Doubles, Flags
+from fastboot._arrays import Doubles, Flags
 from fastboot._data.screening.identifiers import (
     are_serial,
     is_named_as_identifier,

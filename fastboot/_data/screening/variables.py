@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from fastboot._arrays import Doubles
 from fastboot._cells import Spelling, Texts
-from fastboot._data.arrays import Doubles
 from fastboot._data.columns import level_name
 from fastboot._data.times import DATE
 

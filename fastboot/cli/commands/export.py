@@ -10,14 +10,14 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from fastboot._storage import write_onnx
+from fastboot._model import Model
+from fastboot._onnx import write_onnx
 from fastboot._text import printable
 from fastboot.cli._earlier import keep_earlier
 from fastboot.cli._model_options import add_model, add_threads, load_model, load_rows, model_file
 from fastboot.cli._output import add_json, noted_warnings, to_json
 from fastboot.cli._table_options import add_format_arguments
 from fastboot.deployment import scorecard
-from fastboot.engine import Model
 from fastboot.exceptions import InputError
 
 

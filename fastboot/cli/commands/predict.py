@@ -17,14 +17,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Doubles
 from fastboot._checks import choice, real_number, whole_number
-from fastboot._data import Doubles, class_number
+from fastboot._model import Model
+from fastboot._outcomes import class_number
 from fastboot.cli._labels import find_label
 from fastboot.cli._model_options import add_model, add_threads, load_model
 from fastboot.cli._output import add_json
 from fastboot.cli._table_options import add_input_arguments
 from fastboot.cli._written import load_with_copies
-from fastboot.engine import Model
 from fastboot.exceptions import InputError
 from fastboot.explanation import HIGHER, LOWER, Reasons, reasons_of
 from fastboot.tables import safe_cell

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from fastboot._cells import Notes, Spelling
 from fastboot._checks import listing
+from fastboot._model import Model
 from fastboot.cli._learner_options import add_copies
 from fastboot.cli._model_options import (
     add_model,
@@ -30,7 +31,6 @@ from fastboot.cli._model_options import (
 )
 from fastboot.cli._output import add_json, add_out, deliver, noted_warnings, prepare_folder
 from fastboot.cli._table_options import add_input_arguments
-from fastboot.engine import Model
 from fastboot.exceptions import InputError
 from fastboot.tables import AUTO, CATEGORICAL, NUMERIC
 from fastboot.validation import require_no_codes, validate

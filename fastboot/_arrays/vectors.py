@@ -1,0 +1,135 @@
+"""Arguments with one value per row, from NumPy, pandas, polars or a list."""
+
+import numbers
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fastboot._arrays.limits import MAX_ROWS, MAX_VALUE
+from fastboot._checks import listing, plain
+from fastboot.exceptions import InputError, InputTypeError
+
+# One value for each row, such as y: an array, a list or a series.
+VectorLike = ArrayLike
+
+
+def is_missing(value: Any) -> bool:
+    # pandas' NA has no truth value, so it is known by its type's name, without importing pandas.
+    return value is None or type(value).__name__ == "NAType" or bool(value != value)
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, numbers.Real | np.bool_) or type(value).__name__ == "Decimal"
+
+
+def as_array(name: str, values: Any) -> NDArray[Any]:
+    """Return `values` as an array, without the two silent changes that `np.asarray` can make."""
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        return np.where(values.mask, None, values.data)  # type: ignore[call-overload]
+    # polars has these integers and NumPy does not.
+    if str(getattr(values, "dtype", "")) in ("Int128", "UInt128"):
+        values = values.to_list()
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InputError(f"{name} has rows of different lengths") from None
+    # A list that mixes text with numbers or NaN would have them all turned into text.
+    if array.dtype.kind == "U" and isinstance(values, list | tuple):
+        return np.array(values, dtype=object)
+    return array
+
+
+def as_vector(name: str, values: Any, n_rows: int | None = None) -> NDArray[Any]:
+    """Return (n_rows,) values of one plain type, none of them missing."""
+    if values is None:
+        raise InputError(f"{name} is required, got None")
+    array = as_array(name, values)
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim != 1:
+        raise InputError(f"{name} must have one value per row, got shape {array.shape}")
+    if n_rows is not None and len(array) != n_rows:
+        raise InputError(f"{name} has {len(array)} values, but there are {n_rows} rows")
+    if not 0 < len(array) <= MAX_ROWS:
+        raise InputError(
+            f"{name} has {len(array):,} rows; the limit is {MAX_ROWS:,}" if len(array) else f"{name} is empty"
+        )
+    if array.dtype.kind in "OT":
+        array = _narrowed(name, array.tolist())
+    if array.dtype.kind not in "biufUS":
+        raise InputTypeError(f"{name} must hold numbers or text, got {array.dtype}")
+    if array.dtype.kind == "f":
+        check_values(name, array, allow_missing=False)
+    return array.astype(str) if array.dtype.kind == "S" else array
+
+
+def _narrowed(name: str, values: list[Any]) -> NDArray[Any]:
+    try:
+        distinct = set(values)
+    except TypeError:
+        raise InputTypeError(f"{name} must hold numbers or text, got {values[0]!r}") from None
+    if any(map(is_missing, distinct)):
+        row = next(row for row, value in enumerate(values) if is_missing(value))
+        raise InputError(f"{name} is missing in row {row} (counting from 0)")
+    if all(isinstance(value, str) for value in distinct) or all(
+        isinstance(value, bytes) for value in distinct
+    ):
+        return np.array(values)
+    if all(map(is_number, distinct)):
+        array = np.array(values)
+        return array.astype(np.float64) if array.dtype == object else array
+    kinds = sorted({type(value).__name__ for value in distinct})
+    raise InputTypeError(f"{name} must hold only numbers or only text, got {listing(kinds)}")
+
+
+def check_values(name: str, values: NDArray[Any], *, allow_missing: bool) -> None:
+    """Refuse infinite and absurdly large numbers, naming the first row that has one."""
+    sizes = np.abs(values, dtype=np.float64)
+    bad = sizes > MAX_VALUE if allow_missing else ~(sizes <= MAX_VALUE)
+    if bad.any():
+        row = int(bad.argmax())
+        value = values[row]
+        fault = (
+            "missing (NaN)"
+            if np.isnan(value)
+            else "infinite"
+            if np.isinf(value)
+            else f"too large ({value:g})"
+        )
+        raise InputError(f"{name} is {fault} in row {row} (counting from 0)")
+
+
+def group_numbers(groups: Any, n_rows: int) -> NDArray[np.int32] | None:
+    """Number the groups from 0, in sorted order."""
+    if groups is None:
+        return None
+    names, numbers = np.unique(as_vector("groups", groups, n_rows), return_inverse=True)
+    if len(names) < 2:
+        raise InputError(f"groups must name at least two groups, got only {plain(names[0])!r}")
+    return numbers.astype(np.int32)
+
+
+def row_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64]:
+    """Return (n_rows,) weights, as they were given."""
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights = as_vector("sample_weight", sample_weight, n_rows)
+    if weights.dtype.kind == "U":
+        raise InputTypeError(f"sample_weight must hold numbers, got {plain(weights[0])!r}")
+    if weights.min() < 0:
+        raise InputError(f"sample_weight must not be negative, got {weights.min()} in row {weights.argmin()}")
+    if not weights.any():
+        raise InputError("sample_weight is zero for every row")
+    return np.ascontiguousarray(weights, dtype=np.float64)
+
+
+def without_unit(weights: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Rescale weights so that their unit leaves no trace, since a weight decay is set against their total.
+
+    Whole multiples of the least are frequencies, and a row of twice the least counts as two. Others get a mean of 1.
+    """
+    multiples = weights / weights[weights > 0].min()
+    if multiples.max() <= MAX_ROWS and np.allclose(multiples, np.rint(multiples), rtol=0, atol=1e-6):
+        return np.rint(multiples)
+    return weights / weights[weights > 0].mean()

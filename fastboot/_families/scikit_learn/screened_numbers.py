@@ -1,0 +1,162 @@
+"""The numeric columns that a pipeline gets as screening read them: without codes such as -999, and not as text."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fastboot._arrays import Doubles
+from fastboot._checks import offers
+from fastboot._data import Columns, Features, Transform, by_position, column_means
+from fastboot._families.scikit_learn.wrapped import library, members
+
+_OWN_CODING, _OWN_FUNCTION = "own coding", "own function"
+_FILLED, _PASSED_ON, _REFUSED = "filled", "passed on", "refused"
+
+
+@dataclass(frozen=True)
+class ScreenedNumbers:
+    """The `places` of such columns. Those that are `filled` get their mean, as the pipeline takes no missing cell."""
+
+    places: tuple[int, ...] = ()
+    filled: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, estimator: Any, features: Features) -> ScreenedNumbers:
+        assert features.coding
+        columns, numbers, were_text = Columns(features.source), {}, set[int]()
+        for place, code in enumerate(features.coding.given):
+            if code.levels is None and not code.time:
+                if not isinstance(columns.read(place), np.ndarray):
+                    were_text.add(place)
+                if place in were_text or code.spelling.missing_codes or code.other_codes:
+                    numbers[place] = features.values[:, place]
+        table, places, filled = _replaced(features.source, numbers), [], []
+        for place in numbers:
+            fates = set(_fates(estimator, table, place))
+            # A function of the user's own may be there to parse the text.
+            if _OWN_CODING not in fates and not (_OWN_FUNCTION in fates and place in were_text):
+                places.append(place)
+                filled += [place] * (_REFUSED in fates)
+        return cls(tuple(places), tuple(filled))
+
+    def learn(self, features: Features, transform: Transform) -> None:
+        """Write the means of these training rows to `transform`."""
+        if self.filled:
+            transform.center[0, self._inputs(features)] = column_means(features.values[:, list(self.filled)])
+
+    def table(self, features: Features, transform: Transform) -> Any:
+        if not self.places:
+            return features.source
+        assert features.coding
+        values, filled = features.coding.as_given(features.values), list(self.filled)
+        means = transform.center[:, self._inputs(features)].mean(axis=0)
+        values[:, filled] = np.where(np.isnan(values[:, filled]), means, values[:, filled])
+        return _replaced(features.source, {place: values[:, place] for place in self.places})
+
+    def _inputs(self, features: Features) -> Any:
+        assert features.coding
+        return features.coding.owners.searchsorted(self.filled)
+
+
+def _replaced(source: Any, columns: dict[int, Doubles]) -> Any:
+    if not columns:
+        return source
+    if offers(source, "with_columns"):
+        series = sys.modules["polars"].Series
+        return source.with_columns(
+            series(source.columns[place], cells, nan_to_null=True) for place, cells in columns.items()
+        )
+    if offers(source, "iloc"):
+        table = source.copy(deep=False)
+        for place, cells in columns.items():
+            table.isetitem(place, cells)
+        return table
+    table = source.astype(np.float64 if source.dtype.kind in "biuf" else object)
+    for place, cells in columns.items():
+        table[:, place] = cells
+    return table
+
+
+def _picked(selection: Any, table: Any) -> list[int]:
+    """The positions of the columns that a `ColumnTransformer` gives to one branch."""
+    names = Columns(table).names
+    positions = range(len(names))
+    if callable(selection):
+        selection = selection(by_position(table)[:100])
+    if isinstance(selection, slice):
+        start, stop = selection.start, selection.stop
+        if isinstance(start, str) or isinstance(stop, str):
+            selection = slice(start and names.index(start), stop and names.index(stop) + 1)
+        return list(positions[selection])
+    chosen = [selection] if np.isscalar(selection) else list(selection)
+    if chosen and isinstance(chosen[0], bool | np.bool_):
+        return [place for place, is_chosen in enumerate(chosen) if is_chosen]
+    # What is not there is for scikit-learn to complain of.
+    return [place for place in positions if {names[place], place, place - len(names)}.intersection(chosen)]
+
+
+def _fates_in_branches(step: Any, table: Any, place: int) -> Iterator[str]:
+    remainder, is_picked = getattr(step, "remainder", "drop"), False
+    for _, branch, selection in step.transformers:
+        if table is None:
+            yield from _fates(branch, None, place)
+        elif place in (picked := _picked(selection, table)):
+            is_picked = True
+            yield from _fates(branch, by_position(table)[:, picked], picked.index(place))
+    if not is_picked:
+        yield from _fates(remainder, table, place)
+
+
+def _fates(step: Any, table: Any, place: int) -> Iterator[str]:
+    """What becomes of a missing cell of the column, on each way through `step`.
+
+    `table` is None once a step has rearranged the columns, and then any branch may be the column's.
+    """
+    if step is None or isinstance(step, str):
+        yield from [_PASSED_ON] * (step != "drop")
+    elif hasattr(step, "steps"):
+        yield from _fates_in_turn([part for _, part in step.steps], table, place)
+    elif hasattr(step, "transformers"):
+        yield from _fates_in_branches(step, table, place)
+    elif branches := members(step) or [part for _, part in getattr(step, "transformer_list", ())]:
+        for branch in branches:
+            yield from _fates(branch, table, place)
+    else:
+        yield from _fates_in_one(step, is_first=table is not None)
+
+
+def _fates_in_turn(steps: list[Any], table: Any, place: int) -> Iterator[str]:
+    for number, step in enumerate(steps):
+        fates = set(_fates(step, table, place))
+        yield from fates - {_PASSED_ON}
+        if _FILLED in fates and table is not None and not hasattr(step, "transformers"):
+            # An imputer is often only the way to an encoder.
+            later = _fates_in_turn(steps[number + 1 :], table, place)
+            yield from {_OWN_CODING}.intersection(later)
+        if _PASSED_ON not in fates:
+            return
+        if hasattr(step, "transformers") or hasattr(step, "transformer_list"):
+            table = None
+    yield _PASSED_ON
+
+
+def _fates_in_one(step: Any, *, is_first: bool) -> Iterator[str]:
+    from sklearn.utils import get_tags
+
+    name = type(step).__name__
+    if name.endswith(("Encoder", "Vectorizer")):
+        yield _OWN_CODING if is_first else _PASSED_ON
+    elif name.endswith("Imputer"):
+        # One that looks for -999 itself must find it.
+        mark = getattr(step, "missing_values", np.nan)
+        yield _OWN_CODING if isinstance(mark, int | float | str) and mark == mark else _FILLED
+    elif name == "FunctionTransformer" or (hasattr(step, "transform") and library(step) != "sklearn"):
+        yield from [_OWN_FUNCTION] * is_first + [_PASSED_ON]
+    else:
+        takes_missing = hasattr(step, "__sklearn_tags__") and get_tags(step).input_tags.allow_nan
+        yield _PASSED_ON if takes_missing else _REFUSED

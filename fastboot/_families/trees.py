@@ -1,0 +1,114 @@
+"""Training boosted trees with LightGBM. Only here is it imported, and only on use."""
+
+from dataclasses import dataclass
+from types import ModuleType
+
+import numpy as np
+
+from fastboot._arrays import Doubles
+from fastboot._backend import Resamples, Trees
+from fastboot._codes import Purpose, StopFlag, poll
+from fastboot._data import Dataset, column_means
+from fastboot.exceptions import InputError
+
+_MOST_LEFT_LEVELS = 32
+# The bits of a split's "decision_type" in LightGBM's text of a model.
+_ON_LEVELS, _MISSING_GOES_LEFT, _SAW_MISSING = 1, 2, 8
+
+
+@dataclass(frozen=True)
+class Boosting:
+    """LightGBM's settings, by its names. No setting depends on `n_rounds`, so a longer run holds every shorter one."""
+
+    n_rounds: int
+    learning_rate: float = 0.06
+    num_leaves: int = 31
+    min_data_in_leaf: int = 10
+    feature_fraction: float = 0.5
+    bagging_fraction: float = 0.8
+    lambda_l2: float = 1.0
+    monotone_constraints: tuple[int, ...] | None = None
+
+
+def require_lightgbm() -> ModuleType:
+    try:
+        import lightgbm
+    except ImportError:
+        raise InputError(
+            "models has 'trees', which needs LightGBM; install it with: pip install lightgbm"
+        ) from None
+    return lightgbm
+
+
+def blank_trees(boosting: Boosting, dataset: Dataset, n: int) -> Trees:
+    n_levels = max(len(code.levels or ()) + code.pooled for code in dataset.coding.columns)
+    n_trees = boosting.n_rounds * dataset.task.n_outputs
+    return Trees.blank(dataset.task, n, n_trees, boosting.num_leaves - 1, min(n_levels, _MOST_LEFT_LEVELS))
+
+
+def boost(boosting: Boosting, dataset: Dataset, resamples: Resamples, seed: int, stop: StopFlag) -> Trees:
+    trees = blank_trees(boosting, dataset, len(resamples.numbers))
+    for b, (number, counts, factors) in enumerate(
+        zip(resamples.numbers, resamples.counts, resamples.factors, strict=True)
+    ):
+        weights = counts * dataset.weights * (factors[dataset.targets] if dataset.task.n_classes else 1)
+        own_seed = int(np.random.default_rng([seed, Purpose.START, int(number)]).integers(2**31))
+        _boost_one(boosting, dataset, weights, own_seed, stop, trees[b : b + 1])
+    return trees
+
+
+def _boost_one(
+    boosting: Boosting, dataset: Dataset, weights: Doubles, seed: int, stop: StopFlag, out: Trees
+) -> None:
+    lightgbm, n_classes, rows = require_lightgbm(), dataset.task.n_classes, np.flatnonzero(weights)
+    values, targets, weights = dataset.features.values[rows], dataset.targets[rows], weights[rows]
+    # LightGBM holds its targets as float32.
+    center = 0.0 if n_classes else float(np.average(targets, weights=weights))
+    spread = 1.0 if n_classes else float(np.abs(targets - center).max()) or 1.0
+    settings = {
+        name: value for name, value in vars(boosting).items() if name != "n_rounds" and value is not None
+    } | {
+        "objective": {0: "regression", 2: "binary"}.get(n_classes, "multiclass"),
+        "num_class": dataset.task.n_outputs,
+        "max_cat_threshold": _MOST_LEFT_LEVELS,
+        "min_data_per_group": 30,
+        "min_data_in_bin": 3,
+        "bagging_freq": int(len(rows) > boosting.min_data_in_leaf),
+        "feature_pre_filter": False,
+        "seed": seed,
+        "num_threads": 1,
+        "deterministic": True,
+        "force_col_wise": True,
+        "verbose": -1,
+    }
+    categories = [place for place, code in enumerate(dataset.coding.columns) if code.levels is not None]
+    table = lightgbm.Dataset(
+        values, (targets - center) / spread, weight=weights, categorical_feature=categories
+    )
+    booster = lightgbm.train(settings, table, boosting.n_rounds, callbacks=[lambda _: poll(stop)])
+    _read_trees(booster.model_to_string(), column_means(values), out)
+    out.leaves[:] *= spread
+    out.leaves[0, 0] += center
+
+
+def _read_trees(text: str, means: Doubles, out: Trees) -> None:
+    """A missing cell of a column that had none in training goes the way of its mean, as with networks."""
+    for number, block in enumerate(text.partition("end of trees")[0].split("\nTree=")[1:]):
+        tree = {
+            name: value.split() for name, _, value in (line.partition("=") for line in block.splitlines())
+        }
+        leaves, thresholds = (np.array(tree[name], float) for name in ("leaf_value", "threshold"))
+        columns, kinds, left, right = (
+            np.array(tree[name], int)
+            for name in ("split_feature", "decision_type", "left_child", "right_child")
+        )
+        missing = np.where(kinds & _SAW_MISSING, kinds & _MISSING_GOES_LEFT > 0, means[columns] <= thresholds)
+        out.leaves[0, number, : len(leaves)] = leaves
+        out.splits[0, number, : len(columns)] = np.column_stack([columns, missing, left, right])
+        # LightGBM parts the missing cells from all the others by an infinite threshold.
+        out.thresholds[0, number, : len(columns)] = np.nan_to_num(thresholds)
+        for split in np.flatnonzero(kinds & _ON_LEVELS):
+            start, stop = map(int, tree["cat_boundaries"][int(thresholds[split]) :][:2])
+            bits = np.array(tree["cat_threshold"][start:stop], "<u4").view(np.uint8)
+            levels = np.flatnonzero(np.unpackbits(bits, bitorder="little"))
+            out.left_levels[0, number, split, : len(levels)] = levels

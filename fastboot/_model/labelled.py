@@ -1,0 +1,98 @@
+"""The outcomes and weights of new rows, read for `validate` and `explain` as training read its own."""
+
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._arrays import Doubles, Flags, as_vector, row_weights
+from fastboot._cells import name_key
+from fastboot._data import Columns, by_position, target_codes
+from fastboot._model.model import Model
+from fastboot._outcomes import class_number
+from fastboot._text import Serious, counted, joined
+from fastboot.exceptions import InputError
+
+# The largest error of training is only a rough bound on those of new rows.
+_SLACK = 1.25
+
+
+class Labelled(NamedTuple):
+    """(n_rows,) class numbers or values, and weights. A row without an outcome has a stand-in, and no weight."""
+
+    targets: NDArray[Any]
+    weights: Doubles
+    warnings: tuple[str, ...]
+
+
+def read_labelled(model: Model, columns: Columns, y: Any, sample_weight: Any) -> Labelled:
+    values, weights = as_vector("y", y, columns.n_rows), read_weights(model, columns, sample_weight)
+    task, is_coded = model._rule.task, coded_outcomes(model, values)
+    if not is_coded.any():
+        return Labelled(task.encode(values, len(values)), weights, ())
+    codes = joined(f"{code:.10g}" for code in np.unique(values[is_coded].astype(np.float64)))
+    if not weights[~is_coded].any():
+        raise InputError(f"y is {codes}, a code for no value, in every row that has any weight")
+    remark = f"y is {codes} in {counted(int(is_coded.sum()), 'row')}, taken for no value and left out of every score"
+    values = np.where(is_coded, values[is_coded.argmin()], values)
+    return Labelled(task.encode(values, len(values)), weights * ~is_coded, (Serious(remark),))
+
+
+def read_weights(model: Model, columns: Columns, sample_weight: Any) -> Doubles:
+    """Those that are given, or else the column that weighted training, if the rows have it."""
+    name = model._coding.weight_column
+    if sample_weight is not None or (cells := remembered_column(columns, name)) is None:
+        return row_weights(sample_weight, columns.n_rows)
+    try:
+        return row_weights(cells, columns.n_rows)
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"the column {name!r} weights the rows, as in training, but {error}") from None
+
+
+def remembered_column(columns: Columns, name: str | None) -> Any:
+    """The cells of the frame's column of that name, whatever its case and spacing, or None."""
+    if name is None or not columns.is_frame:
+        return None
+    alike = [own for own in columns.names if name_key(own) == name_key(name)]
+    if name not in alike and len(alike) != 1:
+        return None
+    return by_position(columns.source)[:, columns.names.index(name if name in alike else alike[0])]
+
+
+def coded_outcomes(model: Model, y: NDArray[Any]) -> Flags:
+    """(n_rows,) whether each is a code for no value, such as -999, and nothing that the model has learnt."""
+    if y.dtype.kind != "U" and not len(model.classes):
+        numbers = y.astype(np.float64)
+    else:
+        labels, places = np.unique(y, return_inverse=True)
+        numbers = np.array([_as_number(model, label) for label in labels])[places]
+    low, high = _known_range(model)
+    return np.isin(
+        numbers, [code for code in target_codes(numbers[np.isfinite(numbers)]) if not low <= code <= high]
+    )
+
+
+def _as_number(model: Model, label: Any) -> float:
+    """A class's own number, or else the number that the label spells, or else NaN."""
+    if len(classes := model.classes):
+        with suppress(ValueError):
+            return class_number("y", label, classes)
+    try:
+        return float(label)
+    except ValueError:
+        return np.nan
+
+
+def _known_range(model: Model) -> tuple[float, float]:
+    """What training's predictions and errors show that its outcomes covered, as when it was told to keep a code."""
+    if len(model.classes):
+        return 0, len(model.classes) - 1
+    scores, errors = model._provenance.score_summary, model._provenance.errors
+    low, high = scores.span if scores and scores.span else (np.inf, -np.inf)
+    if errors is not None:
+        scale = _SLACK * float(np.median(errors.scales))
+        low -= scale * (errors.lower_multiples or errors.multiples)[-1]
+        high += scale * errors.multiples[-1]
+    floor, ceiling = model._rule.task.bounds
+    return max(low, floor), min(high, ceiling)

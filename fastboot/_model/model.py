@@ -1,0 +1,596 @@
+from __future__ import annotations
+
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._arrays import Doubles
+from fastboot._cells import Spelling
+from fastboot._checks import real_number
+from fastboot._codes import StopFlag
+from fastboot._data import Coding, ErrorSummary, Features, Ranges, UsualRows, warn_of_data
+from fastboot._families import Estimators
+from fastboot._files import PathLike
+from fastboot._model.blend import Blend
+from fastboot._model.extrapolation import Extrapolation
+from fastboot._model.predictor import Predictor
+from fastboot._model.row import RowsLike, needs_source, read_rows
+from fastboot._model.row_average import RowAverage
+from fastboot._model.shapley.contributions import Shapley
+from fastboot._model.shapley.versions import Versions
+from fastboot._onnx import write_onnx
+from fastboot._parallel import Execution
+from fastboot._storage import MODEL_FORMAT, Provenance, StoredMember, StoredModel
+from fastboot._text import counted
+from fastboot._training import Fitted, averaged_outputs
+from fastboot.exceptions import InputError
+from fastboot.measures import Rule
+
+_ROWS_PER_BATCH = 4096
+_KINDS = {
+    "linear": "linear model",
+    "additive": "additive model",
+    "small": "small network",
+    "deep": "deep network",
+    "trees": "boosted-tree model",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model(Predictor):
+    """A trained classifier or regression, which goes from a table's own columns to a prediction.
+
+    `fit`, `tune` and `load` make it. It holds the coding of the columns, one fit or many, and a decision rule. With
+    many fits, it averages their corrected probabilities or their predictions, and only then decides. A blend, which
+    `tune` makes, is a weighted average of several families of fits, such as linear models and deep networks. Every
+    model from `tune` is recalibrated on its held-out predictions. If no target in training was below 0, no prediction
+    is, and likewise above 0.
+
+    Attributes
+    ----------
+    seed : int
+        The seed that it was trained with. Give it as `rng` to repeat the training.
+
+    See Also
+    --------
+    fastboot.validate : Judge it on later rows.
+    fastboot.explain : Say what each column does in it.
+
+    Notes
+    -----
+    **New rows.** A data frame's columns are matched by name, and others are ignored. An array, or any table for a model
+    that was trained on an array, is read by position. A level that training never saw is taken as the column's average,
+    with a `DataWarning`. Levels that only one or two training rows held are pooled as one with no name, and where there
+    were any, a new level joins them; the warning cannot tell the two apart. In a column of over 1,000 levels there is
+    no warning.
+
+    **Dates.** Besides its trend, a date gives its hour, weekday and month, in its own time zone, where the training
+    rows can show them. It gives none under a monotone constraint. A date that stands for none, such as 9999-12-31, is
+    missing. A time with no zone is local to the zone of training.
+
+    **One row.** `predict`, `predict_proba`, `decision_function`, `predict_interval` and `contributions` also take one
+    row as a mapping from column names to cells, or as a pandas series, and answer as for a frame of one row. None and
+    NaN are missing cells, other keys are ignored, and an absent key is an error. fastboot's own fits give a row the
+    same answer, bit for bit, alone as in a table. A mapping is quickest when its cells need no interpreting: numbers as
+    numbers, and levels spelt as in training.
+
+    Examples
+    --------
+    >>> import fastboot as fb
+    >>> loans = fb.tables.example_table(n_rows=300)
+    >>> model = fb.fit(loans.X, loans.y)
+    >>> model.classes.tolist()
+    ['default', 'repaid']
+    >>> model.predict_proba(loans.X).shape
+    (300, 2)
+
+    One applicant, whose income is not known:
+
+    >>> applicant = loans.X.iloc[0].to_dict() | {"age": 30, "income": None}
+    >>> model.predict(applicant).shape
+    (1,)
+    >>> reasons = dict(zip(model.columns, model.contributions(applicant)[0]))
+    >>> list(reasons)[:3]
+    ['age', 'income', 'amount']
+    """
+
+    _fitted: Fitted | Blend
+    _coding: Coding
+    # It reads the average, which is corrected already.
+    _rule: Rule
+    seed: int
+    _n_threads: int | None = None
+    _provenance: Provenance = field(default_factory=Provenance)
+
+    def __repr__(self) -> str:
+        return f"<Model: {self.task} on {counted(len(self.columns), 'column')}, {self._made_of()}>"
+
+    def _made_of(self, kind: str = "fit") -> str:
+        """`kind` is what to call one fit of a model that is of none of `tune`'s families."""
+        families, n_fits = Blend.of(self._fitted).families, len(self._fitted)
+        kinds = [_KINDS.get(str(family.heaviest.family), kind) for _, family in families]
+        if len(families) == 1:
+            return f"the average of {counted(n_fits, kinds[0])}" if n_fits > 1 else f"a single {kinds[0]}"
+        shares = ", ".join(f"{share:.0%} {kind}s" for (share, _), kind in zip(families, kinds, strict=True))
+        return f"a blend of {n_fits:,} fits: {shares}"
+
+    @property
+    def members(self) -> list[tuple[float, Model]]:
+        """The families of a blend, as a list of (share, `Model`) pairs with the largest share first.
+
+        This model's probabilities, or predictions, are the sum of the members' times their shares. A model that is no
+        blend is its own only member, with a share of 1.
+        """
+        if len(families := Blend.of(self._fitted).families) == 1:
+            return [(1.0, self)]
+        provenance = Provenance(self._provenance.summaries, digest=self._provenance.digest)
+        return [(share, replace(self, _fitted=family, _provenance=provenance)) for share, family in families]
+
+    @property
+    def family(self) -> str | None:
+        """The family of its fits: "linear", "additive", "small", "deep" or "trees", or "blend" for several.
+
+        These are the families that `tune` blends. It is None for any other model, such as one from `fit`.
+        """
+        blend = Blend.of(self._fitted)
+        return "blend" if len(blend.families) > 1 else blend.heaviest.family
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of the columns that it reads, as a list. Those of an array are "0", "1" and so on."""
+        return list(self._coding.names)
+
+    @property
+    def threshold(self) -> float | None:
+        """The probability of the positive class above which that class is decided.
+
+        It is None unless there are two classes and the model gives probabilities. It is also None where costs from a
+        column give each row its own threshold.
+        """
+        return self._rule.threshold
+
+    def predict(self, X: RowsLike) -> NDArray[Any]:
+        """Return each row's decided class, or predicted value.
+
+        The class follows from the model's decision rule, and so need not be the most likely one.
+
+        Parameters
+        ----------
+        X : data frame, array of shape (n_rows, n_columns) or mapping
+            The rows, with the columns of training. A mapping or a pandas series is one row.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Labels of the type that `y` had, or values.
+        """
+        features = self._features(X)
+        return self._answers(self._scores(features), features)
+
+    def predict_proba(self, X: RowsLike) -> Doubles:
+        """Return each row's class probabilities, corrected for the class mix of training.
+
+        Parameters
+        ----------
+        X : data frame, array of shape (n_rows, n_columns) or mapping
+            The rows, with the columns of training. A mapping or a pandas series is one row.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            In the order of `classes`.
+
+        Raises
+        ------
+        ValueError
+            For regression, or if the model's scores only rank the rows, as when `fit` trained it for AUC.
+        """
+        self._require_probabilities()
+        return self._scores(self._features(X))
+
+    def predict_interval(self, X: RowsLike, level: float = 0.9) -> Doubles:
+        """Return a prediction interval for each row's own target, for a regression that `tune` made.
+
+        Parameters
+        ----------
+        X : data frame, array of shape (n_rows, n_columns) or mapping
+            The rows, with the columns of training. A mapping or a pandas series is one row.
+        level : float, default 0.9
+            The share of new rows whose target is to lie within their interval. It holds over rows like those of
+            training, and roughly for each kind of row.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, 2)
+            The lower and upper ends.
+
+        Raises
+        ------
+        ValueError
+            If the held-out rows were too few for `level`, or the model has classes. Also if it has no held-out errors,
+            as is so for a model from `fit`, for one of a blend's `members`, and for a file from release 0.1.0.
+
+        Notes
+        -----
+        The interval is conformal, after Lei et al. (2018). A row's typical error is modelled on its prediction and its
+        columns, by those effects for which `tune`'s held-out errors give clear evidence. Each of those errors is
+        divided by a typical error that was fitted without it. In units of its own, a new row's interval reaches as far
+        as the share `level` of them did, with the new row counted as one more.
+
+        - If the errors are skewed, each end is found apart, and leaves out half of the rest.
+        - If the target was never below 0, or never above, no interval goes beyond 0. Where targets of exactly 0 are
+          common, it goes all the way there.
+        - Beyond a column's range in training, it widens to hold anything from the prediction's levelling off to its
+          going on at twice its trend. For a level that training never saw, it widens to hold the predictions for the
+          commonest levels. No held-out row can vouch for `level` there.
+
+        A file from release 0.2.0 gives the intervals that it gave then, whose width depends on the prediction alone.
+
+        References
+        ----------
+        Lei, J., G'Sell, M., Rinaldo, A., Tibshirani, R. J. and Wasserman, L. (2018). Distribution-free predictive
+        inference for regression.
+        """
+        level = real_number("level", level, above=0, below=1)
+        features = self._features(X)
+        return self._intervals(features, self._scores(features), level)
+
+    def _intervals(self, features: Features, scores: Doubles, level: float) -> Doubles:
+        ends = self._errors.interval(scores, features.values, level)
+        if self._errors.extrapolates:
+            ends += self._widening(features, scores)
+        return ends.clip(*self._rule.task.bounds)
+
+    def _widening(self, features: Features, scores: Doubles) -> Doubles:
+        if not needs_source(self._fitted):
+            return self._extrapolation.widening(
+                features.values, scores, lambda values: self._scores(Features(values, self._coding))
+            )
+        like = self._versions.unpooled(features)
+        return self._extrapolation.widening(
+            like.values, scores, lambda values: self._scores(self._versions.features(values, like))
+        )
+
+    @property
+    def _errors(self) -> ErrorSummary:
+        if len(self.classes):
+            raise InputError(
+                "predict_interval is for regression, but this model has classes; use predict_proba"
+            )
+        if self._provenance.errors is None:
+            raise InputError(
+                "predict_interval needs held-out errors, which only a whole model from tune of release 0.2.0 or "
+                "later has"
+            )
+        return self._provenance.errors
+
+    def decision_function(self, X: RowsLike) -> Doubles:
+        """Return the scores by which `predict` decides, with the threshold or the costs already applied.
+
+        Parameters
+        ----------
+        X : data frame, array of shape (n_rows, n_columns) or mapping
+            The rows, with the columns of training. A mapping or a pandas series is one row.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,) or (n_rows, n_classes)
+            With two classes there is one score for each row. It is above 0 where the later of `classes` is decided,
+            whichever is the positive one. With more there is one for each class, and the largest is decided. For
+            regression they are the predictions.
+        """
+        features = self._features(X)
+        scores = self._scores(features)
+        if not len(self.classes):
+            return scores
+        margins = self._rule.margins(averaged_outputs(scores), self._row_costs(features))[0]
+        return margins[:, 0] if len(self.classes) == 2 else margins
+
+    def contributions(self, X: RowsLike) -> Doubles:
+        """Return what each column adds to each row's score, as Shapley values against the training population.
+
+        A row's contributions and `baseline` sum to its score. With two classes, that is the logit of the positive
+        class's probability. With more, it is the logit of the probability of the class that `predict` decides, and for
+        regression it is the prediction. They describe the model, and not what causes the outcome.
+
+        Parameters
+        ----------
+        X : data frame, array of shape (n_rows, n_columns) or mapping
+            The rows, with the columns of training. A mapping or a pandas series is one row.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_columns)
+            In the order of `columns`. Over the training rows, each column's average about 0, and a column that the
+            model ignores gets exactly 0. A row's contributions depend neither on the other rows nor on the number of
+            threads.
+
+        See Also
+        --------
+        fastboot.explain : Each column's importance and effect over many rows.
+
+        Notes
+        -----
+        **Method.** A column's Shapley value is the gain in the score as it joins the other columns, averaged over the
+        orders of joining (Shapley 1953). Columns that have not yet joined come from a background row, which makes the
+        values interventional. A date joins together with its hour, weekday and month. For a linear or additive model,
+        a contribution is the column's term less that term's training mean.
+
+        A model holds no training rows. Its background rows are made up, with the distribution of each column in
+        training, and about their rank correlations. The fits together start from 16 or more of them, each in one order
+        and its reverse, which is exact where no three columns interact (Mitchell et al. 2022). Boosted trees take each
+        tree's splits from the top down and from the bottom up. The values are then centred on 320 made-up rows.
+
+        A model averages its fits' probabilities, and not their logits. So each fit's values count by how far its
+        probability moves with its logit, which keeps the sum exact. What float32 rounding leaves over is shared among
+        the columns by the size of their contributions.
+
+        **Limits.**
+
+        - Where columns interact the values are estimates. They are mostly within a tenth of those from every order and
+          every row, but a pure product of three columns is shared out only to within a third.
+        - A file from release 0.1.0 knows nothing of its training rows but their average, and is measured against that.
+        - A cost from a column also moves the row's threshold, which the contributions do not show.
+        - An estimator's probability of exactly 0 or 1 has no logit, and is taken as 0.001 or 0.999.
+        - Estimators are slow: a row costs each fit about 32 predictions for each column.
+        - Later releases may refine the method, so keep the contributions that you have reported.
+
+        References
+        ----------
+        Shapley, L. S. (1953). A value for n-person games.
+
+        Mitchell, R., Cooper, J., Frank, E. and Holmes, G. (2022). Sampling permutations for Shapley value estimation.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import fastboot as fb
+        >>> loans = fb.tables.example_table(n_rows=300)
+        >>> model = fb.fit(loans.X, loans.y)
+        >>> parts = model.contributions(loans.X)
+        >>> risk = model.predict_proba(loans.X)[:, list(model.classes).index(model.positive)]
+        >>> np.allclose(model.baseline + parts.sum(axis=1), np.log(risk / (1 - risk)))
+        True
+        """
+        features = self._features(X)
+        return self._contributions(features, self._scores(features))
+
+    @property
+    def baseline(self) -> float | Doubles:
+        """The average score of the training population, to which a row's `contributions` add.
+
+        The score is the logit of the positive class's probability, or the prediction. With more than two classes it is
+        an array of mean logits in the order of `classes`: take that of the class decided.
+
+        For a scikit-learn pipeline on a column whose levels look like numbers, it is known only once `contributions`
+        has seen a table.
+        """
+        baselines = self._shapley.baselines
+        return baselines.copy() if len(self.classes) > 2 else float(baselines[self._rule.task.positive])
+
+    def to_onnx(self, path: PathLike) -> None:
+        """Write the whole model, from the table's own columns to the decision, as an ONNX graph.
+
+        The graph holds the coding of the columns, every fit, the correction for the class mix and the decision rule.
+        Writing it needs the package `onnx`. Running it needs only onnxruntime 1.18 or later.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write, exactly as named. It is about as large as the file that `save` writes, plus some 100
+            bytes for each level.
+
+        Raises
+        ------
+        ValueError
+            For a model of scikit-learn estimators.
+
+        Warns
+        -----
+        FastbootWarning
+            If a column has no name or that of an output, so that its input gets underscores added, as in
+            ``prediction_``. If the empty text is a level, as it can be in a model of release 0.2.0 or earlier, since
+            the graph always takes it as missing. If the model gives no probabilities, so that the output
+            `probabilities` holds scores that only rank the rows.
+
+        Notes
+        -----
+        **Inputs.** There is one of shape (n_rows,) for each column, by its name. The columns of an array are named "0",
+        "1" and so on.
+
+        ============= ====================================================================== ==============
+        Column        Type                                                                   A missing cell
+        ============= ====================================================================== ==============
+        A number      float64                                                                NaN
+        True or false float64: 1 or 0                                                        NaN
+        A date        float64: days since 1970-01-01 00:00 UTC, with any fraction            NaN
+        A duration    float64: days                                                          NaN
+        A category    string                                                                 ``""``
+        ============= ====================================================================== ==============
+
+        Text is read as the model reads it, whatever the locale: case, padding and repeated spaces do not matter, "7.0"
+        and "07" are the level 7, true, yes and 1 are one, and the usual words for a missing cell, such as "NA", are
+        missing. So are the words and codes that were missing in training. Special codes, and the hour, weekday and
+        month of a date, are worked out in the graph. A level never seen is taken as the column's average, or as a rare
+        level where those were pooled. Unlike `predict`, the graph cannot warn of such a level, and does not fold
+        look-alike characters such as full-width letters.
+
+        A percentage is 50 for 50%. If a date has an hour, weekday or month and training had no time zone, it counts by
+        the local clock, and not in UTC. Each input's `takes` in the metadata says so.
+
+        A date may also be in seconds, milliseconds, microseconds or nanoseconds since 1970, as ``to_numpy(float)``
+        gives it, if it and all the training dates lie after April 1973: the units can then be told apart. It may
+        always be a number such as 20211227. Any other number too large to be days fails the run, in a node that
+        names the column.
+
+        **Outputs.** `prediction` has the shape (n_rows,), and holds the label decided, in the labels' own type, or the
+        value as float64. For classes, `probabilities` is float64 of shape (n_rows, n_classes), in the order of
+        `classes`.
+
+        **Metadata.** Each value in the file's metadata is JSON:
+
+        `task`, `classes`, `positive`, `threshold`
+            The model's attributes of those names.
+        `target`
+            The name of the target column, if the model knows it from a file, and otherwise null.
+        `probabilistic`
+            Whether the output `probabilities` holds true probabilities.
+        `inputs`, `outputs`
+            For each input, its `name`, its `column` and what it `takes`; and the names of the outputs.
+
+        **Limits.**
+
+        - The graph computes networks in float64 and the model in float32. Expect probabilities to agree to 1e-5, and a
+          quantity to 1e-5 of its scale, so a row within rounding of a threshold may be decided the other way. Trees
+          compare in float64, and reach the model's own leaves.
+        - A row that `predict` refuses fails the whole run: one with an infinite number, or with a missing or negative
+          cell in a column of costs. onnxruntime reports an index out of bounds, in a node whose name gives the reason.
+        - The file has IR version 9, opset 20 and ``ai.onnx.ml`` opset 3. Another runtime needs float64 and `Scan`, with
+          `LabelEncoder` and `RegexFullMatch` for categories and `TreeEnsembleRegressor` for trees.
+
+        Examples
+        --------
+        >>> import onnxruntime
+        >>> import fastboot as fb
+        >>> loans = fb.tables.example_table(n_rows=300)
+        >>> X = loans.X[["age", "income", "housing"]]
+        >>> model = fb.fit(X, loans.y)
+        >>> model.to_onnx("model.onnx")
+        >>> feed = {name: X[name].to_numpy(float) for name in ("age", "income")}
+        >>> feed["housing"] = X["housing"].astype(object).fillna("").to_numpy()
+        >>> session = onnxruntime.InferenceSession("model.onnx")
+        >>> prediction, probabilities = session.run(["prediction", "probabilities"], feed)
+        >>> bool(abs(probabilities - model.predict_proba(X)).max() < 1e-4)
+        True
+        """
+        write_onnx(path, self._stored("exported"))
+
+    def save(self, path: PathLike) -> None:
+        """Write the model to a file that `fastboot.load` reads.
+
+        It is a versioned ``.npz`` file with no pickle, which every later release can read.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write, exactly as named. It is written atomically, so after a full disk or a kill, an earlier
+            file there is still whole.
+
+        Raises
+        ------
+        ValueError
+            For a model of scikit-learn estimators, which only a pickle could hold. Store that with pickle or joblib.
+
+        Notes
+        -----
+        The file holds no whole training row, and no text from X that only one or two rows hold. It does hold **single
+        values from your data**: each column's deciles and its least and greatest value, the knots of curves, and the
+        levels and words that three rows or more share (two, in a table of ten rows or fewer, or of counts). The
+        thresholds of trees lie between such values. Share the file only as you would share those.
+
+        It also holds a digest of the training rows, by which `validate` knows them again. A third of all possible rows
+        match it, so it cannot show that one person was among them, nor what their class was.
+        """
+        MODEL_FORMAT.write(path, self._stored("saved"))
+
+    def _stored(self, verb: str) -> StoredModel:
+        members = []
+        for family, share, fitted in Blend.of(self._fitted).members:
+            if isinstance(fitted.ensemble, Estimators):
+                raise InputError(
+                    f"a model of scikit-learn estimators cannot be {verb}, because a model file holds no pickles; "
+                    "store the model, or its `estimators`, with pickle or joblib"
+                )
+            members.append(StoredMember(family, share, fitted.ensemble, fitted.rule.offsets))
+        return StoredModel(members, self._rule, self._coding, self.seed, self._provenance)
+
+    def _of_file(
+        self,
+        target: str,
+        missing: tuple[str, ...],
+        target_spelling: Spelling = Spelling(),  # noqa: B008
+        weight_column: str | None = None,
+        group_column: str | None = None,
+    ) -> Model:
+        """Return the model with these facts of its `Table`, so that new rows are read as the old were."""
+        coding = replace(
+            self._coding,
+            target=target,
+            missing=tuple(missing),
+            target_spelling=target_spelling,
+            weight_column=weight_column,
+            group_column=group_column,
+        )
+        return replace(self, _coding=coding)
+
+    def _features(self, X: RowsLike) -> Features:
+        if self._usual_rows is not None and (values := self._usual_rows.encode(X)) is not None:
+            features = Features(values, self._coding)
+        else:
+            features = read_rows(X, self._coding, self._fitted, self._provenance.summaries)
+        warn_of_data(self._ranges.warnings(features.values))
+        return features
+
+    @cached_property
+    def _usual_rows(self) -> UsualRows | None:
+        return None if needs_source(self._fitted) else UsualRows(self._coding)
+
+    @cached_property
+    def _row_average(self) -> RowAverage | None:
+        return RowAverage.of(Blend.of(self._fitted))
+
+    @cached_property
+    def _ranges(self) -> Ranges:
+        return Ranges(self._coding, self._provenance.summaries)
+
+    @cached_property
+    def _extrapolation(self) -> Extrapolation:
+        return Extrapolation(self._coding, self._provenance.summaries)
+
+    @cached_property
+    def _versions(self) -> Versions:
+        return Versions(Blend.of(self._fitted), self._coding, self._provenance.summaries)
+
+    @cached_property
+    def _shapley(self) -> Shapley:
+        return Shapley(self._versions)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What was derived holds kernels, which cannot be pickled."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def _contributions(self, features: Features, scores: Doubles) -> Doubles:
+        if len(self.classes) > 2:
+            explained = np.searchsorted(self.classes, self._answers(scores, features))
+        else:
+            explained = np.full(len(features), self._rule.task.positive)
+        return self._shapley.values(features, scores, explained, Execution(self._n_threads))
+
+    def _row_costs(self, features: Features) -> Doubles | None:
+        """Those that its decisions need."""
+        return features.costs(self._rule.task) if self._rule.by_risk else None
+
+    def _answers(self, scores: Doubles, features: Features) -> NDArray[Any]:
+        if not len(self.classes):
+            return scores
+        return self.classes[self._rule.decide(averaged_outputs(scores), self._row_costs(features))[0]]
+
+    def _scores(self, features: Features) -> Doubles:
+        def average(start: int, stop: int, flag: StopFlag) -> Doubles:
+            return self._fitted.average(features.take(slice(start, stop)), flag)
+
+        if len(features) == 1 and self._row_average is not None:
+            scores = self._row_average(features)
+        elif len(features) * len(self._fitted) <= _ROWS_PER_BATCH:
+            scores = self._fitted.average(features)
+        else:
+            scores = Execution(self._n_threads).gather(average, len(features), _ROWS_PER_BATCH)
+        if not np.isfinite(scores).all():
+            row = np.argwhere(~np.isfinite(scores))[0, 0]
+            raise InputError(
+                f"row {row} of X (counting from 0) lies so far from the training rows that it overflows"
+            )
+        return scores

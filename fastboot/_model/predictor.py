@@ -1,0 +1,140 @@
+"""What `Fits` and `Model` both tell of the networks that they hold."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._arrays import Doubles
+from fastboot._backend import Networks
+from fastboot._checks import plain
+from fastboot._data import Coding
+from fastboot._families import Estimators
+from fastboot._faults import warn
+from fastboot._model.blend import Blend
+from fastboot._training import Fitted
+from fastboot.exceptions import FastbootWarning, InputError
+
+
+class Predictor:
+    _fitted: Fitted | Blend
+    _coding: Coding
+
+    @cached_property
+    def _heaviest(self) -> Fitted:
+        return Blend.of(self._fitted).heaviest.fitted
+
+    @property
+    def _shown(self) -> Fitted:
+        """`_heaviest`, for a user, who must not take it for the whole."""
+        blend = Blend.of(self._fitted)
+        if len(blend.families) > 1:
+            warn(
+                f"this model is a blend, and these are only its heaviest networks, of the family "
+                f"{blend.heaviest.family!r}; `members` has each family",
+                FastbootWarning,
+            )
+        elif len(blend.members) > 1:
+            warn(
+                "this family has networks of several shapes, and these are only those of the heaviest; its "
+                "saved file has them all, as `members`",
+                FastbootWarning,
+            )
+        return self._heaviest
+
+    @property
+    def task(self) -> str:
+        """The task that it was trained for: "classification" or "regression"."""
+        return self._heaviest.task.name
+
+    @property
+    def classes(self) -> NDArray[Any]:
+        """The class labels in sorted order, as an array of shape (n_classes,) that is empty for regression."""
+        return self._heaviest.task.classes
+
+    @property
+    def positive(self) -> Any:
+        """The label of the positive class if there are two classes, and otherwise None."""
+        return plain(self.classes[self._heaviest.task.positive]) if len(self.classes) == 2 else None
+
+    @property
+    def input_names(self) -> list[str]:
+        """The names of the networks' inputs, in the order of the first layer's weights.
+
+        An input is a numeric column, a level of a categorical one or the mark of a column's missing cells. With
+        ``inputs="curves"`` it may also be a column's rank, or one ramp of its curve.
+
+        For a blend, it is of the heaviest networks only, and gives a `FastbootWarning` that says so.
+        """
+        return self._input_names(self._shown.ensemble)
+
+    def _input_names(self, networks: object) -> list[str]:
+        inputs = networks.layout.inputs if isinstance(networks, Networks) else None
+        return self._coding.input_names if inputs is None else list(inputs.names(self._coding))
+
+    @property
+    def layers(self) -> list[tuple[NDArray[np.float32], NDArray[np.float32]]]:
+        """The networks' weights and biases, as a list with a pair of float32 arrays for each layer.
+
+        The weights have the shape (n_networks, n_inputs, n_units), and the biases (n_networks, n_units). The first
+        layer takes ``(inputs - center) / scale``. With two classes the last layer has one unit, which gives the logit
+        of the later class in sorted order, and with more it has a unit for each class, which goes into a softmax. Both
+        include any recalibration by `tune`, and come before the correction for the class mix. For regression it gives
+        the standardised target.
+
+        For a blend, it is of the heaviest networks only, and gives a `FastbootWarning` that says so.
+        For scikit-learn estimators or boosted trees, it raises `AttributeError`.
+        """
+        networks = self._networks
+        return networks.layout.layers(networks.weights)
+
+    @property
+    def center(self) -> Doubles:
+        """Each input's mean over each network's training rows, as an array of shape (n_networks, n_inputs).
+
+        It is subtracted from the input, and also stands in for a missing cell.
+
+        For a blend, it is of the heaviest networks only, and gives a `FastbootWarning` that says so.
+        """
+        return self._networks.transform.center[:, :-1]
+
+    @property
+    def scale(self) -> Doubles:
+        """What each network divides its centred inputs by, as an array of shape (n_networks, n_inputs).
+
+        It is the standard deviation over that network's training rows. It is 1 for a 0/1 input, and infinite for a
+        constant one, which so has no effect. The ramps of a curve share a scale that gives them together about the
+        variance of one input.
+
+        For a blend, it is of the heaviest networks only, and gives a `FastbootWarning` that says so.
+        """
+        return self._networks.transform.scale[:, :-1]
+
+    @property
+    def estimators(self) -> list[Any]:
+        """The fitted copies of the scikit-learn estimator that was the learner, as a list with one for each fit.
+
+        An estimator that refused your labels, as XGBoost does, was fitted to 0, 1, 2 and so on. Its entry then has your
+        labels in `classes_` and `predict`, and the estimator itself as `fitted`. Where a resample drew only one class,
+        the entry is a `DummyClassifier`. For networks, this raises `AttributeError`.
+        """
+        if not isinstance(ensemble := self._heaviest.ensemble, Estimators):
+            raise AttributeError("this holds networks, not scikit-learn estimators; see `layers`")
+        return list(ensemble.estimators)
+
+    @property
+    def _networks(self) -> Networks:
+        if isinstance(ensemble := self._heaviest.ensemble, Estimators):
+            raise AttributeError("this holds scikit-learn estimators, not networks; see `estimators`")
+        if not isinstance(ensemble := self._shown.ensemble, Networks):
+            raise AttributeError("this holds boosted trees, not networks")
+        return ensemble
+
+    def _require_probabilities(self) -> None:
+        self._heaviest.task.require_classes("predict_proba")
+        if not self._heaviest.rule.probabilistic:
+            raise InputError(
+                "this learner's scores rank the rows but are not probabilities; use predict or decision_function, "
+                "train for cross-entropy, or let tune recalibrate them"
+            )

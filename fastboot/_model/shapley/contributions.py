@@ -1,0 +1,239 @@
+"""What each column adds to a row's score: interventional Shapley values against the training population.
+
+Each fit walks to the row from a few background rows. What so few get wrong is mostly a constant in each column, which
+shows on many rows of the population, where the values must average 0. It is taken off there, once for the model.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import count
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+
+from fastboot._arrays import Doubles, Places
+from fastboot._backend import Networks
+from fastboot._codes import StopFlag, poll
+from fastboot._data import Features
+from fastboot._model.shapley.logits import Logits, logit_of_mean, slope
+from fastboot._model.shapley.versions import OneFit, Versions
+from fastboot._model.shapley.walks import Walks
+from fastboot._parallel import Execution
+from fastboot.exceptions import InputError
+
+# The fits together start from at least so many background rows. Walks through few columns are cheap, and get more.
+_FEWEST_ORIGINS, _MOST_ORIGINS, _STEPS = 16, 64, 200
+_POPULATION = 320
+_CELLS_PER_BATCH = 2**18
+# Float32 rounding leaves a thousandth of this between the fits taken apart and the fits whole.
+_MOST_GAP = 1e-2
+
+
+class _Part(NamedTuple):
+    """A fit of fastboot's own, or with no `fit` all of a model's estimators, as the population finds it.
+
+    `mean` (n_scores,) is its average score there, and `offsets` (n_names, n_scores) are its walks' average gains.
+    """
+
+    share: float
+    fit: OneFit | None
+    walks: Walks
+    mean: Doubles
+    offsets: Doubles
+
+
+class _Centre(NamedTuple):
+    """`blended` (n_scores,) is the score of the parts' means. `offsets` are what blending them adds on average."""
+
+    parts: list[_Part]
+    blended: Doubles
+    offsets: Doubles
+
+
+class Shapley:
+    """`explained` is always (n_rows,) the class whose logit is the score, and is 0 for a quantity.
+
+    With `stakes` (n_classes,) from 0 to 1, there are only two classes to explain: 1 has that share of each class's
+    probability, and 0 has the rest.
+    """
+
+    def __init__(self, versions: Versions, stakes: Doubles | None = None) -> None:
+        self._versions, self._has_terms = versions, versions.fits[0].terms is not None
+        self._logits = Logits(versions.task.n_classes, stakes, may_be_certain=not self._has_terms)
+        self._population = versions.background(_POPULATION, 0)
+        if not self._has_terms and not len(self._population):
+            raise InputError("contributions of scikit-learn estimators need a model that fit or tune made")
+        self._centre: _Centre | None = None
+
+    @property
+    def baselines(self) -> Doubles:
+        """(n_classes,), or (1,) for a quantity."""
+        centre = self._centred(None)
+        return self._logits.of_classes(centre.blended + centre.offsets.sum(axis=0))
+
+    def values(self, features: Features, scores: Doubles, explained: Places, execution: Execution) -> Doubles:
+        """(n_rows, n_names), for rows whose probabilities or predictions are `scores`."""
+        features = self._versions.unpooled(features)
+        # A pipeline may know its levels by a type that only the user's own table tells.
+        centre, (places, signs) = self._centred(features), self._logits.places(explained)
+
+        def work(start: int, stop: int, flag: StopFlag | None) -> Doubles:
+            rows, own = features.take(slice(start, stop)), places[start:stop]
+            each = (
+                (
+                    part.share,
+                    part.mean[own, None],
+                    part.walks.gains(self._walked(part.fit, part.walks, rows, own, flag))
+                    - part.offsets.T[own, :, None],
+                )
+                for part in centre.parts
+            )
+            return self._blend(each)[..., 0] - centre.offsets.T[own]
+
+        n_rows, n_versions = len(features), max(len(part.walks) for part in centre.parts)
+        limit = max(_CELLS_PER_BATCH // (n_versions * self._versions.task.n_outputs), 32)
+        values = work(0, n_rows, None) if n_rows <= 8 else execution.gather(work, n_rows, limit)
+        totals = signs * self._logits.of_scores(scores, places)[:, 0] - self.baselines[explained]
+        return self._closed(signs[:, None] * values + 0.0, totals)
+
+    def of_risk(self, stakes: Doubles, features: Features, scores: Doubles, execution: Execution) -> Doubles:
+        """As `values`, for the logit of the sum of the probabilities times their `stakes`, which run from 0 to 1."""
+        if np.count_nonzero(stakes) == 1:
+            return self.values(features, scores, np.full(len(features), stakes.argmax()), execution)
+        return Shapley(self._versions, stakes).values(
+            features, scores, np.ones(len(features), np.intp), execution
+        )
+
+    def _closed(self, values: Doubles, totals: Doubles) -> Doubles:
+        """Share out the rounding by size, which keeps each 0 and each sign."""
+        gaps, sizes = totals - values.cumsum(axis=1)[:, -1], np.abs(values).cumsum(axis=1)[:, -1]
+        if not (close := np.abs(gaps) <= _MOST_GAP * (sizes + self._unit)).all():
+            raise InputError(
+                f"the contributions of row {close.argmin()} of X (counting from 0) do not add up to its score; "
+                "it may lie too far from the training rows"
+            )
+        return values + np.abs(values) * (gaps / np.where(sizes > 0, sizes, 1)).clip(-1, 1)[:, None]
+
+    @cached_property
+    def _unit(self) -> float:
+        """The size of a score, for its rounding."""
+        if self._versions.task.n_classes:
+            return 1.0
+        ensemble = self._versions.blend.heaviest.fitted.ensemble
+        spread = ensemble.transform.spread[:, -1].max() if isinstance(ensemble, Networks) else 0
+        return float(spread + 1e-3 * abs(self.baselines[0]))
+
+    def _centred(self, like: Features | None) -> _Centre:
+        if self._centre is None:
+            self._centre = self._centre_of_fits() if self._has_terms else self._centre_of_estimators(like)
+        return self._centre
+
+    def _centre_of_fits(self) -> _Centre:
+        versions, parts = self._versions, []
+        # A file of format 1 knows no population, and has only each network's average row to go by.
+        rows = self._population if len(self._population) else np.zeros((1, len(versions.coding.columns)))
+        plain = np.zeros(())
+
+        def each() -> Iterator[tuple[float, Doubles, Doubles]]:
+            nonlocal plain
+            for fit, walks, is_centred in self._plans():
+                step = max(_CELLS_PER_BATCH // (len(walks) * versions.task.n_outputs), 1)
+                batches = []
+                for first in range(0, len(rows), step):
+                    scores = self._walked(fit, walks, versions.features(rows[first : first + step], None))
+                    batches.append(walks.gains(scores))
+                gains = np.concatenate(batches)
+                offsets = np.zeros(gains.shape[1:]) if is_centred else gains.mean(axis=0)
+                parts.append(
+                    _Part(fit.share, fit, walks, walks.start(scores[0]) + offsets.sum(axis=0), offsets)
+                )
+                plain = plain + fit.share * (gains - offsets)
+                yield fit.share, parts[-1].mean[None], gains - offsets
+
+        offsets = (self._blend(each()) - plain).mean(axis=0) * (len(self._population) > 0)
+        shares, means = [part.share for part in parts], [part.mean for part in parts]
+        mean = sum((part.share * part.mean for part in parts), np.zeros(()))
+        blended = logit_of_mean(shares, means) if versions.task.n_classes else mean
+        return _Centre(parts, blended, offsets)
+
+    def _plans(self) -> Iterator[tuple[OneFit, Walks, bool]]:
+        """Each fit with its walks, and whether their gains are known to average 0 as they are."""
+        versions, population, numbers = self._versions, self._population, count()
+        fits, wanted = iter(versions.fits), self._n_origins
+        for number, (_, share, fitted) in enumerate(versions.blend.members, 1):
+            # The fits of one member count alike, so together they can run evenly through each column.
+            n_each = ceil(wanted * share / len(fitted))
+            origins = versions.background(n_each * len(fitted), number)
+            # A network centres its inputs on the rows that it drew, which another mix of classes makes unlike the rest.
+            knows_means = isinstance(fitted.ensemble, Networks) and not fitted.rule.offsets.any()
+            for b, fit in zip(range(len(fitted)), fits, strict=False):
+                is_sum = self._is_sum(fit)
+                orders = [next(numbers) for _ in range(1 if is_sum else n_each)]
+                own = origins[:0] if is_sum else origins[b :: len(fitted)]
+                yield (
+                    fit,
+                    Walks.of(versions.coding, orders, own),
+                    not len(population) or (is_sum and knows_means),
+                )
+
+    def _is_sum(self, fit: OneFit) -> bool:
+        """Whether its score on the population is the sum of its terms, so that any origin would do as well."""
+        if fit.terms is None or not fit.terms.is_additive or self._versions.task.n_outputs > 1:
+            return False
+        if self._versions.task.n_classes:
+            return True
+        rows = self._population
+        outputs = fit.terms.swaps(rows, np.empty(0, np.int32), np.empty((len(rows), 0)))
+        return bool((fit.fitted.rule.scores(outputs) == outputs[..., 0]).all()) and not fit.terms.at_limits(
+            outputs
+        )
+
+    @property
+    def _n_origins(self) -> int:
+        return int(np.clip(_STEPS // len(self._versions.coding.names), _FEWEST_ORIGINS, _MOST_ORIGINS))
+
+    def _centre_of_estimators(self, like: Features | None) -> _Centre:
+        """They are slow, so each row of the population is walked to from just one origin."""
+        versions, gains = self._versions, []
+        origins, starts = versions.background(_FEWEST_ORIGINS, 1), []
+        for number in range(len(origins)):
+            walks = Walks.of(versions.coding, [number], origins[[number]])
+            rows = self._population[number :: len(origins)]
+            scores = self._logits.of_scores(versions.walked(rows, like, walks, None))
+            gains.append(walks.gains(scores).mean(axis=0))
+            starts.append(walks.start(scores[0]))
+        offsets = np.mean(gains, axis=0)
+        mean = np.mean(starts, axis=0) + offsets.sum(axis=0)
+        part = _Part(1.0, None, Walks.of(versions.coding, range(len(origins)), origins), mean, offsets)
+        return _Centre([part], mean, np.zeros(offsets.shape))
+
+    def _walked(
+        self,
+        fit: OneFit | None,
+        walks: Walks,
+        rows: Features,
+        places: Places | None = None,
+        stop: StopFlag | None = None,
+    ) -> Doubles:
+        """(n_rows, n_versions, n_scores), or only the score that `places` gives for each row."""
+        poll(stop)
+        if fit is None or fit.terms is None:
+            return self._logits.of_scores(self._versions.walked(rows.values, rows, walks, stop), places)
+        outputs = fit.terms.walks(rows.values, walks.origins, walks.orders)
+        return self._logits.of_outputs(outputs, fit.fitted.rule, places)
+
+    def _blend(self, each: Iterable[tuple[float, Doubles, Doubles]]) -> Doubles:
+        """Values (n_rows, n_names, n_scores), from each part's share, mean (n_rows, n_scores) and values."""
+        if not self._versions.task.n_classes:
+            return sum((share * values for share, _, values in each), np.zeros(()))
+        # Probabilities are what is averaged, so a fit counts by how far its own moves with its logit.
+        total, shares, means, ends = np.zeros(()), [], [], []
+        for share, mean, values in each:
+            shares.append(share)
+            means.append(mean)
+            ends.append(mean + values.cumsum(axis=1)[:, -1])
+            total = total + share * slope(mean, ends[-1])[:, None] * values
+        return total / slope(logit_of_mean(shares, means), logit_of_mean(shares, ends))[:, None]

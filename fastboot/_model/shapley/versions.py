@@ -1,0 +1,142 @@
+"""A model's fits, made ready to run on many versions of each row."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._arrays import Doubles
+from fastboot._backend import Networks, NetworkTerms, Trees, TreeTerms
+from fastboot._codes import StopFlag, poll
+from fastboot._data import Coding, ColumnCode, Columns, ColumnSummary, Features
+from fastboot._model.blend import Blend
+from fastboot._model.decoding import with_source
+from fastboot._model.row import needs_source
+from fastboot._model.shapley.background import background_rows
+from fastboot._model.shapley.walks import Walks
+from fastboot._training import Fitted
+
+_ROWS_FOR_TREES = 1024
+_CELLS_PER_CALL = 2**20
+
+
+class OneFit(NamedTuple):
+    """`share` is of the whole model. A scikit-learn estimator has no `terms`."""
+
+    share: float
+    fitted: Fitted
+    terms: NetworkTerms | TreeTerms | None
+
+
+class Versions:
+    def __init__(self, blend: Blend, coding: Coding, summaries: Sequence[ColumnSummary]) -> None:
+        self.blend, self.coding, self._summaries = blend, coding, summaries
+        self.task, self._needs_source = blend.heaviest.fitted.task, needs_source(blend)
+        self.fits = [
+            OneFit(share / len(fitted), fitted[b : b + 1], terms)
+            for _, share, fitted in blend.members
+            for b, terms in enumerate(self._terms(fitted))
+        ]
+
+    def _terms(self, fitted: Fitted) -> Sequence[NetworkTerms | TreeTerms | None]:
+        if isinstance(ensemble := fitted.ensemble, Networks):
+            return list(NetworkTerms.of_each(ensemble, self.coding))
+        if isinstance(ensemble, Trees):
+            # Where columns go together, the splits above a split would sway the share that it sends each way.
+            background = self.background(_ROWS_FOR_TREES, 0, independent=True)
+            return [TreeTerms(ensemble, b, background) for b in range(len(fitted))]
+        return [None] * len(fitted)
+
+    def background(self, n_rows: int, number: int, *, independent: bool = False) -> Doubles:
+        """As `background_rows`. There are none if the model has no summaries."""
+        if not self._summaries:
+            return np.empty((0, len(self.coding.columns)))
+        summaries = self._summaries
+        if self._needs_source:
+            summaries = list(map(_without_pooled, self.coding.columns, summaries))
+        return background_rows(self.coding, summaries, n_rows, number, independent=independent)
+
+    def unpooled(self, features: Features) -> Features:
+        """The rows to make versions of. A pipeline tells the pooled levels apart, so each gets a number again."""
+        if not self._needs_source:
+            return features
+        codes, values = list(self.coding.columns), features.values.copy()
+        for place, code in enumerate(self.coding.given):
+            levels = code.levels or ()
+            if code.pooled and len(rows := np.flatnonzero(values[:, place] == len(levels))):
+                cells: Any = Columns(features.take(rows).source).read(place, categorical=True)
+                used, numbers = np.unique(cells.numbers, return_inverse=True)
+                codes[place] = replace(code, levels=(*levels, *(cells.levels[number] for number in used)))
+                values[rows, place] += numbers
+        return Features(values, replace(self.coding, columns=tuple(codes)), features.source)
+
+    def features(self, values: Doubles, like: Features | None) -> Features:
+        """Made-up rows. `like` are the `unpooled` ones that they were made from."""
+        if not self._needs_source:
+            return Features(values, self.coding)
+        like = like or Features(values)
+        return with_source(values, like.coding or self.coding, like.source)
+
+    def walked(self, rows: Doubles, like: Features | None, walks: Walks, stop: StopFlag | None) -> Doubles:
+        """The whole model's probabilities or values (n_rows, n_versions, ...) along the `walks`."""
+        step, parts = max(_CELLS_PER_CALL // rows.size, 1), []
+        for first in range(0, len(walks), step):
+            numbers, joined = walks.joined(np.arange(first, min(first + step, len(walks))))
+            values = np.where(joined, rows[:, None], walks.origins[numbers]).reshape(-1, rows.shape[1])
+            parts.append(_by_row(self.blend.average(self.features(values, like), stop), len(rows)))
+        return np.concatenate(parts, axis=1)
+
+    def swapped(
+        self, features: Features, columns: NDArray[np.int32], others: Doubles, stop: StopFlag
+    ) -> Iterator[tuple[float, Doubles]]:
+        """Yield each fit's share, and its probabilities or values (n_rows, 1 + len(columns), ...).
+
+        First comes the row itself, and then the row with each of its `others` in the user's column that `columns`
+        gives, which never fall. They are as from `Coding.as_given`, and what is derived from a column moves with it.
+        """
+        is_alone = np.bincount(self.coding.sources)[columns] == 1
+        # A kernel changes one coded column at a time.
+        together = list(self._whole_rows(features, columns[~is_alone], others[:, ~is_alone]))
+        order = np.argsort(np.concatenate([[-1], np.flatnonzero(is_alone), np.flatnonzero(~is_alone)]))
+        alone = np.ascontiguousarray(others[:, is_alone])
+        for share, fitted, terms in self.fits:
+            poll(stop)
+            if terms:
+                parts = [fitted.rule.scores(terms.swaps(features.values, columns[is_alone], alone))]
+                parts += [_by_row(fitted.average(rows, stop), len(features)) for rows in together]
+                yield share, np.concatenate(parts, axis=1)[:, order] if together else parts[0]
+            else:
+                unchanged = self.coding.as_given(features.values)[:, 0]
+                batches = self._whole_rows(
+                    features, np.append(0, columns), np.column_stack([unchanged, others])
+                )
+                parts = [_by_row(fitted.average(rows, stop), len(features)) for rows in batches]
+                yield share, np.concatenate(parts, axis=1)
+
+    def _whole_rows(
+        self, features: Features, columns: NDArray[np.integer], others: Doubles
+    ) -> Iterator[Features]:
+        """Many versions go in each batch, as a call of an estimator can cost as much as a thousand rows."""
+        rows, step = self.coding.as_given(features.values), max(_CELLS_PER_CALL // features.values.size, 1)
+        for first in range(0, len(columns), step):
+            some = columns[first : first + step]
+            values = rows[:, None].repeat(len(some), axis=1)
+            values[:, np.arange(len(some)), some] = others[:, first : first + step]
+            yield self.features(self.coding.from_given(values.reshape(-1, rows.shape[1])), features)
+
+
+def _by_row(scores: Doubles, n_rows: int) -> Doubles:
+    return scores.reshape(n_rows, -1, *scores.shape[1:])
+
+
+def _without_pooled(code: ColumnCode, summary: ColumnSummary) -> ColumnSummary:
+    """A pipeline knows the pooled levels by their own names, which the model does not keep."""
+    if not code.pooled or not (named := sum(summary.shares[:-1])):
+        return summary
+    return replace(
+        summary, shares=tuple(share * sum(summary.shares) / named for share in summary.shares[:-1])
+    )

@@ -1,0 +1,99 @@
+"""The inputs of an ONNX graph, and their coding."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from fastboot._arrays import MAX_VALUE
+from fastboot._cells import missing_codes
+from fastboot._checks import listing
+from fastboot._data import DATE, Coding, ColumnCode, ColumnSummary
+from fastboot._faults import warn
+from fastboot._onnx.graph import Graph
+from fastboot._onnx.levels import level_places
+from fastboot._onnx.times import local_seconds, places_in_cycle, read_days
+from fastboot.exceptions import FastbootWarning
+
+
+def input_names(coding: Coding, outputs: Collection[str]) -> list[str]:
+    """The columns' own, but ONNX allows no empty name, and no input with an output's name."""
+    names, forbidden = list(coding.names), {"", *outputs}
+    for place, column in enumerate(names.copy()):
+        if column in forbidden:
+            while names[place] in forbidden or names.count(names[place]) > 1:
+                names[place] += "_"
+            warn(
+                f"an ONNX input cannot be named {column!r}, so that column's input is {names[place]!r}",
+                FastbootWarning,
+            )
+    return names
+
+
+def what_it_takes(code: ColumnCode) -> str:
+    if code.levels is not None:
+        return 'a level as text; "" for missing'
+    return f"{unit_of(code) or 'a number'}; NaN for missing"
+
+
+def unit_of(code: ColumnCode) -> str | None:
+    """How a numeric column that did not arrive as numbers is counted."""
+    if code.clock.is_wall:
+        return "days since 1970-01-01 00:00, by the local clock"
+    if code.spelling.unit == "%":
+        return "a percentage, as 50 for 50%"
+    if code.time:
+        return "days since 1970-01-01 00:00 UTC" if code.time == DATE else "days"
+    return "1 for true and 0 for false" if code.boolean else None
+
+
+def encode(graph: Graph, coding: Coding, names: list[str], summaries: Sequence[ColumnSummary] = ()) -> str:
+    """Declare the inputs, and return (n_rows, n_columns) what `Coding.encode` makes of them."""
+    if blank := [code.name for code in coding.given if "" in (code.levels or ())]:
+        warn(
+            f'the empty text is a level of {listing(blank)}, but the ONNX graph takes "" as missing, and so '
+            "differs from the model on such rows; train it again, as blank text is now missing there too",
+            FastbootWarning,
+        )
+    columns = []
+    for place, (code, name) in enumerate(zip(coding.given, names, strict=True)):
+        column = graph.input(name, np.float64 if code.levels is None else str, ["n"], what_it_takes(code))
+        if code.levels is not None:
+            column = level_places(graph, column, code, coding)
+        elif code.time:
+            column = read_days(graph, column, code, summaries[place].span if summaries else None)
+        elif codes := (*code.spelling.missing_codes, *code.other_codes):
+            is_code = graph("Greater", _code_numbers(graph, column, codes), 0.0)
+            column = graph("Where", is_code, np.nan, column)
+        columns.append(column)
+    across = graph.constant(np.array([1], np.int64))
+    values = graph(
+        "Concat", *(graph("Unsqueeze", cells, across) for cells in _derive(graph, coding, columns)), axis=1
+    )
+    has_codes = np.array([code.levels is None and not code.time for code in coding.columns])
+    for number in missing_codes(coding.missing_words, "."):
+        values = graph("Where", graph("And", graph("Equal", values, number), has_codes), np.nan, values)
+    is_absurd = graph("Greater", graph("Abs", values), MAX_VALUE)
+    return graph.refusing(values, is_absurd, f"a number is infinite, or larger than {MAX_VALUE:g}")
+
+
+def _derive(graph: Graph, coding: Coding, given: list[str]) -> list[str]:
+    """As `Coding.from_given`, on a (n_rows,) value for each column."""
+    columns, seconds = given.copy(), dict[int, str]()
+    for code, place in list(zip(coding.columns, coding.sources.tolist(), strict=True))[len(given) :]:
+        source = coding.columns[place]
+        if code.is_cycle:
+            seconds[place] = seconds.get(place) or local_seconds(graph, given[place], source.clock)
+            columns.append(places_in_cycle(graph, code, seconds[place]))
+        else:
+            columns.append(numbers := _code_numbers(graph, given[place], source.spelling.special_codes))
+            columns[place] = graph("Where", graph("Greater", numbers, 0.0), np.nan, given[place])
+    return columns
+
+
+def _code_numbers(graph: Graph, column: str, codes: Sequence[float]) -> str:
+    """Which of the `codes` each cell is, counting from 1, or else 0. The model compares them in float32."""
+    cells = graph("Unsqueeze", graph.cast(column, np.float32), np.array([1], np.int64))
+    are_equal = graph.cast(graph("Equal", cells, np.array(codes, np.float32)))
+    return graph.sum(graph("Mul", are_equal, np.arange(1.0, len(codes) + 1)), axis=1)

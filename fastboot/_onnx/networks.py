@@ -1,0 +1,103 @@
+"""Networks in an ONNX graph.
+
+They run in float64, so that the graph differs from the model by the model's own rounding alone. Weights are stored
+as float32, as they were trained.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._arrays import MAX_VALUE
+from fastboot._backend import LevelTerm, Networks, NumberTerm, column_terms
+from fastboot._data import Coding
+from fastboot._onnx.graph import Graph
+
+_ACTIVATIONS = {"tanh": "Tanh", "logistic": "Sigmoid", "relu": "Relu"}
+
+_Arrays = dict[str, NDArray[Any]]
+
+
+def network_outputs(graph: Graph, networks: Networks, coding: Coding, values: str) -> str:
+    """As `Networks.outputs`, on the coded columns `values`."""
+    terms = list(column_terms(networks, coding))
+    numbers = {place: term for place, term in enumerate(terms) if isinstance(term, NumberTerm)}
+    categories = {place: term for place, term in enumerate(terms) if isinstance(term, LevelTerm)}
+    (_, biases), *later = networks.layout.layers(networks.weights)
+    arrays: _Arrays = {"biases": sum((term.base for term in numbers.values()), biases.astype(np.float64))}
+    for depth, (weights, biases) in enumerate(later):
+        arrays |= {f"weights_{depth}": weights, f"biases_{depth}": biases}
+    if numbers:
+        arrays |= _number_arrays(numbers.values())
+        cells = graph.columns(values, list(numbers))
+        is_missing = graph("IsNaN", cells)
+        # Below every knot, a missing cell climbs no ramp.
+        cells, marks = graph("Where", is_missing, -2 * MAX_VALUE, cells), graph.cast(is_missing)
+        present = graph("Sub", 1.0, marks)
+    if "rises" in arrays:
+        n_ramps = [term.rises.shape[1] for term in numbers.values()]
+        ramp_cells = graph.columns(cells, np.arange(len(numbers)).repeat(n_ramps))
+    if categories:
+        arrays["entries"] = np.hstack([term.entries for term in categories.values()], dtype=np.float32)
+        entries = _entry_numbers(graph, values, categories)
+    if not networks.task.n_classes:
+        arrays |= _target_arrays(networks)
+
+    def outputs(graph: Graph, own: dict[str, str]) -> str:
+        parts = []
+        if numbers:
+            gaps = graph("Sub", graph.held(cells, own["low"], own["high"]), own["center"])
+            standardised = graph("Div", graph("Mul", gaps, present), own["scale"])
+            parts += [graph("MatMul", standardised, own["weights"]), graph("MatMul", marks, own["missing"])]
+        if "rises" in own:
+            ramps = graph("Div", graph("Sub", ramp_cells, own["starts"]), own["widths"])
+            parts.append(graph("MatMul", graph("Clip", ramps, 0.0, 1.0), own["rises"]))
+        if categories:
+            parts.append(graph.sum(graph("Gather", own["entries"], entries), axis=1))
+        units = graph("Sum", *parts, own["biases"])
+        for depth in range(len(later)):
+            units = graph(
+                "MatMul", graph(_ACTIVATIONS[networks.layout.activation], units), own[f"weights_{depth}"]
+            )
+            units = graph("Add", units, own[f"biases_{depth}"])
+        if "target_center" in own:
+            units = graph("Add", graph("Mul", units, own["target_scale"]), own["target_center"])
+        return graph.held(units, own["target_low"], own["target_high"]) if "target_low" in own else units
+
+    return graph.each(arrays, outputs)
+
+
+def _number_arrays(terms: Iterable[NumberTerm]) -> _Arrays:
+    terms = list(terms)
+    arrays = {
+        name: np.stack([getattr(term, name) for term in terms], axis=1)
+        for name in ("low", "high", "center", "scale")
+    }
+    arrays["weights"] = np.stack([term.weights for term in terms], axis=1, dtype=np.float32)
+    # The biases hold each term's base, which a missing cell does not get.
+    arrays["missing"] = np.stack([term.missing - term.base for term in terms], axis=1, dtype=np.float32)
+    if (rises := np.hstack([term.rises for term in terms], dtype=np.float32)).size:
+        arrays["starts"] = np.hstack([term.ends[:, :-1] for term in terms])
+        arrays |= {"widths": np.hstack([term.widths for term in terms]), "rises": rises}
+    return arrays
+
+
+def _entry_numbers(graph: Graph, values: str, categories: dict[int, LevelTerm]) -> str:
+    """(n_rows, n_categories) where each cell's entry lies among those of all the categories."""
+    sizes = np.array([term.entries.shape[1] for term in categories.values()], np.float64)
+    places = graph.columns(values, list(categories))
+    places = graph("Where", graph("Less", places, 0.0), sizes - 2, places)
+    places = graph("Where", graph("IsNaN", places), sizes - 1, places)
+    return graph.cast(graph("Add", places, sizes.cumsum() - sizes), np.int64)
+
+
+def _target_arrays(networks: Networks) -> _Arrays:
+    transform = networks.transform
+    arrays = {"target_center": transform.center[:, -1:], "target_scale": transform.spread[:, -1:]}
+    if transform.knots is not None:
+        arrays |= {"target_low": transform.knots[:, -2:-1], "target_high": transform.knots[:, -1:]}
+    return {name: np.broadcast_to(array, (len(networks.weights), 1)) for name, array in arrays.items()}

@@ -1,0 +1,77 @@
+"""Fitted networks, trees or estimators, with the rule that reads their outputs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fastboot._arrays import Counts, Doubles, Flags, Stacked
+from fastboot._backend import Networks, NetworksOnRows, Trees
+from fastboot._codes import Status, StopFlag
+from fastboot._data import Dataset, Features
+from fastboot._families import Estimators
+from fastboot._outcomes import Task
+from fastboot.measures import Predictions, Recalibration, Rule, logits_of
+
+_NETWORKS_PER_SUM = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted(Stacked):
+    """One fit for each resample. `rule` has a row for each."""
+
+    ensemble: Networks | Trees | Estimators
+    rule: Rule
+
+    def __len__(self) -> int:
+        return len(self.ensemble.status)
+
+    @property
+    def task(self) -> Task:
+        return self.rule.task
+
+    @property
+    def diverged(self) -> Flags:
+        return np.equal(self.ensemble.status, Status.DIVERGED)
+
+    def view(self, dataset: Dataset) -> NetworksOnRows | None:
+        """What the measures of size and shape read."""
+        networks = self.ensemble
+        return (
+            NetworksOnRows(networks, self.rule, dataset.features) if isinstance(networks, Networks) else None
+        )
+
+    def predictions(
+        self, dataset: Dataset, counts: Counts | None = None, stop: StopFlag | None = None
+    ) -> Predictions:
+        """On a dataset whose rows count `counts` (n or 1, n_rows) times their weight. A diverged fit's are NaN."""
+        outputs = self.ensemble.outputs(dataset.features, counts, stop)
+        weights = dataset.weights if counts is None else counts * dataset.weights
+        return self.rule.predictions(dataset.targets, outputs, weights, dataset.row_costs, self.view(dataset))
+
+    def average(self, features: Features, stop: StopFlag | None = None) -> Doubles:
+        """The mean of their corrected probabilities (n_rows, n_classes), or of their values (n_rows,)."""
+        total = np.zeros(())
+        for first in range(0, len(self), _NETWORKS_PER_SUM):
+            some = self[first : first + _NETWORKS_PER_SUM]
+            # One by one: the order in which NumPy sums an axis depends on the array's shape.
+            total = sum(some.rule.scores(some.ensemble.outputs(features, stop=stop)), total)
+        if isinstance(self.ensemble, Estimators) and self.ensemble.recalibration:
+            return self.ensemble.recalibration.scores(total / len(self), self.task)
+        return total / len(self)
+
+    def recalibrated(self, recalibration: Recalibration) -> Fitted:
+        """It is built into each fit, so that files, graphs and explanations need know nothing of it."""
+        rule, slope = replace(self.rule, probabilistic=True), recalibration.slope
+        if isinstance(self.ensemble, Estimators):
+            return Fitted(replace(self.ensemble, recalibration=recalibration), rule)
+        # The offsets stay as they are, and go on telling the mix that each fit was trained on.
+        return Fitted(
+            self.ensemble.rescaled(slope, recalibration.intercepts + (slope - 1) * rule.offsets), rule
+        )
+
+
+def averaged_outputs(scores: Doubles) -> Doubles:
+    """An average's probabilities or values as the outputs (1, n_rows, n_outputs) of one network, for a rule to read."""
+    return (logits_of(scores) if scores.ndim == 2 else scores[:, None])[None]

@@ -1,0 +1,88 @@
+"""What a job's learners and measures require of the table, which must be known before it is screened."""
+
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
+
+from fastboot._data import Columns, Monotone, TableLike, read_monotone
+from fastboot._families import parts, will_predict
+from fastboot._outcomes import CLASSIFICATION, REGRESSION, VALUES_JUDGED
+from fastboot._training.learner import Learner, LearnerLike
+from fastboot.measures import Measure, get_measure
+from fastboot.objectives import Objective, SquaredError, read_objective
+
+_CATEGORY_SETTINGS = ("cat_features", "categorical_features", "categorical_feature")
+
+
+def _selections(estimator: Any) -> Iterator[Any]:
+    """Each way in which it, or a part of it, picks columns. One that is to be dropped must be there too."""
+    for part in parts(estimator):
+        settings = part.get_params(deep=False)
+        yield from (columns for _, _, columns in settings.get("transformers") or ())
+        yield from (
+            settings[name] for name in _CATEGORY_SETTINGS if not isinstance(settings.get(name), str | None)
+        )
+
+
+def _picked(selection: Any) -> list[Any]:
+    """A selector that goes by the columns' types picks none in particular."""
+    if callable(selection):
+        return []
+    return [selection] if isinstance(selection, str | int | slice) else list(selection)
+
+
+def _measures_in(specs: Any) -> list[Measure]:
+    """Of one measure or a list of them. A generator is left for its job to read."""
+    if specs is None or isinstance(specs, Iterator):
+        return []
+    are_several = isinstance(specs, Iterable) and not isinstance(specs, str)
+    return [get_measure(spec) for spec in (specs if are_several else [specs])]
+
+
+def _tasks_of(learner: LearnerLike) -> Iterator[str]:
+    if isinstance(learner, Learner):
+        objective = read_objective(learner.objective)
+        yield from [VALUES_JUDGED] * isinstance(objective, SquaredError)
+        aim = objective._measure if isinstance(objective, Objective) else objective
+        yield from _tasks_judged([aim] if isinstance(aim, Measure) else [])
+        yield from [CLASSIFICATION] * (learner.proportions is not None)
+    elif will_predict(learner):
+        from sklearn.base import is_classifier, is_regressor
+
+        yield from [CLASSIFICATION] * is_classifier(learner) + [REGRESSION] * is_regressor(learner)
+
+
+def _tasks_judged(measures: Iterable[Measure]) -> Iterator[str]:
+    for measure in measures:
+        if REGRESSION not in measure.tasks:
+            yield CLASSIFICATION
+        elif CLASSIFICATION not in measure.tasks or any(
+            "values" in single.needs for single in measure._singles()
+        ):
+            yield VALUES_JUDGED
+
+
+def task_implied(learners: Iterable[LearnerLike], measures: Any) -> str | None:
+    """What they say of whether whole numbers are classes or a quantity, as `infer_task` takes it."""
+    tasks = {
+        *_tasks_judged(_measures_in(measures)),
+        *(task for learner in learners for task in _tasks_of(learner)),
+    }
+    return next((task for task in (CLASSIFICATION, REGRESSION, VALUES_JUDGED) if task in tasks), None)
+
+
+def requirements(
+    X: TableLike, learners: Collection[LearnerLike], measures: Any = None, monotone: Monotone = None
+) -> dict[str, Any]:
+    """Arguments for `Dataset.read`. A learner that picks columns by position needs them all."""
+    picked, bound = list[Any](), dict[str, int]()
+    for learner in learners:
+        if isinstance(learner, Learner):
+            picked += [0] * bool(learner.network.masks)
+            bound = (read_monotone(learner.network.monotone) or {}) | bound
+        elif will_predict(learner):
+            picked += (column for selection in _selections(learner) for column in _picked(selection))
+    return {
+        "needed": picked if all(isinstance(column, str) for column in picked) else Columns(X).names,
+        "monotone": bound | (read_monotone(monotone) or {}),
+        "implied": task_implied(learners, measures),
+    }
