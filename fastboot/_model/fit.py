@@ -1,5 +1,7 @@
 """The two public ways to train."""
 
+from __future__ import annotations
+
 from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Any
@@ -20,6 +22,7 @@ from fastboot._data import (
     summarise,
     summarise_scores,
 )
+from fastboot._docstrings import shared_parameters
 from fastboot._faults import warn
 from fastboot._model.fits import Fits
 from fastboot._model.model import Model
@@ -35,6 +38,7 @@ from fastboot.trainers import ValidatedTrainer
 _MOST_SCORED = 20_000
 
 
+@shared_parameters()
 def fit(
     X: TableLike,
     y: VectorLike,
@@ -56,15 +60,10 @@ def fit(
 
     Parameters
     ----------
-    X : data frame or array of shape (n_rows, n_columns)
-        A pandas or polars frame, an Arrow table or an array. Numbers, text, categories, dates and missing cells are
-        taken as they are, with no encoder, imputer or scaler.
-    y : array of shape (n_rows,)
-        Each row's class label or quantity.
+    X, y
     learner : Learner or scikit-learn estimator, optional
         What to train. The default, ``Learner()``, is a network of 8 hidden units that is trained by L-BFGS.
-    task : {"auto", "classification", "regression"}, default "auto"
-        With "auto", text, two distinct values, or up to 20 whole numbers that do not tail off are classes.
+    task
     groups : array of shape (n_rows,), optional
         Each row's subject, such as a patient with several visits. It matters only to a learner that splits the rows
         itself, as early stopping does. No such split divides a group.
@@ -72,23 +71,14 @@ def fit(
         Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
         with a warning, if there are more than the coarseness of the columns explains. In a frame it also keeps
         repeated subjects and neighbours in time together. It matters only to a trainer that sets validation rows aside.
-    keep : str or list of str, optional
-        Columns to use as they are, though screening would leave them out or take their -999 for a code. It leaves out
-        identifiers, free text, repeated subjects and columns that give the outcome away.
-    costs : dict or array of shape (n_classes, n_classes), optional
-        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
-        rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
-        column of `X`, which then gives each row its own.
+    keep, costs
     positive : label, optional
         The class that sensitivity, thresholds and monotone effects speak of. By default it is 1, true or yes, and of
         other labels the rarer.
     sample_weight : array of shape (n_rows,), optional
         How much each row counts in training. Their unit changes nothing: whole multiples of the least count as so many
         copies of the row, and other weights are scaled to a mean of 1.
-    rng : int, numpy.random.Generator or None, default 0
-        The seed. None takes a fresh one, which the result keeps as `seed`.
-    n_threads : int, optional
-        By default all that the job may use. It never changes the result.
+    rng, n_threads
 
     Returns
     -------
@@ -227,6 +217,7 @@ def fit(
     return Model(fitted, dataset.coding, rule, seed, n_threads, provenance)
 
 
+@shared_parameters()
 def fit_networks(
     X: TableLike,
     y: VectorLike,
@@ -253,46 +244,27 @@ def fit_networks(
 
     Parameters
     ----------
-    X : data frame or array of shape (n_rows, n_columns)
-        A pandas or polars frame, an Arrow table or an array. Numbers, text, categories, dates and missing cells are
-        taken as they are, with no encoder, imputer or scaler.
-    y : array of shape (n_rows,)
-        Each row's class label or quantity.
+    X, y
     learner : Learner or scikit-learn estimator, optional
         What to train. The default, ``Learner()``, is a network of 8 hidden units that is trained by L-BFGS.
     resampling : Scheme, scikit-learn splitter or list of (train, test) row numbers, optional
         Which rows each fit trains on and is judged on. The default, ``Bootstrap()``, is 200 bootstrap resamples.
-    task : {"auto", "classification", "regression"}, default "auto"
-        With "auto", text, two distinct values, or up to 20 whole numbers that do not tail off are classes.
-    groups : array of shape (n_rows,), optional
-        Each row's subject, such as a patient with several visits. No split divides a group.
+    task, groups
     copies : {"auto", "together", "apart"}, default "auto"
         Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
         with a warning, if there are more than the coarseness of the columns explains. In a frame it also keeps
         repeated subjects and neighbours in time together.
-    keep : str or list of str, optional
-        Columns to use as they are, though screening would leave them out or take their -999 for a code. It leaves out
-        identifiers, free text, repeated subjects and columns that give the outcome away.
-    costs : dict or array of shape (n_classes, n_classes), optional
-        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
-        rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
-        column of `X`, which then gives each row its own.
+    keep, costs
     positive : label, optional
         The class that sensitivity, thresholds and monotone effects speak of. By default it is 1, true or yes, and of
         other labels the rarer.
     sample_weight : array of shape (n_rows,), optional
         How much each row counts in training. A row is still resampled as one. If some weight is 1, a weight of 2 counts
         as two copies of the row; otherwise their unit changes nothing.
-    rng : int, numpy.random.Generator or None, default 0
-        The seed. None takes a fresh one, which the result keeps as `seed`.
+    rng
     n_threads : int, optional
         By default all that the job may use, or one for each task of an `executor`. It never changes the result.
-    executor : concurrent.futures.Executor, optional
-        Train on its workers, such as MPI ranks or a Dask cluster. It never changes the result.
-    progress : bool, default False
-        Show progress on stderr.
-    checkpoint : str, path or Checkpoint, optional
-        A folder in which finished fits are stored, so that the same call made again does only what is left.
+    executor, progress, checkpoint
 
     Returns
     -------

@@ -1,3 +1,5 @@
+from __future__ import annotations
+
 from fastboot._checks import whole_number
 from fastboot._files import PathLike
 from fastboot._model.blend import Blend, Member

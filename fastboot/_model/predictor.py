@@ -1,5 +1,7 @@
 """What `Fits` and `Model` both tell of the networks that they hold."""
 
+from __future__ import annotations
+
 from functools import cached_property
 from typing import Any
 

@@ -1,3 +1,5 @@
+from __future__ import annotations
+
 import numbers
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol

@@ -175,7 +175,7 @@ class HeldOut:
         return rule.predictions(dataset.targets, outputs, self.weights, dataset.row_costs, view)
 
     @property
-    def y_true(self) -> Doubles:
+    def loss_inputs(self) -> Doubles:
         """(n_rows,) the probability of each row's class, or its error. Those of a blend are a weighted mean."""
         targets = self.dataset.targets
         return (
@@ -186,12 +186,12 @@ class HeldOut:
 
     @cached_property
     def row_losses(self) -> Doubles:
-        return row_losses(self.y_true, bool(self.dataset.task.n_classes))
+        return row_losses(self.loss_inputs, bool(self.dataset.task.n_classes))
 
 
-def row_losses(y_true: Doubles, has_classes: bool) -> Doubles:
+def row_losses(loss_inputs: Doubles, has_classes: bool) -> Doubles:
     """Cross-entropy or squared error. It is smooth, so it ranks settings with the least noise."""
-    return -np.log(np.maximum(y_true, 1e-12)) if has_classes else y_true**2
+    return -np.log(np.maximum(loss_inputs, 1e-12)) if has_classes else loss_inputs**2
 
 
 class BlendHeldOut(HeldOut):

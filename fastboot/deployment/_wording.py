@@ -120,10 +120,7 @@ def _sum(total: str, place: int, equation: Equation, columns: list[_Column]) -> 
         slope = own.per_unit[place]
         terms.append((f"{'-' if slope < 0 else '+'} {digits(abs(slope))} * {name}", notes))
     width = max(len(term) for term, _ in terms)
-    lines = [
-        f"    {term:{width}}  ({'; '.join(notes)})" if notes else f"    {term}"
-        for term, notes in terms
-    ]
+    lines = [f"    {term:{width}}  ({'; '.join(notes)})" if notes else f"    {term}" for term, notes in terms]
     low, high = equation.limits or (-np.inf, np.inf)
     if np.isfinite([low, high]).all():
         lines.append(f"    and then held within {digits(low)} and {digits(high)}")

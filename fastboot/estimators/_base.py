@@ -1,5 +1,7 @@
 """scikit-learn's conventions around a `Model`."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
@@ -68,7 +70,7 @@ class ModelEstimator(BaseEstimator):
         return self.model_.predict(X)
 
 
-def _has_probabilities(classifier: "ModelClassifier") -> bool:
+def _has_probabilities(classifier: ModelClassifier) -> bool:
     if hasattr(classifier, "model_"):
         return classifier.model_._rule.probabilistic
     return classifier._will_have_probabilities()

@@ -1,5 +1,7 @@
 """One network on all rows."""
 
+from __future__ import annotations
+
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self
 
@@ -8,6 +10,7 @@ from sklearn.base import RegressorMixin
 from fastboot._arrays import VectorLike
 from fastboot._checks import Seed
 from fastboot._data import Keep, TableLike
+from fastboot._docstrings import shared_parameters
 from fastboot._model import fit
 from fastboot._outcomes import CLASSIFICATION, REGRESSION, Costs, Proportions, read_targets
 from fastboot._training import Learner
@@ -62,6 +65,7 @@ class _NetworkEstimator(ModelEstimator):
         return self
 
 
+@shared_parameters()
 class NetworkRegressor(RegressorMixin, _NetworkEstimator):
     """One neural network that predicts a quantity, as a scikit-learn estimator.
 
@@ -89,13 +93,10 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
         Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
         with a warning, if there are more than the coarseness of the columns explains. It matters only to a trainer that
         sets rows aside, such as `EarlyStopping`.
-    keep : str or list of str, optional
-        Columns to use as they are, though screening would leave them out or take their -999 for a code. It leaves out
-        identifiers, free text, repeated subjects and columns that give the outcome away.
+    keep
     random_state : int, numpy.random.Generator or None, default 0
         The seed. None takes a fresh one, which `model_` keeps as `seed`.
-    n_threads : int, optional
-        By default all that the job may use. It never changes the result.
+    n_threads
 
     Attributes
     ----------
@@ -143,6 +144,7 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
+@shared_parameters()
 class NetworkClassifier(ModelClassifier, _NetworkEstimator):
     """One neural network that predicts a class, as a scikit-learn estimator.
 
@@ -170,13 +172,10 @@ class NetworkClassifier(ModelClassifier, _NetworkEstimator):
         Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
         with a warning, if there are more than the coarseness of the columns explains. It matters only to a trainer that
         sets rows aside, such as `EarlyStopping`.
-    keep : str or list of str, optional
-        Columns to use as they are, though screening would leave them out or take their -999 for a code. It leaves out
-        identifiers, free text, repeated subjects and columns that give the outcome away.
+    keep
     random_state : int, numpy.random.Generator or None, default 0
         The seed. None takes a fresh one, which `model_` keeps as `seed`.
-    n_threads : int, optional
-        By default all that the job may use. It never changes the result.
+    n_threads
     proportions : dict, optional
         The class mix to train on, as ``{label: share}``; by default that of the rows. The rows are weighted to it, and
         probabilities are corrected for it.
@@ -185,10 +184,7 @@ class NetworkClassifier(ModelClassifier, _NetworkEstimator):
         "tuned" or a measure for the best threshold on the training rows, or "uncorrected" for the most likely class at
         the mix trained on. "auto" is "min_risk", unless the objective gives no probabilities or is a measure of
         decisions; the threshold is then tuned.
-    costs : dict or array of shape (n_classes, n_classes), optional
-        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
-        rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
-        column of `X`, which then gives each row its own.
+    costs
     positive : label, optional
         The class that sensitivity and thresholds speak of. By default it is 1, true or yes, and of other labels the
         rarer.

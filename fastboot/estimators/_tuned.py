@@ -1,5 +1,7 @@
 """The whole search of `tune` as one classifier."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
@@ -7,6 +9,7 @@ from typing import Any, Self
 from fastboot._arrays import VectorLike
 from fastboot._checks import Seed
 from fastboot._data import Keep, TableLike
+from fastboot._docstrings import shared_parameters
 from fastboot._outcomes import CLASSIFICATION, Costs, Proportions
 from fastboot.estimators._base import ModelClassifier
 from fastboot.measures import Measure, MeasureLike
@@ -15,6 +18,7 @@ from fastboot.tuning import tune
 
 
 @dataclass(eq=False, repr=False)
+@shared_parameters()
 class TunedClassifier(ModelClassifier):
     """A blend of models whose shares, class mix and decision rule are chosen for a measure.
 
@@ -41,13 +45,7 @@ class TunedClassifier(ModelClassifier):
     decision : str, float or Measure, default "auto"
         Fix the decision rule: a threshold on the positive class's probability, "min_risk" for the least expected cost,
         "tuned" or a measure for the best threshold, or "uncorrected" for the most likely class at the mix trained on.
-    costs : dict or array of shape (n_classes, n_classes), optional
-        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
-        rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
-        column of `X`, which then gives each row its own.
-    positive : label, optional
-        The class that sensitivity, thresholds and `monotone` speak of. By default it is 1, true or yes, and of other
-        labels the rarer.
+    costs, positive
     prevalence : dict, optional
         ``{label: share}`` where the model will be used, if that differs from these rows. Probabilities are corrected
         to it, and scores are weighted to it.
@@ -60,17 +58,10 @@ class TunedClassifier(ModelClassifier):
     monotone : dict, optional
         ``{column: 1 or -1}``. The positive class's probability never falls (1) or never rises (-1) as that numeric or
         date column grows. It needs two classes.
-    copies : {"auto", "together", "apart"}, default "auto"
-        "auto" finds related rows and lets no split divide them: copies, repeated subjects and neighbours in time. Rows
-        that SMOTE made count for nothing. "together" also takes all identical rows as one case, and "apart" takes
-        every row as independent.
-    keep : str or list of str, optional
-        Columns to use as they are, though screening would leave them out or take their -999 for a code. It leaves out
-        identifiers, free text, repeated subjects and columns that give the outcome away.
+    copies, keep
     random_state : int, numpy.random.Generator or None, default 0
         The seed. None takes a fresh one, which `model_` keeps as `seed`.
-    n_threads : int, optional
-        By default all that the job may use. It never changes the result.
+    n_threads
 
     Attributes
     ----------
@@ -116,6 +107,7 @@ class TunedClassifier(ModelClassifier):
     random_state: Seed = 0
     n_threads: int | None = None
 
+    @shared_parameters()
     def fit(
         self,
         X: TableLike,
@@ -132,11 +124,7 @@ class TunedClassifier(ModelClassifier):
             taken as they are. A sparse matrix is refused.
         y : array of shape (n_rows,)
             Each row's class label.
-        groups : array of shape (n_rows,), optional
-            Each row's subject, such as a patient with several visits. No split divides a group.
-        sample_weight : array of shape (n_rows,), optional
-            How much each row counts, in training and in every score. A row is still resampled as one. Their unit
-            changes nothing.
+        groups, sample_weight
 
         Returns
         -------

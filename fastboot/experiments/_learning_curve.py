@@ -1,5 +1,7 @@
 """The held-out score against the number of rows trained on."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from typing import Any
@@ -10,6 +12,7 @@ from fastboot._arrays import VectorLike
 from fastboot._checkpoints import CheckpointLike
 from fastboot._checks import Seed, plain, real_number, seed_from
 from fastboot._data import Dataset, Keep, Monotone, TableLike
+from fastboot._docstrings import shared_parameters
 from fastboot._faults import warn
 from fastboot._model import fit_scores
 from fastboot._outcomes import Costs
@@ -121,6 +124,7 @@ def _cautions(study: Study, estimates: Sequence[Estimate]) -> Iterator[str]:
         yield f"{study.measure.name} is undefined for {n_undefined:,} of the {n_fits:,} fits, which are left out"
 
 
+@shared_parameters()
 def learning_curve(
     X: TableLike,
     y: VectorLike,
@@ -152,11 +156,7 @@ def learning_curve(
 
     Parameters
     ----------
-    X : data frame or array of shape (n_rows, n_columns)
-        A pandas or polars frame, an Arrow table or an array. Numbers, text, categories, dates and missing cells are
-        taken as they are, with no encoder, imputer or scaler.
-    y : array of shape (n_rows,)
-        Each row's class label or quantity.
+    X, y
     learner : Learner or scikit-learn estimator, optional
         What to train: any classifier, regressor or pipeline. The default is ``Learner()``, a network of 8 hidden
         units with a weight decay of 1.
@@ -170,45 +170,15 @@ def learning_curve(
     resampling : Scheme, scikit-learn splitter or list of (train, test) row numbers, optional
         Which rows each fit may train on and is judged on. The default is 10 stratified folds, repeated 5 times. The
         held-out rows must be a fair sample, so a scheme that sets the class mix or a budget of rows is refused.
-    task : {"auto", "classification", "regression"}, default "auto"
-        With "auto", text, two distinct values, or up to 20 whole numbers that do not tail off are classes.
+    task
     groups : array of shape (n_rows,), optional
         Each row's subject, such as a patient with several visits. No split divides a group, and the smaller sizes
         leave out whole groups.
-    copies : {"auto", "together", "apart"}, default "auto"
-        "auto" finds related rows and lets no split divide them: copies, repeated subjects and neighbours in time. Rows
-        that SMOTE made count for nothing. "together" also takes all identical rows as one case, and "apart" takes
-        every row as independent.
-    keep : str or list of str, optional
-        Columns to use as they are, though screening would leave them out or take their -999 for a code. It leaves out
-        identifiers, free text, repeated subjects and columns that give the outcome away.
-    costs : dict or array of shape (n_classes, n_classes), optional
-        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
-        rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
-        column of `X`, which then gives each row its own.
-    positive : label, optional
-        The class that sensitivity, thresholds and `monotone` speak of. By default it is 1, true or yes, and of other
-        labels the rarer.
-    sample_weight : array of shape (n_rows,), optional
-        How much each row counts, in training and in every score. A row is still resampled as one. Their unit changes
-        nothing.
+    copies, keep, costs, positive, sample_weight
     time : array of shape (n_rows,), optional
         Each row's date, period or number. The later half of the rows is then judged, part by part, by fits to random
         parts of the rows before it.
-    monotone : dict, optional
-        ``{column: 1 or -1}``. The positive class's probability, or the prediction, never falls (1) or never rises (-1)
-        as that numeric or date column grows. It needs two classes or a quantity, and cannot be set for a scikit-learn
-        estimator.
-    rng : int, numpy.random.Generator or None, default 0
-        The seed. None takes a fresh one, which the result keeps as `seed`.
-    n_threads : int, optional
-        By default all that the job may use. It never changes the result.
-    executor : concurrent.futures.Executor, optional
-        Train on its workers, such as MPI ranks or a Dask cluster. It never changes the result.
-    progress : bool, default False
-        Show progress on stderr.
-    checkpoint : str, path or Checkpoint, optional
-        A folder in which finished fits are stored, so that the same call made again does only what is left.
+    monotone, rng, n_threads, executor, progress, checkpoint
 
     Returns
     -------

@@ -14,6 +14,7 @@ from fastboot._checks import Seed, real_number, seed_from, whole_number
 from fastboot._codes import StopFlag
 from fastboot._data import Coding, Dataset, Keep, TableLike
 from fastboot._display import Passage, Shown
+from fastboot._docstrings import shared_parameters
 from fastboot._faults import warn
 from fastboot._model import Model
 from fastboot._outcomes import Costs
@@ -140,6 +141,7 @@ def _listed(values: Doubles) -> list[list[float | None]]:
     return [[value if np.isfinite(value) else None for value in row] for row in values.tolist()]
 
 
+@shared_parameters()
 def pareto_front(
     X: TableLike,
     y: VectorLike,
@@ -166,11 +168,7 @@ def pareto_front(
 
     Parameters
     ----------
-    X : data frame or array of shape (n_rows, n_columns)
-        A pandas or polars frame, an Arrow table or an array. Numbers, text, categories, dates and missing cells are
-        taken as they are, with no encoder, imputer or scaler.
-    y : array of shape (n_rows,)
-        Each row's class label or quantity.
+    X, y
     measures : list of str, callable or Measure, default ("sensitivity", "specificity")
         Two or more measures, with different names.
     network : Network, optional
@@ -182,28 +180,15 @@ def pareto_front(
         The number of networks in each generation, from 4 to 2,000. The front has at most so many.
     max_iter : int, default 100
         The number of generations.
-    task : {"auto", "classification", "regression"}, default "auto"
-        With "auto", text, two distinct values, or up to 20 whole numbers that do not tail off are classes.
-    groups : array of shape (n_rows,), optional
-        Each row's subject, such as a patient with several visits. No split divides a group.
+    task, groups
     copies : {"auto", "together", "apart"}, default "auto"
         Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
         with a warning, if there are more than the coarseness of the columns explains.
-    keep : str or list of str, optional
-        Columns to use as they are, though screening would leave them out or take their -999 for a code. It leaves out
-        identifiers, free text, repeated subjects and columns that give the outcome away.
-    costs : dict or array of shape (n_classes, n_classes), optional
-        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
-        rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
-        column of `X`, which then gives each row its own.
+    keep, costs
     positive : label, optional
         The class that sensitivity and thresholds speak of. By default it is 1, true or yes, and of other labels the
         rarer.
-    sample_weight : array of shape (n_rows,), optional
-        How much each row counts, in training and in every score. A row is still resampled as one. Their unit changes
-        nothing.
-    rng : int, numpy.random.Generator or None, default 0
-        The seed. None takes a fresh one, which the result keeps as `seed`.
+    sample_weight, rng
 
     Returns
     -------

@@ -15,6 +15,7 @@ from fastboot._checkpoints import CheckpointLike
 from fastboot._checks import Seed, seed_from, whole_number
 from fastboot._data import Dataset, Keep, Monotone, TableLike, require_memory, warn_of_data
 from fastboot._display import Passage
+from fastboot._docstrings import shared_parameters
 from fastboot._faults import warn
 from fastboot._outcomes import Costs
 from fastboot._parallel import Execution
@@ -144,6 +145,7 @@ def _cautions(result: PermutationTest) -> Iterator[str]:
         )
 
 
+@shared_parameters()
 def permutation_test(
     X: TableLike,
     y: VectorLike,
@@ -175,11 +177,7 @@ def permutation_test(
 
     Parameters
     ----------
-    X : data frame or array of shape (n_rows, n_columns)
-        A pandas or polars frame, an Arrow table or an array. Numbers, text, categories, dates and missing cells are
-        taken as they are, with no encoder, imputer or scaler.
-    y : array of shape (n_rows,)
-        Each row's class label or quantity.
+    X, y
     learner : Learner or scikit-learn estimator, optional
         What to train: any classifier, regressor or pipeline. The default is ``Learner()``, a network of 8 hidden
         units with a weight decay of 1.
@@ -196,39 +194,13 @@ def permutation_test(
         Which rows each fit trains on and is judged on. The default is 5 stratified folds. Listed resamples keep
         their mix of targets in each shuffle: it stays within each fold or, where folds are tiny or overlap, takes them
         along. A scheme that sets the class mix or a budget of rows is refused.
-    task : {"auto", "classification", "regression"}, default "auto"
-        With "auto", text, two distinct values, or up to 20 whole numbers that do not tail off are classes.
-    groups : array of shape (n_rows,), optional
-        Each row's subject, such as a patient with several visits. No split divides a group.
-    copies : {"auto", "together", "apart"}, default "auto"
-        "auto" finds related rows and lets no split divide them: copies, repeated subjects and neighbours in time. Rows
-        that SMOTE made count for nothing. "together" also takes all identical rows as one case, and "apart" takes
-        every row as independent.
-    keep : str or list of str, optional
-        Columns to use as they are, though screening would leave them out or take their -999 for a code. It leaves out
-        identifiers, free text, repeated subjects and columns that give the outcome away.
-    costs : dict or array of shape (n_classes, n_classes), optional
-        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
-        rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
-        column of `X`, which then gives each row its own.
+    task, groups, copies, keep, costs
     positive : label, optional
         The class that sensitivity, thresholds and `monotone` speak of. By default it is 1, true or yes, or else the
         rarer of two.
-    sample_weight : array of shape (n_rows,), optional
-        How much each row counts, in training and in every score. A row is still resampled as one. Their unit changes
-        nothing. Weights that are related to the target are shuffled with it, and others stay with their rows.
-    monotone : dict, optional
-        ``{column: 1 or -1}``. The positive class's probability, or the prediction, never falls (1) or never rises (-1)
-        as that numeric or date column grows. It needs two classes or a quantity, and cannot be set for a scikit-learn
-        estimator.
-    rng : int, numpy.random.Generator or None, default 0
-        The seed. None takes a fresh one, which the result keeps as `seed`.
-    n_threads : int, optional
-        By default all that the job may use. It never changes the result.
-    executor : concurrent.futures.Executor, optional
-        Train on its workers, such as MPI ranks or a Dask cluster. It never changes the result.
-    progress : bool, default False
-        Show progress on stderr.
+    sample_weight
+        Weights that are related to the target are shuffled with it, and others stay with their rows.
+    monotone, rng, n_threads, executor, progress
     checkpoint : str, path or Checkpoint, optional
         A folder in which finished shuffles are stored, so that the same call made again, or one with more
         `n_permutations`, does only what is left.

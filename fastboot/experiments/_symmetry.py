@@ -17,6 +17,7 @@ from fastboot._checkpoints import CheckpointLike, Results
 from fastboot._checks import Seed, seed_from, whole_number
 from fastboot._codes import Status, StopFlag
 from fastboot._data import Dataset, require_memory
+from fastboot._docstrings import shared_parameters
 from fastboot._faults import warn
 from fastboot._parallel import Execution, Span
 from fastboot._training import Learner, Mix, Recipe, Training, make_recipe
@@ -154,6 +155,7 @@ def _read_draws(draws: Any) -> list[int]:
     return list(dict.fromkeys(sizes))
 
 
+@shared_parameters()
 def symmetry(
     draws: int | Sequence[int] | None = None,
     *,
@@ -187,16 +189,7 @@ def symmetry(
     trainer : ConjugateGradient, LBFGS, Backprop or NoiseReaction, optional
         The training algorithm, from `fastboot.trainers`; by default ``ConjugateGradient()``. Its `must_fit` is turned
         on.
-    rng : int, numpy.random.Generator or None, default 0
-        The seed. None takes a fresh one, which the result keeps as `seed`.
-    n_threads : int, optional
-        By default all that the job may use. It never changes the result.
-    executor : concurrent.futures.Executor, optional
-        Train on its workers, such as MPI ranks or a Dask cluster. It never changes the result.
-    progress : bool, default False
-        Show progress on stderr.
-    checkpoint : str, path or Checkpoint, optional
-        A folder in which finished fits are stored, so that the same call made again does only what is left.
+    rng, n_threads, executor, progress, checkpoint
 
     Returns
     -------

@@ -1,5 +1,7 @@
 """A user's function as a measure."""
 
+from __future__ import annotations
+
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass

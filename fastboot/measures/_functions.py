@@ -1,5 +1,7 @@
 """Measure functions: several measures combined into one."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property

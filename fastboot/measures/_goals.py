@@ -1,5 +1,7 @@
 """Goal programming as a measure function."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce

@@ -1,5 +1,7 @@
 """What every measure offers, whether built in, a user's function or a combination."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -108,7 +110,7 @@ class Measure(ABC):
         return "decisions" in self.needs
 
     @property
-    def parts(self) -> tuple["Measure", ...]:
+    def parts(self) -> tuple[Measure, ...]:
         """The measures that it combines; empty for a single measure."""
         return ()
 
@@ -350,7 +352,7 @@ class Measure(ABC):
         """How its parts pull on a threshold: 1 to more positive decisions, -1 to fewer, 0 to neither end."""
         return {0} if self.uses_decisions else set()
 
-    def _singles(self) -> set["Measure"]:
+    def _singles(self) -> set[Measure]:
         return {single for part in self.parts for single in part._singles()} or {self}
 
     def _compute(self, predictions: Predictions) -> Doubles:

@@ -1,5 +1,7 @@
 """Measures from text. Python's parser reads the syntax; nothing is evaluated."""
 
+from __future__ import annotations
+
 import ast
 import difflib
 import re

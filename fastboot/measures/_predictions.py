@@ -1,5 +1,7 @@
 """The answers of a batch of networks on the same rows: what every measure is a function of."""
 
+from __future__ import annotations
+
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -130,7 +132,7 @@ class Predictions:
         self._set_rest(decisions, weights, positive, costs, classes, probabilistic, networks, row_costs)
 
     @classmethod
-    def from_logits(cls, y: ArrayLike, logits: ArrayLike, **fields: Any) -> "Predictions":
+    def from_logits(cls, y: ArrayLike, logits: ArrayLike, **fields: Any) -> Predictions:
         """Make the predictions of classifiers from their logits.
 
         The scores are derived only if a measure asks for them.
@@ -210,7 +212,7 @@ class Predictions:
         task = f"{self.n_classes} classes" if self.n_classes else "regression"
         return f"<Predictions: {self.n_networks} networks, {len(self.y)} rows, {task}>"
 
-    def replace(self, **changes: Any) -> "Predictions":
+    def replace(self, **changes: Any) -> Predictions:
         """Return a copy with some of its parameters changed.
 
         Parameters
@@ -235,7 +237,7 @@ class Predictions:
         copy._set_rest(**fields)
         return copy
 
-    def with_shifts(self, shifts: ArrayLike) -> "Predictions":
+    def with_shifts(self, shifts: ArrayLike) -> Predictions:
         """Return a copy that decides at other thresholds, with the same scores.
 
         Parameters

@@ -1,5 +1,7 @@
 """Scoring plain labels and scores in one call."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

@@ -1,5 +1,7 @@
 """The threshold rule: the shifts of the log-scores whose decisions a measure likes best."""
 
+from __future__ import annotations
+
 from functools import cache
 
 import numpy as np

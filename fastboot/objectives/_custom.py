@@ -1,5 +1,7 @@
 """A user's differentiable function as an objective."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any

@@ -1,5 +1,7 @@
 """Measures as objectives."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import dataclass
 

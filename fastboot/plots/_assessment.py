@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
+from fastboot._docstrings import shared_parameters
 from fastboot._text import shortened
 from fastboot.assessment import Assessment, Comparison, Difference
 from fastboot.exceptions import InputError
@@ -20,6 +21,7 @@ _MOST_VECTOR_POINTS = 2000
 _MOST_PAIRED, _MOST_LINES = 4, 25
 
 
+@shared_parameters()
 def estimate_methods(
     result: Assessment, ax: Axes | None = None, *, measure: MeasureLike | None = None
 ) -> Axes:
@@ -29,8 +31,7 @@ def estimate_methods(
     ----------
     result : Assessment
         The result of `assess`.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw; by default, in a new figure.
+    ax
     measure : str or Measure, optional
         By default the first that was assessed.
 
@@ -57,6 +58,7 @@ def drawn_differences(versus: Comparison, measure: MeasureLike | None = None) ->
     return [versus.difference(name, best, measure) for name in others]
 
 
+@shared_parameters()
 def learner_differences(
     versus: Comparison, ax: Axes | None = None, *, measure: MeasureLike | None = None
 ) -> Axes:
@@ -68,8 +70,7 @@ def learner_differences(
     ----------
     versus : Comparison
         From `compare`.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw; by default, in a new figure.
+    ax
     measure : str or Measure, optional
         By default the first that was assessed.
 
@@ -99,6 +100,7 @@ def learner_differences(
     return ax
 
 
+@shared_parameters()
 def row_instability(result: Assessment, ax: Axes | None = None) -> Axes:
     """Plot the standard deviation of each row's held-out prediction against its mean.
 
@@ -106,8 +108,7 @@ def row_instability(result: Assessment, ax: Axes | None = None) -> Axes:
     ----------
     result : Assessment
         The result of `assess`, with a scheme that holds rows out more than once.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw; by default, in a new figure.
+    ax
 
     Returns
     -------

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fastboot._docstrings import shared_parameters
 from fastboot._text import hidden_units, shortened
 from fastboot.exceptions import InputTypeError
 from fastboot.plots._axes import BLUE, GREEN, GREY, ORANGE, PURPLE, SIZE, NotApplicable, axes, finish
@@ -70,6 +71,7 @@ def _tick(tuned: Tuned, candidate: Candidate) -> str:
     return "\n".join(text(line) for line in textwrap.wrap(shortened(name, 2 * _NAME_WIDTH - 6), _NAME_WIDTH))
 
 
+@shared_parameters()
 def candidate_scores(tuned: Tuned, ax: Axes | None = None) -> Axes:
     """Plot each candidate's held-out score, with the 95% interval of its difference from the chosen one.
 
@@ -77,8 +79,7 @@ def candidate_scores(tuned: Tuned, ax: Axes | None = None) -> Axes:
     ----------
     tuned : Tuned
         The result of `tune`.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw; by default, in a new figure.
+    ax
 
     Returns
     -------
@@ -109,6 +110,7 @@ def candidate_scores(tuned: Tuned, ax: Axes | None = None) -> Axes:
     return finish(ax, title="Candidates", xlabel=score_label(tuned), ylim=limits)
 
 
+@shared_parameters()
 def search_losses(tuned: Tuned, ax: Axes | None = None) -> Axes:
     """Plot the held-out loss of each size of network against the weight decay.
 
@@ -118,8 +120,7 @@ def search_losses(tuned: Tuned, ax: Axes | None = None) -> Axes:
     ----------
     tuned : Tuned
         The result of `tune`.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw; by default, in a new figure.
+    ax
 
     Returns
     -------

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from fastboot._arrays import Doubles
 from fastboot._checks import listing
+from fastboot._docstrings import shared_parameters
 from fastboot._text import joined, percent
 from fastboot.exceptions import InputError
 from fastboot.explanation import Effect, Explanation
@@ -37,6 +38,7 @@ _BAND = "±2 SD among the fits (not a confidence interval)"
 _STRIP = 0.15
 
 
+@shared_parameters()
 def column_importance(explained: Explanation, ax: Axes | None = None) -> Axes:
     """Draw the importance of each column, with its 95% interval.
 
@@ -44,8 +46,7 @@ def column_importance(explained: Explanation, ax: Axes | None = None) -> Axes:
     ----------
     explained : Explanation
         From `explain`, with outcomes. Of many columns, the 30 most important are drawn.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw; by default, in a new figure.
+    ax
 
     Returns
     -------
@@ -79,6 +80,7 @@ def driver_bars(drivers: tuple[dict[str, float], str], ax: Axes) -> Axes:
     return finish(ax, xlabel=label, ylim=(len(sizes) - 0.5, -0.5))
 
 
+@shared_parameters()
 def effect_curve(explained: Explanation, ax: Axes | None = None, *, column: Any = None) -> Axes:
     """Draw how the model's answer moves with one column, over the spread of the rows.
 
@@ -88,8 +90,7 @@ def effect_curve(explained: Explanation, ax: Axes | None = None, *, column: Any 
     ----------
     explained : Explanation
         From `explain`. Of many classes, the six that move most are drawn.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw; by default, in a new figure.
+    ax
     column : str, optional
         By default, the one that matters most.
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._docstrings import shared_parameters
 from fastboot._text import LABEL_WIDTH
 from fastboot.exceptions import InputTypeError
 from fastboot.measures import Predictions
@@ -85,6 +86,7 @@ def _mark_decisions(ax: Axes, points: list[tuple[float, float]]) -> None:
     ax.scatter(x, y, sizes, "none", edgecolors=colours, linewidths=1.6, zorder=3, label="the model's rule")
 
 
+@shared_parameters()
 def roc_curve(tuned: Tuned | Validation, ax: Axes | None = None) -> Axes:
     """Plot the ROC curve and the model's decision rule; with many classes, the commonest against the rest.
 
@@ -92,8 +94,7 @@ def roc_curve(tuned: Tuned | Validation, ax: Axes | None = None) -> Axes:
     ----------
     tuned : Tuned or Validation
         The result of `tune`, whose held-out rows are shown, or of `validate`.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw; by default, in a new figure.
+    ax
 
     Returns
     -------
@@ -116,6 +117,7 @@ def roc_curve(tuned: Tuned | Validation, ax: Axes | None = None) -> Axes:
     )
 
 
+@shared_parameters()
 def precision_recall_curve(tuned: Tuned | Validation, ax: Axes | None = None) -> Axes:
     """Plot precision against recall at the prevalence in use, with the model's decision rule.
 
@@ -125,8 +127,7 @@ def precision_recall_curve(tuned: Tuned | Validation, ax: Axes | None = None) ->
     ----------
     tuned : Tuned or Validation
         The result of `tune`, whose held-out rows are shown, or of `validate`.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw; by default, in a new figure.
+    ax
 
     Returns
     -------
@@ -166,6 +167,7 @@ def _add_smooth_curve(tuned: Tuned | Validation, ax: Axes) -> float:
     return float(smooth.predicted[-1])
 
 
+@shared_parameters()
 def calibration_curve(tuned: Tuned | Validation, ax: Axes | None = None) -> Axes:
     """Plot the observed share of a class against its probability, in up to 10 bins.
 
@@ -176,8 +178,7 @@ def calibration_curve(tuned: Tuned | Validation, ax: Axes | None = None) -> Axes
     ----------
     tuned : Tuned or Validation
         The result of `tune`, whose held-out rows are shown, or of `validate`.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw; by default, in a new figure.
+    ax
 
     Returns
     -------
@@ -209,6 +210,7 @@ def _scatter(ax: Axes, x: NDArray[np.float64], y: NDArray[np.float64]) -> None:
     ax.plot(x[some], y[some], ".", color=BLUE, alpha=0.35, markeredgewidth=0, label=label)
 
 
+@shared_parameters()
 def prediction_stability(tuned: Tuned, ax: Axes | None = None) -> Axes:
     """Plot how much the fits that held a row out differ about it, against their average.
 
@@ -218,8 +220,7 @@ def prediction_stability(tuned: Tuned, ax: Axes | None = None) -> Axes:
     ----------
     tuned : Tuned
         The result of `tune`.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw; by default, in a new figure.
+    ax
 
     Returns
     -------
@@ -250,6 +251,7 @@ def prediction_stability(tuned: Tuned, ax: Axes | None = None) -> Axes:
     return finish(ax, title="Prediction stability", xlabel=xlabel, ylabel=ylabel, ylim=(0, None))
 
 
+@shared_parameters()
 def predicted_against_actual(tuned: Tuned | Validation, ax: Axes | None = None) -> Axes:
     """For regression, plot the predictions against the actual values.
 
@@ -257,8 +259,7 @@ def predicted_against_actual(tuned: Tuned | Validation, ax: Axes | None = None) 
     ----------
     tuned : Tuned or Validation
         The result of `tune`, whose held-out rows are shown, or of `validate`.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw; by default, in a new figure.
+    ax
 
     Returns
     -------
@@ -288,6 +289,7 @@ def _confusion(tuned: Tuned | Validation) -> tuple[NDArray[np.intp], list[str]]:
     return counts[:n, : n + some], names + ["(others)"] * some
 
 
+@shared_parameters()
 def confusion_matrix(tuned: Tuned | Validation, ax: Axes | None = None) -> Axes:
     """Plot the rows by actual and decided class, shaded by their share of the actual class.
 
@@ -297,8 +299,7 @@ def confusion_matrix(tuned: Tuned | Validation, ax: Axes | None = None) -> Axes:
     ----------
     tuned : Tuned or Validation
         The result of `tune`, whose held-out rows are shown, or of `validate`.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw; by default, in a new figure.
+    ax
 
     Returns
     -------

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fastboot._docstrings import shared_parameters
 from fastboot.plots._axes import BLUE, GREY, ORANGE, PURPLE, NotApplicable, axes, finish
 from fastboot.plots._comparison import paired_ends, require_classes, scale_scores, score_label
 from fastboot.plots._text import text
@@ -107,6 +108,7 @@ def _scale_shares(ax: Axes, shares: list[float], two_classes: bool) -> None:
     ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
 
 
+@shared_parameters()
 def mix_curve(tuned: Tuned, ax: Axes | None = None) -> Axes:
     """Plot the held-out score against the positive (or the rarest) class's share of the training rows.
 
@@ -117,8 +119,7 @@ def mix_curve(tuned: Tuned, ax: Axes | None = None) -> Axes:
     ----------
     tuned : Tuned
         The result of `tune`.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw; by default, in a new figure.
+    ax
 
     Returns
     -------

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from fastboot._checks import choice
+from fastboot._docstrings import shared_parameters
 from fastboot.experiments import ParetoFront
 from fastboot.plots._axes import BLUE, GREY, ORANGE, axes, finish
 from fastboot.plots._text import text
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+@shared_parameters()
 def pareto_front(
     front: ParetoFront, ax: Axes | None = None, *, x: str | None = None, y: str | None = None
 ) -> Axes:
@@ -22,8 +24,7 @@ def pareto_front(
     ----------
     front : ParetoFront
         The result of `experiments.pareto_front`.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw; by default, in a new figure.
+    ax
     x, y : str, optional
         The measures across and up; by default the second and the first.
 

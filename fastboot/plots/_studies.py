@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fastboot._docstrings import shared_parameters
 from fastboot.plots._axes import BLUE, GREY, ORANGE, axes, finish
 from fastboot.plots._text import text
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 _MOST_TICKS, _MOST_BARS = 8, 30
 
 
+@shared_parameters()
 def learning_curve(curve: LearningCurve, ax: Axes | None = None) -> Axes:
     """Draw the held-out score, with its interval, against the rows trained on.
 
@@ -24,8 +26,7 @@ def learning_curve(curve: LearningCurve, ax: Axes | None = None) -> Axes:
     ----------
     curve : LearningCurve
         From `experiments.learning_curve`.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw; by default, in a new figure.
+    ax
 
     Returns
     -------
@@ -53,6 +54,7 @@ def learning_curve(curve: LearningCurve, ax: Axes | None = None) -> Axes:
     return finish(ax, xlabel="rows trained on", ylabel=text(curve.measure))
 
 
+@shared_parameters()
 def null_scores(test: PermutationTest, ax: Axes | None = None) -> Axes:
     """Draw a histogram of the scores with the target shuffled, and mark the true score.
 
@@ -60,8 +62,7 @@ def null_scores(test: PermutationTest, ax: Axes | None = None) -> Axes:
     ----------
     test : PermutationTest
         From `experiments.permutation_test`.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw; by default, in a new figure.
+    ax
 
     Returns
     -------

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fastboot._docstrings import shared_parameters
 from fastboot._text import counted
 from fastboot.exceptions import InputError
 from fastboot.experiments import SymmetryResult, SymmetryRun
@@ -31,6 +32,7 @@ def _finish(ax: Axes, run: SymmetryRun) -> Axes:
     return finish(ax)
 
 
+@shared_parameters()
 def symmetry_errors(result: SymmetryResult, ax: Axes | None = None, *, draws: int | None = None) -> Axes:
     """Plot the mean errors at each class mix, as Figures 1 and 2 of Dupret & Koda (2000) do.
 
@@ -40,8 +42,7 @@ def symmetry_errors(result: SymmetryResult, ax: Axes | None = None, *, draws: in
     ----------
     result : SymmetryResult
         The result of `experiments.symmetry`.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw; by default, in a new figure.
+    ax
     draws : int, optional
         Which of its runs to show, by its number of draws; by default the first.
 
@@ -75,6 +76,7 @@ def symmetry_errors(result: SymmetryResult, ax: Axes | None = None, *, draws: in
     return _finish(ax, run)
 
 
+@shared_parameters()
 def symmetry_distinct(result: SymmetryResult, ax: Axes | None = None, *, draws: int | None = None) -> Axes:
     """Plot the distinct patterns drawn at each class mix, as Figures 3 and 4 of Dupret & Koda (2000) do.
 
@@ -82,8 +84,7 @@ def symmetry_distinct(result: SymmetryResult, ax: Axes | None = None, *, draws: 
     ----------
     result : SymmetryResult
         The result of `experiments.symmetry`.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw; by default, in a new figure.
+    ax
     draws : int, optional
         Which of its runs to show, by its number of draws; by default the first.
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fastboot._docstrings import shared_parameters
 from fastboot.exceptions import InputError
 from fastboot.plots._axes import BLUE, GREY, ORANGE, axes, finish
 from fastboot.plots._text import text
@@ -65,6 +66,7 @@ def _draw_optimum(best: OptimalProportions, shares: list[float], ax: Axes) -> No
     finish(ax)
 
 
+@shared_parameters()
 def proportion_curve(best: OptimalProportions, ax: Axes | None = None) -> Axes:
     """Plot the first class's best proportion against its prior, as Figure 5 of Dupret & Koda (2000) does.
 
@@ -72,8 +74,7 @@ def proportion_curve(best: OptimalProportions, ax: Axes | None = None) -> Axes:
     ----------
     best : OptimalProportions
         The result of `optimal_proportions`, for two classes.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw; by default, in a new figure.
+    ax
 
     Returns
     -------
@@ -103,6 +104,7 @@ def proportion_curve(best: OptimalProportions, ax: Axes | None = None) -> Axes:
     return ax
 
 
+@shared_parameters()
 def proportion_bounds(best: OptimalProportions, ax: Axes | None = None) -> Axes:
     """Plot the first class's best proportion between its bounds, as Figure 6 of Dupret & Koda (2000) does.
 
@@ -110,8 +112,7 @@ def proportion_bounds(best: OptimalProportions, ax: Axes | None = None) -> Axes:
     ----------
     best : OptimalProportions
         The result of `optimal_proportions`, for two classes.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw; by default, in a new figure.
+    ax
 
     Returns
     -------
@@ -126,6 +127,7 @@ def proportion_bounds(best: OptimalProportions, ax: Axes | None = None) -> Axes:
     return ax
 
 
+@shared_parameters()
 def proportion_bars(best: OptimalProportions, ax: Axes | None = None) -> Axes:
     """Plot the rows of each class to train on, within the rows at hand.
 
@@ -133,8 +135,7 @@ def proportion_bars(best: OptimalProportions, ax: Axes | None = None) -> Axes:
     ----------
     best : OptimalProportions
         The result of `optimal_proportions`, for any number of classes.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw; by default, in a new figure.
+    ax
 
     Returns
     -------

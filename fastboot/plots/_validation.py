@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fastboot._checks import listing
+from fastboot._docstrings import shared_parameters
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures import MeasureLike
 from fastboot.plots._axes import BLUE, GREEN, GREY, ORANGE, RED, SIZE, NotApplicable, axes, finish
@@ -31,6 +32,7 @@ def _axes_for_lines(ax: Axes | None, n_lines: int) -> Axes:
     return axes(ax, (SIZE[0], 1.8 + 0.25 * n_lines))
 
 
+@shared_parameters()
 def decision_curve(result: Tuned | Validation, ax: Axes | None = None) -> Axes:
     """Plot the net benefit of acting at each threshold, beside treating all and treating none.
 
@@ -38,8 +40,7 @@ def decision_curve(result: Tuned | Validation, ax: Axes | None = None) -> Axes:
     ----------
     result : Tuned or Validation
         Of a model with probabilities of two classes. A `Validation` also shows what it was held against.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw; by default, in a new figure.
+    ax
 
     Returns
     -------
@@ -72,6 +73,7 @@ def decision_curve(result: Tuned | Validation, ax: Axes | None = None) -> Axes:
     )
 
 
+@shared_parameters()
 def subgroup_scores(
     checked: Validation, ax: Axes | None = None, *, measure: MeasureLike | None = None, by: Any = None
 ) -> Axes:
@@ -81,8 +83,7 @@ def subgroup_scores(
     ----------
     checked : Validation
         From a call with `by`.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw; by default, in a new figure.
+    ax
     measure : str, Measure or function, optional
         One of those that were scored; by default the first.
     by : str, optional
@@ -115,6 +116,7 @@ def subgroup_scores(
     return finish(ax, title="Subgroups", xlabel=text(whole.measure), ylim=(len(lines) - 0.4, -0.6))
 
 
+@shared_parameters()
 def column_drift(checked: Validation, ax: Axes | None = None) -> Axes:
     """Plot the population stability index of the score, and of the 15 columns that have drifted most.
 
@@ -122,8 +124,7 @@ def column_drift(checked: Validation, ax: Axes | None = None) -> Axes:
     ----------
     checked : Validation
         Of a model that holds a summary of its training rows, as one of format 1 does not.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw; by default, in a new figure.
+    ax
 
     Returns
     -------

@@ -1,5 +1,7 @@
 """Schemes that spend a budget of distinct rows as the theory of Dupret & Koda (2000) advises."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Schemes that shuffle the units and deal them into parts. A unit is a row or, with groups, a group."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,6 +11,7 @@ from numpy.typing import NDArray
 from fastboot._arrays import Places, VectorLike
 from fastboot._checks import Seed, flag, real_number, whole_number
 from fastboot._data import Rows
+from fastboot._docstrings import shared_parameters
 from fastboot.exceptions import InputError
 from fastboot.resampling._draws import Draws, unit_strata
 from fastboot.resampling._in_use import UNSTATED_SEED
@@ -226,6 +229,7 @@ class HoldOut(Scheme):
         """The number of resamples, which is `n_repeats`."""
         return int(self.n_repeats)
 
+    @shared_parameters()
     def parts(
         self,
         y: VectorLike,
@@ -241,14 +245,10 @@ class HoldOut(Scheme):
 
         Parameters
         ----------
-        y : array of shape (n_rows,)
-            Each row's class label or quantity.
-        groups : array of shape (n_rows,), optional
-            Each row's subject, such as a patient with several visits. No split divides a group.
+        y, groups
         rng : int, numpy.random.Generator or None, default 0
             The seed. None takes a fresh one.
-        task : {"auto", "classification", "regression"}, default "auto"
-            With "auto", text, two distinct values, or up to 20 whole numbers that do not tail off are classes.
+        task
 
         Returns
         -------

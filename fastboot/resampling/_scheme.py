@@ -1,5 +1,7 @@
 """A scheme is settings. Applied to some rows with a seed, it is a plan, which gives any resample by number."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -12,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from fastboot._arrays import VectorLike, as_vector, group_numbers
 from fastboot._checks import Seed, choice, seed_from
 from fastboot._data import APART, COPIES, IF_INDEPENDENT, Coding, Dataset, Rows, TableLike, require_memory
+from fastboot._docstrings import shared_parameters
 from fastboot._outcomes import REGRESSION, read_targets
 from fastboot._primitives import find_copies
 from fastboot._quiet import ignoring
@@ -113,6 +116,7 @@ class Scheme(ABC):
         check_agreement(self, plan := self._plan(rows, seed_from(rng)), rows, rng)
         return plan
 
+    @shared_parameters()
     def indices(
         self,
         y: VectorLike,
@@ -128,14 +132,10 @@ class Scheme(ABC):
 
         Parameters
         ----------
-        y : array of shape (n_rows,)
-            Each row's class label or quantity.
-        groups : array of shape (n_rows,), optional
-            Each row's subject, such as a patient with several visits. No split divides a group.
+        y, groups
         rng : int, numpy.random.Generator or None, default 0
             The seed. None takes a fresh one.
-        task : {"auto", "classification", "regression"}, default "auto"
-            With "auto", text, two distinct values, or up to 20 whole numbers that do not tail off are classes.
+        task
 
         Returns
         -------
@@ -149,6 +149,7 @@ class Scheme(ABC):
         """
         return self._plan_for(y, groups, rng, task).indices()
 
+    @shared_parameters()
     def split(
         self,
         X: TableLike,
@@ -170,12 +171,10 @@ class Scheme(ABC):
         y : array of shape (n_rows,), optional
             Each row's class label or quantity. Give it to a scheme that stratifies or draws by the target, and for
             copies to be found.
-        groups : array of shape (n_rows,), optional
-            Each row's subject, such as a patient with several visits. No split divides a group.
+        groups
         rng : int, numpy.random.Generator or None, default 0
             The seed. None takes a fresh one.
-        task : {"auto", "classification", "regression"}, default "auto"
-            With "auto", text, two distinct values, or up to 20 whole numbers that do not tail off are classes.
+        task
         copies : {"auto", "together", "apart"}, default "auto"
             Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them
             together, with a warning, if there are more than the coarseness of the columns explains.

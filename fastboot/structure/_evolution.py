@@ -1,5 +1,7 @@
 """A genetic search over connections and weights together (Khalid 2008, sections 6.2 and 6.3)."""
 
+from __future__ import annotations
+
 from dataclasses import KW_ONLY, dataclass
 
 import numpy as np

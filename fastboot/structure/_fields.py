@@ -1,5 +1,7 @@
 """Local receptive fields (Khalid 2008, section 5.2): each unit sees only some of the columns."""
 
+from __future__ import annotations
+
 import numbers
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass

@@ -1,5 +1,7 @@
 """Optimal Brain Damage (Khalid 2008, section 5.2.2)."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import KW_ONLY, dataclass
 from itertools import chain

@@ -1,5 +1,7 @@
 """How many hidden units: chosen among separate fits, or grown one at a time."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 

@@ -1,5 +1,7 @@
 """A simulated table of loans, so that everything can be tried without a file."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any
 
@@ -125,7 +127,7 @@ def example_table(n_rows: int = 2000, rng: Seed = 0) -> ExampleTable:
     )
     probability = np.round(1 / (1 + np.exp(-log_odds)), 6)  # the last bit of exp differs between platforms
 
-    def categories(codes: NDArray[np.intp], levels: dict[str, Any]) -> "pd.Categorical[str]":
+    def categories(codes: NDArray[np.intp], levels: dict[str, Any]) -> pd.Categorical[str]:
         return pd.Categorical.from_codes(codes, pd.Index(list(levels), dtype=str))
 
     inputs = {

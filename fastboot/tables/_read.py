@@ -1,5 +1,7 @@
 """Read a file to learn from."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,6 +19,7 @@ from fastboot._cells import (
 )
 from fastboot._checks import choice, listing
 from fastboot._data import Request, collected_warnings, target_codes, time_texts
+from fastboot._docstrings import shared_parameters
 from fastboot._outcomes import CLASSIFICATION, REGRESSION, TASKS
 from fastboot._text import Serious, counted, flag, joined, serious_first
 from fastboot.exceptions import InputError
@@ -134,6 +137,7 @@ def _without_codes(name: str, column: Column, task: str, warnings: list[str]) ->
     return replace(column, values=np.where(np.isin(column.values, codes), np.nan, column.values))
 
 
+@shared_parameters()
 def read_table(
     source: Source,
     *,
@@ -180,8 +184,7 @@ def read_table(
         `groups`, `weights` or `time` may be missing.
     drop : str, int or list of them, optional
         Columns to leave out.
-    task : {"auto", "classification", "regression"}, default "auto"
-        With "auto", text, two distinct values, or up to 20 whole numbers that do not tail off are classes.
+    task
     keep : str, int or list of them, optional
         Columns to use as they are, though screening would leave them out or take their -999 for a code.
     categorical : str, int or list of them, optional

@@ -4,6 +4,8 @@ Probabilities are (..., n_classes), so one row, a table and a batch of networks 
 `classes` gives the labels of that last axis, for arguments that use them; the default is 0, 1, ...
 """
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

@@ -1,5 +1,7 @@
 """The best class mix for a budget of distinct rows (Dupret & Koda 2000, section 4 and the appendix)."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,5 +1,7 @@
 """A budget of rows spread over the range of a numeric target (Dupret & Koda 2000, section 5.1)."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any
 

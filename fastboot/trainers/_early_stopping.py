@@ -1,5 +1,7 @@
 """Early stopping (Dupret & Koda 2000, section 5)."""
 
+from __future__ import annotations
+
 from dataclasses import KW_ONLY, dataclass
 
 import numpy as np

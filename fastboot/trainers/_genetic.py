@@ -1,5 +1,7 @@
 """A search over the weights that needs no gradient."""
 
+from __future__ import annotations
+
 from dataclasses import KW_ONLY, dataclass, field
 
 import numpy as np

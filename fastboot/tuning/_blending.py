@@ -120,9 +120,9 @@ def promising(
         shares = np.ones(len(best))  # Some fit failed, so that their rows differ.
     else:
         units = np.unique(unit_numbers(question.dataset.rows)[judged], return_inverse=True)[1]
-        y_true, has_classes = [one.y_true for one in best], bool(question.task.n_classes)
+        loss_inputs, has_classes = [one.loss_inputs for one in best], bool(question.task.n_classes)
         shares = choose_shares(
-            y_true, best[0].weights, units, np.arange(len(best)), has_classes, question.seed
+            loss_inputs, best[0].weights, units, np.arange(len(best)), has_classes, question.seed
         ).final
     return [
         Option(one.path, setting, tried.recipe, tried.fitted)
@@ -154,12 +154,12 @@ class Blended:
         paths = list(dict.fromkeys(option.path for option in options))
         numbers = np.array([paths.index(option.path) for option in options])
         weights = np.min([one.weights for one in held_out], axis=0)
-        y_true, has_classes = [one.y_true for one in held_out], bool(question.task.n_classes)
+        loss_inputs, has_classes = [one.loss_inputs for one in held_out], bool(question.task.n_classes)
         units = unit_numbers(question.dataset.rows)
-        shares = choose_shares(y_true, weights, units, numbers, has_classes, question.seed)
+        shares = choose_shares(loss_inputs, weights, units, numbers, has_classes, question.seed)
         families = [option.path.family for option in options]
         if not has_classes and "linear" in families:
-            shares = alone_if_as_good(shares, families.index("linear"), y_true, weights)
+            shares = alone_if_as_good(shares, families.index("linear"), loss_inputs, weights)
         return cls(options, held_out, shares, allowed)
 
     @property

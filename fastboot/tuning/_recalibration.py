@@ -109,7 +109,7 @@ def _aims_at_the_mean(recipe: Recipe, held_out: HeldOut) -> bool:
     """A least-squares line would undo a fit to the median, or to another quantile. Estimators tell by their errors."""
     if isinstance(recipe, NetworkRecipe):
         return recipe.objective == usual_loss(held_out.dataset.task)
-    terms = held_out.weights * held_out.y_true
+    terms = held_out.weights * held_out.loss_inputs
     return bool(abs(terms.sum()) <= _CLEARLY_BIASED * np.hypot.reduce(terms))
 
 

@@ -46,12 +46,12 @@ class Trial:
 
 
 class Tried(NamedTuple):
-    """`y_true` and `weights` are those of `HeldOut`, on just the rows that the search held out."""
+    """`loss_inputs` and `weights` are those of `HeldOut`, on just the rows that the search held out."""
 
     recipe: Recipe
     fitted: Fitted
     loss: float
-    y_true: Doubles
+    loss_inputs: Doubles
     weights: Doubles
 
 
@@ -112,7 +112,7 @@ def search(
         for (one, setting), recipe, fitted, held_out in zip(step, recipes, fits, answers, strict=True):
             loss, judged = np.average(held_out.row_losses, weights=held_out.weights), held_out.weights > 0
             one.tried[setting] = Tried(
-                recipe, fitted, float(loss), held_out.y_true[judged], held_out.weights[judged]
+                recipe, fitted, float(loss), held_out.loss_inputs[judged], held_out.weights[judged]
             )
             least = min(least, float(loss))
     return found

@@ -31,16 +31,20 @@ class Shares(NamedTuple):
     by_row: Doubles
 
 
-def _pick(y_true: Doubles, weights: Doubles, paths: Places, has_classes: bool) -> Doubles:
+def _pick(loss_inputs: Doubles, weights: Doubles, paths: Places, has_classes: bool) -> Doubles:
     """(n_options,) shares. Each path enters with its best setting alone."""
-    alone = np.einsum("or,r->o", row_losses(y_true, has_classes), weights)
+    alone = np.einsum("or,r->o", row_losses(loss_inputs, has_classes), weights)
     options = [np.flatnonzero(paths == path)[alone[paths == path].argmin()] for path in np.unique(paths)]
-    open_truths, picks, total = y_true[options], np.zeros(len(y_true)), np.zeros(y_true.shape[1])
+    open_inputs, picks, total = (
+        loss_inputs[options],
+        np.zeros(len(loss_inputs)),
+        np.zeros(loss_inputs.shape[1]),
+    )
     best, least = picks, np.inf
     for n in range(1, _PICKS + 1):
-        losses = np.einsum("or,r->o", row_losses((total + open_truths) / n, has_classes), weights)
+        losses = np.einsum("or,r->o", row_losses((total + open_inputs) / n, has_classes), weights)
         at = int(losses.argmin())
-        total += open_truths[at]
+        total += open_inputs[at]
         picks[options[at]] += 1
         if n == 1 or losses[at] <= least:
             best, least = picks / n, losses[at]
@@ -48,32 +52,36 @@ def _pick(y_true: Doubles, weights: Doubles, paths: Places, has_classes: bool) -
 
 
 def choose_shares(
-    y_true: Sequence[Doubles],
+    loss_inputs: Sequence[Doubles],
     weights: Doubles,
     units: NDArray[np.integer],
     paths: Places,
     has_classes: bool,
     seed: int,
 ) -> Shares:
-    """`y_true` has each option's (n_rows,) of `HeldOut`, and `paths` its path. `units` numbers the rows' groups."""
-    if len(y_true) == 1:
+    """`loss_inputs` has each option's (n_rows,) of `HeldOut`, and `paths` its path. `units` numbers the rows' groups."""
+    if len(loss_inputs) == 1:
         return Shares(np.ones(1), np.ones((len(weights), 1)))
     generator = np.random.default_rng([seed, Purpose.VALIDATION])
     n_units = int(units.max()) + 1
     kept = min(0.5, _MOST_ROWS / len(weights))
-    picked, left_out = np.zeros((_DRAWS, len(y_true))), np.ones((len(weights), _DRAWS), bool)
+    picked, left_out = np.zeros((_DRAWS, len(loss_inputs))), np.ones((len(weights), _DRAWS), bool)
     for draw in range(0, _DRAWS, 2):
         # Two halves that have no unit in common, so that every row is left out of half the draws at least.
         places = generator.permutation(n_units)[units] / n_units
         for number, half in enumerate((places < kept, places >= 1 - kept), draw):
             rows = np.flatnonzero(half & (weights > 0))
-            picked[number] = _pick(np.array([one[rows] for one in y_true]), weights[rows], paths, has_classes)
+            picked[number] = _pick(
+                np.array([one[rows] for one in loss_inputs]), weights[rows], paths, has_classes
+            )
             left_out[rows, number] = False
 
-    totals, final = np.bincount(paths, picked.mean(axis=0)), np.zeros(len(y_true))
+    totals, final = np.bincount(paths, picked.mean(axis=0)), np.zeros(len(loss_inputs))
     for path in np.flatnonzero(totals >= min(_LEAST_SHARE, totals.max())):
         options = np.flatnonzero(paths == path).tolist()
-        losses = [np.average(row_losses(y_true[option], has_classes), weights=weights) for option in options]
+        losses = [
+            np.average(row_losses(loss_inputs[option], has_classes), weights=weights) for option in options
+        ]
         final[options[np.argmin(losses)]] = totals[path]
     by_row = np.einsum("rd,do->ro", left_out, picked) / left_out.sum(axis=1, keepdims=True)
     return Shares(final / final.sum(), by_row)

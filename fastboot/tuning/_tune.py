@@ -1,3 +1,5 @@
+from __future__ import annotations
+
 import dataclasses
 from collections.abc import Sequence
 from concurrent.futures import Executor
@@ -7,6 +9,7 @@ from fastboot._arrays import VectorLike
 from fastboot._checkpoints import CheckpointLike
 from fastboot._checks import Seed, seed_from
 from fastboot._data import Dataset, Keep, Monotone, TableLike
+from fastboot._docstrings import shared_parameters
 from fastboot._outcomes import Costs, Proportions
 from fastboot._parallel import Execution
 from fastboot._training import Learner, LearnerLike, requirements
@@ -26,6 +29,7 @@ from fastboot.tuning._result import Tuned
 FINAL_RESAMPLES = 100
 
 
+@shared_parameters()
 def tune(
     X: TableLike,
     y: VectorLike,
@@ -64,11 +68,7 @@ def tune(
 
     Parameters
     ----------
-    X : data frame or array of shape (n_rows, n_columns)
-        A pandas or polars frame, an Arrow table or an array. Numbers, text, categories, dates and missing cells are
-        taken as they are, with no encoder, imputer or scaler.
-    y : array of shape (n_rows,)
-        Each row's class label or quantity.
+    X, y
     learner : Learner or scikit-learn estimator, optional
         Use this in the place of a blend. Only the class mix and the decision rule are then searched, unless it fixes
         those too.
@@ -100,41 +100,14 @@ def tune(
     resampling : Scheme, scikit-learn splitter or list of (train, test) row numbers, optional
         Which rows each fit trains on and is judged on. By default a blend gets 8 folds, repeated up to three times on
         a short table, and a plain network gets 100 bootstrap resamples; both are stratified.
-    task : {"auto", "classification", "regression"}, default "auto"
-        With "auto", text, two distinct values, or up to 20 whole numbers that do not tail off are classes.
-    groups : array of shape (n_rows,), optional
-        Each row's subject, such as a patient with several visits. No split divides a group.
-    copies : {"auto", "together", "apart"}, default "auto"
-        "auto" finds related rows and lets no split divide them: copies, repeated subjects and neighbours in time. Rows
-        that SMOTE made count for nothing. "together" also takes all identical rows as one case, and "apart" takes
-        every row as independent.
-    keep : str or list of str, optional
-        Columns to use as they are, though screening would leave them out or take their -999 for a code. It leaves out
-        identifiers, free text, repeated subjects and columns that give the outcome away.
-    costs : dict or array of shape (n_classes, n_classes), optional
-        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
-        rows, in sorted order. Mistakes that a dict leaves out cost 1. In a dict, a cost may be the name of a numeric
-        column of `X`, which then gives each row its own. If neither the measure nor the decision reads the costs, a
-        warning says so.
-    positive : label, optional
-        The class that sensitivity, thresholds and `monotone` speak of. By default it is 1, true or yes, and of other
-        labels the rarer.
-    sample_weight : array of shape (n_rows,), optional
-        How much each row counts, in training and in every score. A row is still resampled as one. Their unit changes
-        nothing.
+    task, groups, copies, keep
+    costs
+        If neither the measure nor the decision reads the costs, a warning says so.
+    positive, sample_weight
     time : array of shape (n_rows,), optional
         Each row's date, period or number. The later half of the rows is then judged, part by part, by fits to the
         rows before it, and the model is trained again on all rows.
-    rng : int, numpy.random.Generator or None, default 0
-        The seed. None takes a fresh one, which the result keeps as `seed`.
-    n_threads : int, optional
-        By default all that the job may use. It never changes the result.
-    executor : concurrent.futures.Executor, optional
-        Train on its workers, such as MPI ranks or a Dask cluster. It never changes the result.
-    progress : bool, default False
-        Show progress on stderr.
-    checkpoint : str, path or Checkpoint, optional
-        A folder in which finished fits are stored, so that the same call made again does only what is left.
+    rng, n_threads, executor, progress, checkpoint
 
     Returns
     -------

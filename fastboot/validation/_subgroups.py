@@ -1,5 +1,7 @@
 """Dividing the rows by the values of a column."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
