@@ -1,11 +1,21 @@
-"""The families of model: networks, boosted trees and scikit-learn estimators."""
+"""The families of model: networks, boosted trees and scikit-learn estimators. `protocol.py` says what each provides."""
 
-from fastboot._families.scikit_learn.estimators import Estimators, check_estimator_suits
-from fastboot._families.scikit_learn.feed import Feed
-from fastboot._families.scikit_learn.wrapped import (
-    parts,
-    weights_keyword,
-    will_have_probabilities,
-    will_predict,
-)
-from fastboot._families.trees import Boosting, blank_trees, boost, require_lightgbm
+from typing import Any
+
+from fastboot._data import Coding
+from fastboot._families.networks.ensemble import NetworkEnsemble
+from fastboot._families.networks.family import NetworkFamily
+from fastboot._families.protocol import Ensemble, Family, Request, Terms
+from fastboot._families.scikit_learn.ensemble import EstimatorEnsemble as Estimators
+from fastboot._families.scikit_learn.family import EstimatorFamily
+from fastboot._families.scikit_learn.wrapped import parts, will_predict
+from fastboot._families.stored_arrays import Checked
+from fastboot._families.trees.ensemble import TreeEnsemble
+from fastboot._families.trees.lightgbm import Boosting, require_lightgbm
+from fastboot._outcomes import Task
+
+
+def read_ensemble(shape: Any, arrays: Checked, coding: Coding, task: Task) -> Ensemble:
+    """The inverse of `Ensemble.to_file`. `shape` is its entry in the description, where trees have no `hidden`."""
+    kind = TreeEnsemble if shape.hidden is None else NetworkEnsemble
+    return kind.from_file(shape, arrays, coding, task)

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from fastboot._arrays import Doubles
-from fastboot._backend import Trees
 from fastboot._codes import StopFlag
 from fastboot._data import Features
 from fastboot._training import Fitted
@@ -50,7 +49,7 @@ class Blend:
     def heaviest(self) -> Member:
         """Of the heaviest family of networks, if there is one."""
         members = [max(family.members, key=lambda member: member.share) for _, family in self.families]
-        return next((one for one in members if not isinstance(one.fitted.ensemble, Trees)), members[0])
+        return next((one for one in members if one.fitted.ensemble.networks), members[0])
 
     def recalibrated(self, recalibration: Recalibration) -> Blend:
         return Blend(

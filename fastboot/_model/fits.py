@@ -12,7 +12,6 @@ from fastboot._arrays import Counts, Doubles, VectorLike, row_weights
 from fastboot._checks import choice
 from fastboot._codes import Status, StopFlag
 from fastboot._data import Coding, Dataset, Features, Fingerprint, Rows, TableLike, aligned, require_memory
-from fastboot._families import Estimators
 from fastboot._files import PathLike
 from fastboot._model.predictor import Predictor
 from fastboot._parallel import Execution, batch_limit, batches
@@ -302,11 +301,7 @@ class Fits(Predictor):
         ValueError
             For fits of scikit-learn estimators, which only a pickle could hold. Store those with pickle or joblib.
         """
-        if isinstance(self._fitted.ensemble, Estimators):
-            raise InputError(
-                "fits of scikit-learn estimators cannot be saved, because the file holds no pickles; store the fits, "
-                "or their `estimators`, with pickle or joblib"
-            )
+        self._fitted.ensemble.require_storable("saved")
         n, limit = len(self), batch_limit(self._plan.n_rows)
         require_memory(3 * n * self._plan.n_rows, f"the file of {n:,} resamples")
         draws = np.concatenate([Written.draws_of(self._plan, *ends) for ends in batches(n, limit, 1)])

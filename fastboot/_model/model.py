@@ -12,7 +12,6 @@ from fastboot._cells import Spelling
 from fastboot._checks import real_number
 from fastboot._codes import StopFlag
 from fastboot._data import Coding, ErrorSummary, Features, Ranges, UsualRows, warn_of_data
-from fastboot._families import Estimators
 from fastboot._files import PathLike
 from fastboot._model.blend import Blend
 from fastboot._model.extrapolation import Extrapolation
@@ -21,9 +20,8 @@ from fastboot._model.row import RowsLike, needs_source, read_rows
 from fastboot._model.row_average import RowAverage
 from fastboot._model.shapley.contributions import Shapley
 from fastboot._model.shapley.versions import Versions
-from fastboot._onnx import write_onnx
 from fastboot._parallel import Execution
-from fastboot._storage import MODEL_FORMAT, Provenance, StoredMember, StoredModel
+from fastboot._storage import MODEL_FORMAT, Provenance, StoredMember, StoredModel, write_onnx
 from fastboot._text import counted
 from fastboot._training import Fitted, averaged_outputs
 from fastboot.exceptions import InputError
@@ -499,11 +497,7 @@ class Model(Predictor):
     def _stored(self, verb: str) -> StoredModel:
         members = []
         for family, share, fitted in Blend.of(self._fitted).members:
-            if isinstance(fitted.ensemble, Estimators):
-                raise InputError(
-                    f"a model of scikit-learn estimators cannot be {verb}, because a model file holds no pickles; "
-                    "store the model, or its `estimators`, with pickle or joblib"
-                )
+            fitted.ensemble.require_storable(verb)
             members.append(StoredMember(family, share, fitted.ensemble, fitted.rule.offsets))
         return StoredModel(members, self._rule, self._coding, self.seed, self._provenance)
 

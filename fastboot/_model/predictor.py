@@ -12,7 +12,7 @@ from fastboot._arrays import Doubles
 from fastboot._backend import Networks
 from fastboot._checks import plain
 from fastboot._data import Coding
-from fastboot._families import Estimators
+from fastboot._families import NetworkEnsemble
 from fastboot._faults import warn
 from fastboot._model.blend import Blend
 from fastboot._training import Fitted
@@ -69,10 +69,10 @@ class Predictor:
 
         For a blend, it is of the heaviest networks only, and gives a `FastbootWarning` that says so.
         """
-        return self._input_names(self._shown.ensemble)
+        return self._input_names(self._shown.ensemble.networks)
 
-    def _input_names(self, networks: object) -> list[str]:
-        inputs = networks.layout.inputs if isinstance(networks, Networks) else None
+    def _input_names(self, networks: Networks | None) -> list[str]:
+        inputs = networks.layout.inputs if networks else None
         return self._coding.input_names if inputs is None else list(inputs.names(self._coding))
 
     @property
@@ -121,17 +121,18 @@ class Predictor:
         labels in `classes_` and `predict`, and the estimator itself as `fitted`. Where a resample drew only one class,
         the entry is a `DummyClassifier`. For networks, this raises `AttributeError`.
         """
-        if not isinstance(ensemble := self._heaviest.ensemble, Estimators):
-            raise AttributeError("this holds networks, not scikit-learn estimators; see `layers`")
-        return list(ensemble.estimators)
+        ensemble = self._heaviest.ensemble
+        if (estimators := ensemble.fitted_estimators) is None:
+            raise AttributeError(f"this holds {ensemble.noun}, not scikit-learn estimators; see `layers`")
+        return estimators
 
     @property
-    def _networks(self) -> Networks:
-        if isinstance(ensemble := self._heaviest.ensemble, Estimators):
-            raise AttributeError("this holds scikit-learn estimators, not networks; see `estimators`")
-        if not isinstance(ensemble := self._shown.ensemble, Networks):
-            raise AttributeError("this holds boosted trees, not networks")
-        return ensemble
+    def _networks(self) -> NetworkEnsemble:
+        ensemble = self._shown.ensemble
+        if ensemble.networks is None:
+            hint = "; see `estimators`" if ensemble.fitted_estimators else ""
+            raise AttributeError(f"this holds {ensemble.noun}, not networks{hint}")
+        return ensemble.networks
 
     def _require_probabilities(self) -> None:
         self._heaviest.task.require_classes("predict_proba")

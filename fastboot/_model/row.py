@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from fastboot._arrays import is_missing
 from fastboot._checks import offers
 from fastboot._data import Coding, ColumnSummary, Features, TableLike
-from fastboot._families import Estimators
 from fastboot._model.blend import Blend
 from fastboot._training import Fitted
 from fastboot.exceptions import InputError, InputTypeError
@@ -38,8 +37,7 @@ class _OneRow:
 
 def needs_source(fitted: Fitted | Blend) -> bool:
     """Whether it holds a scikit-learn pipeline, which reads the user's own table."""
-    ensembles = (member.fitted.ensemble for member in Blend.of(fitted).members)
-    return any(isinstance(one, Estimators) and one.feed.needs_source for one in ensembles)
+    return any(member.fitted.ensemble.needs_source for member in Blend.of(fitted).members)
 
 
 def _one_row(row: Any, coding: Coding) -> _OneRow:

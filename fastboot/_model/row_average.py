@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -20,7 +21,7 @@ _PADDED_UNITS = 16
 class RowAverage:
     """`Blend.average` to the last bit, in as few calls as for one member."""
 
-    def __init__(self, blend: Blend, networks: list[Networks]) -> None:
+    def __init__(self, blend: Blend, networks: Sequence[Networks]) -> None:
         sizes, task = [len(one.weights) for one in networks], networks[0].task
         self._outputs = np.zeros((sum(sizes), 1, task.n_outputs), np.float32)
         ends = np.cumsum(sizes)
@@ -45,7 +46,7 @@ class RowAverage:
     @classmethod
     def of(cls, blend: Blend) -> RowAverage | None:
         """None unless it is all networks, and not too many."""
-        networks = [one for member in blend.members if isinstance(one := member.fitted.ensemble, Networks)]
+        networks = [one for member in blend.members if (one := member.fitted.ensemble.networks)]
         size = sum(
             len(one.weights) * max(one.layout.n_weights, one.layout.sizes[0] * _PADDED_UNITS)
             for one in networks
@@ -68,7 +69,7 @@ class RowAverage:
         return average
 
 
-def _target_transform(networks: list[Networks]) -> Transform:
+def _target_transform(networks: Sequence[Networks]) -> Transform:
     """Just the target's part of every network's transform."""
     parts = []
     for one in networks:

@@ -2,4 +2,5 @@
 
 from fastboot._storage.fits_file import FITS_FORMAT, StoredFits
 from fastboot._storage.model_file import MODEL_FORMAT, Provenance, StoredMember, StoredModel
+from fastboot._storage.onnx_file import write_onnx
 from fastboot._storage.versioned import read_stored

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._backend import Networks
 from fastboot._codes import Status
 from fastboot._data import Coding, Fingerprint
-from fastboot._storage.model_arrays import Checked, require
+from fastboot._families import NetworkEnsemble
+from fastboot._families.stored_arrays import Arrays, Checked, require
 from fastboot._storage.model_file import Provenance, StoredMember, StoredModel, model_arrays, model_from
-from fastboot._storage.versioned import Arrays, FileKind
+from fastboot._storage.versioned import FileKind
 from fastboot.exceptions import InputError
 from fastboot.measures import Rule
 
@@ -27,7 +27,7 @@ class StoredFits(NamedTuple):
     origins: the (release, instruction set) of each batch.
     """
 
-    networks: Networks
+    networks: NetworkEnsemble
     rule: Rule
     coding: Coding
     seed: int
@@ -59,7 +59,7 @@ def _fits_from(arrays: Checked, version: int) -> StoredFits:
     status = arrays.array("status", np.int8, None)
     n = len(status)
     require(np.isin(status, list(Status)).all(), "'status' holds an unknown value")
-    ending = status, arrays.array("n_iter", np.int32, n), arrays.array("loss", np.float64, n)
+    n_iter, loss = arrays.array("n_iter", np.int32, n), arrays.array("loss", np.float64, n)
     shifts, draws = arrays.finite("shifts", np.float64, n, None), arrays.array("draws", None, n, None)
     require(
         draws.dtype in (np.int8, np.int16, np.int32) and draws.size and draws.min() >= -1,
@@ -69,15 +69,11 @@ def _fits_from(arrays: Checked, version: int) -> StoredFits:
     require(fingerprint.dtype.kind == origins.dtype.kind == "U", "its checksums or origins are not text")
 
     [member, *others], rule, coding, seed, _ = model_from(arrays, _MODEL_VERSIONS[version])
-    if (
-        others
-        or not isinstance(networks := member.ensemble, Networks)
-        or member.offsets.shape != shifts.shape
-    ):
+    if others or (networks := member.ensemble.networks) is None or member.offsets.shape != shifts.shape:
         raise InputError("it has not one network for each resample")
     networks.weights[status == Status.DIVERGED] = np.nan
     return StoredFits(
-        Networks(networks.task, networks.layout, networks.weights, networks.transform, *ending),
+        replace(networks, status=status, n_iter=n_iter, loss=loss),
         replace(rule, offsets=member.offsets, shifts=shifts),
         coding,
         seed,

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from fastboot._arrays import MAX_CLASSES, MAX_INPUTS, Doubles
-from fastboot._backend import Networks, Trees
 from fastboot._checks import listing
 from fastboot._data import Coding, ColumnSummary, ErrorSummary, RowDigest
+from fastboot._families import Ensemble, read_ensemble
+from fastboot._families.stored_arrays import Arrays, Checked, require
 from fastboot._outcomes import REGRESSION, Task
-from fastboot._storage.model_arrays import Checked, arrays_of, ensemble_from, require, shape_of
-from fastboot._storage.versioned import Arrays, FileKind
+from fastboot._storage.versioned import FileKind
 from fastboot._text import Interval
 from fastboot._version import __version__
 from fastboot.exceptions import InputError
@@ -58,7 +58,7 @@ class StoredMember(NamedTuple):
 
     family: str | None
     share: float
-    ensemble: Networks | Trees
+    ensemble: Ensemble
     offsets: Doubles
 
 
@@ -77,8 +77,10 @@ def model_arrays(model: StoredModel) -> Arrays:
     from fastboot._storage.model_description import MemberEntry, ModelEntry
 
     members, rule, coding, seed, provenance = model
-    task, plain = rule.task, len(members) == 1 and isinstance(members[0].ensemble, Networks)
-    shapes = [{"family": member.family, **shape_of(member.ensemble)} for member in members]
+    task, written = rule.task, [member.ensemble.to_file() for member in members]
+    shapes = [{"family": member.family, **shape} for member, (shape, _) in zip(members, written, strict=True)]
+    # A single member that has layers is described at the top level, as in version 1.
+    plain = len(members) == 1 and "hidden" in shapes[0]
     description = ModelEntry(
         written_by=__version__,
         seed=int(seed),
@@ -96,7 +98,7 @@ def model_arrays(model: StoredModel) -> Arrays:
         )
     arrays: Arrays = {}
     for number, member in enumerate(members):
-        own = arrays_of(member.ensemble) | ({"offsets": member.offsets} if task.n_classes else {})
+        own = written[number][1] | ({"offsets": member.offsets} if task.n_classes else {})
         arrays |= {("" if plain else f"member_{number}.") + name: array for name, array in own.items()}
     if task.n_classes:
         description.positive, description.probabilities = int(task.positive), bool(rule.probabilistic)
@@ -125,7 +127,7 @@ def model_from(arrays: Checked, version: int) -> StoredModel:
     require(parts or description.hidden is not None, "its description has neither 'hidden' nor 'members'")
     members = []
     for shape, share, own in parts or [(description, 1.0, arrays)]:
-        ensemble = ensemble_from(shape, own, coding, rule.task)
+        ensemble = read_ensemble(shape, own, coding, rule.task)
         size = len(ensemble.status), rule.task.n_outputs
         offsets = own.finite("offsets", np.float64, *size) if rule.task.n_classes else np.zeros(size)
         members.append(StoredMember(shape.family, share, ensemble, offsets))

@@ -6,16 +6,14 @@ from dataclasses import dataclass
 from typing import Any, BinaryIO, Generic, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fastboot._families.stored_arrays import Arrays, Checked, require
 from fastboot._files import PathLike, atomic_write, path_text
 from fastboot._npz import Archive
-from fastboot._storage.model_arrays import Checked, require
 from fastboot._version import __version__
 from fastboot.exceptions import InputError
 
 T = TypeVar("T")
-Arrays = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
 from fastboot._arrays import Counts, Doubles, Flags, Stacked
-from fastboot._backend import Networks, NetworksOnRows, Trees
+from fastboot._backend import Networks, NetworksOnRows
 from fastboot._codes import Status, StopFlag
 from fastboot._data import Dataset, Features
-from fastboot._families import Estimators
+from fastboot._families import Ensemble, NetworkEnsemble
 from fastboot._outcomes import Task
 from fastboot.measures import Predictions, Recalibration, Rule, logits_of
 
@@ -21,8 +22,12 @@ _NETWORKS_PER_SUM = 32
 class Fitted(Stacked):
     """One fit for each resample. `rule` has a row for each."""
 
-    ensemble: Networks | Trees | Estimators
+    ensemble: Ensemble
     rule: Rule
+
+    def __post_init__(self) -> None:
+        if type(networks := cast(object, self.ensemble)) is Networks:
+            object.__setattr__(self, "ensemble", NetworkEnsemble.around(networks))
 
     def __len__(self) -> int:
         return len(self.ensemble.status)
@@ -37,10 +42,7 @@ class Fitted(Stacked):
 
     def view(self, dataset: Dataset) -> NetworksOnRows | None:
         """What the measures of size and shape read."""
-        networks = self.ensemble
-        return (
-            NetworksOnRows(networks, self.rule, dataset.features) if isinstance(networks, Networks) else None
-        )
+        return self.ensemble.view(self.rule, dataset.features)
 
     def predictions(
         self, dataset: Dataset, counts: Counts | None = None, stop: StopFlag | None = None
@@ -57,19 +59,13 @@ class Fitted(Stacked):
             some = self[first : first + _NETWORKS_PER_SUM]
             # One by one: the order in which NumPy sums an axis depends on the array's shape.
             total = sum(some.rule.scores(some.ensemble.outputs(features, stop=stop)), total)
-        if isinstance(self.ensemble, Estimators) and self.ensemble.recalibration:
-            return self.ensemble.recalibration.scores(total / len(self), self.task)
-        return total / len(self)
+        return self.ensemble.finish_average(total / len(self))
 
     def recalibrated(self, recalibration: Recalibration) -> Fitted:
         """It is built into each fit, so that files, graphs and explanations need know nothing of it."""
-        rule, slope = replace(self.rule, probabilistic=True), recalibration.slope
-        if isinstance(self.ensemble, Estimators):
-            return Fitted(replace(self.ensemble, recalibration=recalibration), rule)
         # The offsets stay as they are, and go on telling the mix that each fit was trained on.
-        return Fitted(
-            self.ensemble.rescaled(slope, recalibration.intercepts + (slope - 1) * rule.offsets), rule
-        )
+        ensemble = self.ensemble.recalibrated(recalibration, self.rule.offsets)
+        return Fitted(ensemble, replace(self.rule, probabilistic=True))
 
 
 def averaged_outputs(scores: Doubles) -> Doubles:

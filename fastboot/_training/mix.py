@@ -118,12 +118,15 @@ def apply_mixes(
     if totals is not None and plan.changes_mix:
         in_use = class_totals(dataset, plan.unmixed(numbers.start, numbers.stop))
     resamples, offsets = {}, {}
-    for i, mix in mixes.items():
+    # Recipes with one mix get one object, by which a family knows that they can share work.
+    for mix in dict.fromkeys(mixes.values()):
         counts = mix.within_budget(dataset, drawn, seed, numbers)
-        factors, offsets[i] = np.ones((len(drawn), task.n_classes)), np.zeros((len(drawn), task.n_outputs))
+        factors, offsets[mix] = np.ones((len(drawn), task.n_classes)), np.zeros((len(drawn), task.n_outputs))
         if totals is not None and in_use is not None:
             kept = totals if counts is drawn else class_totals(dataset, counts)
             factors = mix.factors(kept)
-            offsets[i] = prior_offsets(kept * factors, in_use)
-        resamples[i] = Resamples(np.arange(numbers.start, numbers.stop, dtype=np.int64), counts, factors)
-    return resamples, offsets
+            offsets[mix] = prior_offsets(kept * factors, in_use)
+        resamples[mix] = Resamples(np.arange(numbers.start, numbers.stop, dtype=np.int64), counts, factors)
+    return {i: resamples[mix] for i, mix in mixes.items()}, {
+        i: offsets[mix].copy() for i, mix in mixes.items()
+    }

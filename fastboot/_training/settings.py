@@ -3,8 +3,7 @@
 from typing import Any
 
 from fastboot._data import Coding, Dataset
-from fastboot._training.recipe import NetworkRecipe, Recipe, TreeRecipe
-from fastboot.objectives import ExactMeasure
+from fastboot._training.recipe import Recipe
 from fastboot.resampling import Plan
 
 
@@ -40,22 +39,5 @@ def _may_be_recoded(coding: Coding) -> bool:
 
 
 def recipe_settings(recipe: Recipe) -> dict[str, Any]:
-    """Which network a warm start came from is left out, or a change to one of `tune`'s mixes would orphan many."""
-    if isinstance(recipe, TreeRecipe):
-        trees = {f"trees.{name}": value for name, value in vars(recipe.boosting).items()}
-        return {**trees, "proportions": recipe.mix.shares, "size": recipe.mix.size}
-    if not isinstance(recipe, NetworkRecipe):
-        return {"learner": vars(recipe)["estimator"]}
-    return {
-        "network": recipe.network,
-        "trainer": recipe.trainer,
-        "objective": recipe.objective._measure
-        if type(recipe.objective) is ExactMeasure
-        else recipe.objective,
-        "proportions": recipe.mix.shares,
-        "size": recipe.mix.size,
-        "warm_start": recipe.start is not None,
-        "decision": recipe.rule.name,
-        "decision.shift": recipe.rule.shifts[0],
-        "decision.measure": recipe.rule.measure,
-    }
+    mix = {"proportions": recipe.mix.shares, "size": recipe.mix.size}
+    return recipe.family.checkpoint_settings(mix, recipe.rule, recipe.start is not None)

@@ -7,10 +7,8 @@ import numpy as np
 from fastboot._checks import plain
 from fastboot._data import Dataset
 from fastboot._training.mix import Mix, budget_strata
-from fastboot._training.recipe import NetworkRecipe, Recipe
-from fastboot.objectives import CostSensitiveError
+from fastboot._training.recipe import Recipe
 from fastboot.resampling import Plan
-from fastboot.trainers import idle_settings
 
 # Resamples are alike, so this many speak for any number.
 _MOST_CHECKED = 200
@@ -20,8 +18,8 @@ _NEAR_ENOUGH = 0.05
 
 def unmet_settings(recipe: Recipe, dataset: Dataset, plan: Plan) -> Iterator[str]:
     yield from _unfilled_budget(recipe.mix, dataset, plan)
-    if isinstance(recipe, NetworkRecipe):
-        yield from idle_settings(recipe.trainer, recipe.network, recipe.objective)
+    if recipe.family is not None:
+        yield from recipe.family.idle_settings()
 
 
 def _unfilled_budget(mix: Mix, dataset: Dataset, plan: Plan) -> Iterator[str]:
@@ -51,14 +49,10 @@ def _unfilled_budget(mix: Mix, dataset: Dataset, plan: Plan) -> Iterator[str]:
 
 def unused_costs(recipe: Recipe) -> Iterator[str]:
     """For a job that scores nothing by the costs, so that only training and the rule could use them."""
-    rule, measures = recipe.rule, [recipe.rule.measure, recipe.trained_for]
+    rule = recipe.rule
     if not rule.task.n_classes or rule.task.has_equal_costs or rule.name == "min_risk":
         return
-    if isinstance(recipe, NetworkRecipe):
-        if isinstance(recipe.objective, CostSensitiveError):
-            return
-        measures.append(getattr(recipe.trainer, "measure", None))
-    if not any(measure._reads_costs for measure in measures if measure):
+    if not recipe.family.reads_costs and not (rule.measure and rule.measure._reads_costs):
         follows = repr(rule.measure.name) if rule.measure else "the decision that was given"
         remedy = "decision='min_risk'" if rule.probabilistic else "decision=get_measure('cost')"
         yield f"the costs do not set the threshold, which follows {follows}; to decide by them, give {remedy}"

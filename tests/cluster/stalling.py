@@ -10,8 +10,8 @@ import time
 from concurrent.futures import CancelledError
 from pathlib import Path
 
+from fastboot._checkpoints import store as _store
 from fastboot._parallel.dispatch import Cutter
-from fastboot._storage import store as _store
 from fastboot._training.training import Training
 from fastboot.cli import main
 from tests.cluster.jobs import networks

@@ -11,8 +11,8 @@ from sklearn.linear_model import LogisticRegression
 
 import fastboot as fb
 from fastboot import _kernels
+from fastboot._checkpoints import store as _store
 from fastboot._parallel.execution import Execution
-from fastboot._storage import store as _store
 from fastboot.exceptions import FastbootWarning
 from fastboot.measures import CustomMeasure
 from fastboot.resampling import Bootstrap

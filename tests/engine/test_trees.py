@@ -7,7 +7,7 @@ from fastboot._backend import Resamples, Trees
 from fastboot._codes import stop_flag
 from fastboot._data import Dataset, Features
 from fastboot._families import Boosting
-from fastboot._families.trees import boost
+from fastboot._families.trees.lightgbm import boost
 from tests.kernels.test_inputs_and_adamw import mixed_table
 
 lightgbm = pytest.importorskip("lightgbm")

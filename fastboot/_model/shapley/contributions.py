@@ -15,7 +15,6 @@ from typing import NamedTuple
 import numpy as np
 
 from fastboot._arrays import Doubles, Places
-from fastboot._backend import Networks
 from fastboot._codes import StopFlag, poll
 from fastboot._data import Features
 from fastboot._model.shapley.logits import Logits, logit_of_mean, slope
@@ -122,8 +121,7 @@ class Shapley:
         """The size of a score, for its rounding."""
         if self._versions.task.n_classes:
             return 1.0
-        ensemble = self._versions.blend.heaviest.fitted.ensemble
-        spread = ensemble.transform.spread[:, -1].max() if isinstance(ensemble, Networks) else 0
+        spread = self._versions.blend.heaviest.fitted.ensemble.target_spread
         return float(spread + 1e-3 * abs(self.baselines[0]))
 
     def _centred(self, like: Features | None) -> _Centre:
@@ -168,7 +166,7 @@ class Shapley:
             n_each = ceil(wanted * share / len(fitted))
             origins = versions.background(n_each * len(fitted), number)
             # A network centres its inputs on the rows that it drew, which another mix of classes makes unlike the rest.
-            knows_means = isinstance(fitted.ensemble, Networks) and not fitted.rule.offsets.any()
+            knows_means = fitted.ensemble.has_centred_terms and not fitted.rule.offsets.any()
             for b, fit in zip(range(len(fitted)), fits, strict=False):
                 is_sum = self._is_sum(fit)
                 orders = [next(numbers) for _ in range(1 if is_sum else n_each)]

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._arrays import Doubles
-from fastboot._backend import Networks, NetworkTerms, Trees, TreeTerms
 from fastboot._codes import StopFlag, poll
 from fastboot._data import Coding, ColumnCode, Columns, ColumnSummary, Features
+from fastboot._families import Terms
 from fastboot._model.blend import Blend
 from fastboot._model.decoding import with_source
 from fastboot._model.row import needs_source
@@ -29,27 +30,19 @@ class OneFit(NamedTuple):
 
     share: float
     fitted: Fitted
-    terms: NetworkTerms | TreeTerms | None
+    terms: Terms | None
 
 
 class Versions:
     def __init__(self, blend: Blend, coding: Coding, summaries: Sequence[ColumnSummary]) -> None:
         self.blend, self.coding, self._summaries = blend, coding, summaries
         self.task, self._needs_source = blend.heaviest.fitted.task, needs_source(blend)
+        background = partial(self.background, _ROWS_FOR_TREES, 0, independent=True)
         self.fits = [
             OneFit(share / len(fitted), fitted[b : b + 1], terms)
             for _, share, fitted in blend.members
-            for b, terms in enumerate(self._terms(fitted))
+            for b, terms in enumerate(fitted.ensemble.terms(coding, background))
         ]
-
-    def _terms(self, fitted: Fitted) -> Sequence[NetworkTerms | TreeTerms | None]:
-        if isinstance(ensemble := fitted.ensemble, Networks):
-            return list(NetworkTerms.of_each(ensemble, self.coding))
-        if isinstance(ensemble, Trees):
-            # Where columns go together, the splits above a split would sway the share that it sends each way.
-            background = self.background(_ROWS_FOR_TREES, 0, independent=True)
-            return [TreeTerms(ensemble, b, background) for b in range(len(fitted))]
-        return [None] * len(fitted)
 
     def background(self, n_rows: int, number: int, *, independent: bool = False) -> Doubles:
         """As `background_rows`. There are none if the model has no summaries."""

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from fastboot._arrays import MAX_VALUE
 from fastboot._backend import LevelTerm, Networks, NumberTerm, column_terms
 from fastboot._data import Coding
-from fastboot._onnx.graph import Graph
+from fastboot._onnx import Graph
 
 _ACTIVATIONS = {"tanh": "Tanh", "logistic": "Sigmoid", "relu": "Relu"}
 

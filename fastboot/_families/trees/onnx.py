@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fastboot._arrays import Doubles, Flags
 from fastboot._backend import Trees
 from fastboot._data import Coding
-from fastboot._onnx.graph import ML, Graph
+from fastboot._onnx import ML, Graph
 
 # A split on levels is a chain of tests for equality. onnxruntime 1.21 began to fold such chains of whole numbers
 # into bit masks, in some releases wrongly and in others for minutes, so each level is moved off its whole number.

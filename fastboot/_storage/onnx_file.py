@@ -8,16 +8,12 @@ from typing import Any
 import numpy as np
 
 from fastboot._arrays import Doubles
-from fastboot._backend import Trees
 from fastboot._checks import plain
 from fastboot._data import Coding
 from fastboot._faults import warn
 from fastboot._files import PathLike, atomic_write, path_text
-from fastboot._onnx.coding import encode, input_names, what_it_takes
-from fastboot._onnx.graph import Graph
-from fastboot._onnx.networks import network_outputs
-from fastboot._onnx.trees import tree_outputs
-from fastboot._storage import StoredMember, StoredModel
+from fastboot._onnx import Graph, encode, input_names, what_it_takes
+from fastboot._storage.model_file import StoredMember, StoredModel
 from fastboot.exceptions import FastbootWarning, InputError
 from fastboot.measures import Rule
 
@@ -83,10 +79,7 @@ def _for_each_class(terms: Doubles) -> Doubles:
 def _share_of_scores(graph: Graph, member: StoredMember, coding: Coding, values: str) -> str:
     """The member's share of its `Fitted.average`: (n_rows, n_classes), or (n_rows, 1) for a quantity."""
     ensemble, n_classes = member.ensemble, member.ensemble.task.n_classes
-    if isinstance(ensemble, Trees):
-        scores = tree_outputs(graph, ensemble, coding, values)
-    else:
-        scores = network_outputs(graph, ensemble, coding, values)
+    scores = ensemble.onnx_outputs(graph, coding, values)
     if n_classes == 2:
         scores = graph("Mul", scores, np.array([0.0, 1.0]))
     if n_classes:

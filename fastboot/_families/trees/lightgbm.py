@@ -1,7 +1,11 @@
 """Training boosted trees with LightGBM. Only here is it imported, and only on use."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, replace
 from types import ModuleType
+from typing import Any, Self
 
 import numpy as np
 
@@ -9,7 +13,10 @@ from fastboot._arrays import Doubles
 from fastboot._backend import Resamples, Trees
 from fastboot._codes import Purpose, StopFlag, poll
 from fastboot._data import Dataset, column_means
+from fastboot._families.protocol import Family, Request
+from fastboot._families.trees.ensemble import TreeEnsemble
 from fastboot.exceptions import InputError
+from fastboot.measures import Rule
 
 _MOST_LEFT_LEVELS = 32
 # The bits of a split's "decision_type" in LightGBM's text of a model.
@@ -17,7 +24,7 @@ _ON_LEVELS, _MISSING_GOES_LEFT, _SAW_MISSING = 1, 2, 8
 
 
 @dataclass(frozen=True)
-class Boosting:
+class Boosting(Family):
     """LightGBM's settings, by its names. No setting depends on `n_rounds`, so a longer run holds every shorter one."""
 
     n_rounds: int
@@ -28,6 +35,32 @@ class Boosting:
     bagging_fraction: float = 0.8
     lambda_l2: float = 1.0
     monotone_constraints: tuple[int, ...] | None = None
+
+    @classmethod
+    def train(
+        cls, requests: Mapping[int, Request[Self]], dataset: Dataset, seed: int, stop: StopFlag
+    ) -> dict[int, TreeEnsemble]:
+        """Requests that differ only in their rounds are read from the longest."""
+        longest, trained = {}, {}
+        for i, request in sorted(requests.items(), key=lambda item: -item[1].family.n_rounds):
+            boosting, resamples = request.family, request.resamples
+            if (key := (replace(boosting, n_rounds=0), resamples)) not in longest:
+                longest[key] = boost(boosting, dataset, resamples, seed, stop)
+            trained[i] = TreeEnsemble.around(longest[key].first(boosting.n_rounds * dataset.task.n_outputs))
+        return trained
+
+    def blank(self, dataset: Dataset, n: int) -> TreeEnsemble:
+        n_levels = max(len(code.levels or ()) + code.pooled for code in dataset.coding.columns)
+        n_trees, n_splits = self.n_rounds * dataset.task.n_outputs, self.num_leaves - 1
+        trees = Trees.blank(dataset.task, n, n_trees, n_splits, min(n_levels, _MOST_LEFT_LEVELS))
+        return TreeEnsemble.around(trees)
+
+    def checkpoint_settings(self, mix: dict[str, Any], rule: Rule, is_warm_start: bool) -> dict[str, Any]:
+        return {f"trees.{name}": value for name, value in vars(self).items()} | mix
+
+    @property
+    def shared_work(self) -> Hashable:
+        return Boosting
 
 
 def require_lightgbm() -> ModuleType:
@@ -40,20 +73,14 @@ def require_lightgbm() -> ModuleType:
     return lightgbm
 
 
-def blank_trees(boosting: Boosting, dataset: Dataset, n: int) -> Trees:
-    n_levels = max(len(code.levels or ()) + code.pooled for code in dataset.coding.columns)
-    n_trees = boosting.n_rounds * dataset.task.n_outputs
-    return Trees.blank(dataset.task, n, n_trees, boosting.num_leaves - 1, min(n_levels, _MOST_LEFT_LEVELS))
-
-
 def boost(boosting: Boosting, dataset: Dataset, resamples: Resamples, seed: int, stop: StopFlag) -> Trees:
-    trees = blank_trees(boosting, dataset, len(resamples.numbers))
+    trees = boosting.blank(dataset, len(resamples.numbers))
     for b, (number, counts, factors) in enumerate(
         zip(resamples.numbers, resamples.counts, resamples.factors, strict=True)
     ):
         weights = counts * dataset.weights * (factors[dataset.targets] if dataset.task.n_classes else 1)
-        own_seed = int(np.random.default_rng([seed, Purpose.START, int(number)]).integers(2**31))
-        _boost_one(boosting, dataset, weights, own_seed, stop, trees[b : b + 1])
+        fit_seed = int(np.random.default_rng([seed, Purpose.START, int(number)]).integers(2**31))
+        _boost_one(boosting, dataset, weights, fit_seed, stop, trees[b : b + 1])
     return trees
 
 

@@ -1,0 +1,1 @@
+"""Networks: their training, their fitted arrays and their ONNX nodes."""

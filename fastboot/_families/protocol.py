@@ -1,0 +1,215 @@
+"""What every family of model provides: a `Family` before training, and an `Ensemble` of fits after it.
+
+Only the abstract methods are required. The others have defaults that are right, if slow, for any family.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._arrays import Counts, Doubles, Stacked, Weights
+from fastboot._backend import NetworksOnRows, NetworkTerms, Resamples, TreeTerms
+from fastboot._codes import StopFlag
+from fastboot._data import Coding, Dataset, Features
+from fastboot._families.stored_arrays import Arrays
+from fastboot._onnx import Graph
+from fastboot._outcomes import Task
+from fastboot.exceptions import InputError
+from fastboot.measures import Measure, Recalibration, Rule
+from fastboot.network import Network
+
+if TYPE_CHECKING:
+    from fastboot._families.networks.ensemble import NetworkEnsemble
+
+FamilyT = TypeVar("FamilyT", bound="Family")
+# One fit, taken apart by column so that it can score many altered copies of a row quickly.
+Terms = NetworkTerms | TreeTerms
+
+
+class Request(NamedTuple, Generic[FamilyT]):
+    """One fit of `family` is wanted on each of the `resamples`, and `rule` will read its outputs.
+
+    start: the number of an earlier request whose fit on the same resample is a warm start, or None.
+    start_shifts: (n, n_outputs), which move the outputs of that fit to this request's class mix.
+    is_alone: whether the whole job has just one resample.
+    """
+
+    family: FamilyT
+    rule: Rule
+    resamples: Resamples
+    start: int | None = None
+    start_shifts: Weights | None = None
+    is_alone: bool = False
+
+
+class Family(ABC):
+    """A kind of model with its settings, as a frozen dataclass that pickles.
+
+    network: the shape of its networks, for the searches and measures that are about one; otherwise None.
+    """
+
+    network: Network | None = None
+
+    @classmethod
+    @abstractmethod
+    def train(
+        cls, requests: Mapping[int, Request[Self]], dataset: Dataset, seed: int, stop: StopFlag
+    ) -> Mapping[int, Ensemble]:
+        """Serve numbered requests together, so that they can share work. No fit may depend on the other requests."""
+
+    @abstractmethod
+    def blank(self, dataset: Dataset, n: int) -> Ensemble:
+        """`n` fits, with arrays of the shapes that training gives and nothing in them."""
+
+    @abstractmethod
+    def checkpoint_settings(self, mix: dict[str, Any], rule: Rule, is_warm_start: bool) -> dict[str, Any]:
+        """All that decides its fits, with the settings of the class `mix`. docs/formats.md fixes the names."""
+
+    @property
+    def needs_source(self) -> bool:
+        """Whether it reads the user's own table, and not just the coded values."""
+        return False
+
+    @property
+    def trained_for(self) -> Measure | None:
+        """The measure that is its objective, if one is."""
+        return None
+
+    @property
+    def reads_costs(self) -> bool:
+        """Whether the costs of errors affect its training."""
+        return False
+
+    def fits_the_mean(self, task: Task) -> bool | None:
+        """Whether it estimates the outcome's mean, and not a quantile; None if only its residuals can tell."""
+        return None
+
+    def for_warm_start(self) -> Self:
+        """Its settings for training on from a fit at another class mix."""
+        return self
+
+    def idle_settings(self) -> Iterator[str]:
+        """A message for each setting that was given and can have no effect."""
+        return iter(())
+
+    @property
+    def shared_work(self) -> Hashable:
+        """Families with the same key share work if they are trained together. None shares with no other."""
+        return None
+
+    def effort(self, dataset: Dataset) -> float:
+        """Roughly the work of one fit, so that the slowest can start first."""
+        return np.inf
+
+    def n_lanes(self, dataset: Dataset) -> int:
+        """How many resamples it trains side by side, in the time of one."""
+        return 1
+
+    def row_bytes(self, dataset: Dataset) -> int:
+        """The working memory for each drawn row. By default that is a float64 copy."""
+        return 8 * dataset.features.values.shape[1]
+
+    def table_bytes(self, dataset: Dataset) -> dict[str, int]:
+        """The memory of each table that it derives from the data, by name: other families may share one."""
+        return {}
+
+
+class Ensemble(Stacked, ABC):
+    """One fit for each of n resamples, as a frozen dataclass of arrays with n rows.
+
+    noun: what messages call the fits.
+    is_black_box: whether the fits can only be called. They then have no `terms` and no file, may give a probability of
+        exactly 0, and are recalibrated after averaging.
+    has_centred_terms: whether each column's term averages 0 over the rows that a fit drew.
+    """
+
+    noun: ClassVar[str]
+    is_black_box: ClassVar[bool] = False
+    has_centred_terms: ClassVar[bool] = False
+
+    if TYPE_CHECKING:
+
+        @property
+        def task(self) -> Task: ...
+
+        @property
+        def status(self) -> NDArray[np.int8]:
+            """(n,) the `Status` in which each fit's training ended."""
+
+    @abstractmethod
+    def outputs(
+        self, features: Features, counts: Counts | None = None, stop: StopFlag | None = None
+    ) -> NDArray[Any]:
+        """Logits or predicted values (n, n_rows, n_outputs). Rows whose `counts` (n or 1, n_rows) are 0 are skipped."""
+
+    @abstractmethod
+    def recalibrated(self, recalibration: Recalibration, offsets: Doubles) -> Self:
+        """The fits with the recalibration built in. The `offsets` (n, n_outputs) for the class mix are added later."""
+
+    def finish_average(self, scores: Doubles) -> Doubles:
+        """The last step after averaging the fits, for any recalibration that could not be built into each."""
+        return scores
+
+    @property
+    def needs_source(self) -> bool:
+        """As `Family.needs_source`."""
+        return False
+
+    @property
+    def n_parameters(self) -> float:
+        """Of one fit, as a bound on its degrees of freedom; infinite if there is none."""
+        return np.inf
+
+    @property
+    def target_spread(self) -> float:
+        """The unit in which it computes a quantity in float32, which sets its rounding error; otherwise 0."""
+        return 0.0
+
+    @property
+    def interactions(self) -> str | None:
+        """What in it lets columns interact, for a message; None if its outputs are a sum over the columns."""
+        return self.noun
+
+    @property
+    def networks(self) -> NetworkEnsemble | None:
+        """The fits as weights and biases, for what only networks have, such as `Model.layers` and a scorecard."""
+        return None
+
+    @property
+    def fitted_estimators(self) -> list[Any] | None:
+        """The fits as scikit-learn objects, for `Model.estimators`."""
+        return None
+
+    def view(self, rule: Rule, features: Features) -> NetworksOnRows | None:
+        """What the measures of a network's size and of its class borders read."""
+        return None
+
+    def terms(self, coding: Coding, background: Callable[[], Doubles]) -> Sequence[Terms | None]:
+        """Each fit's, for contributions. `background` makes coded rows whose columns are independent."""
+        return [None] * len(self.status)
+
+    def require_storable(self, verb: str) -> None:
+        """Refuse a black box, which cannot be "saved" or "exported"."""
+        if self.is_black_box:
+            raise InputError(
+                f"{self.noun} cannot be {verb}, because a model file holds no pickles; "
+                "store this object, or its `estimators`, with pickle or joblib"
+            )
+
+    def to_file(self) -> tuple[dict[str, Any], Arrays]:
+        """Its fields of the model file's description, and its arrays. `read_ensemble` reads them back."""
+        raise NotImplementedError
+
+    def onnx_outputs(self, graph: Graph, coding: Coding, values: str) -> str:
+        """Add the nodes that compute `outputs` from the coded columns `values`, and return the result's name."""
+        raise NotImplementedError
+
+
+def line_before_offsets(recalibration: Recalibration, offsets: Doubles) -> tuple[float, Doubles]:
+    """The slope and intercepts that recalibrate outputs to which `offsets` have yet to be added."""
+    return recalibration.slope, recalibration.intercepts + (recalibration.slope - 1) * offsets

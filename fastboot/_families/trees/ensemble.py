@@ -1,0 +1,56 @@
+"""Fitted boosted trees, whatever trained them, and their part of a model file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+
+from fastboot._arrays import Doubles
+from fastboot._backend import Trees, TreeTerms
+from fastboot._data import Coding, Features
+from fastboot._families.protocol import Ensemble, line_before_offsets
+from fastboot._families.stored_arrays import Arrays, Checked, require
+from fastboot._families.trees.onnx import tree_outputs
+from fastboot._onnx import Graph
+from fastboot._outcomes import Task
+from fastboot.measures import Recalibration
+
+
+class TreeEnsemble(Trees, Ensemble):
+    noun = "boosted trees"
+
+    @classmethod
+    def around(cls, trees: Trees) -> Self:
+        """The back end's own arrays, with no copy."""
+        return cls(**vars(trees))
+
+    def recalibrated(self, recalibration: Recalibration, offsets: Doubles) -> Self:
+        return self.around(self.rescaled(*line_before_offsets(recalibration, offsets)))
+
+    def terms(self, coding: Coding, background: Callable[[], Doubles]) -> list[TreeTerms]:
+        # With correlated columns, the splits above a split would sway the share of rows that it sends each way.
+        rows = background()
+        return [TreeTerms(self, b, rows) for b in range(len(self.leaves))]
+
+    def onnx_outputs(self, graph: Graph, coding: Coding, values: str) -> str:
+        return tree_outputs(graph, self, coding, values)
+
+    def to_file(self) -> tuple[dict[str, Any], Arrays]:
+        return {}, self.arrays
+
+    @classmethod
+    def from_file(cls, shape: Any, arrays: Checked, coding: Coding, task: Task) -> Self:
+        splits = arrays.array("splits", np.int16, None, None, None, 4)
+        n, n_trees, n_splits, _ = splits.shape
+        require(splits.size, "it has no trees")
+        trees = cls(
+            task,
+            splits,
+            arrays.finite("thresholds", np.float64, n, n_trees, n_splits),
+            arrays.array("left_levels", np.int16, n, n_trees, n_splits, None),
+            arrays.finite("leaves", np.float64, n, n_trees, n_splits + 1),
+        )
+        trees.outputs(Features.of(np.zeros((1, len(coding.columns)))))  # It refuses what is not a tree.
+        return trees
