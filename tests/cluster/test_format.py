@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 import fastboot as fb
 from fastboot._checkpoints.batch_files import BatchName, checksum
 from fastboot._checkpoints.manifest import MANIFEST
-from fastboot.exceptions import FastbootWarning
+from fastboot.exceptions import FastbootWarning, InputError
 from tests.cluster import stored
 
 pytestmark = [
@@ -54,7 +54,7 @@ def resume_or_refuse(directory):
             return resume(directory)
         except ValueError as error:
             refusal = error
-    assert type(refusal) is ValueError
+    assert type(refusal) is InputError
     assert "checkpoint" in str(refusal)
     return None
 

@@ -233,7 +233,7 @@ def test_a_later_release_resumes_a_directory_that_two_have_written(tmp_path, new
     drop_last_batches(directory)
     _, numbers, _ = resume("bootstrap", directory)
     new_fits.clear()
-    for module in ("_storage.manifest", "_parallel.execution"):
+    for module in ("_checkpoints.manifest", "_parallel.execution"):
         monkeypatch.setattr(f"fastboot.{module}.__version__", "9.0")
     fits, later, _ = resume("bootstrap", directory)
     assert (later, new_fits, fits.releases) == (numbers, [], (OLD, fb.__version__, "9.0"))

@@ -12,7 +12,7 @@ from fastboot._data import Dataset
 from fastboot._families import Boosting
 from fastboot._model import Blend, Member
 from fastboot._parallel import Execution
-from fastboot._training import Mix, Training, TreeRecipe, make_recipe, train
+from fastboot._training import Mix, Recipe, Training, make_recipe, train
 from fastboot.resampling import KFold, make_plan
 
 EPOCH, DAY = pd.Timestamp("1970-01-01"), pd.Timedelta(days=1)
@@ -82,7 +82,7 @@ def blend(X, y, learners, *, with_trees=False, **options):
     rule = next(iter(recipes.values())).rule
     if with_trees:
         pytest.importorskip("lightgbm")
-        recipes["trees"] = TreeRecipe(Mix(), rule, Boosting(12, 0.3, num_leaves=12, min_data_in_leaf=3))
+        recipes["trees"] = Recipe(Mix(), rule, Boosting(12, 0.3, num_leaves=12, min_data_in_leaf=3))
     [fits] = train(Execution(1), Training(dataset, [*recipes.values()], make_plan(KFold(3), dataset, 0), 0))
     shares = np.arange(1, len(recipes) + 1)
     return fb.Model(Blend(tuple(map(Member, recipes, shares / shares.sum(), fits))), dataset.coding, rule, 0)

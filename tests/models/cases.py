@@ -12,7 +12,7 @@ from fastboot._data import Dataset
 from fastboot._families import Boosting
 from fastboot._model import Blend, Member
 from fastboot._parallel import Execution
-from fastboot._training import Mix, Training, TreeRecipe, make_recipe, train
+from fastboot._training import Mix, Recipe, Training, make_recipe, train
 from fastboot.resampling import KFold, make_plan
 
 
@@ -44,7 +44,7 @@ def _blend(X, y, with_trees):
     if with_trees:
         pytest.importorskip("lightgbm")
         trees = Boosting(6, 0.5, num_leaves=5, min_data_in_leaf=3, feature_fraction=1)
-        recipes["trees"] = TreeRecipe(Mix(), recipes["linear"].rule, trees)
+        recipes["trees"] = Recipe(Mix(), recipes["linear"].rule, trees)
     else:
         deep = fb.Learner(fb.Network((3, 2), "relu", inputs="curves"), fb.trainers.AdamW(0.03, 40))
         recipes["deep"] = make_recipe(deep, dataset)

@@ -62,7 +62,8 @@ class NetworkFamily(Family):
             specs_by_inputs.setdefault(family.network.inputs, {})[i] = Spec(
                 family.network, family.objective, family.trainer, resamples, start, shifts, is_alone=is_alone
             )
-        rules, trained = {i: request.rule for i, request in requests.items()}, {}
+        rules = {i: request.rule for i, request in requests.items()}
+        trained: dict[int, Networks] = {}
         for inputs, specs in specs_by_inputs.items():
             trained |= train_specs(Backend(dataset, seed, stop, inputs), specs, rules)
         return {i: NetworkEnsemble.around(networks) for i, networks in trained.items()}
