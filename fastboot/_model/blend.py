@@ -32,6 +32,25 @@ class Blend:
     def of(cls, fitted: Fitted | Blend) -> Blend:
         return fitted if isinstance(fitted, Blend) else cls((Member(None, 1.0, fitted),))
 
+    @classmethod
+    def single(cls, fitted: Fitted, family: str | None = None) -> Blend:
+        """The plain average of one set of fits."""
+        return cls((Member(family, 1.0, fitted),))
+
+    @property
+    def needs_source(self) -> bool:
+        """Whether it holds a scikit-learn pipeline, which reads the user's own table."""
+        return any(member.fitted.ensemble.needs_source for member in self.members)
+
+    @property
+    def is_black_box(self) -> bool:
+        """As `Ensemble.is_black_box`: an altered copy of a row then costs a whole prediction."""
+        return any(member.fitted.ensemble.is_black_box for member in self.members)
+
+    def first(self, n_fits: int) -> Blend:
+        """With at most so many fits in each member."""
+        return Blend(tuple(member._replace(fitted=member.fitted[:n_fits]) for member in self.members))
+
     def __len__(self) -> int:
         return sum(len(member.fitted) for member in self.members)
 

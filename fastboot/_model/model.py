@@ -15,11 +15,11 @@ from fastboot._data import Coding, ErrorSummary, Features, Ranges, UsualRows, wa
 from fastboot._files import PathLike
 from fastboot._model.blend import Blend
 from fastboot._model.extrapolation import Extrapolation
+from fastboot._model.perturber import Perturber
 from fastboot._model.predictor import Predictor
 from fastboot._model.row import RowsLike, needs_source, read_rows
 from fastboot._model.row_average import RowAverage
 from fastboot._model.shapley.contributions import Shapley
-from fastboot._model.shapley.versions import Versions
 from fastboot._parallel import Execution
 from fastboot._storage import MODEL_FORMAT, Provenance, StoredMember, StoredModel, write_onnx
 from fastboot._text import counted
@@ -247,9 +247,9 @@ class Model(Predictor):
             return self._extrapolation.widening(
                 features.values, scores, lambda values: self._scores(Features(values, self._coding))
             )
-        like = self._versions.unpooled(features)
+        like = self._perturber.unpooled(features)
         return self._extrapolation.widening(
-            like.values, scores, lambda values: self._scores(self._versions.features(values, like))
+            like.values, scores, lambda values: self._scores(self._perturber.features(values, like))
         )
 
     @property
@@ -464,7 +464,7 @@ class Model(Predictor):
         >>> bool(abs(probabilities - model.predict_proba(X)).max() < 1e-4)
         True
         """
-        write_onnx(path, self._stored("exported"))
+        self._write_onnx(path)
 
     def save(self, path: PathLike) -> None:
         """Write the model to a file that `fastboot.load` reads.
@@ -545,12 +545,23 @@ class Model(Predictor):
         return Extrapolation(self._coding, self._provenance.summaries)
 
     @cached_property
-    def _versions(self) -> Versions:
-        return Versions(Blend.of(self._fitted), self._coding, self._provenance.summaries)
+    def _perturber(self) -> Perturber:
+        return Perturber(Blend.of(self._fitted), self._coding, self._provenance.summaries)
+
+    @property
+    def _versions(self) -> Perturber:
+        return self._perturber
+
+    def _with_fits(self, blend: Blend) -> Model:
+        return replace(self, _fitted=blend)
+
+    def _write_onnx(self, path: PathLike) -> dict[str, Any]:
+        """Return what the file's metadata says of its inputs and outputs."""
+        return write_onnx(path, self._stored("exported"))
 
     @cached_property
     def _shapley(self) -> Shapley:
-        return Shapley(self._versions)
+        return Shapley(self._perturber)
 
     def __getstate__(self) -> dict[str, Any]:
         """What was derived holds kernels, which cannot be pickled."""

@@ -24,6 +24,10 @@ class Predictor:
     _coding: Coding
 
     @cached_property
+    def _blend(self) -> Blend:
+        return Blend.of(self._fitted)
+
+    @cached_property
     def _heaviest(self) -> Fitted:
         return Blend.of(self._fitted).heaviest.fitted
 

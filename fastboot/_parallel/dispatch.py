@@ -51,7 +51,7 @@ class Workers(Protocol):
     def limit(self, job: int) -> int:
         """The most resamples in one task."""
 
-    def grain(self, job: int) -> int:
+    def n_lanes(self, job: int) -> int:
         """So many resamples take a worker no longer than one."""
 
     def submit(self, span: Span, again: bool) -> Future[Reply]:
@@ -73,8 +73,8 @@ class Threads:
     def limit(self, job: int) -> int:
         return self.jobs[job].batch_limit
 
-    def grain(self, job: int) -> int:
-        return self.jobs[job].grain
+    def n_lanes(self, job: int) -> int:
+        return self.jobs[job].n_lanes
 
     def submit(self, span: Span, again: bool) -> Future[Reply]:
         return self.pool.submit(self._work, span)
@@ -103,8 +103,8 @@ class Cutter:
         self.seconds = 0.75 * self.seconds + seconds
         self.n_bytes = 0.75 * self.n_bytes + batch.n_bytes
 
-    def size(self, workers: Workers, grain: int) -> int:
-        least = min(_GRAINS_PER_TASK * grain, self.total / workers.count) if grain > 1 else 1
+    def size(self, workers: Workers, n_lanes: int) -> int:
+        least = min(_GRAINS_PER_TASK * n_lanes, self.total / workers.count) if n_lanes > 1 else 1
         if self.resamples:
             per_second = self.resamples / (self.seconds + 1e-9)
             # The time to give every worker one task. A shorter task would leave its worker waiting for the next.
@@ -116,11 +116,11 @@ class Cutter:
                 self.resamples * 64,
             )
             least = min(most, max(least, per_second * one_round, fair_size(self.left, workers.count)))
-        return math.ceil(max(1, int(least)) / grain) * grain
+        return math.ceil(max(1, int(least)) / n_lanes) * n_lanes
 
     def cut(self, workers: Workers) -> Span:
         span = self.spans.popleft()
-        size = min(len(span.numbers), workers.limit(span.job), self.size(workers, workers.grain(span.job)))
+        size = min(len(span.numbers), workers.limit(span.job), self.size(workers, workers.n_lanes(span.job)))
         if size < len(span.numbers):
             self.spans.appendleft(span._replace(start=span.start + size))
         self.left -= size

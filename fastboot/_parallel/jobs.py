@@ -59,14 +59,14 @@ class Job(Protocol):
     def footprint(self) -> Footprint: ...
 
     @property
-    def grain(self) -> int:
+    def n_lanes(self) -> int:
         """So many resamples take no longer than one."""
 
     @property
     def settings(self) -> list[dict[str, Any]]:
         """All that decides its results, for a checkpoint: first what the parts share, and then each part's own."""
 
-    def strands(self, parts: tuple[int, ...]) -> list[tuple[int, ...]]:
+    def independent_parts(self, parts: tuple[int, ...]) -> list[tuple[int, ...]]:
         """The parts in groups that share little work with each other, the slowest first."""
 
     def __call__(self, span: Span, flag: StopFlag) -> Results: ...
@@ -74,10 +74,12 @@ class Job(Protocol):
 
 def spread(spans: Sequence[Span], jobs: Sequence[Job], n_workers: int) -> Sequence[Span]:
     """Where there are too few resamples to keep the workers busy, let several of them share each one's parts."""
-    n_tasks = sum(math.ceil(len(span.numbers) / jobs[span.job].grain) for span in spans)
+    n_tasks = sum(math.ceil(len(span.numbers) / jobs[span.job].n_lanes) for span in spans)
     if n_workers == 1 or n_tasks >= _ENOUGH_TASKS_PER_WORKER * n_workers:
         return spans
-    return [span._replace(parts=parts) for span in spans for parts in jobs[span.job].strands(span.parts)]
+    return [
+        span._replace(parts=parts) for span in spans for parts in jobs[span.job].independent_parts(span.parts)
+    ]
 
 
 def fair_size(left: int, n_workers: int) -> int:

@@ -66,7 +66,7 @@ def fastboot_task(task: _Task) -> Reply:
         return job(span._replace(start=span.start + start, stop=span.start + stop), flag)
 
     n_threads = threads_that_fit(task.n_threads, job.footprint.table, job.footprint.thread)
-    results = joined(on_threads(work, batches(n, limit, n_threads, job.grain), n_threads), n)
+    results = joined(on_threads(work, batches(n, limit, n_threads, job.n_lanes), n_threads), n)
     return Reply(results, time.perf_counter() - began, _primitives.instruction_set, worker)
 
 
@@ -112,8 +112,8 @@ class Remote:
         # The worker cuts a task into batches itself.
         return self.jobs[job].shape[0]
 
-    def grain(self, job: int) -> int:
-        return self.jobs[job].grain
+    def n_lanes(self, job: int) -> int:
+        return self.jobs[job].n_lanes
 
     def submit(self, span: Span, again: bool) -> Future[Reply]:
         # A task cannot be addressed to a worker, but idle workers take one each of the first.

@@ -62,7 +62,7 @@ class Training:
 
     @cached_property
     def footprint(self) -> Footprint:
-        table, thread = working_bytes(self.dataset, self._families, self.plan, self.grain)
+        table, thread = working_bytes(self.dataset, self._families, self.plan, self.n_lanes)
         return Footprint(table, self.shape[0] * self._kept_bytes, thread)
 
     @property
@@ -71,8 +71,12 @@ class Training:
         return sum(array.nbytes for one in self.blanks() for array in one.arrays.values())
 
     @cached_property
-    def grain(self) -> int:
+    def n_lanes(self) -> int:
         return max((family.n_lanes(self.dataset) for family in self._families), default=1)
+
+    @property
+    def grain(self) -> int:
+        return self.n_lanes
 
     @property
     def _is_alone(self) -> bool:
@@ -82,7 +86,7 @@ class Training:
     def settings(self) -> list[dict[str, Any]]:
         return [shared_settings(self.dataset, self.plan, self.seed), *map(recipe_settings, self.recipes)]
 
-    def strands(self, parts: tuple[int, ...]) -> list[tuple[int, ...]]:
+    def independent_parts(self, parts: tuple[int, ...]) -> list[tuple[int, ...]]:
         """A recipe goes with the one that it starts from, and with longer and shorter runs of itself."""
         groups: dict[Hashable, list[int]] = {}
         for i in sorted(parts, key=lambda i: -self.recipes[i].family.effort(self.dataset)):

@@ -17,12 +17,12 @@ _NEAR_ENOUGH = 0.05
 
 
 def unmet_settings(recipe: Recipe, dataset: Dataset, plan: Plan) -> Iterator[str]:
-    yield from _unfilled_budget(recipe.mix, dataset, plan)
+    yield from unfilled_budget(recipe.mix, dataset, plan)
     if recipe.family is not None:
         yield from recipe.family.idle_settings()
 
 
-def _unfilled_budget(mix: Mix, dataset: Dataset, plan: Plan) -> Iterator[str]:
+def unfilled_budget(mix: Mix, dataset: Dataset, plan: Plan) -> Iterator[str]:
     if mix.size is None:
         return
     strata, n_checked = budget_strata(dataset), min(plan.n_resamples, _MOST_CHECKED)

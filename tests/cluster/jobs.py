@@ -78,10 +78,10 @@ class Powers:
     power: int
     label: str = "powers"
     batch_limit: int = 4
-    grain = 1
+    n_lanes = 1
     footprint = Footprint(0, 0, 0)
 
-    def strands(self, parts):
+    def independent_parts(self, parts):
         return [parts]
 
     @property

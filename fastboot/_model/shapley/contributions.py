@@ -17,8 +17,8 @@ import numpy as np
 from fastboot._arrays import Doubles, Places
 from fastboot._codes import StopFlag, poll
 from fastboot._data import Features
+from fastboot._model.perturber import OneFit, Perturber
 from fastboot._model.shapley.logits import Logits, logit_of_mean, slope
-from fastboot._model.shapley.versions import OneFit, Versions
 from fastboot._model.shapley.walks import Walks
 from fastboot._parallel import Execution
 from fastboot.exceptions import InputError
@@ -59,8 +59,8 @@ class Shapley:
     probability, and 0 has the rest.
     """
 
-    def __init__(self, versions: Versions, stakes: Doubles | None = None) -> None:
-        self._versions, self._has_terms = versions, versions.fits[0].terms is not None
+    def __init__(self, versions: Perturber, stakes: Doubles | None = None) -> None:
+        self._perturber, self._has_terms = versions, versions.fits[0].terms is not None
         self._logits = Logits(versions.task.n_classes, stakes, may_be_certain=not self._has_terms)
         self._population = versions.background(_POPULATION, 0)
         if not self._has_terms and not len(self._population):
@@ -75,7 +75,7 @@ class Shapley:
 
     def values(self, features: Features, scores: Doubles, explained: Places, execution: Execution) -> Doubles:
         """(n_rows, n_names), for rows whose probabilities or predictions are `scores`."""
-        features = self._versions.unpooled(features)
+        features = self._perturber.unpooled(features)
         # A pipeline may know its levels by a type that only the user's own table tells.
         centre, (places, signs) = self._centred(features), self._logits.places(explained)
 
@@ -93,7 +93,7 @@ class Shapley:
             return self._blend(each)[..., 0] - centre.offsets.T[own]
 
         n_rows, n_versions = len(features), max(len(part.walks) for part in centre.parts)
-        limit = max(_CELLS_PER_BATCH // (n_versions * self._versions.task.n_outputs), 32)
+        limit = max(_CELLS_PER_BATCH // (n_versions * self._perturber.task.n_outputs), 32)
         values = work(0, n_rows, None) if n_rows <= 8 else execution.gather(work, n_rows, limit)
         totals = signs * self._logits.of_scores(scores, places)[:, 0] - self.baselines[explained]
         return self._closed(signs[:, None] * values + 0.0, totals)
@@ -102,7 +102,7 @@ class Shapley:
         """As `values`, for the logit of the sum of the probabilities times their `stakes`, which run from 0 to 1."""
         if np.count_nonzero(stakes) == 1:
             return self.values(features, scores, np.full(len(features), stakes.argmax()), execution)
-        return Shapley(self._versions, stakes).values(
+        return Shapley(self._perturber, stakes).values(
             features, scores, np.ones(len(features), np.intp), execution
         )
 
@@ -119,9 +119,9 @@ class Shapley:
     @cached_property
     def _unit(self) -> float:
         """The size of a score, for its rounding."""
-        if self._versions.task.n_classes:
+        if self._perturber.task.n_classes:
             return 1.0
-        spread = self._versions.blend.heaviest.fitted.ensemble.target_spread
+        spread = self._perturber.blend.heaviest.fitted.ensemble.target_spread
         return float(spread + 1e-3 * abs(self.baselines[0]))
 
     def _centred(self, like: Features | None) -> _Centre:
@@ -130,7 +130,7 @@ class Shapley:
         return self._centre
 
     def _centre_of_fits(self) -> _Centre:
-        versions, parts = self._versions, []
+        versions, parts = self._perturber, []
         # A file of format 1 knows no population, and has only each network's average row to go by.
         rows = self._population if len(self._population) else np.zeros((1, len(versions.coding.columns)))
         plain = np.zeros(())
@@ -159,7 +159,7 @@ class Shapley:
 
     def _plans(self) -> Iterator[tuple[OneFit, Walks, bool]]:
         """Each fit with its walks, and whether their gains are known to average 0 as they are."""
-        versions, population, numbers = self._versions, self._population, count()
+        versions, population, numbers = self._perturber, self._population, count()
         fits, wanted = iter(versions.fits), self._n_origins
         for number, (_, share, fitted) in enumerate(versions.blend.members, 1):
             # The fits of one member count alike, so together they can run evenly through each column.
@@ -179,9 +179,9 @@ class Shapley:
 
     def _is_sum(self, fit: OneFit) -> bool:
         """Whether its score on the population is the sum of its terms, so that any origin would do as well."""
-        if fit.terms is None or not fit.terms.is_additive or self._versions.task.n_outputs > 1:
+        if fit.terms is None or not fit.terms.is_additive or self._perturber.task.n_outputs > 1:
             return False
-        if self._versions.task.n_classes:
+        if self._perturber.task.n_classes:
             return True
         rows = self._population
         outputs = fit.terms.swaps(rows, np.empty(0, np.int32), np.empty((len(rows), 0)))
@@ -191,11 +191,11 @@ class Shapley:
 
     @property
     def _n_origins(self) -> int:
-        return int(np.clip(_STEPS // len(self._versions.coding.names), _FEWEST_ORIGINS, _MOST_ORIGINS))
+        return int(np.clip(_STEPS // len(self._perturber.coding.names), _FEWEST_ORIGINS, _MOST_ORIGINS))
 
     def _centre_of_estimators(self, like: Features | None) -> _Centre:
         """They are slow, so each row of the population is walked to from just one origin."""
-        versions, gains = self._versions, []
+        versions, gains = self._perturber, []
         origins, starts = versions.background(_FEWEST_ORIGINS, 1), []
         for number in range(len(origins)):
             walks = Walks.of(versions.coding, [number], origins[[number]])
@@ -219,13 +219,13 @@ class Shapley:
         """(n_rows, n_versions, n_scores), or only the score that `places` gives for each row."""
         poll(stop)
         if fit is None or fit.terms is None:
-            return self._logits.of_scores(self._versions.walked(rows.values, rows, walks, stop), places)
+            return self._logits.of_scores(self._perturber.walked(rows.values, rows, walks, stop), places)
         outputs = fit.terms.walks(rows.values, walks.origins, walks.orders)
         return self._logits.of_outputs(outputs, fit.fitted.rule, places)
 
     def _blend(self, each: Iterable[tuple[float, Doubles, Doubles]]) -> Doubles:
         """Values (n_rows, n_names, n_scores), from each part's share, mean (n_rows, n_scores) and values."""
-        if not self._versions.task.n_classes:
+        if not self._perturber.task.n_classes:
             return sum((share * values for share, _, values in each), np.zeros(()))
         # Probabilities are what is averaged, so a fit counts by how far its own moves with its logit.
         total, shares, means, ends = np.zeros(()), [], [], []

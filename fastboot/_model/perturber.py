@@ -33,7 +33,7 @@ class OneFit(NamedTuple):
     terms: Terms | None
 
 
-class Versions:
+class Perturber:
     def __init__(self, blend: Blend, coding: Coding, summaries: Sequence[ColumnSummary]) -> None:
         self.blend, self.coding, self._summaries = blend, coding, summaries
         self.task, self._needs_source = blend.heaviest.fitted.task, needs_source(blend)
