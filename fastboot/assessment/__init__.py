@@ -11,16 +11,28 @@ to its `Assessment`, and gives the paired `Difference` between any two.
 `fastboot.explain`.
 """
 
+from fastboot._inference import (
+    BlendHeldOut,
+    HeldOut,
+    Score,
+    Scores,
+    Scoring,
+    defined_mean,
+    public_fields,
+    row_losses,
+    score_interval,
+    usual_measures,
+)
+from fastboot._inference import bootstrap_replicates as redraw
+from fastboot._inference import few_periods_warnings as few_periods
+from fastboot._inference import null_model_score as constant_value
+from fastboot._inference import null_predictions as constant_answers
 from fastboot.assessment._assess import assess, compare
 from fastboot.assessment._comparison import Comparison, Difference
 from fastboot.assessment._estimates import held_out_estimate, leave_one_out_bias
-from fastboot.assessment._facts import Facts, facts_of, public_fields
-from fastboot.assessment._figures import defined_mean
-from fastboot.assessment._held_out import BlendHeldOut, HeldOut, Scoring, redraw, row_losses
-from fastboot.assessment._intervals import few_periods, score_interval
+from fastboot.assessment._facts import Facts, facts_of
 from fastboot.assessment._methods import held_out_score
 from fastboot.assessment._results import Assessment, Estimate
-from fastboot.assessment._scores import Score, Scores, constant_answers, constant_value, usual_measures
 from fastboot.assessment._setup import BUDGET, SchemeName, Setup, default_schemes, read_measures, read_plans
 from fastboot.assessment._stability import Decomposition, Instability
 

@@ -6,8 +6,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from fastboot._arrays import Doubles, Flags
-from fastboot.assessment._figures import Figure, block_count, defined_mean, in_blocks
-from fastboot.assessment._held_out import Answers
+from fastboot._inference import FitPredictions, Jackknifed, block_count, mean_of_blocks
 from fastboot.assessment._setup import Setup
 from fastboot.measures import Measure
 
@@ -55,7 +54,7 @@ class OutOfBag:
     def averages_by_row(self, measure: Measure) -> bool:
         return measure.additive or measure._is_tabled(self.dataset.row_costs)
 
-    def add(self, answers: Answers) -> None:
+    def add(self, answers: FitPredictions) -> None:
         if answers.failed:
             return
         block = answers.number % len(self.times)
@@ -75,7 +74,7 @@ class OutOfBag:
     def estimate(self, measure: Measure, scores: Doubles, kept: Flags) -> float:
         """Average within each row first where the measure allows it; otherwise over the resamples' `scores`."""
         if not self.averages_by_row(measure):
-            return defined_mean(in_blocks(scores, kept))
+            return mean_of_blocks(scores, kept)
         task, targets = self.dataset.task, self.dataset.targets
         times = self.times[kept].sum(axis=0)
         weights = (times > 0) * self.dataset.weights
@@ -106,7 +105,7 @@ class OutOfBag:
 
 def bootstrap_figures(
     measure: Measure, apparent: float, chance: float, scores: Mapping[str, Doubles], sums: OutOfBag
-) -> dict[str, Figure]:
+) -> dict[str, Jackknifed]:
     """`scores` holds each resample's value on its "held_out", its "drawn" and "all" rows."""
     held_out, n_resamples = scores["held_out"], len(scores["held_out"])
     n_undefined = (
@@ -114,17 +113,17 @@ def bootstrap_figures(
     )
     # Around a target, the worse side is the one on which chance lies.
     sign = {"lower": 1, "higher": -1}.get(measure.direction, 1 if chance > apparent else -1)
-    bagged = Figure.of(lambda kept: sums.estimate(measure, held_out, kept), n_resamples, n_undefined)
+    bagged = Jackknifed.of(lambda kept: sums.estimate(measure, held_out, kept), n_resamples, n_undefined)
 
-    def from_bagged(formula: Callable[[float], float]) -> Figure:
-        return Figure(formula(bagged.value), np.array([*map(formula, bagged.replicates)]), n_undefined)
+    def from_bagged(formula: Callable[[float], float]) -> Jackknifed:
+        return Jackknifed(formula(bagged.value), np.array([*map(formula, bagged.replicates)]), n_undefined)
 
     def plus(value: float) -> float:
         return sign * point632_plus(sign * apparent, sign * value, sign * chance, capped=not measure.additive)
 
     return {
-        "simple": Figure.mean_of(scores["all"]),
-        "optimism": Figure.mean_of(apparent + scores["all"] - scores["drawn"]),
+        "simple": Jackknifed.mean_of(scores["all"]),
+        "optimism": Jackknifed.mean_of(apparent + scores["all"] - scores["drawn"]),
         "out_of_bag": bagged,
         ".632": from_bagged(lambda value: point632(apparent, value)),
         ".632+": from_bagged(plus),

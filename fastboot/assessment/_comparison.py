@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from fastboot._checks import listing
 from fastboot._display import Cells, Passage, Shown
+from fastboot._inference import INTERVAL_LABEL, IntervalEstimate, Uncertainty
 from fastboot._text import Interval, figure, fine_number, fine_span, shortened
-from fastboot.assessment._facts import public_fields
-from fastboot.assessment._intervals import Uncertainty, uncertainty
 from fastboot.assessment._results import Assessment, Estimate
 from fastboot.measures import MeasureLike
 
@@ -24,7 +23,7 @@ _MOST_LINES, _MOST_NAMED, _MOST_PAIRED, _MOST_MEASURES, _NAME_WIDTH = 15, 35, 3,
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Difference:
+class Difference(IntervalEstimate):
     """One learner's estimate minus another's, paired on the same resamples.
 
     Attributes
@@ -68,40 +67,31 @@ class Difference:
 
     @classmethod
     def _of(
-        cls, one: Estimate, other: Estimate, first: str, second: str, averaged: bool = False
+        cls,
+        minuend: Estimate,
+        subtrahend: Estimate,
+        first: str = "",
+        second: str = "",
+        averaged: bool = False,
     ) -> Difference:
         """`averaged` aims at the mean over many fits, and not at what one fit of each would give."""
-        centres = [a - b for a, b in zip(one._centres, other._centres, strict=True)]
-        if one._noise and other._noise:
-            noise = one._noise - other._noise
-            sure = uncertainty(centres, noise.averaged() if averaged else noise, paired=True)
-        else:
-            sure = Uncertainty(reason=one.reason)
+        centres = [a - b for a, b in zip(minuend._centres, subtrahend._centres, strict=True)]
+        uncertainty = Uncertainty(reason=minuend.reason)
+        if minuend._variation and subtrahend._variation:
+            variation = minuend._variation - subtrahend._variation
+            uncertainty = (variation.averaged() if averaged else variation).uncertainty(centres, paired=True)
         return cls(
             first=first,
             second=second,
-            measure=one.measure,
+            measure=minuend.measure,
             estimate=centres[0].value,
             monte_carlo_error=centres[0].monte_carlo_error,
-            **vars(sure),
+            **uncertainty._asdict(),
         )
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return the difference as plain Python values.
-
-        Returns
-        -------
-        dict
-            The attributes by name.
-        """
-        return public_fields(self)
 
     def __repr__(self) -> str:
-        why = f": {self.reason}" if self.reason else ""
-        return (
-            f"{self.measure} of {self.first} - {self.second}: {fine_number(self.estimate)} "
-            f"(95% interval {fine_span(self.interval)}{why})"
-        )
+        interval = self._interval_text(self.reason, fine_span)
+        return f"{self.measure} of {self.first} - {self.second}: {fine_number(self.estimate)} ({interval})"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -265,7 +255,7 @@ class Comparison(Shown, Mapping[str, Assessment]):
             ]
             for rank, (name, difference) in enumerate(zip(self.ranking(), behind, strict=True), 1)
         ]
-        return ["learner", first, "95% interval", "minus the best (95% interval)", *others], lines
+        return ["learner", first, INTERVAL_LABEL, f"minus the best ({INTERVAL_LABEL})", *others], lines
 
     def _passages(self) -> list[Passage]:
         header, lines = self._cells(_MOST_MEASURES)
@@ -284,5 +274,5 @@ class Comparison(Shown, Mapping[str, Assessment]):
                 ]
                 for d in self.differences
             ]
-            parts.append((["difference", "estimate", "95% interval", "Monte Carlo error"], pairs))
+            parts.append((["difference", "estimate", INTERVAL_LABEL, "Monte Carlo error"], pairs))
         return [*parts, self.verdict]

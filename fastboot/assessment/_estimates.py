@@ -6,18 +6,16 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fastboot._checks import listing
+from fastboot._inference import Jackknifed, Uncertainty, few_periods_warnings, null_model_score
 from fastboot._training import Fitted
-from fastboot.assessment._figures import Figure
-from fastboot.assessment._intervals import Uncertainty, few_periods, uncertainty
 from fastboot.assessment._methods import Tally, tally
 from fastboot.assessment._results import METHODS, Estimate
-from fastboot.assessment._scores import constant_value
 from fastboot.assessment._setup import BOOTSTRAP, BUDGET, CV, Setup
 from fastboot.measures import Measure, Predictions
 from fastboot.resampling import Plan, unit_count
 
 
-def _recommended(kind: str, figures: dict[str, Figure]) -> str:
+def _recommended(kind: str, figures: dict[str, Jackknifed]) -> str:
     if kind == BUDGET:
         usable = (
             m for m in ("population", "out_of_bag") if m in figures and not math.isnan(figures[m].value)
@@ -32,7 +30,7 @@ def _recommended(kind: str, figures: dict[str, Figure]) -> str:
 def estimate(measure: Measure, on_all_rows: Predictions, tallies: Sequence[Tally]) -> Estimate:
     """The first of the `tallies` gives the recommended estimate and its interval."""
     apparent, chance = float(measure(on_all_rows)[0]), float(measure.chance(on_all_rows)[0])
-    found = {"apparent": Figure(apparent, np.zeros(2))}
+    found = {"apparent": Jackknifed(apparent, np.zeros(2))}
     for one in tallies:
         found |= one.figures(measure, apparent, chance)
     figures = {method: found[method] for method in METHODS if method in found}
@@ -42,7 +40,7 @@ def estimate(measure: Measure, on_all_rows: Predictions, tallies: Sequence[Tally
     # .632+ flatters a learner that memorises, and out of bag is hard on any, so the interval spans both.
     centres = (figures[method], figures["out_of_bag"]) if first.kind == BOOTSTRAP else (figures[method],)
     if noise:
-        sure = uncertainty(centres, noise)
+        sure = noise.uncertainty(centres)
     elif method == "population":
         sure = Uncertainty(reason="the whole population was scored, which leaves only Monte Carlo error")
     elif first.kind == BUDGET:
@@ -58,14 +56,14 @@ def estimate(measure: Measure, on_all_rows: Predictions, tallies: Sequence[Tally
         method=method,
         standard_error=sure.standard_error,
         chance=chance,
-        constant=constant_value(measure, on_all_rows),
+        constant=null_model_score(measure, on_all_rows),
         methods={name: figure.value for name, figure in figures.items()},
         monte_carlo_errors={name: figure.monte_carlo_error for name, figure in figures.items()},
         n_undefined={name: figure.n_undefined for name, figure in figures.items()},
         delta_error=bagged.delta_error(measure) if bagged else None,
         scores=first.rounds.scores[measure],
         _centres=centres,
-        _noise=noise,
+        _variation=noise,
         _merit=-math.inf if math.isnan(value := figures[method].value) else float(measure.merit_of(value)),
     )
 
@@ -83,7 +81,7 @@ def _flatters(measure: Measure, result: Estimate) -> bool:
 
 def cautions(setup: Setup, estimates: Sequence[Estimate], tallies: Sequence[Tally]) -> Iterator[str]:
     """The text of each `EstimateWarning`."""
-    yield from few_periods(setup.dataset.rows)
+    yield from few_periods_warnings(setup.dataset.rows)
     pairs = list(zip(setup.measures, estimates, strict=True))
     if flattered := [measure.name for measure, result in pairs if _flatters(measure, result)]:
         yield (

@@ -23,10 +23,6 @@ _ENDINGS = {
 }
 
 
-def public_fields(result: Any, *but: str) -> dict[str, Any]:
-    return {name: value for name, value in vars(result).items() if name[0] != "_" and name not in but}
-
-
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Facts(Shown):
     n_rows: int

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastboot._arrays import Doubles
+from fastboot._inference import HeldOut, Jackknifed, Scoring, defined_mean
 from fastboot._training import Fitted
 from fastboot.assessment._bootstrap import OutOfBag, bootstrap_figures
-from fastboot.assessment._figures import Figure, defined_mean
-from fastboot.assessment._held_out import HeldOut, Scoring
 from fastboot.assessment._rounds import Rounds
 from fastboot.assessment._setup import AUC, BOOTSTRAP, BUDGET, Setup
 from fastboot.measures import Measure
@@ -25,10 +24,10 @@ class Tally:
     out_of_bag: OutOfBag | None
     scores: dict[Measure, dict[str, Doubles]]
 
-    def figures(self, measure: Measure, apparent: float, chance: float) -> dict[str, Figure]:
+    def figures(self, measure: Measure, apparent: float, chance: float) -> dict[str, Jackknifed]:
         scores = self.scores[measure]
-        figures: dict[str, Figure] = {
-            rows: Figure.mean_of(scores[rows]) for rows in ("population", "validation") if rows in scores
+        figures: dict[str, Jackknifed] = {
+            rows: Jackknifed.mean_of(scores[rows]) for rows in ("population", "validation") if rows in scores
         }
         if self.out_of_bag is None:
             return figures | {self.kind: self.rounds.figure(measure)}

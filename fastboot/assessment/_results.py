@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Any
 from fastboot._arrays import Doubles
 from fastboot._checks import listing
 from fastboot._display import Cells, Passage
+from fastboot._inference import INTERVAL_LABEL, IntervalEstimate, Jackknifed, SamplingVariation, public_fields
 from fastboot._text import Interval, Serious, fine_number, fine_span
-from fastboot.assessment._facts import Facts, public_fields
-from fastboot.assessment._figures import Figure
-from fastboot.assessment._intervals import Noise
+from fastboot.assessment._facts import Facts
 from fastboot.assessment._stability import Decomposition, Instability
 from fastboot.measures import MeasureLike, get_measure
 
@@ -27,7 +26,7 @@ METHODS = (
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Estimate:
+class Estimate(IntervalEstimate):
     """What a learner, fitted to all rows, is estimated to score on new rows in one measure.
 
     Attributes
@@ -131,8 +130,8 @@ class Estimate:
     n_undefined: dict[str, int]
     delta_error: float | None
     scores: Doubles
-    _centres: tuple[Figure, ...]
-    _noise: Noise | None
+    _centres: tuple[Jackknifed, ...]
+    _variation: SamplingVariation | None
     _merit: float
 
     @property
@@ -155,9 +154,8 @@ class Estimate:
         return public_fields(self, "scores") | {"monte_carlo_error": self.monte_carlo_error}
 
     def __repr__(self) -> str:
-        why = f": {self.reason}" if self.reason else ""
-        interval = fine_span(self.interval)
-        return f"{self.measure} {fine_number(self.estimate)} by {self.method} (95% interval {interval}{why})"
+        interval = self._interval_text(self.reason, fine_span)
+        return f"{self.measure} {fine_number(self.estimate)} by {self.method} ({interval})"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -252,13 +250,13 @@ class Assessment(Facts, Mapping[str, Estimate]):
 
         lines = {}
         for name, result in self.items():
-            low, high = result.interval or (math.nan, math.nan)
+            low, high = result._ends
             lines[name] = {"estimate": result.estimate, "low": low, "high": high, "method": result.method}
             lines[name] |= {"monte_carlo_error": result.monte_carlo_error, **result.methods}
         return pd.DataFrame.from_dict(lines, orient="index").rename_axis("measure")
 
     def _cells(self) -> Cells:
-        return ["measure", "estimate", "95% interval", "no skill", "method", "Monte Carlo error"], [
+        return ["measure", "estimate", INTERVAL_LABEL, "no skill", "method", "Monte Carlo error"], [
             [
                 one.measure,
                 fine_number(one.estimate),

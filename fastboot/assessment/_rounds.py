@@ -7,9 +7,14 @@ import numpy as np
 
 from fastboot._arrays import Doubles
 from fastboot._codes import Purpose
-from fastboot.assessment._figures import Figure, defined_mean
-from fastboot.assessment._held_out import Answers, redraw
-from fastboot.assessment._intervals import Noise, effective_share
+from fastboot._inference import (
+    FitPredictions,
+    Jackknifed,
+    SamplingVariation,
+    bootstrap_replicates,
+    defined_mean,
+    effective_share,
+)
 from fastboot.assessment._setup import AUC, COST, Setup
 from fastboot.measures import Measure, Predictions, Rule
 from fastboot.resampling import Draws, Plan, unit_numbers
@@ -57,7 +62,7 @@ class Rounds:
         singles = {single for measure in self.setup.measures for single in measure._singles()}
         return [single for single in singles if "networks" in single.needs or (pairs and single == AUC)]
 
-    def add(self, answers: Answers) -> None:
+    def add(self, answers: FitPredictions) -> None:
         number, fold = divmod(answers.number, self.n_folds)
         rows = answers.rows
         self.tested[rows], self.outputs[0, rows], self.decisions[0, rows] = (
@@ -125,14 +130,14 @@ class Rounds:
             0 * tested, [len(tested)], replace=True, seed=seed, groups=units, purpose=Purpose.SEARCH
         )
         first = 0 if self.n_folds > 1 else number * n_draws
-        found = redraw(plan, range(first, first + n_draws), joined._weights[0], values, None)
+        found = bootstrap_replicates(plan, range(first, first + n_draws), joined._weights[0], values)
         for (measure, moves), redrawn in zip(self.moves.items(), found.T, strict=True):
             moves[number] = redrawn - measure(joined)
 
-    def figure(self, measure: Measure) -> Figure:
-        return Figure.mean_of(self.scores[measure], self.n_undefined[measure])
+    def figure(self, measure: Measure) -> Jackknifed:
+        return Jackknifed.mean_of(self.scores[measure], self.n_undefined[measure])
 
-    def noise(self, measure: Measure) -> Noise | None:
+    def noise(self, measure: Measure) -> SamplingVariation | None:
         """None for a measure of the networks themselves, which no redraw of the rows can show."""
         if measure not in self.moves:
             return None
@@ -142,9 +147,9 @@ class Rounds:
         shares = self.n_tested / max(n_units, 1)
         bessel = self.n_tested / np.maximum(self.n_tested - 1, 1)
         bounds = self._bounds(measure)
-        return Noise(
-            moves=self.moves[measure] * np.sqrt(shares * bessel)[:, None],
-            same_redraws=self.n_folds > 1,
+        return SamplingVariation(
+            deviations=self.moves[measure] * np.sqrt(shares * bessel)[:, None],
+            shares_replicates=self.n_folds > 1,
             n_units=n_units,
             n_trials=self._n_trials(measure, bounds)
             * effective_share(self.dataset.weights[self.ever_tested]),

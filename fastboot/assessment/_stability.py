@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from fastboot._arrays import Doubles
 from fastboot._data import index_of
-from fastboot.assessment._held_out import HeldOut
+from fastboot._inference import HeldOut
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fastboot._arrays import Doubles
+from fastboot._inference import ScoredSample, Z, small_sample_factor
 from fastboot.measures import Predictions
-from fastboot.validation._cases import Cases
-from fastboot.validation._intervals import Z_95, small_sample_stretch
 
 # By the fewest events that each needs: the quantiles at which Harrell (2015, section 2.4.6) puts the knots.
 _KNOTS = {1000: (0.05, 0.275, 0.5, 0.725, 0.95), 100: (0.05, 0.35, 0.65, 0.95), 0: (0.1, 0.5, 0.9)}
@@ -78,11 +77,11 @@ def _fitted(terms: Doubles, offsets: Doubles, events: Doubles, weights: Doubles)
     return point, inverse.astype(np.float64)
 
 
-def smooth_calibration(cases: Cases) -> SmoothCalibration | None:
+def smooth_calibration(cases: ScoredSample) -> SmoothCalibration | None:
     """A logistic regression of the outcome on a spline of the predicted logit. None if either never varies."""
     from scipy.special import expit, logit
 
-    own, weights = cases.own, cases.weights
+    own, weights = cases.predictions, cases.weights
     scores, events = own._score_of(own.positive)[0], (own.y == own.positive).astype(np.float64)
     logits = np.clip(logit(np.clip(scores, 0, 1)), -_LARGEST_LOGIT, _LARGEST_LOGIT)
     if not cases.class_units.all() or np.ptp(logits) < 1e-6:
@@ -100,12 +99,12 @@ def smooth_calibration(cases: Cases) -> SmoothCalibration | None:
     terms = (terms - centre) / scale
     weights = weights / cases.observation_weights.min()
     point, covariance = _fitted(terms, logits, events, weights)
-    reach = Z_95
+    reach = Z
     if cases.groups is not None or np.ptp(weights):
         residuals = weights * (events - expit(logits + terms @ point))
         sums = np.array([np.bincount(cases.units, residuals * term) for term in terms.T])
         covariance = covariance @ (sums @ sums.T + _PRIOR_PRECISION * np.eye(len(point))) @ covariance
-        reach *= small_sample_stretch(cases.class_units.min())
+        reach *= small_sample_factor(cases.class_units.min())
     first, last = _quantiles(logits, balanced, (0.01, 0.99))
     grid = np.unique(np.linspace(first, last, _N_POINTS))
     at = (_spline_terms(grid, knots) - centre) / scale

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from fastboot._arrays import Doubles, Places
 from fastboot._data import DATE, Coding, ColumnSummary
+from fastboot._inference import ScoredSample
 from fastboot._model import Model
-from fastboot.validation._cases import Cases
 
 # The customary marks of credit scoring.
 MODERATE_DRIFT, STRONG_DRIFT = 0.1, 0.25
@@ -114,7 +114,7 @@ def _has_moved_later(summary: ColumnSummary, days: Doubles) -> bool:
 
 
 def _of_column(
-    coding: Coding, summaries: tuple[ColumnSummary, ...], place: int, values: Doubles, cases: Cases
+    coding: Coding, summaries: tuple[ColumnSummary, ...], place: int, values: Doubles, cases: ScoredSample
 ) -> Drift:
     """`values` are all coded columns. Each of a column's special codes is one more bin."""
     code, summary, cells = coding.columns[place], summaries[place], values[:, place]
@@ -138,7 +138,7 @@ def _of_column(
     return found._replace(missing=(float(then[gap]), float(now[gap])), outside=float(shares[outside].sum()))
 
 
-def column_drifts(model: Model, values: Doubles, cases: Cases) -> dict[str, Drift]:
+def column_drifts(model: Model, values: Doubles, cases: ScoredSample) -> dict[str, Drift]:
     """Of the user's own columns. `values` are the coded rows of the `cases`."""
     coding, summaries = model._coding, model._provenance.summaries
     names = coding.names if summaries else []
@@ -160,7 +160,7 @@ def _with_ties_split(summary: ColumnSummary, scores: Doubles, shares: Doubles, n
     return np.append(np.maximum(np.diff(below, prepend=0, append=1), 0), [0, 0]) if is_tied.any() else now
 
 
-def score_drift(model: Model, scores: Doubles, cases: Cases) -> Drift | None:
+def score_drift(model: Model, scores: Doubles, cases: ScoredSample) -> Drift | None:
     """`scores` (n_rows,) are the `headline_scores` of the `cases`."""
     stored = model._provenance
     if (summary := stored.score_summary) is None:

@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 
 from fastboot._arrays import Doubles, Places
 from fastboot._data import Features
+from fastboot._inference import Z
 from fastboot._model import Blend, Model
 from fastboot._text import Serious, counted
 from fastboot.exceptions import InputError
 from fastboot.measures import Predictions
-from fastboot.validation._intervals import Z_95
 
 # Beyond this share, the rows that do not match may well be old ones too, which were edited or rounded.
 _MOSTLY = 0.85
@@ -77,7 +77,7 @@ def unseen_rows(
     )
     n_errors = overlap.share * _flattery(explained, n_parameters, digest.effective_rows) * np.sqrt(len(rows))
     is_overfitted = n_parameters > (1 - _LEAST_SHRINKAGE) * explained * digest.effective_rows
-    if n_errors < (1 if is_overfitted else Z_95):
+    if n_errors < (1 if is_overfitted else Z):
         outcome = (
             "so this is no test on new rows. They are scored all the same, since so simple a model is flattered only "
             f"slightly, by up to about {max(n_errors, 0.1):.1f} standard errors"

@@ -10,15 +10,14 @@ from typing import TYPE_CHECKING, Any
 from fastboot._arrays import Doubles
 from fastboot._checks import listing
 from fastboot._display import Cells, Passage, Shown
+from fastboot._inference import Score, ScoredSample, Scores
 from fastboot._model import Model
 from fastboot._text import Serious, figure, number, printable, shortened, span
-from fastboot.assessment import Score, Scores
 from fastboot.exceptions import InputError
 from fastboot.measures import Measure, MeasureLike, Predictions
-from fastboot.validation._cases import Cases
 from fastboot.validation._curves import SmoothCalibration, net_benefits, smooth_calibration
 from fastboot.validation._drift import Drift
-from fastboot.validation._intervals import PairedDifference
+from fastboot.validation._scoring import PairedDifference
 from fastboot.validation._subgroups import Subgroup
 
 if TYPE_CHECKING:
@@ -114,7 +113,7 @@ class Validation(Shown, Mapping[str, Score]):
     seed: int
     warnings: tuple[str, ...]
     _model: Model
-    _cases: Cases
+    _cases: ScoredSample
     _measures: dict[str, Measure]
     # The name of each measure that was given as text.
     _texts: dict[str, str]
@@ -250,7 +249,7 @@ class Validation(Shown, Mapping[str, Score]):
 
     @property
     def _predictions(self) -> Predictions:
-        return self._cases.own
+        return self._cases.predictions
 
     @property
     def _has_curves(self) -> bool:
@@ -267,7 +266,7 @@ class Validation(Shown, Mapping[str, Score]):
         own = net_benefits(self._predictions)
         curves = own._asdict() | {"treat_none": 0 * own.threshold}
         if self._other_has_probabilities:
-            curves["against"] = net_benefits(self._cases.answers[1], own.threshold).model
+            curves["against"] = net_benefits(self._cases.by_model[1], own.threshold).model
         return curves
 
     @property

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from fastboot._arrays import Doubles, Places
 from fastboot._checks import listing, plain
 from fastboot._data import DATE, Columns
-from fastboot.assessment import Score, Scores
+from fastboot._inference import Score, Scores
 from fastboot.exceptions import InputError, InputTypeError
 
 MISSING, RARE = "(missing)", "(rare levels)"

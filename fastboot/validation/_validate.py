@@ -13,17 +13,17 @@ from fastboot._arrays import VectorLike, group_numbers, without_unit
 from fastboot._checks import Seed, seed_from
 from fastboot._data import APART, Columns, Rows, TableLike, aligned, headline_scores, related_new_rows
 from fastboot._faults import warn
+from fastboot._inference import Score, ScoredSample, usual_measures
 from fastboot._model import Model, read_labelled, remembered_column
 from fastboot._text import serious_first
-from fastboot.assessment import Score, read_measures, usual_measures
+from fastboot.assessment import read_measures
 from fastboot.exceptions import EstimateWarning, InputTypeError
 from fastboot.measures import BuiltinMeasure, Measure, MeasureLike, get_measure
 from fastboot.validation._answers import other_answers, own_answers, read_features
-from fastboot.validation._cases import Cases
 from fastboot.validation._drift import column_drifts, score_drift
-from fastboot.validation._intervals import judge
 from fastboot.validation._overlap import unseen_rows
 from fastboot.validation._result import Validation
+from fastboot.validation._scoring import score_sample
 from fastboot.validation._subgroups import Subgroup, column_positions, split_rows
 from fastboot.validation._verdict import calibration_scores, cautions, findings
 
@@ -196,16 +196,16 @@ def validate(
         rows, warnings = unseen_rows(whom, whose, its_features, its_scores, answers[0], rows)
         omissions += warnings
     splits = {name: split_rows(columns, position, rows) for name, position in positions.items()}
-    cases = Cases(tuple(answers), joined.groups).take(rows)
+    cases = ScoredSample(tuple(answers), joined.groups).take(rows)
 
-    judged, alone = judge(cases, named, seed, barred), Cases(cases.answers[:1], cases.groups)
+    judged, alone = score_sample(cases, named, seed, barred), ScoredSample(cases.by_model[:1], cases.groups)
     subgroups = {
         column: {name: _subgroup(alone.take(some), named, seed, barred) for name, some in split.items()}
         for column, split in splits.items()
     }
     drifts = column_drifts(model, features.values[rows], cases)
     of_score = score_drift(model, headline_scores(scores, task)[rows], cases)
-    calibration = calibration_scores(alone, judged.own, seed)
+    calibration = calibration_scores(alone, judged.model, seed)
     stored = model._provenance
     expected = None
     if stored.measure is not None and stored.estimate is not None:
@@ -221,8 +221,8 @@ def validate(
     for note in serious_first(notes):
         warn(note, EstimateWarning)
     return Validation(
-        scores=judged.own,
-        against=judged.other,
+        scores=judged.model,
+        against=judged.comparator,
         expected=expected,
         subgroups=subgroups,
         drift={name: one.psi for name, one in drifts.items()},
@@ -296,17 +296,21 @@ def _default_measures(model: Model) -> list[Measure]:
     return measures
 
 
-def _class_counts(cases: Cases) -> dict[Any, int] | None:
-    if not (n_classes := cases.own.n_classes):
+def _class_counts(cases: ScoredSample) -> dict[Any, int] | None:
+    if not (n_classes := cases.predictions.n_classes):
         return None
     return dict(
-        zip(cases.own.classes.tolist(), np.bincount(cases.own.y, minlength=n_classes).tolist(), strict=True)
+        zip(
+            cases.predictions.classes.tolist(),
+            np.bincount(cases.predictions.y, minlength=n_classes).tolist(),
+            strict=True,
+        )
     )
 
 
 def _subgroup(
-    cases: Cases, measures: dict[str, Measure], seed: int, barred: dict[tuple[int, str], str]
+    cases: ScoredSample, measures: dict[str, Measure], seed: int, barred: dict[tuple[int, str], str]
 ) -> Subgroup:
     return Subgroup(
-        judge(cases, measures, seed, barred).own.values(), len(cases.weights), _class_counts(cases)
+        score_sample(cases, measures, seed, barred).model.values(), len(cases.weights), _class_counts(cases)
     )

@@ -7,12 +7,11 @@ from numpy.typing import NDArray
 
 from fastboot._arrays import Doubles
 from fastboot._checks import listing, plain
+from fastboot._inference import Score, ScoredSample, Scores
 from fastboot._text import Serious, counted, figure, number, shortened, span
-from fastboot.assessment import Score, Scores
 from fastboot.measures import CustomMeasure, Measure, Predictions, get_measure
-from fastboot.validation._cases import Cases
 from fastboot.validation._drift import STRONG_DRIFT, Drift
-from fastboot.validation._intervals import Judged, judge
+from fastboot.validation._scoring import Performance, score_sample
 
 # The least that Vergouwe et al. (2005) advise for an external validation, of events and of non-events.
 FEW_EVENTS = 100
@@ -28,24 +27,26 @@ def _mean_error(y_true: NDArray[np.float64], y_score: Doubles, sample_weight: Do
     return float(np.average(y_score - y_true, weights=sample_weight))
 
 
-def calibration_scores(cases: Cases, scored: Scores, seed: int) -> Scores:
+def calibration_scores(cases: ScoredSample, scored: Scores, seed: int) -> Scores:
     """What the verdict needs, whichever measures were asked for. Of many classes, it judges the most likely."""
-    own = cases.own
+    own = cases.predictions
     if not own.n_classes:
-        return judge(cases, {_MEAN_ERROR: CustomMeasure(_mean_error, needs="values")}, seed, {}).own
+        return score_sample(cases, {_MEAN_ERROR: CustomMeasure(_mean_error, needs="values")}, seed, {}).model
     if not own.probabilistic:
         return Scores([])
     if own.n_classes > 2:
         top, right = own.scores[0].max(axis=1), own.scores[0].argmax(axis=1) == own.y
         pair = np.column_stack([1 - top, top])[None]
-        cases = Cases((Predictions(right, pair, weights=cases.weights, positive=1),), cases.groups)
+        cases = ScoredSample((Predictions(right, pair, weights=cases.weights, positive=1),), cases.groups)
     elif _RATIO in scored and _SLOPE in scored:
         return scored
-    return judge(cases, {name: get_measure(name) for name in (_RATIO, _SLOPE)}, seed, {}).own
+    return score_sample(cases, {name: get_measure(name) for name in (_RATIO, _SLOPE)}, seed, {}).model
 
 
-def _has_few(cases: Cases) -> bool:
-    return round(cases.class_observations.min()) < (FEW_EVENTS if cases.own.n_classes else _FEW_VALUES)
+def _has_few(cases: ScoredSample) -> bool:
+    return round(cases.class_observations.min()) < (
+        FEW_EVENTS if cases.predictions.n_classes else _FEW_VALUES
+    )
 
 
 def _side(score: Score, target: float) -> int:
@@ -61,10 +62,10 @@ def _fault(score: Score, above: str, below: str) -> str:
     return "slightly " * is_slight + (above if side > 0 else below)
 
 
-def _how_good(measures: Mapping[str, Measure], judged: Judged, expected: Score | None) -> str:
+def _how_good(measures: Mapping[str, Measure], judged: Performance, expected: Score | None) -> str:
     first = next(iter(measures))
     names = list(dict.fromkeys([first, *({"auc", "r2"} & set(measures))]))
-    parts = [f"{name} is {figure(judged.own[name])}" for name in names]
+    parts = [f"{name} is {figure(judged.model[name])}" for name in names]
     text = f"On these rows {' and '.join(parts)}."
     if expected is not None and expected.measure in measures:
         text += f" At training, {expected.measure} was expected to be {figure(expected)}."
@@ -72,12 +73,14 @@ def _how_good(measures: Mapping[str, Measure], judged: Judged, expected: Score |
         name for name in names if name in judged.differences and judged.differences[name].interval
     ]:
         name, difference = compared[0], judged.differences[compared[0]]
-        assert judged.other is not None
+        assert judged.comparator is not None
         assert difference.p_value is not None
-        ours, theirs = measures[name].merit_of([judged.own[name].estimate, judged.other[name].estimate])
+        ours, theirs = measures[name].merit_of(
+            [judged.model[name].estimate, judged.comparator[name].estimate]
+        )
         outcome = "is better than" if ours > theirs else "is worse than"
         outcome = outcome if difference.p_value < 0.05 else "cannot be told from"
-        like = judged.own[name].estimate
+        like = judged.model[name].estimate
         text += (
             f" By {name} the model {outcome} the other: the difference is {number(difference.estimate, '+', like)} "
             f"({span(difference.interval, '+', like)})."
@@ -85,8 +88,8 @@ def _how_good(measures: Mapping[str, Measure], judged: Judged, expected: Score |
     return text
 
 
-def how_calibrated(cases: Cases, scores: Scores) -> str:
-    own = cases.own
+def how_calibrated(cases: ScoredSample, scores: Scores) -> str:
+    own = cases.predictions
     if not own.n_classes:
         side = {1: "too high", -1: "too low", 0: "not clearly too high or too low"}[
             _side(scores[_MEAN_ERROR], 0)
@@ -134,9 +137,9 @@ def _how_drifted(drifts: Mapping[str, Drift], of_score: Drift | None) -> str:
 
 
 def findings(
-    cases: Cases,
+    cases: ScoredSample,
     measures: Mapping[str, Measure],
-    judged: Judged,
+    judged: Performance,
     expected: Score | None,
     calibration: Scores,
     drifts: Mapping[str, Drift],
@@ -150,8 +153,8 @@ def findings(
     )
 
 
-def _too_few(cases: Cases) -> str:
-    own, rarest = cases.own, int(cases.class_observations.argmin())
+def _too_few(cases: ScoredSample) -> str:
+    own, rarest = cases.predictions, int(cases.class_observations.argmin())
     count = int(np.count_nonzero(own.y == rarest)) if own.n_classes else len(own.y)
     worth = round(float(cases.class_observations[rarest]))
     text = counted(count, "row")
@@ -162,7 +165,7 @@ def _too_few(cases: Cases) -> str:
 
 
 def cautions(
-    cases: Cases, judged: Judged, drifts: Mapping[str, Drift], *, lacks_costs: bool
+    cases: ScoredSample, judged: Performance, drifts: Mapping[str, Drift], *, lacks_costs: bool
 ) -> Iterator[str]:
     if _has_few(cases):
         yield _too_few(cases)
@@ -183,7 +186,11 @@ def cautions(
             "training, so the model extrapolates"
         )
     for name, chance in {"auc": 0.5, "gini": 0}.items():
-        if judged.other is not None and name in judged.other and _side(judged.other[name], chance) < 0:
+        if (
+            judged.comparator is not None
+            and name in judged.comparator
+            and _side(judged.comparator[name], chance) < 0
+        ):
             yield Serious(
                 "against ranks the rows backwards: its higher scores go with fewer positives. If it is a score on "
                 "which higher is safer, or is of the other class, reverse it"

@@ -11,8 +11,8 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 
 import fastboot as fb
+from fastboot._inference import wilson
 from fastboot.assessment._bootstrap import point632_plus
-from fastboot.assessment._intervals import wilson
 from fastboot.resampling import Bootstrap, ClassProportions, HoldOut, LeaveOneOut
 from tests.real_tables import table_path
 from tests.simulated import counts_of, table

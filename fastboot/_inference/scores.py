@@ -1,8 +1,7 @@
-"""The measures of one model's answers on rows that it was not trained on, for `tune` and `validate` alike."""
+"""One model's scores on rows that it was not trained on, beside those of the null model."""
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -11,6 +10,8 @@ import numpy as np
 
 from fastboot._checks import listing
 from fastboot._display import Cells, Passage, Shown
+from fastboot._inference.estimate import IntervalEstimate
+from fastboot._inference.level import INTERVAL_LABEL
 from fastboot._outcomes import Task
 from fastboot._text import Interval, number, span
 from fastboot.measures import Measure, MeasureLike, Predictions, get_measure
@@ -31,26 +32,27 @@ def usual_measures(task: Task, probabilistic: bool) -> list[Measure]:
     """What a reader expects to be told of a model for this task."""
     names = {0: _FOR_A_QUANTITY, 2: _FOR_TWO_CLASSES}.get(task.n_classes, _FOR_MANY_CLASSES)
     measures = map(get_measure, ["cost"] * (task.n_classes > 0 and not task.has_equal_costs) + [*names])
-    return [one for one in measures if probabilistic or "probabilities" not in one.needs]
+    return [measure for measure in measures if probabilistic or "probabilities" not in measure.needs]
 
 
-def constant_value(measure: Measure, predictions: Predictions) -> float | None:
-    """What a loss of probabilities or of values, or R², is for one who always predicts the prevalence, or the mean."""
+def null_model_score(measure: Measure, predictions: Predictions) -> float | None:
+    """The null model's R², or its loss of probabilities or of values; None for any other measure."""
     if measure.name == "r2":
         return 0.0
     if measure.direction != "lower" or not measure.needs <= {"probabilities", "values"}:
         return None
-    return float(measure(constant_answers(predictions))[0])
+    return float(measure(null_predictions(predictions))[0])
 
 
-def constant_answers(predictions: Predictions) -> Predictions:
-    answer = predictions._shares if predictions.n_classes else predictions._mean(predictions.y)
-    scores = np.broadcast_to(answer[:1, None], (1, len(predictions.y), *answer.shape[1:]))
+def null_predictions(predictions: Predictions) -> Predictions:
+    """The null model always predicts the prevalence, or the mean."""
+    constant = predictions._shares if predictions.n_classes else predictions._mean(predictions.y)
+    scores = np.broadcast_to(constant[:1, None], (1, len(predictions.y), *constant.shape[1:]))
     return predictions.replace(scores=scores, decisions=None)
 
 
 @dataclass(frozen=True, repr=False)
-class Score:
+class Score(IntervalEstimate):
     """One measure of one model, with its 95% interval.
 
     Attributes
@@ -64,7 +66,7 @@ class Score:
     reason : str or None
         Why there is no interval, if there is none.
     constant : float or None
-        For R², or a loss such as the Brier score, its value when always predicting the mean, or the prevalence.
+        For R², or a loss such as the Brier score, that of the null model, which predicts the mean or the prevalence.
     """
 
     measure: str
@@ -73,19 +75,8 @@ class Score:
     reason: str | None = None
     constant: float | None = None
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return the score as plain Python values.
-
-        Returns
-        -------
-        dict
-            The attributes by name.
-        """
-        return dataclasses.asdict(self)
-
     def __repr__(self) -> str:
-        interval = f"95% interval {span(self.interval)}" if self.interval else f"no interval: {self.reason}"
-        return f"{self.measure} {number(self.estimate)} ({interval})"
+        return f"{self.measure} {number(self.estimate)} ({self._interval_text(self.reason)})"
 
 
 class Scores(Shown, Mapping[str, Score]):
@@ -132,22 +123,22 @@ class Scores(Shown, Mapping[str, Score]):
         Returns
         -------
         pandas.DataFrame
-            A row for each measure, with `estimate`, the interval's `low` and `high`, and `constant`, the loss of a
-            constant prediction. A figure that does not exist is NaN.
+            A row for each measure, with `estimate`, the interval's `low` and `high`, and `constant`, the score of
+            the null model. A figure that does not exist is NaN.
         """
         import pandas as pd
 
-        lines = [[one.estimate, *(one.interval or (None, None)), one.constant] for one in self.values()]
+        lines = [[score.estimate, *score._ends, score.constant] for score in self.values()]
         index = pd.Index(list(self), name="measure")
         return pd.DataFrame(lines, index, ["estimate", "low", "high", "constant"], dtype=float)
 
     def _cells(self) -> Cells:
         """The header and the lines of its table."""
-        header, lines = ["measure", "estimate", "95% interval", "constant answer"], []
-        for name, one in self.items():
-            like = max(map(abs, one.interval or [one.estimate]))
-            constant = "" if one.constant is None else number(one.constant, like=like)
-            lines.append([name, number(one.estimate, like=like), span(one.interval), constant])
+        header, lines = ["measure", "estimate", INTERVAL_LABEL, "null model"], []
+        for name, score in self.items():
+            like = max(map(abs, score.interval or [score.estimate]))
+            constant = "" if score.constant is None else number(score.constant, like=like)
+            lines.append([name, number(score.estimate, like=like), span(score.interval), constant])
         return header, lines
 
     def _passages(self) -> list[Passage]:

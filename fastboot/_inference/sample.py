@@ -1,4 +1,4 @@
-"""Labelled rows with a model's answers to them, and perhaps another's."""
+"""Labelled rows with one or two models' predictions, and how many independent rows they are worth."""
 
 from __future__ import annotations
 
@@ -13,8 +13,8 @@ from fastboot._arrays import Doubles, Places
 from fastboot.measures import Predictions
 
 
-def answers_at(predictions: Predictions, rows: Places, y: NDArray[Any], **changes: Any) -> Predictions:
-    """The answers to `rows`, held against the outcomes `y`. Logits stay logits, as their probabilities may tie."""
+def predictions_at(predictions: Predictions, rows: Places, y: NDArray[Any], **changes: Any) -> Predictions:
+    """Those of `rows`, to be scored against the outcomes `y`. Logits stay logits, as their probabilities may tie."""
     kept = ("positive", "costs", "classes", "probabilistic")
     fields = {name: getattr(predictions, name) for name in kept} if predictions.n_classes else {}
     fields |= {"weights": predictions._weights[0, rows], "row_costs": predictions._costs_of(rows)}
@@ -25,45 +25,49 @@ def answers_at(predictions: Predictions, rows: Places, y: NDArray[Any], **change
 
 
 @dataclass(frozen=True, eq=False)
-class Cases:
-    """`answers` are the model's and then any other's, on the same rows, all of which have weight.
+class ScoredSample:
+    """`by_model` holds the model's predictions and then any comparator's, of the same rows, which all have weight.
 
     `groups` (n_rows,) are numbered from 0 without gaps. A unit is a group or, if there are none, a row.
     """
 
-    answers: tuple[Predictions, ...]
+    by_model: tuple[Predictions, ...]
     groups: NDArray[np.integer] | None = None
 
     @property
-    def own(self) -> Predictions:
-        return self.answers[0]
+    def predictions(self) -> Predictions:
+        return self.by_model[0]
+
+    own = predictions
 
     @property
     def weights(self) -> Doubles:
-        return self.own._weights[0]
+        return self.predictions._weights[0]
 
     @cached_property
     def units(self) -> NDArray[np.integer]:
-        return np.arange(len(self.own.y)) if self.groups is None else self.groups
+        return np.arange(len(self.weights)) if self.groups is None else self.groups
 
     @property
     def n_units(self) -> int:
         return int(self.units.max()) + 1
 
-    def take(self, rows: Places) -> Cases:
+    def take(self, rows: Places) -> ScoredSample:
         groups = None if self.groups is None else np.unique(self.groups[rows], return_inverse=True)[1]
-        return Cases(tuple(answers_at(one, rows, one.y[rows]) for one in self.answers), groups)
+        return ScoredSample(
+            tuple(predictions_at(model, rows, model.y[rows]) for model in self.by_model), groups
+        )
 
     @cached_property
     def effective_units(self) -> float:
-        """Kish's number: as many units of equal weight would tell as much."""
+        """Kish's effective sample size: as many units of equal weight would tell as much."""
         totals = np.bincount(self.units, self.weights)
         return float(totals.sum() ** 2 / np.sum(totals**2))
 
     @cached_property
     def class_units(self) -> Doubles:
-        """The same of each class's rows: (n_classes,), or (1,) for regression."""
-        return _quotient(self._totals**2, self._squares(self.weights, self.groups), 0)
+        """The same of each class's rows: (n_classes,), or (1,) for an outcome without classes."""
+        return _ratio_or(0, self._totals**2, self._squares(self.weights, self.groups))
 
     @cached_property
     def observation_weights(self) -> Doubles:
@@ -71,15 +75,15 @@ class Cases:
 
         It is a typical row's weight, times the design effect of the groups on the scores.
         """
-        typical = _quotient(self._squares(self.weights, None), self._totals, self.weights.mean())
+        typical = _ratio_or(self.weights.mean(), self._squares(self.weights, None), self._totals)
         if self.groups is None:
             return typical
-        own = self.own
-        values = own._score_of(own.y)[0] if own.n_classes else np.abs(own.scores[0] - own.y)
-        means = _quotient(np.bincount(self._classes, self.weights * values, len(typical)), self._totals, 0)
+        model = self.predictions
+        values = model._score_of(model.y)[0] if model.n_classes else np.abs(model.scores[0] - model.y)
+        means = _ratio_or(0, np.bincount(self._classes, self.weights * values, len(typical)), self._totals)
         residuals = self.weights * (values - means[self._classes])
-        effects = _quotient(self._squares(residuals, self.groups), self._squares(residuals, None), 1)
-        return typical * np.maximum(effects, 1)
+        design_effects = _ratio_or(1, self._squares(residuals, self.groups), self._squares(residuals, None))
+        return typical * np.maximum(design_effects, 1)
 
     @property
     def class_observations(self) -> Doubles:
@@ -88,11 +92,11 @@ class Cases:
 
     @cached_property
     def _classes(self) -> NDArray[np.integer]:
-        return self.own.y if self.own.n_classes else np.zeros(len(self.weights), np.intp)
+        return self.predictions.y if self.predictions.n_classes else np.zeros(len(self.weights), np.intp)
 
     @cached_property
     def _totals(self) -> Doubles:
-        return np.bincount(self._classes, self.weights, max(self.own.n_classes, 1)).astype(np.float64)
+        return np.bincount(self._classes, self.weights, max(self.predictions.n_classes, 1)).astype(np.float64)
 
     def _squares(self, values: Doubles, groups: NDArray[np.integer] | None) -> Doubles:
         """For each class, the sum of squares of its rows' `values`, or of their totals in each of the `groups`."""
@@ -103,5 +107,6 @@ class Cases:
         return np.bincount(classes, values**2, n).astype(np.float64)
 
 
-def _quotient(top: NDArray[Any], bottom: Doubles, otherwise: float) -> Doubles:
-    return np.divide(top, bottom, out=np.full(len(bottom), float(otherwise)), where=bottom > 0)
+def _ratio_or(default: float, top: NDArray[Any], bottom: Doubles) -> Doubles:
+    """`default` stands for a class that has no rows."""
+    return np.divide(top, bottom, out=np.full(len(bottom), float(default)), where=bottom > 0)

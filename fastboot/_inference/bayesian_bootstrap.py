@@ -1,0 +1,224 @@
+"""Rubin's (1981) Bayesian bootstrap of a fixed model's scores, with two pseudo-rows as a prior.
+
+Mistakes that happen not to occur leave no spread to resample. So each replicate has one more row of each of two
+classes, which is predicted rightly or wrongly by the toss of a coin. For a share, that gives the mid-p interval.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._arrays import Doubles, Places
+from fastboot._inference.sample import ScoredSample, predictions_at
+from fastboot.measures import BuiltinMeasure, CustomMeasure, Measure, Predictions
+
+_N_REPLICATES, _FEWEST_REPLICATES = 1000, 200
+# Rows x replicates: in all, which only large groups exceed, and in one batch.
+_MOST_CELLS, _CELLS_PER_BATCH, _FEWEST_PER_BATCH = 2 * 10**8, 2**18, 8
+# A long table is subsampled to about so many units.
+_MOST_UNITS, _FEWEST_PER_STRATUM = 4000, 50
+# Each pseudo-row is one of so many choices: for each toss of the two models' coins, some quantiles of the scores.
+_N_QUANTILES = 8
+_N_CHOICES = 4 * _N_QUANTILES
+# Without classes, a pseudo-row has this multiple of the largest error.
+_PSEUDO_ERROR = 1.25
+_LOGISTIC_REGRESSIONS = ("calibration_slope", "calibration_intercept")
+_BINS_PER_DEVIATION = 8
+
+# A model's place in `ScoredSample.by_model`, and a measure of it.
+ModelMeasure = tuple[int, Measure]
+
+
+class Bootstrapped(NamedTuple):
+    """An estimate, and how far it moves: (n_replicates,) in each replicate, and at the mean of their weights."""
+
+    estimate: float
+    deviations: Doubles
+    at_mean_weights: float
+
+    def minus(self, other: Bootstrapped) -> Bootstrapped:
+        with np.errstate(invalid="ignore"):
+            return Bootstrapped(
+                self.estimate - other.estimate,
+                self.deviations - other.deviations,
+                self.at_mean_weights - other.at_mean_weights,
+            )
+
+
+def bayesian_bootstrap(
+    sample: ScoredSample, wanted: Sequence[ModelMeasure], estimates: Sequence[float], seed: int
+) -> list[Bootstrapped]:
+    """Bootstrap each of `wanted`, whose `estimates` are given. All get the same weights, which pairs them."""
+    rng = np.random.default_rng([seed, 0])
+    kept, stands_for = _subsample(sample, rng)
+    if sample.predictions.n_classes:
+        by_model, pseudo_weights = _with_pseudo_classes(kept, rng)
+    else:
+        by_model, pseudo_weights = _with_pseudo_errors(kept)
+    results = {}
+    for as_counts in (False, True):
+        places = [place for place, (_, measure) in enumerate(wanted) if _needs_counts(measure) == as_counts]
+        if not places:
+            continue
+        batches = _weight_batches(kept, stands_for, pseudo_weights, seed, as_counts)
+        values = np.hstack([_values(by_model, [wanted[i] for i in places], weights) for weights in batches])
+        with np.errstate(invalid="ignore"):
+            for place, deviations in zip(places, values[:, 1:] - values[:, :1], strict=True):
+                results[place] = Bootstrapped(estimates[place], deviations[1:], deviations[0])
+    return [results[place] for place in range(len(wanted))]
+
+
+def _needs_counts(measure: Measure) -> bool:
+    """A user's function that takes no weights is given repeated rows."""
+    return any(isinstance(part, CustomMeasure) and not part.sample_weight for part in measure._singles())
+
+
+def _row_sizes(sample: ScoredSample) -> list[Doubles]:
+    """What each row can add to a sum, in the ways that may have a long tail."""
+    sizes = [sample.weights]
+    for model in sample.by_model:
+        if not model.n_classes:
+            sizes += [
+                sample.weights * (model.y - centre) ** 2 for centre in (model.scores[0], model.y.mean())
+            ]
+        elif model.probabilistic:
+            sizes.append(sample.weights * BuiltinMeasure("cross_entropy").row_losses(model)[0])
+    if (costs := sample.predictions.row_costs) is not None:
+        sizes.append(sample.weights * costs[np.arange(len(costs)), sample.predictions.y].max(axis=1))
+    return sizes
+
+
+def _subsample(sample: ScoredSample, rng: np.random.Generator) -> tuple[ScoredSample, Doubles]:
+    """Some units, and (n_units,) how many each stands for, as in the bag of little bootstraps.
+
+    A unit is the likelier to stay, the rarer its class and decisions are and the larger its weight or loss.
+    """
+    if sample.n_units <= _MOST_UNITS:
+        return sample, np.ones(sample.n_units)
+    strata = np.zeros(len(sample.weights), np.intp)
+    if sample.predictions.n_classes:
+        strata += sample.predictions.y
+        for model in sample.by_model:
+            strata = 2 * strata + (model.decisions[0] == model.y)
+    counts = np.bincount(strata)
+    quota = max(_MOST_UNITS / np.count_nonzero(counts), _FEWEST_PER_STRATUM)
+    shares = 1 / counts[strata]
+    for sizes in _row_sizes(sample):
+        totals = np.bincount(strata, sizes)
+        shares = np.maximum(shares, sizes / np.where(totals > 0, totals, 1)[strata])
+    chances = np.minimum(np.bincount(sample.units, quota * shares), 1)
+    kept = rng.random(len(chances)) < chances
+    return sample.take(np.flatnonzero(kept[sample.units])), 1 / chances[kept]
+
+
+def _rows_at_quantiles(rows: Places, values: Doubles, weights: Doubles) -> Places:
+    """(_N_QUANTILES,) of the `rows`, at evenly spaced weighted quantiles of their `values`."""
+    order = rows[np.argsort(values[rows], kind="stable")]
+    running = np.cumsum(weights[order])
+    return order[np.searchsorted(running, running[-1] * (np.arange(_N_QUANTILES) + 0.5) / _N_QUANTILES)]
+
+
+def _with_pseudo_classes(sample: ScoredSample, rng: np.random.Generator) -> tuple[list[Predictions], Doubles]:
+    """Each model's predictions, followed by the choices for two pseudo-rows; and those choices' weights."""
+    first, n_classes = sample.predictions, sample.predictions.n_classes
+    tosses = np.tile(np.repeat(np.arange(4), _N_QUANTILES), 2)
+    labels = np.repeat([0, 1], _N_CHOICES) if n_classes == 2 else rng.integers(n_classes, size=len(tosses))
+    wrong_labels = (labels + rng.integers(1, n_classes, len(labels))) % n_classes
+    # Each model has its own coin, as rows on which they disagree may be missing from the sample too.
+    decided = [np.where(tosses & bit, wrong_labels, labels) for bit in (1, 2)]
+    quantiles, all_rows = np.arange(len(tosses)) % _N_QUANTILES, np.arange(len(first.y))
+    # A pseudo-row takes its scores from a row of the class decided, and its costs from one of its true class.
+    score_donors, cost_donors = np.empty((2, len(tosses)), np.intp)
+    for number in np.unique([labels, wrong_labels]):
+        rows = np.flatnonzero(first.y == number) if (first.y == number).any() else all_rows
+        by_score = _rows_at_quantiles(rows, first._ranking_of(number)[0], sample.weights)
+        score_donors[decided[0] == number] = by_score[quantiles[decided[0] == number]]
+        costs = np.ones(len(first.y)) if first.row_costs is None else first.row_costs[:, number].max(axis=1)
+        cost_donors[labels == number] = _rows_at_quantiles(rows, costs, costs)[quantiles[labels == number]]
+    by_model = [
+        predictions_at(
+            model,
+            np.append(all_rows, score_donors),
+            np.append(first.y, labels),
+            decisions=np.append(model.decisions[0], decisions)[None],
+            row_costs=first._costs_of(np.append(all_rows, cost_donors)),
+        )
+        for model, decisions in zip(sample.by_model, decided, strict=False)
+    ]
+    return by_model, sample.observation_weights[labels]
+
+
+def _with_pseudo_errors(sample: ScoredSample) -> tuple[list[Predictions], Doubles]:
+    """As `_with_pseudo_classes`. Each model's worst row recurs in half of the replicates, a little worse."""
+    y, both = sample.predictions.y, (sample.by_model[0], sample.by_model[-1])
+    worst = [np.argmax(np.abs(model.scores[0] - y)) for model in both]
+    donors = np.repeat(worst, _N_CHOICES)
+    scores = np.repeat([model.scores[0, row] for model, row in zip(both, worst, strict=True)], _N_CHOICES)
+    rows = np.append(np.arange(len(y)), donors)
+    targets = np.append(y, scores + _PSEUDO_ERROR * (y[donors] - scores))
+    by_model = [predictions_at(model, rows, targets) for model in sample.by_model]
+    return by_model, sample.weights[donors] * (np.arange(len(donors)) % 4 == 0)
+
+
+def _weight_batches(
+    sample: ScoredSample, stands_for: Doubles, pseudo_weights: Doubles, seed: int, as_counts: bool
+) -> Iterator[Doubles]:
+    """Weights of the rows and the pseudo-rows: as observed, at the replicates' mean, and then in each replicate."""
+    rng = np.random.default_rng([seed, 1])
+    if as_counts:
+        stands_for, pseudo_weights = np.round(stands_for), np.round(pseudo_weights)
+    observed = stands_for[sample.units] * sample.weights
+    as_observed = mean = np.append(observed, 0 * pseudo_weights)
+    if not as_counts:
+        mean = np.append(observed, pseudo_weights / _N_CHOICES)
+        mean *= observed.sum() / mean.sum()
+    yield np.array([as_observed, mean])
+    n_replicates = int(np.clip(_MOST_CELLS // len(mean), _FEWEST_REPLICATES, _N_REPLICATES))
+    step = max(_CELLS_PER_BATCH // len(mean), _FEWEST_PER_BATCH)
+    for n in np.diff([*range(0, n_replicates, step), n_replicates]):
+        counts: NDArray[np.number]
+        if as_counts:
+            counts = rng.multinomial(int(stands_for.sum()), stands_for / stands_for.sum(), n)
+            pseudo_counts = np.ones((n, 2))
+        else:
+            counts = rng.standard_gamma(stands_for, (n, len(stands_for)))
+            pseudo_counts = rng.standard_exponential((n, 2))
+        if sample.groups is not None:
+            counts = counts[:, sample.groups]
+        weights = np.zeros((n, len(mean)))
+        weights[:, : len(observed)] = counts * sample.weights
+        chosen = rng.integers(_N_CHOICES, size=(n, 2)) + np.array([0, _N_CHOICES])
+        weights[np.arange(n)[:, None], len(observed) + chosen] = pseudo_counts * pseudo_weights[chosen]
+        # A user's measure may be a total, which must not vary with the number of rows.
+        yield weights if as_counts else weights * (observed.sum() / weights.sum(axis=1, keepdims=True))
+
+
+def _values(by_model: Sequence[Predictions], wanted: Sequence[ModelMeasure], weights: Doubles) -> Doubles:
+    """(n_wanted, len(weights))."""
+    weighted = [model.replace(weights=weights) for model in by_model]
+    values = []
+    for model, measure in wanted:
+        is_regression = isinstance(measure, BuiltinMeasure) and measure.kind in _LOGISTIC_REGRESSIONS
+        is_binned = is_regression and weighted[model].n_classes == 2
+        values.append(measure(_binned(weighted[model], weights) if is_binned else weighted[model]))
+    return np.array(values)
+
+
+def _binned(predictions: Predictions, weights: Doubles) -> Predictions:
+    """Rows of one class and nearly one logit as one row, which makes a logistic regression many times cheaper."""
+    logits = np.clip(predictions._log_scores[0, :, 0], -40, 40)
+    two_deviations = np.subtract(*np.percentile(logits, [84, 16]))
+    width = two_deviations / (2 * _BINS_PER_DEVIATION) or logits.std() / 50 or 1
+    bins = 2 * np.round(logits / width) + predictions.y
+    order = np.argsort(bins, kind="stable")
+    _, starts, counts = np.unique(bins[order], return_index=True, return_counts=True)
+    return Predictions.from_logits(
+        predictions.y[order[starts]],
+        (np.add.reduceat(logits[order], starts) / counts)[None],
+        weights=np.add.reduceat(weights[:, order], starts, axis=1),
+        positive=predictions.positive,
+    )

@@ -1,0 +1,130 @@
+"""Out-of-fold predictions: for each row, the mean over the fits that held it out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._arrays import Doubles
+from fastboot._backend import NetworksOnRows
+from fastboot._data import Dataset, Features
+from fastboot._inference.scoring import FitPredictions
+from fastboot._model import Blend
+from fastboot._training import Fitted, averaged_outputs
+from fastboot.measures import Predictions, Rule
+
+
+class HeldOut:
+    """Running totals of the out-of-fold predictions of `fitted`. Their mean is how an average of it predicts a new row.
+
+    times: (n_rows,) how often each row was held out. votes: (n_rows, n_classes) how often each class was decided.
+    """
+
+    fitted: Fitted | Blend
+
+    def __init__(self, dataset: Dataset, fitted: Fitted) -> None:
+        n_rows, n_classes = dataset.n_rows, dataset.task.n_classes
+        self.dataset, self.fitted = dataset, fitted
+        self.times, self.votes = np.zeros(n_rows, np.int64), np.zeros((n_rows, n_classes), np.int32)
+        # Flat, class after class: NumPy is several times slower along an axis as short as two classes.
+        self._starts = n_rows * np.arange(max(n_classes, 1))[:, None]
+        self._totals, self._squares = np.zeros((2, n_rows * len(self._starts)))
+        # A quantity is summed about its mean, or one near 1e9 would lose its digits.
+        self._origin = 0.0 if n_classes else float(dataset.targets.mean())
+
+    def add(self, fit: FitPredictions) -> None:
+        rows, scores = fit.rows, np.subtract(np.atleast_2d(fit.scores.T), self._origin, order="C")
+        cells = rows + self._starts
+        times, totals = self.times[rows], self._totals.take(cells)
+        # Welford's update, in which the variance does not cancel.
+        self._squares[cells] += (scores - totals / np.maximum(times, 1)) ** 2 * (times / (times + 1))
+        self._totals[cells], self.times[rows] = totals + scores, times + 1
+        if self.dataset.task.n_classes:
+            self.votes[rows, fit.decisions] += 1
+
+    def _per_row(self, sums: Doubles, divisors: NDArray[Any]) -> Doubles:
+        shares = np.ascontiguousarray((sums.reshape(-1, len(divisors)) / np.maximum(divisors, 1)).T)
+        return shares if self.dataset.task.n_classes else shares[:, 0]
+
+    @property
+    def plain(self) -> Fitted:
+        """The fits or, of a blend, its heaviest."""
+        return Blend.of(self.fitted).heaviest.fitted
+
+    @property
+    def weights(self) -> Doubles:
+        """(n_rows,), with 0 for a row that was never held out."""
+        return self.dataset.weights * (self.times > 0)
+
+    @cached_property
+    def scores(self) -> Doubles:
+        """(n_rows, n_classes) or (n_rows,) means. A row that was never held out gets the whole table's."""
+        means = self._per_row(self._totals, self.times) + self._origin
+        if self.dataset.task.n_classes:
+            means[self.times == 0] = self.dataset.class_weights / self.dataset.weights.sum()
+        return means
+
+    def variance(self, ddof: int = 0) -> Doubles:
+        """Of the predictions behind each of `scores`; 0 where there are too few."""
+        return self._per_row(self._squares, self.times - ddof)
+
+    def predictions(self, rule: Rule) -> Predictions:
+        """The mean predictions, decided by `rule`."""
+        members = self.plain.view(self.dataset)
+        view = members and _AverageOnRows(
+            members.networks, rule, members.features, slice(None), fitted=self.plain
+        )
+        dataset, outputs = self.dataset, averaged_outputs(self.scores)
+        return rule.predictions(dataset.targets, outputs, self.weights, dataset.row_costs, view)
+
+    @property
+    def loss_inputs(self) -> Doubles:
+        """(n_rows,) the probability of each row's class, or its error. Those of a blend are a weighted mean."""
+        targets = self.dataset.targets
+        return (
+            self.scores[np.arange(len(targets)), targets]
+            if self.dataset.task.n_classes
+            else self.scores - targets
+        )
+
+    @cached_property
+    def row_losses(self) -> Doubles:
+        return row_losses(self.loss_inputs, bool(self.dataset.task.n_classes))
+
+
+def row_losses(loss_inputs: Doubles, has_classes: bool) -> Doubles:
+    """Cross-entropy or squared error. It is smooth, so it ranks settings with the least noise."""
+    return -np.log(np.maximum(loss_inputs, 1e-12)) if has_classes else loss_inputs**2
+
+
+class BlendHeldOut(HeldOut):
+    """The predictions of `blend`, as the sum of those of `parts` times each row's own `shares` (n_rows, n_parts)."""
+
+    def __init__(self, blend: Blend, parts: Sequence[HeldOut], shares: Doubles) -> None:
+        self.dataset, self.fitted = parts[0].dataset, blend
+        self.times = np.min([part.times for part in parts], axis=0)
+        by_part = shares.T[..., None] if self.dataset.task.n_classes else shares.T
+        self.scores, self._variance = np.zeros(()), np.zeros(())
+        for share, part in zip(by_part, parts, strict=True):
+            self.scores = self.scores + share * part.scores
+        for share, part in zip(by_part, parts, strict=True):
+            self._variance = self._variance + share * (part.variance() + (part.scores - self.scores) ** 2)
+
+    def variance(self, ddof: int = 0) -> Doubles:
+        """Among all the fits that predicted a row, each counted by its share."""
+        return self._variance
+
+
+@dataclass(frozen=True, eq=False)
+class _AverageOnRows(NetworksOnRows):
+    fitted: Fitted = field(kw_only=True)
+
+    @property
+    def n_weights(self) -> Doubles:
+        return super().n_weights.mean(keepdims=True)
+
+    def decide(self, points: Doubles) -> NDArray[np.int32]:
+        return self.rule.decide(averaged_outputs(self.fitted.average(Features.of(points))))
