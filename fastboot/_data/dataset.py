@@ -18,7 +18,7 @@ from fastboot._data.inputs import Inputs, most_ramps
 from fastboot._data.order import time_ranks
 from fastboot._data.row_costs import costs_of_rows
 from fastboot._data.rows import Rows
-from fastboot._outcomes import Task
+from fastboot._outcomes import Outcome
 from fastboot._primitives import find_copies
 from fastboot.exceptions import InputError
 
@@ -70,11 +70,11 @@ class Features:
             source = by_position(source)[rows]
         return Features(self.values[rows], self.coding, source)
 
-    def costs(self, task: Task) -> NDArray[np.float64] | None:
-        """(n_rows, n_classes, n_classes) each row's own costs; None unless the task reads some from a column."""
-        if task.cost_columns is None:
+    def costs(self, outcome: Outcome) -> NDArray[np.float64] | None:
+        """(n_rows, n_classes, n_classes) each row's own costs; None unless some are read from a column."""
+        if not (decision := outcome.decision) or decision.cost_columns is None:
             return None
-        return costs_of_rows(task.costs, task.cost_columns, self.values, self.coding)
+        return costs_of_rows(decision.costs, decision.cost_columns, self.values, self.coding)
 
     def without_source(self) -> Features:
         return replace(self, source=None)
@@ -127,11 +127,11 @@ class Dataset:
         return read_dataset(X, y, **arguments)
 
     def take(self, rows: NDArray[np.integer]) -> Dataset:
-        """Return some of the rows, with the same task and coding."""
+        """Return some of the rows, with the same outcome and coding."""
         groups = None if self.rows.groups is None else group_numbers(self.rows.groups[rows], len(rows))
         times = None if self.rows.times is None else time_ranks(self.rows.times[rows], len(rows))
         duplicates = self.rows.duplicates and self.rows.duplicates.take(rows)
-        taken = Rows(self.task, self.targets[rows], groups, times, duplicates, self.rows.related)
+        taken = Rows(self.outcome, self.targets[rows], groups, times, duplicates, self.rows.related)
         dataset = Dataset.of(taken, self.coding, self.features.take(rows), self.weights[rows])
         return replace(dataset, is_judged=self.is_judged)
 
@@ -140,8 +140,12 @@ class Dataset:
         return self.features.inputs
 
     @property
-    def task(self) -> Task:
-        return self.rows.task
+    def outcome(self) -> Outcome:
+        return self.rows.outcome
+
+    @property
+    def task(self) -> Outcome:  # TRANSITIONAL
+        return self.outcome
 
     @property
     def targets(self) -> NDArray[Any]:
@@ -158,13 +162,13 @@ class Dataset:
 
     def require_each_class(self) -> None:
         """A class with no weight can be neither learnt nor judged."""
-        if self.task.n_classes and len(absent := self.task.classes[self.class_weights == 0]):
+        if self.outcome.is_categorical and len(absent := self.outcome.classes[self.class_weights == 0]):
             raise InputError(f"sample_weight is 0 for every row of the class {listing(absent)}")
 
     @cached_property
     def row_costs(self) -> NDArray[np.float64] | None:
         """As `Features.costs`."""
-        return self.features.costs(self.task)
+        return self.features.costs(self.outcome)
 
     def costs_of(self, rows: NDArray[np.integer]) -> NDArray[np.float64] | None:
         return None if self.row_costs is None else self.row_costs[rows]
@@ -172,7 +176,7 @@ class Dataset:
     @property
     def class_weights(self) -> NDArray[Any]:
         """(n_classes,) the weight of each class's rows."""
-        return np.bincount(self.targets, self.weights, self.task.n_classes)
+        return np.bincount(self.targets, self.weights, len(self.outcome.classes))
 
     @property
     def n_inputs(self) -> int:

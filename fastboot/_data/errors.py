@@ -58,7 +58,7 @@ class ErrorSummary:
             weights[rows] / weights[rows].sum(),
         )
         scale, own_scales = _cross_fitted_scales(dataset, rows, predictions, shares)
-        errors, bounds = (targets - predictions) / own_scales, dataset.task.bounds
+        errors, bounds = (targets - predictions) / own_scales, dataset.outcome.bounds
         is_at_bound = (targets == 0) & (0 in bounds)
         if 1 / np.square(shares).sum() < _FEWEST_MODELLED_ROWS or not (
             shares[is_at_bound].sum() > _MANY_AT_A_BOUND or _is_skewed(errors, shares)

@@ -35,10 +35,11 @@ def read_monotone(*given: Monotone) -> dict[str, int] | None:
 
 def directions(monotone: Monotone, dataset: Dataset) -> NDArray[np.int8]:
     """(n_columns,) 1 where the output must not fall with the column, -1 where it must not rise, and otherwise 0."""
-    task, found = dataset.task, np.zeros(len(dataset.coding.columns), np.int8)
-    if monotone and task.n_classes > 2:
-        raise InputError(f"monotone needs two classes or a quantity, but y has {task.n_classes} classes")
+    outcome, found = dataset.outcome, np.zeros(len(dataset.coding.columns), np.int8)
+    if monotone and outcome.n_outputs > 1:
+        raise InputError(
+            f"monotone needs two classes or a quantity, but y has {len(outcome.classes)} classes"
+        )
     for name, direction in (monotone or {}).items():
         found[dataset.coding.numeric("monotone", name, times=True)] = direction
-    # The output is the logit of the later class.
-    return -found if task.n_classes and not task.positive else found
+    return found * outcome.output_sign

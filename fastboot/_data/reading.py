@@ -31,12 +31,10 @@ from fastboot._data.warning import collected_warnings
 from fastboot._outcomes import (
     CLASSIFICATION,
     Costs,
-    Task,
+    Outcome,
     cost_matrix,
     read_targets,
-    settled_labels,
-    sign_bounds,
-    stray_labels,
+    read_text,
     words_for_none,
 )
 from fastboot._primitives import find_copies
@@ -71,7 +69,7 @@ def _without_codes(
     if values.dtype.kind == "U" and (words := words_for_none(values)):
         is_coded, shown = np.isin(values, words), list(map(repr, words))
         values = _with_stand_ins(values, is_coded)
-    values = settled_labels(values, task) if values.dtype.kind == "U" else values
+    values = read_text(values, task) if values.dtype.kind == "U" else values
     if codes := target_codes(values, task == CLASSIFICATION):
         is_coded |= np.isin(values, codes)
         values, shown = _with_stand_ins(values, is_coded), [*shown, *(f"{code:.10g}" for code in codes)]
@@ -92,21 +90,25 @@ def _with_stand_ins(values: NDArray[Any], is_replaced: Flags) -> NDArray[Any]:
 
 def _task_and_targets(
     y: VectorLike, n_rows: int, task: str, costs: Costs, positive: Any, implied: str | None
-) -> tuple[Task, NDArray[Any]]:
+) -> tuple[Outcome, NDArray[Any]]:
     """Costs that name a column wait until the columns are coded."""
     if isinstance(costs, Mapping):
         costs = {key: 1 if isinstance(cost, str) else cost for key, cost in costs.items()}
     return read_targets(y, n_rows, task=task, costs=costs, positive=positive, implied=implied)
 
 
-def _with_row_costs(task: Task, costs: Costs, features: Features, coding: Coding, weights: Doubles) -> Task:
+def _with_row_costs(
+    outcome: Outcome, costs: Costs, features: Features, coding: Coding, weights: Doubles
+) -> Outcome:
     if not (isinstance(costs, Mapping) and (named := named_columns(costs, coding))):
-        return task
+        return outcome
     columns = {key: amounts(features.values, column, coding) for key, column in named.items()}
     means = {**costs, **{key: np.average(column, weights=weights) for key, column in columns.items()}}
-    return replace(
-        task, costs=cost_matrix(means, task.classes), cost_columns=cost_columns(means, named, task.classes)
+    decision, classes = outcome.require_decision("costs"), outcome.classes
+    decision = replace(
+        decision, costs=cost_matrix(means, classes), cost_columns=cost_columns(means, named, classes)
     )
+    return replace(outcome, decision=decision)  # type: ignore[type-var]
 
 
 def _screened(
@@ -116,12 +118,12 @@ def _screened(
     frames, hidden = Frames(columns), [*notes.hidden(columns.source), *index_variables(columns)]
     variables = frames.variables(request.keep, warnings)
     request = request._replace(hidden=[variable.name for variable in hidden], groups=rows.groups)
-    screening = screen([*variables, *hidden], rows.targets, bool(rows.task.n_classes), request)
+    screening = screen([*variables, *hidden], rows.targets, rows.outcome.is_categorical, request)
     if not screening.inputs:
         # Where there is nothing else, dates, and whole numbers that never repeat, were meant as a measurement.
         numbers = [variable.name for variable in variables if variable.kind != TEXT]
         request = request._replace(needed={*request.needed, *numbers})
-        screening = screen([*variables, *hidden], rows.targets, bool(rows.task.n_classes), request)
+        screening = screen([*variables, *hidden], rows.targets, rows.outcome.is_categorical, request)
     if not screening.inputs:
         reasons = ", ".join(f"{name!r} ({why})" for name, why in list(screening.left_out.items())[:5])
         raise InputError(f"X has no column to learn from; left out were {reasons}; keep= names one to use")
@@ -189,22 +191,24 @@ def read_dataset(
             )
             screening, table = _screened(columns, notes, rows, request, warnings)
         coding = Coding.learn(table, bound=monotone or (), weighted=sample_weight is not None)
-        coding, values = coding.without_idle_cycles(coding.encode(table), targets, settled.n_classes, weights)
+        coding, values = coding.without_idle_cycles(
+            coding.encode(table), targets, len(settled.classes), weights
+        )
         places = tuple(place for place, name in enumerate(columns.names) if name in screening.left_out)
         coding = replace(coding, by_name=columns.is_frame, left_out=places)
         features = Features(values, coding, coding.arrange(X))
 
         if (
             mends_target
-            and not settled.n_classes
+            and not settled.is_categorical
             and len(wild := wild_rows(targets, weights, values, coding))
         ):
             warnings.append(Serious(f"{wild_remark(targets, wild)}; {_TO_KEEP_THE_TARGET}"))
             is_wild = np.isin(np.arange(n_rows), wild)
             targets, weights = _with_stand_ins(targets, is_wild), weights * ~is_wild
-            settled = replace(settled, bounds=sign_bounds(targets))
+            settled, targets = settled.read(targets)
         settled = _with_row_costs(settled, costs, features, coding, weights)
-        rows, firsts = replace(rows, task=settled, targets=targets), find_copies(values, targets)
+        rows, firsts = replace(rows, outcome=settled, targets=targets), find_copies(values, targets)
         if is_screened:
             rows, weights = relate(
                 rows,
@@ -218,11 +222,9 @@ def read_dataset(
             )
         else:
             rows = rows.with_copies(copies, values, firsts, weights)
-        if settled.n_classes:
-            warnings += stray_labels(settled, rows.class_originals)
-        if monotone and settled.n_classes <= 2:
-            outcome = targets == settled.positive if settled.n_classes else targets
-            warnings += against_the_data(monotone, values, coding, outcome, weights)
+        warnings += settled.warnings(rows.original_targets)
+        if monotone and settled.n_outputs == 1:
+            warnings += against_the_data(monotone, values, coding, settled.observed(targets), weights)
 
     earlier = {name: why for name, why in notes.left_out.items() if name not in columns.names}
     in_order = tuple(serious_first([*screening.warnings, *warnings]))

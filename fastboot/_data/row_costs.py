@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fastboot._arrays import Doubles
 from fastboot._data.coding import Coding
 from fastboot._data.memory import require_memory
-from fastboot._outcomes import Classes, Costs, cost_matrix
+from fastboot._outcomes import Costs, Labels, cost_matrix
 from fastboot.exceptions import InputError
 
 
@@ -19,7 +19,7 @@ def named_columns(costs: Costs, coding: Coding) -> dict[Any, int]:
     return {key: coding.numeric(f"costs[{key!r}]", name) for key, name in pairs if isinstance(name, str)}
 
 
-def cost_columns(costs: Any, named: Mapping[Any, int], classes: Classes) -> NDArray[np.int32]:
+def cost_columns(costs: Any, named: Mapping[Any, int], classes: Labels) -> NDArray[np.int32]:
     """(n_classes, n_classes) the column that each cost is read from, or -1."""
     # Which key settles which cell is `cost_matrix`'s to say, and it gives 1 to those that no key does.
     marks = cost_matrix({key: named.get(key, -1) + 2 for key in costs}, classes)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from fastboot._data.duplicates import Duplicates
 from fastboot._data.order import periods_of
-from fastboot._outcomes import Task
+from fastboot._outcomes import Outcome
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,7 @@ class Rows:
     `related` says how the rows are related, if it was screening that found the `groups` and not the user.
     """
 
-    task: Task
+    outcome: Outcome
     targets: NDArray[Any]
     groups: NDArray[np.int32] | None = None
     times: NDArray[np.int32] | None = None
@@ -39,10 +39,16 @@ class Rows:
         weights: NDArray[np.float64],
     ) -> Rows:
         """Apply the argument `copies`. `firsts` (n_rows,) is the first row identical to each."""
-        found = Duplicates.find(copies, firsts, values, self.targets, self.task, self.groups, weights)
+        found = Duplicates.find(copies, firsts, values, self.targets, self.outcome, self.groups, weights)
         return (
-            replace(self, groups=found.joined(self.task, self.targets), duplicates=found) if found else self
+            replace(self, groups=found.joined(self.outcome, self.targets), duplicates=found)
+            if found
+            else self
         )
+
+    @property
+    def task(self) -> Outcome:  # TRANSITIONAL
+        return self.outcome
 
     @property
     def as_given(self) -> Rows:
@@ -66,10 +72,14 @@ class Rows:
 
     @property
     def class_counts(self) -> NDArray[np.int64]:
-        return np.bincount(self.targets, minlength=self.task.n_classes)
+        return np.bincount(self.targets, minlength=len(self.outcome.classes))
+
+    @property
+    def original_targets(self) -> NDArray[Any]:
+        """Without those of the duplicates."""
+        return self.targets if self.duplicates is None else self.targets[self.duplicates.is_original]
 
     @property
     def class_originals(self) -> NDArray[np.int64]:
         """`class_counts` without the copies."""
-        targets = self.targets if self.duplicates is None else self.targets[self.duplicates.is_original]
-        return np.bincount(targets, minlength=self.task.n_classes)
+        return np.bincount(self.original_targets, minlength=len(self.outcome.classes))

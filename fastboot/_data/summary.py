@@ -9,7 +9,7 @@ from fastboot._arrays import Doubles
 from fastboot._data.column_code import ColumnCode
 from fastboot._data.dataset import Dataset
 from fastboot._data.dependence import factor_loadings
-from fastboot._outcomes import Task
+from fastboot._outcomes import Outcome
 
 _N_BINS = 10
 # Where one value fills most of a column, the others get up to so many bins, of at least so many rows.
@@ -73,30 +73,23 @@ def summarise(dataset: Dataset) -> tuple[ColumnSummary, ...]:
     )
 
 
-def headline_scores(scores: Doubles, task: Task) -> Doubles:
-    """(n_rows,) from probabilities or values: that of the positive class, the highest of many, or the value."""
-    if not task.n_classes:
-        return scores
-    return scores[:, task.positive] if task.n_classes == 2 else scores.max(axis=1)
+def headline_scores(scores: Doubles, outcome: Outcome) -> Doubles:  # TRANSITIONAL
+    return outcome.headline(scores)
 
 
-def summarise_scores(scores: Doubles, weights: Doubles, task: Task) -> ColumnSummary:
+def summarise_scores(scores: Doubles, weights: Doubles, outcome: Outcome) -> ColumnSummary:
     """Values at or near a bound of 0 share one bin.
 
     One fit answers 0 for a row to which an average of many gives a little more, and that is no drift.
     """
-    values, shares = headline_scores(scores, task), weights / weights.sum()
+    values, shares, (low, high) = outcome.headline(scores), weights / weights.sum(), outcome.bounds
     edges = None
-    if (
-        not task.n_classes
-        and np.isfinite(task.bounds).any()
-        and len(known := values[(shares > 0) & np.isfinite(values)])
-    ):
+    if np.isfinite([low, high]).any() and len(known := values[(shares > 0) & np.isfinite(values)]):
         margin = _NEAR_A_BOUND * known.std()
-        edges = _edges(known.clip(task.bounds[0] + margin, task.bounds[1] - margin))
-        if np.mean(known > task.bounds[1] - margin) > 1 / _N_BINS:
+        edges = _edges(known.clip(low + margin, high - margin))
+        if np.mean(known > high - margin) > 1 / _N_BINS:
             # A bin includes its upper edge, so values that were gathered at the top have none below them yet.
-            edges = np.union1d(edges, task.bounds[1] - margin)
+            edges = np.union1d(edges, high - margin)
     return _summary(ColumnCode("score", None, False), values, shares, None, edges)
 
 

@@ -1,25 +1,22 @@
-"""What is predicted: a file for each kind of outcome."""
+"""What is predicted: one protocol, `Outcome`, and a file for each kind. Only classes have a `Decision`."""
 
-from fastboot._outcomes.classes import (
-    Classes,
-    Costs,
-    Proportions,
-    class_number,
-    class_shares,
-    cost_matrix,
-    whole_counts,
-)
-from fastboot._outcomes.targets import (
+from fastboot._outcomes.class_mix import Proportions, class_shares, prior_offsets, whole_counts
+from fastboot._outcomes.classification import Classification
+from fastboot._outcomes.costs import Costs, cost_matrix
+from fastboot._outcomes.decision import Decision
+from fastboot._outcomes.kinds import (
     CLASSIFICATION,
+    OUTCOMES,
     REGRESSION,
     TASKS,
     VALUES_JUDGED,
-    Task,
-    default_positive,
     infer_task,
     read_targets,
-    settled_labels,
-    sign_bounds,
-    stray_labels,
-    words_for_none,
+    read_text,
 )
+from fastboot._outcomes.labels import Labels, class_number, default_positive, words_for_none
+from fastboot._outcomes.logits import as_outputs, logits_of, probabilities
+from fastboot._outcomes.outcome import MeasureUse, Outcome
+from fastboot._outcomes.recalibration import CalibrationFit, Prior, Recalibration
+from fastboot._outcomes.regression import Regression
+from fastboot._outcomes.transitional import Classes, Task

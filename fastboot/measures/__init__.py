@@ -149,8 +149,10 @@ Andersson, A., Davidsson, P. and Linden, J. (1999). Measure-based classifier per
 Vickers, A. J. and Elkin, E. B. (2006). Decision curve analysis: a novel method for evaluating prediction models.
 """
 
+from fastboot._outcomes import Recalibration, as_outputs, logits_of, probabilities  # TRANSITIONAL
 from fastboot.measures._builtin import BuiltinMeasure
 from fastboot.measures._custom import CustomMeasure
+from fastboot.measures._defaults import default_measures
 from fastboot.measures._functions import (
     PENALTY,
     AcceptableRanges,
@@ -164,8 +166,7 @@ from fastboot.measures._goals import Goals
 from fastboot.measures._measure import Measure
 from fastboot.measures._parse import MeasureLike, get_measure, measure_names
 from fastboot.measures._predictions import Predictions
-from fastboot.measures._recalibration import Recalibration
-from fastboot.measures._rule import Rule, as_outputs, logits_of, probabilities
+from fastboot.measures._rule import Rule
 from fastboot.measures._score import score
 from fastboot.measures._thresholds import best_shifts
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from fastboot._arrays import Doubles
 from fastboot._checks import choice, whole_number
-from fastboot._outcomes import Costs, cost_matrix
+from fastboot._outcomes import OUTCOMES, Costs, Outcome, cost_matrix
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures._arrays import numbers
 from fastboot.measures._predictions import Predictions
@@ -260,7 +260,7 @@ class Measure(ABC):
         ValueError
             If the measure is for the other task, or needs probabilities that the scores will not be.
         """
-        if choice("task", task, sorted(ANY_TASK)) not in self.tasks:
+        if OUTCOMES[choice("task", task, OUTCOMES)].measured_as not in self.tasks:
             raise InputError(f"measure {self.name!r} is for {min(self.tasks)}, but the task is {task}")
         if task == "classification" and not probabilistic and self.needs & {"probabilities", "values"}:
             raise InputError(
@@ -321,6 +321,12 @@ class Measure(ABC):
     @property
     def _reads_costs(self) -> bool:
         return any(part._reads_costs for part in self.parts)
+
+    def _check_as_goal(self, outcome: Outcome, probabilistic: bool = True) -> None:
+        """Refuse it as what a search or a threshold is to improve."""
+        self.check(outcome.task, probabilistic=probabilistic)
+        if outcome.decision:
+            self.require_nontrivial(outcome.decision.n_classes)
 
     def _is_tabled(self, row_costs: Doubles | None) -> bool:
         """Whether the confusion table settles it, on rows that have these costs of their own."""

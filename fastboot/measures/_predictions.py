@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastboot._arrays import Doubles
 from fastboot._checks import flag, whole_number
-from fastboot._outcomes import Classes, Costs, cost_matrix, default_positive
+from fastboot._outcomes import Costs, Labels, cost_matrix, default_positive
 from fastboot._primitives import ranking
 from fastboot.exceptions import InputError
 from fastboot.measures import _arrays
@@ -123,7 +123,7 @@ class Predictions:
         *,
         positive: int | None = None,
         costs: Costs = None,
-        classes: Classes | None = None,
+        classes: Labels | None = None,
         probabilistic: bool = True,
         networks: NetworkView | None = None,
         row_costs: ArrayLike | None = None,
@@ -178,7 +178,7 @@ class Predictions:
         weights: ArrayLike | None = None,
         positive: int | None = None,
         costs: Costs = None,
-        classes: Classes | None = None,
+        classes: Labels | None = None,
         probabilistic: bool = True,
         networks: NetworkView | None = None,
         row_costs: ArrayLike | None = None,

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from fastboot._arrays import is_missing
 from fastboot._checks import listing, plain
 from fastboot._data import aligned
-from fastboot._outcomes import Classes, Costs, class_number, default_positive
+from fastboot._outcomes import Costs, Labels, class_number, default_positive
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures._arrays import checked_weights, numbers
 from fastboot.measures._measure import Measure
@@ -27,7 +27,7 @@ def score(
     positive: Any = None,
     sample_weight: ArrayLike | None = None,
     costs: Costs = None,
-    classes: Classes | None = None,
+    classes: Labels | None = None,
 ) -> float:
     """Compute a measure from the true targets and one model's scores or predictions.
 
@@ -130,7 +130,7 @@ def _column(name: str, values: ArrayLike, n_rows: int | None = None) -> NDArray[
 
 
 def _classes(
-    truth: NDArray[Any], decided: NDArray[Any] | None, classes: Classes | None, positive: Any
+    truth: NDArray[Any], decided: NDArray[Any] | None, classes: Labels | None, positive: Any
 ) -> list[Any]:
     if classes is not None:
         given = [plain(label) for label in classes]

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastboot._arrays import Doubles, Weights
 from fastboot._checks import flag
-from fastboot._outcomes import Task
+from fastboot._outcomes import Outcome
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.objectives._objective import Objective
 
@@ -91,31 +91,31 @@ class CustomObjective(Objective):
     def _probabilistic(self) -> bool:
         return self.probabilistic
 
-    def _needs_all_rows(self, task: Task) -> bool:
+    def _needs_all_rows(self, outcome: Outcome) -> bool:
         return True
 
     @property
     def _stages(self) -> tuple[Objective, ...]:
         return (self,) if self.warm_start else ()
 
-    def _check(self, task: Task) -> None:
-        """It suits every task."""
+    def _check(self, outcome: Outcome) -> None:
+        """It suits every outcome."""
 
 
 class CheckedFunction:
     """Translates between the kernel's packed rows and what the user's function was promised."""
 
     def __init__(
-        self, function: Function, task: Task, targets_and_weights: Callable[[], Sequence[Weights]]
+        self, function: Function, outcome: Outcome, targets_and_weights: Callable[[], Sequence[Weights]]
     ) -> None:
-        self.function, self.task, self.targets_and_weights = function, task, targets_and_weights
-        self.sign = -1.0 if task.n_classes == 2 and not task.positive else 1.0
+        self.function, self.outcome, self.targets_and_weights = function, outcome, targets_and_weights
+        self.sign = float(outcome.output_sign)
         self.checked = False
 
     def __call__(self, packed: NDArray[np.float32]) -> tuple[float, Doubles]:
         if not np.isfinite(packed).all():
             return np.nan, np.zeros(packed.shape)
-        outputs = self.sign * (packed if self.task.n_classes > 2 else packed[:, 0]).astype(np.float64)
+        outputs = self.sign * (packed if self.outcome.n_outputs > 1 else packed[:, 0]).astype(np.float64)
         loss, gradient = self._apply(outputs)
         if not self.checked:
             self._check_gradient(outputs, loss, gradient)
@@ -124,8 +124,8 @@ class CheckedFunction:
 
     def _apply(self, outputs: Doubles) -> tuple[float, Doubles]:
         targets, weights = self.targets_and_weights()
-        y = targets == self.task.positive if self.task.n_classes == 2 else targets
-        y = y.astype(np.int64 if self.task.n_classes else np.float64)
+        y = self.outcome.observed(targets) if self.outcome.n_outputs == 1 else targets
+        y = y.astype(np.int64 if self.outcome.is_categorical else np.float64)
         returned = self.function(y, outputs.copy(), weights.astype(np.float64))
         if not isinstance(returned, tuple | list) or len(returned) != 2 or np.ndim(returned[0]):
             raise InputTypeError(

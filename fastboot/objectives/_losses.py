@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastboot._checks import flag, real_number
-from fastboot._outcomes import Task
+from fastboot._outcomes import Outcome
 from fastboot.exceptions import InputError
 from fastboot.objectives._objective import Objective
 
@@ -18,8 +18,8 @@ class CrossEntropy(Objective):
     and a network trained for it estimates probabilities.
     """
 
-    def _check(self, task: Task) -> None:
-        task.require_classes("the objective 'cross_entropy'")
+    def _check(self, outcome: Outcome) -> None:
+        outcome.require_decision("the objective 'cross_entropy'")
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,15 @@ class SquaredError(Objective):
     and a classifier trained for it estimates probabilities.
     """
 
-    def _check(self, task: Task) -> None:
-        """It suits every task."""
+    def _check(self, outcome: Outcome) -> None:
+        """It suits every outcome."""
 
 
-def usual_loss(task: Task) -> Objective:
-    return CrossEntropy() if task.n_classes else SquaredError()
+_USUAL_LOSSES: dict[str, Objective] = {"cross_entropy": CrossEntropy(), "squared_error": SquaredError()}
+
+
+def usual_loss(outcome: Outcome) -> Objective:
+    return _USUAL_LOSSES[outcome.loss]
 
 
 @dataclass(frozen=True)
@@ -71,8 +74,8 @@ class FigureOfMerit(Objective):
     def _stages(self) -> tuple[Objective, ...]:
         return (self,)
 
-    def _check(self, task: Task) -> None:
-        task.require_classes("the objective FigureOfMerit")
+    def _check(self, outcome: Outcome) -> None:
+        outcome.require_decision("the objective FigureOfMerit")
 
 
 @dataclass(frozen=True)
@@ -103,9 +106,9 @@ class CostSensitiveError(Objective):
     def __post_init__(self) -> None:
         flag("squared", self.squared)
 
-    def _check(self, task: Task) -> None:
-        task.require_classes("the objective CostSensitiveError")
-        if (task.costs < np.diag(task.costs)[:, None]).any():
+    def _check(self, outcome: Outcome) -> None:
+        costs = outcome.require_decision("the objective CostSensitiveError").costs
+        if (costs < np.diag(costs)[:, None]).any():
             raise InputError(
                 f"CostSensitiveError needs costs under which no mistake pays, got {task.costs.tolist()}"
             )

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from fastboot._checks import real_number
-from fastboot._outcomes import Task
+from fastboot._outcomes import Outcome
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures import Measure, MeasureLike, get_measure
 from fastboot.objectives._forms import NoSmoothForm, smooth_form
@@ -16,9 +16,9 @@ _MAE = get_measure("mae")
 _COLDEST = 1e-3
 
 
-def why_not_smooth(measure: Measure, task: Task) -> str | None:
+def why_not_smooth(measure: Measure, outcome: Outcome) -> str | None:
     """None if the measure has a smooth form."""
-    if not task.n_classes:
+    if not outcome.is_categorical:
         return None if measure == _MAE else "for a quantity, only 'mae' and the squared errors have one"
     try:
         smooth_form(measure)
@@ -46,10 +46,8 @@ class ExactMeasure(Objective):
     def _has_gradient(self) -> bool:
         return False
 
-    def _check(self, task: Task) -> None:
-        self.measure.check(task.name)
-        if task.n_classes:
-            self.measure.require_nontrivial(task.n_classes)
+    def _check(self, outcome: Outcome) -> None:
+        self.measure._check_as_goal(outcome)
         if {single.name for single in self.measure._singles()} <= {"size", "simplicity"}:
             raise InputError(
                 f"objective {self.measure.name!r} alone is won by a network that has learnt nothing; combine it "
@@ -136,7 +134,7 @@ class SmoothMeasure(ExactMeasure):
         if not isinstance(temperatures, Iterable):
             raise InputTypeError(f"temperatures must be a list of numbers, got {temperatures!r}")
         checked = tuple(
-            real_number("temperatures", one, at_least=_COLDEST, at_most=1e3) for one in temperatures
+            real_number("temperatures", value, at_least=_COLDEST, at_most=1e3) for value in temperatures
         )
         if not checked:
             raise InputError(f"temperatures must hold at least one number, got {temperatures!r}")
@@ -146,8 +144,8 @@ class SmoothMeasure(ExactMeasure):
     def _has_gradient(self) -> bool:
         return True
 
-    def _needs_all_rows(self, task: Task) -> bool:
-        return bool(task.n_classes)
+    def _needs_all_rows(self, outcome: Outcome) -> bool:
+        return outcome.is_categorical
 
     @property
     def _has_steps(self) -> bool:
@@ -160,14 +158,14 @@ class SmoothMeasure(ExactMeasure):
     @property
     def _retry_stages(self) -> tuple[Objective, ...]:
         # Under a heavy decay the logits are small, and the first temperatures blur away all that they tell.
-        return self._at(max(one / 4, _COLDEST) for one in self.temperatures) if self._has_steps else ()
+        return self._at(max(value / 4, _COLDEST) for value in self.temperatures) if self._has_steps else ()
 
     def _at(self, temperatures: Iterable[float]) -> tuple[Objective, ...]:
-        return tuple(SmoothMeasure(self.measure, [one]) for one in temperatures)
+        return tuple(SmoothMeasure(self.measure, [value]) for value in temperatures)
 
-    def _check(self, task: Task) -> None:
-        super()._check(task)
-        if reason := why_not_smooth(self.measure, task):
+    def _check(self, outcome: Outcome) -> None:
+        super()._check(outcome)
+        if reason := why_not_smooth(self.measure, outcome):
             raise InputError(
                 f"measure {self.measure.name!r} has no smooth form: {reason}; give the measure itself as the "
                 "objective, and trainers.Genetic() will search for it"

@@ -1,6 +1,6 @@
 from abc import ABC, abstractmethod
 
-from fastboot._outcomes import Task
+from fastboot._outcomes import Outcome
 from fastboot.measures import Measure
 
 
@@ -25,13 +25,13 @@ class Objective(ABC):
     def _has_gradient(self) -> bool:
         return True
 
-    def _needs_all_rows(self, task: Task) -> bool:
+    def _needs_all_rows(self, outcome: Outcome) -> bool:
         """Whether no row's gradient is known until all rows have been seen."""
         return False
 
     @property
     def _stages(self) -> tuple["Objective", ...]:
-        """The kernels to descend in turn after a fit to the task's usual loss; none if its own will do."""
+        """The kernels to descend in turn after a fit to the outcome's usual loss; none if its own will do."""
         return ()
 
     @property
@@ -40,5 +40,5 @@ class Objective(ABC):
         return ()
 
     @abstractmethod
-    def _check(self, task: Task) -> None:
-        """Raise ValueError if it does not suit the task."""
+    def _check(self, outcome: Outcome) -> None:
+        """Raise InputError if it does not suit the outcome."""

@@ -1,6 +1,6 @@
 """From what a learner names to an objective."""
 
-from fastboot._outcomes import Task
+from fastboot._outcomes import Outcome
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures import Measure, MeasureLike, get_measure
 from fastboot.objectives._losses import CostSensitiveError, CrossEntropy, SquaredError, usual_loss
@@ -11,7 +11,7 @@ ObjectiveLike = MeasureLike | Objective
 
 
 def read_objective(spec: ObjectiveLike) -> Objective | Measure | None:
-    """As much as can be settled without the task; None stands for "auto"."""
+    """As much as can be settled without the outcome; None stands for "auto"."""
     if isinstance(spec, Objective):
         return spec
     if isinstance(spec, type) or not (isinstance(spec, str) or callable(spec)):
@@ -29,13 +29,18 @@ def read_objective(spec: ObjectiveLike) -> Objective | Measure | None:
         raise InputError(f"objective {spec!r} is not 'auto' or a measure: {error}") from None
 
 
-def get_objective(spec: ObjectiveLike, task: Task) -> Objective:
-    named = read_objective(spec) or usual_loss(task)
-    objective = named if isinstance(named, Objective) else _for_measure(named, task)
-    objective._check(task)
+def get_objective(spec: ObjectiveLike, outcome: Outcome) -> Objective:
+    named = read_objective(spec) or usual_loss(outcome)
+    objective = named if isinstance(named, Objective) else _for_measure(named, outcome)
+    objective._check(outcome)
     measure = objective._measure
     reads_costs = measure._reads_costs if measure else isinstance(objective, CostSensitiveError)
-    if task.cost_columns is not None and reads_costs and objective._has_gradient:
+    if (
+        outcome.decision
+        and outcome.decision.cost_columns is not None
+        and reads_costs
+        and objective._has_gradient
+    ):
         raise InputError(
             "the objective needs one cost for each kind of mistake, but costs names a column; leave the objective "
             "at 'auto', and each row is decided at its own costs"
@@ -43,11 +48,11 @@ def get_objective(spec: ObjectiveLike, task: Task) -> Objective:
     return objective
 
 
-def _for_measure(measure: Measure, task: Task) -> Objective:
+def _for_measure(measure: Measure, outcome: Outcome) -> Objective:
     if measure == get_measure("cross_entropy"):
         return CrossEntropy()
-    if not task.n_classes and measure in map(get_measure, ("mse", "rmse", "r2")):
+    if not outcome.is_categorical and measure in map(get_measure, ("mse", "rmse", "r2")):
         return SquaredError()
     if measure == get_measure("rmse"):
         return SmoothMeasure("mse")
-    return ExactMeasure(measure) if why_not_smooth(measure, task) else SmoothMeasure(measure)
+    return ExactMeasure(measure) if why_not_smooth(measure, outcome) else SmoothMeasure(measure)

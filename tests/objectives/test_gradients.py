@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from fastboot import _kernels
 from fastboot._backend.kernels import objective_kernel, part_kernel
-from fastboot._outcomes.targets import Task
+from fastboot._outcomes import Classification, Decision, Regression
 from fastboot.measures import get_measure
 from fastboot.objectives import CostSensitiveError, CustomObjective, FigureOfMerit, SmoothMeasure
 from tests import twin
@@ -28,7 +28,9 @@ def make(n_classes, positive=1, n_rows=101):
     case = Case(n_rows, 2, (2,), n_classes, decay=0)
     case.start *= 2
     costs = np.arange(1.0, n_classes**2 + 1).reshape(n_classes, n_classes) * (1 - np.eye(n_classes))
-    return case, Task(np.arange(n_classes), costs, positive)
+    return case, Classification(
+        Decision(np.arange(n_classes), costs, positive)
+    ) if n_classes else Regression()
 
 
 def rows_of(case, flat):

@@ -1,0 +1,106 @@
+"""The kinds of outcome, and which of them a `y` is."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._arrays import VectorLike, as_vector
+from fastboot._checks import choice
+from fastboot._outcomes.classification import Classification
+from fastboot._outcomes.costs import Costs
+from fastboot._outcomes.labels import in_one_spelling
+from fastboot._outcomes.outcome import Outcome
+from fastboot._outcomes.regression import Regression, spelt_numbers
+from fastboot.exceptions import InputError
+
+OUTCOMES: dict[str, type[Outcome]] = {kind.task: kind for kind in (Classification, Regression)}
+TASKS = ("auto", *OUTCOMES)
+CLASSIFICATION, REGRESSION = Classification.task, Regression.task
+# What a measure of a quantity implies.
+VALUES_JUDGED = "values"
+
+_MOST_INFERRED_CLASSES = 20
+# A value that so few rows hold may be a slip.
+_STRAY_ROWS = 2
+# The largest of some counts is held by at most this share of the rows, or by a handful.
+_TAIL_SHARE, _HANDFUL = 0.01, 4
+_LONG_TAIL, _MANY_COUNTS = 8, 10
+
+
+def _are_counts(distinct: NDArray[Any], n_rows: NDArray[np.intp]) -> bool:
+    """Whether whole numbers rise to one peak and thin out into a tail, as counts do and codes of classes do not."""
+    starts_low = distinct[0] in (0, 1) or (distinct[0] > 0 and len(distinct) >= _MANY_COUNTS)
+    if distinct.tolist() == [0, 1, 2]:
+        # Rare events, such as claims in a year.
+        return bool(
+            _STRAY_ROWS < n_rows[2] < min(n_rows[1] / 8, _TAIL_SHARE / 2 * n_rows.sum())
+            and n_rows[1] < n_rows[0] / 8
+        )
+    if len(distinct) < 4 or not starts_low or np.median(np.diff(distinct)) > 1:
+        return False
+    # Zeros may be in excess, and make a peak of their own.
+    body = n_rows[1:] if distinct[0] == 0 else n_rows
+    # So may the last value, if it stands for all beyond it.
+    is_long = len(distinct) >= _LONG_TAIL
+    body = body[:-1] if is_long else body
+    steps = np.diff(body) / np.sqrt(body[1:] + body[:-1])
+    peak = body.argmax()
+    has_one_peak = (steps[:peak] > -3).all() and (steps[peak:] < 3).all()
+    has_tail = n_rows[-1] <= min(max(_HANDFUL, _TAIL_SHARE * n_rows.sum()), n_rows.max() / 5)
+    has_tail |= is_long and n_rows[-3:].min() <= n_rows.max() / 4
+    # Two classes and a few slips have no third common value.
+    return bool(has_one_peak and has_tail and np.sort(n_rows)[-3] > _STRAY_ROWS)
+
+
+def infer_task(values: NDArray[Any], implied: str | None = None) -> str:
+    """Text, two values, and up to 20 whole numbers that repeat are classes, unless they tail off as counts do.
+
+    Whole numbers are what the job's other arguments have `implied`: a task, or VALUES_JUDGED.
+    """
+    if values.dtype.kind not in "iuf":
+        return CLASSIFICATION
+    distinct, n_rows = np.unique(values, return_counts=True)
+    whole = bool((distinct == np.round(distinct)).all())
+    # 0 and 1 stay classes: the squared error of the probability is that of the value, and other measures may be a slip.
+    if implied == REGRESSION or (implied == VALUES_JUDGED and distinct.tolist() != [0, 1]):
+        return REGRESSION
+    if len(distinct) <= 2 or (whole and implied == CLASSIFICATION):
+        return CLASSIFICATION
+    few = len(distinct) <= min(_MOST_INFERRED_CLASSES, len(values) / 2)
+    return CLASSIFICATION if few and whole and not _are_counts(distinct, n_rows) else REGRESSION
+
+
+def read_text(values: NDArray[np.str_], task: str) -> NDArray[Any]:
+    """A `y` of text is numbers if it spells a quantity, and otherwise labels, both as in a file."""
+    if task != CLASSIFICATION and (numbers := spelt_numbers(values)) is not None:
+        if task != "auto" or infer_task(numbers) == REGRESSION:
+            return numbers
+    return in_one_spelling(values)
+
+
+def read_targets(
+    y: VectorLike,
+    n_rows: int | None = None,
+    *,
+    task: str = "auto",
+    costs: Costs = None,
+    positive: Any = None,
+    implied: str | None = None,
+) -> tuple[Outcome, NDArray[Any]]:
+    """Settle the outcome on all rows, and return it with their targets. `implied` is as for `infer_task`."""
+    values = as_vector("y", y, n_rows)
+    if len(values) < 2:
+        raise InputError("at least 2 rows are needed, got 1 sample")
+    is_auto = choice("task", task, TASKS) == "auto"
+    speaks_of_classes = costs is not None or positive is not None
+    if values.dtype.kind == "U":
+        values = read_text(values, CLASSIFICATION if speaks_of_classes and is_auto else task)
+    if is_auto:
+        task = infer_task(values, CLASSIFICATION if speaks_of_classes else implied)
+    if speaks_of_classes and task != CLASSIFICATION:
+        raise InputError(f"costs and positive apply to classes, but the task is {task}")
+    if task == CLASSIFICATION:
+        may_be_a_quantity = is_auto and not speaks_of_classes and values.dtype.kind in "iuf"
+        return Classification.read(values, costs, positive, may_be_a_quantity)
+    return OUTCOMES[task].read(values)

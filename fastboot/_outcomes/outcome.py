@@ -1,0 +1,251 @@
+"""What every kind of outcome tells the rest of fastboot.
+
+Three arrays recur. Targets (n_rows,) are `y` as training reads it. Outputs (..., n_outputs) are what a fit gives, on
+the scale of the link. Predictions (..., *prediction_shape) are what a user gets, and what a model averages.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._arrays import Doubles, Places, VectorLike
+from fastboot._outcomes.decision import Decision
+from fastboot._outcomes.recalibration import CalibrationFit, Prior, Recalibration
+from fastboot.exceptions import InputError
+
+# What a default measure is wanted for:
+#   "tune", "assess"  those calls            "study"     a learning curve or a permutation test
+#   "loss"            early stopping, searches for structure, and importance
+#   "headline"        a summary's table
+#   "report"          all that a reader expects to be told
+MeasureUse = Literal["tune", "assess", "study", "loss", "headline", "report"]
+
+
+class Words(NamedTuple):
+    """How summaries and reports speak of an outcome."""
+
+    # As in "the outcome is a quantity".
+    noun: str
+    # One row's, as in "the probability rises with age".
+    prediction: str
+    # As in "always predicting the mean".
+    null_model: str
+    loss: str
+    # A heading, and a reader's question, over how well the predictions agree with the targets.
+    agreement: str
+    agreement_question: str
+    # Where no decision follows the predictions: how to use them, and how to read their plot against the targets.
+    use: str = ""
+    agreement_caption: str = ""
+
+
+class StoredArrays(Protocol):
+    """The arrays of a model file. Asking for one refuses another type or shape; None stands for any."""
+
+    @property
+    def unread(self) -> Collection[str]: ...
+    def array(self, name: str, dtype: Any, *shape: int | None) -> NDArray[Any]: ...
+    def finite(self, name: str, dtype: Any, *shape: int | None) -> NDArray[Any]: ...
+
+
+class Outcome(ABC):
+    """What is predicted, apart from any rows. Each kind is a frozen dataclass in a file of its own."""
+
+    # Its name, as the argument `task` and a model file give it.
+    task: ClassVar[str]
+    # Which of a measure's `tasks` can judge it.
+    measured_as: ClassVar[str]
+    # Whether targets are the numbers of classes, which have no order. Otherwise they are quantities.
+    is_categorical: ClassVar[bool]
+    # Whether fits learn the target's z-score, and give their outputs in its own unit again.
+    is_standardised: ClassVar[bool]
+    # The names of the link, and of the loss that training minimises by default.
+    link: ClassVar[str]
+    loss: ClassVar[str]
+    words: ClassVar[Words]
+    # The functions of `fastboot.plots` that a report shows it by.
+    plots: ClassVar[tuple[str, ...]]
+    # A measure that tells a model from chance, and its value by chance.
+    skill: ClassVar[tuple[str, float]]
+    # Whether `tune` keeps its out-of-fold errors, for an interval about each prediction.
+    has_prediction_intervals: ClassVar[bool] = False
+    # Whether a linear model is taken alone if it is about as good as the blend, since it does not level off.
+    prefers_linear: ClassVar[bool] = False
+
+    # Costs, class mix and threshold apply only where there is one.
+    decision: Decision | None = None
+    # Limits to which predictions are held, beyond any that the link sets.
+    bounds: tuple[float, float] = (-np.inf, np.inf)
+
+    # Reading y
+
+    @classmethod
+    @abstractmethod
+    def read(cls, values: NDArray[Any]) -> tuple[Self, NDArray[Any]]:
+        """Check the `y` of training, and return its outcome and its targets."""
+
+    @abstractmethod
+    def encode(self, y: VectorLike, n_rows: int) -> NDArray[Any]:
+        """The targets of new rows."""
+
+    def decode(self, targets: NDArray[Any]) -> NDArray[Any]:
+        """Targets as the user wrote them."""
+        return targets
+
+    def warnings(self, targets: NDArray[Any]) -> Iterable[str]:
+        """Of anything in the targets of training that looks like a slip."""
+        return ()
+
+    # What results tell of it
+
+    @property
+    def classes(self) -> NDArray[Any]:
+        """The labels that a decision is between, in sorted order; none without one."""
+        return self.decision.classes if self.decision else np.empty(0)
+
+    @property
+    def positive_label(self) -> Any:
+        """Of two classes, and otherwise None."""
+        return self.decision.positive_label if self.decision and self.decision.is_binary else None
+
+    def rows_by_class(self, targets: NDArray[Any]) -> dict[Any, int]:
+        """{label: number of rows}, which is empty without classes."""
+        return {}
+
+    def require_decision(self, what: str) -> Decision:
+        if self.decision is None:
+            raise InputError(
+                f"{what} needs classes, but the task is {self.task}; if y holds classes, give task='classification'"
+            )
+        return self.decision
+
+    # Strata
+
+    @abstractmethod
+    def strata(self, targets: NDArray[Any]) -> NDArray[np.int32]:
+        """(n_rows,) the kinds of row whose numbers limit what can be learnt: the classes, or else 0 for all."""
+
+    @abstractmethod
+    def group_strata(self, targets: NDArray[Any], groups: NDArray[np.integer]) -> Places:
+        """(n_groups,) the strata that a stratified scheme draws from. `groups` (n_rows,) are numbered from 0."""
+
+    # The link
+
+    @property
+    def n_outputs(self) -> int:
+        return 1
+
+    @property
+    def prediction_shape(self) -> tuple[int, ...]:
+        """That of one row's."""
+        return ()
+
+    @abstractmethod
+    def predictions(self, outputs: NDArray[Any]) -> Doubles:
+        """The inverse of the link."""
+
+    @abstractmethod
+    def outputs(self, predictions: Doubles) -> Doubles:
+        """The link."""
+
+    def headline(self, predictions: Doubles) -> Doubles:
+        """(n_rows,) the one number that sums up each row's prediction."""
+        return predictions
+
+    def observed(self, targets: NDArray[Any]) -> NDArray[Any]:
+        """(n_rows,) what `headline` predicts, where there is a single output."""
+        return targets
+
+    @property
+    def output_sign(self) -> int:
+        """1 if `headline` rises with a single output, and -1 if it falls."""
+        return 1
+
+    # The loss, the null model and recalibration
+
+    @abstractmethod
+    def loss_inputs(self, predictions: Doubles, targets: NDArray[Any]) -> Doubles:
+        """(n_rows,) all that each row's loss needs of its prediction. A blend's are the blend of its members'."""
+
+    @abstractmethod
+    def row_losses(self, loss_inputs: Doubles, targets: NDArray[Any]) -> Doubles:
+        """Shaped as `loss_inputs` (..., n_rows). `tune` searches and blends by them, as they have the least noise."""
+
+    @abstractmethod
+    def null_prediction(self, targets: NDArray[Any], weights: Doubles) -> Doubles:
+        """The one prediction for all these rows that has the least loss."""
+
+    def null_models(self, targets: NDArray[Any], weights: Doubles) -> list[Doubles]:
+        """The predictions for all rows alike of which some measure prefers one."""
+        return [self.null_prediction(targets, weights)]
+
+    @abstractmethod
+    def fit_recalibration(
+        self,
+        predictions: Doubles,
+        targets: NDArray[Any],
+        weights: Doubles,
+        units: NDArray[np.integer],
+        prior: Prior,
+        log_slope_so_far: float = 0.0,
+    ) -> CalibrationFit:
+        """On out-of-fold predictions of rows that all count. `units` (n_rows,) numbers their groups."""
+
+    @abstractmethod
+    def recalibrated(self, predictions: Doubles, recalibration: Recalibration) -> Doubles: ...
+
+    # Measures and words
+
+    @property
+    @abstractmethod
+    def default_measures(self) -> Mapping[MeasureUse, tuple[str, ...]]:
+        """Their names, the foremost first. `measures.default_measures` reads them."""
+
+    def describe_errors(self, predictions: Doubles, targets: NDArray[Any], weights: Doubles) -> str:
+        """A sentence or two for a summary. Where a decision follows, its calibration is told in their place."""
+        return ""
+
+    # Its part of a model file
+
+    @abstractmethod
+    def stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+        """Fields of the file's description, and arrays."""
+
+    @classmethod
+    @abstractmethod
+    def from_stored(cls, fields: Mapping[str, Any], arrays: StoredArrays, version: int) -> Self:
+        """Raise `InputError` for a damaged file, with a message that begins "it" or "its"."""
+
+    # TRANSITIONAL: the old `Task`.
+
+    @property
+    def name(self) -> str:
+        return self.task
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes)
+
+    @property
+    def costs(self) -> Doubles:
+        return self.decision.costs if self.decision else np.empty((0, 0))
+
+    @property
+    def positive(self) -> int:
+        return self.decision.positive if self.decision else 0
+
+    @property
+    def cost_columns(self) -> NDArray[np.int32] | None:
+        return self.decision.cost_columns if self.decision else None
+
+    @property
+    def has_equal_costs(self) -> bool:
+        return self.decision.has_equal_costs if self.decision else True
+
+    def require_classes(self, what: str) -> None:
+        self.require_decision(what)

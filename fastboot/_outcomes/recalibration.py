@@ -1,0 +1,188 @@
+"""A calibration slope and intercepts, by penalised maximum likelihood on out-of-fold predictions (Cox 1958).
+
+Normal priors on the slope's logarithm and on the intercepts draw each towards no change, as far as the rows leave it in
+doubt. Each outcome gives the likelihood. Arrays have the rows last, since NumPy is slow along a short last axis.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._arrays import Doubles, Places
+from fastboot._outcomes.logits import as_outputs
+
+_MOST_STEPS, _MOST_HALVINGS = 40, 8
+# In log-likelihood. A step that promises less is a small fraction of a standard error.
+_TOLERANCE = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Recalibration:
+    """An output z becomes `slope` * z + `intercepts` (n_outputs,).
+
+    The slope is positive, and for classes it is the inverse of a temperature. `smoothing` (n_classes,) is first added
+    to the probabilities of an estimator that rules classes out, since no slope can move a probability of 0.
+    """
+
+    slope: float
+    intercepts: Doubles
+    smoothing: Doubles | float = 0.0
+
+    def followed_by(self, later: Recalibration) -> Recalibration:
+        return replace(
+            self, slope=later.slope * self.slope, intercepts=later.slope * self.intercepts + later.intercepts
+        )
+
+    def scores(self, scores: Doubles, task):  # type: ignore[no-untyped-def]  # TRANSITIONAL
+        return task.recalibrated(scores, self)
+
+
+class Prior(NamedTuple):
+    """Standard deviations. That of a quantity's intercept is in units of the typical error."""
+
+    log_slope: float
+    intercept: float
+
+
+class CalibrationFit(ABC):
+    """The regression of `targets` on `outputs`, both (n_terms, n_rows): a term for each class, or just one.
+
+    `units` numbers the rows' groups. The prior allows for any slope that the outputs have been given already. Errors
+    and intercepts are measured in `scale`. `parameters` are the logarithm of the slope, and then the intercepts.
+    """
+
+    def __init__(
+        self,
+        outputs: Doubles,
+        targets: Doubles,
+        weights: Doubles,
+        units: NDArray[np.integer],
+        prior: Prior,
+        log_slope_so_far: float,
+        scale: float = 1.0,
+    ) -> None:
+        self._outputs, self._targets, self._scale = outputs, targets, scale
+        # They now sum to Kish's effective number of rows, whatever their unit.
+        self._weights = weights / weights.max()
+        self._weights *= self._weights.sum() / np.square(self._weights).sum()
+        self.parameters = np.zeros(1 + len(outputs))
+        self._prior_mean = np.r_[-log_slope_so_far, self.parameters[1:]]
+        self._precision = np.r_[prior.log_slope, np.full(len(outputs), prior.intercept)] ** -2.0
+        self._set_pivots()
+        self._precision *= np.maximum(self._dispersions(units), 1)
+        self._maximise()
+
+    @abstractmethod
+    def _inverse_link(self, outputs: Doubles) -> Doubles: ...
+
+    @abstractmethod
+    def _row_losses(self, means: Doubles) -> Doubles:
+        """(n_rows,) negative log-likelihoods."""
+
+    @abstractmethod
+    def _working_terms(
+        self, means: Doubles, weights: Doubles, covariate: Doubles, residuals: Doubles
+    ) -> tuple[Doubles, Doubles, Doubles, Doubles]:
+        """The weighted variances, the slope's covariate and the residuals, and the intercepts' Fisher information."""
+
+    @property
+    def recalibration(self) -> Recalibration:
+        slope = float(np.exp(self.parameters[0]))
+        intercepts = (1 - slope) * self._pivots[:, 0] + self._scale * self.parameters[1:]
+        return Recalibration(slope, as_outputs(intercepts))
+
+    @property
+    def loss_before(self) -> float:
+        """The negative log-likelihood of the outputs as they were given, with the prior's penalty."""
+        return self._loss(np.zeros_like(self.parameters))[0]
+
+    def cross_fitted(self, folds: Places, is_forward: bool, keeps_level: bool) -> Doubles:
+        """Return each row's prediction under a fit to the other folds or, if `is_forward`, to the earlier ones.
+
+        Each such fit is one Newton step away from the whole one. With `keeps_level` only its slope is its own, and its
+        intercepts are those that all rows give at that slope.
+        """
+        means, members = self._means(self.parameters), [np.flatnonzero(folds == k) for k in np.unique(folds)]
+        gradients, informations = map(
+            np.array, zip(*(self._derivatives(means, rows) for rows in members), strict=True)
+        )
+        penalty, directions = np.diag(self._precision), np.eye(len(self.parameters))
+        if keeps_level:
+            whole = informations.sum(axis=0) + penalty
+            directions = np.r_[1, -np.linalg.solve(whole[1:, 1:], whole[1:, 0])][:, None]
+        predictions = np.empty_like(means)
+        for number, rows in enumerate(members):
+            unseen = slice(number, None if is_forward else number + 1)
+            information = informations.sum(axis=0) - informations[unseen].sum(axis=0) + penalty
+            step = directions @ np.linalg.solve(
+                directions.T @ information @ directions, -directions.T @ gradients[unseen].sum(axis=0)
+            )
+            predictions[:, rows] = self._means(self.parameters + step / max(1, abs(step[0])), rows)
+        return predictions.T if len(predictions) > 1 else predictions[0]
+
+    def _set_pivots(self) -> None:
+        """The slope turns about the point that leaves the level as it is, so that the two priors do not interfere."""
+        self._pivots = (self._outputs * self._weights).sum(axis=1, keepdims=True) / self._weights.sum()
+        self._centred = (self._outputs - self._pivots) / self._scale
+
+    def _means(self, parameters: Doubles, rows: Places | slice = slice(None)) -> Doubles:
+        changes = np.expm1(parameters[0]) * self._centred[:, rows] + parameters[1:, None]
+        return self._inverse_link(self._outputs[:, rows] + self._scale * changes)
+
+    def _loss(self, parameters: Doubles) -> tuple[float, Doubles]:
+        """Also return the means."""
+        means = self._means(parameters)
+        penalty = (self._precision * np.square(parameters - self._prior_mean)).sum() / 2
+        return float((self._row_losses(means) * self._weights).sum() + penalty), means
+
+    def _derivatives(self, means: Doubles, rows: Places | slice) -> tuple[Doubles, Doubles]:
+        """The gradient of some rows' log-likelihood, and their Fisher information."""
+        means, weights = means[:, rows], self._weights[rows]
+        covariate = np.exp(self.parameters[0]) * self._centred[:, rows]
+        residuals = weights * (self._targets[:, rows] - means) / self._scale
+        information = np.empty((len(self.parameters),) * 2)
+        variances, covariate, residuals, information[1:, 1:] = self._working_terms(
+            means, weights, covariate, residuals
+        )
+        variances = variances * covariate
+        information[0, 0] = (variances * covariate).sum()
+        information[0, 1:] = information[1:, 0] = variances.sum(axis=1)
+        return np.r_[(residuals * covariate).sum(), residuals.sum(axis=1)], information
+
+    def _score_terms(self) -> Doubles:
+        """(n_parameters, n_rows) each row's part in the gradient, centred."""
+        residuals = (self._targets - self._means(self.parameters)) / self._scale
+        terms = self._weights * np.vstack([(residuals * self._centred).sum(axis=0), residuals])
+        return terms - self._weights * terms.sum(axis=1, keepdims=True) / self._weights.sum()
+
+    def _dispersions(self, units: NDArray[np.integer]) -> Doubles:
+        """For each parameter, how far the likelihood overstates what the rows tell, where a group's err together."""
+        if (n_units := np.count_nonzero(np.bincount(units))) == len(units):
+            return np.ones(len(self.parameters))
+        terms = self._score_terms()
+        clustered = np.array([np.square(np.bincount(units, term)).sum() for term in terms])
+        return clustered * n_units / max(n_units - 1, 1) / np.maximum(np.square(terms).sum(axis=1), 1e-300)
+
+    def _maximise(self) -> None:
+        """Fisher scoring, with steps halved until they help."""
+        loss, means = self._loss(self.parameters)
+        for _ in range(_MOST_STEPS):
+            gradient, information = self._derivatives(means, slice(None))
+            gradient -= self._precision * (self.parameters - self._prior_mean)
+            step = np.linalg.solve(information + np.diag(self._precision), gradient)
+            if not (step * gradient).sum() > _TOLERANCE:
+                return
+            step /= max(1, abs(step[0]))
+            for _ in range(_MOST_HALVINGS):
+                new_loss, means = self._loss(self.parameters + step)
+                if new_loss < loss:
+                    break
+                step /= 2
+            else:
+                return
+            loss, self.parameters = new_loss, self.parameters + step
