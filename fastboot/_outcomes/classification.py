@@ -1,4 +1,4 @@
-"""Two or more classes: cross-entropy on a logit link. Targets are int32 class numbers, and predictions probabilities."""
+"""Two or more classes: cross-entropy on a logit link. Targets are class numbers, and predictions probabilities."""
 
 from __future__ import annotations
 
@@ -68,7 +68,8 @@ class Classification(Outcome):
             raise InputError(f"y has only one class, {listing(classes)}; at least two classes are needed")
         if len(classes) > MAX_CLASSES:
             raise InputError(
-                f"y has {len(classes):,} classes, and the limit is {MAX_CLASSES:,}; for a quantity, give task='regression'"
+                f"y has {len(classes):,} classes, and the limit is {MAX_CLASSES:,}; "
+                "for a quantity, give task='regression'"
             )
         number = (
             default_positive(classes, counts)

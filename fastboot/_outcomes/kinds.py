@@ -73,10 +73,10 @@ def infer_task(values: NDArray[Any], implied: str | None = None) -> str:
 
 def read_text(values: NDArray[np.str_], task: str) -> NDArray[Any]:
     """A `y` of text is numbers if it spells a quantity, and otherwise labels, both as in a file."""
-    if task != CLASSIFICATION and (numbers := spelt_numbers(values)) is not None:
-        if task != "auto" or infer_task(numbers) == REGRESSION:
-            return numbers
-    return in_one_spelling(values)
+    numbers = None if task == CLASSIFICATION else spelt_numbers(values)
+    if numbers is None or (task == "auto" and infer_task(numbers) == CLASSIFICATION):
+        return in_one_spelling(values)
+    return numbers
 
 
 def read_targets(

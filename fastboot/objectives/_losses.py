@@ -110,5 +110,5 @@ class CostSensitiveError(Objective):
         costs = outcome.require_decision("the objective CostSensitiveError").costs
         if (costs < np.diag(costs)[:, None]).any():
             raise InputError(
-                f"CostSensitiveError needs costs under which no mistake pays, got {task.costs.tolist()}"
+                f"CostSensitiveError needs costs under which no mistake pays, got {costs.tolist()}"
             )
