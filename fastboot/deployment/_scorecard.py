@@ -15,10 +15,10 @@ from fastboot._display import Passage, Shown
 from fastboot._files import PathLike, atomic_write, path_text
 from fastboot._model import Model
 from fastboot._text import printable
-from fastboot.deployment._merging import Merger
-from fastboot.deployment._points import Curve, Equation
+from fastboot.deployment._averaging import FitAverage
+from fastboot.deployment._equation import Curve, Equation
 from fastboot.deployment._simulation import simulated_rows, summaries_of
-from fastboot.deployment._wording import Entry, digits, entries, printed
+from fastboot.deployment._table import Entry, digits, entries, printed
 from fastboot.exceptions import InputTypeError
 from fastboot.measures import Rule, probabilities
 from fastboot.tables import write_csv
@@ -294,21 +294,19 @@ def scorecard(model: Model, X: TableLike | None = None, *, tolerance: float | No
             f"model must be a Model, such as tuned.model or fb.load(path), got {type(model).__name__}"
         )
     stored = model._stored("exported")
-    merger, summaries, rule = Merger(stored), summaries_of(stored), stored.rule
-    tolerance = (
-        _TOLERANCE * merger.unit if tolerance is None else real_number("tolerance", tolerance, at_least=0)
-    )
-    equation = merger.equation(summaries, tolerance)
-    features = (
-        Features(simulated_rows(summaries, stored.coding), stored.coding) if X is None else model._features(X)
-    )
+    average, summaries, rule, coding = FitAverage(stored), summaries_of(stored), stored.rule, stored.coding
+    if tolerance is None:
+        tolerance = _TOLERANCE * average.unit
+    tolerance = real_number("tolerance", tolerance, at_least=0)
+    equation = average.equation(summaries, tolerance)
+    features = Features(simulated_rows(summaries, coding), coding) if X is None else model._features(X)
     totals, scores = equation.totals(features.values), model._scores(features)
     gaps, same_decision = _differences(totals, scores, rule), None
     if (cutoff := _cutoff(rule)) is not None:
-        decided = model._answers(scores, features) == model.positive
-        same_decision = float(np.mean((totals[:, 0] > cutoff) == decided))
-    closeness = float(gaps.mean()), float(gaps.max()), same_decision, len(gaps), X is None
-    return Scorecard(*closeness, tolerance, equation, stored.coding, rule)
+        is_positive = model._answers(scores, features) == model.positive
+        same_decision = float(np.mean((totals[:, 0] > cutoff) == is_positive))
+    agreement = float(gaps.mean()), float(gaps.max()), same_decision, len(gaps), X is None
+    return Scorecard(*agreement, tolerance, equation, coding, rule)
 
 
 def _differences(totals: Doubles, scores: Doubles, rule: Rule) -> Doubles:

@@ -22,24 +22,22 @@ def summaries_of(model: StoredModel) -> Sequence[ColumnSummary]:
     networks = model.members[0].ensemble
     if model.provenance.summaries or not isinstance(networks, Networks):
         return model.provenance.summaries
-    return list(map(_guessed, model.coding.columns, column_terms(networks, model.coding)))
+    return list(map(_guessed_summary, model.coding.columns, column_terms(networks, model.coding)))
 
 
-def _guessed(code: ColumnCode, term: NumberTerm | LevelTerm) -> ColumnSummary:
+def _guessed_summary(code: ColumnCode, term: NumberTerm | LevelTerm) -> ColumnSummary:
     """Levels are equally common, and numbers normal."""
-    missing = _MISSING * code.marks_missing
+    missing = _MISSING if code.marks_missing else 0.0
+    present = 1 - missing
     if isinstance(term, LevelTerm):
         n_levels = len(code.levels or ()) + code.pooled
-        return ColumnSummary(missing if n_levels else 1, ((1 - missing) / max(n_levels, 1),) * n_levels)
+        return ColumnSummary(missing if n_levels else 1, (present / max(n_levels, 1),) * n_levels)
     center, scale = float(term.center[0]), float(np.nan_to_num(term.scale[0], posinf=0))
     if code.boolean:
-        return ColumnSummary(
-            missing, ((1 - missing) * (1 - center), (1 - missing) * center), (0.0,), (0.0, 1.0)
-        )
-    edges = tuple(center + scale * NormalDist().inv_cdf(tenths / 10) for tenths in range(1, 10))
-    return ColumnSummary(
-        missing, ((1 - missing) / 10,) * 10, edges, (center - _REACH * scale, center + _REACH * scale)
-    )
+        return ColumnSummary(missing, (present * (1 - center), present * center), (0.0,), (0.0, 1.0))
+    deciles = tuple(center + scale * NormalDist().inv_cdf(tenths / 10) for tenths in range(1, 10))
+    span = center - _REACH * scale, center + _REACH * scale
+    return ColumnSummary(missing, (present / 10,) * 10, deciles, span)
 
 
 def simulated_rows(summaries: Sequence[ColumnSummary], coding: Coding) -> Doubles:
@@ -51,19 +49,22 @@ def simulated_rows(summaries: Sequence[ColumnSummary], coding: Coding) -> Double
         bins = rng.choice(len(shares), n_rows, p=shares / shares.sum())
         present = bins < len(summary.shares)
         bins = bins[present]
-        cells[present] = bins if summary.span is None else _within(bins, summary.edges, summary.span, rng)
+        cells[present] = (
+            bins if summary.span is None else _values_in_bins(bins, summary.edges, summary.span, rng)
+        )
     return coding.from_given(coding.as_given(values))
 
 
-def _within(
+def _values_in_bins(
     bins: np.ndarray, edges: Sequence[float], span: tuple[float, float], rng: np.random.Generator
 ) -> Doubles:
-    ends, onward = np.array([span[0], *edges, span[1]]), rng.random(len(bins))
-    values = ends[bins] + onward * np.diff(ends)[bins]
+    """A random value within each of the `bins`, which the `edges` divide."""
+    ends, fractions = np.array([span[0], *edges, span[1]]), rng.random(len(bins))
+    values = ends[bins] + fractions * np.diff(ends)[bins]
     if len(edges) > 1 and (width := (edges[-1] - edges[0]) / (len(edges) - 1)):
         # A long tail thins out. Filled evenly, it would leave few rows whose probability is not 0 or 1.
         for outer, edge, end in ((0, edges[0], span[0]), (len(edges), edges[-1], span[1])):
-            distances = width * np.expm1(onward[bins == outer] * np.log1p(abs(end - edge) / width))
+            distances = width * np.expm1(fractions[bins == outer] * np.log1p(abs(end - edge) / width))
             values[bins == outer] = edge + np.copysign(distances, end - edge)
     # A column of whole numbers has nothing between them.
     return np.ceil(values) if (ends == ends.round()).all() else values

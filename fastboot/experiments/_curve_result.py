@@ -56,13 +56,13 @@ class Gain:
     interval: Interval | None
 
     @property
-    def _is_sure(self) -> bool:
+    def _is_significant(self) -> bool:
         return self.interval is not None and self.interval[0] > 0
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class LearningCurve(Facts):
-    """The result of `learning_curve`: the held-out score at each number of training rows, and what it implies.
+    """The result of `learning_curve`: the out-of-fold score at each number of training rows, and what it implies.
 
     Attributes
     ----------
@@ -79,13 +79,13 @@ class LearningCurve(Facts):
         True if the interval of `gain` is above 0, and its estimate is at least 2% of the score's lead over `no_skill`.
         Otherwise False if its whole interval is under 5% of that lead, and None if these rows cannot tell.
     no_skill : float
-        The score of predictions unrelated to the target, or of a constant prediction if that is better.
+        The score of predictions unrelated to the target, or of the null model if that is better.
     n_rows : int
         The number of rows in the table.
     n_groups : int or None
         The number of groups; None if no `groups` were given.
     n_copies : int
-        The number of rows that were taken for copies of others.
+        The number of rows that were taken for duplicates of others.
     left_out : dict
         ``{column: reason}`` for the columns that screening left out. `keep` overrules it.
     task : str
@@ -124,40 +124,34 @@ class LearningCurve(Facts):
 
         It is None if no class gained, or if `more_rows_help` is False.
         """
-        gains = {
-            label: one.estimate / one.n_rows for label, one in self.class_gains.items() if one.estimate > 0
-        }
-        return max(gains, key=gains.__getitem__) if gains and self.more_rows_help is not False else None
+        per_row = {label: gain.estimate / gain.n_rows for label, gain in self.class_gains.items()}
+        gained = [label for label in per_row if per_row[label] > 0]
+        return None if self.more_rows_help is False else max(gained, key=per_row.__getitem__, default=None)
 
     @property
     def verdict(self) -> str:
         """In plain words, whether more rows would help, and of which class."""
         if math.isnan(self.gain.estimate):
             return f"Nothing can be said of more rows, as {self.measure} is undefined on the held-out rows."
-        opening, ending = {
-            True: ("More rows would help.", "The next doubling usually gives less."),
-            False: ("More rows would help little.", "Other columns, or another learner, may do more."),
-            None: (
-                "More rows may help, but the gain so far could be chance."
-                if self.gain.estimate > 0
-                else "These rows cannot tell whether more would help.",
-                "",
-            ),
-        }[self.more_rows_help]
         doubling = (
             f"Going from {self._n_trained - self.gain.n_rows:,} rows to {self._n_trained:,} gained "
             f"{figure(self.gain)} in {self.measure}."
         )
-        return " ".join(filter(None, [opening, doubling, ending, self._class_advice()]))
-
-    def _class_advice(self) -> str:
+        if self.more_rows_help:
+            text = f"More rows would help. {doubling} The next doubling usually gives less."
+        elif self.more_rows_help is False:
+            text = f"More rows would help little. {doubling} Other columns, or another learner, may do more."
+        elif self.gain.estimate > 0:
+            text = f"More rows may help, but the gain so far could be chance. {doubling}"
+        else:
+            text = f"These rows cannot tell whether more would help. {doubling}"
         if (label := self.best_class) is None:
-            return ""
+            return text
         gain = self.class_gains[label]
-        doubt = "" if gain._is_sure else ", which may be chance"
+        verb, caveat = ("is", "") if gain._is_significant else ("seems", ", which may be chance")
         return (
-            f"Row for row, the class {label!r} {'is' if gain._is_sure else 'seems'} worth most: its last "
-            f"{gain.n_rows:,} rows gained {figure(gain)}{doubt}."
+            f"{text} Row for row, the class {label!r} {verb} worth most: its last {gain.n_rows:,} rows gained "
+            f"{figure(gain)}{caveat}."
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -187,29 +181,31 @@ class LearningCurve(Facts):
         """
         import pandas as pd
 
-        lines = [
-            [one.n_rows, one.estimate, *(one.interval or [math.nan] * 2), one.apparent] for one in self.points
-        ]
+        no_interval = math.nan, math.nan
+        lines = [[at.n_rows, at.estimate, *(at.interval or no_interval), at.apparent] for at in self.points]
         return pd.DataFrame(lines, columns=["n_rows", "estimate", "low", "high", "apparent"])
 
     def _cells(self) -> Cells:
-        like = max((abs(one.estimate) for one in self.points if math.isfinite(one.estimate)), default=None)
-        return ["rows trained on", f"held-out {self.measure}", "95% interval", "on its own rows"], [
-            [
-                f"{one.n_rows:,}",
-                number(one.estimate, like=like),
-                span(one.interval, like=like),
-                number(one.apparent, like=like),
-            ]
-            for one in self.points
-        ]
+        like = max(
+            (abs(point.estimate) for point in self.points if math.isfinite(point.estimate)), default=None
+        )
+        lines = []
+        for point in self.points:
+            held_out = number(point.estimate, like=like), span(point.interval, like=like)
+            lines.append([f"{point.n_rows:,}", *held_out, number(point.apparent, like=like)])
+        return [
+            "rows trained on",
+            f"out-of-fold {self.measure}",
+            "95% interval",
+            "on the training rows",
+        ], lines
 
     def _gain_cells(self) -> Cells:
-        gains = [("all", self.gain), *((shortened(label), one) for label, one in self.class_gains.items())]
-        like = max((abs(end) for _, one in gains for end in one.interval or ()), default=None)
+        gains = [("all", self.gain), *((shortened(label), gain) for label, gain in self.class_gains.items())]
+        like = max((abs(end) for _, gain in gains for end in gain.interval or ()), default=None)
         return ["rows doubled", "added", "gain", "95% interval"], [
-            [name, f"{one.n_rows:,}", number(one.estimate, like=like), span(one.interval, like=like)]
-            for name, one in gains
+            [name, f"{gain.n_rows:,}", number(gain.estimate, like=like), span(gain.interval, like=like)]
+            for name, gain in gains
         ]
 
     def _passages(self) -> list[Passage]:

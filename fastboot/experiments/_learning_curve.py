@@ -13,7 +13,6 @@ from fastboot._checkpoints import CheckpointLike
 from fastboot._checks import Seed, plain, real_number, seed_from
 from fastboot._data import Dataset, Keep, Monotone, TableLike
 from fastboot._docstrings import shared_parameters
-from fastboot._faults import warn
 from fastboot._model import fit_scores
 from fastboot._outcomes import Costs
 from fastboot._parallel import Execution
@@ -24,19 +23,18 @@ from fastboot.assessment import (
     Estimate,
     constant_answers,
     defined_mean,
-    facts_of,
     few_periods,
     held_out_estimate,
     leave_one_out_bias,
 )
-from fastboot.exceptions import EstimateWarning, InputError
+from fastboot.exceptions import InputError
 from fastboot.experiments._curve_result import CurvePoint, Gain, LearningCurve
-from fastboot.experiments._study import Study
+from fastboot.experiments._study import STUDY_PARAMETERS, Study
 from fastboot.measures import Measure, MeasureLike, Predictions
-from fastboot.resampling import AllRows, KFold, Plan, ResamplingLike, Thinned, unit_strata
+from fastboot.resampling import AllRows, KFold, Plan, ResamplingLike, Subsampled, unit_of_rows, unit_strata
 
 CURVE_FOLDS = KFold(10, 5, stratify=True)
-_HALVINGS = 5
+_DEFAULT_SHARES = (1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1.0)
 # As shares of the score's lead over no skill: the least gain that is worth a doubling, and one that is still small.
 _LEAST_GAIN, _SMALL_GAIN = 0.02, 0.05
 _FEWEST_ROWS, _FEWEST_OF_A_CLASS = 10, 2
@@ -50,13 +48,17 @@ def _n_trained(plan: Plan, dataset: Dataset) -> int:
     return round(sum(np.count_nonzero(plan.counts(b, b + 1) * dataset.weights) for b in range(n)) / n)
 
 
-def _shares(sizes: Any, dataset: Dataset, n_trained: int) -> list[float]:
-    if sizes is None:
-        rarest = (
-            dataset.rows.class_counts.min() * n_trained / dataset.n_rows if dataset.task.n_classes else np.inf
-        )
-        least = min(max(_FEWEST_ROWS / n_trained, _FEWEST_OF_A_CLASS / rarest), 1 / 4)
-        return [share for share in (*(0.5**k for k in range(_HALVINGS, 0, -1)), 0.75, 1.0) if share >= least]
+def _default_shares(dataset: Dataset, n_trained: int) -> list[float]:
+    """Without the smallest, where they would leave too few rows, or too few of some class."""
+    least = _FEWEST_ROWS / n_trained
+    if dataset.task.n_classes:
+        n_rarest = dataset.rows.class_counts.min() * n_trained / dataset.n_rows
+        least = max(least, _FEWEST_OF_A_CLASS / n_rarest)
+    return [share for share in _DEFAULT_SHARES if share >= min(least, 1 / 4)]
+
+
+def _read_sizes(sizes: Any, n_trained: int) -> list[float]:
+    """Return them as shares of the `n_trained` rows, in rising order."""
     if np.ndim(sizes) != 1 or not 0 < len(sizes) <= _MOST_SIZES:
         raise InputError(f"sizes must list 1 to {_MOST_SIZES} numbers of rows or shares, got {sizes!r:.80}")
     shares = set()
@@ -71,60 +73,57 @@ def _shares(sizes: Any, dataset: Dataset, n_trained: int) -> list[float]:
     return sorted(shares)
 
 
-def _plans(study: Study, shares: Sequence[float]) -> tuple[dict[float, Plan], dict[Any, Plan]]:
-    """The plan for each share of all rows, and that which halves each class. The verdict needs all, and half."""
-    dataset, seed = study.setup.dataset, study.setup.seed
-    rows, task = dataset.rows, dataset.task
-    strata = unit_strata(rows, stratify=True)[slice(None) if rows.groups is None else rows.groups]
-    by_share = {
-        share: Thinned.of(study.plan, rows, strata, np.full(strata.max() + 1, share), seed)
-        if share < 1
-        else study.plan
-        for share in sorted({*shares, 0.5, 1.0}, reverse=True)
-    }
-    rarest = np.sort(np.argsort(rows.class_counts, kind="stable")[:_MOST_CLASSES]) if task.n_classes else ()
-    by_class: dict[Any, Plan] = {
-        plain(task.classes[k]): Thinned.of(
-            study.plan, rows, rows.targets, np.where(np.arange(task.n_classes) == k, 0.5, 1), seed
-        )
-        for k in rarest
-    }
-    return by_share, by_class
+def _plans_by_share(study: Study, shares: Sequence[float]) -> dict[float, Plan]:
+    """The plan that trains on each share of the rows. The verdict also needs those of all and of half."""
+    rows, plans = study.dataset.rows, {1.0: study.plan}
+    strata = unit_strata(rows, stratify=True)[unit_of_rows(rows)]
+    for share in sorted({*shares, 0.5} - {1.0}, reverse=True):
+        plans[share] = Subsampled.of(study.plan, rows, strata, np.full(strata.max() + 1, share), study.seed)
+    return plans
+
+
+def _plans_by_class(study: Study) -> dict[Any, Plan]:
+    """For each of the rarest classes, the plan that halves its training rows."""
+    rows, classes, plans = study.dataset.rows, study.dataset.task.classes, dict[Any, Plan]()
+    if len(classes):
+        for number in np.sort(np.argsort(rows.class_counts, kind="stable")[:_MOST_CLASSES]):
+            shares = np.where(np.arange(len(classes)) == number, 0.5, 1)
+            plans[plain(classes[number])] = Subsampled.of(study.plan, rows, rows.targets, shares, study.seed)
+    return plans
 
 
 def _gain(measure: Measure, full: Estimate, halved: Estimate, n_rows: int) -> Gain:
-    found = Difference._of(
-        *((full, halved) if measure.direction == "higher" else (halved, full)), "", "", averaged=True
-    )
-    return Gain(n_rows, found.estimate, found.interval)
+    higher, lower = (full, halved) if measure.direction == "higher" else (halved, full)
+    difference = Difference._of(higher, lower, "", "", averaged=True)
+    return Gain(n_rows, difference.estimate, difference.interval)
 
 
 def _no_skill(measure: Measure, full: Estimate, predictions: Predictions) -> float:
-    """The better of answers unrelated to the target, and the best constant answer."""
-    # A user's measure may complain of constant answers, which the user never asked it to score.
+    """The better of two scores: that of predictions unrelated to the target, and that of the null model."""
+    # A user's measure may warn of constant predictions, which the user never asked it to score.
     with ignoring():
-        constant = float(measure(constant_answers(predictions))[0])
-    return constant if measure.merit_of(constant) > measure.merit_of(full.chance) else full.chance
+        null = float(measure(constant_answers(predictions))[0])
+    return null if measure.merit_of(null) > measure.merit_of(full.chance) else full.chance
 
 
-def _helps(gain: Gain, lead: float) -> bool | None:
-    """`lead` is how much better than no skill the score is. Without one, even a flat curve may yet rise."""
+def _more_rows_help(gain: Gain, lead: float) -> bool | None:
+    """`lead` is how much better than no skill the score is. Without a lead, even a flat curve may yet rise."""
     if gain.interval is None:
         return None
-    if gain._is_sure and gain.estimate >= _LEAST_GAIN * lead:
+    if gain._is_significant and gain.estimate >= _LEAST_GAIN * lead:
         return True
     return False if gain.interval[1] < _SMALL_GAIN * lead else None
 
 
-def _cautions(study: Study, estimates: Sequence[Estimate]) -> Iterator[str]:
-    yield from few_periods(study.setup.dataset.rows)
+def _estimate_warnings(study: Study, estimates: Sequence[Estimate]) -> Iterator[str]:
+    yield from few_periods(study.dataset.rows)
     yield from leave_one_out_bias(study.setup, study.plan.n_folds)
-    if n_undefined := sum(one.n_undefined[one.method] for one in estimates):
+    if n_undefined := sum(estimate.n_undefined[estimate.method] for estimate in estimates):
         n_fits = len(estimates) * study.plan.n_resamples
         yield f"{study.measure.name} is undefined for {n_undefined:,} of the {n_fits:,} fits, which are left out"
 
 
-@shared_parameters()
+@shared_parameters(STUDY_PARAMETERS)
 def learning_curve(
     X: TableLike,
     y: VectorLike,
@@ -151,18 +150,12 @@ def learning_curve(
     """Score a learner when it is trained on fewer rows, to tell whether more would help, and of which class.
 
     For each resample, the learner is trained on nested random parts of the training rows, which keep the classes'
-    shares, and is always judged on the same held-out rows. It is also trained with each class halved in turn, and its
-    probabilities are corrected for that. Only the ten rarest classes are tried.
+    shares, and is always judged on the same held-out (out-of-fold) rows. It is also trained with each class halved in
+    turn, and its probabilities are corrected for that. Only the ten rarest classes are tried.
 
     Parameters
     ----------
-    X, y
-    learner : Learner or scikit-learn estimator, optional
-        What to train: any classifier, regressor or pipeline. The default is ``Learner()``, a network of 8 hidden
-        units with a weight decay of 1.
-    measure : str, callable or Measure, optional
-        What to score by. The default is "cost" if there are `costs`, else "auc" for classes and "r2" for a quantity.
-        A measure with a target value, such as "calibration_slope", or of the networks themselves is refused.
+    X, y, learner, measure
     sizes : sequence of int or float, optional
         Up to 200 sizes to train on: whole numbers of rows, or shares up to 1 of the rows that a fit has once some are
         held out. By default they are 1/32, 1/16, 1/8, 1/4, 1/2, 3/4 and 1, without any of the first three that would
@@ -171,9 +164,8 @@ def learning_curve(
         Which rows each fit may train on and is judged on. The default is 10 stratified folds, repeated 5 times. The
         held-out rows must be a fair sample, so a scheme that sets the class mix or a budget of rows is refused.
     task
-    groups : array of shape (n_rows,), optional
-        Each row's subject, such as a patient with several visits. No split divides a group, and the smaller sizes
-        leave out whole groups.
+    groups
+        The smaller sizes leave out whole groups.
     copies, keep, costs, positive, sample_weight
     time : array of shape (n_rows,), optional
         Each row's date, period or number. The later half of the rows is then judged, part by part, by fits to random
@@ -236,55 +228,49 @@ def learning_curve(
         **problem,
         **requirements(X, [learner], measure, monotone),
     )
-    learner = made_monotone(learner, monotone)
-    study = Study.read(dataset, learner, measure, resampling, CURVE_FOLDS, seed, execution)
+    study = Study(
+        dataset, made_monotone(learner, monotone), measure, resampling, CURVE_FOLDS, seed, execution
+    )
     if study.recipe.mix.size is not None:
         raise InputError(
             "the learner's size would hold every point to the same rows; leave it out, and give sizes"
         )
     n_trained = _n_trained(study.plan, dataset)
-    shares = _shares(sizes, dataset, n_trained)
-    by_share, by_class = _plans(study, shares)
+    shares = _default_shares(dataset, n_trained) if sizes is None else _read_sizes(sizes, n_trained)
+    by_share, by_class = _plans_by_share(study, shares), _plans_by_class(study)
     if _n_trained(by_share[0.5], dataset) == n_trained:
         raise InputError("a fit has too few rows or groups to train on half of them, so there is no curve")
 
     plans = [*by_share.values(), *by_class.values()]
     jobs = [Training(dataset, [study.recipe], plan, seed) for plan in (AllRows(1, dataset.n_rows), *plans)]
     [on_all_rows], *others = train(execution, *jobs)
-    fits, predictions = (
-        {plan: one for plan, [one] in zip(plans, others, strict=True)},
-        on_all_rows.predictions(dataset),
-    )
+    fits = {plan: fitted for plan, [fitted] in zip(plans, others, strict=True)}
+    predictions = on_all_rows.predictions(dataset)
     estimates = {plan: held_out_estimate(study.setup, predictions, fits[plan], plan) for plan in plans}
     full = estimates[study.plan]
 
-    def point(plan: Plan) -> CurvePoint:
+    def point_of(plan: Plan) -> CurvePoint:
         apparent = defined_mean(fit_scores(fits[plan], dataset, plan, study.measure, "drawn", execution))
         return CurvePoint(
             _n_trained(plan, dataset), estimates[plan].estimate, estimates[plan].interval, apparent
         )
 
-    def gain(plan: Plan) -> Gain:
+    def gain_over(plan: Plan) -> Gain:
         return _gain(study.measure, full, estimates[plan], n_trained - _n_trained(plan, dataset))
 
-    for text in (cautions := tuple(_cautions(study, [*estimates.values()]))):
-        warn(text, EstimateWarning)
+    study.warn_of_estimates(_estimate_warnings(study, [*estimates.values()]))
     no_skill = _no_skill(study.measure, full, predictions)
     lead = float(np.diff(study.measure.merit_of([no_skill, full.estimate]))[0])
-    points = {each.n_rows: each for each in (point(by_share[share]) for share in shares)}
+    # Shares that round to the same number of rows make one point.
+    points = {point.n_rows: point for point in (point_of(by_share[share]) for share in shares)}
+    overall = gain_over(by_share[0.5])
     return LearningCurve(
         measure=study.measure.name,
         points=tuple(points.values()),
-        gain=(overall := gain(by_share[0.5])),
-        class_gains={label: one for label, plan in by_class.items() if (one := gain(plan)).n_rows},
-        more_rows_help=_helps(overall, lead),
+        gain=overall,
+        class_gains={label: gain for label, plan in by_class.items() if (gain := gain_over(plan)).n_rows},
+        more_rows_help=_more_rows_help(overall, lead),
         no_skill=no_skill,
         _n_trained=n_trained,
-        warnings=study.warnings + cautions,
-        **facts_of(
-            study.setup,
-            learner,
-            study.schemes,
-            [one.ensemble.status for one in (on_all_rows, *fits.values())],
-        ),
+        **study.facts(fitted.ensemble.status for fitted in (on_all_rows, *fits.values())),
     )

@@ -21,6 +21,7 @@ from fastboot._outcomes import Costs
 from fastboot._parallel import Execution, batch_limit
 from fastboot._text import counted
 from fastboot._training import Fitted, Learner, NetworkRecipe, make_recipe, requirements
+from fastboot.assessment import public_fields
 from fastboot.exceptions import EstimateWarning, InputError, InputTypeError
 from fastboot.measures import Measure, MeasureLike, Rule, get_measure
 from fastboot.network import Network
@@ -91,8 +92,8 @@ class ParetoFront(Shown):
             if one of the measures judges probabilities; otherwise use `predict` or `decision_function`.
         """
         number = whole_number("number", number, high=len(self) - 1)
-        one = self._fitted[number : number + 1]
-        return Model(one, self._coding, one.rule, self.seed)
+        network = self._fitted[number : number + 1]
+        return Model(network, self._coding, network.rule, self.seed)
 
     def _columns(self) -> dict[str, Doubles]:
         parts = {"training": self.training, "held_out": self.held_out}
@@ -118,11 +119,9 @@ class ParetoFront(Shown):
         dict
             The attributes by name. Each array is a list of rows, with None where a measure is undefined.
         """
-        arrays = ("training", "held_out", "baseline_training", "baseline_held_out")
-        return {
-            "measures": list(self.measures),
-            **{name: _listed(getattr(self, name)) for name in arrays},
-            **{name: getattr(self, name) for name in ("n_training", "n_held_out", "seed")},
+        fields = public_fields(self) | {"measures": list(self.measures)}
+        return fields | {
+            name: _listed(value) for name, value in fields.items() if isinstance(value, np.ndarray)
         }
 
     def _passages(self) -> list[Passage]:
@@ -132,7 +131,7 @@ class ParetoFront(Shown):
         some = f" ({len(shown)} shown)" if len(shown) < len(self) else ""
         heading = (
             f"Pareto front of {counted(len(self), 'network')}{some}, found on {self.n_training} rows and scored "
-            f"again on {self.n_held_out} others"
+            f"again on {self.n_held_out} held-out rows"
         )
         return [heading, (["network", *columns], rows)]
 
@@ -184,11 +183,7 @@ def pareto_front(
     copies : {"auto", "together", "apart"}, default "auto"
         Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
         with a warning, if there are more than the coarseness of the columns explains.
-    keep, costs
-    positive : label, optional
-        The class that sensitivity and thresholds speak of. By default it is 1, true or yes, and of other labels the
-        rarer.
-    sample_weight, rng
+    keep, costs, positive, sample_weight, rng
 
     Returns
     -------
@@ -241,10 +236,10 @@ def pareto_front(
     >>> front.model(chosen).predict(loans.X).shape
     (600,)
     """
-    seed, size = seed_from(rng), whole_number("population_size", population_size, 4, 2000)
+    seed, population_size = seed_from(rng), whole_number("population_size", population_size, 4, 2000)
     n_generations = whole_number("max_iter", max_iter)
     scheme = HoldOut(real_number("held_out", held_out, above=0, below=1), stratify=True)
-    aims = _read_measures(measures)
+    criteria, learner = _read_measures(measures), Learner(network or Network())
     dataset = Dataset.read(
         X,
         y,
@@ -256,17 +251,19 @@ def pareto_front(
         copies=copies,
         keep=keep,
         purpose="judge",
-        **requirements(X, [Learner(network or Network())], aims),
+        **requirements(X, [learner], criteria),
     )
-    for aim in aims:
-        aim.check(dataset.task.name)
-    if isinstance(network, Network) and network.monotone:
+    for criterion in criteria:
+        criterion.check(dataset.task.name)
+    if learner.network.monotone:
         raise InputError("the search for a Pareto front cannot keep a network monotone")
-    recipe = make_recipe(
-        Learner(network or Network(), decision="uncorrected" if dataset.task.n_classes else "auto"), dataset
-    )
+    if dataset.task.n_classes:
+        learner = replace(learner, decision="uncorrected")
+    recipe = make_recipe(learner, dataset)
     assert isinstance(recipe, NetworkRecipe)
-    rule = Rule.plain(dataset.task, any(aim.needs & {"probabilities", "values"} for aim in aims))
+    rule = Rule.plain(
+        dataset.task, any(criterion.needs & {"probabilities", "values"} for criterion in criteria)
+    )
     plan = make_plan(scheme, dataset, seed)
     check_copies(dataset.rows, [plan])
     drawn = plan.counts(0, 1)
@@ -274,86 +271,94 @@ def pareto_front(
     def work(start: int, stop: int, flag: StopFlag) -> list[Fitted]:
         resample = Resamples(np.zeros(1, np.int64), drawn, np.ones((1, dataset.task.n_classes)))
         workspace = Workspace(Backend(dataset, seed, flag, recipe.network.inputs), resample)
-        found = _search(workspace, replace(recipe, rule=rule), aims, size, n_generations)
-        return [_fitted(workspace.networks(recipe.network, population), rule) for population in found]
+        populations = _search(workspace, replace(recipe, rule=rule), criteria, population_size, n_generations)
+        return [_fitted(workspace.networks(recipe.network, population), rule) for population in populations]
 
     [(_, _, (front, baseline))] = Execution().each_batch(work, 1, 1)
-    names = tuple(aim.name for aim in aims)
+    names = tuple(criterion.name for criterion in criteria)
     if not len(front):
         raise InputError(f"no network has a value for all of {', '.join(names)} on the training rows")
-    training, again, *others = (
-        _values(networks, dataset, aims, rows)
-        for networks in (front, baseline)
-        for rows in (drawn, 1 - drawn)
+    result = ParetoFront(
+        measures=names,
+        training=_scores(front, dataset, criteria, drawn),
+        held_out=_scores(front, dataset, criteria, 1 - drawn),
+        baseline_training=_scores(baseline, dataset, criteria, drawn),
+        baseline_held_out=_scores(baseline, dataset, criteria, 1 - drawn),
+        n_training=int(drawn.sum()),
+        n_held_out=dataset.n_rows - int(drawn.sum()),
+        seed=seed,
+        _fitted=front,
+        _coding=dataset.coding,
     )
-    if count := np.count_nonzero(np.isnan(again).any(axis=1)):
-        message = f"a measure is undefined on the held-out rows for {count} of {len(front)} networks"
-        warn(message, EstimateWarning)
-    n_training = int(drawn.sum())
-    n_held_out = dataset.n_rows - n_training
-    return ParetoFront(
-        names, training, again, others[0], others[1], n_training, n_held_out, seed, front, dataset.coding
-    )
+    if count := np.count_nonzero(np.isnan(result.held_out).any(axis=1)):
+        warn(
+            f"a measure is undefined on the held-out rows for {count} of {len(front)} networks",
+            EstimateWarning,
+        )
+    return result
 
 
-def _read_measures(measures: Sequence[MeasureLike]) -> list[Measure]:
-    if isinstance(measures, str) or not isinstance(measures, Sequence):
+def _read_measures(specs: Sequence[MeasureLike]) -> list[Measure]:
+    if isinstance(specs, str) or not isinstance(specs, Sequence):
         raise InputTypeError(
-            f"measures must be a list, such as ['sensitivity', 'specificity'], got {measures!r}"
+            f"measures must be a list, such as ['sensitivity', 'specificity'], got {specs!r}"
         )
-    aims = [get_measure(spec) for spec in measures]
-    if not 2 <= len(aims) == len({aim.name for aim in aims}):
-        raise InputError(
-            f"measures must be two or more with different names, got {[aim.name for aim in aims]}"
-        )
-    return aims
+    measures = [get_measure(spec) for spec in specs]
+    names = [measure.name for measure in measures]
+    if not 2 <= len(names) == len(set(names)):
+        raise InputError(f"measures must be two or more with different names, got {names}")
+    return measures
 
 
 def _search(
-    workspace: Workspace, recipe: NetworkRecipe, aims: list[Measure], size: int, n_generations: int
+    workspace: Workspace, recipe: NetworkRecipe, measures: list[Measure], size: int, n_generations: int
 ) -> tuple[Weights, Weights]:
-    """Return the front and the baseline."""
+    """Return the weights of the front's networks, and of the baseline's."""
     ordinary = recipe.trainer._train(workspace, Assignment(recipe.network, recipe.objective)).weights[None]
     judge = Judge(workspace, recipe.network, recipe.rule.probabilistic)
-    rng, present = workspace.generator(), workspace.mask(recipe.network)
+    rng, mask = workspace.generator(), workspace.mask(recipe.network)
 
-    def score(population: Weights) -> Doubles:
-        answers = map(judge.predictions, judge.parts(population))
-        return np.fmax(
-            np.vstack([np.column_stack([aim.merit(one) for aim in aims]) for one in answers]), -np.inf
-        )
+    def merits(population: Weights) -> Doubles:
+        """(n_networks, n_measures), where higher is better and undefined is the worst."""
+        batches = map(judge.predictions, judge.parts(population))
+        values = [np.column_stack([measure.merit(batch) for measure in measures]) for batch in batches]
+        return np.fmax(np.vstack(values), -np.inf)
 
     def children(ranked: Weights) -> Weights:
-        return breed(rng, ranked, size, judge.layout, 1.0, any(map(counts_weights, aims))) * present
+        return breed(rng, ranked, size, judge.layout, 1.0, any(map(counts_weights, measures))) * mask
 
-    has_threshold = judge.task.n_classes == 2 and any(aim.uses_decisions for aim in aims)
-    founders = _at_thresholds(judge, ordinary, size) if has_threshold else ordinary
-    return search_front(founders, score, children, size, n_generations), founders[pareto_set(score(founders))]
+    has_threshold = judge.task.n_classes == 2 and any(measure.uses_decisions for measure in measures)
+    initial = _at_thresholds(judge, ordinary, size) if has_threshold else ordinary
+    return search_front(initial, merits, children, size, n_generations), initial[pareto_set(merits(initial))]
 
 
 def _at_thresholds(judge: Judge, network: Weights, size: int) -> Weights:
-    """The network (1, n_weights), and copies that cut at quantiles of either class, lest they skip a rare one."""
+    """The network (1, n_weights), and the same with its output bias moved to each of up to `size` thresholds.
+
+    The thresholds are quantiles of the logits with both classes weighted equally, so that they skip no rare class.
+    """
     logits = judge.predictions(network)._log_scores[0, :, 0]
-    levels = np.unique(logits)
-    cuts = np.concatenate([levels[:1] - 1, (levels[:-1] + levels[1:]) / 2, levels[-1:] + 1])
+    distinct = np.unique(logits)
+    cuts = np.concatenate([distinct[:1] - 1, (distinct[:-1] + distinct[1:]) / 2, distinct[-1:] + 1])
     shares = judge.weights / np.bincount(judge.y, judge.weights)[judge.y]
     mass = np.cumsum(np.bincount(np.searchsorted(cuts, logits), shares))
     cuts = cuts[np.unique(np.searchsorted(mass, np.linspace(0, mass[-1], size)))]
-    copies = np.repeat(network, len(cuts) + 1, axis=0)
-    copies[1:, -1] -= cuts
-    return copies
+    networks = np.repeat(network, len(cuts) + 1, axis=0)
+    networks[1:, -1] -= cuts
+    return networks
 
 
 def _fitted(networks: Networks, rule: Rule) -> Fitted:
     """Each network gets its own row of the transform and the rule, so that it can be taken by itself."""
-    each = np.zeros(len(networks.weights), int)
-    return Fitted(replace(networks, transform=networks.transform[each]), rule[each])
+    first = np.zeros(len(networks.weights), int)
+    return Fitted(replace(networks, transform=networks.transform[first]), rule[first])
 
 
-def _values(fitted: Fitted, dataset: Dataset, aims: list[Measure], rows: Counts) -> Doubles:
-    values = np.empty((len(fitted), len(aims)))
+def _scores(fitted: Fitted, dataset: Dataset, measures: list[Measure], rows: Counts) -> Doubles:
+    """(n_networks, n_measures) on the rows that have a count."""
+    scores = np.empty((len(fitted), len(measures)))
     step = batch_limit(dataset.n_rows * dataset.task.n_outputs)
     for start in range(0, len(fitted), step):
-        answers = fitted[start : start + step].predictions(dataset, rows)
-        values[start : start + step] = np.column_stack([aim(answers) for aim in aims])
-    return values
+        predictions = fitted[start : start + step].predictions(dataset, rows)
+        scores[start : start + step] = np.column_stack([measure(predictions) for measure in measures])
+    return scores

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,29 +16,27 @@ from fastboot._checks import Seed, seed_from, whole_number
 from fastboot._data import Dataset, Keep, Monotone, TableLike, require_memory, warn_of_data
 from fastboot._display import Passage
 from fastboot._docstrings import shared_parameters
-from fastboot._faults import warn
 from fastboot._outcomes import Costs
 from fastboot._parallel import Execution
 from fastboot._text import Interval, number, span
 from fastboot._training import LearnerLike, made_monotone, requirements, warn_of_failures, warn_of_unmet
-from fastboot.assessment import Facts, facts_of, public_fields
-from fastboot.exceptions import EstimateWarning
-from fastboot.experiments._labellings import BETWEEN, ROWS, WITHIN, Labellings
-from fastboot.experiments._relabelled import Relabelled, are_folds_listed
-from fastboot.experiments._study import Study
+from fastboot.assessment import Facts, public_fields
+from fastboot.experiments._permutation_job import PermutationJob, are_folds_listed
+from fastboot.experiments._study import STUDY_PARAMETERS, Study
+from fastboot.experiments._target_permutations import BETWEEN, ROWS, WITHIN, TargetPermutations
 from fastboot.measures import MeasureLike
 from fastboot.resampling import KFold, ResamplingLike
 
 PERMUTATION_FOLDS = KFold(5, stratify=True)
 # Scores that differ by less than this share are taken as tied: sums in another order round differently.
 _ROUNDING = 1e-12
-_LEVEL = 0.05
-_SHUFFLED = {ROWS: "among the rows", WITHIN: "within each group", BETWEEN: "among whole groups"}
+_SIGNIFICANCE = 0.05
+_HOW_PERMUTED = {ROWS: "among the rows", WITHIN: "within each group", BETWEEN: "among whole groups"}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class PermutationTest(Facts):
-    """The result of `permutation_test`: the held-out score with the true target, and with shuffles of it.
+    """The result of `permutation_test`: the out-of-fold score with the true target, and with permutations of it.
 
     Attributes
     ----------
@@ -49,9 +47,9 @@ class PermutationTest(Facts):
     p_value : float
         ``(1 + n_as_good) / (1 + n_permutations)``; NaN if `estimate` is undefined.
     n_permutations : int
-        The number of shuffles.
+        The number of permutations.
     n_as_good : int
-        The number of shuffles that score at least as well as the true target.
+        The number of permutations that score at least as well as the true target.
     permuted : {"rows", "within", "between"}
         Whether the target was shuffled among the rows, within each group, or among whole groups.
     null_scores : ndarray of shape (n_permutations,)
@@ -61,7 +59,7 @@ class PermutationTest(Facts):
     n_groups : int or None
         The number of groups; None if no `groups` were given.
     n_copies : int
-        The number of rows that were taken for copies of others.
+        The number of rows that were taken for duplicates of others.
     left_out : dict
         ``{column: reason}`` for the columns that screening left out. `keep` overrules it.
     task : str
@@ -108,13 +106,13 @@ class PermutationTest(Facts):
         """In plain words, whether there is evidence, at the 5% level, that the columns predict the target."""
         if math.isnan(self.p_value):
             return f"There is no test, as {self.measure} is undefined on the held-out rows."
-        found = "There is evidence" if self.p_value <= _LEVEL else "There is no clear evidence"
-        where = " within a group" * (self.permuted == WITHIN)
-        least = ", the least that so many shuffles can give" * (not self.n_as_good)
+        finding = "There is evidence" if self.p_value <= _SIGNIFICANCE else "There is no clear evidence"
+        where = " within a group" if self.permuted == WITHIN else ""
+        least = "" if self.n_as_good else ", the least that so many permutations can give"
         usual = f", and most gave {span(self.null_interval)}" if self.null_interval else ""
         return (
-            f"{found} that the columns predict the target{where}: p = {self.p_value:.2g}{least}. The held-out "
-            f"{self.measure} is {number(self.estimate)}. With the target shuffled {_SHUFFLED[self.permuted]}, "
+            f"{finding} that the columns predict the target{where}: p = {self.p_value:.2g}{least}. The out-of-fold "
+            f"{self.measure} is {number(self.estimate)}. With the target permuted {_HOW_PERMUTED[self.permuted]}, "
             f"{self.n_as_good:,} of {self.n_permutations:,} runs did as well{usual}."
         )
 
@@ -131,21 +129,22 @@ class PermutationTest(Facts):
 
     def _passages(self) -> list[Passage]:
         line = [self.measure, number(self.estimate), span(self.null_interval), f"{self.p_value:.2g}"]
-        table = ["measure", "true target", "95% of the shuffles", "p"], [line]
+        table = ["measure", "true target", "95% of the permutations", "p"], [line]
         return [self._heading(), "" if math.isnan(self.p_value) else table, self.verdict]
 
 
-def _cautions(result: PermutationTest) -> Iterator[str]:
-    if math.isnan(result.estimate):
-        yield f"{result.measure} is undefined on the held-out rows, so there is no p-value"
-    elif n_undefined := int(np.isnan(result.null_scores).sum()):
+def _undefined_warnings(measure: str, scores: Doubles) -> Iterator[str]:
+    """`scores` are that of the true target, and then those of its permutations."""
+    if math.isnan(scores[0]):
+        yield f"{measure} is undefined on the held-out rows, so there is no p-value"
+    elif n_undefined := np.count_nonzero(np.isnan(scores)):
         yield (
-            f"{result.measure} is undefined for {n_undefined:,} of the {result.n_permutations:,} shuffles, which count "
-            "as worse than any score"
+            f"{measure} is undefined for {n_undefined:,} of the {len(scores) - 1:,} permutations, which count as "
+            "worse than any score"
         )
 
 
-@shared_parameters()
+@shared_parameters(STUDY_PARAMETERS)
 def permutation_test(
     X: TableLike,
     y: VectorLike,
@@ -169,7 +168,7 @@ def permutation_test(
     progress: bool = False,
     checkpoint: CheckpointLike = None,
 ) -> PermutationTest:
-    """Test whether a learner predicts the target better than it predicts shuffles of the target.
+    """Test whether a learner predicts the target better than it predicts permutations of the target.
 
     Each shuffle gets its own stratified folds, and is cross-validated exactly as the true target is. The p-value is
     (1 + the shuffles that score at least as well) / (1 + the shuffles). It holds only if the learner and the columns
@@ -177,15 +176,9 @@ def permutation_test(
 
     Parameters
     ----------
-    X, y
-    learner : Learner or scikit-learn estimator, optional
-        What to train: any classifier, regressor or pipeline. The default is ``Learner()``, a network of 8 hidden
-        units with a weight decay of 1.
-    measure : str, callable or Measure, optional
-        What to score by. The default is "cost" if there are `costs`, else "auc" for classes and "r2" for a quantity.
-        A measure with a target value, such as "calibration_slope", or of the networks themselves is refused.
+    X, y, learner, measure
     n_permutations : int, default 1000
-        The number of shuffles. The least possible p-value is ``1 / (1 + n_permutations)``.
+        The number of permutations. The least possible p-value is ``1 / (1 + n_permutations)``.
     permute : {"auto", "within", "between"}, default "auto"
         How to shuffle when there are `groups`. "within" shuffles the target inside each group. "between" also swaps
         the targets of groups of equal size, or of any groups if each has one target. "auto" is "between" if each has
@@ -194,10 +187,7 @@ def permutation_test(
         Which rows each fit trains on and is judged on. The default is 5 stratified folds. Listed resamples keep
         their mix of targets in each shuffle: it stays within each fold or, where folds are tiny or overlap, takes them
         along. A scheme that sets the class mix or a budget of rows is refused.
-    task, groups, copies, keep, costs
-    positive : label, optional
-        The class that sensitivity, thresholds and `monotone` speak of. By default it is 1, true or yes, or else the
-        rarer of two.
+    task, groups, copies, keep, costs, positive
     sample_weight
         Weights that are related to the target are shuffled with it, and others stay with their rows.
     monotone, rng, n_threads, executor, progress
@@ -238,15 +228,15 @@ def permutation_test(
     ============================ ===================================== ==============================
     The rows                     What is shuffled                      Whether the columns tell
     ============================ ===================================== ==============================
-    Independent                  All targets; copies of a row keep one anything of the target
+    Independent                  All targets; duplicates share one     anything of the target
     Groups, each with one target The groups' targets                   anything of a group's target
     Other groups, by default     The targets within each group         the rows of one group apart
     Other groups, with "between" Those, and whole groups of equal size anything of the target
     ============================ ===================================== ==============================
 
     Shuffling within groups is what scikit-learn's `permutation_test_score` does. Where a group's size, or a row's
-    number of copies, tells of its target, only those of like size swap targets. A measure with many ties, such as the
-    error rate, makes the test cautious.
+    number of duplicates, predicts its target, only those of similar size swap targets. A measure with many ties, such
+    as the error rate, makes the test conservative.
 
     Examples
     --------
@@ -272,42 +262,39 @@ def permutation_test(
         **problem,
         **requirements(X, [learner], measure, monotone),
     )
-    labellings, learner = Labellings.of(dataset, permute, seed), made_monotone(learner, monotone)
-    study = Study.read(dataset, learner, measure, resampling, PERMUTATION_FOLDS, seed, execution)
-    if is_listed := are_folds_listed(study, labellings, dataset, seed):
-        labellings = Labellings.of(dataset, permute, seed, study.plan)
-    warnings = study.warnings + warn_of_data(labellings.warnings)
-    job = Relabelled(
+    permutations, learner = TargetPermutations(dataset, permute, seed), made_monotone(learner, monotone)
+    study = Study(dataset, learner, measure, resampling, PERMUTATION_FOLDS, seed, execution)
+    if is_listed := are_folds_listed(study, permutations):
+        permutations = TargetPermutations(dataset, permute, seed, study.plan)
+    study.warnings += warn_of_data(permutations.warnings)
+    job = PermutationJob(
         dataset,
         [study.recipe],
         study.plan,
         seed,
-        "labellings",
-        labellings=labellings,
+        "permutations",
+        permutations=permutations,
         resampling=None if is_listed else study.resampling,
         measure=study.measure,
-        n_labellings=1 + n_permutations,
+        n_permutations=n_permutations,
     )
     warn_of_unmet(job)
     require_memory(job.footprint.results, f"n_permutations={n_permutations:,}")
     [results] = execution.run(job)
     scores, status = results[0, "score"], results[0, "status"]
     warn_of_failures(status)
+    study.warn_of_estimates(_undefined_warnings(study.measure.name, scores))
 
     merits = study.measure.merit_of(scores)
-    true = merits[0]
-    n_as_good = int(np.count_nonzero((merits[1:] >= true) | np.isclose(merits[1:], true, _ROUNDING, 0)))
-    result = PermutationTest(
+    observed, null = merits[0], merits[1:]
+    n_as_good = int(np.count_nonzero((null >= observed) | np.isclose(null, observed, _ROUNDING, 0)))
+    return PermutationTest(
         measure=study.measure.name,
         estimate=float(scores[0]),
-        p_value=math.nan if math.isnan(true) else (1 + n_as_good) / (1 + n_permutations),
+        p_value=math.nan if math.isnan(observed) else (1 + n_as_good) / (1 + n_permutations),
         n_permutations=n_permutations,
         n_as_good=n_as_good,
-        permuted=labellings.kind,
+        permuted=permutations.kind,
         null_scores=scores[1:],
-        warnings=warnings,
-        **facts_of(study.setup, learner, study.schemes, [status]),
+        **study.facts([status]),
     )
-    for text in (cautions := tuple(_cautions(result))):
-        warn(text, EstimateWarning)
-    return replace(result, warnings=warnings + cautions)

@@ -1,69 +1,80 @@
-"""What a learning curve and a permutation test both settle before they train."""
+"""What a learning curve and a permutation test both check before they train."""
 
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
+
+from numpy.typing import NDArray
 
 from fastboot._data import Dataset
+from fastboot._faults import warn
 from fastboot._parallel import Execution
-from fastboot._training import LearnerLike, Recipe
-from fastboot.assessment import BUDGET, SchemeName, Setup, read_plans
-from fastboot.exceptions import InputError, InputTypeError
+from fastboot._training import LearnerLike
+from fastboot.assessment import BUDGET, Setup, facts_of, read_plans
+from fastboot.exceptions import EstimateWarning, InputError, InputTypeError
 from fastboot.measures import Measure, MeasureLike, get_measure
-from fastboot.resampling import KFold, Plan, check_copies, unit_count
+from fastboot.resampling import KFold, check_copies, unit_count
+
+STUDY_PARAMETERS = """
+learner : Learner or scikit-learn estimator, optional
+    What to train: any classifier, regressor or pipeline. The default is ``Learner()``, a network of 8 hidden
+    units with a weight decay of 1.
+measure : str, callable or Measure, optional
+    What to score by. The default is "cost" if there are `costs`, else "auc" for classes and "r2" for a quantity.
+    A measure with a target value, such as "calibration_slope", or of the networks themselves is refused.
+"""
 
 
-class Study(NamedTuple):
-    """One learner, one measure and one plan. `warnings` have been said already."""
+class Study:
+    """One learner, judged by one measure on the held-out rows of one plan."""
 
-    setup: Setup
-    measure: Measure
-    recipe: Recipe
-    resampling: Any
-    plan: Plan
-    schemes: tuple[SchemeName, ...]
-    warnings: tuple[str, ...]
-
-    @classmethod
-    def read(
-        cls,
+    def __init__(
+        self,
         dataset: Dataset,
         learner: LearnerLike,
         measure: MeasureLike | None,
         resampling: Any,
-        folds: KFold,
+        default_folds: KFold,
         seed: int,
         execution: Execution,
-    ) -> "Study":
-        """`folds` is the default scheme."""
+    ) -> None:
         dataset.require_each_class()
-        task = dataset.task
-        if isinstance(measure, list | tuple):
-            raise InputTypeError(f"measure must be a single measure, got {measure!r}")
-        usual = "r2" if not task.n_classes else "auc" if task.has_equal_costs else "cost"
-        judge = get_measure(usual if measure is None else measure)
-        if judge.direction == "target" or "networks" in judge.needs:
-            raise InputError(
-                f"measure {judge.name!r} does not say how well a learner predicts; use one such as {usual!r}"
-            )
-        setup = Setup(dataset, (judge,), None, seed, execution)
-        recipe = setup.recipe(learner)
+        self.dataset, self.learner, self.seed = dataset, learner, seed
+        self.measure = _read_measure(measure, dataset)
+        self.setup = Setup(dataset, (self.measure,), None, seed, execution)
+        self.recipe = self.setup.recipe(learner)
         if resampling is None and dataset.rows.times is None:
-            resampling = replace(folds, n_splits=min(folds.n_splits, max(2, unit_count(dataset.rows))))
-        plans, schemes = read_plans(resampling, dataset, seed)
+            n_splits = min(default_folds.n_splits, max(2, unit_count(dataset.rows)))
+            resampling = replace(default_folds, n_splits=n_splits)
+        plans, self._schemes = read_plans(resampling, dataset, seed)
         if len(plans) > 1 or BUDGET in plans:
             raise InputError(
                 "resampling must be one scheme whose held-out rows are a fair sample, such as KFold, HoldOut or "
-                f"Bootstrap, got {', '.join(scheme.code for scheme in schemes)}"
+                f"Bootstrap, got {', '.join(scheme.code for scheme in self._schemes)}"
             )
-        [plan] = plans.values()
-        if isinstance(resampling, list | tuple) and hasattr(resampling[0], "split"):
-            [resampling] = resampling
-        return cls(
-            setup,
-            judge,
-            recipe,
-            resampling,
-            plan,
-            schemes,
-            dataset.warnings + check_copies(dataset.rows, [plan]),
+        [self.plan] = plans.values()
+        is_list_of_one_scheme = isinstance(resampling, list | tuple) and hasattr(resampling[0], "split")
+        self.resampling = resampling[0] if is_list_of_one_scheme else resampling
+        self.warnings = dataset.warnings + check_copies(dataset.rows, [self.plan])
+
+    def warn_of_estimates(self, messages: Iterable[str]) -> None:
+        for message in messages:
+            warn(message, EstimateWarning)
+            self.warnings += (message,)
+
+    def facts(self, statuses: Iterable[NDArray[Any]]) -> dict[str, Any]:
+        """The fields that a result has from `Facts`. `statuses` say how the fits ended."""
+        return facts_of(self.setup, self.learner, self._schemes, statuses) | {"warnings": self.warnings}
+
+
+def _read_measure(spec: MeasureLike | None, dataset: Dataset) -> Measure:
+    if isinstance(spec, list | tuple):
+        raise InputTypeError(f"measure must be a single measure, got {spec!r}")
+    task = dataset.task
+    default = "r2" if not task.n_classes else "auc" if task.has_equal_costs else "cost"
+    measure = get_measure(default if spec is None else spec)
+    if measure.direction == "target" or "networks" in measure.needs:
+        raise InputError(
+            f"measure {measure.name!r} does not say how well a learner predicts; use one such as {default!r}"
         )
+    return measure

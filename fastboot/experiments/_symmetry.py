@@ -32,6 +32,7 @@ MAX_BITS = 16
 # The paper steps by 4 of 64 draws, and by 8 of 128.
 _STEPS = 16
 _TOLERATED_FAILURES = 0.02
+# Of each network, two int32 counts and a flag are kept.
 _KEPT_BYTES = 9
 
 
@@ -68,7 +69,7 @@ def symmetry_table(bits: int = 6) -> tuple[NDArray[np.float64], NDArray[np.bool_
 class _ErrorCount(Training):
     """Keeps three numbers of each network, so that millions of them need little memory.
 
-    The resamples of any `later` mixes follow those of the plan, and so can fill the lanes that it leaves idle.
+    The resamples of any `later` mixes follow those of the plan, and so can fill the SIMD lanes that it leaves idle.
     """
 
     later: Sequence[Plan] = ()
@@ -102,8 +103,8 @@ class _ErrorCount(Training):
     def _resamples(self, span: Span) -> Resamples:
         plans = [self.plan, *self.later]
         mixes, numbers = np.divmod(np.arange(span.start, span.stop, dtype=np.int64), self.plan.n_resamples)
-        owns = {mix: numbers[mixes == mix] for mix in range(mixes[0], mixes[-1] + 1)}
-        counts = np.concatenate([plans[mix].counts(own[0], own[-1] + 1) for mix, own in owns.items()])
+        by_mix = {mix: numbers[mixes == mix] for mix in range(mixes[0], mixes[-1] + 1)}
+        counts = np.concatenate([plans[mix].counts(run[0], run[-1] + 1) for mix, run in by_mix.items()])
         return Resamples(numbers, counts, np.ones((len(counts), 2)))
 
 
@@ -114,12 +115,12 @@ def _count_errors(
     if execution.stores:
         return execution.run(*(_ErrorCount(dataset, [recipe], plan, seed) for plan in plans))
     [joined] = execution.run(_ErrorCount(dataset, [recipe], plans[0], seed, later=plans[1:]))
-    return [
-        {key: array.reshape(len(plans), -1)[i] for key, array in joined.items()} for i in range(len(plans))
-    ]
+    by_plan = {key: array.reshape(len(plans), -1) for key, array in joined.items()}
+    return [{key: array[number] for key, array in by_plan.items()} for number in range(len(plans))]
 
 
 def _mixes(draws: int, natural: float) -> list[int]:
+    """The numbers of symmetric draws to try."""
     steps = {round(draws * step / _STEPS) for step in range(1, _STEPS)}
     # With more bits the natural mix lies below the first step, and the optimum may too.
     steps |= {round(natural * factor) for factor in (0.5, 1, 2, 4) if natural * factor < draws / _STEPS}
@@ -140,9 +141,10 @@ def _row(draws: int, symmetric: int, results: Results, theory: OptimalDraws) -> 
     )
 
 
-def _run(draws: int, natural: float, class_counts: NDArray[Any], by_mix: dict[int, Results]) -> SymmetryRun:
-    theory = optimal_draws(class_counts, draws)
-    rows = tuple(_row(draws, mix, results, theory) for mix, results in by_mix.items())
+def _run(draws: int, natural: float, counts: NDArray[Any], results: dict[Any, Results]) -> SymmetryRun:
+    """`results` are by (draws, symmetric draws), and `counts` are the patterns of each class."""
+    theory = optimal_draws(counts, draws)
+    rows = tuple(_row(draws, mix, results[draws, mix], theory) for mix in _mixes(draws, natural))
     fitted = [row for row in rows if not np.isnan(row.mean_errors)]
     best = min(fitted, key=lambda row: row.mean_errors).symmetric if fitted else None
     return SymmetryRun(draws, natural, best, theory.best, rows)
@@ -248,52 +250,38 @@ def symmetry(
     class_counts = dataset.rows.class_counts
     sizes = _read_draws((dataset.n_rows, 2 * dataset.n_rows) if draws is None else draws)
     n_resamples = whole_number("n_resamples", n_resamples, 1)
-    must_fit: Any = trainer or ConjugateGradient()
-    if "must_fit" not in getattr(must_fit, "__dict__", ()):
+    given: Any = trainer or ConjugateGradient()
+    if "must_fit" not in getattr(given, "__dict__", ()):
         raise InputTypeError(f"trainer must be one that has the setting must_fit, got {trainer!r}")
     network = Network(hidden, decay=0)  # type: ignore[arg-type]
-    recipe = make_recipe(
-        Learner(network, dataclasses.replace(must_fit, must_fit=True), decision="uncorrected"), dataset
-    )
+    learner = Learner(network, dataclasses.replace(given, must_fit=True), decision="uncorrected")
+    recipe = make_recipe(learner, dataset)
 
     natural = {size: size * int(class_counts[1]) / dataset.n_rows for size in sizes}
-    plans = {
-        (size, mix): Draws.of(
-            dataset.targets,
-            [size - mix, mix],
-            replace=True,
-            seed=seed,
-            n_resamples=n_resamples,
-            changes_mix=True,
-        )
-        for size in sizes
-        for mix in _mixes(size, natural[size])
-    }
-    require_memory(_KEPT_BYTES * n_resamples * len(plans), f"n_resamples={n_resamples:,}")
-    results = dict(
-        zip(plans, _count_errors(dataset, recipe, [*plans.values()], seed, execution), strict=True)
-    )
-
-    runs = [
-        _run(
-            size, natural[size], class_counts, {mix: one for (of, mix), one in results.items() if of == size}
-        )
-        for size in sizes
+    settings = [(size, mix) for size in sizes for mix in _mixes(size, natural[size])]
+    plans = [
+        Draws.of(dataset.targets, [size - mix, mix], n_resamples, replace=True, seed=seed, changes_mix=True)
+        for size, mix in settings
     ]
-    failed = sum(row.unconverged for run in runs for row in run.rows)
-    if failed > _TOLERATED_FAILURES * n_resamples * len(plans):
+    n_networks = n_resamples * len(plans)
+    require_memory(_KEPT_BYTES * n_networks, f"n_resamples={n_resamples:,}")
+    results = dict(zip(settings, _count_errors(dataset, recipe, plans, seed, execution), strict=True))
+
+    runs = tuple(_run(size, natural[size], class_counts, results) for size in sizes)
+    n_failed = sum(row.unconverged for run in runs for row in run.rows)
+    if n_failed > _TOLERATED_FAILURES * n_resamples * len(plans):
         warn(
-            f"{failed} of {n_resamples * len(plans)} networks did not fit their own sample and are left out, which "
-            "favours easy samples; try more hidden units or iterations",
+            f"{n_failed} of {n_networks} networks did not fit their own sample and are left out, which favours easy "
+            "samples; try more hidden units or iterations",
             ConvergenceWarning,
         )
     return SymmetryResult(
-        int(bits),
-        network.hidden,
-        type(must_fit).__name__,
-        n_resamples,
-        seed,
-        execution.instruction_sets,
-        tuple(runs),
-        execution.releases,
+        bits=int(bits),
+        hidden=network.hidden,
+        trainer=type(given).__name__,
+        n_resamples=n_resamples,
+        seed=seed,
+        instruction_sets=execution.instruction_sets,
+        runs=runs,
+        releases=execution.releases,
     )

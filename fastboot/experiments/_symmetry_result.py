@@ -43,22 +43,18 @@ class SymmetryRun(Shown):
 
     def _passages(self) -> list[Passage]:
         names = {self.natural: "natural", self.draws / 2: "equal"}
-        cells = [
-            [
-                f"{row.symmetric} {names.get(row.symmetric, '')}{' *' * (row.symmetric == self.best)}",
-                *(f"{value:.2f}" for value in (row.mean_errors, row.sd_errors, row.predicted_errors)),
-                f"{row.mean_distinct:.1f}",
-                str(row.unconverged),
-            ]
-            for row in self.rows
-        ]
+        lines = []
+        for row in self.rows:
+            label = f"{row.symmetric} {names.get(row.symmetric, '')}" + (
+                " *" if row.symmetric == self.best else ""
+            )
+            errors = (f"{value:.2f}" for value in (row.mean_errors, row.sd_errors, row.predicted_errors))
+            lines.append([label, *errors, f"{row.mean_distinct:.1f}", str(row.unconverged)])
         header = [f"symmetric of {self.draws}", "mean errors", "sd", "theory", "distinct", "unconverged"]
-        found = (
-            "No network fitted its sample"
-            if self.best is None
-            else f"* Fewest errors at {self.best} of {self.draws}"
-        )
-        return [(header, cells), f"{found}; the theory says {self.predicted_best}."]
+        finding = f"* Fewest errors at {self.best} of {self.draws}"
+        if self.best is None:
+            finding = "No network fitted its sample"
+        return [(header, lines), f"{finding}; the theory says {self.predicted_best}."]
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,4 +1,4 @@
-"""What each column does in a model: its importance and its effect."""
+"""What each column does in a model: its permutation importance, and its effect (partial dependence)."""
 
 from fastboot.explanation._drivers import MOST_COLUMNS_OF_AN_ESTIMATOR, Drivers
 from fastboot.explanation._effects import Effect

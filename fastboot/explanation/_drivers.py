@@ -1,7 +1,8 @@
-"""The columns that move a model's answer most, for the summary of `tune`.
+"""The drivers of a model, for the summary of `tune`: the columns that change its prediction most.
 
-That has only the training rows to go by, on which importance would also count what the model has overfitted. How far
-the answer moves between two random values of a column needs no outcomes, and is as true of those rows as of any.
+A column's size is the mean absolute change in the prediction between two random values of that column. `tune` has only
+the training rows, on which permutation importance would also count what the model has overfitted. This measure needs
+no outcomes, and so is as true of those rows as of any.
 """
 
 from __future__ import annotations
@@ -27,11 +28,12 @@ _TRIED_ROWS, _TRIED_CELLS = (50, 500), 25_000
 _FEWEST_PAIRS, _ROWS_PER_BATCH = 2000, 25
 # An estimator runs on the whole row for each changed cell, so its time grows as the square of the columns.
 MOST_COLUMNS_OF_AN_ESTIMATOR, _FITS_OF_AN_ESTIMATOR, _CELLS_OF_AN_ESTIMATOR = 200, 4, 5000
-_MOST_LEADING, _LEAST_OF_THE_FIRST = 3, 0.1
+# A leading column must have this share of the largest size.
+_MOST_LEADING, _LEADING_SHARE = 3, 0.1
 
 
 class Movements(NamedTuple):
-    """`by_column` has the largest first. `leading` holds the effects of the first few, if any moves the answer."""
+    """`by_column` has each column's size, the largest first. `leading` has the effects of the first few, if any."""
 
     by_column: dict[str, float]
     leading: Explanation | None
@@ -76,43 +78,37 @@ class Drivers:
             n_cells = _CELLS_OF_AN_ESTIMATOR
         execution = Execution(model._n_threads)
         n_rows = int(np.clip(n_cells // len(model.columns), *_TRIED_ROWS))
-        sizes = _mean_moves(model, self.features, n_rows, execution).tolist()
+        sizes = _mean_changes(model, self.features, n_rows, execution).tolist()
         by_column = dict(sorted(zip(model.columns, sizes, strict=True), key=lambda item: -item[1]))
-        least = _LEAST_OF_THE_FIRST * max(sizes)
-        names = [name for name, size in by_column.items() if size > least][:_MOST_LEADING]
-        return Movements(by_column, _effects(model, self.features, names, execution) if names else None)
+        least = _LEADING_SHARE * max(sizes)
+        if not (names := [name for name, size in by_column.items() if size > least][:_MOST_LEADING]):
+            return Movements(by_column, None)
+        effects = effects_of(model, self.features, np.ones(len(self.features)), execution, names)
+        return Movements(by_column, Explanation._of(model, effects, len(self.features), model.seed))
 
 
-def _unlike_pairs(cells: Doubles, n_pairs: int, rng: np.random.Generator) -> tuple[Doubles, float]:
-    """(n_pairs, 2) random cells that differ, and the chance that two do. Equal ones would move nothing."""
+def _unequal_pairs(cells: Doubles, n_pairs: int, rng: np.random.Generator) -> tuple[Doubles, float]:
+    """(n_pairs, 2) random cells that differ, and the chance that two do. Equal ones would change nothing."""
     pairs = rng.choice(cells, (max(2 * len(cells), _FEWEST_PAIRS), 2))
     differ = (pairs[:, 0] != pairs[:, 1]) & ~np.isnan(pairs).all(axis=1)
     return np.resize(pairs[differ] if differ.any() else pairs, (n_pairs, 2)), float(differ.mean())
 
 
-def _mean_moves(model: Model, features: Features, n_rows: int, execution: Execution) -> Doubles:
-    """(n_columns,), each tried in `n_rows` rows."""
+def _mean_changes(model: Model, features: Features, n_rows: int, execution: Execution) -> Doubles:
+    """(n_columns,) the size of each column, which is tried in `n_rows` rows."""
     rng, versions = np.random.default_rng(model.seed), model._versions
     features = versions.unpooled(features)
     given = model._coding.as_given(features.values)
-    pairs, chances = zip(*(_unlike_pairs(cells, n_rows, rng) for cells in given.T), strict=True)
+    pairs, chances = zip(*(_unequal_pairs(cells, n_rows, rng) for cells in given.T), strict=True)
     values, columns = np.hstack(pairs), np.arange(len(pairs), dtype=np.int32).repeat(2)
 
     def work(start: int, stop: int, flag: StopFlag) -> Doubles:
         rows = features.take(np.arange(start, stop) % len(features))
-        each = versions.swapped(rows, columns, values[start:stop], flag)
-        answers = sum((share * scores for share, scores in each), np.zeros(()))
-        gaps = np.abs(answers[:, 1::2] - answers[:, 2::2])
-        # What one class's probability gains the others lose, so their sum counts each move twice.
-        return gaps if gaps.ndim == 2 else gaps.sum(axis=2) / 2
+        by_fit = versions.swapped(rows, columns, values[start:stop], flag)
+        predictions = sum((share * scores for share, scores in by_fit), np.zeros(()))
+        changes = np.abs(predictions[:, 1::2] - predictions[:, 2::2])
+        # What one class's probability gains the others lose, so their sum counts each change twice.
+        return changes if changes.ndim == 2 else changes.sum(axis=2) / 2
 
     batch = _ROWS_PER_BATCH if versions.fits[0].terms else n_rows
     return execution.gather(work, n_rows, batch).mean(axis=0) * chances
-
-
-def _effects(model: Model, features: Features, names: list[str], execution: Execution) -> Explanation:
-    n_rows = len(features)
-    effects = effects_of(model, features, np.ones(n_rows), execution, names)
-    return Explanation._of(
-        model, effects, n_rows, measure=None, importance={}, n_rows=n_rows, seed=model.seed, warnings=()
-    )

@@ -1,15 +1,15 @@
-"""Each column's effect: the partial dependence of the model's answer, and how far its fits disagree on it."""
+"""Each column's effect: the partial dependence of the model's prediction, and how far its fits disagree on it."""
 
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Doubles, Flags
 from fastboot._codes import StopFlag
 from fastboot._data import ColumnCode, Features
 from fastboot._model import Model, decoded, needs_source
@@ -23,25 +23,36 @@ _MOST_LEVELS = _N_BARS = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Effect:
-    """`curves` is (3, n_values, n_curves): the effect, and the low and high ends of its band, at each of `values`.
+class _Distribution:
+    """The distribution of one column.
 
-    There is a curve for each of many classes, and else one. `missing` is (3, n_curves), if some cells are missing.
-    `shares` of the rows lie at or around `places`. `n_left_out` levels were too rare to show.
-    `special_codes` are no amounts, and so stand apart from `values`, with `special_curves` and `special_shares`.
-    `cycles` are those of a date that the model reads, such as its weekday.
+    values: the grid on which its effect is computed.
+    places, shares: its histogram, as the middle of each bar and the bar's share of the rows.
+    n_left_out: the number of levels that were too rare to show.
+    special_codes: such as -9 for "no record". They are no amounts, and so stand apart from the grid.
     """
 
     values: NDArray[Any]
-    curves: Doubles
-    missing: Doubles | None
     places: NDArray[Any]
     shares: Doubles
     missing_share: float
     n_left_out: int
     special_codes: Doubles
-    special_curves: Doubles
     special_shares: Doubles
+
+
+@dataclass(frozen=True, eq=False)
+class Effect(_Distribution):
+    """`curves` is (3, n_values, n_curves): the effect, and the low and high ends of its band, at each of `values`.
+
+    There is a curve for each of many classes, and else one. `special_curves` are the same at the `special_codes`.
+    `missing` is (3, n_curves), if some cells are missing. `cycles` are the parts of a date that the model reads, such
+    as its weekday.
+    """
+
+    curves: Doubles
+    special_curves: Doubles
+    missing: Doubles | None
     cycles: tuple[str, ...]
 
     @property
@@ -49,48 +60,30 @@ class Effect:
         return self.values.dtype.kind in "Ob"
 
 
-@dataclass(frozen=True, eq=False)
-class _Spread:
-    """How one column's cells lie, in coded values. Its special `codes` are apart from the others' `grid`."""
+def _frequencies(cells: Doubles, shares: Doubles, is_counted: Flags) -> tuple[Doubles, Doubles]:
+    """The distinct values of the counted cells, and each one's share of all rows."""
+    values, which = np.unique(cells[is_counted], return_inverse=True)
+    return values, np.bincount(which, shares[is_counted]).astype(float)
 
-    grid: Doubles
-    places: Doubles
-    shares: Doubles
-    missing_share: float
-    n_left_out: int
-    codes: Doubles
-    code_shares: Doubles
 
-    @property
-    def tried(self) -> Doubles:
-        return np.concatenate([self.grid, self.codes, [np.nan] * (self.missing_share > 0)])
-
-    @classmethod
-    def of(cls, code: ColumnCode, cells: Doubles, weights: Doubles) -> _Spread:
-        shares = weights / weights.sum()
-        is_code = np.isin(cells, code.spelling.special_codes if code.levels is None else ())
-        codes, which = np.unique(cells[is_code], return_inverse=True)
-        code_shares = np.bincount(which, shares[is_code]).astype(float)
-        known = ~(np.isnan(cells) | is_code) if code.levels is None else cells >= 0
-        values, which = np.unique(cells[known], return_inverse=True)
-        missing, shares = (
-            float(shares[np.isnan(cells)].sum()),
-            np.bincount(which, shares[known]).astype(float),
-        )
-        grid, places, n_left_out = values, values, 0
-        if code.levels is not None:
-            common = np.sort(np.argsort(-shares, kind="stable")[:_MOST_LEVELS])
-            grid, places, shares, n_left_out = (
-                values[common],
-                values[common],
-                shares[common],
-                len(values) - len(common),
-            )
-        elif len(values) > len(_QUANTILES):
-            grid = _quantiles(values, shares)
-            shares, edges = _histogram(values, shares, grid[0], grid[-1])
-            places = (edges[1:] + edges[:-1]) / 2
-        return cls(grid, places, shares, missing, n_left_out, codes, code_shares)
+def _distribution(code: ColumnCode, cells: Doubles, weights: Doubles) -> _Distribution:
+    """In coded values."""
+    row_shares, is_number = weights / weights.sum(), code.levels is None
+    is_special = np.isin(cells, code.spelling.special_codes if is_number else ())
+    is_ordinary = ~(np.isnan(cells) | is_special) if is_number else cells >= 0
+    values, shares = _frequencies(cells, row_shares, is_ordinary)
+    grid = places = values
+    if not is_number:
+        common = np.sort(np.argsort(-shares, kind="stable")[:_MOST_LEVELS])
+        grid, places, shares = values[common], values[common], shares[common]
+    elif len(values) > len(_QUANTILES):
+        grid = _quantiles(values, shares)
+        shares, edges = _histogram(values, shares, grid[0], grid[-1])
+        places = (edges[1:] + edges[:-1]) / 2
+    missing_share = float(row_shares[np.isnan(cells)].sum())
+    n_left_out = 0 if is_number else len(values) - len(grid)
+    special = _frequencies(cells, row_shares, is_special)
+    return _Distribution(grid, places, shares, missing_share, n_left_out, *special)
 
 
 def _quantiles(values: Doubles, shares: Doubles) -> Doubles:
@@ -111,19 +104,18 @@ def _histogram(values: Doubles, shares: Doubles, low: float, high: float) -> tup
 
 
 def _typical_rows(model: Model, features: Features, weights: Doubles) -> tuple[Features, Doubles]:
-    """Rows at evenly spaced ranks of the model's answer, which stand for the table better than a random few."""
+    """Rows at evenly spaced ranks of the model's prediction, which stand for the table better than a random few."""
     if len(features) <= AVERAGED_ROWS:
         return features, weights / weights.sum()
     if np.ptp(weights) == 0:
         features, weights = features.take(slice(_RANKED_ROWS)), weights[:_RANKED_ROWS]
     scores = model._scores(features)
-    order = np.argsort(
-        scores if scores.ndim == 1 else scores.argmax(axis=1) + scores.max(axis=1), kind="stable"
-    )
+    # Probabilities are ordered by the likeliest class, and then by how likely it is.
+    keys = scores if scores.ndim == 1 else scores.argmax(axis=1) + scores.max(axis=1)
+    order = np.argsort(keys, kind="stable")
     ranks = (np.arange(AVERAGED_ROWS) + 0.5) / AVERAGED_ROWS * weights.sum()
-    return features.take(order[np.cumsum(weights[order]).searchsorted(ranks)]), np.full(
-        len(ranks), 1 / len(ranks)
-    )
+    rows = order[np.cumsum(weights[order]).searchsorted(ranks)]
+    return features.take(rows), np.full(AVERAGED_ROWS, 1 / AVERAGED_ROWS)
 
 
 def _curves(
@@ -135,11 +127,9 @@ def _curves(
 
     def work(start: int, stop: int, flag: StopFlag) -> Doubles:
         rows = slice(start * _ROWS_PER_SUM, stop * _ROWS_PER_SUM)
-        some = features.take(rows)
-        each = versions.swapped(some, columns, np.tile(values, (len(some), 1)), flag)
-        return np.array(
-            [(np.atleast_3d(scores)[:, 1:] * weights[rows, None, None]).sum(axis=0) for _, scores in each]
-        )
+        batch, row_weights = features.take(rows), weights[rows, None, None]
+        by_fit = versions.swapped(batch, columns, np.tile(values, (len(batch), 1)), flag)
+        return np.array([(np.atleast_3d(scores)[:, 1:] * row_weights).sum(axis=0) for _, scores in by_fit])
 
     sums = execution.each_batch(work, -(-len(features) // _ROWS_PER_SUM), 1)
     of_fits = sum((part for _, _, part in sums), np.zeros(()))
@@ -147,48 +137,39 @@ def _curves(
         of_fits = of_fits[..., [task.positive]]
     shares = np.array([fit.share for fit in versions.fits])[:, None, None]
     mean = (shares * of_fits).sum(axis=0)
-    half = 2 * np.sqrt((shares * (of_fits - mean) ** 2).sum(axis=0))
-    curves = np.array([mean, mean - half, mean + half])
+    sd = np.sqrt((shares * (of_fits - mean) ** 2).sum(axis=0))
+    curves = np.array([mean, mean - 2 * sd, mean + 2 * sd])
     return curves.clip(0, 1) if task.n_classes else curves
 
 
 def effects_of(
-    model: Model,
-    features: Features,
-    weights: Doubles,
-    execution: Execution,
-    only: Collection[str] | None = None,
+    model: Model, features: Features, weights: Doubles, execution: Execution, names: Collection[str]
 ) -> dict[str, Effect]:
-    """The rows must be in random order. `only` names the columns that are wanted, if not all are."""
-    codes = {j: code for j, code in enumerate(model._coding.given) if only is None or code.name in only}
-    given = model._coding.as_given(features.values)
+    """The effects of the columns with these `names`. The rows must be in random order."""
+    coding = model._coding
+    codes = {j: code for j, code in enumerate(coding.given) if code.name in names}
+    given, distributions, grids = coding.as_given(features.values), {}, {}
     for j, code in codes.items():
         if code.pooled and needs_source(model._fitted):
-            # To a pipeline the pooled levels are not one, and so have no one effect to show.
+            # A pipeline tells the pooled levels apart, so they have no one effect to show.
             given[given[:, j] == len(code.levels or ()), j] = -1
-    spreads = {j: _Spread.of(code, given[:, j], weights) for j, code in codes.items()}
-    grids = {j: spread.tried for j, spread in spreads.items()}
-    curves = _curves(
-        model, *_typical_rows(model, model._versions.unpooled(features), weights), grids, execution
-    )
-    found, parts = {}, np.split(curves, np.cumsum([*map(len, grids.values())])[:-1], axis=1)
-    for code, spread, own in zip(codes.values(), spreads.values(), parts, strict=True):
-        n = len(spread.grid)
-        found[code.name] = Effect(
-            decoded(code, spread.grid),
-            own[:, :n],
-            own[:, -1] if spread.missing_share else None,
-            decoded(code, spread.places),
-            spread.shares,
-            spread.missing_share,
-            spread.n_left_out,
-            spread.codes,
-            own[:, n : n + len(spread.codes)],
-            spread.code_shares,
-            tuple(
-                str(derived.part)
-                for derived in model._coding.columns
-                if derived.is_cycle and derived.source == code.name
+        column = distributions[j] = _distribution(code, given[:, j], weights)
+        grids[j] = np.concatenate(
+            [column.values, column.special_codes, [np.nan] if column.missing_share else []]
+        )
+    typical = _typical_rows(model, model._versions.unpooled(features), weights)
+    ends = np.cumsum([len(grid) for grid in grids.values()])
+    all_curves, effects = np.split(_curves(model, *typical, grids, execution), ends[:-1], axis=1), {}
+    for code, column, curves in zip(codes.values(), distributions.values(), all_curves, strict=True):
+        n_values = len(column.values)
+        as_given = replace(column, values=decoded(code, column.values), places=decoded(code, column.places))
+        effects[code.name] = Effect(
+            **vars(as_given),
+            curves=curves[:, :n_values],
+            special_curves=curves[:, n_values : n_values + len(column.special_codes)],
+            missing=curves[:, -1] if column.missing_share else None,
+            cycles=tuple(
+                str(part.part) for part in coding.columns if part.is_cycle and part.source == code.name
             ),
         )
-    return found
+    return effects

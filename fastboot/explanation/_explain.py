@@ -1,7 +1,8 @@
-"""The entry: check the arguments, choose the rows, and gather the result."""
+"""`explain`: check the arguments, choose the rows, and gather the result."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from fastboot._faults import warn
 from fastboot._model import Model, read_labelled, read_weights
 from fastboot._parallel import Execution
 from fastboot._text import Serious
+from fastboot.assessment import Score
 from fastboot.exceptions import EstimateWarning, InputError, InputTypeError
 from fastboot.explanation._effects import effects_of
 from fastboot.explanation._importance import FEWEST_ROWS, importance_of
@@ -21,8 +23,8 @@ from fastboot.explanation._result import ByColumn, Explanation
 from fastboot.measures import Measure, MeasureLike, get_measure
 
 MOST_ROWS = 10_000
-# Where more of a table is rows of training, the rest may only be those of them that were edited.
-_MOSTLY = 0.85
+# If more of a table than this is training rows, the rest may only be training rows that were edited.
+_MOST_OVERLAP = 0.85
 
 
 def explain(
@@ -37,9 +39,9 @@ def explain(
 ) -> Explanation:
     """Say how much a model relies on each column, and how its prediction moves with each.
 
-    A column's importance is how much worse the measure gets when that whole column is shuffled among the rows. Its
-    effect is the partial dependence: the mean prediction when every row is given one value in that column. Both
-    describe the model, and not what causes the outcome.
+    A column's permutation importance is how much worse the measure gets when that whole column is shuffled among the
+    rows. Its effect is the partial dependence: the mean prediction when every row is given one value in that column.
+    Both describe the model, and not what causes the outcome.
 
     Parameters
     ----------
@@ -128,65 +130,62 @@ def explain(
         raise InputError("measure is for importance, which needs the outcomes; give y")
     features, task = model._features(X), model._rule.task
     y, sample_weight = aligned(X, y=y, sample_weight=sample_weight).values()
-    n_rows, columns = len(features), Columns(X)
-    targets, weights, cautions = (
-        (None, read_weights(model, columns, sample_weight), ())
-        if y is None
-        else read_labelled(model, columns, y, sample_weight)
-    )
-    judge = None if y is None else _measure(model, measure)
-    costs = None if y is None else features.costs(task)
-
+    columns = Columns(X)
+    if y is None:
+        weights, warnings = read_weights(model, columns, sample_weight), tuple[str, ...]()
+    else:
+        targets, weights, warnings = read_labelled(model, columns, y, sample_weight)
     order = np.random.default_rng(seed).permutation(np.flatnonzero(weights))
-    execution, importance = Execution(model._n_threads), {}
-    if targets is not None and judge is not None:
-        rows, overlaps = _unseen(model, features, targets, order)
-        rows, cautions = rows[:max_rows], cautions + overlaps
-        own = weights[rows] / weights[rows].max(), None if costs is None else costs[rows]
-        importance = importance_of(model, features.take(rows), targets[rows], *own, judge, execution)
-    reasons = dict.fromkeys(score.reason for score in importance.values() if score.reason)
-    cautions += tuple(f"importance has no interval: {reason}" for reason in reasons)
+    execution = Execution(model._n_threads)
+
+    importance, measure_name = ByColumn[Score]({}, "there is no importance without y, the outcomes"), None
+    if y is not None:
+        judge, costs = _read_measure(model, measure), features.costs(task)
+        rows, overlap_warnings = _unseen_rows(model, features, targets, order)
+        rows = rows[:max_rows]
+        labelled = features.take(rows), targets[rows], weights[rows] / weights[rows].max()
+        scores = importance_of(model, *labelled, None if costs is None else costs[rows], judge, execution)
+        importance, measure_name = ByColumn(scores), judge.name
+        reasons = dict.fromkeys(score.reason for score in scores.values() if score.reason)
+        warnings += (*overlap_warnings, *(f"importance has no interval: {reason}" for reason in reasons))
+    for message in warnings:
+        warn(message, EstimateWarning)
+
     rows = order[:max_rows]
-    features, weights = features.take(rows), weights[rows] / weights[rows].max()
-    for caution in cautions:
-        warn(caution, EstimateWarning)
-    return Explanation._of(
-        model,
-        effects_of(model, features, weights, execution),
-        len(rows),
-        measure=judge.name if judge else None,
-        importance=ByColumn(importance, None if judge else "there is no importance without y, the outcomes"),
-        n_rows=n_rows,
-        seed=seed,
-        warnings=cautions,
+    effects = effects_of(
+        model, features.take(rows), weights[rows] / weights[rows].max(), execution, model.columns
+    )
+    result = Explanation._of(model, effects, len(rows), seed)
+    return replace(
+        result, measure=measure_name, importance=importance, n_rows=len(features), warnings=warnings
     )
 
 
-def _unseen(
+def _unseen_rows(
     model: Model, features: Features, targets: NDArray[Any], rows: Places
 ) -> tuple[Places, tuple[str, ...]]:
-    """Of the `rows`, those to measure importance on, and what to say of them."""
+    """Of the `rows`, those to measure importance on, and a warning if the model was trained on any."""
     digest, used = model._provenance.digest, np.sort(rows)
     overlap = digest and digest.overlap(model._coding.as_given(features.values[used]), targets[used])
     if not overlap:
         return rows, ()
     how_many = "all" if overlap.share == 1 else f"about {min(overlap.share, 0.99):.0%} of"
-    found, new = f"the model was trained on {how_many} these rows", rows[np.isin(rows, used[overlap.is_new])]
-    if overlap.is_fair and overlap.share < _MOSTLY and len(new) >= FEWEST_ROWS:
-        return new, (Serious(f"{found}, so importance is measured on {len(new):,} that it surely never saw"),)
-    return rows, (
-        Serious(
-            f"{found}, so importance also counts what it has overfitted; give new rows to see what helps"
-        ),
-    )
+    seen = f"the model was trained on {how_many} these rows"
+    new = rows[np.isin(rows, used[overlap.is_new])]
+    if overlap.is_fair and overlap.share < _MOST_OVERLAP and len(new) >= FEWEST_ROWS:
+        return new, (Serious(f"{seen}, so importance is measured on {len(new):,} that it surely never saw"),)
+    message = f"{seen}, so importance also counts what it has overfitted; give new rows to see what helps"
+    return rows, (Serious(message),)
 
 
-def _measure(model: Model, measure: MeasureLike | None) -> Measure:
+def _read_measure(model: Model, spec: MeasureLike | None) -> Measure:
     probabilistic = model._rule.probabilistic
-    if measure is None:
-        measure = "mse" if not len(model.classes) else "cross_entropy" if probabilistic else "auc"
-    found = get_measure(measure)
-    found.check(model.task, probabilistic=probabilistic)
-    if "networks" in found.needs:
-        raise InputError(f"measure {found.name!r} looks at the networks themselves, which no shuffle changes")
-    return found
+    if spec is None:
+        spec = "mse" if not len(model.classes) else "cross_entropy" if probabilistic else "auc"
+    measure = get_measure(spec)
+    measure.check(model.task, probabilistic=probabilistic)
+    if "networks" in measure.needs:
+        raise InputError(
+            f"measure {measure.name!r} looks at the networks themselves, which no shuffle changes"
+        )
+    return measure

@@ -1,6 +1,6 @@
 """Permutation importance by whole column, with a jackknife interval.
 
-A shuffle ties each row to the one whose cell it takes, so the rows' losses are not independent, and redrawing rows
+A shuffle ties each row to the one whose cell it takes, so the rows' losses are not independent, and a bootstrap of rows
 would give too short an interval. Cells are therefore shuffled within blocks of rows, which are independent, and the
 jackknife leaves out one block at a time.
 """
@@ -51,33 +51,33 @@ def importance_of(
     donors = _donors(blocks)
     # All rows, and then all but each block.
     kept = blocks != np.arange(-1, n_blocks if n_blocks > 1 else 0)[:, None]
-    # A cell is lent as often as its own row counts.
-    pair_weights = [kept * (weights * weights[lenders]) for lenders in donors]
+    # A row with another's cell has the weights of both.
+    pair_weights = [kept * (weights * weights[shuffle]) for shuffle in donors]
 
     def merits(scores: Doubles) -> Doubles:
-        """(len(kept),) over the shuffles, whose `scores` are (n_rows, n_shuffles, ...)."""
-        each = [
-            measure(model._rule.predictions(targets, averaged_outputs(one), counted, costs))
-            for one, counted in zip(scores.swapaxes(0, 1), pair_weights, strict=True)
+        """(len(kept),) the mean over the shuffles, whose `scores` are (n_rows, n_shuffles, ...)."""
+        values = [
+            measure(model._rule.predictions(targets, averaged_outputs(shuffled), counts, costs))
+            for shuffled, counts in zip(scores.swapaxes(0, 1), pair_weights, strict=True)
         ]
-        return measure.merit_of(np.mean(each, axis=0))
+        return measure.merit_of(np.mean(values, axis=0))
 
-    versions = _shuffled(model, features, donors, execution)
-    if np.isnan((as_given := merits(next(versions)))[0]):
+    predictions = _shuffled_predictions(model, features, donors, execution)
+    if np.isnan((unshuffled := merits(next(predictions)))[0]):
         raise InputError(
             f"measure {measure.name!r} is undefined on these rows; choose another, or give more rows"
         )
-    found = {}
-    for name, scores in zip(model.columns, versions, strict=True):
-        estimate, *without = (as_given - merits(scores)).tolist()
+    importance = {}
+    for name, scores in zip(model.columns, predictions, strict=True):
+        estimate, *jackknife = (unshuffled - merits(scores)).tolist()
         interval, why = None, reason
-        if not why and not np.isfinite([estimate, *without]).all():
+        if not why and not np.isfinite([estimate, *jackknife]).all():
             why = f"{measure.name} is undefined on some of the shuffled rows"
         if not why:
-            half = float(stdtrit(n_blocks - 1, 0.975) * np.std(without) * (n_blocks - 1) ** 0.5)
+            half = float(stdtrit(n_blocks - 1, 0.975) * np.std(jackknife) * (n_blocks - 1) ** 0.5)
             interval = (estimate - half, estimate + half)
-        found[name] = Score(f"importance by {measure.name}", estimate, interval, why)
-    return dict(sorted(found.items(), key=lambda item: -np.nan_to_num(item[1].estimate, nan=-np.inf)))
+        importance[name] = Score(f"importance by {measure.name}", estimate, interval, why)
+    return dict(sorted(importance.items(), key=lambda item: -np.nan_to_num(item[1].estimate, nan=-np.inf)))
 
 
 def _why_no_interval(model: Model, targets: NDArray[Any]) -> str | None:
@@ -96,22 +96,24 @@ def _donors(blocks: Places) -> Places:
     return firsts + (np.arange(len(blocks)) - firsts + np.arange(1, n_shuffles + 1)[:, None]) % sizes[blocks]
 
 
-def _shuffled(model: Model, features: Features, donors: Places, execution: Execution) -> Iterator[Doubles]:
+def _shuffled_predictions(
+    model: Model, features: Features, donors: Places, execution: Execution
+) -> Iterator[Doubles]:
     """Yield probabilities or values (n_rows, n_shuffles, ...): of the rows as they are, and then for each column."""
     (n_shuffles, n_rows), n_columns, versions = donors.shape, len(model.columns), model._versions
     features = versions.unpooled(features)
     cells = n_shuffles * max(len(model.classes), 1)
     step, given = max(_CELLS_HELD // (n_rows * cells), 1), model._coding.as_given(features.values)
     for first in range(0, n_columns, step):
-        some = np.arange(first, min(first + step, n_columns), dtype=np.int32)
+        columns = np.arange(first, min(first + step, n_columns), dtype=np.int32)
 
-        def work(start: int, stop: int, flag: StopFlag, some: NDArray[np.int32] = some) -> Doubles:
-            others = given[donors[:, start:stop].T[:, None], some[:, None]].reshape(stop - start, -1)
-            rows, columns = features.take(slice(start, stop)), some.repeat(n_shuffles)
-            each = versions.swapped(rows, columns, np.ascontiguousarray(others), flag)
-            return sum((share * scores for share, scores in each), np.zeros(()))
+        def work(start: int, stop: int, flag: StopFlag, columns: NDArray[np.int32] = columns) -> Doubles:
+            donated = given[donors[:, start:stop].T[:, None], columns[:, None]].reshape(stop - start, -1)
+            rows = features.take(slice(start, stop))
+            by_fit = versions.swapped(rows, columns.repeat(n_shuffles), np.ascontiguousarray(donated), flag)
+            return sum((share * scores for share, scores in by_fit), np.zeros(()))
 
-        scores = execution.gather(work, n_rows, max(_CELLS_PER_BATCH // (len(some) * cells), 32))
-        if not first:
+        scores = execution.gather(work, n_rows, max(_CELLS_PER_BATCH // (len(columns) * cells), 32))
+        if first == 0:
             yield scores[:, :1].repeat(n_shuffles, axis=1)
-        yield from np.split(scores[:, 1:], len(some), axis=1)
+        yield from np.split(scores[:, 1:], len(columns), axis=1)

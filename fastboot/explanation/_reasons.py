@@ -41,41 +41,43 @@ def reasons_of(
     """`towards` is a class's number, or `HIGHER` or `LOWER`.
 
     By default it is the costly outcome. Where none is known, it is the class decided of many, or a prediction's side of
-    the baseline, so that whichever answer is unwelcome gets the reasons for it.
+    the baseline, so that whichever prediction is unwelcome gets the reasons for it.
     """
-    task, outcomes = model._rule.task, []
+    task = model._rule.task
     if not task.n_classes:
         is_lower = scores < model.baseline if towards is None else np.full(len(scores), towards == LOWER)
-        pushes = model._contributions(features, scores) * np.where(is_lower, -1, 1)[:, None]
-        outcomes = np.where(is_lower, LOWER, HIGHER)[:, None].tolist()
-    elif (
-        stakes := _stakes(task) if towards is None else 1.0 * (np.arange(task.n_classes) == towards)
-    ) is None:
-        pushes, outcomes = (
-            model._contributions(features, scores),
-            model._answers(scores, features)[:, None].tolist(),
-        )
-    else:
-        pushes = model._shapley.of_risk(stakes, features, scores, Execution(model._n_threads))
-        outcomes = [task.classes[stakes > 0].tolist()] * len(scores)
-    order = np.argsort(-pushes, axis=1, kind="stable")[:, :n_reasons]
-    return Reasons(np.where(np.take_along_axis(pushes, order, axis=1) > 0, order, -1), outcomes)
+        contributions = model._contributions(features, scores) * np.where(is_lower, -1, 1)[:, None]
+        return _strongest(contributions, n_reasons, np.where(is_lower, LOWER, HIGHER)[:, None].tolist())
+    severity = _severity(task) if towards is None else np.eye(task.n_classes)[int(towards)]
+    if severity is None:
+        decided = model._answers(scores, features)
+        return _strongest(model._contributions(features, scores), n_reasons, decided[:, None].tolist())
+    contributions = model._shapley.of_risk(severity, features, scores, Execution(model._n_threads))
+    return _strongest(contributions, n_reasons, [task.classes[severity > 0].tolist()] * len(scores))
 
 
-def _stakes(task: Task) -> Doubles | None:
+def _strongest(contributions: Doubles, n_reasons: int, outcomes: list[list[object]]) -> Reasons:
+    order = np.argsort(-contributions, axis=1, kind="stable")[:, :n_reasons]
+    return Reasons(np.where(np.take_along_axis(contributions, order, axis=1) > 0, order, -1), outcomes)
+
+
+def _severity(task: Task) -> Doubles | None:
     """(n_classes,) from 0 for the most welcome outcome to 1 for the costliest, or None if many are alike."""
     costs = task.costs
     if task.cost_columns is not None:
-        # An amount is in its own units, which the 1 of a cost that was left unsaid does not share.
+        # An amount is in its own units, which the default cost of 1 does not share.
         costs = np.where((task.cost_columns < 0) & (costs == 1), 0, costs)
     # A class is costly by how much dearer it is to miss than to decide wrongly, and by what it costs even if foreseen.
-    stakes = (costs - costs.T).sum(axis=1) + costs.diagonal()
-    if np.ptp(stakes) > 1e-9 * costs.max():
-        return (stakes - stakes.min()) / np.ptp(stakes)
+    severity = (costs - costs.T).sum(axis=1) + costs.diagonal()
+    if np.ptp(severity) > 1e-9 * costs.max():
+        return (severity - severity.min()) / np.ptp(severity)
     if task.n_classes > 2:
         return None
-    words = [
-        " ".join(str(label).casefold().replace("_", " ").replace("-", " ").split()) for label in task.classes
-    ]
-    first, second = ((word in _ADVERSE) - (word in _FAVOURABLE) for word in words)
-    return 1.0 * (np.arange(2) == (task.positive if first == second else second > first))
+    first, second = map(_adversity, task.classes)
+    return np.eye(2)[task.positive if first == second else int(second > first)]
+
+
+def _adversity(label: object) -> int:
+    """1 for a label such as "default", -1 for one such as "repaid", and 0 for any other."""
+    words = " ".join(str(label).casefold().replace("_", " ").replace("-", " ").split())
+    return (words in _ADVERSE) - (words in _FAVOURABLE)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -78,12 +78,12 @@ class Explanation(Shown):
 
     task: str
     positive: Any
-    measure: str | None
-    importance: dict[str, Score]
+    measure: str | None = None
+    importance: dict[str, Score] = field(default_factory=dict)
     n_rows: int
     n_sampled: int
     seed: int
-    warnings: tuple[str, ...]
+    warnings: tuple[str, ...] = ()
     _effects: dict[str, Effect]
     _classes: list[Any]
     _probabilistic: bool
@@ -91,18 +91,19 @@ class Explanation(Shown):
     _n_averaged: int
 
     @classmethod
-    def _of(cls, model: Model, effects: dict[str, Effect], n_sampled: int, **others: Any) -> Explanation:
-        """`others` are the fields that do not follow from the model."""
+    def _of(cls, model: Model, effects: dict[str, Effect], n_sampled: int, seed: int) -> Explanation:
+        """With effects alone."""
         return cls(
             task=model.task,
             positive=model.positive,
+            n_rows=n_sampled,
             n_sampled=n_sampled,
+            seed=seed,
             _effects=effects,
             _classes=model.classes.tolist(),
             _probabilistic=model._rule.probabilistic,
             _n_fits=len(model._fitted),
             _n_averaged=min(n_sampled, AVERAGED_ROWS),
-            **others,
         )
 
     @cached_property
@@ -124,17 +125,18 @@ class Explanation(Shown):
         """
         import pandas as pd
 
-        return ByColumn(
-            {name: pd.DataFrame(self._lines(one.values, one.curves)) for name, one in self._effects.items()}
-        )
+        tables = {name: self._table(effect.values, effect.curves) for name, effect in self._effects.items()}
+        return ByColumn({name: pd.DataFrame(table) for name, table in tables.items()})
 
-    def _lines(self, values: NDArray[Any], curves: Doubles) -> dict[str, NDArray[Any]]:
+    def _table(self, values: NDArray[Any], curves: Doubles) -> dict[str, NDArray[Any]]:
+        """The columns of a table that has a row for each value of each curve."""
         n_curves = curves.shape[2]
-        lines = {
-            "value": np.tile(values, n_curves),
-            **{part: one.T.ravel() for part, one in zip(_PARTS, curves, strict=True)},
-        }
-        return lines | {"class": np.repeat(self._classes, len(values))} if n_curves > 1 else lines
+        table = {"value": np.tile(values, n_curves)}
+        table |= {part: heights.T.ravel() for part, heights in zip(_PARTS, curves, strict=True)}
+        return table | {"class": np.repeat(self._classes, len(values))} if n_curves > 1 else table
+
+    def _json_table(self, values: NDArray[Any], curves: Doubles) -> dict[str, list[Any]]:
+        return {key: _for_json(cells) for key, cells in self._table(values, curves).items()}
 
     def to_dict(self) -> dict[str, Any]:
         """Return the result as plain Python values, which is what ``fastboot-nn explain --json`` prints.
@@ -147,24 +149,17 @@ class Explanation(Shown):
             their effect comes last, with the value None. "special_codes" holds the effects of such codes in the same
             form, for each column that has any.
         """
-        effects = {}
-        for name, one in self._effects.items():
-            lines = {key: _for_json(cells) for key, cells in self._lines(one.values, one.curves).items()}
-            if one.missing is not None:
-                for key, cells in self._lines(np.array([None]), one.missing[:, None]).items():
-                    lines[key] += cells.tolist()
-            effects[name] = lines
-        special_codes = {
-            name: {
-                key: cells.tolist()
-                for key, cells in self._lines(effect.special_codes, effect.special_curves).items()
-            }
-            for name, effect in self._effects.items()
-            if len(effect.special_codes)
-        }
+        effects, special_codes = {}, {}
+        for name, effect in self._effects.items():
+            effects[name] = self._json_table(effect.values, effect.curves)
+            if effect.missing is not None:
+                for key, cells in self._json_table(np.array([None]), effect.missing[:, None]).items():
+                    effects[name][key] += cells
+            if len(effect.special_codes):
+                special_codes[name] = self._json_table(effect.special_codes, effect.special_curves)
         importance = {
-            name: {"estimate": one.estimate, "interval": one.interval}
-            for name, one in self.importance.items()
+            name: {"estimate": score.estimate, "interval": score.interval}
+            for name, score in self.importance.items()
         }
         return {
             "task": self.task,
@@ -200,7 +195,7 @@ class Explanation(Shown):
         return pd.DataFrame(lines, index, ["importance", "low", "high", "effect_range"], dtype=float)
 
     def _ranges(self, name: str) -> Doubles:
-        """(n_curves,)."""
+        """(n_curves,) the highest effect of that column less the lowest."""
         curves = self._effects[name].curves[0]
         return np.ptp(curves, axis=0) if len(curves) else np.zeros(curves.shape[1])
 
@@ -220,8 +215,9 @@ class Explanation(Shown):
         if not self._classes:
             return "prediction"
         word = "probability" if self._probabilistic else "score"
-        label = "class " * (not isinstance(self.positive, str)) + shortened(self.positive)
-        return f"{word} of {label if len(self._classes) == 2 else 'a class'}"
+        if self.positive is None:
+            return f"{word} of a class"
+        return f"{word} of {'' if isinstance(self.positive, str) else 'class '}{shortened(self.positive)}"
 
     @property
     def _band(self) -> str | None:
@@ -230,6 +226,7 @@ class Explanation(Shown):
         return f"two standard deviations among the model's {self._n_fits:,} fits; not a confidence interval"
 
     def _extremes(self, name: str) -> list[str]:
+        """The cells for a column's lowest and highest effect. Of many classes, first the one that moves most."""
         effect, curve = self._effects[name], int(self._ranges(name).argmax())
         heights, values = effect.curves[0, :, curve], _for_json(effect.values)
         like = 1 if self._classes else self._widest or None
@@ -242,29 +239,30 @@ class Explanation(Shown):
 
     def _cells(self) -> Cells:
         """The header and the lines of its table."""
-        header = ["column", *["importance", "95% interval"] * bool(self.importance)]
-        header += [*["class"] * (len(self._classes) > 2), "lowest effect", "highest effect"]
+        header = ["column", "importance", "95% interval"] if self.importance else ["column"]
+        if len(self._classes) > 2:
+            header.append("class")
         # A digit more than the largest needs, for the many that are smaller.
-        like = max((abs(one.estimate) for one in self.importance.values()), default=0) / 10
+        like = max((abs(score.estimate) for score in self.importance.values()), default=0) / 10
         lines = []
         for name in self._order:
             score = self.importance.get(name)
             figures = [number(score.estimate, like=like), span(score.interval, like=like)] if score else []
             lines.append([shortened(name, 30), *figures, *self._extremes(name)])
-        return header, lines
+        return [*header, "lowest effect", "highest effect"], lines
 
     @property
     def _notes(self) -> list[str]:
         importance = (
-            f"Importance is how much worse {self.measure} gets when the column is shuffled. Its interval is for this "
-            "model on rows like these. On the training rows, it also counts what the model has overfitted."
+            f"Permutation importance is how much worse {self.measure} gets when the column is shuffled. Its interval "
+            "is for this model on rows like these. On the training rows, it also counts what the model has overfitted."
             if self.importance
             else "There is no importance, as it needs each row's outcome."
         )
         typical = f" {self._n_averaged:,} typical" if self._n_averaged < self.n_sampled else " the"
         effect = (
-            f"An effect is the mean {self._answer} when{typical} rows are all given one value in the column. "
-            "It describes the model, and not what causes the outcome."
+            f"An effect (partial dependence) is the mean {self._answer} when{typical} rows are all given one value "
+            "in the column. It describes the model, and not what causes the outcome."
         )
         return [importance, effect]
 

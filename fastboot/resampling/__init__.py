@@ -1,4 +1,4 @@
-"""Resampling schemes: which rows each fit trains on, and which are held out to judge it.
+"""Resampling schemes: which rows each fit trains on, and which are held out (out-of-fold) to judge it.
 
 Pass a scheme as the `resampling` of `fastboot.assess`, `fastboot.tune` or `fastboot.fit_networks`, or as scikit-learn's
 ``cv=``. A scheme holds only settings; the seed is the `rng` of the function that uses it. Given `groups`, the schemes
@@ -34,24 +34,17 @@ Dupret, G. and Koda, M. (2000). Bootstrap re-sampling and cross-validation for n
 
 from fastboot.resampling._bootstrap import Bootstrap
 from fastboot.resampling._budget import ClassBudget, TargetBudget
-from fastboot.resampling._derived import Picked, Thinned, Written
-from fastboot.resampling._draws import Draws, unit_strata
+from fastboot.resampling._derived import Picked, Subsampled, Written
+from fastboot.resampling._draws import Draws
 from fastboot.resampling._duplicates import check_copies
 from fastboot.resampling._forward import Forward
-from fastboot.resampling._in_use import note_use
 from fastboot.resampling._listed import Listed
-from fastboot.resampling._partitions import (
-    VALIDATION,
-    HoldOut,
-    KFold,
-    LeaveOneOut,
-    ThreeParts,
-    unit_count,
-    unit_numbers,
-    units_of_classes,
-)
+from fastboot.resampling._live_plans import note_use
+from fastboot.resampling._partitions import VALIDATION, HoldOut, KFold, LeaveOneOut, ThreeParts
+from fastboot.resampling._plan import AllRows, Plan
 from fastboot.resampling._proportions import ClassProportions
-from fastboot.resampling._scheme import AllRows, Plan, ResamplingLike, Scheme, Splitter, make_plan
+from fastboot.resampling._scheme import ResamplingLike, Scheme, Splitter, make_plan
+from fastboot.resampling._units import unit_count, unit_numbers, unit_of_rows, unit_strata, units_of_classes
 
 __all__ = [
     "Bootstrap",

@@ -1,11 +1,15 @@
+"""The bootstrap, of rows or of whole groups."""
+
 from dataclasses import dataclass
 
 import numpy as np
 
 from fastboot._checks import flag, whole_number
 from fastboot._data import Rows
-from fastboot.resampling._draws import Draws, unit_strata
-from fastboot.resampling._scheme import Plan, Scheme
+from fastboot.resampling._draws import Draws
+from fastboot.resampling._plan import Plan
+from fastboot.resampling._scheme import Scheme
+from fastboot.resampling._units import unit_strata
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,6 @@ class Bootstrap(Scheme):
 
     def _plan(self, rows: Rows, seed: int) -> Plan:
         strata = unit_strata(rows, self.stratify)
-        n = int(self.n_resamples)
         return Draws.of(
-            strata, np.bincount(strata), n_resamples=n, replace=True, seed=seed, groups=rows.groups
+            strata, np.bincount(strata), self.n_resamples, replace=True, seed=seed, groups=rows.groups
         )

@@ -14,15 +14,10 @@ from fastboot._faults import warn
 from fastboot._outcomes import Costs, Proportions
 from fastboot.exceptions import DataWarning, InputError
 from fastboot.resampling._draws import Draws
-from fastboot.resampling._scheme import Plan, Scheme
+from fastboot.resampling._plan import Plan
+from fastboot.resampling._scheme import Scheme
+from fastboot.resampling._units import refuse_groups
 from fastboot.theory import best_mix, read_problem, read_size, taken_below
-
-
-def _refuse_groups(scheme: str, rows: Rows) -> None:
-    if rows.groups is not None:
-        raise InputError(
-            f"{scheme} draws single rows, so it cannot keep groups whole; use Bootstrap or KFold"
-        )
 
 
 @dataclass(frozen=True)
@@ -76,11 +71,11 @@ class ClassBudget(Scheme):
 
     def _plan(self, rows: Rows, seed: int) -> Plan:
         rows.task.require_classes("ClassBudget")
-        _refuse_groups("ClassBudget", rows)
+        refuse_groups(rows, "ClassBudget")
         counts = dict(zip(rows.task.classes.tolist(), rows.class_counts.tolist(), strict=True))
         best = best_mix(read_problem(counts, self.size, self.costs, self.prevalence, None))
         if not best.proved:
-            # A search that the clock ends could give two machines different rows for one seed.
+            # A search that stops at a time limit could give two machines different rows for one seed.
             raise InputError(
                 f"costs give a problem in {len(counts)} classes whose optimum could not be proved; pass the "
                 "mix that optimal_proportions finds to ClassProportions(..., replace=False)"
@@ -92,12 +87,7 @@ class ClassBudget(Scheme):
                 DataWarning,
             )
         return Draws.of(
-            rows.targets,
-            best.counts,
-            n_resamples=int(self.n_resamples),
-            replace=False,
-            seed=seed,
-            changes_mix=True,
+            rows.targets, best.counts, self.n_resamples, replace=False, seed=seed, changes_mix=True
         )
 
 
@@ -157,11 +147,7 @@ class TargetBudget(Scheme):
             raise InputError(
                 f"TargetBudget needs numbers in y, got the classes {listing(rows.task.classes)}; use ClassBudget"
             )
-        _refuse_groups("TargetBudget", rows)
-        return Draws.of(
-            *_target_strata(rows.targets, read_size(self.size, np.array([rows.n_rows]))),
-            n_resamples=int(self.n_resamples),
-            replace=False,
-            seed=seed,
-            changes_mix=bool(rows.task.n_classes),
-        )
+        refuse_groups(rows, "TargetBudget")
+        strata, draws = _target_strata(rows.targets, read_size(self.size, np.array([rows.n_rows])))
+        has_mix = bool(rows.task.n_classes)
+        return Draws.of(strata, draws, self.n_resamples, replace=False, seed=seed, changes_mix=has_mix)

@@ -12,13 +12,13 @@ from fastboot._arrays import Counts, Doubles, Flags, Places
 from fastboot._codes import Purpose
 from fastboot._data import Rows
 from fastboot.resampling._draws import Draws
-from fastboot.resampling._partitions import unit_count
-from fastboot.resampling._scheme import Plan
+from fastboot.resampling._plan import Plan
+from fastboot.resampling._units import unit_count, unit_of_rows
 
 
 @dataclass(frozen=True, eq=False)
 class Picked(Plan):
-    """Resample b is resample `numbers[b]` of `whole`."""
+    """Some of the resamples of another plan: resample b is resample `numbers[b]` of `whole`."""
 
     whole: Plan
     numbers: Places
@@ -40,6 +40,7 @@ class Picked(Plan):
         return np.concatenate([self.whole.held_out(*run) for run in self._runs(start, stop)])
 
     def _runs(self, start: int, stop: int) -> list[tuple[int, int]]:
+        """The ranges of consecutive numbers, each of which `whole` can give in one call."""
         numbers = self.numbers[start:stop]
         runs = np.split(numbers, 1 + np.flatnonzero(np.diff(numbers) != 1))
         return [(int(run[0]), int(run[-1]) + 1) for run in runs]
@@ -47,7 +48,10 @@ class Picked(Plan):
 
 @dataclass(frozen=True, eq=False)
 class Written(Plan):
-    """Resamples written out. `draws` (n_resamples, n_rows) is 0 for a held-out row, and -1 for one that is unused."""
+    """Resamples as one matrix, as a file of fits stores them.
+
+    `draws` (n_resamples, n_rows) is how often a row was drawn: 0 if it is held out, and -1 if it is not used at all.
+    """
 
     draws: NDArray[np.signedinteger]
 
@@ -69,33 +73,26 @@ class Written(Plan):
 
 
 @dataclass(frozen=True, eq=False)
-class Thinned(Plan):
-    """The resamples of `whole`, trained on fewer rows and judged on the same.
+class Subsampled(Plan):
+    """The resamples of `whole`, with a random part of their training rows and all of their held-out rows.
 
     Of the units that have a drawn row in stratum s of `strata` (n_rows,), `shares[s]` keep those rows. Each resample
-    takes its units in one random order whatever the shares, so that fewer rows are always a part of more.
+    takes its units in one random order whatever the shares, so a smaller subsample is nested in a larger one.
     """
 
     whole: Plan
     strata: Places
     shares: Doubles
+    units: NDArray[np.integer]
     shuffles: Draws
 
     @classmethod
-    def of(cls, whole: Plan, rows: Rows, strata: Places, shares: Doubles, seed: int) -> Thinned:
-        n_units = unit_count(rows)
-        shuffles = Draws.of(
-            np.zeros(n_units, np.intp),
-            [n_units],
-            replace=False,
-            seed=seed,
-            groups=rows.groups,
-            purpose=Purpose.THINNING,
-        )
-        # A quantity has no mix to correct for.
-        changes_mix = bool(rows.task.n_classes and np.ptp(shares))
-        shape = whole.n_resamples, whole.n_rows
-        return cls(*shape, whole, strata, shares, shuffles, changes_mix=changes_mix, n_folds=whole.n_folds)
+    def of(cls, whole: Plan, rows: Rows, strata: Places, shares: Doubles, seed: int) -> Subsampled:
+        shuffles = Draws.permutations(np.zeros(unit_count(rows), np.intp), seed, purpose=Purpose.THINNING)
+        # Only unequal shares of classes change the mix.
+        changes_mix = bool(np.ptp(shares))
+        fields = whole.n_resamples, whole.n_rows, whole, strata, shares, unit_of_rows(rows), shuffles
+        return cls(*fields, changes_mix=changes_mix, n_folds=whole.n_folds)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -105,19 +102,19 @@ class Thinned(Plan):
         return self.whole.held_out(start, stop)
 
     def unmixed(self, start: int, stop: int) -> Counts:
-        """So that a fit differs from that of the whole resample only by its rows."""
+        """Correct to the whole resample's mix, so that the two fits differ only by their rows."""
         return self.whole.counts(start, stop)
 
     def counts(self, start: int, stop: int) -> Counts:
         counts, orders = self.whole.counts(start, stop), self.shuffles.orders(start, stop)
-        units = np.arange(self.n_rows) if self.shuffles.groups is None else self.shuffles.groups
         for stratum in np.flatnonzero(self.shares < 1):
             rows = np.flatnonzero(self.strata == stratum)
-            at_hand = np.zeros(orders.shape, bool)
             resamples, drawn = np.nonzero(counts[:, rows])
-            at_hand[resamples, units[rows[drawn]]] = True
-            turns = np.take_along_axis(at_hand, orders, axis=1).cumsum(axis=1)
-            wanted = np.maximum(np.rint(self.shares[stratum] * turns[:, -1:]), 1)
-            np.put_along_axis(at_hand, orders, turns <= wanted, axis=1)
-            counts[:, rows] *= at_hand[:, units[rows]]
+            is_kept = np.zeros(orders.shape, bool)
+            is_kept[resamples, self.units[rows[drawn]]] = True
+            # Rank the drawn units in the random order, and keep the first of them.
+            ranks = np.take_along_axis(is_kept, orders, axis=1).cumsum(axis=1)
+            n_kept = np.maximum(np.rint(self.shares[stratum] * ranks[:, -1:]), 1)
+            np.put_along_axis(is_kept, orders, ranks <= n_kept, axis=1)
+            counts[:, rows] *= is_kept[:, self.units[rows]]
         return counts

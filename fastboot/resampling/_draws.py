@@ -1,4 +1,4 @@
-"""Plans that draw so many units from each stratum. A unit is a row or, with groups, a group."""
+"""Stratified sampling: the plan that draws a fixed number of units from each stratum."""
 
 from __future__ import annotations
 
@@ -9,33 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastboot import _primitives
+from fastboot._arrays import Places
 from fastboot._codes import Purpose
-from fastboot._data import Rows, require_memory
-from fastboot.resampling._scheme import Indices, Plan
-
-_QUANTILE_STRATA = 4
-
-
-def unit_strata(rows: Rows, stratify: bool) -> NDArray[np.intp]:
-    """Return each unit's stratum: its class, or its quartile of a quantity, or 0 for all.
-
-    A group takes the rarest class that it holds, which keeps that class in every resample.
-    """
-    units = np.arange(rows.n_rows) if rows.groups is None else rows.groups
-    n_units = int(units.max()) + 1
-    if not stratify:
-        return np.zeros(n_units, dtype=np.intp)
-    if not rows.task.n_classes:
-        means = np.bincount(units, rows.targets) / np.bincount(units)
-        # A stratum of one unit would be drawn every time, and never held out.
-        n_strata = max(1, min(_QUANTILE_STRATA, n_units // 5))
-        return np.argsort(np.argsort(means, kind="stable")) * n_strata // n_units
-    if rows.groups is None:
-        return rows.targets.astype(np.intp)
-    by_rarity = np.argsort(rows.class_counts, kind="stable")
-    rarest = np.full(n_units, rows.task.n_classes)
-    np.minimum.at(rarest, units, np.argsort(by_rarity)[rows.targets])
-    return by_rarity[rarest]
+from fastboot.resampling._plan import Indices, Plan
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,10 +31,10 @@ class Draws(Plan):
         cls,
         strata: NDArray[np.integer],
         draws: ArrayLike,
+        n_resamples: int = 1,
         *,
         replace: bool,
         seed: int,
-        n_resamples: int = 1,
         groups: NDArray[Any] | None = None,
         changes_mix: bool = False,
         purpose: Purpose = Purpose.DRAWS,
@@ -67,10 +43,17 @@ class Draws(Plan):
         per_stratum = np.asarray(draws, dtype=np.int32)
         members = np.argsort(strata, kind="stable").astype(np.int32)
         sizes = np.bincount(strata, minlength=len(per_stratum)).astype(np.int32)
-        shape = n_resamples, len(strata if groups is None else groups)
+        shape = int(n_resamples), len(strata if groups is None else groups)
         return cls(
             *shape, members, sizes, per_stratum, replace, seed, groups, purpose, changes_mix=changes_mix
         )
+
+    @classmethod
+    def permutations(
+        cls, strata: Places, seed: int, groups: NDArray[Any] | None = None, purpose: Purpose = Purpose.DRAWS
+    ) -> Draws:
+        """Every unit is drawn once, so its `orders` are random permutations within the strata."""
+        return cls.of(strata, np.bincount(strata), replace=False, seed=seed, groups=groups, purpose=purpose)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -96,9 +79,9 @@ class Draws(Plan):
         if self.groups is not None:
             return super().indices()
         n_draws = int(self.draws.sum())
-        require_memory(4 * self.n_resamples * n_draws, f"the row numbers of {self.n_resamples:,} resamples")
+        self._require_memory(n_draws)
         indices = np.empty((self.n_resamples, n_draws), dtype=np.int32)
-        # In parts, so that Ctrl-C is heard between them.
+        # In parts, so that Ctrl-C can interrupt between them.
         step = max(1, 2**24 // max(n_draws, self.n_rows))
         for start in range(0, self.n_resamples, step):
             self._kernel.indices(self.seed, self.purpose, start, indices[start : start + step])

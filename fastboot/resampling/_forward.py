@@ -1,4 +1,4 @@
-"""Judging on later rows than were trained on."""
+"""Rolling-origin evaluation: each fit is judged on later rows than it was trained on."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from fastboot._checks import listing
 from fastboot._data import Rows
 from fastboot.exceptions import InputError
-from fastboot.resampling._scheme import Plan, Scheme
+from fastboot.resampling._plan import Plan
+from fastboot.resampling._scheme import Scheme
 
 _N_FOLDS = 8
 
@@ -37,8 +38,8 @@ class ForwardFolds(Plan):
     def counts(self, start: int, stop: int) -> NDArray[np.int32]:
         drawn = self.times < self.edges[start + 1 : stop + 1, None]
         if self.groups is not None:
-            for own, held_out in zip(drawn, self.held_out(start, stop), strict=True):
-                own &= ~np.isin(self.groups, self.groups[held_out])
+            for is_drawn, held_out in zip(drawn, self.held_out(start, stop), strict=True):
+                is_drawn &= ~np.isin(self.groups, self.groups[held_out])
         return drawn.astype(np.int32)
 
 
@@ -51,12 +52,12 @@ class Forward(Scheme):
 
     def _plan(self, rows: Rows, seed: int) -> Plan:
         assert rows.times is not None
-        before = np.bincount(rows.times).cumsum()[:-1] / rows.n_rows
+        share_before = np.bincount(rows.times).cumsum()[:-1] / rows.n_rows
         wanted = 0.5 + np.arange(_N_FOLDS) / (2 * _N_FOLDS)
-        starts = np.unique([1 + np.abs(before - share).argmin() for share in wanted])
-        edges, n = np.append(starts, len(before) + 1)[::-1], len(starts)
-        plan = ForwardFolds(n, rows.n_rows, rows.times, edges, rows.groups, n_folds=n)
-        for number in range(n):
+        starts = np.unique([1 + np.abs(share_before - share).argmin() for share in wanted])
+        edges, n_folds = np.append(starts, len(share_before) + 1)[::-1], len(starts)
+        plan = ForwardFolds(n_folds, rows.n_rows, rows.times, edges, rows.groups, n_folds=n_folds)
+        for number in range(n_folds):
             _require_enough(rows, rows.targets[plan.counts(number, number + 1)[0] > 0])
         return plan
 

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fastboot._data import Dataset, Rows
 from fastboot.exceptions import InputError, InputTypeError
-from fastboot.resampling._scheme import Plan
+from fastboot.resampling._plan import Plan
 
 RowNumbers = NDArray[np.int32]
 
@@ -84,36 +84,35 @@ def _fold_count(tested: Sequence[RowNumbers], n_rows: int) -> int:
     return runs[0] if len(set(runs)) == 1 else 1
 
 
-def _splits_of(splitter: Any, dataset: Dataset, seed: int) -> Iterable[Any]:
+def _splits_of(splitter: Any, X: Any, rows: Rows, seed: int) -> Iterable[Any]:
     if getattr(splitter, "random_state", 0) is None:
         # Left alone, it would shuffle by NumPy's global state, which `rng` could not reproduce.
         splitter = copy.copy(splitter)
         splitter.random_state = seed % 2**32
-    y = dataset.task.classes[dataset.targets] if dataset.task.n_classes else dataset.targets
-    return splitter.split(dataset.features.source, y, dataset.rows.groups)
+    y = rows.task.classes[rows.targets] if rows.task.n_classes else rows.targets
+    return splitter.split(X, y, rows.groups)
 
 
 def listed_plan(resampling: Any, dataset: Dataset, seed: int) -> Listed:
     """Read a splitter, a list of draws, or a list of (drawn, held-out) pairs."""
-    if isinstance(resampling, str | bytes | type) or not (
-        hasattr(resampling, "split") or isinstance(resampling, Iterable)
-    ):
+    is_splitter = hasattr(resampling, "split")
+    if isinstance(resampling, str | bytes | type) or not (is_splitter or isinstance(resampling, Iterable)):
         raise InputTypeError(
             "resampling must be a scheme, such as resampling.Bootstrap(200), a scikit-learn splitter, "
             f"or a list of the row numbers of each resample, got {resampling!r}"
         )
-    # The user chose these resamples without knowing of any groups that copies make.
-    dataset = replace(dataset, rows=dataset.rows.as_given)
-    items = _splits_of(resampling, dataset, seed) if hasattr(resampling, "split") else resampling
-    n_rows, all_drawn, all_tested = dataset.n_rows, [], []
+    # The user chose these resamples without knowing of the groups that screening or duplicates made.
+    rows = Rows(dataset.task, dataset.targets) if dataset.rows.related else dataset.rows.as_given
+    items = _splits_of(resampling, dataset.features.source, rows, seed) if is_splitter else resampling
+    n_rows, all_drawn, all_tested = rows.n_rows, [], []
     repeats_rows, like_bootstrap = False, True
     for number, item in enumerate(items):
-        drawn, tested = _read_resample(item, dataset.rows, number)
+        drawn, tested = _read_resample(item, rows, number)
         n_distinct = len(np.unique(drawn))
-        repeats, whole = n_distinct < len(drawn), n_distinct + len(tested) == n_rows
-        repeats_rows |= repeats
-        like_bootstrap &= whole and (len(drawn) == n_rows or dataset.rows.groups is not None)
-        all_drawn.append(None if whole and not repeats else drawn)
+        has_repeats, uses_every_row = n_distinct < len(drawn), n_distinct + len(tested) == n_rows
+        repeats_rows |= has_repeats
+        like_bootstrap &= uses_every_row and (len(drawn) == n_rows or rows.groups is not None)
+        all_drawn.append(None if uses_every_row and not has_repeats else drawn)
         all_tested.append(tested)
     if not all_tested:
         raise InputError(f"resampling gives no resamples, got {resampling!r}")

@@ -1,4 +1,4 @@
-"""Schemes that shuffle the units and deal them into parts. A unit is a row or, with groups, a group."""
+"""Cross-validation and hold-out: the schemes that partition the rows, or their groups."""
 
 from __future__ import annotations
 
@@ -13,11 +13,13 @@ from fastboot._checks import Seed, flag, real_number, whole_number
 from fastboot._data import Rows
 from fastboot._docstrings import shared_parameters
 from fastboot.exceptions import InputError
-from fastboot.resampling._draws import Draws, unit_strata
-from fastboot.resampling._in_use import UNSTATED_SEED
-from fastboot.resampling._scheme import Plan, Scheme
+from fastboot.resampling._draws import Draws
+from fastboot.resampling._live_plans import DEFAULT_SEED
+from fastboot.resampling._plan import Plan
+from fastboot.resampling._scheme import SEED_PARAMETER, Scheme
+from fastboot.resampling._units import unit_count, unit_numbers, unit_strata
 
-ESTIMATION, VALIDATION, TEST = range(3)
+TRAINING, VALIDATION, TEST = range(3)
 _SHARE_STEPS = 4
 
 
@@ -25,7 +27,7 @@ def _strata(rows: Rows, stratify: bool) -> NDArray[np.intp]:
     strata = unit_strata(rows, stratify)
     if not stratify or rows.groups is None or not rows.task.n_classes:
         return strata
-    # Groups that hold one row of their class are dealt apart from those that hold nothing else.
+    # Groups that hold one row of their class are stratified apart from those that hold nothing else.
     shares = np.bincount(rows.groups, rows.targets == strata[rows.groups]) / np.bincount(rows.groups)
     return strata * (_SHARE_STEPS + 1) + np.rint(shares * _SHARE_STEPS).astype(np.intp)
 
@@ -35,8 +37,8 @@ def _unit_word(rows: Rows) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Dealt(Plan):
-    """Each repeat shuffles the units within their strata, and the unit at place i goes to `pattern[i]`."""
+class Partition(Plan):
+    """Each repeat shuffles the units within their strata, and the unit at place i goes to the part `pattern[i]`."""
 
     shuffles: Draws
     pattern: NDArray[np.intp]
@@ -45,15 +47,14 @@ class Dealt(Plan):
     def of(
         cls, rows: Rows, stratify: bool, seed: int, n_resamples: int, pattern: Places, n_folds: int = 1
     ) -> Self:
-        strata = _strata(rows, stratify)
-        shuffles = Draws.of(strata, np.bincount(strata), replace=False, seed=seed, groups=rows.groups)
+        shuffles = Draws.permutations(_strata(rows, stratify), seed, rows.groups)
         return cls(n_resamples, rows.n_rows, shuffles, pattern, n_folds=n_folds)
 
     @property
     def settings(self) -> dict[str, Any]:
-        kind, shuffles = "folds" if self.n_folds > 1 else "hold-out", self.shuffles
-        dealt = {"units": shuffles.members, "strata": shuffles.sizes, "parts": self.pattern}
-        return {"kind": kind, **dealt, "changes_mix": self.changes_mix or None}
+        kind = "folds" if self.n_folds > 1 else "hold-out"
+        partition = {"units": self.shuffles.members, "strata": self.shuffles.sizes, "parts": self.pattern}
+        return {"kind": kind, **partition, "changes_mix": self.changes_mix or None}
 
     def parts(self, start: int, stop: int) -> NDArray[np.intp]:
         """The part of each row in repeats `start` to `stop`: (stop - start, n_rows)."""
@@ -63,7 +64,7 @@ class Dealt(Plan):
         return parts if self.shuffles.groups is None else parts.take(self.shuffles.groups, axis=1)
 
 
-class Folds(Dealt):
+class Folds(Partition):
     """Resample b holds out fold b % n_folds of repeat b // n_folds."""
 
     def counts(self, start: int, stop: int) -> NDArray[np.int32]:
@@ -73,18 +74,18 @@ class Folds(Dealt):
         return (parts[repeats - first] != folds[:, None]).astype(np.int32)
 
 
-class ThreeParts(Dealt):
-    """Each resample is a repeat, with the parts ESTIMATION, VALIDATION and TEST."""
+class ThreeParts(Partition):
+    """Each resample is a repeat, with the parts TRAINING, VALIDATION and TEST."""
 
     def counts(self, start: int, stop: int) -> NDArray[np.int32]:
-        return (self.parts(start, stop) == ESTIMATION).astype(np.int32)
+        return (self.parts(start, stop) == TRAINING).astype(np.int32)
 
     def held_out(self, start: int, stop: int) -> NDArray[np.bool_]:
         return np.equal(self.parts(start, stop), TEST)
 
 
 @dataclass(frozen=True, eq=False)
-class EachUnit(Plan):
+class LeaveOneOutFolds(Plan):
     """Resample b holds out the rows whose `units` (n_rows,) are b."""
 
     units: NDArray[np.int32]
@@ -95,23 +96,6 @@ class EachUnit(Plan):
 
     def counts(self, start: int, stop: int) -> NDArray[np.int32]:
         return (self.units != np.arange(start, stop)[:, None]).astype(np.int32)
-
-
-def unit_numbers(rows: Rows) -> NDArray[np.int32]:
-    """Each row's unit, from 0. Where rows are in order of time, that is its period."""
-    return np.arange(rows.n_rows, dtype=np.int32) if rows.units is None else rows.units
-
-
-def units_of_classes(rows: Rows) -> NDArray[np.int64]:
-    """(n_classes,) the units that hold a row of each class."""
-    if rows.groups is None:
-        return rows.class_counts
-    pairs = np.unique(rows.groups.astype(np.int64) * rows.task.n_classes + rows.targets)
-    return np.bincount(pairs % rows.task.n_classes, minlength=rows.task.n_classes)
-
-
-def unit_count(rows: Rows) -> int:
-    return rows.n_rows if rows.groups is None else int(rows.groups.max()) + 1
 
 
 @dataclass(frozen=True)
@@ -177,7 +161,7 @@ class LeaveOneOut(Scheme):
     """
 
     def _plan(self, rows: Rows, seed: int) -> Plan:
-        return EachUnit(unit_count(rows), rows.n_rows, unit_numbers(rows), n_folds=unit_count(rows))
+        return LeaveOneOutFolds(unit_count(rows), rows.n_rows, unit_numbers(rows), n_folds=unit_count(rows))
 
 
 def _spread(count: int, places: NDArray[np.intp]) -> NDArray[np.intp]:
@@ -229,26 +213,18 @@ class HoldOut(Scheme):
         """The number of resamples, which is `n_repeats`."""
         return int(self.n_repeats)
 
-    @shared_parameters()
+    @shared_parameters(SEED_PARAMETER)
     def parts(
-        self,
-        y: VectorLike,
-        groups: VectorLike | None = None,
-        rng: Seed = UNSTATED_SEED,
-        *,
-        task: str = "auto",
+        self, y: VectorLike, groups: VectorLike | None = None, rng: Seed = DEFAULT_SEED, *, task: str = "auto"
     ) -> list[tuple[NDArray[np.intp], ...]]:
         """Return the numbers of the rows in the training, validation and test parts of each repeat.
 
-        Having no `X`, this method cannot see copies of rows, so its parts differ from those of fits that keep copies
+        Having no `X`, this method cannot see duplicate rows, so its parts differ from those of fits that keep them
         together.
 
         Parameters
         ----------
-        y, groups
-        rng : int, numpy.random.Generator or None, default 0
-            The seed. None takes a fresh one.
-        task
+        y, groups, rng, task
 
         Returns
         -------
@@ -264,14 +240,14 @@ class HoldOut(Scheme):
         assert isinstance(plan, ThreeParts)
         repeats = (plan.parts(b, b + 1)[0] for b in range(plan.n_resamples))
         return [
-            tuple(np.flatnonzero(row == part) for part in (ESTIMATION, VALIDATION, TEST)) for row in repeats
+            tuple(np.flatnonzero(row == part) for part in (TRAINING, VALIDATION, TEST)) for row in repeats
         ]
 
     def _plan(self, rows: Rows, seed: int) -> Plan:
         n_units = unit_count(rows)
-        pattern = np.full(n_units, ESTIMATION)
+        pattern = np.full(n_units, TRAINING)
         for part, share in ((TEST, self.test), (VALIDATION, self.validation)):
-            count, left = round(share * n_units), np.flatnonzero(pattern == ESTIMATION)
+            count, left = round(share * n_units), np.flatnonzero(pattern == TRAINING)
             if share and not 0 < count < len(left):
                 raise InputError(f"{self!r} leaves a part empty, with only {n_units} {_unit_word(rows)}")
             pattern[_spread(count, left)] = part

@@ -1,3 +1,5 @@
+"""The scheme that draws to a given class mix."""
+
 from __future__ import annotations
 
 from dataclasses import dataclass
@@ -9,7 +11,9 @@ from fastboot._data import Rows
 from fastboot._outcomes import CLASSIFICATION, Proportions, class_shares, read_targets, whole_counts
 from fastboot.exceptions import InputError
 from fastboot.resampling._draws import Draws
-from fastboot.resampling._scheme import Plan, Scheme
+from fastboot.resampling._plan import Plan
+from fastboot.resampling._scheme import Scheme
+from fastboot.resampling._units import refuse_groups
 
 
 @dataclass(frozen=True)
@@ -84,26 +88,16 @@ class ClassProportions(Scheme):
     def _draws(self, rows: Rows) -> list[int]:
         shares = class_shares("proportions", self.proportions, rows.task.classes, rows.class_counts)
         draws: list[int] = whole_counts(shares, int(self.size or rows.n_rows)).tolist()
-        for label, wanted, there in zip(rows.task.classes, draws, rows.class_counts, strict=True):
-            if wanted > there and not self.replace:
+        for label, wanted, n_rows in zip(rows.task.classes, draws, rows.class_counts, strict=True):
+            if wanted > n_rows and not self.replace:
                 raise InputError(
-                    f"proportions and size ask for {wanted} rows of class {plain(label)!r}, which has {there}; "
+                    f"proportions and size ask for {wanted} rows of class {plain(label)!r}, which has {n_rows}; "
                     "lower them, or give replace=True"
                 )
         return draws
 
     def _plan(self, rows: Rows, seed: int) -> Plan:
         rows.task.require_classes("ClassProportions")
-        if rows.groups is not None:
-            raise InputError(
-                "ClassProportions draws single rows, so it cannot keep groups whole; "
-                "use Bootstrap with Learner(proportions=...)"
-            )
-        return Draws.of(
-            rows.targets,
-            self._draws(rows),
-            n_resamples=int(self.n_resamples),
-            replace=bool(self.replace),
-            seed=seed,
-            changes_mix=True,
-        )
+        refuse_groups(rows, "ClassProportions", instead="Bootstrap with Learner(proportions=...)")
+        draws, replace = self._draws(rows), bool(self.replace)
+        return Draws.of(rows.targets, draws, self.n_resamples, replace=replace, seed=seed, changes_mix=True)

@@ -1,11 +1,10 @@
-"""A scheme is settings. Applied to some rows with a seed, it is a plan, which gives any resample by number."""
+"""A scheme holds only settings. Applied to some rows with a seed, it gives a `Plan`."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -13,15 +12,22 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastboot._arrays import VectorLike, as_vector, group_numbers
 from fastboot._checks import Seed, choice, seed_from
-from fastboot._data import APART, COPIES, IF_INDEPENDENT, Coding, Dataset, Rows, TableLike, require_memory
+from fastboot._data import APART, COPIES, IF_INDEPENDENT, Coding, Dataset, Rows, TableLike
 from fastboot._docstrings import shared_parameters
 from fastboot._outcomes import REGRESSION, read_targets
 from fastboot._primitives import find_copies
 from fastboot._quiet import ignoring
 from fastboot.exceptions import DataWarning, InputError
-from fastboot.resampling._in_use import UNSTATED_SEED, check_agreement
+from fastboot.resampling._duplicates import check_copies
+from fastboot.resampling._listed import listed_plan
+from fastboot.resampling._live_plans import DEFAULT_SEED, warn_if_fits_differ
+from fastboot.resampling._plan import Indices, Plan
+from fastboot.resampling._regrouped import regrouped
 
-Indices = NDArray[np.int32] | list[NDArray[np.int32]]
+SEED_PARAMETER = """
+rng : int, numpy.random.Generator or None, default 0
+    The seed. None takes a fresh one.
+"""
 
 
 class Splitter(Protocol):
@@ -32,62 +38,6 @@ class Splitter(Protocol):
 
 # The row numbers of each resample may also be listed: those drawn, or those drawn and those held out.
 ResamplingLike = Splitter | Iterable[ArrayLike | tuple[ArrayLike, ArrayLike]]
-
-
-@dataclass(frozen=True, eq=False)
-class Plan(ABC):
-    """The resamples of one table. Each depends only on the seed and its own number.
-
-    changes_mix: whether classes are drawn out of proportion on purpose, so that probabilities need correcting.
-    n_folds: the resamples come in runs of this many, within which no row is held out twice.
-    """
-
-    n_resamples: int
-    n_rows: int
-    changes_mix: bool = field(default=False, kw_only=True)
-    n_folds: int = field(default=1, kw_only=True)
-
-    @property
-    @abstractmethod
-    def settings(self) -> dict[str, Any]:
-        """What, beside the data and the seed, decides its resamples: a checkpoint knows it by these."""
-
-    @abstractmethod
-    def counts(self, start: int, stop: int) -> NDArray[np.int32]:
-        """How often each row is drawn: (stop - start, n_rows), in C order."""
-
-    def held_out(self, start: int, stop: int) -> NDArray[np.bool_]:
-        """Which rows test each resample: (stop - start, n_rows). A row may be neither drawn nor held out."""
-        return self.counts(start, stop) == 0
-
-    def unmixed(self, start: int, stop: int) -> NDArray[np.int32]:
-        """If it `changes_mix`, counts (stop - start or 1, n_rows) with the mix that probabilities are corrected to."""
-        return np.ones((1, self.n_rows), dtype=np.int32)
-
-    def split(self) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp]]]:
-        for b in range(self.n_resamples):
-            drawn = np.repeat(np.arange(self.n_rows), self.counts(b, b + 1)[0])
-            yield drawn, np.flatnonzero(self.held_out(b, b + 1)[0])
-
-    def indices(self) -> Indices:
-        require_memory(
-            4 * self.n_resamples * self.n_rows, f"the row numbers of {self.n_resamples:,} resamples"
-        )
-        rows = np.arange(self.n_rows, dtype=np.int32)
-        drawn = [np.repeat(rows, self.counts(b, b + 1)[0]) for b in range(self.n_resamples)]
-        return np.stack(drawn) if len(set(map(len, drawn))) == 1 else drawn
-
-
-@dataclass(frozen=True, eq=False)
-class AllRows(Plan):
-    """Every row once, and none held out."""
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return {"kind": "all rows"}
-
-    def counts(self, start: int, stop: int) -> NDArray[np.int32]:
-        return np.ones((stop - start, self.n_rows), dtype=np.int32)
 
 
 class Scheme(ABC):
@@ -113,29 +63,22 @@ class Scheme(ABC):
 
     def _plan_for(self, y: VectorLike, groups: VectorLike | None, rng: Seed, task: str = "auto") -> Plan:
         rows = _rows_of(y, groups, task)
-        check_agreement(self, plan := self._plan(rows, seed_from(rng)), rows, rng)
+        plan = self._plan(rows, seed_from(rng))
+        warn_if_fits_differ(self, plan, rows.targets, rng)
         return plan
 
-    @shared_parameters()
+    @shared_parameters(SEED_PARAMETER)
     def indices(
-        self,
-        y: VectorLike,
-        groups: VectorLike | None = None,
-        rng: Seed = UNSTATED_SEED,
-        *,
-        task: str = "auto",
+        self, y: VectorLike, groups: VectorLike | None = None, rng: Seed = DEFAULT_SEED, *, task: str = "auto"
     ) -> Indices:
         """Return the numbers of the rows that each resample trains on.
 
         They are the rows that `fastboot.fit_networks` trains on if it is given the same arguments, unless it keeps
-        copies of rows together. Having no `X`, this method cannot see copies; `split` can.
+        duplicate rows together. Having no `X`, this method cannot see duplicates; `split` can.
 
         Parameters
         ----------
-        y, groups
-        rng : int, numpy.random.Generator or None, default 0
-            The seed. None takes a fresh one.
-        task
+        y, groups, rng, task
 
         Returns
         -------
@@ -149,13 +92,13 @@ class Scheme(ABC):
         """
         return self._plan_for(y, groups, rng, task).indices()
 
-    @shared_parameters()
+    @shared_parameters(SEED_PARAMETER)
     def split(
         self,
         X: TableLike,
         y: VectorLike | None = None,
         groups: VectorLike | None = None,
-        rng: Seed = UNSTATED_SEED,
+        rng: Seed = DEFAULT_SEED,
         *,
         task: str = "auto",
         copies: str = "auto",
@@ -167,14 +110,11 @@ class Scheme(ABC):
         Parameters
         ----------
         X : data frame or array of shape (n_rows, n_columns)
-            The table. It is read only to count the rows and to find copies among them.
+            The table. It is read only to count the rows and to find duplicates among them.
         y : array of shape (n_rows,), optional
             Each row's class label or quantity. Give it to a scheme that stratifies or draws by the target, and for
-            copies to be found.
-        groups
-        rng : int, numpy.random.Generator or None, default 0
-            The seed. None takes a fresh one.
-        task
+            duplicates to be found.
+        groups, rng, task
         copies : {"auto", "together", "apart"}, default "auto"
             Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them
             together, with a warning, if there are more than the coarseness of the columns explains.
@@ -189,16 +129,14 @@ class Scheme(ABC):
         Warns
         -----
         DataWarning
-            If rows look like copies. It says whether this scheme can keep them together.
+            If rows look like duplicates. It says whether this scheme can keep them together.
         FastbootWarning
             If `rng` is left out, and this scheme made other resamples of these rows for fits that are still in use.
         """
-        from fastboot.resampling._duplicates import check_copies
-
-        rows = _with_copies(_rows_of(_targets_or_numbers(X, y), groups, task), X, copies)
-        plan = _own_plan(self, rows, seed_from(rng))
+        rows = _rows_of_table(X, y, groups, task, copies)
+        plan = _scheme_plan(self, rows, seed_from(rng))
         check_copies(rows, [plan])
-        check_agreement(self, plan, rows, rng, y is not None)
+        warn_if_fits_differ(self, plan, None if y is None else rows.targets, rng)
         yield from plan.split()
 
     def get_metadata_routing(self) -> Any:
@@ -238,8 +176,7 @@ class Scheme(ABC):
         """
         if hasattr(self, "n_resamples"):
             return int(self.n_resamples)
-        rows = _with_copies(_rows_of(_targets_or_numbers(X, y), groups, "auto"), X, "auto")
-        return _own_plan(self, rows, 0).n_resamples
+        return _scheme_plan(self, _rows_of_table(X, y, groups, "auto", "auto"), 0).n_resamples
 
 
 def _rows_of(y: VectorLike, groups: VectorLike | None, task: str) -> Rows:
@@ -251,14 +188,19 @@ def _rows_of(y: VectorLike, groups: VectorLike | None, task: str) -> Rows:
     return Rows(settled, targets, group_numbers(groups, len(targets)))
 
 
-def _with_copies(rows: Rows, X: Any, copies: str) -> Rows:
-    """scikit-learn may split an X that is no table of ours, such as a sparse matrix or a list of texts."""
+def _rows_of_table(X: Any, y: VectorLike | None, groups: VectorLike | None, task: str, copies: str) -> Rows:
+    """The rows, with their exact duplicates. A splitter does not screen the table for other related rows."""
+    if X is None and y is None:
+        raise InputError("X or y is needed to tell the number of rows")
+    # Without y, distinct fractions stand in: they are never taken for classes, nor their rows for duplicates.
+    rows = _rows_of(np.arange(np.shape(X)[0]) + 0.5 if y is None else y, groups, task)
     if choice("copies", copies, COPIES) == APART:
         return rows
     try:
         with ignoring(DataWarning):
             values = Coding.learn(X).encode(X)
     except (TypeError, ValueError):
+        # scikit-learn may split an X that fastboot cannot read, such as a sparse matrix or a list of texts.
         if copies == "auto":
             return rows
         raise
@@ -269,25 +211,20 @@ def _with_copies(rows: Rows, X: Any, copies: str) -> Rows:
 
 def make_plan(resampling: ResamplingLike, dataset: Dataset, seed: int) -> Plan:
     """Apply the `resampling` argument of a public function: a scheme, a splitter or listed row numbers."""
-    # They build on this module.
-    from fastboot.resampling._listed import listed_plan
-    from fastboot.resampling._regrouped import regrouped
-
     rows = dataset.rows
     if isinstance(resampling, Scheme):
-        plan = _own_plan(resampling, rows, seed)
+        plan = _scheme_plan(resampling, rows, seed)
     else:
-        # The user chose these resamples without knowing of any groups that screening found.
-        unaware = replace(dataset, rows=Rows(rows.task, rows.targets)) if rows.related else dataset
-        plan = listed_plan(resampling, unaware, seed)
-        plan = regrouped(plan, rows) if dataset.is_judged and rows.times is None else plan
-    if dataset.rows.times is not None:
-        _require_forward(plan, dataset.rows.times)
+        plan = listed_plan(resampling, dataset, seed)
+        if dataset.is_judged and rows.times is None:
+            plan = regrouped(plan, rows)
+    if rows.times is not None:
+        _require_forward(plan, rows.times)
     return plan
 
 
-def _own_plan(scheme: Scheme, rows: Rows, seed: int) -> Plan:
-    """Copies are kept together only by a scheme that can do so; `check_copies` tells the user of any other."""
+def _scheme_plan(scheme: Scheme, rows: Rows, seed: int) -> Plan:
+    """Keep duplicates together if the scheme can. If it cannot, `check_copies` tells the user."""
     if rows.duplicates:
         with suppress(ValueError):
             return scheme._plan(rows, seed)
@@ -307,9 +244,3 @@ def _require_forward(plan: Plan, times: NDArray[np.int32]) -> None:
                 f"time asks to be judged on later rows than are trained on, but the resampling does not do so in "
                 f"resample {number}; leave out the resampling, or the time"
             )
-
-
-def _targets_or_numbers(X: Any, y: VectorLike | None) -> Any:
-    if X is None and y is None:
-        raise InputError("X or y is needed to tell the number of rows")
-    return np.arange(np.shape(X)[0]) + 0.5 if y is None else y

@@ -13,9 +13,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastboot._arrays import Doubles
 from fastboot._checks import Seed, listing, seed_from, whole_number
+from fastboot._docstrings import shared_parameters
 from fastboot._outcomes import Classes, Costs, Proportions, class_number, class_shares, cost_matrix
 from fastboot.exceptions import InputError, InputTypeError
-from fastboot.theory._problem import ClassCounts, labelled, read_counts
+from fastboot.theory._problem import PARAMETERS, ClassCounts, labelled, read_counts
 
 # Wide enough for float32 probabilities, and for three classes printed to four decimals.
 _SUM_TOLERANCE = 1e-3
@@ -102,6 +103,7 @@ def posterior(likelihoods: ArrayLike, prevalence: Proportions, *, classes: Class
     return _normalised("likelihoods", values * _priors("prevalence", prevalence, _labels(classes, values)))
 
 
+@shared_parameters(posterior)
 def correct_prior(
     probabilities: ArrayLike,
     proportions: Proportions,
@@ -124,8 +126,7 @@ def correct_prior(
     prevalence : dict or array of shape (n_classes,)
         ``{label: share}`` where the model will be used. Classes that a dict leaves out divide the rest in the ratio of
         their `proportions`.
-    classes : list of labels, optional
-        The labels of the last axis, for arguments that are dicts. The default is 0, 1 and so on.
+    classes
 
     Returns
     -------
@@ -153,6 +154,7 @@ def correct_prior(
     return _normalised("probabilities", values * _priors("prevalence", prevalence, labels, trained) / trained)
 
 
+@shared_parameters(correct_prior)
 def conditional_risk(
     probabilities: ArrayLike, costs: Costs = None, *, classes: Classes | None = None
 ) -> Doubles:
@@ -160,14 +162,12 @@ def conditional_risk(
 
     Parameters
     ----------
-    probabilities : array of shape (..., n_classes)
-        The probability of each class, for one row or many. They must sum to 1 along the last axis.
+    probabilities
     costs : dict or array of shape (n_classes, n_decisions), optional
         ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
         rows. Mistakes that a dict leaves out cost 1, as all do by default. The decisions are the classes, but a matrix
         may have more columns, such as one for referring a case to an expert.
-    classes : list of labels, optional
-        The labels of the last axis, for arguments that are dicts. The default is 0, 1 and so on.
+    classes
 
     Returns
     -------
@@ -195,19 +195,13 @@ def conditional_risk(
     return values @ cost_matrix(given, labels)
 
 
+@shared_parameters(conditional_risk)
 def minimum_risk(probabilities: ArrayLike, costs: Costs = None, *, classes: Classes | None = None) -> Any:
     """Choose the decision with the least expected cost, which is the Bayes decision.
 
     Parameters
     ----------
-    probabilities : array of shape (..., n_classes)
-        The probability of each class, for one row or many. They must sum to 1 along the last axis.
-    costs : dict or array of shape (n_classes, n_decisions), optional
-        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
-        rows. Mistakes that a dict leaves out cost 1, as all do by default. The decisions are the classes, but a matrix
-        may have more columns, such as one for referring a case to an expert.
-    classes : list of labels, optional
-        The labels of the last axis, for arguments that are dicts. The default is 0, 1 and so on.
+    probabilities, costs, classes
 
     Returns
     -------
@@ -228,6 +222,7 @@ def minimum_risk(probabilities: ArrayLike, costs: Costs = None, *, classes: Clas
     return conditional_risk(probabilities, costs, classes=classes).argmin(axis=-1)
 
 
+@shared_parameters(conditional_risk)
 def overall_risk(
     probabilities: ArrayLike, rule: ArrayLike, costs: Costs = None, *, classes: Classes | None = None
 ) -> float:
@@ -239,12 +234,7 @@ def overall_risk(
         The probability of each class. They must sum to 1 in each row.
     rule : array of shape (n_rows,) or (n_rows, n_decisions)
         Each row's decision, as its position from 0, or each row's probabilities of taking each decision.
-    costs : dict or array of shape (n_classes, n_decisions), optional
-        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
-        rows. Mistakes that a dict leaves out cost 1, as all do by default. The decisions are the classes, but a matrix
-        may have more columns, such as one for referring a case to an expert.
-    classes : list of labels, optional
-        The labels of the last axis, for arguments that are dicts. The default is 0, 1 and so on.
+    costs, classes
 
     Returns
     -------
@@ -288,13 +278,9 @@ def _trained_rows(trained: ClassCounts, classes: Classes, available: NDArray[np.
     return rows
 
 
+@shared_parameters(PARAMETERS)
 def simulate_minimum_learner(
-    counts: ClassCounts,
-    trained: ClassCounts,
-    costs: Costs = None,
-    *,
-    n_resamples: int = 1000,
-    rng: Seed = 0,
+    counts: ClassCounts, trained: ClassCounts, costs: Costs = None, *, n_resamples: int = 1000, rng: Seed = 0
 ) -> Doubles:
     """Simulate the total cost of the minimum-assumption learner, on which the theory of class mixes rests.
 
@@ -302,14 +288,10 @@ def simulate_minimum_learner(
 
     Parameters
     ----------
-    counts : dict or array of shape (n_classes,)
-        The rows at hand of each class, as ``{label: count}`` or a list. Labels are put in sorted order; those of a list
-        are 0, 1 and so on.
+    counts
     trained : dict or array of shape (n_classes,)
         How many of each class's rows are trained on, given for every class.
-    costs : dict or array of shape (n_classes, n_classes), optional
-        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
-        rows, in sorted order. Mistakes that a dict leaves out cost 1, as all do by default.
+    costs
     n_resamples : int, default 1000
         The number of runs.
     rng : int, numpy.random.Generator or None, default 0

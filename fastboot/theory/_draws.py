@@ -1,4 +1,4 @@
-"""From distinct rows, of which the theory speaks, to draws with replacement, which experiments set."""
+"""The best split of draws with replacement between two classes. The theory itself counts distinct rows."""
 
 from __future__ import annotations
 
@@ -56,9 +56,7 @@ class OptimalDraws(Shown):
     def _columns(self) -> dict[str, NDArray[Any]]:
         columns: dict[str, NDArray[Any]] = {}
         for name, values in (("draws", self.draws), ("distinct", self.distinct)):
-            columns |= {
-                f"{name}_{label}": column for label, column in zip(self.classes, values.T, strict=True)
-            }
+            columns |= {f"{name}_{label}": values[:, k] for k, label in enumerate(self.classes)}
         return columns | {"total_cost": self.total_cost}
 
     def to_frame(self) -> pd.DataFrame:
@@ -84,12 +82,8 @@ class OptimalDraws(Shown):
         return {name: np.asarray(value, dtype=object).tolist() for name, value in vars(self).items()}
 
     def _passages(self) -> list[Passage]:
-        rows = [
-            [str(label), str(draws), f"{distinct:.2f}"]
-            for label, draws, distinct in zip(
-                self.classes, self.draws[self.best], self.distinct[self.best], strict=True
-            )
-        ]
+        draws, distinct = self.draws[self.best], self.distinct[self.best]
+        rows = [[str(label), str(draws[k]), f"{distinct[k]:.2f}"] for k, label in enumerate(self.classes)]
         return [
             f"Best split of {len(self.draws) - 1} draws with replacement",
             (["class", "draws", "distinct"], rows),

@@ -15,6 +15,15 @@ from fastboot.exceptions import InputError, InputTypeError
 
 ClassCounts = Mapping[Any, int] | Sequence[int] | NDArray[Any]
 
+PARAMETERS = """
+counts : dict or array of shape (n_classes,)
+    The rows at hand of each class, as ``{label: count}`` or a list. Labels are put in sorted order; those of a list
+    are 0, 1 and so on.
+costs : dict or array of shape (n_classes, n_classes), optional
+    ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
+    rows, in sorted order. Mistakes that a dict leaves out cost 1, as all do by default.
+"""
+
 
 def labelled(values: Any) -> Any:
     """Read a pandas Series by label: `value_counts` orders it by frequency, not by class."""
@@ -22,8 +31,8 @@ def labelled(values: Any) -> Any:
 
 
 def _count(name: str, value: Any) -> int:
-    whole = isinstance(value, numbers.Real) and not isinstance(value, bool) and float(value).is_integer()
-    return whole_number(name, int(value) if whole else plain(value))
+    is_whole = isinstance(value, numbers.Real) and not isinstance(value, bool) and float(value).is_integer()
+    return whole_number(name, int(value) if is_whole else plain(value))
 
 
 def read_counts(counts: ClassCounts, name: str = "counts") -> tuple[tuple[Any, ...], NDArray[np.int64]]:

@@ -9,11 +9,12 @@ import numpy as np
 
 from fastboot._arrays import Doubles
 from fastboot._checks import listing, real_number
+from fastboot._docstrings import shared_parameters
 from fastboot._faults import warn
 from fastboot._outcomes import Costs, Proportions, class_number, whole_counts
 from fastboot.exceptions import EstimateWarning, InputError
 from fastboot.theory._binary import TwoClasses
-from fastboot.theory._problem import ClassCounts, MixProblem, labelled, read_problem, read_shares
+from fastboot.theory._problem import PARAMETERS, ClassCounts, MixProblem, labelled, read_problem, read_shares
 from fastboot.theory._result import Multipliers, OptimalProportions
 from fastboot.theory._solver import Solution, solve
 
@@ -29,7 +30,7 @@ def _read_ability(ability: Proportions | None, problem: MixProblem) -> Doubles |
     if ability is None:
         return None
     if not _has_closed_form(problem):
-        raise InputError(f"ability needs two classes and no cost for a right answer, got {ability!r}")
+        raise InputError(f"ability needs two classes and no cost for a correct decision, got {ability!r}")
     given = labelled(ability)
     if not isinstance(given, Mapping):
         if np.shape(given) != (2,):
@@ -82,27 +83,23 @@ def best_mix(
     """`optimal_proportions` for checked arguments."""
     bounds = limit = None
     if _has_closed_form(problem):
-        pair = TwoClasses(
-            problem.available.tolist(),
-            problem.population.tolist(),
-            problem.size,
-            problem.costs.sum(1).tolist(),
-        )
+        costs = problem.costs.sum(axis=1).tolist()
+        pair = TwoClasses(problem.available.tolist(), problem.population.tolist(), problem.size, costs)
         share, limit = pair.optimum((0, 0) if ability is None else ability.tolist())
         bounds = pair.bounds()
-        found = Solution(np.array([float(share), float(1 - share)]), convex=True, proved=True)
+        solution = Solution(np.array([float(share), float(1 - share)]), convex=True, proved=True)
     else:
-        found = solve(problem, time_limit)
+        solution = solve(problem, time_limit)
     return OptimalProportions(
         classes=problem.classes,
-        proportions=found.proportions,
-        counts=whole_counts(found.proportions, problem.size),
-        total_cost=problem.total_cost(found.proportions, ability),
+        proportions=solution.proportions,
+        counts=whole_counts(solution.proportions, problem.size),
+        total_cost=problem.total_cost(solution.proportions, ability),
         natural_cost=problem.total_cost(problem.available / problem.available.sum(), ability),
-        proved=found.proved,
-        convex=found.convex,
-        active=_active(problem, found.proportions),
-        multipliers=_multipliers(problem, found.proportions) if ability is None else None,
+        proved=solution.proved,
+        convex=solution.convex,
+        active=_active(problem, solution.proportions),
+        multipliers=_multipliers(problem, solution.proportions) if ability is None else None,
         bounds=bounds,
         limit=limit,
         size=problem.size,
@@ -113,6 +110,7 @@ def best_mix(
     )
 
 
+@shared_parameters(PARAMETERS)
 def optimal_proportions(
     counts: ClassCounts,
     size: int,
@@ -131,15 +129,11 @@ def optimal_proportions(
 
     Parameters
     ----------
-    counts : dict or array of shape (n_classes,)
-        The rows at hand of each class, as ``{label: count}`` or a list. Labels are put in sorted order; those of a list
-        are 0, 1 and so on.
+    counts
     size : int
         The budget, m: the number of distinct rows to train on. It cannot exceed the sum of `counts`.
-    costs : dict or array of shape (n_classes, n_classes), optional
-        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
-        rows, in sorted order. Mistakes that a dict leaves out cost 1, as all do by default. A cost on the diagonal is
-        charged only to rows that were not trained on.
+    costs
+        A cost on the diagonal is charged only to rows that were not trained on.
     prevalence : dict or array of shape (n_classes,), optional
         ``{label: share}`` where the model will be used, if that differs from `counts`. Classes that a dict leaves out
         divide the rest as their rows do.
@@ -147,8 +141,8 @@ def optimal_proportions(
         The number of rows, N, that the learner will meet, its training rows included. By default the sum of `counts`.
     ability : dict or array of shape (2,), optional
         For two classes, ``{label: gamma}``: by how much the learner lowers the probability that an unseen row of the
-        other class is mistaken *for* this one. They are 0 by default, sum to at most 1, and need right answers to be
-        free of cost.
+        other class is mistaken *for* this one. They are 0 by default, sum to at most 1, and need correct decisions to
+        be free of cost.
     time_limit : float, default 10
         The seconds to spend on more than 12 classes. The result's `proved` says whether the minimum is certain.
 
@@ -235,6 +229,7 @@ def optimal_proportions(
     return best
 
 
+@shared_parameters(optimal_proportions)
 def total_cost(
     counts: ClassCounts,
     size: int,
@@ -252,26 +247,10 @@ def total_cost(
 
     Parameters
     ----------
-    counts : dict or array of shape (n_classes,)
-        The rows at hand of each class, as ``{label: count}`` or a list. Labels are put in sorted order; those of a list
-        are 0, 1 and so on.
-    size : int
-        The budget, m: the number of distinct rows to train on. It cannot exceed the sum of `counts`.
+    counts, size
     proportions : dict or array of shape (n_classes,)
         The class mix, as ``{label: share}``. Classes that a dict leaves out divide the rest as their rows do.
-    costs : dict or array of shape (n_classes, n_classes), optional
-        ``{label: cost of misclassifying it}``, ``{(true, predicted): cost}``, or a matrix with the true classes as
-        rows, in sorted order. Mistakes that a dict leaves out cost 1, as all do by default. A cost on the diagonal is
-        charged only to rows that were not trained on.
-    prevalence : dict or array of shape (n_classes,), optional
-        ``{label: share}`` where the model will be used, if that differs from `counts`. Classes that a dict leaves out
-        divide the rest as their rows do.
-    population : float, optional
-        The number of rows, N, that the learner will meet, its training rows included. By default the sum of `counts`.
-    ability : dict or array of shape (2,), optional
-        For two classes, ``{label: gamma}``: by how much the learner lowers the probability that an unseen row of the
-        other class is mistaken *for* this one. They are 0 by default, sum to at most 1, and need right answers to be
-        free of cost.
+    costs, prevalence, population, ability
 
     Returns
     -------

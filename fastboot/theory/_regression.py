@@ -15,8 +15,8 @@ from fastboot.theory._problem import read_counts, read_size
 
 def taken_below(below: NDArray[Any], n_rows: int, size: int) -> Doubles:
     """Return how many to take of the `below` rows under a threshold: Eq 58, clipped by Eqs 23-24."""
-    free = size / 2 - n_rows / 4 + below / 2
-    return np.clip(free, np.maximum(0, size - n_rows + below), np.minimum(size, below))
+    unconstrained = size / 2 - n_rows / 4 + below / 2
+    return np.clip(unconstrained, np.maximum(0, size - n_rows + below), np.minimum(size, below))
 
 
 def regression_allocation(counts: Sequence[int] | NDArray[Any], size: int) -> Doubles:
@@ -65,8 +65,6 @@ def regression_allocation(counts: Sequence[int] | NDArray[Any], size: int) -> Do
     """
     bins, rows = read_counts(counts)
     if any(isinstance(name, str) for name in bins):
-        raise InputTypeError(
-            f"counts must be a list, as names do not give the order of the bins, got {counts!r}"
-        )
+        raise InputTypeError(f"counts must be a list, as names do not order the bins, got {counts!r}")
     size = read_size(size, rows)
     return np.diff(taken_below(np.cumsum(rows), int(rows.sum()), size), prepend=0)

@@ -29,7 +29,7 @@ _LIMITS = {
 
 @dataclass(frozen=True, eq=False)
 class Multipliers:
-    """The Lagrange multipliers of Dupret & Koda (2000), with the signs of Eq 67.
+    """The Lagrange multipliers of Dupret and Koda (2000), with the signs of Eq 67.
 
     The gradient of the total cost is `total + empty + size * full` (Eq 68).
     """
@@ -76,7 +76,7 @@ class OptimalProportions(Shown):
         cost is ``total + empty + size * full``.
     bounds : tuple of (float, float) or None
         The range of the first class's best share for learners that generalise with a constant ability (Eqs 42-43). It
-        is None unless there are two classes, and right answers cost nothing.
+        is None unless there are two classes, and correct decisions cost nothing.
     limit : str or None
         What holds the first class's share where it is: "eq33" if that class is best left out, "eq34" if it runs out,
         "eq35" and "eq36" likewise for the second class, "ability" if the learner's ability has removed one kind of
@@ -114,13 +114,11 @@ class OptimalProportions(Shown):
     def sampling_strategy(self) -> dict[Any, int]:
         """The mix as ``{label: count}``, which an under-sampler of imbalanced-learn takes as `sampling_strategy`.
 
-        It gives an `EstimateWarning` if a class has no row, since a model trained so never gives that answer.
+        It gives an `EstimateWarning` if a class has no row, since a model trained so never predicts that class.
         """
         if absent := [label for label, count in zip(self.classes, self.counts, strict=True) if not count]:
-            warn(
-                f"the optimum takes no row of class {listing(absent)}, so a model of it never gives that answer",
-                EstimateWarning,
-            )
+            message = f"the optimum takes no row of class {listing(absent)}, so a model of it never predicts that class"
+            warn(message, EstimateWarning)
         return dict(zip(self.classes, self.counts.tolist(), strict=True))
 
     def _columns(self) -> dict[str, NDArray[Any]]:
@@ -162,10 +160,8 @@ class OptimalProportions(Shown):
 
     def _verdict(self) -> str:
         if self.limit is not None:
-            return (
-                _LIMITS[self.limit].format(*self.classes)
-                + "\nLow and high bound the best proportion for a learner that generalises (Eqs 42-43)."
-            )
+            bounds = "Low and high bound the best proportion for a learner that generalises (Eqs 42-43)."
+            return f"{_LIMITS[self.limit].format(*self.classes)}\n{bounds}"
         shape = f"The problem is {'convex' if self.convex else 'not convex'}"
         if self.proved:
             return f"{shape}; this is proved to be the global minimum."

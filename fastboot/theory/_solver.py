@@ -12,7 +12,7 @@ from fastboot._arrays import Doubles
 from fastboot.theory._problem import MixProblem
 from fastboot.theory._quadratic import ON_LIMIT, Quadratic, descend
 
-# Up to here the work is at most 3^12 candidates, so the clock is not consulted and cannot alter the answer.
+# Up to here the work is at most 3^12 candidates, so there is no time limit that could alter the result.
 ALWAYS_PROVED = 12
 # One face has up to 2^(n - 1) candidates, which are held in memory together.
 _MOST_ENUMERATED = 18
@@ -26,7 +26,7 @@ class Solution(NamedTuple):
     proved: bool
 
 
-def _bowls(problem: Quadratic) -> Iterator[tuple[NDArray[np.intp], Doubles]]:
+def _convex_faces(problem: Quadratic) -> Iterator[tuple[NDArray[np.intp], Doubles]]:
     """Yield each set of free classes on which the cost is strictly convex, with its inverse Hessian.
 
     On any other face the minimum is also reached on the boundary, and so it is on every face that
@@ -37,7 +37,7 @@ def _bowls(problem: Quadratic) -> Iterator[tuple[NDArray[np.intp], Doubles]]:
     for members in waiting:
         free = np.array(members)
         curvatures, directions = problem.curvatures(free)
-        if np.all(curvatures > problem.flat):
+        if np.all(curvatures > problem.curvature_tolerance):
             yield free, directions / curvatures @ directions.T
             waiting.extend([*members, more] for more in range(members[-1] + 1, n_classes))
 
@@ -63,20 +63,20 @@ def _face_minima(problem: Quadratic, free: NDArray[np.intp], inverse: Doubles) -
 def _enumerate(problem: Quadratic, deadline: float) -> Doubles | None:
     """Return the best of the minima of all faces, or None if time ran out."""
     best, lowest = None, math.inf
-    for free, inverse in _bowls(problem):
+    for free, inverse in _convex_faces(problem):
         if time.monotonic() >= deadline:
             return None
         points = _face_minima(problem, free, inverse)
         if len(points):
             values = problem.value(points)
             # Costs within rounding of each other are a tie, which the earlier candidate wins.
-            tied = values.min() + problem.level
+            tied = values.min() + problem.slope_tolerance
             if tied < lowest:
                 best, lowest = points[np.argmax(values <= tied)], values.min()
     return None if best is None else problem.snap(best)
 
 
-def _search(problem: Quadratic, best: Doubles, deadline: float, patience: int) -> Doubles:
+def _multistart(problem: Quadratic, best: Doubles, deadline: float, patience: int) -> Doubles:
     """Descend from random corners, and from points between them and the best so far."""
     rng = np.random.default_rng(0)
     failures = 0
@@ -87,7 +87,7 @@ def _search(problem: Quadratic, best: Doubles, deadline: float, patience: int) -
         weight = min(1, rng.uniform(0, 2))
         point, _ = descend(problem, weight * corner + (1 - weight) * best, deadline)
         failures += 1
-        if problem.value(point) < problem.value(best) - problem.level:
+        if problem.value(point) < problem.value(best) - problem.slope_tolerance:
             best, failures = point, 0
     return best
 
@@ -103,11 +103,11 @@ def _minimise(problem: Quadratic, time_limit: float) -> Solution:
     if convex and stationary:
         return Solution(best, convex, proved=True)
     if n_classes > _MOST_ENUMERATED:
-        return Solution(_search(problem, best, deadline, _PATIENCE), convex, proved=False)
+        return Solution(_multistart(problem, best, deadline, _PATIENCE), convex, proved=False)
     if n_classes > ALWAYS_PROVED:
-        best = _search(problem, best, deadline, _SHORT_PATIENCE)
-    proved = _enumerate(problem, deadline)
-    return Solution(best if proved is None else proved, convex, proved is not None)
+        best = _multistart(problem, best, deadline, _SHORT_PATIENCE)
+    exact = _enumerate(problem, deadline)
+    return Solution(best if exact is None else exact, convex, proved=exact is not None)
 
 
 def solve(problem: MixProblem, time_limit: float) -> Solution:
@@ -116,7 +116,7 @@ def solve(problem: MixProblem, time_limit: float) -> Solution:
     costs = problem.costs / problem.costs.max()
     linear = problem.population / problem.size @ costs
     quadratic = Quadratic(linear[present], costs[np.ix_(present, present)], problem.caps[present])
-    found = _minimise(quadratic, time_limit)
+    solution = _minimise(quadratic, time_limit)
     proportions = np.zeros(len(present))
-    proportions[present] = found.proportions
-    return found._replace(proportions=proportions)
+    proportions[present] = solution.proportions
+    return solution._replace(proportions=proportions)

@@ -8,7 +8,7 @@ from sklearn.metrics import mean_squared_error
 import fastboot as fb
 from fastboot._data import Dataset
 from fastboot.experiments import learning_curve
-from fastboot.resampling import Bootstrap, KFold, LeaveOneOut, Thinned, make_plan
+from fastboot.resampling import Bootstrap, KFold, LeaveOneOut, Subsampled, make_plan
 
 LINEAR = fb.Learner(fb.Network(hidden=()))
 FOLDS = KFold(5, 2, True)
@@ -89,7 +89,7 @@ def test_fewer_rows_are_whole_groups_within_more_rows(scheme):
     whole = make_plan(scheme, dataset, 0)
     more = whole.counts(0, 4)
     for share in (0.5, 0.2):
-        plan = Thinned.of(whole, dataset.rows, 0 * groups, np.array([share]), 0)
+        plan = Subsampled.of(whole, dataset.rows, 0 * groups, np.array([share]), 0)
         fewer = plan.counts(0, 4)
         assert ((fewer == more) | (fewer == 0)).all()
         assert (np.ptp(fewer.reshape(4, 40, 3), axis=2) == 0).all()

@@ -13,7 +13,7 @@ import fastboot as fb
 from fastboot._data import Dataset
 from fastboot.exceptions import DataWarning, EstimateWarning
 from fastboot.experiments import permutation_test
-from fastboot.experiments._labellings import Labellings
+from fastboot.experiments._target_permutations import TargetPermutations
 from fastboot.resampling import ClassBudget, KFold
 
 LINEAR = fb.Learner(fb.Network(hidden=()))
@@ -35,8 +35,8 @@ def subjects(seed, n=16, visits=4):
 def shuffles(y, n=200, permute="auto", X=None, **settings):
     X = np.arange(len(y), dtype=float)[:, None] if X is None else X
     dataset = Dataset.read(X, y, **settings)
-    labellings = Labellings.of(dataset, permute, 0)
-    return [labellings.applied(dataset, number) for number in range(1, n + 1)]
+    permutations = TargetPermutations(dataset, permute, 0)
+    return [permutations.permuted_dataset(dataset, number) for number in range(1, n + 1)]
 
 
 @pytest.mark.parametrize("grouped", [False, True])

@@ -8,13 +8,13 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from fastboot.engine import _contributions
 from scipy.special import logit
 
 import fastboot as fb
 from fastboot._data import Dataset, Features, summarise
 from fastboot._families import Boosting
 from fastboot._kernels import _terms
+from fastboot._model.shapley import contributions as _contributions
 from fastboot._parallel import Execution
 from fastboot._storage import Provenance
 from fastboot._training import Mix, Training, TreeRecipe, make_recipe, train

@@ -11,70 +11,76 @@ from fastboot._arrays import Doubles
 from fastboot._backend import LevelTerm, Networks, NumberTerm, column_terms
 from fastboot._data import ColumnSummary
 from fastboot._storage import StoredModel
-from fastboot.deployment._points import ColumnPoints, Curve, Equation, LevelPoints, Limits, Line, interpolated
+from fastboot.deployment._equation import (
+    ColumnPoints,
+    Curve,
+    Equation,
+    LevelPoints,
+    Limits,
+    Line,
+    interpolated,
+)
 from fastboot.exceptions import InputError
 
 # About what a float32 weight holds, so that rounding costs next to nothing.
 _DIGITS = 6
 
 
-class Merger:
-    """The fits of all members, as one list. `unit` is 1 for logits, and a quantity's standard deviation."""
+class FitAverage:
+    """The weighted mean of the fits of all members. `unit` is 1 for logits, and a quantity's standard deviation."""
 
     def __init__(self, model: StoredModel) -> None:
-        members = [one.ensemble for one in model.members if isinstance(one.ensemble, Networks)]
-        if len(members) < len(model.members) or any(len(one.layout.sizes) > 2 for one in members):
+        members = [member.ensemble for member in model.members if isinstance(member.ensemble, Networks)]
+        if len(members) < len(model.members) or any(len(networks.layout.sizes) > 2 for networks in members):
             raise InputError(
                 f"this model has {'boosted trees' if len(members) < len(model.members) else 'hidden layers'}, whose "
                 "columns interact, so no table of points can stand for it. Tune with --models linear or --models "
                 "additive (in Python, models='linear' or 'additive'), or export this model as ONNX"
             )
-        task, sizes = model.rule.task, [len(one.weights) for one in members]
-        self._shares = np.repeat([one.share / n for one, n in zip(model.members, sizes, strict=True)], sizes)
-        self._terms = list(zip(*(column_terms(one, model.coding) for one in members), strict=True))
+        task, n_fits = model.rule.task, [len(networks.weights) for networks in members]
+        self._shares = np.repeat(np.divide([member.share for member in model.members], n_fits), n_fits)
+        self._terms = list(zip(*(column_terms(networks, model.coding) for networks in members), strict=True))
         self._codes, self._bounds = model.coding.columns, task.bounds
-        self._has_limits = all(one.layout.inputs is not None for one in members)
-        biases = np.vstack([one.layout.layers(one.weights)[0][1] for one in members], dtype=np.float64)
-        self._limits: tuple[Doubles, Doubles] | None = None
+        self._has_limits = all(networks.layout.inputs is not None for networks in members)
+        biases = np.vstack([fits.layout.layers(fits.weights)[0][1] for fits in members], dtype=np.float64)
+        self._limits: Limits | None = None
+        # A fit's output counts in the total by its factor: its share, and what turns it into the total's units.
         if task.n_classes:
             # The fits give the logit of the later of two classes, and the table that of the positive one.
-            self.unit, self._factors = (
-                1.0,
-                self._shares * (-1 if task.n_classes == 2 and not task.positive else 1),
+            sign = -1 if task.n_classes == 2 and task.positive == 0 else 1
+            self.unit, self._factors = 1.0, self._shares * sign
+            self._intercept = self._factors @ (
+                biases + np.vstack([member.offsets for member in model.members])
             )
-            self._intercept = self._factors @ (biases + np.vstack([one.offsets for one in model.members]))
             return
-        transforms = [one.transform for one in members]
-        spreads = np.concatenate([one.spread[:, -1] for one in transforms])
+        transforms = [networks.transform for networks in members]
+        spreads = np.concatenate([transform.spread[:, -1] for transform in transforms])
+        centers = np.concatenate([transform.center[:, -1] for transform in transforms])
         self.unit, self._factors = float(self._shares @ spreads) or 1.0, self._shares * spreads
-        self._intercept = self._factors @ biases + self._shares @ np.concatenate(
-            [one.center[:, -1] for one in transforms]
-        )
+        self._intercept = self._factors @ biases + self._shares @ centers
         if self._has_limits:
-            limits = np.vstack([one.knots[:, -2:] for one in transforms if one.knots is not None])
-            self._limits = limits[:, 0], limits[:, 1]
+            limits = np.vstack(
+                [transform.knots[:, -2:] for transform in transforms if transform.knots is not None]
+            )
+            self._limits = self._median_limits(limits[:, 0], limits[:, 1], self.unit)
 
     def equation(self, summaries: Sequence[ColumnSummary], tolerance: float) -> Equation:
         """No curve strays by more than `tolerance` from the mean of the fits' curves."""
         columns: list[ColumnPoints] = []
-        intercept = self._intercept
+        intercept, limits = self._intercept, self._limits
         for code, terms, summary in zip(self._codes, self._terms, summaries, strict=True):
             numbers = [term for term in terms if isinstance(term, NumberTerm)]
             if not numbers:
                 # Among special codes, the first level is that of a cell with none.
-                reference = (
-                    int(np.argmax(summary.shares or [0])) if code.source is None or code.is_cycle else 0
-                )
-                points, rest = self._levels(
-                    [term for term in terms if isinstance(term, LevelTerm)], reference
-                )
+                are_special_codes = code.source is not None and not code.is_cycle
+                reference = 0 if are_special_codes else int(np.argmax(summary.shares or [0]))
+                points, rest = self._levels(terms, reference)
             elif any(term.rises.size for term in numbers):
                 points, rest = self._curve(numbers, tolerance)
             else:
                 points, rest = self._line(numbers)
             columns.append(points)
             intercept = intercept + rest
-        limits = None if self._limits is None else self._middle_limits(*self._limits, self.unit)
         if np.isfinite(self._bounds).any():
             low, high = np.clip(limits or self._bounds, *self._bounds).tolist()
             limits = low, high
@@ -83,7 +89,7 @@ class Merger:
     def _mean(self, terms: Sequence[NumberTerm | LevelTerm], name: str) -> Doubles:
         return np.tensordot(self._factors, _joined(terms, name), 1)
 
-    def _middle_limits(self, lows: Doubles, highs: Doubles, unit: float) -> Limits:
+    def _median_limits(self, lows: Doubles, highs: Doubles, unit: float) -> Limits:
         """Medians, since a fit that saw an extreme row has a limit far from the others'."""
 
         def median(values: Doubles) -> float:
@@ -94,7 +100,7 @@ class Merger:
 
     # Each of these returns a column's points, and what it leaves for the intercept.
 
-    def _levels(self, terms: list[LevelTerm], place: int) -> tuple[ColumnPoints, Doubles]:
+    def _levels(self, terms: Sequence[NumberTerm | LevelTerm], place: int) -> tuple[ColumnPoints, Doubles]:
         """The level at `place` has no points, as the reference of a regression has none."""
         points = self._mean(terms, "entries")
         reference = points[place]
@@ -108,16 +114,16 @@ class Merger:
         at_center = self._mean(terms, "base") + self._factors @ (slopes * (center - centers)[:, None])
         rest, limits = at_center - per_unit * center, None
         if self._has_limits and per_unit.any():
-            limits = self._middle_limits(_joined(terms, "low"), _joined(terms, "high"), scales.min())
+            limits = self._median_limits(_joined(terms, "low"), _joined(terms, "high"), scales.min())
         return Line(per_unit, limits, _rounded(self._mean(terms, "missing") - rest, self.unit)), rest
 
     def _curve(self, terms: list[NumberTerm], tolerance: float) -> tuple[ColumnPoints, Doubles]:
-        fits = [_own_curve(NumberTerm(*parts)) for term in terms for parts in zip(*term, strict=True)]
+        fits = [_curve_of_fit(NumberTerm(*parts)) for term in terms for parts in zip(*term, strict=True)]
         knots = np.unique(np.concatenate([knots for knots, _ in fits]))
-        points = sum(
-            (factor * interpolated(knots, *fit) for factor, fit in zip(self._factors, fits, strict=True)),
-            np.zeros(()),
+        weighted = (
+            factor * interpolated(knots, *fit) for factor, fit in zip(self._factors, fits, strict=True)
         )
+        points = sum(weighted, np.zeros(()))
         kept = _fewer_knots(knots, points, max(tolerance, self.unit * 10.0**-_DIGITS))
         missing = _rounded(self._mean(terms, "missing"), self.unit)
         return Curve(knots[kept], _rounded(points[kept], self.unit), missing), np.zeros(())
@@ -133,7 +139,7 @@ def _rounded(values: Doubles, unit: float) -> Doubles:
     return np.reshape([round(value, decimals) + 0.0 for value in np.ravel(values).tolist()], np.shape(values))
 
 
-def _own_curve(fit: NumberTerm) -> tuple[Doubles, Doubles]:
+def _curve_of_fit(fit: NumberTerm) -> tuple[Doubles, Doubles]:
     """One fit's knots, and its points at them."""
     # The limits are computed, and would fill the table with digits; the other knots are values of the column.
     limits = _rounded(np.array([fit.low, fit.high]), float(fit.scale) if np.isfinite(fit.scale) else 1.0)

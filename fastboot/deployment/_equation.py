@@ -22,7 +22,7 @@ class Line(NamedTuple):
     limits: Limits | None
     missing: Doubles
 
-    def of(self, values: Doubles) -> Doubles:
+    def at(self, values: Doubles) -> Doubles:
         held = values if self.limits is None else values.clip(*self.limits)
         return np.where(np.isnan(values)[:, None], self.missing, held[:, None] * self.per_unit)
 
@@ -34,10 +34,9 @@ class Curve(NamedTuple):
     points: Doubles
     missing: Doubles
 
-    def of(self, values: Doubles) -> Doubles:
-        return np.where(
-            np.isnan(values)[:, None], self.missing, interpolated(values, self.knots, self.points)
-        )
+    def at(self, values: Doubles) -> Doubles:
+        points = interpolated(values, self.knots, self.points)
+        return np.where(np.isnan(values)[:, None], self.missing, points)
 
 
 class LevelPoints(NamedTuple):
@@ -49,7 +48,7 @@ class LevelPoints(NamedTuple):
     def missing(self) -> Doubles:
         return self.points[-1]
 
-    def of(self, values: Doubles) -> Doubles:
+    def at(self, values: Doubles) -> Doubles:
         return self.points[np.where(np.isnan(values), -1, np.where(values < 0, -2, values)).astype(np.intp)]
 
 
@@ -66,9 +65,8 @@ class Equation:
 
     def totals(self, values: Doubles) -> Doubles:
         """(n_rows, n_totals) from what `Coding.encode` gives."""
-        totals = sum(
-            (one.of(cells) for one, cells in zip(self.columns, values.T, strict=True)), self.intercept
-        )
+        points = (column.at(cells) for column, cells in zip(self.columns, values.T, strict=True))
+        totals = sum(points, self.intercept)
         return totals if self.limits is None else totals.clip(*self.limits)
 
 

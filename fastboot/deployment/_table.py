@@ -1,0 +1,147 @@
+"""An equation as a table: its rows in the CSV file, and its printed form. Both show the same digits."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fastboot._arrays import Doubles
+from fastboot._data import Coding, ColumnCode
+from fastboot._display import Cells, Passage, Verbatim
+from fastboot._onnx import unit_of
+from fastboot._text import printable
+from fastboot.deployment._equation import ColumnPoints, Curve, Equation, LevelPoints, Line
+
+_MOST_PRINTED_LEVELS = 30
+_UNLISTED = {"other": "(any other)", "missing": "(missing)"}
+
+
+class Entry(NamedTuple):
+    """One row of the table."""
+
+    column: str | None
+    term: str
+    value: str | float | None = None
+    points: Doubles | None = None
+
+
+class _Column(NamedTuple):
+    """A column as the table shows it. `codes` are the points of its special codes, which are no column there."""
+
+    code: ColumnCode
+    points: ColumnPoints
+    unit: str | None
+    codes: dict[float, Doubles]
+
+
+def _columns(equation: Equation, coding: Coding) -> list[_Column]:
+    columns: list[_Column] = []
+    for code, points, place in zip(coding.columns, equation.columns, coding.sources, strict=True):
+        if code.source is None:
+            columns.append(_Column(code, points, unit_of(code), {}))
+        elif code.is_cycle:
+            clock = coding.columns[place].clock
+            unit = "by the local clock" if clock.is_wall else f"in the time zone {clock.name}"
+            columns.append(_Column(code, points, unit, {}))
+        elif isinstance(points, LevelPoints):
+            # The model takes such a cell as missing, and adds the points of its code.
+            source = columns[place]
+            for number, extra in zip(source.code.spelling.special_codes, points.points[1:], strict=False):
+                source.codes[number] = np.array([float(f"{x:.15g}") for x in source.points.missing + extra])
+    return columns
+
+
+def entries(equation: Equation, coding: Coding) -> Iterator[Entry]:
+    yield Entry(None, "intercept", None, equation.intercept)
+    for column in _columns(equation, coding):
+        yield from (Entry(column.code.name, *term) for term in _terms(column))
+    for term, limit in zip(("total_lower", "total_upper"), equation.limits or (), strict=False):
+        if np.isfinite(limit):
+            yield Entry(None, term, limit)
+    yield from (Entry(None, "means_missing", word) for word in coding.missing)
+
+
+def _terms(column: _Column) -> Iterator[tuple[str, str | float | None, Doubles | None]]:
+    """Yield the `term`, `value` and `points` of each of its rows."""
+    code, points, unit, codes = column
+    if code.source is not None:
+        yield "source", code.source, None
+    if unit:
+        yield "unit", unit, None
+    yield from (("means_missing", number, None) for number in code.spelling.missing_codes)
+    if code.other_codes:
+        yield "other_codes", "any of " + " ".join(map(digits, code.other_codes)), None
+    yield from (("code", *pair) for pair in codes.items())
+    if isinstance(points, Line):
+        yield "per_unit", None, points.per_unit
+        if points.limits is not None:
+            yield from (("lower", points.limits[0], None), ("upper", points.limits[1], None))
+    elif isinstance(points, Curve):
+        yield from (("knot", *pair) for pair in zip(points.knots.tolist(), points.points, strict=True))
+    else:
+        yield from (("level", *pair) for pair in zip(code.levels or (), points.points[:-2], strict=True))
+        if not code.is_cycle:
+            yield "other", None, points.points[-2]
+    yield "missing", None, points.missing
+
+
+def digits(value: float) -> str:
+    """The shortest decimal that reads back as the same float."""
+    return repr(float(value)).removesuffix(".0")
+
+
+def printed(equation: Equation, coding: Coding, suffixes: Sequence[str]) -> list[Passage]:
+    """Each total's equation, and then the tables of the columns that are not lines. `suffixes` name the totals."""
+    columns = _columns(equation, coding)
+    formulas = [_formula(f"total{suffix}", place, equation, columns) for place, suffix in enumerate(suffixes)]
+    headings = [f"points{suffix}" for suffix in suffixes]
+    lookups = [_lookup(column, headings) for column in columns if not isinstance(column.points, Line)]
+    return [*map(Verbatim, formulas), *lookups]
+
+
+def _formula(total: str, place: int, equation: Equation, columns: list[_Column]) -> str:
+    """The sum for the total of that name, which is at that `place` among the totals."""
+    terms = []
+    for code, points, unit, codes in columns:
+        name, notes = printable(code.name), [unit] if unit else []
+        notes += [f"{digits(number)} is missing" for number in code.spelling.missing_codes]
+        if not isinstance(points, Line):
+            terms.append((f"+ points for {name}", notes))
+            continue
+        if points.limits is not None:
+            notes.append(_limits_in_words(*points.limits))
+        notes.append(f"if missing, add {digits(points.missing[place])} instead")
+        notes += [f"if {digits(number)}, add {digits(codes[number][place])} instead" for number in codes]
+        slope = points.per_unit[place]
+        terms.append((f"{'-' if slope < 0 else '+'} {digits(abs(slope))} * {name}", notes))
+    width = max(len(term) for term, _ in terms)
+    lines = [f"    {term:{width}}  ({'; '.join(notes)})" if notes else f"    {term}" for term, notes in terms]
+    if equation.limits is not None:
+        lines.append(f"    and then {_limits_in_words(*equation.limits)}")
+    return "\n".join([f"{total} = {digits(equation.intercept[place])}", *lines])
+
+
+def _limits_in_words(low: float, high: float) -> str:
+    if np.isfinite([low, high]).all():
+        return f"held within {digits(low)} and {digits(high)}"
+    return f"at least {digits(low)}" if low > -np.inf else f"at most {digits(high)}"
+
+
+def _lookup(column: _Column, headings: Sequence[str]) -> Cells:
+    code, terms = column.code, _terms(column)
+    rows = [
+        [_label(term, value), *map(digits, points)] for term, value, points in terms if points is not None
+    ]
+    if (n_more := len(code.levels or ()) - _MOST_PRINTED_LEVELS) > 1:
+        rows[_MOST_PRINTED_LEVELS:-2] = [[f"({n_more:,} more levels in the file)", *[""] * len(headings)]]
+    return [printable(code.name), *headings], rows
+
+
+def _label(term: str, value: str | float | None) -> str:
+    if value is None:
+        return _UNLISTED[term]
+    if isinstance(value, str):
+        return printable(value)
+    return f"{digits(value)} (a code)" if term == "code" else digits(value)
