@@ -146,7 +146,7 @@ def effects_of(
     model: Model, features: Features, weights: Doubles, execution: Execution, names: Collection[str]
 ) -> dict[str, Effect]:
     """The effects of the columns with these `names`. The rows must be in random order."""
-    coding = model._coding
+    coding, names = model._coding, set(names)
     codes = {j: code for j, code in enumerate(coding.given) if code.name in names}
     given, distributions, grids = coding.as_given(features.values), {}, {}
     for j, code in codes.items():
