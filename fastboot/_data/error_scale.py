@@ -152,7 +152,7 @@ class _Ridge:
     def __init__(self, term: _Term, weights: Doubles) -> None:
         self.term, self.coefficients = term, np.zeros((len(weights), len(term.design)))
         self.means = weights @ term.design.T
-        products = np.array([(term.design * own) @ term.design.T for own in weights])
+        products = np.array([(term.design * of_fit) @ term.design.T for of_fit in weights])
         self._covariances = products - self.means[:, :, None] * self.means[:, None]
         self._sizes, self._axes = np.linalg.eigh(self._covariances)
 
@@ -196,7 +196,7 @@ class _Backfit:
         if self._units.max() + 1 < len(self._units):
             centred = term.design - term.design.mean(axis=1, keepdims=True)
             gradients = centred * self._residuals[0]
-            together = sum(np.square(np.bincount(self._units, own)).sum() for own in gradients)
+            together = sum(np.square(np.bincount(self._units, gradient)).sum() for gradient in gradients)
             squares *= max(together / max(np.square(gradients).sum(), 1e-300), 1)
         return 1 / np.maximum(squares, 1e-9)
 
@@ -229,7 +229,7 @@ class _Backfit:
             knots[_PREDICTION] if by_prediction else (0.0,),
             tuple(constant * factor for factor in by_prediction[:-1]) if by_prediction else (constant,),
             tuple(
-                ScaleFactor(column, knots[column], tuple(own[:-1]), own[-1])
-                for column, own in factors.items()
+                ScaleFactor(column, knots[column], tuple(heights[:-1]), heights[-1])
+                for column, heights in factors.items()
             ),
         )

@@ -57,8 +57,8 @@ class ErrorSummary:
             dataset.targets[rows],
             weights[rows] / weights[rows].sum(),
         )
-        scale, own_scales = _cross_fitted_scales(dataset, rows, predictions, shares)
-        errors, bounds = (targets - predictions) / own_scales, dataset.outcome.bounds
+        scale, row_scales = _cross_fitted_scales(dataset, rows, predictions, shares)
+        errors, bounds = (targets - predictions) / row_scales, dataset.outcome.bounds
         is_at_bound = (targets == 0) & (0 in bounds)
         if 1 / np.square(shares).sum() < _FEWEST_MODELLED_ROWS or not (
             shares[is_at_bound].sum() > _MANY_AT_A_BOUND or _is_skewed(errors, shares)
@@ -121,13 +121,13 @@ def _cross_fitted_scales(
     )
     everywhere = np.zeros(dataset.n_rows)
     everywhere[rows] = predictions
-    own_scales = scale.of(everywhere, values)[rows]
+    row_scales = scale.of(everywhere, values)[rows]
     # A constant scale is no model of the errors, and cancels out.
     if len(scale.scales) > 1 or scale.factors:
         for fold, of_fold in enumerate(of_folds):
-            own = folds == fold
-            own_scales[some[own]] = of_fold.of(predictions[some[own]], modelled[own])
-    return scale, own_scales
+            in_fold = folds == fold
+            row_scales[some[in_fold]] = of_fold.of(predictions[some[in_fold]], modelled[in_fold])
+    return scale, row_scales
 
 
 def _is_skewed(errors: Doubles, shares: Doubles) -> bool:
@@ -189,5 +189,7 @@ def _reaches(predictions: Doubles, shares: Doubles, is_at_bound: Flags, tails: D
     """
     order = np.argsort(predictions, kind="stable")
     ends = np.unique(np.linspace(0, len(order) - 1, _MOST_LEVELS).astype(np.intp))
-    at_bound, passed = (np.append(0, own[order].cumsum()[ends]) for own in (shares * is_at_bound, shares))
+    at_bound, passed = (
+        np.append(0, weights[order].cumsum()[ends]) for weights in (shares * is_at_bound, shares)
+    )
     return np.append(-1, predictions[order[ends]])[(at_bound - tails[:, None] * passed).argmax(axis=1)]

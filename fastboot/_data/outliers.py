@@ -1,6 +1,7 @@
-"""Wild values of a quantity to be predicted, such as a code of 999999 or a slip of units.
+"""Outliers among the values of a quantity to be predicted, such as a code of 999999 or a slip of units.
 
-A large value is wild only if the tail of the others cannot account for it, so claims and other heavy tails keep theirs.
+A large value is an outlier only if the tail of the others cannot account for it, so claims and other heavy tails keep
+theirs.
 """
 
 import re
@@ -15,11 +16,11 @@ from fastboot._text import counted
 
 # The tail is measured on so many of the next largest values.
 _FEWEST_IN_TAIL, _MOST_IN_TAIL = 10, 30
-# How often a Pareto tail leaves a gap that passes for wild, at each rank.
+# How often a Pareto tail leaves a gap that passes for an outlier's, at each rank.
 _FALSE_ALARMS = 0.002
-# A wild value is at least so many times as far from the median as any other; a code of nines need not be so far.
+# An outlier is at least so many times as far from the median as any other; a code of nines need not be so far.
 _LEAST_GAP, _LEAST_GAP_OF_A_CODE = 5, 2
-# A value that is less far out can still be wild for its row, which a line on so many rows and columns tells.
+# A value that is less far out can still be an outlier for its row, which a line on so many rows and columns tells.
 _LEAST_GAP_OF_A_SUSPECT, _FEWEST_FITTED, _MOST_FITTED, _MOST_INPUTS, _MOST_LEVELS = 1.5, 50, 5000, 30, 10
 # Such a line is heeded only if it leaves less than this share of the variance.
 _MOST_UNEXPLAINED = 0.5
@@ -27,8 +28,8 @@ _BY_CHANCE = 0.02
 _NINES, _MOST_CODED = re.compile(r"-?9{3,}(\.9+)?"), 0.1
 
 
-def wild_rows(targets: Doubles, weights: Doubles, values: Doubles, coding: Coding) -> Places:
-    """The rows whose target is wild. `values` (n_rows, n_columns) are the coded columns, which may explain one."""
+def outlying_rows(targets: Doubles, weights: Doubles, values: Doubles, coding: Coding) -> Places:
+    """The rows whose target is an outlier. The coded columns, `values` (n_rows, n_columns), may explain one."""
     rows = np.flatnonzero(weights)
     coded = _coded(targets[rows])
     others = np.delete(rows, coded)
@@ -41,11 +42,11 @@ def wild_rows(targets: Doubles, weights: Doubles, values: Doubles, coding: Codin
     return np.union1d(rows[coded], far)
 
 
-def wild_remark(targets: Doubles, rows: Places) -> str:
+def outlier_warning(targets: Doubles, rows: Places) -> str:
     """What to tell the user of the `rows` that were left out."""
     others = np.delete(targets, rows)
     return (
-        f"y is wild in {counted(len(rows), 'row')}, left out of training and of every score: "
+        f"y is an outlier in {counted(len(rows), 'row')}, left out of training and of every score: "
         f"{listing(targets[rows].tolist())} in {'row' if len(rows) == 1 else 'rows'} {listing(rows.tolist())} "
         f"(counting from 0), where the others lie from {others.min():.6g} to {others.max():.6g}"
     )
@@ -74,22 +75,22 @@ def _beyond_the_tail(targets: Doubles) -> Places:
     if len(targets) <= _FEWEST_IN_TAIL:
         return np.empty(0, np.intp)
     distances = np.abs(targets - np.median(targets))
-    most = _most_wild(len(targets))
+    most = _most_outliers(len(targets))
     n_ranked = min(most + _MOST_IN_TAIL + 1, len(targets) * 2 // 3, int(np.count_nonzero(distances)))
     farthest = np.argpartition(-distances, n_ranked)[:n_ranked]
     farthest = farthest[np.argsort(-distances[farthest], kind="stable")]
     gaps = -np.diff(np.log(distances[farthest]))
     spacings = gaps * np.arange(1, len(gaps) + 1)
-    for n_wild in np.flatnonzero(gaps[:most] > np.log(_LEAST_GAP))[::-1] + 1:
-        tail = spacings[n_wild : n_wild + _MOST_IN_TAIL]
+    for n_outliers in np.flatnonzero(gaps[:most] > np.log(_LEAST_GAP))[::-1] + 1:
+        tail = spacings[n_outliers : n_outliers + _MOST_IN_TAIL]
         if len(tail) < _FEWEST_IN_TAIL:
             continue
-        if spacings[n_wild - 1] > tail.sum() * (_FALSE_ALARMS ** (-1 / len(tail)) - 1):
-            return farthest[:n_wild]
+        if spacings[n_outliers - 1] > tail.sum() * (_FALSE_ALARMS ** (-1 / len(tail)) - 1):
+            return farthest[:n_outliers]
     return farthest[:0]
 
 
-def _most_wild(n_rows: int) -> int:
+def _most_outliers(n_rows: int) -> int:
     """More than so many are a kind of case, and no slips."""
     return max(3, int(n_rows**0.5 / 3))
 
@@ -101,7 +102,7 @@ def _far_from_a_line(rows: Places, targets: Doubles, values: Doubles, coding: Co
     """
     if len(rows) < _FEWEST_FITTED:
         return rows[:0]
-    distances, most = np.abs(targets[rows] - np.median(targets[rows])), _most_wild(len(rows))
+    distances, most = np.abs(targets[rows] - np.median(targets[rows])), _most_outliers(len(rows))
     farthest = np.argpartition(-distances, most)[: most + 1]
     farthest = farthest[np.argsort(-distances[farthest], kind="stable")]
     ranked = distances[farthest]
@@ -116,16 +117,18 @@ def _far_from_a_line(rows: Places, targets: Doubles, values: Doubles, coding: Co
     )
     is_fitted[suspects] = False
     taken = rows[np.r_[suspects, np.flatnonzero(is_fitted)]]
-    own, n_suspects = targets[taken], len(suspects)
-    for as_ratios in (True, False) if own.min() > 0 else (False,):
-        scaled = np.log(own) if as_ratios else own
+    taken_targets, n_suspects = targets[taken], len(suspects)
+    for as_ratios in (True, False) if taken_targets.min() > 0 else (False,):
+        scaled = np.log(taken_targets) if as_ratios else taken_targets
         errors = _errors_of_a_line(scaled, values[taken], coding, n_suspects)
         if errors[n_suspects:].var() < _MOST_UNEXPLAINED * scaled[n_suspects:].var():
             far = _beyond_the_tail(np.exp(errors.clip(max=700)) if as_ratios else errors)
-            # An error that has another sign, or is far larger than the target is odd, is of a wild cell in X.
+            # An error that has another sign, or is far larger than the target is odd, is of an outlying cell in X.
             odd = scaled[far] - np.median(scaled)
-            is_own = (far < n_suspects) & (errors[far] * odd > 0) & (np.abs(errors[far]) < 2 * np.abs(odd))
-            return taken[far[is_own]]
+            is_of_target = (
+                (far < n_suspects) & (errors[far] * odd > 0) & (np.abs(errors[far]) < 2 * np.abs(odd))
+            )
+            return taken[far[is_of_target]]
     return rows[:0]
 
 
@@ -159,16 +162,18 @@ def _are_explained(values: Doubles, is_far: Flags, coding: Coding, by_rank: bool
     """
     n_far = np.count_nonzero(is_far)
     for code, column in zip(coding.columns, values.T, strict=True):
-        own, others = column[is_far], column[~is_far & ~np.isnan(column)]
-        if np.isnan(own).any() or not len(others):
+        far_values, others = column[is_far], column[~is_far & ~np.isnan(column)]
+        if np.isnan(far_values).any() or not len(others):
             continue
-        if n_far > 1 and np.ptp(own) == 0 and np.count_nonzero(others == own[0]) <= n_far:
+        if n_far > 1 and np.ptp(far_values) == 0 and np.count_nonzero(others == far_values[0]) <= n_far:
             return True
         if code.levels is None:
             middle = np.median(others)
-            if np.abs(own - middle).min() > 2 * np.abs(others - middle).max():
+            if np.abs(far_values - middle).min() > 2 * np.abs(others - middle).max():
                 return True
-            n_beyond = min(np.count_nonzero(others >= own.min()), np.count_nonzero(others <= own.max()))
+            n_beyond = min(
+                np.count_nonzero(others >= far_values.min()), np.count_nonzero(others <= far_values.max())
+            )
             chance = 2 * len(coding.columns) * ((n_far + n_beyond) / len(column)) ** n_far
             if by_rank and (not n_beyond or chance < _BY_CHANCE):
                 return True

@@ -1,6 +1,7 @@
 """Costs that are read from a column, such as the amount of each loan."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,24 +10,39 @@ from numpy.typing import NDArray
 from fastboot._arrays import Doubles
 from fastboot._data.coding import Coding
 from fastboot._data.memory import require_memory
-from fastboot._outcomes import Costs, Labels, cost_matrix
+from fastboot._outcomes import Classification, Costs, Outcome, cost_matrix
 from fastboot.exceptions import InputError
 
 
-def named_columns(costs: Costs, coding: Coding) -> dict[Any, int]:
-    """For each key of `costs` whose value is a column's name, that column's position."""
+def cost_names(costs: Costs) -> dict[Any, str]:
+    """The entries of `costs` whose value is a column's name."""
     pairs = costs.items() if isinstance(costs, Mapping) else ()
-    return {key: coding.numeric(f"costs[{key!r}]", name) for key, name in pairs if isinstance(name, str)}
+    return {key: name for key, name in pairs if isinstance(name, str)}
 
 
-def cost_columns(costs: Any, named: Mapping[Any, int], classes: Labels) -> NDArray[np.int32]:
-    """(n_classes, n_classes) the column that each cost is read from, or -1."""
+def fixed_costs(costs: Costs) -> Costs:
+    """With 1 for each that names a column, to serve until the columns are coded."""
+    return {**costs, **dict.fromkeys(cost_names(costs), 1)} if isinstance(costs, Mapping) else costs
+
+
+def with_cost_columns(
+    outcome: Outcome, costs: Any, values: Doubles, coding: Coding, weights: Doubles
+) -> Outcome:
+    """Give its `Decision` the columns that `costs` names, and their means over the coded `values`."""
+    columns = {key: coding.numeric(f"costs[{key!r}]", name) for key, name in cost_names(costs).items()}
+    if not (columns and isinstance(outcome, Classification)):
+        return outcome
+    means = {
+        key: np.average(_amounts(values, column, coding), weights=weights) for key, column in columns.items()
+    }
+    matrix = cost_matrix({**costs, **means}, outcome.classes)
     # Which key settles which cell is `cost_matrix`'s to say, and it gives 1 to those that no key does.
-    marks = cost_matrix({key: named.get(key, -1) + 2 for key in costs}, classes)
-    return np.maximum(marks - 2, -1).astype(np.int32)
+    marks = cost_matrix({key: columns.get(key, -1) + 2 for key in costs}, outcome.classes)
+    cost_columns = np.maximum(marks - 2, -1).astype(np.int32)
+    return replace(outcome, decision=replace(outcome.decision, costs=matrix, cost_columns=cost_columns))
 
 
-def amounts(values: Doubles, column: int, coding: Coding | None) -> Doubles:
+def _amounts(values: Doubles, column: int, coding: Coding | None) -> Doubles:
     """(n_rows,) one column of `values`, fit to serve as costs."""
     found = values[:, column]
     if not (found >= 0).all():
@@ -43,5 +59,5 @@ def costs_of_rows(
     require_memory(len(values) * costs.nbytes, f"the costs of {len(values):,} rows")
     found = np.tile(costs, (len(values), 1, 1))
     for column in np.unique(columns[columns >= 0]).tolist():
-        found[:, columns == column] = amounts(values, column, coding)[:, None]
+        found[:, columns == column] = _amounts(values, column, coding)[:, None]
     return found

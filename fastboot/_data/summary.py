@@ -80,7 +80,7 @@ def headline_scores(scores: Doubles, outcome: Outcome) -> Doubles:  # TRANSITION
 def summarise_scores(scores: Doubles, weights: Doubles, outcome: Outcome) -> ColumnSummary:
     """Values at or near a bound of 0 share one bin.
 
-    One fit answers 0 for a row to which an average of many gives a little more, and that is no drift.
+    One fit predicts 0 for a row to which an average of many gives a little more, and that is no drift.
     """
     values, shares, (low, high) = outcome.headline(scores), weights / weights.sum(), outcome.bounds
     edges = None
@@ -118,18 +118,18 @@ def _summary(
 ) -> ColumnSummary:
     absent = np.isnan(values)
     missing, counted = min(float(shares[absent].sum()), 1.0), ~absent & (shares > 0)
-    values, own = values[counted], shares[counted]
+    values, weights = values[counted], shares[counted]
     if code.levels is not None:
         bins = values.astype(np.intp)
-        totals = np.bincount(bins, own, len(code.levels) + code.pooled)
+        totals = np.bincount(bins, weights, len(code.levels) + code.pooled)
         summary = ColumnSummary(missing, tuple(totals.astype(float).tolist()))
     elif not len(values):
         bins, summary = np.zeros(0, np.intp), ColumnSummary(missing, ())
     else:
         edges = _edges(values) if edges is None else edges
         bins = edges.searchsorted(values)
-        totals, span = np.bincount(bins, own, len(edges) + 1), (float(values.min()), float(values.max()))
-        means = np.bincount(bins, own * values, len(totals)) / np.maximum(totals, 1e-300)
+        totals, span = np.bincount(bins, weights, len(edges) + 1), (float(values.min()), float(values.max()))
+        means = np.bincount(bins, weights * values, len(totals)) / np.maximum(totals, 1e-300)
         summary = ColumnSummary(
             missing, tuple(totals.tolist()), tuple(edges.tolist()), span, tuple(means.tolist())
         )

@@ -54,7 +54,7 @@ class Transform(Stacked):
         )
 
     def carry_over(self, layers: Sequence[tuple[Doubles, Doubles]], new: Transform) -> None:
-        """Change one network's `layers` in place, so that it answers under `new` as it did under this."""
+        """Change one network's `layers` in place, so that it predicts under `new` as it did under this."""
         (first, first_biases), (last, last_biases) = layers[0], layers[-1]
         first_biases += (first * ((new.center - self.center) / self.scale)[0, :-1, None]).sum(axis=0)
         first *= (new.spread / self.scale)[0, :-1, None]

@@ -1,4 +1,4 @@
-"""Measures of how good a model's answers are, ways to combine them, and the threshold that suits each.
+"""Measures of how good a model's predictions are, ways to combine them, and the threshold that suits each.
 
 The same text or object serves as a training objective, a stopping rule, a threshold rule and a score: pass it as
 ``objective=``, ``measure=`` or ``measures=``, or as ``--measure`` on the command line. `score` computes a measure from

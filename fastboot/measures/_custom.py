@@ -140,11 +140,11 @@ class CustomMeasure(Measure):
         return self._each_network(predictions, lambda *rows: self._apply(predictions, *rows))
 
     def _chance(self, predictions: Predictions) -> Doubles:
-        def shuffled(y: NDArray[Any], answers: NDArray[Any], weights: Doubles) -> float:
-            # A pair stands for every copy of its label with every copy of its answer.
+        def shuffled(y: NDArray[Any], y_score: NDArray[Any], weights: Doubles) -> float:
+            # A pair stands for every copy of its label with every copy of its prediction.
             numbers = np.random.RandomState(0)
             orders = (numbers.permutation(len(y)) for _ in range(_SHUFFLES))
-            values = [self._apply(predictions, y, answers[at], weights * weights[at]) for at in orders]
+            values = [self._apply(predictions, y, y_score[at], weights * weights[at]) for at in orders]
             defined = [value for value in values if not np.isnan(value)]
             return float(np.mean(defined)) if defined else np.nan
 
@@ -153,15 +153,15 @@ class CustomMeasure(Measure):
     def _each_network(self, predictions: Predictions, judge: Callable[..., float]) -> Doubles:
         values = np.full(predictions.n_networks, np.nan)
         for network in predictions._defined:
-            answers, weights = predictions._of_network(network)
+            y_score, weights = predictions._of_network(network)
             if self.uses_decisions:
-                answers = self._coded(
+                y_score = self._coded(
                     predictions, predictions.decisions[network % len(predictions.decisions)]
                 )
             elif predictions.n_classes == 2:
-                answers = answers[:, predictions.positive]
+                y_score = y_score[:, predictions.positive]
             rows = np.flatnonzero(weights)
-            values[network] = judge(predictions.y[rows], answers[rows], weights[rows])
+            values[network] = judge(predictions.y[rows], y_score[rows], weights[rows])
         return values
 
     def _coded(self, predictions: Predictions, y: NDArray[Any]) -> NDArray[Any]:
@@ -170,7 +170,7 @@ class CustomMeasure(Measure):
         return predictions.classes[y] if predictions.n_classes else y
 
     def _apply(
-        self, predictions: Predictions, y: NDArray[Any], answers: NDArray[Any], weights: Doubles
+        self, predictions: Predictions, y: NDArray[Any], y_score: NDArray[Any], weights: Doubles
     ) -> float:
         keywords = {"sample_weight": weights} if self.sample_weight else {}
         if not self.sample_weight:
@@ -180,9 +180,9 @@ class CustomMeasure(Measure):
                     f"measure {self.name!r} must take sample_weight, since a row has the weight "
                     f"{weights[counts != weights][0]:g}"
                 )
-            y, answers = np.repeat(y, counts), np.repeat(answers, counts, axis=0)
+            y, y_score = np.repeat(y, counts), np.repeat(y_score, counts, axis=0)
         try:
-            value = self.function(self._coded(predictions, y), answers, **keywords)
+            value = self.function(self._coded(predictions, y), y_score, **keywords)
         except (ValueError, ZeroDivisionError):
             # Many measures refuse rows that lack a class. Any other failure is the user's to see.
             if predictions.n_classes and len(np.unique(y)) < predictions.n_classes:

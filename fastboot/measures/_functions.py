@@ -259,7 +259,7 @@ class AcceptableRanges(Measure):
         Parameters
         ----------
         predictions : Predictions
-            The networks' answers, and the true targets.
+            What the networks predict, with the true targets.
 
         Returns
         -------
@@ -344,7 +344,11 @@ class Limit:
 
 
 def checked_limits(name: str, limits: Sequence[Limit]) -> tuple[Limit, ...]:
-    if not isinstance(limits, Sequence) or not limits or not all(isinstance(one, Limit) for one in limits):
+    if (
+        not isinstance(limits, Sequence)
+        or not limits
+        or not all(isinstance(limit, Limit) for limit in limits)
+    ):
         raise InputTypeError(f"{name} must be a list of one or more Limit, got {limits!r}")
     return tuple(limits)
 
@@ -353,7 +357,7 @@ def checked_limits(name: str, limits: Sequence[Limit]) -> tuple[Limit, ...]:
 class Constrained(Measure):
     """A measure to optimise subject to limits on others, written as text like ``"precision, recall>=0.9"``.
 
-    A search ranks every answer that keeps to the limits above every answer that does not, and ranks the latter by
+    A search ranks every network that keeps to the limits above every network that does not, and ranks the latter by
     their total shortfall. A shortfall is the distance to the limit, divided by the limit if its measure is unbounded,
     as size and cost are.
 
@@ -416,7 +420,7 @@ class Constrained(Measure):
         Parameters
         ----------
         predictions : Predictions
-            The networks' answers, and the true targets.
+            What the networks predict, with the true targets.
 
         Returns
         -------

@@ -91,7 +91,7 @@ class Goals(Measure):
         Parameters
         ----------
         predictions : Predictions
-            The networks' answers, and the true targets.
+            What the networks predict, with the true targets.
 
         Returns
         -------

@@ -120,7 +120,7 @@ class Measure(ABC):
         Parameters
         ----------
         predictions : Predictions
-            The networks' answers, and the true targets.
+            What the networks predict, with the true targets.
 
         Returns
         -------
@@ -130,15 +130,15 @@ class Measure(ABC):
         return predictions._masked(self._value(self._lookup(predictions)))
 
     def chance(self, predictions: Predictions) -> Doubles:
-        """Compute the no-information value: what the answers would score if they were unrelated to the targets.
+        """Compute the no-information value: what the predictions would score if they were unrelated to the targets.
 
-        It is the value over all pairs of one row's target and any row's answer. For a function of your own, it is the
-        mean over 100 shuffles of the answers, which are the same at every call.
+        It is the value over all pairs of one row's target and any row's prediction. For a function of your own, it is
+        the mean over 100 shuffles of the predictions, which are the same at every call.
 
         Parameters
         ----------
         predictions : Predictions
-            The networks' answers, and the true targets.
+            What the networks predict, with the true targets.
 
         Returns
         -------
@@ -157,7 +157,7 @@ class Measure(ABC):
         Parameters
         ----------
         predictions : Predictions
-            The networks' answers, and the true targets.
+            What the networks predict, with the true targets.
 
         Returns
         -------
@@ -190,7 +190,7 @@ class Measure(ABC):
         Parameters
         ----------
         predictions : Predictions
-            The networks' answers, and the true targets.
+            What the networks predict, with the true targets.
 
         Returns
         -------
@@ -269,7 +269,7 @@ class Measure(ABC):
             )
 
     def is_trivial(self, n_classes: int = 2) -> bool:
-        """Tell whether the measure is won by giving all rows, or nearly all, the same answer.
+        """Tell whether the measure is won by giving all rows, or nearly all, the same class.
 
         With two classes, that is so for sensitivity, specificity and precision without a constraint. With more, it is
         so only for precision, as the others are averaged over the classes.
@@ -291,7 +291,7 @@ class Measure(ABC):
         return self._leanings() in ({1}, {-1})
 
     def require_nontrivial(self, n_classes: int = 2) -> None:
-        """Refuse a measure that is won by giving all rows, or nearly all, the same answer.
+        """Refuse a measure that is won by giving all rows, or nearly all, the same class.
 
         Parameters
         ----------
@@ -305,10 +305,10 @@ class Measure(ABC):
         """
         if self.is_trivial(n_classes):
             always = self._leanings() == {1}
-            answer = "calling every row positive" if always else "calling hardly any row positive"
+            winner = "calling every row positive" if always else "calling hardly any row positive"
             limit = "specificity>=0.8" if always else "recall>=0.8"
             raise InputError(
-                f"measure {self.name!r} alone is won by {answer}; add a constraint, as in "
+                f"measure {self.name!r} alone is won by {winner}; add a constraint, as in "
                 f"'{self.name}, {limit}', or use a measure that weighs both mistakes, such as 'f1' or 'mcc'"
             )
 

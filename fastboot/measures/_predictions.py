@@ -1,4 +1,4 @@
-"""The answers of a batch of networks on the same rows: what every measure is a function of."""
+"""The predictions of a batch of networks on the same rows: what every measure is a function of."""
 
 from __future__ import annotations
 
@@ -35,10 +35,10 @@ class NetworkView(Protocol):
 
 
 class Predictions:
-    """The answers of many networks on the same rows, which a `Measure` scores all at once.
+    """The predictions of many networks on the same rows, which a `Measure` scores all at once.
 
-    The answers may come from any model. A leading axis of length 1 in `scores`, `decisions` or `weights` serves every
-    network, so one model can be scored under many sets of weights, and its scores are then sorted only once. The
+    The predictions may come from any model. A leading axis of length 1 in `scores`, `decisions` or `weights` serves
+    every network, so one model can be scored under many sets of weights, and its scores are then sorted only once. The
     object is frozen, and keeps the arrays that it is given without copying them where it can.
 
     Parameters
@@ -289,12 +289,12 @@ class Predictions:
             plain = np.array_equal(costs, 1 - np.eye(self.n_classes))
             risks = -self._outputs if plain else np.einsum("bnk,kj->bnj", self.scores, costs)
             return np.argmin(risks, axis=2).astype(np.int32)
-        miss, alarm = self._regrets
-        if self._are_logits and min(miss, alarm) > 0:
-            cut = np.log(alarm / miss)
+        miss, false_alarm = self._regrets
+        if self._are_logits and min(miss, false_alarm) > 0:
+            cut = np.log(false_alarm / miss)
             logits = self._outputs if cut == 0 else self._outputs.astype(np.float64, copy=False)
             return (logits > float(cut)).astype(np.int32, order="C")
-        return (miss * self.scores[..., 1] > alarm * self.scores[..., 0]).astype(np.int32, order="C")
+        return (miss * self.scores[..., 1] > false_alarm * self.scores[..., 0]).astype(np.int32, order="C")
 
     @cached_property
     def confusion(self) -> Doubles:
@@ -362,7 +362,7 @@ class Predictions:
 
     @cached_property
     def _undefined(self) -> NDArray[np.bool_]:
-        """(B,) True for a network that has no rows, or no answer on one of them."""
+        """(B,) True for a network that has no rows, or no prediction on one of them."""
         outputs = self._log_scores if self._are_logits and self.n_classes > 2 else self._outputs
         missing = np.isnan(outputs) if self.n_classes else ~np.isfinite(outputs)
         undefined = np.zeros(self.n_networks, dtype=bool) | ~self._weights.any(axis=1)

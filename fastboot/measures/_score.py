@@ -88,32 +88,32 @@ def score(
     >>> score("cost", y, y_pred=["healthy", "healthy", "cancer", "cancer"], costs={"cancer": 5})
     1.5
     """
-    measure, truth = get_measure(measure), _column("y_true", y_true)
+    measure, y_true = get_measure(measure), _column("y_true", y_true)
     if y_score is None and y_pred is None:
         raise InputError("y_score or y_pred must be given, got neither")
     y_score, y_pred, sample_weight = aligned(
         y_true, y_score=y_score, y_pred=y_pred, sample_weight=sample_weight
     ).values()
     scores = None if y_score is None else numbers("y_score", y_score)
-    if scores is not None and (scores.ndim not in (1, 2) or len(scores) != len(truth)):
-        raise InputError(f"y_score must have {len(truth)} rows, as y_true has, got shape {scores.shape}")
+    if scores is not None and (scores.ndim not in (1, 2) or len(scores) != len(y_true)):
+        raise InputError(f"y_score must have {len(y_true)} rows, as y_true has, got shape {scores.shape}")
     if scores is not None and scores.shape[1:] == (1,):
         scores = scores[:, 0]
-    decided = None if y_pred is None else _column("y_pred", y_pred, len(truth))
+    decided = None if y_pred is None else _column("y_pred", y_pred, len(y_true))
     weights = None
     if sample_weight is not None:
-        weights = checked_weights("sample_weight", _column("sample_weight", sample_weight), len(truth))
+        weights = checked_weights("sample_weight", _column("sample_weight", sample_weight), len(y_true))
     speaks_of_classes = (
         any(argument is not None for argument in (positive, costs, classes))
         or (scores is not None and scores.ndim == 2)
-        or isinstance(truth[0], str)
+        or isinstance(y_true[0], str)
     )
     if measure.tasks == {"regression"} or ("regression" in measure.tasks and not speaks_of_classes):
         values = scores if scores is not None else numbers("y_pred", np.asarray(decided))
         measure.check("regression" if values.ndim == 1 else "classification")
-        return float(measure(Predictions(numbers("y_true", truth), values[None], weights=weights))[0])
-    labels = _classes(truth, decided, classes, positive)
-    predictions = _classified(measure, truth, scores, decided, labels, positive)
+        return float(measure(Predictions(numbers("y_true", y_true), values[None], weights=weights))[0])
+    labels = _classes(y_true, decided, classes, positive)
+    predictions = _classified(measure, y_true, scores, decided, labels, positive)
     return float(measure(predictions.replace(weights=weights, costs=costs))[0])
 
 
@@ -130,14 +130,14 @@ def _column(name: str, values: ArrayLike, n_rows: int | None = None) -> NDArray[
 
 
 def _classes(
-    truth: NDArray[Any], decided: NDArray[Any] | None, classes: Labels | None, positive: Any
+    y_true: NDArray[Any], decided: NDArray[Any] | None, classes: Labels | None, positive: Any
 ) -> list[Any]:
     if classes is not None:
         given = [plain(label) for label in classes]
         if not 2 <= len(given) == len(set(given)):
             raise InputError(f"classes must be two or more different labels, got {listing(given)}")
         return given
-    found = {plain(label) for label in {*truth.tolist(), *([] if decided is None else decided.tolist())}}
+    found = {plain(label) for label in {*y_true.tolist(), *([] if decided is None else decided.tolist())}}
     if len(found) == 1 and found <= {0, 1}:
         found = {0, 1}
     elif len(found) == 1 and positive is not None:
@@ -169,7 +169,7 @@ def _default_positive(y: NDArray[np.int32], labels: list[Any]) -> int | None:
 
 def _classified(
     measure: Measure,
-    truth: NDArray[Any],
+    y_true: NDArray[Any],
     scores: NDArray[Any] | None,
     decided: NDArray[Any] | None,
     labels: list[Any],
@@ -177,7 +177,7 @@ def _classified(
 ) -> Predictions:
     if positive is not None and len(labels) > 2:
         raise InputError(f"positive is for two classes, got {positive!r} with the classes {listing(labels)}")
-    y = _class_numbers("y_true", truth, labels)
+    y = _class_numbers("y_true", y_true, labels)
     if positive is None and set(labels) in ({0, 1}, {-1, 1}):
         positive = 1
     fields: dict[str, Any] = {

@@ -1,4 +1,4 @@
-"""Measures of the scores themselves: their order, and their distance from the truth.
+"""Measures of the scores themselves: their order, and their distance from the targets.
 
 Each function returns (B or 1,) values, or (B or 1, n) for the losses of rows.
 """
@@ -38,10 +38,13 @@ def ks(predictions: Predictions) -> Doubles:
         is_positive, scores = (predictions.y == number).view(np.uint8), predictions._ranking_of(number)
         for start in range(0, len(values), size):
             batch = slice(start, start + size)
-            hits, alarms, *_ = ranking.cumulative_weights(
+            true_positives, false_positives, *_ = ranking.cumulative_weights(
                 some(scores, batch), is_positive, some(predictions._weights, batch)
             )
-            values[batch] += np.abs(ratio(hits, hits[:, -1:]) - ratio(alarms, alarms[:, -1:])).max(axis=1)
+            values[batch] += np.abs(
+                ratio(true_positives, true_positives[:, -1:])
+                - ratio(false_positives, false_positives[:, -1:])
+            ).max(axis=1)
     return values / len(predictions._judged_classes)
 
 

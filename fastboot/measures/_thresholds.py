@@ -15,9 +15,8 @@ from fastboot.measures._parse import MeasureLike, get_measure
 from fastboot.measures._predictions import LOG_ZERO, Predictions
 
 _CUTS_PER_BATCH = 2**15  # Small enough for a batch's tables to stay in the cache.
-_SHARED_CUTS = (
-    2**18
-)  # Larger batches of a long table pay when they share a sort, but each cut takes 100 bytes.
+# Larger batches of a long table pay when they share a sort, but each cut takes 100 bytes.
+_SHARED_CUTS = 2**18
 _TABLE_GRID = 256
 _FUNCTION_GRID = 64
 _CELLS_PER_STEP = 2**18
@@ -135,12 +134,14 @@ def _exact_shifts(measure: Measure, predictions: Predictions, fixed: Fixed) -> D
     for start in range(0, len(shifts), size):
         batch = slice(start, start + size)
         logits = some(all_logits, batch)
-        hits, alarms, rows, last = ranking.cumulative_weights(
+        true_positives, false_positives, rows, last = ranking.cumulative_weights(
             logits, is_one, some(predictions._weights, batch)
         )
         width = last.max() + 1
         constants = {single: values[batch, None] for single, values in fixed.items()}
-        merits = _cut_merits(measure, predictions, hits[:, :width], alarms[:, :width], constants)
+        merits = _cut_merits(
+            measure, predictions, true_positives[:, :width], false_positives[:, :width], constants
+        )
         cut = _middle_of_best(np.where(np.arange(width) <= last[:, None], merits, np.nan))
         sides = np.take_along_axis(
             rows, np.clip(cut[:, None] + [0, 1], 1, np.maximum(last, 1)[:, None]), axis=1
@@ -152,13 +153,17 @@ def _exact_shifts(measure: Measure, predictions: Predictions, fixed: Fixed) -> D
 
 
 def _cut_merits(
-    measure: Measure, predictions: Predictions, hits: Doubles, alarms: Doubles, fixed: Fixed
+    measure: Measure,
+    predictions: Predictions,
+    true_positives: Doubles,
+    false_positives: Doubles,
+    fixed: Fixed,
 ) -> Doubles:
     # Cells first in memory, so that the formulas run along whole rows of cuts.
-    cells = np.empty((2, 2, *hits.shape))
-    cells[0, 1], cells[1, 1] = alarms, hits
-    np.subtract(alarms[:, -1:], alarms, out=cells[0, 0])
-    np.subtract(hits[:, -1:], hits, out=cells[1, 0])
+    cells = np.empty((2, 2, *true_positives.shape))
+    cells[0, 1], cells[1, 1] = false_positives, true_positives
+    np.subtract(false_positives[:, -1:], false_positives, out=cells[0, 0])
+    np.subtract(true_positives[:, -1:], true_positives, out=cells[1, 0])
     return _table_merits(measure, predictions, np.moveaxis(cells, (0, 1), (2, 3)), fixed)
 
 

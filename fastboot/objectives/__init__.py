@@ -39,7 +39,7 @@ they were drawn. For a measure, `fastboot.Fits.loss` is minus its `merit` on the
 
 These are refused, each with a message that names what would work:
 
-- "sensitivity", "specificity" or "precision" alone, which one answer for nearly all rows would win. Write
+- "sensitivity", "specificity" or "precision" alone, which one class for nearly all rows would win. Write
   ``"precision, recall>=0.9"``. With more than two classes, only "precision" is refused.
 - "size" or "simplicity" alone, which a network that has learnt nothing would win.
 - A gradient trainer for a measure with no smooth form.

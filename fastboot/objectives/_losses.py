@@ -88,7 +88,7 @@ class CostSensitiveError(Objective):
     1 over the rows.
 
     The costs are the `costs` of the function that trains, such as `fastboot.fit`. No mistake may cost less than the
-    right answer, and costs from a column are refused. The scores rank the rows but are not probabilities.
+    right decision, and costs from a column are refused. The scores rank the rows but are not probabilities.
 
     Parameters
     ----------
