@@ -88,7 +88,8 @@ def extension(name: str) -> Extension:
         f"fastboot._kernels._{name}",
         [str(SOURCES / f"_{name}.{'c' if name == SHARED else 'pyx'}")],
         include_dirs=[str(SOURCES)],
-        depends=[str(header) for header in sorted(SOURCES.glob("*.h"))],
+        # Cython tracks the files that are included, but not the headers.
+        depends=[str(header) for header in sorted(SOURCES.rglob("*.h"))],
         define_macros=[("Py_LIMITED_API", "0x030B0000")] if STABLE_ABI else [],
         py_limited_api=STABLE_ABI,
     )
@@ -114,16 +115,16 @@ class BuildKernels(build_ext):
         super().build_extensions()
 
     def flags(self, name: str) -> list[str]:
-        own = VARIANT_FLAGS.get(name, [])
+        variant_flags = VARIANT_FLAGS.get(name, [])
         if name.startswith("terms"):
             plain = "scalar" if self.compiler.compiler_type == "msvc" else "baseline"
-            own = VARIANT_FLAGS["avx2" if name == WIDE_TERMS else plain]
+            variant_flags = VARIANT_FLAGS["avx2" if name == WIDE_TERMS else plain]
         if self.compiler.compiler_type == "msvc":
-            return ["/O2", "/fp:precise", "/std:c11", *own]
+            return ["/O2", "/fp:precise", "/std:c11", *variant_flags]
         # Only the variants fuse multiply-adds, so that a measure rounds alike on every processor.
-        contraction = "-ffp-contract=fast" if own else "-ffp-contract=off"
+        contraction = "-ffp-contract=fast" if variant_flags else "-ffp-contract=off"
         optimisation = [] if self.debug else ["-O3", "-g0"]
-        return [*optimisation, contraction, "-fno-math-errno", "-fno-trapping-math", *own]
+        return [*optimisation, contraction, "-fno-math-errno", "-fno-trapping-math", *variant_flags]
 
     def drop_unsafe_flags(self) -> None:
         """CFLAGS reach the linker as well as the compiler."""
@@ -139,8 +140,9 @@ class BuildKernels(build_ext):
 # Cython's worker processes import this file again on systems that do not fork.
 if __name__ == "__main__":
     names = [path.stem[1:] for path in sorted(SOURCES.glob("_*.pyx"))]
-    built_once = [name for name in names if name not in VARIANT_FLAGS and name != WIDE_TERMS]
-    built_once += [WIDE_TERMS] * ("avx2" in variants())
+    built_once = [name for name in names if name not in VARIANT_FLAGS]
+    if "avx2" not in variants():
+        built_once.remove(WIDE_TERMS)
     setup(
         ext_modules=[extension(name) for name in [*variants(), *built_once, SHARED]],
         cmdclass={"build_ext": BuildKernels},

@@ -1,4 +1,4 @@
-# Running one fit on many versions of each row, which share most of their work.
+# The kernels of explanations: one fit on many altered versions of each row, which share most of their work.
 #
 # A network's first layer is a sum of one term for each column, so a version costs only the later layers.
 # Rows never meet, so a row's bits do not depend on the others. `fastboot._backend.terms` has the arrays.
@@ -8,7 +8,8 @@ from libc.stdint cimport int16_t, int32_t, uint8_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy, memset
 
-include "vector.pxi"
-include "support.pxi"
-include "network_terms.pxi"
-include "tree_terms.pxi"
+include "simd/vector.pxi"
+include "support/memory.pxi"
+include "support/checks.pxi"
+include "explanation/network_terms.pxi"
+include "explanation/tree_terms.pxi"

@@ -153,7 +153,7 @@ class Problem:
 
 class Trainer:
     def __init__(
-        self, problem: Problem, max_iter: int, tol: float, must_fit: bool, max_restarts: int, *own: float
+        self, problem: Problem, max_iter: int, tol: float, must_fit: bool, max_restarts: int, *settings: float
     ) -> None: ...
 
 class Spec:
