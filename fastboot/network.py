@@ -74,7 +74,7 @@ class Network:
     Notes
     -----
     **Outputs.** Two classes share one output, which is the logit of the later class in sorted order. More classes have
-    a softmax. A quantity is standardised, and its squared error is half the squared gap. So a linear network is
+    a softmax. A quantity is standardised, and its squared error is half the squared residual. So a linear network is
     scikit-learn's ``Ridge(alpha=decay)`` or ``LogisticRegression(C=1 / decay)`` on the standardised inputs.
 
     **Standard inputs.** A numeric column is one input. A categorical column has a 0/1 input for each level, or a single
@@ -192,9 +192,9 @@ class Network:
                 present[:] = _layer_mask(mask, depth, present.shape, dataset.coding, layout.inputs)
         coding = dataset.coding
         # The cycles of a date would make a monotone effect rise and fall.
-        barred = [code.is_cycle and code.source in (self.monotone or ()) for code in coding.columns]
-        if any(barred):
-            layout.layers(connections)[0][0][np.take(barred, (layout.inputs or coding).owners)] = 0
+        is_left_out = [code.is_cycle and code.source in (self.monotone or ()) for code in coding.columns]
+        if any(is_left_out):
+            layout.layers(connections)[0][0][np.take(is_left_out, (layout.inputs or coding).owners)] = 0
         return connections
 
 
@@ -217,8 +217,8 @@ def _frozen_matrix(name: str, mask: Any) -> Mask:
     matrix = np.asarray(mask, dtype=object)
     if matrix.ndim != 2 or not matrix.size:
         raise InputError(f"{name} must be a matrix (n_sources, n_units), got the shape {matrix.shape}")
-    if (odd := (matrix != 0) & (matrix != 1)).any():
-        raise InputError(f"{name} must hold only 0 and 1, got {matrix[odd][0]!r}")
+    if (invalid := (matrix != 0) & (matrix != 1)).any():
+        raise InputError(f"{name} must hold only 0 and 1, got {matrix[invalid][0]!r}")
     return tuple(map(tuple, matrix.astype(int).tolist()))
 
 

@@ -1,4 +1,4 @@
-"""The seam: plain data goes in and arrays come out. Nothing else imports the kernels that train or run fits."""
+"""The one caller of the compiled kernels that train or run fits. Settings go in, and arrays come out."""
 
 from fastboot._backend.first_layer import LevelTerm, NumberTerm, column_terms
 from fastboot._backend.lanes import n_lanes

@@ -26,12 +26,9 @@ def n_lanes(network: Network, objective: Objective, trainer: Any, dataset: Datas
         return 1
     lanes, n_weights = _kernels.active.N_LANES, Layout.of(network, dataset).n_weights
     cells = dataset.n_rows * dataset.n_inputs
-    if (getattr(trainer, "batch_size", None) or lanes) < lanes:
-        gains = cells <= _MOST_CELLS_IN_BATCHES and n_weights <= _MOST_WEIGHTS_IN_BATCHES
+    if trainer.batch_size is not None and trainer.batch_size < lanes:
+        is_small = cells <= _MOST_CELLS_IN_BATCHES and n_weights <= _MOST_WEIGHTS_IN_BATCHES
     else:
-        gains = (
-            dataset.n_rows <= _MOST_VECTORS_OF_ROWS * lanes
-            and cells <= _MOST_CELLS
-            and n_weights <= _MOST_WEIGHTS
-        )
-    return lanes if gains else 1
+        is_short = dataset.n_rows <= _MOST_VECTORS_OF_ROWS * lanes
+        is_small = is_short and cells <= _MOST_CELLS and n_weights <= _MOST_WEIGHTS
+    return lanes if is_small else 1

@@ -107,9 +107,8 @@ class NetworksOnRows:
         table = self.features.inputs
         if self.rows is not None and self.networks.layout.inputs is None:
             return self.networks.transform.filled(table[self.rows])
-        return np.where(np.isnan(table), column_means(table), table)[
-            slice(None) if self.rows is None else self.rows
-        ]
+        filled = np.where(np.isnan(table), column_means(table), table)
+        return filled if self.rows is None else filled[self.rows]
 
     def decide(self, points: Doubles) -> NDArray[np.int32]:
         return self.rule.decide(self.networks.outputs(Features.of(points)))

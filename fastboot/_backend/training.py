@@ -43,10 +43,10 @@ class Spec(NamedTuple):
     """A network to train on each of n resamples, by a `trainers.CompiledTrainer`, for an objective's own kernel.
 
     start: None for random weights, (n, n_weights), or the number of an earlier spec, whose network on
-        the same resample is trained on. If that one diverged or was stopped, its ending is taken over instead.
+        the same resample is trained on. If that one diverged or was stopped, it is copied as it is, with its status.
     bias_shifts: (n, n_outputs), added to the output biases of the start.
     masks: (n, n_weights), with 0 for each connection to leave out beyond those that the network does.
-    is_alone: whether by its nature it has one resample, so that no other network could share its vectors.
+    is_alone: whether it never has more than one resample, so that no other network could train beside it.
     """
 
     network: Network
@@ -67,7 +67,7 @@ class Monitor(NamedTuple):
 
 
 class Backend:
-    """One thread's room to train networks with one kind of `inputs` on a table.
+    """One thread's kernels and buffers, to train networks with one kind of `inputs` on a table.
 
     Kernels are made once, so that their buffers serve every resample.
     """
@@ -89,7 +89,7 @@ class Backend:
         A network's bits depend on its own spec and resample, and on nothing else in the call.
         """
         kernels: dict[int, _kernels.active.Spec] = {}
-        found = {}
+        fits = {}
         for i, (network, objective, trainer, resamples, start, bias_shifts, masks, is_alone) in specs.items():
             drawn = resamples.numbers, resamples.counts, resamples.factors
             masks = self.connections(network)[None] * (1 if masks is None else masks)
@@ -103,13 +103,11 @@ class Backend:
                 bias_shifts,
                 resamples.bases,
             )
-            weights, center, scale, knots, *ending = kernels[i].results
+            weights, center, scale, knots, *ends = kernels[i].results
             transform = Transform(center, scale, knots if self.inputs else None)
-            found[i] = Networks(
-                self.dataset.task, Layout.of(network, self.dataset), weights, transform, *ending
-            )
+            fits[i] = Networks(self.dataset.task, Layout.of(network, self.dataset), weights, transform, *ends)
         _kernels.active.train([*kernels.values()], self.seed, *(monitor or (None, 0)))
-        return found
+        return fits
 
     def _trainer(
         self, network: Network, objective: Objective, trainer: Any, is_alone: bool

@@ -32,8 +32,8 @@ class Workspace:
 
     def __init__(self, backend: Backend, resamples: Resamples, b: int = 0, rule: Rule | None = None) -> None:
         self.backend, self.dataset, self.rule = backend, backend.dataset, rule
-        one = self.resample = resamples[b : b + 1]
-        self.number, self.counts, self.factors = int(one.numbers[0]), one.counts[0], one.factors[0]
+        self.resample, self.number = resamples[b : b + 1], int(resamples.numbers[b])
+        self.counts, self.factors = resamples.counts[b], resamples.factors[b]
         self.transform = Transform.identity(1, backend.sample.n_inputs, backend.sample.n_knots)
         self.rows = packed_rows(self._sample())[0]
 
@@ -42,11 +42,9 @@ class Workspace:
 
         A network cannot be carried over to other knots, so inputs that have them keep this transform.
         """
-        bases = (
-            self.resample.counts
-            if self.backend.inputs and self.resample.bases is None
-            else self.resample.bases
-        )
+        bases = self.resample.bases
+        if bases is None and self.backend.inputs:
+            bases = self.resample.counts
         resample = replace(self.resample, counts=counts[None], factors=factors[None], bases=bases)
         return Workspace(self.backend, resample, rule=self.rule)
 
@@ -83,15 +81,13 @@ class Workspace:
         return losses
 
     def curvatures(self, network: Network, weights: Weights) -> Weights:
-        """(n_weights,) second derivatives of the usual loss and the decay, as in src_c/saliency.pxi."""
+        """(n_weights,) second derivatives of the usual loss and the decay, as in src_c/network/saliency.pxi."""
         curvatures, sample = np.empty_like(weights), self._sample()
         _kernels.active.curvatures(network_kernel(self.layout(network)), sample, weights, curvatures)
         return curvatures + np.float32(network.decay / sample.total)
 
     def _sample(self) -> _kernels.active.Sample:
-        knots, basis = (
-            None if one is None else one[0] for one in (self.transform.knots, self.resample.bases)
-        )
-        learnt = self.transform.center[0], self.transform.scale[0], knots
-        self.backend.sample.load(self.counts, self.factors, *learnt, basis)
+        learnt = {name: array[0] for name, array in self.transform.arrays.items()}
+        basis = None if self.resample.bases is None else self.resample.bases[0]
+        self.backend.sample.load(self.counts, self.factors, **learnt, basis=basis)
         return self.backend.sample

@@ -11,43 +11,37 @@ from fastboot._arrays import Doubles, Weights
 from fastboot._backend import Spec
 from fastboot._checks import real_number, whole_number
 from fastboot._codes import Status
+from fastboot._docstrings import shared_parameters
 from fastboot.objectives import usual_loss
 from fastboot.structure._connections import live
-from fastboot.structure._search import Exploration, StructureSearch
-from fastboot.trainers import LBFGS, Trained, breed, fitness
+from fastboot.structure._search import Candidates, StructureSearch
+from fastboot.trainers import LBFGS, Genetic, Trained, breed, fitness
 
 
+@shared_parameters(StructureSearch, Genetic)
 @dataclass(frozen=True)
 class Evolution(StructureSearch):
     """A trainer that searches over connections and weights together, by a genetic algorithm.
 
-    The learner's network is trained, and founds a population. Children take their units from two parents, their weights
+    The learner's network is trained, and starts a population. Children take their units from two parents, their weights
     mutate, and they lose and gain connections. A network lives on while none as small is better for the learner's
     objective (after Khalid 2008, sections 6.2 and 6.3). All this uses most of the training rows. The survivors are
     judged on the others, and the one chosen is then trained further on all of them.
 
     Parameters
     ----------
-    measure : str, callable or Measure, optional
-        What judges a candidate on the validation rows, such as "auc" or "auc, size<=6". The default is the objective's
-        measure, if it is one. Otherwise it is cross-entropy, squared error for a quantity, or AUC for scores that only
-        rank the rows.
+    measure
     trainer : Trainer, optional
         What trains the first network and the chosen one. The default is ``LBFGS()``, or ``Genetic()`` for an objective
         with no gradient.
-    validation : float, default 0.25
-        The share of the distinct training rows, or of the groups, to set aside for validation. The split is stratified
-        by class, or by quartile of a quantity. 0 judges the candidates on the training rows themselves.
-    tol : float, default 0.005
-        The smallest candidate whose score is within this share of the best is chosen.
+    validation, tol
     n_children : int, default 30
         The number of children in each generation.
     max_iter : int, default 40
         The number of generations.
-    mutation : float, default 1.0
-        The largest standard deviation of a mutation. Each child takes its own, from about 1/300 of this to all of it.
+    mutation
     n_steps : int, default 10
-        The iterations of L-BFGS that half of the children get, to mend what a lost connection broke. 0 gives none.
+        The iterations of L-BFGS that half of the children get, to make up for lost connections. 0 gives none.
 
     References
     ----------
@@ -79,45 +73,47 @@ class Evolution(StructureSearch):
         real_number("mutation", self.mutation, above=0, at_most=1000)
         whole_number("n_steps", self.n_steps)
 
-    def _explore(self, search: Exploration) -> None:
-        founder = search.train(search.allowed)
-        if not search.enter(search.allowed, founder):
+    def _explore(self, candidates: Candidates) -> None:
+        first = candidates.train(candidates.allowed)
+        if not candidates.add(candidates.allowed, first):
             return
-        rng = search.workspace.generator()
-        population, scores = _scored(search, founder.weights[None])
+        rng = candidates.workspace.generator()
+        population, scores = _scored(candidates, first.weights[None])
         for _ in range(self.max_iter):
-            children, their_scores = _scored(search, self._children(search, rng, population))
-            population, scores = np.vstack([population, children]), np.append(scores, their_scores)
-            kept = _front(search.layout.n_connections(population), scores)
+            children, children_scores = _scored(candidates, self._children(candidates, rng, population))
+            population, scores = np.vstack([population, children]), np.append(scores, children_scores)
+            kept = _front(candidates.layout.n_connections(population), scores)
             population, scores = population[kept], scores[kept]
         for weights, score in zip(population, scores, strict=True):
             survivor = Trained(weights, Status.MAX_ITER, self.max_iter, -float(score))
-            search.enter(live(search.layout, weights), survivor)
+            candidates.add(live(candidates.layout, weights), survivor)
 
-    def _children(self, search: Exploration, rng: np.random.Generator, population: Weights) -> Weights:
+    def _children(self, candidates: Candidates, rng: np.random.Generator, population: Weights) -> Weights:
         # Shuffled, as no survivor is better than another.
         parents = population[rng.permutation(len(population))]
-        children = breed(rng, parents, self.n_children, search.layout, self.mutation, sparse=True)
-        masks = live(search.layout, children * search.allowed)
+        children = breed(rng, parents, self.n_children, candidates.layout, self.mutation, sparse=True)
+        masks = live(candidates.layout, children * candidates.allowed)
         children *= masks
         if self.n_steps:
-            workspace, objective, mended = search.workspace, search.objective, children[::2]
+            workspace, objective, retrained = candidates.workspace, candidates.objective, children[::2]
             if objective._stages or not objective._has_gradient:
                 objective = usual_loss(workspace.dataset.task)
-            each = workspace.resample[np.zeros(len(mended), int)]
-            spec = Spec(search.network, objective, LBFGS(self.n_steps), each, mended.copy(), masks=masks[::2])
+            each = workspace.resample[np.zeros(len(retrained), int)]
+            spec = Spec(
+                candidates.network, objective, LBFGS(self.n_steps), each, retrained.copy(), masks=masks[::2]
+            )
             fits = workspace.backend.train({0: spec})[0]
-            np.copyto(mended, fits.weights, where=fits.status[:, None] != Status.DIVERGED)
+            np.copyto(retrained, fits.weights, where=fits.status[:, None] != Status.DIVERGED)
         return children
 
 
-def _scored(search: Exploration, population: Weights) -> tuple[Weights, Doubles]:
-    score, population = fitness(search.workspace, search.network, search.objective, population)
+def _scored(candidates: Candidates, population: Weights) -> tuple[Weights, Doubles]:
+    score, population = fitness(candidates.workspace, candidates.network, candidates.objective, population)
     return population, score(population)
 
 
 def _front(sizes: NDArray[np.int64], scores: Doubles) -> NDArray[np.intp]:
-    """The places of the networks that beat all others of their size or less."""
+    """The Pareto front: the indices of the networks that beat all others of their size or less."""
     order = np.lexsort((-scores, sizes))
     best_so_far = np.maximum.accumulate(scores[order])
     return order[np.append(True, best_so_far[1:] > best_so_far[:-1])]

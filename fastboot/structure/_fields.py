@@ -17,7 +17,7 @@ from fastboot.network import ReceptiveFields
 ColumnKey = str | int
 
 
-def _deal(fields: NDArray[np.bool_], n_units: int, owner: ReceptiveFields) -> NDArray[np.bool_]:
+def _assign_fields(fields: NDArray[np.bool_], n_units: int, owner: ReceptiveFields) -> NDArray[np.bool_]:
     """Give the units the `fields` (n_sources, n_fields) in turn."""
     n_fields = fields.shape[1]
     if n_units < n_fields:
@@ -77,7 +77,7 @@ class Windows(ReceptiveFields):
             sources = "units below" if names is None else "columns"
             raise InputError(f"width is {self.width}, but there are only {n_sources} {sources}")
         places = np.arange(n_sources)[:, None] - np.array([*range(0, last, self.stride), last])
-        return _deal((places >= 0) & (places < self.width), n_units, self)
+        return _assign_fields((places >= 0) & (places < self.width), n_units, self)
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ class ColumnGroups(ReceptiveFields):
         fields = np.zeros((n_sources, len(self.groups)), dtype=bool)
         for number, group in enumerate(self.groups):
             fields[[_position(column, names) for column in group], number] = True
-        return _deal(fields, n_units, self)
+        return _assign_fields(fields, n_units, self)
 
 
 def _items(given: Any) -> list[Any]:

@@ -12,13 +12,15 @@ from numpy.typing import NDArray
 from fastboot._arrays import Weights
 from fastboot._backend import Workspace
 from fastboot._checks import real_number
+from fastboot._docstrings import shared_parameters
 from fastboot.exceptions import InputError
 from fastboot.network import Layout, Network
 from fastboot.structure._connections import live
-from fastboot.structure._search import Exploration, StructureSearch
+from fastboot.structure._search import Candidates, StructureSearch
 from fastboot.trainers import are_biases
 
 
+@shared_parameters(StructureSearch)
 @dataclass(frozen=True)
 class Pruning(StructureSearch):
     """A trainer that removes the connections that matter least, by Optimal Brain Damage.
@@ -30,17 +32,7 @@ class Pruning(StructureSearch):
 
     Parameters
     ----------
-    measure : str, callable or Measure, optional
-        What judges a candidate on the validation rows, such as "auc" or "auc, size<=6". The default is the objective's
-        measure, if it is one. Otherwise it is cross-entropy, squared error for a quantity, or AUC for scores that only
-        rank the rows.
-    trainer : Trainer, optional
-        What trains each candidate. The default is ``LBFGS()``, or ``Genetic()`` for an objective with no gradient.
-    validation : float, default 0.25
-        The share of the distinct training rows, or of the groups, to set aside for validation. The split is stratified
-        by class, or by quartile of a quantity. 0 judges the candidates on the training rows themselves.
-    tol : float, default 0.005
-        The smallest candidate whose score is within this share of the best is chosen.
+    measure, trainer, validation, tol
     step : float, default 0.1
         The share of the remaining connections to remove each time, rounded up.
 
@@ -85,15 +77,14 @@ class Pruning(StructureSearch):
         if network.inputs != "standard":
             raise InputError(f"Pruning needs a network with inputs='standard', got {network.inputs!r}")
 
-    def _explore(self, search: Exploration) -> None:
-        mask, removable = search.allowed, ~are_biases(search.layout)
-        trained = search.train(mask)
-        while search.enter(mask, trained) and len(present := np.flatnonzero(mask * removable)):
-            order = saliencies(search.workspace, search.network, trained.weights)[present].argsort(
-                kind="stable"
-            )
-            mask = thinned(search.layout, mask, present[order], math.ceil(self.step * len(present)))
-            trained = search.train(mask, trained.weights)
+    def _explore(self, candidates: Candidates) -> None:
+        mask, removable = candidates.allowed, ~are_biases(candidates.layout)
+        trained = candidates.train(mask)
+        while candidates.add(mask, trained) and len(present := np.flatnonzero(mask * removable)):
+            saliency = saliencies(candidates.workspace, candidates.network, trained.weights)
+            order = saliency[present].argsort(kind="stable")
+            mask = thinned(candidates.layout, mask, present[order], math.ceil(self.step * len(present)))
+            trained = candidates.train(mask, trained.weights)
 
 
 def thinned(layout: Layout, mask: Weights, places: NDArray[np.intp], n_cut: int) -> Weights:

@@ -9,21 +9,23 @@ import numpy as np
 
 from fastboot._arrays import Weights
 from fastboot._checks import whole_number
+from fastboot._docstrings import shared_parameters
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.structure._connections import first_units
-from fastboot.structure._search import Exploration, StructureSearch
+from fastboot.structure._search import Candidates, StructureSearch
 from fastboot.trainers import random_population
 
 # A new unit's outgoing weights start at this share of the usual, so that little of the fit is lost.
-_NEWCOMER_VOICE = 0.1
+_NEW_UNIT_SCALE = 0.1
 
 
-def _widest(trainer: StructureSearch, search: Exploration) -> int:
-    if not search.network.hidden:
+def _widest(trainer: StructureSearch, candidates: Candidates) -> int:
+    if not candidates.network.hidden:
         raise InputError(f"{type(trainer).__name__} needs a network with hidden units, got hidden=()")
-    return max(search.network.hidden)
+    return max(candidates.network.hidden)
 
 
+@shared_parameters(StructureSearch)
 @dataclass(frozen=True)
 class UnitChoice(StructureSearch):
     """A trainer that chooses the number of hidden units by validation.
@@ -34,17 +36,7 @@ class UnitChoice(StructureSearch):
 
     Parameters
     ----------
-    measure : str, callable or Measure, optional
-        What judges a candidate on the validation rows, such as "auc" or "auc, size<=6". The default is the objective's
-        measure, if it is one. Otherwise it is cross-entropy, squared error for a quantity, or AUC for scores that only
-        rank the rows.
-    trainer : Trainer, optional
-        What trains each candidate. The default is ``LBFGS()``, or ``Genetic()`` for an objective with no gradient.
-    validation : float, default 0.25
-        The share of the distinct training rows, or of the groups, to set aside for validation. The split is stratified
-        by class, or by quartile of a quantity. 0 judges the candidates on the training rows themselves.
-    tol : float, default 0.005
-        The smallest candidate whose score is within this share of the best is chosen.
+    measure, trainer, validation, tol
     units : list of int, optional
         The numbers of units to try, none of them above the widest layer of the learner's network. With several hidden
         layers, a number is a cap on each. The default is 1, 2, 3, 4, 6, 8, 12, 16, 24 and so on, and the network's own.
@@ -73,24 +65,26 @@ class UnitChoice(StructureSearch):
             return
         if not isinstance(self.units, Iterable):
             raise InputTypeError(f"units must be a list of numbers, such as [2, 4, 8], got {self.units!r}")
-        units = tuple(sorted({whole_number("each number in units", one, 1) for one in self.units}))
+        units = tuple(sorted({whole_number("each number in units", size, 1) for size in self.units}))
         if not units:
             raise InputError(f"units must hold at least one number, got {self.units!r}")
         object.__setattr__(self, "units", units)
 
-    def _explore(self, search: Exploration) -> None:
-        widest = _widest(self, search)
+    def _explore(self, candidates: Candidates) -> None:
+        widest = _widest(self, candidates)
         if self.units and self.units[-1] > widest:
             raise InputError(
                 f"units holds {self.units[-1]}, but the learner's network, which is the largest, has "
-                f"hidden={search.network.hidden}"
+                f"hidden={candidates.network.hidden}"
             )
-        ladder = {min(first << power, widest) for first in (1, 3) for power in range(widest.bit_length() + 1)}
-        for n_units in self.units or sorted(ladder):
-            mask = first_units(search.layout, search.allowed, n_units)
-            search.enter(mask, search.train(mask))
+        # 1, 2, 3, 4, 6, 8, 12 and so on.
+        usual = {min(first << power, widest) for first in (1, 3) for power in range(widest.bit_length() + 1)}
+        for n_units in self.units or sorted(usual):
+            mask = first_units(candidates.layout, candidates.allowed, n_units)
+            candidates.add(mask, candidates.train(mask))
 
 
+@shared_parameters(StructureSearch)
 @dataclass(frozen=True)
 class Growing(StructureSearch):
     """A trainer that grows the hidden units from one, and chooses their number by validation.
@@ -103,17 +97,7 @@ class Growing(StructureSearch):
 
     Parameters
     ----------
-    measure : str, callable or Measure, optional
-        What judges a candidate on the validation rows, such as "auc" or "auc, size<=6". The default is the objective's
-        measure, if it is one. Otherwise it is cross-entropy, squared error for a quantity, or AUC for scores that only
-        rank the rows.
-    trainer : Trainer, optional
-        What trains each candidate. The default is ``LBFGS()``, or ``Genetic()`` for an objective with no gradient.
-    validation : float, default 0.25
-        The share of the distinct training rows, or of the groups, to set aside for validation. The split is stratified
-        by class, or by quartile of a quantity. 0 judges the candidates on the training rows themselves.
-    tol : float, default 0.005
-        The smallest candidate whose score is within this share of the best is chosen.
+    measure, trainer, validation, tol
     patience : int, default 3
         Stop after so many additions that did not change the choice.
     n_tries : int, default 3
@@ -145,22 +129,23 @@ class Growing(StructureSearch):
         whole_number("patience", self.patience, 1)
         whole_number("n_tries", self.n_tries, 1)
 
-    def _explore(self, search: Exploration) -> None:
-        rng = search.workspace.generator()
-        mask = first_units(search.layout, search.allowed, 1)
-        trained = search.train(mask)
-        sound = search.enter(mask, trained)
-        for n_units in range(2, _widest(self, search) + 1):
-            if not sound or len(search.tried) - 1 - search.chosen(self.tol) >= self.patience:
+    def _explore(self, candidates: Candidates) -> None:
+        rng = candidates.workspace.generator()
+        mask = first_units(candidates.layout, candidates.allowed, 1)
+        trained = candidates.train(mask)
+        is_usable = candidates.add(mask, trained)
+        for n_units in range(2, _widest(self, candidates) + 1):
+            n_since_chosen = len(candidates.tried) - 1 - candidates.chosen(self.tol)
+            if not is_usable or n_since_chosen >= self.patience:
                 break
-            smaller, mask = mask, first_units(search.layout, search.allowed, n_units)
-            starts = trained.weights + self._newcomers(search, rng, n_units) * (mask - smaller)
-            tries = [search.train(mask, start) for start in starts]
-            trained = min(tries, key=lambda one: np.fmin(one.loss, np.inf))
-            sound = search.enter(mask, trained)
+            smaller, mask = mask, first_units(candidates.layout, candidates.allowed, n_units)
+            starts = trained.weights + self._new_unit_weights(candidates, rng, n_units) * (mask - smaller)
+            tries = [candidates.train(mask, start) for start in starts]
+            trained = min(tries, key=lambda attempt: np.fmin(attempt.loss, np.inf))
+            is_usable = candidates.add(mask, trained)
 
-    def _newcomers(self, search: Exploration, rng: np.random.Generator, n_units: int) -> Weights:
-        weights = random_population(rng, search.layout, self.n_tries)
-        for outgoing, _ in search.layout.layers(weights)[1:]:
-            outgoing[:, n_units - 1 : n_units] *= _NEWCOMER_VOICE
+    def _new_unit_weights(self, candidates: Candidates, rng: np.random.Generator, n_units: int) -> Weights:
+        weights = random_population(rng, candidates.layout, self.n_tries)
+        for outgoing, _ in candidates.layout.layers(weights)[1:]:
+            outgoing[:, n_units - 1 : n_units] *= _NEW_UNIT_SCALE
         return weights

@@ -3,9 +3,6 @@
 from dataclasses import KW_ONLY, dataclass
 
 from fastboot._checks import real_number, whole_number
-from fastboot._outcomes import Task
-from fastboot.exceptions import InputError
-from fastboot.objectives import Objective
 from fastboot.trainers._trainer import CompiledTrainer
 
 _LARGEST_BATCH = 2**16
@@ -91,11 +88,3 @@ class AdamW(CompiledTrainer):
         real_number("dropout", self.dropout, at_least=0, below=1)
         real_number("gain_rate", self.gain_rate, at_least=0)
         real_number("ramp_rate", self.ramp_rate, at_least=0)
-
-    def _check(self, objective: Objective, task: Task) -> None:
-        super()._check(objective, task)
-        if objective._needs_all_rows(task):
-            raise InputError(
-                f"AdamW takes batches of rows, but {objective!r} needs all rows at once; use trainers.LBFGS(), "
-                "trainers.ConjugateGradient() or trainers.Genetic()"
-            )

@@ -36,7 +36,8 @@ class EarlyStopping(ValidatedTrainer):
         stratified by class, or by quartile of a quantity.
     patience : int, default 20
         Stop after so many checks without a better network. Training for a measure, or for another objective that goes
-        through stages, is always watched to its end. Setting this then has no effect, and gives a `FastbootWarning`.
+        through stages, always runs to its end, and its best weights are kept. Setting this then has no effect, and
+        gives a `FastbootWarning`.
     check_every : int, default 1
         The iterations from one check to the next. If it is beyond the trainer's `max_iter`, training never stops
         early, and gives a `FastbootWarning`.
@@ -83,20 +84,20 @@ class EarlyStopping(ValidatedTrainer):
         network, objective, start, _, monitor = assignment
         validation = self._split(workspace, network, objective)
         patience = self.patience if self._uses_patience(objective) else np.inf
-        watch = _Watch(validation, patience, self.check_every, monitor)
+        stopper = _Stopper(validation, patience, self.check_every, monitor)
         start = None if start is None else validation.for_part(start)
-        watched = assignment._replace(start=start, monitor=Monitor(watch, self.check_every))
+        watched = assignment._replace(start=start, monitor=Monitor(stopper, self.check_every))
         last = self._inner(objective)._train(validation.part, watched)
         if last.status == Status.DIVERGED:
             return last
-        kept = watch.best_or(last)
-        score, ready = fitness(workspace, network, objective, validation.for_whole(kept.weights)[None])
-        loss = -float(score(ready)[0])
-        return kept._replace(weights=ready[0], loss=loss if np.isfinite(loss) else np.nan)
+        kept = stopper.best_or(last)
+        score, tuned = fitness(workspace, network, objective, validation.for_whole(kept.weights)[None])
+        loss = -float(score(tuned)[0])
+        return kept._replace(weights=tuned[0], loss=loss if np.isfinite(loss) else np.nan)
 
 
-class _Watch:
-    """Remembers the best weights that it is shown, and says when to stop."""
+class _Stopper:
+    """A monitor that keeps the best weights so far. `outer` is that of an enclosing `EarlyStopping`."""
 
     def __init__(
         self, validation: ValidationRows, patience: float, every: int, outer: Monitor | None
@@ -104,19 +105,19 @@ class _Watch:
         self.validation, self.patience, self.every, self.outer = validation, patience, every, outer
         self.best: Trained | None = None
         self.merits = (-np.inf, -np.inf)
-        self.n_iter = self.n_idle = 0
+        self.n_iter = self.n_without_gain = 0
 
     def __call__(self, weights: Weights) -> bool:
         self.n_iter += self.every
         if (merits := self.validation.merits(weights)) > self.merits:
             self.best = Trained(weights.copy(), Status.STOPPED_EARLY, self.n_iter, np.nan)
-            self.merits, self.n_idle = merits, 0
+            self.merits, self.n_without_gain = merits, 0
         elif self.best is not None:
-            self.n_idle += 1
+            self.n_without_gain += 1
         outer_is_due = self.outer and self.n_iter % self.outer.interval < self.every
         if self.outer and outer_is_due and self.outer.should_stop(self.validation.for_whole(weights)):
             return True
-        return self.n_idle >= self.patience
+        return self.n_without_gain >= self.patience
 
     def best_or(self, last: Trained) -> Trained:
         return last if self.best is None or self.validation.merits(last.weights) >= self.merits else self.best

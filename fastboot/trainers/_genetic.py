@@ -37,7 +37,7 @@ class Genetic(Trainer):
     mutation : float, default 1.0
         The largest standard deviation of a mutation. Each child takes its own, from about 1/300 of this to all of it.
     warm_start : Trainer or None, default LBFGS()
-        The trainer whose network founds the population. It trains for the objective if that has a gradient, and
+        The trainer whose network starts the population. It trains for the objective if that has a gradient, and
         otherwise for cross-entropy or squared error. None starts from random weights, and needs more generations.
 
     Notes
@@ -83,7 +83,7 @@ class Genetic(Trainer):
 
     def _check(self, objective: Objective, task: Task) -> None:
         if self.warm_start is not None:
-            self.warm_start._check(objective if objective._has_gradient else usual_loss(task), task)
+            self.warm_start._check(_with_gradient(objective, task), task)
 
     def _check_network(self, network: Network) -> None:
         if self.warm_start is not None:
@@ -92,43 +92,50 @@ class Genetic(Trainer):
     def _train(self, workspace: Workspace, assignment: Assignment) -> Trained:
         network, objective, _, mask, monitor = assignment
         layout, rng = workspace.layout(network), workspace.generator()
-        founders = self._founders(workspace, assignment)
-        if founders and founders[-1].status == Status.STOPPED_EARLY:
-            return founders[-1]
-        known = [founder.weights for founder in founders if founder.status != Status.DIVERGED]
+        starts = self._starts(workspace, assignment)
+        if starts and starts[-1].status == Status.STOPPED_EARLY:
+            return starts[-1]
+        known = [trained.weights for trained in starts if trained.status != Status.DIVERGED]
         population = np.array(known) if known else random_population(rng, layout, self.population_size)
         present = workspace.mask(network, mask)
         score, population = fitness(workspace, network, objective, population * present)
         scores = score(population)
         sparse = counts_weights(objective._measure)
 
-        n_iter = n_idle = 0
+        n_iter = n_without_gain = 0
         while True:
             kept = fittest(scores, population, self.population_size)
             population, scores = population[kept], scores[kept]
-            if (ending := self._ending(n_iter, n_idle, monitor, population[0])) is not None:
+            if (status := self._stop_status(n_iter, n_without_gain, monitor, population[0])) is not None:
                 loss = -float(scores[0]) if np.isfinite(scores[0]) else np.nan
-                return Trained(population[0].copy(), ending, n_iter, loss)
+                return Trained(population[0].copy(), status, n_iter, loss)
             poll(workspace.backend.stop)
             children = breed(rng, population, self.population_size, layout, self.mutation, sparse) * present
             children_scores = score(children)
-            n_iter, n_idle = n_iter + 1, 0 if children_scores.max() > scores[0] else n_idle + 1
+            n_iter += 1
+            n_without_gain = 0 if children_scores.max() > scores[0] else n_without_gain + 1
             population, scores = np.vstack([population, children]), np.append(scores, children_scores)
 
-    def _founders(self, workspace: Workspace, assignment: Assignment) -> list[Trained]:
+    def _starts(self, workspace: Workspace, assignment: Assignment) -> list[Trained]:
         objective, start = assignment.objective, assignment.start
-        founders = [] if start is None else [Trained(start, Status.CONVERGED, 0, np.nan)]
+        starts = [] if start is None else [Trained(start, Status.CONVERGED, 0, np.nan)]
         if self.warm_start is not None:
-            aim = objective if objective._has_gradient else usual_loss(workspace.dataset.task)
-            founders.append(self.warm_start._train(workspace, assignment._replace(objective=aim)))
-        return founders
+            loss = _with_gradient(objective, workspace.dataset.task)
+            starts.append(self.warm_start._train(workspace, assignment._replace(objective=loss)))
+        return starts
 
-    def _ending(self, n_iter: int, n_idle: int, monitor: Monitor | None, best: Weights) -> int | None:
+    def _stop_status(
+        self, n_iter: int, n_without_gain: int, monitor: Monitor | None, best: Weights
+    ) -> int | None:
         if monitor and n_iter and n_iter % max(monitor.interval, 1) == 0 and monitor.should_stop(best.copy()):
             return Status.STOPPED_EARLY
-        if n_idle >= self.patience:
+        if n_without_gain >= self.patience:
             return Status.CONVERGED
         return Status.MAX_ITER if n_iter >= self.max_iter else None
+
+
+def _with_gradient(objective: Objective, task: Task) -> Objective:
+    return objective if objective._has_gradient else usual_loss(task)
 
 
 def default_trainer(objective: Objective) -> Trainer:

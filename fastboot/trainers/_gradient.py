@@ -3,9 +3,7 @@
 from dataclasses import KW_ONLY, dataclass
 
 from fastboot._checks import real_number, whole_number
-from fastboot._outcomes import Task
-from fastboot.exceptions import InputError
-from fastboot.objectives import Objective
+from fastboot._docstrings import shared_parameters
 from fastboot.trainers._trainer import CompiledTrainer
 
 
@@ -46,6 +44,7 @@ class ConjugateGradient(_LineSearch):
     _loop = "conjugate_gradient"
 
 
+@shared_parameters(ConjugateGradient)
 @dataclass(frozen=True)
 class LBFGS(_LineSearch):
     """Limited-memory BFGS on all training rows at once.
@@ -56,16 +55,7 @@ class LBFGS(_LineSearch):
 
     Parameters
     ----------
-    max_iter : int, default 200
-        The most iterations. A network that uses them all has the status "max_iter", and gives no warning.
-    tol : float, default 1e-6
-        Stop after three iterations in a row that each change the loss by less than this share of it.
-    must_fit : bool, default False
-        Stop once every training row is classified correctly. A network that ends otherwise starts again from new
-        weights. It needs classes, and a plain loss such as cross-entropy.
-    max_restarts : int, default 20
-        The most new starts under `must_fit`, after which a network has the status "not_fitted". Setting it without
-        `must_fit` has no effect, and gives a `FastbootWarning` in training.
+    max_iter, tol, must_fit, max_restarts
 
     Examples
     --------
@@ -80,6 +70,7 @@ class LBFGS(_LineSearch):
     _loop = "lbfgs"
 
 
+@shared_parameters(ConjugateGradient)
 @dataclass(frozen=True)
 class Backprop(CompiledTrainer):
     """Back-propagation with momentum, on all training rows, on mini-batches or row by row.
@@ -101,12 +92,7 @@ class Backprop(CompiledTrainer):
     tol : float, default 0.0
         Stop after three iterations in a row that each change the loss by less than this share of it. The default never
         stops early.
-    must_fit : bool, default False
-        Stop once every training row is classified correctly. A network that ends otherwise starts again from new
-        weights. It needs classes, and a plain loss such as cross-entropy.
-    max_restarts : int, default 20
-        The most new starts under `must_fit`, after which a network has the status "not_fitted". Setting it without
-        `must_fit` has no effect, and gives a `FastbootWarning` in training.
+    must_fit, max_restarts
 
     Examples
     --------
@@ -133,11 +119,3 @@ class Backprop(CompiledTrainer):
         real_number("momentum", self.momentum, at_least=0, below=1)
         if self.batch_size is not None:
             whole_number("batch_size", self.batch_size, 1)
-
-    def _check(self, objective: Objective, task: Task) -> None:
-        super()._check(objective, task)
-        if self.batch_size is not None and objective._needs_all_rows(task):
-            raise InputError(
-                f"batch_size is {self.batch_size}, but {objective!r} needs all rows at once; use "
-                "batch_size=None, trainers.LBFGS(), trainers.ConjugateGradient() or trainers.Genetic()"
-            )

@@ -16,24 +16,24 @@ from fastboot.objectives import Objective
 # The most outputs to hold at once.
 _CELLS_PER_CALL = 2**21
 # Rows that were not trained on: their counts (n_rows,), and the factors (n_classes,) of the mix to correct for.
-Apart = tuple[Counts, Doubles] | None
+ValidationCounts = tuple[Counts, Doubles] | None
 
 
 class Judge:
-    """The answers of populations (n, n_weights) on a workspace's drawn rows, or else on the rows `apart`.
+    """The predictions of populations (n, n_weights) on a workspace's drawn rows, or else on `validation` rows.
 
-    As in the engine, rows count as they were drawn, whatever the mix, and outputs are corrected for the mix.
+    Rows count as they were drawn, whatever the mix, and outputs are corrected for the mix.
     """
 
     def __init__(
-        self, workspace: Workspace, network: Network, probabilistic: bool, apart: Apart = None
+        self, workspace: Workspace, network: Network, probabilistic: bool, validation: ValidationCounts = None
     ) -> None:
         self.workspace, self.network, self.layout = workspace, network, workspace.layout(network)
         dataset, self.task, self.features = workspace.dataset, workspace.dataset.task, None
-        counts, factors = apart or (workspace.counts, workspace.factors)
-        self.rows: NDArray[Any] = np.flatnonzero(counts) if apart else workspace.rows
+        counts, factors = validation or (workspace.counts, workspace.factors)
+        self.rows: NDArray[Any] = np.flatnonzero(counts) if validation else workspace.rows
         self.y, weights = dataset.targets[self.rows], counts * dataset.weights
-        if apart:
+        if validation:
             self.features, self.weights = (
                 dataset.features.without_source().take(self.rows),
                 weights[self.rows],

@@ -3,9 +3,12 @@
 from dataclasses import KW_ONLY, dataclass
 
 from fastboot._checks import real_number, whole_number
+from fastboot._docstrings import shared_parameters
+from fastboot.trainers._gradient import Backprop
 from fastboot.trainers._trainer import CompiledTrainer
 
 
+@shared_parameters(Backprop)
 @dataclass(frozen=True)
 class NoiseReaction(CompiledTrainer):
     """Noise-based learning, which estimates the gradient from the loss's reaction to noise, with no backward pass.
@@ -18,8 +21,7 @@ class NoiseReaction(CompiledTrainer):
     ----------
     learning_rate : float, default 0.5
         The largest size of the steps. With noise on the weights, it is the steps' length at first.
-    momentum : float, default 0.9
-        The share of the last step that is carried into the next, from 0 to below 1.
+    momentum
     max_iter : int, default 1000
         The most iterations, each of which is one step on all training rows.
     sigma : float, optional
@@ -28,20 +30,12 @@ class NoiseReaction(CompiledTrainer):
         The draws of noise for each step, each of which is used with both signs. The default is 4 on units. On weights
         it is a tenth of their number, and at least 20.
     temperature : float, default 0.0
-        Above 0, each step also jolts the weights at random, so that they can leave shallow minima. This is the Langevin
+        Above 0, each step also moves the weights at random, so that they can leave shallow minima. This is the Langevin
         variant. Try 1e-4.
     cooling : float, default 0.99
         The factor by which the temperature is multiplied at each step. Setting it without a `temperature` has no
         effect, and gives a `FastbootWarning` in training.
-    tol : float, default 0.0
-        Stop after three iterations in a row that each change the loss by less than this share of it. The default never
-        stops early.
-    must_fit : bool, default False
-        Stop once every training row is classified correctly. A network that ends otherwise starts again from new
-        weights. It needs classes, and a plain loss such as cross-entropy.
-    max_restarts : int, default 20
-        The most new starts under `must_fit`, after which a network has the status "not_fitted". Setting it without
-        `must_fit` has no effect, and gives a `FastbootWarning` in training.
+    tol, must_fit, max_restarts
 
     Notes
     -----

@@ -15,55 +15,55 @@ def front_numbers(merits: Doubles) -> Places:
     """For (n, n_measures) merits: 0 where none dominates, 1 where only those do, and so on."""
     no_worse = np.logical_and.reduce([column[:, None] >= column for column in merits.T])
     dominates = no_worse & ~no_worse.T
-    n_above, numbers = dominates.sum(axis=0), np.full(len(merits), -1)
-    while (front := (n_above == 0) & (numbers < 0)).any():
+    n_dominating, numbers = dominates.sum(axis=0), np.full(len(merits), -1)
+    while (front := (n_dominating == 0) & (numbers < 0)).any():
         numbers[front] = numbers.max() + 1
-        n_above -= dominates[front].sum(axis=0)
+        n_dominating -= dominates[front].sum(axis=0)
     return numbers
 
 
 def crowding(merits: Doubles) -> Doubles:
-    """For the (n, n_measures) merits of one front, the room between each one's neighbours; infinite at an end."""
-    room = np.zeros(len(merits))
+    """The crowding distances of one front's (n, n_measures) merits: between neighbours, and infinite at an end."""
+    distance = np.zeros(len(merits))
     for column in merits.T:
         order = np.argsort(column, kind="stable")
         if (extent := column[order[-1]] - column[order[0]]) > 0:
-            room[order[1:-1]] += (column[order[2:]] - column[order[:-2]]) / extent
-            room[order[[0, -1]]] = np.inf
-    return room
+            distance[order[1:-1]] += (column[order[2:]] - column[order[:-2]]) / extent
+            distance[order[[0, -1]]] = np.inf
+    return distance
 
 
 def distinct(merits: Doubles) -> Places:
-    """The first place of each vector of merits in which every measure is defined."""
+    """The first index of each vector of merits in which every measure is defined."""
     places = np.sort(np.unique(merits, axis=0, return_index=True)[1])
     return places[np.isfinite(merits[places]).all(axis=1)]
 
 
 def survivors(merits: Doubles, size: int) -> Places:
-    """The places of the best `size`, best first: by front, and then by room."""
+    """The indices of the best `size`, best first: by front, and then by crowding distance."""
     places = distinct(merits)
-    numbers, room = front_numbers(merits[places]), np.empty(len(places))
+    numbers, distance = front_numbers(merits[places]), np.empty(len(places))
     for number in np.unique(numbers):
-        room[numbers == number] = crowding(merits[places[numbers == number]])
-    return places[np.lexsort((-room, numbers))[:size]]
+        distance[numbers == number] = crowding(merits[places[numbers == number]])
+    return places[np.lexsort((-distance, numbers))[:size]]
 
 
 def pareto_set(merits: Doubles) -> Places:
-    """The places that none dominates, without repeats, by rising merit of the first measure."""
+    """The indices that none dominates, without repeats, by rising merit of the first measure."""
     places = distinct(merits)
     places = places[front_numbers(merits[places]) == 0]
     return places[np.argsort(merits[places, 0], kind="stable")]
 
 
 def search_front(
-    founders: Weights,
+    initial: Weights,
     score: Callable[[Weights], Doubles],
     breed: Callable[[Weights], Weights],
     size: int,
     n_generations: int,
 ) -> Weights:
     """Return the last generation's front. `score` gives merits; `breed` takes members with the best first."""
-    population, merits = founders, score(founders)
+    population, merits = initial, score(initial)
     for _ in range(n_generations):
         if len(kept := survivors(merits, size)):
             population, merits = population[kept], merits[kept]

@@ -33,12 +33,12 @@ def random_population(rng: np.random.Generator, layout: Layout, size: int) -> We
 
 
 def fittest(fitness: NDArray[np.float64], population: Weights, size: int) -> Places:
-    """Return the places of the best `size` members, best first. A tie goes to the smaller weights."""
+    """Return the indices of the best `size` members, best first. A tie goes to the smaller weights."""
     return np.lexsort((np.square(population, dtype=np.float64).sum(axis=1), -fitness))[:size]
 
 
 def tournament(rng: np.random.Generator, n_members: int, n_winners: int) -> Places:
-    """Return the places of the winners of duels, in a population that is sorted with the best first."""
+    """Return the indices of the winners of binary tournaments, in a population that is sorted with the best first."""
     return rng.integers(n_members, size=(2, n_winners)).min(axis=0)
 
 
@@ -63,8 +63,8 @@ def mutate(rng: np.random.Generator, population: Weights, scale: float) -> Weigh
     return mutated
 
 
-def stride(rng: np.random.Generator, children: Weights, ranked: Weights) -> Weights:
-    """Move half the children along the line from a worse member of `ranked` to a better one.
+def differential_step(rng: np.random.Generator, children: Weights, ranked: Weights) -> Weights:
+    """Move half the children along the line from a worse member of `ranked` to a better one: differential evolution.
 
     Weights that must change together to gain anything seldom do so by mutation.
     """
@@ -84,7 +84,7 @@ def thin(rng: np.random.Generator, population: Weights, biases: Flags) -> Weight
 
 
 def counts_weights(measure: Measure | None) -> bool:
-    """Whether a weight of 0 can please the measure, so that breeding should be `sparse`."""
+    """Whether a weight of 0 can improve the measure, so that breeding should be `sparse`."""
     return measure is not None and any(single.name == "size" for single in measure._singles())
 
 
@@ -99,7 +99,7 @@ def breed(
     """Return children of `ranked`, whose best comes first. If `sparse`, they gain and lose zero weights."""
     first, second = (ranked[tournament(rng, len(ranked), n_children)] for _ in range(2))
     crossed = crossover(rng, first, second, receiving_units(layout))
-    children = mutate(rng, stride(rng, crossed, ranked), scale)
+    children = mutate(rng, differential_step(rng, crossed, ranked), scale)
     if not sparse:
         return children
     biases = are_biases(layout)

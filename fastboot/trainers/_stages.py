@@ -20,14 +20,14 @@ def train_in_stages(
     firsts = {i: spec._replace(objective=usual_loss(backend.dataset.task)) for i, spec in staged.items()}
     fits = backend.train(specs | firsts, monitor)
     for i, spec in staged.items():
-        _train_on(backend, spec, fits[i], monitor)
+        _train_later_stages(backend, spec, fits[i], monitor)
     return fits
 
 
-def _train_on(backend: Backend, spec: Spec, fits: Networks, monitor: Monitor | None) -> None:
+def _train_later_stages(backend: Backend, spec: Spec, fits: Networks, monitor: Monitor | None) -> None:
     """Replace `fits` by the last stage. A smooth form is only a guide, so its exact measure picks the stage instead."""
     objective, measure = spec.objective, spec.objective._measure
-    going = np.flatnonzero((fits.status != Status.DIVERGED) & (fits.status != Status.STOPPED_EARLY)).tolist()
+    active = np.flatnonzero((fits.status != Status.DIVERGED) & (fits.status != Status.STOPPED_EARLY)).tolist()
 
     def judge(b: int) -> Judge:
         return Judge(Workspace(backend, spec.resamples, b), spec.network, objective._probabilistic)
@@ -35,29 +35,33 @@ def _train_on(backend: Backend, spec: Spec, fits: Networks, monitor: Monitor | N
     def train(stages: Sequence[Objective]) -> list[Networks]:
         # The stages share one `max_iter`, so that all of them cost about what the first fit may.
         trainer = replace(spec.trainer, max_iter=-(-spec.trainer.max_iter // len(stages)))
-        resamples, masks = spec.resamples[going], None if spec.masks is None else spec.masks[going]
+        resamples, masks = spec.resamples[active], None if spec.masks is None else spec.masks[active]
         first = Spec(
-            spec.network, stages[0], trainer, resamples, fits.weights[going], None, masks, spec.is_alone
+            spec.network, stages[0], trainer, resamples, fits.weights[active], None, masks, spec.is_alone
         )
         later = [first._replace(objective=stage, start=i) for i, stage in enumerate(stages[1:])]
         runs = [*backend.train(dict(enumerate([first, *later])), monitor).values()]
-        fits.n_iter[going] += sum(run.n_iter for run in runs)
+        fits.n_iter[active] += sum(run.n_iter for run in runs)
         return runs
 
     if measure is None:
         last = train(objective._stages)[-1]
-        fits.weights[going], fits.status[going], fits.loss[going] = last.weights, last.status, last.loss
+        fits.weights[active], fits.status[active], fits.loss[active] = last.weights, last.status, last.loss
         return
-    for b in going if measure.uses_decisions else ():
+    for b in active if measure.uses_decisions else ():
         fits.weights[b] = judge(b).tuned(measure, fits.weights[b : b + 1])[0]
     for stages in (objective._stages, objective._retry_stages):
-        runs = train(stages) if stages and going else []
-        going = [
-            b for at, b in enumerate(going) if runs and not _improve(judge(b), measure, fits, b, runs, at)
+        runs = train(stages) if stages and active else []
+        active = [
+            b
+            for at, b in enumerate(active)
+            if runs and not _keep_best_stage(judge(b), measure, fits, b, runs, at)
         ]
 
 
-def _improve(judge: Judge, measure: Measure, fits: Networks, b: int, runs: list[Networks], at: int) -> bool:
+def _keep_best_stage(
+    judge: Judge, measure: Measure, fits: Networks, b: int, runs: list[Networks], at: int
+) -> bool:
     """Keep the best of fit `b` and its stages, which are row `at` of `runs`. Return whether that settles it."""
     population = np.array([fits.weights[b], *(run.weights[at] for run in runs)])
     statuses = [fits.status[b], *(run.status[at] for run in runs)]

@@ -43,10 +43,10 @@ class Trainer(ABC):
 
     @abstractmethod
     def _check(self, objective: Objective, task: Task) -> None:
-        """Raise ValueError if it cannot train for this objective."""
+        """Raise InputError if it cannot train for this objective."""
 
     def _check_network(self, network: Network) -> None:
-        """Raise ValueError if it cannot train this network."""
+        """Raise InputError if it cannot train this network."""
         return
 
     def _keeps_signs(self, objective: Objective) -> bool:
@@ -69,6 +69,8 @@ class CompiledTrainer(Trainer):
     tol: float
     must_fit: bool
     max_restarts: int
+    # Only a trainer on mini-batches has it as a field.
+    batch_size: int | None = None
 
     def __post_init__(self) -> None:
         whole_number("max_iter", self.max_iter)
@@ -83,6 +85,12 @@ class CompiledTrainer(Trainer):
                 f"{type(self).__name__} needs a gradient, but the objective {objective._measure.name!r} has no "
                 f"smooth form: {why_not_smooth(objective._measure, task)}; trainers.Genetic() can train for it"
             )
+        if self.batch_size is not None and objective._needs_all_rows(task):
+            raise InputError(
+                f"batch_size is {self.batch_size} for {type(self).__name__}, but {objective!r} needs all rows at once; "
+                "use trainers.LBFGS(), trainers.ConjugateGradient(), trainers.Genetic() or trainers.Backprop() with "
+                "batch_size=None"
+            )
         if self.must_fit:
             task.require_classes("must_fit")
             if objective._stages:
@@ -93,7 +101,7 @@ class CompiledTrainer(Trainer):
 
     def _train(self, workspace: Workspace, assignment: Assignment) -> Trained:
         network, objective, start, mask, monitor = assignment
-        starts, masks = (None if one is None else one[None] for one in (start, mask))
+        starts, masks = (None if array is None else array[None] for array in (start, mask))
         spec = Spec(network, objective, self, workspace.resample, starts, masks=masks, is_alone=True)
-        one = train_in_stages(workspace.backend, {0: spec}, monitor)[0]
-        return Trained(one.weights[0], int(one.status[0]), int(one.n_iter[0]), float(one.loss[0]))
+        fit = train_in_stages(workspace.backend, {0: spec}, monitor)[0]
+        return Trained(fit.weights[0], int(fit.status[0]), int(fit.n_iter[0]), float(fit.loss[0]))

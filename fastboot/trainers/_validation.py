@@ -41,7 +41,7 @@ class ValidatedTrainer(Trainer):
         return self.trainer or default_trainer(objective)
 
     def _judged_by(self, objective: Objective, task: Task) -> Measure:
-        return get_measure(self.measure or objective._measure or _plain_measure(objective, task))
+        return get_measure(self.measure or objective._measure or _usual_measure(objective, task))
 
     def _check_network(self, network: Network) -> None:
         if self.trainer is not None:
@@ -59,7 +59,7 @@ class ValidatedTrainer(Trainer):
         return ValidationRows(workspace, network, objective, measure, self.validation)
 
 
-def _plain_measure(objective: Objective, task: Task) -> Measure:
+def _usual_measure(objective: Objective, task: Task) -> Measure:
     if not task.n_classes:
         return get_measure("mse")
     return get_measure("cross_entropy" if objective._probabilistic else "auc")
@@ -100,28 +100,30 @@ class ValidationRows:
     ) -> None:
         counts, factors, probabilistic = whole.counts, whole.factors, objective._probabilistic
         self.whole, self.rows = whole, validation_rows(whole, share)
-        self._measures = measure, _plain_measure(objective, whole.dataset.task)
+        self._measures = measure, _usual_measure(objective, whole.dataset.task)
         kept = counts.copy()
         kept[self.rows] = 0
         # The part is weighted to the whole's mix, so that one correction of the prior serves both.
         self.part = whole.with_rows(kept, factors * _to_mix_of(whole, kept, counts))
         self._training = self._judge = Judge(self.part, network, probabilistic)
         if len(self.rows):
-            self._judge = Judge(self.part, network, probabilistic, apart=(counts - kept, factors))
+            self._judge = Judge(self.part, network, probabilistic, validation=(counts - kept, factors))
 
     def merits(self, weights: Weights) -> tuple[float, float]:
-        """One network's merit by the measure, and by a plain one that settles ties; -inf where undefined."""
-        measure, plain = self._measures
+        """One network's merit by the measure, and by the one that breaks ties; -inf where undefined."""
+        measure, tie_breaker = self._measures
         predictions = self._judge.predictions(
             weights[None], self._rule(weights) if measure.uses_decisions else None
         )
-        merits = {one: float(np.fmax(one.merit(predictions)[0], -np.inf)) for one in {measure, plain}}
-        return merits[measure], merits[plain]
+        merits = {
+            each: float(np.fmax(each.merit(predictions)[0], -np.inf)) for each in {measure, tie_breaker}
+        }
+        return merits[measure], merits[tie_breaker]
 
     def _rule(self, weights: Weights) -> Rule:
-        """Decide as the engine will."""
-        own = self._judge.rule
-        rule = (self.whole.rule or Rule.of("auto", own.task, own.probabilistic)).corrected(own.offsets)
+        """Decide as the fitted model will."""
+        base = self._judge.rule
+        rule = (self.whole.rule or Rule.of("auto", base.task, base.probabilistic)).corrected(base.offsets)
         return rule.shifted(self._training.best_shifts(rule.measure, weights[None])) if rule.measure else rule
 
     def for_part(self, weights: Weights) -> Weights:
@@ -145,8 +147,9 @@ def _to_mix_of(workspace: Workspace, part: Counts, whole: Counts) -> Doubles:
     dataset = workspace.dataset
     if not dataset.task.n_classes:
         return np.zeros(0)
-    has, wants = (
+    in_part, in_whole = (
         np.bincount(dataset.targets, counts * dataset.weights, dataset.task.n_classes)
         for counts in (part, whole)
     )
-    return np.divide(wants * (has.sum() / wants[has > 0].sum()), has, out=np.ones(len(has)), where=has > 0)
+    wanted = in_whole * (in_part.sum() / in_whole[in_part > 0].sum())
+    return np.divide(wanted, in_part, out=np.ones(len(in_part)), where=in_part > 0)
