@@ -271,7 +271,7 @@ class Layout:
     def of(cls, network: Network, dataset: Dataset) -> Layout:
         inputs = dataset.inputs_of(network.inputs)
         n_inputs = dataset.n_inputs if inputs is None else len(inputs.owners)
-        sizes = (n_inputs, *network.hidden, dataset.task.n_outputs)
+        sizes = (n_inputs, *network.hidden, dataset.outcome.n_outputs)
         return cls(sizes, network.activation, inputs, bool(directions(network.monotone, dataset).any()))
 
     def blank_transform(self, n: int) -> Transform:

@@ -1,29 +1,19 @@
 """From networks, objectives and trainers, which are plain data, to the kernel objects that stand for them."""
 
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
 
-from fastboot import _kernels
+from fastboot import _kernels, objectives
 from fastboot._arrays import Counts, Weights
 from fastboot._data import Inputs
-from fastboot._outcomes import Task
+from fastboot._outcomes import Outcome
 from fastboot.measures import BuiltinMeasure
 from fastboot.network import Layout
-from fastboot.objectives import (
-    RANKING_FORMS,
-    TABLE_FORMS,
-    CheckedFunction,
-    CostSensitiveError,
-    CrossEntropy,
-    CustomObjective,
-    FigureOfMerit,
-    Objective,
-    SmoothMeasure,
-    SquaredError,
-    smooth_form,
-)
 
+# Each has a kernel of the same name in src_c/losses/, whose arguments are the sample and then the loss's fields.
+_PLAIN_LOSSES = (objectives.CrossEntropy, objectives.SquaredError, objectives.FigureOfMerit)
 # The corner of the absolute error is rounded over this many standard deviations of the target, at temperature 1.
 _MAE_WIDTH = 0.1
 
@@ -48,44 +38,44 @@ def packed_rows(sample: _kernels.active.Sample) -> tuple[Counts, Weights, Weight
 
 
 def objective_kernel(
-    objective: Objective, sample: _kernels.active.Sample, task: Task
+    objective: objectives.Objective, sample: _kernels.active.Sample, outcome: Outcome
 ) -> _kernels.active.Objective:
     """Of an objective with stages, the last."""
-    kernels = _kernels.active
+    kernels, decision = _kernels.active, outcome.decision
+    for loss in _PLAIN_LOSSES:
+        if isinstance(objective, loss):
+            return getattr(kernels, loss.__name__)(sample, *astuple(objective))
     match objective:
-        case CrossEntropy():
-            return kernels.CrossEntropy(sample)
-        case SquaredError():
-            return kernels.SquaredError(sample)
-        case FigureOfMerit(steepness, margin):
-            return kernels.FigureOfMerit(sample, steepness, margin)
-        case CostSensitiveError(squared):
-            regrets = np.ascontiguousarray(task.costs - np.diag(task.costs)[:, None])
+        case objectives.CostSensitiveError(squared) if decision:
+            regrets = np.ascontiguousarray(decision.costs - np.diag(decision.costs)[:, None])
             return kernels.CostSensitiveError(sample, regrets, squared)
-        case CustomObjective(function):
-            return kernels.Callback(sample, CheckedFunction(function, task, lambda: packed_rows(sample)[1:]))
-        case SmoothMeasure(temperatures=[*_, temperature]) if not task.n_classes:
-            return kernels.AbsoluteError(sample, _MAE_WIDTH * temperature)
-        case SmoothMeasure(measure=measure, temperatures=[*_, temperature]):
-            parts, gains, limits = smooth_form(measure).as_arrays()
-            smooth = [part_kernel(part, sample, task, temperature) for part in parts]
+        case objectives.CustomObjective(function):
+            checked = objectives.CheckedFunction(function, outcome, lambda: packed_rows(sample)[1:])
+            return kernels.Callback(sample, checked)
+        case objectives.SmoothMeasure(measure=measure, temperatures=[*_, temperature]) if decision:
+            parts, gains, limits = objectives.smooth_form(measure).as_arrays()
+            smooth = [part_kernel(part, sample, outcome, temperature) for part in parts]
             return kernels.SmoothFunction(sample, smooth, gains, limits)
+        case objectives.SmoothMeasure(temperatures=[*_, temperature]):
+            return kernels.AbsoluteError(sample, _MAE_WIDTH * temperature)
     raise NotImplementedError(f"{objective!r} has no kernel")
 
 
 def part_kernel(
-    part: BuiltinMeasure, sample: _kernels.active.Sample, task: Task, temperature: float
+    part: BuiltinMeasure, sample: _kernels.active.Sample, outcome: Outcome, temperature: float
 ) -> _kernels.active.SmoothPart:
-    kernels, n_classes = _kernels.active, task.n_classes
-    every_class = n_classes > 2 or part.kind == "balanced_accuracy"
-    judged = np.array(range(n_classes) if every_class else [task.positive], dtype=np.int32)
+    """The smooth form of one measure of classes."""
+    kernels, decision = _kernels.active, outcome.require_decision(part.name)
+    every_class = not decision.is_binary or part.kind == "balanced_accuracy"
+    judged = np.array(range(decision.n_classes) if every_class else [decision.positive], dtype=np.int32)
     setting = part.arguments[0] if part.arguments else 1.0
-    if part.kind in RANKING_FORMS:
-        ranking = kernels.RankMeasure[RANKING_FORMS[part.kind]]
+    if part.kind in objectives.RANKING_FORMS:
+        ranking = kernels.RankMeasure[objectives.RANKING_FORMS[part.kind]]
         return kernels.SmoothRanking(sample, ranking, temperature, judged, setting)
-    if part.kind in TABLE_FORMS:
-        costs = {"accuracy": np.eye(n_classes), "error": 1 - np.eye(n_classes)}.get(part.kind, task.costs)
-        table = kernels.TableMeasure[TABLE_FORMS[part.kind]]
+    if part.kind in objectives.TABLE_FORMS:
+        is_correct = np.eye(decision.n_classes)
+        costs = {"accuracy": is_correct, "error": 1 - is_correct}.get(part.kind, decision.costs)
+        table = kernels.TableMeasure[objectives.TABLE_FORMS[part.kind]]
         return kernels.SoftConfusion(sample, table, temperature, judged, np.ascontiguousarray(costs), setting)
     factor = {"cross_entropy": 1, "brier": 2, "mse": 2 / len(judged)}[part.kind]
     return kernels.MeanLoss(sample, part.kind == "cross_entropy", factor)

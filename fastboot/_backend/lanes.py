@@ -22,7 +22,7 @@ def n_lanes(network: Network, objective: Objective, trainer: Any, dataset: Datas
     """
     if getattr(trainer, "_loop", None) not in ("lbfgs", "conjugate_gradient", "backprop"):
         return 1
-    if network.inputs != "standard" or objective._needs_all_rows(dataset.task):
+    if network.inputs != "standard" or objective._needs_all_rows(dataset.outcome):
         return 1
     lanes, n_weights = _kernels.active.N_LANES, Layout.of(network, dataset).n_weights
     cells = dataset.n_rows * dataset.n_inputs

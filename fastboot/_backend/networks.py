@@ -13,7 +13,7 @@ from fastboot._arrays import Counts, Doubles, Stacked, Weights
 from fastboot._backend.kernels import network_kernel
 from fastboot._codes import StopFlag, stop_flag
 from fastboot._data import Dataset, Features, Transform, column_means
-from fastboot._outcomes import Task
+from fastboot._outcomes import Outcome
 from fastboot.exceptions import InputError
 from fastboot.measures import Rule
 from fastboot.network import Layout, Network
@@ -25,7 +25,7 @@ class Networks(Stacked):
     status, n_iter, loss: (n,), how training ended.
     """
 
-    task: Task
+    outcome: Outcome
     layout: Layout
     weights: Weights
     transform: Transform
@@ -33,18 +33,21 @@ class Networks(Stacked):
     n_iter: NDArray[np.int32]
     loss: Doubles
 
+    @property
+    def task(self) -> Outcome:  # TRANSITIONAL
+        return self.outcome
+
     @classmethod
-    def of(cls, task: Task, layout: Layout, weights: Weights, transform: Transform) -> Networks:
+    def of(cls, outcome: Outcome, layout: Layout, weights: Weights, transform: Transform) -> Networks:
         """Networks with no record of their training."""
         status, n_iter = np.zeros(len(weights), np.int8), np.zeros(len(weights), np.int32)
-        return cls(task, layout, weights, transform, status, n_iter, np.full(len(weights), np.nan))
+        return cls(outcome, layout, weights, transform, status, n_iter, np.full(len(weights), np.nan))
 
     @classmethod
     def blank(cls, network: Network, dataset: Dataset, n: int) -> Networks:
         layout = Layout.of(network, dataset)
-        return cls.of(
-            dataset.task, layout, np.zeros((n, layout.n_weights), np.float32), layout.blank_transform(n)
-        )
+        weights = np.zeros((n, layout.n_weights), np.float32)
+        return cls.of(dataset.outcome, layout, weights, layout.blank_transform(n))
 
     def outputs(
         self, features: Features, counts: Counts | None = None, stop: StopFlag | None = None
@@ -52,16 +55,15 @@ class Networks(Stacked):
         """Raw logits, or predicted values: (n, n_rows, n_outputs). Rows whose `counts` are 0 are skipped."""
         table = features.inputs if self.layout.inputs is None else features.values
         scorer = self._scorer(table, stop_flag() if stop is None else stop)
-        outputs = np.zeros((len(self.weights), len(features), self.task.n_outputs), dtype=np.float32)
+        outputs = np.zeros((len(self.weights), len(features), self.outcome.n_outputs), dtype=np.float32)
         scorer.outputs(np.ones((1, len(features)), np.int32) if counts is None else counts, outputs)
-        return outputs if self.task.n_classes else self.transform.in_target_units(outputs)
+        return self.transform.in_target_units(outputs) if self.outcome.is_standardised else outputs
 
     def rescaled(self, slope: float, intercepts: Doubles) -> Networks:
         """Networks whose outputs are `slope` times these, plus `intercepts` (n or 1, n_outputs)."""
-        if not self.task.n_classes:
-            return replace(
-                self, transform=self.transform.with_target_rescaled(slope, float(intercepts[0, 0]))
-            )
+        if self.outcome.is_standardised:
+            transform = self.transform.with_target_rescaled(slope, float(intercepts[0, 0]))
+            return replace(self, transform=transform)
         weights = self.weights.copy()
         last, biases = self.layout.layers(weights)[-1]
         last *= slope

@@ -43,7 +43,7 @@ class NetworkTerms:
 
     @classmethod
     def of_each(cls, networks: Networks, coding: Coding) -> Iterator[NetworkTerms]:
-        layout, task = networks.layout, networks.task
+        layout, outcome = networks.layout, networks.outcome
         (weights, biases), *later = layout.layers(networks.weights)
         tables = [inputs.table() for inputs in column_inputs(networks, coding)]
         starts = np.cumsum([0, *(points.shape[1] for points, _ in tables)], dtype=np.int32)
@@ -57,7 +57,7 @@ class NetworkTerms:
                 starts, is_category, points[b], entries[b], biases[b], layers, activation
             )
             transform = networks.transform[[b % len(networks.transform.center)]]
-            yield cls(kernel, None if task.n_classes else transform, task.n_outputs, not later)
+            yield cls(kernel, transform if outcome.is_standardised else None, outcome.n_outputs, not later)
 
     def at_limits(self, outputs: Doubles) -> bool:
         """Whether any of these `outputs` was held within the limits of a quantity."""
@@ -91,7 +91,7 @@ class TreeTerms:
 
     def __init__(self, trees: Trees, b: int, background: Doubles) -> None:
         arrays = trees.splits[b], trees.thresholds[b], trees.left_levels[b], trees.leaves[b]
-        self._n_outputs = trees.task.n_outputs
+        self._n_outputs = trees.outcome.n_outputs
         self._kernel = _terms.CountedTrees(*arrays, background, self._n_outputs)
 
     def at_limits(self, outputs: Doubles) -> bool:

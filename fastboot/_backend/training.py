@@ -11,13 +11,7 @@ from numpy.typing import NDArray
 
 from fastboot import _kernels
 from fastboot._arrays import Counts, Doubles, Stacked, Weights
-from fastboot._backend.kernels import (
-    descent_kernel,
-    inputs_kernel,
-    network_kernel,
-    objective_kernel,
-    trainer_kernel,
-)
+from fastboot._backend import kernels
 from fastboot._backend.lanes import n_lanes
 from fastboot._backend.networks import Networks
 from fastboot._codes import StopFlag
@@ -74,10 +68,10 @@ class Backend:
 
     def __init__(self, dataset: Dataset, seed: int, stop: StopFlag, inputs: str = "standard") -> None:
         self.dataset, self.seed, self.stop, self.inputs = dataset, seed, stop, dataset.inputs_of(inputs)
-        self._inputs, features = inputs_kernel(self.inputs), dataset.features
+        self._inputs, features = kernels.inputs_kernel(self.inputs), dataset.features
         table, order = (features.values, features.order) if self.inputs else (features.inputs, None)
         rows = table, dataset.targets.astype(np.float64), dataset.weights, dataset.copies
-        self.sample = _kernels.active.Sample(*rows, dataset.task.n_classes, stop, self._inputs, order)
+        self.sample = _kernels.active.Sample(*rows, len(dataset.outcome.classes), stop, self._inputs, order)
         self._descents: dict[Hashable, _kernels.active.Descent] = {}
         self._connections: dict[Network, Weights] = {}
         self._problems: dict[Hashable, _kernels.active.Problem] = {}
@@ -88,13 +82,13 @@ class Backend:
 
         A network's bits depend on its own spec and resample, and on nothing else in the call.
         """
-        kernels: dict[int, _kernels.active.Spec] = {}
+        compiled: dict[int, _kernels.active.Spec] = {}
         fits = {}
         for i, (network, objective, trainer, resamples, start, bias_shifts, masks, is_alone) in specs.items():
             drawn = resamples.numbers, resamples.counts, resamples.factors
             masks = self.connections(network)[None] * (1 if masks is None else masks)
-            origin, starts = (kernels[start], None) if isinstance(start, int) else (None, start)
-            kernels[i] = _kernels.active.Spec(
+            origin, starts = (compiled[start], None) if isinstance(start, int) else (None, start)
+            compiled[i] = _kernels.active.Spec(
                 self._trainer(network, objective, trainer, is_alone or monitor is not None),
                 *drawn,
                 masks,
@@ -103,10 +97,12 @@ class Backend:
                 bias_shifts,
                 resamples.bases,
             )
-            weights, center, scale, knots, *ends = kernels[i].results
+            weights, center, scale, knots, *ends = compiled[i].results
             transform = Transform(center, scale, knots if self.inputs else None)
-            fits[i] = Networks(self.dataset.task, Layout.of(network, self.dataset), weights, transform, *ends)
-        _kernels.active.train([*kernels.values()], self.seed, *(monitor or (None, 0)))
+            fits[i] = Networks(
+                self.dataset.outcome, Layout.of(network, self.dataset), weights, transform, *ends
+            )
+        _kernels.active.train([*compiled.values()], self.seed, *(monitor or (None, 0)))
         return fits
 
     def _trainer(
@@ -119,9 +115,9 @@ class Backend:
             if trainer._loop == "adamw":
                 if (shared := (network, objective, replace(trainer, max_iter=0))) not in self._descents:
                     owners = self.inputs.cell_owners if self.inputs else self.dataset.coding.owners
-                    self._descents[shared] = descent_kernel(trainer, problem, owners)
+                    self._descents[shared] = kernels.descent_kernel(trainer, problem, owners)
                 descent = self._descents[shared]
-            self._trainers[key] = trainer_kernel(trainer, problem, descent)
+            self._trainers[key] = kernels.trainer_kernel(trainer, problem, descent)
         return self._trainers[key]
 
     def connections(self, network: Network) -> Weights:
@@ -135,8 +131,8 @@ class Backend:
     ) -> _kernels.active.Problem:
         """For this package's own use, as is `sample`."""
         if (key := (network, objective, interleaved)) not in self._problems:
-            shape = network_kernel(Layout.of(network, self.dataset), self._inputs)
-            loss = objective_kernel(objective, self.sample, self.dataset.task)
+            shape = kernels.network_kernel(Layout.of(network, self.dataset), self._inputs)
+            loss = kernels.objective_kernel(objective, self.sample, self.dataset.outcome)
             self._problems[key] = _kernels.active.Problem(
                 shape, loss, network.decay, network._signs(self.dataset), interleaved
             )

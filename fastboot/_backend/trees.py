@@ -11,7 +11,7 @@ from fastboot._arrays import Counts, Doubles, Stacked
 from fastboot._codes import Status, StopFlag, poll
 from fastboot._data import Features
 from fastboot._kernels import _trees
-from fastboot._outcomes import Task
+from fastboot._outcomes import Outcome
 
 _ROWS_PER_CALL = 4096
 
@@ -27,18 +27,22 @@ class Trees(Stacked):
     leaves: (n, n_trees, n_splits + 1).
     """
 
-    task: Task
+    outcome: Outcome
     splits: NDArray[np.int16]
     thresholds: Doubles
     left_levels: NDArray[np.int16]
     leaves: Doubles
 
+    @property
+    def task(self) -> Outcome:  # TRANSITIONAL
+        return self.outcome
+
     @classmethod
-    def blank(cls, task: Task, n: int, n_trees: int, n_splits: int, n_levels: int) -> Trees:
+    def blank(cls, outcome: Outcome, n: int, n_trees: int, n_splits: int, n_levels: int) -> Trees:
         """Each leads to a leaf of 0."""
         shape = n, n_trees, n_splits
         splits, leaves = np.tile(np.int16([0, 0, -1, -1]), (*shape, 1)), np.zeros((n, n_trees, n_splits + 1))  # type: ignore[arg-type]
-        return cls(task, splits, np.zeros(shape), np.full((*shape, n_levels), -1, np.int16), leaves)
+        return cls(outcome, splits, np.zeros(shape), np.full((*shape, n_levels), -1, np.int16), leaves)
 
     @property
     def status(self) -> NDArray[np.int8]:
@@ -50,14 +54,14 @@ class Trees(Stacked):
     def rescaled(self, slope: float, intercepts: Doubles) -> Trees:
         """As `Networks.rescaled`. Each output's first tree takes its intercept."""
         leaves = slope * self.leaves
-        leaves[:, : self.task.n_outputs] += intercepts[..., None]
+        leaves[:, : self.outcome.n_outputs] += intercepts[..., None]
         return replace(self, leaves=leaves)
 
     def outputs(
         self, features: Features, counts: Counts | None = None, stop: StopFlag | None = None
     ) -> Doubles:
         """As `Networks.outputs`. Arrays that are not trees on these columns raise ValueError."""
-        outputs = np.zeros((len(self.leaves), len(features), self.task.n_outputs))
+        outputs = np.zeros((len(self.leaves), len(features), self.outcome.n_outputs))
         for b, out in enumerate(outputs):
             rows = np.arange(len(features)) if counts is None else np.flatnonzero(counts[b % len(counts)])
             arrays = self.splits[b], self.thresholds[b], self.left_levels[b], self.leaves[b]

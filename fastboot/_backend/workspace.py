@@ -62,14 +62,14 @@ class Workspace:
     def networks(self, network: Network, population: Weights) -> Networks:
         """The population, to be run on any other rows."""
         weights = np.ascontiguousarray(population)
-        return Networks.of(self.dataset.task, self.layout(network), weights, self.transform)
+        return Networks.of(self.dataset.outcome, self.layout(network), weights, self.transform)
 
     def outputs(self, network: Network, population: Weights) -> NDArray[Any]:
         """As `Networks.outputs`, on `rows`. They are packed once for the whole population."""
-        task = self.dataset.task
-        outputs = np.empty((len(population), self._sample().n_rows, task.n_outputs), dtype=np.float32)
-        self.backend.problem(network, usual_loss(task)).outputs(np.ascontiguousarray(population), outputs)
-        return outputs if task.n_classes else self.transform.in_target_units(outputs)
+        outcome = self.dataset.outcome
+        outputs = np.empty((len(population), self._sample().n_rows, outcome.n_outputs), dtype=np.float32)
+        self.backend.problem(network, usual_loss(outcome)).outputs(np.ascontiguousarray(population), outputs)
+        return self.transform.in_target_units(outputs) if outcome.is_standardised else outputs
 
     def losses(self, network: Network, objective: Objective, population: Weights) -> Doubles:
         """(n,) what a gradient trainer minimises: the mean objective, and the decay."""

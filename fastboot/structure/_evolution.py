@@ -97,7 +97,7 @@ class Evolution(StructureSearch):
         if self.n_steps:
             workspace, objective, retrained = candidates.workspace, candidates.objective, children[::2]
             if objective._stages or not objective._has_gradient:
-                objective = usual_loss(workspace.dataset.task)
+                objective = usual_loss(workspace.dataset.outcome)
             each = workspace.resample[np.zeros(len(retrained), int)]
             spec = Spec(
                 candidates.network, objective, LBFGS(self.n_steps), each, retrained.copy(), masks=masks[::2]

@@ -114,7 +114,7 @@ def sizes(fitted: Fits | Model) -> Sizes:
     networks = fitted._networks
     layout = networks.layout
     uses, *hidden = (part.any(axis=2) for part, _ in layout.layers(live(layout, networks.weights)))
-    units = np.array([layer.sum(axis=1) for layer in hidden], np.int64).reshape(-1, len(uses)).T
+    units = np.array([layer.sum(axis=1) for layer in hidden], np.int64).reshape(-1, len(networks.weights)).T
     arrays = layout.n_connections(networks.weights), units, uses
     weights, units, uses = (_masked(array, fitted._heaviest.diverged) for array in arrays)
     return Sizes(weights, units, uses, tuple(fitted._input_names(networks)))

@@ -10,7 +10,7 @@ from fastboot._arrays import Weights
 from fastboot._backend import Monitor, Workspace
 from fastboot._checks import real_number, whole_number
 from fastboot._codes import Status, poll
-from fastboot._outcomes import Task
+from fastboot._outcomes import Outcome
 from fastboot.exceptions import InputTypeError
 from fastboot.network import Network
 from fastboot.objectives import Objective, usual_loss
@@ -81,9 +81,9 @@ class Genetic(Trainer):
                 f"warm_start must be a trainer, such as trainers.LBFGS(), or None, got {self.warm_start!r}"
             )
 
-    def _check(self, objective: Objective, task: Task) -> None:
+    def _check(self, objective: Objective, outcome: Outcome) -> None:
         if self.warm_start is not None:
-            self.warm_start._check(_with_gradient(objective, task), task)
+            self.warm_start._check(_with_gradient(objective, outcome), outcome)
 
     def _check_network(self, network: Network) -> None:
         if self.warm_start is not None:
@@ -120,7 +120,7 @@ class Genetic(Trainer):
         objective, start = assignment.objective, assignment.start
         starts = [] if start is None else [Trained(start, Status.CONVERGED, 0, np.nan)]
         if self.warm_start is not None:
-            loss = _with_gradient(objective, workspace.dataset.task)
+            loss = _with_gradient(objective, workspace.dataset.outcome)
             starts.append(self.warm_start._train(workspace, assignment._replace(objective=loss)))
         return starts
 
@@ -134,8 +134,8 @@ class Genetic(Trainer):
         return Status.MAX_ITER if n_iter >= self.max_iter else None
 
 
-def _with_gradient(objective: Objective, task: Task) -> Objective:
-    return objective if objective._has_gradient else usual_loss(task)
+def _with_gradient(objective: Objective, outcome: Outcome) -> Objective:
+    return objective if objective._has_gradient else usual_loss(outcome)
 
 
 def default_trainer(objective: Objective) -> Trainer:

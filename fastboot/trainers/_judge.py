@@ -29,7 +29,7 @@ class Judge:
         self, workspace: Workspace, network: Network, probabilistic: bool, validation: ValidationCounts = None
     ) -> None:
         self.workspace, self.network, self.layout = workspace, network, workspace.layout(network)
-        dataset, self.task, self.features = workspace.dataset, workspace.dataset.task, None
+        dataset, self.outcome, self.features = workspace.dataset, workspace.dataset.outcome, None
         counts, factors = validation or (workspace.counts, workspace.factors)
         self.rows: NDArray[Any] = np.flatnonzero(counts) if validation else workspace.rows
         self.y, weights = dataset.targets[self.rows], counts * dataset.weights
@@ -40,9 +40,9 @@ class Judge:
             )
         else:
             self.weights = np.bincount(dataset.copies, weights)[dataset.copies[self.rows]]
-        offsets = as_outputs(-np.log(factors))[None] if self.task.n_classes else np.zeros((1, 1))
+        offsets = as_outputs(-np.log(factors))[None] if self.outcome.decision else np.zeros((1, 1))
         # The class with the highest corrected score.
-        self.rule = replace(Rule.plain(self.task, probabilistic), offsets=offsets, shifts=offsets)
+        self.rule = replace(Rule.plain(self.outcome, probabilistic), offsets=offsets, shifts=offsets)
 
     def predictions(self, population: Weights, rule: Rule | None = None) -> Predictions:
         rule, networks = rule or self.rule, self.workspace.networks(self.network, population)
@@ -68,7 +68,7 @@ class Judge:
 
     def parts(self, population: Weights) -> Iterator[Weights]:
         """Cut a population into as few parts as memory allows."""
-        size = max(1, _CELLS_PER_CALL // (len(self.y) * self.task.n_outputs))
+        size = max(1, _CELLS_PER_CALL // (len(self.y) * self.outcome.n_outputs))
         return (population[start : start + size] for start in range(0, len(population), size))
 
     def tuned(self, measure: Measure, population: Weights) -> Weights:
@@ -82,7 +82,11 @@ class Judge:
 
     def _biases_are_free(self, measure: Measure) -> bool:
         """Moving them changes probabilities and, through the softmax, the order of many classes' scores."""
-        return not (self.rule.probabilistic or (self.task.n_classes > 2 and "ranking" in measure.needs))
+        return not (self.rule.probabilistic or (self.outcome.n_outputs > 1 and "ranking" in measure.needs))
+
+    @property
+    def task(self) -> Any:  # TRANSITIONAL
+        return self.outcome
 
     def best_shifts(self, measure: Measure, population: Weights) -> Doubles:
         """Return the (n, n_outputs) shifts under which each network's decisions are best for the measure."""

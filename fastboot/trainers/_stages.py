@@ -17,7 +17,7 @@ def train_in_stages(
 ) -> dict[int, Networks]:
     """`Backend.train`, for any objective with a gradient. A spec that starts from a staged one gets its first fit."""
     staged = {i: spec for i, spec in specs.items() if spec.objective._stages}
-    firsts = {i: spec._replace(objective=usual_loss(backend.dataset.task)) for i, spec in staged.items()}
+    firsts = {i: spec._replace(objective=usual_loss(backend.dataset.outcome)) for i, spec in staged.items()}
     fits = backend.train(specs | firsts, monitor)
     for i, spec in staged.items():
         _train_later_stages(backend, spec, fits[i], monitor)
@@ -66,7 +66,7 @@ def _keep_best_stage(
     population = np.array([fits.weights[b], *(run.weights[at] for run in runs)])
     statuses = [fits.status[b], *(run.status[at] for run in runs)]
     # For many classes the search for thresholds costs more than a stage, and the stages tune the biases.
-    if judge.task.n_classes == 2:
+    if judge.outcome.n_outputs == 1:
         population[1:] = judge.tuned(measure, population[1:])
     merits = judge.merits(measure, population)
     best, stopped = int(merits.argmax()), statuses[-1] == Status.STOPPED_EARLY

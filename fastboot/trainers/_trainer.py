@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple
 from fastboot._arrays import Weights
 from fastboot._backend import Monitor, Spec, Workspace
 from fastboot._checks import flag, real_number, whole_number
-from fastboot._outcomes import Task
+from fastboot._outcomes import Outcome
 from fastboot.exceptions import InputError
 from fastboot.network import Network
 from fastboot.objectives import Objective, why_not_smooth
@@ -41,8 +41,21 @@ class Trainer(ABC):
     Its methods are private, so it is not meant to be subclassed outside fastboot.
     """
 
+    def _validate(self, network: Network, objective: Objective, outcome: Outcome) -> None:
+        self._check(objective, outcome)
+        self._check_network(network)
+        from fastboot.trainers._idle import idle_settings  # TRANSITIONAL
+
+        for message in idle_settings(self, network, objective):
+            raise InputError(message)
+        if network.monotone and not self._keeps_signs(objective):
+            raise InputError(
+                f"{type(self).__name__} cannot keep a network monotone; use LBFGS, ConjugateGradient, Backprop or "
+                "AdamW, alone or in EarlyStopping, with an objective that has a gradient"
+            )
+
     @abstractmethod
-    def _check(self, objective: Objective, task: Task) -> None:
+    def _check(self, objective: Objective, outcome: Outcome) -> None:
         """Raise InputError if it cannot train for this objective."""
 
     def _check_network(self, network: Network) -> None:
@@ -78,21 +91,21 @@ class CompiledTrainer(Trainer):
         flag("must_fit", self.must_fit)
         whole_number("max_restarts", self.max_restarts)
 
-    def _check(self, objective: Objective, task: Task) -> None:
+    def _check(self, objective: Objective, outcome: Outcome) -> None:
         if not objective._has_gradient:
             assert objective._measure is not None
             raise InputError(
                 f"{type(self).__name__} needs a gradient, but the objective {objective._measure.name!r} has no "
-                f"smooth form: {why_not_smooth(objective._measure, task)}; trainers.Genetic() can train for it"
+                f"smooth form: {why_not_smooth(objective._measure, outcome)}; trainers.Genetic() can train for it"
             )
-        if self.batch_size is not None and objective._needs_all_rows(task):
+        if self.batch_size is not None and objective._needs_all_rows(outcome):
             raise InputError(
                 f"batch_size is {self.batch_size} for {type(self).__name__}, but {objective!r} needs all rows at once; "
                 "use trainers.LBFGS(), trainers.ConjugateGradient(), trainers.Genetic() or trainers.Backprop() with "
                 "batch_size=None"
             )
         if self.must_fit:
-            task.require_classes("must_fit")
+            outcome.require_decision("must_fit")
             if objective._stages:
                 raise InputError(f"must_fit needs a plain loss, such as cross-entropy, got {objective!r}")
 

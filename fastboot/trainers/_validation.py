@@ -10,9 +10,9 @@ from fastboot._backend import Workspace
 from fastboot._checks import real_number
 from fastboot._codes import Purpose
 from fastboot._data import Rows
-from fastboot._outcomes import Task
+from fastboot._outcomes import Outcome
 from fastboot.exceptions import InputTypeError
-from fastboot.measures import Measure, MeasureLike, Rule, get_measure
+from fastboot.measures import Measure, MeasureLike, Rule, default_measures, get_measure
 from fastboot.network import Network
 from fastboot.objectives import Objective
 from fastboot.resampling import Draws, unit_strata
@@ -40,29 +40,24 @@ class ValidatedTrainer(Trainer):
     def _inner(self, objective: Objective) -> Trainer:
         return self.trainer or default_trainer(objective)
 
-    def _judged_by(self, objective: Objective, task: Task) -> Measure:
-        return get_measure(self.measure or objective._measure or _usual_measure(objective, task))
+    def _judged_by(self, objective: Objective, outcome: Outcome) -> Measure:
+        return get_measure(self.measure or objective._measure or _usual_measure(objective, outcome))
 
     def _check_network(self, network: Network) -> None:
         if self.trainer is not None:
             self.trainer._check_network(network)
 
-    def _check(self, objective: Objective, task: Task) -> None:
-        self._inner(objective)._check(objective, task)
-        measure = self._judged_by(objective, task)
-        measure.check(task.name, probabilistic=objective._probabilistic)
-        if task.n_classes:
-            measure.require_nontrivial(task.n_classes)
+    def _check(self, objective: Objective, outcome: Outcome) -> None:
+        self._inner(objective)._check(objective, outcome)
+        self._judged_by(objective, outcome)._check_as_goal(outcome, objective._probabilistic)
 
     def _split(self, workspace: Workspace, network: Network, objective: Objective) -> "ValidationRows":
-        measure = self._judged_by(objective, workspace.dataset.task)
+        measure = self._judged_by(objective, workspace.dataset.outcome)
         return ValidationRows(workspace, network, objective, measure, self.validation)
 
 
-def _usual_measure(objective: Objective, task: Task) -> Measure:
-    if not task.n_classes:
-        return get_measure("mse")
-    return get_measure("cross_entropy" if objective._probabilistic else "auc")
+def _usual_measure(objective: Objective, outcome: Outcome) -> Measure:
+    return default_measures(outcome, "loss", objective._probabilistic)[0]
 
 
 def validation_rows(workspace: Workspace, share: float) -> NDArray[np.intp]:
@@ -78,7 +73,7 @@ def validation_rows(workspace: Workspace, share: float) -> NDArray[np.intp]:
         # Numbered by their first drawn row, since their numbers in the table depend on all rows.
         _, firsts, numbers = np.unique(dataset.rows.groups[drawn], return_index=True, return_inverse=True)
         groups = firsts.argsort().argsort()[numbers].astype(np.int32)
-    strata = unit_strata(Rows(dataset.task, dataset.targets[drawn], groups), stratify=True)
+    strata = unit_strata(Rows(dataset.outcome, dataset.targets[drawn], groups), stratify=True)
     if np.bincount(strata).max() == 1:
         strata = np.zeros_like(strata)
     sizes = np.bincount(strata).astype(np.int32)
@@ -100,7 +95,7 @@ class ValidationRows:
     ) -> None:
         counts, factors, probabilistic = whole.counts, whole.factors, objective._probabilistic
         self.whole, self.rows = whole, validation_rows(whole, share)
-        self._measures = measure, _usual_measure(objective, whole.dataset.task)
+        self._measures = measure, _usual_measure(objective, whole.dataset.outcome)
         kept = counts.copy()
         kept[self.rows] = 0
         # The part is weighted to the whole's mix, so that one correction of the prior serves both.
@@ -123,7 +118,7 @@ class ValidationRows:
     def _rule(self, weights: Weights) -> Rule:
         """Decide as the fitted model will."""
         base = self._judge.rule
-        rule = (self.whole.rule or Rule.of("auto", base.task, base.probabilistic)).corrected(base.offsets)
+        rule = (self.whole.rule or Rule.of("auto", base.outcome, base.probabilistic)).corrected(base.offsets)
         return rule.shifted(self._training.best_shifts(rule.measure, weights[None])) if rule.measure else rule
 
     def for_part(self, weights: Weights) -> Weights:
@@ -145,11 +140,10 @@ class ValidationRows:
 def _to_mix_of(workspace: Workspace, part: Counts, whole: Counts) -> Doubles:
     """(n_classes,) factors that give the classes of `part` their shares in `whole`."""
     dataset = workspace.dataset
-    if not dataset.task.n_classes:
+    if not (decision := dataset.outcome.decision):
         return np.zeros(0)
     in_part, in_whole = (
-        np.bincount(dataset.targets, counts * dataset.weights, dataset.task.n_classes)
-        for counts in (part, whole)
+        np.bincount(dataset.targets, counts * dataset.weights, decision.n_classes) for counts in (part, whole)
     )
     wanted = in_whole * (in_part.sum() / in_whole[in_part > 0].sum())
     return np.divide(wanted, in_part, out=np.ones(len(in_part)), where=in_part > 0)

@@ -1,6 +1,7 @@
 # Losses of one output and one numeric target, row by row.
 #
-# To add one, subclass `RowLoss` here. `objective_kernel` in fastboot/_backend/kernels.py says when it is used.
+# To add one, subclass `RowLoss` here, and list its Python class, which has the same name, among the `_PLAIN_LOSSES`
+# of fastboot/_backend/kernels.py.
 
 cdef class RowLoss(Objective):
     """A subclass overrides `row_loss`. Outputs and targets are in standard deviations from the targets' mean."""
