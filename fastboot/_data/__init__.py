@@ -1,22 +1,24 @@
 """From what the user passes to the arrays that the kernels read."""
 
-from fastboot._data.coding import Coding
-from fastboot._data.column_code import ColumnCode
-from fastboot._data.columns import Columns, TableLike, by_position
-from fastboot._data.cycles import HOUR, SECONDS_A_DAY, WEEKDAY, Clock
+from fastboot._data.coding import levels
+from fastboot._data.coding.coding import Coding
+from fastboot._data.coding.column_code import ColumnCode
+from fastboot._data.coding.cycles import HOUR, WEEKDAY
+from fastboot._data.coding.levels import MOST_LEVELS, POOLED_PAST
+from fastboot._data.coding.network_inputs import INPUTS, MOST_RAMPS, Inputs
+from fastboot._data.coding.single_row import UsualRows
 from fastboot._data.dataset import Dataset, Features
-from fastboot._data.digest import RowDigest
-from fastboot._data.duplicates import APART, COPIES
 from fastboot._data.errors import ErrorSummary
-from fastboot._data.fingerprint import Fingerprint
-from fastboot._data.indexes import aligned, index_of
-from fastboot._data.inputs import INPUTS, MOST_RAMPS, Inputs
-from fastboot._data.levels import MOST_LEVELS, POOLED_PAST
+from fastboot._data.frames.alignment import aligned, index_of
+from fastboot._data.frames.clock import SECONDS_A_DAY, Clock
+from fastboot._data.frames.columns import Columns, TableLike, by_position
+from fastboot._data.frames.times import DATE, DURATION
 from fastboot._data.memory import memory_bytes, require_memory
 from fastboot._data.monotone import Monotone, directions, read_monotone
-from fastboot._data.order import FEWEST_PERIODS, whole_periods
 from fastboot._data.reading import Keep
-from fastboot._data.related import IF_INDEPENDENT, related_new_rows
+from fastboot._data.related_rows.duplicates import APART, COPIES
+from fastboot._data.related_rows.relate import IF_INDEPENDENT, related_new_rows
+from fastboot._data.related_rows.time_order import FEWEST_PERIODS, whole_periods
 from fastboot._data.rows import Rows
 from fastboot._data.screening.cells import are_padded_codes, of_times, time_texts, written_times
 from fastboot._data.screening.codes import target_codes
@@ -24,8 +26,9 @@ from fastboot._data.screening.reader_notes import ReaderNotes
 from fastboot._data.screening.screen import Request, screen
 from fastboot._data.screening.variables import NUMBER, TEXT, Variable
 from fastboot._data.summary import ColumnSummary, headline_scores, summarise, summarise_scores
-from fastboot._data.times import DATE, DURATION
+from fastboot._data.training_record import digest
+from fastboot._data.training_record.digest import RowDigest
+from fastboot._data.training_record.fingerprint import Fingerprint
+from fastboot._data.training_record.ranges import Ranges
 from fastboot._data.transform import Transform, column_means
-from fastboot._data.unlike import Ranges
-from fastboot._data.usual_row import UsualRows
 from fastboot._data.warning import collected_warnings, warn_of_data

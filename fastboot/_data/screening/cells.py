@@ -22,8 +22,8 @@ from fastboot._cells import (
     usual_offset,
     without_placeholders,
 )
+from fastboot._data.frames.times import times_in
 from fastboot._data.screening.variables import Variable
-from fastboot._data.times import times_in
 
 # Of a column's different words, so many must be dates. If it was asked for, half are enough, so that a few dates with
 # a slip among them get an error and do not become levels.

@@ -21,11 +21,11 @@ from fastboot._cells import (
     spells_number,
     tidy,
 )
-from fastboot._data.columns import Categories, Columns, by_position
-from fastboot._data.indexes import index_of
+from fastboot._data.frames.alignment import index_of
+from fastboot._data.frames.columns import Categories, Columns, by_position
+from fastboot._data.frames.times import Times
 from fastboot._data.screening.cells import are_padded_codes, written_times
 from fastboot._data.screening.variables import NUMBER, TEXT, Variable
-from fastboot._data.times import Times
 
 _DECLARED_TYPES = ("category", "categorical", "enum", "dictionary")
 _PROBED_WORDS, _FEW_CODES = 30, 10

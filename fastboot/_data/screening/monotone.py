@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._arrays import Doubles
-from fastboot._data.coding import Coding
+from fastboot._data.coding.coding import Coding
 from fastboot._data.screening.sample import Sample
 from fastboot._data.screening.variables import NUMBER, Variable
 from fastboot._text import Serious

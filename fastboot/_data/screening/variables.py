@@ -10,8 +10,8 @@ import numpy as np
 
 from fastboot._arrays import Doubles
 from fastboot._cells import Spelling, Texts
-from fastboot._data.columns import level_name
-from fastboot._data.times import DATE
+from fastboot._data.frames.columns import level_name
+from fastboot._data.frames.times import DATE
 
 NUMBER, TEXT = "number", "text"
 

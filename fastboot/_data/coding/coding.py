@@ -28,13 +28,13 @@ from fastboot._cells import (
     unit_key,
 )
 from fastboot._checks import listing
-from fastboot._data.column_code import SPECIAL_CODE, ColumnCode, learn_codes
-from fastboot._data.columns import Categories, Columns, TableLike, by_position
-from fastboot._data.cycles import places_in_cycle
-from fastboot._data.idle_cycles import idle_cycles, most_adjusted_for, to_be_tested
-from fastboot._data.levels import MOST_LEVELS, POOLED_PAST, respelt, unknown_levels
+from fastboot._data.coding.column_code import SPECIAL_CODE, ColumnCode, learn_codes
+from fastboot._data.coding.cycle_selection import idle_cycles, most_adjusted_for, to_be_tested
+from fastboot._data.coding.cycles import places_in_cycle
+from fastboot._data.coding.levels import MOST_LEVELS, POOLED_PAST, respelt, unknown_levels
+from fastboot._data.frames.columns import Categories, Columns, TableLike, by_position
+from fastboot._data.frames.times import Times
 from fastboot._data.memory import require_memory
-from fastboot._data.times import Times
 from fastboot._data.warning import warn_of_data
 from fastboot.exceptions import InputError
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from fastboot._cells import FEWEST_ROWS_STORED, MissingWords, Quoting, known_spellings
 from fastboot._checks import listing
-from fastboot._data.columns import Categories
+from fastboot._data.frames.columns import Categories
 from fastboot._text import counted
 
 # A column with more levels than the first keeps only its commonest: at most the second, each in so many rows.

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._arrays import Doubles
-from fastboot._data.coding import Coding
-from fastboot._data.column_code import SPECIAL_CODE, ColumnCode
+from fastboot._data.coding.coding import Coding
+from fastboot._data.coding.column_code import SPECIAL_CODE, ColumnCode
 from fastboot._data.divergence import divergence
+from fastboot._data.frames.times import DATE
 from fastboot._data.summary import ColumnSummary
-from fastboot._data.times import DATE
 from fastboot._text import Serious, counted
 
 # One row in a while lies a little beyond any range, so few rows must lie further: this share of it, for one.

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._arrays import Doubles, Flags, Places
-from fastboot._data.coarseness import expected_repeats, occupancy
 from fastboot._data.divergence import divergence
+from fastboot._data.related_rows.coarseness import expected_repeats, occupancy
 from fastboot._primitives import find_copies
 
 # Real tables have a few true duplicates. Below this share of a class's rows they flatter a score too little to

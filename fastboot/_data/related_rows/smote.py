@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._arrays import Doubles, Flags, Places
-from fastboot._data.screening.space import N_NEIGHBOURS, Space, largest_classes, probes
+from fastboot._data.related_rows.neighbours import N_NEIGHBOURS, Space, largest_classes, probes
 
 # How far a row may lie from the line, as a share of its length: with all digits, and then ever more rounded. For each,
 # the share of a class that must do so.

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._arrays import Places
+from fastboot._data.related_rows.neighbours import Space, largest_classes, probes
 from fastboot._data.screening.sample import ranks
-from fastboot._data.screening.space import Space, largest_classes, probes
 
 # The next row lies so many times further than a row's one near copy. The more copies, the less is needed.
 _GAP, _LEAST_GAP = 2, 1.35

@@ -9,9 +9,9 @@ import numpy as np
 from fastboot._arrays import MAX_VALUE, Doubles
 from fastboot._cells import Notes
 from fastboot._checks import offers
-from fastboot._data.coding import Coding
-from fastboot._data.column_code import ColumnCode
-from fastboot._data.columns import level_name
+from fastboot._data.coding.coding import Coding
+from fastboot._data.coding.column_code import ColumnCode
+from fastboot._data.frames.columns import level_name
 
 _NUMBERS = frozenset({float, int, bool, np.float64, np.int64, np.int32, np.bool_})
 _MOST_OF_FLOAT32 = float(np.finfo(np.float32).max)

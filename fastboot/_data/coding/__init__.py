@@ -1,0 +1,3 @@
+"""From a user's columns to a model's inputs: levels, indicators of missing cells, and the cycles of dates."""
+
+from fastboot._data.coding.coding import Coding

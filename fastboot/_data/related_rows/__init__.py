@@ -1,0 +1,1 @@
+"""Rows that are not independent: duplicates, repeated subjects, series, and rows that SMOTE made."""
