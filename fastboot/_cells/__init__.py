@@ -1,6 +1,10 @@
-"""What the text of a cell means. The reader of files and a model's own coding share it, and so cannot disagree."""
+"""What the text of a cell means: a number, a date, a level or a missing value.
 
-from fastboot._cells.codes import CUSTOMARY_CODES, codes_beyond
+The reader of files and a model's coding of new rows both use this package, so they cannot disagree.
+"""
+
+from fastboot._cells.ambiguities import level_warnings, number_warnings, settled_levels
+from fastboot._cells.codes import CUSTOMARY_CODES, codes_beyond, shown_codes
 from fastboot._cells.dates import (
     are_durations,
     lack_centuries,
@@ -8,13 +12,14 @@ from fastboot._cells.dates import (
     read_dates,
     read_durations,
     read_new_times,
+    usual_offset,
+    written_offsets,
 )
-from fastboot._cells.doubts import doubts_of_levels, doubts_of_numbers, settled_levels
-from fastboot._cells.inferred import Numbers
-from fastboot._cells.marks import decimal_mark, doubts_of_points, shown_mark
-from fastboot._cells.notes import Notes
+from fastboot._cells.decimal_marks import decimal_mark, decimal_point_warnings, evident_mark
+from fastboot._cells.file_spellings import Notes
+from fastboot._cells.number_column import Numbers
 from fastboot._cells.numbers import POINT, are_among, are_quoted, missing_codes, spells_number, unit_key
-from fastboot._cells.placeholders import (
+from fastboot._cells.placeholder_dates import (
     FIRST_DAY,
     LAST_DAY,
     LIMIT_DAYS,
@@ -23,6 +28,14 @@ from fastboot._cells.placeholders import (
     without_placeholders,
 )
 from fastboot._cells.spelling import FEWEST_ROWS_STORED, NumberReader, Spelling
-from fastboot._cells.texts import TRUTHS, Texts, iso_date, known_spellings
-from fastboot._cells.words import MissingWords, Quoting, Where, WordIndex, name_key, shown, tidy, word_key
-from fastboot._cells.zones import usual_offset, written_offsets
+from fastboot._cells.text_column import TRUTHS, Texts, iso_date, known_spellings
+from fastboot._cells.words import (
+    MissingWords,
+    QuotingWarning,
+    Where,
+    WordIndex,
+    name_key,
+    shown,
+    tidy,
+    word_key,
+)

@@ -1,8 +1,10 @@
-"""The numbers that by custom stand for no value, such as -999."""
+"""Missing-value codes: the numbers that by custom stand for no value, such as -999."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
+
+from fastboot._text import joined
 
 _NINES = [10.0**digits - 1 for digits in range(2, 10)]
 # Surveys have several side by side, for "refused" and "does not know".
@@ -27,9 +29,13 @@ def codes_beyond(low: float, high: float, known: Sequence[float]) -> tuple[float
 
     def is_apart(code: float) -> bool:
         gap = max(low - code, code - high)
-        known_gaps = (max(low - own, own - high) for own in known if (own < low) == (code < low))
-        is_beside_known = any(0 < 0.75 * own <= gap for own in known_gaps)
+        on_same_side = (other for other in known if (other < low) == (code < low))
+        is_beside_known = any(0 < 0.75 * max(low - other, other - high) <= gap for other in on_same_side)
         return code < 0 <= low or is_beside_known or (abs(code) > 9 and gap > high - low)
 
     taken = np.array(known, np.float32)
     return tuple(code for code in CUSTOMARY_CODES if np.float32(code) not in taken and is_apart(code))
+
+
+def shown_codes(codes: Iterable[float]) -> str:
+    return joined(f"{code:.10g}" for code in codes)

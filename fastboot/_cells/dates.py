@@ -1,14 +1,15 @@
-"""Read a column as dates or durations, or refuse where that would take a guess."""
+"""Read a column of text as dates or durations, or refuse where that would take a guess."""
 
 import re
+from collections import Counter
 from contextlib import suppress
 from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._cells.placeholders import without_placeholders
-from fastboot._cells.texts import Texts
+from fastboot._cells.placeholder_dates import without_placeholders
+from fastboot._cells.text_column import Texts
 from fastboot._cells.words import Where, shown, word_key
 from fastboot.exceptions import InputError
 
@@ -31,16 +32,15 @@ _NO_DATE = re.compile(
 )
 _CYCLE_YEARS, _CYCLE = 400, np.timedelta64(146_097, "D")  # after which the calendar repeats
 _TWELVE_HOURS = re.compile(r"(0?[1-9]|1[0-2])(:\S+) ?([AP])M")
-_DAY_FIRST, _MONTH_FIRST = (
-    np.array([bool(re.match(start, form)) for form in _FORMS]) for start in ("%d.%m", "%m.%d")
-)
+_DAY_FIRST = np.array([bool(re.match("%d.%m", form)) for form in _FORMS])
+_MONTH_FIRST = np.array([bool(re.match("%m.%d", form)) for form in _FORMS])
 _PART = r"\d+(\.\d+)? ?(days?|d|hours?|hrs?|h|minutes?|min|m|seconds?|sec|s)"
 _DURATION = re.compile(
     rf"-?{_PART}( ?{_PART}){{0,3}}|(\d+ days? \+?|-\d+ days? \+)?\d+:[0-5]\d(:[0-5]\d(\.\d+)?)?"
     r"|p(?=.)(\d+d)?(t(?=.)(\d+h)?(\d+m)?(\d+(\.\d+)?s)?)?"
 )
-# These alone may as well be times of day, or metres, or the name of a level.
-_DOUBTFUL_DURATION = re.compile(rf"([01]?\d|2[0-4]):.*|\d+:\d\d|-?{_PART}|p\d+d")
+# A column of only these may as well be times of day, or metres, or the name of a level.
+_AMBIGUOUS_DURATION = re.compile(rf"([01]?\d|2[0-4]):.*|\d+:\d\d|-?{_PART}|p\d+d")
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?([-/.])\d\d?\2(\d{4}|\d\d)|(19|20)\d\d-(0\d|1[0-2])"
@@ -49,6 +49,8 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _DATE_OR_CLOCK = re.compile(rf"{_DATE.pattern}|\d+:[0-5]\d( ?[AP]M)?", re.IGNORECASE)
+_YEAR_OR_HOUR = re.compile(r"\d{4}|^\d+:")
+# Numbers in the form YYYYMMDD that stand for no date.
 _COMPACT_PLACEHOLDERS = (
     *(0, 1_01_01, 1000_01_01, 1753_01_01, 1800_01_01, 1899_12_30, 1899_12_31, 9999_00_00, 9999_99_99),
     *(
@@ -57,26 +59,22 @@ _COMPACT_PLACEHOLDERS = (
         for day in (1_01, 9_09, 12_30, 12_31)
     ),
 )
+_OFFSET = re.compile(r"\d:\d\d(?:[.,]\d+)? ?(?:Z|UTC|([+-])(\d\d?):?(\d\d)?(?: UTC)?)\s*$", re.IGNORECASE)
 _ENOUGH_VALUES = 20  # fewer arise by chance
 _ADVICE = "(--missing WORD reads a word as missing)"
 
 
-def lack_centuries(cells: object) -> bool:
-    """Say whether every one of some words is a date whose year has two digits."""
-    words = cells.words if isinstance(cells, Texts) else []
-    return bool(words) and all(
-        _DATE.fullmatch(word) and not re.search(r"\d{4}|^\d+:", word) for word in words
-    )
+def lack_centuries(words: list[str]) -> bool:
+    """Whether every word is a date whose year has two digits."""
+    return bool(words) and all(_DATE.fullmatch(word) and not _YEAR_OR_HOUR.search(word) for word in words)
 
 
 def look_like_dates(cells: list[str] | NDArray[np.float64], share: float) -> bool:
-    """Say whether this `share` of some different words are dates or times of day, or all of some numbers are."""
+    """Whether at least this `share` of distinct words are dates or times of day, or all numbers are as 20200131."""
     if isinstance(cells, list):
         # A few such as 09:00 are the levels of a shift.
-        form, words = (
-            _DATE_OR_CLOCK if len(cells) > _ENOUGH_VALUES else _DATE,
-            cells[:: len(cells) // 500 + 1],
-        )
+        form = _DATE_OR_CLOCK if len(cells) > _ENOUGH_VALUES else _DATE
+        words = cells[:: len(cells) // 500 + 1]
         return sum(bool(form.fullmatch(word)) for word in words) >= share * len(words)
     if len(cells) < _ENOUGH_VALUES or (cells[0] < 1900_01_01 and cells[0] not in _COMPACT_PLACEHOLDERS):
         return False
@@ -107,7 +105,10 @@ def _in_24_hours(clock: str) -> str:
 
 
 def _readings(days: NDArray[Any]) -> NDArray[np.datetime64]:
-    """(n_forms, n_days). Before release 3, pandas knows only the years 1677 to 2262, so others are moved there."""
+    """(n_forms, n_days) each day read in each of `_FORMS`, with NaT where it does not fit.
+
+    Before release 3, pandas knows only the years 1677 to 2262, so others are moved there and back.
+    """
     cycles, near = np.zeros(len(days), np.int64), days.copy()
     for place, day in enumerate(days):
         if (year := re.search(r"\d{4}", day)) and not "1800" <= year[0] < "2200":
@@ -124,7 +125,7 @@ def _parsed(words: NDArray[Any], form: str) -> NDArray[np.datetime64]:
 
 
 def _refuse(where: Where, texts: Texts, faulty: NDArray[np.bool_], fault: str) -> NoReturn:
-    row = int(np.append(faulty, False)[texts.codes].argmax())
+    row = int(texts.by_row(faulty, False).argmax())
     raise InputError(f"{where} holds {shown(texts.words[texts.codes[row]])} {where.row(row)}, which {fault}")
 
 
@@ -136,43 +137,44 @@ def _duration_key(word: str) -> str:
 
 def are_durations(words: list[str]) -> bool:
     """Say whether all the words are durations, and some can be nothing else."""
-    return all(_DURATION.fullmatch(_duration_key(word)) for word in words) and not all(
-        _DOUBTFUL_DURATION.fullmatch(_duration_key(word)) for word in words
-    )
+    all_fit = all(map(_DURATION.fullmatch, map(_duration_key, words)))
+    return all_fit and not all(map(_AMBIGUOUS_DURATION.fullmatch, map(_duration_key, words)))
 
 
-def read_durations(where: Where, texts: Texts, also: str = "") -> NDArray[np.timedelta64]:
-    """Return (n_rows,) durations. `also` ends an error with another way out."""
+def read_durations(where: Where, texts: Texts, advice: str = "") -> NDArray[np.timedelta64]:
+    """Return (n_rows,) durations. `advice` is added to the message of an error."""
     import pandas as pd
 
-    keys = [key if _DURATION.fullmatch(key) else "NaT" for key in map(_duration_key, texts.words)]
-    keys = [key.upper() if key[0] == "p" else key + ":00" * (key.count(":") == 1) for key in keys]
-    spans = pd.to_timedelta(
-        [re.sub(r"d\b", "D", key.replace("hrs", "h")) for key in keys], errors="coerce"
-    ).to_numpy()
+    spans = pd.to_timedelta(list(map(_duration_for_pandas, texts.words)), errors="coerce").to_numpy()
     if (unread := np.isnat(spans)).any():
-        _refuse(
-            where, texts, unread, f"is no duration {_ADVICE}; write the durations as 3 days 04:30:00{also}"
-        )
-    return np.append(spans, np.timedelta64("NaT", "us"))[texts.codes]
+        fault = f"is no duration {_ADVICE}; write the durations as 3 days 04:30:00{advice}"
+        _refuse(where, texts, unread, fault)
+    return texts.by_row(spans, np.timedelta64("NaT", "us"))
+
+
+def _duration_for_pandas(word: str) -> str:
+    if not _DURATION.fullmatch(key := _duration_key(word)):
+        return "NaT"
+    if key.startswith("p"):
+        return key.upper()
+    return re.sub(r"d\b", "D", (f"{key}:00" if key.count(":") == 1 else key).replace("hrs", "h"))
 
 
 def read_dates(
     where: Where,
     texts: Texts,
     day_first: bool | None = None,
-    also: str = "",
+    advice: str = "",
     warnings: list[str] | None = None,
 ) -> tuple[NDArray[np.datetime64], bool | None]:
-    """Return (n_rows,) dates in UTC, and whether the day comes before the month, if the cells say so.
+    """Return (n_rows,) dates in UTC, and whether the day comes before the month, if the cells show it.
 
-    `day_first` is what they said in training. `also` ends an error with another way out. `warnings` is for
-    new rows.
+    `day_first` is what training showed. `advice` is added to the message of an error. `warnings` is for new rows.
     """
     import pandas as pd
 
     def refuse(faulty: NDArray[np.bool_], fault: str) -> NoReturn:
-        _refuse(where, texts, faulty, f"{fault}; write the dates as YYYY-MM-DD{also}")
+        _refuse(where, texts, faulty, f"{fault}; write the dates as YYYY-MM-DD{advice}")
 
     # Most dates are written so, and NumPy reads them a hundred times as fast.
     if all(map(_ISO.fullmatch, texts.words)):
@@ -189,34 +191,53 @@ def read_dates(
         refuse(unread, f"is no date with a year of four digits {_ADVICE}")
     if not fits.all(axis=1).any():
         # A program may have put in 9999-12-31, however the others are written.
-        own = readings[fits.argmax(axis=0), np.arange(len(days))]
-        alien = np.isnat(without_placeholders(own))
-        readings[:, alien], fits[:, alien] = own[alien], True
+        any_reading = readings[fits.argmax(axis=0), np.arange(len(days))]
+        is_placeholder = np.isnat(without_placeholders(any_reading))
+        readings[:, is_placeholder], fits[:, is_placeholder] = any_reading[is_placeholder], True
     if not (forms := fits.all(axis=1)).any():
         refuse(~fits[fits.sum(axis=1).argmax(), codes], "is not written as the column's other dates are")
-    either = (fits[_DAY_FIRST] & fits[_MONTH_FIRST] & (readings[_DAY_FIRST] != readings[_MONTH_FIRST])).any(
-        axis=0
-    )
-    if either.any() and day_first is not None:
+    orders_differ = readings[_DAY_FIRST] != readings[_MONTH_FIRST]
+    ambiguous = (fits[_DAY_FIRST] & fits[_MONTH_FIRST] & orders_differ).any(axis=0)
+    if ambiguous.any() and day_first is not None:
         forms &= _DAY_FIRST if day_first else _MONTH_FIRST
         if not forms.any():
             first = "day" if day_first else "month"
-            refuse(either[codes], f"had the {first} first in training, but is among dates that have not")
-    if either.any() and forms.sum() > 1:
-        refuse(either[codes], "may have the day or the month first, and no other cell says which")
+            refuse(ambiguous[codes], f"had the {first} first in training, but is among dates that have not")
+    if ambiguous.any() and forms.sum() > 1:
+        refuse(ambiguous[codes], "may have the day or the month first, and no other cell says which")
     form = forms.argmax()
-    if either.any() and day_first is None and warnings is not None:
+    if ambiguous.any() and day_first is None and warnings is not None:
         warnings.append(
             f"{where} was read with the {'day' if _DAY_FIRST[form] else 'month'} first, as some of its dates show; "
             "the model knows no order, so dates as YYYY-MM-DD are safer"
         )
-    says = forms.sum() == 1 and (_DAY_FIRST | _MONTH_FIRST)[form]
-    dates = np.append(readings[form, codes] + clocks, np.datetime64("NaT", "us"))[texts.codes]
-    return dates, bool(_DAY_FIRST[form]) if says else None
+    shows_order = forms.sum() == 1 and (_DAY_FIRST | _MONTH_FIRST)[form]
+    dates = texts.by_row(readings[form, codes] + clocks, np.datetime64("NaT", "us"))
+    return dates, bool(_DAY_FIRST[form]) if shows_order else None
 
 
 def read_new_times(
-    where: Where, texts: Texts, are_spans: bool, day_first: bool | None, warnings: list[str]
+    where: Where, texts: Texts, is_duration: bool, day_first: bool | None, warnings: list[str]
 ) -> NDArray[Any]:
-    """Read a column that a model knows as durations, or as dates."""
-    return read_durations(where, texts) if are_spans else read_dates(where, texts, day_first, "", warnings)[0]
+    """Read new rows of a column that held durations, or dates, in training."""
+    if is_duration:
+        return read_durations(where, texts)
+    return read_dates(where, texts, day_first, warnings=warnings)[0]
+
+
+def _seconds_ahead(word: str) -> float:
+    if not (found := _OFFSET.search(word)):
+        return np.nan
+    return (-60 if found[1] == "-" else 60) * (60 * int(found[2] or 0) + int(found[3] or 0))
+
+
+def written_offsets(texts: Texts) -> NDArray[np.float64]:
+    """Return (n_rows,) seconds ahead of UTC, as in 09:30+01:00, with NaN for a cell that does not say."""
+    return np.array([*map(_seconds_ahead, texts.words), np.nan])[texts.codes]
+
+
+def usual_offset(texts: Texts) -> int | None:
+    """Return the commonest offset in seconds, or None if most cells have none."""
+    sample = texts.words[:: len(texts.words) // 2000 + 1]
+    offsets = Counter(None if np.isnan(ahead) else int(ahead) for ahead in map(_seconds_ahead, sample))
+    return max(offsets, key=offsets.__getitem__, default=None)

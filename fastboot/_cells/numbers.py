@@ -10,22 +10,21 @@ from numpy.typing import NDArray
 from fastboot._cells.words import DASHES, MissingWords
 
 OTHER_MARK = {".": ",", ",": "."}
-POINT = "\x1e"  # the decimal mark of a workbook's true number, which says nothing of those that were typed
+# Stands for the decimal mark of a workbook's numeric cell, which is no evidence of the mark in its text cells.
+POINT = "\x1e"
 MARK_NAMES = {".": "point", ",": "comma"}
+_GROUPING = " '\N{RIGHT SINGLE QUOTATION MARK}"  # these group thousands under either decimal mark
 
 
 def _number_pattern(mark: str) -> re.Pattern[str]:
-    group = f"[{OTHER_MARK[mark]} '\N{RIGHT SINGLE QUOTATION MARK}]"
+    group = f"[{OTHER_MARK[mark]}{_GROUPING}]"
     whole = rf"(?:[1-9]\d{{0,2}}(?:{group}\d{{2}})*(?:{group}\d{{3}})+|\d+)"  # pairs: 12,34,567 in India
     fraction = r"\.\d*" if mark == "." else r",\d+"
     return re.compile(rf"[+-]?(?:{whole}(?:{fraction})?|[{mark}]\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 
 
 _NUMBER = {mark: _number_pattern(mark) for mark in OTHER_MARK}
-_TO_PYTHON = {
-    mark: str.maketrans(mark, ".", other + " '\N{RIGHT SINGLE QUOTATION MARK}")
-    for mark, other in OTHER_MARK.items()
-}
+_TO_PYTHON = {mark: str.maketrans(mark, ".", other + _GROUPING) for mark, other in OTHER_MARK.items()}
 _INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
 _DIGIT_OR_DASH = re.compile(r"[-\d\N{EN DASH}\N{EM DASH}]")
 _BARE = re.compile(r"[-+]?[\d.,]{0,40}\d([eE][-+]?\d+)?", re.ASCII)
@@ -128,19 +127,20 @@ def are_quoted(cells: Iterable[str]) -> bool:
     missing = MissingWords()
     words = {cell.strip() for cell in cells if not missing.in_numbers(cell)}
     within = {word for word in words if len(word) > 1 and word[0] == word[-1] == "'"}
-    return bool(within) and (
-        within == words or any(" " in one or _BARE.fullmatch(one[1:-1]) for one in within)
-    )
+    needs_quotes = any(" " in word or _BARE.fullmatch(word[1:-1]) for word in within)
+    return bool(within) and (within == words or needs_quotes)
 
 
-def proven_mark(texts: Iterable[str]) -> str | None:
+def majority_mark(texts: Iterable[str]) -> str | None:
     """Return the decimal mark of most of the `texts` that can be read in only one way."""
     lead = sum(
         bool(_NUMBER["."].fullmatch(text)) - bool(_NUMBER[","].fullmatch(text))
         for text in texts
         if "," in text or "." in text
     )
-    return None if lead == 0 else "." if lead > 0 else ","
+    if lead == 0:
+        return None
+    return "." if lead > 0 else ","
 
 
 def are_among(values: NDArray[np.float64], codes: tuple[float, ...]) -> NDArray[np.bool_]:

@@ -1,4 +1,4 @@
-"""How a column was written in training, and new cells read by that alone, whatever their neighbours."""
+"""How a column was written in training, and the reading of new cells by that alone, whatever their neighbours."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -14,34 +14,36 @@ from fastboot._cells.numbers import (
     are_among,
     are_fractions,
     is_ambiguous,
-    proven_mark,
+    majority_mark,
     split_unit,
     to_number,
     unit_key,
     without_codes,
 )
-from fastboot._cells.texts import TRUTHS
-from fastboot._cells.words import DASHES, MissingWords, Quoting, Where, shown, word_key
+from fastboot._cells.text_column import TRUTHS
+from fastboot._cells.words import DASHES, MissingWords, QuotingWarning, Where, shown, word_key
 from fastboot._text import counted
 from fastboot.exceptions import InputError
 
 # The two readings of 4.500 differ a thousandfold, so one that is this far beyond all training is not meant.
 _FAR = 10
 _MOST_OF_FRACTIONS = 2
-# Text that fewer rows hold may be about a person, and a model is passed around.
+# For privacy, no model or report stores text that fewer rows hold: it may identify a person.
 FEWEST_ROWS_STORED = 3
 
 
 @dataclass(frozen=True)
 class Spelling:
-    """Of a column. `strays` are the words that recur among its numbers, which were read as missing.
+    """How a column was written. A model file stores these fields under their names.
 
-    It `has_strays` if it had any, even those too rare to store. Dates that were written with offsets, and are held in
-    UTC, have the commonest as their `utc_offset`, in seconds.
-
-    `missing_codes` are numbers that stand for no value, such as -999. `special_codes` stand each for its own reason
-    why there is none, such as -7, -8 and -9 in a credit bureau's counts. `labels` are the (code, value label) pairs
-    of a category from SPSS, Stata or SAS, with "" as the label of a user-missing code.
+    decimal, unit: the decimal mark of its numbers, and the unit that was dropped from them.
+    strays: the words that recurred among its numbers, and were read as missing.
+    day_first: whether its dates had the day before the month, if they showed it.
+    missing_codes: numbers that stand for no value, such as -999.
+    special_codes: numbers that each give a reason why there is no value, such as a credit bureau's -7, -8 and -9.
+    labels: the (code, value label) pairs of a category from SPSS, Stata or SAS; a user-missing code has the label "".
+    has_strays: whether it had any strays, even ones too rare to store.
+    utc_offset: the commonest offset in seconds, of dates that were written with one. They are held in UTC.
     """
 
     decimal: str = "."
@@ -57,9 +59,12 @@ class Spelling:
 
 @dataclass(frozen=True)
 class NumberReader:
-    """`span` is the column's range in training and `usual` a size that most of it stayed within, if they are known.
+    """Reads new cells of a column that was numeric in training.
 
-    `decimal` is the user's word for these cells, and `proven` the mark that the rest of their file shows.
+    span: the column's range in training, if known.
+    usual: an absolute value that most of training stayed within.
+    decimal: the decimal mark that the user gave for these cells.
+    evident_mark: the decimal mark that the rest of their file shows.
     """
 
     spelling: Spelling
@@ -67,59 +72,53 @@ class NumberReader:
     span: tuple[float, float] | None = None
     usual: float = np.inf
     decimal: str | None = None
-    proven: str | None = None
+    evident_mark: str | None = None
 
     def read(
         self, where: Where, codes: NDArray[np.integer], cells: Sequence[str | float], warnings: list[str]
     ) -> NDArray[np.float64]:
-        """Return (n_rows,) values, where row i holds `cells[codes[i]]`, or nothing if its code is -1."""
+        """Return (n_rows,) values, where row i holds `cells[codes[i]]`, or is missing if its code is -1."""
         cells = [str(cell) if isinstance(cell, bool) else cell for cell in cells]
         parts = {place: split_unit(cell) for place, cell in enumerate(cells) if isinstance(cell, str)}
         values = np.array([*(np.nan if place in parts else cell for place, cell in enumerate(cells)), np.nan])
-        own, units, strays, unsure = unit_key(self.spelling.unit), dict[str, str](), [], []
+        trained_unit, new_units = unit_key(self.spelling.unit), dict[str, str]()
+        numbers_may_be_missing, strays, ambiguous = self.missing.declared or self.spelling.strays, [], {}
         for place, (digits, unit) in parts.items():
             value, word = self._number(digits), str(cells[place])
-            if value is None or unit or self.missing.declared or self.spelling.strays:
-                if self.missing.in_numbers(word) or word_key(word) in self.spelling.strays:
-                    continue
-                if value is None:
-                    value = None if unit else self._word(word_key(word))
-                elif unit and unit_key(unit) != own:
-                    units.setdefault(unit_key(unit), unit)
-                    value = None if own else value / 100 if self._is_fraction(unit) else value
+            if (value is None or unit or numbers_may_be_missing) and self._is_missing(word):
+                continue
+            if value is None and not unit:
+                value = self._word(word_key(word))
+            elif value is not None and unit and unit_key(unit) != trained_unit:
+                new_units.setdefault(unit_key(unit), unit)
+                if trained_unit:
+                    value = None
+                elif self._means_fraction(unit):
+                    value /= 100
             if value is None:
                 strays.append(place)
                 continue
             values[place] = value
             if self.decimal is None and is_ambiguous(digits):
-                unsure.append(place)
+                ambiguous[place] = digits
 
-        def cell(place: int) -> str:
+        def quote(place: int) -> str:
             return f"{shown(str(cells[place]).replace(POINT, '.').strip())} {where.row(int(np.argmax(codes == place)))}"
 
-        if unsure:
-            proven = proven_mark(digits for digits, _ in parts.values()) or self.proven
-            warnings += self._check_marks(where, {place: parts[place][0] for place in unsure}, proven, cell)
-        if own == "%":
+        if ambiguous:
+            evident = majority_mark(digits for digits, _ in parts.values()) or self.evident_mark
+            warnings += self._check_marks(where, ambiguous, evident, quote)
+        if trained_unit == "%":
             plain = [place for place in range(len(cells)) if not parts.get(place, ("", ""))[1]]
-            warnings += self.doubts_of_plain(where, self.without_codes(values[plain]))
-        if units and not own:
+            warnings += self.fraction_warnings(where, self.without_codes(values[plain]))
+        if new_units and not trained_unit:
             with_unit = [place for place, (_, unit) in parts.items() if unit and not np.isnan(values[place])]
             n_rows = int(np.isin(codes, with_unit).sum())
-            warnings.append(self._unit_warning(where, list(units.values()), n_rows))
+            warnings.append(self._unit_warning(where, list(new_units.values()), n_rows))
         if strays:
-            n_strays, unit = int(np.isin(codes, strays).sum()), self.spelling.unit
-            was = f"in {unit!r}" if own and units else "numeric"
-            are_expected = self.spelling.has_strays and not (own and units)
-            if not are_expected and n_strays > np.count_nonzero(~np.isnan(values[codes])):
-                way = "convert it" if own and units else "--missing WORD reads a word as missing"
-                name = f"{where} of X" if where.lines is None else where
-                raise InputError(f"{name} was {was} in training, but holds {cell(strays[0])}; {way}")
-            start = (
-                f"{where} was {was} in training, but has {counted(n_strays, 'other cell')}, read as missing"
-            )
-            warnings.append(warning := Quoting(f"{start}, such as {cell(strays[0])}"))
-            warning.kept = f"{start}, first {where.row(int(np.argmax(np.isin(codes, strays))))}"
+            is_stray, n_read = np.isin(codes, strays), np.count_nonzero(~np.isnan(values[codes]))
+            unit_differs = bool(trained_unit and new_units)
+            warnings.append(self._stray_warning(where, is_stray, n_read, quote(strays[0]), unit_differs))
         return self.without_codes(values)[codes]
 
     def read_blocks(self, where: Where, blocks: list[Any], warnings: list[str]) -> NDArray[np.float64]:
@@ -128,7 +127,7 @@ class NumberReader:
 
         if all(block.dtype.kind in "iuf" for block in blocks):
             values = self.without_codes(np.concatenate(blocks, dtype=np.float64))
-            warnings += self.doubts_of_plain(where, values)
+            warnings += self.fraction_warnings(where, values)
             return values
         codes, cells = pd.factorize(np.concatenate(blocks, dtype=object))
         return self.read(where, codes, cells.tolist(), warnings)
@@ -142,7 +141,7 @@ class NumberReader:
             values = np.where(are_among(values, codes), np.nan, values)
         return without_codes(values, self.missing, self.mark)
 
-    def doubts_of_plain(self, where: Where, values: NDArray[np.float64]) -> list[str]:
+    def fraction_warnings(self, where: Where, values: NDArray[np.float64]) -> list[str]:
         """A workbook stores 57% as 0.57, and that is what pandas reads."""
         if self.spelling.unit != "%" or self.span is None or not are_fractions(values, np.array(self.span)):
             return []
@@ -151,8 +150,11 @@ class NumberReader:
             "if it is a fraction, multiply it by 100"
         ]
 
+    def _is_missing(self, word: str) -> bool:
+        return self.missing.in_numbers(word) or word_key(word) in self.spelling.strays
+
     def _mark_of(self, digits: str) -> str:
-        """Of a number that either mark could read."""
+        """The decimal mark of a number that either could read: training's, unless that puts it far out of range."""
         if self.mark in digits or self.span is None:
             return self.mark
         is_far = abs(to_number(digits, self.mark) or 0) > _FAR * max(map(abs, self.span))
@@ -172,34 +174,45 @@ class NumberReader:
         """A dash that is not missing is an accountant's zero."""
         if key in DASHES:
             return 0
-        is_truth = key in ("true", "false") if self.span is None else set(self.span) <= {0, 1}
-        return TRUTHS.get(key) if is_truth else None
+        is_boolean = key in ("true", "false") if self.span is None else set(self.span) <= {0, 1}
+        return TRUTHS.get(key) if is_boolean else None
 
-    def _is_fraction(self, unit: str) -> bool:
+    def _means_fraction(self, unit: str) -> bool:
         return unit == "%" and self.usual <= _MOST_OF_FRACTIONS
 
     def _check_marks(
-        self, where: Where, unsure: dict[int, str], proven: str | None, cell: Callable[[int], str]
+        self, where: Where, ambiguous: dict[int, str], evident: str | None, quote: Callable[[int], str]
     ) -> list[str]:
-        """Neighbours never change a cell's value, but they can show that it has been misread."""
-        for place, digits in unsure.items():
-            if (mark := self._mark_of(digits)) != (proven or self.mark):
-                value, other = (to_number(digits, one) for one in (mark, OTHER_MARK[mark]))
-                if not proven:
-                    return [
-                        f"{where} holds {cell(place)}, read as {value:g} to suit its range; --decimal overrules"
-                    ]
+        """Other cells never change a cell's value, but their `evident` mark can show that it has been misread."""
+        for place, digits in ambiguous.items():
+            if (mark := self._mark_of(digits)) != (evident or self.mark):
+                value, other = to_number(digits, mark), to_number(digits, OTHER_MARK[mark])
+                start = f"{where} holds {quote(place)}"
+                if not evident:
+                    return [f"{start}, read as {value:g} to suit its range; --decimal overrules"]
                 raise InputError(
-                    f"{where} holds {cell(place)}, which is {value:g} as in training, but {other:g} by the decimal "
-                    f"{MARK_NAMES[proven]} of other cells; say which with --decimal point or --decimal comma"
+                    f"{start}, which is {value:g} as in training, but {other:g} by the decimal "
+                    f"{MARK_NAMES[evident]} of other cells; say which with --decimal point or --decimal comma"
                 )
         return []
 
-    def _unit_warning(self, where: Where, units: list[str], n_rows: int) -> Quoting:
+    def _stray_warning(
+        self, where: Where, is_stray: NDArray[np.bool_], n_read: int, example: str, unit_differs: bool
+    ) -> QuotingWarning:
+        """Refuse if the strays outnumber the `n_read` numbers, unless they are words and training had some too."""
+        n_strays, was = int(is_stray.sum()), f"in {self.spelling.unit!r}" if unit_differs else "numeric"
+        if n_strays > n_read and (unit_differs or not self.spelling.has_strays):
+            advice = "convert it" if unit_differs else "--missing WORD reads a word as missing"
+            name = f"{where} of X" if where.lines is None else where
+            raise InputError(f"{name} was {was} in training, but holds {example}; {advice}")
+        start = f"{where} was {was} in training, but has {counted(n_strays, 'other cell')}, read as missing"
+        first = where.row(int(is_stray.argmax()))
+        return QuotingWarning.of(f"{start}, such as {example}", kept=f"{start}, first {first}")
+
+    def _unit_warning(self, where: Where, units: list[str], n_rows: int) -> QuotingWarning:
         if len(units) > 1:
             raise InputError(f"{where} must hold numbers in one unit, but has {units[0]!r} and {units[1]!r}")
-        how = "fractions, which suits its range" if self._is_fraction(units[0]) else "plain numbers"
+        how = "fractions, which suits its range" if self._means_fraction(units[0]) else "plain numbers"
         start, end = f"{where} had no unit in training, but has", f"it was read as {how}"
-        warning = Quoting(text := f"{start} {units[0]!r}; {end}")
-        warning.kept = text if n_rows >= FEWEST_ROWS_STORED else f"{start} one in a row or two; {end}"
-        return warning
+        text, without_quote = f"{start} {units[0]!r}; {end}", f"{start} one in a row or two; {end}"
+        return QuotingWarning.of(text, kept=text if n_rows >= FEWEST_ROWS_STORED else without_quote)

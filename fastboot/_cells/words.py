@@ -47,14 +47,20 @@ def shown(text: str, most: int = 40) -> str:
     return repr(text if len(text) <= most else text[: most - 3] + "...")
 
 
-class Quoting(str):
-    """A warning that quotes cells. A report keeps it as `kept`, which has only the text that several rows hold."""
+class QuotingWarning(str):
+    """A warning that quotes cells. For privacy a report stores `kept` instead, which quotes no rare text."""
 
     kept: str
 
+    @classmethod
+    def of(cls, text: str, kept: str) -> "QuotingWarning":
+        warning = cls(text)
+        warning.kept = kept
+        return warning
+
 
 class WordIndex:
-    """Finds a word among `known` by the first of the `keys` under which it is there. Each index waits for use."""
+    """Finds a word among `known`, trying each of the `keys` in turn. Each key's index is built on first use."""
 
     def __init__(self, known: Sequence[str], keys: Sequence[Callable[[str], object]]) -> None:
         self._known, self._keys, self._indexes = known, keys, list[dict[object, list[int]]]()
@@ -63,8 +69,8 @@ class WordIndex:
         for number, key in enumerate(self._keys):
             if number == len(self._indexes):
                 self._indexes.append({})
-                for place, one in enumerate(self._known):
-                    self._indexes[number].setdefault(key(one), []).append(place)
+                for place, known_word in enumerate(self._known):
+                    self._indexes[number].setdefault(key(known_word), []).append(place)
             if found := self._indexes[number].get(key(word)):
                 return found
         return []
@@ -83,7 +89,7 @@ class Where(NamedTuple):
         return f"in row {row} (counting from 0)" if self.lines is None else f"on line {self.lines[row]}"
 
 
-def _as_stored(key: str) -> list[str]:
+def _date_spellings(key: str) -> list[str]:
     """A date as the user sees it, and as it comes from a workbook or a Parquet file."""
     day = key
     if found := re.fullmatch(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})", key):
@@ -91,9 +97,8 @@ def _as_stored(key: str) -> list[str]:
         day = f"{found[3]}-{low:02}-{high:02}" if low == high or high > 12 else key
     if not re.fullmatch(r"\d{4}-\d\d-\d\d", day):
         return [key]
-    midnights = (
-        f"{day}{gap}00:00:00{zeros}" for gap in " t" for zeros in ("", ".000", ".000000", ".000000000")
-    )
+    fractions = ("", ".000", ".000000", ".000000000")
+    midnights = (f"{day}{gap}00:00:00{zeros}" for gap in " t" for zeros in fractions)
     return [key, day, *(midnight + zone for midnight in midnights for zone in ("", "z", "+00:00"))]
 
 
@@ -101,16 +106,16 @@ class MissingWords:
     """The usual spellings of a missing cell, with the user's additions and exceptions."""
 
     def __init__(self, missing: Iterable[str] = (), not_missing: Iterable[str] = ()) -> None:
-        self.declared, self.spared = tuple(missing), tuple(not_missing)
-        spared = set(map(word_key, self.spared)) - {""}
-        self._declared = {key for word in self.declared for key in _as_stored(word_key(word))}
-        self.keys = _USUAL_KEYS - spared | self._declared
-        self._among_numbers = {word for word in _MISSING_AMONG_NUMBERS if word.casefold() not in spared}
+        self.declared, self.not_missing = tuple(missing), tuple(not_missing)
+        exempt = set(map(word_key, self.not_missing)) - {""}
+        self._declared = {key for word in self.declared for key in _date_spellings(word_key(word))}
+        self.keys = _USUAL_KEYS - exempt | self._declared
+        self._among_numbers = {word for word in _MISSING_AMONG_NUMBERS if word.casefold() not in exempt}
 
     def __or__(self, later: "MissingWords") -> "MissingWords":
         """Where the two disagree, `later` wins."""
-        declared = [word for word in self.declared if word_key(word) not in map(word_key, later.spared)]
-        return MissingWords((*declared, *later.declared), (*self.spared, *later.spared))
+        declared = [word for word in self.declared if word_key(word) not in map(word_key, later.not_missing)]
+        return MissingWords((*declared, *later.declared), (*self.not_missing, *later.not_missing))
 
     def is_declared(self, text: str) -> bool:
         return bool(self._declared) and word_key(text) in self._declared

@@ -20,10 +20,10 @@ from fastboot._data.related_rows.duplicates import APART, COPIES
 from fastboot._data.related_rows.relate import IF_INDEPENDENT, related_new_rows
 from fastboot._data.related_rows.time_order import FEWEST_PERIODS, whole_periods
 from fastboot._data.rows import Rows
-from fastboot._data.screening.cells import are_padded_codes, of_times, time_texts, written_times
 from fastboot._data.screening.codes import target_codes
 from fastboot._data.screening.reader_notes import ReaderNotes
 from fastboot._data.screening.screen import Request, screen
+from fastboot._data.screening.text_cells import are_padded_codes, parse_times, time_texts, time_variable
 from fastboot._data.screening.variables import NUMBER, TEXT, Variable
 from fastboot._data.summary import ColumnSummary, headline_scores, summarise, summarise_scores
 from fastboot._data.training_record import digest

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._cells import Notes, Numbers, Spelling, Where, doubts_of_levels, doubts_of_numbers
+from fastboot._cells import Notes, Numbers, Where, level_warnings, number_warnings
 from fastboot._data import (
     NUMBER,
     POOLED_PAST,
@@ -16,9 +16,9 @@ from fastboot._data import (
     ReaderNotes,
     Request,
     Variable,
-    of_times,
+    parse_times,
     screen,
-    written_times,
+    time_variable,
 )
 from fastboot._text import flag
 from fastboot.exceptions import InputError
@@ -46,10 +46,10 @@ class FileColumns:
     def _variable(self, place: int) -> Variable:
         column, where = self.columns[place], Where(name := self.names[place], self.lines)
         if isinstance(column, Numbers) and place in self.grid.durations:
-            return of_times(name, column.values.astype(self.grid.durations[place]), Spelling())
+            return time_variable(name, column.values.astype(self.grid.durations[place]))
         also = f", or give {flag('--categorical', name)} to read the column as categories"
         if place not in self.categorical and (
-            times := written_times(where, column, self.form.missing, place in self.keep, also)
+            times := parse_times(where, column, self.form.missing, place in self.keep, also)
         ):
             return times
         spelling = spelling_of(self.grid, place, column)
@@ -79,14 +79,14 @@ class FileColumns:
         if isinstance(column, Numbers):
             if variable.kind == NUMBER:
                 check_finite(where, column.values)
-            return doubts_of_numbers(where, column) if variable.kind == NUMBER else []
+            return number_warnings(where, column) if variable.kind == NUMBER else []
         is_open = variable.kind == TEXT and place not in self.categorical
-        return doubts_of_levels(where, column, POOLED_PAST) if is_open else []
+        return list(level_warnings(where, column, POOLED_PAST)) if is_open else []
 
     def screened(
         self,
         targets: NDArray[Any],
-        has_classes: bool,
+        is_nominal: bool,
         request: Request,
         keeps_target: bool,
         left_out: dict[str, str],
@@ -99,11 +99,11 @@ class FileColumns:
             keep=[self.names[place] for place in sorted(self.keep)],
             needed=[self.names[place] for place in sorted(self.categorical)],
             is_file=True,
-            is_reader=True,
-            first=self.names[0],
+            is_being_read=True,
+            first_column=self.names[0],
             is_first_unnamed=is_unnamed(self.names[0]),
         )
-        screening = screen(list(map(self._variable, places.values())), targets, has_classes, request)
+        screening = screen(list(map(self._variable, places.values())), targets, is_nominal, request)
         left_out |= screening.left_out
         warnings += screening.warnings
         if not (inputs := screening.inputs):
@@ -115,7 +115,7 @@ class FileColumns:
 
         frame = frame_of({variable.name: _cells(variable) for variable in inputs})
         spellings, missing = {variable.name: variable.spelling for variable in inputs}, self.form.missing
-        Notes(spellings, missing.declared, missing.spared).attach(frame)
+        Notes(spellings, missing.declared, missing.not_missing).attach(frame)
         ReaderNotes.of_screening(screening, request, keeps_target).attach(frame)
         return frame
 

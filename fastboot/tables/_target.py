@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._arrays import MAX_CLASSES
-from fastboot._cells import Numbers, Texts, Where, doubts_of_numbers, shown, spells_number
+from fastboot._cells import Numbers, Texts, Where, number_warnings, shown, spells_number
 from fastboot._outcomes import CLASSIFICATION, REGRESSION, infer_task
 from fastboot._text import flag
 from fastboot.exceptions import InputError
@@ -62,7 +62,7 @@ def _from_numbers(
             f"or give {flag('--categorical', name)} if the words are classes"
         )
     check_finite(where, values := column.values)
-    warnings += doubts_of_numbers(where, column)
+    warnings += number_warnings(where, column)
     whole = not (values % 1).any() and np.abs(values).max() < 2**53
     n_distinct = len(np.unique(values))
     if task == "auto":

@@ -17,12 +17,12 @@ from fastboot._cells import (
     Numbers,
     Spelling,
     Where,
-    doubts_of_points,
+    decimal_point_warnings,
+    evident_mark,
     known_spellings,
     name_key,
     read_dates,
     read_new_times,
-    shown_mark,
     spells_number,
     tidy,
     without_placeholders,
@@ -136,15 +136,15 @@ def _as_in_training(
 ) -> tuple[NDArray[np.int64], dict[int, NDArray[Any]]]:
     """The parser takes one decimal mark, so there is a pass for each that training had."""
     marks, found = {reader.mark for reader in readers.values()}, {}
-    proven = shown_mark(grid.typed) if len(marks) == 1 else None
+    proven = evident_mark(grid.typed) if len(marks) == 1 else None
     if marks == {"."} and not proven and not any(reader.decimal for reader in readers.values()):
-        warnings += doubts_of_points(grid.typed, grid.separator)
+        warnings += decimal_point_warnings(grid.typed, grid.separator)
     for mark in marks:
         own = {place for place, reader in readers.items() if reader.mark == mark}
         blocks = list(grid.blocks(own, (), mark) if proven in (None, mark) else grid.blocks((), own, POINT))
         lines = np.concatenate([block_lines for block_lines, _ in blocks])
         for place in sorted(own):
-            where, reader = Where(names[place], lines), replace(readers[place], proven=proven)
+            where, reader = Where(names[place], lines), replace(readers[place], evident_mark=proven)
             values = reader.read_blocks(where, [cells.pop(place) for _, cells in blocks], warnings)
             check_finite(where, values)
             found[place] = values.astype(grid.durations.get(place, "float64"), copy=False)
@@ -156,7 +156,7 @@ def _cells(
 ) -> Any:
     if isinstance(column, Numbers):
         check_finite(where, column.values)
-        warnings += column.as_new_rows(where)
+        warnings += column.check_new_rows(where)
         return column.values
     if wanted.kind == AUTO:
         with suppress(ValueError):
@@ -275,7 +275,7 @@ def read_wanted(
     with collected_warnings() as warnings, open_grid(source, form, wanted, warnings) as grid:
         places = find_places(grid, form, list(wanted), target, others, left_out, warnings)
         if mark and not form.decimal:
-            grid.decimal = shown_mark(grid.typed) or mark
+            grid.decimal = evident_mark(grid.typed) or mark
         names = dict(zip(places, wanted, strict=True))
         readers = {place: reader for place, name in names.items() if (reader := wanted[name].reader)}
         kinds = {place: wanted[name].kind for place, name in names.items() if place not in readers}

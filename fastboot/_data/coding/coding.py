@@ -237,7 +237,7 @@ class Coding:
             elif self.missing or code.spelling.unit == "%" or code.spelling.missing_codes:
                 column = (reader := self.number_reader(place, summaries)).without_codes(column)
                 if not notes.spellings.get(code.name, Spelling()).unit:
-                    warnings += reader.doubts_of_plain(Where(code.name), column)
+                    warnings += reader.fraction_warnings(Where(code.name), column)
             values[:, place] = code.values(column)
             if isinstance(column, Categories) and code.has_new_levels(values[:, place]):
                 warnings.append(unknown_levels(code.name, column, code.levels or (), code.pooled))

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fastboot._cells import FEWEST_ROWS_STORED, MissingWords, Quoting, known_spellings
+from fastboot._cells import FEWEST_ROWS_STORED, MissingWords, QuotingWarning, known_spellings
 from fastboot._checks import listing
 from fastboot._data.frames.columns import Categories
 from fastboot._text import counted
@@ -64,7 +64,7 @@ def respelt(
     return replace(column, numbers=numbers[column.numbers], levels=levels)
 
 
-def unknown_levels(name: str, column: Categories, known: Sequence[str], pooled: bool) -> Quoting:
+def unknown_levels(name: str, column: Categories, known: Sequence[str], pooled: bool) -> QuotingWarning:
     """The warning of levels that are not `known`."""
     exact = set(known)
     unknown = {level: count for level, count in level_counts(column).items() if level not in exact}
@@ -74,9 +74,7 @@ def unknown_levels(name: str, column: Categories, known: Sequence[str], pooled: 
     parts = [listing(shared, most=5)] if shared else []
     if n_others := len(unknown) - len(shared):
         parts.append(f"{counted(n_others, 'level')} in only a row or two")
-    warning = Quoting(start + listing(unknown, most=5))
-    warning.kept = start + ", and ".join(parts)
-    return warning
+    return QuotingWarning.of(start + listing(unknown, most=5), kept=start + ", and ".join(parts))
 
 
 def _value_of(word: str) -> float | None:

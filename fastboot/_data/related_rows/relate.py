@@ -20,7 +20,8 @@ from fastboot._data.related_rows.smote import interpolated
 from fastboot._data.rows import Rows
 from fastboot._data.screening.autocorrelation import is_sorted
 from fastboot._data.screening.frames import plain_variables
-from fastboot._data.screening.screen import Order, Screening, subjects_in
+from fastboot._data.screening.screen import Screening, subjects_in
+from fastboot._data.screening.variables import Variable
 from fastboot._primitives import find_copies
 from fastboot._text import Serious
 
@@ -63,12 +64,12 @@ def _grouped(rows: Rows, groups: NDArray[np.int32], related: str, warnings: list
     return grouped
 
 
-def _in_order(rows: Rows, order: Order, may_go_forward: bool, warnings: list[str]) -> Rows:
+def _in_order(rows: Rows, order: Variable, may_go_forward: bool, warnings: list[str]) -> Rows:
     # A row without a date has that of the row above, if the table is in order, and is otherwise only trained on.
-    above = np.maximum.accumulate(np.where(np.isnan(order.times), 0, np.arange(rows.n_rows)))
-    dates = order.times[above] if is_sorted(order.times) else order.times
+    above = np.maximum.accumulate(np.where(np.isnan(order.values), 0, np.arange(rows.n_rows)))
+    dates = order.values[above] if is_sorted(order.values) else order.values
     times = np.unique(np.fmax(dates, np.nanmin(dates)), return_inverse=True)[1].astype(np.int32)
-    related = f"rows resemble their neighbours in the order of {order.column!r}"
+    related = f"rows resemble their neighbours in the order of {order.name!r}"
     if may_go_forward and _can_go_forward(rows, times):
         warnings.append(Serious(f"{related}, so each is judged by fits to earlier rows; {IF_INDEPENDENT}"))
         return replace(rows, times=times)
@@ -88,11 +89,15 @@ class CodedRows(NamedTuple):
     firsts: NDArray[np.int32]
 
 
-def _with_copies(rows: Rows, copies: str, cells: CodedRows, weights: Doubles, stamps: list[str]) -> Rows:
-    """Copies may have been numbered or dated afterwards, and then differ in those `stamps` alone."""
+def _with_copies(
+    rows: Rows, copies: str, cells: CodedRows, weights: Doubles, serial_columns: list[str]
+) -> Rows:
+    """Copies may have been numbered or dated afterwards, and then differ in those `serial_columns` alone."""
     coding, values, firsts = cells
-    if stamps:
-        unstamped = np.ascontiguousarray(values[:, [coding.names[at] not in stamps for at in coding.sources]])
+    if serial_columns:
+        unstamped = np.ascontiguousarray(
+            values[:, [coding.names[at] not in serial_columns for at in coding.sources]]
+        )
         found = rows.with_copies(AUTO, unstamped, find_copies(unstamped, rows.targets), weights)
         if found.duplicates:
             return found
@@ -120,7 +125,7 @@ def relate(
     """Return the rows with their groups, copies and times, and their weights, which are 0 for oversampled rows."""
     if copies == APART:
         return rows, weights
-    has_classes, is_first = bool(rows.task.n_classes), cells.firsts == np.arange(rows.n_rows)
+    is_nominal, is_first = bool(rows.task.n_classes), cells.firsts == np.arange(rows.n_rows)
     # Rows that were copied with their identifier are no subjects.
     if (subjects := screening.subjects) and not (
         np.count_nonzero(is_first) == subjects.groups.max() + 1
@@ -133,7 +138,7 @@ def relate(
     is_measured = np.array([code.levels is None and not code.time for code in cells.coding.columns])
     space = Space.of(cells.values, is_measured, distinct)
     if (
-        has_classes
+        is_nominal
         and may_drop_rows
         and len(synthetic := interpolated(cells.values, is_measured, space, distinct, rows.targets))
     ):
@@ -145,13 +150,13 @@ def relate(
             )
         )
     is_grouped = rows.related is not None
-    rows = _with_copies(rows, copies, cells, weights, screening.stamps)
+    rows = _with_copies(rows, copies, cells, weights, screening.serial_columns)
     if may_drop_rows:
         rows, weights = _without_oversampling(rows, weights)
     if screening.order:
         return _in_order(rows, screening.order, may_go_forward, warnings), weights
     if space and not (is_grouped or rows.duplicates):
-        clusters = near_copies(space, distinct, rows.targets, has_classes)
+        clusters = near_copies(space, distinct, rows.targets, is_nominal)
         if clusters is not None:
             related = f"the rows lie in {clusters.max() + 1:,} tight clusters that share a target, as subjects' rows do"
             rows = _grouped(rows, clusters, related, warnings)
@@ -165,7 +170,7 @@ def related_new_rows(
     assert features.coding
     screening = Screening([])
     if choice("copies", copies, COPIES) != APART and rows.groups is None:
-        screening = subjects_in(plain_variables(columns), rows.targets, bool(rows.task.n_classes))
+        screening.subjects = subjects_in(plain_variables(columns), rows.targets, bool(rows.task.n_classes))
     cells = CodedRows(features.coding, features.values, find_copies(features.values, rows.targets))
     return relate(
         rows, screening, cells, weights, warnings, copies=copies, may_go_forward=False, may_drop_rows=True

@@ -1,4 +1,4 @@
-"""What a date has to do with the target: whether it predicts it, and whether neighbours in time resemble each other."""
+"""Whether the target depends on a date, and whether it is autocorrelated: alike in rows that are close in time."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -6,62 +6,57 @@ from itertools import islice
 import numpy as np
 
 from fastboot._arrays import Doubles, Places
+from fastboot._data.screening.identifiers import ROW_NUMBER, is_named_as_time
 from fastboot._data.screening.sample import Sample, polynomials, standardised
 from fastboot._data.screening.variables import TEXT, Variable
 
 _FEWEST_ROWS, _FEWEST_DATES, _MOST_UNDATED = 40, 8, 0.3
 _MOST_INPUTS, _MOST_PANELS = 30, 2
-# Neighbours that share so much of the target's variance flatter a score. Of a class, most is chance in any case.
-_OF_CLASSES, _OF_A_QUANTITY = 0.03, 0.07
-# Standard errors: to change how rows are judged, as runs of several lengths are tried; and to use a date as an input.
-_CLEAR, _PLAIN = 4.5, 3.3
+# Neighbours that share this much of the target's variance make a score optimistic. The limit is lower for classes,
+# most of whose variance is chance.
+_LEAST_NOMINAL_ICC, _LEAST_ORDERED_ICC = 0.03, 0.07
+# The z statistic needed to treat the rows as a series, for which several run lengths are tried; and to use a date.
+_Z_OF_A_SERIES, _Z_OF_AN_EFFECT = 4.5, 3.3
 # A number is taken for a time only if the target and most inputs follow it this closely.
-_SERIES = 0.5
-_YEAR, _ROWS_TO_TELL = 365.25, 20_000
+_ICC_OF_A_SERIES = 0.5
+_YEAR, _ROWS_CHECKED = 365.25, 20_000
 
 
-def _cycles(days: Doubles) -> Doubles:
+def _cycle_terms(days: Doubles) -> Doubles:
     """(n_rows, n) terms for the hour, weekday and season, of those that come round at least twice."""
     span = np.ptp(days)
     terms = [np.floor(days) % 7 == weekday for weekday in range(6) if span >= 14]
-    periods = [
-        1 / harmonic for harmonic in (1, 2, 3, 4) if (days % 1).any() and (span >= 2 or days.max() <= 1)
-    ]
+    has_hours = (days % 1).any() and (span >= 2 or days.max() <= 1)
+    periods = [1 / harmonic for harmonic in (1, 2, 3, 4) if has_hours]
     periods += [_YEAR / harmonic for harmonic in (1, 2, 3) if span >= 1.5 * _YEAR]
     waves = [wave(2 * np.pi * days / period) for period in periods for wave in (np.sin, np.cos)]
     return np.array([*terms, *waves], np.float64).reshape(-1, len(days)).T
 
 
-def _among_neighbours(sample: Sample, order: Places, targets: Doubles) -> float:
+def _run_icc(sample: Sample, order: Places, scores: Doubles) -> float:
     """The largest intraclass correlation within runs of rows in this order, among those that are beyond chance."""
     lengths = [length for length in (2, 8, 32, 128, 512, 2048) if _FEWEST_DATES * length <= len(order)]
-    tests = (sample.variance_between(np.arange(len(order)) // length, targets[order]) for length in lengths)
-    return max((correlation for correlation, z in tests if z > _CLEAR), default=0.0)
+    tests = (sample.anova(np.arange(len(order)) // length, scores[order]) for length in lengths)
+    return max((icc for icc, z in tests if z > _Z_OF_A_SERIES), default=0.0)
 
 
-def _dated(days: Doubles, sample: Sample) -> tuple[Sample, Doubles]:
-    sample = sample.where(~np.isnan(days[sample.rows]))
-    return sample, days[sample.rows]
-
-
-def bears_on_target(days: Doubles, sample: Sample) -> bool:
-    """Whether the target has a trend or a cycle in (n_rows,) `days`, changes with them, or differs in their gaps."""
+def affects_target(date: Variable, sample: Sample) -> bool:
+    """Whether the target has a trend or a cycle in the `date`, drifts with it, or differs where it is missing."""
     if len(sample) < _FEWEST_ROWS:
         return False
-    if sample.variance_between(np.isnan(days[sample.rows]))[1] > _PLAIN:
+    if sample.anova(np.isnan(sample.values(date))).z > _Z_OF_AN_EFFECT:
         return True
-    sample, days = _dated(days, sample)
-    if len(sample) < _FEWEST_ROWS:
+    if len(sample := sample.filled(date)) < _FEWEST_ROWS:
         return False
-    terms = standardised(np.column_stack([polynomials(days, 3), _cycles(days)]))
-    largest = np.sqrt(((terms.T @ sample.targets) ** 2).sum(axis=1).max() / len(sample))
-    return bool(
-        largest > _PLAIN + 0.3 or _among_neighbours(sample, days.argsort(kind="stable"), sample.targets)
-    )
+    days = sample.values(date)
+    terms = standardised(np.column_stack([polynomials(days, 3), _cycle_terms(days)]))
+    largest_z = np.sqrt(((terms.T @ sample.y_scores) ** 2).sum(axis=1).max() / len(sample))
+    has_trend_or_cycle = largest_z > _Z_OF_AN_EFFECT + 0.3
+    return bool(has_trend_or_cycle or _run_icc(sample, days.argsort(kind="stable"), sample.y_scores))
 
 
-def _can_order(days: Doubles, sample: Sample) -> bool:
-    dates = days[sample.rows]
+def _can_order(time: Variable, sample: Sample) -> bool:
+    dates = sample.values(time)
     is_enough = len(sample) >= _FEWEST_ROWS and len(np.unique(dates)) >= _FEWEST_DATES
     return bool(is_enough and np.isnan(dates).mean() <= _MOST_UNDATED)
 
@@ -71,73 +66,83 @@ def _panels(days: Doubles, inputs: Sequence[Variable], sample: Sample) -> Iterat
     dates = np.unique(days, return_inverse=True)[1]
     if 2 * dates.max() > len(days):
         return
-    labels = (
-        variable.values[sample.rows]
-        for variable in inputs[:_MOST_INPUTS]
-        if variable.kind == TEXT or variable.is_whole
-    )
-    for values in labels:
+    labels = (variable for variable in inputs[:_MOST_INPUTS] if variable.kind == TEXT or variable.is_whole)
+    for values in map(sample.values, labels):
         distinct, numbers = np.unique(values, return_inverse=True)
         n_pairs = len(np.unique(numbers * len(days) + dates)) if 10 * len(distinct) <= len(days) else 0
         if n_pairs > 0.98 * len(days):
             yield values
 
 
-def _shared(order: Places, labels: Doubles, residuals: Doubles, sample: Sample) -> float:
-    """The variance of the `residuals` that neighbours share, once each of the `labels` has its own level."""
+def _shared_variance(order: Places, labels: Doubles, residuals: Doubles, sample: Sample) -> float:
+    """The variance of the `residuals` that neighbours in this `order` share, after removing each label's mean."""
     numbers = np.unique(labels, return_inverse=True)[1]
-    levels = (
-        np.column_stack([np.bincount(numbers, column) for column in residuals.T])
-        / np.bincount(numbers)[:, None]
-    )
-    residuals = residuals - levels[numbers]
-    return _among_neighbours(sample, order, residuals) * float((residuals**2).sum(axis=1).mean())
+    sums = np.column_stack([np.bincount(numbers, column) for column in residuals.T])
+    residuals = residuals - (sums / np.bincount(numbers)[:, None])[numbers]
+    return _run_icc(sample, order, residuals) * float((residuals**2).sum(axis=1).mean())
 
 
-def autocorrelation(days: Doubles, inputs: Sequence[Variable], sample: Sample) -> float:
+def _autocorrelation(date: Variable, inputs: Sequence[Variable], sample: Sample) -> float:
     """How much of the target's variance neighbours in time share, beyond what inputs and cycles explain; or 0.
 
     In a panel, such as of shops and weeks, they are also sought within each shop. A steady trend counts if the rows are
     in the order of the date, as a series' are. Otherwise the date may be one of birth, whose trend holds for new rows.
     """
-    if not _can_order(days, sample):
+    if not _can_order(date, sample):
         return 0
-    is_series = is_sorted(days)
-    sample, days = _dated(days, sample)
-    matters, most = _OF_CLASSES if sample.has_classes else _OF_A_QUANTITY, 0.0
+    is_series, sample = is_sorted(date.values), sample.filled(date)
+    days = sample.values(date)
+    least, most = _LEAST_NOMINAL_ICC if sample.is_nominal else _LEAST_ORDERED_ICC, 0.0
     for labels in (np.zeros(len(days)), *islice(_panels(days, inputs, sample), _MOST_PANELS)):
         order = np.lexsort((days, labels))
-        if _shared(order, labels, sample.targets, sample) >= matters:
-            terms = [_cycles(days), *[polynomials(days, 3)] * (not is_series)]
+        if _shared_variance(order, labels, sample.y_scores, sample) >= least:
+            terms = [_cycle_terms(days)] if is_series else [_cycle_terms(days), polynomials(days, 3)]
             residuals = sample.residuals(inputs[: min(_MOST_INPUTS, len(sample) // 20)], *terms)
-            most = max(most, _shared(order, labels, residuals, sample))
-    return most if most >= matters else 0
+            most = max(most, _shared_variance(order, labels, residuals, sample))
+    return most if most >= least else 0
 
 
 def is_sorted(values: Doubles) -> bool:
     """Whether they nearly always rise, or nearly always fall. Ties and gaps count for neither."""
-    steps = np.diff(values[:_ROWS_TO_TELL][~np.isnan(values[:_ROWS_TO_TELL])])
+    steps = np.diff(values[:_ROWS_CHECKED][~np.isnan(values[:_ROWS_CHECKED])])
     n_rises, n_falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
     return bool(min(n_rises, n_falls) < 0.1 * max(n_rises, n_falls))
 
 
-def numbers_a_series(number: Variable, inputs: Sequence[Variable], sample: Sample) -> bool:
+def _is_series_index(number: Variable, inputs: Sequence[Variable], sample: Sample) -> bool:
     """Whether a number counts the steps of a series, and is not just what the table was sorted by."""
-    ordered = [variable for variable in inputs if variable.kind != TEXT and variable is not number][
-        :_MOST_INPUTS
-    ]
-    if not ordered or not _can_order(number.values, sample):
+    ordered = [other for other in inputs if other.kind != TEXT and other is not number][:_MOST_INPUTS]
+    if not ordered or not _can_order(number, sample):
         return False
-    sample, numbers = _dated(number.values, sample)
+    sample = sample.filled(number)
+    numbers = sample.values(number)
     order = numbers.argsort(kind="stable")
     changes = np.diff(sample.y[order])
     if min(np.count_nonzero(changes > 0), np.count_nonzero(changes < 0)) < 4:
         return False
-    if _among_neighbours(sample, order, sample.targets) < _SERIES:
+    if _run_icc(sample, order, sample.y_scores) < _ICC_OF_A_SERIES:
         return False
     trend = polynomials(numbers, 3)
-    # Inputs that merely grow with it, as others do with a size, do not wander.
-    wandering = standardised(sample.residuals([], trend, of=sample.scores(ordered)))
-    if np.median((np.diff(wandering[order], axis=0) ** 2).mean(axis=0) / 2) > 1 - _SERIES:
+    # The inputs of a series are autocorrelated too. Those that merely grow with a size are not, beyond that trend.
+    detrended = standardised(sample.residuals([], trend, of=sample.rank_scores(ordered)))
+    if np.median((np.diff(detrended[order], axis=0) ** 2).mean(axis=0) / 2) > 1 - _ICC_OF_A_SERIES:
         return False
-    return _among_neighbours(sample, order, sample.residuals(ordered, trend)) >= _SERIES
+    return _run_icc(sample, order, sample.residuals(ordered, trend)) >= _ICC_OF_A_SERIES
+
+
+def find_time_order(
+    variables: Sequence[Variable], left_out: dict[str, str], sample: Sample
+) -> Variable | None:
+    """The date along which the target is most autocorrelated, or else a number that counts the steps of a series."""
+    inputs = [variable for variable in variables if variable.name not in left_out and not variable.is_date]
+    dates = [variable for variable in variables if variable.is_date]
+    if any(shared := [_autocorrelation(date, inputs, sample) for date in dates]):
+        return dates[int(np.argmax(shared))]
+    for number in variables:
+        reason = left_out.get(number.name)
+        if number.kind == TEXT or number.is_date or reason not in (None, ROW_NUMBER):
+            continue
+        may_count = reason == ROW_NUMBER or is_named_as_time(number) or is_sorted(number.values)
+        if may_count and _is_series_index(number, inputs, sample):
+            return number
+    return None

@@ -1,4 +1,4 @@
-"""Numbers that stand for no value, such as -999: customary ones that lie apart from the rest, or in a heap."""
+"""Find missing-value codes such as -999: customary numbers that lie apart from the rest, or on which rows heap."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from fastboot._arrays import Doubles
 from fastboot._cells import CUSTOMARY_CODES
 
-_LONG_NINES = [sign * (10.0**digits - 1) for sign in (1, -1) for digits in range(3, 10)]
+_LONG_NINES = [10.0**digits - 1 for digits in range(3, 10)]
 # As float32, since a file may have stored -99.9 in either precision.
 _CODES = frozenset(np.array(CUSTOMARY_CODES, np.float32).tolist())
 # A code in this share of the rows need not lie as far from the rest.
@@ -27,23 +27,23 @@ def _n_customary(distinct: Doubles) -> int:
 
 
 def _lie_far_out(codes: Doubles, n_coded: int, rest: Doubles, n_rows: int) -> bool:
+    """Whether the `codes`, which `n_coded` rows hold, are too far from the `rest` of the distinct values to be true."""
     size, gap = np.abs(codes).max(), max(codes.min() - rest[-1], rest[0] - codes.max())
+    steps, width = np.diff(rest), np.ptp(rest)
     # Prices such as 19, 49 and 99 are steps of one scale.
-    if gap <= 2 * np.diff(rest).max() and not (n_coded > 2 and gap > np.ptp(rest)):
+    if gap <= 2 * steps.max() and not (n_coded > 2 and gap > width):
         return False
-    is_uneven = len(rest) <= _VALUES_OF_AN_AMOUNT and np.diff(rest).max() > 1.5 * np.diff(rest).min()
-    if (np.abs(rest) % 10 >= 9).all() or (is_uneven and codes[0] > 0 and gap < 10 * np.ptp(rest)):
+    is_uneven = len(rest) <= _VALUES_OF_AN_AMOUNT and steps.max() > 1.5 * steps.min()
+    if (np.abs(rest) % 10 >= 9).all() or (is_uneven and codes[0] > 0 and gap < 10 * width):
         return False
-    is_often, is_far = n_coded >= max(3, _OFTEN * n_rows), gap > 2 * np.ptp(rest)
+    is_often, is_far = n_coded >= max(3, _OFTEN * n_rows), gap > 2 * width
     if size <= 9:
         is_scale = len(rest) <= _STEPS_OF_A_SCALE and not (rest % 1).any()
         return bool(is_scale and size == 9 and gap > 2 and (is_often or (is_far and n_coded > 2)))
-    return bool((is_often and gap > max(3, np.ptp(rest) / 4)) or (is_far and (n_coded > 1 or size > 900)))
+    return bool((is_often and gap > max(3, width / 4)) or (is_far and (n_coded > 1 or size > 900)))
 
 
-def _stand_below_zero(
-    codes: Doubles, n_each: NDArray[np.intp], rest: Doubles, n_rest: NDArray[np.intp]
-) -> bool:
+def _are_only_negatives(codes: Doubles, n_each: NDArray[Any], rest: Doubles, n_rest: NDArray[Any]) -> bool:
     """Whether they are the only negative values of a count or an amount, and no thin tail of it."""
     if codes[-1] >= 0 or rest[0] < 0 or len(rest) <= _VALUES_OF_AN_AMOUNT:
         return False
@@ -52,20 +52,17 @@ def _stand_below_zero(
     return bool(codes[-1] < -9 or (n_each.sum() > 2 and (is_heap or is_gap)))
 
 
-def _heaps(some: Doubles, span: tuple[float, float]) -> tuple[float, ...]:
+def _heaps(sampled: Doubles, span: tuple[float, float]) -> tuple[float, ...]:
     """Values that many rows hold where few others repeat: long nines anywhere, or any number far beyond the rest."""
     if max(map(abs, span)) < 999:
         return ()
-    distinct, counts = np.unique(some[~np.isnan(some)], return_counts=True)
-    is_heap = (counts >= max(5, _OFTEN / 2 * len(some))) & (np.abs(distinct) >= 99)
-    if (
-        len(distinct) == 2
-        and np.count_nonzero(is_long := np.isin(distinct, _LONG_NINES) & (distinct < 0)) == 1
-    ):
-        return (float(distinct[is_long][0]),)
+    distinct, counts = np.unique(sampled[~np.isnan(sampled)], return_counts=True)
+    is_heap = (counts >= max(5, _OFTEN / 2 * len(sampled))) & (np.abs(distinct) >= 99)
+    if len(distinct) == 2 and len(negative_nines := distinct[np.isin(-distinct, _LONG_NINES)]) == 1:
+        return (float(negative_nines[0]),)
     if len(distinct) <= 2 * _VALUES_OF_AN_AMOUNT or not is_heap.any():
         return ()
-    is_nines = is_heap & np.isin(distinct, _LONG_NINES)
+    is_nines = is_heap & np.isin(np.abs(distinct), _LONG_NINES)
     is_code = is_nines & (counts >= 5 * counts[~is_nines & (distinct != 0)].max())
     gaps, width = np.diff(distinct), distinct[-2] - distinct[1]
     is_code[[0, -1]] |= is_heap[[0, -1]] & (gaps[[0, -1]] > 3 * width) & (np.abs(distinct[[0, -1]]) >= 999)
@@ -78,57 +75,51 @@ def find_codes(values: Doubles, span: tuple[float, float]) -> tuple[float, ...]:
 
 
 def _at_the_ends(values: Doubles, span: tuple[float, float]) -> tuple[float, ...]:
+    """The longest runs of customary codes, at the low end and at the high end, that lie apart from the rest."""
     if not any(map(_is_customary, span)):
         return ()
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     # Each end is judged without the other's likely codes, which would stretch the range of the true values.
-    is_long = np.abs(distinct) > 900
-    low, high = _n_customary(distinct[is_long & (distinct < 0)]), _n_customary(distinct[is_long][::-1])
-    high = min(high, int(np.count_nonzero(distinct > 900)))
-    start, stop = 0, len(distinct)
-    for n_codes in range(_n_customary(distinct), 0, -1):
-        codes, rest = distinct[:n_codes], distinct[n_codes : len(distinct) - high]
-        if (
-            len(rest) > 1
-            and codes[-1] < 0
-            and (
-                _lie_far_out(codes, counts[:n_codes].sum(), rest, counts.sum())
-                or _stand_below_zero(codes, counts[:n_codes], rest, counts[n_codes:])
-            )
-        ):
-            start = n_codes
-            break
-    for n_codes in range(_n_customary(distinct[::-1]), 0, -1):
-        codes, rest = distinct[-n_codes:], distinct[max(start, low) : -n_codes]
-        if (
-            len(rest) > 1
-            and codes[0] > 0
-            and _lie_far_out(codes, counts[-n_codes:].sum(), rest, counts.sum())
-        ):
-            stop -= n_codes
-            break
-    return (*distinct[:start].tolist(), *distinct[stop:].tolist())
+    likely_low = _n_customary(distinct[distinct < -900])
+    likely_high = _n_customary(distinct[distinct > 900][::-1])
+
+    def are_low_codes(n_codes: int) -> bool:
+        codes, rest = distinct[:n_codes], distinct[n_codes : len(distinct) - likely_high]
+        if len(rest) < 2 or codes[-1] >= 0:
+            return False
+        is_far = _lie_far_out(codes, counts[:n_codes].sum(), rest, counts.sum())
+        return is_far or _are_only_negatives(codes, counts[:n_codes], rest, counts[n_codes:])
+
+    def are_high_codes(n_codes: int) -> bool:
+        codes, rest = distinct[-n_codes:], distinct[max(n_low, likely_low) : -n_codes]
+        n_coded = counts[-n_codes:].sum()
+        return len(rest) > 1 and codes[0] > 0 and _lie_far_out(codes, n_coded, rest, counts.sum())
+
+    n_low = next(filter(are_low_codes, range(_n_customary(distinct), 0, -1)), 0)
+    n_high = next(filter(are_high_codes, range(_n_customary(distinct[::-1]), 0, -1)), 0)
+    return (*distinct[:n_low].tolist(), *distinct[len(distinct) - n_high :].tolist())
 
 
 def target_codes(y: NDArray[Any], are_classes: bool = False) -> tuple[float, ...]:
-    """Those among the values of a target. Small ones may well be classes, the more so if it is said to have some."""
+    """The codes among a target's values. Small ones may well be classes, the more so if the user says they are."""
     if y.dtype.kind not in "iuf" or not len(y):
         return ()
     codes = find_codes(y.astype(np.float64), (float(y.min()), float(y.max())))
-    codes = tuple(code for code in codes if not (-90 < code < 900 if are_classes else -7 < code < 90))
+    low, high = (-90, 900) if are_classes else (-7, 90)
+    codes = tuple(code for code in codes if not low < code < high)
     return codes if np.isin(y, codes).mean() < _MOST_OF_A_TARGET else ()
 
 
-def are_special(codes: tuple[float, ...], values: Doubles, targets: Doubles) -> bool:
+def are_special(codes: tuple[float, ...], values: Doubles, y_scores: Doubles) -> bool:
     """Whether each code needs an effect of its own, as a credit bureau's -7, -8 and -9 do.
 
-    `values` (n_rows,) and the `targets` (n_rows, n) of `Sample` show whether longer ones differ in outcome.
+    Longer codes need one if their rows differ in outcome, by the `values` (n_rows,) and `y_scores` of a `Sample`.
     """
     if len(codes) < 2 or -9 <= min(codes) <= max(codes) < 0:
         return len(codes) > 1
-    each = [own for code in codes if len(own := targets[values == code])]
-    if len(each) < 2:
+    by_code = [scores for code in codes if len(scores := y_scores[values == code])]
+    if len(by_code) < 2:
         return False
-    mean = np.concatenate(each).mean(axis=0)
-    chi_square = sum(len(own) * ((own.mean(axis=0) - mean) ** 2).sum() for own in each)
-    return bool(chi_square > len(each) + 10)
+    mean = np.concatenate(by_code).mean(axis=0)
+    chi_square = sum(len(scores) * ((scores.mean(axis=0) - mean) ** 2).sum() for scores in by_code)
+    return bool(chi_square > len(by_code) + 10)

@@ -1,16 +1,17 @@
-"""A user's frame or array as variables, and the screened variables as a frame that `Coding` can learn from."""
+"""Turn a user's frame or array into variables, and the screened variables into a frame that `Coding` can learn from."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from fastboot._arrays import MAX_VALUE
 from fastboot._cells import (
+    FEWEST_ROWS_STORED,
     MissingWords,
     Notes,
     Numbers,
@@ -24,113 +25,100 @@ from fastboot._cells import (
 from fastboot._data.frames.alignment import index_of
 from fastboot._data.frames.columns import Categories, Columns, by_position
 from fastboot._data.frames.times import Times
-from fastboot._data.screening.cells import are_padded_codes, written_times
+from fastboot._data.screening.text_cells import are_padded_codes, parse_times
 from fastboot._data.screening.variables import NUMBER, TEXT, Variable
 
 _DECLARED_TYPES = ("category", "categorical", "enum", "dictionary")
 _PROBED_WORDS, _FEW_CODES = 30, 10
 
 
-def _respelt(
+def _levels(
     name: str, written: Texts, is_declared: bool, missing: MissingWords, warnings: list[str]
 ) -> Texts:
-    """Spell each level in one way. A declared category's differ by more than spacing."""
+    """Give each level its commonest spelling. In a declared category, only differences of spacing are ignored."""
     tidied = [tidy(word) for word in written.words]
     levels = [word or None for word in tidied] if is_declared else written.commonest_spellings(missing)
-    counts = written.counts()
-    # A warning is kept with the result, and so must not quote what only a row or two hold.
-    changed = [
-        (old, new) for old, new, n in zip(tidied, levels, counts, strict=True) if new and old != new and n > 2
-    ]
-    if changed:
-        warnings.append(
-            f"column {name!r} has several spellings of one level, so {shown(changed[0][0])} was read as "
-            f"{shown(changed[0][1])}; as a category it keeps them apart"
-        )
+    for old, new, n_rows in zip(tidied, levels, written.counts(), strict=True):
+        # A warning is kept with the result, and so must not quote what only a row or two hold.
+        if new and old != new and n_rows >= FEWEST_ROWS_STORED:
+            warnings.append(
+                f"column {name!r} has several spellings of one level, so {shown(old)} was read as "
+                f"{shown(new)}; as a category it keeps them apart"
+            )
+            break
     return written.renamed(levels)
 
 
-def _numbers(
-    name: str, texts: Texts, missing: MissingWords, warnings: list[str], are_codes_meant: bool
-) -> Any:
-    """Text that spells numbers, as `Numbers`, or None."""
+def _numbers(texts: Texts, missing: MissingWords, are_codes_meant: bool) -> Numbers | None:
+    """Read text as numbers, unless it is better read as categories."""
     common = np.argsort(-texts.counts(), kind="stable")[:_PROBED_WORDS].tolist()
-    if 2 * sum(spells_number(texts.words[code]) for code in common) <= len(common) - 1:
+    if 2 * sum(spells_number(texts.words[code]) for code in common) < len(common):
         return None
-    numbers = Numbers.joined(
-        [Numbers.parsed(texts, ".", missing, is_sure=False, as_format_1=False)], ".", missing
+    numbers = Numbers.parsed(texts, ".", missing)
+    n_strays = len(numbers.stray_rows)
+    has_many_words = len(numbers.stray_words) > _FEW_CODES and n_strays > len(texts.codes) / 20
+    if has_many_words or numbers.is_text() or are_padded_codes(numbers):
+        return None
+    are_few_and_whole = (
+        len(texts.words) <= _FEW_CODES and not (numbers.values > np.floor(numbers.values)).any()
     )
-    is_few = len(texts.words) <= _FEW_CODES and not (numbers.values > np.floor(numbers.values)).any()
-    if len(numbers.stray_words) > _FEW_CODES and len(numbers.stray_rows) > len(texts.codes) / 20:
-        return None
-    if (
-        numbers.is_text()
-        or are_padded_codes(numbers)
-        or (is_few and (are_codes_meant or len(numbers.stray_rows)))
-    ):
-        return None
-    if (np.abs(numbers.values) > MAX_VALUE).any():
-        # Codes such as 12E400.
-        return None
-    if n_words := len(numbers.stray_rows):
-        warnings.append(
-            f"column {name!r} holds numbers as text, and words in {n_words:,} of its rows, read as missing"
-        )
-    return numbers
+    are_too_large = (np.abs(numbers.values) > MAX_VALUE).any()  # as a code such as 12E400 is
+    return None if are_too_large or (are_few_and_whole and (are_codes_meant or n_strays)) else numbers
 
 
 class Frames:
     """Reads the columns of X. What screening leaves alone is handed on as the user's own column, with its type."""
 
     def __init__(self, columns: Columns) -> None:
-        self._columns, self._notes = columns, Notes.of(columns.source)
-        self._missing = MissingWords(not_missing=self._notes.not_missing)
+        self._columns, self._file = columns, Notes.of(columns.source)
+        self._missing = MissingWords(not_missing=self._file.not_missing)
 
     def variables(self, keep: Collection[str], warnings: list[str]) -> list[Variable]:
         read = [self._columns.read(position) for position in range(self._columns.n_columns)]
         # Beside true numbers, a few whole ones that are held as text were made so on purpose.
         has_numbers = any(isinstance(column, np.ndarray) for column in read)
-        return [
-            self._variable(position, column, keep, has_numbers, warnings)
-            for position, column in enumerate(read)
-        ]
+        return [self._variable(at, column, keep, has_numbers, warnings) for at, column in enumerate(read)]
 
     def _variable(
         self, position: int, column: Any, keep: Collection[str], has_numbers: bool, warnings: list[str]
     ) -> Variable:
-        name, own = self._columns.names[position], by_position(self._columns.source)[:, position]
-        spelling, where = self._notes.spellings.get(name, Spelling()), Where(name)
+        name, original = self._columns.names[position], by_position(self._columns.source)[:, position]
+        spelling, where = self._file.spellings.get(name, Spelling()), Where(name)
         if isinstance(column, Times):
-            return Variable(name, column.kind, column.days, spelling=spelling, cells=own)
+            return Variable(name, column.kind, column.days, spelling=spelling, cells=original)
         if not isinstance(column, Categories):
-            # Such as 20200131.
-            dates = written_times(where, Numbers(column), self._missing, False) if column[0] > 1e7 else None
-            if dates and not dates.is_unread:
+            # Dates may be numbers such as 20200131.
+            dates = parse_times(where, Numbers(column), self._missing, False) if column[0] > 1e7 else None
+            if dates and not dates.is_unreadable_date:
                 return dates
-            return Variable(name, NUMBER, column, spelling=spelling, cells=own)
+            return Variable(name, NUMBER, column, spelling=spelling, cells=original)
         written = Texts(column.numbers, column.levels).renamed(column.levels)
-        is_declared = str(own.dtype).lower().startswith(_DECLARED_TYPES)
+        is_declared = str(original.dtype).lower().startswith(_DECLARED_TYPES)
         if not is_declared and written.words:
-            if numbers := _numbers(name, written, self._missing, warnings, has_numbers):
+            if numbers := _numbers(written, self._missing, are_codes_meant=has_numbers):
+                if n_words := len(numbers.stray_rows):
+                    rows = f"{n_words:,} of its rows"
+                    warnings.append(f"{where} holds numbers as text, and words in {rows}, read as missing")
                 return Variable(name, NUMBER, numbers.values, spelling=numbers.spelling("."), was_text=True)
             filled = written.without(self._missing.in_numbers)
-            if times := written_times(where, filled, self._missing, name in keep, ", or make it a category"):
+            if times := parse_times(where, filled, self._missing, name in keep, ", or make it a category"):
                 return times
-        texts = _respelt(name, written, is_declared, self._missing, warnings)
-        return Variable.of_texts(
-            name, texts, spelling=spelling, cells=own if texts.words == written.words else None
-        )
+        texts = _levels(name, written, is_declared, self._missing, warnings)
+        cells = original if texts.words == written.words else None
+        return Variable.of_texts(name, texts, spelling=spelling, cells=cells)
 
     def screened(self, inputs: Sequence[Variable]) -> ScreenedFrame:
-        notes = replace(self._notes, spellings={variable.name: variable.spelling for variable in inputs})
-        notes.attach(
-            frame := ScreenedFrame([variable.name for variable in inputs], list(map(_cells_of, inputs)))
+        spellings, cells = (
+            {variable.name: variable.spelling for variable in inputs},
+            [*map(_cells_of, inputs)],
         )
+        frame = ScreenedFrame(list(spellings), (len(cells[0]), len(cells)), cells, attrs={})
+        replace(self._file, spellings=spellings).attach(frame)
         return frame
 
 
-def plain_variables(columns: Columns) -> list[Variable]:
-    """The numbers and text among the columns, as they stand. One that no model could read is passed over."""
+def plain_variables(columns: Columns, with_times: bool = False) -> list[Variable]:
+    """The numbers and text among the columns, as they stand. A column that no model could read is skipped."""
     variables = []
     for position, name in enumerate(columns.names):
         with suppress(TypeError, ValueError):
@@ -138,6 +126,8 @@ def plain_variables(columns: Columns) -> list[Variable]:
                 variables.append(Variable.of_texts(name, Texts(column.numbers, column.levels)))
             elif not isinstance(column, Times):
                 variables.append(Variable(name, NUMBER, column))
+            elif with_times:
+                variables.append(Variable(name, column.kind, column.days))
     return variables
 
 
@@ -151,11 +141,8 @@ def index_variables(columns: Columns) -> list[Variable]:
         name = "the index" if label is None or str(label) in columns.names else str(label)
         with suppress(TypeError, ValueError):
             cells = Columns(index.get_level_values(level).to_frame(index=False, name=name))
-            read = cells.read(0)
-            found = (
-                [Variable(name, read.kind, read.days)] if isinstance(read, Times) else plain_variables(cells)
-            )
-            variables += [variable for variable in found if name not in {known.name for known in variables}]
+            if all(variable.name != name for variable in variables):
+                variables += plain_variables(cells, with_times=True)
     return variables
 
 
@@ -168,23 +155,15 @@ def _cells_of(variable: Variable) -> Any:
     return pd.Series(pd.Categorical.from_codes(variable.texts.codes, pd.Index(variable.levels, dtype=str)))
 
 
+# With slots, the fields are attributes of the type, which is where `Columns` looks for those of a frame.
+@dataclass(eq=False, slots=True)
 class ScreenedFrame:
     """As much of a frame as `Coding` reads, so that an array needs no pandas, and no column is copied."""
 
-    def __init__(self, names: list[str], cells: list[Any]) -> None:
-        self._names, self._cells, self._attrs = names, cells, dict[str, Any]()
-
-    @property
-    def columns(self) -> list[str]:
-        return self._names
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return len(self._cells[0]), len(self._names)
-
-    @property
-    def attrs(self) -> dict[str, Any]:
-        return self._attrs
+    columns: list[str]
+    shape: tuple[int, int]
+    cells: list[Any]
+    attrs: dict[str, Any]
 
     def __getitem__(self, index: tuple[slice, int]) -> Any:
-        return self._cells[index[1]]
+        return self.cells[index[1]]

@@ -30,12 +30,12 @@ _WORDS_OF_FREE_TEXT = 3
 _YEARS = 1700, 2100
 
 
-def names_subjects(variable: Variable) -> bool:
+def is_named_as_subject(variable: Variable) -> bool:
     return bool(_SUBJECT_NAME.fullmatch(variable.name))
 
 
 def is_named_as_identifier(variable: Variable) -> bool:
-    return names_subjects(variable) or bool(_IDENTIFIER_NAME.fullmatch(variable.name))
+    return is_named_as_subject(variable) or bool(_IDENTIFIER_NAME.fullmatch(variable.name))
 
 
 def _whole_step(distinct: Doubles) -> float:
@@ -48,7 +48,7 @@ def are_serial(distinct: Doubles) -> bool:
     return bool(np.ptp(distinct) < 1.5 * len(distinct) * _whole_step(distinct))
 
 
-def _are_dealt_out(values: Doubles) -> bool:
+def _repeat_too_seldom(values: Doubles) -> bool:
     """Whether whole numbers repeat far less than so many draws from their range would."""
     distinct = np.unique(values)
     n_repeats, n_rows = len(values) - len(distinct), len(values)
@@ -59,7 +59,7 @@ def _are_dealt_out(values: Doubles) -> bool:
     return are_serial(distinct) or by_chance >= _MISSING_REPEATS
 
 
-def _count_the_rows(values: Doubles, is_first: bool) -> bool:
+def _run_evenly(values: Doubles, is_first: bool) -> bool:
     """Whether they rise or fall throughout, and about evenly, as a measurement that the rows are sorted by does not."""
     steps = np.diff(values)
     if not ((steps > 0).all() or (steps < 0).all()):
@@ -68,12 +68,12 @@ def _count_the_rows(values: Doubles, is_first: bool) -> bool:
     return is_first or bool(unevenness < np.ptp(values) / 10)
 
 
-def _numbers_the_rows(variable: Variable, sample: Sample, is_first: bool) -> bool:
+def _is_row_number(variable: Variable, sample: Sample, is_first: bool) -> bool:
     values = variable.values[np.sort(sample.rows)]
     values = values[~np.isnan(values)]
     if len(values) < _ENOUGH_ROWS:
         return is_first and len(values) > 3 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
-    return _count_the_rows(values, is_first) or _are_dealt_out(values)
+    return _run_evenly(values, is_first) or _repeat_too_seldom(values)
 
 
 def _kind_of_text(variable: Variable, sample: Sample) -> str | None:
@@ -85,34 +85,33 @@ def _kind_of_text(variable: Variable, sample: Sample) -> str | None:
     # A short table of occupations has many that come once, and yet the common ones are worth having.
     sizes = variable.texts.counts()
     has_common_levels = n_distinct < 0.75 * n_filled or sizes[sizes >= _ENOUGH_VALUES].sum() >= n_filled / 10
-    if has_common_levels and not is_named and sample.differs_by(variable.values):
+    if has_common_levels and not is_named and sample.differs_by(variable):
         return None
     n_words = np.mean([len(level.split()) for level in variable.levels[:100]])
     return FREE_TEXT if n_words >= _WORDS_OF_FREE_TEXT else IDENTIFIER
 
 
-def names_a_time(variable: Variable) -> bool:
+def is_named_as_time(variable: Variable) -> bool:
     return bool(_TIME_NAME.fullmatch(variable.name))
 
 
 def _has_a_trend(variable: Variable, sample: Sample) -> bool:
     """Whether the target follows it with noise, as it may a year or a dose. In a sorted table, it would without."""
     low, high = variable.span
-    is_time = names_a_time(variable) or _YEARS[0] <= low < high <= _YEARS[1]
+    is_time = is_named_as_time(variable) or _YEARS[0] <= low < high <= _YEARS[1]
     # Rows are numbered in batches too, whose outcomes may differ.
     if is_named_as_identifier(variable) or (high - low < 4 * len(variable.values) and not is_time):
         return False
-    [agreement] = sample.agreements([variable])
-    trend = np.abs(sample.scores([variable]).T @ sample.targets).max() / len(sample) ** 0.5
-    return bool(trend > 3.5 and agreement.in_steps / agreement.n_steps > (0.3 if sample.has_classes else 0.1))
+    agreement, least_noise = sample.agreement(variable), 0.3 if sample.is_nominal else 0.1
+    is_noisy = agreement.step_disagreement / agreement.n_steps > least_noise
+    return is_noisy and sample.largest_trend([variable]) > 3.5
 
 
-def _kind_of_numbers(
-    variable: Variable, n_distinct: int, sample: Sample, is_first: bool, is_unnamed: bool
-) -> str | None:
-    n_filled = np.count_nonzero(~np.isnan(variable.values[sample.rows]))
+def _kind_of_numbers(variable: Variable, sample: Sample, is_first: bool, is_unnamed: bool) -> str | None:
+    n_distinct = sample.agreement(variable).n_distinct
+    n_filled = np.count_nonzero(~np.isnan(sample.values(variable)))
     is_named, is_distinct = is_named_as_identifier(variable), n_distinct > 0.9 * n_filled
-    if is_distinct and _numbers_the_rows(variable, sample, is_first) and not _has_a_trend(variable, sample):
+    if is_distinct and _is_row_number(variable, sample, is_first) and not _has_a_trend(variable, sample):
         is_dense = variable.span[1] - variable.span[0] < 1.5 * len(variable.values)
         return IDENTIFIER if is_named and not is_dense else ROW_NUMBER
     # A file without a header often begins with a long code for each case.
@@ -120,23 +119,21 @@ def _kind_of_numbers(
     return IDENTIFIER if is_long_code or (is_named and n_distinct > max(n_filled / 2, 3)) else None
 
 
-def identifier_kind(
-    variable: Variable, n_distinct: int, sample: Sample, is_first: bool, is_unnamed: bool
-) -> str | None:
-    """Say what kind of identifier it is, if any. It has `n_distinct` values in the sample.
+def identifier_kind(variable: Variable, sample: Sample, is_first: bool, is_unnamed: bool) -> str | None:
+    """Say what kind of identifier it is, if any.
 
     `is_first` marks a file's first column, where row numbers stand, and `is_unnamed` says that it has no name.
     """
-    if n_distinct < min(len(sample), _ENOUGH_VALUES):
+    if (n_distinct := sample.agreement(variable).n_distinct) < min(len(sample), _ENOUGH_VALUES):
         return None
     if variable.kind == TEXT:
         kind = _kind_of_text(variable, sample)
     elif variable.is_whole:
-        kind = _kind_of_numbers(variable, n_distinct, sample, is_first, is_unnamed)
+        kind = _kind_of_numbers(variable, sample, is_first, is_unnamed)
     else:
         return None
-    # A shop's number, say, is an input if shops differ. If they do not, only its name speaks.
+    # A shop's number, say, is an input if shops differ. If they do not, its name decides.
     is_named = n_distinct >= _ENOUGH_VALUES and is_named_as_identifier(variable)
-    if kind is None and is_named and not sample.differs_by(variable.values):
-        return SUBJECT if names_subjects(variable) else IDENTIFIER
+    if kind is None and is_named and not sample.differs_by(variable):
+        return SUBJECT if is_named_as_subject(variable) else IDENTIFIER
     return kind

@@ -13,8 +13,8 @@ from fastboot._data.screening.variables import NUMBER, Variable
 from fastboot._text import Serious
 
 _MOST_OTHERS = 30
-# Standard errors, and the least partial correlation that is worth a word.
-_CLEAR, _MATTERS = 3.5, 0.05
+# A warning needs a partial correlation that is both significant and large enough to matter.
+_CLEAR_Z, _LEAST_CORRELATION = 3.5, 0.05
 
 
 def against_the_data(
@@ -30,14 +30,14 @@ def against_the_data(
     for name, direction in monotone.items():
         if name not in numbers:
             continue
-        filled = sample.where(~np.isnan(numbers[name].values[sample.rows]))
+        filled = sample.filled(numbers[name])
         if len(filled) < 3:
             continue
         others = [variable for other, variable in numbers.items() if other != name]
-        both = np.column_stack([filled.targets, filled.scores([numbers[name]])])
+        both = np.column_stack([filled.y_scores, filled.rank_scores([numbers[name]])])
         target, column = filled.residuals(others[: min(_MOST_OTHERS, len(filled) // 10)], of=both).T
         partial = target @ column / max(np.linalg.norm(target) * np.linalg.norm(column), 1e-9)
-        if -direction * partial > max(_MATTERS, _CLEAR / len(filled) ** 0.5):
+        if -direction * partial > max(_LEAST_CORRELATION, _CLEAR_Z / len(filled) ** 0.5):
             barred = "rise" if direction < 0 else "fall"
             yield Serious(
                 f"monotone says that the prediction never {barred}s with {name!r}, but the data show it to "

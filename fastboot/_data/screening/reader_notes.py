@@ -1,4 +1,4 @@
-"""What a frame remembers of the screening of its file, so that a job sees in it what the command sees in the file."""
+"""What `read_table` found in screening a file. It travels in `frame.attrs`, so a job sees what the command sees."""
 
 from __future__ import annotations
 
@@ -30,10 +30,10 @@ def _unpacked(text: str, index: Any) -> Any:
 
 @dataclass(frozen=True)
 class ReaderNotes:
-    """`keeps_target` is whether `keep` named the target. A frame that `is_file` has messages name flags.
+    """`keeps_target` is whether `keep` named the target. If the frame `is_file`, messages name flags.
 
-    `subjects` and `order` hold, for a column that was left out, each row's rank in it and never its cell. They are
-    screened again, so a frame whose rows have since got other labels is not grouped by them.
+    For a column that was left out but marks `subjects` or the `order` of a series, those hold each row's rank in it and
+    never its cell. They are screened again, so a frame whose index has since changed is not grouped by them.
     """
 
     is_file: bool = False
@@ -46,19 +46,13 @@ class ReaderNotes:
 
     @classmethod
     def of_screening(cls, screening: Screening, request: Request, keeps_target: bool) -> ReaderNotes:
-        subjects, order, left_out = screening.subjects, screening.order, screening.left_out
-        inputs = {variable.name for variable in screening.inputs}
-        return cls(
-            True,
-            list(request.keep),
-            list(request.needed),
-            keeps_target,
-            left_out,
-            {subjects.column: _packed(subjects.groups)} if subjects and subjects.column not in inputs else {},
-            {order.column: _packed(np.unique(order.times, return_inverse=True)[1])}
-            if order and order.column in left_out
-            else {},
-        )
+        notes = cls(True, list(request.keep), list(request.needed), keeps_target, screening.left_out)
+        subjects, order = screening.subjects, screening.order
+        if subjects and all(variable.name != subjects.column for variable in screening.inputs):
+            notes.subjects[subjects.column] = _packed(subjects.groups)
+        if order and order.name in screening.left_out:
+            notes.order[order.name] = _packed(np.unique(order.values, return_inverse=True)[1])
+        return notes
 
     @classmethod
     def of(cls, X: Any) -> ReaderNotes:
@@ -69,6 +63,7 @@ class ReaderNotes:
         frame.attrs[_KEY] = json.dumps(vars(self))
 
     def hidden(self, X: Any) -> list[Variable]:
+        """The columns of `subjects` and `order`, for the rows of X."""
         found = []
         for name, text in (self.subjects | self.order).items():
             if name in X.columns or (numbers := _unpacked(text, X.index)) is None:

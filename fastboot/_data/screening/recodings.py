@@ -1,24 +1,24 @@
-"""Columns that were made from the outcome: filled in only for an event, cut from a quantity, or adding up to it."""
+"""Leaks that were made from the outcome: filled in only for an event, cut from a quantity, or adding up to it."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from fastboot._arrays import Doubles, Flags
-from fastboot._data.screening.sample import Agreement, Sample
+from fastboot._data.screening.sample import Sample
 from fastboot._data.screening.variables import NUMBER, Variable
 
 # Marked rows name an event if sensitivity and specificity add up to 1 and so much (Youden's index), or if they are so
 # large a part of it and next to none is another's.
 _YOUDEN, _PART, _PURITY = 0.85, 0.3, 0.995
 _FEWEST_MARKED, _FEWEST_WITH_A_LEVEL, _MOST_CLASSES = 15, 30, 20
-_VALUES_OF_AN_AMOUNT, _MOST_BANDS, _ROWS_TO_TELL = 10, 20, 100
+_VALUES_OF_AN_AMOUNT, _MOST_BANDS, _FEWEST_ROWS = 10, 20, 100
 _ROWS_OF_A_SUM, _COLUMNS_OF_A_SUM = 1000, 100
 
 
 def _events(sample: Sample) -> Flags:
     """(n_rows, n) what may be marked: each class, or that a quantity is 0, as an amount is without a claim."""
-    if not sample.has_classes:
+    if not sample.is_nominal:
         return np.column_stack([sample.y == 0, sample.y != 0])
     return sample.y[:, None] == np.argsort(-np.bincount(sample.y), kind="stable")[:_MOST_CLASSES]
 
@@ -40,38 +40,41 @@ def _mark_an_event(marks: Flags, events: Flags, must_be_pure: bool = False) -> F
 
 def _commonest(values: Doubles) -> Doubles:
     """(n_variables, 1) the value of most rows, if there is one: the median of the first few."""
-    some = values[:, :101]
-    return np.sort(some, axis=1)[:, [some.shape[1] // 2]]
+    first_rows = values[:, :101]
+    return np.sort(first_rows, axis=1)[:, [first_rows.shape[1] // 2]]
 
 
-def mark_the_event(variables: Sequence[Variable], agreements: Sequence[Agreement], sample: Sample) -> Flags:
-    """A fee that is charged only on default is blank in the other rows, or 0, or "none"."""
-    events, by_gaps, by_zeros, by_usual = _events(sample), [], [], []
+def mark_the_event(variables: Sequence[Variable], sample: Sample) -> Flags:
+    """Flag the columns that mark an event, as a fee that is charged on default is otherwise blank, 0 or "none"."""
+    events, blocks = _events(sample), []
     for values in sample.blocks(variables):
         gaps, zeros = np.isnan(values), values == 0
-        by_gaps.append(_mark_an_event(gaps, events) | _mark_an_event(~gaps, events))
-        by_zeros.append(_mark_an_event(zeros, events) | _mark_an_event(~zeros, events))
-        by_usual.append(_mark_an_event(~gaps & (values != _commonest(values)), events, must_be_pure=True))
+        by_gaps = _mark_an_event(gaps, events) | _mark_an_event(~gaps, events)
+        by_zeros = _mark_an_event(zeros, events) | _mark_an_event(~zeros, events)
+        by_unusual = _mark_an_event(~gaps & (values != _commonest(values)), events, must_be_pure=True)
+        blocks.append([by_gaps, by_zeros, by_unusual])
+    by_gaps, by_zeros, by_unusual = np.hstack(blocks)
     is_amount = np.array([variable.kind == NUMBER for variable in variables])
-    n_distinct = np.array([agreement.n_distinct for agreement in agreements])
-    if not sample.has_classes:
-        return np.concatenate(by_gaps) | (np.concatenate(by_zeros) & is_amount) | np.concatenate(by_usual)
-    is_amount &= n_distinct >= _VALUES_OF_AN_AMOUNT
+    if sample.is_nominal:
+        is_amount &= [found.n_distinct >= _VALUES_OF_AN_AMOUNT for found in sample.agreements(variables)]
     if sample.n_classes > 2:
         # Of many classes, one may well be alone in having feathers.
-        return np.concatenate(by_gaps) | (np.concatenate(by_zeros) & np.concatenate(by_usual) & is_amount)
-    return np.concatenate(by_gaps) | (np.concatenate(by_zeros) & is_amount) | np.concatenate(by_usual)
+        return by_gaps | (by_zeros & by_unusual & is_amount)
+    return by_gaps | (by_zeros & is_amount) | by_unusual
 
 
 def _is_band(variable: Variable, sample: Sample) -> bool:
-    filled = sample.where(~np.isnan(variable.values[sample.rows]))
+    agreement = sample.agreement(variable)
+    if agreement.n_distinct > _MOST_BANDS or agreement.icc <= 0.1 or sample.n_classes == 2:
+        return False
+    filled = sample.filled(variable)
     order = np.argsort(filled.y, kind="stable")
-    y, levels = filled.y[order], variable.values[filled.rows][order]
+    y, levels = filled.y[order], filled.values(variable)[order]
     borders, n_levels = 1 + np.flatnonzero(np.diff(levels)), len(np.unique(levels))
     n_slips = len(y) // 200 if n_levels > 2 else 0
-    if len(y) < _ROWS_TO_TELL or not 0 < len(borders) <= max(n_levels, filled.n_classes) - 1 + n_slips:
+    if len(y) < _FEWEST_ROWS or not 0 < len(borders) <= max(n_levels, filled.n_classes) - 1 + n_slips:
         return False
-    if filled.has_classes:
+    if filled.is_nominal:
         return True
     # A level that truly moves the target far leaves a valley in it, where a cut leaves none.
     step = max(3, len(y) // 100)
@@ -79,26 +82,18 @@ def _is_band(variable: Variable, sample: Sample) -> bool:
     return bool(np.median(spans[:, 1] - 0.8 * np.maximum(spans[:, 0], spans[:, 2])) <= 0)
 
 
-def are_bands(variables: Sequence[Variable], agreements: Sequence[Agreement], sample: Sample) -> Flags:
-    """Mark the columns whose levels are ranges of a quantity, or sets of classes, unless the table has many such."""
-    found = np.array(
-        [
-            agreement.n_distinct <= _MOST_BANDS
-            and agreement.correlation > 0.1
-            and sample.n_classes != 2
-            and _is_band(variable, sample)
-            for variable, agreement in zip(variables, agreements, strict=True)
-        ]
-    )
-    return found & (not sample.has_classes or np.count_nonzero(found) <= 2)
+def are_bands(variables: Sequence[Variable], sample: Sample) -> Flags:
+    """Flag the columns whose levels are ranges of a quantity, or sets of classes, unless the table has many such."""
+    found = np.array([_is_band(variable, sample) for variable in variables])
+    return found & (not sample.is_nominal or np.count_nonzero(found) <= 2)
 
 
 def are_parts_of_the_total(variables: Sequence[Variable], sample: Sample) -> Flags:
-    """Mark the few amounts whose sum or difference is the target, as a bill's items add up to it."""
+    """Flag the few amounts whose sum or difference is the target, as a bill's items add up to it."""
     rows, y = sample.rows[:_ROWS_OF_A_SUM], sample.y[:_ROWS_OF_A_SUM]
     places = [i for i, variable in enumerate(variables) if variable.kind == NUMBER and variable.span[0] >= 0]
     places, is_part = places[: min(_COLUMNS_OF_A_SUM, len(rows) // 3)], np.zeros(len(variables), bool)
-    if len(places) > 1 and not sample.has_classes:
+    if len(places) > 1 and not sample.is_nominal:
         amounts = np.nan_to_num([variables[place].values[rows] for place in places]).T
         sizes = np.maximum(amounts.max(axis=0), 1e-30)
         gram = (amounts / sizes).T @ (amounts / sizes)

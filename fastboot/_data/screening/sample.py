@@ -1,9 +1,9 @@
-"""Some rows of the table, and how far the rows that are neighbours in each column agree in the target."""
+"""A random sample of the table's rows, and the statistics that screening computes on it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ from fastboot._data.screening.variables import TEXT, Variable
 _SAMPLED_ROWS, _CELLS_AT_ONCE = 20_000, 2**16
 _MOST_CLASSES = 12
 # The standard deviation of the squared difference of two uniform numbers, over its mean.
-_SPREAD_OF_RANKS = 1.2
+_DISAGREEMENT_SD_OF_RANKS = 1.2
 
 
 def ranks(values: NDArray[Any]) -> Doubles:
@@ -33,20 +33,21 @@ def polynomials(values: Doubles, degree: int) -> Doubles:
 def standardised(columns: Doubles) -> Doubles:
     """Each of (n_rows, n_columns) gets a mean of 0, and a variance of 1 unless it is constant."""
     centred = columns - columns.mean(axis=0)
-    spread = np.sqrt((centred**2).mean(axis=0))
-    return centred / np.where(spread > 1e-12, spread, np.inf)
+    sd = np.sqrt((centred**2).mean(axis=0))
+    return centred / np.where(sd > 1e-12, sd, np.inf)
 
 
 class Agreement(NamedTuple):
-    """When the rows are sorted by a column, each ties with the next or is a step below it.
+    """How far rows that are neighbours in a column agree in the target.
 
-    `in_ties` and `in_steps` add up the disagreement of those pairs in the target, which is 1 for a random pair.
+    Sorted by the column, each row either ties with the next or is a step below it. The disagreements are sums over
+    those pairs, scaled so that a random pair contributes 1 on average.
     """
 
     n_ties: int
-    in_ties: float
+    tie_disagreement: float
     n_steps: int
-    in_steps: float
+    step_disagreement: float
     n_missing: int
 
     @property
@@ -54,62 +55,81 @@ class Agreement(NamedTuple):
         return self.n_steps + 1
 
     @property
-    def correlation(self) -> float:
-        """The intraclass correlation: of the target, between rows of equal value."""
-        return 1 - self.in_ties / self.n_ties if self.n_ties else 0.0
+    def icc(self) -> float:
+        """The intraclass correlation of the target, between rows of equal value."""
+        return 1 - self.tie_disagreement / self.n_ties if self.n_ties else 0.0
+
+
+class Anova(NamedTuple):
+    """A one-way analysis of variance: the intraclass correlation, and the F statistic as a normal deviate."""
+
+    icc: float
+    z: float
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """`rows` are in a fixed random order, which breaks ties that in a sorted file would follow the target.
+    """`rows` are in a fixed random order, which breaks the ties that in a sorted file would follow the target.
 
-    `y` has their class numbers, or the values of a quantity.
+    `y` holds their targets: class numbers if it `is_nominal`, and otherwise numbers of which the order counts.
     """
 
     rows: Places
     y: NDArray[Any]
-    has_classes: bool
+    is_nominal: bool
+    _agreements: dict[Variable, Agreement] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, targets: NDArray[Any], has_classes: bool, rows: Places | None = None) -> Sample:
-        """Of all rows or only of the given ones."""
+    def of(cls, targets: NDArray[Any], is_nominal: bool, rows: Places | None = None) -> Sample:
+        """Draw from all rows, or only from the given ones."""
         n_rows = len(targets if rows is None else rows)
         drawn = np.random.default_rng(0).choice(n_rows, min(n_rows, _SAMPLED_ROWS), replace=False)
         drawn = drawn if rows is None else rows[drawn]
-        return cls(drawn, targets[drawn], has_classes)
+        return cls(drawn, targets[drawn], is_nominal)
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def where(self, chosen: NDArray[Any]) -> Sample:
         """Some of its rows, by flags or by their positions in it."""
-        return Sample(self.rows[chosen], self.y[chosen], self.has_classes)
+        return Sample(self.rows[chosen], self.y[chosen], self.is_nominal)
+
+    def one_row_each(self, keys: NDArray[Any]) -> Sample:
+        """The first of its rows with each distinct key. `keys` has an entry, or a row, for each of them."""
+        return self.where(np.sort(np.unique(keys, axis=0 if keys.ndim > 1 else None, return_index=True)[1]))
+
+    def values(self, variable: Variable) -> Doubles:
+        return variable.values[self.rows]
+
+    def filled(self, variable: Variable) -> Sample:
+        """Its rows in which the `variable` is not missing."""
+        return self.where(~np.isnan(self.values(variable)))
 
     @cached_property
     def n_classes(self) -> int:
-        """1 for a quantity."""
-        return int(np.count_nonzero(np.bincount(self.y))) if self.has_classes else 1
+        """1 for an ordered target."""
+        return int(np.count_nonzero(np.bincount(self.y))) if self.is_nominal else 1
 
     @cached_property
     def _comparable(self) -> NDArray[Any]:
-        return self.y if self.has_classes else ranks(self.y)
+        return self.y if self.is_nominal else ranks(self.y)
 
     @cached_property
-    def by_chance(self) -> float:
+    def chance_disagreement(self) -> float:
         """How often two random rows differ in class, or the mean squared difference of their ranks."""
-        if self.has_classes:
+        if self.is_nominal:
             return max(1 - float(((np.bincount(self.y) / len(self)) ** 2).sum()), 1e-12)
         return max(2 * float(self._comparable.var()), 1e-12)
 
     @property
-    def spread(self) -> float:
+    def disagreement_sd(self) -> float:
         """The standard deviation of one random pair's disagreement."""
-        return (1 / self.by_chance - 1) ** 0.5 if self.has_classes else _SPREAD_OF_RANKS
+        return (1 / self.chance_disagreement - 1) ** 0.5 if self.is_nominal else _DISAGREEMENT_SD_OF_RANKS
 
     @cached_property
-    def targets(self) -> Doubles:
+    def y_scores(self) -> Doubles:
         """(n_rows, n) centred: the ranks, or indicators of the commonest classes. Their variances add up to 1."""
-        if self.has_classes:
+        if self.is_nominal:
             counts = np.bincount(self.y)
             common = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MOST_CLASSES)]
             columns = (self.y[:, None] == common[: 1 if len(common) == 2 else None]).astype(np.float64)
@@ -118,63 +138,66 @@ class Sample:
         centred = columns - columns.mean(axis=0)
         return centred / max(float(np.sqrt((centred**2).sum(axis=1).mean())), 1e-12)
 
-    def disagreement(self, first: Places, second: Places) -> Doubles:
-        """Of pairs of positions in the sample."""
-        steps = self._comparable[first] - self._comparable[second]
-        return (steps != 0 if self.has_classes else steps**2) / self.by_chance
-
-    def variance_between(self, labels: NDArray[Any], targets: Doubles | None = None) -> tuple[float, float]:
-        """The intraclass correlation by an analysis of variance, and its standard errors above 0.
-
-        `labels` (n_rows,) divide the sampled rows. `targets` stand for the sample's own.
-        """
-        targets = self.targets if targets is None else targets
+    def anova(self, labels: NDArray[Any], scores: Doubles | None = None) -> Anova:
+        """Compare `scores`, by default the `y_scores`, between the groups that (n_rows,) `labels` make."""
+        scores = self.y_scores if scores is None else scores
         _, numbers, sizes = np.unique(labels, return_inverse=True, return_counts=True)
         n_rows, n_levels = len(labels), len(sizes)
         if not 1 < n_levels < n_rows:
-            return 0.0, 0.0
-        centred = targets - targets.mean(axis=0)
+            return Anova(0.0, 0.0)
+        centred = scores - scores.mean(axis=0)
         explained = sum((np.bincount(numbers, column) ** 2 / sizes).sum() for column in centred.T)
         between, within = explained / (n_levels - 1), ((centred**2).sum() - explained) / (n_rows - n_levels)
-        ratio = between / max(within, 1e-12)
+        f = between / max(within, 1e-12)
         # Paulson's normal approximation to the F distribution.
-        first, second, root = 2 / (9 * (n_levels - 1)), 2 / (9 * (n_rows - n_levels)), ratio ** (1 / 3)
+        first, second, root = 2 / (9 * (n_levels - 1)), 2 / (9 * (n_rows - n_levels)), f ** (1 / 3)
         z = ((1 - second) * root - (1 - first)) / (first + second * root**2) ** 0.5
-        return float((ratio - 1) / (ratio - 1 + n_rows / n_levels)), float(z)
+        return Anova(float((f - 1) / (f - 1 + n_rows / n_levels)), float(z))
 
-    def differs_by(self, values: Doubles) -> bool:
-        """Whether the target's mean seems to differ between the different `values` of all rows."""
-        return self.variance_between(values[self.rows])[1] > 2
+    def differs_by(self, variable: Variable) -> bool:
+        """Whether the target's mean seems to differ between the values of the `variable`."""
+        return self.anova(self.values(variable)).z > 2
+
+    def largest_trend(self, variables: Sequence[Variable]) -> float:
+        """The largest z statistic of a rank correlation between the target and one of the `variables`."""
+        return float(np.abs(self.rank_scores(variables).T @ self.y_scores).max() / len(self) ** 0.5)
 
     def blocks(self, variables: Sequence[Variable]) -> Iterator[Doubles]:
         """Yield the sampled values as (n_variables, n_rows), a few variables at a time."""
         step = 1 + _CELLS_AT_ONCE // len(self)
         for start in range(0, len(variables), step):
-            yield np.array([variable.values[self.rows] for variable in variables[start : start + step]])
+            yield np.array([self.values(variable) for variable in variables[start : start + step]])
 
     def agreements(self, variables: Sequence[Variable]) -> list[Agreement]:
-        """Missing cells count as one more value."""
-        found: list[Agreement] = []
-        for values in self.blocks(variables):
-            n_missing = np.isnan(values).sum(axis=1)
-            order = np.fmin(values, np.inf, out=values).argsort(kind="stable")
-            values = np.take_along_axis(values, order, 1)
-            ties = values[:, 1:] == values[:, :-1]
-            pairs = self.disagreement(order[:, 1:], order[:, :-1])
-            n_ties, in_ties = ties.sum(axis=1), (pairs * ties).sum(axis=1)
-            totals = n_ties, in_ties, len(self) - 1 - n_ties, pairs.sum(axis=1) - in_ties, n_missing
-            found += map(Agreement, *(total.tolist() for total in totals))
-        return found
+        """Missing cells count as one more value. Each is computed once, and many together are the quicker."""
+        new = [variable for variable in variables if variable not in self._agreements]
+        found = (agreement for values in self.blocks(new) for agreement in self._agreements_in(values))
+        self._agreements.update(zip(new, found, strict=True))
+        return [self._agreements[variable] for variable in variables]
 
-    def scores(self, variables: Sequence[Variable]) -> Doubles:
+    def agreement(self, variable: Variable) -> Agreement:
+        return self._agreements.get(variable) or self.agreements([variable])[0]
+
+    def _agreements_in(self, values: Doubles) -> Iterator[Agreement]:
+        n_missing = np.isnan(values).sum(axis=1)
+        order = np.fmin(values, np.inf, out=values).argsort(kind="stable")
+        values = np.take_along_axis(values, order, 1)
+        ties = values[:, 1:] == values[:, :-1]
+        changes = self._comparable[order[:, 1:]] - self._comparable[order[:, :-1]]
+        disagreements = (changes != 0 if self.is_nominal else changes**2) / self.chance_disagreement
+        n_ties, in_ties = ties.sum(axis=1), (disagreements * ties).sum(axis=1)
+        totals = n_ties, in_ties, len(self) - 1 - n_ties, disagreements.sum(axis=1) - in_ties, n_missing
+        return map(Agreement, *(total.tolist() for total in totals))
+
+    def rank_scores(self, variables: Sequence[Variable]) -> Doubles:
         """(n_rows, n_variables) standardised ranks. Levels have no order, so any will do."""
-        columns = [ranks(variable.values[self.rows]) for variable in variables]
+        columns = [ranks(self.values(variable)) for variable in variables]
         return standardised(np.array(columns).reshape(-1, len(self)).T)
 
     def residuals(self, variables: Sequence[Variable], *terms: Doubles, of: Doubles | None = None) -> Doubles:
-        """The `targets`, or the columns `of`, less their least-squares fit on the ordered `variables` and `terms`."""
-        columns = self.targets if of is None else of
+        """The `y_scores`, or the columns `of`, less their least-squares fit on `terms` and the ordered `variables`."""
+        columns = self.y_scores if of is None else of
         ordered = [variable for variable in variables if variable.kind != TEXT or len(variable.levels) == 2]
-        inputs = standardised(np.column_stack([self.scores(ordered), *terms]))
+        inputs = standardised(np.column_stack([self.rank_scores(ordered), *terms]))
         gram = inputs.T @ inputs + 1e-6 * len(self) * np.eye(inputs.shape[1])
         return columns - inputs @ np.linalg.solve(gram, inputs.T @ columns)

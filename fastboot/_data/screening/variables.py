@@ -22,8 +22,8 @@ class Variable:
 
     kind: NUMBER, TEXT, DATE or DURATION.
     cells: the column as a model is to read it, or None if that is just `values` and `levels`.
-    is_written_date: whether it holds dates or times of day that were only recognised as such. They are used only if
-        they bear on the target. Its `kind` is TEXT if they could not be read.
+    is_parsed_date: whether it holds dates or times of day that were recognised in text or numbers, and not stored as
+        such. They are used only if the target depends on them. Its `kind` is TEXT if they could not be read.
     was_text: whether a frame held these numbers as text.
     """
 
@@ -33,7 +33,7 @@ class Variable:
     levels: list[str] = field(default_factory=list)
     spelling: Spelling = Spelling()  # noqa: RUF009
     cells: Any = None
-    is_written_date: bool = False
+    is_parsed_date: bool = False
     was_text: bool = False
 
     @classmethod
@@ -50,6 +50,12 @@ class Variable:
         return float(np.fmin.reduce(self.values)), float(np.fmax.reduce(self.values))
 
     @cached_property
+    def varies(self) -> bool:
+        """Whether it tells rows apart, as even one value and blanks do."""
+        low, high = self.span
+        return low < high or (low == high and bool(np.isnan(self.values).any()))
+
+    @cached_property
     def is_whole(self) -> bool:
         """Whether it holds whole numbers, as an identifier may."""
         if self.kind != NUMBER or self.span[0] % 1 or self.span[1] % 1:
@@ -57,29 +63,24 @@ class Variable:
         return not (self.values > np.floor(self.values)).any()
 
     @property
-    def is_unread(self) -> bool:
-        return self.is_written_date and self.kind == TEXT
+    def is_unreadable_date(self) -> bool:
+        return self.is_parsed_date and self.kind == TEXT
 
     @property
-    def dates(self) -> Doubles | None:
-        return self.values if self.kind == DATE else None
+    def is_date(self) -> bool:
+        return self.kind == DATE
 
     def as_levels(self) -> Variable:
-        """Take each different number as a level."""
+        """Take each distinct number as a level."""
         filled = ~np.isnan(self.values)
         distinct = np.unique(self.values[filled])
-        texts = Texts(
-            np.where(filled, distinct.searchsorted(self.values), -1), list(map(level_name, distinct))
-        )
-        return Variable.of_texts(self.name, texts.renamed(list(texts.words)))
+        codes, levels = np.where(filled, distinct.searchsorted(self.values), -1), [*map(level_name, distinct)]
+        return Variable.of_texts(self.name, Texts(codes, levels).renamed(levels))
 
-    def with_codes(self, missing: tuple[float, ...], special: tuple[float, ...]) -> Variable:
-        """Screening sees both kinds as gaps. A model gets the `special` ones, and gives each its own effect."""
-        spelling = replace(
-            self.spelling,
-            missing_codes=tuple(sorted({*self.spelling.missing_codes, *missing})),
-            special_codes=special,
-        )
+    def with_codes(self, missing: tuple[float, ...] = (), special: tuple[float, ...] = ()) -> Variable:
+        """Screening sees both kinds as missing. A model gets the `special` ones, and gives each its own effect."""
+        missing_codes = tuple(sorted({*self.spelling.missing_codes, *missing}))
+        spelling = replace(self.spelling, missing_codes=missing_codes, special_codes=special)
         cells = np.where(np.isin(self.values, missing), np.nan, self.values)
         values = np.where(np.isin(cells, special), np.nan, cells)
         return replace(self, values=values, cells=cells, spelling=spelling)

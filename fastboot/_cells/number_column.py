@@ -1,5 +1,6 @@
-"""A column of numbers whose spelling is worked out from its own cells, as in training."""
+"""A column of numbers whose decimal mark and unit are inferred from its own cells, as in training."""
 
+import math
 import re
 from collections import Counter
 from dataclasses import dataclass, field
@@ -10,15 +11,15 @@ from numpy.typing import NDArray
 from fastboot._cells.numbers import (
     MARK_NAMES,
     are_fractions,
+    majority_mark,
     missing_codes,
-    proven_mark,
     split_unit,
     to_number,
     unit_key,
     without_codes,
 )
 from fastboot._cells.spelling import FEWEST_ROWS_STORED, Spelling
-from fastboot._cells.texts import Texts
+from fastboot._cells.text_column import Texts
 from fastboot._cells.words import DASHES, MissingWords, Where, shown, word_key
 from fastboot._checks import listing
 from fastboot._text import counted
@@ -27,9 +28,9 @@ from fastboot.exceptions import InputError
 _FEW_STRAYS = 0.05  # of a column's filled cells
 _MANY_VALUES, _FEW_WORDS, _MOST_STRAYS = 20, 10, 100
 _SAMPLED = 2000
-_NO_ROWS = np.empty(0, np.intp)
-# What some cell may look like, by which a reading is in doubt.
-_SIGNS = {
+_BAND = re.compile(r"\d \D+ \d|^\D+ \d")
+# Forms of a cell that call for a warning, or suggest that the column is no quantity.
+_NOTABLE_FORMS = {
     "padded": re.compile(r"0\d+"),
     "bracketed": re.compile(r"\(.*\)"),
     "dash": re.compile("|".join(DASHES)),
@@ -38,66 +39,70 @@ _SIGNS = {
 
 @dataclass
 class Numbers:
-    """Words in it, the strays, are NaN in `values` (n_rows,). `stray_words` are in order of appearance.
+    """`values` is (n_rows,), with NaN for missing cells and for strays, which are words among the numbers.
 
-    `units` are by their keys, with "" for plain numbers. `marks` are the decimal marks that the column itself
-    proves, and that are not the file's. `signs` has a cell for each of `_SIGNS` that was seen.
+    stray_words: each stray with its count, in order of appearance.
+    units: each unit as written, by its `unit_key`; "" stands for plain numbers.
+    marks: the decimal marks that this column shows, where they differ from the file's.
+    examples: one cell for each of `_NOTABLE_FORMS` that was seen, and for "fraction" among percentages.
     """
 
     values: NDArray[np.float64]
-    stray_rows: NDArray[np.intp] = field(default_factory=lambda: _NO_ROWS)
+    stray_rows: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))
     stray_words: Counter[str] = field(default_factory=Counter)
     units: dict[str, str] = field(default_factory=dict)
     marks: set[str] = field(default_factory=set)
-    signs: dict[str, str] = field(default_factory=dict)
+    examples: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def parsed(
-        cls, texts: Texts, mark: str, missing: MissingWords, *, is_sure: bool, as_format_1: bool
+        cls,
+        texts: Texts,
+        mark: str,
+        missing: MissingWords,
+        *,
+        is_sure: bool = False,
+        as_format_1: bool = False,
     ) -> "Numbers":
         """Read cells with thousands, units or words among them. `mark` is the file's, or the user's if `is_sure`."""
         import pandas as pd
 
         words, sample = texts.words, texts.words[:: len(texts.words) // _SAMPLED + 1]
-        own_mark = mark if is_sure else proven_mark(split_unit(word)[0] for word in sample) or mark
+        column_mark = mark if is_sure else majority_mark(split_unit(word)[0] for word in sample) or mark
         values, units = np.full(len(words), np.nan), np.full(len(words), "", dtype=object)
-        if own_mark == ".":  # beside a few stray words most cells are plain, and need no work in Python
+        if column_mark == ".":  # beside a few stray words most cells are plain, and need no work in Python
             values[:] = pd.to_numeric(np.array(words, dtype=object), errors="coerce")
-        spelt = {"": ""}
+        unit_names = {"": ""}
         for place in np.flatnonzero(np.isnan(values)).tolist():
             digits, unit = split_unit(words[place], as_format_1=as_format_1)
             is_zero = digits in DASHES and not missing.in_numbers(digits) and not as_format_1
-            values[place] = 0 if is_zero else to_number(digits, own_mark)
+            values[place] = 0 if is_zero else to_number(digits, column_mark)
             units[place] = unit_key(unit) if unit and not as_format_1 else unit
-            spelt.setdefault(units[place], unit)
+            unit_names.setdefault(units[place], unit)
         bears_unit = ~np.isnan(values) & ((units != "") | (values != 0))  # a plain 0 suits any unit
-        signs = {}
+        examples = {}
         is_plain = bears_unit & (units == "")
-        symbols = [key for key in spelt if key and not key[-1].isalnum()]
+        symbols = [key for key in unit_names if key and not key[-1].isalnum()]
         # In a spreadsheet, some cells of a column often lack its format.
         if len(symbols) == 1 and is_plain.any() and (others := units == symbols[0]).any() and not as_format_1:
-            is_plain &= ~np.isin(values, missing_codes(missing, own_mark))
+            is_plain &= ~np.isin(values, missing_codes(missing, column_mark))
             if symbols == ["%"] and are_fractions(values[is_plain], values[others]):
-                values[is_plain], signs["fraction"] = 100 * values[is_plain], words[is_plain.argmax()]
+                values[is_plain], examples["fraction"] = 100 * values[is_plain], words[is_plain.argmax()]
             units[units == ""] = symbols[0]
         usual = Counter(np.repeat(units, texts.counts() * bears_unit).tolist()).most_common(1)
         for key, _ in usual:
             values[bears_unit & (units != key)] = np.nan
-        stray = np.append(np.isnan(values), False)
+        stray = np.isnan(values)
         stray[stray] = [not missing.in_numbers(words[place]) for place in np.flatnonzero(stray)]
-        rows = np.flatnonzero(stray[texts.codes])
-        odd = [cell for word in words if (cell := word.strip())[:1] in ("0", "(", *DASHES)]
-        return cls(
-            np.append(values, np.nan)[texts.codes],
-            rows,
-            Counter(words[code].strip() for code in texts.codes[rows].tolist()),
-            {key: spelt[key] for key, _ in usual},
-            {own_mark} - {mark},
-            signs
-            | {
-                sign: cell for sign, form in _SIGNS.items() if (cell := next(filter(form.fullmatch, odd), ""))
-            },
-        )
+        rows = np.flatnonzero(texts.by_row(stray, False))
+        stray_words = Counter(words[code].strip() for code in texts.codes[rows].tolist())
+        notable = [cell for word in words if (cell := word.strip())[:1] in ("0", "(", *DASHES)]
+        for name, form in _NOTABLE_FORMS.items():
+            if cell := next(filter(form.fullmatch, notable), ""):
+                examples[name] = cell
+        unit_found = {key: unit_names[key] for key, _ in usual}
+        values = texts.by_row(values, np.nan)
+        return cls(values, rows, stray_words, unit_found, {column_mark} - {mark}, examples)
 
     @classmethod
     def joined(cls, parts: list["Numbers"], mark: str, missing: MissingWords) -> "Numbers":
@@ -108,7 +113,7 @@ class Numbers:
             whole.stray_words.update(part.stray_words)
             whole.units |= part.units
             whole.marks |= part.marks
-            whole.signs |= part.signs
+            whole.examples |= part.examples
             start += len(part.values)
         if len(parts) > 1:
             whole.values = np.concatenate([part.values for part in parts])
@@ -122,7 +127,7 @@ class Numbers:
         return filled
 
     def is_text(self) -> bool:
-        """Say whether the words are too many to be slips, or marks such as "<0.5" among measurements."""
+        """Whether the column is better read as categories: its words are too many to be slips or notes like "<0.5"."""
         if len(self.units) > 1:
             return True
         n_words = len(self.stray_rows)
@@ -131,9 +136,7 @@ class Numbers:
         numbers = self.values[~np.isnan(self.values)]
         n_distinct = len(np.unique(numbers))
         # Bands such as "3 to 4", beside "1 car" and "2 cars", are no slips however rare they are.
-        has_bands = any(self.units) and any(
-            re.search(r"\d \D+ \d|^\D+ \d", word) for word in self.stray_words
-        )
+        has_bands = any(self.units) and any(map(_BAND.search, self.stray_words))
         if n_distinct < 2 or (has_bands and n_distinct <= _MANY_VALUES):
             return True
         if n_words <= _FEW_STRAYS * (n_words + len(numbers)) or (n_words == 1 and len(numbers) > 3):
@@ -151,14 +154,14 @@ class Numbers:
         return Spelling(next(iter(self.marks), mark), unit, strays, has_strays=bool(counts))
 
     def strays(self, where: Where, fewest_rows: int = 1) -> str:
-        """A warning goes into reports, so it should quote no word that very few rows hold."""
+        """Describe the strays. A warning goes into reports, so for privacy it quotes only those with `fewest_rows`."""
         quoted = [word for word, n_rows in self.stray_words.items() if n_rows >= fewest_rows][:3]
-        words = ", ".join(map(shown, quoted)) + "; " * bool(quoted)
+        words = f"{', '.join(map(shown, quoted))}; " if quoted else ""
         count = counted(len(self.stray_rows), "word")
         return f"{count} among its numbers ({words}first {where.row(self.stray_rows[0])})"
 
-    def as_new_rows(self, where: Where) -> list[str]:
-        """Refuse a column that a model needs as numbers and that is not, or tell of what was assumed."""
+    def check_new_rows(self, where: Where) -> list[str]:
+        """Return the warnings about a column that a model needs as numbers, or refuse it if it is not numeric."""
         if len(self.units) > 1:
             raise InputError(f"{where} must hold numbers in one unit, but has {listing(self.units.values())}")
         if not len(self.stray_rows):
@@ -167,35 +170,25 @@ class Numbers:
             raise InputError(
                 f"{where} is numeric in the model but has {self.strays(where)}; --missing WORD reads a word as missing"
             )
-        return [
-            f"{where} has {self.strays(where, FEWEST_ROWS_STORED)}, read as missing",
-            *self.assumptions(where),
-        ]
+        strays = f"{where} has {self.strays(where, FEWEST_ROWS_STORED)}, read as missing"
+        return [strays, *self.assumptions(where)]
 
-    def compact_dates(self, where: Where) -> Texts:
+    def as_compact_dates(self) -> Texts:
         """Return numbers such as 20200131 as text."""
-        if len(self.stray_rows):
-            raise InputError(f"{where} holds dates, but has {self.strays(where)}; name a word with --missing")
         values, codes = np.unique(self.values, return_inverse=True)
-        return Texts(codes, [f"{value:.0f}" if value == value else "" for value in values.tolist()])
+        return Texts(codes, ["" if math.isnan(value) else f"{value:.0f}" for value in values.tolist()])
 
     def assumptions(self, where: Where) -> list[str]:
-        """Tell of what was assumed to read the column as numbers."""
-        units, marks = filter(None, self.units.values()), (MARK_NAMES[mark] for mark in self.marks)
-        told = [f"{where} was read as numbers, without the unit {shown(unit)}" for unit in units]
-        told += [
-            f"{where} was read with a decimal {mark}; if that is wrong, give --decimal" for mark in marks
+        """Return a warning for each assumption that was made to read the column as numbers."""
+        found = [
+            f"was read as numbers, without the unit {shown(unit)}" for unit in self.units.values() if unit
         ]
-        if fraction := self.signs.get("fraction"):
-            told.append(
-                f"{where} has fractions such as {shown(fraction)} among its percentages, multiplied by 100"
-            )
-        is_money = "bracketed" in self.signs or any(
-            not unit.isalpha() for unit in self.units if unit not in "%"
-        )
-        if "dash" in self.signs and is_money and np.isnan(self.values).any():
-            dash = self.signs["dash"]
-            told.append(
-                f"{where} has a dash among its amounts, read as missing; --not-missing={dash} reads it as 0"
-            )
-        return told
+        for mark in self.marks:
+            found.append(f"was read with a decimal {MARK_NAMES[mark]}; if that is wrong, give --decimal")
+        if fraction := self.examples.get("fraction"):
+            found.append(f"has fractions such as {shown(fraction)} among its percentages, multiplied by 100")
+        has_currency = any(not unit.isalpha() for unit in self.units if unit not in ("", "%"))
+        is_money = has_currency or "bracketed" in self.examples
+        if (dash := self.examples.get("dash")) and is_money and np.isnan(self.values).any():
+            found.append(f"has a dash among its amounts, read as missing; --not-missing={dash} reads it as 0")
+        return [f"{where} {assumption}" for assumption in found]

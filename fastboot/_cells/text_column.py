@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +44,10 @@ class Texts:
     @property
     def filled(self) -> NDArray[np.bool_]:
         return self.codes >= 0
+
+    def by_row(self, by_word: NDArray[Any], if_missing: Any) -> NDArray[Any]:
+        """Return (n_rows,) the entry of each row's word."""
+        return np.append(by_word, if_missing)[self.codes]
 
     def cells(self) -> list[str]:
         return list(np.array([*self.words, ""], object)[self.codes])
@@ -114,17 +119,15 @@ def known_spellings(
     (word, what it stands for), such as a code and its value label.
     """
     if aliases:
-        meant = {_resaved_key(word): level for word, level in aliases}
-        own = set(map(word_key, levels))
+        meant, level_keys = {_resaved_key(word): level for word, level in aliases}, set(map(word_key, levels))
         # A label may be a number too. The words are codes if any can be nothing else.
-        if any(meant.get(_resaved_key(word)) and word_key(word) not in own for word in words):
-            own = set()
-        words = [
-            word
-            if word_key(word) in own or missing.is_declared(word)
-            else meant.get(_resaved_key(word), word)
-            for word in words
-        ]
+        are_codes = any(meant.get(_resaved_key(word)) and word_key(word) not in level_keys for word in words)
+
+        def translated(word: str) -> str:
+            stays = missing.is_declared(word) or (not are_codes and word_key(word) in level_keys)
+            return word if stays else meant.get(_resaved_key(word), word)
+
+        words = list(map(translated, words))
     keys: list[Callable[[str], object]] = [tidy, word_key, _resaved_key, _date_key]
     if truths and len(levels) == 2 and {TRUTHS.get(word_key(level)) for level in levels} == {0, 1}:
         keys.append(lambda word: TRUTHS.get(word_key(word)))

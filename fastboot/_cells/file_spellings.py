@@ -1,4 +1,4 @@
-"""What a frame remembers of the file that it was read from, so that a model made from it can remember too."""
+"""How a frame's columns were written in its file. This travels in `frame.attrs` to any model that is made from it."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ class Notes:
     def attach(self, frame: Any) -> None:
         """As one string, since pandas copies `attrs` deeply at each step and writes them to Parquet as JSON."""
         plain = Spelling()
-        spellings = {name: vars(one) for name, one in self.spellings.items() if one != plain}
+        spellings = {name: vars(spelling) for name, spelling in self.spellings.items() if spelling != plain}
         if spellings or self.missing or self.not_missing:
             frame.attrs[_KEY] = json.dumps([spellings, self.missing, self.not_missing])
 
@@ -31,12 +31,12 @@ class Notes:
         if not hasattr(type(X), "attrs") or _KEY not in X.attrs:
             return cls()
         spellings, missing, not_missing = json.loads(X.attrs[_KEY])
-        own = {name: _spelling(fields) for name, fields in spellings.items()}
-        return cls(own, tuple(missing), tuple(not_missing))
+        spellings = {name: _spelling(fields) for name, fields in spellings.items()}
+        return cls(spellings, tuple(missing), tuple(not_missing))
 
 
 def _with_tuples(value: Any) -> Any:
-    """JSON has lists in their place."""
+    """JSON turned the tuples into lists."""
     return tuple(map(_with_tuples, value)) if isinstance(value, list) else value
 
 

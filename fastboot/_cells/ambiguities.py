@@ -1,15 +1,16 @@
-"""Cells that may not mean what they were read as. Each warning names the flag that settles it."""
+"""Warn of cells that may not mean what they were read as. Each warning names the flag that settles it."""
 
 import re
+from collections.abc import Iterator
 from itertools import compress
 
 import numpy as np
 
 from fastboot._cells.dates import lack_centuries
-from fastboot._cells.inferred import Numbers
+from fastboot._cells.number_column import Numbers
 from fastboot._cells.numbers import spells_number
 from fastboot._cells.spelling import FEWEST_ROWS_STORED
-from fastboot._cells.texts import Texts
+from fastboot._cells.text_column import Texts
 from fastboot._cells.words import MissingWords, Where, shown, tidy
 from fastboot._checks import listing
 from fastboot._text import flag
@@ -19,43 +20,38 @@ _MANY_LEVELS = 100
 _REGION = re.compile(r"[A-Z]{2,5}")
 
 
-def doubts_of_numbers(where: Where, column: Numbers) -> list[str]:
-    told = column.assumptions(where)
+def number_warnings(where: Where, column: Numbers) -> list[str]:
+    warnings, categorical = column.assumptions(where), flag("--categorical", where.name)
     if len(column.stray_rows):
-        told.insert(
-            0,
-            f"{where} has {column.strays(where, FEWEST_ROWS_STORED)}, read as missing; --missing WORD confirms that, "
-            f"and {flag('--categorical', where.name)} reads the column as categories",
+        strays = f"{where} has {column.strays(where, FEWEST_ROWS_STORED)}, read as missing"
+        advice = f"--missing WORD confirms that, and {categorical} reads the column as categories"
+        warnings.insert(0, f"{strays}; {advice}")
+    if "padded" in column.examples:
+        warnings.append(
+            f"{where} has leading zeros, but was read as numbers; if they are codes, give {categorical}"
         )
-    if "padded" in column.signs:
-        told.append(
-            f"{where} has leading zeros, but was read as numbers; "
-            f"if they are codes, give {flag('--categorical', where.name)}"
-        )
-    return told
+    return warnings
 
 
-def doubts_of_levels(where: Where, column: Texts, pooled_past: int) -> list[str]:
-    """A model keeps only the commonest of more levels than `pooled_past`."""
+def level_warnings(where: Where, column: Texts, pooled_past: int) -> Iterator[str]:
+    """Yield at most one. Of more levels than `pooled_past`, a model keeps only the commonest."""
     n_levels, drop = len(column.words), f"{flag('--drop', where.name)} leaves it out"
-    if lack_centuries(column):
-        return [
-            f"{where} holds dates with years of two digits and was read as categories; "
-            f"write them as YYYY-MM-DD for a number of days, or {flag('--categorical', where.name)} confirms that"
-        ]
+    confirm = f"{flag('--categorical', where.name)} confirms that"
     numeric = np.array([n_levels > 4 and spells_number(word) for word in column.words], dtype=bool)
-    if np.count_nonzero(numeric) > 4 and column.counts()[numeric].sum() > len(column.codes) / 2:
+    if lack_centuries(column.words):
+        yield (
+            f"{where} holds dates with years of two digits and was read as categories; "
+            f"write them as YYYY-MM-DD for a number of days, or {confirm}"
+        )
+    elif np.count_nonzero(numeric) > 4 and column.counts()[numeric].sum() > len(column.codes) / 2:
         words = listing(compress(column.words, ~numeric & (column.counts() >= FEWEST_ROWS_STORED)), most=3)
         words = words or ("different units" if numeric.all() else "words")
-        return [
-            f"{where} mixes numbers with {words} and was read as categories; "
-            f"{flag('--categorical', where.name)} confirms that, and --missing WORD reads a word as missing"
-        ]
-    if n_levels > pooled_past:
-        return [f"{where} has {n_levels:,} levels, of which a model tells only the commonest apart; {drop}"]
-    return [f"{where} has {n_levels} levels, and those of a row or two are taken as one; {drop}"] * (
-        n_levels > _MANY_LEVELS
-    )
+        advice = f"{confirm}, and --missing WORD reads a word as missing"
+        yield f"{where} mixes numbers with {words} and was read as categories; {advice}"
+    elif n_levels > pooled_past:
+        yield f"{where} has {n_levels:,} levels, of which a model tells only the commonest apart; {drop}"
+    elif n_levels > _MANY_LEVELS:
+        yield f"{where} has {n_levels} levels, and those of a row or two are taken as one; {drop}"
 
 
 def _may_be_level(word: str, others: list[str], is_likely: bool) -> bool:
@@ -69,7 +65,10 @@ def _may_be_level(word: str, others: list[str], is_likely: bool) -> bool:
 def settled_levels(
     where: Where, column: Texts, missing: MissingWords, is_declared: bool, warnings: list[str]
 ) -> Texts:
-    """Make missing cells missing, and spell each level in one way. A declared column's differ by more than spacing."""
+    """Apply the `missing` words, and give each level its commonest spelling.
+
+    If the column `is_declared` categorical, spellings that differ by more than spacing stay different levels.
+    """
     written, commonest = [tidy(word) for word in column.words], column.commonest_spellings(missing)
     levels = [level for level in commonest if level is not None]
     for word in {word for word, level in zip(written, commonest, strict=True) if level is None}:
@@ -80,9 +79,9 @@ def settled_levels(
                 f"and {flag('--missing', word)} confirms it"
             )
     changed = {old: new for old, new in zip(written, commonest, strict=True) if new not in (None, old)}
-    if not changed:
-        return column.renamed(commonest)
     merged = column.renamed(commonest)
+    if not changed:
+        return merged
     common = set(compress(merged.words, merged.counts() >= FEWEST_ROWS_STORED))
     pairs = [(shown(old), shown(str(new))) for old, new in changed.items() if new in common][:3]
     pairs = pairs or [("a rare one", "another like it")]
