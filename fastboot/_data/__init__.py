@@ -7,15 +7,16 @@ from fastboot._data.coding.cycles import HOUR, WEEKDAY
 from fastboot._data.coding.levels import MOST_LEVELS, POOLED_PAST
 from fastboot._data.coding.network_inputs import INPUTS, MOST_RAMPS, Inputs
 from fastboot._data.coding.single_row import UsualRows
-from fastboot._data.dataset import Dataset, Features
+from fastboot._data.dataset import Dataset
 from fastboot._data.errors import ErrorSummary
+from fastboot._data.features import Features
 from fastboot._data.frames.alignment import aligned, index_of
 from fastboot._data.frames.clock import SECONDS_A_DAY, Clock
 from fastboot._data.frames.columns import Columns, TableLike, by_position
 from fastboot._data.frames.times import DATE, DURATION
 from fastboot._data.memory import memory_bytes, require_memory
 from fastboot._data.monotone import Monotone, directions, read_monotone
-from fastboot._data.reading import Keep
+from fastboot._data.reading import Keep, read_dataset
 from fastboot._data.related_rows.duplicates import APART, COPIES
 from fastboot._data.related_rows.relate import IF_INDEPENDENT, related_new_rows
 from fastboot._data.related_rows.time_order import FEWEST_PERIODS, whole_periods

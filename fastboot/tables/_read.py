@@ -366,7 +366,7 @@ def read_table(
         labels = next((_group_labels(names[place], columns.pop(place), lines) for place in grouping), None)
         dropped = roles.drop - {roles.groups, roles.weights, roles.time}
         left_out = {names[place]: "--drop" for place in sorted(dropped)}
-        is_nominal = task == CLASSIFICATION
+        is_categorical = task == CLASSIFICATION
         request = Request(
             groups=None if labels is None else np.unique(labels, return_inverse=True)[1].astype(np.int32),
             has_time=roles.time is not None,
@@ -374,8 +374,8 @@ def read_table(
         X = FileColumns(
             grid, form, names, columns, lines, roles.keep - {roles.target}, roles.categorical
         ).screened(
-            np.unique(y).searchsorted(y) if is_nominal else y,
-            is_nominal,
+            np.unique(y).searchsorted(y) if is_categorical else y,
+            is_categorical,
             request,
             roles.target in roles.keep,
             left_out,

@@ -86,7 +86,7 @@ class FileColumns:
     def screened(
         self,
         targets: NDArray[Any],
-        is_nominal: bool,
+        is_categorical: bool,
         request: Request,
         keeps_target: bool,
         left_out: dict[str, str],
@@ -103,7 +103,7 @@ class FileColumns:
             first_column=self.names[0],
             is_first_unnamed=is_unnamed(self.names[0]),
         )
-        screening = screen(list(map(self._variable, places.values())), targets, is_nominal, request)
+        screening = screen(list(map(self._variable, places.values())), targets, is_categorical, request)
         left_out |= screening.left_out
         warnings += screening.warnings
         if not (inputs := screening.inputs):

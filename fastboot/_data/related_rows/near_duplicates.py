@@ -47,9 +47,9 @@ def _gaps(space: Space, at: Places, among: Places) -> _Gaps | None:
     return _Gaps(radius, at[has_gap], nearest[each, last][has_gap], nearest[each, last + 1][has_gap])
 
 
-def _share_a_target(y: NDArray[Any], is_nominal: bool, gaps: _Gaps) -> bool:
+def _share_a_target(y: NDArray[Any], is_categorical: bool, gaps: _Gaps) -> bool:
     own, others = y[gaps.rows], (y[gaps.inside], y[gaps.outside])
-    within, beyond = ((own != other) * 1.0 if is_nominal else (own - other) ** 2 for other in others)
+    within, beyond = ((own != other) * 1.0 if is_categorical else (own - other) ** 2 for other in others)
     gains = beyond - within
     is_clear = gains.sum() > _CLEAR * np.sqrt(gains @ gains)
     return bool(is_clear and within.mean() < _DISAGREEMENT * beyond.mean())
@@ -69,13 +69,15 @@ def _clusters(space: Space, radius: float) -> NDArray[np.int32] | None:
     return groups if np.bincount(groups).max() <= _LARGEST_GROUP * len(groups) else None
 
 
-def near_copies(space: Space, rows: Places, y: NDArray[Any], is_nominal: bool) -> NDArray[np.int32] | None:
+def near_copies(
+    space: Space, rows: Places, y: NDArray[Any], is_categorical: bool
+) -> NDArray[np.int32] | None:
     """Number the clusters of all rows, if these `rows` show some."""
     if space.points.shape[1] < 3:
         return None
     # Only one class may have been copied.
-    for probed in (rows, *(largest_classes(rows, y)[:2] if is_nominal else ())):
+    for probed in (rows, *(largest_classes(rows, y)[:2] if is_categorical else ())):
         gaps = _gaps(space, probes(probed), rows) and _gaps(space, probes(probed, _N_WITNESSES), rows)
-        if gaps and _share_a_target(y if is_nominal else ranks(y), is_nominal, gaps):
+        if gaps and _share_a_target(y if is_categorical else ranks(y), is_categorical, gaps):
             return _clusters(space, gaps.radius)
     return None

@@ -113,9 +113,9 @@ def _multiple(sizes: Places) -> int:
     return common if len(sizes) >= _FEWEST_ORIGINALS and len(sizes) * math.log(common) > _PROOF else 1
 
 
-def count_originals(values: Doubles, targets: NDArray[Any], is_nominal: bool, sizes: Places) -> Places:
+def count_originals(values: Doubles, targets: NDArray[Any], is_categorical: bool, sizes: Places) -> Places:
     """For distinct rows that each come `sizes` times, how many different cases each stands for."""
-    strata = np.unique(targets, return_inverse=True)[1] if is_nominal else np.zeros(len(sizes), np.intp)
+    strata = np.unique(targets, return_inverse=True)[1] if is_categorical else np.zeros(len(sizes), np.intp)
     if (
         len(sizes) < _FEWEST_ORIGINALS
         or (np.bincount(strata, sizes - 1) < _LEAST_COPIED * np.bincount(strata)).all()

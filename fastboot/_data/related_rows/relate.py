@@ -125,7 +125,7 @@ def relate(
     """Return the rows with their groups, copies and times, and their weights, which are 0 for oversampled rows."""
     if copies == APART:
         return rows, weights
-    is_nominal, is_first = bool(rows.task.n_classes), cells.firsts == np.arange(rows.n_rows)
+    is_categorical, is_first = bool(rows.task.n_classes), cells.firsts == np.arange(rows.n_rows)
     # Rows that were copied with their identifier are no subjects.
     if (subjects := screening.subjects) and not (
         np.count_nonzero(is_first) == subjects.groups.max() + 1
@@ -138,7 +138,7 @@ def relate(
     is_measured = np.array([code.levels is None and not code.time for code in cells.coding.columns])
     space = Space.of(cells.values, is_measured, distinct)
     if (
-        is_nominal
+        is_categorical
         and may_drop_rows
         and len(synthetic := interpolated(cells.values, is_measured, space, distinct, rows.targets))
     ):
@@ -156,7 +156,7 @@ def relate(
     if screening.order:
         return _in_order(rows, screening.order, may_go_forward, warnings), weights
     if space and not (is_grouped or rows.duplicates):
-        clusters = near_copies(space, distinct, rows.targets, is_nominal)
+        clusters = near_copies(space, distinct, rows.targets, is_categorical)
         if clusters is not None:
             related = f"the rows lie in {clusters.max() + 1:,} tight clusters that share a target, as subjects' rows do"
             rows = _grouped(rows, clusters, related, warnings)

@@ -14,7 +14,7 @@ _FEWEST_ROWS, _FEWEST_DATES, _MOST_UNDATED = 40, 8, 0.3
 _MOST_INPUTS, _MOST_PANELS = 30, 2
 # Neighbours that share this much of the target's variance make a score optimistic. The limit is lower for classes,
 # most of whose variance is chance.
-_LEAST_NOMINAL_ICC, _LEAST_ORDERED_ICC = 0.03, 0.07
+_LEAST_CATEGORICAL_ICC, _LEAST_ORDERED_ICC = 0.03, 0.07
 # The z statistic needed to treat the rows as a series, for which several run lengths are tried; and to use a date.
 _Z_OF_A_SERIES, _Z_OF_AN_EFFECT = 4.5, 3.3
 # A number is taken for a time only if the target and most inputs follow it this closely.
@@ -92,7 +92,7 @@ def _autocorrelation(date: Variable, inputs: Sequence[Variable], sample: Sample)
         return 0
     is_series, sample = is_sorted(date.values), sample.filled(date)
     days = sample.values(date)
-    least, most = _LEAST_NOMINAL_ICC if sample.is_nominal else _LEAST_ORDERED_ICC, 0.0
+    least, most = _LEAST_CATEGORICAL_ICC if sample.is_categorical else _LEAST_ORDERED_ICC, 0.0
     for labels in (np.zeros(len(days)), *islice(_panels(days, inputs, sample), _MOST_PANELS)):
         order = np.lexsort((days, labels))
         if _shared_variance(order, labels, sample.y_scores, sample) >= least:

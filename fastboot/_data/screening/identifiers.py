@@ -102,7 +102,7 @@ def _has_a_trend(variable: Variable, sample: Sample) -> bool:
     # Rows are numbered in batches too, whose outcomes may differ.
     if is_named_as_identifier(variable) or (high - low < 4 * len(variable.values) and not is_time):
         return False
-    agreement, least_noise = sample.agreement(variable), 0.3 if sample.is_nominal else 0.1
+    agreement, least_noise = sample.agreement(variable), 0.3 if sample.is_categorical else 0.1
     is_noisy = agreement.step_disagreement / agreement.n_steps > least_noise
     return is_noisy and sample.largest_trend([variable]) > 3.5
 

@@ -17,7 +17,7 @@ from fastboot._data.screening.variables import NUMBER, TEXT, Variable
 
 _ENOUGH_ROWS, _FEW_VALUES, _MANY_VALUES = 20, 10, 20
 # The share of the target's variation that a column leaves unexplained: at most so much, for a leak and a near one.
-_NOMINAL_LIMITS, _ORDERED_LIMITS = (0.03, 0.15), (0.002, 0.02)
+_CATEGORICAL_LIMITS, _ORDERED_LIMITS = (0.03, 0.15), (0.002, 0.02)
 # A copy of the classes with a few slips, where no other column comes near.
 _OF_A_RECODING = 0.1
 # A column that leaves more than this is no rival to one that leaves nearly nothing.
@@ -53,7 +53,7 @@ def _unexplained(variable: Variable, sample: Sample) -> float:
         n_pairs, disagreement = n_ties + n_steps, in_ties + in_steps
     # With a rare class, most pairs agree by chance, and tell nothing.
     n_informative = n_pairs * sample.chance_disagreement * (1 if is_continuous else 2)
-    is_enough = n_pairs >= _ENOUGH_ROWS and (n_informative >= _ENOUGH_ROWS or not sample.is_nominal)
+    is_enough = n_pairs >= _ENOUGH_ROWS and (n_informative >= _ENOUGH_ROWS or not sample.is_categorical)
     return disagreement / n_pairs if is_enough else 1.0
 
 
@@ -69,7 +69,7 @@ def _without_duplicates(variables: Sequence[Variable], sample: Sample) -> Sample
 
 def _unexplained_despite_gaps(variable: Variable, sample: Sample, limit: float, near: float) -> float:
     """As `_unexplained`, but a few missing cells do not hide a leak."""
-    if variable.is_date and not sample.is_nominal:
+    if variable.is_date and not sample.is_categorical:
         # A quantity that follows the date closely has a trend.
         return 1
     share, missing = _unexplained(variable, sample), sample.agreement(variable).n_missing / len(sample)
@@ -83,7 +83,7 @@ def _is_exact(variable: Variable, sample: Sample) -> bool:
     """Whether it is the quantity again, in another unit, or looks like the classes' labels or their probabilities."""
     filled = sample.filled(variable)
     values = filled.values(variable)
-    if not sample.is_nominal:
+    if not sample.is_categorical:
         return bool(1 - np.corrcoef(ranks(values), ranks(filled.y))[0, 1] ** 2 < _EXACT)
     means = np.bincount(filled.y, values) / np.maximum(np.bincount(filled.y), 1)
     return bool(np.abs(means - np.arange(len(means))).max() < 0.25)
@@ -101,7 +101,7 @@ def find_leaks(variables: Sequence[Variable], sample: Sample, is_array: bool) ->
     if not variables or len(sample) < _ENOUGH_ROWS or np.ptp(sample.y) == 0:
         return Leaks([], [])
     n_distinct = np.array([agreement.n_distinct for agreement in sample.agreements(variables)])
-    limit, near = _NOMINAL_LIMITS if sample.is_nominal else _ORDERED_LIMITS
+    limit, near = _CATEGORICAL_LIMITS if sample.is_categorical else _ORDERED_LIMITS
     unexplained = np.array([_unexplained_despite_gaps(column, sample, limit, near) for column in variables])
     originals = _without_duplicates(variables, sample) if (unexplained <= near).any() else sample
     if len(originals) < 0.95 * len(sample):
@@ -117,7 +117,7 @@ def find_leaks(variables: Sequence[Variable], sample: Sample, is_array: bool) ->
 
     # A precise measurement may be the outcome's true cause. It is then a leak only if it is the outcome exactly.
     may_be_cause = False
-    if sample.is_nominal:
+    if sample.is_categorical:
         if rival > _RIVAL:
             is_leak |= (n_distinct < _FEW_VALUES) & (unexplained <= _OF_A_RECODING)
         # Where several measurements separate the classes, the classes are just easy to tell apart.

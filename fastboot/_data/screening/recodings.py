@@ -18,7 +18,7 @@ _ROWS_OF_A_SUM, _COLUMNS_OF_A_SUM = 1000, 100
 
 def _events(sample: Sample) -> Flags:
     """(n_rows, n) what may be marked: each class, or that a quantity is 0, as an amount is without a claim."""
-    if not sample.is_nominal:
+    if not sample.is_categorical:
         return np.column_stack([sample.y == 0, sample.y != 0])
     return sample.y[:, None] == np.argsort(-np.bincount(sample.y), kind="stable")[:_MOST_CLASSES]
 
@@ -55,7 +55,7 @@ def mark_the_event(variables: Sequence[Variable], sample: Sample) -> Flags:
         blocks.append([by_gaps, by_zeros, by_unusual])
     by_gaps, by_zeros, by_unusual = np.hstack(blocks)
     is_amount = np.array([variable.kind == NUMBER for variable in variables])
-    if sample.is_nominal:
+    if sample.is_categorical:
         is_amount &= [found.n_distinct >= _VALUES_OF_AN_AMOUNT for found in sample.agreements(variables)]
     if sample.n_classes > 2:
         # Of many classes, one may well be alone in having feathers.
@@ -74,7 +74,7 @@ def _is_band(variable: Variable, sample: Sample) -> bool:
     n_slips = len(y) // 200 if n_levels > 2 else 0
     if len(y) < _FEWEST_ROWS or not 0 < len(borders) <= max(n_levels, filled.n_classes) - 1 + n_slips:
         return False
-    if filled.is_nominal:
+    if filled.is_categorical:
         return True
     # A level that truly moves the target far leaves a valley in it, where a cut leaves none.
     step = max(3, len(y) // 100)
@@ -85,7 +85,7 @@ def _is_band(variable: Variable, sample: Sample) -> bool:
 def are_bands(variables: Sequence[Variable], sample: Sample) -> Flags:
     """Flag the columns whose levels are ranges of a quantity, or sets of classes, unless the table has many such."""
     found = np.array([_is_band(variable, sample) for variable in variables])
-    return found & (not sample.is_nominal or np.count_nonzero(found) <= 2)
+    return found & (not sample.is_categorical or np.count_nonzero(found) <= 2)
 
 
 def are_parts_of_the_total(variables: Sequence[Variable], sample: Sample) -> Flags:
@@ -93,7 +93,7 @@ def are_parts_of_the_total(variables: Sequence[Variable], sample: Sample) -> Fla
     rows, y = sample.rows[:_ROWS_OF_A_SUM], sample.y[:_ROWS_OF_A_SUM]
     places = [i for i, variable in enumerate(variables) if variable.kind == NUMBER and variable.span[0] >= 0]
     places, is_part = places[: min(_COLUMNS_OF_A_SUM, len(rows) // 3)], np.zeros(len(variables), bool)
-    if len(places) > 1 and not sample.is_nominal:
+    if len(places) > 1 and not sample.is_categorical:
         amounts = np.nan_to_num([variables[place].values[rows] for place in places]).T
         sizes = np.maximum(amounts.max(axis=0), 1e-30)
         gram = (amounts / sizes).T @ (amounts / sizes)

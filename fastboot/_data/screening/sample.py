@@ -71,28 +71,28 @@ class Anova(NamedTuple):
 class Sample:
     """`rows` are in a fixed random order, which breaks the ties that in a sorted file would follow the target.
 
-    `y` holds their targets: class numbers if it `is_nominal`, and otherwise numbers of which the order counts.
+    `y` holds their targets: class numbers if it `is_categorical`, and otherwise numbers of which the order counts.
     """
 
     rows: Places
     y: NDArray[Any]
-    is_nominal: bool
+    is_categorical: bool
     _agreements: dict[Variable, Agreement] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, targets: NDArray[Any], is_nominal: bool, rows: Places | None = None) -> Sample:
+    def of(cls, targets: NDArray[Any], is_categorical: bool, rows: Places | None = None) -> Sample:
         """Draw from all rows, or only from the given ones."""
         n_rows = len(targets if rows is None else rows)
         drawn = np.random.default_rng(0).choice(n_rows, min(n_rows, _SAMPLED_ROWS), replace=False)
         drawn = drawn if rows is None else rows[drawn]
-        return cls(drawn, targets[drawn], is_nominal)
+        return cls(drawn, targets[drawn], is_categorical)
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def where(self, chosen: NDArray[Any]) -> Sample:
         """Some of its rows, by flags or by their positions in it."""
-        return Sample(self.rows[chosen], self.y[chosen], self.is_nominal)
+        return Sample(self.rows[chosen], self.y[chosen], self.is_categorical)
 
     def one_row_each(self, keys: NDArray[Any]) -> Sample:
         """The first of its rows with each distinct key. `keys` has an entry, or a row, for each of them."""
@@ -108,28 +108,28 @@ class Sample:
     @cached_property
     def n_classes(self) -> int:
         """1 for an ordered target."""
-        return int(np.count_nonzero(np.bincount(self.y))) if self.is_nominal else 1
+        return int(np.count_nonzero(np.bincount(self.y))) if self.is_categorical else 1
 
     @cached_property
     def _comparable(self) -> NDArray[Any]:
-        return self.y if self.is_nominal else ranks(self.y)
+        return self.y if self.is_categorical else ranks(self.y)
 
     @cached_property
     def chance_disagreement(self) -> float:
         """How often two random rows differ in class, or the mean squared difference of their ranks."""
-        if self.is_nominal:
+        if self.is_categorical:
             return max(1 - float(((np.bincount(self.y) / len(self)) ** 2).sum()), 1e-12)
         return max(2 * float(self._comparable.var()), 1e-12)
 
     @property
     def disagreement_sd(self) -> float:
         """The standard deviation of one random pair's disagreement."""
-        return (1 / self.chance_disagreement - 1) ** 0.5 if self.is_nominal else _DISAGREEMENT_SD_OF_RANKS
+        return (1 / self.chance_disagreement - 1) ** 0.5 if self.is_categorical else _DISAGREEMENT_SD_OF_RANKS
 
     @cached_property
     def y_scores(self) -> Doubles:
         """(n_rows, n) centred: the ranks, or indicators of the commonest classes. Their variances add up to 1."""
-        if self.is_nominal:
+        if self.is_categorical:
             counts = np.bincount(self.y)
             common = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MOST_CLASSES)]
             columns = (self.y[:, None] == common[: 1 if len(common) == 2 else None]).astype(np.float64)
@@ -184,7 +184,7 @@ class Sample:
         values = np.take_along_axis(values, order, 1)
         ties = values[:, 1:] == values[:, :-1]
         changes = self._comparable[order[:, 1:]] - self._comparable[order[:, :-1]]
-        disagreements = (changes != 0 if self.is_nominal else changes**2) / self.chance_disagreement
+        disagreements = (changes != 0 if self.is_categorical else changes**2) / self.chance_disagreement
         n_ties, in_ties = ties.sum(axis=1), (disagreements * ties).sum(axis=1)
         totals = n_ties, in_ties, len(self) - 1 - n_ties, disagreements.sum(axis=1) - in_ties, n_missing
         return map(Agreement, *(total.tolist() for total in totals))

@@ -84,10 +84,10 @@ class Screening:
 
 
 def screen(
-    variables: Sequence[Variable], targets: NDArray[Any], is_nominal: bool, request: Request
+    variables: Sequence[Variable], targets: NDArray[Any], is_categorical: bool, request: Request
 ) -> Screening:
-    """`targets` (n_rows,) are class numbers if the outcome `is_nominal`, and otherwise ordered numbers."""
-    sample, code_warnings = Sample.of(targets, is_nominal, request.rows), list[str]()
+    """`targets` (n_rows,) are class numbers if the outcome `is_categorical`, and otherwise ordered numbers."""
+    sample, code_warnings = Sample.of(targets, is_categorical, request.rows), list[str]()
     variables = [_with_codes(variable, sample, request, code_warnings) for variable in variables]
     checks = _Checks(variables, sample, request)
 
@@ -113,9 +113,11 @@ def screen(
     )
 
 
-def subjects_in(variables: Sequence[Variable], targets: NDArray[Any], is_nominal: bool) -> Subjects | None:
+def subjects_in(
+    variables: Sequence[Variable], targets: NDArray[Any], is_categorical: bool
+) -> Subjects | None:
     """Run only the check for repeated subjects."""
-    return _Checks(variables, Sample.of(targets, is_nominal), Request()).find_subjects()
+    return _Checks(variables, Sample.of(targets, is_categorical), Request()).find_subjects()
 
 
 class _Checks:
