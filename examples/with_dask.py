@@ -22,7 +22,7 @@ def read_table():
 
 
 def cluster():
-    """A dask-jobqueue cluster, such as SLURMCluster, can stand here too."""
+    """Give the address on the command line, or a local cluster. dask-jobqueue's SLURMCluster works too."""
     if len(sys.argv) > 1:
         return nullcontext(sys.argv[1])
     return LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
