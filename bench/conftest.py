@@ -30,8 +30,8 @@ def pytest_addoption(parser):
 
 def seconds(function):
     began = time.perf_counter()
-    own = function()
-    return own if isinstance(own, released.Seconds) else time.perf_counter() - began
+    timed = function()
+    return timed if isinstance(timed, released.Seconds) else time.perf_counter() - began
 
 
 @pytest.fixture(scope="session")
@@ -70,12 +70,12 @@ def versus(benchmark, request):
 
         ours()
         benchmark.pedantic(ours, setup=time_peers, rounds=rounds)
-        own = benchmark.stats.stats.data
+        ours = benchmark.stats.stats.data
         ratios = {
-            name: statistics.median(a / b for a, b in zip(t, own, strict=True)) for name, t in times.items()
+            name: statistics.median(a / b for a, b in zip(t, ours, strict=True)) for name, t in times.items()
         }
         benchmark.extra_info.update(ratios=ratios, targets=targets or {}, notes=notes)
-        RESULTS[request.node.name] = {"seconds": statistics.median(own), **benchmark.extra_info}
+        RESULTS[request.node.name] = {"seconds": statistics.median(ours), **benchmark.extra_info}
         return RESULTS[request.node.name]
 
     return run

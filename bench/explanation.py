@@ -105,8 +105,8 @@ def true_importance(model, X, y, measure, rng):
     """On a very long table, by nothing of `explain`."""
 
     def merit(rows):
-        answers = model.predict_proba(rows) if len(model.classes) else model.predict(rows)
-        return measure.merit_of(measure(fb.measures.Predictions(y, answers[None], positive=1)))[0]
+        predictions = model.predict_proba(rows) if len(model.classes) else model.predict(rows)
+        return measure.merit_of(measure(fb.measures.Predictions(y, predictions[None], positive=1)))[0]
 
     found, as_given = [], merit(X)
     for column in range(X.shape[1]):
@@ -146,7 +146,7 @@ def coverage(args):
                         model, X, y, measure=measure, sample_weight=weights, rng=rng
                     ).importance
                 covered.append(
-                    [found[c].interval[0] <= one <= found[c].interval[1] for c, one in enumerate(true)]
+                    [found[c].interval[0] <= value <= found[c].interval[1] for c, value in enumerate(true)]
                 )
                 events.append(len(y) - np.bincount(y).max() if len(model.classes) else 0)
             shares = np.mean(covered, axis=0)

@@ -166,7 +166,7 @@ def tally(records):
 
 
 def on_training_rows(records):
-    records["cell"] = records.apply(lambda one: f"{one.baseline:.4f}, {one.trained:.4f}", axis=1)
+    records["cell"] = records.apply(lambda record: f"{record.baseline:.4f}, {record.trained:.4f}", axis=1)
     return records.pivot(index="measure", columns="table", values="cell").loc[SUPPORTED]
 
 
@@ -197,9 +197,12 @@ def main():
         "On the training rows: cross-entropy, then trained for the measure",
         on_training_rows(pd.concat(trainings)),
     )
-    own = records[records["trained for"] == records["judged by"]]
-    show("The baseline's held-out values", grid(own, lambda one: f"{one.baseline.mean():.3f}", "table"))
-    show("Trained for and judged by the same measure", grid(own, with_interval, "table"))
+    matched = records[records["trained for"] == records["judged by"]]
+    show(
+        "The baseline's held-out values",
+        grid(matched, lambda record: f"{record.baseline.mean():.3f}", "table"),
+    )
+    show("Trained for and judged by the same measure", grid(matched, with_interval, "table"))
     show("Mean gain x 100 over the tables (significant wins:losses)", grid(records, tally))
     mean = pd.concat(correlations).groupby(level=0, sort=False).mean()
     show("Rank correlations, averaged over the tables", mean.map("{:.2f}".format))

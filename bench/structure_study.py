@@ -28,7 +28,10 @@ def padded_rows(name):
     """Each trainer's size and held-out cross-entropy, and its paired difference from the plain fit."""
     X, y = padded_table(name)
     scheme = fb.resampling.KFold(10, n_repeats=2, stratify=True)
-    learners = {"plain": fb.Learner(), **{type(one).__name__: fb.Learner(trainer=one) for one in TRAINERS}}
+    learners = {
+        "plain": fb.Learner(),
+        **{type(trainer).__name__: fb.Learner(trainer=trainer) for trainer in TRAINERS},
+    }
     versus = fb.compare(X, y, learners, ["cross_entropy", "auc"], resampling=scheme)
     for label, learner in learners.items():
         weights = np.median(sizes(fb.fit_networks(X, y, learner, resampling=scheme)).weights)

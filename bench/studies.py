@@ -83,7 +83,7 @@ def gains():
         truth = np.mean([curve.gain.estimate for curve in curves])
         covered = np.mean([curve.gain.interval[0] <= truth <= curve.gain.interval[1] for curve in curves])
         says = [
-            np.mean([curve.more_rows_help is answer for curve in curves]) for answer in (True, None, False)
+            np.mean([curve.more_rows_help is verdict for curve in curves]) for verdict in (True, None, False)
         ]
         print(
             f"{case[0]} x {case[1]}, {'linear' if case[2] else 'network'}, {case[3]}: gain {truth:.4f}, covered "

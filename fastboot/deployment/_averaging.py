@@ -8,9 +8,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from fastboot._arrays import Doubles
-from fastboot._backend import LevelTerm, Networks, NumberTerm, column_terms
+from fastboot._backend import LevelTerm, NumberTerm, column_terms
 from fastboot._data import ColumnSummary
-from fastboot._storage import StoredModel
+from fastboot._families import Ensemble, NetworkEnsemble
+from fastboot._model import Model
 from fastboot.deployment._equation import (
     ColumnPoints,
     Curve,
@@ -29,29 +30,21 @@ _DIGITS = 6
 class FitAverage:
     """The weighted mean of the fits of all members. `unit` is 1 for logits, and a quantity's standard deviation."""
 
-    def __init__(self, model: StoredModel) -> None:
-        members = [member.ensemble for member in model.members if isinstance(member.ensemble, Networks)]
-        if len(members) < len(model.members) or any(len(networks.layout.sizes) > 2 for networks in members):
-            raise InputError(
-                f"this model has {'boosted trees' if len(members) < len(model.members) else 'hidden layers'}, whose "
-                "columns interact, so no table of points can stand for it. Tune with --models linear or --models "
-                "additive (in Python, models='linear' or 'additive'), or export this model as ONNX"
-            )
-        task, n_fits = model.rule.task, [len(networks.weights) for networks in members]
-        self._shares = np.repeat(np.divide([member.share for member in model.members], n_fits), n_fits)
-        self._terms = list(zip(*(column_terms(networks, model.coding) for networks in members), strict=True))
-        self._codes, self._bounds = model.coding.columns, task.bounds
+    def __init__(self, model: Model) -> None:
+        outcome, coding, blend = model._rule.outcome, model._coding, model._blend
+        members = [_additive_networks(member.fitted.ensemble) for member in blend.members]
+        n_fits = [len(networks.weights) for networks in members]
+        self._shares = np.repeat(np.divide([member.share for member in blend.members], n_fits), n_fits)
+        self._terms = list(zip(*(column_terms(networks, coding) for networks in members), strict=True))
+        self._codes, self._bounds = coding.columns, outcome.bounds
         self._has_limits = all(networks.layout.inputs is not None for networks in members)
         biases = np.vstack([fits.layout.layers(fits.weights)[0][1] for fits in members], dtype=np.float64)
         self._limits: Limits | None = None
         # A fit's output counts in the total by its factor: its share, and what turns it into the total's units.
-        if task.n_classes:
-            # The fits give the logit of the later of two classes, and the table that of the positive one.
-            sign = -1 if task.n_classes == 2 and task.positive == 0 else 1
-            self.unit, self._factors = 1.0, self._shares * sign
-            self._intercept = self._factors @ (
-                biases + np.vstack([member.offsets for member in model.members])
-            )
+        if not outcome.is_standardised:
+            offsets = np.vstack([member.fitted.rule.offsets for member in blend.members])
+            self.unit, self._factors = 1.0, self._shares * outcome.output_sign
+            self._intercept = self._factors @ (biases + offsets)
             return
         transforms = [networks.transform for networks in members]
         spreads = np.concatenate([transform.spread[:, -1] for transform in transforms])
@@ -59,9 +52,8 @@ class FitAverage:
         self.unit, self._factors = float(self._shares @ spreads) or 1.0, self._shares * spreads
         self._intercept = self._factors @ biases + self._shares @ centers
         if self._has_limits:
-            limits = np.vstack(
-                [transform.knots[:, -2:] for transform in transforms if transform.knots is not None]
-            )
+            knots = [transform.knots for transform in transforms]
+            limits = np.vstack([of_fits[:, -2:] for of_fits in knots if of_fits is not None])
             self._limits = self._median_limits(limits[:, 0], limits[:, 1], self.unit)
 
     def equation(self, summaries: Sequence[ColumnSummary], tolerance: float) -> Equation:
@@ -127,6 +119,17 @@ class FitAverage:
         kept = _fewer_knots(knots, points, max(tolerance, self.unit * 10.0**-_DIGITS))
         missing = _rounded(self._mean(terms, "missing"), self.unit)
         return Curve(knots[kept], _rounded(points[kept], self.unit), missing), np.zeros(())
+
+
+def _additive_networks(ensemble: Ensemble) -> NetworkEnsemble:
+    ensemble.require_storable("exported")
+    if ensemble.interactions or ensemble.networks is None:
+        raise InputError(
+            f"this model has {ensemble.interactions}, whose columns interact, so no table of points can stand for it. "
+            "Tune with --models linear or --models additive (in Python, models='linear' or 'additive'), or export "
+            "this model as ONNX"
+        )
+    return ensemble.networks
 
 
 def _joined(terms: Sequence[NumberTerm | LevelTerm], name: str) -> Doubles:

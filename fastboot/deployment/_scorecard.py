@@ -9,18 +9,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fastboot._arrays import Doubles
-from fastboot._checks import plain, real_number
+from fastboot._checks import real_number
 from fastboot._data import Coding, Features, TableLike
 from fastboot._display import Passage, Shown
 from fastboot._files import PathLike, atomic_write, path_text
+from fastboot._inference import public_fields
 from fastboot._model import Model
+from fastboot._outcomes import Outcome
 from fastboot._text import printable
 from fastboot.deployment._averaging import FitAverage
 from fastboot.deployment._equation import Curve, Equation
 from fastboot.deployment._simulation import simulated_rows, summaries_of
 from fastboot.deployment._table import Entry, digits, entries, printed
 from fastboot.exceptions import InputTypeError
-from fastboot.measures import Rule, probabilities
+from fastboot.measures import Rule
 from fastboot.tables import write_csv
 
 if TYPE_CHECKING:
@@ -28,6 +30,8 @@ if TYPE_CHECKING:
 
 # Of a logit, or of a quantity's standard deviation. At most it moves a probability by half a percentage point.
 _TOLERANCE = 0.02
+# How to read the total, by the outcome's link, where no decision follows.
+_READINGS = {"identity": "The total is the prediction."}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -137,12 +141,12 @@ class Scorecard(Shown):
             The attributes; the model's "task", "classes" and "positive" class; and the table's rows as "terms". Each
             term has "column", "term", "value" and "points", which is None or a list with one number for each total.
         """
-        task = self._rule.task
+        outcome = self._rule.outcome
         return {
-            "task": task.name,
-            "classes": task.classes.tolist(),
-            "positive": plain(task.classes[task.positive]) if task.n_classes == 2 else None,
-            **{name: value for name, value in vars(self).items() if not name.startswith("_")},
+            "task": outcome.task,
+            "classes": outcome.classes.tolist(),
+            "positive": outcome.positive_label,
+            **public_fields(self),
             "terms": [
                 row._asdict() | {"points": None if row.points is None else row.points.tolist()}
                 for row in self._entries()
@@ -167,20 +171,17 @@ class Scorecard(Shown):
     @property
     def _labels(self) -> list[Any]:
         """The classes that have a total of their own: none, unless there are three or more."""
-        return self._rule.task.classes.tolist() if self._rule.task.n_classes > 2 else []
+        return self._rule.outcome.classes.tolist() if self._rule.outcome.n_outputs > 1 else []
 
     def _entries(self) -> list[Entry]:
-        cutoff = _cutoff(self._rule)
-        return [
-            *entries(self._equation, self._coding),
-            *([] if cutoff is None else [Entry(None, "cutoff", cutoff)]),
-            *(Entry(None, "note", note) for note in self._notes()),
-        ]
+        rows = list(entries(self._equation, self._coding))
+        if (cutoff := _cutoff(self._rule)) is not None:
+            rows.append(Entry(None, "cutoff", cutoff))
+        return rows + [Entry(None, "note", note) for note in self._notes()]
 
     def _notes(self) -> list[str]:
-        word = "probability" if self._rule.probabilistic else "score"
-        if not self._rule.task.n_classes:
-            word = "prediction"
+        outcome = self._rule.outcome
+        word = "score" if outcome.decision and not self._rule.probabilistic else outcome.words.prediction
         return [self._how_to_add(), _how_to_read(self._rule, word), self._how_close(word)]
 
     def _how_to_add(self) -> str:
@@ -214,24 +215,23 @@ class Scorecard(Shown):
 
 def _cutoff(rule: Rule) -> float | None:
     """The total above which the positive one of two classes is decided, unless each row has its own."""
-    if rule.task.n_classes != 2 or rule.by_risk:
+    decision = rule.outcome.decision
+    if decision is None or not decision.is_binary or rule.by_risk:
         return None
-    return round(float(rule.shifts[0, 0]) * (-1 if rule.task.positive else 1), 6) + 0.0
+    return round(-float(rule.shifts[0, 0]) * rule.outcome.output_sign, 6) + 0.0
 
 
 def _how_to_read(rule: Rule, word: str) -> str:
-    task = rule.task
-    if not task.n_classes:
-        return "The total is the prediction."
-    if task.n_classes > 2:
-        text = f"A class's {word} is exp(its total) over the sum of exp(total) of all classes."
+    if (decision := rule.outcome.decision) is None:
+        return _READINGS[rule.outcome.link]
+    if decision.is_binary:
+        text = f"The {word} of class {decision.positive_label!r} is 1 / (1 + exp(-total))."
     else:
-        positive = plain(task.classes[task.positive])
-        text = f"The {word} of class {positive!r} is 1 / (1 + exp(-total))."
+        text = f"A class's {word} is exp(its total) over the sum of exp(total) of all classes."
     if not rule.probabilistic:
         text += " Scores only rank the rows, and are not probabilities."
     if (cutoff := _cutoff(rule)) is not None:
-        return text + f" Decide {positive!r} where the total is above {digits(cutoff)}."
+        return text + f" Decide {decision.positive_label!r} where the total is above {digits(cutoff)}."
     if rule.by_risk or rule.shifts.any():
         return text + " The model decides by its own costs or thresholds, which are not in this table."
     return text + " Decide the class with the largest total."
@@ -293,15 +293,14 @@ def scorecard(model: Model, X: TableLike | None = None, *, tolerance: float | No
         raise InputTypeError(
             f"model must be a Model, such as tuned.model or fb.load(path), got {type(model).__name__}"
         )
-    stored = model._stored("exported")
-    average, summaries, rule, coding = FitAverage(stored), summaries_of(stored), stored.rule, stored.coding
+    average, summaries, rule, coding = FitAverage(model), summaries_of(model), model._rule, model._coding
     if tolerance is None:
         tolerance = _TOLERANCE * average.unit
     tolerance = real_number("tolerance", tolerance, at_least=0)
     equation = average.equation(summaries, tolerance)
     features = Features(simulated_rows(summaries, coding), coding) if X is None else model._features(X)
     totals, scores = equation.totals(features.values), model._scores(features)
-    gaps, same_decision = _differences(totals, scores, rule), None
+    gaps, same_decision = _differences(totals, scores, rule.outcome), None
     if (cutoff := _cutoff(rule)) is not None:
         is_positive = model._answers(scores, features) == model.positive
         same_decision = float(np.mean((totals[:, 0] > cutoff) == is_positive))
@@ -309,10 +308,10 @@ def scorecard(model: Model, X: TableLike | None = None, *, tolerance: float | No
     return Scorecard(*agreement, tolerance, equation, coding, rule)
 
 
-def _differences(totals: Doubles, scores: Doubles, rule: Rule) -> Doubles:
-    """(n_rows,) between what the table's `totals` give and the model's `scores`."""
-    if not rule.task.n_classes:
-        return np.abs(totals[:, 0] - scores)
-    if rule.task.n_classes == 2:
-        return np.abs(probabilities(totals)[:, 1] - scores[:, rule.task.positive])
-    return np.abs(probabilities(totals) - scores).max(axis=1)
+def _differences(totals: Doubles, scores: Doubles, outcome: Outcome) -> Doubles:
+    """(n_rows,) between what the table's `totals` give and the model's `scores`. Of many classes, the largest."""
+    predictions = outcome.predictions(totals)
+    if outcome.decision and outcome.decision.is_binary:
+        # The total is the logit of the positive class, whichever of the two that is.
+        return np.abs(predictions[:, 1] - outcome.headline(scores))
+    return np.abs(predictions - scores).reshape(len(scores), -1).max(axis=1)

@@ -8,21 +8,21 @@ from statistics import NormalDist
 import numpy as np
 
 from fastboot._arrays import Doubles
-from fastboot._backend import LevelTerm, Networks, NumberTerm, column_terms
+from fastboot._backend import LevelTerm, NumberTerm, column_terms
 from fastboot._data import Coding, ColumnCode, ColumnSummary
-from fastboot._storage import StoredModel
+from fastboot._model import Model
 
 _N_ROWS, _FEWEST_ROWS, _MOST_CELLS = 10_000, 1_000, 10_000_000
 # For a model with no summaries: the share of missing cells in a column that had any, and its range in scales.
 _MISSING, _REACH = 0.1, 4
 
 
-def summaries_of(model: StoredModel) -> Sequence[ColumnSummary]:
+def summaries_of(model: Model) -> Sequence[ColumnSummary]:
     """The model's own or, for a file that has none, what its centers and scales suggest."""
-    networks = model.members[0].ensemble
-    if model.provenance.summaries or not isinstance(networks, Networks):
-        return model.provenance.summaries
-    return list(map(_guessed_summary, model.coding.columns, column_terms(networks, model.coding)))
+    networks = model._blend.members[0].fitted.ensemble.networks
+    if model._provenance.summaries or networks is None:
+        return model._provenance.summaries
+    return list(map(_guessed_summary, model._coding.columns, column_terms(networks, model._coding)))
 
 
 def _guessed_summary(code: ColumnCode, term: NumberTerm | LevelTerm) -> ColumnSummary:
@@ -49,13 +49,11 @@ def simulated_rows(summaries: Sequence[ColumnSummary], coding: Coding) -> Double
         bins = rng.choice(len(shares), n_rows, p=shares / shares.sum())
         present = bins < len(summary.shares)
         bins = bins[present]
-        cells[present] = (
-            bins if summary.span is None else _values_in_bins(bins, summary.edges, summary.span, rng)
-        )
+        cells[present] = bins if summary.span is None else _within(bins, summary.edges, summary.span, rng)
     return coding.from_given(coding.as_given(values))
 
 
-def _values_in_bins(
+def _within(
     bins: np.ndarray, edges: Sequence[float], span: tuple[float, float], rng: np.random.Generator
 ) -> Doubles:
     """A random value within each of the `bins`, which the `edges` divide."""

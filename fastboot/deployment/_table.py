@@ -130,10 +130,10 @@ def _limits_in_words(low: float, high: float) -> str:
 
 
 def _lookup(column: _Column, headings: Sequence[str]) -> Cells:
-    code, terms = column.code, _terms(column)
-    rows = [
-        [_label(term, value), *map(digits, points)] for term, value, points in terms if points is not None
-    ]
+    code, rows = column.code, []
+    for term, value, points in _terms(column):
+        if points is not None:
+            rows.append([_label(term, value), *map(digits, points)])
     if (n_more := len(code.levels or ()) - _MOST_PRINTED_LEVELS) > 1:
         rows[_MOST_PRINTED_LEVELS:-2] = [[f"({n_more:,} more levels in the file)", *[""] * len(headings)]]
     return [printable(code.name), *headings], rows

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-import dataclasses
 import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from fastboot._display import Cells, Passage
+from fastboot._inference import INTERVAL_LABEL, IntervalEstimate, public_fields
 from fastboot._text import Interval, figure, number, shortened, span
-from fastboot.assessment import Facts, public_fields
+from fastboot.assessment import Facts
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 @dataclass(frozen=True)
-class CurvePoint:
+class CurvePoint(IntervalEstimate):
     """One point of a learning curve: the learner's score when it is trained on so many rows.
 
     Attributes
@@ -38,7 +38,7 @@ class CurvePoint:
 
 
 @dataclass(frozen=True)
-class Gain:
+class Gain(IntervalEstimate):
     """How much the held-out score improved when the training rows, or one class's, went from half to all.
 
     Attributes
@@ -54,10 +54,6 @@ class Gain:
     n_rows: int
     estimate: float
     interval: Interval | None
-
-    @property
-    def _is_significant(self) -> bool:
-        return self.interval is not None and self.interval[0] > 0
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -148,7 +144,7 @@ class LearningCurve(Facts):
         if (label := self.best_class) is None:
             return text
         gain = self.class_gains[label]
-        verb, caveat = ("is", "") if gain._is_significant else ("seems", ", which may be chance")
+        verb, caveat = ("is", "") if gain._side_of(0) > 0 else ("seems", ", which may be chance")
         return (
             f"{text} Row for row, the class {label!r} {verb} worth most: its last {gain.n_rows:,} rows gained "
             f"{figure(gain)}{caveat}."
@@ -163,9 +159,9 @@ class LearningCurve(Facts):
             The attributes by name, with `best_class` and `verdict`. Each point and each gain is a dict.
         """
         return public_fields(self) | {
-            "points": [dataclasses.asdict(point) for point in self.points],
-            "gain": dataclasses.asdict(self.gain),
-            "class_gains": {label: dataclasses.asdict(gain) for label, gain in self.class_gains.items()},
+            "points": [point.to_dict() for point in self.points],
+            "gain": self.gain.to_dict(),
+            "class_gains": {label: gain.to_dict() for label, gain in self.class_gains.items()},
             "best_class": self.best_class,
             "verdict": self.verdict,
         }
@@ -181,29 +177,21 @@ class LearningCurve(Facts):
         """
         import pandas as pd
 
-        no_interval = math.nan, math.nan
-        lines = [[at.n_rows, at.estimate, *(at.interval or no_interval), at.apparent] for at in self.points]
+        lines = [[point.n_rows, point.estimate, *point._ends, point.apparent] for point in self.points]
         return pd.DataFrame(lines, columns=["n_rows", "estimate", "low", "high", "apparent"])
 
     def _cells(self) -> Cells:
-        like = max(
-            (abs(point.estimate) for point in self.points if math.isfinite(point.estimate)), default=None
-        )
-        lines = []
+        estimates = [point.estimate for point in self.points]
+        like, lines = max(map(abs, filter(math.isfinite, estimates)), default=None), []
         for point in self.points:
             held_out = number(point.estimate, like=like), span(point.interval, like=like)
             lines.append([f"{point.n_rows:,}", *held_out, number(point.apparent, like=like)])
-        return [
-            "rows trained on",
-            f"out-of-fold {self.measure}",
-            "95% interval",
-            "on the training rows",
-        ], lines
+        return ["rows trained on", f"out-of-fold {self.measure}", INTERVAL_LABEL, "on training rows"], lines
 
     def _gain_cells(self) -> Cells:
         gains = [("all", self.gain), *((shortened(label), gain) for label, gain in self.class_gains.items())]
         like = max((abs(end) for _, gain in gains for end in gain.interval or ()), default=None)
-        return ["rows doubled", "added", "gain", "95% interval"], [
+        return ["rows doubled", "added", "gain", INTERVAL_LABEL], [
             [name, f"{gain.n_rows:,}", number(gain.estimate, like=like), span(gain.interval, like=like)]
             for name, gain in gains
         ]

@@ -13,20 +13,13 @@ from fastboot._checkpoints import CheckpointLike
 from fastboot._checks import Seed, plain, real_number, seed_from
 from fastboot._data import Dataset, Keep, Monotone, TableLike
 from fastboot._docstrings import shared_parameters
+from fastboot._inference import defined_mean, few_periods_warnings, null_predictions
 from fastboot._model import fit_scores
 from fastboot._outcomes import Costs
 from fastboot._parallel import Execution
 from fastboot._quiet import ignoring
 from fastboot._training import LearnerLike, Training, made_monotone, requirements, train
-from fastboot.assessment import (
-    Difference,
-    Estimate,
-    constant_answers,
-    defined_mean,
-    few_periods,
-    held_out_estimate,
-    leave_one_out_bias,
-)
+from fastboot.assessment import Difference, Estimate, held_out_estimate, leave_one_out_bias
 from fastboot.exceptions import InputError
 from fastboot.experiments._curve_result import CurvePoint, Gain, LearningCurve
 from fastboot.experiments._study import STUDY_PARAMETERS, Study
@@ -51,7 +44,7 @@ def _n_trained(plan: Plan, dataset: Dataset) -> int:
 def _default_shares(dataset: Dataset, n_trained: int) -> list[float]:
     """Without the smallest, where they would leave too few rows, or too few of some class."""
     least = _FEWEST_ROWS / n_trained
-    if dataset.task.n_classes:
+    if dataset.outcome.decision:
         n_rarest = dataset.rows.class_counts.min() * n_trained / dataset.n_rows
         least = max(least, _FEWEST_OF_A_CLASS / n_rarest)
     return [share for share in _DEFAULT_SHARES if share >= min(least, 1 / 4)]
@@ -84,17 +77,20 @@ def _plans_by_share(study: Study, shares: Sequence[float]) -> dict[float, Plan]:
 
 def _plans_by_class(study: Study) -> dict[Any, Plan]:
     """For each of the rarest classes, the plan that halves its training rows."""
-    rows, classes, plans = study.dataset.rows, study.dataset.task.classes, dict[Any, Plan]()
-    if len(classes):
+    rows, plans = study.dataset.rows, dict[Any, Plan]()
+    if decision := rows.outcome.decision:
         for number in np.sort(np.argsort(rows.class_counts, kind="stable")[:_MOST_CLASSES]):
-            shares = np.where(np.arange(len(classes)) == number, 0.5, 1)
-            plans[plain(classes[number])] = Subsampled.of(study.plan, rows, rows.targets, shares, study.seed)
+            label, shares = (
+                decision.classes[number],
+                np.where(np.arange(decision.n_classes) == number, 0.5, 1),
+            )
+            plans[plain(label)] = Subsampled.of(study.plan, rows, rows.targets, shares, study.seed)
     return plans
 
 
 def _gain(measure: Measure, full: Estimate, halved: Estimate, n_rows: int) -> Gain:
     higher, lower = (full, halved) if measure.direction == "higher" else (halved, full)
-    difference = Difference._of(higher, lower, "", "", averaged=True)
+    difference = Difference._of(higher, lower, averaged=True)
     return Gain(n_rows, difference.estimate, difference.interval)
 
 
@@ -102,7 +98,7 @@ def _no_skill(measure: Measure, full: Estimate, predictions: Predictions) -> flo
     """The better of two scores: that of predictions unrelated to the target, and that of the null model."""
     # A user's measure may warn of constant predictions, which the user never asked it to score.
     with ignoring():
-        null = float(measure(constant_answers(predictions))[0])
+        null = float(measure(null_predictions(predictions))[0])
     return null if measure.merit_of(null) > measure.merit_of(full.chance) else full.chance
 
 
@@ -110,13 +106,13 @@ def _more_rows_help(gain: Gain, lead: float) -> bool | None:
     """`lead` is how much better than no skill the score is. Without a lead, even a flat curve may yet rise."""
     if gain.interval is None:
         return None
-    if gain._is_significant and gain.estimate >= _LEAST_GAIN * lead:
+    if gain._side_of(0) > 0 and gain.estimate >= _LEAST_GAIN * lead:
         return True
     return False if gain.interval[1] < _SMALL_GAIN * lead else None
 
 
 def _estimate_warnings(study: Study, estimates: Sequence[Estimate]) -> Iterator[str]:
-    yield from few_periods(study.dataset.rows)
+    yield from few_periods_warnings(study.dataset.rows)
     yield from leave_one_out_bias(study.setup, study.plan.n_folds)
     if n_undefined := sum(estimate.n_undefined[estimate.method] for estimate in estimates):
         n_fits = len(estimates) * study.plan.n_resamples
@@ -228,9 +224,8 @@ def learning_curve(
         **problem,
         **requirements(X, [learner], measure, monotone),
     )
-    study = Study(
-        dataset, made_monotone(learner, monotone), measure, resampling, CURVE_FOLDS, seed, execution
-    )
+    learner = made_monotone(learner, monotone)
+    study = Study(dataset, learner, measure, resampling, CURVE_FOLDS, seed, execution)
     if study.recipe.mix.size is not None:
         raise InputError(
             "the learner's size would hold every point to the same rows; leave it out, and give sizes"
@@ -251,9 +246,8 @@ def learning_curve(
 
     def point_of(plan: Plan) -> CurvePoint:
         apparent = defined_mean(fit_scores(fits[plan], dataset, plan, study.measure, "drawn", execution))
-        return CurvePoint(
-            _n_trained(plan, dataset), estimates[plan].estimate, estimates[plan].interval, apparent
-        )
+        held_out = estimates[plan]
+        return CurvePoint(_n_trained(plan, dataset), held_out.estimate, held_out.interval, apparent)
 
     def gain_over(plan: Plan) -> Gain:
         return _gain(study.measure, full, estimates[plan], n_trained - _n_trained(plan, dataset))

@@ -15,13 +15,14 @@ from fastboot._codes import StopFlag
 from fastboot._data import Coding, Dataset, Keep, TableLike
 from fastboot._display import Passage, Shown
 from fastboot._docstrings import shared_parameters
+from fastboot._families import NetworkEnsemble, NetworkFamily
 from fastboot._faults import warn
-from fastboot._model import Model
+from fastboot._inference import public_fields
+from fastboot._model import Blend, Model
 from fastboot._outcomes import Costs
 from fastboot._parallel import Execution, batch_limit
 from fastboot._text import counted
-from fastboot._training import Fitted, Learner, NetworkRecipe, make_recipe, requirements
-from fastboot.assessment import public_fields
+from fastboot._training import Fitted, Learner, requirements
 from fastboot.exceptions import EstimateWarning, InputError, InputTypeError
 from fastboot.measures import Measure, MeasureLike, Rule, get_measure
 from fastboot.network import Network
@@ -93,7 +94,7 @@ class ParetoFront(Shown):
         """
         number = whole_number("number", number, high=len(self) - 1)
         network = self._fitted[number : number + 1]
-        return Model(network, self._coding, network.rule, self.seed)
+        return Model(Blend.single(network), self._coding, network.rule, self.seed)
 
     def _columns(self) -> dict[str, Doubles]:
         parts = {"training": self.training, "held_out": self.held_out}
@@ -119,10 +120,9 @@ class ParetoFront(Shown):
         dict
             The attributes by name. Each array is a list of rows, with None where a measure is undefined.
         """
-        fields = public_fields(self) | {"measures": list(self.measures)}
-        return fields | {
-            name: _listed(value) for name, value in fields.items() if isinstance(value, np.ndarray)
-        }
+        fields = public_fields(self)
+        arrays = {name: _listed(value) for name, value in fields.items() if isinstance(value, np.ndarray)}
+        return fields | arrays | {"measures": list(self.measures)}
 
     def _passages(self) -> list[Passage]:
         shown = np.unique(np.linspace(0, len(self) - 1, _ROWS_SHOWN).round().astype(int))
@@ -239,7 +239,7 @@ def pareto_front(
     seed, population_size = seed_from(rng), whole_number("population_size", population_size, 4, 2000)
     n_generations = whole_number("max_iter", max_iter)
     scheme = HoldOut(real_number("held_out", held_out, above=0, below=1), stratify=True)
-    criteria, learner = _read_measures(measures), Learner(network or Network())
+    criteria, network = _read_measures(measures), network or Network()
     dataset = Dataset.read(
         X,
         y,
@@ -251,28 +251,24 @@ def pareto_front(
         copies=copies,
         keep=keep,
         purpose="judge",
-        **requirements(X, [learner], criteria),
+        **requirements(X, [Learner(network)], criteria),
     )
     for criterion in criteria:
-        criterion.check(dataset.task.name)
-    if learner.network.monotone:
+        criterion.check(dataset.outcome.task)
+    if network.monotone:
         raise InputError("the search for a Pareto front cannot keep a network monotone")
-    if dataset.task.n_classes:
-        learner = replace(learner, decision="uncorrected")
-    recipe = make_recipe(learner, dataset)
-    assert isinstance(recipe, NetworkRecipe)
-    rule = Rule.plain(
-        dataset.task, any(criterion.needs & {"probabilities", "values"} for criterion in criteria)
-    )
+    family = NetworkFamily.of(network, "auto", None, dataset)
+    is_probabilistic = any(criterion.needs & {"probabilities", "values"} for criterion in criteria)
+    rule = Rule.plain(dataset.outcome, is_probabilistic)
     plan = make_plan(scheme, dataset, seed)
     check_copies(dataset.rows, [plan])
     drawn = plan.counts(0, 1)
 
     def work(start: int, stop: int, flag: StopFlag) -> list[Fitted]:
-        resample = Resamples(np.zeros(1, np.int64), drawn, np.ones((1, dataset.task.n_classes)))
-        workspace = Workspace(Backend(dataset, seed, flag, recipe.network.inputs), resample)
-        populations = _search(workspace, replace(recipe, rule=rule), criteria, population_size, n_generations)
-        return [_fitted(workspace.networks(recipe.network, population), rule) for population in populations]
+        resample = Resamples(np.zeros(1, np.int64), drawn, np.ones((1, len(dataset.outcome.classes))))
+        workspace = Workspace(Backend(dataset, seed, flag, network.inputs), resample)
+        populations = _search(workspace, family, rule, criteria, population_size, n_generations)
+        return [_fitted(workspace.networks(network, population), rule) for population in populations]
 
     [(_, _, (front, baseline))] = Execution().each_batch(work, 1, 1)
     names = tuple(criterion.name for criterion in criteria)
@@ -311,12 +307,12 @@ def _read_measures(specs: Sequence[MeasureLike]) -> list[Measure]:
 
 
 def _search(
-    workspace: Workspace, recipe: NetworkRecipe, measures: list[Measure], size: int, n_generations: int
+    workspace: Workspace, family: NetworkFamily, rule: Rule, measures: list[Measure], size: int, max_iter: int
 ) -> tuple[Weights, Weights]:
     """Return the weights of the front's networks, and of the baseline's."""
-    ordinary = recipe.trainer._train(workspace, Assignment(recipe.network, recipe.objective)).weights[None]
-    judge = Judge(workspace, recipe.network, recipe.rule.probabilistic)
-    rng, mask = workspace.generator(), workspace.mask(recipe.network)
+    ordinary = family.trainer._train(workspace, Assignment(family.network, family.objective)).weights[None]
+    judge = Judge(workspace, family.network, rule.probabilistic)
+    rng, mask = workspace.generator(), workspace.mask(family.network)
 
     def merits(population: Weights) -> Doubles:
         """(n_networks, n_measures), where higher is better and undefined is the worst."""
@@ -327,9 +323,10 @@ def _search(
     def children(ranked: Weights) -> Weights:
         return breed(rng, ranked, size, judge.layout, 1.0, any(map(counts_weights, measures))) * mask
 
-    has_threshold = judge.task.n_classes == 2 and any(measure.uses_decisions for measure in measures)
+    decision = rule.outcome.decision
+    has_threshold = decision and decision.is_binary and any(measure.uses_decisions for measure in measures)
     initial = _at_thresholds(judge, ordinary, size) if has_threshold else ordinary
-    return search_front(initial, merits, children, size, n_generations), initial[pareto_set(merits(initial))]
+    return search_front(initial, merits, children, size, max_iter), initial[pareto_set(merits(initial))]
 
 
 def _at_thresholds(judge: Judge, network: Weights, size: int) -> Weights:
@@ -351,13 +348,13 @@ def _at_thresholds(judge: Judge, network: Weights, size: int) -> Weights:
 def _fitted(networks: Networks, rule: Rule) -> Fitted:
     """Each network gets its own row of the transform and the rule, so that it can be taken by itself."""
     first = np.zeros(len(networks.weights), int)
-    return Fitted(replace(networks, transform=networks.transform[first]), rule[first])
+    return Fitted(NetworkEnsemble.around(replace(networks, transform=networks.transform[first])), rule[first])
 
 
 def _scores(fitted: Fitted, dataset: Dataset, measures: list[Measure], rows: Counts) -> Doubles:
     """(n_networks, n_measures) on the rows that have a count."""
     scores = np.empty((len(fitted), len(measures)))
-    step = batch_limit(dataset.n_rows * dataset.task.n_outputs)
+    step = batch_limit(dataset.n_rows * dataset.outcome.n_outputs)
     for start in range(0, len(fitted), step):
         predictions = fitted[start : start + step].predictions(dataset, rows)
         scores[start : start + step] = np.column_stack([measure(predictions) for measure in measures])

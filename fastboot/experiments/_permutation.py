@@ -16,11 +16,12 @@ from fastboot._checks import Seed, seed_from, whole_number
 from fastboot._data import Dataset, Keep, Monotone, TableLike, require_memory, warn_of_data
 from fastboot._display import Passage
 from fastboot._docstrings import shared_parameters
+from fastboot._inference import ALPHA, LEVEL_TEXT, central_range, public_fields
 from fastboot._outcomes import Costs
 from fastboot._parallel import Execution
 from fastboot._text import Interval, number, span
 from fastboot._training import LearnerLike, made_monotone, requirements, warn_of_failures, warn_of_unmet
-from fastboot.assessment import Facts, public_fields
+from fastboot.assessment import Facts
 from fastboot.experiments._permutation_job import PermutationJob, are_folds_listed
 from fastboot.experiments._study import STUDY_PARAMETERS, Study
 from fastboot.experiments._target_permutations import BETWEEN, ROWS, WITHIN, TargetPermutations
@@ -30,7 +31,6 @@ from fastboot.resampling import KFold, ResamplingLike
 PERMUTATION_FOLDS = KFold(5, stratify=True)
 # Scores that differ by less than this share are taken as tied: sums in another order round differently.
 _ROUNDING = 1e-12
-_SIGNIFICANCE = 0.05
 _HOW_PERMUTED = {ROWS: "among the rows", WITHIN: "within each group", BETWEEN: "among whole groups"}
 
 
@@ -96,17 +96,14 @@ class PermutationTest(Facts):
     def null_interval(self) -> Interval | None:
         """The range of the middle 95% of `null_scores`, as (low, high); None if all are undefined."""
         defined = self.null_scores[~np.isnan(self.null_scores)]
-        if not defined.size:
-            return None
-        low, high = np.quantile(defined, [0.025, 0.975], method="nearest").tolist()
-        return low, high
+        return central_range(defined) if defined.size else None
 
     @property
     def verdict(self) -> str:
         """In plain words, whether there is evidence, at the 5% level, that the columns predict the target."""
         if math.isnan(self.p_value):
             return f"There is no test, as {self.measure} is undefined on the held-out rows."
-        finding = "There is evidence" if self.p_value <= _SIGNIFICANCE else "There is no clear evidence"
+        finding = "There is evidence" if self.p_value <= ALPHA else "There is no clear evidence"
         where = " within a group" if self.permuted == WITHIN else ""
         least = "" if self.n_as_good else ", the least that so many permutations can give"
         usual = f", and most gave {span(self.null_interval)}" if self.null_interval else ""
@@ -129,7 +126,7 @@ class PermutationTest(Facts):
 
     def _passages(self) -> list[Passage]:
         line = [self.measure, number(self.estimate), span(self.null_interval), f"{self.p_value:.2g}"]
-        table = ["measure", "true target", "95% of the permutations", "p"], [line]
+        table = ["measure", "true target", f"{LEVEL_TEXT} of the permutations", "p"], [line]
         return [self._heading(), "" if math.isnan(self.p_value) else table, self.verdict]
 
 

@@ -28,7 +28,7 @@ class _CrossValidation(Training):
 
     @property
     def _is_alone(self) -> bool:
-        return self.plan.n_resamples < _FILLS_OF_LANES * self.grain
+        return self.plan.n_resamples < _FILLS_OF_LANES * self.n_lanes
 
 
 @dataclass(eq=False, kw_only=True)
@@ -54,7 +54,7 @@ class PermutationJob(Training):
         return 1 + self.n_permutations, 1
 
     @property
-    def grain(self) -> int:
+    def n_lanes(self) -> int:
         return 1
 
     @property

@@ -12,7 +12,7 @@ from fastboot._parallel import Execution
 from fastboot._training import LearnerLike
 from fastboot.assessment import BUDGET, Setup, facts_of, read_plans
 from fastboot.exceptions import EstimateWarning, InputError, InputTypeError
-from fastboot.measures import Measure, MeasureLike, get_measure
+from fastboot.measures import Measure, MeasureLike, default_measures, get_measure
 from fastboot.resampling import KFold, check_copies, unit_count
 
 STUDY_PARAMETERS = """
@@ -70,11 +70,10 @@ class Study:
 def _read_measure(spec: MeasureLike | None, dataset: Dataset) -> Measure:
     if isinstance(spec, list | tuple):
         raise InputTypeError(f"measure must be a single measure, got {spec!r}")
-    task = dataset.task
-    default = "r2" if not task.n_classes else "auc" if task.has_equal_costs else "cost"
-    measure = get_measure(default if spec is None else spec)
+    default = default_measures(dataset.outcome, "study")[0]
+    measure = default if spec is None else get_measure(spec)
     if measure.direction == "target" or "networks" in measure.needs:
         raise InputError(
-            f"measure {measure.name!r} does not say how well a learner predicts; use one such as {default!r}"
+            f"measure {measure.name!r} does not say how well a learner predicts; use one such as {default.name!r}"
         )
     return measure

@@ -45,9 +45,8 @@ class SymmetryRun(Shown):
         names = {self.natural: "natural", self.draws / 2: "equal"}
         lines = []
         for row in self.rows:
-            label = f"{row.symmetric} {names.get(row.symmetric, '')}" + (
-                " *" if row.symmetric == self.best else ""
-            )
+            star = " *" if row.symmetric == self.best else ""
+            label = f"{row.symmetric} {names.get(row.symmetric, '')}{star}"
             errors = (f"{value:.2f}" for value in (row.mean_errors, row.sd_errors, row.predicted_errors))
             lines.append([label, *errors, f"{row.mean_distinct:.1f}", str(row.unconverged)])
         header = [f"symmetric of {self.draws}", "mean errors", "sd", "theory", "distinct", "unconverged"]

@@ -37,12 +37,13 @@ def _permutations(strata: NDArray[Any], seed: int) -> Draws:
     return Draws.permutations(np.unique(strata, return_inverse=True)[1], seed, purpose=Purpose.LABELLING)
 
 
-def _is_associated(values: NDArray[Any], targets: NDArray[Any], has_classes: bool) -> bool:
+def _is_associated(values: NDArray[Any], targets: NDArray[Any], is_categorical: bool) -> bool:
     """Whether the values differ between the classes, or the quintiles of a quantity, by the Kruskal-Wallis test."""
     from scipy.stats import kruskal
 
-    kinds = targets if has_classes else np.searchsorted(np.quantile(targets, [0.2, 0.4, 0.6, 0.8]), targets)
-    samples = [values[kinds == kind] for kind in np.unique(kinds)]
+    if not is_categorical:
+        targets = np.searchsorted(np.quantile(targets, [0.2, 0.4, 0.6, 0.8]), targets)
+    samples = [values[targets == level] for level in np.unique(targets)]
     return bool(np.ptp(values) and len(samples) > 1 and kruskal(*samples).pvalue < _ASSOCIATION_LEVEL)
 
 
@@ -56,9 +57,7 @@ def _low_power_warnings(
     log_n_permutations = gammaln(1 + np.bincount(strata)).sum() - gammaln(1 + ties).sum()
     fixed_share = _is_constant(targets, strata).mean()
     members = "rows" if has_groups else "duplicates"
-    by_size = (
-        f"a case's number of {members} predicts its target, so only cases of similar size may swap targets"
-    )
+    by_size = f"a case's number of {members} predicts its target, so only cases of like size may swap targets"
     remedy = "give one row for each group" if has_groups else "drop the duplicates"
     if fixed_share == 1 and strata.any():
         raise InputError(f"{by_size}, and that changes nothing; {remedy}")
@@ -146,13 +145,13 @@ class TargetPermutations:
         case_rows, case_targets, case_sizes = rows[firsts], targets[firsts], np.bincount(cases)
 
         # Cases exchange targets only within their strata.
-        has_classes = bool(dataset.task.n_classes)
+        is_categorical = dataset.outcome.is_categorical
         strata: NDArray[Any] = np.zeros(len(case_rows), np.intp)
         self.kind, within_groups = (ROWS if groups is None else BETWEEN), False
         if groups is not None and not has_one_target_each:
             self.kind, within_groups = (BETWEEN if permute == BETWEEN else WITHIN), True
             strata = groups[case_rows]
-        elif _is_associated(case_sizes, case_targets, has_classes):
+        elif _is_associated(case_sizes, case_targets, is_categorical):
             # An unrestricted permutation would change the mix of targets among the rows.
             strata = (np.log(case_sizes) / np.log(_SIZE_RATIO)).astype(np.intp)
 
@@ -160,9 +159,8 @@ class TargetPermutations:
         if swaps_groups := within_groups and permute == BETWEEN:
             self.warnings = tuple(_unique_size_warnings(np.unique(strata, return_counts=True)[1]))
         else:
-            self.warnings = tuple(
-                _low_power_warnings(case_targets, strata, within_groups, groups is not None)
-            )
+            has_groups = groups is not None
+            self.warnings = tuple(_low_power_warnings(case_targets, strata, within_groups, has_groups))
             if listed and (finer := _within_folds(strata, case_targets, listed, case_rows)) is not None:
                 strata, self.moves_folds = finer, False
 
@@ -173,7 +171,7 @@ class TargetPermutations:
         _, self._starts, sizes = np.unique(strata[order], return_index=True, return_counts=True)
         self._between_groups = _permutations(sizes, seed) if swaps_groups else None
         # Weights that depend on the target must go with it.
-        self._moves_weights = _is_associated(dataset.weights[rows], targets, has_classes)
+        self._moves_weights = _is_associated(dataset.weights[rows], targets, is_categorical)
 
     def _donors(self, number: int) -> Places:
         """For each case, the case whose target it takes."""
@@ -206,7 +204,6 @@ class TargetPermutations:
         if self._moves_weights:
             means = np.bincount(cases, weights[rows]) / np.bincount(cases)
             weights[rows] = weights[rows] / means[cases] * means[donors]
-        permuted = Dataset.of(
-            replace(dataset.rows, targets=targets), dataset.coding, dataset.features, weights
-        )
+        table = replace(dataset.rows, targets=targets)
+        permuted = Dataset.of(table, dataset.coding, dataset.features, weights)
         return replace(permuted, is_judged=dataset.is_judged)

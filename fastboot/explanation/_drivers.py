@@ -7,7 +7,7 @@ no outcomes, and so is as true of those rows as of any.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -16,9 +16,8 @@ import numpy as np
 from fastboot._arrays import Doubles
 from fastboot._codes import StopFlag
 from fastboot._data import Dataset, Features
-from fastboot._model import Model, needs_source
+from fastboot._model import Model
 from fastboot._parallel import Execution
-from fastboot._training import Fitted
 from fastboot.explanation._effects import effects_of
 from fastboot.explanation._result import Explanation
 
@@ -61,7 +60,7 @@ class Drivers:
             rows = rng.choice(dataset.n_rows, min(n_rows, 4 * dataset.n_rows), p=shares)
         else:
             rows = rng.permutation(dataset.n_rows)[:n_rows]
-        features = dataset.features if needs_source(model._fitted) else dataset.features.without_source()
+        features = dataset.features if model._blend.needs_source else dataset.features.without_source()
         return cls(model, features.take(rows))
 
     def __getstate__(self) -> dict[str, Any]:
@@ -71,10 +70,10 @@ class Drivers:
     @cached_property
     def movements(self) -> Movements:
         model, n_cells = self.model, _TRIED_CELLS
-        if isinstance(model._fitted, Fitted) and not model._versions.fits[0].terms:
+        if model._blend.is_black_box:
             if len(model.columns) > MOST_COLUMNS_OF_AN_ESTIMATOR:
                 return Movements({}, None)
-            model = replace(model, _fitted=model._fitted[:_FITS_OF_AN_ESTIMATOR])
+            model = model._with_fits(model._blend.first(_FITS_OF_AN_ESTIMATOR))
             n_cells = _CELLS_OF_AN_ESTIMATOR
         execution = Execution(model._n_threads)
         n_rows = int(np.clip(n_cells // len(model.columns), *_TRIED_ROWS))
@@ -96,19 +95,19 @@ def _unequal_pairs(cells: Doubles, n_pairs: int, rng: np.random.Generator) -> tu
 
 def _mean_changes(model: Model, features: Features, n_rows: int, execution: Execution) -> Doubles:
     """(n_columns,) the size of each column, which is tried in `n_rows` rows."""
-    rng, versions = np.random.default_rng(model.seed), model._versions
-    features = versions.unpooled(features)
+    rng, perturber = np.random.default_rng(model.seed), model._perturber
+    features = perturber.unpooled(features)
     given = model._coding.as_given(features.values)
     pairs, chances = zip(*(_unequal_pairs(cells, n_rows, rng) for cells in given.T), strict=True)
     values, columns = np.hstack(pairs), np.arange(len(pairs), dtype=np.int32).repeat(2)
 
     def work(start: int, stop: int, flag: StopFlag) -> Doubles:
         rows = features.take(np.arange(start, stop) % len(features))
-        by_fit = versions.swapped(rows, columns, values[start:stop], flag)
+        by_fit = perturber.swapped(rows, columns, values[start:stop], flag)
         predictions = sum((share * scores for share, scores in by_fit), np.zeros(()))
         changes = np.abs(predictions[:, 1::2] - predictions[:, 2::2])
         # What one class's probability gains the others lose, so their sum counts each change twice.
-        return changes if changes.ndim == 2 else changes.sum(axis=2) / 2
+        return changes.sum(axis=2) / 2 if model._rule.outcome.is_categorical else changes
 
-    batch = _ROWS_PER_BATCH if versions.fits[0].terms else n_rows
+    batch = n_rows if model._blend.is_black_box else _ROWS_PER_BATCH
     return execution.gather(work, n_rows, batch).mean(axis=0) * chances

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from fastboot._arrays import Doubles, Flags
 from fastboot._codes import StopFlag
 from fastboot._data import ColumnCode, Features
-from fastboot._model import Model, decoded, needs_source
+from fastboot._model import Model, decoded
 from fastboot._parallel import Execution
 
 AVERAGED_ROWS, _RANKED_ROWS = 200, 4000
@@ -111,7 +111,7 @@ def _typical_rows(model: Model, features: Features, weights: Doubles) -> tuple[F
         features, weights = features.take(slice(_RANKED_ROWS)), weights[:_RANKED_ROWS]
     scores = model._scores(features)
     # Probabilities are ordered by the likeliest class, and then by how likely it is.
-    keys = scores if scores.ndim == 1 else scores.argmax(axis=1) + scores.max(axis=1)
+    keys = scores.argmax(axis=1) + scores.max(axis=1) if model._rule.outcome.is_categorical else scores
     order = np.argsort(keys, kind="stable")
     ranks = (np.arange(AVERAGED_ROWS) + 0.5) / AVERAGED_ROWS * weights.sum()
     rows = order[np.cumsum(weights[order]).searchsorted(ranks)]
@@ -122,24 +122,28 @@ def _curves(
     model: Model, features: Features, weights: Doubles, grids: dict[int, Doubles], execution: Execution
 ) -> Doubles:
     """(3, n_values, n_curves) for each column's values in turn."""
-    versions, task, values = model._versions, model._rule.task, np.concatenate([*grids.values()])
+    perturber, decision, values = (
+        model._perturber,
+        model._rule.outcome.decision,
+        np.concatenate([*grids.values()]),
+    )
     columns = np.array([*grids], np.int32).repeat([len(grid) for grid in grids.values()])
 
     def work(start: int, stop: int, flag: StopFlag) -> Doubles:
         rows = slice(start * _ROWS_PER_SUM, stop * _ROWS_PER_SUM)
         batch, row_weights = features.take(rows), weights[rows, None, None]
-        by_fit = versions.swapped(batch, columns, np.tile(values, (len(batch), 1)), flag)
+        by_fit = perturber.swapped(batch, columns, np.tile(values, (len(batch), 1)), flag)
         return np.array([(np.atleast_3d(scores)[:, 1:] * row_weights).sum(axis=0) for _, scores in by_fit])
 
     sums = execution.each_batch(work, -(-len(features) // _ROWS_PER_SUM), 1)
     of_fits = sum((part for _, _, part in sums), np.zeros(()))
-    if task.n_classes == 2:
-        of_fits = of_fits[..., [task.positive]]
-    shares = np.array([fit.share for fit in versions.fits])[:, None, None]
+    if decision and decision.is_binary:
+        of_fits = of_fits[..., [decision.positive]]
+    shares = np.array([fit.share for fit in perturber.fits])[:, None, None]
     mean = (shares * of_fits).sum(axis=0)
     sd = np.sqrt((shares * (of_fits - mean) ** 2).sum(axis=0))
     curves = np.array([mean, mean - 2 * sd, mean + 2 * sd])
-    return curves.clip(0, 1) if task.n_classes else curves
+    return curves.clip(0, 1) if decision else curves
 
 
 def effects_of(
@@ -150,16 +154,16 @@ def effects_of(
     codes = {j: code for j, code in enumerate(coding.given) if code.name in names}
     given, distributions, grids = coding.as_given(features.values), {}, {}
     for j, code in codes.items():
-        if code.pooled and needs_source(model._fitted):
+        if code.pooled and model._blend.needs_source:
             # A pipeline tells the pooled levels apart, so they have no one effect to show.
             given[given[:, j] == len(code.levels or ()), j] = -1
         column = distributions[j] = _distribution(code, given[:, j], weights)
-        grids[j] = np.concatenate(
-            [column.values, column.special_codes, [np.nan] if column.missing_share else []]
-        )
-    typical = _typical_rows(model, model._versions.unpooled(features), weights)
+        if_missing = [np.nan] if column.missing_share else []
+        grids[j] = np.concatenate([column.values, column.special_codes, if_missing])
+    typical = _typical_rows(model, model._perturber.unpooled(features), weights)
     ends = np.cumsum([len(grid) for grid in grids.values()])
     all_curves, effects = np.split(_curves(model, *typical, grids, execution), ends[:-1], axis=1), {}
+    cycles = [code for code in coding.columns if code.is_cycle]
     for code, column, curves in zip(codes.values(), distributions.values(), all_curves, strict=True):
         n_values = len(column.values)
         as_given = replace(column, values=decoded(code, column.values), places=decoded(code, column.places))
@@ -168,8 +172,6 @@ def effects_of(
             curves=curves[:, :n_values],
             special_curves=curves[:, n_values : n_values + len(column.special_codes)],
             missing=curves[:, -1] if column.missing_share else None,
-            cycles=tuple(
-                str(part.part) for part in coding.columns if part.is_cycle and part.source == code.name
-            ),
+            cycles=tuple(str(cycle.part) for cycle in cycles if cycle.source == code.name),
         )
     return effects

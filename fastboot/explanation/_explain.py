@@ -12,15 +12,15 @@ from fastboot._arrays import Places, VectorLike
 from fastboot._checks import Seed, seed_from, whole_number
 from fastboot._data import Columns, Features, TableLike, aligned
 from fastboot._faults import warn
+from fastboot._inference import Score
 from fastboot._model import Model, read_labelled, read_weights
 from fastboot._parallel import Execution
 from fastboot._text import Serious
-from fastboot.assessment import Score
 from fastboot.exceptions import EstimateWarning, InputError, InputTypeError
 from fastboot.explanation._effects import effects_of
 from fastboot.explanation._importance import FEWEST_ROWS, importance_of
 from fastboot.explanation._result import ByColumn, Explanation
-from fastboot.measures import Measure, MeasureLike, get_measure
+from fastboot.measures import Measure, MeasureLike, default_measures, get_measure
 
 MOST_ROWS = 10_000
 # If more of a table than this is training rows, the rest may only be training rows that were edited.
@@ -128,7 +128,7 @@ def explain(
     max_rows, seed = whole_number("max_rows", max_rows, 2), seed_from(rng)
     if y is None and measure is not None:
         raise InputError("measure is for importance, which needs the outcomes; give y")
-    features, task = model._features(X), model._rule.task
+    features = model._features(X)
     y, sample_weight = aligned(X, y=y, sample_weight=sample_weight).values()
     columns = Columns(X)
     if y is None:
@@ -140,7 +140,7 @@ def explain(
 
     importance, measure_name = ByColumn[Score]({}, "there is no importance without y, the outcomes"), None
     if y is not None:
-        judge, costs = _read_measure(model, measure), features.costs(task)
+        judge, costs = _read_measure(model, measure), features.costs(model._rule.outcome)
         rows, overlap_warnings = _unseen_rows(model, features, targets, order)
         rows = rows[:max_rows]
         labelled = features.take(rows), targets[rows], weights[rows] / weights[rows].max()
@@ -152,9 +152,8 @@ def explain(
         warn(message, EstimateWarning)
 
     rows = order[:max_rows]
-    effects = effects_of(
-        model, features.take(rows), weights[rows] / weights[rows].max(), execution, model.columns
-    )
+    sample = features.take(rows), weights[rows] / weights[rows].max()
+    effects = effects_of(model, *sample, execution, model.columns)
     result = Explanation._of(model, effects, len(rows), seed)
     return replace(
         result, measure=measure_name, importance=importance, n_rows=len(features), warnings=warnings
@@ -179,10 +178,8 @@ def _unseen_rows(
 
 
 def _read_measure(model: Model, spec: MeasureLike | None) -> Measure:
-    probabilistic = model._rule.probabilistic
-    if spec is None:
-        spec = "mse" if not len(model.classes) else "cross_entropy" if probabilistic else "auc"
-    measure = get_measure(spec)
+    outcome, probabilistic = model._rule.outcome, model._rule.probabilistic
+    measure = default_measures(outcome, "loss", probabilistic)[0] if spec is None else get_measure(spec)
     measure.check(model.task, probabilistic=probabilistic)
     if "networks" in measure.needs:
         raise InputError(

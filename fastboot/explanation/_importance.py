@@ -7,6 +7,7 @@ jackknife leaves out one block at a time.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,10 +17,10 @@ from numpy.typing import NDArray
 from fastboot._arrays import Doubles, Places
 from fastboot._codes import StopFlag
 from fastboot._data import Features
+from fastboot._inference import Score, jackknife_interval
 from fastboot._model import Model
+from fastboot._outcomes import Outcome
 from fastboot._parallel import Execution
-from fastboot._training import averaged_outputs
-from fastboot.assessment import Score
 from fastboot.exceptions import InputError
 from fastboot.measures import Measure
 
@@ -41,11 +42,10 @@ def importance_of(
     execution: Execution,
 ) -> dict[str, Score]:
     """The most important first. The rows must be in random order. Each keeps its own `costs`, whatever is shuffled."""
-    from scipy.special import stdtrit
-
     if (n_rows := len(features)) < 2:
         raise InputError("importance needs at least 2 rows to shuffle, got 1")
-    reason = _why_no_interval(model, targets)
+    outcome = model._rule.outcome
+    reason = _why_no_interval(outcome, targets)
     n_blocks = 1 if reason else _N_BLOCKS
     blocks = np.arange(n_rows) * n_blocks // n_rows
     donors = _donors(blocks)
@@ -57,7 +57,7 @@ def importance_of(
     def merits(scores: Doubles) -> Doubles:
         """(len(kept),) the mean over the shuffles, whose `scores` are (n_rows, n_shuffles, ...)."""
         values = [
-            measure(model._rule.predictions(targets, averaged_outputs(shuffled), counts, costs))
+            measure(model._rule.predictions(targets, outcome.outputs(shuffled)[None], counts, costs))
             for shuffled, counts in zip(scores.swapaxes(0, 1), pair_weights, strict=True)
         ]
         return measure.merit_of(np.mean(values, axis=0))
@@ -70,20 +70,18 @@ def importance_of(
     importance = {}
     for name, scores in zip(model.columns, predictions, strict=True):
         estimate, *jackknife = (unshuffled - merits(scores)).tolist()
-        interval, why = None, reason
+        why = reason
         if not why and not np.isfinite([estimate, *jackknife]).all():
             why = f"{measure.name} is undefined on some of the shuffled rows"
-        if not why:
-            half = float(stdtrit(n_blocks - 1, 0.975) * np.std(jackknife) * (n_blocks - 1) ** 0.5)
-            interval = (estimate - half, estimate + half)
+        interval = None if why else jackknife_interval(estimate, jackknife)
         importance[name] = Score(f"importance by {measure.name}", estimate, interval, why)
     return dict(sorted(importance.items(), key=lambda item: -np.nan_to_num(item[1].estimate, nan=-np.inf)))
 
 
-def _why_no_interval(model: Model, targets: NDArray[Any]) -> str | None:
+def _why_no_interval(outcome: Outcome, targets: NDArray[Any]) -> str | None:
     if len(targets) < FEWEST_ROWS:
         return f"it needs {FEWEST_ROWS} rows, and there are {len(targets)}"
-    if len(model.classes) and (n_events := len(targets) - np.bincount(targets).max()) < FEWEST_EVENTS:
+    if outcome.is_categorical and (n_events := len(targets) - np.bincount(targets).max()) < FEWEST_EVENTS:
         return f"it needs {FEWEST_EVENTS} rows outside the commonest class, and there are {n_events}"
     return None
 
@@ -100,9 +98,9 @@ def _shuffled_predictions(
     model: Model, features: Features, donors: Places, execution: Execution
 ) -> Iterator[Doubles]:
     """Yield probabilities or values (n_rows, n_shuffles, ...): of the rows as they are, and then for each column."""
-    (n_shuffles, n_rows), n_columns, versions = donors.shape, len(model.columns), model._versions
-    features = versions.unpooled(features)
-    cells = n_shuffles * max(len(model.classes), 1)
+    (n_shuffles, n_rows), n_columns, perturber = donors.shape, len(model.columns), model._perturber
+    features = perturber.unpooled(features)
+    cells = n_shuffles * math.prod(model._rule.outcome.prediction_shape)
     step, given = max(_CELLS_HELD // (n_rows * cells), 1), model._coding.as_given(features.values)
     for first in range(0, n_columns, step):
         columns = np.arange(first, min(first + step, n_columns), dtype=np.int32)
@@ -110,7 +108,7 @@ def _shuffled_predictions(
         def work(start: int, stop: int, flag: StopFlag, columns: NDArray[np.int32] = columns) -> Doubles:
             donated = given[donors[:, start:stop].T[:, None], columns[:, None]].reshape(stop - start, -1)
             rows = features.take(slice(start, stop))
-            by_fit = versions.swapped(rows, columns.repeat(n_shuffles), np.ascontiguousarray(donated), flag)
+            by_fit = perturber.swapped(rows, columns.repeat(n_shuffles), np.ascontiguousarray(donated), flag)
             return sum((share * scores for share, scores in by_fit), np.zeros(()))
 
         scores = execution.gather(work, n_rows, max(_CELLS_PER_BATCH // (len(columns) * cells), 32))

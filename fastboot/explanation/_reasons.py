@@ -9,7 +9,7 @@ import numpy as np
 from fastboot._arrays import Doubles, Places
 from fastboot._data import Features
 from fastboot._model import Model
-from fastboot._outcomes import Task
+from fastboot._outcomes import Decision
 from fastboot._parallel import Execution
 
 HIGHER, LOWER = "higher", "lower"
@@ -43,17 +43,16 @@ def reasons_of(
     By default it is the costly outcome. Where none is known, it is the class decided of many, or a prediction's side of
     the baseline, so that whichever prediction is unwelcome gets the reasons for it.
     """
-    task = model._rule.task
-    if not task.n_classes:
+    if (decision := model._rule.outcome.decision) is None:
         is_lower = scores < model.baseline if towards is None else np.full(len(scores), towards == LOWER)
         contributions = model._contributions(features, scores) * np.where(is_lower, -1, 1)[:, None]
         return _strongest(contributions, n_reasons, np.where(is_lower, LOWER, HIGHER)[:, None].tolist())
-    severity = _severity(task) if towards is None else np.eye(task.n_classes)[int(towards)]
+    severity = _severity(decision) if towards is None else np.eye(decision.n_classes)[int(towards)]
     if severity is None:
         decided = model._answers(scores, features)
         return _strongest(model._contributions(features, scores), n_reasons, decided[:, None].tolist())
     contributions = model._shapley.of_risk(severity, features, scores, Execution(model._n_threads))
-    return _strongest(contributions, n_reasons, [task.classes[severity > 0].tolist()] * len(scores))
+    return _strongest(contributions, n_reasons, [decision.classes[severity > 0].tolist()] * len(scores))
 
 
 def _strongest(contributions: Doubles, n_reasons: int, outcomes: list[list[object]]) -> Reasons:
@@ -61,20 +60,20 @@ def _strongest(contributions: Doubles, n_reasons: int, outcomes: list[list[objec
     return Reasons(np.where(np.take_along_axis(contributions, order, axis=1) > 0, order, -1), outcomes)
 
 
-def _severity(task: Task) -> Doubles | None:
+def _severity(decision: Decision) -> Doubles | None:
     """(n_classes,) from 0 for the most welcome outcome to 1 for the costliest, or None if many are alike."""
-    costs = task.costs
-    if task.cost_columns is not None:
+    costs = decision.costs
+    if decision.cost_columns is not None:
         # An amount is in its own units, which the default cost of 1 does not share.
-        costs = np.where((task.cost_columns < 0) & (costs == 1), 0, costs)
+        costs = np.where((decision.cost_columns < 0) & (costs == 1), 0, costs)
     # A class is costly by how much dearer it is to miss than to decide wrongly, and by what it costs even if foreseen.
     severity = (costs - costs.T).sum(axis=1) + costs.diagonal()
     if np.ptp(severity) > 1e-9 * costs.max():
         return (severity - severity.min()) / np.ptp(severity)
-    if task.n_classes > 2:
+    if not decision.is_binary:
         return None
-    first, second = map(_adversity, task.classes)
-    return np.eye(2)[task.positive if first == second else int(second > first)]
+    first, second = map(_adversity, decision.classes)
+    return np.eye(2)[decision.positive if first == second else int(second > first)]
 
 
 def _adversity(label: object) -> int:

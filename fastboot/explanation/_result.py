@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 from fastboot._arrays import Doubles
 from fastboot._checks import listing
 from fastboot._display import Cells, Passage, Shown
+from fastboot._inference import INTERVAL_LABEL, Score
 from fastboot._model import Model
+from fastboot._outcomes import Outcome
 from fastboot._text import Serious, counted, number, shortened, span
-from fastboot.assessment import Score
 from fastboot.explanation._effects import AVERAGED_ROWS, Effect
 
 if TYPE_CHECKING:
@@ -85,7 +86,7 @@ class Explanation(Shown):
     seed: int
     warnings: tuple[str, ...] = ()
     _effects: dict[str, Effect]
-    _classes: list[Any]
+    _outcome: Outcome
     _probabilistic: bool
     _n_fits: int
     _n_averaged: int
@@ -100,9 +101,9 @@ class Explanation(Shown):
             n_sampled=n_sampled,
             seed=seed,
             _effects=effects,
-            _classes=model.classes.tolist(),
+            _outcome=model._rule.outcome,
             _probabilistic=model._rule.probabilistic,
-            _n_fits=len(model._fitted),
+            _n_fits=len(model._blend),
             _n_averaged=min(n_sampled, AVERAGED_ROWS),
         )
 
@@ -210,10 +211,14 @@ class Explanation(Shown):
         return list(self.importance) or sorted(self._effects, key=lambda name: -self._ranges(name).max())
 
     @property
+    def _classes(self) -> list[Any]:
+        return self._outcome.classes.tolist()
+
+    @property
     def _answer(self) -> str:
         """What an effect is the mean of."""
-        if not self._classes:
-            return "prediction"
+        if self._outcome.decision is None:
+            return self._outcome.words.prediction
         word = "probability" if self._probabilistic else "score"
         if self.positive is None:
             return f"{word} of a class"
@@ -229,18 +234,18 @@ class Explanation(Shown):
         """The cells for a column's lowest and highest effect. Of many classes, first the one that moves most."""
         effect, curve = self._effects[name], int(self._ranges(name).argmax())
         heights, values = effect.curves[0, :, curve], _for_json(effect.values)
-        like = 1 if self._classes else self._widest or None
+        like = 1 if self._outcome.decision else self._widest or None
         cells = ["", ""]
         for end, place in enumerate((heights.argmin(), heights.argmax()) if len(heights) else ()):
             value, is_flat = values[place], len(heights) > 1 and not np.ptp(heights)
             where = f"at {value:,.6g}" if isinstance(value, float) else f"at {shortened(value)}"
             cells[end] = f"{number(heights[place], like=like)} {'throughout' if is_flat else where}"
-        return [shortened(self._classes[curve]), *cells] if len(self._classes) > 2 else cells
+        return [shortened(self._classes[curve]), *cells] if self._outcome.n_outputs > 1 else cells
 
     def _cells(self) -> Cells:
         """The header and the lines of its table."""
-        header = ["column", "importance", "95% interval"] if self.importance else ["column"]
-        if len(self._classes) > 2:
+        header = ["column", "importance", INTERVAL_LABEL] if self.importance else ["column"]
+        if self._outcome.n_outputs > 1:
             header.append("class")
         # A digit more than the largest needs, for the many that are smaller.
         like = max((abs(score.estimate) for score in self.importance.values()), default=0) / 10

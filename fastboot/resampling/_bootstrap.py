@@ -46,6 +46,5 @@ class Bootstrap(Scheme):
 
     def _plan(self, rows: Rows, seed: int) -> Plan:
         strata = unit_strata(rows, self.stratify)
-        return Draws.of(
-            strata, np.bincount(strata), self.n_resamples, replace=True, seed=seed, groups=rows.groups
-        )
+        sizes = np.bincount(strata)
+        return Draws.of(strata, sizes, self.n_resamples, replace=True, seed=seed, groups=rows.groups)

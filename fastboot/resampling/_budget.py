@@ -70,9 +70,9 @@ class ClassBudget(Scheme):
         whole_number("n_resamples", self.n_resamples, 1)
 
     def _plan(self, rows: Rows, seed: int) -> Plan:
-        rows.task.require_classes("ClassBudget")
+        decision = rows.outcome.require_decision("ClassBudget")
         refuse_groups(rows, "ClassBudget")
-        counts = dict(zip(rows.task.classes.tolist(), rows.class_counts.tolist(), strict=True))
+        counts = decision.by_label(rows.class_counts)
         best = best_mix(read_problem(counts, self.size, self.costs, self.prevalence, None))
         if not best.proved:
             # A search that stops at a time limit could give two machines different rows for one seed.
@@ -83,7 +83,7 @@ class ClassBudget(Scheme):
         if not best.counts.all():
             warn(
                 f"the optimal mix of {self.size} rows has none of class "
-                f"{listing(rows.task.classes[best.counts == 0])}; raise size, or that class's cost",
+                f"{listing(decision.classes[best.counts == 0])}; raise size, or that class's cost",
                 DataWarning,
             )
         return Draws.of(
@@ -143,11 +143,11 @@ class TargetBudget(Scheme):
 
     def _plan(self, rows: Rows, seed: int) -> Plan:
         # Whole numbers such as ratings may have been read as classes, which keep their order.
-        if rows.task.classes.dtype.kind not in "iuf":
+        if rows.outcome.classes.dtype.kind not in "iuf":
             raise InputError(
-                f"TargetBudget needs numbers in y, got the classes {listing(rows.task.classes)}; use ClassBudget"
+                f"TargetBudget needs numbers in y, got the classes {listing(rows.outcome.classes)}; use ClassBudget"
             )
         refuse_groups(rows, "TargetBudget")
         strata, draws = _target_strata(rows.targets, read_size(self.size, np.array([rows.n_rows])))
-        has_mix = bool(rows.task.n_classes)
+        has_mix = rows.outcome.decision is not None
         return Draws.of(strata, draws, self.n_resamples, replace=False, seed=seed, changes_mix=has_mix)

@@ -25,15 +25,11 @@ def check_copies(rows: Rows, plans: Iterable[Plan]) -> tuple[str, ...]:
         raise InputError(
             "copies='together', but the resampling trains on a row and holds out its duplicate; use Bootstrap or KFold"
         )
-    treatment = (
-        "each row is resampled together with its duplicates, which would otherwise flatter every score"
-    )
+    treatment = "each row is resampled together with its duplicates, as they would otherwise flatter scores"
     if any(divided):
-        resampling, scores = (
-            ("the resampling", "the scores") if all(divided) else ("one resampling", "its scores")
-        )
+        which, whose = ("the", "the") if all(divided) else ("one", "its")
         treatment = (
-            f"{resampling} cannot keep them together, and trains on duplicates of rows that it holds out, "
-            f"so {scores} flatter; drop the duplicates"
+            f"{which} resampling cannot keep them together, and trains on duplicates of rows that it holds out, "
+            f"so {whose} scores flatter; drop the duplicates"
         )
-    return warn_of_data(rows.duplicates.warnings(rows.task, rows.targets, treatment))
+    return warn_of_data(rows.duplicates.warnings(rows.outcome, rows.targets, treatment))

@@ -68,8 +68,8 @@ def _require_enough(rows: Rows, drawn: NDArray[Any]) -> None:
             "with both time and groups, a fit may train only on groups that it is not judged on, which leaves no "
             "rows; leave out groups to judge on later rows of the same groups"
         )
-    if rows.task.n_classes and (drawn == drawn[0]).all():
+    if rows.outcome.is_categorical and (drawn == drawn[0]).all():
         raise InputError(
-            f"by time, the {len(drawn):,} earliest rows are all {listing(rows.task.classes[drawn[:1]])}, so nothing "
+            f"by time, the {len(drawn):,} earliest rows are all {listing(rows.outcome.decode(drawn[:1]))}, so nothing "
             "can be learnt from them; is the time known before the target is?"
         )

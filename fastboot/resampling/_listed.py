@@ -89,8 +89,7 @@ def _splits_of(splitter: Any, X: Any, rows: Rows, seed: int) -> Iterable[Any]:
         # Left alone, it would shuffle by NumPy's global state, which `rng` could not reproduce.
         splitter = copy.copy(splitter)
         splitter.random_state = seed % 2**32
-    y = rows.task.classes[rows.targets] if rows.task.n_classes else rows.targets
-    return splitter.split(X, y, rows.groups)
+    return splitter.split(X, rows.outcome.decode(rows.targets), rows.groups)
 
 
 def listed_plan(resampling: Any, dataset: Dataset, seed: int) -> Listed:
@@ -102,7 +101,7 @@ def listed_plan(resampling: Any, dataset: Dataset, seed: int) -> Listed:
             f"or a list of the row numbers of each resample, got {resampling!r}"
         )
     # The user chose these resamples without knowing of the groups that screening or duplicates made.
-    rows = Rows(dataset.task, dataset.targets) if dataset.rows.related else dataset.rows.as_given
+    rows = Rows(dataset.outcome, dataset.targets) if dataset.rows.related else dataset.rows.as_given
     items = _splits_of(resampling, dataset.features.source, rows, seed) if is_splitter else resampling
     n_rows, all_drawn, all_tested = rows.n_rows, [], []
     repeats_rows, like_bootstrap = False, True

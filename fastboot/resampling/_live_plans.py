@@ -50,9 +50,8 @@ def warn_if_fits_differ(scheme: Any, plan: Plan, targets: NDArray[Any] | None, r
         if (_origins[live].scheme, live.n_rows) == (repr(scheme), plan.n_rows)
         and (targets is None or np.array_equal(_origins[live].targets, targets))
     ]
-    if on_same_rows and not any(
-        np.array_equal(live.counts(0, 1), plan.counts(0, 1)) for live in on_same_rows
-    ):
+    agreements = [np.array_equal(live.counts(0, 1), plan.counts(0, 1)) for live in on_same_rows]
+    if agreements and not any(agreements):
         seed = _origins[on_same_rows[-1]].seed
         cause = f"rng={seed}" if seed else "groups, duplicates kept together, or strata of y"
         warn(

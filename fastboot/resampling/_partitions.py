@@ -25,7 +25,7 @@ _SHARE_STEPS = 4
 
 def _strata(rows: Rows, stratify: bool) -> NDArray[np.intp]:
     strata = unit_strata(rows, stratify)
-    if not stratify or rows.groups is None or not rows.task.n_classes:
+    if not stratify or rows.groups is None or not rows.outcome.is_categorical:
         return strata
     # Groups that hold one row of their class are stratified apart from those that hold nothing else.
     shares = np.bincount(rows.groups, rows.targets == strata[rows.groups]) / np.bincount(rows.groups)

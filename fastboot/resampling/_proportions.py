@@ -83,12 +83,12 @@ class ClassProportions(Scheme):
             ``{label: draws}``. Each is the class's share of `size`, rounded so that they add up to it.
         """
         rows = Rows(*read_targets(y, task=CLASSIFICATION))
-        return dict(zip(rows.task.classes.tolist(), self._draws(rows), strict=True))
+        return dict(zip(rows.outcome.classes.tolist(), self._draws(rows), strict=True))
 
     def _draws(self, rows: Rows) -> list[int]:
-        shares = class_shares("proportions", self.proportions, rows.task.classes, rows.class_counts)
+        shares = class_shares("proportions", self.proportions, rows.outcome.classes, rows.class_counts)
         draws: list[int] = whole_counts(shares, int(self.size or rows.n_rows)).tolist()
-        for label, wanted, n_rows in zip(rows.task.classes, draws, rows.class_counts, strict=True):
+        for label, wanted, n_rows in zip(rows.outcome.classes, draws, rows.class_counts, strict=True):
             if wanted > n_rows and not self.replace:
                 raise InputError(
                     f"proportions and size ask for {wanted} rows of class {plain(label)!r}, which has {n_rows}; "
@@ -97,7 +97,7 @@ class ClassProportions(Scheme):
         return draws
 
     def _plan(self, rows: Rows, seed: int) -> Plan:
-        rows.task.require_classes("ClassProportions")
+        rows.outcome.require_decision("ClassProportions")
         refuse_groups(rows, "ClassProportions", instead="Bootstrap with Learner(proportions=...)")
         draws, replace = self._draws(rows), bool(self.replace)
         return Draws.of(rows.targets, draws, self.n_resamples, replace=replace, seed=seed, changes_mix=True)

@@ -184,8 +184,8 @@ def _rows_of(y: VectorLike, groups: VectorLike | None, task: str) -> Rows:
     if task == "auto" and (values == values[0]).all():
         # A constant y only says how many rows there are.
         values, task = np.zeros(len(values)), REGRESSION
-    settled, targets = read_targets(values, task=task)
-    return Rows(settled, targets, group_numbers(groups, len(targets)))
+    outcome, targets = read_targets(values, task=task)
+    return Rows(outcome, targets, group_numbers(groups, len(targets)))
 
 
 def _rows_of_table(X: Any, y: VectorLike | None, groups: VectorLike | None, task: str, copies: str) -> Rows:

@@ -6,8 +6,6 @@ from numpy.typing import NDArray
 from fastboot._data import Rows
 from fastboot.exceptions import InputError
 
-_QUANTILE_STRATA = 4
-
 
 def unit_count(rows: Rows) -> int:
     return rows.n_rows if rows.groups is None else int(rows.groups.max()) + 1
@@ -27,29 +25,16 @@ def units_of_classes(rows: Rows) -> NDArray[np.int64]:
     """(n_classes,) the number of units that hold a row of each class."""
     if rows.groups is None:
         return rows.class_counts
-    pairs = np.unique(rows.groups.astype(np.int64) * rows.task.n_classes + rows.targets)
-    return np.bincount(pairs % rows.task.n_classes, minlength=rows.task.n_classes)
+    n_classes = len(rows.outcome.classes)
+    pairs = np.unique(rows.groups.astype(np.int64) * n_classes + rows.targets)
+    return np.bincount(pairs % n_classes, minlength=n_classes)
 
 
 def unit_strata(rows: Rows, stratify: bool) -> NDArray[np.intp]:
-    """Return each unit's stratum: its class, or its quartile of a quantity, or 0 for all.
-
-    A group takes the rarest class that it holds, which keeps that class in every resample.
-    """
-    units, n_units = unit_of_rows(rows), unit_count(rows)
+    """(n_units,) each unit's stratum, as the outcome defines it, or 0 for all."""
     if not stratify:
-        return np.zeros(n_units, dtype=np.intp)
-    if not rows.task.n_classes:
-        means = np.bincount(units, rows.targets) / np.bincount(units)
-        # A stratum of one unit would be drawn every time, and never held out.
-        n_strata = max(1, min(_QUANTILE_STRATA, n_units // 5))
-        return np.argsort(np.argsort(means, kind="stable")) * n_strata // n_units
-    if rows.groups is None:
-        return rows.targets.astype(np.intp)
-    by_rarity = np.argsort(rows.class_counts, kind="stable")
-    rarest = np.full(n_units, rows.task.n_classes)
-    np.minimum.at(rarest, units, np.argsort(by_rarity)[rows.targets])
-    return by_rarity[rarest]
+        return np.zeros(unit_count(rows), dtype=np.intp)
+    return rows.outcome.group_strata(rows.targets, unit_of_rows(rows))
 
 
 def refuse_groups(rows: Rows, scheme: str, instead: str = "Bootstrap or KFold") -> None:

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from fastboot._arrays import Doubles
 from fastboot._checks import Seed, listing, seed_from, whole_number
 from fastboot._docstrings import shared_parameters
-from fastboot._outcomes import Classes, Costs, Proportions, class_number, class_shares, cost_matrix
+from fastboot._outcomes import Costs, Labels, Proportions, class_number, class_shares, cost_matrix
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.theory._problem import PARAMETERS, ClassCounts, labelled, read_counts
 
@@ -49,7 +49,7 @@ def _distributions(name: str, values: ArrayLike) -> Doubles:
     return array
 
 
-def _labels(classes: Classes | None, values: Doubles) -> list[Any]:
+def _labels(classes: Labels | None, values: Doubles) -> list[Any]:
     labels = list(range(values.shape[-1]) if classes is None else classes)
     if len(labels) != values.shape[-1]:
         raise InputError(f"classes must hold {values.shape[-1]} labels, got {listing(labels)}")
@@ -71,7 +71,7 @@ def _normalised(name: str, joint: Doubles) -> Doubles:
     return joint / evidence
 
 
-def posterior(likelihoods: ArrayLike, prevalence: Proportions, *, classes: Classes | None = None) -> Doubles:
+def posterior(likelihoods: ArrayLike, prevalence: Proportions, *, classes: Labels | None = None) -> Doubles:
     """Compute the probability of each class from its likelihood and its prior, by Bayes' rule.
 
     Parameters
@@ -109,7 +109,7 @@ def correct_prior(
     proportions: Proportions,
     prevalence: Proportions,
     *,
-    classes: Classes | None = None,
+    classes: Labels | None = None,
 ) -> Doubles:
     """Turn probabilities that were learnt at one class mix into those at another.
 
@@ -156,7 +156,7 @@ def correct_prior(
 
 @shared_parameters(correct_prior)
 def conditional_risk(
-    probabilities: ArrayLike, costs: Costs = None, *, classes: Classes | None = None
+    probabilities: ArrayLike, costs: Costs = None, *, classes: Labels | None = None
 ) -> Doubles:
     """Compute the expected cost of each decision, given the probabilities of the classes.
 
@@ -196,7 +196,7 @@ def conditional_risk(
 
 
 @shared_parameters(conditional_risk)
-def minimum_risk(probabilities: ArrayLike, costs: Costs = None, *, classes: Classes | None = None) -> Any:
+def minimum_risk(probabilities: ArrayLike, costs: Costs = None, *, classes: Labels | None = None) -> Any:
     """Choose the decision with the least expected cost, which is the Bayes decision.
 
     Parameters
@@ -224,7 +224,7 @@ def minimum_risk(probabilities: ArrayLike, costs: Costs = None, *, classes: Clas
 
 @shared_parameters(conditional_risk)
 def overall_risk(
-    probabilities: ArrayLike, rule: ArrayLike, costs: Costs = None, *, classes: Classes | None = None
+    probabilities: ArrayLike, rule: ArrayLike, costs: Costs = None, *, classes: Labels | None = None
 ) -> float:
     """Compute the expected cost per row of a fixed or a randomised decision rule.
 
@@ -266,7 +266,7 @@ def overall_risk(
     return float(risks[np.arange(len(risks)), decisions.astype(np.intp)].mean())
 
 
-def _trained_rows(trained: ClassCounts, classes: Classes, available: NDArray[np.int64]) -> NDArray[np.int64]:
+def _trained_rows(trained: ClassCounts, classes: Labels, available: NDArray[np.int64]) -> NDArray[np.int64]:
     labels, rows = read_counts(trained, "trained")
     if len(labels) != len(classes):
         raise InputError(f"trained must give a count for each of {listing(classes)}, got {trained!r}")

@@ -17,7 +17,7 @@ from fastboot._kernels import _terms
 from fastboot._model.shapley import contributions as _contributions
 from fastboot._parallel import Execution
 from fastboot._storage import Provenance
-from fastboot._training import Mix, Training, TreeRecipe, make_recipe, train
+from fastboot._training import Mix, Recipe, Training, make_recipe, train
 from fastboot.resampling import KFold, make_plan
 from tests.models.cases import KINDS, average, model_of, table
 from tests.models.test_version_1 import FOLDER, ROWS
@@ -45,9 +45,11 @@ def score_of(model, X, label=None):
     if not len(model.classes):
         return model.predict(X)
     label = label if label is not None else model.positive if len(model.classes) == 2 else model.predict(X)
-    own, scores = model.classes == np.reshape(label, (-1, 1)), model._scores(model._features(X))
+    is_label, scores = model.classes == np.reshape(label, (-1, 1)), model._scores(model._features(X))
     with np.errstate(divide="ignore"):
-        logs = np.log([(scores * own).sum(axis=1), (scores * ~own).sum(axis=1)]).clip(np.log(1e-300))
+        logs = np.log([(scores * is_label).sum(axis=1), (scores * ~is_label).sum(axis=1)]).clip(
+            np.log(1e-300)
+        )
     return logs[0] - logs[1]
 
 
@@ -210,7 +212,7 @@ def boosted(X, y, **settings):
     pytest.importorskip("lightgbm")
     dataset = Dataset.read(X, y)
     rule = make_recipe(None, dataset).rule
-    recipe = TreeRecipe(Mix(), rule, Boosting(30, 0.3, feature_fraction=1, **settings))
+    recipe = Recipe(Mix(), rule, Boosting(30, 0.3, feature_fraction=1, **settings))
     [[fitted]] = train(Execution(1), Training(dataset, [recipe], make_plan(KFold(2), dataset, 0), 0))
     return fb.Model(fitted, dataset.coding, rule, 0, None, Provenance(summarise(dataset)))
 

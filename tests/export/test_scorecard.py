@@ -142,7 +142,7 @@ def test_the_table_is_the_mean_of_the_fits_logits(saved):
     features = model._features(rows)
     logits = sum(
         share * (fits.ensemble.outputs(features) + fits.rule.offsets[:, None]).mean(axis=0)
-        for _, share, fits in model._fitted.members
+        for _, share, fits in model._blend.members
     )
     np.testing.assert_allclose(
         by_the_manual(saved(scorecard(model, tolerance=0)), rows)[0], logits, 0, ROUNDING
