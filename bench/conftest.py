@@ -70,12 +70,13 @@ def versus(benchmark, request):
 
         ours()
         benchmark.pedantic(ours, setup=time_peers, rounds=rounds)
-        ours = benchmark.stats.stats.data
+        our_times = benchmark.stats.stats.data
         ratios = {
-            name: statistics.median(a / b for a, b in zip(t, ours, strict=True)) for name, t in times.items()
+            name: statistics.median(a / b for a, b in zip(t, our_times, strict=True))
+            for name, t in times.items()
         }
         benchmark.extra_info.update(ratios=ratios, targets=targets or {}, notes=notes)
-        RESULTS[request.node.name] = {"seconds": statistics.median(ours), **benchmark.extra_info}
+        RESULTS[request.node.name] = {"seconds": statistics.median(our_times), **benchmark.extra_info}
         return RESULTS[request.node.name]
 
     return run

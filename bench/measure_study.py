@@ -42,8 +42,8 @@ class Remembered(fb.trainers.Trainer):
     def __init__(self):
         self.trainer, self.networks = fb.trainers.LBFGS(), {}
 
-    def _check(self, objective, task):
-        self.trainer._check(objective, task)
+    def _validate(self, network, objective, outcome):
+        self.trainer._validate(network, objective, outcome)
 
     def _train(self, workspace, assignment):
         key = workspace.backend.seed, workspace.number, hash(workspace.counts.tobytes()), assignment[:2]
