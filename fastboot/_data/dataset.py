@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from fastboot._arrays import VectorLike, group_numbers
 from fastboot._checks import listing
-from fastboot._data.coding import Coding
-from fastboot._data.columns import TableLike
+from fastboot._data.coding.coding import Coding
+from fastboot._data.coding.network_inputs import Inputs, most_ramps
 from fastboot._data.features import Features
-from fastboot._data.inputs import Inputs, most_ramps
-from fastboot._data.order import time_ranks
+from fastboot._data.frames.columns import TableLike
+from fastboot._data.related_rows.time_order import time_ranks
 from fastboot._data.rows import Rows
 from fastboot._outcomes import Outcome
 from fastboot._primitives import find_copies

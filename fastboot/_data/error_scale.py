@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fastboot._arrays import Doubles, Places
-from fastboot._data.coding import Coding
-from fastboot._data.column_code import ColumnCode
+from fastboot._data.coding.coding import Coding
+from fastboot._data.coding.column_code import ColumnCode
 from fastboot.exceptions import InputError
 
 _PREDICTION = -1

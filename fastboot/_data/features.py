@@ -9,8 +9,8 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.coding import Coding
-from fastboot._data.columns import TableLike, by_position
+from fastboot._data.coding.coding import Coding
+from fastboot._data.frames.columns import TableLike, by_position
 from fastboot._data.row_costs import costs_of_rows
 from fastboot._outcomes import Outcome
 

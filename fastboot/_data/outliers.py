@@ -10,7 +10,7 @@ import numpy as np
 
 from fastboot._arrays import Doubles, Flags, Places
 from fastboot._checks import listing
-from fastboot._data.coding import Coding
+from fastboot._data.coding.coding import Coding
 from fastboot._data.transform import column_means
 from fastboot._text import counted
 

@@ -11,14 +11,14 @@ import numpy as np
 from fastboot._arrays import VectorLike, group_numbers, row_weights, without_unit
 from fastboot._checks import choice, listing
 from fastboot._data.bad_targets import without_codes, without_outliers
-from fastboot._data.coding import Coding
-from fastboot._data.columns import Columns, TableLike
+from fastboot._data.coding.coding import Coding
 from fastboot._data.dataset import Dataset
-from fastboot._data.duplicates import APART, COPIES
 from fastboot._data.features import Features
-from fastboot._data.indexes import aligned
-from fastboot._data.order import time_ranks
-from fastboot._data.related import CodedRows, relate
+from fastboot._data.frames.alignment import aligned
+from fastboot._data.frames.columns import Columns, TableLike
+from fastboot._data.related_rows.duplicates import APART, COPIES
+from fastboot._data.related_rows.relate import CodedRows, relate
+from fastboot._data.related_rows.time_order import time_ranks
 from fastboot._data.row_costs import cost_names, fixed_costs, with_cost_columns
 from fastboot._data.rows import Rows
 from fastboot._data.screening.frames import Frames, index_variables

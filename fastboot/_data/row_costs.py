@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._arrays import Doubles
-from fastboot._data.coding import Coding
+from fastboot._data.coding.coding import Coding
 from fastboot._data.memory import require_memory
 from fastboot._outcomes import Classification, Costs, Outcome, cost_matrix
 from fastboot.exceptions import InputError

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._data.duplicates import Duplicates
-from fastboot._data.order import periods_of
+from fastboot._data.related_rows.duplicates import Duplicates
+from fastboot._data.related_rows.time_order import periods_of
 from fastboot._outcomes import Outcome
 
 

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._arrays import Doubles
-from fastboot._data.column_code import ColumnCode
+from fastboot._data.coding.column_code import ColumnCode
 from fastboot._data.dataset import Dataset
-from fastboot._data.dependence import factor_loadings
+from fastboot._data.training_record.dependence import factor_loadings
 from fastboot._outcomes import Outcome
 
 _N_BINS = 10

@@ -1,4 +1,4 @@
-"""What is learnt from a resample's drawn rows before any network sees them. src_c/sample.pxi learns and applies it."""
+"""What is learnt from a resample's drawn rows before any network sees them. src_c/sampling/sample.pxi learns and applies it."""
 
 from __future__ import annotations
 

@@ -30,7 +30,7 @@ def spelt_numbers(values: NDArray[np.str_]) -> Doubles | None:
     texts = as_texts(values)
     if not all(map(spells_number, texts.words[:: 1 + len(texts.words) // 100])):
         return None
-    numbers = Numbers.parsed(texts, ".", MissingWords(), is_sure=False, as_format_1=False).values
+    numbers = Numbers.parsed(texts, ".", MissingWords()).values
     return numbers if np.isfinite(numbers).all() else None
 
 
