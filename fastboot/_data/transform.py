@@ -1,4 +1,4 @@
-"""What is learnt from a resample's drawn rows before any network sees them. src_c/sampling/sample.pxi learns and applies it."""
+"""What src_c/sampling/sample.pxi learns from a resample's drawn rows, and applies before any network sees them."""
 
 from __future__ import annotations
 
