@@ -105,7 +105,8 @@ class Scheme(ABC):
     ) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
         """Yield the numbers of the training rows and of the held-out rows of each resample.
 
-        They are the resamples of `fastboot.fit_networks`, if it is given the same arguments.
+        They are the resamples of `fastboot.fit_networks`, if it is given the same arguments, unless its screening
+        finds related rows other than duplicates, such as repeated subjects. Give those as `groups`.
 
         Parameters
         ----------
