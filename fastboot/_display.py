@@ -7,7 +7,7 @@ from typing import Any
 
 from fastboot._text import Serious, printable, sentence, serious_first, text_table
 
-# A header and its lines. The first column holds names, and the others figures.
+# A header and its rows. The first column holds names, and the others figures.
 Cells = tuple[list[str], list[list[str]]]
 Passage = str | Cells
 
@@ -26,7 +26,7 @@ def _plain(passage: Passage) -> str:
     if isinstance(passage, Verbatim):
         return passage
     # A flag or a path is never divided, and an indent shows where each of several paragraphs begins.
-    indent = "  " * ("\n" in passage)
+    indent = "  " if "\n" in passage else ""
     wrapper = textwrap.TextWrapper(_LINE_WIDTH, "", indent, break_long_words=False, break_on_hyphens=False)
     return "\n".join(map(wrapper.fill, passage.splitlines()))
 
@@ -35,41 +35,36 @@ def as_text(passages: Iterable[Passage]) -> str:
     return "\n\n".join(_plain(passage) for passage in passages if passage)
 
 
-def tag(name: str, content: Any, style: str = "") -> str:
-    opening = f'{name} class="{style}"' if style else name
-    return f"<{opening}>{html.escape(printable(content))}</{name}>"
+def _tag(name: str, content: Any) -> str:
+    return f"<{name}>{html.escape(printable(content))}</{name}>"
 
 
 def html_table(
     header: Sequence[str],
-    lines: Iterable[Sequence[Any]],
+    rows: Iterable[Sequence[Any]],
     marked: int | None = None,
     notes: Mapping[str, str] | None = None,
 ) -> str:
-    """Line number `marked` stands out. `notes` go in small print under the names that they belong to."""
-    parts = [f"<table><thead><tr>{''.join(tag('th', title) for title in header)}</tr></thead><tbody>"]
-    for i, (name, *figures) in enumerate(lines):
+    """Row number `marked` stands out. `notes` go in small print under the names that they belong to."""
+    parts = [f"<table><thead><tr>{''.join(_tag('th', title) for title in header)}</tr></thead><tbody>"]
+    for i, (name, *figures) in enumerate(rows):
         opening = '<tr class="marked">' if i == marked else "<tr>"
-        note = tag("small", notes[name]) if notes and name in notes else ""
-        cells = "".join(tag("td", cell) for cell in figures)
+        note = _tag("small", notes[name]) if notes and name in notes else ""
+        cells = "".join(_tag("td", cell) for cell in figures)
         parts.append(f"{opening}<td>{html.escape(printable(name))}{note}</td>{cells}</tr>")
     return "\n".join([*parts, "</tbody></table>"])
-
-
-def preformatted(text: str) -> str:
-    return f"<pre>{html.escape(text)}</pre>"
 
 
 def _markup(passage: Passage) -> str:
     if not isinstance(passage, str):
         return html_table(*passage)
     if isinstance(passage, Verbatim):
-        return preformatted(passage)
-    return "".join(tag("p", line) for line in passage.splitlines())
+        return f"<pre>{html.escape(passage)}</pre>"
+    return "".join(_tag("p", line) for line in passage.splitlines())
 
 
-def grave_passage(warnings: Iterable[str]) -> str:
-    """What must be read before any figure."""
+def serious_warnings(warnings: Iterable[str]) -> str:
+    """They must be read before any figure."""
     return "\n".join(
         f"Warning: {sentence(text)}" for text in serious_first(warnings) if isinstance(text, Serious)
     )
@@ -83,7 +78,7 @@ class Shown:
         raise NotImplementedError
 
     def _all_passages(self) -> list[Passage]:
-        return [grave_passage(getattr(self, "warnings", ())), *self._passages()]
+        return [serious_warnings(getattr(self, "warnings", ())), *self._passages()]
 
     def __repr__(self) -> str:
         return as_text(self._all_passages())

@@ -33,7 +33,7 @@ class Ranks:
                 "--backend mpi found mpi4py but no MPI library; load your site's, or on one machine: pip install mpich"
             ) from error
         self.world = MPI.COMM_WORLD
-        self.leads = self.world.rank == 0
+        self.is_root = self.world.rank == 0
         require_connected()
 
     @contextmanager
@@ -44,7 +44,7 @@ class Ranks:
             return
         from mpi4py.futures import MPICommExecutor
 
-        if not self.leads and hasattr(signal, "alarm"):
+        if not self.is_root and hasattr(signal, "alarm"):
             # Signals reach every rank, and mpiexec kills all as soon as one ends. Rank 0 needs a moment to store.
             for number in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(number, lambda *_: signal.alarm(_GRACE_SECONDS))

@@ -8,7 +8,7 @@ from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from fastboot._checks import listing, plain
-from fastboot._outcomes import Classes
+from fastboot._outcomes import Labels
 from fastboot.exceptions import InputError
 from fastboot.tables import Table
 
@@ -17,15 +17,13 @@ _NUMBER_LIKE = re.compile(r"[\d\s.,_+-]*(\d[eE][+-]?\d+)?\s*|\s*[+-]?(nan|inf|in
 
 def add_costs(parser: argparse.ArgumentParser, *, by_row: bool = False) -> None:
     """Declare `--cost`; pass `args.cost` to `parse_costs`."""
-    parser.add_argument(
-        "--cost",
-        action="append",
-        metavar="LABEL=C",
-        help="the cost of misclassifying a row of that class, or TRUE:PREDICTED=C for one kind of mistake; "
+    about = (
+        "the cost of misclassifying a row of that class, or TRUE:PREDICTED=C for one kind of mistake; "
         "repeat as needed (other mistakes cost 1)"
-        + ". C may name a column, such as each loan's amount"
-        * by_row,
     )
+    if by_row:
+        about += ". C may name a column, such as each loan's amount"
+    parser.add_argument("--cost", action="append", metavar="LABEL=C", help=about)
 
 
 def add_prevalence(parser: argparse.ArgumentParser) -> None:
@@ -52,7 +50,7 @@ def _as_number(text: str) -> Decimal | None:
     return number if number.is_finite() else None
 
 
-def _matches(text: str, classes: Classes) -> list[Any]:
+def _matches(text: str, classes: Labels) -> list[Any]:
     """Return the classes that `text` names under the strictest reading that finds any."""
     readings: tuple[Callable[[str], Any], ...] = (str, str.strip, _folded, _as_number)
     for read in readings:
@@ -63,7 +61,7 @@ def _matches(text: str, classes: Classes) -> list[Any]:
     return []
 
 
-def find_label(flag: str, text: str, classes: Classes) -> Any:
+def find_label(flag: str, text: str, classes: Labels) -> Any:
     """Return the class that `text` names: exactly, or ignoring spaces and case, or as an equal number."""
     found = _matches(text, classes)
     if not found:
@@ -85,7 +83,7 @@ def _split(flag: str, text: str, form: str) -> tuple[str, float]:
     return label, number
 
 
-def _cost_key(text: str, classes: Classes) -> Any:
+def _cost_key(text: str, classes: Labels) -> Any:
     """Return a label, or else a (true, predicted) pair; labels may hold colons of their own."""
     if ":" not in text or _matches(text, classes):
         return find_label("--cost", text, classes)
@@ -109,7 +107,7 @@ def _cost(text: str, table: Table | None) -> tuple[str, float | str]:
 
 
 def parse_costs(
-    texts: Sequence[str] | None, classes: Classes, table: Table | None = None
+    texts: Sequence[str] | None, classes: Labels, table: Table | None = None
 ) -> dict[Any, Any] | None:
     """Turn the values of `--cost` into the `costs` argument, or None if there are none."""
     costs: dict[Any, float | str] = {}
@@ -122,7 +120,7 @@ def parse_costs(
     return costs or None
 
 
-def parse_shares(flag: str, texts: Sequence[str] | None, classes: Classes) -> dict[Any, float] | None:
+def parse_shares(flag: str, texts: Sequence[str] | None, classes: Labels) -> dict[Any, float] | None:
     """Turn the LABEL=SHARE values of `flag` into {label: share}, or None if there are none."""
     shares: dict[Any, float] = {}
     for text in texts or ():

@@ -37,7 +37,7 @@ def add_copies(parser: argparse.ArgumentParser) -> None:
         "--copies",
         choices=COPIES,
         default="auto",
-        help="auto finds copies, repeated subjects and series, and allows for them; apart takes rows as independent",
+        help="auto allows for duplicates, repeated subjects and time series; apart takes all rows as independent",
     )
 
 
@@ -47,9 +47,9 @@ def add_hidden(add: Callable[..., Any], default: tuple[int, ...] | None = None) 
     add("--hidden", type=layer_sizes, default=default, metavar="N[,N]", help=text)
 
 
-def add_mix(add: Callable[..., Any], natural_by_default: bool = False) -> None:
-    text = f"a class's share in training (repeatable), or {NATURAL}"
-    add("--mix", action="append", metavar="LABEL=SHARE", help=text + " (the default)" * natural_by_default)
+def add_mix(add: Callable[..., Any], default: str = "") -> None:
+    text = f"a class's share in training (repeatable), or {NATURAL} for the table's own shares{default}"
+    add("--mix", action="append", metavar="LABEL=SHARE", help=text)
 
 
 def _decision(text: str) -> str | float:
@@ -67,7 +67,7 @@ def add_learner_arguments(parser: argparse.ArgumentParser) -> None:
         type=float,
         default=default.decay,
         metavar="D",
-        help="weight decay; many noisy columns want 10 or more (default: %(default)s)",
+        help="weight decay, a ridge penalty; try 10 or more for many noisy columns (default: %(default)s)",
     )
     add("--activation", choices=ACTIVATIONS, default=default.activation, help="default: %(default)s")
     add(
@@ -76,7 +76,7 @@ def add_learner_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="M",
         help="a measure to train for (default: cross-entropy, or squared error)",
     )
-    add_mix(add, natural_by_default=True)
+    add_mix(add, " (the default)")
     add(
         "--decision",
         type=_decision,
@@ -97,14 +97,14 @@ def _classes(args: argparse.Namespace, table: Table) -> list[Any]:
 
 
 def _monotone(texts: list[str], table: Table) -> dict[str, int] | None:
-    found: dict[str, int] = {}
+    directions: dict[str, int] = {}
     for text in texts:
         column, equals, word = text.rpartition("=")
         if not equals or (direction := _DIRECTIONS.get(word.strip().lower())) is None:
             raise InputError(f"--monotone must be COL=up or COL=down, got {text!r}")
-        if found.setdefault(name := table._input("--monotone", column), direction) != direction:
+        if directions.setdefault(name := table._input("--monotone", column), direction) != direction:
             raise InputError(f"--monotone gives {name!r} both directions")
-    return found or None
+    return directions or None
 
 
 def problem_keywords(args: argparse.Namespace, table: Table) -> dict[str, Any]:
@@ -134,3 +134,10 @@ def parse_learner(args: argparse.Namespace, table: Table) -> Learner:
     return Learner(
         network, objective=args.objective, proportions=parse_mix(args, table), decision=args.decision
     )
+
+
+def refuse_with_time(args: argparse.Namespace, *flags: str) -> None:
+    """`flags` choose a resampling scheme."""
+    for flag in flags:
+        if args.time is not None and getattr(args, flag) is not None:
+            raise InputError(f"--time settles which rows are held out, so it cannot go with --{flag}")

@@ -19,7 +19,7 @@ from fastboot._parallel import Terminated, sigterm_raises
 from fastboot._version import __version__
 from fastboot.cli import commands
 from fastboot.cli._backends import Ranks
-from fastboot.cli._output import show
+from fastboot.cli._output import to_json
 from fastboot.cli._run_options import asks_for_mpi
 from fastboot.exceptions import FastbootError
 
@@ -35,12 +35,15 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
-    for found in pkgutil.iter_modules(commands.__path__):
-        command = importlib.import_module(f"{commands.__name__}.{found.name}")
+    for module in pkgutil.iter_modules(commands.__path__):
+        command = importlib.import_module(f"{commands.__name__}.{module.name}")
         about = command.__doc__ or ""
         # An abbreviated flag would stop working the day that a second flag begins the same way.
         subparser = subparsers.add_parser(
-            found.name.replace("_", "-"), help=about.partition("\n")[0], description=about, allow_abbrev=False
+            module.name.replace("_", "-"),
+            help=about.partition("\n")[0],
+            description=about,
+            allow_abbrev=False,
         )
         command.add_arguments(subparser)
         subparser.set_defaults(run=command.run)
@@ -48,7 +51,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    # A run must not be lost because nobody is listening any more.
+    # A closed stderr must not cost the run its results.
     with suppress(OSError):
         print(f"warning: {message}", file=sys.stderr)
 
@@ -61,7 +64,7 @@ def _run(words: list[str], mpi_executor: Executor | None = None) -> int:
         try:
             args.run(args)
         except ShardFinished as shard:
-            show(shard, args)
+            print(to_json(shard.to_dict()) if args.json else shard)
     sys.stdout.flush()
     return 0
 
@@ -69,7 +72,7 @@ def _run(words: list[str], mpi_executor: Executor | None = None) -> int:
 def _run_on_ranks(words: list[str]) -> int:
     ranks = Ranks()
     with ranks.executor() as executor:
-        if not ranks.leads:
+        if not ranks.is_root:
             return 0
         status = _reporting_errors(lambda: _run(words, executor))
         if status in (INTERRUPTED, TERMINATED):
@@ -101,9 +104,9 @@ def _report(error: Exception) -> int:
     if isinstance(error, FastbootError | OSError | ImportError | MemoryError | UnicodeEncodeError):
         print(f"{PROGRAM}: error: {str(error) or type(error).__name__}", file=sys.stderr)
         return BAD_INPUT
-    advice = "please report it" + " with the traceback that FASTBOOT_TRACEBACK=1 shows" * (not traced)
+    how = "" if traced else " with the traceback that FASTBOOT_TRACEBACK=1 shows"
     print(f"{PROGRAM}: internal error: {type(error).__name__}: {error}", file=sys.stderr)
-    print(f"This is a fault in fastboot {__version__}; {advice}.", file=sys.stderr)
+    print(f"This is a fault in fastboot {__version__}; please report it{how}.", file=sys.stderr)
     return INTERNAL_ERROR
 
 

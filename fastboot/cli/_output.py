@@ -1,7 +1,6 @@
 """Results on stdout and in files."""
 
 import argparse
-import io
 import json
 import math
 import os
@@ -9,8 +8,9 @@ import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,23 +18,16 @@ from fastboot._checks import plain
 from fastboot._faults import warn
 from fastboot._files import write_together
 from fastboot._text import serious_first
-from fastboot.cli._earlier import earlier_folders, is_same, locked, next_folder, set_aside
+from fastboot.cli._backups import backed_up, earlier_folders, is_same, locked, next_folder
 from fastboot.exceptions import InputError
-from fastboot.plots import add_fonts
-from fastboot.report import Reportable, page_bytes
+from fastboot.report import page_bytes
 from fastboot.tables import Table
 
 MODEL_FILE, REPORT_FILE, RESULT_FILE = "model.npz", "report.html", "result.json"
-# Of every command, since a figure must not stay beside the report of another run.
+# The figures of every command, since a figure must not stay beside the report of another run.
 _FIGURES = re.compile(r"(mix_curve|learning_curve|null_scores|mix|optimum|bounds|(errors|distinct)_\d+)\.png")
-# By name. None is a figure that this result has not.
+# Contents by name. None removes the file.
 Files = dict[str, bytes | None]
-
-
-class Result(Protocol):
-    """What a command prints: `str(result)` for people, `to_dict()` for programs."""
-
-    def to_dict(self) -> dict[str, Any]: ...
 
 
 def _strict(value: Any) -> Any:
@@ -51,41 +44,15 @@ def to_json(content: Mapping[str, Any]) -> str:
     return json.dumps(_strict(content), indent=2, allow_nan=False, default=str)
 
 
-def with_table(result: Result, table: Table) -> dict[str, Any]:
-    """The JSON of a result that came from a file: what was read, and the warnings of both in one list."""
-    content = result.to_dict()
-    return content | {
-        "warnings": serious_first([*table.warnings, *content["warnings"]]),
-        "table": table.to_dict(),
-    }
-
-
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object and nothing else")
 
 
-def add_out(parser: argparse.ArgumentParser, files: str) -> None:
-    parser.add_argument(
-        "--out",
-        type=Path,
-        metavar="DIR",
-        help=f"write {files} into DIR; earlier ones are kept in DIR/earlier-N",
-    )
-
-
-def show(result: Result, args: argparse.Namespace) -> None:
-    print(to_json(result.to_dict()) if args.json else result)
-
-
-def prepare_folder(folder: Path | None) -> None:
-    """Make the folder of `--out` before the work starts, so that a bad path loses nothing."""
-    if folder is None:
-        return
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"--out must be a folder, but {folder} is a file")
-    folder.mkdir(parents=True, exist_ok=True)
-    if not os.access(folder, os.W_OK | os.X_OK):
-        raise InputError(f"--out names {folder}, which cannot be written to")
+def add_output(parser: argparse.ArgumentParser, files: str = "report.html and result.json") -> None:
+    """Add what `Output` reads."""
+    add_json(parser)
+    about = f"write {files} into DIR; earlier ones are kept in DIR/earlier-N"
+    parser.add_argument("--out", type=Path, metavar="DIR", help=about)
 
 
 @contextmanager
@@ -104,12 +71,6 @@ def noted_warnings() -> Iterator[list[str]]:
         yield noted
 
 
-def png(ax: Any) -> bytes:
-    add_fonts(ax)
-    ax.figure.savefig(file := io.BytesIO(), format="png", dpi=150)
-    return file.getvalue()
-
-
 def _require_no_input(paths: list[Path], args: argparse.Namespace) -> None:
     for given in filter(None, (getattr(args, name, None) for name in ("file", "model", "against"))):
         for path in paths:
@@ -119,72 +80,89 @@ def _require_no_input(paths: list[Path], args: argparse.Namespace) -> None:
                 )
 
 
-def _home_of_model(folder: Path) -> Path | None:
-    """Where the folder's model is already kept, with its own report."""
+def _backup_of_model(folder: Path) -> Path | None:
+    """The backup that already holds the folder's model, with its own report."""
     model = folder / MODEL_FILE
     return next((kept for kept in earlier_folders(folder) if is_same(model, kept / MODEL_FILE)), None)
 
 
-def _save(
-    result: Reportable,
-    args: argparse.Namespace,
-    content: Mapping[str, Any],
-    table: Table | None,
-    noted: list[str],
-    files: Files,
-) -> None:
-    """An earlier run is set aside whole. Its model also stays in use, unless this run has one of its own."""
-    folder: Path = args.out
-    files = {path.name: None for path in sorted(folder.iterdir()) if _FIGURES.fullmatch(path.name)} | files
-    changing = [folder / name for name in (REPORT_FILE, RESULT_FILE, *files)]
-    _require_no_input(changing, args)
-    earlier, aside = [path for path in changing if path.is_file()], next_folder(folder)
-    if MODEL_FILE not in files and (model := folder / MODEL_FILE).is_file():
-        if (home := _home_of_model(folder)) is None and earlier:
-            earlier, home = [*earlier, model], aside
-        remark = (
-            f"{model} is from an earlier run, and this run's report and result do not tell how it was made"
-        )
-        remark += f"; those that do are in {home}" if home else ""
-        warn(remark, UserWarning)
-        noted, content = [*noted, remark], {**content, "warnings": [*content.get("warnings", ()), remark]}
-    own = {
-        RESULT_FILE: f"{to_json(content)}\n".encode(),
-        REPORT_FILE: page_bytes(result, table, args.command_line, noted, folder),
-    }
-    with set_aside(earlier, aside):
-        write_together({folder / name: data for name, data in (files | own).items()})
+@dataclass(frozen=True)
+class Output:
+    """Where a command's result goes. `table` is what it was trained on, and `warnings` are those shown meanwhile."""
 
+    args: argparse.Namespace
+    table: Table | None
+    warnings: list[str]
 
-def deliver(
-    result: Reportable,
-    args: argparse.Namespace,
-    noted: list[str],
-    *,
-    content: Callable[[], Mapping[str, Any]] | None = None,
-    table: Table | None = None,
-    files: Callable[[], Files] = dict,
-    text: Callable[[], str] | None = None,
-) -> None:
-    """Save into `--out` and print, each even if the other fails.
+    @classmethod
+    @contextmanager
+    def of(cls, args: argparse.Namespace, table: Table | None = None) -> Iterator[Self]:
+        """Put this around the work. It makes the folder first, so that a bad path loses nothing."""
+        if (folder := args.out) is not None:
+            if folder.exists() and not folder.is_dir():
+                raise InputError(f"--out must be a folder, but {folder} is a file")
+            folder.mkdir(parents=True, exist_ok=True)
+            if not os.access(folder, os.W_OK | os.X_OK):
+                raise InputError(f"--out names {folder}, which cannot be written to")
+        with noted_warnings() as noted:
+            yield cls(args, table, noted)
 
-    `content` gives the JSON, if it is more than the result's, and `files` what goes beside it and the report.
-    `text` gives what is printed for people, if that is more than the result's.
-    """
-    whole = (content or result.to_dict)() if args.json or args.out else {}
+    def deliver(
+        self, result: Any, files: Callable[[], Files] = dict, text: Callable[[], str] | None = None
+    ) -> None:
+        """Save into `--out` and print, each even if the other fails.
 
-    def printed() -> str:
-        return to_json(whole) if args.json else (text or result.__str__)()
+        `files` gives what goes beside the report and the JSON, and `text` what is printed in place of the result.
+        """
+        args = self.args
+        content = self._content(result) if args.json or args.out else {}
 
-    try:
-        if args.out:
-            with locked(args.out):
-                _save(result, args, whole, table, noted, files())
-    except BaseException as error:
-        # A reader that has gone must not hide that the work was not saved.
-        with suppress(OSError):
-            print(printed(), flush=True)
-        if isinstance(error, OSError):
-            raise OSError(f"nothing in {args.out} was changed, as saving failed: {error}") from None
-        raise
-    print(printed())
+        def printed() -> str:
+            return to_json(content) if args.json else (text or result.__str__)()
+
+        try:
+            if args.out:
+                with locked(args.out):
+                    self._save(result, content, files())
+        except BaseException as error:
+            # A closed stdout must not hide that the work was not saved.
+            with suppress(OSError):
+                print(printed(), flush=True)
+            if isinstance(error, OSError):
+                raise OSError(f"nothing in {args.out} was changed, as saving failed: {error}") from None
+            raise
+        print(printed())
+
+    def _content(self, result: Any) -> dict[str, Any]:
+        """The result's JSON, with the warnings from reading a file before its own."""
+        content: dict[str, Any] = result.to_dict()
+        if self.table is not None:
+            every = serious_first([*self.table.warnings, *content["warnings"]])
+            return content | {"warnings": every, "table": self.table.to_dict()}
+        if "model" in self.args:
+            return content | {"warnings": list(dict.fromkeys([*self.warnings, *result.warnings]))}
+        return content
+
+    def _save(self, result: Any, content: dict[str, Any], files: Files) -> None:
+        """An earlier run is backed up whole. Its model also stays in use, unless this run has one of its own."""
+        folder, noted = self.args.out, self.warnings
+        files = {
+            path.name: None for path in sorted(folder.iterdir()) if _FIGURES.fullmatch(path.name)
+        } | files
+        changing = [folder / name for name in (REPORT_FILE, RESULT_FILE, *files)]
+        _require_no_input(changing, self.args)
+        earlier, backup = [path for path in changing if path.is_file()], next_folder(folder)
+        if MODEL_FILE not in files and (model := folder / MODEL_FILE).is_file():
+            if (home := _backup_of_model(folder)) is None and earlier:
+                earlier, home = [*earlier, model], backup
+            message = f"{model} is from an earlier run, and this run's report and result do not tell how it was made"
+            message += f"; those that do are in {home}" if home else ""
+            warn(message, UserWarning)
+            noted, content = (
+                [*noted, message],
+                content | {"warnings": [*content.get("warnings", ()), message]},
+            )
+        files[RESULT_FILE] = f"{to_json(content)}\n".encode()
+        files[REPORT_FILE] = page_bytes(result, self.table, self.args.command_line, noted, folder)
+        with backed_up(earlier, backup):
+            write_together({folder / name: data for name, data in files.items()})

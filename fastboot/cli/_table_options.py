@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from fastboot._faults import warn
-from fastboot._outcomes import CLASSIFICATION, TASKS, infer_task
+from fastboot._outcomes import CLASSIFICATION, OUTCOMES, TASKS, infer_task
 from fastboot._training import task_implied
 from fastboot.exceptions import DataWarning, InputError
 from fastboot.tables import Table, example_table, read_table, write_csv
@@ -28,7 +28,7 @@ def add_format_arguments(parser: argparse.ArgumentParser) -> None:
         "file format", "Worked out from the file; a message says when one is needed."
     ).add_argument
     add("--header", action=argparse.BooleanOptionalAction, help="whether the table has a row of names")
-    add("--skip", type=int, default=0, metavar="N", help="pass over the first N lines")
+    add("--skip", type=int, default=0, metavar="N", help="skip the first N lines")
     add("--separator", metavar="S", help="comma, semicolon, tab, space, pipe or one symbol")
     add("--decimal", metavar="MARK", help="point or comma")
     add("--encoding", metavar="NAME", help="such as cp1251")
@@ -37,19 +37,16 @@ def add_format_arguments(parser: argparse.ArgumentParser) -> None:
     add("--not-missing", metavar="WORD", help="is a value here, such as NA (repeatable)", **_REPEATED)
 
 
-def add_table_arguments(parser: argparse.ArgumentParser, *, judges: bool = False) -> None:
-    """Add what `load_table` reads. A command that `judges` a learner also takes the rows' weights and times."""
+def add_table_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add what `load_table` reads."""
     parser.add_argument("file", nargs="?", metavar="FILE", help=_FILE_HELP)
     add = parser.add_argument_group("table", "COL is a name, a position from 1, first or last.").add_argument
     add("--example", action="store_true", help="use a simulated table of loans in place of FILE")
     add("--target", metavar="COL", help="the column to predict")
     add("--task", choices=TASKS, default="auto", help="whether whole numbers are classes or a quantity")
     add("--groups", metavar="COL", help="names each row's subject, whose rows are resampled together")
-    if judges:
-        add("--weights", metavar="COL", help="how much each row counts, in training and in every score")
-        add("--time", metavar="COL", help="dates or numbers: judge on later rows than are trained on")
-    else:
-        parser.set_defaults(weights=None, time=None)
+    add("--weights", metavar="COL", help="how much each row counts, in training and in every score")
+    add("--time", metavar="COL", help="dates or numbers: score on later rows than are trained on")
     add("--drop", metavar="COL", help="leave a column out (repeatable)", **_REPEATED)
     add(
         "--keep",
@@ -85,11 +82,11 @@ def _example(args: argparse.Namespace) -> Table:
 
 def _with_task(table: Table, args: argparse.Namespace) -> Table:
     """Whole numbers are classes or a quantity as the measure implies, as they are in Python."""
-    speaks_of_classes = getattr(args, "cost", None) or getattr(args, "positive", None)
-    implied = CLASSIFICATION if speaks_of_classes else task_implied([], getattr(args, "measure", None))
+    names_a_class = getattr(args, "cost", None) or getattr(args, "positive", None)
+    implied = CLASSIFICATION if names_a_class else task_implied([], getattr(args, "measure", None))
     if args.task != "auto" or (task := infer_task(table.y, implied)) == table.task:
         return table
-    return replace(table, task=task, y=table.y.astype(int if task == CLASSIFICATION else float))
+    return replace(table, task=task, y=table.y.astype(int if OUTCOMES[task].is_categorical else float))
 
 
 def load_table(args: argparse.Namespace) -> Table:
@@ -110,6 +107,6 @@ def load_table(args: argparse.Namespace) -> Table:
 
 
 def add_input_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add what `load_rows` reads."""
+    """Add what `NewRows` reads."""
     parser.add_argument("file", metavar="FILE", help=_FILE_HELP)
     add_format_arguments(parser)

@@ -6,11 +6,12 @@ from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 from fastboot._docstrings import shared_parameters
+from fastboot._inference import INTERVAL_LABEL
 from fastboot._text import shortened
-from fastboot.assessment import Assessment, Comparison, Difference
+from fastboot.assessment import Assessment, Comparison
 from fastboot.exceptions import InputError
 from fastboot.measures import MeasureLike
-from fastboot.plots._axes import BLUE, GREY, ORANGE, axes, finish
+from fastboot.plots._axes import BLUE, GREY, ORANGE, axes, draw_estimates, finish, list_axes
 from fastboot.plots._text import text
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 # Beyond this many rows, the points of a vector file are drawn as one image.
 _MOST_VECTOR_POINTS = 2000
-_MOST_PAIRED, _MOST_LINES = 4, 25
+_MOST_PAIRED, _MOST_AGAINST_BEST = 4, 25
 
 
 @shared_parameters()
@@ -39,23 +40,16 @@ def estimate_methods(
     -------
     matplotlib.axes.Axes
     """
-    found = result[next(iter(result)) if measure is None else measure]
-    ax, methods = axes(ax), list(found.methods)
-    if found.interval:
-        ax.axvspan(*found.interval, color=BLUE, alpha=0.15, linewidth=0, label="95% interval")
-    ax.axvline(found._no_skill, color=ORANGE, linestyle="--", label="no skill")
-    others = [method for method in methods if method != found.method]
-    ax.plot([found.methods[method] for method in others], [*map(methods.index, others)], "o", color=GREY)
-    ax.plot(found.estimate, methods.index(found.method), "o", color=BLUE, markersize=10, label="recommended")
-    ax.set_yticks(range(len(methods)), methods)
-    return finish(ax, xlabel=text(found.measure), ylim=(len(methods) - 0.5, -0.5))
-
-
-def drawn_differences(versus: Comparison, measure: MeasureLike | None = None) -> list[Difference]:
-    if len(versus) <= _MOST_PAIRED:
-        return [versus.difference(*pair, measure) for pair in combinations(versus, 2)]
-    best, *others = versus.ranking(measure)[: 1 + _MOST_LINES]
-    return [versus.difference(name, best, measure) for name in others]
+    score = result[next(iter(result)) if measure is None else measure]
+    methods = list(score.methods)
+    ax = list_axes(ax, methods)
+    if score.interval:
+        ax.axvspan(*score.interval, color=BLUE, alpha=0.15, linewidth=0, label=INTERVAL_LABEL)
+    ax.axvline(score._no_skill, color=ORANGE, linestyle="--", label="no skill")
+    others = [method for method in methods if method != score.method]
+    ax.plot([score.methods[method] for method in others], [*map(methods.index, others)], "o", color=GREY)
+    ax.plot(score.estimate, methods.index(score.method), "o", color=BLUE, markersize=10, label="recommended")
+    return finish(ax, xlabel=text(score.measure))
 
 
 @shared_parameters()
@@ -78,31 +72,24 @@ def learner_differences(
     -------
     matplotlib.axes.Axes
     """
-    differences = drawn_differences(versus, measure)
-    name = differences[0].measure
-    ax = axes(ax)
+    if len(versus) <= _MOST_PAIRED:
+        differences = [versus.difference(*pair, measure) for pair in combinations(versus, 2)]
+        names = [f"{shortened(pair.first)} - {shortened(pair.second)}" for pair in differences]
+        quantity = f"Difference in {differences[0].measure}"
+    else:
+        best, *others = versus.ranking(measure)[: 1 + _MOST_AGAINST_BEST]
+        differences = [versus.difference(name, best, measure) for name in others]
+        names = [shortened(name, 26) for name in others]
+        quantity = f"{differences[0].measure} minus that of {shortened(best)}"
+    ax = list_axes(ax, [text(name) for name in names])
     ax.axvline(0, color=GREY, linewidth=1)
-    for line, difference in enumerate(differences):
-        if difference.interval:
-            ax.hlines(line, *difference.interval, color=BLUE, linewidth=2)
-        ax.plot(difference.estimate, line, "o", color=BLUE)
-    labels, what = (
-        [f"{shortened(d.first)} - {shortened(d.second)}" for d in differences],
-        f"difference in {name}",
-    )
-    if len(versus) > _MOST_PAIRED:
-        labels, what = (
-            [shortened(d.first, 26) for d in differences],
-            f"{name} minus that of {shortened(differences[0].second)}",
-        )
-    ax.set_yticks(range(len(differences)), map(text, labels))
-    ax.set(xlabel=f"{text(what)}, with its 95% interval", ylim=(len(differences) - 0.5, -0.5))
-    return ax
+    draw_estimates(ax, differences)
+    return finish(ax, xlabel=f"{text(quantity)}, with its {INTERVAL_LABEL}")
 
 
 @shared_parameters()
 def row_instability(result: Assessment, ax: Axes | None = None) -> Axes:
-    """Plot the standard deviation of each row's held-out prediction against its mean.
+    """Plot the standard deviation of each row's out-of-fold prediction against its mean.
 
     Parameters
     ----------
@@ -121,18 +108,13 @@ def row_instability(result: Assessment, ax: Axes | None = None) -> Axes:
             "and a learner that gives probabilities or values"
         )
     ax = axes(ax)
-    style: dict[str, Any] = {
-        "s": 12,
-        "alpha": 0.7,
-        "linewidths": 0,
-        "rasterized": len(rows.sd) > _MOST_VECTOR_POINTS,
-    }
+    style: dict[str, Any] = {"s": 12, "alpha": 0.7, "lw": 0, "rasterized": len(rows.sd) > _MOST_VECTOR_POINTS}
     if rows.disagreement is None:
         ax.scatter(rows.mean, rows.sd, color=BLUE, **style)
-        what = "prediction"
+        quantity = "prediction"
     else:
         points = ax.scatter(rows.mean, rows.sd, c=rows.disagreement, vmin=0, **style)
-        ax.figure.colorbar(points, ax=ax, label="share of dissenting decisions")
-        what = f"probability of {'the true class' if result.positive is None else text(result.positive)}"
-    ax.set(xlabel=f"mean held-out {what}", ylabel="standard deviation over resamples", ylim=(0, None))
-    return ax
+        ax.figure.colorbar(points, ax=ax, label="Share of fits that decide otherwise")
+        quantity = f"probability of {'the true class' if result.positive is None else text(result.positive)}"
+    ylabel = "Standard deviation over resamples"
+    return finish(ax, xlabel=f"Mean out-of-fold {quantity}", ylabel=ylabel, ylim=(0, None))

@@ -2,46 +2,75 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from fastboot._inference import INTERVAL_LABEL, IntervalEstimate
+from fastboot._model import Model
 from fastboot.exceptions import InputError
 from fastboot.plots._text import add_fonts
-from fastboot.plots._text import text as text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, RED, PURPLE, GREY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#666666"
-SIZE = (6.4, 4.0)
+CLASS_COLOURS = (BLUE, ORANGE, GREEN, PURPLE, RED, "#56B4E9")
+# In inches.
+WIDTH, HEIGHT = 6.4, 4.0
 # In characters, of which a legend's key takes about six.
 _LEGEND_WIDTH = 68
+# The label of a figure whose height is left to the plot. A user's own figure is never resized.
+_RESIZABLE = "fastboot"
 
 
 class NotApplicable(InputError):
     """The result has nothing that this plot could show."""
 
 
-def lines_height(n_lines: int) -> float:
-    """In inches, for a plot with a line for each column or level."""
-    return max(2.6, 1.5 + 0.24 * n_lines)
+def require_applicable(plot: str, model: Model, needs: str) -> None:
+    """The outcome names the plots that apply to it."""
+    outcome = model._rule.outcome
+    if plot not in outcome.plots:
+        raise NotApplicable(f"{plot} needs {needs}, but the outcome is {outcome.words.noun}")
 
 
-def axes(ax: Axes | None, size: tuple[float, float] = SIZE) -> Axes:
-    """Return `ax`, or new pyplot axes, in the house style."""
+def file_axes(width: float = WIDTH) -> Axes:
+    """Return axes that belong to no window, for drawing into a file on a machine with no display."""
+    from matplotlib.figure import Figure
+
+    return Figure((width, HEIGHT), layout="constrained", label=_RESIZABLE).add_subplot()
+
+
+def axes(ax: Axes | None, height: float = HEIGHT) -> Axes:
+    """Return `ax`, or new pyplot axes, in the style of all plots."""
     if ax is None:
         import matplotlib.pyplot as plt
 
-        _, ax = plt.subplots(figsize=size, layout="constrained")
+        _, ax = plt.subplots(figsize=(WIDTH, height), layout="constrained")
+    elif ax.figure.get_label() == _RESIZABLE:
+        ax.figure.set(figheight=height)
     ax.spines[["top", "right"]].set_visible(False)
     return ax
 
 
-def file_axes(size: tuple[float, float] = SIZE) -> Axes:
-    """Return axes that belong to no window, for drawing into a file on a machine with no display."""
-    from matplotlib.figure import Figure
+def list_axes(ax: Axes | None, names: Sequence[str], line_height: float = 0.25) -> Axes:
+    """Return axes with a line for each of the `names`, from the top down. Line i is at y = i."""
+    ax = axes(ax, max(2.6, 1.7 + line_height * len(names)))
+    ax.set_yticks(range(len(names)), names, fontsize="small")
+    ax.set_ylim(max(len(names), 1) - 0.4, -0.6)
+    ax.locator_params(axis="x", nbins=6)
+    return ax
 
-    return Figure(figsize=size, layout="constrained").add_subplot()
+
+def draw_estimates(ax: Axes, estimates: Sequence[IntervalEstimate], label: str = "") -> None:
+    """Draw a forest plot on `list_axes`. With a `label`, the points and their intervals are in the legend."""
+    lines = range(len(estimates))
+    ax.plot([each.estimate for each in estimates], lines, "o", color=BLUE, label=label)
+    low, high = np.transpose([each._ends for each in estimates])
+    ax.hlines(lines, low, high, color=BLUE, alpha=0.5, linewidth=2, label=label and INTERVAL_LABEL)
 
 
 def finish(ax: Axes, **settings: Any) -> Axes:

@@ -1,4 +1,4 @@
-"""Held-out answers, reduced to the few hundred points that a plot can show."""
+"""Predictions, reduced to the few hundred points that a plot can show."""
 
 from dataclasses import dataclass
 
@@ -6,15 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._arrays import Doubles
+from fastboot._inference import FEWEST_UNITS, Z, t_quantile, wilson
 
 _MOST_POINTS = 500
 _BINS, _FEWEST_BINS, _ROWS_PER_BIN = 10, 3, 20
-_Z_95, _FEWEST_UNITS = 1.959964, 3
 
 
 @dataclass(frozen=True, eq=False)
-class OneClass:
-    """One class against the rest. Arrays are (n_judged,): whether a row is of it, and whether it was decided.
+class OneVsRest:
+    """One class against the rest. Arrays are (n_rows,): whether a row is of it, and whether it was decided.
 
     `units` numbers the groups or periods whose rows are not independent, if there are any.
     """
@@ -32,23 +32,25 @@ class OneClass:
 
     def operating_point(self) -> tuple[float, float, float]:
         """The false positive rate, recall and precision of the decisions; NaN precision if it is never decided."""
-        hits, answered = self.weights[self.decided & self.actual].sum(), self.weights[self.decided].sum()
+        true_positives = self.weights[self.decided & self.actual].sum()
+        flagged = self.weights[self.decided].sum()
         return (
-            (answered - hits) / self.weights[~self.actual].sum(),
-            hits / self.weights[self.actual].sum(),
-            hits / answered if answered else np.nan,
+            (flagged - true_positives) / self.weights[~self.actual].sum(),
+            true_positives / self.weights[self.actual].sum(),
+            true_positives / flagged if flagged else np.nan,
         )
 
     def at_each_threshold(self) -> tuple[Doubles, Doubles, Doubles]:
         """The same three at each distinct score, from the highest down."""
         order = np.argsort(-self.scores)
         ends = np.append(np.flatnonzero(np.diff(self.scores[order])), len(order) - 1)
-        hits = np.cumsum((self.weights * self.actual)[order])[ends]
-        alarms = np.cumsum((self.weights * ~self.actual)[order])[ends]
-        return alarms / alarms[-1], hits / hits[-1], hits / (hits + alarms)
+        true_positives = np.cumsum((self.weights * self.actual)[order])[ends]
+        false_positives = np.cumsum((self.weights * ~self.actual)[order])[ends]
+        precision = true_positives / (true_positives + false_positives)
+        return false_positives / false_positives[-1], true_positives / true_positives[-1], precision
 
     def calibration(self) -> tuple[Doubles, Doubles, Doubles, Doubles]:
-        """For each bin of scores: their mean, the share of the class, and Wilson's 95% interval for that share."""
+        """For each bin of scores: their mean, the share of the class, and Wilson's interval for that share."""
         # Bins of equal rows would put all of a rare class in the last one, so expected cases count as much.
         order = np.argsort(self.scores)
         mass = np.cumsum((self.weights * (self.scores + self.prevalence))[order])
@@ -61,30 +63,29 @@ class OneClass:
         )
         total, scores, cases, squares = sums[:, sums[0] > 0]
         # Kish's effective number of rows, since a prevalence weights them unequally.
-        share, pull = cases / total, _Z_95**2 * squares / total**2
+        share, n_effective = cases / total, total**2 / squares
         if self.units is not None:
-            pull *= self._design_effects(np.unique(bins, return_inverse=True)[1], share, squares)
-        centre = (share + pull / 2) / (1 + pull)
-        half = np.sqrt(pull * np.maximum(share * (1 - share), 0) + pull**2 / 4) / (1 + pull)
-        return scores / total, share, centre - half, centre + half
+            n_effective /= self._design_effects(np.unique(bins, return_inverse=True)[1], share, squares)
+        return scores / total, share, *wilson(np.clip(share, 0, 1), n_effective, Z)
 
     def _correlation(self, bins: NDArray[np.intp], shares: Doubles) -> tuple[float, Doubles]:
-        """Of two outcomes in one unit and bin, about the bins' `shares`; and each bin's sum of squared unit weights."""
+        """The intraclass correlation within a unit and bin, and each bin's sum of squared unit weights."""
         assert self.units is not None
         pairs, places = np.unique(self.units.astype(np.int64) * len(shares) + bins, return_inverse=True)
         squares = np.bincount(pairs % len(shares), np.bincount(places, self.weights) ** 2).astype(np.float64)
         residuals, variances = self.weights * (self.actual - shares[bins]), shares * (1 - shares)
         # Residuals about a share that so few units gave are too small, as in Bessel's correction.
-        n_units = np.maximum(np.bincount(bins, self.weights) ** 2 / squares, _FEWEST_UNITS)
+        n_units = np.maximum(np.bincount(bins, self.weights) ** 2 / squares, FEWEST_UNITS)
         bessel = (n_units / (n_units - 1))[pairs % len(shares)]
         products = bessel @ np.bincount(places, residuals) ** 2 - residuals @ residuals
-        most = variances @ (squares - np.bincount(bins, self.weights**2))
-        return float(np.clip(products / most, 0, 1)) if most > 1e-9 * squares.sum() else 1.0, squares
+        if_identical = variances @ (squares - np.bincount(bins, self.weights**2))
+        if if_identical <= 1e-9 * squares.sum():
+            return 1.0, squares
+        return float(np.clip(products / if_identical, 0, 1)), squares
 
     def _design_effect(self) -> float:
-        correlation, [squares] = self._correlation(
-            np.zeros(len(self.scores), np.intp), np.array([self.prevalence])
-        )
+        one_bin = np.zeros(len(self.scores), np.intp)
+        correlation, [squares] = self._correlation(one_bin, np.array([self.prevalence]))
         return 1 + correlation * (squares / (self.weights @ self.weights) - 1)
 
     def _design_effects(self, bins: NDArray[np.intp], shares: Doubles, of_rows: Doubles) -> Doubles:
@@ -92,13 +93,11 @@ class OneClass:
 
         One correlation serves all bins, as a bin with no case, or few, could not show its own.
         """
-        from scipy.special import stdtrit
-
         correlation, of_units = self._correlation(bins, shares)
-        n_units = np.maximum(np.bincount(bins, self.weights) ** 2 / of_units, _FEWEST_UNITS)
+        n_units = np.maximum(np.bincount(bins, self.weights) ** 2 / of_units, FEWEST_UNITS)
         effects = 1 + correlation * (of_units / of_rows - 1)
         # Only the part of the variance that the units add rests on their number.
-        return 1 + (effects - 1) * (stdtrit(n_units - 1, 0.975) / _Z_95) ** 2
+        return 1 + (effects - 1) * (t_quantile(n_units) / Z) ** 2
 
 
 def fewer_points(x: Doubles, y: Doubles) -> tuple[Doubles, Doubles]:

@@ -10,32 +10,29 @@ from numpy.typing import NDArray
 from fastboot._arrays import Doubles
 from fastboot._checks import listing
 from fastboot._docstrings import shared_parameters
+from fastboot._inference import INTERVAL_LABEL
 from fastboot._text import joined, percent
 from fastboot.exceptions import InputError
 from fastboot.explanation import Effect, Explanation
 from fastboot.plots._axes import (
     BLUE,
-    GREEN,
+    CLASS_COLOURS,
     GREY,
-    ORANGE,
-    PURPLE,
-    RED,
-    SIZE,
     NotApplicable,
     axes,
+    draw_estimates,
     finish,
-    lines_height,
+    list_axes,
 )
 from fastboot.plots._text import text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_COLUMNS = 30
-_COLOURS = (BLUE, ORANGE, GREEN, RED, PURPLE, "#56B4E9")
+MOST_COLUMNS = 30
 _BAND = "±2 SD among the fits (not a confidence interval)"
-# The rows' spread takes this share of the axes.
-_STRIP = 0.15
+# The histogram of the column takes this share of the axes' height.
+_HISTOGRAM = 0.15
 
 
 @shared_parameters()
@@ -54,35 +51,29 @@ def column_importance(explained: Explanation, ax: Axes | None = None) -> Axes:
     """
     if not explained.importance:
         raise NotApplicable("there is no importance to draw, as explain was given no y, the outcomes")
-    shown = list(explained.importance.items())[:_MOST_COLUMNS]
-    ax = axes(ax, (SIZE[0], lines_height(len(shown))))
+    shown = dict(list(explained.importance.items())[:MOST_COLUMNS])
+    ax = list_axes(ax, [text(name, 28) for name in shown])
     ax.axvline(0, color=GREY, linewidth=1)
-    for line, (_, score) in enumerate(shown):
-        if score.interval:
-            ax.hlines(line, *score.interval, color=BLUE, linewidth=2)
-        ax.plot(score.estimate, line, "o", color=BLUE)
-    ax.set_yticks(range(len(shown)), [text(name, 28) for name, _ in shown])
-    ax.locator_params(axis="x", nbins=6)
-    label = f"worsening of {text(explained.measure)} when shuffled"
-    label += "\nwith its 95% interval" * any(score.interval for _, score in shown)
+    draw_estimates(ax, list(shown.values()))
+    label = f"Worsening of {text(explained.measure)} when shuffled"
+    if any(score.interval for score in shown.values()):
+        label += f"\nwith its {INTERVAL_LABEL}"
     if len(shown) < len(explained.importance):
         ax.set_title(f"The first {len(shown)} of {len(explained.importance):,} columns", fontsize="medium")
-    return finish(ax, xlabel=label, ylim=(len(shown) - 0.5, -0.5))
+    return finish(ax, xlabel=label)
 
 
-def driver_bars(drivers: tuple[dict[str, float], str], ax: Axes) -> Axes:
-    """`drivers` are how far each column moves the answer, and what that answer is."""
-    (sizes, answer), ax = drivers, axes(ax)
-    ax.barh(range(len(sizes)), list(sizes.values()), 0.65, color=BLUE)
-    ax.set_yticks(range(len(sizes)), [text(name, 28) for name in sizes])
-    ax.locator_params(axis="x", nbins=6)
-    label = f"mean change in the {text(answer, 36)}\nbetween two random values of the column"
-    return finish(ax, xlabel=label, ylim=(len(sizes) - 0.5, -0.5))
+def driver_bars(changes: dict[str, float], ax: Axes, *, quantity: str) -> Axes:
+    """`changes` are how far each column moves the prediction, and `quantity` says what is predicted."""
+    ax = list_axes(ax, [text(name, 28) for name in changes])
+    ax.barh(range(len(changes)), list(changes.values()), 0.65, color=BLUE)
+    label = f"Mean change in the {text(quantity, 36)}\nbetween two random values of the column"
+    return finish(ax, xlabel=label)
 
 
 @shared_parameters()
 def effect_curve(explained: Explanation, ax: Axes | None = None, *, column: Any = None) -> Axes:
-    """Draw how the model's answer moves with one column, over the spread of the rows.
+    """Draw the partial dependence of the prediction on one column, above a histogram of that column.
 
     The band shows how far the model's fits disagree, and is no confidence interval.
 
@@ -102,26 +93,25 @@ def effect_curve(explained: Explanation, ax: Axes | None = None, *, column: Any 
     if name not in explained._effects:
         raise InputError(f"column must be one of {listing(explained._effects, most=30)}, got {column!r}")
     effect, has_band = explained._effects[name], explained._band is not None
-    shown = np.sort(np.argsort(-explained._ranges(name), kind="stable")[: len(_COLOURS)])
+    shown = np.sort(np.argsort(-explained._ranges(name), kind="stable")[: len(CLASS_COLOURS)])
     labels = [text(explained._classes[curve], 18) for curve in shown] if len(shown) > 1 else [None]
-    answer = text(f"mean {explained._answer}", 60)
+    quantity = text(f"Mean {explained._answer}", 60)
     if effect.is_category:
-        ax = axes(ax, (SIZE[0], lines_height(len(effect.values) + 3)))
-        _levels(ax, effect, shown, labels, has_band)
-        left_out = f" (without its {effect.n_left_out:,} rarest levels)" * (effect.n_left_out > 0)
+        ax = _draw_levels(ax, effect, shown, labels, has_band)
+        left_out = f" (without its {effect.n_left_out:,} rarest levels)" if effect.n_left_out else ""
         ax.set_title(text(name) + left_out, fontsize="medium")
-        settings = {"xlabel": answer}
+        ax.set(xlabel=quantity, ylabel="Level (share of rows)")
     else:
-        _curves(ax := axes(ax), effect, shown, labels, has_band)
-        unit = " (days)" * (effect.values.dtype.kind == "m")
-        unit += f" (each with its own {joined(effect.cycles)})" if effect.cycles else ""
-        settings = {"xlabel": text(name) + unit, "ylabel": answer}
+        _draw_curves(ax := axes(ax, 3.6), effect, shown, labels, has_band)
+        unit = " (days)" if effect.values.dtype.kind == "m" else ""
+        cycles = f" (each with its own {joined(effect.cycles)})" if effect.cycles else ""
+        ax.set(xlabel=text(name) + unit + cycles, ylabel=quantity)
     if has_band:
         ax.fill_between([], [], color=BLUE if len(shown) == 1 else GREY, alpha=0.2, linewidth=0, label=_BAND)
-    return finish(ax, **settings)
+    return finish(ax)
 
 
-def _levels(ax: Axes, effect: Effect, shown: NDArray[Any], labels: list[Any], has_band: bool) -> None:
+def _draw_levels(ax: Axes | None, effect: Effect, shown: Any, labels: list[Any], has_band: bool) -> Axes:
     names = [
         f"{text(value, 24)} ({percent(share)})"
         for value, share in zip(effect.values, effect.shares, strict=True)
@@ -130,15 +120,14 @@ def _levels(ax: Axes, effect: Effect, shown: NDArray[Any], labels: list[Any], ha
     if effect.missing is not None:
         names.append(f"(missing) ({percent(effect.missing_share)})")
         curves = np.concatenate([curves, effect.missing[:, None]], axis=1)
+    ax = list_axes(ax, names, line_height=0.33)
     for place, (curve, label) in enumerate(zip(shown, labels, strict=True)):
         lines = np.arange(len(names)) + 0.6 * (place - (len(shown) - 1) / 2) / len(shown)
         middle, low, high = curves[..., curve]
         if has_band:
-            ax.hlines(lines, low, high, color=_COLOURS[place], alpha=0.2, linewidth=7)
-        ax.plot(middle, lines, "o", color=_COLOURS[place], label=label)
-    ax.set_yticks(range(len(names)), names)
-    ax.locator_params(axis="x", nbins=6)
-    ax.set(ylim=(max(len(names), 1) - 0.5, -0.5), ylabel="level (share of rows)")
+            ax.hlines(lines, low, high, color=CLASS_COLOURS[place], alpha=0.2, linewidth=7)
+        ax.plot(middle, lines, "o", color=CLASS_COLOURS[place], label=label)
+    return ax
 
 
 def _positions(ax: Axes, values: NDArray[Any]) -> Doubles:
@@ -151,15 +140,14 @@ def _positions(ax: Axes, values: NDArray[Any]) -> Doubles:
     return np.asarray(dates.date2num(values))
 
 
-def _curves(ax: Axes, effect: Effect, shown: NDArray[Any], labels: list[Any], has_band: bool) -> None:
+def _draw_curves(ax: Axes, effect: Effect, shown: NDArray[Any], labels: list[Any], has_band: bool) -> None:
     from matplotlib.ticker import MaxNLocator
 
     if effect.values.dtype.kind == "f":
-        ax.xaxis.set_major_locator(
-            MaxNLocator(6, integer=bool((effect.values % 1 == 0).all()), steps=[1, 2, 5, 10])
-        )
-    values, places = _positions(ax, effect.values), _positions(ax, effect.places)
-    for colour, curve, label in zip(_COLOURS, shown, labels, strict=False):
+        is_whole = bool((effect.values % 1 == 0).all())
+        ax.xaxis.set_major_locator(MaxNLocator(6, integer=is_whole, steps=[1, 2, 5, 10]))
+    values = _positions(ax, effect.values)
+    for colour, curve, label in zip(CLASS_COLOURS, shown, labels, strict=False):
         middle, low, high = effect.curves[..., curve]
         # The dates between two points fall elsewhere in their cycles, so no line may join them.
         if has_band and effect.cycles:
@@ -173,35 +161,32 @@ def _curves(ax: Axes, effect: Effect, shown: NDArray[Any], labels: list[Any], ha
         label = f"if missing ({percent(effect.missing_share)} of rows)"
         ax.plot([], [], color=BLUE if len(shown) == 1 else GREY, linestyle="--", linewidth=1, label=label)
     if len(effect.special_codes):
-        _special_codes(ax, effect, shown, has_band)
-    if not len(places):
-        return
+        _draw_special_codes(ax, effect, shown, has_band)
+    if len(effect.places):
+        _draw_histogram(ax, _positions(ax, effect.places), effect.shares)
+
+
+def _draw_histogram(ax: Axes, places: Doubles, shares: Doubles) -> None:
     bottom, top = ax.get_ylim()
     ticks = [tick for tick in ax.get_yticks() if bottom <= tick <= top]
-    width = max(np.diff(places).min(), np.ptp(places) / 100) if len(places) > 1 else 1
+    gap = max(np.diff(places).min(), np.ptp(places) / 100) if len(places) > 1 else 1
+    width = min(0.9 * gap, np.ptp(places) / 25 or 1)
     # Beside a heap of zeros, a few rows must still be seen.
-    heights = 0.9 * _STRIP * np.maximum(effect.shares / effect.shares.max(), 0.12 * (effect.shares > 0))
-    style: dict[str, Any] = {"color": GREY, "alpha": 0.35}
-    ax.bar(
-        places,
-        heights,
-        min(0.9 * width, np.ptp(places) / 25 or 1),
-        transform=ax.get_xaxis_transform(),
-        **style,
-    )
-    ax.text(-0.015, _STRIP / 3, "rows", color=GREY, fontsize="small", ha="right", transform=ax.transAxes)
+    heights = 0.9 * _HISTOGRAM * np.maximum(shares / shares.max(), 0.12 * (shares > 0))
+    ax.bar(places, heights, width, transform=ax.get_xaxis_transform(), color=GREY, alpha=0.35)
+    ax.text(-0.015, _HISTOGRAM / 3, "rows", color=GREY, fontsize="small", ha="right", transform=ax.transAxes)
     # No ticks beside the bars, which have another scale.
     ax.set_yticks(ticks)
-    ax.set_ylim(bottom - (top - bottom) * _STRIP / (1 - _STRIP), top)
+    ax.set_ylim(bottom - (top - bottom) * _HISTOGRAM / (1 - _HISTOGRAM), top)
 
 
-def _special_codes(ax: Axes, effect: Effect, shown: NDArray[Any], has_band: bool) -> None:
-    """They are no amounts, so they stand to the right of the curve, beyond a line and the last tick."""
+def _draw_special_codes(ax: Axes, effect: Effect, shown: NDArray[Any], has_band: bool) -> None:
+    """Codes such as -999 are not amounts, so they stand to the right of the curve, beyond a line and the last tick."""
     low, high = (effect.values[0], effect.values[-1]) if len(effect.values) else (0, 0)
     step = (high - low or 1) / 4
     places = high + step * np.arange(1, len(effect.special_codes) + 1)
     ticks = [tick for tick in ax.get_xticks() if low - step / 5 <= tick <= high] if len(effect.values) else []
-    for colour, curve in zip(_COLOURS, shown, strict=False):
+    for colour, curve in zip(CLASS_COLOURS, shown, strict=False):
         middle, bottom, top = effect.special_curves[..., curve]
         if has_band:
             ax.vlines(places, bottom, top, color=colour, alpha=0.2, linewidth=7)

@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fastboot._docstrings import shared_parameters
-from fastboot.plots._axes import BLUE, GREY, ORANGE, PURPLE, NotApplicable, axes, finish
-from fastboot.plots._comparison import paired_ends, require_classes, scale_scores, score_label
+from fastboot._inference import INTERVAL_LABEL
+from fastboot.plots._axes import BLUE, GREY, ORANGE, PURPLE, NotApplicable, axes, finish, require_applicable
 from fastboot.plots._text import text
+from fastboot.plots._tuning import paired_ends, require_tuned, scale_scores, score_label
 from fastboot.tuning import Candidate, Tuned
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MIX_SIZE = (6.4, 4.8)
+# A smaller share asks for a logit axis. Shares that differ by less than `_ALIKE` of their size are drawn as one.
 _CROWDED_BELOW, _ALIKE = 0.03, 0.03
+_TICKS, _RARE_TICKS = [0.01, 0.03, 0.1, 0.25, 0.5, 0.75, 0.9], [1e-5, 1e-4, 0.001, 0.01, 0.1, 0.5, 0.9]
 
 
 def has_mix_curve(tuned: Tuned) -> bool:
@@ -30,7 +32,7 @@ def _share(tuned: Tuned, candidate: Candidate) -> float:
 
 
 def _naturals(tuned: Tuned) -> list[Candidate]:
-    """Those at the natural mix that the other mixes are to be held against: beside a blend, the small networks."""
+    """The candidates at the natural mix that the other mixes are compared with: beside a blend, the small networks."""
     kind = "small" if any(candidate.kind == "small" for candidate in tuned.candidates) else "natural"
     return [candidate for candidate in tuned.candidates if candidate.kind == kind]
 
@@ -58,20 +60,21 @@ def _places(tuned: Tuned, candidates: list[Candidate]) -> dict[float, list[Candi
     return places
 
 
+def _names(candidates: list[Candidate]) -> str:
+    """What the mixes at one place stand for, a line for each."""
+    natural = ["natural" for candidate in candidates if candidate.kind != "mix"]
+    named = [name for candidate in candidates for name in candidate.stands_for]
+    return "\n".join(dict.fromkeys(natural + named))
+
+
 def _name_mixes(ax: Axes, places: dict[float, list[Candidate]]) -> None:
     """Mixes may lie close, so their names are spread evenly above the axes, each with a line to its own."""
-    names = {
-        share: dict.fromkeys(
-            name for one in own for name in (*["natural"] * (one.kind != "mix"), *one.stands_for)
-        )
-        for share, own in places.items()
-    }
-    names = {share: own for share, own in names.items() if own}
+    names = {share: _names(candidates) for share, candidates in places.items() if _names(candidates)}
     line = {"color": GREY, "linewidth": 0.6}
     for place, share in enumerate(sorted(names)):
         ax.axvline(share, linestyle=":", zorder=0, color=GREY, linewidth=0.8)
         ax.annotate(
-            "\n".join(names[share]),
+            names[share],
             (share, 1),
             ((place + 0.5) / max(len(names), 2), 1.07),
             xycoords=ax.get_xaxis_transform(),
@@ -95,12 +98,7 @@ def _scale_shares(ax: Axes, shares: list[float], two_classes: bool) -> None:
     low, high = min(shares), max(shares)
     if low < _CROWDED_BELOW and high > 10 * low:
         ax.set_xscale("logit")
-        ticks = (
-            [1e-5, 1e-4, 0.001, 0.01, 0.1, 0.5, 0.9]
-            if low < 0.003
-            else [0.01, 0.03, 0.1, 0.25, 0.5, 0.75, 0.9]
-        )
-        ax.set_xticks(ticks)
+        ax.set_xticks(_RARE_TICKS if low < 0.003 else _TICKS)
         ax.xaxis.set_minor_locator(NullLocator())
         ax.set_xlim(low / 1.5, 1 - (1 - high) / 1.5)
     else:
@@ -110,7 +108,7 @@ def _scale_shares(ax: Axes, shares: list[float], two_classes: bool) -> None:
 
 @shared_parameters()
 def mix_curve(tuned: Tuned, ax: Axes | None = None) -> Axes:
-    """Plot the held-out score against the positive (or the rarest) class's share of the training rows.
+    """Plot the out-of-fold score against the positive (or the rarest) class's share of the training rows.
 
     Bars are paired 95% intervals: a mix ties with the chosen model if its bar crosses that model's line. With many
     classes one share does not fix a mix, so the points are not joined.
@@ -125,24 +123,24 @@ def mix_curve(tuned: Tuned, ax: Axes | None = None) -> Axes:
     -------
     matplotlib.axes.Axes
     """
-    if not has_mix_curve(require_classes(tuned, "mix_curve")):
+    require_applicable("mix_curve", require_tuned(tuned).model, "classes")
+    if not has_mix_curve(tuned):
         raise NotApplicable("mix_curve needs several mixes, but only the natural one was trained on")
-    ax, (natural, mixes), two = axes(ax, MIX_SIZE), _sweep(tuned), len(tuned.classes) == 2
+    ax, (natural, mixes), two = axes(ax, 4.8), _sweep(tuned), len(tuned.classes) == 2
     # With many classes, mixes that are alike in one share may differ in the others.
-    drawn = [own[0] for own in _places(tuned, natural + mixes).values()] if two else natural + mixes
+    drawn = [alike[0] for alike in _places(tuned, natural + mixes).values()] if two else natural + mixes
     curve = sorted(drawn, key=lambda candidate: _share(tuned, candidate))
-    shares, scores = [_share(tuned, one) for one in curve], [one.estimate for one in curve]
-    label = "each mix" + " (small networks)" * (_naturals(tuned)[0].kind == "small")
+    shares, scores = [_share(tuned, mix) for mix in curve], [mix.estimate for mix in curve]
+    label = "each mix (small networks)" if _naturals(tuned)[0].kind == "small" else "each mix"
     ax.plot(shares, scores, "o-" if two else "o", color=BLUE, markersize=4, label=label)
-    ax.vlines(shares, *paired_ends(tuned, curve), color=BLUE, alpha=0.35, lw=2, label="paired 95% interval")
+    low, high = paired_ends(tuned, curve)
+    ax.vlines(shares, low, high, color=BLUE, alpha=0.35, lw=2, label=f"paired {INTERVAL_LABEL}")
 
     # Lines and not markers, as these may lie where a point of the curve does.
     ax.axhline(tuned.chosen.estimate, color=ORANGE, zorder=1, label="the chosen model")
-    best = max(_naturals(tuned), key=lambda one: float(tuned._evidence.measure.merit_of(one.estimate)))
+    best = max(_naturals(tuned), key=lambda mix: float(tuned._evidence.measure.merit_of(mix.estimate)))
     if not best.chosen:
-        ax.axhline(
-            best.estimate, color="black", ls="--", lw=1, zorder=1, label="natural mix, with its best rule"
-        )
+        ax.axhline(best.estimate, color="black", ls="--", lw=1, zorder=1, label="natural mix, best rule")
 
     _scale_shares(ax, [*shares, _share(tuned, best)], two)
     scale_scores(ax, "y", tuned, [*curve, best])

@@ -147,11 +147,6 @@ def proportion_bars(best: OptimalProportions, ax: Axes | None = None) -> Axes:
     ax.barh(places, best.counts, color=BLUE, label="to train on")
     step = -(-len(places) // _MOST_TICKS)
     ax.set_yticks(places[::step], [text(label) for label in best.classes[::step]])
-    found = "Optimal mix" if best.proved else "Best mix found (not proved optimal)"
-    ax.set(
-        xlabel="Rows",
-        ylabel="Class",
-        ylim=(len(places) - 0.5, -0.5),
-        title=f"{found} for {best.size} of {best.available.sum()} rows",
-    )
-    return finish(ax)
+    kind = "Optimal mix" if best.proved else "Best mix found (not proved optimal)"
+    title = f"{kind} for {best.size} of {best.available.sum()} rows"
+    return finish(ax, title=title, xlabel="Rows", ylabel="Class", ylim=(len(places) - 0.5, -0.5))

@@ -1,21 +1,19 @@
+"""Choose a result's page, and give it the warnings and the source of the rows."""
+
 from __future__ import annotations
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from fastboot._display import Shown
 from fastboot._files import PathLike, atomic_write, path_text
+from fastboot._text import Serious, counted, sentence, serious_first
 from fastboot.assessment import Assessment, Comparison
-from fastboot.exceptions import InputTypeError
+from fastboot.exceptions import InputError, InputTypeError
 from fastboot.experiments import LearningCurve, PermutationTest, SymmetryResult
 from fastboot.explanation import Explanation
-from fastboot.report._assessment import assessment_page
-from fastboot.report._context import Context
-from fastboot.report._explanation import explanation_page
-from fastboot.report._paper import proportions_page, symmetry_page
-from fastboot.report._studies import comparison_page, curve_page, permutation_page
-from fastboot.report._tuned import tuned_page
-from fastboot.report._validation import validation_page
+from fastboot.report._render import render
 from fastboot.theory import OptimalProportions
 from fastboot.tuning import Tuned
 from fastboot.validation import Validation
@@ -23,21 +21,24 @@ from fastboot.validation import Validation
 if TYPE_CHECKING:
     from fastboot.tables import Table
 
-Reportable = (
-    Tuned
-    | Assessment
-    | Comparison
-    | LearningCurve
-    | PermutationTest
-    | Validation
-    | Explanation
-    | SymmetryResult
-    | OptimalProportions
-)
+# Each kind of result, with the job that returns it. The job's name is that of its template.
+_JOBS = {
+    Tuned: "tune",
+    Assessment: "assess",
+    Comparison: "compare",
+    Validation: "validate",
+    Explanation: "explain",
+    LearningCurve: "learning_curve",
+    PermutationTest: "permutation_test",
+    SymmetryResult: "symmetry",
+    OptimalProportions: "optimal_proportions",
+}
+# More would push the rest of a page's first screen off it.
+_FIRST_WARNINGS = 3
 
 
 def write_report(
-    result: Reportable,
+    result: Shown,
     path: PathLike,
     *,
     table: Table | None = None,
@@ -79,35 +80,44 @@ def write_report(
 
 
 def page_bytes(
-    result: Reportable,
-    table: Table | None,
-    command: str | None,
-    warnings: Iterable[str],
-    folder: Path | None = None,
+    result: Any, table: Table | None, command: str | None, warnings: Iterable[str], folder: Path | None = None
 ) -> bytes:
-    context = Context.of(result, table, command, warnings, folder)
-    match result:
-        case Tuned():
-            page = tuned_page(result, context)
-        case Assessment():
-            page = assessment_page(result, context)
-        case Comparison():
-            page = comparison_page(result, context)
-        case LearningCurve():
-            page = curve_page(result, context)
-        case PermutationTest():
-            page = permutation_page(result, context)
-        case Validation():
-            page = validation_page(result, context)
-        case Explanation():
-            page = explanation_page(result, context)
-        case SymmetryResult():
-            page = symmetry_page(result, context)
-        case OptimalProportions():
-            page = proportions_page(result, context)
-        case _:
-            raise InputTypeError(
-                "result must come from tune, assess, compare, validate, explain, learning_curve, permutation_test, "
-                f"symmetry or optimal_proportions, got a {type(result).__name__}"
-            )
-    return page.html().encode(errors="replace")
+    """`folder` is where a command writes the page, and any model."""
+    from fastboot.tables import Table
+
+    if (job := _JOBS.get(type(result))) is None:
+        *others, last = _JOBS.values()
+        raise InputTypeError(
+            f"result must come from {', '.join(others)} or {last}, got a {type(result).__name__}"
+        )
+    if not isinstance(table, Table | None):
+        raise InputTypeError(f"table must be what read_table returns, got a {type(table).__name__}")
+    if not isinstance(command, str | None):
+        raise InputTypeError(f"command must be text, got {command!r}")
+    n_rows = result._first.n_rows if isinstance(result, Comparison) else getattr(result, "n_rows", None)
+    if table is not None and n_rows not in (None, table.n_rows):
+        raise InputError(f"table has {table.n_rows:,} rows, but the result is of {n_rows:,}")
+    given = [warnings] if isinstance(warnings, str) else map(str, warnings)
+    every = [*getattr(table, "warnings", ()), *getattr(result, "warnings", ()), *given]
+    context = {"source": table, "origin": _origin(table, n_rows), "warnings": _by_place(every)}
+    page = render(f"{job}.html", result=result, command=command, folder=folder, **context)
+    return page.encode(errors="replace")
+
+
+def _origin(table: Table | None, n_rows: int | None) -> str:
+    from fastboot.tables import example_table
+
+    parts = [] if n_rows is None else [counted(n_rows, "row")]
+    if table is not None and table.source == example_table(1).source:
+        parts.append("the simulated example, which describes no real people or loans")
+    elif table is not None:
+        parts.append(table.source)
+    return " of ".join(parts)
+
+
+def _by_place(warnings: Iterable[str]) -> dict[str, list[str]]:
+    """Serious warnings head the page, the first few others follow its verdict, and the rest come later."""
+    distinct = serious_first(warnings)
+    serious = [sentence(text) for text in distinct if isinstance(text, Serious)]
+    minor = [sentence(text) for text in distinct[len(serious) :]]
+    return {"serious": serious, "first": minor[:_FIRST_WARNINGS], "further": minor[_FIRST_WARNINGS:]}

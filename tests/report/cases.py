@@ -32,8 +32,8 @@ def tuned(kind="two", **settings):
         return fb.tune(X, y, hidden=2, resampling=scheme, n_threads=1, **settings)
 
 
-def with_answers(y, scores, **fields):
-    """A result with other held-out answers, for sizes and cases that would take long to train."""
+def with_predictions(y, scores, **fields):
+    """A result with other out-of-fold predictions, for sizes and cases that would take long to train."""
     predictions = Predictions(y, scores[None], **fields)
     held_out = {"_predictions": predictions, "_spread": scores * (1 - scores) / 4}
     classes = dict(enumerate(np.bincount(y, minlength=scores.shape[1]).tolist()))

@@ -35,7 +35,7 @@ RESULTS = {
 def test_it_shows_what_it_prints(name):
     result = RESULTS[name]()
     shown = ElementTree.fromstring(result._repr_html_())
-    assert {one.tag for one in shown.iter()} <= {
+    assert {element.tag for element in shown.iter()} <= {
         "div",
         "p",
         "pre",

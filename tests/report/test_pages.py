@@ -63,7 +63,7 @@ def test_labels_stay_text_and_the_summary_comes_first(tmp_path):
     for words in (*AWKWARD[:2], "a  '<b>'", "<i>careful</i>", *tuned("many").warnings, "Seed 0."):
         assert words in page.text
     assert f"{tuned('many').estimate:.3f} (95% interval" in page.text
-    [confusion] = [figure for figure in page.figures if "Decided" in figure]
+    [confusion] = [figure for figure in page.figures if "Confusion matrix" in figure]
     assert AWKWARD[1] in confusion
     assert "日本語" in confusion
     assert "simulated" not in page.text
@@ -87,7 +87,7 @@ def test_the_page_of_a_regression_is_repeatable(tmp_path):
     for name in "ab":
         write_report(tuned("regression"), tmp_path / name)
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
-    assert {"How far off is it?", "Predicted against actual"} < set(Read(tmp_path / "a").headings)
+    assert {"How far off is it?", "Errors"} < set(Read(tmp_path / "a").headings)
 
 
 def test_every_warning_is_on_the_page_and_the_first_are_on_its_first_screen(tmp_path):

@@ -11,16 +11,16 @@ from sklearn import metrics
 
 from fastboot import plots
 from fastboot.plots._axes import file_axes
-from fastboot.plots._curves import OneClass
+from fastboot.plots._curves import OneVsRest
 from fastboot.plots._text import text
-from tests.report.cases import tuned, with_answers
+from tests.report.cases import tuned, with_predictions
 
 OF_CLASSES = ["mix_curve", "roc_curve", "precision_recall_curve", "calibration_curve", "confusion_matrix"]
 OF_ANY = ["candidate_scores", "search_losses", "prediction_stability"]
 
 
 def drawn(ax, label):
-    [artist] = [one for one in ax.get_children() if str(one.get_label()).startswith(label)]
+    [artist] = [child for child in ax.get_children() if str(child.get_label()).startswith(label)]
     return artist
 
 
@@ -68,7 +68,7 @@ def test_confusion_against_sklearn():
 
 def test_calibration_keeps_equal_scores_together_and_matches_scipy():
     scores, actual = np.repeat([0.1, 0.7], 100), np.concatenate([np.arange(100) < 15, np.arange(100) < 60])
-    predicted, observed, *ends = OneClass("a", scores, actual, actual, np.full(200, 0.3)).calibration()
+    predicted, observed, *ends = OneVsRest("a", scores, actual, actual, np.full(200, 0.3)).calibration()
     np.testing.assert_allclose([predicted, observed], [[0.1, 0.7], [0.15, 0.6]])
     wilson = [binomtest(k, 100).proportion_ci(method="wilson") for k in (15, 60)]
     np.testing.assert_allclose(np.transpose(ends), wilson, atol=1e-7)
@@ -79,15 +79,15 @@ def test_the_mix_curve_marks_the_candidates_that_bear_each_name(kind):
     result = tuned(kind)
     ax = plots.mix_curve(result, file_axes())
     named = [
-        (name, one)
+        (name, candidate)
         for name in ("equal", "paper's", "cost-matched")
-        for one in result.candidates
-        if name in one.name
+        for candidate in result.candidates
+        if name in candidate.name
     ]
     assert named
     labels = [(name, label.xy[0]) for label in ax.texts for name in label.get_text().split()]
-    for name, one in named:
-        assert (name, one.proportions[result.positive]) in labels
+    for name, candidate in named:
+        assert (name, candidate.proportions[result.positive]) in labels
     assert drawn(ax, "the chosen").get_ydata()[0] == result.chosen.estimate
     ax.figure.draw_without_rendering()
     boxes = [Text.get_window_extent(label) for label in ax.texts]
@@ -103,7 +103,11 @@ def test_a_bar_crosses_the_chosen_line_where_a_mix_ties():
         low[0]: low[1] <= result.chosen.estimate <= high[1]
         for low, high in drawn(ax, "paired").get_segments()
     }
-    swept = {one.proportions["bad"]: one.tied for one in result.candidates if one.decision == "uncorrected"}
+    swept = {
+        candidate.proportions["bad"]: candidate.tied
+        for candidate in result.candidates
+        if candidate.decision == "uncorrected"
+    }
     assert bars == swept
     assert set(bars.values()) == {True, False}
 
@@ -140,14 +144,14 @@ def test_regression():
 
 
 def test_a_plot_that_does_not_apply_says_why_and_opens_no_figure():
-    ranks = with_answers(np.arange(4) % 2, np.full((4, 2), 0.5), probabilistic=False)
+    ranks = with_predictions(np.arange(4) % 2, np.full((4, 2), 0.5), probabilistic=False)
     before = plt.get_fignums()
     for name, result, reason in [
         *((name, tuned("regression"), "needs classes") for name in OF_CLASSES),
         ("predicted_against_actual", tuned(), "needs a regression"),
         ("mix_curve", tuned(proportions="natural", decay=1.0), "needs several mixes"),
         ("calibration_curve", ranks, "needs probabilities"),
-        ("prediction_stability", with_answers(np.arange(2), np.eye(2)), "held out twice"),
+        ("prediction_stability", with_predictions(np.arange(2), np.eye(2)), "held out twice"),
     ]:
         with pytest.raises(ValueError, match=f"{name}.*{reason}"):
             getattr(plots, name)(result)
@@ -160,7 +164,7 @@ def test_a_plot_that_does_not_apply_says_why_and_opens_no_figure():
 def test_a_million_rows_make_a_small_plot_of_the_same_curve():
     rng = np.random.default_rng(0)
     risk = rng.beta(0.5, 10, 1_000_000)
-    result = with_answers((rng.random(len(risk)) < risk).astype(int), np.column_stack([1 - risk, risk]))
+    result = with_predictions((rng.random(len(risk)) < risk).astype(int), np.column_stack([1 - risk, risk]))
     for plot in (plots.precision_recall_curve, plots.prediction_stability):
         assert sum(len(line.get_xdata()) for line in plot(result, file_axes()).lines) < 1100
     curve = drawn(plots.roc_curve(result, file_axes()), "class 1")
@@ -174,7 +178,7 @@ def test_a_million_rows_make_a_small_plot_of_the_same_curve():
 
 def test_of_a_thousand_classes_the_commonest_are_shown():
     y = np.concatenate([np.arange(1000), np.repeat(np.arange(500, 510), np.arange(10, 20))])
-    result = with_answers(y, np.random.default_rng(0).dirichlet(np.ones(1000), len(y)))
+    result = with_predictions(y, np.random.default_rng(0).dirichlet(np.ones(1000), len(y)))
     labels = plots.roc_curve(result, file_axes()).get_legend_handles_labels()[1]
     assert [label.partition(",")[0] for label in labels[:6]] == [f"class {k}" for k in range(504, 510)]
     ax = plots.confusion_matrix(result, file_axes())
@@ -189,7 +193,10 @@ def test_calibration_bars_cover_where_units_differ_in_risk(n_units, size, spread
         scores = rng.choice([0.3, 0.5, 0.7], len(units))
         actual = rng.random(len(units)) < scores + spread * rng.uniform(-0.6, 0.6, n_units)[units]
         rows = "a", scores, actual, actual, np.ones(len(units))
-        (predicted, _, low, high), alone = OneClass(*rows, units).calibration(), OneClass(*rows).calibration()
+        (predicted, _, low, high), alone = (
+            OneVsRest(*rows, units).calibration(),
+            OneVsRest(*rows).calibration(),
+        )
         covered += list((low <= predicted) & (predicted <= high))
         lengths.append(np.mean(high - low) / np.mean(alone[3] - alone[2]))
     assert 0.92 < np.mean(covered) < 0.985

@@ -13,7 +13,7 @@ import pytest
 import fastboot as fb
 from fastboot._files import atomic_write, write_together
 from fastboot.cli import _output
-from fastboot.cli._earlier import keep_earlier
+from fastboot.cli._backups import keep_earlier
 from fastboot.cli.commands import proportions
 from fastboot.report import write_report
 

@@ -15,15 +15,9 @@ from fastboot.cli._learner_options import (
     add_problem_arguments,
     parse_learner,
     problem_keywords,
+    refuse_with_time,
 )
-from fastboot.cli._output import (
-    add_json,
-    add_out,
-    deliver,
-    noted_warnings,
-    prepare_folder,
-    with_table,
-)
+from fastboot.cli._output import Output, add_output
 from fastboot.cli._run_options import add_run_arguments, run_keywords
 from fastboot.cli._table_options import add_table_arguments, load_table
 from fastboot.exceptions import InputError
@@ -50,9 +44,9 @@ def _add_scheme_arguments(parser: argparse.ArgumentParser) -> None:
         "--scheme",
         choices=_SCHEMES,
         default="default",
-        help="the default is 5 x 10 stratified folds and the bootstrap",
+        help="the default is 5 repeats of stratified 10-fold cross-validation, and the bootstrap",
     )
-    add("--resamples", type=int, metavar="B", help="of the bootstrap (default: 200)")
+    add("--resamples", type=int, metavar="B", help="bootstrap resamples (default: 200)")
     add("--folds", type=int, metavar="K", help="for kfold (default: 10)")
     add("--repeats", type=int, metavar="R", help="for kfold and hold-out (default: 1)")
     add("--test", type=float, metavar="SHARE", help="for hold-out (default: 0.25)")
@@ -60,7 +54,7 @@ def _add_scheme_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_table_arguments(parser, judges=True)
+    add_table_arguments(parser)
     parser.add_argument(
         "--measure",
         action="append",
@@ -68,8 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="such as auc, f1 or '0.7*auc + 0.3*f1' (repeatable; default: error, auc and any cost, or mse and r2)",
     )
     add_problem_arguments(parser)
-    add_json(parser)
-    add_out(parser, "report.html and result.json")
+    add_output(parser)
     add_learner_arguments(parser)
     _add_scheme_arguments(parser)
     add_run_arguments(parser)
@@ -77,13 +70,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _resampling(args: argparse.Namespace, table: Table) -> Any:
     make, takes = _SCHEMES[args.scheme]
-    flags = {flag for _, others in _SCHEMES.values() for flag in others}
-    given = {flag: value for flag in sorted(flags) if (value := getattr(args, flag)) is not None}
+    flags = sorted({flag for _, others in _SCHEMES.values() for flag in others})
+    given = {flag: value for flag in flags if (value := getattr(args, flag)) is not None}
     if table.time is not None:
-        if given or args.scheme != "default":
-            raise InputError(
-                f"--time settles which rows are held out, so it cannot go with --{next(iter(given), 'scheme')}"
-            )
+        refuse_with_time(args, *flags)
+        if args.scheme != "default":
+            refuse_with_time(args, "scheme")
         return None
     for flag, value in given.items():
         if flag not in takes:
@@ -98,21 +90,20 @@ def _resampling(args: argparse.Namespace, table: Table) -> Any:
 
 
 def _overfits(result: Assessment) -> bool:
-    for name, found in result.items():
-        apparent, estimate = get_measure(name).merit_of([found.methods["apparent"], found.estimate])
-        if found.standard_error and apparent - estimate > _OVERFIT_ERRORS * found.standard_error:
+    for name, score in result.items():
+        apparent, estimate = get_measure(name).merit_of([score.methods["apparent"], score.estimate])
+        if score.standard_error and apparent - estimate > _OVERFIT_ERRORS * score.standard_error:
             return True
     return False
 
 
 def run(args: argparse.Namespace) -> None:
-    prepare_folder(args.out)
     table = load_table(args)
     learner = parse_learner(args, table)
     options = {"resampling": _resampling(args, table), **problem_keywords(args, table)}
-    with run_keywords(args) as keywords, noted_warnings() as noted:
+    with run_keywords(args) as keywords, Output.of(args, table) as output:
         result = assess(table.X, table.y, learner, args.measure, **options, **keywords)
-    deliver(result, args, noted, content=lambda: with_table(result, table), table=table)
+    output.deliver(result)
     if _overfits(result):
         print(
             f"note: with --decay {args.decay:g} this network scores far better on its own rows than on new ones; "

@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from fastboot._model import Model
-from fastboot._onnx import write_onnx
 from fastboot._text import printable
-from fastboot.cli._earlier import keep_earlier
-from fastboot.cli._model_options import add_model, add_threads, load_model, load_rows, model_file
+from fastboot.cli._backups import keep_earlier
+from fastboot.cli._new_rows import NewRows, add_model, load_model, model_file
 from fastboot.cli._output import add_json, noted_warnings, to_json
 from fastboot.cli._table_options import add_format_arguments
 from fastboot.deployment import scorecard
@@ -39,14 +38,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="POINTS",
         help="how far a curve may move to spare knots (default: 0.02, or 2%% of a quantity's standard deviation)",
     )
-    add_threads(parser)
     add_json(parser)
     add_format_arguments(parser)
 
 
 def _check_destination(flag: str, path: Path, args: argparse.Namespace) -> None:
     if path.is_dir() or str(path) == "-":
-        raise InputError(f"{flag} must name a file to write, got {'the folder ' * path.is_dir()}{path}")
+        given = f"the folder {path}" if path.is_dir() else path
+        raise InputError(f"{flag} must name a file to write, got {given}")
     sources = {"the model itself": model_file(args.model)}
     sources |= {"the file of --rows": Path(args.file)} if args.file else {}
     for what, source in sources.items():
@@ -55,20 +54,19 @@ def _check_destination(flag: str, path: Path, args: argparse.Namespace) -> None:
 
 
 def _write_graph(model: Model, path: Path) -> tuple[dict[str, Any], str]:
-    facts = write_onnx(path, model._stored("exported"))
-    names = [printable(one["name"]) for one in facts["inputs"]]
-    width = max(map(len, names))
-    lines = [f"  {name:{width}}  {one['takes']}" for name, one in zip(names, facts["inputs"], strict=True)]
+    facts = model._write_onnx(path)
+    inputs = [(printable(column["name"]), column["takes"]) for column in facts["inputs"]]
+    width = max(len(name) for name, _ in inputs)
+    lines = ["Inputs, each of shape (n,), as float64 or text:"]
+    lines += [f"  {name:{width}}  {takes}" for name, takes in inputs]
     outputs = " and ".join(facts["outputs"])
     if facts["classes"]:
         outputs += f", of the classes {', '.join(map(printable, facts['classes']))}"
-    return facts, "\n".join(
-        ["Inputs, each of shape (n,), as float64 or text:", *lines, f"Outputs: {outputs}"]
-    )
+    return facts, "\n".join([*lines, f"Outputs: {outputs}"])
 
 
 def _write_table(model: Model, path: Path, args: argparse.Namespace) -> tuple[dict[str, Any], str]:
-    X = None if args.file is None else load_rows(args, model)
+    X = None if args.file is None else NewRows.of(args, model).read()
     card = scorecard(model, X, tolerance=args.tolerance)
     card.save(path)
     return card.to_dict(), str(card)

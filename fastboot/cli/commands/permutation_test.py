@@ -7,16 +7,16 @@ import argparse
 
 from fastboot import plots
 from fastboot._checks import whole_number
-from fastboot.cli._study_options import add_study_arguments, run_study
+from fastboot.cli._study import add_study_arguments, run_study
 from fastboot.cli._table_options import add_table_arguments
 from fastboot.exceptions import InputError
 from fastboot.experiments import PERMUTATION_FOLDS, PERMUTE, permutation_test
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_table_arguments(parser, judges=True)
+    add_table_arguments(parser)
     parser.add_argument(
-        "--permutations", type=int, default=1000, metavar="N", help="shuffles (default: %(default)s)"
+        "--permutations", type=int, default=1000, metavar="N", help="how many (default: %(default)s)"
     )
     parser.add_argument(
         "--permute",

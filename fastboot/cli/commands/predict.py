@@ -22,10 +22,9 @@ from fastboot._checks import choice, real_number, whole_number
 from fastboot._model import Model
 from fastboot._outcomes import class_number
 from fastboot.cli._labels import find_label
-from fastboot.cli._model_options import add_model, add_threads, load_model
+from fastboot.cli._new_rows import NewRows, add_model, load_model
 from fastboot.cli._output import add_json
 from fastboot.cli._table_options import add_input_arguments
-from fastboot.cli._written import load_with_copies
 from fastboot.exceptions import InputError
 from fastboot.explanation import HIGHER, LOWER, Reasons, reasons_of
 from fastboot.tables import safe_cell
@@ -34,8 +33,8 @@ _ROWS_PER_WRITE = 10_000
 
 
 @dataclass(frozen=True)
-class _Answers:
-    """`intervals` is (n_rows, 2)."""
+class _Predicted:
+    """What is printed for each row. `intervals` is (n_rows, 2)."""
 
     predictions: NDArray[Any]
     scores: Doubles
@@ -47,7 +46,6 @@ class _Answers:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model(parser)
     add_input_arguments(parser)
-    parser.set_defaults(every_row=True)
     parser.add_argument(
         "--reasons",
         type=int,
@@ -73,9 +71,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--interval",
         type=float,
         metavar="LEVEL",
-        help="for a quantity, add the ends of an interval that holds this share of new targets, such as 0.9",
+        help="for a quantity, add the ends of a prediction interval that holds this share of new targets, such as 0.9",
     )
-    add_threads(parser)
     add_json(parser)
 
 
@@ -83,55 +80,60 @@ def _cells(texts: Any) -> NDArray[np.object_]:
     return np.array([safe_cell(str(text)) for text in texts], dtype=object)
 
 
-def _columns(model: Model, answers: _Answers) -> list[tuple[str, NDArray[Any]]]:
-    columns = [("prediction", answers.predictions)]
-    if len(model.classes):
+def _columns(model: Model, predicted: _Predicted) -> list[tuple[str, NDArray[Any]]]:
+    columns = [("prediction", predicted.predictions)]
+    if model._rule.outcome.decision:
         word = "probability" if model._rule.probabilistic else "score"
-        columns = [("prediction", _cells(model.classes)[np.searchsorted(model.classes, answers.predictions)])]
-        columns += zip((f"{word}_{label}" for label in model.classes), answers.scores.T, strict=True)
-    if answers.intervals is not None:
-        columns += zip(("low", "high"), answers.intervals.T, strict=True)
-    if answers.reasons is not None:
-        names = _cells([*model.columns, ""])
-        columns += [
-            (f"reason_{rank}", names[places]) for rank, places in enumerate(answers.reasons.places.T, 1)
+        columns = [
+            ("prediction", _cells(model.classes)[np.searchsorted(model.classes, predicted.predictions)])
         ]
+        columns += zip((f"{word}_{label}" for label in model.classes), predicted.scores.T, strict=True)
+    if predicted.intervals is not None:
+        columns += zip(("low", "high"), predicted.intervals.T, strict=True)
+    if predicted.reasons is not None:
+        names = _cells([*model.columns, ""])
+        for rank, places in enumerate(predicted.reasons.places.T, 1):
+            columns.append((f"reason_{rank}", names[places]))
     for name, _ in columns:
-        if name in answers.copies:
+        if name in predicted.copies:
             raise InputError(
                 f"--copy names {name!r}, as the output does one of its own columns; rename it, or use --json"
             )
-    return [*((name, _cells(cells)) for name, cells in answers.copies.items()), *columns]
+    return [*((name, _cells(cells)) for name, cells in predicted.copies.items()), *columns]
 
 
-def _print_csv(model: Model, answers: _Answers) -> None:
+def _print_csv(model: Model, predicted: _Predicted) -> None:
     """Not by `write_csv`, which looks at every cell: here few columns can hold text."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         # The locale's encoding may not hold every label.
         sys.stdout.reconfigure(encoding="utf-8")
-    names, columns = zip(*_columns(model, answers), strict=True)
+    names, columns = zip(*_columns(model, predicted), strict=True)
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(map(safe_cell, names))
-    for start in range(0, len(answers.predictions), _ROWS_PER_WRITE):
+    for start in range(0, len(predicted.predictions), _ROWS_PER_WRITE):
         block = [column[start : start + _ROWS_PER_WRITE].tolist() for column in columns]
         writer.writerows(zip(*block, strict=True))
 
 
-def _print_json(model: Model, answers: _Answers) -> None:
-    content = {"n_rows": len(answers.scores), "task": model.task, "predictions": answers.predictions.tolist()}
-    if len(model.classes):
+def _print_json(model: Model, predicted: _Predicted) -> None:
+    content = {
+        "n_rows": len(predicted.scores),
+        "task": model.task,
+        "predictions": predicted.predictions.tolist(),
+    }
+    if model._rule.outcome.decision:
         content["classes"] = model.classes.tolist()
-        content["probabilities" if model._rule.probabilistic else "scores"] = answers.scores.tolist()
-    if answers.intervals is not None:
-        content["intervals"] = answers.intervals.tolist()
-    if answers.reasons is not None:
+        content["probabilities" if model._rule.probabilistic else "scores"] = predicted.scores.tolist()
+    if predicted.intervals is not None:
+        content["intervals"] = predicted.intervals.tolist()
+    if predicted.reasons is not None:
         names = model.columns
         content["reasons"] = [
-            [names[place] for place in row if place >= 0] for row in answers.reasons.places.tolist()
+            [names[place] for place in row if place >= 0] for row in predicted.reasons.places.tolist()
         ]
-        content["reasons_towards"] = answers.reasons.outcomes
-    if answers.copies:
-        content["copied"] = answers.copies
+        content["reasons_towards"] = predicted.reasons.outcomes
+    if predicted.copies:
+        content["copied"] = predicted.copies
     # Every value is finite, and indenting would take the encoder off its compiled path.
     print(json.dumps(content, allow_nan=False))
 
@@ -141,7 +143,7 @@ def _towards(args: argparse.Namespace, model: Model) -> int | str | None:
         return None
     if args.reasons is None:
         raise InputError("--towards is for the reasons; give --reasons too")
-    if not len(model.classes):
+    if model._rule.outcome.decision is None:
         return choice("--towards", args.towards, (HIGHER, LOWER))
     return class_number("--towards", find_label("--towards", args.towards, model.classes), model.classes)
 
@@ -152,14 +154,12 @@ def run(args: argparse.Namespace) -> None:
         whole_number("--reasons", args.reasons, 1)
     if args.interval is not None:
         real_number("--interval", args.interval, above=0, below=1)
-        if len(model.classes):
-            raise InputError(
-                "--interval is for a quantity, but this model has classes; their probabilities are printed"
-            )
+        if not (outcome := model._rule.outcome).has_prediction_intervals:
+            raise InputError(f"--interval is for a quantity, but this model predicts {outcome.words.noun}")
     towards = _towards(args, model)
-    X, copies = load_with_copies(args, model)
+    X, copies = NewRows.of(args, model, every_row=True).read_with_copies(args.copy)
     scores = model._scores(features := model._features(X))
     intervals = None if args.interval is None else model._intervals(features, scores, args.interval)
     reasons = None if args.reasons is None else reasons_of(model, features, scores, args.reasons, towards)
-    answers = _Answers(model._answers(scores, features), scores, copies, reasons, intervals)
-    (_print_json if args.json else _print_csv)(model, answers)
+    predicted = _Predicted(model._answers(scores, features), scores, copies, reasons, intervals)
+    (_print_json if args.json else _print_csv)(model, predicted)

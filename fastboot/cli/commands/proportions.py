@@ -9,17 +9,9 @@ import re
 from typing import Any
 
 from fastboot.cli._labels import add_costs, add_prevalence, parse_costs, parse_shares
-from fastboot.cli._output import (
-    Files,
-    add_json,
-    add_out,
-    deliver,
-    noted_warnings,
-    png,
-    prepare_folder,
-)
+from fastboot.cli._output import Files, Output, add_output
 from fastboot.exceptions import InputError
-from fastboot.plots import file_axes, proportion_bars, proportion_bounds, proportion_curve
+from fastboot.plots import png, proportion_bars, proportion_bounds, proportion_curve
 from fastboot.theory import OptimalProportions, optimal_proportions
 
 
@@ -54,8 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="how long to search when there are more than 12 classes (default: %(default)s)",
     )
-    add_json(parser)
-    add_out(parser, "report.html, result.json and the figures")
+    add_output(parser, "report.html, result.json and the figures")
 
 
 def _parse_counts(text: str) -> dict[Any, int]:
@@ -74,18 +65,16 @@ def _parse_counts(text: str) -> dict[Any, int]:
 
 
 def _figures(best: OptimalProportions) -> Files:
-    plots = {"optimum.png": proportion_curve, "bounds.png": proportion_bounds}
-    of_two = {
-        name: None if best.bounds is None else png(plot(best, file_axes())) for name, plot in plots.items()
-    }
-    return {"mix.png": png(proportion_bars(best, file_axes())), **of_two}
+    plots = {"mix.png": proportion_bars}
+    if best.bounds is not None:
+        plots |= {"optimum.png": proportion_curve, "bounds.png": proportion_bounds}
+    return {name: png(plot, best) for name, plot in plots.items()}
 
 
 def run(args: argparse.Namespace) -> None:
     counts = _parse_counts(args.counts)
     classes = sorted(counts)
-    prepare_folder(args.out)
-    with noted_warnings() as noted:
+    with Output.of(args) as output:
         best = optimal_proportions(
             counts,
             args.size,
@@ -95,4 +84,4 @@ def run(args: argparse.Namespace) -> None:
             ability=parse_shares("--ability", args.ability, classes),
             time_limit=args.time_limit,
         )
-    deliver(best, args, noted, files=lambda: _figures(best))
+    output.deliver(best, files=lambda: _figures(best))

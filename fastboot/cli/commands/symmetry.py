@@ -8,18 +8,10 @@ import argparse
 
 from fastboot import trainers
 from fastboot.cli._numbers import whole_numbers
-from fastboot.cli._output import (
-    Files,
-    add_json,
-    add_out,
-    deliver,
-    noted_warnings,
-    png,
-    prepare_folder,
-)
+from fastboot.cli._output import Files, Output, add_output
 from fastboot.cli._run_options import add_run_arguments, run_keywords
 from fastboot.experiments import symmetry
-from fastboot.plots import file_axes, symmetry_distinct, symmetry_errors
+from fastboot.plots import png, symmetry_distinct, symmetry_errors
 
 # First-order trainers need thousands of steps to fit every pattern.
 TRAINERS = {
@@ -48,14 +40,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="units in each hidden layer (default: 6)",
     )
     add("--trainer", choices=TRAINERS, default="conjugate-gradient", help="default: %(default)s")
-    add_json(parser)
-    add_out(parser, "report.html, result.json and the figures")
+    add_output(parser, "report.html, result.json and the figures")
     add_run_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    prepare_folder(args.out)
-    with run_keywords(args) as keywords, noted_warnings() as noted:
+    with run_keywords(args) as keywords, Output.of(args) as output:
         result = symmetry(
             args.draws,
             n_resamples=args.resamples,
@@ -68,9 +58,9 @@ def run(args: argparse.Namespace) -> None:
     def figures() -> Files:
         plots = {"errors": symmetry_errors, "distinct": symmetry_distinct}
         return {
-            f"{name}_{run.draws}.png": png(plot(result, file_axes(), draws=run.draws))
+            f"{name}_{run.draws}.png": png(plot, result, draws=run.draws)
             for run in result.runs
             for name, plot in plots.items()
         }
 
-    deliver(result, args, noted, files=figures)
+    output.deliver(result, files=figures)

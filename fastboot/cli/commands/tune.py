@@ -1,13 +1,15 @@
 """Make a model of a table, and say how well it will do on new rows.
 
 It blends linear models, additive models and neural networks, and chooses the class mix and the decision threshold.
-The score comes from rows that the fits did not see, so no test set needs to be kept aside.
+The score comes from out-of-fold predictions, so no test set needs to be kept aside.
 """
 
 import argparse
 import shlex
 
-from fastboot._display import Passage, as_text, grave_passage
+from fastboot._display import Passage, as_text, serious_warnings
+from fastboot._model import Model
+from fastboot._outcomes import OUTCOMES
 from fastboot._storage import MODEL_FORMAT
 from fastboot.cli._labels import add_prevalence, parse_shares
 from fastboot.cli._learner_options import (
@@ -17,34 +19,23 @@ from fastboot.cli._learner_options import (
     add_problem_arguments,
     parse_mix,
     problem_keywords,
+    refuse_with_time,
 )
-from fastboot.cli._output import (
-    MODEL_FILE,
-    REPORT_FILE,
-    Files,
-    add_json,
-    add_out,
-    deliver,
-    noted_warnings,
-    png,
-    prepare_folder,
-    with_table,
-)
+from fastboot.cli._output import MODEL_FILE, REPORT_FILE, Files, Output, add_output
 from fastboot.cli._run_options import add_run_arguments, run_keywords
 from fastboot.cli._table_options import add_table_arguments, load_table
-from fastboot.exceptions import InputError
-from fastboot.plots import MIX_SIZE, file_axes, has_mix_curve, mix_curve
+from fastboot.plots import has_mix_curve, mix_curve, png
 from fastboot.report import next_commands
 from fastboot.resampling import Bootstrap
 from fastboot.tuning import FINAL_RESAMPLES, summary_passages, tune
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_table_arguments(parser, judges=True)
+    add_table_arguments(parser)
     parser.add_argument(
         "--measure",
         metavar="M",
-        help="what to judge by, such as auc, f1 or 'precision, recall>=0.9' (default: cost, error or mse)",
+        help="the measure to optimise, such as auc, f1 or 'precision, recall>=0.9' (default: cost, error or mse)",
     )
     add_problem_arguments(parser)
     add_prevalence(parser)
@@ -64,63 +55,55 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--resamples",
         type=int,
         metavar="B",
-        help=f"judge on so many bootstrap resamples (default: 8 folds for a blend, else {FINAL_RESAMPLES})",
+        help=f"score on so many bootstrap resamples (default: 8 folds for a blend, else {FINAL_RESAMPLES})",
     )
     parser.add_argument(
         "--candidates",
         action="store_true",
         help="also print each class mix and decision rule that was compared",
     )
-    add_json(parser)
-    add_out(parser, "report.html, result.json, model.npz and mix_curve.png")
+    add_output(parser, "report.html, result.json, model.npz and mix_curve.png")
     add_run_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     table = load_table(args)
-    if table.time is not None and args.resamples is not None:
-        raise InputError("--time settles which rows are held out, so it cannot go with --resamples")
-    classes = list(table.classes or ())
+    refuse_with_time(args, "resamples")
+    classes, stratify = list(table.classes or ()), OUTCOMES[table.task].is_categorical
     settings = {
         "measure": args.measure,
         **problem_keywords(args, table),
         "prevalence": parse_shares("--prevalence", args.prevalence, classes),
         "proportions": parse_mix(args, table, natural=NATURAL),
-        "resampling": None if args.resamples is None else Bootstrap(args.resamples, stratify=bool(classes)),
+        "resampling": None if args.resamples is None else Bootstrap(args.resamples, stratify=stratify),
         "models": args.models,
         "size": args.size,
         "hidden": args.hidden,
         "decay": args.decay,
     }
-    prepare_folder(args.out)
-    with run_keywords(args) as keywords, noted_warnings() as noted:
+    with run_keywords(args) as keywords, Output.of(args, table) as output:
         tuned = tune(table.X, table.y, **settings, **keywords)
 
     def files() -> Files:
         model = tuned.model._of_file(
             table.target, table.missing, table._target_spelling, table.weight_column, table.group_column
         )
-        curve = png(mix_curve(tuned, file_axes(MIX_SIZE))) if has_mix_curve(tuned) else None
+        curve = png(mix_curve, tuned) if has_mix_curve(tuned) else None
         return {MODEL_FILE: MODEL_FORMAT.bytes_of(model._stored("saved")), "mix_curve.png": curve}
 
     def text() -> str:
         candidates: list[Passage] = [tuned._candidate_cells(), tuned.verdict] if args.candidates else []
-        return as_text(
-            [
-                grave_passage([*table.warnings, *tuned.warnings]),
-                *candidates,
-                *summary_passages(tuned, [*table.warnings, *noted]),
-            ]
-        )
+        summary = summary_passages(tuned, [*table.warnings, *output.warnings])
+        return as_text([serious_warnings([*table.warnings, *tuned.warnings]), *candidates, *summary])
 
-    deliver(tuned, args, noted, content=lambda: with_table(tuned, table), table=table, files=files, text=text)
+    output.deliver(tuned, files, text)
     if not args.json:
-        print(f"\n{_what_next(args, bool(classes))}")
+        print(f"\n{_what_next(args, tuned.model)}")
 
 
-def _what_next(args: argparse.Namespace, has_classes: bool) -> str:
+def _what_next(args: argparse.Namespace, model: Model) -> str:
     if args.out:
-        return f"Read {args.out / REPORT_FILE}. Next:\n{next_commands(args.out, has_classes)}"
+        return f"Read {args.out / REPORT_FILE}. Next:\n{next_commands(args.out, model)}"
     words = shlex.split(args.command_line)
     end = words.index("--") if "--" in words else len(words)
     again = shlex.join([*words[:end], "--out", "results", *words[end:]])

@@ -13,7 +13,7 @@ _NAME = re.compile(r"earlier-([0-9]{1,9})")
 
 
 def earlier_folders(folder: Path) -> list[Path]:
-    """The oldest first."""
+    """The backups in `folder`, the oldest first."""
     return sorted((path for path in folder.iterdir() if _NAME.fullmatch(path.name)), key=_number)
 
 
@@ -43,33 +43,33 @@ def next_folder(folder: Path) -> Path:
 
 
 @contextlib.contextmanager
-def set_aside(paths: Sequence[Path], aside: Path) -> Iterator[None]:
-    """Copy the files into the new folder `aside`, which appears whole or not at all, before the body changes them.
+def backed_up(paths: Sequence[Path], backup: Path) -> Iterator[None]:
+    """Copy the files into the new folder `backup`, which appears whole or not at all, before the body changes them.
 
     The folder goes again if the body leaves them all as they were, as it does when it fails.
     """
     if not paths:
         yield
         return
-    draft = aside.with_name(f".{os.urandom(12).hex()}.tmp")
+    draft = backup.with_name(f".{os.urandom(12).hex()}.tmp")
     try:
         draft.mkdir()
         for path in paths:
             with open(shutil.copy2(path, draft), "rb") as copy:
                 os.fsync(copy.fileno())
-        draft.rename(aside)
+        draft.rename(backup)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     try:
         yield
     finally:
-        if all(is_same(path, aside / path.name) for path in paths):
-            shutil.rmtree(aside, ignore_errors=True)
+        if all(is_same(path, backup / path.name) for path in paths):
+            shutil.rmtree(backup, ignore_errors=True)
         else:
-            # A run must not be lost because nobody is listening any more.
+            # A closed stderr must not cost the run its results.
             with contextlib.suppress(OSError):
                 names = ", ".join(path.name for path in paths)
-                print(f"The earlier {names} {'are' if paths[1:] else 'is'} kept in {aside}", file=sys.stderr)
+                print(f"The earlier {names} {'are' if paths[1:] else 'is'} kept in {backup}", file=sys.stderr)
 
 
 @contextlib.contextmanager
@@ -77,5 +77,5 @@ def keep_earlier(path: Path) -> Iterator[None]:
     """For a command that writes one named file."""
     with locked(path.parent), contextlib.ExitStack() as stack:
         if path.is_file():
-            stack.enter_context(set_aside([path], next_folder(path.parent)))
+            stack.enter_context(backed_up([path], next_folder(path.parent)))
         yield

@@ -11,7 +11,7 @@ import numpy as np
 from fastboot._docstrings import shared_parameters
 from fastboot._text import hidden_units, shortened
 from fastboot.exceptions import InputTypeError
-from fastboot.plots._axes import BLUE, GREEN, GREY, ORANGE, PURPLE, SIZE, NotApplicable, axes, finish
+from fastboot.plots._axes import BLUE, GREEN, GREY, ORANGE, PURPLE, NotApplicable, axes, finish, list_axes
 from fastboot.plots._text import text
 from fastboot.tuning import Candidate, Tuned, which_is_better
 
@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _NAME_WIDTH = 32
-_BY_STEPS = {"additive": (GREY, ":"), "deep": (PURPLE, "-."), "trees": ("black", "--")}
+# The colour and the line of each family that is searched by its number of steps.
+_STEPS_STYLES = {"additive": (GREY, ":"), "deep": (PURPLE, "-."), "trees": ("black", "--")}
 # Beyond this ratio of the worst loss to the best, a linear axis would hide the differences that matter.
 _LOG_RATIO = 8
 
@@ -27,12 +28,6 @@ _LOG_RATIO = 8
 def require_tuned(tuned: Tuned) -> Tuned:
     if not isinstance(tuned, Tuned):
         raise InputTypeError(f"tuned must be the result of tune, got a {type(tuned).__name__}")
-    return tuned
-
-
-def require_classes(tuned: Tuned, plot: str) -> Tuned:
-    if not require_tuned(tuned).classes:
-        raise NotApplicable(f"{plot} needs classes, but tuned is a regression")
     return tuned
 
 
@@ -61,19 +56,14 @@ def scale_scores(ax: Axes, axis: str, tuned: Tuned, candidates: list[Candidate])
         ticks.set_minor_formatter(NullFormatter())
 
 
-def candidates_height(tuned: Tuned) -> float:
-    """The inches that give each candidate's name two lines."""
-    return 1.6 + 0.27 * len(tuned.candidates)
-
-
-def _tick(tuned: Tuned, candidate: Candidate) -> str:
+def _wrapped_name(tuned: Tuned, candidate: Candidate) -> str:
     name = candidate.name.replace(str(tuned.positive), shortened(tuned.positive))
     return "\n".join(text(line) for line in textwrap.wrap(shortened(name, 2 * _NAME_WIDTH - 6), _NAME_WIDTH))
 
 
 @shared_parameters()
 def candidate_scores(tuned: Tuned, ax: Axes | None = None) -> Axes:
-    """Plot each candidate's held-out score, with the 95% interval of its difference from the chosen one.
+    """Plot each candidate's out-of-fold score, with the 95% interval of its difference from the chosen one.
 
     Parameters
     ----------
@@ -86,33 +76,22 @@ def candidate_scores(tuned: Tuned, ax: Axes | None = None) -> Axes:
     matplotlib.axes.Axes
     """
     candidates = list(require_tuned(tuned).candidates)
-    ax = axes(ax, (SIZE[0], candidates_height(tuned)))
-    ax.axvline(tuned.chosen.estimate, color=ORANGE, linewidth=1)
-    ax.plot(
-        tuned.chosen.estimate,
-        candidates.index(tuned.chosen),
-        "*",
-        ms=12,
-        color=ORANGE,
-        mec="black",
-        label="chosen",
-    )
+    ax = list_axes(ax, [_wrapped_name(tuned, candidate) for candidate in candidates], line_height=0.27)
+    chosen = tuned.chosen
+    ax.axvline(chosen.estimate, color=ORANGE, linewidth=1)
+    ax.plot(chosen.estimate, candidates.index(chosen), "*", ms=12, color=ORANGE, mec="black", label="chosen")
     for tied, colour, marker, label in ((True, BLUE, "o", "ties"), (False, GREY, "s", "differs")):
-        if places := [i for i, one in enumerate(candidates) if one.tied == tied and not one.chosen]:
-            members = [candidates[i] for i in places]
-            ax.hlines(places, *paired_ends(tuned, members), color=colour, alpha=0.5, linewidth=2)
-            ax.plot(
-                [one.estimate for one in members], places, marker, color=colour, markersize=4, label=label
-            )
-    ax.set_yticks(range(len(candidates)), [_tick(tuned, one) for one in candidates], fontsize="small")
+        if lines := [i for i, other in enumerate(candidates) if other.tied == tied and not other.chosen]:
+            group = [candidates[i] for i in lines]
+            ax.hlines(lines, *paired_ends(tuned, group), color=colour, alpha=0.5, linewidth=2)
+            ax.plot([other.estimate for other in group], lines, marker, color=colour, ms=4, label=label)
     scale_scores(ax, "x", tuned, candidates)
-    limits = (len(candidates) - 0.5, -0.5)
-    return finish(ax, title="Candidates", xlabel=score_label(tuned), ylim=limits)
+    return finish(ax, title="Candidates", xlabel=score_label(tuned))
 
 
 @shared_parameters()
 def search_losses(tuned: Tuned, ax: Axes | None = None) -> Axes:
-    """Plot the held-out loss of each size of network against the weight decay.
+    """Plot the out-of-fold loss of each size of network against the weight decay.
 
     A family that is searched by how long it trains is a level line, at its best loss.
 
@@ -139,24 +118,15 @@ def search_losses(tuned: Tuned, ax: Axes | None = None) -> Axes:
         places, losses = np.transpose([(decays.index(trial.decay or 0), trial.loss) for trial in path])
         label = hidden_units(hidden) if hidden else "linear"
         ax.plot(places, losses, style, color=colour, markersize=7, fillstyle="none", label=label)
-    for family, (colour, style) in _BY_STEPS.items():
-        if own := [trial for trial in trials if trial.family == family]:
-            best = min(own, key=lambda trial: trial.loss)
-            ax.axhline(
-                best.loss, color=colour, linestyle=style, label=f"{family}, best at {best.steps} steps"
-            )
-    for trial in by_decay if tuned.chosen.family != "blend" else ():
-        if (trial.hidden, trial.decay) == (tuned.chosen.hidden, tuned.chosen.decay):
-            ax.plot(
-                decays.index(trial.decay or 0),
-                trial.loss,
-                "o",
-                ms=16,
-                mew=1.6,
-                mfc="none",
-                color=ORANGE,
-                label="chosen",
-            )
+    for family, (colour, style) in _STEPS_STYLES.items():
+        if family_trials := [trial for trial in trials if trial.family == family]:
+            best = min(family_trials, key=lambda trial: trial.loss)
+            ax.axhline(best.loss, color=colour, ls=style, label=f"{family}, best at {best.steps} steps")
+    chosen = tuned.chosen
+    for trial in by_decay:
+        if chosen.family != "blend" and (trial.hidden, trial.decay) == (chosen.hidden, chosen.decay):
+            place = decays.index(trial.decay or 0)
+            ax.plot(place, trial.loss, "o", ms=16, mew=1.6, mfc="none", color=ORANGE, label="chosen")
     ax.set_xticks(range(len(decays)), [f"{decay:g}" for decay in decays], fontsize="small")
-    ylabel = f"Held-out {'cross-entropy' if tuned.classes else 'squared error'}"
+    ylabel = f"Out-of-fold {tuned.model._rule.outcome.words.loss}"
     return finish(ax, title="Size and decay", xlabel="Weight decay", ylabel=ylabel)

@@ -10,12 +10,12 @@ from fastboot.cli._learner_options import (
     add_problem_arguments,
     parse_learner,
     problem_keywords,
+    refuse_with_time,
 )
-from fastboot.cli._output import add_json, add_out, deliver, noted_warnings, png, prepare_folder, with_table
+from fastboot.cli._output import Output, add_output
 from fastboot.cli._run_options import add_run_arguments, run_keywords
 from fastboot.cli._table_options import load_table
-from fastboot.exceptions import InputError
-from fastboot.plots import file_axes
+from fastboot.plots import png
 from fastboot.resampling import KFold
 
 
@@ -23,12 +23,16 @@ def add_study_arguments(parser: argparse.ArgumentParser, folds: KFold, plot: Cal
     """`folds` is the default scheme, and `plot` draws the result into a file of its own name."""
     parser.add_argument("--measure", metavar="M", help="such as auc, brier or f1 (default: auc, cost or r2)")
     add_problem_arguments(parser)
-    add_json(parser)
-    add_out(parser, f"report.html, result.json and {plot.__name__}.png")
+    add_output(parser, f"report.html, result.json and {plot.__name__}.png")
     add_learner_arguments(parser)
     add = parser.add_argument_group("resampling").add_argument
     add("--folds", type=int, metavar="K", help=f"stratified folds (default: {folds.n_splits})")
-    add("--repeats", type=int, metavar="R", help=f"of those folds (default: {folds.n_repeats})")
+    add(
+        "--repeats",
+        type=int,
+        metavar="R",
+        help=f"repeats of the cross-validation (default: {folds.n_repeats})",
+    )
     add_run_arguments(parser)
     parser.set_defaults(default_folds=folds, plot=plot)
 
@@ -36,29 +40,18 @@ def add_study_arguments(parser: argparse.ArgumentParser, folds: KFold, plot: Cal
 def _resampling(args: argparse.Namespace) -> KFold | None:
     if args.folds is None and args.repeats is None:
         return None
-    if args.time is not None:
-        raise InputError("--time settles which rows are held out, so it cannot go with --folds or --repeats")
-    n_splits = args.default_folds.n_splits if args.folds is None else whole_number("--folds", args.folds, 2)
-    n_repeats = (
-        args.default_folds.n_repeats if args.repeats is None else whole_number("--repeats", args.repeats, 1)
-    )
+    refuse_with_time(args, "folds", "repeats")
+    default = args.default_folds
+    n_splits = default.n_splits if args.folds is None else whole_number("--folds", args.folds, 2)
+    n_repeats = default.n_repeats if args.repeats is None else whole_number("--repeats", args.repeats, 1)
     return KFold(n_splits, n_repeats, stratify=True)
 
 
 def run_study(study: Callable[..., Any], args: argparse.Namespace, **settings: Any) -> None:
-    prepare_folder(args.out)
     table = load_table(args)
     learner, problem = parse_learner(args, table), problem_keywords(args, table)
     settings |= {name: value for name, value in problem.items() if value is not None}
-    with run_keywords(args) as keywords, noted_warnings() as noted:
-        result = study(
-            table.X, table.y, learner, args.measure, resampling=_resampling(args), **settings, **keywords
-        )
-    deliver(
-        result,
-        args,
-        noted,
-        content=lambda: with_table(result, table),
-        table=table,
-        files=lambda: {f"{args.plot.__name__}.png": png(args.plot(result, file_axes()))},
-    )
+    settings["resampling"] = _resampling(args)
+    with run_keywords(args) as keywords, Output.of(args, table) as output:
+        result = study(table.X, table.y, learner, args.measure, **settings, **keywords)
+    output.deliver(result, files=lambda: {f"{args.plot.__name__}.png": png(args.plot, result)})

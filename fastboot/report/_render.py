@@ -1,0 +1,53 @@
+"""Fill in a template. Jinja escapes every value, so that a user's labels stay text."""
+
+import base64
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from fastboot import _primitives, plots, validation
+from fastboot._display import html_table
+from fastboot._inference import INTERVAL_LABEL
+from fastboot._text import counted, expected, number, printable
+from fastboot._version import __version__
+from fastboot.report import _tables, _wording
+from fastboot.tuning import describe_model
+
+
+def _draw(plot: Callable[..., Any], result: Any, **options: Any) -> dict[str, str]:
+    """The image's `url`, or else what the plot `needs` and this result lacks."""
+    try:
+        image = plots.svg(plot, result, **options)
+    except plots.NotApplicable as reason:
+        return {"url": "", "needs": str(reason).partition(" needs ")[2]}
+    return {"url": f"data:image/svg+xml;base64,{base64.b64encode(image).decode()}"}
+
+
+@cache
+def _environment() -> Any:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+    from markupsafe import Markup
+
+    environment = Environment(
+        loader=PackageLoader("fastboot.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        # A label may hold characters that a page cannot.
+        finalize=lambda value: value if isinstance(value, Markup) else printable(value),
+    )
+    environment.filters["commas"] = "{:,}".format
+    environment.globals.update(
+        {helper.__name__: helper for helper in (counted, describe_model, expected, html_table, number)},
+        draw=_draw,
+        plots=plots,
+        tables=_tables,
+        validation=validation,
+        words=_wording,
+        INTERVAL=INTERVAL_LABEL,
+        version=__version__,
+    )
+    return environment
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values, instruction_set=_primitives.variant).lstrip()
