@@ -261,7 +261,7 @@ def test_the_commands(cli, tmp_path):
         assert json.loads(out)["n_copies"] == 180
         assert sum("exact copies" in text for text in json.loads(out)["warnings"]) == 1
         assert "--copies apart" in err
-        assert "180 rows are copies" in (tmp_path / words[0] / "report.html").read_text(encoding="utf-8")
+        assert "180 rows are duplicates" in (tmp_path / words[0] / "report.html").read_text(encoding="utf-8")
         assert json.loads(cli(*words, "--json", "--copies", "apart")[1])["n_copies"] == 0
 
 
