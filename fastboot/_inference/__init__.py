@@ -8,12 +8,11 @@ For                  Variation from                          Interval
 ==================== ======================================= ==================================================
 `assess`, `compare`  `bootstrap` of the held-out rows        `resampled_interval`
 `tune`               `bootstrap` of the held-out rows        `score_interval`; `bootstrap.simultaneous_margins`
-`validate`           `bayesian_bootstrap` of a `sample`      `percentile_interval`
+`validate`           `bayesian_bootstrap` of a `sample`      `percentile_interval`, put to use by `fixed_model`
 `explain`            `jackknife` of blocks of rows           `jackknife.jackknife_interval`
 ==================== ======================================= ==================================================
 """
 
-from fastboot._inference.bayesian_bootstrap import Bootstrapped, bayesian_bootstrap
 from fastboot._inference.bootstrap import (
     bootstrap_replicates,
     bootstrap_standard_error,
@@ -22,7 +21,8 @@ from fastboot._inference.bootstrap import (
     root_mean_square,
     simultaneous_margins,
 )
-from fastboot._inference.estimate import IntervalEstimate, Uncertainty, public_fields
+from fastboot._inference.estimate import IntervalEstimate, Uncertainty, grouped, public_fields
+from fastboot._inference.fixed_model import COMPARATOR, MODEL, PairedDifference, Performance, score_sample
 from fastboot._inference.jackknife import (
     Jackknifed,
     block_count,
@@ -32,13 +32,16 @@ from fastboot._inference.jackknife import (
 )
 from fastboot._inference.level import ALPHA, FEWEST_UNITS, INTERVAL_LABEL, LEVEL_TEXT, Z, t_quantile
 from fastboot._inference.out_of_fold import BlendHeldOut, HeldOut, row_losses
-from fastboot._inference.percentile_interval import (
-    p_value_from_interval,
-    percentile_interval,
-    small_sample_factor,
-)
+from fastboot._inference.percentile_interval import small_sample_factor
 from fastboot._inference.resampled_interval import SamplingVariation
 from fastboot._inference.sample import ScoredSample
 from fastboot._inference.score_interval import effective_share, few_periods_warnings, score_interval, wilson
-from fastboot._inference.scores import Score, Scores, null_model_score, null_predictions, usual_measures
+from fastboot._inference.scores import (
+    ByMeasure,
+    Score,
+    Scores,
+    null_model_score,
+    null_predictions,
+    usual_measures,
+)
 from fastboot._inference.scoring import FitPredictions, Scoring

@@ -55,7 +55,7 @@ def bayesian_bootstrap(
     """Bootstrap each of `wanted`, whose `estimates` are given. All get the same weights, which pairs them."""
     rng = np.random.default_rng([seed, 0])
     kept, stands_for = _subsample(sample, rng)
-    if sample.predictions.n_classes:
+    if sample.outcome.decision:
         by_model, pseudo_weights = _with_pseudo_classes(kept, rng)
     else:
         by_model, pseudo_weights = _with_pseudo_errors(kept)
@@ -81,7 +81,7 @@ def _row_sizes(sample: ScoredSample) -> list[Doubles]:
     """What each row can add to a sum, in the ways that may have a long tail."""
     sizes = [sample.weights]
     for model in sample.by_model:
-        if not model.n_classes:
+        if not sample.outcome.decision:
             sizes += [
                 sample.weights * (model.y - centre) ** 2 for centre in (model.scores[0], model.y.mean())
             ]
@@ -99,9 +99,8 @@ def _subsample(sample: ScoredSample, rng: np.random.Generator) -> tuple[ScoredSa
     """
     if sample.n_units <= _MOST_UNITS:
         return sample, np.ones(sample.n_units)
-    strata = np.zeros(len(sample.weights), np.intp)
-    if sample.predictions.n_classes:
-        strata += sample.predictions.y
+    strata = sample.strata.astype(np.intp)
+    if sample.outcome.decision:
         for model in sample.by_model:
             strata = 2 * strata + (model.decisions[0] == model.y)
     counts = np.bincount(strata)

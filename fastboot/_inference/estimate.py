@@ -1,7 +1,7 @@
 """A value with its confidence interval: what every job reports."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, NamedTuple
 
 from fastboot._inference.level import INTERVAL_LABEL, LEVEL
@@ -10,6 +10,14 @@ from fastboot._text import Interval, span
 
 def public_fields(result: Any, *but: str) -> dict[str, Any]:
     return {name: value for name, value in vars(result).items() if name[0] != "_" and name not in but}
+
+
+def grouped(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, list[Any]]:
+    """{key: its values}, in the order of the pairs, so that one note can serve several results."""
+    groups: dict[Any, list[Any]] = {}
+    for key, value in pairs:
+        groups.setdefault(key, []).append(value)
+    return groups
 
 
 class Uncertainty(NamedTuple):
@@ -29,6 +37,8 @@ class IntervalEstimate:
 
     estimate: float
     interval: Interval | None
+    #: Why there is no interval, if there is none and the cause is known.
+    reason: str | None = None
     #: The confidence level of `interval`.
     level: ClassVar[float] = LEVEL
 
@@ -52,7 +62,7 @@ class IntervalEstimate:
         low, high = self._ends
         return int(low > value) - int(high < value)
 
-    def _interval_text(self, reason: str | None, ends_as_text: Callable[[Interval], str] = span) -> str:
+    def _interval_text(self, ends_as_text: Callable[[Interval], str] = span) -> str:
         if self.interval is None:
-            return f"no interval: {reason}"
+            return f"no interval: {self.reason}"
         return f"{INTERVAL_LABEL} {ends_as_text(self.interval)}"

@@ -63,6 +63,9 @@ class Jackknifed:
         undefined = int(np.isnan(scores).sum()) if n_undefined is None else n_undefined
         return cls.of(lambda kept: mean_of_blocks(scores, kept), len(scores), undefined)
 
+    def map(self, function: Callable[[float], float]) -> Jackknifed:
+        return Jackknifed(function(self.value), np.array([*map(function, self.replicates)]), self.n_undefined)
+
     def __sub__(self, other: Jackknifed) -> Jackknifed:
         return Jackknifed(self.value - other.value, self.replicates - other.replicates)
 

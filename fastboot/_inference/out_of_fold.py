@@ -1,5 +1,6 @@
 """Out-of-fold predictions: for each row, the mean over the fits that held it out."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,7 +14,7 @@ from fastboot._backend import NetworksOnRows
 from fastboot._data import Dataset, Features
 from fastboot._inference.scoring import FitPredictions
 from fastboot._model import Blend
-from fastboot._training import Fitted, averaged_outputs
+from fastboot._training import Fitted
 from fastboot.measures import Predictions, Rule
 
 
@@ -23,17 +24,18 @@ class HeldOut:
     times: (n_rows,) how often each row was held out. votes: (n_rows, n_classes) how often each class was decided.
     """
 
-    fitted: Fitted | Blend
-
     def __init__(self, dataset: Dataset, fitted: Fitted) -> None:
-        n_rows, n_classes = dataset.n_rows, dataset.task.n_classes
-        self.dataset, self.fitted = dataset, fitted
-        self.times, self.votes = np.zeros(n_rows, np.int64), np.zeros((n_rows, n_classes), np.int32)
+        n_rows, outcome = dataset.n_rows, dataset.outcome
+        self.dataset, self.fitted = dataset, Blend.single(fitted)
+        self.times, self.votes = (
+            np.zeros(n_rows, np.int64),
+            np.zeros((n_rows, len(outcome.classes)), np.int32),
+        )
         # Flat, class after class: NumPy is several times slower along an axis as short as two classes.
-        self._starts = n_rows * np.arange(max(n_classes, 1))[:, None]
+        self._starts = n_rows * np.arange(math.prod(outcome.prediction_shape))[:, None]
         self._totals, self._squares = np.zeros((2, n_rows * len(self._starts)))
         # A quantity is summed about its mean, or one near 1e9 would lose its digits.
-        self._origin = 0.0 if n_classes else float(dataset.targets.mean())
+        self._origin = 0.0 if outcome.is_categorical else float(dataset.targets.mean())
 
     def add(self, fit: FitPredictions) -> None:
         rows, scores = fit.rows, np.subtract(np.atleast_2d(fit.scores.T), self._origin, order="C")
@@ -42,17 +44,17 @@ class HeldOut:
         # Welford's update, in which the variance does not cancel.
         self._squares[cells] += (scores - totals / np.maximum(times, 1)) ** 2 * (times / (times + 1))
         self._totals[cells], self.times[rows] = totals + scores, times + 1
-        if self.dataset.task.n_classes:
+        if self.dataset.outcome.decision:
             self.votes[rows, fit.decisions] += 1
 
     def _per_row(self, sums: Doubles, divisors: NDArray[Any]) -> Doubles:
         shares = np.ascontiguousarray((sums.reshape(-1, len(divisors)) / np.maximum(divisors, 1)).T)
-        return shares if self.dataset.task.n_classes else shares[:, 0]
+        return shares.reshape(-1, *self.dataset.outcome.prediction_shape)
 
     @property
     def plain(self) -> Fitted:
         """The fits or, of a blend, its heaviest."""
-        return Blend.of(self.fitted).heaviest.fitted
+        return self.fitted.heaviest.fitted
 
     @property
     def weights(self) -> Doubles:
@@ -63,7 +65,7 @@ class HeldOut:
     def scores(self) -> Doubles:
         """(n_rows, n_classes) or (n_rows,) means. A row that was never held out gets the whole table's."""
         means = self._per_row(self._totals, self.times) + self._origin
-        if self.dataset.task.n_classes:
+        if self.dataset.outcome.is_categorical:
             means[self.times == 0] = self.dataset.class_weights / self.dataset.weights.sum()
         return means
 
@@ -77,26 +79,20 @@ class HeldOut:
         view = members and _AverageOnRows(
             members.networks, rule, members.features, slice(None), fitted=self.plain
         )
-        dataset, outputs = self.dataset, averaged_outputs(self.scores)
+        dataset, outputs = self.dataset, self.dataset.outcome.outputs(self.scores)[None]
         return rule.predictions(dataset.targets, outputs, self.weights, dataset.row_costs, view)
 
     @property
     def loss_inputs(self) -> Doubles:
-        """(n_rows,) the probability of each row's class, or its error. Those of a blend are a weighted mean."""
-        targets = self.dataset.targets
-        return (
-            self.scores[np.arange(len(targets)), targets]
-            if self.dataset.task.n_classes
-            else self.scores - targets
-        )
+        return self.dataset.outcome.loss_inputs(self.scores, self.dataset.targets)
 
     @cached_property
     def row_losses(self) -> Doubles:
-        return row_losses(self.loss_inputs, bool(self.dataset.task.n_classes))
+        return self.dataset.outcome.row_losses(self.loss_inputs, self.dataset.targets)
 
 
 def row_losses(loss_inputs: Doubles, has_classes: bool) -> Doubles:
-    """Cross-entropy or squared error. It is smooth, so it ranks settings with the least noise."""
+    """TRANSITIONAL. Cross-entropy or squared error. It is smooth, so it ranks settings with the least noise."""
     return -np.log(np.maximum(loss_inputs, 1e-12)) if has_classes else loss_inputs**2
 
 
@@ -106,7 +102,7 @@ class BlendHeldOut(HeldOut):
     def __init__(self, blend: Blend, parts: Sequence[HeldOut], shares: Doubles) -> None:
         self.dataset, self.fitted = parts[0].dataset, blend
         self.times = np.min([part.times for part in parts], axis=0)
-        by_part = shares.T[..., None] if self.dataset.task.n_classes else shares.T
+        by_part = shares.T.reshape(*shares.T.shape, *(1 for _ in self.dataset.outcome.prediction_shape))
         self.scores, self._variance = np.zeros(()), np.zeros(())
         for share, part in zip(by_part, parts, strict=True):
             self.scores = self.scores + share * part.scores
@@ -127,4 +123,4 @@ class _AverageOnRows(NetworksOnRows):
         return super().n_weights.mean(keepdims=True)
 
     def decide(self, points: Doubles) -> NDArray[np.int32]:
-        return self.rule.decide(averaged_outputs(self.fitted.average(Features.of(points))))
+        return self.rule.decide(self.rule.outcome.outputs(self.fitted.average(Features.of(points)))[None])

@@ -10,16 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._arrays import Doubles, Places
+from fastboot._outcomes import Classification, Decision, Outcome, Regression
 from fastboot.measures import Predictions
+
+
+def outcome_of(p: Predictions) -> Outcome:  # TRANSITIONAL
+    return Classification(Decision(p.classes, p.costs, p.positive)) if p.n_classes else Regression()
 
 
 def predictions_at(predictions: Predictions, rows: Places, y: NDArray[Any], **changes: Any) -> Predictions:
     """Those of `rows`, to be scored against the outcomes `y`. Logits stay logits, as their probabilities may tie."""
-    kept = ("positive", "costs", "classes", "probabilistic")
-    fields = {name: getattr(predictions, name) for name in kept} if predictions.n_classes else {}
+    fields = {name: getattr(predictions, name) for name in ("positive", "costs", "classes", "probabilistic")}
     fields |= {"weights": predictions._weights[0, rows], "row_costs": predictions._costs_of(rows)}
-    if predictions.n_classes:
-        fields["decisions"] = predictions.decisions[:, rows]
     make = Predictions.from_logits if predictions._are_logits else Predictions
     return make(y, predictions._outputs[:, rows], **fields | changes)
 
@@ -32,7 +34,11 @@ class ScoredSample:
     """
 
     by_model: tuple[Predictions, ...]
-    groups: NDArray[np.integer] | None = None
+    groups: NDArray[np.integer] | None
+    outcome: Outcome = None  # type: ignore[assignment]
+
+    def __post_init__(self) -> None:  # TRANSITIONAL
+        vars(self)["outcome"] = self.outcome or outcome_of(self.predictions)
 
     @property
     def predictions(self) -> Predictions:
@@ -54,9 +60,11 @@ class ScoredSample:
 
     def take(self, rows: Places) -> ScoredSample:
         groups = None if self.groups is None else np.unique(self.groups[rows], return_inverse=True)[1]
-        return ScoredSample(
-            tuple(predictions_at(model, rows, model.y[rows]) for model in self.by_model), groups
-        )
+        by_model = []
+        for model in self.by_model:
+            decisions = model.decisions[:, rows] if self.outcome.decision else None
+            by_model.append(predictions_at(model, rows, model.y[rows], decisions=decisions))
+        return ScoredSample(tuple(by_model), groups, self.outcome)
 
     @cached_property
     def effective_units(self) -> float:
@@ -78,10 +86,9 @@ class ScoredSample:
         typical = _ratio_or(self.weights.mean(), self._squares(self.weights, None), self._totals)
         if self.groups is None:
             return typical
-        model = self.predictions
-        values = model._score_of(model.y)[0] if model.n_classes else np.abs(model.scores[0] - model.y)
-        means = _ratio_or(0, np.bincount(self._classes, self.weights * values, len(typical)), self._totals)
-        residuals = self.weights * (values - means[self._classes])
+        values = np.abs(self.outcome.loss_inputs(self.predictions.scores[0], self.predictions.y))
+        means = _ratio_or(0, np.bincount(self.strata, self.weights * values, len(typical)), self._totals)
+        residuals = self.weights * (values - means[self.strata])
         design_effects = _ratio_or(1, self._squares(residuals, self.groups), self._squares(residuals, None))
         return typical * np.maximum(design_effects, 1)
 
@@ -91,16 +98,16 @@ class ScoredSample:
         return self._totals / self.observation_weights
 
     @cached_property
-    def _classes(self) -> NDArray[np.integer]:
-        return self.predictions.y if self.predictions.n_classes else np.zeros(len(self.weights), np.intp)
+    def strata(self) -> NDArray[np.integer]:
+        return self.outcome.strata(self.predictions.y)
 
     @cached_property
     def _totals(self) -> Doubles:
-        return np.bincount(self._classes, self.weights, max(self.predictions.n_classes, 1)).astype(np.float64)
+        return np.bincount(self.strata, self.weights, len(self.outcome.classes)).astype(np.float64)
 
     def _squares(self, values: Doubles, groups: NDArray[np.integer] | None) -> Doubles:
         """For each class, the sum of squares of its rows' `values`, or of their totals in each of the `groups`."""
-        classes, n = self._classes, len(self._totals)
+        classes, n = self.strata, len(self._totals)
         if groups is not None:
             pairs, places = np.unique(groups.astype(np.int64) * n + classes, return_inverse=True)
             classes, values = pairs % n, np.bincount(places, values).astype(np.float64)

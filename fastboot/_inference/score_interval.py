@@ -40,7 +40,7 @@ def few_periods_warnings(rows: Rows) -> list[str]:
     ]
 
 
-def _effect_of_one_mistake(measure: Measure, predictions: Predictions, rows: Rows) -> float:
+def _effect_of_one_mistake(measure: Measure, predictions: Predictions, rows: Rows, costs: Doubles) -> float:
     """How far the score could move if one more row (or group) of some class had been misclassified.
 
     Mistakes that happen not to occur leave no spread to resample, and are still possible.
@@ -50,7 +50,7 @@ def _effect_of_one_mistake(measure: Measure, predictions: Predictions, rows: Row
     value, changes = measure(predictions)[0], [0.0]
     classes = np.unique(targets[scored])
     # The rarest classes and the costliest are those whose rows count most.
-    influence = rows.task.costs.max(axis=1)[classes] / rows.class_counts[classes]
+    influence = costs.max(axis=1)[classes] / rows.class_counts[classes]
     for number in classes[np.argsort(-influence)[:_CLASSES_TRIED]]:
         of_class = np.flatnonzero((targets == number) & scored)
         first_correct = of_class[np.argmax(predictions.decisions[0, of_class] == number)]
@@ -76,7 +76,8 @@ def score_interval(
     if rows.units is None:
         n_units = max(round(n_units * effective_share(predictions._weights[0])), min(n_units, FEWEST_UNITS))
     # A ranking of two classes is known only as well as the rarer one's rows are, and a few show their spread badly.
-    ranks_two_classes = rows.task.n_classes == 2 and "ranking" in measure.needs
+    decision = rows.outcome.decision
+    ranks_two_classes = decision and decision.is_binary and "ranking" in measure.needs
     has_few_events = ranks_two_classes and units_of_classes(rows).min() < _FEW_EVENTS
     if has_few_events:
         n_units = max(int(units_of_classes(rows).min()), FEWEST_UNITS)
@@ -87,7 +88,7 @@ def score_interval(
     if error > 0 and min(room_below, room_above) > 0:
         slopes.append(error * (error / room_below - error / room_above))
     if not slopes or measure.uses_decisions or has_few_events:
-        change = _effect_of_one_mistake(measure, predictions, rows) if rows.task.n_classes else 0.0
+        change = _effect_of_one_mistake(measure, predictions, rows, decision.costs) if decision else 0.0
         slopes.append(change if measure.direction == "lower" else -change)
     ends = []
     for slope in slopes:

@@ -4,50 +4,43 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from fastboot._checks import listing
 from fastboot._display import Cells, Passage, Shown
-from fastboot._inference.estimate import IntervalEstimate
+from fastboot._inference.estimate import IntervalEstimate, grouped
 from fastboot._inference.level import INTERVAL_LABEL
-from fastboot._outcomes import Task
+from fastboot._inference.sample import outcome_of
+from fastboot._outcomes import Outcome
 from fastboot._text import Interval, number, span
-from fastboot.measures import Measure, MeasureLike, Predictions, get_measure
+from fastboot.measures import Measure, MeasureLike, Predictions, default_measures, get_measure
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_FOR_A_QUANTITY = ("mse", "rmse", "mae", "r2")
-_FOR_TWO_CLASSES = (
-    *("auc", "gini", "ks", "average_precision", "brier", "cross_entropy"),
-    *("calibration_intercept", "calibration_slope", "observed_over_expected"),
-    *("error", "accuracy", "sensitivity", "specificity", "precision", "f1"),
-)
-_FOR_MANY_CLASSES = ("auc", "brier", "cross_entropy", "error", "accuracy", "balanced_accuracy", "f1")
+
+def usual_measures(outcome: Outcome, probabilistic: bool) -> list[Measure]:  # TRANSITIONAL
+    return default_measures(outcome, "report", probabilistic)
 
 
-def usual_measures(task: Task, probabilistic: bool) -> list[Measure]:
-    """What a reader expects to be told of a model for this task."""
-    names = {0: _FOR_A_QUANTITY, 2: _FOR_TWO_CLASSES}.get(task.n_classes, _FOR_MANY_CLASSES)
-    measures = map(get_measure, ["cost"] * (task.n_classes > 0 and not task.has_equal_costs) + [*names])
-    return [measure for measure in measures if probabilistic or "probabilities" not in measure.needs]
-
-
-def null_model_score(measure: Measure, predictions: Predictions) -> float | None:
+def null_model_score(
+    measure: Measure, predictions: Predictions, outcome: Outcome | None = None
+) -> float | None:
     """The null model's R², or its loss of probabilities or of values; None for any other measure."""
     if measure.name == "r2":
         return 0.0
     if measure.direction != "lower" or not measure.needs <= {"probabilities", "values"}:
         return None
-    return float(measure(null_predictions(predictions))[0])
+    return float(measure(null_predictions(predictions, outcome))[0])
 
 
-def null_predictions(predictions: Predictions) -> Predictions:
-    """The null model always predicts the prevalence, or the mean."""
-    constant = predictions._shares if predictions.n_classes else predictions._mean(predictions.y)
-    scores = np.broadcast_to(constant[:1, None], (1, len(predictions.y), *constant.shape[1:]))
+def null_predictions(predictions: Predictions, outcome: Outcome | None = None) -> Predictions:
+    """Those of the null model, which predicts the same for every row, such as the prevalence or the mean."""
+    outcome = outcome or outcome_of(predictions)
+    constant = outcome.null_prediction(predictions.y, predictions._weights[0])
+    scores = np.broadcast_to(constant, (1, len(predictions.y), *outcome.prediction_shape))
     return predictions.replace(scores=scores, decisions=None)
 
 
@@ -76,10 +69,38 @@ class Score(IntervalEstimate):
     constant: float | None = None
 
     def __repr__(self) -> str:
-        return f"{self.measure} {number(self.estimate)} ({self._interval_text(self.reason)})"
+        return f"{self.measure} {number(self.estimate)} ({self._interval_text()})"
 
 
-class Scores(Shown, Mapping[str, Score]):
+Reported = TypeVar("Reported", bound=IntervalEstimate)
+
+
+class ByMeasure(Shown, Mapping[str, Reported]):
+    """A result that maps each measure, by its name, any other spelling or the `Measure` itself, to its estimate."""
+
+    _by_name: Mapping[str, Reported]
+
+    def __getitem__(self, measure: MeasureLike) -> Reported:
+        if isinstance(measure, str) and measure in self._by_name:
+            return self._by_name[measure]
+        try:
+            return self._by_name[get_measure(measure).name]
+        except (KeyError, ValueError, TypeError):
+            raise KeyError(f"{measure!r} was not scored; the measures are {listing(self, most=30)}") from None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._by_name)
+
+    def __len__(self) -> int:
+        return len(self._by_name)
+
+    def _notes(self) -> list[str]:
+        """Why some measures have no interval, with those that share a reason together."""
+        by_reason = grouped((result.reason, name) for name, result in self.items() if result.reason)
+        return [f"No interval for {', '.join(names)}: {reason}." for reason, names in by_reason.items()]
+
+
+class Scores(ByMeasure[Score]):
     """A mapping from each measure to its `Score`, for one model.
 
     Look a measure up by its name, as in ``scores["auc"]``, by any other spelling of it, or by the `Measure` itself.
@@ -92,20 +113,7 @@ class Scores(Shown, Mapping[str, Score]):
     """
 
     def __init__(self, scores: Iterable[Score]) -> None:
-        self._scores = {score.measure: score for score in scores}
-
-    def __getitem__(self, measure: MeasureLike) -> Score:
-        try:
-            is_name = isinstance(measure, str) and measure in self._scores
-            return self._scores[str(measure) if is_name else get_measure(measure).name]
-        except (KeyError, ValueError, TypeError):
-            raise KeyError(f"{measure!r} was not scored; the measures are {listing(self, most=30)}") from None
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._scores)
-
-    def __len__(self) -> int:
-        return len(self._scores)
+        self._by_name = {score.measure: score for score in scores}
 
     def to_dict(self) -> dict[str, Any]:
         """Return the scores as plain Python values.

@@ -58,7 +58,7 @@ class Scoring:
 
     def __iter__(self) -> Iterator[FitPredictions]:
         n_rows = max(self.dataset.n_rows, self.population.n_rows if self.population else 0)
-        limit = batch_limit(n_rows * (self.dataset.task.n_outputs + len(self.with_losses)))
+        limit = batch_limit(n_rows * (self.dataset.outcome.n_outputs + len(self.with_losses)))
         with closing(self.execution.each_batch(self._batch, len(self.fitted), limit)) as done:
             for _, _, batch in done:
                 yield from batch

@@ -29,12 +29,13 @@ from fastboot._inference import null_model_score as constant_value
 from fastboot._inference import null_predictions as constant_answers
 from fastboot.assessment._assess import assess, compare
 from fastboot.assessment._comparison import Comparison, Difference
-from fastboot.assessment._estimates import held_out_estimate, leave_one_out_bias
-from fastboot.assessment._facts import Facts, facts_of
-from fastboot.assessment._methods import held_out_score
+from fastboot.assessment._estimates import held_out_estimate, held_out_score
+from fastboot.assessment._job import dataset_to_score
 from fastboot.assessment._results import Assessment, Estimate
+from fastboot.assessment._run_details import Facts, facts_of
 from fastboot.assessment._setup import BUDGET, SchemeName, Setup, default_schemes, read_measures, read_plans
 from fastboot.assessment._stability import Decomposition, Instability
+from fastboot.assessment._warnings import leave_one_out_bias
 
 __all__ = [
     "Assessment",

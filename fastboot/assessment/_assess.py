@@ -1,4 +1,4 @@
-"""The two public calls: train once, then derive every estimate from the fits."""
+"""The public calls, `assess` and `compare`."""
 
 from __future__ import annotations
 
@@ -9,30 +9,17 @@ from typing import Any
 from fastboot._arrays import VectorLike
 from fastboot._checkpoints import CheckpointLike
 from fastboot._checks import Seed, seed_from
-from fastboot._data import Dataset, Keep, Monotone, TableLike
+from fastboot._data import Keep, Monotone, TableLike
 from fastboot._docstrings import shared_parameters
-from fastboot._faults import warn
 from fastboot._outcomes import Costs
 from fastboot._parallel import Execution
-from fastboot._training import Fitted, LearnerLike, Training, made_monotone, requirements, train
+from fastboot._training import LearnerLike
 from fastboot.assessment._comparison import Comparison
-from fastboot.assessment._estimates import cautions, estimate
-from fastboot.assessment._facts import facts_of
-from fastboot.assessment._methods import tally
+from fastboot.assessment._job import assess_learners, dataset_to_score
 from fastboot.assessment._results import Assessment
-from fastboot.assessment._setup import (
-    BOOTSTRAP,
-    BUDGET,
-    SchemeName,
-    Setup,
-    read_measures,
-    read_plans,
-    read_population,
-)
-from fastboot.assessment._stability import decomposition, instability
-from fastboot.exceptions import EstimateWarning, InputError, InputTypeError
+from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures import MeasureLike
-from fastboot.resampling import AllRows, Plan, ResamplingLike, Splitter, check_copies
+from fastboot.resampling import ResamplingLike, Splitter
 
 Measures = MeasureLike | Sequence[MeasureLike] | None
 Schemes = ResamplingLike | Sequence[Splitter] | None
@@ -65,7 +52,7 @@ def assess(
     """Estimate how well a learner, fitted to all these rows, will do on new rows.
 
     The learner is trained on all rows and on resamples of them, and every estimate of every measure comes from those
-    same fits. Nothing is tuned. If you try many learners and report the best one's estimate, it will flatter;
+    same fits. Nothing is tuned. If you try many learners and report the best one's estimate, it is optimistic;
     `fastboot.tune` allows for such a choice.
 
     Parameters
@@ -79,7 +66,7 @@ def assess(
         there are `costs`, and "mse" and "r2" for a quantity. A learner with ``decision="tuned"`` gets the best
         threshold for the first measure that a threshold can improve.
     resampling : Scheme, scikit-learn splitter or list, optional
-        Which rows each fit trains on and is judged on. A list holds several schemes, such as
+        Which rows each fit trains on and is scored on. A list holds several schemes, such as
         ``[KFold(5, 2), Bootstrap(500)]``, or each resample's (train, test) row numbers, or each resample's drawn
         rows. The default is 10 stratified folds repeated 5 times, which give the recommended estimate and its
         interval, and 200 bootstrap resamples, which give the other methods.
@@ -177,32 +164,17 @@ def assess(
     >>> fb.assess(X, y, learner, "error", resampling=scheme, population=(X, y))["error"].method
     'population'
     """
-    execution = Execution(n_threads, executor, progress, checkpoint)
-    dataset = Dataset.read(
-        X,
-        y,
-        task=task,
-        groups=groups,
-        costs=costs,
-        positive=positive,
-        sample_weight=sample_weight,
-        time=time,
-        copies=copies,
-        keep=keep,
-        may_go_forward=resampling is None,
-        purpose="judge",
-        **requirements(X, [learner], measures, monotone),
-    )
-    bound = [made_monotone(learner, monotone)]
-    [result], warnings = _assess_all(
-        dataset, bound, measures, resampling, population, seed_from(rng), execution
-    )
-    for text in result.warnings[len(warnings) :]:
-        warn(text, EstimateWarning)
-    return result
+    seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
+    outcome = {"task": task, "costs": costs, "positive": positive}
+    rows = {"groups": groups, "time": time, "copies": copies, "sample_weight": sample_weight}
+    dataset = dataset_to_score(X, y, [learner], measures, resampling, monotone, keep=keep, **outcome, **rows)
+    unnamed = {None: learner}
+    return assess_learners(dataset, unnamed, measures, resampling, monotone, population, seed, execution)[
+        None
+    ]
 
 
-@shared_parameters()
+@shared_parameters(assess)
 def compare(
     X: TableLike,
     y: VectorLike,
@@ -229,26 +201,14 @@ def compare(
     """Assess several learners on the same resamples, so that their differences are paired.
 
     Each learner is trained on all rows and on the resamples, to estimate how well it will do on new rows. Its result is
-    the one that `assess` would give for it alone. Nothing is tuned, so the estimate of the best of many is flattered.
+    the one that `assess` would give for it alone. Nothing is tuned, so the estimate of the best of many is optimistic.
 
     Parameters
     ----------
     X, y
     learners : dict of str to Learner or scikit-learn estimator
         Two or more learners, by name. Any classifier, regressor or pipeline will do.
-    measures : str, callable, Measure or list of them, optional
-        What to estimate, such as ``["auc", "f1"]``. The default is "error" and "auc" for classes, after "cost" if
-        there are `costs`, and "mse" and "r2" for a quantity. A learner with ``decision="tuned"`` gets the best
-        threshold for the first measure that a threshold can improve.
-    resampling : Scheme, scikit-learn splitter or list, optional
-        Which rows each fit trains on and is judged on. A list holds several schemes, such as
-        ``[KFold(5, 2), Bootstrap(500)]``, or each resample's (train, test) row numbers, or each resample's drawn
-        rows. The default is 10 stratified folds repeated 5 times, which give the recommended estimate and its
-        interval, and 200 bootstrap resamples, which give the other methods.
-    task, groups, copies, keep, costs, positive, sample_weight, time, monotone
-    population : tuple of (X, y), optional
-        The whole population, where it is known. Each resample's fit is then scored on it too, as the method
-        "population".
+    measures, resampling, task, groups, copies, keep, costs, positive, sample_weight, time, monotone, population
     rng, n_threads, executor, progress
     checkpoint
         If a learner is added, only its fits are trained.
@@ -300,86 +260,12 @@ def compare(
         raise InputTypeError(f"learners must be a dict of names and learners, got {learners!r}")
     if len(learners) < 2:
         raise InputError(f"learners must hold at least two to compare, got {len(learners)}")
-    execution = Execution(n_threads, executor, progress, checkpoint)
-    dataset = Dataset.read(
-        X,
-        y,
-        task=task,
-        groups=groups,
-        costs=costs,
-        positive=positive,
-        sample_weight=sample_weight,
-        time=time,
-        copies=copies,
-        keep=keep,
-        may_go_forward=resampling is None,
-        purpose="judge",
-        **requirements(X, learners.values(), measures, monotone),
+    seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
+    outcome = {"task": task, "costs": costs, "positive": positive}
+    rows = {"groups": groups, "time": time, "copies": copies, "sample_weight": sample_weight}
+    dataset = dataset_to_score(
+        X, y, learners.values(), measures, resampling, monotone, keep=keep, **outcome, **rows
     )
-    bound = [made_monotone(learner, monotone) for learner in learners.values()]
-    results, warnings = _assess_all(
-        dataset, bound, measures, resampling, population, seed_from(rng), execution
-    )
-    comparison = Comparison(dict(zip(learners, results, strict=True)))
-    for name, result in comparison.items():
-        for text in result.warnings[len(warnings) :]:
-            warn(f"{name}: {text}", EstimateWarning)
-    return comparison
-
-
-def _assess_all(
-    dataset: Dataset,
-    learners: Sequence[LearnerLike],
-    specs: Measures,
-    resampling: Schemes,
-    population: tuple[TableLike, VectorLike] | None,
-    seed: int,
-    execution: Execution,
-) -> tuple[list[Assessment], tuple[str, ...]]:
-    """Also return the remarks on the table, which have been said already, and begin each result's warnings."""
-    dataset.require_each_class()
-    measures, texts = read_measures(specs, dataset.task)
-    warnings = dataset.warnings
-    setup = Setup(dataset, measures, read_population(population, dataset), seed, execution)
-    recipes = [setup.recipe(learner) for learner in learners]
-    plans, schemes = read_plans(resampling, dataset, seed)
-    warnings += check_copies(dataset.rows, plans.values())
-    labelled = {"all rows": AllRows(1, dataset.n_rows), **plans}
-    jobs = [Training(dataset, recipes, plan, seed, label) for label, plan in labelled.items()]
-    fits = zip(*train(execution, *jobs), strict=True)
-    return [
-        _assessment(setup, plans, learner, fitted, warnings, schemes, texts)
-        for learner, fitted in zip(learners, fits, strict=True)
-    ], warnings
-
-
-def _assessment(
-    setup: Setup,
-    plans: dict[str, Plan],
-    learner: LearnerLike,
-    fits: Sequence[Fitted],
-    warnings: tuple[str, ...],
-    schemes: Sequence[SchemeName],
-    texts: dict[str, str],
-) -> Assessment:
-    """`fits` holds the fit to all rows, and then those of each plan."""
-    on_all_rows = fits[0].predictions(setup.dataset)
-    # Eq 4 and the stability of rows are about the bootstrap's fits, or failing those the last plan's.
-    main = next((kind for kind in (BUDGET, BOOTSTRAP) if kind in plans), [*plans][-1])
-    tallies = {
-        kind: tally(setup, fitted, plan, kind, setup.population is not None and kind == main)
-        for (kind, plan), fitted in zip(plans.items(), fits[1:], strict=True)
-    }
-    estimates = [estimate(measure, on_all_rows, [*tallies.values()]) for measure in setup.measures]
-    # A single hold-out shows no spread, where repeated folds beside it do.
-    repeated = next(
-        (one for one in (tallies[main], *tallies.values()) if one.held_out.times.max() > 1), tallies[main]
-    )
-    return Assessment(
-        measures={result.measure: result for result in estimates},
-        decomposition=decomposition(repeated.held_out),
-        instability=instability(repeated.held_out),
-        warnings=(*warnings, *cautions(setup, estimates, [*tallies.values()])),
-        **facts_of(setup, learner, schemes, [fitted.ensemble.status for fitted in fits]),
-        _texts=texts,
+    return Comparison(
+        assess_learners(dataset, learners, measures, resampling, monotone, population, seed, execution)
     )

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from fastboot._checks import listing
 from fastboot._display import Cells, Passage, Shown
-from fastboot._inference import INTERVAL_LABEL, IntervalEstimate, Uncertainty
+from fastboot._inference import INTERVAL_LABEL, IntervalEstimate, Uncertainty, grouped
 from fastboot._text import Interval, figure, fine_number, fine_span, shortened
 from fastboot.assessment._results import Assessment, Estimate
 from fastboot.measures import MeasureLike
@@ -48,7 +48,7 @@ class Difference(IntervalEstimate):
 
     Notes
     -----
-    The interval comes from resampling the held-out rows, in the same way for both learners and with the fits fixed.
+    The interval comes from a bootstrap of the held-out rows, the same for both learners and with the fits fixed.
     Each row also trains the fits that test the others. To allow for that, the variance of the mean over repeats is
     raised by 100%, where a single learner's is raised by 31%. The interval is symmetric about the estimate, except
     that with the bootstrap it spans those of the ".632+" and the out-of-bag differences.
@@ -90,7 +90,7 @@ class Difference(IntervalEstimate):
         )
 
     def __repr__(self) -> str:
-        interval = self._interval_text(self.reason, fine_span)
+        interval = self._interval_text(fine_span)
         return f"{self.measure} of {self.first} - {self.second}: {fine_number(self.estimate)} ({interval})"
 
 
@@ -179,26 +179,19 @@ class Comparison(Shown, Mapping[str, Assessment]):
         best, measure = behind[0].second, behind[0].measure
         if math.isnan(self[best][measure].estimate):
             return f"{measure} is undefined for every learner."
-        unsure = [
-            one.first
-            for one in behind
-            if not math.isnan(one.estimate)
-            and (one.interval is None or one.interval[0] <= 0 <= one.interval[1])
-        ]
-        text = f"{best!r} has the best {measure}, and is clearly ahead."
-        if unsure:
-            rivals = listing(unsure) if len(unsure) <= _MOST_PAIRED else f"{len(unsure):,} others"
-            text = f"{best!r} has the best {measure}, but {rivals} may be as good."
-        flattered = f" As the best of {len(self):,}, its estimate is somewhat flattered."
-        return text + flattered * (len(unsure) > 1)
+        tied = [gap.first for gap in behind if not math.isnan(gap.estimate) and not gap._side_of(0)]
+        if not tied:
+            return f"{best!r} has the best {measure}, and is clearly ahead."
+        rivals = listing(tied) if len(tied) <= _MOST_PAIRED else f"{len(tied):,} others"
+        text = f"{best!r} has the best {measure}, but {rivals} may be as good."
+        if len(tied) > 1:
+            text += f" As the best of {len(self):,}, its estimate is somewhat optimistic."
+        return text
 
     @property
     def warnings(self) -> tuple[str, ...]:
         """The text of each warning, as a tuple. One that concerns only some learners begins with their names."""
-        names: dict[str, list[str]] = {}
-        for name, result in self.items():
-            for text in result.warnings:
-                names.setdefault(text, []).append(name)
+        names = grouped((text, name) for name, result in self.items() for text in result.warnings)
         return tuple(text if len(of) == len(self) else f"{listing(of)}: {text}" for text, of in names.items())
 
     def to_dict(self) -> dict[str, Any]:
@@ -242,37 +235,37 @@ class Comparison(Shown, Mapping[str, Assessment]):
     def _cells(self, most_measures: int | None = None) -> Cells:
         first, *others = list(self._first)[:most_measures]
         differences = self._behind()
-        reaches = sorted(max(map(abs, one.interval)) for one in differences if one.interval)
-        like = reaches[len(reaches) // 2] if reaches else None
-        behind = ["", *(figure(one, like=like) for one in differences)]
-        lines = [
-            [
-                f"{rank}. {name if most_measures is None else shortened(name, _NAME_WIDTH)}",
-                fine_number(self[name][first].estimate),
-                fine_span(self[name][first].interval),
-                difference,
-                *(fine_number(self[name][other].estimate) for other in others),
-            ]
-            for rank, (name, difference) in enumerate(zip(self.ranking(), behind, strict=True), 1)
-        ]
+        sizes = sorted(max(map(abs, gap.interval)) for gap in differences if gap.interval)
+        typical_size = sizes[len(sizes) // 2] if sizes else None
+        behind = ["", *(figure(gap, like=typical_size) for gap in differences)]
+        lines = []
+        for rank, (name, gap) in enumerate(zip(self.ranking(), behind, strict=True), 1):
+            result, label = self[name], name if most_measures is None else shortened(name, _NAME_WIDTH)
+            main = fine_number(result[first].estimate), fine_span(result[first].interval), gap
+            lines.append(
+                [f"{rank}. {label}", *main, *(fine_number(result[other].estimate) for other in others)]
+            )
         return ["learner", first, INTERVAL_LABEL, f"minus the best ({INTERVAL_LABEL})", *others], lines
+
+    def _difference_cells(self) -> Cells:
+        lines = []
+        for gap in self.differences:
+            figures = (
+                fine_number(gap.estimate),
+                fine_span(gap.interval),
+                fine_number(gap.monte_carlo_error, 2),
+            )
+            lines.append([f"{gap.measure}: {gap.first} - {gap.second}", *figures])
+        return ["difference", "estimate", INTERVAL_LABEL, "Monte Carlo error"], lines
 
     def _passages(self) -> list[Passage]:
         header, lines = self._cells(_MOST_MEASURES)
         parts: list[Passage] = [self._first._heading(with_learner=False), (header, lines[:_MOST_LINES])]
         if rest := lines[_MOST_LINES:]:
             named = ", ".join(f"{line[0].partition(' ')[2]} ({line[1]})" for line in rest[:_MOST_NAMED])
-            unnamed = f", and {len(rest) - _MOST_NAMED:,} more" * (len(rest) > _MOST_NAMED)
-            parts.append(f"Then: {named}{unnamed}. to_frame() and the report have them all.")
+            if len(rest) > _MOST_NAMED:
+                named += f", and {len(rest) - _MOST_NAMED:,} more"
+            parts.append(f"Then: {named}. to_frame() and the report have them all.")
         if len(self) <= _MOST_PAIRED:
-            pairs = [
-                [
-                    f"{d.measure}: {d.first} - {d.second}",
-                    fine_number(d.estimate),
-                    fine_span(d.interval),
-                    fine_number(d.monte_carlo_error, 2),
-                ]
-                for d in self.differences
-            ]
-            parts.append((["difference", "estimate", INTERVAL_LABEL, "Monte Carlo error"], pairs))
+            parts.append(self._difference_cells())
         return [*parts, self.verdict]

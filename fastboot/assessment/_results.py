@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from fastboot._arrays import Doubles
-from fastboot._checks import listing
 from fastboot._display import Cells, Passage
-from fastboot._inference import INTERVAL_LABEL, IntervalEstimate, Jackknifed, SamplingVariation, public_fields
+from fastboot._inference import (
+    INTERVAL_LABEL,
+    ByMeasure,
+    IntervalEstimate,
+    Jackknifed,
+    SamplingVariation,
+    public_fields,
+)
 from fastboot._text import Interval, Serious, fine_number, fine_span
-from fastboot.assessment._facts import Facts
+from fastboot.assessment._run_details import Facts
 from fastboot.assessment._stability import Decomposition, Instability
-from fastboot.measures import MeasureLike, get_measure
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,8 +50,8 @@ class Estimate(IntervalEstimate):
     chance : float
         What the fit to all rows would score if its predictions were unrelated to the labels.
     constant : float or None
-        For "r2", or a loss such as "brier", its value when always predicting the mean, or the prevalence. This is the
-        figure to beat, and is printed as "no skill" in the place of `chance`, which is worse the bolder the fit.
+        For "r2", or a loss such as "brier", that of the null model, which predicts the mean or the prevalence. It is
+        the figure to beat, and is printed as "no skill" in the place of `chance`, which is worse the bolder the fit.
     methods : dict of str to float
         Every estimate that the resampling schemes support, by method. They are defined below.
     monte_carlo_errors : dict of str to float
@@ -70,12 +74,12 @@ class Estimate(IntervalEstimate):
     "apparent"
         The score of the fit to all rows, on those rows.
     "simple"
-        The mean score of the resamples' fits on all rows (Dupret and Koda 2000, Eq 3). It flatters.
+        The mean score of the resamples' fits on all rows (Dupret and Koda 2000, Eq 3). It is optimistic.
     "population"
         The mean score of the resamples' fits on the `population` that was given (their Eq 4).
     "optimism"
-        "apparent", less the mean amount by which a fit does better on its own drawn rows than on all rows. It flatters
-        a learner that overfits, and a warning says when it lies beyond the interval.
+        "apparent", less the mean amount by which a fit does better on its own drawn rows than on all rows. It stays
+        optimistic for a learner that overfits, and a warning says when it lies beyond the interval.
     "out_of_bag"
         Each row is scored by the fits that left it out. It is pessimistic, as those saw only 63% of the rows. For
         means over rows and measures of the confusion matrix, it averages within each row first. For others, such as
@@ -85,7 +89,7 @@ class Estimate(IntervalEstimate):
     ".632+"
         The same, with more weight on "out_of_bag" the more the learner overfits.
     "cv"
-        The held-out predictions of each repeat are pooled over its folds and scored. It is the mean over repeats.
+        The out-of-fold predictions of each repeat are pooled over its folds and scored. It is the mean over repeats.
     "hold_out", "validation"
         The mean score on the test parts, and on the validation parts.
 
@@ -104,9 +108,10 @@ class Estimate(IntervalEstimate):
     of many classes is missing from a fold. Pooling biases measures of ranking downwards, most of all in leave-one-out,
     which gives a warning.
 
-    The interval comes from resampling the held-out rows, or groups, with the fits fixed. Each row also trains the fits
-    that test the others, so the variance is raised, after Nadeau and Bengio (2003). With the bootstrap, the interval
-    instead spans those of ".632+" and "out_of_bag". A measure of the networks themselves, such as "size", has none.
+    The interval comes from a bootstrap of the held-out rows, or groups, with the fits fixed. Each row also trains the
+    fits that test the others, so the variance is inflated, after Nadeau and Bengio (2003). With a `Bootstrap` scheme,
+    the interval instead spans those of ".632+" and "out_of_bag". A measure of the networks themselves, such as "size",
+    has none.
 
     References
     ----------
@@ -154,12 +159,12 @@ class Estimate(IntervalEstimate):
         return public_fields(self, "scores") | {"monte_carlo_error": self.monte_carlo_error}
 
     def __repr__(self) -> str:
-        interval = self._interval_text(self.reason, fine_span)
+        interval = self._interval_text(fine_span)
         return f"{self.measure} {fine_number(self.estimate)} by {self.method} ({interval})"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Assessment(Facts, Mapping[str, Estimate]):
+class Assessment(Facts, ByMeasure[Estimate]):
     """The result of `assess`: a mapping from each measure to its `Estimate`.
 
     Look a measure up by the text that you gave for it, or by its name, as in ``result["auc"]``. Print the result for a
@@ -207,20 +212,11 @@ class Assessment(Facts, Mapping[str, Estimate]):
     measures: dict[str, Estimate]
     decomposition: Decomposition | None
     instability: Instability | None
-    _texts: dict[str, str] = field(default_factory=dict)
+    _spellings: dict[str, str]
+    _null_model: str
 
-    def __getitem__(self, measure: MeasureLike) -> Estimate:
-        name = self._texts.get(measure, measure) if isinstance(measure, str) else None
-        try:
-            return self.measures[name if name in self.measures else get_measure(measure).name]
-        except (KeyError, ValueError, TypeError):
-            raise KeyError(f"{measure!r} was not assessed; the measures are {listing(self)}") from None
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.measures)
-
-    def __len__(self) -> int:
-        return len(self.measures)
+    def __post_init__(self) -> None:
+        vars(self)["_by_name"] = self.measures
 
     def to_dict(self) -> dict[str, Any]:
         """Return the result as plain Python values, which is what ``fastboot-nn assess --json`` prints.
@@ -231,9 +227,8 @@ class Assessment(Facts, Mapping[str, Estimate]):
             The attributes by name, without `instability` and each estimate's `scores`. Under "measures", each estimate
             is found by the text that was given for its measure.
         """
-        given = {name: text for text, name in self._texts.items()}
         return public_fields(self, "instability") | {
-            "measures": {given.get(name, name): result.to_dict() for name, result in self.items()},
+            "measures": {self._spellings.get(name, name): result.to_dict() for name, result in self.items()},
             "decomposition": self.decomposition and self.decomposition.to_dict(),
         }
 
@@ -256,23 +251,18 @@ class Assessment(Facts, Mapping[str, Estimate]):
         return pd.DataFrame.from_dict(lines, orient="index").rename_axis("measure")
 
     def _cells(self) -> Cells:
-        return ["measure", "estimate", INTERVAL_LABEL, "no skill", "method", "Monte Carlo error"], [
-            [
-                one.measure,
-                fine_number(one.estimate),
-                fine_span(one.interval),
-                fine_number(one._no_skill),
-                one.method,
-                fine_number(one.monte_carlo_error, 2),
-            ]
-            for one in self.values()
-        ]
+        lines = []
+        for name, result in self.items():
+            estimate = fine_number(result.estimate), fine_span(result.interval), fine_number(result._no_skill)
+            lines.append([name, *estimate, result.method, fine_number(result.monte_carlo_error, 2)])
+        return ["measure", "estimate", INTERVAL_LABEL, "no skill", "method", "Monte Carlo error"], lines
 
     def _notes(self) -> list[str]:
-        notes = [f"No interval for {one.measure}: {one.reason}." for one in self.values() if one.reason]
-        if losses := [one.measure for one in self.values() if one.constant is not None]:
-            answer = "prevalence" if self.classes else "mean"
-            notes.append(f"For {', '.join(losses)}, no skill is always predicting the {answer}.")
+        notes = super()._notes()
+        if losses := [name for name, result in self.items() if result.constant is not None]:
+            notes.append(
+                f"For {', '.join(losses)}, no skill is the null model, which predicts {self._null_model}."
+            )
         return notes
 
     def _method_cells(self) -> list[list[str]]:
@@ -285,7 +275,7 @@ class Assessment(Facts, Mapping[str, Estimate]):
 
     def _passages(self) -> list[Passage]:
         notes = [f"Fits: {self._status_text()}"]
-        notes += [f"Held-out {self.decomposition}"] if self.decomposition else []
+        notes += [f"Held-out (out-of-fold) {self.decomposition}"] if self.decomposition else []
         notes += [f"Warning: {text}" for text in self.warnings if not isinstance(text, Serious)]
         by_method = ["method", *self], self._method_cells()
         return [self._heading(), self._cells(), "\n".join(self._notes()), by_method, "\n".join(notes)]

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastboot._data import Dataset, Features, Rows, aligned
-from fastboot._outcomes import Task
+from fastboot._outcomes import Outcome
 from fastboot._parallel import Execution
-from fastboot._training import LearnerLike, NetworkRecipe, Recipe, make_recipe
-from fastboot.assessment._words import scheme_as_code, scheme_in_words
+from fastboot._training import LearnerLike, Recipe, make_recipe
+from fastboot.assessment._descriptions import scheme_as_code, scheme_in_words
 from fastboot.exceptions import InputError, InputTypeError
-from fastboot.measures import BuiltinMeasure, Measure, get_measure
+from fastboot.measures import BuiltinMeasure, Measure, default_measures, get_measure
 from fastboot.resampling import (
     Bootstrap,
     Draws,
@@ -42,25 +42,25 @@ class Setup:
     execution: Execution
 
     def recipe(self, learner: LearnerLike) -> Recipe:
-        """Refuse a learner that one of the measures cannot judge."""
-        task = self.dataset.task
-        recipe = make_recipe(learner, self.dataset, threshold_measure(self.measures, task))
+        """Refuse a learner that one of the measures cannot score."""
+        outcome = self.dataset.outcome
+        recipe = make_recipe(learner, self.dataset, threshold_measure(self.measures, outcome))
         for measure in self.measures:
-            measure.check(task.name, probabilistic=recipe.rule.probabilistic)
-            if "networks" in measure.needs and not isinstance(recipe, NetworkRecipe):
+            measure.check(outcome.task, probabilistic=recipe.rule.probabilistic)
+            if "networks" in measure.needs and recipe.family.network is None:
                 raise InputError(f"measure {measure.name!r} needs a network, but the learner is {learner!r}")
         return recipe
 
 
-def read_measures(specs: Any, task: Task) -> tuple[tuple[Measure, ...], dict[str, str]]:
-    """Return the measures, and {text as it was given: name}."""
+def read_measures(specs: Any, outcome: Outcome) -> tuple[tuple[Measure, ...], dict[str, str]]:
+    """Return the measures, and {name: its spelling} for those that were given as text."""
     if specs is None:
-        specs = ["cost"] * (not task.has_equal_costs) + ["error", "auc"] if task.n_classes else ["mse", "r2"]
+        specs = default_measures(outcome, "assess")
     specs = [specs] if isinstance(specs, str) or not isinstance(specs, Iterable) else list(specs)
     if not specs:
         raise InputError("measures must name at least one measure, got none")
     measures: dict[str, Measure] = {}
-    texts = {}
+    spellings = {}
     for spec in specs:
         measure = get_measure(spec)
         if measures.setdefault(measure.name, measure) != measure:
@@ -68,13 +68,14 @@ def read_measures(specs: Any, task: Task) -> tuple[tuple[Measure, ...], dict[str
                 f"measures has two named {measure.name!r}; tell them apart with CustomMeasure(name=)"
             )
         if isinstance(spec, str):
-            texts[spec] = measure.name
-    return tuple(measures.values()), texts
+            spellings[measure.name] = spec
+    return tuple(measures.values()), spellings
 
 
-def threshold_measure(measures: Sequence[Measure], task: Task) -> Measure | None:
+def threshold_measure(measures: Sequence[Measure], outcome: Outcome) -> Measure | None:
     """The measure that a "tuned" decision is tuned for: the first that a threshold can sensibly improve."""
-    return next((m for m in measures if m.uses_decisions and not m.is_trivial(task.n_classes)), None)
+    of_decisions = (measure for measure in measures if measure.uses_decisions)
+    return next((measure for measure in of_decisions if not measure.is_trivial(len(outcome.classes))), None)
 
 
 def read_population(population: Any, dataset: Dataset) -> Dataset | None:
@@ -82,14 +83,13 @@ def read_population(population: Any, dataset: Dataset) -> Dataset | None:
         return None
     if not isinstance(population, tuple | list) or len(population) != 2:
         raise InputTypeError(f"population must be a pair (X, y), got {type(population).__name__}")
+    X, y = population
     try:
-        features = Features.read(population[0], dataset.coding)
-        rows = Rows(
-            dataset.task, dataset.task.encode(aligned(population[0], y=population[1])["y"], len(features))
-        )
+        features = Features.read(X, dataset.coding)
+        targets = dataset.outcome.encode(aligned(X, y=y)["y"], len(features))
     except ValueError as error:
         raise InputError(f"in population, {error}") from None
-    return Dataset.of(rows, dataset.coding, features, np.ones(len(features)))
+    return Dataset.of(Rows(dataset.outcome, targets), dataset.coding, features, np.ones(len(features)))
 
 
 def default_schemes(n_units: int, n_resamples: int = 200) -> list[Scheme]:

@@ -1,8 +1,7 @@
-"""How each row's held-out prediction varies from one resample to the next."""
+"""How each row's out-of-fold prediction varies from one resample to the next."""
 
 from __future__ import annotations
 
-import dataclasses
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from fastboot._arrays import Doubles
 from fastboot._data import index_of
-from fastboot._inference import HeldOut
+from fastboot._inference import HeldOut, public_fields
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,8 +20,8 @@ if TYPE_CHECKING:
 class Decomposition:
     """The held-out loss, split into bias and variance: ``loss = bias + net_variance``.
 
-    Each row has several held-out predictions, one from each resample that left it out. Every figure is a mean over the
-    rows that were held out.
+    Each row has several out-of-fold predictions, one from each resample that left it out. Every figure is a mean over
+    the rows that were held out.
 
     Attributes
     ----------
@@ -63,7 +62,7 @@ class Decomposition:
         dict
             The attributes by name.
         """
-        return dataclasses.asdict(self)
+        return public_fields(self)
 
     def __str__(self) -> str:
         return f"{self.measure} {self.loss:.3g} = bias {self.bias:.3g} + net variance {self.net_variance:.3g}"
@@ -106,8 +105,7 @@ class Instability:
         dict of str to list
             The attributes by name, without `disagreement` for a quantity.
         """
-        arrays = vars(self).items()
-        return {name: values.tolist() for name, values in arrays if name[0] != "_" and values is not None}
+        return {name: array.tolist() for name, array in public_fields(self).items() if array is not None}
 
     def to_frame(self) -> pd.DataFrame:
         """Return the arrays as a table.
@@ -129,25 +127,24 @@ class Instability:
 
 def instability(held_out: HeldOut) -> Instability | None:
     """None where no row was held out twice."""
-    dataset, times, task = held_out.dataset, held_out.times, held_out.dataset.task
+    dataset, times = held_out.dataset, held_out.times
     if times.max() < 2:
         return None
-    mean, sd = held_out.scores, np.sqrt(held_out.variance(ddof=1))
-    if task.n_classes:
-        cells = np.arange(dataset.n_rows), task.positive if task.n_classes == 2 else dataset.targets
+    mean, sd, disagreement = held_out.scores, np.sqrt(held_out.variance(ddof=1)), None
+    if decision := dataset.outcome.decision:
+        cells = np.arange(dataset.n_rows), decision.positive if decision.is_binary else dataset.targets
         mean, sd = mean[cells], sd[cells]
-    scored = held_out.plain.rule.probabilistic or not task.n_classes
-    return Instability(
-        times,
-        np.where(scored & (times > 0), mean, np.nan),
-        np.where(scored & (times > 1), sd, np.nan),
-        1 - held_out.votes.max(axis=1) / np.where(times > 1, times, np.nan) if task.n_classes else None,
-        index_of(dataset.features.source),
-    )
+        disagreement = 1 - held_out.votes.max(axis=1) / np.where(times > 1, times, np.nan)
+        if not held_out.plain.rule.probabilistic:
+            mean = sd = np.full(dataset.n_rows, np.nan)
+    mean, sd = np.where(times > 0, mean, np.nan), np.where(times > 1, sd, np.nan)
+    return Instability(times, mean, sd, disagreement, index_of(dataset.features.source))
 
 
 def decomposition(held_out: HeldOut) -> Decomposition | None:
-    if held_out.times.max() < 2:
+    """None where no row was held out twice, or for a loss that has no such split."""
+    outcome = held_out.dataset.outcome
+    if held_out.times.max() < 2 or not (outcome.decision or outcome.loss == "squared_error"):
         return None
     rows = np.flatnonzero(held_out.times)
     times, targets, votes = held_out.times[rows], held_out.dataset.targets[rows], held_out.votes[rows]
@@ -155,11 +152,17 @@ def decomposition(held_out: HeldOut) -> Decomposition | None:
     def mean(values: NDArray[Any]) -> float:
         return float(np.average(values, weights=held_out.weights[rows]))
 
-    if not held_out.dataset.task.n_classes:
+    if not outcome.decision:
         bias, variance = mean(held_out.row_losses[rows]), mean(held_out.variance()[rows])
         return Decomposition("mse", bias + variance, bias, variance, variance)
-    biased, strays = votes.argmax(axis=1) != targets, 1 - votes.max(axis=1) / times
+    biased, disagreement = votes.argmax(axis=1) != targets, 1 - votes.max(axis=1) / times
     loss, bias = mean(1 - held_out.votes[rows, targets] / times), mean(biased)
     return Decomposition(
-        "error", loss, bias, mean(strays), loss - bias, mean(strays * ~biased), mean(strays * biased)
+        "error",
+        loss,
+        bias,
+        mean(disagreement),
+        loss - bias,
+        mean(disagreement * ~biased),
+        mean(disagreement * biased),
     )

@@ -35,7 +35,7 @@ class NetBenefits(NamedTuple):
     treat_all: Doubles
 
 
-def _quantiles(values: Doubles, weights: Doubles, levels: tuple[float, ...]) -> Doubles:
+def _weighted_quantiles(values: Doubles, weights: Doubles, levels: tuple[float, ...]) -> Doubles:
     order = np.argsort(values)
     running = np.cumsum(weights[order])
     return values[order[np.searchsorted(running, running[-1] * np.array(levels))]]
@@ -44,78 +44,82 @@ def _quantiles(values: Doubles, weights: Doubles, levels: tuple[float, ...]) -> 
 def _spline_terms(logits: Doubles, knots: Doubles) -> Doubles:
     """(n, n_terms) the natural cubic spline of Hastie, Tibshirani & Friedman (2009), Eq 5.4 and 5.5."""
 
-    def bend(knot: float) -> Doubles:
-        return (np.maximum(logits - knot, 0) ** 3 - np.maximum(logits - knots[-1], 0) ** 3) / (
-            knots[-1] - knot
-        )
+    def truncated_cubic(knot: float) -> Doubles:
+        cubics = np.maximum(logits - knot, 0) ** 3 - np.maximum(logits - knots[-1], 0) ** 3
+        return cubics / (knots[-1] - knot)
 
     return np.column_stack(
-        [np.ones(len(logits)), logits, *(bend(knot) - bend(knots[-2]) for knot in knots[:-2])]
+        [
+            np.ones(len(logits)),
+            logits,
+            *(truncated_cubic(knot) - truncated_cubic(knots[-2]) for knot in knots[:-2]),
+        ]
     )
 
 
-def _fitted(terms: Doubles, offsets: Doubles, events: Doubles, weights: Doubles) -> tuple[Doubles, Doubles]:
-    """Logistic regression by Newton's method: the coefficients, and the inverse of the curvature there."""
+def _logistic_regression(
+    terms: Doubles, offsets: Doubles, events: Doubles, weights: Doubles
+) -> tuple[Doubles, Doubles]:
+    """Logistic regression by Newton's method: the coefficients, and the inverse of the information there."""
     from scipy.special import expit
 
-    def loss(point: Doubles) -> float:
-        margins = (1 - 2 * events) * (offsets + terms @ point)
-        return float(weights @ np.logaddexp(0, margins) + _PRIOR_PRECISION * point @ point / 2)
+    def loss(coefficients: Doubles) -> float:
+        margins = (1 - 2 * events) * (offsets + terms @ coefficients)
+        return float(weights @ np.logaddexp(0, margins) + _PRIOR_PRECISION * coefficients @ coefficients / 2)
 
-    point = np.zeros(terms.shape[1])
-    lowest = loss(point)
+    coefficients = np.zeros(terms.shape[1])
+    lowest = loss(coefficients)
     for _ in range(_MAX_STEPS):
-        shares = expit(offsets + terms @ point)
-        curvature = (terms.T * (weights * shares * (1 - shares))) @ terms
-        inverse = np.linalg.inv(curvature + _PRIOR_PRECISION * np.eye(len(point)))
-        step = inverse @ (terms.T @ (weights * (events - shares)) - _PRIOR_PRECISION * point)
-        while np.abs(step).max() > _TOLERANCE and (reached := loss(point + step)) > lowest:
+        shares = expit(offsets + terms @ coefficients)
+        information = (terms.T * (weights * shares * (1 - shares))) @ terms
+        inverse = np.linalg.inv(information + _PRIOR_PRECISION * np.eye(len(coefficients)))
+        step = inverse @ (terms.T @ (weights * (events - shares)) - _PRIOR_PRECISION * coefficients)
+        while np.abs(step).max() > _TOLERANCE and (reached := loss(coefficients + step)) > lowest:
             step /= 2
         if np.abs(step).max() <= _TOLERANCE:
             break
-        point, lowest = point + step, reached
-    return point, inverse.astype(np.float64)
+        coefficients, lowest = coefficients + step, reached
+    return coefficients, inverse.astype(np.float64)
 
 
-def smooth_calibration(cases: ScoredSample) -> SmoothCalibration | None:
+def smooth_calibration(sample: ScoredSample) -> SmoothCalibration | None:
     """A logistic regression of the outcome on a spline of the predicted logit. None if either never varies."""
     from scipy.special import expit, logit
 
-    own, weights = cases.predictions, cases.weights
-    scores, events = own._score_of(own.positive)[0], (own.y == own.positive).astype(np.float64)
+    model, weights = sample.predictions, sample.weights
+    scores, events = model._score_of(model.positive)[0], (model.y == model.positive).astype(np.float64)
     logits = np.clip(logit(np.clip(scores, 0, 1)), -_LARGEST_LOGIT, _LARGEST_LOGIT)
-    if not cases.class_units.all() or np.ptp(logits) < 1e-6:
+    if not sample.class_units.all() or np.ptp(logits) < 1e-6:
         return None
-    # Each class's expected rows count alike, or a rare one would have no knot among its own.
+    # Each class's expected rows count alike, or a rare one would have no knot among its model.
     mass = expit(logits), expit(-logits)
     balanced = weights * sum(side / (weights @ side) for side in mass)
-    n_events = cases.class_observations.min()
-    knots = np.unique(
-        _quantiles(logits, balanced, next(at for least, at in _KNOTS.items() if n_events >= least))
-    )
+    levels = next(levels for fewest, levels in _KNOTS.items() if sample.class_observations.min() >= fewest)
+    knots = np.unique(_weighted_quantiles(logits, balanced, levels))
     terms = _spline_terms(logits, knots)
     centre, scale = terms.mean(axis=0), terms.std(axis=0)
     centre[0], scale[0] = 0, 1
     terms = (terms - centre) / scale
-    weights = weights / cases.observation_weights.min()
-    point, covariance = _fitted(terms, logits, events, weights)
-    reach = Z
-    if cases.groups is not None or np.ptp(weights):
-        residuals = weights * (events - expit(logits + terms @ point))
-        sums = np.array([np.bincount(cases.units, residuals * term) for term in terms.T])
-        covariance = covariance @ (sums @ sums.T + _PRIOR_PRECISION * np.eye(len(point))) @ covariance
-        reach *= small_sample_factor(cases.class_units.min())
-    first, last = _quantiles(logits, balanced, (0.01, 0.99))
+    weights = weights / sample.observation_weights.min()
+    coefficients, covariance = _logistic_regression(terms, logits, events, weights)
+    quantile = Z
+    if sample.groups is not None or np.ptp(weights):
+        # The sandwich variance, for rows that are clustered or unequally weighted.
+        residuals = weights * (events - expit(logits + terms @ coefficients))
+        sums = np.array([np.bincount(sample.units, residuals * term) for term in terms.T])
+        covariance = covariance @ (sums @ sums.T + _PRIOR_PRECISION * np.eye(len(coefficients))) @ covariance
+        quantile *= small_sample_factor(sample.class_units.min())
+    first, last = _weighted_quantiles(logits, balanced, (0.01, 0.99))
     grid = np.unique(np.linspace(first, last, _N_POINTS))
     at = (_spline_terms(grid, knots) - centre) / scale
-    fitted, half = grid + at @ point, reach * np.sqrt(np.einsum("ni,ij,nj->n", at, covariance, at))
+    fitted, half = grid + at @ coefficients, quantile * np.sqrt(np.einsum("ni,ij,nj->n", at, covariance, at))
     return SmoothCalibration(expit(grid), expit(fitted), expit(fitted - half), expit(fitted + half))
 
 
 def _thresholds(scores: Doubles, weights: Doubles) -> Doubles:
     """Even steps to a round number, past the scores of nearly all expected events."""
-    highest = min(_quantiles(scores, weights * scores, (0.95,))[0], 1)
-    top = next(one for one in _TOP_THRESHOLDS if one >= highest)
+    highest = min(_weighted_quantiles(scores, weights * scores, (0.95,))[0], 1)
+    top = next(top for top in _TOP_THRESHOLDS if top >= highest)
     return np.round(np.linspace(top / _N_POINTS, top, _N_POINTS), 10)[: _N_POINTS - (top == 1)]
 
 
@@ -126,8 +130,12 @@ def net_benefits(predictions: Predictions, thresholds: Doubles | None = None) ->
     weights = weights[weights > 0] / weights.sum()
     thresholds = _thresholds(scores, weights) if thresholds is None else thresholds
     passed, odds = np.searchsorted(thresholds, scores, side="right"), thresholds / (1 - thresholds)
-    hits, alarms = (
+    true_positives, false_positives = (
         np.cumsum(np.bincount(passed, weights * side, len(thresholds) + 1)[::-1])[::-1]
         for side in (events, ~events)
     )
-    return NetBenefits(thresholds, hits[1:] - odds * alarms[1:], hits[0] - odds * alarms[0])
+    return NetBenefits(
+        thresholds,
+        true_positives[1:] - odds * false_positives[1:],
+        true_positives[0] - odds * false_positives[0],
+    )

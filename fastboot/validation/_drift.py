@@ -1,4 +1,4 @@
-"""How far the columns and the score have moved since training, by the population stability index."""
+"""How far the columns and the score have moved since training, by the population stability index (PSI)."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -17,14 +17,14 @@ MODERATE_DRIFT, STRONG_DRIFT = 0.1, 0.25
 _LEAST_SHARE = 1e-4
 # How often chance may pass for drift: in one column, and in any of many.
 _FALSE_ALARM, _ANY_FALSE_ALARM = 0.01, 0.05
-_N_DEALS = 400
+_N_PERMUTATIONS = 400
 # A file of format 2 does not say how many rows it was trained on, so their shares are taken as exact.
-_COUNTLESS = 1e9
+_EXACT_N_ROWS = 1e9
 _TIED_SHARE = 0.01
 
 
 class Drift(NamedTuple):
-    """`psi` is the `raw` index less its mean where nothing has moved. `noise` is what it then seldom passes.
+    """`psi` is the `raw` index less its mean under no drift. `noise` is its critical value, which chance seldom passes.
 
     `missing` is the share of missing cells, then and now. `outside` is the share of rows beyond the range of
     training, or with a level that it lacked.
@@ -45,7 +45,7 @@ class Drift(NamedTuple):
         return self.is_clear and self.psi > STRONG_DRIFT
 
 
-def _index(then: Doubles, now: Doubles, least: float) -> Doubles:
+def _psi(then: Doubles, now: Doubles, least: float) -> Doubles:
     """Of counts or shares along the last axis."""
     before, after = (
         np.maximum(counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1e-300), least)
@@ -58,7 +58,7 @@ def _beyond_chance(then: Doubles, now: Doubles, false_alarm: float) -> Drift:
     """`then` and `now` are each bin's effective rows.
 
     Chance gives about chi-square x (1 / rows then + 1 / rows now), but not where bins hold few rows. So its mean and
-    variance are found by dealing the rows of both out anew, and its tail is that of a gamma distribution with those.
+    variance are found by permuting the rows between the two, and its tail is that of a gamma distribution with those.
     """
     from scipy.special import gammainccinv
 
@@ -68,11 +68,13 @@ def _beyond_chance(then: Doubles, now: Doubles, false_alarm: float) -> Drift:
         return Drift(0.0, 0.0, 0.0)
     least = max(_LEAST_SHARE, 0.5 / max(min(n_then, n_now), 2 * len(then)))
     pooled = np.maximum(np.round(then + now), 1).astype(np.int64)
-    dealt = np.random.default_rng(0).binomial(pooled, n_now / (n_then + n_now), (_N_DEALS, len(pooled)))
-    by_chance = _index((pooled - dealt).astype(np.float64), dealt.astype(np.float64), least)
-    raw, mean, variance = float(_index(then, now, least)), float(by_chance.mean()), float(by_chance.var())
-    reach = float(gammainccinv(mean**2 / variance, false_alarm)) * variance / mean if variance else mean
-    return Drift(max(raw - mean, 0.0), max(reach - mean, 0.0), raw)
+    permuted = np.random.default_rng(0).binomial(
+        pooled, n_now / (n_then + n_now), (_N_PERMUTATIONS, len(pooled))
+    )
+    by_chance = _psi((pooled - permuted).astype(np.float64), permuted.astype(np.float64), least)
+    raw, mean, variance = float(_psi(then, now, least)), float(by_chance.mean()), float(by_chance.var())
+    critical = float(gammainccinv(mean**2 / variance, false_alarm)) * variance / mean if variance else mean
+    return Drift(max(raw - mean, 0.0), max(critical - mean, 0.0), raw)
 
 
 def _compare(
@@ -114,7 +116,7 @@ def _has_moved_later(summary: ColumnSummary, days: Doubles) -> bool:
 
 
 def _of_column(
-    coding: Coding, summaries: tuple[ColumnSummary, ...], place: int, values: Doubles, cases: ScoredSample
+    coding: Coding, summaries: tuple[ColumnSummary, ...], place: int, values: Doubles, sample: ScoredSample
 ) -> Drift:
     """`values` are all coded columns. Each of a column's special codes is one more bin."""
     code, summary, cells = coding.columns[place], summaries[place], values[:, place]
@@ -130,19 +132,22 @@ def _of_column(
             then = np.append(then, summaries[other].shares[1:])
             then[gap] = max(then[gap] - then[gap + 1 :].sum(), 0) * code.marks_missing
             bins = bins + values[:, other].astype(np.intp)
-    shares = cases.weights / cases.weights.sum()
+    shares = sample.weights / sample.weights.sum()
     now = np.bincount(bins, shares, len(then)).astype(np.float64)
-    sizes = summary.effective_rows or _COUNTLESS, ColumnSummary.effective_rows_of(bins, shares, cases.groups)
+    sizes = (
+        summary.effective_rows or _EXACT_N_ROWS,
+        ColumnSummary.effective_rows_of(bins, shares, sample.groups),
+    )
     false_alarm = min(_FALSE_ALARM, _ANY_FALSE_ALARM / len(coding.names))
     found = _compare(then, now, sizes, false_alarm, is_number=code.levels is None)
     return found._replace(missing=(float(then[gap]), float(now[gap])), outside=float(shares[outside].sum()))
 
 
-def column_drifts(model: Model, values: Doubles, cases: ScoredSample) -> dict[str, Drift]:
-    """Of the user's own columns. `values` are the coded rows of the `cases`."""
+def column_drifts(model: Model, values: Doubles, sample: ScoredSample) -> dict[str, Drift]:
+    """Of the user's own columns. `values` are the coded rows of the `sample`."""
     coding, summaries = model._coding, model._provenance.summaries
     names = coding.names if summaries else []
-    return {name: _of_column(coding, summaries, place, values, cases) for place, name in enumerate(names)}
+    return {name: _of_column(coding, summaries, place, values, sample) for place, name in enumerate(names)}
 
 
 def _with_ties_split(summary: ColumnSummary, scores: Doubles, shares: Doubles, now: Doubles) -> Doubles:
@@ -160,18 +165,18 @@ def _with_ties_split(summary: ColumnSummary, scores: Doubles, shares: Doubles, n
     return np.append(np.maximum(np.diff(below, prepend=0, append=1), 0), [0, 0]) if is_tied.any() else now
 
 
-def score_drift(model: Model, scores: Doubles, cases: ScoredSample) -> Drift | None:
-    """`scores` (n_rows,) are the `headline_scores` of the `cases`."""
+def score_drift(model: Model, scores: Doubles, sample: ScoredSample) -> Drift | None:
+    """`scores` (n_rows,) are the `Outcome.headline` of the `sample`."""
     stored = model._provenance
     if (summary := stored.score_summary) is None:
         return None
-    (bins, outside), shares = _bins(summary, scores, levels=False), cases.weights / cases.weights.sum()
+    (bins, outside), shares = _bins(summary, scores, levels=False), sample.weights / sample.weights.sum()
     then = np.array([*summary.shares, 0, 0])
     now = np.bincount(bins, shares, len(then)).astype(np.float64)
     if stored.measure is not None:
         now = _with_ties_split(summary, scores, shares, now)
     # The score was summed up without the groups, and varies with them no more than the most clustered column does.
-    n_then = min(each.effective_rows or _COUNTLESS for each in (summary, *stored.summaries))
-    sizes = n_then, ColumnSummary.effective_rows_of(bins, shares, cases.groups)
+    n_then = min(part.effective_rows or _EXACT_N_ROWS for part in (summary, *stored.summaries))
+    sizes = n_then, ColumnSummary.effective_rows_of(bins, shares, sample.groups)
     found = _compare(then, now, sizes, _FALSE_ALARM, is_number=False)
     return found._replace(outside=float(shares[outside].sum()))

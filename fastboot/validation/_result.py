@@ -2,22 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from fastboot._arrays import Doubles
 from fastboot._checks import listing
-from fastboot._display import Cells, Passage, Shown
-from fastboot._inference import Score, ScoredSample, Scores
+from fastboot._display import Cells, Passage
+from fastboot._inference import (
+    INTERVAL_LABEL,
+    ByMeasure,
+    PairedDifference,
+    Score,
+    ScoredSample,
+    Scores,
+    grouped,
+    public_fields,
+)
 from fastboot._model import Model
 from fastboot._text import Serious, figure, number, printable, shortened, span
 from fastboot.exceptions import InputError
-from fastboot.measures import Measure, MeasureLike, Predictions
+from fastboot.measures import MeasureLike, Predictions
 from fastboot.validation._curves import SmoothCalibration, net_benefits, smooth_calibration
 from fastboot.validation._drift import Drift
-from fastboot.validation._scoring import PairedDifference
 from fastboot.validation._subgroups import Subgroup
 
 if TYPE_CHECKING:
@@ -28,7 +37,7 @@ _FOR_SUBGROUPS, _MOST_FOR_SUBGROUPS = ("auc", "observed_over_expected", "error",
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Validation(Shown, Mapping[str, Score]):
+class Validation(ByMeasure[Score]):
     """The result of `validate`: a mapping from each measure to the model's `Score` on the rows given.
 
     Look a measure up by any spelling of it, as in ``checked["auc"]``. Print the result for a summary.
@@ -38,15 +47,15 @@ class Validation(Shown, Mapping[str, Score]):
     scores : Scores
         That mapping by itself.
     against : Scores or None
-        The scores of what the model was compared with. A measure that cannot judge it is NaN, with a `reason`.
+        The comparator's scores. A measure that cannot score it is NaN, with a `reason`.
     expected : Score or None
         What `tune` expected on new rows, of the measure that it tuned for; None for a model that was not tuned.
     subgroups : dict
         ``subgroups[column][value]`` is a `Subgroup`, for each column of `by`. A quartile's value is text such as
         "up to 30", "over 30 to 45" or "over 45".
     drift : dict of str to float
-        Each column's population stability index, against the training rows, less what chance adds to it. It is empty
-        for a model from a file of format 1, which holds no summary of them.
+        Each column's population stability index (PSI), against the training rows, less what chance adds to it. It is
+        empty for a model from a file of format 1, which holds no summary of them.
     score_drift : float or None
         The same index of the model's output: the positive class's probability, the highest probability of many
         classes, or the predicted value.
@@ -113,24 +122,16 @@ class Validation(Shown, Mapping[str, Score]):
     seed: int
     warnings: tuple[str, ...]
     _model: Model
-    _cases: ScoredSample
-    _measures: dict[str, Measure]
-    # The name of each measure that was given as text.
-    _texts: dict[str, str]
+    _sample: ScoredSample
+    _spellings: dict[str, str]
     _differences: dict[str, PairedDifference]
-    _other_has_probabilities: bool
+    _comparator_has_probabilities: bool
     _drifts: dict[str, Drift]
     _score_drift: Drift | None
     _findings: tuple[str, str, str]
 
-    def __getitem__(self, measure: MeasureLike) -> Score:
-        return self.scores[measure]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.scores)
-
-    def __len__(self) -> int:
-        return len(self.scores)
+    def __post_init__(self) -> None:
+        vars(self)["_by_name"] = self.scores._by_name
 
     @property
     def verdict(self) -> str:
@@ -201,24 +202,24 @@ class Validation(Shown, Mapping[str, Score]):
             The attributes by name, with `scores` as "measures", and also "verdict", "differences", "calibration_curve"
             and "decision_curve". Each score is found by the text that was given for its measure.
         """
-        given = {name: text for text, name in self._texts.items()}
 
         def each(scores: Mapping[str, Score | PairedDifference] | None) -> dict[str, Any] | None:
-            return {given.get(name, name): one.to_dict() for name, one in scores.items()} if scores else None
+            if not scores:
+                return None
+            return {self._spellings.get(name, name): score.to_dict() for name, score in scores.items()}
+
+        def of_subgroup(subgroup: Subgroup) -> dict[str, Any]:
+            return public_fields(subgroup) | {"measures": each(subgroup)}
 
         def lists(curve: dict[str, Doubles] | None) -> dict[str, list[float]] | None:
             return None if curve is None else {name: values.tolist() for name, values in curve.items()}
 
-        plain = {name: value for name, value in vars(self).items() if name[0] != "_" and name != "scores"}
-        return {"measures": each(self.scores), "verdict": self.verdict, **plain} | {
+        return {"measures": each(self.scores), "verdict": self.verdict, **public_fields(self, "scores")} | {
             "against": each(self.against),
             "differences": each(self._differences),
             "expected": self.expected and self.expected.to_dict(),
             "subgroups": {
-                column: {
-                    name: {"n_rows": one.n_rows, "classes": one.classes, "measures": each(one)}
-                    for name, one in subgroups.items()
-                }
+                column: {value: of_subgroup(subgroup) for value, subgroup in subgroups.items()}
                 for column, subgroups in self.subgroups.items()
             },
             "calibration_curve": lists(None if self._smooth is None else self._smooth._asdict()),
@@ -231,8 +232,8 @@ class Validation(Shown, Mapping[str, Score]):
         Returns
         -------
         pandas.DataFrame
-            A row for each measure, with `estimate`, the interval's `low` and `high`, and `constant`, the loss of a
-            constant prediction. After a comparison it also has `against`, `difference`, `difference_low`,
+            A row for each measure, with `estimate`, the interval's `low` and `high`, and `constant`, the score of
+            the null model. After a comparison it also has `against`, `difference`, `difference_low`,
             `difference_high` and `p_value`.
         """
         import pandas as pd
@@ -241,32 +242,36 @@ class Validation(Shown, Mapping[str, Score]):
         if self.against is None:
             return frame
         lines = [
-            [self.against[name].estimate, one.estimate, *(one.interval or (None, None)), one.p_value]
-            for name, one in self._differences.items()
+            [self.against[name].estimate, gap.estimate, *gap._ends, gap.p_value]
+            for name, gap in self._differences.items()
         ]
         names = ["against", "difference", "difference_low", "difference_high", "p_value"]
         return frame.join(pd.DataFrame(lines, frame.index, names, dtype=float))
 
     @property
+    def _cases(self) -> ScoredSample:  # TRANSITIONAL
+        return self._sample
+
+    @property
     def _predictions(self) -> Predictions:
-        return self._cases.predictions
+        return self._sample.predictions
 
     @property
     def _has_curves(self) -> bool:
-        return self._predictions.n_classes == 2 and self._predictions.probabilistic
+        return self.positive is not None and self._predictions.probabilistic
 
     @cached_property
     def _smooth(self) -> SmoothCalibration | None:
-        return smooth_calibration(self._cases) if self._has_curves else None
+        return smooth_calibration(self._sample) if self._has_curves else None
 
     @cached_property
     def _benefits(self) -> dict[str, Doubles] | None:
         if not self._has_curves:
             return None
-        own = net_benefits(self._predictions)
-        curves = own._asdict() | {"treat_none": 0 * own.threshold}
-        if self._other_has_probabilities:
-            curves["against"] = net_benefits(self._cases.by_model[1], own.threshold).model
+        model = net_benefits(self._predictions)
+        curves = model._asdict() | {"treat_none": 0 * model.threshold}
+        if self._comparator_has_probabilities:
+            curves["against"] = net_benefits(self._sample.by_model[1], model.threshold).model
         return curves
 
     @property
@@ -280,29 +285,18 @@ class Validation(Shown, Mapping[str, Score]):
 
     @property
     def _reasons(self) -> list[str]:
-        """Why some measures have no interval, with those that share a reason together."""
-        names: dict[str, list[str]] = {}
-        for name, one in self.items():
-            if one.reason:
-                names.setdefault(one.reason, []).append(name)
-        return [f"No interval for {', '.join(some)}: {reason}." for reason, some in names.items()]
+        return self._notes()  # TRANSITIONAL
 
     def _difference_cells(self) -> Cells:
-        """Of the measures that both sides have."""
+        """Of the measures that both the model and the comparator have."""
         assert self.against is not None
-        lines = [
-            [
-                name,
-                number(self[name].estimate),
-                number(self.against[name].estimate),
-                number(one.estimate, "+", self[name].estimate),
-                span(one.interval, "+", self[name].estimate),
-                one._p_text,
-            ]
-            for name, one in self._differences.items()
-            if one.estimate == one.estimate
-        ]
-        return ["measure", "model", "other", "difference", "95% interval", "p"], lines
+        lines = []
+        for name, gap in self._differences.items():
+            if not math.isnan(gap.estimate):
+                ours, theirs = self[name].estimate, self.against[name].estimate
+                difference = number(gap.estimate, "+", like=ours), span(gap.interval, "+", like=ours)
+                lines.append([name, number(ours), number(theirs), *difference, gap._p_text])
+        return ["measure", "model", "comparator", "difference", INTERVAL_LABEL, "p"], lines
 
     @property
     def _subgroup_measures(self) -> list[str]:
@@ -311,45 +305,44 @@ class Validation(Shown, Mapping[str, Score]):
         return list(dict.fromkeys(names))[:_MOST_FOR_SUBGROUPS]
 
     def _subgroup_cells(self, column: Any) -> Cells:
-        names, has_events = self._subgroup_measures, self.positive is not None
-        lines = []
-        for value, one in self.subgroups[column].items():
-            events = [f"{one.classes[self.positive]:,}"] if one.classes and has_events else []
-            figures = [figure(one[name]) for name in names]
-            lines.append([printable(value), f"{one.n_rows:,}", *events, *figures])
-        return [printable(column), "rows", *["events"] * has_events, *names], lines
+        names, lines = self._subgroup_measures, []
+        for value, subgroup in self.subgroups[column].items():
+            counts = [subgroup.n_rows]
+            if subgroup.classes and self.positive is not None:
+                counts.append(subgroup.classes[self.positive])
+            figures = [figure(subgroup[name]) for name in names]
+            lines.append([printable(value), *(f"{count:,}" for count in counts), *figures])
+        counted = ["rows"] if self.positive is None else ["rows", "events"]
+        return [printable(column), *counted, *names], lines
 
     def _subgroup_notes(self, column: Any) -> list[str]:
         """Why its table has gaps, and which of its lines say little."""
-        subgroups, gaps = self.subgroups[column], dict[tuple[str, str], list[Any]]()
-        for value, one in subgroups.items():
-            for name in self._subgroup_measures:
-                if reason := one[name].reason:
-                    gaps.setdefault((name, reason), []).append(value)
+        gaps, few = [], []
+        for value, subgroup in self.subgroups[column].items():
+            gaps += [((name, subgroup[name].reason), value) for name in self._subgroup_measures]
+            if min(subgroup.classes.values() if subgroup.classes else [subgroup.n_rows]) < _FEW_IN_SUBGROUP:
+                few.append(value)
+        by_gap = grouped(gaps).items()
         notes = [
-            f"No interval for {name} of {listing(values)}: {why}." for (name, why), values in gaps.items()
+            f"No interval for {name} of {listing(values)}: {why}." for (name, why), values in by_gap if why
         ]
-        counts = {value: min((one.classes or {0: one.n_rows}).values()) for value, one in subgroups.items()}
-        if few := [value for value, count in counts.items() if count < _FEW_IN_SUBGROUP]:
+        if few:
             what = "rows of some class" if self.classes else "rows"
             notes.append(f"Fewer than {_FEW_IN_SUBGROUP} {what}, too few to tell much: {listing(few)}.")
         return notes
 
+    def _heading(self) -> str:
+        text = f"{self.n_scored:,} of " if self.n_scored < self.n_rows else ""
+        text += f"{self.n_rows:,} rows"
+        if self.n_groups:
+            text += f" in {self.n_groups:,} groups"
+        if self.classes and self.positive is not None:
+            text += f", {self.classes[self.positive]:,} events"
+        return f"{text}; {self._rule_text or self.task}"
+
     def _passages(self) -> list[Passage]:
-        groups = f" in {self.n_groups:,} groups" if self.n_groups else ""
-        events = (
-            f", {self.classes[self.positive]:,} events" if self.classes and self.positive is not None else ""
-        )
-        some = f"{self.n_scored:,} of " * (self.n_scored < self.n_rows)
-        heading = "; ".join(
-            filter(None, [f"{some}{self.n_rows:,} rows{groups}{events}", self._rule_text or self.task])
-        )
-        parts: list[Passage] = [
-            heading,
-            "\n".join(self._findings),
-            self.scores._cells(),
-            "\n".join(self._reasons),
-        ]
+        findings, notes = "\n".join(self._findings), "\n".join(self._notes())
+        parts: list[Passage] = [self._heading(), findings, self.scores._cells(), notes]
         if self.against is not None:
             header, lines = self._difference_cells()
             parts.append((header, lines) if lines else f"No difference in {listing(self)} is defined.")
@@ -357,10 +350,8 @@ class Validation(Shown, Mapping[str, Score]):
             header, lines = self._subgroup_cells(column)
             parts.append((header, [[shortened(name, 40), *rest] for name, *rest in lines]))
             parts.append("\n".join(self._subgroup_notes(column)))
-        return [
-            *parts,
-            "\n".join(f"Warning: {text}" for text in self.warnings if not isinstance(text, Serious)),
-        ]
+        minor = [f"Warning: {text}" for text in self.warnings if not isinstance(text, Serious)]
+        return [*parts, "\n".join(minor)]
 
 
 def _frame(columns: dict[str, Doubles] | None) -> pd.DataFrame | None:

@@ -40,7 +40,9 @@ class Subgroup(Scores):
 
 def column_positions(by: Any, columns: Columns) -> dict[Any, int]:
     """Return {name as it was given: position in X}."""
-    names = [] if by is None else list(by) if isinstance(by, list | tuple | set | frozenset) else [by]
+    if by is None:
+        return {}
+    names = list(by) if isinstance(by, list | tuple | set | frozenset) else [by]
     if not all(isinstance(name, str | int | np.integer) for name in names):
         raise InputTypeError(
             f"by must be the name of a column of X, or a list of names, got a {type(by).__name__}"
@@ -69,7 +71,8 @@ def _edge_names(edges: Doubles, time: str | None) -> list[str]:
         moments = np.round(edges * 86_400).astype("datetime64[s]")
         return np.datetime_as_string(moments, "s" if (edges % 1).any() else "D").tolist()
     texts = ([str(_number(float(f"{edge:.{digits}g}"))) for edge in edges] for digits in range(4, 18))
-    return [text + " days" * bool(time) for text in next(one for one in texts if len(set(one)) == len(one))]
+    distinct = next(names for names in texts if len(set(names)) == len(names))
+    return [f"{name} days" for name in distinct] if time else distinct
 
 
 def _by_number(values: Doubles, time: str | None) -> tuple[list[Any], NDArray[np.integer]]:

@@ -2,30 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastboot._arrays import VectorLike, group_numbers, without_unit
+from fastboot._arrays import Doubles, VectorLike, group_numbers, without_unit
 from fastboot._checks import Seed, seed_from
-from fastboot._data import APART, Columns, Rows, TableLike, aligned, headline_scores, related_new_rows
+from fastboot._data import APART, Columns, Features, Rows, TableLike, aligned, by_position, related_new_rows
 from fastboot._faults import warn
-from fastboot._inference import Score, ScoredSample, usual_measures
+from fastboot._inference import COMPARATOR, MODEL, Score, ScoredSample, score_sample
 from fastboot._model import Model, read_labelled, remembered_column
 from fastboot._text import serious_first
 from fastboot.assessment import read_measures
-from fastboot.exceptions import EstimateWarning, InputTypeError
-from fastboot.measures import BuiltinMeasure, Measure, MeasureLike, get_measure
-from fastboot.validation._answers import other_answers, own_answers, read_features
+from fastboot.exceptions import EstimateWarning, InputError, InputTypeError
+from fastboot.measures import BuiltinMeasure, Measure, MeasureLike, Predictions, default_measures, get_measure
+from fastboot.validation._calibration import describe_calibration
+from fastboot.validation._comparator import array_as_comparator, model_as_comparator, require_same_outcome
 from fastboot.validation._drift import column_drifts, score_drift
-from fastboot.validation._overlap import unseen_rows
+from fastboot.validation._findings import drift_warnings, how_drifted, how_good, score_warnings
 from fastboot.validation._result import Validation
-from fastboot.validation._scoring import score_sample
 from fastboot.validation._subgroups import Subgroup, column_positions, split_rows
-from fastboot.validation._verdict import calibration_scores, cautions, findings
+from fastboot.validation._training_rows import unseen_rows
 
 _NET_BENEFIT = BuiltinMeasure("net_benefit")
 _NO_COSTS = "the model's file, of format 1, did not store its costs"
@@ -44,7 +44,7 @@ def validate(
     copies: str = "auto",
     rng: Seed = 0,
 ) -> Validation:
-    """Judge a model on labelled rows that it was not trained on, such as later patients or another site's.
+    """Score a model on labelled rows that it was not trained on, such as later patients or another site's.
 
     Nothing is refitted, and the model decides at its own costs and threshold. Beside each measure and its 95% interval,
     the result tells whether the probabilities hold and which columns have drifted since training.
@@ -68,7 +68,7 @@ def validate(
         if they take more than 12 values. Missing cells make the subgroup "(missing)", and text that only one or
         two rows hold makes "(rare levels)".
     against : Model, or array of shape (n_rows,) or (n_rows, n_classes), optional
-        What to compare the model with on the same rows: another model, probabilities, scores, labels or predicted
+        The comparator, to be scored on the same rows: another model, probabilities, scores, labels or predicted
         values. The Notes say how each is read.
     sample_weight : array of shape (n_rows,), optional
         Sampling weights: each row is one observation, whatever its weight. A weight of 0 leaves it out, and their
@@ -167,88 +167,127 @@ def validate(
     if not isinstance(model, Model):
         hint = "; pass its .model" if isinstance(getattr(model, "model", None), Model) else ""
         raise InputTypeError(f"model must be a Model, from fit or load, got a {type(model).__name__}{hint}")
-    task, seed, columns = model._rule.task, seed_from(rng), Columns(X)
-    asked, texts = read_measures(_default_measures(model) if measures is None else measures, task)
-    named = {one.name: _at_own_threshold(model) if one == _NET_BENEFIT else one for one in asked}
-    barred = {(0, name): _NO_COSTS for name, one in named.items() if one._reads_costs and _lacks_costs(model)}
+    outcome, seed, columns = model._rule.outcome, seed_from(rng), Columns(X)
+    by_name, spellings = _read_measures(model, measures)
     vectors = aligned(X, y=y, against=against, sample_weight=sample_weight, groups=groups)
-    y, against, groups = vectors["y"], vectors["against"], vectors["groups"]
     positions = column_positions(by, columns)
-    targets, weights, left_out = read_labelled(model, columns, y, vectors["sample_weight"])
-    weights = without_unit(weights)
-    extra = list(positions.values())
-
-    features = read_features(model, columns, extra)
+    targets, weights, omissions = read_labelled(model, columns, vectors["y"], vectors["sample_weight"])
+    features = _read_features(model, columns, positions.values())
     scores = model._scores(features)
-    given, related = Rows(task, targets, _groups(model, columns, groups)), list[str]()
-    joined, weights = related_new_rows(given, columns, features, weights, copies, related)
-    rows, answers = np.flatnonzero(weights), [own_answers(model, features, scores, targets, weights)]
-    judged_models = {"the model": (model, features, scores)}
-    if against is not None:
-        other = other_answers(against, model, answers[0], columns, extra)
-        answers.append(other.answers)
-        barred |= {(1, name): reason for (_, name), reason in barred.items()}
-        barred |= {(1, name): other.lacks for name, one in named.items() if not one.needs <= other.gives}
-        if other.read is not None:
-            judged_models["the model given as against"] = (against, *other.read)
-    omissions = left_out
-    for whose, (whom, its_features, its_scores) in judged_models.items() if copies != APART else ():
-        rows, warnings = unseen_rows(whom, whose, its_features, its_scores, answers[0], rows)
-        omissions += warnings
-    splits = {name: split_rows(columns, position, rows) for name, position in positions.items()}
-    cases = ScoredSample(tuple(answers), joined.groups).take(rows)
+    given, row_warnings = Rows(outcome, targets, _groups(model, columns, vectors["groups"])), list[str]()
+    related, weights = related_new_rows(given, columns, features, without_unit(weights), copies, row_warnings)
 
-    judged, alone = score_sample(cases, named, seed, barred), ScoredSample(cases.by_model[:1], cases.groups)
-    subgroups = {
-        column: {name: _subgroup(alone.take(some), named, seed, barred) for name, some in split.items()}
-        for column, split in splits.items()
-    }
-    drifts = column_drifts(model, features.values[rows], cases)
-    of_score = score_drift(model, headline_scores(scores, task)[rows], cases)
-    calibration = calibration_scores(alone, judged.model, seed)
-    stored = model._provenance
-    expected = None
-    if stored.measure is not None and stored.estimate is not None:
-        expected = Score(
-            stored.measure, stored.estimate, stored.interval, None if stored.interval else "none was stored"
-        )
-    notes = (
-        *omissions,
-        *related,
-        *_copy_remarks(joined),
-        *cautions(cases, judged, drifts, lacks_costs=_lacks_costs(model)),
-    )
-    for note in serious_first(notes):
-        warn(note, EstimateWarning)
+    predictions = _predictions(model, features, scores, targets, weights)
+    models, comparator = {"the model": (model, features, scores)}, None
+    if isinstance(against, Model):
+        require_same_outcome(against, model)
+        try:
+            its_features = _read_features(against, columns, positions.values())
+        except ValueError as error:
+            raise InputError(f"for against, {error}") from None
+        its_scores = against._scores(its_features)
+        models["the model given as against"] = against, its_features, its_scores
+        comparator = model_as_comparator(against, its_features, its_scores, predictions)
+    elif against is not None:
+        comparator = array_as_comparator(vectors["against"], model._rule, predictions)
+
+    rows = np.flatnonzero(weights)
+    if copies != APART:
+        for name, (trained, its_features, its_scores) in models.items():
+            rows, overlap_warnings = unseen_rows(trained, name, its_features, its_scores, predictions, rows)
+            omissions += tuple(overlap_warnings)
+    splits = {name: split_rows(columns, position, rows) for name, position in positions.items()}
+    by_model = (predictions, comparator.predictions) if comparator else (predictions,)
+    sample = ScoredSample(by_model, related.groups, outcome).take(rows)
+    model_alone = ScoredSample(sample.by_model[:1], sample.groups, outcome)
+
+    unscorable = {}
+    for name, measure in by_name.items():
+        if measure._reads_costs and _lacks_costs(model):
+            unscorable[MODEL, name] = unscorable[COMPARATOR, name] = _NO_COSTS
+        if comparator and not measure.needs <= comparator.gives:
+            unscorable[COMPARATOR, name] = comparator.lacks
+    performance = score_sample(sample, by_name, seed, unscorable)
+    subgroups: dict[Any, dict[Any, Subgroup]] = {column: {} for column in splits}
+    for column, split in splits.items():
+        for value, places in split.items():
+            part = model_alone.take(places)
+            of_part = score_sample(part, by_name, seed, unscorable).model.values()
+            subgroups[column][value] = Subgroup(
+                of_part, len(places), outcome.rows_by_class(part.predictions.y) or None
+            )
+    drifts = column_drifts(model, features.values[rows], sample)
+    of_score = score_drift(model, outcome.headline(scores)[rows], sample)
+    expected = _expected_score(model)
+
+    row_warnings += _duplicate_warnings(related)
+    row_warnings += [*score_warnings(sample, performance), *drift_warnings(drifts, _lacks_costs(model))]
+    for text in serious_first([*omissions, *row_warnings]):
+        warn(text, EstimateWarning)
+    # The warnings about ranges were given as the features were read.
+    warnings = serious_first([*omissions, *model._ranges.warnings(features.values), *row_warnings])
     return Validation(
-        scores=judged.model,
-        against=judged.comparator,
+        scores=performance.model,
+        against=performance.comparator,
         expected=expected,
         subgroups=subgroups,
-        drift={name: one.psi for name, one in drifts.items()},
+        drift={name: drift.psi for name, drift in drifts.items()},
         score_drift=None if of_score is None else of_score.psi,
         n_rows=columns.n_rows,
         n_scored=len(rows),
-        n_groups=None if joined.as_given.groups is None else cases.n_units,
-        n_copies=joined.n_copies,
-        task=task.name,
-        classes=_class_counts(cases),
+        n_groups=None if related.as_given.groups is None else sample.n_units,
+        n_copies=related.n_copies,
+        task=outcome.task,
+        classes=outcome.rows_by_class(targets[rows]) or None,
         positive=model.positive,
         threshold=model.threshold,
         seed=seed,
-        # Those of the ranges were said as the rows were read.
-        warnings=tuple(
-            serious_first([*omissions, *model._ranges.warnings(features.values), *notes[len(omissions) :]])
-        ),
+        warnings=tuple(warnings),
         _model=model,
-        _cases=cases,
-        _measures=named,
-        _texts=texts,
-        _differences=judged.differences,
-        _other_has_probabilities=against is not None and "probabilities" in other.gives,
+        _sample=sample,
+        _spellings=spellings,
+        _differences=performance.differences,
+        _comparator_has_probabilities=comparator is not None and "probabilities" in comparator.gives,
         _drifts=drifts,
         _score_drift=of_score,
-        _findings=findings(cases, named, judged, expected, calibration, drifts, of_score),
+        _findings=(
+            how_good(by_name, performance, expected, outcome.skill[0]),
+            describe_calibration(model_alone, performance.model, seed),
+            how_drifted(drifts, of_score),
+        ),
+    )
+
+
+def _read_features(model: Model, columns: Columns, extra: Collection[int]) -> Features:
+    """A model that was fitted to an array takes columns by position, so those in `extra` may have to go."""
+    X = columns.source
+    if columns.n_columns > len(model.columns) and not (columns.is_frame and model._coding.by_name):
+        if columns.is_frame and set(model.columns) <= set(columns.names):
+            kept = [columns.names.index(name) for name in model.columns]
+        else:
+            kept = [position for position in range(columns.n_columns) if position not in extra]
+        if len(kept) == len(model.columns):
+            X = by_position(X)[:, kept]
+    return model._features(X)
+
+
+def _predictions(
+    model: Model, features: Features, scores: Doubles, targets: Any, weights: Doubles
+) -> Predictions:
+    rule = model._rule
+    predictions = rule.predictions(
+        targets, rule.outcome.outputs(scores)[None], weights, features.costs(rule.outcome)
+    )
+    # The probabilities as `predict_proba` gives them, to the last bit, unless only their logits keep their order.
+    return predictions.replace(scores=scores[None]) if rule.probabilistic else predictions
+
+
+def _expected_score(model: Model) -> Score | None:
+    stored = model._provenance
+    if stored.measure is None or stored.estimate is None:
+        return None
+    return Score(
+        stored.measure, stored.estimate, stored.interval, None if stored.interval else "none was stored"
     )
 
 
@@ -260,57 +299,43 @@ def _groups(model: Model, columns: Columns, groups: Any) -> NDArray[np.int32] | 
     return group_numbers(groups, columns.n_rows)
 
 
-def _copy_remarks(rows: Rows) -> list[str]:
+def _duplicate_warnings(rows: Rows) -> list[str]:
     if rows.duplicates is None:
         return []
-    outcome = "the intervals count each row and its copies as one case"
+    result = "the intervals count each row and its copies as one case"
     if not rows.duplicates.is_within(rows.groups):
-        outcome = "they cannot all be counted as one case, so the intervals are too narrow"
-    return rows.duplicates.warnings(rows.task, rows.targets, outcome)
+        result = "they cannot all be counted as one case, so the intervals are too narrow"
+    return rows.duplicates.warnings(rows.outcome, rows.targets, result)
 
 
 def _lacks_costs(model: Model) -> bool:
     """Format 1 never held summaries, and costs only where the rule needed them; otherwise they load as equal."""
-    task = model._rule.task
-    return bool(task.n_classes) and task.has_equal_costs and not model._provenance.summaries
+    decision = model._rule.outcome.decision
+    return decision is not None and decision.has_equal_costs and not model._provenance.summaries
 
 
-def _at_own_threshold(model: Model) -> Measure:
-    """Without costs, the threshold is all that says what a false alarm is worth."""
-    threshold = model.threshold
-    if model._rule.task.has_equal_costs and threshold is not None and 0 < threshold < 1:
-        return BuiltinMeasure("net_benefit", (threshold,))
-    return _NET_BENEFIT
+def _read_measures(model: Model, specs: Any) -> tuple[dict[str, Measure], dict[str, str]]:
+    """The measures by name, and their spellings."""
+    decision, threshold = model._rule.outcome.decision, model.threshold
+    measures, spellings = read_measures(
+        _default_measures(model) if specs is None else specs, model._rule.outcome
+    )
+    by_name = {measure.name: measure for measure in measures}
+    # Without costs, the threshold is all that says what a false positive is worth.
+    has_equal_costs = decision is not None and decision.has_equal_costs
+    if _NET_BENEFIT in measures and has_equal_costs and threshold is not None and 0 < threshold < 1:
+        by_name[_NET_BENEFIT.name] = BuiltinMeasure("net_benefit", (threshold,))
+    return by_name, spellings
 
 
 def _default_measures(model: Model) -> list[Measure]:
-    task, probabilistic = model._rule.task, model._rule.probabilistic
-    measures = usual_measures(task, probabilistic)
-    if task.n_classes == 2 and (probabilistic or not task.has_equal_costs):
+    outcome, probabilistic = model._rule.outcome, model._rule.probabilistic
+    measures, decision = default_measures(outcome, "report", probabilistic), outcome.decision
+    if decision and decision.is_binary and (probabilistic or not decision.has_equal_costs):
         measures.append(_NET_BENEFIT)
     # A user's own function is stored only by its name, and the size of networks is no matter of rows.
     with suppress(ValueError):
         if (name := model._provenance.measure) and "networks" not in (tuned_for := get_measure(name)).needs:
-            tuned_for.check(task.name, probabilistic=probabilistic)
+            tuned_for.check(outcome.task, probabilistic=probabilistic)
             measures.insert(0, tuned_for)
     return measures
-
-
-def _class_counts(cases: ScoredSample) -> dict[Any, int] | None:
-    if not (n_classes := cases.predictions.n_classes):
-        return None
-    return dict(
-        zip(
-            cases.predictions.classes.tolist(),
-            np.bincount(cases.predictions.y, minlength=n_classes).tolist(),
-            strict=True,
-        )
-    )
-
-
-def _subgroup(
-    cases: ScoredSample, measures: dict[str, Measure], seed: int, barred: dict[tuple[int, str], str]
-) -> Subgroup:
-    return Subgroup(
-        score_sample(cases, measures, seed, barred).model.values(), len(cases.weights), _class_counts(cases)
-    )

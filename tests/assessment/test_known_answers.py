@@ -12,7 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import fastboot as fb
 from fastboot._inference import wilson
-from fastboot.assessment._bootstrap import point632_plus
+from fastboot.assessment._out_of_bag import point632_plus
 from fastboot.resampling import Bootstrap, ClassProportions, HoldOut, LeaveOneOut
 from tests.real_tables import table_path
 from tests.simulated import counts_of, table

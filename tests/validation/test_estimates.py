@@ -75,7 +75,7 @@ def test_many_classes_and_regression():
     assert found["r2"].estimate == pytest.approx(metrics.r2_score(ROWS["value"] - 1, predicted))
     assert found.difference("mse").interval[0] > 0
     assert "predictions are too high" in found.verdict
-    assert "is worse than the other" in found.verdict
+    assert "is worse than the comparator" in found.verdict
 
 
 def test_scores_that_only_rank_and_sklearn_learners():

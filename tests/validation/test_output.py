@@ -38,7 +38,7 @@ def test_plots_draw_the_results_own_figures():
     ax = plots.calibration_curve(found, file_axes())
     assert_allclose(drawn(ax, "smooth").get_xydata(), found.calibration_curve[["predicted", "observed"]])
     ax = plots.decision_curve(found, file_axes())
-    assert_allclose(drawn(ax, "the other").get_ydata(), found.decision_curve["against"])
+    assert_allclose(drawn(ax, "the comparator").get_ydata(), found.decision_curve["against"])
     assert drawn(plots.roc_curve(found, file_axes()), f"class dead, AUC {found['auc'].estimate:.3f}")
     cells = [int(cell.get_text().split()[0]) for cell in plots.confusion_matrix(found, file_axes()).texts]
     assert cells == metrics.confusion_matrix(ROWS["two"], model(cost=4).predict(ROWS)).ravel().tolist()

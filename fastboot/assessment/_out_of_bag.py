@@ -1,7 +1,8 @@
 """The bootstrap's estimates, after Efron & Tibshirani (1997), for any measure."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
@@ -42,11 +43,14 @@ class OutOfBag:
         self.dataset, self.restore_mix = setup.dataset, restore_mix
         n_rows = self.dataset.n_rows
         shape = (block_count(n_resamples), n_rows)
-        tabled = any(m.confusion_only and not m.additive for m in setup.measures)
+        needs_table = any(measure.confusion_only and not measure.additive for measure in setup.measures)
         self.times = np.zeros(shape, dtype=np.int32)
-        self.decided = np.zeros((*shape, self.dataset.task.n_classes), dtype=np.int32) if tabled else None
+        self.decided = (
+            np.zeros((*shape, len(self.dataset.outcome.classes)), dtype=np.int32) if needs_table else None
+        )
         self.losses = {measure: np.zeros(shape) for measure in setup.measures if measure.additive}
-        # For the delta method, the sums over resamples of 1, N[b, i], q[b] and N[b, i] x q[b].
+        # For the delta method, the sums over resamples of 1, N[b, i], q[b] and N[b, i] x q[b], where N[b, i] counts
+        # the draws of row i in resample b, and q[b] is its out-of-bag loss summed and divided by n_rows.
         self.n_fits, self.draws = 0, np.zeros(n_rows)
         self.q = dict.fromkeys(self.losses, 0.0)
         self.draws_by_q = {measure: np.zeros(n_rows) for measure in self.losses}
@@ -54,42 +58,43 @@ class OutOfBag:
     def averages_by_row(self, measure: Measure) -> bool:
         return measure.additive or measure._is_tabled(self.dataset.row_costs)
 
-    def add(self, answers: FitPredictions) -> None:
-        if answers.failed:
+    def add(self, fit: FitPredictions) -> None:
+        if fit.failed:
             return
-        block = answers.number % len(self.times)
-        self.times[block, answers.rows] += 1
+        block = fit.number % len(self.times)
+        self.times[block, fit.rows] += 1
         if self.decided is not None:
-            self.decided[block, answers.rows, answers.decisions] += 1
+            self.decided[block, fit.rows, fit.decisions] += 1
         self.n_fits += 1
-        self.draws += answers.counts
+        self.draws += fit.counts
         for measure, sums in self.losses.items():
             losses = np.zeros(self.dataset.n_rows)
-            losses[answers.rows] = answers.losses[measure][answers.rows]
+            losses[fit.rows] = fit.losses[measure][fit.rows]
             sums[block] += losses
             q = float(losses.sum()) / len(losses)
             self.q[measure] += q
-            self.draws_by_q[measure] += answers.counts * q
+            self.draws_by_q[measure] += fit.counts * q
 
     def estimate(self, measure: Measure, scores: Doubles, kept: Flags) -> float:
         """Average within each row first where the measure allows it; otherwise over the resamples' `scores`."""
         if not self.averages_by_row(measure):
             return mean_of_blocks(scores, kept)
-        task, targets = self.dataset.task, self.dataset.targets
+        decision, targets = self.dataset.outcome.decision, self.dataset.targets
         times = self.times[kept].sum(axis=0)
         weights = (times > 0) * self.dataset.weights
-        if self.restore_mix and task.n_classes:
-            seen = np.bincount(targets, weights, task.n_classes)
+        if self.restore_mix and decision:
+            seen = np.bincount(targets, weights, decision.n_classes)
             weights *= (self.dataset.class_weights / seen)[targets] if seen.all() else 0
         if not weights.any():
             return math.nan
         shares = weights / weights.sum() / np.maximum(times, 1)
         if measure.additive:
             return float((shares * self.losses[measure][kept].sum(axis=0)).sum())
+        assert decision is not None
         assert self.decided is not None
-        table = np.zeros((task.n_classes, task.n_classes))
+        table = np.zeros((decision.n_classes, decision.n_classes))
         np.add.at(table, targets, shares[:, None] * self.decided[kept].sum(axis=0))
-        return float(measure.from_confusion(table, task.positive, task.costs))
+        return float(measure.from_confusion(table, decision.positive, decision.costs))
 
     def delta_error(self, measure: Measure) -> float | None:
         """The delta method's standard error, with no correction for a finite number of resamples."""
@@ -98,33 +103,28 @@ class OutOfBag:
         if not (measure.additive and plain_rows and times.all()):
             return None
         by_row = self.losses[measure].sum(axis=0) / times
-        own = (2 + 1 / (n_rows - 1)) * (by_row - by_row.mean()) / n_rows
+        direct = (2 + 1 / (n_rows - 1)) * (by_row - by_row.mean()) / n_rows
         through_fits = (self.draws_by_q[measure] - self.draws / self.n_fits * self.q[measure]) / times
-        return float(np.sqrt(np.square(own + through_fits).sum()))
+        return float(np.sqrt(np.square(direct + through_fits).sum()))
 
+    def by_method(
+        self, measure: Measure, apparent: float, chance: float, scores: Mapping[str, Doubles]
+    ) -> dict[str, Jackknifed]:
+        """`scores` holds each resample's value on its "held_out", its "drawn" and "all" rows."""
+        held_out, n_resamples = scores["held_out"], len(scores["held_out"])
+        n_undefined = n_resamples - self.n_fits if self.averages_by_row(measure) else np.isnan(held_out).sum()
+        out_of_bag = Jackknifed.of(partial(self.estimate, measure, held_out), n_resamples, int(n_undefined))
+        # Around a target, the worse side is the one on which chance lies.
+        is_loss = chance > apparent if measure.direction == "target" else measure.direction == "lower"
+        sign, capped = 1 if is_loss else -1, not measure.additive
 
-def bootstrap_figures(
-    measure: Measure, apparent: float, chance: float, scores: Mapping[str, Doubles], sums: OutOfBag
-) -> dict[str, Jackknifed]:
-    """`scores` holds each resample's value on its "held_out", its "drawn" and "all" rows."""
-    held_out, n_resamples = scores["held_out"], len(scores["held_out"])
-    n_undefined = (
-        n_resamples - sums.n_fits if sums.averages_by_row(measure) else int(np.isnan(held_out).sum())
-    )
-    # Around a target, the worse side is the one on which chance lies.
-    sign = {"lower": 1, "higher": -1}.get(measure.direction, 1 if chance > apparent else -1)
-    bagged = Jackknifed.of(lambda kept: sums.estimate(measure, held_out, kept), n_resamples, n_undefined)
+        def plus(value: float) -> float:
+            return sign * point632_plus(sign * apparent, sign * value, sign * chance, capped=capped)
 
-    def from_bagged(formula: Callable[[float], float]) -> Jackknifed:
-        return Jackknifed(formula(bagged.value), np.array([*map(formula, bagged.replicates)]), n_undefined)
-
-    def plus(value: float) -> float:
-        return sign * point632_plus(sign * apparent, sign * value, sign * chance, capped=not measure.additive)
-
-    return {
-        "simple": Jackknifed.mean_of(scores["all"]),
-        "optimism": Jackknifed.mean_of(apparent + scores["all"] - scores["drawn"]),
-        "out_of_bag": bagged,
-        ".632": from_bagged(lambda value: point632(apparent, value)),
-        ".632+": from_bagged(plus),
-    }
+        return {
+            "simple": Jackknifed.mean_of(scores["all"]),
+            "optimism": Jackknifed.mean_of(apparent + scores["all"] - scores["drawn"]),
+            "out_of_bag": out_of_bag,
+            ".632": out_of_bag.map(partial(point632, apparent)),
+            ".632+": out_of_bag.map(plus),
+        }

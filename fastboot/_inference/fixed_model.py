@@ -1,4 +1,4 @@
-"""Scoring a model and any comparator on the same rows, with intervals and paired differences."""
+"""Scoring a fixed model and any comparator on the same rows, with intervals and paired differences."""
 
 from __future__ import annotations
 
@@ -10,16 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from fastboot._checks import listing
-from fastboot._inference import (
-    IntervalEstimate,
-    Score,
-    ScoredSample,
-    Scores,
-    bayesian_bootstrap,
-    null_model_score,
-    p_value_from_interval,
-    percentile_interval,
-)
+from fastboot._inference.bayesian_bootstrap import bayesian_bootstrap
+from fastboot._inference.estimate import IntervalEstimate
+from fastboot._inference.percentile_interval import p_value_from_interval, percentile_interval
+from fastboot._inference.sample import ScoredSample
+from fastboot._inference.scores import Score, Scores, null_model_score
 from fastboot._text import Interval, number, span
 from fastboot.measures import Measure
 
@@ -63,7 +58,7 @@ class PairedDifference(IntervalEstimate):
         return "<0.001" if self.p_value < 0.001 else f"{self.p_value:.3f}"
 
     def __repr__(self) -> str:
-        interval = self._interval_text(self.reason, lambda ends: f"{span(ends, '+')}, p {self._p_text}")
+        interval = self._interval_text(lambda ends: f"{span(ends, '+')}, p {self._p_text}")
         return f"difference in {self.measure} {number(self.estimate, '+')} ({interval})"
 
 
@@ -75,7 +70,7 @@ class Performance(NamedTuple):
 
 def _why_undefined(measure: Measure, sample: ScoredSample, model: int) -> str:
     predictions = sample.by_model[model]
-    if predictions.n_classes and len(absent := predictions.classes[sample.class_units == 0]):
+    if sample.outcome.decision and len(absent := predictions.classes[sample.class_units == 0]):
         return f"no row is of the class {listing(absent, most=3)}"
     if measure.uses_decisions and len(np.unique(predictions.decisions)) == 1:
         return f"every row is decided as {listing(predictions.classes[predictions.decisions[0, :1]])}"
@@ -85,9 +80,9 @@ def _why_undefined(measure: Measure, sample: ScoredSample, model: int) -> str:
 
 
 def score_sample(
-    sample: ScoredSample, measures: Mapping[str, Measure], seed: int, unscorable: Unscorable
+    sample: ScoredSample, measures: Mapping[str, Measure], seed: int, unscorable: Unscorable | None = None
 ) -> Performance:
-    estimates = {}
+    estimates, unscorable = {}, unscorable or {}
     for model, predictions in enumerate(sample.by_model):
         for name, measure in measures.items():
             if (model, name) not in unscorable and math.isfinite(value := float(measure(predictions)[0])):
@@ -102,7 +97,7 @@ def score_sample(
             reason = unscorable.get((model, name)) or _why_undefined(measure, sample, model)
             return Score(name, math.nan, None, reason)
         found = percentile_interval(bootstrapped[model, name], measure, sample)
-        null_score = null_model_score(measure, sample.by_model[model])
+        null_score = null_model_score(measure, sample.by_model[model], sample.outcome)
         return Score(name, estimates[model, name], found.interval, found.reason, null_score)
 
     of_model = Scores(score(MODEL, name) for name in measures)

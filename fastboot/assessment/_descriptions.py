@@ -24,6 +24,7 @@ from fastboot.resampling import (
 )
 
 _MOST_ITEMS = 12
+_INPUTS = {"robust": "on robust inputs", "curves": "with a curve for each column"}
 _OF_A_LEARNER = {
     "trainer": "trained by {}",
     "objective": "trained for {}",
@@ -33,61 +34,61 @@ _OF_A_LEARNER = {
 }
 
 
-def _changed(thing: Any) -> dict[str, Any]:
+def _changed(setting: Any) -> dict[str, Any]:
     """The arguments, of our settings or of a scikit-learn estimator or splitter, that are not the default."""
-    if dataclasses.is_dataclass(thing):
-        fields = [one for one in dataclasses.fields(thing) if one.name[0] != "_"]
+    if dataclasses.is_dataclass(setting):
         defaults = {
-            one.name: one.default_factory() if callable(one.default_factory) else one.default
-            for one in fields
+            field.name: field.default_factory() if callable(field.default_factory) else field.default
+            for field in dataclasses.fields(setting)
+            if field.name[0] != "_"
         }
-    elif hasattr(thing, "get_params") or hasattr(thing, "get_n_splits"):
-        defaults = {name: one.default for name, one in inspect.signature(type(thing)).parameters.items()}
+    elif hasattr(setting, "get_params") or hasattr(setting, "get_n_splits"):
+        parameters = inspect.signature(type(setting)).parameters.values()
+        defaults = {parameter.name: parameter.default for parameter in parameters}
     else:
         return {}
-    given = {name: getattr(thing, name) for name in defaults if hasattr(thing, name)}
+    given = {name: getattr(setting, name) for name in defaults if hasattr(setting, name)}
     # LightGBM takes settings that its signature does not name.
-    given |= thing.get_params(deep=False) if hasattr(thing, "get_params") else {}
+    given |= setting.get_params(deep=False) if hasattr(setting, "get_params") else {}
     return {name: value for name, value in given.items() if repr(value) != repr(defaults.get(name))}
 
 
-def _in_words(thing: Any) -> str:
-    thing = thing.tolist() if isinstance(thing, np.ndarray | np.generic) else thing
-    if thing is None or isinstance(thing, bool):
-        return "none" if thing is None else "yes" if thing else "no"
-    if isinstance(thing, str | int | float | Measure):
-        return f"{thing:g}" if isinstance(thing, float) else str(thing)
-    if isinstance(thing, Mapping):
-        return _in_words([f"{key}: {_in_words(value)}" for key, value in thing.items()])
-    if isinstance(thing, list | tuple | set | frozenset | range):
-        return ", ".join(map(_in_words, thing)) if len(thing) <= _MOST_ITEMS else f"{len(thing):,} values"
-    if callable(thing) and hasattr(thing, "__name__"):
-        return "a function of yours" if thing.__name__ == "<lambda>" else thing.__name__
-    if isinstance(steps := getattr(thing, "steps", None), list):
+def _in_words(setting: Any) -> str:
+    setting = setting.tolist() if isinstance(setting, np.ndarray | np.generic) else setting
+    if setting is None or isinstance(setting, bool):
+        return {None: "none", True: "yes", False: "no"}[setting]
+    if isinstance(setting, str | int | float | Measure):
+        return f"{setting:g}" if isinstance(setting, float) else str(setting)
+    if isinstance(setting, Mapping):
+        return _in_words([f"{key}: {_in_words(value)}" for key, value in setting.items()])
+    if isinstance(setting, list | tuple | set | frozenset | range):
+        return (
+            ", ".join(map(_in_words, setting)) if len(setting) <= _MOST_ITEMS else f"{len(setting):,} values"
+        )
+    if callable(setting) and hasattr(setting, "__name__"):
+        return "a function of yours" if setting.__name__ == "<lambda>" else setting.__name__
+    if isinstance(steps := getattr(setting, "steps", None), list):
         return "a pipeline of " + ", then ".join(_in_words(step) for _, step in steps)
-    if isinstance(parts := getattr(thing, "transformers", None), list):
+    if isinstance(parts := getattr(setting, "transformers", None), list):
         return "by column, " + " and ".join(_in_words(step) for _, step, _ in parts)
-    settings = "; ".join(f"{name} {_in_words(value)}" for name, value in _changed(thing).items())
-    return type(thing).__name__ + f" ({settings})" * bool(settings)
+    settings = "; ".join(f"{name} {_in_words(value)}" for name, value in _changed(setting).items())
+    return f"{type(setting).__name__} ({settings})" if settings else type(setting).__name__
 
 
 def _network_in_words(network: Network) -> str:
     units = hidden_units(network.hidden, f"{network.activation} hidden")
-    parts = [f"a network of {units}" if network.hidden else "a linear model"]
-    parts.append(f"decay {network.decay:g}")
-    parts += {"robust": ["on robust inputs"], "curves": ["with a curve for each column"]}.get(
-        network.inputs, []
-    )
-    parts += ["with some connections masked"] * bool(len(network.masks))
-    parts += [
-        f"never {'falling' if direction > 0 else 'rising'} with {name}"
-        for name, direction in (network.monotone or {}).items()
-    ]
+    parts = [f"a network of {units}" if network.hidden else "a linear model", f"decay {network.decay:g}"]
+    if network.inputs in _INPUTS:
+        parts.append(_INPUTS[network.inputs])
+    if len(network.masks):
+        parts.append("with some connections masked")
+    for name, direction in (network.monotone or {}).items():
+        parts.append(f"never {'falling' if direction > 0 else 'rising'} with {name}")
     return ", ".join(parts)
 
 
-def _as_code(thing: Any) -> str:
-    return " ".join(repr(thing).split())
+def _as_code(setting: Any) -> str:
+    return " ".join(repr(setting).split())
 
 
 def learner_as_code(learner: LearnerLike) -> str:
@@ -113,16 +114,17 @@ def learner_in_words(learner: LearnerLike) -> str:
 
 
 def scheme_in_words(scheme: Any, plan: Plan) -> str:
-    stratified = "stratified " * (getattr(scheme, "stratify", False) is True)
+    stratified = "stratified " if getattr(scheme, "stratify", False) is True else ""
     match scheme:
         case KFold(n_splits=n_splits, n_repeats=n_repeats):
-            return f"{stratified}{n_splits}-fold cross-validation" + f", {n_repeats} times" * (n_repeats > 1)
+            repeats = f", {n_repeats} times" if n_repeats > 1 else ""
+            return f"{stratified}{n_splits}-fold cross-validation{repeats}"
         case Bootstrap():
             return counted(plan.n_resamples, f"{stratified}bootstrap resample")
         case LeaveOneOut():
             return "leave-one-out cross-validation"
         case HoldOut(test=test, validation=validation):
-            also = f" and {100 * validation:g}% for validation" * (validation > 0)
+            also = f" and {100 * validation:g}% for validation" if validation > 0 else ""
             return f"{counted(plan.n_resamples, f'{stratified}hold-out')} of {100 * test:g}%{also}"
         case ClassProportions(proportions=proportions):
             return f"{counted(plan.n_resamples, 'resample')} drawn to the class mix {_in_words(proportions)}"

@@ -1,4 +1,4 @@
-"""What every result that judges a learner says of its making."""
+"""How a result was made: its table, learner, schemes and seed. `experiments` reports them too."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._checks import plain
 from fastboot._codes import Status
 from fastboot._display import Shown
 from fastboot._training import LearnerLike
+from fastboot.assessment._descriptions import learner_as_code, learner_in_words
 from fastboot.assessment._setup import SchemeName, Setup
-from fastboot.assessment._words import learner_as_code, learner_in_words
 from fastboot.resampling import unit_count
 
 _ENDINGS = {
@@ -50,7 +49,9 @@ class Facts(Shown):
             f"{self.n_rows:,} rows{groups}, {self.task}{positive}",
             f"Resampling: {self._schemes_in_words}",
         ]
-        return "\n".join(lines + [f"Learner: {self._learner_in_words}"] * with_learner)
+        if with_learner:
+            lines.append(f"Learner: {self._learner_in_words}")
+        return "\n".join(lines)
 
     def _status_text(self) -> str:
         return ", ".join(f"{count:,} {_ENDINGS.get(status, status)}" for status, count in self.status.items())
@@ -60,17 +61,16 @@ def facts_of(
     setup: Setup, learner: LearnerLike, schemes: Sequence[SchemeName], statuses: Iterable[NDArray[np.int8]]
 ) -> dict[str, Any]:
     """The fields of `Facts`, but for the warnings."""
-    dataset, task = setup.dataset, setup.dataset.task
+    dataset, outcome = setup.dataset, setup.dataset.outcome
     codes = Counter(code for status in statuses for code in status.ravel().tolist())
-    counts = dataset.rows.class_counts.tolist() if task.n_classes else []
     return {
         "n_rows": dataset.n_rows,
         "n_groups": None if dataset.rows.as_given.groups is None else unit_count(dataset.rows),
         "n_copies": dataset.rows.n_copies,
         "left_out": dict(dataset.left_out),
-        "task": task.name,
-        "classes": dict(zip(task.classes.tolist(), counts, strict=True)) or None,
-        "positive": plain(task.classes[task.positive]) if task.n_classes == 2 else None,
+        "task": outcome.task,
+        "classes": outcome.rows_by_class(dataset.targets) or None,
+        "positive": outcome.positive_label,
         "learner": learner_as_code(learner),
         "_learner_in_words": learner_in_words(learner),
         "schemes": tuple(scheme.code for scheme in schemes),

@@ -1,0 +1,136 @@
+"""Reading `against`: another model, probabilities, scores, labels or predicted values, as `Predictions`."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._arrays import Doubles, as_array, as_vector
+from fastboot._checks import listing
+from fastboot._data import Features, target_codes
+from fastboot._model import Model
+from fastboot._outcomes import Decision
+from fastboot._text import joined
+from fastboot.exceptions import InputError, InputTypeError
+from fastboot.measures import Predictions, Rule
+
+# Wide enough for probabilities that were saved to three decimals.
+_SUM_TOLERANCE = 5e-3
+_FEW_GRADES = 10
+
+
+class Comparator(NamedTuple):
+    """`gives` is all that a measure may read of the `predictions`, and `lacks` says why it may read no more."""
+
+    predictions: Predictions
+    gives: frozenset[str] = frozenset({"decisions", "ranking", "probabilities", "values"})
+    lacks: str = ""
+
+
+def require_same_outcome(other: Model, model: Model) -> None:
+    if other.classes.tolist() != model.classes.tolist():
+        theirs, ours = (
+            f"the classes {listing(outcome.classes)}" if outcome.decision else outcome.words.noun
+            for outcome in (other._rule.outcome, model._rule.outcome)
+        )
+        raise InputError(f"against predicts {theirs}, but the model predicts {ours}")
+
+
+def model_as_comparator(other: Model, features: Features, scores: Doubles, like: Predictions) -> Comparator:
+    """It decides by its own rule, and is scored `like` the first model: at its costs, for its positive class."""
+    rule = other._rule
+    if not rule.outcome.decision:
+        return Comparator(like.replace(scores=scores[None]))
+    logits = rule.outcome.outputs(scores)[None]
+    decisions = rule.decide(logits, other._row_costs(features))
+    if rule.probabilistic:
+        return Comparator(like.replace(scores=scores[None], decisions=decisions, probabilistic=True))
+    gives = frozenset({"decisions", "ranking"})
+    return Comparator(_ranking(like, logits, decisions), gives, "its scores are not probabilities")
+
+
+def array_as_comparator(against: Any, rule: Rule, like: Predictions) -> Comparator:
+    """`rule` and `like` are the model's own rule and predictions."""
+    if isinstance(against, str) or not hasattr(against, "__len__"):
+        raise InputTypeError(
+            "against must be a Model, or an array with a score for each row, such as X['score'] or "
+            f"other.predict_proba(X); got a {type(against).__name__}"
+        )
+    given, decision = as_array("against", against), rule.outcome.decision
+    columns = given.T if given.shape[1:] == (like.n_classes,) else [given]
+    scores = np.column_stack([as_vector("against", column, len(like.y)) for column in columns])
+    if scores.dtype.kind == "U":
+        if not decision or scores.shape[1] > 1:
+            raise InputTypeError(f"against must hold numbers, got {listing(scores[0, :1])}")
+        return _of_labels(scores[:, 0], rule, like)
+    scores = scores.astype(np.float64)
+    for column in scores.T:
+        require_no_codes("against", column, decision.classes if decision else like.y)
+    return (
+        _of_class_scores(scores, decision, rule, like)
+        if decision
+        else Comparator(like.replace(scores=scores.T))
+    )
+
+
+def _of_class_scores(scores: Doubles, decision: Decision, rule: Rule, like: Predictions) -> Comparator:
+    """`scores` are numbers: (n_rows, 1) or (n_rows, n_classes)."""
+    has_one_column = scores.shape[1] == 1
+    if has_one_column and not decision.is_binary:
+        if np.isin(scores, decision.classes).all():
+            return _of_labels(scores[:, 0], rule, like)
+        raise InputError(
+            f"against must have a column for each of the classes {listing(like.classes)}, but has one"
+        )
+    if not (scores.min() >= 0 and scores.max() <= 1):
+        if not has_one_column:
+            raise InputError(
+                "against has a column for each class, so it must hold probabilities, from 0 to 1"
+            )
+        ranking = _ranking(like, scores.T * rule.outcome.output_sign)
+        return Comparator(ranking, frozenset({"ranking"}), "scores outside 0 to 1 only rank the rows")
+    if has_one_column:
+        scores = np.hstack([1 - scores, scores] if decision.positive else [scores, 1 - scores])
+    if len(wrong := np.flatnonzero(np.abs(scores.sum(axis=1) - 1) > _SUM_TOLERANCE)):
+        raise InputError(
+            f"against must sum to 1 over the classes, but row {wrong[0]} sums to {scores[wrong[0]].sum():g}"
+        )
+    # They are decided by the model's rule or, if that is not one for probabilities, by least expected cost.
+    decisions = (
+        rule.decide(rule.outcome.outputs(scores)[None], like.row_costs) if like.probabilistic else None
+    )
+    return Comparator(like.replace(scores=scores[None], decisions=decisions, probabilistic=True))
+
+
+def _ranking(like: Predictions, logits: Doubles, decisions: Any = None) -> Predictions:
+    fields = {name: getattr(like, name) for name in ("weights", "positive", "costs", "row_costs", "classes")}
+    return Predictions.from_logits(like.y, logits, decisions=decisions, probabilistic=False, **fields)
+
+
+def _of_labels(labels: Any, rule: Rule, like: Predictions) -> Comparator:
+    try:
+        decisions = rule.outcome.encode(labels, len(labels))
+    except ValueError as error:
+        raise InputError(
+            f"against must hold numbers or labels, but {str(error).removeprefix('y ')}"
+        ) from None
+    predictions = like.replace(scores=np.eye(like.n_classes)[decisions][None], decisions=decisions[None])
+    return Comparator(predictions, frozenset({"decisions"}), "there are only its decisions")
+
+
+def require_no_codes(name: str, scores: Doubles, outcomes: NDArray[Any]) -> None:
+    """A code such as 9999 is a missing score, unless it lies within the range of the `outcomes`."""
+    distinct, counts = np.unique(scores, return_counts=True)
+    # Unlike a target, a score may be lacking in most rows, so each heap is cut down to a small share.
+    thinned = np.repeat(distinct, np.minimum(counts, max(3, (len(scores) - counts.max()) // 8)))
+    codes = list(target_codes(thinned))
+    if len(distinct) > _FEW_GRADES and distinct[0] == -1 and 0 <= distinct[1] < distinct[-1] <= 1:
+        codes.append(-1)  # among probabilities
+    if outcomes.dtype.kind in "iuf":
+        codes = [code for code in codes if not outcomes.min() <= code <= outcomes.max()]
+    if codes:
+        raise InputError(
+            f"{name} is {joined(f'{code:.10g}' for code in codes)}, a code for no score, in "
+            f"{np.isin(scores, codes).sum():,} of {len(scores):,} rows, and both must be scored on the same rows; "
+            "fill in what was assumed for them, or drop them"
+        )
