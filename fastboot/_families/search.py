@@ -1,0 +1,53 @@
+"""The families that `tune` can blend, by the names that its argument `models` takes. A new one is a line here."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from fastboot._checks import choice
+from fastboot._data import Dataset
+from fastboot._families.networks.search import additive_paths, deep_paths, linear_paths, small_paths
+from fastboot._families.search_path import Directions, SearchPath
+from fastboot._families.trees.lightgbm import require_lightgbm
+from fastboot._families.trees.search import tree_paths
+from fastboot.exceptions import InputError, InputTypeError
+
+
+class Blendable(NamedTuple):
+    """is_comparator: whether it is trained in full whatever its promise, and shown beside the blend.
+    require: refuses it, before any work, if its library is missing.
+    """
+
+    noun: str
+    paths: Callable[[Dataset, Directions], list[SearchPath]]
+    is_comparator: bool = False
+    in_auto: bool = True
+    require: Callable[[], object] = lambda: None
+
+
+FAMILIES = {
+    "linear": Blendable("linear model", linear_paths, is_comparator=True),
+    "additive": Blendable("additive model", additive_paths, is_comparator=True),
+    "small": Blendable("small networks", small_paths),
+    "deep": Blendable("deep networks", deep_paths),
+    "trees": Blendable(
+        "boosted trees", tree_paths, is_comparator=True, in_auto=False, require=require_lightgbm
+    ),
+}
+AUTO_FAMILIES = tuple(name for name, family in FAMILIES.items() if family.in_auto)
+COMPARATORS = tuple(name for name, family in FAMILIES.items() if family.is_comparator)
+
+
+def read_models(models: str | Iterable[str]) -> tuple[str, ...]:
+    if not isinstance(models, Iterable):
+        raise InputTypeError(
+            f"models must be a name or a list of names, such as ['auto', 'trees'], got {models!r}"
+        )
+    names = [name.strip() for name in models.split(",")] if isinstance(models, str) else list(models)
+    if not names:
+        raise InputError(f"models is empty; give 'auto' or some of {', '.join(map(repr, FAMILIES))}")
+    for name in names:
+        choice("each of models", name, ("auto", *FAMILIES))
+    chosen = tuple(name for name in FAMILIES if name in names or ("auto" in names and name in AUTO_FAMILIES))
+    for name in chosen:
+        FAMILIES[name].require()
+    return chosen
