@@ -55,20 +55,20 @@ def _matches(text: str, classes: Labels) -> list[Any]:
     readings: tuple[Callable[[str], Any], ...] = (str, str.strip, _folded, _as_number)
     for read in readings:
         typed = read(text)
-        found = [plain(label) for label in classes if typed is not None and read(str(label)) == typed]
-        if found:
-            return found
+        matches = [plain(label) for label in classes if typed is not None and read(str(label)) == typed]
+        if matches:
+            return matches
     return []
 
 
 def find_label(flag: str, text: str, classes: Labels) -> Any:
     """Return the class that `text` names: exactly, or ignoring spaces and case, or as an equal number."""
-    found = _matches(text, classes)
-    if not found:
+    matches = _matches(text, classes)
+    if not matches:
         raise InputError(f"{flag} names {text!r}, which is not a class; the classes are {listing(classes)}")
-    if len(found) > 1:
-        raise InputError(f"{flag} names {text!r}, which could be any of {listing(found)}; type one exactly")
-    return found[0]
+    if len(matches) > 1:
+        raise InputError(f"{flag} names {text!r}, which could be any of {listing(matches)}; type one exactly")
+    return matches[0]
 
 
 def _split(flag: str, text: str, form: str) -> tuple[str, float]:

@@ -48,7 +48,7 @@ def add_hidden(add: Callable[..., Any], default: tuple[int, ...] | None = None) 
 
 
 def add_mix(add: Callable[..., Any], default: str = "") -> None:
-    text = f"a class's share in training (repeatable), or {NATURAL} for the table's own shares{default}"
+    text = f"a class's share in training, by over- or under-sampling (repeatable), or {NATURAL} for neither{default}"
     add("--mix", action="append", metavar="LABEL=SHARE", help=text)
 
 

@@ -43,7 +43,7 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("table", "COL is a name, a position from 1, first or last.").add_argument
     add("--example", action="store_true", help="use a simulated table of loans in place of FILE")
     add("--target", metavar="COL", help="the column to predict")
-    add("--task", choices=TASKS, default="auto", help="whether whole numbers are classes or a quantity")
+    add("--task", choices=TASKS, default="auto", help="the kind of outcome (default: told from its values)")
     add("--groups", metavar="COL", help="names each row's subject, whose rows are resampled together")
     add("--weights", metavar="COL", help="how much each row counts, in training and in every score")
     add("--time", metavar="COL", help="dates or numbers: score on later rows than are trained on")
@@ -51,7 +51,7 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--keep",
         metavar="COL",
-        help="use a column as it is, though it looks like an identifier or a leak, or holds codes (repeatable)",
+        help="use a column as is, even if it looks like an identifier or a leak, or has codes like -999 (repeatable)",
         **_REPEATED,
     )
     add(

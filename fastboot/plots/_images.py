@@ -29,6 +29,9 @@ def svg(plot: Callable[..., Any], result: Any, **options: Any) -> bytes:
     file = io.BytesIO()
     # A user's own style might ask for LaTeX, or for white lettering.
     with _DRAWING, style.context(["default", _SVG_STYLE]), ignoring(message=_FONT_WARNINGS):
-        ax = plot(result, file_axes(_SVG_WIDTH), **options)
-        ax.figure.savefig(file, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
+        figure = plot(result, file_axes(_SVG_WIDTH), **options).figure
+        # Left to savefig, the layout would cost a second drawing of the whole figure.
+        figure.get_layout_engine().execute(figure)
+        figure.set_layout_engine(None)
+        figure.savefig(file, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
     return file.getvalue()

@@ -16,6 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import fastboot as fb
+from fastboot._outcomes import Regression
 from fastboot._text import span
 from fastboot.report import write_report
 from fastboot.tables import example_table
@@ -88,6 +89,33 @@ def test_the_page_of_a_regression_is_repeatable(tmp_path):
         write_report(tuned("regression"), tmp_path / name)
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
     assert {"How far off is it?", "Errors"} < set(Read(tmp_path / "a").headings)
+
+
+def test_the_outcome_gives_a_page_its_words_and_plots(tmp_path, monkeypatch):
+    words = {
+        "null_model": "the 0.9 quantile",
+        "loss": "pinball loss",
+        "agreement_caption": "9 in 10 lie <below>.",
+    }
+    monkeypatch.setattr(Regression, "words", Regression.words._replace(**words))
+    write_report(tuned("regression"), tmp_path / "r.html")
+    page = Read(tmp_path / "r.html")
+    assert all(text in " ".join([page.text, *page.figures]) for text in words.values())
+    monkeypatch.setattr(Regression, "plots", ())
+    write_report(tuned("regression"), tmp_path / "r.html")
+    assert len(Read(tmp_path / "r.html").figures) == len(page.figures) - 1
+
+
+@pytest.mark.filterwarnings("ignore::fastboot.exceptions.FastbootWarning")
+def test_a_validation_of_many_classes_shows_its_comparator_and_each_class(tmp_path):
+    X, codes = table(200, 3, 4)
+    y = np.array(AWKWARD)[codes]
+    write_report(
+        fb.validate(tuned("many").model, X, y, against=fb.fit(X[::-1] + 0.1, y)), tmp_path / "r.html"
+    )
+    text = Read(tmp_path / "r.html").text
+    for words in ("Against the comparator", "specificity", "(PSI)", *AWKWARD[:2]):
+        assert words in text
 
 
 def test_every_warning_is_on_the_page_and_the_first_are_on_its_first_screen(tmp_path):

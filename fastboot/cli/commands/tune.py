@@ -39,7 +39,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_problem_arguments(parser)
     add_prevalence(parser)
-    parser.add_argument("--size", type=int, metavar="M", help="a budget of distinct rows for each network")
+    parser.add_argument(
+        "--size", type=int, metavar="M", help="train each network on at most so many distinct rows"
+    )
     add = parser.add_argument_group("search", "Each is chosen from the data unless it is given.").add_argument
     add(
         "--models",
@@ -49,7 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "auto for all but trees. --hidden or --decay trains one plain network instead (default: auto)",
     )
     add_hidden(add)
-    add("--decay", type=float, metavar="D", help="the weight decay")
+    add("--decay", type=float, metavar="D", help="weight decay, a ridge penalty")
     add_mix(add)
     add(
         "--resamples",
