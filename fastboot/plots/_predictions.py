@@ -54,7 +54,7 @@ def _require(plot: str, result: Tuned | Validation, needs: str = "classes") -> N
 
 def _units(tuned: Tuned | Validation) -> NDArray[np.integer] | None:
     """The groups or periods that the intervals of its scores take as independent, if that is not each row."""
-    return tuned._cases.groups if isinstance(tuned, Validation) else tuned._evidence.rows.units
+    return tuned._sample.groups if isinstance(tuned, Validation) else tuned._evidence.rows.units
 
 
 def _commonest(predictions: Predictions, rows: NDArray[np.intp], most: int) -> NDArray[np.intp]:
@@ -153,7 +153,7 @@ def _add_smooth_curve(tuned: Tuned | Validation, ax: Axes) -> float:
     else:
         # Out-of-fold predictions depend on each other through their fits, so the band is given no level.
         predictions, rows = _scored_rows(tuned)
-        sample = ScoredSample((predictions,), _units(tuned)).take(rows)
+        sample = ScoredSample((predictions,), _units(tuned), tuned.model._rule.outcome).take(rows)
         smooth, band = smooth_calibration(sample), "its rough band"
     if smooth is None:
         return 0.0
