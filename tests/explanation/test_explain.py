@@ -203,7 +203,7 @@ def test_the_plots_draw_the_result_s_figures_and_the_page_keeps_text_as_text(tmp
     rows = X[["age", "site"]].rename(columns={"age": name})
     explained = fb.explain(average(rows, LABELS, n=3), rows, LABELS)
     ax = column_importance(explained, file_axes())
-    assert [one.get_xdata()[0] for one in ax.lines[1:]] == explained.to_frame().importance.tolist()
+    assert list(ax.lines[1].get_xdata()) == explained.to_frame().importance.tolist()
     ax = effect_curve(explained, file_axes())
     np.testing.assert_array_equal(ax.lines[0].get_xydata(), explained.effects[name][["value", "effect"]])
     assert len(ax.patches) == 30
