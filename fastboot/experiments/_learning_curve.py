@@ -15,11 +15,11 @@ from fastboot._data import Dataset, Keep, Monotone, TableLike
 from fastboot._docstrings import shared_parameters
 from fastboot._inference import defined_mean, few_periods_warnings, null_predictions
 from fastboot._model import fit_scores
-from fastboot._outcomes import Costs
+from fastboot._outcomes import Costs, Outcome
 from fastboot._parallel import Execution
 from fastboot._quiet import ignoring
-from fastboot._training import LearnerLike, Training, made_monotone, requirements, train
-from fastboot.assessment import Difference, Estimate, held_out_estimate, leave_one_out_bias
+from fastboot._training import LearnerLike, Training, made_monotone, train
+from fastboot.assessment import Difference, Estimate, dataset_to_score, held_out_estimate, leave_one_out_bias
 from fastboot.exceptions import InputError
 from fastboot.experiments._curve_result import CurvePoint, Gain, LearningCurve
 from fastboot.experiments._study import STUDY_PARAMETERS, Study
@@ -94,11 +94,11 @@ def _gain(measure: Measure, full: Estimate, halved: Estimate, n_rows: int) -> Ga
     return Gain(n_rows, difference.estimate, difference.interval)
 
 
-def _no_skill(measure: Measure, full: Estimate, predictions: Predictions) -> float:
+def _no_skill(measure: Measure, full: Estimate, predictions: Predictions, outcome: Outcome) -> float:
     """The better of two scores: that of predictions unrelated to the target, and that of the null model."""
     # A user's measure may warn of constant predictions, which the user never asked it to score.
     with ignoring():
-        null = float(measure(null_predictions(predictions))[0])
+        null = float(measure(null_predictions(predictions, outcome))[0])
     return null if measure.merit_of(null) > measure.merit_of(full.chance) else full.chance
 
 
@@ -211,19 +211,9 @@ def learning_curve(
     (180, ['default', 'repaid'])
     """
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
-    problem: dict[str, Any] = {"task": task, "groups": groups, "costs": costs, "positive": positive}
-    dataset = Dataset.read(
-        X,
-        y,
-        sample_weight=sample_weight,
-        time=time,
-        copies=copies,
-        keep=keep,
-        may_go_forward=resampling is None,
-        purpose="judge",
-        **problem,
-        **requirements(X, [learner], measure, monotone),
-    )
+    outcome = {"task": task, "costs": costs, "positive": positive}
+    rows = {"groups": groups, "time": time, "copies": copies, "sample_weight": sample_weight}
+    dataset = dataset_to_score(X, y, [learner], measure, resampling, monotone, keep=keep, **outcome, **rows)
     learner = made_monotone(learner, monotone)
     study = Study(dataset, learner, measure, resampling, CURVE_FOLDS, seed, execution)
     if study.recipe.mix.size is not None:
@@ -253,7 +243,7 @@ def learning_curve(
         return _gain(study.measure, full, estimates[plan], n_trained - _n_trained(plan, dataset))
 
     study.warn_of_estimates(_estimate_warnings(study, [*estimates.values()]))
-    no_skill = _no_skill(study.measure, full, predictions)
+    no_skill = _no_skill(study.measure, full, predictions, dataset.outcome)
     lead = float(np.diff(study.measure.merit_of([no_skill, full.estimate]))[0])
     # Shares that round to the same number of rows make one point.
     points = {point.n_rows: point for point in (point_of(by_share[share]) for share in shares)}
