@@ -86,10 +86,10 @@ class Nothing:
     n_resamples: int
     label: str = "nothing"
     batch_limit: int = 1
-    grain = 1
+    n_lanes = 1
     footprint = Footprint(0, 0, 0)
 
-    def strands(self, parts):
+    def independent_parts(self, parts):
         return [parts]
 
     @property
