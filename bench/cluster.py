@@ -23,7 +23,7 @@ import numpy as np
 import fastboot as fb
 from fastboot import _kernels
 from fastboot._data import Dataset
-from fastboot._parallel.dispatch import Cutter
+from fastboot._parallel.dispatch import TaskQueue
 from fastboot._parallel.execution import Execution
 from fastboot._parallel.jobs import Footprint
 from fastboot._training import Training, make_recipe
@@ -107,7 +107,7 @@ def one_resample(*_):
 def seconds_per_task(executor):
     """Tasks that do nothing, one resample each, so that all the time is ours and the engine's."""
     execution = Execution(None if executor else 2, executor)
-    with mock.patch.object(Cutter, "size", one_resample):
+    with mock.patch.object(TaskQueue, "size", one_resample):
         execution.run(Nothing(N_TASKS // 10))
         began = time.perf_counter()
         execution.run(Nothing(N_TASKS))

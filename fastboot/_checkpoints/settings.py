@@ -37,10 +37,10 @@ _OF_CUSTOM_MEASURE = "function", "sample_weight", "labels", "name", "direction",
 
 def describe(jobs: Iterable[Sequence[Mapping[str, Any]]], key: str | None) -> Description:
     """Raise if the settings hold estimators, or a user's code while there is no `key` to stand for it."""
-    walk = _Walk(key)
+    flattener = _Flattener(key)
 
     def flat(given: Mapping[str, Any]) -> Settings:
-        entries = (entry for name in given for entry in walk.entries(name, given[name]))
+        entries = (entry for name in given for entry in flattener.entries(name, given[name]))
         return {path: value for path, value in entries if value is not None}
 
     return [[flat({"key": key, **shared}), *map(flat, parts)] for shared, *parts in jobs]
@@ -59,7 +59,7 @@ def _is_ours(code: Any) -> bool:
     return str(getattr(code, "__module__", "")).split(".")[0] == "fastboot" and "<" not in code.__qualname__
 
 
-class _Walk:
+class _Flattener:
     """An object is known by the name of its class and the arguments that it was made with, which are public."""
 
     def __init__(self, key: str | None) -> None:
@@ -134,7 +134,7 @@ class _Walk:
         if isinstance(value, MethodType):
             yield from self.entries(f"{path}.self", value.__self__)
         elif code is not value and dataclasses.is_dataclass(value):
-            names = [one.name for one in dataclasses.fields(value)]
+            names = [field.name for field in dataclasses.fields(value)]
             for name in _OF_CUSTOM_MEASURE if isinstance(value, CustomMeasure) else names:
                 if _ADDED.get((code.__qualname__, name), ()) != (setting := getattr(value, name),):
                     yield from self.entries(f"{path}.{name}", setting)
@@ -162,7 +162,9 @@ def same_parts(stored: list[Settings], new: list[Settings]) -> list[tuple[int, i
     """
     pairs = []
     for i, part in enumerate(new[1:] if _same_fits(stored[0], new[0]) else ()):
-        before, now = ([k for k, one in enumerate(job[1:]) if _same_fits(one, part)] for job in (stored, new))
+        before, now = (
+            [k for k, other in enumerate(job[1:]) if _same_fits(other, part)] for job in (stored, new)
+        )
         if len(before) == len(now):
             pairs.append((i, before[now.index(i)]))
         elif before and "key" not in new[0]:
@@ -175,7 +177,7 @@ def holds_all(whole: Description, some: Description) -> bool:
     return all(len({i for other in whole for i, _ in same_parts(other, job)}) == len(job) - 1 for job in some)
 
 
-def foundations(description: Description) -> Description:
+def data_and_seed(description: Description) -> Description:
     """The settings that no release chooses: the data, the seed and the user's key."""
     shared = description[0][0]
     settled = {name: shared[name] for name in shared if name.startswith(("data.", "seed", "key"))}
@@ -199,7 +201,7 @@ def difference(stored: Description, new: Description) -> str | None:
     lines: dict[str, str] = {}
     # An entry that only one has mostly follows from a change of class or of length, which says more.
     for at in [place for place in changed if place in there and place in here] or changed:
-        was, now = (shortened(repr(one.get(at)), _WIDTH_SHOWN) for one in (there, here))
+        was, now = (shortened(repr(run.get(at)), _WIDTH_SHOWN) for run in (there, here))
         if at[2].startswith("data.levels"):  # An earlier release named even those that one row holds.
             was, now = "one list", "another"
         # Another table differs in everything, and the first of that says enough.
@@ -207,5 +209,7 @@ def difference(stored: Description, new: Description) -> str | None:
             "data." if at[2].startswith("data.") else at[2], f"{at[2]} is {was} there and {now} here"
         )
     kinds = sorted({"data" if name.startswith("data.") else "settings" for name in lines})
-    shown = list(lines.values())[:_DIFFERENCES_SHOWN] + ["and more"] * (len(lines) > _DIFFERENCES_SHOWN)
+    shown = list(lines.values())[:_DIFFERENCES_SHOWN]
+    if len(lines) > _DIFFERENCES_SHOWN:
+        shown.append("and more")
     return f"other {' and '.join(kinds)}: {'; '.join(shown)}" if lines else None

@@ -12,7 +12,7 @@ import numpy as np
 
 from fastboot._checkpoints.batch_files import Batch, BatchName, decode, encode
 from fastboot._checkpoints.manifest import MANIFEST, Manifest
-from fastboot._checkpoints.settings import Description, difference, foundations, holds_all, same_parts
+from fastboot._checkpoints.settings import Description, data_and_seed, difference, holds_all, same_parts
 from fastboot._faults import warn
 from fastboot._files import atomic_write
 from fastboot.exceptions import FastbootWarning, InputError
@@ -32,7 +32,7 @@ class Store:
     """
 
     def __init__(self, directory: Path, jobs: Description) -> None:
-        self.directory, self.own = directory, Manifest.of(jobs)
+        self.directory, self.current = directory, Manifest.of(jobs)
         if directory.exists() and not directory.is_dir():
             raise InputError(f"checkpoint must be a directory, but {directory} is a file")
         # Listed first: a manifest is written before its batches, so a batch seen here has one.
@@ -42,7 +42,7 @@ class Store:
             self._claim("")
         prefixes = sorted({"", *(name.prefix for name in self.names)})
         self.manifests = {prefix: Manifest.read(directory / (prefix + MANIFEST)) for prefix in prefixes}
-        self.prefix = self._own_prefix()
+        self.prefix = self._prefix_of_this_run()
         self.damaged: list[Path] = []
         self.waiting: dict[Hashable, list[Batch]] = {}
         self.waiting_bytes = 0
@@ -53,15 +53,17 @@ class Store:
         n_used = Counter[str]()
         uses = cache(self._uses)
         for name in self.names:
-            whole = cache(partial(self._batch, name))
+            read = cache(partial(self._batch, name))
             for job, pairs in uses(name.prefix, name.job).items():
                 touches = name.first < wanted[job].stop and wanted[job].start <= name.last
-                if touches and (batch := _share(whole(), job, wanted[job], pairs)):
+                if touches and (batch := _wanted_of(read(), job, wanted[job], pairs)):
                     n_used[name.prefix] += len(batch.numbers) * len({part for part, _ in batch.results})
                     yield batch
         self._discard_damaged()
         for prefix, manifest in self.manifests.items():
-            if manifest.release != self.own.release and (change := difference(manifest.jobs, self.own.jobs)):
+            if manifest.release != self.current.release and (
+                change := difference(manifest.jobs, self.current.jobs)
+            ):
                 message = (
                     f"checkpoint {self.directory} holds a run of fastboot {manifest.release} with {change}. "
                     f"A default may have changed. Of its fits, the {n_used[prefix]:,} that are still asked for are "
@@ -81,35 +83,37 @@ class Store:
 
     def flush(self) -> None:
         for key, batches in list(self.waiting.items()):
-            first, numbers = batches[0], np.concatenate([one.numbers for one in batches])
-            results = {name: np.concatenate([one.results[name] for one in batches]) for name in first.results}
+            first, numbers = batches[0], np.concatenate([batch.numbers for batch in batches])
+            results = {
+                name: np.concatenate([batch.results[name] for batch in batches]) for name in first.results
+            }
             self._claim(self.prefix)
-            run = self.manifests.get(self.prefix, self.own).run
+            run = self.manifests.get(self.prefix, self.current).run
             name, content = encode(first._replace(numbers=numbers, results=results), self.prefix, run)
             self._write(str(name), content)
             # Only now, so that a signal during the write leaves it for the last flush.
             del self.waiting[key]
         self.waiting_bytes, self.written = 0, time.monotonic()
 
-    def _own_prefix(self) -> str:
+    def _prefix_of_this_run(self) -> str:
         """Refuse a directory that cannot serve this run."""
-        first, own = self.manifests[""], self.own
-        begun_here = first.release == own.release
-        change = difference(foundations(first.jobs), foundations(own.jobs))
+        first, current = self.manifests[""], self.current
+        begun_here = first.release == current.release
+        change = difference(data_and_seed(first.jobs), data_and_seed(current.jobs))
         if begun_here and not change:
-            if not (change := difference(first.jobs, own.jobs)):
+            if not (change := difference(first.jobs, current.jobs)):
                 return ""
             earlier = [manifest.jobs for manifest in self.manifests.values()]
-            if any(holds_all(jobs, own.jobs) or holds_all(own.jobs, jobs) for jobs in earlier):
+            if any(holds_all(jobs, current.jobs) or holds_all(current.jobs, jobs) for jobs in earlier):
                 change = None
         if not change:
-            return f"{own.run}."
+            return f"{current.run}."
         advice = "A run may add resamples or learners; for any other change, use another directory"
         if "data.groups is None there" in change:
             advice += ". Copies of rows count as groups, unless copies='apart' (--copies apart), as in release 0.1.0"
-        if begun_here and first.instruction_set != own.instruction_set:
+        if begun_here and first.instruction_set != current.instruction_set:
             advice += (
-                f". It was begun on {first.instruction_set!s:.20} and this is {own.instruction_set}, where a search "
+                f". It was begun on {first.instruction_set!s:.20} and this is {current.instruction_set}, where a search "
                 "may choose other settings; set the same FASTBOOT_VARIANT for all runs"
             )
         raise InputError(f"checkpoint {self.directory} is from a run with {change}. {advice}")
@@ -120,7 +124,7 @@ class Store:
         return {
             job: pairs
             for old in stored
-            for job, new in enumerate(self.own.jobs)
+            for job, new in enumerate(self.current.jobs)
             if (pairs := same_parts(old, new))
         }
 
@@ -153,7 +157,7 @@ class Store:
         """Write this run's manifest, unless one is there first."""
         if not (path := self.directory / (prefix + MANIFEST)).exists():
             claim = self.directory / f".{os.urandom(12).hex()}.tmp"
-            self._write(claim.name, self.own.encode())
+            self._write(claim.name, self.current.encode())
             try:
                 _place_if_absent(claim, path)
             finally:
@@ -171,7 +175,7 @@ class Store:
             ) from error
 
 
-def _share(stored: Batch | None, job: int, wanted: range, pairs: list[tuple[int, int]]) -> Batch | None:
+def _wanted_of(stored: Batch | None, job: int, wanted: range, pairs: list[tuple[int, int]]) -> Batch | None:
     """What `job` asks for of a stored batch, if anything."""
     if (
         stored is None

@@ -8,14 +8,14 @@ from fastboot._families.networks.family import NetworkFamily
 from fastboot._families.protocol import Ensemble, Family, Request, Terms
 from fastboot._families.scikit_learn.ensemble import EstimatorEnsemble as Estimators
 from fastboot._families.scikit_learn.family import EstimatorFamily
-from fastboot._families.scikit_learn.wrapped import parts, will_predict
+from fastboot._families.scikit_learn.wrapped import columns_picked, will_predict
 from fastboot._families.stored_arrays import Checked
 from fastboot._families.trees.ensemble import TreeEnsemble
 from fastboot._families.trees.lightgbm import Boosting, require_lightgbm
-from fastboot._outcomes import Task
+from fastboot._outcomes import Outcome
 
 
-def read_ensemble(shape: Any, arrays: Checked, coding: Coding, task: Task) -> Ensemble:
+def read_ensemble(shape: Any, arrays: Checked, coding: Coding, outcome: Outcome) -> Ensemble:
     """The inverse of `Ensemble.to_file`. `shape` is its entry in the description, where trees have no `hidden`."""
     kind = TreeEnsemble if shape.hidden is None else NetworkEnsemble
-    return kind.from_file(shape, arrays, coding, task)
+    return kind.from_file(shape, arrays, coding, outcome)

@@ -1,12 +1,12 @@
 """What every family of model provides: a `Family` before training, and an `Ensemble` of fits after it.
 
-Only the abstract methods are required. The others have defaults that are right, if slow, for any family.
+A family gives the abstract methods and, unless it is a black box, `rescaled`, `terms`, `to_file` and `onnx_outputs`.
 """
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -18,9 +18,9 @@ from fastboot._codes import StopFlag
 from fastboot._data import Coding, Dataset, Features
 from fastboot._families.stored_arrays import Arrays
 from fastboot._onnx import Graph
-from fastboot._outcomes import Task
+from fastboot._outcomes import Outcome, Recalibration
 from fastboot.exceptions import InputError
-from fastboot.measures import Measure, Recalibration, Rule
+from fastboot.measures import Measure, Rule
 from fastboot.network import Network
 
 if TYPE_CHECKING:
@@ -85,17 +85,13 @@ class Family(ABC):
         """Whether the costs of errors affect its training."""
         return False
 
-    def fits_the_mean(self, task: Task) -> bool | None:
-        """Whether it estimates the outcome's mean, and not a quantile; None if only its residuals can tell."""
+    def fits_the_mean(self, outcome: Outcome) -> bool | None:
+        """Whether it is trained for the outcome's usual loss; None if only its residuals can tell."""
         return None
 
     def for_warm_start(self) -> Self:
         """Its settings for training on from a fit at another class mix."""
         return self
-
-    def idle_settings(self) -> Iterator[str]:
-        """A message for each setting that was given and can have no effect."""
-        return iter(())
 
     @property
     def shared_work(self) -> Hashable:
@@ -135,21 +131,29 @@ class Ensemble(Stacked, ABC):
     if TYPE_CHECKING:
 
         @property
-        def task(self) -> Task: ...
-
-        @property
         def status(self) -> NDArray[np.int8]:
             """(n,) the `Status` in which each fit's training ended."""
+
+    @classmethod
+    def around(cls, fits: Stacked) -> Self:
+        """The back end's `Networks` or `Trees` as an ensemble, with no copy."""
+        return cls(**vars(fits))
 
     @abstractmethod
     def outputs(
         self, features: Features, counts: Counts | None = None, stop: StopFlag | None = None
     ) -> NDArray[Any]:
-        """Logits or predicted values (n, n_rows, n_outputs). Rows whose `counts` (n or 1, n_rows) are 0 are skipped."""
+        """On the scale of the link: (n, n_rows, n_outputs). Rows whose `counts` (n or 1, n_rows) are 0 are skipped."""
 
-    @abstractmethod
-    def recalibrated(self, recalibration: Recalibration, offsets: Doubles) -> Self:
-        """The fits with the recalibration built in. The `offsets` (n, n_outputs) for the class mix are added later."""
+    def rescaled(self, slope: float, intercepts: Doubles) -> Any:
+        """Fits of its own class whose outputs are `slope` times these, plus `intercepts` (n or 1, n_outputs)."""
+        raise NotImplementedError
+
+    def recalibrated(self, recalibration: Recalibration, offsets: Doubles) -> Ensemble:
+        """With the recalibration built in, allowing for the `offsets` (n, n_outputs) that the rule adds afterwards."""
+        return self.rescaled(
+            recalibration.slope, recalibration.intercepts + (recalibration.slope - 1) * offsets
+        )
 
     def finish_average(self, scores: Doubles) -> Doubles:
         """The last step after averaging the fits, for any recalibration that could not be built into each."""
@@ -208,8 +212,3 @@ class Ensemble(Stacked, ABC):
     def onnx_outputs(self, graph: Graph, coding: Coding, values: str) -> str:
         """Add the nodes that compute `outputs` from the coded columns `values`, and return the result's name."""
         raise NotImplementedError
-
-
-def line_before_offsets(recalibration: Recalibration, offsets: Doubles) -> tuple[float, Doubles]:
-    """The slope and intercepts that recalibrate outputs to which `offsets` have yet to be added."""
-    return recalibration.slope, recalibration.intercepts + (recalibration.slope - 1) * offsets

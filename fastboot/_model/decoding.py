@@ -38,8 +38,8 @@ def with_source(values: Doubles, coding: Coding, like: Any) -> Features:
     frame = pd.DataFrame(dict(enumerate(columns)))
     for place, code in enumerate(coding.given):
         if code.levels is not None:
-            own = [] if like is None else by_position(like)[:, place]
-            frame[place] = _typed_as(code, frame[place], pd.Series(own))
+            cells = [] if like is None else by_position(like)[:, place]
+            frame[place] = _typed_as(code, frame[place], pd.Series(cells))
     labels = getattr(like, "columns", coding.names)
     return Features(values, coding, frame.set_axis(labels, axis=1) if coding.by_name else frame.to_numpy())
 

@@ -1,21 +1,23 @@
-"""How far a prediction may be off for a row that lies beyond the training rows, where no held-out error can tell."""
+"""How far a prediction may be off for a row that lies beyond the training rows, where no out-of-fold error can tell."""
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from fastboot._arrays import Doubles
-from fastboot._data import Coding, ColumnSummary
+from fastboot._data import ColumnSummary, Features
+from fastboot._model.perturber import Perturber
 
 # The trend is measured over these shares of a column's range, from its edge inwards.
 _TREND_SPANS = (0.25, 0.75)
-# Beyond the edge, the truth may do anything from levelling off to going on at so many times that trend.
+# Beyond the edge, the outcome may do anything from levelling off to going on at so many times that trend.
 _STEEPEST = 2.0
 _N_LEVELS = 8
 
 
 class Extrapolation:
-    def __init__(self, coding: Coding, summaries: Sequence[ColumnSummary]) -> None:
+    def __init__(self, perturber: Perturber, summaries: Sequence[ColumnSummary]) -> None:
+        self._perturber, coding = perturber, perturber.coding
         self._low, self._high = np.array([summary.span or (-np.inf, np.inf) for summary in summaries]).T
         self._is_category = np.array([code.levels is not None for code in coding.columns])
         self._common_levels = np.zeros((_N_LEVELS, len(summaries)))
@@ -24,9 +26,15 @@ class Extrapolation:
             self._common_levels[:, column] = np.resize(commonest, _N_LEVELS)
 
     def widening(
-        self, values: Doubles, predictions: Doubles, predict: Callable[[Doubles], Doubles]
+        self, features: Features, predictions: Doubles, model: Callable[[Features], Doubles]
     ) -> Doubles:
-        """(n_rows, 2) what to add to the ends of each row's interval. `predict` takes coded `values`."""
+        """(n_rows, 2) what to add to the ends of each row's prediction interval."""
+        features = self._perturber.unpooled(features)
+        values = features.values
+
+        def predict(altered: Doubles) -> Doubles:
+            return model(self._perturber.features(altered, features))
+
         widening = np.zeros((len(values), 2))
         for is_outside, alternatives in (
             ((values < self._low) | (values > self._high), self._continued),

@@ -29,7 +29,16 @@ from fastboot._model.model import Model
 from fastboot._outcomes import Costs
 from fastboot._parallel import Execution
 from fastboot._storage import Provenance
-from fastboot._training import Learner, LearnerLike, Training, make_recipe, requirements, train, unused_costs
+from fastboot._training import (
+    Blend,
+    Learner,
+    LearnerLike,
+    Training,
+    make_recipe,
+    requirements,
+    train,
+    unused_costs,
+)
 from fastboot.exceptions import FastbootWarning, InputError
 from fastboot.resampling import AllRows, Bootstrap, ResamplingLike, Scheme, check_copies, make_plan, note_use
 from fastboot.trainers import ValidatedTrainer
@@ -73,7 +82,7 @@ def fit(
         repeated subjects and neighbours in time together. It matters only to a trainer that sets validation rows aside.
     keep, costs
     positive : label, optional
-        The class that sensitivity, thresholds and monotone effects speak of. By default it is 1, true or yes, and of
+        The class that sensitivity, thresholds and monotone effects refer to. By default it is 1, true or yes, and of
         other labels the rarer.
     sample_weight : array of shape (n_rows,), optional
         How much each row counts in training. Their unit changes nothing: whole multiples of the least count as so many
@@ -88,7 +97,7 @@ def fit(
     Raises
     ------
     ValueError, TypeError
-        For bad input and for most settings that cannot take effect, or if training diverged.
+        For bad input and for settings that cannot take effect, or if training diverged.
 
     Warns
     -----
@@ -98,8 +107,8 @@ def fit(
         If the trainer has `must_fit`, and the network still misclassifies a row.
     FastbootWarning
         If `costs` are given but neither the decision rule nor the objective reads them; ``decision="min_risk"`` would
-        decide by them. Also if `positive` is given with more than two classes, or if a setting of the learner can have
-        no effect. Training goes on.
+        decide by them. Also if `positive` is given with more than two classes, or if there are too few rows for the
+        learner's `size`. Training goes on.
 
     See Also
     --------
@@ -211,10 +220,10 @@ def fit(
     rows = np.flatnonzero(dataset.weights)
     rows = rows[:: 1 + len(rows) // _MOST_SCORED]
     scores = summarise_scores(
-        fitted.average(dataset.features.take(rows)), dataset.weights[rows], dataset.task
+        fitted.average(dataset.features.take(rows)), dataset.weights[rows], dataset.outcome
     )
     provenance = Provenance(summarise(dataset), score_summary=scores, digest=RowDigest.of(dataset))
-    return Model(fitted, dataset.coding, rule, seed, n_threads, provenance)
+    return Model(Blend.single(fitted), dataset.coding, rule, seed, n_threads, provenance)
 
 
 @shared_parameters()
@@ -256,7 +265,7 @@ def fit_networks(
         repeated subjects and neighbours in time together.
     keep, costs
     positive : label, optional
-        The class that sensitivity, thresholds and monotone effects speak of. By default it is 1, true or yes, and of
+        The class that sensitivity, thresholds and monotone effects refer to. By default it is 1, true or yes, and of
         other labels the rarer.
     sample_weight : array of shape (n_rows,), optional
         How much each row counts in training. A row is still resampled as one. If some weight is 1, a weight of 2 counts
@@ -274,7 +283,7 @@ def fit_networks(
     Raises
     ------
     ValueError, TypeError
-        For bad input and for most settings that cannot take effect, before any training where that is possible.
+        For bad input and for settings that cannot take effect, before any training where that is possible.
     ShardFinished
         When `checkpoint` names a shard and that shard is done.
 
@@ -285,7 +294,7 @@ def fit_networks(
     ConvergenceWarning
         If some networks diverged, or misclassify a training row although the trainer has `must_fit`.
     FastbootWarning
-        If `positive` is given with more than two classes, or a setting of the learner can have no effect.
+        If `positive` is given with more than two classes, or a resample has too few rows for the learner's `size`.
 
     See Also
     --------

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -45,7 +46,7 @@ def fit_scores(
         counts = row_counts(plan, rows, start, stop, dataset.n_rows)
         return measure(fitted[start:stop].predictions(dataset, counts, flag))
 
-    return execution.gather(work, len(fitted), batch_limit(dataset.n_rows * dataset.task.n_outputs))
+    return execution.gather(work, len(fitted), batch_limit(dataset.n_rows * dataset.outcome.n_outputs))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -214,9 +215,9 @@ class Fits(Predictor):
         ndarray of shape (n_networks, n_rows)
             Labels or values. For a network that diverged, the labels are masked and the values are NaN.
         """
-        if not self._fitted.task.n_classes:
-            return self._answers(X)
-        decisions = self._answers(X, decide=True)
+        if not self._fitted.outcome.decision:
+            return self._predictions(X)
+        decisions = self._predictions(X, decide=True)
         labels = self.classes[decisions]
         return np.ma.masked_array(labels, decisions < 0) if (decisions < 0).any() else labels
 
@@ -239,7 +240,7 @@ class Fits(Predictor):
             For regression, or if the learner's scores only rank the rows, as when it was trained for AUC.
         """
         self._require_probabilities()
-        return self._answers(X)
+        return self._predictions(X)
 
     def score(
         self,
@@ -277,13 +278,13 @@ class Fits(Predictor):
         ValueError
             If `rows` is not "all", and the rows are not those of training, in their order.
         """
-        judge, task = get_measure(measure), self._fitted.task
-        judge.check(task.name, probabilistic=self._fitted.rule.probabilistic)
+        scorer, outcome = get_measure(measure), self._fitted.outcome
+        scorer.check(outcome.task, probabilistic=self._fitted.rule.probabilistic)
         vectors = aligned(X, y=y, sample_weight=sample_weight)
         features, targets = self._read(X, vectors["y"], rows)
         weights = row_weights(vectors["sample_weight"], len(features))
-        dataset = Dataset.of(Rows(task, targets), self._coding, features, weights)
-        return fit_scores(self._fitted, dataset, self._plan, judge, rows, self._execution)
+        dataset = Dataset.of(Rows(outcome, targets), self._coding, features, weights)
+        return fit_scores(self._fitted, dataset, self._plan, scorer, rows, self._execution)
 
     def save(self, path: PathLike) -> None:
         """Write the networks and their resamples to a file that `fastboot.load` reads.
@@ -305,14 +306,15 @@ class Fits(Predictor):
         n, limit = len(self), batch_limit(self._plan.n_rows)
         require_memory(3 * n * self._plan.n_rows, f"the file of {n:,} resamples")
         draws = np.concatenate([Written.draws_of(self._plan, *ends) for ends in batches(n, limit, 1)])
-        rule, origins = self._fitted.rule, self._execution.origins
-        stored = StoredFits(self._networks, rule, self._coding, self.seed, draws, self._fingerprint, origins)
+        stored = StoredFits(
+            self._fitted, self._coding, self.seed, draws, self._fingerprint, self._execution.origins
+        )
         FITS_FORMAT.write(path, stored)
 
     def _read(self, X: TableLike, y: VectorLike, rows: str) -> tuple[Features, NDArray[Any]]:
         """Rows are drawn and held out by their number, so other rows in their place would give a wrong score."""
         features = Features.read(X, self._coding)
-        targets = self._fitted.task.encode(y, len(features))
+        targets = self._fitted.outcome.encode(y, len(features))
         if choice("rows", rows, ROWS) == "all":
             return features, targets
         if len(features) != self._plan.n_rows:
@@ -321,11 +323,10 @@ class Fits(Predictor):
                 "for new rows, give rows='all'"
             )
         given, trained = Fingerprint.of(features.values, targets), self._fingerprint
-        if given.rows == trained.rows:
-            return features, targets
-        is_reordered, has_other_y = given.any_order == trained.any_order, given.targets != trained.targets
-        # X or y alone may well be changed on purpose, as by shuffling a column, and that may be X's only one.
-        if has_other_y or (is_reordered and len(self._coding.names) > 1):
+        # Either X or y may be altered on purpose, as for a permutation test, and X may have just the one column.
+        has_other_x, has_other_y = given.rows != trained.rows, given.targets != trained.targets
+        is_reordered = given.any_order == trained.any_order
+        if has_other_x and (has_other_y or (is_reordered and len(self._coding.names) > 1)):
             fault = "X has another order" if is_reordered else "neither X nor y is that of training"
             raise InputError(
                 f"rows={rows!r} needs the rows of training in their order, but {fault}; for other rows, give rows='all'"
@@ -392,27 +393,26 @@ class Fits(Predictor):
     def _tables(
         self, X: TableLike, y: VectorLike, rows: str, summarise: Callable[[Doubles], Doubles]
     ) -> Doubles:
-        task = self._fitted.task
-        task.require_classes("counting errors")
+        n_classes = self._fitted.outcome.require_decision("counting errors").n_classes
         features, targets = self._read(X, aligned(X, y=y)["y"], rows)
-        row_costs = features.costs(task)
+        row_costs = features.costs(self._fitted.outcome)
 
         def work(start: int, stop: int, flag: StopFlag) -> Doubles:
             fitted = self._fitted[start:stop]
             counts = row_counts(self._plan, rows, start, stop, len(features))
             decisions = fitted.rule.decide(fitted.ensemble.outputs(features, counts, flag), row_costs)
-            tables = ranking.confusion_tables(targets, decisions, counts.astype(np.float64), task.n_classes)
+            tables = ranking.confusion_tables(targets, decisions, counts.astype(np.float64), n_classes)
             tables[fitted.diverged | ((decisions < 0) & (counts > 0)).any(axis=1)] = np.nan
             return summarise(tables)
 
-        return self._execution.gather(work, len(self), batch_limit(len(features) + task.n_classes**2))
+        return self._execution.gather(work, len(self), batch_limit(len(features) + n_classes**2))
 
-    def _answers(self, X: TableLike, *, decide: bool = False) -> NDArray[Any]:
+    def _predictions(self, X: TableLike, *, decide: bool = False) -> NDArray[Any]:
         features = Features.read(X, self._coding)
-        row_costs = features.costs(self._fitted.task) if decide else None
-        cells = len(features) * max(self._fitted.task.n_classes, 1)
+        row_costs = features.costs(self._fitted.outcome) if decide else None
+        cells = len(features) * math.prod(self._fitted.outcome.prediction_shape)
         require_memory(
-            8 * len(self) * cells, f"the answers of {len(self):,} networks on {len(features):,} rows"
+            8 * len(self) * cells, f"the predictions of {len(self):,} networks on {len(features):,} rows"
         )
 
         def work(start: int, stop: int, flag: StopFlag) -> NDArray[Any]:

@@ -28,15 +28,15 @@ class Labelled(NamedTuple):
 
 def read_labelled(model: Model, columns: Columns, y: Any, sample_weight: Any) -> Labelled:
     values, weights = as_vector("y", y, columns.n_rows), read_weights(model, columns, sample_weight)
-    task, is_coded = model._rule.task, coded_outcomes(model, values)
+    outcome, is_coded = model._rule.outcome, coded_outcomes(model, values)
     if not is_coded.any():
-        return Labelled(task.encode(values, len(values)), weights, ())
+        return Labelled(outcome.encode(values, len(values)), weights, ())
     codes = joined(f"{code:.10g}" for code in np.unique(values[is_coded].astype(np.float64)))
     if not weights[~is_coded].any():
         raise InputError(f"y is {codes}, a code for no value, in every row that has any weight")
-    remark = f"y is {codes} in {counted(int(is_coded.sum()), 'row')}, taken for no value and left out of every score"
+    message = f"y is {codes} in {counted(int(is_coded.sum()), 'row')}, taken for no value and left out of every score"
     values = np.where(is_coded, values[is_coded.argmin()], values)
-    return Labelled(task.encode(values, len(values)), weights * ~is_coded, (Serious(remark),))
+    return Labelled(outcome.encode(values, len(values)), weights * ~is_coded, (Serious(message),))
 
 
 def read_weights(model: Model, columns: Columns, sample_weight: Any) -> Doubles:
@@ -54,7 +54,7 @@ def remembered_column(columns: Columns, name: str | None) -> Any:
     """The cells of the frame's column of that name, whatever its case and spacing, or None."""
     if name is None or not columns.is_frame:
         return None
-    alike = [own for own in columns.names if name_key(own) == name_key(name)]
+    alike = [column for column in columns.names if name_key(column) == name_key(name)]
     if name not in alike and len(alike) != 1:
         return None
     return by_position(columns.source)[:, columns.names.index(name if name in alike else alike[0])]
@@ -62,7 +62,7 @@ def remembered_column(columns: Columns, name: str | None) -> Any:
 
 def coded_outcomes(model: Model, y: NDArray[Any]) -> Flags:
     """(n_rows,) whether each is a code for no value, such as -999, and nothing that the model has learnt."""
-    if y.dtype.kind != "U" and not len(model.classes):
+    if y.dtype.kind != "U" and not model._rule.outcome.is_categorical:
         numbers = y.astype(np.float64)
     else:
         labels, places = np.unique(y, return_inverse=True)
@@ -75,9 +75,9 @@ def coded_outcomes(model: Model, y: NDArray[Any]) -> Flags:
 
 def _as_number(model: Model, label: Any) -> float:
     """A class's own number, or else the number that the label spells, or else NaN."""
-    if len(classes := model.classes):
+    if model._rule.outcome.is_categorical:
         with suppress(ValueError):
-            return class_number("y", label, classes)
+            return class_number("y", label, model.classes)
     try:
         return float(label)
     except ValueError:
@@ -85,8 +85,8 @@ def _as_number(model: Model, label: Any) -> float:
 
 
 def _known_range(model: Model) -> tuple[float, float]:
-    """What training's predictions and errors show that its outcomes covered, as when it was told to keep a code."""
-    if len(model.classes):
+    """The range of the targets in training, as its predictions and errors show it. A code within it is a real value."""
+    if model._rule.outcome.is_categorical:
         return 0, len(model.classes) - 1
     scores, errors = model._provenance.score_summary, model._provenance.errors
     low, high = scores.span if scores and scores.span else (np.inf, -np.inf)
@@ -94,5 +94,5 @@ def _known_range(model: Model) -> tuple[float, float]:
         scale = _SLACK * float(np.median(errors.scales))
         low -= scale * (errors.lower_multiples or errors.multiples)[-1]
         high += scale * errors.multiples[-1]
-    floor, ceiling = model._rule.task.bounds
+    floor, ceiling = model._rule.outcome.bounds
     return max(low, floor), min(high, ceiling)

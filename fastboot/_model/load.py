@@ -2,12 +2,10 @@ from __future__ import annotations
 
 from fastboot._checks import whole_number
 from fastboot._files import PathLike
-from fastboot._model.blend import Blend, Member
 from fastboot._model.fits import Fits
 from fastboot._model.model import Model
 from fastboot._parallel import Execution
 from fastboot._storage import FITS_FORMAT, MODEL_FORMAT, StoredFits, read_stored
-from fastboot._training import Fitted
 from fastboot.resampling import Written
 
 
@@ -48,14 +46,7 @@ def load(path: PathLike, *, n_threads: int | None = None) -> Model | Fits:
         whole_number("n_threads", n_threads, 1)
     stored = read_stored(path, MODEL_FORMAT, FITS_FORMAT)
     if isinstance(stored, StoredFits):
-        plan, execution = (
-            Written(len(stored.draws), stored.draws.shape[1], stored.draws),
-            Execution(n_threads, origins=stored.origins),
-        )
-        fitted = Fitted(stored.networks, stored.rule)
-        return Fits(fitted, stored.coding, plan, execution, stored.seed, stored.fingerprint)
-    parts, rule, coding, seed, provenance = stored
-    members = [
-        Member(one.family, one.share, Fitted(one.ensemble, rule.corrected(one.offsets))) for one in parts
-    ]
-    return Model(Blend(tuple(members)), coding, rule, seed, n_threads, provenance)
+        plan = Written(len(stored.draws), stored.draws.shape[1], stored.draws)
+        execution = Execution(n_threads, origins=stored.origins)
+        return Fits(stored.fitted, stored.coding, plan, execution, stored.seed, stored.fingerprint)
+    return Model(stored.blend, stored.coding, stored.rule, stored.seed, n_threads, stored.provenance)

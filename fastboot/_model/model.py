@@ -13,28 +13,20 @@ from fastboot._checks import real_number
 from fastboot._codes import StopFlag
 from fastboot._data import Coding, ErrorSummary, Features, Ranges, UsualRows, warn_of_data
 from fastboot._files import PathLike
-from fastboot._model.blend import Blend
 from fastboot._model.extrapolation import Extrapolation
 from fastboot._model.perturber import Perturber
 from fastboot._model.predictor import Predictor
-from fastboot._model.row import RowsLike, needs_source, read_rows
+from fastboot._model.row import RowsLike, read_rows
 from fastboot._model.row_average import RowAverage
 from fastboot._model.shapley.contributions import Shapley
 from fastboot._parallel import Execution
-from fastboot._storage import MODEL_FORMAT, Provenance, StoredMember, StoredModel, write_onnx
+from fastboot._storage import MODEL_FORMAT, Provenance, StoredModel, write_onnx
 from fastboot._text import counted
-from fastboot._training import Fitted, averaged_outputs
+from fastboot._training import Blend, Fitted
 from fastboot.exceptions import InputError
 from fastboot.measures import Rule
 
 _ROWS_PER_BATCH = 4096
-_KINDS = {
-    "linear": "linear model",
-    "additive": "additive model",
-    "small": "small network",
-    "deep": "deep network",
-    "trees": "boosted-tree model",
-}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,7 +36,7 @@ class Model(Predictor):
     `fit`, `tune` and `load` make it. It holds the coding of the columns, one fit or many, and a decision rule. With
     many fits, it averages their corrected probabilities or their predictions, and only then decides. A blend, which
     `tune` makes, is a weighted average of several families of fits, such as linear models and deep networks. Every
-    model from `tune` is recalibrated on its held-out predictions. If no target in training was below 0, no prediction
+    model from `tune` is recalibrated on its held-out (out-of-fold) predictions. If no target in training was below 0, no prediction
     is, and likewise above 0.
 
     Attributes
@@ -70,9 +62,9 @@ class Model(Predictor):
     missing. A time with no zone is local to the zone of training.
 
     **One row.** `predict`, `predict_proba`, `decision_function`, `predict_interval` and `contributions` also take one
-    row as a mapping from column names to cells, or as a pandas series, and answer as for a frame of one row. None and
+    row as a mapping from column names to cells, or as a pandas series, and treat it as a frame of one row. None and
     NaN are missing cells, other keys are ignored, and an absent key is an error. fastboot's own fits give a row the
-    same answer, bit for bit, alone as in a table. A mapping is quickest when its cells need no interpreting: numbers as
+    same result, bit for bit, alone as in a table. A mapping is quickest when its cells need no interpreting: numbers as
     numbers, and levels spelt as in training.
 
     Examples
@@ -107,13 +99,7 @@ class Model(Predictor):
         return f"<Model: {self.task} on {counted(len(self.columns), 'column')}, {self._made_of()}>"
 
     def _made_of(self, kind: str = "fit") -> str:
-        """`kind` is what to call one fit of a model that is of none of `tune`'s families."""
-        families, n_fits = Blend.of(self._fitted).families, len(self._fitted)
-        kinds = [_KINDS.get(str(family.heaviest.family), kind) for _, family in families]
-        if len(families) == 1:
-            return f"the average of {counted(n_fits, kinds[0])}" if n_fits > 1 else f"a single {kinds[0]}"
-        shares = ", ".join(f"{share:.0%} {kind}s" for (share, _), kind in zip(families, kinds, strict=True))
-        return f"a blend of {n_fits:,} fits: {shares}"
+        return self._blend.describe(kind)
 
     @property
     def members(self) -> list[tuple[float, Model]]:
@@ -122,7 +108,7 @@ class Model(Predictor):
         This model's probabilities, or predictions, are the sum of the members' times their shares. A model that is no
         blend is its own only member, with a share of 1.
         """
-        if len(families := Blend.of(self._fitted).families) == 1:
+        if len(families := self._blend.families) == 1:
             return [(1.0, self)]
         provenance = Provenance(self._provenance.summaries, digest=self._provenance.digest)
         return [(share, replace(self, _fitted=family, _provenance=provenance)) for share, family in families]
@@ -133,8 +119,7 @@ class Model(Predictor):
 
         These are the families that `tune` blends. It is None for any other model, such as one from `fit`.
         """
-        blend = Blend.of(self._fitted)
-        return "blend" if len(blend.families) > 1 else blend.heaviest.family
+        return "blend" if len(self._blend.families) > 1 else self._blend.heaviest.family
 
     @property
     def columns(self) -> list[str]:
@@ -236,35 +221,6 @@ class Model(Predictor):
         features = self._features(X)
         return self._intervals(features, self._scores(features), level)
 
-    def _intervals(self, features: Features, scores: Doubles, level: float) -> Doubles:
-        ends = self._errors.interval(scores, features.values, level)
-        if self._errors.extrapolates:
-            ends += self._widening(features, scores)
-        return ends.clip(*self._rule.task.bounds)
-
-    def _widening(self, features: Features, scores: Doubles) -> Doubles:
-        if not needs_source(self._fitted):
-            return self._extrapolation.widening(
-                features.values, scores, lambda values: self._scores(Features(values, self._coding))
-            )
-        like = self._perturber.unpooled(features)
-        return self._extrapolation.widening(
-            like.values, scores, lambda values: self._scores(self._perturber.features(values, like))
-        )
-
-    @property
-    def _errors(self) -> ErrorSummary:
-        if len(self.classes):
-            raise InputError(
-                "predict_interval is for regression, but this model has classes; use predict_proba"
-            )
-        if self._provenance.errors is None:
-            raise InputError(
-                "predict_interval needs held-out errors, which only a whole model from tune of release 0.2.0 or "
-                "later has"
-            )
-        return self._provenance.errors
-
     def decision_function(self, X: RowsLike) -> Doubles:
         """Return the scores by which `predict` decides, with the threshold or the costs already applied.
 
@@ -282,10 +238,10 @@ class Model(Predictor):
         """
         features = self._features(X)
         scores = self._scores(features)
-        if not len(self.classes):
+        if not self._rule.outcome.decision:
             return scores
-        margins = self._rule.margins(averaged_outputs(scores), self._row_costs(features))[0]
-        return margins[:, 0] if len(self.classes) == 2 else margins
+        margins = self._rule.margins(self._rule.outcome.outputs(scores)[None], self._row_costs(features))[0]
+        return margins[:, 0] if self._rule.outcome.decision.is_binary else margins
 
     def contributions(self, X: RowsLike) -> Doubles:
         """Return what each column adds to each row's score, as Shapley values against the training population.
@@ -366,8 +322,10 @@ class Model(Predictor):
         For a scikit-learn pipeline on a column whose levels look like numbers, it is known only once `contributions`
         has seen a table.
         """
-        baselines = self._shapley.baselines
-        return baselines.copy() if len(self.classes) > 2 else float(baselines[self._rule.task.positive])
+        baselines, decision = self._shapley.baselines, self._rule.outcome.decision
+        if decision and not decision.is_binary:
+            return baselines.copy()
+        return float(baselines[decision.positive if decision else 0])
 
     def to_onnx(self, path: PathLike) -> None:
         """Write the whole model, from the table's own columns to the decision, as an ONNX graph.
@@ -495,11 +453,9 @@ class Model(Predictor):
         MODEL_FORMAT.write(path, self._stored("saved"))
 
     def _stored(self, verb: str) -> StoredModel:
-        members = []
-        for family, share, fitted in Blend.of(self._fitted).members:
-            fitted.ensemble.require_storable(verb)
-            members.append(StoredMember(family, share, fitted.ensemble, fitted.rule.offsets))
-        return StoredModel(members, self._rule, self._coding, self.seed, self._provenance)
+        for member in self._blend.members:
+            member.fitted.ensemble.require_storable(verb)
+        return StoredModel(self._blend, self._rule, self._coding, self.seed, self._provenance)
 
     def _of_file(
         self,
@@ -524,17 +480,17 @@ class Model(Predictor):
         if self._usual_rows is not None and (values := self._usual_rows.encode(X)) is not None:
             features = Features(values, self._coding)
         else:
-            features = read_rows(X, self._coding, self._fitted, self._provenance.summaries)
+            features = read_rows(X, self._coding, self._provenance.summaries, self._blend.needs_source)
         warn_of_data(self._ranges.warnings(features.values))
         return features
 
     @cached_property
     def _usual_rows(self) -> UsualRows | None:
-        return None if needs_source(self._fitted) else UsualRows(self._coding)
+        return None if self._blend.needs_source else UsualRows(self._coding)
 
     @cached_property
     def _row_average(self) -> RowAverage | None:
-        return RowAverage.of(Blend.of(self._fitted))
+        return RowAverage.of(self._blend)
 
     @cached_property
     def _ranges(self) -> Ranges:
@@ -542,14 +498,14 @@ class Model(Predictor):
 
     @cached_property
     def _extrapolation(self) -> Extrapolation:
-        return Extrapolation(self._coding, self._provenance.summaries)
+        return Extrapolation(self._perturber, self._provenance.summaries)
 
     @cached_property
     def _perturber(self) -> Perturber:
-        return Perturber(Blend.of(self._fitted), self._coding, self._provenance.summaries)
+        return Perturber(self._blend, self._coding, self._provenance.summaries)
 
     @property
-    def _versions(self) -> Perturber:
+    def _versions(self) -> Perturber:  # TRANSITIONAL
         return self._perturber
 
     def _with_fits(self, blend: Blend) -> Model:
@@ -568,29 +524,53 @@ class Model(Predictor):
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def _contributions(self, features: Features, scores: Doubles) -> Doubles:
-        if len(self.classes) > 2:
+        decision = self._rule.outcome.decision
+        if decision and not decision.is_binary:
             explained = np.searchsorted(self.classes, self._answers(scores, features))
         else:
-            explained = np.full(len(features), self._rule.task.positive)
+            explained = np.full(len(features), decision.positive if decision else 0)
         return self._shapley.values(features, scores, explained, Execution(self._n_threads))
+
+    def _intervals(self, features: Features, scores: Doubles, level: float) -> Doubles:
+        ends = self._errors.interval(scores, features.values, level)
+        if self._errors.extrapolates:
+            ends += self._extrapolation.widening(features, scores, self._scores)
+        return ends.clip(*self._rule.outcome.bounds)
+
+    @property
+    def _errors(self) -> ErrorSummary:
+        outcome = self._rule.outcome
+        if not outcome.has_prediction_intervals:
+            hint = "; use predict_proba" if outcome.decision else ""
+            raise InputError(
+                f"predict_interval is for regression, but this model has {outcome.words.noun}{hint}"
+            )
+        if self._provenance.errors is None:
+            raise InputError(
+                "predict_interval needs held-out errors, which only a whole model from tune of release 0.2.0 or "
+                "later has"
+            )
+        return self._provenance.errors
 
     def _row_costs(self, features: Features) -> Doubles | None:
         """Those that its decisions need."""
-        return features.costs(self._rule.task) if self._rule.by_risk else None
+        return features.costs(self._rule.outcome) if self._rule.by_risk else None
 
     def _answers(self, scores: Doubles, features: Features) -> NDArray[Any]:
-        if not len(self.classes):
+        if not self._rule.outcome.decision:
             return scores
-        return self.classes[self._rule.decide(averaged_outputs(scores), self._row_costs(features))[0]]
+        return self.classes[
+            self._rule.decide(self._rule.outcome.outputs(scores)[None], self._row_costs(features))[0]
+        ]
 
     def _scores(self, features: Features) -> Doubles:
         def average(start: int, stop: int, flag: StopFlag) -> Doubles:
-            return self._fitted.average(features.take(slice(start, stop)), flag)
+            return self._blend.average(features.take(slice(start, stop)), flag)
 
         if len(features) == 1 and self._row_average is not None:
             scores = self._row_average(features)
-        elif len(features) * len(self._fitted) <= _ROWS_PER_BATCH:
-            scores = self._fitted.average(features)
+        elif len(features) * len(self._blend) <= _ROWS_PER_BATCH:
+            scores = self._blend.average(features)
         else:
             scores = Execution(self._n_threads).gather(average, len(features), _ROWS_PER_BATCH)
         if not np.isfinite(scores).all():

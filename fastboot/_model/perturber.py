@@ -1,10 +1,10 @@
-"""A model's fits, made ready to run on many versions of each row."""
+"""Scoring many altered copies of each row, for contributions, importance, effects and extrapolation."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,18 +14,16 @@ from fastboot._arrays import Doubles
 from fastboot._codes import StopFlag, poll
 from fastboot._data import Coding, ColumnCode, Columns, ColumnSummary, Features
 from fastboot._families import Terms
-from fastboot._model.blend import Blend
 from fastboot._model.decoding import with_source
-from fastboot._model.row import needs_source
 from fastboot._model.shapley.background import background_rows
-from fastboot._model.shapley.walks import Walks
-from fastboot._training import Fitted
+from fastboot._model.shapley.permutations import Permutations
+from fastboot._training import Blend, Fitted
 
 _ROWS_FOR_TREES = 1024
 _CELLS_PER_CALL = 2**20
 
 
-class OneFit(NamedTuple):
+class SingleFit(NamedTuple):
     """`share` is of the whole model. A scikit-learn estimator has no `terms`."""
 
     share: float
@@ -36,12 +34,15 @@ class OneFit(NamedTuple):
 class Perturber:
     def __init__(self, blend: Blend, coding: Coding, summaries: Sequence[ColumnSummary]) -> None:
         self.blend, self.coding, self._summaries = blend, coding, summaries
-        self.task, self._needs_source = blend.heaviest.fitted.task, needs_source(blend)
+        self.outcome, self._needs_source = blend.heaviest.fitted.outcome, blend.needs_source
+
+    @cached_property
+    def fits(self) -> list[SingleFit]:
         background = partial(self.background, _ROWS_FOR_TREES, 0, independent=True)
-        self.fits = [
-            OneFit(share / len(fitted), fitted[b : b + 1], terms)
-            for _, share, fitted in blend.members
-            for b, terms in enumerate(fitted.ensemble.terms(coding, background))
+        return [
+            SingleFit(share / len(fitted), fitted[b : b + 1], terms)
+            for _, share, fitted in self.blend.members
+            for b, terms in enumerate(fitted.ensemble.terms(self.coding, background))
         ]
 
     def background(self, n_rows: int, number: int, *, independent: bool = False) -> Doubles:
@@ -54,7 +55,7 @@ class Perturber:
         return background_rows(self.coding, summaries, n_rows, number, independent=independent)
 
     def unpooled(self, features: Features) -> Features:
-        """The rows to make versions of. A pipeline tells the pooled levels apart, so each gets a number again."""
+        """The rows to make altered copies of. A pipeline tells the pooled levels apart, so each gets a number again."""
         if not self._needs_source:
             return features
         codes, values = list(self.coding.columns), features.values.copy()
@@ -68,28 +69,30 @@ class Perturber:
         return Features(values, replace(self.coding, columns=tuple(codes)), features.source)
 
     def features(self, values: Doubles, like: Features | None) -> Features:
-        """Made-up rows. `like` are the `unpooled` ones that they were made from."""
+        """Altered or synthetic rows. `like` are the `unpooled` ones that they were made from."""
         if not self._needs_source:
             return Features(values, self.coding)
         like = like or Features(values)
         return with_source(values, like.coding or self.coding, like.source)
 
-    def walked(self, rows: Doubles, like: Features | None, walks: Walks, stop: StopFlag | None) -> Doubles:
-        """The whole model's probabilities or values (n_rows, n_versions, ...) along the `walks`."""
+    def along(
+        self, rows: Doubles, like: Features | None, permutations: Permutations, stop: StopFlag | None
+    ) -> Doubles:
+        """The whole model's predictions (n_rows, n_coalitions, ...) along the `permutations`."""
         step, parts = max(_CELLS_PER_CALL // rows.size, 1), []
-        for first in range(0, len(walks), step):
-            numbers, joined = walks.joined(np.arange(first, min(first + step, len(walks))))
-            values = np.where(joined, rows[:, None], walks.origins[numbers]).reshape(-1, rows.shape[1])
+        for first in range(0, len(permutations), step):
+            numbers, joined = permutations.joined(np.arange(first, min(first + step, len(permutations))))
+            values = np.where(joined, rows[:, None], permutations.origins[numbers]).reshape(-1, rows.shape[1])
             parts.append(_by_row(self.blend.average(self.features(values, like), stop), len(rows)))
         return np.concatenate(parts, axis=1)
 
     def swapped(
         self, features: Features, columns: NDArray[np.int32], others: Doubles, stop: StopFlag
     ) -> Iterator[tuple[float, Doubles]]:
-        """Yield each fit's share, and its probabilities or values (n_rows, 1 + len(columns), ...).
+        """Yield each fit's share, and its predictions (n_rows, 1 + len(columns), ...).
 
         First comes the row itself, and then the row with each of its `others` in the user's column that `columns`
-        gives, which never fall. They are as from `Coding.as_given`, and what is derived from a column moves with it.
+        gives, in rising order. They are as from `Coding.as_given`, and what is derived from a column moves with it.
         """
         is_alone = np.bincount(self.coding.sources)[columns] == 1
         # A kernel changes one coded column at a time.
@@ -113,7 +116,7 @@ class Perturber:
     def _whole_rows(
         self, features: Features, columns: NDArray[np.integer], others: Doubles
     ) -> Iterator[Features]:
-        """Many versions go in each batch, as a call of an estimator can cost as much as a thousand rows."""
+        """Many copies go in each batch, as a call of an estimator can cost as much as a thousand rows."""
         rows, step = self.coding.as_given(features.values), max(_CELLS_PER_CALL // features.values.size, 1)
         for first in range(0, len(columns), step):
             some = columns[first : first + step]

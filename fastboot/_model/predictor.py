@@ -10,13 +10,10 @@ from numpy.typing import NDArray
 
 from fastboot._arrays import Doubles
 from fastboot._backend import Networks
-from fastboot._checks import plain
 from fastboot._data import Coding
-from fastboot._families import NetworkEnsemble
-from fastboot._faults import warn
-from fastboot._model.blend import Blend
-from fastboot._training import Fitted
-from fastboot.exceptions import FastbootWarning, InputError
+from fastboot._families import Ensemble, NetworkEnsemble
+from fastboot._training import Blend, Fitted
+from fastboot.exceptions import InputError
 
 
 class Predictor:
@@ -32,37 +29,19 @@ class Predictor:
         return Blend.of(self._fitted).heaviest.fitted
 
     @property
-    def _shown(self) -> Fitted:
-        """`_heaviest`, for a user, who must not take it for the whole."""
-        blend = Blend.of(self._fitted)
-        if len(blend.families) > 1:
-            warn(
-                f"this model is a blend, and these are only its heaviest networks, of the family "
-                f"{blend.heaviest.family!r}; `members` has each family",
-                FastbootWarning,
-            )
-        elif len(blend.members) > 1:
-            warn(
-                "this family has networks of several shapes, and these are only those of the heaviest; its "
-                "saved file has them all, as `members`",
-                FastbootWarning,
-            )
-        return self._heaviest
-
-    @property
     def task(self) -> str:
         """The task that it was trained for: "classification" or "regression"."""
-        return self._heaviest.task.name
+        return self._heaviest.outcome.task
 
     @property
     def classes(self) -> NDArray[Any]:
         """The class labels in sorted order, as an array of shape (n_classes,) that is empty for regression."""
-        return self._heaviest.task.classes
+        return self._heaviest.outcome.classes
 
     @property
     def positive(self) -> Any:
         """The label of the positive class if there are two classes, and otherwise None."""
-        return plain(self.classes[self._heaviest.task.positive]) if len(self.classes) == 2 else None
+        return self._heaviest.outcome.positive_label
 
     @property
     def input_names(self) -> list[str]:
@@ -71,9 +50,9 @@ class Predictor:
         An input is a numeric column, a level of a categorical one or the mark of a column's missing cells. With
         ``inputs="curves"`` it may also be a column's rank, or one ramp of its curve.
 
-        For a blend, it is of the heaviest networks only, and gives a `FastbootWarning` that says so.
+        For a blend, it raises `AttributeError`; see its `members`.
         """
-        return self._input_names(self._shown.ensemble.networks)
+        return self._input_names(self._only_ensemble.networks)
 
     def _input_names(self, networks: Networks | None) -> list[str]:
         inputs = networks.layout.inputs if networks else None
@@ -89,8 +68,7 @@ class Predictor:
         include any recalibration by `tune`, and come before the correction for the class mix. For regression it gives
         the standardised target.
 
-        For a blend, it is of the heaviest networks only, and gives a `FastbootWarning` that says so.
-        For scikit-learn estimators or boosted trees, it raises `AttributeError`.
+        For a blend, scikit-learn estimators or boosted trees, it raises `AttributeError`. See a blend's `members`.
         """
         networks = self._networks
         return networks.layout.layers(networks.weights)
@@ -101,7 +79,7 @@ class Predictor:
 
         It is subtracted from the input, and also stands in for a missing cell.
 
-        For a blend, it is of the heaviest networks only, and gives a `FastbootWarning` that says so.
+        For a blend, it raises `AttributeError`; see its `members`.
         """
         return self._networks.transform.center[:, :-1]
 
@@ -113,7 +91,7 @@ class Predictor:
         constant one, which so has no effect. The ramps of a curve share a scale that gives them together about the
         variance of one input.
 
-        For a blend, it is of the heaviest networks only, and gives a `FastbootWarning` that says so.
+        For a blend, it raises `AttributeError`; see its `members`.
         """
         return self._networks.transform.scale[:, :-1]
 
@@ -131,15 +109,28 @@ class Predictor:
         return estimators
 
     @property
+    def _only_ensemble(self) -> Ensemble:
+        """No one member may be shown in the place of a whole blend."""
+        if len(self._blend.families) > 1:
+            raise AttributeError(
+                "this model is a blend, whose families each have their own weights; see `members`"
+            )
+        if len(self._blend.members) > 1:
+            raise AttributeError(
+                "this model averages fits of several shapes; the file that `save` writes has each"
+            )
+        return self._heaviest.ensemble
+
+    @property
     def _networks(self) -> NetworkEnsemble:
-        ensemble = self._shown.ensemble
+        ensemble = self._only_ensemble
         if ensemble.networks is None:
             hint = "; see `estimators`" if ensemble.fitted_estimators else ""
             raise AttributeError(f"this holds {ensemble.noun}, not networks{hint}")
         return ensemble.networks
 
     def _require_probabilities(self) -> None:
-        self._heaviest.task.require_classes("predict_proba")
+        self._heaviest.outcome.require_decision("predict_proba")
         if not self._heaviest.rule.probabilistic:
             raise InputError(
                 "this learner's scores rank the rows but are not probabilities; use predict or decision_function, "

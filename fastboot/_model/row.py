@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from fastboot._arrays import is_missing
 from fastboot._checks import offers
 from fastboot._data import Coding, ColumnSummary, Features, TableLike
-from fastboot._model.blend import Blend
-from fastboot._training import Fitted
+from fastboot._training import Blend, Fitted
 from fastboot.exceptions import InputError, InputTypeError
 
 RowsLike = TableLike | Mapping[Any, Any]
@@ -35,9 +34,8 @@ class _OneRow:
         return self.cells[index]
 
 
-def needs_source(fitted: Fitted | Blend) -> bool:
-    """Whether it holds a scikit-learn pipeline, which reads the user's own table."""
-    return any(member.fitted.ensemble.needs_source for member in Blend.of(fitted).members)
+def needs_source(fitted: Fitted | Blend) -> bool:  # TRANSITIONAL
+    return Blend.of(fitted).needs_source
 
 
 def _one_row(row: Any, coding: Coding) -> _OneRow:
@@ -64,12 +62,12 @@ def _is_row(X: Any, coding: Coding) -> bool:
     return X.index.dtype.kind not in "iu" or len(X) == len(coding.names)
 
 
-def read_rows(X: Any, coding: Coding, fitted: Fitted | Blend, summaries: Sequence[ColumnSummary]) -> Features:
+def read_rows(X: Any, coding: Coding, summaries: Sequence[ColumnSummary], needs_source: bool) -> Features:
     if not _is_row(X, coding):
         return Features(coding.encode(X, summaries), coding, coding.arrange(X))
     row = _one_row(X, coding)
     features = Features(coding.encode(row, summaries), coding)
-    if not needs_source(fitted):
+    if not needs_source:
         return features
     if not coding.by_name:
         return replace(features, source=row.cells)

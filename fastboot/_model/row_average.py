@@ -1,4 +1,4 @@
-"""A blend's answer for a single row, where laying out the networks would take far longer than running them."""
+"""A blend's prediction for a single row, where laying out the networks would take far longer than running them."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import numpy as np
 from fastboot._arrays import Doubles
 from fastboot._backend import Networks
 from fastboot._data import Features, Transform
-from fastboot._model.blend import Blend
+from fastboot._training import Blend
 
 # The networks are kept a second time, and padded.
 _MOST_INPUTS_TIMES_UNITS = 2**22
@@ -22,23 +22,23 @@ class RowAverage:
     """`Blend.average` to the last bit, in as few calls as for one member."""
 
     def __init__(self, blend: Blend, networks: Sequence[Networks]) -> None:
-        sizes, task = [len(one.weights) for one in networks], networks[0].task
-        self._outputs = np.zeros((sum(sizes), 1, task.n_outputs), np.float32)
+        sizes, outcome = [len(fits.weights) for fits in networks], blend.heaviest.fitted.outcome
+        self._outputs = np.zeros((sum(sizes), 1, outcome.n_outputs), np.float32)
         ends = np.cumsum(sizes)
         self._members = [
-            (one.row_scorer(), one.layout.inputs is None, self._outputs[end - size : end])
-            for one, size, end in zip(networks, sizes, ends, strict=True)
+            (fits.row_scorer(), fits.layout.inputs is None, self._outputs[end - size : end])
+            for fits, size, end in zip(networks, sizes, ends, strict=True)
         ]
         offsets = [
-            np.broadcast_to(member.fitted.rule.offsets, (size, task.n_outputs))
+            np.broadcast_to(member.fitted.rule.offsets, (size, outcome.n_outputs))
             for member, size in zip(blend.members, sizes, strict=True)
         ]
         self._rule = replace(blend.members[0].fitted.rule, offsets=np.concatenate(offsets))
-        self._target = None if task.n_classes else _target_transform(networks)
+        self._target = _target_transform(networks) if outcome.is_standardised else None
         # Each member's networks are a row of this. What follows its last is summed too, but never read.
         self._places = np.minimum((ends - sizes)[:, None] + np.arange(max(sizes)), ends[-1] - 1)
         self._lasts = np.arange(len(sizes)), np.array(sizes) - 1
-        shape = (-1, 1, 1) if task.n_classes else (-1, 1)
+        shape = (-1, 1, *(1 for _ in outcome.prediction_shape))
         self._sizes = np.array(sizes, np.float64).reshape(shape)
         self._shares = np.reshape([member.share for member in blend.members], shape)
         self._lock = threading.Lock()
@@ -46,16 +46,13 @@ class RowAverage:
     @classmethod
     def of(cls, blend: Blend) -> RowAverage | None:
         """None unless it is all networks, and not too many."""
-        networks = [one for member in blend.members if (one := member.fitted.ensemble.networks)]
+        networks = [fits for member in blend.members if (fits := member.fitted.ensemble.networks)]
         size = sum(
-            len(one.weights) * max(one.layout.n_weights, one.layout.sizes[0] * _PADDED_UNITS)
-            for one in networks
+            len(fits.weights) * max(fits.layout.n_weights, fits.layout.sizes[0] * _PADDED_UNITS)
+            for fits in networks
         )
-        return (
-            cls(blend, networks)
-            if len(networks) == len(blend.members) and size <= _MOST_INPUTS_TIMES_UNITS
-            else None
-        )
+        is_all_networks = len(networks) == len(blend.members)
+        return cls(blend, networks) if is_all_networks and size <= _MOST_INPUTS_TIMES_UNITS else None
 
     def __call__(self, features: Features) -> Doubles:
         with self._lock:
@@ -72,8 +69,8 @@ class RowAverage:
 def _target_transform(networks: Sequence[Networks]) -> Transform:
     """Just the target's part of every network's transform."""
     parts = []
-    for one in networks:
-        center, scale, knots = one.transform.center, one.transform.scale, one.transform.knots
+    for fits in networks:
+        center, scale, knots = fits.transform.center, fits.transform.scale, fits.transform.knots
         limits = np.tile([-np.inf, np.inf], (len(center), 1)) if knots is None else knots[:, -2:]
-        parts.append(np.broadcast_to(np.c_[center[:, -1], scale[:, -1], limits], (len(one.weights), 4)))
+        parts.append(np.broadcast_to(np.c_[center[:, -1], scale[:, -1], limits], (len(fits.weights), 4)))
     return Transform(*np.split(np.concatenate(parts), [1, 2], axis=1))

@@ -14,7 +14,7 @@ from functools import lru_cache
 from typing import Any
 
 
-def _in_passing(work: Callable[[], None]) -> None:
+def _on_temporary_thread(work: Callable[[], None]) -> None:
     """On a thread that then ends, so that only what it sets for the whole process remains."""
     thread = threading.Thread(target=work, name="fastboot-limits")
     thread.start()
@@ -22,7 +22,7 @@ def _in_passing(work: Callable[[], None]) -> None:
 
 
 def _unlimited(libraries: Any) -> list[str]:
-    return [one.filepath for one in libraries.lib_controllers if one.num_threads != 1]
+    return [library.filepath for library in libraries.lib_controllers if library.num_threads != 1]
 
 
 class _SharedLimit:
@@ -40,13 +40,13 @@ class _SharedLimit:
         try:
             with self.lock:
                 if not self.before and _unlimited(libraries):
-                    _in_passing(lambda: self._limit(libraries))
+                    _on_temporary_thread(lambda: self._limit(libraries))
             yield
         finally:
             with self.lock:
                 self.holders -= 1
                 if not self.holders and self.before:
-                    _in_passing(self._restore)
+                    _on_temporary_thread(self._restore)
 
     def _limit(self, libraries: Any) -> None:
         for library in libraries.lib_controllers:

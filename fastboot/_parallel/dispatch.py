@@ -27,7 +27,7 @@ _TASK_BYTES = 2**23
 # Each worker has a task at hand and, once the pace is known, one waiting.
 TASKS_PER_WORKER = 2
 # Lanes stand idle at the end of a task, while its last networks finish, so it should fill them many times.
-_GRAINS_PER_TASK = 8
+_LANE_FILLS_PER_TASK = 8
 
 
 class Reply(NamedTuple):
@@ -41,6 +41,9 @@ class Reply(NamedTuple):
 
 class Workers(Protocol):
     @property
+    def jobs(self) -> Sequence[Job]: ...
+
+    @property
     def count(self) -> int:
         """How many tasks can run at once, as far as is known."""
 
@@ -51,13 +54,10 @@ class Workers(Protocol):
     def limit(self, job: int) -> int:
         """The most resamples in one task."""
 
-    def n_lanes(self, job: int) -> int:
-        """So many resamples take a worker no longer than one."""
+    def submit(self, span: Span, resend_jobs: bool) -> Future[Reply]:
+        """Start a task; `resend_jobs` if its last worker had not got the jobs."""
 
-    def submit(self, span: Span, again: bool) -> Future[Reply]:
-        """Start a task; `again` if its last worker had not got the jobs."""
-
-    def heard(self, reply: Reply) -> None: ...
+    def note_reply(self, reply: Reply) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -73,13 +73,10 @@ class Threads:
     def limit(self, job: int) -> int:
         return self.jobs[job].batch_limit
 
-    def n_lanes(self, job: int) -> int:
-        return self.jobs[job].n_lanes
-
-    def submit(self, span: Span, again: bool) -> Future[Reply]:
+    def submit(self, span: Span, resend_jobs: bool) -> Future[Reply]:
         return self.pool.submit(self._work, span)
 
-    def heard(self, reply: Reply) -> None:
+    def note_reply(self, reply: Reply) -> None:
         pass
 
     def _work(self, span: Span) -> Reply:
@@ -89,8 +86,8 @@ class Threads:
         return Reply(results, time.perf_counter() - began, _primitives.instruction_set)
 
 
-class Cutter:
-    """Cuts the spans that are left into tasks. The first are small, to learn the pace."""
+class TaskQueue:
+    """The spans that are left, to be cut into tasks. The first are small, to learn the pace."""
 
     def __init__(self, spans: Iterable[Span]) -> None:
         self.spans = deque(spans)
@@ -104,7 +101,7 @@ class Cutter:
         self.n_bytes = 0.75 * self.n_bytes + batch.n_bytes
 
     def size(self, workers: Workers, n_lanes: int) -> int:
-        least = min(_GRAINS_PER_TASK * n_lanes, self.total / workers.count) if n_lanes > 1 else 1
+        least = min(_LANE_FILLS_PER_TASK * n_lanes, self.total / workers.count) if n_lanes > 1 else 1
         if self.resamples:
             per_second = self.resamples / (self.seconds + 1e-9)
             # The time to give every worker one task. A shorter task would leave its worker waiting for the next.
@@ -120,7 +117,9 @@ class Cutter:
 
     def cut(self, workers: Workers) -> Span:
         span = self.spans.popleft()
-        size = min(len(span.numbers), workers.limit(span.job), self.size(workers, workers.n_lanes(span.job)))
+        size = min(
+            len(span.numbers), workers.limit(span.job), self.size(workers, workers.jobs[span.job].n_lanes)
+        )
         if size < len(span.numbers):
             self.spans.appendleft(span._replace(start=span.start + size))
         self.left -= size
@@ -129,21 +128,19 @@ class Cutter:
 
 def dispatch(workers: Workers, spans: Iterable[Span]) -> Generator[Batch | None]:
     """Yield batches as they finish, and None now and then while waiting. Close it to cancel the rest."""
-    cutter = Cutter(spans)
+    tasks = TaskQueue(spans)
     running: dict[Future[Reply], Span] = {}
     finished: queue.SimpleQueue[Future[Reply]] = queue.SimpleQueue()
 
-    def start(span: Span, again: bool = False) -> None:
-        future = workers.submit(span, again)
+    def start(span: Span, resend_jobs: bool = False) -> None:
+        future = workers.submit(span, resend_jobs)
         running[future] = span
         future.add_done_callback(finished.put)
 
     try:
-        while cutter.left or running:
-            while (
-                cutter.left and len(running) < (TASKS_PER_WORKER if cutter.resamples else 1) * workers.count
-            ):
-                start(cutter.cut(workers))
+        while tasks.left or running:
+            while tasks.left and len(running) < (TASKS_PER_WORKER if tasks.resamples else 1) * workers.count:
+                start(tasks.cut(workers))
             future = None
             with suppress(queue.Empty):
                 future = finished.get(timeout=POLL_SECONDS)
@@ -151,13 +148,13 @@ def dispatch(workers: Workers, spans: Iterable[Span]) -> Generator[Batch | None]
                 yield None
                 continue
             span, reply = running.pop(future), future.result()
-            workers.heard(reply)
+            workers.note_reply(reply)
             if reply.results is None:
-                start(span, again=True)
+                start(span, resend_jobs=True)
                 continue
             numbers = np.arange(span.start, span.stop, dtype=np.int64)
             batch = Batch(span.job, numbers, reply.results, reply.instruction_set)
-            cutter.learn(batch, reply.seconds)
+            tasks.learn(batch, reply.seconds)
             yield batch
     finally:
         for future in running:

@@ -21,10 +21,10 @@ from fastboot._codes import StopFlag, stop_flag
 from fastboot._faults import warn
 from fastboot._parallel.blas import single_threaded_libraries
 from fastboot._parallel.dispatch import TASKS_PER_WORKER, Threads, Workers, dispatch
-from fastboot._parallel.jobs import Footprint, Job, batches, joined, spread
-from fastboot._parallel.ledger import Ledger
-from fastboot._parallel.progress import Advance, Overall, progress_display
+from fastboot._parallel.jobs import Footprint, Job, batches, joined, split_by_parts
+from fastboot._parallel.progress import Advance, OverallProgress, progress_display
 from fastboot._parallel.remote import Remote, declared_workers
+from fastboot._parallel.run_record import RunRecord
 from fastboot._parallel.signals import sigterm_deferred
 from fastboot._parallel.threads import on_threads, thread_count, thread_pool, threads_that_fit
 from fastboot._version import __version__
@@ -55,7 +55,7 @@ class Execution:
     checkpoint: CheckpointLike = None
     searching: bool = field(default=False, kw_only=True)
     # One display for several runs, and the share of it at which this one's stretch ends.
-    overall: tuple[Overall, float] | None = field(default=None, kw_only=True)
+    overall: tuple[OverallProgress, float] | None = field(default=None, kw_only=True)
     # Set for work that is on a worker's thread already, and is to stay there.
     flag: StopFlag | None = field(default=None, kw_only=True, compare=False)
     origins: set[tuple[str, str]] = field(default_factory=set, kw_only=True, compare=False)
@@ -82,13 +82,13 @@ class Execution:
     def each(self, work: Callable[[Item, Execution], T], items: Sequence[Item]) -> Iterator[T]:
         """Yield `work(item, execution)` in order. The threads take an item each, and share out any to spare."""
         n_threads = thread_count(self.n_threads)
-        each_has = n_threads // max(len(items), 1)
+        threads_per_item = n_threads // max(len(items), 1)
 
-        def one(start: int, _: int, stop: StopFlag) -> T:
-            own = Execution(each_has) if each_has > 1 else Execution(1, flag=stop)
-            return work(items[start], own)
+        def work_on_item(start: int, _: int, stop: StopFlag) -> T:
+            execution = Execution(threads_per_item) if threads_per_item > 1 else Execution(1, flag=stop)
+            return work(items[start], execution)
 
-        with closing(on_threads(one, pairwise(range(len(items) + 1)), n_threads)) as results:
+        with closing(on_threads(work_on_item, pairwise(range(len(items) + 1)), n_threads)) as results:
             yield from (result for _, _, result in results)
 
     def gather(self, work: Callable[[int, int, StopFlag], NDArray[Any]], n: int, limit: int) -> NDArray[Any]:
@@ -103,15 +103,15 @@ class Execution:
         """
         checkpoint = _as_checkpoint(self.checkpoint)
         if checkpoint is not None and not self.searching:
-            ledger = self._resume(jobs, checkpoint)
+            record = self._resume(jobs, checkpoint)
         else:
             if checkpoint is not None:
                 # What the checkpoint would refuse after the search is better refused before it.
                 describe([[{}, *job.settings[1:]] for job in jobs], checkpoint.key)
-            ledger = Ledger(jobs, None)
-            self._fill_gaps(jobs, ledger, None)
-        self._note(ledger.origins)
-        return ledger.results
+            record = RunRecord(jobs, None)
+            self._fill_gaps(jobs, record, None)
+        self._note_origins(record.origins)
+        return record.results
 
     @property
     def instruction_sets(self) -> tuple[str, ...]:
@@ -138,38 +138,38 @@ class Execution:
     @contextmanager
     def as_one(self, label: str) -> Iterator[Execution]:
         """For a call that makes several runs, to show one progress for them all."""
-        with Overall.shown(label, self.progress) as overall:
+        with OverallProgress.shown(label, self.progress) as overall:
             yield dataclasses.replace(self, overall=(overall, 0.0))
 
     def until(self, share: float) -> Execution:
         """For the runs that bring the call to this share of its work."""
         return dataclasses.replace(self, overall=self.overall and (self.overall[0], share))
 
-    def _resume(self, jobs: Sequence[Job], checkpoint: Checkpoint) -> Ledger:
+    def _resume(self, jobs: Sequence[Job], checkpoint: Checkpoint) -> RunRecord:
         description = describe([job.settings for job in jobs], checkpoint.key)
         store = Store(Path(os.path.expanduser(checkpoint.directory)), description)
-        ledger = Ledger(jobs, checkpoint.shard)
-        for batch in store.stored(ledger.wanted):
-            ledger.add(batch)
-        n_done_before = ledger.n_done
+        record = RunRecord(jobs, checkpoint.shard)
+        for batch in store.stored(record.wanted):
+            record.add(batch)
+        n_done_before = record.n_done
         with sigterm_deferred():
             try:
-                self._fill_gaps(jobs, ledger, store)
+                self._fill_gaps(jobs, record, store)
             finally:
                 store.flush()
         if checkpoint.shard is not None:
-            raise ShardFinished(checkpoint, sum(ledger.sizes), ledger.n_wanted, n_done_before)
-        return ledger
+            raise ShardFinished(checkpoint, sum(record.sizes), record.n_wanted, n_done_before)
+        return record
 
-    def _fill_gaps(self, jobs: Sequence[Job], ledger: Ledger, store: Store | None) -> None:
+    def _fill_gaps(self, jobs: Sequence[Job], record: RunRecord, store: Store | None) -> None:
         with (
-            self._display(jobs, ledger.n_wanted, ledger.n_done) as advance,
-            self._workers(jobs, ledger) as workers,
-            closing(dispatch(workers, spread([*ledger.gaps()], jobs, workers.count))) as finished,
+            self._display(jobs, record.n_wanted, record.n_done) as advance,
+            self._workers(jobs, record) as workers,
+            closing(dispatch(workers, split_by_parts([*record.gaps()], jobs, workers.count))) as finished,
         ):
             for batch in finished:
                 if batch is not None:
-                    n_completed = ledger.add(batch)
+                    n_completed = record.add(batch)
                     if store is not None:
                         store.add(batch)
                     advance(n_completed)
@@ -186,15 +186,15 @@ class Execution:
         return self.overall[0].stretch(self.overall[1], total, stored, may_recur=label == "search")
 
     @contextmanager
-    def _workers(self, jobs: Sequence[Job], ledger: Ledger) -> Iterator[Workers]:
+    def _workers(self, jobs: Sequence[Job], record: RunRecord) -> Iterator[Workers]:
         if self.executor is None:
-            n_threads = _within_memory(thread_count(self.n_threads), jobs, ledger)
+            n_threads = _within_memory(thread_count(self.n_threads), jobs, record)
             with thread_pool(n_threads) as (pool, stop):
                 yield Threads(pool, stop, n_threads, jobs)
         # Not its subclasses, which may run tasks elsewhere.
         elif type(self.executor) is ThreadPoolExecutor:
             stop, n_threads = stop_flag(), declared_workers(self.executor) or 1
-            if (n_fitting := _within_memory(n_threads, jobs, ledger)) < n_threads:
+            if (n_fitting := _within_memory(n_threads, jobs, record)) < n_threads:
                 # Its spare threads would start at once the tasks that are meant to wait.
                 n_threads = max(1, n_fitting // TASKS_PER_WORKER)
             try:
@@ -205,14 +205,14 @@ class Execution:
         else:
             yield Remote(self.executor, jobs, int(self.n_threads or 1))
 
-    def _note(self, origins: set[tuple[str, str]]) -> None:
-        is_news = not origins <= self.origins
+    def _note_origins(self, origins: set[tuple[str, str]]) -> None:
+        are_new = not origins <= self.origins
         self.origins.update(origins)
         for what, names in (
             ("releases of fastboot", self.releases),
             ("instruction sets", self.instruction_sets),
         ):
-            if is_news and len(names) > 1:
+            if are_new and len(names) > 1:
                 message = (
                     f"this result joins work from different {what} ({', '.join(names)}). They may round differently, "
                     "so it is as valid as any, but a fresh run may not repeat it bit for bit"
@@ -220,11 +220,12 @@ class Execution:
                 warn(message, FastbootWarning)
 
 
-def _within_memory(n_threads: int, jobs: Sequence[Job], ledger: Ledger) -> int:
+def _within_memory(n_threads: int, jobs: Sequence[Job], record: RunRecord) -> int:
     """Fewer threads give the same result, which is better than a refusal."""
     table, results, thread = Footprint.of(jobs)
-    n_busy = min(n_threads, sum(len(span.numbers) * len(span.parts) for span in ledger.gaps()))
-    n_fitting = threads_that_fit(n_busy, table + results * ledger.keeps_results, thread) if n_busy else 0
+    n_busy = min(n_threads, sum(len(span.numbers) * len(span.parts) for span in record.gaps()))
+    held = table + results if record.keeps_results else table
+    n_fitting = threads_that_fit(n_busy, held, thread) if n_busy else 0
     if n_fitting == n_busy:
         return n_threads
     warn(

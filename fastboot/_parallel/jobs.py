@@ -72,7 +72,7 @@ class Job(Protocol):
     def __call__(self, span: Span, flag: StopFlag) -> Results: ...
 
 
-def spread(spans: Sequence[Span], jobs: Sequence[Job], n_workers: int) -> Sequence[Span]:
+def split_by_parts(spans: Sequence[Span], jobs: Sequence[Job], n_workers: int) -> Sequence[Span]:
     """Where there are too few resamples to keep the workers busy, let several of them share each one's parts."""
     n_tasks = sum(math.ceil(len(span.numbers) / jobs[span.job].n_lanes) for span in spans)
     if n_workers == 1 or n_tasks >= _ENOUGH_TASKS_PER_WORKER * n_workers:
@@ -96,7 +96,7 @@ def batches(n: int, limit: int, n_threads: int, least: int = 1) -> Iterator[tupl
         start += size
 
 
-def room_like(results: Results, n: int) -> Results:
+def empty_results(results: Results, n: int) -> Results:
     """Return empty results for `n` resamples."""
     return {name: np.empty((n, *array.shape[1:]), dtype=array.dtype) for name, array in results.items()}
 
@@ -106,7 +106,7 @@ def joined(parts: Generator[tuple[int, int, Results]], n: int) -> Results:
     whole: Results = {}
     with closing(parts):
         for start, stop, results in parts:
-            whole = whole or room_like(results, n)
+            whole = whole or empty_results(results, n)
             for name, array in results.items():
                 whole[name][start:stop] = array
     return whole

@@ -40,24 +40,24 @@ def require_connected() -> None:
         raise InputError(f"{n_started} ranks were started, but they cannot see each other; {remedy}")
 
 
-def broadcast(executor: Any, parcel: bytes, keep: Callable[[bytearray], object]) -> None:
-    """Have every worker call `keep(parcel)`.
+def broadcast(executor: Any, payload: bytes, keep: Callable[[bytearray], object]) -> None:
+    """Have every worker call `keep(payload)`.
 
-    mpi4py holds a copy of each task until it is done, so the parcel is sent once, a piece in each round, and the
+    mpi4py holds a copy of each task until it is done, so the payload is sent once, a piece in each round, and the
     workers pass it on. A task cannot be addressed to a worker. But each of a round waits for the others, so no worker
     takes two.
     """
     n_workers = executor.num_workers
     with _ONE_AT_A_TIME:
-        for start in range(0, len(parcel), _PIECE_BYTES):
-            pieces, futures = [parcel[start : start + _PIECE_BYTES], *[None] * (n_workers - 1)], []
+        for start in range(0, len(payload), _PIECE_BYTES):
+            pieces, futures = [payload[start : start + _PIECE_BYTES], *[None] * (n_workers - 1)], []
             try:
                 for piece in pieces:
-                    futures.append(executor.submit(_pass_on, piece, start, len(parcel), keep))
+                    futures.append(executor.submit(_pass_on, piece, start, len(payload), keep))
             finally:
                 # Even after Ctrl-C, as a round that lacks a worker would never end.
                 for piece in pieces[len(futures) :] if futures else ():
-                    executor.submit(_pass_on, piece, start, len(parcel), keep)
+                    executor.submit(_pass_on, piece, start, len(payload), keep)
             while wait(futures, POLL_SECONDS).not_done:
                 pass
             for future in futures:
@@ -73,7 +73,7 @@ def _pass_on(piece: bytes | None, start: int, size: int, keep: Callable[[bytearr
     workers.Bcast(received, root=holder)
     # Only now may anything fail, when no other worker waits for this one.
     if not start:
-        _arriving["parcel"] = bytearray(size)
-    _arriving["parcel"][start : start + len(received)] = received
+        _arriving["payload"] = bytearray(size)
+    _arriving["payload"][start : start + len(received)] = received
     if start + len(received) == size:
-        keep(_arriving.pop("parcel"))
+        keep(_arriving.pop("payload"))

@@ -34,7 +34,7 @@ def progress_display(
         yield _Lines(label, total, stored, counted)
 
 
-class Overall:
+class OverallProgress:
     """One display for a call whose runs are not all known beforehand. Each run fills the stretch up to some share."""
 
     def __init__(self, advance: Advance) -> None:
@@ -51,7 +51,7 @@ class Overall:
     def stretch(self, end: float, total: int, stored: int, may_recur: bool) -> Iterator[Advance]:
         """As `progress_display`. A run that `may_recur` leaves half of the stretch for the next."""
         start, done = self._at, stored
-        length = max(end * _THOUSANDTHS - start, 0) / (1 + may_recur)
+        length = max(end * _THOUSANDTHS - start, 0) / (2 if may_recur else 1)
 
         def advance(finished: int) -> None:
             nonlocal done

@@ -34,21 +34,21 @@ _kept: dict[str, Sequence[Job]] = {}
 
 @dataclass(frozen=True)
 class _Task:
-    """`parcel` is the pickled jobs, or None where the worker is expected to have them under `digest`."""
+    """`payload` is the pickled jobs, or None where the worker is expected to have them under `digest`."""
 
     version: str
     digest: str
     span: Span
     n_threads: int
-    parcel: bytes | None = field(repr=False)
+    payload: bytes | None = field(repr=False)
 
 
-def _jobs_of(version: str, digest: str, parcel: bytes | bytearray | None) -> Sequence[Job] | None:
+def _jobs_of(version: str, digest: str, payload: bytes | bytearray | None) -> Sequence[Job] | None:
     if version != __version__:
         raise InputError(f"a worker has fastboot {__version__}, but the caller has {version}")
     jobs = _kept.get(digest)
-    if jobs is None and parcel is not None:
-        jobs = _kept[digest] = pickle.loads(parcel)
+    if jobs is None and payload is not None:
+        jobs = _kept[digest] = pickle.loads(payload)
         for old in list(_kept)[:-_RUNS_KEPT]:
             _kept.pop(old, None)
     return jobs
@@ -57,7 +57,7 @@ def _jobs_of(version: str, digest: str, parcel: bytes | bytearray | None) -> Seq
 def fastboot_task(task: _Task) -> Reply:
     """What a worker runs. Dask shows this name."""
     worker = f"{platform.node()}:{os.getpid()}:{threading.get_ident()}"
-    if (jobs := _jobs_of(task.version, task.digest, task.parcel)) is None:
+    if (jobs := _jobs_of(task.version, task.digest, task.payload)) is None:
         return Reply(None, 0, _primitives.instruction_set, worker)
     job, span, began = jobs[task.span.job], task.span, time.perf_counter()
     n, limit = len(span.numbers), job.batch_limit
@@ -98,34 +98,31 @@ class Remote:
         dask = DaskExecutor.behind(executor)
         self.executor, self.jobs, self.n_threads = dask or executor, jobs, n_threads
         self.overhead = _DASK_OVERHEAD if dask else _OVERHEAD
-        self.parcel = _pickled(jobs)
-        self.digest = hashlib.sha256(self.parcel).hexdigest()
+        self.payload = _pickled(jobs)
+        self.digest = hashlib.sha256(self.payload).hexdigest()
         self.count = declared_workers(self.executor) or thread_count()
         self.may_grow = not hasattr(executor, "_max_workers")
-        self.parcels_due = self.count
+        self.n_payloads_due = self.count
         if is_mpi(executor):
             require_connected()
-        self.broadcasts = is_mpi(executor) and len(self.parcel) >= _LEAST_BROADCAST_BYTES
+        self.broadcasts = is_mpi(executor) and len(self.payload) >= _LEAST_BROADCAST_BYTES
         self.seen: set[str] = set()
 
     def limit(self, job: int) -> int:
         # The worker cuts a task into batches itself.
         return self.jobs[job].shape[0]
 
-    def n_lanes(self, job: int) -> int:
-        return self.jobs[job].n_lanes
-
-    def submit(self, span: Span, again: bool) -> Future[Reply]:
+    def submit(self, span: Span, resend_jobs: bool) -> Future[Reply]:
         # A task cannot be addressed to a worker, but idle workers take one each of the first.
-        parcel = self.parcel if again or self.parcels_due > 0 else None
-        self.parcels_due -= 1
-        if parcel and self.broadcasts:
-            broadcast(self.executor, parcel, partial(_jobs_of, __version__, self.digest))
-            parcel, self.parcels_due = None, 0
-        task = _Task(__version__, self.digest, span, self.n_threads, parcel)
+        payload = self.payload if resend_jobs or self.n_payloads_due > 0 else None
+        self.n_payloads_due -= 1
+        if payload and self.broadcasts:
+            broadcast(self.executor, payload, partial(_jobs_of, __version__, self.digest))
+            payload, self.n_payloads_due = None, 0
+        task = _Task(__version__, self.digest, span, self.n_threads, payload)
         return self.executor.submit(fastboot_task, task)
 
-    def heard(self, reply: Reply) -> None:
+    def note_reply(self, reply: Reply) -> None:
         """More tasks are out than workers are known, so any others soon reply, and the count grows."""
         if self.may_grow:
             self.seen.add(reply.worker)

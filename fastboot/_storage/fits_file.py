@@ -1,4 +1,4 @@
-"""The file of `Fits`, as docs/formats.md specifies it: a model's arrays, and each network's ending and resample."""
+"""The file of `Fits`, as docs/formats.md specifies it: a model's arrays, and each network's status and resample."""
 
 from __future__ import annotations
 
@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from fastboot._codes import Status
 from fastboot._data import Coding, Fingerprint
-from fastboot._families import NetworkEnsemble
 from fastboot._families.stored_arrays import Arrays, Checked, require
-from fastboot._storage.model_file import Provenance, StoredMember, StoredModel, model_arrays, model_from
+from fastboot._storage.model_file import Provenance, StoredModel, model_arrays, model_from
 from fastboot._storage.versioned import FileKind
+from fastboot._training import Blend, Fitted
 from fastboot.exceptions import InputError
 from fastboot.measures import Rule
 
@@ -22,13 +22,12 @@ _MODEL_VERSIONS = {1: 2, 2: 3}
 
 
 class StoredFits(NamedTuple):
-    """`rule` has a row for each network. `draws` are those of `resampling.Written`.
+    """All of a `Fits` that a file holds. `draws` are those of `resampling.Written`.
 
     origins: the (release, instruction set) of each batch.
     """
 
-    networks: NetworkEnsemble
-    rule: Rule
+    fitted: Fitted
     coding: Coding
     seed: int
     draws: NDArray[np.signedinteger]
@@ -37,13 +36,12 @@ class StoredFits(NamedTuple):
 
 
 def _arrays_of(fits: StoredFits) -> Arrays:
-    networks, rule = fits.networks, fits.rule
+    networks, rule = fits.fitted.ensemble.networks, fits.fitted.rule
+    assert networks is not None
     # A model's weights are finite. The status tells which were NaN.
-    finite = replace(networks, weights=np.nan_to_num(networks.weights))
-    plain = replace(Rule.plain(rule.task, rule.probabilistic), by_risk=rule.by_risk)
-    model = StoredModel(
-        [StoredMember(None, 1.0, finite, rule.offsets)], plain, fits.coding, fits.seed, Provenance()
-    )
+    finite = Fitted(replace(networks, weights=np.nan_to_num(networks.weights)), rule)
+    plain = replace(Rule.plain(rule.outcome, rule.probabilistic), by_risk=rule.by_risk)
+    model = StoredModel(Blend.single(finite), plain, fits.coding, fits.seed, Provenance())
     return model_arrays(model) | {
         "shifts": rule.shifts,
         "status": networks.status,
@@ -68,18 +66,16 @@ def _fits_from(arrays: Checked, version: int) -> StoredFits:
     fingerprint, origins = arrays.array("fingerprint", None, 3), arrays.array("origins", None, None, 2)
     require(fingerprint.dtype.kind == origins.dtype.kind == "U", "its checksums or origins are not text")
 
-    [member, *others], rule, coding, seed, _ = model_from(arrays, _MODEL_VERSIONS[version])
-    if others or (networks := member.ensemble.networks) is None or member.offsets.shape != shifts.shape:
+    blend, rule, coding, seed, _ = model_from(arrays, _MODEL_VERSIONS[version])
+    [(_, _, fitted), *others] = blend.members
+    networks, offsets = fitted.ensemble.networks, fitted.rule.offsets
+    if others or networks is None or offsets.shape != shifts.shape:
         raise InputError("it has not one network for each resample")
     networks.weights[status == Status.DIVERGED] = np.nan
+    networks = replace(networks, status=status, n_iter=n_iter, loss=loss)
+    fitted = Fitted(networks, replace(rule, offsets=offsets, shifts=shifts))
     return StoredFits(
-        replace(networks, status=status, n_iter=n_iter, loss=loss),
-        replace(rule, offsets=member.offsets, shifts=shifts),
-        coding,
-        seed,
-        draws,
-        Fingerprint(*fingerprint.tolist()),
-        {(release, instruction_set) for release, instruction_set in origins.tolist()},
+        fitted, coding, seed, draws, Fingerprint(*fingerprint.tolist()), set(map(tuple, origins.tolist()))
     )
 
 

@@ -33,7 +33,7 @@ class MemberEntry(ShapeEntry):
 
 class ModelEntry(ShapeEntry):
     seed: Annotated[int, Meta(ge=0)]
-    task: Literal["classification", "regression"]
+    task: str
     match_by_name: bool
     target: str | None
     missing: tuple[str, ...]

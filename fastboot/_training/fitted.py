@@ -1,4 +1,4 @@
-"""Fitted networks, trees or estimators, with the rule that reads their outputs."""
+"""The fits of one recipe, with the rule that reads their outputs."""
 
 from __future__ import annotations
 
@@ -12,10 +12,10 @@ from fastboot._backend import Networks, NetworksOnRows
 from fastboot._codes import Status, StopFlag
 from fastboot._data import Dataset, Features
 from fastboot._families import Ensemble, NetworkEnsemble
-from fastboot._outcomes import Task
-from fastboot.measures import Predictions, Recalibration, Rule, logits_of
+from fastboot._outcomes import Outcome, Recalibration, logits_of
+from fastboot.measures import Predictions, Rule
 
-_NETWORKS_PER_SUM = 32
+_FITS_PER_SUM = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,7 @@ class Fitted(Stacked):
     ensemble: Ensemble
     rule: Rule
 
-    def __post_init__(self) -> None:
+    def __post_init__(self) -> None:  # TRANSITIONAL
         if type(networks := cast(object, self.ensemble)) is Networks:
             object.__setattr__(self, "ensemble", NetworkEnsemble.around(networks))
 
@@ -33,8 +33,12 @@ class Fitted(Stacked):
         return len(self.ensemble.status)
 
     @property
-    def task(self) -> Task:
-        return self.rule.task
+    def task(self) -> Outcome:  # TRANSITIONAL
+        return self.rule.outcome
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.rule.outcome
 
     @property
     def diverged(self) -> Flags:
@@ -53,21 +57,21 @@ class Fitted(Stacked):
         return self.rule.predictions(dataset.targets, outputs, weights, dataset.row_costs, self.view(dataset))
 
     def average(self, features: Features, stop: StopFlag | None = None) -> Doubles:
-        """The mean of their corrected probabilities (n_rows, n_classes), or of their values (n_rows,)."""
+        """The mean of their predictions (n_rows, *prediction_shape), each corrected for its class mix."""
         total = np.zeros(())
-        for first in range(0, len(self), _NETWORKS_PER_SUM):
-            some = self[first : first + _NETWORKS_PER_SUM]
+        for first in range(0, len(self), _FITS_PER_SUM):
+            batch = self[first : first + _FITS_PER_SUM]
             # One by one: the order in which NumPy sums an axis depends on the array's shape.
-            total = sum(some.rule.scores(some.ensemble.outputs(features, stop=stop)), total)
+            total = sum(batch.rule.scores(batch.ensemble.outputs(features, stop=stop)), total)
         return self.ensemble.finish_average(total / len(self))
 
     def recalibrated(self, recalibration: Recalibration) -> Fitted:
-        """It is built into each fit, so that files, graphs and explanations need know nothing of it."""
+        """It becomes part of the fits, so that files, ONNX and contributions need know nothing of it."""
         # The offsets stay as they are, and go on telling the mix that each fit was trained on.
         ensemble = self.ensemble.recalibrated(recalibration, self.rule.offsets)
         return Fitted(ensemble, replace(self.rule, probabilistic=True))
 
 
-def averaged_outputs(scores: Doubles) -> Doubles:
+def averaged_outputs(scores: Doubles) -> Doubles:  # TRANSITIONAL
     """An average's probabilities or values as the outputs (1, n_rows, n_outputs) of one network, for a rule to read."""
     return (logits_of(scores) if scores.ndim == 2 else scores[:, None])[None]

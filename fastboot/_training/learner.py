@@ -69,7 +69,7 @@ class Learner:
     -----
     The resampling scheme decides which rows are drawn for training and which are held out. The class mix is applied
     afterwards, inside the drawn rows, so the held-out rows keep their natural shares. Without `size`, the mix is a
-    weight on each class, which is the expectation of redrawing the rows to the mix, without the noise of doing so.
+    weight on each class, which is the expectation of resampling the rows to the mix, without the noise of doing so.
 
     A network that was trained at the shares t is corrected to the shares u by adding log(u / t) to each class's logit.
     That is Bayes' rule (Dupret and Koda 2000, equation 7). `predict_proba` is always corrected, whatever `decision` is.

@@ -10,7 +10,7 @@ from fastboot.resampling import Plan
 
 # A row's target, weight, counts and place, in the kernels' sample and in the plan.
 _BYTES_BESIDE_CELLS = 48
-# So few cells are not worth drawing a resample to count them.
+# In a table of so few cells, it is not worth drawing a resample to count its rows.
 _FEW_CELLS = 2**18
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,57 +13,40 @@ from fastboot._backend import Resamples
 from fastboot._checks import plain
 from fastboot._codes import Purpose
 from fastboot._data import Dataset
-from fastboot._outcomes import Proportions, class_shares, whole_counts
+from fastboot._outcomes import Proportions, prior_offsets, whole_counts
 from fastboot.exceptions import InputError
-from fastboot.measures import as_outputs
 from fastboot.resampling import Draws, Plan
+
+# Resamples are alike, so this many are enough to check a budget on.
+_MOST_CHECKED = 200
+# A class may miss its part of a budget by this share, as it will by chance.
+_BUDGET_TOLERANCE = 0.05
 
 
 def class_totals(dataset: Dataset, counts: Counts) -> Doubles:
     """The weight that each of the resamples `counts` (n, n_rows) gives each class: (n, n_classes)."""
-    n_classes = dataset.task.n_classes
+    n_classes = len(dataset.outcome.classes)
     # bincount adds in row order, so a resample's totals do not depend on the batch that it is in.
     cells = np.arange(len(counts))[:, None] * n_classes + dataset.targets
     totals = np.bincount(cells.ravel(), (counts * dataset.weights).ravel(), len(counts) * n_classes)
     return totals.reshape(-1, n_classes).astype(np.float64, copy=False)
 
 
-def prior_offsets(trained: Doubles, in_use: Doubles) -> Doubles:
-    """What to add to outputs learnt with class totals `trained`, for use where the totals are `in_use`.
-
-    By Bayes' rule (Dupret & Koda 2000, Eq 7) that is the log of the ratio of the priors.
-    """
-    trained, in_use = (totals / totals.sum(axis=-1, keepdims=True) for totals in (trained, in_use))
-    known = (trained > 0) & (in_use > 0)
-    return as_outputs(np.log(np.divide(in_use, trained, out=np.ones(known.shape), where=known)))
-
-
-def budget_strata(dataset: Dataset) -> NDArray[np.int32]:
-    """(n_rows,) the classes that share a budget; for a quantity there is one."""
-    return dataset.targets if dataset.task.n_classes else np.zeros(dataset.n_rows, dtype=np.int32)
-
-
-def fill_budget(shares: Doubles, size: int, at_hand: NDArray[np.integer]) -> NDArray[np.int64]:
-    """Whole counts near `shares * size`; where a class runs out, the others fill in (section 4.4.2)."""
+def fill_budget(shares: Doubles, size: int, available: NDArray[np.integer]) -> NDArray[np.int64]:
+    """Whole counts near `shares * size`; if a class runs out, others fill in (Dupret & Koda 2000, 4.4.2)."""
     counts = np.zeros(len(shares), dtype=np.int64)
-    while (left := min(size, int(at_hand.sum())) - int(counts.sum())) > 0:
-        room = at_hand - counts
+    while (left := min(size, int(available.sum())) - int(counts.sum())) > 0:
+        room = available - counts
         wanted = np.where(room > 0, shares + 1e-12, 0)
         counts += np.minimum(whole_counts(wanted / wanted.sum(), left), room)
     return counts
 
 
 def shares_of_all(name: str, given: Proportions | None, dataset: Dataset) -> Doubles | None:
-    """(n_classes,) shares, of which none is 0, from the argument `name`."""
+    """(n_classes,) shares from the argument `name`, if it was given."""
     if given is None:
         return None
-    dataset.task.require_classes(name)
-    shares = class_shares(name, given, dataset.task.classes, dataset.rows.class_counts)
-    if not shares.all():
-        raise InputError(
-            f"{name}={given!r} leaves no share for the class {plain(dataset.task.classes[shares.argmin()])!r}"
-        )
-    return shares
+    return dataset.outcome.require_decision(name).class_mix(name, given, dataset.rows.class_counts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,11 +78,11 @@ class Mix:
         """Keep `size` of the distinct rows of each resample, once each."""
         if self.size is None:
             return counts
-        strata, kept = budget_strata(dataset), np.zeros_like(counts)
+        strata, kept = dataset.outcome.strata(dataset.targets), np.zeros_like(counts)
         for number, out, drawn in zip(numbers, kept, (counts > 0) & (dataset.weights > 0), strict=True):
-            at_hand = np.bincount(strata[drawn], minlength=dataset.task.n_classes)
+            available = np.bincount(strata[drawn], minlength=len(dataset.outcome.classes))
             wanted = fill_budget(
-                at_hand / at_hand.sum() if self.shares is None else self.shares, self.size, at_hand
+                available / available.sum() if self.shares is None else self.shares, self.size, available
             )
             draws = Draws.of(strata[drawn], wanted, replace=False, seed=seed, purpose=Purpose.BUDGET)
             out[drawn] = draws.counts(number, number + 1)[0]
@@ -109,19 +93,22 @@ def apply_mixes(
     mixes: dict[int, Mix], dataset: Dataset, plan: Plan, seed: int, numbers: range
 ) -> tuple[dict[int, Resamples], dict[int, Doubles]]:
     """For each mix, the resamples to train on, and the offsets (n, n_outputs) that correct for it."""
-    task, drawn = dataset.task, plan.counts(numbers.start, numbers.stop)
+    outcome, drawn = dataset.outcome, plan.counts(numbers.start, numbers.stop)
     if (dataset.weights == 0).any() and not (drawn * dataset.weights).any(axis=1).all():
         raise InputError("a resample drew only rows whose sample_weight is 0")
-    mixed = plan.changes_mix or any(mix.shares is not None or mix.size for mix in mixes.values())
-    totals = class_totals(dataset, drawn) if mixed and task.n_classes else None
-    in_use = totals
-    if totals is not None and plan.changes_mix:
-        in_use = class_totals(dataset, plan.unmixed(numbers.start, numbers.stop))
+    is_mixed = plan.changes_mix or any(mix.shares is not None or mix.size for mix in mixes.values())
+    totals = in_use = None
+    if is_mixed and outcome.decision:
+        totals = class_totals(dataset, drawn)
+        in_use = (
+            class_totals(dataset, plan.unmixed(numbers.start, numbers.stop)) if plan.changes_mix else totals
+        )
     resamples, offsets = {}, {}
     # Recipes with one mix get one object, by which a family knows that they can share work.
     for mix in dict.fromkeys(mixes.values()):
         counts = mix.within_budget(dataset, drawn, seed, numbers)
-        factors, offsets[mix] = np.ones((len(drawn), task.n_classes)), np.zeros((len(drawn), task.n_outputs))
+        factors = np.ones((len(drawn), len(outcome.classes)))
+        offsets[mix] = np.zeros((len(drawn), outcome.n_outputs))
         if totals is not None and in_use is not None:
             kept = totals if counts is drawn else class_totals(dataset, counts)
             factors = mix.factors(kept)
@@ -130,3 +117,31 @@ def apply_mixes(
     return {i: resamples[mix] for i, mix in mixes.items()}, {
         i: offsets[mix].copy() for i, mix in mixes.items()
     }
+
+
+def unfilled_budget(mix: Mix, dataset: Dataset, plan: Plan) -> Iterator[str]:
+    """Warnings, and not refusals: the rows at hand differ by resample, and each fit still uses as many as it has."""
+    if mix.size is None:
+        return
+    strata, n_checked = dataset.outcome.strata(dataset.targets), min(plan.n_resamples, _MOST_CHECKED)
+    drawn = ((plan.counts(b, b + 1)[0] > 0) & (dataset.weights > 0) for b in range(n_checked))
+    available = np.array(
+        [np.bincount(strata[rows], minlength=len(dataset.outcome.classes)) for rows in drawn]
+    )
+    totals = available.sum(axis=1)
+    if (short := totals < mix.size).any():
+        which = "each fit has" if short.all() else f"{short.mean():.0%} of the fits have"
+        yield (
+            f"size is {mix.size:,}, but {which} only about {totals[short].mean():,.0f} distinct rows to train on; "
+            "lower size, or use a scheme that draws more rows"
+        )
+    elif mix.shares is not None:
+        wanted = mix.shares * mix.size
+        given = np.minimum(available, wanted).mean(axis=0)
+        if (given < (1 - _BUDGET_TOLERANCE) * np.floor(wanted)).any():
+            worst = (given / wanted).argmin()
+            yield (
+                f"size and proportions ask for {wanted[worst]:,.0f} rows of class "
+                f"{plain(dataset.outcome.classes[worst])!r}, but a fit has only about {given[worst]:,.0f}, and other "
+                "classes fill in; leave out size to train at these proportions"
+            )

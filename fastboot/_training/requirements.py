@@ -4,30 +4,11 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from fastboot._data import Columns, Monotone, TableLike, read_monotone
-from fastboot._families import parts, will_predict
+from fastboot._families import columns_picked, will_predict
 from fastboot._outcomes import CLASSIFICATION, REGRESSION, VALUES_JUDGED
 from fastboot._training.learner import Learner, LearnerLike
 from fastboot.measures import Measure, get_measure
 from fastboot.objectives import Objective, SquaredError, read_objective
-
-_CATEGORY_SETTINGS = ("cat_features", "categorical_features", "categorical_feature")
-
-
-def _selections(estimator: Any) -> Iterator[Any]:
-    """Each way in which it, or a part of it, picks columns. One that is to be dropped must be there too."""
-    for part in parts(estimator):
-        settings = part.get_params(deep=False)
-        yield from (columns for _, _, columns in settings.get("transformers") or ())
-        yield from (
-            settings[name] for name in _CATEGORY_SETTINGS if not isinstance(settings.get(name), str | None)
-        )
-
-
-def _picked(selection: Any) -> list[Any]:
-    """A selector that goes by the columns' types picks none in particular."""
-    if callable(selection):
-        return []
-    return [selection] if isinstance(selection, str | int | slice) else list(selection)
 
 
 def _measures_in(specs: Any) -> list[Measure]:
@@ -41,14 +22,20 @@ def _measures_in(specs: Any) -> list[Measure]:
 def _tasks_of(learner: LearnerLike) -> Iterator[str]:
     if isinstance(learner, Learner):
         objective = read_objective(learner.objective)
-        yield from [VALUES_JUDGED] * isinstance(objective, SquaredError)
-        aim = objective._measure if isinstance(objective, Objective) else objective
-        yield from _tasks_judged([aim] if isinstance(aim, Measure) else [])
-        yield from [CLASSIFICATION] * (learner.proportions is not None)
+        if isinstance(objective, SquaredError):
+            yield VALUES_JUDGED
+        measure = objective._measure if isinstance(objective, Objective) else objective
+        if isinstance(measure, Measure):
+            yield from _tasks_judged([measure])
+        if learner.proportions is not None:
+            yield CLASSIFICATION
     elif will_predict(learner):
         from sklearn.base import is_classifier, is_regressor
 
-        yield from [CLASSIFICATION] * is_classifier(learner) + [REGRESSION] * is_regressor(learner)
+        if is_classifier(learner):
+            yield CLASSIFICATION
+        elif is_regressor(learner):
+            yield REGRESSION
 
 
 def _tasks_judged(measures: Iterable[Measure]) -> Iterator[str]:
@@ -77,10 +64,11 @@ def requirements(
     picked, bound = list[Any](), dict[str, int]()
     for learner in learners:
         if isinstance(learner, Learner):
-            picked += [0] * bool(learner.network.masks)
+            if learner.network.masks:
+                picked.append(0)  # Masks go by position.
             bound = (read_monotone(learner.network.monotone) or {}) | bound
         elif will_predict(learner):
-            picked += (column for selection in _selections(learner) for column in _picked(selection))
+            picked += columns_picked(learner)
     return {
         "needed": picked if all(isinstance(column, str) for column in picked) else Columns(X).names,
         "monotone": bound | (read_monotone(monotone) or {}),

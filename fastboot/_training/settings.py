@@ -6,22 +6,26 @@ from fastboot._data import Coding, Dataset
 from fastboot._training.recipe import Recipe
 from fastboot.resampling import Plan
 
+# The first releases knew only these, and told them apart by their classes.
+_UNNAMED_TASKS = ("classification", "regression")
+
 
 def shared_settings(dataset: Dataset, plan: Plan, seed: int) -> dict[str, Any]:
-    task, columns = dataset.task, dataset.coding.columns
+    columns, decision = dataset.coding.columns, dataset.outcome.decision
     return {
         "seed": seed,
         "data.columns": [column.name for column in columns],
         "data.levels": [column.levels for column in columns],
         "data.inputs": dataset.features,
         "recoded": _may_be_recoded(dataset.coding) or None,
-        "data.classes": task.classes,
+        "data.classes": dataset.outcome.classes,
         "data.targets": dataset.targets,
         "data.groups": dataset.rows.groups,
         "data.sample_weight": dataset.weights,
-        "costs": task.costs,
-        "costs.columns": task.cost_columns,
-        "positive": task.positive,
+        "costs": decision.costs if decision else [],
+        "costs.columns": decision.cost_columns if decision else None,
+        "positive": decision.positive if decision else 0,
+        "task": None if dataset.outcome.task in _UNNAMED_TASKS else dataset.outcome.task,
         "n_resamples": plan.n_resamples,
         **{f"resampling.{name}": value for name, value in plan.settings.items()},
     }

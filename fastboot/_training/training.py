@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,9 @@ from fastboot._faults import warn
 from fastboot._parallel import Execution, Footprint, Span, batch_limit
 from fastboot._training.fitted import Fitted
 from fastboot._training.memory import working_bytes
-from fastboot._training.mix import Mix, apply_mixes
+from fastboot._training.mix import Mix, apply_mixes, unfilled_budget
 from fastboot._training.recipe import Recipe
 from fastboot._training.settings import recipe_settings, shared_settings
-from fastboot._training.unmet import unmet_settings
 from fastboot.exceptions import ConvergenceWarning, FastbootWarning
 from fastboot.measures import best_shifts
 from fastboot.resampling import AllRows, Plan
@@ -58,7 +58,7 @@ class Training:
 
     @property
     def batch_limit(self) -> int:
-        return batch_limit(self.dataset.n_rows * self.dataset.task.n_outputs)
+        return batch_limit(self.dataset.n_rows * self.dataset.outcome.n_outputs)
 
     @cached_property
     def footprint(self) -> Footprint:
@@ -68,14 +68,14 @@ class Training:
     @property
     def _kept_bytes(self) -> int:
         """Of each resample."""
-        return sum(array.nbytes for one in self.blanks() for array in one.arrays.values())
+        return sum(array.nbytes for blank in self.blanks() for array in blank.arrays.values())
 
     @cached_property
     def n_lanes(self) -> int:
         return max((family.n_lanes(self.dataset) for family in self._families), default=1)
 
     @property
-    def grain(self) -> int:
+    def grain(self) -> int:  # TRANSITIONAL
         return self.n_lanes
 
     @property
@@ -144,7 +144,7 @@ class Training:
 def train(execution: Execution, *jobs: Training, users_own: bool = True) -> list[list[Fitted]]:
     """Return the fits of each recipe of each job, and warn of any network that failed.
 
-    If the recipes are the `users_own`, first warn of any setting in them that cannot be honoured.
+    With `users_own`, first warn of any budget of rows that the resamples cannot fill.
     """
     if users_own:
         warn_of_unmet(*jobs)
@@ -157,10 +157,8 @@ def train(execution: Execution, *jobs: Training, users_own: bool = True) -> list
 
 
 def warn_of_unmet(*jobs: Training) -> None:
-    unmet = (
-        text for job in jobs for one in job.recipes for text in unmet_settings(one, job.dataset, job.plan)
-    )
-    for text in dict.fromkeys(unmet):
+    texts = [unfilled_budget(recipe.mix, job.dataset, job.plan) for job in jobs for recipe in job.recipes]
+    for text in dict.fromkeys(chain(*texts)):
         warn(text, FastbootWarning)
 
 

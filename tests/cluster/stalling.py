@@ -11,7 +11,7 @@ from concurrent.futures import CancelledError
 from pathlib import Path
 
 from fastboot._checkpoints import store as _store
-from fastboot._parallel.dispatch import Cutter
+from fastboot._parallel.dispatch import TaskQueue
 from fastboot._training.training import Training
 from fastboot.cli import main
 from tests.cluster.jobs import networks
@@ -31,7 +31,7 @@ def fit_or_stall(self, span, flag):
 
 Training.fit = fit_or_stall
 # Small tasks, so that several are finished and collected before one stalls.
-Cutter.size = lambda *_: 2
+TaskQueue.size = lambda *_: 2
 if os.environ.get("HOLD"):
     _store._LEAST_WAIT_SECONDS = _store._MOST_WAIT_SECONDS = 1e9
 if words[0] == "library":

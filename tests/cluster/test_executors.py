@@ -9,7 +9,7 @@ import pytest
 
 import fastboot as fb
 from fastboot._parallel import remote as _remote
-from fastboot._parallel.dispatch import Cutter
+from fastboot._parallel.dispatch import TaskQueue
 from fastboot._parallel.execution import Execution
 from fastboot.exceptions import FastbootWarning
 from fastboot.measures import CustomMeasure
@@ -44,7 +44,7 @@ class Wire(Executor):
 @pytest.fixture
 def small_tasks(monkeypatch):
     """A lone worker would get so short a job all at once."""
-    monkeypatch.setattr(Cutter, "size", lambda *_: 5)
+    monkeypatch.setattr(TaskQueue, "size", lambda *_: 5)
 
 
 @pytest.mark.parametrize("name", JOBS)

@@ -9,7 +9,7 @@ import pytest
 import fastboot as fb
 from fastboot._data import Dataset
 from fastboot._parallel import Execution, Span
-from fastboot._parallel.jobs import spread
+from fastboot._parallel.jobs import split_by_parts
 from fastboot._training import Training, make_recipe
 from fastboot.resampling import KFold, make_plan
 from tests.cluster.jobs import table
@@ -27,9 +27,9 @@ def job(n_folds):
 
 def test_parts_that_share_work_stay_together_and_the_slowest_go_first():
     span = Span(0, 0, 2, (0, 1, 2, 3, 4))
-    assert [one.parts for one in spread([span], [job(2)], 2)] == [(3, 4), (1, 2), (0,)]
-    assert spread([span], [job(2)], 1) == [span]
-    assert len(spread([span._replace(stop=8)], [job(8)], 2)) == 1
+    assert [one.parts for one in split_by_parts([span], [job(2)], 2)] == [(3, 4), (1, 2), (0,)]
+    assert split_by_parts([span], [job(2)], 1) == [span]
+    assert len(split_by_parts([span._replace(stop=8)], [job(8)], 2)) == 1
 
 
 def test_they_give_the_same_bits_and_count_once(tmp_path, capsys):

@@ -128,23 +128,21 @@ class TestBudgets:
         ("patience", lambda **given: EarlyStopping(**given), "auc"),
     ],
 )
-def test_a_trainers_setting_that_changes_nothing_is_named(name, make, objective):
-    usual = fb.fit(X, Y, linear(trainer=make(), objective=objective))
-    with pytest.warns(FastbootWarning, match=f"{name} has no effect"):
-        changed = fb.fit(
-            X, Y, linear(trainer=make(**{name: 0.5 if name == "cooling" else 2}), objective=objective)
-        )
-    assert (changed.decision_function(X) == usual.decision_function(X)).all()
+def test_a_trainers_setting_that_changes_nothing_is_refused(name, make, objective):
+    fb.fit(X, Y, linear(trainer=make(), objective=objective))
+    trainer = make(**{name: 0.5 if name == "cooling" else 2})
+    with pytest.raises(ValueError, match=f"{name} has no effect"):
+        fb.fit(X, Y, linear(trainer=trainer, objective=objective))
 
 
 def test_a_decay_that_no_search_reads():
     learner = fb.Learner(fb.Network((), decay=5), Genetic(4, 1, warm_start=None), "auc")
-    with pytest.warns(FastbootWarning, match="decay has no effect"):
+    with pytest.raises(ValueError, match="decay has no effect"):
         tune(learner, measure="auc")
 
 
 def test_checks_that_never_come():
-    with pytest.warns(FastbootWarning, match="never stops early"):
+    with pytest.raises(ValueError, match="never stops early"):
         fb.fit(X, Y, linear(trainer=EarlyStopping(check_every=500)))
 
 

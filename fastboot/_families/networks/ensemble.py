@@ -12,25 +12,17 @@ from fastboot._arrays import Doubles
 from fastboot._backend import Networks, NetworksOnRows, NetworkTerms
 from fastboot._data import Coding, Features, Inputs, Transform
 from fastboot._families.networks.onnx import network_outputs
-from fastboot._families.protocol import Ensemble, line_before_offsets
+from fastboot._families.protocol import Ensemble
 from fastboot._families.stored_arrays import Arrays, Checked, require
 from fastboot._onnx import Graph
-from fastboot._outcomes import Task
-from fastboot.measures import Recalibration, Rule
+from fastboot._outcomes import Outcome
+from fastboot.measures import Rule
 from fastboot.network import Layout
 
 
 class NetworkEnsemble(Networks, Ensemble):
     noun = "networks"
     has_centred_terms = True
-
-    @classmethod
-    def around(cls, networks: Networks) -> Self:
-        """The back end's own arrays, with no copy."""
-        return cls(**vars(networks))
-
-    def recalibrated(self, recalibration: Recalibration, offsets: Doubles) -> Self:
-        return self.around(self.rescaled(*line_before_offsets(recalibration, offsets)))
 
     @property
     def n_parameters(self) -> float:
@@ -72,12 +64,12 @@ class NetworkEnsemble(Networks, Ensemble):
             arrays["knots"] = transform.knots
         for number, (weights, biases) in enumerate(layout.layers(self.weights)):
             arrays |= {f"weights_{number}": weights, f"biases_{number}": biases}
-        if not self.task.n_classes:
+        if self.task.is_standardised:
             arrays |= {"target_center": transform.center[:, -1], "target_scale": transform.spread[:, -1]}
         return shape, arrays
 
     @classmethod
-    def from_file(cls, shape: Any, arrays: Checked, coding: Coding, task: Task) -> Self:
+    def from_file(cls, shape: Any, arrays: Checked, coding: Coding, outcome: Outcome) -> Self:
         require(shape.activation is not None, "its description has no valid 'activation'")
         inputs = None
         if shape.inputs != "standard":
@@ -89,13 +81,15 @@ class NetworkEnsemble(Networks, Ensemble):
             inputs = Inputs.of(shape.inputs, coding, shape.ramps)
         n_inputs = coding.n_inputs if inputs is None else len(inputs.owners)
         require(n_inputs, "it has no inputs")
-        layout = Layout((n_inputs, *shape.hidden, task.n_outputs), shape.activation, inputs, shape.monotone)
-        transform = _transform_from(arrays, layout, task)
+        layout = Layout(
+            (n_inputs, *shape.hidden, outcome.n_outputs), shape.activation, inputs, shape.monotone
+        )
+        transform = _transform_from(arrays, layout, outcome)
         weights = _weights_from(arrays, layout, len(transform.center))
-        return cls.around(Networks.of(task, layout, weights, transform))
+        return cls.around(Networks.of(outcome, layout, weights, transform))
 
 
-def _transform_from(arrays: Checked, layout: Layout, task: Task) -> Transform:
+def _transform_from(arrays: Checked, layout: Layout, outcome: Outcome) -> Transform:
     center = arrays.finite("center", np.float64, None, layout.sizes[0])
     n = len(center)
     require(n, "it has no networks")
@@ -105,7 +99,7 @@ def _transform_from(arrays: Checked, layout: Layout, task: Task) -> Transform:
     transform.center[:, :-1], transform.scale[:, :-1] = center, scale
     if transform.knots is not None:
         transform.knots[:] = arrays.finite("knots", np.float64, *transform.knots.shape)
-    if not task.n_classes:
+    if outcome.is_standardised:
         transform.center[:, -1] = arrays.finite("target_center", np.float64, n)
         spread = arrays.finite("target_scale", np.float64, n)
         require((spread >= 0).all(), "'target_scale' holds a negative value")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -11,8 +11,7 @@ from fastboot._codes import StopFlag
 from fastboot._data import Dataset
 from fastboot._families.networks.ensemble import NetworkEnsemble
 from fastboot._families.protocol import Family, Request
-from fastboot._outcomes import Task
-from fastboot.exceptions import InputError
+from fastboot._outcomes import Outcome
 from fastboot.measures import Measure, Rule
 from fastboot.network import Layout, Network
 from fastboot.objectives import (
@@ -23,7 +22,7 @@ from fastboot.objectives import (
     get_objective,
     usual_loss,
 )
-from fastboot.trainers import LBFGS, AdamW, Trainer, default_trainer, idle_settings, train_specs
+from fastboot.trainers import LBFGS, AdamW, Trainer, default_trainer, train_specs
 
 # From a fit at another class mix, a few iterations do nearly all.
 _AFTER_WARM_START = LBFGS(max_iter=30, tol=2e-4)
@@ -40,15 +39,9 @@ class NetworkFamily(Family):
         cls, network: Network, objective: ObjectiveLike, trainer: Trainer | None, dataset: Dataset
     ) -> Self:
         """Fill in the defaults, and refuse settings that do not suit each other or the table."""
-        objective = get_objective(objective, dataset.task)
+        objective = get_objective(objective, dataset.outcome)
         trainer = trainer or default_trainer(objective)
-        trainer._check(objective, dataset.task)
-        trainer._check_network(network)
-        if network.monotone and not trainer._keeps_signs(objective):
-            raise InputError(
-                f"{type(trainer).__name__} cannot keep a network monotone; use LBFGS, ConjugateGradient, Backprop or "
-                "AdamW, alone or in EarlyStopping, with an objective that has a gradient"
-            )
+        trainer._validate(network, objective, dataset.outcome)
         Layout.of(network, dataset)  # It refuses a network that is too large.
         return cls(network, objective, trainer)
 
@@ -72,7 +65,7 @@ class NetworkFamily(Family):
         return NetworkEnsemble.around(Networks.blank(self.network, dataset, n))
 
     def checkpoint_settings(self, mix: dict[str, Any], rule: Rule, is_warm_start: bool) -> dict[str, Any]:
-        """Which network a warm start came from is left out, or a change to one of `tune`'s mixes would orphan many."""
+        """The source of a warm start is left out, or a change to one of `tune`'s mixes would void many fits."""
         return {
             "network": self.network,
             "trainer": self.trainer,
@@ -95,14 +88,11 @@ class NetworkFamily(Family):
             measure._reads_costs for measure in measures
         )
 
-    def fits_the_mean(self, task: Task) -> bool:
-        return self.objective == usual_loss(task)
+    def fits_the_mean(self, outcome: Outcome) -> bool:
+        return self.objective == usual_loss(outcome)
 
     def for_warm_start(self) -> Self:
         return replace(self, trainer=_AFTER_WARM_START) if isinstance(self.trainer, LBFGS) else self
-
-    def idle_settings(self) -> Iterator[str]:
-        return idle_settings(self.trainer, self.network, self.objective)
 
     @property
     def shared_work(self) -> Hashable:

@@ -44,29 +44,29 @@ def network_outputs(graph: Graph, networks: Networks, coding: Coding, values: st
     if categories:
         arrays["entries"] = np.hstack([term.entries for term in categories.values()], dtype=np.float32)
         entries = _entry_numbers(graph, values, categories)
-    if not networks.task.n_classes:
+    if networks.task.is_standardised:
         arrays |= _target_arrays(networks)
 
-    def outputs(graph: Graph, own: dict[str, str]) -> str:
+    def outputs(graph: Graph, fit: dict[str, str]) -> str:
         parts = []
         if numbers:
-            gaps = graph("Sub", graph.held(cells, own["low"], own["high"]), own["center"])
-            standardised = graph("Div", graph("Mul", gaps, present), own["scale"])
-            parts += [graph("MatMul", standardised, own["weights"]), graph("MatMul", marks, own["missing"])]
-        if "rises" in own:
-            ramps = graph("Div", graph("Sub", ramp_cells, own["starts"]), own["widths"])
-            parts.append(graph("MatMul", graph("Clip", ramps, 0.0, 1.0), own["rises"]))
+            gaps = graph("Sub", graph.held(cells, fit["low"], fit["high"]), fit["center"])
+            standardised = graph("Div", graph("Mul", gaps, present), fit["scale"])
+            parts += [graph("MatMul", standardised, fit["weights"]), graph("MatMul", marks, fit["missing"])]
+        if "rises" in fit:
+            ramps = graph("Div", graph("Sub", ramp_cells, fit["starts"]), fit["widths"])
+            parts.append(graph("MatMul", graph("Clip", ramps, 0.0, 1.0), fit["rises"]))
         if categories:
-            parts.append(graph.sum(graph("Gather", own["entries"], entries), axis=1))
-        units = graph("Sum", *parts, own["biases"])
+            parts.append(graph.sum(graph("Gather", fit["entries"], entries), axis=1))
+        units = graph("Sum", *parts, fit["biases"])
         for depth in range(len(later)):
             units = graph(
-                "MatMul", graph(_ACTIVATIONS[networks.layout.activation], units), own[f"weights_{depth}"]
+                "MatMul", graph(_ACTIVATIONS[networks.layout.activation], units), fit[f"weights_{depth}"]
             )
-            units = graph("Add", units, own[f"biases_{depth}"])
-        if "target_center" in own:
-            units = graph("Add", graph("Mul", units, own["target_scale"]), own["target_center"])
-        return graph.held(units, own["target_low"], own["target_high"]) if "target_low" in own else units
+            units = graph("Add", units, fit[f"biases_{depth}"])
+        if "target_center" in fit:
+            units = graph("Add", graph("Mul", units, fit["target_scale"]), fit["target_center"])
+        return graph.held(units, fit["target_low"], fit["target_high"]) if "target_low" in fit else units
 
     return graph.each(arrays, outputs)
 

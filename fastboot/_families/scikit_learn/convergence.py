@@ -24,7 +24,7 @@ def _fitted_parts(held: Any, seen: set[int]) -> Iterator[Any]:
         yield from _fitted_parts(list(getattr(held, "__dict__", {}).values()), seen)
 
 
-def _ran_out(part: Any) -> bool:
+def _used_up_iterations(part: Any) -> bool:
     if hasattr(part, "_heaviest"):  # The model of one of fastboot's own estimators.
         return part.family is None and bool((part._heaviest.ensemble.status == Status.MAX_ITER).all())
     # Boosting is meant to take all its rounds.
@@ -37,4 +37,8 @@ def _ran_out(part: Any) -> bool:
 
 
 def status_of(estimator: Any) -> Status:
-    return Status.MAX_ITER if any(map(_ran_out, _fitted_parts(estimator, set()))) else Status.CONVERGED
+    return (
+        Status.MAX_ITER
+        if any(map(_used_up_iterations, _fitted_parts(estimator, set())))
+        else Status.CONVERGED
+    )

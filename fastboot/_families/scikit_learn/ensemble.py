@@ -12,9 +12,8 @@ from fastboot._arrays import Counts, Doubles
 from fastboot._codes import StopFlag, poll
 from fastboot._data import Features, Transform
 from fastboot._families.protocol import Ensemble
-from fastboot._families.scikit_learn.feed import Feed
-from fastboot._outcomes import Task
-from fastboot.measures import Recalibration, logits_of
+from fastboot._families.scikit_learn.adapter import TableAdapter
+from fastboot._outcomes import Outcome, Recalibration, as_outputs
 
 # The score of a class that an estimator never saw, or did not choose when it gives only labels.
 _RULED_OUT = -30.0
@@ -27,9 +26,9 @@ class EstimatorEnsemble(Ensemble):
     They cannot be rescaled, so any `recalibration` acts on their average.
     """
 
-    task: Task
+    outcome: Outcome
     probabilistic: bool
-    feed: Feed
+    adapter: TableAdapter
     estimators: NDArray[np.object_]
     status: NDArray[np.int8]
     transform: Transform
@@ -42,11 +41,11 @@ class EstimatorEnsemble(Ensemble):
         return replace(self, recalibration=recalibration)
 
     def finish_average(self, scores: Doubles) -> Doubles:
-        return self.recalibration.scores(scores, self.task) if self.recalibration else scores
+        return self.outcome.recalibrated(scores, self.recalibration) if self.recalibration else scores
 
     @property
     def needs_source(self) -> bool:
-        return self.feed.needs_source
+        return self.adapter.needs_source
 
     @property
     def n_parameters(self) -> float:
@@ -62,32 +61,31 @@ class EstimatorEnsemble(Ensemble):
     def outputs(
         self, features: Features, counts: Counts | None = None, stop: StopFlag | None = None
     ) -> Doubles:
-        outputs = np.zeros((len(self.estimators), len(features), self.task.n_outputs))
+        outputs = np.zeros((len(self.estimators), len(features), self.outcome.n_outputs))
         for b, estimator in enumerate(self.estimators):
             poll(stop)
             rows = np.arange(len(features)) if counts is None else np.flatnonzero(counts[b % len(counts)])
             if len(rows):
-                table = self.feed.table(features.take(rows), self.transform[b : b + 1])
-                with self.feed.as_configured():
+                table = self.adapter.table(features.take(rows), self.transform[b : b + 1])
+                with self.adapter.as_configured():
                     outputs[b, rows] = self._outputs_of(estimator, table)
         return outputs
 
     def _outputs_of(self, estimator: Any, table: Any) -> Doubles:
-        if not self.task.n_classes:
-            return np.reshape(estimator.predict(table), (-1, 1))
-        seen = np.searchsorted(self.task.classes, estimator.classes_)
+        outcome, classes = self.outcome, self.outcome.classes
+        if not outcome.is_categorical:
+            return outcome.outputs(np.ravel(estimator.predict(table)))
+        seen = np.searchsorted(classes, estimator.classes_)
         if self.probabilistic:
-            scores = np.zeros((len(table), self.task.n_classes))
-            scores[:, seen] = estimator.predict_proba(table)
-            return logits_of(scores)
-        scores = np.full((len(table), self.task.n_classes), _RULED_OUT)
-        if hasattr(estimator, "decision_function"):
-            margins = estimator.decision_function(table)
-            if margins.ndim == 2:
-                scores += np.minimum(margins.min(axis=1, keepdims=True), 0)
-            scores[:, seen] = (
-                np.column_stack([np.zeros_like(margins), margins]) if margins.ndim == 1 else margins
-            )
+            probabilities = np.zeros((len(table), len(classes)))
+            probabilities[:, seen] = estimator.predict_proba(table)
+            return outcome.outputs(probabilities)
+        scores = np.full((len(table), len(classes)), _RULED_OUT)
+        if not hasattr(estimator, "decision_function"):
+            scores[np.arange(len(table)), np.searchsorted(classes, estimator.predict(table))] = 0
+        elif (margins := estimator.decision_function(table)).ndim == 1:
+            scores[:, seen] = np.column_stack([np.zeros_like(margins), margins])
         else:
-            scores[np.arange(len(table)), np.searchsorted(self.task.classes, estimator.predict(table))] = 0
-        return scores[:, 1:] - scores[:, :1] if self.task.n_classes == 2 else scores
+            scores += np.minimum(margins.min(axis=1, keepdims=True), 0)
+            scores[:, seen] = margins
+        return as_outputs(scores)

@@ -14,9 +14,9 @@ from fastboot._backend import Resamples
 from fastboot._codes import Purpose, StopFlag, poll
 from fastboot._data import Dataset, Transform, column_means
 from fastboot._families.protocol import Family, Request
+from fastboot._families.scikit_learn.adapter import NUMBERS, TableAdapter
 from fastboot._families.scikit_learn.convergence import status_of
 from fastboot._families.scikit_learn.ensemble import EstimatorEnsemble
-from fastboot._families.scikit_learn.feed import NUMBERS, Feed
 from fastboot._families.scikit_learn.labels import fit_to_labels
 from fastboot._families.scikit_learn.wrapped import (
     fresh_copy,
@@ -35,7 +35,7 @@ class EstimatorFamily(Family):
     """Copies of the user's `estimator`. It is `probabilistic` unless it is a classifier without `predict_proba`."""
 
     estimator: Any
-    feed: Feed
+    adapter: TableAdapter
     probabilistic: bool
 
     @classmethod
@@ -43,10 +43,10 @@ class EstimatorFamily(Family):
         """Refuse an estimator that does not suit the outcome or the weights."""
         from sklearn.base import is_classifier, is_regressor
 
-        task = dataset.task
-        if is_regressor(estimator) if task.n_classes else is_classifier(estimator):
+        outcome = dataset.outcome
+        if is_regressor(estimator) if outcome.is_categorical else is_classifier(estimator):
             raise InputError(
-                f"learner is {type(estimator).__name__}, which does not suit the task, {task.name}; "
+                f"learner is {type(estimator).__name__}, which does not suit the task, {outcome.task}; "
                 "choose another, or say what y holds with task="
             )
         if name := own_threshold(estimator):
@@ -56,8 +56,8 @@ class EstimatorFamily(Family):
             )
         if dataset.is_weighted:
             weights_keyword(estimator)
-        probabilistic = not task.n_classes or will_have_probabilities(estimator)
-        return cls(estimator, Feed.of(estimator, dataset), probabilistic)
+        probabilistic = not outcome.is_categorical or will_have_probabilities(estimator)
+        return cls(estimator, TableAdapter.of(estimator, dataset), probabilistic)
 
     @classmethod
     def train(
@@ -68,21 +68,14 @@ class EstimatorFamily(Family):
             trained[i] = fits = family.blank(dataset, len(resamples.numbers))
             for b in range(len(resamples.numbers)):
                 poll(stop)
-                with family.feed.as_configured():
-                    fit = _fit_one(
-                        family.estimator,
-                        family.feed,
-                        dataset,
-                        resamples[[b]],
-                        seed,
-                        fits.transform[b : b + 1],
-                    )
+                with family.adapter.as_configured():
+                    fit = _fit_resample(family, dataset, resamples[[b]], seed, fits.transform[b : b + 1])
                 fits.estimators[b], fits.status[b] = fit, status_of(fit)
         return trained
 
     def blank(self, dataset: Dataset, n: int) -> EstimatorEnsemble:
         arrays = np.empty(n, object), np.zeros(n, np.int8), Transform.identity(n, dataset.n_inputs)
-        return EstimatorEnsemble(dataset.task, self.probabilistic, self.feed, *arrays)
+        return EstimatorEnsemble(dataset.outcome, self.probabilistic, self.adapter, *arrays)
 
     def checkpoint_settings(self, mix: dict[str, Any], rule: Rule, is_warm_start: bool) -> dict[str, Any]:
         """A checkpoint refuses them, since it holds no pickles."""
@@ -90,30 +83,28 @@ class EstimatorFamily(Family):
 
     @property
     def needs_source(self) -> bool:
-        return self.feed.needs_source
+        return self.adapter.needs_source
 
 
-def _fit_one(
-    template: Any, feed: Feed, dataset: Dataset, resample: Resamples, seed: int, transform: Transform
+def _fit_resample(
+    family: EstimatorFamily, dataset: Dataset, resample: Resamples, seed: int, transform: Transform
 ) -> Any:
-    """Fit a copy of `template` to one resample. The means that fill missing cells are written to `transform`."""
+    """Fit a copy of the estimator to one resample. The means that fill missing cells are written to `transform`."""
     from sklearn.dummy import DummyClassifier
 
     [number], [counts], [factors] = resample.numbers, resample.counts, resample.factors
     generator = np.random.default_rng([seed, Purpose.START, int(number)])
     rows = np.repeat(np.arange(dataset.n_rows), counts * (dataset.weights > 0))
-    if feed.kind == NUMBERS:
+    if family.adapter.kind == NUMBERS:
         transform.center[0, :-1] = column_means(dataset.inputs[rows])
     if (factors != 1).any():
         rows = _to_mix(rows, dataset.targets[rows], factors, generator)
-    targets = dataset.targets[rows]
-    if dataset.task.n_classes:
-        targets = dataset.task.classes[targets]
-        # Many estimators refuse a single class, which a resample of a rare class can leave.
-        if (targets == targets[0]).all():
-            return DummyClassifier().fit(np.zeros((1, 1)), targets[:1])
+    targets = dataset.outcome.decode(dataset.targets[rows])
+    # Many estimators refuse a single class, which a resample of a rare class can leave.
+    if dataset.outcome.is_categorical and (targets == targets[0]).all():
+        return DummyClassifier().fit(np.zeros((1, 1)), targets[:1])
 
-    estimator = fresh_copy(template)
+    estimator = fresh_copy(family.estimator)
     settings = estimator.get_params()
     unseeded = [name for name, value in settings.items() if name.endswith("random_state") and value is None]
     estimator.set_params(**{name: int(generator.integers(2**31)) for name in unseeded})
@@ -124,8 +115,8 @@ def _fit_one(
     )
     if dataset.rows.groups is not None and (keyword := groups_keyword(estimator)):
         keywords[keyword] = dataset.rows.groups[rows]
-    table = feed.training_table(dataset.features.take(rows), transform)
-    if dataset.task.n_classes:
+    table = family.adapter.training_table(dataset.features.take(rows), transform)
+    if dataset.outcome.is_categorical:
         return fit_to_labels(estimator, table, targets, keywords)
     estimator.fit(table, targets, **keywords)
     return estimator

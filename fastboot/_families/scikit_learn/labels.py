@@ -10,7 +10,7 @@ _BY_LABEL = ("class_weight", "class_weights", "sampling_strategy")
 
 
 class Renumbered:
-    """A classifier that was fitted to the places of the labels `classes_`, and answers in labels again.
+    """A classifier that was fitted to the places of the labels `classes_`, and predicts labels again.
 
     `fitted` is the classifier itself, whose other attributes show through.
     """
@@ -26,7 +26,7 @@ class Renumbered:
         return float(np.average(self.predict(X) == np.asarray(y), weights=sample_weight))
 
     def __getattr__(self, name: str) -> Any:
-        # Copying and unpickling must not be answered by the classifier, which may not be there yet.
+        # Copying and unpickling must not be passed on to the classifier, which may not be there yet.
         if name == "fitted" or name.startswith("__"):
             raise AttributeError(name)
         return getattr(self.fitted, name)
@@ -41,14 +41,14 @@ def fit_to_labels(classifier: Any, table: Any, labels: NDArray[Any], keywords: d
         classifier.fit(table, labels, **keywords)
     except ValueError:
         classes, places = np.unique(labels, return_inverse=True)
-        if classes.tolist() == list(range(len(classes))) or _speaks_of_labels(classifier):
+        if classes.tolist() == list(range(len(classes))) or _has_settings_by_label(classifier):
             raise
         classifier.fit(table, places, **keywords)
         return Renumbered(classifier, classes)
     return classifier
 
 
-def _speaks_of_labels(classifier: Any) -> bool:
+def _has_settings_by_label(classifier: Any) -> bool:
     """Such a setting would come to mean other classes."""
     settings = classifier.get_params().items()
     return any(name.endswith(_BY_LABEL) and isinstance(value, Mapping) for name, value in settings)

@@ -14,6 +14,7 @@ from fastboot._checks import offers
 from fastboot._data import Columns, Features, Transform, by_position, column_means
 from fastboot._families.scikit_learn.wrapped import library, members
 
+# What a step may do with a column: code it, or pass it to a user's function; and with a missing cell in it.
 _OWN_CODING, _OWN_FUNCTION = "own coding", "own function"
 _FILLED, _PASSED_ON, _REFUSED = "filled", "passed on", "refused"
 
@@ -37,11 +38,12 @@ class ScreenedNumbers:
                     numbers[place] = features.values[:, place]
         table, places, filled = _replaced(features.source, numbers), [], []
         for place in numbers:
-            fates = set(_fates(estimator, table, place))
+            treatments = set(_treatments(estimator, table, place))
             # A function of the user's own may be there to parse the text.
-            if _OWN_CODING not in fates and not (_OWN_FUNCTION in fates and place in were_text):
+            if _OWN_CODING not in treatments and not (_OWN_FUNCTION in treatments and place in were_text):
                 places.append(place)
-                filled += [place] * (_REFUSED in fates)
+                if _REFUSED in treatments:
+                    filled.append(place)
         return cls(tuple(places), tuple(filled))
 
     def learn(self, features: Features, transform: Transform) -> None:
@@ -100,52 +102,53 @@ def _picked(selection: Any, table: Any) -> list[int]:
     return [place for place in positions if {names[place], place, place - len(names)}.intersection(chosen)]
 
 
-def _fates_in_branches(step: Any, table: Any, place: int) -> Iterator[str]:
+def _treatments_in_branches(step: Any, table: Any, place: int) -> Iterator[str]:
     remainder, is_picked = getattr(step, "remainder", "drop"), False
     for _, branch, selection in step.transformers:
         if table is None:
-            yield from _fates(branch, None, place)
+            yield from _treatments(branch, None, place)
         elif place in (picked := _picked(selection, table)):
             is_picked = True
-            yield from _fates(branch, by_position(table)[:, picked], picked.index(place))
+            yield from _treatments(branch, by_position(table)[:, picked], picked.index(place))
     if not is_picked:
-        yield from _fates(remainder, table, place)
+        yield from _treatments(remainder, table, place)
 
 
-def _fates(step: Any, table: Any, place: int) -> Iterator[str]:
+def _treatments(step: Any, table: Any, place: int) -> Iterator[str]:
     """What becomes of a missing cell of the column, on each way through `step`.
 
     `table` is None once a step has rearranged the columns, and then any branch may be the column's.
     """
     if step is None or isinstance(step, str):
-        yield from [_PASSED_ON] * (step != "drop")
+        if step != "drop":
+            yield _PASSED_ON
     elif hasattr(step, "steps"):
-        yield from _fates_in_turn([part for _, part in step.steps], table, place)
+        yield from _treatments_in_turn([part for _, part in step.steps], table, place)
     elif hasattr(step, "transformers"):
-        yield from _fates_in_branches(step, table, place)
+        yield from _treatments_in_branches(step, table, place)
     elif branches := members(step) or [part for _, part in getattr(step, "transformer_list", ())]:
         for branch in branches:
-            yield from _fates(branch, table, place)
+            yield from _treatments(branch, table, place)
     else:
-        yield from _fates_in_one(step, is_first=table is not None)
+        yield from _treatments_in_step(step, is_first=table is not None)
 
 
-def _fates_in_turn(steps: list[Any], table: Any, place: int) -> Iterator[str]:
+def _treatments_in_turn(steps: list[Any], table: Any, place: int) -> Iterator[str]:
     for number, step in enumerate(steps):
-        fates = set(_fates(step, table, place))
-        yield from fates - {_PASSED_ON}
-        if _FILLED in fates and table is not None and not hasattr(step, "transformers"):
+        treatments = set(_treatments(step, table, place))
+        yield from treatments - {_PASSED_ON}
+        if _FILLED in treatments and table is not None and not hasattr(step, "transformers"):
             # An imputer is often only the way to an encoder.
-            later = _fates_in_turn(steps[number + 1 :], table, place)
+            later = _treatments_in_turn(steps[number + 1 :], table, place)
             yield from {_OWN_CODING}.intersection(later)
-        if _PASSED_ON not in fates:
+        if _PASSED_ON not in treatments:
             return
         if hasattr(step, "transformers") or hasattr(step, "transformer_list"):
             table = None
     yield _PASSED_ON
 
 
-def _fates_in_one(step: Any, *, is_first: bool) -> Iterator[str]:
+def _treatments_in_step(step: Any, *, is_first: bool) -> Iterator[str]:
     from sklearn.utils import get_tags
 
     name = type(step).__name__
@@ -156,7 +159,7 @@ def _fates_in_one(step: Any, *, is_first: bool) -> Iterator[str]:
         mark = getattr(step, "missing_values", np.nan)
         yield _OWN_CODING if isinstance(mark, int | float | str) and mark == mark else _FILLED
     elif name == "FunctionTransformer" or (hasattr(step, "transform") and library(step) != "sklearn"):
-        yield from [_OWN_FUNCTION] * is_first + [_PASSED_ON]
+        yield from (_OWN_FUNCTION, _PASSED_ON) if is_first else (_PASSED_ON,)
     else:
         takes_missing = hasattr(step, "__sklearn_tags__") and get_tags(step).input_tags.allow_nan
         yield _PASSED_ON if takes_missing else _REFUSED

@@ -1,22 +1,25 @@
 """The estimators inside another: a pipeline's steps, an ensemble's members, or the one that a search wraps."""
 
 import copy
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from fastboot._checks import is_estimator
 from fastboot.exceptions import InputError
 
+_CATEGORY_SETTINGS = ("cat_features", "categorical_features", "categorical_feature")
 
-def _answerer(estimator: Any) -> Any:
-    """The one whose methods a pipeline or a search offers as its own."""
+
+def _final_step(estimator: Any) -> Any:
+    """The estimator whose methods a pipeline or a search offers as its own."""
     if hasattr(estimator, "steps"):
-        return _answerer(estimator.steps[-1][1])
-    return _answerer(estimator.estimator) if is_search(estimator) else estimator
+        return _final_step(estimator.steps[-1][1])
+    return _final_step(estimator.estimator) if is_search(estimator) else estimator
 
 
 def _awaits_final(estimator: Any) -> bool:
     """Stacking shows no methods until `fit` has made its default final estimator, which has them all."""
-    return getattr(_answerer(estimator), "final_estimator", False) is None
+    return getattr(_final_step(estimator), "final_estimator", False) is None
 
 
 def will_have_probabilities(classifier: Any) -> bool:
@@ -29,12 +32,12 @@ def will_predict(learner: Any) -> bool:
 
 def own_threshold(estimator: Any) -> str | None:
     """The name of the wrapper by which it sets its own threshold, if it does."""
-    name = type(_answerer(estimator)).__name__
+    name = type(_final_step(estimator)).__name__
     return name if name in ("FixedThresholdClassifier", "TunedThresholdClassifierCV") else None
 
 
 def members(estimator: Any) -> list[Any]:
-    """Those that an ensemble or a wrapper fits for its answers; none for any other estimator."""
+    """Those that an ensemble or a wrapper fits for its predictions; none for any other estimator."""
     if hasattr(estimator, "named_estimators"):
         found = list(estimator.named_estimators.values())
     else:
@@ -45,7 +48,32 @@ def members(estimator: Any) -> list[Any]:
 def parts(estimator: Any) -> list[Any]:
     """Itself, and every estimator and transformer in it at any depth."""
     inside = estimator.get_params().values()
-    return [estimator, *(one for one in inside if hasattr(one, "get_params") and not isinstance(one, type))]
+    return [
+        estimator,
+        *(part for part in inside if hasattr(part, "get_params") and not isinstance(part, type)),
+    ]
+
+
+def named_categories(estimator: Any) -> list[Any]:
+    """The columns that its own settings call categorical, by name, position or mask."""
+    settings = map(estimator.get_params(deep=False).get, _CATEGORY_SETTINGS)
+    lists = (
+        setting for setting in settings if isinstance(setting, Iterable) and not isinstance(setting, str)
+    )
+    return [column for columns in lists for column in columns]
+
+
+def columns_picked(estimator: Any) -> Iterator[Any]:
+    """Each name, position or slice by which any part of it picks a column, even to drop it."""
+    for part in parts(estimator):
+        yield from named_categories(part)
+        for _, _, selection in part.get_params(deep=False).get("transformers") or ():
+            if isinstance(selection, str | int | slice):
+                yield selection
+            elif not callable(
+                selection
+            ):  # A selector that goes by the columns' types picks none in particular.
+                yield from selection
 
 
 def is_search(estimator: Any) -> bool:

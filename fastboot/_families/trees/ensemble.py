@@ -10,24 +10,15 @@ import numpy as np
 from fastboot._arrays import Doubles
 from fastboot._backend import Trees, TreeTerms
 from fastboot._data import Coding, Features
-from fastboot._families.protocol import Ensemble, line_before_offsets
+from fastboot._families.protocol import Ensemble
 from fastboot._families.stored_arrays import Arrays, Checked, require
 from fastboot._families.trees.onnx import tree_outputs
 from fastboot._onnx import Graph
-from fastboot._outcomes import Task
-from fastboot.measures import Recalibration
+from fastboot._outcomes import Outcome
 
 
 class TreeEnsemble(Trees, Ensemble):
     noun = "boosted trees"
-
-    @classmethod
-    def around(cls, trees: Trees) -> Self:
-        """The back end's own arrays, with no copy."""
-        return cls(**vars(trees))
-
-    def recalibrated(self, recalibration: Recalibration, offsets: Doubles) -> Self:
-        return self.around(self.rescaled(*line_before_offsets(recalibration, offsets)))
 
     def terms(self, coding: Coding, background: Callable[[], Doubles]) -> list[TreeTerms]:
         # With correlated columns, the splits above a split would sway the share of rows that it sends each way.
@@ -41,12 +32,12 @@ class TreeEnsemble(Trees, Ensemble):
         return {}, self.arrays
 
     @classmethod
-    def from_file(cls, shape: Any, arrays: Checked, coding: Coding, task: Task) -> Self:
+    def from_file(cls, shape: Any, arrays: Checked, coding: Coding, outcome: Outcome) -> Self:
         splits = arrays.array("splits", np.int16, None, None, None, 4)
         n, n_trees, n_splits, _ = splits.shape
         require(splits.size, "it has no trees")
         trees = cls(
-            task,
+            outcome,
             splits,
             arrays.finite("thresholds", np.float64, n, n_trees, n_splits),
             arrays.array("left_levels", np.int16, n, n_trees, n_splits, None),

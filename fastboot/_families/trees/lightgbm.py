@@ -19,6 +19,8 @@ from fastboot.exceptions import InputError
 from fastboot.measures import Rule
 
 _MOST_LEFT_LEVELS = 32
+# LightGBM's name for each loss, on a single output.
+_OBJECTIVES = {"squared_error": "regression", "cross_entropy": "binary"}
 # The bits of a split's "decision_type" in LightGBM's text of a model.
 _ON_LEVELS, _MISSING_GOES_LEFT, _SAW_MISSING = 1, 2, 8
 
@@ -46,13 +48,15 @@ class Boosting(Family):
             boosting, resamples = request.family, request.resamples
             if (key := (replace(boosting, n_rounds=0), resamples)) not in longest:
                 longest[key] = boost(boosting, dataset, resamples, seed, stop)
-            trained[i] = TreeEnsemble.around(longest[key].first(boosting.n_rounds * dataset.task.n_outputs))
+            trained[i] = TreeEnsemble.around(
+                longest[key].first(boosting.n_rounds * dataset.outcome.n_outputs)
+            )
         return trained
 
     def blank(self, dataset: Dataset, n: int) -> TreeEnsemble:
         n_levels = max(len(code.levels or ()) + code.pooled for code in dataset.coding.columns)
-        n_trees, n_splits = self.n_rounds * dataset.task.n_outputs, self.num_leaves - 1
-        trees = Trees.blank(dataset.task, n, n_trees, n_splits, min(n_levels, _MOST_LEFT_LEVELS))
+        n_trees, n_splits = self.n_rounds * dataset.outcome.n_outputs, self.num_leaves - 1
+        trees = Trees.blank(dataset.outcome, n, n_trees, n_splits, min(n_levels, _MOST_LEFT_LEVELS))
         return TreeEnsemble.around(trees)
 
     def checkpoint_settings(self, mix: dict[str, Any], rule: Rule, is_warm_start: bool) -> dict[str, Any]:
@@ -74,29 +78,35 @@ def require_lightgbm() -> ModuleType:
 
 
 def boost(boosting: Boosting, dataset: Dataset, resamples: Resamples, seed: int, stop: StopFlag) -> Trees:
+    if dataset.outcome.loss not in _OBJECTIVES:
+        raise InputError(f"models has 'trees', which cannot be trained for the task {dataset.outcome.task}")
     trees = boosting.blank(dataset, len(resamples.numbers))
     for b, (number, counts, factors) in enumerate(
         zip(resamples.numbers, resamples.counts, resamples.factors, strict=True)
     ):
-        weights = counts * dataset.weights * (factors[dataset.targets] if dataset.task.n_classes else 1)
+        weights = counts * dataset.weights
+        if dataset.outcome.decision:
+            weights = weights * factors[dataset.targets]
         fit_seed = int(np.random.default_rng([seed, Purpose.START, int(number)]).integers(2**31))
-        _boost_one(boosting, dataset, weights, fit_seed, stop, trees[b : b + 1])
+        _boost_resample(boosting, dataset, weights, fit_seed, stop, trees[b : b + 1])
     return trees
 
 
-def _boost_one(
+def _boost_resample(
     boosting: Boosting, dataset: Dataset, weights: Doubles, seed: int, stop: StopFlag, out: Trees
 ) -> None:
-    lightgbm, n_classes, rows = require_lightgbm(), dataset.task.n_classes, np.flatnonzero(weights)
+    lightgbm, outcome, rows = require_lightgbm(), dataset.outcome, np.flatnonzero(weights)
     values, targets, weights = dataset.features.values[rows], dataset.targets[rows], weights[rows]
-    # LightGBM holds its targets as float32.
-    center = 0.0 if n_classes else float(np.average(targets, weights=weights))
-    spread = 1.0 if n_classes else float(np.abs(targets - center).max()) or 1.0
+    center, spread = 0.0, 1.0
+    if outcome.is_standardised:
+        # LightGBM holds its targets as float32.
+        center = float(np.average(targets, weights=weights))
+        spread = float(np.abs(targets - center).max()) or 1.0
     settings = {
         name: value for name, value in vars(boosting).items() if name != "n_rounds" and value is not None
     } | {
-        "objective": {0: "regression", 2: "binary"}.get(n_classes, "multiclass"),
-        "num_class": dataset.task.n_outputs,
+        "objective": "multiclass" if outcome.n_outputs > 1 else _OBJECTIVES[outcome.loss],
+        "num_class": dataset.outcome.n_outputs,
         "max_cat_threshold": _MOST_LEFT_LEVELS,
         "min_data_per_group": 30,
         "min_data_in_bin": 3,
@@ -132,7 +142,7 @@ def _read_trees(text: str, means: Doubles, out: Trees) -> None:
         missing = np.where(kinds & _SAW_MISSING, kinds & _MISSING_GOES_LEFT > 0, means[columns] <= thresholds)
         out.leaves[0, number, : len(leaves)] = leaves
         out.splits[0, number, : len(columns)] = np.column_stack([columns, missing, left, right])
-        # LightGBM parts the missing cells from all the others by an infinite threshold.
+        # LightGBM separates the missing cells from all the others by an infinite threshold.
         out.thresholds[0, number, : len(columns)] = np.nan_to_num(thresholds)
         for split in np.flatnonzero(kinds & _ON_LEVELS):
             start, stop = map(int, tree["cat_boundaries"][int(thresholds[split]) :][:2])

@@ -1,4 +1,4 @@
-"""Made-up rows that are spread as the training rows were, from the summaries that a model keeps."""
+"""Synthetic rows that are distributed as the training rows were, from the summaries that a model keeps."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -53,8 +53,8 @@ def _ranks(loadings: Doubles, n_rows: int, number: int) -> Places:
         rest = draw - np.einsum("c,cr->r", np.einsum("cr,r->c", earlier, draw), earlier)
         if (length := np.sqrt((rest**2).sum())) > 1e-6:
             draws[place] = rest / length
-    own = np.sqrt(np.maximum(1 - (loadings**2).sum(axis=1), 0))
-    scores = np.einsum("cf,fr->rc", loadings, draws[:n_factors]) + own * draws[n_factors:].T
+    uniqueness = np.sqrt(np.maximum(1 - (loadings**2).sum(axis=1), 0))
+    scores = np.einsum("cf,fr->rc", loadings, draws[:n_factors]) + uniqueness * draws[n_factors:].T
     return scores.argsort(axis=0, kind="stable").argsort(axis=0)
 
 

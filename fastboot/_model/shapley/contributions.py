@@ -1,12 +1,12 @@
 """What each column adds to a row's score: interventional Shapley values against the training population.
 
-Each fit walks to the row from a few background rows. What so few get wrong is mostly a constant in each column, which
-shows on many rows of the population, where the values must average 0. It is taken off there, once for the model.
+Each fit samples permutations from only a few background rows. The bias of so few is mostly a constant in each column.
+It is estimated on many synthetic rows of the population, where the values must average 0, and subtracted once.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import count
 from math import ceil
@@ -17,13 +17,13 @@ import numpy as np
 from fastboot._arrays import Doubles, Places
 from fastboot._codes import StopFlag, poll
 from fastboot._data import Features
-from fastboot._model.perturber import OneFit, Perturber
-from fastboot._model.shapley.logits import Logits, logit_of_mean, slope
-from fastboot._model.shapley.walks import Walks
+from fastboot._model.perturber import Perturber, SingleFit
+from fastboot._model.shapley.permutations import Permutations
+from fastboot._model.shapley.scales import LogitScale, PredictionScale
 from fastboot._parallel import Execution
 from fastboot.exceptions import InputError
 
-# The fits together start from at least so many background rows. Walks through few columns are cheap, and get more.
+# The fits together start from at least so many background rows. Permutations of few columns are cheap, and get more.
 _FEWEST_ORIGINS, _MOST_ORIGINS, _STEPS = 16, 64, 200
 _POPULATION = 320
 _CELLS_PER_BATCH = 2**18
@@ -32,14 +32,14 @@ _MOST_GAP = 1e-2
 
 
 class _Part(NamedTuple):
-    """A fit of fastboot's own, or with no `fit` all of a model's estimators, as the population finds it.
+    """A fit of fastboot's own, or with no `fit` all of a model's estimators, with its averages over the population.
 
-    `mean` (n_scores,) is its average score there, and `offsets` (n_names, n_scores) are its walks' average gains.
+    `mean` (n_scores,) is its average score there, and `offsets` (n_names, n_scores) are the bias of its values.
     """
 
     share: float
-    fit: OneFit | None
-    walks: Walks
+    fit: SingleFit | None
+    permutations: Permutations
     mean: Doubles
     offsets: Doubles
 
@@ -59,10 +59,12 @@ class Shapley:
     probability, and 0 has the rest.
     """
 
-    def __init__(self, versions: Perturber, stakes: Doubles | None = None) -> None:
-        self._perturber, self._has_terms = versions, versions.fits[0].terms is not None
-        self._logits = Logits(versions.task.n_classes, stakes, may_be_certain=not self._has_terms)
-        self._population = versions.background(_POPULATION, 0)
+    def __init__(self, perturber: Perturber, stakes: Doubles | None = None) -> None:
+        self._perturber, self._outcome = perturber, perturber.outcome
+        self._has_terms, self._scale = not perturber.blend.is_black_box, PredictionScale()
+        if decision := self._outcome.decision:
+            self._scale = LogitScale(decision.n_classes, stakes, may_be_certain=not self._has_terms)
+        self._population = perturber.background(_POPULATION, 0)
         if not self._has_terms and not len(self._population):
             raise InputError("contributions of scikit-learn estimators need a model that fit or tune made")
         self._centre: _Centre | None = None
@@ -71,32 +73,34 @@ class Shapley:
     def baselines(self) -> Doubles:
         """(n_classes,), or (1,) for a quantity."""
         centre = self._centred(None)
-        return self._logits.of_classes(centre.blended + centre.offsets.sum(axis=0))
+        return self._scale.of_classes(centre.blended + centre.offsets.sum(axis=0))
 
     def values(self, features: Features, scores: Doubles, explained: Places, execution: Execution) -> Doubles:
         """(n_rows, n_names), for rows whose probabilities or predictions are `scores`."""
         features = self._perturber.unpooled(features)
         # A pipeline may know its levels by a type that only the user's own table tells.
-        centre, (places, signs) = self._centred(features), self._logits.places(explained)
+        centre, (places, signs) = self._centred(features), self._scale.places(explained)
 
         def work(start: int, stop: int, flag: StopFlag | None) -> Doubles:
-            rows, own = features.take(slice(start, stop)), places[start:stop]
+            rows, wanted = features.take(slice(start, stop)), places[start:stop]
             each = (
                 (
                     part.share,
-                    part.mean[own, None],
-                    part.walks.gains(self._walked(part.fit, part.walks, rows, own, flag))
-                    - part.offsets.T[own, :, None],
+                    part.mean[wanted, None],
+                    part.permutations.gains(
+                        self._scores_along(part.fit, part.permutations, rows, wanted, flag)
+                    )
+                    - part.offsets.T[wanted, :, None],
                 )
                 for part in centre.parts
             )
-            return self._blend(each)[..., 0] - centre.offsets.T[own]
+            return self._scale.blend(each)[..., 0] - centre.offsets.T[wanted]
 
-        n_rows, n_versions = len(features), max(len(part.walks) for part in centre.parts)
-        limit = max(_CELLS_PER_BATCH // (n_versions * self._perturber.task.n_outputs), 32)
+        n_rows, n_coalitions = len(features), max(len(part.permutations) for part in centre.parts)
+        limit = max(_CELLS_PER_BATCH // (n_coalitions * self._outcome.n_outputs), 32)
         values = work(0, n_rows, None) if n_rows <= 8 else execution.gather(work, n_rows, limit)
-        totals = signs * self._logits.of_scores(scores, places)[:, 0] - self.baselines[explained]
-        return self._closed(signs[:, None] * values + 0.0, totals)
+        totals = signs * self._scale.of_predictions(scores, places)[:, 0] - self.baselines[explained]
+        return self._summing_to(signs[:, None] * values + 0.0, totals)
 
     def of_risk(self, stakes: Doubles, features: Features, scores: Doubles, execution: Execution) -> Doubles:
         """As `values`, for the logit of the sum of the probabilities times their `stakes`, which run from 0 to 1."""
@@ -106,8 +110,8 @@ class Shapley:
             features, scores, np.ones(len(features), np.intp), execution
         )
 
-    def _closed(self, values: Doubles, totals: Doubles) -> Doubles:
-        """Share out the rounding by size, which keeps each 0 and each sign."""
+    def _summing_to(self, values: Doubles, totals: Doubles) -> Doubles:
+        """Make the values sum to their `totals`. The rounding error is shared by size, to keep each 0 and sign."""
         gaps, sizes = totals - values.cumsum(axis=1)[:, -1], np.abs(values).cumsum(axis=1)[:, -1]
         if not (close := np.abs(gaps) <= _MOST_GAP * (sizes + self._unit)).all():
             raise InputError(
@@ -119,7 +123,7 @@ class Shapley:
     @cached_property
     def _unit(self) -> float:
         """The size of a score, for its rounding."""
-        if self._perturber.task.n_classes:
+        if self._outcome.decision:
             return 1.0
         spread = self._perturber.blend.heaviest.fitted.ensemble.target_spread
         return float(spread + 1e-3 * abs(self.baselines[0]))
@@ -130,58 +134,64 @@ class Shapley:
         return self._centre
 
     def _centre_of_fits(self) -> _Centre:
-        versions, parts = self._perturber, []
+        perturber, parts = self._perturber, []
         # A file of format 1 knows no population, and has only each network's average row to go by.
-        rows = self._population if len(self._population) else np.zeros((1, len(versions.coding.columns)))
-        plain = np.zeros(())
+        rows = self._population if len(self._population) else np.zeros((1, len(perturber.coding.columns)))
+        mean_values = np.zeros(())
 
         def each() -> Iterator[tuple[float, Doubles, Doubles]]:
-            nonlocal plain
-            for fit, walks, is_centred in self._plans():
-                step = max(_CELLS_PER_BATCH // (len(walks) * versions.task.n_outputs), 1)
+            nonlocal mean_values
+            for fit, permutations, is_centred in self._sampling_plans():
+                step = max(_CELLS_PER_BATCH // (len(permutations) * self._outcome.n_outputs), 1)
                 batches = []
                 for first in range(0, len(rows), step):
-                    scores = self._walked(fit, walks, versions.features(rows[first : first + step], None))
-                    batches.append(walks.gains(scores))
+                    scores = self._scores_along(
+                        fit, permutations, perturber.features(rows[first : first + step], None)
+                    )
+                    batches.append(permutations.gains(scores))
                 gains = np.concatenate(batches)
                 offsets = np.zeros(gains.shape[1:]) if is_centred else gains.mean(axis=0)
                 parts.append(
-                    _Part(fit.share, fit, walks, walks.start(scores[0]) + offsets.sum(axis=0), offsets)
+                    _Part(
+                        fit.share,
+                        fit,
+                        permutations,
+                        permutations.start(scores[0]) + offsets.sum(axis=0),
+                        offsets,
+                    )
                 )
-                plain = plain + fit.share * (gains - offsets)
+                mean_values = mean_values + fit.share * (gains - offsets)
                 yield fit.share, parts[-1].mean[None], gains - offsets
 
-        offsets = (self._blend(each()) - plain).mean(axis=0) * (len(self._population) > 0)
-        shares, means = [part.share for part in parts], [part.mean for part in parts]
-        mean = sum((part.share * part.mean for part in parts), np.zeros(()))
-        blended = logit_of_mean(shares, means) if versions.task.n_classes else mean
+        offsets = (self._scale.blend(each()) - mean_values).mean(axis=0) * (len(self._population) > 0)
+        blended = self._scale.of_mean([part.share for part in parts], [part.mean for part in parts])
         return _Centre(parts, blended, offsets)
 
-    def _plans(self) -> Iterator[tuple[OneFit, Walks, bool]]:
-        """Each fit with its walks, and whether their gains are known to average 0 as they are."""
-        versions, population, numbers = self._perturber, self._population, count()
-        fits, wanted = iter(versions.fits), self._n_origins
-        for number, (_, share, fitted) in enumerate(versions.blend.members, 1):
+    def _sampling_plans(self) -> Iterator[tuple[SingleFit, Permutations, bool]]:
+        """Each fit with its permutations, and whether their values are known to average 0 as they are."""
+        perturber, population, numbers = self._perturber, self._population, count()
+        fits, wanted = iter(perturber.fits), self._n_origins
+        for number, (_, share, fitted) in enumerate(perturber.blend.members, 1):
             # The fits of one member count alike, so together they can run evenly through each column.
             n_each = ceil(wanted * share / len(fitted))
-            origins = versions.background(n_each * len(fitted), number)
+            origins = perturber.background(n_each * len(fitted), number)
             # A network centres its inputs on the rows that it drew, which another mix of classes makes unlike the rest.
             knows_means = fitted.ensemble.has_centred_terms and not fitted.rule.offsets.any()
             for b, fit in zip(range(len(fitted)), fits, strict=False):
-                is_sum = self._is_sum(fit)
-                orders = [next(numbers) for _ in range(1 if is_sum else n_each)]
-                own = origins[:0] if is_sum else origins[b :: len(fitted)]
+                is_additive = self._is_additive(fit)
+                orders = [next(numbers) for _ in range(1 if is_additive else n_each)]
+                background = origins[:0] if is_additive else origins[b :: len(fitted)]
                 yield (
                     fit,
-                    Walks.of(versions.coding, orders, own),
-                    not len(population) or (is_sum and knows_means),
+                    Permutations.of(perturber.coding, orders, background),
+                    not len(population) or (is_additive and knows_means),
                 )
 
-    def _is_sum(self, fit: OneFit) -> bool:
+    def _is_additive(self, fit: SingleFit) -> bool:
         """Whether its score on the population is the sum of its terms, so that any origin would do as well."""
-        if fit.terms is None or not fit.terms.is_additive or self._perturber.task.n_outputs > 1:
+        if fit.terms is None or not fit.terms.is_additive or self._outcome.n_outputs > 1:
             return False
-        if self._perturber.task.n_classes:
+        if self._outcome.decision:
             return True
         rows = self._population
         outputs = fit.terms.swaps(rows, np.empty(0, np.int32), np.empty((len(rows), 0)))
@@ -194,44 +204,35 @@ class Shapley:
         return int(np.clip(_STEPS // len(self._perturber.coding.names), _FEWEST_ORIGINS, _MOST_ORIGINS))
 
     def _centre_of_estimators(self, like: Features | None) -> _Centre:
-        """They are slow, so each row of the population is walked to from just one origin."""
-        versions, gains = self._perturber, []
-        origins, starts = versions.background(_FEWEST_ORIGINS, 1), []
+        """They are slow, so each row of the population gets just one background row."""
+        perturber, gains = self._perturber, []
+        origins, starts = perturber.background(_FEWEST_ORIGINS, 1), []
         for number in range(len(origins)):
-            walks = Walks.of(versions.coding, [number], origins[[number]])
+            permutations = Permutations.of(perturber.coding, [number], origins[[number]])
             rows = self._population[number :: len(origins)]
-            scores = self._logits.of_scores(versions.walked(rows, like, walks, None))
-            gains.append(walks.gains(scores).mean(axis=0))
-            starts.append(walks.start(scores[0]))
+            scores = self._scale.of_predictions(perturber.along(rows, like, permutations, None))
+            gains.append(permutations.gains(scores).mean(axis=0))
+            starts.append(permutations.start(scores[0]))
         offsets = np.mean(gains, axis=0)
         mean = np.mean(starts, axis=0) + offsets.sum(axis=0)
-        part = _Part(1.0, None, Walks.of(versions.coding, range(len(origins)), origins), mean, offsets)
+        part = _Part(
+            1.0, None, Permutations.of(perturber.coding, range(len(origins)), origins), mean, offsets
+        )
         return _Centre([part], mean, np.zeros(offsets.shape))
 
-    def _walked(
+    def _scores_along(
         self,
-        fit: OneFit | None,
-        walks: Walks,
+        fit: SingleFit | None,
+        permutations: Permutations,
         rows: Features,
         places: Places | None = None,
         stop: StopFlag | None = None,
     ) -> Doubles:
-        """(n_rows, n_versions, n_scores), or only the score that `places` gives for each row."""
+        """(n_rows, n_coalitions, n_scores), or only the score that `places` gives for each row."""
         poll(stop)
         if fit is None or fit.terms is None:
-            return self._logits.of_scores(self._perturber.walked(rows.values, rows, walks, stop), places)
-        outputs = fit.terms.walks(rows.values, walks.origins, walks.orders)
-        return self._logits.of_outputs(outputs, fit.fitted.rule, places)
-
-    def _blend(self, each: Iterable[tuple[float, Doubles, Doubles]]) -> Doubles:
-        """Values (n_rows, n_names, n_scores), from each part's share, mean (n_rows, n_scores) and values."""
-        if not self._perturber.task.n_classes:
-            return sum((share * values for share, _, values in each), np.zeros(()))
-        # Probabilities are what is averaged, so a fit counts by how far its own moves with its logit.
-        total, shares, means, ends = np.zeros(()), [], [], []
-        for share, mean, values in each:
-            shares.append(share)
-            means.append(mean)
-            ends.append(mean + values.cumsum(axis=1)[:, -1])
-            total = total + share * slope(mean, ends[-1])[:, None] * values
-        return total / slope(logit_of_mean(shares, means), logit_of_mean(shares, ends))[:, None]
+            return self._scale.of_predictions(
+                self._perturber.along(rows.values, rows, permutations, stop), places
+            )
+        outputs = fit.terms.walks(rows.values, permutations.origins, permutations.orders)
+        return self._scale.of_outputs(outputs, fit.fitted.rule, places)

@@ -1,4 +1,4 @@
-"""Walks from a background row to a row, a column at a time, and the Shapley values that follow (Shapley 1953)."""
+"""Permutation sampling of Shapley values (Shapley 1953): a background row becomes the row, a column at a time."""
 
 from __future__ import annotations
 
@@ -14,12 +14,14 @@ from fastboot._model.shapley.background import fixed_order
 
 
 @dataclass(frozen=True, eq=False)
-class Walks:
-    """Each walk has n_columns + 1 versions of a row: its origin, and then with one more of its `orders` from the row.
+class Permutations:
+    """Each permutation has n_columns + 1 coalitions: none of the row's cells, and then one more at a time.
 
-    `origins` and `orders` are (n_walks, n_columns). Without `origins`, a column that has not yet joined has no term.
-    `before` and `after` are (n_walks, n_names): the versions, numbered through all walks, that differ by just one of
-    the user's columns and those derived from it.
+    origins: (n_permutations, n_columns) the background rows, which give the other cells. If there are none, a column
+        that has not yet joined has no term.
+    orders: (n_permutations, n_columns) the order in which the coded columns join.
+    before, after: (n_permutations, n_names) the coalitions, numbered through all permutations, that differ by just one
+        of the user's columns and those derived from it.
     """
 
     origins: Doubles
@@ -28,7 +30,7 @@ class Walks:
     after: Places
 
     @classmethod
-    def of(cls, coding: Coding, numbers: Iterable[int], origins: Doubles) -> Walks:
+    def of(cls, coding: Coding, numbers: Iterable[int], origins: Doubles) -> Permutations:
         """From each origin, if there are any, in one of the numbered orders and in its reverse.
 
         An order and its reverse put each of two columns first once, so they are exact if no three interact
@@ -43,20 +45,20 @@ class Walks:
         return cls(origins.repeat(2, axis=0), orders, after - sizes, after)
 
     def __len__(self) -> int:
-        """The number of versions."""
+        """The number of coalitions."""
         return self.orders.size + len(self.orders)
 
-    def joined(self, versions: Places) -> tuple[Places, Flags]:
-        """Each one's walk, and (len(versions), n_columns) the cells that it takes from the row."""
-        walks, steps = np.divmod(versions, self.orders.shape[1] + 1)
-        return walks, self.orders[walks].argsort() < steps[:, None]
+    def joined(self, coalitions: Places) -> tuple[Places, Flags]:
+        """Each one's permutation, and (len(coalitions), n_columns) the cells that it takes from the row."""
+        numbers, steps = np.divmod(coalitions, self.orders.shape[1] + 1)
+        return numbers, self.orders[numbers].argsort() < steps[:, None]
 
     def start(self, scores: Doubles) -> Doubles:
-        """The origins' mean score, from any one row's `scores` (n_versions, ...)."""
+        """The origins' mean score, from any one row's `scores` (n_coalitions, ...)."""
         return scores[:: self.orders.shape[1] + 1].mean(axis=0)
 
     def gains(self, scores: Doubles) -> Doubles:
-        """(n_rows, n_names, ...) each column's mean gain, from `scores` (n_rows, n_versions, ...)."""
+        """(n_rows, n_names, ...) each column's mean marginal contribution, from `scores` (n_rows, n_coalitions, ...)."""
         total = np.zeros(())
         # One by one: the order in which NumPy sums an axis depends on the array's shape.
         for before, after in zip(self.before, self.after, strict=True):

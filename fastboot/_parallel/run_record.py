@@ -7,11 +7,11 @@ import numpy as np
 
 from fastboot._checkpoints import Batch, Results
 from fastboot._data import require_memory
-from fastboot._parallel.jobs import Job, Span, room_like
+from fastboot._parallel.jobs import Job, Span, empty_results
 from fastboot.exceptions import InputError
 
 
-class Ledger:
+class RunRecord:
     """`wanted` are the resamples of each job to do: all, or a shard's share. A shard keeps no results.
 
     `done` is (n_wanted, n_parts) for each job. `origins` are the (release, instruction set) of its batches.
@@ -75,7 +75,7 @@ class Ledger:
         require_memory(
             held + n * sum(array[:1].nbytes for array in first.values()), f"the results of {n:,} resamples"
         )
-        return room_like(first, n)
+        return empty_results(first, n)
 
 
 def _form(results: Results, parts: set[int]) -> dict[object, object]:
