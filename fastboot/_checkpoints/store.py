@@ -113,8 +113,8 @@ class Store:
             advice += ". Copies of rows count as groups, unless copies='apart' (--copies apart), as in release 0.1.0"
         if begun_here and first.instruction_set != current.instruction_set:
             advice += (
-                f". It was begun on {first.instruction_set!s:.20} and this is {current.instruction_set}, where a search "
-                "may choose other settings; set the same FASTBOOT_VARIANT for all runs"
+                f". It was begun on {first.instruction_set!s:.20} and this is {current.instruction_set}, where a "
+                "search may choose other settings; set the same FASTBOOT_VARIANT for all runs"
             )
         raise InputError(f"checkpoint {self.directory} is from a run with {change}. {advice}")
 

@@ -36,8 +36,8 @@ class Model(Predictor):
     `fit`, `tune` and `load` make it. It holds the coding of the columns, one fit or many, and a decision rule. With
     many fits, it averages their corrected probabilities or their predictions, and only then decides. A blend, which
     `tune` makes, is a weighted average of several families of fits, such as linear models and deep networks. Every
-    model from `tune` is recalibrated on its held-out (out-of-fold) predictions. If no target in training was below 0, no prediction
-    is, and likewise above 0.
+    model from `tune` is recalibrated on its held-out (out-of-fold) predictions. If no target in training was below 0,
+    no prediction is, and likewise above 0.
 
     Attributes
     ----------

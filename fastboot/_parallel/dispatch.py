@@ -159,3 +159,6 @@ def dispatch(workers: Workers, spans: Iterable[Span]) -> Generator[Batch | None]
     finally:
         for future in running:
             future.cancel()
+
+
+Cutter = TaskQueue  # TRANSITIONAL

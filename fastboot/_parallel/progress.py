@@ -42,7 +42,7 @@ class OverallProgress:
 
     @classmethod
     @contextmanager
-    def shown(cls, label: str, shown: bool) -> Iterator["Overall"]:
+    def shown(cls, label: str, shown: bool) -> Iterator["OverallProgress"]:
         with progress_display(label, _THOUSANDTHS, shown, counted=False) as advance:
             yield (overall := cls(advance))
             overall._move_to(_THOUSANDTHS)

@@ -73,13 +73,8 @@ def model_arrays(model: StoredModel) -> Arrays:
 
     blend, rule, coding, seed, provenance = model
     outcome, shapes = rule.outcome, []
-    fields, arrays = outcome.stored()
-    if outcome.decision:
-        fields |= {
-            "probabilities": bool(rule.probabilistic),
-            "decision": "least_cost" if rule.by_risk else "largest",
-        }
-        arrays["shift"] = rule.shifts[0]
+    fields, outcome_arrays = outcome.stored()
+    arrays: Arrays = {}
     # A single member of networks is stored at the top level, as in version 1.
     is_plain = len(blend.members) == 1 and blend.heaviest.fitted.ensemble.networks is not None
     for number, (family, share, fitted) in enumerate(blend.members):
@@ -92,6 +87,13 @@ def model_arrays(model: StoredModel) -> Arrays:
         else:
             shapes.append(MemberEntry(family=family, share=min(share, 1.0), **shape))
             arrays |= {f"member_{number}.{name}": array for name, array in member_arrays.items()}
+    if outcome.decision:
+        fields |= {
+            "probabilities": bool(rule.probabilistic),
+            "decision": "least_cost" if rule.by_risk else "largest",
+        }
+        arrays |= {"classes": outcome.classes, "shift": rule.shifts[0]}
+    arrays |= outcome_arrays
     if provenance.digest is not None:
         arrays["digest"] = provenance.digest.to_array()
     description = ModelEntry(

@@ -105,7 +105,7 @@ def test_the_workers_of_an_executor_that_does_not_count_them_are_all_found(monke
             return self.pools[self.n_tasks % 8].submit(*arguments)
 
     monkeypatch.setenv("FASTBOOT_NUM_THREADS", "1")
-    monkeypatch.setattr("fastboot._parallel.dispatch.Cutter.size", lambda *_: 1)
+    monkeypatch.setattr("fastboot._parallel.dispatch.TaskQueue.size", lambda *_: 1)
     executor = Unknown()
     Execution(executor=executor).run(Meeting(400, 1))
     for each in executor.pools:

@@ -13,8 +13,9 @@ def test_predictions_are_the_same_bit_for_bit(kind, tmp_path):
     model, (X, _) = model_of(kind), table(200, seed=1)
     model.save(tmp_path / "model.npz")
     loaded = fb.load(tmp_path / "model.npz")
-    for name in ("task", "positive", "threshold", "columns", "input_names", "seed"):
+    for name in ("task", "positive", "threshold", "columns", "seed"):
         assert getattr(loaded, name) == getattr(model, name)
+    assert [part.input_names for _, part in loaded.members] == [part.input_names for _, part in model.members]
     methods = ["predict", "decision_function"]
     if kind == "scores":
         with pytest.raises(ValueError, match="not probabilities"):

@@ -49,7 +49,7 @@ class Permutations:
         return self.orders.size + len(self.orders)
 
     def joined(self, coalitions: Places) -> tuple[Places, Flags]:
-        """Each one's permutation, and (len(coalitions), n_columns) the cells that it takes from the row."""
+        """Each one's permutation, and (n, n_columns) the cells that it takes from the row."""
         numbers, steps = np.divmod(coalitions, self.orders.shape[1] + 1)
         return numbers, self.orders[numbers].argsort() < steps[:, None]
 
@@ -58,7 +58,7 @@ class Permutations:
         return scores[:: self.orders.shape[1] + 1].mean(axis=0)
 
     def gains(self, scores: Doubles) -> Doubles:
-        """(n_rows, n_names, ...) each column's mean marginal contribution, from `scores` (n_rows, n_coalitions, ...)."""
+        """(n_rows, n_names, ...) the mean marginal contributions, from `scores` (n_rows, n_coalitions, ...)."""
         total = np.zeros(())
         # One by one: the order in which NumPy sums an axis depends on the array's shape.
         for before, after in zip(self.before, self.after, strict=True):
