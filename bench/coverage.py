@@ -84,8 +84,8 @@ class Table:
         self.learner = fb.Learner(fb.Network(decay=setting.decay))
         self.truth = self.truth_of(self.learner)
 
-    def scores(self, y, answers, weights=None):
-        predictions = Predictions(y, answers, weights=weights, **self.setting.keywords)
+    def scores(self, y, predicted, weights=None):
+        predictions = Predictions(y, predicted, weights=weights, **self.setting.keywords)
         return np.array([get_measure(name)(predictions) for name in self.setting.measures])
 
     def truth_of(self, learner):
@@ -139,14 +139,16 @@ class Table:
 INTERVALS = ("default", "difference", "corrected_t", "bootstrap", "single")
 
 
-def unpacked(results, truths):
+def unpacked(results, true_scores):
     """(4, n_measures): estimates, lower ends, upper ends and truths. A missing interval covers nothing."""
-    return np.vstack([np.array([(r.estimate, *(r.interval or (np.nan, np.nan))) for r in results]).T, truths])
+    return np.vstack(
+        [np.array([(r.estimate, *(r.interval or (np.nan, np.nan))) for r in results]).T, true_scores]
+    )
 
 
 def summary(setting, name, outcomes):
-    estimates, lows, highs, truths = np.stack(outcomes, axis=-1)
-    covered = ((lows <= truths) & (truths <= highs)).mean(axis=1)
+    estimates, lows, highs, true_scores = np.stack(outcomes, axis=-1)
+    covered = ((lows <= true_scores) & (true_scores <= highs)).mean(axis=1)
     for i, measure in enumerate(setting.measures):
         widths = highs[i] - lows[i]
         yield [
@@ -154,7 +156,7 @@ def summary(setting, name, outcomes):
             *(
                 f"{np.nanmean(widths):.3f}",
                 f"{np.nanmin(widths):.3f}",
-                f"{np.nanmean(estimates[i] - truths[i]):+.3f}",
+                f"{np.nanmean(estimates[i] - true_scores[i]):+.3f}",
             ),
             "" if TARGET[0] <= covered[i] <= TARGET[1] else "missed",
         ]

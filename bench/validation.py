@@ -83,9 +83,9 @@ def true_values(model, X, y, weights, measures):
     """By `measures.score`, which knows nothing of `validate`."""
     if not len(model.classes):
         return {name: fb.measures.score(name, y, model.predict(X)) for name in measures}
-    answers = {"y_score": model.predict_proba(X), "y_pred": model.predict(X), "sample_weight": weights}
+    predicted = {"y_score": model.predict_proba(X), "y_pred": model.predict(X), "sample_weight": weights}
     costs = {"costs": {1: 5}, "positive": 1} if len(model.classes) == 2 else {}
-    return {name: fb.measures.score(name, y, **answers, **costs) for name in measures}
+    return {name: fb.measures.score(name, y, **predicted, **costs) for name in measures}
 
 
 def true_band(model, X, y, weights):
@@ -102,14 +102,17 @@ def coverage(setting, n_tables, seed):
     model, other = fitted_models(rng, setting)
     X, y, keywords = simulate(rng, N_TRUE_ROWS, setting, drift=0.15)
     names, weights = list(fb.validate(model, X[:1000], y[:1000])), keywords.get("sample_weight")
-    own, others = (true_values(one, X, y, weights, names) for one in (model, other))
+    of_model, of_comparator = (true_values(fitted, X, y, weights, names) for fitted in (model, other))
     band = true_band(model, X, y, weights) if setting.n_classes == 2 else []
     covered = defaultdict(list)
     for number in range(n_tables):
         X, y, keywords = simulate(rng, setting.n_rows, setting, drift=0.15)
         checked = fb.validate(model, X, y, against=other, rng=number, **keywords)
-        found = {name: (checked[name].interval, own[name]) for name in names}
-        found |= {f"difference in {n}": (checked.difference(n).interval, own[n] - others[n]) for n in names}
+        found = {name: (checked[name].interval, of_model[name]) for name in names}
+        found |= {
+            f"difference in {n}": (checked.difference(n).interval, of_model[n] - of_comparator[n])
+            for n in names
+        }
         for at, (p, share) in zip(BAND_AT, band, strict=False):
             curve = checked.calibration_curve
             ends = [np.interp(p, curve["predicted"], curve[end]) for end in ("low", "high")]

@@ -102,7 +102,8 @@ class BlendHeldOut(HeldOut):
     def __init__(self, blend: Blend, parts: Sequence[HeldOut], shares: Doubles) -> None:
         self.dataset, self.fitted = parts[0].dataset, blend
         self.times = np.min([part.times for part in parts], axis=0)
-        by_part = shares.T.reshape(*shares.T.shape, *(1 for _ in self.dataset.outcome.prediction_shape))
+        # (n_parts, n_rows), and an axis of 1 for any that a row's prediction has.
+        by_part = np.expand_dims(shares.T, tuple(range(2, 1 + parts[0].scores.ndim)))
         self.scores, self._variance = np.zeros(()), np.zeros(())
         for share, part in zip(by_part, parts, strict=True):
             self.scores = self.scores + share * part.scores

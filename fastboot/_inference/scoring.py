@@ -89,16 +89,13 @@ class Scoring:
                 on_set = on_all.replace(weights=sets[name] * dataset.weights)
             values |= {(name, measure): np.where(failed, np.nan, measure(on_set)) for measure in measures}
 
-        # All the batch's held-out cells in one go, each as a network with one row.
+        # All the batch's held-out cells in one go, each as a fit with one row.
         places = np.flatnonzero(held_out & ~failed[:, None])
         owners, rows = np.divmod(places, dataset.n_rows)
         rule, cells = fitted.rule[owners], outputs.reshape(-1, 1, outputs.shape[2]).take(places, axis=0)
         costs = None if dataset.row_costs is None else dataset.row_costs[rows, None]
-        corrected, scores, decisions = (
-            cells[:, 0] + rule.offsets,
-            rule.scores(cells),
-            rule.decide(cells, costs),
-        )
+        corrected = cells[:, 0] + rule.offsets
+        scores, decisions = rule.scores(cells), rule.decide(cells, costs)
         batch = []
         for b, (first, end) in enumerate(pairwise(owners.searchsorted(range(len(fitted) + 1)))):
             on_rows = rows[first:end], corrected[first:end], scores[first:end, 0], decisions[first:end, 0]

@@ -184,7 +184,7 @@ class Assessment(Facts, ByMeasure[Estimate]):
     n_groups : int or None
         The number of groups; None if no `groups` were given.
     n_copies : int
-        The number of rows that were taken for copies of others.
+        The number of rows that were taken for duplicates of others.
     left_out : dict
         ``{column: reason}`` for the columns that screening left out. `keep` overrules it.
     task : str

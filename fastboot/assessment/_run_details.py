@@ -43,7 +43,7 @@ class Facts(Shown):
 
     def _heading(self, with_learner: bool = True) -> str:
         groups = f" in {self.n_groups:,} groups" if self.n_groups else ""
-        groups += f" ({self.n_copies:,} rows are copies)" if self.n_copies else ""
+        groups += f" ({self.n_copies:,} rows are duplicates)" if self.n_copies else ""
         positive = "" if self.positive is None else f"; the positive class is {self.positive!r}"
         lines = [
             f"{self.n_rows:,} rows{groups}, {self.task}{positive}",

@@ -91,7 +91,7 @@ def smooth_calibration(sample: ScoredSample) -> SmoothCalibration | None:
     logits = np.clip(logit(np.clip(scores, 0, 1)), -_LARGEST_LOGIT, _LARGEST_LOGIT)
     if not sample.class_units.all() or np.ptp(logits) < 1e-6:
         return None
-    # Each class's expected rows count alike, or a rare one would have no knot among its model.
+    # Each class's expected rows count alike, or a rare one would have no knot among its own.
     mass = expit(logits), expit(-logits)
     balanced = weights * sum(side / (weights @ side) for side in mass)
     levels = next(levels for fewest, levels in _KNOTS.items() if sample.class_observations.min() >= fewest)

@@ -66,7 +66,7 @@ class Validation(ByMeasure[Score]):
     n_groups : int or None
         The number of groups, without any that have a weight of 0; None if no `groups` were given.
     n_copies : int
-        The number of rows that were taken for copies of others.
+        The number of rows that were taken for duplicates of others.
     task : str
         "classification" or "regression".
     classes : dict or None

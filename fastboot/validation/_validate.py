@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastboot._arrays import Doubles, VectorLike, group_numbers, without_unit
+from fastboot._arrays import Doubles, Places, VectorLike, group_numbers, without_unit
 from fastboot._checks import Seed, seed_from
 from fastboot._data import APART, Columns, Features, Rows, TableLike, aligned, by_position, related_new_rows
 from fastboot._faults import warn
@@ -20,7 +20,12 @@ from fastboot.assessment import read_measures
 from fastboot.exceptions import EstimateWarning, InputError, InputTypeError
 from fastboot.measures import BuiltinMeasure, Measure, MeasureLike, Predictions, default_measures, get_measure
 from fastboot.validation._calibration import describe_calibration
-from fastboot.validation._comparator import array_as_comparator, model_as_comparator, require_same_outcome
+from fastboot.validation._comparator import (
+    Comparator,
+    array_as_comparator,
+    model_as_comparator,
+    require_same_outcome,
+)
 from fastboot.validation._drift import column_drifts, score_drift
 from fastboot.validation._findings import drift_warnings, how_drifted, how_good, score_warnings
 from fastboot.validation._result import Validation
@@ -201,21 +206,18 @@ def validate(
     sample = ScoredSample(by_model, related.groups, outcome).take(rows)
     model_alone = ScoredSample(sample.by_model[:1], sample.groups, outcome)
 
-    unscorable = {}
-    for name, measure in by_name.items():
-        if measure._reads_costs and _lacks_costs(model):
-            unscorable[MODEL, name] = unscorable[COMPARATOR, name] = _NO_COSTS
-        if comparator and not measure.needs <= comparator.gives:
-            unscorable[COMPARATOR, name] = comparator.lacks
+    unscorable = _unscorable(model, by_name, comparator)
     performance = score_sample(sample, by_name, seed, unscorable)
-    subgroups: dict[Any, dict[Any, Subgroup]] = {column: {} for column in splits}
-    for column, split in splits.items():
-        for value, places in split.items():
-            part = model_alone.take(places)
-            of_part = score_sample(part, by_name, seed, unscorable).model.values()
-            subgroups[column][value] = Subgroup(
-                of_part, len(places), outcome.rows_by_class(part.predictions.y) or None
-            )
+
+    def subgroup(places: Places) -> Subgroup:
+        part = model_alone.take(places)
+        of_part = score_sample(part, by_name, seed, unscorable).model
+        return Subgroup(of_part.values(), len(places), outcome.rows_by_class(part.predictions.y) or None)
+
+    subgroups = {
+        column: {value: subgroup(places) for value, places in split.items()}
+        for column, split in splits.items()
+    }
     drifts = column_drifts(model, features.values[rows], sample)
     of_score = score_drift(model, outcome.headline(scores)[rows], sample)
     expected = _expected_score(model)
@@ -282,6 +284,17 @@ def _predictions(
     return predictions.replace(scores=scores[None]) if rule.probabilistic else predictions
 
 
+def _unscorable(model: Model, measures: dict[str, Measure], comparator: Comparator | None) -> dict[Any, str]:
+    """For `score_sample`, why a measure cannot be scored for the model or for the comparator."""
+    reasons = {}
+    for name, measure in measures.items():
+        if measure._reads_costs and _lacks_costs(model):
+            reasons[MODEL, name] = reasons[COMPARATOR, name] = _NO_COSTS
+        if comparator and not measure.needs <= comparator.gives:
+            reasons[COMPARATOR, name] = comparator.lacks
+    return reasons
+
+
 def _expected_score(model: Model) -> Score | None:
     stored = model._provenance
     if stored.measure is None or stored.estimate is None:
@@ -302,7 +315,7 @@ def _groups(model: Model, columns: Columns, groups: Any) -> NDArray[np.int32] | 
 def _duplicate_warnings(rows: Rows) -> list[str]:
     if rows.duplicates is None:
         return []
-    result = "the intervals count each row and its copies as one case"
+    result = "the intervals count each row and its duplicates as one case"
     if not rows.duplicates.is_within(rows.groups):
         result = "they cannot all be counted as one case, so the intervals are too narrow"
     return rows.duplicates.warnings(rows.outcome, rows.targets, result)

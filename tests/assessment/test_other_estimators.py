@@ -50,10 +50,10 @@ def loans(n=150):
 
 
 def agrees(model, X, y, **keywords):
-    """Whether fastboot's fit answers as one made by hand does."""
-    own, fitted = clone(model).fit(X, y, **keywords), fb.fit(X, y, model, **keywords)
-    method = "predict_proba" if hasattr(own, "predict_proba") else "predict"
-    return getattr(fitted, method)(X) == pytest.approx(getattr(own, method)(X), abs=1e-6)
+    """Whether fastboot's fit predicts as one made by hand does."""
+    by_hand, fitted = clone(model).fit(X, y, **keywords), fb.fit(X, y, model, **keywords)
+    method = "predict_proba" if hasattr(by_hand, "predict_proba") else "predict"
+    return getattr(fitted, method)(X) == pytest.approx(getattr(by_hand, method)(X), abs=1e-6)
 
 
 class Numbering(ClassifierMixin, BaseEstimator):
@@ -96,12 +96,12 @@ class TestLabels:
     def test_any_labels_serve(self, make, labels):
         X, places = table(60, n_classes=len(labels))
         y = np.array(labels)[places]
-        model, own = pickle.loads(pickle.dumps(fb.fit(X, y, make()))), make().fit(X, places)
-        assert model.predict_proba(X) == pytest.approx(own.predict_proba(X), abs=1e-6)
+        model, by_hand = pickle.loads(pickle.dumps(fb.fit(X, y, make()))), make().fit(X, places)
+        assert model.predict_proba(X) == pytest.approx(by_hand.predict_proba(X), abs=1e-6)
         [kept] = model.estimators
         assert kept.classes_.tolist() == labels
-        assert kept.predict(X).tolist() == np.array(labels)[own.predict(X)].tolist()
-        assert kept.score(X, y) == own.score(X, places)
+        assert kept.predict(X).tolist() == np.array(labels)[by_hand.predict(X)].tolist()
+        assert kept.score(X, y) == by_hand.score(X, places)
 
     @pytest.mark.parametrize("make", [numbering, xgboost])
     def test_a_resample_that_lacks_a_class(self, make):
@@ -115,9 +115,9 @@ class TestLabels:
     @pytest.mark.parametrize(
         "wrap",
         [
-            lambda one: make_pipeline(StandardScaler(), one),
-            lambda one: GridSearchCV(one, {}, cv=2),
-            lambda one: CalibratedClassifierCV(one, cv=2),
+            lambda frame: make_pipeline(StandardScaler(), frame),
+            lambda frame: GridSearchCV(frame, {}, cv=2),
+            lambda frame: CalibratedClassifierCV(frame, cv=2),
         ],
     )
     @pytest.mark.parametrize("make", [numbering, xgboost])
@@ -200,9 +200,9 @@ class TestWrappedPipelines:
     @pytest.mark.parametrize(
         "wrap",
         [
-            lambda one: make_pipeline("passthrough", one),
-            lambda one: GridSearchCV(make_pipeline(one), {}, cv=2),
-            lambda one: VotingClassifier([("a", one)], voting="soft"),
+            lambda frame: make_pipeline("passthrough", frame),
+            lambda frame: GridSearchCV(make_pipeline(frame), {}, cv=2),
+            lambda frame: VotingClassifier([("a", frame)], voting="soft"),
         ],
     )
     def test_weights_reach_the_estimator_inside(self, wrap, routing):
@@ -259,8 +259,8 @@ class TestCategories:
     def test_catboost(self, named):
         catboost, (X, y) = pytest.importorskip("catboost"), loans()
         settings = {"cat_features": named, "verbose": 0, "allow_writing_files": False, "thread_count": 1}
-        own = X.assign(kind=X.kind.astype(object).fillna("nan"))
-        expected = catboost.CatBoostClassifier(5, **settings).fit(own, y).predict_proba(own)
+        by_hand = X.assign(kind=X.kind.astype(object).fillna("nan"))
+        expected = catboost.CatBoostClassifier(5, **settings).fit(by_hand, y).predict_proba(by_hand)
         model = fb.fit(X, y, catboost.CatBoostClassifier(5, **settings))
         assert model.predict_proba(X) == pytest.approx(expected)
         assert model.predict_proba(X.iloc[7].to_dict())[0] == pytest.approx(expected[7])
@@ -282,7 +282,7 @@ class TestCategories:
             a=np.where(first, 1, np.nan), b=np.where(first, "x", None), c=pd.Categorical([None] * 150)
         )
         found, expected = (
-            fb.fit_networks(one, y, make(), resampling=drawn).predict_proba(one) for one in (wide, X)
+            fb.fit_networks(frame, y, make(), resampling=drawn).predict_proba(frame) for frame in (wide, X)
         )
         assert found == pytest.approx(expected)
 

@@ -101,7 +101,7 @@ def test_stratifying_does_not_hide_the_uncertainty_of_the_prevalence(scheme):
     # Every stratified fold has an error of exactly 0.05, but another table would have other than 20 positives.
     found = fb.assess(*noise(0, [380, 20], 1), DummyClassifier(), "error", resampling=scheme)["error"]
     binomial = np.sqrt(0.05 * 0.95 / (200 if isinstance(scheme, HoldOut) else 400))
-    # The redraws leave a few percent of noise; the allowance for overlap adds up to 15%.
+    # The replicates leave a few percent of noise; the allowance for overlap adds up to 15%.
     assert 0.9 * binomial < found.standard_error < 1.3 * binomial
     assert 0.9 < np.ptp(found.interval) / (2 * 1.96 * binomial) < 1.4
 

@@ -227,3 +227,15 @@ def test_a_single_hold_out_does_not_hide_the_spread_over_repeated_folds():
     folds, y = fb.resampling.KFold(3, 2), X[:, 0] + X[:, 1] ** 2
     both = fb.assess(X, y, resampling=[folds, fb.resampling.HoldOut()])
     assert both.decomposition == fb.assess(X, y, resampling=folds).decomposition is not None
+
+
+def test_every_estimate_has_the_one_level():
+    table = fb.tables.example_table(200)
+    X, y, linear = table.X, table.y, fb.Learner(fb.Network(hidden=()))
+    versus = fb.compare(X, y, {"a": linear, "b": linear}, "auc", resampling=fb.resampling.KFold(3))
+    model = fb.fit(X[:100], y[:100], linear)
+    with pytest.warns(fb.exceptions.EstimateWarning):
+        checked = fb.validate(model, X[100:], y[100:], "auc", against=model)
+    for estimate in (versus["a"]["auc"], versus.difference("a", "b"), checked["auc"], checked.difference()):
+        assert estimate.level == 0.95
+        assert "95% interval" in repr(estimate)

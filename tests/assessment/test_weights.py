@@ -21,13 +21,13 @@ def assessed(measures, scheme, X=X, y=Y, weights=WEIGHTS):
     return fb.assess(X, y, LINEAR, measures, resampling=scheme, sample_weight=weights)
 
 
-def answers(scheme, y=Y):
+def out_of_fold(scheme, y=Y):
     fits = fb.fit_networks(X, y, LINEAR, resampling=scheme, sample_weight=WEIGHTS)
     return fits.predict_proba(X)[..., 1] if len(fits.classes) else fits.predict(X), counts_of(scheme, y) == 0
 
 
 def test_folds():
-    p, held_out = answers(KFold(5))
+    p, held_out = out_of_fold(KFold(5))
     joined, result = (p * held_out).sum(axis=0), assessed(["cross_entropy", "accuracy", "auc"], KFold(5))
     assert result["cross_entropy"].estimate == pytest.approx(
         metrics.log_loss(Y, joined, sample_weight=WEIGHTS)
@@ -42,28 +42,28 @@ def test_folds():
 
 def test_the_bootstrap():
     scheme = Bootstrap(40)
-    p, held_out = answers(scheme)
+    p, held_out = out_of_fold(scheme)
     wrong, result = (p > 0.5) != Y, assessed(["error", "auc"], scheme)
     by_row = np.average(wrong, axis=0, weights=held_out)
     assert result["error"].methods["out_of_bag"] == pytest.approx(np.average(by_row, weights=WEIGHTS))
     assert result["error"].methods["simple"] == pytest.approx(np.average(wrong.mean(axis=0), weights=WEIGHTS))
     assert result.decomposition.loss == pytest.approx(result["error"].methods["out_of_bag"])
     aucs = [
-        metrics.roc_auc_score(Y, own, sample_weight=WEIGHTS * rows)
-        for own, rows in zip(p, held_out, strict=True)
+        metrics.roc_auc_score(Y, of_fit, sample_weight=WEIGHTS * rows)
+        for of_fit, rows in zip(p, held_out, strict=True)
     ]
     assert result["auc"].methods["out_of_bag"] == pytest.approx(np.mean(aucs))
     assert result["error"].delta_error is None
 
 
-def test_redraws_feel_the_weights():
+def test_replicates_feel_the_weights():
     """With a fifth of the rows counting, the error of a mean is the root of five times as large."""
     X, y = table(3000)
     errors = [
         assessed(["brier"], KFold(5), X, y, weights)["brier"].standard_error
         for weights in (None, np.arange(3000) % 5 == 0)
     ]
-    assert errors[1] / errors[0] == pytest.approx(5**0.5, rel=0.2)  # 500 redraws, and 600 rows' own spread
+    assert errors[1] / errors[0] == pytest.approx(5**0.5, rel=0.2)  # 500 replicates, and 600 rows' own spread
 
 
 @pytest.mark.parametrize("regression", [False, True])
@@ -76,7 +76,7 @@ def test_tunes_finalists(regression):
     held_out = question.hold_out([recipe], make_plan(scheme, dataset, 0), Execution())
     [model] = finalists(question, [("natural", recipe)], held_out, searched=False)
     [constant] = constant_finalists(question, held_out[0])
-    scores, rows = answers(scheme, y)
+    scores, rows = out_of_fold(scheme, y)
     if regression:
         average = np.average(scores, axis=0, weights=rows)
         assert model.value == pytest.approx(metrics.mean_absolute_error(y, average, sample_weight=WEIGHTS))

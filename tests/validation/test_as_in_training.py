@@ -49,17 +49,17 @@ def run(cli, tmp_path):
 def test_rows_with_a_code_for_an_outcome_are_left_out(labels, code, run, tmp_path):
     model, y = trained(labels)._of_file("y", ()), outcomes(labels)
     coded = np.where(CODED, str(code) if y.dtype.kind == "U" else code, y)
-    measure, said = "brier" if labels else "mse", f"y is {code} in 20 rows"
+    measure, message = "brier" if labels else "mse", f"y is {code} in 20 rows"
     clean = fb.validate(model, NEW[~CODED], y[~CODED], measure)[measure].estimate
-    with pytest.warns(EstimateWarning, match=said):
+    with pytest.warns(EstimateWarning, match=message):
         checked = fb.validate(model, NEW, coded, measure)
     assert (checked.n_scored, checked[measure].estimate) == (380, pytest.approx(clean))
     explained = fb.explain(model, NEW, coded)
     assert explained.importance["a"] == fb.explain(model, NEW, y, sample_weight=1.0 * ~CODED).importance["a"]
     for result in (checked, explained):
-        assert said in str(result).splitlines()[0]
+        assert message in str(result).splitlines()[0]
     for command in ("validate", "explain"):
-        assert run(command, model, NEW.assign(y=coded))["warnings"][0].startswith(said)
+        assert run(command, model, NEW.assign(y=coded))["warnings"][0].startswith(message)
     read = fb.tables.read_inputs(tmp_path / "rows.csv", model, others="y")
     assert fb.validate(model, read, read["y"], measure).n_scored == 380
 
@@ -94,11 +94,11 @@ def test_a_code_among_rival_scores_is_a_missing_score(share, run):
     bureau, risk = (600 + 40 * NEW["a"]).round(), 1 / (1 + np.exp(-NEW["a"]))
     assert fb.validate(model, NEW, EVENTS, "auc", against=bureau).against["auc"].estimate > 0.7
     for scores, code in ((bureau, 9999), (bureau, -999), (risk, -1)):
-        said = f"is {code}, a code for no score, in {lacks.sum()} of 400 rows"
-        with pytest.raises(ValueError, match=said):
+        message = f"is {code}, a code for no score, in {lacks.sum()} of 400 rows"
+        with pytest.raises(ValueError, match=message):
             fb.validate(model, NEW, EVENTS, against=np.where(lacks, code, scores))
         frame = NEW.assign(y=EVENTS, old=np.where(lacks, code, scores))
-        assert f"'old', which {said}" in run("validate", model, frame, "--against=-old")
+        assert f"'old', which {message}" in run("validate", model, frame, "--against=-old")
 
 
 def test_the_columns_of_weights_and_subjects_are_used_where_the_frame_has_them(run):

@@ -22,7 +22,7 @@ def checked(before, after, groups=None):
     return fb.validate(fitted, new, np.arange(len(new)) % 2, "error", groups=groups)
 
 
-def said(fitted, rows):
+def warned(fitted, rows):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         fitted.predict(rows)
@@ -88,7 +88,7 @@ def test_special_codes_are_bins_and_no_gaps():
     )
     fitted = fb.fit(X, np.arange(900) % 2, LINEAR)
     found = fb.validate(fitted, new, np.arange(900) % 2, "error")
-    assert (list(found.drift), found._drifts["v"].missing, said(fitted, new)) == (["v"], (0, 0), "")
+    assert (list(found.drift), found._drifts["v"].missing, warned(fitted, new)) == (["v"], (0, 0), "")
     assert found.drift["v"] > 0.25
 
 
@@ -111,7 +111,7 @@ def test_a_score_of_few_values_drifts_only_if_the_rows_do():
 def test_new_gaps_are_named_on_prediction(n_rows, n_gaps, is_named):
     rows = patients(n_rows)
     assert (
-        "'age' is missing" in said(model(), rows.assign(age=rows.age.mask(rows.index < n_gaps)))
+        "'age' is missing" in warned(model(), rows.assign(age=rows.age.mask(rows.index < n_gaps)))
     ) == is_named
 
 
@@ -121,8 +121,8 @@ def test_the_usual_gaps_are_not_named():
         return table.assign(age=table.age.mask(table.index < 600 * share))
 
     fitted = fb.fit(rows(0.2, 0)[["age", "dose"]], patients(seed=0).two, LINEAR)
-    assert said(fitted, rows(0.25, 1)) == ""
-    assert "60% of these rows, and was in 20% in training" in said(fitted, rows(0.6, 1))
+    assert warned(fitted, rows(0.25, 1)) == ""
+    assert "60% of these rows, and was in 20% in training" in warned(fitted, rows(0.6, 1))
 
 
 def test_what_is_grave_comes_first(tmp_path):

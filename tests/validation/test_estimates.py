@@ -38,7 +38,7 @@ def test_two_classes_against_sklearn_at_the_models_own_threshold():
         "calibration_slope": LogisticRegression(C=1e9, tol=1e-10).fit(logit(p)[:, None], DEAD).coef_[0, 0],
     }
     assert_allclose([checked()[name].estimate for name in expected], list(expected.values()), rtol=1e-5)
-    assert all(one.interval[0] < one.estimate < one.interval[1] for one in checked().values())
+    assert all(score.interval[0] < score.estimate < score.interval[1] for score in checked().values())
     assert checked()["brier"].constant == pytest.approx(DEAD.mean() * (1 - DEAD.mean()))
     assert checked()["ROC AUC"] is checked()["auc"]
 
@@ -56,7 +56,7 @@ def test_costs_from_a_column_with_weights():
     found = fb.validate(by_amount, ROWS, ROWS["two"], ["cost", "auc"], sample_weight=weights)
     paid = np.where(DEAD, ~flagged * ROWS["amount"], flagged)
     auc = metrics.roc_auc_score(DEAD, by_amount.predict_proba(ROWS)[:, 0], sample_weight=weights)
-    assert_allclose([one.estimate for one in found.values()], [np.average(paid, weights=weights), auc])
+    assert_allclose([score.estimate for score in found.values()], [np.average(paid, weights=weights), auc])
     assert (found.threshold, found.n_rows, sum(found.classes.values())) == (None, 600, 400)
     with pytest.raises(ValueError, match="'amount' holds costs, but is negative"):
         fb.validate(by_amount, ROWS.assign(amount=-1), ROWS["two"])
@@ -123,16 +123,16 @@ def test_a_blend_and_its_members():
     blend = fb.load(STORED / "version_2" / "blend.npz")
     rows, values = blended_table(200, seed=1)
     y = blend.classes[np.digitize(values, [-0.5, 0.5])]
-    for one in (blend, blend.members[0][1]):
-        found = fb.validate(one, rows, y, "cross_entropy")["cross_entropy"]
-        assert found.estimate == pytest.approx(metrics.log_loss(y, one.predict_proba(rows)))
+    for fitted in (blend, blend.members[0][1]):
+        found = fb.validate(fitted, rows, y, "cross_entropy")["cross_entropy"]
+        assert found.estimate == pytest.approx(metrics.log_loss(y, fitted.predict_proba(rows)))
 
 
 def test_what_it_is_held_against():
-    own, p = model(cost=4), ROWS["risk"].round(6).to_numpy()
+    fitted, p = model(cost=4), ROWS["risk"].round(6).to_numpy()
     names, auc = ["auc", "brier", "cost"], metrics.roc_auc_score(DEAD, p)
-    one, both, points, labels = (
-        fb.validate(own, ROWS, ROWS["two"], names, against=other)
+    single, both, points, labels = (
+        fb.validate(fitted, ROWS, ROWS["two"], names, against=other)
         for other in (
             p,
             np.column_stack([p, 1 - p]),
@@ -140,19 +140,19 @@ def test_what_it_is_held_against():
             np.where(p > 0.2, "dead", "living"),
         )
     )
-    assert one.to_dict() == both.to_dict()
-    assert one.difference().estimate == pytest.approx(one["auc"].estimate - auc)
-    assert points.difference("auc") == one.difference("auc")
+    assert single.to_dict() == both.to_dict()
+    assert single.difference().estimate == pytest.approx(single["auc"].estimate - auc)
+    assert points.difference("auc") == single.difference("auc")
     assert "only rank" in points.difference("brier").reason
-    assert "against" in one.decision_curve
+    assert "against" in single.decision_curve
     assert "against" not in points.decision_curve
-    assert labels.against["cost"].estimate == one.against["cost"].estimate
+    assert labels.against["cost"].estimate == single.against["cost"].estimate
     assert labels.difference("auc").interval is None
     other = model(columns=("age",)).predict(ROWS) == "dead"
     assert checked().against["cost"].estimate == pytest.approx(np.mean(4 * (DEAD & ~other) + (other & ~DEAD)))
     with pytest.warns(EstimateWarning, match="backwards"):
-        fb.validate(own, ROWS, ROWS["two"], "auc", against=-p)
-    same = fb.validate(own, ROWS, ROWS["two"], "auc", against=own).difference()
+        fb.validate(fitted, ROWS, ROWS["two"], "auc", against=-p)
+    same = fb.validate(fitted, ROWS, ROWS["two"], "auc", against=fitted).difference()
     assert (same.estimate, same.interval, same.p_value) == (0, (0, 0), 1)
 
 
@@ -176,7 +176,7 @@ def test_subgroups_of_each_kind_of_column():
     lowest, *_, missing = found["lab"].items()
     assert lowest[1].n_rows == np.sum(rows["lab"] <= float(lowest[0].removeprefix("up to ")))
     assert (missing[0], missing[1].n_rows) == ("(missing)", 50)
-    assert all(sum(one.n_rows for one in found[name].values()) == 600 for name in by)
+    assert all(sum(subgroup.n_rows for subgroup in found[name].values()) == 600 for name in by)
     assert found["outcome"]["living"]["auc"].reason == "no row is of the class 'dead'"
     assert found["outcome"]["living"]["error"].interval is not None
 
@@ -200,7 +200,7 @@ def test_drift_against_the_formula():
         atol=0.003,
     )
     assert found.score_drift == pytest.approx(
-        psi(*(model().predict_proba(one)[:, 0] for one in (before, after))), abs=0.003
+        psi(*(model().predict_proba(part)[:, 0] for part in (before, after))), abs=0.003
     )
     assert found.drift["sex"] > 0.25
     assert "drifted since training: age" in found.verdict
@@ -238,7 +238,7 @@ def test_it_says_when_there_are_too_few_events():
 def test_degenerate_rows_give_reasons(rows):
     for target in ("two", "many", "value"):
         found = fb.validate(model(target), rows, rows[target], against=model(target, ("age",)))
-        assert all((one.interval is None) != (one.reason is None) for one in found.values())
+        assert all((score.interval is None) != (score.reason is None) for score in found.values())
         assert "Warning: too few" in repr(found)
         assert found.to_dict()["n_rows"] == len(rows)
 

@@ -10,7 +10,7 @@ from tests.validation.cases import checked, model, patients, quiet
 
 pytestmark = quiet
 ROWS = patients()
-# The ends are quantiles of 1,000 redraws, which puts a standard error of 3% on a width.
+# The ends are quantiles of 1,000 replicates, which puts a standard error of 3% on a width.
 ROUGHLY = 0.12
 
 
@@ -26,13 +26,13 @@ def delong_error(dead, *scores):
 
 def test_auc_and_its_difference_against_delong():
     dead = (ROWS["two"] == "dead").to_numpy()
-    p, q = (one.predict_proba(ROWS)[:, 0] for one in (model(cost=4), model(columns=("age",))))
+    p, q = (fitted.predict_proba(ROWS)[:, 0] for fitted in (model(cost=4), model(columns=("age",))))
     difference, error = checked().difference("auc"), delong_error(dead, p, q)
     assert width(checked()["auc"]) == pytest.approx(3.92 * delong_error(dead, p), rel=ROUGHLY)
     assert width(difference) == pytest.approx(3.92 * error, rel=ROUGHLY)
     assert stats.norm.isf(difference.p_value / 2) == pytest.approx(difference.estimate / error, rel=ROUGHLY)
-    for one in map(checked().difference, checked()):
-        assert (one.p_value < 0.05) == (not one.interval[0] <= 0 <= one.interval[1])
+    for gap in map(checked().difference, checked()):
+        assert (gap.p_value < 0.05) == (not gap.interval[0] <= 0 <= gap.interval[1])
 
 
 @pytest.mark.parametrize("n_hits", [0, 14, 20])
@@ -95,7 +95,7 @@ def test_custom_measures_with_and_without_weights():
     found = fb.validate(model(), ROWS, ROWS["two"], ["brier", plain_loss, total_loss])
     assert found[plain_loss].estimate == pytest.approx(found["brier"].estimate)
     assert width(found[plain_loss]) == pytest.approx(width(found["brier"]), rel=ROUGHLY)
-    # The redraws are the same, but a user's measure gets the allowance for few events that a ranking does.
+    # The replicates are the same, but a user's measure gets the allowance for few events that a ranking does.
     assert_allclose(found["total_loss"].interval, 600 * np.array(found["brier"].interval), rtol=0.005)
 
 

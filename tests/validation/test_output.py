@@ -44,7 +44,7 @@ def test_plots_draw_the_results_own_figures():
     assert cells == metrics.confusion_matrix(ROWS["two"], model(cost=4).predict(ROWS)).ravel().tolist()
     ax = plots.subgroup_scores(found, file_axes(), measure="auc")
     assert list(drawn(ax, "subgroup").get_xdata()) == [
-        one["auc"].estimate for one in found.subgroups["sex"].values()
+        subgroup["auc"].estimate for subgroup in found.subgroups["sex"].values()
     ]
     widths = [bar.get_width() for bar in plots.column_drift(found, file_axes()).patches]
     assert widths == [found.score_drift, *sorted(found.drift.values(), reverse=True)]
