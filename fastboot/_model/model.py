@@ -504,10 +504,6 @@ class Model(Predictor):
     def _perturber(self) -> Perturber:
         return Perturber(self._blend, self._coding, self._provenance.summaries)
 
-    @property
-    def _versions(self) -> Perturber:  # TRANSITIONAL
-        return self._perturber
-
     def _with_fits(self, blend: Blend) -> Model:
         return replace(self, _fitted=blend)
 

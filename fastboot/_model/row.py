@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from fastboot._arrays import is_missing
 from fastboot._checks import offers
 from fastboot._data import Coding, ColumnSummary, Features, TableLike
-from fastboot._training import Blend, Fitted
 from fastboot.exceptions import InputError, InputTypeError
 
 RowsLike = TableLike | Mapping[Any, Any]
@@ -32,10 +31,6 @@ class _OneRow:
 
     def __getitem__(self, index: Any) -> NDArray[np.object_]:
         return self.cells[index]
-
-
-def needs_source(fitted: Fitted | Blend) -> bool:  # TRANSITIONAL
-    return Blend.of(fitted).needs_source
 
 
 def _one_row(row: Any, coding: Coding) -> _OneRow:

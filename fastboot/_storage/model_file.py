@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -61,10 +61,6 @@ class StoredModel(NamedTuple):
     coding: Coding
     seed: int
     provenance: Provenance
-
-    @property
-    def members(self) -> Any:  # TRANSITIONAL
-        return self.blend.members
 
 
 def model_arrays(model: StoredModel) -> Arrays:

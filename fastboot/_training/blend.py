@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,14 +30,6 @@ class Member(NamedTuple):
     family: str | None
     share: float
     fitted: Fitted
-
-    @property
-    def ensemble(self) -> Any:  # TRANSITIONAL
-        return self.fitted.ensemble
-
-    @property
-    def offsets(self) -> Any:  # TRANSITIONAL
-        return self.fitted.rule.offsets
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import cast
 
 import numpy as np
 
 from fastboot._arrays import Counts, Doubles, Flags, Stacked
-from fastboot._backend import Networks, NetworksOnRows
+from fastboot._backend import NetworksOnRows
 from fastboot._codes import Status, StopFlag
 from fastboot._data import Dataset, Features
-from fastboot._families import Ensemble, NetworkEnsemble
+from fastboot._families import Ensemble
 from fastboot._outcomes import Outcome, Recalibration, logits_of
 from fastboot.measures import Predictions, Rule
 
@@ -24,10 +23,6 @@ class Fitted(Stacked):
 
     ensemble: Ensemble
     rule: Rule
-
-    def __post_init__(self) -> None:  # TRANSITIONAL
-        if type(networks := cast(object, self.ensemble)) is Networks:
-            object.__setattr__(self, "ensemble", NetworkEnsemble.around(networks))
 
     def __len__(self) -> int:
         return len(self.ensemble.status)

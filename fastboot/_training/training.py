@@ -75,10 +75,6 @@ class Training:
         return max((family.n_lanes(self.dataset) for family in self._families), default=1)
 
     @property
-    def grain(self) -> int:  # TRANSITIONAL
-        return self.n_lanes
-
-    @property
     def _is_alone(self) -> bool:
         return isinstance(self.plan, AllRows)
 

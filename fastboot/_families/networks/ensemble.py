@@ -64,7 +64,7 @@ class NetworkEnsemble(Networks, Ensemble):
             arrays["knots"] = transform.knots
         for number, (weights, biases) in enumerate(layout.layers(self.weights)):
             arrays |= {f"weights_{number}": weights, f"biases_{number}": biases}
-        if self.task.is_standardised:
+        if self.outcome.is_standardised:
             arrays |= {"target_center": transform.center[:, -1], "target_scale": transform.spread[:, -1]}
         return shape, arrays
 

@@ -44,7 +44,7 @@ def network_outputs(graph: Graph, networks: Networks, coding: Coding, values: st
     if categories:
         arrays["entries"] = np.hstack([term.entries for term in categories.values()], dtype=np.float32)
         entries = _entry_numbers(graph, values, categories)
-    if networks.task.is_standardised:
+    if networks.outcome.is_standardised:
         arrays |= _target_arrays(networks)
 
     def outputs(graph: Graph, fit: dict[str, str]) -> str:

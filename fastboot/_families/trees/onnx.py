@@ -19,7 +19,7 @@ _LEVEL_SHIFT = 0.5
 
 def tree_outputs(graph: Graph, trees: Trees, coding: Coding, values: str) -> str:
     """As `Trees.outputs`, on the coded columns `values`."""
-    n, n_outputs, leaves = len(trees.leaves), trees.task.n_outputs, trees.leaves.copy()
+    n, n_outputs, leaves = len(trees.leaves), trees.outcome.n_outputs, trees.leaves.copy()
     # The operator's result is float32, which must not have to hold a quantity's mean or its magnitude.
     center = leaves[:, :n_outputs, 0].copy()
     leaves[:, :n_outputs] -= center[..., None]
@@ -81,6 +81,6 @@ def _nodes(trees: Trees, leaves: Doubles, splits_reached: Flags, leaves_reached:
         "nodes_missing_value_tracks_true": (missing_goes_left != 0) & ~is_leaf & ~on_levels,
         "target_treeids": tree[is_leaf],
         "target_nodeids": ids[is_leaf],
-        "target_ids": fit * trees.task.n_outputs + number % trees.task.n_outputs,
+        "target_ids": fit * trees.outcome.n_outputs + number % trees.outcome.n_outputs,
         "target_weights_as_tensor": leaves[tree[is_leaf], 2 * n_splits - slot[is_leaf]],
     }
