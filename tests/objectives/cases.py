@@ -24,7 +24,7 @@ def real_table(name):
 
 def merit(measure, model, X, y, **keywords):
     """The merit of a model's own decisions and scores, by the engine's route and not the trainers'."""
-    dataset, fitted = Dataset.read(X, y, **keywords), model._fitted
+    dataset, fitted = Dataset.read(X, y, **keywords), model._heaviest
     return get_measure(measure).merit(fitted.predictions(dataset))[0]
 
 
