@@ -17,7 +17,7 @@ from fastboot._backend import NetworksOnRows, NetworkTerms, Resamples, TreeTerms
 from fastboot._codes import StopFlag
 from fastboot._data import Coding, Dataset, Features
 from fastboot._families.stored_arrays import Arrays
-from fastboot._onnx import Graph
+from fastboot._onnx import Value
 from fastboot._outcomes import Outcome, Recalibration
 from fastboot.exceptions import InputError
 from fastboot.measures import Measure, Rule
@@ -209,6 +209,6 @@ class Ensemble(Stacked, ABC):
         """Its fields of the model file's description, and its arrays. `read_ensemble` reads them back."""
         raise NotImplementedError
 
-    def onnx_outputs(self, graph: Graph, coding: Coding, values: str) -> str:
-        """Add the nodes that compute `outputs` from the coded columns `values`, and return the result's name."""
+    def onnx_outputs(self, coding: Coding, values: Value) -> Value:
+        """`outputs` in an ONNX graph, from the coded columns `values` (n_rows, n_columns)."""
         raise NotImplementedError

@@ -11,7 +11,7 @@ from fastboot._cells import missing_codes
 from fastboot._checks import listing
 from fastboot._data import DATE, Coding, ColumnCode, ColumnSummary
 from fastboot._faults import warn
-from fastboot._onnx.graph import Graph
+from fastboot._onnx.graph import Graph, Value
 from fastboot._onnx.levels import level_places
 from fastboot._onnx.times import local_seconds, places_in_cycle, read_days
 from fastboot.exceptions import FastbootWarning
@@ -48,7 +48,7 @@ def unit_of(code: ColumnCode) -> str | None:
     return "1 for true and 0 for false" if code.boolean else None
 
 
-def encode(graph: Graph, coding: Coding, names: list[str], summaries: Sequence[ColumnSummary] = ()) -> str:
+def encode(graph: Graph, coding: Coding, names: list[str], summaries: Sequence[ColumnSummary] = ()) -> Value:
     """Declare the inputs, and return (n_rows, n_columns) what `Coding.encode` makes of them."""
     if blank := [code.name for code in coding.given if "" in (code.levels or ())]:
         warn(
@@ -60,40 +60,34 @@ def encode(graph: Graph, coding: Coding, names: list[str], summaries: Sequence[C
     for place, (code, name) in enumerate(zip(coding.given, names, strict=True)):
         column = graph.input(name, np.float64 if code.levels is None else str, ["n"], what_it_takes(code))
         if code.levels is not None:
-            column = level_places(graph, column, code, coding)
+            column = level_places(column, code, coding)
         elif code.time:
-            column = read_days(graph, column, code, summaries[place].span if summaries else None)
+            column = read_days(column, code, summaries[place].span if summaries else None)
         elif codes := (*code.spelling.missing_codes, *code.other_codes):
-            is_code = graph("Greater", _code_numbers(graph, column, codes), 0.0)
-            column = graph("Where", is_code, np.nan, column)
+            column = column.replaced(_code_numbers(column, codes) > 0, np.nan)
         columns.append(column)
-    across = graph.constant(np.array([1], np.int64))
-    values = graph(
-        "Concat", *(graph("Unsqueeze", cells, across) for cells in _derive(graph, coding, columns)), axis=1
-    )
+    values = graph("Concat", *(column.as_column() for column in _derive(coding, columns)), axis=1)
     has_codes = np.array([code.levels is None and not code.time for code in coding.columns])
     for number in missing_codes(coding.missing_words, "."):
-        values = graph("Where", graph("And", graph("Equal", values, number), has_codes), np.nan, values)
-    is_absurd = graph("Greater", graph("Abs", values), MAX_VALUE)
-    return graph.refusing(values, is_absurd, f"a number is infinite, or larger than {MAX_VALUE:g}")
+        values = values.replaced(values.equals(number) & has_codes, np.nan)
+    return values.refusing(abs(values) > MAX_VALUE, f"a number is infinite, or larger than {MAX_VALUE:g}")
 
 
-def _derive(graph: Graph, coding: Coding, given: list[str]) -> list[str]:
+def _derive(coding: Coding, given: list[Value]) -> list[Value]:
     """As `Coding.from_given`, on a (n_rows,) value for each column."""
-    columns, seconds = given.copy(), dict[int, str]()
+    columns, seconds = given.copy(), dict[int, Value]()
     for code, place in list(zip(coding.columns, coding.sources.tolist(), strict=True))[len(given) :]:
         source = coding.columns[place]
         if code.is_cycle:
-            seconds[place] = seconds.get(place) or local_seconds(graph, given[place], source.clock)
-            columns.append(places_in_cycle(graph, code, seconds[place]))
+            seconds[place] = seconds.get(place) or local_seconds(given[place], source.clock)
+            columns.append(places_in_cycle(code, seconds[place]))
         else:
-            columns.append(numbers := _code_numbers(graph, given[place], source.spelling.special_codes))
-            columns[place] = graph("Where", graph("Greater", numbers, 0.0), np.nan, given[place])
+            columns.append(numbers := _code_numbers(given[place], source.spelling.special_codes))
+            columns[place] = given[place].replaced(numbers > 0, np.nan)
     return columns
 
 
-def _code_numbers(graph: Graph, column: str, codes: Sequence[float]) -> str:
+def _code_numbers(column: Value, codes: Sequence[float]) -> Value:
     """Which of the `codes` each cell is, counting from 1, or else 0. The model compares them in float32."""
-    cells = graph("Unsqueeze", graph.cast(column, np.float32), np.array([1], np.int64))
-    are_equal = graph.cast(graph("Equal", cells, np.array(codes, np.float32)))
-    return graph.sum(graph("Mul", are_equal, np.arange(1.0, len(codes) + 1)), axis=1)
+    are_equal = column.cast(np.float32).as_column().equals(np.array(codes, np.float32))
+    return (are_equal.cast() * np.arange(1.0, len(codes) + 1)).sum(axis=1)

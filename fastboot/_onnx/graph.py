@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
@@ -19,8 +20,63 @@ _IR_VERSION, _OPSETS = 9, {"": 20, ML: 3}
 # Protocol Buffers hold less than 2 GiB.
 _MOST_BYTES = 2**31 - 2**20
 
-# The name of a value in the graph, or a constant.
-Operand = str | NDArray[Any] | float
+
+def _operator(kind: str) -> Callable[[Value, Operand], Value]:
+    return lambda left, right: left.graph(kind, left, right)
+
+
+@dataclass(frozen=True, eq=False)
+class Value:
+    """A tensor in a graph. Python's operators add nodes, so that formulas read as they would in NumPy."""
+
+    graph: Graph
+    name: str
+
+    __add__, __sub__ = _operator("Add"), _operator("Sub")
+    __mul__, __truediv__ = _operator("Mul"), _operator("Div")
+    __matmul__, equals = _operator("MatMul"), _operator("Equal")
+    __lt__, __gt__, __ge__ = _operator("Less"), _operator("Greater"), _operator("GreaterOrEqual")
+    __and__, __or__ = _operator("And"), _operator("Or")
+
+    def __floordiv__(self, divisor: float) -> Value:
+        return self.graph("Floor", self / divisor)
+
+    def __mod__(self, divisor: float) -> Value:
+        return self - self // divisor * divisor
+
+    def __abs__(self) -> Value:
+        return self.graph("Abs", self)
+
+    def cast(self, dtype: DTypeLike = np.float64) -> Value:
+        return self.graph("Cast", self, to=self.graph.type_of(dtype))
+
+    def columns(self, positions: Sequence[int] | NDArray[np.integer]) -> Value:
+        return self.graph("Gather", self, np.array(positions, np.int64), axis=1)
+
+    def as_column(self) -> Value:
+        """From (n_rows,) to (n_rows, 1)."""
+        return self.graph("Unsqueeze", self, np.array([1], np.int64))
+
+    def sum(self, axis: int) -> Value:
+        return self.graph("ReduceSum", self, np.array([axis], np.int64), keepdims=0)
+
+    def clip(self, low: Operand, high: Operand) -> Value:
+        """The operator Clip would take only one pair of limits for all columns."""
+        return self.graph("Min", self.graph("Max", self, low), high)
+
+    def replaced(self, where: Value, by: Operand) -> Value:
+        return self.graph("Where", where, by, self)
+
+    def refusing(self, is_bad: Value, reason: str) -> Value:
+        """The same value, but the run fails if any cell `is_bad`.
+
+        ONNX has no assertion. An index out of range is an error, which a runtime reports with its node's name.
+        """
+        return self + self.graph("Gather", np.zeros(1), is_bad.cast(np.int64), name=reason)
+
+
+# A value in the graph, or a constant. A Python number is taken as float64.
+Operand = Value | NDArray[Any] | float
 
 
 def _require_onnx() -> ModuleType:
@@ -32,16 +88,14 @@ def _require_onnx() -> ModuleType:
 
 
 class Graph:
-    """Each method adds nodes, and returns the name of their result. No such name is among the `reserved` ones."""
+    """Calling it adds a node, and returns the result. No value gets one of the `reserved` names."""
 
-    def __init__(self, reserved: Collection[str] = (), names: Iterator[str] | None = None) -> None:
+    def __init__(self, reserved: Collection[str]) -> None:
         self._onnx = _require_onnx()
-        self._names = names or (
-            name for number in itertools.count() if (name := f"v{number}") not in reserved
-        )
+        self._names = (name for number in itertools.count() if (name := f"v{number}") not in reserved)
         self._proto = self._onnx.GraphProto(name="fastboot")
 
-    def _type(self, dtype: DTypeLike) -> int:
+    def type_of(self, dtype: DTypeLike) -> int:
         dtype = np.dtype(dtype)
         return self._onnx.helper.np_dtype_to_tensor_dtype(np.dtype(object) if dtype.kind == "U" else dtype)
 
@@ -51,29 +105,30 @@ class Graph:
         )
 
     def _value(self, name: str, dtype: DTypeLike, shape: Sequence[int | str] | None, about: str = "") -> Any:
-        return self._onnx.helper.make_tensor_value_info(name, self._type(dtype), shape, about)
+        return self._onnx.helper.make_tensor_value_info(name, self.type_of(dtype), shape, about)
 
-    def input(self, name: str, dtype: DTypeLike, shape: Sequence[int | str] | None, about: str = "") -> str:
+    def input(self, name: str, dtype: DTypeLike, shape: Sequence[int | str] | None, about: str = "") -> Value:
         self._proto.input.append(self._value(name, dtype, shape, about))
-        return name
+        return Value(self, name)
 
     def output(
-        self, name: str, value: str, dtype: DTypeLike, shape: Sequence[int | str] | None, about: str = ""
+        self, name: str, value: Value, dtype: DTypeLike, shape: Sequence[int | str] | None, about: str = ""
     ) -> None:
-        self._proto.node.add(op_type="Identity", input=[value], output=[name])
+        self._proto.node.add(op_type="Identity", input=[value.name], output=[name])
         self._proto.output.append(self._value(name, dtype, shape, about))
 
-    def constant(self, value: Operand) -> str:
-        if isinstance(value, str):
-            return value
-        self._proto.initializer.append(self._tensor(np.asarray(value), name := next(self._names)))
+    def _name_of(self, operand: Operand) -> str:
+        if isinstance(operand, Value):
+            return operand.name
+        constant = operand if isinstance(operand, np.ndarray) else np.array(operand, np.float64)
+        self._proto.initializer.append(self._tensor(constant, name := next(self._names)))
         return name
 
     def __call__(
         self, kind: str, *operands: Operand, domain: str = "", name: str = "", **attributes: Any
-    ) -> str:
+    ) -> Value:
         """An attribute that is an array becomes a list or, if it is float64, a tensor: a list would be float32."""
-        inputs, kinds = [self.constant(operand) for operand in operands], self._onnx.AttributeProto
+        inputs, kinds = [self._name_of(operand) for operand in operands], self._onnx.AttributeProto
         node = self._proto.node.add(
             op_type=kind, input=inputs, output=[next(self._names)], domain=domain, name=name
         )
@@ -88,41 +143,21 @@ class Graph:
                 node.attribute.add(name=key, type=kinds.STRINGS, strings=value.tolist())
             else:
                 node.attribute.add(name=key, type=kinds.INTS, ints=value.astype(np.int64).tolist())
-        return node.output[0]
+        return Value(self, node.output[0])
 
-    def cast(self, value: Operand, dtype: DTypeLike = np.float64) -> str:
-        return self("Cast", value, to=self._type(dtype))
-
-    def columns(self, table: str, positions: Sequence[int] | NDArray[np.integer]) -> str:
-        return self("Gather", table, np.array(positions, np.int64), axis=1)
-
-    def sum(self, value: str, axis: int) -> str:
-        return self("ReduceSum", value, np.array([axis], np.int64), keepdims=0)
-
-    def held(self, value: Operand, low: Operand, high: Operand) -> str:
-        """Clip would take only one pair of limits for all columns."""
-        return self("Min", self("Max", value, low), high)
-
-    def refusing(self, value: str, is_bad: str, reason: str) -> str:
-        """Return `value`, but fail the run if any cell `is_bad`.
-
-        ONNX has no assertion. An index out of range is an error, which a runtime reports with its node's name.
-        """
-        zeros = self("Gather", np.zeros(1), self.cast(is_bad, np.int64), name=reason)
-        return self("Add", value, zeros)
-
-    def each(self, arrays: Mapping[str, NDArray[Any]], body: Callable[[Graph, dict[str, str]], str]) -> str:
+    def each(self, arrays: Mapping[str, NDArray[Any]], body: Callable[[dict[str, Value]], Value]) -> Value:
         """Stack what `body` makes of each row of the `arrays`, which it gets as float64 under the same keys.
 
         It is a loop, so that neither the nodes nor the working memory grow with the number of rows of the arrays.
         """
-        inner = Graph(names=self._names)
+        outer, self._proto = self._proto, self._onnx.GraphProto(name="fastboot")
         rows = {
-            key: inner.input(next(self._names), array.dtype, array.shape[1:]) for key, array in arrays.items()
+            key: self.input(next(self._names), array.dtype, array.shape[1:]) for key, array in arrays.items()
         }
-        rows |= {key: inner.cast(rows[key]) for key, array in arrays.items() if array.dtype != np.float64}
-        inner.output(next(self._names), body(inner, rows), np.float64, None)
-        return self("Scan", *arrays.values(), body=inner._proto, num_scan_inputs=len(arrays))
+        rows |= {key: rows[key].cast() for key, array in arrays.items() if array.dtype != np.float64}
+        self.output(next(self._names), body(rows), np.float64, None)
+        loop, self._proto = self._proto, outer
+        return self("Scan", *arrays.values(), body=loop, num_scan_inputs=len(arrays))
 
     def serialised(self, about: str, metadata: Mapping[str, str]) -> bytes:
         parts = (*self._proto.initializer, *self._proto.node)

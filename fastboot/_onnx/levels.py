@@ -16,7 +16,7 @@ import numpy as np
 
 from fastboot._cells import TRUTHS, MissingWords, known_spellings, tidy, word_key
 from fastboot._data import Coding, ColumnCode
-from fastboot._onnx.graph import ML, Graph
+from fastboot._onnx.graph import ML, Value
 
 _SPACE = r"[\s\pZ\x0b\x1c-\x1f\x85]"
 _PADDING = r"[\pZ\x00-\x20\x7f\x85\x{200b}\x{feff}]*"
@@ -26,9 +26,9 @@ _LEVELS_AT_ONCE, _LONGEST_LEVEL = 63, 250
 _UNMATCHED = -2.0
 
 
-def level_places(graph: Graph, column: str, code: ColumnCode, coding: Coding) -> str:
+def level_places(column: Value, code: ColumnCode, coding: Coding) -> Value:
     """What `Coding.encode` makes of the (n_rows,) text `column`."""
-    exact = _exact_places(code, coding.missing_words)
+    graph, exact = column.graph, _exact_places(code, coding.missing_words)
     places = graph(
         "LabelEncoder",
         column,
@@ -36,14 +36,11 @@ def level_places(graph: Graph, column: str, code: ColumnCode, coding: Coding) ->
         keys_strings=np.array([word.encode() for word in exact], object),
         values_floats=np.array(list(exact.values()), np.float32),  # It holds every place exactly.
         default_float=_UNMATCHED,
-    )
-    places = graph.cast(places)
-    is_unmatched = graph("Equal", places, _UNMATCHED)
-    found = _loose_places(graph, graph("Compress", column, is_unmatched, axis=0), code, coding)
-    turns = graph("CumSum", graph.cast(is_unmatched, np.int64), np.array(0, np.int64))
-    return graph(
-        "Where", is_unmatched, graph("Gather", graph("Concat", np.zeros(1), found, axis=0), turns), places
-    )
+    ).cast()
+    is_unmatched = places.equals(_UNMATCHED)
+    found = _loose_places(graph("Compress", column, is_unmatched, axis=0), code, coding)
+    ranks = graph("CumSum", is_unmatched.cast(np.int64), np.array(0, np.int64))
+    return places.replaced(is_unmatched, graph("Gather", graph("Concat", np.zeros(1), found, axis=0), ranks))
 
 
 def _exact_places(code: ColumnCode, missing: MissingWords) -> dict[str, float]:
@@ -66,20 +63,21 @@ def _exact_places(code: ColumnCode, missing: MissingWords) -> dict[str, float]:
     }
 
 
-def _loose_places(graph: Graph, words: str, code: ColumnCode, coding: Coding) -> str:
-    def matches(patterns: Iterable[str]) -> str:
-        return graph("RegexFullMatch", words, pattern=f"{_PADDING}(?:{'|'.join(patterns)}){_PADDING}")
+def _loose_places(words: Value, code: ColumnCode, coding: Coding) -> Value:
+    def matches(patterns: Iterable[str]) -> Value:
+        return words.graph("RegexFullMatch", words, pattern=f"{_PADDING}(?:{'|'.join(patterns)}){_PADDING}")
 
     levels, missing = code.levels or (), coding.missing_words
-    numbers = graph("Mul", graph.cast(is_usual := matches(map(_word, sorted(missing.keys)))), 0.0)
+    means_missing = matches(map(_word, sorted(missing.keys)))
     # The sum is 1 more than the level's place: each expression tells one binary digit of it, within its batch.
+    total = means_missing.cast() * 0
     for weight, patterns in _binary_digits(_level_patterns(levels, coding.spellings)):
-        numbers = graph("Add", numbers, graph("Mul", graph.cast(matches(patterns)), float(weight)))
-    others = graph("Where", is_usual, np.nan, float(len(levels) if code.pooled else -1))
-    places = graph("Where", graph("Greater", numbers, 0.0), graph("Sub", numbers, 1.0), others)
+        total += matches(patterns).cast() * weight
+    unknown = words.graph("Where", means_missing, np.nan, len(levels) if code.pooled else -1)
+    places = unknown.replaced(total > 0, total - 1)
     if not missing.declared:
         return places
-    return graph("Where", matches(_word(word_key(word)) for word in missing.declared), np.nan, places)
+    return places.replaced(matches(_word(word_key(word)) for word in missing.declared), np.nan)
 
 
 def _binary_digits(patterns: Sequence[str | None]) -> Iterator[tuple[int, list[str]]]:

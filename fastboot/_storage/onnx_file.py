@@ -11,7 +11,7 @@ from fastboot._arrays import Doubles
 from fastboot._data import Coding
 from fastboot._faults import warn
 from fastboot._files import PathLike, atomic_write, path_text
-from fastboot._onnx import Graph, encode, input_names, what_it_takes
+from fastboot._onnx import Graph, Value, encode, input_names, what_it_takes
 from fastboot._outcomes import Decision
 from fastboot._storage.model_file import StoredModel
 from fastboot._training import Fitted
@@ -35,13 +35,11 @@ def write_onnx(path: PathLike, model: StoredModel) -> dict[str, Any]:
     values = encode(graph, coding, names, model.provenance.summaries)
     parts = []
     for _, share, fitted in model.blend.members:
-        each_fit = _INVERSE_LINKS[outcome.link](
-            graph, fitted.ensemble.onnx_outputs(graph, coding, values), fitted
-        )
-        parts.append(graph("Mul", graph.sum(each_fit, axis=0), share / len(fitted)))
+        predictions = _INVERSE_LINKS[outcome.link](fitted.ensemble.onnx_outputs(coding, values), fitted)
+        parts.append(predictions.sum(axis=0) * (share / len(fitted)))
     scores = graph("Sum", *parts)
     if decision := outcome.decision:
-        labels = graph("Gather", decision.classes, _decisions(graph, rule, decision, coding, scores, values))
+        labels = graph("Gather", decision.classes, _decisions(rule, decision, coding, scores, values))
         graph.output(_PREDICTION, labels, decision.classes.dtype, ["n"], "the class decided")
         about = "in the order of the metadata's classes" if rule.probabilistic else _ONLY_RANKS
         graph.output(_PROBABILITIES, scores, np.float64, ["n", decision.n_classes], about)
@@ -86,35 +84,32 @@ def _for_each_class(terms: Doubles) -> Doubles:
     return np.concatenate([np.zeros_like(terms), terms], axis=-1) if terms.shape[-1] == 1 else terms
 
 
-def _probabilities(graph: Graph, logits: str, fitted: Fitted) -> str:
+def _probabilities(logits: Value, fitted: Fitted) -> Value:
     if fitted.outcome.n_outputs == 1:
-        logits = graph("Mul", logits, np.array([0.0, 1.0]))
-    return graph("Softmax", graph("Add", logits, _for_each_class(fitted.rule.offsets)[:, None]), axis=-1)
+        logits *= np.array([0.0, 1.0])
+    return logits.graph("Softmax", logits + _for_each_class(fitted.rule.offsets)[:, None], axis=-1)
 
 
-def _within_bounds(graph: Graph, outputs: str, fitted: Fitted) -> str:
-    for kind, bound in zip(("Max", "Min"), fitted.outcome.bounds, strict=True):
-        if np.isfinite(bound):
-            outputs = graph(kind, outputs, float(bound))
-    return outputs
+def _within_bounds(outputs: Value, fitted: Fitted) -> Value:
+    return outputs.clip(*fitted.outcome.bounds) if np.isfinite(fitted.outcome.bounds).any() else outputs
 
 
 # For each link, the nodes from the fits' outputs (n, n_rows, n_outputs) to their predictions, as `Rule.scores`.
 _INVERSE_LINKS = {"logit": _probabilities, "identity": _within_bounds}
 
 
-def _decisions(graph: Graph, rule: Rule, decision: Decision, coding: Coding, scores: str, values: str) -> str:
-    """As `Rule.decide` on `logits_of` the scores. Both operators give a tie to the earlier class."""
-    margins = graph("Add", graph("Log", graph("Max", scores, 1e-300)), _for_each_class(rule.shifts))
+def _decisions(rule: Rule, decision: Decision, coding: Coding, scores: Value, values: Value) -> Value:
+    """As `Rule.decide` on the logits of the scores. Both operators give a tie to the earlier class."""
+    graph, costs = scores.graph, decision.costs
+    margins = graph("Log", graph("Max", scores, 1e-300)) + _for_each_class(rule.shifts)
     if not rule.by_risk:
         return graph("ArgMax", margins, axis=1, keepdims=0)
-    probabilities, costs, columns = graph("Softmax", margins, axis=-1), decision.costs, decision.cost_columns
-    columns = np.full(costs.shape, -1) if columns is None else columns
-    risks = [graph("MatMul", probabilities, np.where(columns < 0, costs, 0.0))]
+    probabilities = graph("Softmax", margins, axis=-1)
+    columns = np.full(costs.shape, -1) if decision.cost_columns is None else decision.cost_columns
+    risks = probabilities @ np.where(columns < 0, costs, 0.0)
     for column in np.unique(columns[columns >= 0]).tolist():
-        amounts = graph.columns(values, [column])
-        is_bad = graph("Or", graph("IsNaN", amounts), graph("Less", amounts, 0.0))
+        amounts = values.columns([column])
         reason = f"column {coding.columns[column].name!r} holds costs, but is missing or negative"
-        chance_of_cost = graph("MatMul", probabilities, (columns == column).astype(np.float64))
-        risks.append(graph("Mul", chance_of_cost, graph.refusing(amounts, is_bad, reason)))
-    return graph("ArgMin", graph("Sum", *risks), axis=1, keepdims=0)
+        amounts = amounts.refusing(graph("IsNaN", amounts) | (amounts < 0), reason)
+        risks += (probabilities @ (columns == column).astype(np.float64)) * amounts
+    return graph("ArgMin", risks, axis=1, keepdims=0)

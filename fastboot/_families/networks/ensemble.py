@@ -14,7 +14,7 @@ from fastboot._data import Coding, Features, Inputs, Transform
 from fastboot._families.networks.onnx import network_outputs
 from fastboot._families.protocol import Ensemble
 from fastboot._families.stored_arrays import Arrays, Checked, require
-from fastboot._onnx import Graph
+from fastboot._onnx import Value
 from fastboot._outcomes import Outcome
 from fastboot.measures import Rule
 from fastboot.network import Layout
@@ -46,8 +46,8 @@ class NetworkEnsemble(Networks, Ensemble):
     def terms(self, coding: Coding, background: Callable[[], Doubles]) -> list[NetworkTerms]:
         return list(NetworkTerms.of_each(self, coding))
 
-    def onnx_outputs(self, graph: Graph, coding: Coding, values: str) -> str:
-        return network_outputs(graph, self, coding, values)
+    def onnx_outputs(self, coding: Coding, values: Value) -> Value:
+        return network_outputs(self, coding, values)
 
     def to_file(self) -> tuple[dict[str, Any], Arrays]:
         layout, transform = self.layout, self.transform

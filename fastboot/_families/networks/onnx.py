@@ -7,71 +7,64 @@ as float32, as they were trained.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fastboot._arrays import MAX_VALUE
 from fastboot._backend import LevelTerm, Networks, NumberTerm, column_terms
 from fastboot._data import Coding
-from fastboot._onnx import Graph
+from fastboot._families.stored_arrays import Arrays
+from fastboot._onnx import Value
 
 _ACTIVATIONS = {"tanh": "Tanh", "logistic": "Sigmoid", "relu": "Relu"}
 
-_Arrays = dict[str, NDArray[Any]]
 
-
-def network_outputs(graph: Graph, networks: Networks, coding: Coding, values: str) -> str:
+def network_outputs(networks: Networks, coding: Coding, values: Value) -> Value:
     """As `Networks.outputs`, on the coded columns `values`."""
-    terms = list(column_terms(networks, coding))
+    graph, terms = values.graph, list(column_terms(networks, coding))
     numbers = {place: term for place, term in enumerate(terms) if isinstance(term, NumberTerm)}
     categories = {place: term for place, term in enumerate(terms) if isinstance(term, LevelTerm)}
     (_, biases), *later = networks.layout.layers(networks.weights)
-    arrays: _Arrays = {"biases": sum((term.base for term in numbers.values()), biases.astype(np.float64))}
+    arrays: Arrays = {"biases": sum((term.base for term in numbers.values()), biases.astype(np.float64))}
     for depth, (weights, biases) in enumerate(later):
         arrays |= {f"weights_{depth}": weights, f"biases_{depth}": biases}
     if numbers:
         arrays |= _number_arrays(numbers.values())
-        cells = graph.columns(values, list(numbers))
+        cells = values.columns(list(numbers))
         is_missing = graph("IsNaN", cells)
         # Below every knot, a missing cell climbs no ramp.
-        cells, marks = graph("Where", is_missing, -2 * MAX_VALUE, cells), graph.cast(is_missing)
+        cells, marks = cells.replaced(is_missing, -2 * MAX_VALUE), is_missing.cast()
         present = graph("Sub", 1.0, marks)
     if "rises" in arrays:
         n_ramps = [term.rises.shape[1] for term in numbers.values()]
-        ramp_cells = graph.columns(cells, np.arange(len(numbers)).repeat(n_ramps))
+        ramp_cells = cells.columns(np.arange(len(numbers)).repeat(n_ramps))
     if categories:
         arrays["entries"] = np.hstack([term.entries for term in categories.values()], dtype=np.float32)
-        entries = _entry_numbers(graph, values, categories)
+        entries = _entry_numbers(values, categories)
     if networks.outcome.is_standardised:
         arrays |= _target_arrays(networks)
 
-    def outputs(graph: Graph, fit: dict[str, str]) -> str:
+    def outputs(fit: dict[str, Value]) -> Value:
         parts = []
         if numbers:
-            gaps = graph("Sub", graph.held(cells, fit["low"], fit["high"]), fit["center"])
-            standardised = graph("Div", graph("Mul", gaps, present), fit["scale"])
-            parts += [graph("MatMul", standardised, fit["weights"]), graph("MatMul", marks, fit["missing"])]
+            standardised = (cells.clip(fit["low"], fit["high"]) - fit["center"]) * present / fit["scale"]
+            parts += [standardised @ fit["weights"], marks @ fit["missing"]]
         if "rises" in fit:
-            ramps = graph("Div", graph("Sub", ramp_cells, fit["starts"]), fit["widths"])
-            parts.append(graph("MatMul", graph("Clip", ramps, 0.0, 1.0), fit["rises"]))
+            parts.append(graph("Clip", (ramp_cells - fit["starts"]) / fit["widths"], 0, 1) @ fit["rises"])
         if categories:
-            parts.append(graph.sum(graph("Gather", fit["entries"], entries), axis=1))
+            parts.append(graph("Gather", fit["entries"], entries).sum(axis=1))
         units = graph("Sum", *parts, fit["biases"])
         for depth in range(len(later)):
-            units = graph(
-                "MatMul", graph(_ACTIVATIONS[networks.layout.activation], units), fit[f"weights_{depth}"]
-            )
-            units = graph("Add", units, fit[f"biases_{depth}"])
+            units = graph(_ACTIVATIONS[networks.layout.activation], units)
+            units = units @ fit[f"weights_{depth}"] + fit[f"biases_{depth}"]
         if "target_center" in fit:
-            units = graph("Add", graph("Mul", units, fit["target_scale"]), fit["target_center"])
-        return graph.held(units, fit["target_low"], fit["target_high"]) if "target_low" in fit else units
+            units = units * fit["target_scale"] + fit["target_center"]
+        return units.clip(fit["target_low"], fit["target_high"]) if "target_low" in fit else units
 
     return graph.each(arrays, outputs)
 
 
-def _number_arrays(terms: Iterable[NumberTerm]) -> _Arrays:
+def _number_arrays(terms: Iterable[NumberTerm]) -> Arrays:
     terms = list(terms)
     arrays = {
         name: np.stack([getattr(term, name) for term in terms], axis=1)
@@ -86,16 +79,16 @@ def _number_arrays(terms: Iterable[NumberTerm]) -> _Arrays:
     return arrays
 
 
-def _entry_numbers(graph: Graph, values: str, categories: dict[int, LevelTerm]) -> str:
+def _entry_numbers(values: Value, categories: dict[int, LevelTerm]) -> Value:
     """(n_rows, n_categories) where each cell's entry lies among those of all the categories."""
     sizes = np.array([term.entries.shape[1] for term in categories.values()], np.float64)
-    places = graph.columns(values, list(categories))
-    places = graph("Where", graph("Less", places, 0.0), sizes - 2, places)
-    places = graph("Where", graph("IsNaN", places), sizes - 1, places)
-    return graph.cast(graph("Add", places, sizes.cumsum() - sizes), np.int64)
+    places = values.columns(list(categories))
+    places = places.replaced(places < 0, sizes - 2)
+    places = places.replaced(places.graph("IsNaN", places), sizes - 1)
+    return (places + (sizes.cumsum() - sizes)).cast(np.int64)
 
 
-def _target_arrays(networks: Networks) -> _Arrays:
+def _target_arrays(networks: Networks) -> Arrays:
     transform = networks.transform
     arrays = {"target_center": transform.center[:, -1:], "target_scale": transform.spread[:, -1:]}
     if transform.knots is not None:

@@ -13,7 +13,7 @@ from fastboot._data import Coding, Features
 from fastboot._families.protocol import Ensemble
 from fastboot._families.stored_arrays import Arrays, Checked, require
 from fastboot._families.trees.onnx import tree_outputs
-from fastboot._onnx import Graph
+from fastboot._onnx import Value
 from fastboot._outcomes import Outcome
 
 
@@ -25,8 +25,8 @@ class TreeEnsemble(Trees, Ensemble):
         rows = background()
         return [TreeTerms(self, b, rows) for b in range(len(self.leaves))]
 
-    def onnx_outputs(self, graph: Graph, coding: Coding, values: str) -> str:
-        return tree_outputs(graph, self, coding, values)
+    def onnx_outputs(self, coding: Coding, values: Value) -> Value:
+        return tree_outputs(self, coding, values)
 
     def to_file(self) -> tuple[dict[str, Any], Arrays]:
         return {}, self.arrays

@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from fastboot._arrays import Doubles, Flags
 from fastboot._backend import Trees
 from fastboot._data import Coding
-from fastboot._onnx import ML, Graph
+from fastboot._onnx import ML, Value
 
 # A split on levels is a chain of tests for equality. onnxruntime 1.21 began to fold such chains of whole numbers
 # into bit masks, in some releases wrongly and in others for minutes, so each level is moved off its whole number.
 _LEVEL_SHIFT = 0.5
 
 
-def tree_outputs(graph: Graph, trees: Trees, coding: Coding, values: str) -> str:
+def tree_outputs(trees: Trees, coding: Coding, values: Value) -> Value:
     """As `Trees.outputs`, on the coded columns `values`."""
     n, n_outputs, leaves = len(trees.leaves), trees.outcome.n_outputs, trees.leaves.copy()
     # The operator's result is float32, which must not have to hold a quantity's mean or its magnitude.
@@ -27,15 +27,15 @@ def tree_outputs(graph: Graph, trees: Trees, coding: Coding, values: str) -> str
     leaves = leaves.reshape(leaves_reached.shape)
     spread = float(np.abs(leaves[leaves_reached]).max()) or 1.0
     shifts = np.array([0 if code.levels is None else _LEVEL_SHIFT for code in coding.columns], np.float64)
-    sums = graph(
+    sums = values.graph(
         "TreeEnsembleRegressor",
-        graph("Add", values, shifts),
+        values + shifts,
         domain=ML,
         n_targets=n * n_outputs,
         **_nodes(trees, leaves / spread, splits_reached, leaves_reached),
     )
-    sums = graph("Reshape", graph.cast(sums), np.array([-1, n, n_outputs], np.int64))
-    return graph("Transpose", graph("Add", graph("Mul", sums, spread), center), perm=[1, 0, 2])
+    sums = values.graph("Reshape", sums.cast(), np.array([-1, n, n_outputs], np.int64))
+    return values.graph("Transpose", sums * spread + center, perm=[1, 0, 2])
 
 
 def _reached(splits: NDArray[np.int16]) -> tuple[Flags, Flags]:

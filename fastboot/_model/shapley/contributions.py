@@ -83,17 +83,7 @@ class Shapley:
 
         def work(start: int, stop: int, flag: StopFlag | None) -> Doubles:
             rows, wanted = features.take(slice(start, stop)), places[start:stop]
-            each = (
-                (
-                    part.share,
-                    part.mean[wanted, None],
-                    part.permutations.gains(
-                        self._scores_along(part.fit, part.permutations, rows, wanted, flag)
-                    )
-                    - part.offsets.T[wanted, :, None],
-                )
-                for part in centre.parts
-            )
+            each = (self._values_of(part, rows, wanted, flag) for part in centre.parts)
             return self._scale.blend(each)[..., 0] - centre.offsets.T[wanted]
 
         n_rows, n_coalitions = len(features), max(len(part.permutations) for part in centre.parts)
@@ -102,13 +92,20 @@ class Shapley:
         totals = signs * self._scale.of_predictions(scores, places)[:, 0] - self.baselines[explained]
         return self._summing_to(signs[:, None] * values + 0.0, totals)
 
+    def _values_of(
+        self, part: _Part, rows: Features, places: Places, stop: StopFlag | None
+    ) -> tuple[float, Doubles, Doubles]:
+        """The part's share, and its mean and values for the score that `places` gives for each row."""
+        scores = self._scores_along(part.fit, part.permutations, rows, places, stop)
+        values = part.permutations.gains(scores) - part.offsets.T[places, :, None]
+        return part.share, part.mean[places, None], values
+
     def of_risk(self, stakes: Doubles, features: Features, scores: Doubles, execution: Execution) -> Doubles:
         """As `values`, for the logit of the sum of the probabilities times their `stakes`, which run from 0 to 1."""
         if np.count_nonzero(stakes) == 1:
             return self.values(features, scores, np.full(len(features), stakes.argmax()), execution)
-        return Shapley(self._perturber, stakes).values(
-            features, scores, np.ones(len(features), np.intp), execution
-        )
+        shapley = Shapley(self._perturber, stakes)
+        return shapley.values(features, scores, np.ones(len(features), np.intp), execution)
 
     def _summing_to(self, values: Doubles, totals: Doubles) -> Doubles:
         """Make the values sum to their `totals`. The rounding error is shared by size, to keep each 0 and sign."""
@@ -137,33 +134,25 @@ class Shapley:
         perturber, parts = self._perturber, []
         # A file of format 1 knows no population, and has only each network's average row to go by.
         rows = self._population if len(self._population) else np.zeros((1, len(perturber.coding.columns)))
-        mean_values = np.zeros(())
+        linear_blend = np.zeros(())
 
         def each() -> Iterator[tuple[float, Doubles, Doubles]]:
-            nonlocal mean_values
+            nonlocal linear_blend
             for fit, permutations, is_centred in self._sampling_plans():
                 step = max(_CELLS_PER_BATCH // (len(permutations) * self._outcome.n_outputs), 1)
                 batches = []
                 for first in range(0, len(rows), step):
-                    scores = self._scores_along(
-                        fit, permutations, perturber.features(rows[first : first + step], None)
-                    )
+                    batch = perturber.features(rows[first : first + step], None)
+                    scores = self._scores_along(fit, permutations, batch)
                     batches.append(permutations.gains(scores))
                 gains = np.concatenate(batches)
                 offsets = np.zeros(gains.shape[1:]) if is_centred else gains.mean(axis=0)
-                parts.append(
-                    _Part(
-                        fit.share,
-                        fit,
-                        permutations,
-                        permutations.start(scores[0]) + offsets.sum(axis=0),
-                        offsets,
-                    )
-                )
-                mean_values = mean_values + fit.share * (gains - offsets)
-                yield fit.share, parts[-1].mean[None], gains - offsets
+                mean = permutations.start(scores[0]) + offsets.sum(axis=0)
+                parts.append(_Part(fit.share, fit, permutations, mean, offsets))
+                linear_blend = linear_blend + fit.share * (gains - offsets)
+                yield fit.share, mean[None], gains - offsets
 
-        offsets = (self._scale.blend(each()) - mean_values).mean(axis=0) * (len(self._population) > 0)
+        offsets = (self._scale.blend(each()) - linear_blend).mean(axis=0) * (len(self._population) > 0)
         blended = self._scale.of_mean([part.share for part in parts], [part.mean for part in parts])
         return _Centre(parts, blended, offsets)
 
@@ -181,11 +170,8 @@ class Shapley:
                 is_additive = self._is_additive(fit)
                 orders = [next(numbers) for _ in range(1 if is_additive else n_each)]
                 background = origins[:0] if is_additive else origins[b :: len(fitted)]
-                yield (
-                    fit,
-                    Permutations.of(perturber.coding, orders, background),
-                    not len(population) or (is_additive and knows_means),
-                )
+                is_centred = not len(population) or (is_additive and knows_means)
+                yield fit, Permutations.of(perturber.coding, orders, background), is_centred
 
     def _is_additive(self, fit: SingleFit) -> bool:
         """Whether its score on the population is the sum of its terms, so that any origin would do as well."""
@@ -195,9 +181,8 @@ class Shapley:
             return True
         rows = self._population
         outputs = fit.terms.swaps(rows, np.empty(0, np.int32), np.empty((len(rows), 0)))
-        return bool((fit.fitted.rule.scores(outputs) == outputs[..., 0]).all()) and not fit.terms.at_limits(
-            outputs
-        )
+        are_within_bounds = (fit.fitted.rule.scores(outputs) == outputs[..., 0]).all()
+        return bool(are_within_bounds) and not fit.terms.at_limits(outputs)
 
     @property
     def _n_origins(self) -> int:
@@ -215,9 +200,8 @@ class Shapley:
             starts.append(permutations.start(scores[0]))
         offsets = np.mean(gains, axis=0)
         mean = np.mean(starts, axis=0) + offsets.sum(axis=0)
-        part = _Part(
-            1.0, None, Permutations.of(perturber.coding, range(len(origins)), origins), mean, offsets
-        )
+        permutations = Permutations.of(perturber.coding, range(len(origins)), origins)
+        part = _Part(1.0, None, permutations, mean, offsets)
         return _Centre([part], mean, np.zeros(offsets.shape))
 
     def _scores_along(
