@@ -15,7 +15,9 @@ lightgbm = pytest.importorskip("lightgbm")
 
 def boosted(X, y, n_rounds=30):
     dataset = Dataset.read(X, y)
-    drawn = Resamples(np.array([0]), np.ones((1, len(y)), np.int32), np.ones((1, dataset.task.n_classes)))
+    drawn = Resamples(
+        np.array([0]), np.ones((1, len(y)), np.int32), np.ones((1, len(dataset.outcome.classes)))
+    )
     return dataset, boost(Boosting(n_rounds), dataset, drawn, 0, stop_flag())
 
 
@@ -33,7 +35,9 @@ def test_the_arrays_predict_as_the_booster_does(n_classes, monkeypatch):
     expected = expected if n_classes else y.mean() + np.abs(y - y.mean()).max() * expected
     assert (trees.left_levels >= 0).any()
     np.testing.assert_allclose(trees.outputs(Features.of(values))[0], expected, atol=1e-12)
-    np.testing.assert_array_equal(trees.first(10 * trees.task.n_outputs).leaves, boosted(X, y, 10)[1].leaves)
+    np.testing.assert_array_equal(
+        trees.first(10 * trees.outcome.n_outputs).leaves, boosted(X, y, 10)[1].leaves
+    )
 
 
 def test_a_missing_cell_that_training_never_had_is_the_mean():
@@ -49,7 +53,7 @@ def test_a_missing_cell_that_training_never_had_is_the_mean():
     "split", [[0, 0, 0, -1], [0, 0, -1, 3], [0, 0, -5, -1], [2, 0, -1, -1], [-1, 0, -1, -1]]
 )
 def test_what_is_not_a_tree_is_refused(split):
-    trees = Trees.blank(Dataset.read([[0, 1], [1, 0]], [0, 1]).task, 1, 1, 3, 0)
+    trees = Trees.blank(Dataset.read([[0, 1], [1, 0]], [0, 1]).outcome, 1, 1, 3, 0)
     trees.splits[0, 0, 0] = split
     with pytest.raises(ValueError, match="out of range"):
         trees.outputs(Features.of(np.zeros((1, 2))))

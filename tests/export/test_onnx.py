@@ -81,7 +81,7 @@ def test_a_blend_with_trees_agrees(task, path):
     X, value = table()
     learners = {"linear": learner((), "robust"), "deep": learner((4, 3), "curves", "relu")}
     model = blend(X, targets(value, task), learners, with_trees=True)
-    trees = model._fitted.members[-1].fitted.ensemble
+    trees = model._blend.members[-1].fitted.ensemble
     assert ((trees.left_levels >= 0).sum(axis=3) > 1).any()
     # At each threshold and just past it, which float32 could not tell apart.
     at = np.unique(trees.thresholds[trees.splits[..., 0] == X.columns.get_loc("meter")])
@@ -189,7 +189,7 @@ def test_the_graph_does_not_grow_with_fits_and_slowly_with_levels(path):
         fits = fb.fit_networks(
             X, X.x % 7 > 2, learner((2,), "curves"), resampling=fb.resampling.Bootstrap(n_fits)
         )
-        model = fb.Model(fits._fitted, fits._coding, fits._fitted.rule[:1], 0)
+        model = fb.Model(fits._blend, fits._coding, fits._fitted.rule[:1], 0)
         model.to_onnx(path), model.save(saved := path.with_suffix(".npz"))
         assert path.stat().st_size < saved.stat().st_size + 5000 + 120 * n_levels
         return str(onnx.load(path).graph.node).count("op_type")

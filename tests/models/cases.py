@@ -34,7 +34,7 @@ def average(X, y, learner=None, n=40, shift=0.0, **options):
     fits = fb.fit_networks(X, y, learner, resampling=fb.resampling.Bootstrap(n), **options)
     rule = fits._fitted.rule[:1]
     rule = dataclasses.replace(rule, offsets=0 * rule.offsets).shifted(-rule.offsets)
-    return fb.Model(fits._fitted, fits._coding, rule.shifted(shift), fits.seed)
+    return fb.Model(fits._blend, fits._coding, rule.shifted(shift), fits.seed)
 
 
 def _blend(X, y, with_trees):
