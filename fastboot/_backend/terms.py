@@ -1,11 +1,12 @@
-"""Fits taken apart by column, so that many versions of a row cost little more than the row."""
+"""Fits taken apart by column, so that many altered copies of a row cost little more than the row."""
 
 from __future__ import annotations
 
 import importlib
 from collections.abc import Iterator
+from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,19 +28,37 @@ else:
 Integers = NDArray[np.int32]
 
 
-class NetworkTerms:
-    """One network, whose first layer is its biases and a term for each column.
+@dataclass(frozen=True)
+class _Terms:
+    """One fit, as a term for each column. It `is_additive` if its output is their sum.
 
-    Inputs are centred, so each term averages 0 over the rows that the network drew. It `is_additive` if it has no other
-    layer.
+    `transform` is given for a standardised target, and turns outputs back into the target's unit.
     """
 
-    def __init__(
-        self, kernel: _terms.TabledNetwork, transform: Transform | None, n_outputs: int, is_additive: bool
-    ) -> None:
-        """`transform` is for a quantity, whose standardising it undoes."""
-        self._kernel, self._transform, self._n_outputs = kernel, transform, n_outputs
-        self.is_additive = is_additive
+    kernel: Any
+    n_outputs: int
+    is_additive: bool = True
+    transform: Transform | None = None
+
+    def swaps(self, values: Doubles, columns: Integers, others: Doubles) -> Doubles:
+        """Outputs (n_rows, 1 + len(columns), n_outputs): of the row, and then with each of its `others` put in."""
+        out = np.empty((len(values), 1 + len(columns), self.n_outputs))
+        self.kernel.swaps(values, columns, others, out)
+        return self._in_units(out)
+
+    def at_limits(self, outputs: Doubles) -> bool:
+        """Whether any of these `outputs` was held within the limits of a quantity."""
+        knots = None if self.transform is None else self.transform.knots
+        return knots is not None and bool(np.isin(outputs, knots[0, -2:]).any())
+
+    def _in_units(self, outputs: Doubles) -> Doubles:
+        return outputs if self.transform is None else self.transform.in_target_units(outputs)
+
+
+class NetworkTerms(_Terms):
+    """The terms of a network's first layer. Inputs are centred, so each averages 0 over the rows that it drew."""
+
+    kernel: _terms.TabledNetwork
 
     @classmethod
     def of_each(cls, networks: Networks, coding: Coding) -> Iterator[NetworkTerms]:
@@ -57,59 +76,37 @@ class NetworkTerms:
                 starts, is_category, points[b], entries[b], biases[b], layers, activation
             )
             transform = networks.transform[[b % len(networks.transform.center)]]
-            yield cls(kernel, transform if outcome.is_standardised else None, outcome.n_outputs, not later)
-
-    def at_limits(self, outputs: Doubles) -> bool:
-        """Whether any of these `outputs` was held within the limits of a quantity."""
-        knots = None if self._transform is None else self._transform.knots
-        return knots is not None and bool(np.isin(outputs, knots[0, -2:]).any())
+            yield cls(kernel, outcome.n_outputs, not later, transform if outcome.is_standardised else None)
 
     def walks(self, values: Doubles, origins: Doubles, orders: Integers) -> Doubles:
         """Outputs (n_rows, n_walks * (n_columns + 1), n_outputs) on the way from each origin to the row.
 
         `origins` and `orders` are (n_walks, n_columns). If there are no origins, each walk begins with no term.
         """
-        out = np.empty((len(values), orders.size + len(orders), self._n_outputs))
-        self._kernel.walks(values, origins, orders.ravel(), out)
+        out = np.empty((len(values), orders.size + len(orders), self.n_outputs))
+        self.kernel.walks(values, origins, orders.ravel(), out)
         return self._in_units(out)
 
-    def swaps(self, values: Doubles, columns: Integers, others: Doubles) -> Doubles:
-        """Outputs (n_rows, 1 + len(columns), n_outputs): of the row, and then with each of its `others` put in."""
-        out = np.empty((len(values), 1 + len(columns), self._n_outputs))
-        self._kernel.swaps(values, columns, others, out)
-        return self._in_units(out)
 
-    def _in_units(self, outputs: Doubles) -> Doubles:
-        return outputs if self._transform is None else self._transform.in_target_units(outputs)
+class TreeTerms(_Terms):
+    """Those of one set of trees, whose kernel shares out interactions. Each averages 0 over the `background` rows."""
 
-
-class TreeTerms:
-    """As `NetworkTerms`, for one set of trees. A column's average is taken over the `background` rows."""
-
-    # The kernel shares out what the columns do together.
-    is_additive = True
+    kernel: _terms.CountedTrees
 
     def __init__(self, trees: Trees, b: int, background: Doubles) -> None:
         arrays = trees.splits[b], trees.thresholds[b], trees.left_levels[b], trees.leaves[b]
-        self._n_outputs = trees.outcome.n_outputs
-        self._kernel = _terms.CountedTrees(*arrays, background, self._n_outputs)
-
-    def at_limits(self, outputs: Doubles) -> bool:
-        return False
+        super().__init__(
+            _terms.CountedTrees(*arrays, background, trees.outcome.n_outputs), trees.outcome.n_outputs
+        )
 
     def walks(self, values: Doubles, origins: Doubles, orders: Integers) -> Doubles:
         columns = np.ascontiguousarray(np.concatenate([values, origins]).T)
-        mean, terms = np.zeros(self._n_outputs), np.zeros((self._n_outputs, *columns.shape))
-        self._kernel.add_terms(columns, mean, terms)
+        mean, terms = np.zeros(self.n_outputs), np.zeros((self.n_outputs, *columns.shape))
+        self.kernel.add_terms(columns, mean, terms)
         row_terms, origin_terms = np.split(terms.transpose(2, 1, 0), [len(values)])
-        out = np.empty((len(values), len(orders), orders.shape[1] + 1, self._n_outputs))
+        out = np.empty((len(values), len(orders), orders.shape[1] + 1, self.n_outputs))
         for walk, order in enumerate(orders):
             origin = origin_terms[walk] if len(origins) else np.zeros(row_terms.shape[1:])
             out[:, walk, 0] = mean + origin.cumsum(axis=0)[-1]
             out[:, walk, 1:] = row_terms[:, order] - origin[order]
-        return out.cumsum(axis=2).reshape(len(values), -1, self._n_outputs)
-
-    def swaps(self, values: Doubles, columns: Integers, others: Doubles) -> Doubles:
-        out = np.empty((len(values), 1 + len(columns), self._n_outputs))
-        self._kernel.swaps(values, columns, others, out)
-        return out
+        return out.cumsum(axis=2).reshape(len(values), -1, self.n_outputs)

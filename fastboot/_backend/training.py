@@ -84,24 +84,16 @@ class Backend:
         """
         compiled: dict[int, _kernels.active.Spec] = {}
         fits = {}
-        for i, (network, objective, trainer, resamples, start, bias_shifts, masks, is_alone) in specs.items():
+        for i, (network, objective, trainer, resamples, start, shifts, masks, is_alone) in specs.items():
+            loop = self._trainer(network, objective, trainer, is_alone or monitor is not None)
             drawn = resamples.numbers, resamples.counts, resamples.factors
             masks = self.connections(network)[None] * (1 if masks is None else masks)
             origin, starts = (compiled[start], None) if isinstance(start, int) else (None, start)
-            compiled[i] = _kernels.active.Spec(
-                self._trainer(network, objective, trainer, is_alone or monitor is not None),
-                *drawn,
-                masks,
-                origin,
-                starts,
-                bias_shifts,
-                resamples.bases,
-            )
-            weights, center, scale, knots, *ends = compiled[i].results
+            compiled[i] = _kernels.active.Spec(loop, *drawn, masks, origin, starts, shifts, resamples.bases)
+            weights, center, scale, knots, *record = compiled[i].results
             transform = Transform(center, scale, knots if self.inputs else None)
-            fits[i] = Networks(
-                self.dataset.outcome, Layout.of(network, self.dataset), weights, transform, *ends
-            )
+            layout = Layout.of(network, self.dataset)
+            fits[i] = Networks(self.dataset.outcome, layout, weights, transform, *record)
         _kernels.active.train([*compiled.values()], self.seed, *(monitor or (None, 0)))
         return fits
 

@@ -13,8 +13,10 @@ from fastboot._arrays import Weights
 from fastboot._backend import Workspace
 from fastboot._checks import real_number
 from fastboot._docstrings import shared_parameters
+from fastboot._outcomes import Outcome
 from fastboot.exceptions import InputError
 from fastboot.network import Layout, Network
+from fastboot.objectives import Objective
 from fastboot.structure._connections import live
 from fastboot.structure._search import Candidates, StructureSearch
 from fastboot.trainers import are_biases
@@ -72,8 +74,8 @@ class Pruning(StructureSearch):
         super().__post_init__()
         real_number("step", self.step, above=0, below=1)
 
-    def _check_network(self, network: Network) -> None:
-        super()._check_network(network)
+    def _validate(self, network: Network, objective: Objective, outcome: Outcome) -> None:
+        super()._validate(network, objective, outcome)
         if network.inputs != "standard":
             raise InputError(f"Pruning needs a network with inputs='standard', got {network.inputs!r}")
 

@@ -50,7 +50,6 @@ from fastboot.trainers._adamw import AdamW
 from fastboot.trainers._early_stopping import EarlyStopping
 from fastboot.trainers._genetic import Genetic, default_trainer
 from fastboot.trainers._gradient import LBFGS, Backprop, ConjugateGradient
-from fastboot.trainers._idle import idle_settings
 from fastboot.trainers._judge import Judge, fitness
 from fastboot.trainers._noise import NoiseReaction
 from fastboot.trainers._nsga import pareto_set, search_front

@@ -3,7 +3,11 @@
 from dataclasses import KW_ONLY, dataclass
 
 from fastboot._checks import real_number, whole_number
-from fastboot.trainers._trainer import CompiledTrainer
+from fastboot._outcomes import Outcome
+from fastboot.exceptions import InputError
+from fastboot.network import Network
+from fastboot.objectives import Objective
+from fastboot.trainers._trainer import CompiledTrainer, is_set
 
 _LARGEST_BATCH = 2**16
 
@@ -32,8 +36,7 @@ class AdamW(CompiledTrainer):
         times `learning_rate`; 0 holds them at 1.
     ramp_rate : float, default 1.0
         In a network with ``inputs="curves"``, the ramps that make up each curve learn at so many times `learning_rate`.
-        They start flat, so a lower rate gives smoother curves. Setting it for any other network has no effect, and
-        gives a `FastbootWarning` in training.
+        They start flat, so a lower rate gives smoother curves. Setting it for any other network is refused.
 
     Notes
     -----
@@ -88,3 +91,8 @@ class AdamW(CompiledTrainer):
         real_number("dropout", self.dropout, at_least=0, below=1)
         real_number("gain_rate", self.gain_rate, at_least=0)
         real_number("ramp_rate", self.ramp_rate, at_least=0)
+
+    def _validate(self, network: Network, objective: Objective, outcome: Outcome) -> None:
+        super()._validate(network, objective, outcome)
+        if is_set(self, "ramp_rate") and network.inputs != "curves":
+            raise InputError("ramp_rate has no effect unless the network has inputs='curves'")

@@ -10,9 +10,12 @@ from fastboot._arrays import Weights
 from fastboot._backend import Monitor, Workspace
 from fastboot._checks import real_number, whole_number
 from fastboot._codes import Status
+from fastboot._outcomes import Outcome
+from fastboot.exceptions import InputError
+from fastboot.network import Network
 from fastboot.objectives import Objective
 from fastboot.trainers._judge import fitness
-from fastboot.trainers._trainer import Assignment, Trained
+from fastboot.trainers._trainer import Assignment, Trained, is_set
 from fastboot.trainers._validation import ValidatedTrainer, ValidationRows
 
 
@@ -36,11 +39,9 @@ class EarlyStopping(ValidatedTrainer):
         stratified by class, or by quartile of a quantity.
     patience : int, default 20
         Stop after so many checks without a better network. Training for a measure, or for another objective that goes
-        through stages, always runs to its end, and its best weights are kept. Setting this then has no effect, and
-        gives a `FastbootWarning`.
+        through stages, always runs to its end, and its best weights are kept. Setting this is then refused.
     check_every : int, default 1
-        The iterations from one check to the next. If it is beyond the trainer's `max_iter`, training never stops
-        early, and gives a `FastbootWarning`.
+        The iterations from one check to the next. It may not exceed the trainer's `max_iter`.
 
     See Also
     --------
@@ -63,6 +64,8 @@ class EarlyStopping(ValidatedTrainer):
     True
     """
 
+    # If its `trainer` does.
+    _keeps_signs = True
     _: KW_ONLY
     patience: int = 20
     check_every: int = 1
@@ -73,8 +76,17 @@ class EarlyStopping(ValidatedTrainer):
         whole_number("patience", self.patience, 1)
         whole_number("check_every", self.check_every, 1)
 
-    def _keeps_signs(self, objective: Objective) -> bool:
-        return self._inner(objective)._keeps_signs(objective)
+    def _validate(self, network: Network, objective: Objective, outcome: Outcome) -> None:
+        super()._validate(network, objective, outcome)
+        max_iter = getattr(self._inner(objective), "max_iter", np.inf)
+        if is_set(self, "check_every") and self.check_every > max_iter:
+            raise InputError(
+                f"check_every={self.check_every} is over max_iter, so training never stops early"
+            )
+        if is_set(self, "patience") and not self._uses_patience(objective):
+            raise InputError(
+                "patience has no effect on this objective, whose training always runs to its end"
+            )
 
     def _uses_patience(self, objective: Objective) -> bool:
         """Training for a measure begins with a fit to the usual loss, and must not end before its turn."""
@@ -96,16 +108,18 @@ class EarlyStopping(ValidatedTrainer):
         return kept._replace(weights=tuned[0], loss=loss if np.isfinite(loss) else np.nan)
 
 
+@dataclass
 class _Stopper:
     """A monitor that keeps the best weights so far. `outer` is that of an enclosing `EarlyStopping`."""
 
-    def __init__(
-        self, validation: ValidationRows, patience: float, every: int, outer: Monitor | None
-    ) -> None:
-        self.validation, self.patience, self.every, self.outer = validation, patience, every, outer
-        self.best: Trained | None = None
-        self.merits = (-np.inf, -np.inf)
-        self.n_iter = self.n_without_gain = 0
+    validation: ValidationRows
+    patience: float
+    every: int
+    outer: Monitor | None
+    best: Trained | None = None
+    merits: tuple[float, float] = (-np.inf, -np.inf)
+    n_iter: int = 0
+    n_without_gain: int = 0
 
     def __call__(self, weights: Weights) -> bool:
         self.n_iter += self.every

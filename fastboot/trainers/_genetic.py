@@ -11,13 +11,13 @@ from fastboot._backend import Monitor, Workspace
 from fastboot._checks import real_number, whole_number
 from fastboot._codes import Status, poll
 from fastboot._outcomes import Outcome
-from fastboot.exceptions import InputTypeError
+from fastboot.exceptions import InputError, InputTypeError
 from fastboot.network import Network
 from fastboot.objectives import Objective, usual_loss
 from fastboot.trainers._gradient import LBFGS
 from fastboot.trainers._judge import fitness
 from fastboot.trainers._operators import breed, counts_weights, fittest, random_population
-from fastboot.trainers._trainer import Assignment, Trained, Trainer
+from fastboot.trainers._trainer import Assignment, Trained, Trainer, is_set
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Genetic(Trainer):
     measure function of your own once for each.
 
     When the objective is a measure, the network's `decay` acts only on the warm start, so a long search can overfit.
-    Setting `decay` with ``warm_start=None`` then has no effect, and gives a `FastbootWarning` in training.
+    Setting `decay` with ``warm_start=None`` is then refused.
 
     Examples
     --------
@@ -81,13 +81,14 @@ class Genetic(Trainer):
                 f"warm_start must be a trainer, such as trainers.LBFGS(), or None, got {self.warm_start!r}"
             )
 
-    def _check(self, objective: Objective, outcome: Outcome) -> None:
+    def _validate(self, network: Network, objective: Objective, outcome: Outcome) -> None:
+        super()._validate(network, objective, outcome)
         if self.warm_start is not None:
-            self.warm_start._check(_with_gradient(objective, outcome), outcome)
-
-    def _check_network(self, network: Network) -> None:
-        if self.warm_start is not None:
-            self.warm_start._check_network(network)
+            self.warm_start._validate(network, _with_gradient(objective, outcome), outcome)
+        elif objective._measure is not None and is_set(network, "decay"):
+            raise InputError(
+                "decay has no effect on a genetic search for a measure, unless it has a warm_start"
+            )
 
     def _train(self, workspace: Workspace, assignment: Assignment) -> Trained:
         network, objective, _, mask, monitor = assignment

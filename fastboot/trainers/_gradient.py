@@ -34,7 +34,7 @@ class ConjugateGradient(_LineSearch):
         weights. It needs classes, and a plain loss such as cross-entropy.
     max_restarts : int, default 20
         The most new starts under `must_fit`, after which a network has the status "not_fitted". Setting it without
-        `must_fit` has no effect, and gives a `FastbootWarning` in training.
+        `must_fit` is refused.
 
     References
     ----------

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from fastboot._arrays import Counts, Doubles, Weights
 from fastboot._backend import NetworksOnRows, Workspace
-from fastboot.measures import Measure, Predictions, Rule, as_outputs, best_shifts
+from fastboot._outcomes import as_outputs
+from fastboot.measures import Measure, Predictions, Rule, best_shifts
 from fastboot.network import Network
 from fastboot.objectives import Objective
 
@@ -34,10 +35,8 @@ class Judge:
         self.rows: NDArray[Any] = np.flatnonzero(counts) if validation else workspace.rows
         self.y, weights = dataset.targets[self.rows], counts * dataset.weights
         if validation:
-            self.features, self.weights = (
-                dataset.features.without_source().take(self.rows),
-                weights[self.rows],
-            )
+            self.features = dataset.features.without_source().take(self.rows)
+            self.weights = weights[self.rows]
         else:
             self.weights = np.bincount(dataset.copies, weights)[dataset.copies[self.rows]]
         offsets = as_outputs(-np.log(factors))[None] if self.outcome.decision else np.zeros((1, 1))
@@ -45,24 +44,23 @@ class Judge:
         self.rule = replace(Rule.plain(self.outcome, probabilistic), offsets=offsets, shifts=offsets)
 
     def predictions(self, population: Weights, rule: Rule | None = None) -> Predictions:
-        rule, networks = rule or self.rule, self.workspace.networks(self.network, population)
+        rule, dataset = rule or self.rule, self.workspace.dataset
+        networks = self.workspace.networks(self.network, population)
         if self.features is None:
             outputs = self.workspace.outputs(self.network, population)
         else:
             outputs = networks.outputs(self.features, stop=self.workspace.backend.stop)
-        view = NetworksOnRows(networks, rule, self.workspace.dataset.features, self.rows)
-        return rule.predictions(
-            self.y, outputs, self.weights, self.workspace.dataset.costs_of(self.rows), view
-        )
+        view = NetworksOnRows(networks, rule, dataset.features, self.rows)
+        return rule.predictions(self.y, outputs, self.weights, dataset.costs_of(self.rows), view)
 
     def merits(self, measure: Measure, population: Weights) -> Doubles:
         """Return (n,) merits, with minus infinity where the measure is undefined.
 
         The output biases serve as thresholds if they can. If not, each network is given its best ones.
         """
-        searches, merits = measure.uses_decisions and not self._biases_are_free(measure), []
+        needs_thresholds, merits = measure.uses_decisions and not self._biases_are_free(measure), []
         for part in self.parts(population):
-            rule = self.rule.shifted(self.best_shifts(measure, part)) if searches else None
+            rule = self.rule.shifted(self.best_shifts(measure, part)) if needs_thresholds else None
             merits.append(measure.merit(self.predictions(part, rule)))
         return np.fmax(np.concatenate(merits), -np.inf)
 
@@ -96,7 +94,7 @@ class Judge:
 def fitness(
     workspace: Workspace, network: Network, objective: Objective, start: Weights
 ) -> tuple[Callable[[Weights], Doubles], Weights]:
-    """Return what a search should maximise, as a function of a population, and `start` made ready for it.
+    """Return what a search should maximise, as a function of a population, and `start` with its thresholds tuned.
 
     For a measure that is its merit. The thresholds of `start` (n, n_weights) are tuned once, and then evolve
     as biases. For a loss it is minus what gradient trainers minimise, with the decay.

@@ -4,8 +4,9 @@ from dataclasses import KW_ONLY, dataclass
 
 from fastboot._checks import real_number, whole_number
 from fastboot._docstrings import shared_parameters
+from fastboot.exceptions import InputError
 from fastboot.trainers._gradient import Backprop
-from fastboot.trainers._trainer import CompiledTrainer
+from fastboot.trainers._trainer import CompiledTrainer, is_set
 
 
 @shared_parameters(Backprop)
@@ -33,8 +34,8 @@ class NoiseReaction(CompiledTrainer):
         Above 0, each step also moves the weights at random, so that they can leave shallow minima. This is the Langevin
         variant. Try 1e-4.
     cooling : float, default 0.99
-        The factor by which the temperature is multiplied at each step. Setting it without a `temperature` has no
-        effect, and gives a `FastbootWarning` in training.
+        The factor by which the temperature is multiplied at each step. Setting it without a `temperature` is
+        refused.
     tol, must_fit, max_restarts
 
     Notes
@@ -71,6 +72,7 @@ class NoiseReaction(CompiledTrainer):
     """
 
     _loop = "noise"
+    _keeps_signs = False
     learning_rate: float = 0.5
     momentum: float = 0.9
     max_iter: int = 1000
@@ -94,3 +96,5 @@ class NoiseReaction(CompiledTrainer):
             real_number("sigma", self.sigma, at_least=1e-4, at_most=1e3)
         if self.n_pairs is not None:
             whole_number("n_pairs", self.n_pairs, 1)
+        if is_set(self, "cooling") and not self.temperature:
+            raise InputError("cooling has no effect without temperature")

@@ -35,10 +35,9 @@ def _train_later_stages(backend: Backend, spec: Spec, fits: Networks, monitor: M
     def train(stages: Sequence[Objective]) -> list[Networks]:
         # The stages share one `max_iter`, so that all of them cost about what the first fit may.
         trainer = replace(spec.trainer, max_iter=-(-spec.trainer.max_iter // len(stages)))
-        resamples, masks = spec.resamples[active], None if spec.masks is None else spec.masks[active]
-        first = Spec(
-            spec.network, stages[0], trainer, resamples, fits.weights[active], None, masks, spec.is_alone
-        )
+        resamples, starts = spec.resamples[active], fits.weights[active]
+        masks = None if spec.masks is None else spec.masks[active]
+        first = Spec(spec.network, stages[0], trainer, resamples, starts, masks=masks, is_alone=spec.is_alone)
         later = [first._replace(objective=stage, start=i) for i, stage in enumerate(stages[1:])]
         runs = [*backend.train(dict(enumerate([first, *later])), monitor).values()]
         fits.n_iter[active] += sum(run.n_iter for run in runs)
@@ -51,18 +50,14 @@ def _train_later_stages(backend: Backend, spec: Spec, fits: Networks, monitor: M
     for b in active if measure.uses_decisions else ():
         fits.weights[b] = judge(b).tuned(measure, fits.weights[b : b + 1])[0]
     for stages in (objective._stages, objective._retry_stages):
-        runs = train(stages) if stages and active else []
-        active = [
-            b
-            for at, b in enumerate(active)
-            if runs and not _keep_best_stage(judge(b), measure, fits, b, runs, at)
-        ]
+        if stages and active:
+            runs = train(stages)
+            settled = [_keep_best(judge(b), measure, fits, b, runs, at) for at, b in enumerate(active)]
+            active = [b for b, is_settled in zip(active, settled, strict=True) if not is_settled]
 
 
-def _keep_best_stage(
-    judge: Judge, measure: Measure, fits: Networks, b: int, runs: list[Networks], at: int
-) -> bool:
-    """Keep the best of fit `b` and its stages, which are row `at` of `runs`. Return whether that settles it."""
+def _keep_best(judge: Judge, measure: Measure, fits: Networks, b: int, runs: list[Networks], at: int) -> bool:
+    """Keep the best of fit `b` and its stages, which are row `at` of `runs`. Return whether it needs no retry."""
     population = np.array([fits.weights[b], *(run.weights[at] for run in runs)])
     statuses = [fits.status[b], *(run.status[at] for run in runs)]
     # For many classes the search for thresholds costs more than a stage, and the stages tune the biases.

@@ -35,36 +35,27 @@ class Trained(NamedTuple):
     loss: float
 
 
+def is_set(settings: object, name: str) -> bool:
+    """Whether a field differs from its default, and from 0, which asks for nothing."""
+    return getattr(settings, name) not in (0, getattr(type(settings), name))
+
+
 class Trainer(ABC):
     """The base class of all trainers, for type hints and `isinstance`.
 
     Its methods are private, so it is not meant to be subclassed outside fastboot.
     """
 
-    def _validate(self, network: Network, objective: Objective, outcome: Outcome) -> None:
-        self._check(objective, outcome)
-        self._check_network(network)
-        from fastboot.trainers._idle import idle_settings  # TRANSITIONAL
+    # Whether it can train a monotone network.
+    _keeps_signs: ClassVar[bool] = False
 
-        for message in idle_settings(self, network, objective):
-            raise InputError(message)
-        if network.monotone and not self._keeps_signs(objective):
+    def _validate(self, network: Network, objective: Objective, outcome: Outcome) -> None:
+        """Refuse what it cannot train, and any of its settings that would have no effect."""
+        if network.monotone and not self._keeps_signs:
             raise InputError(
                 f"{type(self).__name__} cannot keep a network monotone; use LBFGS, ConjugateGradient, Backprop or "
                 "AdamW, alone or in EarlyStopping, with an objective that has a gradient"
             )
-
-    @abstractmethod
-    def _check(self, objective: Objective, outcome: Outcome) -> None:
-        """Raise InputError if it cannot train for this objective."""
-
-    def _check_network(self, network: Network) -> None:
-        """Raise InputError if it cannot train this network."""
-        return
-
-    def _keeps_signs(self, objective: Objective) -> bool:
-        """Whether it can train a monotone network."""
-        return False
 
     @abstractmethod
     def _train(self, workspace: Workspace, assignment: Assignment) -> Trained:
@@ -78,6 +69,7 @@ class CompiledTrainer(Trainer):
     """
 
     _loop: ClassVar[str]
+    _keeps_signs = True
     max_iter: int
     tol: float
     must_fit: bool
@@ -91,7 +83,8 @@ class CompiledTrainer(Trainer):
         flag("must_fit", self.must_fit)
         whole_number("max_restarts", self.max_restarts)
 
-    def _check(self, objective: Objective, outcome: Outcome) -> None:
+    def _validate(self, network: Network, objective: Objective, outcome: Outcome) -> None:
+        super()._validate(network, objective, outcome)
         if not objective._has_gradient:
             assert objective._measure is not None
             raise InputError(
@@ -108,9 +101,8 @@ class CompiledTrainer(Trainer):
             outcome.require_decision("must_fit")
             if objective._stages:
                 raise InputError(f"must_fit needs a plain loss, such as cross-entropy, got {objective!r}")
-
-    def _keeps_signs(self, objective: Objective) -> bool:
-        return self._loop != "noise"
+        elif is_set(self, "max_restarts"):
+            raise InputError("max_restarts has no effect without must_fit")
 
     def _train(self, workspace: Workspace, assignment: Assignment) -> Trained:
         network, objective, start, mask, monitor = assignment

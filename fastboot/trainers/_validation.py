@@ -43,12 +43,9 @@ class ValidatedTrainer(Trainer):
     def _judged_by(self, objective: Objective, outcome: Outcome) -> Measure:
         return get_measure(self.measure or objective._measure or _usual_measure(objective, outcome))
 
-    def _check_network(self, network: Network) -> None:
-        if self.trainer is not None:
-            self.trainer._check_network(network)
-
-    def _check(self, objective: Objective, outcome: Outcome) -> None:
-        self._inner(objective)._check(objective, outcome)
+    def _validate(self, network: Network, objective: Objective, outcome: Outcome) -> None:
+        super()._validate(network, objective, outcome)
+        self._inner(objective)._validate(network, objective, outcome)
         self._judged_by(objective, outcome)._check_as_goal(outcome, objective._probabilistic)
 
     def _split(self, workspace: Workspace, network: Network, objective: Objective) -> "ValidationRows":
