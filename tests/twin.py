@@ -47,11 +47,11 @@ def row_losses(outputs, targets, n_classes, objective):
         return gap[:, 0] ** 2 / 2, gap
     logits = np.hstack([np.zeros_like(outputs), outputs]) if n_classes == 2 else outputs
     logs = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
-    p, truth = np.exp(logs), np.eye(n_classes)[targets]
+    p, y_true = np.exp(logs), np.eye(n_classes)[targets]
     kept = slice(1, None) if n_classes == 2 else slice(None)
     if objective == "cross_entropy":
-        return -(logs * truth).sum(axis=1), (p - truth)[:, kept]
-    gap = (p - truth) * (np.arange(n_classes) >= (n_classes == 2))
+        return -(logs * y_true).sum(axis=1), (p - y_true)[:, kept]
+    gap = (p - y_true) * (np.arange(n_classes) >= (n_classes == 2))
     return (gap**2).sum(axis=1) / 2, (p * (gap - (p * gap).sum(axis=1, keepdims=True)))[:, kept]
 
 

@@ -82,10 +82,6 @@ class Judge:
         """Moving them changes probabilities and, through the softmax, the order of many classes' scores."""
         return not (self.rule.probabilistic or (self.outcome.n_outputs > 1 and "ranking" in measure.needs))
 
-    @property
-    def task(self) -> Any:  # TRANSITIONAL
-        return self.outcome
-
     def best_shifts(self, measure: Measure, population: Weights) -> Doubles:
         """Return the (n, n_outputs) shifts under which each network's decisions are best for the measure."""
         return best_shifts(measure, self.predictions(population))

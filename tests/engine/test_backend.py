@@ -31,8 +31,8 @@ def spec(trainer=None, **changes):
     return Spec(NETWORK, CrossEntropy(), trainer or LBFGS(8), resamples())._replace(**changes)
 
 
-def alone(one):
-    return backend().train({0: one})[0]
+def alone(spec):
+    return backend().train({0: spec})[0]
 
 
 def assert_same(first, second):
@@ -52,10 +52,10 @@ def test_no_network_depends_on_what_else_is_in_the_call(variant):
         spec(),
     ]
     together = backend().train(dict(enumerate(specs)))
-    for one, networks in zip(specs, together.values(), strict=True):
+    for spec, networks in zip(specs, together.values(), strict=True):
         for b in range(4):
-            by_itself = one._replace(
-                resamples=one.resamples[[b]], masks=None if one.masks is None else masks[[b]]
+            by_itself = spec._replace(
+                resamples=spec.resamples[[b]], masks=None if spec.masks is None else masks[[b]]
             )
             assert_same(networks[[b]], alone(by_itself))
     assert len({networks.weights.tobytes() for networks in together.values()}) == 5
@@ -116,11 +116,13 @@ def test_jobs_reach_the_back_end_in_batches(monkeypatch, job, n_specs):
     calls, train = [], Backend.train
 
     def noting(self, specs, monitor=None):
-        calls.extend((len(specs), len(one.resamples.numbers), type(one.objective)) for one in specs.values())
+        calls.extend(
+            (len(specs), len(spec.resamples.numbers), type(spec.objective)) for spec in specs.values()
+        )
         return train(self, specs, monitor)
 
     monkeypatch.setattr(Backend, "train", noting)
-    monkeypatch.setattr("fastboot._parallel.dispatch.Cutter.size", lambda *_: 30)
+    monkeypatch.setattr("fastboot._parallel.dispatch.TaskQueue.size", lambda *_: 30)
     job(resampling=Bootstrap(30), n_threads=1)
     assert max(size for size, n, kind in calls if (n, kind) == (30, CrossEntropy)) >= n_specs
     assert (2, 30, fb.objectives.SmoothMeasure) in calls

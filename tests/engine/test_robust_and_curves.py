@@ -70,13 +70,13 @@ def test_a_real_tail_is_not_wild(kind):
 def test_curves_find_steps_and_a_spike_that_a_line_cannot():
     rng = np.random.default_rng(0)
     X = np.c_[rng.lognormal(size=4000), rng.integers(24, size=4000)]
-    truth = (X[:, 0] > 1) + 2 * (X[:, 1] == 8)
-    y = truth + 0.2 * rng.normal(size=4000)
+    y_true = (X[:, 0] > 1) + 2 * (X[:, 1] == 8)
+    y = y_true + 0.2 * rng.normal(size=4000)
     # The best line leaves four fifths of the variance.
     for trainer in (None, AdamW(0.02)):
         assert (
-            np.mean((fb.fit(X, y, learner((), "curves", trainer)).predict(X) - truth) ** 2)
-            < 0.1 * truth.var()
+            np.mean((fb.fit(X, y, learner((), "curves", trainer)).predict(X) - y_true) ** 2)
+            < 0.1 * y_true.var()
         )
 
 

@@ -20,18 +20,18 @@ def dense_inputs(columns, values, center, scale, knots):
             owners[is_looked_up].extend([c] * (n_levels + 2))
             continue
         known = np.where(is_category & (x < 0), np.nan, x)
-        own = [known.clip(knots.pop(0), knots.pop(0))]
+        column_inputs = [known.clip(knots.pop(0), knots.pop(0))]
         if n_ramps:
             ends = np.array([knots.pop(0) for _ in range(n_ramps + 1)])
             ramps = ((known[:, None] - ends[:-1]) / np.where(np.diff(ends) > 0, np.diff(ends), np.inf)).clip(
                 0, 1
             )
-            own.append(ramps.sum(axis=1))
+            column_inputs.append(ramps.sum(axis=1))
             looked_up.append(ramps)
             owners[1].extend([c] * n_ramps)
-        own += [np.isnan(x)] * marks
-        dense.append(np.column_stack(own))
-        owners[0].extend([c] * len(own))
+        column_inputs += [np.isnan(x)] * marks
+        dense.append(np.column_stack(column_inputs))
+        owners[0].extend([c] * len(column_inputs))
 
     blocks, is_level = [], []
     for block in dense + looked_up:

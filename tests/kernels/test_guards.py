@@ -129,6 +129,6 @@ def test_specs_that_do_not_match(variant):
 
 def test_python_and_the_kernels_number_things_alike(variant):
     for plain, compiled in ((Status, variant.Status), (Purpose, variant.Purpose)):
-        assert {one.name: one.value for one in plain} == {
-            one.name: one.value for one in compiled if one.name != "RUNNING"
+        assert {member.name: member.value for member in plain} == {
+            member.name: member.value for member in compiled if member.name != "RUNNING"
         }

@@ -76,9 +76,9 @@ class Case:
         )
 
     def train(self, *trainers, **settings):
-        loss = usual_loss(self.dataset.task)
+        loss = usual_loss(self.dataset.outcome)
         specs = [Spec(self.network, loss, trainer, self.resample, **settings) for trainer in trainers]
-        return [one.weights[0] for one in self.backend.train(dict(enumerate(specs))).values()]
+        return [networks.weights[0] for networks in self.backend.train(dict(enumerate(specs))).values()]
 
 
 SHAPES = [((), "tanh", 2), ((5,), "logistic", 0), ((70, 19), "relu", 3), ((33,), "tanh", 2)]
@@ -105,7 +105,7 @@ def test_lookups_give_the_outputs_and_the_gradient_of_dense_inputs(
         0.7,
     )
     found = np.empty_like(case.start)
-    found_loss = case.backend.problem(case.network, usual_loss(case.dataset.task)).loss(case.start, found)
+    found_loss = case.backend.problem(case.network, usual_loss(case.dataset.outcome)).loss(case.start, found)
     assert found_loss == pytest.approx(loss * data.shares.sum(), rel=1e-5)
     np.testing.assert_allclose(found, gradient * data.shares.sum(), atol=1e-5)
 

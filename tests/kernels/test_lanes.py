@@ -37,7 +37,7 @@ def resamples_of(dataset):
     counts = rng.poisson(np.linspace(0.4, 3, N_NETWORKS)[:, None], (N_NETWORKS, N_ROWS))[
         rng.permutation(N_NETWORKS)
     ]
-    factors = rng.uniform(0.5, 2, (N_NETWORKS, dataset.task.n_classes))
+    factors = rng.uniform(0.5, 2, (N_NETWORKS, len(dataset.outcome.classes)))
     return Resamples(np.arange(N_NETWORKS), np.int32(counts), factors)
 
 

@@ -21,14 +21,14 @@ def test_noise_is_the_normal_quantile_of_the_stream():
 
 
 def estimate_and_truth(trainer, problem, weights):
-    estimate, truth = np.empty_like(weights), np.empty_like(weights)
+    estimate, exact = np.empty_like(weights), np.empty_like(weights)
     loss = trainer_kernel(trainer, problem).estimated_loss(weights, 0, 0, estimate)
-    assert loss == pytest.approx(problem.loss(weights, truth), rel=1e-5)
-    return estimate, truth
+    assert loss == pytest.approx(problem.loss(weights, exact), rel=1e-5)
+    return estimate, exact
 
 
-def relative_error(estimate, truth):
-    return np.linalg.norm(estimate - truth) / np.linalg.norm(truth)
+def relative_error(estimate, exact):
+    return np.linalg.norm(estimate - exact) / np.linalg.norm(exact)
 
 
 @pytest.mark.parametrize("hidden", [(), (5,), (4, 3)])

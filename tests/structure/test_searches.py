@@ -44,7 +44,7 @@ def test_curvatures_match_a_float64_twin(hidden, n_classes):
 
 def test_saliency_is_the_exact_rise_of_a_quadratic_loss():
     workspace, network = loaded(*table(0)), fb.Network((), decay=5)
-    objective = usual_loss(workspace.dataset.task)
+    objective = usual_loss(workspace.dataset.outcome)
     trained = fb.trainers.LBFGS(tol=0)._train(workspace, Assignment(network, objective))
     problem, gradient = workspace.backend.problem(network, objective), np.empty(5, np.float32)
     rises = [
@@ -75,7 +75,9 @@ def test_a_padded_network_typically_loses_its_noise_and_does_better_on_new_rows(
     found = []
     for seed in SEEDS:
         X, y = table(n_classes, 2300, n_noise, seed)
-        small, full = (fb.fit(X[:300], y[:300], fb.Learner(trainer=one), rng=seed) for one in (search, None))
+        small, full = (
+            fb.fit(X[:300], y[:300], fb.Learner(trainer=trainer), rng=seed) for trainer in (search, None)
+        )
         kept, losses = sizes(small), [loss(model, X[300:], y[300:]) for model in (small, full)]
         share = kept.weights[0] / sizes(full).weights[0]
         found.append((share, kept.uses[0, :2].all(), kept.uses[0, 2:].mean(), losses[0] / losses[1]))

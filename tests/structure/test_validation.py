@@ -55,7 +55,7 @@ def test_held_out_rows_change_no_bit(trainer, n_classes, grouped):
     ends = []
     for inputs, labels, names in ((X, y, groups), (other_X, other_y, other_groups)):
         workspace = loaded(inputs, labels, counts, groups=names if grouped else None)
-        trained = trainer._train(workspace, Assignment(NETWORK, usual_loss(workspace.dataset.task)))
+        trained = trainer._train(workspace, Assignment(NETWORK, usual_loss(workspace.dataset.outcome)))
         ends.append([trained.weights.tobytes(), *trained[1:], workspace.transform.center.tobytes()])
     assert ends[0] == ends[1]
 
@@ -100,11 +100,11 @@ def test_validation_rows_are_judged_as_sklearn_does_after_the_prior_correction(m
     rows, merit = validation.rows, validation.merits(weights)[0]
     p = 1 / (1 + 4 * np.exp(-outputs(validation.part, weights, X[rows])[:, 0]))
     trained_on = np.bincount(y, validation.part.counts) * validation.part.factors
-    truth, weight = y[rows], counts[rows]
+    y_true, weight = y[rows], counts[rows]
     expected = {
-        "cross_entropy": -metrics.log_loss(truth, p, sample_weight=weight),
-        "auc": metrics.roc_auc_score(truth, p, sample_weight=weight),
-        "cost": -np.average(np.where(truth, 3 * (p <= 0.25), p > 0.25), weights=weight),
+        "cross_entropy": -metrics.log_loss(y_true, p, sample_weight=weight),
+        "auc": metrics.roc_auc_score(y_true, p, sample_weight=weight),
+        "cost": -np.average(np.where(y_true, 3 * (p <= 0.25), p > 0.25), weights=weight),
         "size": -15,
     }
     assert merit == pytest.approx(expected[measure], rel=1e-5)
@@ -199,18 +199,21 @@ def test_validation_rows_are_decided_by_the_learners_rule(decision):
     dataset, factors = loaded(X, y, np.ones(200, dtype=int)).dataset, np.array([0.6, 1.8])
     workspace = loaded(X, y, np.ones(200, dtype=int))
     workspace = workspace.with_rows(workspace.counts, factors)
-    workspace.rule = Rule.of(decision, dataset.task, True, None)
+    workspace.rule = Rule.of(decision, dataset.outcome, True, None)
     validation = EarlyStopping("f1")._split(workspace, NETWORK, CrossEntropy())
     weights = LBFGS()._train(validation.part, Assignment(NETWORK, CrossEntropy())).weights
     raw, apart = outputs(validation.part, weights, X)[:, 0], np.isin(np.arange(200), validation.rows)
     merit = validation.merits(weights)[0]
-    sign, truth = (1 if dataset.task.positive else -1), dataset.targets == dataset.task.positive
+    sign, y_true = (
+        (1 if dataset.outcome.decision.positive else -1),
+        dataset.targets == dataset.outcome.decision.positive,
+    )
     logits = sign * (raw - np.log(3))
     if decision in (0.2, "uncorrected"):
         cut = np.log(0.2 / 0.8) if decision == 0.2 else -sign * np.log(3)
     else:
         seen = np.sort(logits[~apart])
         cut = max(
-            (seen[1:] + seen[:-1]) / 2, key=lambda c: metrics.f1_score(truth[~apart], logits[~apart] > c)
+            (seen[1:] + seen[:-1]) / 2, key=lambda c: metrics.f1_score(y_true[~apart], logits[~apart] > c)
         )
-    assert merit == pytest.approx(metrics.f1_score(truth[apart], logits[apart] > cut))
+    assert merit == pytest.approx(metrics.f1_score(y_true[apart], logits[apart] > cut))
