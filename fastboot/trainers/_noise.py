@@ -4,7 +4,10 @@ from dataclasses import KW_ONLY, dataclass
 
 from fastboot._checks import real_number, whole_number
 from fastboot._docstrings import shared_parameters
+from fastboot._outcomes import Outcome
 from fastboot.exceptions import InputError
+from fastboot.network import Network
+from fastboot.objectives import Objective
 from fastboot.trainers._gradient import Backprop
 from fastboot.trainers._trainer import CompiledTrainer, is_set
 
@@ -96,5 +99,8 @@ class NoiseReaction(CompiledTrainer):
             real_number("sigma", self.sigma, at_least=1e-4, at_most=1e3)
         if self.n_pairs is not None:
             whole_number("n_pairs", self.n_pairs, 1)
+
+    def _validate(self, network: Network, objective: Objective, outcome: Outcome) -> None:
+        super()._validate(network, objective, outcome)
         if is_set(self, "cooling") and not self.temperature:
             raise InputError("cooling has no effect without temperature")
