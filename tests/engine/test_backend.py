@@ -52,10 +52,10 @@ def test_no_network_depends_on_what_else_is_in_the_call(variant):
         spec(),
     ]
     together = backend().train(dict(enumerate(specs)))
-    for spec, networks in zip(specs, together.values(), strict=True):
+    for member, networks in zip(specs, together.values(), strict=True):
         for b in range(4):
-            by_itself = spec._replace(
-                resamples=spec.resamples[[b]], masks=None if spec.masks is None else masks[[b]]
+            by_itself = member._replace(
+                resamples=member.resamples[[b]], masks=None if member.masks is None else masks[[b]]
             )
             assert_same(networks[[b]], alone(by_itself))
     assert len({networks.weights.tobytes() for networks in together.values()}) == 5

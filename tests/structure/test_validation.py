@@ -147,7 +147,7 @@ def test_early_stopping_curbs_overfitting():
 
 
 def test_a_measure_is_trained_for_before_any_stop():
-    learner = fb.Learner(NETWORK, EarlyStopping(patience=1), objective="auc, size<=6")
+    learner = fb.Learner(NETWORK, EarlyStopping(), objective="auc, size<=6")
     assert fb.structure.sizes(fb.fit(*table(2), learner)).weights[0] <= 6
 
 
