@@ -133,10 +133,7 @@ class TunedClassifier(ModelClassifier):
         """
         X, y = self._begin_fit(X, y)
         settings = self.get_params(deep=False)
-        given = {"monotone": settings.pop("monotone"), "sample_weight": sample_weight}
-        settings |= {name: value for name, value in given.items() if value is not None}
-        self.result_ = tune(
-            X, y, task=CLASSIFICATION, groups=groups, rng=settings.pop("random_state"), **settings
-        )
+        settings["rng"] = settings.pop("random_state")
+        self.result_ = tune(X, y, task=CLASSIFICATION, groups=groups, sample_weight=sample_weight, **settings)
         self.model_ = self.result_.model
         return self

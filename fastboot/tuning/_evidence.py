@@ -1,4 +1,4 @@
-"""The usual measures of the winner's held-out answers, whatever it was tuned for."""
+"""The usual measures of the winner's out-of-fold predictions, whatever it was tuned for."""
 
 from dataclasses import dataclass
 
@@ -6,70 +6,84 @@ import numpy as np
 
 from fastboot._arrays import Doubles
 from fastboot._data import Rows
-from fastboot.assessment import Score, Scores, constant_value, redraw, score_interval, usual_measures
-from fastboot.measures import Measure, Predictions, get_measure
+from fastboot._inference import (
+    Score,
+    Scores,
+    bootstrap_replicates,
+    bootstrap_standard_error,
+    null_model_score,
+    score_interval,
+)
+from fastboot._outcomes import Outcome
+from fastboot._text import Interval
+from fastboot.measures import Measure, Predictions, default_measures, get_measure
 from fastboot.resampling import Plan
-from fastboot.tuning._selection import OVERLAP, spread_of
+from fastboot.tuning._selection import VARIANCE_INFLATION
 
-# A long table's intervals are narrow, so their width may be rough.
-_FEWEST_REDRAWS, _MOST_REDRAWS, _REDRAWN_ROWS = 30, 300, 1_500_000
+# A long table's intervals are narrow, so their width may be rough: the replicates draw about so many rows in all.
+_FEWEST_REPLICATES, _MOST_REPLICATES, _DRAWN_ROWS = 30, 300, 1_500_000
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """`redraws` is a plan for `redraw`, and `tuned` the corrected score of the `measure` that was tuned for.
+    """What `Tuned.scores` and the summary are worked out from, when they are first asked for.
 
-    `references` has the headline measures of the "linear" model and the "constant" answer, where there are such.
+    replicates: the plan of the bootstrap. estimate, interval: the corrected ones of the `measure` that was tuned for.
+    comparators: the headline measures of the "linear" model and the "constant" one, where there are such.
     """
 
     rows: Rows
     predictions: Predictions
-    redraws: Plan
-    tuned: Score
+    replicates: Plan
     measure: Measure
-    references: dict[str, dict[str, float]]
+    estimate: float
+    interval: Interval | None
+    comparators: dict[str, dict[str, float]]
     compared_mixes: bool
 
     def scores(self) -> Scores:
         predictions, rows = self.predictions, self.rows
-        usual = usual_measures(rows.task, predictions.probabilistic)
-        measures = [measure for measure in usual if measure.name != self.tuned.measure]
+        usual = default_measures(rows.outcome, "report", predictions.probabilistic)
+        others = [measure for measure in usual if measure.name != self.measure.name]
 
-        def values(drawn: Doubles, _: Doubles) -> Doubles:
-            redrawn = predictions.replace(weights=drawn)
-            return np.column_stack([measure(redrawn) for measure in measures])
+        def values(in_bag: Doubles, _: Doubles) -> Doubles:
+            replicate = predictions.replace(weights=in_bag)
+            return np.column_stack([measure(replicate) for measure in others])
 
-        n_redraws = int(np.clip(_REDRAWN_ROWS // rows.n_rows, _FEWEST_REDRAWS, _MOST_REDRAWS))
-        redrawn = redraw(self.redraws, range(n_redraws), predictions._weights[0], values, None)
-        scores = {self.tuned.measure: self.tuned}
-        for measure, own in zip(measures, redrawn.T, strict=True):
-            estimate, error = self._estimate(measure), spread_of(own) * OVERLAP**0.5
+        n_replicates = int(np.clip(_DRAWN_ROWS // rows.n_rows, _FEWEST_REPLICATES, _MOST_REPLICATES))
+        replicates = bootstrap_replicates(
+            self.replicates, range(n_replicates), predictions._weights[0], values
+        )
+        scores = {self.measure.name: self._score(self.measure, self.estimate, self.interval)}
+        for measure, of_measure in zip(others, replicates.T, strict=True):
+            estimate, error = (
+                self._estimate(measure),
+                bootstrap_standard_error(of_measure) * VARIANCE_INFLATION**0.5,
+            )
             interval = score_interval(measure, predictions, rows, estimate, error)
-            scores[measure.name] = score_of(measure, predictions, estimate, interval)
-        return Scores(scores[name] for name in dict.fromkeys([*(one.name for one in usual), *scores]))
+            scores[measure.name] = self._score(measure, estimate, interval)
+        return Scores(scores[name] for name in dict.fromkeys([*(measure.name for measure in usual), *scores]))
 
     def _estimate(self, measure: Measure) -> float:
         """One that is the tuned measure in another form shares its corrections, or the two would disagree."""
-        names, tuned = {measure.name, self.tuned.measure}, self.tuned.estimate
+        names, tuned = {measure.name, self.measure.name}, self.estimate
         if names == {"error", "accuracy"}:
             return 1 - tuned
-        if names <= {"mse", "rmse", "r2"} and not self.rows.task.n_classes and np.isfinite(tuned):
-            variance = constant_value(get_measure("mse"), self.predictions) or np.nan
-            mse = {"mse": tuned, "rmse": tuned * tuned, "r2": (1 - tuned) * variance}[self.tuned.measure]
+        if names <= {"mse", "rmse", "r2"} and np.isfinite(tuned):
+            variance = null_model_score(get_measure("mse"), self.predictions, self.rows.outcome) or np.nan
+            mse = {"mse": tuned, "rmse": tuned * tuned, "r2": (1 - tuned) * variance}[self.measure.name]
             return {"mse": mse, "rmse": mse**0.5, "r2": 1 - mse / variance}[measure.name]
         return float(measure(self.predictions)[0])
 
+    def _score(self, measure: Measure, estimate: float, interval: Interval | None) -> Score:
+        reason = (
+            "it does not vary over the held-out rows" if np.isfinite(estimate) else "it is undefined on them"
+        )
+        null = null_model_score(measure, self.predictions, self.rows.outcome)
+        return Score(measure.name, estimate, interval, None if interval else reason, null)
 
-def headline_measures(tuned_for: Measure, predictions: Predictions) -> list[Measure]:
+
+def headline_measures(tuned_for: Measure, outcome: Outcome, probabilistic: bool) -> list[Measure]:
     """The one that was tuned for, and those that most readers look for next."""
-    names = ("auc", "brier")[: 1 + predictions.probabilistic] if predictions.n_classes else ("rmse", "r2")
-    return [tuned_for, *(get_measure(name) for name in names if name != tuned_for.name)]
-
-
-def score_of(
-    measure: Measure, predictions: Predictions, estimate: float, interval: tuple[float, float] | None
-) -> Score:
-    reason = "it does not vary over the held-out rows" if np.isfinite(estimate) else "it is undefined on them"
-    return Score(
-        measure.name, estimate, interval, None if interval else reason, constant_value(measure, predictions)
-    )
+    usual = default_measures(outcome, "headline", probabilistic)
+    return [tuned_for, *(measure for measure in usual if measure.name != tuned_for.name)]

@@ -9,77 +9,23 @@ from typing import TYPE_CHECKING, Any
 
 from fastboot._arrays import Doubles
 from fastboot._display import Cells, Passage, Shown
+from fastboot._inference import INTERVAL_LABEL, Scores
 from fastboot._model import Model
 from fastboot._text import Interval, number, span
-from fastboot.assessment import Scores
 from fastboot.explanation import Drivers
-from fastboot.measures import Measure, Predictions
+from fastboot.measures import Predictions
+from fastboot.tuning._candidate_table import Candidate, chosen_of
 from fastboot.tuning._evidence import Evidence
 from fastboot.tuning._search import Trial
-from fastboot.tuning._summary import Summary, standing, summary_passages
+from fastboot.tuning._summary import Summary, summary_passages
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-@dataclass(frozen=True)
-class Candidate:
-    """One way to train and decide that `tune` tried, scored on the same held-out rows as the others.
-
-    Attributes
-    ----------
-    name : str
-        What it is, in words.
-    kind : str
-        "natural" for the table's own class mix, "mix" for another, "measure" for a network trained for the measure,
-        "linear" or "constant". Beside a blend there are also "additive", "trees", and "small" for the small networks
-        that the mixes were tried with, at the natural mix.
-    hidden, decay : tuple of int and float, or None
-        Those of its network, or of a blend's heaviest. They are None for trees, an estimator or the constant answer.
-    proportions : dict or None
-        ``{label: share}`` that it trained on; None for regression.
-    stands_for : tuple of str
-        Which of "equal classes", "paper's optimum" (that of Dupret & Koda) and "cost-matched" that mix is.
-    decision : str
-        Its decision rule: "min_risk", "uncorrected", "tuned", "threshold", "constant" or "none".
-    threshold : float or None
-        With two classes, the cut on the positive class's corrected probability.
-    estimate : float
-        Its score, corrected for any tuned threshold but not for having been picked.
-    difference : float
-        Its score minus the chosen one's, paired on the same rows.
-    difference_interval : tuple of float, or None
-        The 95% interval of that difference. The intervals hold for all candidates at once.
-    tied : bool
-        Whether that interval holds 0.
-    chosen : bool
-        Whether it is the one delivered.
-    family : str or None
-        "linear", "additive", "small", "deep", "trees" or "blend"; None if one plain model was asked for.
-    """
-
-    name: str
-    kind: str
-    hidden: tuple[int, ...] | None
-    decay: float | None
-    proportions: dict[Any, float] | None
-    stands_for: tuple[str, ...]
-    decision: str
-    threshold: float | None
-    estimate: float
-    difference: float
-    difference_interval: Interval | None
-    tied: bool
-    chosen: bool
-    family: str | None = None
-
-    def _beats_chosen(self, measure: Measure) -> bool:
-        return bool(measure.merit_of(self.estimate) > measure.merit_of(self.estimate - self.difference))
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Tuned(Shown):
-    """The model that `tune` delivers, with the evidence for it.
+    """The model that `tune` made, with the evidence for it.
 
     Printed, or shown in a notebook, it says how good the model is, how to use it, whether its probabilities can be
     believed, what drives it and what to be careful of.
@@ -112,7 +58,7 @@ class Tuned(Shown):
         Each setting that was tried, with its `family`, `hidden`, `activation`, `inputs`, `decay`, `steps`, and its
         held-out cross-entropy or squared error as `loss`.
     n_rows, n_copies, n_compared : int
-        The rows given, those taken for copies of others, and those that the candidates were compared on.
+        The rows given, those taken for duplicates, and those that the candidates were compared on.
     left_out : dict
         ``{column: reason}`` for the columns that screening left out. `keep` overrules it.
     n_resamples : int
@@ -131,8 +77,8 @@ class Tuned(Shown):
     warnings : tuple of str
         The text of each warning that was given.
     held_out : ndarray of shape (n_rows, n_classes), or (n_rows,) for regression
-        Each row's probabilities or prediction, from the fits that did not train on it. It is NaN for a row that was
-        never held out, as are the earlier rows with `time`.
+        Each row's out-of-fold probabilities or prediction, from the fits that did not train on it. It is NaN for a row
+        that was never held out, as are the earlier rows with `time`.
     monotone : dict or None
         The columns whose direction was bound, with 1 or -1.
     weighted, by_time : bool
@@ -168,7 +114,7 @@ class Tuned(Shown):
     weighted: bool
     by_time: bool
     _findings: tuple[str, ...]
-    # The chosen candidate's averaged held-out answers, and their standard deviation over the networks.
+    # The chosen candidate's out-of-fold predictions, and their standard deviation over the fits.
     _predictions: Predictions
     _spread: Doubles
     _evidence: Evidence
@@ -184,7 +130,7 @@ class Tuned(Shown):
 
     @property
     def drivers(self) -> dict[str, float]:
-        """How far the model's answer moves, on average, between two random values of each column.
+        """How far the model's prediction moves, on average, between two random values of each column.
 
         The largest comes first. A move is in probability, or in the unit of the target. The values come from up to
         20,000 training rows, and are tried in up to 500, so the figures are rough. They say what the model reads, and
@@ -200,8 +146,8 @@ class Tuned(Shown):
 
     @property
     def chosen(self) -> Candidate:
-        """The candidate that was delivered as `model`."""
-        return next(candidate for candidate in self.candidates if candidate.chosen)
+        """The candidate that became `model`."""
+        return chosen_of(self.candidates)
 
     def to_dict(self) -> dict[str, Any]:
         """Return everything but the model and `held_out`, as the command's JSON has it.
@@ -217,7 +163,7 @@ class Tuned(Shown):
             "scores": self.scores.to_dict(),
             "drivers": self.drivers,
             "members": [
-                {"family": model.family, "share": share, "n_fits": len(model._fitted)}
+                {"family": model.family, "share": share, "n_fits": len(model._blend)}
                 for share, model in self.model.members
             ],
             "task": self.task,
@@ -244,14 +190,14 @@ class Tuned(Shown):
 
     def _candidate_cells(self) -> Cells:
         heading = self.measure if len(self.measure) <= 20 else "score"
-        return ["candidate", heading, "minus the chosen, 95% interval", "outcome"], [
+        return ["candidate", heading, f"minus the chosen, {INTERVAL_LABEL}", "verdict"], [
             [
-                one.name,
-                number(one.estimate, like=self.estimate),
-                "" if one.chosen else span(one.difference_interval, "+", self.estimate),
-                standing(self, one),
+                row.name,
+                number(row.estimate, like=self.estimate),
+                "" if row.chosen else span(row.difference_interval, "+", self.estimate),
+                row._standing(self._evidence.measure),
             ]
-            for one in self.candidates
+            for row in self.candidates
         ]
 
     def _passages(self) -> list[Passage]:

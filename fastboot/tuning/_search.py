@@ -1,25 +1,43 @@
-"""The first step: each path's best setting, by the loss of the averaged held-out output at the natural mix."""
+"""Step 3, search: the best setting of each family, by its out-of-fold loss on the first few folds.
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+Each family says what is to be searched, in `_families/search.py`. All of this is at the natural class mix.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from fastboot._arrays import Doubles
+from fastboot._data import Dataset
+from fastboot._families import COMPARATORS, FAMILIES, SMALL_SIZES, SearchPath, plain_paths
 from fastboot._parallel import Execution
-from fastboot._training import Fitted, NetworkRecipe, Recipe
 from fastboot.network import Network
-from fastboot.resampling import Plan
-from fastboot.tuning._families import SMALL_SIZES, SearchPath, decay_path
-from fastboot.tuning._question import Question
+from fastboot.resampling import unit_numbers
+from fastboot.tuning._blend_weights import RowLoss, choose_weights
+from fastboot.tuning._cross_validation import CrossValidation, Setting, mean_loss
+from fastboot.tuning._request import TuneRequest
+from fastboot.tuning._split import bootstraps, folds
 
-# A path ends once a step along it gains less than this share of the loss.
+# A plain network is searched on so many bootstrap resamples.
+_FEWEST_RESAMPLES, _MOST_RESAMPLES = 5, 20
+# A blend's search takes folds until so many rows, and so many of the rarer class, are held out, or half of them all.
+_SEARCH_ROWS, _SEARCH_RARE_ROWS = 1000, 60
+# The search of a decay ends once the next value gains less than this fraction of the loss.
 _LEAST_GAIN = 1e-3
-# A rung must gain more, as it is dearer; but less where over so many held-out rows can show a small gain to be real.
-_LEAST_GAIN_OF_A_RUNG, _FEW_ROWS, _NEAR = 4e-3, 1250, 1.1
-# A ladder is climbed again from its foot, so by two rungs at a time while each gains this share.
-_STEEP = 0.03
+# Twice the steps must gain more, as they cost more; but less where over so many rows can show a small gain to be real.
+_LEAST_GAIN_OF_STEPS, _FEW_ROWS = 4e-3, 1250
+# They must also promise a loss within this factor of the best family's.
+_NEAR_THE_BEST = 1.1
+# A longer run starts afresh, so the steps are doubled twice at once while each doubling gains this fraction.
+_STEEP_GAIN = 0.03
+# Runs no longer than this are cheap, so on the other folds they go on to twice the steps as well.
+_CHEAP_STEPS = 64
+# A short table's fits are unsteady, so its folds are repeated until about so many rows have been judged, as far as
+# that keeps the steps of all members on one fold, times their columns, within so much work.
+_JUDGED_ROWS, _MOST_REPEATS, _MOST_WORK = 3000, 3, 30_000
 
 
 @dataclass(frozen=True)
@@ -45,87 +63,169 @@ class Trial:
         return Network(self.hidden, self.activation, self.decay, inputs=self.inputs)
 
 
-class Tried(NamedTuple):
-    """`loss_inputs` and `weights` are those of `HeldOut`, on just the rows that the search held out."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SearchPoint(Setting):
+    """The setting at one `value` of a path. `loss_inputs` and `row_weights` are of the rows held out so far."""
 
-    recipe: Recipe
-    fitted: Fitted
+    path: SearchPath
+    value: float
     loss: float
     loss_inputs: Doubles
-    weights: Doubles
+    row_weights: Doubles
+
+    def as_trial(self) -> Trial:
+        steps = int(self.value) if self.path.counts_steps else None
+        if (network := self.recipe.family.network) is None:
+            return Trial(None, None, None, self.loss, self.kind, steps, None)
+        return Trial(
+            network.hidden, network.activation, network.decay, self.loss, self.kind, steps, network.inputs
+        )
 
 
-@dataclass(eq=False)
-class Searched:
-    path: SearchPath
-    tried: dict[float, Tried] = field(default_factory=dict)
+# The points of one path that have been tried, by their values.
+Explored = dict[float, SearchPoint]
 
-    @property
-    def setting(self) -> float:
-        return min(self.tried, key=lambda setting: self.tried[setting].loss)
 
-    @property
-    def best(self) -> Tried:
-        return self.tried[self.setting]
+class Shortlist(NamedTuple):
+    """blends: the members to train in full, at the natural class mix and then at any that the user fixed. A plain model
+    has none. best: the best point of each path.
+    """
 
-    @property
-    def trials(self) -> list[Trial]:
-        found = []
-        for setting, (recipe, _, loss, *_) in sorted(self.tried.items()):
-            rest = loss, self.path.family, int(setting) if self.path.is_ladder else None
-            if isinstance(recipe, NetworkRecipe):
-                network = recipe.network
-                found.append(Trial(network.hidden, network.activation, network.decay, *rest, network.inputs))
-            else:
-                found.append(Trial(None, None, None, *rest, None))
-        return found
-
-    def next_settings(self, to_beat: float) -> Sequence[float]:
-        """The loss falls and then rises along a path, so only a best setting at an end needs a further step.
-
-        A ladder costs twice as much at each rung, and is left once it cannot hope to come near the loss `to_beat`.
-        """
-        if not self.tried:
-            return self.path.first
-        settings, loss = self.path.settings, self.best.loss
-        at = settings.index(self.setting)
-        for step in (1, -1):
-            if 0 < at < len(settings) - 1 and settings[at + step] not in self.tried:
-                gain = self.tried[settings[at - step]].loss - loss
-                if not self.path.is_ladder:
-                    return [settings[at + step]] if gain > _LEAST_GAIN * loss else []
-                least = _LEAST_GAIN_OF_A_RUNG * min(1, (_FEW_ROWS / len(self.best.weights)) ** 0.5)
-                if gain > least * loss and loss - 2 * gain < _NEAR * to_beat:
-                    return settings[at + 1 :][: 1 + (gain > _STEEP * loss)]
-        return []
+    blends: list[list[SearchPoint]]
+    best: list[SearchPoint]
+    trials: list[Trial]
 
 
 def search(
-    question: Question, paths: Sequence[SearchPath], plan: Plan, n_resamples: int, execution: Execution
-) -> list[Searched]:
-    """On the plan's first `n_resamples`."""
-    found, least = [Searched(path) for path in paths], np.inf
-    while step := [(one, setting) for one in found for setting in one.next_settings(least)]:
-        recipes = [one.path.recipe(setting) for one, setting in step]
-        [fits] = question.train(plan, execution, "search", (recipes, range(n_resamples)))
-        answers = question.judge(fits, plan, execution)
-        for (one, setting), recipe, fitted, held_out in zip(step, recipes, fits, answers, strict=True):
-            loss, judged = np.average(held_out.row_losses, weights=held_out.weights), held_out.weights > 0
-            one.tried[setting] = Tried(
-                recipe, fitted, float(loss), held_out.loss_inputs[judged], held_out.weights[judged]
+    request: TuneRequest, cv: CrossValidation, execution: Execution
+) -> tuple[Shortlist, CrossValidation]:
+    """Also return `cv`, with as many repeats of its folds as the shortlist can afford."""
+    execution, blends = execution.for_search(), []
+    if request.is_blend:
+        paths, n_folds = paths_of(request, cv.dataset, request.families), n_folds_to_search(cv)
+        # The variants are small networks, even if none may join the blend.
+        spare = [] if "small" in request.families else paths_of(request, cv.dataset, ["small"])[:1]
+        explored = explore(request, cv, paths + spare, n_folds, execution.until(0.4))
+        members = _with_neighbours(promising(cv, explored[: len(paths)], n_folds, COMPARATORS), explored)
+        blends.append(members)
+        if mix := request.other_mix:
+            blends.append([member.at(mix) for member in members])
+        if cv.has_own_folds:
+            n_repeats = _affordable_repeats(cv.dataset, members)
+            cv = replace(cv, plan=folds(cv.dataset, cv.seed, request.gains_by_averaging, n_repeats))
+    else:
+        sizes = SMALL_SIZES if request.hidden is None else [request.hidden]
+        # Beside the user's own learner, only the linear model is searched.
+        paths = plain_paths(
+            cv.dataset, request.monotone, sizes if request.learner is None else (), request.decay
+        )
+        plan = bootstraps(
+            cv.dataset, cv.seed, min(max(cv.plan.n_resamples, _FEWEST_RESAMPLES), _MOST_RESAMPLES)
+        )
+        explored = explore(request, replace(cv, plan=plan), paths, plan.n_resamples, execution.until(0.15))
+    trials = [points[value].as_trial() for points in explored for value in sorted(points)]
+    return Shortlist(blends, [best_of(points.values()) for points in explored], trials), cv
+
+
+def paths_of(request: TuneRequest, dataset: Dataset, families: Iterable[str]) -> list[SearchPath]:
+    return [path for name in families for path in FAMILIES[name].paths(dataset, request.monotone)]
+
+
+def best_of(points: Iterable[SearchPoint]) -> SearchPoint:
+    return min(points, key=lambda point: point.loss)
+
+
+def n_folds_to_search(cv: CrossValidation) -> int:
+    dataset, n_rows = cv.dataset, cv.dataset.n_rows
+    judged, is_rare = np.zeros(n_rows, bool), np.ones(n_rows, bool)
+    if (decision := dataset.outcome.decision) and decision.is_binary:
+        is_rare = dataset.targets == dataset.rows.class_counts.argmin()
+    n_wanted, n_rare_wanted = min(_SEARCH_ROWS, n_rows // 2), min(_SEARCH_RARE_ROWS, is_rare.sum() // 2)
+    for n in range(1, cv.plan.n_resamples + 1):
+        judged |= cv.plan.held_out(n - 1, n)[0]
+        if judged.sum() >= n_wanted and np.count_nonzero(judged & is_rare) >= n_rare_wanted:
+            break
+    return n
+
+
+def explore(
+    request: TuneRequest,
+    cv: CrossValidation,
+    paths: Sequence[SearchPath],
+    n_resamples: int,
+    execution: Execution,
+) -> list[Explored]:
+    """Go along all the paths together, on the plan's first `n_resamples`, for as long as each gains."""
+    explored: dict[SearchPath, Explored] = {path: {} for path in paths}
+    least = np.inf
+    while to_try := [(path, value) for path in paths for value in _next_values(path, explored[path], least)]:
+        recipes = [request.recipe(path.family_at(value)) for path, value in to_try]
+        [fits] = cv.train(execution, "search", (recipes, range(n_resamples)))
+        predicted = cv.predict_each(fits, execution)
+        for (path, value), recipe, fitted, held_out in zip(to_try, recipes, fits, predicted, strict=True):
+            judged = held_out.weights > 0
+            explored[path][value] = SearchPoint(
+                path.name,
+                recipe,
+                fitted,
+                path=path,
+                value=value,
+                loss=mean_loss(held_out),
+                loss_inputs=held_out.loss_inputs[judged],
+                row_weights=held_out.weights[judged],
             )
-            least = min(least, float(loss))
+            least = min(least, explored[path][value].loss)
+    return [*explored.values()]
+
+
+def _next_values(path: SearchPath, points: Explored, least_loss: float) -> Sequence[float]:
+    """The loss falls and then rises along a path, so only a best point at an end of those tried needs another."""
+    if not points:
+        return path.first
+    values, best = path.values, best_of(points.values())
+    place = values.index(best.value)
+    for direction in (1, -1):
+        if 0 < place < len(values) - 1 and values[place + direction] not in points:
+            gain = points[values[place - direction]].loss - best.loss
+            if not path.counts_steps:
+                return [values[place + direction]] if gain > _LEAST_GAIN * best.loss else []
+            least_gain = _LEAST_GAIN_OF_STEPS * min(1, (_FEW_ROWS / len(best.row_weights)) ** 0.5)
+            if gain > least_gain * best.loss and best.loss - 2 * gain < _NEAR_THE_BEST * least_loss:
+                n_doublings = 2 if gain > _STEEP_GAIN * best.loss else 1
+                return values[place + 1 :][:n_doublings]
+    return []
+
+
+def promising(
+    cv: CrossValidation, explored: Sequence[Explored], n_resamples: int, always: Sequence[str] = ()
+) -> list[SearchPoint]:
+    """The best point of each path that a blend of them would use, and of the families that are `always` wanted."""
+    dataset, best = cv.dataset, [best_of(points.values()) for points in explored]
+    judged = cv.plan.held_out(0, n_resamples).any(axis=0) & (dataset.weights > 0)
+    if {len(point.row_weights) for point in best} != {judged.sum()}:
+        return best  # Some fit failed, so that their rows differ.
+    loss = RowLoss(dataset.outcome, dataset.targets[judged], best[0].row_weights)
+    units = np.unique(unit_numbers(dataset.rows)[judged], return_inverse=True)[1]
+    weights, _ = choose_weights(
+        [point.loss_inputs for point in best], loss, units, np.arange(len(best)), cv.seed
+    )
+    return [point for point, weight in zip(best, weights, strict=True) if weight > 0 or point.kind in always]
+
+
+def _with_neighbours(best_points: Sequence[SearchPoint], explored: Sequence[Explored]) -> list[SearchPoint]:
+    """The search saw only some of the rows, so all of them choose among its best steps and those beside them."""
+    tried, found = [points[value] for points in explored for value in sorted(points)], list[SearchPoint]()
+    for best in best_points:
+        fewest, most = best.value, best.value
+        if best.path.counts_steps:
+            fewest, most = best.value / 2, max(best.value, min(4 * best.value, 2 * _CHEAP_STEPS))
+        found += [point for point in tried if point.path is best.path and fewest <= point.value <= most]
     return found
 
 
-def plain_paths(question: Question, hidden: Any, decay: float | None) -> list[SearchPath]:
-    """For one plain network: each shape along the decays, unless they are fixed. The linear model is always tried."""
-    sizes = () if question.learner is not None else SMALL_SIZES if hidden is None else (hidden,)
-    shapes = dict.fromkeys(Network(size) for size in ((), *sizes))
-    return [decay_path(question, shape, decay) for shape in shapes]
-
-
-def best_network(searched: Sequence[Searched], family: str) -> Network | None:
-    tried = [one.best for one in searched if one.path.family == family]
-    recipe = min(tried, key=lambda one: one.loss).recipe if tried else None
-    return recipe.network if isinstance(recipe, NetworkRecipe) else None
+def _affordable_repeats(dataset: Dataset, members: Sequence[SearchPoint]) -> int:
+    # A path's members come in rising order, and its longest run gives the others.
+    longest = {member.path: member.value for member in members if member.path.counts_steps}
+    # A step has a fixed cost of about that of 16 columns.
+    work = sum(longest.values()) * (16 + len(dataset.coding.columns))
+    return max(1, min(math.ceil(_JUDGED_ROWS / dataset.n_rows), _MOST_REPEATS, int(_MOST_WORK / (work + 1))))

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from fastboot._checks import listing
 from fastboot._display import Cells, Passage
+from fastboot._inference import INTERVAL_LABEL, ScoredSample
 from fastboot._text import (
     Serious,
     counted,
@@ -16,7 +16,6 @@ from fastboot._text import (
     hidden_units,
     joined,
     number,
-    percent,
     sentence,
     serious_first,
     shortened,
@@ -24,21 +23,24 @@ from fastboot._text import (
 )
 from fastboot.explanation import MOST_COLUMNS_OF_AN_ESTIMATOR, Effect
 from fastboot.measures import Measure
+from fastboot.tuning._candidate_table import Candidate
+from fastboot.tuning._classes.advice import how_to_use
+from fastboot.tuning._classes.names import NAME_WIDTH, quoted_positive
 from fastboot.tuning._evidence import headline_measures
-from fastboot.validation import FEW_EVENTS, Cases, calibration_scores, how_calibrated
+from fastboot.validation import FEW_EVENTS, describe_calibration
 
 if TYPE_CHECKING:
-    from fastboot.tuning._result import Candidate, Tuned
+    from fastboot.tuning._result import Tuned
 
-_REFERENCES = {"linear": "linear model", "constant": "constant answer"}
-# What is said of the model, by the other's standing.
+# By a comparator's kind, its column in the table and its name in a sentence.
+_COLUMNS = {"linear": "linear model", "constant": "null model"}
+_COMPARATORS = {"constant": "the null model", "linear": "a linear model"}
+# What is said of the model, by the comparator's standing.
 _AGAINST = {"worse": "clearly better than", "ties": "not clearly better than", "better": "clearly worse than"}
-# An effect is called rising if it falls back by less than this share of its rise.
+# An effect is called rising if it falls back by less than this fraction of its rise.
 _WOBBLE = 0.15
 # An effect that acts alone spans at least twice the column's mean move. A flatter one hides interactions or gaps.
 _LEAST_SPAN = 1.5
-_UNEVEN_ERRORS, _ROWS_TO_TELL = 1.5, 40
-_NAME_WIDTH = 30
 
 
 class Summary(NamedTuple):
@@ -51,30 +53,25 @@ class Summary(NamedTuple):
 
     @classmethod
     def of(cls, tuned: Tuned) -> Summary:
-        return cls(
-            _how_good(tuned),
-            _table(tuned),
-            _use(tuned),
-            _calibration(tuned),
-            _drivers(tuned),
-            _cautions(tuned),
-        )
+        outcome = tuned._evidence.rows.outcome
+        use = " ".join(how_to_use(tuned, outcome.decision)) if outcome.decision else outcome.words.use
+        how_good, cautions = " ".join(_how_good(tuned)), [*_cautions(tuned)]
+        return cls(how_good, _table(tuned), use, _calibration(tuned), _drivers(tuned), cautions)
 
 
 def summary_passages(tuned: Tuned, other_warnings: Sequence[str] = ()) -> list[Passage]:
     """About fifteen lines. Each warning has been shown already, so only the first minor one is repeated."""
-    summary, every = tuned._summary, serious_first([*other_warnings, *tuned.warnings])
-    warnings = [text for text in every if not isinstance(text, Serious)]
-    caution = summary.cautions[0]
-    if warnings:
-        more = f" That is the first of {len(warnings)} warnings." * (len(warnings) > 1)
-        caution = f"{sentence(warnings[0])}{more} {_doubt(tuned)}".rstrip()
+    summary, caution = tuned._summary, tuned._summary.cautions[0]
+    every = serious_first([*other_warnings, *tuned.warnings])
+    if minor := [text for text in every if not isinstance(text, Serious)]:
+        more = f" That is the first of {len(minor)} warnings." if len(minor) > 1 else ""
+        caution = f"{sentence(minor[0])}{more} {_no_better_than_null(tuned)}".rstrip()
     lines = [
         f"Use: {summary.use}",
-        f"{'Calibration' if tuned.classes else 'Errors'}: {summary.calibration}",
+        f"{tuned._evidence.rows.outcome.words.agreement}: {summary.calibration}",
         f"Drivers: {summary.drivers}",
         f"Caution: {caution}",
-        f"Model: {describe_model(tuned)}; seed {tuned.seed}.",
+        f"Model: {describe_model(tuned)}; scored out-of-fold; seed {tuned.seed}.",
     ]
     return [summary.how_good, summary.table, "\n".join(lines)]
 
@@ -89,163 +86,88 @@ def describe_model(tuned: Tuned) -> str:
 
 
 def which_is_better(measure: Measure) -> str:
-    return f"{f'nearer {measure.target:g}' if measure.direction == 'target' else measure.direction} is better"
-
-
-def standing(tuned: Tuned, candidate: Candidate) -> str:
-    """How it compares with the chosen one: "chosen", "ties", "better", "worse", or "" if that is undefined."""
-    if candidate.chosen or candidate.difference_interval is None:
-        return "chosen" if candidate.chosen else ""
     return (
-        "ties"
-        if candidate.tied
-        else "better"
-        if candidate._beats_chosen(tuned._evidence.measure)
-        else "worse"
+        f"nearer {measure.target:g} is better"
+        if measure.direction == "target"
+        else f"{measure.direction} is better"
     )
 
 
-def _reference(tuned: Tuned, kind: str) -> Candidate | None:
-    if kind not in tuned._evidence.references:
-        return None
-    return next(candidate for candidate in tuned.candidates if candidate.kind == kind)
+def _comparators(tuned: Tuned) -> dict[str, Candidate]:
+    return {row.kind: row for row in tuned.candidates if row.kind in tuned._evidence.comparators}
 
 
-def _differs_in_mix(tuned: Tuned) -> bool:
-    """Whether the mix sets the threshold, and the linear model had another, so that their decisions say little."""
-    if not (linear := _reference(tuned, "linear")) or not tuned._evidence.measure.uses_decisions:
-        return False
-    return (
-        tuned.resample and linear.decision == "uncorrected" and linear.proportions != tuned.chosen.proportions
+def _how_good(tuned: Tuned) -> Iterator[str]:
+    yield expected(tuned, "later" if tuned.by_time else "new")
+    measure, comparators = tuned._evidence.measure, _comparators(tuned)
+    standings, linear = (
+        {kind: row._standing(measure) for kind, row in comparators.items()},
+        comparators.get("linear"),
     )
-
-
-def _how_good(tuned: Tuned) -> str:
-    text = expected(tuned, "later" if tuned.by_time else "new")
-    others = {
-        kind: standing(tuned, one) for kind in reversed(_REFERENCES) if (one := _reference(tuned, kind))
-    }
-    if is_unfair := _differs_in_mix(tuned):
-        others["linear"] = ""
+    # Where the mix sets the threshold, a linear model that had another mix makes decisions that say little.
+    has_other_mix = (
+        linear and linear.decision == "uncorrected" and linear.proportions != tuned.chosen.proportions
+    )
+    if is_unfair := has_other_mix and tuned.resample and measure.uses_decisions:
+        del standings["linear"]
     by_verb = _by_verb(
-        (_AGAINST[theirs], f"a {_REFERENCES[kind]}") for kind, theirs in others.items() if theirs
+        (_AGAINST[standings[kind]], name) for kind, name in _COMPARATORS.items() if standings.get(kind)
     )
-    clauses = [f"{verb} {(' or ' if 'not' in verb else ' and ').join(of)}" for verb, of in by_verb.items()]
-    text += f" That is {', but '.join(clauses)}." * bool(clauses)
+    if clauses := [
+        f"{verb} {(' or ' if 'not' in verb else ' and ').join(names)}" for verb, names in by_verb.items()
+    ]:
+        yield f"That is {', but '.join(clauses)}."
     if tuned.parts:
         parts = joined(f"{name} is {number(value)}" for name, value in tuned.parts.items())
-        text += f" Before the correction for tuning, {parts}."
-    text += " The linear model had the table's own mix and threshold, so compare it by AUC." * is_unfair
-    if "linear" not in others:
-        return f"{text} The model is itself linear."
-    if tuned.n_compared < tuned.n_rows:
-        text += f" The others were judged on a sample of {tuned.n_compared:,} rows."
-    return text
+        yield f"Before the correction for tuning, {parts}."
+    if is_unfair:
+        yield "The linear model had the table's own mix and threshold, so compare it by AUC."
+    if not linear:
+        yield "The model is itself linear."
+    elif tuned.n_compared < tuned.n_rows:
+        yield f"The others were judged on a sample of {tuned.n_compared:,} rows."
 
 
 def _table(tuned: Tuned) -> Cells:
     evidence, lines = tuned._evidence, []
-    for measure in headline_measures(evidence.measure, evidence.predictions):
+    for measure in headline_measures(
+        evidence.measure, evidence.rows.outcome, evidence.predictions.probabilistic
+    ):
         score = tuned.scores[measure.name]
         others = [
-            number(values[measure.name], like=score.estimate) for values in evidence.references.values()
+            number(values[measure.name], like=score.estimate) for values in evidence.comparators.values()
         ]
-        name = f"{shortened(measure.name, _NAME_WIDTH)} ({which_is_better(measure)})"
+        name = f"{shortened(measure.name, NAME_WIDTH)} ({which_is_better(measure)})"
         lines.append([name, number(score.estimate), span(score.interval, like=score.estimate), *others])
     return [
         "measure",
         "this model",
-        "95% interval",
-        *(_REFERENCES[kind] for kind in evidence.references),
+        INTERVAL_LABEL,
+        *(_COLUMNS[kind] for kind in evidence.comparators),
     ], lines
 
 
-def _label(tuned: Tuned) -> str:
-    label = tuned.positive
-    return listing([shortened(label, _NAME_WIDTH)]) if isinstance(label, str) else f"class {label}"
-
-
-def _rule(tuned: Tuned) -> str:
-    rule, decision, threshold = tuned.model._rule, tuned.chosen.decision, tuned.model.threshold
-    name = rule.measure.name if rule.measure else tuned.measure
-    tuned_for = f"tuned for {'error' if name == 'cost' and rule.task.has_equal_costs else name}"
-    if len(tuned.classes) == 2 and threshold is not None:
-        why = {"min_risk": ", as the costs imply" * (threshold != 0.5), "tuned": f", a threshold {tuned_for}"}
-        cut = number(threshold, like=min(threshold, 1 - threshold))
-        return f"Answer {_label(tuned)} when its probability is above {cut}{why.get(decision, '')}."
-    if rule.by_risk and rule.task.cost_columns is not None:
-        return "Answer with the class of least expected cost, at each row's own costs."
-    if decision == "tuned":
-        return f"Take its own decisions, whose rule was {tuned_for}."
-    if decision == "min_risk" and (rule.by_risk or rule.shifts.any()):
-        return "Answer with the class of least expected cost."
-    return f"Answer with the most likely class{' at the mix trained on' * bool(rule.shifts.any())}."
-
-
-def _use(tuned: Tuned) -> str:
-    if not tuned.classes:
-        return "Take its predictions as they are. Each can come with an interval for that row's own value."
-    parts, scores = [_rule(tuned)], tuned.scores
-    if len(tuned.classes) > 2:
-        parts.append(f"That is right for {percent(scores['accuracy'].estimate)} of the rows.")
-    else:
-        found, flagged = scores["sensitivity"].estimate, 1 - scores["specificity"].estimate
-        parts.append(
-            f"That finds {percent(found)} of the true cases, and flags {percent(flagged)} of the others."
-        )
-    is_default = tuned.chosen.decision == "min_risk" and tuned.model._rule.task.has_equal_costs
-    if is_default and len(tuned.classes) == 2 and not tuned._evidence.measure.uses_decisions:
-        parts.append(
-            f"No threshold changes {tuned.measure}, so give the costs of mistakes to set a better one."
-        )
-    if tuned.chosen.kind == "measure":
-        parts.append(f"It was trained for {tuned.measure} itself.")
-    if tuned.resample and tuned.chosen.proportions:
-        share = percent(tuned.chosen.proportions[tuned.positive])
-        why = (
-            "which did clearly better than the table's own mix"
-            if tuned._evidence.compared_mixes
-            else "as asked"
-        )
-        parts.append(f"It was trained on {share} {_label(tuned)}, {why}.")
-    elif tuned._evidence.compared_mixes:
-        parts.append("Do not resample the classes: it brings no clear gain.")
-    return " ".join(parts)
-
-
 def _calibration(tuned: Tuned) -> str:
-    predictions = tuned._predictions
-    cases = Cases((predictions,), tuned._evidence.rows.units).take(np.flatnonzero(predictions._weights[0]))
-    if tuned.classes:
-        found = how_calibrated(cases, calibration_scores(cases, tuned.scores, tuned.seed))
-        return f"{found} They were recalibrated on these rows, so only new ones can confirm that."
-    # The mean of held-out errors is near 0 whatever the model, so their size says more.
-    errors = np.abs(cases.own.scores[0] - cases.own.y)
-    order = np.argsort(errors)
-    shares = np.cumsum(cases.weights[order]) / cases.weights.sum()
-    half, most = errors[order][shares.searchsorted([0.5, 0.9])]
-    text = (
-        f"Half of the predictions were within {number(half)} of the truth, and 9 in 10 within {number(most)}."
+    predictions, rows = tuned._predictions, tuned._evidence.rows
+    sample = ScoredSample((predictions,), rows.units, rows.outcome).take(
+        np.flatnonzero(predictions._weights[0])
     )
-    by_prediction = np.argsort(cases.own.scores[0], kind="stable")
-    fifth = max(1, len(errors) // 5)
-    low, high = (
-        np.average(errors[rows], weights=cases.weights[rows])
-        for rows in (by_prediction[:fifth], by_prediction[-fifth:])
-    )
-    if fifth >= _ROWS_TO_TELL and max(low, high) > _UNEVEN_ERRORS * min(low, high):
-        text += f" The mean error is {number(low)} for the lowest predictions, and {number(high)} for the highest."
-    return text
+    if not rows.outcome.decision:
+        return rows.outcome.describe_errors(
+            sample.predictions.scores[0], sample.predictions.y, sample.weights
+        )
+    found = describe_calibration(sample, tuned.scores, tuned.seed)
+    return f"{found} They were recalibrated on these rows, so only new ones can confirm that."
 
 
-def _course(name: str, effect: Effect, move: float) -> tuple[str, str]:
-    """What the answer does as one column changes: a verb, and its object. `move` is its size among the drivers."""
+def _shape_of_effect(name: str, effect: Effect, move: float) -> tuple[str, str]:
+    """What the prediction does as one column changes: a verb, and its object. `move` is its size among the drivers."""
     heights = effect.curves[0, :, 0]
     if not len(heights) or np.ptp(heights) < _LEAST_SPAN * move or effect.n_left_out or effect.cycles:
         return "changes with", name
     if effect.is_category:
-        is_gap = effect.missing is not None and effect.missing[0, 0] > heights.max()
-        level = "missing" if is_gap else shortened(effect.values[heights.argmax()], _NAME_WIDTH)
+        is_missing_highest = effect.missing is not None and effect.missing[0, 0] > heights.max()
+        level = "missing" if is_missing_highest else shortened(effect.values[heights.argmax()], NAME_WIDTH)
         return "is highest where", f"{name} is {level}"
     steps = np.diff(heights)
     rise, fall = steps[steps > 0].sum(), -steps[steps < 0].sum()
@@ -262,32 +184,36 @@ def _by_verb(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
 
 
 def _drivers(tuned: Tuned) -> str:
-    movements = tuned._drivers.movements
+    movements, outcome = tuned._drivers.movements, tuned._evidence.rows.outcome
     if not movements.by_column:
         return f"Not worked out for an estimator on over {MOST_COLUMNS_OF_AN_ESTIMATOR} columns; use explain."
     if movements.leading is None:
-        return "No column moves its answer."
-    names = {name: "column " * name.isdigit() + shortened(name, _NAME_WIDTH) for name in movements.names}
-    if len(tuned.classes) > 2:
-        return f"Its answer moves most with {joined(names.values())}."
-    what = "probability" if tuned.model._rule.probabilistic else "score"
-    subject = f"the {what} of {_label(tuned)}" if tuned.classes else "the prediction"
-    courses = _by_verb(
-        _course(short, movements.leading._effects[name], movements.by_column[name])
-        for name, short in names.items()
+        return "No column moves its predictions."
+    names = {
+        name: f"column {name}" if name.isdigit() else shortened(name, NAME_WIDTH) for name in movements.names
+    }
+    if outcome.n_outputs > 1:
+        return f"Its predictions move most with {joined(names.values())}."
+    subject = outcome.words.prediction
+    if decision := outcome.decision:
+        subject = f"{subject if tuned.model._rule.probabilistic else 'score'} of {quoted_positive(decision)}"
+    effects, moves = movements.leading._effects, movements.by_column
+    shapes = _by_verb(_shape_of_effect(shown, effects[name], moves[name]) for name, shown in names.items())
+    *others, last = (f"{verb} {joined(columns)}" for verb, columns in shapes.items())
+    return (
+        f"Mainly, the {subject} {', '.join(others)}, and {last}."
+        if others
+        else f"Mainly, the {subject} {last}."
     )
-    *others, last = (f"{verb} {joined(of)}" for verb, of in courses.items())
-    return f"Mainly, {subject} {', '.join([*others, 'and ' * bool(others) + last])}."
 
 
-def _doubt(tuned: Tuned) -> str:
-    """What to make of a model that does not beat a constant answer; nothing if it does."""
-    if not (constant := _reference(tuned, "constant")) or standing(tuned, constant) not in ("ties", "better"):
+def _no_better_than_null(tuned: Tuned) -> str:
+    """What to make of a model that does not beat the null model; nothing if it does."""
+    null = _comparators(tuned).get("constant")
+    if not null or null._standing(tuned._evidence.measure) not in ("ties", "better"):
         return ""
-    interval, chance = (
-        (tuned.scores["auc"].interval, 0.5) if tuned.classes else (tuned.scores["r2"].interval, 0)
-    )
-    if not interval or interval[0] <= chance:
+    skill, by_chance = tuned._evidence.rows.outcome.skill
+    if not (interval := tuned.scores[skill].interval) or interval[0] <= by_chance:
         return "The columns may say nothing of the target, and what drives the model may be chance."
     text = f"It predicts better than chance, but that is no clear gain in {tuned.measure}."
     if tuned.measure in ("error", "accuracy"):
@@ -295,14 +221,12 @@ def _doubt(tuned: Tuned) -> str:
     return text
 
 
-def _cautions(tuned: Tuned) -> list[str]:
+def _cautions(tuned: Tuned) -> Iterator[str]:
     """Those beside the warnings, the gravest first. There is always one."""
-    cautions = [doubt] if (doubt := _doubt(tuned)) else []
+    if caution := _no_better_than_null(tuned):
+        yield caution
     if tuned.n_copies:
-        cautions.append(f"Of the {tuned.n_rows:,} rows, {tuned.n_copies:,} are copies of others.")
-    if tuned.classes and (count := min(tuned.classes.values())) < FEW_EVENTS:
-        cautions.append(f"The rarest class has only {counted(count, 'row')}, so go by the intervals.")
-    return [
-        *cautions,
-        "This holds for rows like these, so validate the model on later ones before you rely on it.",
-    ]
+        yield f"Of the {tuned.n_rows:,} rows, {tuned.n_copies:,} are duplicates of others."
+    if (n_rarest := min(tuned.classes.values(), default=FEW_EVENTS)) < FEW_EVENTS:
+        yield f"The rarest class has only {counted(n_rarest, 'row')}, so go by the intervals."
+    yield "This holds for rows like these, so validate the model on later ones before you rely on it."

@@ -1,6 +1,10 @@
+"""`tune`, as its seven steps: screen, split, search, blend, recalibrate, decide, score. Each has a file of its name.
+
+All training goes through `CrossValidation.train`. What only classes have is in `_classes/`.
+"""
+
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from typing import Any
@@ -8,25 +12,25 @@ from typing import Any
 from fastboot._arrays import VectorLike
 from fastboot._checkpoints import CheckpointLike
 from fastboot._checks import Seed, seed_from
-from fastboot._data import Dataset, Keep, Monotone, TableLike
+from fastboot._data import Keep, Monotone, TableLike
 from fastboot._docstrings import shared_parameters
+from fastboot._families import read_models
 from fastboot._outcomes import Costs, Proportions
 from fastboot._parallel import Execution
-from fastboot._training import Learner, LearnerLike, requirements
-from fastboot.exceptions import InputError
+from fastboot._training import LearnerLike
 from fastboot.measures import Measure, MeasureLike
-from fastboot.network import Network
-from fastboot.resampling import Bootstrap, ResamplingLike, check_copies, make_plan
-from fastboot.tuning._blending import bootstraps, folds
-from fastboot.tuning._contest import blend_contest, plain_contest
-from fastboot.tuning._delivery import deliver
-from fastboot.tuning._families import is_auto, read_models
-from fastboot.tuning._large import subsample
-from fastboot.tuning._mixes import mixes_to_try, papers_optimum
-from fastboot.tuning._question import Question
+from fastboot.resampling import ResamplingLike
+from fastboot.tuning._blend import blend
+from fastboot.tuning._classes.mixes import MixSweep
+from fastboot.tuning._decide import decide
+from fastboot.tuning._recalibrate import recalibrate
+from fastboot.tuning._request import TuneRequest
 from fastboot.tuning._result import Tuned
-
-FINAL_RESAMPLES = 100
+from fastboot.tuning._score import score
+from fastboot.tuning._screen import screen
+from fastboot.tuning._search import search
+from fastboot.tuning._split import split
+from fastboot.tuning._variants import Variants
 
 
 @shared_parameters()
@@ -62,7 +66,7 @@ def tune(
     """Make a model of a table, choose how it decides, and estimate how well it will do on new rows.
 
     Linear models, additive models and neural networks are trained on the same folds, and blended by how well they
-    predict the rows that they did not see. For classes, `tune` then compares class mixes (the classes' shares in
+    predict held-out (out-of-fold) rows. For classes, `tune` then compares class mixes (the classes' shares in
     training) and decision thresholds, and keeps the simplest that is as good as any. The score is corrected for that
     choice, so no test set needs to be kept aside.
 
@@ -163,9 +167,16 @@ def tune(
     """
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
     families = read_models(models)
-    dataset = Dataset.read(
+
+    # 1. Screen: read the table, leave out columns that would mislead, and find rows that belong together.
+    dataset = screen(
         X,
         y,
+        learner,
+        decay,
+        measures=measure,
+        resampling=resampling,
+        monotone=monotone,
         task=task,
         groups=groups,
         costs=costs,
@@ -174,65 +185,37 @@ def tune(
         time=time,
         copies=copies,
         keep=keep,
-        may_go_forward=resampling is None,
-        purpose="judge",
-        **requirements(X, [learner], measure, monotone),
     )
-    dataset.require_each_class()
-    if dataset.is_weighted and learner is None and decay is None:
-        # The decays that are searched suit rows that count about once.
-        weights = dataset.weights
-        dataset = dataclasses.replace(dataset, weights=weights / weights[weights > 0].mean())
     execution.check_storable(learner)
-    warnings = dataset.warnings
-    whole = Question.read(dataset, learner, measure, proportions, decision, prevalence, size, seed, monotone)
-    network = _fixed_network(whole.learner, hidden, decay)
-    is_plain = _is_plain(whole, families, hidden, decay)
-    whole = dataclasses.replace(whole, is_blend=not is_plain, is_folded=resampling is None and not is_plain)
-    # A user's scheme may speak of rows by number, and so gets them all.
-    question = subsample(whole) if resampling is None or isinstance(resampling, Bootstrap) else whole
-    if question.is_folded:
-        plan = folds(question)
-    elif resampling is None:
-        plan = bootstraps(question, FINAL_RESAMPLES)
-    else:
-        plan = make_plan(resampling, question.dataset, seed)
+    request = TuneRequest.read(
+        dataset, learner, families, hidden, decay, measure, proportions, decision, prevalence, size, monotone
+    )
 
-    if dataset.rows.duplicates:
-        warnings += check_copies(dataset.rows, [plan if question is whole else folds(whole)])
+    # 2. Split: the folds on which every candidate is trained and judged.
+    cv, warnings = split(request, resampling, seed)
 
-    optimum = papers_optimum(question)
-    mixes = mixes_to_try(whole, question, optimum)
     with execution.as_one("tune") as execution:
-        comparing = execution.until(0.9) if question is whole else execution.for_search().until(0.5)
-        if is_plain:
-            contest = plain_contest(question, network, hidden, decay, mixes, plan, comparing)
-        else:
-            contest = blend_contest(question, families, mixes, plan, comparing)
-        return deliver(whole, contest, optimum, execution.until(0.98), warnings)
+        # A checkpoint holds one run of training. On a subsampled table, that is the winner's on all rows.
+        comparing = execution.until(0.9) if cv.dataset is dataset else execution.for_search().until(0.5)
 
+        # 3. Search: the best settings of each family, on the first few folds.
+        shortlist, cv = search(request, cv, comparing)
 
-def _is_plain(question: Question, families: tuple[str, ...], hidden: Any, decay: float | None) -> bool:
-    """Whether one network or estimator is wanted, and not a blend."""
-    given = {"learner": question.learner, "hidden": hidden, "decay": decay}
-    reasons = [name for name, value in given.items() if value is not None]
-    if "networks" in question.measure.needs:
-        reasons.append(f"the measure {question.measure.name!r}")
-    if reasons and not is_auto(families):
-        raise InputError(
-            f"models cannot go with {reasons[0]}, which asks for one plain model and not a blend"
+        # The fits that steps 4 and 6 need are all made in one run, so that shards can share them out.
+        sweep = (
+            MixSweep.of(request, cv.shares, dataset.outcome.decision) if dataset.outcome.decision else None
         )
-    return bool(reasons)
+        variants = Variants.of(request, cv, shortlist.best, sweep, comparing)
+        *members, finished = cv.finish(comparing, *shortlist.blends, variants.in_the_running)
 
+        # 4. Blend: weight the members by their out-of-fold loss. A plain model has none, and only its variants.
+        trained = blend(request, cv, members, comparing) + variants.models(finished)
 
-def _fixed_network(learner: LearnerLike, hidden: Any, decay: float | None) -> Network | None:
-    """The network of a user's `Learner`, with any changes; None if there is none."""
-    changes: dict[str, Any] = {
-        name: value for name, value in (("hidden", hidden), ("decay", decay)) if value is not None
-    }
-    if isinstance(learner, Learner):
-        return dataclasses.replace(learner.network, **changes)
-    if learner is not None and changes:
-        raise InputError(f"{' and '.join(changes)} cannot be set for a scikit-learn estimator")
-    Network(**changes)
-    return None
+        # 5. Recalibrate: correct each model's slope and level by its out-of-fold predictions.
+        trained = recalibrate(request, cv, trained, comparing)
+
+        # 6. Decide: try class mixes and decision rules, and keep the simplest candidate that is as good as any.
+        selection = decide(request, cv, trained, comparing)
+
+        # 7. Score: estimate how the winner will do on new rows, corrected for its having been chosen.
+        return score(request, cv, selection, shortlist.trials, sweep, warnings, execution.until(0.98))

@@ -1,6 +1,5 @@
 import json
 import sys
-import warnings
 
 import numpy as np
 import pandas as pd
@@ -9,11 +8,12 @@ from scipy.optimize import minimize
 
 import fastboot as fb
 from fastboot._data import Features
+from fastboot._outcomes import Regression
 from fastboot._training import Training
-from fastboot.exceptions import DataWarning, EstimateWarning, FastbootWarning
+from fastboot.exceptions import DataWarning, EstimateWarning
 from fastboot.resampling import Bootstrap, HoldOut, KFold
-from fastboot.tuning import _large, _selection
-from fastboot.tuning._shares import choose_shares
+from fastboot.tuning import _selection, _split
+from fastboot.tuning._blend_weights import RowLoss, choose_weights
 from tests.kernels.test_inputs_and_adamw import mixed_table
 from tests.tuning.test_tune import named, ring
 
@@ -45,12 +45,15 @@ def test_a_blend_is_its_members_times_their_shares(tuned):
 
 
 @pytest.mark.parametrize("name", ["layers", "center", "scale", "input_names"])
-def test_the_weights_of_a_blend_are_its_heaviest_familys_and_it_says_so(tuned, name):
-    with pytest.warns(FastbootWarning, match="`members`"):
-        found = getattr(tuned.model, name)
-    with warnings.catch_warnings(action="ignore"):
-        np.testing.assert_equal(found, getattr(tuned.model.members[0][1], name))
-        assert tuned.chosen.hidden == tuple(biases.shape[1] for _, biases in tuned.model.layers[:-1])
+def test_a_blend_has_no_layers_of_its_own_and_points_to_its_members(tuned, name):
+    with pytest.raises(AttributeError, match="members"):
+        getattr(tuned.model, name)
+
+
+def test_a_blend_is_listed_with_the_shape_of_its_heaviest_networks(tuned):
+    networks = tuned.model._heaviest.ensemble.networks
+    layers = networks.layout.layers(networks.weights)
+    assert tuned.chosen.hidden == tuple(biases.shape[1] for _, biases in layers[:-1])
 
 
 def test_it_beats_the_small_networks_on_a_sharp_table():
@@ -85,18 +88,19 @@ def test_a_true_line_on_a_skewed_column_is_not_bent():
     assert np.mean((model.predict(new) - new @ [3, 1]) ** 2) < 0.05
 
 
-def test_shares_are_near_the_best_and_a_rows_own_do_not_depend_on_it():
+def test_weights_are_near_the_best_and_a_rows_own_do_not_depend_on_it():
     rng = np.random.default_rng(0)
     errors = rng.normal(size=(4, 2000)) * [[1], [1.5], [9], [1.1]]
     errors[3] = 1.1 * errors[0]
-    given = np.ones(2000), np.arange(2000) // 2, np.array([0, 1, 2, 0]), False, 0
-    shares = choose_shares(list(errors), *given)
+    loss = RowLoss(Regression(), np.zeros(2000), np.ones(2000))
+    given = loss, np.arange(2000) // 2, np.array([0, 1, 2, 0]), 0
+    weights, by_row = choose_weights(list(errors), *given)
     best = minimize(lambda w: np.mean((w[0] * errors[0] + (1 - w[0]) * errors[1]) ** 2), [0.5]).x[0]
-    np.testing.assert_allclose(shares.final, [best, 1 - best, 0, 0], atol=0.07)
+    np.testing.assert_allclose(weights, [best, 1 - best, 0, 0], atol=0.07)
     errors[:, 0] = [300, 0, 300, 300]
-    changed = choose_shares(list(errors), *given)
-    np.testing.assert_array_equal(changed.by_row[:2], shares.by_row[:2])
-    assert changed.final[1] > shares.final[1] + 0.1
+    changed, changed_by_row = choose_weights(list(errors), *given)
+    np.testing.assert_array_equal(changed_by_row[:2], by_row[:2])
+    assert changed[1] > weights[1] + 0.1
 
 
 def test_mixes_that_clearly_lose_get_no_more_resamples(monkeypatch):
@@ -133,7 +137,7 @@ def test_a_fixed_mix_is_trained_on_and_corrected_for():
     assert named(tuned, "additive").proportions["bad"] == 0.5
     assert all(
         np.ptp(member.fitted.rule.offsets) < 0.05 < member.fitted.rule.offsets.min()
-        for member in tuned.model._fitted.members
+        for member in tuned.model._blend.members
     )
     assert tuned.model.predict_proba(X)[:, 0].mean() == pytest.approx(truth.mean(), abs=0.03)
 
@@ -205,12 +209,12 @@ def test_neither_threads_nor_a_checkpoint_change_a_bit(tmp_path):
 
 @pytest.mark.parametrize("settings", [{}, {"proportions": {"bad": 0.4}, "models": ["linear", "additive"]}])
 def test_a_long_table_is_blended_again_on_all_its_rows(monkeypatch, settings):
-    monkeypatch.setattr(_large, "COMPARED_ROWS", 400)
-    monkeypatch.setattr(_large, "_RARE_ROWS", 10)
+    monkeypatch.setattr(_split, "COMPARED_ROWS", 400)
+    monkeypatch.setattr(_split, "_RARE_ROWS", 10)
     X, y, _ = ring(4000)
     with pytest.warns(EstimateWarning, match="subsample of 400"):
         tuned = fb.tune(X, y, measure="cross_entropy", **settings)
-    for member in tuned.model._fitted.members:
+    for member in tuned.model._blend.members:
         assert member.fitted.ensemble.transform.center[:, 0].mean() == pytest.approx(X[:, 0].mean(), abs=2e-3)
     X, y, _ = ring(30_000, 1)
     assert (

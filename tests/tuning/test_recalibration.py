@@ -9,9 +9,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
 import fastboot as fb
-from fastboot._outcomes import Task
-from fastboot.measures import Recalibration
-from fastboot.tuning._calibration_fit import CalibrationFit, Prior
+from fastboot._outcomes import Classification, Prior, Recalibration
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastboot.exceptions.FastbootWarning")
 
@@ -34,13 +32,12 @@ def slope_on(model, X, y):
 
 
 def fit_of(outputs, y, prior, units=None, weights=None):
-    n_classes = outputs.shape[1]
-    task = Task(np.arange(n_classes), 1 - np.eye(n_classes), 0)
+    outcome, _ = Classification.read(np.arange(outputs.shape[1]))
     units, weights = (
         np.arange(len(y)) if units is None else units,
         np.ones(len(y)) if weights is None else weights,
     )
-    return CalibrationFit(task, outputs, y, weights, units, prior)
+    return outcome.fit_recalibration(np.exp(outputs), y, weights, units, prior)
 
 
 def test_with_flat_priors_it_is_maximum_likelihood():
@@ -156,7 +153,7 @@ def test_it_is_built_into_each_fit_and_so_into_files_and_graphs(family, n_classe
     folds = fb.resampling.KFold(2)
     tuned = fb.tune(X, y, models=family, measure="mse", resampling=folds, n_threads=1)
     fitted, features = tuned.model._heaviest[:1], tuned.model._features(X)
-    step = Recalibration(1.7, np.linspace(0.5, -1, fitted.task.n_outputs))
+    step = Recalibration(1.7, np.linspace(0.5, -1, fitted.outcome.n_outputs))
     np.testing.assert_allclose(
         fitted.recalibrated(step).average(features),
         step.scores(fitted.average(features), fitted.task),

@@ -29,7 +29,7 @@ def additive(kind):
     return fb.tune(X, LABELS, models="additive", costs={"bad": 3})
 
 
-def said(result):
+def printed(result):
     return " ".join(str(result).split())
 
 
@@ -49,17 +49,17 @@ def test_the_table_holds_the_model_against_a_linear_one_and_a_constant():
     auc = metrics.roc_auc_score(is_bad, linear.held_out[:, 0])
     assert line_of(tuned, "auc")[3:] == pytest.approx([auc, 0.5], abs=0.004)
     assert line_of(tuned, "brier")[4] == pytest.approx(is_bad.var(), abs=6e-4)
-    assert "The model is itself linear." in said(linear)
+    assert "The model is itself linear." in printed(linear)
     assert len(line_of(linear, "auc")) == 4
 
 
 def test_the_rule_in_words_is_the_models():
     tuned = additive("labels")
     flagged, is_bad = tuned.held_out[:, 0] > 0.25, LABELS == "bad"
-    assert "Answer 'bad' when its probability is above 0.250, as the costs imply." in said(tuned)
+    assert "Predict 'bad' when its probability is above 0.250, as the costs imply." in printed(tuned)
     assert (
-        f"finds {flagged[is_bad].mean():.0%} of the true cases, and flags {flagged[~is_bad].mean():.0%}"
-        in said(tuned)
+        f"sensitivity {flagged[is_bad].mean():.0%} and specificity {1 - flagged[~is_bad].mean():.0%}"
+        in printed(tuned)
     )
     assert len(str(tuned).splitlines()) <= 17
 
@@ -67,9 +67,9 @@ def test_the_rule_in_words_is_the_models():
 def test_the_errors_and_the_drivers_of_a_regression():
     tuned = additive("values")
     half, most = np.quantile(np.abs(tuned.held_out - VALUES), [0.5, 0.9], method="inverted_cdf")
-    assert f"within {half:.3f} of the truth, and 9 in 10 within {most:.3f}" in said(tuned)
-    assert "clearly better than a constant answer and a linear model" in said(tuned)
-    assert "rises with up, falls with down, and both rises and falls with bent" in said(tuned)
+    assert f"within {half:.3f} of the truth, and 9 in 10 within {most:.3f}" in printed(tuned)
+    assert "clearly better than the null model and a linear model" in printed(tuned)
+    assert "rises with up, falls with down, and both rises and falls with bent" in printed(tuned)
     assert list(tuned.drivers) == ["up", "down", "bent", "noise"] == list(tuned.to_dict()["drivers"])
 
 
@@ -112,22 +112,22 @@ def test_a_rare_flag_is_not_missed(seed):
 )
 def test_no_direction_is_claimed_that_the_mean_effect_does_not_show(column, y):
     rows = pd.DataFrame({"a": column, "down": X["down"]})
-    summary = said(fb.tune(rows, y, hidden=8, decay=1, resampling=THIRDS, task="regression"))
+    summary = printed(fb.tune(rows, y, hidden=8, decay=1, resampling=THIRDS, task="regression"))
     assert "Mainly, the prediction changes with" in summary
 
 
 def test_a_linear_model_at_another_threshold_is_not_called_worse():
     settings = {"proportions": {"bad": 0.7}, "decision": "uncorrected", "measure": "balanced_accuracy"}
-    summary = said(fb.tune(X, LABELS, hidden=3, decay=1, resampling=THIRDS, **settings))
-    assert "than a constant answer. The linear model had the table's own mix" in summary
+    summary = printed(fb.tune(X, LABELS, hidden=3, decay=1, resampling=THIRDS, **settings))
+    assert "than the null model. The linear model had the table's own mix" in summary
 
 
 def test_noise_is_not_passed_off_as_a_model():
     tuned = fb.tune(X, np.random.default_rng(1).permutation(LABELS), models="additive", measure="auc")
-    assert "may say nothing" in said(dataclasses.replace(tuned, warnings=("some other trouble",)))
-    assert "not clearly better than a constant answer" in said(tuned)
-    assert "No threshold changes auc" in said(tuned)
-    assert "may say nothing of the target" in said(tuned)
+    assert "may say nothing" in printed(dataclasses.replace(tuned, warnings=("some other trouble",)))
+    assert "not clearly better than the null model" in printed(tuned)
+    assert "No threshold changes auc" in printed(tuned)
+    assert "may say nothing of the target" in printed(tuned)
 
 
 def test_a_pickle_keeps_the_summary_but_no_rows():

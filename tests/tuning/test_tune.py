@@ -8,11 +8,11 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 import fastboot as fb
+from fastboot._families import PLAIN_TRAINER
 from fastboot._parallel import execution as _execution
 from fastboot.exceptions import EstimateWarning
 from fastboot.resampling import Bootstrap, KFold
-from fastboot.tuning import _large
-from fastboot.tuning._question import TRAINER
+from fastboot.tuning import _split
 from tests.simulated import counts_of, table
 
 FEW = Bootstrap(25, stratify=True)
@@ -81,7 +81,7 @@ def test_results_print_and_convert(tuned):
 
 def test_a_score_is_that_of_each_rows_averaged_out_of_bag_output():
     X, y = table(300)
-    fits = fb.fit_networks(X, y, fb.Learner(fb.Network(4), TRAINER), resampling=FEW)
+    fits = fb.fit_networks(X, y, fb.Learner(fb.Network(4), PLAIN_TRAINER), resampling=FEW)
     held_out, scores = counts_of(FEW, y) == 0, fits.predict_proba(X)[..., 1]
     tuned = fb.tune(X, y, measure="auc", proportions="natural", **QUICK)
     # One line on the logits leads from each network to the model's own.
@@ -228,8 +228,8 @@ def test_the_stored_seed_reproduces_everything_on_any_threads(monkeypatch):
 
 @pytest.mark.parametrize("measure", ["auc", "f1"])
 def test_a_long_table_is_compared_on_a_subsample_and_says_so(monkeypatch, measure):
-    monkeypatch.setattr(_large, "COMPARED_ROWS", 500)
-    monkeypatch.setattr(_large, "_RARE_ROWS", 10)
+    monkeypatch.setattr(_split, "COMPARED_ROWS", 500)
+    monkeypatch.setattr(_split, "_RARE_ROWS", 10)
     X, y, _ = ring(4000)
     with pytest.warns(EstimateWarning, match="subsample of 500 of the 4,000"):
         tuned = fb.tune(X, y, measure=measure, **QUICK)

@@ -4,7 +4,7 @@ import pytest
 
 import fastboot as fb
 from fastboot._data import Coding
-from fastboot._data.outliers import wild_rows
+from fastboot._data.outliers import outlying_rows
 from fastboot.exceptions import DataWarning
 
 TAILS = {
@@ -19,7 +19,7 @@ TAILS = {
 def wild(y, X=None):
     X = np.random.default_rng(0).normal(size=(len(y), 2)) if X is None else X
     coding = Coding.learn(X)
-    return wild_rows(y, np.ones(len(y)), coding.encode(X), coding).tolist()
+    return outlying_rows(y, np.ones(len(y)), coding.encode(X), coding).tolist()
 
 
 @pytest.mark.parametrize("tail", TAILS)

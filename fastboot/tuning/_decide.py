@@ -1,0 +1,63 @@
+"""Step 6, decide: each model gets its decision rules, and the simplest candidate that is as good as any wins."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import starmap
+
+import numpy as np
+
+from fastboot._arrays import Doubles
+from fastboot._parallel import Execution
+from fastboot.measures import Rule
+from fastboot.tuning._candidates import CandidateModel, TrainedModel
+from fastboot.tuning._classes.rules import constant_decisions, with_rules
+from fastboot.tuning._classes.sweep import select_after_sweep
+from fastboot.tuning._cross_validation import CrossValidation
+from fastboot.tuning._request import TuneRequest
+from fastboot.tuning._selection import BootstrapComparison, Selection
+
+
+def decide(
+    request: TuneRequest, cv: CrossValidation, models: Sequence[TrainedModel], execution: Execution
+) -> Selection:
+    blends, variants = (
+        [model for model in models if model.members],
+        [model for model in models if not model.members],
+    )
+    candidates = candidates_of(request, cv, blends or variants)
+    # A measure of the networks themselves has no value for the null model.
+    if "networks" not in request.measure.needs:
+        candidates.append(_null_model(cv, candidates[0]))
+    if blends and variants:
+        candidates += candidates_of(request, cv, variants)
+
+    comparison = BootstrapComparison.of(request, cv, candidates, execution)
+    if blends and any(variant.kind == "mix" for variant in variants):
+        return select_after_sweep(request, cv, comparison, execution)
+    return comparison.select()
+
+
+def candidates_of(
+    request: TuneRequest, cv: CrossValidation, models: Sequence[TrainedModel]
+) -> list[CandidateModel]:
+    if decision := cv.dataset.outcome.decision:
+        return with_rules(request, cv, decision, models)
+    return [CandidateModel.without_decision(model, request.measure) for model in models]
+
+
+def _null_model(cv: CrossValidation, like: CandidateModel) -> CandidateModel:
+    """The best prediction, or decision, for all rows alike, on the rows that `like` is judged on."""
+    dataset, outcome = cv.dataset, cv.dataset.outcome
+    if outcome.decision:
+        choices = constant_decisions(cv.shares, outcome.decision)
+    else:
+        constants = outcome.null_models(dataset.targets, dataset.weights)
+        choices = [(Rule.plain(outcome, True), outcome.outputs(constant)) for constant in constants]
+
+    def candidate(rule: Rule, output: Doubles) -> CandidateModel:
+        outputs = np.tile(output, (1, dataset.n_rows, 1))
+        predictions = rule.predictions(dataset.targets, outputs, like.held_out.weights, dataset.row_costs)
+        model = TrainedModel("constant", like.model.recipe, like.held_out)
+        return replace(like, model=model, rule=rule, predictions=predictions)
+
+    return max(starmap(candidate, choices), key=lambda null: null.merit)

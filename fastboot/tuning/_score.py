@@ -1,0 +1,183 @@
+"""Step 7, score: the final model, the score to expect of it on new rows, and the result that holds them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fastboot._checks import listing
+from fastboot._data import Dataset, ErrorSummary, RowDigest, summarise, summarise_scores
+from fastboot._faults import warn
+from fastboot._inference import HeldOut, few_periods_warnings, null_predictions, score_interval
+from fastboot._model import Model
+from fastboot._parallel import Execution
+from fastboot._storage import Provenance
+from fastboot._text import Interval
+from fastboot._training import unfilled_budget
+from fastboot.exceptions import EstimateWarning
+from fastboot.explanation import Drivers
+from fastboot.tuning._averaging import gain_from_averaging
+from fastboot.tuning._candidate_table import candidate_table, model_fields
+from fastboot.tuning._candidates import CandidateModel
+from fastboot.tuning._classes.advice import tied_proportions
+from fastboot.tuning._classes.mixes import MixSweep
+from fastboot.tuning._classes.rules import unjudged_classes, unused_cost_warnings
+from fastboot.tuning._cross_validation import CrossValidation
+from fastboot.tuning._evidence import Evidence, headline_measures
+from fastboot.tuning._refit import fits_to_every_row, on_all_rows
+from fastboot.tuning._request import TuneRequest, unconstrained
+from fastboot.tuning._result import Tuned
+from fastboot.tuning._search import Trial
+from fastboot.tuning._selection import Selection, replicate_plan
+from fastboot.tuning._verdict import findings
+
+_FEW_ROWS = 10
+
+
+def score(
+    request: TuneRequest,
+    compared: CrossValidation,
+    selection: Selection,
+    trials: Sequence[Trial],
+    sweep: MixSweep | None,
+    warnings: tuple[str, ...],
+    execution: Execution,
+) -> Tuned:
+    """The candidates were `compared` on all rows or on a subsample. The `warnings` have been given already."""
+    dataset, measure, decision = request.dataset, request.measure, request.dataset.outcome.decision
+    winner, cv = selection.winner, compared
+    if compared.dataset is not dataset:
+        winner, cv = on_all_rows(request, compared, winner, execution)
+    fits = winner.model.fits
+    # Of the plans that `tune` makes for a long table, only one forward in time keeps rows from every fit.
+    if cv is compared or dataset.rows.times is not None:
+        fits = fits_to_every_row(cv, winner.model, execution.for_search())
+
+    estimate, interval = _corrected_score(request, selection, winner, cv)
+    provenance = _provenance(dataset, winner.held_out, measure.name, estimate, interval)
+    fits = winner.model.recalibrated(fits)
+    model = Model(fits, dataset.coding, winner.rule, cv.seed, execution.n_threads, provenance)
+    new_warnings = tuple(_warnings(request, compared, winner))
+    for message in new_warnings:
+        warn(message, EstimateWarning)
+
+    table = candidate_table(request, compared.shares, sweep, selection)
+    of_mixes = table = tuple(replace(row, **model_fields(winner)) if row.chosen else row for row in table)
+    if selection.of_sweep:
+        in_sweep = candidate_table(request, compared.shares, sweep, selection.of_sweep)
+        of_mixes = tuple(row for row in in_sweep if row.family == "small")
+    verdict = tuple(findings(request, selection, winner.rule, table, of_mixes))
+    # Without the view of the networks, which would keep the whole table alive.
+    predictions, held_out = winner.predictions.replace(networks=None), winner.held_out.scores.copy()
+    held_out[winner.held_out.times == 0] = np.nan
+    replicates = replicate_plan(dataset.rows, cv.seed, request.prevalence is not None)
+    comparators, compared_mixes = (
+        _comparators(selection, winner),
+        bool(decision) and request.mix.shares is None,
+    )
+    return Tuned(
+        model=model,
+        measure=measure.name,
+        estimate=estimate,
+        interval=interval,
+        parts={part.name: float(part(winner.predictions)[0]) for part in measure.parts},
+        verdict=" ".join(verdict),
+        resample=winner.kind == "mix",
+        candidates=table,
+        tied_proportions=tied_proportions(of_mixes, measure, decision) if decision else None,
+        optimum=sweep.optimum if sweep else None,
+        optimum_bounds=sweep.optimum_bounds if sweep else None,
+        search=tuple(trials),
+        n_rows=dataset.n_rows,
+        n_copies=dataset.rows.n_copies,
+        n_compared=compared.dataset.n_rows,
+        left_out=dict(dataset.left_out),
+        n_resamples=compared.plan.n_resamples,
+        classes=dataset.outcome.rows_by_class(dataset.targets),
+        positive=decision.positive_label if decision else None,
+        prevalence=decision.by_label(request.prevalence)
+        if decision and request.prevalence is not None
+        else None,
+        seed=cv.seed,
+        instruction_sets=execution.instruction_sets,
+        releases=execution.releases,
+        warnings=warnings + new_warnings,
+        held_out=held_out,
+        monotone=request.monotone,
+        weighted=dataset.is_weighted,
+        by_time=dataset.rows.times is not None,
+        _findings=verdict,
+        _predictions=predictions,
+        _evidence=Evidence(
+            dataset.rows, predictions, replicates, measure, estimate, interval, comparators, compared_mixes
+        ),
+        _drivers=Drivers.of(model, dataset),
+        _spread=np.sqrt(winner.held_out.variance()),
+    )
+
+
+def _corrected_score(
+    request: TuneRequest, selection: Selection, winner: CandidateModel, cv: CrossValidation
+) -> tuple[float, Interval | None]:
+    """`winner` is the selection's, or the same trained again on all rows. `cv` is what judged it."""
+    correction = selection.values[selection.chosen] + selection.correction - selection.winner.value
+    averaging = gain_from_averaging(winner, cv) if winner.model.members and request.gains_by_averaging else 0
+    # The choice and the error rest on the compared rows, and both fade as the other rows join them.
+    fraction = selection.winner.held_out.dataset.n_rows / cv.dataset.n_rows
+    estimate = float(np.clip(winner.value + averaging + fraction * correction, *request.measure.bounds))
+    error, measure = float(selection.errors[selection.chosen] * fraction**0.5), unconstrained(request.measure)
+    return estimate, score_interval(measure, winner.predictions, cv.dataset.rows, estimate, error)
+
+
+def _provenance(
+    dataset: Dataset, held_out: HeldOut, measure: str, estimate: float, interval: Interval | None
+) -> Provenance:
+    """What the model's file keeps of its training."""
+    scores, weights, outcome = held_out.scores, held_out.weights, dataset.outcome
+    defined = (estimate, interval) if np.isfinite([estimate, *(interval or ())]).all() else (None, None)
+    return Provenance(summarise(dataset), measure, *defined)._replace(
+        score_summary=summarise_scores(scores, weights, outcome),
+        errors=ErrorSummary.of(dataset, scores, weights) if outcome.has_prediction_intervals else None,
+        digest=RowDigest.of(dataset),
+    )
+
+
+def _comparators(selection: Selection, winner: CandidateModel) -> dict[str, dict[str, float]]:
+    """The headline measures of what a reader holds the winner against. A linear winner is not held against itself."""
+    outcome, found = winner.held_out.dataset.outcome, {}
+    tuned_for, *others = headline_measures(winner.measure, outcome, winner.predictions.probabilistic)
+    for candidate, value in zip(selection.candidates, selection.values.tolist(), strict=True):
+        if candidate.kind == "linear" and "linear" not in (winner.kind, winner.model.family):
+            predictions = candidate.predictions
+        elif candidate.kind == "constant":
+            predictions = null_predictions(winner.predictions, outcome)
+        else:
+            continue
+        found[candidate.kind] = {tuned_for.name: value} | {
+            each.name: float(each(predictions)[0]) for each in others
+        }
+    return found
+
+
+def _warnings(request: TuneRequest, compared: CrossValidation, winner: CandidateModel) -> Iterator[str]:
+    """Of whatever makes the score rough, and of settings that the winner does not honour."""
+    dataset, measure, decision = request.dataset, request.measure, request.dataset.outcome.decision
+    if compared.dataset is not dataset:
+        yield (
+            f"the candidates were compared on a subsample of {compared.dataset.n_rows:,} of the {dataset.n_rows:,} "
+            "rows; the model and its score come from all rows"
+        )
+    elif dataset.rows.times is None and (n_unjudged := np.count_nonzero(winner.held_out.times == 0)):
+        yield f"{n_unjudged:,} of {dataset.n_rows:,} rows were never held out, and are in no score"
+    yield from few_periods_warnings(dataset.rows)
+    if decision and len(unjudged := unjudged_classes(winner.held_out)):
+        yield f"no score counts mistakes on {listing(unjudged)}, of which no row was held out"
+    if decision and len(rare := decision.classes[dataset.rows.class_originals < _FEW_ROWS]):
+        yield f"with fewer than {_FEW_ROWS} rows of {listing(rare)}, scores are rough and may flatter"
+    if winner.penalty:
+        yield f"no candidate meets the constraints of {measure.name!r}; the score is penalised"
+    elif unconstrained(measure) is not measure and winner.rule.name == "tuned":
+        yield "the threshold just meets the constraints on these rows, so on new ones it may just miss"
+    if decision and not measure._reads_costs:
+        yield from unused_cost_warnings(request, winner.model.recipe)
+    yield from unfilled_budget(request.mix, compared.dataset, compared.plan)

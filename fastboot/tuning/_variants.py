@@ -1,0 +1,155 @@
+"""The other ways to train one model, among which step 6 decides: at other class mixes, or for the measure itself.
+
+The model is the user's learner, or the plain network that the search found. Beside a blend it is a small network, which
+is cheap, and its variants race: those that clearly lose on the first resamples get no more.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fastboot._data import Dataset
+from fastboot._families import PLAIN_TRAINER, NetworkFamily
+from fastboot._inference import HeldOut
+from fastboot._parallel import Execution
+from fastboot._training import Learner, Mix, Recipe, make_recipe
+from fastboot.network import Network
+from fastboot.objectives import get_objective, usual_loss
+from fastboot.resampling import Plan
+from fastboot.trainers import Genetic
+from fastboot.tuning._candidates import TrainedModel
+from fastboot.tuning._classes.mixes import MixSweep
+from fastboot.tuning._classes.rules import MOST_TUNED_CLASSES
+from fastboot.tuning._cross_validation import CrossValidation, Setting
+from fastboot.tuning._decide import candidates_of
+from fastboot.tuning._request import TuneRequest
+from fastboot.tuning._search import SearchPoint, best_of
+from fastboot.tuning._selection import clear_losers
+
+# A full genetic search on each of 100 resamples would take minutes.
+_SHORT_SEARCH = Genetic(16, 10, warm_start=PLAIN_TRAINER)
+
+
+@dataclass(frozen=True, eq=False)
+class Variants:
+    """in_the_running: those to train on the whole plan. The first is the model at the natural mix.
+    first_round: the out-of-fold predictions of them all in a race, if there was one.
+    """
+
+    in_the_running: list[Setting]
+    first_round: dict[Setting, HeldOut]
+    family: str | None = None
+
+    @classmethod
+    def of(
+        cls,
+        request: TuneRequest,
+        cv: CrossValidation,
+        best: list[SearchPoint],
+        sweep: MixSweep | None,
+        execution: Execution,
+    ) -> Variants:
+        """`best` is the best point of each path of the search."""
+        settings = _settings(request, cv, best, sweep)
+        if not request.is_blend:
+            return cls(settings, {})
+        natural, *others = settings
+        if not others:
+            return cls([], {})
+        # All start from the natural mix, so that none rests on another that may be dropped.
+        settings = [natural, *map(_from_first, others)]
+        if (n_first := _n_to_judge_every_row(cv.plan)) == cv.plan.n_resamples:
+            return cls(settings, {}, "small")
+        return _race(request, cv, settings, n_first, execution.for_search().until(0.5))
+
+    def models(self, finished: dict[Setting, HeldOut]) -> list[TrainedModel]:
+        """`finished` has the predictions of those `in_the_running`. The others keep those of the first round."""
+        latest = self.first_round | finished
+        return [
+            TrainedModel(each.kind, each.recipe, held_out, self.family) for each, held_out in latest.items()
+        ]
+
+
+def _settings(
+    request: TuneRequest, cv: CrossValidation, best: list[SearchPoint], sweep: MixSweep | None
+) -> list[Setting]:
+    small = [point for point in best if point.kind == "small"]
+    if request.is_blend and sweep:
+        # The smallest networks are the cheapest, and the likeliest to gain from a mix, as they must choose what to fit.
+        small = small[:1]
+    recipe = best_of(small or best).recipe if request.learner is None else _users_recipe(request, cv.dataset)
+    network, settings = recipe.family.network, [Setting("small" if request.is_blend else "natural", recipe)]
+    if sweep:
+        settings += sweep.variants(settings[0], warm_start=request.learner is None)
+    # A plain model's first path is the linear one.
+    if not request.is_blend and network != best[0].recipe.family.network:
+        settings.append(Setting("linear", best[0].recipe))
+    if network and _may_train_for_the_measure(request):
+        settings += _trained_for_the_measure(request, cv, network)
+    return settings
+
+
+def _users_recipe(request: TuneRequest, dataset: Dataset) -> Recipe:
+    """Their learner, at the natural mix."""
+    learner = request.learner
+    if isinstance(learner, Learner):
+        learner = replace(learner, proportions=None, decision=request.decision, size=None)
+    return replace(make_recipe(learner, dataset, request.measure), mix=Mix(size=request.mix.size))
+
+
+def _may_train_for_the_measure(request: TuneRequest) -> bool:
+    """Not if the user fixed what that would change, nor if its costs or thresholds are out of training's reach."""
+    if request.learner is not None or request.mix.shares is not None or request.decision != "auto":
+        return False
+    if decision := request.dataset.outcome.decision:
+        has_row_costs = decision.cost_columns is not None and request.measure._reads_costs
+        return not (
+            has_row_costs or (request.measure.uses_decisions and decision.n_classes > MOST_TUNED_CLASSES)
+        )
+    return True
+
+
+def _trained_for_the_measure(request: TuneRequest, cv: CrossValidation, network: Network) -> list[Setting]:
+    """Nothing if that is the usual training, or if it would take a genetic search, which cannot keep it monotone."""
+    outcome = cv.dataset.outcome
+    objective = get_objective(request.measure, outcome)
+    if objective == usual_loss(outcome) or (request.monotone and not objective._has_gradient):
+        return []
+    trainer = PLAIN_TRAINER if objective._has_gradient else _SHORT_SEARCH
+    recipe = request.recipe(
+        NetworkFamily.of(network, objective, trainer, cv.dataset), objective._probabilistic
+    )
+    return [Setting("measure", replace(recipe, start=0)).at(Mix(cv.prevalence))]
+
+
+def _from_first(setting: Setting) -> Setting:
+    recipe = setting.recipe
+    return replace(setting, recipe=replace(recipe, family=recipe.family.for_warm_start(), start=0))
+
+
+def _n_to_judge_every_row(plan: Plan) -> int:
+    """The fewest resamples that hold out every row that the whole plan does."""
+    judged, needed = np.zeros(plan.n_rows, bool), 1
+    for n in range(1, plan.n_resamples + 1):
+        if ((held_out := plan.held_out(n - 1, n)[0]) & ~judged).any():
+            judged, needed = judged | held_out, n
+        if judged.all():
+            break
+    return needed
+
+
+def _race(
+    request: TuneRequest, cv: CrossValidation, settings: list[Setting], n_first: int, execution: Execution
+) -> Variants:
+    """Train all on the first resamples, and keep the natural mix and those that do not clearly lose under some rule."""
+    [fits] = cv.train(execution, "mixes", ([setting.recipe for setting in settings], range(n_first)))
+    begun = [replace(setting, fitted=fitted) for setting, fitted in zip(settings, fits, strict=True)]
+    everyone = Variants(begun, dict(zip(begun, cv.predict_each(fits, execution), strict=True)), "small")
+    candidates = candidates_of(request, cv, everyone.models({}))
+    has_lost = clear_losers(request, cv, candidates, execution)
+    kept = {candidate.model.recipe for candidate, lost in zip(candidates, has_lost, strict=True) if not lost}
+    return replace(
+        everyone, in_the_running=[begun[0], *(other for other in begun[1:] if other.recipe in kept)]
+    )
