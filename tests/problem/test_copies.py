@@ -228,8 +228,8 @@ def test_every_other_entry_tells_of_copies_once():
 
 
 def test_a_long_table_keeps_copies_together_in_its_subsample(monkeypatch):
-    monkeypatch.setattr("fastboot.tuning._large.COMPARED_ROWS", 200)
-    monkeypatch.setattr("fastboot.tuning._large._RARE_ROWS", 10)
+    monkeypatch.setattr("fastboot.tuning._split.COMPARED_ROWS", 200)
+    monkeypatch.setattr("fastboot.tuning._split._RARE_ROWS", 10)
     X, y, _ = oversampled()
     with pytest.warns(fb.exceptions.FastbootWarning, match="exact copies|subsample"):
         tuned = fb.tune(X, y, NEAREST, measure="auc", proportions="natural", resampling=Bootstrap(8))

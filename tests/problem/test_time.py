@@ -49,7 +49,7 @@ def test_the_score_is_that_of_later_rows_and_the_model_has_seen_them_all(options
 
 
 def test_a_long_table_s_model_has_seen_the_last_rows(monkeypatch):
-    monkeypatch.setattr("fastboot.tuning._large.COMPARED_ROWS", 500)
+    monkeypatch.setattr("fastboot.tuning._split.COMPARED_ROWS", 500)
     X, y, dates = drifting()
     with pytest.warns(EstimateWarning, match="subsample"):
         tuned = fb.tune(X, y, time=dates, models="linear")
