@@ -16,7 +16,7 @@ from fastboot._outcomes.costs import Costs, cost_matrix
 from fastboot._outcomes.decision import Decision
 from fastboot._outcomes.labels import class_number, default_positive
 from fastboot._outcomes.logits import logits_of, probabilities
-from fastboot._outcomes.outcome import MeasureUse, Outcome, StoredArrays, Words
+from fastboot._outcomes.outcome import MeasureUse, Outcome, StoredArrays, Wording
 from fastboot._outcomes.recalibration import CalibrationFit, Prior, Recalibration
 from fastboot._primitives import ranking
 from fastboot.exceptions import FastbootWarning, InputError
@@ -41,7 +41,7 @@ class Classification(Outcome):
     task = measured_as = "classification"
     is_categorical, is_standardised = True, False
     link, loss = "logit", "cross_entropy"
-    words = Words(
+    words = Wording(
         noun="classes",
         prediction="probability",
         null_model="the class shares",

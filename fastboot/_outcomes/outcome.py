@@ -26,7 +26,7 @@ from fastboot.exceptions import InputError
 MeasureUse = Literal["tune", "assess", "study", "loss", "headline", "report"]
 
 
-class Words(NamedTuple):
+class Wording(NamedTuple):
     """How summaries and reports speak of an outcome."""
 
     # As in "the outcome is a quantity".
@@ -67,7 +67,7 @@ class Outcome(ABC):
     # The names of the link, and of the loss that training minimises by default.
     link: ClassVar[str]
     loss: ClassVar[str]
-    words: ClassVar[Words]
+    words: ClassVar[Wording]
     # The functions of `fastboot.plots` that a report shows it by.
     plots: ClassVar[tuple[str, ...]]
     # A measure that tells a model from chance, and its value by chance.

@@ -13,7 +13,7 @@ from fastboot._arrays import Doubles, Places, VectorLike, as_vector
 from fastboot._cells import MissingWords, Numbers, spells_number
 from fastboot._checks import plain
 from fastboot._outcomes.labels import as_texts, in_one_spelling
-from fastboot._outcomes.outcome import MeasureUse, Outcome, StoredArrays, Words
+from fastboot._outcomes.outcome import MeasureUse, Outcome, StoredArrays, Wording
 from fastboot._outcomes.recalibration import CalibrationFit, Prior, Recalibration
 from fastboot._primitives import ranking
 from fastboot._text import number
@@ -43,7 +43,7 @@ class Regression(Outcome):
     task = measured_as = "regression"
     is_categorical, is_standardised = False, True
     link, loss = "identity", "squared_error"
-    words = Words(
+    words = Wording(
         noun="a quantity",
         prediction="prediction",
         null_model="the mean",
