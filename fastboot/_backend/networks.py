@@ -33,10 +33,6 @@ class Networks(Stacked):
     n_iter: NDArray[np.int32]
     loss: Doubles
 
-    @property
-    def task(self) -> Outcome:  # TRANSITIONAL
-        return self.outcome
-
     @classmethod
     def of(cls, outcome: Outcome, layout: Layout, weights: Weights, transform: Transform) -> Networks:
         """Networks with no record of their training."""

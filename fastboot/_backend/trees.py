@@ -33,10 +33,6 @@ class Trees(Stacked):
     left_levels: NDArray[np.int16]
     leaves: Doubles
 
-    @property
-    def task(self) -> Outcome:  # TRANSITIONAL
-        return self.outcome
-
     @classmethod
     def blank(cls, outcome: Outcome, n: int, n_trees: int, n_splits: int, n_levels: int) -> Trees:
         """Each leads to a leaf of 0."""
