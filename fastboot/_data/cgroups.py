@@ -16,8 +16,8 @@ def _words(path: Path) -> list[str]:
 
 def _settings(controller: str, name: str, old_names: tuple[str, ...]) -> Iterator[list[int]]:
     """Yield the numbers set for this process's group and for each above it, in cgroups version 2 or 1."""
-    own = [Path(line.split(":", 2)[-1].lstrip("/")) for line in _words(_OWN)]
-    for group in {Path(), *own, *(parent for path in own for parent in path.parents)}:
+    memberships = [Path(line.split(":", 2)[-1].lstrip("/")) for line in _words(_OWN)]
+    for group in {Path(), *memberships, *(parent for path in memberships for parent in path.parents)}:
         words = _words(_ROOT / group / name) or [
             word for old in old_names for word in _words(_ROOT / controller / group / old)
         ]

@@ -1,4 +1,4 @@
-"""How far one share lies from another."""
+"""The Kullback-Leibler divergence between two Bernoulli distributions."""
 
 import numpy as np
 
@@ -6,6 +6,6 @@ from fastboot._arrays import Doubles
 
 
 def divergence(share: Doubles | float, other: Doubles | float) -> Doubles:
-    """Kullback and Leibler's. Times the trials, it bounds minus the log of a binomial's tail (Chernoff)."""
-    sides, others = (np.maximum(np.array([one, 1 - one]), 1e-300) for one in (share, other))
-    return np.sum(sides * np.log(sides / others), axis=0)
+    """Times the number of trials, it bounds minus the log of a binomial's tail (Chernoff)."""
+    p, q = (np.maximum(np.array([rate, 1 - rate]), 1e-300) for rate in (share, other))
+    return np.sum(p * np.log(p / q), axis=0)

@@ -1,7 +1,8 @@
-"""Column coding: from a user's columns to a network's inputs.
+"""`Coding`: from a user's columns to a model's inputs, in two steps.
 
-Coding only looks up levels, and chooses among a date's cycles by a strict test. Means and scales come later, from
-each resample's own rows, so that they do not leak.
+`encode` gives values: one number for each cell, such as a level's position. `expand` gives standard inputs: dummies
+for the levels, and indicators of missing cells. Means and scales come later, from each resample's own rows, so that
+they do not leak.
 """
 
 from __future__ import annotations
@@ -15,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import MAX_INPUTS, MAX_VALUE, check_values
+from fastboot._arrays import MAX_INPUTS, MAX_VALUE, Doubles, check_values
 from fastboot._cells import (
     MissingWords,
     Notes,
@@ -29,9 +30,8 @@ from fastboot._cells import (
 )
 from fastboot._checks import listing
 from fastboot._data.coding.column_code import SPECIAL_CODE, ColumnCode, learn_codes
-from fastboot._data.coding.cycle_selection import idle_cycles, most_adjusted_for, to_be_tested
 from fastboot._data.coding.cycles import places_in_cycle
-from fastboot._data.coding.levels import MOST_LEVELS, POOLED_PAST, respelt, unknown_levels
+from fastboot._data.coding.levels import respelt, unknown_levels
 from fastboot._data.frames.columns import Categories, Columns, TableLike, by_position
 from fastboot._data.frames.times import Times
 from fastboot._data.memory import require_memory
@@ -40,8 +40,6 @@ from fastboot.exceptions import InputError
 
 if TYPE_CHECKING:
     from fastboot._data.summary import ColumnSummary
-
-__all__ = ["MOST_LEVELS", "POOLED_PAST", "Coding", "ColumnCode"]
 
 
 def _is_plain_matrix(columns: Columns) -> bool:
@@ -52,30 +50,32 @@ def _is_plain_matrix(columns: Columns) -> bool:
     return float(source.min()) >= -MAX_VALUE and float(source.max()) <= MAX_VALUE
 
 
-def _is_crossed(columns: Columns) -> bool:
-    """Whether one category has each level in two rows, and no other column has more than two values."""
-    n_crossed = 0
+def _is_table_of_counts(columns: Columns) -> bool:
+    """Whether one category has each level in at most two rows, and no other column has more than two values."""
+    n_categories = 0
     for column in map(columns.read, range(columns.n_columns)):
         cells = column.days if isinstance(column, Times) else column
         cells = cells.numbers.astype(np.float64) if isinstance(cells, Categories) else cells
         if len(counts := np.unique(cells, return_counts=True)[1]) > 2:
-            n_crossed += 1
-            if n_crossed > 1 or not isinstance(column, Categories) or counts.max() > 2:
+            n_categories += 1
+            if n_categories > 1 or not isinstance(column, Categories) or counts.max() > 2:
                 return False
-    return n_crossed == 1
+    return n_categories == 1
 
 
 @dataclass(frozen=True)
 class Coding:
-    """The codes of all columns. If `by_name`, a data frame's columns are matched by name, in any order.
+    """The codes of all columns: first the user's own, and then those derived from them.
 
-    For a table that came from a file, `target` names its target column, `missing` are the user's own spellings
-    of a missing cell, such as "-999", and `not_missing` the usual ones that were values. A model of format 1 has
-    no `spellings`, so each new file must speak for itself. `target_spelling` is how the target's numbers were
-    written, `weight_column` names the column that weighted the rows, and `group_column` that of their subjects.
+    by_name: whether a frame's columns are matched by name, in any order.
+    left_out: the positions, in the X of training, of the columns that screening left out. An array of new rows may
+        have them or not.
 
-    `left_out` are the positions, in the X of training, of the columns that screening left out. An array of new rows
-    may have them or not.
+    The rest describe the file that the table came from, if any.
+
+    target, weight_column, group_column: the names of those columns. `target_spelling` is how the target was written.
+    missing, not_missing: the user's spellings of a missing cell, such as "-999", and the usual ones that were values.
+    spellings: False for a model of format 1, which stored none, so that they are inferred from each new file.
     """
 
     columns: tuple[ColumnCode, ...]
@@ -93,53 +93,45 @@ class Coding:
     def learn(cls, X: TableLike, bound: Collection[str] = (), weighted: bool = False) -> Coding:
         """A date that is `bound` to a monotone effect gets no cycles, which would make it rise and fall.
 
-        If the rows are `weighted`, they may be a table of counts, in which two rows stand for many.
+        If the rows are `weighted`, they may be a table of counts, in which a level's two rows stand for many.
         """
         columns = Columns(X)
         if _is_plain_matrix(columns):
             return cls(tuple(ColumnCode(name, None, False) for name in columns.names), by_name=False)
-        notes, is_crossed = Notes.of(columns.source), weighted and _is_crossed(columns)
+        written, is_count_table = Notes.of(columns.source), weighted and _is_table_of_counts(columns)
         codes = [
             code
             for position, name in enumerate(columns.names)
-            for code in learn_codes(columns, position, notes, is_bound=name in bound, is_crossed=is_crossed)
+            for code in learn_codes(
+                columns, position, written, is_bound=name in bound, is_count_table=is_count_table
+            )
         ]
         coding = cls(tuple(sorted(codes, key=lambda code: code.source is not None)), columns.is_frame)
         if coding.n_inputs > MAX_INPUTS:
             raise InputError(
                 f"X's columns and levels make {coding.n_inputs:,} inputs; the limit is {MAX_INPUTS:,}"
             )
-        return coding if notes == Notes() else coding._with_notes(notes, columns)
+        return coding if written == Notes() else coding._with_missing_words(written, columns)
 
     def without_idle_cycles(
-        self, values: NDArray[np.float64], targets: NDArray[Any], n_classes: int, weights: NDArray[np.float64]
-    ) -> tuple[Coding, NDArray[np.float64]]:
-        """Return it and the `values` of its training rows, less the cycles that the `targets` do not follow."""
-        cycles = {
-            place: values[:, place]
-            for place, code in enumerate(self.columns)
-            if code.is_cycle and to_be_tested(len(values), len(code.levels or ()))
-        }
-        if not cycles:
-            return self, values
-        others = [place for place in range(len(self.columns)) if place not in cycles]
-        others.sort(key=lambda place: self.columns[place].n_inputs)
-        n_inputs = np.cumsum([self.columns[place].n_inputs for place in others])
-        others = others[: n_inputs.searchsorted(most_adjusted_for(len(values)), "right")]
-        inputs = self._only(others).expand(values[:, others])
-        idle = idle_cycles(cycles, inputs, targets, n_classes, weights)
-        kept = [place for place in range(len(self.columns)) if place not in idle]
-        return self._only(kept), np.ascontiguousarray(values[:, kept])
+        self, values: Any, targets: Any, n_classes: int, weights: Any
+    ) -> Any:  # TRANSITIONAL
+        from types import SimpleNamespace
 
-    def _only(self, places: Sequence[int]) -> Coding:
+        from fastboot._data.coding.cycle_selection import without_unrelated_cycles
+
+        outcome: Any = SimpleNamespace(is_categorical=n_classes > 0, classes=range(n_classes))
+        return without_unrelated_cycles(self, values, targets, outcome, weights)
+
+    def select(self, places: Sequence[int]) -> Coding:
         return replace(self, columns=tuple(self.columns[place] for place in places))
 
-    def _with_notes(self, notes: Notes, columns: Columns) -> Coding:
+    def _with_missing_words(self, written: Notes, columns: Columns) -> Coding:
         """A frame may have changed since it was read, and a word that it now holds cannot mean missing."""
-        missing = notes.missing
+        missing = written.missing
         for column in map(columns.read, range(columns.n_columns) if missing else ()):
             missing = tuple(word for word in missing if not _holds(column, word))
-        return replace(self, missing=missing, not_missing=notes.not_missing)
+        return replace(self, missing=missing, not_missing=written.not_missing)
 
     @cached_property
     def given(self) -> tuple[ColumnCode, ...]:
@@ -154,9 +146,8 @@ class Coding:
     def sources(self) -> NDArray[np.intp]:
         """For each of `columns`, the position in `names` of the column that it is, or is derived from."""
         position = {name: i for i, name in enumerate(self.names)}
-        return np.array(
-            [position[code.name if code.source is None else code.source] for code in self.columns]
-        )
+        sources = (code.name if code.source is None else code.source for code in self.columns)
+        return np.array([position[name] for name in sources])
 
     @cached_property
     def missing_words(self) -> MissingWords:
@@ -183,9 +174,9 @@ class Coding:
         return all(code.levels is None and not code.marks_missing for code in self.columns)
 
     @cached_property
-    def reads_numbers(self) -> bool:
-        """Whether a number in some column may not mean what it says."""
-        return any(
+    def takes_numbers_as_they_are(self) -> bool:
+        """Whether no column holds times, percentages or missing-value codes, or is derived from another."""
+        return not self.missing and not any(
             code.time or code.source is not None or code.spelling.unit == "%" or code.spelling.missing_codes
             for code in self.columns
         )
@@ -201,42 +192,32 @@ class Coding:
             raise InputError(f"{what} needs a column of numbers, but {code.name!r} holds {held}")
         return position
 
-    def encode(self, X: TableLike, summaries: Sequence[ColumnSummary] = ()) -> NDArray[np.float64]:
+    def encode(self, X: TableLike, summaries: Sequence[ColumnSummary] = ()) -> Doubles:
         """Return (n_rows, n_columns) float64 in C order, with NaN for missing and a number for each level."""
         columns = Columns(X)
         positions = self._positions(columns)
-        if self.is_plain and not self.missing and not self.reads_numbers and _is_plain_matrix(columns):
+        if self.is_plain and self.takes_numbers_as_they_are and _is_plain_matrix(columns):
             cells = columns.source if len(positions) == columns.n_columns else columns.source[:, positions]
             return np.require(cells, np.float64, ["C", "A", "E"])
 
-        values = _room(columns.n_rows, len(self.columns), "columns")
-        warnings = self._unit_warnings(notes := Notes.of(columns.source))
+        values = _allocate(columns.n_rows, len(self.columns), "columns")
+        warnings = self._unit_warnings(written := Notes.of(columns.source))
         for place, (code, position) in enumerate(zip(self.given, positions, strict=True)):
             if code.time:
-                noted = notes.spellings.get(columns.names[position], Spelling())
-                values[:, place] = code.days(columns, position, self.missing_words, noted)
+                in_file = written.spellings.get(columns.names[position], Spelling())
+                values[:, place] = code.read_days(columns, position, self.missing_words, in_file)
                 continue
-            column = columns.read(position, categorical=code.levels is not None)
-            if isinstance(column, Times) and code.has_dates_as_levels:
-                column = columns.dates_as_levels(position)
-            if isinstance(column, Times):
-                if not np.isnan(column.days).all():
-                    was = "numeric" if code.levels is None else "categorical"
-                    raise InputError(
-                        f"{columns.describe(position)} was {was} in training, but holds {column.kind}s"
-                    )
-                column = column.days
+            column = code.read(columns, position)
             if isinstance(column, Categories) and code.levels is not None:
-                column = respelt(
-                    column, code.levels, self.missing_words, self.spellings, code.spelling.labels
-                )
+                labels = code.spelling.labels
+                column = respelt(column, code.levels, labels, self.missing_words, self.spellings)
             elif isinstance(column, Categories):
                 reader = self.number_reader(place, summaries)
                 column = reader.read(Where(code.name), *column.cells(), warnings)
                 check_values(columns.describe(position), column, allow_missing=True)
             elif self.missing or code.spelling.unit == "%" or code.spelling.missing_codes:
                 column = (reader := self.number_reader(place, summaries)).without_codes(column)
-                if not notes.spellings.get(code.name, Spelling()).unit:
+                if not written.spellings.get(code.name, Spelling()).unit:
                     warnings += reader.fraction_warnings(Where(code.name), column)
             values[:, place] = code.values(column)
             if isinstance(column, Categories) and code.has_new_levels(values[:, place]):
@@ -244,11 +225,11 @@ class Coding:
         warn_of_data(warnings)
         return self._derive(values)
 
-    def from_given(self, given: NDArray[np.float64]) -> NDArray[np.float64]:
+    def from_given(self, given: Doubles) -> Doubles:
         """From (n_rows, n_names) values of the user's own columns, special codes among them, to what `encode` gives."""
         return self._derive(np.pad(given, [(0, 0), (0, len(self.columns) - len(self.given))]))
 
-    def as_given(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+    def as_given(self, values: Doubles) -> Doubles:
         """Undo `from_given`."""
         given = values[:, : len(self.given)].copy()
         for code, source, column in zip(self.columns, self.sources, values.T, strict=True):
@@ -257,18 +238,17 @@ class Coding:
                 given[rows, source] = np.take(codes, column[rows].astype(np.intp) - 1)
         return given
 
-    def _derive(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+    def _derive(self, values: Doubles) -> Doubles:
         """Fill the derived columns in place, and take the special codes out of the user's own."""
-        seconds: dict[str, NDArray[np.float64]] = {}
+        seconds: dict[str, Doubles] = {}
         for place in range(len(self.given), len(self.columns)):
             code, source = self.columns[place], self.columns[self.sources[place]]
             cells = values[:, self.sources[place]]
             if code.is_cycle:
                 if source.name not in seconds:
                     seconds[source.name] = source.clock.seconds(cells)
-                values[:, place] = places_in_cycle(
-                    str(code.part), len(code.levels or ()), seconds[source.name]
-                )
+                n_levels = len(code.levels or ())
+                values[:, place] = places_in_cycle(str(code.part), n_levels, seconds[source.name])
                 continue
             # In float32, as a file may have stored a code in either precision.
             with np.errstate(over="ignore"):
@@ -277,27 +257,26 @@ class Coding:
             values[:, place], cells[is_code] = np.where(is_code, found.argmax(axis=1) + 1, 0), np.nan
         return values
 
-    def _unit_warnings(self, notes: Notes) -> list[str]:
+    def _unit_warnings(self, written: Notes) -> list[str]:
         """For a frame that was read without this model, and so has lost its units."""
         warnings = []
-        for code in self.columns if notes.spellings else ():
-            own, unit = code.spelling.unit, notes.spellings.get(code.name, code.spelling).unit
-            if own and unit and unit_key(own) != unit_key(unit):
-                raise InputError(
-                    f"column {code.name!r} was in {own!r} in training, but is in {unit!r}; convert it"
-                )
-            if unit == "%" and not own:
+        for code in self.columns if written.spellings else ():
+            trained_unit, unit = code.spelling.unit, written.spellings.get(code.name, code.spelling).unit
+            if trained_unit and unit and unit_key(trained_unit) != unit_key(unit):
+                was = f"column {code.name!r} was in {trained_unit!r} in training"
+                raise InputError(f"{was}, but is in {unit!r}; convert it")
+            if unit == "%" and not trained_unit:
                 warnings.append(
                     f"column {code.name!r} is in '%', which the model does not know it to have been; "
                     "read_inputs(file, model) reads a file as the model needs it"
                 )
         return warnings
 
-    def expand(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+    def expand(self, values: Doubles) -> Doubles:
         """From what `encode` gives to (n_rows, n_inputs) standard inputs."""
         if self.is_plain:
             return values
-        inputs, start = _room(len(values), self.n_inputs, "inputs"), 0
+        inputs, start = _allocate(len(values), self.n_inputs, "inputs"), 0
         for code, column in zip(self.columns, values.T, strict=True):
             code.write(column, inputs[:, start : start + code.n_inputs])
             start += code.n_inputs
@@ -310,7 +289,7 @@ class Coding:
 
     @property
     def marks(self) -> NDArray[np.intp]:
-        """The standard inputs that mark a missing cell."""
+        """The positions of the standard inputs that indicate a missing cell."""
         lasts = np.cumsum([code.n_inputs for code in self.columns]) - 1
         return lasts[[code.marks_missing for code in self.columns]]
 
@@ -320,8 +299,7 @@ class Coding:
         positions = self._positions(columns)
         if positions == list(range(columns.n_columns)):
             return columns.source
-        frame = columns.source
-        return by_position(frame)[:, positions]
+        return by_position(columns.source)[:, positions]
 
     def find_columns(self, names: Sequence[str]) -> list[int]:
         """Where each of its columns is among `names`: as spelt, or else as in a file, if just one can be meant."""
@@ -346,12 +324,12 @@ class Coding:
         return np.delete(np.arange(n_given), self.left_out).tolist()
 
 
-def _room(n_rows: int, width: int, what: str) -> NDArray[np.float64]:
+def _allocate(n_rows: int, width: int, what: str) -> Doubles:
     require_memory(8 * n_rows * width, f"{n_rows:,} rows of {width:,} {what}")
     return np.empty((n_rows, width))
 
 
-def _holds(column: NDArray[np.float64] | Categories | Times, word: str) -> bool:
+def _holds(column: Doubles | Categories | Times, word: str) -> bool:
     missing = MissingWords([word])
     if isinstance(column, Categories):
         return any(missing.is_declared(column.levels[number]) for number in column.used)

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from datetime import timedelta, timezone
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fastboot._arrays import Doubles
 from fastboot._cells import (
     MissingWords,
     Notes,
@@ -27,26 +27,29 @@ from fastboot._data.frames.clock import Clock
 from fastboot._data.frames.columns import Categories, Columns, level_name
 from fastboot._data.frames.times import DATE, Times
 from fastboot._faults import warn
-from fastboot.exceptions import DataWarning
+from fastboot.exceptions import DataWarning, InputError
 
 SPECIAL_CODE, _NO_CODE = "special code", "none"
 
 
 @dataclass(frozen=True)
 class ColumnCode:
-    """How one column becomes inputs. `levels` is None for a numeric column.
+    """How one column becomes inputs. A model file stores these fields under their names.
 
-    A column that had missing cells in training gets a last input that marks them.
-    A `boolean` column is numeric, and a file may spell its cells True and False.
-    A `pooled` column had levels too rare to name, and takes any other than its `levels` as one more. It cannot tell
-    them from new ones, but knows its training rows by the `checksum` of their places. With over 1,000 it has none.
-    `time` is "date" for days since 1970 or "duration" for days, if that is what a numeric column was made from.
-    A date `has_placeholders` if those that stand for none, such as 9999-12-31, are missing. Until format 3 none were.
-    `spelling` is how its cells were written, if they came from a file or were screened.
-    `source` names the user's column that it is derived from, as a weekday is from a date. Such codes come last.
-    `part` says what it is of that column: a cycle, as the column's `clock` tells it, or its special code, whose
-    levels are first one for a cell that holds none, and then the `special_codes` of the column's spelling.
-    `other_codes` are customary ones that training lacked, in a column that had some. They are missing.
+    levels: None for a numeric column.
+    marks_missing: whether it has a last input that indicates a missing cell, as it does if training had any.
+    boolean: whether it is numeric, and a file may spell its cells True and False.
+    pooled: whether it had levels too rare to name, and takes any other than its `levels` as one more.
+    checksum: of a pooled column's values in training, by which those rows get no warning of new levels. None if it
+        had over 1,000 levels.
+    time: "date" for days since 1970 or "duration" for days, if that is what a numeric column was made from.
+    has_placeholders: whether dates that stand for none, such as 9999-12-31, are missing. Until format 3 none were.
+    clock: the time zone in which a date's cycles are counted.
+    spelling: how its cells were written, if they came from a file or were screened.
+    other_codes: customary missing-value codes that training lacked, in a column that had some. They are missing.
+    source: the name of the user's column that it is derived from, as a weekday is from a date.
+    part: what it is of that column: a cycle, or the special code. The levels of the latter are one for a cell that
+        holds none, and then the `special_codes` of the source's spelling.
     """
 
     name: str
@@ -68,12 +71,8 @@ class ColumnCode:
         return self.part not in (None, SPECIAL_CODE)
 
     @property
-    def has_dates_as_levels(self) -> bool:
-        return any("-" in level and iso_date(level) for level in self.levels or ())
-
-    @property
     def dummies(self) -> tuple[str, ...]:
-        """The levels that have an input: of two levels, one says it all."""
+        """The levels that have an input: of two levels, the first is the reference."""
         levels = self.levels or ()
         return levels[1:] if len(levels) == 2 and not self.pooled else levels
 
@@ -86,96 +85,98 @@ class ColumnCode:
         names = [self.name] if self.levels is None else [f"{self.name}={level}" for level in self.dummies]
         return [*names, f"{self.name} is missing"] if self.marks_missing else names
 
-    def values(self, column: NDArray[np.float64] | Categories) -> NDArray[np.float64]:
+    def values(self, column: Doubles | Categories) -> Doubles:
         """A level becomes its place in `levels`. Any other is one past the last if they are pooled, and else -1."""
         if not isinstance(column, Categories):
-            return (
-                np.where(are_among(column, self.other_codes), np.nan, column) if self.other_codes else column
-            )
+            codes = self.other_codes
+            return np.where(are_among(column, codes), np.nan, column) if codes else column
         place = {level: number for number, level in enumerate(self.levels or ())}
         other = len(place) if self.pooled else -1
         return np.array([*(place.get(level, other) for level in column.levels), np.nan])[column.numbers]
 
-    def has_new_levels(self, places: NDArray[np.float64]) -> bool:
-        """Whether to warn of what `values` gave. Where levels are thousands, or all rare, new ones are no news."""
+    def has_new_levels(self, places: Doubles) -> bool:
+        """Whether to warn of what `values` gave. Where levels are thousands, or all rare, new ones are expected."""
         if not self.pooled:
             return bool((places < 0).any())
         if not self.levels or self.checksum is None:
             return False
         return bool((places == len(self.levels)).any()) and self.checksum != _checksum(places)
 
-    def days(
-        self, columns: Columns, position: int, missing: MissingWords, noted: Spelling
-    ) -> NDArray[np.float64]:
-        """Read its times. `noted` is their spelling in any file that the frame was read from."""
-        days, offsets = columns.read_days(
-            position, str(self.time), missing, self.spelling, with_offsets=self.clock.is_wall
-        )
+    def read(self, columns: Columns, position: int) -> Doubles | Categories:
+        """Read new rows of a column that held no times in training."""
+        column = columns.read(position, categorical=self.levels is not None)
+        if not isinstance(column, Times):
+            return column
+        if any("-" in level and iso_date(level) for level in self.levels or ()):
+            return columns.dates_as_levels(position)
+        if not np.isnan(column.days).all():
+            was = "numeric" if self.levels is None else "categorical"
+            raise InputError(f"{columns.describe(position)} was {was} in training, but holds {column.kind}s")
+        return column.days
+
+    def read_days(self, columns: Columns, position: int, missing: MissingWords, in_file: Spelling) -> Doubles:
+        """Read its times. `in_file` is their spelling in any file that the frame was read from."""
+        kind, day_first = str(self.time), self.spelling.day_first
+        days, offsets = columns.read_days(position, kind, missing, day_first, with_offsets=self.clock.is_wall)
         days = self.without_placeholders(days)
         if self.clock == Clock():
             return days
-        if noted.utc_offset is not None:
-            offsets = np.nan_to_num(offsets, nan=noted.utc_offset)
+        if in_file.utc_offset is not None:
+            offsets = np.nan_to_num(offsets, nan=in_file.utc_offset)
         return self.without_placeholders(self.clock.read(days, offsets))
 
-    def without_placeholders(self, days: NDArray[np.float64]) -> NDArray[np.float64]:
+    def without_placeholders(self, days: Doubles) -> Doubles:
         """A date's `missing_codes` are whole days."""
         if not self.has_placeholders:
             return days
         is_none = are_placeholders(days) | np.isin(np.floor(days), self.spelling.missing_codes)
         return np.where(is_none, np.nan, days)
 
-    def write(self, values: NDArray[np.float64], inputs: NDArray[np.float64]) -> None:
+    def write(self, values: Doubles, inputs: Doubles) -> None:
         """Fill this column's standard `inputs`. NaN stands for the training mean, as does a level never seen."""
         if self.levels is None:
             inputs[:, 0] = values
         else:
-            dummies = inputs[:, : len(self.dummies)]
-            dummies[...] = values[:, None] == np.arange(
-                len(self.levels) - len(self.dummies), len(self.levels)
-            )
+            n_levels, dummies = len(self.levels), inputs[:, : len(self.dummies)]
+            dummies[...] = values[:, None] == np.arange(n_levels - len(self.dummies), n_levels)
             dummies[~(values >= 0)] = np.nan
         if self.marks_missing:
             inputs[:, -1] = np.isnan(values)
 
 
 def learn_codes(
-    columns: Columns, position: int, notes: Notes, *, is_bound: bool, is_crossed: bool
+    columns: Columns, position: int, written: Notes, *, is_bound: bool, is_count_table: bool
 ) -> Iterator[ColumnCode]:
     """A column's own code, and then those derived from it. Only its own marks a missing cell."""
     name, column = columns.names[position], columns.read(position)
-    code = ColumnCode(name, None, False, spelling=notes.spellings.get(name, Spelling()))
+    code = ColumnCode(name, None, False, spelling=written.spellings.get(name, Spelling()))
     if isinstance(column, Categories):
-        missing = MissingWords((), notes.not_missing)
-        yield _with_levels(code, column, missing, is_crossed, columns.describe(position))
+        missing = MissingWords((), written.not_missing)
+        yield _with_levels(code, column, missing, is_count_table, columns.describe(position))
     elif not isinstance(column, Times):
         column = NumberReader(code.spelling, MissingWords()).without_codes(column)
-        yield replace(
-            code,
-            marks_missing=bool(np.isnan(column).any()),
-            boolean=columns.is_boolean(position),
-            other_codes=_other_codes(column, code.spelling),
-        )
+        code = replace(code, marks_missing=_has_missing(column), boolean=columns.is_boolean(position))
+        yield replace(code, other_codes=_other_codes(column, code.spelling))
         if special := code.spelling.special_codes:
             yield _derived(columns, name, SPECIAL_CODE, (_NO_CODE, *map(level_name, special)))
     elif column.kind != DATE:
-        yield replace(code, marks_missing=bool(np.isnan(column.days).any()), time=column.kind)
+        yield replace(code, marks_missing=_has_missing(column.days), time=column.kind)
     else:
         spelling = replace(code.spelling, missing_codes=placeholders_among(column.days))
         code = replace(code, time=DATE, spelling=spelling, has_placeholders=True)
         days = code.without_placeholders(column.days)
-        written = None if spelling.utc_offset is None else timezone(timedelta(seconds=spelling.utc_offset))
-        clock = Clock.of(columns.zone(position) or written, days)
+        offset = None if spelling.utc_offset is None else timezone(timedelta(seconds=spelling.utc_offset))
+        clock = Clock.of(columns.zone(position) or offset, days)
         cycles = {} if is_bound else cycles_shown(clock.seconds(days))
-        yield replace(code, marks_missing=bool(np.isnan(days).any()), clock=clock if cycles else Clock())
+        yield replace(code, marks_missing=_has_missing(days), clock=clock if cycles else Clock())
         yield from (_derived(columns, name, *cycle) for cycle in cycles.items())
 
 
-def _other_codes(column: NDArray[np.float64], spelling: Spelling) -> tuple[float, ...]:
+def _other_codes(column: Doubles, spelling: Spelling) -> tuple[float, ...]:
     if not (known := (*spelling.missing_codes, *spelling.special_codes)):
         return ()
-    true = column[~(np.isnan(column) | are_among(column, known))]
-    return codes_beyond(float(true.min()), float(true.max()), known) if len(true) else ()
+    uncoded = column[~(np.isnan(column) | are_among(column, known))]
+    return codes_beyond(float(uncoded.min()), float(uncoded.max()), known) if len(uncoded) else ()
 
 
 def _derived(columns: Columns, source: str, part: str, levels: tuple[str, ...]) -> ColumnCode:
@@ -186,18 +187,16 @@ def _derived(columns: Columns, source: str, part: str, levels: tuple[str, ...]) 
 
 
 def _with_levels(
-    code: ColumnCode, column: Categories, missing: MissingWords, is_crossed: bool, what: str
+    code: ColumnCode, column: Categories, missing: MissingWords, is_count_table: bool, what: str
 ) -> ColumnCode:
     counts = level_counts(column)
-    levels = named_levels(counts, len(column.numbers), is_crossed)
+    levels = named_levels(counts, len(column.numbers), is_count_table)
     named = {"", *levels}
     spelling = replace(code.spelling, labels=tuple(pair for pair in code.spelling.labels if pair[1] in named))
     code = replace(code, levels=levels, pooled=True, spelling=spelling)
     # What is left out may only be another spelling of a level, or of a missing cell.
-    places = code.values(respelt(column, levels, missing, True, spelling.labels))
-    code = replace(
-        code, marks_missing=bool(np.isnan(places).any()), pooled=bool((places == len(levels)).any())
-    )
+    places = code.values(respelt(column, levels, spelling.labels, missing))
+    code = replace(code, marks_missing=_has_missing(places), pooled=len(levels) in places)
     if len(counts) <= POOLED_PAST:
         return replace(code, checksum=_checksum(places)) if code.pooled else code
     warn(
@@ -208,5 +207,9 @@ def _with_levels(
     return code
 
 
-def _checksum(places: NDArray[np.float64]) -> int:
+def _checksum(places: Doubles) -> int:
     return zlib.crc32(np.nan_to_num(places, nan=-1).astype("<i4").tobytes())
+
+
+def _has_missing(values: Doubles) -> bool:
+    return bool(np.isnan(values).any())

@@ -1,59 +1,59 @@
-"""Which of a date's cycles the target does not follow. On a short table their many levels would only add noise."""
+"""Drop the cycles of a date that the target does not follow. On a short table their many levels only add noise."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._arrays import Doubles
+from fastboot._data.coding.coding import Coding
+from fastboot._outcomes import Outcome
 
 # With so many rows to a level a cycle costs little, and may matter only together with another column.
 _ROWS_TO_SPARE = 3_000
-# The normal quantile of a test at 1%. So strict a choice on all rows does not flatter a held-out score.
+# The normal quantile of a test at 1%. So strict a choice, though made on all rows, hardly biases a held-out score.
 _Z = 2.326
 _MOST_ADJUSTED_FOR = 100
 
 
-def to_be_tested(n_rows: int, n_levels: int) -> bool:
-    return n_rows < _ROWS_TO_SPARE * n_levels
+def without_unrelated_cycles(
+    coding: Coding, values: Doubles, targets: NDArray[Any], outcome: Outcome, weights: Doubles
+) -> tuple[Coding, Doubles]:
+    """Return the coding and the `values` of its training rows, without those cycles.
 
-
-def most_adjusted_for(n_rows: int) -> int:
-    """How many other inputs the test may allow for."""
-    return min(n_rows // 5, _MOST_ADJUSTED_FOR)
-
-
-def idle_cycles(
-    cycles: Mapping[int, Doubles], others: Doubles, targets: NDArray[Any], n_classes: int, weights: Doubles
-) -> list[int]:
-    """The keys of those `cycles`, each (n_rows,) places, whose levels do not differ in what `others` leave unexplained.
-
-    `others` is (n_rows, n_inputs), with NaN for missing.
+    A cycle stays if its levels differ in the residuals of a regression of the target on the other columns.
     """
-    outcomes, idle = _outcomes(targets, n_classes), list(cycles)
-    while idle:
-        residuals = _residuals(others, outcomes, weights)
-        if not (found := [key for key in idle if _levels_differ(cycles[key], residuals, weights)]):
+    codes, n_rows = coding.columns, len(values)
+    cycles = [place for place, code in enumerate(codes) if code.is_cycle]
+    unrelated = [place for place in cycles if n_rows < _ROWS_TO_SPARE * len(codes[place].levels or ())]
+    if not unrelated:
+        return coding, values
+    # The columns with the fewest inputs are adjusted for first.
+    others = sorted(set(range(len(codes))) - set(unrelated), key=lambda at: (codes[at].n_inputs, at))
+    n_inputs = np.cumsum([codes[place].n_inputs for place in others])
+    others = others[: n_inputs.searchsorted(min(n_rows // 5, _MOST_ADJUSTED_FOR), "right")]
+    inputs, responses = coding.select(others).expand(values[:, others]), _responses(targets, outcome)
+    while unrelated:
+        residuals = _residuals(inputs, responses, weights)
+        if not (found := [at for at in unrelated if _levels_differ(values[:, at], residuals, weights)]):
             break
-        # A strong cycle may hide a weaker one, so it joins the others and the rest are tried again.
-        others = np.hstack([others, *(cycles[key][:, None] == np.unique(cycles[key]) for key in found)])
-        idle = [key for key in idle if key not in found]
-    return idle
+        # A strong cycle may hide a weaker one, so it joins the inputs and the rest are tested again.
+        inputs = np.hstack([inputs, *(values[:, [at]] == np.unique(values[:, at]) for at in found)])
+        unrelated = [place for place in unrelated if place not in found]
+    kept = [place for place in range(len(codes)) if place not in unrelated]
+    return coding.select(kept), np.ascontiguousarray(values[:, kept])
 
 
-def _outcomes(targets: NDArray[Any], n_classes: int) -> Doubles:
-    """(n_rows, n_outcomes). A wild value must not drown a cycle."""
-    if n_classes:
-        return (targets[:, None] == np.arange(1, n_classes)).astype(np.float64)
+def _responses(targets: NDArray[Any], outcome: Outcome) -> Doubles:
+    """(n_rows, n) indicators of the classes, or the quantity, winsorised so that no outlier drowns a cycle."""
+    if outcome.is_categorical:
+        return (targets[:, None] == np.arange(1, len(outcome.classes))).astype(np.float64)
     low, high = np.quantile(targets, [0.01, 0.99])
-    held = targets.clip(2 * low - high, 2 * high - low) if low < high else targets
-    return (held - held.mean())[:, None] / (np.ptp(held) or 1.0)
+    clipped = targets.clip(2 * low - high, 2 * high - low) if low < high else targets
+    return (clipped - clipped.mean())[:, None] / (np.ptp(clipped) or 1.0)
 
 
-def _residuals(others: Doubles, outcomes: Doubles, weights: Doubles) -> Doubles:
+def _residuals(others: Doubles, responses: Doubles, weights: Doubles) -> Doubles:
     """Of weighted least squares, made uncorrelated and of unit variance."""
     is_known = ~np.isnan(others)
     means = np.nansum(others, axis=0) / np.maximum(is_known.sum(axis=0), 1)
@@ -61,7 +61,7 @@ def _residuals(others: Doubles, outcomes: Doubles, weights: Doubles) -> Doubles:
     spans = np.abs(centered).max(axis=0, initial=0)
     design = np.column_stack([np.ones(len(others)), centered[:, spans > 0] / spans[spans > 0]])
     roots = np.sqrt(weights)[:, None]
-    residuals = outcomes - design @ np.linalg.lstsq(design * roots, outcomes * roots, rcond=None)[0]
+    residuals = responses - design @ np.linalg.lstsq(design * roots, responses * roots, rcond=None)[0]
     variances, axes = np.linalg.eigh(residuals.T @ residuals / len(residuals))
     varies = variances > 1e-20
     return residuals @ (axes[:, varies] / np.sqrt(variances[varies]))
@@ -75,6 +75,6 @@ def _levels_differ(places: Doubles, residuals: Doubles, weights: Doubles) -> boo
     sums = np.zeros(variances.shape)
     np.add.at(sums, levels, scores)
     statistic = (sums**2 / variances.clip(1e-300)).sum()
-    if (freedom := (np.count_nonzero(shares) - 1) * scores.shape[1]) < 1:
+    if (df := (np.count_nonzero(shares) - 1) * scores.shape[1]) < 1:
         return False
-    return bool(statistic > freedom * (1 - 2 / (9 * freedom) + _Z * (2 / (9 * freedom)) ** 0.5) ** 3)
+    return bool(statistic > df * (1 - 2 / (9 * df) + _Z * (2 / (9 * df)) ** 0.5) ** 3)

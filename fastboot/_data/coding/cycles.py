@@ -37,7 +37,7 @@ def places_in_cycle(cycle: str, n_levels: int, seconds: Doubles) -> Doubles:
 
 
 def cycles_shown(seconds: Doubles) -> dict[str, tuple[str, ...]]:
-    """The levels of each cycle that these local times go round often enough, and stop at several places of."""
+    """The levels of each cycle that these local times span several times over, and in which they vary."""
     if not len(seconds := seconds[~np.isnan(seconds)]):
         return {}
     # A few stray dates do not make the span longer.
@@ -55,10 +55,8 @@ def _levels(cycle: str, seconds: Doubles) -> tuple[str, ...]:
     by_step = np.bincount(places_in_cycle(cycle, len(steps), seconds).astype(np.intp), minlength=len(steps))
     for width in _WIDTHS[cycle]:
         counts = by_step.reshape(-1, width).sum(axis=1)
-        if (
-            len(seconds) >= _ROWS_A_LEVEL * np.count_nonzero(counts)
-            and len(seconds) - counts.max() >= _ROWS_A_LEVEL
-        ):
+        has_enough_rows = len(seconds) >= _ROWS_A_LEVEL * np.count_nonzero(counts)
+        if has_enough_rows and len(seconds) - counts.max() >= _ROWS_A_LEVEL:
             ends = zip(steps[::width], steps[width - 1 :: width], strict=True)
             return steps if width == 1 else tuple(map(" to ".join, ends))
     return ()

@@ -18,7 +18,7 @@ from fastboot._text import counted
 POOLED_PAST, MOST_LEVELS, _FEWEST_AMONG_MANY = 1_000, 10_000, 10
 # So few rows are a truth table or a worked example, whose levels cannot each have three.
 _MOST_OF_AN_EXAMPLE = 10
-_TRUTH = {"false": 0.0, "true": 1.0}
+_BOOLEANS = {"false": 0.0, "true": 1.0}
 
 
 def level_counts(column: Categories) -> Counter[str]:
@@ -31,9 +31,9 @@ def level_counts(column: Categories) -> Counter[str]:
     return n_rows
 
 
-def named_levels(counts: Counter[str], n_rows: int, is_crossed: bool) -> tuple[str, ...]:
-    """The levels to keep. A column that `is_crossed` lists each once for each outcome, in a table of counts."""
-    fewest = 2 if is_crossed or n_rows <= _MOST_OF_AN_EXAMPLE else FEWEST_ROWS_STORED
+def named_levels(counts: Counter[str], n_rows: int, is_count_table: bool) -> tuple[str, ...]:
+    """The levels to keep. A table of counts lists each only once for each outcome, so there two rows are enough."""
+    fewest = 2 if is_count_table or n_rows <= _MOST_OF_AN_EXAMPLE else FEWEST_ROWS_STORED
     if len(counts) > POOLED_PAST:
         fewest = _FEWEST_AMONG_MANY
     common = sorted((-count, level) for level, count in counts.items() if count >= fewest)
@@ -43,9 +43,9 @@ def named_levels(counts: Counter[str], n_rows: int, is_crossed: bool) -> tuple[s
 def respelt(
     column: Categories,
     known: Sequence[str],
+    labels: Sequence[tuple[str, str]],
     missing: MissingWords,
-    truths: bool,
-    labels: Sequence[tuple[str, str]] = (),
+    match_booleans: bool = True,
 ) -> Categories:
     """Give each level its spelling among those `known`, if it has one, or make it missing if it says so."""
     exact, used, levels = set(known), column.used, list(column.levels)
@@ -55,10 +55,9 @@ def respelt(
     if parsed := column.parsed - exact:
         by_value = _by_value(known)
         words = [by_value.get(_value_of(word), word) if word in parsed else word for word in words]
+    spellings = known_spellings(words, known, missing, truths=match_booleans, aliases=labels)
     numbers = np.full(len(levels) + 1, -1)
-    for number, level in zip(
-        used, known_spellings(words, known, missing, truths=truths, aliases=labels), strict=True
-    ):
+    for number, level in zip(used, spellings, strict=True):
         if level is not None:
             numbers[number], levels[number] = number, level
     return replace(column, numbers=numbers[column.numbers], levels=levels)
@@ -80,15 +79,11 @@ def unknown_levels(name: str, column: Categories, known: Sequence[str], pooled: 
 def _value_of(word: str) -> float | None:
     with suppress(ValueError):
         return float(word)
-    return _TRUTH.get(word.casefold())
+    return _BOOLEANS.get(word.casefold())
 
 
 def _by_value(levels: Sequence[str]) -> dict[float | None, str]:
     """Finds the level "1.10" for the 1.1 that a parser made of it, unless another level has that value too."""
     values = list(map(_value_of, levels))
-    counts = Counter(values)
-    return {
-        value: level
-        for value, level in zip(values, levels, strict=True)
-        if value is not None and counts[value] == 1
-    }
+    counts, by_value = Counter(values), dict(zip(values, levels, strict=True))
+    return {value: level for value, level in by_value.items() if value is not None and counts[value] == 1}

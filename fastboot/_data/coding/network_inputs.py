@@ -1,4 +1,8 @@
-"""The inputs of a network on "robust" columns or on "curves". src_c/inputs.pxi learns and applies them."""
+"""The layout of a network's inputs when they are "robust" or "curves". The kernels learn and apply their knots.
+
+A curve is piecewise linear: a sum of ramps, each of which rises from 0 to 1 between two knots. An input is dense if
+it is multiplied by its weights, and looked up if the row only selects some.
+"""
 
 from __future__ import annotations
 
@@ -51,7 +55,7 @@ class ColumnInputs(NamedTuple):
 
     @property
     def n_looked_up(self) -> int:
-        return self.is_looked_up * (self.n_levels + 2 if self.n_levels else self.n_ramps)
+        return self.n_levels + 2 if self.n_levels and self.is_looked_up else self.n_ramps
 
     @property
     def n_knots(self) -> int:
@@ -73,9 +77,8 @@ class Inputs:
 
     @classmethod
     def of(cls, kind: str, coding: Coding, n_ramps: Sequence[int]) -> Inputs:
-        return cls(
-            kind, tuple(ColumnInputs.of(kind, *pair) for pair in zip(coding.columns, n_ramps, strict=True))
-        )
+        pairs = zip(coding.columns, n_ramps, strict=True)
+        return cls(kind, tuple(ColumnInputs.of(kind, *pair) for pair in pairs))
 
     @cached_property
     def owners(self) -> NDArray[np.int32]:
@@ -111,5 +114,7 @@ class Inputs:
                     yield from (f"{code.name}, ramp {ramp + 1}" for ramp in range(column.n_ramps))
                 elif not column.n_levels:
                     yield f"{code.name}={code.levels[-1]}" if code.levels else code.name
-                    yield from [f"rank of {code.name}"] * (column.n_ramps > 0)
-                    yield from [f"{code.name} is missing"] * column.marks_missing
+                    if column.n_ramps:
+                        yield f"rank of {code.name}"
+                    if column.marks_missing:
+                        yield f"{code.name} is missing"

@@ -1,4 +1,4 @@
-"""A short cut through `Coding.encode`, for a single row that holds nothing to remark on."""
+"""A fast path through `Coding.encode`, for a single row that needs no warning."""
 
 import math
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ def _code_numbers(column: ColumnCode) -> dict[float, int]:
 
 
 class UsualRows:
-    """Numbers, levels spelt as in training, and None or NaN. Whatever else a row holds is left to the coding."""
+    """Encodes numbers, levels spelt as in training, and None or NaN. A row with anything else is left to the coding."""
 
     def __init__(self, coding: Coding) -> None:
         self._names, self._by_name = coding.names, coding.by_name
@@ -37,17 +37,14 @@ class UsualRows:
             None if code.levels is None else {level: place for place, level in enumerate(code.levels)}
             for code in coding.given
         ]
-        self._applies = not coding.missing and not any(
-            code.time or code.spelling.unit == "%" for code in coding.given
-        )
+        needs_reading = any(code.time or code.spelling.unit == "%" for code in coding.given)
+        self._applies = not (coding.missing or needs_reading)
         self._n_derived = len(coding.columns) - len(coding.given)
         # For each column that has codes: the places of its derived columns, and each code's number there.
         self._codes = [
             (place, np.flatnonzero(coding.sources == place)[1:].tolist(), _code_numbers(code))
             for place, code in enumerate(coding.given)
-            if self._applies
-            and code.levels is None
-            and (code.spelling.missing_codes or code.spelling.special_codes)
+            if code.levels is None and (code.spelling.missing_codes or code.spelling.special_codes)
         ]
 
     def encode(self, X: Any) -> Doubles | None:

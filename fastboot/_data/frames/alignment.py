@@ -10,7 +10,7 @@ from fastboot.exceptions import InputError
 
 _SAMPLED_ROWS, _SAMPLED_COLUMNS = 5_000, 200
 # A correlation of so many standard errors is seldom chance.
-_CLEAR = 2.8
+_CLEAR_Z = 2.8
 
 
 def index_of(values: Any) -> Any:
@@ -46,20 +46,20 @@ def _belong_by_position(X: Any, values: Any, by_label: NDArray[np.intp]) -> bool
         np.abs(inputs.T @ _scores(values.iloc[order])).max() / np.sqrt(len(rows))
         for order in (rows, by_label[rows])
     )
-    return bool(in_place > max(_CLEAR, paired))
+    return bool(in_place > max(_CLEAR_Z, paired))
 
 
 def _order(X: Any, values: Any, name: str) -> NDArray[np.intp] | None:
     """The position in `values` of each row of X, or None if they are paired as they stand."""
-    own, other = X.index, values.index
-    if len(own) != len(other) or own.nlevels != other.nlevels or own.equals(other):
+    index, other = X.index, values.index
+    if len(index) != len(other) or index.nlevels != other.nlevels or index.equals(other):
         return None
-    shared, is_reset = own.isin(other), _is_reset(own) or _is_reset(other)
-    if shared.all() and own.is_unique and other.is_unique:
-        by_label = other.get_indexer(own)
+    shared, is_reset = index.isin(other), _is_reset(index) or _is_reset(other)
+    if shared.all() and index.is_unique and other.is_unique:
+        by_label = other.get_indexer(index)
         return None if is_reset and _belong_by_position(X, values, by_label) else by_label
     # An index that was reset says nothing of its rows, and two in rising order may be a lag that is meant.
-    if is_reset or not shared.any() or (own.is_monotonic_increasing and other.is_monotonic_increasing):
+    if is_reset or not shared.any() or (index.is_monotonic_increasing and other.is_monotonic_increasing):
         return None
     fault = "repeat" if shared.all() else "are not all the same"
     raise InputError(

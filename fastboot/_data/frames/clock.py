@@ -16,17 +16,17 @@ from fastboot._cells import FIRST_DAY, LAST_DAY, Texts, written_offsets
 
 SECONDS_A_DAY = 86_400
 _MICROSECONDS_A_DAY = 86_400e6
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # A clock is known from 1900 to 2100, in weeks since 1970, but no further back from the first date than 30 years.
 _FIRST_WEEK, _LAST_WEEK, _WEEKS_BEFORE = -3_653, 6_783, 1_565
 
 
 @dataclass(frozen=True)
 class Clock:
-    """A time zone, in seconds: it is `offsets[i]` ahead of UTC once i of its `changes` since 1970 have come.
+    """A time zone, in seconds: it is `offsets[i]` ahead of UTC after the first i of its `changes`.
 
-    It is spelt out, so that a model reads a time alike on every machine, and in ONNX. If the times of training had
-    no zone, it `is_wall`, and days count by whatever clock a time is given in.
+    It is a table, so that a model reads a time alike on every machine, and in ONNX. If the times of training had no
+    zone, it `is_wall`: each new time then counts by its own wall clock.
     """
 
     name: str = "UTC"
@@ -82,7 +82,7 @@ class Clock:
 
 
 def _offset(zone: tzinfo, second: int) -> int:
-    ahead = (_EPOCH + timedelta(seconds=second)).astimezone(zone).utcoffset()
+    ahead = (EPOCH + timedelta(seconds=second)).astimezone(zone).utcoffset()
     return int(ahead.total_seconds()) if ahead else 0
 
 
@@ -98,7 +98,6 @@ def _later(days: Doubles, seconds: Doubles) -> Doubles:
     if not seconds.any():
         return days
     whole = np.floor(days)
-    carried, rest = np.divmod(
-        np.round((days - whole) * _MICROSECONDS_A_DAY) + 1e6 * seconds, _MICROSECONDS_A_DAY
-    )
+    microseconds = np.round((days - whole) * _MICROSECONDS_A_DAY) + 1e6 * seconds
+    carried, rest = np.divmod(microseconds, _MICROSECONDS_A_DAY)
     return np.where(seconds == 0, days, whole + carried + rest / _MICROSECONDS_A_DAY)

@@ -12,8 +12,8 @@ from uuid import UUID
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastboot._arrays import MAX_COLUMNS, MAX_ROWS, as_array, check_values, is_missing, is_number
-from fastboot._cells import MissingWords, Spelling, Where, are_placeholders
+from fastboot._arrays import MAX_COLUMNS, MAX_ROWS, Doubles, as_array, check_values, is_missing, is_number
+from fastboot._cells import MissingWords, Where, are_placeholders
 from fastboot._checks import listing, offers, plain
 from fastboot._data.frames.clock import offsets_in
 from fastboot._data.frames.times import DATE, Times, days_in, time_array, times_in, zone_of
@@ -151,14 +151,14 @@ class Columns:
         return zone_of(self._column(position))
 
     def read_days(
-        self, position: int, kind: str, missing: MissingWords, spelling: Spelling, *, with_offsets: bool
-    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        self, position: int, kind: str, missing: MissingWords, day_first: bool | None, *, with_offsets: bool
+    ) -> tuple[Doubles, Doubles]:
         """Return a column that must hold dates or durations, as `kind` says, in the way of `days_in`.
 
         A zone's offsets take time to find, and are left at 0 unless it is asked `with_offsets`.
         """
         values, where = time_array(self._column(position)), Where(self.names[position])
-        days, offsets = days_in(self.describe(position), where, values, kind, missing, spelling.day_first)
+        days, offsets = days_in(self.describe(position), where, values, kind, missing, day_first)
         if (zone := self.zone(position)) is not None and np.isnan(offsets).all():
             offsets = offsets_in(zone, days) if with_offsets else np.zeros(len(days))
         return days, offsets
@@ -167,7 +167,7 @@ class Columns:
         column = self._column(position)
         return _categories(column.to_list() if offers(column, "to_list") else list(column))
 
-    def read(self, position: int, *, categorical: bool = False) -> NDArray[np.float64] | Categories | Times:
+    def read(self, position: int, *, categorical: bool = False) -> Doubles | Categories | Times:
         """Return a column as float64 with NaN for missing, unless it holds times, or is or must be `categorical`."""
         column, what = self._column(position), self.describe(position)
         kind = str(column.dtype).lower()

@@ -8,14 +8,14 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import as_array, is_missing, is_number
+from fastboot._arrays import Doubles, as_array, is_missing, is_number
 from fastboot._cells import MissingWords, Texts, Where, iso_date, read_new_times, written_offsets
+from fastboot._data.frames.clock import EPOCH
 from fastboot._data.warning import collected_warnings
 from fastboot.exceptions import InputError, InputTypeError
 
 DATE, DURATION = "date", "duration"
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _PER_DAY = {"s": 86_400, "ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
 
 
@@ -23,7 +23,7 @@ _PER_DAY = {"s": 86_400, "ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_40
 class Times:
     """A column of dates or of durations: (n_rows,) `days`, with NaN for missing."""
 
-    days: NDArray[np.float64]
+    days: Doubles
     kind: str
 
 
@@ -50,7 +50,7 @@ def zone_of(column: Any) -> tzinfo | None:
     return datetime.strptime(zone, "%z").tzinfo if zone[0] in "+-" else ZoneInfo(zone)
 
 
-def _array_days(values: NDArray[Any]) -> NDArray[np.float64]:
+def _array_days(values: NDArray[Any]) -> Doubles:
     """Whole days and the rest are found exactly, so that the unit leaves no trace in the rounding."""
     unit, kind = np.datetime_data(values.dtype)[0], values.dtype.kind
     if unit in ("ns", "ps", "fs", "as"):
@@ -82,9 +82,9 @@ def _cell_days(cell: Any) -> float:
     if isinstance(cell, np.generic):
         return float(_array_days(np.array([cell]))[0])
     if isinstance(cell, datetime):
-        cell = (cell.replace(tzinfo=UTC) if cell.utcoffset() is None else cell) - _EPOCH
+        cell = (cell.replace(tzinfo=UTC) if cell.utcoffset() is None else cell) - EPOCH
     elif isinstance(cell, date):
-        cell -= _EPOCH.date()
+        cell -= EPOCH.date()
     day = timedelta(days=1)
     return float(cell / day if cell.days == -1 else cell.days + cell % day / day)
 
@@ -117,7 +117,7 @@ def _with_compact_dates(cells: list[Any]) -> list[Any]:
 
 def days_in(
     what: str, where: Where, values: NDArray[Any], kind: str, missing: MissingWords, day_first: bool | None
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+) -> tuple[Doubles, Doubles]:
     """Read a column that was of this `kind` in training. Its text is read as in a file.
 
     Also return the seconds by which each cell says that it is ahead of UTC, or NaN.
@@ -129,11 +129,8 @@ def days_in(
         return _array_days(values), offsets
     days, codes, words = np.full(len(values), np.nan), np.full(len(values), -1), dict[str, int]()
     for row, cell in enumerate(_with_compact_dates(values.tolist()) if kind == DATE else values.tolist()):
-        read = (
-            iso_date(cell)
-            if isinstance(cell, str) and kind == DATE and not missing.is_declared(cell)
-            else cell
-        )
+        may_be_iso = isinstance(cell, str) and kind == DATE and not missing.is_declared(cell)
+        read = iso_date(cell) if may_be_iso else cell
         if _kind_of(read) == kind and not is_missing(read):
             days[row] = _cell_days(read)
             if isinstance(read, datetime) and (ahead := read.utcoffset()) is not None:
@@ -145,12 +142,11 @@ def days_in(
             raise InputError(f"{what} held {kind}s in training, but holds {cell!r}; pass {way}")
     if words and (texts := Texts(codes, list(words)).without(missing.in_numbers)).words:
         try:
-            with collected_warnings() as told:
-                times = read_new_times(where, texts, kind == DURATION, day_first, told)
+            with collected_warnings() as warnings:
+                times = read_new_times(where, texts, kind == DURATION, day_first, warnings)
         except ValueError as error:
-            raise InputError(
-                f"{what} held {kind}s in training, but{str(error).removeprefix(str(where))}"
-            ) from None
+            fault = str(error).removeprefix(str(where))
+            raise InputError(f"{what} held {kind}s in training, but{fault}") from None
         days[texts.filled] = _array_days(times)[texts.filled]
         offsets[texts.filled] = written_offsets(texts)[texts.filled]
     return days, offsets

@@ -1,6 +1,7 @@
-"""The rows as points among their measurements, in which to look for each one's nearest neighbours.
+"""The rows as points in the space of their continuous columns, in which to find nearest neighbours.
 
-Related rows are first sought around a few probes, which takes one pass over the table. Only a find leads to more.
+Related rows are first sought around a few random probes, which takes one pass over the table. Only if that finds
+some is more work done.
 """
 
 from __future__ import annotations
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from fastboot._arrays import Doubles, Flags, Places
 
-_FINE_VALUES, _MOST_COLUMNS, _MOST_CLASSES = 20, 16, 12
+_MANY_VALUES, _MOST_COLUMNS, _MOST_CLASSES = 20, 16, 12
 FEWEST_ROWS, N_PROBES, N_NEIGHBOURS = 30, 40, 40
 _DISTANCES_AT_ONCE = 2**22
 
@@ -46,7 +47,7 @@ class Space:
         for column in np.flatnonzero(is_measured).tolist():
             counts = np.unique(probed[:, column], return_counts=True)[1]
             # A column that is mostly zeros, or gaps, puts rows on lines and in clusters by itself.
-            if len(counts) > _FINE_VALUES and counts.max() < len(probed) / 4:
+            if len(counts) > _MANY_VALUES and counts.max() < len(probed) / 4:
                 columns.append(column)
             if len(columns) == _MOST_COLUMNS:
                 break

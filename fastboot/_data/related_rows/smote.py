@@ -29,9 +29,8 @@ def _offsets(space: Space, at: Places, among: Places) -> Doubles:
         is_slanted = np.count_nonzero(vectors, axis=2) >= max(2, vectors.shape[2] / 2)
         products = vectors @ vectors.transpose(0, 2, 1)
         squares = np.einsum("ijj->ij", products)
-        probe, first, second = np.nonzero(
-            np.triu(products < 0) & is_slanted[:, None] & is_slanted[:, :, None]
-        )
+        are_opposite = np.triu(products < 0)
+        probe, first, second = np.nonzero(are_opposite & is_slanted[:, None] & is_slanted[:, :, None])
         a, b, product = squares[probe, first], squares[probe, second], products[probe, first, second]
         base = np.sqrt(a + b - 2 * product)
         heights = np.sqrt(np.maximum(a * b - product**2, 0)) / base
@@ -57,46 +56,48 @@ def _between_others(space: Space, rows: Places, offset: float) -> Places:
     return np.setdiff1d(rows, left)
 
 
-def _on_lines(space: Space, own: Places, others: list[Places], least: Doubles) -> Places:
+def _on_lines(space: Space, members: Places, others: list[Places], least: Doubles) -> Places:
+    """The `members` of a class that lie between two others, if at `least` so many do, for some one of `_OFFSETS`."""
     # Among few columns, some two of many neighbours are nearly in line by chance.
-    is_telling = N_NEIGHBOURS**2 / 10 * (4 * _OFFSETS) ** (space.points.shape[1] - 1) <= _BY_CHANCE
-    shares = _shares(space, own, own) * is_telling
+    is_informative = N_NEIGHBOURS**2 / 10 * (4 * _OFFSETS) ** (space.points.shape[1] - 1) <= _BY_CHANCE
+    shares = _shares(space, members, members) * is_informative
     if not (shares >= least).any():
-        return own[:0]
+        return members[:0]
     # Values on a grid, or on a curve, line up whatever their class.
     within = np.sort([_shares(space, other, other) for other in others], axis=0)
     # All classes but one may have been oversampled. Among many, though, some one is far from any loose line by chance.
     usual = np.where(_OFFSETS < _ROUNDED, within[0], within[(len(others) - 1) // 2])
-    by_chance = np.maximum(usual, _shares(space, np.concatenate(others), own))
-    shares *= (by_chance <= np.maximum(_BY_CHANCE, shares / 10)) & (shares * len(own) >= _FEWEST_INTERPOLATED)
+    by_chance = np.maximum(usual, _shares(space, np.concatenate(others), members))
+    is_beyond_chance = by_chance <= np.maximum(_BY_CHANCE, shares / 10)
+    shares *= is_beyond_chance & (shares * len(members) >= _FEWEST_INTERPOLATED)
     if not (shares >= least).any():
-        return own[:0]
+        return members[:0]
     # A little looser than the strictest test that finds about all that any does.
     offset = 3 * _OFFSETS[np.argmax(shares >= 0.95 * shares.max())]
-    return _between_others(space, own, min(offset, _OFFSETS[shares > 0].max()))
+    return _between_others(space, members, min(offset, _OFFSETS[shares > 0].max()))
 
 
 def _off_the_grid(
-    values: Doubles, is_measured: Flags, own: Places, others: list[Places], least: float
+    values: Doubles, is_measured: Flags, members: Places, others: list[Places], least: float
 ) -> Places:
     """The rows with fractions, all different, in columns where another class and some of their own have none."""
     columns = np.flatnonzero(is_measured)[:_MOST_COLUMNS]
     for other in (other for other in others if len(other) >= _ROWS_OF_A_GRID):
         cells = values[probes(other, 200)][:, columns]
         is_whole = ~(cells > np.floor(cells)).any(axis=0) & (np.fmax.reduce(cells) > np.fmin.reduce(cells))
-        cells = values[probes(own, 200)][:, whole := columns[is_whole]]
+        cells = values[probes(members, 200)][:, whole := columns[is_whole]]
         has_fraction = cells > np.floor(cells)
         is_mixed = has_fraction.any(axis=0) & (cells == np.floor(cells)).any(axis=0)
         n_rows = np.count_nonzero(has_fraction.any(axis=1))
         is_enough = max(_FEWEST_INTERPOLATED, least * len(cells)) <= n_rows
         # An imputed mean is one fraction, many times.
         if is_enough and is_mixed.sum() > 1 and 2 * len(np.unique(cells[has_fraction])) > n_rows:
-            cells = values[own][:, whole]
-            return own[(cells > np.floor(cells)).any(axis=1)]
-    return own[:0]
+            cells = values[members][:, whole]
+            return members[(cells > np.floor(cells)).any(axis=1)]
+    return members[:0]
 
 
-def interpolated(
+def interpolated_rows(
     values: Doubles, is_measured: Flags, space: Space | None, rows: Places, targets: NDArray[Any]
 ) -> Places:
     """Those of the `rows` that are synthetic. `space` is that of the columns of `values` that are measured."""
@@ -105,17 +106,17 @@ def interpolated(
         # Whole numbers were cut back to whole numbers, and so are a little off the line.
         spaces.insert(0, Space(space.points[:, ~space.whole], space.whole[~space.whole]))
     classes, found = largest_classes(rows, targets), [rows[:0]]
-    for number, own in enumerate(classes):
+    for number, members in enumerate(classes):
         others = classes[:number] + classes[number + 1 :]
         # No class is oversampled far beyond the largest other.
-        if not others or len(own) > _OVERSAMPLED * len(others[0]):
+        if not others or len(members) > _OVERSAMPLED * len(others[0]):
             continue
         # Among many classes, some are odd by nature. Those that were oversampled are as large as the largest.
-        if len(classes) > _FEW_CLASSES and abs(len(own) - len(others[0])) > 0.02 * len(own):
+        if len(classes) > _FEW_CLASSES and abs(len(members) - len(others[0])) > 0.02 * len(members):
             continue
-        least = _INTERPOLATED if len(own) >= _EVENED * len(others[0]) else _IF_STILL_SMALL
-        synthetic = _off_the_grid(values, is_measured, own, others, least[2])
+        least = _INTERPOLATED if len(members) >= _EVENED * len(others[0]) else _IF_STILL_SMALL
+        synthetic = _off_the_grid(values, is_measured, members, others, least[2])
         for measured in spaces:
-            synthetic = synthetic if len(synthetic) else _on_lines(measured, own, others, least)
+            synthetic = synthetic if len(synthetic) else _on_lines(measured, members, others, least)
         found.append(synthetic)
     return np.concatenate(found)

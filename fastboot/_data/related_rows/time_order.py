@@ -1,4 +1,4 @@
-"""The order of the rows in time."""
+"""The order of the rows in time, and its division into periods."""
 
 from typing import Any
 
@@ -38,15 +38,15 @@ def time_ranks(time: Any, n_rows: int) -> NDArray[np.int32] | None:
     return ranks.astype(np.int32)
 
 
-def whole_periods(times: NDArray[np.int32]) -> NDArray[np.int32]:
+def whole_periods(times: NDArray[np.int32], most: int = _MOST_PERIODS) -> NDArray[np.int32]:
     """Each row's period, from 0: runs of whole times, with about equally many rows."""
     counts = np.bincount(times)
-    periods = (counts.cumsum() - counts) * _MOST_PERIODS // len(times)
+    periods = (counts.cumsum() - counts) * most // len(times)
     return np.unique(periods, return_inverse=True)[1].astype(np.int32)[times]
 
 
 def periods_of(times: NDArray[np.int32], groups: NDArray[np.int32] | None) -> NDArray[np.int32]:
-    """What is redrawn for an interval, since neighbours in time err alike. A few times are cut into parts."""
+    """The blocks that a bootstrap interval resamples, since errors are autocorrelated. Too few times are subdivided."""
     if (periods := whole_periods(times)).max() + 1 >= FEWEST_PERIODS:
         return periods
     # Shuffled, as a file's own order within one time may follow the target.

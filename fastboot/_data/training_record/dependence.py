@@ -21,10 +21,10 @@ def factor_loadings(values: Doubles, shares: Doubles) -> list[tuple[float, ...]]
     for _ in range(_N_PASSES if n_factors < ranks.shape[1] else 0):
         axes = np.linalg.qr(ranks.T @ (ranks @ axes))[0]
     scores = ranks @ axes
-    variances, turn = np.linalg.eigh(scores.T @ scores)
+    variances, rotation = np.linalg.eigh(scores.T @ scores)
     n_varying = int(ranks.any(axis=0).sum())
     noise = max(n_varying - variances.sum(), 0) / max(n_varying - n_factors, 1)
-    loadings = (axes @ turn) * np.sqrt(np.maximum(variances - noise, 0))
+    loadings = (axes @ rotation) * np.sqrt(np.maximum(variances - noise, 0))
     return [tuple(row) for row in (loadings.round(_DECIMALS) + 0.0).tolist()]
 
 
@@ -35,8 +35,8 @@ def _standard_ranks(values: Doubles, shares: Doubles) -> Doubles:
     columns = values[passed.searchsorted((np.arange(n_rows) + 0.5) / n_rows * passed[-1])].T
     columns = np.where(np.isnan(columns), np.inf, columns)
     ranks = np.empty(columns.shape)
-    for own, cells in zip(ranks, columns, strict=True):
+    for column_ranks, cells in zip(ranks, columns, strict=True):
         order = cells.argsort()
         rising = cells[order]
-        own[order] = rising.searchsorted(rising) + rising.searchsorted(rising, side="right") - n_rows
+        column_ranks[order] = rising.searchsorted(rising) + rising.searchsorted(rising, side="right") - n_rows
     return ranks.T / np.maximum(np.sqrt((ranks**2).sum(axis=1)), 1)

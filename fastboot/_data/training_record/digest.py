@@ -1,4 +1,4 @@
-"""A digest of a model's training rows, by which a table that holds them is known again.
+"""A digest of a model's training rows, by which a table that holds them is recognised.
 
 It is a Bloom filter with one hash, so small that a third of all possible rows match it. That one person's row matches
 therefore says little, and only a whole table can match clearly more often than chance. A row that does not match was
@@ -32,8 +32,8 @@ _COMMONEST_TARGET = 0.02
 _SAMPLED_ROWS, _CELLS_IN_CACHE = 2_000, 2**15
 # A new table is taken for an old one about so often, even if its rows fall on training's at twice the usual odds.
 _FALSE_ALARM, _SHIFTED_ODDS = 1e-4, 2
-# A table so coarse that its rows show nothing is known whole, by a checksum too short to tell what it held.
-_COARSE, _CHECKSUM_BITS, _NO_CHECKSUM = 0.5, 14, -1
+# A table whose rows mostly match by chance is recognised as a whole, by a checksum too short to reveal what it held.
+_MOSTLY_CHANCE, _CHECKSUM_BITS, _NO_CHECKSUM = 0.5, 14, -1
 _FREQUENT = 3
 _HEADER = struct.Struct("<4d2Ii?")
 
@@ -41,10 +41,10 @@ Keys = NDArray[np.uint64]
 
 
 class Overlap(NamedTuple):
-    """About this `share` of a table's distinct rows are rows of training. `is_new` (n_rows,) marks some that are not.
+    """About this `share` of a table's distinct rows are rows of training. `is_new` (n_rows,) flags some that are not.
 
-    `is_fair` says whether those are as good as a random sample of the new rows. They are not in a coarse table, where
-    they lack all rows of the usual kinds.
+    `is_fair` says whether those are as good as a random sample of the new rows. They are not if the columns have few
+    values, since all rows of the common kinds are then excluded.
     """
 
     share: float
@@ -52,10 +52,10 @@ class Overlap(NamedTuple):
     is_fair: bool
 
 
-class Lookalikes(NamedTuple):
-    """How often truly new rows equal rows of training, because the columns are coarse.
+class ChanceMatches(NamedTuple):
+    """How often truly new rows equal rows of training, because the columns have few values.
 
-    At most about this `share` of them equal any, and `of_rare` equal any but the `n_frequent` that it held often.
+    At most about this `share` of them equal any, and `of_rare` equal any but the `n_frequent` that training held often.
     """
 
     share: float
@@ -79,7 +79,7 @@ class RowDigest:
     exponents: NDArray[np.int16]
     digested: float
     effective_rows: float
-    lookalikes: Lookalikes
+    chance_matches: ChanceMatches
     checksum: int
     hashes_target: bool
 
@@ -88,13 +88,13 @@ class RowDigest:
         rows = np.flatnonzero(dataset.weights)
         cells, targets = dataset.coding.as_given(dataset.features.values), dataset.targets[rows]
         cells = cells if len(rows) == len(cells) else cells[rows]
-        if hashes_target := not dataset.task.n_classes and _is_scattered(targets):
+        if hashes_target := not dataset.outcome.is_categorical and _is_continuous(targets):
             cells = np.column_stack([cells, targets])
         groups = np.arange(len(rows)) if dataset.rows.groups is None else dataset.rows.groups[rows]
         keys = _keys(cells, exponents := _exponents(cells))
-        distinct, twins = _twins(keys, groups)
-        least = _recombined(cells, exponents, keys, distinct)
-        lookalikes = twins._replace(share=max(twins.share, least), of_rare=max(twins.of_rare, least))
+        distinct, twins = _chance_matches(keys, groups)
+        least = _recombined_match_rate(cells, exponents, keys, distinct)
+        chance_matches = twins._replace(share=max(twins.share, least), of_rare=max(twins.of_rare, least))
         n_bytes = math.ceil(min(len(distinct), _MOST_DIGESTED) / -math.log1p(-_MATCHING) / 8)
         sizes = np.bincount(groups, dataset.weights[rows] / dataset.weights.sum())
         digest = cls(
@@ -102,8 +102,8 @@ class RowDigest:
             exponents,
             min(_MOST_DIGESTED / len(distinct), 1),
             max(1 / float(sizes @ sizes), 1),
-            lookalikes,
-            _checksum(keys, targets) if lookalikes.share > _COARSE else _NO_CHECKSUM,
+            chance_matches,
+            _checksum(keys, targets) if chance_matches.share > _MOSTLY_CHANCE else _NO_CHECKSUM,
             hashes_target,
         )
         flags = np.zeros(8 * n_bytes, bool)
@@ -126,14 +126,14 @@ class RowDigest:
         flags, is_tested = np.unpackbits(self.bits).view(bool), self._is_digested(distinct)
         matches = is_tested & flags[self._places(distinct)]
         n_tested, n_matched, filled = int(is_tested.sum()), int(matches.sum()), float(flags.mean())
-        usual = self.lookalikes.among_distinct(len(distinct), len(keys))
+        usual = self.chance_matches.among_distinct(len(distinct), len(keys))
         shifted = _SHIFTED_ODDS * usual / (1 + (_SHIFTED_ODDS - 1) * usual)
         if not n_matched or bdtrc(n_matched - 1, n_tested, filled + (1 - filled) * shifted) > _FALSE_ALARM:
             return None
         share = (n_matched / n_tested - filled) / (1 - filled)
-        # Leaving lookalikes out moves a score by about their share, which must be lost in its noise.
+        # Leaving chance matches out moves a score by about their share, which must be lost in its noise.
         is_new = (is_tested & ~matches)[places]
-        return Overlap(share, is_new, bool(self.lookalikes.share**2 * is_new.sum() < 0.25))
+        return Overlap(share, is_new, bool(self.chance_matches.share**2 * is_new.sum() < 0.25))
 
     def _is_digested(self, keys: Keys) -> Flags:
         return (keys >> np.uint64(32)) < self.digested * 2**32
@@ -143,22 +143,22 @@ class RowDigest:
 
     def to_array(self) -> NDArray[np.uint8]:
         counts = len(self.exponents), self.checksum, self.hashes_target
-        header = _HEADER.pack(self.digested, self.effective_rows, *self.lookalikes, *counts)
+        header = _HEADER.pack(self.digested, self.effective_rows, *self.chance_matches, *counts)
         return np.frombuffer(header + self.exponents.astype("<i2").tobytes() + self.bits.tobytes(), np.uint8)
 
     @classmethod
     def from_array(cls, array: NDArray[np.uint8]) -> RowDigest:
         content = array.tobytes()
         if len(content) > _HEADER.size:
-            digested, n_rows, *alike, n_columns, checksum, hashes_target = _HEADER.unpack_from(content)
-            end, has_shares = (
-                _HEADER.size + 2 * n_columns,
-                all(0 <= share <= 1 for share in (digested, *alike[:2])),
-            )
+            digested, n_rows, *by_chance, n_columns, checksum, hashes_target = _HEADER.unpack_from(content)
+            end = _HEADER.size + 2 * n_columns
+            has_shares = all(0 <= share <= 1 for share in (digested, *by_chance[:2]))
             if end < len(content) and has_shares and 1 <= n_rows < math.inf:
                 exponents = np.frombuffer(content[_HEADER.size : end], "<i2").astype(np.int16)
                 bits = np.frombuffer(content[end:], np.uint8)
-                return cls(bits, exponents, digested, n_rows, Lookalikes(*alike), checksum, hashes_target)
+                return cls(
+                    bits, exponents, digested, n_rows, ChanceMatches(*by_chance), checksum, hashes_target
+                )
         raise InputError("its digest of the training rows is not valid")
 
 
@@ -166,7 +166,7 @@ def _sampled(values: NDArray[Any]) -> NDArray[Any]:
     return values[:: 1 + len(values) // _SAMPLED_ROWS]
 
 
-def _is_scattered(targets: Doubles) -> bool:
+def _is_continuous(targets: Doubles) -> bool:
     counts = np.unique(_sampled(targets), return_counts=True)[1]
     return bool(counts.max() <= max(_COMMONEST_TARGET * counts.sum(), 2))
 
@@ -217,7 +217,7 @@ def _checksum(keys: Keys, targets: NDArray[Any]) -> int:
     return int(_mixed(keys + bits).sum()) >> (64 - _CHECKSUM_BITS)
 
 
-def _twins(keys: Keys, groups: NDArray[np.integer]) -> tuple[Keys, Lookalikes]:
+def _chance_matches(keys: Keys, groups: NDArray[np.integer]) -> tuple[Keys, ChanceMatches]:
     """The distinct keys, and how often a case equals one of another group, as Good and Turing would count."""
     order = np.argsort(keys)
     keys, groups = keys[order], groups[order]
@@ -226,19 +226,18 @@ def _twins(keys: Keys, groups: NDArray[np.integer]) -> tuple[Keys, Lookalikes]:
     counts = np.where(is_shared, np.diff(starts, append=len(keys)), 1)
     # Without itself, a row that is just frequent is rare.
     twins, n_cases = counts[is_shared], int(counts.sum())
-    share, of_rare = (_upper_share(int(some.sum()), n_cases) for some in (twins, twins[twins <= _FREQUENT]))
-    return keys[starts], Lookalikes(share, of_rare, int(np.count_nonzero(counts >= _FREQUENT)))
+    share, of_rare = (_upper_share(int(sizes.sum()), n_cases) for sizes in (twins, twins[twins <= _FREQUENT]))
+    return keys[starts], ChanceMatches(share, of_rare, int(np.count_nonzero(counts >= _FREQUENT)))
 
 
-def _recombined(cells: Doubles, exponents: NDArray[np.int16], keys: Keys, distinct: Keys) -> float:
+def _recombined_match_rate(cells: Doubles, exponents: NDArray[np.int16], keys: Keys, distinct: Keys) -> float:
     """The share of made-up rows, with each cell from another row, that are rows of training.
 
-    It shows the coarseness of a table that has no twins, because they were dropped or were counted into weights.
+    It shows the chance of a match in a table without duplicates, which were dropped or counted into weights.
     """
     n_made = min(_SAMPLED_ROWS, 1 + 4 * _CELLS_IN_CACHE // cells.shape[1])
     donors = np.random.default_rng(0).integers(len(cells), size=(n_made, cells.shape[1]))
     made = _keys(np.take_along_axis(cells, donors, axis=0), exponents)
     made = made[(made[:, None] != keys[donors]).all(axis=1)]
-    return (
-        float(np.mean(distinct[np.searchsorted(distinct, made) % len(distinct)] == made)) if len(made) else 0
-    )
+    matches = distinct[np.searchsorted(distinct, made) % len(distinct)] == made
+    return float(matches.mean()) if len(made) else 0

@@ -1,4 +1,4 @@
-"""Checksums by which the rows of training are known again, though they are not kept."""
+"""Checksums by which the rows of training are recognised, though they are not kept."""
 
 from __future__ import annotations
 
@@ -40,7 +40,6 @@ class Fingerprint(NamedTuple):
     def of(cls, values: Doubles, targets: NDArray[Any]) -> Fingerprint:
         powers = np.cumprod(np.full(values.shape[1], _BASE, np.uint64))
         step = 1 + _CELLS_IN_CACHE // values.shape[1]
-        digests = np.concatenate(
-            [_bits(values[at : at + step]) @ powers for at in range(0, len(values), step)]
-        )
+        blocks = (values[start : start + step] for start in range(0, len(values), step))
+        digests = np.concatenate([_bits(block) @ powers for block in blocks])
         return cls(_checksum(digests), _checksum(np.sort(digests)), _checksum(targets))

@@ -1,4 +1,4 @@
-"""Name the columns of new rows that are unlike those of training."""
+"""Warn of columns of new rows that lie outside their range in training, or that are missing far more often."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -14,14 +14,14 @@ from fastboot._data.frames.times import DATE
 from fastboot._data.summary import ColumnSummary
 from fastboot._text import Serious, counted
 
-# One row in a while lies a little beyond any range, so few rows must lie further: this share of it, for one.
+# A new row may lie a little beyond any range. One row is allowed this share of it, and more rows less.
 _MARGIN = 0.2
 # Most of so many rows, this many times beyond the outer deciles, are in another unit.
 _ENOUGH_ROWS, _MOST, _FACTOR = 20, 0.9, 5
 _BY_CHANCE = 0.01
-# Gaps are new if their likelihood ratio is one that chance gives once in 1,000 times. Where training had some, they
-# must also have doubled in odds, and risen by this share of the rows. Format 2 is taken to have had so many rows.
-_CLEAR_DEVIANCE, _MORE_GAPS, _UNKNOWN_ROWS = 10.83, 0.1, 1000
+# A rise in missing cells must pass a likelihood-ratio test at 0.1%. Where training had some, their odds must also have
+# doubled, and their share risen by this much. A model of format 2 is taken to have had this many rows.
+_CRITICAL_DEVIANCE, _MORE_MISSING, _UNKNOWN_ROWS = 10.83, 0.1, 1000
 # New rows are later than training's as a matter of course, but not by a century.
 _FAR_FUTURE = 36_525
 _MISSING_TO_PANDAS = frozenset({"", "None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan"})
@@ -42,20 +42,22 @@ class Ranges:
             coded[source] = sum(summaries[place].shares[1:])
         summaries = summaries[: len(self._codes)] or [ColumnSummary(0, ())] * len(self._codes)
         unknown = np.nan, np.nan
-        self._missing = (np.array([summary.missing for summary in summaries]) - coded).round(9).clip(0, 1)
+        self._missing_rates = (
+            (np.array([summary.missing for summary in summaries]) - coded).round(9).clip(0, 1)
+        )
         self._n_rows = np.array([summary.effective_rows or _UNKNOWN_ROWS for summary in summaries])
-        self._ahead = _FAR_FUTURE * np.array([code.time == DATE for code in self._codes])
+        is_date = np.array([code.time == DATE for code in self._codes])
+        self._ahead = np.where(is_date, _FAR_FUTURE, 0)
         self._low, self._high = np.array([summary.span or unknown for summary in summaries]).T
         deciles = [
             (summary.edges[0], summary.edges[-1]) if len(summary.edges) > 2 and code.time != DATE else unknown
             for code, summary in zip(self._codes, summaries, strict=True)
         ]
-        first, last = np.array(deciles).T
-        self._small, self._large = np.where(first > 0, first, np.nan), np.where(last > 0, last, np.nan)
-        self._floor = np.where(
-            (self._low > 0) & [code.time != DATE for code in self._codes], self._low / _FACTOR, np.nan
-        )
-        self._lone_limits = self._limits(np.ones(len(self._codes)))
+        # Only positive ones can show a change of unit.
+        self._first_decile, self._last_decile = np.where(np.array(deciles) > 0, deciles, np.nan).T
+        self._floor = np.where((self._low > 0) & ~is_date, self._low / _FACTOR, np.nan)
+        self._one_row_limits = self._limits(np.ones(len(self._codes)))
+        # Levels that pandas would read as missing.
         self._lost_levels = {
             place: lost
             for place, code in enumerate(self._codes)
@@ -71,87 +73,80 @@ class Ranges:
         n_filled = n_rows - absent.sum(axis=0)
         low, high = self._limits(n_filled)
         n_outside = ((values < low) | (values > high)).sum(axis=0)
-        is_odd = 2 * n_outside > n_filled
+        is_suspect = 2 * n_outside > n_filled
         if n_rows >= _ENOUGH_ROWS:
-            small, large = (values > 0) & (values < self._small / _FACTOR), values > self._large * _FACTOR
-            n_scaled = np.maximum(small.sum(axis=0), large.sum(axis=0))
-            is_odd |= (n_filled >= _ENOUGH_ROWS) & (n_scaled > _MOST * n_filled)
-        found: list[str] = [
-            Serious(self._beyond(place, values[:, place])) for place in np.flatnonzero(is_odd).tolist()
+            n_small = ((values > 0) & (values < self._first_decile / _FACTOR)).sum(axis=0)
+            n_scaled = np.maximum(n_small, (values > self._last_decile * _FACTOR).sum(axis=0))
+            is_suspect |= (n_filled >= _ENOUGH_ROWS) & (n_scaled > _MOST * n_filled)
+        found = [
+            self._range_warning(place, values[:, place]) for place in np.flatnonzero(is_suspect).tolist()
         ]
         for source, place in self._special.items():
             absent[:, source] &= coded[:, place] == 0
-        return found + self._gaps(absent) if absent.any() else found
+        return found + self._missing_warnings(absent) if absent.any() else found
 
-    def _gaps(self, absent: NDArray[np.bool_]) -> list[str]:
-        n_rows, n_gaps = len(absent), absent.sum(axis=0)
+    def _missing_warnings(self, absent: NDArray[np.bool_]) -> list[str]:
+        n_rows, n_missing = len(absent), absent.sum(axis=0)
         found = [
             f"column {self._codes[place].name!r} had no missing cell in training, but has now; if they were the level "
             f"{lost[0]!r}, pandas needs keep_default_na=False"
             for place, lost in self._lost_levels.items()
-            if n_gaps[place]
+            if n_missing[place]
         ]
         if n_rows > 1:
-            is_empty = (n_gaps == n_rows) & (self._missing**n_rows < _BY_CHANCE)
-            found += [
-                Serious(f"column {self._codes[place].name!r} is empty in these rows")
-                for place in np.flatnonzero(is_empty)
-            ]
-            found += [
-                self._new_gaps(place, n_gaps[place] / n_rows)
-                for place in np.flatnonzero(self._has_new_gaps(n_gaps, n_rows) & ~is_empty).tolist()
-                if place not in self._lost_levels
-            ]
-        if self._missing.prod() * n_rows < _BY_CHANCE and len(blank := np.flatnonzero(absent.all(axis=1))):
+            is_empty = (n_missing == n_rows) & (self._missing_rates**n_rows < _BY_CHANCE)
+            for place in np.flatnonzero(is_empty):
+                found.append(Serious(f"column {self._codes[place].name!r} is empty in these rows"))
+            for place in np.flatnonzero(self._is_missing_more(n_missing, n_rows) & ~is_empty).tolist():
+                if place not in self._lost_levels:
+                    found.append(self._missing_rate_warning(place, n_missing[place] / n_rows))
+        if self._missing_rates.prod() * n_rows < _BY_CHANCE and len(
+            blank := np.flatnonzero(absent.all(axis=1))
+        ):
             first = f"first in row {blank[0]} (counting from 0)"
             found.append(f"every input is missing in {counted(len(blank), 'row')}, {first}")
         return found
 
-    def _has_new_gaps(self, n_gaps: NDArray[Any], n_rows: int) -> NDArray[np.bool_]:
-        """One gap is a fact about its row, and not about its column."""
-        then, now = self._missing, n_gaps / n_rows
-        pooled = (then * self._n_rows + n_gaps) / (self._n_rows + n_rows)
+    def _is_missing_more(self, n_missing: NDArray[Any], n_rows: int) -> NDArray[np.bool_]:
+        """A single missing cell says nothing about its column."""
+        then, now = self._missing_rates, n_missing / n_rows
+        pooled = (then * self._n_rows + n_missing) / (self._n_rows + n_rows)
         deviance = 2 * (self._n_rows * divergence(then, pooled) + n_rows * divergence(now, pooled))
-        has_risen = (then == 0) | ((now > then + _MORE_GAPS) & (now * (1 - then) > 2 * then * (1 - now)))
+        has_risen = (then == 0) | ((now > then + _MORE_MISSING) & (now * (1 - then) > 2 * then * (1 - now)))
         # A few rows prove nothing, but are worth a word where many of them lack what training never did.
-        is_clear = (deviance > _CLEAR_DEVIANCE) | ((then == 0) & (now > 2 * _MORE_GAPS))
-        return (n_gaps > 1) & has_risen & is_clear & self._has_summaries
+        is_clear = (deviance > _CRITICAL_DEVIANCE) | ((then == 0) & (now > 2 * _MORE_MISSING))
+        return (n_missing > 1) & has_risen & is_clear & self._has_summaries
 
-    def _new_gaps(self, place: int, share: float) -> str:
-        then = self._missing[place]
-        text = (
-            f"column {self._codes[place].name!r} is missing in {100 * share:.3g}% of these rows, and was in "
-        )
-        text += (
-            f"{100 * then:.3g}% in training"
-            if then
-            else "none in training, so the model never learnt what a gap means"
-        )
-        return Serious(text) if share > then + _MORE_GAPS / 2 else text
+    def _missing_rate_warning(self, place: int, now: float) -> str:
+        then = self._missing_rates[place]
+        text = f"column {self._codes[place].name!r} is missing in {100 * now:.3g}% of these rows, and was in "
+        if then:
+            text += f"{100 * then:.3g}% in training"
+        else:
+            text += "none in training, so the model never learnt what a gap means"
+        return Serious(text) if now > then + _MORE_MISSING / 2 else text
 
     def _limits(self, n_filled: NDArray[Any]) -> tuple[Doubles, Doubles]:
         margin = (self._high - self._low) * _MARGIN / np.sqrt(np.maximum(n_filled, 1))
         return np.fmax(self._low - margin, self._floor), self._high + margin + self._ahead
 
     def _is_usual(self, row: Doubles, n_absent: int) -> bool:
-        low, high = self._lone_limits
+        low, high = self._one_row_limits
         if n_absent == row.size or (n_absent and self._lost_levels):
             return False
         return not np.count_nonzero((row < low) | (row > high))
 
-    def _beyond(self, place: int, values: Doubles) -> str:
+    def _range_warning(self, place: int, values: Doubles) -> str:
         code, low, high = self._codes[place], self._low[place], self._high[place]
         outside = values[(values < low) | (values > high)]
         is_outside = 2 * len(outside) > np.count_nonzero(~np.isnan(values))
         middle = np.nanquantile(outside if is_outside else values, 0.5, method="nearest")
         if not is_outside:
-            low, high = (
-                np.nan_to_num(self._small[place], nan=low),
-                np.nan_to_num(self._large[place], nan=high),
-            )
+            low = np.nan_to_num(self._first_decile[place], nan=low)
+            high = np.nan_to_num(self._last_decile[place], nan=high)
         ask = "" if code.time == DATE else "; is it in the same unit?"
         then = f"{_shown(code, low)} to {_shown(code, high)} {code.spelling.unit}".rstrip()
-        return (
+        return Serious(
             f"column {code.name!r} lies mostly outside its range in training: it has values like "
             f"{_shown(code, middle)} here, and had {then}{ask}"
         )
