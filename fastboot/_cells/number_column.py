@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -125,6 +125,10 @@ class Numbers:
         filled = ~np.isnan(self.values)
         filled[self.stray_rows] = True
         return filled
+
+    def take(self, rows: NDArray[np.bool_]) -> "Numbers":
+        stray_rows = (np.cumsum(rows) - 1)[self.stray_rows[rows[self.stray_rows]]]
+        return replace(self, values=self.values[rows], stray_rows=stray_rows)
 
     def is_text(self) -> bool:
         """Whether the column is better read as categories: its words are too many to be slips or notes like "<0.5"."""

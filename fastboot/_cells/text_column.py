@@ -62,6 +62,9 @@ class Texts:
         code: dict[str | None, int] = {word: number for number, word in enumerate(levels)}
         return Texts(np.array([code.get(word, -1) for word in (*used, None)])[self.codes], levels)
 
+    def take(self, rows: NDArray[np.bool_]) -> "Texts":
+        return Texts(self.codes[rows], self.words).renamed(self.words)
+
     def without(self, is_missing: Callable[[str], bool]) -> "Texts":
         return self.renamed([None if is_missing(word) else word for word in self.words])
 

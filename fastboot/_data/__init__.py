@@ -7,8 +7,8 @@ from fastboot._data.coding.cycles import HOUR, WEEKDAY
 from fastboot._data.coding.levels import MOST_LEVELS, POOLED_PAST
 from fastboot._data.coding.network_inputs import INPUTS, MOST_RAMPS, Inputs
 from fastboot._data.coding.single_row import UsualRows
+from fastboot._data.coding.transform import Transform, column_means
 from fastboot._data.dataset import Dataset
-from fastboot._data.errors import ErrorSummary
 from fastboot._data.features import Features
 from fastboot._data.frames.alignment import aligned, index_of
 from fastboot._data.frames.clock import SECONDS_A_DAY, Clock
@@ -26,10 +26,10 @@ from fastboot._data.screening.reader_notes import ReaderNotes
 from fastboot._data.screening.screen import Request, screen
 from fastboot._data.screening.text_cells import are_padded_codes, parse_times, time_texts, time_variable
 from fastboot._data.screening.variables import NUMBER, TEXT, Variable
-from fastboot._data.summary import ColumnSummary, headline_scores, summarise, summarise_scores
 from fastboot._data.training_record import digest
 from fastboot._data.training_record.digest import RowDigest
 from fastboot._data.training_record.fingerprint import Fingerprint
+from fastboot._data.training_record.prediction_intervals import ErrorSummary
 from fastboot._data.training_record.ranges import Ranges
-from fastboot._data.transform import Transform, column_means
+from fastboot._data.training_record.summary import ColumnSummary, headline_scores, summarise, summarise_scores
 from fastboot._data.warning import collected_warnings, warn_of_data

@@ -49,13 +49,14 @@ of ARFF and Excel, take a slower way through Python.
 """
 
 from fastboot.tables._example import ExampleTable, example_table
-from fastboot.tables._format import Format, checked_format
-from fastboot.tables._inputs import read_inputs
-from fastboot.tables._read import read_table
-from fastboot.tables._source import plain_file
+from fastboot.tables._for_model import model_columns, read_for_model, target_kind
+from fastboot.tables._matching import file_columns
+from fastboot.tables._new_rows import AUTO, read_written
+from fastboot.tables._options import Format, checked_format
+from fastboot.tables._read_inputs import read_inputs
+from fastboot.tables._read_table import read_table
+from fastboot.tables._readers.source import plain_file
 from fastboot.tables._table import CATEGORICAL, NUMERIC, Table
-from fastboot.tables._wanted import AUTO, file_columns, model_columns, read_for_model, target_kind
 from fastboot.tables._write import safe_cell, write_csv
-from fastboot.tables._written import read_written
 
 __all__ = ["ExampleTable", "Table", "example_table", "read_inputs", "read_table", "write_csv"]

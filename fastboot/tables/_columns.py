@@ -10,11 +10,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._arrays import MAX_VALUE
-from fastboot._cells import FEWEST_ROWS_STORED, Numbers, Spelling, Texts, Where, spells_number
-from fastboot._data import are_padded_codes
+from fastboot._cells import (
+    FEWEST_ROWS_STORED,
+    Numbers,
+    Spelling,
+    Texts,
+    Where,
+    read_dates,
+    spells_number,
+    without_placeholders,
+)
+from fastboot._data import are_padded_codes, time_texts
 from fastboot.exceptions import InputError
-from fastboot.tables._format import Format
-from fastboot.tables._grid import Grid
+from fastboot.tables._options import Format
+from fastboot.tables._readers.grid import Grid
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,6 +38,10 @@ def check_finite(where: Where, values: NDArray[np.float64]) -> None:
             f"{where} holds {value:g} {where.row(row)}, which is too large to use; "
             f"--missing={value:g} reads it as missing"
         )
+
+
+def read_as_dates(where: Where, column: Texts, form: Format) -> NDArray[Any]:
+    return without_placeholders(read_dates(where, time_texts(where, column, form.missing))[0])
 
 
 @lru_cache(64)  # in a wide table, many columns have the same levels
@@ -49,7 +62,7 @@ def frame_of(columns: dict[str, Any]) -> "pd.DataFrame":
     import pandas as pd
 
     cells = list(columns.values())
-    if len(cells) > len(cells[0]) and all(one.dtype.kind == "f" for one in cells):
+    if len(cells) > len(cells[0]) and all(column.dtype.kind == "f" for column in cells):
         return pd.DataFrame(np.array(cells).T, columns=list(columns), copy=False)
     return pd.DataFrame(columns, copy=False)
 
@@ -77,8 +90,8 @@ def read_columns(
     parts: dict[int, list[Any]] = {column: [] for column in (*numbers, *texts)}
     for block_lines, cells in grid.blocks(numbers, texts, mark):
         lines.append(block_lines)
-        for column, own in cells.items():
-            parts[column].append(_numbers(own, mark, form) if column in numbers else _texts(own))
+        for column, block in cells.items():
+            parts[column].append(_numbers(block, mark, form) if column in numbers else _texts(block))
     columns: dict[int, Column] = {column: Texts.joined(parts.pop(column)) for column in texts}
     columns |= {column: Numbers.joined(parts.pop(column), mark, form.missing) for column in numbers}
     for place, codes in grid.missing_codes.items():
@@ -109,22 +122,22 @@ def _is_plainly_text(grid: Grid, column: int, form: Format) -> bool:
 
 
 def infer_columns(
-    grid: Grid, form: Format, wanted: Collection[int], texts: Collection[int], labels: int | None
+    grid: Grid, form: Format, places: Collection[int], texts: Collection[int], labels: int | None
 ) -> tuple[NDArray[np.int64], dict[int, Column]]:
-    """Like `read_columns`, but each wanted column that is not in `texts` is numbers if its cells allow.
+    """Like `read_columns`, but each of the `places` that is not in `texts` is numbers if its cells allow.
 
     In the column `labels`, a few values such as "30 days" or "2b" keep their spelling.
     """
     known = {*texts, *grid.declared_text}
-    known = {column for column in wanted if column in known or _is_plainly_text(grid, column, form)}
-    lines, columns = read_columns(grid, form, set(wanted) - known, known)
-    again = {
-        place
-        for place, column in columns.items()
-        if isinstance(column, Numbers)
-        if column.is_text()
-        or (column.is_few_values_with_unit() if place == labels else are_padded_codes(column))
-    }
-    if again:
+    known = {column for column in places if column in known or _is_plainly_text(grid, column, form)}
+    lines, columns = read_columns(grid, form, set(places) - known, known)
+
+    def is_better_as_text(place: int) -> bool:
+        if isinstance(column := columns[place], Texts):
+            return False
+        are_levels = Numbers.is_few_values_with_unit if place == labels else are_padded_codes
+        return column.is_text() or are_levels(column)
+
+    if again := set(filter(is_better_as_text, columns)):
         columns |= read_columns(grid, form, (), again)[1]
     return lines, dict(sorted(columns.items()))

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from fastboot._cells import WordIndex, name_key, tidy, word_key
 from fastboot._checks import listing
 from fastboot.exceptions import InputError, InputTypeError
-from fastboot.tables._grid import Grid
+from fastboot.tables._readers.grid import Grid
 
 ColumnRef = str | int
 
@@ -46,11 +46,11 @@ def column_names(grid: Grid) -> list[str]:
 class Names:
     """Looks names up exactly, then without case and spaces, then without punctuation between words.
 
-    The last `n_aside` have no position.
+    The last `n_metadata` are no columns of the table, but its index or weights, and so have no position.
     """
 
-    def __init__(self, names: Sequence[str], n_aside: int = 0) -> None:
-        self.names, self._width = names, len(names) - n_aside
+    def __init__(self, names: Sequence[str], n_metadata: int = 0) -> None:
+        self.names, self._width = names, len(names) - n_metadata
         self.matches = WordIndex(names, (tidy, word_key, name_key)).places
 
     def find(self, flag: str, given: ColumnRef) -> int:
@@ -60,16 +60,15 @@ class Names:
         found = self.matches(given) if isinstance(given, str) else []
         if len(found) == 1 and flag == "--target":
             name = self.names[found[0]]
-            found = [place for place, one in enumerate(self.names) if one in (name, f"{name} (2)")]
+            found = [place for place, other in enumerate(self.names) if other in (name, f"{name} (2)")]
         if len(found) > 1:
             places = " and ".join(str(place + 1) for place in found)
             raise InputError(f"{flag} {given!r} could be columns {places}; give its position instead")
         return found[0] if found else self._by_position(flag, str(given))
 
     def _by_position(self, flag: str, given: str) -> int:
-        key, width = word_key(given), self._width
-        if position := _POSITION.fullmatch({"first": "1", "last": "-1"}.get(key, key)):
-            number = int(position[1])
+        width = self._width
+        if (number := _position(given)) is not None:
             if not 0 < abs(number) <= width:
                 raise InputError(
                     f"{flag} {given} is no column: positions count from 1 to {width}, or back from -1"
@@ -89,9 +88,11 @@ class Names:
 
 def expected_names(references: Sequence[ColumnRef | None]) -> list[str]:
     """Return those of `references` that can only be names."""
-    return [
-        given
-        for given in references
-        if isinstance(given, str) and word_key(given) not in ("", "first", "last")
-        if not _POSITION.fullmatch(word_key(given))
-    ]
+    texts = (given for given in references if isinstance(given, str) and word_key(given))
+    return [given for given in texts if _position(given) is None]
+
+
+def _position(given: str) -> int | None:
+    key = word_key(given)
+    found = _POSITION.fullmatch({"first": "1", "last": "-1"}.get(key, key))
+    return int(found[1]) if found else None

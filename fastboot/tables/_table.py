@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fastboot._cells import Spelling
 from fastboot._data import DATE, DURATION
-from fastboot._outcomes import CLASSIFICATION
+from fastboot._outcomes import OUTCOMES
 from fastboot._text import counted, flag
 from fastboot.exceptions import InputError
 from fastboot.tables._names import Names
@@ -24,9 +24,8 @@ _MOST_SHOWN = 8
 
 
 def _first_few(items: list[str]) -> str:
-    return ", ".join(items[:_MOST_SHOWN]) + (
-        f" and {len(items) - _MOST_SHOWN} more" if items[_MOST_SHOWN:] else ""
-    )
+    shown = ", ".join(items[:_MOST_SHOWN])
+    return f"{shown} and {len(items) - _MOST_SHOWN} more" if len(items) > _MOST_SHOWN else shown
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -109,16 +108,13 @@ class Table:
     @property
     def levels(self) -> dict[str, list[str]]:
         """The different values of each categorical column of `X`, as ``{name: levels}``."""
-        return {
-            name: list(self.X[name].cat.categories)
-            for name, kind in self.columns.items()
-            if kind == CATEGORICAL
-        }
+        names = (name for name, kind in self.columns.items() if kind == CATEGORICAL)
+        return {name: list(self.X[name].cat.categories) for name in names}
 
     @property
     def classes(self) -> dict[Any, int] | None:
         """The rows of each class, as ``{label: count}`` in sorted order, or None for a quantity."""
-        if self.task != CLASSIFICATION:
+        if not OUTCOMES[self.task].is_categorical:
             return None
         labels, counts = np.unique(self.y, return_counts=True)
         return dict(zip(labels.tolist(), counts.tolist(), strict=True))
@@ -150,36 +146,25 @@ class Table:
         }
 
     def __repr__(self) -> str:
-        facts = self.to_dict()
-        dropped = f" ({self.n_dropped:,} more dropped for a missing target)" if self.n_dropped else ""
-        texts = [name for name, kind in facts["columns"].items() if kind == CATEGORICAL]
-        kinds = list(facts["columns"].values())
+        facts, texts, kinds = self.to_dict(), list(self.levels), list(self.columns.values())
         times = "".join(f"{counted(kinds.count(kind), kind)}, " for kind in (DATE, DURATION) if kind in kinds)
         inputs = f"{kinds.count(NUMERIC):,} numeric, {times}{len(texts):,} categorical"
         if texts and len(", ".join(texts)) < 60:
             inputs += f" ({', '.join(texts)})"
+        lines = {"inputs": f"{inputs}; {counted(facts['n_missing_cells'], 'missing cell')}"}
         if classes := facts["classes"]:
             counts = _first_few([f"{label}: {count:,}" for label, count in classes.items()])
-            target = f"{len(classes):,} classes ({counts})"
+            lines["target"] = f"{self.target}, {len(classes):,} classes ({counts})"
         else:
-            target = f"a quantity from {self.y.min():g} to {self.y.max():g}"
-        lines = [
-            f"{self.source}: {counted(self.n_rows, 'row')}{dropped}",
-            f"  inputs    {inputs}; {counted(facts['n_missing_cells'], 'missing cell')}",
-            f"  target    {self.target}, {target}",
-        ]
+            lines["target"] = f"{self.target}, a quantity from {self.y.min():g} to {self.y.max():g}"
         if self.groups is not None:
-            lines.append(f"  groups    {self.group_column}, {counted(facts['n_groups'], 'group')}")
-        if self.sample_weight is not None:
-            lines.append(
-                f"  weights   {self.weight_column}, from {self.sample_weight.min():g} to {self.sample_weight.max():g}"
-            )
+            lines["groups"] = f"{self.group_column}, {counted(facts['n_groups'], 'group')}"
+        if (weights := self.sample_weight) is not None:
+            lines["weights"] = f"{self.weight_column}, from {weights.min():g} to {weights.max():g}"
         if self.time is not None:
-            lines.append(
-                f"  time      {self.time_column}, {counted(len(np.unique(self.time)), 'different value')}"
-            )
+            lines["time"] = f"{self.time_column}, {counted(len(np.unique(self.time)), 'different value')}"
         if self.left_out:
-            lines.append(
-                "  left out  " + _first_few([f"{name} ({why})" for name, why in self.left_out.items()])
-            )
-        return "\n".join(lines)
+            lines["left out"] = _first_few([f"{name} ({why})" for name, why in self.left_out.items()])
+        dropped = f" ({self.n_dropped:,} more dropped for a missing target)" if self.n_dropped else ""
+        title = f"{self.source}: {counted(self.n_rows, 'row')}{dropped}"
+        return "\n".join([title, *(f"  {label:10}{text}" for label, text in lines.items())])

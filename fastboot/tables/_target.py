@@ -6,14 +6,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._arrays import MAX_CLASSES
-from fastboot._cells import Numbers, Texts, Where, number_warnings, shown, spells_number
-from fastboot._outcomes import CLASSIFICATION, REGRESSION, infer_task
+from fastboot._cells import Texts, Where, number_warnings, shown, spells_number
+from fastboot._outcomes import CLASSIFICATION, OUTCOMES, infer_task
 from fastboot._text import flag
 from fastboot.exceptions import InputError
 from fastboot.tables._columns import Column, check_finite
 
 _LONGEST_LABEL = 1000
 _MANY_CLASSES = 20
+
+
+def asks_for_classes(task: str) -> bool:
+    return task != "auto" and OUTCOMES[task].is_categorical
+
+
+def asks_for_numbers(task: str) -> bool:
+    return task != "auto" and not OUTCOMES[task].is_categorical
 
 
 def _check_classes(name: str, n_classes: int, example: str, advice: str) -> None:
@@ -34,11 +42,12 @@ def text_array(name: str, column: Texts) -> NDArray[np.str_]:
     return np.array(column.words)[column.codes]
 
 
-def _from_texts(name: str, column: Texts, task: str, lines: NDArray[np.int64]) -> NDArray[np.str_]:
-    if task == REGRESSION:
+def _from_texts(where: Where, column: Texts, task: str) -> NDArray[np.str_]:
+    name, lines = where
+    if asks_for_numbers(task):
         code = next((code for code, word in enumerate(column.words) if not spells_number(word)), 0)
         raise InputError(
-            f"--task regression needs plain numbers, but the target {name!r} holds "
+            f"--task {task} needs plain numbers, but the target {name!r} holds "
             f"{shown(column.words[code])} on line {lines[np.argmax(column.codes == code)]}; "
             "if that means no value, name it with --missing"
         )
@@ -52,10 +61,11 @@ def _from_texts(name: str, column: Texts, task: str, lines: NDArray[np.int64]) -
     return text_array(name, column)
 
 
-def _from_numbers(
-    name: str, column: Numbers, task: str, lines: NDArray[np.int64], warnings: list[str]
-) -> tuple[NDArray[Any], str]:
-    where = Where(name, lines)
+def target_values(where: Where, column: Column, task: str, warnings: list[str]) -> tuple[NDArray[Any], str]:
+    """Return (y, task) from a column that has no missing cell."""
+    if isinstance(column, Texts):
+        return _from_texts(where, column, task), CLASSIFICATION if task == "auto" else task
+    name = where.name
     if len(column.stray_rows):
         raise InputError(
             f"the target {name!r} has {column.strays(where)}; name a word with --missing to drop its rows, "
@@ -63,24 +73,14 @@ def _from_numbers(
         )
     check_finite(where, values := column.values)
     warnings += number_warnings(where, column)
-    whole = not (values % 1).any() and np.abs(values).max() < 2**53
-    n_distinct = len(np.unique(values))
-    if task == "auto":
-        task = infer_task(values)
-        if whole and n_distinct > 2 and task == CLASSIFICATION:
-            warnings.append(
-                f"the target {name!r} holds {n_distinct} different whole numbers, taken as classes; "
-                "--task regression, or a measure such as rmse, takes them as a quantity"
-            )
-    if task == CLASSIFICATION or n_distinct < 2:
+    are_whole, n_distinct = not (values % 1).any() and np.abs(values).max() < 2**53, len(np.unique(values))
+    settled = infer_task(values) if task == "auto" else task
+    are_labels = OUTCOMES[settled].is_categorical
+    if task == "auto" and are_labels and are_whole and n_distinct > 2:
+        warnings.append(
+            f"the target {name!r} holds {n_distinct} different whole numbers, taken as classes; "
+            "--task regression, or a measure such as rmse, takes them as a quantity"
+        )
+    if are_labels or n_distinct < 2:
         _check_classes(name, n_distinct, f"{values[0]:g}", "for a quantity, give --task regression")
-    return (values.astype(np.int64) if whole and task == CLASSIFICATION else values), task
-
-
-def target_values(
-    name: str, column: Column, task: str, lines: NDArray[np.int64], warnings: list[str]
-) -> tuple[NDArray[Any], str]:
-    """Return (y, task) from a column that has no missing cell."""
-    if isinstance(column, Texts):
-        return _from_texts(name, column, task, lines), CLASSIFICATION
-    return _from_numbers(name, column, task, lines, warnings)
+    return values.astype(np.int64) if are_labels and are_whole else values, settled

@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 
 import fastboot
 from fastboot._arrays.limits import MAX_CLASSES, MAX_COLUMNS
-from fastboot.tables import _grid, _source, read_inputs, read_table
+from fastboot.tables import read_inputs, read_table
+from fastboot.tables._readers import grid, source
 from tests.tables.sample import CLEAN, FRAME, arff, cells, lines, read, text, workbook
 
 TRAINED = read(CLEAN)
@@ -109,7 +110,7 @@ def test_too_many_columns():
         read(lines(*[",".join("1" * (MAX_COLUMNS + 1))] * 3))
 
 
-@pytest.mark.parametrize(("module", "n_rows"), [(_source, 2000), (_grid, 101)])
+@pytest.mark.parametrize(("module", "n_rows"), [(source, 2000), (grid, 101)])
 def test_too_many_rows(monkeypatch, module, n_rows):
     monkeypatch.setattr(module, "MAX_ROWS", 100)
     with pytest.raises(ValueError, match="limit of 100 rows"):
@@ -125,11 +126,11 @@ def test_too_many_classes():
 
 def test_endless_line():
     with pytest.raises(ValueError, match="line is longer than the limit"):
-        read(b"1," * _source.MAX_LINE_BYTES)
+        read(b"1," * source.MAX_LINE_BYTES)
 
 
 def test_files_that_unpack_without_end(monkeypatch):
-    monkeypatch.setattr(_source, "ALWAYS_UNPACKED_BYTES", 2**20)
+    monkeypatch.setattr(source, "ALWAYS_UNPACKED_BYTES", 2**20)
     zeros, archive = b"0,0\n" * 2**20, io.BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as file:
         file.writestr("xl/sharedStrings.xml", zeros)
@@ -139,8 +140,8 @@ def test_files_that_unpack_without_end(monkeypatch):
 
 
 def test_numbers_are_never_held_as_strings(saved, monkeypatch):
-    monkeypatch.setattr(_grid, "_BLOCK_ROWS", 1000)
-    monkeypatch.setattr(_source, "MAX_LINE_BYTES", 2**16)
+    monkeypatch.setattr(grid, "_BLOCK_ROWS", 1000)
+    monkeypatch.setattr(source, "MAX_LINE_BYTES", 2**16)
     values = np.random.default_rng(0).integers(0, 999, (20_000, 20))
     path = saved(text(pd.DataFrame(values).add_prefix("x")))
     tracemalloc.start()

@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fastboot.tables import _grid, read_inputs, read_table
+from fastboot.tables import read_inputs, read_table
+from fastboot.tables._readers import grid
 from tests.tables.sample import (
     CLEAN,
     FRAME,
@@ -111,7 +112,7 @@ def test_header_is_found_without_a_name_to_look_for(name):
 
 
 def test_blocks_do_not_change_the_result(monkeypatch):
-    monkeypatch.setattr(_grid, "_BLOCK_ROWS", 7)
+    monkeypatch.setattr(grid, "_BLOCK_ROWS", 7)
     for name in ("clean", "thousands points", "units", "label spelling", "totals and note"):
         assert_clean(read(VARIANTS[name]))
     table = read(lines(HEADER, *ROWS[:50], "30,high,none,ill", *ROWS[50:]))

@@ -1,3 +1,1 @@
 """From a user's columns to a model's inputs: levels, indicators of missing cells, and the cycles of dates."""
-
-from fastboot._data.coding.coding import Coding

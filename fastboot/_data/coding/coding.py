@@ -39,7 +39,7 @@ from fastboot._data.warning import warn_of_data
 from fastboot.exceptions import InputError
 
 if TYPE_CHECKING:
-    from fastboot._data.summary import ColumnSummary
+    from fastboot._data.training_record.summary import ColumnSummary
 
 
 def _is_plain_matrix(columns: Columns) -> bool:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from fastboot._arrays import Doubles
 from fastboot._data.coding.coding import Coding
+from fastboot._data.coding.transform import column_means
 from fastboot._outcomes import Outcome
 
 # With so many rows to a level a cycle costs little, and may matter only together with another column.
@@ -55,9 +56,7 @@ def _responses(targets: NDArray[Any], outcome: Outcome) -> Doubles:
 
 def _residuals(others: Doubles, responses: Doubles, weights: Doubles) -> Doubles:
     """Of weighted least squares, made uncorrelated and of unit variance."""
-    is_known = ~np.isnan(others)
-    means = np.nansum(others, axis=0) / np.maximum(is_known.sum(axis=0), 1)
-    centered = np.where(is_known, others - means, 0)
+    centered = np.where(np.isnan(others), 0, others - column_means(others))
     spans = np.abs(centered).max(axis=0, initial=0)
     design = np.column_stack([np.ones(len(others)), centered[:, spans > 0] / spans[spans > 0]])
     roots = np.sqrt(weights)[:, None]

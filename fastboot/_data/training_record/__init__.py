@@ -1,1 +1,1 @@
-"""What a model keeps about its training rows, to recognise them again and to check new rows against them."""
+"""What a model keeps about its training rows: to recognise them, to check new rows against, and for intervals."""

@@ -11,7 +11,7 @@ from fastboot._data.coding.coding import Coding
 from fastboot._data.coding.column_code import SPECIAL_CODE, ColumnCode
 from fastboot._data.divergence import divergence
 from fastboot._data.frames.times import DATE
-from fastboot._data.summary import ColumnSummary
+from fastboot._data.training_record.summary import ColumnSummary
 from fastboot._text import Serious, counted
 
 # A new row may lie a little beyond any range. One row is allowed this share of it, and more rows less.

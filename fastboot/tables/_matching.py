@@ -1,13 +1,19 @@
-"""Find a model's columns in a file of new rows."""
+"""Match a model's columns with those of a file of new rows: by name, or by position if either has no names."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
+from fastboot._cells import name_key, spells_number
 from fastboot._checks import listing
+from fastboot._faults import warn
 from fastboot._text import counted
-from fastboot.exceptions import InputError
-from fastboot.tables._format import Format
-from fastboot.tables._grid import Grid
+from fastboot.exceptions import DataWarning, InputError
 from fastboot.tables._names import Names, column_names, position_of
+from fastboot.tables._options import Format
+from fastboot.tables._readers.grid import Grid
+from fastboot.tables._readers.opening import open_grid
+from fastboot.tables._readers.source import Source
 
 
 def _by_name(grid: Grid, wanted: list[str], others: set[str | None]) -> list[int]:
@@ -25,9 +31,8 @@ def _by_name(grid: Grid, wanted: list[str], others: set[str | None]) -> list[int
         if len(places) > 1 or f"{names.names[places[0]]} (2)" in repeats:
             raise InputError(f"the file has more than one column {name!r}; remove or rename one")
         if owners.setdefault(places[0], name) != name:
-            raise InputError(
-                f"the model needs both {owners[places[0]]!r} and {name!r}, but the file has only one"
-            )
+            both = f"{owners[places[0]]!r} and {name!r}"
+            raise InputError(f"the model needs both {both}, but the file has only one")
     return list(owners)
 
 
@@ -94,3 +99,43 @@ def find_places(
     if all(map(position_of, wanted)) and wanted[0] not in (grid.header or ()):
         return _by_position(grid, wanted, target, left_out, warnings)
     return _by_name(grid, wanted, others) if grid.header else _in_order(grid, wanted, form, left_out)
+
+
+def file_columns(path: Source, form: Format) -> tuple[list[str], bool]:
+    """Their names, and whether a header gave them."""
+    with open_grid(path, replace(form, every_row=False), (), []) as grid:
+        return column_names(grid)[: grid.width - len(grid.metadata)], grid.header is not None
+
+
+def has_numbers_for_header(path: Source, form: Format, numbers: list[str]) -> bool | None:
+    """pandas writes an array under the header 0, 1, 2 and so on, which could be a row too. None if it is not there."""
+    first: list[str] = []
+    with suppress(ValueError):  # such as for a file of one row, which then has no header
+        first = file_columns(path, replace(form, header=True))[0]
+    if sorted(found := [name for name in first if name in numbers]) != sorted(numbers):
+        return None
+    if not all(spells_number(name) for name in first) and len(numbers) > 1:
+        return True
+    is_header = found == numbers and len(numbers) > 2
+    taken, flag = ("the columns' names", "--no-header") if is_header else ("a row of data", "--header")
+    line = f"the first line, {listing(first, most=4)}"
+    warn(f"{line}, was taken for {taken}; if it is not, give {flag}", DataWarning)
+    return is_header
+
+
+def array_columns(
+    numbers: list[str], names: list[str], others: Collection[str], left_out: Sequence[int]
+) -> list[str]:
+    """Which of the file's `names` hold the columns of a model that was fitted to an array, and has only `numbers`."""
+    inputs = [name for name in names if name_key(name) not in map(name_key, others)]
+    if set(numbers) <= set(inputs):
+        return numbers
+    if len(inputs) == len(numbers) + len(left_out):
+        return [name for place, name in enumerate(inputs) if place not in left_out]
+    if len(inputs) != len(numbers):
+        besides = f" besides {listing(others)}" if others else ""
+        raise InputError(
+            f"the model was fitted to an array, so its columns have no names; the file must hold just "
+            f"those {len(numbers) + len(left_out)}, in their order, but it has {len(inputs)}{besides}"
+        )
+    return inputs

@@ -11,9 +11,7 @@ import numpy as np
 
 from fastboot._text import flag
 from fastboot.exceptions import InputError
-from fastboot.tables._grid import Block, Grid, check_shape
-
-_HEAD_CELLS = 100_000
+from fastboot.tables._readers.grid import HEAD_CELLS, Block, Grid, check_shape, head_of_typed_columns
 
 
 @contextmanager
@@ -57,27 +55,23 @@ class ParquetGrid(Grid):
             self.header, self.width, self.n_filled = list(schema.names), len(schema), len(schema)
             # Parquet keeps only categories of text, and no index; pandas writes down the rest.
             frame = schema.pandas_metadata or {}
-            levelled = {
-                one.get("field_name")
-                for one in frame.get("columns", ())
-                if one["pandas_type"] == "categorical"
-            }
-            self._periods = {
-                column.get("field_name"): column["numpy_type"]
-                for column in frame.get("columns", ())
-                if str(column.get("numpy_type")).startswith("period[")
-            }
-            fields = list(enumerate(schema))
-            self.declared_text = [
-                i for i, one in fields if arrow.types.is_dictionary(one.type) or one.name in levelled
-            ]
-            self.durations = {
-                i: f"timedelta64[{one.type.unit}]" for i, one in fields if arrow.types.is_duration(one.type)
-            }
-            self.aside = {i: "index" for i, one in fields if one.name in frame.get("index_columns", ())}
-            first = next(file.iter_batches(_HEAD_CELLS // len(schema) + 1)).columns
-            words = [one.to_pylist() if "string" in str(one.type) else [0] * len(one) for one in first]
-            self.head = [(0, [str(cell) for cell in row]) for row in zip(*words, strict=True)]
+            categories, self._periods = set(), {}
+            for column in frame.get("columns", ()):
+                if column["pandas_type"] == "categorical":
+                    categories.add(column.get("field_name"))
+                if str(column.get("numpy_type")).startswith("period["):
+                    self._periods[column.get("field_name")] = column["numpy_type"]
+            self.declared_text, self.durations, self.metadata = [], {}, {}
+            for place, field in enumerate(schema):
+                if arrow.types.is_dictionary(field.type) or field.name in categories:
+                    self.declared_text.append(place)
+                if arrow.types.is_duration(field.type):
+                    self.durations[place] = f"timedelta64[{field.type.unit}]"
+                if field.name in frame.get("index_columns", ()):
+                    self.metadata[place] = "index"
+            first = next(file.iter_batches(HEAD_CELLS // len(schema) + 1))
+            texts = (cells.to_pylist() if "string" in str(cells.type) else None for cells in first.columns)
+            self.head = head_of_typed_columns(texts, first.num_rows)
 
     def _plain(self, arrow: Any, name: str, values: Any) -> Any:
         """As numbers, or as a type that Arrow writes as a CSV file would have it."""

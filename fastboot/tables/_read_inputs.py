@@ -10,11 +10,15 @@ from typing import TYPE_CHECKING, Any
 from fastboot._cells import name_key, without_placeholders
 from fastboot._checks import choice
 from fastboot._data import DATE
+from fastboot._docstrings import shared_parameters
 from fastboot._model import Model
 from fastboot.exceptions import InputError, InputTypeError
-from fastboot.tables._format import Format, Words, checked_format, several
-from fastboot.tables._source import Source
-from fastboot.tables._wanted import AUTO, KINDS, Wanted, read_for_model, read_wanted, target_kind
+from fastboot.tables._for_model import read_for_model, target_kind
+from fastboot.tables._new_rows import AUTO, KINDS, ColumnSpec, read_new_rows
+from fastboot.tables._options import Format, Words, checked_format, several, words
+from fastboot.tables._read_table import read_table
+from fastboot.tables._readers.source import Source
+from fastboot.tables._table import CATEGORICAL
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,16 +31,17 @@ def _with_others(
     target = next((name for name in others if target and name_key(name) == name_key(target)), target)
     kinds = {name: target_kind(model) if name == target else AUTO for name in others}
     rows = read_for_model(source, model, replace(form, every_row=True), kinds, target)
-    if target in kinds and len(model.classes):
+    if target in kinds and kinds[target] == CATEGORICAL:
         classes = {str(label): label for label in model.classes.tolist()}
         if model.classes.dtype.kind != "U":
             # A code for no value, such as -999, must be a number among numbers.
-            words = rows[target].cat.categories
-            classes = {word: int(word) for word in words if re.fullmatch("-?[0-9]{2,10}", word)} | classes
+            levels = rows[target].cat.categories
+            classes = {word: int(word) for word in levels if re.fullmatch("-?[0-9]{2,10}", word)} | classes
         rows[target] = rows[target].cat.rename_categories(classes)
     return rows
 
 
+@shared_parameters(read_table)
 def read_inputs(
     source: Source,
     columns: Model | Mapping[str, str],
@@ -61,8 +66,7 @@ def read_inputs(
 
     Parameters
     ----------
-    source : str, path or open file
-        Delimited text, ARFF, .xlsx, Parquet, SPSS, Stata or SAS, compressed or not. "-" reads standard input.
+    source
     columns : Model or dict
         The model. Without one, give ``{name: "numeric", "categorical", "date" or "duration"}``, such as a table's
         `columns`; "auto" gives numbers or dates where the cells allow. The file must then show its own decimal mark and
@@ -78,26 +82,7 @@ def read_inputs(
         last, and are read with the decimal mark of training, unless the file shows the other.
     pooled : str or list of str, optional
         Columns of which `levels` has only the commonest, so that any other gets no warning. It cannot go with a model.
-    header : bool, optional
-        Whether the table has a row of names. It is needed when the first row is partly like the data, and for a header
-        of numbers only, which is otherwise taken for data.
-    skip : int, default 0
-        The lines to pass over at the top. It is needed when they look like data, or there are more than 50.
-    separator : str, optional
-        "comma", "semicolon", "tab", "space" (any run of whitespace) or "pipe", which are told from the file, or any
-        other symbol.
-    decimal : {"point", "comma"}, optional
-        The decimal mark. It is needed when every number with a mark is like ``1,234``, which may be either, or a column
-        has both ``950`` and ``4.500``.
-    encoding : str, optional
-        Such as "cp1251". UTF-8, UTF-16, UTF-32 and Windows-1252 are told apart by chardet. Any other code page is taken
-        for the last, which always gets a warning. A file with over 1% of control characters may need this too.
-    sheet : str or int, optional
-        A workbook's sheet, by name or by position from 1. It is needed when several sheets could be meant.
-    missing : str, number or list of them, optional
-        More spellings of a missing cell, for all columns, such as -999 or "unknown".
-    not_missing : str or list of str, optional
-        Usual spellings of a missing cell that are values here, such as "NA".
+    header, skip, separator, decimal, encoding, sheet, missing, not_missing
 
     Returns
     -------
@@ -176,18 +161,17 @@ def read_inputs(
     if isinstance(columns, Model):
         if levels is not None or pooled:
             raise InputError("levels and pooled cannot go with a model, which knows its own")
-        names = [str(name) for name in several("others", others)]
-        return _with_others(source, columns, form, names, target or columns._coding.target)
+        return _with_others(source, columns, form, words("others", others), target or columns._coding.target)
     if not isinstance(columns, Mapping) or not columns or not all(isinstance(name, str) for name in columns):
         raise InputTypeError(
             f"columns must be a Model, or map one name or more to a kind such as 'numeric', got {columns!r}"
         )
-    pooled, wanted = several("pooled", pooled), {}
+    pooled, specs = several("pooled", pooled), {}
     for name, kind in columns.items():
         known = [str(level) for level in (levels or {}).get(name, ())]
-        wanted[name] = Wanted(choice(f"columns[{name!r}]", kind, KINDS), known, name not in pooled)
-    wanted |= {str(name): Wanted(AUTO) for name in several("others", others) if name not in wanted}
-    rows = read_wanted(source, wanted, form, target)
+        specs[name] = ColumnSpec(choice(f"columns[{name!r}]", kind, KINDS), known, name not in pooled)
+    specs |= {str(name): ColumnSpec(AUTO) for name in several("others", others) if name not in specs}
+    rows = read_new_rows(source, specs, form, target)
     for name in (name for name, kind in columns.items() if kind == DATE):
         rows[name] = without_placeholders(rows[name].to_numpy())
     return rows

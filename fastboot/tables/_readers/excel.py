@@ -16,9 +16,9 @@ from fastboot._checks import listing
 from fastboot._quiet import ignoring
 from fastboot._text import counted
 from fastboot.exceptions import FastbootError, InputError
-from fastboot.tables._format import Format
-from fastboot.tables._records import CELL, Record, record_text
-from fastboot.tables._source import check_unpacked
+from fastboot.tables._options import Format
+from fastboot.tables._readers.delimited import CELL, Record, record_text
+from fastboot.tables._readers.source import check_unpacked
 
 MAX_SHEET_CELLS = 10**8
 _EXCEL_ROWS = 2**20
@@ -29,6 +29,7 @@ _ESCAPE = re.compile("_x(00[01][0-9A-Fa-f])_")  # of a control character
 # Built-in formats of East Asian and Thai dates and times, which openpyxl takes for numbers.
 _LOCAL_DATES = {*range(27, 37), *range(50, 59), *range(71, 82)}
 _STRICT_NAMESPACE = re.compile(rb"http://purl\.oclc\.org/ooxml/(\w+)/")
+_USUAL_NAMESPACE = rb"http://schemas.openxmlformats.org/\1/2006/"
 
 
 def _text(cell: Any, form: Format) -> str:
@@ -39,8 +40,9 @@ def _text(cell: Any, form: Format) -> str:
     if value == time(0) and re.search("[dy]", _LITERALS.sub("", cell.number_format), re.IGNORECASE):
         return ""  # the day 0, which a formula makes of an empty cell
     if type(value) not in (int, float):
-        days = "0 days " * (isinstance(value, timedelta) and not value.days and not form.as_format_1)
-        return "" if value is None else f"{days}{value}"
+        if isinstance(value, timedelta) and not value.days and not form.as_format_1:
+            return f"0 days {value}"  # or it would be read as a time of day
+        return "" if value is None else str(value)
     text = repr(value)
     style = "" if form.as_format_1 or form.missing.is_declared(text) else cell.number_format
     if "%" in style and "%" in _LITERALS.sub("", style):
@@ -60,10 +62,8 @@ def _merged_and_unsaved(sheet: Any) -> tuple[list[str], list[str]]:
             if element.tag.endswith("}mergeCell"):
                 merged.append(element.attrib["ref"])
             elif element.tag.endswith("}row"):
-                formulas = element.iterfind("{*}c[{*}f]")
-                unsaved += [
-                    one.get("r", "") for one in formulas if one.get("t") != "str" and not one.findtext("{*}v")
-                ]
+                formulas = (cell for cell in element.iterfind("{*}c[{*}f]") if cell.get("t") != "str")
+                unsaved += [cell.get("r", "") for cell in formulas if not cell.findtext("{*}v")]
                 element.clear()
     return merged, unsaved
 
@@ -76,17 +76,15 @@ def _head(sheet: Any) -> set[str]:
 def _chosen_sheet(sheets: list[Any], given: str | int | None, names: Collection[str]) -> Any:
     titles = listing(sheet.title for sheet in sheets)
     if given is not None:
-        found = [
-            sheet for sheet in sheets if isinstance(given, str) and word_key(sheet.title) == word_key(given)
-        ]
+        key = word_key(given) if isinstance(given, str) else None
+        found = [sheet for sheet in sheets if word_key(sheet.title) == key]
         found += [sheet for number, sheet in enumerate(sheets, 1) if str(number) == str(given)]
         if not found:
             raise InputError(f"--sheet {given!r} is not in the workbook, whose sheets are {titles}")
         return found[0]
     filled = [(sheet, head) for sheet in sheets if sheet.sheet_state == "visible" and (head := _head(sheet))]
-    found = [sheet for sheet, head in filled if names and head >= set(names)] or [
-        sheet for sheet, _ in filled
-    ]
+    with_names = [sheet for sheet, head in filled if head >= set(names)]
+    found = with_names or [sheet for sheet, _ in filled]
     if len(found) > 1:
         raise InputError(f"the workbook has the sheets {titles}; choose one with --sheet")
     return (found or sheets)[0]
@@ -96,20 +94,16 @@ def _transitional(path: Path) -> IO[bytes]:
     """Open the workbook. If it is Strict Open XML, give it the namespaces that openpyxl knows."""
     with zipfile.ZipFile(path) as archive:
         check_unpacked(sum(member.file_size for member in archive.infolist()), path.stat().st_size)
-        if not _STRICT_NAMESPACE.search(
-            archive.read("_rels/.rels") if "_rels/.rels" in archive.namelist() else b""
-        ):
+        relations = archive.read("_rels/.rels") if "_rels/.rels" in archive.namelist() else b""
+        if not _STRICT_NAMESPACE.search(relations):
             return path.open("rb")
         with zipfile.ZipFile(copy := io.BytesIO(), "w") as renamed:
             for name in archive.namelist():
-                usual = _STRICT_NAMESPACE.sub(
-                    rb"http://schemas.openxmlformats.org/\1/2006/", archive.read(name)
-                )
-                renamed.writestr(name, usual)
+                renamed.writestr(name, _STRICT_NAMESPACE.sub(_USUAL_NAMESPACE, archive.read(name)))
     return copy
 
 
-def _records(path: Path, form: Format, names: Collection[str], notes: list[str]) -> list[Record]:
+def _records(path: Path, form: Format, names: Collection[str], warnings: list[str]) -> list[Record]:
     from openpyxl import load_workbook
     from openpyxl.utils import range_boundaries
 
@@ -128,32 +122,31 @@ def _records(path: Path, form: Format, names: Collection[str], notes: list[str])
                 raise InputError(
                     f"the sheet has more than the limit of {MAX_SHEET_CELLS:,} cells; save it as CSV"
                 )
-            if (text := record_text(_text(cell, form) for cell in row).rstrip(CELL)) or (
-                row and form.every_row
-            ):
+            text = record_text(_text(cell, form) for cell in row).rstrip(CELL)
+            if text or (row and form.every_row):
                 texts[number] = text or " "
         merged, unsaved = _merged_and_unsaved(sheet)
     if unsaved:
-        notes.append(
+        warnings.append(
             f"the sheet has {counted(len(unsaved), 'formula')} with no saved value, first in {unsaved[0]}, read as "
             "missing; open the workbook in a spreadsheet and save it"
         )
     for area in [] if form.as_format_1 else merged:
         left, top, _, bottom = (bound or 0 for bound in range_boundaries(area))
         for number in filter(texts.__contains__, range(top + 1, min(bottom, _EXCEL_ROWS) + 1)):
-            above, cells = ((texts.get(one, "") + CELL * left).split(CELL) for one in (top, number))
+            above, cells = ((texts.get(line, "") + CELL * left).split(CELL) for line in (top, number))
             texts[number] = CELL.join([*cells[: left - 1], above[left - 1], *cells[left:]]).rstrip(CELL)
     return list(texts.items())
 
 
-def sheet_records(path: Path, form: Format, names: Collection[str], notes: list[str]) -> list[Record]:
+def sheet_records(path: Path, form: Format, names: Collection[str], warnings: list[str]) -> list[Record]:
     """Return the rows, without their last empty cells, of the sheet given or the only one with `names`.
 
     A cell that is merged down over several rows is in each of them.
     """
     try:
         with ignoring(module="openpyxl"):  # about styles and charts
-            return _records(path, form, names, notes)
+            return _records(path, form, names, warnings)
     except Exception as error:  # a damaged workbook causes many kinds
         if isinstance(error, FastbootError | MemoryError | ImportError):
             raise

@@ -15,8 +15,8 @@ from typing import Any
 
 from fastboot._cells import are_quoted, name_key, spells_number
 from fastboot.exceptions import InputError
-from fastboot.tables._format import WHITESPACE, Format
-from fastboot.tables._source import MAX_LINE_BYTES
+from fastboot.tables._options import WHITESPACE, Format
+from fastboot.tables._readers.source import MAX_LINE_BYTES
 
 CELL = "\x1f"
 Record = tuple[int, str]
@@ -99,21 +99,17 @@ def _are_apostrophes(head: list[tuple[int, str]], separator: str) -> bool:
     return not any(map(are_quoted, chain(whole_rows, zip(*bare[len(bare) // 2 :], strict=False))))
 
 
-def _plausibility(rows: list[list[str]], separator: str, names: Collection[str]) -> float:
+def _plausibility(head: list[tuple[int, str]], separator: str, quote: str, names: Collection[str]) -> float:
     """Score a separator: rows of one width, cells that look whole, and the expected names among them."""
+    rows = _rows(head, separator, quote)
     split = Counter(len(row) for row in rows if len(row) > 1)
     if not split:
         return 0
     width, n_alike = split.most_common(1)[0]
     cells = [cell.strip() for row in rows if len(row) == width for cell in row[:_SNIFFED_CELLS]]
     whole = sum(not _UNSPLIT.search(cell) or spells_number(cell) for cell in cells) / len(cells)
-    edges = {
-        cell
-        for row in rows[:10]
-        if len(row) == width
-        for cell in row[:_SNIFFED_CELLS] + row[-_SNIFFED_CELLS:]
-    }
-    named = any(name_key(cell) in names for cell in edges)
+    edges = (row[:_SNIFFED_CELLS] + row[-_SNIFFED_CELLS:] for row in rows[:10] if len(row) == width)
+    named = any(name_key(cell) in names for cell in set(chain.from_iterable(edges)))
     return (n_alike / len(rows)) ** 2 * (1 + whole) + named / 2 + _SEPARATOR_BONUS[separator]
 
 
@@ -131,9 +127,7 @@ def dialect(lines: Lines, form: Format, names: Collection[str]) -> tuple[str, st
     if separator is None and head and name_key(head[0][1].strip('"')) in names:
         separator = "\t"  # one column, whose cells may hold spaces or decimal commas
     if separator is None:
-        separator = max(_SEPARATOR_BONUS, key=lambda one: _plausibility(_rows(head, one, quote), one, names))
-    return (
-        separator,
-        '"' if quote == "'" and not form.as_format_1 and _are_apostrophes(head, separator) else quote,
-        0,
-    )
+        separator = max(_SEPARATOR_BONUS, key=lambda candidate: _plausibility(head, candidate, quote, names))
+    if quote == "'" and not form.as_format_1 and _are_apostrophes(head, separator):
+        quote = '"'
+    return separator, quote, 0

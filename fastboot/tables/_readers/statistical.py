@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from fastboot._cells import tidy
 from fastboot.exceptions import FastbootError, InputError
-from fastboot.tables._display_formats import format_name, is_time_format, time_words
-from fastboot.tables._format import Format
-from fastboot.tables._grid import Block, Grid, check_shape
-from fastboot.tables._value_labels import are_categories, codes_apart, unanswered
+from fastboot.tables._options import Format
+from fastboot.tables._readers.display_formats import format_name, is_time_format, time_words
+from fastboot.tables._readers.grid import HEAD_CELLS, Block, Grid, check_shape, head_of_typed_columns
+from fastboot.tables._readers.value_labels import are_categories, codes_apart, unanswered
 
 
 class FileType(NamedTuple):
@@ -32,7 +32,6 @@ _FILE_TYPES = (
     FileType("SAS", rb"\x00{12}\xc2\xea\x81\x60\xb3\x14\x11\xcf", "read_sas7bdat"),
     FileType("SAS", rb"HEADER RECORD\*{7}LIB(RARY|V8   )", "read_xport"),
 )
-_HEAD_CELLS = 100_000
 _WIDEST_RANGE = 100  # of user-missing values, of which a model remembers each whole number
 
 
@@ -52,7 +51,7 @@ def _pyreadstat(package: str) -> Iterator[Any]:
         if isinstance(error, FastbootError | MemoryError):
             raise
         is_text = isinstance(error, UnicodeError) or "encoding" in str(error)
-        way = "; if its text is in another code page, give --encoding, such as cp1252" * is_text
+        way = "; if its text is in another code page, give --encoding, such as cp1252" if is_text else ""
         raise InputError(f"the {package} file is damaged, cut short or encrypted ({error}){way}") from None
 
 
@@ -65,19 +64,19 @@ def _read(path: Path, kind: FileType, encoding: str | None) -> tuple[dict[str, A
     with _pyreadstat(kind.package) as library, path.open("rb") as file:
         read = getattr(library, kind.reader)
         if kind.reader not in ("read_por", "read_xport"):  # which do not say how long they are
-            facts = read(file, metadataonly=True, **options)[1]
-            check_shape(facts.number_rows or 0, facts.number_columns)
+            meta = read(file, metadataonly=True, **options)[1]
+            check_shape(meta.number_rows or 0, meta.number_columns)
             file.seek(0)
-        columns, facts = read(file, **options)
+        columns, meta = read(file, **options)
     if kind.reader == "read_xport" and path.stat().st_size % 80:
         raise InputError("the SAS file is cut short: a transport file consists of whole records of 80 bytes")
-    return columns, facts
+    return columns, meta
 
 
-def _catalogue_labels(path: Path, facts: Any, warnings: list[str]) -> dict[str, dict[Any, str]]:
+def _catalogue_labels(path: Path, meta: Any, warnings: list[str]) -> dict[str, dict[Any, str]]:
     """SAS keeps value labels in a catalogue of formats, beside the table."""
     beside = (path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat"))
-    if not facts.variable_to_label or not (catalogue := next(filter(Path.is_file, beside), None)):
+    if not meta.variable_to_label or not (catalogue := next(filter(Path.is_file, beside), None)):
         return {}
     try:
         with _pyreadstat("SAS") as library:
@@ -86,7 +85,7 @@ def _catalogue_labels(path: Path, facts: Any, warnings: list[str]) -> dict[str, 
         warnings.append(f"{catalogue.name} could not be read, so values have no labels")
         return {}
     formats = {format_name(style): labels for style, labels in formats.items()}
-    return {name: formats.get(format_name(style), {}) for name, style in facts.variable_to_label.items()}
+    return {name: formats.get(format_name(style), {}) for name, style in meta.variable_to_label.items()}
 
 
 def _word(code: float | str) -> str:
@@ -96,24 +95,24 @@ def _word(code: float | str) -> str:
 def _as_typed(values: NDArray[np.float64]) -> NDArray[np.float64]:
     """Stata's usual type is float32, which holds 3.58 as 3.5799999."""
     distinct, places = np.unique(values, return_inverse=True)
-    typed = distinct.astype(np.float32).astype(str).astype(np.float64)
-    return np.where(distinct % 1 == 0, distinct, typed)[places]
+    shortest = distinct.astype(np.float32).astype(str).astype(np.float64)
+    return np.where(distinct % 1 == 0, distinct, shortest)[places]
 
 
 class StatisticalGrid(Grid):
     """A grid whose "lines" are the file's rows, counted from 1. As text, a value is its label."""
 
     def __init__(self, path: Path, kind: FileType, form: Format, warnings: list[str]) -> None:
-        columns, facts = _read(path, kind, form.encoding)
+        columns, meta = _read(path, kind, form.encoding)
         self._package, self._missing, self.decimal = kind.package, form.missing, form.decimal or "."
         self.header, self.width, self.n_filled = list(columns), len(columns), len(columns)
         self._n_rows = max(map(len, columns.values()), default=0)
         check_shape(self._n_rows, self.width)
         if not self._n_rows:
             raise InputError(f"the {kind.package} file has no rows")
-        labels = facts.variable_value_labels
+        labels = meta.variable_value_labels
         if kind.reader == "read_sas7bdat":
-            labels = _catalogue_labels(path, facts, warnings)
+            labels = _catalogue_labels(path, meta, warnings)
         self.labels: dict[int, dict[str, str]] = {}
         self.missing_codes: dict[int, tuple[float, ...]] = {}
         self.declared_text: list[int] = []
@@ -121,19 +120,18 @@ class StatisticalGrid(Grid):
         self._styles: dict[int, str] = {}  # of dates and times
         self._unanswered: dict[int, list[float]] = {}
         for place, name in enumerate(self.header):
-            own = {code: tidy(label) for code, label in labels.get(name, {}).items() if label.strip()}
-            ranges = [(span["lo"], span["hi"]) for span in facts.missing_ranges.get(name, ())]
-            if (storage := facts.readstat_variable_types[name]) == "string":
-                self._add_words(place, np.array(columns.pop(name), object), own, ranges)
+            by_code = {code: tidy(label) for code, label in labels.get(name, {}).items() if label.strip()}
+            ranges = [(span["lo"], span["hi"]) for span in meta.missing_ranges.get(name, ())]
+            if (storage := meta.readstat_variable_types[name]) == "string":
+                self._add_words(place, np.array(columns.pop(name), object), by_code, ranges)
                 continue
             values = np.array(columns.pop(name), np.float64)
-            if is_time_format(kind.package, style := facts.original_variable_types.get(name) or ""):
+            if is_time_format(kind.package, style := meta.original_variable_types.get(name) or ""):
                 self._styles[place] = style
-            own = {code: label for code, label in own.items() if not isinstance(code, str)}
-            self._add_numbers(place, _as_typed(values) if storage == "float" else values, own, ranges)
-        n_first = min(self._n_rows, _HEAD_CELLS // self.width + 1)
-        first = (cells[:n_first] if cells.dtype == object else [0] * n_first for cells in self._columns)
-        self.head = [(0, [str(cell) for cell in row]) for row in zip(*first, strict=True)]
+            by_code = {code: label for code, label in by_code.items() if not isinstance(code, str)}
+            self._add_numbers(place, _as_typed(values) if storage == "float" else values, by_code, ranges)
+        texts = (cells if cells.dtype == object else None for cells in self._columns)
+        self.head = head_of_typed_columns(texts, min(self._n_rows, HEAD_CELLS // self.width + 1))
 
     def _add_words(
         self, place: int, words: NDArray[Any], labels: dict[Any, str], ranges: list[tuple[Any, Any]]
@@ -187,10 +185,8 @@ class StatisticalGrid(Grid):
             words = time_words(self._package, self._styles[place], distinct) or []
         else:
             labels, is_declared = self.labels.get(place, {}), self._missing.is_declared
-            words = [
-                word if is_declared(word) else labels.get(word, word)
-                for word in map(_word, distinct.tolist())
-            ]
+            written = map(_word, distinct.tolist())
+            words = [word if is_declared(word) else labels.get(word, word) for word in written]
         return np.array([*words, ""], object)[codes]
 
     def _numbers(self, place: int) -> NDArray[Any]:
@@ -201,7 +197,6 @@ class StatisticalGrid(Grid):
         return self._columns[place]
 
     def blocks(self, numbers: Collection[int], texts: Collection[int], mark: str) -> Iterator[Block]:
-        cells = {place: self._numbers(place) for place in numbers} | {
-            place: self._words(place) for place in texts
-        }
+        cells = {place: self._numbers(place) for place in numbers}
+        cells |= {place: self._words(place) for place in texts}
         yield np.arange(1, self._n_rows + 1), cells

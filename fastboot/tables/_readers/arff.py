@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 
 from fastboot._cells import shown
 from fastboot.exceptions import InputError
-from fastboot.tables._records import Lines, Record, record_text
+from fastboot.tables._readers.delimited import Lines, Record, record_text
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
@@ -37,9 +36,8 @@ def _unquoted(cell: str) -> str:
 
 
 def is_arff(lines: Lines) -> bool:
-    return any(
-        re.match(r"@(relation|attribute)\s", text, re.IGNORECASE) for _, text in islice(_content(lines), 1)
-    )
+    _, first = next(_content(lines), (0, ""))
+    return bool(re.match(r"@(relation|attribute)\s", first, re.IGNORECASE))
 
 
 def attributes(lines: Lines) -> tuple[list[Attribute], int]:
@@ -80,8 +78,8 @@ def records(lines: Lines, columns: list[Attribute], weighted: bool) -> Iterator[
                     )
                 cells[int(index)] = _unquoted(cell)
         else:
-            cells = [
-                _unquoted(cell)
-                for cell in _CELL.findall(re.sub(r",\s+", ",", text) if ",\t" in text else text)
-            ]
-        yield number, record_text(cells + [weight[1] if weight else "1"] * weighted)
+            text = re.sub(r",\s+", ",", text) if ",\t" in text else text
+            cells = list(map(_unquoted, _CELL.findall(text)))
+        if weighted:
+            cells.append(weight[1] if weight else "1")
+        yield number, record_text(cells)

@@ -28,8 +28,8 @@ def unanswered(labels: Mapping[float, str]) -> list[float]:
 def are_categories(values: NDArray[np.float64], labels: Mapping[float, str]) -> bool:
     """Not if only a scale's ends or a few codes have labels, nor if the labels repeat the numbers."""
     present, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    answers = ~np.isin(present, unanswered(labels))
-    present, counts = present[answers], counts[answers]
+    is_answer = ~np.isin(present, unanswered(labels))
+    present, counts = present[is_answer], counts[is_answer]
     is_named = np.isin(present, [code for code, label in labels.items() if not _repeats(code, label)])
     if 2 * is_named.sum() <= len(present):
         return False

@@ -3,8 +3,8 @@
 import csv
 import io
 from collections import Counter, deque
-from collections.abc import Callable, Collection, Iterator, Mapping
-from functools import cached_property, partial
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import cached_property
 from itertools import islice, takewhile
 from typing import Any
 
@@ -15,41 +15,49 @@ from fastboot._arrays import MAX_COLUMNS, MAX_ROWS
 from fastboot._cells import decimal_mark, shown, spells_number, word_key
 from fastboot._text import counted
 from fastboot.exceptions import InputError
-from fastboot.tables._format import Format
-from fastboot.tables._heading import Heading, Row, extent
-from fastboot.tables._records import CELL, Record
+from fastboot.tables._options import Format
+from fastboot.tables._readers.delimited import CELL, Record
+from fastboot.tables._readers.layout import Layout, Row, extent
 
 MAX_CELLS = 2 * 10**9
 # The parser's work for each column of a block is that of a few hundred cells.
 _BLOCK_CHARACTERS, _BLOCK_ROWS, _FEWEST_BLOCK_ROWS = 2**23, 2**17, 256
 _HEAD_ROWS, _HEAD_CHARACTERS = 1000, 2**19
-_FOOTER_ROWS = 20
+HEAD_CELLS, _FOOTER_ROWS = 100_000, 20
 _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "totaal", "totale"}
 _BLANK = CELL + " \t\N{NO-BREAK SPACE}"
-# The parser looks for these; any other spelling of missing takes the slow way to the same answer.
+# The parser looks for these; any other spelling of missing takes the slow way to the same result.
 _OFTEN_MISSING = ("", "NA", "NaN", "nan", "?", ".", "NULL", "N/A", "#N/A")
+
+_RECORDS: dict[str, Any] = {"sep": CELL, "header": None, "skipinitialspace": True, "quoting": csv.QUOTE_NONE}
 
 Block = tuple[NDArray[np.int64], dict[int, Any]]  # line numbers, and each column as an array or a series
 
 
 class Grid:
-    """`head` is its first rows of data, and `typed` those in which a decimal mark may be in doubt."""
+    """A file of any format, as rows and columns.
+
+    n_filled: the `width`, less any empty columns at the end of a file that has no header.
+    head: its first rows of data. `text_rows` are those of them in which a decimal mark may be ambiguous.
+    declared_text: the columns that the file itself calls categorical.
+    durations: the columns that it calls durations, each with the NumPy type of its numbers.
+    metadata: its last columns, if they are no part of the table, each with what it is: "index" or "weights".
+    labels: a statistics package's value labels by their codes, with "" for a user-missing code of a category.
+    missing_codes: the codes that are no amounts, in such a package's numeric columns.
+    """
 
     header: list[str] | None
     width: int
-    n_filled: int  # the width without empty columns at the end of a file that has no header
+    n_filled: int
     head: list[Row]
-    typed: Collection[Row] = ()
+    text_rows: Collection[Row] = ()
     decimal: str
     separator = ""
-    declared_text: Collection[int] = ()  # columns that the file itself calls categorical
-    durations: Mapping[
-        int, str
-    ] = {}  # and those that it calls durations, with the NumPy type that they count
-    aside: Mapping[int, str] = {}  # last columns that it keeps beside the table, with what they are
-    # A statistics package's value labels by their codes, with "" for a user-missing code of a category,
+    declared_text: Collection[int] = ()
+    durations: Mapping[int, str] = {}
+    metadata: Mapping[int, str] = {}
     labels: Mapping[int, Mapping[str, str]] = {}
-    missing_codes: Mapping[int, tuple[float, ...]] = {}  # and the codes that are no amounts, in a quantity
+    missing_codes: Mapping[int, tuple[float, ...]] = {}
 
     def blocks(self, numbers: Collection[int], texts: Collection[int], mark: str) -> Iterator[Block]:
         """Yield `texts` as written, and `numbers` as numbers wherever a whole block of them is plain by `mark`."""
@@ -82,15 +90,18 @@ def head_rows(records: Iterator[Record]) -> list[Row]:
     return rows
 
 
+def head_of_typed_columns(texts: Iterable[Any], n_rows: int) -> list[Row]:
+    """The `head` of a file that stores its types. `texts` has each column's cells, or None for one of no text."""
+    columns = ([0] * n_rows if cells is None else cells[:n_rows] for cells in texts)
+    return [(0, [str(cell) for cell in row]) for row in zip(*columns, strict=True)]
+
+
 def _padded_columns(text: bytes, width: int) -> set[int]:
     """Find the columns with a cell such as 007, in rows that have a `CELL` before each cell."""
     codes = np.frombuffer(text, np.uint8)
-    starts = np.flatnonzero(
-        (codes[:-2] == ord(CELL)) & (codes[1:-1] == ord("0")) & (codes[2:] - ord("0") < 10)
-    )
-    return set(
-        (np.flatnonzero(codes == ord(CELL)).searchsorted(starts) % width).tolist() if len(starts) else ()
-    )
+    is_start, is_digit = codes == ord(CELL), codes - ord("0") < 10
+    padded = np.flatnonzero(is_start[:-2] & (codes[1:-1] == ord("0")) & is_digit[2:])
+    return set((np.flatnonzero(is_start).searchsorted(padded) % width).tolist()) if len(padded) else set()
 
 
 class TextGrid(Grid):
@@ -102,24 +113,24 @@ class TextGrid(Grid):
     def __init__(
         self,
         records: Callable[[str], Iterator[Record]],
-        heading: Heading,
+        layout: Layout,
         head: list[Row],
         separator: str,
         form: Format,
         warnings: list[str],
     ) -> None:
         self._records, self.separator, self._form, self._warnings = records, separator, form, warnings
-        self.header, self.width, self._first_line = heading.header, heading.width, heading.first_line
+        self.header, self.width, self._first_line = layout.header, layout.width, layout.first_line
         check_shape(0, self.width)
-        self.typed = self.head = [row for row in head if row[0] >= heading.first_line]
+        self.text_rows = self.head = [row for row in head if row[0] >= layout.first_line]
         used = max((extent(cells) for _, cells in self.head), default=self.width)
         self.n_filled = self.width if self.header else min(used, self.width)
 
     @cached_property
     def decimal(self) -> str:  # type: ignore[override]
-        return self._form.decimal or decimal_mark(self.typed, self.separator, self._warnings)
+        return self._form.decimal or decimal_mark(self.text_rows, self.separator, self._warnings)
 
-    def _tell(self, line: int, what: str) -> None:
+    def _warn_once(self, line: int, what: str) -> None:
         if (message := f"line {line} {what}") not in self._warnings:
             self._warnings.append(message)
 
@@ -130,8 +141,8 @@ class TextGrid(Grid):
             return None
         if word_key(word).rstrip(":") in _TOTALS and len(self.head) > 3:
             return "a row of totals"
-        lone = extent(cells) == 1 and (len(cells) < self.width or (self.width > 2 and " " in word.strip()))
-        return "a note below the table" if lone else None
+        is_lone = extent(cells) == 1 and (len(cells) < self.width or (self.width > 2 and " " in word.strip()))
+        return "a note below the table" if is_lone else None
 
     def _without_footer(self, mark: str) -> Iterator[Record]:
         last: deque[Record] = deque()
@@ -153,7 +164,7 @@ class TextGrid(Grid):
         yield from last
         # A spreadsheet pads a table with several bare rows, but one alone may be a case with no values.
         if self._form.every_row and self.width > 1 and len(blanks) > 1:
-            self._tell(blanks[0][0], "and the rest of the file hold only separators, and are no rows")
+            self._warn_once(blanks[0][0], "and the rest of the file hold only separators, and are no rows")
         elif self._form.every_row:
             yield from takewhile(lambda record: record[1], blanks)
 
@@ -164,7 +175,7 @@ class TextGrid(Grid):
         is_kept, first = self._form.every_row and len(cells) >= self.width, text.strip(_BLANK).split(CELL)[0]
         fate = "is kept, but may be" if is_kept else "was left out as"
         if not first.startswith("```"):
-            self._tell(line, f"({shown(first)}) {fate} {kind}")
+            self._warn_once(line, f"({shown(first)}) {fate} {kind}")
         return is_kept
 
     def _rows(self, mark: str) -> Iterator[Record]:
@@ -176,7 +187,7 @@ class TextGrid(Grid):
                     text = CELL.join(cells[: self.width])
                 elif cells[0].lstrip().startswith("#") and not self._form.missing.in_text(cells[0]):
                     if self._form.every_row:
-                        self._tell(line, "was left out as a comment")
+                        self._warn_once(line, "was left out as a comment")
                     continue
                 else:
                     raise InputError(
@@ -196,22 +207,17 @@ class TextGrid(Grid):
         text = (CELL + ("\n" + CELL).join(rows)).encode(errors="replace")
         as_text = {*texts, *_padded_columns(text, self.width).intersection(numbers)}
         missing = [word for word in _OFTEN_MISSING if self._form.missing.in_text(word)]
-        parse: Any = partial(
-            pd.read_csv,
-            sep=CELL,
-            header=None,
-            skipinitialspace=True,
-            quoting=csv.QUOTE_NONE,
-            low_memory=False,
-        )
         # Options for single columns would cost a wide table more than a second pass does.
         passes: list[tuple[set[int], dict[str, Any]]] = [
             (as_text, {"dtype": object, "na_filter": False}),
             ({*numbers} - as_text, {"na_values": missing, "keep_default_na": False, "decimal": mark}),
         ]
         cells: dict[int, Any] = {}
-        for columns, options in (one for one in passes if one[0]):
-            frame = parse(io.BytesIO(text), usecols=[one + 1 for one in columns], **options)
+        for columns, options in passes:
+            if not columns:
+                continue
+            used = [column + 1 for column in columns]
+            frame = pd.read_csv(io.BytesIO(text), usecols=used, low_memory=False, **_RECORDS, **options)
             are_plain = np.array([dtype.kind in "iuf" for dtype in frame.dtypes])
             for which, kind in ((are_plain, float), (~are_plain, object)):
                 part = frame if which.all() else frame.loc[:, which]

@@ -3,138 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from fastboot._cells import (
-    Texts,
-    Where,
-    read_dates,
-    settled_levels,
     shown,
-    without_placeholders,
 )
-from fastboot._checks import choice, listing
-from fastboot._data import Request, collected_warnings, target_codes, time_texts
+from fastboot._checks import choice
+from fastboot._data import collected_warnings
 from fastboot._docstrings import shared_parameters
-from fastboot._outcomes import CLASSIFICATION, REGRESSION, TASKS
-from fastboot._text import Serious, counted, flag, joined, serious_first
+from fastboot._outcomes import TASKS
+from fastboot._text import serious_first
 from fastboot.exceptions import InputError
-from fastboot.tables._columns import (
-    Column,
-    check_finite,
-    infer_columns,
-    spelling_of,
-)
-from fastboot.tables._format import Format, Words, checked_format, several
+from fastboot.tables._columns import spelling_of
+from fastboot.tables._file_columns import FileColumns, Roles
 from fastboot.tables._names import ColumnRef, Names, column_names, expected_names
-from fastboot.tables._open import open_grid
-from fastboot.tables._screening import FileColumns
-from fastboot.tables._source import Source, source_name
+from fastboot.tables._options import Words, checked_format, several
+from fastboot.tables._readers.opening import open_grid
+from fastboot.tables._readers.source import Source, source_name
+from fastboot.tables._screening import screened_inputs
 from fastboot.tables._table import Table
-from fastboot.tables._target import target_values, text_array
+from fastboot.tables._target import target_values
 
 ColumnRefs = ColumnRef | Iterable[ColumnRef]
-
-
-@dataclass(frozen=True)
-class _Roles:
-    """What the user said of each column, by index."""
-
-    target: int
-    groups: int | None
-    weights: int | None
-    time: int | None
-    drop: set[int]
-    keep: set[int]
-    categorical: set[int]
-
-
-def _roles(names: Names, target: Any, singles: dict[str, Any], lists: dict[str, tuple[Any, ...]]) -> _Roles:
-    places: dict[str, Any] = {"target": names.find("--target", "last" if target is None else target)}
-    places |= {
-        option: None if one is None else names.find(f"--{option}", one) for option, one in singles.items()
-    }
-    places |= {option: {names.find(f"--{option}", one) for one in listed} for option, listed in lists.items()}
-    roles = _Roles(**places)
-    for clash, flags in (
-        *(({roles.target} & {getattr(roles, option)}, f"--target and --{option}") for option in singles),
-        ({roles.target} & roles.drop, "--target and --drop"),
-        (roles.keep & roles.drop, "--keep and --drop"),
-    ):
-        for place in clash:
-            raise InputError(f"column {names.names[place]!r} cannot be both {flags}")
-    return roles
-
-
-def _keep_rows(columns: dict[int, Column], rows: NDArray[np.bool_]) -> None:
-    new_row = np.cumsum(rows) - 1
-    for place, column in columns.items():
-        if isinstance(column, Texts):
-            columns[place] = Texts(column.codes[rows], column.words).renamed(list(column.words))
-        else:
-            strays = column.stray_rows[rows[column.stray_rows]]
-            columns[place] = replace(column, values=column.values[rows], stray_rows=new_row[strays])
-
-
-def _rows_with_target(name: str, columns: dict[int, Column], target: int) -> tuple[NDArray[np.bool_], int]:
-    """Return which rows have a target, and how many of the others are not simply empty."""
-    rows = columns[target].filled
-    if rows.all():
-        return rows, 0
-    if not rows.any():
-        raise InputError(f"the target {name!r} has no values")
-    filled = rows.copy()
-    for column in columns.values():
-        filled |= column.filled
-    _keep_rows(columns, rows)
-    return rows, int(filled.sum() - rows.sum())
-
-
-def _group_labels(name: str, column: Column, lines: NDArray[np.int64]) -> NDArray[np.str_]:
-    assert isinstance(column, Texts)
-    if len(lacking := lines[~column.filled]):
-        raise InputError(
-            f"--groups {name!r} is missing in {counted(len(lacking), 'row')}, first on line {lacking[0]}; "
-            "every row needs a group"
-        )
-    return text_array(name, column)
-
-
-def _weights_or_times(option: str, where: Where, column: Column, form: Format) -> NDArray[Any]:
-    name, lines = where
-    values: Any
-    if isinstance(column, Texts) and option == "--time":
-        values = without_placeholders(read_dates(where, time_texts(where, column, form.missing))[0])
-    elif isinstance(column, Texts):
-        raise InputError(f"{option} {name!r} must hold numbers, but has {listing(column.words, most=3)}")
-    else:
-        check_finite(where, values := column.values)
-    faults = {"missing or unreadable": np.isnan(values), "negative": option == "--weights" and values < 0}
-    for fault, rows in faults.items():
-        if np.any(rows):
-            raise InputError(
-                f"{option} {name!r} is {fault} in {counted(np.sum(rows), 'row')}, first on line {lines[rows][0]}"
-            )
-    return values
-
-
-def _without_codes(name: str, column: Column, task: str, warnings: list[str]) -> Column:
-    """A target such as -999 is missing, and its row is dropped as any other without a target."""
-    if isinstance(column, Texts):
-        return column
-    if not (codes := target_codes(column.values[~np.isnan(column.values)], task == CLASSIFICATION)):
-        return column
-    warnings.append(
-        Serious(
-            f"the target {name!r} holds {joined(f'{code:.10g}' for code in codes)}, apart from its other values, "
-            f"read as missing; {flag('--keep', name)} uses those rows"
-        )
-    )
-    return replace(column, values=np.where(np.isin(column.values, codes), np.nan, column.values))
 
 
 @shared_parameters()
@@ -328,70 +217,24 @@ def read_table(
             raise InputError(
                 f"the file has only one column, {shown(names[0])}; if it has more, give --separator"
             )
-        roles = _roles(index := Names(names, len(grid.aside)), target, singles, lists)
-        grouping = set() if roles.groups is None else {roles.groups}
-        aside = {
-            option: at
-            for option, at in (("--weights", roles.weights), ("--time", roles.time))
-            if at is not None
-        }
-        wanted = set(range(len(names))) - roles.drop | grouping | {*aside.values()}
-        labelled = None if task == REGRESSION else roles.target
-        # Whatever labels they have, these are amounts.
-        amounts = {roles.weights, roles.time, roles.target if task == REGRESSION else None} & {*grid.labels}
-        grid.declared_text = [place for place in grid.declared_text if place not in amounts]
-        lines, columns = infer_columns(grid, form, wanted, roles.categorical | grouping, labelled)
-        declared = {*roles.categorical, *grid.declared_text}
-        for place, column in columns.items():
-            if isinstance(column, Texts):
-                columns[place] = settled_levels(
-                    Where(names[place]), column, form.missing, place in declared, warnings
-                )
-
-        name = names[roles.target]
-        if roles.target not in roles.keep:
-            columns[roles.target] = _without_codes(name, columns[roles.target], task, warnings)
-        rows, n_dropped = _rows_with_target(name, columns, roles.target)
-        lines = lines[rows]
-        if n_dropped:
-            warnings.append(f"dropped {counted(n_dropped, 'row')} in which the target {name!r} is missing")
-        target_spelling = spelling_of(grid, roles.target, columns[roles.target])
-        y, task = target_values(name, columns.pop(roles.target), task, lines, warnings)
-        found = {
-            option: _weights_or_times(option, Where(names[at], lines), columns[at], form)
-            for option, at in aside.items()
-        }
-        for place in {*aside.values()} - roles.keep - grouping:
-            del columns[place]
-        labels = next((_group_labels(names[place], columns.pop(place), lines) for place in grouping), None)
-        dropped = roles.drop - {roles.groups, roles.weights, roles.time}
-        left_out = {names[place]: "--drop" for place in sorted(dropped)}
-        is_categorical = task == CLASSIFICATION
-        request = Request(
-            groups=None if labels is None else np.unique(labels, return_inverse=True)[1].astype(np.int32),
-            has_time=roles.time is not None,
-        )
-        X = FileColumns(
-            grid, form, names, columns, lines, roles.keep - {roles.target}, roles.categorical
-        ).screened(
-            np.unique(y).searchsorted(y) if is_categorical else y,
-            is_categorical,
-            request,
-            roles.target in roles.keep,
-            left_out,
-            warnings,
-        )
+        roles = Roles.of(index := Names(names, len(grid.metadata)), target, singles, lists)
+        file = FileColumns(grid, form, names, roles, task, warnings)
+        n_dropped = file.drop_rows_without_target(task)
+        target_spelling = spelling_of(grid, roles.target, file.columns[roles.target])
+        y, task = target_values(file.where(roles.target), file.columns[roles.target], task, warnings)
+        row_weights, row_times, row_groups = file.weights(), file.times(), file.groups()
+        X, left_out = screened_inputs(file, y, task, row_groups)
     return Table(
         X=X,
         y=y,
-        target=name,
+        target=names[roles.target],
         task=task,
         source=source_name(source),
-        groups=labels,
+        groups=row_groups,
         group_column=None if roles.groups is None else names[roles.groups],
-        sample_weight=found.get("--weights"),
+        sample_weight=row_weights,
         weight_column=None if roles.weights is None else names[roles.weights],
-        time=found.get("--time"),
+        time=row_times,
         time_column=None if roles.time is None else names[roles.time],
         _names=index,
         _target_spelling=target_spelling,

@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from fastboot._cells import MissingWords, name_key, shown, spells_number, word_key
 from fastboot._text import counted
 from fastboot.exceptions import InputError
-from fastboot.tables._format import Format
+from fastboot.tables._options import Format
 
 Row = tuple[int, list[str]]  # line number and cells
 
@@ -17,8 +17,7 @@ _PROFILED_COLUMNS = 200
 _COMMENT = re.compile(r"#+ (?!of )|##|```")  # "# of children" is a name
 
 
-@dataclass(frozen=True)
-class Heading:
+class Layout(NamedTuple):
     header: list[str] | None
     width: int
     first_line: int  # of the data
@@ -52,28 +51,28 @@ class _Profile:
         over_numbers = (cells[column] for column in self.numeric if column < len(cells))
         return bool(self.numeric) and not any(spells_number(cell) or not cell for cell in over_numbers)
 
-    def judge(self, cells: list[str]) -> tuple[int, list[str]]:
-        """Return how many cells are like the rest of their column, and those that are clearly unlike it."""
-        n_like, unlike = 0, []
+    def compare(self, cells: list[str]) -> tuple[int, list[str]]:
+        """Return how many cells fit the rest of their column, and those that clearly do not."""
+        n_fitting, misfits = 0, []
         for column in sorted({*self.numeric, *self._seen}):
             if column >= len(cells) or self._missing.in_numbers(cell := cells[column]):
                 continue
             if column in self.numeric:
                 if spells_number(cell):
-                    n_like += 1
+                    n_fitting += 1
                 else:
-                    unlike.append(cell)
+                    misfits.append(cell)
             elif seen := self._seen.get(column):
                 if seen[word_key(cell)] > 1:
-                    n_like += 1
+                    n_fitting += 1
                 # A word seen once is odd only in a column where hardly any other is (Good-Turing).
                 elif sum(count == 1 for count in seen.values()) <= seen.total() / 30:
-                    unlike.append(cell)
-        return n_like, unlike
+                    misfits.append(cell)
+        return n_fitting, misfits
 
     def is_data(self, cells: list[str]) -> bool:
-        n_like, unlike = self.judge(cells)
-        return n_like > len(unlike)
+        n_fitting, misfits = self.compare(cells)
+        return n_fitting > len(misfits)
 
     def n_named(self, cells: list[str], names: Collection[str]) -> int:
         """Count the cells that are among `names` and are not values of their column too."""
@@ -106,9 +105,9 @@ def _ambiguous(line: int, reason: str) -> ValueError:
 
 
 def _find_header(
-    top: list[Row], width: int, profile: _Profile, names: Collection[str], sure: bool
+    top: list[Row], width: int, profile: _Profile, names: Collection[str], must_exist: bool
 ) -> Row | None:
-    """Return the row that has the expected names, or else the fullest above the data. `sure` rules out None."""
+    """Return the row that has the expected names, or else the fullest above the data. `must_exist` rules out None."""
     lines = {line for line, _ in top}
 
     def rank(row: Row) -> tuple[int, int, bool]:
@@ -125,21 +124,21 @@ def _find_header(
     if first is None:
         return (full or wide)[0]
     above = [row for row in full if row[0] < first[0]]
-    if sure:
+    if must_exist:
         return max(above or [row for row in wide if row[0] < first[0]] or [first], key=rank)
     line, cells = header = max(above, key=rank) if above else first
-    n_like, unlike = profile.judge(cells)
+    n_fitting, misfits = profile.compare(cells)
     # A name may also be a label, as in a column "default" of "default" and "repaid".
     if (above and profile.lacks_numbers(cells)) or any(name_key(cell) in names for cell in cells):
         return header
-    if unlike and 2 * n_like >= len(unlike):
-        raise _ambiguous(line, f"it is partly like the rows below, but holds {shown(unlike[0])}")
+    if misfits and 2 * n_fitting >= len(misfits):
+        raise _ambiguous(line, f"it is partly like the rows below, but holds {shown(misfits[0])}")
     if not above and _counts_columns(cells):
         raise _ambiguous(line, "it holds 0, 1, 2 and so on")
     return header if above else None
 
 
-def _is_remark(cells: list[str], width: int, profile: _Profile) -> bool:
+def _is_title(cells: list[str], width: int, profile: _Profile) -> bool:
     """Say whether a line above a table that has no header is surely not one of its rows."""
     if profile.is_data(cells):
         return False
@@ -148,11 +147,11 @@ def _is_remark(cells: list[str], width: int, profile: _Profile) -> bool:
 
 def _is_units(cells: list[str], profile: _Profile) -> bool:
     """Say whether a row under the header has only words or dashes where the numbers go."""
-    n_like, unlike = profile.judge(cells)
-    if n_like or not profile.numeric:
+    n_fitting, misfits = profile.compare(cells)
+    if n_fitting or not profile.numeric:
         return False
     over_numbers = {cells[column] for column in profile.numeric if column < len(cells)}
-    return all(not cell.strip(" -:") for cell in cells) or not over_numbers.isdisjoint(unlike)
+    return all(not cell.strip(" -:") for cell in cells) or not over_numbers.isdisjoint(misfits)
 
 
 def _without_comments(rows: list[Row], width: int, profile: _Profile) -> list[Row]:
@@ -177,10 +176,9 @@ def _header_cells(header: Row, below: list[Row], width: int, warnings: list[str]
     used = max((min(extent(row), width) for _, row in below), default=0)
     if used > len(cells):
         starts = [row[0] for _, row in below]
-        distinct = len(set(starts)) == len(starts) and not any(
-            "." in cell and spells_number(cell) for cell in starts
-        )
-        if not (distinct and len(cells) == width - 1 > 1):
+        has_fractions = any("." in cell and spells_number(cell) for cell in starts)
+        are_row_names = len(set(starts)) == len(starts) and not has_fractions
+        if not (are_row_names and len(cells) == width - 1 > 1):
             raise InputError(
                 f"the header on line {line} has {counted(len(cells), 'cell')}, but the rows have {width}; "
                 "mend the file, or give --separator, or --skip for lines above the table"
@@ -192,33 +190,29 @@ def _header_cells(header: Row, below: list[Row], width: int, warnings: list[str]
     return cells[: max(extent(cells), used)]
 
 
-def find_heading(rows: list[Row], form: Format, names: Collection[str], warnings: list[str]) -> Heading:
+def find_layout(rows: list[Row], form: Format, names: Collection[str], warnings: list[str]) -> Layout:
     """Lay out a table from its first filled rows. `names` are keys of columns that the caller expects."""
     width, header = _usual_width(rows), form.header
     profile = _Profile(rows, width, form.missing)
     rows = _without_comments(rows, width, profile)
     top = rows[:_MOST_TITLE_ROWS]
-    found = None if header is False else _find_header(top, width, profile, names, sure=bool(header))
+    found = None if header is False else _find_header(top, width, profile, names, must_exist=bool(header))
     if found is None:
-        start = next((line for line, cells in top if not _is_remark(cells, width, profile)), top[0][0])
+        start = next((line for line, cells in top if not _is_title(cells, width, profile)), top[0][0])
         if form.every_row:
             start = min(start, next((line for line, cells in top if len(cells) == width), start))
         if start > top[0][0]:
-            title = shown(" ".join(top[0][1]).strip())
-            warnings.append(
-                f"line {top[0][0]} ({title}) was taken for a title, and the table to have no header"
-            )
-        return Heading(None, width, start)
+            title = f"line {top[0][0]} ({shown(' '.join(top[0][1]).strip())})"
+            warnings.append(f"{title} was taken for a title, and the table to have no header")
+        return Layout(None, width, start)
 
     line = found[0]
     below = [row for row in rows if row[0] > line]
     if len(below) > 2 and _is_units(below[0][1], profile):
-        fate = (
-            "may be a row of units, but is kept"
-            if form.every_row
-            else "was taken for a row of units, not of data"
-        )
-        warnings.append(f"line {below[0][0]} holds no numbers and {fate}")
-        line = line if form.every_row else below.pop(0)[0]
+        if form.every_row:
+            warnings.append(f"line {below[0][0]} holds no numbers and may be a row of units, but is kept")
+        else:
+            line = below.pop(0)[0]
+            warnings.append(f"line {line} holds no numbers and was taken for a row of units, not of data")
     cells = _header_cells(found, below, width, warnings)
-    return Heading(cells, len(cells), line + 1)
+    return Layout(cells, len(cells), line + 1)

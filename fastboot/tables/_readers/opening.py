@@ -8,15 +8,15 @@ from pathlib import Path
 
 from fastboot._cells import POINT, name_key
 from fastboot.exceptions import InputError
-from fastboot.tables import _arff
-from fastboot.tables._excel import sheet_records
-from fastboot.tables._format import Format
-from fastboot.tables._grid import Grid, TextGrid, head_rows
-from fastboot.tables._heading import Heading, find_heading
-from fastboot.tables._parquet import ParquetGrid
-from fastboot.tables._records import CELL, Lines, Record, dialect, numbered_lines, split_lines
-from fastboot.tables._source import Source, first_bytes, plain_file, text_encoding
-from fastboot.tables._statistical import StatisticalGrid, statistical_type
+from fastboot.tables._options import Format
+from fastboot.tables._readers import arff
+from fastboot.tables._readers.delimited import CELL, Lines, Record, dialect, numbered_lines, split_lines
+from fastboot.tables._readers.excel import sheet_records
+from fastboot.tables._readers.grid import Grid, TextGrid, head_rows
+from fastboot.tables._readers.layout import Layout, find_layout
+from fastboot.tables._readers.parquet import ParquetGrid
+from fastboot.tables._readers.source import Source, first_bytes, plain_file, text_encoding
+from fastboot.tables._readers.statistical import StatisticalGrid, statistical_type
 
 _OTHER_FORMATS = {
     rb"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password",
@@ -39,25 +39,25 @@ def _excel_grid(path: Path, form: Format, names: Collection[str], warnings: list
             yield line, text.replace(POINT, mark) + CELL * (n_breaks - text.count(CELL))
 
     head = head_rows(records("."))
-    grid = TextGrid(records, find_heading(head, form, names, warnings), head, "\t", form, warnings)
+    grid = TextGrid(records, find_layout(head, form, names, warnings), head, "\t", form, warnings)
     # Only numbers that were typed in as text can be in doubt.
     lines = {line for line, _ in grid.head}
     if form.every_row and lines and (gaps := set(range(min(lines), rows[-1][0])) - dict(rows).keys()):
         warnings.append(f"row {min(gaps)} of the sheet is empty, and so is no row of the table")
-    grid.typed = [(line, text.split(CELL)) for line, text in rows if line in lines]
+    grid.text_rows = [(line, text.split(CELL)) for line, text in rows if line in lines]
     return grid
 
 
 def _arff_grid(lines: Callable[[int], Lines], form: Format, warnings: list[str]) -> Grid:
-    columns, data_line = _arff.attributes(lines(form.skip))
-    weighted = _arff.has_weights(lines(data_line))
-    header = [column.name for column in columns] + ["instance weight"] * weighted
-    heading, form = Heading(header, len(header), data_line + 1), replace(form, decimal=".")
+    columns, data_line = arff.attributes(lines(form.skip))
+    weighted = arff.has_weights(lines(data_line))
+    header = [column.name for column in columns] + (["instance weight"] if weighted else [])
+    layout, form = Layout(header, len(header), data_line + 1), replace(form, decimal=".")
     grid = TextGrid(
-        lambda _: _arff.records(lines(data_line), columns, weighted), heading, [], ",", form, warnings
+        lambda _: arff.records(lines(data_line), columns, weighted), layout, [], ",", form, warnings
     )
     grid.declared_text = [place for place, column in enumerate(columns) if column.nominal]
-    grid.aside = {len(columns): "weights"} if weighted else {}
+    grid.metadata = {len(columns): "weights"} if weighted else {}
     return grid
 
 
@@ -70,7 +70,7 @@ def _text_grid(
         # A traceback would keep a half-read file open, and Windows cannot delete one.
         return opened.enter_context(closing(numbered_lines(path, encoding, skip)))
 
-    if _arff.is_arff(lines(form.skip)):
+    if arff.is_arff(lines(form.skip)):
         return _arff_grid(lines, form, warnings)
     separator, quote, skip = dialect(lines(form.skip), form, names)
 
@@ -78,7 +78,7 @@ def _text_grid(
         return split_lines(lines(max(skip, form.skip)), separator, quote)
 
     head = head_rows(records("."))
-    return TextGrid(records, find_heading(head, form, names, warnings), head, separator, form, warnings)
+    return TextGrid(records, find_layout(head, form, names, warnings), head, separator, form, warnings)
 
 
 @contextmanager

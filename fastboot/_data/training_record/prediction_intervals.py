@@ -1,23 +1,25 @@
-"""Prediction intervals: what a regression remembers of its held-out errors. They are conformal (Lei et al. 2018)."""
+"""Conformal prediction intervals (Lei et al. 2018), from the held-out (out-of-fold) errors of training."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastboot._arrays import Doubles, Flags, Places
 from fastboot._data.dataset import Dataset
-from fastboot._data.error_scale import ErrorScale, ScaleFactor, fit_error_scales
+from fastboot._data.training_record.error_scale import ErrorScale, ScaleFactor, fit_error_scales
+from fastboot._data.training_record.summary import floats
 from fastboot.exceptions import InputError
 
 # Fewer rows show neither where errors are larger nor how they are skewed.
 _FEWEST_MODELLED_ROWS, _MOST_MODELLED_ROWS = 50, 10_000
 _N_FOLDS = 5
 _MOST_LEVELS = 400
-# In standard errors. Ends that are found apart are noisier, which only a clear skew repays.
-_CLEAR_SKEW = 2.5
+# Two ends that are estimated separately are noisier, which only a significant skew repays.
+_Z_OF_SKEW = 2.5
 _MANY_AT_A_BOUND = 0.02
 
 
@@ -52,34 +54,21 @@ class ErrorSummary:
     def of(cls, dataset: Dataset, predictions: Doubles, weights: Doubles) -> ErrorSummary:
         """`predictions` are held out. Rows with no weight never were."""
         rows = np.flatnonzero(weights)
-        predictions, targets, shares = (
-            predictions[rows],
-            dataset.targets[rows],
-            weights[rows] / weights[rows].sum(),
-        )
+        predictions, targets = predictions[rows], dataset.targets[rows]
+        shares = weights[rows] / weights[rows].sum()
         scale, row_scales = _cross_fitted_scales(dataset, rows, predictions, shares)
         errors, bounds = (targets - predictions) / row_scales, dataset.outcome.bounds
         is_at_bound = (targets == 0) & (0 in bounds)
-        if 1 / np.square(shares).sum() < _FEWEST_MODELLED_ROWS or not (
-            shares[is_at_bound].sum() > _MANY_AT_A_BOUND or _is_skewed(errors, shares)
-        ):
+        is_asymmetric = shares[is_at_bound].sum() > _MANY_AT_A_BOUND or _is_skewed(errors, shares)
+        if _effective_rows(shares) < _FEWEST_MODELLED_ROWS or not is_asymmetric:
             ends = _symmetric_ends(errors, shares)
         elif bounds[1] == 0:
-            levels, lower, upper, reaches = _equal_tailed_ends(-errors, shares, -predictions, is_at_bound)
-            ends = levels, upper, lower, reaches
+            mirrored = _equal_tailed_ends(-errors, shares, -predictions, is_at_bound)
+            ends = mirrored._replace(multiples=mirrored.lower_multiples, lower_multiples=mirrored.multiples)
         else:
             ends = _equal_tailed_ends(errors, shares, predictions, is_at_bound)
-        levels_, multiples, lower_multiples, reaches_ = (tuple(values.tolist()) for values in ends)
-        return cls(
-            scale.predictions,
-            scale.scales,
-            levels_,
-            multiples,
-            lower_multiples,
-            reaches_,
-            scale.factors,
-            True,
-        )
+        fields: dict[str, Any] = {name: floats(values) for name, values in ends._asdict().items()}
+        return cls(**scale._asdict(), **fields, extrapolates=True)
 
     def interval(self, predictions: Doubles, values: Doubles, level: float) -> Doubles:
         """(n_rows, 2) for rows with the coded `values`, before any bound or widening."""
@@ -92,11 +81,22 @@ class ErrorSummary:
         high = predictions + self.multiples[at] * scales
         if self.reaches:
             is_near = np.abs(predictions) <= self.reaches[at]
-            low, high = (
-                np.where(is_near, np.minimum(low, 0), low),
-                np.where(is_near, np.maximum(high, 0), high),
-            )
+            low[is_near], high[is_near] = np.minimum(low[is_near], 0), np.maximum(high[is_near], 0)
         return np.column_stack([low, high])
+
+
+class _Ends(NamedTuple):
+    """The fields of an `ErrorSummary` that place the ends of each interval."""
+
+    levels: Doubles
+    multiples: Doubles
+    lower_multiples: Doubles
+    reaches: Doubles
+
+
+def _effective_rows(shares: Doubles) -> float:
+    """Kish's effective sample size."""
+    return 1 / np.square(shares).sum()
 
 
 def _cross_fitted_scales(
@@ -105,19 +105,18 @@ def _cross_fitted_scales(
     """Return the scale for new rows, and each of `rows`' own from a fit that did not see its error."""
     errors, values = np.abs(dataset.targets[rows] - predictions), dataset.features.values
     generator = np.random.default_rng(0)
-    some = np.sort(generator.permutation(len(rows))[:_MOST_MODELLED_ROWS])
-    units = np.unique(
-        some if dataset.rows.units is None else dataset.rows.units[rows[some]], return_inverse=True
-    )[1]
+    sampled = np.sort(generator.permutation(len(rows))[:_MOST_MODELLED_ROWS])
+    units = sampled if dataset.rows.units is None else dataset.rows.units[rows[sampled]]
+    units = np.unique(units, return_inverse=True)[1]
     folds = generator.permutation(units.max() + 1)[units] % _N_FOLDS
-    weights = shares[some] * (folds != np.arange(-1, _N_FOLDS)[:, None])
-    if 1 / np.square(shares).sum() < _FEWEST_MODELLED_ROWS or not (weights * errors[some]).any(axis=1).all():
+    weights = shares[sampled] * (folds != np.arange(-1, _N_FOLDS)[:, None])
+    if _effective_rows(shares) < _FEWEST_MODELLED_ROWS or not (weights * errors[sampled]).any(axis=1).all():
         constant = float((errors * shares).sum()) or 1.0
         return ErrorScale((0.0,), (constant,)), np.full(len(rows), constant)
 
-    modelled = values[rows[some]]
+    modelled = values[rows[sampled]]
     scale, *of_folds = fit_error_scales(
-        errors[some], predictions[some], modelled, dataset.coding, weights, units
+        errors[sampled], predictions[sampled], modelled, dataset.coding, weights, units
     )
     everywhere = np.zeros(dataset.n_rows)
     everywhere[rows] = predictions
@@ -126,14 +125,14 @@ def _cross_fitted_scales(
     if len(scale.scales) > 1 or scale.factors:
         for fold, of_fold in enumerate(of_folds):
             in_fold = folds == fold
-            row_scales[some[in_fold]] = of_fold.of(predictions[some[in_fold]], modelled[in_fold])
+            row_scales[sampled[in_fold]] = of_fold.of(predictions[sampled[in_fold]], modelled[in_fold])
     return scale, row_scales
 
 
 def _is_skewed(errors: Doubles, shares: Doubles) -> bool:
     """By the third moment of the scaled errors, which are capped so that a heavy tail does not hide its own skew."""
     terms = shares * errors.clip(-3, 3) ** 3
-    return bool(abs(terms.sum()) > _CLEAR_SKEW * np.square(terms).sum() ** 0.5)
+    return bool(abs(terms.sum()) > _Z_OF_SKEW * np.square(terms).sum() ** 0.5)
 
 
 def _left_out(n_rows: int) -> Places:
@@ -144,29 +143,26 @@ def _left_out(n_rows: int) -> Places:
     return np.unique(np.rint([*even, *tail]).astype(np.intp))[::-1] - 1
 
 
-def _symmetric_ends(errors: Doubles, shares: Doubles) -> tuple[Doubles, Doubles, Doubles, Doubles]:
-    """The `levels`, `multiples`, `lower_multiples` and `reaches` of an `ErrorSummary`."""
-    sizes, n_effective = np.abs(errors), 1 / np.square(shares).sum()
+def _symmetric_ends(errors: Doubles, shares: Doubles) -> _Ends:
+    sizes, n_effective = np.abs(errors), _effective_rows(shares)
     order, kept = np.argsort(sizes, kind="stable"), len(errors) - 1 - _left_out(len(errors))
     # The new row counts as one more, and may be the worst of all.
     levels = shares[order].cumsum() * n_effective / (n_effective + 1)
-    return levels[kept], sizes[order][kept], np.empty(0), np.empty(0)
+    return _Ends(levels[kept], sizes[order][kept], np.empty(0), np.empty(0))
 
 
-def _equal_tailed_ends(
-    errors: Doubles, shares: Doubles, predictions: Doubles, is_at_bound: Flags
-) -> tuple[Doubles, Doubles, Doubles, Doubles]:
-    """As `_symmetric_ends`, where any bound is a lower one. Each interval's level is what it covers of these rows."""
-    n_rows, n_effective = len(errors), 1 / np.square(shares).sum()
+def _equal_tailed_ends(errors: Doubles, shares: Doubles, predictions: Doubles, is_at_bound: Flags) -> _Ends:
+    """Any bound must be a lower one. Each interval's level is what it covers of these rows."""
+    n_rows, n_effective = len(errors), _effective_rows(shares)
     order, tails = np.argsort(errors, kind="stable"), (_left_out(n_rows) + 0.5) / (2 * n_rows)
 
-    def reach(sizes: Doubles, own_shares: Doubles, tails: Doubles) -> Doubles:
+    def tail_quantiles(sizes: Doubles, ordered_shares: Doubles, tails: Doubles) -> Doubles:
         # An interval always holds its own prediction.
-        return np.maximum(sizes[own_shares.cumsum().searchsorted(tails).clip(max=n_rows - 1)], 0)
+        return np.maximum(sizes[ordered_shares.cumsum().searchsorted(tails).clip(max=n_rows - 1)], 0)
 
     # The two ends give up their rows in turn.
-    upper = reach(errors[order[::-1]], shares[order[::-1]], tails + 0.5 / n_rows)
-    lower = reach(-errors[order], shares[order], tails)
+    upper = tail_quantiles(errors[order[::-1]], shares[order[::-1]], tails + 0.5 / n_rows)
+    lower = tail_quantiles(-errors[order], shares[order], tails)
     first_below, reaches = lower.searchsorted(-errors), np.empty(0)
     if is_at_bound.any():
         reaches = _reaches(predictions, shares, is_at_bound, tails)
@@ -175,11 +171,9 @@ def _equal_tailed_ends(
     first_covering = np.maximum(upper.searchsorted(errors), first_below)
     covered = np.bincount(first_covering, shares, len(tails) + 1)[:-1].cumsum()
     # The new row may fall beyond either end. The widest interval is symmetric, and so has one such place less.
-    levels, widest = (
-        np.append(covered * n_effective - 1, n_effective) / (n_effective + 1),
-        np.abs(errors).max(),
-    )
-    return levels.clip(0), np.append(upper, widest), np.append(lower, widest), reaches
+    levels = np.append(covered * n_effective - 1, n_effective) / (n_effective + 1)
+    widest = np.abs(errors).max()
+    return _Ends(levels.clip(0), np.append(upper, widest), np.append(lower, widest), reaches)
 
 
 def _reaches(predictions: Doubles, shares: Doubles, is_at_bound: Flags, tails: Doubles) -> Doubles:
@@ -189,7 +183,6 @@ def _reaches(predictions: Doubles, shares: Doubles, is_at_bound: Flags, tails: D
     """
     order = np.argsort(predictions, kind="stable")
     ends = np.unique(np.linspace(0, len(order) - 1, _MOST_LEVELS).astype(np.intp))
-    at_bound, passed = (
-        np.append(0, weights[order].cumsum()[ends]) for weights in (shares * is_at_bound, shares)
-    )
+    at_bound = np.append(0, (shares * is_at_bound)[order].cumsum()[ends])
+    passed = np.append(0, shares[order].cumsum()[ends])
     return np.append(-1, predictions[order[ends]])[(at_bound - tails[:, None] * passed).argmax(axis=1)]

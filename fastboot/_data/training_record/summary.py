@@ -1,6 +1,7 @@
-"""What a model remembers of its training rows, so that later rows can be held against them."""
+"""The distribution of each column in training, as a histogram, against which later rows are checked for drift."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from fastboot._arrays import Doubles
 from fastboot._data.coding.column_code import ColumnCode
 from fastboot._data.dataset import Dataset
+from fastboot._data.related_rows.duplicates import Groups
 from fastboot._data.training_record.dependence import factor_loadings
 from fastboot._outcomes import Outcome
 
@@ -41,10 +43,8 @@ class ColumnSummary:
     effective_rows: float = 0
 
     @staticmethod
-    def effective_rows_of(
-        bins: NDArray[np.integer], shares: Doubles, groups: NDArray[np.integer] | None
-    ) -> float:
-        """Kish's number, less by the mean design effect of the `groups` on the `bins` (Rao and Scott's correction).
+    def effective_rows_of(bins: NDArray[np.integer], shares: Doubles, groups: Groups) -> float:
+        """Kish's effective sample size, over the mean design effect of the `groups` on the `bins` (Rao and Scott).
 
         Each is (n_rows,), and the `shares` sum to 1. A column that varies freely within groups loses nothing by them.
         """
@@ -59,9 +59,8 @@ class ColumnSummary:
         squares = np.bincount(places, shares) ** 2 / np.maximum(totals[pairs % len(totals)], 1e-300)
         if (scatter := squares.sum() - 1 / of_groups) <= 1e-12:
             return of_rows
-        return float(
-            np.clip((np.count_nonzero(totals) - 1) * (1 - 1 / of_groups) / scatter, of_groups, of_rows)
-        )
+        corrected = (np.count_nonzero(totals) - 1) * (1 - 1 / of_groups) / scatter
+        return float(np.clip(corrected, of_groups, of_rows))
 
 
 def summarise(dataset: Dataset) -> tuple[ColumnSummary, ...]:
@@ -93,9 +92,14 @@ def summarise_scores(scores: Doubles, weights: Doubles, outcome: Outcome) -> Col
     return _summary(ColumnCode("score", None, False), values, shares, None, edges)
 
 
+def floats(values: NDArray[Any]) -> tuple[float, ...]:
+    """An array in the form in which a model file stores it."""
+    return tuple(map(float, values))
+
+
 def _quantiles(values: Doubles, n_bins: int) -> Doubles:
-    some = np.sort(values[:: 1 + len(values) // _MOST_SORTED])
-    return some[(np.arange(1, n_bins) * len(some) - 1) // n_bins]
+    ordered = np.sort(values[:: 1 + len(values) // _MOST_SORTED])
+    return ordered[(np.arange(1, n_bins) * len(ordered) - 1) // n_bins]
 
 
 def _edges(values: Doubles) -> Doubles:
@@ -110,11 +114,7 @@ def _edges(values: Doubles) -> Doubles:
 
 
 def _summary(
-    code: ColumnCode,
-    values: Doubles,
-    shares: Doubles,
-    groups: NDArray[np.integer] | None,
-    edges: Doubles | None = None,
+    code: ColumnCode, values: Doubles, shares: Doubles, groups: Groups, edges: Doubles | None = None
 ) -> ColumnSummary:
     absent = np.isnan(values)
     missing, counted = min(float(shares[absent].sum()), 1.0), ~absent & (shares > 0)
@@ -122,7 +122,7 @@ def _summary(
     if code.levels is not None:
         bins = values.astype(np.intp)
         totals = np.bincount(bins, weights, len(code.levels) + code.pooled)
-        summary = ColumnSummary(missing, tuple(totals.astype(float).tolist()))
+        summary = ColumnSummary(missing, floats(totals))
     elif not len(values):
         bins, summary = np.zeros(0, np.intp), ColumnSummary(missing, ())
     else:
@@ -130,9 +130,7 @@ def _summary(
         bins = edges.searchsorted(values)
         totals, span = np.bincount(bins, weights, len(edges) + 1), (float(values.min()), float(values.max()))
         means = np.bincount(bins, weights * values, len(totals)) / np.maximum(totals, 1e-300)
-        summary = ColumnSummary(
-            missing, tuple(totals.tolist()), tuple(edges.tolist()), span, tuple(means.tolist())
-        )
-    with_gaps = np.full(len(shares), len(summary.shares))
-    with_gaps[counted] = bins
-    return replace(summary, effective_rows=ColumnSummary.effective_rows_of(with_gaps, shares, groups))
+        summary = ColumnSummary(missing, floats(totals), floats(edges), span, floats(means))
+    all_bins = np.full(len(shares), len(summary.shares))
+    all_bins[counted] = bins
+    return replace(summary, effective_rows=ColumnSummary.effective_rows_of(all_bins, shares, groups))

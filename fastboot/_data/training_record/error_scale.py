@@ -158,9 +158,8 @@ class _Ridge:
 
     def refitted(self, residuals: Doubles, precisions: Doubles) -> tuple[Doubles, Doubles]:
         """Return each fit's new coefficients, and the evidence for them. `residuals` are weighted, and sum to 0."""
-        gradients = residuals @ self.term.design.T + np.einsum(
-            "fij,fj->fi", self._covariances, self.coefficients
-        )
+        of_current_fit = np.einsum("fij,fj->fi", self._covariances, self.coefficients)
+        gradients = residuals @ self.term.design.T + of_current_fit
         gradients = precisions[:, None] * np.einsum("fij,fi->fj", self._axes, gradients)
         signals = _VARIANCES * precisions[:, None] * np.maximum(self._sizes, 0)
         posteriors = _VARIANCES * gradients / (1 + signals)
@@ -221,15 +220,12 @@ class _Backfit:
             if (coefficients := ridge.coefficients[number]).any():
                 heights = (ridge.term.basis - ridge.means[number]) @ coefficients
                 logs[ridge.term.column] = logs.get(ridge.term.column, 0) + heights
-        factors = {
-            column: np.maximum(np.exp(heights), _LEAST_SCALE).tolist() for column, heights in logs.items()
-        }
-        constant, by_prediction = float(self._constants[number, 0]), factors.pop(_PREDICTION, None)
-        return ErrorScale(
-            knots[_PREDICTION] if by_prediction else (0.0,),
-            tuple(constant * factor for factor in by_prediction[:-1]) if by_prediction else (constant,),
-            tuple(
-                ScaleFactor(column, knots[column], tuple(heights[:-1]), heights[-1])
-                for column, heights in factors.items()
-            ),
-        )
+        scale = ErrorScale((0.0,), (constant := float(self._constants[number, 0]),))
+        for column, heights in logs.items():
+            *factors, if_missing = np.maximum(np.exp(heights), _LEAST_SCALE).tolist()
+            if column == _PREDICTION:
+                scale = ErrorScale(knots[column], tuple(constant * f for f in factors), scale.factors)
+            else:
+                factor = ScaleFactor(column, knots[column], tuple(factors), if_missing)
+                scale = scale._replace(factors=(*scale.factors, factor))
+        return scale

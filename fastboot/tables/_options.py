@@ -19,9 +19,10 @@ Words = str | float | Iterable[str | float]
 
 @dataclass(frozen=True)
 class Format:
-    """Checked options. None leaves a matter to be worked out from the file.
+    """The user's options, checked. None leaves one to be inferred from the file.
 
-    `as_format_1` reads cells as a model of that format knew them. `every_row` keeps what looks like units or totals.
+    as_format_1: read cells as the release that wrote a model of format 1 did.
+    every_row: keep the rows that look like units or totals, so that each row of the file gets a prediction.
     """
 
     header: bool | None
@@ -44,6 +45,10 @@ def several(name: str, given: Any) -> tuple[Any, ...]:
         if isinstance(value, bool) or not isinstance(value, str | numbers.Real):
             raise InputTypeError(f"{name} takes text or numbers, got {value!r}")
     return values
+
+
+def words(name: str, given: Any) -> list[str]:
+    return [str(value) for value in several(name, given)]
 
 
 def _separator(given: str) -> str:
@@ -78,7 +83,5 @@ def checked_format(
         decimal=None if decimal is None else _DECIMALS[choice("decimal", decimal, _DECIMALS)],
         encoding=None if encoding is None else _encoding(encoding),
         sheet=sheet if sheet is None or isinstance(sheet, str) else whole_number("sheet", sheet, low=1),
-        missing=MissingWords(
-            map(str, several("missing", missing)), map(str, several("not_missing", not_missing))
-        ),
+        missing=MissingWords(words("missing", missing), words("not_missing", not_missing)),
     )

@@ -42,9 +42,8 @@ def _dates(offsets: NDArray[np.float64], zero: np.datetime64) -> list[str]:
     least, most = ((end - zero).astype(np.float64) for end in (_FIRST, _LAST))
     # A double holds seconds since 1582 to a few microseconds only.
     dates = zero + (offsets.clip(least, most) / 1000).round().astype("timedelta64[ms]")
-    return [
-        text.replace("T", " ").removesuffix(".000").removesuffix(" 00:00:00") for text in dates.astype(str)
-    ]
+    texts = (text.replace("T", " ") for text in dates.astype(str))
+    return [text.removesuffix(".000").removesuffix(" 00:00:00") for text in texts]
 
 
 def _times(offsets: NDArray[np.float64]) -> list[str]:
@@ -81,12 +80,8 @@ def time_words(package: str, style: str, values: NDArray[np.float64]) -> list[st
     for pattern, zero, unit in _FORMATS[package]:
         if re.fullmatch(pattern, name):
             # Stata and SAS may also show just the clock of a whole date.
-            if (
-                zero is None
-                and package != "SPSS"
-                and len(values)
-                and np.abs(values).min() * unit > 3650 * _DAY
-            ):
+            is_years_long = len(values) and np.abs(values).min() * unit > 3650 * _DAY
+            if zero is None and package != "SPSS" and is_years_long:
                 zero = _SAS_ZERO
             return _times(values * unit) if zero is None else _dates(values * unit, zero)
     return None

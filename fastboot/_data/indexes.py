@@ -1,3 +1,0 @@
-"""Moved."""
-
-from fastboot._data.frames.alignment import aligned  # noqa: F401

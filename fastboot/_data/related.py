@@ -1,3 +1,0 @@
-"""Moved."""
-
-from fastboot._data.related_rows.relate import CodedRows, relate  # noqa: F401

@@ -1,0 +1,146 @@
+"""The columns of a file to learn from, with the role that the user gave each."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._cells import Numbers, Texts, Where, settled_levels, shown_codes
+from fastboot._checks import listing
+from fastboot._data import target_codes
+from fastboot._text import Serious, counted, flag
+from fastboot.exceptions import InputError
+from fastboot.tables._columns import check_finite, infer_columns, read_as_dates
+from fastboot.tables._names import Names
+from fastboot.tables._options import Format
+from fastboot.tables._readers.grid import Grid
+from fastboot.tables._target import asks_for_classes, asks_for_numbers, text_array
+
+
+class Roles(NamedTuple):
+    """The columns that the arguments of `read_table` name, by position."""
+
+    target: int
+    groups: int | None
+    weights: int | None
+    time: int | None
+    drop: set[int]
+    keep: set[int]
+    categorical: set[int]
+
+    @classmethod
+    def of(cls, names: Names, target: Any, singles: dict[str, Any], lists: dict[str, Any]) -> Roles:
+        places: dict[str, Any] = {"target": names.find("--target", "last" if target is None else target)}
+        for option, given in singles.items():
+            places[option] = None if given is None else names.find(f"--{option}", given)
+        for option, listed in lists.items():
+            places[option] = {names.find(f"--{option}", given) for given in listed}
+        roles = cls(**places)
+        clashes = {f"--target and --{option}": {roles.target} & {places[option]} for option in singles}
+        clashes["--target and --drop"] = {roles.target} & roles.drop
+        clashes["--keep and --drop"] = roles.keep & roles.drop
+        for flags, shared in clashes.items():
+            for place in shared:
+                raise InputError(f"column {names.names[place]!r} cannot be both {flags}")
+        return roles
+
+    @property
+    def unused(self) -> set[int]:
+        return self.drop - {self.groups, self.weights, self.time}
+
+    def may_be_input(self, place: int) -> bool:
+        if place in (self.target, self.groups):
+            return False
+        return place in self.keep or place not in (self.weights, self.time)
+
+
+class FileColumns:
+    """Reads every column that is used, as numbers or as text. `lines` (n_rows,) are the rows' lines in the file."""
+
+    def __init__(
+        self, grid: Grid, form: Format, names: list[str], roles: Roles, task: str, warnings: list[str]
+    ) -> None:
+        self.grid, self.form, self.names, self.roles, self.warnings = grid, form, names, roles, warnings
+        # These are amounts, whatever value labels they have.
+        amounts = {roles.weights, roles.time, roles.target if asks_for_numbers(task) else None} & {
+            *grid.labels
+        }
+        grid.declared_text = [place for place in grid.declared_text if place not in amounts]
+        used = set(range(len(names))) - roles.unused
+        texts = {place for place in used if place in roles.categorical or place == roles.groups}
+        labels = None if asks_for_numbers(task) else roles.target
+        self.lines, self.columns = infer_columns(grid, form, used, texts, labels)
+        declared = {*roles.categorical, *grid.declared_text}
+        for place, column in self.columns.items():
+            if isinstance(column, Texts):
+                where = Where(names[place])
+                self.columns[place] = settled_levels(where, column, form.missing, place in declared, warnings)
+
+    def where(self, place: int) -> Where:
+        return Where(self.names[place], self.lines)
+
+    def drop_rows_without_target(self, task: str) -> int:
+        """Return how many were dropped that are not simply empty."""
+        name, target = self.names[self.roles.target], self.columns[self.roles.target]
+        if isinstance(target, Numbers) and self.roles.target not in self.roles.keep:
+            self._make_codes_missing(name, target, task)
+        if (has_target := target.filled).all():
+            return 0
+        if not has_target.any():
+            raise InputError(f"the target {name!r} has no values")
+        has_cells = has_target.copy()
+        for place, column in self.columns.items():
+            has_cells |= column.filled
+            self.columns[place] = column.take(has_target)
+        self.lines = self.lines[has_target]
+        if n_dropped := int(has_cells.sum() - has_target.sum()):
+            self.warnings.append(
+                f"dropped {counted(n_dropped, 'row')} in which the target {name!r} is missing"
+            )
+        return n_dropped
+
+    def _make_codes_missing(self, name: str, target: Numbers, task: str) -> None:
+        if codes := target_codes(target.values[~np.isnan(target.values)], asks_for_classes(task)):
+            target.values = np.where(np.isin(target.values, codes), np.nan, target.values)
+            found = f"the target {name!r} holds {shown_codes(codes)}, apart from its other values"
+            self.warnings.append(Serious(f"{found}, read as missing; {flag('--keep', name)} uses those rows"))
+
+    def weights(self) -> NDArray[np.float64] | None:
+        if (place := self.roles.weights) is None:
+            return None
+        self._refuse_rows("--weights", place, "negative", (weights := self._complete("--weights", place)) < 0)
+        return weights
+
+    def times(self) -> NDArray[Any] | None:
+        return None if self.roles.time is None else self._complete("--time", self.roles.time)
+
+    def groups(self) -> NDArray[np.str_] | None:
+        if (place := self.roles.groups) is None:
+            return None
+        column = self.columns[place]
+        assert isinstance(column, Texts)
+        self._refuse_rows("--groups", place, "missing", ~column.filled, "; every row needs a group")
+        return text_array(self.names[place], column)
+
+    def _complete(self, option: str, place: int) -> NDArray[Any]:
+        """A column of numbers, or of dates for --time, of which no cell may be missing."""
+        column, where = self.columns[place], self.where(place)
+        if isinstance(column, Numbers):
+            check_finite(where, values := column.values)
+        elif option == "--time":
+            values = read_as_dates(where, column, self.form)
+        else:
+            raise InputError(
+                f"{option} {where.name!r} must hold numbers, but has {listing(column.words, most=3)}"
+            )
+        self._refuse_rows(option, place, "missing or unreadable", np.isnan(values))
+        return values
+
+    def _refuse_rows(
+        self, option: str, place: int, fault: str, rows: NDArray[np.bool_], why: str = ""
+    ) -> None:
+        if len(lines := self.lines[rows]):
+            found = f"{counted(len(lines), 'row')}, first on line {lines[0]}"
+            raise InputError(f"{option} {self.names[place]!r} is {fault} in {found}{why}")

@@ -1,0 +1,194 @@
+"""Read given columns from a file of new rows, each in the way that its `ColumnSpec` says."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastboot._cells import (
+    POINT,
+    Notes,
+    NumberReader,
+    Texts,
+    Where,
+    decimal_point_warnings,
+    evident_mark,
+    known_spellings,
+    read_new_times,
+    tidy,
+    word_key,
+)
+from fastboot._checks import listing
+from fastboot._data import DATE, DURATION, Clock, collected_warnings, time_texts
+from fastboot.tables._columns import (
+    Column,
+    categorical_of,
+    check_finite,
+    frame_of,
+    infer_columns,
+    read_as_dates,
+    read_columns,
+)
+from fastboot.tables._matching import find_places
+from fastboot.tables._names import Names, column_names, position_of
+from fastboot.tables._options import Format
+from fastboot.tables._readers.grid import Grid
+from fastboot.tables._readers.opening import open_grid
+from fastboot.tables._readers.source import Source
+from fastboot.tables._table import CATEGORICAL, NUMERIC
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+AUTO = "auto"
+KINDS = (NUMERIC, CATEGORICAL, DATE, DURATION, AUTO)
+
+
+class ColumnSpec(NamedTuple):
+    """What is known of a column. Numbers without a `reader` have their spelling inferred, as in training."""
+
+    kind: str
+    levels: Sequence[str] = ()
+    warns_of_new_levels: bool = False
+    reader: NumberReader | None = None
+    day_first: bool | None = None
+    labels: Sequence[tuple[str, str]] = ()
+    clock: Clock = Clock()
+
+
+def read_new_rows(
+    source: Source,
+    specs: Mapping[str, ColumnSpec],
+    form: Format,
+    target: str | None,
+    left_out: Sequence[int] = (),
+    mark: str | None = None,
+) -> pd.DataFrame:
+    """As `read_inputs`. A model warns of new levels, empty columns and ranges itself, as it does for any frame.
+
+    Columns that training did not have are read by its decimal `mark`, unless the file shows the other.
+    """
+    form = _with_expected_header(form, specs)
+    others = {target, *(name for name, spec in specs.items() if spec.kind == AUTO)}
+    with collected_warnings() as warnings, open_grid(source, form, specs, warnings) as grid:
+        places = find_places(grid, form, list(specs), target, others, left_out, warnings)
+        if mark and not form.decimal:
+            grid.decimal = evident_mark(grid.text_rows) or mark
+        names = dict(zip(places, specs, strict=True))
+        readers = {place: reader for place, name in names.items() if (reader := specs[name].reader)}
+        found = _read_as_in_training(grid, readers, names, warnings)
+        spellings = {names[place]: reader.spelling for place, reader in readers.items()}
+        kinds = {place: specs[name].kind for place, name in names.items() if place not in readers}
+        lines, columns = _read_by_kind(grid, form, kinds)
+        for place, kind in kinds.items():
+            column, spec, where = columns[place], specs[names[place]], Where(names[place], lines)
+            if isinstance(column, Texts):
+                found[place] = _from_text(where, column, spec, grid.labels.get(place, {}), form, warnings)
+                continue
+            check_finite(where, column.values)
+            warnings += column.check_new_rows(where)
+            found[place] = column.values.astype(grid.durations[place]) if kind == DURATION else column.values
+            spellings[where.name] = column.spelling(".")
+    frame = frame_of({name: found[place] for place, name in names.items()})
+    Notes({} if form.as_format_1 else spellings).attach(frame)
+    return frame
+
+
+def read_written(
+    path: Source, form: Format, inputs: Sequence[str], flag: str | None, wanted: Sequence[str]
+) -> tuple[dict[str, list[str]], int]:
+    """Return the `wanted` columns as they are written, by the file's own names, and how many columns the file has.
+
+    One that is absent is an error, if a `flag` names it. The sheet and the header are found by the `inputs`.
+    """
+    with open_grid(path, _with_expected_header(form, inputs), inputs, []) as grid:
+        names = Names(column_names(grid), len(grid.metadata))
+        places = dict.fromkeys(names.find(flag or "", name) for name in wanted if flag or names.matches(name))
+        columns: dict[int, Any] = read_columns(grid, form, (), places)[1] if places else {}
+    return {names.names[place]: texts.cells() for place, texts in columns.items()}, len(names.names)
+
+
+def _with_expected_header(form: Format, names: Collection[str]) -> Format:
+    """Names that were made up for a file with no header say that this one has none either."""
+    are_made_up = names and all(map(position_of, names))
+    return replace(form, header=False) if form.header is None and are_made_up else form
+
+
+def _read_as_in_training(
+    grid: Grid, readers: dict[int, NumberReader], names: dict[int, str], warnings: list[str]
+) -> dict[int, Any]:
+    """The parser takes one decimal mark, so there is a pass for each that training had."""
+    marks, found = {reader.mark for reader in readers.values()}, {}
+    evident = evident_mark(grid.text_rows) if len(marks) == 1 else None
+    if marks == {"."} and not evident and not any(reader.decimal for reader in readers.values()):
+        warnings += decimal_point_warnings(grid.text_rows, grid.separator)
+    for mark in marks:
+        places = {place for place, reader in readers.items() if reader.mark == mark}
+        blocks = list(
+            grid.blocks(places, (), mark) if evident in (None, mark) else grid.blocks((), places, POINT)
+        )
+        lines = np.concatenate([block_lines for block_lines, _ in blocks])
+        for place in sorted(places):
+            where, reader = Where(names[place], lines), replace(readers[place], evident_mark=evident)
+            values = reader.read_blocks(where, [cells.pop(place) for _, cells in blocks], warnings)
+            check_finite(where, values)
+            found[place] = values.astype(grid.durations.get(place, "float64"), copy=False)
+    return found
+
+
+def _read_by_kind(grid: Grid, form: Format, kinds: dict[int, str]) -> tuple[NDArray[Any], dict[int, Column]]:
+    """As `read_columns`. Dates are read as text, and so are durations unless the file stores them as numbers."""
+    lines, columns = np.empty(0), dict[int, Column]()
+    if to_infer := {place for place, kind in kinds.items() if kind == AUTO}:
+        lines, columns = infer_columns(grid, form, to_infer, (), None)
+    if known := kinds.keys() - to_infer:
+        numbers = {place for place in known if kinds[place] == NUMERIC}
+        numbers |= {place for place in grid.durations if kinds.get(place) == DURATION}
+        lines, more = read_columns(grid, form, numbers, known - numbers)
+        columns |= more
+    return lines, columns
+
+
+def _from_text(
+    where: Where,
+    column: Texts,
+    spec: ColumnSpec,
+    labels: Mapping[str, str],
+    form: Format,
+    warnings: list[str],
+) -> Any:
+    """A frame's column of dates, durations or categories. `labels` are the file's value labels, by their codes."""
+    if spec.kind == AUTO:
+        with suppress(ValueError):
+            return read_as_dates(where, column, form)
+        return categorical_of(column.renamed(column.commonest_spellings(form.missing)))
+    if spec.kind != CATEGORICAL:
+        texts = time_texts(where, column, form.missing)
+        times = read_new_times(where, texts, spec.kind == DURATION, spec.day_first, warnings)
+        return spec.clock.as_column(times, texts)
+    known, aliases = set(spec.levels), _aliases(spec, labels)
+    words = known_spellings(
+        column.words, spec.levels, form.missing, truths=not form.as_format_1, aliases=aliases
+    )
+    column = column.renamed([word if word is None or word in known else tidy(word) for word in words])
+    if known and spec.warns_of_new_levels and (new := [word for word in column.words if word not in known]):
+        warnings.append(f"{where} has levels that the model never saw: {listing(new, most=5)}")
+    return categorical_of(column)
+
+
+def _aliases(spec: ColumnSpec, labels: Mapping[str, str]) -> Sequence[tuple[str, str]]:
+    """Training may have had the value `labels` of which this file has only the codes, or the reverse."""
+    if not any(labels.values()):
+        return spec.labels
+    known = set(map(word_key, spec.levels))
+    if spec.labels or known.issuperset(word_key(label) for label in labels.values() if label):
+        return ()
+    known_codes, known_labels = (known & set(map(word_key, words)) for words in (labels, labels.values()))
+    if len(known_codes) <= len(known_labels):
+        return ()
+    return [(label, code) for code, label in labels.items() if label]
