@@ -116,7 +116,7 @@ class NumberReader:
             n_rows = int(np.isin(codes, with_unit).sum())
             warnings.append(self._unit_warning(where, list(new_units.values()), n_rows))
         if strays:
-            is_stray, n_read = np.isin(codes, strays), np.count_nonzero(~np.isnan(values[codes]))
+            is_stray, n_read = np.isin(codes, strays), int((~np.isnan(values[codes])).sum())
             unit_differs = bool(trained_unit and new_units)
             warnings.append(self._stray_warning(where, is_stray, n_read, quote(strays[0]), unit_differs))
         return self.without_codes(values)[codes]

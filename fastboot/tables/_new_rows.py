@@ -143,7 +143,8 @@ def _read_as_in_training(
 
 def _read_by_kind(grid: Grid, form: Format, kinds: dict[int, str]) -> tuple[NDArray[Any], dict[int, Column]]:
     """As `read_columns`. Dates are read as text, and so are durations unless the file stores them as numbers."""
-    lines, columns = np.empty(0), dict[int, Column]()
+    lines: NDArray[np.int64] = np.empty(0, np.int64)
+    columns: dict[int, Column] = {}
     if to_infer := {place for place, kind in kinds.items() if kind == AUTO}:
         lines, columns = infer_columns(grid, form, to_infer, (), None)
     if known := kinds.keys() - to_infer:

@@ -95,7 +95,7 @@ class Ranges:
         ]
         if n_rows > 1:
             is_empty = (n_missing == n_rows) & (self._missing_rates**n_rows < _BY_CHANCE)
-            for place in np.flatnonzero(is_empty):
+            for place in np.flatnonzero(is_empty).tolist():
                 found.append(Serious(f"column {self._codes[place].name!r} is empty in these rows"))
             for place in np.flatnonzero(self._is_missing_more(n_missing, n_rows) & ~is_empty).tolist():
                 if place not in self._lost_levels:
