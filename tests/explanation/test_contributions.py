@@ -17,7 +17,7 @@ from fastboot._kernels import _terms
 from fastboot._model.shapley import contributions as _contributions
 from fastboot._parallel import Execution
 from fastboot._storage import Provenance
-from fastboot._training import Mix, Recipe, Training, make_recipe, train
+from fastboot._training import Blend, Mix, Recipe, Training, make_recipe, train
 from fastboot.resampling import KFold, make_plan
 from tests.models.cases import KINDS, average, model_of, table
 from tests.models.test_version_1 import FOLDER, ROWS
@@ -214,7 +214,7 @@ def boosted(X, y, **settings):
     rule = make_recipe(None, dataset).rule
     recipe = Recipe(Mix(), rule, Boosting(30, 0.3, feature_fraction=1, **settings))
     [[fitted]] = train(Execution(1), Training(dataset, [recipe], make_plan(KFold(2), dataset, 0), 0))
-    return fb.Model(fitted, dataset.coding, rule, 0, None, Provenance(summarise(dataset)))
+    return fb.Model(Blend.single(fitted), dataset.coding, rule, 0, None, Provenance(summarise(dataset)))
 
 
 @pytest.mark.parametrize("n_leaves", [2, 3])
