@@ -7,14 +7,13 @@ from fastboot._families.networks.ensemble import NetworkEnsemble
 from fastboot._families.networks.family import NetworkFamily
 from fastboot._families.networks.search import PLAIN_TRAINER, SMALL_SIZES, plain_paths
 from fastboot._families.protocol import Ensemble, Family, Request, Terms
-from fastboot._families.scikit_learn.ensemble import EstimatorEnsemble as Estimators
 from fastboot._families.scikit_learn.family import EstimatorFamily
 from fastboot._families.scikit_learn.wrapped import columns_picked, will_predict
 from fastboot._families.search import AUTO_FAMILIES, COMPARATORS, FAMILIES, read_models
 from fastboot._families.search_path import SearchPath
 from fastboot._families.stored_arrays import Checked
 from fastboot._families.trees.ensemble import TreeEnsemble
-from fastboot._families.trees.lightgbm import Boosting, require_lightgbm
+from fastboot._families.trees.lightgbm import Boosting
 from fastboot._outcomes import Outcome
 
 

@@ -18,7 +18,7 @@ from fastboot._model.predictor import Predictor
 from fastboot._parallel import Execution, batch_limit, batches
 from fastboot._primitives import ranking
 from fastboot._storage import FITS_FORMAT, StoredFits
-from fastboot._training import Fitted
+from fastboot._training import Blend, Fitted
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures import Measure, MeasureLike, get_measure
 from fastboot.resampling import Picked, Plan, Written
@@ -97,6 +97,9 @@ class Fits(Predictor):
     _execution: Execution
     seed: int
     _fingerprint: Fingerprint
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_blend", Blend.single(self._fitted))
 
     def __len__(self) -> int:
         return len(self._fitted)

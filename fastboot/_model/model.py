@@ -22,7 +22,7 @@ from fastboot._model.shapley.contributions import Shapley
 from fastboot._parallel import Execution
 from fastboot._storage import MODEL_FORMAT, Provenance, StoredModel, write_onnx
 from fastboot._text import counted
-from fastboot._training import Blend, Fitted
+from fastboot._training import Blend
 from fastboot.exceptions import InputError
 from fastboot.measures import Rule
 
@@ -87,7 +87,7 @@ class Model(Predictor):
     ['age', 'income', 'amount']
     """
 
-    _fitted: Fitted | Blend
+    _blend: Blend
     _coding: Coding
     # It reads the average, which is corrected already.
     _rule: Rule
@@ -111,7 +111,7 @@ class Model(Predictor):
         if len(families := self._blend.families) == 1:
             return [(1.0, self)]
         provenance = Provenance(self._provenance.summaries, digest=self._provenance.digest)
-        return [(share, replace(self, _fitted=family, _provenance=provenance)) for share, family in families]
+        return [(share, replace(self, _blend=family, _provenance=provenance)) for share, family in families]
 
     @property
     def family(self) -> str | None:
@@ -151,7 +151,7 @@ class Model(Predictor):
             Labels of the type that `y` had, or values.
         """
         features = self._features(X)
-        return self._answers(self._scores(features), features)
+        return self._decided(self._scores(features), features)
 
     def predict_proba(self, X: RowsLike) -> Doubles:
         """Return each row's class probabilities, corrected for the class mix of training.
@@ -505,7 +505,7 @@ class Model(Predictor):
         return Perturber(self._blend, self._coding, self._provenance.summaries)
 
     def _with_fits(self, blend: Blend) -> Model:
-        return replace(self, _fitted=blend)
+        return replace(self, _blend=blend)
 
     def _write_onnx(self, path: PathLike) -> dict[str, Any]:
         """Return what the file's metadata says of its inputs and outputs."""
@@ -522,7 +522,7 @@ class Model(Predictor):
     def _contributions(self, features: Features, scores: Doubles) -> Doubles:
         decision = self._rule.outcome.decision
         if decision and not decision.is_binary:
-            explained = np.searchsorted(self.classes, self._answers(scores, features))
+            explained = np.searchsorted(self.classes, self._decided(scores, features))
         else:
             explained = np.full(len(features), decision.positive if decision else 0)
         return self._shapley.values(features, scores, explained, Execution(self._n_threads))
@@ -552,12 +552,15 @@ class Model(Predictor):
         """Those that its decisions need."""
         return features.costs(self._rule.outcome) if self._rule.by_risk else None
 
-    def _answers(self, scores: Doubles, features: Features) -> NDArray[Any]:
+    def _decided(self, scores: Doubles, features: Features) -> NDArray[Any]:
+        """What `predict` returns: each row's class or, with no decision to make, the `scores` themselves."""
         if not self._rule.outcome.decision:
             return scores
         return self.classes[
             self._rule.decide(self._rule.outcome.outputs(scores)[None], self._row_costs(features))[0]
         ]
+
+    _answers = _decided  # TRANSITIONAL
 
     def _scores(self, features: Features) -> Doubles:
         def average(start: int, stop: int, flag: StopFlag) -> Doubles:

@@ -17,16 +17,12 @@ from fastboot.exceptions import InputError
 
 
 class Predictor:
-    _fitted: Fitted | Blend
+    _blend: Blend
     _coding: Coding
 
     @cached_property
-    def _blend(self) -> Blend:
-        return Blend.of(self._fitted)
-
-    @cached_property
     def _heaviest(self) -> Fitted:
-        return Blend.of(self._fitted).heaviest.fitted
+        return self._blend.heaviest.fitted
 
     @property
     def task(self) -> str:

@@ -39,10 +39,6 @@ class Blend:
     members: tuple[Member, ...]
 
     @classmethod
-    def of(cls, fitted: Fitted | Blend) -> Blend:  # TRANSITIONAL
-        return fitted if isinstance(fitted, Blend) else cls((Member(None, 1.0, fitted),))
-
-    @classmethod
     def single(cls, fitted: Fitted, family: str | None = None) -> Blend:
         """The plain average of one set of fits."""
         return cls((Member(family, 1.0, fitted),))

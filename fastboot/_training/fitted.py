@@ -11,7 +11,7 @@ from fastboot._backend import NetworksOnRows
 from fastboot._codes import Status, StopFlag
 from fastboot._data import Dataset, Features
 from fastboot._families import Ensemble
-from fastboot._outcomes import Outcome, Recalibration, logits_of
+from fastboot._outcomes import Outcome, Recalibration
 from fastboot.measures import Predictions, Rule
 
 _FITS_PER_SUM = 32
@@ -26,10 +26,6 @@ class Fitted(Stacked):
 
     def __len__(self) -> int:
         return len(self.ensemble.status)
-
-    @property
-    def task(self) -> Outcome:  # TRANSITIONAL
-        return self.rule.outcome
 
     @property
     def outcome(self) -> Outcome:
@@ -65,8 +61,3 @@ class Fitted(Stacked):
         # The offsets stay as they are, and go on telling the mix that each fit was trained on.
         ensemble = self.ensemble.recalibrated(recalibration, self.rule.offsets)
         return Fitted(ensemble, replace(self.rule, probabilistic=True))
-
-
-def averaged_outputs(scores: Doubles) -> Doubles:  # TRANSITIONAL
-    """An average's probabilities or values as the outputs (1, n_rows, n_outputs) of one network, for a rule to read."""
-    return (logits_of(scores) if scores.ndim == 2 else scores[:, None])[None]

@@ -42,13 +42,6 @@ def fill_budget(shares: Doubles, size: int, available: NDArray[np.integer]) -> N
     return counts
 
 
-def shares_of_all(name: str, given: Proportions | None, dataset: Dataset) -> Doubles | None:
-    """(n_classes,) shares from the argument `name`, if it was given."""
-    if given is None:
-        return None
-    return dataset.outcome.require_decision(name).class_mix(name, given, dataset.rows.class_counts)
-
-
 @dataclass(frozen=True, eq=False)
 class Mix:
     """`shares` is (n_classes,), or None for the natural mix; `size` is a budget of rows, or None.
@@ -64,7 +57,10 @@ class Mix:
     def of(cls, dataset: Dataset, proportions: Proportions | None, size: int | None) -> Mix:
         if size is not None and size > dataset.n_rows:
             raise InputError(f"size is {size}, but there are only {dataset.n_rows} rows")
-        return cls(shares_of_all("proportions", proportions, dataset), size)
+        if proportions is None:
+            return cls(None, size)
+        decision = dataset.outcome.require_decision("proportions")
+        return cls(decision.class_mix("proportions", proportions, dataset.rows.class_counts), size)
 
     def factors(self, totals: Doubles) -> Doubles:
         """Row weights per class that turn `totals` (n, n_classes) into the mix, and keep their sum."""

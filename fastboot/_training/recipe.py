@@ -1,13 +1,12 @@
 """A learner with everything settled for one table, so that each mistake is found before any training."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
 
 from fastboot._data import Dataset
 from fastboot._families import EstimatorFamily, Family, NetworkFamily, will_predict
 from fastboot._training.learner import Learner, LearnerLike
-from fastboot._training.mix import Mix, unfilled_budget
+from fastboot._training.mix import Mix
 from fastboot.exceptions import InputTypeError
 from fastboot.measures import Measure, Rule
 
@@ -21,27 +20,8 @@ class Recipe:
 
     mix: Mix
     rule: Rule
-    family: Family = None  # type: ignore[assignment]
+    family: Family
     start: int | None = field(default=None, kw_only=True)
-
-    @property
-    def trained_for(self) -> Measure | None:
-        return self.family.trained_for
-
-
-TreeRecipe = Recipe
-
-
-class NetworkRecipe(Recipe):
-    def __init__(
-        self, mix: Mix, rule: Rule, family: Any, start: int | None = None, trainer: Any = None
-    ) -> None:
-        super().__init__(mix, rule, replace(family, trainer=trainer) if trainer else family, start=start)
-
-    def __getattr__(self, name: str) -> Any:
-        if name in ("network", "objective", "trainer"):
-            return getattr(self.family, name)
-        raise AttributeError(name)
 
 
 def make_recipe(learner: LearnerLike, dataset: Dataset, measure: Measure | None = None) -> Recipe:
@@ -62,7 +42,7 @@ def make_recipe(learner: LearnerLike, dataset: Dataset, measure: Measure | None 
     rule = Rule.of(
         learner.decision, outcome, networks.objective._probabilistic, measure, networks.trained_for
     )
-    return NetworkRecipe(mix, rule, networks)
+    return Recipe(mix, rule, networks)
 
 
 def unused_costs(recipe: Recipe) -> Iterator[str]:
@@ -74,7 +54,3 @@ def unused_costs(recipe: Recipe) -> Iterator[str]:
         follows = repr(rule.measure.name) if rule.measure else "the decision that was given"
         remedy = "decision='min_risk'" if rule.probabilistic else "decision=get_measure('cost')"
         yield f"the costs do not set the threshold, which follows {follows}; to decide by them, give {remedy}"
-
-
-def unmet_settings(recipe: Recipe, dataset: Dataset, plan: Any) -> Iterator[str]:  # TRANSITIONAL
-    return unfilled_budget(recipe.mix, dataset, plan)

@@ -16,7 +16,8 @@ from fastboot._training import Training
 from fastboot.exceptions import FastbootWarning
 from fastboot.measures import CustomMeasure
 from fastboot.resampling import Bootstrap
-from fastboot.tuning import _mixes, _recalibration
+from fastboot.tuning import _tune
+from fastboot.tuning._classes import mixes as _mixes
 from tests.cluster import stored
 from tests.cluster.test_checkpoints import contents
 
@@ -78,8 +79,7 @@ def test_a_finished_checkpoint_gives_its_result_with_no_training(
     result, numbers, notices = resume(name, directory)
     if name.startswith("tune") and release in ("0.1.0", "0.2.0"):
         # These releases did not recalibrate, which moves rows across the candidates' thresholds.
-        for step in ("once", "by_rescaling"):
-            monkeypatch.setattr(_recalibration._Recalibrator, step, lambda self, *_: self._trained)
+        monkeypatch.setattr(_tune, "recalibrate", lambda request, cv, models, execution: models)
         numbers = resume(name, directory)[1]
     assert new_fits == []
     assert contents(directory) == before
