@@ -31,7 +31,7 @@ FamilyT = TypeVar("FamilyT", bound="Family")
 Terms = NetworkTerms | TreeTerms
 
 
-class Request(NamedTuple, Generic[FamilyT]):
+class FitRequest(NamedTuple, Generic[FamilyT]):
     """One fit of `family` is wanted on each of the `resamples`, and `rule` will read its outputs.
 
     start: the number of an earlier request whose fit on the same resample is a warm start, or None.
@@ -58,7 +58,7 @@ class Family(ABC):
     @classmethod
     @abstractmethod
     def train(
-        cls, requests: Mapping[int, Request[Self]], dataset: Dataset, seed: int, stop: StopFlag
+        cls, requests: Mapping[int, FitRequest[Self]], dataset: Dataset, seed: int, stop: StopFlag
     ) -> Mapping[int, Ensemble]:
         """Serve numbered requests together, so that they can share work. No fit may depend on the other requests."""
 

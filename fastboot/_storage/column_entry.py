@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from fastboot._cells import Spelling
 from fastboot._data import DATE, MOST_LEVELS, Clock, ColumnCode
-from fastboot._families.stored_arrays import require
+from fastboot._families import require
 
 
 class ColumnEntry(Struct):

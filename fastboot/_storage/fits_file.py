@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fastboot._codes import Status
 from fastboot._data import Coding, Fingerprint
-from fastboot._families.stored_arrays import Arrays, Checked, require
+from fastboot._families import Arrays, Checked, require
 from fastboot._storage.model_file import Provenance, StoredModel, model_arrays, model_from
 from fastboot._storage.versioned import FileKind
 from fastboot._training import Blend, Fitted

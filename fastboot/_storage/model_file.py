@@ -11,8 +11,7 @@ import numpy as np
 from fastboot._arrays import MAX_INPUTS
 from fastboot._checks import listing
 from fastboot._data import Coding, ColumnSummary, ErrorSummary, RowDigest
-from fastboot._families import read_ensemble
-from fastboot._families.stored_arrays import Arrays, Checked, require
+from fastboot._families import Arrays, Checked, read_ensemble, require
 from fastboot._outcomes import OUTCOMES
 from fastboot._storage.versioned import FileKind
 from fastboot._text import Interval

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO, Generic, TypeVar
 
 import numpy as np
 
-from fastboot._families.stored_arrays import Arrays, Checked, require
+from fastboot._families import Arrays, Checked, require
 from fastboot._files import PathLike, atomic_write, path_text
 from fastboot._npz import Archive
 from fastboot._version import __version__

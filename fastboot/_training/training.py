@@ -14,7 +14,7 @@ from fastboot._backend import Resamples
 from fastboot._checkpoints import Results
 from fastboot._codes import Status, StopFlag
 from fastboot._data import Dataset, require_memory
-from fastboot._families import Ensemble, Family, Request
+from fastboot._families import Ensemble, Family, FitRequest
 from fastboot._faults import warn
 from fastboot._parallel import Execution, Footprint, Span, batch_limit
 from fastboot._training.fitted import Fitted
@@ -105,11 +105,11 @@ class Training:
         mixes = {i: self.recipes[i].mix for i in sorted(wanted)}
         resamples, offsets = self._draw(mixes, span)
 
-        requests: dict[type[Family], dict[int, Request[Any]]] = {}
+        requests: dict[type[Family], dict[int, FitRequest[Any]]] = {}
         for i in mixes:
             recipe, start = self.recipes[i], self.recipes[i].start
             shifts = None if start is None else (offsets[start] - offsets[i]).astype(np.float32)
-            requests.setdefault(type(recipe.family), {})[i] = Request(
+            requests.setdefault(type(recipe.family), {})[i] = FitRequest(
                 recipe.family, recipe.rule, resamples[i], start, shifts, self._is_alone
             )
         ensembles: dict[int, Ensemble] = {}

@@ -10,7 +10,7 @@ from fastboot._backend import Backend, Networks, Spec, n_lanes
 from fastboot._codes import StopFlag
 from fastboot._data import Dataset
 from fastboot._families.networks.ensemble import NetworkEnsemble
-from fastboot._families.protocol import Family, Request
+from fastboot._families.protocol import Family, FitRequest
 from fastboot._outcomes import Outcome
 from fastboot.measures import Measure, Rule
 from fastboot.network import Layout, Network
@@ -47,7 +47,7 @@ class NetworkFamily(Family):
 
     @classmethod
     def train(
-        cls, requests: Mapping[int, Request[Self]], dataset: Dataset, seed: int, stop: StopFlag
+        cls, requests: Mapping[int, FitRequest[Self]], dataset: Dataset, seed: int, stop: StopFlag
     ) -> dict[int, NetworkEnsemble]:
         """Networks with the same kind of inputs share a back end, which packs each resample once for them all."""
         specs_by_inputs: dict[str, dict[int, Spec]] = {}

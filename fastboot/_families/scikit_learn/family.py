@@ -13,7 +13,7 @@ from fastboot._arrays import Counts, Doubles
 from fastboot._backend import Resamples
 from fastboot._codes import Purpose, StopFlag, poll
 from fastboot._data import Dataset, Transform, column_means
-from fastboot._families.protocol import Family, Request
+from fastboot._families.protocol import Family, FitRequest
 from fastboot._families.scikit_learn.adapter import NUMBERS, TableAdapter
 from fastboot._families.scikit_learn.convergence import status_of
 from fastboot._families.scikit_learn.ensemble import EstimatorEnsemble
@@ -61,7 +61,7 @@ class EstimatorFamily(Family):
 
     @classmethod
     def train(
-        cls, requests: Mapping[int, Request[Self]], dataset: Dataset, seed: int, stop: StopFlag
+        cls, requests: Mapping[int, FitRequest[Self]], dataset: Dataset, seed: int, stop: StopFlag
     ) -> dict[int, EstimatorEnsemble]:
         trained = {}
         for i, (family, _, resamples, *_) in requests.items():

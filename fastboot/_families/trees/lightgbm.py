@@ -13,7 +13,7 @@ from fastboot._arrays import Doubles
 from fastboot._backend import Resamples, Trees
 from fastboot._codes import Purpose, StopFlag, poll
 from fastboot._data import Dataset, column_means
-from fastboot._families.protocol import Family, Request
+from fastboot._families.protocol import Family, FitRequest
 from fastboot._families.trees.ensemble import TreeEnsemble
 from fastboot.exceptions import InputError
 from fastboot.measures import Rule
@@ -40,7 +40,7 @@ class Boosting(Family):
 
     @classmethod
     def train(
-        cls, requests: Mapping[int, Request[Self]], dataset: Dataset, seed: int, stop: StopFlag
+        cls, requests: Mapping[int, FitRequest[Self]], dataset: Dataset, seed: int, stop: StopFlag
     ) -> dict[int, TreeEnsemble]:
         """Requests that differ only in their rounds are read from the longest."""
         longest, trained = {}, {}
