@@ -302,7 +302,7 @@ def scorecard(model: Model, X: TableLike | None = None, *, tolerance: float | No
     totals, scores = equation.totals(features.values), model._scores(features)
     gaps, same_decision = _differences(totals, scores, rule.outcome), None
     if (cutoff := _cutoff(rule)) is not None:
-        is_positive = model._answers(scores, features) == model.positive
+        is_positive = model._decided(scores, features) == model.positive
         same_decision = float(np.mean((totals[:, 0] > cutoff) == is_positive))
     agreement = float(gaps.mean()), float(gaps.max()), same_decision, len(gaps), X is None
     return Scorecard(*agreement, tolerance, equation, coding, rule)

@@ -49,7 +49,7 @@ def reasons_of(
         return _strongest(contributions, n_reasons, np.where(is_lower, LOWER, HIGHER)[:, None].tolist())
     severity = _severity(decision) if towards is None else np.eye(decision.n_classes)[int(towards)]
     if severity is None:
-        decided = model._answers(scores, features)
+        decided = model._decided(scores, features)
         return _strongest(model._contributions(features, scores), n_reasons, decided[:, None].tolist())
     contributions = model._shapley.of_risk(severity, features, scores, Execution(model._n_threads))
     return _strongest(contributions, n_reasons, [decision.classes[severity > 0].tolist()] * len(scores))
