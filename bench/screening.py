@@ -10,7 +10,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import fastboot as fb
-from fastboot._data import Dataset
+from fastboot._data import read_dataset
 from tests.real_tables import FOLDER
 from tests.screening.cases import CHECKS, read
 
@@ -71,7 +71,7 @@ def seconds(call, *arguments, **keywords):
 
 def cost(X, y):
     """All of reading a table for `tune`: screening, coding, and the search for copies."""
-    return seconds(Dataset.read, X, y, copies="auto", may_go_forward=True, purpose="judge")
+    return seconds(read_dataset, X, y, copies="auto", may_go_forward=True, purpose="judge")
 
 
 def wide(n_rows, width):

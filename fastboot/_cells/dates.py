@@ -110,10 +110,10 @@ def _readings(days: NDArray[Any]) -> NDArray[np.datetime64]:
     Before release 3, pandas knows only the years 1677 to 2262, so others are moved there and back.
     """
     cycles, near = np.zeros(len(days), np.int64), days.copy()
-    for place, day in enumerate(days):
+    for index, day in enumerate(days):
         if (year := re.search(r"\d{4}", day)) and not "1800" <= year[0] < "2200":
-            cycles[place], rest = divmod(int(year[0]) - 1800, _CYCLE_YEARS)
-            near[place] = day.replace(year[0], str(1800 + rest), 1)
+            cycles[index], rest = divmod(int(year[0]) - 1800, _CYCLE_YEARS)
+            near[index] = day.replace(year[0], str(1800 + rest), 1)
     return np.array([_parsed(near, form) for form in _FORMS]) + cycles * _CYCLE
 
 

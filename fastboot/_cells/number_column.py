@@ -73,12 +73,12 @@ class Numbers:
         if column_mark == ".":  # beside a few stray words most cells are plain, and need no work in Python
             values[:] = pd.to_numeric(np.array(words, dtype=object), errors="coerce")
         unit_names = {"": ""}
-        for place in np.flatnonzero(np.isnan(values)).tolist():
-            digits, unit = split_unit(words[place], as_format_1=as_format_1)
+        for index in np.flatnonzero(np.isnan(values)).tolist():
+            digits, unit = split_unit(words[index], as_format_1=as_format_1)
             is_zero = digits in DASHES and not missing.in_numbers(digits) and not as_format_1
-            values[place] = 0 if is_zero else to_number(digits, column_mark)
-            units[place] = unit_key(unit) if unit and not as_format_1 else unit
-            unit_names.setdefault(units[place], unit)
+            values[index] = 0 if is_zero else to_number(digits, column_mark)
+            units[index] = unit_key(unit) if unit and not as_format_1 else unit
+            unit_names.setdefault(units[index], unit)
         bears_unit = ~np.isnan(values) & ((units != "") | (values != 0))  # a plain 0 suits any unit
         examples = {}
         is_plain = bears_unit & (units == "")
@@ -93,7 +93,7 @@ class Numbers:
         for key, _ in usual:
             values[bears_unit & (units != key)] = np.nan
         stray = np.isnan(values)
-        stray[stray] = [not missing.in_numbers(words[place]) for place in np.flatnonzero(stray)]
+        stray[stray] = [not missing.in_numbers(words[index]) for index in np.flatnonzero(stray)]
         rows = np.flatnonzero(texts.by_row(stray, False))
         stray_words = Counter(words[code].strip() for code in texts.codes[rows].tolist())
         notable = [cell for word in words if (cell := word.strip())[:1] in ("0", "(", *DASHES)]

@@ -79,12 +79,12 @@ class NumberReader:
     ) -> NDArray[np.float64]:
         """Return (n_rows,) values, where row i holds `cells[codes[i]]`, or is missing if its code is -1."""
         cells = [str(cell) if isinstance(cell, bool) else cell for cell in cells]
-        parts = {place: split_unit(cell) for place, cell in enumerate(cells) if isinstance(cell, str)}
-        values = np.array([*(np.nan if place in parts else cell for place, cell in enumerate(cells)), np.nan])
+        parts = {index: split_unit(cell) for index, cell in enumerate(cells) if isinstance(cell, str)}
+        values = np.array([*(np.nan if index in parts else cell for index, cell in enumerate(cells)), np.nan])
         trained_unit, new_units = unit_key(self.spelling.unit), dict[str, str]()
         numbers_may_be_missing, strays, ambiguous = self.missing.declared or self.spelling.strays, [], {}
-        for place, (digits, unit) in parts.items():
-            value, word = self._number(digits), str(cells[place])
+        for index, (digits, unit) in parts.items():
+            value, word = self._number(digits), str(cells[index])
             if (value is None or unit or numbers_may_be_missing) and self._is_missing(word):
                 continue
             if value is None and not unit:
@@ -96,23 +96,23 @@ class NumberReader:
                 elif self._means_fraction(unit):
                     value /= 100
             if value is None:
-                strays.append(place)
+                strays.append(index)
                 continue
-            values[place] = value
+            values[index] = value
             if self.decimal is None and is_ambiguous(digits):
-                ambiguous[place] = digits
+                ambiguous[index] = digits
 
-        def quote(place: int) -> str:
-            return f"{shown(str(cells[place]).replace(POINT, '.').strip())} {where.row(int(np.argmax(codes == place)))}"
+        def quote(index: int) -> str:
+            return f"{shown(str(cells[index]).replace(POINT, '.').strip())} {where.row(int(np.argmax(codes == index)))}"
 
         if ambiguous:
             evident = majority_mark(digits for digits, _ in parts.values()) or self.evident_mark
             warnings += self._check_marks(where, ambiguous, evident, quote)
         if trained_unit == "%":
-            plain = [place for place in range(len(cells)) if not parts.get(place, ("", ""))[1]]
+            plain = [index for index in range(len(cells)) if not parts.get(index, ("", ""))[1]]
             warnings += self.fraction_warnings(where, self.without_codes(values[plain]))
         if new_units and not trained_unit:
-            with_unit = [place for place, (_, unit) in parts.items() if unit and not np.isnan(values[place])]
+            with_unit = [index for index, (_, unit) in parts.items() if unit and not np.isnan(values[index])]
             n_rows = int(np.isin(codes, with_unit).sum())
             warnings.append(self._unit_warning(where, list(new_units.values()), n_rows))
         if strays:
@@ -184,10 +184,10 @@ class NumberReader:
         self, where: Where, ambiguous: dict[int, str], evident: str | None, quote: Callable[[int], str]
     ) -> list[str]:
         """Other cells never change a cell's value, but their `evident` mark can show that it has been misread."""
-        for place, digits in ambiguous.items():
+        for index, digits in ambiguous.items():
             if (mark := self._mark_of(digits)) != (evident or self.mark):
                 value, other = to_number(digits, mark), to_number(digits, OTHER_MARK[mark])
-                start = f"{where} holds {quote(place)}"
+                start = f"{where} holds {quote(index)}"
                 if not evident:
                     return [f"{start}, read as {value:g} to suit its range; --decimal overrules"]
                 raise InputError(

@@ -113,12 +113,13 @@ def known_spellings(
     levels: Sequence[str],
     missing: MissingWords,
     *,
-    truths: bool = True,
+    match_booleans: bool = True,
+    truths: bool = True,  # TRANSITIONAL
     aliases: Sequence[tuple[str, str]] = (),
 ) -> list[str | None]:
     """Return each word as the one of `levels` that it can only mean, or None if it is missing, or as it is.
 
-    With `truths`, 1, True and yes are one, if there are just two levels of that kind. `aliases` are
+    With `match_booleans`, 1, True and yes are one, if there are just two levels of that kind. `aliases` are
     (word, what it stands for), such as a code and its value label.
     """
     if aliases:
@@ -132,7 +133,12 @@ def known_spellings(
 
         words = list(map(translated, words))
     keys: list[Callable[[str], object]] = [tidy, word_key, _resaved_key, _date_key]
-    if truths and len(levels) == 2 and {TRUTHS.get(word_key(level)) for level in levels} == {0, 1}:
+    if (
+        match_booleans
+        and truths
+        and len(levels) == 2
+        and {TRUTHS.get(word_key(level)) for level in levels} == {0, 1}
+    ):
         keys.append(lambda word: TRUTHS.get(word_key(word)))
     exact, lookup = set(levels), WordIndex(levels, keys)
 
@@ -141,7 +147,7 @@ def known_spellings(
             return None
         if word in exact:
             return word
-        if found := lookup.places(word):
+        if found := lookup.find(word):
             return levels[found[0]] if len(found) == 1 else word
         return None if missing.in_text(word) else word
 

@@ -65,12 +65,12 @@ class WordIndex:
     def __init__(self, known: Sequence[str], keys: Sequence[Callable[[str], object]]) -> None:
         self._known, self._keys, self._indexes = known, keys, list[dict[object, list[int]]]()
 
-    def places(self, word: str) -> list[int]:
+    def find(self, word: str) -> list[int]:
         for number, key in enumerate(self._keys):
             if number == len(self._indexes):
                 self._indexes.append({})
-                for place, known_word in enumerate(self._known):
-                    self._indexes[number].setdefault(key(known_word), []).append(place)
+                for index, known_word in enumerate(self._known):
+                    self._indexes[number].setdefault(key(known_word), []).append(index)
             if found := self._indexes[number].get(key(word)):
                 return found
         return []

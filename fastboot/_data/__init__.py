@@ -23,7 +23,7 @@ from fastboot._data.related_rows.time_order import FEWEST_PERIODS, whole_periods
 from fastboot._data.rows import Rows
 from fastboot._data.screening.codes import target_codes
 from fastboot._data.screening.reader_notes import ReaderNotes
-from fastboot._data.screening.screen import Request, screen
+from fastboot._data.screening.screen import ScreeningOptions, screen
 from fastboot._data.screening.text_cells import are_padded_codes, parse_times, time_texts, time_variable
 from fastboot._data.screening.variables import NUMBER, TEXT, Variable
 from fastboot._data.training_record import digest
@@ -31,5 +31,5 @@ from fastboot._data.training_record.digest import RowDigest
 from fastboot._data.training_record.fingerprint import Fingerprint
 from fastboot._data.training_record.prediction_intervals import ErrorSummary
 from fastboot._data.training_record.ranges import Ranges
-from fastboot._data.training_record.summary import ColumnSummary, headline_scores, summarise, summarise_scores
+from fastboot._data.training_record.summary import ColumnSummary, summarise, summarise_scores
 from fastboot._data.warning import collected_warnings, warn_of_data

@@ -94,17 +94,17 @@ def read_columns(
             parts[column].append(_numbers(block, mark, form) if column in numbers else _texts(block))
     columns: dict[int, Column] = {column: Texts.joined(parts.pop(column)) for column in texts}
     columns |= {column: Numbers.joined(parts.pop(column), mark, form.missing) for column in numbers}
-    for place, codes in grid.missing_codes.items():
-        if isinstance(coded := columns.get(place), Numbers):
+    for position, codes in grid.missing_codes.items():
+        if isinstance(coded := columns.get(position), Numbers):
             coded.values[np.isin(coded.values, codes)] = np.nan
     return np.concatenate(lines), columns
 
 
-def spelling_of(grid: Grid, place: int, column: Column) -> Spelling:
+def spelling_of(grid: Grid, position: int, column: Column) -> Spelling:
     """What a model must know to read the column from another file, which may have codes and not their labels."""
     if isinstance(column, Numbers):
-        return replace(column.spelling(grid.decimal), missing_codes=grid.missing_codes.get(place, ()))
-    if not (labels := grid.labels.get(place)):
+        return replace(column.spelling(grid.decimal), missing_codes=grid.missing_codes.get(position, ()))
+    if not (labels := grid.labels.get(position)):
         return Spelling()
     common = {"", *compress(column.words, column.counts() >= FEWEST_ROWS_STORED)}
     return Spelling(labels=tuple((code, label) for code, label in labels.items() if label in common))
@@ -122,20 +122,20 @@ def _is_plainly_text(grid: Grid, column: int, form: Format) -> bool:
 
 
 def infer_columns(
-    grid: Grid, form: Format, places: Collection[int], texts: Collection[int], labels: int | None
+    grid: Grid, form: Format, positions: Collection[int], texts: Collection[int], labels: int | None
 ) -> tuple[NDArray[np.int64], dict[int, Column]]:
-    """Like `read_columns`, but each of the `places` that is not in `texts` is numbers if its cells allow.
+    """Like `read_columns`, but each of the `positions` that is not in `texts` is numbers if its cells allow.
 
     In the column `labels`, a few values such as "30 days" or "2b" keep their spelling.
     """
     known = {*texts, *grid.declared_text}
-    known = {column for column in places if column in known or _is_plainly_text(grid, column, form)}
-    lines, columns = read_columns(grid, form, set(places) - known, known)
+    known = {column for column in positions if column in known or _is_plainly_text(grid, column, form)}
+    lines, columns = read_columns(grid, form, set(positions) - known, known)
 
-    def is_better_as_text(place: int) -> bool:
-        if isinstance(column := columns[place], Texts):
+    def is_better_as_text(position: int) -> bool:
+        if isinstance(column := columns[position], Texts):
             return False
-        are_levels = Numbers.is_few_values_with_unit if place == labels else are_padded_codes
+        are_levels = Numbers.is_few_values_with_unit if position == labels else are_padded_codes
         return column.is_text() or are_levels(column)
 
     if again := set(filter(is_better_as_text, columns)):

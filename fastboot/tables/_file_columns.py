@@ -32,28 +32,28 @@ class Roles(NamedTuple):
 
     @classmethod
     def of(cls, names: Names, target: Any, singles: dict[str, Any], lists: dict[str, Any]) -> Roles:
-        places: dict[str, Any] = {"target": names.find("--target", "last" if target is None else target)}
+        positions: dict[str, Any] = {"target": names.find("--target", "last" if target is None else target)}
         for option, given in singles.items():
-            places[option] = None if given is None else names.find(f"--{option}", given)
+            positions[option] = None if given is None else names.find(f"--{option}", given)
         for option, listed in lists.items():
-            places[option] = {names.find(f"--{option}", given) for given in listed}
-        roles = cls(**places)
-        clashes = {f"--target and --{option}": {roles.target} & {places[option]} for option in singles}
+            positions[option] = {names.find(f"--{option}", given) for given in listed}
+        roles = cls(**positions)
+        clashes = {f"--target and --{option}": {roles.target} & {positions[option]} for option in singles}
         clashes["--target and --drop"] = {roles.target} & roles.drop
         clashes["--keep and --drop"] = roles.keep & roles.drop
         for flags, shared in clashes.items():
-            for place in shared:
-                raise InputError(f"column {names.names[place]!r} cannot be both {flags}")
+            for position in shared:
+                raise InputError(f"column {names.names[position]!r} cannot be both {flags}")
         return roles
 
     @property
     def unused(self) -> set[int]:
         return self.drop - {self.groups, self.weights, self.time}
 
-    def may_be_input(self, place: int) -> bool:
-        if place in (self.target, self.groups):
+    def may_be_input(self, position: int) -> bool:
+        if position in (self.target, self.groups):
             return False
-        return place in self.keep or place not in (self.weights, self.time)
+        return position in self.keep or position not in (self.weights, self.time)
 
 
 class FileColumns:
@@ -67,19 +67,21 @@ class FileColumns:
         amounts = {roles.weights, roles.time, roles.target if asks_for_numbers(task) else None} & {
             *grid.labels
         }
-        grid.declared_text = [place for place in grid.declared_text if place not in amounts]
+        grid.declared_text = [position for position in grid.declared_text if position not in amounts]
         used = set(range(len(names))) - roles.unused
-        texts = {place for place in used if place in roles.categorical or place == roles.groups}
+        texts = {position for position in used if position in roles.categorical or position == roles.groups}
         labels = None if asks_for_numbers(task) else roles.target
         self.lines, self.columns = infer_columns(grid, form, used, texts, labels)
         declared = {*roles.categorical, *grid.declared_text}
-        for place, column in self.columns.items():
+        for position, column in self.columns.items():
             if isinstance(column, Texts):
-                where = Where(names[place])
-                self.columns[place] = settled_levels(where, column, form.missing, place in declared, warnings)
+                where = Where(names[position])
+                self.columns[position] = settled_levels(
+                    where, column, form.missing, position in declared, warnings
+                )
 
-    def where(self, place: int) -> Where:
-        return Where(self.names[place], self.lines)
+    def where(self, position: int) -> Where:
+        return Where(self.names[position], self.lines)
 
     def drop_rows_without_target(self, task: str) -> int:
         """Return how many were dropped that are not simply empty."""
@@ -91,9 +93,9 @@ class FileColumns:
         if not has_target.any():
             raise InputError(f"the target {name!r} has no values")
         has_cells = has_target.copy()
-        for place, column in self.columns.items():
+        for position, column in self.columns.items():
             has_cells |= column.filled
-            self.columns[place] = column.take(has_target)
+            self.columns[position] = column.take(has_target)
         self.lines = self.lines[has_target]
         if n_dropped := int(has_cells.sum() - has_target.sum()):
             self.warnings.append(
@@ -108,25 +110,27 @@ class FileColumns:
             self.warnings.append(Serious(f"{found}, read as missing; {flag('--keep', name)} uses those rows"))
 
     def weights(self) -> NDArray[np.float64] | None:
-        if (place := self.roles.weights) is None:
+        if (position := self.roles.weights) is None:
             return None
-        self._refuse_rows("--weights", place, "negative", (weights := self._complete("--weights", place)) < 0)
+        self._refuse_rows(
+            "--weights", position, "negative", (weights := self._complete("--weights", position)) < 0
+        )
         return weights
 
     def times(self) -> NDArray[Any] | None:
         return None if self.roles.time is None else self._complete("--time", self.roles.time)
 
     def groups(self) -> NDArray[np.str_] | None:
-        if (place := self.roles.groups) is None:
+        if (position := self.roles.groups) is None:
             return None
-        column = self.columns[place]
+        column = self.columns[position]
         assert isinstance(column, Texts)
-        self._refuse_rows("--groups", place, "missing", ~column.filled, "; every row needs a group")
-        return text_array(self.names[place], column)
+        self._refuse_rows("--groups", position, "missing", ~column.filled, "; every row needs a group")
+        return text_array(self.names[position], column)
 
-    def _complete(self, option: str, place: int) -> NDArray[Any]:
+    def _complete(self, option: str, position: int) -> NDArray[Any]:
         """A column of numbers, or of dates for --time, of which no cell may be missing."""
-        column, where = self.columns[place], self.where(place)
+        column, where = self.columns[position], self.where(position)
         if isinstance(column, Numbers):
             check_finite(where, values := column.values)
         elif option == "--time":
@@ -135,12 +139,12 @@ class FileColumns:
             raise InputError(
                 f"{option} {where.name!r} must hold numbers, but has {listing(column.words, most=3)}"
             )
-        self._refuse_rows(option, place, "missing or unreadable", np.isnan(values))
+        self._refuse_rows(option, position, "missing or unreadable", np.isnan(values))
         return values
 
     def _refuse_rows(
-        self, option: str, place: int, fault: str, rows: NDArray[np.bool_], why: str = ""
+        self, option: str, position: int, fault: str, rows: NDArray[np.bool_], why: str = ""
     ) -> None:
         if len(lines := self.lines[rows]):
             found = f"{counted(len(lines), 'row')}, first on line {lines[0]}"
-            raise InputError(f"{option} {self.names[place]!r} is {fault} in {found}{why}")
+            raise InputError(f"{option} {self.names[position]!r} is {fault} in {found}{why}")

@@ -50,14 +50,14 @@ def model_columns(model: Model, form: Format) -> tuple[dict[str, ColumnSpec], Fo
     coding, specs = model._coding, {}
     missing, every_row = coding.missing_words | form.missing, form.every_row and coding.spellings
     form = replace(form, missing=missing, as_format_1=not coding.spellings, every_row=every_row)
-    for place, code in enumerate(coding.given):
+    for position, code in enumerate(coding.given):
         if code.levels is not None or (code.boolean and form.as_format_1):
             levels = _BOOLEAN_LEVELS if code.boolean else code.levels or ()
             spec = ColumnSpec(CATEGORICAL, levels, labels=code.spelling.labels)
         elif code.time or form.as_format_1:
             spec = ColumnSpec(code.time or NUMERIC, day_first=code.spelling.day_first, clock=code.clock)
         else:
-            reader = coding.number_reader(place, model._provenance.summaries)
+            reader = coding.number_reader(position, model._provenance.summaries)
             spec = ColumnSpec(NUMERIC, reader=replace(reader, missing=missing, decimal=form.decimal))
         specs[code.name] = spec
     return specs, form

@@ -19,27 +19,27 @@ from fastboot.tables._readers.source import Source
 def _by_name(grid: Grid, wanted: list[str], others: set[str | None]) -> list[int]:
     names = Names(column_names(grid))
     found = [names.matches(name) for name in wanted]
-    if absent := [name for name, places in zip(wanted, found, strict=True) if not places]:
+    if absent := [name for name, positions in zip(wanted, found, strict=True) if not positions]:
         needed = "" if others.issuperset(absent) else " that the model needs"
         raise InputError(
             f"the file lacks {counted(len(absent), 'column')}{needed}: "
             f"{listing(absent, most=30)}; its columns are {listing(names.names)}"
         )
-    repeats = set(names.names) - {names.names[places[0]] for places in found}
+    repeats = set(names.names) - {names.names[positions[0]] for positions in found}
     owners: dict[int, str] = {}
-    for name, places in zip(wanted, found, strict=True):
-        if len(places) > 1 or f"{names.names[places[0]]} (2)" in repeats:
+    for name, positions in zip(wanted, found, strict=True):
+        if len(positions) > 1 or f"{names.names[positions[0]]} (2)" in repeats:
             raise InputError(f"the file has more than one column {name!r}; remove or rename one")
-        if owners.setdefault(places[0], name) != name:
-            both = f"{owners[places[0]]!r} and {name!r}"
+        if owners.setdefault(positions[0], name) != name:
+            both = f"{owners[positions[0]]!r} and {name!r}"
             raise InputError(f"the model needs both {both}, but the file has only one")
     return list(owners)
 
 
-def _without_target(places: list[int], width: int, target: str | None, warnings: list[str]) -> list[int]:
+def _without_target(positions: list[int], width: int, target: str | None, warnings: list[str]) -> list[int]:
     """Return where the inputs lie once the target column is gone."""
-    gaps = [known[0]] if (known := position_of(target or "")) else sorted(set(range(width)) - set(places))
-    first, last = ([place - (place > gap) for place in places] for gap in (gaps[0], gaps[-1]))
+    gaps = [known[0]] if (known := position_of(target or "")) else sorted(set(range(width)) - set(positions))
+    first, last = ([position - (position > gap) for position in positions] for gap in (gaps[0], gaps[-1]))
     if first != last:
         if gaps[-1] != width - 1:
             raise InputError(f"the file has no header, and one of its {width} columns is gone; put it back")
@@ -52,20 +52,20 @@ def _without_target(places: list[int], width: int, target: str | None, warnings:
 def _by_position(
     grid: Grid, wanted: list[str], target: str | None, left_out: Sequence[int], warnings: list[str]
 ) -> list[int]:
-    positions = [position for name in wanted if (position := position_of(name))]
-    places, trained_width = [place for place, _ in positions], positions[0][1]
+    in_training = list(filter(None, map(position_of, wanted)))
+    positions, trained_width = [position for position, _ in in_training], in_training[0][1]
     for width in (grid.width, grid.n_filled):
         if width == trained_width:
-            return places
+            return positions
         if target in wanted:
             continue  # Which column is gone cannot be told, and an input must never be taken for the target.
-        if width == len(places):
-            return [sorted(places).index(place) for place in places]
+        if width == len(positions):
+            return [sorted(positions).index(position) for position in positions]
         if width == trained_width - 1:
-            return _without_target(places, trained_width, target, warnings)
-        if width == len(places) + len(left_out):
-            kept = [place for place in range(width) if place not in left_out]
-            return [kept[sorted(places).index(place)] for place in places]
+            return _without_target(positions, trained_width, target, warnings)
+        if width == len(positions) + len(left_out):
+            kept = [position for position in range(width) if position not in left_out]
+            return [kept[sorted(positions).index(position)] for position in positions]
     raise InputError(
         f"the file has {counted(grid.n_filled, 'column')}, but the model was trained on a file with "
         f"no header and {trained_width} columns; give the same columns, "
@@ -76,14 +76,14 @@ def _by_position(
 def _in_order(grid: Grid, wanted: list[str], form: Format, left_out: Sequence[int]) -> list[int]:
     for unused in ((), left_out) if form.header is False else ():
         if (width := len(wanted) + len(unused)) in (grid.width, grid.n_filled):
-            return [place for place in range(width) if place not in unused]
+            return [position for position in range(width) if position not in unused]
     raise InputError(
         f"the file has no header to match with the model's columns, {listing(wanted)}; add one, "
         f"or give --no-header if the file holds just those {len(wanted)} in that order"
     )
 
 
-def find_places(
+def find_positions(
     grid: Grid,
     form: Format,
     wanted: list[str],
@@ -92,9 +92,9 @@ def find_places(
     left_out: Sequence[int],
     warnings: list[str],
 ) -> list[int]:
-    """Return the place of each column that is `wanted`. `others` are those that are no inputs of the model.
+    """Return the position of each column that is `wanted`. `others` are those that are no inputs of the model.
 
-    A file with no header may also have columns at the places that training `left_out`.
+    A file with no header may also have columns at the positions that training `left_out`.
     """
     if all(map(position_of, wanted)) and wanted[0] not in (grid.header or ()):
         return _by_position(grid, wanted, target, left_out, warnings)
@@ -131,7 +131,7 @@ def array_columns(
     if set(numbers) <= set(inputs):
         return numbers
     if len(inputs) == len(numbers) + len(left_out):
-        return [name for place, name in enumerate(inputs) if place not in left_out]
+        return [name for position, name in enumerate(inputs) if position not in left_out]
     if len(inputs) != len(numbers):
         besides = f" besides {listing(others)}" if others else ""
         raise InputError(

@@ -51,7 +51,7 @@ class Names:
 
     def __init__(self, names: Sequence[str], n_metadata: int = 0) -> None:
         self.names, self._width = names, len(names) - n_metadata
-        self.matches = WordIndex(names, (tidy, word_key, name_key)).places
+        self.matches = WordIndex(names, (tidy, word_key, name_key)).find
 
     def find(self, flag: str, given: ColumnRef) -> int:
         """Return the index of the column that `flag` names. Positions count from 1, or back from -1."""
@@ -60,9 +60,9 @@ class Names:
         found = self.matches(given) if isinstance(given, str) else []
         if len(found) == 1 and flag == "--target":
             name = self.names[found[0]]
-            found = [place for place, other in enumerate(self.names) if other in (name, f"{name} (2)")]
+            found = [index for index, other in enumerate(self.names) if other in (name, f"{name} (2)")]
         if len(found) > 1:
-            places = " and ".join(str(place + 1) for place in found)
+            places = " and ".join(str(index + 1) for index in found)
             raise InputError(f"{flag} {given!r} could be columns {places}; give its position instead")
         return found[0] if found else self._by_position(flag, str(given))
 

@@ -34,7 +34,7 @@ from fastboot.tables._columns import (
     read_as_dates,
     read_columns,
 )
-from fastboot.tables._matching import find_places
+from fastboot.tables._matching import find_positions
 from fastboot.tables._names import Names, column_names, position_of
 from fastboot.tables._options import Format
 from fastboot.tables._readers.grid import Grid
@@ -76,25 +76,29 @@ def read_new_rows(
     form = _with_expected_header(form, specs)
     others = {target, *(name for name, spec in specs.items() if spec.kind == AUTO)}
     with collected_warnings() as warnings, open_grid(source, form, specs, warnings) as grid:
-        places = find_places(grid, form, list(specs), target, others, left_out, warnings)
+        positions = find_positions(grid, form, list(specs), target, others, left_out, warnings)
         if mark and not form.decimal:
             grid.decimal = evident_mark(grid.text_rows) or mark
-        names = dict(zip(places, specs, strict=True))
-        readers = {place: reader for place, name in names.items() if (reader := specs[name].reader)}
+        names = dict(zip(positions, specs, strict=True))
+        readers = {position: reader for position, name in names.items() if (reader := specs[name].reader)}
         found = _read_as_in_training(grid, readers, names, warnings)
-        spellings = {names[place]: reader.spelling for place, reader in readers.items()}
-        kinds = {place: specs[name].kind for place, name in names.items() if place not in readers}
+        spellings = {names[position]: reader.spelling for position, reader in readers.items()}
+        kinds = {position: specs[name].kind for position, name in names.items() if position not in readers}
         lines, columns = _read_by_kind(grid, form, kinds)
-        for place, kind in kinds.items():
-            column, spec, where = columns[place], specs[names[place]], Where(names[place], lines)
+        for position, kind in kinds.items():
+            column, spec, where = columns[position], specs[names[position]], Where(names[position], lines)
             if isinstance(column, Texts):
-                found[place] = _from_text(where, column, spec, grid.labels.get(place, {}), form, warnings)
+                found[position] = _from_text(
+                    where, column, spec, grid.labels.get(position, {}), form, warnings
+                )
                 continue
             check_finite(where, column.values)
             warnings += column.check_new_rows(where)
-            found[place] = column.values.astype(grid.durations[place]) if kind == DURATION else column.values
+            found[position] = (
+                column.values.astype(grid.durations[position]) if kind == DURATION else column.values
+            )
             spellings[where.name] = column.spelling(".")
-    frame = frame_of({name: found[place] for place, name in names.items()})
+    frame = frame_of({name: found[position] for position, name in names.items()})
     Notes({} if form.as_format_1 else spellings).attach(frame)
     return frame
 
@@ -108,9 +112,11 @@ def read_written(
     """
     with open_grid(path, _with_expected_header(form, inputs), inputs, []) as grid:
         names = Names(column_names(grid), len(grid.metadata))
-        places = dict.fromkeys(names.find(flag or "", name) for name in wanted if flag or names.matches(name))
-        columns: dict[int, Any] = read_columns(grid, form, (), places)[1] if places else {}
-    return {names.names[place]: texts.cells() for place, texts in columns.items()}, len(names.names)
+        positions = dict.fromkeys(
+            names.find(flag or "", name) for name in wanted if flag or names.matches(name)
+        )
+        columns: dict[int, Any] = read_columns(grid, form, (), positions)[1] if positions else {}
+    return {names.names[position]: texts.cells() for position, texts in columns.items()}, len(names.names)
 
 
 def _with_expected_header(form: Format, names: Collection[str]) -> Format:
@@ -128,16 +134,16 @@ def _read_as_in_training(
     if marks == {"."} and not evident and not any(reader.decimal for reader in readers.values()):
         warnings += decimal_point_warnings(grid.text_rows, grid.separator)
     for mark in marks:
-        places = {place for place, reader in readers.items() if reader.mark == mark}
+        positions = {position for position, reader in readers.items() if reader.mark == mark}
         blocks = list(
-            grid.blocks(places, (), mark) if evident in (None, mark) else grid.blocks((), places, POINT)
+            grid.blocks(positions, (), mark) if evident in (None, mark) else grid.blocks((), positions, POINT)
         )
         lines = np.concatenate([block_lines for block_lines, _ in blocks])
-        for place in sorted(places):
-            where, reader = Where(names[place], lines), replace(readers[place], evident_mark=evident)
-            values = reader.read_blocks(where, [cells.pop(place) for _, cells in blocks], warnings)
+        for position in sorted(positions):
+            where, reader = Where(names[position], lines), replace(readers[position], evident_mark=evident)
+            values = reader.read_blocks(where, [cells.pop(position) for _, cells in blocks], warnings)
             check_finite(where, values)
-            found[place] = values.astype(grid.durations.get(place, "float64"), copy=False)
+            found[position] = values.astype(grid.durations.get(position, "float64"), copy=False)
     return found
 
 
@@ -145,11 +151,11 @@ def _read_by_kind(grid: Grid, form: Format, kinds: dict[int, str]) -> tuple[NDAr
     """As `read_columns`. Dates are read as text, and so are durations unless the file stores them as numbers."""
     lines: NDArray[np.int64] = np.empty(0, np.int64)
     columns: dict[int, Column] = {}
-    if to_infer := {place for place, kind in kinds.items() if kind == AUTO}:
+    if to_infer := {position for position, kind in kinds.items() if kind == AUTO}:
         lines, columns = infer_columns(grid, form, to_infer, (), None)
     if known := kinds.keys() - to_infer:
-        numbers = {place for place in known if kinds[place] == NUMERIC}
-        numbers |= {place for place in grid.durations if kinds.get(place) == DURATION}
+        numbers = {position for position in known if kinds[position] == NUMERIC}
+        numbers |= {position for position in grid.durations if kinds.get(position) == DURATION}
         lines, more = read_columns(grid, form, numbers, known - numbers)
         columns |= more
     return lines, columns
@@ -174,7 +180,7 @@ def _from_text(
         return spec.clock.as_column(times, texts)
     known, aliases = set(spec.levels), _aliases(spec, labels)
     words = known_spellings(
-        column.words, spec.levels, form.missing, truths=not form.as_format_1, aliases=aliases
+        column.words, spec.levels, form.missing, match_booleans=not form.as_format_1, aliases=aliases
     )
     column = column.renamed([word if word is None or word in known else tidy(word) for word in words])
     if known and spec.warns_of_new_levels and (new := [word for word in column.words if word not in known]):

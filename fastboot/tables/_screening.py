@@ -14,7 +14,7 @@ from fastboot._data import (
     POOLED_PAST,
     TEXT,
     ReaderNotes,
-    Request,
+    ScreeningOptions,
     Variable,
     parse_times,
     screen,
@@ -36,11 +36,13 @@ def screened_inputs(
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """Return the frame of inputs, and the reason for each column that is left out."""
     names, roles, missing = file.names, file.roles, file.form.missing
-    left_out = {names[place]: "--drop" for place in sorted(roles.unused)}
-    places = {names[place]: place for place in file.columns if _is_candidate(file, place, left_out)}
-    request = Request(
-        keep=[names[place] for place in sorted(roles.keep - {roles.target})],
-        needed=[names[place] for place in sorted(roles.categorical)],
+    left_out = {names[position]: "--drop" for position in sorted(roles.unused)}
+    positions = {
+        names[position]: position for position in file.columns if _is_candidate(file, position, left_out)
+    }
+    options = ScreeningOptions(
+        keep=[names[position] for position in sorted(roles.keep - {roles.target})],
+        needed=[names[position] for position in sorted(roles.categorical)],
         groups=None if groups is None else np.unique(groups, return_inverse=True)[1].astype(np.int32),
         has_time=roles.time is not None,
         is_file=True,
@@ -51,7 +53,7 @@ def screened_inputs(
     is_categorical = OUTCOMES[task].is_categorical
     targets = np.unique(y).searchsorted(y) if is_categorical else y
     screening = screen(
-        [_variable(file, place) for place in places.values()], targets, is_categorical, request
+        [_variable(file, position) for position in positions.values()], targets, is_categorical, options
     )
     left_out |= screening.left_out
     file.warnings += screening.warnings
@@ -60,51 +62,51 @@ def screened_inputs(
         advice = f"left out were {reasons}; --keep COL uses one" if left_out else "the others are empty"
         raise InputError(f"the table has no input column beside the target; {advice}")
     for variable in inputs:
-        file.warnings += _cell_warnings(file, places[variable.name], variable.kind)
+        file.warnings += _cell_warnings(file, positions[variable.name], variable.kind)
 
     frame = frame_of({variable.name: _cells(variable) for variable in inputs})
     spellings = {variable.name: variable.spelling for variable in inputs}
     Notes(spellings, missing.declared, missing.not_missing).attach(frame)
-    ReaderNotes.of_screening(screening, request, keeps_target=roles.target in roles.keep).attach(frame)
+    ReaderNotes.of_screening(screening, options, keeps_target=roles.target in roles.keep).attach(frame)
     return frame, left_out
 
 
-def _is_candidate(file: FileColumns, place: int, left_out: dict[str, str]) -> bool:
+def _is_candidate(file: FileColumns, position: int, left_out: dict[str, str]) -> bool:
     """Not if the file itself says that it is no input, nor if it is empty and has not even a name."""
-    name, role, roles = file.names[place], file.grid.metadata.get(place), file.roles
-    if not roles.may_be_input(place):
+    name, role, roles = file.names[position], file.grid.metadata.get(position), file.roles
+    if not roles.may_be_input(position):
         return False
-    if not role or place in roles.keep or place in roles.categorical:
-        return not is_unnamed(name) or bool(file.columns[place].filled.any())
+    if not role or position in roles.keep or position in roles.categorical:
+        return not is_unnamed(name) or bool(file.columns[position].filled.any())
     if role != "index" or not is_unnamed(name):
         left_out[name], use = role, flag("--weights" if role == "weights" else "--keep", name)
         file.warnings.append(f"column {name!r} holds the file's {role} and was left out; {use} uses it")
     return False
 
 
-def _variable(file: FileColumns, place: int) -> Variable:
-    column, name = file.columns[place], file.names[place]
-    if isinstance(column, Numbers) and place in file.grid.durations:
-        return time_variable(name, column.values.astype(file.grid.durations[place]))
-    if place not in file.roles.categorical:
+def _variable(file: FileColumns, position: int) -> Variable:
+    column, name = file.columns[position], file.names[position]
+    if isinstance(column, Numbers) and position in file.grid.durations:
+        return time_variable(name, column.values.astype(file.grid.durations[position]))
+    if position not in file.roles.categorical:
         advice = f", or give {flag('--categorical', name)} to read the column as categories"
         if times := parse_times(
-            file.where(place), column, file.form.missing, place in file.roles.keep, advice
+            file.where(position), column, file.form.missing, position in file.roles.keep, advice
         ):
             return times
-    spelling = spelling_of(file.grid, place, column)
+    spelling = spelling_of(file.grid, position, column)
     if isinstance(column, Numbers):
         return Variable(name, NUMBER, column.values, spelling=spelling)
     return Variable.of_texts(name, column, spelling=spelling)
 
 
-def _cell_warnings(file: FileColumns, place: int, kind: str) -> Iterable[str]:
+def _cell_warnings(file: FileColumns, position: int, kind: str) -> Iterable[str]:
     """For a column that screening kept, as this `kind`."""
-    column, where = file.columns[place], file.where(place)
+    column, where = file.columns[position], file.where(position)
     if isinstance(column, Numbers) and kind == NUMBER:
         check_finite(where, column.values)
         return number_warnings(where, column)
-    if isinstance(column, Texts) and kind == TEXT and place not in file.roles.categorical:
+    if isinstance(column, Texts) and kind == TEXT and position not in file.roles.categorical:
         return level_warnings(where, column, POOLED_PAST)
     return ()
 

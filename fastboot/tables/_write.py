@@ -48,7 +48,7 @@ def write_csv(frame: pd.DataFrame, file: str | os.PathLike[str] | IO[str]) -> No
     car,2
     """
     safe = frame.set_axis([safe_cell(name) for name in frame.columns], axis="columns")
-    for place, (_, cells) in enumerate(frame.items()):
+    for position, (_, cells) in enumerate(frame.items()):
         if cells.dtype.kind not in "biufmM":
-            safe.isetitem(place, cells.astype(object).map(safe_cell).to_numpy())
+            safe.isetitem(position, cells.astype(object).map(safe_cell).to_numpy())
     safe.to_csv(file, index=False, lineterminator="\n")

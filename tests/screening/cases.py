@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from fastboot._data import Dataset
+from fastboot._data import read_dataset
 from fastboot._quiet import ignoring
 
 
 def read(X, y, **options):
     with ignoring():
-        return Dataset.read(X, y, **{"copies": "auto", "may_go_forward": True, "purpose": "judge"} | options)
+        return read_dataset(X, y, **{"copies": "auto", "may_go_forward": True, "purpose": "judge"} | options)
 
 
 def normal(rng, n_rows, width):

@@ -191,7 +191,7 @@ def test_a_heap_of_codes(code, scale):
 def test_rows_whose_target_is_a_word_for_none_count_for_nothing(y, word, n_classes):
     is_coded = np.arange(300) % 15 == 0
     dataset = read(X, np.where(is_coded, word, y.astype(str)))
-    assert (dataset.task.n_classes, (dataset.weights == 0).tolist()) == (n_classes, is_coded.tolist())
+    assert (len(dataset.outcome.classes), (dataset.weights == 0).tolist()) == (n_classes, is_coded.tolist())
 
 
 def test_only_rows_that_count_are_screened():
@@ -202,8 +202,8 @@ def test_only_rows_that_count_are_screened():
 def test_rows_whose_target_is_a_code_count_for_nothing():
     is_coded = np.arange(300) % 15 == 0
     dataset = read(X, np.where(is_coded, -99, Y))
-    assert (dataset.task.classes.tolist(), (dataset.weights == 0).tolist()) == ([0, 1], is_coded.tolist())
-    assert read(X, np.where(is_coded, -99, Y), keep="y").task.n_classes == 3
+    assert (dataset.outcome.classes.tolist(), (dataset.weights == 0).tolist()) == ([0, 1], is_coded.tolist())
+    assert len(read(X, np.where(is_coded, -99, Y), keep="y").outcome.classes) == 3
     weights = 70 + 10 * X.x0 + X.x1
     assert fb.fit(X, weights.mask(is_coded, 999), LINEAR).predict(X) == pytest.approx(weights, abs=0.5)
 

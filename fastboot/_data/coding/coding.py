@@ -288,10 +288,12 @@ class Coding:
         return np.arange(len(self.columns), dtype=np.int32).repeat([code.n_inputs for code in self.columns])
 
     @property
-    def marks(self) -> NDArray[np.intp]:
+    def missing_indicators(self) -> NDArray[np.intp]:
         """The positions of the standard inputs that indicate a missing cell."""
         lasts = np.cumsum([code.n_inputs for code in self.columns]) - 1
         return lasts[[code.marks_missing for code in self.columns]]
+
+    marks = missing_indicators  # TRANSITIONAL
 
     def arrange(self, X: TableLike) -> Any:
         """Return X uncoded, with the columns of training in their order."""
@@ -308,7 +310,7 @@ class Coding:
             spare = sorted(position.keys() - set(self.names))
             lookup, n_alike = WordIndex(spare, [name_key]), Counter(map(name_key, absent))
             for name in absent:
-                if len(found := lookup.places(name)) == n_alike[name_key(name)] == 1:
+                if len(found := lookup.find(name)) == n_alike[name_key(name)] == 1:
                     position[name] = position[spare[found[0]]]
             if absent := [name for name in absent if name not in position]:
                 raise InputError(f"X lacks columns that were used in training: {listing(absent, most=50)}")

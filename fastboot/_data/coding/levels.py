@@ -55,7 +55,7 @@ def respelt(
     if parsed := column.parsed - exact:
         by_value = _by_value(known)
         words = [by_value.get(_value_of(word), word) if word in parsed else word for word in words]
-    spellings = known_spellings(words, known, missing, truths=match_booleans, aliases=labels)
+    spellings = known_spellings(words, known, missing, match_booleans=match_booleans, aliases=labels)
     numbers = np.full(len(levels) + 1, -1)
     for number, level in zip(used, spellings, strict=True):
         if level is not None:

@@ -91,10 +91,12 @@ class Inputs:
         return self._owners([column.n_looked_up > 0 for column in self.columns])
 
     @property
-    def marks(self) -> NDArray[np.intp]:
+    def missing_indicators(self) -> NDArray[np.intp]:
         """The inputs that mark a missing cell of a column that has no levels of its own."""
         lasts = np.cumsum([column.n_dense for column in self.columns]) - 1
         return lasts[[column.marks_missing and not column.n_levels for column in self.columns]]
+
+    marks = missing_indicators  # TRANSITIONAL
 
     def _owners(self, n_looked_up: Sequence[int]) -> NDArray[np.int32]:
         numbers = np.tile(np.arange(len(self.columns), dtype=np.int32), 2)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fastboot._arrays import Places
 from fastboot._data.related_rows.duplicates import Groups, connected_groups
-from fastboot._data.related_rows.neighbours import Space, largest_classes, probes
+from fastboot._data.related_rows.neighbours import FeatureSpace, largest_classes, probes
 from fastboot._data.screening.sample import ranks
 
 # The next row lies this many times further than a row's one near duplicate. The more it has, the less is needed.
@@ -28,7 +28,7 @@ class _Gaps(NamedTuple):
     outside: Places
 
 
-def _gaps(space: Space, at: Places, among: Places) -> _Gaps | None:
+def _gaps(space: FeatureSpace, at: Places, among: Places) -> _Gaps | None:
     nearest, vectors = space.nearest(at, among)
     distances, each = np.sqrt((vectors**2).sum(axis=2)), np.arange(len(at))
     last = np.diff(distances).argmax(axis=1)
@@ -57,7 +57,7 @@ def _share_a_target(y: NDArray[Any], is_categorical: bool, gaps: _Gaps) -> bool:
     return bool(is_significant and within.mean() < _DISAGREEMENT * beyond.mean())
 
 
-def _clusters(space: Space, radius: float) -> Groups:
+def _clusters(space: FeatureSpace, radius: float) -> Groups:
     from scipy.spatial import KDTree
 
     points, point_of = np.unique(space.points, axis=0, return_inverse=True)
@@ -68,7 +68,7 @@ def _clusters(space: Space, radius: float) -> Groups:
     return groups if np.bincount(groups).max() <= _LARGEST_GROUP * len(groups) else None
 
 
-def near_duplicates(space: Space, rows: Places, y: NDArray[Any], is_categorical: bool) -> Groups:
+def near_duplicates(space: FeatureSpace, rows: Places, y: NDArray[Any], is_categorical: bool) -> Groups:
     """Number the clusters of all rows, if these `rows` show some."""
     if space.points.shape[1] < 3:
         return None

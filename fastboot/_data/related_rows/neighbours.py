@@ -32,14 +32,14 @@ def largest_classes(rows: Places, targets: NDArray[Any]) -> list[Places]:
 
 
 @dataclass(frozen=True, eq=False)
-class Space:
+class FeatureSpace:
     """`points` (n_rows, n_columns) are standardised measurements, some of which may be `whole` numbers."""
 
     points: Doubles
     whole: Flags
 
     @classmethod
-    def of(cls, values: Doubles, is_measured: Flags, rows: Places) -> Space | None:
+    def of(cls, values: Doubles, is_measured: Flags, rows: Places) -> FeatureSpace | None:
         """None if too few columns have, in these `rows`, the many values that would show a line or a cluster."""
         if len(rows) < 2 * FEWEST_ROWS:
             return None

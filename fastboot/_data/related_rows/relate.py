@@ -18,7 +18,7 @@ from fastboot._data.features import Features
 from fastboot._data.frames.columns import Columns
 from fastboot._data.related_rows.duplicates import APART, AUTO, COPIES, GIVE_APART, joined_groups, renumbered
 from fastboot._data.related_rows.near_duplicates import near_duplicates
-from fastboot._data.related_rows.neighbours import Space
+from fastboot._data.related_rows.neighbours import FeatureSpace
 from fastboot._data.related_rows.smote import interpolated_rows
 from fastboot._data.related_rows.time_order import whole_periods
 from fastboot._data.rows import Rows
@@ -134,7 +134,7 @@ def relate(
 
     distinct = np.flatnonzero(is_first & (weights > 0))
     is_measured = np.array([code.levels is None and not code.time for code in coded.coding.columns])
-    space = Space.of(coded.values, is_measured, distinct)
+    space = FeatureSpace.of(coded.values, is_measured, distinct)
     if is_categorical and may_drop_rows:
         synthetic = interpolated_rows(coded.values, is_measured, space, distinct, rows.targets)
         if len(synthetic):

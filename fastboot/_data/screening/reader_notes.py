@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from fastboot._cells import Texts
-from fastboot._data.screening.screen import Request, Screening
+from fastboot._data.screening.screen import Screening, ScreeningOptions
 from fastboot._data.screening.variables import NUMBER, Variable
 
 _KEY = "fastboot.screening"
@@ -45,8 +45,8 @@ class ReaderNotes:
     order: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of_screening(cls, screening: Screening, request: Request, keeps_target: bool) -> ReaderNotes:
-        notes = cls(True, list(request.keep), list(request.needed), keeps_target, screening.left_out)
+    def of_screening(cls, screening: Screening, options: ScreeningOptions, keeps_target: bool) -> ReaderNotes:
+        notes = cls(True, list(options.keep), list(options.needed), keeps_target, screening.left_out)
         subjects, order = screening.subjects, screening.order
         if subjects and all(variable.name != subjects.column for variable in screening.inputs):
             notes.subjects[subjects.column] = _packed(subjects.groups)

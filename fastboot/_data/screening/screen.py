@@ -35,7 +35,7 @@ _MOST_NAMED, _FEWEST_LEVELS_OF_A_CODE, _MOST_LEVELS_OF_A_CODE = 5, 10, 1000
 _MANY_VALUES, _CLEAR_Z = 20, 4
 
 
-class Request(NamedTuple):
+class ScreeningOptions(NamedTuple):
     """What the user has settled, and where the table comes from. Columns go by their names.
 
     keep: columns to use as they are.
@@ -84,29 +84,29 @@ class Screening:
 
 
 def screen(
-    variables: Sequence[Variable], targets: NDArray[Any], is_categorical: bool, request: Request
+    variables: Sequence[Variable], targets: NDArray[Any], is_categorical: bool, options: ScreeningOptions
 ) -> Screening:
     """`targets` (n_rows,) are class numbers if the outcome `is_categorical`, and otherwise ordered numbers."""
-    sample, code_warnings = Sample.of(targets, is_categorical, request.rows), list[str]()
-    variables = [_with_codes(variable, sample, request, code_warnings) for variable in variables]
-    checks = _Checks(variables, sample, request)
+    sample, code_warnings = Sample.of(targets, is_categorical, options.rows), list[str]()
+    variables = [_with_codes(variable, sample, options, code_warnings) for variable in variables]
+    checks = _Checks(variables, sample, options)
 
     subjects = checks.find_subjects()
-    groups = subjects.groups if subjects else request.groups
+    groups = subjects.groups if subjects else options.groups
     checks.find_identifiers()
     # `read_table` keeps a leak, since it is one only for a job with this target.
-    suspected = [] if request.is_being_read else checks.find_leaks(groups)
+    suspected = [] if options.is_being_read else checks.find_leaks(groups)
     order = checks.check_dates(groups)
-    if not request.is_array:
+    if not options.is_array:
         checks.find_constants()
 
-    shown = [variable for variable in variables if variable.name not in request.hidden]
+    shown = [variable for variable in variables if variable.name not in options.hidden]
     left_out = {column: checks.reasons[column.name] for column in shown if column.name in checks.reasons}
     used = [variable for variable in shown if variable not in left_out]
     return Screening(
-        inputs=[column if request.must_use(column.name) else _as_input(column, sample) for column in used],
+        inputs=[column if options.must_use(column.name) else _as_input(column, sample) for column in used],
         left_out={variable.name: reason for variable, reason in left_out.items()},
-        warnings=[*_warnings(left_out, suspected, request), *code_warnings],
+        warnings=[*_warnings(left_out, suspected, options), *code_warnings],
         subjects=subjects,
         order=order,
         serial_columns=_serial_columns([variable for variable in used if variable.varies], sample),
@@ -117,24 +117,24 @@ def subjects_in(
     variables: Sequence[Variable], targets: NDArray[Any], is_categorical: bool
 ) -> Subjects | None:
     """Run only the check for repeated subjects."""
-    return _Checks(variables, Sample.of(targets, is_categorical), Request()).find_subjects()
+    return _Checks(variables, Sample.of(targets, is_categorical), ScreeningOptions()).find_subjects()
 
 
 class _Checks:
     """Each check adds to the `reasons` for leaving columns out, and the first reason stands."""
 
-    def __init__(self, variables: Sequence[Variable], sample: Sample, request: Request) -> None:
+    def __init__(self, variables: Sequence[Variable], sample: Sample, options: ScreeningOptions) -> None:
         self.variables = [variable for variable in variables if variable.varies]
         self.constants = [variable for variable in variables if not variable.varies]
-        self.sample, self.request, self.reasons = sample, request, dict[str, str]()
+        self.sample, self.options, self.reasons = sample, options, dict[str, str]()
 
     def _leave_out(self, name: str, reason: str) -> None:
-        if not self.request.must_use(name):
+        if not self.options.must_use(name):
             self.reasons.setdefault(name, reason)
 
     def find_subjects(self) -> Subjects | None:
         found = find_subjects(self.variables, self.sample)
-        if self.request.has_time:
+        if self.options.has_time:
             # Later rows of the same shops, say, are then what is to be predicted.
             found = [subjects for subjects in found if subjects.has_fixed_target]
         for subjects in found:
@@ -144,31 +144,31 @@ class _Checks:
 
     def find_identifiers(self) -> None:
         for variable in self.variables:
-            is_first = variable.name == self.request.first_column
-            kind = identifiers.identifier_kind(variable, self.sample, is_first, self.request.is_first_unnamed)
+            is_first = variable.name == self.options.first_column
+            kind = identifiers.identifier_kind(variable, self.sample, is_first, self.options.is_first_unnamed)
             if kind and not variable.is_parsed_date:
                 self._leave_out(variable.name, kind)
 
     def find_leaks(self, groups: NDArray[np.int32] | None) -> list[str]:
         """Return the columns that stay, though they give the outcome away or nearly do."""
-        sample, skipped = self.sample, {*self.reasons, *self.request.hidden}
+        sample, skipped = self.sample, {*self.reasons, *self.options.hidden}
         inputs = [
             column for column in self.variables if not (column.name in skipped or column.is_unreadable_date)
         ]
         # What is fixed for a subject would seem to give away a target that is fixed too.
         if groups is not None and sample.anova(groups[sample.rows]).icc > FIXED_ICC:
             sample = sample.one_row_each(groups[sample.rows])
-        leaks = find_leaks(inputs, sample, self.request.is_array)
+        leaks = find_leaks(inputs, sample, self.options.is_array)
         for name in leaks.certain:
             self._leave_out(name, LEAK)
         kept = [name for name in leaks.certain if name not in self.reasons]
-        return kept + [name for name in leaks.suspected if name not in self.request.keep]
+        return kept + [name for name in leaks.suspected if name not in self.options.keep]
 
     def check_dates(self, groups: NDArray[np.int32] | None) -> Variable | None:
         """Leave out the parsed dates that the target does not depend on. Return the order of a series, if it is one."""
         cases = self.sample if groups is None else self.sample.one_row_each(groups[self.sample.rows])
         not_leaks = [variable for variable in self.variables if self.reasons.get(variable.name) != LEAK]
-        order = None if self.request.has_time else find_time_order(not_leaks, self.reasons, cases)
+        order = None if self.options.has_time else find_time_order(not_leaks, self.reasons, cases)
         for date in self.variables:
             if not date.is_parsed_date or (order and order.name == date.name):
                 continue
@@ -180,13 +180,15 @@ class _Checks:
         for variable in self.constants:
             is_empty = np.isnan(variable.span[0])
             self._leave_out(variable.name, EMPTY if is_empty else CONSTANT)
-            if is_empty and self.request.is_being_read:  # even if the user would keep it
+            if is_empty and self.options.is_being_read:  # even if the user would keep it
                 self.reasons[variable.name] = EMPTY
 
 
-def _with_codes(variable: Variable, sample: Sample, request: Request, warnings: list[str]) -> Variable:
+def _with_codes(
+    variable: Variable, sample: Sample, options: ScreeningOptions, warnings: list[str]
+) -> Variable:
     """Find its missing-value codes, and take them out of its values."""
-    if variable.kind != NUMBER or variable.name in request.keep:
+    if variable.kind != NUMBER or variable.name in options.keep:
         return variable
     codes = find_codes(variable.values, variable.span)
     if not codes and variable.spelling.unit == "%":
@@ -201,7 +203,7 @@ def _with_codes(variable: Variable, sample: Sample, request: Request, warnings: 
         reading = "codes, each with an effect of its own" if is_special else "missing"
         warnings.append(
             f"column {variable.name!r} holds {shown_codes(codes)} in {rows}, apart from its other values, "
-            f"read as {reading}; {request.way_to_keep(variable.name)} reads them as numbers"
+            f"read as {reading}; {options.way_to_keep(variable.name)} reads them as numbers"
         )
     return variable.with_codes(special=codes) if is_special else variable.with_codes(missing=codes)
 
@@ -228,12 +230,14 @@ def _named(names: list[str]) -> str:
     return f"{'column' if len(names) == 1 else 'columns'} {listing(names, most=_MOST_NAMED)}"
 
 
-def _warnings(left_out: dict[Variable, str], suspected: list[str], request: Request) -> Iterator[str]:
+def _warnings(
+    left_out: dict[Variable, str], suspected: list[str], options: ScreeningOptions
+) -> Iterator[str]:
     if leaks := [variable.name for variable, reason in left_out.items() if reason == LEAK]:
         gives, was, it_is = ("gives", "was", "it is") if len(leaks) == 1 else ("give", "were", "one is")
         yield Serious(
             f"{_named(leaks)} {gives} the outcome away and {was} left out; if {it_is} known before the "
-            f"outcome is, {request.way_to_keep(leaks[0])} uses it"
+            f"outcome is, {options.way_to_keep(leaks[0])} uses it"
         )
     if suspected:
         yield Serious(
@@ -241,7 +245,7 @@ def _warnings(left_out: dict[Variable, str], suspected: list[str], request: Requ
             "hold only if that is known before the outcome is"
         )
     for variable, reason in left_out.items():
-        column, keep = f"column {variable.name!r}", request.way_to_keep(variable.name)
+        column, keep = f"column {variable.name!r}", options.way_to_keep(variable.name)
         if variable.is_unreadable_date:
             yield (
                 f"{column} holds dates that cannot be read without a guess, and was left out; write them as "
@@ -251,3 +255,6 @@ def _warnings(left_out: dict[Variable, str], suspected: list[str], request: Requ
             yield f"{column} {_WHY[reason]} and was left out" + (
                 "" if reason == EMPTY else f"; {keep} uses it"
             )
+
+
+Request = ScreeningOptions  # TRANSITIONAL

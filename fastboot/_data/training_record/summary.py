@@ -72,10 +72,6 @@ def summarise(dataset: Dataset) -> tuple[ColumnSummary, ...]:
     )
 
 
-def headline_scores(scores: Doubles, outcome: Outcome) -> Doubles:  # TRANSITIONAL
-    return outcome.headline(scores)
-
-
 def summarise_scores(scores: Doubles, weights: Doubles, outcome: Outcome) -> ColumnSummary:
     """Values at or near a bound of 0 share one bin.
 

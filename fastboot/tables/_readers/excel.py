@@ -109,7 +109,9 @@ def _records(path: Path, form: Format, names: Collection[str], warnings: list[st
 
     with _transitional(path) as file:
         book: Any = load_workbook(file, read_only=True, data_only=True)
-        local = {place for place, style in enumerate(book._cell_styles) if style.numFmtId in _LOCAL_DATES}
+        local = {
+            position for position, style in enumerate(book._cell_styles) if style.numFmtId in _LOCAL_DATES
+        }
         book._date_formats, sheets = {*book._date_formats, *local}, book.worksheets
         for sheet in sheets:
             sheet.reset_dimensions()  # some programs record a wrong size, which would cut the table short

@@ -40,7 +40,7 @@ def _excel_grid(path: Path, form: Format, names: Collection[str], warnings: list
 
     head = head_rows(records("."))
     grid = TextGrid(records, find_layout(head, form, names, warnings), head, "\t", form, warnings)
-    # Only numbers that were typed in as text can be in doubt.
+    # Only numbers that were typed in as text can have an ambiguous decimal mark.
     lines = {line for line, _ in grid.head}
     if form.every_row and lines and (gaps := set(range(min(lines), rows[-1][0])) - dict(rows).keys()):
         warnings.append(f"row {min(gaps)} of the sheet is empty, and so is no row of the table")
@@ -56,7 +56,7 @@ def _arff_grid(lines: Callable[[int], Lines], form: Format, warnings: list[str])
     grid = TextGrid(
         lambda _: arff.records(lines(data_line), columns, weighted), layout, [], ",", form, warnings
     )
-    grid.declared_text = [place for place, column in enumerate(columns) if column.nominal]
+    grid.declared_text = [position for position, column in enumerate(columns) if column.nominal]
     grid.metadata = {len(columns): "weights"} if weighted else {}
     return grid
 

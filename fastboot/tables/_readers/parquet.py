@@ -62,13 +62,13 @@ class ParquetGrid(Grid):
                 if str(column.get("numpy_type")).startswith("period["):
                     self._periods[column.get("field_name")] = column["numpy_type"]
             self.declared_text, self.durations, self.metadata = [], {}, {}
-            for place, field in enumerate(schema):
+            for position, field in enumerate(schema):
                 if arrow.types.is_dictionary(field.type) or field.name in categories:
-                    self.declared_text.append(place)
+                    self.declared_text.append(position)
                 if arrow.types.is_duration(field.type):
-                    self.durations[place] = f"timedelta64[{field.type.unit}]"
+                    self.durations[position] = f"timedelta64[{field.type.unit}]"
                 if field.name in frame.get("index_columns", ()):
-                    self.metadata[place] = "index"
+                    self.metadata[position] = "index"
             first = next(file.iter_batches(HEAD_CELLS // len(schema) + 1))
             texts = (cells.to_pylist() if "string" in str(cells.type) else None for cells in first.columns)
             self.head = head_of_typed_columns(texts, first.num_rows)

@@ -94,9 +94,9 @@ def _word(code: float | str) -> str:
 
 def _as_typed(values: NDArray[np.float64]) -> NDArray[np.float64]:
     """Stata's usual type is float32, which holds 3.58 as 3.5799999."""
-    distinct, places = np.unique(values, return_inverse=True)
+    distinct, positions = np.unique(values, return_inverse=True)
     shortest = distinct.astype(np.float32).astype(str).astype(np.float64)
-    return np.where(distinct % 1 == 0, distinct, shortest)[places]
+    return np.where(distinct % 1 == 0, distinct, shortest)[positions]
 
 
 class StatisticalGrid(Grid):
@@ -119,22 +119,22 @@ class StatisticalGrid(Grid):
         self._columns: list[NDArray[Any]] = []
         self._styles: dict[int, str] = {}  # of dates and times
         self._unanswered: dict[int, list[float]] = {}
-        for place, name in enumerate(self.header):
+        for position, name in enumerate(self.header):
             by_code = {code: tidy(label) for code, label in labels.get(name, {}).items() if label.strip()}
             ranges = [(span["lo"], span["hi"]) for span in meta.missing_ranges.get(name, ())]
             if (storage := meta.readstat_variable_types[name]) == "string":
-                self._add_words(place, np.array(columns.pop(name), object), by_code, ranges)
+                self._add_words(position, np.array(columns.pop(name), object), by_code, ranges)
                 continue
             values = np.array(columns.pop(name), np.float64)
             if is_time_format(kind.package, style := meta.original_variable_types.get(name) or ""):
-                self._styles[place] = style
+                self._styles[position] = style
             by_code = {code: label for code, label in by_code.items() if not isinstance(code, str)}
-            self._add_numbers(place, _as_typed(values) if storage == "float" else values, by_code, ranges)
+            self._add_numbers(position, _as_typed(values) if storage == "float" else values, by_code, ranges)
         texts = (cells if cells.dtype == object else None for cells in self._columns)
         self.head = head_of_typed_columns(texts, min(self._n_rows, HEAD_CELLS // self.width + 1))
 
     def _add_words(
-        self, place: int, words: NDArray[Any], labels: dict[Any, str], ranges: list[tuple[Any, Any]]
+        self, position: int, words: NDArray[Any], labels: dict[Any, str], ranges: list[tuple[Any, Any]]
     ) -> None:
         labels = {str(code).rstrip(): label for code, label in labels.items()}
         for absent in (None, *(code.rstrip() for code, _ in ranges)):
@@ -143,12 +143,16 @@ class StatisticalGrid(Grid):
                 labels[absent] = ""
         self._columns.append(words)
         if labels:
-            self.labels[place] = labels
+            self.labels[position] = labels
         if any(labels.values()):
-            self.declared_text.append(place)
+            self.declared_text.append(position)
 
     def _add_numbers(
-        self, place: int, values: NDArray[np.float64], labels: dict[Any, str], ranges: list[tuple[Any, Any]]
+        self,
+        position: int,
+        values: NDArray[np.float64],
+        labels: dict[Any, str],
+        ranges: list[tuple[Any, Any]],
     ) -> None:
         codes: set[float] = set()
         for low, high in ranges:
@@ -165,38 +169,38 @@ class StatisticalGrid(Grid):
                 codes.add(code)
         labels = {code: label for code, label in labels.items() if code not in codes}
         self._columns.append(values)
-        self._unanswered[place] = unanswered(labels)
-        if place in self._styles:
-            values[np.isin(values, self._unanswered[place])] = np.nan
+        self._unanswered[position] = unanswered(labels)
+        if position in self._styles:
+            values[np.isin(values, self._unanswered[position])] = np.nan
             return
         if labels or codes:
-            self.labels[place] = {_word(code): labels.get(code, "") for code in (*labels, *sorted(codes))}
+            self.labels[position] = {_word(code): labels.get(code, "") for code in (*labels, *sorted(codes))}
         if labels and are_categories(values, labels):
-            self.declared_text.append(place)
+            self.declared_text.append(position)
         elif labels or codes:
-            codes.update(self._unanswered[place], codes_apart(values, labels))
-            self.missing_codes[place] = tuple(sorted(map(float, codes)))
+            codes.update(self._unanswered[position], codes_apart(values, labels))
+            self.missing_codes[position] = tuple(sorted(map(float, codes)))
 
-    def _words(self, place: int) -> NDArray[Any]:
+    def _words(self, position: int) -> NDArray[Any]:
         import pandas as pd
 
-        codes, distinct = pd.factorize(self._columns[place])
-        if place in self._styles:
-            words = time_words(self._package, self._styles[place], distinct) or []
+        codes, distinct = pd.factorize(self._columns[position])
+        if position in self._styles:
+            words = time_words(self._package, self._styles[position], distinct) or []
         else:
-            labels, is_declared = self.labels.get(place, {}), self._missing.is_declared
+            labels, is_declared = self.labels.get(position, {}), self._missing.is_declared
             written = map(_word, distinct.tolist())
             words = [word if is_declared(word) else labels.get(word, word) for word in written]
         return np.array([*words, ""], object)[codes]
 
-    def _numbers(self, place: int) -> NDArray[Any]:
-        if place in self._styles:
-            return self._words(place)
-        if codes := self._unanswered.get(place):
-            return np.where(np.isin(self._columns[place], codes), np.nan, self._columns[place])
-        return self._columns[place]
+    def _numbers(self, position: int) -> NDArray[Any]:
+        if position in self._styles:
+            return self._words(position)
+        if codes := self._unanswered.get(position):
+            return np.where(np.isin(self._columns[position], codes), np.nan, self._columns[position])
+        return self._columns[position]
 
     def blocks(self, numbers: Collection[int], texts: Collection[int], mark: str) -> Iterator[Block]:
-        cells = {place: self._numbers(place) for place in numbers}
-        cells |= {place: self._words(place) for place in texts}
+        cells = {position: self._numbers(position) for position in numbers}
+        cells |= {position: self._words(position) for position in texts}
         yield np.arange(1, self._n_rows + 1), cells
