@@ -99,13 +99,10 @@ class Coding:
         if _is_plain_matrix(columns):
             return cls(tuple(ColumnCode(name, None, False) for name in columns.names), by_name=False)
         written, is_count_table = Notes.of(columns.source), weighted and _is_table_of_counts(columns)
-        codes = [
-            code
-            for position, name in enumerate(columns.names)
-            for code in learn_codes(
-                columns, position, written, is_bound=name in bound, is_count_table=is_count_table
-            )
-        ]
+        codes: list[ColumnCode] = []
+        for position, name in enumerate(columns.names):
+            is_bound = name in bound
+            codes += learn_codes(columns, position, written, is_bound=is_bound, is_count_table=is_count_table)
         coding = cls(tuple(sorted(codes, key=lambda code: code.source is not None)), columns.is_frame)
         if coding.n_inputs > MAX_INPUTS:
             raise InputError(

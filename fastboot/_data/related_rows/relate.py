@@ -30,7 +30,7 @@ from fastboot._primitives import find_copies
 from fastboot._text import Serious
 
 IF_INDEPENDENT = f"if they are independent, give {GIVE_APART}"
-# Without an order of time, so many runs of dates are held out whole. Only their ends then have a neighbour in training.
+# Without forward validation, a series is held out in this many blocks. Only their ends have a neighbour in training.
 _N_PERIODS = 16
 _LEAST_TRAINED_ON = 0.2
 

@@ -17,7 +17,7 @@ from fastboot._text import counted
 from fastboot.exceptions import InputError
 from fastboot.tables._options import Format
 from fastboot.tables._readers.delimited import CELL, Record
-from fastboot.tables._readers.layout import Layout, Row, extent
+from fastboot.tables._readers.layout import Row, TableLayout, extent
 
 MAX_CELLS = 2 * 10**9
 # The parser's work for each column of a block is that of a few hundred cells.
@@ -113,7 +113,7 @@ class TextGrid(Grid):
     def __init__(
         self,
         records: Callable[[str], Iterator[Record]],
-        layout: Layout,
+        layout: TableLayout,
         head: list[Row],
         separator: str,
         form: Format,

@@ -17,7 +17,7 @@ _PROFILED_COLUMNS = 200
 _COMMENT = re.compile(r"#+ (?!of )|##|```")  # "# of children" is a name
 
 
-class Layout(NamedTuple):
+class TableLayout(NamedTuple):
     header: list[str] | None
     width: int
     first_line: int  # of the data
@@ -190,7 +190,7 @@ def _header_cells(header: Row, below: list[Row], width: int, warnings: list[str]
     return cells[: max(extent(cells), used)]
 
 
-def find_layout(rows: list[Row], form: Format, names: Collection[str], warnings: list[str]) -> Layout:
+def find_layout(rows: list[Row], form: Format, names: Collection[str], warnings: list[str]) -> TableLayout:
     """Lay out a table from its first filled rows. `names` are keys of columns that the caller expects."""
     width, header = _usual_width(rows), form.header
     profile = _Profile(rows, width, form.missing)
@@ -204,7 +204,7 @@ def find_layout(rows: list[Row], form: Format, names: Collection[str], warnings:
         if start > top[0][0]:
             title = f"line {top[0][0]} ({shown(' '.join(top[0][1]).strip())})"
             warnings.append(f"{title} was taken for a title, and the table to have no header")
-        return Layout(None, width, start)
+        return TableLayout(None, width, start)
 
     line = found[0]
     below = [row for row in rows if row[0] > line]
@@ -215,4 +215,4 @@ def find_layout(rows: list[Row], form: Format, names: Collection[str], warnings:
             line = below.pop(0)[0]
             warnings.append(f"line {line} holds no numbers and was taken for a row of units, not of data")
     cells = _header_cells(found, below, width, warnings)
-    return Layout(cells, len(cells), line + 1)
+    return TableLayout(cells, len(cells), line + 1)

@@ -13,7 +13,7 @@ from fastboot.tables._readers import arff
 from fastboot.tables._readers.delimited import CELL, Lines, Record, dialect, numbered_lines, split_lines
 from fastboot.tables._readers.excel import sheet_records
 from fastboot.tables._readers.grid import Grid, TextGrid, head_rows
-from fastboot.tables._readers.layout import Layout, find_layout
+from fastboot.tables._readers.layout import TableLayout, find_layout
 from fastboot.tables._readers.parquet import ParquetGrid
 from fastboot.tables._readers.source import Source, first_bytes, plain_file, text_encoding
 from fastboot.tables._readers.statistical import StatisticalGrid, statistical_type
@@ -52,7 +52,7 @@ def _arff_grid(lines: Callable[[int], Lines], form: Format, warnings: list[str])
     columns, data_line = arff.attributes(lines(form.skip))
     weighted = arff.has_weights(lines(data_line))
     header = [column.name for column in columns] + (["instance weight"] if weighted else [])
-    layout, form = Layout(header, len(header), data_line + 1), replace(form, decimal=".")
+    layout, form = TableLayout(header, len(header), data_line + 1), replace(form, decimal=".")
     grid = TextGrid(
         lambda _: arff.records(lines(data_line), columns, weighted), layout, [], ",", form, warnings
     )
