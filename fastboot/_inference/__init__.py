@@ -31,17 +31,10 @@ from fastboot._inference.jackknife import (
     mean_of_blocks,
 )
 from fastboot._inference.level import ALPHA, FEWEST_UNITS, INTERVAL_LABEL, LEVEL_TEXT, Z, t_quantile
-from fastboot._inference.out_of_fold import BlendHeldOut, HeldOut, row_losses
+from fastboot._inference.out_of_fold import BlendHeldOut, HeldOut
 from fastboot._inference.percentile_interval import small_sample_factor
 from fastboot._inference.resampled_interval import SamplingVariation
 from fastboot._inference.sample import ScoredSample
 from fastboot._inference.score_interval import effective_share, few_periods_warnings, score_interval, wilson
-from fastboot._inference.scores import (
-    ByMeasure,
-    Score,
-    Scores,
-    null_model_score,
-    null_predictions,
-    usual_measures,
-)
+from fastboot._inference.scores import ByMeasure, Score, Scores, null_model_score, null_predictions
 from fastboot._inference.scoring import FitPredictions, Scoring

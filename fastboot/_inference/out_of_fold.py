@@ -91,11 +91,6 @@ class HeldOut:
         return self.dataset.outcome.row_losses(self.loss_inputs, self.dataset.targets)
 
 
-def row_losses(loss_inputs: Doubles, has_classes: bool) -> Doubles:
-    """TRANSITIONAL. Cross-entropy or squared error. It is smooth, so it ranks settings with the least noise."""
-    return -np.log(np.maximum(loss_inputs, 1e-12)) if has_classes else loss_inputs**2
-
-
 class BlendHeldOut(HeldOut):
     """The predictions of `blend`, as the sum of those of `parts` times each row's own `shares` (n_rows, n_parts)."""
 

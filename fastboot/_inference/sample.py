@@ -10,12 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._arrays import Doubles, Places
-from fastboot._outcomes import Classification, Decision, Outcome, Regression
+from fastboot._outcomes import Outcome
 from fastboot.measures import Predictions
-
-
-def outcome_of(p: Predictions) -> Outcome:  # TRANSITIONAL
-    return Classification(Decision(p.classes, p.costs, p.positive)) if p.n_classes else Regression()
 
 
 def predictions_at(predictions: Predictions, rows: Places, y: NDArray[Any], **changes: Any) -> Predictions:
@@ -35,16 +31,11 @@ class ScoredSample:
 
     by_model: tuple[Predictions, ...]
     groups: NDArray[np.integer] | None
-    outcome: Outcome = None  # type: ignore[assignment]
-
-    def __post_init__(self) -> None:  # TRANSITIONAL
-        vars(self)["outcome"] = self.outcome or outcome_of(self.predictions)
+    outcome: Outcome
 
     @property
     def predictions(self) -> Predictions:
         return self.by_model[0]
-
-    own = predictions
 
     @property
     def weights(self) -> Doubles:

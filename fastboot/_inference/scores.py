@@ -12,22 +12,15 @@ from fastboot._checks import listing
 from fastboot._display import Cells, Passage, Shown
 from fastboot._inference.estimate import IntervalEstimate, grouped
 from fastboot._inference.level import INTERVAL_LABEL
-from fastboot._inference.sample import outcome_of
 from fastboot._outcomes import Outcome
 from fastboot._text import Interval, number, span
-from fastboot.measures import Measure, MeasureLike, Predictions, default_measures, get_measure
+from fastboot.measures import Measure, MeasureLike, Predictions, get_measure
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def usual_measures(outcome: Outcome, probabilistic: bool) -> list[Measure]:  # TRANSITIONAL
-    return default_measures(outcome, "report", probabilistic)
-
-
-def null_model_score(
-    measure: Measure, predictions: Predictions, outcome: Outcome | None = None
-) -> float | None:
+def null_model_score(measure: Measure, predictions: Predictions, outcome: Outcome) -> float | None:
     """The null model's R², or its loss of probabilities or of values; None for any other measure."""
     if measure.name == "r2":
         return 0.0
@@ -36,9 +29,8 @@ def null_model_score(
     return float(measure(null_predictions(predictions, outcome))[0])
 
 
-def null_predictions(predictions: Predictions, outcome: Outcome | None = None) -> Predictions:
+def null_predictions(predictions: Predictions, outcome: Outcome) -> Predictions:
     """Those of the null model, which predicts the same for every row, such as the prevalence or the mean."""
-    outcome = outcome or outcome_of(predictions)
     constant = outcome.null_prediction(predictions.y, predictions._weights[0])
     scores = np.broadcast_to(constant, (1, len(predictions.y), *outcome.prediction_shape))
     return predictions.replace(scores=scores, decisions=None)

@@ -11,29 +11,14 @@ to its `Assessment`, and gives the paired `Difference` between any two.
 `fastboot.explain`.
 """
 
-from fastboot._inference import (
-    BlendHeldOut,
-    HeldOut,
-    Score,
-    Scores,
-    Scoring,
-    defined_mean,
-    public_fields,
-    row_losses,
-    score_interval,
-    usual_measures,
-)
-from fastboot._inference import bootstrap_replicates as redraw
-from fastboot._inference import few_periods_warnings as few_periods
-from fastboot._inference import null_model_score as constant_value
-from fastboot._inference import null_predictions as constant_answers
+from fastboot._inference import Score, Scores
 from fastboot.assessment._assess import assess, compare
 from fastboot.assessment._comparison import Comparison, Difference
 from fastboot.assessment._estimates import held_out_estimate, held_out_score
 from fastboot.assessment._job import dataset_to_score
 from fastboot.assessment._results import Assessment, Estimate
 from fastboot.assessment._run_details import Facts, facts_of
-from fastboot.assessment._setup import BUDGET, SchemeName, Setup, default_schemes, read_measures, read_plans
+from fastboot.assessment._setup import BUDGET, Setup, default_schemes, read_measures, read_plans
 from fastboot.assessment._stability import Decomposition, Instability
 from fastboot.assessment._warnings import leave_one_out_bias
 

@@ -249,10 +249,6 @@ class Validation(ByMeasure[Score]):
         return frame.join(pd.DataFrame(lines, frame.index, names, dtype=float))
 
     @property
-    def _cases(self) -> ScoredSample:  # TRANSITIONAL
-        return self._sample
-
-    @property
     def _predictions(self) -> Predictions:
         return self._sample.predictions
 
@@ -282,10 +278,6 @@ class Validation(ByMeasure[Score]):
         if self._predictions.row_costs is not None:
             return "each row is decided at its own costs"
         return "" if self.positive is None else f"the positive class is {self.positive!r}"
-
-    @property
-    def _reasons(self) -> list[str]:
-        return self._notes()  # TRANSITIONAL
 
     def _difference_cells(self) -> Cells:
         """Of the measures that both the model and the comparator have."""

@@ -27,7 +27,7 @@ from sklearn.svm import SVC
 
 import fastboot as fb
 from fastboot._data import Dataset
-from fastboot._families.scikit_learn.feed import Feed
+from fastboot._families.scikit_learn.adapter import TableAdapter
 from fastboot.estimators import NetworkClassifier
 from fastboot.resampling import KFold
 from tests.simulated import table
@@ -271,7 +271,7 @@ class TestCategories:
         """`tune` settles a learner on a subsample of a long table, and then trains it on all rows."""
         X, y = loans()
         dataset = Dataset.read(X, y)
-        feed = Feed.of(boosting(), dataset.take(np.flatnonzero(X.kind != "van")))
+        feed = TableAdapter.of(boosting(), dataset.take(np.flatnonzero(X.kind != "van")))
         assert feed.table(dataset.features, None).kind.equals(X.kind)
 
     @pytest.mark.parametrize("make", [boosting, lightgbm, lambda: xgboost(enable_categorical=True)])

@@ -5,11 +5,8 @@ import pytest
 from sklearn import metrics
 
 import fastboot as fb
-from fastboot._data import Dataset
-from fastboot._parallel import Execution
-from fastboot.resampling import Bootstrap, KFold, make_plan
-from fastboot.tuning._finalists import constant_finalists, finalists
-from fastboot.tuning._question import Question
+from fastboot.resampling import Bootstrap, KFold
+from fastboot.tuning import _tune
 from tests.simulated import counts_of, table
 
 X, Y = table(150)
@@ -67,23 +64,23 @@ def test_replicates_feel_the_weights():
 
 
 @pytest.mark.parametrize("regression", [False, True])
-def test_tunes_finalists(regression):
+def test_tunes_candidates(regression, monkeypatch):
     y, scheme = X[:, 0] ** 2 + X[:, 1] if regression else Y, Bootstrap(40)
-    dataset = Dataset.read(X, y, sample_weight=WEIGHTS)
     measure, prevalence = ("mae", None) if regression else ("cross_entropy", {1: 0.5})
-    question = Question.read(dataset, LINEAR, measure, None, "auto", prevalence, None, 0)
-    recipe = question.recipe(LINEAR.network)
-    held_out = question.hold_out([recipe], make_plan(scheme, dataset, 0), Execution())
-    [model] = finalists(question, [("natural", recipe)], held_out, searched=False)
-    [constant] = constant_finalists(question, held_out[0])
+    monkeypatch.setattr(_tune, "recalibrate", lambda request, cv, models, execution: models)
+    settings = {"measure": measure, "prevalence": prevalence, "proportions": "natural", "resampling": scheme}
+    candidates = fb.tune(X, y, LINEAR, sample_weight=WEIGHTS, **settings).candidates
+    model, constant = candidates[0], candidates[-1]
     scores, rows = out_of_fold(scheme, y)
     if regression:
         average = np.average(scores, axis=0, weights=rows)
-        assert model.value == pytest.approx(metrics.mean_absolute_error(y, average, sample_weight=WEIGHTS))
-        assert constant.value == pytest.approx(min(np.average(abs(y - c), weights=WEIGHTS) for c in y))
+        assert model.estimate == pytest.approx(metrics.mean_absolute_error(y, average, sample_weight=WEIGHTS))
+        assert constant.estimate == pytest.approx(min(np.average(abs(y - c), weights=WEIGHTS) for c in y))
     else:
         totals = np.bincount(y, WEIGHTS)
         odds = scores / (1 - scores) * totals[0] / totals[1]
         average = np.average(odds / (1 + odds), axis=0, weights=rows)
-        assert model.value == pytest.approx(metrics.log_loss(y, average, sample_weight=WEIGHTS / totals[y]))
-        assert constant.value == pytest.approx(np.log(2))
+        assert model.estimate == pytest.approx(
+            metrics.log_loss(y, average, sample_weight=WEIGHTS / totals[y])
+        )
+        assert constant.estimate == pytest.approx(np.log(2))

@@ -12,7 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import fastboot as fb
 from fastboot._data import Dataset, RowDigest
-from fastboot._data import digest as digests
+from fastboot._data.training_record import digest as digests
 from tests.validation.cases import COLUMNS, LINEAR, model, patients
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastboot.exceptions.FastbootWarning")
