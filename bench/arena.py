@@ -93,10 +93,12 @@ LEARNERS = {
 }
 
 
-def losses(answers, y):
+def losses(predictions, y):
     """Of each row."""
     return (
-        (answers - y) ** 2 if answers.ndim == 1 else -np.log(np.maximum(answers[np.arange(len(y)), y], 1e-15))
+        (predictions - y) ** 2
+        if predictions.ndim == 1
+        else -np.log(np.maximum(predictions[np.arange(len(y)), y], 1e-15))
     )
 
 
@@ -104,10 +106,10 @@ def judge(learner, X, X_test, y, y_test, has_classes):
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         start = time.process_time()
         predict = LEARNERS[learner](X, y, has_classes)
-        seconds, answers = time.process_time() - start, predict(X_test)
-    two_classes = has_classes and answers.shape[1] == 2
-    auc = roc_auc_score(y_test, answers[:, 1]) if two_classes else np.nan
-    return {"losses": losses(answers, y_test), "auc": auc, "seconds": seconds}
+        seconds, predictions = time.process_time() - start, predict(X_test)
+    two_classes = has_classes and predictions.shape[1] == 2
+    auc = roc_auc_score(y_test, predictions[:, 1]) if two_classes else np.nan
+    return {"losses": losses(predictions, y_test), "auc": auc, "seconds": seconds}
 
 
 def run(learners, names, splits):

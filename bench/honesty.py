@@ -1,6 +1,6 @@
 """Bias and coverage of `tune`'s own score, on simulated tables. Run `python -m bench.honesty [SETTING ...]`.
 
-The truth is the delivered model's score on fresh rows, new for each model: the luck of one shared test set would pass
+The true score is the final model's on fresh rows, new for each model: the luck of one shared test set would pass
 for bias. Each fresh row counts in every class by its true probabilities, so that no label adds noise either.
 """
 
@@ -23,7 +23,7 @@ class Setting(NamedTuple):
     """With `n_positive`, a table has exactly so many rows of the later class.
 
     `rows` is "weighted" for a sample that is short of some kinds of row, and has weights that make up for it. It is
-    "timed" for 48 months whose levels wander, and the truth is then the score on fresh months.
+    "timed" for 48 months whose levels wander, and the true score is then that on fresh months.
     """
 
     signal: str
@@ -94,7 +94,7 @@ def problem(rng, setting):
     return {"X": X, "y": y, "costs": {1: MISS} if setting.measure == "cost" else None}
 
 
-def truth(rng, setting, model):
+def true_score(rng, setting, model):
     X, logits = population(rng, setting.signal, N_FRESH)
     if setting.measure == "mse":
         return np.mean((model.predict(X) - logits) ** 2) + 1 + 0.7**2 * (setting.rows == "timed")
@@ -116,7 +116,7 @@ def study(name, n_tables, seed):
     setting, rng = SETTINGS[name], np.random.default_rng([seed, list(SETTINGS).index(name)])
     for _ in range(n_tables):
         tuned = fb.tune(**problem(rng, setting), measure=setting.measure, n_threads=1)
-        true, (low, high) = truth(rng, setting, tuned.model), tuned.interval
+        true, (low, high) = true_score(rng, setting, tuned.model), tuned.interval
         yield {
             "true": true,
             "bias": tuned.estimate - true,

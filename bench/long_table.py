@@ -27,13 +27,13 @@ def simulate(n_rows, seed):
     logits = -1.5 + 0.6 * x[0] - 0.4 * x[1] + 0.5 * x[2] * x[3] + 0.6 * np.sin(2 * x[4]) + 0.8 * (x[5] > 0.7)
     logits += 0.7 * (x[6] > 0) * (x[7] < -0.5) + 0.3 * np.abs(x[8]) + 0.1 * x[9:15].sum(axis=0)
     logits += effects.normal(0, 0.4, LEVELS[2])[levels[2]] * x[15] + 0.5 * (levels[0] == 1) * np.tanh(x[16])
-    logits += sum(effects.normal(0, 0.3, size)[own] for size, own in zip(LEVELS, levels, strict=True))
+    logits += sum(effects.normal(0, 0.3, size)[codes] for size, codes in zip(LEVELS, levels, strict=True))
     np.exp(x[::4], out=x[::4])
     for row in (2, 9):
         x[row, rng.random(n_rows) < 0.1] = np.nan
     X = pd.DataFrame(x.T, columns=[f"x{i}" for i in range(24)], copy=False)
-    for size, own in zip(LEVELS, levels, strict=True):
-        X[f"c{size}"] = pd.Categorical.from_codes(own, [f"level {i}" for i in range(size)])
+    for size, codes in zip(LEVELS, levels, strict=True):
+        X[f"c{size}"] = pd.Categorical.from_codes(codes, [f"level {i}" for i in range(size)])
     return X, (rng.random(n_rows) < expit(logits)).astype(int)
 
 

@@ -16,7 +16,7 @@ BOUND = {
 N_PAIRS = 1_000_000
 
 
-def answers(model, X):
+def predictions(model, X):
     return model.predict_proba(X) if len(model.classes) else model.predict(X)
 
 
@@ -28,7 +28,7 @@ def n_broken(model, X, bound, n_pairs, rng):
         rows, wild = X.iloc[rng.integers(len(X), size=n)], rng.choice([-1, 1], n) * 1e30 ** rng.random(n)
         low = np.where(rng.random(n) < 0.2, wild, rng.choice(X[name].dropna(), n))
         high = low + (1 + np.abs(low)) * 10 ** rng.uniform(-8, 1, n)
-        first, second = (answers(model, rows.assign(**{name: values})) for values in (low, high))
+        first, second = (predictions(model, rows.assign(**{name: values})) for values in (low, high))
         moves = (second - first)[:, model.positive] if len(model.classes) else second - first
         broken += np.count_nonzero(direction * moves < 0)
     return broken
@@ -39,8 +39,13 @@ if __name__ == "__main__":
     for name, bound in BOUND.items():
         X, y, has_classes = read(name)
         X, X_test, y, y_test = cut(X, y, has_classes, 0)
-        free, model = (fb.tune(X, y, models=["auto", "trees"], monotone=one).model for one in (None, bound))
-        ratio = losses(answers(model, X_test), y_test).mean() / losses(answers(free, X_test), y_test).mean()
+        free, model = (
+            fb.tune(X, y, models=["auto", "trees"], monotone=directions).model for directions in (None, bound)
+        )
+        ratio = (
+            losses(predictions(model, X_test), y_test).mean()
+            / losses(predictions(free, X_test), y_test).mean()
+        )
         n_pairs = -(-N_PAIRS // len(BOUND))
         broken = n_broken(model, X, bound, n_pairs, np.random.default_rng(0))
         print(

@@ -1,7 +1,7 @@
 """fastboot's learners as scikit-learn estimators.
 
 `NetworkClassifier` and `NetworkRegressor` train one network on all rows. `TunedClassifier` runs `fastboot.tune`, and
-predicts with the blend that it delivers. They need scikit-learn 1.6 or later, which the extra ``sklearn`` installs.
+predicts with the blend that it finds. They need scikit-learn 1.6 or later, which the extra ``sklearn`` installs.
 
 They take text, categories and missing cells as they come, and standardise the columns themselves, so they need no
 encoder, imputer or scaler in front. They work in pipelines and searches, and with `pickle`. As is the rule in

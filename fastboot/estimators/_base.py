@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 from fastboot._arrays import VectorLike, as_array, as_vector
 from fastboot._checks import offers
 from fastboot._data import Columns, TableLike, aligned
+from fastboot._docstrings import shared_parameters
 from fastboot._model import Model
 from fastboot.exceptions import InputError
 
@@ -36,7 +37,7 @@ class ModelEstimator(BaseEstimator):
         return validate_data(self, Columns(X).source, reset=reset, skip_check_array=True)
 
     def _begin_fit(self, X: TableLike, y: VectorLike) -> tuple[Any, NDArray[Any]]:
-        # If this fit fails, the earlier model must not be left to answer for the new columns.
+        # If this fit fails, the earlier model must not be left to predict from the new columns.
         if hasattr(self, "model_"):
             del self.model_
         if y is None:
@@ -91,6 +92,7 @@ class ModelClassifier(ClassifierMixin, ModelEstimator):
         return X, y
 
     @available_if(_has_probabilities)
+    @shared_parameters(ModelEstimator.predict)
     def predict_proba(self, X: TableLike) -> NDArray[np.float64]:
         """Predict the probability of each class, corrected for the class mix that was trained on.
 
@@ -98,8 +100,7 @@ class ModelClassifier(ClassifierMixin, ModelEstimator):
 
         Parameters
         ----------
-        X : data frame or array of shape (n_rows, n_columns)
-            The rows, with the columns of training in the same order.
+        X
 
         Returns
         -------
@@ -109,13 +110,13 @@ class ModelClassifier(ClassifierMixin, ModelEstimator):
         X = self._new_rows(X)
         return self.model_.predict_proba(X)
 
+    @shared_parameters(ModelEstimator.predict)
     def decision_function(self, X: TableLike) -> NDArray[np.float64]:
         """Return the margins by which `predict` decides, with the costs or the threshold taken into account.
 
         Parameters
         ----------
-        X : data frame or array of shape (n_rows, n_columns)
-            The rows, with the columns of training in the same order.
+        X
 
         Returns
         -------

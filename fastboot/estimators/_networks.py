@@ -144,7 +144,7 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-@shared_parameters()
+@shared_parameters(NetworkRegressor)
 class NetworkClassifier(ModelClassifier, _NetworkEstimator):
     """One neural network that predicts a class, as a scikit-learn estimator.
 
@@ -152,30 +152,11 @@ class NetworkClassifier(ModelClassifier, _NetworkEstimator):
 
     Parameters
     ----------
-    hidden : int or tuple of int, default (8,)
-        The units in each hidden layer. ``()`` is a linear model.
-    activation : {"tanh", "logistic", "relu"}, default "tanh"
-        The function of the hidden units.
-    decay : float, default 1.0
-        The weight decay. Training minimises the objective summed over the rows, plus ``decay / 2`` times the sum of the
-        squared weights; biases are not penalised. `fastboot.trainers.AdamW` instead shrinks the weights at each step.
+    hidden, activation, decay
     objective : str, callable, Measure or Objective, default "auto"
         What training optimises. "auto" is cross-entropy. Otherwise give a measure, such as "f1", a function
         ``f(y_true, y_score)``, or one of `fastboot.objectives`.
-    trainer : Trainer, optional
-        The training algorithm, from `fastboot.trainers` or `fastboot.structure`. The default is L-BFGS, or a genetic
-        algorithm if the objective has no gradient.
-    max_iter : int, optional
-        The most iterations, in the place of the trainer's own limit. A trainer that has none (`EarlyStopping`,
-        `UnitChoice`, `Growing` or `Pruning`) passes it to the one that it runs.
-    copies : {"auto", "together", "apart"}, default "auto"
-        Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
-        with a warning, if there are more than the coarseness of the columns explains. It matters only to a trainer that
-        sets rows aside, such as `EarlyStopping`.
-    keep
-    random_state : int, numpy.random.Generator or None, default 0
-        The seed. None takes a fresh one, which `model_` keeps as `seed`.
-    n_threads
+    trainer, max_iter, copies, keep, random_state, n_threads
     proportions : dict, optional
         The class mix to train on, as ``{label: share}``; by default that of the rows. The rows are weighted to it, and
         probabilities are corrected for it.
@@ -230,18 +211,16 @@ class NetworkClassifier(ModelClassifier, _NetworkEstimator):
             # Only `fit` may complain of a parameter.
             return False
 
+    @shared_parameters(NetworkRegressor.fit)
     def fit(self, X: TableLike, y: VectorLike, sample_weight: VectorLike | None = None) -> Self:
         """Train the network on all rows.
 
         Parameters
         ----------
-        X : data frame or array of shape (n_rows, n_columns)
-            A pandas or polars frame, an Arrow table or an array. Numbers, text, categories, dates and missing cells are
-            taken as they are. A sparse matrix is refused.
+        X
         y : array of shape (n_rows,)
             Each row's class label.
-        sample_weight : array of shape (n_rows,), optional
-            How much each row counts. Whole multiples of the least count as so many copies of the row.
+        sample_weight
 
         Returns
         -------

@@ -12,18 +12,19 @@ from fastboot._data import Keep, TableLike
 from fastboot._docstrings import shared_parameters
 from fastboot._outcomes import CLASSIFICATION, Costs, Proportions
 from fastboot.estimators._base import ModelClassifier
+from fastboot.estimators._networks import NetworkRegressor
 from fastboot.measures import Measure, MeasureLike
 from fastboot.resampling import Scheme
 from fastboot.tuning import tune
 
 
 @dataclass(eq=False, repr=False)
-@shared_parameters()
+@shared_parameters(tune, NetworkRegressor)
 class TunedClassifier(ModelClassifier):
-    """A blend of models whose shares, class mix and decision rule are chosen for a measure.
+    """A blend of models whose weights, class mix and decision rule are chosen for a measure.
 
     `fit` runs `fastboot.tune`. Linear models, additive models and neural networks are trained on the same folds, and
-    blended by how well they predict the rows that they did not see. Class mixes (the classes' shares in training) and
+    blended by how well they predict held-out (out-of-fold) rows. Class mixes (the classes' shares in training) and
     decision thresholds are then compared, and the score on new rows is estimated, with no test set.
 
     It takes numbers, text, categories, dates and missing cells as they are, with no encoder, imputer or scaler.
@@ -33,35 +34,12 @@ class TunedClassifier(ModelClassifier):
     measure : str, callable or Measure, optional
         What to choose by and report, such as "auc", "f1" or "precision, recall>=0.9". The default is "cost" if there
         are `costs`, else "error".
-    models : str or list of str, default "auto"
-        The families to blend: "linear", "additive" (a curve for each column), "small" and "deep" networks, and "trees",
-        which needs LightGBM. "auto" is all but "trees", and may be listed with it.
-    hidden : int or tuple of int, optional
-        Train one plain network with these hidden layers, in the place of a blend. ``()`` is a linear model.
-    decay : float, optional
-        Train one plain network with this weight decay. Whichever of `hidden` and `decay` is left out is searched.
-    proportions : dict or "natural", optional
-        Fix the class mix, as ``{label: share}``. Probabilities are corrected for it.
-    decision : str, float or Measure, default "auto"
-        Fix the decision rule: a threshold on the positive class's probability, "min_risk" for the least expected cost,
-        "tuned" or a measure for the best threshold, or "uncorrected" for the most likely class at the mix trained on.
-    costs, positive
-    prevalence : dict, optional
-        ``{label: share}`` where the model will be used, if that differs from these rows. Probabilities are corrected
-        to it, and scores are weighted to it.
-    size : int, optional
-        A budget: each fit trains on only so many distinct rows. Mixes are then limited to what 63% of a class's rows,
-        a bootstrap resample's share, can reach.
-    resampling : Scheme, scikit-learn splitter or list of (train, test) row numbers, optional
-        Which rows each fit trains on and is judged on. By default a blend gets 8 folds, repeated up to three times on
-        a short table, and a plain network gets 100 bootstrap resamples; both are stratified.
+    models, hidden, decay, proportions, decision, costs, positive, prevalence, size, resampling
     monotone : dict, optional
         ``{column: 1 or -1}``. The positive class's probability never falls (1) or never rises (-1) as that numeric or
         date column grows. It needs two classes.
     copies, keep
-    random_state : int, numpy.random.Generator or None, default 0
-        The seed. None takes a fresh one, which `model_` keeps as `seed`.
-    n_threads
+    random_state, n_threads
 
     Attributes
     ----------

@@ -25,11 +25,8 @@ def gain_from_averaging(winner: CandidateModel, cv: CrossValidation) -> float:
         return 0.0
     first, second = _two_predictions(winner.model.recalibrated(fits), cv, twice)
     outputs = np.stack([dataset.outcome.outputs(each) for each in (first, second, (first + second) / 2)])
-    *alone, together = measure(
-        winner.rule.predictions(
-            dataset.targets[twice], outputs, held_out.weights[twice], dataset.costs_of(twice)
-        )
-    )
+    targets, weights = dataset.targets[twice], held_out.weights[twice]
+    *alone, together = measure(winner.rule.predictions(targets, outputs, weights, dataset.costs_of(twice)))
     excess = np.average(1 / np.maximum(held_out.times, 1), weights=held_out.weights) - 1 / n_fits
     gain = float(np.nan_to_num(2 * (together - np.mean(alone)) * excess))
     room = min(abs(winner.value - bound) for bound in measure.bounds)

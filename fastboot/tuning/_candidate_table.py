@@ -127,9 +127,8 @@ def candidate_table(
 
     def order(i: int) -> tuple[int, float]:
         kind, mix = candidates[i].kind, mixes[i]
-        return _ORDER_OF_KINDS.index(kind), mix[
-            decision.positive
-        ] if decision and mix is not None and kind == "mix" else 0
+        share = mix[decision.positive] if kind == "mix" and decision and mix is not None else 0
+        return _ORDER_OF_KINDS.index(kind), share
 
     table, n_named = [], Counter[str]()
     for i in sorted(range(len(candidates)), key=order):

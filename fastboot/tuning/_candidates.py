@@ -40,6 +40,11 @@ class TrainedModel:
     in_rank_order: HeldOut | None = None
 
     @property
+    def is_beside_a_blend(self) -> bool:
+        """Whether it is one of the small networks with which the variants are tried in the blend's place."""
+        return self.family is not None and not self.members
+
+    @property
     def is_probabilistic(self) -> bool:
         """Recalibration gives probabilities even to fits that only rank the rows."""
         return self.held_out.plain.rule.probabilistic or self.recalibration is not None

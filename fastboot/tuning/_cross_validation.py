@@ -31,6 +31,10 @@ class Setting:
     recipe: Recipe
     fitted: Fitted | None = None
 
+    def followed_by(self, later: Fitted, start: int) -> Fitted:
+        """Its fits to the resamples before `start`, and then the `later` ones."""
+        return self.fitted[:start].followed_by(later) if self.fitted and start else later
+
     def at(self, mix: Mix) -> Self:
         """The same at other class shares, with the same budget of rows and no fits yet."""
         mix = replace(mix, size=self.recipe.mix.size)
@@ -73,28 +77,19 @@ class CrossValidation:
         """
         jobs = []
         for group in groups:
+            n_done = min((len(setting.fitted or ()) for setting in group), default=0)
             # A checkpoint must hold every fit, so those that were made before are made again for it.
-            n_done = (
-                0 if execution.stores else min((len(setting.fitted or ()) for setting in group), default=0)
-            )
-            remaining = range(n_done, self.plan.n_resamples if group else 0)
+            remaining = range(0 if execution.stores else n_done, self.plan.n_resamples if group else 0)
             jobs.append(([setting.recipe for setting in group], remaining))
         found, new_fits = [], self.train(execution, "candidates", *jobs)
-        for group, (_, remaining), fits in zip(groups, jobs, new_fits, strict=True):
-            whole = [
-                setting.fitted[: remaining.start].followed_by(new)
-                if setting.fitted and remaining.start
-                else new
-                for setting, new in zip(group, fits, strict=True)
-            ]
+        for group, (_, numbers), fits in zip(groups, jobs, new_fits, strict=True):
+            whole = [each.followed_by(new, numbers.start) for each, new in zip(group, fits, strict=True)]
             found.append(dict(zip(group, self.predict_each(whole, execution), strict=True)))
         return found
 
     def predict_each(self, fits: Sequence[Fitted], execution: Execution) -> Iterator[HeldOut]:
         """As `predict`, for fits as they come from training, which are first corrected to any prevalence."""
-        return execution.each(
-            lambda fitted, threads: self.predict(self.shares.corrected(fitted), threads), fits
-        )
+        return execution.each(self.predict, [*map(self.shares.corrected, fits)])
 
     def predict(self, fitted: Fitted, execution: Execution) -> HeldOut:
         """The out-of-fold predictions of fits to the plan's first resamples. Those that diverged are left out."""

@@ -20,10 +20,8 @@ from fastboot.tuning._selection import BootstrapComparison, Selection
 def decide(
     request: TuneRequest, cv: CrossValidation, models: Sequence[TrainedModel], execution: Execution
 ) -> Selection:
-    blends, variants = (
-        [model for model in models if model.members],
-        [model for model in models if not model.members],
-    )
+    blends = [model for model in models if model.members]
+    variants = [model for model in models if not model.members]
     candidates = candidates_of(request, cv, blends or variants)
     # A measure of the networks themselves has no value for the null model.
     if "networks" not in request.measure.needs:

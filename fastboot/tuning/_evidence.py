@@ -28,13 +28,13 @@ _FEWEST_REPLICATES, _MOST_REPLICATES, _DRAWN_ROWS = 30, 300, 1_500_000
 class Evidence:
     """What `Tuned.scores` and the summary are worked out from, when they are first asked for.
 
-    replicates: the plan of the bootstrap. estimate, interval: the corrected ones of the `measure` that was tuned for.
+    plan: that of the bootstrap replicates. estimate, interval: the corrected ones of the `measure` that was tuned for.
     comparators: the headline measures of the "linear" model and the "constant" one, where there are such.
     """
 
     rows: Rows
     predictions: Predictions
-    replicates: Plan
+    plan: Plan
     measure: Measure
     estimate: float
     interval: Interval | None
@@ -51,15 +51,11 @@ class Evidence:
             return np.column_stack([measure(replicate) for measure in others])
 
         n_replicates = int(np.clip(_DRAWN_ROWS // rows.n_rows, _FEWEST_REPLICATES, _MOST_REPLICATES))
-        replicates = bootstrap_replicates(
-            self.replicates, range(n_replicates), predictions._weights[0], values
-        )
+        replicates = bootstrap_replicates(self.plan, range(n_replicates), predictions._weights[0], values)
         scores = {self.measure.name: self._score(self.measure, self.estimate, self.interval)}
         for measure, of_measure in zip(others, replicates.T, strict=True):
-            estimate, error = (
-                self._estimate(measure),
-                bootstrap_standard_error(of_measure) * VARIANCE_INFLATION**0.5,
-            )
+            estimate = self._estimate(measure)
+            error = bootstrap_standard_error(of_measure) * VARIANCE_INFLATION**0.5
             interval = score_interval(measure, predictions, rows, estimate, error)
             scores[measure.name] = self._score(measure, estimate, interval)
         return Scores(scores[name] for name in dict.fromkeys([*(measure.name for measure in usual), *scores]))

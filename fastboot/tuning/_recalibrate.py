@@ -46,7 +46,7 @@ def recalibrate(
         if model.members:
             return _blend_or_best_family(model, cv)
         # Beside a blend, only a variant that was trained for the measure can become the model.
-        if request.is_blend and model.kind != "measure":
+        if model.is_beside_a_blend and model.kind != "measure":
             return model
         if not (outcome.decision or _aims_at_the_mean(model)):
             return model
@@ -71,9 +71,8 @@ def _blend_or_best_family(blend: TrainedModel, cv: CrossValidation) -> TrainedMo
         for members in families.values():
             before = blend_of(members, blend.kind, cv)
             after = _Recalibrator(before, cv, _IF_SEARCHED).once()
-            if mean_loss(after.held_out) < min(
-                mean_loss(best.held_out), _MENDED * mean_loss(before.held_out)
-            ):
+            to_beat = min(mean_loss(best.held_out), _MENDED * mean_loss(before.held_out))
+            if mean_loss(after.held_out) < to_beat:
                 best = after
     return best
 
@@ -143,14 +142,8 @@ class _Recalibrator:
         predictions = held_out.scores[rows]
         if self._outcome.decision:
             predictions = self._cv.shares.to_natural(predictions + self._smoothing)
-        return self._outcome.fit_recalibration(
-            predictions,
-            dataset.targets[rows],
-            dataset.weights[rows],
-            self._units,
-            self._prior,
-            log_slope_so_far,
-        )
+        of_rows = predictions, dataset.targets[rows], dataset.weights[rows], self._units
+        return self._outcome.fit_recalibration(*of_rows, self._prior, log_slope_so_far)
 
     def _step(self, fit: CalibrationFit) -> Recalibration:
         step = fit.recalibration
@@ -163,16 +156,10 @@ class _Recalibrator:
         is_forward = is_timed and not self._keeps_level
         predictions = fit.cross_fitted(self._folds(is_timed), is_forward, self._keeps_level)
         scores[self._rows] = self._cv.shares.from_natural(predictions)
-        trained, in_rank_order = (
-            self._model.held_out,
-            self._outcome.recalibrated(held_out.scores, self._step(fit)),
-        )
-        return replace(
-            self._model,
-            held_out=_Rescored(trained, scores),
-            recalibration=total,
-            in_rank_order=_Rescored(trained, in_rank_order),
-        )
+        trained = self._model.held_out
+        in_order = _Rescored(trained, self._outcome.recalibrated(held_out.scores, self._step(fit)))
+        held_out = _Rescored(trained, scores)
+        return replace(self._model, held_out=held_out, recalibration=total, in_rank_order=in_order)
 
     def _folds(self, in_order: bool) -> Places:
         places = np.unique(self._units, return_inverse=True)[1]

@@ -38,9 +38,8 @@ def on_all_rows(
         model = blend_of(_members_on_all_rows(request, cv, model, execution), model.kind, cv)
     else:
         setting = Setting(model.kind, replace(model.recipe, start=None))
-        model = TrainedModel(
-            model.kind, setting.recipe, cv.finish(execution, [setting])[0][setting], model.family
-        )
+        [finished] = cv.finish(execution, [setting])
+        model = TrainedModel(model.kind, setting.recipe, finished[setting], model.family)
     [model] = recalibrate(request, cv, [model], execution)
 
     if not dataset.outcome.decision:
@@ -56,15 +55,14 @@ def _members_on_all_rows(
     mix, families = blend.recipe.mix, dict.fromkeys(point.kind for point in blend.weights)
     if "deep" in request.families:
         families["deep"] = None
-    paths = [path for path in paths_of(request, cv.dataset, families) if path.counts_steps]
+    paths = [path for path in paths_of(families, cv.dataset, request.monotone) if path.counts_steps]
     fresh = [
         point.at(mix)
         for point, weight in blend.weights.items()
         if not point.path.counts_steps and (weight >= _LARGE_WEIGHT or not paths or point.kind == "linear")
     ]
-    begun = (
-        promising(cv, explore(request, cv, paths, 1, execution.for_search().until(0.7)), 1) if paths else []
-    )
+    explored = explore(request, cv, paths, 1, execution.for_search().until(0.7))
+    begun = promising(cv, explored, 1) if explored else []
     if mix.shares is not None:
         # The search was at the natural mix, so its fits are of no use.
         begun, fresh = [], fresh + [point.at(mix) for point in begun]
@@ -82,13 +80,10 @@ def fits_to_every_row(cv: CrossValidation, model: TrainedModel, execution: Execu
     recipes = [point.recipe for point in model.weights] or [model.recipe]
     if plan.changes_mix and recipes[0].mix.shares is None:
         totals = np.bincount(dataset.targets, plan.counts(0, 1)[0] * dataset.weights)
-        recipes = [
-            replace(recipe, mix=replace(recipe.mix, shares=totals / totals.sum())) for recipe in recipes
-        ]
+        mix = replace(recipes[0].mix, shares=totals / totals.sum())
+        recipes = [replace(recipe, mix=mix) for recipe in recipes]
     cv = replace(cv, plan=stratified_folds(dataset, cv.seed))
     recipes = [replace(recipe, start=None) for recipe in recipes]
     [fits] = cv.train(execution, "model", (recipes, range(cv.plan.n_resamples)))
-    pairs = zip(model.fits.members, fits, strict=True)
-    return Blend(
-        tuple(member._replace(fitted=cv.shares.corrected(new[~new.diverged])) for member, new in pairs)
-    )
+    fits = [cv.shares.corrected(fitted[~fitted.diverged]) for fitted in fits]
+    return Blend(tuple(old._replace(fitted=new) for old, new in zip(model.fits.members, fits, strict=True)))

@@ -23,7 +23,7 @@ _FEWEST_ROWS = 10
 class TuneRequest:
     """What the user asked for.
 
-    dataset: all the rows. learner: the user's own, with `hidden`, `decay` and `monotone` set in it, or None.
+    dataset: all the rows. learner: the user's own, with the other arguments set in it, or None.
     families: those to blend; empty if one plain network or estimator is wanted.
     hidden, decay: what the user fixed of that network, or None.
     mix: any class shares and budget of rows that the user fixed. decision: a rule as in `Learner`, or "auto".
@@ -84,7 +84,7 @@ class TuneRequest:
             in_use = classes.class_mix("prevalence", prevalence, dataset.rows.class_counts)
 
         plain = _given(learner=learner, hidden=hidden, decay=decay)
-        learner = _with_network_settings(learner, _given(hidden=hidden, decay=decay))
+        learner = _with_settings(learner, decision, _given(hidden=hidden, decay=decay))
         families = _families_to_blend(families, [*plain], measure)
         return cls(dataset, measure, learner, families, hidden, decay, mix, decision, in_use, monotone)
 
@@ -124,9 +124,11 @@ def _given(**arguments: Any) -> dict[str, Any]:
     return {name: value for name, value in arguments.items() if value is not None}
 
 
-def _with_network_settings(learner: LearnerLike, settings: dict[str, Any]) -> LearnerLike:
+def _with_settings(learner: LearnerLike, decision: Any, settings: dict[str, Any]) -> LearnerLike:
+    """`settings` are those of its network. Its mix and budget are taken out, as the request holds them."""
     if isinstance(learner, Learner):
-        return replace(learner, network=replace(learner.network, **settings))
+        network = replace(learner.network, **settings)
+        return replace(learner, network=network, decision=decision, proportions=None, size=None)
     if learner is not None and settings:
         raise InputError(f"{' and '.join(settings)} cannot be set for a scikit-learn estimator")
     Network(**settings)  # It refuses bad values.

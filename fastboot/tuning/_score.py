@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from fastboot._checks import listing
 from fastboot._data import Dataset, ErrorSummary, RowDigest, summarise, summarise_scores
 from fastboot._faults import warn
 from fastboot._inference import HeldOut, few_periods_warnings, null_predictions, score_interval
@@ -19,9 +18,9 @@ from fastboot.explanation import Drivers
 from fastboot.tuning._averaging import gain_from_averaging
 from fastboot.tuning._candidate_table import candidate_table, model_fields
 from fastboot.tuning._candidates import CandidateModel
-from fastboot.tuning._classes.advice import tied_proportions
+from fastboot.tuning._classes.advice import rare_class_warnings, tied_proportions
 from fastboot.tuning._classes.mixes import MixSweep
-from fastboot.tuning._classes.rules import unjudged_classes, unused_cost_warnings
+from fastboot.tuning._classes.rules import unused_cost_warnings
 from fastboot.tuning._cross_validation import CrossValidation
 from fastboot.tuning._evidence import Evidence, headline_measures
 from fastboot.tuning._refit import fits_to_every_row, on_all_rows
@@ -30,8 +29,6 @@ from fastboot.tuning._result import Tuned
 from fastboot.tuning._search import Trial
 from fastboot.tuning._selection import Selection, replicate_plan
 from fastboot.tuning._verdict import findings
-
-_FEW_ROWS = 10
 
 
 def score(
@@ -71,10 +68,8 @@ def score(
     predictions, held_out = winner.predictions.replace(networks=None), winner.held_out.scores.copy()
     held_out[winner.held_out.times == 0] = np.nan
     replicates = replicate_plan(dataset.rows, cv.seed, request.prevalence is not None)
-    comparators, compared_mixes = (
-        _comparators(selection, winner),
-        bool(decision) and request.mix.shares is None,
-    )
+    comparators = _comparators(selection, winner)
+    compared_mixes = decision is not None and request.mix.shares is None
     return Tuned(
         model=model,
         measure=measure.name,
@@ -170,10 +165,8 @@ def _warnings(request: TuneRequest, compared: CrossValidation, winner: Candidate
     elif dataset.rows.times is None and (n_unjudged := np.count_nonzero(winner.held_out.times == 0)):
         yield f"{n_unjudged:,} of {dataset.n_rows:,} rows were never held out, and are in no score"
     yield from few_periods_warnings(dataset.rows)
-    if decision and len(unjudged := unjudged_classes(winner.held_out)):
-        yield f"no score counts mistakes on {listing(unjudged)}, of which no row was held out"
-    if decision and len(rare := decision.classes[dataset.rows.class_originals < _FEW_ROWS]):
-        yield f"with fewer than {_FEW_ROWS} rows of {listing(rare)}, scores are rough and may flatter"
+    if decision:
+        yield from rare_class_warnings(winner.held_out, dataset.rows, decision)
     if winner.penalty:
         yield f"no candidate meets the constraints of {measure.name!r}; the score is penalised"
     elif unconstrained(measure) is not measure and winner.rule.name == "tuned":

@@ -75,11 +75,9 @@ class SearchPoint(Setting):
 
     def as_trial(self) -> Trial:
         steps = int(self.value) if self.path.counts_steps else None
-        if (network := self.recipe.family.network) is None:
+        if (shape := self.recipe.family.network) is None:
             return Trial(None, None, None, self.loss, self.kind, steps, None)
-        return Trial(
-            network.hidden, network.activation, network.decay, self.loss, self.kind, steps, network.inputs
-        )
+        return Trial(shape.hidden, shape.activation, shape.decay, self.loss, self.kind, steps, shape.inputs)
 
 
 # The points of one path that have been tried, by their values.
@@ -87,8 +85,11 @@ Explored = dict[float, SearchPoint]
 
 
 class Shortlist(NamedTuple):
-    """blends: the members to train in full, at the natural class mix and then at any that the user fixed. A plain model
-    has none. best: the best point of each path.
+    """What the search hands on.
+
+    blends: the members to train in full, at the natural class mix and then at any that the user fixed; empty for a
+        plain model.
+    best: the best point of each path. trials: every point, for the result.
     """
 
     blends: list[list[SearchPoint]]
@@ -101,10 +102,12 @@ def search(
 ) -> tuple[Shortlist, CrossValidation]:
     """Also return `cv`, with as many repeats of its folds as the shortlist can afford."""
     execution, blends = execution.for_search(), []
-    if request.is_blend:
-        paths, n_folds = paths_of(request, cv.dataset, request.families), n_folds_to_search(cv)
+    if not request.is_blend:
+        explored = _explore_plain(request, cv, execution.until(0.15))
+    else:
+        paths, n_folds = paths_of(request.families, cv.dataset, request.monotone), n_folds_to_search(cv)
         # The variants are small networks, even if none may join the blend.
-        spare = [] if "small" in request.families else paths_of(request, cv.dataset, ["small"])[:1]
+        spare = [] if "small" in request.families else paths_of(["small"], cv.dataset, request.monotone)[:1]
         explored = explore(request, cv, paths + spare, n_folds, execution.until(0.4))
         members = _with_neighbours(promising(cv, explored[: len(paths)], n_folds, COMPARATORS), explored)
         blends.append(members)
@@ -113,22 +116,20 @@ def search(
         if cv.has_own_folds:
             n_repeats = _affordable_repeats(cv.dataset, members)
             cv = replace(cv, plan=folds(cv.dataset, cv.seed, request.gains_by_averaging, n_repeats))
-    else:
-        sizes = SMALL_SIZES if request.hidden is None else [request.hidden]
-        # Beside the user's own learner, only the linear model is searched.
-        paths = plain_paths(
-            cv.dataset, request.monotone, sizes if request.learner is None else (), request.decay
-        )
-        plan = bootstraps(
-            cv.dataset, cv.seed, min(max(cv.plan.n_resamples, _FEWEST_RESAMPLES), _MOST_RESAMPLES)
-        )
-        explored = explore(request, replace(cv, plan=plan), paths, plan.n_resamples, execution.until(0.15))
     trials = [points[value].as_trial() for points in explored for value in sorted(points)]
     return Shortlist(blends, [best_of(points.values()) for points in explored], trials), cv
 
 
-def paths_of(request: TuneRequest, dataset: Dataset, families: Iterable[str]) -> list[SearchPath]:
-    return [path for name in families for path in FAMILIES[name].paths(dataset, request.monotone)]
+def _explore_plain(request: TuneRequest, cv: CrossValidation, execution: Execution) -> list[Explored]:
+    """Whichever of size and decay was left open. Beside the user's own learner, only the linear model is searched."""
+    sizes = SMALL_SIZES if request.hidden is None else [request.hidden]
+    paths = plain_paths(cv.dataset, request.monotone, sizes if request.learner is None else (), request.decay)
+    plan = bootstraps(cv.dataset, cv.seed, min(max(cv.plan.n_resamples, _FEWEST_RESAMPLES), _MOST_RESAMPLES))
+    return explore(request, replace(cv, plan=plan), paths, plan.n_resamples, execution)
+
+
+def paths_of(families: Iterable[str], dataset: Dataset, monotone: dict[str, int] | None) -> list[SearchPath]:
+    return [path for name in families for path in FAMILIES[name].paths(dataset, monotone)]
 
 
 def best_of(points: Iterable[SearchPoint]) -> SearchPoint:
@@ -149,11 +150,7 @@ def n_folds_to_search(cv: CrossValidation) -> int:
 
 
 def explore(
-    request: TuneRequest,
-    cv: CrossValidation,
-    paths: Sequence[SearchPath],
-    n_resamples: int,
-    execution: Execution,
+    request: TuneRequest, cv: CrossValidation, paths: list[SearchPath], n_resamples: int, execution: Execution
 ) -> list[Explored]:
     """Go along all the paths together, on the plan's first `n_resamples`, for as long as each gains."""
     explored: dict[SearchPath, Explored] = {path: {} for path in paths}
@@ -206,9 +203,8 @@ def promising(
         return best  # Some fit failed, so that their rows differ.
     loss = RowLoss(dataset.outcome, dataset.targets[judged], best[0].row_weights)
     units = np.unique(unit_numbers(dataset.rows)[judged], return_inverse=True)[1]
-    weights, _ = choose_weights(
-        [point.loss_inputs for point in best], loss, units, np.arange(len(best)), cv.seed
-    )
+    loss_inputs = [point.loss_inputs for point in best]
+    weights, _ = choose_weights(loss_inputs, loss, units, np.arange(len(best)), cv.seed)
     return [point for point, weight in zip(best, weights, strict=True) if weight > 0 or point.kind in always]
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -90,25 +90,16 @@ class BootstrapComparison:
         n_replicates: int = _REPLICATES,
     ) -> BootstrapComparison:
         plan = replicate_plan(cv.dataset.rows, cv.seed, cv.prevalence is not None, n_replicates)
-        by_candidate = execution.each(
-            lambda candidate, threads: threshold_optimism(candidate, plan, request.is_blend, threads),
-            candidates,
-        )
-        optimism = np.stack([*by_candidate], axis=1)
+        optimism_of = partial(threshold_optimism, plan, request.is_blend)
+        optimism = np.stack([*execution.each(optimism_of, candidates)], axis=1)
         corrections = replicate_mean(optimism)
-        values = np.array([candidate.value for candidate in candidates]) + corrections
-        penalties = np.array([candidate.penalty for candidate in candidates])
-        in_bag, out_of_bag = np.moveaxis(
-            _replicates(candidates, plan, execution) + corrections + penalties, 1, 0
-        )
+        values = np.clip(corrections + [each.value for each in candidates], *request.measure.bounds)
+        penalties = [candidate.penalty for candidate in candidates]
+        replicates = _replicates(candidates, plan, execution) + corrections + penalties
+        in_bag, out_of_bag = replicates[:, 0], replicates[:, 1]
         # A tuned threshold adds its own uncertainty. Out-of-bag rows vary e - 1 times as much as a table does.
-        deviations = (
-            in_bag - replicate_mean(in_bag) + np.nan_to_num(optimism - corrections) / np.sqrt(np.e - 1)
-        )
-        values, deviations = (
-            np.clip(values, *request.measure.bounds),
-            deviations * np.sqrt(VARIANCE_INFLATION),
-        )
+        of_thresholds = np.nan_to_num(optimism - corrections) / np.sqrt(np.e - 1)
+        deviations = (in_bag - replicate_mean(in_bag) + of_thresholds) * np.sqrt(VARIANCE_INFLATION)
         return cls(request, candidates, values, in_bag, out_of_bag, deviations)
 
     @cached_property
@@ -153,10 +144,9 @@ def _can_win(request: TuneRequest, model: TrainedModel, among_variants: bool) ->
     """The others are only shown."""
     if model.kind not in _COMPLEXITY:
         return False
-    is_beside_a_blend = request.is_blend and not model.members
     if among_variants:
-        return is_beside_a_blend
-    if is_beside_a_blend:
+        return model.is_beside_a_blend
+    if model.is_beside_a_blend:
         return model.kind == "measure" and "small" in request.families
     if model.kind == "linear":
         is_size_open = not request.is_blend and request.learner is None and request.hidden is None
@@ -171,9 +161,8 @@ def _ranks(request: TuneRequest, candidates: list[CandidateModel], among_variant
         if _can_win(request, model, among_variants):
             # A coarse measure ties easily, so it is the linear model's loss that must tie.
             is_good = model.kind == "linear" and loses_no_more(model.held_out, candidates[0].model.held_out)
-            ranks[place] = (
-                _COMPLEXITY["good linear" if is_good else model.kind] * _MOST_RULES + n_rules[model]
-            )
+            complexity = _COMPLEXITY["good linear" if is_good else model.kind]
+            ranks[place] = complexity * _MOST_RULES + n_rules[model]
             n_rules[model] += 1
     return ranks
 
@@ -233,9 +222,8 @@ def _merged(predictions: list[Predictions]) -> tuple[list[Predictions], Places |
     """Rows of one class on which each candidate decides the same count as one. Also return where each row went."""
     y, decisions = predictions[0].y, [each.decisions[0] for each in predictions]
     cells = np.column_stack([y, *decisions]).astype(np.int16, order="C")
-    _, rows, places = np.unique(
-        cells.view(f"V{cells[0].nbytes}").ravel(), return_index=True, return_inverse=True
-    )
+    patterns = cells.view(f"V{cells[0].nbytes}").ravel()
+    _, rows, places = np.unique(patterns, return_index=True, return_inverse=True)
     common = {"y": y[rows], "weights": None, "row_costs": None}
     merged = [
         each.replace(scores=each.scores[:, rows], decisions=each.decisions[:, rows], **common)

@@ -83,10 +83,8 @@ def bootstraps(dataset: Dataset, seed: int, n_resamples: int) -> Plan:
 def _subsample(request: TuneRequest, seed: int) -> tuple[Dataset, Doubles | None]:
     """A random part of a long table, with its class shares and whole groups, and the prevalence to score it at."""
     dataset, rows, outcome = request.dataset, request.dataset.rows, request.dataset.outcome
-    shares, n_wanted = (
-        ClassShares(dataset, request.prevalence),
-        max(COMPARED_ROWS, 3 * (request.mix.size or 0)),
-    )
+    shares = ClassShares(dataset, request.prevalence)
+    n_wanted = max(COMPARED_ROWS, 3 * (request.mix.size or 0))
     if outcome.decision:
         n_wanted = max(n_wanted, min(_RARE_ROWS / shares.natural.min(), _MOST_COMPARED_ROWS))
     # For a table just over the limit, the second round of training would cost more than it saves.
@@ -100,11 +98,12 @@ def _subsample(request: TuneRequest, seed: int) -> tuple[Dataset, Doubles | None
         units = np.flatnonzero(strata == stratum)
         kept[generator.permutation(units)[: max(round(fraction * len(units)), _FEWEST_UNITS)]] = True
     sample = dataset.take(np.flatnonzero(kept if rows.groups is None else kept[rows.groups]))
-    if sample.n_rows == dataset.n_rows or (outcome.decision and not sample.rows.class_counts.all()):
+    if sample.n_rows == dataset.n_rows:
         return dataset, request.prevalence
-    # A very rare class is kept beyond its share, and the held-out rows must still count as the table's do.
-    if outcome.decision and not np.allclose(
-        sample.rows.class_counts / sample.n_rows, shares.natural, rtol=0.1
-    ):
-        return sample, shares.in_use
+    if outcome.decision:
+        if not (counts := sample.rows.class_counts).all():
+            return dataset, request.prevalence
+        # A very rare class is kept beyond its share, and the held-out rows must still count as the table's do.
+        if not np.allclose(counts / sample.n_rows, shares.natural, rtol=0.1):
+            return sample, shares.in_use
     return sample, request.prevalence

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 # By a comparator's kind, its column in the table and its name in a sentence.
 _COLUMNS = {"linear": "linear model", "constant": "null model"}
-_COMPARATORS = {"constant": "the null model", "linear": "a linear model"}
+_NAMES = {"constant": "the null model", "linear": "a linear model"}
 # What is said of the model, by the comparator's standing.
 _AGAINST = {"worse": "clearly better than", "ties": "not clearly better than", "better": "clearly worse than"}
 # An effect is called rising if it falls back by less than this fraction of its rise.
@@ -86,43 +86,36 @@ def describe_model(tuned: Tuned) -> str:
 
 
 def which_is_better(measure: Measure) -> str:
-    return (
-        f"nearer {measure.target:g} is better"
-        if measure.direction == "target"
-        else f"{measure.direction} is better"
-    )
+    better = f"nearer {measure.target:g}" if measure.direction == "target" else measure.direction
+    return f"{better} is better"
 
 
 def _comparators(tuned: Tuned) -> dict[str, Candidate]:
     return {row.kind: row for row in tuned.candidates if row.kind in tuned._evidence.comparators}
 
 
+def _differs_in_mix(tuned: Tuned, linear: Candidate) -> bool:
+    """Whether the mix sets the threshold, and the linear model had another, so that their decisions say little."""
+    is_by_mix = tuned.resample and tuned._evidence.measure.uses_decisions and linear.decision == "uncorrected"
+    return is_by_mix and linear.proportions != tuned.chosen.proportions
+
+
 def _how_good(tuned: Tuned) -> Iterator[str]:
     yield expected(tuned, "later" if tuned.by_time else "new")
-    measure, comparators = tuned._evidence.measure, _comparators(tuned)
-    standings, linear = (
-        {kind: row._standing(measure) for kind, row in comparators.items()},
-        comparators.get("linear"),
-    )
-    # Where the mix sets the threshold, a linear model that had another mix makes decisions that say little.
-    has_other_mix = (
-        linear and linear.decision == "uncorrected" and linear.proportions != tuned.chosen.proportions
-    )
-    if is_unfair := has_other_mix and tuned.resample and measure.uses_decisions:
+    comparators = _comparators(tuned)
+    standings = {kind: row._standing(tuned._evidence.measure) for kind, row in comparators.items()}
+    if is_unfair := "linear" in comparators and _differs_in_mix(tuned, comparators["linear"]):
         del standings["linear"]
-    by_verb = _by_verb(
-        (_AGAINST[standings[kind]], name) for kind, name in _COMPARATORS.items() if standings.get(kind)
-    )
-    if clauses := [
-        f"{verb} {(' or ' if 'not' in verb else ' and ').join(names)}" for verb, names in by_verb.items()
-    ]:
+    by_verb = _by_verb((_AGAINST[standings[kind]], _NAMES[kind]) for kind in _NAMES if standings.get(kind))
+    clauses = [f"{verb} {(' or ' if 'not' in verb else ' and ').join(of)}" for verb, of in by_verb.items()]
+    if clauses:
         yield f"That is {', but '.join(clauses)}."
     if tuned.parts:
         parts = joined(f"{name} is {number(value)}" for name, value in tuned.parts.items())
         yield f"Before the correction for tuning, {parts}."
     if is_unfair:
         yield "The linear model had the table's own mix and threshold, so compare it by AUC."
-    if not linear:
+    if "linear" not in comparators:
         yield "The model is itself linear."
     elif tuned.n_compared < tuned.n_rows:
         yield f"The others were judged on a sample of {tuned.n_compared:,} rows."
@@ -134,27 +127,20 @@ def _table(tuned: Tuned) -> Cells:
         evidence.measure, evidence.rows.outcome, evidence.predictions.probabilistic
     ):
         score = tuned.scores[measure.name]
-        others = [
-            number(values[measure.name], like=score.estimate) for values in evidence.comparators.values()
-        ]
+        others = [number(each[measure.name], like=score.estimate) for each in evidence.comparators.values()]
         name = f"{shortened(measure.name, NAME_WIDTH)} ({which_is_better(measure)})"
         lines.append([name, number(score.estimate), span(score.interval, like=score.estimate), *others])
-    return [
-        "measure",
-        "this model",
-        INTERVAL_LABEL,
-        *(_COLUMNS[kind] for kind in evidence.comparators),
-    ], lines
+    comparators = [_COLUMNS[kind] for kind in evidence.comparators]
+    return ["measure", "this model", INTERVAL_LABEL, *comparators], lines
 
 
 def _calibration(tuned: Tuned) -> str:
     predictions, rows = tuned._predictions, tuned._evidence.rows
-    sample = ScoredSample((predictions,), rows.units, rows.outcome).take(
-        np.flatnonzero(predictions._weights[0])
-    )
+    judged = np.flatnonzero(predictions._weights[0])
+    sample = ScoredSample((predictions,), rows.units, rows.outcome).take(judged)
     if not rows.outcome.decision:
         return rows.outcome.describe_errors(
-            sample.predictions.scores[0], sample.predictions.y, sample.weights
+            predictions.scores[0, judged], predictions.y[judged], sample.weights
         )
     found = describe_calibration(sample, tuned.scores, tuned.seed)
     return f"{found} They were recalibrated on these rows, so only new ones can confirm that."
@@ -200,11 +186,8 @@ def _drivers(tuned: Tuned) -> str:
     effects, moves = movements.leading._effects, movements.by_column
     shapes = _by_verb(_shape_of_effect(shown, effects[name], moves[name]) for name, shown in names.items())
     *others, last = (f"{verb} {joined(columns)}" for verb, columns in shapes.items())
-    return (
-        f"Mainly, the {subject} {', '.join(others)}, and {last}."
-        if others
-        else f"Mainly, the {subject} {last}."
-    )
+    changes = f"{', '.join(others)}, and {last}" if others else last
+    return f"Mainly, the {subject} {changes}."
 
 
 def _no_better_than_null(tuned: Tuned) -> str:

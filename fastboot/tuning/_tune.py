@@ -21,7 +21,6 @@ from fastboot._training import LearnerLike
 from fastboot.measures import Measure, MeasureLike
 from fastboot.resampling import ResamplingLike
 from fastboot.tuning._blend import blend
-from fastboot.tuning._classes.mixes import MixSweep
 from fastboot.tuning._decide import decide
 from fastboot.tuning._recalibrate import recalibrate
 from fastboot.tuning._request import TuneRequest
@@ -30,7 +29,7 @@ from fastboot.tuning._score import score
 from fastboot.tuning._screen import screen
 from fastboot.tuning._search import search
 from fastboot.tuning._split import split
-from fastboot.tuning._variants import Variants
+from fastboot.tuning._variants import variants_to_try
 
 
 @shared_parameters()
@@ -201,11 +200,9 @@ def tune(
         # 3. Search: the best settings of each family, on the first few folds.
         shortlist, cv = search(request, cv, comparing)
 
-        # The fits that steps 4 and 6 need are all made in one run, so that shards can share them out.
-        sweep = (
-            MixSweep.of(request, cv.shares, dataset.outcome.decision) if dataset.outcome.decision else None
-        )
-        variants = Variants.of(request, cv, shortlist.best, sweep, comparing)
+        # Train the blend's members, and the variants that step 6 will decide among: other class mixes, and training
+        # for the measure. They go in one run, so that a checkpoint holds them all and shards can share them out.
+        variants = variants_to_try(request, cv, shortlist.best, comparing)
         *members, finished = cv.finish(comparing, *shortlist.blends, variants.in_the_running)
 
         # 4. Blend: weight the members by their out-of-fold loss. A plain model has none, and only its variants.
@@ -218,4 +215,5 @@ def tune(
         selection = decide(request, cv, trained, comparing)
 
         # 7. Score: estimate how the winner will do on new rows, corrected for its having been chosen.
-        return score(request, cv, selection, shortlist.trials, sweep, warnings, execution.until(0.98))
+        scoring = execution.until(0.98)
+        return score(request, cv, selection, shortlist.trials, variants.sweep, warnings, scoring)

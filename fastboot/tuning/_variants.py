@@ -4,17 +4,15 @@ The model is the user's learner, or the plain network that the search found. Bes
 is cheap, and its variants race: those that clearly lose on the first resamples get no more.
 """
 
-from __future__ import annotations
-
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from fastboot._data import Dataset
 from fastboot._families import PLAIN_TRAINER, NetworkFamily
 from fastboot._inference import HeldOut
 from fastboot._parallel import Execution
-from fastboot._training import Learner, Mix, Recipe, make_recipe
+from fastboot._training import Mix, make_recipe
 from fastboot.network import Network
 from fastboot.objectives import get_objective, usual_loss
 from fastboot.resampling import Plan
@@ -32,44 +30,42 @@ from fastboot.tuning._selection import clear_losers
 _SHORT_SEARCH = Genetic(16, 10, warm_start=PLAIN_TRAINER)
 
 
-@dataclass(frozen=True, eq=False)
-class Variants:
-    """in_the_running: those to train on the whole plan. The first is the model at the natural mix.
+class Variants(NamedTuple):
+    """What is tried beside the search's own choice.
+
+    in_the_running: those to train on the whole plan. The first is the model at the natural mix.
     first_round: the out-of-fold predictions of them all in a race, if there was one.
+    sweep: the class mixes among them; None without classes.
     """
 
     in_the_running: list[Setting]
     first_round: dict[Setting, HeldOut]
-    family: str | None = None
-
-    @classmethod
-    def of(
-        cls,
-        request: TuneRequest,
-        cv: CrossValidation,
-        best: list[SearchPoint],
-        sweep: MixSweep | None,
-        execution: Execution,
-    ) -> Variants:
-        """`best` is the best point of each path of the search."""
-        settings = _settings(request, cv, best, sweep)
-        if not request.is_blend:
-            return cls(settings, {})
-        natural, *others = settings
-        if not others:
-            return cls([], {})
-        # All start from the natural mix, so that none rests on another that may be dropped.
-        settings = [natural, *map(_from_first, others)]
-        if (n_first := _n_to_judge_every_row(cv.plan)) == cv.plan.n_resamples:
-            return cls(settings, {}, "small")
-        return _race(request, cv, settings, n_first, execution.for_search().until(0.5))
+    sweep: MixSweep | None
 
     def models(self, finished: dict[Setting, HeldOut]) -> list[TrainedModel]:
         """`finished` has the predictions of those `in_the_running`. The others keep those of the first round."""
-        latest = self.first_round | finished
-        return [
-            TrainedModel(each.kind, each.recipe, held_out, self.family) for each, held_out in latest.items()
-        ]
+        return _models(self.first_round | finished)
+
+
+def variants_to_try(
+    request: TuneRequest, cv: CrossValidation, best: list[SearchPoint], execution: Execution
+) -> Variants:
+    """`best` is the best point of each path of the search."""
+    decision = cv.dataset.outcome.decision
+    sweep = MixSweep.of(request, cv.shares, decision) if decision else None
+    natural, *others = settings = _settings(request, cv, best, sweep)
+    if not request.is_blend:
+        return Variants(settings, {}, sweep)
+    # All start from the natural mix, so that none rests on another that may be dropped.
+    settings = [natural, *map(_from_first, others)] if others else []
+    if not others or (n_first := _n_to_judge_every_row(cv.plan)) == cv.plan.n_resamples:
+        return Variants(settings, {}, sweep)
+    return Variants(*_race(request, cv, settings, n_first, execution.for_search().until(0.5)), sweep)
+
+
+def _models(predicted: dict[Setting, HeldOut]) -> list[TrainedModel]:
+    family = "small" if any(setting.kind == "small" for setting in predicted) else None
+    return [TrainedModel(setting.kind, setting.recipe, predicted[setting], family) for setting in predicted]
 
 
 def _settings(
@@ -79,7 +75,10 @@ def _settings(
     if request.is_blend and sweep:
         # The smallest networks are the cheapest, and the likeliest to gain from a mix, as they must choose what to fit.
         small = small[:1]
-    recipe = best_of(small or best).recipe if request.learner is None else _users_recipe(request, cv.dataset)
+    recipe = best_of(small or best).recipe
+    if request.learner is not None:
+        users = make_recipe(request.learner, cv.dataset, request.measure)
+        recipe = replace(users, mix=Mix(size=request.mix.size))
     network, settings = recipe.family.network, [Setting("small" if request.is_blend else "natural", recipe)]
     if sweep:
         settings += sweep.variants(settings[0], warm_start=request.learner is None)
@@ -91,23 +90,14 @@ def _settings(
     return settings
 
 
-def _users_recipe(request: TuneRequest, dataset: Dataset) -> Recipe:
-    """Their learner, at the natural mix."""
-    learner = request.learner
-    if isinstance(learner, Learner):
-        learner = replace(learner, proportions=None, decision=request.decision, size=None)
-    return replace(make_recipe(learner, dataset, request.measure), mix=Mix(size=request.mix.size))
-
-
 def _may_train_for_the_measure(request: TuneRequest) -> bool:
     """Not if the user fixed what that would change, nor if its costs or thresholds are out of training's reach."""
     if request.learner is not None or request.mix.shares is not None or request.decision != "auto":
         return False
     if decision := request.dataset.outcome.decision:
         has_row_costs = decision.cost_columns is not None and request.measure._reads_costs
-        return not (
-            has_row_costs or (request.measure.uses_decisions and decision.n_classes > MOST_TUNED_CLASSES)
-        )
+        has_many_thresholds = decision.n_classes > MOST_TUNED_CLASSES and request.measure.uses_decisions
+        return not (has_row_costs or has_many_thresholds)
     return True
 
 
@@ -118,9 +108,8 @@ def _trained_for_the_measure(request: TuneRequest, cv: CrossValidation, network:
     if objective == usual_loss(outcome) or (request.monotone and not objective._has_gradient):
         return []
     trainer = PLAIN_TRAINER if objective._has_gradient else _SHORT_SEARCH
-    recipe = request.recipe(
-        NetworkFamily.of(network, objective, trainer, cv.dataset), objective._probabilistic
-    )
+    family = NetworkFamily.of(network, objective, trainer, cv.dataset)
+    recipe = request.recipe(family, objective._probabilistic)
     return [Setting("measure", replace(recipe, start=0)).at(Mix(cv.prevalence))]
 
 
@@ -142,14 +131,12 @@ def _n_to_judge_every_row(plan: Plan) -> int:
 
 def _race(
     request: TuneRequest, cv: CrossValidation, settings: list[Setting], n_first: int, execution: Execution
-) -> Variants:
+) -> tuple[list[Setting], dict[Setting, HeldOut]]:
     """Train all on the first resamples, and keep the natural mix and those that do not clearly lose under some rule."""
     [fits] = cv.train(execution, "mixes", ([setting.recipe for setting in settings], range(n_first)))
     begun = [replace(setting, fitted=fitted) for setting, fitted in zip(settings, fits, strict=True)]
-    everyone = Variants(begun, dict(zip(begun, cv.predict_each(fits, execution), strict=True)), "small")
-    candidates = candidates_of(request, cv, everyone.models({}))
+    first_round = dict(zip(begun, cv.predict_each(fits, execution), strict=True))
+    candidates = candidates_of(request, cv, _models(first_round))
     has_lost = clear_losers(request, cv, candidates, execution)
     kept = {candidate.model.recipe for candidate, lost in zip(candidates, has_lost, strict=True) if not lost}
-    return replace(
-        everyone, in_the_running=[begun[0], *(other for other in begun[1:] if other.recipe in kept)]
-    )
+    return [begun[0], *(other for other in begun[1:] if other.recipe in kept)], first_round

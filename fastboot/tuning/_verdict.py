@@ -55,9 +55,7 @@ def _how_simpler_families_did(
             yield f'It is {subject.lower()} and nothing else, which models="{name}" asks for.'
             return
         if (simple := best_other(table, measure, name)) and simple.tied:
-            held_out = next(
-                candidate.held_out for candidate in selection.candidates if candidate.kind == name
-            )
+            held_out = next(each.held_out for each in selection.candidates if each.kind == name)
             is_as_good = loses_no_more(held_out, selection.winner.held_out, n_errors=2)
             caveat = "" if is_as_good else f", though its {request.dataset.outcome.words.loss} is worse"
             advice = f'For that simpler model{caveat}, ask for models="{name}" (--models {name}).'

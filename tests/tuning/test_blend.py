@@ -40,7 +40,7 @@ def test_a_blend_is_its_members_times_their_shares(tuned):
     assert len({member.family for member in members}) == len(members) > 1
     assert all(member.members == [(1, member)] for member in members)
     np.testing.assert_allclose(model.predict_proba(X), sum(s * m.predict_proba(X) for s, m in model.members))
-    assert [one["share"] for one in tuned.to_dict()["members"]] == list(shares)
+    assert [each["share"] for each in tuned.to_dict()["members"]] == list(shares)
     assert f"{shares[0]:.0%} {members[0].family}" in str(tuned)
 
 
@@ -59,7 +59,7 @@ def test_a_blend_is_listed_with_the_shape_of_its_heaviest_networks(tuned):
 def test_it_beats_the_small_networks_on_a_sharp_table():
     (X, y, _), (new, _, truth) = sharp(1500), sharp(5000, 1)
     blend, small = fb.tune(X, y), fb.tune(X, y, models="small")
-    errors = [np.mean((one.model.predict(new) - truth) ** 2) for one in (blend, small)]
+    errors = [np.mean((each.model.predict(new) - truth) ** 2) for each in (blend, small)]
     assert errors[0] < min(errors[1] / 2, 0.3**2 / 2)
     assert blend.interval[0] < errors[0] + 0.3**2 < blend.interval[1]
     assert not named(blend, "additive").tied

@@ -19,7 +19,7 @@ def test_the_usual_scores_are_those_of_the_held_out_probabilities():
     assert scores["brier"].constant == pytest.approx(y.mean() * (1 - y.mean()))
     assert scores["sensitivity"].estimate == pytest.approx(metrics.recall_score(y, p > tuned.model.threshold))
     assert (scores["cost"].estimate, scores["cost"].interval) == (tuned.estimate, tuned.interval)
-    assert all(one.interval[0] < one.estimate < one.interval[1] for one in scores.values())
+    assert all(each.interval[0] < each.estimate < each.interval[1] for each in scores.values())
     assert json.loads(json.dumps(tuned.to_dict()))["scores"]["auc"]["estimate"] == scores["auc"].estimate
     assert list(scores.to_frame().index) == list(scores)
 

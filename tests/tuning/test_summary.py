@@ -79,9 +79,9 @@ def test_the_errors_and_the_drivers_of_a_regression():
 )
 def test_drivers_against_changing_each_column_by_hand(y, learner):
     tuned = fb.tune(X, y, learner, proportions="natural", resampling=THIRDS)
-    answer = tuned.model.predict_proba if tuned.classes else tuned.model.predict
+    predict = tuned.model.predict_proba if tuned.classes else tuned.model.predict
     for name, size in tuned.drivers.items():
-        drawn = [answer(X.assign(**{name: np.roll(X[name], k)})) for k in range(1, 7)]
+        drawn = [predict(X.assign(**{name: np.roll(X[name], k)})) for k in range(1, 7)]
         expected = np.abs(np.diff(drawn, axis=0)).mean() * (len(tuned.classes) / 2 if tuned.classes else 1)
         # The drivers rest on 500 pairs of values, which are good to about 5%.
         assert size == pytest.approx(expected, rel=0.15)

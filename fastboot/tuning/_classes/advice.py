@@ -1,18 +1,24 @@
-"""What the verdict and the summary say of the class mix and the decision rule."""
+"""What the verdict, the summary and the warnings say of the classes, their mix and the decision rule."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from fastboot._checks import listing
+from fastboot._data import Rows
+from fastboot._inference import HeldOut
 from fastboot._outcomes import Decision
 from fastboot._text import Interval, percent
 from fastboot.measures import Measure, Rule
 from fastboot.tuning._candidate_table import Candidate, best_other, chosen_of
 from fastboot.tuning._classes.names import class_name, how_to_decide, quoted_positive
+from fastboot.tuning._classes.rules import unjudged_classes
 
 if TYPE_CHECKING:
     from fastboot.tuning._result import Tuned
+
+_FEW_ROWS = 10
 
 
 def _positive_share(row: Candidate, decision: Decision) -> float:
@@ -53,9 +59,8 @@ def how_mixes_did(table: Sequence[Candidate], measure: Measure, decision: Decisi
     natural, mix = best_other(table, measure, "natural", "small"), best_other(table, measure, "mix")
     if mix and mix.family == "small" and chosen.kind != "mix":
         subject = f"With small networks, the best other mix, {_mix(mix, decision)},"
-        yield mix._comparison(
-            measure, subject, "the natural one" if chosen.kind == "small" else "training for the measure"
-        )
+        best = "the natural one" if chosen.kind == "small" else "training for the measure"
+        yield mix._comparison(measure, subject, best)
     elif chosen.kind == "mix" and natural and natural.kind == "small":
         yield natural._comparison(measure, "With small networks, the natural mix", _mix(chosen, decision))
     elif chosen.kind == "mix" and natural:
@@ -71,10 +76,8 @@ def how_to_use(tuned: Tuned, decision: Decision) -> Iterator[str]:
     chosen, evidence, instruction = tuned.chosen, tuned._evidence, how_to_decide(tuned.model._rule, decision)
     yield f"{instruction[0].upper()}{instruction[1:]}."
     if decision.is_binary:
-        sensitivity, specificity = (
-            percent(tuned.scores[name].estimate) for name in ("sensitivity", "specificity")
-        )
-        yield f"That gives sensitivity {sensitivity} and specificity {specificity}."
+        rates = (f"{name} {percent(tuned.scores[name].estimate)}" for name in ("sensitivity", "specificity"))
+        yield f"That gives {' and '.join(rates)}."
         if chosen.decision == "min_risk" and decision.has_equal_costs and not evidence.measure.uses_decisions:
             yield f"No threshold changes {tuned.measure}, so give the costs of mistakes to set a better one."
     else:
@@ -86,3 +89,10 @@ def how_to_use(tuned: Tuned, decision: Decision) -> Iterator[str]:
         yield f"It was trained on {percent(_positive_share(chosen, decision))} {quoted_positive(decision)}, {why}."
     elif evidence.compared_mixes:
         yield "Do not resample the classes: it brings no clear gain."
+
+
+def rare_class_warnings(held_out: HeldOut, rows: Rows, decision: Decision) -> Iterator[str]:
+    if len(unjudged := unjudged_classes(held_out)):
+        yield f"no score counts mistakes on {listing(unjudged)}, of which no row was held out"
+    if len(rare := decision.classes[rows.class_originals < _FEW_ROWS]):
+        yield f"with fewer than {_FEW_ROWS} rows of {listing(rare)}, scores are rough and may flatter"

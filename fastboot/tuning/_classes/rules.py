@@ -72,9 +72,10 @@ def _rules_to_try(request: TuneRequest, decision: Decision, model: TrainedModel)
     # One threshold for all rows would ignore the costs that the user gave for each.
     if decision.cost_columns is not None and request.measure.name == "cost":
         return ["min_risk"]
-    is_risk, is_beside_a_blend = request.measure.name in _RISKS, request.is_blend and not model.members
+    is_risk = request.measure.name in _RISKS
     # For many classes a search for thresholds is dear, and the blend has one to check the rule that theory gives.
-    if decision.n_classes > MOST_TUNED_CLASSES or (is_risk and is_beside_a_blend and not decision.is_binary):
+    is_left_to_the_blend = is_risk and model.is_beside_a_blend and not decision.is_binary
+    if is_left_to_the_blend or decision.n_classes > MOST_TUNED_CLASSES:
         return ["min_risk", "uncorrected"]
     return ["min_risk", "tuned", "uncorrected"] if is_risk else ["tuned", "min_risk", "uncorrected"]
 
@@ -135,7 +136,7 @@ def constant_decisions(shares: ClassShares, decision: Decision) -> list[tuple[Ru
 
 
 def threshold_optimism(
-    candidate: CandidateModel, plan: Plan, is_blend: bool, execution: Execution
+    plan: Plan, is_blend: bool, candidate: CandidateModel, execution: Execution
 ) -> Doubles:
     """(n_replicates,) how the value on the out-of-bag rows changes when the threshold is tuned without them."""
     tuned_for, predictions, measure = candidate.rule.measure, candidate.predictions, candidate.measure
@@ -149,10 +150,9 @@ def threshold_optimism(
 
     is_exact = predictions.n_classes == 2 and tuned_for._is_tabled(predictions.row_costs)
     n = _REPLICATES if is_exact else _SEARCHED_REPLICATES
+    # They take longer than the blend's training, and a risk's tuned rule is seldom the one chosen.
     if is_blend and measure.name in _RISKS:
-        n //= (
-            3  # They take longer than the blend's training, and a risk's tuned rule is seldom the one chosen.
-        )
+        n //= 3
     numbers = range(min(n, plan.n_resamples))
     found = bootstrap_replicates(plan, numbers, candidate.held_out.weights, changes, execution)
     return np.resize(found, plan.n_resamples)

@@ -16,10 +16,8 @@ def select_after_sweep(
 ) -> Selection:
     best = comparison.select(among_variants=True).winner.model
     if best.kind == "mix" and (decision := cv.dataset.outcome.decision):
-        natural = comparison.candidates[0].model
-        [members] = cv.finish(
-            execution.for_search(), [point.at(best.recipe.mix) for point in natural.weights]
-        )
+        used = comparison.candidates[0].model.weights  # The members of the blend at the natural mix.
+        [members] = cv.finish(execution.for_search(), [point.at(best.recipe.mix) for point in used])
         at_best_mix = recalibrate(request, cv, [blend_of(members, "mix", cv)], execution)
         candidates = comparison.candidates + with_rules(request, cv, decision, at_best_mix)
         comparison = BootstrapComparison.of(request, cv, candidates, execution)
