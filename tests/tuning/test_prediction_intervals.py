@@ -24,7 +24,9 @@ def intervals(X, y, predictions, n_held_out, level=0.9):
     """Of the later rows, from the errors of the earlier ones."""
     dataset = Dataset.read(X, y, task="regression")
     errors = ErrorSummary.of(dataset, np.asarray(predictions), 1.0 * (np.arange(len(X)) < n_held_out))
-    ends = errors.interval(np.asarray(predictions), dataset.features.values, level).clip(*dataset.task.bounds)
+    ends = errors.interval(np.asarray(predictions), dataset.features.values, level).clip(
+        *dataset.outcome.bounds
+    )
     return errors, ends[n_held_out:], ((ends[:, 0] <= y) & (y <= ends[:, 1]))[n_held_out:]
 
 

@@ -156,7 +156,7 @@ def test_it_is_built_into_each_fit_and_so_into_files_and_graphs(family, n_classe
     step = Recalibration(1.7, np.linspace(0.5, -1, fitted.outcome.n_outputs))
     np.testing.assert_allclose(
         fitted.recalibrated(step).average(features),
-        step.scores(fitted.average(features), fitted.task),
+        fitted.outcome.recalibrated(fitted.average(features), step),
         atol=1e-5,
     )
     tuned.model.to_onnx(tmp_path / "graph")
