@@ -11,7 +11,7 @@ import numpy as np
 from fastboot._arrays import Doubles, Flags, Places
 from fastboot._checks import listing
 from fastboot._data.coding.coding import Coding
-from fastboot._data.transform import column_means
+from fastboot._data.coding.transform import column_means
 from fastboot._text import counted
 
 # The tail is measured on so many of the next largest values.

@@ -12,6 +12,7 @@ from fastboot._arrays import VectorLike, group_numbers, row_weights, without_uni
 from fastboot._checks import choice, listing
 from fastboot._data.bad_targets import without_codes, without_outliers
 from fastboot._data.coding.coding import Coding
+from fastboot._data.coding.cycle_selection import without_unrelated_cycles
 from fastboot._data.dataset import Dataset
 from fastboot._data.features import Features
 from fastboot._data.frames.alignment import aligned
@@ -24,7 +25,7 @@ from fastboot._data.rows import Rows
 from fastboot._data.screening.frames import Frames, index_variables
 from fastboot._data.screening.monotone import against_the_data
 from fastboot._data.screening.reader_notes import ReaderNotes
-from fastboot._data.screening.screen import Request, Screening, screen
+from fastboot._data.screening.screen import Screening, ScreeningOptions, screen
 from fastboot._data.screening.variables import TEXT
 from fastboot._data.warning import collected_warnings
 from fastboot._outcomes import (
@@ -54,18 +55,18 @@ def _kept(keep: Keep, columns: Columns, y: Any) -> tuple[set[str], bool]:
 
 
 def _screened(
-    columns: Columns, notes: ReaderNotes, rows: Rows, request: Request, warnings: list[str]
+    columns: Columns, notes: ReaderNotes, rows: Rows, options: ScreeningOptions, warnings: list[str]
 ) -> tuple[Screening, Any]:
     """Also return the table to learn from."""
     frames, hidden = Frames(columns), [*notes.hidden(columns.source), *index_variables(columns)]
-    variables = frames.variables(request.keep, warnings)
-    request = request._replace(hidden=[variable.name for variable in hidden], groups=rows.groups)
-    screening = screen([*variables, *hidden], rows.targets, rows.outcome.is_categorical, request)
+    variables = frames.variables(options.keep, warnings)
+    options = options._replace(hidden=[variable.name for variable in hidden], groups=rows.groups)
+    screening = screen([*variables, *hidden], rows.targets, rows.outcome.is_categorical, options)
     if not screening.inputs:
         # Where there is nothing else, dates, and whole numbers that never repeat, were meant as a measurement.
         numbers = [variable.name for variable in variables if variable.kind != TEXT]
-        request = request._replace(needed={*request.needed, *numbers})
-        screening = screen([*variables, *hidden], rows.targets, rows.outcome.is_categorical, request)
+        options = options._replace(needed={*options.needed, *numbers})
+        screening = screen([*variables, *hidden], rows.targets, rows.outcome.is_categorical, options)
     if not screening.inputs:
         reasons = ", ".join(f"{name!r} ({why})" for name, why in list(screening.left_out.items())[:5])
         raise InputError(f"X has no column to learn from; left out were {reasons}; keep= names one to use")
@@ -120,7 +121,7 @@ def read_dataset(
 
         screening, table = Screening([]), columns.source
         if is_screened:
-            request = Request(
+            options = ScreeningOptions(
                 keep={*kept, *notes.keep},
                 needed={*needed, *notes.needed, *cost_names(costs).values(), *(monotone or ())},
                 rows=None if weights.all() else np.flatnonzero(weights),
@@ -128,11 +129,9 @@ def read_dataset(
                 is_file=notes.is_file,
                 is_array=not columns.is_frame,
             )
-            screening, table = _screened(columns, notes, rows, request, warnings)
+            screening, table = _screened(columns, notes, rows, options, warnings)
         coding = Coding.learn(table, bound=monotone or (), weighted=sample_weight is not None)
-        coding, values = coding.without_idle_cycles(
-            coding.encode(table), targets, len(outcome.classes), weights
-        )
+        coding, values = without_unrelated_cycles(coding, coding.encode(table), targets, outcome, weights)
         places = tuple(place for place, name in enumerate(columns.names) if name in screening.left_out)
         coding = replace(coding, by_name=columns.is_frame, left_out=places)
         features = Features(values, coding, coding.arrange(X))
