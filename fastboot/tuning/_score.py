@@ -50,7 +50,7 @@ def score(
     if cv is compared or dataset.rows.times is not None:
         fits = fits_to_every_row(cv, winner.model, execution.for_search())
 
-    estimate, interval = _corrected_score(request, selection, winner, cv)
+    estimate, interval = _corrected_score(selection, winner, cv, request.gains_by_averaging)
     provenance = _provenance(dataset, winner.held_out, measure.name, estimate, interval)
     fits = winner.model.recalibrated(fits)
     model = Model(fits, dataset.coding, winner.rule, cv.seed, execution.n_threads, provenance)
@@ -112,15 +112,18 @@ def score(
 
 
 def _corrected_score(
-    request: TuneRequest, selection: Selection, winner: CandidateModel, cv: CrossValidation
+    selection: Selection, winner: CandidateModel, cv: CrossValidation, is_smooth: bool
 ) -> tuple[float, Interval | None]:
-    """`winner` is the selection's, or the same trained again on all rows. `cv` is what judged it."""
+    """`winner` is the selection's, or the same trained again on all rows. `cv` is what judged it.
+
+    The gain from averaging is allowed for only if the measure `is_smooth`.
+    """
     correction = selection.values[selection.chosen] + selection.correction - selection.winner.value
-    averaging = gain_from_averaging(winner, cv) if winner.model.members and request.gains_by_averaging else 0
+    averaging = gain_from_averaging(winner, cv) if winner.model.members and is_smooth else 0
     # The choice and the error rest on the compared rows, and both fade as the other rows join them.
     fraction = selection.winner.held_out.dataset.n_rows / cv.dataset.n_rows
-    estimate = float(np.clip(winner.value + averaging + fraction * correction, *request.measure.bounds))
-    error, measure = float(selection.errors[selection.chosen] * fraction**0.5), unconstrained(request.measure)
+    estimate = float(np.clip(winner.value + averaging + fraction * correction, *winner.measure.bounds))
+    error, measure = float(selection.errors[selection.chosen] * fraction**0.5), unconstrained(winner.measure)
     return estimate, score_interval(measure, winner.predictions, cv.dataset.rows, estimate, error)
 
 
@@ -172,5 +175,5 @@ def _warnings(request: TuneRequest, compared: CrossValidation, winner: Candidate
     elif unconstrained(measure) is not measure and winner.rule.name == "tuned":
         yield "the threshold just meets the constraints on these rows, so on new ones it may just miss"
     if decision and not measure._reads_costs:
-        yield from unused_cost_warnings(request, winner.model.recipe)
+        yield from unused_cost_warnings(request.decision, measure, winner.model.recipe)
     yield from unfilled_budget(request.mix, compared.dataset, compared.plan)

@@ -37,7 +37,7 @@ def split(
     dataset, prevalence = request.dataset, request.prevalence
     # A user's scheme may speak of rows by number, and so gets them all.
     if resampling is None or isinstance(resampling, Bootstrap):
-        dataset, prevalence = _subsample(request, seed)
+        dataset, prevalence = _subsample(dataset, prevalence, request.mix.size, seed)
 
     has_own_folds = resampling is None and request.is_blend
     if has_own_folds:
@@ -80,16 +80,17 @@ def bootstraps(dataset: Dataset, seed: int, n_resamples: int) -> Plan:
     return make_plan(scheme if dataset.rows.times is None else Forward(), dataset, seed)
 
 
-def _subsample(request: TuneRequest, seed: int) -> tuple[Dataset, Doubles | None]:
+def _subsample(
+    dataset: Dataset, prevalence: Doubles | None, budget: int | None, seed: int
+) -> tuple[Dataset, Doubles | None]:
     """A random part of a long table, with its class shares and whole groups, and the prevalence to score it at."""
-    dataset, rows, outcome = request.dataset, request.dataset.rows, request.dataset.outcome
-    shares = ClassShares(dataset, request.prevalence)
-    n_wanted = max(COMPARED_ROWS, 3 * (request.mix.size or 0))
+    rows, outcome, shares = dataset.rows, dataset.outcome, ClassShares(dataset, prevalence)
+    n_wanted = max(COMPARED_ROWS, 3 * (budget or 0))
     if outcome.decision:
         n_wanted = max(n_wanted, min(_RARE_ROWS / shares.natural.min(), _MOST_COMPARED_ROWS))
     # For a table just over the limit, the second round of training would cost more than it saves.
     if (fraction := n_wanted / dataset.n_rows) > 0.75:
-        return dataset, request.prevalence
+        return dataset, prevalence
 
     strata = unit_strata(rows, stratify=outcome.is_categorical)
     generator = np.random.default_rng([seed, Purpose.SEARCH])
@@ -99,11 +100,11 @@ def _subsample(request: TuneRequest, seed: int) -> tuple[Dataset, Doubles | None
         kept[generator.permutation(units)[: max(round(fraction * len(units)), _FEWEST_UNITS)]] = True
     sample = dataset.take(np.flatnonzero(kept if rows.groups is None else kept[rows.groups]))
     if sample.n_rows == dataset.n_rows:
-        return dataset, request.prevalence
+        return dataset, prevalence
     if outcome.decision:
         if not (counts := sample.rows.class_counts).all():
-            return dataset, request.prevalence
+            return dataset, prevalence
         # A very rare class is kept beyond its share, and the held-out rows must still count as the table's do.
         if not np.allclose(counts / sample.n_rows, shares.natural, rtol=0.1):
             return sample, shares.in_use
-    return sample, request.prevalence
+    return sample, prevalence

@@ -36,17 +36,15 @@ def findings(
         yield f"Use the {FAMILIES[chosen.family].noun if chosen.family in FAMILIES else chosen.name}."
 
     if request.is_blend:
-        yield from _how_simpler_families_did(request, selection, table)
+        yield from _how_simpler_families_did(selection, table)
     elif chosen.kind == "linear" and (network := best_other(table, measure, "natural")):
         yield network._comparison(measure, "A network")
     elif linear := best_other(table, measure, "linear"):
         yield linear._comparison(measure, "A linear model")
 
 
-def _how_simpler_families_did(
-    request: TuneRequest, selection: Selection, table: Sequence[Candidate]
-) -> Iterator[str]:
-    measure, family = request.measure, chosen_of(table).family
+def _how_simpler_families_did(selection: Selection, table: Sequence[Candidate]) -> Iterator[str]:
+    measure, family = selection.winner.measure, chosen_of(table).family
     chosen = "the blend" if family == "blend" else "the chosen model"
     if family != "trees" and (trees := best_other(table, measure, "trees")):
         yield trees._comparison(measure, "LightGBM alone", chosen)
@@ -57,7 +55,7 @@ def _how_simpler_families_did(
         if (simple := best_other(table, measure, name)) and simple.tied:
             held_out = next(each.held_out for each in selection.candidates if each.kind == name)
             is_as_good = loses_no_more(held_out, selection.winner.held_out, n_errors=2)
-            caveat = "" if is_as_good else f", though its {request.dataset.outcome.words.loss} is worse"
+            caveat = "" if is_as_good else f", though its {held_out.dataset.outcome.words.loss} is worse"
             advice = f'For that simpler model{caveat}, ask for models="{name}" (--models {name}).'
             yield f"{simple._comparison(measure, subject, chosen)} {advice}"
             if is_as_good:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -34,9 +35,10 @@ def with_rules(
     request: TuneRequest, cv: CrossValidation, decision: Decision, models: Sequence[TrainedModel]
 ) -> list[CandidateModel]:
     """Each model with each of its rules, the simplest first. The first model is the one at the natural mix."""
+    rules_for = partial(_rules_to_try, request.decision, request.measure, decision)
     candidates, in_sweep = [], []
     for model in models:
-        rules, distinct = _rules_to_try(request, decision, model), list[CandidateModel]()
+        rules, distinct = rules_for(model), list[CandidateModel]()
         is_swept = model.kind == "mix" and not model.members and request.mix.shares is None
         if is_swept:
             rules = rules[-1:]  # The mix is what sets its threshold.
@@ -57,22 +59,22 @@ def with_rules(
             f"no row of class {listing(unjudged)} is ever held out, so no model can be judged; "
             "each class needs at least two rows, in different groups if there are groups"
         )
-    if in_sweep and request.decision == "auto" and "tuned" in _rules_to_try(request, decision, models[0]):
+    if in_sweep and request.decision == "auto" and "tuned" in rules_for(models[0]):
         best = max(in_sweep, key=lambda candidate: candidate.merit)
         candidates.append(with_rule(request, cv, best.model, "tuned"))
     return candidates
 
 
-def _rules_to_try(request: TuneRequest, decision: Decision, model: TrainedModel) -> list[Any]:
-    """Values of `Learner.decision`, the simplest first."""
-    if request.decision != "auto" or not request.measure.uses_decisions:
-        return [request.decision]
+def _rules_to_try(asked: Any, measure: Measure, decision: Decision, model: TrainedModel) -> list[Any]:
+    """Values of `Learner.decision`, the simplest first. `asked` is the user's."""
+    if asked != "auto" or not measure.uses_decisions:
+        return [asked]
     if not model.held_out.plain.rule.probabilistic:
         return ["tuned", "uncorrected"]
     # One threshold for all rows would ignore the costs that the user gave for each.
-    if decision.cost_columns is not None and request.measure.name == "cost":
+    if decision.cost_columns is not None and measure.name == "cost":
         return ["min_risk"]
-    is_risk = request.measure.name in _RISKS
+    is_risk = measure.name in _RISKS
     # For many classes a search for thresholds is dear, and the blend has one to check the rule that theory gives.
     is_left_to_the_blend = is_risk and model.is_beside_a_blend and not decision.is_binary
     if is_left_to_the_blend or decision.n_classes > MOST_TUNED_CLASSES:
@@ -148,7 +150,7 @@ def threshold_optimism(
         left_out, scored = predictions.replace(weights=out_of_bag), unconstrained(measure)
         return scored(left_out.with_shifts(shifts)) - scored(left_out)
 
-    is_exact = predictions.n_classes == 2 and tuned_for._is_tabled(predictions.row_costs)
+    is_exact = candidate.rule.outcome.n_outputs == 1 and tuned_for._is_tabled(predictions.row_costs)
     n = _REPLICATES if is_exact else _SEARCHED_REPLICATES
     # They take longer than the blend's training, and a risk's tuned rule is seldom the one chosen.
     if is_blend and measure.name in _RISKS:
@@ -158,10 +160,9 @@ def threshold_optimism(
     return np.resize(found, plan.n_resamples)
 
 
-def unused_cost_warnings(request: TuneRequest, recipe: Recipe) -> Iterator[str]:
-    """For a measure that does not read the costs, so that only the winner's `recipe` or the rule could."""
-    measure, outcome = request.measure, request.dataset.outcome
-    rule = Rule.of(request.decision, outcome, recipe.rule.probabilistic, measure, recipe.family.trained_for)
-    if request.decision == "auto" and measure.uses_decisions:
+def unused_cost_warnings(asked: Any, measure: Measure, recipe: Recipe) -> Iterator[str]:
+    """For a measure that does not read the costs, so that only the winner's `recipe` or the rule `asked` for could."""
+    rule = Rule.of(asked, recipe.rule.outcome, recipe.rule.probabilistic, measure, recipe.family.trained_for)
+    if asked == "auto" and measure.uses_decisions:
         rule = replace(rule, name="tuned", measure=measure)
     return unused_costs(replace(recipe, rule=rule))
