@@ -13,11 +13,13 @@ from fastboot.exceptions import InputError, InputTypeError
 
 
 class Blendable(NamedTuple):
-    """is_comparator: whether it is trained in full whatever its promise, and shown beside the blend.
+    """noun, fit_noun: what a summary calls the family, and one of its fits.
+    is_comparator: whether it is trained in full however it does in the search, and shown beside the blend.
     require: refuses it, before any work, if its library is missing.
     """
 
     noun: str
+    fit_noun: str
     paths: Callable[[Dataset, Directions], list[SearchPath]]
     is_comparator: bool = False
     in_auto: bool = True
@@ -25,12 +27,17 @@ class Blendable(NamedTuple):
 
 
 FAMILIES = {
-    "linear": Blendable("linear model", linear_paths, is_comparator=True),
-    "additive": Blendable("additive model", additive_paths, is_comparator=True),
-    "small": Blendable("small networks", small_paths),
-    "deep": Blendable("deep networks", deep_paths),
+    "linear": Blendable("linear model", "linear model", linear_paths, is_comparator=True),
+    "additive": Blendable("additive model", "additive model", additive_paths, is_comparator=True),
+    "small": Blendable("small networks", "small network", small_paths),
+    "deep": Blendable("deep networks", "deep network", deep_paths),
     "trees": Blendable(
-        "boosted trees", tree_paths, is_comparator=True, in_auto=False, require=require_lightgbm
+        "boosted trees",
+        "boosted-tree model",
+        tree_paths,
+        is_comparator=True,
+        in_auto=False,
+        require=require_lightgbm,
     ),
 }
 AUTO_FAMILIES = tuple(name for name, family in FAMILIES.items() if family.in_auto)

@@ -90,11 +90,11 @@ def _binary_digits(patterns: Sequence[str | None]) -> Iterator[tuple[int, list[s
                 yield 2**digit, with_digit
 
 
-def _level_patterns(levels: Sequence[str], folds_booleans: bool) -> list[str | None]:
+def _level_patterns(levels: Sequence[str], match_booleans: bool) -> list[str | None]:
     """For each level, the spellings that can mean no other. None if only its own can."""
 
     def meant(words: Iterable[str]) -> list[str | None]:
-        return known_spellings(list(words), levels, MissingWords(), truths=folds_booleans)
+        return known_spellings(list(words), levels, MissingWords(), match_booleans=match_booleans)
 
     keys = list(map(word_key, levels))
     n_tidy, n_keys = Counter(map(tidy, levels)), Counter(keys)

@@ -159,6 +159,3 @@ def dispatch(workers: Workers, spans: Iterable[Span]) -> Generator[Batch | None]
     finally:
         for future in running:
             future.cancel()
-
-
-Cutter = TaskQueue  # TRANSITIONAL

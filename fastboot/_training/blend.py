@@ -11,17 +11,10 @@ import numpy as np
 from fastboot._arrays import Doubles
 from fastboot._codes import StopFlag
 from fastboot._data import Features
+from fastboot._families import FAMILIES
 from fastboot._outcomes import Recalibration
 from fastboot._text import counted
 from fastboot._training.fitted import Fitted
-
-_NOUNS = {
-    "linear": "linear model",
-    "additive": "additive model",
-    "small": "small network",
-    "deep": "deep network",
-    "trees": "boosted-tree model",
-}
 
 
 class Member(NamedTuple):
@@ -76,7 +69,8 @@ class Blend:
 
     def describe(self, noun: str) -> str:
         """`noun` is what to call one fit that is of none of `tune`'s families."""
-        kinds = [(share, _NOUNS.get(str(family.heaviest.family), noun)) for share, family in self.families]
+        nouns = {name: family.fit_noun for name, family in FAMILIES.items()}
+        kinds = [(share, nouns.get(str(family.heaviest.family), noun)) for share, family in self.families]
         if len(kinds) > 1:
             return f"a blend of {len(self):,} fits: " + ", ".join(
                 f"{share:.0%} {kind}s" for share, kind in kinds

@@ -12,6 +12,8 @@ from sklearn.preprocessing import FunctionTransformer
 import fastboot as fb
 from fastboot._cells import Notes, Spelling
 from fastboot._data import Coding, UsualRows
+from fastboot._data.coding.cycle_selection import without_unrelated_cycles
+from fastboot._outcomes import read_targets
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastboot.exceptions.FastbootWarning")
 LINEAR = fb.Learner(fb.Network(()))
@@ -83,7 +85,8 @@ def test_a_date_gets_only_the_cycles_that_it_can_show(column, expected):
 
 def cycles_kept(X, y, n_classes=0):
     values = (coding := Coding.learn(X)).encode(X)
-    coding, values = coding.without_idle_cycles(values, np.asarray(y), n_classes, np.ones(len(X)))
+    outcome, targets = read_targets(y, len(X), task="classification" if n_classes else "regression")
+    coding, values = without_unrelated_cycles(coding, values, targets, outcome, np.ones(len(X)))
     np.testing.assert_array_equal(values, coding.encode(X))
     return [code.part for code in coding.columns if code.is_cycle]
 

@@ -79,6 +79,6 @@ def test_a_checkpoint_of_a_release_that_named_them_still_opens(tmp_path, monkeyp
 
     with monkeypatch.context() as earlier:
         earlier.setattr("fastboot._checkpoints.manifest.__version__", "0.2.0.earlier")
-        earlier.setattr("fastboot._data.levels.FEWEST_ROWS_STORED", 1)
+        earlier.setattr("fastboot._data.coding.levels.FEWEST_ROWS_STORED", 1)
         run(tmp_path)
     np.testing.assert_array_equal(run(tmp_path), run(None))
