@@ -253,7 +253,7 @@ def test_an_interval_is_the_library_s(predict):
         ("two", ("--reasons", 0), "--reasons must be at least 1"),
         ("two", ("--copy", "sight"), "did you mean 'site'"),
         ("two", ("--copy", "prediction"), "one of its own columns"),
-        ("two", ("--interval", 0.9), "this model has classes"),
+        ("two", ("--interval", 0.9), "this model predicts classes"),
         ("regression", ("--interval", 90), "--interval must be below 1"),
         ("regression", ("--interval", 0.9), "held-out errors"),
     ],
