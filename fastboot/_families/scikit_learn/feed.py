@@ -1,1 +1,0 @@
-from fastboot._families.scikit_learn.adapter import TableAdapter as Feed  # noqa: F401  # TRANSITIONAL
