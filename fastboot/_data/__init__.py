@@ -26,7 +26,6 @@ from fastboot._data.screening.reader_notes import ReaderNotes
 from fastboot._data.screening.screen import ScreeningOptions, screen
 from fastboot._data.screening.text_cells import are_padded_codes, parse_times, time_texts, time_variable
 from fastboot._data.screening.variables import NUMBER, TEXT, Variable
-from fastboot._data.training_record import digest
 from fastboot._data.training_record.digest import RowDigest
 from fastboot._data.training_record.fingerprint import Fingerprint
 from fastboot._data.training_record.prediction_intervals import ErrorSummary

@@ -255,6 +255,3 @@ def _warnings(
             yield f"{column} {_WHY[reason]} and was left out" + (
                 "" if reason == EMPTY else f"; {keep} uses it"
             )
-
-
-Request = ScreeningOptions  # TRANSITIONAL

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from fastboot._arrays import Doubles
 from fastboot._data.coding.column_code import ColumnCode
 from fastboot._data.dataset import Dataset
-from fastboot._data.related_rows.duplicates import Groups
 from fastboot._data.training_record.dependence import factor_loadings
 from fastboot._outcomes import Outcome
 
@@ -22,6 +21,8 @@ _MOST_SORTED = 20_000
 _NEAR_A_BOUND = 0.1
 # Chance hardly moves the shares of so many groups, however alike their rows are.
 _MANY_GROUPS = 20_000
+
+_GroupNumbers = NDArray[np.integer] | None
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class ColumnSummary:
     effective_rows: float = 0
 
     @staticmethod
-    def effective_rows_of(bins: NDArray[np.integer], shares: Doubles, groups: Groups) -> float:
+    def effective_rows_of(bins: NDArray[np.integer], shares: Doubles, groups: _GroupNumbers) -> float:
         """Kish's effective sample size, over the mean design effect of the `groups` on the `bins` (Rao and Scott).
 
         Each is (n_rows,), and the `shares` sum to 1. A column that varies freely within groups loses nothing by them.
@@ -110,7 +111,7 @@ def _edges(values: Doubles) -> Doubles:
 
 
 def _summary(
-    code: ColumnCode, values: Doubles, shares: Doubles, groups: Groups, edges: Doubles | None = None
+    code: ColumnCode, values: Doubles, shares: Doubles, groups: _GroupNumbers, edges: Doubles | None = None
 ) -> ColumnSummary:
     absent = np.isnan(values)
     missing, counted = min(float(shares[absent].sum()), 1.0), ~absent & (shares > 0)

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from fastboot._data.coding.transform import column_means  # noqa: F401
