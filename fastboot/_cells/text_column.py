@@ -114,7 +114,6 @@ def known_spellings(
     missing: MissingWords,
     *,
     match_booleans: bool = True,
-    truths: bool = True,  # TRANSITIONAL
     aliases: Sequence[tuple[str, str]] = (),
 ) -> list[str | None]:
     """Return each word as the one of `levels` that it can only mean, or None if it is missing, or as it is.
@@ -133,12 +132,7 @@ def known_spellings(
 
         words = list(map(translated, words))
     keys: list[Callable[[str], object]] = [tidy, word_key, _resaved_key, _date_key]
-    if (
-        match_booleans
-        and truths
-        and len(levels) == 2
-        and {TRUTHS.get(word_key(level)) for level in levels} == {0, 1}
-    ):
+    if match_booleans and len(levels) == 2 and {TRUTHS.get(word_key(level)) for level in levels} == {0, 1}:
         keys.append(lambda word: TRUTHS.get(word_key(word)))
     exact, lookup = set(levels), WordIndex(levels, keys)
 

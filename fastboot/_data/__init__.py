@@ -1,6 +1,5 @@
 """From what the user passes to the arrays that the kernels read."""
 
-from fastboot._data.coding import levels
 from fastboot._data.coding.coding import Coding
 from fastboot._data.coding.column_code import ColumnCode
 from fastboot._data.coding.cycles import HOUR, WEEKDAY

@@ -110,16 +110,6 @@ class Coding:
             )
         return coding if written == Notes() else coding._with_missing_words(written, columns)
 
-    def without_idle_cycles(
-        self, values: Any, targets: Any, n_classes: int, weights: Any
-    ) -> Any:  # TRANSITIONAL
-        from types import SimpleNamespace
-
-        from fastboot._data.coding.cycle_selection import without_unrelated_cycles
-
-        outcome: Any = SimpleNamespace(is_categorical=n_classes > 0, classes=range(n_classes))
-        return without_unrelated_cycles(self, values, targets, outcome, weights)
-
     def select(self, places: Sequence[int]) -> Coding:
         return replace(self, columns=tuple(self.columns[place] for place in places))
 
