@@ -22,7 +22,7 @@ import numpy as np
 
 import fastboot as fb
 from fastboot import _kernels
-from fastboot._data import Dataset
+from fastboot._data import read_dataset
 from fastboot._parallel.dispatch import TaskQueue
 from fastboot._parallel.execution import Execution
 from fastboot._parallel.jobs import Footprint
@@ -66,7 +66,7 @@ def memory(args):
         peak = float(on_ranks(n_workers, [*itself, "table"])[1])
         print(f"peak of rank 0 with a table of 100 MB and {n_workers} workers: {peak:.0f} MB")
     few, many = (float(subprocess.check_output([*itself, "threads", "--threads", str(n)])) for n in (8, 16))
-    dataset = Dataset.read(*long_table(300_000))
+    dataset = read_dataset(*long_table(300_000))
     plan = make_plan(fb.resampling.Bootstrap(), dataset, 0)
     counted = Training(dataset, [make_recipe(None, dataset)], plan, 0).footprint.thread / 1e6
     print(f"each thread at 300,000 x {N_COLUMNS}: {(many - few) / 8:.0f} MB, counted as {counted:.0f}")

@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 
 import fastboot as fb
 from fastboot.measures import get_measure
-from fastboot.trainers._judge import Judge
+from fastboot.trainers._evaluator import Evaluator
 from fastboot.trainers._operators import random_population
 from tests.workspaces import loaded
 
@@ -19,7 +19,7 @@ def test_population_auc(versus, n_inputs, n_hidden):
     X = rng.normal(size=(N_ROWS, n_inputs))
     X = (X - X.mean(axis=0)) / X.std(axis=0)
     y = (X[:, 0] + rng.normal(size=N_ROWS) > 0.7).astype(int)
-    judge, auc = Judge(loaded(X, y), fb.Network((n_hidden,)), probabilistic=False), get_measure("auc")
+    judge, auc = Evaluator(loaded(X, y), fb.Network((n_hidden,)), probabilistic=False), get_measure("auc")
     population = random_population(rng, judge.layout, N_MEMBERS)
     # The peer too works in float32, and has its arrays ready.
     inputs = X.astype(np.float32)

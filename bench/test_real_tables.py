@@ -3,7 +3,7 @@ import pytest
 
 import fastboot as fb
 from bench.peers import with_sklearn
-from fastboot._data import Dataset
+from fastboot._data import read_dataset
 from tests.real_tables import table_path
 
 TABLES = {
@@ -20,7 +20,7 @@ def ours(table, decay, trainer):
 
 def scikit_learn(table, decay):
     """A loop of L-BFGS fits with default stopping, on our resamples and scaling; it gives the penalised losses."""
-    inputs = Dataset.read(table.X, table.y).inputs
+    inputs = read_dataset(table.X, table.y).inputs
     start = ours(table, decay, fb.trainers.LBFGS(max_iter=0))
     counts = [np.bincount(rows, minlength=len(inputs)) for rows in SCHEME.indices(table.y)]
     settings = {"hidden_layer_sizes": 8, "solver": "lbfgs", "alpha": decay}

@@ -64,9 +64,8 @@ def figure(score: Any, sign: str = "", like: float | None = None) -> str:
 
 
 def expected(score: Any, rows: str = "new") -> str:
-    level = getattr(score, "level", 0.95)  # TRANSITIONAL
     interval = (
-        f" ({level:.0%} interval {span(score.interval, like=score.estimate)})" if score.interval else ""
+        f" ({score.level:.0%} interval {span(score.interval, like=score.estimate)})" if score.interval else ""
     )
     return f"Expected {score.measure} on {rows} rows: {number(score.estimate)}{interval}."
 

@@ -175,7 +175,7 @@ class Network:
         signs = np.zeros(layout.n_weights, np.float32)
         below = directions(self.monotone, dataset)[(layout.inputs or coding).owners]
         # A missing cell is neither high nor low.
-        below[(layout.inputs or coding).marks] = 0
+        below[(layout.inputs or coding).missing_indicators] = 0
         for weights, biases in layout.layers(signs):
             units = np.resize(np.array([1, -1], np.int8), len(biases))
             weights[:], below = np.outer(below, units), units

@@ -100,11 +100,9 @@ class NumberInputs(NamedTuple):
     def formula(self) -> NumberTerm | LevelTerm:
         block, n_ranks = self.block, int(self.ends.shape[1] > 1)
         first_ramp = 1 + n_ranks + self.code.marks_missing
-        rank, mark, ramps = (
-            block.part(1, 1 + n_ranks),
-            block.part(1 + n_ranks, first_ramp),
-            block.part(first_ramp),
-        )
+        rank = block.part(1, 1 + n_ranks)
+        mark = block.part(1 + n_ranks, first_ramp)
+        ramps = block.part(first_ramp)
         (low, high), line = self.limits.T, (block.center[:, 0], block.scale[:, 0], block.weights[:, 0])
         base = mark.at_zero + rank.at_zero + ramps.at_zero
         if self.code.levels is None:

@@ -16,7 +16,7 @@ from fastboot._cells.dates import (
     written_offsets,
 )
 from fastboot._cells.decimal_marks import decimal_mark, decimal_point_warnings, evident_mark
-from fastboot._cells.file_spellings import Notes
+from fastboot._cells.file_spellings import FileSpellings
 from fastboot._cells.number_column import Numbers
 from fastboot._cells.numbers import POINT, are_among, are_quoted, missing_codes, spells_number, unit_key
 from fastboot._cells.placeholder_dates import (
@@ -28,7 +28,7 @@ from fastboot._cells.placeholder_dates import (
     without_placeholders,
 )
 from fastboot._cells.spelling import FEWEST_ROWS_STORED, NumberReader, Spelling
-from fastboot._cells.text_column import TRUTHS, Texts, iso_date, known_spellings
+from fastboot._cells.text_column import BOOLEAN_WORDS, Texts, iso_date, known_spellings
 from fastboot._cells.words import (
     MissingWords,
     QuotingWarning,

@@ -12,7 +12,7 @@ _KEY = "fastboot"
 
 
 @dataclass(frozen=True)
-class Notes:
+class FileSpellings:
     """`spellings` by column, and the user's `missing` and `not_missing` words."""
 
     spellings: dict[str, Spelling] = field(default_factory=dict)
@@ -27,7 +27,7 @@ class Notes:
             frame.attrs[_KEY] = json.dumps([spellings, self.missing, self.not_missing])
 
     @classmethod
-    def of(cls, X: Any) -> Notes:
+    def of(cls, X: Any) -> FileSpellings:
         if not hasattr(type(X), "attrs") or _KEY not in X.attrs:
             return cls()
         spellings, missing, not_missing = json.loads(X.attrs[_KEY])

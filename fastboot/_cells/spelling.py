@@ -20,7 +20,7 @@ from fastboot._cells.numbers import (
     unit_key,
     without_codes,
 )
-from fastboot._cells.text_column import TRUTHS
+from fastboot._cells.text_column import BOOLEAN_WORDS
 from fastboot._cells.words import DASHES, MissingWords, QuotingWarning, Where, shown, word_key
 from fastboot._text import counted
 from fastboot.exceptions import InputError
@@ -175,7 +175,7 @@ class NumberReader:
         if key in DASHES:
             return 0
         is_boolean = key in ("true", "false") if self.span is None else set(self.span) <= {0, 1}
-        return TRUTHS.get(key) if is_boolean else None
+        return BOOLEAN_WORDS.get(key) if is_boolean else None
 
     def _means_fraction(self, unit: str) -> bool:
         return unit == "%" and self.usual <= _MOST_OF_FRACTIONS

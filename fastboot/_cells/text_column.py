@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from fastboot._cells.words import MissingWords, WordIndex, tidy, word_key
 
-TRUTHS = {
+BOOLEAN_WORDS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "wahr", "vrai"), 1.0),
     **dict.fromkeys(("false", "f", "no", "n", "0", "falsch", "faux"), 0.0),
 }
@@ -132,8 +132,12 @@ def known_spellings(
 
         words = list(map(translated, words))
     keys: list[Callable[[str], object]] = [tidy, word_key, _resaved_key, _date_key]
-    if match_booleans and len(levels) == 2 and {TRUTHS.get(word_key(level)) for level in levels} == {0, 1}:
-        keys.append(lambda word: TRUTHS.get(word_key(word)))
+    if (
+        match_booleans
+        and len(levels) == 2
+        and {BOOLEAN_WORDS.get(word_key(level)) for level in levels} == {0, 1}
+    ):
+        keys.append(lambda word: BOOLEAN_WORDS.get(word_key(word)))
     exact, lookup = set(levels), WordIndex(levels, keys)
 
     def spelling(word: str) -> str | None:

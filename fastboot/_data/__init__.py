@@ -5,7 +5,7 @@ from fastboot._data.coding.column_code import ColumnCode
 from fastboot._data.coding.cycles import HOUR, WEEKDAY
 from fastboot._data.coding.levels import MOST_LEVELS, POOLED_PAST
 from fastboot._data.coding.network_inputs import INPUTS, MOST_RAMPS, Inputs
-from fastboot._data.coding.single_row import UsualRows
+from fastboot._data.coding.single_row import SingleRowEncoder
 from fastboot._data.coding.transform import Transform, column_means
 from fastboot._data.dataset import Dataset
 from fastboot._data.features import Features
@@ -21,13 +21,13 @@ from fastboot._data.related_rows.relate import IF_INDEPENDENT, related_new_rows
 from fastboot._data.related_rows.time_order import FEWEST_PERIODS, whole_periods
 from fastboot._data.rows import Rows
 from fastboot._data.screening.codes import target_codes
-from fastboot._data.screening.reader_notes import ReaderNotes
+from fastboot._data.screening.file_screening import FileScreening
 from fastboot._data.screening.screen import ScreeningOptions, screen
 from fastboot._data.screening.text_cells import are_padded_codes, parse_times, time_texts, time_variable
 from fastboot._data.screening.variables import NUMBER, TEXT, Variable
 from fastboot._data.training_record.digest import RowDigest
 from fastboot._data.training_record.fingerprint import Fingerprint
 from fastboot._data.training_record.prediction_intervals import ErrorSummary
-from fastboot._data.training_record.ranges import Ranges
+from fastboot._data.training_record.ranges import TrainingRanges
 from fastboot._data.training_record.summary import ColumnSummary, summarise, summarise_scores
 from fastboot._data.warning import collected_warnings, warn_of_data

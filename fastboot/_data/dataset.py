@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import VectorLike, group_numbers
+from fastboot._arrays import group_numbers
 from fastboot._checks import listing
 from fastboot._data.coding.coding import Coding
 from fastboot._data.coding.network_inputs import Inputs, most_ramps
 from fastboot._data.features import Features
-from fastboot._data.frames.columns import TableLike
 from fastboot._data.related_rows.time_order import time_ranks
 from fastboot._data.rows import Rows
 from fastboot._outcomes import Outcome
@@ -44,14 +43,6 @@ class Dataset:
     def of(cls, rows: Rows, coding: Coding, features: Features, weights: NDArray[np.float64]) -> Dataset:
         return cls(rows, coding, features, weights, find_copies(features.values, rows.targets))
 
-    # TRANSITIONAL
-    @classmethod
-    def read(cls, X: TableLike, y: VectorLike, **arguments: Any) -> Dataset:
-        """See `read_dataset`."""
-        from fastboot._data.reading import read_dataset  # It builds on this module.
-
-        return read_dataset(X, y, **arguments)
-
     def take(self, rows: NDArray[np.integer]) -> Dataset:
         """Return some of the rows, with the same outcome and coding."""
         groups = None if self.rows.groups is None else group_numbers(self.rows.groups[rows], len(rows))
@@ -68,10 +59,6 @@ class Dataset:
     @property
     def outcome(self) -> Outcome:
         return self.rows.outcome
-
-    @property
-    def task(self) -> Outcome:  # TRANSITIONAL
-        return self.outcome
 
     @property
     def targets(self) -> NDArray[Any]:

@@ -22,9 +22,9 @@ from fastboot._data.related_rows.relate import CodedRows, relate
 from fastboot._data.related_rows.time_order import time_ranks
 from fastboot._data.row_costs import cost_names, fixed_costs, with_cost_columns
 from fastboot._data.rows import Rows
-from fastboot._data.screening.frames import Frames, index_variables
+from fastboot._data.screening.file_screening import FileScreening
+from fastboot._data.screening.frames import FrameReader, index_variables
 from fastboot._data.screening.monotone import against_the_data
-from fastboot._data.screening.reader_notes import ReaderNotes
 from fastboot._data.screening.screen import Screening, ScreeningOptions, screen
 from fastboot._data.screening.variables import TEXT
 from fastboot._data.warning import collected_warnings
@@ -55,10 +55,10 @@ def _kept(keep: Keep, columns: Columns, y: Any) -> tuple[set[str], bool]:
 
 
 def _screened(
-    columns: Columns, notes: ReaderNotes, rows: Rows, options: ScreeningOptions, warnings: list[str]
+    columns: Columns, notes: FileScreening, rows: Rows, options: ScreeningOptions, warnings: list[str]
 ) -> tuple[Screening, Any]:
     """Also return the table to learn from."""
-    frames, hidden = Frames(columns), [*notes.hidden(columns.source), *index_variables(columns)]
+    frames, hidden = FrameReader(columns), [*notes.hidden(columns.source), *index_variables(columns)]
     variables = frames.variables(options.keep, warnings)
     options = options._replace(hidden=[variable.name for variable in hidden], groups=rows.groups)
     screening = screen([*variables, *hidden], rows.targets, rows.outcome.is_categorical, options)
@@ -98,7 +98,7 @@ def read_dataset(
     """
     choice("copies", copies, COPIES)
     columns = Columns(X)
-    n_rows, notes = columns.n_rows, ReaderNotes.of(columns.source)
+    n_rows, notes = columns.n_rows, FileScreening.of(columns.source)
     is_screened = columns.is_frame or purpose == "judge"
     kept, keeps_target = _kept(keep, columns, y)
     cleans_targets = is_screened and purpose != "score later" and not (keeps_target or notes.keeps_target)

@@ -47,10 +47,6 @@ class Rows:
         )
 
     @property
-    def task(self) -> Outcome:  # TRANSITIONAL
-        return self.outcome
-
-    @property
     def as_given(self) -> Rows:
         """Without the groups that copies make."""
         return (

@@ -85,7 +85,7 @@ class Family(ABC):
         """Whether the costs of errors affect its training."""
         return False
 
-    def fits_the_mean(self, outcome: Outcome) -> bool | None:
+    def has_usual_loss(self, outcome: Outcome) -> bool | None:
         """Whether it is trained for the outcome's usual loss; None if only its residuals can tell."""
         return None
 

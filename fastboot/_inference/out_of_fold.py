@@ -13,8 +13,7 @@ from fastboot._arrays import Doubles
 from fastboot._backend import NetworksOnRows
 from fastboot._data import Dataset, Features
 from fastboot._inference.scoring import FitPredictions
-from fastboot._model import Blend
-from fastboot._training import Fitted
+from fastboot._training import Blend, Fitted
 from fastboot.measures import Predictions, Rule
 
 
@@ -27,10 +26,8 @@ class HeldOut:
     def __init__(self, dataset: Dataset, fitted: Fitted) -> None:
         n_rows, outcome = dataset.n_rows, dataset.outcome
         self.dataset, self.fitted = dataset, Blend.single(fitted)
-        self.times, self.votes = (
-            np.zeros(n_rows, np.int64),
-            np.zeros((n_rows, len(outcome.classes)), np.int32),
-        )
+        self.times = np.zeros(n_rows, np.int64)
+        self.votes = np.zeros((n_rows, len(outcome.classes)), np.int32)
         # Flat, class after class: NumPy is several times slower along an axis as short as two classes.
         self._starts = n_rows * np.arange(math.prod(outcome.prediction_shape))[:, None]
         self._totals, self._squares = np.zeros((2, n_rows * len(self._starts)))

@@ -18,7 +18,7 @@ from fastboot._data import Dataset
 from fastboot._parallel import Execution, batch_limit
 from fastboot._training import Fitted
 from fastboot.measures import Measure
-from fastboot.resampling import VALIDATION, Plan, ThreeParts
+from fastboot.resampling import VALIDATION, HoldOutParts, Plan
 
 
 class FitPredictions(NamedTuple):
@@ -67,7 +67,7 @@ class Scoring:
         dataset, fitted = self.dataset, self.fitted[start:stop]
         counts, held_out = self.plan.counts(start, stop), self.plan.held_out(start, stop)
         sets: dict[str, Any] = {"held_out": held_out, "drawn": counts, "all": 1}
-        if isinstance(self.plan, ThreeParts):
+        if isinstance(self.plan, HoldOutParts):
             sets["validation"] = self.plan.parts(start, stop) == VALIDATION
         read = held_out | sets.get("validation", False)
         needed = None if "all" in self.wanted else read.astype(np.int32, order="C")

@@ -14,11 +14,11 @@ from fastboot._checks import Seed, choice, seed_from
 from fastboot._data import (
     APART,
     COPIES,
-    Dataset,
     Fingerprint,
     Keep,
     RowDigest,
     TableLike,
+    read_dataset,
     summarise,
     summarise_scores,
 )
@@ -40,7 +40,15 @@ from fastboot._training import (
     unused_costs,
 )
 from fastboot.exceptions import FastbootWarning, InputError
-from fastboot.resampling import AllRows, Bootstrap, ResamplingLike, Scheme, check_copies, make_plan, note_use
+from fastboot.resampling import (
+    AllRows,
+    Bootstrap,
+    ResamplingLike,
+    Scheme,
+    make_plan,
+    register_plan,
+    warn_of_duplicates,
+)
 from fastboot.trainers import ValidatedTrainer
 
 # So many rows show how a model's scores are spread.
@@ -194,7 +202,7 @@ def fit(
     choice("copies", copies, COPIES)
     if not (isinstance(learner, Learner) and isinstance(learner.trainer, ValidatedTrainer)):
         copies = APART  # No row is set aside, so there is nothing to look for.
-    dataset = Dataset.read(
+    dataset = read_dataset(
         X,
         y,
         task=task,
@@ -207,7 +215,7 @@ def fit(
         purpose="train",
         **requirements(X, [learner]),
     )
-    check_copies(dataset.rows, [])
+    warn_of_duplicates(dataset.rows, [])
     recipe = make_recipe(learner, dataset)
     for text in unused_costs(recipe):
         warn(text, FastbootWarning)
@@ -314,7 +322,7 @@ def fit_networks(
     True
     """
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
-    dataset = Dataset.read(
+    dataset = read_dataset(
         X,
         y,
         task=task,
@@ -329,11 +337,11 @@ def fit_networks(
     )
     scheme = Bootstrap() if resampling is None else resampling
     plan = make_plan(scheme, dataset, seed)
-    check_copies(dataset.rows, [plan])
+    warn_of_duplicates(dataset.rows, [plan])
     [[fitted]] = train(execution, Training(dataset, [make_recipe(learner, dataset)], plan, seed))
     scoring = Execution(n_threads, origins=execution.origins)
     if isinstance(scheme, Scheme):
-        note_use(scheme, plan, dataset.rows, seed)
+        register_plan(scheme, plan, dataset.rows, seed)
     return Fits(
         fitted, dataset.coding, plan, scoring, seed, Fingerprint.of(dataset.features.values, dataset.targets)
     )

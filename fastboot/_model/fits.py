@@ -21,7 +21,7 @@ from fastboot._storage import FITS_FORMAT, StoredFits
 from fastboot._training import Blend, Fitted
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures import Measure, MeasureLike, get_measure
-from fastboot.resampling import Picked, Plan, Written
+from fastboot.resampling import Plan, ResampleMatrix, SelectedResamples
 
 ROWS = ("all", "drawn", "held_out")
 
@@ -112,7 +112,7 @@ class Fits(Predictor):
             raise IndexError(
                 f"{which!r:.60} picks no network of the {len(self):,}, or has more than one axis"
             )
-        return replace(self, _fitted=self._fitted[numbers], _plan=Picked.of(self._plan, numbers))
+        return replace(self, _fitted=self._fitted[numbers], _plan=SelectedResamples.of(self._plan, numbers))
 
     def __repr__(self) -> str:
         counts = ", ".join(
@@ -308,7 +308,7 @@ class Fits(Predictor):
         self._fitted.ensemble.require_storable("saved")
         n, limit = len(self), batch_limit(self._plan.n_rows)
         require_memory(3 * n * self._plan.n_rows, f"the file of {n:,} resamples")
-        draws = np.concatenate([Written.draws_of(self._plan, *ends) for ends in batches(n, limit, 1)])
+        draws = np.concatenate([ResampleMatrix.draws_of(self._plan, *ends) for ends in batches(n, limit, 1)])
         stored = StoredFits(
             self._fitted, self._coding, self.seed, draws, self._fingerprint, self._execution.origins
         )

@@ -6,7 +6,7 @@ from fastboot._model.fits import Fits
 from fastboot._model.model import Model
 from fastboot._parallel import Execution
 from fastboot._storage import FITS_FORMAT, MODEL_FORMAT, StoredFits, read_stored
-from fastboot.resampling import Written
+from fastboot.resampling import ResampleMatrix
 
 
 def load(path: PathLike, *, n_threads: int | None = None) -> Model | Fits:
@@ -46,7 +46,7 @@ def load(path: PathLike, *, n_threads: int | None = None) -> Model | Fits:
         whole_number("n_threads", n_threads, 1)
     stored = read_stored(path, MODEL_FORMAT, FITS_FORMAT)
     if isinstance(stored, StoredFits):
-        plan = Written(len(stored.draws), stored.draws.shape[1], stored.draws)
+        plan = ResampleMatrix(len(stored.draws), stored.draws.shape[1], stored.draws)
         execution = Execution(n_threads, origins=stored.origins)
         return Fits(stored.fitted, stored.coding, plan, execution, stored.seed, stored.fingerprint)
     return Model(stored.blend, stored.coding, stored.rule, stored.seed, n_threads, stored.provenance)

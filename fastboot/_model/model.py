@@ -11,7 +11,7 @@ from fastboot._arrays import Doubles
 from fastboot._cells import Spelling
 from fastboot._checks import real_number
 from fastboot._codes import StopFlag
-from fastboot._data import Coding, ErrorSummary, Features, Ranges, UsualRows, warn_of_data
+from fastboot._data import Coding, ErrorSummary, Features, SingleRowEncoder, TrainingRanges, warn_of_data
 from fastboot._files import PathLike
 from fastboot._model.extrapolation import Extrapolation
 from fastboot._model.perturber import Perturber
@@ -485,16 +485,16 @@ class Model(Predictor):
         return features
 
     @cached_property
-    def _usual_rows(self) -> UsualRows | None:
-        return None if self._blend.needs_source else UsualRows(self._coding)
+    def _usual_rows(self) -> SingleRowEncoder | None:
+        return None if self._blend.needs_source else SingleRowEncoder(self._coding)
 
     @cached_property
     def _row_average(self) -> RowAverage | None:
         return RowAverage.of(self._blend)
 
     @cached_property
-    def _ranges(self) -> Ranges:
-        return Ranges(self._coding, self._provenance.summaries)
+    def _ranges(self) -> TrainingRanges:
+        return TrainingRanges(self._coding, self._provenance.summaries)
 
     @cached_property
     def _extrapolation(self) -> Extrapolation:
@@ -559,8 +559,6 @@ class Model(Predictor):
         return self.classes[
             self._rule.decide(self._rule.outcome.outputs(scores)[None], self._row_costs(features))[0]
         ]
-
-    _answers = _decided  # TRANSITIONAL
 
     def _scores(self, features: Features) -> Doubles:
         def average(start: int, stop: int, flag: StopFlag) -> Doubles:

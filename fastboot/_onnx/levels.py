@@ -14,7 +14,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from fastboot._cells import TRUTHS, MissingWords, known_spellings, tidy, word_key
+from fastboot._cells import BOOLEAN_WORDS, MissingWords, known_spellings, tidy, word_key
 from fastboot._data import Coding, ColumnCode
 from fastboot._onnx.graph import ML, Value
 
@@ -110,7 +110,7 @@ def _level_patterns(levels: Sequence[str], match_booleans: bool) -> list[str | N
             patterns.append(
                 pattern if tidy(level).lower() == key else f"{pattern}|(?i:{_literal(tidy(level))})"
             )
-    for word, meaning in zip(TRUTHS, meant(TRUTHS), strict=True) if len(levels) == 2 else ():
+    for word, meaning in zip(BOOLEAN_WORDS, meant(BOOLEAN_WORDS), strict=True) if len(levels) == 2 else ():
         if meaning in levels and word not in keys and patterns[place := levels.index(meaning)]:
             patterns[place] = f"{patterns[place]}|{_word(word)}"
     return patterns

@@ -19,4 +19,3 @@ from fastboot._outcomes.logits import as_outputs, logits_of, probabilities
 from fastboot._outcomes.outcome import MeasureUse, Outcome
 from fastboot._outcomes.recalibration import CalibrationFit, Prior, Recalibration
 from fastboot._outcomes.regression import Regression
-from fastboot._outcomes.transitional import Classes, Task

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._cells import TRUTHS, MissingWords, Texts, tidy, word_key
+from fastboot._cells import BOOLEAN_WORDS, MissingWords, Texts, tidy, word_key
 from fastboot._checks import listing, plain
 from fastboot.exceptions import InputError
 
@@ -31,7 +31,9 @@ def _number(label: Any) -> Decimal | None:
 
 def _as_boolean(label: Any) -> float | None:
     number = _number(label)
-    return float(number) if number is not None and number in (0, 1) else TRUTHS.get(word_key(str(label)))
+    return (
+        float(number) if number is not None and number in (0, 1) else BOOLEAN_WORDS.get(word_key(str(label)))
+    )
 
 
 def class_number(name: str, label: Any, classes: Labels) -> int:

@@ -220,32 +220,3 @@ class Outcome(ABC):
     @abstractmethod
     def from_stored(cls, fields: Mapping[str, Any], arrays: StoredArrays, version: int) -> Self:
         """Raise `InputError` for a damaged file, with a message that begins "it" or "its"."""
-
-    # TRANSITIONAL: the old `Task`.
-
-    @property
-    def name(self) -> str:
-        return self.task
-
-    @property
-    def n_classes(self) -> int:
-        return len(self.classes)
-
-    @property
-    def costs(self) -> Doubles:
-        return self.decision.costs if self.decision else np.empty((0, 0))
-
-    @property
-    def positive(self) -> int:
-        return self.decision.positive if self.decision else 0
-
-    @property
-    def cost_columns(self) -> NDArray[np.int32] | None:
-        return self.decision.cost_columns if self.decision else None
-
-    @property
-    def has_equal_costs(self) -> bool:
-        return self.decision.has_equal_costs if self.decision else True
-
-    def require_classes(self, what: str) -> None:
-        self.require_decision(what)

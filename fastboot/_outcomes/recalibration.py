@@ -38,9 +38,6 @@ class Recalibration:
             self, slope=later.slope * self.slope, intercepts=later.slope * self.intercepts + later.intercepts
         )
 
-    def scores(self, scores: Doubles, task):  # type: ignore[no-untyped-def]  # TRANSITIONAL
-        return task.recalibrated(scores, self)
-
 
 class Prior(NamedTuple):
     """Standard deviations. That of a quantity's intercept is in units of the typical error."""

@@ -97,7 +97,9 @@ def apply_mixes(
     if is_mixed and outcome.decision:
         totals = class_totals(dataset, drawn)
         in_use = (
-            class_totals(dataset, plan.unmixed(numbers.start, numbers.stop)) if plan.changes_mix else totals
+            class_totals(dataset, plan.reference_counts(numbers.start, numbers.stop))
+            if plan.changes_mix
+            else totals
         )
     resamples, offsets = {}, {}
     # Recipes with one mix get one object, by which a family knows that they can share work.

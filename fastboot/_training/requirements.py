@@ -60,7 +60,7 @@ def task_implied(learners: Iterable[LearnerLike], measures: Any) -> str | None:
 def requirements(
     X: TableLike, learners: Collection[LearnerLike], measures: Any = None, monotone: Monotone = None
 ) -> dict[str, Any]:
-    """Arguments for `Dataset.read`. A learner that picks columns by position needs them all."""
+    """Arguments for `read_dataset`. A learner that picks columns by position needs them all."""
     picked, bound = list[Any](), dict[str, int]()
     for learner in learners:
         if isinstance(learner, Learner):

@@ -137,13 +137,13 @@ class Training:
             yield blank.with_arrays({name: results[i, name] for name in blank.arrays})
 
 
-def train(execution: Execution, *jobs: Training, users_own: bool = True) -> list[list[Fitted]]:
+def train(execution: Execution, *jobs: Training, check_budgets: bool = True) -> list[list[Fitted]]:
     """Return the fits of each recipe of each job, and warn of any network that failed.
 
-    With `users_own`, first warn of any budget of rows that the resamples cannot fill.
+    With `check_budgets`, first warn of any budget of rows that the resamples cannot fill.
     """
-    if users_own:
-        warn_of_unmet(*jobs)
+    if check_budgets:
+        warn_of_unfilled_budgets(*jobs)
     require_memory(
         Footprint.of(jobs).results, f"the networks of {sum(job.shape[0] for job in jobs):,} resamples"
     )
@@ -152,7 +152,7 @@ def train(execution: Execution, *jobs: Training, users_own: bool = True) -> list
     return fits
 
 
-def warn_of_unmet(*jobs: Training) -> None:
+def warn_of_unfilled_budgets(*jobs: Training) -> None:
     texts = [unfilled_budget(recipe.mix, job.dataset, job.plan) for job in jobs for recipe in job.recipes]
     for text in dict.fromkeys(chain(*texts)):
         warn(text, FastbootWarning)

@@ -17,7 +17,7 @@ from fastboot.assessment._comparison import Comparison, Difference
 from fastboot.assessment._estimates import held_out_estimate, held_out_score
 from fastboot.assessment._job import dataset_to_score
 from fastboot.assessment._results import Assessment, Estimate
-from fastboot.assessment._run_details import Facts, facts_of
+from fastboot.assessment._run_details import RunDetails, run_details
 from fastboot.assessment._setup import BUDGET, Setup, default_schemes, read_measures, read_plans
 from fastboot.assessment._stability import Decomposition, Instability
 from fastboot.assessment._warnings import leave_one_out_bias

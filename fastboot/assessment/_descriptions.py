@@ -15,11 +15,11 @@ from fastboot.resampling import (
     Bootstrap,
     ClassBudget,
     ClassProportions,
-    Forward,
     HoldOut,
     KFold,
     LeaveOneOut,
     Plan,
+    RollingOrigin,
     TargetBudget,
 )
 
@@ -130,7 +130,7 @@ def scheme_in_words(scheme: Any, plan: Plan) -> str:
             return f"{counted(plan.n_resamples, 'resample')} drawn to the class mix {_in_words(proportions)}"
         case ClassBudget(size=size) | TargetBudget(size=size):
             return f"{counted(plan.n_resamples, 'resample')} on a budget of {size:,} rows"
-        case Forward():
+        case RollingOrigin():
             return repr(scheme)
     if hasattr(scheme, "split"):
         return f"{counted(plan.n_resamples, 'resample')} by {_in_words(scheme)}"

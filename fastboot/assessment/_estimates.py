@@ -14,7 +14,7 @@ from fastboot.assessment._results import METHODS, Estimate
 from fastboot.assessment._rounds import BootstrappedRounds, Rounds
 from fastboot.assessment._setup import AUC, BOOTSTRAP, BUDGET, CV, Setup
 from fastboot.measures import Measure, Predictions
-from fastboot.resampling import VALIDATION, Plan, ThreeParts
+from fastboot.resampling import VALIDATION, HoldOutParts, Plan
 
 # The methods to recommend, in order. Any other kind of scheme has one method, of its own name.
 _PREFERENCES = {BUDGET: ("population", "out_of_bag", "simple"), BOOTSTRAP: (".632+", "out_of_bag")}
@@ -34,7 +34,7 @@ class SchemeScores:
         if kind in (BOOTSTRAP, BUDGET):
             self.out_of_bag = OutOfBag(setup, plan.n_resamples, restore_mix=kind == BUDGET)
             wanted |= {"all": setup.measures, "drawn": setup.measures}
-        if isinstance(plan, ThreeParts) and VALIDATION in plan.pattern:
+        if isinstance(plan, HoldOutParts) and VALIDATION in plan.pattern:
             wanted["validation"] = setup.measures
         if with_population and setup.population is not None:
             wanted["population"] = setup.measures

@@ -4,18 +4,18 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from fastboot._arrays import VectorLike
-from fastboot._data import Dataset, Monotone, TableLike
+from fastboot._data import Dataset, Monotone, TableLike, read_dataset
 from fastboot._faults import warn
 from fastboot._parallel import Execution
 from fastboot._training import Fitted, LearnerLike, Training, made_monotone, requirements, train
 from fastboot.assessment._estimates import SchemeScores, estimate
 from fastboot.assessment._results import Assessment
-from fastboot.assessment._run_details import facts_of
+from fastboot.assessment._run_details import run_details
 from fastboot.assessment._setup import BOOTSTRAP, BUDGET, Setup, read_measures, read_plans, read_population
 from fastboot.assessment._stability import decomposition, instability
 from fastboot.assessment._warnings import estimate_warnings
 from fastboot.exceptions import EstimateWarning
-from fastboot.resampling import AllRows, Plan, check_copies
+from fastboot.resampling import AllRows, Plan, warn_of_duplicates
 
 
 def dataset_to_score(
@@ -27,9 +27,9 @@ def dataset_to_score(
     monotone: Monotone,
     **problem: Any,
 ) -> Dataset:
-    """The table on which these learners are to be scored. `problem` holds other arguments of `Dataset.read`."""
+    """The table on which these learners are to be scored. `problem` holds other arguments of `read_dataset`."""
     required = requirements(X, learners, measures, monotone)
-    return Dataset.read(X, y, may_go_forward=resampling is None, purpose="judge", **problem, **required)
+    return read_dataset(X, y, may_go_forward=resampling is None, purpose="judge", **problem, **required)
 
 
 def assess_learners(
@@ -49,7 +49,7 @@ def assess_learners(
     setup = Setup(dataset, measures, read_population(population, dataset), seed, execution)
     recipes = [setup.recipe(learner) for learner in learners.values()]
     plans, schemes = read_plans(resampling, dataset, seed)
-    data_warnings = dataset.warnings + check_copies(dataset.rows, plans.values())
+    data_warnings = dataset.warnings + warn_of_duplicates(dataset.rows, plans.values())
     labelled = {"all rows": AllRows(1, dataset.n_rows), **plans}
     jobs = [Training(dataset, recipes, plan, seed, label) for label, plan in labelled.items()]
     fits_by_learner = zip(*train(execution, *jobs), strict=True)
@@ -67,7 +67,7 @@ def assess_learners(
             decomposition=decomposition(repeated.held_out),
             instability=instability(repeated.held_out),
             warnings=(*data_warnings, *warnings),
-            **facts_of(setup, learner, schemes, [fitted.ensemble.status for fitted in fits]),
+            **run_details(setup, learner, schemes, [fitted.ensemble.status for fitted in fits]),
             _spellings=spellings,
             _null_model=dataset.outcome.words.null_model,
         )

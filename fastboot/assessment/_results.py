@@ -17,7 +17,7 @@ from fastboot._inference import (
     public_fields,
 )
 from fastboot._text import Interval, Serious, fine_number, fine_span
-from fastboot.assessment._run_details import Facts
+from fastboot.assessment._run_details import RunDetails
 from fastboot.assessment._stability import Decomposition, Instability
 
 if TYPE_CHECKING:
@@ -164,7 +164,7 @@ class Estimate(IntervalEstimate):
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Assessment(Facts, ByMeasure[Estimate]):
+class Assessment(RunDetails, ByMeasure[Estimate]):
     """The result of `assess`: a mapping from each measure to its `Estimate`.
 
     Look a measure up by the text that you gave for it, or by its name, as in ``result["auc"]``. Print the result for a

@@ -23,7 +23,7 @@ _ENDINGS = {
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Facts(Shown):
+class RunDetails(Shown):
     n_rows: int
     n_groups: int | None
     n_copies: int
@@ -57,10 +57,10 @@ class Facts(Shown):
         return ", ".join(f"{count:,} {_ENDINGS.get(status, status)}" for status, count in self.status.items())
 
 
-def facts_of(
+def run_details(
     setup: Setup, learner: LearnerLike, schemes: Sequence[SchemeName], statuses: Iterable[NDArray[np.int8]]
 ) -> dict[str, Any]:
-    """The fields of `Facts`, but for the warnings."""
+    """The fields of `RunDetails`, but for the warnings."""
     dataset, outcome = setup.dataset, setup.dataset.outcome
     codes = Counter(code for status in statuses for code in status.ravel().tolist())
     return {

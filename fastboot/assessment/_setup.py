@@ -16,12 +16,12 @@ from fastboot.measures import BuiltinMeasure, Measure, default_measures, get_mea
 from fastboot.resampling import (
     Bootstrap,
     Draws,
-    Forward,
+    HoldOutParts,
     KFold,
     Listed,
     Plan,
+    RollingOrigin,
     Scheme,
-    ThreeParts,
     make_plan,
     unit_count,
 )
@@ -102,7 +102,7 @@ def _kind(plan: Plan) -> str:
         return BOOTSTRAP if plan.replace and not plan.changes_mix else BUDGET
     if isinstance(plan, Listed) and plan.is_bootstrap:
         return BOOTSTRAP
-    return HOLD_OUT if isinstance(plan, ThreeParts) else CV
+    return HOLD_OUT if isinstance(plan, HoldOutParts) else CV
 
 
 class SchemeName(NamedTuple):
@@ -117,7 +117,9 @@ def read_plans(
 ) -> tuple[dict[str, Plan], tuple[SchemeName, ...]]:
     """Return the plans by kind, the most trusted first, and the name of each scheme."""
     if resampling is None:
-        resampling = default_schemes(unit_count(dataset.rows)) if dataset.rows.times is None else Forward()
+        resampling = (
+            default_schemes(unit_count(dataset.rows)) if dataset.rows.times is None else RollingOrigin()
+        )
     several = isinstance(resampling, list | tuple) and any(hasattr(item, "split") for item in resampling)
     plans: dict[str, Plan] = {}
     names = []

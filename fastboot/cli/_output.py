@@ -158,10 +158,8 @@ class Output:
             message = f"{model} is from an earlier run, and this run's report and result do not tell how it was made"
             message += f"; those that do are in {home}" if home else ""
             warn(message, UserWarning)
-            noted, content = (
-                [*noted, message],
-                content | {"warnings": [*content.get("warnings", ()), message]},
-            )
+            noted = [*noted, message]
+            content = content | {"warnings": [*content.get("warnings", ()), message]}
         files[RESULT_FILE] = f"{to_json(content)}\n".encode()
         files[REPORT_FILE] = page_bytes(result, self.table, self.args.command_line, noted, folder)
         with backed_up(earlier, backup):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from fastboot._display import Cells, Passage
 from fastboot._inference import INTERVAL_LABEL, IntervalEstimate, public_fields
 from fastboot._text import Interval, figure, number, shortened, span
-from fastboot.assessment import Facts
+from fastboot.assessment import RunDetails
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -57,7 +57,7 @@ class Gain(IntervalEstimate):
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class LearningCurve(Facts):
+class LearningCurve(RunDetails):
     """The result of `learning_curve`: the out-of-fold score at each number of training rows, and what it implies.
 
     Attributes

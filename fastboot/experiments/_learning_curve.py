@@ -80,10 +80,8 @@ def _plans_by_class(study: Study) -> dict[Any, Plan]:
     rows, plans = study.dataset.rows, dict[Any, Plan]()
     if decision := rows.outcome.decision:
         for number in np.sort(np.argsort(rows.class_counts, kind="stable")[:_MOST_CLASSES]):
-            label, shares = (
-                decision.classes[number],
-                np.where(np.arange(decision.n_classes) == number, 0.5, 1),
-            )
+            label = decision.classes[number]
+            shares = np.where(np.arange(decision.n_classes) == number, 0.5, 1)
             plans[plain(label)] = Subsampled.of(study.plan, rows, rows.targets, shares, study.seed)
     return plans
 

@@ -12,22 +12,22 @@ from fastboot._arrays import Counts, Doubles, VectorLike, Weights
 from fastboot._backend import Backend, Networks, Resamples, Workspace
 from fastboot._checks import Seed, real_number, seed_from, whole_number
 from fastboot._codes import StopFlag
-from fastboot._data import Coding, Dataset, Keep, TableLike
+from fastboot._data import Coding, Dataset, Keep, TableLike, read_dataset
 from fastboot._display import Passage, Shown
 from fastboot._docstrings import shared_parameters
 from fastboot._families import NetworkEnsemble, NetworkFamily
 from fastboot._faults import warn
 from fastboot._inference import public_fields
-from fastboot._model import Blend, Model
+from fastboot._model import Model
 from fastboot._outcomes import Costs
 from fastboot._parallel import Execution, batch_limit
 from fastboot._text import counted
-from fastboot._training import Fitted, Learner, requirements
+from fastboot._training import Blend, Fitted, Learner, requirements
 from fastboot.exceptions import EstimateWarning, InputError, InputTypeError
 from fastboot.measures import Measure, MeasureLike, Rule, get_measure
 from fastboot.network import Network
-from fastboot.resampling import HoldOut, check_copies, make_plan
-from fastboot.trainers import Assignment, Judge, breed, counts_weights, pareto_set, search_front
+from fastboot.resampling import HoldOut, make_plan, warn_of_duplicates
+from fastboot.trainers import Assignment, Evaluator, breed, counts_weights, pareto_set, search_front
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -240,7 +240,7 @@ def pareto_front(
     n_generations = whole_number("max_iter", max_iter)
     scheme = HoldOut(real_number("held_out", held_out, above=0, below=1), stratify=True)
     criteria, network = _read_measures(measures), network or Network()
-    dataset = Dataset.read(
+    dataset = read_dataset(
         X,
         y,
         task=task,
@@ -261,7 +261,7 @@ def pareto_front(
     is_probabilistic = any(criterion.needs & {"probabilities", "values"} for criterion in criteria)
     rule = Rule.plain(dataset.outcome, is_probabilistic)
     plan = make_plan(scheme, dataset, seed)
-    check_copies(dataset.rows, [plan])
+    warn_of_duplicates(dataset.rows, [plan])
     drawn = plan.counts(0, 1)
 
     def work(start: int, stop: int, flag: StopFlag) -> list[Fitted]:
@@ -311,7 +311,7 @@ def _search(
 ) -> tuple[Weights, Weights]:
     """Return the weights of the front's networks, and of the baseline's."""
     ordinary = family.trainer._train(workspace, Assignment(family.network, family.objective)).weights[None]
-    judge = Judge(workspace, family.network, rule.probabilistic)
+    judge = Evaluator(workspace, family.network, rule.probabilistic)
     rng, mask = workspace.generator(), workspace.mask(family.network)
 
     def merits(population: Weights) -> Doubles:
@@ -329,7 +329,7 @@ def _search(
     return search_front(initial, merits, children, size, max_iter), initial[pareto_set(merits(initial))]
 
 
-def _at_thresholds(judge: Judge, network: Weights, size: int) -> Weights:
+def _at_thresholds(judge: Evaluator, network: Weights, size: int) -> Weights:
     """The network (1, n_weights), and the same with its output bias moved to each of up to `size` thresholds.
 
     The thresholds are quantiles of the logits with both classes weighted equally, so that they skip no rare class.

@@ -13,15 +13,21 @@ import numpy as np
 from fastboot._arrays import Doubles, VectorLike
 from fastboot._checkpoints import CheckpointLike
 from fastboot._checks import Seed, seed_from, whole_number
-from fastboot._data import Dataset, Keep, Monotone, TableLike, require_memory, warn_of_data
+from fastboot._data import Keep, Monotone, TableLike, read_dataset, require_memory, warn_of_data
 from fastboot._display import Passage
 from fastboot._docstrings import shared_parameters
 from fastboot._inference import ALPHA, LEVEL_TEXT, central_range, public_fields
 from fastboot._outcomes import Costs
 from fastboot._parallel import Execution
 from fastboot._text import Interval, number, span
-from fastboot._training import LearnerLike, made_monotone, requirements, warn_of_failures, warn_of_unmet
-from fastboot.assessment import Facts
+from fastboot._training import (
+    LearnerLike,
+    made_monotone,
+    requirements,
+    warn_of_failures,
+    warn_of_unfilled_budgets,
+)
+from fastboot.assessment import RunDetails
 from fastboot.experiments._permutation_job import PermutationJob, are_folds_listed
 from fastboot.experiments._study import STUDY_PARAMETERS, Study
 from fastboot.experiments._target_permutations import BETWEEN, ROWS, WITHIN, TargetPermutations
@@ -35,7 +41,7 @@ _HOW_PERMUTED = {ROWS: "among the rows", WITHIN: "within each group", BETWEEN: "
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class PermutationTest(Facts):
+class PermutationTest(RunDetails):
     """The result of `permutation_test`: the out-of-fold score with the true target, and with permutations of it.
 
     Attributes
@@ -249,7 +255,7 @@ def permutation_test(
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
     n_permutations = whole_number("n_permutations", n_permutations, 1, 2**30)
     problem: dict[str, Any] = {"task": task, "groups": groups, "costs": costs, "positive": positive}
-    dataset = Dataset.read(
+    dataset = read_dataset(
         X,
         y,
         sample_weight=sample_weight,
@@ -275,7 +281,7 @@ def permutation_test(
         measure=study.measure,
         n_permutations=n_permutations,
     )
-    warn_of_unmet(job)
+    warn_of_unfilled_budgets(job)
     require_memory(job.footprint.results, f"n_permutations={n_permutations:,}")
     [results] = execution.run(job)
     scores, status = results[0, "score"], results[0, "status"]

@@ -10,10 +10,10 @@ from fastboot._data import Dataset
 from fastboot._faults import warn
 from fastboot._parallel import Execution
 from fastboot._training import LearnerLike
-from fastboot.assessment import BUDGET, Setup, facts_of, read_plans
+from fastboot.assessment import BUDGET, Setup, read_plans, run_details
 from fastboot.exceptions import EstimateWarning, InputError, InputTypeError
 from fastboot.measures import Measure, MeasureLike, default_measures, get_measure
-from fastboot.resampling import KFold, check_copies, unit_count
+from fastboot.resampling import KFold, unit_count, warn_of_duplicates
 
 STUDY_PARAMETERS = """
 learner : Learner or scikit-learn estimator, optional
@@ -55,7 +55,7 @@ class Study:
         [self.plan] = plans.values()
         is_list_of_one_scheme = isinstance(resampling, list | tuple) and hasattr(resampling[0], "split")
         self.resampling = resampling[0] if is_list_of_one_scheme else resampling
-        self.warnings = dataset.warnings + check_copies(dataset.rows, [self.plan])
+        self.warnings = dataset.warnings + warn_of_duplicates(dataset.rows, [self.plan])
 
     def warn_of_estimates(self, messages: Iterable[str]) -> None:
         for message in messages:
@@ -63,8 +63,8 @@ class Study:
             self.warnings += (message,)
 
     def facts(self, statuses: Iterable[NDArray[Any]]) -> dict[str, Any]:
-        """The fields that a result has from `Facts`. `statuses` say how the fits ended."""
-        return facts_of(self.setup, self.learner, self._schemes, statuses) | {"warnings": self.warnings}
+        """The fields that a result has from `RunDetails`. `statuses` say how the fits ended."""
+        return run_details(self.setup, self.learner, self._schemes, statuses) | {"warnings": self.warnings}
 
 
 def _read_measure(spec: MeasureLike | None, dataset: Dataset) -> Measure:

@@ -16,7 +16,7 @@ from fastboot._backend import Resamples
 from fastboot._checkpoints import CheckpointLike, Results
 from fastboot._checks import Seed, seed_from, whole_number
 from fastboot._codes import Status, StopFlag
-from fastboot._data import Dataset, require_memory
+from fastboot._data import Dataset, read_dataset, require_memory
 from fastboot._docstrings import shared_parameters
 from fastboot._faults import warn
 from fastboot._parallel import Execution, Span
@@ -246,7 +246,7 @@ def symmetry(
     True
     """
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
-    dataset = Dataset.read(*symmetry_table(bits))
+    dataset = read_dataset(*symmetry_table(bits))
     class_counts = dataset.rows.class_counts
     sizes = _read_draws((dataset.n_rows, 2 * dataset.n_rows) if draws is None else draws)
     n_resamples = whole_number("n_resamples", n_resamples, 1)

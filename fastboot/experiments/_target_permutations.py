@@ -14,7 +14,7 @@ from fastboot._checks import choice
 from fastboot._codes import Purpose
 from fastboot._data import Dataset
 from fastboot.exceptions import InputError
-from fastboot.resampling import Draws, Plan, Written, unit_of_rows
+from fastboot.resampling import Draws, Plan, ResampleMatrix, unit_of_rows
 
 PERMUTE = AUTO, WITHIN, BETWEEN = "auto", "within", "between"
 ROWS = "rows"
@@ -89,7 +89,7 @@ def _within_folds(strata: NDArray[Any], targets: NDArray[Any], listed: Plan, row
     """
     folds = np.zeros(listed.n_rows, np.intp)
     for number in range(listed.n_resamples):
-        draws = Written.draws_of(listed, number, number + 1)[0].astype(np.intp) + 1
+        draws = ResampleMatrix.draws_of(listed, number, number + 1)[0].astype(np.intp) + 1
         folds = np.unique(folds * (draws.max() + 1) + draws, return_inverse=True)[1]
     finer = np.unique(np.c_[strata, folds[rows]], axis=0, return_inverse=True)[1].ravel()
     are_large_enough = len(finer) >= _FEWEST_PER_FOLD * (finer.max() + 1)

@@ -122,11 +122,9 @@ def _curves(
     model: Model, features: Features, weights: Doubles, grids: dict[int, Doubles], execution: Execution
 ) -> Doubles:
     """(3, n_values, n_curves) for each column's values in turn."""
-    perturber, decision, values = (
-        model._perturber,
-        model._rule.outcome.decision,
-        np.concatenate([*grids.values()]),
-    )
+    perturber = model._perturber
+    decision = model._rule.outcome.decision
+    values = np.concatenate([*grids.values()])
     columns = np.array([*grids], np.int32).repeat([len(grid) for grid in grids.values()])
 
     def work(start: int, stop: int, flag: StopFlag) -> Doubles:

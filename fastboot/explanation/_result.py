@@ -215,7 +215,7 @@ class Explanation(Shown):
         return self._outcome.classes.tolist()
 
     @property
-    def _answer(self) -> str:
+    def _prediction_name(self) -> str:
         """What an effect is the mean of."""
         if self._outcome.decision is None:
             return self._outcome.words.prediction
@@ -266,8 +266,8 @@ class Explanation(Shown):
         )
         typical = f" {self._n_averaged:,} typical" if self._n_averaged < self.n_sampled else " the"
         effect = (
-            f"An effect (partial dependence) is the mean {self._answer} when{typical} rows are all given one value "
-            "in the column. It describes the model, and not what causes the outcome."
+            f"An effect (partial dependence) is the mean {self._prediction_name} when{typical} rows are all given "
+            "one value in the column. It describes the model, and not what causes the outcome."
         )
         return [importance, effect]
 

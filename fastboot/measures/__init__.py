@@ -149,7 +149,6 @@ Andersson, A., Davidsson, P. and Linden, J. (1999). Measure-based classifier per
 Vickers, A. J. and Elkin, E. B. (2006). Decision curve analysis: a novel method for evaluating prediction models.
 """
 
-from fastboot._outcomes import Recalibration, as_outputs, logits_of, probabilities  # TRANSITIONAL
 from fastboot.measures._builtin import BuiltinMeasure
 from fastboot.measures._custom import CustomMeasure
 from fastboot.measures._defaults import default_measures

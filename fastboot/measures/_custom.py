@@ -104,10 +104,8 @@ class CustomMeasure(Measure):
         if len(bounds) != 2 or not bounds[0] < bounds[1]:
             raise InputError(f"bounds must be (lowest, highest), got {bounds!r}")
         if target is not None:
-            direction, target = (
-                choice("direction", direction or "target", ["target"]),
-                real_number("target", target),
-            )
+            direction = choice("direction", direction or "target", ["target"])
+            target = real_number("target", target)
         elif direction is None:
             direction = "lower" if _LOSS_WORDS & set(_name_of(function).lower().split("_")) else "higher"
         else:

@@ -36,10 +36,6 @@ class Rule(Stacked):
     by_risk: bool = False
     measure: Measure | None = None
 
-    @property
-    def task(self) -> Outcome:  # TRANSITIONAL
-        return self.outcome
-
     @classmethod
     def plain(cls, outcome: Outcome, probabilistic: bool) -> Rule:
         """The largest output, as it is."""

@@ -148,10 +148,8 @@ def absolute_chance(predictions: Predictions) -> Doubles:
         scores, weights = predictions._of_network(network)
         shares = weights / weights.sum()
         outputs = np.where(weights > 0, scores.astype(np.float64) - centre, 0)
-        mass, moment = (
-            np.append(0, np.cumsum(shares[order])),
-            np.append(0, np.cumsum(shares[order] * targets)),
-        )
+        mass = np.append(0, np.cumsum(shares[order]))
+        moment = np.append(0, np.cumsum(shares[order] * targets))
         below = np.searchsorted(targets, outputs)
         values[network] = np.sum(shares * (outputs * (2 * mass[below] - 1) + moment[-1] - 2 * moment[below]))
     return values

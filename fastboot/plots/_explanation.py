@@ -95,7 +95,7 @@ def effect_curve(explained: Explanation, ax: Axes | None = None, *, column: Any 
     effect, has_band = explained._effects[name], explained._band is not None
     shown = np.sort(np.argsort(-explained._ranges(name), kind="stable")[: len(CLASS_COLOURS)])
     labels = [text(explained._classes[curve], 18) for curve in shown] if len(shown) > 1 else [None]
-    quantity = text(f"Mean {explained._answer}", 60)
+    quantity = text(f"Mean {explained._prediction_name}", 60)
     if effect.is_category:
         ax = _draw_levels(ax, effect, shown, labels, has_band)
         left_out = f" (without its {effect.n_left_out:,} rarest levels)" if effect.n_left_out else ""

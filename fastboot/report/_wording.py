@@ -99,7 +99,7 @@ def explanation_verdict(result: Explanation) -> str:
 
 def effect_range(result: Explanation, name: str) -> str:
     *label, lowest, highest = result._extremes(name)
-    quantity = result._answer.replace("a class", label[0]) if label else result._answer
+    quantity = result._prediction_name.replace("a class", label[0]) if label else result._prediction_name
     if lowest != highest:
         return f"{name}: the mean {quantity} runs from a low of {lowest} to a high of {highest}."
     return (

@@ -17,15 +17,15 @@ from fastboot.resampling._units import unit_count, unit_of_rows
 
 
 @dataclass(frozen=True, eq=False)
-class Picked(Plan):
+class SelectedResamples(Plan):
     """Some of the resamples of another plan: resample b is resample `numbers[b]` of `whole`."""
 
     whole: Plan
     numbers: Places
 
     @classmethod
-    def of(cls, plan: Plan, numbers: Places) -> Picked:
-        if isinstance(plan, Picked):
+    def of(cls, plan: Plan, numbers: Places) -> SelectedResamples:
+        if isinstance(plan, SelectedResamples):
             return cls.of(plan.whole, plan.numbers[numbers])
         return cls(len(numbers), plan.n_rows, plan, numbers, changes_mix=plan.changes_mix)
 
@@ -47,7 +47,7 @@ class Picked(Plan):
 
 
 @dataclass(frozen=True, eq=False)
-class Written(Plan):
+class ResampleMatrix(Plan):
     """Resamples as one matrix, as a file of fits stores them.
 
     `draws` (n_resamples, n_rows) is how often a row was drawn: 0 if it is held out, and -1 if it is not used at all.
@@ -101,7 +101,7 @@ class Subsampled(Plan):
     def held_out(self, start: int, stop: int) -> Flags:
         return self.whole.held_out(start, stop)
 
-    def unmixed(self, start: int, stop: int) -> Counts:
+    def reference_counts(self, start: int, stop: int) -> Counts:
         """Correct to the whole resample's mix, so that the two fits differ only by their rows."""
         return self.whole.counts(start, stop)
 

@@ -15,7 +15,7 @@ def _divides_duplicates(plan: Plan, rows: Rows) -> bool:
     )
 
 
-def check_copies(rows: Rows, plans: Iterable[Plan]) -> tuple[str, ...]:
+def warn_of_duplicates(rows: Rows, plans: Iterable[Plan]) -> tuple[str, ...]:
     """Warn of any duplicates, and of whether the plans keep them together; return the texts."""
     if rows.duplicates is None:
         return ()

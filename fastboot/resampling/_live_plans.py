@@ -33,7 +33,7 @@ class _Origin(NamedTuple):
 _origins = WeakKeyDictionary[Plan, _Origin]()
 
 
-def note_use(scheme: Any, plan: Plan, rows: Rows, seed: int) -> None:
+def register_plan(scheme: Any, plan: Plan, rows: Rows, seed: int) -> None:
     """Remember that `plan` is that of some fits."""
     _origins[plan] = _Origin(repr(scheme), rows.targets, seed)
 

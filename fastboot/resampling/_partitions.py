@@ -74,7 +74,7 @@ class Folds(Partition):
         return (parts[repeats - first] != folds[:, None]).astype(np.int32)
 
 
-class ThreeParts(Partition):
+class HoldOutParts(Partition):
     """Each resample is a repeat, with the parts TRAINING, VALIDATION and TEST."""
 
     def counts(self, start: int, stop: int) -> NDArray[np.int32]:
@@ -237,7 +237,7 @@ class HoldOut(Scheme):
             If `rng` is left out, and this scheme made other resamples of these rows for fits that are still in use.
         """
         plan = self._plan_for(y, groups, rng, task)
-        assert isinstance(plan, ThreeParts)
+        assert isinstance(plan, HoldOutParts)
         repeats = (plan.parts(b, b + 1)[0] for b in range(plan.n_resamples))
         return [
             tuple(np.flatnonzero(row == part) for part in (TRAINING, VALIDATION, TEST)) for row in repeats
@@ -251,4 +251,4 @@ class HoldOut(Scheme):
             if share and not 0 < count < len(left):
                 raise InputError(f"{self!r} leaves a part empty, with only {n_units} {_unit_word(rows)}")
             pattern[_spread(count, left)] = part
-        return ThreeParts.of(rows, self.stratify, seed, self.n_resamples, pattern)
+        return HoldOutParts.of(rows, self.stratify, seed, self.n_resamples, pattern)

@@ -39,7 +39,7 @@ class Plan(ABC):
         """Which rows test each resample: (stop - start, n_rows). A row may be neither drawn nor held out."""
         return self.counts(start, stop) == 0
 
-    def unmixed(self, start: int, stop: int) -> NDArray[np.int32]:
+    def reference_counts(self, start: int, stop: int) -> NDArray[np.int32]:
         """If it `changes_mix`, counts (stop - start or 1, n_rows) with the mix that probabilities are corrected to."""
         return np.ones((1, self.n_rows), dtype=np.int32)
 

@@ -18,7 +18,7 @@ from fastboot._outcomes import REGRESSION, read_targets
 from fastboot._primitives import find_copies
 from fastboot._quiet import ignoring
 from fastboot.exceptions import DataWarning, InputError
-from fastboot.resampling._duplicates import check_copies
+from fastboot.resampling._duplicates import warn_of_duplicates
 from fastboot.resampling._listed import listed_plan
 from fastboot.resampling._live_plans import DEFAULT_SEED, warn_if_fits_differ
 from fastboot.resampling._plan import Indices, Plan
@@ -136,7 +136,7 @@ class Scheme(ABC):
         """
         rows = _rows_of_table(X, y, groups, task, copies)
         plan = _scheme_plan(self, rows, seed_from(rng))
-        check_copies(rows, [plan])
+        warn_of_duplicates(rows, [plan])
         warn_if_fits_differ(self, plan, None if y is None else rows.targets, rng)
         yield from plan.split()
 
@@ -225,7 +225,7 @@ def make_plan(resampling: ResamplingLike, dataset: Dataset, seed: int) -> Plan:
 
 
 def _scheme_plan(scheme: Scheme, rows: Rows, seed: int) -> Plan:
-    """Keep duplicates together if the scheme can. If it cannot, `check_copies` tells the user."""
+    """Keep duplicates together if the scheme can. If it cannot, `warn_of_duplicates` tells the user."""
     if rows.duplicates:
         with suppress(ValueError):
             return scheme._plan(rows, seed)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from fastboot._cells import (
     POINT,
-    Notes,
+    FileSpellings,
     NumberReader,
     Texts,
     Where,
@@ -99,7 +99,7 @@ def read_new_rows(
             )
             spellings[where.name] = column.spelling(".")
     frame = frame_of({name: found[position] for position, name in names.items()})
-    Notes({} if form.as_format_1 else spellings).attach(frame)
+    FileSpellings({} if form.as_format_1 else spellings).attach(frame)
     return frame
 
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._cells import Notes, Numbers, Texts, level_warnings, number_warnings
+from fastboot._cells import FileSpellings, Numbers, Texts, level_warnings, number_warnings
 from fastboot._data import (
     NUMBER,
     POOLED_PAST,
     TEXT,
-    ReaderNotes,
+    FileScreening,
     ScreeningOptions,
     Variable,
     parse_times,
@@ -66,8 +66,8 @@ def screened_inputs(
 
     frame = frame_of({variable.name: _cells(variable) for variable in inputs})
     spellings = {variable.name: variable.spelling for variable in inputs}
-    Notes(spellings, missing.declared, missing.not_missing).attach(frame)
-    ReaderNotes.of_screening(screening, options, keeps_target=roles.target in roles.keep).attach(frame)
+    FileSpellings(spellings, missing.declared, missing.not_missing).attach(frame)
+    FileScreening.of_screening(screening, options, keeps_target=roles.target in roles.keep).attach(frame)
     return frame, left_out
 
 

@@ -48,9 +48,9 @@ Glorot, X. and Bengio, Y. (2010). Understanding the difficulty of training deep 
 
 from fastboot.trainers._adamw import AdamW
 from fastboot.trainers._early_stopping import EarlyStopping
+from fastboot.trainers._evaluator import Evaluator, fitness
 from fastboot.trainers._genetic import Genetic, default_trainer
 from fastboot.trainers._gradient import LBFGS, Backprop, ConjugateGradient
-from fastboot.trainers._judge import Judge, fitness
 from fastboot.trainers._noise import NoiseReaction
 from fastboot.trainers._nsga import pareto_set, search_front
 from fastboot.trainers._operators import are_biases, breed, counts_weights, random_population

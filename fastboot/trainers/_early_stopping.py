@@ -14,7 +14,7 @@ from fastboot._outcomes import Outcome
 from fastboot.exceptions import InputError
 from fastboot.network import Network
 from fastboot.objectives import Objective
-from fastboot.trainers._judge import fitness
+from fastboot.trainers._evaluator import fitness
 from fastboot.trainers._trainer import Assignment, Trained, is_set
 from fastboot.trainers._validation import ValidatedTrainer, ValidationRows
 

@@ -14,8 +14,8 @@ from fastboot._outcomes import Outcome
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.network import Network
 from fastboot.objectives import Objective, usual_loss
+from fastboot.trainers._evaluator import fitness
 from fastboot.trainers._gradient import LBFGS
-from fastboot.trainers._judge import fitness
 from fastboot.trainers._operators import breed, counts_weights, fittest, random_population
 from fastboot.trainers._trainer import Assignment, Trained, Trainer, is_set
 

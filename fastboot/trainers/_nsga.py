@@ -68,9 +68,7 @@ def search_front(
         if len(kept := survivors(merits, size)):
             population, merits = population[kept], merits[kept]
         children = breed(population)
-        population, merits = (
-            np.vstack([population[:size], children]),
-            np.vstack([merits[:size], score(children)]),
-        )
+        population = np.vstack([population[:size], children])
+        merits = np.vstack([merits[:size], score(children)])
     kept = survivors(merits, size)
     return population[kept[pareto_set(merits[kept])]]

@@ -9,7 +9,7 @@ from fastboot._backend import Backend, Monitor, Networks, Spec, Workspace
 from fastboot._codes import Status
 from fastboot.measures import Measure
 from fastboot.objectives import Objective, usual_loss
-from fastboot.trainers._judge import Judge
+from fastboot.trainers._evaluator import Evaluator
 
 
 def train_in_stages(
@@ -29,8 +29,8 @@ def _train_later_stages(backend: Backend, spec: Spec, fits: Networks, monitor: M
     objective, measure = spec.objective, spec.objective._measure
     active = np.flatnonzero((fits.status != Status.DIVERGED) & (fits.status != Status.STOPPED_EARLY)).tolist()
 
-    def judge(b: int) -> Judge:
-        return Judge(Workspace(backend, spec.resamples, b), spec.network, objective._probabilistic)
+    def evaluator(b: int) -> Evaluator:
+        return Evaluator(Workspace(backend, spec.resamples, b), spec.network, objective._probabilistic)
 
     def train(stages: Sequence[Objective]) -> list[Networks]:
         # The stages share one `max_iter`, so that all of them cost about what the first fit may.
@@ -48,22 +48,24 @@ def _train_later_stages(backend: Backend, spec: Spec, fits: Networks, monitor: M
         fits.weights[active], fits.status[active], fits.loss[active] = last.weights, last.status, last.loss
         return
     for b in active if measure.uses_decisions else ():
-        fits.weights[b] = judge(b).tuned(measure, fits.weights[b : b + 1])[0]
+        fits.weights[b] = evaluator(b).tuned(measure, fits.weights[b : b + 1])[0]
     for stages in (objective._stages, objective._retry_stages):
         if stages and active:
             runs = train(stages)
-            settled = [_keep_best(judge(b), measure, fits, b, runs, at) for at, b in enumerate(active)]
+            settled = [_keep_best(evaluator(b), measure, fits, b, runs, at) for at, b in enumerate(active)]
             active = [b for b, is_settled in zip(active, settled, strict=True) if not is_settled]
 
 
-def _keep_best(judge: Judge, measure: Measure, fits: Networks, b: int, runs: list[Networks], at: int) -> bool:
+def _keep_best(
+    evaluator: Evaluator, measure: Measure, fits: Networks, b: int, runs: list[Networks], at: int
+) -> bool:
     """Keep the best of fit `b` and its stages, which are row `at` of `runs`. Return whether it needs no retry."""
     population = np.array([fits.weights[b], *(run.weights[at] for run in runs)])
     statuses = [fits.status[b], *(run.status[at] for run in runs)]
     # For many classes the search for thresholds costs more than a stage, and the stages tune the biases.
-    if judge.outcome.n_outputs == 1:
-        population[1:] = judge.tuned(measure, population[1:])
-    merits = judge.merits(measure, population)
+    if evaluator.outcome.n_outputs == 1:
+        population[1:] = evaluator.tuned(measure, population[1:])
+    merits = evaluator.merits(measure, population)
     best, stopped = int(merits.argmax()), statuses[-1] == Status.STOPPED_EARLY
     fits.weights[b], fits.status[b] = population[best], statuses[-1 if stopped else best]
     fits.loss[b] = -merits[best] if np.isfinite(merits[best]) else np.nan

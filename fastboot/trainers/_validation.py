@@ -16,8 +16,8 @@ from fastboot.measures import Measure, MeasureLike, Rule, default_measures, get_
 from fastboot.network import Network
 from fastboot.objectives import Objective
 from fastboot.resampling import Draws, unit_strata
+from fastboot.trainers._evaluator import Evaluator
 from fastboot.trainers._genetic import default_trainer
-from fastboot.trainers._judge import Judge
 from fastboot.trainers._trainer import Trainer
 
 
@@ -97,14 +97,16 @@ class ValidationRows:
         kept[self.rows] = 0
         # The part is weighted to the whole's mix, so that one correction of the prior serves both.
         self.part = whole.with_rows(kept, factors * _to_mix_of(whole, kept, counts))
-        self._training = self._judge = Judge(self.part, network, probabilistic)
+        self._training = self._evaluator = Evaluator(self.part, network, probabilistic)
         if len(self.rows):
-            self._judge = Judge(self.part, network, probabilistic, validation=(counts - kept, factors))
+            self._evaluator = Evaluator(
+                self.part, network, probabilistic, validation=(counts - kept, factors)
+            )
 
     def merits(self, weights: Weights) -> tuple[float, float]:
         """One network's merit by the measure, and by the one that breaks ties; -inf where undefined."""
         measure, tie_breaker = self._measures
-        predictions = self._judge.predictions(
+        predictions = self._evaluator.predictions(
             weights[None], self._rule(weights) if measure.uses_decisions else None
         )
         merits = {
@@ -114,7 +116,7 @@ class ValidationRows:
 
     def _rule(self, weights: Weights) -> Rule:
         """Decide as the fitted model will."""
-        base = self._judge.rule
+        base = self._evaluator.rule
         rule = (self.whole.rule or Rule.of("auto", base.outcome, base.probabilistic)).corrected(base.offsets)
         return rule.shifted(self._training.best_shifts(rule.measure, weights[None])) if rule.measure else rule
 

@@ -67,7 +67,7 @@ class CrossValidation:
             Training(self.dataset, recipes, self.plan, self.seed, label, numbers) for recipes, numbers in jobs
         ]
         wanted = [job for job in trainings if job.numbers]
-        done = iter(train(execution, *wanted, users_own=False) if wanted else ())
+        done = iter(train(execution, *wanted, check_budgets=False) if wanted else ())
         return [next(done) if job.numbers else [blank[:0] for blank in job.blanks()] for job in trainings]
 
     def finish(self, execution: Execution, *groups: Sequence[Setting]) -> list[dict[Any, HeldOut]]:

@@ -80,7 +80,7 @@ def _blend_or_best_family(blend: TrainedModel, cv: CrossValidation) -> TrainedMo
 def _aims_at_the_mean(model: TrainedModel) -> bool:
     """A least-squares line would undo a fit to the median, or to another quantile."""
     held_out = model.held_out
-    if (known := model.recipe.family.fits_the_mean(held_out.dataset.outcome)) is not None:
+    if (known := model.recipe.family.has_usual_loss(held_out.dataset.outcome)) is not None:
         return known
     residuals = held_out.weights * (held_out.scores - held_out.dataset.targets)
     return bool(abs(residuals.sum()) <= _CLEARLY_BIASED * np.hypot.reduce(residuals))

@@ -9,14 +9,14 @@ from fastboot._codes import Purpose
 from fastboot._data import Dataset
 from fastboot.resampling import (
     Bootstrap,
-    Forward,
     KFold,
     Plan,
     ResamplingLike,
-    check_copies,
+    RollingOrigin,
     make_plan,
     unit_count,
     unit_strata,
+    warn_of_duplicates,
 )
 from fastboot.tuning._classes.shares import ClassShares
 from fastboot.tuning._cross_validation import CrossValidation
@@ -50,7 +50,7 @@ def split(
     warnings = request.dataset.warnings
     if request.dataset.rows.duplicates:
         of_all_rows = plan if dataset is request.dataset else folds(request.dataset, seed, extra_fold=False)
-        warnings += check_copies(request.dataset.rows, [of_all_rows])
+        warnings += warn_of_duplicates(request.dataset.rows, [of_all_rows])
     return CrossValidation(dataset, prevalence, plan, seed, has_own_folds), warnings
 
 
@@ -60,7 +60,7 @@ def folds(dataset: Dataset, seed: int, extra_fold: bool, n_repeats: int = 1) -> 
     An `extra_fold` holds out some rows a second time, which shows what averaging gains. Repeats do that anyway.
     """
     if dataset.rows.times is not None:
-        return make_plan(Forward(), dataset, seed)
+        return make_plan(RollingOrigin(), dataset, seed)
     plan = stratified_folds(dataset, seed, n_repeats)
     return replace(plan, n_resamples=plan.n_resamples + 1) if extra_fold and n_repeats == 1 else plan
 
@@ -77,7 +77,7 @@ def stratified_folds(dataset: Dataset, seed: int, n_repeats: int = 1) -> Plan:
 def bootstraps(dataset: Dataset, seed: int, n_resamples: int) -> Plan:
     """Stratified, or a row's absence would shift its class's prior, and its own score with it."""
     scheme = Bootstrap(n_resamples, stratify=dataset.outcome.is_categorical)
-    return make_plan(scheme if dataset.rows.times is None else Forward(), dataset, seed)
+    return make_plan(scheme if dataset.rows.times is None else RollingOrigin(), dataset, seed)
 
 
 def _subsample(

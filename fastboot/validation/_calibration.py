@@ -48,10 +48,8 @@ def _of_probabilities(sample: ScoredSample, decision: Decision, scores: Scores, 
     measures = {name: get_measure(name) for name in (_RATIO, _SLOPE)}
     subject = f"probabilities of class {decision.positive_label!r}"
     if not decision.is_binary:
-        subject, scores = (
-            "probabilities of the most likely class",
-            score_sample(_top_label(sample), measures, seed).model,
-        )
+        subject = "probabilities of the most likely class"
+        scores = score_sample(_top_label(sample), measures, seed).model
     elif _RATIO not in scores or _SLOPE not in scores:
         scores = score_sample(sample, measures, seed).model
     level = _fault(scores[_RATIO], "too low on average", "too high on average")

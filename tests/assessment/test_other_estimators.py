@@ -26,7 +26,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEnc
 from sklearn.svm import SVC
 
 import fastboot as fb
-from fastboot._data import Dataset
+from fastboot._data import read_dataset
 from fastboot._families.scikit_learn.adapter import TableAdapter
 from fastboot.estimators import NetworkClassifier
 from fastboot.resampling import KFold
@@ -270,7 +270,7 @@ class TestCategories:
     def test_levels_that_the_first_rows_lack(self):
         """`tune` settles a learner on a subsample of a long table, and then trains it on all rows."""
         X, y = loans()
-        dataset = Dataset.read(X, y)
+        dataset = read_dataset(X, y)
         feed = TableAdapter.of(boosting(), dataset.take(np.flatnonzero(X.kind != "van")))
         assert feed.table(dataset.features, None).kind.equals(X.kind)
 

@@ -3,7 +3,7 @@ import pytest
 from sklearn import model_selection
 from sklearn.linear_model import LogisticRegression
 
-from fastboot._data.dataset import Dataset
+from fastboot._data import read_dataset
 from fastboot.resampling import Bootstrap, ClassProportions, HoldOut, KFold, LeaveOneOut
 from fastboot.resampling._scheme import make_plan
 
@@ -13,7 +13,7 @@ GROUPS = np.arange(100) // 5
 
 
 def plan_of(resampling, y=Y, groups=None, seed=0):
-    return make_plan(resampling, Dataset.read(X, y, groups=groups), seed)
+    return make_plan(resampling, read_dataset(X, y, groups=groups), seed)
 
 
 @pytest.mark.parametrize("stratify", [False, True])

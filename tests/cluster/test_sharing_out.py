@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import fastboot as fb
-from fastboot._data import Dataset
+from fastboot._data import read_dataset
 from fastboot._parallel import Execution, Span
 from fastboot._parallel.jobs import split_by_parts
 from fastboot._training import Training, make_recipe
@@ -16,7 +16,7 @@ from tests.cluster.jobs import table
 
 
 def job(n_folds):
-    dataset = Dataset.read(*table())
+    dataset = read_dataset(*table())
     curves = fb.Network((8,), inputs="curves")
     learners = [fb.Learner(fb.Network(size, inputs="robust")) for size in ((), (4,), (4,))]
     learners += [fb.Learner(curves, fb.trainers.AdamW(max_iter=steps)) for steps in (400, 800)]

@@ -6,14 +6,14 @@ import pytest
 import fastboot as fb
 from fastboot._backend import Backend, Monitor, Resamples, Spec, Workspace
 from fastboot._codes import Status, stop_flag
-from fastboot._data import Dataset, Features
+from fastboot._data import Features, read_dataset
 from fastboot.objectives import CrossEntropy, SquaredError
 from fastboot.resampling import Bootstrap
 from fastboot.trainers import LBFGS, Backprop
 from tests.simulated import counts_of, table
 
 X, Y = table(90, n_classes=3)
-DATASET = Dataset.read(X, Y)
+DATASET = read_dataset(X, Y)
 NETWORK = fb.Network((3,))
 N_WEIGHTS = 3 * (X.shape[1] + 1) + 3 * 4
 

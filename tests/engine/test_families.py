@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import fastboot as fb
-from fastboot._data import Dataset, summarise
+from fastboot._data import read_dataset, summarise
 from fastboot._families import Ensemble, Family
 from fastboot._parallel import Execution
 from fastboot._storage import Provenance
@@ -49,7 +49,7 @@ class LeastSquares(Family):
 
 def test_it_trains_resumes_predicts_and_is_explained(tmp_path):
     X, slopes = np.random.default_rng(0).normal(size=(80, 3)), np.array([2.0, -1.0, 0.0])
-    dataset = Dataset.read(X, X @ slopes)
+    dataset = read_dataset(X, X @ slopes)
     rule = Rule.plain(dataset.outcome, True)
     job = Training(dataset, [Recipe(Mix(), rule, LeastSquares())], make_plan(Bootstrap(4), dataset, 0), 0)
     [[first]], [[resumed]] = (train(Execution(2, checkpoint=tmp_path), job) for _ in range(2))

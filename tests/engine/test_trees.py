@@ -5,7 +5,7 @@ import pytest
 
 from fastboot._backend import Resamples, Trees
 from fastboot._codes import stop_flag
-from fastboot._data import Dataset, Features
+from fastboot._data import Features, read_dataset
 from fastboot._families import Boosting
 from fastboot._families.trees.lightgbm import boost
 from tests.kernels.test_inputs_and_adamw import mixed_table
@@ -14,7 +14,7 @@ lightgbm = pytest.importorskip("lightgbm")
 
 
 def boosted(X, y, n_rounds=30):
-    dataset = Dataset.read(X, y)
+    dataset = read_dataset(X, y)
     drawn = Resamples(
         np.array([0]), np.ones((1, len(y)), np.int32), np.ones((1, len(dataset.outcome.classes)))
     )
@@ -53,7 +53,7 @@ def test_a_missing_cell_that_training_never_had_is_the_mean():
     "split", [[0, 0, 0, -1], [0, 0, -1, 3], [0, 0, -5, -1], [2, 0, -1, -1], [-1, 0, -1, -1]]
 )
 def test_what_is_not_a_tree_is_refused(split):
-    trees = Trees.blank(Dataset.read([[0, 1], [1, 0]], [0, 1]).outcome, 1, 1, 3, 0)
+    trees = Trees.blank(read_dataset([[0, 1], [1, 0]], [0, 1]).outcome, 1, 1, 3, 0)
     trees.splits[0, 0, 0] = split
     with pytest.raises(ValueError, match="out of range"):
         trees.outputs(Features.of(np.zeros((1, 2))))

@@ -6,7 +6,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.metrics import mean_squared_error
 
 import fastboot as fb
-from fastboot._data import Dataset
+from fastboot._data import read_dataset
 from fastboot.experiments import learning_curve
 from fastboot.resampling import Bootstrap, KFold, LeaveOneOut, Subsampled, make_plan
 
@@ -85,7 +85,7 @@ def test_halving_a_class_does_not_pass_for_a_loss_of_calibration():
 @pytest.mark.parametrize("scheme", [KFold(4), Bootstrap(4)])
 def test_fewer_rows_are_whole_groups_within_more_rows(scheme):
     X, y = quantity(120, 2)
-    dataset = Dataset.read(X, y, groups=(groups := np.arange(120) // 3))
+    dataset = read_dataset(X, y, groups=(groups := np.arange(120) // 3))
     whole = make_plan(scheme, dataset, 0)
     more = whole.counts(0, 4)
     for share in (0.5, 0.2):

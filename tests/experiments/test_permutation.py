@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit, RepeatedStratifiedKFold, StratifiedKFold
 
 import fastboot as fb
-from fastboot._data import Dataset
+from fastboot._data import read_dataset
 from fastboot.exceptions import DataWarning, EstimateWarning
 from fastboot.experiments import permutation_test
 from fastboot.experiments._target_permutations import TargetPermutations
@@ -34,7 +34,7 @@ def subjects(seed, n=16, visits=4):
 
 def shuffles(y, n=200, permute="auto", X=None, **settings):
     X = np.arange(len(y), dtype=float)[:, None] if X is None else X
-    dataset = Dataset.read(X, y, **settings)
+    dataset = read_dataset(X, y, **settings)
     permutations = TargetPermutations(dataset, permute, 0)
     return [permutations.permuted_dataset(dataset, number) for number in range(1, n + 1)]
 

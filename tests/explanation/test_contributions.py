@@ -11,7 +11,7 @@ import pytest
 from scipy.special import logit
 
 import fastboot as fb
-from fastboot._data import Dataset, Features, summarise
+from fastboot._data import Features, read_dataset, summarise
 from fastboot._families import Boosting
 from fastboot._kernels import _terms
 from fastboot._model.shapley import contributions as _contributions
@@ -77,7 +77,7 @@ def brute_force(score, row, background):
 
 
 def with_population(model, X):
-    dataset = Dataset.read(X, np.arange(len(X)) % 2)
+    dataset = read_dataset(X, np.arange(len(X)) % 2)
     features = Features.read(X, model._coding)
     summaries = summarise(dataclasses.replace(dataset, coding=model._coding, features=features))
     return dataclasses.replace(model, _provenance=Provenance(summaries))
@@ -210,7 +210,7 @@ def test_a_row_s_do_not_depend_on_the_other_rows_or_on_threads(kind):
 
 def boosted(X, y, **settings):
     pytest.importorskip("lightgbm")
-    dataset = Dataset.read(X, y)
+    dataset = read_dataset(X, y)
     rule = make_recipe(None, dataset).rule
     recipe = Recipe(Mix(), rule, Boosting(30, 0.3, feature_fraction=1, **settings))
     [[fitted]] = train(Execution(1), Training(dataset, [recipe], make_plan(KFold(2), dataset, 0), 0))

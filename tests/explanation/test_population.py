@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import fastboot as fb
-from fastboot._cells import Notes, Spelling
-from fastboot._data import Dataset, summarise
+from fastboot._cells import FileSpellings, Spelling
+from fastboot._data import read_dataset, summarise
 from fastboot._model.shapley.background import background_rows
 from tests.explanation.test_contributions import boosted, score_of, totals, with_population
 from tests.models.cases import average
@@ -92,7 +92,7 @@ def test_made_up_rows_are_spread_as_the_real_ones():
             "level": rng.choice([*"abc"], N, p=[0.7, 0.25, 0.05]),
         }
     )
-    dataset = Dataset.read(real, NOISE)
+    dataset = read_dataset(real, NOISE)
     made = pd.DataFrame(background_rows(dataset.coding, summarise(dataset), 400, 0), columns=real.columns)
     real = pd.DataFrame(dataset.features.values, columns=real.columns)
     np.testing.assert_allclose((made.mean() - real.mean()) / real.std(), 0, atol=0.02)
@@ -105,7 +105,7 @@ def test_made_up_rows_are_spread_as_the_real_ones():
 
 
 def test_one_wild_value_leaves_most_of_its_decile_tame():
-    dataset = Dataset.read(np.append(X[1:, 0], 1e12)[:, None], NOISE)
+    dataset = read_dataset(np.append(X[1:, 0], 1e12)[:, None], NOISE)
     assert (background_rows(dataset.coding, summarise(dataset), 320, 0) > 10).mean() < 0.1 / 3
 
 
@@ -119,7 +119,7 @@ class TestDerivedColumns:
         when = pd.Timestamp("2021-01-04") + pd.to_timedelta(rng.integers(0, 140, N), "D")
         count = np.where(rng.random(N) < 0.2, rng.choice([-9.0, -8.0], N), rng.integers(0, 6, N))
         rows = pd.DataFrame({"when": when, "count": count, "noise": X[:, 0]})
-        Notes({"count": Spelling(special_codes=(-9.0, -8.0))}).attach(rows)
+        FileSpellings({"count": Spelling(special_codes=(-9.0, -8.0))}).attach(rows)
         terms = np.c_[when.day_of_week, np.select([count == -9, count == -8], [8, 2], count), np.zeros(N)]
         y = terms.sum(axis=1) + 0.1 * NOISE
         if request.param == "estimator":

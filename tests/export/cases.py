@@ -8,11 +8,10 @@ import pandas as pd
 import pytest
 
 import fastboot as fb
-from fastboot._data import Dataset
+from fastboot._data import read_dataset
 from fastboot._families import Boosting
-from fastboot._model import Blend, Member
 from fastboot._parallel import Execution
-from fastboot._training import Mix, Recipe, Training, make_recipe, train
+from fastboot._training import Blend, Member, Mix, Recipe, Training, make_recipe, train
 from fastboot.resampling import KFold, make_plan
 
 EPOCH, DAY = pd.Timestamp("1970-01-01"), pd.Timedelta(days=1)
@@ -77,7 +76,7 @@ def targets(value, task):
 
 def blend(X, y, learners, *, with_trees=False, **options):
     """Far smaller than one from `tune`, and with no summaries."""
-    dataset = Dataset.read(X, y, keep=list(X), **options)
+    dataset = read_dataset(X, y, keep=list(X), **options)
     recipes = {name: make_recipe(learner, dataset) for name, learner in learners.items()}
     rule = next(iter(recipes.values())).rule
     if with_trees:

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import fastboot as fb
-from fastboot._cells import Notes, Spelling
+from fastboot._cells import FileSpellings, Spelling
 from fastboot.deployment import scorecard
 from tests.export.cases import blend, learner
 from tests.export.test_onnx import assert_agrees, session_of
@@ -63,7 +63,7 @@ def path(tmp_path):
 
 def model_of(levels, rare=(), **notes):
     X = pd.DataFrame({"c": [*levels * 4, *rare]}, dtype="category")
-    Notes(**notes).attach(X)
+    FileSpellings(**notes).attach(X)
     return fb.fit(
         X,
         np.array([*range(len(levels))] * 4 + [-5] * len(rare), float) + 0.5,

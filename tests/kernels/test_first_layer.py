@@ -8,7 +8,7 @@ import pytest
 
 from fastboot._backend import Backend, LevelTerm, NetworkTerms, Resamples, Spec, column_terms
 from fastboot._codes import stop_flag
-from fastboot._data import INPUTS, Dataset, Features
+from fastboot._data import INPUTS, Features, read_dataset
 from fastboot.network import Network
 from fastboot.objectives import CrossEntropy
 from fastboot.trainers import LBFGS
@@ -44,7 +44,7 @@ def every_kind_of_column(rng):
 def case(request):
     """Linear networks, whose outputs are their first layer, and rows with every kind of odd cell."""
     rng = np.random.default_rng(0)
-    dataset = Dataset.read(every_kind_of_column(rng), rng.integers(N_CLASSES, size=N_ROWS))
+    dataset = read_dataset(every_kind_of_column(rng), rng.integers(N_CLASSES, size=N_ROWS))
     counts = rng.poisson(1, (N_NETWORKS, N_ROWS)).astype(np.int32)
     counts[:2, 0] = 0, 1
     resamples = Resamples(np.arange(N_NETWORKS), counts, np.ones((N_NETWORKS, N_CLASSES)))

@@ -10,7 +10,7 @@ import pytest
 import fastboot as fb
 from fastboot._backend import Backend, Resamples, Spec, Workspace
 from fastboot._codes import stop_flag
-from fastboot._data import Dataset
+from fastboot._data import read_dataset
 from fastboot.network import Layout
 from fastboot.objectives import usual_loss
 from fastboot.trainers import AdamW
@@ -40,7 +40,7 @@ class Case:
     def __init__(self, network, n_classes, n_rows=400):
         rng = np.random.default_rng(1)
         X, y = mixed_table(n_rows, n_classes)
-        self.dataset = dataset = Dataset.read(X, y, sample_weight=rng.uniform(0.5, 2, n_rows))
+        self.dataset = dataset = read_dataset(X, y, sample_weight=rng.uniform(0.5, 2, n_rows))
         counts, factors = (
             rng.integers(3, size=(1, n_rows), dtype=np.int32),
             rng.uniform(0.5, 2, (1, n_classes)),

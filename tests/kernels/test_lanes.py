@@ -6,7 +6,7 @@ import pytest
 import fastboot as fb
 from fastboot._backend import Backend, Resamples, Spec, n_lanes
 from fastboot._codes import Status, stop_flag
-from fastboot._data import Dataset
+from fastboot._data import read_dataset
 from fastboot.objectives import CostSensitiveError, CrossEntropy, FigureOfMerit, SquaredError
 from fastboot.trainers import LBFGS, Backprop, ConjugateGradient
 from tests import twin
@@ -28,7 +28,7 @@ def dataset_of(n_classes):
     X, y = table(N_ROWS, 3, n_classes)
     X[::7, 0] = np.nan
     costs = {1: 3} if n_classes else None
-    return Dataset.read(X, y, costs=costs, sample_weight=np.linspace(0.5, 2, N_ROWS))
+    return read_dataset(X, y, costs=costs, sample_weight=np.linspace(0.5, 2, N_ROWS))
 
 
 def resamples_of(dataset):
@@ -81,7 +81,7 @@ def test_nor_do_they_with_another_activation(variant, trainer, n_classes, activa
 @pytest.mark.parametrize(("n_classes", "activation"), [(0, "relu"), (2, "tanh"), (3, "logistic")])
 def test_the_loss_at_the_end_is_the_twin_s(variant, trainer, n_classes, activation):
     X, y = table(N_ROWS, 3, n_classes)
-    dataset, network = Dataset.read(X, y), fb.Network((4,), activation, decay=0.7)
+    dataset, network = read_dataset(X, y), fb.Network((4,), activation, decay=0.7)
     resamples, name = resamples_of(dataset), "cross_entropy" if n_classes else "squared_error"
     resamples.factors[:] = 1
     networks = train(
@@ -136,7 +136,7 @@ def test_each_lane_keeps_its_own_mask_and_the_signs(variant, trainer):
 
 def test_restarts_stay_in_their_lane(variant):
     X, y = fb.experiments.symmetry_table()
-    dataset = Dataset.read(X[:N_ROWS], y[:N_ROWS])
+    dataset = read_dataset(X[:N_ROWS], y[:N_ROWS])
 
     def fitted(max_restarts):
         trainer = ConjugateGradient(25, must_fit=True, max_restarts=max_restarts)

@@ -8,11 +8,10 @@ import pandas as pd
 import pytest
 
 import fastboot as fb
-from fastboot._data import Dataset
+from fastboot._data import read_dataset
 from fastboot._families import Boosting
-from fastboot._model import Blend, Member
 from fastboot._parallel import Execution
-from fastboot._training import Mix, Recipe, Training, make_recipe, train
+from fastboot._training import Blend, Member, Mix, Recipe, Training, make_recipe, train
 from fastboot.resampling import KFold, make_plan
 
 
@@ -39,7 +38,7 @@ def average(X, y, learner=None, n=40, shift=0.0, **options):
 
 def _blend(X, y, with_trees):
     """Far smaller than one from `tune`."""
-    dataset, learners = Dataset.read(X, y), {"linear": fb.Learner(fb.Network((), inputs="robust"))}
+    dataset, learners = read_dataset(X, y), {"linear": fb.Learner(fb.Network((), inputs="robust"))}
     recipes = {name: make_recipe(learner, dataset) for name, learner in learners.items()}
     if with_trees:
         pytest.importorskip("lightgbm")

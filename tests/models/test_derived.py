@@ -10,8 +10,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import fastboot as fb
-from fastboot._cells import Notes, Spelling
-from fastboot._data import Coding, UsualRows
+from fastboot._cells import FileSpellings, Spelling
+from fastboot._data import Coding, SingleRowEncoder
 from fastboot._data.coding.cycle_selection import without_unrelated_cycles
 from fastboot._outcomes import read_targets
 
@@ -34,7 +34,7 @@ def with_codes(n_rows=1500):
     months = rng.choice([-9.0, -8.0, -999.0, 0.0], n_rows, p=[0.15, 0.15, 0.1, 0.6])
     months[months == 0] = rng.integers(0, 60, np.count_nonzero(months == 0))
     X = pd.DataFrame({"months": months, "x": rng.normal(size=n_rows)})
-    Notes({"months": Spelling(missing_codes=(-999.0,), special_codes=(-9.0, -8.0))}).attach(X)
+    FileSpellings({"months": Spelling(missing_codes=(-999.0,), special_codes=(-9.0, -8.0))}).attach(X)
     truth = np.select([months == -9, months == -8, months == -999], [-3, 4, 1], 2 - months / 20) + X.x
     return X, truth + rng.normal(0, 0.5, n_rows), truth
 
@@ -153,7 +153,7 @@ def test_each_code_has_its_own_effect_beside_a_monotone_one(inputs):
 def test_the_short_cut_for_one_row_knows_the_codes():
     X = with_codes(40)[0]
     coding = Coding.learn(X)
-    rows = [UsualRows(coding).encode(row) for row in X.to_dict("records")]
+    rows = [SingleRowEncoder(coding).encode(row) for row in X.to_dict("records")]
     np.testing.assert_array_equal(np.vstack(rows), coding.encode(X))
 
 

@@ -20,15 +20,15 @@ X = RNG.normal(size=50).tolist()
 Y = ["yes" if x > 0 else "no" for x in X + np.random.default_rng(1).normal(size=50)]
 WORDS = [None, *RNG.choice(["a", "b", "c"], 49).tolist()]
 WHOLE = [None, *RNG.integers(0, 5, 49).tolist()]
-TRUTHS = [None, *(RNG.random(49) > 0.5).tolist()]
+BOOLEAN_WORDS = [None, *(RNG.random(49) > 0.5).tolist()]
 
 TYPES = [
     *((pd, WORDS, dtype) for dtype in (None, object, "string", "category", pd.ArrowDtype(pa.string()))),
     *((pl, WORDS, dtype) for dtype in (pl.String, pl.Categorical, pl.Enum(["z", "c", "b", "a"]))),
     *((pd, WHOLE, dtype) for dtype in (None, "Int64", "Float64", "int8[pyarrow]")),
     *((pl, WHOLE, dtype) for dtype in (pl.UInt8, pl.Int128, pl.Float32, pl.Decimal(10, 2))),
-    *((pd, TRUTHS, dtype) for dtype in (None, "boolean", "bool[pyarrow]")),
-    (pl, TRUTHS, pl.Boolean),
+    *((pd, BOOLEAN_WORDS, dtype) for dtype in (None, "boolean", "bool[pyarrow]")),
+    (pl, BOOLEAN_WORDS, pl.Boolean),
     (pd, [None] * 50, None),
     (pl, [None] * 50, pl.Null),
 ]
@@ -68,7 +68,7 @@ def test_polars_labels_and_groups(dtype):
 
 
 def test_a_model_takes_any_library_s_frame():
-    columns = {"x": X, "c": WORDS, "b": TRUTHS}
+    columns = {"x": X, "c": WORDS, "b": BOOLEAN_WORDS}
     model = fb.fit(pl.DataFrame(columns), Y)
     for frame in (pd.DataFrame(columns, index=[7] * 50), pa.table(columns)):
         np.testing.assert_array_equal(model.predict_proba(frame), model.predict_proba(pl.DataFrame(columns)))

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 
 import fastboot as fb
-from fastboot._data.dataset import Dataset
+from fastboot._data import read_dataset
 from fastboot.measures import get_measure
 from tests.real_tables import table_path
 
@@ -24,7 +24,7 @@ def real_table(name):
 
 def merit(measure, model, X, y, **keywords):
     """The merit of a model's own decisions and scores, by the engine's route and not the trainers'."""
-    dataset, fitted = Dataset.read(X, y, **keywords), model._heaviest
+    dataset, fitted = read_dataset(X, y, **keywords), model._heaviest
     return get_measure(measure).merit(fitted.predictions(dataset))[0]
 
 

@@ -11,7 +11,7 @@ from fastboot.measures import CustomMeasure, get_measure, score
 from fastboot.network import Layout
 from fastboot.objectives import FigureOfMerit
 from fastboot.objectives._resolve import get_objective
-from fastboot.trainers import LBFGS, Assignment, Genetic, _judge, _operators
+from fastboot.trainers import LBFGS, Assignment, Genetic, _evaluator, _operators
 from tests.objectives.cases import merit, ordinary, stray_positives
 from tests.simulated import table
 from tests.workspaces import loaded
@@ -140,14 +140,14 @@ def test_statuses():
 
 def test_a_population_s_auc_against_scikit_learn_however_it_is_cut(variant, monkeypatch):
     X, y = table()
-    judge = _judge.Judge(loaded(X, y), SMALL, False)
+    evaluator = _evaluator.Evaluator(loaded(X, y), SMALL, False)
     population = _operators.random_population(np.random.default_rng(0), LAYOUT, 7)
     (first, hidden), (last, bias) = LAYOUT.layers(population)
     outputs = np.tanh((X - X.mean(axis=0)) / X.std(axis=0) @ first + hidden[:, None]) @ last + bias[:, None]
     expected = [metrics.roc_auc_score(y, member) for member in outputs[..., 0]]
-    monkeypatch.setattr(_judge, "_CELLS_PER_CALL", 3 * len(y))
+    monkeypatch.setattr(_evaluator, "_CELLS_PER_CALL", 3 * len(y))
     # Rounding to float32 may swap one pair of rows.
-    np.testing.assert_allclose(judge.merits(get_measure("auc"), population), expected, atol=2e-4)
+    np.testing.assert_allclose(evaluator.merits(get_measure("auc"), population), expected, atol=2e-4)
 
 
 def test_crossover_keeps_units_whole():

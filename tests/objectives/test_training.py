@@ -10,7 +10,7 @@ from sklearn import metrics
 from sklearn.linear_model import QuantileRegressor
 
 import fastboot as fb
-from fastboot._data.dataset import Dataset
+from fastboot._data import read_dataset
 from fastboot._training.recipe import make_recipe
 from fastboot.measures import CustomMeasure, get_measure
 from fastboot.objectives import CostSensitiveError, CustomObjective, FigureOfMerit, SmoothMeasure
@@ -43,7 +43,7 @@ def jaccard(y_true, decided, sample_weight):
 @pytest.mark.parametrize("measure", SMOOTH)
 def test_a_smooth_measure_ends_no_worse_than_cross_entropy(measure, n_classes):
     X, y = table(n_classes=n_classes)
-    assert make_recipe(fb.Learner(objective=measure), Dataset.read(X, y)).trainer == LBFGS()
+    assert make_recipe(fb.Learner(objective=measure), read_dataset(X, y)).trainer == LBFGS()
     before, after = merits(measure, X, y, SMALL, costs={1: 3})
     assert after >= before - 1e-9
 
@@ -115,7 +115,7 @@ def test_the_threshold_is_the_best_for_the_objective(positive, proportions):
 
 
 def test_what_a_learner_is_judged_by_leaves_its_own_threshold_alone():
-    dataset = Dataset.read(*table())
+    dataset = read_dataset(*table())
 
     def tuned_for(objective, decision, in_hand):
         learner = fb.Learner(objective=objective, decision=decision)

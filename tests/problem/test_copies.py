@@ -10,7 +10,7 @@ from sklearn import model_selection
 from sklearn.neighbors import KNeighborsClassifier
 
 import fastboot as fb
-from fastboot._data import Dataset
+from fastboot._data import read_dataset
 from fastboot.estimators import NetworkClassifier, TunedClassifier
 from fastboot.exceptions import DataWarning
 from fastboot.resampling import Bootstrap, ClassBudget, ClassProportions, HoldOut, KFold, LeaveOneOut
@@ -41,7 +41,7 @@ def oversampled(kind="balanced"):
 
 
 def read(X, y, **keywords):
-    return Dataset.read(X, y, copies="auto", **keywords).rows
+    return read_dataset(X, y, copies="auto", **keywords).rows
 
 
 def same_partition(first, second):

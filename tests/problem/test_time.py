@@ -4,9 +4,9 @@ import pytest
 from sklearn.model_selection import TimeSeriesSplit
 
 import fastboot as fb
-from fastboot._data import Dataset
+from fastboot._data import read_dataset
 from fastboot.exceptions import EstimateWarning
-from fastboot.resampling import Forward, make_plan
+from fastboot.resampling import RollingOrigin, make_plan
 
 LINEAR = fb.Learner(fb.Network(()))
 
@@ -25,7 +25,7 @@ def drifting(n_rows=1200, n_days=60, seed=0):
 def test_each_fit_is_judged_on_later_rows_and_no_time_or_group_is_split(n_days, grouped):
     X, y, dates = drifting(n_days=n_days)
     groups = np.arange(len(y)) // 2 if grouped else None
-    plan = make_plan(Forward(), Dataset.read(X[["x"]], y, time=dates, groups=groups), 0)
+    plan = make_plan(RollingOrigin(), read_dataset(X[["x"]], y, time=dates, groups=groups), 0)
     drawn, held_out = plan.counts(0, plan.n_resamples) > 0, plan.held_out(0, plan.n_resamples)
     for earlier, later in zip(drawn, held_out, strict=True):
         assert dates[earlier].max() < dates[later].min()

@@ -36,7 +36,7 @@ def test_copies_stay_on_one_side_and_undrawn_rows_on_neither():
         validation = EarlyStopping()._split(workspace, NETWORK, CrossEntropy())
         rows = validation.rows
         assert validation.part.counts.tolist() == np.where(np.isin(range(8), rows), 0, counts).tolist()
-        assert validation._judge.weights.tolist() == counts[rows].tolist()
+        assert validation._evaluator.weights.tolist() == counts[rows].tolist()
         assert np.array_equal(workspace.counts, counts)
         set_aside.update(rows)
     assert set_aside == {0, 1, 2, 4, 5}

@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import fastboot as fb
-from fastboot._data import Dataset, ErrorSummary
+from fastboot._data import ErrorSummary, read_dataset
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastboot.exceptions.DataWarning")
 
@@ -22,7 +22,7 @@ def columns(rng, n_rows):
 
 def intervals(X, y, predictions, n_held_out, level=0.9):
     """Of the later rows, from the errors of the earlier ones."""
-    dataset = Dataset.read(X, y, task="regression")
+    dataset = read_dataset(X, y, task="regression")
     errors = ErrorSummary.of(dataset, np.asarray(predictions), 1.0 * (np.arange(len(X)) < n_held_out))
     ends = errors.interval(np.asarray(predictions), dataset.features.values, level).clip(
         *dataset.outcome.bounds

@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 
 import fastboot as fb
-from fastboot._data import Dataset, RowDigest
+from fastboot._data import RowDigest, read_dataset
 from fastboot._data.training_record import digest as digests
 from tests.validation.cases import COLUMNS, LINEAR, model, patients
 
@@ -103,7 +103,7 @@ def test_a_second_run_of_one_design_is_new():
 
 
 def digest_of(X, y, **options):
-    return RowDigest.of(Dataset.read(X, y, copies="auto", **options))
+    return RowDigest.of(read_dataset(X, y, copies="auto", **options))
 
 
 @pytest.mark.parametrize(("n_columns", "n_rows"), [(1, 300), (5, 40), (5, 500), (9, 200), (12, 2000)])

@@ -18,8 +18,8 @@ from numpy.typing import NDArray
 
 from fastboot._arrays import MAX_INPUTS, MAX_VALUE, Doubles, check_values
 from fastboot._cells import (
+    FileSpellings,
     MissingWords,
-    Notes,
     NumberReader,
     Spelling,
     Where,
@@ -98,7 +98,7 @@ class Coding:
         columns = Columns(X)
         if _is_plain_matrix(columns):
             return cls(tuple(ColumnCode(name, None, False) for name in columns.names), by_name=False)
-        written, is_count_table = Notes.of(columns.source), weighted and _is_table_of_counts(columns)
+        written, is_count_table = FileSpellings.of(columns.source), weighted and _is_table_of_counts(columns)
         codes: list[ColumnCode] = []
         for position, name in enumerate(columns.names):
             is_bound = name in bound
@@ -108,12 +108,12 @@ class Coding:
             raise InputError(
                 f"X's columns and levels make {coding.n_inputs:,} inputs; the limit is {MAX_INPUTS:,}"
             )
-        return coding if written == Notes() else coding._with_missing_words(written, columns)
+        return coding if written == FileSpellings() else coding._with_missing_words(written, columns)
 
     def select(self, places: Sequence[int]) -> Coding:
         return replace(self, columns=tuple(self.columns[place] for place in places))
 
-    def _with_missing_words(self, written: Notes, columns: Columns) -> Coding:
+    def _with_missing_words(self, written: FileSpellings, columns: Columns) -> Coding:
         """A frame may have changed since it was read, and a word that it now holds cannot mean missing."""
         missing = written.missing
         for column in map(columns.read, range(columns.n_columns) if missing else ()):
@@ -188,7 +188,7 @@ class Coding:
             return np.require(cells, np.float64, ["C", "A", "E"])
 
         values = _allocate(columns.n_rows, len(self.columns), "columns")
-        warnings = self._unit_warnings(written := Notes.of(columns.source))
+        warnings = self._unit_warnings(written := FileSpellings.of(columns.source))
         for place, (code, position) in enumerate(zip(self.given, positions, strict=True)):
             if code.time:
                 in_file = written.spellings.get(columns.names[position], Spelling())
@@ -244,7 +244,7 @@ class Coding:
             values[:, place], cells[is_code] = np.where(is_code, found.argmax(axis=1) + 1, 0), np.nan
         return values
 
-    def _unit_warnings(self, written: Notes) -> list[str]:
+    def _unit_warnings(self, written: FileSpellings) -> list[str]:
         """For a frame that was read without this model, and so has lost its units."""
         warnings = []
         for code in self.columns if written.spellings else ():
@@ -279,8 +279,6 @@ class Coding:
         """The positions of the standard inputs that indicate a missing cell."""
         lasts = np.cumsum([code.n_inputs for code in self.columns]) - 1
         return lasts[[code.marks_missing for code in self.columns]]
-
-    marks = missing_indicators  # TRANSITIONAL
 
     def arrange(self, X: TableLike) -> Any:
         """Return X uncoded, with the columns of training in their order."""

@@ -11,8 +11,8 @@ import numpy as np
 
 from fastboot._arrays import Doubles
 from fastboot._cells import (
+    FileSpellings,
     MissingWords,
-    Notes,
     NumberReader,
     Spelling,
     are_among,
@@ -145,7 +145,7 @@ class ColumnCode:
 
 
 def learn_codes(
-    columns: Columns, position: int, written: Notes, *, is_bound: bool, is_count_table: bool
+    columns: Columns, position: int, written: FileSpellings, *, is_bound: bool, is_count_table: bool
 ) -> Iterator[ColumnCode]:
     """A column's own code, and then those derived from it. Only its own marks a missing cell."""
     name, column = columns.names[position], columns.read(position)

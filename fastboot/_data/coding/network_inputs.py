@@ -96,8 +96,6 @@ class Inputs:
         lasts = np.cumsum([column.n_dense for column in self.columns]) - 1
         return lasts[[column.marks_missing and not column.n_levels for column in self.columns]]
 
-    marks = missing_indicators  # TRANSITIONAL
-
     def _owners(self, n_looked_up: Sequence[int]) -> NDArray[np.int32]:
         numbers = np.tile(np.arange(len(self.columns), dtype=np.int32), 2)
         return numbers.repeat([*(column.n_dense for column in self.columns), *n_looked_up])

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fastboot._arrays import MAX_VALUE, Doubles
-from fastboot._cells import Notes
+from fastboot._cells import FileSpellings
 from fastboot._checks import offers
 from fastboot._data.coding.coding import Coding
 from fastboot._data.coding.column_code import ColumnCode
@@ -28,7 +28,7 @@ def _code_numbers(column: ColumnCode) -> dict[float, int]:
     return special | dict.fromkeys(map(_as_float32, (*spelling.missing_codes, *column.other_codes)), 0)
 
 
-class UsualRows:
+class SingleRowEncoder:
     """Encodes numbers, levels spelt as in training, and None or NaN. A row with anything else is left to the coding."""
 
     def __init__(self, coding: Coding) -> None:
@@ -79,7 +79,7 @@ class UsualRows:
         if type(X) is not dict:
             if not (self._by_name and offers(X, "iloc", "columns") and len(X) == 1 and X.columns.is_unique):
                 return None
-            if Notes.of(X) != Notes():
+            if FileSpellings.of(X) != FileSpellings():
                 return None
             X = dict(zip(X.columns.tolist(), X.to_numpy(object)[0].tolist(), strict=True))
         try:

@@ -12,8 +12,8 @@ import numpy as np
 from fastboot._arrays import MAX_VALUE
 from fastboot._cells import (
     FEWEST_ROWS_STORED,
+    FileSpellings,
     MissingWords,
-    Notes,
     Numbers,
     Spelling,
     Texts,
@@ -66,11 +66,11 @@ def _numbers(texts: Texts, missing: MissingWords, are_codes_meant: bool) -> Numb
     return None if are_too_large or (are_few_and_whole and (are_codes_meant or n_strays)) else numbers
 
 
-class Frames:
+class FrameReader:
     """Reads the columns of X. What screening leaves alone is handed on as the user's own column, with its type."""
 
     def __init__(self, columns: Columns) -> None:
-        self._columns, self._file = columns, Notes.of(columns.source)
+        self._columns, self._file = columns, FileSpellings.of(columns.source)
         self._missing = MissingWords(not_missing=self._file.not_missing)
 
     def variables(self, keep: Collection[str], warnings: list[str]) -> list[Variable]:
@@ -108,10 +108,8 @@ class Frames:
         return Variable.of_texts(name, texts, spelling=spelling, cells=cells)
 
     def screened(self, inputs: Sequence[Variable]) -> ScreenedFrame:
-        spellings, cells = (
-            {variable.name: variable.spelling for variable in inputs},
-            [*map(_cells_of, inputs)],
-        )
+        spellings = {variable.name: variable.spelling for variable in inputs}
+        cells = [*map(_cells_of, inputs)]
         frame = ScreenedFrame(list(spellings), (len(cells[0]), len(cells)), cells, attrs={})
         replace(self._file, spellings=spellings).attach(frame)
         return frame

@@ -27,7 +27,7 @@ _FAR_FUTURE = 36_525
 _MISSING_TO_PANDAS = frozenset({"", "None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan"})
 
 
-class Ranges:
+class TrainingRanges:
     """The `summaries` of training as arrays, so that one row is checked in a few steps. Format 1 has none."""
 
     def __init__(self, coding: Coding, summaries: Sequence[ColumnSummary]) -> None:

@@ -88,7 +88,7 @@ class NetworkFamily(Family):
             measure._reads_costs for measure in measures
         )
 
-    def fits_the_mean(self, outcome: Outcome) -> bool:
+    def has_usual_loss(self, outcome: Outcome) -> bool:
         return self.objective == usual_loss(outcome)
 
     def for_warm_start(self) -> Self:

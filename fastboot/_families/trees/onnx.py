@@ -53,10 +53,8 @@ def _reached(splits: NDArray[np.int16]) -> tuple[Flags, Flags]:
 def _nodes(trees: Trees, leaves: Doubles, splits_reached: Flags, leaves_reached: Flags) -> dict[str, Any]:
     """The operator's attributes. Each tree has the tests of its splits, and then its leaves backwards."""
     n_trees, n_splits = splits_reached.shape
-    splits, thresholds = (
-        trees.splits.reshape(n_trees, n_splits, 4),
-        trees.thresholds.reshape(n_trees, n_splits),
-    )
+    splits = trees.splits.reshape(n_trees, n_splits, 4)
+    thresholds = trees.thresholds.reshape(n_trees, n_splits)
     left_levels = trees.left_levels.reshape(n_trees, n_splits, trees.left_levels.shape[-1])
     n_levels = (left_levels >= 0).sum(axis=2)
     sizes = np.hstack([np.maximum(n_levels, 1) * splits_reached, leaves_reached[:, ::-1]])

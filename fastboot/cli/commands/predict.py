@@ -162,5 +162,5 @@ def run(args: argparse.Namespace) -> None:
     scores = model._scores(features := model._features(X))
     intervals = None if args.interval is None else model._intervals(features, scores, args.interval)
     reasons = None if args.reasons is None else reasons_of(model, features, scores, args.reasons, towards)
-    predicted = _Predicted(model._answers(scores, features), scores, copies, reasons, intervals)
+    predicted = _Predicted(model._decided(scores, features), scores, copies, reasons, intervals)
     (_print_json if args.json else _print_csv)(model, predicted)

@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fastboot._cells import Notes, Spelling
+from fastboot._cells import FileSpellings, Spelling
 from fastboot._checks import listing
 from fastboot._model import Model
 from fastboot.cli._learner_options import add_copies
@@ -84,7 +84,7 @@ def _comparator_scores(rows: pd.DataFrame, model: Model, name: str, is_reversed:
     scores, decision = complete_column(rows, "--against", name, advice), model._rule.outcome.decision
     if decision and scores.dtype.kind == "f":
         require_no_codes(f"--against names {name!r}, which", scores, decision.classes)
-    if decision and Notes.of(rows).spellings.get(name, Spelling()).unit == "%":
+    if decision and FileSpellings.of(rows).spellings.get(name, Spelling()).unit == "%":
         scores = scores / 100
     if not is_reversed:
         return scores

@@ -29,7 +29,7 @@ def _unpacked(text: str, index: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class ReaderNotes:
+class FileScreening:
     """`keeps_target` is whether `keep` named the target. If the frame `is_file`, messages name flags.
 
     For a column that was left out but marks `subjects` or the `order` of a series, those hold each row's rank in it and
@@ -45,7 +45,9 @@ class ReaderNotes:
     order: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of_screening(cls, screening: Screening, options: ScreeningOptions, keeps_target: bool) -> ReaderNotes:
+    def of_screening(
+        cls, screening: Screening, options: ScreeningOptions, keeps_target: bool
+    ) -> FileScreening:
         notes = cls(True, list(options.keep), list(options.needed), keeps_target, screening.left_out)
         subjects, order = screening.subjects, screening.order
         if subjects and all(variable.name != subjects.column for variable in screening.inputs):
@@ -55,7 +57,7 @@ class ReaderNotes:
         return notes
 
     @classmethod
-    def of(cls, X: Any) -> ReaderNotes:
+    def of(cls, X: Any) -> FileScreening:
         return cls(**json.loads(X.attrs[_KEY])) if hasattr(type(X), "attrs") and _KEY in X.attrs else cls()
 
     def attach(self, frame: Any) -> None:

@@ -16,7 +16,7 @@ _N_FOLDS = 8
 
 
 @dataclass(frozen=True, eq=False)
-class ForwardFolds(Plan):
+class RollingOriginFolds(Plan):
     """Resample b holds out the `times` from `edges[b + 1]` up to `edges[b]`, and draws those before.
 
     The latest come first, as a search uses only the first resamples, and those are most like the delivered model.
@@ -44,7 +44,7 @@ class ForwardFolds(Plan):
 
 
 @dataclass(frozen=True, repr=False)
-class Forward(Scheme):
+class RollingOrigin(Scheme):
     """The later half of the rows in up to 8 runs of whole times, each judged by a fit to all rows before it."""
 
     def __repr__(self) -> str:
@@ -56,7 +56,7 @@ class Forward(Scheme):
         wanted = 0.5 + np.arange(_N_FOLDS) / (2 * _N_FOLDS)
         starts = np.unique([1 + np.abs(share_before - share).argmin() for share in wanted])
         edges, n_folds = np.append(starts, len(share_before) + 1)[::-1], len(starts)
-        plan = ForwardFolds(n_folds, rows.n_rows, rows.times, edges, rows.groups, n_folds=n_folds)
+        plan = RollingOriginFolds(n_folds, rows.n_rows, rows.times, edges, rows.groups, n_folds=n_folds)
         for number in range(n_folds):
             _require_enough(rows, rows.targets[plan.counts(number, number + 1)[0] > 0])
         return plan

@@ -20,7 +20,7 @@ _CELLS_PER_CALL = 2**21
 ValidationCounts = tuple[Counts, Doubles] | None
 
 
-class Judge:
+class Evaluator:
     """The predictions of populations (n, n_weights) on a workspace's drawn rows, or else on `validation` rows.
 
     Rows count as they were drawn, whatever the mix, and outputs are corrected for the mix.
@@ -98,5 +98,5 @@ def fitness(
     measure = objective._measure
     if measure is None:
         return lambda population: -np.fmin(workspace.losses(network, objective, population), np.inf), start
-    judge = Judge(workspace, network, objective._probabilistic)
-    return lambda population: judge.merits(measure, population), judge.tuned(measure, start)
+    evaluator = Evaluator(workspace, network, objective._probabilistic)
+    return lambda population: evaluator.merits(measure, population), evaluator.tuned(measure, start)
