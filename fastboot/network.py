@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastboot._arrays import MAX_LAYERS, MAX_WEIGHTS
+from fastboot._arrays import MAX_LAYERS, MAX_WEIGHTS, Array, Flags, Indices
 from fastboot._checks import choice, real_number, whole_number
 from fastboot._data import INPUTS, Coding, Dataset, Inputs, Monotone, Transform, directions, read_monotone
 from fastboot.exceptions import InputError, InputTypeError
@@ -26,7 +26,7 @@ class ReceptiveFields(ABC):
     """A rule that gives a layer's mask once the table is known."""
 
     @abstractmethod
-    def _mask(self, n_sources: int, n_units: int, names: Sequence[str] | None) -> NDArray[np.bool_]:
+    def _mask(self, n_sources: int, n_units: int, names: Sequence[str] | None) -> Flags:
         """(n_sources, n_units). The sources are the columns `names`, or else the units of the layer below."""
 
 
@@ -224,7 +224,7 @@ def _frozen_matrix(name: str, mask: Any) -> Mask:
 
 def _layer_mask(
     mask: Mask, depth: int, shape: tuple[int, ...], coding: Coding, inputs: Inputs | None
-) -> NDArray[Any]:
+) -> Array:
     """A column's row of the first mask serves all of that column's inputs, and those derived from it."""
     names = None if depth else coding.names
     expected = (shape[0] if names is None else len(names), shape[1])
@@ -281,7 +281,7 @@ class Layout:
     def n_weights(self) -> int:
         return sum((n_inputs + 1) * n_units for n_inputs, n_units in pairwise(self.sizes))
 
-    def layers(self, weights: NDArray[Any]) -> list[tuple[NDArray[Any], NDArray[Any]]]:
+    def layers(self, weights: Array) -> list[tuple[Array, Array]]:
         """View (..., n_weights) as each layer's weights (..., n_inputs, n_units) and biases (..., n_units)."""
         layers, start = [], 0
         for n_inputs, n_units in pairwise(self.sizes):
@@ -291,6 +291,6 @@ class Layout:
             start = stop
         return layers
 
-    def n_connections(self, weights: NDArray[Any]) -> NDArray[np.intp]:
+    def n_connections(self, weights: Array) -> Indices:
         """Count the entries of each (..., n_weights) that are not 0, biases apart: the measure `size`."""
         return np.sum([np.count_nonzero(layer, axis=(-2, -1)) for layer, _ in self.layers(weights)], axis=0)

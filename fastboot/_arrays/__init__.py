@@ -9,7 +9,7 @@ from fastboot._arrays.limits import (
     MAX_VALUE,
     MAX_WEIGHTS,
 )
-from fastboot._arrays.types import Counts, Doubles, Flags, Places, Stacked, Weights
+from fastboot._arrays.types import Array, Counts, Doubles, Flags, Indices, Integers, Stacked, Weights
 from fastboot._arrays.vectors import (
     VectorLike,
     as_array,

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastboot._arrays.limits import MAX_ROWS, MAX_VALUE
+from fastboot._arrays.types import Array, Doubles
 from fastboot._checks import listing, plain
 from fastboot.exceptions import InputError, InputTypeError
 
@@ -23,7 +24,7 @@ def is_number(value: Any) -> bool:
     return isinstance(value, numbers.Real | np.bool_) or type(value).__name__ == "Decimal"
 
 
-def as_array(name: str, values: Any) -> NDArray[Any]:
+def as_array(name: str, values: Any) -> Array:
     """Return `values` as an array, without the two silent changes that `np.asarray` can make."""
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         return np.where(values.mask, None, values.data)  # type: ignore[call-overload]
@@ -40,7 +41,7 @@ def as_array(name: str, values: Any) -> NDArray[Any]:
     return array
 
 
-def as_vector(name: str, values: Any, n_rows: int | None = None) -> NDArray[Any]:
+def as_vector(name: str, values: Any, n_rows: int | None = None) -> Array:
     """Return (n_rows,) values of one plain type, none of them missing."""
     if values is None:
         raise InputError(f"{name} is required, got None")
@@ -64,7 +65,7 @@ def as_vector(name: str, values: Any, n_rows: int | None = None) -> NDArray[Any]
     return array.astype(str) if array.dtype.kind == "S" else array
 
 
-def _narrowed(name: str, values: list[Any]) -> NDArray[Any]:
+def _narrowed(name: str, values: list[Any]) -> Array:
     try:
         distinct = set(values)
     except TypeError:
@@ -83,7 +84,7 @@ def _narrowed(name: str, values: list[Any]) -> NDArray[Any]:
     raise InputTypeError(f"{name} must hold only numbers or only text, got {listing(kinds)}")
 
 
-def check_values(name: str, values: NDArray[Any], *, allow_missing: bool) -> None:
+def check_values(name: str, values: Array, *, allow_missing: bool) -> None:
     """Refuse infinite and absurdly large numbers, naming the first row that has one."""
     sizes = np.abs(values, dtype=np.float64)
     bad = sizes > MAX_VALUE if allow_missing else ~(sizes <= MAX_VALUE)
@@ -110,7 +111,7 @@ def group_numbers(groups: Any, n_rows: int) -> NDArray[np.int32] | None:
     return numbers.astype(np.int32)
 
 
-def row_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64]:
+def row_weights(sample_weight: Any, n_rows: int) -> Doubles:
     """Return (n_rows,) weights, as they were given."""
     if sample_weight is None:
         return np.ones(n_rows)
@@ -124,7 +125,7 @@ def row_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64]:
     return np.ascontiguousarray(weights, dtype=np.float64)
 
 
-def without_unit(weights: NDArray[np.float64]) -> NDArray[np.float64]:
+def without_unit(weights: Doubles) -> Doubles:
     """Rescale weights so that their unit leaves no trace, since a weight decay is set against their total.
 
     Whole multiples of the least are frequencies, and a row of twice the least counts as two. Others get a mean of 1.

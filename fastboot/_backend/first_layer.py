@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastboot._arrays import Doubles, Places
+from fastboot._arrays import Doubles, Indices
 from fastboot._backend.networks import Networks
 from fastboot._data import Coding, ColumnCode
 
@@ -136,7 +136,7 @@ class LevelInputs(NamedTuple):
     dummies: _Block
     mark: _Block
     cells: Doubles
-    chosen: Places
+    chosen: Indices
 
     def formula(self) -> LevelTerm:
         present = self.mark.at_zero[:, None]

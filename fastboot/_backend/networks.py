@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastboot import _kernels
-from fastboot._arrays import Counts, Doubles, Stacked, Weights
+from fastboot._arrays import Array, Counts, Doubles, Stacked, Weights
 from fastboot._backend.kernels import network_kernel
 from fastboot._codes import StopFlag, stop_flag
 from fastboot._data import Dataset, Features, Transform, column_means
@@ -47,7 +46,7 @@ class Networks(Stacked):
 
     def outputs(
         self, features: Features, counts: Counts | None = None, stop: StopFlag | None = None
-    ) -> NDArray[Any]:
+    ) -> Array:
         """Raw logits, or predicted values: (n, n_rows, n_outputs). Rows whose `counts` are 0 are skipped."""
         table = features.inputs if self.layout.inputs is None else features.values
         scorer = self._scorer(table, stop_flag() if stop is None else stop)
@@ -89,10 +88,10 @@ class NetworksOnRows:
     networks: Networks
     rule: Rule
     features: Features
-    rows: NDArray[Any] | slice | None = None
+    rows: Array | slice | None = None
 
     @property
-    def n_weights(self) -> NDArray[Any]:
+    def n_weights(self) -> Array:
         return self.networks.layout.n_connections(self.networks.weights)
 
     @property

@@ -25,7 +25,7 @@ else:
     _is_wide = _kernels.variant in ("avx2", "avx512") and find_spec(_WIDE)
     _terms = importlib.import_module(_WIDE if _is_wide else "fastboot._kernels._terms")
 
-Integers = NDArray[np.int32]
+Int32s = NDArray[np.int32]
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class _Terms:
     is_additive: bool = True
     transform: Transform | None = None
 
-    def swaps(self, values: Doubles, columns: Integers, others: Doubles) -> Doubles:
+    def swaps(self, values: Doubles, columns: Int32s, others: Doubles) -> Doubles:
         """Outputs (n_rows, 1 + len(columns), n_outputs): of the row, and then with each of its `others` put in."""
         out = np.empty((len(values), 1 + len(columns), self.n_outputs))
         self.kernel.swaps(values, columns, others, out)
@@ -78,7 +78,7 @@ class NetworkTerms(_Terms):
             transform = networks.transform[[b % len(networks.transform.center)]]
             yield cls(kernel, outcome.n_outputs, not later, transform if outcome.is_standardised else None)
 
-    def walks(self, values: Doubles, origins: Doubles, orders: Integers) -> Doubles:
+    def walks(self, values: Doubles, origins: Doubles, orders: Int32s) -> Doubles:
         """Outputs (n_rows, n_walks * (n_columns + 1), n_outputs) on the way from each origin to the row.
 
         `origins` and `orders` are (n_walks, n_columns). If there are no origins, each walk begins with no term.
@@ -99,7 +99,7 @@ class TreeTerms(_Terms):
             _terms.CountedTrees(*arrays, background, trees.outcome.n_outputs), trees.outcome.n_outputs
         )
 
-    def walks(self, values: Doubles, origins: Doubles, orders: Integers) -> Doubles:
+    def walks(self, values: Doubles, origins: Doubles, orders: Int32s) -> Doubles:
         columns = np.ascontiguousarray(np.concatenate([values, origins]).T)
         mean, terms = np.zeros(self.n_outputs), np.zeros((self.n_outputs, *columns.shape))
         self.kernel.add_terms(columns, mean, terms)

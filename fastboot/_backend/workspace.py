@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fastboot import _kernels
-from fastboot._arrays import Counts, Doubles, Weights
+from fastboot._arrays import Array, Counts, Doubles, Weights
 from fastboot._backend.kernels import network_kernel, packed_rows
 from fastboot._backend.networks import Networks
 from fastboot._backend.training import Backend, Resamples
@@ -64,7 +62,7 @@ class Workspace:
         weights = np.ascontiguousarray(population)
         return Networks.of(self.dataset.outcome, self.layout(network), weights, self.transform)
 
-    def outputs(self, network: Network, population: Weights) -> NDArray[Any]:
+    def outputs(self, network: Network, population: Weights) -> Array:
         """As `Networks.outputs`, on `rows`. They are packed once for the whole population."""
         outcome = self.dataset.outcome
         outputs = np.empty((len(population), self._sample().n_rows, outcome.n_outputs), dtype=np.float32)

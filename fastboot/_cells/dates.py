@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from contextlib import suppress
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Array, Doubles, Flags
 from fastboot._cells.placeholder_dates import without_placeholders
 from fastboot._cells.text_column import Texts
 from fastboot._cells.words import Where, shown, word_key
@@ -69,7 +70,7 @@ def lack_centuries(words: list[str]) -> bool:
     return bool(words) and all(_DATE.fullmatch(word) and not _YEAR_OR_HOUR.search(word) for word in words)
 
 
-def look_like_dates(cells: list[str] | NDArray[np.float64], share: float) -> bool:
+def look_like_dates(cells: list[str] | Doubles, share: float) -> bool:
     """Whether at least this `share` of distinct words are dates or times of day, or all numbers are as 20200131."""
     if isinstance(cells, list):
         # A few such as 09:00 are the levels of a shift.
@@ -104,7 +105,7 @@ def _in_24_hours(clock: str) -> str:
     return f"{int(half[1]) % 12 + 12 * (half[3] == 'P')}{half[2]}" if half else clock
 
 
-def _readings(days: NDArray[Any]) -> NDArray[np.datetime64]:
+def _readings(days: Array) -> NDArray[np.datetime64]:
     """(n_forms, n_days) each day read in each of `_FORMS`, with NaT where it does not fit.
 
     Before release 3, pandas knows only the years 1677 to 2262, so others are moved there and back.
@@ -117,14 +118,14 @@ def _readings(days: NDArray[Any]) -> NDArray[np.datetime64]:
     return np.array([_parsed(near, form) for form in _FORMS]) + cycles * _CYCLE
 
 
-def _parsed(words: NDArray[Any], form: str) -> NDArray[np.datetime64]:
+def _parsed(words: Array, form: str) -> NDArray[np.datetime64]:
     import pandas as pd
 
     times = pd.to_datetime(words, format=form, errors="coerce", utc=True)
     return times.tz_convert(None).to_numpy().astype("datetime64[us]")
 
 
-def _refuse(where: Where, texts: Texts, faulty: NDArray[np.bool_], fault: str) -> NoReturn:
+def _refuse(where: Where, texts: Texts, faulty: Flags, fault: str) -> NoReturn:
     row = int(texts.by_row(faulty, False).argmax())
     raise InputError(f"{where} holds {shown(texts.words[texts.codes[row]])} {where.row(row)}, which {fault}")
 
@@ -173,7 +174,7 @@ def read_dates(
     """
     import pandas as pd
 
-    def refuse(faulty: NDArray[np.bool_], fault: str) -> NoReturn:
+    def refuse(faulty: Flags, fault: str) -> NoReturn:
         _refuse(where, texts, faulty, f"{fault}; write the dates as YYYY-MM-DD{advice}")
 
     # Most dates are written so, and NumPy reads them a hundred times as fast.
@@ -185,7 +186,7 @@ def read_dates(
     cells = np.array([_day_and_clock(word) for word in texts.words], dtype=object).reshape(-1, 2)
     codes, days = pd.factorize(cells[:, 0])
     readings = _readings(days)
-    fits: NDArray[Any] = ~np.isnat(readings)
+    fits: Array = ~np.isnat(readings)
     clocks = _parsed("1970-01-01 " + cells[:, 1], "ISO8601") - np.datetime64("1970-01-01")
     if (unread := ~fits[:, codes].any(axis=0) | np.isnat(clocks)).any():
         refuse(unread, f"is no date with a year of four digits {_ADVICE}")
@@ -218,7 +219,7 @@ def read_dates(
 
 def read_new_times(
     where: Where, texts: Texts, is_duration: bool, day_first: bool | None, warnings: list[str]
-) -> NDArray[Any]:
+) -> Array:
     """Read new rows of a column that held durations, or dates, in training."""
     if is_duration:
         return read_durations(where, texts)
@@ -231,7 +232,7 @@ def _seconds_ahead(word: str) -> float:
     return (-60 if found[1] == "-" else 60) * (60 * int(found[2] or 0) + int(found[3] or 0))
 
 
-def written_offsets(texts: Texts) -> NDArray[np.float64]:
+def written_offsets(texts: Texts) -> Doubles:
     """Return (n_rows,) seconds ahead of UTC, as in 09:30+01:00, with NaN for a cell that does not say."""
     return np.array([*map(_seconds_ahead, texts.words), np.nan])[texts.codes]
 

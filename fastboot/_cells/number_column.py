@@ -6,8 +6,8 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fastboot._arrays import Doubles, Flags, Indices
 from fastboot._cells.numbers import (
     MARK_NAMES,
     are_fractions,
@@ -47,8 +47,8 @@ class Numbers:
     examples: one cell for each of `_NOTABLE_FORMS` that was seen, and for "fraction" among percentages.
     """
 
-    values: NDArray[np.float64]
-    stray_rows: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))
+    values: Doubles
+    stray_rows: Indices = field(default_factory=lambda: np.empty(0, np.intp))
     stray_words: Counter[str] = field(default_factory=Counter)
     units: dict[str, str] = field(default_factory=dict)
     marks: set[str] = field(default_factory=set)
@@ -121,12 +121,12 @@ class Numbers:
         return whole
 
     @property
-    def filled(self) -> NDArray[np.bool_]:
+    def filled(self) -> Flags:
         filled = ~np.isnan(self.values)
         filled[self.stray_rows] = True
         return filled
 
-    def take(self, rows: NDArray[np.bool_]) -> "Numbers":
+    def take(self, rows: Flags) -> "Numbers":
         stray_rows = (np.cumsum(rows) - 1)[self.stray_rows[rows[self.stray_rows]]]
         return replace(self, values=self.values[rows], stray_rows=stray_rows)
 

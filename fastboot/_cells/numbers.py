@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fastboot._arrays import Doubles, Flags
 from fastboot._cells.words import DASHES, MissingWords
 
 OTHER_MARK = {".": ",", ",": "."}
@@ -90,7 +90,7 @@ def to_number(text: str, mark: str) -> float | None:
     return float(text) if _INFINITY.fullmatch(text) else None
 
 
-def are_fractions(plain: NDArray[np.float64], percentages: NDArray[np.float64]) -> bool:
+def are_fractions(plain: Doubles, percentages: Doubles) -> bool:
     """Say whether plain numbers would be of the size of the percentages only if multiplied by 100."""
     most, most_percent = (np.fmax.reduce(np.abs(values), initial=0) for values in (plain, percentages))
     return bool(0 < 50 * most <= most_percent)
@@ -111,7 +111,7 @@ def missing_codes(missing: MissingWords, mark: str) -> list[float]:
     return codes + [float(np.float32(code)) for code in codes if abs(code) < 2**24 and code % 1]
 
 
-def without_codes(values: NDArray[np.float64], missing: MissingWords, mark: str) -> NDArray[np.float64]:
+def without_codes(values: Doubles, missing: MissingWords, mark: str) -> Doubles:
     codes = missing_codes(missing, mark)
     return np.where(np.isin(values, codes), np.nan, values) if codes else values
 
@@ -143,7 +143,7 @@ def majority_mark(texts: Iterable[str]) -> str | None:
     return "." if lead > 0 else ","
 
 
-def are_among(values: NDArray[np.float64], codes: tuple[float, ...]) -> NDArray[np.bool_]:
+def are_among(values: Doubles, codes: tuple[float, ...]) -> Flags:
     """Compare in float32, as a file may have stored -99.9 in either precision."""
     with np.errstate(over="ignore"):
         return np.isin(values.astype(np.float32), np.array(codes, np.float32))

@@ -1,12 +1,11 @@
 """Dates that stand for no date: a database's "no end", or its zero. As days since 1970, they would drown the rest."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
+
+from fastboot._arrays import Array, Doubles, Flags
 
 
-def _days(*dates: str) -> NDArray[np.float64]:
+def _days(*dates: str) -> Doubles:
     return np.array(dates, "datetime64[D]").astype(np.float64)
 
 
@@ -25,12 +24,12 @@ _CUSTOMARY = _days(
 _LEAST_GAP = 10 * 365
 
 
-def are_placeholders(days: NDArray[np.float64]) -> NDArray[np.bool_]:
+def are_placeholders(days: Doubles) -> Flags:
     """Say which days since 1970 mean no date in any column, as 9999-12-31 and 0001-01-01 do."""
     return (days < FIRST_DAY) | (days >= LAST_DAY) | np.isin(np.floor(days), list(LIMIT_DAYS))
 
 
-def placeholders_among(days: NDArray[np.float64]) -> tuple[float, ...]:
+def placeholders_among(days: Doubles) -> tuple[float, ...]:
     """Return the whole days, such as 1900-01-01, that mean no date in this column of training.
 
     They are customary ones that lie farther from the other dates than those do from each other, and by ten years.
@@ -47,7 +46,7 @@ def placeholders_among(days: NDArray[np.float64]) -> tuple[float, ...]:
     return tuple(found[(gaps > _LEAST_GAP) & (is_heaped | (gaps > last - first))].tolist())
 
 
-def without_placeholders(dates: NDArray[Any]) -> NDArray[Any]:
+def without_placeholders(dates: Array) -> Array:
     """Return datetime64 `dates` with NaT for each that means no date in any column."""
     days = dates.astype("datetime64[D]").astype(np.float64)
     return np.where(are_placeholders(days), np.datetime64("NaT", "us"), dates)

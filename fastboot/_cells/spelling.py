@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fastboot._arrays import Doubles, Flags, Integers
 from fastboot._cells.numbers import (
     MARK_NAMES,
     OTHER_MARK,
@@ -75,8 +75,8 @@ class NumberReader:
     evident_mark: str | None = None
 
     def read(
-        self, where: Where, codes: NDArray[np.integer], cells: Sequence[str | float], warnings: list[str]
-    ) -> NDArray[np.float64]:
+        self, where: Where, codes: Integers, cells: Sequence[str | float], warnings: list[str]
+    ) -> Doubles:
         """Return (n_rows,) values, where row i holds `cells[codes[i]]`, or is missing if its code is -1."""
         cells = [str(cell) if isinstance(cell, bool) else cell for cell in cells]
         parts = {index: split_unit(cell) for index, cell in enumerate(cells) if isinstance(cell, str)}
@@ -121,7 +121,7 @@ class NumberReader:
             warnings.append(self._stray_warning(where, is_stray, n_read, quote(strays[0]), unit_differs))
         return self.without_codes(values)[codes]
 
-    def read_blocks(self, where: Where, blocks: list[Any], warnings: list[str]) -> NDArray[np.float64]:
+    def read_blocks(self, where: Where, blocks: list[Any], warnings: list[str]) -> Doubles:
         """Read a file's column, of which a parser has made numbers of each block that was plain."""
         import pandas as pd
 
@@ -136,12 +136,12 @@ class NumberReader:
     def mark(self) -> str:
         return self.decimal or self.spelling.decimal
 
-    def without_codes(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+    def without_codes(self, values: Doubles) -> Doubles:
         if codes := self.spelling.missing_codes:
             values = np.where(are_among(values, codes), np.nan, values)
         return without_codes(values, self.missing, self.mark)
 
-    def fraction_warnings(self, where: Where, values: NDArray[np.float64]) -> list[str]:
+    def fraction_warnings(self, where: Where, values: Doubles) -> list[str]:
         """A workbook stores 57% as 0.57, and that is what pandas reads."""
         if self.spelling.unit != "%" or self.span is None or not are_fractions(values, np.array(self.span)):
             return []
@@ -197,7 +197,7 @@ class NumberReader:
         return []
 
     def _stray_warning(
-        self, where: Where, is_stray: NDArray[np.bool_], n_read: int, example: str, unit_differs: bool
+        self, where: Where, is_stray: Flags, n_read: int, example: str, unit_differs: bool
     ) -> QuotingWarning:
         """Refuse if the strays outnumber the `n_read` numbers, unless they are words and training had some too."""
         n_strays, was = int(is_stray.sum()), f"in {self.spelling.unit!r}" if unit_differs else "numeric"

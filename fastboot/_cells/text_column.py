@@ -8,8 +8,8 @@ from datetime import datetime
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fastboot._arrays import Array, Flags, Indices, Integers
 from fastboot._cells.words import MissingWords, WordIndex, tidy, word_key
 
 BOOLEAN_WORDS = {
@@ -26,7 +26,7 @@ _ISO = re.compile(r"(\d{4}-\d\d)|\d{4}-\d\d-\d\d([ T].+)?|\d{8}(T.+)?")
 class Texts:
     """Row i holds `words[codes[i]]`, or is missing if its code is -1."""
 
-    codes: NDArray[np.integer]
+    codes: Integers
     words: list[str]
 
     @classmethod
@@ -42,17 +42,17 @@ class Texts:
         return cls(np.concatenate(codes), list(code))
 
     @property
-    def filled(self) -> NDArray[np.bool_]:
+    def filled(self) -> Flags:
         return self.codes >= 0
 
-    def by_row(self, by_word: NDArray[Any], if_missing: Any) -> NDArray[Any]:
+    def by_row(self, by_word: Array, if_missing: Any) -> Array:
         """Return (n_rows,) the entry of each row's word."""
         return np.append(by_word, if_missing)[self.codes]
 
     def cells(self) -> list[str]:
         return list(np.array([*self.words, ""], object)[self.codes])
 
-    def counts(self) -> NDArray[np.intp]:
+    def counts(self) -> Indices:
         return np.bincount(self.codes.astype(np.intp) + 1, minlength=len(self.words) + 1)[1:]
 
     def renamed(self, words: Sequence[str | None]) -> "Texts":
@@ -62,7 +62,7 @@ class Texts:
         code: dict[str | None, int] = {word: number for number, word in enumerate(levels)}
         return Texts(np.array([code.get(word, -1) for word in (*used, None)])[self.codes], levels)
 
-    def take(self, rows: NDArray[np.bool_]) -> "Texts":
+    def take(self, rows: Flags) -> "Texts":
         return Texts(self.codes[rows], self.words).renamed(self.words)
 
     def without(self, is_missing: Callable[[str], bool]) -> "Texts":

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Array
 from fastboot._npz import Archive
 from fastboot._version import __version__
 
 # Arrays (n_resamples, ...) by the number of their part of a job, such as a learner, and their name.
-Results = dict[tuple[int, str], NDArray[Any]]
+Results = dict[tuple[int, str], Array]
 
 _NAME = re.compile(r"([0-9a-f]{16}\.)?job([0-9]+)_([0-9]+)-([0-9]+)_([0-9a-f]{16})\.npz")
 # Version 1 gave no number to the only part of the symmetry experiment.

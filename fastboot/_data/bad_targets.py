@@ -1,11 +1,8 @@
 """Rows whose target is a code for no value, or an outlier. They keep their place, and get a weight of 0."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles, Flags, VectorLike, as_vector
+from fastboot._arrays import Array, Doubles, Flags, VectorLike, as_vector
 from fastboot._data.features import Features
 from fastboot._data.outliers import outlier_warning, outlying_rows
 from fastboot._data.screening.codes import target_codes
@@ -15,9 +12,7 @@ from fastboot._text import Serious, counted, joined
 _TO_KEEP_THE_TARGET = "keep='y', or --keep with the target's name, uses them"
 
 
-def without_codes(
-    y: VectorLike, task: str, weights: Doubles, warnings: list[str]
-) -> tuple[NDArray[Any], Doubles]:
+def without_codes(y: VectorLike, task: str, weights: Doubles, warnings: list[str]) -> tuple[Array, Doubles]:
     """Return `y` and the weights, without words such as "?" and codes such as -999."""
     values = as_vector("y", y, len(weights))
     is_coded, shown = np.zeros(len(values), bool), list[str]()
@@ -50,6 +45,6 @@ def without_outliers(
     return _with_stand_ins(targets, is_outlier), weights * ~is_outlier
 
 
-def _with_stand_ins(values: NDArray[Any], is_replaced: Flags) -> NDArray[Any]:
+def _with_stand_ins(values: Array, is_replaced: Flags) -> Array:
     others = np.sort(values[~is_replaced])
     return np.where(is_replaced, others[len(others) // 2], values)

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import group_numbers
+from fastboot._arrays import Array, Doubles, Integers, group_numbers
 from fastboot._checks import listing
 from fastboot._data.coding.coding import Coding
 from fastboot._data.coding.network_inputs import Inputs, most_ramps
@@ -33,17 +32,17 @@ class Dataset:
     rows: Rows
     coding: Coding
     features: Features
-    weights: NDArray[np.float64]
+    weights: Doubles
     copies: NDArray[np.int32]
     warnings: tuple[str, ...] = ()
     left_out: dict[str, str] = field(default_factory=dict)
     is_judged: bool = False
 
     @classmethod
-    def of(cls, rows: Rows, coding: Coding, features: Features, weights: NDArray[np.float64]) -> Dataset:
+    def of(cls, rows: Rows, coding: Coding, features: Features, weights: Doubles) -> Dataset:
         return cls(rows, coding, features, weights, find_copies(features.values, rows.targets))
 
-    def take(self, rows: NDArray[np.integer]) -> Dataset:
+    def take(self, rows: Integers) -> Dataset:
         """Return some of the rows, with the same outcome and coding."""
         groups = None if self.rows.groups is None else group_numbers(self.rows.groups[rows], len(rows))
         times = None if self.rows.times is None else time_ranks(self.rows.times[rows], len(rows))
@@ -53,7 +52,7 @@ class Dataset:
         return replace(dataset, is_judged=self.is_judged)
 
     @property
-    def inputs(self) -> NDArray[np.float64]:
+    def inputs(self) -> Doubles:
         return self.features.inputs
 
     @property
@@ -61,7 +60,7 @@ class Dataset:
         return self.rows.outcome
 
     @property
-    def targets(self) -> NDArray[Any]:
+    def targets(self) -> Array:
         return self.rows.targets
 
     @property
@@ -79,15 +78,15 @@ class Dataset:
             raise InputError(f"sample_weight is 0 for every row of the class {listing(absent)}")
 
     @cached_property
-    def row_costs(self) -> NDArray[np.float64] | None:
+    def row_costs(self) -> Doubles | None:
         """As `Features.costs`."""
         return self.features.costs(self.outcome)
 
-    def costs_of(self, rows: NDArray[np.integer]) -> NDArray[np.float64] | None:
+    def costs_of(self, rows: Integers) -> Doubles | None:
         return None if self.row_costs is None else self.row_costs[rows]
 
     @property
-    def class_weights(self) -> NDArray[Any]:
+    def class_weights(self) -> Array:
         """(n_classes,) the weight of each class's rows."""
         return np.bincount(self.targets, self.weights, len(self.outcome.classes))
 

@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Array, Doubles, Integers
 from fastboot._data.coding.coding import Coding
 from fastboot._data.frames.columns import TableLike, by_position
 from fastboot._data.row_costs import costs_of_rows
@@ -24,7 +25,7 @@ class Features:
     `source` is X as the user gave it, for a scikit-learn pipeline that does its own coding.
     """
 
-    values: NDArray[np.float64]
+    values: Doubles
     coding: Coding | None = None
     source: Any = None
     # Shared by the copies that `replace` makes.
@@ -34,7 +35,7 @@ class Features:
         return len(self.values)
 
     @property
-    def inputs(self) -> NDArray[np.float64]:
+    def inputs(self) -> Doubles:
         """(n_rows, n_inputs) standard inputs, with NaN for missing. Levels make them wide, so they wait for use."""
         coding = self.coding
         return self.values if coding is None else self._derive("inputs", lambda: coding.expand(self.values))
@@ -56,13 +57,13 @@ class Features:
             n_distinct.append(1 + int(np.count_nonzero(np.diff(column[rows]) > 0)))
         return order, n_distinct
 
-    def take(self, rows: NDArray[np.integer] | slice) -> Features:
+    def take(self, rows: Integers | slice) -> Features:
         source = self.source
         if source is not None:
             source = by_position(source)[rows]
         return Features(self.values[rows], self.coding, source)
 
-    def costs(self, outcome: Outcome) -> NDArray[np.float64] | None:
+    def costs(self, outcome: Outcome) -> Doubles | None:
         """(n_rows, n_classes, n_classes) each row's own costs; None unless some are read from a column."""
         if not (decision := outcome.decision) or decision.cost_columns is None:
             return None
@@ -81,7 +82,7 @@ class Features:
         return cast(T, self._derived[name])
 
     @classmethod
-    def of(cls, inputs: NDArray[Any]) -> Features:
+    def of(cls, inputs: Array) -> Features:
         return cls(np.ascontiguousarray(inputs, np.float64))
 
     @classmethod

@@ -8,7 +8,7 @@ import re
 
 import numpy as np
 
-from fastboot._arrays import Doubles, Flags, Places
+from fastboot._arrays import Doubles, Flags, Indices
 from fastboot._checks import listing
 from fastboot._data.coding.coding import Coding
 from fastboot._data.coding.transform import column_means
@@ -28,7 +28,7 @@ _BY_CHANCE = 0.02
 _NINES, _MOST_CODED = re.compile(r"-?9{3,}(\.9+)?"), 0.1
 
 
-def outlying_rows(targets: Doubles, weights: Doubles, values: Doubles, coding: Coding) -> Places:
+def outlying_rows(targets: Doubles, weights: Doubles, values: Doubles, coding: Coding) -> Indices:
     """The rows whose target is an outlier. The coded columns, `values` (n_rows, n_columns), may explain one."""
     rows = np.flatnonzero(weights)
     coded = _coded(targets[rows])
@@ -42,7 +42,7 @@ def outlying_rows(targets: Doubles, weights: Doubles, values: Doubles, coding: C
     return np.union1d(rows[coded], far)
 
 
-def outlier_warning(targets: Doubles, rows: Places) -> str:
+def outlier_warning(targets: Doubles, rows: Indices) -> str:
     """What to tell the user of the `rows` that were left out."""
     others = np.delete(targets, rows)
     return (
@@ -52,7 +52,7 @@ def outlier_warning(targets: Doubles, rows: Places) -> str:
     )
 
 
-def _coded(targets: Doubles) -> Places:
+def _coded(targets: Doubles) -> Indices:
     """Where the least or the greatest value is all nines, and stands apart from the rest or alone has its sign."""
     is_code = np.zeros(len(targets), bool)
     for end in (np.max, np.min):
@@ -66,7 +66,7 @@ def _coded(targets: Doubles) -> Places:
     return np.flatnonzero(is_code & (is_apart | ((targets < 0) & (others.min() >= 0))))
 
 
-def _beyond_the_tail(targets: Doubles) -> Places:
+def _beyond_the_tail(targets: Doubles) -> Indices:
     """The few values beyond a gap that is too wide for the tail below it.
 
     In a Pareto tail, each gap between the logarithms of ranked values, times its rank, is an exponential draw whose
@@ -95,7 +95,7 @@ def _most_outliers(n_rows: int) -> int:
     return max(3, int(n_rows**0.5 / 3))
 
 
-def _far_from_a_line(rows: Places, targets: Doubles, values: Doubles, coding: Coding) -> Places:
+def _far_from_a_line(rows: Indices, targets: Doubles, values: Doubles, coding: Coding) -> Indices:
     """Those of the farthest `rows` whose errors lie beyond the tail of the others' errors, as differences or ratios.
 
     Where the columns account for most of the targets' spread, a slip stands out far more among the errors.

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Array, Doubles
 from fastboot._data.related_rows.duplicates import Duplicates
 from fastboot._data.related_rows.time_order import periods_of
 from fastboot._outcomes import Outcome
@@ -25,7 +25,7 @@ class Rows:
     """
 
     outcome: Outcome
-    targets: NDArray[Any]
+    targets: Array
     groups: NDArray[np.int32] | None = None
     times: NDArray[np.int32] | None = None
     duplicates: Duplicates | None = None
@@ -34,9 +34,9 @@ class Rows:
     def with_copies(
         self,
         copies: str,
-        values: NDArray[np.float64],
+        values: Doubles,
         firsts: NDArray[np.int32],
-        weights: NDArray[np.float64],
+        weights: Doubles,
     ) -> Rows:
         """Apply the argument `copies`. `firsts` (n_rows,) is the first row identical to each."""
         found = Duplicates.find(copies, firsts, values, self.targets, self.outcome, self.groups, weights)
@@ -71,7 +71,7 @@ class Rows:
         return np.bincount(self.targets, minlength=len(self.outcome.classes))
 
     @property
-    def original_targets(self) -> NDArray[Any]:
+    def original_targets(self) -> Array:
         """Without those of the duplicates."""
         return self.targets if self.duplicates is None else self.targets[self.duplicates.is_original]
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, Type
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Counts, Doubles, Stacked, Weights
+from fastboot._arrays import Array, Counts, Doubles, Stacked, Weights
 from fastboot._backend import NetworksOnRows, NetworkTerms, Resamples, TreeTerms
 from fastboot._codes import StopFlag
 from fastboot._data import Coding, Dataset, Features
@@ -142,7 +142,7 @@ class Ensemble(Stacked, ABC):
     @abstractmethod
     def outputs(
         self, features: Features, counts: Counts | None = None, stop: StopFlag | None = None
-    ) -> NDArray[Any]:
+    ) -> Array:
         """On the scale of the link: (n, n_rows, n_outputs). Rows whose `counts` (n or 1, n_rows) are 0 are skipped."""
 
     def rescaled(self, slope: float, intercepts: Doubles) -> Any:

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fastboot._arrays import Array
 from fastboot.exceptions import InputError
 
-Arrays = dict[str, NDArray[Any]]
+Arrays = dict[str, Array]
 
 
 def require(holds: Any, fault: str) -> None:
@@ -23,14 +23,14 @@ def require(holds: Any, fault: str) -> None:
 class Checked:
     """Hands out arrays of the expected type and shape, and knows which have not been asked for."""
 
-    read: Callable[[str], NDArray[Any]]
+    read: Callable[[str], Array]
     unread: set[str]
     prefix: str = ""
 
     def within(self, prefix: str) -> Checked:
         return replace(self, prefix=prefix)
 
-    def array(self, name: str, dtype: type | None, *shape: int | None) -> NDArray[Any]:
+    def array(self, name: str, dtype: type | None, *shape: int | None) -> Array:
         """None stands for any type or size."""
         array = self.read(name := self.prefix + name)
         self.unread.discard(name)
@@ -42,7 +42,7 @@ class Checked:
         )
         return np.ascontiguousarray(array)
 
-    def finite(self, name: str, dtype: type, *shape: int | None) -> NDArray[Any]:
+    def finite(self, name: str, dtype: type, *shape: int | None) -> Array:
         array = self.array(name, dtype, *shape)
         require(np.isfinite(array).all(), f"{self.prefix + name!r} holds a value that is not finite")
         return array

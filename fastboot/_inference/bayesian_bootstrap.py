@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles, Places
+from fastboot._arrays import Doubles, Indices
 from fastboot._inference.sample import ScoredSample, predictions_at
 from fastboot.measures import BuiltinMeasure, CustomMeasure, Measure, Predictions
 
@@ -114,7 +114,7 @@ def _subsample(sample: ScoredSample, rng: np.random.Generator) -> tuple[ScoredSa
     return sample.take(np.flatnonzero(kept[sample.units])), 1 / chances[kept]
 
 
-def _rows_at_quantiles(rows: Places, values: Doubles, weights: Doubles) -> Places:
+def _rows_at_quantiles(rows: Indices, values: Doubles, weights: Doubles) -> Indices:
     """(_N_QUANTILES,) of the `rows`, at evenly spaced weighted quantiles of their `values`."""
     order = rows[np.argsort(values[rows], kind="stable")]
     running = np.cumsum(weights[order])

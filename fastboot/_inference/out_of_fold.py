@@ -4,12 +4,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Array, Doubles
 from fastboot._backend import NetworksOnRows
 from fastboot._data import Dataset, Features
 from fastboot._inference.scoring import FitPredictions
@@ -44,7 +43,7 @@ class HeldOut:
         if self.dataset.outcome.decision:
             self.votes[rows, fit.decisions] += 1
 
-    def _per_row(self, sums: Doubles, divisors: NDArray[Any]) -> Doubles:
+    def _per_row(self, sums: Doubles, divisors: Array) -> Doubles:
         shares = np.ascontiguousarray((sums.reshape(-1, len(divisors)) / np.maximum(divisors, 1)).T)
         return shares.reshape(-1, *self.dataset.outcome.prediction_shape)
 

@@ -7,14 +7,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles, Places
+from fastboot._arrays import Array, Doubles, Indices, Integers
 from fastboot._outcomes import Outcome
 from fastboot.measures import Predictions
 
 
-def predictions_at(predictions: Predictions, rows: Places, y: NDArray[Any], **changes: Any) -> Predictions:
+def predictions_at(predictions: Predictions, rows: Indices, y: Array, **changes: Any) -> Predictions:
     """Those of `rows`, to be scored against the outcomes `y`. Logits stay logits, as their probabilities may tie."""
     fields = {name: getattr(predictions, name) for name in ("positive", "costs", "classes", "probabilistic")}
     fields |= {"weights": predictions._weights[0, rows], "row_costs": predictions._costs_of(rows)}
@@ -30,7 +29,7 @@ class ScoredSample:
     """
 
     by_model: tuple[Predictions, ...]
-    groups: NDArray[np.integer] | None
+    groups: Integers | None
     outcome: Outcome
 
     @property
@@ -42,14 +41,14 @@ class ScoredSample:
         return self.predictions._weights[0]
 
     @cached_property
-    def units(self) -> NDArray[np.integer]:
+    def units(self) -> Integers:
         return np.arange(len(self.weights)) if self.groups is None else self.groups
 
     @property
     def n_units(self) -> int:
         return int(self.units.max()) + 1
 
-    def take(self, rows: Places) -> ScoredSample:
+    def take(self, rows: Indices) -> ScoredSample:
         groups = None if self.groups is None else np.unique(self.groups[rows], return_inverse=True)[1]
         by_model = []
         for model in self.by_model:
@@ -89,14 +88,14 @@ class ScoredSample:
         return self._totals / self.observation_weights
 
     @cached_property
-    def strata(self) -> NDArray[np.integer]:
+    def strata(self) -> Integers:
         return self.outcome.strata(self.predictions.y)
 
     @cached_property
     def _totals(self) -> Doubles:
         return np.bincount(self.strata, self.weights, len(self.outcome.classes)).astype(np.float64)
 
-    def _squares(self, values: Doubles, groups: NDArray[np.integer] | None) -> Doubles:
+    def _squares(self, values: Doubles, groups: Integers | None) -> Doubles:
         """For each class, the sum of squares of its rows' `values`, or of their totals in each of the `groups`."""
         classes, n = self.strata, len(self._totals)
         if groups is not None:
@@ -105,6 +104,6 @@ class ScoredSample:
         return np.bincount(classes, values**2, n).astype(np.float64)
 
 
-def _ratio_or(default: float, top: NDArray[Any], bottom: Doubles) -> Doubles:
+def _ratio_or(default: float, top: Array, bottom: Doubles) -> Doubles:
     """`default` stands for a class that has no rows."""
     return np.divide(top, bottom, out=np.full(len(bottom), float(default)), where=bottom > 0)

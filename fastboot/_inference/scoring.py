@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Counts, Doubles, Places
+from fastboot._arrays import Counts, Doubles, Indices
 from fastboot._codes import StopFlag
 from fastboot._data import Dataset
 from fastboot._parallel import Execution, batch_limit
@@ -33,7 +33,7 @@ class FitPredictions(NamedTuple):
     number: int
     failed: bool
     counts: Counts
-    rows: Places
+    rows: Indices
     outputs: Doubles
     scores: Doubles
     decisions: NDArray[np.int32]

@@ -4,9 +4,8 @@ import re
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Array, Doubles
 from fastboot._data import DATE, Coding, ColumnCode, Features, by_position
 from fastboot.exceptions import InputError
 
@@ -15,7 +14,7 @@ _MICROSECONDS_A_DAY = 86_400e6
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
-def decoded(code: ColumnCode, values: Doubles) -> NDArray[Any]:
+def decoded(code: ColumnCode, values: Doubles) -> Array:
     """Numbers, dates, durations or the names of levels."""
     if code.levels is not None:
         names = np.array([*code.levels, OTHER_LEVELS, np.nan], object)

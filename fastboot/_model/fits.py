@@ -4,12 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Counts, Doubles, VectorLike, row_weights
+from fastboot._arrays import Array, Counts, Doubles, Flags, Indices, VectorLike, row_weights
 from fastboot._checks import choice
 from fastboot._codes import Status, StopFlag
 from fastboot._data import Coding, Dataset, Features, Fingerprint, Rows, TableLike, aligned, require_memory
@@ -104,7 +103,7 @@ class Fits(Predictor):
     def __len__(self) -> int:
         return len(self._fitted)
 
-    def __getitem__(self, which: int | slice | Sequence[int] | NDArray[Any]) -> Fits:
+    def __getitem__(self, which: int | slice | Sequence[int] | Array) -> Fits:
         if not isinstance(which, slice) and np.size(which) and np.asarray(which).dtype.kind not in "biu":
             raise InputTypeError(f"Fits are indexed by whole numbers, a slice or a mask, got {which!r:.60}")
         numbers = np.atleast_1d(np.arange(len(self))[which])
@@ -134,7 +133,7 @@ class Fits(Predictor):
         return self._execution.releases
 
     @property
-    def held_out(self) -> NDArray[np.bool_]:
+    def held_out(self) -> Flags:
         """Whether each row was held out from each network, as a boolean array of shape (n_networks, n_rows).
 
         These are the rows that judge the network. A row may be neither drawn nor held out, as the validation part of
@@ -142,12 +141,12 @@ class Fits(Predictor):
         """
         require_memory(len(self) * self._plan.n_rows, f"the held-out rows of {len(self):,} resamples")
 
-        def work(start: int, stop: int, flag: StopFlag) -> NDArray[np.bool_]:
+        def work(start: int, stop: int, flag: StopFlag) -> Flags:
             return self._plan.held_out(start, stop)
 
         return self._execution.gather(work, len(self), batch_limit(self._plan.n_rows))
 
-    def split(self) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+    def split(self) -> Iterator[tuple[Indices, Indices]]:
         """Yield the rows that each network was trained on, and those that were held out from it.
 
         ``list(fits.split())`` gives a scikit-learn estimator the same resamples as its `cv`.
@@ -183,7 +182,7 @@ class Fits(Predictor):
         return np.array([status.name.lower() for status in Status])[self._fitted.ensemble.status]
 
     @property
-    def converged(self) -> NDArray[np.bool_]:
+    def converged(self) -> Flags:
         """Whether each network's `status` is "converged", as a boolean array of shape (n_networks,)."""
         return np.equal(self._fitted.ensemble.status, Status.CONVERGED)
 
@@ -205,7 +204,7 @@ class Fits(Predictor):
         """
         return self._networks.loss
 
-    def predict(self, X: TableLike) -> NDArray[Any]:
+    def predict(self, X: TableLike) -> Array:
         """Return each network's decided class, or predicted value, for each row.
 
         Parameters
@@ -314,7 +313,7 @@ class Fits(Predictor):
         )
         FITS_FORMAT.write(path, stored)
 
-    def _read(self, X: TableLike, y: VectorLike, rows: str) -> tuple[Features, NDArray[Any]]:
+    def _read(self, X: TableLike, y: VectorLike, rows: str) -> tuple[Features, Array]:
         """Rows are drawn and held out by their number, so other rows in their place would give a wrong score."""
         features = Features.read(X, self._coding)
         targets = self._fitted.outcome.encode(y, len(features))
@@ -410,7 +409,7 @@ class Fits(Predictor):
 
         return self._execution.gather(work, len(self), batch_limit(len(features) + n_classes**2))
 
-    def _predictions(self, X: TableLike, *, decide: bool = False) -> NDArray[Any]:
+    def _predictions(self, X: TableLike, *, decide: bool = False) -> Array:
         features = Features.read(X, self._coding)
         row_costs = features.costs(self._fitted.outcome) if decide else None
         cells = len(features) * math.prod(self._fitted.outcome.prediction_shape)
@@ -418,7 +417,7 @@ class Fits(Predictor):
             8 * len(self) * cells, f"the predictions of {len(self):,} networks on {len(features):,} rows"
         )
 
-        def work(start: int, stop: int, flag: StopFlag) -> NDArray[Any]:
+        def work(start: int, stop: int, flag: StopFlag) -> Array:
             fitted = self._fitted[start:stop]
             outputs = fitted.ensemble.outputs(features, stop=flag)
             return fitted.rule.decide(outputs, row_costs) if decide else fitted.rule.scores(outputs)

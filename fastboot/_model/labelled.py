@@ -4,9 +4,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles, Flags, as_vector, row_weights
+from fastboot._arrays import Array, Doubles, Flags, as_vector, row_weights
 from fastboot._cells import name_key
 from fastboot._data import Columns, by_position, target_codes
 from fastboot._model.model import Model
@@ -21,7 +20,7 @@ _SLACK = 1.25
 class Labelled(NamedTuple):
     """(n_rows,) class numbers or values, and weights. A row without an outcome has a stand-in, and no weight."""
 
-    targets: NDArray[Any]
+    targets: Array
     weights: Doubles
     warnings: tuple[str, ...]
 
@@ -60,7 +59,7 @@ def remembered_column(columns: Columns, name: str | None) -> Any:
     return by_position(columns.source)[:, columns.names.index(name if name in alike else alike[0])]
 
 
-def coded_outcomes(model: Model, y: NDArray[Any]) -> Flags:
+def coded_outcomes(model: Model, y: Array) -> Flags:
     """(n_rows,) whether each is a code for no value, such as -999, and nothing that the model has learnt."""
     if y.dtype.kind != "U" and not model._rule.outcome.is_categorical:
         numbers = y.astype(np.float64)

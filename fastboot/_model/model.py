@@ -5,9 +5,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Array, Doubles
 from fastboot._cells import Spelling
 from fastboot._checks import real_number
 from fastboot._codes import StopFlag
@@ -135,7 +134,7 @@ class Model(Predictor):
         """
         return self._rule.threshold
 
-    def predict(self, X: RowsLike) -> NDArray[Any]:
+    def predict(self, X: RowsLike) -> Array:
         """Return each row's decided class, or predicted value.
 
         The class follows from the model's decision rule, and so need not be the most likely one.
@@ -552,7 +551,7 @@ class Model(Predictor):
         """Those that its decisions need."""
         return features.costs(self._rule.outcome) if self._rule.by_risk else None
 
-    def _decided(self, scores: Doubles, features: Features) -> NDArray[Any]:
+    def _decided(self, scores: Doubles, features: Features) -> Array:
         """What `predict` returns: each row's class or, with no decision to make, the `scores` themselves."""
         if not self._rule.outcome.decision:
             return scores

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Doubles, Integers
 from fastboot._codes import StopFlag, poll
 from fastboot._data import Coding, ColumnCode, Columns, ColumnSummary, Features
 from fastboot._families import Terms
@@ -113,9 +113,7 @@ class Perturber:
                 parts = [_by_row(fitted.average(rows, stop), len(features)) for rows in batches]
                 yield share, np.concatenate(parts, axis=1)
 
-    def _whole_rows(
-        self, features: Features, columns: NDArray[np.integer], others: Doubles
-    ) -> Iterator[Features]:
+    def _whole_rows(self, features: Features, columns: Integers, others: Doubles) -> Iterator[Features]:
         """Many copies go in each batch, as a call of an estimator can cost as much as a thousand rows."""
         rows, step = self.coding.as_given(features.values), max(_CELLS_PER_CALL // features.values.size, 1)
         for first in range(0, len(columns), step):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Array, Doubles
 from fastboot._backend import Networks
 from fastboot._data import Coding
 from fastboot._families import Ensemble, NetworkEnsemble
@@ -30,7 +30,7 @@ class Predictor:
         return self._heaviest.outcome.task
 
     @property
-    def classes(self) -> NDArray[Any]:
+    def classes(self) -> Array:
         """The class labels in sorted order, as an array of shape (n_classes,) that is empty for regression."""
         return self._heaviest.outcome.classes
 

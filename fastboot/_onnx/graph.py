@@ -9,8 +9,9 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
+from fastboot._arrays import Array, Integers
 from fastboot._version import __version__
 from fastboot.exceptions import InputError
 
@@ -50,7 +51,7 @@ class Value:
     def cast(self, dtype: DTypeLike = np.float64) -> Value:
         return self.graph("Cast", self, to=self.graph.type_of(dtype))
 
-    def columns(self, positions: Sequence[int] | NDArray[np.integer]) -> Value:
+    def columns(self, positions: Sequence[int] | Integers) -> Value:
         return self.graph("Gather", self, np.array(positions, np.int64), axis=1)
 
     def as_column(self) -> Value:
@@ -76,7 +77,7 @@ class Value:
 
 
 # A value in the graph, or a constant. A Python number is taken as float64.
-Operand = Value | NDArray[Any] | float
+Operand = Value | Array | float
 
 
 def _require_onnx() -> ModuleType:
@@ -99,7 +100,7 @@ class Graph:
         dtype = np.dtype(dtype)
         return self._onnx.helper.np_dtype_to_tensor_dtype(np.dtype(object) if dtype.kind == "U" else dtype)
 
-    def _tensor(self, array: NDArray[Any], name: str = "") -> Any:
+    def _tensor(self, array: Array, name: str = "") -> Any:
         return self._onnx.numpy_helper.from_array(
             array.astype(object) if array.dtype.kind == "U" else array, name
         )
@@ -145,7 +146,7 @@ class Graph:
                 node.attribute.add(name=key, type=kinds.INTS, ints=value.astype(np.int64).tolist())
         return Value(self, node.output[0])
 
-    def each(self, arrays: Mapping[str, NDArray[Any]], body: Callable[[dict[str, Value]], Value]) -> Value:
+    def each(self, arrays: Mapping[str, Array], body: Callable[[dict[str, Value]], Value]) -> Value:
         """Stack what `body` makes of each row of the `arrays`, which it gets as float64 under the same keys.
 
         It is a loop, so that neither the nodes nor the working memory grow with the number of rows of the arrays.

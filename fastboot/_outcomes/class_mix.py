@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Array, Doubles
 from fastboot._checks import listing, plain, real_number
 from fastboot._outcomes.labels import Labels, class_number
 from fastboot._outcomes.logits import as_outputs
@@ -18,9 +18,7 @@ Proportions = Mapping[Any, float] | Sequence[float] | NDArray[np.floating]
 _SUM_TOLERANCE = 1e-5
 
 
-def class_shares(
-    name: str, proportions: Proportions, classes: Labels, natural: NDArray[Any]
-) -> NDArray[np.float64]:
+def class_shares(name: str, proportions: Proportions, classes: Labels, natural: Array) -> Doubles:
     """Return one share per class, summing to 1.
 
     Classes that a mapping leaves out divide the rest in the ratio of their `natural` counts.
@@ -45,7 +43,7 @@ def class_shares(
     return shares / shares.sum()
 
 
-def whole_counts(shares: NDArray[np.float64], size: int) -> NDArray[np.int64]:
+def whole_counts(shares: Doubles, size: int) -> NDArray[np.int64]:
     """Round `shares * size` to whole numbers that sum to `size`, by largest remainder."""
     # 0.29 * 100 is 28.999999999999996 in binary, and must count as 29.
     exact = np.round(shares * size, 6)

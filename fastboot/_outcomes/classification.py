@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import MAX_CLASSES, Doubles, Places, VectorLike, as_vector
+from fastboot._arrays import MAX_CLASSES, Array, Doubles, Indices, Integers, VectorLike, as_vector
 from fastboot._checks import listing, plain
 from fastboot._faults import warn
 from fastboot._outcomes.costs import Costs, cost_matrix
@@ -61,7 +61,7 @@ class Classification(Outcome):
 
     @classmethod
     def read(
-        cls, values: NDArray[Any], costs: Costs = None, positive: Any = None, may_be_a_quantity: bool = False
+        cls, values: Array, costs: Costs = None, positive: Any = None, may_be_a_quantity: bool = False
     ) -> tuple[Self, NDArray[np.int32]]:
         classes, counts = np.unique(values, return_counts=True)
         if len(classes) < 2:
@@ -90,10 +90,10 @@ class Classification(Outcome):
         labels, inverse = np.unique(as_vector("y", y, n_rows), return_inverse=True)
         return np.array([class_number("y", label, self.classes) for label in labels], dtype=np.int32)[inverse]
 
-    def decode(self, targets: NDArray[Any]) -> NDArray[Any]:
+    def decode(self, targets: Array) -> Array:
         return self.classes[targets]
 
-    def warnings(self, targets: NDArray[Any]) -> Iterator[str]:
+    def warnings(self, targets: Array) -> Iterator[str]:
         if len(targets) >= _ROWS_TO_TELL and len(rare := self.classes[self._counts(targets) <= _STRAY_ROWS]):
             advice = "correct or drop any that is a slip"
             if self.may_be_a_quantity and not self.decision.is_binary:
@@ -103,16 +103,16 @@ class Classification(Outcome):
                 f"as a class; {advice}"
             )
 
-    def rows_by_class(self, targets: NDArray[Any]) -> dict[Any, int]:
+    def rows_by_class(self, targets: Array) -> dict[Any, int]:
         return self.decision.by_label(self._counts(targets))
 
-    def _counts(self, targets: NDArray[Any]) -> Places:
+    def _counts(self, targets: Array) -> Indices:
         return np.bincount(targets, minlength=self.decision.n_classes)
 
-    def strata(self, targets: NDArray[Any]) -> NDArray[np.int32]:
+    def strata(self, targets: Array) -> NDArray[np.int32]:
         return targets
 
-    def group_strata(self, targets: NDArray[Any], groups: NDArray[np.integer]) -> Places:
+    def group_strata(self, targets: Array, groups: Integers) -> Indices:
         """A group takes the rarest class that it holds, which keeps that class in every resample."""
         by_rarity = np.argsort(self._counts(targets), kind="stable")
         rarest = np.full(int(groups.max()) + 1, self.decision.n_classes)
@@ -127,7 +127,7 @@ class Classification(Outcome):
     def prediction_shape(self) -> tuple[int, ...]:
         return (self.decision.n_classes,)
 
-    def predictions(self, outputs: NDArray[Any]) -> Doubles:
+    def predictions(self, outputs: Array) -> Doubles:
         return probabilities(outputs)
 
     def outputs(self, predictions: Doubles) -> Doubles:
@@ -137,7 +137,7 @@ class Classification(Outcome):
         """The probability of the positive class, or the highest of many."""
         return predictions[:, self.decision.positive] if self.decision.is_binary else predictions.max(axis=1)
 
-    def observed(self, targets: NDArray[Any]) -> NDArray[Any]:
+    def observed(self, targets: Array) -> Array:
         return targets == self.decision.positive
 
     @property
@@ -145,23 +145,23 @@ class Classification(Outcome):
         """The single output is the logit of the later class."""
         return -1 if self.decision.is_binary and not self.decision.positive else 1
 
-    def loss_inputs(self, predictions: Doubles, targets: NDArray[Any]) -> Doubles:
+    def loss_inputs(self, predictions: Doubles, targets: Array) -> Doubles:
         """The probability of each row's own class."""
         return predictions[np.arange(len(targets)), targets]
 
-    def row_losses(self, loss_inputs: Doubles, targets: NDArray[Any]) -> Doubles:
+    def row_losses(self, loss_inputs: Doubles, targets: Array) -> Doubles:
         return -np.log(np.maximum(loss_inputs, 1e-12))
 
-    def null_prediction(self, targets: NDArray[Any], weights: Doubles) -> Doubles:
+    def null_prediction(self, targets: Array, weights: Doubles) -> Doubles:
         indicators = (targets == np.arange(self.decision.n_classes)[:, None]).astype(np.float64)
         return ranking.weighted_means(indicators, weights[None])
 
     def fit_recalibration(
         self,
         predictions: Doubles,
-        targets: NDArray[Any],
+        targets: Array,
         weights: Doubles,
-        units: NDArray[np.integer],
+        units: Integers,
         prior: Prior,
         log_slope_so_far: float = 0.0,
     ) -> CalibrationFit:
@@ -186,7 +186,7 @@ class Classification(Outcome):
             "report": (*cost, *(_REPORTED_FOR_TWO if self.decision.is_binary else _REPORTED_FOR_MANY)),
         }
 
-    def stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    def stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
         arrays = {"classes": self.classes, "costs": self.decision.costs}
         if self.decision.cost_columns is not None:
             arrays["cost_columns"] = self.decision.cost_columns

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from fastboot._arrays import Doubles
 from fastboot._checks import listing, offers, plain, real_number
 from fastboot._outcomes.labels import Labels, class_number
 from fastboot.exceptions import InputError, InputTypeError
@@ -28,7 +29,7 @@ def _in_class_order(costs: Any, classes: Labels) -> Any:
     return costs
 
 
-def cost_matrix(costs: Costs, classes: Labels) -> NDArray[np.float64]:
+def cost_matrix(costs: Costs, classes: Labels) -> Doubles:
     """Return costs as (n_classes, n_classes), true classes as rows.
 
     A mapping's key is a label (any mistake on that class) or a (true, predicted) pair, which wins.

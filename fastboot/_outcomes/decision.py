@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Array, Doubles
 from fastboot._checks import plain
 from fastboot._outcomes.class_mix import Proportions, class_shares
 from fastboot._outcomes.logits import as_outputs, probabilities
@@ -25,7 +25,7 @@ class Decision:
     which serves the theory of class mixes and never a score.
     """
 
-    classes: NDArray[Any]
+    classes: Array
     costs: Doubles
     positive: int
     cost_columns: NDArray[np.int32] | None = None
@@ -47,11 +47,11 @@ class Decision:
     def has_equal_costs(self) -> bool:
         return self.cost_columns is None and np.array_equal(self.costs, 1 - np.eye(self.n_classes))
 
-    def by_label(self, values: NDArray[Any]) -> dict[Any, Any]:
+    def by_label(self, values: Array) -> dict[Any, Any]:
         """From (n_classes,) to {label: value}."""
         return dict(zip(self.classes.tolist(), values.tolist(), strict=True))
 
-    def class_mix(self, name: str, given: Proportions, class_counts: NDArray[Any]) -> Doubles:
+    def class_mix(self, name: str, given: Proportions, class_counts: Array) -> Doubles:
         """(n_classes,) shares, of which none is 0, from the argument `name`."""
         shares = class_shares(name, given, self.classes, class_counts)
         if not shares.all():

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import VectorLike, as_vector
+from fastboot._arrays import Array, Indices, VectorLike, as_vector
 from fastboot._checks import choice
 from fastboot._outcomes.classification import Classification
 from fastboot._outcomes.costs import Costs
@@ -28,7 +28,7 @@ _TAIL_SHARE, _HANDFUL = 0.01, 4
 _LONG_TAIL, _MANY_COUNTS = 8, 10
 
 
-def _are_counts(distinct: NDArray[Any], n_rows: NDArray[np.intp]) -> bool:
+def _are_counts(distinct: Array, n_rows: Indices) -> bool:
     """Whether whole numbers rise to one peak and thin out into a tail, as counts do and codes of classes do not."""
     starts_low = distinct[0] in (0, 1) or (distinct[0] > 0 and len(distinct) >= _MANY_COUNTS)
     if distinct.tolist() == [0, 1, 2]:
@@ -53,7 +53,7 @@ def _are_counts(distinct: NDArray[Any], n_rows: NDArray[np.intp]) -> bool:
     return bool(has_one_peak and has_tail and np.sort(n_rows)[-3] > _STRAY_ROWS)
 
 
-def infer_task(values: NDArray[Any], implied: str | None = None) -> str:
+def infer_task(values: Array, implied: str | None = None) -> str:
     """Text, two values, and up to 20 whole numbers that repeat are classes, unless they tail off as counts do.
 
     Whole numbers are what the job's other arguments have `implied`: a task, or VALUES_JUDGED.
@@ -71,7 +71,7 @@ def infer_task(values: NDArray[Any], implied: str | None = None) -> str:
     return CLASSIFICATION if few and whole and not _are_counts(distinct, n_rows) else REGRESSION
 
 
-def read_text(values: NDArray[np.str_], task: str) -> NDArray[Any]:
+def read_text(values: NDArray[np.str_], task: str) -> Array:
     """A `y` of text is numbers if it spells a quantity, and otherwise labels, both as in a file."""
     numbers = None if task == CLASSIFICATION else spelt_numbers(values)
     if numbers is None or (task == "auto" and infer_task(numbers) == CLASSIFICATION):
@@ -87,7 +87,7 @@ def read_targets(
     costs: Costs = None,
     positive: Any = None,
     implied: str | None = None,
-) -> tuple[Outcome, NDArray[Any]]:
+) -> tuple[Outcome, Array]:
     """Settle the outcome on all rows, and return it with their targets. `implied` is as for `infer_task`."""
     values = as_vector("y", y, n_rows)
     if len(values) < 2:

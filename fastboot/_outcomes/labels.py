@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Array, Indices
 from fastboot._cells import BOOLEAN_WORDS, MissingWords, Texts, tidy, word_key
 from fastboot._checks import listing, plain
 from fastboot.exceptions import InputError
 
-Labels = Sequence[Any] | NDArray[Any]
+Labels = Sequence[Any] | Array
 
 # Of two classes, the positive one is that beside a negative label, or else that with a positive one.
 _NEGATIVE = frozenset(
@@ -63,7 +64,7 @@ def class_number(name: str, label: Any, classes: Labels) -> int:
     )
 
 
-def default_positive(classes: NDArray[Any], counts: NDArray[np.intp]) -> int:
+def default_positive(classes: Array, counts: Indices) -> int:
     """Of two classes, 1, true or yes. Otherwise the rarest, and the later in a tie."""
     if len(classes) == 2:
         labels = [word_key(str(label)) for label in classes.tolist()]

@@ -1,14 +1,11 @@
 """The logit link, and its inverse. Two classes share one output: the log-odds of the later one."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Array, Doubles
 
 
-def probabilities(logits: NDArray[Any]) -> Doubles:
+def probabilities(logits: Array) -> Doubles:
     """From (..., n_outputs) to (..., n_classes)."""
     logits = logits.astype(np.float64, copy=False)
     if logits.shape[-1] == 1:

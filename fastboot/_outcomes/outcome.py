@@ -13,7 +13,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles, Places, VectorLike
+from fastboot._arrays import Array, Doubles, Indices, Integers, VectorLike
 from fastboot._outcomes.decision import Decision
 from fastboot._outcomes.recalibration import CalibrationFit, Prior, Recalibration
 from fastboot.exceptions import InputError
@@ -49,8 +49,8 @@ class StoredArrays(Protocol):
 
     @property
     def unread(self) -> Collection[str]: ...
-    def array(self, name: str, dtype: Any, *shape: int | None) -> NDArray[Any]: ...
-    def finite(self, name: str, dtype: Any, *shape: int | None) -> NDArray[Any]: ...
+    def array(self, name: str, dtype: Any, *shape: int | None) -> Array: ...
+    def finite(self, name: str, dtype: Any, *shape: int | None) -> Array: ...
 
 
 class Outcome(ABC):
@@ -86,25 +86,25 @@ class Outcome(ABC):
 
     @classmethod
     @abstractmethod
-    def read(cls, values: NDArray[Any]) -> tuple[Self, NDArray[Any]]:
+    def read(cls, values: Array) -> tuple[Self, Array]:
         """Check the `y` of training, and return its outcome and its targets."""
 
     @abstractmethod
-    def encode(self, y: VectorLike, n_rows: int) -> NDArray[Any]:
+    def encode(self, y: VectorLike, n_rows: int) -> Array:
         """The targets of new rows."""
 
-    def decode(self, targets: NDArray[Any]) -> NDArray[Any]:
+    def decode(self, targets: Array) -> Array:
         """Targets as the user wrote them."""
         return targets
 
-    def warnings(self, targets: NDArray[Any]) -> Iterable[str]:
+    def warnings(self, targets: Array) -> Iterable[str]:
         """Of anything in the targets of training that looks like a slip."""
         return ()
 
     # What results tell of it
 
     @property
-    def classes(self) -> NDArray[Any]:
+    def classes(self) -> Array:
         """The labels that a decision is between, in sorted order; none without one."""
         return self.decision.classes if self.decision else np.empty(0)
 
@@ -113,7 +113,7 @@ class Outcome(ABC):
         """Of two classes, and otherwise None."""
         return self.decision.positive_label if self.decision and self.decision.is_binary else None
 
-    def rows_by_class(self, targets: NDArray[Any]) -> dict[Any, int]:
+    def rows_by_class(self, targets: Array) -> dict[Any, int]:
         """{label: number of rows}, which is empty without classes."""
         return {}
 
@@ -127,11 +127,11 @@ class Outcome(ABC):
     # Strata
 
     @abstractmethod
-    def strata(self, targets: NDArray[Any]) -> NDArray[np.int32]:
+    def strata(self, targets: Array) -> NDArray[np.int32]:
         """(n_rows,) the kinds of row whose numbers limit what can be learnt: the classes, or else 0 for all."""
 
     @abstractmethod
-    def group_strata(self, targets: NDArray[Any], groups: NDArray[np.integer]) -> Places:
+    def group_strata(self, targets: Array, groups: Integers) -> Indices:
         """(n_groups,) the strata that a stratified scheme draws from. `groups` (n_rows,) are numbered from 0."""
 
     # The link
@@ -146,7 +146,7 @@ class Outcome(ABC):
         return ()
 
     @abstractmethod
-    def predictions(self, outputs: NDArray[Any]) -> Doubles:
+    def predictions(self, outputs: Array) -> Doubles:
         """The inverse of the link."""
 
     @abstractmethod
@@ -157,7 +157,7 @@ class Outcome(ABC):
         """(n_rows,) the one number that sums up each row's prediction."""
         return predictions
 
-    def observed(self, targets: NDArray[Any]) -> NDArray[Any]:
+    def observed(self, targets: Array) -> Array:
         """(n_rows,) what `headline` predicts, where there is a single output."""
         return targets
 
@@ -169,18 +169,18 @@ class Outcome(ABC):
     # The loss, the null model and recalibration
 
     @abstractmethod
-    def loss_inputs(self, predictions: Doubles, targets: NDArray[Any]) -> Doubles:
+    def loss_inputs(self, predictions: Doubles, targets: Array) -> Doubles:
         """(n_rows,) all that each row's loss needs of its prediction. A blend's are the blend of its members'."""
 
     @abstractmethod
-    def row_losses(self, loss_inputs: Doubles, targets: NDArray[Any]) -> Doubles:
+    def row_losses(self, loss_inputs: Doubles, targets: Array) -> Doubles:
         """Shaped as `loss_inputs` (..., n_rows). `tune` searches and blends by them, as they have the least noise."""
 
     @abstractmethod
-    def null_prediction(self, targets: NDArray[Any], weights: Doubles) -> Doubles:
+    def null_prediction(self, targets: Array, weights: Doubles) -> Doubles:
         """The one prediction for all these rows that has the least loss."""
 
-    def null_models(self, targets: NDArray[Any], weights: Doubles) -> list[Doubles]:
+    def null_models(self, targets: Array, weights: Doubles) -> list[Doubles]:
         """The predictions for all rows alike of which some measure prefers one."""
         return [self.null_prediction(targets, weights)]
 
@@ -188,9 +188,9 @@ class Outcome(ABC):
     def fit_recalibration(
         self,
         predictions: Doubles,
-        targets: NDArray[Any],
+        targets: Array,
         weights: Doubles,
-        units: NDArray[np.integer],
+        units: Integers,
         prior: Prior,
         log_slope_so_far: float = 0.0,
     ) -> CalibrationFit:
@@ -206,14 +206,14 @@ class Outcome(ABC):
     def default_measures(self) -> Mapping[MeasureUse, tuple[str, ...]]:
         """Their names, the foremost first. `measures.default_measures` reads them."""
 
-    def describe_errors(self, predictions: Doubles, targets: NDArray[Any], weights: Doubles) -> str:
+    def describe_errors(self, predictions: Doubles, targets: Array, weights: Doubles) -> str:
         """A sentence or two for a summary. Where a decision follows, its calibration is told in their place."""
         return ""
 
     # Its part of a model file
 
     @abstractmethod
-    def stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    def stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
         """Fields of the file's description, and arrays."""
 
     @classmethod

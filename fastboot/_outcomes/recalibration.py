@@ -11,9 +11,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles, Places
+from fastboot._arrays import Doubles, Indices, Integers
 from fastboot._outcomes.logits import as_outputs
 
 _MOST_STEPS, _MOST_HALVINGS = 40, 8
@@ -58,7 +57,7 @@ class CalibrationFit(ABC):
         outputs: Doubles,
         targets: Doubles,
         weights: Doubles,
-        units: NDArray[np.integer],
+        units: Integers,
         prior: Prior,
         log_slope_so_far: float,
         scale: float = 1.0,
@@ -98,7 +97,7 @@ class CalibrationFit(ABC):
         """The negative log-likelihood of the outputs as they were given, with the prior's penalty."""
         return self._loss(np.zeros_like(self.parameters))[0]
 
-    def cross_fitted(self, folds: Places, is_forward: bool, keeps_level: bool) -> Doubles:
+    def cross_fitted(self, folds: Indices, is_forward: bool, keeps_level: bool) -> Doubles:
         """Return each row's prediction under a fit to the other folds or, if `is_forward`, to the earlier ones.
 
         Each such fit is one Newton step away from the whole one. With `keeps_level` only its slope is its own, and its
@@ -127,7 +126,7 @@ class CalibrationFit(ABC):
         self._pivots = (self._outputs * self._weights).sum(axis=1, keepdims=True) / self._weights.sum()
         self._centred = (self._outputs - self._pivots) / self._scale
 
-    def _means(self, parameters: Doubles, rows: Places | slice = slice(None)) -> Doubles:
+    def _means(self, parameters: Doubles, rows: Indices | slice = slice(None)) -> Doubles:
         changes = np.expm1(parameters[0]) * self._centred[:, rows] + parameters[1:, None]
         return self._inverse_link(self._outputs[:, rows] + self._scale * changes)
 
@@ -137,7 +136,7 @@ class CalibrationFit(ABC):
         penalty = (self._precision * np.square(parameters - self._prior_mean)).sum() / 2
         return float((self._row_losses(means) * self._weights).sum() + penalty), means
 
-    def _derivatives(self, means: Doubles, rows: Places | slice) -> tuple[Doubles, Doubles]:
+    def _derivatives(self, means: Doubles, rows: Indices | slice) -> tuple[Doubles, Doubles]:
         """The gradient of some rows' log-likelihood, and their Fisher information."""
         means, weights = means[:, rows], self._weights[rows]
         covariate = np.exp(self.parameters[0]) * self._centred[:, rows]
@@ -157,7 +156,7 @@ class CalibrationFit(ABC):
         terms = self._weights * np.vstack([(residuals * self._centred).sum(axis=0), residuals])
         return terms - self._weights * terms.sum(axis=1, keepdims=True) / self._weights.sum()
 
-    def _dispersions(self, units: NDArray[np.integer]) -> Doubles:
+    def _dispersions(self, units: Integers) -> Doubles:
         """For each parameter, how far the likelihood overstates what the rows tell, where a group's err together."""
         if (n_units := np.count_nonzero(np.bincount(units))) == len(units):
             return np.ones(len(self.parameters))

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles, Places, VectorLike, as_vector
+from fastboot._arrays import Array, Doubles, Indices, Integers, VectorLike, as_vector
 from fastboot._cells import MissingWords, Numbers, spells_number
 from fastboot._checks import plain
 from fastboot._outcomes.labels import as_texts, in_one_spelling
@@ -62,7 +62,7 @@ class Regression(Outcome):
     has_prediction_intervals = prefers_linear = True
 
     @classmethod
-    def read(cls, values: NDArray[Any]) -> tuple[Self, Doubles]:
+    def read(cls, values: Array) -> tuple[Self, Doubles]:
         targets = cls._quantities(values)
         return cls((0.0 if targets.min() >= 0 else -np.inf, 0.0 if targets.max() <= 0 else np.inf)), targets
 
@@ -70,7 +70,7 @@ class Regression(Outcome):
         return self._quantities(as_vector("y", y, n_rows))
 
     @classmethod
-    def _quantities(cls, values: NDArray[Any]) -> Doubles:
+    def _quantities(cls, values: Array) -> Doubles:
         numbers = spelt_numbers(values) if values.dtype.kind == "U" else values
         if numbers is None:
             raise InputTypeError(
@@ -78,34 +78,34 @@ class Regression(Outcome):
             )
         return numbers.astype(np.float64)
 
-    def strata(self, targets: NDArray[Any]) -> NDArray[np.int32]:
+    def strata(self, targets: Array) -> NDArray[np.int32]:
         return np.zeros(len(targets), np.int32)
 
-    def group_strata(self, targets: NDArray[Any], groups: NDArray[np.integer]) -> Places:
+    def group_strata(self, targets: Array, groups: Integers) -> Indices:
         """The quartiles of the groups' means."""
         means = np.bincount(groups, targets) / np.bincount(groups)
         # A stratum of one group would be drawn every time, and never held out.
         n_strata = max(1, min(_QUANTILE_STRATA, len(means) // 5))
         return np.argsort(np.argsort(means, kind="stable")) * n_strata // len(means)
 
-    def predictions(self, outputs: NDArray[Any]) -> Doubles:
+    def predictions(self, outputs: Array) -> Doubles:
         low, high = self.bounds
         return np.minimum(np.maximum(outputs[..., 0], low), high)
 
     def outputs(self, predictions: Doubles) -> Doubles:
         return predictions[..., None]
 
-    def loss_inputs(self, predictions: Doubles, targets: NDArray[Any]) -> Doubles:
+    def loss_inputs(self, predictions: Doubles, targets: Array) -> Doubles:
         """The errors."""
         return predictions - targets
 
-    def row_losses(self, loss_inputs: Doubles, targets: NDArray[Any]) -> Doubles:
+    def row_losses(self, loss_inputs: Doubles, targets: Array) -> Doubles:
         return loss_inputs**2
 
-    def null_prediction(self, targets: NDArray[Any], weights: Doubles) -> Doubles:
+    def null_prediction(self, targets: Array, weights: Doubles) -> Doubles:
         return ranking.weighted_means(np.ascontiguousarray(targets[None]), weights[None])[0]
 
-    def null_models(self, targets: NDArray[Any], weights: Doubles) -> list[Doubles]:
+    def null_models(self, targets: Array, weights: Doubles) -> list[Doubles]:
         """The mean, and the median."""
         order = np.argsort(targets)
         mass = weights[order].cumsum()
@@ -115,9 +115,9 @@ class Regression(Outcome):
     def fit_recalibration(
         self,
         predictions: Doubles,
-        targets: NDArray[Any],
+        targets: Array,
         weights: Doubles,
-        units: NDArray[np.integer],
+        units: Integers,
         prior: Prior,
         log_slope_so_far: float = 0.0,
     ) -> CalibrationFit:
@@ -143,7 +143,7 @@ class Regression(Outcome):
             "report": ("mse", "rmse", "mae", "r2"),
         }
 
-    def describe_errors(self, predictions: Doubles, targets: NDArray[Any], weights: Doubles) -> str:
+    def describe_errors(self, predictions: Doubles, targets: Array, weights: Doubles) -> str:
         """The mean of out-of-fold errors is near 0 whatever the model, so their size says more."""
         errors = np.abs(predictions - targets)
         order = np.argsort(errors)
@@ -159,7 +159,7 @@ class Regression(Outcome):
             text += f" The mean error is {number(low)} for the lowest predictions, and {number(high)} for the highest."
         return text
 
-    def stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    def stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
         if 0 not in self.bounds:
             return {}, {}
         return {"sign": "never_negative" if self.bounds[0] == 0 else "never_positive"}, {}
@@ -190,7 +190,7 @@ class _LinearCalibration(CalibrationFit):
         variances = weights * is_free
         return variances, covariate, residuals * is_free, variances.sum(keepdims=True)
 
-    def _dispersions(self, units: NDArray[np.integer]) -> Doubles:
+    def _dispersions(self, units: Integers) -> Doubles:
         """The slope is also less sure than it seems where the errors are large at the extremes."""
         dispersions, squares = super()._dispersions(units), np.square(self._score_terms()).sum(axis=1)
         dispersions[0] *= squares[0] / max((self._weights * np.square(self._centred)).sum(), 1e-300)

@@ -11,10 +11,9 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from numpy.typing import NDArray
-
+from fastboot._arrays import Array
 from fastboot._checkpoints import Checkpoint, CheckpointLike, Results, ShardFinished, Store, describe
 from fastboot._checks import flag
 from fastboot._codes import StopFlag, stop_flag
@@ -91,7 +90,7 @@ class Execution:
         with closing(on_threads(work_on_item, pairwise(range(len(items) + 1)), n_threads)) as results:
             yield from (result for _, _, result in results)
 
-    def gather(self, work: Callable[[int, int, StopFlag], NDArray[Any]], n: int, limit: int) -> NDArray[Any]:
+    def gather(self, work: Callable[[int, int, StopFlag], Array], n: int, limit: int) -> Array:
         """Join the arrays of `each_batch` along their first axis."""
         parts = self.each_batch(lambda start, stop, flag: {(0, ""): work(start, stop, flag)}, n, limit)
         return joined(parts, n)[0, ""]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Counts, Doubles
+from fastboot._arrays import Counts, Doubles, Integers
 from fastboot._backend import Resamples
 from fastboot._checks import plain
 from fastboot._codes import Purpose
@@ -32,7 +32,7 @@ def class_totals(dataset: Dataset, counts: Counts) -> Doubles:
     return totals.reshape(-1, n_classes).astype(np.float64, copy=False)
 
 
-def fill_budget(shares: Doubles, size: int, available: NDArray[np.integer]) -> NDArray[np.int64]:
+def fill_budget(shares: Doubles, size: int, available: Integers) -> NDArray[np.int64]:
     """Whole counts near `shares * size`; if a class runs out, others fill in (Dupret & Koda 2000, 4.4.2)."""
     counts = np.zeros(len(shares), dtype=np.int64)
     while (left := min(size, int(available.sum())) - int(counts.sum())) > 0:

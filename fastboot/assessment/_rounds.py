@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastboot._arrays import Doubles, Places
+from fastboot._arrays import Doubles, Indices
 from fastboot._codes import Purpose
 from fastboot._inference import (
     FitPredictions,
@@ -27,7 +27,7 @@ _FEWEST_MET = 10
 
 
 class _Fold(NamedTuple):
-    rows: Places
+    rows: Indices
     values: dict[tuple[str, Measure], float]
     failed: bool
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Array, Doubles
 from fastboot._data import index_of
 from fastboot._inference import HeldOut, public_fields
 
@@ -149,7 +149,7 @@ def decomposition(held_out: HeldOut) -> Decomposition | None:
     rows = np.flatnonzero(held_out.times)
     times, targets, votes = held_out.times[rows], held_out.dataset.targets[rows], held_out.votes[rows]
 
-    def mean(values: NDArray[Any]) -> float:
+    def mean(values: Array) -> float:
         return float(np.average(values, weights=held_out.weights[rows]))
 
     if not outcome.decision:

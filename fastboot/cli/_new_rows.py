@@ -9,11 +9,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Array
 from fastboot._cells import name_key
 from fastboot._faults import warn
 from fastboot._model import Model, coded_outcomes, load
@@ -62,9 +63,7 @@ def add_target_and_weights(parser: argparse.ArgumentParser) -> None:
     add("--no-weights", action="store_true", help="count all rows alike, though training was weighted")
 
 
-def complete_column(
-    rows: pd.DataFrame, option: str, name: str, advice: str = "; fill or drop them"
-) -> NDArray[Any]:
+def complete_column(rows: pd.DataFrame, option: str, name: str, advice: str = "; fill or drop them") -> Array:
     """The column that `option` names, in which no cell may be missing."""
     if n_missing := int(rows[name].isna().sum()):
         raise InputError(
@@ -73,7 +72,7 @@ def complete_column(
     return rows[name].to_numpy()
 
 
-def weights_in(rows: pd.DataFrame, name: str | None) -> NDArray[Any]:
+def weights_in(rows: pd.DataFrame, name: str | None) -> Array:
     """Equal ones if there is no `name`, or the model's own column would weight the rows despite --no-weights."""
     return np.ones(len(rows)) if name is None else complete_column(rows, "--weights", name)
 
@@ -162,9 +161,7 @@ class NewRows:
             raise InputError("--copy cannot tell where the file's rows begin; give --header or --no-header")
         return X[self.model.columns], copies
 
-    def read_labelled(
-        self, given: str | None, others: Mapping[str, str]
-    ) -> tuple[pd.DataFrame, NDArray[Any]]:
+    def read_labelled(self, given: str | None, others: Mapping[str, str]) -> tuple[pd.DataFrame, Array]:
         """As `read`, with the outcomes in the column `given`. Rows that have none are dropped, as in training."""
         model = self.model
         target = self.column_named("--target", given) if given else model._coding.target

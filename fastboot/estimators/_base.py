@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from fastboot._arrays import VectorLike, as_array, as_vector
+from fastboot._arrays import Array, Doubles, VectorLike, as_array, as_vector
 from fastboot._checks import offers
 from fastboot._data import Columns, TableLike, aligned
 from fastboot._docstrings import shared_parameters
@@ -36,7 +34,7 @@ class ModelEstimator(BaseEstimator):
             X = check_array(as_array("X", X), dtype=None, ensure_all_finite=False, estimator=self)
         return validate_data(self, Columns(X).source, reset=reset, skip_check_array=True)
 
-    def _begin_fit(self, X: TableLike, y: VectorLike) -> tuple[Any, NDArray[Any]]:
+    def _begin_fit(self, X: TableLike, y: VectorLike) -> tuple[Any, Array]:
         # If this fit fails, the earlier model must not be left to predict from the new columns.
         if hasattr(self, "model_"):
             del self.model_
@@ -52,7 +50,7 @@ class ModelEstimator(BaseEstimator):
         check_is_fitted(self)
         return self._table(X, reset=False)
 
-    def predict(self, X: TableLike) -> NDArray[Any]:
+    def predict(self, X: TableLike) -> Array:
         """Predict each row's class label or quantity.
 
         A classifier follows its costs or threshold, so the label need not be the most probable one.
@@ -79,21 +77,21 @@ def _has_probabilities(classifier: ModelClassifier) -> bool:
 
 class ModelClassifier(ClassifierMixin, ModelEstimator):
     @property
-    def classes_(self) -> NDArray[Any]:
+    def classes_(self) -> Array:
         """The class labels, in sorted order."""
         return self.model_.classes
 
     def _will_have_probabilities(self) -> bool:
         return True
 
-    def _begin_fit(self, X: TableLike, y: VectorLike) -> tuple[Any, NDArray[Any]]:
+    def _begin_fit(self, X: TableLike, y: VectorLike) -> tuple[Any, Array]:
         X, y = super()._begin_fit(X, y)
         check_classification_targets(y)
         return X, y
 
     @available_if(_has_probabilities)
     @shared_parameters(ModelEstimator.predict)
-    def predict_proba(self, X: TableLike) -> NDArray[np.float64]:
+    def predict_proba(self, X: TableLike) -> Doubles:
         """Predict the probability of each class, corrected for the class mix that was trained on.
 
         This method is absent where the objective gives no probabilities, as with "auc".
@@ -111,7 +109,7 @@ class ModelClassifier(ClassifierMixin, ModelEstimator):
         return self.model_.predict_proba(X)
 
     @shared_parameters(ModelEstimator.predict)
-    def decision_function(self, X: TableLike) -> NDArray[np.float64]:
+    def decision_function(self, X: TableLike) -> Doubles:
         """Return the margins by which `predict` decides, with the costs or the threshold taken into account.
 
         Parameters

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from numpy.typing import NDArray
-
+from fastboot._arrays import Array
 from fastboot._data import Dataset
 from fastboot._faults import warn
 from fastboot._parallel import Execution
@@ -62,7 +61,7 @@ class Study:
             warn(message, EstimateWarning)
             self.warnings += (message,)
 
-    def facts(self, statuses: Iterable[NDArray[Any]]) -> dict[str, Any]:
+    def facts(self, statuses: Iterable[Array]) -> dict[str, Any]:
         """The fields that a result has from `RunDetails`. `statuses` say how the fits ended."""
         return run_details(self.setup, self.learner, self._schemes, statuses) | {"warnings": self.warnings}
 

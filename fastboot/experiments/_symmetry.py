@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Array, Doubles, Flags
 from fastboot._backend import Resamples
 from fastboot._checkpoints import CheckpointLike, Results
 from fastboot._checks import Seed, seed_from, whole_number
@@ -36,7 +35,7 @@ _TOLERATED_FAILURES = 0.02
 _KEPT_BYTES = 9
 
 
-def symmetry_table(bits: int = 6) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+def symmetry_table(bits: int = 6) -> tuple[Doubles, Flags]:
     """Return every pattern of so many bits, and whether each reads the same backwards.
 
     This is the whole population of the symmetry problem of Dupret and Koda (2000).
@@ -141,7 +140,7 @@ def _row(draws: int, symmetric: int, results: Results, theory: OptimalDraws) -> 
     )
 
 
-def _run(draws: int, natural: float, counts: NDArray[Any], results: dict[Any, Results]) -> SymmetryRun:
+def _run(draws: int, natural: float, counts: Array, results: dict[Any, Results]) -> SymmetryRun:
     """`results` are by (draws, symmetric draws), and `counts` are the patterns of each class."""
     theory = optimal_draws(counts, draws)
     rows = tuple(_row(draws, mix, results[draws, mix], theory) for mix in _mixes(draws, natural))

@@ -7,9 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Counts, Flags, Places
+from fastboot._arrays import Array, Counts, Flags, Indices
 from fastboot._checks import choice
 from fastboot._codes import Purpose
 from fastboot._data import Dataset
@@ -27,17 +26,17 @@ _FEW_PERMUTATIONS = 100
 _FEWEST_PER_FOLD = 4
 
 
-def _is_constant(values: NDArray[Any], groups: NDArray[Any]) -> Flags:
+def _is_constant(values: Array, groups: Array) -> Flags:
     """For each row, whether its whole group has one value."""
     _, firsts, numbers = np.unique(groups, return_index=True, return_inverse=True)
     return np.equal(np.bincount(numbers, values != values[firsts][numbers])[numbers], 0)
 
 
-def _permutations(strata: NDArray[Any], seed: int) -> Draws:
+def _permutations(strata: Array, seed: int) -> Draws:
     return Draws.permutations(np.unique(strata, return_inverse=True)[1], seed, purpose=Purpose.LABELLING)
 
 
-def _is_associated(values: NDArray[Any], targets: NDArray[Any], is_categorical: bool) -> bool:
+def _is_associated(values: Array, targets: Array, is_categorical: bool) -> bool:
     """Whether the values differ between the classes, or the quintiles of a quantity, by the Kruskal-Wallis test."""
     from scipy.stats import kruskal
 
@@ -48,7 +47,7 @@ def _is_associated(values: NDArray[Any], targets: NDArray[Any], is_categorical: 
 
 
 def _low_power_warnings(
-    targets: NDArray[Any], strata: NDArray[Any], within_groups: bool, has_groups: bool
+    targets: Array, strata: Array, within_groups: bool, has_groups: bool
 ) -> Iterator[str]:
     """Yield a warning if permuting the cases' `targets` within their `strata` can change little."""
     from scipy.special import gammaln
@@ -73,7 +72,7 @@ def _low_power_warnings(
         yield f"the targets can be arranged in only {n_ways:.0f} ways, so no p-value can be very small"
 
 
-def _unique_size_warnings(group_sizes: Places) -> Iterator[str]:
+def _unique_size_warnings(group_sizes: Indices) -> Iterator[str]:
     is_unique = np.bincount(group_sizes)[group_sizes] == 1
     if (fixed_share := group_sizes[is_unique].sum() / group_sizes.sum()) > 0.5:
         yield (
@@ -82,7 +81,7 @@ def _unique_size_warnings(group_sizes: Places) -> Iterator[str]:
         )
 
 
-def _within_folds(strata: NDArray[Any], targets: NDArray[Any], listed: Plan, rows: Places) -> Places | None:
+def _within_folds(strata: Array, targets: Array, listed: Plan, rows: Indices) -> Indices | None:
     """Divide the `strata` of some `rows` by fold; None if that would leave too little to permute.
 
     A fold is here a set of rows that every resample treats alike.
@@ -101,7 +100,7 @@ class _PermutedPlan(Plan):
     """The resamples of `listed`, in which each row is drawn or held out as its row in `sources` (n_rows,) was."""
 
     listed: Plan
-    sources: Places
+    sources: Indices
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -146,7 +145,7 @@ class TargetPermutations:
 
         # Cases exchange targets only within their strata.
         is_categorical = dataset.outcome.is_categorical
-        strata: NDArray[Any] = np.zeros(len(case_rows), np.intp)
+        strata: Array = np.zeros(len(case_rows), np.intp)
         self.kind, within_groups = (ROWS if groups is None else BETWEEN), False
         if groups is not None and not has_one_target_each:
             self.kind, within_groups = (BETWEEN if permute == BETWEEN else WITHIN), True
@@ -173,7 +172,7 @@ class TargetPermutations:
         # Weights that depend on the target must go with it.
         self._moves_weights = _is_associated(dataset.weights[rows], targets, is_categorical)
 
-    def _donors(self, number: int) -> Places:
+    def _donors(self, number: int) -> Indices:
         """For each case, the case whose target it takes."""
         # Two random streams for each permutation, so that those within and between groups are independent.
         donors = self._within_strata.orders(2 * number, 2 * number + 1)[0].astype(np.intp)

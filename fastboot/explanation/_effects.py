@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles, Flags
+from fastboot._arrays import Array, Doubles, Flags
 from fastboot._codes import StopFlag
 from fastboot._data import ColumnCode, Features
 from fastboot._model import Model, decoded
@@ -32,8 +30,8 @@ class _Distribution:
     special_codes: such as -9 for "no record". They are no amounts, and so stand apart from the grid.
     """
 
-    values: NDArray[Any]
-    places: NDArray[Any]
+    values: Array
+    places: Array
     shares: Doubles
     missing_share: float
     n_left_out: int

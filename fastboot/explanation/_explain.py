@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Places, VectorLike
+from fastboot._arrays import Array, Indices, VectorLike
 from fastboot._checks import Seed, seed_from, whole_number
 from fastboot._data import Columns, Features, TableLike, aligned
 from fastboot._faults import warn
@@ -161,8 +159,8 @@ def explain(
 
 
 def _unseen_rows(
-    model: Model, features: Features, targets: NDArray[Any], rows: Places
-) -> tuple[Places, tuple[str, ...]]:
+    model: Model, features: Features, targets: Array, rows: Indices
+) -> tuple[Indices, tuple[str, ...]]:
     """Of the `rows`, those to measure importance on, and a warning if the model was trained on any."""
     digest, used = model._provenance.digest, np.sort(rows)
     overlap = digest and digest.overlap(model._coding.as_given(features.values[used]), targets[used])

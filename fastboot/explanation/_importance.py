@@ -9,12 +9,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles, Places
+from fastboot._arrays import Array, Doubles, Indices
 from fastboot._codes import StopFlag
 from fastboot._data import Features
 from fastboot._inference import Score, jackknife_interval
@@ -35,7 +34,7 @@ _CELLS_PER_BATCH, _CELLS_HELD = 2**16, 2**23
 def importance_of(
     model: Model,
     features: Features,
-    targets: NDArray[Any],
+    targets: Array,
     weights: Doubles,
     costs: Doubles | None,
     measure: Measure,
@@ -78,7 +77,7 @@ def importance_of(
     return dict(sorted(importance.items(), key=lambda item: -np.nan_to_num(item[1].estimate, nan=-np.inf)))
 
 
-def _why_no_interval(outcome: Outcome, targets: NDArray[Any]) -> str | None:
+def _why_no_interval(outcome: Outcome, targets: Array) -> str | None:
     if len(targets) < FEWEST_ROWS:
         return f"it needs {FEWEST_ROWS} rows, and there are {len(targets)}"
     if outcome.is_categorical and (n_events := len(targets) - np.bincount(targets).max()) < FEWEST_EVENTS:
@@ -86,7 +85,7 @@ def _why_no_interval(outcome: Outcome, targets: NDArray[Any]) -> str | None:
     return None
 
 
-def _donors(blocks: Places) -> Places:
+def _donors(blocks: Indices) -> Indices:
     """(n_shuffles, n_rows) the row whose cell each takes: one further on in its block, and never itself."""
     sizes = np.bincount(blocks)
     n_shuffles = min(max(_SHUFFLED_ROWS // len(blocks), 1), _MOST_SHUFFLES, sizes.min() - 1)
@@ -95,7 +94,7 @@ def _donors(blocks: Places) -> Places:
 
 
 def _shuffled_predictions(
-    model: Model, features: Features, donors: Places, execution: Execution
+    model: Model, features: Features, donors: Indices, execution: Execution
 ) -> Iterator[Doubles]:
     """Yield probabilities or values (n_rows, n_shuffles, ...): of the rows as they are, and then for each column."""
     (n_shuffles, n_rows), n_columns, perturber = donors.shape, len(model.columns), model._perturber

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastboot._arrays import Doubles, Places
+from fastboot._arrays import Doubles, Indices
 from fastboot._data import Features
 from fastboot._model import Model
 from fastboot._outcomes import Decision
@@ -31,7 +31,7 @@ class Reasons(NamedTuple):
     `outcomes` has for each row a list of the classes that its reasons push towards, or of `HIGHER` or `LOWER`.
     """
 
-    places: Places
+    places: Indices
     outcomes: list[list[object]]
 
 

@@ -8,9 +8,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Array, Doubles
 from fastboot._checks import listing
 from fastboot._display import Cells, Passage, Shown
 from fastboot._inference import INTERVAL_LABEL, Score
@@ -42,7 +41,7 @@ class ByColumn(dict[str, T]):
         )
 
 
-def _for_json(values: NDArray[Any]) -> list[Any]:
+def _for_json(values: Array) -> list[Any]:
     """Dates as ISO text, and durations as days."""
     if values.dtype.kind == "M":
         return np.datetime_as_string(values, "auto").tolist()
@@ -129,14 +128,14 @@ class Explanation(Shown):
         tables = {name: self._table(effect.values, effect.curves) for name, effect in self._effects.items()}
         return ByColumn({name: pd.DataFrame(table) for name, table in tables.items()})
 
-    def _table(self, values: NDArray[Any], curves: Doubles) -> dict[str, NDArray[Any]]:
+    def _table(self, values: Array, curves: Doubles) -> dict[str, Array]:
         """The columns of a table that has a row for each value of each curve."""
         n_curves = curves.shape[2]
         table = {"value": np.tile(values, n_curves)}
         table |= {part: heights.T.ravel() for part, heights in zip(_PARTS, curves, strict=True)}
         return table | {"class": np.repeat(self._classes, len(values))} if n_curves > 1 else table
 
-    def _json_table(self, values: NDArray[Any], curves: Doubles) -> dict[str, list[Any]]:
+    def _json_table(self, values: Array, curves: Doubles) -> dict[str, list[Any]]:
         return {key: _for_json(cells) for key, cells in self._table(values, curves).items()}
 
     def to_dict(self) -> dict[str, Any]:

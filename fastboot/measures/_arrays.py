@@ -1,18 +1,16 @@
 """Checks of the arrays that make up `Predictions`."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Array, Doubles
 from fastboot.exceptions import InputError, InputTypeError
 
 # Wide enough for float32 scores, and for probabilities that were saved to three decimals.
 _SUM_TOLERANCE = 5e-3
 
 
-def numbers(name: str, values: ArrayLike) -> NDArray[Any]:
+def numbers(name: str, values: ArrayLike) -> Array:
     """Return `values` as float32 if they are, and otherwise as float64."""
     try:
         array = np.asarray(values)
@@ -23,7 +21,7 @@ def numbers(name: str, values: ArrayLike) -> NDArray[Any]:
         raise InputTypeError(f"{name} must be an array of numbers, got {values!r:.80}") from None
 
 
-def checked_targets(y: ArrayLike, n_classes: int) -> NDArray[Any]:
+def checked_targets(y: ArrayLike, n_classes: int) -> Array:
     """Return (n,) class numbers, or finite values if `n_classes` is 0."""
     array = np.asarray(y)
     if array.ndim != 1 or not array.size:
@@ -47,7 +45,7 @@ def checked_decisions(decisions: ArrayLike, n_rows: int, n_classes: int) -> NDAr
     return _class_numbers("decisions", array, -1, n_classes)
 
 
-def _class_numbers(name: str, array: NDArray[Any], lowest: int, n_classes: int) -> NDArray[np.int32]:
+def _class_numbers(name: str, array: Array, lowest: int, n_classes: int) -> NDArray[np.int32]:
     if array.dtype.kind not in "biu":
         raise InputTypeError(f"{name} must hold class numbers, got {array.dtype}")
     if array.size and not lowest <= array.min() <= array.max() < n_classes:
@@ -76,7 +74,7 @@ def checked_costs(row_costs: ArrayLike, n_rows: int, n_classes: int) -> Doubles:
     return array
 
 
-def check_class_scores(scores: NDArray[Any]) -> None:
+def check_class_scores(scores: Array) -> None:
     """Refuse (B, n, n_classes) scores that are negative or do not sum to 1. NaN passes."""
     if (scores < 0).any():
         raise InputError(f"scores must lie between 0 and 1, got {np.nanmin(scores)}")
@@ -86,7 +84,7 @@ def check_class_scores(scores: NDArray[Any]) -> None:
         raise InputError(f"scores must sum to 1 over the classes, got a sum of {sums[wrong][0]:g}")
 
 
-def batch_size(**arrays: NDArray[Any] | None) -> int:
+def batch_size(**arrays: Array | None) -> int:
     """Return the length that the leading axes broadcast to."""
     lengths = {name: len(array) for name, array in arrays.items() if array is not None}
     sizes = set(lengths.values()) - {1}
@@ -95,7 +93,7 @@ def batch_size(**arrays: NDArray[Any] | None) -> int:
     return sizes.pop() if sizes else 1
 
 
-def some(array: NDArray[Any], networks: slice) -> NDArray[Any]:
+def some(array: Array, networks: slice) -> Array:
     """Cut the network axis, unless one entry serves all networks."""
     return array if len(array) == 1 else array[networks]
 

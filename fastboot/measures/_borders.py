@@ -7,9 +7,8 @@ call, so that these measures are as repeatable as the others.
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Doubles, Indices, Integers
 from fastboot.exceptions import InputError
 from fastboot.measures._predictions import NetworkView, Predictions
 
@@ -49,7 +48,7 @@ def _batches(predictions: Predictions, count: int, points_each: int, n_inputs: i
     return (slice(start, start + step) for start in range(0, count, step))
 
 
-def _decide(predictions: Predictions, points: Doubles) -> NDArray[np.integer]:
+def _decide(predictions: Predictions, points: Doubles) -> Integers:
     """Decisions (B, ...) at points (..., n_inputs)."""
     decisions = np.asarray(_networks(predictions).decide(points.reshape(-1, points.shape[-1])))
     return decisions.reshape(-1, *points.shape[:-1])
@@ -67,7 +66,7 @@ def simplicity(predictions: Predictions) -> Doubles:
     return 0 - changes / _SEGMENTS
 
 
-def _clearances(predictions: Predictions) -> tuple[NDArray[np.intp], NDArray[np.integer], Doubles]:
+def _clearances(predictions: Predictions) -> tuple[Indices, Integers, Doubles]:
     """The m rows probed, their (B, m) decisions, and 1 - 2^(-sqrt(n) d) for their distance d to a border."""
     inputs, _, span = _box(predictions)
     numbers = _probe_numbers()
@@ -88,7 +87,7 @@ def _clearances(predictions: Predictions) -> tuple[NDArray[np.intp], NDArray[np.
     return rows, decisions, clearances
 
 
-def _mean_over(predictions: Predictions, rows: NDArray[np.intp], values: Doubles) -> Doubles:
+def _mean_over(predictions: Predictions, rows: Indices, values: Doubles) -> Doubles:
     weights = predictions._weights[:, rows]
     total = weights.sum(axis=1)
     return np.sum(weights * values, axis=1) / np.where(total > 0, total, np.nan)

@@ -7,12 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from math import inf
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Array, Doubles
 from fastboot._checks import choice, flag, real_number
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures._measure import ANY_TASK, FOR_CLASSES, FOR_REGRESSION, Measure, Traits
@@ -138,7 +136,7 @@ class CustomMeasure(Measure):
         return self._each_network(predictions, lambda *rows: self._apply(predictions, *rows))
 
     def _chance(self, predictions: Predictions) -> Doubles:
-        def shuffled(y: NDArray[Any], y_score: NDArray[Any], weights: Doubles) -> float:
+        def shuffled(y: Array, y_score: Array, weights: Doubles) -> float:
             # A pair stands for every copy of its label with every copy of its prediction.
             numbers = np.random.RandomState(0)
             orders = (numbers.permutation(len(y)) for _ in range(_SHUFFLES))
@@ -162,14 +160,12 @@ class CustomMeasure(Measure):
             values[network] = judge(predictions.y[rows], y_score[rows], weights[rows])
         return values
 
-    def _coded(self, predictions: Predictions, y: NDArray[Any]) -> NDArray[Any]:
+    def _coded(self, predictions: Predictions, y: Array) -> Array:
         if predictions.n_classes == 2 and not self.labels:
             return (y == predictions.positive).astype(np.int64)
         return predictions.classes[y] if predictions.n_classes else y
 
-    def _apply(
-        self, predictions: Predictions, y: NDArray[Any], y_score: NDArray[Any], weights: Doubles
-    ) -> float:
+    def _apply(self, predictions: Predictions, y: Array, y_score: Array, weights: Doubles) -> float:
         keywords = {"sample_weight": weights} if self.sample_weight else {}
         if not self.sample_weight:
             counts = weights.astype(np.int64)

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Array, Doubles, Flags, Integers
 from fastboot._checks import flag, whole_number
 from fastboot._outcomes import Costs, Labels, cost_matrix, default_positive
 from fastboot._primitives import ranking
@@ -23,14 +23,14 @@ class NetworkView(Protocol):
     """What `size`, `similarity` and `simplicity` need to know of the B networks themselves."""
 
     @property
-    def n_weights(self) -> NDArray[Any]:
+    def n_weights(self) -> Array:
         """(B,) number of non-zero weights in each network."""
 
     @property
-    def inputs(self) -> NDArray[Any]:
+    def inputs(self) -> Array:
         """(n, n_inputs) numeric inputs of the rows, on the scale that `decide` takes."""
 
-    def decide(self, points: Doubles) -> NDArray[Any]:
+    def decide(self, points: Doubles) -> Array:
         """Return the (B, m) class numbers that the networks decide at (m, n_inputs) points."""
 
 
@@ -100,17 +100,17 @@ class Predictions:
     True
     """
 
-    y: NDArray[Any]
+    y: Array
     weights: Doubles | None
     positive: int
     costs: Doubles
     row_costs: Doubles | None
-    classes: NDArray[Any]
+    classes: Array
     probabilistic: bool
     networks: NetworkView | None
     n_classes: int
     n_networks: int
-    _outputs: NDArray[Any]
+    _outputs: Array
     _are_logits: bool
     _decisions: NDArray[np.int32] | None
 
@@ -268,7 +268,7 @@ class Predictions:
         return "classification" if self.n_classes else "regression"
 
     @cached_property
-    def scores(self) -> NDArray[Any]:
+    def scores(self) -> Array:
         """The scores, of shape (n_networks or 1, n_rows, n_classes); for a regression, without the last axis."""
         if not self._are_logits:
             return self._outputs
@@ -354,14 +354,14 @@ class Predictions:
         rows = slice(None) if isinstance(numbers, int) else np.arange(len(self.y))
         return self.scores[:, rows, numbers].astype(np.float64)
 
-    def _ranking_of(self, number: int) -> NDArray[Any]:
+    def _ranking_of(self, number: int) -> Array:
         """(B or 1, n) values that order the rows as the score of this class does."""
         if self._are_logits and self.n_classes == 2:
             return self._outputs if number else -self._outputs
         return self.scores[..., number]
 
     @cached_property
-    def _undefined(self) -> NDArray[np.bool_]:
+    def _undefined(self) -> Flags:
         """(B,) True for a network that has no rows, or no prediction on one of them."""
         outputs = self._log_scores if self._are_logits and self.n_classes > 2 else self._outputs
         missing = np.isnan(outputs) if self.n_classes else ~np.isfinite(outputs)
@@ -377,11 +377,11 @@ class Predictions:
         """The numbers of the other networks."""
         return np.flatnonzero(~self._undefined).tolist()
 
-    def _masked(self, values: NDArray[Any]) -> Doubles:
+    def _masked(self, values: Array) -> Doubles:
         """Broadcast (B or 1, ...) values to B networks, with NaN for the undefined ones."""
         return np.where(self._undefined.reshape(-1, *[1] * (values.ndim - 1)), np.nan, values)
 
-    def _mean(self, values: NDArray[Any]) -> Doubles:
+    def _mean(self, values: Array) -> Doubles:
         """Weighted mean over the rows of (n,) or (B or 1, n) values."""
         return ranking.weighted_means(np.ascontiguousarray(np.atleast_2d(values), np.float64), self._weights)
 
@@ -390,9 +390,9 @@ class Predictions:
         """(B or 1, n_classes) share of the weight in each class."""
         return np.stack([self._mean(self.y == number) for number in range(self.n_classes)], axis=1)
 
-    def _costs_of(self, rows: NDArray[np.integer]) -> Doubles | None:
+    def _costs_of(self, rows: Integers) -> Doubles | None:
         return None if self.row_costs is None else self.row_costs[rows]
 
-    def _of_network(self, network: int) -> tuple[NDArray[Any], Doubles]:
+    def _of_network(self, network: int) -> tuple[Array, Doubles]:
         """One network's scores, (n, n_classes) or (n,), and its (n,) weights."""
         return self.scores[network % len(self.scores)], self._weights[network % len(self._weights)]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles, Stacked
+from fastboot._arrays import Array, Doubles, Stacked
 from fastboot._outcomes import Outcome
 from fastboot.exceptions import InputError
 from fastboot.measures._measure import Measure
@@ -111,11 +111,11 @@ class Rule(Stacked):
             return None
         return float(self.outcome.predictions(self.offsets - self.shifts)[0, decision.positive])
 
-    def scores(self, outputs: NDArray[Any]) -> Doubles:
+    def scores(self, outputs: Array) -> Doubles:
         """Predictions (n, n_rows, ...), corrected for any class mix."""
         return self.outcome.predictions(outputs + self.offsets[:, None] if self.outcome.decision else outputs)
 
-    def margins(self, outputs: NDArray[Any], row_costs: Doubles | None = None) -> Doubles:
+    def margins(self, outputs: Array, row_costs: Doubles | None = None) -> Doubles:
         """Shaped as `outputs`. A single one is above 0 for class 1; of several, the largest is decided.
 
         `row_costs` are as for `Decision.expected_gains`.
@@ -123,7 +123,7 @@ class Rule(Stacked):
         margins, decision = outputs + self.shifts[:, None], self.outcome.decision
         return decision.expected_gains(margins, row_costs) if decision and self.by_risk else margins
 
-    def decide(self, outputs: NDArray[Any], row_costs: Doubles | None = None) -> NDArray[np.int32]:
+    def decide(self, outputs: Array, row_costs: Doubles | None = None) -> NDArray[np.int32]:
         """Class numbers (n, n_rows); -1 where an output is not finite. A tie goes to the earlier class."""
         if not (finite := np.isfinite(outputs)).all():
             decisions = self.decide(np.where(finite, outputs, 0), row_costs)
@@ -133,9 +133,9 @@ class Rule(Stacked):
 
     def predictions(
         self,
-        y: NDArray[Any],
-        outputs: NDArray[Any],
-        weights: NDArray[Any],
+        y: Array,
+        outputs: Array,
+        weights: Array,
         row_costs: Doubles | None,
         networks: NetworkView | None = None,
         decisions: NDArray[np.int32] | None = None,

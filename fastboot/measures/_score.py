@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastboot._arrays import is_missing
+from fastboot._arrays import Array, is_missing
 from fastboot._checks import listing, plain
 from fastboot._data import aligned
 from fastboot._outcomes import Costs, Labels, class_number, default_positive
@@ -117,7 +117,7 @@ def score(
     return float(measure(predictions.replace(weights=weights, costs=costs))[0])
 
 
-def _column(name: str, values: ArrayLike, n_rows: int | None = None) -> NDArray[Any]:
+def _column(name: str, values: ArrayLike, n_rows: int | None = None) -> Array:
     # A list goes through objects, since NumPy would turn a NaN among strings into the label "nan".
     array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
     array = array[:, 0] if array.shape[1:] == (1,) else array
@@ -129,9 +129,7 @@ def _column(name: str, values: ArrayLike, n_rows: int | None = None) -> NDArray[
     return array
 
 
-def _classes(
-    y_true: NDArray[Any], decided: NDArray[Any] | None, classes: Labels | None, positive: Any
-) -> list[Any]:
+def _classes(y_true: Array, decided: Array | None, classes: Labels | None, positive: Any) -> list[Any]:
     if classes is not None:
         given = [plain(label) for label in classes]
         if not 2 <= len(given) == len(set(given)):
@@ -151,7 +149,7 @@ def _classes(
     return labels
 
 
-def _class_numbers(name: str, values: NDArray[Any], labels: list[Any]) -> NDArray[np.int32]:
+def _class_numbers(name: str, values: Array, labels: list[Any]) -> NDArray[np.int32]:
     known = {label: number for number, label in enumerate(labels)}
     return np.array(
         [known[label] if label in known else class_number(name, label, labels) for label in values.tolist()],
@@ -169,9 +167,9 @@ def _default_positive(y: NDArray[np.int32], labels: list[Any]) -> int | None:
 
 def _classified(
     measure: Measure,
-    y_true: NDArray[Any],
-    scores: NDArray[Any] | None,
-    decided: NDArray[Any] | None,
+    y_true: Array,
+    scores: Array | None,
+    decided: Array | None,
     labels: list[Any],
     positive: Any,
 ) -> Predictions:

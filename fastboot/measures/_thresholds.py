@@ -5,9 +5,8 @@ from __future__ import annotations
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Doubles, Indices
 from fastboot._primitives import ranking
 from fastboot.measures._arrays import some
 from fastboot.measures._measure import Measure
@@ -104,7 +103,7 @@ def _default_shifts(predictions: Predictions) -> Doubles:
     return logs[1:] - logs[0] if len(costs) == 2 else logs - logs.max()
 
 
-def _middle_of_best(merits: Doubles) -> NDArray[np.intp]:
+def _middle_of_best(merits: Doubles) -> Indices:
     """For (B, n_cuts) merits, the middle one of the best cuts; -1 where all are NaN."""
     best = np.fmax.reduce(merits, axis=1, keepdims=True)
     tied = merits >= best - _TIE * np.abs(np.nan_to_num(best, posinf=0, neginf=0))
@@ -253,9 +252,7 @@ class _Search:
         mass = np.cumsum(density)
         return cuts[np.unique(np.searchsorted(mass, np.linspace(0, mass[-1], self.grid)))]
 
-    def _tables(
-        self, number: int, rivals: NDArray[np.intp], passed: NDArray[np.intp], n_cuts: int
-    ) -> Doubles:
+    def _tables(self, number: int, rivals: Indices, passed: Indices, n_cuts: int) -> Doubles:
         """(n_cuts, K, K) tables. A row goes to class `number` at its first `passed` cuts, then its rival."""
         n_classes = self.rows.n_classes
         cells = (passed * n_classes + self.rows.y) * n_classes + rivals
@@ -265,7 +262,7 @@ class _Search:
         tables[:, :, number] = np.cumsum(blocks[:0:-1].sum(axis=2), axis=0)[::-1]
         return tables
 
-    def _merits(self, decisions: NDArray[np.intp]) -> Doubles:
+    def _merits(self, decisions: Indices) -> Doubles:
         decided = self.rows.replace(decisions=decisions)
         return self.measure._merit(
             cache(lambda single: self.fixed[single] if single in self.fixed else single._compute(decided))

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastboot._arrays import Doubles, Weights
+from fastboot._arrays import Array, Doubles, Weights
 from fastboot._checks import flag
 from fastboot._outcomes import Outcome
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.objectives._objective import Objective
 
-Function = Callable[[NDArray[Any], Doubles, Doubles], tuple[float, ArrayLike]]
+Function = Callable[[Array, Doubles, Doubles], tuple[float, ArrayLike]]
 
 _STEP = 1e-4
 _TOLERANCE = 0.1

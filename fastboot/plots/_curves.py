@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Doubles, Flags, Indices, Integers
 from fastboot._inference import FEWEST_UNITS, Z, t_quantile, wilson
 
 _MOST_POINTS = 500
@@ -21,10 +20,10 @@ class OneVsRest:
 
     name: str
     scores: Doubles
-    actual: NDArray[np.bool_]
-    decided: NDArray[np.bool_]
+    actual: Flags
+    decided: Flags
     weights: Doubles
-    units: NDArray[np.integer] | None = None
+    units: Integers | None = None
 
     @property
     def prevalence(self) -> float:
@@ -68,7 +67,7 @@ class OneVsRest:
             n_effective /= self._design_effects(np.unique(bins, return_inverse=True)[1], share, squares)
         return scores / total, share, *wilson(np.clip(share, 0, 1), n_effective, Z)
 
-    def _correlation(self, bins: NDArray[np.intp], shares: Doubles) -> tuple[float, Doubles]:
+    def _correlation(self, bins: Indices, shares: Doubles) -> tuple[float, Doubles]:
         """The intraclass correlation within a unit and bin, and each bin's sum of squared unit weights."""
         assert self.units is not None
         pairs, places = np.unique(self.units.astype(np.int64) * len(shares) + bins, return_inverse=True)
@@ -88,7 +87,7 @@ class OneVsRest:
         correlation, [squares] = self._correlation(one_bin, np.array([self.prevalence]))
         return 1 + correlation * (squares / (self.weights @ self.weights) - 1)
 
-    def _design_effects(self, bins: NDArray[np.intp], shares: Doubles, of_rows: Doubles) -> Doubles:
+    def _design_effects(self, bins: Indices, shares: Doubles, of_rows: Doubles) -> Doubles:
         """How many times each bin's variance exceeds that of independent rows, with Student's allowance for few units.
 
         One correlation serves all bins, as a bin with no case, or few, could not show its own.
@@ -110,7 +109,7 @@ def fewer_points(x: Doubles, y: Doubles) -> tuple[Doubles, Doubles]:
     return x[kept], y[kept]
 
 
-def sample_rows(n_rows: int) -> NDArray[np.intp]:
+def sample_rows(n_rows: int) -> Indices:
     """The rows that a scatter shows: all, or always the same random few."""
     return np.random.default_rng(0).choice(n_rows, min(n_rows, 2 * _MOST_POINTS), replace=False)
 

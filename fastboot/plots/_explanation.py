@@ -5,9 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Array, Doubles
 from fastboot._checks import listing
 from fastboot._docstrings import shared_parameters
 from fastboot._inference import INTERVAL_LABEL
@@ -130,7 +129,7 @@ def _draw_levels(ax: Axes | None, effect: Effect, shown: Any, labels: list[Any],
     return ax
 
 
-def _positions(ax: Axes, values: NDArray[Any]) -> Doubles:
+def _positions(ax: Axes, values: Array) -> Doubles:
     from matplotlib import dates
 
     if values.dtype.kind != "M":
@@ -140,7 +139,7 @@ def _positions(ax: Axes, values: NDArray[Any]) -> Doubles:
     return np.asarray(dates.date2num(values))
 
 
-def _draw_curves(ax: Axes, effect: Effect, shown: NDArray[Any], labels: list[Any], has_band: bool) -> None:
+def _draw_curves(ax: Axes, effect: Effect, shown: Array, labels: list[Any], has_band: bool) -> None:
     from matplotlib.ticker import MaxNLocator
 
     if effect.values.dtype.kind == "f":
@@ -180,7 +179,7 @@ def _draw_histogram(ax: Axes, places: Doubles, shares: Doubles) -> None:
     ax.set_ylim(bottom - (top - bottom) * _HISTOGRAM / (1 - _HISTOGRAM), top)
 
 
-def _draw_special_codes(ax: Axes, effect: Effect, shown: NDArray[Any], has_band: bool) -> None:
+def _draw_special_codes(ax: Axes, effect: Effect, shown: Array, has_band: bool) -> None:
     """Codes such as -999 are not amounts, so they stand to the right of the curve, beyond a line and the last tick."""
     low, high = (effect.values[0], effect.values[-1]) if len(effect.values) else (0, 0)
     step = (high - low or 1) / 4

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fastboot._arrays import Doubles, Indices, Integers
 from fastboot._docstrings import shared_parameters
 from fastboot._inference import INTERVAL_LABEL, LEVEL_TEXT, ScoredSample
 from fastboot._text import LABEL_WIDTH
@@ -39,7 +39,7 @@ tuned : Tuned or Validation
 """
 
 
-def _scored_rows(result: Tuned | Validation) -> tuple[Predictions, NDArray[np.intp]]:
+def _scored_rows(result: Tuned | Validation) -> tuple[Predictions, Indices]:
     """The predictions, and the rows that count."""
     return result._predictions, np.flatnonzero(result._predictions._weights[0])
 
@@ -52,12 +52,12 @@ def _require(plot: str, result: Tuned | Validation, needs: str = "classes") -> N
     require_applicable(plot, result.model if isinstance(result, Tuned) else result._model, needs)
 
 
-def _units(tuned: Tuned | Validation) -> NDArray[np.integer] | None:
+def _units(tuned: Tuned | Validation) -> Integers | None:
     """The groups or periods that the intervals of its scores take as independent, if that is not each row."""
     return tuned._sample.groups if isinstance(tuned, Validation) else tuned._evidence.rows.units
 
 
-def _commonest(predictions: Predictions, rows: NDArray[np.intp], most: int) -> NDArray[np.intp]:
+def _commonest(predictions: Predictions, rows: Indices, most: int) -> Indices:
     """The numbers, in order, of the classes with the most scored rows."""
     counts = np.bincount(predictions.y[rows], minlength=predictions.n_classes)
     return np.sort(np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))])
@@ -199,7 +199,7 @@ def calibration_curve(tuned: Tuned | Validation, ax: Axes | None = None) -> Axes
     return finish(ax, title=title, xlabel="Predicted probability", ylabel="Observed proportion")
 
 
-def _scatter(ax: Axes, x: NDArray[np.float64], y: NDArray[np.float64]) -> None:
+def _scatter(ax: Axes, x: Doubles, y: Doubles) -> None:
     shown = sample_rows(len(x))
     label = "a row" if len(shown) == len(x) else f"{len(shown):,} of {len(x):,} rows"
     ax.plot(x[shown], y[shown], ".", color=BLUE, alpha=0.35, markeredgewidth=0, label=label)
@@ -264,7 +264,7 @@ def predicted_against_actual(tuned: Tuned | Validation, ax: Axes | None = None) 
     return finish(ax, title="Predicted against actual", xlabel="Actual value", ylabel="Predicted value")
 
 
-def _confusion(tuned: Tuned | Validation) -> tuple[NDArray[np.intp], list[str]]:
+def _confusion(tuned: Tuned | Validation) -> tuple[Indices, list[str]]:
     """Counts of the commonest classes' rows, with a last column for other decisions if need be; and its names."""
     predictions, rows = _scored_rows(tuned)
     is_cut = predictions.n_classes > _MOST_IN_MATRIX

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import MAX_ROWS
+from fastboot._arrays import MAX_ROWS, Indices
 from fastboot._checks import listing, whole_number
 from fastboot._data import Rows
 from fastboot._faults import warn
@@ -91,7 +91,7 @@ class ClassBudget(Scheme):
         )
 
 
-def _target_strata(targets: NDArray[np.generic], size: int) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
+def _target_strata(targets: NDArray[np.generic], size: int) -> tuple[Indices, NDArray[np.int64]]:
     """Return each row's stratum and each stratum's draws. Equal targets always share a stratum."""
     _, ranks, ties = np.unique(targets, return_inverse=True, return_counts=True)
     # With an odd number of rows the rule asks for quarters; in halves, every second row ends on a whole draw.

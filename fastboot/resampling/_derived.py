@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Counts, Doubles, Flags, Places
+from fastboot._arrays import Counts, Doubles, Flags, Indices, Integers
 from fastboot._codes import Purpose
 from fastboot._data import Rows
 from fastboot.resampling._draws import Draws
@@ -21,10 +21,10 @@ class SelectedResamples(Plan):
     """Some of the resamples of another plan: resample b is resample `numbers[b]` of `whole`."""
 
     whole: Plan
-    numbers: Places
+    numbers: Indices
 
     @classmethod
-    def of(cls, plan: Plan, numbers: Places) -> SelectedResamples:
+    def of(cls, plan: Plan, numbers: Indices) -> SelectedResamples:
         if isinstance(plan, SelectedResamples):
             return cls.of(plan.whole, plan.numbers[numbers])
         return cls(len(numbers), plan.n_rows, plan, numbers, changes_mix=plan.changes_mix)
@@ -81,13 +81,13 @@ class Subsampled(Plan):
     """
 
     whole: Plan
-    strata: Places
+    strata: Indices
     shares: Doubles
-    units: NDArray[np.integer]
+    units: Integers
     shuffles: Draws
 
     @classmethod
-    def of(cls, whole: Plan, rows: Rows, strata: Places, shares: Doubles, seed: int) -> Subsampled:
+    def of(cls, whole: Plan, rows: Rows, strata: Indices, shares: Doubles, seed: int) -> Subsampled:
         shuffles = Draws.permutations(np.zeros(unit_count(rows), np.intp), seed, purpose=Purpose.THINNING)
         # Only unequal shares of classes change the mix.
         changes_mix = bool(np.ptp(shares))

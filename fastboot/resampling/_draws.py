@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastboot import _primitives
-from fastboot._arrays import Places
+from fastboot._arrays import Array, Indices, Integers
 from fastboot._codes import Purpose
-from fastboot.resampling._plan import Indices, Plan
+from fastboot.resampling._plan import Plan, RowNumbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,13 +29,13 @@ class Draws(Plan):
     @classmethod
     def of(
         cls,
-        strata: NDArray[np.integer],
+        strata: Integers,
         draws: ArrayLike,
         n_resamples: int = 1,
         *,
         replace: bool,
         seed: int,
-        groups: NDArray[Any] | None = None,
+        groups: Array | None = None,
         changes_mix: bool = False,
         purpose: Purpose = Purpose.DRAWS,
     ) -> Draws:
@@ -50,7 +50,7 @@ class Draws(Plan):
 
     @classmethod
     def permutations(
-        cls, strata: Places, seed: int, groups: NDArray[Any] | None = None, purpose: Purpose = Purpose.DRAWS
+        cls, strata: Indices, seed: int, groups: Array | None = None, purpose: Purpose = Purpose.DRAWS
     ) -> Draws:
         """Every unit is drawn once, so its `orders` are random permutations within the strata."""
         return cls.of(strata, np.bincount(strata), replace=False, seed=seed, groups=groups, purpose=purpose)
@@ -75,7 +75,7 @@ class Draws(Plan):
         self._kernel.indices(self.seed, self.purpose, start, orders)
         return orders
 
-    def indices(self) -> Indices:
+    def indices(self) -> RowNumbers:
         if self.groups is not None:
             return super().indices()
         n_draws = int(self.draws.sum())

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Flags
 from fastboot._data import Dataset, Rows
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.resampling._plan import Plan
@@ -34,7 +35,7 @@ class Listed(Plan):
                 out[:] = np.bincount(drawn, minlength=self.n_rows)
         return counts
 
-    def held_out(self, start: int, stop: int) -> NDArray[np.bool_]:
+    def held_out(self, start: int, stop: int) -> Flags:
         held_out = np.zeros((stop - start, self.n_rows), dtype=bool)
         for out, tested in zip(held_out, self.tested[start:stop], strict=True):
             out[tested] = True

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fastboot._arrays import Array
 from fastboot._data import Rows
 from fastboot._faults import warn
 from fastboot.exceptions import FastbootWarning
@@ -26,7 +26,7 @@ DEFAULT_SEED = _DefaultSeed(0)
 
 class _Origin(NamedTuple):
     scheme: str
-    targets: NDArray[Any]
+    targets: Array
     seed: int
 
 
@@ -38,7 +38,7 @@ def register_plan(scheme: Any, plan: Plan, rows: Rows, seed: int) -> None:
     _origins[plan] = _Origin(repr(scheme), rows.targets, seed)
 
 
-def warn_if_fits_differ(scheme: Any, plan: Plan, targets: NDArray[Any] | None, rng: Any) -> None:
+def warn_if_fits_differ(scheme: Any, plan: Plan, targets: Array | None, rng: Any) -> None:
     """Warn if this scheme has made fits on these rows, and `plan` has the resamples of none of them."""
     if rng is not DEFAULT_SEED:
         return

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Places, VectorLike
+from fastboot._arrays import Flags, Indices, VectorLike
 from fastboot._checks import Seed, flag, real_number, whole_number
 from fastboot._data import Rows
 from fastboot._docstrings import shared_parameters
@@ -23,7 +23,7 @@ TRAINING, VALIDATION, TEST = range(3)
 _SHARE_STEPS = 4
 
 
-def _strata(rows: Rows, stratify: bool) -> NDArray[np.intp]:
+def _strata(rows: Rows, stratify: bool) -> Indices:
     strata = unit_strata(rows, stratify)
     if not stratify or rows.groups is None or not rows.outcome.is_categorical:
         return strata
@@ -41,11 +41,11 @@ class Partition(Plan):
     """Each repeat shuffles the units within their strata, and the unit at place i goes to the part `pattern[i]`."""
 
     shuffles: Draws
-    pattern: NDArray[np.intp]
+    pattern: Indices
 
     @classmethod
     def of(
-        cls, rows: Rows, stratify: bool, seed: int, n_resamples: int, pattern: Places, n_folds: int = 1
+        cls, rows: Rows, stratify: bool, seed: int, n_resamples: int, pattern: Indices, n_folds: int = 1
     ) -> Self:
         shuffles = Draws.permutations(_strata(rows, stratify), seed, rows.groups)
         return cls(n_resamples, rows.n_rows, shuffles, pattern, n_folds=n_folds)
@@ -56,7 +56,7 @@ class Partition(Plan):
         partition = {"units": self.shuffles.members, "strata": self.shuffles.sizes, "parts": self.pattern}
         return {"kind": kind, **partition, "changes_mix": self.changes_mix or None}
 
-    def parts(self, start: int, stop: int) -> NDArray[np.intp]:
+    def parts(self, start: int, stop: int) -> Indices:
         """The part of each row in repeats `start` to `stop`: (stop - start, n_rows)."""
         order = self.shuffles.orders(start, stop)
         parts = np.empty(order.shape, dtype=np.intp)
@@ -80,7 +80,7 @@ class HoldOutParts(Partition):
     def counts(self, start: int, stop: int) -> NDArray[np.int32]:
         return (self.parts(start, stop) == TRAINING).astype(np.int32)
 
-    def held_out(self, start: int, stop: int) -> NDArray[np.bool_]:
+    def held_out(self, start: int, stop: int) -> Flags:
         return np.equal(self.parts(start, stop), TEST)
 
 
@@ -164,7 +164,7 @@ class LeaveOneOut(Scheme):
         return LeaveOneOutFolds(unit_count(rows), rows.n_rows, unit_numbers(rows), n_folds=unit_count(rows))
 
 
-def _spread(count: int, places: NDArray[np.intp]) -> NDArray[np.intp]:
+def _spread(count: int, places: Indices) -> Indices:
     """`count` evenly spaced `places`, so that each stratum gives its share of them."""
     return places[(2 * np.arange(count) + 1) * len(places) // max(2 * count, 1)]
 
@@ -216,7 +216,7 @@ class HoldOut(Scheme):
     @shared_parameters(SEED_PARAMETER)
     def parts(
         self, y: VectorLike, groups: VectorLike | None = None, rng: Seed = DEFAULT_SEED, *, task: str = "auto"
-    ) -> list[tuple[NDArray[np.intp], ...]]:
+    ) -> list[tuple[Indices, ...]]:
         """Return the numbers of the rows in the training, validation and test parts of each repeat.
 
         Having no `X`, this method cannot see duplicate rows, so its parts differ from those of fits that keep them

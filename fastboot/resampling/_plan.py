@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Flags, Indices
 from fastboot._data import require_memory
 
-Indices = NDArray[np.int32] | list[NDArray[np.int32]]
+RowNumbers = NDArray[np.int32] | list[NDArray[np.int32]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +36,7 @@ class Plan(ABC):
     def counts(self, start: int, stop: int) -> NDArray[np.int32]:
         """How often each row is drawn: (stop - start, n_rows), in C order."""
 
-    def held_out(self, start: int, stop: int) -> NDArray[np.bool_]:
+    def held_out(self, start: int, stop: int) -> Flags:
         """Which rows test each resample: (stop - start, n_rows). A row may be neither drawn nor held out."""
         return self.counts(start, stop) == 0
 
@@ -43,12 +44,12 @@ class Plan(ABC):
         """If it `changes_mix`, counts (stop - start or 1, n_rows) with the mix that probabilities are corrected to."""
         return np.ones((1, self.n_rows), dtype=np.int32)
 
-    def split(self) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+    def split(self) -> Iterator[tuple[Indices, Indices]]:
         for b in range(self.n_resamples):
             drawn = np.repeat(np.arange(self.n_rows), self.counts(b, b + 1)[0])
             yield drawn, np.flatnonzero(self.held_out(b, b + 1)[0])
 
-    def indices(self) -> Indices:
+    def indices(self) -> RowNumbers:
         self._require_memory(self.n_rows)
         rows = np.arange(self.n_rows, dtype=np.int32)
         drawn = [np.repeat(rows, self.counts(b, b + 1)[0]) for b in range(self.n_resamples)]

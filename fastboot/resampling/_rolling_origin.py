@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Array, Flags, Indices
 from fastboot._checks import listing
 from fastboot._data import Rows
 from fastboot.exceptions import InputError
@@ -24,14 +25,14 @@ class RollingOriginFolds(Plan):
     """
 
     times: NDArray[np.int32]
-    edges: NDArray[np.intp]
+    edges: Indices
     groups: NDArray[np.int32] | None
 
     @property
     def settings(self) -> dict[str, Any]:
         return {"kind": "forward", "times": self.times, "edges": self.edges}
 
-    def held_out(self, start: int, stop: int) -> NDArray[np.bool_]:
+    def held_out(self, start: int, stop: int) -> Flags:
         edges = self.edges[start : stop + 1, None]
         return (self.times >= edges[1:]) & (self.times < edges[:-1])
 
@@ -62,7 +63,7 @@ class RollingOrigin(Scheme):
         return plan
 
 
-def _require_enough(rows: Rows, drawn: NDArray[Any]) -> None:
+def _require_enough(rows: Rows, drawn: Array) -> None:
     if not len(drawn):
         raise InputError(
             "with both time and groups, a fit may train only on groups that it is not judged on, which leaves no "

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastboot._arrays import VectorLike, as_vector, group_numbers
+from fastboot._arrays import Array, VectorLike, as_vector, group_numbers
 from fastboot._checks import Seed, choice, seed_from
 from fastboot._data import APART, COPIES, IF_INDEPENDENT, Coding, Dataset, Rows, TableLike
 from fastboot._docstrings import shared_parameters
@@ -21,7 +21,7 @@ from fastboot.exceptions import DataWarning, InputError
 from fastboot.resampling._duplicates import warn_of_duplicates
 from fastboot.resampling._listed import listed_plan
 from fastboot.resampling._live_plans import DEFAULT_SEED, warn_if_fits_differ
-from fastboot.resampling._plan import Indices, Plan
+from fastboot.resampling._plan import Plan, RowNumbers
 from fastboot.resampling._regrouped import regrouped
 
 SEED_PARAMETER = """
@@ -70,7 +70,7 @@ class Scheme(ABC):
     @shared_parameters(SEED_PARAMETER)
     def indices(
         self, y: VectorLike, groups: VectorLike | None = None, rng: Seed = DEFAULT_SEED, *, task: str = "auto"
-    ) -> Indices:
+    ) -> RowNumbers:
         """Return the numbers of the rows that each resample trains on.
 
         They are the rows that `fastboot.fit_networks` trains on if it is given the same arguments, unless it keeps
@@ -102,7 +102,7 @@ class Scheme(ABC):
         *,
         task: str = "auto",
         copies: str = "auto",
-    ) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
+    ) -> Iterator[tuple[Array, Array]]:
         """Yield the numbers of the training rows and of the held-out rows of each resample.
 
         They are the resamples of `fastboot.fit_networks`, if it is given the same arguments, unless its screening

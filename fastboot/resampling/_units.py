@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Indices
 from fastboot._data import Rows
 from fastboot.exceptions import InputError
 
@@ -30,7 +31,7 @@ def units_of_classes(rows: Rows) -> NDArray[np.int64]:
     return np.bincount(pairs % n_classes, minlength=n_classes)
 
 
-def unit_strata(rows: Rows, stratify: bool) -> NDArray[np.intp]:
+def unit_strata(rows: Rows, stratify: bool) -> Indices:
     """(n_units,) each unit's stratum, as the outcome defines it, or 0 for all."""
     if not stratify:
         return np.zeros(unit_count(rows), dtype=np.intp)

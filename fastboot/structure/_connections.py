@@ -3,13 +3,12 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Weights
+from fastboot._arrays import Array, Weights
 from fastboot.network import Layout
 
 
-def live(layout: Layout, masks: NDArray[Any]) -> Weights:
+def live(layout: Layout, masks: Array) -> Weights:
     """Keep only the connections on a path from an input to an output, and the biases of their units."""
     masks = masks.astype(bool)
     layers = layout.layers(masks)

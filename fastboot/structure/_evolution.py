@@ -7,7 +7,7 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles, Weights
+from fastboot._arrays import Doubles, Indices, Weights
 from fastboot._backend import Spec
 from fastboot._checks import real_number, whole_number
 from fastboot._codes import Status
@@ -112,7 +112,7 @@ def _scored(candidates: Candidates, population: Weights) -> tuple[Weights, Doubl
     return population, score(population)
 
 
-def _front(sizes: NDArray[np.int64], scores: Doubles) -> NDArray[np.intp]:
+def _front(sizes: NDArray[np.int64], scores: Doubles) -> Indices:
     """The Pareto front: the indices of the networks that beat all others of their size or less."""
     order = np.lexsort((-scores, sizes))
     best_so_far = np.maximum.accumulate(scores[order])

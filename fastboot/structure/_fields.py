@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fastboot._arrays import Flags
 from fastboot._checks import listing, whole_number
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.network import ReceptiveFields
@@ -17,7 +17,7 @@ from fastboot.network import ReceptiveFields
 ColumnKey = str | int
 
 
-def _assign_fields(fields: NDArray[np.bool_], n_units: int, owner: ReceptiveFields) -> NDArray[np.bool_]:
+def _assign_fields(fields: Flags, n_units: int, owner: ReceptiveFields) -> Flags:
     """Give the units the `fields` (n_sources, n_fields) in turn."""
     n_fields = fields.shape[1]
     if n_units < n_fields:
@@ -71,7 +71,7 @@ class Windows(ReceptiveFields):
     def __post_init__(self) -> None:
         whole_number("stride", self.stride, 1, whole_number("width", self.width, 1))
 
-    def _mask(self, n_sources: int, n_units: int, names: Sequence[str] | None) -> NDArray[np.bool_]:
+    def _mask(self, n_sources: int, n_units: int, names: Sequence[str] | None) -> Flags:
         last = n_sources - self.width
         if last < 0:
             sources = "units below" if names is None else "columns"
@@ -112,7 +112,7 @@ class ColumnGroups(ReceptiveFields):
         groups = tuple(tuple(map(_column, _items(group))) for group in _items(given))
         object.__setattr__(self, "groups", groups)
 
-    def _mask(self, n_sources: int, n_units: int, names: Sequence[str] | None) -> NDArray[np.bool_]:
+    def _mask(self, n_sources: int, n_units: int, names: Sequence[str] | None) -> Flags:
         if names is None:
             raise InputError("ColumnGroups names columns, so it can only be the first entry of masks")
         fields = np.zeros((n_sources, len(self.groups)), dtype=bool)

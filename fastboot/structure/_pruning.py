@@ -7,9 +7,8 @@ from dataclasses import KW_ONLY, dataclass
 from itertools import chain
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Weights
+from fastboot._arrays import Indices, Weights
 from fastboot._backend import Workspace
 from fastboot._checks import real_number
 from fastboot._docstrings import shared_parameters
@@ -89,7 +88,7 @@ class Pruning(StructureSearch):
             trained = candidates.train(mask, trained.weights)
 
 
-def thinned(layout: Layout, mask: Weights, places: NDArray[np.intp], n_cut: int) -> Weights:
+def thinned(layout: Layout, mask: Weights, places: Indices, n_cut: int) -> Weights:
     """Remove the first `n_cut` connections of `places`, and those that then lead nowhere.
 
     If that would cut every path, only the first one that does not is removed: otherwise the loss of a

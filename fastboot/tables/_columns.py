@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import MAX_VALUE
+from fastboot._arrays import MAX_VALUE, Array, Doubles
 from fastboot._cells import (
     FEWEST_ROWS_STORED,
     Numbers,
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 Column = Numbers | Texts
 
 
-def check_finite(where: Where, values: NDArray[np.float64]) -> None:
+def check_finite(where: Where, values: Doubles) -> None:
     if (large := np.abs(values) > MAX_VALUE).any():
         value = values[row := int(large.argmax())]
         raise InputError(
@@ -40,7 +40,7 @@ def check_finite(where: Where, values: NDArray[np.float64]) -> None:
         )
 
 
-def read_as_dates(where: Where, column: Texts, form: Format) -> NDArray[Any]:
+def read_as_dates(where: Where, column: Texts, form: Format) -> Array:
     return without_placeholders(read_dates(where, time_texts(where, column, form.missing))[0])
 
 

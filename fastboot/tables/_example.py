@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import MAX_ROWS
+from fastboot._arrays import MAX_ROWS, Doubles, Indices
 from fastboot._checks import Seed, seed_from, whole_number
 from fastboot._outcomes import CLASSIFICATION
 from fastboot.tables._table import Table
@@ -45,7 +44,7 @@ class ExampleTable(Table):
         They are empty, as no file was read.
     """
 
-    true_probability: NDArray[np.float64]
+    true_probability: Doubles
 
 
 class _Draws:
@@ -54,14 +53,14 @@ class _Draws:
     def __init__(self, seed: int, n_rows: int) -> None:
         self._bits, self._n_rows = np.random.PCG64(seed), n_rows
 
-    def uniform(self) -> NDArray[np.float64]:
+    def uniform(self) -> Doubles:
         return (self._bits.random_raw(self._n_rows) >> np.uint64(11)) / 2.0**53
 
-    def bell(self) -> NDArray[np.float64]:
+    def bell(self) -> Doubles:
         """Mean 0 and variance 1, within -3 and 3."""
         return 2 * (self.uniform() + self.uniform() + self.uniform()) - 3
 
-    def levels(self, levels: dict[str, tuple[float, float]]) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    def levels(self, levels: dict[str, tuple[float, float]]) -> tuple[Indices, Doubles]:
         shares, effects = np.array(list(levels.values())).T
         codes = np.searchsorted(np.cumsum(shares)[:-1], self.uniform())
         return codes, effects[codes]
@@ -127,7 +126,7 @@ def example_table(n_rows: int = 2000, rng: Seed = 0) -> ExampleTable:
     )
     probability = np.round(1 / (1 + np.exp(-log_odds)), 6)  # the last bit of exp differs between platforms
 
-    def categories(codes: NDArray[np.intp], levels: dict[str, Any]) -> pd.Categorical[str]:
+    def categories(codes: Indices, levels: dict[str, Any]) -> pd.Categorical[str]:
         return pd.Categorical.from_codes(codes, pd.Index(list(levels), dtype=str))
 
     inputs = {

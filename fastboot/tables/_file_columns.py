@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Array, Doubles, Flags
 from fastboot._cells import Numbers, Texts, Where, settled_levels, shown_codes
 from fastboot._checks import listing
 from fastboot._data import target_codes
@@ -109,7 +110,7 @@ class FileColumns:
             found = f"the target {name!r} holds {shown_codes(codes)}, apart from its other values"
             self.warnings.append(Serious(f"{found}, read as missing; {flag('--keep', name)} uses those rows"))
 
-    def weights(self) -> NDArray[np.float64] | None:
+    def weights(self) -> Doubles | None:
         if (position := self.roles.weights) is None:
             return None
         self._refuse_rows(
@@ -117,7 +118,7 @@ class FileColumns:
         )
         return weights
 
-    def times(self) -> NDArray[Any] | None:
+    def times(self) -> Array | None:
         return None if self.roles.time is None else self._complete("--time", self.roles.time)
 
     def groups(self) -> NDArray[np.str_] | None:
@@ -128,7 +129,7 @@ class FileColumns:
         self._refuse_rows("--groups", position, "missing", ~column.filled, "; every row needs a group")
         return text_array(self.names[position], column)
 
-    def _complete(self, option: str, position: int) -> NDArray[Any]:
+    def _complete(self, option: str, position: int) -> Array:
         """A column of numbers, or of dates for --time, of which no cell may be missing."""
         column, where = self.columns[position], self.where(position)
         if isinstance(column, Numbers):
@@ -142,9 +143,7 @@ class FileColumns:
         self._refuse_rows(option, position, "missing or unreadable", np.isnan(values))
         return values
 
-    def _refuse_rows(
-        self, option: str, position: int, fault: str, rows: NDArray[np.bool_], why: str = ""
-    ) -> None:
+    def _refuse_rows(self, option: str, position: int, fault: str, rows: Flags, why: str = "") -> None:
         if len(lines := self.lines[rows]):
             found = f"{counted(len(lines), 'row')}, first on line {lines[0]}"
             raise InputError(f"{option} {self.names[position]!r} is {fault} in {found}{why}")

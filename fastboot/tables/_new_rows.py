@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Array
 from fastboot._cells import (
     POINT,
     FileSpellings,
@@ -147,7 +148,7 @@ def _read_as_in_training(
     return found
 
 
-def _read_by_kind(grid: Grid, form: Format, kinds: dict[int, str]) -> tuple[NDArray[Any], dict[int, Column]]:
+def _read_by_kind(grid: Grid, form: Format, kinds: dict[int, str]) -> tuple[Array, dict[int, Column]]:
     """As `read_columns`. Dates are read as text, and so are durations unless the file stores them as numbers."""
     lines: NDArray[np.int64] = np.empty(0, np.int64)
     columns: dict[int, Column] = {}

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Array
 from fastboot._cells import FileSpellings, Numbers, Texts, level_warnings, number_warnings
 from fastboot._data import (
     NUMBER,
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 
 
 def screened_inputs(
-    file: FileColumns, y: NDArray[Any], task: str, groups: NDArray[np.str_] | None
+    file: FileColumns, y: Array, task: str, groups: NDArray[np.str_] | None
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """Return the frame of inputs, and the reason for each column that is left out."""
     names, roles, missing = file.names, file.roles, file.form.missing

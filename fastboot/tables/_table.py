@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Array, Doubles
 from fastboot._cells import Spelling
 from fastboot._data import DATE, DURATION
 from fastboot._outcomes import OUTCOMES
@@ -70,15 +71,15 @@ class Table:
     """
 
     X: pd.DataFrame
-    y: NDArray[Any]
+    y: Array
     target: str
     task: str
     source: str
     groups: NDArray[np.str_] | None = None
     group_column: str | None = None
-    sample_weight: NDArray[np.float64] | None = None
+    sample_weight: Doubles | None = None
     weight_column: str | None = None
-    time: NDArray[Any] | None = None
+    time: Array | None = None
     time_column: str | None = None
     n_dropped: int = 0
     left_out: dict[str, str] = field(default_factory=dict)

@@ -1,11 +1,9 @@
 """Turn the target column into labels or a quantity."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import MAX_CLASSES
+from fastboot._arrays import MAX_CLASSES, Array
 from fastboot._cells import Texts, Where, number_warnings, shown, spells_number
 from fastboot._outcomes import CLASSIFICATION, OUTCOMES, infer_task
 from fastboot._text import flag
@@ -61,7 +59,7 @@ def _from_texts(where: Where, column: Texts, task: str) -> NDArray[np.str_]:
     return text_array(name, column)
 
 
-def target_values(where: Where, column: Column, task: str, warnings: list[str]) -> tuple[NDArray[Any], str]:
+def target_values(where: Where, column: Column, task: str, warnings: list[str]) -> tuple[Array, str]:
     """Return (y, task) from a column that has no missing cell."""
     if isinstance(column, Texts):
         return _from_texts(where, column, task), CLASSIFICATION if task == "auto" else task

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Array, Doubles
 from fastboot._checks import whole_number
 from fastboot._display import Passage, Shown
 from fastboot._outcomes import Costs, cost_matrix
@@ -53,8 +53,8 @@ class OptimalDraws(Shown):
     best: int
     exact: bool
 
-    def _columns(self) -> dict[str, NDArray[Any]]:
-        columns: dict[str, NDArray[Any]] = {}
+    def _columns(self) -> dict[str, Array]:
+        columns: dict[str, Array] = {}
         for name, values in (("draws", self.draws), ("distinct", self.distinct)):
             columns |= {f"{name}_{label}": values[:, k] for k, label in enumerate(self.classes)}
         return columns | {"total_cost": self.total_cost}

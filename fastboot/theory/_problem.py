@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Array, Doubles
 from fastboot._checks import listing, plain, real_number, whole_number
 from fastboot._outcomes import Costs, Proportions, class_shares, cost_matrix
 from fastboot.exceptions import InputError, InputTypeError
 
-ClassCounts = Mapping[Any, int] | Sequence[int] | NDArray[Any]
+ClassCounts = Mapping[Any, int] | Sequence[int] | Array
 
 PARAMETERS = """
 counts : dict or array of shape (n_classes,)
@@ -59,7 +59,7 @@ def read_size(size: int, available: NDArray[np.int64]) -> int:
     return size
 
 
-def read_shares(name: str, shares: Proportions, classes: Sequence[Any], available: NDArray[Any]) -> Doubles:
+def read_shares(name: str, shares: Proportions, classes: Sequence[Any], available: Array) -> Doubles:
     """Return one share per class; classes left out divide the rest as their rows do."""
     # The offset settles 0/0 when every class left out is empty, and is lost in any other sum.
     return class_shares(name, labelled(shares), classes, available + 1e-100)

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Doubles, Indices
 
 # A proportion this close to a limit is on it. One row of the largest budget is 400 times as much.
 ON_LIMIT = 1e-12
@@ -51,7 +50,7 @@ class Quadratic:
     def gradient(self, point: Doubles) -> Doubles:
         return self.linear + self.hessian @ point
 
-    def curvatures(self, free: NDArray[np.intp]) -> tuple[Doubles, Doubles]:
+    def curvatures(self, free: Indices) -> tuple[Doubles, Doubles]:
         """Return the principal curvatures, ascending, and their directions, when only `free` classes move."""
         basis = helmert_contrasts(len(free))
         values, vectors = np.linalg.eigh(basis.T @ self.hessian[np.ix_(free, free)] @ basis)

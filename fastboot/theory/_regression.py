@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Array, Doubles
 from fastboot.exceptions import InputTypeError
 from fastboot.theory._problem import read_counts, read_size
 
 
-def taken_below(below: NDArray[Any], n_rows: int, size: int) -> Doubles:
+def taken_below(below: Array, n_rows: int, size: int) -> Doubles:
     """Return how many to take of the `below` rows under a threshold: Eq 58, clipped by Eqs 23-24."""
     unconstrained = size / 2 - n_rows / 4 + below / 2
     return np.clip(unconstrained, np.maximum(0, size - n_rows + below), np.minimum(size, below))
 
 
-def regression_allocation(counts: Sequence[int] | NDArray[Any], size: int) -> Doubles:
+def regression_allocation(counts: Sequence[int] | Array, size: int) -> Doubles:
     """Spread a budget of distinct rows over the range of a quantity that is to be predicted.
 
     Half of the rows in the centre of the range are taken. With a budget of over half the rows, both tails are kept

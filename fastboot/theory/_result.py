@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Array, Doubles
 from fastboot._checks import listing
 from fastboot._display import Passage, Shown
 from fastboot._faults import warn
@@ -121,8 +121,8 @@ class OptimalProportions(Shown):
             warn(message, EstimateWarning)
         return dict(zip(self.classes, self.counts.tolist(), strict=True))
 
-    def _columns(self) -> dict[str, NDArray[Any]]:
-        columns: dict[str, NDArray[Any]] = {
+    def _columns(self) -> dict[str, Array]:
+        columns: dict[str, Array] = {
             "available": self.available,
             "prevalence": self.population / self.population.sum(),
             "proportion": self.proportions,

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Doubles, Indices
 from fastboot.theory._problem import MixProblem
 from fastboot.theory._quadratic import ON_LIMIT, Quadratic, descend
 
@@ -26,7 +25,7 @@ class Solution(NamedTuple):
     proved: bool
 
 
-def _convex_faces(problem: Quadratic) -> Iterator[tuple[NDArray[np.intp], Doubles]]:
+def _convex_faces(problem: Quadratic) -> Iterator[tuple[Indices, Doubles]]:
     """Yield each set of free classes on which the cost is strictly convex, with its inverse Hessian.
 
     On any other face the minimum is also reached on the boundary, and so it is on every face that
@@ -42,7 +41,7 @@ def _convex_faces(problem: Quadratic) -> Iterator[tuple[NDArray[np.intp], Double
             waiting.extend([*members, more] for more in range(members[-1] + 1, n_classes))
 
 
-def _face_minima(problem: Quadratic, free: NDArray[np.intp], inverse: Doubles) -> Doubles:
+def _face_minima(problem: Quadratic, free: Indices, inverse: Doubles) -> Doubles:
     """Return the feasible solutions of Eq 75 for the `free` classes, the others being empty or full."""
     caps = problem.caps
     fixed = np.setdiff1d(np.arange(len(caps)), free)

@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Counts, Doubles, Weights
+from fastboot._arrays import Array, Counts, Doubles, Weights
 from fastboot._backend import NetworksOnRows, Workspace
 from fastboot._outcomes import as_outputs
 from fastboot.measures import Measure, Predictions, Rule, best_shifts
@@ -32,7 +30,7 @@ class Evaluator:
         self.workspace, self.network, self.layout = workspace, network, workspace.layout(network)
         dataset, self.outcome, self.features = workspace.dataset, workspace.dataset.outcome, None
         counts, factors = validation or (workspace.counts, workspace.factors)
-        self.rows: NDArray[Any] = np.flatnonzero(counts) if validation else workspace.rows
+        self.rows: Array = np.flatnonzero(counts) if validation else workspace.rows
         self.y, weights = dataset.targets[self.rows], counts * dataset.weights
         if validation:
             self.features = dataset.features.without_source().take(self.rows)

@@ -8,10 +8,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fastboot._arrays import Doubles, Places, Weights
+from fastboot._arrays import Doubles, Indices, Weights
 
 
-def front_numbers(merits: Doubles) -> Places:
+def front_numbers(merits: Doubles) -> Indices:
     """For (n, n_measures) merits: 0 where none dominates, 1 where only those do, and so on."""
     no_worse = np.logical_and.reduce([column[:, None] >= column for column in merits.T])
     dominates = no_worse & ~no_worse.T
@@ -33,13 +33,13 @@ def crowding(merits: Doubles) -> Doubles:
     return distance
 
 
-def distinct(merits: Doubles) -> Places:
+def distinct(merits: Doubles) -> Indices:
     """The first index of each vector of merits in which every measure is defined."""
     places = np.sort(np.unique(merits, axis=0, return_index=True)[1])
     return places[np.isfinite(merits[places]).all(axis=1)]
 
 
-def survivors(merits: Doubles, size: int) -> Places:
+def survivors(merits: Doubles, size: int) -> Indices:
     """The indices of the best `size`, best first: by front, and then by crowding distance."""
     places = distinct(merits)
     numbers, distance = front_numbers(merits[places]), np.empty(len(places))
@@ -48,7 +48,7 @@ def survivors(merits: Doubles, size: int) -> Places:
     return places[np.lexsort((-distance, numbers))[:size]]
 
 
-def pareto_set(merits: Doubles) -> Places:
+def pareto_set(merits: Doubles) -> Indices:
     """The indices that none dominates, without repeats, by rising merit of the first measure."""
     places = distinct(merits)
     places = places[front_numbers(merits[places]) == 0]

@@ -1,12 +1,10 @@
 """Genetic operators, as plain functions of populations: arrays with one member per row."""
 
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Flags, Places, Weights
+from fastboot._arrays import Array, Doubles, Flags, Indices, Weights
 from fastboot.measures import Measure
 from fastboot.network import Layout
 
@@ -14,7 +12,7 @@ from fastboot.network import Layout
 _DECADES = 2.5
 
 
-def receiving_units(layout: Layout) -> Places:
+def receiving_units(layout: Layout) -> Indices:
     """Return (n_weights,): for each weight and bias, the number of the unit that it leads into."""
     sizes = [n_inputs + 1 for n_inputs, n_units in pairwise(layout.sizes) for _ in range(n_units)]
     return np.repeat(np.arange(len(sizes)), sizes)
@@ -32,19 +30,17 @@ def random_population(rng: np.random.Generator, layout: Layout, size: int) -> We
     return (rng.uniform(-1, 1, (size, len(units))) * limits).astype(np.float32)
 
 
-def fittest(fitness: NDArray[np.float64], population: Weights, size: int) -> Places:
+def fittest(fitness: Doubles, population: Weights, size: int) -> Indices:
     """Return the indices of the best `size` members, best first. A tie goes to the smaller weights."""
     return np.lexsort((np.square(population, dtype=np.float64).sum(axis=1), -fitness))[:size]
 
 
-def tournament(rng: np.random.Generator, n_members: int, n_winners: int) -> Places:
+def tournament(rng: np.random.Generator, n_members: int, n_winners: int) -> Indices:
     """Return the indices of the winners of binary tournaments, in a population that is sorted with the best first."""
     return rng.integers(n_members, size=(2, n_winners)).min(axis=0)
 
 
-def crossover(
-    rng: np.random.Generator, first: NDArray[Any], second: NDArray[Any], units: Places
-) -> NDArray[Any]:
+def crossover(rng: np.random.Generator, first: Array, second: Array, units: Indices) -> Array:
     """Give each child each unit from one parent or the other: a unit's weights make sense only together."""
     from_first = rng.random((len(first), units[-1] + 1)) < 0.5
     return np.where(from_first[:, units], first, second)

@@ -3,9 +3,8 @@
 from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Counts, Doubles, Weights
+from fastboot._arrays import Counts, Doubles, Indices, Weights
 from fastboot._backend import Workspace
 from fastboot._checks import real_number
 from fastboot._codes import Purpose
@@ -57,7 +56,7 @@ def _usual_measure(objective: Objective, outcome: Outcome) -> Measure:
     return default_measures(outcome, "loss", objective._probabilistic)[0]
 
 
-def validation_rows(workspace: Workspace, share: float) -> NDArray[np.intp]:
+def validation_rows(workspace: Workspace, share: float) -> Indices:
     """Return the drawn rows to set aside: whole rows with all their copies, or whole groups.
 
     Each stratum keeps a unit to train on, and gives one if it has two. Nothing about a row that was not

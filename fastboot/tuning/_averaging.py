@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastboot._arrays import Doubles, Places
+from fastboot._arrays import Doubles, Indices
 from fastboot._training import Blend
 from fastboot.tuning._candidates import CandidateModel
 from fastboot.tuning._cross_validation import CrossValidation
@@ -33,7 +33,7 @@ def gain_from_averaging(winner: CandidateModel, cv: CrossValidation) -> float:
     return float(np.clip(gain, -_MOST_GAIN * room, _MOST_GAIN * room))
 
 
-def _two_predictions(blend: Blend, cv: CrossValidation, twice: Places) -> Doubles:
+def _two_predictions(blend: Blend, cv: CrossValidation, twice: Indices) -> Doubles:
     """(2, n_rows, ...) the blend's predictions by the first two resamples that held out each of the rows `twice`."""
     features, times = cv.dataset.features.without_source().take(twice), np.zeros(len(twice), np.intp)
     predictions = np.zeros((2, len(twice), *cv.dataset.outcome.prediction_shape))

@@ -5,12 +5,11 @@ weights that were chosen without it, on which an honest score can rest.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles, Places
+from fastboot._arrays import Array, Doubles, Indices, Integers
 from fastboot._codes import Purpose
 from fastboot._outcomes import Outcome
 
@@ -24,7 +23,7 @@ class RowLoss(NamedTuple):
     """The outcome's loss on some rows, which count by their `weights` (n_rows,)."""
 
     outcome: Outcome
-    targets: NDArray[Any]
+    targets: Array
     weights: Doubles
 
     def totals(self, loss_inputs: Doubles) -> Doubles:
@@ -36,7 +35,7 @@ class RowLoss(NamedTuple):
 
 
 def choose_weights(
-    loss_inputs: Sequence[Doubles], loss: RowLoss, units: NDArray[np.integer], paths: Places, seed: int
+    loss_inputs: Sequence[Doubles], loss: RowLoss, units: Integers, paths: Indices, seed: int
 ) -> tuple[Doubles, Doubles]:
     """Return the weights (n_members,), and those (n_rows, n_members) that were chosen without each row.
 
@@ -67,7 +66,7 @@ def choose_weights(
     return weights / weights.sum(), by_row
 
 
-def _pick(loss_inputs: Doubles, loss: RowLoss, paths: Places) -> Doubles:
+def _pick(loss_inputs: Doubles, loss: RowLoss, paths: Indices) -> Doubles:
     """(n_members,) weights. Each path enters with its best member alone."""
     alone = loss.totals(loss_inputs)
     entrants = [np.flatnonzero(paths == path)[alone[paths == path].argmin()] for path in np.unique(paths)]

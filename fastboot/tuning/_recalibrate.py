@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fastboot._arrays import Doubles, Places
+from fastboot._arrays import Doubles, Indices
 from fastboot._codes import Purpose
 from fastboot._inference import HeldOut
 from fastboot._outcomes import CalibrationFit, Prior, Recalibration
@@ -161,7 +161,7 @@ class _Recalibrator:
         held_out = _Rescored(trained, scores)
         return replace(self._model, held_out=held_out, recalibration=total, in_rank_order=in_order)
 
-    def _folds(self, in_order: bool) -> Places:
+    def _folds(self, in_order: bool) -> Indices:
         places = np.unique(self._units, return_inverse=True)[1]
         n_units = int(places.max()) + 1
         if not in_order:

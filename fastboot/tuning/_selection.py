@@ -12,7 +12,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from fastboot._arrays import Doubles, Flags, Places
+from fastboot._arrays import Doubles, Flags, Indices
 from fastboot._checks import listing
 from fastboot._data import Rows
 from fastboot._inference import bootstrap_replicates, replicate_mean, root_mean_square, simultaneous_margins
@@ -167,7 +167,7 @@ def _ranks(request: TuneRequest, candidates: list[CandidateModel], among_variant
     return ranks
 
 
-def _choose(merits: Doubles, margins: Doubles, ranks: Doubles) -> Places:
+def _choose(merits: Doubles, margins: Doubles, ranks: Doubles) -> Indices:
     """For each row of `merits` (n, n_candidates), the simplest candidate that is as good as any.
 
     Start from the simplest, and leave a candidate only for one that clearly beats it. Then go back to a simpler
@@ -175,7 +175,7 @@ def _choose(merits: Doubles, margins: Doubles, ranks: Doubles) -> Places:
     """
     merits = np.where(np.isfinite(ranks) & np.isfinite(merits), merits, np.nan)
 
-    def simplest(among: Flags) -> Places:
+    def simplest(among: Flags) -> Indices:
         open_ranks = np.where(among, ranks, np.inf)
         first = among & (open_ranks == open_ranks.min(axis=1, keepdims=True))
         return np.where(first, merits, -np.inf).argmax(axis=1)
@@ -218,7 +218,7 @@ def _replicates(candidates: list[CandidateModel], plan: Plan, execution: Executi
     )
 
 
-def _merged(predictions: list[Predictions]) -> tuple[list[Predictions], Places | None]:
+def _merged(predictions: list[Predictions]) -> tuple[list[Predictions], Indices | None]:
     """Rows of one class on which each candidate decides the same count as one. Also return where each row went."""
     y, decisions = predictions[0].y, [each.decisions[0] for each in predictions]
     cells = np.column_stack([y, *decisions]).astype(np.int16, order="C")

@@ -3,9 +3,8 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles, as_array, as_vector
+from fastboot._arrays import Array, Doubles, as_array, as_vector
 from fastboot._checks import listing
 from fastboot._data import Features, target_codes
 from fastboot._model import Model
@@ -118,7 +117,7 @@ def _of_labels(labels: Any, rule: Rule, like: Predictions) -> Comparator:
     return Comparator(predictions, frozenset({"decisions"}), "there are only its decisions")
 
 
-def require_no_codes(name: str, scores: Doubles, outcomes: NDArray[Any]) -> None:
+def require_no_codes(name: str, scores: Doubles, outcomes: Array) -> None:
     """A code such as 9999 is a missing score, unless it lies within the range of the `outcomes`."""
     distinct, counts = np.unique(scores, return_counts=True)
     # Unlike a target, a score may be lacking in most rows, so each heap is cut down to a small share.

@@ -4,9 +4,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles, Places
+from fastboot._arrays import Doubles, Flags, Indices
 from fastboot._data import DATE, Coding, ColumnSummary
 from fastboot._inference import ScoredSample
 from fastboot._model import Model
@@ -93,7 +92,7 @@ def _compare(
     return rest if rest.is_clear and rest.psi > whole.psi else whole
 
 
-def _bins(summary: ColumnSummary, values: Doubles, *, levels: bool) -> tuple[Places, NDArray[np.bool_]]:
+def _bins(summary: ColumnSummary, values: Doubles, *, levels: bool) -> tuple[Indices, Flags]:
     """Each row's bin, and whether it is unlike any of training. After training's bins come those, and then gaps."""
     absent, n_bins = np.isnan(values), len(summary.shares)
     if levels:

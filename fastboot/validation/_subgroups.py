@@ -7,9 +7,8 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles, Places
+from fastboot._arrays import Doubles, Indices, Integers
 from fastboot._checks import listing, plain
 from fastboot._data import DATE, Columns
 from fastboot._inference import Score, Scores
@@ -75,7 +74,7 @@ def _edge_names(edges: Doubles, time: str | None) -> list[str]:
     return [f"{name} days" for name in distinct] if time else distinct
 
 
-def _by_number(values: Doubles, time: str | None) -> tuple[list[Any], NDArray[np.integer]]:
+def _by_number(values: Doubles, time: str | None) -> tuple[list[Any], Integers]:
     """The subgroups' names, and each row's place among them: a few values each alone, and more by quartile."""
     present = values[~np.isnan(values)]
     if len(edges := np.unique(present)) <= _MOST_VALUES:
@@ -90,7 +89,7 @@ def _by_number(values: Doubles, time: str | None) -> tuple[list[Any], NDArray[np
     return names, np.where(np.isnan(values), -1, np.searchsorted(edges, values))
 
 
-def _by_level(column: Any) -> tuple[list[Any], NDArray[np.integer]]:
+def _by_level(column: Any) -> tuple[list[Any], Integers]:
     """As `_by_number`, for a categorical column: numbers in their order, and then text in its own."""
     given = [_as_given(level) if level in column.parsed else level for level in column.levels]
     names = sorted(set(given), key=lambda name: (isinstance(name, str), name))
@@ -98,7 +97,7 @@ def _by_level(column: Any) -> tuple[list[Any], NDArray[np.integer]]:
     return names, np.array([*(place[name] for name in given), -1])[column.numbers]
 
 
-def split_rows(columns: Columns, position: int, rows: Places) -> dict[Any, Places]:
+def split_rows(columns: Columns, position: int, rows: Indices) -> dict[Any, Indices]:
     """For each subgroup of the `rows`, the places among them of its own."""
     column: Any = columns.read(position)
     has_levels = hasattr(column, "levels")

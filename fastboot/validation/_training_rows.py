@@ -1,11 +1,8 @@
 """What becomes of rows that a model was trained on, on which its score is optimistic."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles, Places
+from fastboot._arrays import Array, Doubles, Indices
 from fastboot._data import Features
 from fastboot._inference import Z
 from fastboot._model import Model
@@ -24,7 +21,7 @@ _MOST_EXPLAINED = 0.5
 _LEAST_SHRINKAGE = 0.9
 
 
-def _explained(scores: Doubles, y: NDArray[Any], weights: Doubles, outcome: Outcome) -> float:
+def _explained(scores: Doubles, y: Array, weights: Doubles, outcome: Outcome) -> float:
     """The squared correlation of the scores with `y`; with classes, about its sum over all but one."""
     pairs, shares, share_counted = [(scores, y)], weights / weights.sum(), 1.0
     if decision := outcome.decision:
@@ -49,8 +46,8 @@ def _optimism(explained: float, n_parameters: float, n_trained: float) -> float:
 
 
 def unseen_rows(
-    model: Model, name: str, features: Features, scores: Doubles, predictions: Predictions, rows: Places
-) -> tuple[Places, list[str]]:
+    model: Model, name: str, features: Features, scores: Doubles, predictions: Predictions, rows: Indices
+) -> tuple[Indices, list[str]]:
     """Those of the `rows` that can test the model, which gave the `scores`, and any warning, which uses its `name`.
 
     All can if the optimism is less than a standard error, which for a correlation is 1 / sqrt(rows). If the model is

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastboot._arrays import Doubles, Places, VectorLike, group_numbers, without_unit
+from fastboot._arrays import Doubles, Indices, VectorLike, group_numbers, without_unit
 from fastboot._checks import Seed, seed_from
 from fastboot._data import APART, Columns, Features, Rows, TableLike, aligned, by_position, related_new_rows
 from fastboot._faults import warn
@@ -209,7 +209,7 @@ def validate(
     unscorable = _unscorable(model, by_name, comparator)
     performance = score_sample(sample, by_name, seed, unscorable)
 
-    def subgroup(places: Places) -> Subgroup:
+    def subgroup(places: Indices) -> Subgroup:
         part = model_alone.take(places)
         of_part = score_sample(part, by_name, seed, unscorable).model
         return Subgroup(of_part.values(), len(places), outcome.rows_by_class(part.predictions.y) or None)

@@ -27,7 +27,7 @@ def top_forty(y_true, y_score):
 def train(trainer, spec, workspace=None, **keywords):
     workspace = workspace or loaded(*table())
     return trainer._train(
-        workspace, Assignment(SMALL, get_objective(spec, workspace.dataset.task), **keywords)
+        workspace, Assignment(SMALL, get_objective(spec, workspace.dataset.outcome), **keywords)
     )
 
 

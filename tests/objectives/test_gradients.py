@@ -60,36 +60,38 @@ def assert_agree(found, expected):
 
 @pytest.mark.parametrize("n_classes", [2, 4])
 def test_figure_of_merit(variant, n_classes):
-    case, task = make(n_classes)
+    case, outcome = make(n_classes)
     expected = with_differences(case, partial(twins.figure_of_merit, steepness=3, margin=0.5))
-    assert_agree(run(case, objective_kernel(FigureOfMerit(3, 0.5), case.sample, task)), expected)
+    assert_agree(run(case, objective_kernel(FigureOfMerit(3, 0.5), case.sample, outcome)), expected)
 
 
 @pytest.mark.parametrize("squared", [False, True])
 @pytest.mark.parametrize("n_classes", [2, 4])
 def test_cost_sensitive_error(variant, n_classes, squared):
-    case, task = make(n_classes)
-    expected = with_differences(case, partial(twins.cost_sensitive_error, costs=task.costs, squared=squared))
-    assert_agree(run(case, objective_kernel(CostSensitiveError(squared), case.sample, task)), expected)
+    case, outcome = make(n_classes)
+    expected = with_differences(
+        case, partial(twins.cost_sensitive_error, costs=outcome.decision.costs, squared=squared)
+    )
+    assert_agree(run(case, objective_kernel(CostSensitiveError(squared), case.sample, outcome)), expected)
 
 
 def test_absolute_error(variant):
-    case, task = make(0)
+    case, outcome = make(0)
     expected = with_differences(case, partial(twins.absolute_error, width=0.2))
-    assert_agree(run(case, objective_kernel(SmoothMeasure("mae", [2]), case.sample, task)), expected)
+    assert_agree(run(case, objective_kernel(SmoothMeasure("mae", [2]), case.sample, outcome)), expected)
 
 
 @cache
 def expected_part(name, n_classes, positive):
-    case, task = make(n_classes, positive)
-    return with_differences(case, partial(twins.smooth_value, name, task=task, temperature=TEMPERATURE))
+    case, outcome = make(n_classes, positive)
+    return with_differences(case, partial(twins.smooth_value, name, outcome=outcome, temperature=TEMPERATURE))
 
 
 @pytest.mark.parametrize(("n_classes", "positive"), TASKS)
 @pytest.mark.parametrize("name", [*OF_TABLE, *OF_RANKING, "cross_entropy", "brier", "mse"])
 def test_each_smooth_measure(variant, name, n_classes, positive):
-    case, task = make(n_classes, positive)
-    kernel = part_kernel(get_measure(name), case.sample, task, TEMPERATURE)
+    case, outcome = make(n_classes, positive)
+    kernel = part_kernel(get_measure(name), case.sample, outcome, TEMPERATURE)
     assert_agree(run(case, kernel), expected_part(name, n_classes, positive))
 
 
@@ -112,15 +114,18 @@ FUNCTIONS = {
 
 @pytest.mark.parametrize("text", FUNCTIONS)
 def test_measure_functions(variant, text):
-    case, task = make(2)
+    case, outcome = make(2)
 
     def loss(outputs, y, weights):
         shares = np.bincount(y, weights)
-        value = partial(twins.smooth_value, outputs=outputs, y=y, weights=weights, task=task, temperature=1)
+        value = partial(
+            twins.smooth_value, outputs=outputs, y=y, weights=weights, outcome=outcome, temperature=1
+        )
         return -(shares @ np.log(shares)) * FUNCTIONS[text](value, shares)
 
     assert_agree(
-        run(case, objective_kernel(SmoothMeasure(text, [1]), case.sample, task)), with_differences(case, loss)
+        run(case, objective_kernel(SmoothMeasure(text, [1]), case.sample, outcome)),
+        with_differences(case, loss),
     )
 
 
@@ -130,26 +135,26 @@ def test_an_objective_in_python(variant, positive):
         losses = weights * (1 + y) * np.exp((1 - 2 * y) * outputs)
         return losses.sum(), (1 - 2 * y) * losses
 
-    case, task = make(2, positive)
+    case, outcome = make(2, positive)
     expected = with_differences(
         case, lambda z, y, w: exponential(1 * (y == positive), z[:, 0] * (2 * positive - 1), w)[0]
     )
-    assert_agree(run(case, objective_kernel(CustomObjective(exponential), case.sample, task)), expected)
+    assert_agree(run(case, objective_kernel(CustomObjective(exponential), case.sample, outcome)), expected)
 
 
 @pytest.mark.parametrize("n_rows", [7, 96, 97, 337, 700])
 @pytest.mark.parametrize("name", ["mcc", "auc"])
 def test_rows_that_are_no_multiple_of_a_tile(variant, name, n_rows):
-    case, task = make(2, n_rows=n_rows)
-    value, _ = run(case, part_kernel(get_measure(name), case.sample, task, 1))
-    assert value == pytest.approx(twins.smooth_value(name, *rows_of(case, case.start), task, 1), abs=1e-5)
+    case, outcome = make(2, n_rows=n_rows)
+    value, _ = run(case, part_kernel(get_measure(name), case.sample, outcome, 1))
+    assert value == pytest.approx(twins.smooth_value(name, *rows_of(case, case.start), outcome, 1), abs=1e-5)
 
 
 def test_smooth_auc_is_a_sigmoid_over_all_pairs_and_tends_to_the_exact_one():
-    case, task = make(2, n_rows=60)
+    case, outcome = make(2, n_rows=60)
     outputs, y, weights = rows_of(case, case.start)
     gaps, pairs = outputs[y == 1] - outputs[y == 0].T, np.outer(weights[y == 1], weights[y == 0])
-    smooth = partial(part_kernel, get_measure("auc"), case.sample, task)
+    smooth = partial(part_kernel, get_measure("auc"), case.sample, outcome)
     # The blur has the variance of a logistic of scale 1.1, though not quite its shape.
     assert run(case, smooth(1))[0] == pytest.approx(np.average(expit(gaps / 1.1), weights=pairs), abs=0.005)
     exact = roc_auc_score(y, outputs[:, 0], sample_weight=weights)
@@ -159,8 +164,8 @@ def test_smooth_auc_is_a_sigmoid_over_all_pairs_and_tends_to_the_exact_one():
 @pytest.mark.parametrize("n_classes", [2, 3])
 @pytest.mark.parametrize("name", ["f1", "gmean", "mcc", "cost", *OF_RANKING])
 def test_extreme_samples_and_weights(variant, name, n_classes):
-    case, task = make(n_classes)
-    kernel = objective_kernel(SmoothMeasure(name), case.sample, task)
+    case, outcome = make(n_classes)
+    kernel = objective_kernel(SmoothMeasure(name), case.sample, outcome)
     case.start *= 1e6
     assert all(np.isfinite(part).all() for part in run(case, kernel))
     case.sample.load((case.y == 0).astype(np.int32), case.factors, case.center, case.scale)
@@ -172,8 +177,8 @@ def test_extreme_samples_and_weights(variant, name, n_classes):
 
 @pytest.mark.parametrize("objective", [FigureOfMerit(), SmoothMeasure("auc + f1")])
 def test_a_population_s_losses_are_those_of_its_members(variant, objective):
-    case, task = make(3, n_rows=300)
-    problem = variant.Problem(case.network, objective_kernel(objective, case.sample, task), 0)
+    case, outcome = make(3, n_rows=300)
+    problem = variant.Problem(case.network, objective_kernel(objective, case.sample, outcome), 0)
     population, losses = np.outer([1, -1, 0.3], case.start).astype(np.float32), np.empty(3)
     variant.population_losses(problem, population, losses)
     assert losses.tolist() == [case.kernel(member, problem)[0] for member in population]
@@ -182,13 +187,13 @@ def test_a_population_s_losses_are_those_of_its_members(variant, objective):
 
 
 def test_kernels_refuse_what_could_corrupt_memory(variant):
-    (case, task), (other, _) = make(2), make(2)
+    (case, outcome), (other, _) = make(2), make(2)
     judged = np.array([1], dtype=np.int32)
     part = variant.SmoothRanking(other.sample, 0, 1, judged, 1)
     for build, message in [
         (lambda: variant.SmoothRanking(case.sample, 0, 1, judged + 1, 1), "judged"),
         (lambda: variant.SoftConfusion(case.sample, 0, 1, judged, np.ones((3, 3)), 1), "costs"),
-        (lambda: variant.CostSensitiveError(case.sample, task.costs[:1], False), "costs"),
+        (lambda: variant.CostSensitiveError(case.sample, outcome.decision.costs[:1], False), "costs"),
         (lambda: variant.SmoothFunction(case.sample, [part], np.ones(1), np.ones((0, 3))), "same sample"),
         (lambda: variant.SmoothFunction(other.sample, [part], np.ones(1), np.ones((1, 2))), "limits"),
         (lambda: variant.FigureOfMerit(make(0)[0].sample, 1, 0), "classes"),

@@ -44,16 +44,22 @@ def blurred(measure, scores, is_positive, weights, temperature):
     return measure(table)[0]
 
 
-def smooth_value(name, outputs, y, weights, task, temperature):
+def smooth_value(name, outputs, y, weights, outcome, temperature):
     measure, z = get_measure(name), logits(outputs)
     if measure.confusion_only:
-        table = (np.eye(task.n_classes)[y].T * weights) @ softmax(z / temperature, axis=1)
-        return float(measure.from_confusion(table, task.positive, task.costs))
+        table = (np.eye(outcome.decision.n_classes)[y].T * weights) @ softmax(z / temperature, axis=1)
+        return float(measure.from_confusion(table, outcome.decision.positive, outcome.decision.costs))
     if "ranking" not in measure.needs:
-        return measure(Predictions.from_logits(y, z[None], weights=weights, positive=task.positive))[0]
+        return measure(
+            Predictions.from_logits(y, z[None], weights=weights, positive=outcome.decision.positive)
+        )[0]
     values = [
         blurred(measure, z[:, k] - logsumexp(np.delete(z, k, axis=1), axis=1), y == k, weights, temperature)
-        for k in ([task.positive] if task.n_classes == 2 else range(task.n_classes))
+        for k in (
+            [outcome.decision.positive]
+            if outcome.decision.n_classes == 2
+            else range(outcome.decision.n_classes)
+        )
     ]
     return np.mean(values)
 

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import MAX_INPUTS, MAX_VALUE, Doubles, check_values
+from fastboot._arrays import MAX_INPUTS, MAX_VALUE, Doubles, Indices, check_values
 from fastboot._cells import (
     FileSpellings,
     MissingWords,
@@ -130,7 +130,7 @@ class Coding:
         return [code.name for code in self.given]
 
     @cached_property
-    def sources(self) -> NDArray[np.intp]:
+    def sources(self) -> Indices:
         """For each of `columns`, the position in `names` of the column that it is, or is derived from."""
         position = {name: i for i, name in enumerate(self.names)}
         sources = (code.name if code.source is None else code.source for code in self.columns)
@@ -275,7 +275,7 @@ class Coding:
         return np.arange(len(self.columns), dtype=np.int32).repeat([code.n_inputs for code in self.columns])
 
     @property
-    def missing_indicators(self) -> NDArray[np.intp]:
+    def missing_indicators(self) -> Indices:
         """The positions of the standard inputs that indicate a missing cell."""
         lasts = np.cumsum([code.n_inputs for code in self.columns]) - 1
         return lasts[[code.marks_missing for code in self.columns]]

@@ -1,11 +1,8 @@
 """Drop the cycles of a date that the target does not follow. On a short table their many levels only add noise."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Array, Doubles
 from fastboot._data.coding.coding import Coding
 from fastboot._data.coding.transform import column_means
 from fastboot._outcomes import Outcome
@@ -18,7 +15,7 @@ _MOST_ADJUSTED_FOR = 100
 
 
 def without_unrelated_cycles(
-    coding: Coding, values: Doubles, targets: NDArray[Any], outcome: Outcome, weights: Doubles
+    coding: Coding, values: Doubles, targets: Array, outcome: Outcome, weights: Doubles
 ) -> tuple[Coding, Doubles]:
     """Return the coding and the `values` of its training rows, without those cycles.
 
@@ -45,7 +42,7 @@ def without_unrelated_cycles(
     return coding.select(kept), np.ascontiguousarray(values[:, kept])
 
 
-def _responses(targets: NDArray[Any], outcome: Outcome) -> Doubles:
+def _responses(targets: Array, outcome: Outcome) -> Doubles:
     """(n_rows, n) indicators of the classes, or the quantity, winsorised so that no outlier drowns a cycle."""
     if outcome.is_categorical:
         return (targets[:, None] == np.arange(1, len(outcome.classes))).astype(np.float64)

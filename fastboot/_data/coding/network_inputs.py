@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fastboot._arrays import Indices
 from fastboot._data.coding.coding import Coding
 from fastboot._data.coding.column_code import ColumnCode
 
@@ -91,7 +92,7 @@ class Inputs:
         return self._owners([column.n_looked_up > 0 for column in self.columns])
 
     @property
-    def missing_indicators(self) -> NDArray[np.intp]:
+    def missing_indicators(self) -> Indices:
         """The inputs that mark a missing cell of a column that has no levels of its own."""
         lasts = np.cumsum([column.n_dense for column in self.columns]) - 1
         return lasts[[column.marks_missing and not column.n_levels for column in self.columns]]

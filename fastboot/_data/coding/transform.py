@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles, Stacked
+from fastboot._arrays import Array, Doubles, Stacked
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +36,7 @@ class Transform(Stacked):
         """`inputs` (n_rows, n_inputs), with the mean of the centers in each missing cell."""
         return np.where(np.isnan(inputs), self.center[:, :-1].mean(axis=0), inputs)
 
-    def in_target_units(self, outputs: NDArray[Any]) -> Doubles:
+    def in_target_units(self, outputs: Array) -> Doubles:
         """Undo the standardising of a quantity, for `outputs` (n, n_rows, 1)."""
         values = self.center[:, -1, None, None] + self.spread[:, -1, None, None] * outputs.astype(np.float64)
         return values if self.knots is None else values.clip(*self.knots.T[-2:, :, None, None])

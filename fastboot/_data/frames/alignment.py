@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fastboot._arrays import Doubles, Indices
 from fastboot._checks import offers
 from fastboot.exceptions import InputError
 
@@ -22,7 +22,7 @@ def _is_reset(index: Any) -> bool:
     return bool(index.dtype.kind in "iu" and np.array_equal(index, np.arange(len(index))))
 
 
-def _scores(values: Any) -> NDArray[np.float64]:
+def _scores(values: Any) -> Doubles:
     """(n_rows, n_columns) standardised ranks, with text in its order of appearance."""
     import pandas as pd
 
@@ -35,7 +35,7 @@ def _scores(values: Any) -> NDArray[np.float64]:
     return (ranks - ranks.mean(axis=0)) / np.maximum(ranks.std(axis=0), 1e-9)
 
 
-def _belong_by_position(X: Any, values: Any, by_label: NDArray[np.intp]) -> bool:
+def _belong_by_position(X: Any, values: Any, by_label: Indices) -> bool:
     """Whether the rows are related as they stand, and more so than as their labels would pair them.
 
     That is so after a shuffle, if only one of the two then lost its labels, as to a scaler.
@@ -49,7 +49,7 @@ def _belong_by_position(X: Any, values: Any, by_label: NDArray[np.intp]) -> bool
     return bool(in_place > max(_CLEAR_Z, paired))
 
 
-def _order(X: Any, values: Any, name: str) -> NDArray[np.intp] | None:
+def _order(X: Any, values: Any, name: str) -> Indices | None:
     """The position in `values` of each row of X, or None if they are paired as they stand."""
     index, other = X.index, values.index
     if len(index) != len(other) or index.nlevels != other.nlevels or index.equals(other):
@@ -72,7 +72,7 @@ def aligned(X: Any, /, **vectors: Any) -> dict[str, Any]:
     """Return the `vectors` in the order of X's rows. If X has no index, the first that has one stands for it."""
     indexed = {name: values for name, values in vectors.items() if index_of(values) is not None}
     first = X if index_of(X) is not None else next(iter(indexed.values()), None)
-    orders: list[tuple[Any, NDArray[np.intp] | None]] = []
+    orders: list[tuple[Any, Indices | None]] = []
     for name, values in indexed.items():
         # Arguments with one index come from one frame, and so move together.
         known = [order for index, order in orders if index.equals(values.index)]

@@ -9,9 +9,8 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Array, Doubles
 from fastboot._cells import FIRST_DAY, LAST_DAY, Texts, written_offsets
 
 SECONDS_A_DAY = 86_400
@@ -65,7 +64,7 @@ class Clock:
         """Count new times as training did. Those that have `offsets`, in seconds, are in UTC; the others have NaN."""
         return _later(days, self._shifts(np.round(days * SECONDS_A_DAY), offsets))
 
-    def as_column(self, times: NDArray[Any], texts: Texts) -> Any:
+    def as_column(self, times: Array, texts: Texts) -> Any:
         """A frame's column for the `times` of a file's `texts`. A bare time in UTC would be taken for a local one."""
         import pandas as pd
 

@@ -10,9 +10,18 @@ from typing import Any, Protocol
 from uuid import UUID
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from fastboot._arrays import MAX_COLUMNS, MAX_ROWS, Doubles, as_array, check_values, is_missing, is_number
+from fastboot._arrays import (
+    MAX_COLUMNS,
+    MAX_ROWS,
+    Doubles,
+    Integers,
+    as_array,
+    check_values,
+    is_missing,
+    is_number,
+)
 from fastboot._cells import MissingWords, Where, are_placeholders
 from fastboot._checks import listing, offers, plain
 from fastboot._data.frames.clock import offsets_in
@@ -46,12 +55,12 @@ class Categories:
     `parsed` are the levels that arrived as numbers or booleans, and so have lost their spelling.
     """
 
-    numbers: NDArray[np.integer]
+    numbers: Integers
     levels: list[str]
     parsed: frozenset[str]
 
     @classmethod
-    def of(cls, numbers: NDArray[np.integer], values: list[Any]) -> Categories:
+    def of(cls, numbers: Integers, values: list[Any]) -> Categories:
         if set(map(type, values)) <= {str}:
             return cls(numbers, values, frozenset())
         parsed = frozenset(level_name(value) for value in values if is_number(value))
@@ -62,7 +71,7 @@ class Categories:
         """The positions of the levels that some row has."""
         return np.flatnonzero(np.bincount(self.numbers[self.numbers >= 0])).tolist()
 
-    def cells(self) -> tuple[NDArray[np.integer], list[str | float]]:
+    def cells(self) -> tuple[Integers, list[str | float]]:
         """The levels that some row has, with numbers as numbers, and (n_rows,) each row's position among them."""
         used, positions = self.used, np.full(len(self.levels) + 1, -1)
         positions[used] = np.arange(len(used))

@@ -6,9 +6,8 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles, as_array, is_missing, is_number
+from fastboot._arrays import Array, Doubles, as_array, is_missing, is_number
 from fastboot._cells import MissingWords, Texts, Where, iso_date, read_new_times, written_offsets
 from fastboot._data.frames.clock import EPOCH
 from fastboot._data.warning import collected_warnings
@@ -27,7 +26,7 @@ class Times:
     kind: str
 
 
-def time_array(column: Any) -> NDArray[Any]:
+def time_array(column: Any) -> Array:
     """As `as_array`, but without a Python object for each cell where pandas would make one."""
     dtype = column.dtype
     if hasattr(dtype, "pyarrow_dtype") and dtype.kind in "mM":
@@ -50,7 +49,7 @@ def zone_of(column: Any) -> tzinfo | None:
     return datetime.strptime(zone, "%z").tzinfo if zone[0] in "+-" else ZoneInfo(zone)
 
 
-def _array_days(values: NDArray[Any]) -> Doubles:
+def _array_days(values: Array) -> Doubles:
     """Whole days and the rest are found exactly, so that the unit leaves no trace in the rounding."""
     unit, kind = np.datetime_data(values.dtype)[0], values.dtype.kind
     if unit in ("ns", "ps", "fs", "as"):
@@ -89,7 +88,7 @@ def _cell_days(cell: Any) -> float:
     return float(cell / day if cell.days == -1 else cell.days + cell % day / day)
 
 
-def times_in(what: str, values: NDArray[Any]) -> Times | None:
+def times_in(what: str, values: Array) -> Times | None:
     """Return a column as days if it holds dates or durations."""
     if values.dtype.kind in "mM":
         return Times(_array_days(values), DATE if values.dtype.kind == "M" else DURATION)
@@ -116,7 +115,7 @@ def _with_compact_dates(cells: list[Any]) -> list[Any]:
 
 
 def days_in(
-    what: str, where: Where, values: NDArray[Any], kind: str, missing: MissingWords, day_first: bool | None
+    what: str, where: Where, values: Array, kind: str, missing: MissingWords, day_first: bool | None
 ) -> tuple[Doubles, Doubles]:
     """Read a column that was of this `kind` in training. Its text is read as in a file.
 

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles, Flags, Places
+from fastboot._arrays import Array, Doubles, Flags, Indices, Integers
 from fastboot._checks import choice, plain
 from fastboot._data.related_rows.originals import count_originals
 from fastboot._outcomes import Outcome
@@ -25,7 +24,7 @@ _CHANGED_SHARE = 1.05
 Groups = NDArray[np.int32] | None
 
 
-def connected_groups(n_nodes: int, starts: NDArray[Any], ends: NDArray[Any]) -> NDArray[np.int32]:
+def connected_groups(n_nodes: int, starts: Array, ends: Array) -> NDArray[np.int32]:
     """Number the connected components of the graph that links each of `starts` with its end."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
@@ -34,7 +33,7 @@ def connected_groups(n_nodes: int, starts: NDArray[Any], ends: NDArray[Any]) -> 
     return connected_components(links, directed=False)[1].astype(np.int32)
 
 
-def joined_groups(groups: NDArray[np.int32], partners: Places) -> Groups:
+def joined_groups(groups: NDArray[np.int32], partners: Indices) -> Groups:
     """Join each row's group to that of its partner, another row. None if one would then hold most rows."""
     joined = connected_groups(int(groups.max()) + 1, groups, groups[partners])[groups]
     is_useful = np.bincount(joined).max() <= max(_LARGEST_GROUP * len(joined), np.bincount(groups).max())
@@ -50,7 +49,7 @@ class Duplicates:
     are_left_out: whether the duplicates have been given no weight, as they had changed the class mix.
     """
 
-    originals: Places
+    originals: Indices
     groups: Groups
     is_asked: bool
     are_left_out: bool = False
@@ -61,7 +60,7 @@ class Duplicates:
         copies: str,
         firsts: NDArray[np.int32],
         values: Doubles,
-        targets: NDArray[Any],
+        targets: Array,
         outcome: Outcome,
         groups: Groups,
         weights: Doubles,
@@ -95,7 +94,7 @@ class Duplicates:
     def n_copies(self) -> int:
         return int(np.count_nonzero(~self.is_original))
 
-    def joined(self, outcome: Outcome, targets: NDArray[Any]) -> Groups:
+    def joined(self, outcome: Outcome, targets: Array) -> Groups:
         """The groups that keep whole both the user's and each original's duplicates, as far as that leaves enough."""
         originals = self.originals
         if outcome.is_categorical and not self.is_asked:
@@ -111,7 +110,7 @@ class Duplicates:
             raise InputError("copies='together' would make one group of most rows, as groups share rows")
         return self.groups
 
-    def take(self, rows: NDArray[np.integer]) -> Duplicates:
+    def take(self, rows: Integers) -> Duplicates:
         groups = None if self.groups is None else renumbered(self.groups[rows])
         _, firsts, numbers = np.unique(self.originals[rows], return_index=True, return_inverse=True)
         return replace(self, originals=firsts[numbers], groups=groups)
@@ -119,10 +118,10 @@ class Duplicates:
     def is_divided_by(self, drawn: Flags, held_out: Flags) -> bool:
         return bool(np.bincount(self.originals, drawn)[self.originals[held_out]].any())
 
-    def is_within(self, groups: NDArray[np.integer] | None) -> bool:
+    def is_within(self, groups: Integers | None) -> bool:
         return groups is not None and np.array_equal(groups, groups[self.originals])
 
-    def oversampled(self, outcome: Outcome, targets: NDArray[Any]) -> str | None:
+    def oversampled(self, outcome: Outcome, targets: Array) -> str | None:
         """Say how the duplicates have raised the share of a class, if they have."""
         if not outcome.is_categorical:
             return None
@@ -134,7 +133,7 @@ class Duplicates:
             f"raise the share of {plain(outcome.classes[most])!r} from {before[most]:.1%} to {now[most]:.1%}"
         )
 
-    def warnings(self, outcome: Outcome, targets: NDArray[Any], treatment: str) -> list[str]:
+    def warnings(self, outcome: Outcome, targets: Array, treatment: str) -> list[str]:
         """What the user must be told. `treatment` says what became of the duplicates, unless they were left out."""
         if self.is_asked:
             return []
@@ -147,6 +146,6 @@ class Duplicates:
         return [Serious(f"{text}. If they are different cases that look alike, give {GIVE_APART}")]
 
 
-def renumbered(labels: NDArray[Any]) -> NDArray[np.int32]:
+def renumbered(labels: Array) -> NDArray[np.int32]:
     """Number the distinct labels from 0, in sorted order."""
     return np.unique(labels, return_inverse=True)[1].astype(np.int32)

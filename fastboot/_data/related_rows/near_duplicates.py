@@ -3,9 +3,8 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Places
+from fastboot._arrays import Array, Indices
 from fastboot._data.related_rows.duplicates import Groups, connected_groups
 from fastboot._data.related_rows.neighbours import FeatureSpace, largest_classes, probes
 from fastboot._data.screening.sample import ranks
@@ -23,12 +22,12 @@ class _Gaps(NamedTuple):
     """A `radius` that encloses near duplicates, the `rows` that have some, and the nearest row on each side of it."""
 
     radius: float
-    rows: Places
-    inside: Places
-    outside: Places
+    rows: Indices
+    inside: Indices
+    outside: Indices
 
 
-def _gaps(space: FeatureSpace, at: Places, among: Places) -> _Gaps | None:
+def _gaps(space: FeatureSpace, at: Indices, among: Indices) -> _Gaps | None:
     nearest, vectors = space.nearest(at, among)
     distances, each = np.sqrt((vectors**2).sum(axis=2)), np.arange(len(at))
     last = np.diff(distances).argmax(axis=1)
@@ -48,7 +47,7 @@ def _gaps(space: FeatureSpace, at: Places, among: Places) -> _Gaps | None:
     return _Gaps(radius, at[has_gap], nearest[each, last][has_gap], nearest[each, last + 1][has_gap])
 
 
-def _share_a_target(y: NDArray[Any], is_categorical: bool, gaps: _Gaps) -> bool:
+def _share_a_target(y: Array, is_categorical: bool, gaps: _Gaps) -> bool:
     scores = y if is_categorical else ranks(y)
     differences = scores[[gaps.inside, gaps.outside]] - scores[gaps.rows]
     within, beyond = (differences != 0).astype(np.float64) if is_categorical else differences**2
@@ -68,7 +67,7 @@ def _clusters(space: FeatureSpace, radius: float) -> Groups:
     return groups if np.bincount(groups).max() <= _LARGEST_GROUP * len(groups) else None
 
 
-def near_duplicates(space: FeatureSpace, rows: Places, y: NDArray[Any], is_categorical: bool) -> Groups:
+def near_duplicates(space: FeatureSpace, rows: Indices, y: Array, is_categorical: bool) -> Groups:
     """Number the clusters of all rows, if these `rows` show some."""
     if space.points.shape[1] < 3:
         return None

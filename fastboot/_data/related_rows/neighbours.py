@@ -7,23 +7,21 @@ some is more work done.
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles, Flags, Places
+from fastboot._arrays import Array, Doubles, Flags, Indices
 
 _MANY_VALUES, _MOST_COLUMNS, _MOST_CLASSES = 20, 16, 12
 FEWEST_ROWS, N_PROBES, N_NEIGHBOURS = 30, 40, 40
 _DISTANCES_AT_ONCE = 2**22
 
 
-def probes(rows: Places, most: int = N_PROBES) -> Places:
+def probes(rows: Indices, most: int = N_PROBES) -> Indices:
     return rows[np.random.default_rng(0).choice(len(rows), min(len(rows), most), replace=False)]
 
 
-def largest_classes(rows: Places, targets: NDArray[Any]) -> list[Places]:
+def largest_classes(rows: Indices, targets: Array) -> list[Indices]:
     """The `rows` of each of the largest classes, but for any that is too small to probe."""
     classes = targets[rows]
     counts = np.bincount(classes)
@@ -39,7 +37,7 @@ class FeatureSpace:
     whole: Flags
 
     @classmethod
-    def of(cls, values: Doubles, is_measured: Flags, rows: Places) -> FeatureSpace | None:
+    def of(cls, values: Doubles, is_measured: Flags, rows: Indices) -> FeatureSpace | None:
         """None if too few columns have, in these `rows`, the many values that would show a line or a cluster."""
         if len(rows) < 2 * FEWEST_ROWS:
             return None
@@ -58,7 +56,7 @@ class FeatureSpace:
         points[np.isnan(points)] = 0
         return cls(points, np.count_nonzero(probed > np.floor(probed), axis=0) == 0)
 
-    def nearest(self, at: Places, among: Places) -> tuple[Places, Doubles]:
+    def nearest(self, at: Indices, among: Indices) -> tuple[Indices, Doubles]:
         """The nearest other rows to each of `at`, in order, and the vectors to them."""
         others, n_nearest = self.points[among], min(N_NEIGHBOURS + 1, len(among))
         lengths, step, parts = (others**2).sum(axis=1), 1 + _DISTANCES_AT_ONCE // len(among), []

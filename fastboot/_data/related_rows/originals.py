@@ -10,12 +10,11 @@ Each class is tested by itself, as oversampling duplicates some and not others. 
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles, Flags, Places
+from fastboot._arrays import Array, Doubles, Flags, Indices
 from fastboot._data.divergence import divergence
 from fastboot._primitives import find_copies
 
@@ -41,13 +40,13 @@ class _Repeats(NamedTuple):
     weights: how many distinct rows it stands for.
     """
 
-    sizes: Places
+    sizes: Indices
     expected: Doubles
     floor: Doubles
     weights: Doubles
 
     @classmethod
-    def of(cls, values: Doubles, sizes: Places, floor: Doubles, occupancies: Doubles) -> _Repeats:
+    def of(cls, values: Doubles, sizes: Indices, floor: Doubles, occupancies: Doubles) -> _Repeats:
         """Sample one class's distinct rows. The commonest are among them, to show how often one original can occur."""
         by_size = np.argsort(sizes, kind="stable")
         strata = [rows for rows in np.split(by_size, [np.count_nonzero(sizes == 1)]) if len(rows)]
@@ -91,7 +90,7 @@ class _Repeats(NamedTuple):
         return None
 
 
-def count_originals(values: Doubles, targets: NDArray[Any], strata: NDArray[Any], sizes: Places) -> Places:
+def count_originals(values: Doubles, targets: Array, strata: Array, sizes: Indices) -> Indices:
     """For distinct rows that each occur `sizes` times, how many different cases each stands for."""
     strata = np.unique(strata, return_inverse=True)[1]
     n_distinct, n_added = np.bincount(strata), np.bincount(strata, sizes - 1)
@@ -118,24 +117,24 @@ def count_originals(values: Doubles, targets: NDArray[Any], strata: NDArray[Any]
     return originals
 
 
-def _evenly_spaced(rows: Places, n_rows: int) -> Places:
+def _evenly_spaced(rows: Indices, n_rows: int) -> Indices:
     return rows[np.linspace(0, len(rows) - 1, n_rows).astype(np.intp)]
 
 
-def _common_factor(sizes: Places) -> int:
+def _common_factor(sizes: Indices) -> int:
     """The number that divides all of them, if chance cannot explain it; otherwise 1."""
     common = int(np.gcd.reduce(sizes))
     is_significant = len(sizes) >= _FEWEST_ORIGINALS and len(sizes) * math.log(common) > _STRONG_EVIDENCE
     return common if is_significant else 1
 
 
-def _occupancy(column: NDArray[Any]) -> float:
+def _occupancy(column: Array) -> float:
     """How much of the column's grid its values fill: 1 for levels or ages, and nearly 0 for a measurement."""
     gaps = np.diff(np.unique(column[~np.isnan(column)]))
     return float(gaps.min() / np.median(gaps)) if len(gaps) else 1.0
 
 
-def _floors(values: Doubles, targets: NDArray[Any], strata: Places) -> Doubles:
+def _floors(values: Doubles, targets: Array, strata: Indices) -> Doubles:
     """The least chance that each distinct row repeats, going by its twins: rows that differ in the target only."""
     firsts = find_copies(values, np.zeros(len(values)))
     has_twin = np.bincount(firsts)[firsts] > 1
@@ -146,7 +145,7 @@ def _floors(values: Doubles, targets: NDArray[Any], strata: Places) -> Doubles:
     return np.maximum(floors, (2 * (twins.sum() - twins) > totals.sum() - totals)[strata])
 
 
-def _expected_repeats(values: Doubles, at: Places, occupancies: Doubles) -> tuple[Doubles, Doubles]:
+def _expected_repeats(values: Doubles, at: Indices, occupancies: Doubles) -> tuple[Doubles, Doubles]:
     """For the rows `at` of the distinct rows `values`: by their neighbours, and if columns were independent.
 
     The first adds up the estimates of all the nearest rows, and so errs high, the more so the more columns there are.

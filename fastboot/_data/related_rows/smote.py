@@ -1,11 +1,8 @@
 """Find the rows that SMOTE made: each lies on the line between two others of its class (Chawla et al. 2002)."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles, Flags, Places
+from fastboot._arrays import Array, Doubles, Flags, Indices
 from fastboot._data.related_rows.neighbours import N_NEIGHBOURS, FeatureSpace, largest_classes, probes
 
 # How far a row may lie from the line, as a share of its length: with all digits, and then ever more rounded. For each,
@@ -20,7 +17,7 @@ _ROWS_OF_A_GRID, _FEW_CLASSES = 100, 4
 _ROWS_AT_ONCE, _MOST_ROUNDS, _MOST_COLUMNS = 1000, 6, 200
 
 
-def _offsets(space: FeatureSpace, at: Places, among: Places) -> Doubles:
+def _offsets(space: FeatureSpace, at: Indices, among: Indices) -> Doubles:
     """How nearly each row lies between two of its neighbours."""
     found = []
     for start in range(0, len(at), _ROWS_AT_ONCE):
@@ -41,12 +38,12 @@ def _offsets(space: FeatureSpace, at: Places, among: Places) -> Doubles:
     return np.concatenate(found)
 
 
-def _shares(space: FeatureSpace, rows: Places, among: Places) -> Doubles:
+def _shares(space: FeatureSpace, rows: Indices, among: Indices) -> Doubles:
     """For each of `_OFFSETS`, the share of some of the `rows` that lie so nearly between two of `among`."""
     return (_offsets(space, probes(rows), among)[:, None] < _OFFSETS).mean(axis=0)
 
 
-def _between_others(space: FeatureSpace, rows: Places, offset: float) -> Places:
+def _between_others(space: FeatureSpace, rows: Indices, offset: float) -> Indices:
     """Once some are gone, the ends of the others' lines come among their nearest neighbours."""
     left = rows
     for _ in range(_MOST_ROUNDS):
@@ -56,7 +53,7 @@ def _between_others(space: FeatureSpace, rows: Places, offset: float) -> Places:
     return np.setdiff1d(rows, left)
 
 
-def _on_lines(space: FeatureSpace, members: Places, others: list[Places], least: Doubles) -> Places:
+def _on_lines(space: FeatureSpace, members: Indices, others: list[Indices], least: Doubles) -> Indices:
     """The `members` of a class that lie between two others, if at `least` so many do, for some one of `_OFFSETS`."""
     # Among few columns, some two of many neighbours are nearly in line by chance.
     is_informative = N_NEIGHBOURS**2 / 10 * (4 * _OFFSETS) ** (space.points.shape[1] - 1) <= _BY_CHANCE
@@ -78,8 +75,8 @@ def _on_lines(space: FeatureSpace, members: Places, others: list[Places], least:
 
 
 def _off_the_grid(
-    values: Doubles, is_measured: Flags, members: Places, others: list[Places], least: float
-) -> Places:
+    values: Doubles, is_measured: Flags, members: Indices, others: list[Indices], least: float
+) -> Indices:
     """The rows with fractions, all different, in columns where another class and some of their own have none."""
     columns = np.flatnonzero(is_measured)[:_MOST_COLUMNS]
     for other in (other for other in others if len(other) >= _ROWS_OF_A_GRID):
@@ -98,8 +95,8 @@ def _off_the_grid(
 
 
 def interpolated_rows(
-    values: Doubles, is_measured: Flags, space: FeatureSpace | None, rows: Places, targets: NDArray[Any]
-) -> Places:
+    values: Doubles, is_measured: Flags, space: FeatureSpace | None, rows: Indices, targets: Array
+) -> Indices:
     """Those of the `rows` that are synthetic. `space` is that of the columns of `values` that are measured."""
     spaces = [space] if space else []
     if space and space.whole.any() and np.count_nonzero(~space.whole) > 1:

@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from fastboot._arrays import Doubles, Places
+from fastboot._arrays import Doubles, Indices
 from fastboot._data.screening.identifiers import ROW_NUMBER, is_named_as_time
 from fastboot._data.screening.sample import Sample, polynomials, standardised
 from fastboot._data.screening.variables import TEXT, Variable
@@ -33,7 +33,7 @@ def _cycle_terms(days: Doubles) -> Doubles:
     return np.array([*terms, *waves], np.float64).reshape(-1, len(days)).T
 
 
-def _run_icc(sample: Sample, order: Places, scores: Doubles) -> float:
+def _run_icc(sample: Sample, order: Indices, scores: Doubles) -> float:
     """The largest intraclass correlation within runs of rows in this order, among those that are beyond chance."""
     lengths = [length for length in (2, 8, 32, 128, 512, 2048) if _FEWEST_DATES * length <= len(order)]
     tests = (sample.anova(np.arange(len(order)) // length, scores[order]) for length in lengths)
@@ -74,7 +74,7 @@ def _panels(days: Doubles, inputs: Sequence[Variable], sample: Sample) -> Iterat
             yield values
 
 
-def _shared_variance(order: Places, labels: Doubles, residuals: Doubles, sample: Sample) -> float:
+def _shared_variance(order: Indices, labels: Doubles, residuals: Doubles, sample: Sample) -> float:
     """The variance of the `residuals` that neighbours in this `order` share, after removing each label's mean."""
     numbers = np.unique(labels, return_inverse=True)[1]
     sums = np.column_stack([np.bincount(numbers, column) for column in residuals.T])

@@ -1,11 +1,8 @@
 """Find missing-value codes such as -999: customary numbers that lie apart from the rest, or on which rows heap."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Array, Doubles
 from fastboot._cells import CUSTOMARY_CODES
 
 _LONG_NINES = [10.0**digits - 1 for digits in range(3, 10)]
@@ -43,7 +40,7 @@ def _lie_far_out(codes: Doubles, n_coded: int, rest: Doubles, n_rows: int) -> bo
     return bool((is_often and gap > max(3, width / 4)) or (is_far and (n_coded > 1 or size > 900)))
 
 
-def _are_only_negatives(codes: Doubles, n_each: NDArray[Any], rest: Doubles, n_rest: NDArray[Any]) -> bool:
+def _are_only_negatives(codes: Doubles, n_each: Array, rest: Doubles, n_rest: Array) -> bool:
     """Whether they are the only negative values of a count or an amount, and no thin tail of it."""
     if codes[-1] >= 0 or rest[0] < 0 or len(rest) <= _VALUES_OF_AN_AMOUNT:
         return False
@@ -100,7 +97,7 @@ def _at_the_ends(values: Doubles, span: tuple[float, float]) -> tuple[float, ...
     return (*distinct[:n_low].tolist(), *distinct[len(distinct) - n_high :].tolist())
 
 
-def target_codes(y: NDArray[Any], are_classes: bool = False) -> tuple[float, ...]:
+def target_codes(y: Array, are_classes: bool = False) -> tuple[float, ...]:
     """The codes among a target's values. Small ones may well be classes, the more so if the user says they are."""
     if y.dtype.kind not in "iuf" or not len(y):
         return ()

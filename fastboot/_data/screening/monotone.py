@@ -1,12 +1,10 @@
 """Whether the data go against a monotone constraint, which then all but erases its column."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Array, Doubles
 from fastboot._data.coding.coding import Coding
 from fastboot._data.screening.sample import Sample
 from fastboot._data.screening.variables import NUMBER, Variable
@@ -18,7 +16,7 @@ _CLEAR_Z, _LEAST_CORRELATION = 3.5, 0.05
 
 
 def against_the_data(
-    monotone: dict[str, int], values: Doubles, coding: Coding, y: NDArray[Any], weights: Doubles
+    monotone: dict[str, int], values: Doubles, coding: Coding, y: Array, weights: Doubles
 ) -> Iterator[str]:
     """`y` (n_rows,) is the quantity, or whether the row is of the positive class."""
     sample = Sample.of(y.astype(np.float64), False, np.flatnonzero(weights))

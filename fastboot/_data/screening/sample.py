@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles, Places
+from fastboot._arrays import Array, Doubles, Indices
 from fastboot._data.screening.variables import TEXT, Variable
 
 _SAMPLED_ROWS, _CELLS_AT_ONCE = 20_000, 2**16
@@ -19,7 +18,7 @@ _MOST_CLASSES = 12
 _DISAGREEMENT_SD_OF_RANKS = 1.2
 
 
-def ranks(values: NDArray[Any]) -> Doubles:
+def ranks(values: Array) -> Doubles:
     """Midranks from 0 to 1. Missing cells tie as the highest."""
     _, numbers, counts = np.unique(values, return_inverse=True, return_counts=True)
     return ((np.cumsum(counts) - counts / 2) / len(values))[numbers]
@@ -74,13 +73,13 @@ class Sample:
     `y` holds their targets: class numbers if it `is_categorical`, and otherwise numbers of which the order counts.
     """
 
-    rows: Places
-    y: NDArray[Any]
+    rows: Indices
+    y: Array
     is_categorical: bool
     _agreements: dict[Variable, Agreement] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, targets: NDArray[Any], is_categorical: bool, rows: Places | None = None) -> Sample:
+    def of(cls, targets: Array, is_categorical: bool, rows: Indices | None = None) -> Sample:
         """Draw from all rows, or only from the given ones."""
         n_rows = len(targets if rows is None else rows)
         drawn = np.random.default_rng(0).choice(n_rows, min(n_rows, _SAMPLED_ROWS), replace=False)
@@ -90,11 +89,11 @@ class Sample:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def where(self, chosen: NDArray[Any]) -> Sample:
+    def where(self, chosen: Array) -> Sample:
         """Some of its rows, by flags or by their positions in it."""
         return Sample(self.rows[chosen], self.y[chosen], self.is_categorical)
 
-    def one_row_each(self, keys: NDArray[Any]) -> Sample:
+    def one_row_each(self, keys: Array) -> Sample:
         """The first of its rows with each distinct key. `keys` has an entry, or a row, for each of them."""
         return self.where(np.sort(np.unique(keys, axis=0 if keys.ndim > 1 else None, return_index=True)[1]))
 
@@ -111,7 +110,7 @@ class Sample:
         return int(np.count_nonzero(np.bincount(self.y))) if self.is_categorical else 1
 
     @cached_property
-    def _comparable(self) -> NDArray[Any]:
+    def _comparable(self) -> Array:
         return self.y if self.is_categorical else ranks(self.y)
 
     @cached_property
@@ -138,7 +137,7 @@ class Sample:
         centred = columns - columns.mean(axis=0)
         return centred / max(float(np.sqrt((centred**2).sum(axis=1).mean())), 1e-12)
 
-    def anova(self, labels: NDArray[Any], scores: Doubles | None = None) -> Anova:
+    def anova(self, labels: Array, scores: Doubles | None = None) -> Anova:
         """Compare `scores`, by default the `y_scores`, between the groups that (n_rows,) `labels` make."""
         scores = self.y_scores if scores is None else scores
         _, numbers, sizes = np.unique(labels, return_inverse=True, return_counts=True)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Places
+from fastboot._arrays import Array, Indices
 from fastboot._cells import shown_codes
 from fastboot._checks import listing
 from fastboot._data.screening import identifiers
@@ -52,7 +52,7 @@ class ScreeningOptions(NamedTuple):
     needed: Collection[str] = ()
     hidden: Collection[str] = ()
     groups: NDArray[np.int32] | None = None
-    rows: Places | None = None
+    rows: Indices | None = None
     has_time: bool = False
     is_file: bool = False
     is_being_read: bool = False
@@ -84,7 +84,7 @@ class Screening:
 
 
 def screen(
-    variables: Sequence[Variable], targets: NDArray[Any], is_categorical: bool, options: ScreeningOptions
+    variables: Sequence[Variable], targets: Array, is_categorical: bool, options: ScreeningOptions
 ) -> Screening:
     """`targets` (n_rows,) are class numbers if the outcome `is_categorical`, and otherwise ordered numbers."""
     sample, code_warnings = Sample.of(targets, is_categorical, options.rows), list[str]()
@@ -113,9 +113,7 @@ def screen(
     )
 
 
-def subjects_in(
-    variables: Sequence[Variable], targets: NDArray[Any], is_categorical: bool
-) -> Subjects | None:
+def subjects_in(variables: Sequence[Variable], targets: Array, is_categorical: bool) -> Subjects | None:
     """Run only the check for repeated subjects."""
     return _Checks(variables, Sample.of(targets, is_categorical), ScreeningOptions()).find_subjects()
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles, Flags, Places
+from fastboot._arrays import Doubles, Flags, Indices
 from fastboot._data.screening.identifiers import (
     are_serial,
     is_named_as_identifier,
@@ -59,7 +59,7 @@ class _Evidence(NamedTuple):
     inputs_icc: the mean for the other inputs. `varying_icc` is that for those which vary within a value.
     """
 
-    sizes: Places
+    sizes: Indices
     icc: float
     z: float
     local_icc: float

@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fastboot._arrays import Array
 from fastboot._cells import (
     MissingWords,
     Numbers,
@@ -41,14 +41,14 @@ def are_padded_codes(column: Numbers) -> bool:
     return bool(fill_the_width and are_sparse and repeat)
 
 
-def time_variable(name: str, times: NDArray[Any], **others: Any) -> Variable:
+def time_variable(name: str, times: Array, **others: Any) -> Variable:
     """The variable of datetime64 or timedelta64 `times`."""
     read = times_in(name, times)
     assert read
     return Variable(name, read.kind, read.days, cells=times, **others)
 
 
-def _read_times(where: Where, texts: Texts, is_duration: bool, advice: str) -> tuple[NDArray[Any], Spelling]:
+def _read_times(where: Where, texts: Texts, is_duration: bool, advice: str) -> tuple[Array, Spelling]:
     # A time of day is the duration since midnight.
     if is_duration or re.match(r"\d+:", texts.words[texts.counts().argmax()]):
         return read_durations(where, texts, advice), Spelling()

@@ -10,12 +10,12 @@ from __future__ import annotations
 import math
 import struct
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles, Flags
+from fastboot._arrays import Array, Doubles, Flags, Indices, Integers
 from fastboot._data.dataset import Dataset
 from fastboot.exceptions import InputError
 
@@ -110,7 +110,7 @@ class RowDigest:
         flags[digest._places(distinct[digest._is_digested(distinct)])] = True
         return replace(digest, bits=np.packbits(flags))
 
-    def overlap(self, given: Doubles, targets: NDArray[Any]) -> Overlap | None:
+    def overlap(self, given: Doubles, targets: Array) -> Overlap | None:
         """None unless clearly more rows match than chance explains. `given` is what `Coding.as_given` returns."""
         from scipy.special import bdtrc
 
@@ -138,7 +138,7 @@ class RowDigest:
     def _is_digested(self, keys: Keys) -> Flags:
         return (keys >> np.uint64(32)) < self.digested * 2**32
 
-    def _places(self, keys: Keys) -> NDArray[np.intp]:
+    def _places(self, keys: Keys) -> Indices:
         return ((keys & np.uint64(2**32 - 1)) % np.uint64(8 * len(self.bits))).astype(np.intp)
 
     def to_array(self) -> NDArray[np.uint8]:
@@ -162,7 +162,7 @@ class RowDigest:
         raise InputError("its digest of the training rows is not valid")
 
 
-def _sampled(values: NDArray[Any]) -> NDArray[Any]:
+def _sampled(values: Array) -> Array:
     return values[:: 1 + len(values) // _SAMPLED_ROWS]
 
 
@@ -210,14 +210,14 @@ def _upper_share(count: int, total: int) -> float:
     return min((count + 2 * math.sqrt(count) + 1) / total, 1)
 
 
-def _checksum(keys: Keys, targets: NDArray[Any]) -> int:
+def _checksum(keys: Keys, targets: Array) -> int:
     """Of the rows with their targets, in any order."""
     with np.errstate(over="ignore"):
         bits = (targets.astype(np.float32) + 0).view(np.uint32).astype(np.uint64)
     return int(_mixed(keys + bits).sum()) >> (64 - _CHECKSUM_BITS)
 
 
-def _chance_matches(keys: Keys, groups: NDArray[np.integer]) -> tuple[Keys, ChanceMatches]:
+def _chance_matches(keys: Keys, groups: Integers) -> tuple[Keys, ChanceMatches]:
     """The distinct keys, and how often a case equals one of another group, as Good and Turing would count."""
     order = np.argsort(keys)
     keys, groups = keys[order], groups[order]

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastboot._arrays import Doubles, Places
+from fastboot._arrays import Doubles, Indices
 from fastboot._data.coding.coding import Coding
 from fastboot._data.coding.column_code import ColumnCode
 from fastboot.exceptions import InputError
@@ -91,7 +91,7 @@ class _Term(NamedTuple):
 
 
 def fit_error_scales(
-    errors: Doubles, predictions: Doubles, values: Doubles, coding: Coding, weights: Doubles, units: Places
+    errors: Doubles, predictions: Doubles, values: Doubles, coding: Coding, weights: Doubles, units: Indices
 ) -> list[ErrorScale]:
     """Make a fit for each row of `weights` (n_fits, n_rows), of which the first counts every row.
 
@@ -169,7 +169,7 @@ class _Ridge:
 
 
 class _Backfit:
-    def __init__(self, errors: Doubles, weights: Doubles, units: Places, terms: Sequence[_Term]) -> None:
+    def __init__(self, errors: Doubles, weights: Doubles, units: Indices, terms: Sequence[_Term]) -> None:
         self._weights, self._units = weights / weights.sum(axis=1, keepdims=True), units
         self._errors, self._logs = errors, np.zeros(weights.shape)
         self._ridges = [_Ridge(term, self._weights) for term in terms]

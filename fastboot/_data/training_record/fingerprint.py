@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import hashlib
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Array, Doubles
 
 # A row's digest is a polynomial in this odd number, modulo 2^64.
 _BASE = 0x9E3779B97F4A7C15
@@ -25,7 +25,7 @@ def _bits(values: Doubles) -> NDArray[np.uint64]:
     return cells.view(np.uint32).astype(np.uint64)
 
 
-def _checksum(array: NDArray[Any]) -> str:
+def _checksum(array: Array) -> str:
     return hashlib.sha256(np.ascontiguousarray(array, array.dtype.newbyteorder("<")).data).hexdigest()[:16]
 
 
@@ -37,7 +37,7 @@ class Fingerprint(NamedTuple):
     targets: str
 
     @classmethod
-    def of(cls, values: Doubles, targets: NDArray[Any]) -> Fingerprint:
+    def of(cls, values: Doubles, targets: Array) -> Fingerprint:
         powers = np.cumprod(np.full(values.shape[1], _BASE, np.uint64))
         step = 1 + _CELLS_IN_CACHE // values.shape[1]
         blocks = (values[start : start + step] for start in range(0, len(values), step))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastboot._arrays import Doubles, Flags, Places
+from fastboot._arrays import Doubles, Flags, Indices
 from fastboot._data.dataset import Dataset
 from fastboot._data.training_record.error_scale import ErrorScale, ScaleFactor, fit_error_scales
 from fastboot._data.training_record.summary import floats
@@ -100,7 +100,7 @@ def _effective_rows(shares: Doubles) -> float:
 
 
 def _cross_fitted_scales(
-    dataset: Dataset, rows: Places, predictions: Doubles, shares: Doubles
+    dataset: Dataset, rows: Indices, predictions: Doubles, shares: Doubles
 ) -> tuple[ErrorScale, Doubles]:
     """Return the scale for new rows, and each of `rows`' own from a fit that did not see its error."""
     errors, values = np.abs(dataset.targets[rows] - predictions), dataset.features.values
@@ -135,7 +135,7 @@ def _is_skewed(errors: Doubles, shares: Doubles) -> bool:
     return bool(abs(terms.sum()) > _Z_OF_SKEW * np.square(terms).sum() ** 0.5)
 
 
-def _left_out(n_rows: int) -> Places:
+def _left_out(n_rows: int) -> Indices:
     """How many of the rows each stored interval leaves out, from the narrowest interval to the widest."""
     if n_rows <= _MOST_LEVELS:
         return np.arange(n_rows)[::-1]

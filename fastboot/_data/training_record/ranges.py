@@ -1,12 +1,10 @@
 """Warn of columns of new rows that lie outside their range in training, or that are missing far more often."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Array, Doubles, Flags
 from fastboot._data.coding.coding import Coding
 from fastboot._data.coding.column_code import SPECIAL_CODE, ColumnCode
 from fastboot._data.divergence import divergence
@@ -85,7 +83,7 @@ class TrainingRanges:
             absent[:, source] &= coded[:, place] == 0
         return found + self._missing_warnings(absent) if absent.any() else found
 
-    def _missing_warnings(self, absent: NDArray[np.bool_]) -> list[str]:
+    def _missing_warnings(self, absent: Flags) -> list[str]:
         n_rows, n_missing = len(absent), absent.sum(axis=0)
         found = [
             f"column {self._codes[place].name!r} had no missing cell in training, but has now; if they were the level "
@@ -107,7 +105,7 @@ class TrainingRanges:
             found.append(f"every input is missing in {counted(len(blank), 'row')}, {first}")
         return found
 
-    def _is_missing_more(self, n_missing: NDArray[Any], n_rows: int) -> NDArray[np.bool_]:
+    def _is_missing_more(self, n_missing: Array, n_rows: int) -> Flags:
         """A single missing cell says nothing about its column."""
         then, now = self._missing_rates, n_missing / n_rows
         pooled = (then * self._n_rows + n_missing) / (self._n_rows + n_rows)
@@ -126,7 +124,7 @@ class TrainingRanges:
             text += "none in training, so the model never learnt what a gap means"
         return Serious(text) if now > then + _MORE_MISSING / 2 else text
 
-    def _limits(self, n_filled: NDArray[Any]) -> tuple[Doubles, Doubles]:
+    def _limits(self, n_filled: Array) -> tuple[Doubles, Doubles]:
         margin = (self._high - self._low) * _MARGIN / np.sqrt(np.maximum(n_filled, 1))
         return np.fmax(self._low - margin, self._floor), self._high + margin + self._ahead
 

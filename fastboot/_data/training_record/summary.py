@@ -1,12 +1,10 @@
 """The distribution of each column in training, as a histogram, against which later rows are checked for drift."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Array, Doubles, Integers
 from fastboot._data.coding.column_code import ColumnCode
 from fastboot._data.dataset import Dataset
 from fastboot._data.training_record.dependence import factor_loadings
@@ -22,7 +20,7 @@ _NEAR_A_BOUND = 0.1
 # Chance hardly moves the shares of so many groups, however alike their rows are.
 _MANY_GROUPS = 20_000
 
-_GroupNumbers = NDArray[np.integer] | None
+_GroupNumbers = Integers | None
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ class ColumnSummary:
     effective_rows: float = 0
 
     @staticmethod
-    def effective_rows_of(bins: NDArray[np.integer], shares: Doubles, groups: _GroupNumbers) -> float:
+    def effective_rows_of(bins: Integers, shares: Doubles, groups: _GroupNumbers) -> float:
         """Kish's effective sample size, over the mean design effect of the `groups` on the `bins` (Rao and Scott).
 
         Each is (n_rows,), and the `shares` sum to 1. A column that varies freely within groups loses nothing by them.
@@ -89,7 +87,7 @@ def summarise_scores(scores: Doubles, weights: Doubles, outcome: Outcome) -> Col
     return _summary(ColumnCode("score", None, False), values, shares, None, edges)
 
 
-def floats(values: NDArray[Any]) -> tuple[float, ...]:
+def floats(values: Array) -> tuple[float, ...]:
     """An array in the form in which a model file stores it."""
     return tuple(map(float, values))
 

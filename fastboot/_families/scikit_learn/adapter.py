@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastboot._arrays import Doubles, Places
+from fastboot._arrays import Doubles, Indices
 from fastboot._checks import offers
 from fastboot._data import Coding, ColumnCode, Columns, Dataset, Features, Transform
 from fastboot._families.scikit_learn.screened_numbers import ScreenedNumbers
@@ -91,7 +91,7 @@ class Levels(NamedTuple):
     """A column's categories in training. `codes` has the one for each of our levels, and last -1 for any other."""
 
     dtype: Any
-    codes: Places
+    codes: Indices
 
     @classmethod
     def of(cls, code: ColumnCode, dtype: Any) -> Levels:

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Counts, Doubles
+from fastboot._arrays import Counts, Doubles, Indices
 from fastboot._backend import Resamples
 from fastboot._codes import Purpose, StopFlag, poll
 from fastboot._data import Dataset, Transform, column_means
@@ -122,9 +121,7 @@ def _fit_resample(
     return estimator
 
 
-def _to_mix(
-    rows: NDArray[np.intp], targets: Counts, factors: Doubles, generator: np.random.Generator
-) -> NDArray[np.intp]:
+def _to_mix(rows: Indices, targets: Counts, factors: Doubles, generator: np.random.Generator) -> Indices:
     """Repeat or thin each class's rows by its factor, as evenly as whole numbers allow: not all take weights."""
     parts = [rows[targets == number] for number in range(len(factors))]
     kept = [

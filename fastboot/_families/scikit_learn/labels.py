@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+
+from fastboot._arrays import Array
 
 _BY_LABEL = ("class_weight", "class_weights", "sampling_strategy")
 
@@ -15,10 +16,10 @@ class Renumbered:
     `fitted` is the classifier itself, whose other attributes show through.
     """
 
-    def __init__(self, fitted: Any, classes: NDArray[Any]) -> None:
+    def __init__(self, fitted: Any, classes: Array) -> None:
         self.fitted, self.classes_ = fitted, classes
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: Any) -> Array:
         return self.classes_[np.asarray(self.fitted.predict(X), np.intp)]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -35,7 +36,7 @@ class Renumbered:
         return f"Renumbered({self.fitted!r}, {self.classes_.tolist()})"
 
 
-def fit_to_labels(classifier: Any, table: Any, labels: NDArray[Any], keywords: dict[str, Any]) -> Any:
+def fit_to_labels(classifier: Any, table: Any, labels: Array, keywords: dict[str, Any]) -> Any:
     """Labels come first, since settings may speak of them. Nothing but a refusal tells that it needs numbers."""
     try:
         classifier.fit(table, labels, **keywords)

@@ -6,7 +6,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from fastboot._arrays import Doubles, Places
+from fastboot._arrays import Doubles, Indices
 from fastboot._data import Coding, ColumnSummary
 
 # Where a file has no means, that of a tail is taken to lie so far along it.
@@ -15,7 +15,7 @@ _TAIL_MEAN = 0.2
 _WILD, _HEAPED = 0.05, 1e-12
 
 
-def fixed_order(n: int, *address: int) -> Places:
+def fixed_order(n: int, *address: int) -> Indices:
     """A shuffle of range(n) that no version of NumPy changes."""
     return np.argsort(np.random.PCG64(address).random_raw(n), kind="stable")
 
@@ -42,7 +42,7 @@ def background_rows(
     return rows
 
 
-def _ranks(loadings: Doubles, n_rows: int, number: int) -> Places:
+def _ranks(loadings: Doubles, n_rows: int, number: int) -> Indices:
     """(n_rows, n_columns) after Iman and Conover (1982)."""
     n_columns, n_factors = loadings.shape
     orders = [fixed_order(n_rows, 0, number, c) for c in range(n_columns + n_factors)]
@@ -73,7 +73,7 @@ def _quantiles(summary: ColumnSummary, n_rows: int) -> Doubles:
     return values
 
 
-def _within_bins(summary: ColumnSummary, span: tuple[float, float], bins: Places) -> Doubles:
+def _within_bins(summary: ColumnSummary, span: tuple[float, float], bins: Indices) -> Doubles:
     """A bin's values have a beta distribution with their own mean, one of whose two parameters is 1."""
     ends = np.array([span[0], *summary.edges, span[1]])
     low, high = ends[:-1].copy(), ends[1:]

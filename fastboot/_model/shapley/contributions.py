@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastboot._arrays import Doubles, Places
+from fastboot._arrays import Doubles, Indices
 from fastboot._codes import StopFlag, poll
 from fastboot._data import Features
 from fastboot._model.perturber import Perturber, SingleFit
@@ -75,7 +75,9 @@ class Shapley:
         centre = self._centred(None)
         return self._scale.of_classes(centre.blended + centre.offsets.sum(axis=0))
 
-    def values(self, features: Features, scores: Doubles, explained: Places, execution: Execution) -> Doubles:
+    def values(
+        self, features: Features, scores: Doubles, explained: Indices, execution: Execution
+    ) -> Doubles:
         """(n_rows, n_names), for rows whose probabilities or predictions are `scores`."""
         features = self._perturber.unpooled(features)
         # A pipeline may know its levels by a type that only the user's own table tells.
@@ -93,7 +95,7 @@ class Shapley:
         return self._summing_to(signs[:, None] * values + 0.0, totals)
 
     def _values_of(
-        self, part: _Part, rows: Features, places: Places, stop: StopFlag | None
+        self, part: _Part, rows: Features, places: Indices, stop: StopFlag | None
     ) -> tuple[float, Doubles, Doubles]:
         """The part's share, and its mean and values for the score that `places` gives for each row."""
         scores = self._scores_along(part.fit, part.permutations, rows, places, stop)
@@ -209,7 +211,7 @@ class Shapley:
         fit: SingleFit | None,
         permutations: Permutations,
         rows: Features,
-        places: Places | None = None,
+        places: Indices | None = None,
         stop: StopFlag | None = None,
     ) -> Doubles:
         """(n_rows, n_coalitions, n_scores), or only the score that `places` gives for each row."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles, Flags, Places
+from fastboot._arrays import Doubles, Flags, Indices
 from fastboot._data import Coding
 from fastboot._model.shapley.background import fixed_order
 
@@ -26,8 +26,8 @@ class Permutations:
 
     origins: Doubles
     orders: NDArray[np.int32]
-    before: Places
-    after: Places
+    before: Indices
+    after: Indices
 
     @classmethod
     def of(cls, coding: Coding, numbers: Iterable[int], origins: Doubles) -> Permutations:
@@ -48,7 +48,7 @@ class Permutations:
         """The number of coalitions."""
         return self.orders.size + len(self.orders)
 
-    def joined(self, coalitions: Places) -> tuple[Places, Flags]:
+    def joined(self, coalitions: Indices) -> tuple[Indices, Flags]:
         """Each one's permutation, and (n, n_columns) the cells that it takes from the row."""
         numbers, steps = np.divmod(coalitions, self.orders.shape[1] + 1)
         return numbers, self.orders[numbers].argsort() < steps[:, None]

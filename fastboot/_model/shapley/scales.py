@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastboot._arrays import Doubles, Places
+from fastboot._arrays import Doubles, Indices
 from fastboot.measures import Rule
 
 # As `logits_of`, a probability is never taken for less.
@@ -24,7 +24,7 @@ Parts = Iterable[tuple[float, Doubles, Doubles]]
 class PredictionScale:
     """A row has one score, which is its prediction. Fits are averaged on this very scale."""
 
-    def places(self, classes: Places) -> tuple[Places, Doubles]:
+    def places(self, classes: Indices) -> tuple[Indices, Doubles]:
         """Which score explains each of the `classes`, and with what sign."""
         return classes, np.ones(len(classes))
 
@@ -32,11 +32,11 @@ class PredictionScale:
         """From (n_scores,) to one for each class that can be explained."""
         return scores
 
-    def of_predictions(self, predictions: Doubles, places: Places | None = None) -> Doubles:
+    def of_predictions(self, predictions: Doubles, places: Indices | None = None) -> Doubles:
         """Scores (n_rows, ..., n_scores), or only the score that `places` gives for each row."""
         return predictions[..., None]
 
-    def of_outputs(self, outputs: Doubles, rule: Rule, places: Places | None = None) -> Doubles:
+    def of_outputs(self, outputs: Doubles, rule: Rule, places: Indices | None = None) -> Doubles:
         """As `of_predictions`, from one fit's `outputs` (n_rows, n_coalitions, n_outputs)."""
         return self.of_predictions(rule.scores(outputs), places)
 
@@ -64,18 +64,18 @@ class LogitScale(PredictionScale):
     def _are_many(self) -> bool:
         return self.n_classes > 2 and self.stakes is None
 
-    def places(self, classes: Places) -> tuple[Places, Doubles]:
+    def places(self, classes: Indices) -> tuple[Indices, Doubles]:
         return super().places(classes) if self._are_many else (np.zeros_like(classes), 2.0 * classes - 1)
 
     def of_classes(self, scores: Doubles) -> Doubles:
         return scores if self._are_many else np.append(-scores, scores)
 
-    def of_outputs(self, outputs: Doubles, rule: Rule, places: Places | None = None) -> Doubles:
+    def of_outputs(self, outputs: Doubles, rule: Rule, places: Indices | None = None) -> Doubles:
         if self.n_classes == 2:
             return (outputs + rule.offsets[0, 0]).clip(-_MOST_LOGIT, _MOST_LOGIT)
         return super().of_outputs(outputs, rule, places)
 
-    def of_predictions(self, predictions: Doubles, places: Places | None = None) -> Doubles:
+    def of_predictions(self, predictions: Doubles, places: Indices | None = None) -> Doubles:
         if places is None and self._are_many:
             # Summed from both ends, as 1 less a probability near to it has no digits.
             inside, outside = predictions, np.zeros(predictions.shape)

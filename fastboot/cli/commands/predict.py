@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Array, Doubles
 from fastboot._checks import choice, real_number, whole_number
 from fastboot._model import Model
 from fastboot._outcomes import class_number
@@ -36,7 +36,7 @@ _ROWS_PER_WRITE = 10_000
 class _Predicted:
     """What is printed for each row. `intervals` is (n_rows, 2)."""
 
-    predictions: NDArray[Any]
+    predictions: Array
     scores: Doubles
     copies: dict[str, list[str]]
     reasons: Reasons | None
@@ -81,7 +81,7 @@ def _cells(texts: Any) -> NDArray[np.object_]:
     return np.array([safe_cell(str(text)) for text in texts], dtype=object)
 
 
-def _columns(model: Model, predicted: _Predicted) -> list[tuple[str, NDArray[Any]]]:
+def _columns(model: Model, predicted: _Predicted) -> list[tuple[str, Array]]:
     columns = [("prediction", predicted.predictions)]
     if model._rule.outcome.decision:
         word = "probability" if model._rule.probabilistic else "score"

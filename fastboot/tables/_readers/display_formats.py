@@ -6,7 +6,8 @@ pyreadstat converts just the commonest formats, and fails on a date past the yea
 import re
 
 import numpy as np
-from numpy.typing import NDArray
+
+from fastboot._arrays import Doubles
 
 _SPSS_ZERO, _SAS_ZERO = np.datetime64("1582-10-14", "us"), np.datetime64("1960-01-01", "us")
 _SECOND, _DAY = 10**6, 86_400 * 10**6
@@ -38,7 +39,7 @@ _MONTHS = {"m": 1, "q": 3, "h": 6}
 _WEEKS = 52  # in each of Stata's years
 
 
-def _dates(offsets: NDArray[np.float64], zero: np.datetime64) -> list[str]:
+def _dates(offsets: Doubles, zero: np.datetime64) -> list[str]:
     least, most = ((end - zero).astype(np.float64) for end in (_FIRST, _LAST))
     # A double holds seconds since 1582 to a few microseconds only.
     dates = zero + (offsets.clip(least, most) / 1000).round().astype("timedelta64[ms]")
@@ -46,7 +47,7 @@ def _dates(offsets: NDArray[np.float64], zero: np.datetime64) -> list[str]:
     return [text.removesuffix(".000").removesuffix(" 00:00:00") for text in texts]
 
 
-def _times(offsets: NDArray[np.float64]) -> list[str]:
+def _times(offsets: Doubles) -> list[str]:
     """Within one day they may be times of day, and are written so."""
     import pandas as pd
 
@@ -54,7 +55,7 @@ def _times(offsets: NDArray[np.float64]) -> list[str]:
     return [str(span).removeprefix(days) for span in pd.to_timedelta(offsets.round(), unit="us")]
 
 
-def _period_starts(counts: NDArray[np.float64], period: str) -> NDArray[np.float64]:
+def _period_starts(counts: Doubles, period: str) -> Doubles:
     whole = np.floor(counts.clip(-(10**6), 10**6)).astype(np.int64)
     months, days = (
         (whole // _WEEKS * 12, whole % _WEEKS * 7) if period == "w" else (whole * _MONTHS[period], 0)
@@ -72,7 +73,7 @@ def is_time_format(package: str, style: str) -> bool:
     return time_words(package, style, np.empty(0)) is not None
 
 
-def time_words(package: str, style: str, values: NDArray[np.float64]) -> list[str] | None:
+def time_words(package: str, style: str, values: Doubles) -> list[str] | None:
     """Write `values`, none of them NaN, as a CSV file would, if the format `style` is one of dates or times."""
     if package == "Stata" and (period := _STATA_PERIOD.fullmatch(style)):
         return _dates(_period_starts(values, period[1]) * _DAY, _SAS_ZERO)

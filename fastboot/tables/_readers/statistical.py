@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fastboot._arrays import Array, Doubles
 from fastboot._cells import tidy
 from fastboot.exceptions import FastbootError, InputError
 from fastboot.tables._options import Format
@@ -92,7 +92,7 @@ def _word(code: float | str) -> str:
     return code if isinstance(code, str) else repr(float(code)).removesuffix(".0")
 
 
-def _as_typed(values: NDArray[np.float64]) -> NDArray[np.float64]:
+def _as_typed(values: Doubles) -> Doubles:
     """Stata's usual type is float32, which holds 3.58 as 3.5799999."""
     distinct, positions = np.unique(values, return_inverse=True)
     shortest = distinct.astype(np.float32).astype(str).astype(np.float64)
@@ -116,7 +116,7 @@ class StatisticalGrid(Grid):
         self.labels: dict[int, dict[str, str]] = {}
         self.missing_codes: dict[int, tuple[float, ...]] = {}
         self.declared_text: list[int] = []
-        self._columns: list[NDArray[Any]] = []
+        self._columns: list[Array] = []
         self._styles: dict[int, str] = {}  # of dates and times
         self._unanswered: dict[int, list[float]] = {}
         for position, name in enumerate(self.header):
@@ -134,7 +134,7 @@ class StatisticalGrid(Grid):
         self.head = head_of_typed_columns(texts, min(self._n_rows, HEAD_CELLS // self.width + 1))
 
     def _add_words(
-        self, position: int, words: NDArray[Any], labels: dict[Any, str], ranges: list[tuple[Any, Any]]
+        self, position: int, words: Array, labels: dict[Any, str], ranges: list[tuple[Any, Any]]
     ) -> None:
         labels = {str(code).rstrip(): label for code, label in labels.items()}
         for absent in (None, *(code.rstrip() for code, _ in ranges)):
@@ -150,7 +150,7 @@ class StatisticalGrid(Grid):
     def _add_numbers(
         self,
         position: int,
-        values: NDArray[np.float64],
+        values: Doubles,
         labels: dict[Any, str],
         ranges: list[tuple[Any, Any]],
     ) -> None:
@@ -181,7 +181,7 @@ class StatisticalGrid(Grid):
             codes.update(self._unanswered[position], codes_apart(values, labels))
             self.missing_codes[position] = tuple(sorted(map(float, codes)))
 
-    def _words(self, position: int) -> NDArray[Any]:
+    def _words(self, position: int) -> Array:
         import pandas as pd
 
         codes, distinct = pd.factorize(self._columns[position])
@@ -193,7 +193,7 @@ class StatisticalGrid(Grid):
             words = [word if is_declared(word) else labels.get(word, word) for word in written]
         return np.array([*words, ""], object)[codes]
 
-    def _numbers(self, position: int) -> NDArray[Any]:
+    def _numbers(self, position: int) -> Array:
         if position in self._styles:
             return self._words(position)
         if codes := self._unanswered.get(position):

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fastboot._arrays import Doubles
 from fastboot._cells import spells_number
 
 _NO_ANSWER = re.compile(
@@ -25,7 +25,7 @@ def unanswered(labels: Mapping[float, str]) -> list[float]:
     return [code for code, label in labels.items() if _NO_ANSWER.search(label)]
 
 
-def are_categories(values: NDArray[np.float64], labels: Mapping[float, str]) -> bool:
+def are_categories(values: Doubles, labels: Mapping[float, str]) -> bool:
     """Not if only a scale's ends or a few codes have labels, nor if the labels repeat the numbers."""
     present, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     is_answer = ~np.isin(present, unanswered(labels))
@@ -40,7 +40,7 @@ def _repeats(code: float, label: str) -> bool:
     return spells_number(label) and bool(re.match(rf"{re.escape(f'{code:g}')}(?![\d.,])", label))
 
 
-def codes_apart(values: NDArray[np.float64], labels: Mapping[float, str]) -> list[float]:
+def codes_apart(values: Doubles, labels: Mapping[float, str]) -> list[float]:
     """The labelled codes of a quantity that are no amounts, whatever the language of their labels."""
     plain = values[~np.isnan(values) & ~np.isin(values, list(labels))]
     if not len(plain):

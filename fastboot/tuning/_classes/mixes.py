@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastboot._arrays import Doubles, Places
+from fastboot._arrays import Doubles, Indices
 from fastboot._outcomes import Decision
 from fastboot._quiet import ignoring
 from fastboot._training import Mix, fill_budget
@@ -122,7 +122,7 @@ def _trainable(shares: Doubles, natural: Doubles) -> Doubles:
     return shares / shares.sum()
 
 
-def _within_budget(shares: Doubles, budget: int, class_counts: Places) -> Doubles:
+def _within_budget(shares: Doubles, budget: int, class_counts: Indices) -> Doubles:
     """The mix that a resample's distinct rows can give to the budget, once a class has run out."""
     at_hand = np.ceil((1 - 1 / np.e) * class_counts).astype(np.int64)
     counts = np.maximum(fill_budget(shares, budget, at_hand), 1)

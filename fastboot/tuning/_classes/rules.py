@@ -6,9 +6,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Array, Doubles
 from fastboot._checks import listing
 from fastboot._inference import HeldOut, bootstrap_replicates
 from fastboot._outcomes import Decision, logits_of
@@ -124,7 +123,7 @@ def _decide_alike(first: Rule, second: Rule) -> bool:
     return by_shifts and np.array_equal(first.shifts, second.shifts)
 
 
-def unjudged_classes(held_out: HeldOut) -> NDArray[Any]:
+def unjudged_classes(held_out: HeldOut) -> Array:
     """The labels of which no row was ever held out."""
     labels, judged = held_out.dataset.outcome.classes, held_out.dataset.targets[held_out.weights > 0]
     return labels[~np.isin(np.arange(len(labels)), judged)]
