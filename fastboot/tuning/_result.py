@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from fastboot._arrays import Doubles
 from fastboot._display import Cells, Passage, Shown
-from fastboot._inference import INTERVAL_LABEL, Scores
+from fastboot._inference import IntervalEstimate, INTERVAL_LABEL, Scores
 from fastboot._model import Model
 from fastboot._text import Interval, number, span
 from fastboot.explanation import Drivers
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Tuned(Shown):
+class Tuned(Shown, IntervalEstimate):
     """The model that `tune` made, with the evidence for it.
 
     Printed, or shown in a notebook, it says how good the model is, how to use it, whether its probabilities can be

@@ -43,7 +43,7 @@ def jaccard(y_true, decided, sample_weight):
 @pytest.mark.parametrize("measure", SMOOTH)
 def test_a_smooth_measure_ends_no_worse_than_cross_entropy(measure, n_classes):
     X, y = table(n_classes=n_classes)
-    assert make_recipe(fb.Learner(objective=measure), read_dataset(X, y)).trainer == LBFGS()
+    assert make_recipe(fb.Learner(objective=measure), read_dataset(X, y)).family.trainer == LBFGS()
     before, after = merits(measure, X, y, SMALL, costs={1: 3})
     assert after >= before - 1e-9
 
