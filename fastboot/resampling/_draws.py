@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from fastboot import _primitives
 from fastboot._arrays import Array, Indices, Integers
 from fastboot._codes import Purpose
-from fastboot.resampling._plan import Plan, RowNumbers
+from fastboot.resampling._plan import Plan, RowLists
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +75,7 @@ class Draws(Plan):
         self._kernel.indices(self.seed, self.purpose, start, orders)
         return orders
 
-    def indices(self) -> RowNumbers:
+    def indices(self) -> RowLists:
         if self.groups is not None:
             return super().indices()
         n_draws = int(self.draws.sum())

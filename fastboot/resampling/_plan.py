@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from fastboot._arrays import Flags, Indices
 from fastboot._data import require_memory
 
-RowNumbers = NDArray[np.int32] | list[NDArray[np.int32]]
+RowLists = NDArray[np.int32] | list[NDArray[np.int32]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class Plan(ABC):
             drawn = np.repeat(np.arange(self.n_rows), self.counts(b, b + 1)[0])
             yield drawn, np.flatnonzero(self.held_out(b, b + 1)[0])
 
-    def indices(self) -> RowNumbers:
+    def indices(self) -> RowLists:
         self._require_memory(self.n_rows)
         rows = np.arange(self.n_rows, dtype=np.int32)
         drawn = [np.repeat(rows, self.counts(b, b + 1)[0]) for b in range(self.n_resamples)]

@@ -21,7 +21,7 @@ from fastboot.exceptions import DataWarning, InputError
 from fastboot.resampling._duplicates import warn_of_duplicates
 from fastboot.resampling._listed import listed_plan
 from fastboot.resampling._live_plans import DEFAULT_SEED, warn_if_fits_differ
-from fastboot.resampling._plan import Plan, RowNumbers
+from fastboot.resampling._plan import Plan, RowLists
 from fastboot.resampling._regrouped import regrouped
 
 SEED_PARAMETER = """
@@ -70,7 +70,7 @@ class Scheme(ABC):
     @shared_parameters(SEED_PARAMETER)
     def indices(
         self, y: VectorLike, groups: VectorLike | None = None, rng: Seed = DEFAULT_SEED, *, task: str = "auto"
-    ) -> RowNumbers:
+    ) -> RowLists:
         """Return the numbers of the rows that each resample trains on.
 
         They are the rows that `fastboot.fit_networks` trains on if it is given the same arguments, unless it keeps

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from fastboot._arrays import Doubles
 from fastboot._display import Cells, Passage, Shown
-from fastboot._inference import IntervalEstimate, INTERVAL_LABEL, Scores
+from fastboot._inference import INTERVAL_LABEL, IntervalEstimate, Scores
 from fastboot._model import Model
 from fastboot._text import Interval, number, span
 from fastboot.explanation import Drivers
