@@ -56,35 +56,38 @@ checkpoint : str, path or Checkpoint, optional
 ax : matplotlib.axes.Axes, optional
     Where to draw; by default, in a new figure.
 """
-_DESCRIBED = re.compile(r"^(\w+) : .+(?:\n+ {4}.+)+", re.MULTILINE)
-_PARAMETERS = re.compile(r"(?<=^Parameters\n-{10}\n).*?(?=\n\n\w|\Z)", re.MULTILINE | re.DOTALL)
-_BARE_NAMES = re.compile(r"^\w+(, \w+)*$", re.MULTILINE)
+_DESCRIBED = re.compile(r"^(\w+(?:, \w+)*) : .+(?:\n+ {4}.+)+", re.MULTILINE)
+_SECTION = re.compile(r"^(Parameters|Attributes)\n-+\n.*?(?=\n\n\w|\Z)", re.MULTILINE | re.DOTALL)
+# The title of a section is no name, as its underline shows.
+_BARE_NAMES = re.compile(r"^\w+(, \w+)*$(?!\n-)", re.MULTILINE)
 
 
 @cache
 def _entries(text: str) -> dict[str, str]:
     # Reversed, so that a parameter wins over an attribute of the same name further down.
-    return {entry[1]: entry[0] for entry in reversed([*_DESCRIBED.finditer(inspect.cleandoc(text))])}
+    found = reversed([*_DESCRIBED.finditer(inspect.cleandoc(text))])
+    return {name: entry[0] for entry in found for name in entry[1].split(", ")}
 
 
 def shared_parameters(*sources: Any) -> Callable[[Documented], Documented]:
-    """Fill in each line of a docstring's Parameters that has names alone, such as ``groups, time``.
+    """Fill in each line of a docstring's Parameters or Attributes that has names alone, such as ``groups, time``.
 
     A name gets its type and description from the first of the `sources` that has them, or else from the common ones
     above. A source is a documented function or class, or a text. Lines indented under the names go on from there.
     """
+    texts = [source if isinstance(source, str) else source.__doc__ or "" for source in sources]
+    entries = ChainMap(*map(_entries, [*texts, _COMMON]))
+
+    def described(names: re.Match[str]) -> str:
+        # Names that are described together give that description once.
+        return "\n".join(dict.fromkeys(entries[name] for name in names[0].split(", ")))
 
     def fill(documented: Documented) -> Documented:
         # `python -OO` strips docstrings.
         if documented.__doc__:
-            texts = [source if isinstance(source, str) else source.__doc__ for source in sources]
-            entries = ChainMap(*map(_entries, [*texts, _COMMON]))
-
-            def described(names: re.Match[str]) -> str:
-                return "\n".join(entries[name] for name in names[0].split(", "))
-
-            documented.__doc__ = _PARAMETERS.sub(
-                lambda section: _BARE_NAMES.sub(described, section[0]), inspect.cleandoc(documented.__doc__)
+            docstring = inspect.cleandoc(documented.__doc__)
+            documented.__doc__ = _SECTION.sub(
+                lambda section: _BARE_NAMES.sub(described, section[0]), docstring
             )
         return documented
 
