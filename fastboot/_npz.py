@@ -1,9 +1,13 @@
 """Read arrays from a `.npz` file that may be damaged. `np.load` would allocate whatever a header asks for."""
 
+from __future__ import annotations
+
 import io
 import math
 import re
 import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -20,6 +24,8 @@ _HEADER = re.compile(
     rb"\{'descr': '(?P<descr>[<>|][biufcmMOSUV]\d{0,8}(?:\[\w+\])?)', 'fortran_order': (?P<fortran>True|False), "
     rb"'shape': \((?P<shape>(?:-?\d{1,30},? ?){0,32}+)\),? ?\}\s*"
 )
+
+Arrays = dict[str, NDArray[Any]]
 
 
 class Archive:
@@ -69,3 +75,37 @@ class Archive:
             return self._zip.read(member)
         except (zipfile.BadZipFile, EOFError, RuntimeError, ValueError, OSError, OverflowError):
             raise InputError(f"{name!r} is cut short or fails its checksum") from None
+
+
+def require(holds: Any, fault: str) -> None:
+    if not holds:
+        raise InputError(fault)
+
+
+@dataclass(frozen=True)
+class Checked:
+    """Hands out arrays of the expected type and shape, and knows which have not been asked for."""
+
+    read: Callable[[str], NDArray[Any]]
+    unread: set[str]
+    prefix: str = ""
+
+    def within(self, prefix: str) -> Checked:
+        return replace(self, prefix=prefix)
+
+    def array(self, name: str, dtype: type | None, *shape: int | None) -> NDArray[Any]:
+        """None stands for any type or size."""
+        array = self.read(name := self.prefix + name)
+        self.unread.discard(name)
+        require(dtype is None or array.dtype == dtype, f"{name!r} has the wrong type, {array.dtype}")
+        require(
+            array.ndim == len(shape)
+            and all(size in (None, got) for size, got in zip(shape, array.shape, strict=True)),
+            f"{name!r} has the wrong shape, {array.shape}",
+        )
+        return np.ascontiguousarray(array)
+
+    def finite(self, name: str, dtype: type, *shape: int | None) -> NDArray[Any]:
+        array = self.array(name, dtype, *shape)
+        require(np.isfinite(array).all(), f"{self.prefix + name!r} holds a value that is not finite")
+        return array

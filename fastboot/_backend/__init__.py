@@ -5,5 +5,5 @@ from fastboot._backend.lanes import n_lanes
 from fastboot._backend.networks import Networks, NetworksOnRows
 from fastboot._backend.terms import NetworkTerms, TreeTerms
 from fastboot._backend.training import Backend, Monitor, Resamples, Spec
-from fastboot._backend.trees import Trees
 from fastboot._backend.workspace import Workspace
+from fastboot._kernels._trees import add_leaves

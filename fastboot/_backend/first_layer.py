@@ -183,9 +183,9 @@ def _blocks(networks: Networks, coding: Coding) -> Iterator[_Block]:
     )
     owners = (networks.layout.inputs or coding).owners
     order = np.argsort(owners, kind="stable")
-    for places in np.split(order, owners[order].searchsorted(np.arange(1, len(coding.columns)))):
-        slopes = weights[:, places] / scale[:, places, None]
-        yield _Block(center[:, places], scale[:, places], weights[:, places], slopes)
+    for inputs in np.split(order, owners[order].searchsorted(np.arange(1, len(coding.columns)))):
+        slopes = weights[:, inputs] / scale[:, inputs, None]
+        yield _Block(center[:, inputs], scale[:, inputs], weights[:, inputs], slopes)
 
 
 def _standard_inputs(code: ColumnCode, block: _Block) -> NumberInputs | LevelInputs:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,13 +34,13 @@ class Networks(Stacked):
     loss: Doubles
 
     @classmethod
-    def of(cls, outcome: Outcome, layout: Layout, weights: Weights, transform: Transform) -> Networks:
+    def of(cls, outcome: Outcome, layout: Layout, weights: Weights, transform: Transform) -> Self:
         """Networks with no record of their training."""
         status, n_iter = np.zeros(len(weights), np.int8), np.zeros(len(weights), np.int32)
         return cls(outcome, layout, weights, transform, status, n_iter, np.full(len(weights), np.nan))
 
     @classmethod
-    def blank(cls, network: Network, dataset: Dataset, n: int) -> Networks:
+    def blank(cls, network: Network, dataset: Dataset, n: int) -> Self:
         layout = Layout.of(network, dataset)
         weights = np.zeros((n, layout.n_weights), np.float32)
         return cls.of(dataset.outcome, layout, weights, layout.blank_transform(n))
@@ -54,7 +55,7 @@ class Networks(Stacked):
         scorer.outputs(np.ones((1, len(features)), np.int32) if counts is None else counts, outputs)
         return self.transform.in_target_units(outputs) if self.outcome.is_standardised else outputs
 
-    def rescaled(self, slope: float, intercepts: Doubles) -> Networks:
+    def rescaled(self, slope: float, intercepts: Doubles) -> Self:
         """Networks whose outputs are `slope` times these, plus `intercepts` (n or 1, n_outputs)."""
         if self.outcome.is_standardised:
             transform = self.transform.with_target_rescaled(slope, float(intercepts[0, 0]))

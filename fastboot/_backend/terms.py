@@ -15,7 +15,6 @@ from fastboot import _kernels
 from fastboot._arrays import Doubles
 from fastboot._backend.first_layer import column_inputs
 from fastboot._backend.networks import Networks
-from fastboot._backend.trees import Trees
 from fastboot._data import Coding, Transform
 
 if TYPE_CHECKING:
@@ -93,11 +92,9 @@ class TreeTerms(_Terms):
 
     kernel: _terms.CountedTrees
 
-    def __init__(self, trees: Trees, b: int, background: Doubles) -> None:
-        arrays = trees.splits[b], trees.thresholds[b], trees.left_levels[b], trees.leaves[b]
-        super().__init__(
-            _terms.CountedTrees(*arrays, background, trees.outcome.n_outputs), trees.outcome.n_outputs
-        )
+    def __init__(self, trees: tuple[Any, Any, Any, Any], n_outputs: int, background: Doubles) -> None:
+        """`trees` are one fit's splits, thresholds, left levels and leaves."""
+        super().__init__(_terms.CountedTrees(*trees, background, n_outputs), n_outputs)
 
     def walks(self, values: Doubles, origins: Doubles, orders: Int32s) -> Doubles:
         columns = np.ascontiguousarray(np.concatenate([values, origins]).T)

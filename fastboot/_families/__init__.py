@@ -4,16 +4,14 @@ from typing import Any
 
 from fastboot._data import Coding
 from fastboot._families.networks.ensemble import NetworkEnsemble
-from fastboot._families.networks.family import NetworkFamily
-from fastboot._families.networks.search import PLAIN_TRAINER, SMALL_SIZES, plain_paths
-from fastboot._families.protocol import Ensemble, Family, FitRequest, Terms
+from fastboot._families.networks.family import PLAIN_TRAINER, SMALL_SIZES, NetworkFamily, plain_paths
+from fastboot._families.protocol import Ensemble, Family, FitRequest, SearchPath, Terms
 from fastboot._families.scikit_learn.family import EstimatorFamily
 from fastboot._families.scikit_learn.wrapped import columns_picked, will_predict
 from fastboot._families.search import AUTO_FAMILIES, COMPARATORS, FAMILIES, read_models
-from fastboot._families.search_path import SearchPath
-from fastboot._families.stored_arrays import Arrays, Checked, require
 from fastboot._families.trees.ensemble import TreeEnsemble
 from fastboot._families.trees.lightgbm import Boosting
+from fastboot._npz import Checked
 from fastboot._outcomes import Outcome
 
 

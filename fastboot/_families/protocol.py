@@ -1,24 +1,26 @@
 """What every family of model provides: a `Family` before training, and an `Ensemble` of fits after it.
 
 A family gives the abstract methods and, unless it is a black box, `rescaled`, `terms`, `to_file` and `onnx_outputs`.
+To be searched by `tune`, it also gives a `SearchPath`.
 """
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._arrays import Array, Counts, Doubles, Stacked, Weights
-from fastboot._backend import NetworksOnRows, NetworkTerms, Resamples, TreeTerms
+from fastboot._backend import NetworkTerms, Resamples, TreeTerms
 from fastboot._codes import StopFlag
 from fastboot._data import Coding, Dataset, Features
-from fastboot._families.stored_arrays import Arrays
+from fastboot._npz import Arrays
 from fastboot._onnx import Value
-from fastboot._outcomes import Outcome, Recalibration
+from fastboot._outcomes import Outcome
 from fastboot.exceptions import InputError
 from fastboot.measures import Measure, Rule
 from fastboot.network import Network
@@ -29,6 +31,9 @@ if TYPE_CHECKING:
 FamilyT = TypeVar("FamilyT", bound="Family")
 # One fit, taken apart by column so that it can score many altered copies of a row quickly.
 Terms = NetworkTerms | TreeTerms
+
+# {column: 1 or -1}, or None.
+Directions = dict[str, int] | None
 
 
 class FitRequest(NamedTuple, Generic[FamilyT]):
@@ -134,30 +139,15 @@ class Ensemble(Stacked, ABC):
         def status(self) -> NDArray[np.int8]:
             """(n,) the `Status` in which each fit's training ended."""
 
-    @classmethod
-    def around(cls, fits: Stacked) -> Self:
-        """The back end's `Networks` or `Trees` as an ensemble, with no copy."""
-        return cls(**vars(fits))
-
     @abstractmethod
     def outputs(
         self, features: Features, counts: Counts | None = None, stop: StopFlag | None = None
     ) -> Array:
         """On the scale of the link: (n, n_rows, n_outputs). Rows whose `counts` (n or 1, n_rows) are 0 are skipped."""
 
-    def rescaled(self, slope: float, intercepts: Doubles) -> Any:
-        """Fits of its own class whose outputs are `slope` times these, plus `intercepts` (n or 1, n_outputs)."""
+    def rescaled(self, slope: float, intercepts: Doubles) -> Self:
+        """Fits whose outputs are `slope` times these, plus `intercepts` (n or 1, n_outputs)."""
         raise NotImplementedError
-
-    def recalibrated(self, recalibration: Recalibration, offsets: Doubles) -> Ensemble:
-        """With the recalibration built in, allowing for the `offsets` (n, n_outputs) that the rule adds afterwards."""
-        return self.rescaled(
-            recalibration.slope, recalibration.intercepts + (recalibration.slope - 1) * offsets
-        )
-
-    def finish_average(self, scores: Doubles) -> Doubles:
-        """The last step after averaging the fits, for any recalibration that could not be built into each."""
-        return scores
 
     @property
     def needs_source(self) -> bool:
@@ -189,10 +179,6 @@ class Ensemble(Stacked, ABC):
         """The fits as scikit-learn objects, for `Model.estimators`."""
         return None
 
-    def view(self, rule: Rule, features: Features) -> NetworksOnRows | None:
-        """What the measures of a network's size and of its class borders read."""
-        return None
-
     def terms(self, coding: Coding, background: Callable[[], Doubles]) -> Sequence[Terms | None]:
         """Each fit's, for contributions. `background` makes coded rows whose columns are independent."""
         return [None] * len(self.status)
@@ -212,3 +198,26 @@ class Ensemble(Stacked, ABC):
     def onnx_outputs(self, coding: Coding, values: Value) -> Value:
         """`outputs` in an ONNX graph, from the coded columns `values` (n_rows, n_columns)."""
         raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False)
+class SearchPath:
+    """The `values` of one setting, in rising order, and the family at each. A search begins with the `first` of them.
+
+    name: the family's, as the argument `models` has it.
+    counts_steps: whether the setting is how long training lasts. One run then gives every shorter one too.
+    """
+
+    name: str
+    values: tuple[float, ...]
+    first: tuple[float, ...]
+    family_at: Callable[[Any], Family]
+    counts_steps: bool = False
+
+
+def doubling_steps(
+    name: str, fewest: int, first_up_to: int, most: int, family_at: Callable[[int], Family]
+) -> SearchPath:
+    n_steps = tuple(fewest * 2**power for power in range((most // fewest).bit_length()))
+    first = tuple(n for n in n_steps if n <= first_up_to)
+    return SearchPath(name, n_steps, first, family_at, counts_steps=True)

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 from fastboot._checks import choice
 from fastboot._data import Dataset
-from fastboot._families.networks.search import additive_paths, deep_paths, linear_paths, small_paths
-from fastboot._families.search_path import Directions, SearchPath
-from fastboot._families.trees.lightgbm import require_lightgbm
-from fastboot._families.trees.search import tree_paths
+from fastboot._families.networks.family import additive_paths, deep_paths, linear_paths, small_paths
+from fastboot._families.protocol import Directions, SearchPath
+from fastboot._families.trees.lightgbm import require_lightgbm, tree_paths
 from fastboot.exceptions import InputError, InputTypeError
 
 

@@ -35,10 +35,10 @@ def with_source(values: Doubles, coding: Coding, like: Any) -> Features:
 
     columns = list(map(decoded, coding.given, coding.as_given(values).T))
     frame = pd.DataFrame(dict(enumerate(columns)))
-    for place, code in enumerate(coding.given):
+    for position, code in enumerate(coding.given):
         if code.levels is not None:
-            cells = [] if like is None else by_position(like)[:, place]
-            frame[place] = _typed_as(code, frame[place], pd.Series(cells))
+            cells = [] if like is None else by_position(like)[:, position]
+            frame[position] = _typed_as(code, frame[position], pd.Series(cells))
     labels = getattr(like, "columns", coding.names)
     return Features(values, coding, frame.set_axis(labels, axis=1) if coding.by_name else frame.to_numpy())
 

@@ -86,7 +86,7 @@ def fit(
         itself, as early stopping does. No such split divides a group.
     copies : {"auto", "together", "apart"}, default "auto"
         Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
-        with a warning, if there are more than the coarseness of the columns explains. In a frame it also keeps
+        with a warning, if there are more of them than would match by chance. In a frame it also keeps
         repeated subjects and neighbours in time together. It matters only to a trainer that sets validation rows aside.
     keep, costs
     positive : label, optional
@@ -179,7 +179,7 @@ def fit(
     Class mix
         Where `tune` trains it at another class mix, its rows are repeated or thinned, as not all take weights.
 
-    A bootstrap resample repeats rows, so an estimator that cross-validates inside its own `fit` would meet copies of a
+    A bootstrap resample repeats rows, so an estimator that cross-validates inside its own `fit` would meet the same
     row on both sides. Resample such an estimator with `resampling.KFold`.
 
     Examples
@@ -269,7 +269,7 @@ def fit_networks(
     task, groups
     copies : {"auto", "together", "apart"}, default "auto"
         Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
-        with a warning, if there are more than the coarseness of the columns explains. In a frame it also keeps
+        with a warning, if there are more of them than would match by chance. In a frame it also keeps
         repeated subjects and neighbours in time together.
     keep, costs
     positive : label, optional

@@ -64,8 +64,8 @@ def coded_outcomes(model: Model, y: Array) -> Flags:
     if y.dtype.kind != "U" and not model._rule.outcome.is_categorical:
         numbers = y.astype(np.float64)
     else:
-        labels, places = np.unique(y, return_inverse=True)
-        numbers = np.array([_as_number(model, label) for label in labels])[places]
+        labels, label_numbers = np.unique(y, return_inverse=True)
+        numbers = np.array([_as_number(model, label) for label in labels])[label_numbers]
     low, high = _known_range(model)
     return np.isin(
         numbers, [code for code in target_codes(numbers[np.isfinite(numbers)]) if not low <= code <= high]

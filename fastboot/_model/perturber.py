@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,15 +36,21 @@ class Perturber:
     def __init__(self, blend: Blend, coding: Coding, summaries: Sequence[ColumnSummary]) -> None:
         self.blend, self.coding, self._summaries = blend, coding, summaries
         self.outcome, self._needs_source = blend.heaviest.fitted.outcome, blend.needs_source
+        self._fits: list[SingleFit] = []
+        self._lock = threading.Lock()
 
-    @cached_property
+    @property
     def fits(self) -> list[SingleFit]:
+        """Taken apart on first use, and only once though many threads ask: `cached_property` does not promise that."""
         background = partial(self.background, _ROWS_FOR_TREES, 0, independent=True)
-        return [
-            SingleFit(share / len(fitted), fitted[b : b + 1], terms)
-            for _, share, fitted in self.blend.members
-            for b, terms in enumerate(fitted.ensemble.terms(self.coding, background))
-        ]
+        with self._lock:
+            if not self._fits:
+                self._fits = [
+                    SingleFit(share / len(fitted), fitted[b : b + 1], terms)
+                    for _, share, fitted in self.blend.members
+                    for b, terms in enumerate(fitted.ensemble.terms(self.coding, background))
+                ]
+        return self._fits
 
     def background(self, n_rows: int, number: int, *, independent: bool = False) -> Doubles:
         """As `background_rows`. There are none if the model has no summaries."""
@@ -59,13 +66,13 @@ class Perturber:
         if not self._needs_source:
             return features
         codes, values = list(self.coding.columns), features.values.copy()
-        for place, code in enumerate(self.coding.given):
+        for position, code in enumerate(self.coding.given):
             levels = code.levels or ()
-            if code.pooled and len(rows := np.flatnonzero(values[:, place] == len(levels))):
-                cells: Any = Columns(features.take(rows).source).read(place, categorical=True)
+            if code.pooled and len(rows := np.flatnonzero(values[:, position] == len(levels))):
+                cells: Any = Columns(features.take(rows).source).read(position, categorical=True)
                 used, numbers = np.unique(cells.numbers, return_inverse=True)
-                codes[place] = replace(code, levels=(*levels, *(cells.levels[number] for number in used)))
-                values[rows, place] += numbers
+                codes[position] = replace(code, levels=(*levels, *(cells.levels[number] for number in used)))
+                values[rows, position] += numbers
         return Features(values, replace(self.coding, columns=tuple(codes)), features.source)
 
     def features(self, values: Doubles, like: Features | None) -> Features:

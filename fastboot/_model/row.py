@@ -37,7 +37,7 @@ def _one_row(row: Any, coding: Coding) -> _OneRow:
     keys, given = zip(*row.items(), strict=True) if len(row) else ((), ())
     names, cells = list(map(str, keys)), np.empty((1, len(coding.names)), object)
     positions, has_repeats = coding.find_columns(names), len(set(names)) < len(names)
-    for place, position in enumerate(positions):
+    for column, position in enumerate(positions):
         name, cell = names[position], given[position]
         if has_repeats and names.count(name) > 1:
             raise InputError(f"X has more than one column named {name!r}")
@@ -46,7 +46,7 @@ def _one_row(row: Any, coding: Coding) -> _OneRow:
                 f"a mapping is one row, but its {name!r} holds a {type(cell).__name__}; "
                 "pass several rows as a data frame"
             )
-        cells[0, place] = np.nan if is_missing(cell) else cell
+        cells[0, column] = np.nan if is_missing(cell) else cell
     return _OneRow([keys[position] for position in positions], cells)
 
 

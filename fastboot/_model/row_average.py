@@ -36,7 +36,7 @@ class RowAverage:
         self._rule = replace(blend.members[0].fitted.rule, offsets=np.concatenate(offsets))
         self._target = _target_transform(networks) if outcome.is_standardised else None
         # Each member's networks are a row of this. What follows its last is summed too, but never read.
-        self._places = np.minimum((ends - sizes)[:, None] + np.arange(max(sizes)), ends[-1] - 1)
+        self._fit_numbers = np.minimum((ends - sizes)[:, None] + np.arange(max(sizes)), ends[-1] - 1)
         self._lasts = np.arange(len(sizes)), np.array(sizes) - 1
         shape = (-1, 1, *(1 for _ in outcome.prediction_shape))
         self._sizes = np.array(sizes, np.float64).reshape(shape)
@@ -61,7 +61,7 @@ class RowAverage:
             outputs = self._outputs if self._target is None else self._target.in_target_units(self._outputs)
             scores = self._rule.scores(outputs)
         # Running sums, as only they are sure to add in order.
-        totals = np.add.accumulate(scores[self._places], axis=1)[self._lasts]
+        totals = np.add.accumulate(scores[self._fit_numbers], axis=1)[self._lasts]
         average: Doubles = np.add.accumulate(self._shares * (totals / self._sizes))[-1]
         return average
 

@@ -12,20 +12,20 @@ from fastboot._checks import listing
 from fastboot._data import DATE, Coding, ColumnCode, ColumnSummary
 from fastboot._faults import warn
 from fastboot._onnx.graph import Graph, Value
-from fastboot._onnx.levels import level_places
-from fastboot._onnx.times import local_seconds, places_in_cycle, read_days
+from fastboot._onnx.levels import level_numbers
+from fastboot._onnx.times import level_in_cycle, local_seconds, read_days
 from fastboot.exceptions import FastbootWarning
 
 
 def input_names(coding: Coding, outputs: Collection[str]) -> list[str]:
     """The columns' own, but ONNX allows no empty name, and no input with an output's name."""
     names, forbidden = list(coding.names), {"", *outputs}
-    for place, column in enumerate(names.copy()):
+    for position, column in enumerate(names.copy()):
         if column in forbidden:
-            while names[place] in forbidden or names.count(names[place]) > 1:
-                names[place] += "_"
+            while names[position] in forbidden or names.count(names[position]) > 1:
+                names[position] += "_"
             warn(
-                f"an ONNX input cannot be named {column!r}, so that column's input is {names[place]!r}",
+                f"an ONNX input cannot be named {column!r}, so that column's input is {names[position]!r}",
                 FastbootWarning,
             )
     return names
@@ -57,12 +57,12 @@ def encode(graph: Graph, coding: Coding, names: list[str], summaries: Sequence[C
             FastbootWarning,
         )
     columns = []
-    for place, (code, name) in enumerate(zip(coding.given, names, strict=True)):
+    for position, (code, name) in enumerate(zip(coding.given, names, strict=True)):
         column = graph.input(name, np.float64 if code.levels is None else str, ["n"], what_it_takes(code))
         if code.levels is not None:
-            column = level_places(column, code, coding)
+            column = level_numbers(column, code, coding)
         elif code.time:
-            column = read_days(column, code, summaries[place].span if summaries else None)
+            column = read_days(column, code, summaries[position].span if summaries else None)
         elif codes := (*code.spelling.missing_codes, *code.other_codes):
             column = column.replaced(_code_numbers(column, codes) > 0, np.nan)
         columns.append(column)
@@ -76,14 +76,14 @@ def encode(graph: Graph, coding: Coding, names: list[str], summaries: Sequence[C
 def _derive(coding: Coding, given: list[Value]) -> list[Value]:
     """As `Coding.from_given`, on a (n_rows,) value for each column."""
     columns, seconds = given.copy(), dict[int, Value]()
-    for code, place in list(zip(coding.columns, coding.sources.tolist(), strict=True))[len(given) :]:
-        source = coding.columns[place]
+    for code, position in list(zip(coding.columns, coding.sources.tolist(), strict=True))[len(given) :]:
+        source = coding.columns[position]
         if code.is_cycle:
-            seconds[place] = seconds.get(place) or local_seconds(given[place], source.clock)
-            columns.append(places_in_cycle(code, seconds[place]))
+            seconds[position] = seconds.get(position) or local_seconds(given[position], source.clock)
+            columns.append(level_in_cycle(code, seconds[position]))
         else:
-            columns.append(numbers := _code_numbers(given[place], source.spelling.special_codes))
-            columns[place] = given[place].replaced(numbers > 0, np.nan)
+            columns.append(numbers := _code_numbers(given[position], source.spelling.special_codes))
+            columns[position] = given[position].replaced(numbers > 0, np.nan)
     return columns
 
 

@@ -26,58 +26,57 @@ _LEVELS_AT_ONCE, _LONGEST_LEVEL = 63, 250
 _UNMATCHED = -2.0
 
 
-def level_places(column: Value, code: ColumnCode, coding: Coding) -> Value:
+def level_numbers(column: Value, code: ColumnCode, coding: Coding) -> Value:
     """What `Coding.encode` makes of the (n_rows,) text `column`."""
-    graph, exact = column.graph, _exact_places(code, coding.missing_words)
-    places = graph(
+    graph, exact = column.graph, _exact_numbers(code, coding.missing_words)
+    numbers = graph(
         "LabelEncoder",
         column,
         domain=ML,
         keys_strings=np.array([word.encode() for word in exact], object),
-        values_floats=np.array(list(exact.values()), np.float32),  # It holds every place exactly.
+        values_floats=np.array(list(exact.values()), np.float32),  # It holds every level's number exactly.
         default_float=_UNMATCHED,
     ).cast()
-    is_unmatched = places.equals(_UNMATCHED)
-    found = _loose_places(graph("Compress", column, is_unmatched, axis=0), code, coding)
+    is_unmatched = numbers.equals(_UNMATCHED)
+    found = _loose_numbers(graph("Compress", column, is_unmatched, axis=0), code, coding)
     ranks = graph("CumSum", is_unmatched.cast(np.int64), np.array(0, np.int64))
-    return places.replaced(is_unmatched, graph("Gather", graph("Concat", np.zeros(1), found, axis=0), ranks))
+    return numbers.replaced(is_unmatched, graph("Gather", graph("Concat", np.zeros(1), found, axis=0), ranks))
 
 
-def _exact_places(code: ColumnCode, missing: MissingWords) -> dict[str, float]:
+def _exact_numbers(code: ColumnCode, missing: MissingWords) -> dict[str, float]:
     """Each level, and the code of each that is a value label.
 
     A service whose parser took the level "1.10" for a number sends "1.1", where the model would get that number.
     """
     levels, parsed = code.levels or (), list[tuple[str, int]]()
-    for position, level in enumerate(levels):
+    for number, level in enumerate(levels):
         with suppress(ValueError):
-            parsed.append((str(float(level)), position))
+            parsed.append((str(float(level)), number))
     n_alike = Counter(word for word, _ in parsed)
-    places = {word: float(place) for word, place in parsed if n_alike[word] == 1 and word != "nan"}
-    for number, label in code.spelling.labels:
-        place = float(levels.index(label)) if label in levels else np.nan
-        places |= dict.fromkeys((number, f"{number}.0"), place)
-    places |= {level: float(place) for place, level in enumerate(levels)}
-    return {word: np.nan if missing.is_declared(word) else place for word, place in places.items()} | {
-        "": np.nan
-    }
+    numbers = {word: float(number) for word, number in parsed if n_alike[word] == 1 and word != "nan"}
+    for stored, label in code.spelling.labels:
+        labelled = float(levels.index(label)) if label in levels else np.nan
+        numbers |= dict.fromkeys((stored, f"{stored}.0"), labelled)
+    numbers |= {level: float(number) for number, level in enumerate(levels)}
+    declared = [word for word in numbers if missing.is_declared(word)]
+    return numbers | dict.fromkeys([*declared, ""], np.nan)
 
 
-def _loose_places(words: Value, code: ColumnCode, coding: Coding) -> Value:
+def _loose_numbers(words: Value, code: ColumnCode, coding: Coding) -> Value:
     def matches(patterns: Iterable[str]) -> Value:
         return words.graph("RegexFullMatch", words, pattern=f"{_PADDING}(?:{'|'.join(patterns)}){_PADDING}")
 
     levels, missing = code.levels or (), coding.missing_words
     means_missing = matches(map(_word, sorted(missing.keys)))
-    # The sum is 1 more than the level's place: each expression tells one binary digit of it, within its batch.
+    # The sum is 1 more than the level's number: each expression tells one binary digit of it, within its batch.
     total = means_missing.cast() * 0
     for weight, patterns in _binary_digits(_level_patterns(levels, coding.spellings)):
         total += matches(patterns).cast() * weight
     unknown = words.graph("Where", means_missing, np.nan, len(levels) if code.pooled else -1)
-    places = unknown.replaced(total > 0, total - 1)
+    numbers = unknown.replaced(total > 0, total - 1)
     if not missing.declared:
-        return places
-    return places.replaced(matches(_word(word_key(word)) for word in missing.declared), np.nan)
+        return numbers
+    return numbers.replaced(matches(_word(word_key(word)) for word in missing.declared), np.nan)
 
 
 def _binary_digits(patterns: Sequence[str | None]) -> Iterator[tuple[int, list[str]]]:
@@ -111,8 +110,8 @@ def _level_patterns(levels: Sequence[str], match_booleans: bool) -> list[str | N
                 pattern if tidy(level).lower() == key else f"{pattern}|(?i:{_literal(tidy(level))})"
             )
     for word, meaning in zip(BOOLEAN_WORDS, meant(BOOLEAN_WORDS), strict=True) if len(levels) == 2 else ():
-        if meaning in levels and word not in keys and patterns[place := levels.index(meaning)]:
-            patterns[place] = f"{patterns[place]}|{_word(word)}"
+        if meaning in levels and word not in keys and patterns[number := levels.index(meaning)]:
+            patterns[number] = f"{patterns[number]}|{_word(word)}"
     return patterns
 
 

@@ -93,8 +93,8 @@ def local_seconds(days: Value, clock: Clock) -> Value:
     return seconds + _utc_offset(seconds, np.array(clock.changes, np.float64), clock.offsets)
 
 
-def places_in_cycle(code: ColumnCode, seconds: Value) -> Value:
-    """As the function of that name on arrays. Float64 holds every whole number here exactly, and keeps NaN."""
+def level_in_cycle(code: ColumnCode, seconds: Value) -> Value:
+    """As in `_data/coding/cycles.py`. Float64 holds every whole number here exactly, and keeps NaN."""
     days = seconds // SECONDS_A_DAY
     if code.part == HOUR:
         steps, period = seconds // 3600, 24

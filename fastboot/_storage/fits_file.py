@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fastboot._codes import Status
 from fastboot._data import Coding, Fingerprint
-from fastboot._families import Arrays, Checked, require
+from fastboot._npz import Arrays, Checked, require
 from fastboot._storage.model_file import Provenance, StoredModel, model_arrays, model_from
 from fastboot._storage.versioned import FileKind
 from fastboot._training import Blend, Fitted
@@ -22,7 +22,7 @@ _MODEL_VERSIONS = {1: 2, 2: 3}
 
 
 class StoredFits(NamedTuple):
-    """All of a `Fits` that a file holds. `draws` are those of `resampling.Written`.
+    """All of a `Fits` that a file holds. `draws` are those of `resampling.ResampleMatrix`.
 
     origins: the (release, instruction set) of each batch.
     """

@@ -1,6 +1,8 @@
 """The JSON in a model file. What a later version added has a default, which is what earlier ones meant."""
 
 import json
+from collections.abc import Sequence
+from itertools import takewhile
 from typing import Annotated, Literal
 
 import msgspec
@@ -8,12 +10,30 @@ from msgspec import Meta, Struct
 
 from fastboot._arrays import MAX_COLUMNS, MAX_LAYERS
 from fastboot._cells import Spelling
-from fastboot._data import MOST_RAMPS, ColumnSummary, ErrorSummary
-from fastboot._storage.column_entry import ColumnEntry
+from fastboot._data import DATE, MOST_LEVELS, MOST_RAMPS, Clock, ColumnCode, ColumnSummary, ErrorSummary
+from fastboot._npz import require
 from fastboot.exceptions import InputError
 
 _Hidden = Annotated[tuple[Annotated[int, Meta(ge=1)], ...], Meta(max_length=MAX_LAYERS)]
 _Activation = Literal["tanh", "logistic", "relu"]
+
+
+class ColumnEntry(Struct):
+    """A `ColumnCode`."""
+
+    name: str
+    levels: Annotated[tuple[str, ...], Meta(max_length=MOST_LEVELS)] | None
+    marks_missing: bool
+    boolean: bool
+    pooled: bool = False
+    time: Literal["date", "duration"] | None = None
+    spelling: Spelling = Spelling()
+    source: str | None = None
+    part: Literal["hour", "weekday", "month", "special code"] | None = None
+    clock: Clock = Clock()
+    has_placeholders: bool = False
+    checksum: int | None = None
+    other_codes: tuple[float, ...] = ()
 
 
 class ShapeEntry(Struct, kw_only=True):
@@ -72,3 +92,40 @@ class ModelEntry(ShapeEntry):
             return msgspec.convert(content, cls)
         except (msgspec.ValidationError, UnicodeError) as fault:
             raise InputError(f"its description is not valid: {fault}") from None
+
+
+def codes_from(entries: Sequence[ColumnEntry]) -> tuple[ColumnCode, ...]:
+    codes = tuple(
+        ColumnCode(**{name: getattr(entry, name) for name in entry.__struct_fields__}) for entry in entries
+    )
+    require(len({code.name for code in codes}) == len(codes), "two of its columns have one name")
+    for code in codes:
+        levels = code.levels or ()
+        require(len(set(levels)) == len(levels), f"the levels of its column {code.name!r} are not valid")
+        require(
+            code.spelling.decimal in (".", ","), f"the decimal mark of its column {code.name!r} is not valid"
+        )
+        require(_is_valid(code.clock), f"the time zone of its column {code.name!r} is not valid")
+    given = {code.name: code for code in takewhile(lambda code: code.source is code.part is None, codes)}
+    for code in codes[len(given) :]:
+        require(
+            code.source in given and _can_derive(code, given[code.source]),
+            f"its column {code.name!r} cannot be derived from {code.source!r}",
+        )
+    return codes
+
+
+def _is_valid(clock: Clock) -> bool:
+    return (
+        len(clock.offsets) == len(clock.changes) + 1
+        and list(clock.changes) == sorted(clock.changes)
+        and all(abs(seconds) < 2**53 for seconds in (*clock.changes, *clock.offsets))
+    )
+
+
+def _can_derive(code: ColumnCode, source: ColumnCode) -> bool:
+    if code.part is None or source.levels is not None:
+        return False
+    if code.is_cycle:
+        return bool(code.levels) and source.time == DATE
+    return len(code.levels or ()) == 1 + len(source.spelling.special_codes) > 1

@@ -11,7 +11,8 @@ import numpy as np
 from fastboot._arrays import MAX_INPUTS
 from fastboot._checks import listing
 from fastboot._data import Coding, ColumnSummary, ErrorSummary, RowDigest
-from fastboot._families import Arrays, Checked, read_ensemble, require
+from fastboot._families import read_ensemble
+from fastboot._npz import Arrays, Checked, require
 from fastboot._outcomes import OUTCOMES
 from fastboot._storage.versioned import FileKind
 from fastboot._text import Interval
@@ -63,8 +64,7 @@ class StoredModel(NamedTuple):
 
 
 def model_arrays(model: StoredModel) -> Arrays:
-    from fastboot._storage.column_entry import ColumnEntry
-    from fastboot._storage.model_description import MemberEntry, ModelEntry
+    from fastboot._storage.model_description import ColumnEntry, MemberEntry, ModelEntry
 
     blend, rule, coding, seed, provenance = model
     outcome, shapes = rule.outcome, []
@@ -137,7 +137,7 @@ def model_from(arrays: Checked, version: int) -> StoredModel:
 
 
 def _coding_from(description: ModelEntry) -> Coding:
-    from fastboot._storage.column_entry import codes_from
+    from fastboot._storage.model_description import codes_from
 
     coding = Coding(
         codes_from(description.columns),

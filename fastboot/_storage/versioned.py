@@ -7,9 +7,8 @@ from typing import Any, BinaryIO, Generic, TypeVar
 
 import numpy as np
 
-from fastboot._families import Arrays, Checked, require
 from fastboot._files import PathLike, atomic_write, path_text
-from fastboot._npz import Archive
+from fastboot._npz import Archive, Arrays, Checked, require
 from fastboot._version import __version__
 from fastboot.exceptions import InputError
 

@@ -1,7 +1,6 @@
 """From a learner and a resampling scheme to one fit for each resample."""
 
-from fastboot._training.blend import Blend, Member
-from fastboot._training.fitted import Fitted
+from fastboot._training.fitted import Blend, Fitted, Member
 from fastboot._training.learner import DECISIONS, Learner, LearnerLike, made_monotone
 from fastboot._training.mix import Mix, fill_budget, unfilled_budget
 from fastboot._training.recipe import Recipe, make_recipe, unused_costs

@@ -77,9 +77,8 @@ class Mix:
         strata, kept = dataset.outcome.strata(dataset.targets), np.zeros_like(counts)
         for number, out, drawn in zip(numbers, kept, (counts > 0) & (dataset.weights > 0), strict=True):
             available = np.bincount(strata[drawn], minlength=len(dataset.outcome.classes))
-            wanted = fill_budget(
-                available / available.sum() if self.shares is None else self.shares, self.size, available
-            )
+            shares = available / available.sum() if self.shares is None else self.shares
+            wanted = fill_budget(shares, self.size, available)
             draws = Draws.of(strata[drawn], wanted, replace=False, seed=seed, purpose=Purpose.BUDGET)
             out[drawn] = draws.counts(number, number + 1)[0]
         return kept
@@ -112,9 +111,8 @@ def apply_mixes(
             factors = mix.factors(kept)
             offsets[mix] = prior_offsets(kept * factors, in_use)
         resamples[mix] = Resamples(np.arange(numbers.start, numbers.stop, dtype=np.int64), counts, factors)
-    return {i: resamples[mix] for i, mix in mixes.items()}, {
-        i: offsets[mix].copy() for i, mix in mixes.items()
-    }
+    offsets_by_recipe = {i: offsets[mix].copy() for i, mix in mixes.items()}
+    return {i: resamples[mix] for i, mix in mixes.items()}, offsets_by_recipe
 
 
 def unfilled_budget(mix: Mix, dataset: Dataset, plan: Plan) -> Iterator[str]:

@@ -15,7 +15,7 @@ from fastboot.measures import Measure, Rule
 class Recipe:
     """What to train: a `family` with its settings, at a class `mix`, to be read by a decision `rule`.
 
-    start: the place in its job of an earlier recipe, whose fit on the same resample this one starts from.
+    start: the position in its job of an earlier recipe, whose fit on the same resample this one starts from.
     """
 
     mix: Mix

@@ -3,6 +3,7 @@
 from typing import Any
 
 from fastboot._data import Coding, Dataset
+from fastboot._outcomes import Outcome
 from fastboot._training.recipe import Recipe
 from fastboot.resampling import Plan
 
@@ -25,10 +26,18 @@ def shared_settings(dataset: Dataset, plan: Plan, seed: int) -> dict[str, Any]:
         "costs": decision.costs if decision else [],
         "costs.columns": decision.cost_columns if decision else None,
         "positive": decision.positive if decision else 0,
-        "task": None if dataset.outcome.task in _UNNAMED_TASKS else dataset.outcome.task,
+        **_outcome_settings(dataset.outcome),
         "n_resamples": plan.n_resamples,
         **{f"resampling.{name}": value for name, value in plan.settings.items()},
     }
+
+
+def _outcome_settings(outcome: Outcome) -> dict[str, Any]:
+    """Its name and its parameters, such as a quantile's level, as a model file has them."""
+    if outcome.task in _UNNAMED_TASKS:
+        return {}
+    fields, arrays = outcome.stored()
+    return {"task": outcome.task} | {f"task.{name}": value for name, value in (fields | arrays).items()}
 
 
 def _may_be_recoded(coding: Coding) -> bool:

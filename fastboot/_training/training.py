@@ -18,7 +18,6 @@ from fastboot._families import Ensemble, Family, FitRequest
 from fastboot._faults import warn
 from fastboot._parallel import Execution, Footprint, Span, batch_limit
 from fastboot._training.fitted import Fitted
-from fastboot._training.memory import working_bytes
 from fastboot._training.mix import Mix, apply_mixes, unfilled_budget
 from fastboot._training.recipe import Recipe
 from fastboot._training.settings import recipe_settings, shared_settings
@@ -30,6 +29,10 @@ _FAILURES = {
     Status.DIVERGED: "diverged, and their results are NaN; try a lower learning_rate",
     Status.NOT_FITTED: "did not fit their own sample; try more max_iter, units or restarts",
 }
+# A row's target, weight, counts and position, in the kernels' sample and in the plan.
+_BYTES_BESIDE_CELLS = 48
+# In a table of so few cells, it is not worth drawing a resample to count its rows.
+_FEW_CELLS = 2**18
 
 
 @dataclass(eq=False)
@@ -62,8 +65,17 @@ class Training:
 
     @cached_property
     def footprint(self) -> Footprint:
-        table, thread = working_bytes(self.dataset, self._families, self.plan, self.n_lanes)
-        return Footprint(table, self.shape[0] * self._kept_bytes, thread)
+        """A thread holds a resample in each of its lanes. `python bench/cluster.py` checks these sizes."""
+        dataset, values = self.dataset, self.dataset.features.values
+        derived = {
+            name: size for family in self._families for name, size in family.table_bytes(dataset).items()
+        }
+        row_bytes = max(family.row_bytes(dataset) for family in self._families)
+        n_drawn = (
+            dataset.n_rows if values.size <= _FEW_CELLS else int(np.count_nonzero(self.plan.counts(0, 1)))
+        )
+        thread = self.n_lanes * n_drawn * row_bytes + _BYTES_BESIDE_CELLS * dataset.n_rows
+        return Footprint(values.nbytes + sum(derived.values()), self.shape[0] * self._kept_bytes, thread)
 
     @property
     def _kept_bytes(self) -> int:

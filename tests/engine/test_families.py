@@ -1,6 +1,8 @@
 """A family that the package has never heard of needs only the protocol."""
 
-from dataclasses import dataclass
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -8,11 +10,12 @@ import pytest
 import fastboot as fb
 from fastboot._data import read_dataset, summarise
 from fastboot._families import Ensemble, Family
+from fastboot._outcomes import Recalibration, Regression
 from fastboot._parallel import Execution
 from fastboot._storage import Provenance
-from fastboot._training import Blend, Mix, Recipe, Training, train
+from fastboot._training import Blend, Fitted, Mix, Recipe, Training, train
 from fastboot.measures import Rule
-from fastboot.resampling import Bootstrap, make_plan
+from fastboot.resampling import AllRows, Bootstrap, make_plan
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +38,8 @@ class LeastSquares(Family):
             trained[i] = request.family.blank(dataset, len(request.resamples.counts))
             for slopes, counts in zip(trained[i].slopes, request.resamples.counts, strict=True):
                 rows = np.repeat(np.arange(dataset.n_rows), counts)
-                slopes[:] = np.linalg.lstsq(dataset.features.values[rows], dataset.targets[rows], rcond=None)[
-                    0
-                ]
+                values, targets = dataset.features.values[rows], dataset.targets[rows]
+                slopes[:] = np.linalg.lstsq(values, targets, rcond=None)[0]
         return trained
 
     def blank(self, dataset, n):
@@ -61,3 +63,46 @@ def test_it_trains_resumes_predicts_and_is_explained(tmp_path):
     np.testing.assert_allclose(model.contributions(X), (X - X.mean(axis=0)) * slopes, atol=0.05)
     with pytest.raises(ValueError, match="lines cannot be saved"):
         model.save(tmp_path / "model.npz")
+
+
+def line_on_three_rows():
+    dataset = read_dataset([[-1.0], [0.5], [2.0]], [-1.5, 0.5, 2.5], task="regression")
+    return dataset, Fitted(Lines(np.ones((1, 1)), np.zeros(1, np.int8)), Rule.plain(dataset.outcome, True))
+
+
+def test_any_black_box_is_recalibrated_after_averaging():
+    dataset, fitted = line_on_three_rows()
+    recalibrated = fitted.recalibrated(Recalibration(2.0, np.array([1.0])))
+    np.testing.assert_allclose(recalibrated[:1].average(dataset.features), [-1, 2, 5])
+
+
+def test_fits_are_taken_apart_once_though_many_threads_ask(monkeypatch):
+    (dataset, fitted), calls = line_on_three_rows(), []
+
+    def terms(self, coding, background):
+        calls.append(self)
+        time.sleep(0.05)
+        return [None]
+
+    monkeypatch.setattr(Lines, "terms", terms)
+    perturber = fb.Model(Blend.single(fitted), dataset.coding, fitted.rule, 0)._perturber
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda _: len(perturber.fits), range(4))) == [1] * 4
+    assert len(calls) == 1
+
+
+def test_a_checkpoint_knows_a_new_outcome_by_its_parameters():
+    class Quantile(Regression):
+        task = "quantile"
+
+        def stored(self):
+            return {"level": 0.9}, {}
+
+    def outcome_settings(dataset):
+        shared = Training(dataset, [], AllRows(1, 3), 0).settings[0]
+        return {name: value for name, value in shared.items() if name.startswith("task")}
+
+    dataset, _ = line_on_three_rows()
+    assert outcome_settings(dataset) == {}
+    dataset = replace(dataset, rows=replace(dataset.rows, outcome=Quantile()))
+    assert outcome_settings(dataset) == {"task": "quantile", "task.level": 0.9}

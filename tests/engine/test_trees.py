@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from fastboot._backend import Resamples, Trees
+from fastboot._backend import Resamples
 from fastboot._codes import stop_flag
 from fastboot._data import Features, read_dataset
 from fastboot._families import Boosting
@@ -53,7 +53,7 @@ def test_a_missing_cell_that_training_never_had_is_the_mean():
     "split", [[0, 0, 0, -1], [0, 0, -1, 3], [0, 0, -5, -1], [2, 0, -1, -1], [-1, 0, -1, -1]]
 )
 def test_what_is_not_a_tree_is_refused(split):
-    trees = Trees.blank(read_dataset([[0, 1], [1, 0]], [0, 1]).outcome, 1, 1, 3, 0)
+    trees = Boosting(1, num_leaves=4).blank(read_dataset([[0, 1], [1, 0]], [0, 1]), 1)
     trees.splits[0, 0, 0] = split
     with pytest.raises(ValueError, match="out of range"):
         trees.outputs(Features.of(np.zeros((1, 2))))

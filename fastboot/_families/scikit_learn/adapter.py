@@ -103,9 +103,9 @@ class Levels(NamedTuple):
         if dtype is None:
             return cls(pd.CategoricalDtype(list(code.levels or ())), codes)
         categories: Any = Columns(pd.Series(dtype.categories, dtype=dtype).to_frame()).read(0)
-        places = code.values(categories)
-        known = np.flatnonzero((places >= 0) & (places < n_levels))
-        codes[places[known].astype(np.intp)] = known
+        level_numbers = code.values(categories)
+        known = np.flatnonzero((level_numbers >= 0) & (level_numbers < n_levels))
+        codes[level_numbers[known].astype(np.intp)] = known
         return cls(dtype, codes)
 
     def column(self, values: Doubles) -> Any:
@@ -117,9 +117,9 @@ class Levels(NamedTuple):
 
 
 def _categorical_dtypes(source: Any) -> dict[int, Any]:
-    """The type of each categorical column of a pandas frame, by its place."""
+    """The type of each categorical column of a pandas frame, by its position."""
     dtypes = source.dtypes if offers(source, "iloc") else ()
-    return {place: dtype for place, dtype in enumerate(dtypes) if str(dtype) == "category"}
+    return {position: dtype for position, dtype in enumerate(dtypes) if str(dtype) == "category"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,8 +129,8 @@ class TableAdapter:
     kind: SOURCE is X as the user gave it, but for its screened `numbers`. FRAME has its columns as numbers and
         categories, with cells left missing. NUMBERS are the standard inputs, with missing cells filled.
     between_steps: scikit-learn's `transform_output`, which a worker does not inherit from the caller.
-    levels: of each column, by its place, that must have the categories of training.
-    names: of a frame's columns. as_text: the places of those that CatBoost is to take for categories.
+    levels: of each column, by its position, that must have the categories of training.
+    names: of a frame's columns. as_text: the positions of those that CatBoost is to take for categories.
     n_inputs: of NUMBERS. Like `names`, it leaves out derived columns where settings go by the user's own.
     """
 
@@ -151,17 +151,17 @@ class TableAdapter:
         if coding.given != coding.columns and _has_settings_by_column(estimator):
             coding = replace(coding, columns=coding.given)
         # An empty column goes as numbers, since XGBoost fails on one without categories.
-        codes = {place: code for place, code in enumerate(coding.columns) if code.levels}
+        codes = {position: code for position, code in enumerate(coding.columns) if code.levels}
         n_levels = max((len(code.levels or ()) for code in codes.values()), default=0)
         if all(will_predict(part) and _takes_categories(part, n_levels) for part in readers):
-            levels = {place: Levels.of(code, dtypes.get(place)) for place, code in codes.items()}
+            levels = {position: Levels.of(code, dtypes.get(position)) for position, code in codes.items()}
             return cls(FRAME, between_steps, levels, _names(readers, coding), _as_text(readers, coding))
         if not _codes_its_own_columns(estimator, coding):
             return cls(NUMBERS, between_steps, n_inputs=coding.n_inputs)
         numbers = ScreenedNumbers.of(estimator, dataset.features)
         if not any(will_predict(part) and _takes_categories(part, 1) for part in parts(estimator)):
             return cls(SOURCE, between_steps, numbers=numbers)
-        typed = {place: Levels.of(code, dtypes[place]) for place, code in codes.items() if place in dtypes}
+        typed = {i: Levels.of(code, dtypes[i]) for i, code in codes.items() if i in dtypes}
         return cls(SOURCE, between_steps, typed, numbers=numbers)
 
     @property
@@ -193,12 +193,12 @@ class TableAdapter:
         import pandas as pd
 
         columns: list[Any] = list(values.T[: len(self.names)])
-        for place, levels in self.levels.items():
-            columns[place] = levels.column(columns[place])
-        for place in self.as_text:
+        for position, levels in self.levels.items():
+            columns[position] = levels.column(columns[position])
+        for position in self.as_text:
             # CatBoost refuses a category that is missing or a float.
-            cells = (f"{cell:.17g}" if isinstance(cell, float) else str(cell) for cell in columns[place])
-            columns[place] = np.array(list(cells), object)
+            cells = (f"{cell:.17g}" if isinstance(cell, float) else str(cell) for cell in columns[position])
+            columns[position] = np.array(list(cells), object)
         return pd.DataFrame(dict(zip(self.names, columns, strict=True)))
 
     def _retyped(self, source: Any) -> Any:
@@ -208,26 +208,26 @@ class TableAdapter:
         import pandas as pd
 
         source = source.copy(deep=False)
-        for place, (dtype, _) in self.levels.items():
-            cells = source.iloc[:, place].astype(object)
+        for position, (dtype, _) in self.levels.items():
+            cells = source.iloc[:, position].astype(object)
             new = pd.Index(cells.dropna().unique()).difference(dtype.categories, sort=False)
             categories = dtype.categories.append(new) if len(new) else dtype.categories
-            source.isetitem(place, pd.Categorical(cells, categories, dtype.ordered))
+            source.isetitem(position, pd.Categorical(cells, categories, dtype.ordered))
         return source
 
 
 def _names(readers: list[Any], coding: Coding) -> tuple[str, ...]:
-    """LightGBM and XGBoost refuse some signs in a name. The place keeps mended names apart."""
+    """LightGBM and XGBoost refuse some signs in a name. The position keeps mended names apart."""
     names = [code.name for code in coding.columns]
     if any(map(named_categories, readers)) or not {"lightgbm", "xgboost"} & {*map(library, readers)}:
         return tuple(names)
     if not any(_NOT_IN_NAMES.search(name.replace(" ", "")) for name in names):
         return tuple(names)
-    return tuple(f"{_NOT_IN_NAMES.sub('_', name)}_{place}" for place, name in enumerate(names))
+    return tuple(f"{_NOT_IN_NAMES.sub('_', name)}_{position}" for position, name in enumerate(names))
 
 
 def _as_text(readers: list[Any], coding: Coding) -> tuple[int, ...]:
     named = {
         column for part in readers if "cat_features" in part.get_params() for column in named_categories(part)
     }
-    return tuple(place for place, code in enumerate(coding.columns) if {place, code.name} & named)
+    return tuple(position for position, code in enumerate(coding.columns) if {position, code.name} & named)

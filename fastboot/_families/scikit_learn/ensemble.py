@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from fastboot._codes import StopFlag, poll
 from fastboot._data import Features, Transform
 from fastboot._families.protocol import Ensemble
 from fastboot._families.scikit_learn.adapter import TableAdapter
-from fastboot._outcomes import Outcome, Recalibration, as_outputs
+from fastboot._outcomes import Outcome, as_outputs
 
 # The score of a class that an estimator never saw, or did not choose when it gives only labels.
 _RULED_OUT = -30.0
@@ -21,10 +21,7 @@ _RULED_OUT = -30.0
 
 @dataclass(frozen=True, eq=False)
 class EstimatorEnsemble(Ensemble):
-    """`estimators` is (n,) objects, and `transform` only fills missing cells.
-
-    They cannot be rescaled, so any `recalibration` acts on their average.
-    """
+    """`estimators` is (n,) objects, and `transform` only fills missing cells."""
 
     outcome: Outcome
     probabilistic: bool
@@ -32,16 +29,9 @@ class EstimatorEnsemble(Ensemble):
     estimators: NDArray[np.object_]
     status: NDArray[np.int8]
     transform: Transform
-    recalibration: Recalibration | None = None
 
     noun = "scikit-learn estimators"
     is_black_box = True
-
-    def recalibrated(self, recalibration: Recalibration, offsets: Doubles) -> Self:
-        return replace(self, recalibration=recalibration)
-
-    def finish_average(self, scores: Doubles) -> Doubles:
-        return self.outcome.recalibrated(scores, self.recalibration) if self.recalibration else scores
 
     @property
     def needs_source(self) -> bool:

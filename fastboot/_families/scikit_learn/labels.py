@@ -11,7 +11,7 @@ _BY_LABEL = ("class_weight", "class_weights", "sampling_strategy")
 
 
 class Renumbered:
-    """A classifier that was fitted to the places of the labels `classes_`, and predicts labels again.
+    """A classifier that was fitted to the numbers of the labels `classes_`, and predicts labels again.
 
     `fitted` is the classifier itself, whose other attributes show through.
     """
@@ -23,7 +23,7 @@ class Renumbered:
         return self.classes_[np.asarray(self.fitted.predict(X), np.intp)]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy. The classifier's own method would compare labels with places."""
+        """The accuracy. The classifier's own method would compare labels with numbers."""
         return float(np.average(self.predict(X) == np.asarray(y), weights=sample_weight))
 
     def __getattr__(self, name: str) -> Any:
@@ -41,10 +41,10 @@ def fit_to_labels(classifier: Any, table: Any, labels: Array, keywords: dict[str
     try:
         classifier.fit(table, labels, **keywords)
     except ValueError:
-        classes, places = np.unique(labels, return_inverse=True)
+        classes, numbers = np.unique(labels, return_inverse=True)
         if classes.tolist() == list(range(len(classes))) or _has_settings_by_label(classifier):
             raise
-        classifier.fit(table, places, **keywords)
+        classifier.fit(table, numbers, **keywords)
         return Renumbered(classifier, classes)
     return classifier
 

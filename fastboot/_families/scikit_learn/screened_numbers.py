@@ -21,30 +21,30 @@ _FILLED, _PASSED_ON, _REFUSED = "filled", "passed on", "refused"
 
 @dataclass(frozen=True)
 class ScreenedNumbers:
-    """The `places` of such columns. Those that are `filled` get their mean, as the pipeline takes no missing cell."""
+    """The `positions` of such columns. The `filled` ones get their mean, as the pipeline takes no missing cell."""
 
-    places: tuple[int, ...] = ()
+    positions: tuple[int, ...] = ()
     filled: tuple[int, ...] = ()
 
     @classmethod
     def of(cls, estimator: Any, features: Features) -> ScreenedNumbers:
         assert features.coding
         columns, numbers, were_text = Columns(features.source), {}, set[int]()
-        for place, code in enumerate(features.coding.given):
+        for position, code in enumerate(features.coding.given):
             if code.levels is None and not code.time:
-                if not isinstance(columns.read(place), np.ndarray):
-                    were_text.add(place)
-                if place in were_text or code.spelling.missing_codes or code.other_codes:
-                    numbers[place] = features.values[:, place]
-        table, places, filled = _replaced(features.source, numbers), [], []
-        for place in numbers:
-            treatments = set(_treatments(estimator, table, place))
+                if not isinstance(columns.read(position), np.ndarray):
+                    were_text.add(position)
+                if position in were_text or code.spelling.missing_codes or code.other_codes:
+                    numbers[position] = features.values[:, position]
+        table, positions, filled = _replaced(features.source, numbers), [], []
+        for position in numbers:
+            treatments = set(_treatments(estimator, table, position))
             # A function of the user's own may be there to parse the text.
-            if _OWN_CODING not in treatments and not (_OWN_FUNCTION in treatments and place in were_text):
-                places.append(place)
+            if _OWN_CODING not in treatments and not (_OWN_FUNCTION in treatments and position in were_text):
+                positions.append(position)
                 if _REFUSED in treatments:
-                    filled.append(place)
-        return cls(tuple(places), tuple(filled))
+                    filled.append(position)
+        return cls(tuple(positions), tuple(filled))
 
     def learn(self, features: Features, transform: Transform) -> None:
         """Write the means of these training rows to `transform`."""
@@ -52,13 +52,13 @@ class ScreenedNumbers:
             transform.center[0, self._inputs(features)] = column_means(features.values[:, list(self.filled)])
 
     def table(self, features: Features, transform: Transform) -> Any:
-        if not self.places:
+        if not self.positions:
             return features.source
         assert features.coding
         values, filled = features.coding.as_given(features.values), list(self.filled)
         means = transform.center[:, self._inputs(features)].mean(axis=0)
         values[:, filled] = np.where(np.isnan(values[:, filled]), means, values[:, filled])
-        return _replaced(features.source, {place: values[:, place] for place in self.places})
+        return _replaced(features.source, {position: values[:, position] for position in self.positions})
 
     def _inputs(self, features: Features) -> Any:
         assert features.coding
@@ -71,16 +71,16 @@ def _replaced(source: Any, columns: dict[int, Doubles]) -> Any:
     if offers(source, "with_columns"):
         series = sys.modules["polars"].Series
         return source.with_columns(
-            series(source.columns[place], cells, nan_to_null=True) for place, cells in columns.items()
+            series(source.columns[position], cells, nan_to_null=True) for position, cells in columns.items()
         )
     if offers(source, "iloc"):
         table = source.copy(deep=False)
-        for place, cells in columns.items():
-            table.isetitem(place, cells)
+        for position, cells in columns.items():
+            table.isetitem(position, cells)
         return table
     table = source.astype(np.float64 if source.dtype.kind in "biuf" else object)
-    for place, cells in columns.items():
-        table[:, place] = cells
+    for position, cells in columns.items():
+        table[:, position] = cells
     return table
 
 
@@ -97,24 +97,24 @@ def _picked(selection: Any, table: Any) -> list[int]:
         return list(positions[selection])
     chosen = [selection] if np.isscalar(selection) else list(selection)
     if chosen and isinstance(chosen[0], bool | np.bool_):
-        return [place for place, is_chosen in enumerate(chosen) if is_chosen]
+        return [position for position, is_chosen in enumerate(chosen) if is_chosen]
     # What is not there is for scikit-learn to complain of.
-    return [place for place in positions if {names[place], place, place - len(names)}.intersection(chosen)]
+    return [i for i in positions if {names[i], i, i - len(names)}.intersection(chosen)]
 
 
-def _treatments_in_branches(step: Any, table: Any, place: int) -> Iterator[str]:
+def _treatments_in_branches(step: Any, table: Any, position: int) -> Iterator[str]:
     remainder, is_picked = getattr(step, "remainder", "drop"), False
     for _, branch, selection in step.transformers:
         if table is None:
-            yield from _treatments(branch, None, place)
-        elif place in (picked := _picked(selection, table)):
+            yield from _treatments(branch, None, position)
+        elif position in (picked := _picked(selection, table)):
             is_picked = True
-            yield from _treatments(branch, by_position(table)[:, picked], picked.index(place))
+            yield from _treatments(branch, by_position(table)[:, picked], picked.index(position))
     if not is_picked:
-        yield from _treatments(remainder, table, place)
+        yield from _treatments(remainder, table, position)
 
 
-def _treatments(step: Any, table: Any, place: int) -> Iterator[str]:
+def _treatments(step: Any, table: Any, position: int) -> Iterator[str]:
     """What becomes of a missing cell of the column, on each way through `step`.
 
     `table` is None once a step has rearranged the columns, and then any branch may be the column's.
@@ -123,23 +123,23 @@ def _treatments(step: Any, table: Any, place: int) -> Iterator[str]:
         if step != "drop":
             yield _PASSED_ON
     elif hasattr(step, "steps"):
-        yield from _treatments_in_turn([part for _, part in step.steps], table, place)
+        yield from _treatments_in_turn([part for _, part in step.steps], table, position)
     elif hasattr(step, "transformers"):
-        yield from _treatments_in_branches(step, table, place)
+        yield from _treatments_in_branches(step, table, position)
     elif branches := members(step) or [part for _, part in getattr(step, "transformer_list", ())]:
         for branch in branches:
-            yield from _treatments(branch, table, place)
+            yield from _treatments(branch, table, position)
     else:
         yield from _treatments_in_step(step, is_first=table is not None)
 
 
-def _treatments_in_turn(steps: list[Any], table: Any, place: int) -> Iterator[str]:
+def _treatments_in_turn(steps: list[Any], table: Any, position: int) -> Iterator[str]:
     for number, step in enumerate(steps):
-        treatments = set(_treatments(step, table, place))
+        treatments = set(_treatments(step, table, position))
         yield from treatments - {_PASSED_ON}
         if _FILLED in treatments and table is not None and not hasattr(step, "transformers"):
             # An imputer is often only the way to an encoder.
-            later = _treatments_in_turn(steps[number + 1 :], table, place)
+            later = _treatments_in_turn(steps[number + 1 :], table, position)
             yield from {_OWN_CODING}.intersection(later)
         if _PASSED_ON not in treatments:
             return

@@ -70,9 +70,8 @@ def columns_picked(estimator: Any) -> Iterator[Any]:
         for _, _, selection in part.get_params(deep=False).get("transformers") or ():
             if isinstance(selection, str | int | slice):
                 yield selection
-            elif not callable(
-                selection
-            ):  # A selector that goes by the columns' types picks none in particular.
+            # A selector that goes by the columns' types picks none in particular.
+            elif not callable(selection):
                 yield from selection
 
 

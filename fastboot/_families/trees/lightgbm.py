@@ -1,19 +1,23 @@
-"""Training boosted trees with LightGBM. Only here is it imported, and only on use."""
+"""Training boosted trees with LightGBM, and the rounds that `tune` searches.
+
+Only here is LightGBM imported, and only on use.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from types import ModuleType
 from typing import Any, Self
 
 import numpy as np
 
 from fastboot._arrays import Doubles
-from fastboot._backend import Resamples, Trees
+from fastboot._backend import Resamples
 from fastboot._codes import Purpose, StopFlag, poll
-from fastboot._data import Dataset, column_means
-from fastboot._families.protocol import Family, FitRequest
+from fastboot._data import Dataset, column_means, directions
+from fastboot._families.protocol import Directions, Family, FitRequest, SearchPath, doubling_steps
 from fastboot._families.trees.ensemble import TreeEnsemble
 from fastboot.exceptions import InputError
 from fastboot.measures import Rule
@@ -48,16 +52,17 @@ class Boosting(Family):
             boosting, resamples = request.family, request.resamples
             if (key := (replace(boosting, n_rounds=0), resamples)) not in longest:
                 longest[key] = boost(boosting, dataset, resamples, seed, stop)
-            trained[i] = TreeEnsemble.around(
-                longest[key].first(boosting.n_rounds * dataset.outcome.n_outputs)
-            )
+            trained[i] = longest[key].first(boosting.n_rounds * dataset.outcome.n_outputs)
         return trained
 
     def blank(self, dataset: Dataset, n: int) -> TreeEnsemble:
+        """Each tree leads to a leaf of 0."""
         n_levels = max(len(code.levels or ()) + code.pooled for code in dataset.coding.columns)
-        n_trees, n_splits = self.n_rounds * dataset.outcome.n_outputs, self.num_leaves - 1
-        trees = Trees.blank(dataset.outcome, n, n_trees, n_splits, min(n_levels, _MOST_LEFT_LEVELS))
-        return TreeEnsemble.around(trees)
+        shape = n, self.n_rounds * dataset.outcome.n_outputs, self.num_leaves - 1
+        splits = np.tile(np.array([0, 0, -1, -1], np.int16), (*shape, 1))
+        left_levels = np.full((*shape, min(n_levels, _MOST_LEFT_LEVELS)), -1, np.int16)
+        leaves = np.zeros((*shape[:2], self.num_leaves))
+        return TreeEnsemble(dataset.outcome, splits, np.zeros(shape), left_levels, leaves)
 
     def checkpoint_settings(self, mix: dict[str, Any], rule: Rule, is_warm_start: bool) -> dict[str, Any]:
         return {f"trees.{name}": value for name, value in vars(self).items()} | mix
@@ -77,7 +82,9 @@ def require_lightgbm() -> ModuleType:
     return lightgbm
 
 
-def boost(boosting: Boosting, dataset: Dataset, resamples: Resamples, seed: int, stop: StopFlag) -> Trees:
+def boost(
+    boosting: Boosting, dataset: Dataset, resamples: Resamples, seed: int, stop: StopFlag
+) -> TreeEnsemble:
     if dataset.outcome.loss not in _OBJECTIVES:
         raise InputError(f"models has 'trees', which cannot be trained for the task {dataset.outcome.task}")
     trees = boosting.blank(dataset, len(resamples.numbers))
@@ -93,7 +100,7 @@ def boost(boosting: Boosting, dataset: Dataset, resamples: Resamples, seed: int,
 
 
 def _boost_resample(
-    boosting: Boosting, dataset: Dataset, weights: Doubles, seed: int, stop: StopFlag, out: Trees
+    boosting: Boosting, dataset: Dataset, weights: Doubles, seed: int, stop: StopFlag, out: TreeEnsemble
 ) -> None:
     lightgbm, outcome, rows = require_lightgbm(), dataset.outcome, np.flatnonzero(weights)
     values, targets, weights = dataset.features.values[rows], dataset.targets[rows], weights[rows]
@@ -106,7 +113,7 @@ def _boost_resample(
         name: value for name, value in vars(boosting).items() if name != "n_rounds" and value is not None
     } | {
         "objective": "multiclass" if outcome.n_outputs > 1 else _OBJECTIVES[outcome.loss],
-        "num_class": dataset.outcome.n_outputs,
+        "num_class": outcome.n_outputs,
         "max_cat_threshold": _MOST_LEFT_LEVELS,
         "min_data_per_group": 30,
         "min_data_in_bin": 3,
@@ -118,7 +125,7 @@ def _boost_resample(
         "force_col_wise": True,
         "verbose": -1,
     }
-    categories = [place for place, code in enumerate(dataset.coding.columns) if code.levels is not None]
+    categories = [position for position, code in enumerate(dataset.coding.columns) if code.levels is not None]
     table = lightgbm.Dataset(
         values, (targets - center) / spread, weight=weights, categorical_feature=categories
     )
@@ -128,7 +135,7 @@ def _boost_resample(
     out.leaves[0, 0] += center
 
 
-def _read_trees(text: str, means: Doubles, out: Trees) -> None:
+def _read_trees(text: str, means: Doubles, out: TreeEnsemble) -> None:
     """A missing cell of a column that had none in training goes the way of its mean, as with networks."""
     for number, block in enumerate(text.partition("end of trees")[0].split("\nTree=")[1:]):
         tree = {
@@ -149,3 +156,8 @@ def _read_trees(text: str, means: Doubles, out: Trees) -> None:
             bits = np.array(tree["cat_threshold"][start:stop], "<u4").view(np.uint8)
             levels = np.flatnonzero(np.unpackbits(bits, bitorder="little"))
             out.left_levels[0, number, split, : len(levels)] = levels
+
+
+def tree_paths(dataset: Dataset, monotone: Directions) -> list[SearchPath]:
+    constraints = tuple(directions(monotone, dataset).tolist()) if monotone else None
+    return [doubling_steps("trees", 16, 128, 1024, partial(Boosting, monotone_constraints=constraints))]

@@ -33,12 +33,12 @@ def background_rows(
     ranks = _ranks(loadings, n_rows, number)
     rows = np.column_stack([_quantiles(summary, n_rows) for summary in summaries])
     rows = np.take_along_axis(rows, ranks, axis=0)
-    for place, (code, source) in enumerate(zip(coding.columns, coding.sources, strict=True)):
+    for column, (code, source) in enumerate(zip(coding.columns, coding.sources, strict=True)):
         if code.source is not None and not code.is_cycle:
             # The user's own column lacks a value wherever it holds a special code.
             gaps = np.flatnonzero(np.isnan(rows[:, source]))
-            codes = np.sort(rows[:, place])[n_rows - len(gaps) :]
-            rows[:, place], rows[gaps, place] = 0, codes
+            codes = np.sort(rows[:, column])[n_rows - len(gaps) :]
+            rows[:, column], rows[gaps, column] = 0, codes
     return rows
 
 
@@ -48,11 +48,11 @@ def _ranks(loadings: Doubles, n_rows: int, number: int) -> Indices:
     orders = [fixed_order(n_rows, 0, number, c) for c in range(n_columns + n_factors)]
     draws = _normal_quantiles(n_rows)[np.array(orders)]
     # So few rows would show correlations by chance. Not by BLAS, whose sums depend on its threads.
-    for place in range(1, min(len(draws), n_rows // 2)):
-        earlier, draw = draws[:place], draws[place]
+    for column in range(1, min(len(draws), n_rows // 2)):
+        earlier, draw = draws[:column], draws[column]
         rest = draw - np.einsum("c,cr->r", np.einsum("cr,r->c", earlier, draw), earlier)
         if (length := np.sqrt((rest**2).sum())) > 1e-6:
-            draws[place] = rest / length
+            draws[column] = rest / length
     uniqueness = np.sqrt(np.maximum(1 - (loadings**2).sum(axis=1), 0))
     scores = np.einsum("cf,fr->rc", loadings, draws[:n_factors]) + uniqueness * draws[n_factors:].T
     return scores.argsort(axis=0, kind="stable").argsort(axis=0)
@@ -89,11 +89,11 @@ def _within_bins(summary: ColumnSummary, span: tuple[float, float], bins: Indice
     # From the end further from the mean, they thin out much like a normal tail. From the nearer, they heap up there.
     from_high = (along > 0.5) == (np.minimum(along, 1 - along) < _WILD)
     reach = np.where(from_high, 1 - along, along)
-    counts, places = np.bincount(bins)[bins], np.arange(len(bins)) - bins.searchsorted(bins)
-    places = np.where(from_high, counts - 1 - places, places)
+    counts, ranks_in_bin = np.bincount(bins)[bins], np.arange(len(bins)) - bins.searchsorted(bins)
+    ranks_in_bin = np.where(from_high, counts - 1 - ranks_in_bin, ranks_in_bin)
     # Each row takes the mean of its slice of the bin.
     power = 1 / np.maximum(reach, _HEAPED)
-    steps = (((places + 1) / counts) ** power - (places / counts) ** power) * counts
+    steps = (((ranks_in_bin + 1) / counts) ** power - (ranks_in_bin / counts) ** power) * counts
     steps *= np.where(reach > _HEAPED, reach, 0) * (high - low)
     values = np.where(from_high, high - steps, low + steps)
     return np.round(values) if is_whole else values

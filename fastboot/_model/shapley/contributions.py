@@ -81,26 +81,26 @@ class Shapley:
         """(n_rows, n_names), for rows whose probabilities or predictions are `scores`."""
         features = self._perturber.unpooled(features)
         # A pipeline may know its levels by a type that only the user's own table tells.
-        centre, (places, signs) = self._centred(features), self._scale.places(explained)
+        centre, (score_numbers, signs) = self._centred(features), self._scale.score_numbers(explained)
 
         def work(start: int, stop: int, flag: StopFlag | None) -> Doubles:
-            rows, wanted = features.take(slice(start, stop)), places[start:stop]
-            each = (self._values_of(part, rows, wanted, flag) for part in centre.parts)
-            return self._scale.blend(each)[..., 0] - centre.offsets.T[wanted]
+            rows, in_batch = features.take(slice(start, stop)), score_numbers[start:stop]
+            each = (self._values_of(part, rows, in_batch, flag) for part in centre.parts)
+            return self._scale.blend(each)[..., 0] - centre.offsets.T[in_batch]
 
         n_rows, n_coalitions = len(features), max(len(part.permutations) for part in centre.parts)
         limit = max(_CELLS_PER_BATCH // (n_coalitions * self._outcome.n_outputs), 32)
         values = work(0, n_rows, None) if n_rows <= 8 else execution.gather(work, n_rows, limit)
-        totals = signs * self._scale.of_predictions(scores, places)[:, 0] - self.baselines[explained]
+        totals = signs * self._scale.of_predictions(scores, score_numbers)[:, 0] - self.baselines[explained]
         return self._summing_to(signs[:, None] * values + 0.0, totals)
 
     def _values_of(
-        self, part: _Part, rows: Features, places: Indices, stop: StopFlag | None
+        self, part: _Part, rows: Features, score_numbers: Indices, stop: StopFlag | None
     ) -> tuple[float, Doubles, Doubles]:
-        """The part's share, and its mean and values for the score that `places` gives for each row."""
-        scores = self._scores_along(part.fit, part.permutations, rows, places, stop)
-        values = part.permutations.gains(scores) - part.offsets.T[places, :, None]
-        return part.share, part.mean[places, None], values
+        """The part's share, and its mean and values for the score that `score_numbers` gives for each row."""
+        scores = self._scores_along(part.fit, part.permutations, rows, score_numbers, stop)
+        values = part.permutations.gains(scores) - part.offsets.T[score_numbers, :, None]
+        return part.share, part.mean[score_numbers, None], values
 
     def of_risk(self, stakes: Doubles, features: Features, scores: Doubles, execution: Execution) -> Doubles:
         """As `values`, for the logit of the sum of the probabilities times their `stakes`, which run from 0 to 1."""
@@ -211,14 +211,14 @@ class Shapley:
         fit: SingleFit | None,
         permutations: Permutations,
         rows: Features,
-        places: Indices | None = None,
+        score_numbers: Indices | None = None,
         stop: StopFlag | None = None,
     ) -> Doubles:
-        """(n_rows, n_coalitions, n_scores), or only the score that `places` gives for each row."""
+        """(n_rows, n_coalitions, n_scores), or only the score that `score_numbers` gives for each row."""
         poll(stop)
         if fit is None or fit.terms is None:
             return self._scale.of_predictions(
-                self._perturber.along(rows.values, rows, permutations, stop), places
+                self._perturber.along(rows.values, rows, permutations, stop), score_numbers
             )
         outputs = fit.terms.walks(rows.values, permutations.origins, permutations.orders)
-        return self._scale.of_outputs(outputs, fit.fitted.rule, places)
+        return self._scale.of_outputs(outputs, fit.fitted.rule, score_numbers)

@@ -24,7 +24,7 @@ Parts = Iterable[tuple[float, Doubles, Doubles]]
 class PredictionScale:
     """A row has one score, which is its prediction. Fits are averaged on this very scale."""
 
-    def places(self, classes: Indices) -> tuple[Indices, Doubles]:
+    def score_numbers(self, classes: Indices) -> tuple[Indices, Doubles]:
         """Which score explains each of the `classes`, and with what sign."""
         return classes, np.ones(len(classes))
 
@@ -32,13 +32,13 @@ class PredictionScale:
         """From (n_scores,) to one for each class that can be explained."""
         return scores
 
-    def of_predictions(self, predictions: Doubles, places: Indices | None = None) -> Doubles:
-        """Scores (n_rows, ..., n_scores), or only the score that `places` gives for each row."""
+    def of_predictions(self, predictions: Doubles, score_numbers: Indices | None = None) -> Doubles:
+        """Scores (n_rows, ..., n_scores), or only the score that `score_numbers` gives for each row."""
         return predictions[..., None]
 
-    def of_outputs(self, outputs: Doubles, rule: Rule, places: Indices | None = None) -> Doubles:
+    def of_outputs(self, outputs: Doubles, rule: Rule, score_numbers: Indices | None = None) -> Doubles:
         """As `of_predictions`, from one fit's `outputs` (n_rows, n_coalitions, n_outputs)."""
-        return self.of_predictions(rule.scores(outputs), places)
+        return self.of_predictions(rule.scores(outputs), score_numbers)
 
     def of_mean(self, shares: Sequence[float], scores: Sequence[Doubles]) -> Doubles:
         """The score of the weighted mean of the predictions whose `scores` these are."""
@@ -64,19 +64,21 @@ class LogitScale(PredictionScale):
     def _are_many(self) -> bool:
         return self.n_classes > 2 and self.stakes is None
 
-    def places(self, classes: Indices) -> tuple[Indices, Doubles]:
-        return super().places(classes) if self._are_many else (np.zeros_like(classes), 2.0 * classes - 1)
+    def score_numbers(self, classes: Indices) -> tuple[Indices, Doubles]:
+        if self._are_many:
+            return super().score_numbers(classes)
+        return np.zeros_like(classes), 2.0 * classes - 1
 
     def of_classes(self, scores: Doubles) -> Doubles:
         return scores if self._are_many else np.append(-scores, scores)
 
-    def of_outputs(self, outputs: Doubles, rule: Rule, places: Indices | None = None) -> Doubles:
+    def of_outputs(self, outputs: Doubles, rule: Rule, score_numbers: Indices | None = None) -> Doubles:
         if self.n_classes == 2:
             return (outputs + rule.offsets[0, 0]).clip(-_MOST_LOGIT, _MOST_LOGIT)
-        return super().of_outputs(outputs, rule, places)
+        return super().of_outputs(outputs, rule, score_numbers)
 
-    def of_predictions(self, predictions: Doubles, places: Indices | None = None) -> Doubles:
-        if places is None and self._are_many:
+    def of_predictions(self, predictions: Doubles, score_numbers: Indices | None = None) -> Doubles:
+        if score_numbers is None and self._are_many:
             # Summed from both ends, as 1 less a probability near to it has no digits.
             inside, outside = predictions, np.zeros(predictions.shape)
             outside[..., 1:] = predictions[..., :-1].cumsum(axis=-1)
@@ -84,8 +86,8 @@ class LogitScale(PredictionScale):
         else:
             inside = outside = np.zeros(())
             for number in range(self.n_classes):
-                if places is not None and self._are_many:
-                    stake = (places == number).reshape(-1, *[1] * (predictions.ndim - 1))
+                if score_numbers is not None and self._are_many:
+                    stake = (score_numbers == number).reshape(-1, *[1] * (predictions.ndim - 1))
                 else:
                     stake = np.asarray(number if self.stakes is None else self.stakes[number])
                 probability = predictions[..., number : number + 1]
