@@ -12,13 +12,14 @@ from fastboot._cells.dates import (
     read_dates,
     read_durations,
     read_new_times,
+    time_texts,
     usual_offset,
     written_offsets,
 )
 from fastboot._cells.decimal_marks import decimal_mark, decimal_point_warnings, evident_mark
 from fastboot._cells.file_spellings import FileSpellings
 from fastboot._cells.number_column import Numbers
-from fastboot._cells.numbers import POINT, are_among, are_quoted, missing_codes, spells_number, unit_key
+from fastboot._cells.numbers import POINT, are_quoted, masked, missing_codes, spells_number, unit_key
 from fastboot._cells.placeholder_dates import (
     FIRST_DAY,
     LAST_DAY,

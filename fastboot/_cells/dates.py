@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._arrays import Array, Doubles, Flags
+from fastboot._cells.number_column import Numbers
 from fastboot._cells.placeholder_dates import without_placeholders
 from fastboot._cells.text_column import Texts
-from fastboot._cells.words import Where, shown, word_key
+from fastboot._cells.words import MissingWords, Where, shown, word_key
 from fastboot.exceptions import InputError
 
 # No form has a year of two digits: neither its century nor its place could be told.
@@ -215,6 +216,14 @@ def read_dates(
     shows_order = forms.sum() == 1 and (_DAY_FIRST | _MONTH_FIRST)[form]
     dates = texts.by_row(readings[form, codes] + clocks, np.datetime64("NaT", "us"))
     return dates, bool(_DAY_FIRST[form]) if shows_order else None
+
+
+def time_texts(where: Where, column: Numbers | Texts, missing: MissingWords) -> Texts:
+    """A column of dates or durations as text, without its missing cells."""
+    if isinstance(column, Numbers) and len(column.stray_rows):
+        raise InputError(f"{where} holds dates, but has {column.strays(where)}; name a word with --missing")
+    texts = column if isinstance(column, Texts) else column.as_compact_dates()
+    return texts.without(missing.in_numbers)
 
 
 def read_new_times(

@@ -28,6 +28,8 @@ from fastboot.exceptions import InputError
 _FEW_STRAYS = 0.05  # of a column's filled cells
 _MANY_VALUES, _FEW_WORDS, _MOST_STRAYS = 20, 10, 100
 _SAMPLED = 2000
+# Codes take up under one in so many of the numbers in their range.
+_SPARSE = 5
 _BAND = re.compile(r"\d \D+ \d|^\D+ \d")
 # Forms of a cell that call for a warning, or suggest that the column is no quantity.
 _NOTABLE_FORMS = {
@@ -146,6 +148,15 @@ class Numbers:
         if n_words <= _FEW_STRAYS * (n_words + len(numbers)) or (n_words == 1 and len(numbers) > 3):
             return False
         return n_distinct <= _MANY_VALUES or (n_words > len(numbers) and len(self.stray_words) > _FEW_WORDS)
+
+    def is_padded_codes(self) -> bool:
+        """Whether whole numbers have leading zeros, as postcodes do, and are not just counts of a fixed width."""
+        if not (padded := self.examples.get("padded")) or (self.values > np.floor(self.values)).any():
+            return False
+        distinct = np.unique(self.values[~np.isnan(self.values)])
+        fill_the_width = distinct[-1] >= 10 ** (len(padded) - 1)
+        are_sparse, repeat = np.ptp(distinct) > _SPARSE * len(distinct), 2 * len(distinct) < len(self.values)
+        return bool(fill_the_width and are_sparse and repeat)
 
     def is_few_values_with_unit(self) -> bool:
         return any(self.units) and len(np.unique(self.values)) <= _MANY_VALUES

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from fastboot._arrays import Doubles, Flags
+from fastboot._arrays import Doubles
 from fastboot._cells.words import DASHES, MissingWords
 
 OTHER_MARK = {".": ",", ",": "."}
@@ -143,7 +143,9 @@ def majority_mark(texts: Iterable[str]) -> str | None:
     return "." if lead > 0 else ","
 
 
-def are_among(values: Doubles, codes: tuple[float, ...]) -> Flags:
-    """Compare in float32, as a file may have stored -99.9 in either precision."""
+def masked(values: Doubles, codes: tuple[float, ...]) -> Doubles:
+    """With NaN for each of the `codes`. They are compared in float32, as a file may have -99.9 in either precision."""
+    if not codes:
+        return values
     with np.errstate(over="ignore"):
-        return np.isin(values.astype(np.float32), np.array(codes, np.float32))
+        return np.where(np.isin(values.astype(np.float32), np.array(codes, np.float32)), np.nan, values)

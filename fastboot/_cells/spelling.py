@@ -11,10 +11,10 @@ from fastboot._cells.numbers import (
     MARK_NAMES,
     OTHER_MARK,
     POINT,
-    are_among,
     are_fractions,
     is_ambiguous,
     majority_mark,
+    masked,
     split_unit,
     to_number,
     unit_key,
@@ -137,9 +137,7 @@ class NumberReader:
         return self.decimal or self.spelling.decimal
 
     def without_codes(self, values: Doubles) -> Doubles:
-        if codes := self.spelling.missing_codes:
-            values = np.where(are_among(values, codes), np.nan, values)
-        return without_codes(values, self.missing, self.mark)
+        return without_codes(masked(values, self.spelling.missing_codes), self.missing, self.mark)
 
     def fraction_warnings(self, where: Where, values: Doubles) -> list[str]:
         """A workbook stores 57% as 0.57, and that is what pandas reads."""

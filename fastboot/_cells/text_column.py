@@ -24,10 +24,14 @@ _ISO = re.compile(r"(\d{4}-\d\d)|\d{4}-\d\d-\d\d([ T].+)?|\d{8}(T.+)?")
 
 @dataclass
 class Texts:
-    """Row i holds `words[codes[i]]`, or is missing if its code is -1."""
+    """Row i holds `words[codes[i]]`, or is missing if its code is -1. The column may be a file's or a frame's.
+
+    `parsed` are the words that a frame held as numbers or booleans, and so have lost their spelling.
+    """
 
     codes: Integers
     words: list[str]
+    parsed: frozenset[str] = frozenset()
 
     @classmethod
     def joined(cls, parts: list["Texts"]) -> "Texts":
@@ -45,12 +49,33 @@ class Texts:
     def filled(self) -> Flags:
         return self.codes >= 0
 
+    @property
+    def used(self) -> list[int]:
+        """The codes of the words that some row has."""
+        return np.flatnonzero(self.counts()).tolist()
+
+    @property
+    def numbers(self) -> Integers:
+        return self.codes
+
+    @property
+    def levels(self) -> list[str]:
+        return self.words
+
     def by_row(self, by_word: Array, if_missing: Any) -> Array:
         """Return (n_rows,) the entry of each row's word."""
         return np.append(by_word, if_missing)[self.codes]
 
     def cells(self) -> list[str]:
         return list(np.array([*self.words, ""], object)[self.codes])
+
+    def distinct_cells(self) -> tuple[Integers, list[str | float]]:
+        """(n_rows,) each row's position among the words that some row has, and those, with numbers as numbers."""
+        used, positions = self.used, np.full(len(self.words) + 1, -1)
+        positions[used] = np.arange(len(used))
+        words = (self.words[code] for code in used)
+        numbers = self.parsed - {"True", "False"}
+        return positions[self.codes], [float(word) if word in numbers else word for word in words]
 
     def counts(self) -> Indices:
         return np.bincount(self.codes.astype(np.intp) + 1, minlength=len(self.words) + 1)[1:]
@@ -132,11 +157,8 @@ def known_spellings(
 
         words = list(map(translated, words))
     keys: list[Callable[[str], object]] = [tidy, word_key, _resaved_key, _date_key]
-    if (
-        match_booleans
-        and len(levels) == 2
-        and {BOOLEAN_WORDS.get(word_key(level)) for level in levels} == {0, 1}
-    ):
+    are_booleans = len(levels) == 2 and {BOOLEAN_WORDS.get(word_key(level)) for level in levels} == {0, 1}
+    if match_booleans and are_booleans:
         keys.append(lambda word: BOOLEAN_WORDS.get(word_key(word)))
     exact, lookup = set(levels), WordIndex(levels, keys)
 

@@ -23,8 +23,7 @@ from fastboot._data.rows import Rows
 from fastboot._data.screening.codes import target_codes
 from fastboot._data.screening.file_screening import FileScreening
 from fastboot._data.screening.screen import ScreeningOptions, screen
-from fastboot._data.screening.text_cells import are_padded_codes, parse_times, time_texts, time_variable
-from fastboot._data.screening.variables import NUMBER, TEXT, Variable
+from fastboot._data.screening.variables import NUMBER, TEXT, Variable, parse_times
 from fastboot._data.training_record.digest import RowDigest
 from fastboot._data.training_record.fingerprint import Fingerprint
 from fastboot._data.training_record.prediction_intervals import ErrorSummary

@@ -3,8 +3,9 @@
 import numpy as np
 
 from fastboot._arrays import Array, Doubles, Flags, VectorLike, as_vector
+from fastboot._checks import listing
 from fastboot._data.features import Features
-from fastboot._data.outliers import outlier_warning, outlying_rows
+from fastboot._data.outliers import outlying_rows
 from fastboot._data.screening.codes import target_codes
 from fastboot._outcomes import CLASSIFICATION, read_text, words_for_none
 from fastboot._text import Serious, counted, joined
@@ -40,7 +41,13 @@ def without_outliers(
     assert features.coding is not None
     if not len(outliers := outlying_rows(targets, weights, features.values, features.coding)):
         return targets, weights
-    warnings.append(Serious(f"{outlier_warning(targets, outliers)}; {_TO_KEEP_THE_TARGET}"))
+    others, rows = np.delete(targets, outliers), "row" if len(outliers) == 1 else "rows"
+    text = (
+        f"y is an outlier in {counted(len(outliers), 'row')}, left out of training and of every score: "
+        f"{listing(targets[outliers].tolist())} in {rows} {listing(outliers.tolist())} "
+        f"(counting from 0), where the others lie from {others.min():.6g} to {others.max():.6g}"
+    )
+    warnings.append(Serious(f"{text}; {_TO_KEEP_THE_TARGET}"))
     is_outlier = np.isin(np.arange(len(targets)), outliers)
     return _with_stand_ins(targets, is_outlier), weights * ~is_outlier
 

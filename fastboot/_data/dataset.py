@@ -24,7 +24,7 @@ from fastboot.exceptions import InputError
 class Dataset:
     """`weights` (n_rows,) is how many rows each counts for.
 
-    `copies` (n_rows,) is the first row identical to each: copies are trained on as one row with more weight.
+    `copies` (n_rows,) is the first row identical to each: duplicates are trained on as one row with more weight.
     `warnings` are the texts of the warnings that reading it gave, and `left_out` is {column: screening's reason}.
     It `is_judged` unless a low-level call read it, whose resamples are then taken just as they are listed.
     """

@@ -1,6 +1,6 @@
 """Columns with which the positive class's probability, or the prediction, may only rise or only fall."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,9 +8,16 @@ from numpy.typing import NDArray
 
 from fastboot._checks import plain
 from fastboot._data.dataset import Dataset
+from fastboot._data.screening.sample import Sample
+from fastboot._data.screening.variables import Variable
+from fastboot._text import Serious
 from fastboot.exceptions import InputError, InputTypeError
 
 Monotone = Mapping[Any, int] | None
+
+_MOST_OTHERS = 30
+# A warning needs a partial correlation that is both significant and large enough to matter.
+_CLEAR_Z, _LEAST_CORRELATION = 3.5, 0.05
 
 
 def read_monotone(*given: Monotone) -> dict[str, int] | None:
@@ -43,3 +50,30 @@ def directions(monotone: Monotone, dataset: Dataset) -> NDArray[np.int8]:
     for name, direction in (monotone or {}).items():
         found[dataset.coding.numeric("monotone", name, times=True)] = direction
     return found * outcome.output_sign
+
+
+def against_the_data(monotone: dict[str, int], dataset: Dataset) -> Iterator[str]:
+    """Warn of each constraint that the data go against, as it then all but erases its column."""
+    y = dataset.outcome.observed(dataset.targets)
+    sample = Sample.of(y.astype(np.float64), False, np.flatnonzero(dataset.weights))
+    numbers = {
+        code.name: Variable.of(code.name, column)
+        for code, column in zip(dataset.coding.columns, dataset.features.values.T, strict=True)
+        if code.levels is None or len(code.levels) == 2
+    }
+    for name, direction in monotone.items():
+        if name not in numbers:
+            continue
+        filled = sample.filled(numbers[name])
+        if len(filled) < 3:
+            continue
+        others = [variable for other, variable in numbers.items() if other != name]
+        both = np.column_stack([filled.y_scores, filled.rank_scores([numbers[name]])])
+        target, column = filled.residuals(others[: min(_MOST_OTHERS, len(filled) // 10)], of=both).T
+        partial = target @ column / max(np.linalg.norm(target) * np.linalg.norm(column), 1e-9)
+        if -direction * partial > max(_LEAST_CORRELATION, _CLEAR_Z / len(filled) ** 0.5):
+            barred = "rise" if direction < 0 else "fall"
+            yield Serious(
+                f"monotone says that the prediction never {barred}s with {name!r}, but the data show it to "
+                f"{barred}, so the model can make little use of that column; check the sign"
+            )

@@ -9,10 +9,8 @@ import re
 import numpy as np
 
 from fastboot._arrays import Doubles, Flags, Indices
-from fastboot._checks import listing
 from fastboot._data.coding.coding import Coding
 from fastboot._data.coding.transform import column_means
-from fastboot._text import counted
 
 # The tail is measured on so many of the next largest values.
 _FEWEST_IN_TAIL, _MOST_IN_TAIL = 10, 30
@@ -40,16 +38,6 @@ def outlying_rows(targets: Doubles, weights: Doubles, values: Doubles, coding: C
     if len(far) and _are_explained(values[others], np.isin(others, far), coding, not is_lone_and_clear):
         far = far[:0]
     return np.union1d(rows[coded], far)
-
-
-def outlier_warning(targets: Doubles, rows: Indices) -> str:
-    """What to tell the user of the `rows` that were left out."""
-    others = np.delete(targets, rows)
-    return (
-        f"y is an outlier in {counted(len(rows), 'row')}, left out of training and of every score: "
-        f"{listing(targets[rows].tolist())} in {'row' if len(rows) == 1 else 'rows'} {listing(rows.tolist())} "
-        f"(counting from 0), where the others lie from {others.min():.6g} to {others.max():.6g}"
-    )
 
 
 def _coded(targets: Doubles) -> Indices:
@@ -106,15 +94,13 @@ def _far_from_a_line(rows: Indices, targets: Doubles, values: Doubles, coding: C
     farthest = np.argpartition(-distances, most)[: most + 1]
     farthest = farthest[np.argsort(-distances[farthest], kind="stable")]
     ranked = distances[farthest]
-    if not len(
-        gaps := np.flatnonzero((ranked[:-1] > _LEAST_GAP_OF_A_SUSPECT * ranked[1:]) & (ranked[1:] > 0))
-    ):
+    gaps = np.flatnonzero((ranked[:-1] > _LEAST_GAP_OF_A_SUSPECT * ranked[1:]) & (ranked[1:] > 0))
+    if not len(gaps):
         return rows[:0]
     suspects = farthest[: gaps[-1] + 1]
     # The tail to hold them against is that of all the rows, so a long table's largest values are all kept.
-    is_fitted = (np.arange(len(rows)) % (1 + len(rows) // _MOST_FITTED) == 0) | (
-        distances > np.quantile(distances, max(1 - _MOST_FITTED / 10 / len(rows), 0))
-    )
+    is_largest = distances > np.quantile(distances, max(1 - _MOST_FITTED / 10 / len(rows), 0))
+    is_fitted = is_largest | (np.arange(len(rows)) % (1 + len(rows) // _MOST_FITTED) == 0)
     is_fitted[suspects] = False
     taken = rows[np.r_[suspects, np.flatnonzero(is_fitted)]]
     taken_targets, n_suspects = targets[taken], len(suspects)
@@ -125,10 +111,8 @@ def _far_from_a_line(rows: Indices, targets: Doubles, values: Doubles, coding: C
             far = _beyond_the_tail(np.exp(errors.clip(max=700)) if as_ratios else errors)
             # An error that has another sign, or is far larger than the target is odd, is of an outlying cell in X.
             odd = scaled[far] - np.median(scaled)
-            is_of_target = (
-                (far < n_suspects) & (errors[far] * odd > 0) & (np.abs(errors[far]) < 2 * np.abs(odd))
-            )
-            return taken[far[is_of_target]]
+            is_of_target = (errors[far] * odd > 0) & (np.abs(errors[far]) < 2 * np.abs(odd))
+            return taken[far[is_of_target & (far < n_suspects)]]
     return rows[:0]
 
 
@@ -147,9 +131,8 @@ def _errors_of_a_line(targets: Doubles, values: Doubles, coding: Coding, n_suspe
     inputs /= np.maximum(np.linalg.norm(inputs[fitted], axis=0), 1)
     strongest = np.argsort(-np.abs(targets[fitted] @ inputs[fitted]), kind="stable")
     inputs = inputs[:, strongest[: min(_MOST_INPUTS, len(targets) // 10)]]
-    projection = np.linalg.solve(
-        inputs[fitted].T @ inputs[fitted] + 1e-3 * np.eye(inputs.shape[1]), inputs[fitted].T
-    )
+    gram = inputs[fitted].T @ inputs[fitted] + 1e-3 * np.eye(inputs.shape[1])
+    projection = np.linalg.solve(gram, inputs[fitted].T)
     errors = targets - inputs @ (projection @ targets[fitted])
     errors[fitted] /= 1 - (inputs[fitted] * projection.T).sum(axis=1)
     return errors

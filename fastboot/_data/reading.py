@@ -17,23 +17,18 @@ from fastboot._data.dataset import Dataset
 from fastboot._data.features import Features
 from fastboot._data.frames.alignment import aligned
 from fastboot._data.frames.columns import Columns, TableLike
+from fastboot._data.monotone import against_the_data
 from fastboot._data.related_rows.duplicates import APART, COPIES
-from fastboot._data.related_rows.relate import CodedRows, relate
+from fastboot._data.related_rows.relate import relate
 from fastboot._data.related_rows.time_order import time_ranks
 from fastboot._data.row_costs import cost_names, fixed_costs, with_cost_columns
 from fastboot._data.rows import Rows
 from fastboot._data.screening.file_screening import FileScreening
-from fastboot._data.screening.frames import FrameReader, index_variables
-from fastboot._data.screening.monotone import against_the_data
+from fastboot._data.screening.frames import frame_variables, index_variables, screened_frame
 from fastboot._data.screening.screen import Screening, ScreeningOptions, screen
 from fastboot._data.screening.variables import TEXT
 from fastboot._data.warning import collected_warnings
-from fastboot._outcomes import (
-    CLASSIFICATION,
-    Costs,
-    read_targets,
-)
-from fastboot._primitives import find_copies
+from fastboot._outcomes import CLASSIFICATION, Costs, read_targets
 from fastboot._text import serious_first
 from fastboot.exceptions import InputError
 
@@ -55,11 +50,11 @@ def _kept(keep: Keep, columns: Columns, y: Any) -> tuple[set[str], bool]:
 
 
 def _screened(
-    columns: Columns, notes: FileScreening, rows: Rows, options: ScreeningOptions, warnings: list[str]
+    columns: Columns, file: FileScreening, rows: Rows, options: ScreeningOptions, warnings: list[str]
 ) -> tuple[Screening, Any]:
     """Also return the table to learn from."""
-    frames, hidden = FrameReader(columns), [*notes.hidden(columns.source), *index_variables(columns)]
-    variables = frames.variables(options.keep, warnings)
+    hidden = [*file.hidden(columns.source), *index_variables(columns)]
+    variables = frame_variables(columns, options.keep, warnings)
     options = options._replace(hidden=[variable.name for variable in hidden], groups=rows.groups)
     screening = screen([*variables, *hidden], rows.targets, rows.outcome.is_categorical, options)
     if not screening.inputs:
@@ -71,7 +66,7 @@ def _screened(
         reasons = ", ".join(f"{name!r} ({why})" for name, why in list(screening.left_out.items())[:5])
         raise InputError(f"X has no column to learn from; left out were {reasons}; keep= names one to use")
     warnings += screening.warnings
-    return screening, frames.screened(screening.inputs)
+    return screening, screened_frame(columns, screening.inputs)
 
 
 def read_dataset(
@@ -98,10 +93,10 @@ def read_dataset(
     """
     choice("copies", copies, COPIES)
     columns = Columns(X)
-    n_rows, notes = columns.n_rows, FileScreening.of(columns.source)
+    n_rows, file = columns.n_rows, FileScreening.of(columns.source)
     is_screened = columns.is_frame or purpose == "judge"
     kept, keeps_target = _kept(keep, columns, y)
-    cleans_targets = is_screened and purpose != "score later" and not (keeps_target or notes.keeps_target)
+    cleans_targets = is_screened and purpose != "score later" and not (keeps_target or file.keeps_target)
     vectors = aligned(X, y=y, groups=groups, sample_weight=sample_weight, time=time)
     weights = row_weights(vectors["sample_weight"], n_rows)
     # Where the fits are the user's to score, a row that counts once sets the unit.
@@ -115,52 +110,42 @@ def read_dataset(
         outcome, targets = read_targets(
             y, n_rows, task=task, costs=fixed_costs(costs), positive=positive, implied=implied
         )
-        rows = Rows(
-            outcome, targets, group_numbers(vectors["groups"], n_rows), time_ranks(vectors["time"], n_rows)
-        )
+        groups, times = group_numbers(vectors["groups"], n_rows), time_ranks(vectors["time"], n_rows)
+        rows = Rows(outcome, targets, groups, times)
 
         screening, table = Screening([]), columns.source
         if is_screened:
             options = ScreeningOptions(
-                keep={*kept, *notes.keep},
-                needed={*needed, *notes.needed, *cost_names(costs).values(), *(monotone or ())},
+                keep={*kept, *file.keep},
+                needed={*needed, *file.needed, *cost_names(costs).values(), *(monotone or ())},
                 rows=None if weights.all() else np.flatnonzero(weights),
                 has_time=time is not None,
-                is_file=notes.is_file,
+                is_file=file.is_file,
                 is_array=not columns.is_frame,
             )
-            screening, table = _screened(columns, notes, rows, options, warnings)
+            screening, table = _screened(columns, file, rows, options, warnings)
         coding = Coding.learn(table, bound=monotone or (), weighted=sample_weight is not None)
         coding, values = without_unrelated_cycles(coding, coding.encode(table), targets, outcome, weights)
-        places = tuple(place for place, name in enumerate(columns.names) if name in screening.left_out)
-        coding = replace(coding, by_name=columns.is_frame, left_out=places)
+        left_out = tuple(at for at, name in enumerate(columns.names) if name in screening.left_out)
+        coding = replace(coding, by_name=columns.is_frame, left_out=left_out)
         features = Features(values, coding, coding.arrange(X))
 
         if cleans_targets and not outcome.is_categorical:
             targets, weights = without_outliers(targets, features, weights, warnings)
             outcome, targets = outcome.read(targets)
         outcome = with_cost_columns(outcome, costs, values, coding, weights)
-        rows, firsts = replace(rows, outcome=outcome, targets=targets), find_copies(values, targets)
+        rows = replace(rows, outcome=outcome, targets=targets)
+        dataset = replace(Dataset.of(rows, coding, features, weights), is_judged=purpose == "judge")
         if is_screened:
-            rows, weights = relate(
-                rows,
-                screening,
-                CodedRows(coding, values, firsts),
-                weights,
-                warnings,
-                copies=copies,
-                may_go_forward=may_go_forward,
-                may_drop_rows=purpose == "judge",
-            )
+            rows, weights = relate(dataset, screening, copies, may_go_forward, warnings)
         else:
-            rows = rows.with_copies(copies, values, firsts, weights)
+            rows = rows.with_copies(copies, values, dataset.copies, weights)
+        dataset = replace(dataset, rows=rows, weights=weights)
         warnings += outcome.warnings(rows.original_targets)
         if monotone and outcome.n_outputs == 1:
-            warnings += against_the_data(monotone, values, coding, outcome.observed(targets), weights)
+            warnings += against_the_data(monotone, dataset)
 
-    earlier = {name: why for name, why in notes.left_out.items() if name not in columns.names}
-    # Screening's come first among those of equal gravity.
+    earlier = {name: why for name, why in file.left_out.items() if name not in columns.names}
+    # Screening's come first among those that are equally serious.
     in_order = tuple(serious_first([*screening.warnings, *warnings]))
-    return Dataset(
-        rows, coding, features, weights, firsts, in_order, earlier | screening.left_out, purpose == "judge"
-    )
+    return replace(dataset, warnings=in_order, left_out=earlier | screening.left_out)

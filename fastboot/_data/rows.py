@@ -20,7 +20,7 @@ class Rows:
 
     `targets` is (n_rows,) int32 class numbers or float64 values; `groups` is (n_rows,) int32 from 0.
     `times` (n_rows,) numbers the rows' different times from 0, if they are to be judged in that order.
-    With `duplicates`, the `groups` also keep each row with its copies.
+    With `duplicates`, the `groups` also keep each row with its duplicates.
     `related` says how the rows are related, if it was screening that found the `groups` and not the user.
     """
 
@@ -31,27 +31,18 @@ class Rows:
     duplicates: Duplicates | None = None
     related: str | None = None
 
-    def with_copies(
-        self,
-        copies: str,
-        values: Doubles,
-        firsts: NDArray[np.int32],
-        weights: Doubles,
-    ) -> Rows:
+    def with_copies(self, copies: str, values: Doubles, firsts: NDArray[np.int32], weights: Doubles) -> Rows:
         """Apply the argument `copies`. `firsts` (n_rows,) is the first row identical to each."""
-        found = Duplicates.find(copies, firsts, values, self.targets, self.outcome, self.groups, weights)
-        return (
-            replace(self, groups=found.joined(self.outcome, self.targets), duplicates=found)
-            if found
-            else self
-        )
+        if (found := Duplicates.find(self, copies, values, firsts, weights)) is None:
+            return self
+        return replace(self, groups=found.joined(self.outcome, self.targets), duplicates=found)
 
     @property
     def as_given(self) -> Rows:
-        """Without the groups that copies make."""
-        return (
-            self if self.duplicates is None else replace(self, groups=self.duplicates.groups, duplicates=None)
-        )
+        """Without the groups that duplicates make."""
+        if self.duplicates is None:
+            return self
+        return replace(self, groups=self.duplicates.groups, duplicates=None)
 
     @property
     def n_copies(self) -> int:
@@ -59,7 +50,7 @@ class Rows:
 
     @cached_property
     def units(self) -> NDArray[np.int32] | None:
-        """(n_rows,) which rows are redrawn together for an interval: a period, or else a group. None is each alone."""
+        """(n_rows,) what an interval resamples as one: a period, or else a group. None is each row alone."""
         return self.groups if self.times is None else periods_of(self.times, self.groups)
 
     @property
@@ -77,5 +68,5 @@ class Rows:
 
     @property
     def class_originals(self) -> NDArray[np.int64]:
-        """`class_counts` without the copies."""
+        """`class_counts` without the duplicates."""
         return np.bincount(self.original_targets, minlength=len(self.outcome.classes))

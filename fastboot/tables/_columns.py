@@ -18,9 +18,9 @@ from fastboot._cells import (
     Where,
     read_dates,
     spells_number,
+    time_texts,
     without_placeholders,
 )
-from fastboot._data import are_padded_codes, time_texts
 from fastboot.exceptions import InputError
 from fastboot.tables._options import Format
 from fastboot.tables._readers.grid import Grid
@@ -135,8 +135,9 @@ def infer_columns(
     def is_better_as_text(position: int) -> bool:
         if isinstance(column := columns[position], Texts):
             return False
-        are_levels = Numbers.is_few_values_with_unit if position == labels else are_padded_codes
-        return column.is_text() or are_levels(column)
+        if column.is_text():
+            return True
+        return column.is_few_values_with_unit() if position == labels else column.is_padded_codes()
 
     if again := set(filter(is_better_as_text, columns)):
         columns |= read_columns(grid, form, (), again)[1]

@@ -65,9 +65,8 @@ class FileColumns:
     ) -> None:
         self.grid, self.form, self.names, self.roles, self.warnings = grid, form, names, roles, warnings
         # These are amounts, whatever value labels they have.
-        amounts = {roles.weights, roles.time, roles.target if asks_for_numbers(task) else None} & {
-            *grid.labels
-        }
+        numeric_target = roles.target if asks_for_numbers(task) else None
+        amounts = {roles.weights, roles.time, numeric_target} & {*grid.labels}
         grid.declared_text = [position for position in grid.declared_text if position not in amounts]
         used = set(range(len(names))) - roles.unused
         texts = {position for position in used if position in roles.categorical or position == roles.groups}
@@ -76,10 +75,8 @@ class FileColumns:
         declared = {*roles.categorical, *grid.declared_text}
         for position, column in self.columns.items():
             if isinstance(column, Texts):
-                where = Where(names[position])
-                self.columns[position] = settled_levels(
-                    where, column, form.missing, position in declared, warnings
-                )
+                where, is_declared = Where(names[position]), position in declared
+                self.columns[position] = settled_levels(where, column, form.missing, is_declared, warnings)
 
     def where(self, position: int) -> Where:
         return Where(self.names[position], self.lines)
@@ -113,9 +110,8 @@ class FileColumns:
     def weights(self) -> Doubles | None:
         if (position := self.roles.weights) is None:
             return None
-        self._refuse_rows(
-            "--weights", position, "negative", (weights := self._complete("--weights", position)) < 0
-        )
+        weights = self._complete("--weights", position)
+        self._refuse_rows("--weights", position, "negative", weights < 0)
         return weights
 
     def times(self) -> Array | None:

@@ -16,7 +16,8 @@ from fastboot.tables._readers.opening import open_grid
 from fastboot.tables._readers.source import Source
 
 
-def _by_name(grid: Grid, wanted: list[str], others: set[str | None]) -> list[int]:
+def match_by_name(grid: Grid, wanted: list[str], others: set[str | None]) -> list[int]:
+    """Return the position of each column that is `wanted`. `others` are those that are no inputs of the model."""
     names = Names(column_names(grid))
     found = [names.matches(name) for name in wanted]
     if absent := [name for name, positions in zip(wanted, found, strict=True) if not positions]:
@@ -49,9 +50,10 @@ def _without_target(positions: list[int], width: int, target: str | None, warnin
     return last
 
 
-def _by_position(
+def match_by_position(
     grid: Grid, wanted: list[str], target: str | None, left_out: Sequence[int], warnings: list[str]
 ) -> list[int]:
+    """For a model whose file had no header. This one may also have columns at the positions that were `left_out`."""
     in_training = list(filter(None, map(position_of, wanted)))
     positions, trained_width = [position for position, _ in in_training], in_training[0][1]
     for width in (grid.width, grid.n_filled):
@@ -73,7 +75,8 @@ def _by_position(
     )
 
 
-def _in_order(grid: Grid, wanted: list[str], form: Format, left_out: Sequence[int]) -> list[int]:
+def match_in_order(grid: Grid, wanted: list[str], form: Format, left_out: Sequence[int]) -> list[int]:
+    """For a file with no header, when the model's columns have names."""
     for unused in ((), left_out) if form.header is False else ():
         if (width := len(wanted) + len(unused)) in (grid.width, grid.n_filled):
             return [position for position in range(width) if position not in unused]
@@ -81,24 +84,6 @@ def _in_order(grid: Grid, wanted: list[str], form: Format, left_out: Sequence[in
         f"the file has no header to match with the model's columns, {listing(wanted)}; add one, "
         f"or give --no-header if the file holds just those {len(wanted)} in that order"
     )
-
-
-def find_positions(
-    grid: Grid,
-    form: Format,
-    wanted: list[str],
-    target: str | None,
-    others: set[str | None],
-    left_out: Sequence[int],
-    warnings: list[str],
-) -> list[int]:
-    """Return the position of each column that is `wanted`. `others` are those that are no inputs of the model.
-
-    A file with no header may also have columns at the positions that training `left_out`.
-    """
-    if all(map(position_of, wanted)) and wanted[0] not in (grid.header or ()):
-        return _by_position(grid, wanted, target, left_out, warnings)
-    return _by_name(grid, wanted, others) if grid.header else _in_order(grid, wanted, form, left_out)
 
 
 def file_columns(path: Source, form: Format) -> tuple[list[str], bool]:

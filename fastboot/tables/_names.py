@@ -62,8 +62,8 @@ class Names:
             name = self.names[found[0]]
             found = [index for index, other in enumerate(self.names) if other in (name, f"{name} (2)")]
         if len(found) > 1:
-            places = " and ".join(str(index + 1) for index in found)
-            raise InputError(f"{flag} {given!r} could be columns {places}; give its position instead")
+            positions = " and ".join(str(index + 1) for index in found)
+            raise InputError(f"{flag} {given!r} could be columns {positions}; give its position instead")
         return found[0] if found else self._by_position(flag, str(given))
 
     def _by_position(self, flag: str, given: str) -> int:

@@ -22,10 +22,11 @@ from fastboot._cells import (
     known_spellings,
     read_new_times,
     tidy,
+    time_texts,
     word_key,
 )
 from fastboot._checks import listing
-from fastboot._data import DATE, DURATION, Clock, collected_warnings, time_texts
+from fastboot._data import DATE, DURATION, Clock, collected_warnings
 from fastboot.tables._columns import (
     Column,
     categorical_of,
@@ -35,7 +36,7 @@ from fastboot.tables._columns import (
     read_as_dates,
     read_columns,
 )
-from fastboot.tables._matching import find_positions
+from fastboot.tables._matching import match_by_name, match_by_position, match_in_order
 from fastboot.tables._names import Names, column_names, position_of
 from fastboot.tables._options import Format
 from fastboot.tables._readers.grid import Grid
@@ -74,10 +75,15 @@ def read_new_rows(
 
     Columns that training did not have are read by its decimal `mark`, unless the file shows the other.
     """
-    form = _with_expected_header(form, specs)
+    wanted, form = list(specs), _with_expected_header(form, specs)
     others = {target, *(name for name, spec in specs.items() if spec.kind == AUTO)}
     with collected_warnings() as warnings, open_grid(source, form, specs, warnings) as grid:
-        positions = find_positions(grid, form, list(specs), target, others, left_out, warnings)
+        if all(map(position_of, wanted)) and wanted[0] not in (grid.header or ()):
+            positions = match_by_position(grid, wanted, target, left_out, warnings)
+        elif grid.header:
+            positions = match_by_name(grid, wanted, others)
+        else:
+            positions = match_in_order(grid, wanted, form, left_out)
         if mark and not form.decimal:
             grid.decimal = evident_mark(grid.text_rows) or mark
         names = dict(zip(positions, specs, strict=True))
@@ -89,15 +95,13 @@ def read_new_rows(
         for position, kind in kinds.items():
             column, spec, where = columns[position], specs[names[position]], Where(names[position], lines)
             if isinstance(column, Texts):
-                found[position] = _from_text(
-                    where, column, spec, grid.labels.get(position, {}), form, warnings
-                )
+                spec = spec._replace(labels=_aliases(spec, grid.labels.get(position, {})))
+                found[position] = _from_text(where, column, spec, form, warnings)
                 continue
             check_finite(where, column.values)
             warnings += column.check_new_rows(where)
-            found[position] = (
-                column.values.astype(grid.durations[position]) if kind == DURATION else column.values
-            )
+            dtype = grid.durations[position] if kind == DURATION else "float64"
+            found[position] = column.values.astype(dtype, copy=False)
             spellings[where.name] = column.spelling(".")
     frame = frame_of({name: found[position] for position, name in names.items()})
     FileSpellings({} if form.as_format_1 else spellings).attach(frame)
@@ -162,15 +166,8 @@ def _read_by_kind(grid: Grid, form: Format, kinds: dict[int, str]) -> tuple[Arra
     return lines, columns
 
 
-def _from_text(
-    where: Where,
-    column: Texts,
-    spec: ColumnSpec,
-    labels: Mapping[str, str],
-    form: Format,
-    warnings: list[str],
-) -> Any:
-    """A frame's column of dates, durations or categories. `labels` are the file's value labels, by their codes."""
+def _from_text(where: Where, column: Texts, spec: ColumnSpec, form: Format, warnings: list[str]) -> Any:
+    """A frame's column of dates, durations or categories."""
     if spec.kind == AUTO:
         with suppress(ValueError):
             return read_as_dates(where, column, form)
@@ -179,9 +176,9 @@ def _from_text(
         texts = time_texts(where, column, form.missing)
         times = read_new_times(where, texts, spec.kind == DURATION, spec.day_first, warnings)
         return spec.clock.as_column(times, texts)
-    known, aliases = set(spec.levels), _aliases(spec, labels)
+    known = set(spec.levels)
     words = known_spellings(
-        column.words, spec.levels, form.missing, match_booleans=not form.as_format_1, aliases=aliases
+        column.words, spec.levels, form.missing, match_booleans=not form.as_format_1, aliases=spec.labels
     )
     column = column.renamed([word if word is None or word in known else tidy(word) for word in words])
     if known and spec.warns_of_new_levels and (new := [word for word in column.words if word not in known]):
@@ -190,7 +187,7 @@ def _from_text(
 
 
 def _aliases(spec: ColumnSpec, labels: Mapping[str, str]) -> Sequence[tuple[str, str]]:
-    """Training may have had the value `labels` of which this file has only the codes, or the reverse."""
+    """Training may have had value labels where this file has codes, or the reverse. `labels` are the file's own."""
     if not any(labels.values()):
         return spec.labels
     known = set(map(word_key, spec.levels))

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from fastboot._cells import (
-    shown,
-)
+from fastboot._cells import shown
 from fastboot._checks import choice
 from fastboot._data import collected_warnings
 from fastboot._docstrings import shared_parameters

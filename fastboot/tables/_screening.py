@@ -19,7 +19,6 @@ from fastboot._data import (
     Variable,
     parse_times,
     screen,
-    time_variable,
 )
 from fastboot._outcomes import OUTCOMES
 from fastboot._text import flag
@@ -88,17 +87,14 @@ def _is_candidate(file: FileColumns, position: int, left_out: dict[str, str]) ->
 def _variable(file: FileColumns, position: int) -> Variable:
     column, name = file.columns[position], file.names[position]
     if isinstance(column, Numbers) and position in file.grid.durations:
-        return time_variable(name, column.values.astype(file.grid.durations[position]))
+        return Variable.of(name, column.values.astype(file.grid.durations[position]))
     if position not in file.roles.categorical:
         advice = f", or give {flag('--categorical', name)} to read the column as categories"
-        if times := parse_times(
-            file.where(position), column, file.form.missing, position in file.roles.keep, advice
-        ):
+        is_kept = position in file.roles.keep
+        if times := parse_times(file.where(position), column, file.form.missing, is_kept, advice):
             return times
     spelling = spelling_of(file.grid, position, column)
-    if isinstance(column, Numbers):
-        return Variable(name, NUMBER, column.values, spelling=spelling)
-    return Variable.of_texts(name, column, spelling=spelling)
+    return Variable.of(name, column.values if isinstance(column, Numbers) else column, spelling=spelling)
 
 
 def _cell_warnings(file: FileColumns, position: int, kind: str) -> Iterable[str]:

@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fastboot
-from fastboot._arrays.limits import MAX_CLASSES, MAX_COLUMNS
+from fastboot._arrays import MAX_CLASSES, MAX_COLUMNS
 from fastboot.tables import read_inputs, read_table
 from fastboot.tables._readers import grid, source
 from tests.tables.sample import CLEAN, FRAME, arff, cells, lines, read, text, workbook

@@ -22,6 +22,7 @@ from fastboot._cells import (
     MissingWords,
     NumberReader,
     Spelling,
+    Texts,
     Where,
     WordIndex,
     missing_codes,
@@ -32,7 +33,7 @@ from fastboot._checks import listing
 from fastboot._data.coding.column_code import SPECIAL_CODE, ColumnCode, learn_codes
 from fastboot._data.coding.cycles import places_in_cycle
 from fastboot._data.coding.levels import respelt, unknown_levels
-from fastboot._data.frames.columns import Categories, Columns, TableLike, by_position
+from fastboot._data.frames.columns import Columns, TableLike, by_position
 from fastboot._data.frames.times import Times
 from fastboot._data.memory import require_memory
 from fastboot._data.warning import warn_of_data
@@ -55,10 +56,10 @@ def _is_table_of_counts(columns: Columns) -> bool:
     n_categories = 0
     for column in map(columns.read, range(columns.n_columns)):
         cells = column.days if isinstance(column, Times) else column
-        cells = cells.numbers.astype(np.float64) if isinstance(cells, Categories) else cells
+        cells = cells.codes.astype(np.float64) if isinstance(cells, Texts) else cells
         if len(counts := np.unique(cells, return_counts=True)[1]) > 2:
             n_categories += 1
-            if n_categories > 1 or not isinstance(column, Categories) or counts.max() > 2:
+            if n_categories > 1 or not isinstance(column, Texts) or counts.max() > 2:
                 return False
     return n_categories == 1
 
@@ -110,8 +111,8 @@ class Coding:
             )
         return coding if written == FileSpellings() else coding._with_missing_words(written, columns)
 
-    def select(self, places: Sequence[int]) -> Coding:
-        return replace(self, columns=tuple(self.columns[place] for place in places))
+    def select(self, indices: Sequence[int]) -> Coding:
+        return replace(self, columns=tuple(self.columns[index] for index in indices))
 
     def _with_missing_words(self, written: FileSpellings, columns: Columns) -> Coding:
         """A frame may have changed since it was read, and a word that it now holds cannot mean missing."""
@@ -140,12 +141,12 @@ class Coding:
     def missing_words(self) -> MissingWords:
         return MissingWords(self.missing, self.not_missing)
 
-    def number_reader(self, place: int, summaries: Sequence[ColumnSummary]) -> NumberReader:
-        """For the numeric column at `place`. The `summaries` of training, if any, settle what a cell leaves open."""
-        reader = NumberReader(self.columns[place].spelling, self.missing_words)
-        if not summaries or (span := summaries[place].span) is None:
+    def number_reader(self, index: int, summaries: Sequence[ColumnSummary]) -> NumberReader:
+        """For the numeric column at `index`. The `summaries` of training, if any, settle what a cell leaves open."""
+        reader = NumberReader(self.columns[index].spelling, self.missing_words)
+        if not summaries or (span := summaries[index].span) is None:
             return reader
-        return replace(reader, span=span, usual=max(map(abs, summaries[place].edges or span)))
+        return replace(reader, span=span, usual=max(map(abs, summaries[index].edges or span)))
 
     @property
     def input_names(self) -> list[str]:
@@ -189,25 +190,25 @@ class Coding:
 
         values = _allocate(columns.n_rows, len(self.columns), "columns")
         warnings = self._unit_warnings(written := FileSpellings.of(columns.source))
-        for place, (code, position) in enumerate(zip(self.given, positions, strict=True)):
+        for index, (code, position) in enumerate(zip(self.given, positions, strict=True)):
             if code.time:
                 in_file = written.spellings.get(columns.names[position], Spelling())
-                values[:, place] = code.read_days(columns, position, self.missing_words, in_file)
+                values[:, index] = code.read_days(columns, position, self.missing_words, in_file)
                 continue
             column = code.read(columns, position)
-            if isinstance(column, Categories) and code.levels is not None:
+            if isinstance(column, Texts) and code.levels is not None:
                 labels = code.spelling.labels
                 column = respelt(column, code.levels, labels, self.missing_words, self.spellings)
-            elif isinstance(column, Categories):
-                reader = self.number_reader(place, summaries)
-                column = reader.read(Where(code.name), *column.cells(), warnings)
+            elif isinstance(column, Texts):
+                reader = self.number_reader(index, summaries)
+                column = reader.read(Where(code.name), *column.distinct_cells(), warnings)
                 check_values(columns.describe(position), column, allow_missing=True)
             elif self.missing or code.spelling.unit == "%" or code.spelling.missing_codes:
-                column = (reader := self.number_reader(place, summaries)).without_codes(column)
+                column = (reader := self.number_reader(index, summaries)).without_codes(column)
                 if not written.spellings.get(code.name, Spelling()).unit:
                     warnings += reader.fraction_warnings(Where(code.name), column)
-            values[:, place] = code.values(column)
-            if isinstance(column, Categories) and code.has_new_levels(values[:, place]):
+            values[:, index] = code.values(column)
+            if isinstance(column, Texts) and code.has_new_levels(values[:, index]):
                 warnings.append(unknown_levels(code.name, column, code.levels or (), code.pooled))
         warn_of_data(warnings)
         return self._derive(values)
@@ -228,20 +229,20 @@ class Coding:
     def _derive(self, values: Doubles) -> Doubles:
         """Fill the derived columns in place, and take the special codes out of the user's own."""
         seconds: dict[str, Doubles] = {}
-        for place in range(len(self.given), len(self.columns)):
-            code, source = self.columns[place], self.columns[self.sources[place]]
-            cells = values[:, self.sources[place]]
+        for index in range(len(self.given), len(self.columns)):
+            code, source = self.columns[index], self.columns[self.sources[index]]
+            cells = values[:, self.sources[index]]
             if code.is_cycle:
                 if source.name not in seconds:
                     seconds[source.name] = source.clock.seconds(cells)
                 n_levels = len(code.levels or ())
-                values[:, place] = places_in_cycle(str(code.part), n_levels, seconds[source.name])
+                values[:, index] = places_in_cycle(str(code.part), n_levels, seconds[source.name])
                 continue
             # In float32, as a file may have stored a code in either precision.
             with np.errstate(over="ignore"):
                 found = cells.astype(np.float32)[:, None] == np.float32(source.spelling.special_codes)
             is_code = found.any(axis=1)
-            values[:, place], cells[is_code] = np.where(is_code, found.argmax(axis=1) + 1, 0), np.nan
+            values[:, index], cells[is_code] = np.where(is_code, found.argmax(axis=1) + 1, 0), np.nan
         return values
 
     def _unit_warnings(self, written: FileSpellings) -> list[str]:
@@ -316,8 +317,8 @@ def _allocate(n_rows: int, width: int, what: str) -> Doubles:
     return np.empty((n_rows, width))
 
 
-def _holds(column: Doubles | Categories | Times, word: str) -> bool:
+def _holds(column: Doubles | Texts | Times, word: str) -> bool:
     missing = MissingWords([word])
-    if isinstance(column, Categories):
-        return any(missing.is_declared(column.levels[number]) for number in column.used)
+    if isinstance(column, Texts):
+        return any(missing.is_declared(column.words[code]) for code in column.used)
     return not isinstance(column, Times) and bool(np.isin(column, missing_codes(missing, ".")).any())

@@ -15,17 +15,19 @@ from fastboot._cells import (
     MissingWords,
     NumberReader,
     Spelling,
-    are_among,
+    Texts,
+    Where,
     are_placeholders,
     codes_beyond,
     iso_date,
+    masked,
     placeholders_among,
 )
 from fastboot._data.coding.cycles import cycles_shown
 from fastboot._data.coding.levels import POOLED_PAST, level_counts, named_levels, respelt
-from fastboot._data.frames.clock import Clock
-from fastboot._data.frames.columns import Categories, Columns, level_name
-from fastboot._data.frames.times import DATE, Times
+from fastboot._data.frames.clock import Clock, offsets_in
+from fastboot._data.frames.columns import Columns, level_name
+from fastboot._data.frames.times import DATE, Times, days_in, time_array, zone_of
 from fastboot._faults import warn
 from fastboot.exceptions import DataWarning, InputError
 
@@ -85,24 +87,23 @@ class ColumnCode:
         names = [self.name] if self.levels is None else [f"{self.name}={level}" for level in self.dummies]
         return [*names, f"{self.name} is missing"] if self.marks_missing else names
 
-    def values(self, column: Doubles | Categories) -> Doubles:
-        """A level becomes its place in `levels`. Any other is one past the last if they are pooled, and else -1."""
-        if not isinstance(column, Categories):
-            codes = self.other_codes
-            return np.where(are_among(column, codes), np.nan, column) if codes else column
-        place = {level: number for number, level in enumerate(self.levels or ())}
-        other = len(place) if self.pooled else -1
-        return np.array([*(place.get(level, other) for level in column.levels), np.nan])[column.numbers]
+    def values(self, column: Doubles | Texts) -> Doubles:
+        """A level becomes its position in `levels`. Any other is one past the last if they are pooled, and else -1."""
+        if not isinstance(column, Texts):
+            return masked(column, self.other_codes)
+        known = {level: number for number, level in enumerate(self.levels or ())}
+        other = len(known) if self.pooled else -1
+        return np.array([*(known.get(level, other) for level in column.words), np.nan])[column.codes]
 
-    def has_new_levels(self, places: Doubles) -> bool:
+    def has_new_levels(self, values: Doubles) -> bool:
         """Whether to warn of what `values` gave. Where levels are thousands, or all rare, new ones are expected."""
         if not self.pooled:
-            return bool((places < 0).any())
+            return bool((values < 0).any())
         if not self.levels or self.checksum is None:
             return False
-        return bool((places == len(self.levels)).any()) and self.checksum != _checksum(places)
+        return bool((values == len(self.levels)).any()) and self.checksum != _checksum(values)
 
-    def read(self, columns: Columns, position: int) -> Doubles | Categories:
+    def read(self, columns: Columns, position: int) -> Doubles | Texts:
         """Read new rows of a column that held no times in training."""
         column = columns.read(position, categorical=self.levels is not None)
         if not isinstance(column, Times):
@@ -116,8 +117,12 @@ class ColumnCode:
 
     def read_days(self, columns: Columns, position: int, missing: MissingWords, in_file: Spelling) -> Doubles:
         """Read its times. `in_file` is their spelling in any file that the frame was read from."""
-        kind, day_first = str(self.time), self.spelling.day_first
-        days, offsets = columns.read_days(position, kind, missing, day_first, with_offsets=self.clock.is_wall)
+        column, day_first = columns.column(position), self.spelling.day_first
+        what, where = columns.describe(position), Where(columns.names[position])
+        days, offsets = days_in(what, where, time_array(column), str(self.time), missing, day_first)
+        if (zone := zone_of(column)) is not None and np.isnan(offsets).all():
+            # A zone's offsets take time to find, and only a wall clock reads them.
+            offsets = offsets_in(zone, days) if self.clock.is_wall else np.zeros(len(days))
         days = self.without_placeholders(days)
         if self.clock == Clock():
             return days
@@ -150,7 +155,7 @@ def learn_codes(
     """A column's own code, and then those derived from it. Only its own marks a missing cell."""
     name, column = columns.names[position], columns.read(position)
     code = ColumnCode(name, None, False, spelling=written.spellings.get(name, Spelling()))
-    if isinstance(column, Categories):
+    if isinstance(column, Texts):
         missing = MissingWords((), written.not_missing)
         yield _with_levels(code, column, missing, is_count_table, columns.describe(position))
     elif not isinstance(column, Times):
@@ -166,7 +171,7 @@ def learn_codes(
         code = replace(code, time=DATE, spelling=spelling, has_placeholders=True)
         days = code.without_placeholders(column.days)
         offset = None if spelling.utc_offset is None else timezone(timedelta(seconds=spelling.utc_offset))
-        clock = Clock.of(columns.zone(position) or offset, days)
+        clock = Clock.of(zone_of(columns.column(position)) or offset, days)
         cycles = {} if is_bound else cycles_shown(clock.seconds(days))
         yield replace(code, marks_missing=_has_missing(days), clock=clock if cycles else Clock())
         yield from (_derived(columns, name, *cycle) for cycle in cycles.items())
@@ -175,7 +180,7 @@ def learn_codes(
 def _other_codes(column: Doubles, spelling: Spelling) -> tuple[float, ...]:
     if not (known := (*spelling.missing_codes, *spelling.special_codes)):
         return ()
-    uncoded = column[~(np.isnan(column) | are_among(column, known))]
+    uncoded = column[~np.isnan(masked(column, known))]
     return codes_beyond(float(uncoded.min()), float(uncoded.max()), known) if len(uncoded) else ()
 
 
@@ -187,18 +192,18 @@ def _derived(columns: Columns, source: str, part: str, levels: tuple[str, ...]) 
 
 
 def _with_levels(
-    code: ColumnCode, column: Categories, missing: MissingWords, is_count_table: bool, what: str
+    code: ColumnCode, column: Texts, missing: MissingWords, is_count_table: bool, what: str
 ) -> ColumnCode:
     counts = level_counts(column)
-    levels = named_levels(counts, len(column.numbers), is_count_table)
+    levels = named_levels(counts, len(column.codes), is_count_table)
     named = {"", *levels}
     spelling = replace(code.spelling, labels=tuple(pair for pair in code.spelling.labels if pair[1] in named))
     code = replace(code, levels=levels, pooled=True, spelling=spelling)
     # What is left out may only be another spelling of a level, or of a missing cell.
-    places = code.values(respelt(column, levels, spelling.labels, missing))
-    code = replace(code, marks_missing=_has_missing(places), pooled=len(levels) in places)
+    values = code.values(respelt(column, levels, spelling.labels, missing))
+    code = replace(code, marks_missing=_has_missing(values), pooled=len(levels) in values)
     if len(counts) <= POOLED_PAST:
-        return replace(code, checksum=_checksum(places)) if code.pooled else code
+        return replace(code, checksum=_checksum(values)) if code.pooled else code
     warn(
         f"{what} has {len(counts):,} different levels, and all but the {len(levels):,} "
         "commonest are taken as one; drop it if it is an identifier, or convert it if it holds numbers or dates",
@@ -207,8 +212,8 @@ def _with_levels(
     return code
 
 
-def _checksum(places: Doubles) -> int:
-    return zlib.crc32(np.nan_to_num(places, nan=-1).astype("<i4").tobytes())
+def _checksum(values: Doubles) -> int:
+    return zlib.crc32(np.nan_to_num(values, nan=-1).astype("<i4").tobytes())
 
 
 def _has_missing(values: Doubles) -> bool:

@@ -22,13 +22,13 @@ def without_unrelated_cycles(
     A cycle stays if its levels differ in the residuals of a regression of the target on the other columns.
     """
     codes, n_rows = coding.columns, len(values)
-    cycles = [place for place, code in enumerate(codes) if code.is_cycle]
-    unrelated = [place for place in cycles if n_rows < _ROWS_TO_SPARE * len(codes[place].levels or ())]
+    cycles = [index for index, code in enumerate(codes) if code.is_cycle]
+    unrelated = [index for index in cycles if n_rows < _ROWS_TO_SPARE * len(codes[index].levels or ())]
     if not unrelated:
         return coding, values
     # The columns with the fewest inputs are adjusted for first.
     others = sorted(set(range(len(codes))) - set(unrelated), key=lambda at: (codes[at].n_inputs, at))
-    n_inputs = np.cumsum([codes[place].n_inputs for place in others])
+    n_inputs = np.cumsum([codes[index].n_inputs for index in others])
     others = others[: n_inputs.searchsorted(min(n_rows // 5, _MOST_ADJUSTED_FOR), "right")]
     inputs, responses = coding.select(others).expand(values[:, others]), _responses(targets, outcome)
     while unrelated:
@@ -37,8 +37,8 @@ def without_unrelated_cycles(
             break
         # A strong cycle may hide a weaker one, so it joins the inputs and the rest are tested again.
         inputs = np.hstack([inputs, *(values[:, [at]] == np.unique(values[:, at]) for at in found)])
-        unrelated = [place for place in unrelated if place not in found]
-    kept = [place for place in range(len(codes)) if place not in unrelated]
+        unrelated = [index for index in unrelated if index not in found]
+    kept = [index for index in range(len(codes)) if index not in unrelated]
     return coding.select(kept), np.ascontiguousarray(values[:, kept])
 
 
@@ -63,9 +63,9 @@ def _residuals(others: Doubles, responses: Doubles, weights: Doubles) -> Doubles
     return residuals @ (axes[:, varies] / np.sqrt(variances[varies]))
 
 
-def _levels_differ(places: Doubles, residuals: Doubles, weights: Doubles) -> bool:
+def _levels_differ(cells: Doubles, residuals: Doubles, weights: Doubles) -> bool:
     """A score test, held against Wilson and Hilferty's quantile of chi-squared."""
-    levels, scores = np.nan_to_num(places + 1).astype(np.intp), residuals * weights[:, None]
+    levels, scores = np.nan_to_num(cells + 1).astype(np.intp), residuals * weights[:, None]
     shares = np.bincount(levels, weights**2) / (weights @ weights)
     variances = np.outer(shares, (scores**2).sum(axis=0))
     sums = np.zeros(variances.shape)

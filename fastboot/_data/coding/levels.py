@@ -9,9 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from fastboot._cells import FEWEST_ROWS_STORED, MissingWords, QuotingWarning, known_spellings
+from fastboot._cells import FEWEST_ROWS_STORED, MissingWords, QuotingWarning, Texts, known_spellings
 from fastboot._checks import listing
-from fastboot._data.frames.columns import Categories
 from fastboot._text import counted
 
 # A column with more levels than the first keeps only its commonest: at most the second, each in so many rows.
@@ -21,11 +20,10 @@ _MOST_OF_AN_EXAMPLE = 10
 _BOOLEANS = {"false": 0.0, "true": 1.0}
 
 
-def level_counts(column: Categories) -> Counter[str]:
+def level_counts(column: Texts) -> Counter[str]:
     """The rows of each level that some row has. Blank text is no level, as it is none in a file or in ONNX."""
     n_rows = Counter[str]()
-    counts = np.bincount(column.numbers[column.numbers >= 0]).tolist()
-    for level, count in zip(column.levels, counts, strict=False):
+    for level, count in zip(column.words, column.counts().tolist(), strict=True):
         if count and level.strip():
             n_rows[level] += count
     return n_rows
@@ -41,14 +39,14 @@ def named_levels(counts: Counter[str], n_rows: int, is_count_table: bool) -> tup
 
 
 def respelt(
-    column: Categories,
+    column: Texts,
     known: Sequence[str],
     labels: Sequence[tuple[str, str]],
     missing: MissingWords,
     match_booleans: bool = True,
-) -> Categories:
+) -> Texts:
     """Give each level its spelling among those `known`, if it has one, or make it missing if it says so."""
-    exact, used, levels = set(known), column.used, list(column.levels)
+    exact, used, levels = set(known), column.used, list(column.words)
     words = [levels[number] for number in used]
     if not missing.declared and exact.issuperset(words):
         return column
@@ -60,10 +58,10 @@ def respelt(
     for number, level in zip(used, spellings, strict=True):
         if level is not None:
             numbers[number], levels[number] = number, level
-    return replace(column, numbers=numbers[column.numbers], levels=levels)
+    return replace(column, codes=numbers[column.codes], words=levels)
 
 
-def unknown_levels(name: str, column: Categories, known: Sequence[str], pooled: bool) -> QuotingWarning:
+def unknown_levels(name: str, column: Texts, known: Sequence[str], pooled: bool) -> QuotingWarning:
     """The warning of levels that are not `known`."""
     exact = set(known)
     unknown = {level: count for level, count in level_counts(column).items() if level not in exact}

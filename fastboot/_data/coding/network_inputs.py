@@ -27,9 +27,8 @@ _MOST_DENSE_LEVELS = 12
 
 def most_ramps(n_rows: int, n_numbers: int) -> int:
     """A short table, or one of many numeric columns, cannot pin down a fine curve of each, and would pay for it."""
-    return int(
-        np.clip(min(1.25 * n_rows**0.5, _RAMPS_OF_A_TABLE / max(n_numbers, 1)), _FEWEST_RAMPS, MOST_RAMPS)
-    )
+    affordable = min(1.25 * n_rows**0.5, _RAMPS_OF_A_TABLE / max(n_numbers, 1))
+    return int(np.clip(affordable, _FEWEST_RAMPS, MOST_RAMPS))
 
 
 class ColumnInputs(NamedTuple):

@@ -33,17 +33,17 @@ class SingleRowEncoder:
 
     def __init__(self, coding: Coding) -> None:
         self._names, self._by_name = coding.names, coding.by_name
-        self._places = [
-            None if code.levels is None else {level: place for place, level in enumerate(code.levels)}
+        self._known_levels = [
+            None if code.levels is None else {level: index for index, level in enumerate(code.levels)}
             for code in coding.given
         ]
         needs_reading = any(code.time or code.spelling.unit == "%" for code in coding.given)
         self._applies = not (coding.missing or needs_reading)
         self._n_derived = len(coding.columns) - len(coding.given)
-        # For each column that has codes: the places of its derived columns, and each code's number there.
+        # For each column that has codes: the positions of its derived columns, and each code's number there.
         self._codes = [
-            (place, np.flatnonzero(coding.sources == place)[1:].tolist(), _code_numbers(code))
-            for place, code in enumerate(coding.given)
+            (index, np.flatnonzero(coding.sources == index)[1:].tolist(), _code_numbers(code))
+            for index, code in enumerate(coding.given)
             if code.levels is None and (code.spelling.missing_codes or code.spelling.special_codes)
         ]
 
@@ -53,22 +53,22 @@ class SingleRowEncoder:
             return None
         values: list[float] = []
         value: float | None
-        for cell, places in zip(cells, self._places, strict=True):
+        for cell, known_levels in zip(cells, self._known_levels, strict=True):
             if type(cell) is str:
-                value = None if places is None else places.get(cell)
+                value = None if known_levels is None else known_levels.get(cell)
             elif type(cell) not in _NUMBERS:
                 value = math.nan if cell is None else None
             elif not -MAX_VALUE <= cell <= MAX_VALUE:
                 value = math.nan if cell != cell else None
             else:
-                value = cell if places is None else places.get(level_name(cell))
+                value = cell if known_levels is None else known_levels.get(level_name(cell))
             if value is None:
                 return None
             values.append(value)
         values += [0] * self._n_derived
-        for place, derived, numbers in self._codes:
-            if (number := numbers.get(_as_float32(values[place]))) is not None:
-                values[place] = math.nan
+        for index, derived, numbers in self._codes:
+            if (number := numbers.get(_as_float32(values[index]))) is not None:
+                values[index] = math.nan
                 for other in derived:
                     values[other] = number
         return np.array([values], np.float64)

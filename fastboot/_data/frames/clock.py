@@ -88,8 +88,8 @@ def _offset(zone: tzinfo, second: int) -> int:
 def offsets_in(zone: tzinfo, days: Doubles) -> Doubles:
     """How many seconds it is ahead of UTC at each time. Clocks change only on a quarter of an hour."""
     quarters = np.round(np.nan_to_num(days).clip(FIRST_DAY, LAST_DAY) * SECONDS_A_DAY) // 900
-    distinct, places = np.unique(quarters, return_inverse=True)
-    return np.array([_offset(zone, 900 * int(quarter)) for quarter in distinct.tolist()], np.float64)[places]
+    distinct, inverse = np.unique(quarters, return_inverse=True)
+    return np.array([_offset(zone, 900 * int(quarter)) for quarter in distinct.tolist()], np.float64)[inverse]
 
 
 def _later(days: Doubles, seconds: Doubles) -> Doubles:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
-from dataclasses import dataclass
-from datetime import datetime, tzinfo
+from datetime import datetime
 from typing import Any, Protocol
 from uuid import UUID
 
@@ -22,10 +21,9 @@ from fastboot._arrays import (
     is_missing,
     is_number,
 )
-from fastboot._cells import MissingWords, Where, are_placeholders
+from fastboot._cells import Texts, are_placeholders
 from fastboot._checks import listing, offers, plain
-from fastboot._data.frames.clock import offsets_in
-from fastboot._data.frames.times import DATE, Times, days_in, time_array, times_in, zone_of
+from fastboot._data.frames.times import DATE, Times, time_array, times_in
 from fastboot.exceptions import InputError, InputTypeError
 
 # How the names of pandas' and polars' types for text begin.
@@ -48,38 +46,6 @@ def by_position(table: Any) -> Any:
     return table.iloc if offers(table, "iloc") else table
 
 
-@dataclass(frozen=True)
-class Categories:
-    """A categorical column: (n_rows,) positions in `levels`, with -1 for missing.
-
-    `parsed` are the levels that arrived as numbers or booleans, and so have lost their spelling.
-    """
-
-    numbers: Integers
-    levels: list[str]
-    parsed: frozenset[str]
-
-    @classmethod
-    def of(cls, numbers: Integers, values: list[Any]) -> Categories:
-        if set(map(type, values)) <= {str}:
-            return cls(numbers, values, frozenset())
-        parsed = frozenset(level_name(value) for value in values if is_number(value))
-        return cls(numbers, [level_name(value) for value in values], parsed)
-
-    @property
-    def used(self) -> list[int]:
-        """The positions of the levels that some row has."""
-        return np.flatnonzero(np.bincount(self.numbers[self.numbers >= 0])).tolist()
-
-    def cells(self) -> tuple[Integers, list[str | float]]:
-        """The levels that some row has, with numbers as numbers, and (n_rows,) each row's position among them."""
-        used, positions = self.used, np.full(len(self.levels) + 1, -1)
-        positions[used] = np.arange(len(used))
-        levels = (self.levels[number] for number in used)
-        numbers = self.parsed - {"True", "False"}
-        return positions[self.numbers], [float(level) if level in numbers else level for level in levels]
-
-
 def level_name(value: Any) -> str:
     """Spell a level so that 3, 3.0 and "3" agree: one missing cell turns a column's integers into floats."""
     value = plain(value.astype("M8[us]") if isinstance(value, np.datetime64) else value)
@@ -90,25 +56,33 @@ def level_name(value: Any) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def _categories(cells: list[Any]) -> Categories:
+def _texts(codes: Integers, values: list[Any]) -> Texts:
+    """The categorical column whose row i holds `values[codes[i]]`, of any type."""
+    if set(map(type, values)) <= {str}:
+        return Texts(codes, values)
+    parsed = frozenset(level_name(value) for value in values if is_number(value))
+    return Texts(codes, [level_name(value) for value in values], parsed)
+
+
+def _categories(cells: list[Any]) -> Texts:
     distinct = dict.fromkeys(cells, -1)
     values = [value for value in distinct if type(value) is str or not is_missing(value)]
     distinct.update(zip(values, range(len(values)), strict=True))
-    return Categories.of(np.fromiter(map(distinct.__getitem__, cells), np.int32, len(cells)), values)
+    return _texts(np.fromiter(map(distinct.__getitem__, cells), np.int32, len(cells)), values)
 
 
-def _text_categories(column: Any) -> Categories:
+def _text_categories(column: Any) -> Texts:
     """By the column's own library, which makes no Python object for each cell."""
     if offers(column, "factorize"):
-        numbers, values = column.factorize()
-        return Categories.of(numbers, values.tolist())
+        codes, values = column.factorize()
+        return _texts(codes, values.tolist())
     if not offers(column, "to_physical"):
         return _categories(column.to_list())
     polars = sys.modules["polars"]
     column = column.cast(polars.String)
     values = column.drop_nulls().unique(maintain_order=True)
-    numbers = column.cast(polars.Enum(values)).to_physical().cast(polars.Int32).fill_null(-1)
-    return Categories.of(numbers.to_numpy(), values.to_list())
+    codes = column.cast(polars.Enum(values)).to_physical().cast(polars.Int32).fill_null(-1)
+    return _texts(codes.to_numpy(), values.to_list())
 
 
 def _keep_uuids(arrow_type: Any) -> Any:
@@ -147,38 +121,23 @@ class Columns:
     def describe(self, position: int) -> str:
         return f"column {self.names[position] if self.is_frame else position!r} of X"
 
-    def _column(self, position: int) -> Any:
+    def column(self, position: int) -> Any:
+        """As the user gave it, in the type of its own library."""
         return by_position(self.source)[:, position]
 
     def is_boolean(self, position: int) -> bool:
-        column = self._column(position)
+        column = self.column(position)
         if (kind := str(column.dtype).lower()) == "object":
             return isinstance(next((cell for cell in column if not is_missing(cell)), None), bool | np.bool_)
         return kind.startswith("bool")
 
-    def zone(self, position: int) -> tzinfo | None:
-        return zone_of(self._column(position))
-
-    def read_days(
-        self, position: int, kind: str, missing: MissingWords, day_first: bool | None, *, with_offsets: bool
-    ) -> tuple[Doubles, Doubles]:
-        """Return a column that must hold dates or durations, as `kind` says, in the way of `days_in`.
-
-        A zone's offsets take time to find, and are left at 0 unless it is asked `with_offsets`.
-        """
-        values, where = time_array(self._column(position)), Where(self.names[position])
-        days, offsets = days_in(self.describe(position), where, values, kind, missing, day_first)
-        if (zone := self.zone(position)) is not None and np.isnan(offsets).all():
-            offsets = offsets_in(zone, days) if with_offsets else np.zeros(len(days))
-        return days, offsets
-
-    def dates_as_levels(self, position: int) -> Categories:
-        column = self._column(position)
+    def dates_as_levels(self, position: int) -> Texts:
+        column = self.column(position)
         return _categories(column.to_list() if offers(column, "to_list") else list(column))
 
-    def read(self, position: int, *, categorical: bool = False) -> Doubles | Categories | Times:
+    def read(self, position: int, *, categorical: bool = False) -> Doubles | Texts | Times:
         """Return a column as float64 with NaN for missing, unless it holds times, or is or must be `categorical`."""
-        column, what = self._column(position), self.describe(position)
+        column, what = self.column(position), self.describe(position)
         kind = str(column.dtype).lower()
         if kind.startswith(_NESTED_TYPES):
             raise InputTypeError(
@@ -189,7 +148,7 @@ class Columns:
         if kind.startswith("dictionary"):
             column, kind = column.array.__arrow_array__().to_pandas(), "category"
         if kind == "category":
-            return Categories.of(column.cat.codes.to_numpy(), list(column.cat.categories))
+            return _texts(column.cat.codes.to_numpy(), list(column.cat.categories))
         if self.is_frame and kind.startswith(_TEXT_TYPES):
             return _text_categories(column)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,9 @@ from fastboot._data.related_rows.originals import count_originals
 from fastboot._outcomes import Outcome
 from fastboot._text import Serious
 from fastboot.exceptions import InputError
+
+if TYPE_CHECKING:
+    from fastboot._data.rows import Rows
 
 COPIES = AUTO, TOGETHER, APART = "auto", "together", "apart"
 GIVE_APART = "copies='apart' (--copies apart)"
@@ -56,17 +60,10 @@ class Duplicates:
 
     @classmethod
     def find(
-        cls,
-        copies: str,
-        firsts: NDArray[np.int32],
-        values: Doubles,
-        targets: Array,
-        outcome: Outcome,
-        groups: Groups,
-        weights: Doubles,
+        cls, table: Rows, copies: str, values: Doubles, firsts: NDArray[np.int32], weights: Doubles
     ) -> Duplicates | None:
         """`firsts` (n_rows,) is the first row identical to each. None if no two rows need to be kept together."""
-        originals = np.arange(len(firsts))
+        originals, groups = np.arange(len(firsts)), table.groups
         if choice("copies", copies, COPIES) == APART or np.array_equal(firsts, originals):
             return None
         # Identical rows of one group are together already, and count as one case.
@@ -77,8 +74,8 @@ class Duplicates:
         distinct, starts, sizes = np.unique(firsts[cases], return_index=True, return_counts=True)
         counts = np.ones_like(sizes)
         if copies == AUTO:
-            y = targets[distinct]
-            counts = count_originals(values[distinct], y, outcome.strata(y), sizes)
+            y = table.targets[distinct]
+            counts = count_originals(values[distinct], y, table.outcome.strata(y), sizes)
         if np.array_equal(counts, sizes):
             return None
         # Identical rows are dealt in turn to as many originals as they have.

@@ -62,8 +62,8 @@ def _clusters(space: FeatureSpace, radius: float) -> Groups:
     points, point_of = np.unique(space.points, axis=0, return_inverse=True)
     n_points = len(points)
     nearest: Any = KDTree(points).query(points, min(_N_LINKS, n_points), distance_upper_bound=radius)[1]
-    starts, places = np.nonzero(nearest < n_points)
-    groups = connected_groups(n_points, starts, nearest[starts, places])[point_of.ravel()]
+    starts, indices = np.nonzero(nearest < n_points)
+    groups = connected_groups(n_points, starts, nearest[starts, indices])[point_of.ravel()]
     return groups if np.bincount(groups).max() <= _LARGEST_GROUP * len(groups) else None
 
 

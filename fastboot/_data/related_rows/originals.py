@@ -157,11 +157,11 @@ def _expected_repeats(values: Doubles, at: Indices, occupancies: Doubles) -> tup
         # A value that no other row has may still come again, if there are few others that it could be.
         shares.append(np.maximum(counts[numbers[at]] - 1, occupancy) / max(n_rows - 1, 1))
     logs, table, expected = np.log(np.maximum(shares, 1e-300)).T, np.array(codes), np.zeros(len(at))
-    for place, row in enumerate(at):
+    for index, row in enumerate(at):
         differs = table != table[:, [row]]
         distances = differs.sum(axis=0, dtype=np.min_scalar_type(len(table)))
         if distances.any():
             nearest = np.flatnonzero(distances == distances[distances > 0].min())
             sampled = differs[:, nearest[:: 1 + len(nearest) // _MOST_NEIGHBOURS]]
-            expected[place] = len(nearest) * np.exp((logs[place, :, None] * sampled).sum(axis=0)).mean()
+            expected[index] = len(nearest) * np.exp((logs[index, :, None] * sampled).sum(axis=0)).mean()
     return expected, n_rows * np.exp(logs.sum(axis=1))

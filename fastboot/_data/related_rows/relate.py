@@ -6,14 +6,13 @@ Otherwise a fit would be scored on rows like those that it trained on, and the s
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._arrays import Doubles
 from fastboot._checks import choice
-from fastboot._data.coding.coding import Coding
+from fastboot._data.dataset import Dataset
 from fastboot._data.features import Features
 from fastboot._data.frames.columns import Columns
 from fastboot._data.related_rows.duplicates import APART, AUTO, COPIES, GIVE_APART, joined_groups, renumbered
@@ -24,7 +23,9 @@ from fastboot._data.related_rows.time_order import whole_periods
 from fastboot._data.rows import Rows
 from fastboot._data.screening.autocorrelation import is_sorted
 from fastboot._data.screening.frames import plain_variables
-from fastboot._data.screening.screen import Screening, subjects_in
+from fastboot._data.screening.sample import Sample
+from fastboot._data.screening.screen import Screening
+from fastboot._data.screening.subjects import find_subjects
 from fastboot._data.screening.variables import Variable
 from fastboot._primitives import find_copies
 from fastboot._text import Serious
@@ -80,23 +81,15 @@ def _as_series(rows: Rows, order: Variable, may_go_forward: bool, warnings: list
     return replace(rows.as_given, groups=whole_periods(times, _N_PERIODS), related=related)
 
 
-class CodedRows(NamedTuple):
-    """The coded table. `firsts` (n_rows,) is the first row identical to each."""
-
-    coding: Coding
-    values: Doubles
-    firsts: NDArray[np.int32]
-
-
-def _with_duplicates(rows: Rows, copies: str, coded: CodedRows, weights: Doubles, serial: list[str]) -> Rows:
+def _with_duplicates(dataset: Dataset, rows: Rows, weights: Doubles, copies: str, serial: list[str]) -> Rows:
     """Duplicates may have been numbered or dated afterwards, and then differ in those `serial` columns alone."""
-    coding, values, firsts = coded
+    coding, values = dataset.coding, dataset.features.values
     if serial:
         others = np.ascontiguousarray(values[:, [coding.names[at] not in serial for at in coding.sources]])
         found = rows.with_copies(AUTO, others, find_copies(others, rows.targets), weights)
         if found.duplicates:
             return found
-    return rows.with_copies(copies, values, firsts, weights)
+    return rows.with_copies(copies, values, dataset.copies, weights)
 
 
 def _without_oversampling(rows: Rows, weights: Doubles) -> tuple[Rows, Doubles]:
@@ -107,44 +100,41 @@ def _without_oversampling(rows: Rows, weights: Doubles) -> tuple[Rows, Doubles]:
 
 
 def relate(
-    rows: Rows,
-    screening: Screening,
-    coded: CodedRows,
-    weights: Doubles,
-    warnings: list[str],
-    *,
-    copies: str,
-    may_go_forward: bool,
-    may_drop_rows: bool,
+    dataset: Dataset, screening: Screening, copies: str, may_go_forward: bool, warnings: list[str]
 ) -> tuple[Rows, Doubles]:
     """Return the rows with their groups, duplicates and times, and their weights, which are 0 for oversampled rows.
 
+    Only a `dataset` that is judged has rows left out.
     If it `may_go_forward`, a series is scored by forward validation: each part by fits to the rows before it.
     """
+    rows, weights, values = dataset.rows, dataset.weights, dataset.features.values
     if copies == APART:
         return rows, weights
-    is_categorical, is_first = rows.outcome.is_categorical, coded.firsts == np.arange(rows.n_rows)
+    is_categorical, is_first = rows.outcome.is_categorical, dataset.copies == np.arange(rows.n_rows)
     if subjects := screening.subjects:
         n_subjects = subjects.groups.max() + 1
         # Rows that were duplicated with their identifier are no subjects.
         each_is_one_row = np.count_nonzero(is_first) == n_subjects
-        if not (each_is_one_row and _with_duplicates(rows, copies, coded, weights, []).duplicates):
+        if not (each_is_one_row and _with_duplicates(dataset, rows, weights, copies, []).duplicates):
             related = f"the rows come from {n_subjects:,} subjects, which {subjects.column!r} tells apart"
             rows = _grouped(rows, subjects.groups, related, warnings)
 
     distinct = np.flatnonzero(is_first & (weights > 0))
-    is_measured = np.array([code.levels is None and not code.time for code in coded.coding.columns])
-    space = FeatureSpace.of(coded.values, is_measured, distinct)
-    if is_categorical and may_drop_rows:
-        synthetic = interpolated_rows(coded.values, is_measured, space, distinct, rows.targets)
+    is_measured = np.array([code.levels is None and not code.time for code in dataset.coding.columns])
+    space = FeatureSpace.of(values, is_measured, distinct)
+    if is_categorical and dataset.is_judged:
+        synthetic = interpolated_rows(values, is_measured, space, distinct, rows.targets)
         if len(synthetic):
-            weights, distinct = weights * ~np.isin(coded.firsts, synthetic), np.setdiff1d(distinct, synthetic)
+            weights, distinct = (
+                weights * ~np.isin(dataset.copies, synthetic),
+                np.setdiff1d(distinct, synthetic),
+            )
             found = f"{len(synthetic):,} of the {rows.n_rows:,} rows are interpolated between others"
             action = f"were left out; if they are real, give {GIVE_APART}"
             warnings.append(Serious(f"{found}, as SMOTE makes them, and {action}"))
     is_grouped = rows.related is not None
-    rows = _with_duplicates(rows, copies, coded, weights, screening.serial_columns)
-    if may_drop_rows:
+    rows = _with_duplicates(dataset, rows, weights, copies, screening.serial_columns)
+    if dataset.is_judged:
         rows, weights = _without_oversampling(rows, weights)
     if screening.order:
         return _as_series(rows, screening.order, may_go_forward, warnings), weights
@@ -161,10 +151,9 @@ def related_new_rows(
 ) -> tuple[Rows, Doubles]:
     """As `relate`, for rows that a finished model is judged on. Any of the `columns` may mark their subjects."""
     assert features.coding
-    screening = Screening([])
+    dataset, screening = Dataset.of(rows, features.coding, features, weights), Screening([])
     if choice("copies", copies, COPIES) != APART and rows.groups is None:
-        screening.subjects = subjects_in(plain_variables(columns), rows.targets, rows.outcome.is_categorical)
-    coded = CodedRows(features.coding, features.values, find_copies(features.values, rows.targets))
-    return relate(
-        rows, screening, coded, weights, warnings, copies=copies, may_go_forward=False, may_drop_rows=True
-    )
+        variables = [variable for variable in plain_variables(columns) if variable.varies]
+        found = find_subjects(variables, Sample.of(rows.targets, rows.outcome.is_categorical))
+        screening.subjects = found[0] if found else None
+    return relate(replace(dataset, is_judged=True), screening, copies, False, warnings)

@@ -12,7 +12,7 @@ import numpy as np
 
 from fastboot._cells import Texts
 from fastboot._data.screening.screen import Screening, ScreeningOptions
-from fastboot._data.screening.variables import NUMBER, Variable
+from fastboot._data.screening.variables import Variable
 
 _KEY = "fastboot.screening"
 
@@ -71,8 +71,8 @@ class FileScreening:
             if name in X.columns or (numbers := _unpacked(text, X.index)) is None:
                 continue
             if name in self.order:
-                found.append(Variable(name, NUMBER, numbers.astype(np.float64)))
+                found.append(Variable.of(name, numbers.astype(np.float64)))
             else:
                 distinct, codes = np.unique(numbers, return_inverse=True)
-                found.append(Variable.of_texts(name, Texts(codes, list(map(str, distinct)))))
+                found.append(Variable.of(name, Texts(codes, list(map(str, distinct)))))
         return found

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fastboot._arrays import MAX_VALUE
+from fastboot._arrays import MAX_VALUE, Doubles
 from fastboot._cells import (
     FEWEST_ROWS_STORED,
     FileSpellings,
@@ -23,10 +23,9 @@ from fastboot._cells import (
     tidy,
 )
 from fastboot._data.frames.alignment import index_of
-from fastboot._data.frames.columns import Categories, Columns, by_position
+from fastboot._data.frames.columns import Columns
 from fastboot._data.frames.times import Times
-from fastboot._data.screening.text_cells import are_padded_codes, parse_times
-from fastboot._data.screening.variables import NUMBER, TEXT, Variable
+from fastboot._data.screening.variables import TEXT, Variable, parse_times
 
 _DECLARED_TYPES = ("category", "categorical", "enum", "dictionary")
 _PROBED_WORDS, _FEW_CODES = 30, 10
@@ -57,62 +56,56 @@ def _numbers(texts: Texts, missing: MissingWords, are_codes_meant: bool) -> Numb
     numbers = Numbers.parsed(texts, ".", missing)
     n_strays = len(numbers.stray_rows)
     has_many_words = len(numbers.stray_words) > _FEW_CODES and n_strays > len(texts.codes) / 20
-    if has_many_words or numbers.is_text() or are_padded_codes(numbers):
+    if has_many_words or numbers.is_text() or numbers.is_padded_codes():
         return None
-    are_few_and_whole = (
-        len(texts.words) <= _FEW_CODES and not (numbers.values > np.floor(numbers.values)).any()
-    )
+    has_fractions = (numbers.values > np.floor(numbers.values)).any()
+    are_few_and_whole = len(texts.words) <= _FEW_CODES and not has_fractions
     are_too_large = (np.abs(numbers.values) > MAX_VALUE).any()  # as a code such as 12E400 is
     return None if are_too_large or (are_few_and_whole and (are_codes_meant or n_strays)) else numbers
 
 
-class FrameReader:
-    """Reads the columns of X. What screening leaves alone is handed on as the user's own column, with its type."""
+def frame_variables(columns: Columns, keep: Collection[str], warnings: list[str]) -> list[Variable]:
+    """Read the columns of X. What screening leaves alone is handed on as the user's own column, with its type."""
+    file = FileSpellings.of(columns.source)
+    missing = MissingWords(not_missing=file.not_missing)
+    read = [columns.read(position) for position in range(columns.n_columns)]
+    # Beside true numbers, a few whole ones that are held as text were made so on purpose.
+    has_numbers = any(isinstance(column, np.ndarray) for column in read)
 
-    def __init__(self, columns: Columns) -> None:
-        self._columns, self._file = columns, FileSpellings.of(columns.source)
-        self._missing = MissingWords(not_missing=self._file.not_missing)
-
-    def variables(self, keep: Collection[str], warnings: list[str]) -> list[Variable]:
-        read = [self._columns.read(position) for position in range(self._columns.n_columns)]
-        # Beside true numbers, a few whole ones that are held as text were made so on purpose.
-        has_numbers = any(isinstance(column, np.ndarray) for column in read)
-        return [self._variable(at, column, keep, has_numbers, warnings) for at, column in enumerate(read)]
-
-    def _variable(
-        self, position: int, column: Any, keep: Collection[str], has_numbers: bool, warnings: list[str]
-    ) -> Variable:
-        name, original = self._columns.names[position], by_position(self._columns.source)[:, position]
-        spelling, where = self._file.spellings.get(name, Spelling()), Where(name)
-        if isinstance(column, Times):
-            return Variable(name, column.kind, column.days, spelling=spelling, cells=original)
-        if not isinstance(column, Categories):
-            # Dates may be numbers such as 20200131.
-            dates = parse_times(where, Numbers(column), self._missing, False) if column[0] > 1e7 else None
+    def variable(position: int, column: Doubles | Texts | Times) -> Variable:
+        name, original = columns.names[position], columns.column(position)
+        spelling, where = file.spellings.get(name, Spelling()), Where(name)
+        if isinstance(column, np.ndarray) and column[0] > 1e7:  # perhaps dates such as 20200131
+            dates = parse_times(where, Numbers(column), missing, False)
             if dates and not dates.is_unreadable_date:
                 return dates
-            return Variable(name, NUMBER, column, spelling=spelling, cells=original)
-        written = Texts(column.numbers, column.levels).renamed(column.levels)
+        if not isinstance(column, Texts):
+            return Variable.of(name, column, spelling=spelling, cells=original)
+        written = column.renamed(column.words)
         is_declared = str(original.dtype).lower().startswith(_DECLARED_TYPES)
         if not is_declared and written.words:
-            if numbers := _numbers(written, self._missing, are_codes_meant=has_numbers):
+            if numbers := _numbers(written, missing, are_codes_meant=has_numbers):
                 if n_words := len(numbers.stray_rows):
                     rows = f"{n_words:,} of its rows"
                     warnings.append(f"{where} holds numbers as text, and words in {rows}, read as missing")
-                return Variable(name, NUMBER, numbers.values, spelling=numbers.spelling("."), was_text=True)
-            filled = written.without(self._missing.in_numbers)
-            if times := parse_times(where, filled, self._missing, name in keep, ", or make it a category"):
+                return Variable.of(name, numbers.values, spelling=numbers.spelling("."), was_text=True)
+            filled = written.without(missing.in_numbers)
+            if times := parse_times(where, filled, missing, name in keep, ", or make it a category"):
                 return times
-        texts = _levels(name, written, is_declared, self._missing, warnings)
+        texts = _levels(name, written, is_declared, missing, warnings)
         cells = original if texts.words == written.words else None
-        return Variable.of_texts(name, texts, spelling=spelling, cells=cells)
+        return Variable.of(name, texts, spelling=spelling, cells=cells)
 
-    def screened(self, inputs: Sequence[Variable]) -> ScreenedFrame:
-        spellings = {variable.name: variable.spelling for variable in inputs}
-        cells = [*map(_cells_of, inputs)]
-        frame = ScreenedFrame(list(spellings), (len(cells[0]), len(cells)), cells, attrs={})
-        replace(self._file, spellings=spellings).attach(frame)
-        return frame
+    return [variable(position, column) for position, column in enumerate(read)]
+
+
+def screened_frame(columns: Columns, inputs: Sequence[Variable]) -> ScreenedFrame:
+    """The frame of those of the `columns` that screening kept."""
+    spellings = {variable.name: variable.spelling for variable in inputs}
+    cells = [*map(_cells_of, inputs)]
+    frame = ScreenedFrame(list(spellings), (columns.n_rows, len(cells)), cells, attrs={})
+    replace(FileSpellings.of(columns.source), spellings=spellings).attach(frame)
+    return frame
 
 
 def plain_variables(columns: Columns, with_times: bool = False) -> list[Variable]:
@@ -120,12 +113,9 @@ def plain_variables(columns: Columns, with_times: bool = False) -> list[Variable
     variables = []
     for position, name in enumerate(columns.names):
         with suppress(TypeError, ValueError):
-            if isinstance(column := columns.read(position), Categories):
-                variables.append(Variable.of_texts(name, Texts(column.numbers, column.levels)))
-            elif not isinstance(column, Times):
-                variables.append(Variable(name, NUMBER, column))
-            elif with_times:
-                variables.append(Variable(name, column.kind, column.days))
+            column = columns.read(position)
+            if with_times or not isinstance(column, Times):
+                variables.append(Variable.of(name, column))
     return variables
 
 

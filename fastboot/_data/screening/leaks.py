@@ -127,11 +127,10 @@ def find_leaks(variables: Sequence[Variable], sample: Sample, is_array: bool) ->
         may_be_cause = is_array or is_easy
     elif (is_leak & is_measured).any():
         # If it had been made from the outcome, the outcome's causes would be among the other columns.
-        may_be_cause = not _predict_too(
-            list(compress(variables, ~is_near)), 1 - unexplained[~is_near], sample
-        )
-    for place in np.flatnonzero(is_leak & is_measured & may_be_cause).tolist():
-        is_leak[place] = _is_exact(variables[place], sample)
+        others = list(compress(variables, ~is_near))
+        may_be_cause = not _predict_too(others, 1 - unexplained[~is_near], sample)
+    for index in np.flatnonzero(is_leak & is_measured & may_be_cause).tolist():
+        is_leak[index] = _is_exact(variables[index], sample)
     if is_leak.all():  # nothing would be left to learn from
         is_leak[:] = False
     names = np.array([variable.name for variable in variables], object)

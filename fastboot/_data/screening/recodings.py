@@ -91,13 +91,13 @@ def are_bands(variables: Sequence[Variable], sample: Sample) -> Flags:
 def are_parts_of_the_total(variables: Sequence[Variable], sample: Sample) -> Flags:
     """Flag the few amounts whose sum or difference is the target, as a bill's items add up to it."""
     rows, y = sample.rows[:_ROWS_OF_A_SUM], sample.y[:_ROWS_OF_A_SUM]
-    places = [i for i, variable in enumerate(variables) if variable.kind == NUMBER and variable.span[0] >= 0]
-    places, is_part = places[: min(_COLUMNS_OF_A_SUM, len(rows) // 3)], np.zeros(len(variables), bool)
-    if len(places) > 1 and not sample.is_categorical:
-        amounts = np.nan_to_num([variables[place].values[rows] for place in places]).T
+    indices = [i for i, variable in enumerate(variables) if variable.kind == NUMBER and variable.span[0] >= 0]
+    indices, is_part = indices[: min(_COLUMNS_OF_A_SUM, len(rows) // 3)], np.zeros(len(variables), bool)
+    if len(indices) > 1 and not sample.is_categorical:
+        amounts = np.nan_to_num([variables[index].values[rows] for index in indices]).T
         sizes = np.maximum(amounts.max(axis=0), 1e-30)
         gram = (amounts / sizes).T @ (amounts / sizes)
-        signs = np.rint(np.linalg.solve(gram + 1e-9 * np.eye(len(places)), (amounts / sizes).T @ y) / sizes)
+        signs = np.rint(np.linalg.solve(gram + 1e-9 * np.eye(len(indices)), (amounts / sizes).T @ y) / sizes)
         is_exact = np.abs(amounts @ signs - y).max() <= 1e-3 * y.std()
-        is_part[places] = is_exact & (signs != 0) & (np.abs(signs).max() == 1)
+        is_part[indices] = is_exact & (signs != 0) & (np.abs(signs).max() == 1)
     return is_part

@@ -113,11 +113,6 @@ def screen(
     )
 
 
-def subjects_in(variables: Sequence[Variable], targets: Array, is_categorical: bool) -> Subjects | None:
-    """Run only the check for repeated subjects."""
-    return _Checks(variables, Sample.of(targets, is_categorical), ScreeningOptions()).find_subjects()
-
-
 class _Checks:
     """Each check adds to the `reasons` for leaving columns out, and the first reason stands."""
 
@@ -250,6 +245,5 @@ def _warnings(
                 f"YYYY-MM-DD, or {keep} names the cell at fault"
             )
         elif reason != LEAK:
-            yield f"{column} {_WHY[reason]} and was left out" + (
-                "" if reason == EMPTY else f"; {keep} uses it"
-            )
+            advice = "" if reason == EMPTY else f"; {keep} uses it"
+            yield f"{column} {_WHY[reason]} and was left out{advice}"

@@ -207,7 +207,7 @@ def _stems(variable: Variable, sample: Sample) -> Variable | None:
     if not all(map(_KEY_OF_A_VISIT.fullmatch, levels[:: 1 + len(levels) // 20])):
         return None
     stems = [found[1] if (found := _KEY_OF_A_VISIT.fullmatch(level)) else level for level in levels]
-    return Variable.of_texts(f"{variable.name}, less its end", variable.texts.renamed(stems))
+    return Variable.of(f"{variable.name}, less its end", variable.texts.renamed(stems))
 
 
 def find_subjects(variables: Sequence[Variable], sample: Sample) -> list[Subjects]:
@@ -216,10 +216,10 @@ def find_subjects(variables: Sequence[Variable], sample: Sample) -> list[Subject
     variables = [*variables, *filter(None, (_stems(variable, sample) for variable in variables))]
     priorities = [_priority(variable, sample) for variable in variables]
     found: list[Subjects] = []
-    for place in np.argsort(priorities, kind="stable")[::-1][:_MOST_TRIED].tolist():
-        if priorities[place] < 0.1:
+    for index in np.argsort(priorities, kind="stable")[::-1][:_MOST_TRIED].tolist():
+        if priorities[index] < 0.1:
             break
-        candidate = variables[place]
+        candidate = variables[index]
         others = [
             other for other in variables if other is not candidate and not is_named_as_identifier(other)
         ]

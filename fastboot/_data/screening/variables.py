@@ -2,18 +2,36 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from fastboot._arrays import Doubles
-from fastboot._cells import Spelling, Texts
+from fastboot._arrays import Array, Doubles
+from fastboot._cells import (
+    MissingWords,
+    Numbers,
+    Spelling,
+    Texts,
+    Where,
+    are_durations,
+    lack_centuries,
+    look_like_dates,
+    read_dates,
+    read_durations,
+    time_texts,
+    usual_offset,
+    without_placeholders,
+)
 from fastboot._data.frames.columns import level_name
-from fastboot._data.frames.times import DATE
+from fastboot._data.frames.times import DATE, Times, times_in
 
 NUMBER, TEXT = "number", "text"
+# Of a column's different words, so many must be dates. If it was asked for, half are enough, so that a few dates with
+# a slip among them get an error and do not become levels.
+_DATES, _DATES_IF_KEPT = 0.9, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +55,15 @@ class Variable:
     was_text: bool = False
 
     @classmethod
-    def of_texts(cls, name: str, texts: Texts, **others: Any) -> Variable:
-        return cls(name, TEXT, np.where(texts.filled, texts.codes, np.nan), texts.words, **others)
+    def of(cls, name: str, column: Array | Texts | Times, **others: Any) -> Variable:
+        """An array holds float64, datetime64 or timedelta64."""
+        if isinstance(column, Texts):
+            return cls(name, TEXT, np.where(column.filled, column.codes, np.nan), column.words, **others)
+        if isinstance(column, Times):
+            return cls(name, column.kind, column.days, **others)
+        if times := times_in(name, column):
+            return cls.of(name, times, cells=column, **others)
+        return cls(name, NUMBER, column, **others)
 
     @property
     def texts(self) -> Texts:
@@ -75,7 +100,7 @@ class Variable:
         filled = ~np.isnan(self.values)
         distinct = np.unique(self.values[filled])
         codes, levels = np.where(filled, distinct.searchsorted(self.values), -1), [*map(level_name, distinct)]
-        return Variable.of_texts(self.name, Texts(codes, levels).renamed(levels))
+        return Variable.of(self.name, Texts(codes, levels).renamed(levels))
 
     def with_codes(self, missing: tuple[float, ...] = (), special: tuple[float, ...] = ()) -> Variable:
         """Screening sees both kinds as missing. A model gets the `special` ones, and gives each its own effect."""
@@ -84,3 +109,36 @@ class Variable:
         cells = np.where(np.isin(self.values, missing), np.nan, self.values)
         values = np.where(np.isin(cells, special), np.nan, cells)
         return replace(self, values=values, cells=cells, spelling=spelling)
+
+
+def _read_times(where: Where, texts: Texts, is_duration: bool, advice: str) -> tuple[Array, Spelling]:
+    # A time of day is the duration since midnight.
+    if is_duration or re.match(r"\d+:", texts.words[texts.counts().argmax()]):
+        return read_durations(where, texts, advice), Spelling()
+    dates, day_first = read_dates(where, texts, advice=advice)
+    return without_placeholders(dates), Spelling(day_first=day_first, utc_offset=usual_offset(texts))
+
+
+def parse_times(
+    where: Where, column: Numbers | Texts, missing: MissingWords, is_kept: bool, advice: str = ""
+) -> Variable | None:
+    """Read it as dates, times of day or durations, if it holds those.
+
+    Dates that cannot be read without a guess stay text, to be left out. If the column `is_kept` they are an error,
+    to whose message `advice` is added.
+    """
+    words = column.words if isinstance(column, Texts) else []
+    cells = words if isinstance(column, Texts) else column.values[~np.isnan(column.values)]
+    is_duration = are_durations(words)
+    if not is_duration and not (len(cells) and look_like_dates(cells, _DATES_IF_KEPT if is_kept else _DATES)):
+        return None
+    if is_kept and lack_centuries(words):
+        return None
+    try:
+        times, spelling = _read_times(where, time_texts(where, column, missing), is_duration, advice)
+        return Variable.of(where.name, times, spelling=spelling, is_parsed_date=not is_duration)
+    except ValueError:
+        if is_kept or is_duration:
+            raise
+    texts = column if isinstance(column, Texts) else column.as_compact_dates()
+    return Variable.of(where.name, texts, is_parsed_date=True)

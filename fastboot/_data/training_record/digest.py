@@ -107,7 +107,7 @@ class RowDigest:
             hashes_target,
         )
         flags = np.zeros(8 * n_bytes, bool)
-        flags[digest._places(distinct[digest._is_digested(distinct)])] = True
+        flags[digest._bit_positions(distinct[digest._is_digested(distinct)])] = True
         return replace(digest, bits=np.packbits(flags))
 
     def overlap(self, given: Doubles, targets: Array) -> Overlap | None:
@@ -122,9 +122,9 @@ class RowDigest:
         keys = _keys(cells, self.exponents)
         if _checksum(keys, targets) == self.checksum:
             return Overlap(1.0, np.zeros(len(keys), bool), False)
-        distinct, places = np.unique(keys, return_inverse=True)
+        distinct, inverse = np.unique(keys, return_inverse=True)
         flags, is_tested = np.unpackbits(self.bits).view(bool), self._is_digested(distinct)
-        matches = is_tested & flags[self._places(distinct)]
+        matches = is_tested & flags[self._bit_positions(distinct)]
         n_tested, n_matched, filled = int(is_tested.sum()), int(matches.sum()), float(flags.mean())
         usual = self.chance_matches.among_distinct(len(distinct), len(keys))
         shifted = _SHIFTED_ODDS * usual / (1 + (_SHIFTED_ODDS - 1) * usual)
@@ -132,13 +132,13 @@ class RowDigest:
             return None
         share = (n_matched / n_tested - filled) / (1 - filled)
         # Leaving chance matches out moves a score by about their share, which must be lost in its noise.
-        is_new = (is_tested & ~matches)[places]
+        is_new = (is_tested & ~matches)[inverse]
         return Overlap(share, is_new, bool(self.chance_matches.share**2 * is_new.sum() < 0.25))
 
     def _is_digested(self, keys: Keys) -> Flags:
         return (keys >> np.uint64(32)) < self.digested * 2**32
 
-    def _places(self, keys: Keys) -> Indices:
+    def _bit_positions(self, keys: Keys) -> Indices:
         return ((keys & np.uint64(2**32 - 1)) % np.uint64(8 * len(self.bits))).astype(np.intp)
 
     def to_array(self) -> NDArray[np.uint8]:
@@ -174,11 +174,11 @@ def _is_continuous(targets: Doubles) -> bool:
 def _exponents(cells: Doubles) -> NDArray[np.int16]:
     """Whole numbers and levels are hashed as they are, since no file rounds them."""
     spreads = np.zeros(cells.shape[1])
-    for place, column in enumerate(np.sort(_sampled(cells), axis=0).T):
+    for index, column in enumerate(np.sort(_sampled(cells), axis=0).T):
         distinct = column[np.append(True, column[1:] != column[:-1]) & ~np.isnan(column)]
         if (distinct % 1).any():
             quarter = len(distinct) // 4
-            spreads[place] = distinct[-1 - quarter] - distinct[quarter] or abs(distinct[0])
+            spreads[index] = distinct[-1 - quarter] - distinct[quarter] or abs(distinct[0])
     is_fraction = spreads > 0
     bits = max(math.ceil((math.log2(len(cells)) + _SPARE_BITS) / max(is_fraction.sum(), 1)), _FEWEST_BITS)
     exponents = np.where(is_fraction, np.frexp(spreads)[1] - 1 - bits, 0)

@@ -116,11 +116,11 @@ def _column_terms(column: int, code: ColumnCode, cells: Doubles, threshold: floa
         yield from _number_terms(column, cells, _QUANTILES, threshold)
         return
     n_levels = len(code.levels) + code.pooled
-    places = np.where(cells >= 0, cells, n_levels).astype(np.intp)
-    counts = np.bincount(places, minlength=n_levels + 1)
+    levels = np.where(cells >= 0, cells, n_levels).astype(np.intp)
+    counts = np.bincount(levels, minlength=n_levels + 1)
     common = np.argsort(-counts, kind="stable")[: min(_MOST_LEVELS, np.count_nonzero(counts))]
     basis = (np.arange(n_levels + 1)[:, None] == common).astype(float)
-    yield _Term(column, np.empty(0), basis, basis.T[:, places], threshold)
+    yield _Term(column, np.empty(0), basis, basis.T[:, levels], threshold)
 
 
 def _number_terms(

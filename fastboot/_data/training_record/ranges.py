@@ -31,18 +31,17 @@ class TrainingRanges:
     def __init__(self, coding: Coding, summaries: Sequence[ColumnSummary]) -> None:
         self._codes, self._has_summaries = coding.given, bool(summaries)
         self._special = {
-            int(coding.sources[place]): place
-            for place, code in enumerate(coding.columns)
+            int(coding.sources[index]): index
+            for index, code in enumerate(coding.columns)
             if code.part == SPECIAL_CODE
         }
         coded = np.zeros(len(self._codes))
-        for source, place in self._special.items() if summaries else ():
-            coded[source] = sum(summaries[place].shares[1:])
+        for source, index in self._special.items() if summaries else ():
+            coded[source] = sum(summaries[index].shares[1:])
         summaries = summaries[: len(self._codes)] or [ColumnSummary(0, ())] * len(self._codes)
         unknown = np.nan, np.nan
-        self._missing_rates = (
-            (np.array([summary.missing for summary in summaries]) - coded).round(9).clip(0, 1)
-        )
+        missing = np.array([summary.missing for summary in summaries])
+        self._missing_rates = (missing - coded).round(9).clip(0, 1)
         self._n_rows = np.array([summary.effective_rows or _UNKNOWN_ROWS for summary in summaries])
         is_date = np.array([code.time == DATE for code in self._codes])
         self._ahead = np.where(is_date, _FAR_FUTURE, 0)
@@ -57,8 +56,8 @@ class TrainingRanges:
         self._one_row_limits = self._limits(np.ones(len(self._codes)))
         # Levels that pandas would read as missing.
         self._lost_levels = {
-            place: lost
-            for place, code in enumerate(self._codes)
+            index: lost
+            for index, code in enumerate(self._codes)
             if not code.marks_missing and (lost := sorted(_MISSING_TO_PANDAS.intersection(code.levels or ())))
         }
 
@@ -76,31 +75,29 @@ class TrainingRanges:
             n_small = ((values > 0) & (values < self._first_decile / _FACTOR)).sum(axis=0)
             n_scaled = np.maximum(n_small, (values > self._last_decile * _FACTOR).sum(axis=0))
             is_suspect |= (n_filled >= _ENOUGH_ROWS) & (n_scaled > _MOST * n_filled)
-        found = [
-            self._range_warning(place, values[:, place]) for place in np.flatnonzero(is_suspect).tolist()
-        ]
-        for source, place in self._special.items():
-            absent[:, source] &= coded[:, place] == 0
+        suspects = np.flatnonzero(is_suspect).tolist()
+        found = [self._range_warning(index, values[:, index]) for index in suspects]
+        for source, index in self._special.items():
+            absent[:, source] &= coded[:, index] == 0
         return found + self._missing_warnings(absent) if absent.any() else found
 
     def _missing_warnings(self, absent: Flags) -> list[str]:
         n_rows, n_missing = len(absent), absent.sum(axis=0)
         found = [
-            f"column {self._codes[place].name!r} had no missing cell in training, but has now; if they were the level "
+            f"column {self._codes[index].name!r} had no missing cell in training, but has now; if they were the level "
             f"{lost[0]!r}, pandas needs keep_default_na=False"
-            for place, lost in self._lost_levels.items()
-            if n_missing[place]
+            for index, lost in self._lost_levels.items()
+            if n_missing[index]
         ]
         if n_rows > 1:
             is_empty = (n_missing == n_rows) & (self._missing_rates**n_rows < _BY_CHANCE)
-            for place in np.flatnonzero(is_empty).tolist():
-                found.append(Serious(f"column {self._codes[place].name!r} is empty in these rows"))
-            for place in np.flatnonzero(self._is_missing_more(n_missing, n_rows) & ~is_empty).tolist():
-                if place not in self._lost_levels:
-                    found.append(self._missing_rate_warning(place, n_missing[place] / n_rows))
-        if self._missing_rates.prod() * n_rows < _BY_CHANCE and len(
-            blank := np.flatnonzero(absent.all(axis=1))
-        ):
+            for index in np.flatnonzero(is_empty).tolist():
+                found.append(Serious(f"column {self._codes[index].name!r} is empty in these rows"))
+            for index in np.flatnonzero(self._is_missing_more(n_missing, n_rows) & ~is_empty).tolist():
+                if index not in self._lost_levels:
+                    found.append(self._missing_rate_warning(index, n_missing[index] / n_rows))
+        are_blanks_unusual = self._missing_rates.prod() * n_rows < _BY_CHANCE
+        if are_blanks_unusual and len(blank := np.flatnonzero(absent.all(axis=1))):
             first = f"first in row {blank[0]} (counting from 0)"
             found.append(f"every input is missing in {counted(len(blank), 'row')}, {first}")
         return found
@@ -115,9 +112,9 @@ class TrainingRanges:
         is_clear = (deviance > _CRITICAL_DEVIANCE) | ((then == 0) & (now > 2 * _MORE_MISSING))
         return (n_missing > 1) & has_risen & is_clear & self._has_summaries
 
-    def _missing_rate_warning(self, place: int, now: float) -> str:
-        then = self._missing_rates[place]
-        text = f"column {self._codes[place].name!r} is missing in {100 * now:.3g}% of these rows, and was in "
+    def _missing_rate_warning(self, index: int, now: float) -> str:
+        then = self._missing_rates[index]
+        text = f"column {self._codes[index].name!r} is missing in {100 * now:.3g}% of these rows, and was in "
         if then:
             text += f"{100 * then:.3g}% in training"
         else:
@@ -134,14 +131,14 @@ class TrainingRanges:
             return False
         return not np.count_nonzero((row < low) | (row > high))
 
-    def _range_warning(self, place: int, values: Doubles) -> str:
-        code, low, high = self._codes[place], self._low[place], self._high[place]
+    def _range_warning(self, index: int, values: Doubles) -> str:
+        code, low, high = self._codes[index], self._low[index], self._high[index]
         outside = values[(values < low) | (values > high)]
         is_outside = 2 * len(outside) > np.count_nonzero(~np.isnan(values))
         middle = np.nanquantile(outside if is_outside else values, 0.5, method="nearest")
         if not is_outside:
-            low = np.nan_to_num(self._first_decile[place], nan=low)
-            high = np.nan_to_num(self._last_decile[place], nan=high)
+            low = np.nan_to_num(self._first_decile[index], nan=low)
+            high = np.nan_to_num(self._last_decile[index], nan=high)
         ask = "" if code.time == DATE else "; is it in the same unit?"
         then = f"{_shown(code, low)} to {_shown(code, high)} {code.spelling.unit}".rstrip()
         return Serious(

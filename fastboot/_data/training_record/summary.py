@@ -54,8 +54,8 @@ class ColumnSummary:
         if (of_groups := 1 / float(sizes @ sizes)) >= _MANY_GROUPS:
             return of_groups
         totals = np.bincount(bins, shares)
-        pairs, places = np.unique(groups.astype(np.int64) * len(totals) + bins, return_inverse=True)
-        squares = np.bincount(places, shares) ** 2 / np.maximum(totals[pairs % len(totals)], 1e-300)
+        pairs, inverse = np.unique(groups.astype(np.int64) * len(totals) + bins, return_inverse=True)
+        squares = np.bincount(inverse, shares) ** 2 / np.maximum(totals[pairs % len(totals)], 1e-300)
         if (scatter := squares.sum() - 1 / of_groups) <= 1e-12:
             return of_rows
         corrected = (np.count_nonzero(totals) - 1) * (1 - 1 / of_groups) / scatter

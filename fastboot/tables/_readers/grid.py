@@ -90,10 +90,20 @@ def head_rows(records: Iterator[Record]) -> list[Row]:
     return rows
 
 
-def head_of_typed_columns(texts: Iterable[Any], n_rows: int) -> list[Row]:
-    """The `head` of a file that stores its types. `texts` has each column's cells, or None for one of no text."""
-    columns = ([0] * n_rows if cells is None else cells[:n_rows] for cells in texts)
-    return [(0, [str(cell) for cell in row]) for row in zip(*columns, strict=True)]
+class TypedGrid(Grid):
+    """A file that stores its columns' names and types. Its "lines" are its rows, counted from 1."""
+
+    def __init__(self, kind: str, names: list[str], n_rows: int, form: Format) -> None:
+        check_shape(n_rows, len(names))
+        if not n_rows:
+            raise InputError(f"the {kind} file has no rows")
+        self.header, self.width, self.n_filled = names, len(names), len(names)
+        self.decimal, self._n_rows = form.decimal or ".", n_rows
+
+    def _set_head(self, texts: Iterable[Any], n_rows: int) -> None:
+        """`texts` has each column's cells, or None for one of no text."""
+        columns = ([0] * n_rows if cells is None else cells[:n_rows] for cells in texts)
+        self.head = [(0, [str(cell) for cell in row]) for row in zip(*columns, strict=True)]
 
 
 def _padded_columns(text: bytes, width: int) -> set[int]:

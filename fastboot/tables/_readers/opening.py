@@ -95,7 +95,7 @@ def open_grid(source: Source, form: Format, names: Collection[str], warnings: li
         elif form.sheet is not None:
             raise InputError(f"--sheet {form.sheet!r} was given, but the file is not an Excel workbook")
         elif start.startswith(b"PAR1\x15"):
-            yield ParquetGrid(path, form.decimal, opened)
+            yield ParquetGrid(path, form, opened)
         elif file_type := statistical_type(start):
             yield StatisticalGrid(path, file_type, form, warnings)
         else:

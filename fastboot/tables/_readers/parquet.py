@@ -11,7 +11,8 @@ import numpy as np
 
 from fastboot._text import flag
 from fastboot.exceptions import InputError
-from fastboot.tables._readers.grid import HEAD_CELLS, Block, Grid, check_shape, head_of_typed_columns
+from fastboot.tables._options import Format
+from fastboot.tables._readers.grid import HEAD_CELLS, Block, TypedGrid
 
 
 @contextmanager
@@ -39,20 +40,14 @@ def _bytes_text(cell: bytes | None) -> str | None:
         return str(UUID(bytes=cell)) if len(cell) == 16 else cell.hex()
 
 
-class ParquetGrid(Grid):
-    """A grid whose "lines" are the file's rows, counted from 1."""
-
-    def __init__(self, path: Path, decimal: str | None, opened: ExitStack) -> None:
-        self.decimal = decimal or "."
+class ParquetGrid(TypedGrid):
+    def __init__(self, path: Path, form: Format, opened: ExitStack) -> None:
         with _pyarrow() as arrow:
             # In nanoseconds, Spark's timestamps would overflow past the year 2262.
             stream = opened.enter_context(arrow.OSFile(str(path)))
             self._file = file = arrow.parquet.ParquetFile(stream, coerce_int96_timestamp_unit="us")
-            schema, n_rows = file.schema_arrow, file.metadata.num_rows
-            check_shape(n_rows, len(schema))
-            if not n_rows:
-                raise InputError("the Parquet file has no rows")
-            self.header, self.width, self.n_filled = list(schema.names), len(schema), len(schema)
+            schema = file.schema_arrow
+            super().__init__("Parquet", list(schema.names), file.metadata.num_rows, form)
             # Parquet keeps only categories of text, and no index; pandas writes down the rest.
             frame = schema.pandas_metadata or {}
             categories, self._periods = set(), {}
@@ -71,7 +66,7 @@ class ParquetGrid(Grid):
                     self.metadata[position] = "index"
             first = next(file.iter_batches(HEAD_CELLS // len(schema) + 1))
             texts = (cells.to_pylist() if "string" in str(cells.type) else None for cells in first.columns)
-            self.head = head_of_typed_columns(texts, first.num_rows)
+            self._set_head(texts, first.num_rows)
 
     def _plain(self, arrow: Any, name: str, values: Any) -> Any:
         """As numbers, or as a type that Arrow writes as a CSV file would have it."""

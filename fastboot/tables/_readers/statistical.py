@@ -13,7 +13,7 @@ from fastboot._cells import tidy
 from fastboot.exceptions import FastbootError, InputError
 from fastboot.tables._options import Format
 from fastboot.tables._readers.display_formats import format_name, is_time_format, time_words
-from fastboot.tables._readers.grid import HEAD_CELLS, Block, Grid, check_shape, head_of_typed_columns
+from fastboot.tables._readers.grid import HEAD_CELLS, Block, TypedGrid, check_shape
 from fastboot.tables._readers.value_labels import are_categories, codes_apart, unanswered
 
 
@@ -32,6 +32,7 @@ _FILE_TYPES = (
     FileType("SAS", rb"\x00{12}\xc2\xea\x81\x60\xb3\x14\x11\xcf", "read_sas7bdat"),
     FileType("SAS", rb"HEADER RECORD\*{7}LIB(RARY|V8   )", "read_xport"),
 )
+MissingRanges = list[tuple[Any, Any]]  # the least and the greatest of each run of user-missing values
 _WIDEST_RANGE = 100  # of user-missing values, of which a model remembers each whole number
 
 
@@ -99,17 +100,14 @@ def _as_typed(values: Doubles) -> Doubles:
     return np.where(distinct % 1 == 0, distinct, shortest)[positions]
 
 
-class StatisticalGrid(Grid):
-    """A grid whose "lines" are the file's rows, counted from 1. As text, a value is its label."""
+class StatisticalGrid(TypedGrid):
+    """As text, a value is its label."""
 
     def __init__(self, path: Path, kind: FileType, form: Format, warnings: list[str]) -> None:
         columns, meta = _read(path, kind, form.encoding)
-        self._package, self._missing, self.decimal = kind.package, form.missing, form.decimal or "."
-        self.header, self.width, self.n_filled = list(columns), len(columns), len(columns)
-        self._n_rows = max(map(len, columns.values()), default=0)
-        check_shape(self._n_rows, self.width)
-        if not self._n_rows:
-            raise InputError(f"the {kind.package} file has no rows")
+        names = list(columns)
+        super().__init__(kind.package, names, max(map(len, columns.values()), default=0), form)
+        self._package, self._missing = kind.package, form.missing
         labels = meta.variable_value_labels
         if kind.reader == "read_sas7bdat":
             labels = _catalogue_labels(path, meta, warnings)
@@ -119,7 +117,7 @@ class StatisticalGrid(Grid):
         self._columns: list[Array] = []
         self._styles: dict[int, str] = {}  # of dates and times
         self._unanswered: dict[int, list[float]] = {}
-        for position, name in enumerate(self.header):
+        for position, name in enumerate(names):
             by_code = {code: tidy(label) for code, label in labels.get(name, {}).items() if label.strip()}
             ranges = [(span["lo"], span["hi"]) for span in meta.missing_ranges.get(name, ())]
             if (storage := meta.readstat_variable_types[name]) == "string":
@@ -131,11 +129,9 @@ class StatisticalGrid(Grid):
             by_code = {code: label for code, label in by_code.items() if not isinstance(code, str)}
             self._add_numbers(position, _as_typed(values) if storage == "float" else values, by_code, ranges)
         texts = (cells if cells.dtype == object else None for cells in self._columns)
-        self.head = head_of_typed_columns(texts, min(self._n_rows, HEAD_CELLS // self.width + 1))
+        self._set_head(texts, min(self._n_rows, HEAD_CELLS // self.width + 1))
 
-    def _add_words(
-        self, position: int, words: Array, labels: dict[Any, str], ranges: list[tuple[Any, Any]]
-    ) -> None:
+    def _add_words(self, position: int, words: Array, labels: dict[Any, str], ranges: MissingRanges) -> None:
         labels = {str(code).rstrip(): label for code, label in labels.items()}
         for absent in (None, *(code.rstrip() for code, _ in ranges)):
             words[words == absent] = ""
@@ -148,11 +144,7 @@ class StatisticalGrid(Grid):
             self.declared_text.append(position)
 
     def _add_numbers(
-        self,
-        position: int,
-        values: Doubles,
-        labels: dict[Any, str],
-        ranges: list[tuple[Any, Any]],
+        self, position: int, values: Doubles, labels: dict[Any, str], ranges: MissingRanges
     ) -> None:
         codes: set[float] = set()
         for low, high in ranges:

@@ -28,8 +28,8 @@ def unanswered(labels: Mapping[float, str]) -> list[float]:
 def are_categories(values: Doubles, labels: Mapping[float, str]) -> bool:
     """Not if only a scale's ends or a few codes have labels, nor if the labels repeat the numbers."""
     present, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    is_answer = ~np.isin(present, unanswered(labels))
-    present, counts = present[is_answer], counts[is_answer]
+    is_value = ~np.isin(present, unanswered(labels))
+    present, counts = present[is_value], counts[is_value]
     is_named = np.isin(present, [code for code, label in labels.items() if not _repeats(code, label)])
     if 2 * is_named.sum() <= len(present):
         return False

@@ -1,18 +1,66 @@
-"""Arguments with one value per row, from NumPy, pandas, polars or a list."""
+"""Arrays: their types, their limits, and the checking of arguments that have one value for each row."""
 
+import dataclasses
 import numbers
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastboot._arrays.limits import MAX_ROWS, MAX_VALUE
-from fastboot._arrays.types import Array, Doubles
 from fastboot._checks import listing, plain
 from fastboot.exceptions import InputError, InputTypeError
 
-# One value for each row, such as y: an array, a list or a series.
+# Sizes past which input is refused. They are far above real use, and keep every index within 32 bits.
+MAX_ROWS = 100_000_000
+MAX_COLUMNS = 20_000
+MAX_CLASSES = 1_000
+MAX_INPUTS = 100_000
+MAX_LAYERS = 32
+MAX_WEIGHTS = 10_000_000
+# Squares of larger values, summed over rows, would overflow float64 when a column is standardised.
+MAX_VALUE = 1e140
+
+Array = NDArray[Any]
+Integers = NDArray[np.integer]
+Doubles = NDArray[np.float64]
+Weights = NDArray[np.float32]
+# How often each row was drawn, as the kernels take it.
+Counts = NDArray[np.int32]
+# Positions in another array.
+Indices = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+# One value for each row, such as y: an array, a list or a series of any library.
 VectorLike = ArrayLike
+
+
+class Stacked:
+    """A dataclass whose arrays, and those of its `Stacked` fields, have a row for each network or resample."""
+
+    @property
+    def arrays(self) -> dict[str, Array]:
+        found: dict[str, Array] = {}
+        for name, value in vars(self).items():
+            if isinstance(value, np.ndarray | Stacked):
+                found |= value.arrays if isinstance(value, Stacked) else {name: value}
+        return found
+
+    def with_arrays(self, arrays: Mapping[str, Array]) -> Self:
+        fields = {
+            name: value.with_arrays(arrays) if isinstance(value, Stacked) else arrays[name]
+            for name, value in vars(self).items()
+            if isinstance(value, np.ndarray | Stacked)
+        }
+        return dataclasses.replace(self, **fields)  # type: ignore[type-var]
+
+    def followed_by(self, other: Self) -> Self:
+        later = other.arrays
+        return self.with_arrays(
+            {name: np.concatenate([array, later[name]]) for name, array in self.arrays.items()}
+        )
+
+    def __getitem__(self, which: slice | list[int] | Array) -> Self:
+        return self.with_arrays({name: array[which] for name, array in self.arrays.items()})
 
 
 def is_missing(value: Any) -> bool:
@@ -73,9 +121,7 @@ def _narrowed(name: str, values: list[Any]) -> Array:
     if any(map(is_missing, distinct)):
         row = next(row for row, value in enumerate(values) if is_missing(value))
         raise InputError(f"{name} is missing in row {row} (counting from 0)")
-    if all(isinstance(value, str) for value in distinct) or all(
-        isinstance(value, bytes) for value in distinct
-    ):
+    if any(all(isinstance(value, kind) for value in distinct) for kind in (str, bytes)):
         return np.array(values)
     if all(map(is_number, distinct)):
         array = np.array(values)
@@ -90,14 +136,9 @@ def check_values(name: str, values: Array, *, allow_missing: bool) -> None:
     bad = sizes > MAX_VALUE if allow_missing else ~(sizes <= MAX_VALUE)
     if bad.any():
         row = int(bad.argmax())
-        value = values[row]
-        fault = (
-            "missing (NaN)"
-            if np.isnan(value)
-            else "infinite"
-            if np.isinf(value)
-            else f"too large ({value:g})"
-        )
+        fault = f"too large ({values[row]:g})"
+        if not np.isfinite(values[row]):
+            fault = "missing (NaN)" if np.isnan(values[row]) else "infinite"
         raise InputError(f"{name} is {fault} in row {row} (counting from 0)")
 
 
