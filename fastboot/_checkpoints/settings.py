@@ -184,7 +184,8 @@ def data_and_seed(description: Description) -> Description:
     return [[settled | ({_ANY_CODING: True} if _RECODED in shared else {})]]
 
 
-def _by_place(description: Description) -> Iterator[tuple[tuple[int, int, str], Any]]:
+def _by_key(description: Description) -> Iterator[tuple[tuple[int, int, str], Any]]:
+    """Each setting, under the key (job, part, path)."""
     yield (0, 0, "the number of learners or mixes"), sum(len(job) - 1 for job in description)
     for j, job in enumerate(description):
         yield from (
@@ -194,13 +195,13 @@ def _by_place(description: Description) -> Iterator[tuple[tuple[int, int, str], 
 
 def difference(stored: Description, new: Description) -> str | None:
     """Say how two runs differ, or return None if they are the same."""
-    there, here = dict(_by_place(stored)), dict(_by_place(new))
-    changed = [place for place in here | there if not _same(there.get(place), here.get(place))]
+    there, here = dict(_by_key(stored)), dict(_by_key(new))
+    changed = [key for key in here | there if not _same(there.get(key), here.get(key))]
     if (0, 0, _ANY_CODING) in here | there:
-        changed = [place for place in changed if not place[2].startswith((*_OF_CODED_TABLE, _ANY_CODING))]
+        changed = [key for key in changed if not key[2].startswith((*_OF_CODED_TABLE, _ANY_CODING))]
     lines: dict[str, str] = {}
     # An entry that only one has mostly follows from a change of class or of length, which says more.
-    for at in [place for place in changed if place in there and place in here] or changed:
+    for at in [key for key in changed if key in there and key in here] or changed:
         was, now = (shortened(repr(run.get(at)), _WIDTH_SHOWN) for run in (there, here))
         if at[2].startswith("data.levels"):  # An earlier release named even those that one row holds.
             was, now = "one list", "another"

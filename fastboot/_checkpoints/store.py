@@ -61,9 +61,8 @@ class Store:
                     yield batch
         self._discard_damaged()
         for prefix, manifest in self.manifests.items():
-            if manifest.release != self.current.release and (
-                change := difference(manifest.jobs, self.current.jobs)
-            ):
+            is_other_release = manifest.release != self.current.release
+            if is_other_release and (change := difference(manifest.jobs, self.current.jobs)):
                 message = (
                     f"checkpoint {self.directory} holds a run of fastboot {manifest.release} with {change}. "
                     f"A default may have changed. Of its fits, the {n_used[prefix]:,} that are still asked for are "
@@ -177,10 +176,10 @@ class Store:
 
 def _wanted_of(stored: Batch | None, job: int, wanted: range, pairs: list[tuple[int, int]]) -> Batch | None:
     """What `job` asks for of a stored batch, if anything."""
-    if (
-        stored is None
-        or not (kept := (wanted.start <= stored.numbers) & (stored.numbers < wanted.stop)).any()
-    ):
+    if stored is None:
+        return None
+    kept = (wanted.start <= stored.numbers) & (stored.numbers < wanted.stop)
+    if not kept.any():
         return None
     results = {
         (i, key[1]): stored.results[key][kept] for i, k in pairs for key in stored.results if key[0] == k

@@ -3,12 +3,13 @@
 import math
 import queue
 import time
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import Executor, Future
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,45 +40,37 @@ class Reply(NamedTuple):
     worker: str = ""
 
 
-class Workers(Protocol):
-    @property
-    def jobs(self) -> Sequence[Job]: ...
+class Workers(ABC):
+    """`count` tasks can run at once, as far as is known, and it takes about `overhead` seconds to hand out one."""
 
-    @property
-    def count(self) -> int:
-        """How many tasks can run at once, as far as is known."""
-
-    @property
-    def overhead(self) -> float:
-        """Roughly the seconds that it takes to hand out one task and collect it."""
+    jobs: Sequence[Job]
+    count: int
+    overhead: float
 
     def limit(self, job: int) -> int:
         """The most resamples in one task."""
+        return self.jobs[job].batch_limit
 
+    @abstractmethod
     def submit(self, span: Span, resend_jobs: bool) -> Future[Reply]:
         """Start a task; `resend_jobs` if its last worker had not got the jobs."""
 
-    def note_reply(self, reply: Reply) -> None: ...
+    def note_reply(self, reply: Reply) -> None:  # noqa: B027
+        """For workers whose number is learnt from their replies."""
 
 
-@dataclass(frozen=True)
-class Threads:
+@dataclass
+class Threads(Workers):
     """Workers that share this process's memory, and so its jobs and its stop flag."""
 
     pool: Executor
     flag: StopFlag
     count: int
     jobs: Sequence[Job]
-    overhead: float = 0.0005
-
-    def limit(self, job: int) -> int:
-        return self.jobs[job].batch_limit
+    overhead = 0.0005
 
     def submit(self, span: Span, resend_jobs: bool) -> Future[Reply]:
         return self.pool.submit(self._work, span)
-
-    def note_reply(self, reply: Reply) -> None:
-        pass
 
     def _work(self, span: Span) -> Reply:
         began = time.perf_counter()

@@ -60,10 +60,10 @@ class OverallProgress:
 
         yield advance
 
-    def _move_to(self, place: int) -> None:
-        if place > self._at:
-            self._advance(place - self._at)
-            self._at = place
+    def _move_to(self, position: int) -> None:
+        if position > self._at:
+            self._advance(position - self._at)
+            self._at = position
 
 
 class _Lines:

@@ -16,7 +16,7 @@ from fastboot import _primitives
 from fastboot._checkpoints import Results
 from fastboot._codes import StopFlag
 from fastboot._parallel.dask import DaskExecutor
-from fastboot._parallel.dispatch import Reply
+from fastboot._parallel.dispatch import Reply, Workers
 from fastboot._parallel.jobs import Job, Span, batches, joined
 from fastboot._parallel.mpi import broadcast, is_mpi, require_connected
 from fastboot._parallel.threads import on_threads, thread_count, threads_that_fit
@@ -91,7 +91,7 @@ def declared_workers(executor: Any) -> int | None:
     return count if isinstance(count, int) else None
 
 
-class Remote:
+class Remote(Workers):
     """Uses only `submit`, and never shuts the executor down: it is the caller's."""
 
     def __init__(self, executor: Executor, jobs: Sequence[Job], n_threads: int) -> None:

@@ -48,19 +48,18 @@ class RunRecord:
     def add(self, batch: Batch) -> int:
         """Return how many resamples it completes."""
         parts = {part for part, _ in batch.results}
-        done, places = self.done[batch.job], batch.numbers - self.wanted[batch.job].start
-        done[places[:, None], list(parts)] = True
+        done, indices = self.done[batch.job], batch.numbers - self.wanted[batch.job].start
+        done[indices[:, None], list(parts)] = True
         self.origins.add((batch.release, batch.instruction_set))
         if self.keeps_results:
             self._keep(batch, parts)
-        return int(np.count_nonzero(done[places].all(axis=1)))
+        return int(np.count_nonzero(done[indices].all(axis=1)))
 
     def _keep(self, batch: Batch, parts: set[int]) -> None:
         results = self.results[batch.job]
         if new := parts - {part for part, _ in results}:
-            results |= self._room(
-                batch.job, {key: array for key, array in batch.results.items() if key[0] in new}
-            )
+            first = {key: array for key, array in batch.results.items() if key[0] in new}
+            results |= self._allocate(first, self.sizes[batch.job])
         if _form(results, parts) != _form(batch.results, parts):
             raise InputError(
                 "batches of one job hold different arrays; if there is a checkpoint, use another"
@@ -68,9 +67,8 @@ class RunRecord:
         for key, array in batch.results.items():
             results[key][batch.numbers] = array
 
-    def _room(self, job: int, first: Results) -> Results:
+    def _allocate(self, first: Results, n: int) -> Results:
         """The first batch is small, so a result that cannot fit is refused before the real work."""
-        n = self.sizes[job]
         held = sum(array.nbytes for results in self.results for array in results.values())
         require_memory(
             held + n * sum(array[:1].nbytes for array in first.values()), f"the results of {n:,} resamples"

@@ -150,20 +150,19 @@ Vickers, A. J. and Elkin, E. B. (2006). Decision curve analysis: a novel method 
 """
 
 from fastboot.measures._builtin import BuiltinMeasure
-from fastboot.measures._custom import CustomMeasure
-from fastboot.measures._defaults import default_measures
-from fastboot.measures._functions import (
+from fastboot.measures._combinations import (
     PENALTY,
     AcceptableRanges,
     Constrained,
+    Goals,
     Limit,
     Range,
     Term,
     WeightedSum,
 )
-from fastboot.measures._goals import Goals
+from fastboot.measures._custom import CustomMeasure
 from fastboot.measures._measure import Measure
-from fastboot.measures._parse import MeasureLike, get_measure, measure_names
+from fastboot.measures._parse import MeasureLike, default_measures, get_measure, measure_names
 from fastboot.measures._predictions import Predictions
 from fastboot.measures._rule import Rule
 from fastboot.measures._score import score

@@ -3,8 +3,6 @@
 Each function returns (B or 1,) values, or (...) for tables. Many classes are averaged, each against the rest.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from fastboot._arrays import Doubles
@@ -15,15 +13,14 @@ from fastboot.measures._predictions import Predictions
 def _regrets(costs: Doubles, number: int) -> tuple[Doubles, Doubles]:
     """From (..., K, K) costs: (...) the loss in missing class `number`, and (..., K) the gain in deciding it."""
     right = np.diagonal(costs, axis1=-2, axis2=-1)
-    miss = (costs[..., number, :].sum(axis=-1) - right[..., number]) / (costs.shape[-1] - 1) - right[
-        ..., number
-    ]
+    wrong = (costs[..., number, :].sum(axis=-1) - right[..., number]) / (costs.shape[-1] - 1)
+    miss = wrong - right[..., number]
     gains = right - costs[..., number]
     gains[..., number] = miss
     return np.where(miss > 0, miss, 0), gains
 
 
-def _in_hits(gain: Doubles, miss: Doubles) -> Doubles:
+def _in_true_positives(gain: Doubles, miss: Doubles) -> Doubles:
     """Undefined where a miss costs nothing."""
     return ratio(gain, np.where(miss > 0, miss, np.nan))
 
@@ -34,12 +31,8 @@ def of_tables(tables: Doubles, positive: int, costs: Doubles) -> Doubles:
     for number in [positive] if len(costs) == 2 else range(len(costs)):
         miss, gains = _regrets(costs, number)
         terms = [gain * tables[..., true, number] for true, gain in enumerate(gains)]
-        values.append(_in_hits(sum(terms[1:], terms[0]), miss))
+        values.append(_in_true_positives(sum(terms[1:], terms[0]), miss))
     return ratio(sum(values) / len(values), tables.sum(axis=(-2, -1)))
-
-
-def _over_classes(predictions: Predictions, of_class: Callable[[int], Doubles]) -> Doubles:
-    return sum(map(of_class, predictions._judged_classes), np.zeros(1)) / len(predictions._judged_classes)
 
 
 def of_row_costs(predictions: Predictions, chance: bool = False) -> Doubles:
@@ -52,9 +45,11 @@ def of_row_costs(predictions: Predictions, chance: bool = False) -> Doubles:
             gain = np.einsum("bk,nk->bn", predictions._shares, gains)
         else:
             gain = gains[np.arange(len(gains)), predictions.y]
-        return _in_hits(predictions._mean(gain * (predictions.decisions == number)), predictions._mean(miss))
+        return _in_true_positives(
+            predictions._mean(gain * (predictions.decisions == number)), predictions._mean(miss)
+        )
 
-    return _over_classes(predictions, of_class)
+    return predictions._macro_average(of_class)
 
 
 def at_threshold(predictions: Predictions, threshold: float, chance: bool = False) -> Doubles:
@@ -65,4 +60,4 @@ def at_threshold(predictions: Predictions, threshold: float, chance: bool = Fals
         gain = share - (1 - share) * threshold / (1 - threshold)
         return predictions._mean(gain * (predictions._score_of(number) >= threshold))
 
-    return _over_classes(predictions, of_class)
+    return predictions._macro_average(of_class)

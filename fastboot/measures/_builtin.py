@@ -22,6 +22,7 @@ class _Definition:
     """Every formula takes the measure's parameters after its own arguments.
 
     `with_arguments` takes the place of a measure that has no defaults, if it is given arguments.
+    `with_row_costs` takes it where rows have costs of their own, as the confusion table then no longer settles it.
     """
 
     traits: Traits
@@ -32,6 +33,7 @@ class _Definition:
     defaults: dict[str, float] = field(default_factory=dict)
     leaning: int = 0
     with_arguments: "_Definition | None" = None
+    with_row_costs: "_Definition | None" = None
 
 
 def _of_table(
@@ -39,7 +41,7 @@ def _of_table(
     direction: str = "higher",
     bounds: tuple[float, float] = (0, 1),
     *,
-    additive: bool = False,
+    rows: Formula | None = None,
     leaning: int = 0,
     **defaults: float,
 ) -> _Definition:
@@ -50,54 +52,20 @@ def _of_table(
         tables = _confusion.independent(predictions.confusion)
         return formula(tables, predictions.positive, predictions.costs, *parameters)
 
+    traits = Traits(direction, bounds, _DECISIONS, additive=rows is not None, confusion_only=True)
+    return _Definition(traits, value, chance, rows, formula, defaults, leaning)
+
+
+def _of_cells(by_cell: Callable[[Doubles], Doubles], direction: str, highest: float = 1) -> _Definition:
+    """The mean over rows of a number for each cell of the confusion table, which `by_cell` makes from the costs."""
+
+    def table(tables: Doubles, positive: int, costs: Doubles) -> Doubles:
+        return _confusion.mean_cost(tables, by_cell(costs))
+
     def rows(predictions: Predictions) -> Doubles:
-        costs = predictions.costs
-        if formula is _confusion.cost and predictions.row_costs is not None:
-            return predictions.row_costs[np.arange(len(predictions.y)), predictions.y, predictions.decisions]
-        by_cell = {_confusion.cost: costs, _confusion.accuracy: np.eye(len(costs))}
-        return by_cell.get(formula, 1 - np.eye(len(costs)))[predictions.y, predictions.decisions]
+        return by_cell(predictions.costs)[predictions.y, predictions.decisions]
 
-    traits = Traits(direction, bounds, frozenset({"decisions"}), additive=additive, confusion_only=True)
-    return _Definition(traits, value, chance, rows if additive else None, formula, defaults, leaning)
-
-
-def _cost() -> _Definition:
-    """Where rows have costs of their own, the confusion table no longer settles it."""
-    tabled = _of_table(_confusion.cost, "lower", (0, inf), additive=True)
-
-    def value(predictions: Predictions) -> Doubles:
-        assert tabled.rows is not None
-        by_row = predictions.row_costs is not None
-        return predictions._mean(tabled.rows(predictions)) if by_row else tabled.value(predictions)
-
-    def chance(predictions: Predictions) -> Doubles:
-        if (costs := predictions.row_costs) is None:
-            return tabled.chance(predictions)
-        of_decided = costs[np.arange(len(predictions.y)), :, predictions.decisions]
-        shares = predictions._shares.T
-        return sum(
-            (share * predictions._mean(of_decided[..., k]) for k, share in enumerate(shares)), np.zeros(1)
-        )
-
-    return replace(tabled, value=value, chance=chance)
-
-
-def _net_benefit() -> _Definition:
-    """Alone it judges the model's decisions at its costs; given a threshold, it cuts the probabilities there."""
-    tabled = _of_table(_benefit.of_tables, bounds=(-inf, 1))
-
-    def value(predictions: Predictions, chance: bool = False) -> Doubles:
-        if predictions.row_costs is not None:
-            return _benefit.of_row_costs(predictions, chance)
-        return (tabled.chance if chance else tabled.value)(predictions)
-
-    at_threshold = _Definition(
-        Traits("higher", (-inf, 1), _PROBABILITIES),
-        _benefit.at_threshold,
-        partial(_benefit.at_threshold, chance=True),
-        defaults={"threshold": 0.5},
-    )
-    return replace(tabled, value=value, chance=partial(value, chance=True), with_arguments=at_threshold)
+    return _of_table(table, direction, (0, highest), rows=rows)
 
 
 def definition_of(kind: str, has_arguments: bool) -> _Definition:
@@ -117,17 +85,25 @@ def _mean_loss(
     return _Definition(traits, lambda predictions: predictions._mean(rows(predictions)), chance, rows)
 
 
+def _of_benefit(formula: Formula, needs: frozenset[str], **defaults: float) -> _Definition:
+    traits = Traits("higher", (-inf, 1), needs)
+    return _Definition(traits, formula, partial(formula, chance=True), defaults=defaults)
+
+
 def _of_calibration(value: Formula, chance: Formula, target: float, lowest: float = -inf) -> _Definition:
     return _Definition(Traits("target", (lowest, inf), _PROBABILITIES, target=target), value, chance)
 
 
-_VALUES, _NETWORKS = frozenset({"values"}), frozenset({"networks"})
+_VALUES, _NETWORKS, _DECISIONS = frozenset({"values"}), frozenset({"networks"}), frozenset({"decisions"})
 _RANKING, _PROBABILITIES = frozenset({"ranking"}), frozenset({"probabilities"})
 
 DEFINITIONS = {
-    "accuracy": _of_table(_confusion.accuracy, additive=True),
-    "error": _of_table(_confusion.error, "lower", additive=True),
-    "cost": _cost(),
+    "accuracy": _of_cells(lambda costs: np.eye(len(costs)), "higher"),
+    "error": _of_cells(lambda costs: 1 - np.eye(len(costs)), "lower"),
+    "cost": replace(
+        _of_cells(lambda costs: costs, "lower", inf),
+        with_row_costs=_mean_loss(_scores.cost_rows, _scores.cost_chance, "decisions", FOR_CLASSES),
+    ),
     "sensitivity": _of_table(_confusion.recall, leaning=1),
     "specificity": _of_table(_confusion.specificity, leaning=-1),
     "precision": _of_table(_confusion.precision, leaning=-1),
@@ -136,7 +112,12 @@ DEFINITIONS = {
     "balanced_accuracy": _of_table(_confusion.balanced_accuracy),
     "gmean": _of_table(_confusion.gmean),
     "mcc": _of_table(_confusion.mcc, bounds=(-1, 1)),
-    "net_benefit": _net_benefit(),
+    # Alone it judges the model's decisions at its costs; given a threshold, it cuts the probabilities there.
+    "net_benefit": replace(
+        _of_table(_benefit.of_tables, bounds=(-inf, 1)),
+        with_row_costs=_of_benefit(_benefit.of_row_costs, _DECISIONS),
+        with_arguments=_of_benefit(_benefit.at_threshold, _PROBABILITIES, threshold=0.5),
+    ),
     "auc": _of_ranking("auc", partial(_scores.level, 0.5)),
     "gini": _Definition(Traits("higher", (-1, 1), _RANKING), _scores.gini, partial(_scores.level, 0.0)),
     "ks": _Definition(Traits("higher", (0, 1), _RANKING), _scores.ks, partial(_scores.level, 0.0)),
@@ -219,20 +200,25 @@ class BuiltinMeasure(Measure):
 
     @property
     def _reads_costs(self) -> bool:
-        return self.name in ("cost", "net_benefit")
+        return self._definition.with_row_costs is not None
 
     def _leanings(self) -> set[int]:
         return {self._definition.leaning} if self.uses_decisions else set()
 
+    def _definition_for(self, predictions: Predictions) -> _Definition:
+        by_row = self._definition.with_row_costs
+        return by_row if by_row and predictions.row_costs is not None else self._definition
+
     def _compute(self, predictions: Predictions) -> Doubles:
-        return self._definition.value(predictions, *self.arguments)
+        return self._definition_for(predictions).value(predictions, *self.arguments)
 
     def _chance(self, predictions: Predictions) -> Doubles:
-        return self._definition.chance(predictions, *self.arguments)
+        return self._definition_for(predictions).chance(predictions, *self.arguments)
 
     def _row_losses(self, predictions: Predictions) -> Doubles:
-        assert self._definition.rows is not None
-        return self._definition.rows(predictions)
+        rows = self._definition_for(predictions).rows
+        assert rows is not None
+        return rows(predictions)
 
     def _from_tables(self, tables: Doubles, positive: int, costs: Doubles) -> Doubles:
         assert self._definition.table is not None

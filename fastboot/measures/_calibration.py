@@ -27,11 +27,12 @@ def intercept(predictions: Predictions) -> Doubles:
 
 def observed_over_expected(predictions: Predictions) -> Doubles:
     """A class's share of the rows over its mean probability; NaN where that is 0."""
-    values = np.zeros(predictions.n_networks)
-    for number in predictions._judged_classes:
+
+    def of_class(number: int) -> Doubles:
         expected = predictions._mean(predictions._score_of(number))
-        values += ratio(predictions._shares[:, number], np.where(expected > 0, expected, np.nan))
-    return values / len(predictions._judged_classes)
+        return ratio(predictions._shares[:, number], np.where(expected > 0, expected, np.nan))
+
+    return predictions._macro_average(of_class)
 
 
 def _mean_over_classes(

@@ -10,12 +10,12 @@ from fastboot.measures._arrays import ratio
 
 
 class _Cells(NamedTuple):
-    """One class against the rest."""
+    """One class against the rest: true positives, false negatives, false positives and true negatives."""
 
-    hits: Doubles
-    misses: Doubles
-    alarms: Doubles
-    rejections: Doubles
+    tp: Doubles
+    fn: Doubles
+    fp: Doubles
+    tn: Doubles
 
 
 def _two_class_cells(tables: Doubles, positive: int) -> _Cells:
@@ -25,10 +25,10 @@ def _two_class_cells(tables: Doubles, positive: int) -> _Cells:
 
 def _cells_by_class(tables: Doubles) -> _Cells:
     """Each cell is (..., K)."""
-    hits, actual = np.diagonal(tables, axis1=-2, axis2=-1), tables.sum(axis=-1)
-    alarms = tables.sum(axis=-2) - hits
+    tp, actual = np.diagonal(tables, axis1=-2, axis2=-1), tables.sum(axis=-1)
+    fp = tables.sum(axis=-2) - tp
     others = actual.sum(axis=-1, keepdims=True) - actual
-    return _Cells(hits, actual - hits, alarms, np.maximum(others - alarms, 0))
+    return _Cells(tp, actual - tp, fp, np.maximum(others - fp, 0))
 
 
 def _per_class(rate: Callable[[_Cells], Doubles], tables: Doubles, positive: int) -> Doubles:
@@ -40,28 +40,20 @@ def _per_class(rate: Callable[[_Cells], Doubles], tables: Doubles, positive: int
 
 
 def _recall(cells: _Cells) -> Doubles:
-    return ratio(cells.hits, cells.hits + cells.misses)
+    return ratio(cells.tp, cells.tp + cells.fn)
 
 
 def _specificity(cells: _Cells) -> Doubles:
-    return ratio(cells.rejections, cells.rejections + cells.alarms)
+    return ratio(cells.tn, cells.tn + cells.fp)
 
 
-def cost(tables: Doubles, positive: int, costs: Doubles) -> Doubles:
+def mean_cost(tables: Doubles, costs: Doubles) -> Doubles:
     if tables.shape[-1] > 2:
         return ratio((tables * costs).sum(axis=(-2, -1)), tables.sum(axis=(-2, -1)))
     # The threshold search calls this on millions of tables, where sums over axes of length 2 are slow.
     cells = [tables[..., true, decided] for true, decided in np.ndindex(2, 2)]
     paid = sum(price * cell for price, cell in zip(costs.flat, cells, strict=True) if price)
     return ratio(paid, cells[0] + cells[1] + cells[2] + cells[3])
-
-
-def error(tables: Doubles, positive: int, costs: Doubles) -> Doubles:
-    return cost(tables, positive, 1 - np.eye(len(costs)))
-
-
-def accuracy(tables: Doubles, positive: int, costs: Doubles) -> Doubles:
-    return cost(tables, positive, np.eye(len(costs)))
 
 
 def recall(tables: Doubles, positive: int, costs: Doubles) -> Doubles:
@@ -73,13 +65,13 @@ def specificity(tables: Doubles, positive: int, costs: Doubles) -> Doubles:
 
 
 def precision(tables: Doubles, positive: int, costs: Doubles) -> Doubles:
-    return _per_class(lambda cells: ratio(cells.hits, cells.hits + cells.alarms), tables, positive)
+    return _per_class(lambda cells: ratio(cells.tp, cells.tp + cells.fp), tables, positive)
 
 
 def fbeta(tables: Doubles, positive: int, costs: Doubles, beta: float) -> Doubles:
     def rate(cells: _Cells) -> Doubles:
-        hits = (1 + beta**2) * cells.hits
-        return ratio(hits, hits + beta**2 * cells.misses + cells.alarms)
+        weighted = (1 + beta**2) * cells.tp
+        return ratio(weighted, weighted + beta**2 * cells.fn + cells.fp)
 
     return _per_class(rate, tables, positive)
 
@@ -100,9 +92,9 @@ def gmean(tables: Doubles, positive: int, costs: Doubles) -> Doubles:
 
 def mcc(tables: Doubles, positive: int, costs: Doubles) -> Doubles:
     if tables.shape[-1] == 2:
-        hits, misses, alarms, rejections = _two_class_cells(tables, positive)
-        covariance = hits * rejections - misses * alarms
-        spread = (hits + misses) * (alarms + rejections) * (hits + alarms) * (misses + rejections)
+        tp, fn, fp, tn = _two_class_cells(tables, positive)
+        covariance = tp * tn - fn * fp
+        spread = (tp + fn) * (fp + tn) * (tp + fp) * (fn + tn)
     else:
         actual, decided = tables.sum(axis=-1), tables.sum(axis=-2)
         correct = np.trace(tables, axis1=-2, axis2=-1)

@@ -346,7 +346,7 @@ class Measure(ABC):
         self._check_predictions(predictions)
         return cache(lambda single: single._compute(predictions))
 
-    # Combinations override the next three; single measures override the rest.
+    # Combinations may override the next three; single measures override those after `_singles`.
 
     def _value(self, lookup: Lookup) -> Doubles:
         return lookup(self)
@@ -356,6 +356,8 @@ class Measure(ABC):
 
     def _leanings(self) -> set[int]:
         """How its parts pull on a threshold: 1 to more positive decisions, -1 to fewer, 0 to neither end."""
+        if self.parts:
+            return {leaning for part in self.parts for leaning in part._leanings()}
         return {0} if self.uses_decisions else set()
 
     def _singles(self) -> set[Measure]:

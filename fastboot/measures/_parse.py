@@ -8,11 +8,19 @@ import re
 from collections.abc import Callable
 from itertools import pairwise
 
+from fastboot._outcomes import MeasureUse, Outcome
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures._builtin import DEFINITIONS, BuiltinMeasure, definition_of
+from fastboot.measures._combinations import (
+    AcceptableRanges,
+    Constrained,
+    Goals,
+    Limit,
+    Range,
+    Term,
+    WeightedSum,
+)
 from fastboot.measures._custom import CustomMeasure
-from fastboot.measures._functions import AcceptableRanges, Constrained, Limit, Range, Term, WeightedSum
-from fastboot.measures._goals import Goals
 from fastboot.measures._measure import Measure
 
 MeasureLike = Measure | str | Callable[..., float]
@@ -256,3 +264,12 @@ def _goals(arguments: list[ast.expr], keywords: list[ast.keyword]) -> Goals:
     if not arguments:
         raise InputError("measure 'goals' needs at least one goal, like 'goals(recall>=0.9, precision>=0.6)'")
     return Goals(_limits(arguments), method, weights)
+
+
+def default_measures(outcome: Outcome, use: MeasureUse, probabilistic: bool = True) -> list[Measure]:
+    """Those that a call takes when it is given none, the main one first.
+
+    Scores that are not `probabilistic` only rank the rows.
+    """
+    measures = map(get_measure, outcome.default_measures[use])
+    return [measure for measure in measures if probabilistic or "probabilities" not in measure.needs]

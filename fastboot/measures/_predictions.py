@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -111,8 +112,8 @@ class Predictions:
     n_classes: int
     n_networks: int
     _outputs: Array
-    _are_logits: bool
     _decisions: NDArray[np.int32] | None
+    _are_logits = False
 
     def __init__(
         self,
@@ -128,61 +129,7 @@ class Predictions:
         networks: NetworkView | None = None,
         row_costs: ArrayLike | None = None,
     ) -> None:
-        self._set_outputs(y, "scores", scores)
-        self._set_rest(decisions, weights, positive, costs, classes, probabilistic, networks, row_costs)
-
-    @classmethod
-    def from_logits(cls, y: ArrayLike, logits: ArrayLike, **fields: Any) -> Predictions:
-        """Make the predictions of classifiers from their logits.
-
-        The scores are derived only if a measure asks for them.
-
-        Parameters
-        ----------
-        y : array of shape (n_rows,)
-            Each row's class number, counted from 0.
-        logits : array of shape (n_networks, n_rows), (n_networks, n_rows, 1) or (n_networks, n_rows, n_classes)
-            The log-odds of class 1, or the inputs of a softmax over the classes.
-        **fields : dict
-            Any of `decisions`, `weights`, `positive`, `costs`, `classes`, `probabilistic`, `networks` and `row_costs`,
-            which are passed on to `Predictions`.
-
-        Returns
-        -------
-        Predictions
-            Predictions whose scores are the logistic function, or the softmax, of the logits.
-        """
-        predictions = cls.__new__(cls)
-        predictions._set_outputs(y, "logits", logits)
-        predictions._set_rest(**fields)
-        return predictions
-
-    def _set_outputs(self, y: ArrayLike, name: str, values: ArrayLike) -> None:
-        outputs, are_logits = _arrays.numbers(name, values), name == "logits"
-        if are_logits and outputs.ndim == 3 and outputs.shape[2] in (1, 2):
-            with np.errstate(invalid="ignore"):
-                outputs = outputs[..., 0] if outputs.shape[2] == 1 else outputs[..., 1] - outputs[..., 0]
-        if outputs.ndim not in (2, 3) or outputs.shape[2:] in ((0,), (1,)):
-            raise InputError(f"{name} must have shape (B, n) or (B, n, n_classes), got {outputs.shape}")
-        n_classes = outputs.shape[2] if outputs.ndim == 3 else 2 if are_logits else 0
-        y = _arrays.checked_targets(y, n_classes)
-        if outputs.shape[1] != len(y):
-            raise InputError(f"{name} of shape {outputs.shape} do not match the {len(y)} rows of y")
-        if n_classes and not are_logits:
-            _arrays.check_class_scores(outputs)
-        vars(self).update(y=y, n_classes=n_classes, _outputs=outputs, _are_logits=are_logits)
-
-    def _set_rest(
-        self,
-        decisions: ArrayLike | None = None,
-        weights: ArrayLike | None = None,
-        positive: int | None = None,
-        costs: Costs = None,
-        classes: Labels | None = None,
-        probabilistic: bool = True,
-        networks: NetworkView | None = None,
-        row_costs: ArrayLike | None = None,
-    ) -> None:
+        self._set_outputs(y, scores)
         n_rows, n_classes = len(self.y), self.n_classes
         labels = np.arange(n_classes) if classes is None or not n_classes else np.asarray(classes)
         if labels.shape != (n_classes,):
@@ -205,6 +152,45 @@ class Predictions:
             scores=self._outputs, decisions=self._decisions, weights=self._weights
         )
 
+    @classmethod
+    def from_logits(cls, y: ArrayLike, logits: ArrayLike, **fields: Any) -> Predictions:
+        """Make the predictions of classifiers from their logits.
+
+        The scores are derived only if a measure asks for them.
+
+        Parameters
+        ----------
+        y : array of shape (n_rows,)
+            Each row's class number, counted from 0.
+        logits : array of shape (n_networks, n_rows), (n_networks, n_rows, 1) or (n_networks, n_rows, n_classes)
+            The log-odds of class 1, or the inputs of a softmax over the classes.
+        **fields : dict
+            Any of `decisions`, `weights`, `positive`, `costs`, `classes`, `probabilistic`, `networks` and `row_costs`,
+            which are passed on to `Predictions`.
+
+        Returns
+        -------
+        Predictions
+            Predictions whose scores are the logistic function, or the softmax, of the logits.
+        """
+        return _LogitPredictions(y, logits, **fields)
+
+    def _set_outputs(self, y: ArrayLike, values: ArrayLike) -> None:
+        name, are_logits = "logits" if self._are_logits else "scores", self._are_logits
+        outputs = _arrays.numbers(name, values)
+        if are_logits and outputs.ndim == 3 and outputs.shape[2] in (1, 2):
+            with np.errstate(invalid="ignore"):
+                outputs = outputs[..., 0] if outputs.shape[2] == 1 else outputs[..., 1] - outputs[..., 0]
+        if outputs.ndim not in (2, 3) or outputs.shape[2:] in ((0,), (1,)):
+            raise InputError(f"{name} must have shape (B, n) or (B, n, n_classes), got {outputs.shape}")
+        n_classes = outputs.shape[2] if outputs.ndim == 3 else 2 if are_logits else 0
+        y = _arrays.checked_targets(y, n_classes)
+        if outputs.shape[1] != len(y):
+            raise InputError(f"{name} of shape {outputs.shape} do not match the {len(y)} rows of y")
+        if n_classes and not are_logits:
+            _arrays.check_class_scores(outputs)
+        vars(self).update(y=y, n_classes=n_classes, _outputs=outputs)
+
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"Predictions are frozen; use replace({name}=...)")
 
@@ -226,16 +212,11 @@ class Predictions:
         Predictions
             The copy. Decisions that were not given are derived anew, but the positive class stays unless it is named.
         """
-        kept = ("weights", "positive", "costs", "row_costs", "classes", "probabilistic", "networks")
+        kept = ("y", "weights", "positive", "costs", "row_costs", "classes", "probabilistic", "networks")
         fields: dict[str, Any] = {name: getattr(self, name) for name in kept}
-        fields |= {"decisions": self._decisions, **changes}
-        y, copy = fields.pop("y", self.y), Predictions.__new__(Predictions)
-        if "scores" in fields:
-            copy._set_outputs(y, "scores", fields.pop("scores"))
-        else:
-            copy._set_outputs(y, "logits" if self._are_logits else "scores", self._outputs)
-        copy._set_rest(**fields)
-        return copy
+        fields |= {"scores": self._outputs, "decisions": self._decisions, **changes}
+        keeps_logits = self._are_logits and "scores" not in changes
+        return _LogitPredictions(**fields) if keeps_logits else Predictions(**fields)
 
     def with_shifts(self, shifts: ArrayLike) -> Predictions:
         """Return a copy that decides at other thresholds, with the same scores.
@@ -289,7 +270,7 @@ class Predictions:
             plain = np.array_equal(costs, 1 - np.eye(self.n_classes))
             risks = -self._outputs if plain else np.einsum("bnk,kj->bnj", self.scores, costs)
             return np.argmin(risks, axis=2).astype(np.int32)
-        miss, false_alarm = self._regrets
+        miss, false_alarm = costs[1, 0] - costs[1, 1], costs[0, 1] - costs[0, 0]
         if self._are_logits and min(miss, false_alarm) > 0:
             cut = np.log(false_alarm / miss)
             logits = self._outputs if cut == 0 else self._outputs.astype(np.float64, copy=False)
@@ -312,15 +293,13 @@ class Predictions:
         return self.costs if self.probabilistic else 1 - np.eye(self.n_classes)
 
     @property
-    def _regrets(self) -> tuple[float, float]:
-        """For two classes, what the default rule loses by missing class 1 and by deciding it wrongly."""
-        costs = self._rule_costs
-        return costs[1, 0] - costs[1, 1], costs[0, 1] - costs[0, 0]
-
-    @property
     def _judged_classes(self) -> range:
         """The classes that a one-against-the-rest measure averages over."""
         return range(self.positive, self.positive + 1) if self.n_classes == 2 else range(self.n_classes)
+
+    def _macro_average(self, of_class: Callable[[int], Doubles]) -> Doubles:
+        """The positive class's values or, of many classes, the mean of each one's against the rest."""
+        return sum(map(of_class, self._judged_classes), np.zeros(1)) / len(self._judged_classes)
 
     @cached_property
     def _weights(self) -> Doubles:
@@ -374,7 +353,7 @@ class Predictions:
 
     @property
     def _defined(self) -> list[int]:
-        """The numbers of the other networks."""
+        """The numbers of the networks that are not `_undefined`."""
         return np.flatnonzero(~self._undefined).tolist()
 
     def _masked(self, values: Array) -> Doubles:
@@ -396,3 +375,9 @@ class Predictions:
     def _of_network(self, network: int) -> tuple[Array, Doubles]:
         """One network's scores, (n, n_classes) or (n,), and its (n,) weights."""
         return self.scores[network % len(self.scores)], self._weights[network % len(self._weights)]
+
+
+class _LogitPredictions(Predictions):
+    """It is given logits in the place of `scores`."""
+
+    _are_logits = True

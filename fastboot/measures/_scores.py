@@ -1,4 +1,4 @@
-"""Measures of the scores themselves: their order, and their distance from the targets.
+"""Measures of the scores themselves: their order, their distance from the targets, and what they cost.
 
 Each function returns (B or 1,) values, or (B or 1, n) for the losses of rows.
 """
@@ -18,12 +18,12 @@ _FEWEST_PER_SORT = 4
 
 def ranked(name: str, predictions: Predictions, share: float = 1.0) -> Doubles:
     """The ranking measure `name` of the positive class, or its mean over many classes."""
-    values = []
-    for number in predictions._judged_classes:
-        is_positive = (predictions.y == number).view(np.uint8)
-        scores = predictions._ranking_of(number)
-        values.append(ranking.rank_summary(name, share, scores, is_positive, predictions._weights))
-    return sum(values[1:], values[0]) / len(values)
+
+    def of_class(number: int) -> Doubles:
+        is_positive, scores = (predictions.y == number).view(np.uint8), predictions._ranking_of(number)
+        return ranking.rank_summary(name, share, scores, is_positive, predictions._weights)
+
+    return predictions._macro_average(of_class)
 
 
 def gini(predictions: Predictions) -> Doubles:
@@ -57,24 +57,37 @@ def prevalence(predictions: Predictions) -> Doubles:
     return level(1, predictions) * predictions._shares[:, predictions._judged_classes].mean(axis=1)
 
 
-def _surprise(probabilities: Doubles) -> Doubles:
+def cost_rows(predictions: Predictions) -> Doubles:
+    """What each decision costs, where rows have costs of their own."""
+    assert predictions.row_costs is not None
+    return predictions.row_costs[np.arange(len(predictions.y)), predictions.y, predictions.decisions]
+
+
+def cost_chance(predictions: Predictions) -> Doubles:
+    assert predictions.row_costs is not None
+    of_decided = predictions.row_costs[np.arange(len(predictions.y)), :, predictions.decisions]
+    terms = [share * predictions._mean(of_decided[..., k]) for k, share in enumerate(predictions._shares.T)]
+    return sum(terms, np.zeros(1))
+
+
+def _log_loss(probabilities: Doubles) -> Doubles:
     return -np.log(np.clip(probabilities, SMALLEST_PROBABILITY, 1))
 
 
 def cross_entropy_rows(predictions: Predictions) -> Doubles:
     """Khalid (2008), Eq 9, with the sign of its second term corrected."""
-    return _surprise(predictions._score_of(predictions.y))
+    return _log_loss(predictions._score_of(predictions.y))
 
 
 def cross_entropy_chance(predictions: Predictions) -> Doubles:
     terms = [
-        predictions._shares[:, number] * predictions._mean(_surprise(predictions._score_of(number)))
+        predictions._shares[:, number] * predictions._mean(_log_loss(predictions._score_of(number)))
         for number in range(predictions.n_classes)
     ]
     return sum(terms[1:], terms[0])
 
 
-def _pairs(predictions: Predictions) -> list[tuple[Doubles, Doubles]]:
+def _targets_and_outputs(predictions: Predictions) -> list[tuple[Doubles, Doubles]]:
     """The (n,) targets and (B or 1, n) outputs that a squared error compares."""
     if not predictions.n_classes:
         return [(predictions.y, predictions.scores.astype(np.float64, copy=False))]
@@ -86,13 +99,13 @@ def _pairs(predictions: Predictions) -> list[tuple[Doubles, Doubles]]:
 
 def brier_rows(predictions: Predictions) -> Doubles:
     with np.errstate(over="ignore"):
-        terms = [(outputs - targets) ** 2 for targets, outputs in _pairs(predictions)]
+        terms = [(outputs - targets) ** 2 for targets, outputs in _targets_and_outputs(predictions)]
     return sum(terms[1:], terms[0])
 
 
 def brier_chance(predictions: Predictions) -> Doubles:
     terms = []
-    for targets, outputs in _pairs(predictions):
+    for targets, outputs in _targets_and_outputs(predictions):
         with np.errstate(over="ignore"):
             bias = predictions._mean((outputs - predictions._mean(targets)[:, None]) ** 2)
         terms.append(_variance(predictions, targets) + bias)

@@ -9,7 +9,7 @@ import numpy as np
 from fastboot._arrays import Doubles, Indices
 from fastboot._primitives import ranking
 from fastboot.measures._arrays import some
-from fastboot.measures._measure import Measure
+from fastboot.measures._measure import Lookup, Measure
 from fastboot.measures._parse import MeasureLike, get_measure
 from fastboot.measures._predictions import LOG_ZERO, Predictions
 
@@ -108,8 +108,8 @@ def _middle_of_best(merits: Doubles) -> Indices:
     best = np.fmax.reduce(merits, axis=1, keepdims=True)
     tied = merits >= best - _TIE * np.abs(np.nan_to_num(best, posinf=0, neginf=0))
     counts = np.count_nonzero(tied, axis=1)
-    places = np.append(np.flatnonzero(tied) % merits.shape[1], -1)
-    return np.where(counts > 0, places[np.cumsum(counts) - counts + counts // 2], -1)
+    indices = np.append(np.flatnonzero(tied) % merits.shape[1], -1)
+    return np.where(counts > 0, indices[np.cumsum(counts) - counts + counts // 2], -1)
 
 
 def _between(lower: Doubles, upper: Doubles) -> Doubles:
@@ -138,9 +138,8 @@ def _exact_shifts(measure: Measure, predictions: Predictions, fixed: Fixed) -> D
         )
         width = last.max() + 1
         constants = {single: values[batch, None] for single, values in fixed.items()}
-        merits = _cut_merits(
-            measure, predictions, true_positives[:, :width], false_positives[:, :width], constants
-        )
+        tables = _tables_at_cuts(true_positives[:, :width], false_positives[:, :width])
+        merits = _table_merits(measure, predictions, tables, constants)
         cut = _middle_of_best(np.where(np.arange(width) <= last[:, None], merits, np.nan))
         sides = np.take_along_axis(
             rows, np.clip(cut[:, None] + [0, 1], 1, np.maximum(last, 1)[:, None]), axis=1
@@ -151,29 +150,23 @@ def _exact_shifts(measure: Measure, predictions: Predictions, fixed: Fixed) -> D
     return shifts
 
 
-def _cut_merits(
-    measure: Measure,
-    predictions: Predictions,
-    true_positives: Doubles,
-    false_positives: Doubles,
-    fixed: Fixed,
-) -> Doubles:
+def _tables_at_cuts(true_positives: Doubles, false_positives: Doubles) -> Doubles:
     # Cells first in memory, so that the formulas run along whole rows of cuts.
     cells = np.empty((2, 2, *true_positives.shape))
     cells[0, 1], cells[1, 1] = false_positives, true_positives
     np.subtract(false_positives[:, -1:], false_positives, out=cells[0, 0])
     np.subtract(true_positives[:, -1:], true_positives, out=cells[1, 0])
-    return _table_merits(measure, predictions, np.moveaxis(cells, (0, 1), (2, 3)), fixed)
+    return np.moveaxis(cells, (0, 1), (2, 3))
 
 
 def _table_merits(measure: Measure, predictions: Predictions, tables: Doubles, fixed: Fixed) -> Doubles:
-    @cache
-    def lookup(single: Measure) -> Doubles:
-        if single in fixed:
-            return fixed[single]
-        return single._from_tables(tables, predictions.positive, predictions.costs)
+    positive, costs = predictions.positive, predictions.costs
+    return _merits(measure, fixed, lambda single: single._from_tables(tables, positive, costs))
 
-    return measure._merit(lookup)
+
+def _merits(measure: Measure, fixed: Fixed, lookup: Lookup) -> Doubles:
+    """`lookup` is asked only for the parts that are not `fixed`, and once for each."""
+    return measure._merit(cache(lambda single: fixed[single] if single in fixed else lookup(single)))
 
 
 class _Search:
@@ -209,7 +202,7 @@ class _Search:
 
     def _climb(self, shifts: Doubles) -> tuple[Doubles, float]:
         decisions = np.argmax(self.logs + shifts, axis=1)[None]
-        best = float(np.fmax(self._merits(decisions)[0], -np.inf))
+        best = float(np.fmax(self._merits_of(decisions)[0], -np.inf))
         n_classes, unchanged = self.rows.n_classes, 0
         for step in range(_MAX_SWEEPS * n_classes):
             moved, merit = self._step(shifts, step % n_classes)
@@ -231,7 +224,7 @@ class _Search:
             merits = _table_merits(self.measure, self.rows, tables, self.fixed)
         else:
             merits = np.concatenate(
-                [self._merits(np.where(leads > cut, number, rivals)[None]) for cut in cuts]
+                [self._merits_of(np.where(leads > cut, number, rivals)[None]) for cut in cuts]
             )
         best = _middle_of_best(merits[None])[0]
         if best < 0:
@@ -262,8 +255,6 @@ class _Search:
         tables[:, :, number] = np.cumsum(blocks[:0:-1].sum(axis=2), axis=0)[::-1]
         return tables
 
-    def _merits(self, decisions: Indices) -> Doubles:
+    def _merits_of(self, decisions: Indices) -> Doubles:
         decided = self.rows.replace(decisions=decisions)
-        return self.measure._merit(
-            cache(lambda single: self.fixed[single] if single in self.fixed else single._compute(decided))
-        )
+        return _merits(self.measure, self.fixed, lambda single: single._compute(decided))

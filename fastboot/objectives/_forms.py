@@ -91,7 +91,8 @@ def _sum(measure: Measure, factor: float) -> Sum:
     if isinstance(measure, BuiltinMeasure) and measure.kind in (*TABLE_FORMS, *RANKING_FORMS, *_ROW_FORMS):
         return {measure: factor}
     if not isinstance(measure, WeightedSum):
-        raise NoSmoothForm(f"{measure.name!r} has none" + " inside another measure" * bool(measure.parts))
+        where = " inside another measure" if measure.parts else ""
+        raise NoSmoothForm(f"{measure.name!r} has none{where}")
     terms: Sum = defaultdict(float)
     for weight, term in measure.terms:
         for part, coefficient in _sum(term, factor * weight).items():

@@ -32,6 +32,7 @@ class ExactMeasure(Objective):
     """A measure as it is, which only a search without gradients can train for."""
 
     measure: Measure
+    _has_gradient = False
 
     @property
     def _probabilistic(self) -> bool:
@@ -41,10 +42,6 @@ class ExactMeasure(Objective):
     @property
     def _measure(self) -> Measure:
         return self.measure
-
-    @property
-    def _has_gradient(self) -> bool:
-        return False
 
     def _check(self, outcome: Outcome) -> None:
         self.measure._check_as_goal(outcome)
@@ -129,6 +126,7 @@ class SmoothMeasure(ExactMeasure):
     """
 
     temperatures: tuple[float, ...]
+    _has_gradient = True
 
     def __init__(self, measure: MeasureLike, temperatures: Iterable[float] = (0.5, 0.25)) -> None:
         if not isinstance(temperatures, Iterable):
@@ -139,10 +137,6 @@ class SmoothMeasure(ExactMeasure):
         if not checked:
             raise InputError(f"temperatures must hold at least one number, got {temperatures!r}")
         vars(self).update(measure=get_measure(measure), temperatures=checked)
-
-    @property
-    def _has_gradient(self) -> bool:
-        return True
 
     def _needs_all_rows(self, outcome: Outcome) -> bool:
         return outcome.is_categorical

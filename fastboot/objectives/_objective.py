@@ -1,4 +1,7 @@
+"""The protocol of all objectives."""
+
 from abc import ABC, abstractmethod
+from typing import ClassVar
 
 from fastboot._outcomes import Outcome
 from fastboot.measures import Measure
@@ -11,6 +14,8 @@ class Objective(ABC):
     loss of your own, use `CustomObjective` rather than a subclass.
     """
 
+    _has_gradient: ClassVar[bool] = True
+
     @property
     def _probabilistic(self) -> bool:
         """Whether a network trained for it estimates the classes' probabilities, or only ranks the rows."""
@@ -20,10 +25,6 @@ class Objective(ABC):
     def _measure(self) -> Measure | None:
         """The measure that it stands for, which then decides between networks."""
         return None
-
-    @property
-    def _has_gradient(self) -> bool:
-        return True
 
     def _needs_all_rows(self, outcome: Outcome) -> bool:
         """Whether no row's gradient is known until all rows have been seen."""

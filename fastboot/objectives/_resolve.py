@@ -35,12 +35,8 @@ def get_objective(spec: ObjectiveLike, outcome: Outcome) -> Objective:
     objective._check(outcome)
     measure = objective._measure
     reads_costs = measure._reads_costs if measure else isinstance(objective, CostSensitiveError)
-    if (
-        outcome.decision
-        and outcome.decision.cost_columns is not None
-        and reads_costs
-        and objective._has_gradient
-    ):
+    has_row_costs = outcome.decision is not None and outcome.decision.cost_columns is not None
+    if has_row_costs and reads_costs and objective._has_gradient:
         raise InputError(
             "the objective needs one cost for each kind of mistake, but costs names a column; leave the objective "
             "at 'auto', and each row is decided at its own costs"

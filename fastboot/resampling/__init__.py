@@ -33,15 +33,14 @@ Dupret, G. and Koda, M. (2000). Bootstrap re-sampling and cross-validation for n
 """
 
 from fastboot.resampling._bootstrap import Bootstrap
-from fastboot.resampling._budget import ClassBudget, TargetBudget
 from fastboot.resampling._derived import ResampleMatrix, SelectedResamples, Subsampled
 from fastboot.resampling._draws import Draws
 from fastboot.resampling._duplicates import warn_of_duplicates
 from fastboot.resampling._listed import Listed
 from fastboot.resampling._live_plans import register_plan
+from fastboot.resampling._mixes import ClassBudget, ClassProportions, TargetBudget
 from fastboot.resampling._partitions import VALIDATION, HoldOut, HoldOutParts, KFold, LeaveOneOut
 from fastboot.resampling._plan import AllRows, Plan
-from fastboot.resampling._proportions import ClassProportions
 from fastboot.resampling._rolling_origin import RollingOrigin
 from fastboot.resampling._scheme import ResamplingLike, Scheme, Splitter, make_plan
 from fastboot.resampling._units import unit_count, unit_numbers, unit_of_rows, unit_strata, units_of_classes

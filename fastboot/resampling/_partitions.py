@@ -38,7 +38,7 @@ def _unit_word(rows: Rows) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Partition(Plan):
-    """Each repeat shuffles the units within their strata, and the unit at place i goes to the part `pattern[i]`."""
+    """Each repeat shuffles the units within their strata, and the unit at position i goes to the part `pattern[i]`."""
 
     shuffles: Draws
     pattern: Indices
@@ -164,9 +164,9 @@ class LeaveOneOut(Scheme):
         return LeaveOneOutFolds(unit_count(rows), rows.n_rows, unit_numbers(rows), n_folds=unit_count(rows))
 
 
-def _spread(count: int, places: Indices) -> Indices:
-    """`count` evenly spaced `places`, so that each stratum gives its share of them."""
-    return places[(2 * np.arange(count) + 1) * len(places) // max(2 * count, 1)]
+def _spread(count: int, positions: Indices) -> Indices:
+    """`count` evenly spaced `positions`, so that each stratum gives its share of them."""
+    return positions[(2 * np.arange(count) + 1) * len(positions) // max(2 * count, 1)]
 
 
 @dataclass(frozen=True)

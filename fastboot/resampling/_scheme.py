@@ -19,10 +19,9 @@ from fastboot._primitives import find_copies
 from fastboot._quiet import ignoring
 from fastboot.exceptions import DataWarning, InputError
 from fastboot.resampling._duplicates import warn_of_duplicates
-from fastboot.resampling._listed import listed_plan
+from fastboot.resampling._listed import listed_plan, regrouped
 from fastboot.resampling._live_plans import DEFAULT_SEED, warn_if_fits_differ
 from fastboot.resampling._plan import Plan, RowLists
-from fastboot.resampling._regrouped import regrouped
 
 SEED_PARAMETER = """
 rng : int, numpy.random.Generator or None, default 0
@@ -118,7 +117,7 @@ class Scheme(ABC):
         groups, rng, task
         copies : {"auto", "together", "apart"}, default "auto"
             Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them
-            together, with a warning, if there are more than the coarseness of the columns explains.
+            together, with a warning, if there are more than would match by chance on such columns.
 
         Yields
         ------

@@ -5,7 +5,6 @@ from numpy.typing import NDArray
 
 from fastboot._arrays import Indices
 from fastboot._data import Rows
-from fastboot.exceptions import InputError
 
 
 def unit_count(rows: Rows) -> int:
@@ -36,8 +35,3 @@ def unit_strata(rows: Rows, stratify: bool) -> Indices:
     if not stratify:
         return np.zeros(unit_count(rows), dtype=np.intp)
     return rows.outcome.group_strata(rows.targets, unit_of_rows(rows))
-
-
-def refuse_groups(rows: Rows, scheme: str, instead: str = "Bootstrap or KFold") -> None:
-    if rows.groups is not None:
-        raise InputError(f"{scheme} draws single rows, so it cannot keep groups whole; use {instead}")

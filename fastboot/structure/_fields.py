@@ -76,8 +76,8 @@ class Windows(ReceptiveFields):
         if last < 0:
             sources = "units below" if names is None else "columns"
             raise InputError(f"width is {self.width}, but there are only {n_sources} {sources}")
-        places = np.arange(n_sources)[:, None] - np.array([*range(0, last, self.stride), last])
-        return _assign_fields((places >= 0) & (places < self.width), n_units, self)
+        offsets = np.arange(n_sources)[:, None] - np.array([*range(0, last, self.stride), last])
+        return _assign_fields((offsets >= 0) & (offsets < self.width), n_units, self)
 
 
 @dataclass(frozen=True)

@@ -88,13 +88,13 @@ class Pruning(StructureSearch):
             trained = candidates.train(mask, trained.weights)
 
 
-def thinned(layout: Layout, mask: Weights, places: Indices, n_cut: int) -> Weights:
-    """Remove the first `n_cut` connections of `places`, and those that then lead nowhere.
+def thinned(layout: Layout, mask: Weights, indices: Indices, n_cut: int) -> Weights:
+    """Remove the first `n_cut` connections of `indices`, and those that then lead nowhere.
 
     If that would cut every path, only the first one that does not is removed: otherwise the loss of a
     narrow layer would skip all the small networks.
     """
-    for cut in chain([places[:n_cut]], places):
+    for cut in chain([indices[:n_cut]], indices):
         smaller = mask.copy()
         smaller[cut] = 0
         if layout.n_connections(smaller := live(layout, smaller)):

@@ -46,16 +46,13 @@ Dupret, G. and Koda, M. (2000). Bootstrap re-sampling and cross-validation for n
 Glorot, X. and Bengio, Y. (2010). Understanding the difficulty of training deep feedforward neural networks.
 """
 
-from fastboot.trainers._adamw import AdamW
 from fastboot.trainers._early_stopping import EarlyStopping
 from fastboot.trainers._evaluator import Evaluator, fitness
 from fastboot.trainers._genetic import Genetic, default_trainer
-from fastboot.trainers._gradient import LBFGS, Backprop, ConjugateGradient
-from fastboot.trainers._noise import NoiseReaction
+from fastboot.trainers._gradient import LBFGS, AdamW, Backprop, ConjugateGradient, NoiseReaction
 from fastboot.trainers._nsga import pareto_set, search_front
 from fastboot.trainers._operators import are_biases, breed, counts_weights, random_population
-from fastboot.trainers._specs import train_specs
-from fastboot.trainers._trainer import Assignment, Trained, Trainer
+from fastboot.trainers._trainer import Assignment, Trained, Trainer, train_specs
 from fastboot.trainers._validation import ValidatedTrainer, ValidationRows
 
 __all__ = [

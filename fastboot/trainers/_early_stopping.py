@@ -15,7 +15,7 @@ from fastboot.exceptions import InputError
 from fastboot.network import Network
 from fastboot.objectives import Objective
 from fastboot.trainers._evaluator import fitness
-from fastboot.trainers._trainer import Assignment, Trained, is_set
+from fastboot.trainers._trainer import Assignment, CompiledTrainer, Trained, is_set
 from fastboot.trainers._validation import ValidatedTrainer, ValidationRows
 
 
@@ -41,7 +41,7 @@ class EarlyStopping(ValidatedTrainer):
         Stop after so many checks without a better network. Training for a measure, or for another objective that goes
         through stages, always runs to its end, and its best weights are kept. Setting this is then refused.
     check_every : int, default 1
-        The iterations from one check to the next. It may not exceed the trainer's `max_iter`.
+        The iterations from one check to the next. It may not exceed the `max_iter` of a gradient trainer.
 
     See Also
     --------
@@ -78,7 +78,9 @@ class EarlyStopping(ValidatedTrainer):
 
     def _validate(self, network: Network, objective: Objective, outcome: Outcome) -> None:
         super()._validate(network, objective, outcome)
-        max_iter = getattr(self._inner(objective), "max_iter", np.inf)
+        inner = self._inner(objective)
+        # A search's `max_iter` counts generations, and the trainers that it runs are checked too.
+        max_iter = inner.max_iter if isinstance(inner, CompiledTrainer) else np.inf
         if is_set(self, "check_every") and self.check_every > max_iter:
             raise InputError(
                 f"check_every={self.check_every} is over max_iter, so training never stops early"

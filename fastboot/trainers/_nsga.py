@@ -35,24 +35,24 @@ def crowding(merits: Doubles) -> Doubles:
 
 def distinct(merits: Doubles) -> Indices:
     """The first index of each vector of merits in which every measure is defined."""
-    places = np.sort(np.unique(merits, axis=0, return_index=True)[1])
-    return places[np.isfinite(merits[places]).all(axis=1)]
+    indices = np.sort(np.unique(merits, axis=0, return_index=True)[1])
+    return indices[np.isfinite(merits[indices]).all(axis=1)]
 
 
 def survivors(merits: Doubles, size: int) -> Indices:
     """The indices of the best `size`, best first: by front, and then by crowding distance."""
-    places = distinct(merits)
-    numbers, distance = front_numbers(merits[places]), np.empty(len(places))
+    indices = distinct(merits)
+    numbers, distance = front_numbers(merits[indices]), np.empty(len(indices))
     for number in np.unique(numbers):
-        distance[numbers == number] = crowding(merits[places[numbers == number]])
-    return places[np.lexsort((-distance, numbers))[:size]]
+        distance[numbers == number] = crowding(merits[indices[numbers == number]])
+    return indices[np.lexsort((-distance, numbers))[:size]]
 
 
 def pareto_set(merits: Doubles) -> Indices:
     """The indices that none dominates, without repeats, by rising merit of the first measure."""
-    places = distinct(merits)
-    places = places[front_numbers(merits[places]) == 0]
-    return places[np.argsort(merits[places, 0], kind="stable")]
+    indices = distinct(merits)
+    indices = indices[front_numbers(merits[indices]) == 0]
+    return indices[np.argsort(merits[indices, 0], kind="stable")]
 
 
 def search_front(

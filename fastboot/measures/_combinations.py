@@ -1,17 +1,17 @@
-"""Measure functions: several measures combined into one."""
+"""Several measures combined into one: sums, acceptable ranges, constraints and goals."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from math import inf, isfinite
 from typing import NamedTuple
 
 import numpy as np
 
 from fastboot._arrays import Doubles
-from fastboot._checks import real_number
+from fastboot._checks import choice, real_number
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures._measure import ANY_TASK, Lookup, Measure, Traits, number_text
 from fastboot.measures._predictions import Predictions
@@ -20,15 +20,19 @@ from fastboot.measures._predictions import Predictions
 PENALTY = 10.0
 # A recall of 0.9 summed from fractional weights may come out a few bits short, and still meets its limit.
 _ROUNDING = 1e-12
+_GOAL_METHODS = ("weighted", "chebyshev", "lexicographic")
+# The most that later goals, or a surplus, can count: they settle ties and nothing else.
+_LATER_GOALS = 1e-6
+_SURPLUS = 1e-9
 
 
-def checked_measure(measure: Measure) -> Measure:
+def _checked_measure(measure: Measure) -> Measure:
     if not isinstance(measure, Measure):
         raise InputTypeError(f"a part must be a Measure, such as get_measure returns, got {measure!r}")
     return measure
 
 
-def joint_traits(
+def _joint_traits(
     parts: Sequence[Measure],
     direction: str,
     bounds: tuple[float, float],
@@ -44,11 +48,11 @@ def joint_traits(
     )
 
 
-def total(values: Sequence[Doubles]) -> Doubles:
+def _total(values: Sequence[Doubles]) -> Doubles:
     return sum(values[1:], values[0])
 
 
-def above_zero(merits: Doubles) -> Doubles:
+def _above_zero(merits: Doubles) -> Doubles:
     """Map any numbers to positive ones in the same order, keeping their relative precision."""
     return np.where(merits >= 0, 1 + merits, 1 / (1 + np.abs(merits)))
 
@@ -100,7 +104,7 @@ class WeightedSum(Measure):
 
     def __post_init__(self) -> None:
         terms = tuple(
-            Term(real_number("weight", weight), checked_measure(part)) for weight, part in self.terms
+            Term(real_number("weight", weight), _checked_measure(part)) for weight, part in self.terms
         )
         object.__setattr__(self, "terms", terms)
         if not terms or not all(weight for weight, _ in terms):
@@ -139,13 +143,10 @@ class WeightedSum(Measure):
         ]
         bounds = sum(low for low, _ in ends), sum(high for _, high in ends)
         additive = all(part.additive for part in self.parts)
-        return joint_traits(self.parts, "higher" if gains[0] else "lower", bounds, additive=additive)
+        return _joint_traits(self.parts, "higher" if gains[0] else "lower", bounds, additive=additive)
 
     def _value(self, lookup: Lookup) -> Doubles:
-        return total([weight * _directed(part, lookup) for weight, part in self.terms])
-
-    def _leanings(self) -> set[int]:
-        return {leaning for part in self.parts for leaning in part._leanings()}
+        return _total([weight * _directed(part, lookup) for weight, part in self.terms])
 
 
 def _directed(measure: Measure, lookup: Lookup) -> Doubles:
@@ -214,7 +215,7 @@ class AcceptableRanges(Measure):
         ranges = tuple(
             Range(
                 real_number("weight", weight, at_least=0),
-                checked_measure(part),
+                _checked_measure(part),
                 real_number("worst", worst),
                 real_number("desired", desired),
             )
@@ -249,7 +250,7 @@ class AcceptableRanges(Measure):
 
     @cached_property
     def _traits(self) -> Traits:
-        return joint_traits(self.parts, "higher", (0, 1))
+        return _joint_traits(self.parts, "higher", (0, 1))
 
     def feasible(self, predictions: Predictions) -> np.ndarray:
         """Tell for each network whether every measure is acceptable.
@@ -274,7 +275,7 @@ class AcceptableRanges(Measure):
             utility = np.minimum(1, (_directed(part, lookup) - worst) / (desired - worst))
             gains.append(weight * np.maximum(utility, 0))
             shortfalls.append(np.where(utility > -_ROUNDING, 0, -utility))
-        return total(gains) / sum(item.weight for item in self.ranges), total(shortfalls)
+        return _total(gains) / sum(item.weight for item in self.ranges), _total(shortfalls)
 
     def _value(self, lookup: Lookup) -> Doubles:
         mean, shortfall = self._mean_and_shortfall(lookup)
@@ -283,9 +284,6 @@ class AcceptableRanges(Measure):
     def _merit(self, lookup: Lookup) -> Doubles:
         mean, shortfall = self._mean_and_shortfall(lookup)
         return np.where(shortfall > 0, mean - 1 - PENALTY * shortfall, mean)
-
-    def _leanings(self) -> set[int]:
-        return {leaning for part in self.parts for leaning in part._leanings()}
 
 
 @dataclass(frozen=True)
@@ -309,7 +307,7 @@ class Limit:
     value: float
 
     def __post_init__(self) -> None:
-        low, high = checked_measure(self.measure).bounds
+        low, high = _checked_measure(self.measure).bounds
         if self.relation not in (">=", "<="):
             raise InputError(f"relation must be '>=' or '<=', got {self.relation!r}")
         object.__setattr__(self, "value", real_number(f"the limit on {self.measure.name}", self.value))
@@ -343,7 +341,7 @@ class Limit:
         return {sign * leaning for leaning in self.measure._leanings()}
 
 
-def checked_limits(name: str, limits: Sequence[Limit]) -> tuple[Limit, ...]:
+def _checked_limits(name: str, limits: Sequence[Limit]) -> tuple[Limit, ...]:
     if (
         not isinstance(limits, Sequence)
         or not limits
@@ -393,8 +391,8 @@ class Constrained(Measure):
     constraints: Sequence[Limit]
 
     def __post_init__(self) -> None:
-        constraints = checked_limits("constraints", self.constraints)
-        if isinstance(inner := checked_measure(self.measure), Constrained):
+        constraints = _checked_limits("constraints", self.constraints)
+        if isinstance(inner := _checked_measure(self.measure), Constrained):
             constraints = (*inner.constraints, *constraints)
             object.__setattr__(self, "measure", inner.measure)
         object.__setattr__(self, "constraints", constraints)
@@ -412,7 +410,7 @@ class Constrained(Measure):
 
     @cached_property
     def _traits(self) -> Traits:
-        return joint_traits(self.parts, self.measure.direction, self.measure.bounds, self.measure.target)
+        return _joint_traits(self.parts, self.measure.direction, self.measure.bounds, self.measure.target)
 
     def feasible(self, predictions: Predictions) -> np.ndarray:
         """Tell for each network whether every constraint holds.
@@ -430,7 +428,7 @@ class Constrained(Measure):
         return predictions._masked(self._shortfall(self._lookup(predictions))) == 0
 
     def _shortfall(self, lookup: Lookup) -> Doubles:
-        return total([limit._shortfall(lookup) for limit in self.constraints])
+        return _total([limit._shortfall(lookup) for limit in self.constraints])
 
     def _value(self, lookup: Lookup) -> Doubles:
         values, penalty = self.measure._value(lookup), PENALTY * self._shortfall(lookup)
@@ -443,7 +441,107 @@ class Constrained(Measure):
 
     def _merit(self, lookup: Lookup) -> Doubles:
         shortfall = self._shortfall(lookup)
-        return np.where(shortfall == 0, above_zero(self.measure._merit(lookup)), -shortfall)
+        return np.where(shortfall == 0, _above_zero(self.measure._merit(lookup)), -shortfall)
 
     def _leanings(self) -> set[int]:
         return self.measure._leanings().union(*(limit._leanings() for limit in self.constraints))
+
+
+@dataclass(frozen=True, repr=False)
+class Goals(Measure):
+    """Goal programming: how far several measures fall short of their goals.
+
+    As text it is ``"goals(recall>=0.9, precision>=0.6, method=chebyshev, weights=[2, 1])"``. Lower is better, and the
+    value is 0 when all goals are met. A search settles ties by the surplus over the goals, so it does not stop
+    improving once they are met.
+
+    Parameters
+    ----------
+    goals : list of Limit
+        One or more goals. A goal's shortfall is the distance to its limit, divided by the limit if its measure is
+        unbounded, as size and cost are.
+    method : {"weighted", "chebyshev", "lexicographic"}, default "weighted"
+        How the weighted shortfalls d are combined. "weighted" sums them, and "chebyshev" takes the largest.
+        "lexicographic" goes by the first goal that is missed: the value is its ``d / (1 + d)`` plus the number of goals
+        after it, and those later goals add less than 1e-6.
+    weights : list of float, optional
+        A factor above 0 for each goal's shortfall. By default each is 1.
+
+    Examples
+    --------
+    A recall of 0.8 and a precision of 0.5 each fall 0.1 short:
+
+    >>> from fastboot.measures import Goals, Limit, get_measure
+    >>> goals = Goals([Limit(get_measure("recall"), ">=", 0.9), Limit(get_measure("precision"), ">=", 0.6)])
+    >>> round(float(goals.from_confusion([[82, 8], [2, 8]])), 3)
+    0.2
+    """
+
+    goals: Sequence[Limit]
+    method: str = "weighted"
+    weights: Sequence[float] = ()
+
+    def __post_init__(self) -> None:
+        goals = _checked_limits("goals", self.goals)
+        choice("method", self.method, _GOAL_METHODS)
+        weights = tuple(real_number("weights", weight, above=0) for weight in self.weights)
+        if len(weights) not in (0, len(goals)):
+            raise InputError(f"weights must have one entry for each of {len(goals)} goals, got {weights}")
+        object.__setattr__(self, "goals", goals)
+        object.__setattr__(self, "weights", weights or (1.0,) * len(goals))
+        _ = self._traits
+
+    @property
+    def parts(self) -> tuple[Measure, ...]:
+        """The measures of the goals, in order."""
+        return tuple(goal.measure for goal in self.goals)
+
+    @property
+    def name(self) -> str:
+        """The goals as text, such as ``"goals(recall>=0.9, precision>=0.6)"``."""
+        words = [str(goal) for goal in self.goals]
+        if self.method != "weighted":
+            words.append(f"method={self.method}")
+        if set(self.weights) != {1}:
+            words.append(f"weights=[{', '.join(map(number_text, self.weights))}]")
+        return f"goals({', '.join(words)})"
+
+    @cached_property
+    def _traits(self) -> Traits:
+        return _joint_traits(self.parts, "lower", (0, inf))
+
+    def feasible(self, predictions: Predictions) -> np.ndarray:
+        """Tell for each network whether every goal is met.
+
+        Parameters
+        ----------
+        predictions : Predictions
+            What the networks predict, with the true targets.
+
+        Returns
+        -------
+        ndarray of bool, of shape (n_networks,)
+            False where a goal is missed, or its measure is undefined.
+        """
+        return self(predictions) == 0
+
+    def _value(self, lookup: Lookup) -> Doubles:
+        shortfalls = [
+            weight * goal._shortfall(lookup) for weight, goal in zip(self.weights, self.goals, strict=True)
+        ]
+        if self.method == "weighted":
+            return _total(shortfalls)
+        if self.method == "chebyshev":
+            return reduce(np.maximum, shortfalls)
+        value: Doubles = np.zeros(())
+        for n_later, shortfall in enumerate(reversed(shortfalls)):
+            missed = n_later + 1 - 1 / (1 + shortfall) + _LATER_GOALS * value / len(shortfalls)
+            value = np.where(shortfall == 0, value, missed)
+        return value
+
+    def _merit(self, lookup: Lookup) -> Doubles:
+        value, surplus = self._value(lookup), _total([goal._surplus(lookup) for goal in self.goals])
+        return np.where(value == 0, _above_zero(surplus), -value - _SURPLUS / (1 + _above_zero(surplus)))
+
+    def _leanings(self) -> set[int]:
+        return {leaning for goal in self.goals for leaning in goal._leanings()}
