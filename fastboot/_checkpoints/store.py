@@ -109,7 +109,7 @@ class Store:
             return f"{current.run}."
         advice = "A run may add resamples or learners; for any other change, use another directory"
         if "data.groups is None there" in change:
-            advice += ". Copies of rows count as groups, unless copies='apart' (--copies apart), as in release 0.1.0"
+            advice += ". Duplicate rows count as groups, unless copies='apart' (--copies apart), as in release 0.1.0"
         if begun_here and first.instruction_set != current.instruction_set:
             advice += (
                 f". It was begun on {first.instruction_set!s:.20} and this is {current.instruction_set}, where a "

@@ -342,11 +342,8 @@ class Limit:
 
 
 def _checked_limits(name: str, limits: Sequence[Limit]) -> tuple[Limit, ...]:
-    if (
-        not isinstance(limits, Sequence)
-        or not limits
-        or not all(isinstance(limit, Limit) for limit in limits)
-    ):
+    are_limits = isinstance(limits, Sequence) and all(isinstance(limit, Limit) for limit in limits)
+    if not (are_limits and limits):
         raise InputTypeError(f"{name} must be a list of one or more Limit, got {limits!r}")
     return tuple(limits)
 

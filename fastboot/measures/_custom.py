@@ -109,11 +109,11 @@ class CustomMeasure(Measure):
         else:
             choice("direction", direction, ["higher", "lower"])
         tasks = _TASKS[choice("needs", needs, _TASKS)]
+        if sample_weight is None:
+            sample_weight = _takes_weights(function)
         vars(self).update(
             function=function,
-            sample_weight=_takes_weights(function)
-            if sample_weight is None
-            else flag("sample_weight", sample_weight),
+            sample_weight=flag("sample_weight", sample_weight),
             labels=flag("labels", labels),
             _name=name or _name_of(function),
             _given=Traits(direction, (float(bounds[0]), float(bounds[1])), frozenset({needs}), tasks, target),

@@ -178,11 +178,10 @@ def _classified(
     y = _class_numbers("y_true", y_true, labels)
     if positive is None and set(labels) in ({0, 1}, {-1, 1}):
         positive = 1
+    number = _default_positive(y, labels) if positive is None else class_number("positive", positive, labels)
     fields: dict[str, Any] = {
         "classes": labels,
-        "positive": _default_positive(y, labels)
-        if positive is None
-        else class_number("positive", positive, labels),
+        "positive": number,
         "decisions": None if decided is None else _class_numbers("y_pred", decided, labels)[None],
     }
     if scores is None:
@@ -198,8 +197,7 @@ def _classified(
     if positive is None:
         raise InputError(f"positive must say which of {listing(labels)} y_score is the score of, got None")
     if ((scores < 0) | (scores > 1)).any():
-        return Predictions.from_logits(
-            y, scores[None] * (2 * fields["positive"] - 1), probabilistic=False, **fields
-        )
+        logits = scores if number else -scores
+        return Predictions.from_logits(y, logits[None], probabilistic=False, **fields)
     pair = np.stack([1 - scores.astype(np.float64), scores], axis=1)
-    return Predictions(y, pair[None, :, :: 1 if fields["positive"] else -1], **fields)
+    return Predictions(y, (pair if number else pair[:, ::-1])[None], **fields)

@@ -3,7 +3,7 @@
 from fastboot._outcomes import Outcome
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures import Measure, MeasureLike, get_measure
-from fastboot.objectives._losses import CostSensitiveError, CrossEntropy, SquaredError, usual_loss
+from fastboot.objectives._losses import CostSensitiveError, SquaredError, usual_loss
 from fastboot.objectives._measured import ExactMeasure, SmoothMeasure, why_not_smooth
 from fastboot.objectives._objective import Objective
 
@@ -45,8 +45,8 @@ def get_objective(spec: ObjectiveLike, outcome: Outcome) -> Objective:
 
 
 def _for_measure(measure: Measure, outcome: Outcome) -> Objective:
-    if measure == get_measure("cross_entropy"):
-        return CrossEntropy()
+    if measure == get_measure(outcome.loss):
+        return usual_loss(outcome)
     if not outcome.is_categorical and measure in map(get_measure, ("mse", "rmse", "r2")):
         return SquaredError()
     if measure == get_measure("rmse"):

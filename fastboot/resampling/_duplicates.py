@@ -25,11 +25,11 @@ def warn_of_duplicates(rows: Rows, plans: Iterable[Plan]) -> tuple[str, ...]:
         raise InputError(
             "copies='together', but the resampling trains on a row and holds out its duplicate; use Bootstrap or KFold"
         )
-    treatment = "each row is resampled together with its duplicates, as they would otherwise flatter scores"
+    treatment = "each row is resampled together with its duplicates, or else scores would be optimistic"
     if any(divided):
         which, whose = ("the", "the") if all(divided) else ("one", "its")
         treatment = (
             f"{which} resampling cannot keep them together, and trains on duplicates of rows that it holds out, "
-            f"so {whose} scores flatter; drop the duplicates"
+            f"so {whose} scores are optimistic; drop the duplicates"
         )
     return warn_of_data(rows.duplicates.warnings(rows.outcome, rows.targets, treatment))

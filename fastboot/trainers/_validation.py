@@ -57,7 +57,7 @@ def _usual_measure(objective: Objective, outcome: Outcome) -> Measure:
 
 
 def validation_rows(workspace: Workspace, share: float) -> Indices:
-    """Return the drawn rows to set aside: whole rows with all their copies, or whole groups.
+    """Return the drawn rows to set aside: whole rows with all their draws, or whole groups.
 
     Each stratum keeps a unit to train on, and gives one if it has two. Nothing about a row that was not
     drawn is read.

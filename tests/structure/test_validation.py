@@ -137,6 +137,12 @@ def test_patience_ends_the_run():
     assert len(calls) == 1 + 4 + 1  # the best, the idle checks, and the last weights
 
 
+def test_checks_may_be_further_apart_than_a_search_has_generations():
+    """The warm start has 200 iterations, and is checked too."""
+    stopper = EarlyStopping(trainer=fb.trainers.Genetic(max_iter=2), check_every=5)
+    fb.fit(*table(2), fb.Learner(trainer=stopper))
+
+
 def test_early_stopping_curbs_overfitting():
     X, y = table(2, n_rows=2200, n_noise=15)
     losses = [
