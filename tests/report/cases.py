@@ -1,8 +1,12 @@
-"""Small tuned results, each computed once."""
+"""Small tuned results, each computed once, and a reader of pages."""
 
+import base64
 import dataclasses
+import re
 import warnings
 from functools import cache
+from html.parser import HTMLParser
+from xml.etree import ElementTree
 
 import numpy as np
 
@@ -11,6 +15,32 @@ from fastboot.measures import Predictions
 from tests.simulated import table
 
 AWKWARD = ["<script>alert(1)</script>", "_under $1 or $2^", "日本語\U00013000\x07", "very long " * 30]
+TAGS = "html head meta title style body main section h1 h2 h3 small p pre ul li dl dt dd div table thead tbody tr th td"
+# A Python repr, a negative zero, or a plural after 1.
+AMISS = r"\w\(\w+=|np\.\w+\(|<\w+ object|\bnan\b|\bNone\b|-0\.0+(?!\d)|(?<![\d.,])1 (\w+ )?(model|network|row|fit)s"
+
+
+class Read(HTMLParser):
+    """A page's text, headings and figures' text. It must hold only plain elements, and refer to nothing outside."""
+
+    def __init__(self, path):
+        super().__init__()
+        self.text, self.headings, self.figures = "", [], []
+        self.feed(path.read_text("utf-8"))
+        assert "url(" not in self.text
+        assert not re.search(AMISS, self.text.partition("@page")[2].partition("Reproduce it")[0])
+
+    def handle_starttag(self, tag, attributes):
+        assert tag in [*TAGS.split(), "figure", "figcaption", "img"]
+        if tag == "img":
+            kind, _, content = dict(attributes)["src"].partition(",")
+            assert kind == "data:image/svg+xml;base64"
+            self.figures.append(" ".join(ElementTree.fromstring(base64.b64decode(content)).itertext()))
+
+    def handle_data(self, data):
+        self.text += data
+        if self.lasttag == "h2" and data.strip():
+            self.headings.append(data)
 
 
 @cache

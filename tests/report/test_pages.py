@@ -1,12 +1,8 @@
-import base64
 import dataclasses
 import json
-import re
 import subprocess
 import sys
 import warnings
-from html.parser import HTMLParser
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -20,35 +16,8 @@ from fastboot._outcomes import Regression
 from fastboot._text import span
 from fastboot.report import write_report
 from fastboot.tables import example_table
-from tests.report.cases import AWKWARD, tuned
+from tests.report.cases import AWKWARD, Read, tuned
 from tests.simulated import table
-
-TAGS = "html head meta title style body main section h1 h2 h3 small p pre ul li dl dt dd div table thead tbody tr th td"
-# A Python repr, a negative zero, or a plural after 1.
-AMISS = r"\w\(\w+=|np\.\w+\(|<\w+ object|\bnan\b|\bNone\b|-0\.0+(?!\d)|(?<![\d.,])1 (\w+ )?(model|network|row|fit)s"
-
-
-class Read(HTMLParser):
-    """A page's text, headings and figures' text. It must hold only plain elements, and refer to nothing outside."""
-
-    def __init__(self, path):
-        super().__init__()
-        self.text, self.headings, self.figures = "", [], []
-        self.feed(path.read_text("utf-8"))
-        assert "url(" not in self.text
-        assert not re.search(AMISS, self.text.partition("@page")[2].partition("Reproduce it")[0])
-
-    def handle_starttag(self, tag, attributes):
-        assert tag in [*TAGS.split(), "figure", "figcaption", "img"]
-        if tag == "img":
-            kind, _, content = dict(attributes)["src"].partition(",")
-            assert kind == "data:image/svg+xml;base64"
-            self.figures.append(" ".join(ElementTree.fromstring(base64.b64decode(content)).itertext()))
-
-    def handle_data(self, data):
-        self.text += data
-        if self.lasttag == "h2" and data.strip():
-            self.headings.append(data)
 
 
 def test_labels_stay_text_and_the_summary_comes_first(tmp_path):
