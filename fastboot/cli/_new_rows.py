@@ -21,7 +21,7 @@ from fastboot._model import Model, coded_outcomes, load
 from fastboot._text import counted
 from fastboot.cli._labels import find_label
 from fastboot.cli._output import MODEL_FILE
-from fastboot.cli._table_options import format_options
+from fastboot.cli._table_options import FILE_HELP, add_format_arguments, format_options
 from fastboot.exceptions import DataWarning, InputError
 from fastboot.tables import (
     CATEGORICAL,
@@ -43,6 +43,13 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", type=Path, metavar="MODEL", help="a model file, or the folder that tune wrote")
     add("--threads", type=int, metavar="N", help="default: all that this job may use")
+
+
+def add_model_and_rows(parser: argparse.ArgumentParser) -> None:
+    """Add what `load_model` and `NewRows` read."""
+    add_model(parser)
+    parser.add_argument("file", metavar="FILE", help=FILE_HELP)
+    add_format_arguments(parser)
 
 
 def model_file(path: Path) -> Path:
@@ -79,7 +86,7 @@ def weights_in(rows: pd.DataFrame, name: str | None) -> Array:
 
 @dataclass(frozen=True)
 class NewRows:
-    """A file, to be read as the `model` needs it. Only `read` and `read_with_copies` may precede `rereadable`."""
+    """A file, to be read as the `model` needs it. Only `read` and `read_with_copied` may precede `rereadable`."""
 
     path: Path
     format: Format
@@ -148,18 +155,18 @@ class NewRows:
         """The model's columns, and then `others`, each with its kind, that are not among them."""
         return read_for_model(self.path, self.model, self.format, others or {}, self.model._coding.target)
 
-    def read_with_copies(self, names: list[str]) -> tuple[pd.DataFrame, dict[str, list[str]]]:
+    def read_with_copied(self, names: list[str]) -> tuple[pd.DataFrame, dict[str, list[str]]]:
         """The model's columns, and those that `--copy` names as they are written."""
         if not names:
             return self.read(), {}
         with self.rereadable() as file:
-            copies, width = file._as_written(names, "--copy")
+            copied, width = file._as_written(names, "--copy")
             # A model of an array takes all the columns that it is not told to skip.
             skips = not self.model._coding.by_name and width > len(self.model.columns)
-            X = file.read(dict.fromkeys(copies, CATEGORICAL) if skips else None)
-        if any(len(cells) != len(X) for cells in copies.values()):
+            X = file.read(dict.fromkeys(copied, CATEGORICAL) if skips else None)
+        if any(len(cells) != len(X) for cells in copied.values()):
             raise InputError("--copy cannot tell where the file's rows begin; give --header or --no-header")
-        return X[self.model.columns], copies
+        return X[self.model.columns], copied
 
     def read_labelled(self, given: str | None, others: Mapping[str, str]) -> tuple[pd.DataFrame, Array]:
         """As `read`, with the outcomes in the column `given`. Rows that have none are dropped, as in training."""

@@ -7,27 +7,29 @@ import os
 import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from fastboot._checks import plain
 from fastboot._faults import warn
 from fastboot._files import write_together
+from fastboot._model import Model
+from fastboot._storage import MODEL_FORMAT
 from fastboot._text import serious_first
 from fastboot.cli._backups import backed_up, earlier_folders, is_same, locked, next_folder
 from fastboot.exceptions import InputError
+from fastboot.plots import NotApplicable, png
 from fastboot.report import page_bytes
 from fastboot.tables import Table
 
 MODEL_FILE, REPORT_FILE, RESULT_FILE = "model.npz", "report.html", "result.json"
 # The figures of every command, since a figure must not stay beside the report of another run.
 _FIGURES = re.compile(r"(mix_curve|learning_curve|null_scores|mix|optimum|bounds|(errors|distinct)_\d+)\.png")
-# Contents by name. None removes the file.
-Files = dict[str, bytes | None]
+# By the name of the file that each is drawn into.
+Plots = Mapping[str, Callable[..., Any]]
 
 
 def _strict(value: Any) -> Any:
@@ -56,9 +58,9 @@ def add_output(parser: argparse.ArgumentParser, files: str = "report.html and re
 
 
 @contextmanager
-def noted_warnings() -> Iterator[list[str]]:
-    """Yield a list that collects the text of each warning as it is shown, for the report."""
-    noted, show_warning = [], warnings.showwarning
+def noting_warnings(noted: list[str]) -> Iterator[None]:
+    """Add the text of each warning to `noted` as it is shown."""
+    show_warning = warnings.showwarning
 
     def note(message: Warning | str, *details: Any, **keywords: Any) -> None:
         # A text that quotes a row's own cell has a form without it, which may be `kept` in a file.
@@ -68,7 +70,7 @@ def noted_warnings() -> Iterator[list[str]]:
 
     with warnings.catch_warnings():
         warnings.showwarning = note
-        yield noted
+        yield
 
 
 def _require_no_input(paths: list[Path], args: argparse.Namespace) -> None:
@@ -86,36 +88,46 @@ def _backup_of_model(folder: Path) -> Path | None:
     return next((kept for kept in earlier_folders(folder) if is_same(model, kept / MODEL_FILE)), None)
 
 
-@dataclass(frozen=True)
+def _attachments(result: Any, plots: Plots, model: Model | None) -> dict[str, bytes]:
+    files = {} if model is None else {MODEL_FILE: MODEL_FORMAT.bytes_of(model._stored("saved"))}
+    for name, plot in plots.items():
+        with suppress(NotApplicable):
+            files[name] = png(plot, result)
+    return files
+
+
 class Output:
-    """Where a command's result goes. `table` is what it was trained on, and `warnings` are those shown meanwhile."""
+    """Where a command's result goes. Make it before the work, so that a bad `--out` loses nothing."""
 
-    args: argparse.Namespace
-    table: Table | None
-    warnings: list[str]
-
-    @classmethod
-    @contextmanager
-    def of(cls, args: argparse.Namespace, table: Table | None = None) -> Iterator[Self]:
-        """Put this around the work. It makes the folder first, so that a bad path loses nothing."""
+    def __init__(self, args: argparse.Namespace) -> None:
+        self.args = args
+        self.warnings: list[str] = []
         if (folder := args.out) is not None:
             if folder.exists() and not folder.is_dir():
                 raise InputError(f"--out must be a folder, but {folder} is a file")
             folder.mkdir(parents=True, exist_ok=True)
             if not os.access(folder, os.W_OK | os.X_OK):
                 raise InputError(f"--out names {folder}, which cannot be written to")
-        with noted_warnings() as noted:
-            yield cls(args, table, noted)
+
+    def noting_warnings(self) -> AbstractContextManager[None]:
+        """Put this around the work, so that its warnings reach the report."""
+        return noting_warnings(self.warnings)
 
     def deliver(
-        self, result: Any, files: Callable[[], Files] = dict, text: Callable[[], str] | None = None
+        self,
+        result: Any,
+        table: Table | None = None,
+        plots: Plots | None = None,
+        model: Model | None = None,
+        text: Callable[[], str] | None = None,
     ) -> None:
         """Save into `--out` and print, each even if the other fails.
 
-        `files` gives what goes beside the report and the JSON, and `text` what is printed in place of the result.
+        `table` is what was trained on. The `model`, and those `plots` that apply to the result, are saved beside the
+        report and the JSON. `text` gives what is printed in place of the result.
         """
         args = self.args
-        content = self._content(result) if args.json or args.out else {}
+        content = self._content(result, table) if args.json or args.out else {}
 
         def printed() -> str:
             return to_json(content) if args.json else (text or result.__str__)()
@@ -123,7 +135,7 @@ class Output:
         try:
             if args.out:
                 with locked(args.out):
-                    self._save(result, content, files())
+                    self._save(result, table, content, _attachments(result, plots or {}, model))
         except BaseException as error:
             # A closed stdout must not hide that the work was not saved.
             with suppress(OSError):
@@ -133,22 +145,22 @@ class Output:
             raise
         print(printed())
 
-    def _content(self, result: Any) -> dict[str, Any]:
+    def _content(self, result: Any, table: Table | None) -> dict[str, Any]:
         """The result's JSON, with the warnings from reading a file before its own."""
         content: dict[str, Any] = result.to_dict()
-        if self.table is not None:
-            every = serious_first([*self.table.warnings, *content["warnings"]])
-            return content | {"warnings": every, "table": self.table.to_dict()}
+        if table is not None:
+            every = serious_first([*table.warnings, *content["warnings"]])
+            return content | {"warnings": every, "table": table.to_dict()}
         if "model" in self.args:
             return content | {"warnings": list(dict.fromkeys([*self.warnings, *result.warnings]))}
         return content
 
-    def _save(self, result: Any, content: dict[str, Any], files: Files) -> None:
+    def _save(self, result: Any, table: Table | None, content: dict[str, Any], new: dict[str, bytes]) -> None:
         """An earlier run is backed up whole. Its model also stays in use, unless this run has one of its own."""
         folder, noted = self.args.out, self.warnings
-        files = {
-            path.name: None for path in sorted(folder.iterdir()) if _FIGURES.fullmatch(path.name)
-        } | files
+        stale = [path.name for path in sorted(folder.iterdir()) if _FIGURES.fullmatch(path.name)]
+        # None removes a file.
+        files: dict[str, bytes | None] = dict.fromkeys(stale) | new
         changing = [folder / name for name in (REPORT_FILE, RESULT_FILE, *files)]
         _require_no_input(changing, self.args)
         earlier, backup = [path for path in changing if path.is_file()], next_folder(folder)
@@ -161,6 +173,6 @@ class Output:
             noted = [*noted, message]
             content = content | {"warnings": [*content.get("warnings", ()), message]}
         files[RESULT_FILE] = f"{to_json(content)}\n".encode()
-        files[REPORT_FILE] = page_bytes(result, self.table, self.args.command_line, noted, folder)
+        files[REPORT_FILE] = page_bytes(result, table, self.args.command_line, noted, folder)
         with backed_up(earlier, backup):
             write_together({folder / name: data for name, data in files.items()})

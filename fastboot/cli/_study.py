@@ -15,7 +15,6 @@ from fastboot.cli._learner_options import (
 from fastboot.cli._output import Output, add_output
 from fastboot.cli._run_options import add_run_arguments, run_keywords
 from fastboot.cli._table_options import load_table
-from fastboot.plots import png
 from fastboot.resampling import KFold
 
 
@@ -48,10 +47,11 @@ def _resampling(args: argparse.Namespace) -> KFold | None:
 
 
 def run_study(study: Callable[..., Any], args: argparse.Namespace, **settings: Any) -> None:
+    output = Output(args)
     table = load_table(args)
     learner, problem = parse_learner(args, table), problem_keywords(args, table)
     settings |= {name: value for name, value in problem.items() if value is not None}
     settings["resampling"] = _resampling(args)
-    with run_keywords(args) as keywords, Output.of(args, table) as output:
+    with run_keywords(args) as keywords, output.noting_warnings():
         result = study(table.X, table.y, learner, args.measure, **settings, **keywords)
-    output.deliver(result, files=lambda: {f"{args.plot.__name__}.png": png(args.plot, result)})
+    output.deliver(result, table, {f"{args.plot.__name__}.png": args.plot})

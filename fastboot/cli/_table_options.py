@@ -15,7 +15,7 @@ from fastboot._training import task_implied
 from fastboot.exceptions import DataWarning, InputError
 from fastboot.tables import Table, example_table, read_table, write_csv
 
-_FILE_HELP = (
+FILE_HELP = (
     "CSV or other text, ARFF, .xlsx, Parquet, SPSS, Stata or SAS, compressed or not; - is standard input"
 )
 _FORMAT_OPTIONS = ("header", "skip", "separator", "decimal", "encoding", "sheet", "missing", "not_missing")
@@ -39,7 +39,7 @@ def add_format_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_table_arguments(parser: argparse.ArgumentParser) -> None:
     """Add what `load_table` reads."""
-    parser.add_argument("file", nargs="?", metavar="FILE", help=_FILE_HELP)
+    parser.add_argument("file", nargs="?", metavar="FILE", help=FILE_HELP)
     add = parser.add_argument_group("table", "COL is a name, a position from 1, first or last.").add_argument
     add("--example", action="store_true", help="use a simulated table of loans in place of FILE")
     add("--target", metavar="COL", help="the column to predict")
@@ -104,9 +104,3 @@ def load_table(args: argparse.Namespace) -> Table:
         for warning in caught:
             warn(str(warning.message), warning.category)
     return table
-
-
-def add_input_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add what `NewRows` reads."""
-    parser.add_argument("file", metavar="FILE", help=_FILE_HELP)
-    add_format_arguments(parser)

@@ -92,10 +92,10 @@ class FitAverage:
 
     # Each of these returns a column's points, and what it leaves for the intercept.
 
-    def _levels(self, terms: Sequence[NumberTerm | LevelTerm], place: int) -> tuple[ColumnPoints, Doubles]:
-        """The level at `place` has no points, as the reference of a regression has none."""
+    def _levels(self, terms: Sequence[NumberTerm | LevelTerm], level: int) -> tuple[ColumnPoints, Doubles]:
+        """That `level` has no points, as the reference of a regression has none."""
         points = self._mean(terms, "entries")
-        reference = points[place]
+        reference = points[level]
         return LevelPoints(_rounded(points - reference, self.unit)), reference
 
     def _line(self, terms: list[NumberTerm]) -> tuple[ColumnPoints, Doubles]:
@@ -123,13 +123,15 @@ class FitAverage:
 
 def _additive_networks(ensemble: Ensemble) -> NetworkEnsemble:
     ensemble.require_storable("exported")
-    if ensemble.interactions or ensemble.networks is None:
+    networks = ensemble.networks
+    if networks is None or len(networks.layout.sizes) > 2:
+        parts = ensemble.noun if networks is None else "hidden layers"
         raise InputError(
-            f"this model has {ensemble.interactions}, whose columns interact, so no table of points can stand for it. "
+            f"this model has {parts}, whose columns interact, so no table of points can stand for it. "
             "Tune with --models linear or --models additive (in Python, models='linear' or 'additive'), or export "
             "this model as ONNX"
         )
-    return ensemble.networks
+    return networks
 
 
 def _joined(terms: Sequence[NumberTerm | LevelTerm], name: str) -> Doubles:

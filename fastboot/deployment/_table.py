@@ -38,16 +38,16 @@ class _Column(NamedTuple):
 
 def _columns(equation: Equation, coding: Coding) -> list[_Column]:
     columns: list[_Column] = []
-    for code, points, place in zip(coding.columns, equation.columns, coding.sources, strict=True):
+    for code, points, index in zip(coding.columns, equation.columns, coding.sources, strict=True):
         if code.source is None:
             columns.append(_Column(code, points, unit_of(code), {}))
         elif code.is_cycle:
-            clock = coding.columns[place].clock
+            clock = coding.columns[index].clock
             unit = "by the local clock" if clock.is_wall else f"in the time zone {clock.name}"
             columns.append(_Column(code, points, unit, {}))
         elif isinstance(points, LevelPoints):
             # The model takes such a cell as missing, and adds the points of its code.
-            source = columns[place]
+            source = columns[index]
             for number, extra in zip(source.code.spelling.special_codes, points.points[1:], strict=False):
                 source.codes[number] = np.array([float(f"{x:.15g}") for x in source.points.missing + extra])
     return columns
@@ -95,14 +95,14 @@ def digits(value: float) -> str:
 def printed(equation: Equation, coding: Coding, suffixes: Sequence[str]) -> list[Passage]:
     """Each total's equation, and then the tables of the columns that are not lines. `suffixes` name the totals."""
     columns = _columns(equation, coding)
-    formulas = [_formula(f"total{suffix}", place, equation, columns) for place, suffix in enumerate(suffixes)]
+    formulas = [_formula(f"total{suffix}", index, equation, columns) for index, suffix in enumerate(suffixes)]
     headings = [f"points{suffix}" for suffix in suffixes]
     lookups = [_lookup(column, headings) for column in columns if not isinstance(column.points, Line)]
     return [*map(Verbatim, formulas), *lookups]
 
 
-def _formula(total: str, place: int, equation: Equation, columns: list[_Column]) -> str:
-    """The sum for the total of that name, which is at that `place` among the totals."""
+def _formula(total: str, index: int, equation: Equation, columns: list[_Column]) -> str:
+    """The sum for the total of that name, which is at that `index` among the totals."""
     terms = []
     for code, points, unit, codes in columns:
         name, notes = printable(code.name), [unit] if unit else []
@@ -112,15 +112,15 @@ def _formula(total: str, place: int, equation: Equation, columns: list[_Column])
             continue
         if points.limits is not None:
             notes.append(_limits_in_words(*points.limits))
-        notes.append(f"if missing, add {digits(points.missing[place])} instead")
-        notes += [f"if {digits(number)}, add {digits(codes[number][place])} instead" for number in codes]
-        slope = points.per_unit[place]
+        notes.append(f"if missing, add {digits(points.missing[index])} instead")
+        notes += [f"if {digits(number)}, add {digits(codes[number][index])} instead" for number in codes]
+        slope = points.per_unit[index]
         terms.append((f"{'-' if slope < 0 else '+'} {digits(abs(slope))} * {name}", notes))
     width = max(len(term) for term, _ in terms)
     lines = [f"    {term:{width}}  ({'; '.join(notes)})" if notes else f"    {term}" for term, notes in terms]
     if equation.limits is not None:
         lines.append(f"    and then {_limits_in_words(*equation.limits)}")
-    return "\n".join([f"{total} = {digits(equation.intercept[place])}", *lines])
+    return "\n".join([f"{total} = {digits(equation.intercept[index])}", *lines])
 
 
 def _limits_in_words(low: float, high: float) -> str:

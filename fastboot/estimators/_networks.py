@@ -91,8 +91,8 @@ class NetworkRegressor(RegressorMixin, _NetworkEstimator):
         `UnitChoice`, `Growing` or `Pruning`) passes it to the one that it runs.
     copies : {"auto", "together", "apart"}, default "auto"
         Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
-        with a warning, if there are more than the coarseness of the columns explains. It matters only to a trainer that
-        sets rows aside, such as `EarlyStopping`.
+        with a warning, if there are more than columns with so few values would give by chance. It matters only to a
+        trainer that sets rows aside, such as `EarlyStopping`.
     keep
     random_state : int, numpy.random.Generator or None, default 0
         The seed. None takes a fresh one, which `model_` keeps as `seed`.

@@ -23,7 +23,7 @@ from fastboot.plots._experiments import (
 )
 from fastboot.plots._explanation import MOST_COLUMNS, column_importance, driver_bars, effect_curve
 from fastboot.plots._images import png, svg
-from fastboot.plots._mix import has_mix_curve, mix_curve
+from fastboot.plots._mix import mix_curve
 from fastboot.plots._predictions import (
     MOST_CURVES,
     calibration_curve,

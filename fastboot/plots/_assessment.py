@@ -16,7 +16,6 @@ from fastboot.plots._text import text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
 # Beyond this many rows, the points of a vector file are drawn as one image.
 _MOST_VECTOR_POINTS = 2000
 _MOST_PAIRED, _MOST_AGAINST_BEST = 4, 25

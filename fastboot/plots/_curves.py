@@ -70,13 +70,15 @@ class OneVsRest:
     def _correlation(self, bins: Indices, shares: Doubles) -> tuple[float, Doubles]:
         """The intraclass correlation within a unit and bin, and each bin's sum of squared unit weights."""
         assert self.units is not None
-        pairs, places = np.unique(self.units.astype(np.int64) * len(shares) + bins, return_inverse=True)
-        squares = np.bincount(pairs % len(shares), np.bincount(places, self.weights) ** 2).astype(np.float64)
+        pairs, pair_of_row = np.unique(self.units.astype(np.int64) * len(shares) + bins, return_inverse=True)
+        squares = np.bincount(pairs % len(shares), np.bincount(pair_of_row, self.weights) ** 2).astype(
+            np.float64
+        )
         residuals, variances = self.weights * (self.actual - shares[bins]), shares * (1 - shares)
         # Residuals about a share that so few units gave are too small, as in Bessel's correction.
         n_units = np.maximum(np.bincount(bins, self.weights) ** 2 / squares, FEWEST_UNITS)
         bessel = (n_units / (n_units - 1))[pairs % len(shares)]
-        products = bessel @ np.bincount(places, residuals) ** 2 - residuals @ residuals
+        products = bessel @ np.bincount(pair_of_row, residuals) ** 2 - residuals @ residuals
         if_identical = variances @ (squares - np.bincount(bins, self.weights**2))
         if if_identical <= 1e-9 * squares.sum():
             return 1.0, squares
@@ -107,11 +109,6 @@ def fewer_points(x: Doubles, y: Doubles) -> tuple[Doubles, Doubles]:
     marks = np.searchsorted(travelled, np.linspace(0, travelled[-1], _MOST_POINTS)[1:-1])
     kept = np.unique(np.concatenate([[0, len(x) - 1], marks, np.maximum(marks - 1, 0)]))
     return x[kept], y[kept]
-
-
-def sample_rows(n_rows: int) -> Indices:
-    """The rows that a scatter shows: all, or always the same random few."""
-    return np.random.default_rng(0).choice(n_rows, min(n_rows, 2 * _MOST_POINTS), replace=False)
 
 
 def binned_quantiles(x: Doubles, y: Doubles, quantiles: list[float]) -> tuple[Doubles, Doubles]:

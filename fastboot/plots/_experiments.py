@@ -17,7 +17,6 @@ from fastboot.plots._text import text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
 _MOST_TICKS, _MOST_BARS = 8, 30
 
 

@@ -27,7 +27,6 @@ from fastboot.plots._text import text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
 MOST_COLUMNS = 30
 _BAND = "±2 SD among the fits (not a confidence interval)"
 # The histogram of the column takes this share of the axes' height.
@@ -120,12 +119,12 @@ def _draw_levels(ax: Axes | None, effect: Effect, shown: Any, labels: list[Any],
         names.append(f"(missing) ({percent(effect.missing_share)})")
         curves = np.concatenate([curves, effect.missing[:, None]], axis=1)
     ax = list_axes(ax, names, line_height=0.33)
-    for place, (curve, label) in enumerate(zip(shown, labels, strict=True)):
-        lines = np.arange(len(names)) + 0.6 * (place - (len(shown) - 1) / 2) / len(shown)
+    for i, (curve, label) in enumerate(zip(shown, labels, strict=True)):
+        lines = np.arange(len(names)) + 0.6 * (i - (len(shown) - 1) / 2) / len(shown)
         middle, low, high = curves[..., curve]
         if has_band:
-            ax.hlines(lines, low, high, color=CLASS_COLOURS[place], alpha=0.2, linewidth=7)
-        ax.plot(middle, lines, "o", color=CLASS_COLOURS[place], label=label)
+            ax.hlines(lines, low, high, color=CLASS_COLOURS[i], alpha=0.2, linewidth=7)
+        ax.plot(middle, lines, "o", color=CLASS_COLOURS[i], label=label)
     return ax
 
 
@@ -165,14 +164,14 @@ def _draw_curves(ax: Axes, effect: Effect, shown: Array, labels: list[Any], has_
         _draw_histogram(ax, _positions(ax, effect.places), effect.shares)
 
 
-def _draw_histogram(ax: Axes, places: Doubles, shares: Doubles) -> None:
+def _draw_histogram(ax: Axes, positions: Doubles, shares: Doubles) -> None:
     bottom, top = ax.get_ylim()
     ticks = [tick for tick in ax.get_yticks() if bottom <= tick <= top]
-    gap = max(np.diff(places).min(), np.ptp(places) / 100) if len(places) > 1 else 1
-    width = min(0.9 * gap, np.ptp(places) / 25 or 1)
+    gap = max(np.diff(positions).min(), np.ptp(positions) / 100) if len(positions) > 1 else 1
+    width = min(0.9 * gap, np.ptp(positions) / 25 or 1)
     # Beside a heap of zeros, a few rows must still be seen.
     heights = 0.9 * _HISTOGRAM * np.maximum(shares / shares.max(), 0.12 * (shares > 0))
-    ax.bar(places, heights, width, transform=ax.get_xaxis_transform(), color=GREY, alpha=0.35)
+    ax.bar(positions, heights, width, transform=ax.get_xaxis_transform(), color=GREY, alpha=0.35)
     ax.text(-0.015, _HISTOGRAM / 3, "rows", color=GREY, fontsize="small", ha="right", transform=ax.transAxes)
     # No ticks beside the bars, which have another scale.
     ax.set_yticks(ticks)
@@ -183,16 +182,16 @@ def _draw_special_codes(ax: Axes, effect: Effect, shown: Array, has_band: bool) 
     """Codes such as -999 are not amounts, so they stand to the right of the curve, beyond a line and the last tick."""
     low, high = (effect.values[0], effect.values[-1]) if len(effect.values) else (0, 0)
     step = (high - low or 1) / 4
-    places = high + step * np.arange(1, len(effect.special_codes) + 1)
+    positions = high + step * np.arange(1, len(effect.special_codes) + 1)
     ticks = [tick for tick in ax.get_xticks() if low - step / 5 <= tick <= high] if len(effect.values) else []
     for colour, curve in zip(CLASS_COLOURS, shown, strict=False):
         middle, bottom, top = effect.special_curves[..., curve]
         if has_band:
-            ax.vlines(places, bottom, top, color=colour, alpha=0.2, linewidth=7)
-        ax.plot(places, middle, "D", color=colour, markersize=5)
+            ax.vlines(positions, bottom, top, color=colour, alpha=0.2, linewidth=7)
+        ax.plot(positions, middle, "D", color=colour, markersize=5)
     ax.axvline(high + step / 2, color=GREY, linewidth=1)
     title = f"special codes ({percent(effect.special_shares.sum())} of rows)"
     ax.text(1, 1.01, title, color=GREY, fontsize="small", ha="right", va="bottom", transform=ax.transAxes)
     names = [f"{code:.10g}" for code in effect.special_codes]
-    ax.set_xticks([*ticks, *places], [*(f"{tick:,.10g}" for tick in ticks), *names])
-    ax.set_xlim(right=places[-1] + step / 2)
+    ax.set_xticks([*ticks, *positions], [*(f"{tick:,.10g}" for tick in ticks), *names])
+    ax.set_xlim(right=positions[-1] + step / 2)

@@ -17,9 +17,9 @@ _FONT_WARNINGS = "Glyph .* missing from|Matplotlib currently does not support"
 _DRAWING = threading.Lock()
 
 
-def png(plot: Callable[..., Any], result: Any, **options: Any) -> bytes:
+def png(plot: Callable[..., Any], result: Any) -> bytes:
     file = io.BytesIO()
-    plot(result, file_axes(), **options).figure.savefig(file, format="png", dpi=150)
+    plot(result, file_axes()).figure.savefig(file, format="png", dpi=150)
     return file.getvalue()
 
 

@@ -16,14 +16,9 @@ from fastboot.tuning import Candidate, Tuned
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
 # A smaller share asks for a logit axis. Shares that differ by less than `_ALIKE` of their size are drawn as one.
 _CROWDED_BELOW, _ALIKE = 0.03, 0.03
 _TICKS, _RARE_TICKS = [0.01, 0.03, 0.1, 0.25, 0.5, 0.75, 0.9], [1e-5, 1e-4, 0.001, 0.01, 0.1, 0.5, 0.9]
-
-
-def has_mix_curve(tuned: Tuned) -> bool:
-    return any(candidate.kind == "mix" for candidate in tuned.candidates)
 
 
 def _share(tuned: Tuned, candidate: Candidate) -> float:
@@ -40,7 +35,7 @@ def _naturals(tuned: Tuned) -> list[Candidate]:
 def _sweep(tuned: Tuned) -> tuple[list[Candidate], list[Candidate]]:
     """The natural mix, and the others, under the one rule that all mixes were tried with."""
     mixes = [candidate for candidate in tuned.candidates if candidate.kind == "mix"]
-    if any(candidate.kind == "small" for candidate in tuned.candidates):
+    if _naturals(tuned)[0].kind == "small":
         mixes = [candidate for candidate in mixes if not candidate.name.startswith("blend at")]
     rules = Counter(candidate.decision for candidate in mixes)
     rule = max(rules, key=lambda name: (rules[name], name == "uncorrected"))
@@ -50,33 +45,33 @@ def _sweep(tuned: Tuned) -> tuple[list[Candidate], list[Candidate]]:
     return [same] if same else [], [candidate for candidate in mixes if candidate.decision == rule]
 
 
-def _places(tuned: Tuned, candidates: list[Candidate]) -> dict[float, list[Candidate]]:
-    """By share. Mixes so alike that one's point would hide another's are at the place of the first."""
-    places: dict[float, list[Candidate]] = {}
+def _by_share(tuned: Tuned, candidates: list[Candidate]) -> dict[float, list[Candidate]]:
+    """Mixes so alike that one's point would hide another's are put at the share of the first."""
+    groups: dict[float, list[Candidate]] = {}
     for candidate in candidates:
         share = _share(tuned, candidate)
-        near = (place for place in places if abs(place - share) < _ALIKE * min(share, 1 - share))
-        places.setdefault(next(near, share), []).append(candidate)
-    return places
+        near = (other for other in groups if abs(other - share) < _ALIKE * min(share, 1 - share))
+        groups.setdefault(next(near, share), []).append(candidate)
+    return groups
 
 
 def _names(candidates: list[Candidate]) -> str:
-    """What the mixes at one place stand for, a line for each."""
+    """What the mixes at one share stand for, a line for each."""
     natural = ["natural" for candidate in candidates if candidate.kind != "mix"]
     named = [name for candidate in candidates for name in candidate.stands_for]
     return "\n".join(dict.fromkeys(natural + named))
 
 
-def _name_mixes(ax: Axes, places: dict[float, list[Candidate]]) -> None:
+def _name_mixes(ax: Axes, groups: dict[float, list[Candidate]]) -> None:
     """Mixes may lie close, so their names are spread evenly above the axes, each with a line to its own."""
-    names = {share: _names(candidates) for share, candidates in places.items() if _names(candidates)}
+    names = {share: _names(candidates) for share, candidates in groups.items() if _names(candidates)}
     line = {"color": GREY, "linewidth": 0.6}
-    for place, share in enumerate(sorted(names)):
+    for i, share in enumerate(sorted(names)):
         ax.axvline(share, linestyle=":", zorder=0, color=GREY, linewidth=0.8)
         ax.annotate(
             names[share],
             (share, 1),
-            ((place + 0.5) / max(len(names), 2), 1.07),
+            ((i + 0.5) / max(len(names), 2), 1.07),
             xycoords=ax.get_xaxis_transform(),
             textcoords=ax.transAxes,
             arrowprops={"arrowstyle": "-", "relpos": (0.5, 0), "shrinkA": 0, "shrinkB": 0, **line},
@@ -88,8 +83,10 @@ def _name_mixes(ax: Axes, places: dict[float, list[Candidate]]) -> None:
 
 def _mark_bounds(ax: Axes, tuned: Tuned) -> None:
     if tuned.optimum_bounds:
-        ends, place = np.clip(tuned.optimum_bounds, *ax.get_xlim()), ax.get_xaxis_transform()
-        ax.plot(ends, [0.02, 0.02], "|-", color=PURPLE, mew=1.5, transform=place, label="the paper's bounds")
+        ends, along_x = np.clip(tuned.optimum_bounds, *ax.get_xlim()), ax.get_xaxis_transform()
+        ax.plot(
+            ends, [0.02, 0.02], "|-", color=PURPLE, mew=1.5, transform=along_x, label="the paper's bounds"
+        )
 
 
 def _scale_shares(ax: Axes, shares: list[float], two_classes: bool) -> None:
@@ -124,11 +121,11 @@ def mix_curve(tuned: Tuned, ax: Axes | None = None) -> Axes:
     matplotlib.axes.Axes
     """
     require_applicable("mix_curve", require_tuned(tuned).model, "classes")
-    if not has_mix_curve(tuned):
+    if not any(candidate.kind == "mix" for candidate in tuned.candidates):
         raise NotApplicable("mix_curve needs several mixes, but only the natural one was trained on")
     ax, (natural, mixes), two = axes(ax, 4.8), _sweep(tuned), len(tuned.classes) == 2
     # With many classes, mixes that are alike in one share may differ in the others.
-    drawn = [alike[0] for alike in _places(tuned, natural + mixes).values()] if two else natural + mixes
+    drawn = [alike[0] for alike in _by_share(tuned, natural + mixes).values()] if two else natural + mixes
     curve = sorted(drawn, key=lambda candidate: _share(tuned, candidate))
     shares, scores = [_share(tuned, mix) for mix in curve], [mix.estimate for mix in curve]
     label = "each mix (small networks)" if _naturals(tuned)[0].kind == "small" else "each mix"
@@ -144,7 +141,7 @@ def mix_curve(tuned: Tuned, ax: Axes | None = None) -> Axes:
 
     _scale_shares(ax, [*shares, _share(tuned, best)], two)
     scale_scores(ax, "y", tuned, [*curve, best])
-    _name_mixes(ax, _places(tuned, [best, *natural, *mixes]))
+    _name_mixes(ax, _by_share(tuned, [best, *natural, *mixes]))
     _mark_bounds(ax, tuned)
     scale = " (logit scale)" if ax.get_xscale() == "logit" else ""
     xlabel = f"Share of {text(tuned.positive, 24)} in training{scale}"

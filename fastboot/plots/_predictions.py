@@ -23,7 +23,7 @@ from fastboot.plots._axes import (
     finish,
     require_applicable,
 )
-from fastboot.plots._curves import OneVsRest, binned_quantiles, fewer_points, sample_rows
+from fastboot.plots._curves import OneVsRest, binned_quantiles, fewer_points
 from fastboot.plots._text import text
 from fastboot.plots._tuning import require_tuned
 from fastboot.tuning import Tuned
@@ -31,8 +31,7 @@ from fastboot.validation import Validation, net_benefits, smooth_calibration
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-MOST_CURVES, _MOST_IN_MATRIX = len(CLASS_COLOURS), 10
+MOST_CURVES, _MOST_IN_MATRIX, _MOST_DOTS = len(CLASS_COLOURS), 10, 1000
 _PARAMETERS = """
 tuned : Tuned or Validation
     The result of `tune`, whose out-of-fold predictions are shown, or of `validate`.
@@ -200,7 +199,8 @@ def calibration_curve(tuned: Tuned | Validation, ax: Axes | None = None) -> Axes
 
 
 def _scatter(ax: Axes, x: Doubles, y: Doubles) -> None:
-    shown = sample_rows(len(x))
+    # All the rows, or always the same random few.
+    shown = np.random.default_rng(0).choice(len(x), min(len(x), _MOST_DOTS), replace=False)
     label = "a row" if len(shown) == len(x) else f"{len(shown):,} of {len(x):,} rows"
     ax.plot(x[shown], y[shown], ".", color=BLUE, alpha=0.35, markeredgewidth=0, label=label)
 
@@ -270,9 +270,9 @@ def _confusion(tuned: Tuned | Validation) -> tuple[Indices, list[str]]:
     is_cut = predictions.n_classes > _MOST_IN_MATRIX
     numbers = _commonest(predictions, rows, _MOST_IN_MATRIX) if is_cut else np.arange(predictions.n_classes)
     n = len(numbers)
-    places = np.full(predictions.n_classes, n)
-    places[numbers] = np.arange(n)
-    cells = places[predictions.y[rows]] * (n + 1) + places[predictions.decisions[0, rows]]
+    positions = np.full(predictions.n_classes, n)
+    positions[numbers] = np.arange(n)
+    cells = positions[predictions.y[rows]] * (n + 1) + positions[predictions.decisions[0, rows]]
     counts = np.bincount(cells, minlength=(n + 1) ** 2).reshape(n + 1, n + 1)
     names = [text(label, LABEL_WIDTH) for label in predictions.classes[numbers]]
     return (counts[:n], [*names, "(others)"]) if is_cut else (counts[:n, :n], names)

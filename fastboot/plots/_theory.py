@@ -8,14 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fastboot._docstrings import shared_parameters
-from fastboot.exceptions import InputError
-from fastboot.plots._axes import BLUE, GREY, ORANGE, axes, finish
+from fastboot.plots._axes import BLUE, GREY, ORANGE, NotApplicable, axes, finish
 from fastboot.plots._text import text
 from fastboot.theory import OptimalProportions, TwoClasses
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
 _PRIORS = np.linspace(0, 1, 501)
 # A stretch of the curve narrower than this has no room for its slope.
 _LABELLED_WIDTH = 0.08
@@ -30,8 +28,8 @@ def _rows_follow_prior(best: OptimalProportions) -> bool:
 def _problems(best: OptimalProportions) -> list[TwoClasses]:
     """Return the problem of `best` again at each of `_PRIORS`."""
     if best.bounds is None:
-        raise InputError(
-            f"best must have two classes and no cost for a right answer, got {len(best.classes)} classes "
+        raise NotApplicable(
+            f"best must have two classes and no cost for a right decision, got {len(best.classes)} classes "
             f"and a diagonal of {best.costs.diagonal()}"
         )
     priors = np.column_stack([_PRIORS, 1 - _PRIORS])
@@ -49,7 +47,7 @@ def _optima(best: OptimalProportions) -> tuple[list[float], list[str]]:
     return [float(share) for share, _ in optima], [limit for _, limit in optima]
 
 
-def _draw_optimum(best: OptimalProportions, shares: list[float], ax: Axes) -> None:
+def _draw_optimum(best: OptimalProportions, shares: list[float], ax: Axes) -> Axes:
     first = text(best.classes[0])
     prior = best.population[0] / best.population.sum()
     ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.8, label="the prior itself")
@@ -63,7 +61,7 @@ def _draw_optimum(best: OptimalProportions, shares: list[float], ax: Axes) -> No
         ylim=(-0.05, 1.05),
         title=f"m = {best.size}, N = {best.population.sum():.10g}, costs {costs[0]:g} and {costs[1]:g}",
     )
-    finish(ax)
+    return finish(ax)
 
 
 @shared_parameters()
@@ -100,8 +98,7 @@ def proportion_curve(best: OptimalProportions, ax: Axes | None = None) -> Axes:
                 color=BLUE,
                 fontsize="small",
             )
-    _draw_optimum(best, shares, ax)
-    return ax
+    return _draw_optimum(best, shares, ax)
 
 
 @shared_parameters()
@@ -123,8 +120,7 @@ def proportion_bounds(best: OptimalProportions, ax: Axes | None = None) -> Axes:
     ax.fill_between(_PRIORS, low, high, color=BLUE, alpha=0.12, linewidth=0)
     ax.plot(_PRIORS, high, "--", color=BLUE, label="upper bound (Eq 43)")
     ax.plot(_PRIORS, low, ":", color=BLUE, label="lower bound (Eq 42)")
-    _draw_optimum(best, _optima(best)[0], ax)
-    return ax
+    return _draw_optimum(best, _optima(best)[0], ax)
 
 
 @shared_parameters()
@@ -142,11 +138,11 @@ def proportion_bars(best: OptimalProportions, ax: Axes | None = None) -> Axes:
     matplotlib.axes.Axes
     """
     ax = axes(ax)
-    places = np.arange(len(best.classes))
-    ax.barh(places, best.available, color=GREY, alpha=0.3, label="at hand")
-    ax.barh(places, best.counts, color=BLUE, label="to train on")
-    step = -(-len(places) // _MOST_TICKS)
-    ax.set_yticks(places[::step], [text(label) for label in best.classes[::step]])
+    lines = np.arange(len(best.classes))
+    ax.barh(lines, best.available, color=GREY, alpha=0.3, label="at hand")
+    ax.barh(lines, best.counts, color=BLUE, label="to train on")
+    step = -(-len(lines) // _MOST_TICKS)
+    ax.set_yticks(lines[::step], [text(label) for label in best.classes[::step]])
     kind = "Optimal mix" if best.proved else "Best mix found (not proved optimal)"
     title = f"{kind} for {best.size} of {best.available.sum()} rows"
-    return finish(ax, title=title, xlabel="Rows", ylabel="Class", ylim=(len(places) - 0.5, -0.5))
+    return finish(ax, title=title, xlabel="Rows", ylabel="Class", ylim=(len(lines) - 0.5, -0.5))

@@ -17,7 +17,6 @@ from fastboot.tuning import Candidate, Tuned, which_is_better
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
 _NAME_WIDTH = 32
 # The colour and the line of each family that is searched by its number of steps.
 _STEPS_STYLES = {"additive": (GREY, ":"), "deep": (PURPLE, "-."), "trees": ("black", "--")}
@@ -109,15 +108,15 @@ def search_losses(tuned: Tuned, ax: Axes | None = None) -> Axes:
     if len(trials) < 2:
         raise NotApplicable("search_losses needs a search, but size and decay were fixed")
     by_decay = [trial for trial in trials if trial.steps is None]
-    # Decays are tried in equal ratios, and may be 0, so each gets a place of its own.
+    # Decays are tried in equal ratios, and may be 0, so each gets a tick of its own.
     ax, decays = axes(ax), sorted({trial.decay or 0 for trial in by_decay})
     # Strong decay makes all sizes alike, so their markers must show through each other.
     styles = cycle([(BLUE, "+-"), (GREEN, "x-"), (PURPLE, "1-")])
     for hidden, path in groupby(by_decay, key=lambda trial: trial.hidden):
         colour, style = next(styles) if hidden else (GREY, "D--")
-        places, losses = np.transpose([(decays.index(trial.decay or 0), trial.loss) for trial in path])
+        positions, losses = np.transpose([(decays.index(trial.decay or 0), trial.loss) for trial in path])
         label = hidden_units(hidden) if hidden else "linear"
-        ax.plot(places, losses, style, color=colour, markersize=7, fillstyle="none", label=label)
+        ax.plot(positions, losses, style, color=colour, markersize=7, fillstyle="none", label=label)
     for family, (colour, style) in _STEPS_STYLES.items():
         if family_trials := [trial for trial in trials if trial.family == family]:
             best = min(family_trials, key=lambda trial: trial.loss)
@@ -125,8 +124,8 @@ def search_losses(tuned: Tuned, ax: Axes | None = None) -> Axes:
     chosen = tuned.chosen
     for trial in by_decay:
         if chosen.family != "blend" and (trial.hidden, trial.decay) == (chosen.hidden, chosen.decay):
-            place = decays.index(trial.decay or 0)
-            ax.plot(place, trial.loss, "o", ms=16, mew=1.6, mfc="none", color=ORANGE, label="chosen")
+            position = decays.index(trial.decay or 0)
+            ax.plot(position, trial.loss, "o", ms=16, mew=1.6, mfc="none", color=ORANGE, label="chosen")
     ax.set_xticks(range(len(decays)), [f"{decay:g}" for decay in decays], fontsize="small")
     ylabel = f"Out-of-fold {tuned.model._rule.outcome.words.loss}"
     return finish(ax, title="Size and decay", xlabel="Weight decay", ylabel=ylabel)

@@ -16,7 +16,6 @@ from fastboot.validation import MODERATE_DRIFT, STRONG_DRIFT, Validation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
 _MOST_COLUMNS, _NAME_WIDTH = 15, 30
 
 
@@ -90,10 +89,10 @@ def column_drift(checked: Validation, ax: Axes | None = None) -> Axes:
     if checked._score_drift is not None:
         lines.insert(0, ("(the score)", checked._score_drift))
     names, shown = zip(*lines, strict=True)
-    ax, places = list_axes(ax, names), range(len(lines))
+    ax, ticks = list_axes(ax, names), range(len(lines))
     colours = [RED if drift.is_clear else BLUE for drift in shown]
-    ax.barh(places, [drift.psi for drift in shown], 0.65, color=colours)
-    ax.plot([drift.noise for drift in shown], places, "|", color="black", label="upper limit of chance")
+    ax.barh(ticks, [drift.psi for drift in shown], 0.65, color=colours)
+    ax.plot([drift.noise for drift in shown], ticks, "|", color="black", label="upper limit of chance")
     ax.axvline(MODERATE_DRIFT, color=GREY, linestyle=":", linewidth=1, label="moderate")
     ax.axvline(STRONG_DRIFT, color=GREY, linestyle="--", linewidth=1, label="strong")
     title = "Drift since training"

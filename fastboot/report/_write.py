@@ -99,7 +99,7 @@ def page_bytes(
         raise InputError(f"table has {table.n_rows:,} rows, but the result is of {n_rows:,}")
     given = [warnings] if isinstance(warnings, str) else map(str, warnings)
     every = [*getattr(table, "warnings", ()), *getattr(result, "warnings", ()), *given]
-    context = {"source": table, "origin": _origin(table, n_rows), "warnings": _by_place(every)}
+    context = {"source": table, "origin": _origin(table, n_rows), "warnings": _by_prominence(every)}
     page = render(f"{job}.html", result=result, command=command, folder=folder, **context)
     return page.encode(errors="replace")
 
@@ -115,7 +115,7 @@ def _origin(table: Table | None, n_rows: int | None) -> str:
     return " of ".join(parts)
 
 
-def _by_place(warnings: Iterable[str]) -> dict[str, list[str]]:
+def _by_prominence(warnings: Iterable[str]) -> dict[str, list[str]]:
     """Serious warnings head the page, the first few others follow its verdict, and the rest come later."""
     distinct = serious_first(warnings)
     serious = [sentence(text) for text in distinct if isinstance(text, Serious)]

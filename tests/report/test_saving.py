@@ -14,7 +14,6 @@ import fastboot as fb
 from fastboot._files import atomic_write, write_together
 from fastboot.cli import _output
 from fastboot.cli._backups import keep_earlier
-from fastboot.cli.commands import proportions
 from fastboot.report import write_report
 
 QUICK = ["--target", "y", "--hidden", "0", "--decay", "1", "--resamples", "20", "--quiet"]
@@ -102,7 +101,7 @@ def bare_pages(monkeypatch):
     monkeypatch.setattr(
         _output, "page_bytes", lambda result, table, command, noted, folder: f"{command} {noted}".encode()
     )
-    monkeypatch.setattr(proportions, "_figures", lambda best: {"mix.png": b"bars"})
+    monkeypatch.setattr(_output, "png", lambda plot, result: b"figure")
 
 
 @pytest.mark.usefixtures("bare_pages")
@@ -165,3 +164,11 @@ def test_reports_from_several_threads_are_those_of_one(tmp_path):
         list(pool.map(lambda name: write_report(best, tmp_path / name), "abc"))
     assert len(set(contents(tmp_path).values())) == 1
     assert dict(matplotlib.rcParams) == style
+
+
+@pytest.mark.parametrize("command", ["assess", "learning-curve", "permutation-test", "validate", "explain"])
+def test_a_bad_folder_is_refused_before_anything_is_read(cli, rows, command):
+    files = ["absent.npz", "absent.csv"] if command in ("validate", "explain") else ["absent.csv"]
+    status, _, err = cli(command, *files, "--target", "last", "--out", rows)
+    assert status == 2
+    assert "--out must be a folder" in err

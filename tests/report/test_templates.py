@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pytest
 from jinja2 import BaseLoader, nodes
+from sklearn.dummy import DummyClassifier
 
 import fastboot as fb
 from fastboot.report import _render, page_bytes
@@ -35,6 +35,8 @@ def tune_pages(folder):
     stated = {"monotone": {COLUMNS[0]: 1}, "prevalence": {LABELS[1]: 0.1}, "costs": {LABELS[1]: 4}}
     result = fb.tune(read.X, read.y, groups=read.groups, models=["linear", "additive"], **stated)
     yield "tune of a file", result, {"table": read, "folder": Path(ODD)}
+    checked = fb.validate(result.model, read.X + 0.01, read.y, groups=read.groups)
+    yield "validate on a file", checked, {"table": read}
     yield "tune of a blend", fb.tune(*rows(), measure="f1"), {}
     yield "tune of two classes", dataclasses.replace(tuned(), weighted=True, by_time=True, n_copies=3), {}
     yield "tune with a budget", tuned(size=100), {}
@@ -43,7 +45,7 @@ def tune_pages(folder):
     X, y = rows(7)
     plain = {"hidden": (), "decay": 1.0, "proportions": "natural"}
     yield "tune of seven classes", fb.tune(X, y, **plain), {}
-    yield "tune of no use", fb.tune(X, np.full(200, 1.0) + np.arange(200) % 2 / 3, hidden=(), decay=1e9), {}
+    yield "tune of no use", fb.tune(X, y, learner=DummyClassifier()), {}
 
 
 def model_pages(folder):
@@ -66,7 +68,7 @@ def model_pages(folder):
 
 def study_pages(folder):
     X, y = rows()
-    yield "assess", fb.assess(X, y, LINEAR, resampling=FOLDS), {}
+    yield "assess", fb.assess(X, y, LINEAR, ["auc", "brier"], resampling=FOLDS), {}
     yield "assess with no interval", fb.assess(X, y, LINEAR, resampling=fb.resampling.Bootstrap(1)), {}
     yield "compare", fb.compare(X, y, dict.fromkeys(LABELS[:2].tolist(), LINEAR), resampling=FOLDS), {}
     yield "learning curve", fb.experiments.learning_curve(X, y, LINEAR, resampling=FOLDS), {}
@@ -137,6 +139,7 @@ def test_every_branch_renders_and_users_text_stays_text(tmp_path, monkeypatch):
         text = Read(tmp_path / "r.html").text
         assert f"run  {ODD}" in text, name
         assert f"{ODD} 3." in text, name
+        assert text.count("Groups") < 2, name
         # Escaped twice, it would show an entity that it does not hold.
         assert not re.search(r"&(?!lt;)#?\w+;|&lt;u", text), name
     assert not sorted(tracing.unreached)

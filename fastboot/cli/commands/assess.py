@@ -98,12 +98,13 @@ def _overfits(result: Assessment) -> bool:
 
 
 def run(args: argparse.Namespace) -> None:
+    output = Output(args)
     table = load_table(args)
     learner = parse_learner(args, table)
     options = {"resampling": _resampling(args, table), **problem_keywords(args, table)}
-    with run_keywords(args) as keywords, Output.of(args, table) as output:
+    with run_keywords(args) as keywords, output.noting_warnings():
         result = assess(table.X, table.y, learner, args.measure, **options, **keywords)
-    output.deliver(result)
+    output.deliver(result, table)
     if _overfits(result):
         print(
             f"note: with --decay {args.decay:g} this network scores far better on its own rows than on new ones; "

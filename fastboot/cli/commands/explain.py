@@ -8,17 +8,15 @@ import argparse
 from typing import Any
 
 from fastboot._faults import warn
-from fastboot.cli._new_rows import NewRows, add_model, add_target_and_weights, load_model, weights_in
+from fastboot.cli._new_rows import NewRows, add_model_and_rows, add_target_and_weights, load_model, weights_in
 from fastboot.cli._output import Output, add_output
-from fastboot.cli._table_options import add_input_arguments
 from fastboot.exceptions import DataWarning
 from fastboot.explanation import MOST_ROWS, explain
 from fastboot.tables import NUMERIC
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_model(parser)
-    add_input_arguments(parser)
+    add_model_and_rows(parser)
     add_target_and_weights(parser)
     add = parser.add_argument
     add(
@@ -50,8 +48,9 @@ def _read(args: argparse.Namespace, file: NewRows) -> tuple[Any, Any, Any]:
 
 
 def run(args: argparse.Namespace) -> None:
+    output = Output(args)
     model = load_model(args.model, args.threads)
-    with Output.of(args) as output:
+    with output.noting_warnings():
         with NewRows.of(args, model).rereadable() as file:
             X, y, weights = _read(args, file)
         explained = explain(

@@ -14,7 +14,7 @@ from fastboot._model import Model
 from fastboot._text import printable
 from fastboot.cli._backups import keep_earlier
 from fastboot.cli._new_rows import NewRows, add_model, load_model, model_file
-from fastboot.cli._output import add_json, noted_warnings, to_json
+from fastboot.cli._output import add_json, noting_warnings, to_json
 from fastboot.cli._table_options import add_format_arguments
 from fastboot.deployment import scorecard
 from fastboot.exceptions import InputError
@@ -78,7 +78,8 @@ def run(args: argparse.Namespace) -> None:
     kind, path = ("onnx", args.onnx) if args.onnx else ("table", args.table)
     _check_destination(f"--{kind}", path, args)
     model = load_model(args.model, args.threads)
-    with noted_warnings() as noted, keep_earlier(path):
+    noted: list[str] = []
+    with noting_warnings(noted), keep_earlier(path):
         facts, text = _write_graph(model, path) if args.onnx else _write_table(model, path, args)
     if args.json:
         print(to_json({"file": str(path), "format": kind, **facts, "warnings": noted}))

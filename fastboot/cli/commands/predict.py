@@ -22,9 +22,8 @@ from fastboot._checks import choice, real_number, whole_number
 from fastboot._model import Model
 from fastboot._outcomes import class_number
 from fastboot.cli._labels import find_label
-from fastboot.cli._new_rows import NewRows, add_model, load_model
+from fastboot.cli._new_rows import NewRows, add_model_and_rows, load_model
 from fastboot.cli._output import add_json
-from fastboot.cli._table_options import add_input_arguments
 from fastboot.exceptions import InputError
 from fastboot.explanation import HIGHER, LOWER, Reasons, reasons_of
 from fastboot.tables import safe_cell
@@ -38,14 +37,13 @@ class _Predicted:
 
     predictions: Array
     scores: Doubles
-    copies: dict[str, list[str]]
+    copied: dict[str, list[str]]
     reasons: Reasons | None
     intervals: Doubles | None
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_model(parser)
-    add_input_arguments(parser)
+    add_model_and_rows(parser)
     parser.add_argument(
         "--reasons",
         type=int,
@@ -93,14 +91,14 @@ def _columns(model: Model, predicted: _Predicted) -> list[tuple[str, Array]]:
         columns += zip(("low", "high"), predicted.intervals.T, strict=True)
     if predicted.reasons is not None:
         names = _cells([*model.columns, ""])
-        for rank, places in enumerate(predicted.reasons.places.T, 1):
-            columns.append((f"reason_{rank}", names[places]))
+        for rank, positions in enumerate(predicted.reasons.places.T, 1):
+            columns.append((f"reason_{rank}", names[positions]))
     for name, _ in columns:
-        if name in predicted.copies:
+        if name in predicted.copied:
             raise InputError(
                 f"--copy names {name!r}, as the output does one of its own columns; rename it, or use --json"
             )
-    return [*((name, _cells(cells)) for name, cells in predicted.copies.items()), *columns]
+    return [*((name, _cells(cells)) for name, cells in predicted.copied.items()), *columns]
 
 
 def _print_csv(model: Model, predicted: _Predicted) -> None:
@@ -130,11 +128,11 @@ def _print_json(model: Model, predicted: _Predicted) -> None:
     if predicted.reasons is not None:
         names = model.columns
         content["reasons"] = [
-            [names[place] for place in row if place >= 0] for row in predicted.reasons.places.tolist()
+            [names[column] for column in row if column >= 0] for row in predicted.reasons.places.tolist()
         ]
         content["reasons_towards"] = predicted.reasons.outcomes
-    if predicted.copies:
-        content["copied"] = predicted.copies
+    if predicted.copied:
+        content["copied"] = predicted.copied
     # Every value is finite, and indenting would take the encoder off its compiled path.
     print(json.dumps(content, allow_nan=False))
 
@@ -158,9 +156,9 @@ def run(args: argparse.Namespace) -> None:
         if not (outcome := model._rule.outcome).has_prediction_intervals:
             raise InputError(f"--interval is for a quantity, but this model predicts {outcome.words.noun}")
     towards = _towards(args, model)
-    X, copies = NewRows.of(args, model, every_row=True).read_with_copies(args.copy)
+    X, copied = NewRows.of(args, model, every_row=True).read_with_copied(args.copy)
     scores = model._scores(features := model._features(X))
     intervals = None if args.interval is None else model._intervals(features, scores, args.interval)
     reasons = None if args.reasons is None else reasons_of(model, features, scores, args.reasons, towards)
-    predicted = _Predicted(model._decided(scores, features), scores, copies, reasons, intervals)
+    predicted = _Predicted(model._decided(scores, features), scores, copied, reasons, intervals)
     (_print_json if args.json else _print_csv)(model, predicted)

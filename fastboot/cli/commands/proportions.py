@@ -9,10 +9,12 @@ import re
 from typing import Any
 
 from fastboot.cli._labels import add_costs, add_prevalence, parse_costs, parse_shares
-from fastboot.cli._output import Files, Output, add_output
+from fastboot.cli._output import Output, add_output
 from fastboot.exceptions import InputError
-from fastboot.plots import png, proportion_bars, proportion_bounds, proportion_curve
-from fastboot.theory import OptimalProportions, optimal_proportions
+from fastboot.plots import proportion_bars, proportion_bounds, proportion_curve
+from fastboot.theory import optimal_proportions
+
+_PLOTS = {"mix.png": proportion_bars, "optimum.png": proportion_curve, "bounds.png": proportion_bounds}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -64,17 +66,11 @@ def _parse_counts(text: str) -> dict[Any, int]:
     return {key: int(count) for key, (_, _, count) in zip(keys, items, strict=True)}
 
 
-def _figures(best: OptimalProportions) -> Files:
-    plots = {"mix.png": proportion_bars}
-    if best.bounds is not None:
-        plots |= {"optimum.png": proportion_curve, "bounds.png": proportion_bounds}
-    return {name: png(plot, best) for name, plot in plots.items()}
-
-
 def run(args: argparse.Namespace) -> None:
     counts = _parse_counts(args.counts)
     classes = sorted(counts)
-    with Output.of(args) as output:
+    output = Output(args)
+    with output.noting_warnings():
         best = optimal_proportions(
             counts,
             args.size,
@@ -84,4 +80,4 @@ def run(args: argparse.Namespace) -> None:
             ability=parse_shares("--ability", args.ability, classes),
             time_limit=args.time_limit,
         )
-    output.deliver(best, files=lambda: _figures(best))
+    output.deliver(best, plots=_PLOTS)

@@ -5,13 +5,14 @@ all patterns. The default is the paper's: 6 bits, 6 hidden units, and runs of 64
 """
 
 import argparse
+from functools import partial
 
 from fastboot import trainers
 from fastboot.cli._numbers import whole_numbers
-from fastboot.cli._output import Files, Output, add_output
+from fastboot.cli._output import Output, add_output
 from fastboot.cli._run_options import add_run_arguments, run_keywords
 from fastboot.experiments import symmetry
-from fastboot.plots import png, symmetry_distinct, symmetry_errors
+from fastboot.plots import symmetry_distinct, symmetry_errors
 
 # First-order trainers need thousands of steps to fit every pattern.
 TRAINERS = {
@@ -45,7 +46,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    with run_keywords(args) as keywords, Output.of(args) as output:
+    output = Output(args)
+    with run_keywords(args) as keywords, output.noting_warnings():
         result = symmetry(
             args.draws,
             n_resamples=args.resamples,
@@ -54,13 +56,8 @@ def run(args: argparse.Namespace) -> None:
             trainer=TRAINERS[args.trainer],
             **keywords,
         )
-
-    def figures() -> Files:
-        plots = {"errors": symmetry_errors, "distinct": symmetry_distinct}
-        return {
-            f"{name}_{run.draws}.png": png(plot, result, draws=run.draws)
-            for run in result.runs
-            for name, plot in plots.items()
-        }
-
-    output.deliver(result, files=figures)
+    plots = {}
+    for draws in (run.draws for run in result.runs):
+        plots[f"errors_{draws}.png"] = partial(symmetry_errors, draws=draws)
+        plots[f"distinct_{draws}.png"] = partial(symmetry_distinct, draws=draws)
+    output.deliver(result, plots=plots)

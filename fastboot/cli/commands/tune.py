@@ -10,7 +10,6 @@ import shlex
 from fastboot._display import Passage, as_text, serious_warnings
 from fastboot._model import Model
 from fastboot._outcomes import OUTCOMES
-from fastboot._storage import MODEL_FORMAT
 from fastboot.cli._labels import add_prevalence, parse_shares
 from fastboot.cli._learner_options import (
     NATURAL,
@@ -21,10 +20,10 @@ from fastboot.cli._learner_options import (
     problem_keywords,
     refuse_with_time,
 )
-from fastboot.cli._output import MODEL_FILE, REPORT_FILE, Files, Output, add_output
+from fastboot.cli._output import REPORT_FILE, Output, add_output
 from fastboot.cli._run_options import add_run_arguments, run_keywords
 from fastboot.cli._table_options import add_table_arguments, load_table
-from fastboot.plots import has_mix_curve, mix_curve, png
+from fastboot.plots import mix_curve
 from fastboot.report import next_commands
 from fastboot.resampling import Bootstrap
 from fastboot.tuning import FINAL_RESAMPLES, summary_passages, tune
@@ -83,24 +82,21 @@ def run(args: argparse.Namespace) -> None:
         "hidden": args.hidden,
         "decay": args.decay,
     }
-    with run_keywords(args) as keywords, Output.of(args, table) as output:
+    output = Output(args)
+    with run_keywords(args) as keywords, output.noting_warnings():
         tuned = tune(table.X, table.y, **settings, **keywords)
-
-    def files() -> Files:
-        model = tuned.model._of_file(
-            table.target, table.missing, table._target_spelling, table.weight_column, table.group_column
-        )
-        curve = png(mix_curve, tuned) if has_mix_curve(tuned) else None
-        return {MODEL_FILE: MODEL_FORMAT.bytes_of(model._stored("saved")), "mix_curve.png": curve}
+    model = tuned.model._of_file(
+        table.target, table.missing, table._target_spelling, table.weight_column, table.group_column
+    )
 
     def text() -> str:
         candidates: list[Passage] = [tuned._candidate_cells(), tuned.verdict] if args.candidates else []
         summary = summary_passages(tuned, [*table.warnings, *output.warnings])
         return as_text([serious_warnings([*table.warnings, *tuned.warnings]), *candidates, *summary])
 
-    output.deliver(tuned, files, text)
+    output.deliver(tuned, table, {"mix_curve.png": mix_curve}, model, text)
     if not args.json:
-        print(f"\n{_what_next(args, tuned.model)}")
+        print(f"\n{_what_next(args, model)}")
 
 
 def _what_next(args: argparse.Namespace, model: Model) -> str:

@@ -17,7 +17,7 @@ from fastboot._model import Model
 from fastboot.cli._learner_options import add_copies
 from fastboot.cli._new_rows import (
     NewRows,
-    add_model,
+    add_model_and_rows,
     add_target_and_weights,
     complete_column,
     load_model,
@@ -25,7 +25,6 @@ from fastboot.cli._new_rows import (
     weights_in,
 )
 from fastboot.cli._output import Output, add_output
-from fastboot.cli._table_options import add_input_arguments
 from fastboot.exceptions import InputError
 from fastboot.tables import AUTO, CATEGORICAL, NUMERIC
 from fastboot.validation import require_no_codes, validate
@@ -38,8 +37,7 @@ _KINDS = {"--weights": NUMERIC, "--groups": CATEGORICAL, "--against": AUTO}
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add_model(parser)
-    add_input_arguments(parser)
+    add_model_and_rows(parser)
     add_target_and_weights(parser)
     add(
         "--measure",
@@ -133,8 +131,9 @@ def _read(
 
 
 def run(args: argparse.Namespace) -> None:
+    output = Output(args)
     model, comparator = load_model(args.model, args.threads), _comparator(args)
-    with Output.of(args) as output, NewRows.of(args, model).rereadable() as file:
+    with output.noting_warnings(), NewRows.of(args, model).rereadable() as file:
         X, y, keywords = _read(args, file, comparator)
         checked = validate(model, X, y, args.measure, copies=args.copies, **keywords)
     output.deliver(checked)
