@@ -63,10 +63,12 @@ class NetworkTerms(_Terms):
     def of_each(cls, networks: Networks, coding: Coding) -> Iterator[NetworkTerms]:
         layout, outcome = networks.layout, networks.outcome
         (weights, biases), *later = layout.layers(networks.weights)
-        tables = [inputs.table() for inputs in column_inputs(networks, coding)]
+        # Each is rounded as it is made, so that no more than one column's table is ever held in float64.
+        exact = (inputs.table() for inputs in column_inputs(networks, coding))
+        tables = [(points, terms.astype(np.float32)) for points, terms in exact]
         starts = np.cumsum([0, *(points.shape[1] for points, _ in tables)], dtype=np.int32)
         points = np.ascontiguousarray(np.hstack([points for points, _ in tables]))
-        entries = np.hstack([terms for _, terms in tables], dtype=np.float32)
+        entries = np.hstack([terms for _, terms in tables])
         is_category = np.array([code.levels is not None for code in coding.columns], np.uint8)
         activation = _terms.Activation[layout.activation.upper()]
         for b in range(len(weights)):

@@ -46,7 +46,10 @@ def make_recipe(learner: LearnerLike, dataset: Dataset, measure: Measure | None 
 
 
 def unused_costs(recipe: Recipe) -> Iterator[str]:
-    """A warning if neither training nor the rule reads the costs. The model keeps them, for `validate` to score by."""
+    """A warning if neither training nor the rule reads the costs, for a job that scores nothing by them either.
+
+    It is no refusal, as the model keeps them for `validate` to score by.
+    """
     rule, decision = recipe.rule, recipe.rule.outcome.decision
     if not decision or decision.has_equal_costs or rule.name == "min_risk":
         return
