@@ -165,11 +165,6 @@ class Ensemble(Stacked, ABC):
         return 0.0
 
     @property
-    def interactions(self) -> str | None:
-        """What in it lets columns interact, for a message; None if its outputs are a sum over the columns."""
-        return self.noun
-
-    @property
     def networks(self) -> NetworkEnsemble | None:
         """The fits as weights and biases, for what only networks have, such as `Model.layers` and a scorecard."""
         return None

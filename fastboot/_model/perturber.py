@@ -70,8 +70,8 @@ class Perturber:
             levels = code.levels or ()
             if code.pooled and len(rows := np.flatnonzero(values[:, position] == len(levels))):
                 cells: Any = Columns(features.take(rows).source).read(position, categorical=True)
-                used, numbers = np.unique(cells.numbers, return_inverse=True)
-                codes[position] = replace(code, levels=(*levels, *(cells.levels[number] for number in used)))
+                used, numbers = np.unique(cells.codes, return_inverse=True)
+                codes[position] = replace(code, levels=(*levels, *(cells.words[number] for number in used)))
                 values[rows, position] += numbers
         return Features(values, replace(self.coding, columns=tuple(codes)), features.source)
 

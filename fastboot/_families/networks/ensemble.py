@@ -38,10 +38,6 @@ class NetworkEnsemble(Networks, Ensemble):
         return float(self.transform.spread[:, -1].max())
 
     @property
-    def interactions(self) -> str | None:
-        return "hidden layers" if len(self.layout.sizes) > 2 else None
-
-    @property
     def networks(self) -> Self:
         return self
 
