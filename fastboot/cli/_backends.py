@@ -4,7 +4,7 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import CancelledError, Executor
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -20,43 +20,42 @@ def _missing(backend: str, package: str, error: Exception) -> ImportError:
     return ImportError(f"--backend {backend} needs {package} ({reason}): pip install {package}")
 
 
-class Ranks:
-    """The processes that mpiexec started. Rank 0 runs the command, and the others only its tasks."""
+def _mpi_world() -> Any:
+    try:
+        from mpi4py import MPI
+    except ModuleNotFoundError as error:
+        raise _missing("mpi", "mpi4py", error) from error
+    except (ImportError, RuntimeError) as error:
+        raise ImportError(
+            "--backend mpi found mpi4py but no MPI library; load your site's, or on one machine: pip install mpich"
+        ) from error
+    require_connected()
+    return MPI.COMM_WORLD
 
-    def __init__(self) -> None:
-        try:
-            from mpi4py import MPI
-        except ModuleNotFoundError as error:
-            raise _missing("mpi", "mpi4py", error) from error
-        except (ImportError, RuntimeError) as error:
-            raise ImportError(
-                "--backend mpi found mpi4py but no MPI library; load your site's, or on one machine: pip install mpich"
-            ) from error
-        self.world = MPI.COMM_WORLD
-        self.is_root = self.world.rank == 0
-        require_connected()
 
-    @contextmanager
-    def executor(self) -> Iterator[Executor | None]:
-        """A worker serves tasks here until rank 0 leaves, and is then given None. So is a lone rank."""
-        if self.world.size == 1:
-            yield None
-            return
-        from mpi4py.futures import MPICommExecutor
+def run_on_ranks(command: Callable[[Executor | None], int], aborting: Collection[int]) -> int:
+    """Of the processes that mpiexec started, rank 0 runs the `command`, and the others only its tasks.
 
-        if not self.is_root and hasattr(signal, "alarm"):
-            # Signals reach every rank, and mpiexec kills all as soon as one ends. Rank 0 needs a moment to store.
-            for number in (signal.SIGINT, signal.SIGTERM):
-                signal.signal(number, lambda *_: signal.alarm(_GRACE_SECONDS))
-        pool: Any = MPICommExecutor(self.world)
-        with pool as executor:
-            yield executor
+    Return the exit status. One of those in `aborting` ends every rank at once, without the tasks under way.
+    """
+    world = _mpi_world()
+    if world.size == 1:
+        return command(None)
+    from mpi4py.futures import MPICommExecutor
 
-    def abort(self, status: int) -> None:
-        """End every rank now. Leaving `executor` would wait for the tasks under way."""
-        if self.world.size > 1:
+    is_worker = world.rank != 0
+    if is_worker and hasattr(signal, "alarm"):
+        # Signals reach every rank, and mpiexec kills all as soon as one ends. Rank 0 needs a moment to store.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: signal.alarm(_GRACE_SECONDS))
+    pool: Any = MPICommExecutor(world)
+    # A worker serves tasks on entering, until rank 0 leaves.
+    with pool as executor:
+        status = 0 if is_worker else command(executor)
+        if status in aborting:
             sys.stderr.flush()
-            self.world.Abort(status)
+            world.Abort(status)
+        return status
 
 
 def local_cluster(n_workers: int) -> Any:

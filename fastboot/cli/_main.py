@@ -18,7 +18,7 @@ from fastboot._checkpoints import ShardFinished
 from fastboot._parallel import Terminated, sigterm_raises
 from fastboot._version import __version__
 from fastboot.cli import commands
-from fastboot.cli._backends import Ranks
+from fastboot.cli._backends import run_on_ranks
 from fastboot.cli._output import to_json
 from fastboot.cli._run_options import asks_for_mpi
 from fastboot.exceptions import FastbootError
@@ -70,14 +70,10 @@ def _run(words: list[str], mpi_executor: Executor | None = None) -> int:
 
 
 def _run_on_ranks(words: list[str]) -> int:
-    ranks = Ranks()
-    with ranks.executor() as executor:
-        if not ranks.is_root:
-            return 0
-        status = _reporting_errors(lambda: _run(words, executor))
-        if status in (INTERRUPTED, TERMINATED):
-            ranks.abort(status)
-        return status
+    def command(executor: Executor | None) -> int:
+        return _reporting_errors(lambda: _run(words, executor))
+
+    return run_on_ranks(command, aborting=(INTERRUPTED, TERMINATED))
 
 
 def _reporting_errors(run: Callable[[], int]) -> int:

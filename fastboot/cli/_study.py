@@ -50,6 +50,7 @@ def run_study(study: Callable[..., Any], args: argparse.Namespace, **settings: A
     output = Output(args)
     table = load_table(args)
     learner, problem = parse_learner(args, table), problem_keywords(args, table)
+    # Not every study takes every keyword: `permutation_test` has no `time`.
     settings |= {name: value for name, value in problem.items() if value is not None}
     settings["resampling"] = _resampling(args)
     with run_keywords(args) as keywords, output.noting_warnings():
