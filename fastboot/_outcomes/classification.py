@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 from fastboot._arrays import MAX_CLASSES, Array, Doubles, Indices, Integers, VectorLike, as_vector
 from fastboot._checks import listing, plain
 from fastboot._faults import warn
+from fastboot._npz import Checked, require
 from fastboot._outcomes.costs import Costs, cost_matrix
 from fastboot._outcomes.decision import Decision
 from fastboot._outcomes.labels import class_number, default_positive
 from fastboot._outcomes.logits import logits_of, probabilities
-from fastboot._outcomes.outcome import MeasureUse, Outcome, StoredArrays, Wording
+from fastboot._outcomes.outcome import MeasureUse, Outcome, Wording
 from fastboot._outcomes.recalibration import CalibrationFit, Prior, Recalibration
 from fastboot._primitives import ranking
 from fastboot.exceptions import FastbootWarning, InputError
@@ -193,26 +194,24 @@ class Classification(Outcome):
         return {"positive": int(self.decision.positive)}, arrays
 
     @classmethod
-    def from_stored(cls, fields: Mapping[str, Any], arrays: StoredArrays, version: int) -> Self:
+    def from_stored(cls, fields: Mapping[str, Any], arrays: Checked, version: int) -> Self:
         classes, positive = arrays.array("classes", None, None), fields["positive"]
-        if not 2 <= (n_classes := len(classes)) <= MAX_CLASSES:
-            raise InputError(f"it has {n_classes:,} classes")
+        n_classes = len(classes)
+        require(2 <= n_classes <= MAX_CLASSES, f"it has {n_classes:,} classes")
         are_finite = classes.dtype.kind != "f" or np.isfinite(classes).all()
-        if not (are_finite and (classes[:-1] < classes[1:]).all()):
-            raise InputError("its classes are not distinct and in order")
-        if positive is None or positive >= n_classes:
-            raise InputError("its description has no valid 'positive'")
+        require(
+            are_finite and (classes[:-1] < classes[1:]).all(), "its classes are not distinct and in order"
+        )
+        require(positive is not None and positive < n_classes, "its description has no valid 'positive'")
         costs, cost_columns = 1 - np.eye(n_classes), None
         # Version 1 kept the costs only where its decisions needed them.
         if version > 1 or fields["decision"] == "least_cost":
             costs = arrays.finite("costs", np.float64, n_classes, n_classes)
-        if (costs < 0).any() or not costs.any():
-            raise InputError("its costs are not valid")
+        require((costs >= 0).all() and costs.any(), "its costs are not valid")
         if version > 1 and "cost_columns" in arrays.unread:
             cost_columns = arrays.array("cost_columns", np.int32, n_classes, n_classes)
             numeric = [place for place, column in enumerate(fields["columns"]) if column.levels is None]
-            if not np.isin(cost_columns, [-1, *numeric]).all():
-                raise InputError("its cost_columns are not valid")
+            require(np.isin(cost_columns, [-1, *numeric]).all(), "its cost_columns are not valid")
         return cls(Decision(classes, costs, positive, cost_columns))
 
 

@@ -7,13 +7,14 @@ the scale of the link. Predictions (..., *prediction_shape) are what a user gets
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._arrays import Array, Doubles, Indices, Integers, VectorLike
+from fastboot._npz import Checked
 from fastboot._outcomes.decision import Decision
 from fastboot._outcomes.recalibration import CalibrationFit, Prior, Recalibration
 from fastboot.exceptions import InputError
@@ -44,15 +45,6 @@ class Wording(NamedTuple):
     agreement_caption: str = ""
 
 
-class StoredArrays(Protocol):
-    """The arrays of a model file. Asking for one refuses another type or shape; None stands for any."""
-
-    @property
-    def unread(self) -> Collection[str]: ...
-    def array(self, name: str, dtype: Any, *shape: int | None) -> Array: ...
-    def finite(self, name: str, dtype: Any, *shape: int | None) -> Array: ...
-
-
 class Outcome(ABC):
     """What is predicted, apart from any rows. Each kind is a frozen dataclass in a file of its own."""
 
@@ -70,7 +62,7 @@ class Outcome(ABC):
     words: ClassVar[Wording]
     # The functions of `fastboot.plots` that a report shows it by.
     plots: ClassVar[tuple[str, ...]]
-    # A measure that tells a model from chance, and its value by chance.
+    # One of its "report" measures that tells a model from chance, and its value by chance.
     skill: ClassVar[tuple[str, float]]
     # Whether `tune` keeps its out-of-fold errors, for an interval about each prediction.
     has_prediction_intervals: ClassVar[bool] = False
@@ -218,5 +210,5 @@ class Outcome(ABC):
 
     @classmethod
     @abstractmethod
-    def from_stored(cls, fields: Mapping[str, Any], arrays: StoredArrays, version: int) -> Self:
+    def from_stored(cls, fields: Mapping[str, Any], arrays: Checked, version: int) -> Self:
         """Raise `InputError` for a damaged file, with a message that begins "it" or "its"."""

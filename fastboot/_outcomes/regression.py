@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from fastboot._arrays import Array, Doubles, Indices, Integers, VectorLike, as_vector
 from fastboot._cells import MissingWords, Numbers, spells_number
 from fastboot._checks import plain
+from fastboot._npz import Checked
 from fastboot._outcomes.labels import as_texts, in_one_spelling
-from fastboot._outcomes.outcome import MeasureUse, Outcome, StoredArrays, Wording
+from fastboot._outcomes.outcome import MeasureUse, Outcome, Wording
 from fastboot._outcomes.recalibration import CalibrationFit, Prior, Recalibration
 from fastboot._primitives import ranking
 from fastboot._text import number
@@ -165,7 +166,7 @@ class Regression(Outcome):
         return {"sign": "never_negative" if self.bounds[0] == 0 else "never_positive"}, {}
 
     @classmethod
-    def from_stored(cls, fields: Mapping[str, Any], arrays: StoredArrays, version: int) -> Self:
+    def from_stored(cls, fields: Mapping[str, Any], arrays: Checked, version: int) -> Self:
         return cls(_BOUNDS[fields["sign"]])
 
 
