@@ -54,14 +54,6 @@ class Texts:
         """The codes of the words that some row has."""
         return np.flatnonzero(self.counts()).tolist()
 
-    @property
-    def numbers(self) -> Integers:
-        return self.codes
-
-    @property
-    def levels(self) -> list[str]:
-        return self.words
-
     def by_row(self, by_word: Array, if_missing: Any) -> Array:
         """Return (n_rows,) the entry of each row's word."""
         return np.append(by_word, if_missing)[self.codes]

@@ -103,6 +103,7 @@ def read_dataset(
     weights = weights if purpose == "score later" and (weights == 1).any() else without_unit(weights)
 
     with collected_warnings() as warnings:
+        # The targets.
         y = vectors["y"]
         if cleans_targets:
             speaks_of_classes = task == "auto" and (costs is not None or positive is not None)
@@ -113,6 +114,7 @@ def read_dataset(
         groups, times = group_numbers(vectors["groups"], n_rows), time_ranks(vectors["time"], n_rows)
         rows = Rows(outcome, targets, groups, times)
 
+        # The columns.
         screening, table = Screening([]), columns.source
         if is_screened:
             options = ScreeningOptions(
@@ -126,15 +128,18 @@ def read_dataset(
             screening, table = _screened(columns, file, rows, options, warnings)
         coding = Coding.learn(table, bound=monotone or (), weighted=sample_weight is not None)
         coding, values = without_unrelated_cycles(coding, coding.encode(table), targets, outcome, weights)
-        left_out = tuple(at for at, name in enumerate(columns.names) if name in screening.left_out)
+        left_out = tuple(index for index, name in enumerate(columns.names) if name in screening.left_out)
         coding = replace(coding, by_name=columns.is_frame, left_out=left_out)
         features = Features(values, coding, coding.arrange(X))
 
+        # What the targets need of the coded columns.
         if cleans_targets and not outcome.is_categorical:
             targets, weights = without_outliers(targets, features, weights, warnings)
             outcome, targets = outcome.read(targets)
         outcome = with_cost_columns(outcome, costs, values, coding, weights)
         rows = replace(rows, outcome=outcome, targets=targets)
+
+        # How the rows are related.
         dataset = replace(Dataset.of(rows, coding, features, weights), is_judged=purpose == "judge")
         if is_screened:
             rows, weights = relate(dataset, screening, copies, may_go_forward, warnings)
