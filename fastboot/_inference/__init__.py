@@ -21,7 +21,13 @@ from fastboot._inference.bootstrap import (
     root_mean_square,
     simultaneous_margins,
 )
-from fastboot._inference.estimate import IntervalEstimate, Uncertainty, grouped, public_fields
+from fastboot._inference.estimate import (
+    IntervalEstimate,
+    Uncertainty,
+    grouped,
+    public_fields,
+    warn_of_estimates,
+)
 from fastboot._inference.fixed_model import COMPARATOR, MODEL, PairedDifference, Performance, score_sample
 from fastboot._inference.jackknife import (
     Jackknifed,

@@ -1,9 +1,11 @@
 """Out-of-fold predictions: for each row, the mean over the fits that held it out."""
 
+import copy
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,6 +71,12 @@ class HeldOut:
         """Of the predictions behind each of `scores`; 0 where there are too few."""
         return self._per_row(self._squares, self.times - ddof)
 
+    def with_scores(self, scores: Doubles) -> Self:
+        """The same fits and rows, with other `scores`."""
+        rescored = copy.copy(self)
+        rescored.scores = scores
+        return rescored
+
     def predictions(self, rule: Rule) -> Predictions:
         """The mean predictions, decided by `rule`."""
         members = self.plain.view(self.dataset)
@@ -82,7 +90,7 @@ class HeldOut:
     def loss_inputs(self) -> Doubles:
         return self.dataset.outcome.loss_inputs(self.scores, self.dataset.targets)
 
-    @cached_property
+    @property
     def row_losses(self) -> Doubles:
         return self.dataset.outcome.row_losses(self.loss_inputs, self.dataset.targets)
 

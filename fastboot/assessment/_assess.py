@@ -13,10 +13,11 @@ from fastboot._data import Keep, Monotone, TableLike
 from fastboot._docstrings import shared_parameters
 from fastboot._outcomes import Costs
 from fastboot._parallel import Execution
-from fastboot._training import LearnerLike
+from fastboot._training import LearnerLike, made_monotone
 from fastboot.assessment._comparison import Comparison
-from fastboot.assessment._job import assess_learners, dataset_to_score
+from fastboot.assessment._job import assess_learners
 from fastboot.assessment._results import Assessment
+from fastboot.assessment._setup import Setup, dataset_to_score
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures import MeasureLike
 from fastboot.resampling import ResamplingLike, Splitter
@@ -168,10 +169,9 @@ def assess(
     outcome = {"task": task, "costs": costs, "positive": positive}
     rows = {"groups": groups, "time": time, "copies": copies, "sample_weight": sample_weight}
     dataset = dataset_to_score(X, y, [learner], measures, resampling, monotone, keep=keep, **outcome, **rows)
-    unnamed = {None: learner}
-    return assess_learners(dataset, unnamed, measures, resampling, monotone, population, seed, execution)[
-        None
-    ]
+    learner = made_monotone(learner, monotone)
+    setup = Setup(dataset, [learner], measures, resampling, seed, execution, population)
+    return assess_learners(setup, {None: learner})[None]
 
 
 @shared_parameters(assess)
@@ -266,6 +266,6 @@ def compare(
     dataset = dataset_to_score(
         X, y, learners.values(), measures, resampling, monotone, keep=keep, **outcome, **rows
     )
-    return Comparison(
-        assess_learners(dataset, learners, measures, resampling, monotone, population, seed, execution)
-    )
+    learners = {name: made_monotone(learner, monotone) for name, learner in learners.items()}
+    setup = Setup(dataset, learners.values(), measures, resampling, seed, execution, population)
+    return Comparison(assess_learners(setup, learners))

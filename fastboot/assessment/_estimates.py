@@ -7,7 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from fastboot._arrays import Doubles
+from fastboot._data import Dataset
 from fastboot._inference import HeldOut, Jackknifed, Scoring, Uncertainty, defined_mean, null_model_score
+from fastboot._parallel import Execution
 from fastboot._training import Fitted
 from fastboot.assessment._out_of_bag import OutOfBag
 from fastboot.assessment._results import METHODS, Estimate
@@ -127,9 +129,11 @@ def held_out_estimate(setup: Setup, on_all_rows: Predictions, fitted: Fitted, pl
     return estimate(setup.measures[0], on_all_rows, [SchemeScores(setup, fitted, plan, CV, False)])
 
 
-def held_out_score(setup: Setup, fitted: Fitted, plan: Plan) -> float:
+def held_out_score(
+    dataset: Dataset, measure: Measure, fitted: Fitted, plan: Plan, execution: Execution
+) -> float:
     """The value of `held_out_estimate`, without the work of an interval."""
-    rounds = Rounds(setup, plan, fitted.rule.probabilistic)
-    for fit in Scoring(setup.dataset, fitted, plan, setup.execution, {"held_out": rounds.by_fold}):
+    rounds = Rounds(dataset, [measure], plan, fitted.rule.probabilistic)
+    for fit in Scoring(dataset, fitted, plan, execution, {"held_out": rounds.by_fold}):
         rounds.add(fit)
-    return defined_mean(rounds.scores[setup.measures[0]])
+    return defined_mean(rounds.scores[measure])

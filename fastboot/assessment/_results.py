@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from fastboot._arrays import Doubles
 from fastboot._display import Cells, Passage
+from fastboot._docstrings import shared_parameters
 from fastboot._inference import (
     INTERVAL_LABEL,
     ByMeasure,
@@ -163,6 +164,7 @@ class Estimate(IntervalEstimate):
         return f"{self.measure} {fine_number(self.estimate)} by {self.method} ({interval})"
 
 
+@shared_parameters(RunDetails)
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Assessment(RunDetails, ByMeasure[Estimate]):
     """The result of `assess`: a mapping from each measure to its `Estimate`.
@@ -179,34 +181,8 @@ class Assessment(RunDetails, ByMeasure[Estimate]):
         bootstrap, the hold-outs and the folds that held some row out twice, and is None if none did.
     instability : Instability or None
         How each row's held-out prediction varies among the same fits; None if they held no row out twice.
-    n_rows : int
-        The number of rows in the table.
-    n_groups : int or None
-        The number of groups; None if no `groups` were given.
-    n_copies : int
-        The number of rows that were taken for duplicates of others.
-    left_out : dict
-        ``{column: reason}`` for the columns that screening left out. `keep` overrules it.
-    task : str
-        "classification" or "regression".
-    classes : dict or None
-        ``{label: number of rows}``; None for a quantity.
-    positive : label or None
-        The positive class; None unless there are two classes.
-    learner : str
-        The learner, written as Python code.
-    schemes : tuple of str
-        The resampling schemes, as text.
-    seed : int
-        The seed that was used. Given as `rng`, it reproduces the result.
-    instruction_sets : tuple of str
-        The processor instruction sets that trained the fits, such as "avx2". The last bits of a result depend on them.
-    releases : tuple of str
-        The releases of fastboot that did the work. There are several if a checkpoint was begun by another release.
-    status : dict of str to int
-        How many fits ended in each way: "converged", "max_iter", "stopped_early", "not_fitted" or "diverged".
-    warnings : tuple of str
-        The text of each warning that was given about the table or the estimates.
+    n_rows, n_groups, n_copies, left_out, task, classes, positive, learner, schemes, seed
+    instruction_sets, releases, status, warnings
     """
 
     measures: dict[str, Estimate]

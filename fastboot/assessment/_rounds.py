@@ -1,5 +1,6 @@
 """Scores of rounds. A round tests no row twice: it is one repeat of k folds, or else a single resample."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -8,6 +9,7 @@ import numpy as np
 
 from fastboot._arrays import Doubles, Indices
 from fastboot._codes import Purpose
+from fastboot._data import Dataset
 from fastboot._inference import (
     FitPredictions,
     SamplingVariation,
@@ -40,12 +42,13 @@ class Rounds:
     by_fold: the measures that are taken within each fold, and not on the pooled predictions.
     """
 
-    def __init__(self, setup: Setup, plan: Plan, probabilistic: bool) -> None:
-        dataset = setup.dataset
-        self.setup, self.dataset, self.rule = setup, dataset, Rule.plain(dataset.outcome, probabilistic)
+    def __init__(
+        self, dataset: Dataset, measures: Sequence[Measure], plan: Plan, probabilistic: bool
+    ) -> None:
+        self.dataset, self.rule = dataset, Rule.plain(dataset.outcome, probabilistic)
         self.n_folds, self.n_rounds = plan.n_folds, plan.n_resamples // plan.n_folds
-        self.scores = {measure: np.full(self.n_rounds, np.nan) for measure in setup.measures}
-        self.n_undefined = dict.fromkeys(setup.measures, 0)
+        self.scores = {measure: np.full(self.n_rounds, np.nan) for measure in measures}
+        self.n_undefined = dict.fromkeys(measures, 0)
         self.by_fold = self._measures_by_fold()
         # Of the round under way.
         self.folds: list[_Fold] = []
@@ -55,12 +58,12 @@ class Rounds:
 
     def _measures_by_fold(self) -> list[Measure]:
         if self.n_folds == 1:
-            return list(self.setup.measures)
+            return list(self.scores)
         # Scores of different fits do not rank alike, so pooling them biases AUC downwards. Within a fold
         # it is unbiased, unless groups make many of the pairs those of one subject.
         n_met = self.dataset.n_rows / self.n_folds * self.n_rounds
         auc_by_fold = self.dataset.rows.as_given.groups is None and n_met >= _FEWEST_MET
-        singles = {single for measure in self.setup.measures for single in measure._singles()}
+        singles = {single for measure in self.scores for single in measure._singles()}
         return [single for single in singles if "networks" in single.needs or (auc_by_fold and single == AUC)]
 
     def add(self, fit: FitPredictions) -> None:
@@ -118,7 +121,8 @@ class BootstrappedRounds(Rounds):
     """
 
     def __init__(self, setup: Setup, plan: Plan, probabilistic: bool) -> None:
-        super().__init__(setup, plan, probabilistic)
+        super().__init__(setup.dataset, setup.measures, plan, probabilistic)
+        self.seed = setup.seed
         most, each = _FOLD_REPLICATES if self.n_folds > 1 else _SINGLE_REPLICATES
         n_bootstrapped = min(self.n_rounds, most)
         self.n_replicates = each if self.n_folds > 1 else each * most // n_bootstrapped
@@ -145,7 +149,7 @@ class BootstrappedRounds(Rounds):
             return np.reshape([measure(resampled) for measure in self.deviations], (-1, len(in_bag))).T
 
         # One stratum, since the class shares would vary in a new table too.
-        strata, seed = 0 * tested, self.setup.seed
+        strata, seed = 0 * tested, self.seed
         plan = Draws.of(strata, [len(tested)], replace=True, seed=seed, groups=units, purpose=Purpose.SEARCH)
         first = 0 if self.n_folds > 1 else number * self.n_replicates
         replicates = bootstrap_replicates(

@@ -1,18 +1,21 @@
 """How a result was made: its table, learner, schemes and seed. `experiments` reports them too."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
+from fastboot._arrays import Array
 from fastboot._codes import Status
 from fastboot._display import Shown
 from fastboot._training import LearnerLike
-from fastboot.assessment._descriptions import learner_as_code, learner_in_words
-from fastboot.assessment._setup import SchemeName, Setup
+from fastboot.assessment._descriptions import (
+    learner_as_code,
+    learner_in_words,
+    scheme_as_code,
+    scheme_in_words,
+)
+from fastboot.assessment._setup import Setup
 from fastboot.resampling import unit_count
 
 _ENDINGS = {
@@ -24,6 +27,40 @@ _ENDINGS = {
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class RunDetails(Shown):
+    """What every result that scores a learner says of its making.
+
+    Attributes
+    ----------
+    n_rows : int
+        The number of rows in the table.
+    n_groups : int or None
+        The number of groups; None if no `groups` were given.
+    n_copies : int
+        The number of rows that were taken for duplicates of others.
+    left_out : dict
+        ``{column: reason}`` for the columns that screening left out. `keep` overrules it.
+    task : str
+        "classification" or "regression".
+    classes : dict or None
+        ``{label: number of rows}``; None for a quantity.
+    positive : label or None
+        The positive class; None unless there are two classes.
+    learner : str
+        The learner, written as Python code.
+    schemes : tuple of str
+        The resampling schemes, as text.
+    seed : int
+        The seed that was used. Given as `rng`, it reproduces the result.
+    instruction_sets : tuple of str
+        The processor instruction sets that trained the fits, such as "avx2". The last bits of a result depend on them.
+    releases : tuple of str
+        The releases of fastboot that did the work. There are several if a checkpoint was begun by another release.
+    status : dict of str to int
+        How many fits ended in each way: "converged", "max_iter", "stopped_early", "not_fitted" or "diverged".
+    warnings : tuple of str
+        The text of each warning that was given about the table or the estimates.
+    """
+
     n_rows: int
     n_groups: int | None
     n_copies: int
@@ -58,9 +95,9 @@ class RunDetails(Shown):
 
 
 def run_details(
-    setup: Setup, learner: LearnerLike, schemes: Sequence[SchemeName], statuses: Iterable[NDArray[np.int8]]
+    setup: Setup, learner: LearnerLike, statuses: Iterable[Array], warnings: tuple[str, ...]
 ) -> dict[str, Any]:
-    """The fields of `RunDetails`, but for the warnings."""
+    """The fields of `RunDetails`. `statuses` say how the fits ended, and `warnings` are those about the estimates."""
     dataset, outcome = setup.dataset, setup.dataset.outcome
     codes = Counter(code for status in statuses for code in status.ravel().tolist())
     return {
@@ -73,10 +110,11 @@ def run_details(
         "positive": outcome.positive_label,
         "learner": learner_as_code(learner),
         "_learner_in_words": learner_in_words(learner),
-        "schemes": tuple(scheme.code for scheme in schemes),
-        "_schemes_in_words": "; ".join(scheme.words for scheme in schemes),
+        "schemes": tuple(scheme_as_code(scheme, plan) for scheme, plan in setup.schemes),
+        "_schemes_in_words": "; ".join(scheme_in_words(scheme, plan) for scheme, plan in setup.schemes),
         "seed": setup.seed,
         "instruction_sets": setup.execution.instruction_sets,
         "releases": setup.execution.releases,
         "status": {Status(code).name.lower(): count for code, count in codes.most_common()},
+        "warnings": setup.warnings + warnings,
     }

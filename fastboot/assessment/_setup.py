@@ -1,16 +1,15 @@
 """What was asked: the table, the measures and the schemes, all checked before any training."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
-from fastboot._data import Dataset, Features, Rows, aligned
+from fastboot._arrays import VectorLike
+from fastboot._data import Dataset, Features, Monotone, Rows, TableLike, aligned, read_dataset
 from fastboot._outcomes import Outcome
 from fastboot._parallel import Execution
-from fastboot._training import LearnerLike, Recipe, make_recipe
-from fastboot.assessment._descriptions import scheme_as_code, scheme_in_words
+from fastboot._training import LearnerLike, Recipe, make_recipe, requirements
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures import BuiltinMeasure, Measure, default_measures, get_measure
 from fastboot.resampling import (
@@ -24,6 +23,7 @@ from fastboot.resampling import (
     Scheme,
     make_plan,
     unit_count,
+    warn_of_duplicates,
 )
 
 AUC, COST = BuiltinMeasure("auc"), BuiltinMeasure("cost")
@@ -31,20 +31,52 @@ AUC, COST = BuiltinMeasure("auc"), BuiltinMeasure("cost")
 KINDS = CV, BOOTSTRAP, HOLD_OUT, BUDGET = "cv", "bootstrap", "hold_out", "budget"
 
 
-@dataclass(frozen=True, eq=False)
+def dataset_to_score(
+    X: TableLike,
+    y: VectorLike,
+    learners: Collection[LearnerLike],
+    measures: Any,
+    resampling: Any,
+    monotone: Monotone,
+    **problem: Any,
+) -> Dataset:
+    """The table on which these learners are to be scored. `problem` holds other arguments of `read_dataset`."""
+    required = requirements(X, learners, measures, monotone)
+    return read_dataset(X, y, may_go_forward=resampling is None, purpose="judge", **problem, **required)
+
+
 class Setup:
-    """`population` is the complete population of Dupret & Koda (2000), Eq 4, where it is known."""
+    """Learners that are to be scored on resamples of one table.
 
-    dataset: Dataset
-    measures: tuple[Measure, ...]
-    population: Dataset | None
-    seed: int
-    execution: Execution
+    population: the complete population of Dupret & Koda (2000), Eq 4, where it is known.
+    schemes: each with its plan, in the user's order. plans: the same plans by kind, the most trusted first.
+    warnings: those that have been given of the table.
+    """
 
-    def recipe(self, learner: LearnerLike) -> Recipe:
+    def __init__(
+        self,
+        dataset: Dataset,
+        learners: Iterable[LearnerLike],
+        measures: Any,
+        resampling: Any,
+        seed: int,
+        execution: Execution,
+        population: Any = None,
+    ) -> None:
+        dataset.require_each_class()
+        self.dataset, self.seed, self.execution = dataset, seed, execution
+        self.measures, self.spellings = read_measures(measures, dataset.outcome)
+        self.population = _read_population(population, dataset)
+        self.recipes = [self._recipe(learner) for learner in learners]
+        by_kind = _read_schemes(resampling, dataset, seed)
+        self.schemes = [*by_kind.values()]
+        self.plans = {kind: by_kind[kind][1] for kind in KINDS if kind in by_kind}
+        self.warnings = dataset.warnings + warn_of_duplicates(dataset.rows, self.plans.values())
+
+    def _recipe(self, learner: LearnerLike) -> Recipe:
         """Refuse a learner that one of the measures cannot score."""
         outcome = self.dataset.outcome
-        recipe = make_recipe(learner, self.dataset, threshold_measure(self.measures, outcome))
+        recipe = make_recipe(learner, self.dataset, _threshold_measure(self.measures, outcome))
         for measure in self.measures:
             measure.check(outcome.task, probabilistic=recipe.rule.probabilistic)
             if "networks" in measure.needs and recipe.family.network is None:
@@ -72,13 +104,13 @@ def read_measures(specs: Any, outcome: Outcome) -> tuple[tuple[Measure, ...], di
     return tuple(measures.values()), spellings
 
 
-def threshold_measure(measures: Sequence[Measure], outcome: Outcome) -> Measure | None:
+def _threshold_measure(measures: Sequence[Measure], outcome: Outcome) -> Measure | None:
     """The measure that a "tuned" decision is tuned for: the first that a threshold can sensibly improve."""
     of_decisions = (measure for measure in measures if measure.uses_decisions)
     return next((measure for measure in of_decisions if not measure.is_trivial(len(outcome.classes))), None)
 
 
-def read_population(population: Any, dataset: Dataset) -> Dataset | None:
+def _read_population(population: Any, dataset: Dataset) -> Dataset | None:
     if population is None:
         return None
     if not isinstance(population, tuple | list) or len(population) != 2:
@@ -105,29 +137,18 @@ def _kind(plan: Plan) -> str:
     return HOLD_OUT if isinstance(plan, HoldOutParts) else CV
 
 
-class SchemeName(NamedTuple):
-    """`code` is for a result's JSON, and `words` for its readers."""
-
-    code: str
-    words: str
-
-
-def read_plans(
-    resampling: Any, dataset: Dataset, seed: int
-) -> tuple[dict[str, Plan], tuple[SchemeName, ...]]:
-    """Return the plans by kind, the most trusted first, and the name of each scheme."""
+def _read_schemes(resampling: Any, dataset: Dataset, seed: int) -> dict[str, tuple[Any, Plan]]:
+    """Each scheme with its plan, by kind."""
     if resampling is None:
         resampling = (
             default_schemes(unit_count(dataset.rows)) if dataset.rows.times is None else RollingOrigin()
         )
     several = isinstance(resampling, list | tuple) and any(hasattr(item, "split") for item in resampling)
-    plans: dict[str, Plan] = {}
-    names = []
+    by_kind: dict[str, tuple[Any, Plan]] = {}
     for scheme in resampling if several else [resampling]:
         plan = make_plan(scheme, dataset, seed)
         kind = _kind(plan)
-        if kind in plans or {kind, *plans} >= {BOOTSTRAP, BUDGET}:
+        if kind in by_kind or {kind, *by_kind} >= {BOOTSTRAP, BUDGET}:
             raise InputError(f"resampling lists two schemes that give the same estimates, got {resampling!r}")
-        plans[kind] = plan
-        names.append(SchemeName(scheme_as_code(scheme, plan), scheme_in_words(scheme, plan)))
-    return {kind: plans[kind] for kind in KINDS if kind in plans}, tuple(names)
+        by_kind[kind] = scheme, plan
+    return by_kind

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from fastboot._display import Cells, Passage
+from fastboot._docstrings import shared_parameters
 from fastboot._inference import INTERVAL_LABEL, IntervalEstimate, public_fields
 from fastboot._text import Interval, figure, number, shortened, span
 from fastboot.assessment import RunDetails
@@ -56,6 +57,7 @@ class Gain(IntervalEstimate):
     interval: Interval | None
 
 
+@shared_parameters(RunDetails)
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class LearningCurve(RunDetails):
     """The result of `learning_curve`: the out-of-fold score at each number of training rows, and what it implies.
@@ -76,34 +78,8 @@ class LearningCurve(RunDetails):
         Otherwise False if its whole interval is under 5% of that lead, and None if these rows cannot tell.
     no_skill : float
         The score of predictions unrelated to the target, or of the null model if that is better.
-    n_rows : int
-        The number of rows in the table.
-    n_groups : int or None
-        The number of groups; None if no `groups` were given.
-    n_copies : int
-        The number of rows that were taken for duplicates of others.
-    left_out : dict
-        ``{column: reason}`` for the columns that screening left out. `keep` overrules it.
-    task : str
-        "classification" or "regression".
-    classes : dict or None
-        ``{label: number of rows}``; None for a quantity.
-    positive : label or None
-        The positive class; None unless there are two classes.
-    learner : str
-        The learner, written as Python code.
-    schemes : tuple of str
-        The resampling schemes, as text.
-    seed : int
-        The seed that was used. Given as `rng`, it reproduces the result.
-    instruction_sets : tuple of str
-        The processor instruction sets that trained the fits, such as "avx2". The last bits of a result depend on them.
-    releases : tuple of str
-        The releases of fastboot that did the work. There are several if a checkpoint was begun by another release.
-    status : dict of str to int
-        How many fits ended in each way: "converged", "max_iter", "stopped_early", "not_fitted" or "diverged".
-    warnings : tuple of str
-        The text of each warning that was given about the table or the estimates.
+    n_rows, n_groups, n_copies, left_out, task, classes, positive, learner, schemes, seed
+    instruction_sets, releases, status, warnings
     """
 
     measure: str

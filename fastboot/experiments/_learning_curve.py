@@ -13,13 +13,20 @@ from fastboot._checkpoints import CheckpointLike
 from fastboot._checks import Seed, plain, real_number, seed_from
 from fastboot._data import Dataset, Keep, Monotone, TableLike
 from fastboot._docstrings import shared_parameters
-from fastboot._inference import defined_mean, few_periods_warnings, null_predictions
+from fastboot._inference import defined_mean, few_periods_warnings, null_predictions, warn_of_estimates
 from fastboot._model import fit_scores
 from fastboot._outcomes import Costs, Outcome
 from fastboot._parallel import Execution
 from fastboot._quiet import ignoring
 from fastboot._training import LearnerLike, Training, made_monotone, train
-from fastboot.assessment import Difference, Estimate, dataset_to_score, held_out_estimate, leave_one_out_bias
+from fastboot.assessment import (
+    Difference,
+    Estimate,
+    dataset_to_score,
+    held_out_estimate,
+    leave_one_out_bias,
+    run_details,
+)
 from fastboot.exceptions import InputError
 from fastboot.experiments._curve_result import CurvePoint, Gain, LearningCurve
 from fastboot.experiments._study import STUDY_PARAMETERS, Study
@@ -111,7 +118,7 @@ def _more_rows_help(gain: Gain, lead: float) -> bool | None:
 
 def _estimate_warnings(study: Study, estimates: Sequence[Estimate]) -> Iterator[str]:
     yield from few_periods_warnings(study.dataset.rows)
-    yield from leave_one_out_bias(study.setup, study.plan.n_folds)
+    yield from leave_one_out_bias(study, study.plan.n_folds)
     if n_undefined := sum(estimate.n_undefined[estimate.method] for estimate in estimates):
         n_fits = len(estimates) * study.plan.n_resamples
         yield f"{study.measure.name} is undefined for {n_undefined:,} of the {n_fits:,} fits, which are left out"
@@ -214,7 +221,7 @@ def learning_curve(
     dataset = dataset_to_score(X, y, [learner], measure, resampling, monotone, keep=keep, **outcome, **rows)
     learner = made_monotone(learner, monotone)
     study = Study(dataset, learner, measure, resampling, CURVE_FOLDS, seed, execution)
-    if study.recipe.mix.size is not None:
+    if study.recipes[0].mix.size is not None:
         raise InputError(
             "the learner's size would hold every point to the same rows; leave it out, and give sizes"
         )
@@ -225,11 +232,11 @@ def learning_curve(
         raise InputError("a fit has too few rows or groups to train on half of them, so there is no curve")
 
     plans = [*by_share.values(), *by_class.values()]
-    jobs = [Training(dataset, [study.recipe], plan, seed) for plan in (AllRows(1, dataset.n_rows), *plans)]
+    jobs = [Training(dataset, study.recipes, plan, seed) for plan in (AllRows(1, dataset.n_rows), *plans)]
     [on_all_rows], *others = train(execution, *jobs)
     fits = {plan: fitted for plan, [fitted] in zip(plans, others, strict=True)}
     predictions = on_all_rows.predictions(dataset)
-    estimates = {plan: held_out_estimate(study.setup, predictions, fits[plan], plan) for plan in plans}
+    estimates = {plan: held_out_estimate(study, predictions, fits[plan], plan) for plan in plans}
     full = estimates[study.plan]
 
     def point_of(plan: Plan) -> CurvePoint:
@@ -240,7 +247,7 @@ def learning_curve(
     def gain_over(plan: Plan) -> Gain:
         return _gain(study.measure, full, estimates[plan], n_trained - _n_trained(plan, dataset))
 
-    study.warn_of_estimates(_estimate_warnings(study, [*estimates.values()]))
+    warnings = warn_of_estimates(_estimate_warnings(study, [*estimates.values()]))
     no_skill = _no_skill(study.measure, full, predictions, dataset.outcome)
     lead = float(np.diff(study.measure.merit_of([no_skill, full.estimate]))[0])
     # Shares that round to the same number of rows make one point.
@@ -254,5 +261,7 @@ def learning_curve(
         more_rows_help=_more_rows_help(overall, lead),
         no_skill=no_skill,
         _n_trained=n_trained,
-        **study.facts(fitted.ensemble.status for fitted in (on_all_rows, *fits.values())),
+        **run_details(
+            study, learner, [fitted.ensemble.status for fitted in (on_all_rows, *fits.values())], warnings
+        ),
     )

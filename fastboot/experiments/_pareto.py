@@ -12,18 +12,18 @@ from fastboot._arrays import Counts, Doubles, VectorLike, Weights
 from fastboot._backend import Backend, Networks, Resamples, Workspace
 from fastboot._checks import Seed, real_number, seed_from, whole_number
 from fastboot._codes import StopFlag
-from fastboot._data import Coding, Dataset, Keep, TableLike, read_dataset
+from fastboot._data import Coding, Dataset, Keep, TableLike
 from fastboot._display import Passage, Shown
 from fastboot._docstrings import shared_parameters
 from fastboot._families import NetworkEnsemble, NetworkFamily
-from fastboot._faults import warn
-from fastboot._inference import public_fields
+from fastboot._inference import public_fields, warn_of_estimates
 from fastboot._model import Model
 from fastboot._outcomes import Costs
 from fastboot._parallel import Execution, batch_limit
 from fastboot._text import counted
-from fastboot._training import Blend, Fitted, Learner, requirements
-from fastboot.exceptions import EstimateWarning, InputError, InputTypeError
+from fastboot._training import Blend, Fitted, Learner
+from fastboot.assessment import dataset_to_score
+from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures import Measure, MeasureLike, Rule, get_measure
 from fastboot.network import Network
 from fastboot.resampling import HoldOut, make_plan, warn_of_duplicates
@@ -240,19 +240,9 @@ def pareto_front(
     n_generations = whole_number("max_iter", max_iter)
     scheme = HoldOut(real_number("held_out", held_out, above=0, below=1), stratify=True)
     criteria, network = _read_measures(measures), network or Network()
-    dataset = read_dataset(
-        X,
-        y,
-        task=task,
-        groups=groups,
-        costs=costs,
-        positive=positive,
-        sample_weight=sample_weight,
-        copies=copies,
-        keep=keep,
-        purpose="judge",
-        **requirements(X, [Learner(network)], criteria),
-    )
+    outcome = {"task": task, "costs": costs, "positive": positive}
+    rows = {"groups": groups, "copies": copies, "sample_weight": sample_weight}
+    dataset = dataset_to_score(X, y, [Learner(network)], criteria, scheme, None, keep=keep, **outcome, **rows)
     for criterion in criteria:
         criterion.check(dataset.outcome.task)
     if network.monotone:
@@ -287,9 +277,8 @@ def pareto_front(
         _coding=dataset.coding,
     )
     if count := np.count_nonzero(np.isnan(result.held_out).any(axis=1)):
-        warn(
-            f"a measure is undefined on the held-out rows for {count} of {len(front)} networks",
-            EstimateWarning,
+        warn_of_estimates(
+            [f"a measure is undefined on the held-out rows for {count} of {len(front)} networks"]
         )
     return result
 

@@ -13,21 +13,15 @@ import numpy as np
 from fastboot._arrays import Doubles, VectorLike
 from fastboot._checkpoints import CheckpointLike
 from fastboot._checks import Seed, seed_from, whole_number
-from fastboot._data import Keep, Monotone, TableLike, read_dataset, require_memory, warn_of_data
+from fastboot._data import Keep, Monotone, TableLike, require_memory, warn_of_data
 from fastboot._display import Passage
 from fastboot._docstrings import shared_parameters
-from fastboot._inference import ALPHA, LEVEL_TEXT, central_range, public_fields
+from fastboot._inference import ALPHA, LEVEL_TEXT, central_range, public_fields, warn_of_estimates
 from fastboot._outcomes import Costs
 from fastboot._parallel import Execution
 from fastboot._text import Interval, number, span
-from fastboot._training import (
-    LearnerLike,
-    made_monotone,
-    requirements,
-    warn_of_failures,
-    warn_of_unfilled_budgets,
-)
-from fastboot.assessment import RunDetails
+from fastboot._training import LearnerLike, made_monotone, warn_of_failures, warn_of_unfilled_budgets
+from fastboot.assessment import RunDetails, dataset_to_score, run_details
 from fastboot.experiments._permutation_job import PermutationJob, are_folds_listed
 from fastboot.experiments._study import STUDY_PARAMETERS, Study
 from fastboot.experiments._target_permutations import BETWEEN, ROWS, WITHIN, TargetPermutations
@@ -40,6 +34,7 @@ _ROUNDING = 1e-12
 _HOW_PERMUTED = {ROWS: "among the rows", WITHIN: "within each group", BETWEEN: "among whole groups"}
 
 
+@shared_parameters(RunDetails)
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class PermutationTest(RunDetails):
     """The result of `permutation_test`: the out-of-fold score with the true target, and with permutations of it.
@@ -60,34 +55,8 @@ class PermutationTest(RunDetails):
         Whether the target was shuffled among the rows, within each group, or among whole groups.
     null_scores : ndarray of shape (n_permutations,)
         The held-out value with each shuffled target. NaN, where the measure is undefined, counts as the worst score.
-    n_rows : int
-        The number of rows in the table.
-    n_groups : int or None
-        The number of groups; None if no `groups` were given.
-    n_copies : int
-        The number of rows that were taken for duplicates of others.
-    left_out : dict
-        ``{column: reason}`` for the columns that screening left out. `keep` overrules it.
-    task : str
-        "classification" or "regression".
-    classes : dict or None
-        ``{label: number of rows}``; None for a quantity.
-    positive : label or None
-        The positive class; None unless there are two classes.
-    learner : str
-        The learner, written as Python code.
-    schemes : tuple of str
-        The resampling schemes, as text.
-    seed : int
-        The seed that was used. Given as `rng`, it reproduces the result.
-    instruction_sets : tuple of str
-        The processor instruction sets that trained the fits, such as "avx2". The last bits of a result depend on them.
-    releases : tuple of str
-        The releases of fastboot that did the work. There are several if a checkpoint was begun by another release.
-    status : dict of str to int
-        How many fits ended in each way: "converged", "max_iter", "stopped_early", "not_fitted" or "diverged".
-    warnings : tuple of str
-        The text of each warning that was given about the table or the estimates.
+    n_rows, n_groups, n_copies, left_out, task, classes, positive, learner, schemes, seed
+    instruction_sets, releases, status, warnings
     """
 
     measure: str
@@ -254,16 +223,11 @@ def permutation_test(
     """
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
     n_permutations = whole_number("n_permutations", n_permutations, 1, 2**30)
-    problem: dict[str, Any] = {"task": task, "groups": groups, "costs": costs, "positive": positive}
-    dataset = read_dataset(
-        X,
-        y,
-        sample_weight=sample_weight,
-        copies=copies,
-        keep=keep,
-        purpose="judge",
-        **problem,
-        **requirements(X, [learner], measure, monotone),
+    outcome = {"task": task, "costs": costs, "positive": positive}
+    rows = {"groups": groups, "copies": copies, "sample_weight": sample_weight}
+    # A scheme is always named, so that rows in an order of time are not judged forward, which no permutation allows.
+    dataset = dataset_to_score(
+        X, y, [learner], measure, PERMUTATION_FOLDS, monotone, keep=keep, **outcome, **rows
     )
     permutations, learner = TargetPermutations(dataset, permute, seed), made_monotone(learner, monotone)
     study = Study(dataset, learner, measure, resampling, PERMUTATION_FOLDS, seed, execution)
@@ -272,7 +236,7 @@ def permutation_test(
     study.warnings += warn_of_data(permutations.warnings)
     job = PermutationJob(
         dataset,
-        [study.recipe],
+        study.recipes,
         study.plan,
         seed,
         "permutations",
@@ -286,7 +250,7 @@ def permutation_test(
     [results] = execution.run(job)
     scores, status = results[0, "score"], results[0, "status"]
     warn_of_failures(status)
-    study.warn_of_estimates(_undefined_warnings(study.measure.name, scores))
+    warnings = warn_of_estimates(_undefined_warnings(study.measure.name, scores))
 
     merits = study.measure.merit_of(scores)
     observed, null = merits[0], merits[1:]
@@ -299,5 +263,5 @@ def permutation_test(
         n_as_good=n_as_good,
         permuted=permutations.kind,
         null_scores=scores[1:],
-        **study.facts([status]),
+        **run_details(study, learner, [status], warnings),
     )

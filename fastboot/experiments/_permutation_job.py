@@ -13,7 +13,7 @@ from fastboot._checkpoints import Results
 from fastboot._codes import StopFlag, poll
 from fastboot._parallel import Execution, Span, batches
 from fastboot._training import Fitted, Training
-from fastboot.assessment import Setup, held_out_score
+from fastboot.assessment import held_out_score
 from fastboot.experiments._study import Study
 from fastboot.experiments._target_permutations import TargetPermutations
 from fastboot.measures import Measure
@@ -86,8 +86,8 @@ class PermutationJob(Training):
         job = _CrossValidation(dataset, self.recipes, plan, self.seed)
         ranges = batches(plan.n_resamples, job.batch_limit, 1)
         fitted = reduce(Fitted.followed_by, (job.fit(Span(0, *ends, (0,)), flag)[0] for ends in ranges))
-        setup = Setup(dataset, (self.measure,), None, self.seed, Execution(1, flag=flag))
-        return held_out_score(setup, fitted, plan), fitted.ensemble.status
+        score = held_out_score(dataset, self.measure, fitted, plan, Execution(1, flag=flag))
+        return score, fitted.ensemble.status
 
 
 def are_folds_listed(study: Study, permutations: TargetPermutations) -> bool:

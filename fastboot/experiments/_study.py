@@ -1,18 +1,15 @@
 """What a learning curve and a permutation test both check before they train."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from fastboot._arrays import Array
 from fastboot._data import Dataset
-from fastboot._faults import warn
 from fastboot._parallel import Execution
 from fastboot._training import LearnerLike
-from fastboot.assessment import BUDGET, Setup, read_plans, run_details
-from fastboot.exceptions import EstimateWarning, InputError, InputTypeError
+from fastboot.assessment import BUDGET, Setup, scheme_as_code
+from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures import Measure, MeasureLike, default_measures, get_measure
-from fastboot.resampling import KFold, unit_count, warn_of_duplicates
+from fastboot.resampling import KFold, unit_count
 
 STUDY_PARAMETERS = """
 learner : Learner or scikit-learn estimator, optional
@@ -24,7 +21,7 @@ measure : str, callable or Measure, optional
 """
 
 
-class Study:
+class Study(Setup):
     """One learner, judged by one measure on the held-out rows of one plan."""
 
     def __init__(
@@ -37,33 +34,17 @@ class Study:
         seed: int,
         execution: Execution,
     ) -> None:
-        dataset.require_each_class()
-        self.dataset, self.learner, self.seed = dataset, learner, seed
         self.measure = _read_measure(measure, dataset)
-        self.setup = Setup(dataset, (self.measure,), None, seed, execution)
-        self.recipe = self.setup.recipe(learner)
         if resampling is None and dataset.rows.times is None:
             n_splits = min(default_folds.n_splits, max(2, unit_count(dataset.rows)))
             resampling = replace(default_folds, n_splits=n_splits)
-        plans, self._schemes = read_plans(resampling, dataset, seed)
-        if len(plans) > 1 or BUDGET in plans:
+        super().__init__(dataset, [learner], self.measure, resampling, seed, execution)
+        if len(self.plans) > 1 or BUDGET in self.plans:
             raise InputError(
                 "resampling must be one scheme whose held-out rows are a fair sample, such as KFold, HoldOut or "
-                f"Bootstrap, got {', '.join(scheme.code for scheme in self._schemes)}"
+                f"Bootstrap, got {', '.join(scheme_as_code(scheme, plan) for scheme, plan in self.schemes)}"
             )
-        [self.plan] = plans.values()
-        is_list_of_one_scheme = isinstance(resampling, list | tuple) and hasattr(resampling[0], "split")
-        self.resampling = resampling[0] if is_list_of_one_scheme else resampling
-        self.warnings = dataset.warnings + warn_of_duplicates(dataset.rows, [self.plan])
-
-    def warn_of_estimates(self, messages: Iterable[str]) -> None:
-        for message in messages:
-            warn(message, EstimateWarning)
-            self.warnings += (message,)
-
-    def facts(self, statuses: Iterable[Array]) -> dict[str, Any]:
-        """The fields that a result has from `RunDetails`. `statuses` say how the fits ended."""
-        return run_details(self.setup, self.learner, self._schemes, statuses) | {"warnings": self.warnings}
+        [(self.resampling, self.plan)] = self.schemes
 
 
 def _read_measure(spec: MeasureLike | None, dataset: Dataset) -> Measure:

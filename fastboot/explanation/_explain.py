@@ -9,12 +9,11 @@ import numpy as np
 from fastboot._arrays import Array, Indices, VectorLike
 from fastboot._checks import Seed, seed_from, whole_number
 from fastboot._data import Columns, Features, TableLike, aligned
-from fastboot._faults import warn
-from fastboot._inference import Score
+from fastboot._inference import Score, warn_of_estimates
 from fastboot._model import Model, read_labelled, read_weights
 from fastboot._parallel import Execution
 from fastboot._text import Serious
-from fastboot.exceptions import EstimateWarning, InputError, InputTypeError
+from fastboot.exceptions import InputError, InputTypeError
 from fastboot.explanation._effects import effects_of
 from fastboot.explanation._importance import FEWEST_ROWS, importance_of
 from fastboot.explanation._result import ByColumn, Explanation
@@ -146,8 +145,7 @@ def explain(
         importance, measure_name = ByColumn(scores), judge.name
         reasons = dict.fromkeys(score.reason for score in scores.values() if score.reason)
         warnings += (*overlap_warnings, *(f"importance has no interval: {reason}" for reason in reasons))
-    for message in warnings:
-        warn(message, EstimateWarning)
+    warn_of_estimates(warnings)
 
     rows = order[:max_rows]
     sample = features.take(rows), weights[rows] / weights[rows].max()

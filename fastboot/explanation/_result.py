@@ -12,7 +12,7 @@ import numpy as np
 from fastboot._arrays import Array, Doubles
 from fastboot._checks import listing
 from fastboot._display import Cells, Passage, Shown
-from fastboot._inference import INTERVAL_LABEL, Score
+from fastboot._inference import INTERVAL_LABEL, Score, public_fields
 from fastboot._model import Model
 from fastboot._outcomes import Outcome
 from fastboot._text import Serious, counted, number, shortened, span
@@ -88,7 +88,6 @@ class Explanation(Shown):
     _outcome: Outcome
     _probabilistic: bool
     _n_fits: int
-    _n_averaged: int
 
     @classmethod
     def _of(cls, model: Model, effects: dict[str, Effect], n_sampled: int, seed: int) -> Explanation:
@@ -103,7 +102,6 @@ class Explanation(Shown):
             _outcome=model._rule.outcome,
             _probabilistic=model._rule.probabilistic,
             _n_fits=len(model._blend),
-            _n_averaged=min(n_sampled, AVERAGED_ROWS),
         )
 
     @cached_property
@@ -161,17 +159,11 @@ class Explanation(Shown):
             name: {"estimate": score.estimate, "interval": score.interval}
             for name, score in self.importance.items()
         }
-        return {
-            "task": self.task,
-            "n_rows": self.n_rows,
-            "n_sampled": self.n_sampled,
-            "positive": self.positive,
-            "measure": self.measure,
+        return public_fields(self) | {
             "importance": importance,
             "effects": effects,
             "special_codes": special_codes,
             "band": self._band,
-            "seed": self.seed,
             "warnings": list(self.warnings),
         }
 
@@ -263,7 +255,7 @@ class Explanation(Shown):
             if self.importance
             else "There is no importance, as it needs each row's outcome."
         )
-        typical = f" {self._n_averaged:,} typical" if self._n_averaged < self.n_sampled else " the"
+        typical = f" {AVERAGED_ROWS:,} typical" if self.n_sampled > AVERAGED_ROWS else " the"
         effect = (
             f"An effect (partial dependence) is the mean {self._prediction_name} when{typical} rows are all given "
             "one value in the column. It describes the model, and not what causes the outcome."

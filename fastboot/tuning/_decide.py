@@ -9,10 +9,11 @@ import numpy as np
 from fastboot._arrays import Doubles
 from fastboot._parallel import Execution
 from fastboot.measures import Rule
+from fastboot.tuning._blend import blend_of
 from fastboot.tuning._candidates import CandidateModel, TrainedModel
 from fastboot.tuning._classes.rules import constant_decisions, with_rules
-from fastboot.tuning._classes.sweep import select_after_sweep
 from fastboot.tuning._cross_validation import CrossValidation
+from fastboot.tuning._recalibrate import recalibrate
 from fastboot.tuning._request import TuneRequest
 from fastboot.tuning._selection import BootstrapComparison, Selection
 
@@ -29,10 +30,20 @@ def decide(
     if blends and variants:
         candidates += candidates_of(request, cv, variants)
 
-    comparison = BootstrapComparison.of(request, cv, candidates, execution)
-    if blends and any(variant.kind == "mix" for variant in variants):
-        return select_after_sweep(request, cv, comparison, execution)
-    return comparison.select()
+    comparison = BootstrapComparison(request, cv, candidates, execution)
+    if not (blends and any(variant.kind == "mix" for variant in variants)):
+        return comparison.select()
+
+    # Small networks have tried the class mixes in the blend's place. A mix that wins among them is tried on the blend.
+    best = comparison.select(among_variants=True).winner.model
+    if best.kind == "mix":
+        [members] = cv.finish(
+            execution.for_search(), [point.at(best.recipe.mix) for point in blends[0].weights]
+        )
+        at_best_mix = recalibrate(request, cv, [blend_of(members, "mix", cv)], execution)
+        candidates = candidates + candidates_of(request, cv, at_best_mix)
+        comparison = BootstrapComparison(request, cv, candidates, execution)
+    return replace(comparison.select(), of_sweep=comparison.select(among_variants=True))
 
 
 def candidates_of(

@@ -86,17 +86,6 @@ def _aims_at_the_mean(model: TrainedModel) -> bool:
     return bool(abs(residuals.sum()) <= _CLEARLY_BIASED * np.hypot.reduce(residuals))
 
 
-class _Rescored(HeldOut):
-    """The same fits and rows, with other `scores`."""
-
-    def __init__(self, trained: HeldOut, scores: Doubles) -> None:
-        self.dataset, self.fitted, self.times = trained.dataset, trained.fitted, trained.times
-        self.scores, self._trained = scores, trained
-
-    def variance(self, ddof: int = 0) -> Doubles:
-        return self._trained.variance(ddof)
-
-
 class _Recalibrator:
     """It works at the class shares of the rows at hand, where they tell most, and puts any prevalence back after."""
 
@@ -135,7 +124,7 @@ class _Recalibrator:
             if not next_fit.loss_before < fit.loss_before:
                 break
             current, fit, total = rescaled, next_fit, further
-        return replace(self._model, held_out=_Rescored(trained, current.scores), recalibration=total)
+        return replace(self._model, held_out=trained.with_scores(current.scores), recalibration=total)
 
     def _fit(self, held_out: HeldOut, log_slope_so_far: float = 0.0) -> CalibrationFit:
         dataset, rows = self._cv.dataset, self._rows
@@ -157,8 +146,8 @@ class _Recalibrator:
         predictions = fit.cross_fitted(self._folds(is_timed), is_forward, self._keeps_level)
         scores[self._rows] = self._cv.shares.from_natural(predictions)
         trained = self._model.held_out
-        in_order = _Rescored(trained, self._outcome.recalibrated(held_out.scores, self._step(fit)))
-        held_out = _Rescored(trained, scores)
+        in_order = trained.with_scores(self._outcome.recalibrated(held_out.scores, self._step(fit)))
+        held_out = trained.with_scores(scores)
         return replace(self._model, held_out=held_out, recalibration=total, in_rank_order=in_order)
 
     def _folds(self, in_order: bool) -> Indices:

@@ -6,14 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from fastboot._data import Dataset, ErrorSummary, RowDigest, summarise, summarise_scores
-from fastboot._faults import warn
-from fastboot._inference import HeldOut, few_periods_warnings, null_predictions, score_interval
+from fastboot._inference import (
+    HeldOut,
+    few_periods_warnings,
+    null_predictions,
+    score_interval,
+    warn_of_estimates,
+)
 from fastboot._model import Model
 from fastboot._parallel import Execution
 from fastboot._storage import Provenance
 from fastboot._text import Interval
 from fastboot._training import unfilled_budget
-from fastboot.exceptions import EstimateWarning
 from fastboot.explanation import Drivers
 from fastboot.tuning._averaging import gain_from_averaging
 from fastboot.tuning._candidate_table import candidate_table, model_fields
@@ -54,9 +58,7 @@ def score(
     provenance = _provenance(dataset, winner.held_out, measure.name, estimate, interval)
     fits = winner.model.recalibrated(fits)
     model = Model(fits, dataset.coding, winner.rule, cv.seed, execution.n_threads, provenance)
-    new_warnings = tuple(_warnings(request, compared, winner))
-    for message in new_warnings:
-        warn(message, EstimateWarning)
+    warnings += warn_of_estimates(_warnings(request, compared, winner))
 
     table = candidate_table(request, compared.shares, sweep, selection)
     of_mixes = table = tuple(replace(row, **model_fields(winner)) if row.chosen else row for row in table)
@@ -96,7 +98,7 @@ def score(
         seed=cv.seed,
         instruction_sets=execution.instruction_sets,
         releases=execution.releases,
-        warnings=warnings + new_warnings,
+        warnings=warnings,
         held_out=held_out,
         monotone=request.monotone,
         weighted=dataset.is_weighted,

@@ -14,7 +14,6 @@ from fastboot._arrays import Doubles
 from fastboot._data import Dataset
 from fastboot._families import COMPARATORS, FAMILIES, SMALL_SIZES, SearchPath, plain_paths
 from fastboot._parallel import Execution
-from fastboot.network import Network
 from fastboot.resampling import unit_numbers
 from fastboot.tuning._blend_weights import RowLoss, choose_weights
 from fastboot.tuning._cross_validation import CrossValidation, Setting, mean_loss
@@ -55,12 +54,6 @@ class Trial:
     family: str = "small"
     steps: int | None = None
     inputs: str | None = "standard"
-
-    @property
-    def network(self) -> Network | None:
-        if self.hidden is None or self.activation is None or self.decay is None or self.inputs is None:
-            return None
-        return Network(self.hidden, self.activation, self.decay, inputs=self.inputs)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

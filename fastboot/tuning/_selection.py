@@ -67,40 +67,33 @@ def replicate_plan(rows: Rows, seed: int, has_prevalence: bool, n_replicates: in
     return scheme._plan(replace(rows, groups=rows.units), seed ^ _OTHER_SEED)
 
 
-@dataclass(frozen=True, eq=False)
 class BootstrapComparison:
     """The candidates' `values` (n_candidates,). The other arrays are (n_replicates, n_candidates): the values on each
     replicate's rows and on those that it left out, and the `deviations` that stand for the values' sampling errors.
     """
 
-    request: TuneRequest
-    candidates: list[CandidateModel]
-    values: Doubles
-    in_bag: Doubles
-    out_of_bag: Doubles
-    deviations: Doubles
-
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         request: TuneRequest,
         cv: CrossValidation,
         candidates: list[CandidateModel],
         execution: Execution,
         n_replicates: int = _REPLICATES,
-    ) -> BootstrapComparison:
+    ) -> None:
+        self.request, self.candidates = request, candidates
         plan = replicate_plan(cv.dataset.rows, cv.seed, cv.prevalence is not None, n_replicates)
         optimism_of = partial(threshold_optimism, plan, request.is_blend)
         optimism = np.stack([*execution.each(optimism_of, candidates)], axis=1)
         corrections = replicate_mean(optimism)
-        values = np.clip(corrections + [each.value for each in candidates], *request.measure.bounds)
+        self.values = np.clip(corrections + [each.value for each in candidates], *request.measure.bounds)
         penalties = [candidate.penalty for candidate in candidates]
         replicates = _replicates(candidates, plan, execution) + corrections + penalties
-        in_bag, out_of_bag = replicates[:, 0], replicates[:, 1]
+        self.in_bag, self.out_of_bag = replicates[:, 0], replicates[:, 1]
         # A tuned threshold adds its own uncertainty. Out-of-bag rows vary e - 1 times as much as a table does.
         of_thresholds = np.nan_to_num(optimism - corrections) / np.sqrt(np.e - 1)
-        deviations = (in_bag - replicate_mean(in_bag) + of_thresholds) * np.sqrt(VARIANCE_INFLATION)
-        return cls(request, candidates, values, in_bag, out_of_bag, deviations)
+        self.deviations = (self.in_bag - replicate_mean(self.in_bag) + of_thresholds) * np.sqrt(
+            VARIANCE_INFLATION
+        )
 
     @cached_property
     def margins(self) -> Doubles:
@@ -134,7 +127,7 @@ def clear_losers(
     request: TuneRequest, cv: CrossValidation, candidates: list[CandidateModel], execution: Execution
 ) -> Flags:
     """Those that a rough comparison puts below the best by more than their margin."""
-    comparison = BootstrapComparison.of(request, cv, candidates, execution, _ROUGH_REPLICATES)
+    comparison = BootstrapComparison(request, cv, candidates, execution, _ROUGH_REPLICATES)
     merits = np.nan_to_num(request.measure.merit_of(comparison.values), nan=-np.inf)
     best = int(merits.argmax())
     return merits + comparison.margins[best] < merits[best]

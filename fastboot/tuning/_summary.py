@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from fastboot._display import Cells, Passage
-from fastboot._inference import INTERVAL_LABEL, ScoredSample
+from fastboot._inference import INTERVAL_LABEL, ScoredSample, grouped
 from fastboot._text import (
     Serious,
     counted,
@@ -106,7 +106,7 @@ def _how_good(tuned: Tuned) -> Iterator[str]:
     standings = {kind: row._standing(tuned._evidence.measure) for kind, row in comparators.items()}
     if is_unfair := "linear" in comparators and _differs_in_mix(tuned, comparators["linear"]):
         del standings["linear"]
-    by_verb = _by_verb((_AGAINST[standings[kind]], _NAMES[kind]) for kind in _NAMES if standings.get(kind))
+    by_verb = grouped((_AGAINST[standings[kind]], _NAMES[kind]) for kind in _NAMES if standings.get(kind))
     clauses = [f"{verb} {(' or ' if 'not' in verb else ' and ').join(of)}" for verb, of in by_verb.items()]
     if clauses:
         yield f"That is {', but '.join(clauses)}."
@@ -162,13 +162,6 @@ def _shape_of_effect(name: str, effect: Effect, move: float) -> tuple[str, str]:
     return "both rises and falls with", name
 
 
-def _by_verb(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
-    objects: dict[str, list[str]] = {}
-    for verb, what in pairs:
-        objects.setdefault(verb, []).append(what)
-    return objects
-
-
 def _drivers(tuned: Tuned) -> str:
     movements, outcome = tuned._drivers.movements, tuned._evidence.rows.outcome
     if not movements.by_column:
@@ -184,7 +177,7 @@ def _drivers(tuned: Tuned) -> str:
     if decision := outcome.decision:
         subject = f"{subject if tuned.model._rule.probabilistic else 'score'} of {quoted_positive(decision)}"
     effects, moves = movements.leading._effects, movements.by_column
-    shapes = _by_verb(_shape_of_effect(shown, effects[name], moves[name]) for name, shown in names.items())
+    shapes = grouped(_shape_of_effect(shown, effects[name], moves[name]) for name, shown in names.items())
     *others, last = (f"{verb} {joined(columns)}" for verb, columns in shapes.items())
     changes = f"{', '.join(others)}, and {last}" if others else last
     return f"Mainly, the {subject} {changes}."

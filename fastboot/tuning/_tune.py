@@ -168,6 +168,8 @@ def tune(
     families = read_models(models)
 
     # 1. Screen: read the table, leave out columns that would mislead, and find rows that belong together.
+    outcome = {"task": task, "costs": costs, "positive": positive}
+    rows = {"groups": groups, "time": time, "copies": copies, "sample_weight": sample_weight}
     dataset = screen(
         X,
         y,
@@ -176,14 +178,9 @@ def tune(
         measures=measure,
         resampling=resampling,
         monotone=monotone,
-        task=task,
-        groups=groups,
-        costs=costs,
-        positive=positive,
-        sample_weight=sample_weight,
-        time=time,
-        copies=copies,
         keep=keep,
+        **outcome,
+        **rows,
     )
     execution.check_storable(learner)
     request = TuneRequest.read(

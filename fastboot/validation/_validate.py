@@ -12,12 +12,11 @@ from numpy.typing import ArrayLike, NDArray
 from fastboot._arrays import Doubles, Indices, VectorLike, group_numbers, without_unit
 from fastboot._checks import Seed, seed_from
 from fastboot._data import APART, Columns, Features, Rows, TableLike, aligned, by_position, related_new_rows
-from fastboot._faults import warn
-from fastboot._inference import COMPARATOR, MODEL, Score, ScoredSample, score_sample
+from fastboot._inference import COMPARATOR, MODEL, Score, ScoredSample, score_sample, warn_of_estimates
 from fastboot._model import Model, read_labelled, remembered_column
 from fastboot._text import serious_first
 from fastboot.assessment import read_measures
-from fastboot.exceptions import EstimateWarning, InputError, InputTypeError
+from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures import BuiltinMeasure, Measure, MeasureLike, Predictions, default_measures, get_measure
 from fastboot.validation._calibration import describe_calibration
 from fastboot.validation._comparator import (
@@ -224,8 +223,7 @@ def validate(
 
     row_warnings += _duplicate_warnings(related)
     row_warnings += [*score_warnings(sample, performance), *drift_warnings(drifts, _lacks_costs(model))]
-    for text in serious_first([*omissions, *row_warnings]):
-        warn(text, EstimateWarning)
+    warn_of_estimates(serious_first([*omissions, *row_warnings]))
     # The warnings about ranges were given as the features were read.
     warnings = serious_first([*omissions, *model._ranges.warnings(features.values), *row_warnings])
     return Validation(
