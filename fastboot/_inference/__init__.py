@@ -1,7 +1,8 @@
 """Estimates and their confidence intervals, for every job.
 
 `level` has the confidence level, and `estimate` the base of every value that is reported with an interval.
-`scoring` and `out_of_fold` turn fits into the predictions that are scored. The rest is a file for each method:
+`scoring` and `out_of_fold` turn fits into the predictions that are scored, and `warnings` says when an estimate may
+mislead. The rest is a file for each method:
 
 ==================== ======================================= ==================================================
 For                  Variation from                          Interval
@@ -21,13 +22,7 @@ from fastboot._inference.bootstrap import (
     root_mean_square,
     simultaneous_margins,
 )
-from fastboot._inference.estimate import (
-    IntervalEstimate,
-    Uncertainty,
-    grouped,
-    public_fields,
-    warn_of_estimates,
-)
+from fastboot._inference.estimate import IntervalEstimate, Uncertainty, grouped, public_fields
 from fastboot._inference.fixed_model import COMPARATOR, MODEL, PairedDifference, Performance, score_sample
 from fastboot._inference.jackknife import (
     Jackknifed,
@@ -41,6 +36,7 @@ from fastboot._inference.out_of_fold import BlendHeldOut, HeldOut
 from fastboot._inference.percentile_interval import small_sample_factor
 from fastboot._inference.resampled_interval import SamplingVariation
 from fastboot._inference.sample import ScoredSample
-from fastboot._inference.score_interval import effective_share, few_periods_warnings, score_interval, wilson
+from fastboot._inference.score_interval import effective_share, score_interval, wilson
 from fastboot._inference.scores import ByMeasure, Score, Scores, null_model_score, null_predictions
 from fastboot._inference.scoring import FitPredictions, Scoring
+from fastboot._inference.warnings import few_periods_warnings, warn_of_estimates

@@ -29,7 +29,7 @@ _PSEUDO_ERROR = 1.25
 _LOGISTIC_REGRESSIONS = ("calibration_slope", "calibration_intercept")
 _BINS_PER_DEVIATION = 8
 
-# A model's place in `ScoredSample.by_model`, and a measure of it.
+# A model's index in `ScoredSample.by_model`, and a measure of it.
 ModelMeasure = tuple[int, Measure]
 
 
@@ -61,15 +61,15 @@ def bayesian_bootstrap(
         by_model, pseudo_weights = _with_pseudo_errors(kept)
     results = {}
     for as_counts in (False, True):
-        places = [place for place, (_, measure) in enumerate(wanted) if _needs_counts(measure) == as_counts]
-        if not places:
+        indices = [index for index, (_, measure) in enumerate(wanted) if _needs_counts(measure) == as_counts]
+        if not indices:
             continue
         batches = _weight_batches(kept, stands_for, pseudo_weights, seed, as_counts)
-        values = np.hstack([_values(by_model, [wanted[i] for i in places], weights) for weights in batches])
+        values = np.hstack([_values(by_model, [wanted[i] for i in indices], weights) for weights in batches])
         with np.errstate(invalid="ignore"):
-            for place, deviations in zip(places, values[:, 1:] - values[:, :1], strict=True):
-                results[place] = Bootstrapped(estimates[place], deviations[1:], deviations[0])
-    return [results[place] for place in range(len(wanted))]
+            for index, deviations in zip(indices, values[:, 1:] - values[:, :1], strict=True):
+                results[index] = Bootstrapped(estimates[index], deviations[1:], deviations[0])
+    return [results[index] for index in range(len(wanted))]
 
 
 def _needs_counts(measure: Measure) -> bool:

@@ -4,10 +4,8 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, NamedTuple
 
-from fastboot._faults import warn
 from fastboot._inference.level import INTERVAL_LABEL, LEVEL
 from fastboot._text import Interval, span
-from fastboot.exceptions import EstimateWarning
 
 
 def public_fields(result: Any, *but: str) -> dict[str, Any]:
@@ -20,14 +18,6 @@ def grouped(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, list[Any]]:
     for key, value in pairs:
         groups.setdefault(key, []).append(value)
     return groups
-
-
-def warn_of_estimates(warnings: Iterable[str]) -> tuple[str, ...]:
-    """Give each as an `EstimateWarning`, and return them all for the result to keep."""
-    texts = tuple(warnings)
-    for text in texts:
-        warn(text, EstimateWarning)
-    return texts
 
 
 class Uncertainty(NamedTuple):

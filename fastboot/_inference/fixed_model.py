@@ -18,9 +18,9 @@ from fastboot._inference.scores import Score, Scores, null_model_score
 from fastboot._text import Interval, number, span
 from fastboot.measures import Measure
 
-# Places in `ScoredSample.by_model`.
+# Indices in `ScoredSample.by_model`.
 MODEL, COMPARATOR = 0, 1
-# Why a measure cannot be scored, by the model's place and the measure's name.
+# Why a measure cannot be scored, by the model's index and the measure's name.
 Unscorable = Mapping[tuple[int, str], str]
 
 

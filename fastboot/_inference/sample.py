@@ -99,8 +99,8 @@ class ScoredSample:
         """For each class, the sum of squares of its rows' `values`, or of their totals in each of the `groups`."""
         classes, n = self.strata, len(self._totals)
         if groups is not None:
-            pairs, places = np.unique(groups.astype(np.int64) * n + classes, return_inverse=True)
-            classes, values = pairs % n, np.bincount(places, values).astype(np.float64)
+            pairs, pair_numbers = np.unique(groups.astype(np.int64) * n + classes, return_inverse=True)
+            classes, values = pairs % n, np.bincount(pair_numbers, values).astype(np.float64)
         return np.bincount(classes, values**2, n).astype(np.float64)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fastboot._arrays import Doubles
-from fastboot._data import FEWEST_PERIODS, Rows, whole_periods
+from fastboot._data import Rows
 from fastboot._inference.level import FEWEST_UNITS, t_quantile
 from fastboot._text import Interval
 from fastboot.measures import Measure, Predictions
@@ -28,16 +28,6 @@ def effective_share(weights: Doubles) -> float:
     """Kish's (1965) effective sample size, as a share of the rows that have weight."""
     weights = weights[weights > 0] / weights.max(initial=0) if weights.any() else np.ones(1)
     return float(weights.mean() ** 2 / np.square(weights).mean())
-
-
-def few_periods_warnings(rows: Rows) -> list[str]:
-    """The warning, if there is one, that the rows have too few different times for an interval."""
-    if rows.times is None or whole_periods(rows.times).max() + 1 >= FEWEST_PERIODS:
-        return []
-    return [
-        f"time has only {rows.times.max() + 1:,} different values, or most rows share a few, so the intervals "
-        "cannot allow in full for the change from one period to the next"
-    ]
 
 
 def _effect_of_one_mistake(measure: Measure, predictions: Predictions, rows: Rows, costs: Doubles) -> float:

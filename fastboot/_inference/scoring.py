@@ -90,9 +90,9 @@ class Scoring:
             values |= {(name, measure): np.where(failed, np.nan, measure(on_set)) for measure in measures}
 
         # All the batch's held-out cells in one go, each as a fit with one row.
-        places = np.flatnonzero(held_out & ~failed[:, None])
-        owners, rows = np.divmod(places, dataset.n_rows)
-        rule, cells = fitted.rule[owners], outputs.reshape(-1, 1, outputs.shape[2]).take(places, axis=0)
+        flat_indices = np.flatnonzero(held_out & ~failed[:, None])
+        owners, rows = np.divmod(flat_indices, dataset.n_rows)
+        rule, cells = fitted.rule[owners], outputs.reshape(-1, 1, outputs.shape[2]).take(flat_indices, axis=0)
         costs = None if dataset.row_costs is None else dataset.row_costs[rows, None]
         corrected = cells[:, 0] + rule.offsets
         scores, decisions = rule.scores(cells), rule.decide(cells, costs)

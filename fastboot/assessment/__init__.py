@@ -18,7 +18,7 @@ from fastboot.assessment._descriptions import scheme_as_code
 from fastboot.assessment._estimates import held_out_estimate, held_out_score
 from fastboot.assessment._results import Assessment, Estimate
 from fastboot.assessment._run_details import RunDetails, run_details
-from fastboot.assessment._setup import BUDGET, Setup, dataset_to_score, default_schemes, read_measures
+from fastboot.assessment._setup import BUDGET, GivenTable, Setup, default_schemes, read_measures
 from fastboot.assessment._stability import Decomposition, Instability
 from fastboot.assessment._warnings import leave_one_out_bias
 

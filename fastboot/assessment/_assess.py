@@ -1,4 +1,4 @@
-"""The public calls, `assess` and `compare`."""
+"""`assess` and `compare`: train once, and then derive every estimate from the fits."""
 
 from __future__ import annotations
 
@@ -11,16 +11,20 @@ from fastboot._checkpoints import CheckpointLike
 from fastboot._checks import Seed, seed_from
 from fastboot._data import Keep, Monotone, TableLike
 from fastboot._docstrings import shared_parameters
+from fastboot._inference import warn_of_estimates
 from fastboot._outcomes import Costs
 from fastboot._parallel import Execution
-from fastboot._training import LearnerLike, made_monotone
+from fastboot._training import Fitted, LearnerLike, Training, made_monotone, train
 from fastboot.assessment._comparison import Comparison
-from fastboot.assessment._job import assess_learners
+from fastboot.assessment._estimates import SchemeScores, estimate
 from fastboot.assessment._results import Assessment
-from fastboot.assessment._setup import Setup, dataset_to_score
+from fastboot.assessment._run_details import run_details
+from fastboot.assessment._setup import BOOTSTRAP, BUDGET, GivenTable, Setup
+from fastboot.assessment._stability import decomposition, instability
+from fastboot.assessment._warnings import estimate_warnings
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures import MeasureLike
-from fastboot.resampling import ResamplingLike, Splitter
+from fastboot.resampling import AllRows, ResamplingLike, Splitter
 
 Measures = MeasureLike | Sequence[MeasureLike] | None
 Schemes = ResamplingLike | Sequence[Splitter] | None
@@ -166,12 +170,11 @@ def assess(
     'population'
     """
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
-    outcome = {"task": task, "costs": costs, "positive": positive}
-    rows = {"groups": groups, "time": time, "copies": copies, "sample_weight": sample_weight}
-    dataset = dataset_to_score(X, y, [learner], measures, resampling, monotone, keep=keep, **outcome, **rows)
+    table = GivenTable(X, y, task, groups, copies, keep, costs, positive, sample_weight, time, monotone)
+    dataset = table.read([learner], measures, may_go_forward=resampling is None)
     learner = made_monotone(learner, monotone)
     setup = Setup(dataset, [learner], measures, resampling, seed, execution, population)
-    return assess_learners(setup, {None: learner})[None]
+    return _assess_learners(setup, {None: learner})[None]
 
 
 @shared_parameters(assess)
@@ -261,11 +264,46 @@ def compare(
     if len(learners) < 2:
         raise InputError(f"learners must hold at least two to compare, got {len(learners)}")
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
-    outcome = {"task": task, "costs": costs, "positive": positive}
-    rows = {"groups": groups, "time": time, "copies": copies, "sample_weight": sample_weight}
-    dataset = dataset_to_score(
-        X, y, learners.values(), measures, resampling, monotone, keep=keep, **outcome, **rows
-    )
+    table = GivenTable(X, y, task, groups, copies, keep, costs, positive, sample_weight, time, monotone)
+    dataset = table.read(learners.values(), measures, may_go_forward=resampling is None)
     learners = {name: made_monotone(learner, monotone) for name, learner in learners.items()}
     setup = Setup(dataset, learners.values(), measures, resampling, seed, execution, population)
-    return Comparison(assess_learners(setup, learners))
+    return Comparison(_assess_learners(setup, learners))
+
+
+def _assess_learners(setup: Setup, learners: Mapping[Any, LearnerLike]) -> dict[Any, Assessment]:
+    """Each learner's name, unless it is None, begins the warnings about it."""
+    dataset = setup.dataset
+    labelled = {"all rows": AllRows(1, dataset.n_rows), **setup.plans}
+    jobs = [Training(dataset, setup.recipes, plan, setup.seed, label) for label, plan in labelled.items()]
+    fits_by_learner = zip(*train(setup.execution, *jobs), strict=True)
+
+    results = {}
+    for (name, learner), fits in zip(learners.items(), fits_by_learner, strict=True):
+        on_all_rows = fits[0].predictions(dataset)
+        scored, repeated = _score_schemes(setup, fits[1:])
+        estimates = [estimate(measure, on_all_rows, scored) for measure in setup.measures]
+        warnings = tuple(estimate_warnings(setup, estimates, scored))
+        warn_of_estimates(text if name is None else f"{name}: {text}" for text in warnings)
+        results[name] = Assessment(
+            measures={result.measure: result for result in estimates},
+            decomposition=decomposition(repeated.held_out),
+            instability=instability(repeated.held_out),
+            **run_details(setup, learner, [fitted.ensemble.status for fitted in fits], warnings),
+            _spellings=setup.spellings,
+            _null_model=dataset.outcome.words.null_model,
+        )
+    return results
+
+
+def _score_schemes(setup: Setup, fits: Sequence[Fitted]) -> tuple[list[SchemeScores], SchemeScores]:
+    """The scores of each plan's fits, and those among them that best show how a row's prediction varies."""
+    # The population's score and the stability of rows are about the bootstrap's fits, or else the last plan's.
+    main = next((kind for kind in (BUDGET, BOOTSTRAP) if kind in setup.plans), [*setup.plans][-1])
+    scored = {
+        kind: SchemeScores(setup, fitted, plan, kind, with_population=kind == main)
+        for (kind, plan), fitted in zip(setup.plans.items(), fits, strict=True)
+    }
+    # A single hold-out shows no spread, where repeated folds beside it do.
+    repeated = [scheme for scheme in (scored[main], *scored.values()) if scheme.held_out.times.max() > 1]
+    return [*scored.values()], repeated[0] if repeated else scored[main]

@@ -1,13 +1,13 @@
 """What was asked: the table, the measures and the schemes, all checked before any training."""
 
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastboot._arrays import VectorLike
-from fastboot._data import Dataset, Features, Monotone, Rows, TableLike, aligned, read_dataset
-from fastboot._outcomes import Outcome
+from fastboot._data import Dataset, Features, Keep, Monotone, Rows, TableLike, aligned, read_dataset
+from fastboot._outcomes import Costs, Outcome
 from fastboot._parallel import Execution
 from fastboot._training import LearnerLike, Recipe, make_recipe, requirements
 from fastboot.exceptions import InputError, InputTypeError
@@ -31,18 +31,25 @@ AUC, COST = BuiltinMeasure("auc"), BuiltinMeasure("cost")
 KINDS = CV, BOOTSTRAP, HOLD_OUT, BUDGET = "cv", "bootstrap", "hold_out", "budget"
 
 
-def dataset_to_score(
-    X: TableLike,
-    y: VectorLike,
-    learners: Collection[LearnerLike],
-    measures: Any,
-    resampling: Any,
-    monotone: Monotone,
-    **problem: Any,
-) -> Dataset:
-    """The table on which these learners are to be scored. `problem` holds other arguments of `read_dataset`."""
-    required = requirements(X, learners, measures, monotone)
-    return read_dataset(X, y, may_go_forward=resampling is None, purpose="judge", **problem, **required)
+class GivenTable(NamedTuple):
+    """The table as the user gave it, with the arguments that say how to read it, in the order of every job's own."""
+
+    X: TableLike
+    y: VectorLike
+    task: str
+    groups: VectorLike | None
+    copies: str
+    keep: Keep
+    costs: Costs
+    positive: Any
+    sample_weight: VectorLike | None
+    time: VectorLike | None = None
+    monotone: Monotone = None
+
+    def read(self, learners: Collection[LearnerLike], measures: Any, may_go_forward: bool = False) -> Dataset:
+        """Screen it for scoring these learners. If it `may_go_forward`, a series is judged on its later rows."""
+        arguments = self._asdict() | requirements(self.X, learners, measures, self.monotone)
+        return read_dataset(**arguments, may_go_forward=may_go_forward, purpose="judge")
 
 
 class Setup:

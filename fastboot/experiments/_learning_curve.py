@@ -22,7 +22,7 @@ from fastboot._training import LearnerLike, Training, made_monotone, train
 from fastboot.assessment import (
     Difference,
     Estimate,
-    dataset_to_score,
+    GivenTable,
     held_out_estimate,
     leave_one_out_bias,
     run_details,
@@ -216,9 +216,8 @@ def learning_curve(
     (180, ['default', 'repaid'])
     """
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
-    outcome = {"task": task, "costs": costs, "positive": positive}
-    rows = {"groups": groups, "time": time, "copies": copies, "sample_weight": sample_weight}
-    dataset = dataset_to_score(X, y, [learner], measure, resampling, monotone, keep=keep, **outcome, **rows)
+    table = GivenTable(X, y, task, groups, copies, keep, costs, positive, sample_weight, time, monotone)
+    dataset = table.read([learner], measure, may_go_forward=resampling is None)
     learner = made_monotone(learner, monotone)
     study = Study(dataset, learner, measure, resampling, CURVE_FOLDS, seed, execution)
     if study.recipes[0].mix.size is not None:

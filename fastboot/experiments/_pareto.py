@@ -22,7 +22,7 @@ from fastboot._outcomes import Costs
 from fastboot._parallel import Execution, batch_limit
 from fastboot._text import counted
 from fastboot._training import Blend, Fitted, Learner
-from fastboot.assessment import dataset_to_score
+from fastboot.assessment import GivenTable
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures import Measure, MeasureLike, Rule, get_measure
 from fastboot.network import Network
@@ -40,8 +40,8 @@ class ParetoFront(Shown):
     """The result of `pareto_front`: networks of which none beats another in every measure on the training rows.
 
     They are ordered from the worst in the first measure to the best, and ``len(front)`` is their number. Choose a
-    network by `training`, and judge it by `held_out`. The training figures flatter, and so do the held-out figures of
-    a network that was chosen by them.
+    network by `training`, and judge it by `held_out`. The training figures are optimistic, and so are the held-out
+    figures of a network that was chosen by them.
 
     Attributes
     ----------
@@ -182,7 +182,7 @@ def pareto_front(
     task, groups
     copies : {"auto", "together", "apart"}, default "auto"
         Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
-        with a warning, if there are more than the coarseness of the columns explains.
+        with a warning, if there are more than chance would give among the columns' few values.
     keep, costs, positive, sample_weight, rng
 
     Returns
@@ -240,9 +240,8 @@ def pareto_front(
     n_generations = whole_number("max_iter", max_iter)
     scheme = HoldOut(real_number("held_out", held_out, above=0, below=1), stratify=True)
     criteria, network = _read_measures(measures), network or Network()
-    outcome = {"task": task, "costs": costs, "positive": positive}
-    rows = {"groups": groups, "copies": copies, "sample_weight": sample_weight}
-    dataset = dataset_to_score(X, y, [Learner(network)], criteria, scheme, None, keep=keep, **outcome, **rows)
+    table = GivenTable(X, y, task, groups, copies, keep, costs, positive, sample_weight)
+    dataset = table.read([Learner(network)], criteria)
     for criterion in criteria:
         criterion.check(dataset.outcome.task)
     if network.monotone:
@@ -277,9 +276,8 @@ def pareto_front(
         _coding=dataset.coding,
     )
     if count := np.count_nonzero(np.isnan(result.held_out).any(axis=1)):
-        warn_of_estimates(
-            [f"a measure is undefined on the held-out rows for {count} of {len(front)} networks"]
-        )
+        message = f"a measure is undefined on the held-out rows for {count} of {len(front)} networks"
+        warn_of_estimates([message])
     return result
 
 

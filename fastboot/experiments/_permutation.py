@@ -21,7 +21,7 @@ from fastboot._outcomes import Costs
 from fastboot._parallel import Execution
 from fastboot._text import Interval, number, span
 from fastboot._training import LearnerLike, made_monotone, warn_of_failures, warn_of_unfilled_budgets
-from fastboot.assessment import RunDetails, dataset_to_score, run_details
+from fastboot.assessment import GivenTable, RunDetails, run_details
 from fastboot.experiments._permutation_job import PermutationJob, are_folds_listed
 from fastboot.experiments._study import STUDY_PARAMETERS, Study
 from fastboot.experiments._target_permutations import BETWEEN, ROWS, WITHIN, TargetPermutations
@@ -223,12 +223,8 @@ def permutation_test(
     """
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
     n_permutations = whole_number("n_permutations", n_permutations, 1, 2**30)
-    outcome = {"task": task, "costs": costs, "positive": positive}
-    rows = {"groups": groups, "copies": copies, "sample_weight": sample_weight}
-    # A scheme is always named, so that rows in an order of time are not judged forward, which no permutation allows.
-    dataset = dataset_to_score(
-        X, y, [learner], measure, PERMUTATION_FOLDS, monotone, keep=keep, **outcome, **rows
-    )
+    table = GivenTable(X, y, task, groups, copies, keep, costs, positive, sample_weight, monotone=monotone)
+    dataset = table.read([learner], measure)
     permutations, learner = TargetPermutations(dataset, permute, seed), made_monotone(learner, monotone)
     study = Study(dataset, learner, measure, resampling, PERMUTATION_FOLDS, seed, execution)
     if is_listed := are_folds_listed(study, permutations):

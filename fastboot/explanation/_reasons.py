@@ -66,7 +66,7 @@ def _severity(decision: Decision) -> Doubles | None:
     if decision.cost_columns is not None:
         # An amount is in its own units, which the default cost of 1 does not share.
         costs = np.where((decision.cost_columns < 0) & (costs == 1), 0, costs)
-    # A class is costly by how much dearer it is to miss than to decide wrongly, and by what it costs even if foreseen.
+    # A class is costly by how much more it costs to miss than to decide wrongly, and by its cost even if foreseen.
     severity = (costs - costs.T).sum(axis=1) + costs.diagonal()
     if np.ptp(severity) > 1e-9 * costs.max():
         return (severity - severity.min()) / np.ptp(severity)

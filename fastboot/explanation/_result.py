@@ -227,10 +227,10 @@ class Explanation(Shown):
         heights, values = effect.curves[0, :, curve], _for_json(effect.values)
         like = 1 if self._outcome.decision else self._widest or None
         cells = ["", ""]
-        for end, place in enumerate((heights.argmin(), heights.argmax()) if len(heights) else ()):
-            value, is_flat = values[place], len(heights) > 1 and not np.ptp(heights)
+        for end, index in enumerate((heights.argmin(), heights.argmax()) if len(heights) else ()):
+            value, is_flat = values[index], len(heights) > 1 and not np.ptp(heights)
             where = f"at {value:,.6g}" if isinstance(value, float) else f"at {shortened(value)}"
-            cells[end] = f"{number(heights[place], like=like)} {'throughout' if is_flat else where}"
+            cells[end] = f"{number(heights[index], like=like)} {'throughout' if is_flat else where}"
         return [shortened(self._classes[curve]), *cells] if self._outcome.n_outputs > 1 else cells
 
     def _cells(self) -> Cells:

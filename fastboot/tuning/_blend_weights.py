@@ -50,8 +50,8 @@ def choose_weights(
     picked, left_out = np.zeros((_N_HALVES, n_members)), np.ones((n_rows, _N_HALVES), bool)
     for pair in range(0, _N_HALVES, 2):
         # Two halves that have no unit in common, so that every row is left out of half of them at least.
-        places = generator.permutation(n_units)[units] / n_units
-        for number, half in enumerate((places < fraction, places >= 1 - fraction), pair):
+        positions = generator.permutation(n_units)[units] / n_units
+        for number, half in enumerate((positions < fraction, positions >= 1 - fraction), pair):
             rows = np.flatnonzero(half & (loss.weights > 0))
             on_half = RowLoss(loss.outcome, loss.targets[rows], loss.weights[rows])
             picked[number] = _pick(np.array([member[rows] for member in loss_inputs]), on_half, paths)

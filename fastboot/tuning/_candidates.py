@@ -27,7 +27,7 @@ class TrainedModel:
     members, weights: of a blend, all that could have joined it, and the weights of those that did.
     recalibration: any that `held_out` has been given, and that the fits have yet to be.
     in_rank_order: `held_out` under that one recalibration, which keeps the rows' ranks. In `held_out` itself each row's
-        slope was fitted without it, so that no loss is flattered.
+        slope was fitted without it, so that no loss is optimistic.
     """
 
     kind: str

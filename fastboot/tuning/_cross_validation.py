@@ -73,7 +73,7 @@ class CrossValidation:
     def finish(self, execution: Execution, *groups: Sequence[Setting]) -> list[dict[Any, HeldOut]]:
         """Train each group on the rest of the plan, and return {setting: its out-of-fold predictions} for each.
 
-        A group is one job of a checkpoint, and a recipe's `start` is a place in its group.
+        A group is one job of a checkpoint, and a recipe's `start` is an index into its group.
         """
         jobs = []
         for group in groups:

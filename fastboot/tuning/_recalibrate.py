@@ -1,7 +1,7 @@
 """Step 5, recalibrate: a model's slope and level are corrected by what its out-of-fold predictions show.
 
 It comes before any decision rule, so that thresholds and costs act on the corrected probabilities. The outcome fits
-the line; here are its priors, and the cross-fitting that keeps it from flattering the score.
+the line; here are its priors, and the cross-fitting that keeps the score from being optimistic.
 """
 
 from collections.abc import Sequence
@@ -151,8 +151,8 @@ class _Recalibrator:
         return replace(self._model, held_out=held_out, recalibration=total, in_rank_order=in_order)
 
     def _folds(self, in_order: bool) -> Indices:
-        places = np.unique(self._units, return_inverse=True)[1]
-        n_units = int(places.max()) + 1
+        ranks = np.unique(self._units, return_inverse=True)[1]
+        n_units = int(ranks.max()) + 1
         if not in_order:
-            places = np.random.default_rng([self._cv.seed, Purpose.ORDER]).permutation(n_units)[places]
-        return places * min(_N_FOLDS, n_units) // n_units
+            ranks = np.random.default_rng([self._cv.seed, Purpose.ORDER]).permutation(n_units)[ranks]
+        return ranks * min(_N_FOLDS, n_units) // n_units

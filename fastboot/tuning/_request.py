@@ -1,8 +1,6 @@
 """The arguments of `tune`, checked against the table."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from fastboot._arrays import Doubles
@@ -19,7 +17,6 @@ from fastboot.tuning._classes.shares import ClassShares, distance
 _FEWEST_ROWS = 10
 
 
-@dataclass(frozen=True, eq=False)
 class TuneRequest:
     """What the user asked for.
 
@@ -30,20 +27,8 @@ class TuneRequest:
     prevalence: (n_classes,) the class shares where the model will be used, or None for the table's own.
     """
 
-    dataset: Dataset
-    measure: Measure
-    learner: LearnerLike
-    families: tuple[str, ...]
-    hidden: Any
-    decay: float | None
-    mix: Mix
-    decision: str | float | Measure
-    prevalence: Doubles | None
-    monotone: dict[str, int] | None
-
-    @classmethod
-    def read(
-        cls,
+    def __init__(
+        self,
         dataset: Dataset,
         learner: LearnerLike,
         families: tuple[str, ...],
@@ -55,7 +40,7 @@ class TuneRequest:
         prevalence: Proportions | None,
         size: int | None,
         monotone: Monotone,
-    ) -> TuneRequest:
+    ) -> None:
         outcome = dataset.outcome
         if learner is not None:
             learner = made_monotone(learner, monotone)
@@ -64,29 +49,29 @@ class TuneRequest:
             proportions = learner.proportions if proportions is None else proportions
             decision = learner.decision if decision == "auto" else decision
             size = learner.size if size is None else size
-        monotone = read_monotone(monotone)
-        directions(monotone, dataset)  # It refuses a column that cannot be monotone.
+        self.dataset, self.decision, self.monotone = dataset, decision, read_monotone(monotone)
+        directions(self.monotone, dataset)  # It refuses a column that cannot be monotone.
         if dataset.n_rows < _FEWEST_ROWS:
             raise InputError(f"tune needs at least {_FEWEST_ROWS} rows to judge on, got {dataset.n_rows}")
 
-        measure = default_measures(outcome, "tune")[0] if measure is None else get_measure(measure)
-        probabilistic = make_recipe(learner, dataset, measure).rule.probabilistic
-        measure._check_as_goal(outcome, probabilistic)
+        self.measure = default_measures(outcome, "tune")[0] if measure is None else get_measure(measure)
+        probabilistic = make_recipe(learner, dataset, self.measure).rule.probabilistic
+        self.measure._check_as_goal(outcome, probabilistic)
         # It refuses a decision that does not suit the outcome or the learner.
-        Rule.of(Learner(decision=decision).decision, outcome, probabilistic, measure)
+        Rule.of(Learner(decision=decision).decision, outcome, probabilistic, self.measure)
 
         if isinstance(proportions, str) and proportions == "natural":
             proportions = ClassShares(dataset).natural if outcome.decision else None
-        mix = Mix.of(dataset, proportions, None if size is None else whole_number("size", size, 2))
-        in_use = None
+        self.mix = Mix.of(dataset, proportions, None if size is None else whole_number("size", size, 2))
+        self.prevalence: Doubles | None = None
         if prevalence is not None:
             classes = outcome.require_decision("prevalence")
-            in_use = classes.class_mix("prevalence", prevalence, dataset.rows.class_counts)
+            self.prevalence = classes.class_mix("prevalence", prevalence, dataset.rows.class_counts)
 
+        self.hidden, self.decay = hidden, decay
+        self.learner = _with_settings(learner, decision, _given(hidden=hidden, decay=decay))
         plain = _given(learner=learner, hidden=hidden, decay=decay)
-        learner = _with_settings(learner, decision, _given(hidden=hidden, decay=decay))
-        families = _families_to_blend(families, [*plain], measure)
-        return cls(dataset, measure, learner, families, hidden, decay, mix, decision, in_use, monotone)
+        self.families = _families_to_blend(families, [*plain], self.measure)
 
     @property
     def is_blend(self) -> bool:

@@ -186,7 +186,7 @@ class Tuned(Shown, IntervalEstimate):
 
     @cached_property
     def _summary(self) -> Summary:
-        return Summary.of(self)
+        return Summary(self)
 
     def _candidate_cells(self) -> Cells:
         heading = self.measure if len(self.measure) <= 20 else "score"

@@ -3,15 +3,15 @@
 from dataclasses import replace
 from typing import Any
 
-from fastboot._arrays import VectorLike
-from fastboot._data import Dataset, TableLike
+from fastboot._data import Dataset
 from fastboot._training import LearnerLike
-from fastboot.assessment import dataset_to_score
+from fastboot.assessment import GivenTable
 
 
-def screen(X: TableLike, y: VectorLike, learner: LearnerLike, decay: float | None, **problem: Any) -> Dataset:
-    """`problem` has the other arguments of `dataset_to_score`."""
-    dataset = dataset_to_score(X, y, [learner], **problem)
+def screen(
+    table: GivenTable, learner: LearnerLike, decay: float | None, measure: Any, resampling: Any
+) -> Dataset:
+    dataset = table.read([learner], measure, may_go_forward=resampling is None)
     dataset.require_each_class()
     if dataset.is_weighted and learner is None and decay is None:
         # The decays that are searched suit rows that count about once.

@@ -173,16 +173,16 @@ def _next_values(path: SearchPath, points: Explored, least_loss: float) -> Seque
     if not points:
         return path.first
     values, best = path.values, best_of(points.values())
-    place = values.index(best.value)
+    index = values.index(best.value)
     for direction in (1, -1):
-        if 0 < place < len(values) - 1 and values[place + direction] not in points:
-            gain = points[values[place - direction]].loss - best.loss
+        if 0 < index < len(values) - 1 and values[index + direction] not in points:
+            gain = points[values[index - direction]].loss - best.loss
             if not path.counts_steps:
-                return [values[place + direction]] if gain > _LEAST_GAIN * best.loss else []
+                return [values[index + direction]] if gain > _LEAST_GAIN * best.loss else []
             least_gain = _LEAST_GAIN_OF_STEPS * min(1, (_FEW_ROWS / len(best.row_weights)) ** 0.5)
             if gain > least_gain * best.loss and best.loss - 2 * gain < _NEAR_THE_BEST * least_loss:
                 n_doublings = 2 if gain > _STEEP_GAIN * best.loss else 1
-                return values[place + 1 :][:n_doublings]
+                return values[index + 1 :][:n_doublings]
     return []
 
 

@@ -40,7 +40,7 @@ _MOST_RULES = 10
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """Arrays have an element for each of the `candidates`, of which `chosen` is the place of the winner.
+    """Arrays have an element for each of the `candidates`, of which `chosen` is the index of the winner.
 
     values: each corrected for its own threshold. errors: their standard errors.
     margins: half the width of the paired intervals against the winner, which hold for all at once.
@@ -150,12 +150,12 @@ def _can_win(request: TuneRequest, model: TrainedModel, among_variants: bool) ->
 def _ranks(request: TuneRequest, candidates: list[CandidateModel], among_variants: bool) -> Doubles:
     """The lower rank wins a tie: that of the simpler kind, and then of the earlier rule. Infinity cannot win."""
     ranks, n_rules = np.full(len(candidates), np.inf), Counter[TrainedModel]()
-    for place, model in enumerate(candidate.model for candidate in candidates):
+    for index, model in enumerate(candidate.model for candidate in candidates):
         if _can_win(request, model, among_variants):
-            # A coarse measure ties easily, so it is the linear model's loss that must tie.
+            # A measure such as the error rate ties easily, so it is the linear model's loss that must tie.
             is_good = model.kind == "linear" and loses_no_more(model.held_out, candidates[0].model.held_out)
             complexity = _COMPLEXITY["good linear" if is_good else model.kind]
-            ranks[place] = complexity * _MOST_RULES + n_rules[model]
+            ranks[index] = complexity * _MOST_RULES + n_rules[model]
             n_rules[model] += 1
     return ranks
 
@@ -188,15 +188,15 @@ def _choose(merits: Doubles, margins: Doubles, ranks: Doubles) -> Indices:
 def _replicates(candidates: list[CandidateModel], plan: Plan, execution: Execution) -> Doubles:
     """(n_replicates, 2, n_candidates) the values on the in-bag rows, and on the out-of-bag rows."""
     measure, predictions = unconstrained(candidates[0].measure), [each.predictions for each in candidates]
-    places = None
+    merged_rows = None
     if measure._is_tabled(predictions[0].row_costs):
-        predictions, places = _merged(predictions)
+        predictions, merged_rows = _merged(predictions)
 
     def merged_weights(in_bag: Doubles, out_of_bag: Doubles) -> Doubles:
-        if places is None:
+        if merged_rows is None:
             return np.stack([in_bag, out_of_bag], axis=1)
         pairs = zip(in_bag, out_of_bag, strict=True)
-        return np.array([[np.bincount(places, weights) for weights in pair] for pair in pairs])
+        return np.array([[np.bincount(merged_rows, weights) for weights in pair] for pair in pairs])
 
     def values(weights: Doubles) -> Doubles:
         found = [measure(each.replace(weights=weights.reshape(2 * len(weights), -1))) for each in predictions]
@@ -216,10 +216,10 @@ def _merged(predictions: list[Predictions]) -> tuple[list[Predictions], Indices 
     y, decisions = predictions[0].y, [each.decisions[0] for each in predictions]
     cells = np.column_stack([y, *decisions]).astype(np.int16, order="C")
     patterns = cells.view(f"V{cells[0].nbytes}").ravel()
-    _, rows, places = np.unique(patterns, return_index=True, return_inverse=True)
+    _, rows, merged_rows = np.unique(patterns, return_index=True, return_inverse=True)
     common = {"y": y[rows], "weights": None, "row_costs": None}
     merged = [
         each.replace(scores=each.scores[:, rows], decisions=each.decisions[:, rows], **common)
         for each in predictions
     ]
-    return merged, places
+    return merged, merged_rows

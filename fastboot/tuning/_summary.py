@@ -1,9 +1,9 @@
-"""What a reader asks of a tuned model, answered in plain sentences for the terminal, a notebook and the report."""
+"""What a reader asks of a tuned model, in plain sentences for the terminal, a notebook and the report."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -43,20 +43,13 @@ _WOBBLE = 0.15
 _LEAST_SPAN = 1.5
 
 
-class Summary(NamedTuple):
-    how_good: str
-    table: Cells
-    use: str
-    calibration: str
-    drivers: str
-    cautions: list[str]
-
-    @classmethod
-    def of(cls, tuned: Tuned) -> Summary:
+class Summary:
+    def __init__(self, tuned: Tuned) -> None:
         outcome = tuned._evidence.rows.outcome
-        use = " ".join(how_to_use(tuned, outcome.decision)) if outcome.decision else outcome.words.use
-        how_good, cautions = " ".join(_how_good(tuned)), [*_cautions(tuned)]
-        return cls(how_good, _table(tuned), use, _calibration(tuned), _drivers(tuned), cautions)
+        self.how_good, self.table = " ".join(_how_good(tuned)), _table(tuned)
+        self.use = " ".join(how_to_use(tuned, outcome.decision)) if outcome.decision else outcome.words.use
+        self.calibration, self.drivers = _calibration(tuned), _drivers(tuned)
+        self.cautions = [*_cautions(tuned)]
 
 
 def summary_passages(tuned: Tuned, other_warnings: Sequence[str] = ()) -> list[Passage]:
@@ -193,12 +186,12 @@ def _no_better_than_null(tuned: Tuned) -> str:
         return "The columns may say nothing of the target, and what drives the model may be chance."
     text = f"It predicts better than chance, but that is no clear gain in {tuned.measure}."
     if tuned.measure in ("error", "accuracy"):
-        text += " If one mistake is dearer than another, give the costs."
+        text += " If one mistake costs more than another, give the costs."
     return text
 
 
 def _cautions(tuned: Tuned) -> Iterator[str]:
-    """Those beside the warnings, the gravest first. There is always one."""
+    """Those beside the warnings, the most serious first. There is always one."""
     if caution := _no_better_than_null(tuned):
         yield caution
     if tuned.n_copies:

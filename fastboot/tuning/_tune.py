@@ -18,6 +18,7 @@ from fastboot._families import read_models
 from fastboot._outcomes import Costs, Proportions
 from fastboot._parallel import Execution
 from fastboot._training import LearnerLike
+from fastboot.assessment import GivenTable
 from fastboot.measures import Measure, MeasureLike
 from fastboot.resampling import ResamplingLike
 from fastboot.tuning._blend import blend
@@ -130,7 +131,7 @@ def tune(
     DataWarning
         If the table may not mean what it was taken to mean.
     EstimateWarning
-        If the score is rough or may flatter, as with under 10 rows of a class.
+        If the score is rough or may be optimistic, as with under 10 rows of a class.
 
     See Also
     --------
@@ -168,22 +169,10 @@ def tune(
     families = read_models(models)
 
     # 1. Screen: read the table, leave out columns that would mislead, and find rows that belong together.
-    outcome = {"task": task, "costs": costs, "positive": positive}
-    rows = {"groups": groups, "time": time, "copies": copies, "sample_weight": sample_weight}
-    dataset = screen(
-        X,
-        y,
-        learner,
-        decay,
-        measures=measure,
-        resampling=resampling,
-        monotone=monotone,
-        keep=keep,
-        **outcome,
-        **rows,
-    )
+    table = GivenTable(X, y, task, groups, copies, keep, costs, positive, sample_weight, time, monotone)
+    dataset = screen(table, learner, decay, measure, resampling)
     execution.check_storable(learner)
-    request = TuneRequest.read(
+    request = TuneRequest(
         dataset, learner, families, hidden, decay, measure, proportions, decision, prevalence, size, monotone
     )
 

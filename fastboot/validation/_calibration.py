@@ -11,7 +11,7 @@ from fastboot.measures import CustomMeasure, Predictions, get_measure
 # The least that Vergouwe et al. (2005) advise for an external validation, of events and of non-events.
 FEW_EVENTS = 100
 _FEW_VALUES = 50
-# On a long table the least miscalibration is significant, and must not sound grave.
+# On a long table the least miscalibration is significant, and must not sound serious.
 _SLIGHT = 0.1
 _RATIO, _SLOPE = "observed_over_expected", "calibration_slope"
 

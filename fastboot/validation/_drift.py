@@ -115,10 +115,10 @@ def _has_moved_later(summary: ColumnSummary, days: Doubles) -> bool:
 
 
 def _of_column(
-    coding: Coding, summaries: tuple[ColumnSummary, ...], place: int, values: Doubles, sample: ScoredSample
+    coding: Coding, summaries: tuple[ColumnSummary, ...], index: int, values: Doubles, sample: ScoredSample
 ) -> Drift:
     """`values` are all coded columns. Each of a column's special codes is one more bin."""
-    code, summary, cells = coding.columns[place], summaries[place], values[:, place]
+    code, summary, cells = coding.columns[index], summaries[index], values[:, index]
     if code.time == DATE and _has_moved_later(summary, cells):
         # Time passes, which is no news. Only the gaps can tell of a change.
         summary = replace(summary, shares=(sum(summary.shares),), edges=(), span=(-np.inf, np.inf))
@@ -146,18 +146,18 @@ def column_drifts(model: Model, values: Doubles, sample: ScoredSample) -> dict[s
     """Of the user's own columns. `values` are the coded rows of the `sample`."""
     coding, summaries = model._coding, model._provenance.summaries
     names = coding.names if summaries else []
-    return {name: _of_column(coding, summaries, place, values, sample) for place, name in enumerate(names)}
+    return {name: _of_column(coding, summaries, index, values, sample) for index, name in enumerate(names)}
 
 
 def _with_ties_split(summary: ColumnSummary, scores: Doubles, shares: Doubles, now: Doubles) -> Doubles:
-    """Held-out scores scatter about the few values that a model of coarse columns gives, and edges cut through them.
+    """Held-out scores scatter about the few values that a model of discrete columns gives, and edges cut them.
 
     So the rows with the value nearest to an edge may lie on either side of it, in whatever parts training had.
     """
-    distinct, places = np.unique(scores, return_inverse=True)
-    totals, n_edges = np.bincount(places, shares), len(summary.edges)
+    distinct, value_numbers = np.unique(scores, return_inverse=True)
+    totals, n_edges = np.bincount(value_numbers, shares), len(summary.edges)
     nearest = np.searchsorted((distinct[1:] + distinct[:-1]) / 2, summary.edges)
-    is_tied = (totals[nearest] > _TIED_SHARE) & (np.bincount(places)[nearest] > 1)
+    is_tied = (totals[nearest] > _TIED_SHARE) & (np.bincount(value_numbers)[nearest] > 1)
     most = np.cumsum(totals)[nearest]
     split = np.clip(np.cumsum(summary.shares)[:n_edges], most - totals[nearest], most)
     below = np.maximum.accumulate(np.where(is_tied, split, np.cumsum(now)[:n_edges]))

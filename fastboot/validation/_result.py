@@ -78,7 +78,7 @@ class Validation(ByMeasure[Score]):
     seed : int
         The seed of the intervals. Given as `rng`, it reproduces the result.
     warnings : tuple of str
-        The text of each warning that was given about the rows or the scores, the gravest first.
+        The text of each warning that was given about the rows or the scores, the most serious first.
 
     See Also
     --------

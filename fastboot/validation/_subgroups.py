@@ -75,7 +75,7 @@ def _edge_names(edges: Doubles, time: str | None) -> list[str]:
 
 
 def _by_number(values: Doubles, time: str | None) -> tuple[list[Any], Integers]:
-    """The subgroups' names, and each row's place among them: a few values each alone, and more by quartile."""
+    """The subgroups' names, and each row's index among them: a few values each alone, and more by quartile."""
     present = values[~np.isnan(values)]
     if len(edges := np.unique(present)) <= _MOST_VALUES:
         names: list[Any] = _edge_names(edges, time) if time else list(map(_number, edges))
@@ -93,32 +93,32 @@ def _by_level(column: Any) -> tuple[list[Any], Integers]:
     """As `_by_number`, for a categorical column: numbers in their order, and then text in its own."""
     given = [_as_given(level) if level in column.parsed else level for level in column.levels]
     names = sorted(set(given), key=lambda name: (isinstance(name, str), name))
-    place = {name: at for at, name in enumerate(names)}
-    return names, np.array([*(place[name] for name in given), -1])[column.numbers]
+    index = {name: at for at, name in enumerate(names)}
+    return names, np.array([*(index[name] for name in given), -1])[column.numbers]
 
 
 def split_rows(columns: Columns, position: int, rows: Indices) -> dict[Any, Indices]:
-    """For each subgroup of the `rows`, the places among them of its own."""
+    """For each subgroup of the `rows`, the indices among them of its own rows."""
     column: Any = columns.read(position)
     has_levels = hasattr(column, "levels")
     if isinstance(column, np.ndarray):
-        names, places = _by_number(column[rows], None)
+        names, indices = _by_number(column[rows], None)
         names = list(map(bool, names)) if columns.is_boolean(position) else names
     elif hasattr(column, "days"):
-        names, places = _by_number(column.days[rows], column.kind)
+        names, indices = _by_number(column.days[rows], column.kind)
     else:
-        names, places = _by_level(column)
-        places = places[rows]
-    if len(used := np.unique(places[places >= 0]).tolist()) > _MOST_SUBGROUPS:
+        names, indices = _by_level(column)
+        indices = indices[rows]
+    if len(used := np.unique(indices[indices >= 0]).tolist()) > _MOST_SUBGROUPS:
         raise InputError(
             f"by names {columns.names[position]!r}, which has {len(used):,} different values; the limit is "
             f"{_MOST_SUBGROUPS}, so merge some"
         )
-    found = {names[place]: np.flatnonzero(places == place) for place in used}
+    found = {names[index]: np.flatnonzero(indices == index) for index in used}
     # The text of one or two rows may be a person's own, and a report must not keep it.
     texts = [name for name in found if has_levels and isinstance(name, str)]
     if rare := [found.pop(name) for name in texts if len(found[name]) < 3 or name == RARE]:
         found[RARE] = np.sort(np.concatenate(rare))
-    if (places < 0).any():
-        found[MISSING] = np.union1d(found.get(MISSING, rows[:0]), np.flatnonzero(places < 0))
+    if (indices < 0).any():
+        found[MISSING] = np.union1d(found.get(MISSING, rows[:0]), np.flatnonzero(indices < 0))
     return found

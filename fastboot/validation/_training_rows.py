@@ -68,8 +68,8 @@ def unseen_rows(
     is_overfitted = n_parameters > (1 - _LEAST_SHRINKAGE) * explained * digest.effective_rows
     if n_errors < (1 if is_overfitted else Z):
         result = (
-            "so this is no test on new rows. They are scored all the same, since so simple a model is flattered only "
-            f"slightly, by up to about {max(n_errors, 0.1):.1f} standard errors"
+            "so this is no test on new rows. They are scored all the same, since so simple a model's score is only "
+            f"slightly optimistic, by up to about {max(n_errors, 0.1):.1f} standard errors"
         )
         return rows, [Serious(f"{found}, {result}")]
     new = rows[overlap.is_new]
@@ -83,7 +83,7 @@ def unseen_rows(
         )
         return new, [Serious(f"{found}, {result}")]
     raise InputError(
-        f"{found}, which would flatter it. Give only rows that it has never seen; for a fair score from the rows of "
-        "training, read tune's own scores or use assess. If these are different cases that only look the same, give "
-        "copies='apart' (--copies apart)"
+        f"{found}, so its score would be optimistic. Give only rows that it has never seen; for a fair score from the "
+        "rows of training, read tune's own scores or use assess. If these are different cases that only look the same, "
+        "give copies='apart' (--copies apart)"
     )

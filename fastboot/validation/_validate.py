@@ -82,8 +82,8 @@ def validate(
         the column of `X` that named them in training at the command line, if any.
     copies : {"auto", "together", "apart"}, default "auto"
         Whether identical rows are one case in the intervals, or different cases. "auto" counts them as one, with a
-        warning, if there are more than the coarseness of the columns explains. "apart" also takes rows that equal
-        those of training for different cases.
+        warning, if there are more than chance would give among the columns' few values. "apart" also takes rows that
+        equal those of training for different cases.
     rng : int, numpy.random.Generator or None, default 0
         The seed of the intervals; no estimate depends on it. None takes a fresh one, which the result keeps as `seed`.
 
@@ -97,7 +97,7 @@ def validate(
     ------
     ValueError, TypeError
         For bad input, such as a column that is missing or a label that the model does not know. Also for rows
-        of training that would flatter the model, as the Notes tell.
+        of training on which the score would be optimistic, as the Notes tell.
 
     Warns
     -----
@@ -133,14 +133,14 @@ def validate(
 
     **Rows of training** are known again by a digest in the model, and in an `against` that is a `Model`:
 
-    - If the model has so few parameters that they flatter it by less than a standard error, all rows are scored. So
+    - If the model has so few parameters that its optimism is under a standard error, all rows are scored. So
       they are up to two standard errors, if its heuristic shrinkage factor is 0.9 or more.
     - Otherwise, if enough new rows are among them, a random two thirds of those are scored, and no others.
     - Otherwise they are refused.
 
     The digest cannot tell one row, so it finds an overlap only from about a fifth of 200 rows, or a twelfth of 1,000.
-    Where the columns are so coarse that most new rows equal old ones, it knows only the whole table. It does not know
-    rows that were edited, or rounded to a few digits. Files of formats 1 and 2 hold no digest.
+    Where the columns have so few values that most new rows equal old ones, it knows only the whole table. It does not
+    know rows that were edited, or rounded to a few digits. Files of formats 1 and 2 hold no digest.
 
     A measure function of your own that has no `sample_weight` argument is called about 1,000 times on all rows, which
     is slow on a long table. A long table of a few very large groups is slow too.
@@ -208,13 +208,13 @@ def validate(
     unscorable = _unscorable(model, by_name, comparator)
     performance = score_sample(sample, by_name, seed, unscorable)
 
-    def subgroup(places: Indices) -> Subgroup:
-        part = model_alone.take(places)
+    def subgroup(indices: Indices) -> Subgroup:
+        part = model_alone.take(indices)
         of_part = score_sample(part, by_name, seed, unscorable).model
-        return Subgroup(of_part.values(), len(places), outcome.rows_by_class(part.predictions.y) or None)
+        return Subgroup(of_part.values(), len(indices), outcome.rows_by_class(part.predictions.y) or None)
 
     subgroups = {
-        column: {value: subgroup(places) for value, places in split.items()}
+        column: {value: subgroup(indices) for value, indices in split.items()}
         for column, split in splits.items()
     }
     drifts = column_drifts(model, features.values[rows], sample)

@@ -95,4 +95,4 @@ def rare_class_warnings(held_out: HeldOut, rows: Rows, decision: Decision) -> It
     if len(unjudged := unjudged_classes(held_out)):
         yield f"no score counts mistakes on {listing(unjudged)}, of which no row was held out"
     if len(rare := decision.classes[rows.class_originals < _FEW_ROWS]):
-        yield f"with fewer than {_FEW_ROWS} rows of {listing(rare)}, scores are rough and may flatter"
+        yield f"with fewer than {_FEW_ROWS} rows of {listing(rare)}, scores are rough and may be optimistic"

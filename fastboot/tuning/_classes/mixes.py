@@ -55,9 +55,9 @@ class MixSweep(NamedTuple):
     def variants(self, natural: Setting, warm_start: bool) -> list[Setting]:
         """`natural` at each of the other mixes, to follow it in one job."""
         found = []
-        for place, mix in enumerate(self.mixes[1:], 1):
+        for index, mix in enumerate(self.mixes[1:], 1):
             # A network of the same resample at the nearest mix has seen no held-out row, and is nearly there.
-            nearest = min(range(place), key=lambda earlier: distance(self.mixes[earlier].shares, mix.shares))
+            nearest = min(range(index), key=lambda earlier: distance(self.mixes[earlier].shares, mix.shares))
             found.append(
                 Setting("mix", replace(natural.at(mix).recipe, start=nearest if warm_start else None))
             )

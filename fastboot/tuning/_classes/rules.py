@@ -74,7 +74,7 @@ def _rules_to_try(asked: Any, measure: Measure, decision: Decision, model: Train
     if decision.cost_columns is not None and measure.name == "cost":
         return ["min_risk"]
     is_risk = measure.name in _RISKS
-    # For many classes a search for thresholds is dear, and the blend has one to check the rule that theory gives.
+    # For many classes a search for thresholds is slow, and the blend has one to check the rule that theory gives.
     is_left_to_the_blend = is_risk and model.is_beside_a_blend and not decision.is_binary
     if is_left_to_the_blend or decision.n_classes > MOST_TUNED_CLASSES:
         return ["min_risk", "uncorrected"]
@@ -107,7 +107,7 @@ def with_rule(request: TuneRequest, cv: CrossValidation, model: TrainedModel, na
 
 
 def _is_of_ranks(measure: Measure, decides_by_rank: bool) -> bool:
-    """No slope can flatter a score that depends on ranks alone, and slopes that differ by fold would disturb it.
+    """No slope can improve a score that depends on ranks alone, and slopes that differ by fold would disturb it.
 
     A rule decides by rank if its threshold is tuned afresh, or is the fits' own.
     """
