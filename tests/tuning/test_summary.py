@@ -154,3 +154,9 @@ def test_the_commands_that_it_prints_run(cli, tmp_path, monkeypatch):
     ]
     assert [cli(*command[1:])[0] for command in commands] == [0, 0, 0]
     assert Path("checked/report.html").exists()
+
+
+@pytest.mark.filterwarnings("ignore::fastboot.exceptions.FastbootWarning")
+def test_an_estimator_that_was_trained_again_keeps_the_limit_on_its_drivers():
+    wide = np.random.default_rng(0).normal(size=(60, 201))
+    assert fb.tune(wide, wide[:, 0] + wide[:, 1], LinearRegression(), time=np.arange(60)).drivers == {}
