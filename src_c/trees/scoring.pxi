@@ -17,7 +17,7 @@ def add_leaves(
     const int16_t[:, :, ::1] left_levels not None, const double[:, ::1] leaves not None,
     const double[:, ::1] table not None, const int32_t[::1] rows not None, double[:, ::1] out not None,
 ):
-    """Add each tree's leaf to `out` (n_rows, n_outputs), for some `rows`. `fastboot._families.TreeEnsemble` has the arrays."""
+    """Add each tree's leaf to `out` (n_rows, n_outputs), for some `rows`. `TreeEnsemble` has the arrays."""
     cdef Py_ssize_t n_trees = splits.shape[0], n_splits = splits.shape[1], n_levels = left_levels.shape[2]
     cdef Py_ssize_t tree, node, side, r
     cdef double value
