@@ -28,6 +28,8 @@ def defined(tree):
     for node in tree.body:
         if isinstance(node, ast.ClassDef):
             yield node.name
+        elif isinstance(node, ast.AnnAssign):
+            yield node.target.id
         elif isinstance(node, ast.Assign):
             yield from (name.id for name in node.targets if isinstance(name, ast.Name))
 
@@ -46,6 +48,43 @@ def test_the_architecture_page_names_what_exists():
         for node in ast.walk(tree)
         if isinstance(node, ast.ClassDef | ast.FunctionDef)
     }
+    known |= {name for tree in TREES.values() for name in defined(tree)}
     named = {name for text in re.findall(r"`([A-Z]\w+[\w.]*|\w+(?=\(\)))", walk) for name in text.split(".")}
     assert len(named) > 30
     assert named - known == set()
+
+
+def test_the_architecture_page_names_files_that_exist():
+    root = Path(__file__).parents[1]
+    page = (root / "docs" / "architecture.md").read_text(encoding="utf-8")
+    named = set(re.findall(r"`([\w/]+\.(?:py|pxi|pyi|h))`", page)) - {"_outcomes/quantile.py"}
+    files = [
+        path.as_posix()
+        for folder in (PACKAGE, root / "src_c", root / "tests")
+        for path in folder.rglob("*.*")
+    ]
+    assert len(named) > 20
+    assert [name for name in named if not any(file.endswith(f"/{name}") for file in files)] == []
+
+
+def compares_the_task(node):
+    names = ("classification", "regression", "CLASSIFICATION", "REGRESSION")
+    sides = [node.left, *node.comparators] if isinstance(node, ast.Compare) else []
+    return any(getattr(side, "value", None) in names or getattr(side, "id", None) in names for side in sides)
+
+
+def is_a_test_of_family(node):
+    is_test = isinstance(node, ast.Call) and getattr(node.func, "id", None) == "isinstance"
+    return is_test and re.search(r"Family|Ensemble|Boosting|\bNetworks\b", ast.unparse(node.args[1]))
+
+
+def test_no_job_asks_for_the_task_or_the_family():
+    """What is left out settles the task from the arguments, or is one of the two protocols."""
+    exempt = {"_outcomes", "_families", "_data", "tables", "measures", "requirements.py"}
+    asked = [
+        f"{path}:{node.lineno}"
+        for path, tree in TREES.items()
+        for node in ast.walk(tree)
+        if exempt.isdisjoint(path.parts) and (compares_the_task(node) or is_a_test_of_family(node))
+    ]
+    assert asked == []
