@@ -71,7 +71,7 @@ def seconds(call, *arguments, **keywords):
 
 def cost(X, y):
     """All of reading a table for `tune`: screening, coding, and the search for copies."""
-    return seconds(read_dataset, X, y, copies="auto", may_go_forward=True, purpose="judge")
+    return seconds(read_dataset, X, y, copies="auto", allow_rolling_origin=True, purpose="judge")
 
 
 def wide(n_rows, width):

@@ -80,7 +80,7 @@ class Backend:
     def train(self, specs: Mapping[int, Spec], monitor: Monitor | None = None) -> dict[int, Networks]:
         """Train numbered specs, which have equally many resamples. Those with the same counts share a packing.
 
-        A network's bits depend on its own spec and resample, and on nothing else in the call.
+        A network's bits depend on its own spec, resample and start, and on nothing else in the call.
         """
         compiled: dict[int, _kernels.active.Spec] = {}
         fits = {}

@@ -84,12 +84,12 @@ def read_dataset(
     needed: Collection[str] = (),
     monotone: dict[str, int] | None = None,
     implied: str | None = None,
-    may_go_forward: bool = False,
+    allow_rolling_origin: bool = False,
     purpose: ReadFor = "score later",
 ) -> Dataset:
     """`needed` are columns that a learner reads by name, and `implied` is as for `infer_task`.
 
-    If it `may_go_forward`, a series is judged on later rows.
+    If it `allow_rolling_origin`, a series is judged on later rows.
     """
     choice("copies", copies, COPIES)
     columns = Columns(X)
@@ -142,7 +142,7 @@ def read_dataset(
         # How the rows are related.
         dataset = replace(Dataset.of(rows, coding, features, weights), is_judged=purpose == "judge")
         if is_screened:
-            rows, weights = relate(dataset, screening, copies, may_go_forward, warnings)
+            rows, weights = relate(dataset, screening, copies, allow_rolling_origin, warnings)
         else:
             rows = rows.with_copies(copies, values, dataset.copies, weights)
         dataset = replace(dataset, rows=rows, weights=weights)

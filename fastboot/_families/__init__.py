@@ -8,7 +8,7 @@ from fastboot._families.networks.family import PLAIN_TRAINER, SMALL_SIZES, Netwo
 from fastboot._families.protocol import Ensemble, Family, FitRequest, SearchPath, Terms
 from fastboot._families.scikit_learn.family import EstimatorFamily
 from fastboot._families.scikit_learn.wrapped import columns_picked, will_predict
-from fastboot._families.search import AUTO_FAMILIES, COMPARATORS, FAMILIES, read_models
+from fastboot._families.search import AUTO_FAMILIES, BLENDABLE, COMPARATORS, read_models
 from fastboot._families.trees.ensemble import TreeEnsemble
 from fastboot._families.trees.lightgbm import Boosting
 from fastboot._npz import Checked

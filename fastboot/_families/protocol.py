@@ -1,7 +1,7 @@
 """What every family of model provides: a `Family` before training, and an `Ensemble` of fits after it.
 
-A family gives the abstract methods and, unless it is a black box, `rescaled`, `terms`, `to_file` and `onnx_outputs`.
-To be searched by `tune`, it also gives a `SearchPath`.
+A family gives the abstract methods and, unless it is a black box, `rescaled`, `onnx_outputs`, `to_file` and a
+`from_file` for `read_ensemble`. To be searched by `tune`, it also gives a `SearchPath`.
 """
 
 from __future__ import annotations
@@ -65,7 +65,10 @@ class Family(ABC):
     def train(
         cls, requests: Mapping[int, FitRequest[Self]], dataset: Dataset, seed: int, stop: StopFlag
     ) -> Mapping[int, Ensemble]:
-        """Serve numbered requests together, so that they can share work. No fit may depend on the other requests."""
+        """Serve numbered requests together, so that they can share work.
+
+        No fit may depend on another request, except the one that it starts from.
+        """
 
     @abstractmethod
     def blank(self, dataset: Dataset, n: int) -> Ensemble:

@@ -25,7 +25,7 @@ class Blendable(NamedTuple):
     require: Callable[[], object] = lambda: None
 
 
-FAMILIES = {
+BLENDABLE = {
     "linear": Blendable("linear model", "linear model", linear_paths, is_comparator=True),
     "additive": Blendable("additive model", "additive model", additive_paths, is_comparator=True),
     "small": Blendable("small networks", "small network", small_paths),
@@ -39,8 +39,8 @@ FAMILIES = {
         require=require_lightgbm,
     ),
 }
-AUTO_FAMILIES = tuple(name for name, family in FAMILIES.items() if family.in_auto)
-COMPARATORS = tuple(name for name, family in FAMILIES.items() if family.is_comparator)
+AUTO_FAMILIES = tuple(name for name, family in BLENDABLE.items() if family.in_auto)
+COMPARATORS = tuple(name for name, family in BLENDABLE.items() if family.is_comparator)
 
 
 def read_models(models: str | Iterable[str]) -> tuple[str, ...]:
@@ -50,10 +50,10 @@ def read_models(models: str | Iterable[str]) -> tuple[str, ...]:
         )
     names = [name.strip() for name in models.split(",")] if isinstance(models, str) else list(models)
     if not names:
-        raise InputError(f"models is empty; give 'auto' or some of {', '.join(map(repr, FAMILIES))}")
+        raise InputError(f"models is empty; give 'auto' or some of {', '.join(map(repr, BLENDABLE))}")
     for name in names:
-        choice("each of models", name, ("auto", *FAMILIES))
-    chosen = tuple(name for name in FAMILIES if name in names or ("auto" in names and name in AUTO_FAMILIES))
+        choice("each of models", name, ("auto", *BLENDABLE))
+    chosen = tuple(name for name in BLENDABLE if name in names or ("auto" in names and name in AUTO_FAMILIES))
     for name in chosen:
-        FAMILIES[name].require()
+        BLENDABLE[name].require()
     return chosen

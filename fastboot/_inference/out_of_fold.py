@@ -19,15 +19,15 @@ from fastboot.measures import Predictions, Rule
 
 
 class HeldOut:
-    """Running totals of the out-of-fold predictions of `fitted`. Their mean is how an average of it predicts a new row.
+    """Running totals of some fits' out-of-fold predictions, whose mean is how the fits' average predicts a new row.
 
-    times: (n_rows,) how often each row was held out. votes: (n_rows, n_classes) how often each class was decided.
+    n_held_out: (n_rows,) how often each row was held out. votes: (n_rows, n_classes) how often each class was decided.
     """
 
     def __init__(self, dataset: Dataset, fitted: Fitted) -> None:
         n_rows, outcome = dataset.n_rows, dataset.outcome
-        self.dataset, self.fitted = dataset, Blend.single(fitted)
-        self.times = np.zeros(n_rows, np.int64)
+        self.dataset, self.blend = dataset, Blend.single(fitted)
+        self.n_held_out = np.zeros(n_rows, np.int64)
         self.votes = np.zeros((n_rows, len(outcome.classes)), np.int32)
         # Flat, class after class: NumPy is several times slower along an axis as short as two classes.
         self._starts = n_rows * np.arange(math.prod(outcome.prediction_shape))[:, None]
@@ -38,10 +38,10 @@ class HeldOut:
     def add(self, fit: FitPredictions) -> None:
         rows, scores = fit.rows, np.subtract(np.atleast_2d(fit.scores.T), self._origin, order="C")
         cells = rows + self._starts
-        times, totals = self.times[rows], self._totals.take(cells)
+        times, totals = self.n_held_out[rows], self._totals.take(cells)
         # Welford's update, in which the variance does not cancel.
         self._squares[cells] += (scores - totals / np.maximum(times, 1)) ** 2 * (times / (times + 1))
-        self._totals[cells], self.times[rows] = totals + scores, times + 1
+        self._totals[cells], self.n_held_out[rows] = totals + scores, times + 1
         if self.dataset.outcome.decision:
             self.votes[rows, fit.decisions] += 1
 
@@ -50,26 +50,26 @@ class HeldOut:
         return shares.reshape(-1, *self.dataset.outcome.prediction_shape)
 
     @property
-    def plain(self) -> Fitted:
+    def heaviest_fits(self) -> Fitted:
         """The fits or, of a blend, its heaviest."""
-        return self.fitted.heaviest.fitted
+        return self.blend.heaviest.fitted
 
     @property
     def weights(self) -> Doubles:
         """(n_rows,), with 0 for a row that was never held out."""
-        return self.dataset.weights * (self.times > 0)
+        return self.dataset.weights * (self.n_held_out > 0)
 
     @cached_property
     def scores(self) -> Doubles:
         """(n_rows, n_classes) or (n_rows,) means. A row that was never held out gets the whole table's."""
-        means = self._per_row(self._totals, self.times) + self._origin
+        means = self._per_row(self._totals, self.n_held_out) + self._origin
         if self.dataset.outcome.is_categorical:
-            means[self.times == 0] = self.dataset.class_weights / self.dataset.weights.sum()
+            means[self.n_held_out == 0] = self.dataset.class_weights / self.dataset.weights.sum()
         return means
 
     def variance(self, ddof: int = 0) -> Doubles:
         """Of the predictions behind each of `scores`; 0 where there are too few."""
-        return self._per_row(self._squares, self.times - ddof)
+        return self._per_row(self._squares, self.n_held_out - ddof)
 
     def with_scores(self, scores: Doubles) -> Self:
         """The same fits and rows, with other `scores`."""
@@ -79,9 +79,9 @@ class HeldOut:
 
     def predictions(self, rule: Rule) -> Predictions:
         """The mean predictions, decided by `rule`."""
-        members = self.plain.view(self.dataset)
+        members = self.heaviest_fits.view(self.dataset)
         view = members and _AverageOnRows(
-            members.networks, rule, members.features, slice(None), fitted=self.plain
+            members.networks, rule, members.features, slice(None), fitted=self.heaviest_fits
         )
         dataset, outputs = self.dataset, self.dataset.outcome.outputs(self.scores)[None]
         return rule.predictions(dataset.targets, outputs, self.weights, dataset.row_costs, view)
@@ -99,8 +99,8 @@ class BlendHeldOut(HeldOut):
     """The predictions of `blend`, as the sum of those of `parts` times each row's own `shares` (n_rows, n_parts)."""
 
     def __init__(self, blend: Blend, parts: Sequence[HeldOut], shares: Doubles) -> None:
-        self.dataset, self.fitted = parts[0].dataset, blend
-        self.times = np.min([part.times for part in parts], axis=0)
+        self.dataset, self.blend = parts[0].dataset, blend
+        self.n_held_out = np.min([part.n_held_out for part in parts], axis=0)
         # (n_parts, n_rows), and an axis of 1 for any that a row's prediction has.
         by_part = np.expand_dims(shares.T, tuple(range(2, 1 + parts[0].scores.ndim)))
         self.scores, self._variance = np.zeros(()), np.zeros(())

@@ -12,7 +12,7 @@ from fastboot._arrays import Counts, Doubles, Flags, Stacked
 from fastboot._backend import NetworksOnRows
 from fastboot._codes import Status, StopFlag
 from fastboot._data import Dataset, Features
-from fastboot._families import FAMILIES, Ensemble
+from fastboot._families import BLENDABLE, Ensemble
 from fastboot._outcomes import Outcome, Recalibration
 from fastboot._text import counted
 from fastboot.measures import Predictions, Rule
@@ -128,7 +128,7 @@ class Blend:
 
     def describe(self, noun: str) -> str:
         """`noun` is what to call one fit that is of none of `tune`'s families."""
-        nouns = {name: family.fit_noun for name, family in FAMILIES.items()}
+        nouns = {name: family.fit_noun for name, family in BLENDABLE.items()}
         kinds = [(share, nouns.get(str(family.heaviest.family), noun)) for share, family in self.families]
         if len(kinds) > 1:
             return f"a blend of {len(self):,} fits: " + ", ".join(

@@ -37,7 +37,10 @@ _FEW_CELLS = 2**18
 
 @dataclass(eq=False)
 class Training:
-    """A `Job` with a part for each recipe, on the plan's resamples or, where nothing is stored, on some `numbers`."""
+    """A `Job` that fits each recipe on the plan's resamples or, where nothing is stored, on some `numbers`.
+
+    `Execution.run` calls it once for each `Span`.
+    """
 
     dataset: Dataset
     recipes: Sequence[Recipe]

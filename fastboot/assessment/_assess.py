@@ -171,7 +171,7 @@ def assess(
     """
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
     table = GivenTable(X, y, task, groups, copies, keep, costs, positive, sample_weight, time, monotone)
-    dataset = table.read([learner], measures, may_go_forward=resampling is None)
+    dataset = table.read([learner], measures, allow_rolling_origin=resampling is None)
     learner = made_monotone(learner, monotone)
     setup = Setup(dataset, [learner], measures, resampling, seed, execution, population)
     return _assess_learners(setup, {None: learner})[None]
@@ -265,7 +265,7 @@ def compare(
         raise InputError(f"learners must hold at least two to compare, got {len(learners)}")
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
     table = GivenTable(X, y, task, groups, copies, keep, costs, positive, sample_weight, time, monotone)
-    dataset = table.read(learners.values(), measures, may_go_forward=resampling is None)
+    dataset = table.read(learners.values(), measures, allow_rolling_origin=resampling is None)
     learners = {name: made_monotone(learner, monotone) for name, learner in learners.items()}
     setup = Setup(dataset, learners.values(), measures, resampling, seed, execution, population)
     return Comparison(_assess_learners(setup, learners))
@@ -305,5 +305,5 @@ def _score_schemes(setup: Setup, fits: Sequence[Fitted]) -> tuple[list[SchemeSco
         for (kind, plan), fitted in zip(setup.plans.items(), fits, strict=True)
     }
     # A single hold-out shows no spread, where repeated folds beside it do.
-    repeated = [scheme for scheme in (scored[main], *scored.values()) if scheme.held_out.times.max() > 1]
+    repeated = [scheme for scheme in (scored[main], *scored.values()) if scheme.held_out.n_held_out.max() > 1]
     return [*scored.values()], repeated[0] if repeated else scored[main]

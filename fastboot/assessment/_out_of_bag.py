@@ -44,7 +44,7 @@ class OutOfBag:
         n_rows = self.dataset.n_rows
         shape = (block_count(n_resamples), n_rows)
         needs_table = any(measure.confusion_only and not measure.additive for measure in setup.measures)
-        self.times = np.zeros(shape, dtype=np.int32)
+        self.n_held_out = np.zeros(shape, dtype=np.int32)
         self.decided = (
             np.zeros((*shape, len(self.dataset.outcome.classes)), dtype=np.int32) if needs_table else None
         )
@@ -61,8 +61,8 @@ class OutOfBag:
     def add(self, fit: FitPredictions) -> None:
         if fit.failed:
             return
-        block = fit.number % len(self.times)
-        self.times[block, fit.rows] += 1
+        block = fit.number % len(self.n_held_out)
+        self.n_held_out[block, fit.rows] += 1
         if self.decided is not None:
             self.decided[block, fit.rows, fit.decisions] += 1
         self.n_fits += 1
@@ -80,7 +80,7 @@ class OutOfBag:
         if not self.averages_by_row(measure):
             return mean_of_blocks(scores, kept)
         decision, targets = self.dataset.outcome.decision, self.dataset.targets
-        times = self.times[kept].sum(axis=0)
+        times = self.n_held_out[kept].sum(axis=0)
         weights = (times > 0) * self.dataset.weights
         if self.restore_mix and decision:
             seen = np.bincount(targets, weights, decision.n_classes)
@@ -98,7 +98,7 @@ class OutOfBag:
 
     def delta_error(self, measure: Measure) -> float | None:
         """The delta method's standard error, with no correction for a finite number of resamples."""
-        times, n_rows = self.times.sum(axis=0), self.dataset.n_rows
+        times, n_rows = self.n_held_out.sum(axis=0), self.dataset.n_rows
         plain_rows = self.dataset.rows.groups is None and (self.dataset.weights == 1).all()
         if not (measure.additive and plain_rows and times.all()):
             return None

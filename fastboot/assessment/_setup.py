@@ -46,10 +46,12 @@ class GivenTable(NamedTuple):
     time: VectorLike | None = None
     monotone: Monotone = None
 
-    def read(self, learners: Collection[LearnerLike], measures: Any, may_go_forward: bool = False) -> Dataset:
-        """Screen it for scoring these learners. If it `may_go_forward`, a series is judged on its later rows."""
+    def read(
+        self, learners: Collection[LearnerLike], measures: Any, allow_rolling_origin: bool = False
+    ) -> Dataset:
+        """Screen it for scoring these learners. If it `allow_rolling_origin`, a series is judged on its later rows."""
         arguments = self._asdict() | requirements(self.X, learners, measures, self.monotone)
-        return read_dataset(**arguments, may_go_forward=may_go_forward, purpose="judge")
+        return read_dataset(**arguments, allow_rolling_origin=allow_rolling_origin, purpose="judge")
 
 
 class Setup:

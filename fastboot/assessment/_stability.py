@@ -127,7 +127,7 @@ class Instability:
 
 def instability(held_out: HeldOut) -> Instability | None:
     """None where no row was held out twice."""
-    dataset, times = held_out.dataset, held_out.times
+    dataset, times = held_out.dataset, held_out.n_held_out
     if times.max() < 2:
         return None
     mean, sd, disagreement = held_out.scores, np.sqrt(held_out.variance(ddof=1)), None
@@ -135,7 +135,7 @@ def instability(held_out: HeldOut) -> Instability | None:
         cells = np.arange(dataset.n_rows), decision.positive if decision.is_binary else dataset.targets
         mean, sd = mean[cells], sd[cells]
         disagreement = 1 - held_out.votes.max(axis=1) / np.where(times > 1, times, np.nan)
-        if not held_out.plain.rule.probabilistic:
+        if not held_out.heaviest_fits.rule.probabilistic:
             mean = sd = np.full(dataset.n_rows, np.nan)
     mean, sd = np.where(times > 0, mean, np.nan), np.where(times > 1, sd, np.nan)
     return Instability(times, mean, sd, disagreement, index_of(dataset.features.source))
@@ -144,10 +144,10 @@ def instability(held_out: HeldOut) -> Instability | None:
 def decomposition(held_out: HeldOut) -> Decomposition | None:
     """None where no row was held out twice, or for a loss that has no such split."""
     outcome = held_out.dataset.outcome
-    if held_out.times.max() < 2 or not (outcome.decision or outcome.loss == "squared_error"):
+    if held_out.n_held_out.max() < 2 or not (outcome.decision or outcome.loss == "squared_error"):
         return None
-    rows = np.flatnonzero(held_out.times)
-    times, targets, votes = held_out.times[rows], held_out.dataset.targets[rows], held_out.votes[rows]
+    rows = np.flatnonzero(held_out.n_held_out)
+    times, targets, votes = held_out.n_held_out[rows], held_out.dataset.targets[rows], held_out.votes[rows]
 
     def mean(values: Array) -> float:
         return float(np.average(values, weights=held_out.weights[rows]))

@@ -34,7 +34,7 @@ def estimate_warnings(
         if counts:
             yield f"{result.measure} is undefined on some resamples, which are left out: {', '.join(counts)}"
     for scheme in schemes:
-        if scheme.out_of_bag and (n_never := (scheme.held_out.times == 0).sum()):
+        if scheme.out_of_bag and (n_never := (scheme.held_out.n_held_out == 0).sum()):
             yield f"{n_never} of {setup.dataset.n_rows} rows were never held out, so out_of_bag omits them"
     if schemes[0].kind == BUDGET and setup.population is None:
         yield (

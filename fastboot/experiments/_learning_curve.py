@@ -217,7 +217,7 @@ def learning_curve(
     """
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
     table = GivenTable(X, y, task, groups, copies, keep, costs, positive, sample_weight, time, monotone)
-    dataset = table.read([learner], measure, may_go_forward=resampling is None)
+    dataset = table.read([learner], measure, allow_rolling_origin=resampling is None)
     learner = made_monotone(learner, monotone)
     study = Study(dataset, learner, measure, resampling, CURVE_FOLDS, seed, execution)
     if study.recipes[0].mix.size is not None:

@@ -262,7 +262,7 @@ class Measure(ABC):
         """
         if OUTCOMES[choice("task", task, OUTCOMES)].measured_as not in self.tasks:
             raise InputError(f"measure {self.name!r} is for {min(self.tasks)}, but the task is {task}")
-        if task == "classification" and not probabilistic and self.needs & {"probabilities", "values"}:
+        if OUTCOMES[task].is_categorical and not probabilistic and self.needs & {"probabilities", "values"}:
             raise InputError(
                 f"measure {self.name!r} needs probabilities, but these scores only rank the rows; "
                 "train for cross-entropy, or judge by a measure such as 'auc' or 'f1'"

@@ -20,14 +20,14 @@ def gain_from_averaging(winner: CandidateModel, cv: CrossValidation) -> float:
     """
     held_out, fits, measure = winner.held_out, winner.model.fits, unconstrained(winner.measure)
     dataset, n_fits = cv.dataset, cv.plan.n_resamples
-    twice = np.flatnonzero((held_out.times > 1) & (held_out.weights > 0))
+    twice = np.flatnonzero((held_out.n_held_out > 1) & (held_out.weights > 0))
     if not len(twice) or any(len(member.fitted) != n_fits for member in fits.members):
         return 0.0
     first, second = _two_predictions(winner.model.recalibrated(fits), cv, twice)
     outputs = np.stack([dataset.outcome.outputs(each) for each in (first, second, (first + second) / 2)])
     targets, weights = dataset.targets[twice], held_out.weights[twice]
     *alone, together = measure(winner.rule.predictions(targets, outputs, weights, dataset.costs_of(twice)))
-    excess = np.average(1 / np.maximum(held_out.times, 1), weights=held_out.weights) - 1 / n_fits
+    excess = np.average(1 / np.maximum(held_out.n_held_out, 1), weights=held_out.weights) - 1 / n_fits
     gain = float(np.nan_to_num(2 * (together - np.mean(alone)) * excess))
     room = min(abs(winner.value - bound) for bound in measure.bounds)
     return float(np.clip(gain, -_MOST_GAIN * room, _MOST_GAIN * room))

@@ -11,7 +11,7 @@ from fastboot._inference import BlendHeldOut
 from fastboot._parallel import Execution
 from fastboot._training import Blend, Member
 from fastboot.resampling import unit_numbers, units_of_classes
-from fastboot.tuning._blend_weights import RowLoss, choose_weights
+from fastboot.tuning._blend_weights import WeightedLoss, choose_weights
 from fastboot.tuning._candidates import Members, TrainedModel
 from fastboot.tuning._cross_validation import CrossValidation
 from fastboot.tuning._request import TuneRequest
@@ -23,14 +23,16 @@ _HANDFUL = 4
 
 
 def blend(
-    request: TuneRequest, cv: CrossValidation, blends: Sequence[Members], execution: Execution
+    request: TuneRequest, cv: CrossValidation, members_by_mix: Sequence[Members], execution: Execution
 ) -> list[TrainedModel]:
-    """`blends` has the members at the natural class mix, and then at any that the user fixed; or nothing."""
-    if not blends:
+    """`members_by_mix` has the members at the natural class mix, and then at any that the user fixed; or nothing."""
+    if not members_by_mix:
         return []
-    models = [blend_of(members, kind, cv) for members, kind in zip(blends, ("natural", "mix"), strict=False)]
+    models = [
+        blend_of(members, kind, cv) for members, kind in zip(members_by_mix, ("natural", "mix"), strict=False)
+    ]
     if len(request.families) > 1:
-        families = by_family(blends[-1])
+        families = by_family(members_by_mix[-1])
         models += [blend_of(families[name], name, cv) for name in COMPARATORS if name in families]
     if "linear" not in request.families:
         models.append(blend_of(_linear_comparator(request, cv, execution.for_search()), "linear", cv))
@@ -42,7 +44,7 @@ def blend_of(members: Members, kind: str, cv: CrossValidation) -> TrainedModel:
     paths, families = [*dict.fromkeys(point.path for point in points)], [point.kind for point in points]
     path_numbers = np.array([paths.index(point.path) for point in points])
     loss_inputs = [part.loss_inputs for part in parts]
-    loss = RowLoss(dataset.outcome, dataset.targets, np.min([part.weights for part in parts], axis=0))
+    loss = WeightedLoss(dataset.outcome, dataset.targets, np.min([part.weights for part in parts], axis=0))
     final, by_row = choose_weights(loss_inputs, loss, unit_numbers(dataset.rows), path_numbers, cv.seed)
 
     # Where a line is right, members that level off gain nothing on these rows, and lose much on new ones beyond them.
@@ -55,8 +57,10 @@ def blend_of(members: Members, kind: str, cv: CrossValidation) -> TrainedModel:
         by_row = _shrunk_for_rare_classes(by_row, parts[0].dataset)
 
     weights = {point: float(weight) for point, weight in zip(points, final, strict=True) if weight}
-    fits = Blend(tuple(Member(point.kind, weight, members[point].plain) for point, weight in weights.items()))
-    recipe = next(point.recipe for point in weights if members[point].plain is fits.heaviest.fitted)
+    fits = Blend(
+        tuple(Member(point.kind, weight, members[point].heaviest_fits) for point, weight in weights.items())
+    )
+    recipe = next(point.recipe for point in weights if members[point].heaviest_fits is fits.heaviest.fitted)
     used = {point.kind for point in weights}
     family = used.pop() if len(used) == 1 else "blend"
     return TrainedModel(kind, recipe, BlendHeldOut(fits, parts, by_row), family, members, weights)

@@ -19,7 +19,7 @@ _MOST_ROWS = 20_000
 _LEAST_WEIGHT = 0.04
 
 
-class RowLoss(NamedTuple):
+class WeightedLoss(NamedTuple):
     """The outcome's loss on some rows, which count by their `weights` (n_rows,)."""
 
     outcome: Outcome
@@ -35,7 +35,7 @@ class RowLoss(NamedTuple):
 
 
 def choose_weights(
-    loss_inputs: Sequence[Doubles], loss: RowLoss, units: Integers, paths: Indices, seed: int
+    loss_inputs: Sequence[Doubles], loss: WeightedLoss, units: Integers, paths: Indices, seed: int
 ) -> tuple[Doubles, Doubles]:
     """Return the weights (n_members,), and those (n_rows, n_members) that were chosen without each row.
 
@@ -53,7 +53,7 @@ def choose_weights(
         positions = generator.permutation(n_units)[units] / n_units
         for number, half in enumerate((positions < fraction, positions >= 1 - fraction), pair):
             rows = np.flatnonzero(half & (loss.weights > 0))
-            on_half = RowLoss(loss.outcome, loss.targets[rows], loss.weights[rows])
+            on_half = WeightedLoss(loss.outcome, loss.targets[rows], loss.weights[rows])
             picked[number] = _pick(np.array([member[rows] for member in loss_inputs]), on_half, paths)
             left_out[rows, number] = False
 
@@ -66,7 +66,7 @@ def choose_weights(
     return weights / weights.sum(), by_row
 
 
-def _pick(loss_inputs: Doubles, loss: RowLoss, paths: Indices) -> Doubles:
+def _pick(loss_inputs: Doubles, loss: WeightedLoss, paths: Indices) -> Doubles:
     """(n_members,) weights. Each path enters with its best member alone."""
     alone = loss.totals(loss_inputs)
     entrants = [np.flatnonzero(paths == path)[alone[paths == path].argmin()] for path in np.unique(paths)]

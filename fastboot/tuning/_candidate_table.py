@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fastboot._families import COMPARATORS, FAMILIES
+from fastboot._families import BLENDABLE, COMPARATORS
 from fastboot._inference import INTERVAL_LABEL
 from fastboot._text import Interval, number, span
 from fastboot.measures import Measure
@@ -166,10 +166,10 @@ def _name(request: TuneRequest, shares: ClassShares, candidate: CandidateModel) 
         return candidate_name(candidate, shares, decision, is_mix_fixed=request.mix.shares is not None)
     if kind == "constant":
         return f"always {number(candidate.predictions.scores[0, 0])}"
-    if kind in FAMILIES:
-        return FAMILIES[kind].noun
+    if kind in BLENDABLE:
+        return BLENDABLE[kind].noun
     if request.is_blend:
-        return FAMILIES[request.families[0]].noun if len(request.families) == 1 else "blend"
+        return BLENDABLE[request.families[0]].noun if len(request.families) == 1 else "blend"
     if (network := candidate.model.recipe.family.network) is None:
         return "estimator"
     return "network" if network.hidden else "linear model"

@@ -47,12 +47,12 @@ class TrainedModel:
     @property
     def is_probabilistic(self) -> bool:
         """Recalibration gives probabilities even to fits that only rank the rows."""
-        return self.held_out.plain.rule.probabilistic or self.recalibration is not None
+        return self.held_out.heaviest_fits.rule.probabilistic or self.recalibration is not None
 
     @property
     def fits(self) -> Blend:
         """As they were trained."""
-        return self.held_out.fitted if self.members else Blend.single(self.held_out.plain, self.family)
+        return self.held_out.blend if self.members else Blend.single(self.held_out.heaviest_fits, self.family)
 
     def recalibrated(self, fits: Blend) -> Blend:
         """Build its recalibration into `fits`, which are its own or others of its recipes."""

@@ -110,7 +110,7 @@ def mean_loss(held_out: HeldOut) -> float:
 
 def loses_no_more(first: HeldOut, second: HeldOut, n_errors: float = 1) -> bool:
     """Whether `first` has at most `n_errors` standard errors, over rows or groups, more loss than `second`."""
-    weights, gaps = first.weights * (second.times > 0), first.row_losses - second.row_losses
+    weights, gaps = first.weights * (second.n_held_out > 0), first.row_losses - second.row_losses
     mean = np.average(gaps, weights=weights)
     terms = np.bincount(unit_numbers(first.dataset.rows), (gaps - mean) * weights / weights.sum())
     return bool(mean <= n_errors * math.hypot(*terms))

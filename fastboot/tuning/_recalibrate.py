@@ -50,7 +50,7 @@ def recalibrate(
             return model
         if not (outcome.decision or _aims_at_the_mean(model)):
             return model
-        recalibrator, fitted = _Recalibrator(model, cv, prior), model.held_out.plain
+        recalibrator, fitted = _Recalibrator(model, cv, prior), model.held_out.heaviest_fits
         # Fits that diverged have been dropped, and the others then no longer match the plan.
         if outcome.link == "identity" or fitted.ensemble.is_black_box or len(fitted) != cv.plan.n_resamples:
             return recalibrator.once()
@@ -91,7 +91,7 @@ class _Recalibrator:
 
     def __init__(self, model: TrainedModel, cv: CrossValidation, prior: Prior) -> None:
         self._model, self._cv, self._outcome = model, cv, cv.dataset.outcome
-        self._rows, fitted = np.flatnonzero(model.held_out.weights), model.held_out.plain
+        self._rows, fitted = np.flatnonzero(model.held_out.weights), model.held_out.heaviest_fits
         self._units = unit_numbers(cv.dataset.rows)[self._rows]
         only_ranks = not fitted.rule.probabilistic
         n_counted = int(np.count_nonzero(cv.dataset.weights))
@@ -119,7 +119,7 @@ class _Recalibrator:
             further = total.followed_by(self._step(fit))
             if np.abs(fit.parameters[0]) < _SMALL_STEP and np.ptp(fit.parameters[1:]) < 5 * _SMALL_STEP:
                 return self._cross_fitted(current, fit, further)
-            rescaled = self._cv.predict(trained.plain.recalibrated(further), execution)
+            rescaled = self._cv.predict(trained.heaviest_fits.recalibrated(further), execution)
             next_fit = self._fit(rescaled, np.log(further.slope))
             if not next_fit.loss_before < fit.loss_before:
                 break

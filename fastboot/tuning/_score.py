@@ -68,7 +68,7 @@ def score(
     verdict = tuple(findings(request, selection, winner.rule, table, of_mixes))
     # Without the view of the networks, which would keep the whole table alive.
     predictions, held_out = winner.predictions.replace(networks=None), winner.held_out.scores.copy()
-    held_out[winner.held_out.times == 0] = np.nan
+    held_out[winner.held_out.n_held_out == 0] = np.nan
     replicates = replicate_plan(dataset.rows, cv.seed, request.prevalence is not None)
     comparators = _comparators(selection, winner)
     compared_mixes = decision is not None and request.mix.shares is None
@@ -167,7 +167,7 @@ def _warnings(request: TuneRequest, compared: CrossValidation, winner: Candidate
             f"the candidates were compared on a subsample of {compared.dataset.n_rows:,} of the {dataset.n_rows:,} "
             "rows; the model and its score come from all rows"
         )
-    elif dataset.rows.times is None and (n_unjudged := np.count_nonzero(winner.held_out.times == 0)):
+    elif dataset.rows.times is None and (n_unjudged := np.count_nonzero(winner.held_out.n_held_out == 0)):
         yield f"{n_unjudged:,} of {dataset.n_rows:,} rows were never held out, and are in no score"
     yield from few_periods_warnings(dataset.rows)
     if decision:

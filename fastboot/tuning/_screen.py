@@ -11,7 +11,8 @@ from fastboot.assessment import GivenTable
 def screen(
     table: GivenTable, learner: LearnerLike, decay: float | None, measure: Any, resampling: Any
 ) -> Dataset:
-    dataset = table.read([learner], measure, may_go_forward=resampling is None)
+    """`GivenTable.read` calls `_data.read_dataset`, which screens and codes the columns."""
+    dataset = table.read([learner], measure, allow_rolling_origin=resampling is None)
     dataset.require_each_class()
     if dataset.is_weighted and learner is None and decay is None:
         # The decays that are searched suit rows that count about once.

@@ -12,10 +12,10 @@ import numpy as np
 
 from fastboot._arrays import Doubles
 from fastboot._data import Dataset
-from fastboot._families import COMPARATORS, FAMILIES, SMALL_SIZES, SearchPath, plain_paths
+from fastboot._families import BLENDABLE, COMPARATORS, SMALL_SIZES, SearchPath, plain_paths
 from fastboot._parallel import Execution
 from fastboot.resampling import unit_numbers
-from fastboot.tuning._blend_weights import RowLoss, choose_weights
+from fastboot.tuning._blend_weights import WeightedLoss, choose_weights
 from fastboot.tuning._cross_validation import CrossValidation, Setting, mean_loss
 from fastboot.tuning._request import TuneRequest
 from fastboot.tuning._split import bootstraps, folds
@@ -80,12 +80,12 @@ Explored = dict[float, SearchPoint]
 class Shortlist(NamedTuple):
     """What the search hands on.
 
-    blends: the members to train in full, at the natural class mix and then at any that the user fixed; empty for a
-        plain model.
+    members_by_mix: the members to train in full, at the natural class mix and then at any that the user fixed;
+        empty for a plain model.
     best: the best point of each path. trials: every point, for the result.
     """
 
-    blends: list[list[SearchPoint]]
+    members_by_mix: list[list[SearchPoint]]
     best: list[SearchPoint]
     trials: list[Trial]
 
@@ -94,7 +94,7 @@ def search(
     request: TuneRequest, cv: CrossValidation, execution: Execution
 ) -> tuple[Shortlist, CrossValidation]:
     """Also return `cv`, with as many repeats of its folds as the shortlist can afford."""
-    execution, blends = execution.for_search(), []
+    execution, members_by_mix = execution.for_search(), []
     if not request.is_blend:
         explored = _explore_plain(request, cv, execution.until(0.15))
     else:
@@ -103,14 +103,14 @@ def search(
         spare = [] if "small" in request.families else paths_of(["small"], cv.dataset, request.monotone)[:1]
         explored = explore(request, cv, paths + spare, n_folds, execution.until(0.4))
         members = _with_neighbours(promising(cv, explored[: len(paths)], n_folds, COMPARATORS), explored)
-        blends.append(members)
+        members_by_mix.append(members)
         if mix := request.other_mix:
-            blends.append([member.at(mix) for member in members])
+            members_by_mix.append([member.at(mix) for member in members])
         if cv.has_own_folds:
             n_repeats = _affordable_repeats(cv.dataset, members)
             cv = replace(cv, plan=folds(cv.dataset, cv.seed, request.gains_by_averaging, n_repeats))
     trials = [points[value].as_trial() for points in explored for value in sorted(points)]
-    return Shortlist(blends, [best_of(points.values()) for points in explored], trials), cv
+    return Shortlist(members_by_mix, [best_of(points.values()) for points in explored], trials), cv
 
 
 def _explore_plain(request: TuneRequest, cv: CrossValidation, execution: Execution) -> list[Explored]:
@@ -122,7 +122,7 @@ def _explore_plain(request: TuneRequest, cv: CrossValidation, execution: Executi
 
 
 def paths_of(families: Iterable[str], dataset: Dataset, monotone: dict[str, int] | None) -> list[SearchPath]:
-    return [path for name in families for path in FAMILIES[name].paths(dataset, monotone)]
+    return [path for name in families for path in BLENDABLE[name].paths(dataset, monotone)]
 
 
 def best_of(points: Iterable[SearchPoint]) -> SearchPoint:
@@ -194,7 +194,7 @@ def promising(
     judged = cv.plan.held_out(0, n_resamples).any(axis=0) & (dataset.weights > 0)
     if {len(point.row_weights) for point in best} != {judged.sum()}:
         return best  # Some fit failed, so that their rows differ.
-    loss = RowLoss(dataset.outcome, dataset.targets[judged], best[0].row_weights)
+    loss = WeightedLoss(dataset.outcome, dataset.targets[judged], best[0].row_weights)
     units = np.unique(unit_numbers(dataset.rows)[judged], return_inverse=True)[1]
     loss_inputs = [point.loss_inputs for point in best]
     weights, _ = choose_weights(loss_inputs, loss, units, np.arange(len(best)), cv.seed)

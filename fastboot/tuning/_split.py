@@ -66,9 +66,9 @@ def folds(dataset: Dataset, seed: int, extra_fold: bool, n_repeats: int = 1) -> 
 
 
 def stratified_folds(dataset: Dataset, seed: int, n_repeats: int = 1) -> Plan:
-    """A fold that holds out one more row of a class trains on one fewer, which would tell against that very row.
+    """Stratified folds, in which each fit's probabilities are corrected to the table's class shares.
 
-    So each fit's probabilities are corrected to the table's own shares.
+    Holding a row out lowers its class's share in training, which would bias that row's own prediction.
     """
     scheme = KFold(min(_N_FOLDS, unit_count(dataset.rows)), n_repeats, stratify=True)
     return replace(scheme._plan(dataset.rows, seed), changes_mix=dataset.outcome.decision is not None)

@@ -181,15 +181,16 @@ def tune(
 
     with execution.as_one("tune") as execution:
         # A checkpoint holds one run of training. On a subsampled table, that is the winner's on all rows.
+        # `until` only sets how far the progress bar gets.
         comparing = execution.until(0.9) if cv.dataset is dataset else execution.for_search().until(0.5)
 
         # 3. Search: the best settings of each family, on the first few folds.
         shortlist, cv = search(request, cv, comparing)
 
-        # Train the blend's members, and the variants that step 6 will decide among: other class mixes, and training
-        # for the measure. They go in one run, so that a checkpoint holds them all and shards can share them out.
+        # Then train the shortlist on all folds, with the variants that step 6 will decide among: other class mixes,
+        # and training for the measure. They go in one run, so that a checkpoint holds them and shards can share them.
         variants = variants_to_try(request, cv, shortlist.best, comparing)
-        *members, finished = cv.finish(comparing, *shortlist.blends, variants.in_the_running)
+        *members, finished = cv.finish(comparing, *shortlist.members_by_mix, variants.in_the_running)
 
         # 4. Blend: weight the members by their out-of-fold loss. A plain model has none, and only its variants.
         trained = blend(request, cv, members, comparing) + variants.models(finished)

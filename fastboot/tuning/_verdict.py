@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from fastboot._families import FAMILIES
+from fastboot._families import BLENDABLE
 from fastboot.measures import Rule
 from fastboot.tuning._candidate_table import Candidate, best_other, chosen_of
 from fastboot.tuning._classes.advice import how_mixes_did, how_to_train
@@ -33,7 +33,7 @@ def findings(
     elif chosen.kind == "measure":
         yield f"Train for {measure.name} itself, which clearly wins."
     else:
-        yield f"Use the {FAMILIES[chosen.family].noun if chosen.family in FAMILIES else chosen.name}."
+        yield f"Use the {BLENDABLE[chosen.family].noun if chosen.family in BLENDABLE else chosen.name}."
 
     if request.is_blend:
         yield from _how_simpler_families_did(selection, table)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from fastboot._arrays import Doubles, Indices, Integers
+from fastboot._cells import Texts
 from fastboot._checks import listing, plain
 from fastboot._data import DATE, Columns
 from fastboot._inference import Score, Scores
@@ -89,26 +90,25 @@ def _by_number(values: Doubles, time: str | None) -> tuple[list[Any], Integers]:
     return names, np.where(np.isnan(values), -1, np.searchsorted(edges, values))
 
 
-def _by_level(column: Any) -> tuple[list[Any], Integers]:
+def _by_level(column: Texts) -> tuple[list[Any], Integers]:
     """As `_by_number`, for a categorical column: numbers in their order, and then text in its own."""
-    given = [_as_given(level) if level in column.parsed else level for level in column.levels]
+    given = [_as_given(level) if level in column.parsed else level for level in column.words]
     names = sorted(set(given), key=lambda name: (isinstance(name, str), name))
     index = {name: at for at, name in enumerate(names)}
-    return names, np.array([*(index[name] for name in given), -1])[column.numbers]
+    return names, np.array([*(index[name] for name in given), -1])[column.codes]
 
 
 def split_rows(columns: Columns, position: int, rows: Indices) -> dict[Any, Indices]:
     """For each subgroup of the `rows`, the indices among them of its own rows."""
-    column: Any = columns.read(position)
-    has_levels = hasattr(column, "levels")
+    column = columns.read(position)
     if isinstance(column, np.ndarray):
         names, indices = _by_number(column[rows], None)
         names = list(map(bool, names)) if columns.is_boolean(position) else names
-    elif hasattr(column, "days"):
-        names, indices = _by_number(column.days[rows], column.kind)
-    else:
+    elif isinstance(column, Texts):
         names, indices = _by_level(column)
         indices = indices[rows]
+    else:
+        names, indices = _by_number(column.days[rows], column.kind)
     if len(used := np.unique(indices[indices >= 0]).tolist()) > _MOST_SUBGROUPS:
         raise InputError(
             f"by names {columns.names[position]!r}, which has {len(used):,} different values; the limit is "
@@ -116,7 +116,7 @@ def split_rows(columns: Columns, position: int, rows: Indices) -> dict[Any, Indi
         )
     found = {names[index]: np.flatnonzero(indices == index) for index in used}
     # The text of one or two rows may be a person's own, and a report must not keep it.
-    texts = [name for name in found if has_levels and isinstance(name, str)]
+    texts = [name for name in found if isinstance(column, Texts) and isinstance(name, str)]
     if rare := [found.pop(name) for name in texts if len(found[name]) < 3 or name == RARE]:
         found[RARE] = np.sort(np.concatenate(rare))
     if (indices < 0).any():

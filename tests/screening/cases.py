@@ -9,7 +9,9 @@ from fastboot._quiet import ignoring
 
 def read(X, y, **options):
     with ignoring():
-        return read_dataset(X, y, **{"copies": "auto", "may_go_forward": True, "purpose": "judge"} | options)
+        return read_dataset(
+            X, y, **{"copies": "auto", "allow_rolling_origin": True, "purpose": "judge"} | options
+        )
 
 
 def normal(rng, n_rows, width):

@@ -13,7 +13,7 @@ from fastboot._training import Training
 from fastboot.exceptions import DataWarning, EstimateWarning
 from fastboot.resampling import Bootstrap, HoldOut, KFold
 from fastboot.tuning import _selection, _split
-from fastboot.tuning._blend_weights import RowLoss, choose_weights
+from fastboot.tuning._blend_weights import WeightedLoss, choose_weights
 from tests.kernels.test_inputs_and_adamw import mixed_table
 from tests.tuning.test_tune import named, ring
 
@@ -92,7 +92,7 @@ def test_weights_are_near_the_best_and_a_rows_own_do_not_depend_on_it():
     rng = np.random.default_rng(0)
     errors = rng.normal(size=(4, 2000)) * [[1], [1.5], [9], [1.1]]
     errors[3] = 1.1 * errors[0]
-    loss = RowLoss(Regression(), np.zeros(2000), np.ones(2000))
+    loss = WeightedLoss(Regression(), np.zeros(2000), np.ones(2000))
     given = loss, np.arange(2000) // 2, np.array([0, 1, 2, 0]), 0
     weights, by_row = choose_weights(list(errors), *given)
     best = minimize(lambda w: np.mean((w[0] * errors[0] + (1 - w[0]) * errors[1]) ** 2), [0.5]).x[0]

@@ -66,13 +66,13 @@ def _grouped(rows: Rows, groups: NDArray[np.int32], related: str, warnings: list
     return grouped
 
 
-def _as_series(rows: Rows, order: Variable, may_go_forward: bool, warnings: list[str]) -> Rows:
+def _as_series(rows: Rows, order: Variable, allow_rolling_origin: bool, warnings: list[str]) -> Rows:
     # A row without a date has that of the row above, if the table is in order, and is otherwise only trained on.
     above = np.maximum.accumulate(np.where(np.isnan(order.values), 0, np.arange(rows.n_rows)))
     dates = order.values[above] if is_sorted(order.values) else order.values
     times = renumbered(np.fmax(dates, np.nanmin(dates)))
     related = f"rows resemble their neighbours in the order of {order.name!r}"
-    if may_go_forward and _allows_forward_validation(rows, times):
+    if allow_rolling_origin and _allows_forward_validation(rows, times):
         warnings.append(Serious(f"{related}, so each is judged by fits to earlier rows; {IF_INDEPENDENT}"))
         return replace(rows, times=times)
     if rows.as_given.groups is not None:
@@ -100,12 +100,12 @@ def _without_oversampling(rows: Rows, weights: Doubles) -> tuple[Rows, Doubles]:
 
 
 def relate(
-    dataset: Dataset, screening: Screening, copies: str, may_go_forward: bool, warnings: list[str]
+    dataset: Dataset, screening: Screening, copies: str, allow_rolling_origin: bool, warnings: list[str]
 ) -> tuple[Rows, Doubles]:
     """Return the rows with their groups, duplicates and times, and their weights, which are 0 for oversampled rows.
 
     Only a `dataset` that is judged has rows left out.
-    If it `may_go_forward`, a series is scored by forward validation: each part by fits to the rows before it.
+    If it `allow_rolling_origin`, a series is scored by forward validation: each part by fits to the rows before it.
     """
     rows, weights, values = dataset.rows, dataset.weights, dataset.features.values
     if copies == APART:
@@ -137,7 +137,7 @@ def relate(
     if dataset.is_judged:
         rows, weights = _without_oversampling(rows, weights)
     if screening.order:
-        return _as_series(rows, screening.order, may_go_forward, warnings), weights
+        return _as_series(rows, screening.order, allow_rolling_origin, warnings), weights
     if space and not (is_grouped or rows.duplicates):
         clusters = near_duplicates(space, distinct, rows.targets, is_categorical)
         if clusters is not None:

@@ -2,7 +2,7 @@
 
 from fastboot._arrays import Doubles
 from fastboot._checks import listing
-from fastboot._families import FAMILIES
+from fastboot._families import BLENDABLE
 from fastboot._outcomes import Decision, logits_of, probabilities
 from fastboot._text import number, percent, shortened
 from fastboot.measures import Rule
@@ -29,7 +29,9 @@ def trained_shares(candidate: CandidateModel, shares: ClassShares) -> Doubles | 
     if candidate.kind == "constant":
         return None
     if mix.size is not None:
-        return probabilities(logits_of(shares.in_use) - candidate.held_out.plain.rule.offsets).mean(axis=0)
+        return probabilities(logits_of(shares.in_use) - candidate.held_out.heaviest_fits.rule.offsets).mean(
+            axis=0
+        )
     return shares.natural if mix.shares is None else mix.shares
 
 
@@ -47,14 +49,14 @@ def candidate_name(
         if model.recipe.mix.names and rule.name != "tuned":
             name += f" ({', '.join(model.recipe.mix.names)})"
     else:
-        name = "natural mix" if kind == "natural" else FAMILIES[kind].noun
+        name = "natural mix" if kind == "natural" else BLENDABLE[kind].noun
     if not candidate.measure.uses_decisions or (kind == "mix" and rule.name == "uncorrected"):
         return name
     return f"{name}, {_rule_name(candidate, decision, shares.prevalence is not None)}"
 
 
 def _rule_name(candidate: CandidateModel, decision: Decision, has_prevalence: bool) -> str:
-    rule, only_ranks = candidate.rule, not candidate.held_out.plain.rule.probabilistic
+    rule, only_ranks = candidate.rule, not candidate.held_out.heaviest_fits.rule.probabilistic
     if rule.name == "tuned":
         return "best threshold" if decision.is_binary else "best thresholds"
     if rule.name == "threshold":

@@ -68,7 +68,7 @@ def _rules_to_try(asked: Any, measure: Measure, decision: Decision, model: Train
     """Values of `Learner.decision`, the simplest first. `asked` is the user's."""
     if asked != "auto" or not measure.uses_decisions:
         return [asked]
-    if not model.held_out.plain.rule.probabilistic:
+    if not model.held_out.heaviest_fits.rule.probabilistic:
         return ["tuned", "uncorrected"]
     # One threshold for all rows would ignore the costs that the user gave for each.
     if decision.cost_columns is not None and measure.name == "cost":
@@ -85,7 +85,7 @@ def with_rule(request: TuneRequest, cv: CrossValidation, model: TrainedModel, na
     """`name` is any value of `Learner.decision`."""
     outcome, measure, mix = cv.dataset.outcome, request.measure, model.recipe.mix
     rule = Rule.of(name, outcome, model.is_probabilistic, measure, model.recipe.family.trained_for)
-    trained = model.held_out.plain.rule
+    trained = model.held_out.heaviest_fits.rule
     # A fit at another mix, or for a measure, was trained to place its border well, and so keeps it.
     keeps_border = rule.name == "uncorrected" and (mix.shares is not None or not trained.probabilistic)
     held_out = model.held_out
