@@ -49,6 +49,8 @@ def test_the_architecture_page_names_what_exists():
         if isinstance(node, ast.ClassDef | ast.FunctionDef)
     }
     known |= {name for tree in TREES.values() for name in defined(tree)}
+    kernels = (Path(__file__).parents[1] / "src_c").rglob("*.pxi")
+    known |= {name for path in kernels for name in re.findall(r"cdef class (\w+)", path.read_text("utf-8"))}
     named = {name for text in re.findall(r"`([A-Z]\w+[\w.]*|\w+(?=\(\)))", walk) for name in text.split(".")}
     assert len(named) > 30
     assert named - known == set()
