@@ -7,6 +7,7 @@ from pathlib import Path
 
 import fastboot
 
+ROOT = Path(__file__).parents[1]
 PACKAGE = Path(fastboot.__file__).parent
 TREES = {path.relative_to(PACKAGE): ast.parse(path.read_bytes()) for path in PACKAGE.rglob("*.py")}
 
@@ -40,7 +41,7 @@ def test_no_two_types_have_one_name():
 
 
 def test_the_architecture_page_names_what_exists():
-    page = (Path(__file__).parents[1] / "docs" / "architecture.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
     walk = page[page.index("## One call of `tune`") : page.index("## Kernels")]
     known = {
         node.name
@@ -49,7 +50,7 @@ def test_the_architecture_page_names_what_exists():
         if isinstance(node, ast.ClassDef | ast.FunctionDef)
     }
     known |= {name for tree in TREES.values() for name in defined(tree)}
-    kernels = (Path(__file__).parents[1] / "src_c").rglob("*.pxi")
+    kernels = (ROOT / "src_c").rglob("*.pxi")
     known |= {name for path in kernels for name in re.findall(r"cdef class (\w+)", path.read_text("utf-8"))}
     named = {name for text in re.findall(r"`([A-Z]\w+[\w.]*|\w+(?=\(\)))", walk) for name in text.split(".")}
     assert len(named) > 30
@@ -57,12 +58,11 @@ def test_the_architecture_page_names_what_exists():
 
 
 def test_the_architecture_page_names_files_that_exist():
-    root = Path(__file__).parents[1]
-    page = (root / "docs" / "architecture.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
     named = set(re.findall(r"`([\w/]+\.(?:py|pxi|pyi|h))`", page)) - {"_outcomes/quantile.py"}
     files = [
         path.as_posix()
-        for folder in (PACKAGE, root / "src_c", root / "tests")
+        for folder in (PACKAGE, ROOT / "src_c", ROOT / "tests")
         for path in folder.rglob("*.*")
     ]
     assert len(named) > 20

@@ -89,7 +89,7 @@ def read_dataset(
 ) -> Dataset:
     """`needed` are columns that a learner reads by name, and `implied` is as for `infer_task`.
 
-    If it `allow_rolling_origin`, a series is judged on later rows.
+    With `allow_rolling_origin`, a series is judged on later rows.
     """
     choice("copies", copies, COPIES)
     columns = Columns(X)

@@ -49,7 +49,7 @@ class GivenTable(NamedTuple):
     def read(
         self, learners: Collection[LearnerLike], measures: Any, allow_rolling_origin: bool = False
     ) -> Dataset:
-        """Screen it for scoring these learners. If it `allow_rolling_origin`, a series is judged on its later rows."""
+        """Screen it for scoring these learners. With `allow_rolling_origin`, a series is judged on its later rows."""
         arguments = self._asdict() | requirements(self.X, learners, measures, self.monotone)
         return read_dataset(**arguments, allow_rolling_origin=allow_rolling_origin, purpose="judge")
 

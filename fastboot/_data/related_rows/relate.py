@@ -105,7 +105,7 @@ def relate(
     """Return the rows with their groups, duplicates and times, and their weights, which are 0 for oversampled rows.
 
     Only a `dataset` that is judged has rows left out.
-    If it `allow_rolling_origin`, a series is scored by forward validation: each part by fits to the rows before it.
+    With `allow_rolling_origin`, a series is scored by forward validation: each part by fits to the rows before it.
     """
     rows, weights, values = dataset.rows, dataset.weights, dataset.features.values
     if copies == APART:

@@ -29,9 +29,8 @@ def trained_shares(candidate: CandidateModel, shares: ClassShares) -> Doubles | 
     if candidate.kind == "constant":
         return None
     if mix.size is not None:
-        return probabilities(logits_of(shares.in_use) - candidate.held_out.heaviest_fits.rule.offsets).mean(
-            axis=0
-        )
+        offsets = candidate.held_out.heaviest_fits.rule.offsets
+        return probabilities(logits_of(shares.in_use) - offsets).mean(axis=0)
     return shares.natural if mix.shares is None else mix.shares
 
 
