@@ -26,6 +26,7 @@ from fastboot import (
 )
 from fastboot._checkpoints import Checkpoint, ShardFinished
 from fastboot._model import Fits, Model, fit, fit_networks, load
+from fastboot._outcomes import Surv
 from fastboot._training import Learner
 from fastboot._version import __version__
 from fastboot.assessment import assess, compare
@@ -45,6 +46,7 @@ __all__ = [
     "Model",
     "Network",
     "ShardFinished",
+    "Surv",
     "__version__",
     "assess",
     "assessment",

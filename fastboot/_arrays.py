@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastboot._checks import listing, plain
+from fastboot._checks import listing, offers, plain
 from fastboot.exceptions import InputError, InputTypeError
 
 # Sizes past which input is refused. They are far above real use, and keep every index within 32 bits.
@@ -144,6 +144,30 @@ def check_values(name: str, values: Array, *, allow_missing: bool) -> None:
         if not np.isfinite(values[row]):
             fault = "missing (NaN)" if np.isnan(values[row]) else "infinite"
         raise InputError(f"{name} is {fault} in row {row} (counting from 0)")
+
+
+def described(argument: str, values: Any) -> str:
+    """What a message calls an `argument`: by its column, if it is a series with a name."""
+    name = values.name if offers(values, "name") else None
+    return f"column {name!r}" if isinstance(name, str) and name else argument
+
+
+def not_negative(name: str, values: Doubles) -> Doubles:
+    if len(rows := np.flatnonzero(values < 0)):
+        raise InputError(f"{name} is negative ({values[rows[0]]:g}) in row {rows[0]} (counting from 0)")
+    return values
+
+
+def first_field(targets: Array) -> Array:
+    """Of records, such as a time with its event. Other targets are returned as they are."""
+    return targets if targets.dtype.names is None else targets[targets.dtype.names[0]]
+
+
+def target_keys(targets: Array) -> Array:
+    """A number for each target, which is equal where they are. A record is its first two fields."""
+    if (names := targets.dtype.names) is None:
+        return targets
+    return np.unique(targets[names[0]] + 1j * targets[names[1]], return_inverse=True)[1]
 
 
 def group_numbers(groups: Any, n_rows: int) -> NDArray[np.int32] | None:

@@ -14,9 +14,17 @@ X : data frame or array of shape (n_rows, n_columns)
     A pandas or polars frame, an Arrow table or an array. Numbers, text, categories, dates and missing cells are
     taken as they are, with no encoder, imputer or scaler.
 y : array of shape (n_rows,)
-    Each row's class label or quantity.
-task : {"auto", "classification", "regression"}, default "auto"
-    With "auto", text, two distinct values, or up to 20 whole numbers that do not tail off are classes.
+    Each row's class label or quantity, or a `Surv` of its time of follow-up and its event.
+task : {"auto", "classification", "regression", "count", "amount", "survival"}, default "auto"
+    With "auto", text, two distinct values, or up to 20 whole numbers that do not tail off are classes, and whole
+    numbers from 0 or 1 with a long tail are counts. A "count" is fitted by Poisson deviance on a log link, and an
+    "amount" by gamma deviance, or by Tweedie's of power 1.5 if it has zeros.
+exposure : str or array of shape (n_rows,), optional
+    What each count or amount is in proportion to, such as years at risk. Its logarithm is an offset. A str names
+    that column of `X`, which is then no input, and from which the model reads each new row's.
+horizon : float or duration, optional
+    For a `Surv`, the time by which the model gives its risk, decides and is judged. By default it is about the
+    median time of the events.
 groups : array of shape (n_rows,) or str, optional
     Each row's subject, such as a patient with several visits. No split divides a group. A str names that column of
     `X`, which is then no input.

@@ -176,8 +176,9 @@ class Network:
         below = directions(self.monotone, dataset)[(layout.inputs or coding).owners]
         # A missing cell is neither high nor low.
         below[(layout.inputs or coding).missing_indicators] = 0
-        for weights, biases in layout.layers(signs):
+        for depth, (weights, biases) in enumerate(layout.layers(signs)):
             units = np.resize(np.array([1, -1], np.int8), len(biases))
+            units = dataset.outcome.effect_signs if depth == len(self.hidden) else units
             weights[:], below = np.outer(below, units), units
         return signs
 
@@ -190,6 +191,9 @@ class Network:
         ):
             if mask is not None:
                 present[:] = _layer_mask(mask, depth, present.shape, dataset.coding, layout.inputs)
+        if self.monotone or not self.hidden:
+            # Hazards are then proportional: an effect that changed over time would have no one ratio or direction.
+            layout.layers(connections)[-1][0][:, dataset.outcome.effect_signs == 0] = 0
         coding = dataset.coding
         # The cycles of a date would make a monotone effect rise and fall.
         is_left_out = [code.is_cycle and code.source in (self.monotone or ()) for code in coding.columns]

@@ -4,3 +4,4 @@ Every 2-D argument is (B, n) or (1, n); a single row serves the whole batch. A w
 """
 
 include "measures/ranking.pxi"
+include "measures/censored.pxi"

@@ -4,7 +4,7 @@
 # A `cdef` function trusts its caller. One marked `except -1` takes the GIL back only to raise.
 
 cimport cython
-from libc.math cimport INFINITY, NAN, fabs, isfinite, sqrt, tanh
+from libc.math cimport INFINITY, NAN, exp, fabs, isfinite, log, sqrt, tanh
 from libc.stdint cimport INT32_MAX, UINT32_MAX, int8_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, qsort
 from libc.string cimport memcmp, memcpy, memset
@@ -36,6 +36,8 @@ include "sampling/epochs.pxi"
 include "losses/objective.pxi"
 include "losses/usual_losses.pxi"
 include "losses/row_losses.pxi"
+include "losses/deviance.pxi"
+include "losses/hazard.pxi"
 include "losses/probability_losses.pxi"
 include "losses/callback.pxi"
 include "losses/smooth_function.pxi"

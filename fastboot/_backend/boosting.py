@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot import _kernels
-from fastboot._arrays import Doubles
-from fastboot._backend.kernels import objective_kernel
+from fastboot._arrays import Doubles, Weights
+from fastboot._backend.kernels import objective_kernel, sample_kernel
 from fastboot._backend.training import Resamples
 from fastboot._backend.trees import LAST_BIN, NO_EDGE, Trees
 from fastboot._codes import StopFlag
@@ -26,6 +26,8 @@ _MOST_RANKINGS = 8
 _RATE_ROUNDS, _HIGHEST_RATE = 64, 0.25
 # The first outputs of a class that a resample lacks.
 _FARTHEST_LOGIT = 20.0
+# A tree's effects on the shape of a hazard are this share of their Newton steps, as most hazards are nearly proportional.
+_SPREAD_OVER_TIME = 0.3
 
 
 @dataclass(frozen=True)
@@ -84,12 +86,13 @@ def boost(
     trees = settings.blank_trees(dataset, len(resamples.numbers))
     booster, rates = _booster(settings, dataset, trees.inputs[0], stop), settings.rates
     for b, (number, fit) in enumerate(zip(resamples.numbers, trees.fits, strict=True)):
-        weights = resamples.counts[b] * dataset.weights
-        if outcome.decision:
-            weights *= resamples.factors[b, targets]
-        null, center, scale = outcome.outputs(outcome.null_prediction(targets, weights)), 0.0, 1.0
+        own, weights = resamples.counts[b] * dataset.weights, resamples.counts[b] * dataset.as_trained[1]
+        if outcome.is_categorical:
+            own = weights = weights * resamples.factors[b, targets]
+        null, center, scale = outcome.outputs(outcome.null_prediction(targets, own)), 0.0, 1.0
         if outcome.is_standardised:
             center = float(null[0])
+        if outcome.link == "identity":
             scale = float(np.abs(targets[weights > 0] - center).max()) or 1.0
         trees.intercepts[b] = np.clip(null, center - _FARTHEST_LOGIT, center + _FARTHEST_LOGIT)
         booster.train(seed, int(number), weights, center, scale, rates, fit)
@@ -100,16 +103,37 @@ def _booster(
     settings: BoostingSettings, dataset: Dataset, inputs: NDArray[np.int32], stop: StopFlag
 ) -> _kernels.active.Booster:
     kernels, outcome, n_columns = _kernels.active, dataset.outcome, len(dataset.coding.columns)
-    rows = dataset.features.values, dataset.targets.astype(np.float64), dataset.weights, dataset.copies
-    sample = kernels.Sample(*rows, len(outcome.classes), stop)
-    binned = kernels.BinnedRows(sample, dataset.features.order, inputs, int(inputs[:, 3].sum()))
+    sample = sample_kernel(dataset, dataset.features.values, stop)
+    responses = dataset.rows.screened if outcome.link == "hazard" else None
+    binned = kernels.BinnedRows(sample, dataset.features.order, inputs, int(inputs[:, 3].sum()), responses)
     signs = np.array(settings.monotone or [0] * n_columns, np.int8)
     n_wanted = math.ceil(settings.column_fraction * n_columns)
     grower = kernels.Grower(
         binned, signs, n_wanted, settings.max_bins, settings.bin_halvings, settings.gain_noise
     )
     objective = objective_kernel(usual_loss(outcome), sample, outcome)
-    return kernels.Booster(objective, grower, settings.ridge, settings.min_leaf, settings.row_fraction)
+    return kernels.Booster(
+        objective,
+        grower,
+        settings.ridge,
+        settings.min_leaf,
+        settings.row_fraction,
+        *_aims(settings, outcome.effect_signs),
+    )
+
+
+def _aims(settings: BoostingSettings, signs: NDArray[np.int8]) -> tuple[Weights, ...]:
+    """For hazards, as the `Booster` takes them: each tree is grown for one cause's level, in turn.
+
+    Its leaves also tell in part how that hazard changes over time, unless an effect must be monotone.
+    """
+    if signs.min() > 0:
+        return ()
+    levels = np.flatnonzero(signs)
+    is_level = np.arange(len(signs)) == levels[:, None]
+    is_of_cause = np.cumsum(signs != 0) == np.arange(1, len(levels) + 1)[:, None]
+    spreads = is_of_cause * (0 if settings.monotone else _SPREAD_OVER_TIME)
+    return np.array(is_level * signs, np.float32), np.array(spreads, np.float32)
 
 
 def _inputs(dataset: Dataset) -> NDArray[np.int32]:
@@ -120,7 +144,7 @@ def _inputs(dataset: Dataset) -> NDArray[np.int32]:
         n_inputs = 1 + code.marks_missing
         if n_levels:
             n_inputs = (
-                min(dataset.outcome.n_outputs, _MOST_RANKINGS) if n_levels + code.marks_missing > 3 else 1
+                min(dataset.outcome.n_logits, _MOST_RANKINGS) if n_levels + code.marks_missing > 3 else 1
             )
         for _ in range(n_inputs):
             inputs.append((column, 0, n_level_bins, n_levels))

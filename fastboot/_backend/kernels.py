@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from fastboot import _kernels, objectives
-from fastboot._arrays import Counts, Weights
-from fastboot._data import Inputs
-from fastboot._outcomes import Outcome
+from fastboot._arrays import Counts, Doubles, Weights
+from fastboot._codes import StopFlag
+from fastboot._data import Dataset, Inputs
+from fastboot._outcomes import Outcome, Rate, Survival
 from fastboot.measures import BuiltinMeasure
 from fastboot.network import Layout
 
@@ -30,6 +31,20 @@ def network_kernel(
     return _kernels.active.Network(layout.sizes, activation, inputs or inputs_kernel(layout.inputs), in_order)
 
 
+def sample_kernel(
+    dataset: Dataset,
+    table: Doubles,
+    stop: StopFlag,
+    inputs: _kernels.active.Inputs | None = None,
+    order: Counts | None = None,
+) -> _kernels.active.Sample:
+    kernels, outcome = _kernels.active, dataset.outcome
+    link = kernels.Link.IDENTITY if outcome.is_categorical else kernels.Link[outcome.link.upper()]
+    return kernels.Sample(
+        table, *dataset.as_trained, dataset.copies, len(outcome.classes), stop, inputs, order, link
+    )
+
+
 def packed_rows(sample: _kernels.active.Sample) -> tuple[Counts, Weights, Weights]:
     """Each packed row's number in the table, its target and its share of the weight."""
     rows, (targets, weights) = np.empty(sample.n_rows, np.int32), np.empty((2, sample.n_rows), np.float32)
@@ -46,6 +61,14 @@ def objective_kernel(
         if isinstance(objective, loss):
             return getattr(kernels, loss.__name__)(sample, *astuple(objective))
     match objective:
+        case objectives.Likelihood() if isinstance(outcome, Rate):
+            return kernels.Deviance(sample, outcome.power)
+        case objectives.Likelihood() if isinstance(outcome, Survival):
+            hazards = outcome.hazards
+            widths, basis, levels = (
+                np.array(each, np.float32) for each in (hazards.widths, hazards.basis, hazards.levels)
+            )
+            return kernels.Hazard(sample, widths, basis, levels)
         case objectives.CostSensitiveError(squared) if decision:
             regrets = np.ascontiguousarray(decision.costs - np.diag(decision.costs)[:, None])
             return kernels.CostSensitiveError(sample, regrets, squared)

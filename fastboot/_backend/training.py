@@ -70,8 +70,7 @@ class Backend:
         self.dataset, self.seed, self.stop, self.inputs = dataset, seed, stop, dataset.inputs_of(inputs)
         self._inputs, features = kernels.inputs_kernel(self.inputs), dataset.features
         table, order = (features.values, features.order) if self.inputs else (features.inputs, None)
-        rows = table, dataset.targets.astype(np.float64), dataset.weights, dataset.copies
-        self.sample = _kernels.active.Sample(*rows, len(dataset.outcome.classes), stop, self._inputs, order)
+        self.sample = kernels.sample_kernel(dataset, table, stop, self._inputs, order)
         self._descents: dict[Hashable, _kernels.active.Descent] = {}
         self._connections: dict[Network, Weights] = {}
         self._problems: dict[Hashable, _kernels.active.Problem] = {}

@@ -71,7 +71,7 @@ class Workspace:
 
     def losses(self, network: Network, objective: Objective, population: Weights) -> Doubles:
         """(n,) what a gradient trainer minimises: the mean objective, and the decay."""
-        losses, rate = np.empty(len(population)), network.decay / (2 * self._sample().total)
+        losses, rate = np.empty(len(population)), self._decay_per_row(network) / 2
         problem = self.backend.problem(network, objective)
         _kernels.active.population_losses(problem, np.ascontiguousarray(population), losses)
         for weights, _ in self.layout(network).layers(population):
@@ -82,7 +82,11 @@ class Workspace:
         """(n_weights,) second derivatives of the usual loss and the decay, as in src_c/network/saliency.pxi."""
         curvatures, sample = np.empty_like(weights), self._sample()
         _kernels.active.curvatures(network_kernel(self.layout(network)), sample, weights, curvatures)
-        return curvatures + np.float32(network.decay / sample.total)
+        return curvatures + np.float32(self._decay_per_row(network))
+
+    def _decay_per_row(self, network: Network) -> float:
+        sample = self._sample()
+        return network.decay * sample.dispersion / sample.total
 
     def _sample(self) -> _kernels.active.Sample:
         learnt = {name: array[0] for name, array in self.transform.arrays.items()}

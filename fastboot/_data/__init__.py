@@ -1,5 +1,6 @@
 """From what the user passes to the arrays that the kernels read."""
 
+from fastboot._data.censoring import CENSORING_IN_STRATA, with_censoring_strata
 from fastboot._data.coding.coding import Coding
 from fastboot._data.coding.column_code import ColumnCode
 from fastboot._data.coding.cycles import HOUR, WEEKDAY
@@ -8,6 +9,7 @@ from fastboot._data.coding.network_inputs import INPUTS, MOST_RAMPS, Inputs
 from fastboot._data.coding.single_row import SingleRowEncoder
 from fastboot._data.coding.transform import Transform, column_means
 from fastboot._data.dataset import Dataset
+from fastboot._data.exposure import exposure_of
 from fastboot._data.features import Features
 from fastboot._data.frames.alignment import aligned, index_of
 from fastboot._data.frames.clock import SECONDS_A_DAY, Clock
@@ -15,7 +17,7 @@ from fastboot._data.frames.columns import Columns, TableLike, by_position
 from fastboot._data.frames.times import DATE, DURATION
 from fastboot._data.memory import memory_bytes, require_memory
 from fastboot._data.monotone import Monotone, directions, read_monotone
-from fastboot._data.named_columns import NamedColumns, without_columns
+from fastboot._data.named_columns import NamedColumns, remembered_column, without_columns
 from fastboot._data.reading import Keep, names_kept, read_dataset
 from fastboot._data.related_rows.duplicates import APART, COPIES
 from fastboot._data.related_rows.relate import IF_INDEPENDENT, related_new_rows

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Array, Doubles, Integers, group_numbers
+from fastboot._arrays import Array, Doubles, Integers, group_numbers, target_keys
 from fastboot._checks import listing
 from fastboot._data.coding.coding import Coding
 from fastboot._data.coding.network_inputs import Inputs, most_ramps
@@ -40,7 +40,7 @@ class Dataset:
 
     @classmethod
     def of(cls, rows: Rows, coding: Coding, features: Features, weights: Doubles) -> Dataset:
-        return cls(rows, coding, features, weights, find_copies(features.values, rows.targets))
+        return cls(rows, coding, features, weights, find_copies(features.values, target_keys(rows.targets)))
 
     def take(self, rows: Integers) -> Dataset:
         """Return some of the rows, with the same outcome and coding."""
@@ -71,6 +71,15 @@ class Dataset:
     def is_weighted(self) -> bool:
         """Whether the rows that count at all count differently."""
         return bool((self.weights[self.weights > 0] != 1).any())
+
+    @cached_property
+    def as_trained(self) -> tuple[Doubles, Doubles]:
+        """As `Outcome.as_trained`."""
+        return self.outcome.as_trained(self.targets, self.weights)
+
+    @cached_property
+    def null_prediction(self) -> Doubles:
+        return self.outcome.null_prediction(self.targets, self.weights)
 
     def require_each_class(self) -> None:
         """A class with no weight can be neither learnt nor judged."""

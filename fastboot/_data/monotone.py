@@ -43,7 +43,7 @@ def read_monotone(*given: Monotone) -> dict[str, int] | None:
 def directions(monotone: Monotone, dataset: Dataset) -> NDArray[np.int8]:
     """(n_columns,) 1 where the output must not fall with the column, -1 where it must not rise, and otherwise 0."""
     outcome, found = dataset.outcome, np.zeros(len(dataset.coding.columns), np.int8)
-    if monotone and outcome.n_outputs > 1:
+    if monotone and outcome.n_logits > 1:
         raise InputError(
             f"monotone needs two classes or a quantity, but y has {len(outcome.classes)} classes"
         )

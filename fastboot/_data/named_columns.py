@@ -1,4 +1,4 @@
-"""A column's name as `groups`, `sample_weight` or `time`, read as the commands read --groups, --weights and --time."""
+"""A column's name as `groups`, `sample_weight`, `time` or `exposure`, read as the commands read their flags."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from fastboot._arrays import Array
-from fastboot._cells import Texts
-from fastboot._checks import listing
+from fastboot._cells import Texts, name_key
+from fastboot._checks import listing, offers
 from fastboot._data.frames.alignment import aligned
 from fastboot._data.frames.columns import Columns, TableLike, by_position
 from fastboot._data.screening.frames import frame_variables
@@ -24,6 +24,7 @@ class NamedColumns:
     """
 
     def __init__(self, X: TableLike, **arguments: Any) -> None:
+        arguments |= _as_named(X, arguments.get("exposure"))
         self.names = {
             argument: given
             for argument, given in arguments.items()
@@ -36,7 +37,7 @@ class NamedColumns:
             self.vectors[argument] = _READERS[argument](self._columns, self._position(argument, name))
 
     def not_inputs(self, keep: Collection[str] = ()) -> list[str]:
-        """The columns that no model may learn from. `keep` makes an input of the weights or the time."""
+        """The columns that no model may learn from. `keep` makes an input of any but the groups."""
         if (groups := self.names.get("groups")) in keep:
             raise InputError(
                 f"column {groups!r} cannot be both groups and keep, as groups are never an input"
@@ -70,10 +71,38 @@ class NamedColumns:
         return self._columns.names.index(name)
 
 
+def _as_named(X: TableLike, exposure: Any) -> dict[str, str]:
+    """An exposure given as X["years"] is that column, which new rows will have too."""
+    if not (offers(exposure, "name") and offers(X, "columns")):
+        return {}
+    columns = Columns(X)
+    if (name := str(exposure.name)) not in columns.names:
+        return {}
+    is_same = np.array_equal(
+        aligned(X, exposure=exposure)["exposure"], _series(columns, columns.names.index(name))
+    )
+    return {"exposure": name} if is_same else {}
+
+
 def without_columns(columns: Columns, names: Collection[str]) -> Any:
     """The frame, less those of the `names` that it has."""
     kept = [position for position, name in enumerate(columns.names) if name not in names]
     return by_position(columns.source)[:, kept]
+
+
+def remembered_column(columns: Columns, name: str | None) -> Any:
+    """The cells of the frame's column of that name, whatever its case and spacing, or None."""
+    if name is None or not columns.is_frame:
+        return None
+    alike = [column for column in columns.names if name_key(column) == name_key(name)]
+    if name not in alike and len(alike) != 1:
+        return None
+    return _series(columns, columns.names.index(name if name in alike else alike[0]))
+
+
+def _series(columns: Columns, position: int) -> Any:
+    """With its name, for messages."""
+    return by_position(columns.source)[:, position]
 
 
 def _groups(columns: Columns, position: int) -> Array:
@@ -96,4 +125,11 @@ def _times(columns: Columns, position: int) -> Any:
     return columns.column(position) if variable.kind == TEXT else variable.values
 
 
-_READERS = {"groups": _groups, "sample_weight": Columns.column, "time": _times}
+_READERS = {
+    "groups": _groups,
+    "sample_weight": Columns.column,
+    "time": _times,
+    "exposure": _series,
+    "model": _series,
+    "against": _series,
+}

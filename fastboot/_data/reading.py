@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
-from fastboot._arrays import VectorLike, VectorOrName, group_numbers, row_weights, without_unit
+from fastboot._arrays import VectorLike, VectorOrName, described, group_numbers, row_weights, without_unit
 from fastboot._checks import choice, listing
 from fastboot._data.bad_targets import without_codes, without_outliers
+from fastboot._data.censoring import with_censoring_strata
 from fastboot._data.coding.coding import Coding
 from fastboot._data.coding.cycle_selection import without_unrelated_cycles
 from fastboot._data.dataset import Dataset
@@ -28,7 +30,16 @@ from fastboot._data.screening.frames import frame_variables, index_variables, sc
 from fastboot._data.screening.screen import Screening, ScreeningOptions, screen
 from fastboot._data.screening.variables import TEXT
 from fastboot._data.warning import collected_warnings
-from fastboot._outcomes import CLASSIFICATION, Costs, read_targets
+from fastboot._outcomes import (
+    AMOUNT,
+    CLASSIFICATION,
+    COUNT,
+    REGRESSION,
+    Costs,
+    Horizon,
+    is_censored,
+    read_targets,
+)
 from fastboot._text import serious_first
 from fastboot.exceptions import InputError
 
@@ -60,12 +71,12 @@ def _screened(
     hidden = [*file.hidden(columns.source), *index_variables(columns)]
     variables = frame_variables(columns, options.keep, warnings)
     options = options._replace(hidden=[variable.name for variable in hidden], groups=rows.groups)
-    screening = screen([*variables, *hidden], rows.targets, rows.outcome.is_categorical, options)
+    screening = screen([*variables, *hidden], rows.screened, rows.outcome.is_categorical, options)
     if not screening.inputs:
         # Where there is nothing else, dates, and whole numbers that never repeat, were meant as a measurement.
         numbers = [variable.name for variable in variables if variable.kind != TEXT]
         options = options._replace(needed={*options.needed, *numbers})
-        screening = screen([*variables, *hidden], rows.targets, rows.outcome.is_categorical, options)
+        screening = screen([*variables, *hidden], rows.screened, rows.outcome.is_categorical, options)
     if not screening.inputs:
         reasons = ", ".join(f"{name!r} ({why})" for name, why in list(screening.left_out.items())[:5])
         raise InputError(f"X has no column to learn from; left out were {reasons}; keep= names one to use")
@@ -83,6 +94,8 @@ def read_dataset(
     positive: Any = None,
     sample_weight: VectorOrName | None = None,
     time: VectorOrName | None = None,
+    exposure: VectorOrName | None = None,
+    horizon: Horizon = None,
     copies: str = APART,
     keep: Keep = (),
     needed: Collection[str] = (),
@@ -101,7 +114,7 @@ def read_dataset(
     is_screened = columns.is_frame or purpose == "judge"
     kept, keeps_target = _kept(keep, columns, y)
     cleans_targets = is_screened and purpose != "score later" and not (keeps_target or file.keeps_target)
-    named = NamedColumns(X, y=y, groups=groups, sample_weight=sample_weight, time=time)
+    named = NamedColumns(X, y=y, groups=groups, sample_weight=sample_weight, time=time, exposure=exposure)
     vectors, given_names = named.vectors, columns.names
     needed = {*needed, *cost_names(costs).values(), *(monotone or ())}
     if named.names:
@@ -113,12 +126,24 @@ def read_dataset(
     with collected_warnings() as warnings:
         # The targets.
         y = vectors["y"]
-        if cleans_targets:
+        read = partial(
+            read_targets,
+            n_rows=n_rows,
+            task=task,
+            costs=fixed_costs(costs),
+            positive=positive,
+            implied=implied,
+            exposure=vectors["exposure"],
+            horizon=horizon,
+            name=described("y", y),
+        )
+        # Whoever names a count or an amount has real ones, whose largest belong to the total.
+        is_rate = task in (COUNT, AMOUNT) or exposure is not None
+        if cleans_targets := cleans_targets and not (is_rate or is_censored(y)):
             speaks_of_classes = task == "auto" and (costs is not None or positive is not None)
             y, weights = without_codes(y, CLASSIFICATION if speaks_of_classes else task, weights, warnings)
-        outcome, targets = read_targets(
-            y, n_rows, task=task, costs=fixed_costs(costs), positive=positive, implied=implied
-        )
+        outcome, targets = read(y, weights=weights)
+        weights = weights * outcome.is_informative(targets)
         groups, times = group_numbers(vectors["groups"], n_rows), time_ranks(vectors["time"], n_rows)
         rows = Rows(outcome, targets, groups, times)
 
@@ -135,7 +160,9 @@ def read_dataset(
             )
             screening, table = _screened(columns, file, rows, options, warnings)
         coding = Coding.learn(table, bound=monotone or (), weighted=sample_weight is not None)
-        coding, values = without_unrelated_cycles(coding, coding.encode(table), targets, outcome, weights)
+        coding, values = without_unrelated_cycles(
+            coding, coding.encode(table), rows.screened, outcome, weights
+        )
         unused = {*screening.left_out, *named.not_inputs(kept)}
         coding = replace(
             coding,
@@ -143,13 +170,19 @@ def read_dataset(
             left_out=tuple(index for index, name in enumerate(given_names) if name in unused),
             weight_column=named.names.get("sample_weight"),
             group_column=named.names.get("groups"),
+            exposure_column=named.names.get("exposure"),
         )
         features = Features(values, coding, coding.arrange(X))
 
         # What the targets need of the coded columns.
         if cleans_targets and not outcome.is_categorical:
-            targets, weights = without_outliers(targets, features, weights, warnings)
-            outcome, targets = outcome.read(targets)
+            cleaned, weights = without_outliers(rows.screened, features, weights, warnings)
+            if not np.array_equal(cleaned, rows.screened):
+                # An outlier may have passed for a long tail of counts, but those that remain are no classes.
+                outcome, targets = read(cleaned, weights=weights)
+                if outcome.is_categorical:
+                    outcome, targets = read(cleaned, task=REGRESSION)
+        targets = with_censoring_strata(outcome, targets, features, weights, warnings)
         outcome = with_cost_columns(outcome, costs, values, coding, weights)
         rows = replace(rows, outcome=outcome, targets=targets)
 
@@ -161,7 +194,7 @@ def read_dataset(
             rows = rows.with_copies(copies, values, dataset.copies, weights)
         dataset = replace(dataset, rows=rows, weights=weights)
         warnings += outcome.warnings(rows.original_targets)
-        if monotone and outcome.n_outputs == 1:
+        if monotone and outcome.n_logits == 1:
             warnings += against_the_data(monotone, dataset)
 
     earlier = {name: why for name, why in file.left_out.items() if name not in columns.names}

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fastboot._arrays import Doubles
 from fastboot._data.coding.coding import Coding
 from fastboot._data.memory import require_memory
-from fastboot._outcomes import Classification, Costs, Outcome, cost_matrix
+from fastboot._outcomes import Classification, Costs, Outcome, Survival, cost_matrix
 from fastboot.exceptions import InputError
 
 
@@ -30,14 +30,14 @@ def with_cost_columns(
 ) -> Outcome:
     """Give its `Decision` the columns that `costs` names, and their means over the coded `values`."""
     columns = {key: coding.numeric(f"costs[{key!r}]", name) for key, name in cost_names(costs).items()}
-    if not (columns and isinstance(outcome, Classification)):
+    if not (columns and isinstance(outcome, Classification | Survival)):
         return outcome
     means = {
         key: np.average(_amounts(values, column, coding), weights=weights) for key, column in columns.items()
     }
-    matrix = cost_matrix({**costs, **means}, outcome.classes)
+    matrix = cost_matrix({**costs, **means}, outcome.decided_classes)
     # Which key settles which cell is `cost_matrix`'s to say, and it gives 1 to those that no key does.
-    marks = cost_matrix({key: columns.get(key, -1) + 2 for key in costs}, outcome.classes)
+    marks = cost_matrix({key: columns.get(key, -1) + 2 for key in costs}, outcome.decided_classes)
     cost_columns = np.maximum(marks - 2, -1).astype(np.int32)
     return replace(outcome, decision=replace(outcome.decision, costs=matrix, cost_columns=cost_columns))
 

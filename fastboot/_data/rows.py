@@ -18,7 +18,7 @@ from fastboot._outcomes import Outcome
 class Rows:
     """All that a resampling scheme may know of the rows.
 
-    `targets` is (n_rows,) int32 class numbers or float64 values; `groups` is (n_rows,) int32 from 0.
+    `targets` (n_rows,) are as the `outcome` has them; `groups` is (n_rows,) int32 from 0.
     `times` (n_rows,) numbers the rows' different times from 0, if they are to be judged in that order.
     With `duplicates`, the `groups` also keep each row with its duplicates.
     `related` says how the rows are related, if it was screening that found the `groups` and not the user.
@@ -52,6 +52,11 @@ class Rows:
     def units(self) -> NDArray[np.int32] | None:
         """(n_rows,) what an interval resamples as one: a period, or else a group. None is each row alone."""
         return self.groups if self.times is None else periods_of(self.times, self.groups)
+
+    @cached_property
+    def screened(self) -> Array:
+        """As `Outcome.screened`."""
+        return np.ascontiguousarray(self.outcome.screened(self.targets))
 
     @property
     def n_rows(self) -> int:

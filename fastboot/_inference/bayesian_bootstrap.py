@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._arrays import Doubles, Indices
-from fastboot._inference.sample import ScoredSample, predictions_at
+from fastboot._inference.sample import ScoredSample
+from fastboot._outcomes import CLASSIFICATION
 from fastboot.measures import BuiltinMeasure, CustomMeasure, Measure, Predictions
 
 _N_REPLICATES, _FEWEST_REPLICATES = 1000, 200
@@ -77,8 +78,10 @@ def _bootstrap(
 ) -> list[Bootstrapped]:
     rng = np.random.default_rng([seed, 0])
     kept, stands_for = _subsample(sample, rng, relative_losses)
-    if sample.outcome.decision:
+    if sample.outcome.is_categorical:
         by_model, pseudo_weights = _with_pseudo_classes(kept, rng)
+    elif sample.outcome.link != "identity":
+        by_model, pseudo_weights = _with_worst_rows(kept, relative_losses)
     else:
         by_model, pseudo_weights = _with_pseudo_errors(kept, relative_losses)
     results = {}
@@ -105,6 +108,10 @@ def _row_sizes(sample: ScoredSample, relative_losses: RelativeLosses) -> list[Do
     for model in sample.by_model:
         if relative_losses:
             sizes.append(sample.weights * relative_losses(model)[0])
+        if sample.outcome.link == "log":
+            sizes.append(
+                sample.weights * np.nan_to_num(BuiltinMeasure("deviance").row_losses(model)[0], posinf=0)
+            )
         if not sample.outcome.decision:
             sizes += [
                 sample.weights * (model.y - centre) ** 2 for centre in (model.scores[0], model.y.mean())
@@ -165,8 +172,7 @@ def _with_pseudo_classes(sample: ScoredSample, rng: np.random.Generator) -> tupl
         costs = np.ones(len(first.y)) if first.row_costs is None else first.row_costs[:, number].max(axis=1)
         cost_donors[labels == number] = _rows_at_quantiles(rows, costs, costs)[quantiles[labels == number]]
     by_model = [
-        predictions_at(
-            model,
+        model._take(
             np.append(all_rows, score_donors),
             np.append(first.y, labels),
             decisions=np.append(model.decisions[0], decisions)[None],
@@ -191,7 +197,25 @@ def _with_pseudo_errors(
     scores = np.repeat([model.scores[0, row] for model, row in zip(both, worst, strict=True)], _N_CHOICES)
     rows = np.append(np.arange(len(y)), donors)
     targets = np.append(y, y[donors] if relative_losses else scores + _PSEUDO_ERROR * (y[donors] - scores))
-    by_model = [predictions_at(model, rows, targets) for model in sample.by_model]
+    by_model = [model._take(rows, targets) for model in sample.by_model]
+    return by_model, sample.weights[donors] * (np.arange(len(donors)) % 4 == 0)
+
+
+def _with_worst_rows(
+    sample: ScoredSample, relative_losses: RelativeLosses
+) -> tuple[list[Predictions], Doubles]:
+    """As `_with_pseudo_errors`, for targets that cannot be moved. Each model's worst row recurs as it is."""
+    outcome, worst = sample.outcome, []
+    for model in (sample.by_model[0], sample.by_model[-1]):
+        if relative_losses:
+            losses = relative_losses(model)[0]
+        elif outcome.decision:
+            losses = BuiltinMeasure("brier").row_losses(model)[0]
+        else:
+            losses = BuiltinMeasure("deviance").row_losses(model)[0]
+        worst.append(np.argmax(losses))
+    donors = np.repeat(worst, _N_CHOICES)
+    by_model = [model._take(np.append(np.arange(len(sample.weights)), donors)) for model in sample.by_model]
     return by_model, sample.weights[donors] * (np.arange(len(donors)) % 4 == 0)
 
 
@@ -234,7 +258,9 @@ def _values(by_model: Sequence[Predictions], wanted: Sequence[ModelMeasure], wei
     values = []
     for model, measure in wanted:
         is_regression = isinstance(measure, BuiltinMeasure) and measure.kind in _LOGISTIC_REGRESSIONS
-        is_binned = is_regression and weighted[model].n_classes == 2
+        is_binned = (
+            is_regression and weighted[model].n_classes == 2 and weighted[model].task == CLASSIFICATION
+        )
         values.append(measure(_binned(weighted[model], weights) if is_binned else weighted[model]))
     return np.array(values)
 

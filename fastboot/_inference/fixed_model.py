@@ -74,6 +74,8 @@ def _why_undefined(measure: Measure, sample: ScoredSample, model: int) -> str:
         return f"no row is of the class {listing(absent, most=3)}"
     if measure.uses_decisions and len(np.unique(predictions.decisions)) == 1:
         return f"every row is decided as {listing(predictions.classes[predictions.decisions[0, :1]])}"
+    if not predictions._weights.any():
+        return "no row is followed to the horizon"
     if measure.name == "calibration_slope":
         return "the classes' probabilities do not overlap, or do not vary"
     return "it is undefined on these rows"

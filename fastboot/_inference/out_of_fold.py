@@ -28,26 +28,33 @@ class HeldOut:
         n_rows, outcome = dataset.n_rows, dataset.outcome
         self.dataset, self.blend = dataset, Blend.single(fitted)
         self.n_held_out = np.zeros(n_rows, np.int64)
-        self.votes = np.zeros((n_rows, len(outcome.classes)), np.int32)
+        self.votes = np.zeros((n_rows, len(outcome.decided_classes)), np.int32)
         # Flat, class after class: NumPy is several times slower along an axis as short as two classes.
         self._starts = n_rows * np.arange(math.prod(outcome.prediction_shape))[:, None]
-        self._totals, self._squares = np.zeros((2, n_rows * len(self._starts)))
+        self._totals = np.zeros(n_rows * len(self._starts))
+        self._squares = np.zeros(n_rows * max(len(outcome.decided_classes), 1))
         # A quantity is summed about its mean, or one near 1e9 would lose its digits.
-        self._origin = 0.0 if outcome.is_categorical else float(dataset.targets.mean())
+        self._origin = float(dataset.targets.mean()) if outcome.link == "identity" else 0.0
 
     def add(self, fit: FitPredictions) -> None:
         rows, scores = fit.rows, np.subtract(np.atleast_2d(fit.scores.T), self._origin, order="C")
         cells = rows + self._starts
         times, totals = self.n_held_out[rows], self._totals.take(cells)
         # Welford's update, in which the variance does not cancel.
-        self._squares[cells] += (scores - totals / np.maximum(times, 1)) ** 2 * (times / (times + 1))
+        means, outcome = totals / np.maximum(times, 1), self.dataset.outcome
+        gaps = (
+            scores - means
+            if outcome.link != "hazard"
+            else (outcome.probabilities(scores.T) - outcome.probabilities(means.T)).T
+        )
+        self._squares[cells[: len(gaps)]] += gaps**2 * (times / (times + 1))
         self._totals[cells], self.n_held_out[rows] = totals + scores, times + 1
         if self.dataset.outcome.decision:
             self.votes[rows, fit.decisions] += 1
 
     def _per_row(self, sums: Doubles, divisors: Array) -> Doubles:
         shares = np.ascontiguousarray((sums.reshape(-1, len(divisors)) / np.maximum(divisors, 1)).T)
-        return shares.reshape(-1, *self.dataset.outcome.prediction_shape)
+        return shares if self.dataset.outcome.prediction_shape else shares[:, 0]
 
     @property
     def heaviest_fits(self) -> Fitted:
@@ -65,11 +72,20 @@ class HeldOut:
         means = self._per_row(self._totals, self.n_held_out) + self._origin
         if self.dataset.outcome.is_categorical:
             means[self.n_held_out == 0] = self.dataset.class_weights / self.dataset.weights.sum()
+        elif self.dataset.outcome.link != "identity" and not self.n_held_out.all():
+            means[self.n_held_out == 0] = self.dataset.null_prediction
         return means
 
     def variance(self, ddof: int = 0) -> Doubles:
-        """Of the predictions behind each of `scores`; 0 where there are too few."""
+        """Of the probabilities, or other predictions, behind each of `scores`; 0 where there are too few."""
         return self._per_row(self._squares, self.n_held_out - ddof)
+
+    def reported(self, ddof: int = 0) -> tuple[Doubles, Doubles]:
+        """The means as a user gets them, and their standard deviations."""
+        outcome, targets, spread = self.dataset.outcome, self.dataset.targets, np.sqrt(self.variance(ddof))
+        return outcome.reported(self.scores, targets), spread if outcome.decision else outcome.reported(
+            spread, targets
+        )
 
     def with_scores(self, scores: Doubles) -> Self:
         """The same fits and rows, with other `scores`."""
@@ -83,8 +99,9 @@ class HeldOut:
         view = members and _AverageOnRows(
             members.networks, rule, members.features, slice(None), fitted=self.heaviest_fits
         )
-        dataset, outputs = self.dataset, self.dataset.outcome.outputs(self.scores)[None]
-        return rule.predictions(dataset.targets, outputs, self.weights, dataset.row_costs, view)
+        return rule.averaged(
+            self.dataset.targets, self.scores[None], self.weights, self.dataset.row_costs, view
+        )
 
     @property
     def loss_inputs(self) -> Doubles:
@@ -107,7 +124,10 @@ class BlendHeldOut(HeldOut):
         for share, part in zip(by_part, parts, strict=True):
             self.scores = self.scores + share * part.scores
         for share, part in zip(by_part, parts, strict=True):
-            self._variance = self._variance + share * (part.variance() + (part.scores - self.scores) ** 2)
+            gaps = self.dataset.outcome.probabilities(part.scores) - self.dataset.outcome.probabilities(
+                self.scores
+            )
+            self._variance = self._variance + share * (part.variance() + gaps**2)
 
     def variance(self, ddof: int = 0) -> Doubles:
         """Among all the fits that predicted a row, each counted by its share."""
@@ -123,4 +143,4 @@ class _AverageOnRows(NetworksOnRows):
         return super().n_weights.mean(keepdims=True)
 
     def decide(self, points: Doubles) -> NDArray[np.int32]:
-        return self.rule.decide(self.rule.outcome.outputs(self.fitted.average(Features.of(points)))[None])
+        return self.rule.decide_by(self.fitted.average(Features.of(points))[None])

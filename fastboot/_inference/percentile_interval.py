@@ -32,7 +32,9 @@ def _is_a_share(measure: Measure, paired: bool) -> bool:
     """Whether it is like a share of rows or of pairs, for which the bootstrap's pseudo-rows allow for few events."""
     if measure.uses_decisions:
         return True
-    return not paired and ("ranking" not in measure.needs or measure.name in ("auc", "gini"))
+    return not paired and (
+        "ranking" not in measure.needs or measure.name in ("auc", "gini", "c_index", "uno_c")
+    )
 
 
 def percentile_interval(

@@ -4,21 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from fastboot._arrays import Array, Doubles, Indices, Integers
 from fastboot._outcomes import Outcome
 from fastboot.measures import Predictions
-
-
-def predictions_at(predictions: Predictions, rows: Indices, y: Array, **changes: Any) -> Predictions:
-    """Those of `rows`, to be scored against the outcomes `y`. Logits stay logits, as their probabilities may tie."""
-    fields = {name: getattr(predictions, name) for name in ("positive", "costs", "classes", "probabilistic")}
-    fields |= {"weights": predictions._weights[0, rows], "row_costs": predictions._costs_of(rows)}
-    make = Predictions.from_logits if predictions._are_logits else Predictions
-    return make(y, predictions._outputs[:, rows], **fields | changes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +29,7 @@ class ScoredSample:
 
     @property
     def weights(self) -> Doubles:
-        return self.predictions._weights[0]
+        return self.predictions._row_weights[0]
 
     @cached_property
     def units(self) -> Integers:
@@ -50,11 +41,7 @@ class ScoredSample:
 
     def take(self, rows: Indices) -> ScoredSample:
         groups = None if self.groups is None else np.unique(self.groups[rows], return_inverse=True)[1]
-        by_model = []
-        for model in self.by_model:
-            decisions = model.decisions[:, rows] if self.outcome.decision else None
-            by_model.append(predictions_at(model, rows, model.y[rows], decisions=decisions))
-        return ScoredSample(tuple(by_model), groups, self.outcome)
+        return ScoredSample(tuple(model._take(rows) for model in self.by_model), groups, self.outcome)
 
     @cached_property
     def effective_units(self) -> float:
@@ -76,7 +63,8 @@ class ScoredSample:
         typical = _ratio_or(self.weights.mean(), self._squares(self.weights, None), self._totals)
         if self.groups is None:
             return typical
-        values = np.abs(self.outcome.loss_inputs(self.predictions.scores[0], self.predictions.y))
+        scores, y = self.predictions.scores[0], self.predictions.y
+        values = scores[np.arange(len(y)), y] if self.outcome.decision else np.abs(scores - y)
         means = _ratio_or(0, np.bincount(self.strata, self.weights * values, len(typical)), self._totals)
         residuals = self.weights * (values - means[self.strata])
         design_effects = _ratio_or(1, self._squares(residuals, self.groups), self._squares(residuals, None))
@@ -89,11 +77,11 @@ class ScoredSample:
 
     @cached_property
     def strata(self) -> Integers:
-        return self.outcome.strata(self.predictions.y)
+        return self.outcome.strata(self.predictions._targets)
 
     @cached_property
     def _totals(self) -> Doubles:
-        return np.bincount(self.strata, self.weights, len(self.outcome.classes)).astype(np.float64)
+        return np.bincount(self.strata, self.weights, len(self.outcome.decided_classes)).astype(np.float64)
 
     def _squares(self, values: Doubles, groups: Integers | None) -> Doubles:
         """For each class, the sum of squares of its rows' `values`, or of their totals in each of the `groups`."""

@@ -35,12 +35,12 @@ def _effect_of_one_mistake(measure: Measure, predictions: Predictions, rows: Row
 
     Mistakes that happen not to occur leave no spread to resample, and are still possible.
     """
-    targets, scored = rows.targets, predictions._weights[0] > 0
+    targets, scored = predictions.y, predictions._weights[0] > 0
     units = unit_numbers(replace(rows, times=None))
     value, changes = measure(predictions)[0], [0.0]
     classes = np.unique(targets[scored])
     # The rarest classes and the costliest are those whose rows count most.
-    influence = costs.max(axis=1)[classes] / rows.class_counts[classes]
+    influence = costs.max(axis=1)[classes] / np.bincount(targets)[classes]
     for number in classes[np.argsort(-influence)[:_CLASSES_TRIED]]:
         of_class = np.flatnonzero((targets == number) & scored)
         first_correct = of_class[np.argmax(predictions.decisions[0, of_class] == number)]
@@ -62,9 +62,11 @@ def score_interval(
     if not math.isfinite(estimate):
         return None
     low, high = measure.bounds
-    n_units = len(np.unique(unit_numbers(rows)[predictions._weights[0] > 0]))
+    n_units = len(np.unique(unit_numbers(rows)[predictions._row_weights[0] > 0]))
     if rows.units is None:
-        n_units = max(round(n_units * effective_share(predictions._weights[0])), min(n_units, FEWEST_UNITS))
+        n_units = max(
+            round(n_units * effective_share(predictions._row_weights[0])), min(n_units, FEWEST_UNITS)
+        )
     # A ranking of two classes is known only as well as the rarer one's rows are, and a few show their spread badly.
     decision = rows.outcome.decision
     ranks_two_classes = decision and decision.is_binary and "ranking" in measure.needs

@@ -23,9 +23,9 @@ if TYPE_CHECKING:
 
 def null_model_score(measure: Measure, predictions: Predictions, outcome: Outcome) -> float | None:
     """The null model's R², or its loss of probabilities or of values; None for any other measure."""
-    if measure.name == "r2":
+    if measure.name in ("r2", "deviance_explained"):
         return 0.0
-    if measure.direction != "lower" or not measure.needs <= {"probabilities", "values"}:
+    if measure.direction != "lower" or not measure.needs <= {"probabilities", "values", "curves"}:
         return None
     return float(measure(null_predictions(predictions, outcome, measure))[0])
 
@@ -37,16 +37,19 @@ def null_predictions(
 
     A `measure` of relative errors gets its own best constant, as a model with no skill can beat the mean by far.
     """
-    y, weights = predictions.y, predictions._weights[0]
+    y, weights = predictions._targets, predictions._row_weights[0]
 
     def always(constant: Doubles | float) -> Predictions:
         scores = np.broadcast_to(constant, (1, len(y), *outcome.prediction_shape))
-        return predictions.replace(scores=scores, decisions=None)
+        return predictions._predicting(scores, **{"outcome": outcome} if outcome.link == "hazard" else {})
 
     usual = always(outcome.null_prediction(y, weights))
     if measure is None or not measure._relative_errors:
         return usual
-    others = [always(error.best_constant(y, weights)) for error in measure._relative_errors.values()]
+    others = [
+        always(error.best_constant(outcome.observed(y), weights))
+        for error in measure._relative_errors.values()
+    ]
     return max([usual, *others], key=lambda null: measure.merit(null)[0])
 
 

@@ -43,12 +43,18 @@ class Network:
 
 def find_copies(inputs: _Doubles, targets: _Doubles, out: _Integers) -> None: ...
 
+class Link(IntEnum):
+    IDENTITY = ...
+    LOG = ...
+    HAZARD = ...
+
 class Sample:
     n_inputs: int
     n_knots: int
     n_classes: int
     n_rows: int
     total: float
+    dispersion: float
     def __init__(
         self,
         table: _Doubles,
@@ -59,6 +65,7 @@ class Sample:
         stop: _Flag,
         inputs: Inputs | None = None,
         order: _Integers | None = None,
+        link: Link = ...,
     ) -> None: ...
     def load(
         self,
@@ -89,6 +96,12 @@ class CostSensitiveError(Objective):
 
 class AbsoluteError(Objective):
     def __init__(self, sample: Sample, width: float) -> None: ...
+
+class Deviance(Objective):
+    def __init__(self, sample: Sample, power: float) -> None: ...
+
+class Hazard(Objective):
+    def __init__(self, sample: Sample, widths: _Floats, basis: _Floats, levels: _Floats) -> None: ...
 
 class TableMeasure(IntEnum):
     COST = ...
@@ -238,7 +251,14 @@ class TreeRowScorer:
     def outputs(self, table: _Doubles, out: _Doubles) -> None: ...
 
 class BinnedRows:
-    def __init__(self, sample: Sample, order: _Integers, inputs: _Integers, n_level_bins: int) -> None: ...
+    def __init__(
+        self,
+        sample: Sample,
+        order: _Integers,
+        inputs: _Integers,
+        n_level_bins: int,
+        responses: _Doubles | None = None,
+    ) -> None: ...
 
 class Grower:
     def __init__(
@@ -253,7 +273,14 @@ class Grower:
 
 class Booster:
     def __init__(
-        self, objective: Objective, grower: Grower, ridge: float, least_hessian: float, row_fraction: float
+        self,
+        objective: Objective,
+        grower: Grower,
+        ridge: float,
+        least_hessian: float,
+        row_fraction: float,
+        aims: _Floats | None = None,
+        spreads: _Floats | None = None,
     ) -> None: ...
     def train(
         self,

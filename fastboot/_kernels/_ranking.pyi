@@ -17,3 +17,22 @@ def confusion_tables(
     y: NDArray[np.int32], decisions: NDArray[np.int32], weights: NDArray[np.float64], n_classes: int
 ) -> NDArray[np.float64]: ...
 def weighted_means(values: NDArray[np.float64], weights: NDArray[np.float64]) -> NDArray[np.float64]: ...
+
+class CensoredRows:
+    def __init__(
+        self,
+        order: NDArray[np.int32],
+        times: NDArray[np.float64],
+        kinds: NDArray[np.int32],
+        strata: NDArray[np.int32],
+        n_ended: int,
+    ) -> None: ...
+    def inverse_probabilities(
+        self, weights: NDArray[np.float64], cuts: NDArray[np.int32]
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
+    def concordance(
+        self, ranks: NDArray[np.int32], weights: NDArray[np.float64], is_uno: bool
+    ) -> NDArray[np.float64]: ...
+    def cox_slopes(
+        self, predictors: NDArray[np.float64], weights: NDArray[np.float64]
+    ) -> NDArray[np.float64]: ...

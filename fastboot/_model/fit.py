@@ -26,7 +26,7 @@ from fastboot._docstrings import shared_parameters
 from fastboot._faults import warn
 from fastboot._model.fits import Fits
 from fastboot._model.model import Model
-from fastboot._outcomes import Costs
+from fastboot._outcomes import Costs, Horizon
 from fastboot._parallel import Execution
 from fastboot._storage import Provenance
 from fastboot._training import (
@@ -62,6 +62,8 @@ def fit(
     learner: LearnerLike = None,
     *,
     task: str = "auto",
+    exposure: VectorOrName | None = None,
+    horizon: Horizon = None,
     groups: VectorOrName | None = None,
     copies: str = "auto",
     keep: Keep = (),
@@ -80,7 +82,7 @@ def fit(
     X, y
     learner : Learner or scikit-learn estimator, optional
         What to train. The default, ``Learner()``, is a network of 8 hidden units that is trained by L-BFGS.
-    task
+    task, exposure, horizon
     groups : array of shape (n_rows,) or str, optional
         Each row's subject, such as a patient with several visits. It matters only to a learner that splits the rows
         itself, as early stopping does. No such split divides a group. A str names that column of `X`, which is then no
@@ -208,6 +210,8 @@ def fit(
         X,
         y,
         task=task,
+        exposure=exposure,
+        horizon=horizon,
         groups=groups,
         costs=costs,
         positive=positive,
@@ -244,6 +248,8 @@ def fit_networks(
     *,
     resampling: ResamplingLike | None = None,
     task: str = "auto",
+    exposure: VectorOrName | None = None,
+    horizon: Horizon = None,
     groups: VectorOrName | None = None,
     copies: str = "auto",
     keep: Keep = (),
@@ -268,7 +274,7 @@ def fit_networks(
         What to train. The default, ``Learner()``, is a network of 8 hidden units that is trained by L-BFGS.
     resampling : Scheme, scikit-learn splitter or list of (train, test) row numbers, optional
         Which rows each fit trains on and is judged on. The default, ``Bootstrap()``, is 200 bootstrap resamples.
-    task, groups
+    task, exposure, horizon, groups
     copies : {"auto", "together", "apart"}, default "auto"
         Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
         with a warning, if there are more of them than would match by chance. In a frame it also keeps
@@ -329,6 +335,8 @@ def fit_networks(
         X,
         y,
         task=task,
+        exposure=exposure,
+        horizon=horizon,
         groups=groups,
         costs=costs,
         positive=positive,

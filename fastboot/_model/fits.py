@@ -20,10 +20,13 @@ from fastboot._data import (
     Rows,
     TableLike,
     aligned,
+    exposure_of,
     require_memory,
+    with_censoring_strata,
 )
 from fastboot._files import PathLike
 from fastboot._model.predictor import Predictor
+from fastboot._outcomes import read_exposure
 from fastboot._parallel import Execution, batch_limit, batches
 from fastboot._primitives import ranking
 from fastboot._storage import FITS_FORMAT, StoredFits
@@ -214,7 +217,7 @@ class Fits(Predictor):
         """
         return self._networks.loss
 
-    def predict(self, X: TableLike) -> Array:
+    def predict(self, X: TableLike, *, exposure: VectorOrName | float | None = None) -> Array:
         """Return each network's decided class, or predicted value, for each row.
 
         Parameters
@@ -228,7 +231,11 @@ class Fits(Predictor):
             Labels or values. For a network that diverged, the labels are masked and the values are NaN.
         """
         if not self._fitted.outcome.decision:
-            return self._predictions(X)
+            exposure, rates = (
+                exposure_of(X, exposure, self._coding, self._fitted.outcome),
+                self._predictions(X),
+            )
+            return rates if exposure is None else rates * read_exposure(exposure, rates.shape[1])
         decisions = self._predictions(X, decide=True)
         labels = self.classes[decisions]
         return np.ma.masked_array(labels, decisions < 0) if (decisions < 0).any() else labels
@@ -262,6 +269,7 @@ class Fits(Predictor):
         rows: str = "held_out",
         *,
         sample_weight: VectorOrName | None = None,
+        exposure: VectorOrName | None = None,
     ) -> Doubles:
         """Return each network's own value of a measure.
 
@@ -294,8 +302,9 @@ class Fits(Predictor):
         scorer, outcome = get_measure(measure), self._fitted.outcome
         scorer.check(outcome.task, probabilistic=self._fitted.rule.probabilistic)
         vectors = NamedColumns(X, y=y, sample_weight=sample_weight).vectors
-        features, targets = self._read(X, vectors["y"], rows)
-        weights = row_weights(vectors["sample_weight"], len(features))
+        features, targets = self._read(X, vectors["y"], rows, exposure)
+        weights = row_weights(vectors["sample_weight"], len(features)) * outcome.is_informative(targets)
+        targets = with_censoring_strata(outcome, targets, features, weights, [])
         dataset = Dataset.of(Rows(outcome, targets), self._coding, features, weights)
         return fit_scores(self._fitted, dataset, self._plan, scorer, rows, self._execution)
 
@@ -324,10 +333,14 @@ class Fits(Predictor):
         )
         FITS_FORMAT.write(path, stored)
 
-    def _read(self, X: TableLike, y: VectorLike, rows: str) -> tuple[Features, Array]:
+    def _read(
+        self, X: TableLike, y: VectorLike, rows: str, exposure: VectorOrName | None = None
+    ) -> tuple[Features, Array]:
         """Rows are drawn and held out by their number, so other rows in their place would give a wrong score."""
         features = Features.read(X, self._coding)
-        targets = self._fitted.outcome.encode(y, len(features))
+        targets = self._fitted.outcome.encode(
+            y, len(features), exposure_of(X, exposure, self._coding, self._fitted.outcome)
+        )
         if choice("rows", rows, ROWS) == "all":
             return features, targets
         if len(features) != self._plan.n_rows:
@@ -406,7 +419,7 @@ class Fits(Predictor):
     def _tables(
         self, X: TableLike, y: VectorLike, rows: str, summarise: Callable[[Doubles], Doubles]
     ) -> Doubles:
-        n_classes = self._fitted.outcome.require_decision("counting errors").n_classes
+        n_classes = self._fitted.outcome.require_classes("counting errors").n_classes
         features, targets = self._read(X, aligned(X, y=y)["y"], rows)
         row_costs = features.costs(self._fitted.outcome)
 
@@ -431,6 +444,10 @@ class Fits(Predictor):
         def work(start: int, stop: int, flag: StopFlag) -> Array:
             fitted = self._fitted[start:stop]
             outputs = fitted.ensemble.outputs(features, stop=flag)
-            return fitted.rule.decide(outputs, row_costs) if decide else fitted.rule.scores(outputs)
+            return (
+                fitted.rule.decide(outputs, row_costs)
+                if decide
+                else fitted.outcome.probabilities(fitted.rule.scores(outputs))
+            )
 
         return self._execution.gather(work, len(self), batch_limit(cells))

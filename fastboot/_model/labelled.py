@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastboot._arrays import Array, Doubles, Flags, as_vector, row_weights
-from fastboot._cells import name_key
-from fastboot._data import Columns, by_position, target_codes
+from fastboot._data import Columns, exposure_of, remembered_column, target_codes
 from fastboot._model.model import Model
 from fastboot._outcomes import class_number
 from fastboot._text import Serious, counted, joined
@@ -25,11 +24,15 @@ class Labelled(NamedTuple):
     warnings: tuple[str, ...]
 
 
-def read_labelled(model: Model, columns: Columns, y: Any, sample_weight: Any) -> Labelled:
-    values, weights = as_vector("y", y, columns.n_rows), read_weights(model, columns, sample_weight)
-    outcome, is_coded = model._rule.outcome, coded_outcomes(model, values)
-    if not is_coded.any():
-        return Labelled(outcome.encode(values, len(values)), weights, ())
+def read_labelled(
+    model: Model, columns: Columns, y: Any, sample_weight: Any, exposure: Any = None
+) -> Labelled:
+    outcome, weights = model._rule.outcome, read_weights(model, columns, sample_weight)
+    exposure = exposure_of(columns.source, exposure, model._coding, outcome)
+    values = None if outcome.link == "hazard" or exposure is not None else as_vector("y", y, columns.n_rows)
+    if values is None or not (is_coded := coded_outcomes(model, values)).any():
+        targets = outcome.encode(y, columns.n_rows, exposure)
+        return Labelled(targets, weights * outcome.is_informative(targets), ())
     codes = joined(f"{code:.10g}" for code in np.unique(values[is_coded].astype(np.float64)))
     if not weights[~is_coded].any():
         raise InputError(f"y is {codes}, a code for no value, in every row that has any weight")
@@ -47,16 +50,6 @@ def read_weights(model: Model, columns: Columns, sample_weight: Any) -> Doubles:
         return row_weights(cells, columns.n_rows)
     except (TypeError, ValueError) as error:
         raise type(error)(f"the column {name!r} weights the rows, as in training, but {error}") from None
-
-
-def remembered_column(columns: Columns, name: str | None) -> Any:
-    """The cells of the frame's column of that name, whatever its case and spacing, or None."""
-    if name is None or not columns.is_frame:
-        return None
-    alike = [column for column in columns.names if name_key(column) == name_key(name)]
-    if name not in alike and len(alike) != 1:
-        return None
-    return by_position(columns.source)[:, columns.names.index(name if name in alike else alike[0])]
 
 
 def coded_outcomes(model: Model, y: Array) -> Flags:

@@ -5,12 +5,21 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from fastboot._arrays import Array, Doubles
+from fastboot._arrays import Array, Doubles, VectorOrName
 from fastboot._cells import Spelling
-from fastboot._checks import real_number
+from fastboot._checks import real_number, whole_number
 from fastboot._codes import StopFlag
-from fastboot._data import Coding, ErrorSummary, Features, SingleRowEncoder, TrainingRanges, warn_of_data
+from fastboot._data import (
+    Coding,
+    ErrorSummary,
+    Features,
+    SingleRowEncoder,
+    TrainingRanges,
+    exposure_of,
+    warn_of_data,
+)
 from fastboot._files import PathLike
 from fastboot._model.extrapolation import Extrapolation
 from fastboot._model.perturber import Perturber
@@ -18,6 +27,7 @@ from fastboot._model.predictor import Predictor
 from fastboot._model.row import RowsLike, read_rows
 from fastboot._model.row_average import RowAverage
 from fastboot._model.shapley.contributions import Shapley
+from fastboot._outcomes import Horizon, Survival, read_exposure
 from fastboot._parallel import Execution
 from fastboot._storage import MODEL_FORMAT, Provenance, StoredModel, write_onnx
 from fastboot._text import counted
@@ -26,6 +36,7 @@ from fastboot.exceptions import InputError
 from fastboot.measures import Rule
 
 _ROWS_PER_BATCH = 4096
+Exposure = VectorOrName | float | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -134,7 +145,7 @@ class Model(Predictor):
         """
         return self._rule.threshold
 
-    def predict(self, X: RowsLike) -> Array:
+    def predict(self, X: RowsLike, *, exposure: Exposure = None) -> Array:
         """Return each row's decided class, or predicted value.
 
         The class follows from the model's decision rule, and so need not be the most likely one.
@@ -150,7 +161,7 @@ class Model(Predictor):
             Labels of the type that `y` had, or values.
         """
         features = self._features(X)
-        return self._decided(self._scores(features), features)
+        return self._decided(self._totals(self._scores(features), X, exposure), features)
 
     def predict_proba(self, X: RowsLike) -> Doubles:
         """Return each row's class probabilities, corrected for the class mix of training.
@@ -171,9 +182,92 @@ class Model(Predictor):
             For regression, or if the model's scores only rank the rows, as when `fit` trained it for AUC.
         """
         self._require_probabilities()
-        return self._scores(self._features(X))
+        return self._rule.outcome.probabilities(self._scores(self._features(X)))
 
-    def predict_interval(self, X: RowsLike, level: float = 0.9) -> Doubles:
+    def predict_survival(self, X: RowsLike, times: ArrayLike) -> Doubles:
+        """Return each row's survival curve: its probability of being free of any event at each of the `times`.
+
+        Parameters
+        ----------
+        X : data frame, array of shape (n_rows, n_columns), or one row as a dict
+            Rows with the columns of training.
+        times : array of shape (n_times,)
+            In the unit of training, or durations. None may lie beyond the follow-up of training.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_times)
+            Probabilities, which never rise with time.
+
+        Raises
+        ------
+        ValueError
+            If this is no survival model, or a time is negative or beyond follow-up.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import fastboot as fb
+        >>> rng = np.random.default_rng(0)
+        >>> X = rng.normal(size=(300, 2))
+        >>> time, dropout = rng.exponential(np.exp(-X[:, 0])), rng.exponential(3, 300)
+        >>> y = fb.Surv(np.minimum(time, dropout), time < dropout)
+        >>> model = fb.fit(X, y, fb.Learner(fb.Network(hidden=())), horizon=1)
+        >>> model.predict_survival(X, [0.5, 1, 2]).shape
+        (300, 3)
+        """
+        outcome = self._survival("predict_survival")
+        times = outcome.within_follow_up("times", np.ravel(times))
+        return outcome.survival(self._scores(self._features(X)), times)
+
+    def predict_risk(self, X: RowsLike, horizon: Horizon = None, cause: int = 1) -> Doubles:
+        """Return each row's risk of the event by a horizon: its cumulative incidence.
+
+        With competing events, the risks of all causes and `predict_survival` add up to 1.
+
+        Parameters
+        ----------
+        X : data frame, array of shape (n_rows, n_columns), or one row as a dict
+            Rows with the columns of training.
+        horizon : float or duration, optional
+            Any time within the follow-up of training. The default is the model's own `horizon`.
+        cause : int, default 1
+            1 for the event, or 2 and up for a competing one.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Probabilities.
+
+        Raises
+        ------
+        ValueError
+            If this is no survival model, or the horizon is beyond follow-up, or training had no such cause.
+        """
+        outcome = self._survival("predict_risk").at_horizon(horizon)
+        cause, scores = (
+            whole_number("cause", cause, 1, outcome.hazards.n_causes),
+            self._scores(self._features(X)),
+        )
+        return (
+            outcome.headline(scores)
+            if cause == 1
+            else outcome.risks(scores, np.array([outcome.horizon]), cause)[:, 0]
+        )
+
+    def _survival(self, what: str) -> Survival:
+        if not isinstance(outcome := self._rule.outcome, Survival):
+            raise InputError(
+                f"{what} needs a survival model, trained on y=Surv(time, event), but the task is {self.task}"
+            )
+        return outcome
+
+    def _totals(self, scores: Doubles, X: RowsLike, exposure: Exposure) -> Doubles:
+        """Rates times each row's exposure. Other predictions are left as they are."""
+        exposure = exposure_of(X, exposure, self._coding, self._rule.outcome)
+        return scores if exposure is None else scores * read_exposure(exposure, len(scores))
+
+    def predict_interval(self, X: RowsLike, level: float = 0.9, *, exposure: Exposure = None) -> Doubles:
         """Return a prediction interval for each row's own target, for a regression that `tune` made.
 
         Parameters
@@ -218,7 +312,9 @@ class Model(Predictor):
         """
         level = real_number("level", level, above=0, below=1)
         features = self._features(X)
-        return self._intervals(features, self._scores(features), level)
+        return self._intervals(
+            features, self._scores(features), level, self._totals(np.ones(len(features)), X, exposure)
+        )
 
     def decision_function(self, X: RowsLike) -> Doubles:
         """Return the scores by which `predict` decides, with the threshold or the costs already applied.
@@ -238,8 +334,8 @@ class Model(Predictor):
         features = self._features(X)
         scores = self._scores(features)
         if not self._rule.outcome.decision:
-            return scores
-        margins = self._rule.margins(self._rule.outcome.outputs(scores)[None], self._row_costs(features))[0]
+            return self._totals(scores, X, None)
+        margins = self._rule.margins(self._rule.logits_of(scores[None]), self._row_costs(features))[0]
         return margins[:, 0] if self._rule.outcome.decision.is_binary else margins
 
     def contributions(self, X: RowsLike) -> Doubles:
@@ -463,6 +559,7 @@ class Model(Predictor):
         target_spelling: Spelling = Spelling(),  # noqa: B008
         weight_column: str | None = None,
         group_column: str | None = None,
+        exposure_column: str | None = None,
     ) -> Model:
         """Return the model with these facts of its `Table`, so that new rows are read as the old were."""
         coding = replace(
@@ -472,6 +569,7 @@ class Model(Predictor):
             target_spelling=target_spelling,
             weight_column=weight_column,
             group_column=group_column,
+            exposure_column=exposure_column or self._coding.exposure_column,
         )
         return replace(self, _coding=coding)
 
@@ -526,10 +624,10 @@ class Model(Predictor):
             explained = np.full(len(features), decision.positive if decision else 0)
         return self._shapley.values(features, scores, explained, Execution(self._n_threads))
 
-    def _intervals(self, features: Features, scores: Doubles, level: float) -> Doubles:
-        ends = self._errors.interval(scores, features.values, level)
+    def _intervals(self, features: Features, scores: Doubles, level: float, exposure: Doubles) -> Doubles:
+        ends = self._errors.interval(scores * exposure, features.values, level)
         if self._errors.extrapolates:
-            ends += self._extrapolation.widening(features, scores, self._scores)
+            ends += self._extrapolation.widening(features, scores, self._scores) * exposure[:, None]
         return ends.clip(*self._rule.outcome.bounds)
 
     @property
@@ -555,9 +653,7 @@ class Model(Predictor):
         """What `predict` returns: each row's class or, with no decision to make, the `scores` themselves."""
         if not self._rule.outcome.decision:
             return scores
-        return self.classes[
-            self._rule.decide(self._rule.outcome.outputs(scores)[None], self._row_costs(features))[0]
-        ]
+        return self.classes[self._rule.decide_by(scores[None], self._row_costs(features))[0]]
 
     def _scores(self, features: Features) -> Doubles:
         def average(start: int, stop: int, flag: StopFlag) -> Doubles:

@@ -12,6 +12,7 @@ from fastboot._arrays import Array, Doubles
 from fastboot._backend import Networks
 from fastboot._data import Coding
 from fastboot._families import Ensemble, NetworkEnsemble
+from fastboot._outcomes import Survival
 from fastboot._training import Blend, Fitted
 from fastboot.exceptions import InputError
 
@@ -26,13 +27,22 @@ class Predictor:
 
     @property
     def task(self) -> str:
-        """The task that it was trained for: "classification" or "regression"."""
+        """The task that it was trained for: "classification", "regression", "count", "amount" or "survival"."""
         return self._heaviest.outcome.task
 
     @property
     def classes(self) -> Array:
-        """The class labels in sorted order, as an array of shape (n_classes,) that is empty for regression."""
-        return self._heaviest.outcome.classes
+        """The class labels in sorted order, as an array of shape (n_classes,) that is empty for regression.
+
+        A survival model's are 0 and 1, for whether the event happens by its horizon.
+        """
+        return self._heaviest.outcome.decided_classes
+
+    @property
+    def horizon(self) -> float | None:
+        """The time by which a survival model gives its risks and decides, and otherwise None."""
+        outcome = self._heaviest.outcome
+        return outcome.horizon if isinstance(outcome, Survival) else None
 
     @property
     def positive(self) -> Any:

@@ -35,7 +35,7 @@ class RowAverage:
             out = (self._of_networks if fits else self._outputs)[first : first + len(fitted)]
             self._members.append((fitted.ensemble.row_scorer(), fits and fits.layout.inputs is None, out))
         offsets = [
-            np.broadcast_to(fitted.rule.offsets, (len(fitted), outcome.n_outputs)) for fitted in in_order
+            np.broadcast_to(fitted.rule.offsets, (len(fitted), outcome.n_logits)) for fitted in in_order
         ]
         self._rule = replace(members[0].rule, offsets=np.concatenate(offsets))
         self._target = _target_transform(networks) if networks and outcome.is_standardised else None

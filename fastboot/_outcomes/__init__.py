@@ -1,13 +1,19 @@
-"""What is predicted: one protocol, `Outcome`, and a file for each kind. Only classes have a `Decision`."""
+"""What is predicted: one protocol, `Outcome`, and a file for each kind. Classes and risks have a `Decision`."""
 
 from fastboot._outcomes.class_mix import Proportions, class_shares, prior_offsets, whole_counts
 from fastboot._outcomes.classification import Classification
 from fastboot._outcomes.costs import Costs, cost_matrix
 from fastboot._outcomes.decision import Decision
+from fastboot._outcomes.follow_up import Surv, is_censored
+from fastboot._outcomes.hazards import LEAST_EXPECTED, MOST_EXPECTED
 from fastboot._outcomes.kinds import (
+    AMOUNT,
     CLASSIFICATION,
+    COUNT,
     OUTCOMES,
+    RATES_JUDGED,
     REGRESSION,
+    SURVIVAL,
     TASKS,
     VALUES_JUDGED,
     infer_task,
@@ -17,5 +23,15 @@ from fastboot._outcomes.kinds import (
 from fastboot._outcomes.labels import Labels, class_number, default_positive, words_for_none
 from fastboot._outcomes.logits import as_outputs, logits_of, probabilities
 from fastboot._outcomes.outcome import MeasureUse, Outcome
+from fastboot._outcomes.rates import (
+    DEVIANCES,
+    GAMMA,
+    TWEEDIE,
+    Rate,
+    read_exposure,
+    unit_deviances,
+    with_exposure,
+)
 from fastboot._outcomes.recalibration import CalibrationFit, Prior, Recalibration
-from fastboot._outcomes.regression import Regression
+from fastboot._outcomes.regression import Regression, quantities
+from fastboot._outcomes.survival import Horizon, Survival, require_follow_up

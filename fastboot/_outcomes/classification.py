@@ -39,7 +39,7 @@ class Classification(Outcome):
     decision: Decision = field()
     may_be_a_quantity: bool = False
 
-    task = measured_as = "classification"
+    task, measured_as = "classification", frozenset({"classification"})
     is_categorical, is_standardised = True, False
     link, loss = "logit", "cross_entropy"
     words = Wording(
@@ -87,7 +87,7 @@ class Classification(Outcome):
         # Asking `unique` for the inverse would sort the rows' numbers, which is very slow where most of them tie.
         return outcome, classes.searchsorted(values).astype(np.int32)
 
-    def encode(self, y: VectorLike, n_rows: int) -> NDArray[np.int32]:
+    def encode(self, y: VectorLike, n_rows: int, exposure: VectorLike | None = None) -> NDArray[np.int32]:
         labels, inverse = np.unique(as_vector("y", y, n_rows), return_inverse=True)
         return np.array([class_number("y", label, self.classes) for label in labels], dtype=np.int32)[inverse]
 
@@ -226,9 +226,9 @@ class _LogisticCalibration(CalibrationFit):
         return -np.log(np.maximum((means * self._targets).sum(axis=0), 1e-300))
 
     def _working_terms(
-        self, means: Doubles, weights: Doubles, covariate: Doubles, residuals: Doubles
+        self, means: Doubles, rows: Indices | slice, covariate: Doubles, residuals: Doubles
     ) -> tuple[Doubles, Doubles, Doubles, Doubles]:
-        variances = weights * means
+        variances = self._weights[rows] * means
         information = np.diag(variances.sum(axis=1)) - variances @ means.T
         return variances, covariate - (means * covariate).sum(axis=0), residuals, information
 

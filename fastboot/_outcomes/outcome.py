@@ -1,7 +1,8 @@
 """What every kind of outcome tells the rest of fastboot.
 
-Three arrays recur. Targets (n_rows,) are `y` as training reads it. Outputs (..., n_outputs) are what a fit gives, on
-the scale of the link. Predictions (..., *prediction_shape) are what a user gets, and what a model averages.
+Three arrays recur. Targets (n_rows,) are `y` as training reads it: numbers, or records such as a time with its event.
+Outputs (..., n_outputs) are what a fit gives, on the scale of the link. Predictions (..., *prediction_shape) are what a
+model averages.
 """
 
 from __future__ import annotations
@@ -13,7 +14,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Array, Doubles, Indices, Integers, VectorLike
+from fastboot._arrays import Array, Doubles, Flags, Indices, Integers, VectorLike
 from fastboot._npz import Checked
 from fastboot._outcomes.decision import Decision
 from fastboot._outcomes.recalibration import CalibrationFit, Prior, Recalibration
@@ -50,11 +51,11 @@ class Outcome(ABC):
 
     # Its name, as the argument `task` and a model file give it.
     task: ClassVar[str]
-    # Which of a measure's `tasks` can judge it.
-    measured_as: ClassVar[str]
-    # Whether targets are the numbers of classes, which have no order. Otherwise they are quantities.
+    # A measure can judge it if it has any of these `tasks`.
+    measured_as: ClassVar[frozenset[str]]
+    # Whether targets are the numbers of classes, which have no order.
     is_categorical: ClassVar[bool]
-    # Whether fits learn the target's z-score, and give their outputs in its own unit again.
+    # Whether each fit learns its output about the center and scale of its own targets, and then undoes those.
     is_standardised: ClassVar[bool]
     # The names of the link, and of the loss that training minimises by default.
     link: ClassVar[str]
@@ -68,8 +69,10 @@ class Outcome(ABC):
     has_prediction_intervals: ClassVar[bool] = False
     # Whether a linear model is taken alone if it is about as good as the blend, since it does not level off.
     prefers_linear: ClassVar[bool] = False
+    # Whether `tune` scales the predictions to add up to the total of the targets.
+    is_balanced: ClassVar[bool] = False
 
-    # Costs, class mix and threshold apply only where there is one.
+    # Costs and a threshold apply only where there is one.
     decision: Decision | None = None
     # Limits to which predictions are held, beyond any that the link sets.
     bounds: tuple[float, float] = (-np.inf, np.inf)
@@ -82,8 +85,8 @@ class Outcome(ABC):
         """Check the `y` of training, and return its outcome and its targets."""
 
     @abstractmethod
-    def encode(self, y: VectorLike, n_rows: int) -> Array:
-        """The targets of new rows."""
+    def encode(self, y: VectorLike, n_rows: int, exposure: VectorLike | None = None) -> Array:
+        """The targets of new rows. Only counts and amounts have an `exposure`."""
 
     def decode(self, targets: Array) -> Array:
         """Targets as the user wrote them."""
@@ -93,12 +96,48 @@ class Outcome(ABC):
         """Of anything in the targets of training that looks like a slip."""
         return ()
 
+    def is_informative(self, targets: Array) -> Flags | bool:
+        """False for a row that can tell nothing, and so gets no weight."""
+        return True
+
+    def screened(self, targets: Array) -> Array:
+        """(n_rows,) one number for each target, to relate to the columns: a class's, or one whose order counts."""
+        return targets
+
+    def parts(self, targets: Array) -> list[tuple[Array, bool]]:
+        """Anything else in the targets that no column may give away, each with whether it is categorical."""
+        return []
+
+    def as_trained(self, targets: Array, weights: Doubles) -> tuple[Doubles, Doubles]:
+        """The one number and the weight of each row that the kernels take."""
+        return targets.astype(np.float64), weights
+
     # What results tell of it
 
     @property
+    def class_decision(self) -> Decision | None:
+        """Its `decision`, if the targets are those classes. Only then is there a class mix to train on."""
+        return self.decision if self.is_categorical else None
+
+    @property
     def classes(self) -> Array:
-        """The labels that a decision is between, in sorted order; none without one."""
+        """The labels that the targets stand for, in sorted order; none unless it `is_categorical`."""
+        return self.decision.classes if self.decision and self.is_categorical else np.empty(0)
+
+    @property
+    def decided_classes(self) -> Array:
+        """Those that a decision is between; none without one."""
         return self.decision.classes if self.decision else np.empty(0)
+
+    @property
+    def prediction_name(self) -> str:
+        """That of one row's, where the words of its kind are not enough."""
+        return self.words.prediction
+
+    @property
+    def summary(self) -> str:
+        """What is modelled, if the name of the task leaves that open."""
+        return ""
 
     @property
     def positive_label(self) -> Any:
@@ -109,6 +148,11 @@ class Outcome(ABC):
         """{label: number of rows}, which is empty without classes."""
         return {}
 
+    def require_classes(self, what: str) -> Decision:
+        if self.decision is not None and not self.is_categorical:
+            raise InputError(f"{what} needs classes, but the task is {self.task}")
+        return self.require_decision(what)
+
     def require_decision(self, what: str) -> Decision:
         if self.decision is None:
             raise InputError(
@@ -118,9 +162,9 @@ class Outcome(ABC):
 
     # Strata
 
-    @abstractmethod
     def strata(self, targets: Array) -> NDArray[np.int32]:
-        """(n_rows,) the kinds of row whose numbers limit what can be learnt: the classes, or else 0 for all."""
+        """(n_rows,) the kinds of row whose numbers limit what can be learnt, such as the classes; or else 0 for all."""
+        return np.zeros(len(targets), np.int32)
 
     @abstractmethod
     def group_strata(self, targets: Array, groups: Integers) -> Indices:
@@ -131,6 +175,19 @@ class Outcome(ABC):
     @property
     def n_outputs(self) -> int:
         return 1
+
+    @property
+    def n_logits(self) -> int:
+        """The numbers that a decision reads."""
+        return self.n_outputs
+
+    @property
+    def effect_signs(self) -> NDArray[np.int8]:
+        """(n_outputs,) how each output moves where the columns have one effect, as in a linear model.
+
+        An output with 0 tells how an effect changes over time, and then only shapes the baseline.
+        """
+        return np.ones(self.n_outputs, np.int8)
 
     @property
     def prediction_shape(self) -> tuple[int, ...]:
@@ -148,6 +205,18 @@ class Outcome(ABC):
     def headline(self, predictions: Doubles) -> Doubles:
         """(n_rows,) the one number that sums up each row's prediction."""
         return predictions
+
+    def reported(self, predictions: Doubles, targets: Array) -> Doubles:
+        """As a user gets them for the rows with these `targets`."""
+        return predictions
+
+    def probabilities(self, predictions: Doubles) -> Doubles:
+        """(..., n_classes) those of its decision's classes."""
+        return predictions
+
+    def logits(self, outputs: Array) -> Array:
+        """(..., n_logits) those of its `probabilities`."""
+        return outputs
 
     def observed(self, targets: Array) -> Array:
         """(n_rows,) what `headline` predicts, where there is a single output."""
@@ -190,6 +259,10 @@ class Outcome(ABC):
 
     @abstractmethod
     def recalibrated(self, predictions: Doubles, recalibration: Recalibration) -> Doubles: ...
+
+    def scaling(self, factor: float) -> Recalibration:
+        """That which multiplies a quantity's predictions by `factor`."""
+        return Recalibration(factor, np.zeros(1))
 
     # Measures and words
 

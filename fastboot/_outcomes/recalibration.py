@@ -50,6 +50,7 @@ class CalibrationFit(ABC):
 
     `units` numbers the rows' groups. The prior allows for any slope that the outputs have been given already. Errors
     and intercepts are measured in `scale`. `parameters` are the logarithm of the slope, and then the intercepts.
+    There is an intercept for each term, unless a `design` (n_terms, n_intercepts) makes the terms' of fewer.
     """
 
     def __init__(
@@ -61,14 +62,16 @@ class CalibrationFit(ABC):
         prior: Prior,
         log_slope_so_far: float,
         scale: float = 1.0,
+        design: Doubles | None = None,
     ) -> None:
-        self._outputs, self._targets, self._scale = outputs, targets, scale
+        self._outputs, self._targets, self._scale, self._design = outputs, targets, scale, design
+        n_intercepts = len(outputs) if design is None else design.shape[1]
         # They now sum to Kish's effective number of rows, whatever their unit.
         self._weights = weights / weights.max()
         self._weights *= self._weights.sum() / np.square(self._weights).sum()
-        self.parameters = np.zeros(1 + len(outputs))
+        self.parameters = np.zeros(1 + n_intercepts)
         self._prior_mean = np.r_[-log_slope_so_far, self.parameters[1:]]
-        self._precision = np.r_[prior.log_slope, np.full(len(outputs), prior.intercept)] ** -2.0
+        self._precision = np.r_[prior.log_slope, np.full(n_intercepts, prior.intercept)] ** -2.0
         self._set_pivots()
         self._precision *= np.maximum(self._dispersions(units), 1)
         self._maximise()
@@ -82,15 +85,30 @@ class CalibrationFit(ABC):
 
     @abstractmethod
     def _working_terms(
-        self, means: Doubles, weights: Doubles, covariate: Doubles, residuals: Doubles
+        self, means: Doubles, rows: Indices | slice, covariate: Doubles, residuals: Doubles
     ) -> tuple[Doubles, Doubles, Doubles, Doubles]:
-        """The weighted variances, the slope's covariate and the residuals, and the intercepts' Fisher information."""
+        """The weighted variances, the slope's covariate and the residuals, and the terms' Fisher information."""
+
+    def _residuals(self, means: Doubles, rows: Indices | slice) -> Doubles:
+        """The derivatives of some rows' log-likelihoods by their terms."""
+        return (self._targets[:, rows] - means) / self._scale
+
+    def _as_predictions(self, means: Doubles) -> Doubles:
+        return means.T if len(means) > 1 else means[0]
+
+    def _spread(self, by_intercept: Doubles) -> Doubles:
+        return (
+            by_intercept if self._design is None else np.einsum("ti,i...->t...", self._design, by_intercept)
+        )
+
+    def _gathered(self, by_term: Doubles) -> Doubles:
+        return by_term if self._design is None else np.einsum("ti,t...->i...", self._design, by_term)
 
     @property
     def recalibration(self) -> Recalibration:
         slope = float(np.exp(self.parameters[0]))
         intercepts = (1 - slope) * self._pivots[:, 0] + self._scale * self.parameters[1:]
-        return Recalibration(slope, as_outputs(intercepts))
+        return Recalibration(slope, as_outputs(intercepts) if self._design is None else intercepts)
 
     @property
     def loss_before(self) -> float:
@@ -119,7 +137,7 @@ class CalibrationFit(ABC):
                 directions.T @ information @ directions, -directions.T @ gradients[unseen].sum(axis=0)
             )
             predictions[:, rows] = self._means(self.parameters + step / max(1, abs(step[0])), rows)
-        return predictions.T if len(predictions) > 1 else predictions[0]
+        return self._as_predictions(predictions)
 
     def _set_pivots(self) -> None:
         """The slope turns about the point that leaves the level as it is, so that the two priors do not interfere."""
@@ -127,7 +145,7 @@ class CalibrationFit(ABC):
         self._centred = (self._outputs - self._pivots) / self._scale
 
     def _means(self, parameters: Doubles, rows: Indices | slice = slice(None)) -> Doubles:
-        changes = np.expm1(parameters[0]) * self._centred[:, rows] + parameters[1:, None]
+        changes = np.expm1(parameters[0]) * self._centred[:, rows] + self._spread(parameters[1:, None])
         return self._inverse_link(self._outputs[:, rows] + self._scale * changes)
 
     def _loss(self, parameters: Doubles) -> tuple[float, Doubles]:
@@ -138,22 +156,21 @@ class CalibrationFit(ABC):
 
     def _derivatives(self, means: Doubles, rows: Indices | slice) -> tuple[Doubles, Doubles]:
         """The gradient of some rows' log-likelihood, and their Fisher information."""
-        means, weights = means[:, rows], self._weights[rows]
-        covariate = np.exp(self.parameters[0]) * self._centred[:, rows]
-        residuals = weights * (self._targets[:, rows] - means) / self._scale
-        information = np.empty((len(self.parameters),) * 2)
-        variances, covariate, residuals, information[1:, 1:] = self._working_terms(
-            means, weights, covariate, residuals
-        )
-        variances = variances * covariate
+        means, covariate = means[:, rows], np.exp(self.parameters[0]) * self._centred[:, rows]
+        residuals = self._weights[rows] * self._residuals(means, rows)
+        variances, covariate, residuals, of_terms = self._working_terms(means, rows, covariate, residuals)
+        information, variances = np.empty((len(self.parameters),) * 2), variances * covariate
+        information[1:, 1:] = self._gathered(self._gathered(of_terms.T).T)
         information[0, 0] = (variances * covariate).sum()
-        information[0, 1:] = information[1:, 0] = variances.sum(axis=1)
-        return np.r_[(residuals * covariate).sum(), residuals.sum(axis=1)], information
+        information[0, 1:] = information[1:, 0] = self._gathered(variances.sum(axis=1))
+        return np.r_[(residuals * covariate).sum(), self._gathered(residuals.sum(axis=1))], information
 
     def _score_terms(self) -> Doubles:
         """(n_parameters, n_rows) each row's part in the gradient, centred."""
-        residuals = (self._targets - self._means(self.parameters)) / self._scale
-        terms = self._weights * np.vstack([(residuals * self._centred).sum(axis=0), residuals])
+        residuals = self._residuals(self._means(self.parameters), slice(None))
+        terms = self._weights * np.vstack(
+            [(residuals * self._centred).sum(axis=0), self._gathered(residuals)]
+        )
         return terms - self._weights * terms.sum(axis=1, keepdims=True) / self._weights.sum()
 
     def _dispersions(self, units: Integers) -> Doubles:

@@ -35,13 +35,29 @@ def spelt_numbers(values: NDArray[np.str_]) -> Doubles | None:
     return numbers if np.isfinite(numbers).all() else None
 
 
+def quantities(name: str, values: Array) -> Doubles:
+    numbers = spelt_numbers(values) if values.dtype.kind == "U" else values
+    if numbers is None:
+        words = in_one_spelling(values)
+        first = next((word for word in words if not spells_number(word)), words[0])
+        raise InputTypeError(f"{name} must hold numbers, got {plain(first)!r}")
+    return numbers.astype(np.float64)
+
+
+def quantile_strata(values: Doubles) -> Indices:
+    """The quartile of each unit's value."""
+    # A stratum of one unit would be drawn every time, and never held out.
+    n_strata = max(1, min(_QUANTILE_STRATA, len(values) // 5))
+    return np.argsort(np.argsort(values, kind="stable")) * n_strata // len(values)
+
+
 @dataclass(frozen=True, eq=False)
 class Regression(Outcome):
     """One of its `bounds` is 0 if no target of training lay beyond 0 on that side."""
 
     bounds: tuple[float, float] = (-np.inf, np.inf)
 
-    task = measured_as = "regression"
+    task, measured_as = "regression", frozenset({"regression"})
     is_categorical, is_standardised = False, True
     link, loss = "identity", "squared_error"
     words = Wording(
@@ -64,30 +80,14 @@ class Regression(Outcome):
 
     @classmethod
     def read(cls, values: Array) -> tuple[Self, Doubles]:
-        targets = cls._quantities(values)
+        targets = quantities("y", values)
         return cls((0.0 if targets.min() >= 0 else -np.inf, 0.0 if targets.max() <= 0 else np.inf)), targets
 
-    def encode(self, y: VectorLike, n_rows: int) -> Doubles:
-        return self._quantities(as_vector("y", y, n_rows))
-
-    @classmethod
-    def _quantities(cls, values: Array) -> Doubles:
-        numbers = spelt_numbers(values) if values.dtype.kind == "U" else values
-        if numbers is None:
-            raise InputTypeError(
-                f"y must hold numbers for {cls.task}, got {plain(in_one_spelling(values)[0])!r}"
-            )
-        return numbers.astype(np.float64)
-
-    def strata(self, targets: Array) -> NDArray[np.int32]:
-        return np.zeros(len(targets), np.int32)
+    def encode(self, y: VectorLike, n_rows: int, exposure: VectorLike | None = None) -> Doubles:
+        return quantities("y", as_vector("y", y, n_rows))
 
     def group_strata(self, targets: Array, groups: Integers) -> Indices:
-        """The quartiles of the groups' means."""
-        means = np.bincount(groups, targets) / np.bincount(groups)
-        # A stratum of one group would be drawn every time, and never held out.
-        n_strata = max(1, min(_QUANTILE_STRATA, len(means) // 5))
-        return np.argsort(np.argsort(means, kind="stable")) * n_strata // len(means)
+        return quantile_strata(np.bincount(groups, targets) / np.bincount(groups))
 
     def predictions(self, outputs: Array) -> Doubles:
         low, high = self.bounds
@@ -184,11 +184,11 @@ class _LinearCalibration(CalibrationFit):
         return np.square((self._targets - means)[0] / self._scale) / 2
 
     def _working_terms(
-        self, means: Doubles, weights: Doubles, covariate: Doubles, residuals: Doubles
+        self, means: Doubles, rows: Indices | slice, covariate: Doubles, residuals: Doubles
     ) -> tuple[Doubles, Doubles, Doubles, Doubles]:
         # A prediction that is held at a bound does not move with the line.
         is_free = (self._bounds[0] < means) & (means < self._bounds[1])
-        variances = weights * is_free
+        variances = self._weights[rows] * is_free
         return variances, covariate, residuals * is_free, variances.sum(keepdims=True)
 
     def _dispersions(self, units: Integers) -> Doubles:

@@ -63,6 +63,7 @@ class ModelEntry(ShapeEntry):
     target_spelling: Spelling = Spelling()
     weight_column: str | None = None
     group_column: str | None = None
+    exposure_column: str | None = None
     left_out: tuple[Annotated[int, Meta(ge=0)], ...] = ()
     written_by: str = ""
     members: tuple[MemberEntry, ...] = ()
@@ -77,6 +78,12 @@ class ModelEntry(ShapeEntry):
     sign: Literal["never_negative", "never_positive"] | None = None
     errors: ErrorSummary | None = None
     has_digest: bool = False
+    power: float | None = None
+    limits: tuple[float, float] | None = None
+    has_exposure: bool = False
+    horizon: float | None = None
+    event_codes: dict[str, int] = {}
+    origin: float | None = None
 
     def encode(self) -> bytes:
         # The standard library's JSON can hold any name of a column, even one that is not valid Unicode.

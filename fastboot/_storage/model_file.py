@@ -33,6 +33,7 @@ _OF_CODING = (
     "target_spelling",
     "weight_column",
     "group_column",
+    "exposure_column",
     "left_out",
 )
 
@@ -87,7 +88,7 @@ def model_arrays(model: StoredModel) -> Arrays:
             "probabilities": bool(rule.probabilistic),
             "decision": "least_cost" if rule.by_risk else "largest",
         }
-        arrays |= {"classes": outcome.classes, "shift": rule.shifts[0]}
+        arrays |= {"classes": outcome.decided_classes, "shift": rule.shifts[0]}
     arrays |= outcome_arrays
     if provenance.digest is not None:
         arrays["digest"] = provenance.digest.to_array()
@@ -119,7 +120,7 @@ def model_from(arrays: Checked, version: int) -> StoredModel:
     members = []
     for shape, share, member_arrays in parts or [(description, 1.0, arrays)]:
         ensemble = read_ensemble(shape, member_arrays, coding, rule.outcome, version)
-        offsets = np.zeros((len(ensemble.status), rule.outcome.n_outputs))
+        offsets = np.zeros((len(ensemble.status), rule.outcome.n_logits))
         if rule.outcome.decision:
             offsets = member_arrays.finite("offsets", np.float64, *offsets.shape)
         members.append(Member(shape.family, share, Fitted(ensemble, rule.corrected(offsets))))
@@ -165,7 +166,7 @@ def _rule_from(description: ModelEntry, arrays: Checked, version: int) -> Rule:
     by_risk = description.decision == "least_cost"
     # Fixed costs of two classes are written as a shift.
     require(not (by_risk and decision.is_binary and decision.cost_columns is None), "its costs are not valid")
-    shift = arrays.finite("shift", np.float64, outcome.n_outputs)
+    shift = arrays.finite("shift", np.float64, outcome.n_logits)
     rule = Rule.plain(outcome, description.probabilities).shifted(shift)
     return replace(rule, name="min_risk" if by_risk else "threshold", by_risk=by_risk)
 

@@ -59,7 +59,7 @@ class Mix:
             raise InputError(f"size is {size}, but there are only {dataset.n_rows} rows")
         if proportions is None:
             return cls(None, size)
-        decision = dataset.outcome.require_decision("proportions")
+        decision = dataset.outcome.require_classes("proportions")
         return cls(decision.class_mix("proportions", proportions, dataset.rows.class_counts), size)
 
     def factors(self, totals: Doubles) -> Doubles:
@@ -76,7 +76,7 @@ class Mix:
             return counts
         strata, kept = dataset.outcome.strata(dataset.targets), np.zeros_like(counts)
         for number, out, drawn in zip(numbers, kept, (counts > 0) & (dataset.weights > 0), strict=True):
-            available = np.bincount(strata[drawn], minlength=len(dataset.outcome.classes))
+            available = np.bincount(strata[drawn], minlength=strata.max() + 1)
             shares = available / available.sum() if self.shares is None else self.shares
             wanted = fill_budget(shares, self.size, available)
             draws = Draws.of(strata[drawn], wanted, replace=False, seed=seed, purpose=Purpose.BUDGET)
@@ -93,7 +93,7 @@ def apply_mixes(
         raise InputError("a resample drew only rows whose sample_weight is 0")
     is_mixed = plan.changes_mix or any(mix.shares is not None or mix.size for mix in mixes.values())
     totals = in_use = None
-    if is_mixed and outcome.decision:
+    if is_mixed and outcome.is_categorical:
         totals = class_totals(dataset, drawn)
         in_use = (
             class_totals(dataset, plan.reference_counts(numbers.start, numbers.stop))
@@ -105,7 +105,7 @@ def apply_mixes(
     for mix in dict.fromkeys(mixes.values()):
         counts = mix.within_budget(dataset, drawn, seed, numbers)
         factors = np.ones((len(drawn), len(outcome.classes)))
-        offsets[mix] = np.zeros((len(drawn), outcome.n_outputs))
+        offsets[mix] = np.zeros((len(drawn), outcome.n_logits))
         if totals is not None and in_use is not None:
             kept = totals if counts is drawn else class_totals(dataset, counts)
             factors = mix.factors(kept)
@@ -121,9 +121,7 @@ def unfilled_budget(mix: Mix, dataset: Dataset, plan: Plan) -> Iterator[str]:
         return
     strata, n_checked = dataset.outcome.strata(dataset.targets), min(plan.n_resamples, _MOST_CHECKED)
     drawn = ((plan.counts(b, b + 1)[0] > 0) & (dataset.weights > 0) for b in range(n_checked))
-    available = np.array(
-        [np.bincount(strata[rows], minlength=len(dataset.outcome.classes)) for rows in drawn]
-    )
+    available = np.array([np.bincount(strata[rows], minlength=strata.max() + 1) for rows in drawn])
     totals = available.sum(axis=1)
     if (short := totals < mix.size).any():
         which = "each fit has" if short.all() else f"{short.mean():.0%} of the fits have"

@@ -39,7 +39,7 @@ def make_recipe(learner: LearnerLike, dataset: Dataset, measure: Measure | None 
         raise InputTypeError(f"learner must be a Learner or a scikit-learn estimator, got {learner!r}")
     networks = NetworkFamily.of(learner.network, learner.objective, learner.trainer, dataset)
     if trained_for := networks.objective._measure:
-        trained_for._check_targets(dataset.targets, dataset.weights)
+        trained_for._check_targets(dataset.rows.screened, dataset.weights)
     mix = Mix.of(dataset, learner.proportions, learner.size)
     rule = Rule.of(
         learner.decision, outcome, networks.objective._probabilistic, measure, networks.trained_for

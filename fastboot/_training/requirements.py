@@ -5,7 +5,7 @@ from typing import Any
 
 from fastboot._data import Columns, Monotone, TableLike, read_monotone
 from fastboot._families import columns_picked, will_predict
-from fastboot._outcomes import CLASSIFICATION, REGRESSION, VALUES_JUDGED
+from fastboot._outcomes import AMOUNT, CLASSIFICATION, COUNT, RATES_JUDGED, REGRESSION, VALUES_JUDGED
 from fastboot._training.learner import Learner, LearnerLike
 from fastboot.measures import Measure, get_measure
 from fastboot.objectives import Objective, SquaredError, read_objective
@@ -40,7 +40,9 @@ def _tasks_of(learner: LearnerLike) -> Iterator[str]:
 
 def _tasks_judged(measures: Iterable[Measure]) -> Iterator[str]:
     for measure in measures:
-        if REGRESSION not in measure.tasks:
+        if measure.tasks <= {COUNT, AMOUNT}:
+            yield RATES_JUDGED
+        elif REGRESSION not in measure.tasks:
             yield CLASSIFICATION
         elif CLASSIFICATION not in measure.tasks or any(
             "values" in single.needs for single in measure._singles()
@@ -54,7 +56,9 @@ def task_implied(learners: Iterable[LearnerLike], measures: Any) -> str | None:
         *_tasks_judged(measures_in(measures)),
         *(task for learner in learners for task in _tasks_of(learner)),
     }
-    return next((task for task in (CLASSIFICATION, REGRESSION, VALUES_JUDGED) if task in tasks), None)
+    return next(
+        (task for task in (RATES_JUDGED, CLASSIFICATION, REGRESSION, VALUES_JUDGED) if task in tasks), None
+    )
 
 
 def requirements(

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+import numpy as np
+
+from fastboot._arrays import Array
 from fastboot._data import Coding, Dataset
 from fastboot._outcomes import Outcome
 from fastboot._training.recipe import Recipe
@@ -20,7 +23,7 @@ def shared_settings(dataset: Dataset, plan: Plan, seed: int) -> dict[str, Any]:
         "data.inputs": dataset.features,
         "recoded": _may_be_recoded(dataset.coding) or None,
         "data.classes": dataset.outcome.classes,
-        "data.targets": dataset.targets,
+        "data.targets": _as_numbers(dataset.targets),
         "data.groups": dataset.rows.groups,
         "data.sample_weight": dataset.weights,
         "costs": decision.costs if decision else [],
@@ -32,12 +35,20 @@ def shared_settings(dataset: Dataset, plan: Plan, seed: int) -> dict[str, Any]:
     }
 
 
+def _as_numbers(targets: Array) -> Array:
+    """Of records, the first two fields: any third bears only on the scores."""
+    names = targets.dtype.names
+    return targets if names is None else np.column_stack([targets[name] for name in names[:2]])
+
+
 def _outcome_settings(outcome: Outcome) -> dict[str, Any]:
     """Its name and its parameters, such as a quantile's level, as a model file has them."""
     if outcome.task in _UNNAMED_TASKS:
         return {}
     fields, arrays = outcome.stored()
-    return {"task": outcome.task} | {f"task.{name}": value for name, value in (fields | arrays).items()}
+    # Processors differ in the last bit of a logarithm, and shards may run on unlike ones.
+    rounded = {name: array.astype(np.float32) for name, array in arrays.items()}
+    return {"task": outcome.task} | {f"task.{name}": value for name, value in (fields | rounded).items()}
 
 
 def _may_be_recoded(coding: Coding) -> bool:

@@ -12,7 +12,7 @@ from fastboot._checks import Seed, seed_from
 from fastboot._data import Keep, Monotone, TableLike
 from fastboot._docstrings import shared_parameters
 from fastboot._inference import warn_of_estimates
-from fastboot._outcomes import Costs
+from fastboot._outcomes import Costs, Horizon
 from fastboot._parallel import Execution
 from fastboot._training import Fitted, LearnerLike, Training, made_monotone, train
 from fastboot.assessment._comparison import Comparison
@@ -39,6 +39,8 @@ def assess(
     *,
     resampling: Schemes = None,
     task: str = "auto",
+    exposure: VectorOrName | None = None,
+    horizon: Horizon = None,
     groups: VectorOrName | None = None,
     copies: str = "auto",
     keep: Keep = (),
@@ -75,7 +77,7 @@ def assess(
         ``[KFold(5, 2), Bootstrap(500)]``, or each resample's (train, test) row numbers, or each resample's drawn
         rows. The default is 10 stratified folds repeated 5 times, which give the recommended estimate and its
         interval, and 200 bootstrap resamples, which give the other methods.
-    task, groups, copies, keep, costs, positive, sample_weight, time, monotone
+    task, exposure, horizon, groups, copies, keep, costs, positive, sample_weight, time, monotone
     population : tuple of (X, y), optional
         The whole population, where it is known. Each resample's fit is then scored on it too, as the method
         "population".
@@ -170,7 +172,21 @@ def assess(
     'population'
     """
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
-    table = GivenTable(X, y, task, groups, copies, keep, costs, positive, sample_weight, time, monotone)
+    table = GivenTable(
+        X,
+        y,
+        task,
+        groups,
+        copies,
+        keep,
+        costs,
+        positive,
+        sample_weight,
+        time,
+        monotone,
+        exposure=exposure,
+        horizon=horizon,
+    )
     dataset = table.read([learner], measures, allow_rolling_origin=resampling is None)
     learner = made_monotone(learner, monotone)
     setup = Setup(dataset, [learner], measures, resampling, seed, execution, population)
@@ -186,6 +202,8 @@ def compare(
     *,
     resampling: Schemes = None,
     task: str = "auto",
+    exposure: VectorOrName | None = None,
+    horizon: Horizon = None,
     groups: VectorOrName | None = None,
     copies: str = "auto",
     keep: Keep = (),
@@ -211,7 +229,7 @@ def compare(
     X, y
     learners : dict of str to Learner or scikit-learn estimator
         Two or more learners, by name. Any classifier, regressor or pipeline will do.
-    measures, resampling, task, groups, copies, keep, costs, positive, sample_weight, time, monotone, population
+    measures, resampling, task, exposure, horizon, groups, copies, keep, costs, positive, sample_weight, time, monotone, population
     rng, n_threads, executor, progress
     checkpoint
         If a learner is added, only its fits are trained.
@@ -264,7 +282,21 @@ def compare(
     if len(learners) < 2:
         raise InputError(f"learners must hold at least two to compare, got {len(learners)}")
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
-    table = GivenTable(X, y, task, groups, copies, keep, costs, positive, sample_weight, time, monotone)
+    table = GivenTable(
+        X,
+        y,
+        task,
+        groups,
+        copies,
+        keep,
+        costs,
+        positive,
+        sample_weight,
+        time,
+        monotone,
+        exposure=exposure,
+        horizon=horizon,
+    )
     dataset = table.read(learners.values(), measures, allow_rolling_origin=resampling is None)
     learners = {name: made_monotone(learner, monotone) for name, learner in learners.items()}
     setup = Setup(dataset, learners.values(), measures, resampling, seed, execution, population)

@@ -69,7 +69,11 @@ class SchemeScores:
         # Away from the ordinary bootstrap, 0.632 and the optimism lose their basis. A score of the held-out
         # rows is kept where their unnatural mix can be undone, or does not matter.
         methods["simple"] = bootstrap["simple"]
-        if self.out_of_bag.averages_by_row(measure) or measure == AUC or not rounds.dataset.outcome.decision:
+        if (
+            self.out_of_bag.averages_by_row(measure)
+            or measure == AUC
+            or not rounds.dataset.outcome.is_categorical
+        ):
             methods["out_of_bag"] = bootstrap["out_of_bag"]
         return methods
 

@@ -46,7 +46,9 @@ class OutOfBag:
         needs_table = any(measure.confusion_only and not measure.additive for measure in setup.measures)
         self.n_held_out = np.zeros(shape, dtype=np.int32)
         self.decided = (
-            np.zeros((*shape, len(self.dataset.outcome.classes)), dtype=np.int32) if needs_table else None
+            np.zeros((*shape, len(self.dataset.outcome.classes)), dtype=np.int32)
+            if needs_table and self.dataset.outcome.is_categorical
+            else None
         )
         self.losses = {measure: np.zeros(shape) for measure in setup.measures if measure.additive}
         # For the delta method, the sums over resamples of 1, N[b, i], q[b] and N[b, i] x q[b], where N[b, i] counts
@@ -56,7 +58,7 @@ class OutOfBag:
         self.draws_by_q = {measure: np.zeros(n_rows) for measure in self.losses}
 
     def averages_by_row(self, measure: Measure) -> bool:
-        return measure.additive or measure._is_tabled(self.dataset.row_costs)
+        return measure.additive or (self.decided is not None and measure._is_tabled(self.dataset.row_costs))
 
     def add(self, fit: FitPredictions) -> None:
         if fit.failed:
@@ -79,7 +81,7 @@ class OutOfBag:
         """Average within each row first where the measure allows it; otherwise over the resamples' `scores`."""
         if not self.averages_by_row(measure):
             return mean_of_blocks(scores, kept)
-        decision, targets = self.dataset.outcome.decision, self.dataset.targets
+        decision, targets = self.dataset.outcome.class_decision, self.dataset.targets
         times = self.n_held_out[kept].sum(axis=0)
         weights = (times > 0) * self.dataset.weights
         if self.restore_mix and decision:

@@ -62,7 +62,11 @@ class Rounds:
         # Scores of different fits do not rank alike, so pooling them biases AUC downwards. Within a fold
         # it is unbiased, unless groups make many of the pairs those of one subject.
         n_met = self.dataset.n_rows / self.n_folds * self.n_rounds
-        auc_by_fold = self.dataset.rows.as_given.groups is None and n_met >= _FEWEST_MET
+        auc_by_fold = (
+            self.dataset.outcome.is_categorical
+            and self.dataset.rows.as_given.groups is None
+            and n_met >= _FEWEST_MET
+        )
         singles = {single for measure in self.scores for single in measure._singles()}
         return [single for single in singles if "networks" in single.needs or (auc_by_fold and single == AUC)]
 
@@ -132,7 +136,7 @@ class BootstrappedRounds(Rounds):
         }
         self.n_tested = np.zeros(n_bootstrapped)
         self.ever_tested = np.zeros(self.dataset.n_rows, dtype=bool)
-        self.confusion = np.zeros((len(self.dataset.outcome.classes),) * 2)
+        self.confusion = np.zeros((len(self.dataset.outcome.decided_classes),) * 2)
 
     def _end_round(self, number: int) -> None:
         super()._end_round(number)
@@ -153,7 +157,7 @@ class BootstrappedRounds(Rounds):
         plan = Draws.of(strata, [len(tested)], replace=True, seed=seed, groups=units, purpose=Purpose.SEARCH)
         first = 0 if self.n_folds > 1 else number * self.n_replicates
         replicates = bootstrap_replicates(
-            plan, range(first, first + self.n_replicates), pooled._weights[0], values
+            plan, range(first, first + self.n_replicates), pooled._row_weights[0], values
         )
         for measure, of_measure in zip(self.deviations, replicates.T, strict=True):
             self.deviations[measure][number] = of_measure - measure(pooled)
@@ -195,6 +199,6 @@ class BootstrappedRounds(Rounds):
             largest = np.nan_to_num(np.abs(values[1:] - values[0])).max()
             return min(n_units, (bounds[1] - bounds[0]) / largest) if largest else n_units
         # A row of the rarest class that the fit knows nothing of is ranked wrongly half the time.
-        targets = self.dataset.targets[self.ever_tested]
+        targets = rows.outcome.strata(rows.targets)[self.ever_tested]
         rarest = min(len(np.unique(units[targets == number])) for number in range(decision.n_classes))
         return min(n_units, max(1, rarest) * decision.n_classes)

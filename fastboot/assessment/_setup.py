@@ -6,8 +6,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastboot._arrays import VectorLike, VectorOrName
-from fastboot._data import Dataset, Features, Keep, Monotone, Rows, TableLike, aligned, read_dataset
-from fastboot._outcomes import Costs, Outcome
+from fastboot._data import (
+    Dataset,
+    Features,
+    Keep,
+    Monotone,
+    Rows,
+    TableLike,
+    aligned,
+    exposure_of,
+    read_dataset,
+)
+from fastboot._outcomes import Costs, Horizon, Outcome
 from fastboot._parallel import Execution
 from fastboot._training import LearnerLike, Recipe, make_recipe, measures_in, requirements
 from fastboot.exceptions import InputError, InputTypeError
@@ -45,6 +55,8 @@ class GivenTable(NamedTuple):
     sample_weight: VectorOrName | None
     time: VectorOrName | None = None
     monotone: Monotone = None
+    exposure: VectorOrName | None = None
+    horizon: Horizon = None
 
     def read(
         self, learners: Collection[LearnerLike], measures: Any, allow_rolling_origin: bool = False
@@ -54,7 +66,7 @@ class GivenTable(NamedTuple):
         dataset = read_dataset(**arguments, allow_rolling_origin=allow_rolling_origin, purpose="judge")
         if not dataset.outcome.is_categorical:
             for measure in measures_in(measures):
-                measure._check_targets(dataset.targets, dataset.weights)
+                measure._check_targets(dataset.rows.screened, dataset.weights)
         return dataset
 
 
@@ -120,7 +132,9 @@ def read_measures(specs: Any, outcome: Outcome) -> tuple[tuple[Measure, ...], di
 def _threshold_measure(measures: Sequence[Measure], outcome: Outcome) -> Measure | None:
     """The measure that a "tuned" decision is tuned for: the first that a threshold can sensibly improve."""
     of_decisions = (measure for measure in measures if measure.uses_decisions)
-    return next((measure for measure in of_decisions if not measure.is_trivial(len(outcome.classes))), None)
+    return next(
+        (measure for measure in of_decisions if not measure.is_trivial(len(outcome.decided_classes))), None
+    )
 
 
 def _read_population(population: Any, dataset: Dataset) -> Dataset | None:
@@ -131,7 +145,9 @@ def _read_population(population: Any, dataset: Dataset) -> Dataset | None:
     X, y = population
     try:
         features = Features.read(X, dataset.coding)
-        targets = dataset.outcome.encode(aligned(X, y=y)["y"], len(features))
+        targets = dataset.outcome.encode(
+            aligned(X, y=y)["y"], len(features), exposure_of(X, None, dataset.coding, dataset.outcome)
+        )
     except ValueError as error:
         raise InputError(f"in population, {error}") from None
     return Dataset.of(Rows(dataset.outcome, targets), dataset.coding, features, np.ones(len(features)))

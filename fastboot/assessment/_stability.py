@@ -130,7 +130,7 @@ def instability(held_out: HeldOut) -> Instability | None:
     dataset, times = held_out.dataset, held_out.n_held_out
     if times.max() < 2:
         return None
-    mean, sd, disagreement = held_out.scores, np.sqrt(held_out.variance(ddof=1)), None
+    (mean, sd), disagreement = held_out.reported(ddof=1), None
     if decision := dataset.outcome.decision:
         cells = np.arange(dataset.n_rows), decision.positive if decision.is_binary else dataset.targets
         mean, sd = mean[cells], sd[cells]
@@ -144,7 +144,7 @@ def instability(held_out: HeldOut) -> Instability | None:
 def decomposition(held_out: HeldOut) -> Decomposition | None:
     """None where no row was held out twice, or for a loss that has no such split."""
     outcome = held_out.dataset.outcome
-    if held_out.n_held_out.max() < 2 or not (outcome.decision or outcome.loss == "squared_error"):
+    if held_out.n_held_out.max() < 2 or not (outcome.is_categorical or outcome.loss == "squared_error"):
         return None
     rows = np.flatnonzero(held_out.n_held_out)
     times, targets, votes = held_out.n_held_out[rows], held_out.dataset.targets[rows], held_out.votes[rows]

@@ -15,7 +15,7 @@ from fastboot._data import Dataset, Keep, Monotone, TableLike
 from fastboot._docstrings import shared_parameters
 from fastboot._inference import defined_mean, few_periods_warnings, null_predictions, warn_of_estimates
 from fastboot._model import fit_scores
-from fastboot._outcomes import Costs, Outcome
+from fastboot._outcomes import Costs, Horizon, Outcome
 from fastboot._parallel import Execution
 from fastboot._quiet import ignoring
 from fastboot._training import LearnerLike, Training, made_monotone, train
@@ -51,7 +51,7 @@ def _n_trained(plan: Plan, dataset: Dataset) -> int:
 def _default_shares(dataset: Dataset, n_trained: int) -> list[float]:
     """Without the smallest, where they would leave too few rows, or too few of some class."""
     least = _FEWEST_ROWS / n_trained
-    if dataset.outcome.decision:
+    if dataset.outcome.is_categorical:
         n_rarest = dataset.rows.class_counts.min() * n_trained / dataset.n_rows
         least = max(least, _FEWEST_OF_A_CLASS / n_rarest)
     return [share for share in _DEFAULT_SHARES if share >= min(least, 1 / 4)]
@@ -85,7 +85,7 @@ def _plans_by_share(study: Study, shares: Sequence[float]) -> dict[float, Plan]:
 def _plans_by_class(study: Study) -> dict[Any, Plan]:
     """For each of the rarest classes, the plan that halves its training rows."""
     rows, plans = study.dataset.rows, dict[Any, Plan]()
-    if decision := rows.outcome.decision:
+    if decision := rows.outcome.class_decision:
         for number in np.sort(np.argsort(rows.class_counts, kind="stable")[:_MOST_CLASSES]):
             label = decision.classes[number]
             shares = np.where(np.arange(decision.n_classes) == number, 0.5, 1)
@@ -134,6 +134,8 @@ def learning_curve(
     sizes: Sequence[float] | None = None,
     resampling: ResamplingLike | None = None,
     task: str = "auto",
+    exposure: VectorOrName | None = None,
+    horizon: Horizon = None,
     groups: VectorOrName | None = None,
     copies: str = "auto",
     keep: Keep = (),
@@ -164,7 +166,7 @@ def learning_curve(
     resampling : Scheme, scikit-learn splitter or list of (train, test) row numbers, optional
         Which rows each fit may train on and is judged on. The default is 10 stratified folds, repeated 5 times. The
         held-out rows must be a fair sample, so a scheme that sets the class mix or a budget of rows is refused.
-    task
+    task, exposure, horizon
     groups
         The smaller sizes leave out whole groups.
     copies, keep, costs, positive, sample_weight
@@ -216,7 +218,21 @@ def learning_curve(
     (180, ['default', 'repaid'])
     """
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
-    table = GivenTable(X, y, task, groups, copies, keep, costs, positive, sample_weight, time, monotone)
+    table = GivenTable(
+        X,
+        y,
+        task,
+        groups,
+        copies,
+        keep,
+        costs,
+        positive,
+        sample_weight,
+        time,
+        monotone,
+        exposure=exposure,
+        horizon=horizon,
+    )
     dataset = table.read([learner], measure, allow_rolling_origin=resampling is None)
     learner = made_monotone(learner, monotone)
     study = Study(dataset, learner, measure, resampling, CURVE_FOLDS, seed, execution)

@@ -18,7 +18,7 @@ from fastboot._docstrings import shared_parameters
 from fastboot._families import NetworkEnsemble, NetworkFamily
 from fastboot._inference import public_fields, warn_of_estimates
 from fastboot._model import Model
-from fastboot._outcomes import Costs
+from fastboot._outcomes import Costs, Horizon
 from fastboot._parallel import Execution, batch_limit
 from fastboot._text import counted
 from fastboot._training import Blend, Fitted, Learner
@@ -151,6 +151,8 @@ def pareto_front(
     population_size: int = 100,
     max_iter: int = 100,
     task: str = "auto",
+    exposure: VectorOrName | None = None,
+    horizon: Horizon = None,
     groups: VectorOrName | None = None,
     copies: str = "auto",
     keep: Keep = (),
@@ -179,7 +181,7 @@ def pareto_front(
         The number of networks in each generation, from 4 to 2,000. The front has at most so many.
     max_iter : int, default 100
         The number of generations.
-    task, groups
+    task, exposure, horizon, groups
     copies : {"auto", "together", "apart"}, default "auto"
         Whether identical rows are one case, which no split divides, or different cases. "auto" keeps them together,
         with a warning, if there are more than chance would give among the columns' few values.
@@ -240,7 +242,9 @@ def pareto_front(
     n_generations = whole_number("max_iter", max_iter)
     scheme = HoldOut(real_number("held_out", held_out, above=0, below=1), stratify=True)
     criteria, network = _read_measures(measures), network or Network()
-    table = GivenTable(X, y, task, groups, copies, keep, costs, positive, sample_weight)
+    table = GivenTable(
+        X, y, task, groups, copies, keep, costs, positive, sample_weight, exposure=exposure, horizon=horizon
+    )
     dataset = table.read([Learner(network)], criteria)
     for criterion in criteria:
         criterion.check(dataset.outcome.task)
@@ -310,7 +314,7 @@ def _search(
     def children(ranked: Weights) -> Weights:
         return breed(rng, ranked, size, judge.layout, 1.0, any(map(counts_weights, measures))) * mask
 
-    decision = rule.outcome.decision
+    decision = rule.outcome.class_decision
     has_threshold = decision and decision.is_binary and any(measure.uses_decisions for measure in measures)
     initial = _at_thresholds(judge, ordinary, size) if has_threshold else ordinary
     return search_front(initial, merits, children, size, max_iter), initial[pareto_set(merits(initial))]

@@ -17,7 +17,7 @@ from fastboot._data import Keep, Monotone, TableLike, require_memory, warn_of_da
 from fastboot._display import Passage
 from fastboot._docstrings import shared_parameters
 from fastboot._inference import ALPHA, LEVEL_TEXT, central_range, public_fields, warn_of_estimates
-from fastboot._outcomes import Costs
+from fastboot._outcomes import Costs, Horizon
 from fastboot._parallel import Execution
 from fastboot._text import Interval, number, span
 from fastboot._training import LearnerLike, made_monotone, warn_of_failures, warn_of_unfilled_budgets
@@ -55,7 +55,7 @@ class PermutationTest(RunDetails):
         Whether the target was shuffled among the rows, within each group, or among whole groups.
     null_scores : ndarray of shape (n_permutations,)
         The held-out value with each shuffled target. NaN, where the measure is undefined, counts as the worst score.
-    n_rows, n_groups, n_copies, left_out, task, classes, positive, learner, schemes, seed
+    n_rows, n_groups, n_copies, left_out, task, exposure, horizon, classes, positive, learner, schemes, seed
     instruction_sets, releases, status, warnings
     """
 
@@ -127,6 +127,8 @@ def permutation_test(
     permute: str = "auto",
     resampling: ResamplingLike | None = None,
     task: str = "auto",
+    exposure: VectorOrName | None = None,
+    horizon: Horizon = None,
     groups: VectorOrName | None = None,
     copies: str = "auto",
     keep: Keep = (),
@@ -159,7 +161,7 @@ def permutation_test(
         Which rows each fit trains on and is judged on. The default is 5 stratified folds. Listed resamples keep
         their mix of targets in each shuffle: it stays within each fold or, where folds are tiny or overlap, takes them
         along. A scheme that sets the class mix or a budget of rows is refused.
-    task, groups, copies, keep, costs, positive
+    task, exposure, horizon, groups, copies, keep, costs, positive
     sample_weight
         Weights that are related to the target are shuffled with it, and others stay with their rows.
     monotone, rng, n_threads, executor, progress
@@ -223,7 +225,20 @@ def permutation_test(
     """
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
     n_permutations = whole_number("n_permutations", n_permutations, 1, 2**30)
-    table = GivenTable(X, y, task, groups, copies, keep, costs, positive, sample_weight, monotone=monotone)
+    table = GivenTable(
+        X,
+        y,
+        task,
+        groups,
+        copies,
+        keep,
+        costs,
+        positive,
+        sample_weight,
+        monotone=monotone,
+        exposure=exposure,
+        horizon=horizon,
+    )
     dataset = table.read([learner], measure)
     permutations, learner = TargetPermutations(dataset, permute, seed), made_monotone(learner, monotone)
     study = Study(dataset, learner, measure, resampling, PERMUTATION_FOLDS, seed, execution)

@@ -129,7 +129,7 @@ class TargetPermutations:
 
     def __init__(self, dataset: Dataset, permute: str, seed: int, listed: Plan | None = None) -> None:
         table, rows = dataset.rows, np.flatnonzero(dataset.weights)
-        targets, groups = dataset.targets[rows], table.as_given.groups
+        targets, groups = table.screened[rows], table.as_given.groups
         if choice("permute", permute, PERMUTE) != AUTO and groups is None:
             raise InputError(f"permute={permute!r} needs groups")
         units = unit_of_rows(table)[rows]

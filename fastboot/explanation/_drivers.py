@@ -105,9 +105,10 @@ def _mean_changes(model: Model, features: Features, n_rows: int, execution: Exec
         rows = features.take(np.arange(start, stop) % len(features))
         by_fit = perturber.swapped(rows, columns, values[start:stop], flag)
         predictions = sum((share * scores for share, scores in by_fit), np.zeros(()))
+        predictions = model._rule.outcome.probabilities(predictions)
         changes = np.abs(predictions[:, 1::2] - predictions[:, 2::2])
         # What one class's probability gains the others lose, so their sum counts each change twice.
-        return changes.sum(axis=2) / 2 if model._rule.outcome.is_categorical else changes
+        return changes.sum(axis=2) / 2 if model._rule.outcome.decision else changes
 
     batch = n_rows if model._blend.is_black_box else _ROWS_PER_BATCH
     return execution.gather(work, n_rows, batch).mean(axis=0) * chances

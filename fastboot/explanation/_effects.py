@@ -108,9 +108,9 @@ def _typical_rows(model: Model, features: Features, weights: Doubles) -> tuple[F
         return features, weights / weights.sum()
     if np.ptp(weights) == 0:
         features, weights = features.take(slice(_RANKED_ROWS)), weights[:_RANKED_ROWS]
-    scores = model._scores(features)
+    scores = model._rule.outcome.probabilities(model._scores(features))
     # Probabilities are ordered by the likeliest class, and then by how likely it is.
-    keys = scores.argmax(axis=1) + scores.max(axis=1) if model._rule.outcome.is_categorical else scores
+    keys = scores.argmax(axis=1) + scores.max(axis=1) if model._rule.outcome.decision else scores
     order = np.argsort(keys, kind="stable")
     ranks = (np.arange(AVERAGED_ROWS) + 0.5) / AVERAGED_ROWS * weights.sum()
     rows = order[np.cumsum(weights[order]).searchsorted(ranks)]
@@ -131,7 +131,12 @@ def _curves(
         rows = slice(start * n_rows, stop * n_rows)
         batch, row_weights = features.take(rows), weights[rows, None, None]
         by_fit = perturber.swapped(batch, columns, np.tile(values, (len(batch), 1)), flag)
-        return np.array([(np.atleast_3d(scores)[:, 1:] * row_weights).sum(axis=0) for _, scores in by_fit])
+        return np.array(
+            [
+                (np.atleast_3d(model._rule.outcome.probabilities(scores))[:, 1:] * row_weights).sum(axis=0)
+                for _, scores in by_fit
+            ]
+        )
 
     sums = execution.each_batch(work, -(-len(features) // n_rows), 1)
     of_fits = sum((part for _, _, part in sums), np.zeros(()))

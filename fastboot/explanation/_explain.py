@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from fastboot._arrays import Array, Indices, VectorLike, VectorOrName
+from fastboot._arrays import Array, Indices, VectorLike, VectorOrName, first_field
 from fastboot._checks import Seed, seed_from, whole_number
-from fastboot._data import Columns, Features, NamedColumns, TableLike
+from fastboot._data import Columns, Features, NamedColumns, TableLike, with_censoring_strata
 from fastboot._inference import Score, warn_of_estimates
 from fastboot._model import Model, read_labelled, read_weights
 from fastboot._parallel import Execution
@@ -31,6 +31,7 @@ def explain(
     *,
     measure: MeasureLike | None = None,
     sample_weight: VectorOrName | None = None,
+    exposure: VectorOrName | None = None,
     max_rows: int = MOST_ROWS,
     rng: Seed = 0,
 ) -> Explanation:
@@ -131,14 +132,15 @@ def explain(
     if y is None:
         weights, warnings = read_weights(model, columns, sample_weight), tuple[str, ...]()
     else:
-        targets, weights, warnings = read_labelled(model, columns, y, sample_weight)
+        targets, weights, warnings = read_labelled(model, columns, y, sample_weight, exposure)
+        targets = with_censoring_strata(model._rule.outcome, targets, features, weights, [])
     order = np.random.default_rng(seed).permutation(np.flatnonzero(weights))
     execution = Execution(model._n_threads)
 
     importance, measure_name = ByColumn[Score]({}, "there is no importance without y, the outcomes"), None
     if y is not None:
         judge, costs = _read_measure(model, measure), features.costs(model._rule.outcome)
-        judge._check_targets(targets, weights)
+        judge._check_targets(first_field(targets), weights)
         rows, overlap_warnings = _unseen_rows(model, features, targets, order)
         rows = rows[:max_rows]
         labelled = features.take(rows), targets[rows], weights[rows] / weights[rows].max()

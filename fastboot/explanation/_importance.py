@@ -56,7 +56,7 @@ def importance_of(
     def merits(scores: Doubles) -> Doubles:
         """(len(kept),) the mean over the shuffles, whose `scores` are (n_rows, n_shuffles, ...)."""
         values = [
-            measure(model._rule.predictions(targets, outcome.outputs(shuffled)[None], counts, costs))
+            measure(model._rule.averaged(targets, shuffled[None], counts, costs))
             for shuffled, counts in zip(scores.swapaxes(0, 1), pair_weights, strict=True)
         ]
         return measure.merit_of(np.mean(values, axis=0))
@@ -80,7 +80,10 @@ def importance_of(
 def _why_no_interval(outcome: Outcome, targets: Array) -> str | None:
     if len(targets) < FEWEST_ROWS:
         return f"it needs {FEWEST_ROWS} rows, and there are {len(targets)}"
-    if outcome.is_categorical and (n_events := len(targets) - np.bincount(targets).max()) < FEWEST_EVENTS:
+    if (
+        outcome.decision
+        and (n_events := len(targets) - np.bincount(outcome.strata(targets)).max()) < FEWEST_EVENTS
+    ):
         return f"it needs {FEWEST_EVENTS} rows outside the commonest class, and there are {n_events}"
     return None
 

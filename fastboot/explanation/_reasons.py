@@ -44,7 +44,11 @@ def reasons_of(
     the baseline, so that whichever prediction is unwelcome gets the reasons for it.
     """
     if (decision := model._rule.outcome.decision) is None:
-        is_lower = scores < model.baseline if towards is None else np.full(len(scores), towards == LOWER)
+        is_lower = (
+            model._rule.outcome.outputs(scores)[:, 0] < model.baseline
+            if towards is None
+            else np.full(len(scores), towards == LOWER)
+        )
         contributions = model._contributions(features, scores) * np.where(is_lower, -1, 1)[:, None]
         return _strongest(contributions, n_reasons, np.where(is_lower, LOWER, HIGHER)[:, None].tolist())
     severity = _severity(decision) if towards is None else np.eye(decision.n_classes)[int(towards)]

@@ -203,13 +203,13 @@ class Explanation(Shown):
 
     @property
     def _classes(self) -> list[Any]:
-        return self._outcome.classes.tolist()
+        return self._outcome.decided_classes.tolist()
 
     @property
     def _prediction_name(self) -> str:
         """What an effect is the mean of."""
-        if self._outcome.decision is None:
-            return self._outcome.words.prediction
+        if not self._outcome.is_categorical:
+            return self._outcome.prediction_name
         word = "probability" if self._probabilistic else "score"
         if self.positive is None:
             return f"{word} of a class"
@@ -231,12 +231,12 @@ class Explanation(Shown):
             value, is_flat = values[index], len(heights) > 1 and not np.ptp(heights)
             where = f"at {value:,.6g}" if isinstance(value, float) else f"at {shortened(value)}"
             cells[end] = f"{number(heights[index], like=like)} {'throughout' if is_flat else where}"
-        return [shortened(self._classes[curve]), *cells] if self._outcome.n_outputs > 1 else cells
+        return [shortened(self._classes[curve]), *cells] if self._outcome.n_logits > 1 else cells
 
     def _cells(self) -> Cells:
         """The header and the lines of its table."""
         header = ["column", "importance", INTERVAL_LABEL] if self.importance else ["column"]
-        if self._outcome.n_outputs > 1:
+        if self._outcome.n_logits > 1:
             header.append("class")
         # A digit more than the largest needs, for the many that are smaller.
         like = max((abs(score.estimate) for score in self.importance.values()), default=0) / 10

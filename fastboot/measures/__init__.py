@@ -156,6 +156,7 @@ Vickers, A. J. and Elkin, E. B. (2006). Decision curve analysis: a novel method 
 """
 
 from fastboot.measures._builtin import BuiltinMeasure
+from fastboot.measures._censored import CensoredPredictions
 from fastboot.measures._combinations import (
     PENALTY,
     AcceptableRanges,
@@ -170,8 +171,9 @@ from fastboot.measures._custom import CustomMeasure
 from fastboot.measures._measure import Measure
 from fastboot.measures._parse import MeasureLike, default_measures, get_measure, measure_names
 from fastboot.measures._predictions import Predictions
+from fastboot.measures._rates import RatePredictions
 from fastboot.measures._rule import Rule
-from fastboot.measures._score import score
+from fastboot.measures._score import read_predictions, score
 from fastboot.measures._thresholds import best_shifts
 
 __all__ = [

@@ -10,8 +10,26 @@ import numpy as np
 from fastboot._arrays import Doubles
 from fastboot._checks import choice, real_number
 from fastboot.exceptions import InputError
-from fastboot.measures import _benefit, _borders, _calibration, _confusion, _relative, _scores
-from fastboot.measures._measure import ANY_TASK, FOR_CLASSES, FOR_REGRESSION, Measure, Traits, number_text
+from fastboot.measures import (
+    _benefit,
+    _borders,
+    _calibration,
+    _censored,
+    _confusion,
+    _rates,
+    _relative,
+    _scores,
+)
+from fastboot.measures._measure import (
+    ANY_TASK,
+    FOR_CLASSES,
+    FOR_RATES,
+    FOR_REGRESSION,
+    FOR_SURVIVAL,
+    Measure,
+    Traits,
+    number_text,
+)
 from fastboot.measures._predictions import Predictions
 
 Formula = Callable[..., Doubles]
@@ -23,6 +41,7 @@ class _Definition:
 
     `with_arguments` takes the place of a measure that has no defaults, if it is given arguments.
     `with_row_costs` takes it where rows have costs of their own, as the confusion table then no longer settles it.
+    `for_rates` and `for_survival` take it for those outcomes.
     """
 
     traits: Traits
@@ -35,6 +54,8 @@ class _Definition:
     with_arguments: "_Definition | None" = None
     with_row_costs: "_Definition | None" = None
     relative_error: _relative.RelativeError | None = None
+    for_rates: "_Definition | None" = None
+    for_survival: "_Definition | None" = None
 
 
 def _of_table(
@@ -95,6 +116,32 @@ def _of_calibration(value: Formula, chance: Formula, target: float, lowest: floa
     return _Definition(Traits("target", (lowest, inf), _PROBABILITIES, target=target), value, chance)
 
 
+def _with_variants(
+    plain: _Definition,
+    for_rates: tuple[Formula, Formula] | None,
+    for_survival: tuple[Formula, Formula] | None,
+) -> _Definition:
+    """Each variant is a value and its chance level."""
+    return replace(
+        plain,
+        traits=replace(plain.traits, tasks=plain.traits.tasks | FOR_RATES) if for_rates else plain.traits,
+        for_rates=_Definition(plain.traits, *for_rates) if for_rates else None,
+        for_survival=_Definition(plain.traits, *for_survival) if for_survival else None,
+    )
+
+
+def _of_concordance(is_uno: bool) -> _Definition:
+    traits = Traits("higher", (0, 1), _RANKING, FOR_SURVIVAL)
+    return _Definition(traits, partial(_censored.concordance, is_uno), partial(_scores.level, 0.5))
+
+
+def _of_deviance(tasks: frozenset[str], **defaults: float) -> _Definition:
+    traits = Traits("lower", (0, inf), _VALUES, tasks, additive=True)
+    return _Definition(
+        traits, _rates.deviance, _rates.deviance_chance, _rates.deviance_rows, defaults=defaults
+    )
+
+
 _VALUES, _NETWORKS, _DECISIONS = frozenset({"values"}), frozenset({"networks"}), frozenset({"decisions"})
 _RANKING, _PROBABILITIES = frozenset({"ranking"}), frozenset({"probabilities"})
 
@@ -120,7 +167,18 @@ DEFINITIONS = {
         with_arguments=_of_benefit(_benefit.at_threshold, _PROBABILITIES, threshold=0.5),
     ),
     "auc": _of_ranking("auc", partial(_scores.level, 0.5)),
-    "gini": _Definition(Traits("higher", (-1, 1), _RANKING), _scores.gini, partial(_scores.level, 0.0)),
+    "gini": _with_variants(
+        _Definition(Traits("higher", (-1, 1), _RANKING), _scores.gini, partial(_scores.level, 0.0)),
+        (_rates.gini, lambda predictions: np.zeros(1)),
+        None,
+    ),
+    "c_index": _of_concordance(is_uno=False),
+    "uno_c": _of_concordance(is_uno=True),
+    "integrated_brier": _Definition(
+        Traits("lower", (0, 1), frozenset({"probabilities", "curves"}), FOR_SURVIVAL),
+        _censored.integrated_brier,
+        _censored.integrated_brier_chance,
+    ),
     "ks": _Definition(Traits("higher", (0, 1), _RANKING), _scores.ks, partial(_scores.level, 0.0)),
     "partial_auc": _of_ranking("partial_auc", partial(_scores.level, 0.5), max_fpr=0.1),
     "average_precision": _of_ranking("average_precision", _scores.prevalence),
@@ -130,11 +188,26 @@ DEFINITIONS = {
     "cross_entropy": _mean_loss(
         _scores.cross_entropy_rows, _scores.cross_entropy_chance, "probabilities", FOR_CLASSES
     ),
-    "calibration_slope": _of_calibration(_calibration.slope, partial(_scores.level, 0.0), target=1),
+    "calibration_slope": _with_variants(
+        _of_calibration(_calibration.slope, partial(_scores.level, 0.0), target=1),
+        None,
+        (_censored.calibration_slope, partial(_scores.level, 0.0)),
+    ),
     # The intercept depends on the labels only through their shares, which shuffling keeps.
     "calibration_intercept": _of_calibration(_calibration.intercept, _calibration.intercept, target=0),
-    "observed_over_expected": _of_calibration(
-        _calibration.observed_over_expected, _calibration.observed_over_expected, target=1, lowest=0
+    "observed_over_expected": _with_variants(
+        _of_calibration(
+            _calibration.observed_over_expected, _calibration.observed_over_expected, target=1, lowest=0
+        ),
+        (_rates.observed_over_expected, _rates.observed_over_expected),
+        (_censored.observed_over_expected, _censored.observed_over_expected),
+    ),
+    # Alone it has the outcome's own power; given one, it judges any quantity.
+    "deviance": replace(_of_deviance(FOR_RATES), with_arguments=_of_deviance(FOR_REGRESSION, power=1.5)),
+    "deviance_explained": _Definition(
+        Traits("higher", (-inf, 1), _VALUES, FOR_RATES),
+        _rates.explained,
+        partial(_rates.explained, chance=True),
     ),
     "mse": _mean_loss(_scores.squared_rows, _scores.squared_chance, "values", ANY_TASK),
     "rmse": _Definition(Traits("lower", (0, inf), _VALUES, ANY_TASK), _scores.rmse, _scores.rmse_chance),
@@ -167,6 +240,7 @@ _LIMITS: dict[str, dict[str, float]] = {
     "max_fpr": {"above": 0, "at_most": 1},
     "share": {"above": 0, "at_most": 1},
     "threshold": {"above": 0, "below": 1},
+    "power": {"at_least": 1, "at_most": 2},
     "right": {"at_least": 0},
     "wrong": {"at_least": 0},
 }
@@ -221,6 +295,10 @@ class BuiltinMeasure(Measure):
         return {self._definition.leaning} if self.uses_decisions else set()
 
     def _definition_for(self, predictions: Predictions) -> _Definition:
+        if isinstance(predictions, _rates.RatePredictions):
+            return self._definition.for_rates or self._definition
+        if isinstance(predictions, _censored.CensoredPredictions) and self._definition.for_survival:
+            return self._definition.for_survival
         by_row = self._definition.with_row_costs
         return by_row if by_row and predictions.row_costs is not None else self._definition
 

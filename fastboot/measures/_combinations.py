@@ -13,7 +13,7 @@ import numpy as np
 from fastboot._arrays import Doubles
 from fastboot._checks import choice, real_number
 from fastboot.exceptions import InputError, InputTypeError
-from fastboot.measures._measure import ANY_TASK, Lookup, Measure, Traits, number_text
+from fastboot.measures._measure import Lookup, Measure, Traits, number_text
 from fastboot.measures._predictions import Predictions
 
 # How much more a unit of shortfall weighs than a unit of the measure.
@@ -39,7 +39,8 @@ def _joint_traits(
     target: float | None = None,
     additive: bool = False,
 ) -> Traits:
-    tasks = ANY_TASK.intersection(*(part.tasks for part in parts))
+    tasks = frozenset.intersection(*(part.tasks for part in parts))
+    tasks = tasks or frozenset.intersection(*(part._judged_tasks for part in parts))
     if not tasks:
         raise InputError(f"no task suits all of the measures {', '.join(part.name for part in parts)}")
     needs = frozenset[str]().union(*(part.needs for part in parts))

@@ -15,13 +15,14 @@ from fastboot._checks import choice, whole_number
 from fastboot._outcomes import OUTCOMES, Costs, Outcome, cost_matrix
 from fastboot._text import counted
 from fastboot.exceptions import InputError, InputTypeError
-from fastboot.measures._arrays import numbers
+from fastboot.measures._arrays import numbers, ratio
 from fastboot.measures._predictions import Predictions
 from fastboot.measures._relative import RelativeError
 
 FOR_CLASSES = frozenset({"classification"})
 FOR_REGRESSION = frozenset({"regression"})
 ANY_TASK = FOR_CLASSES | FOR_REGRESSION
+FOR_RATES, FOR_SURVIVAL = frozenset({"count", "amount"}), frozenset({"survival"})
 
 # Gives the values of a single (uncombined) measure. Each way of scoring is one such function, so that a
 # combination states its arithmetic once for predictions, chance levels, confusion tables and threshold cuts.
@@ -88,12 +89,15 @@ class Measure(ABC):
 
     @property
     def needs(self) -> frozenset[str]:
-        """The set of what it reads, out of "decisions", "ranking", "probabilities", "values" and "networks"."""
+        """The set of what it reads, out of "decisions", "ranking", "probabilities", "values", "curves" and "networks"."""
         return self._traits.needs
 
     @property
     def tasks(self) -> frozenset[str]:
-        """The set of tasks that it can judge, out of "classification" and "regression"."""
+        """The set of tasks that it is made for, such as "classification" and "regression".
+
+        A measure of classes also judges "survival", at the horizon. One of regression also judges "count" and "amount".
+        """
         return self._traits.tasks
 
     @property
@@ -207,7 +211,10 @@ class Measure(ABC):
         if not self.additive:
             raise InputError(f"measure {self.name!r} is not a mean over rows, so it has no row losses")
         self._check_predictions(predictions)
-        return predictions._masked(self._value(lambda single: single._row_losses(predictions)))
+        losses = predictions._masked(self._value(lambda single: single._row_losses(predictions)))
+        if predictions._weights is predictions._row_weights:
+            return losses
+        return losses * np.nan_to_num(ratio(predictions._weights, predictions._row_weights))
 
     def from_confusion(self, tables: ArrayLike, positive: int | None = 1, costs: Costs = None) -> Doubles:
         """Compute the measure from one or more confusion matrices.
@@ -252,7 +259,7 @@ class Measure(ABC):
 
         Parameters
         ----------
-        task : {"classification", "regression"}
+        task : {"classification", "regression", "count", "amount", "survival"}
             The task to be judged.
         probabilistic : bool, default True
             Whether a classifier's scores will be probabilities. False means that they only rank the rows.
@@ -262,8 +269,10 @@ class Measure(ABC):
         ValueError
             If the measure is for the other task, or needs probabilities that the scores will not be.
         """
-        if OUTCOMES[choice("task", task, OUTCOMES)].measured_as not in self.tasks:
-            raise InputError(f"measure {self.name!r} is for {min(self.tasks)}, but the task is {task}")
+        if choice("task", task, OUTCOMES) not in self._judged_tasks:
+            raise InputError(
+                f"measure {self.name!r} is for {' or '.join(sorted(self.tasks))}, but the task is {task}"
+            )
         if OUTCOMES[task].is_categorical and not probabilistic and self.needs & {"probabilities", "values"}:
             raise InputError(
                 f"measure {self.name!r} needs probabilities, but these scores only rank the rows; "
@@ -319,6 +328,10 @@ class Measure(ABC):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def _judged_tasks(self) -> frozenset[str]:
+        return frozenset(task for task, kind in OUTCOMES.items() if kind.measured_as & self.tasks)
 
     @property
     def _reads_costs(self) -> bool:

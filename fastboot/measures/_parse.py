@@ -33,6 +33,10 @@ _ALIASES = {
     "log_loss": "cross_entropy",
     "squared_error": "mse",
     "ppv": "precision",
+    "concordance": "c_index",
+    "harrell_c": "c_index",
+    "c_statistic": "auc",
+    "ibs": "integrated_brier",
 }
 _ANDERSSON = {"fit": 1.0, "similarity": 0.5, "simplicity": 0.05}
 _NAMES = tuple(sorted([*DEFINITIONS, "f1", "andersson"]))

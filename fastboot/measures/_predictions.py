@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastboot._arrays import Array, Doubles, Flags, Integers
+from fastboot._arrays import Array, Doubles, Flags, Indices, Integers
 from fastboot._checks import flag, whole_number
 from fastboot._outcomes import Costs, Labels, cost_matrix, default_positive
 from fastboot._primitives import ranking
@@ -302,9 +302,48 @@ class Predictions:
         return sum(map(of_class, self._judged_classes), np.zeros(1)) / len(self._judged_classes)
 
     @cached_property
-    def _weights(self) -> Doubles:
-        """(B or 1, n)."""
+    def _row_weights(self) -> Doubles:
+        """(B or 1, n) as they were given, for resampling the rows."""
         return np.ones((1, len(self.y))) if self.weights is None else np.atleast_2d(self.weights)
+
+    @property
+    def _weights(self) -> Doubles:
+        """(B or 1, n) how much each row counts in a measure."""
+        return self._row_weights
+
+    # These four speak of targets and predictions as the `Outcome` has them, which may hold more than `y` and `scores`.
+
+    @property
+    def _targets(self) -> Array:
+        return self.y
+
+    @property
+    def _predicted(self) -> Array:
+        return self.scores
+
+    def _predicting(self, predicted: Doubles, **changes: Any) -> Predictions:
+        """Others of the same rows, which are decided anew unless `decisions` are given."""
+        return self.replace(**{"scores": predicted, "decisions": None} | changes)
+
+    def _take(self, rows: Indices, y: Array | None = None, **changes: Any) -> Predictions:
+        """Those of `rows`, perhaps with another `y`. Logits stay logits, as their probabilities may tie."""
+        fields = {name: getattr(self, name) for name in ("positive", "costs", "classes", "probabilistic")}
+        fields |= {"weights": self._row_weights[0, rows], "row_costs": self._costs_of(rows)}
+        fields["decisions"] = self.decisions[:, rows] if self.n_classes else None
+        make = Predictions.from_logits if self._are_logits else Predictions
+        return make(self.y[rows] if y is None else y, self._outputs[:, rows], **fields | changes)
+
+    @cached_property
+    def _shared(self) -> dict[str, Any]:
+        """What depends on neither the weights nor the decisions, and so is kept by `_sharing`."""
+        return {}
+
+    def _sharing(self, **changes: Any) -> Self:
+        """`replace`, for a subclass with fields of its own. The targets and scores stay."""
+        copy, derived = object.__new__(type(self)), vars(type(self)).keys() | vars(Predictions).keys()
+        vars(copy).update({name: value for name, value in vars(self).items() if name not in derived})
+        vars(copy).update(vars(Predictions.replace(self, **changes)), _shared=self._shared)
+        return copy
 
     @cached_property
     def _log_scores(self) -> Doubles:

@@ -9,11 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._arrays import Array, Doubles, Stacked
-from fastboot._outcomes import Outcome
+from fastboot._outcomes import Outcome, Rate, Survival, logits_of, probabilities
 from fastboot.exceptions import InputError
+from fastboot.measures._censored import CensoredPredictions
 from fastboot.measures._measure import Measure
 from fastboot.measures._parse import get_measure
 from fastboot.measures._predictions import NetworkView, Predictions
+from fastboot.measures._rates import RatePredictions
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,8 +24,8 @@ class Rule(Stacked):
 
     probabilistic: False if the outputs only rank the rows.
     name: "min_risk", "uncorrected", "threshold", "tuned" or "constant"; "none" where nothing is decided.
-    offsets: (n, n_outputs), added to the outputs to correct their probabilities for the mix.
-    shifts: (n, n_outputs), added to the outputs to decide.
+    offsets: (n, n_logits), added to the outputs to correct their probabilities for the mix.
+    shifts: (n, n_logits), added to the logits to decide.
     by_risk: whether the class of least expected cost is then decided, and not that of the largest output.
     measure: what a "tuned" rule's shifts are chosen for.
     """
@@ -39,7 +41,7 @@ class Rule(Stacked):
     @classmethod
     def plain(cls, outcome: Outcome, probabilistic: bool) -> Rule:
         """The largest output, as it is."""
-        name, shape = "uncorrected" if outcome.decision else "none", (1, outcome.n_outputs)
+        name, shape = "uncorrected" if outcome.decision else "none", (1, outcome.n_logits)
         return cls(outcome, probabilistic, name, np.zeros(shape), np.zeros(shape))
 
     @classmethod
@@ -109,27 +111,58 @@ class Rule(Stacked):
         decision = self.outcome.decision
         if not (decision and decision.is_binary and self.probabilistic) or self.by_risk:
             return None
-        return float(self.outcome.predictions(self.offsets - self.shifts)[0, decision.positive])
+        return float(probabilities(self.offsets - self.shifts)[0, decision.positive])
 
     def scores(self, outputs: Array) -> Doubles:
         """Predictions (n, n_rows, ...), corrected for any class mix."""
-        return self.outcome.predictions(outputs + self.offsets[:, None] if self.outcome.decision else outputs)
+        return self.outcome.predictions(
+            outputs + self.offsets[:, None] if self.outcome.is_categorical else outputs
+        )
 
-    def margins(self, outputs: Array, row_costs: Doubles | None = None) -> Doubles:
-        """Shaped as `outputs`. A single one is above 0 for class 1; of several, the largest is decided.
+    def margins(self, logits: Array, row_costs: Doubles | None = None) -> Doubles:
+        """Shaped as the `logits`. A single one is above 0 for class 1; of several, the largest is decided.
 
         `row_costs` are as for `Decision.expected_gains`.
         """
-        margins, decision = outputs + self.shifts[:, None], self.outcome.decision
+        margins, decision = logits + self.shifts[:, None], self.outcome.decision
         return decision.expected_gains(margins, row_costs) if decision and self.by_risk else margins
 
     def decide(self, outputs: Array, row_costs: Doubles | None = None) -> NDArray[np.int32]:
         """Class numbers (n, n_rows); -1 where an output is not finite. A tie goes to the earlier class."""
-        if not (finite := np.isfinite(outputs)).all():
-            decisions = self.decide(np.where(finite, outputs, 0), row_costs)
+        return self._decide(self.outcome.logits(outputs), row_costs)
+
+    def logits_of(self, scores: Doubles) -> Doubles:
+        """Those that a decision reads, from predictions (n, n_rows, ...) that are corrected already."""
+        return logits_of(self.outcome.probabilities(scores))
+
+    def decide_by(self, scores: Doubles, row_costs: Doubles | None = None) -> NDArray[np.int32]:
+        """As `decide`, from such predictions."""
+        return self._decide(self.logits_of(scores), row_costs)
+
+    def _decide(self, logits: Array, row_costs: Doubles | None) -> NDArray[np.int32]:
+        if not (finite := np.isfinite(logits)).all():
+            decisions = self._decide(np.where(finite, logits, 0), row_costs)
             return np.where(finite.all(axis=2), decisions, np.int32(-1))
-        margins = self.margins(outputs, row_costs)
+        margins = self.margins(logits, row_costs)
         return (margins.argmax(axis=2) if margins.shape[2] > 1 else margins[..., 0] > 0).astype(np.int32)
+
+    def averaged(
+        self,
+        y: Array,
+        scores: Doubles,
+        weights: Array,
+        row_costs: Doubles | None,
+        networks: NetworkView | None = None,
+        decisions: NDArray[np.int32] | None = None,
+    ) -> Predictions:
+        """As `predictions`, from the outcome's predictions (n, n_rows, ...), such as a model's averages."""
+        outcome, fields = self.outcome, dict[str, Any](weights=weights, networks=networks)
+        if isinstance(outcome, Rate):
+            return RatePredictions(outcome.task, outcome.power, y, scores, **fields)
+        if isinstance(outcome, Survival):
+            decisions = self.decide_by(scores, row_costs) if decisions is None else decisions
+            return CensoredPredictions(outcome, y, scores, decisions=decisions, row_costs=row_costs, **fields)
+        return self.predictions(y, outcome.outputs(scores), weights, row_costs, networks, decisions)
 
     def predictions(
         self,
@@ -141,6 +174,8 @@ class Rule(Stacked):
         decisions: NDArray[np.int32] | None = None,
     ) -> Predictions:
         """The outputs in the form that measures take; with `decisions`, if other rules have made them already."""
+        if isinstance(self.outcome, Rate | Survival):
+            return self.averaged(y, self.scores(outputs), weights, row_costs, networks, decisions)
         if not (decision := self.outcome.decision):
             return Predictions(y, self.scores(outputs), weights=weights, networks=networks)
         decisions = self.decide(outputs, row_costs) if decisions is None else decisions

@@ -7,15 +7,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastboot._arrays import Array, is_missing
+from fastboot._arrays import Array, Doubles, as_array, as_vector, described, is_missing, row_weights
 from fastboot._checks import listing, plain
 from fastboot._data import aligned
-from fastboot._outcomes import Costs, Labels, class_number, default_positive
+from fastboot._outcomes import (
+    RATES_JUDGED,
+    Costs,
+    Horizon,
+    Labels,
+    Outcome,
+    Survival,
+    class_number,
+    default_positive,
+    is_censored,
+    quantities,
+    read_targets,
+)
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures._arrays import checked_weights, numbers
-from fastboot.measures._measure import Measure
+from fastboot.measures._measure import FOR_RATES, Measure
 from fastboot.measures._parse import MeasureLike, get_measure
 from fastboot.measures._predictions import Predictions
+from fastboot.measures._rule import Rule
 
 
 def score(
@@ -28,6 +41,8 @@ def score(
     sample_weight: ArrayLike | None = None,
     costs: Costs = None,
     classes: Labels | None = None,
+    exposure: ArrayLike | None = None,
+    horizon: Horizon = None,
 ) -> float:
     """Compute a measure from the true targets and one model's scores or predictions.
 
@@ -36,7 +51,7 @@ def score(
     measure : str, callable or Measure
         What to compute, such as "auc", "f1", "0.7*auc + 0.3*f1" or a function ``f(y_true, y_score)``.
     y_true : array of shape (n_rows,)
-        Each row's class label, of any type, or its quantity.
+        Each row's class label, of any type, or its quantity, or a `Surv` of times and events.
     y_score : array of shape (n_rows,) or (n_rows, n_classes), optional
         The scores of the positive class, a column of probabilities for each class in sorted order, or the predicted
         quantities. If a single column of class scores has a value outside [0, 1], it only ranks the rows, and those
@@ -55,6 +70,10 @@ def score(
     classes : list of labels, optional
         The labels of the columns of `y_score` and of a cost matrix, if they are not in sorted order or some do not
         occur in these rows.
+    exposure : array of shape (n_rows,), optional
+        That of each count or amount. `y_score` then holds the expected totals.
+    horizon : float, optional
+        For a `Surv`, the time by which `y_score` gives the risks.
 
     Returns
     -------
@@ -88,7 +107,37 @@ def score(
     >>> score("cost", y, y_pred=["healthy", "healthy", "cancer", "cancer"], costs={"cancer": 5})
     1.5
     """
-    measure, y_true = get_measure(measure), _column("y_true", y_true)
+    measure = get_measure(measure)
+    is_rate = exposure is not None or measure.tasks <= FOR_RATES
+    if is_rate or is_censored(y_true):
+        given = aligned(
+            y_true, y_score=y_pred if y_score is None else y_score, weights=sample_weight, exposure=exposure
+        )
+        implied, weights = (
+            RATES_JUDGED if is_rate else None,
+            row_weights(given["weights"], len(np.asarray(y_true))),
+        )
+        outcome, targets = read_targets(
+            y_true,
+            costs=costs,
+            positive=positive,
+            implied=implied,
+            exposure=given["exposure"],
+            horizon=horizon,
+        )
+        if is_censored(y_true) and horizon is None:
+            raise InputError("horizon must say by what time y_score gives the risks, got None")
+        if "curves" in measure.needs:
+            raise InputError(f"measure {measure.name!r} needs whole survival curves; give validate a model")
+        outcome = outcome.of_horizon_alone if isinstance(outcome, Survival) else outcome
+        scores, rule = (
+            read_predictions("y_score", given["y_score"], outcome, targets),
+            Rule.of("auto", outcome, True),
+        )
+        return float(
+            measure(rule.averaged(targets, scores[None], weights * outcome.is_informative(targets), None))[0]
+        )
+    y_true = _column("y_true", y_true)
     if y_score is None and y_pred is None:
         raise InputError("y_score or y_pred must be given, got neither")
     y_score, y_pred, sample_weight = aligned(
@@ -115,6 +164,26 @@ def score(
     labels = _classes(y_true, decided, classes, positive)
     predictions = _classified(measure, y_true, scores, decided, labels, positive)
     return float(measure(predictions.replace(weights=weights, costs=costs))[0])
+
+
+def read_predictions(name: str, values: Any, outcome: Outcome, targets: Array) -> Doubles:
+    """From anyone's risks at the horizon, or expected totals, to predictions as the `outcome` has them.
+
+    A survival outcome must be `of_horizon_alone`.
+    """
+    name, given = described(name, values), as_array(name, values)
+    if isinstance(outcome, Survival) and given.shape[1:] == (2,):
+        values = given[:, 1]  # as from predict_proba
+    numbers = quantities(name, as_vector(name, values, len(targets)))
+    if isinstance(outcome, Survival):
+        if len(rows := np.flatnonzero((numbers < 0) | (numbers > 1))):
+            raise InputError(
+                f"{name} must hold risks by the horizon, from 0 to 1, but is {numbers[rows[0]]:g} in row {rows[0]} "
+                "(counting from 0); of a Cox model, give 1 less its survival function there"
+            )
+        return np.column_stack([numbers, 1 - numbers])
+    exposures = targets["exposure"]
+    return numbers / np.where(exposures > 0, exposures, 1)
 
 
 def _column(name: str, values: ArrayLike, n_rows: int | None = None) -> Array:

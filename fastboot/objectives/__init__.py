@@ -54,6 +54,7 @@ from fastboot.objectives._losses import (
     CostSensitiveError,
     CrossEntropy,
     FigureOfMerit,
+    Likelihood,
     SquaredError,
     usual_loss,
 )

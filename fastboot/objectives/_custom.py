@@ -12,6 +12,7 @@ from fastboot._arrays import Array, Doubles, Weights
 from fastboot._checks import flag
 from fastboot._outcomes import Outcome
 from fastboot.exceptions import InputError, InputTypeError
+from fastboot.objectives._losses import require_plain_outputs
 from fastboot.objectives._objective import Objective
 
 Function = Callable[[Array, Doubles, Doubles], tuple[float, ArrayLike]]
@@ -98,7 +99,7 @@ class CustomObjective(Objective):
         return (self,) if self.warm_start else ()
 
     def _check(self, outcome: Outcome) -> None:
-        """It suits every outcome."""
+        require_plain_outputs(outcome, "a CustomObjective")
 
 
 class CheckedFunction:

@@ -19,7 +19,7 @@ class CrossEntropy(Objective):
     """
 
     def _check(self, outcome: Outcome) -> None:
-        outcome.require_decision("the objective 'cross_entropy'")
+        outcome.require_classes("the objective 'cross_entropy'")
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,30 @@ class SquaredError(Objective):
     """
 
     def _check(self, outcome: Outcome) -> None:
-        """It suits every outcome."""
+        require_plain_outputs(outcome, "the objective 'squared_error'")
 
 
-_USUAL_LOSSES: dict[str, Objective] = {"cross_entropy": CrossEntropy(), "squared_error": SquaredError()}
+@dataclass(frozen=True)
+class Likelihood(Objective):
+    """The deviance of a count, an amount or a censored time. The outcome has all of its settings."""
+
+    def _check(self, outcome: Outcome) -> None:
+        """It is only ever made for such an outcome."""
+
+
+_USUAL_LOSSES: dict[str, Objective] = {
+    "cross_entropy": CrossEntropy(),
+    "squared_error": SquaredError(),
+    "deviance": Likelihood(),
+    "hazard": Likelihood(),
+}
+
+
+def require_plain_outputs(outcome: Outcome, what: str) -> None:
+    if usual_loss(outcome) == Likelihood():
+        raise InputError(
+            f"{what} is for classes or a quantity, but the task is {outcome.task}; leave it at 'auto'"
+        )
 
 
 def usual_loss(outcome: Outcome) -> Objective:
@@ -75,7 +95,7 @@ class FigureOfMerit(Objective):
         return (self,)
 
     def _check(self, outcome: Outcome) -> None:
-        outcome.require_decision("the objective FigureOfMerit")
+        outcome.require_classes("the objective FigureOfMerit")
 
 
 @dataclass(frozen=True)
@@ -107,7 +127,7 @@ class CostSensitiveError(Objective):
         flag("squared", self.squared)
 
     def _check(self, outcome: Outcome) -> None:
-        costs = outcome.require_decision("the objective CostSensitiveError").costs
+        costs = outcome.require_classes("the objective CostSensitiveError").costs
         if (costs < np.diag(costs)[:, None]).any():
             raise InputError(
                 f"CostSensitiveError needs costs under which no mistake pays, got {costs.tolist()}"

@@ -18,6 +18,8 @@ _COLDEST = 1e-3
 
 def why_not_smooth(measure: Measure, outcome: Outcome) -> str | None:
     """None if the measure has a smooth form."""
+    if outcome.link not in ("identity", "logit"):
+        return f"for {outcome.words.noun}, only its own {outcome.words.loss} has one"
     if not outcome.is_categorical:
         return None if measure == _MAE else "for a quantity, only 'mae' and the squared errors have one"
     try:
@@ -45,6 +47,11 @@ class ExactMeasure(Objective):
 
     def _check(self, outcome: Outcome) -> None:
         self.measure._check_as_goal(outcome)
+        if outcome.link == "hazard":
+            raise InputError(
+                f"a survival model is trained by its likelihood, and not for {self.measure.name!r}; leave the objective "
+                "at 'auto'"
+            )
         if {single.name for single in self.measure._singles()} <= {"size", "simplicity"}:
             raise InputError(
                 f"objective {self.measure.name!r} alone is won by a network that has learnt nothing; combine it "

@@ -45,10 +45,10 @@ def get_objective(spec: ObjectiveLike, outcome: Outcome) -> Objective:
 
 
 def _for_measure(measure: Measure, outcome: Outcome) -> Objective:
-    if measure == get_measure(outcome.loss):
+    if measure.name == outcome.loss or measure.name == f"{outcome.loss}_explained":
         return usual_loss(outcome)
-    if not outcome.is_categorical and measure in map(get_measure, ("mse", "rmse", "r2")):
+    if outcome.link == "identity" and measure in map(get_measure, ("mse", "rmse", "r2")):
         return SquaredError()
-    if measure == get_measure("rmse"):
+    if outcome.is_categorical and measure == get_measure("rmse"):
         return SmoothMeasure("mse")
     return ExactMeasure(measure) if why_not_smooth(measure, outcome) else SmoothMeasure(measure)

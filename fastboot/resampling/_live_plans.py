@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from fastboot._arrays import Array
+from fastboot._arrays import Array, first_field
 from fastboot._data import Rows
 from fastboot._faults import warn
 from fastboot.exceptions import FastbootWarning
@@ -35,7 +35,7 @@ _origins = WeakKeyDictionary[Plan, _Origin]()
 
 def register_plan(scheme: Any, plan: Plan, rows: Rows, seed: int) -> None:
     """Remember that `plan` is that of some fits."""
-    _origins[plan] = _Origin(repr(scheme), rows.targets, seed)
+    _origins[plan] = _Origin(repr(scheme), first_field(rows.targets), seed)
 
 
 def warn_if_fits_differ(scheme: Any, plan: Plan, targets: Array | None, rng: Any) -> None:
@@ -48,7 +48,7 @@ def warn_if_fits_differ(scheme: Any, plan: Plan, targets: Array | None, rng: Any
         live
         for live in alive
         if (_origins[live].scheme, live.n_rows) == (repr(scheme), plan.n_rows)
-        and (targets is None or np.array_equal(_origins[live].targets, targets))
+        and (targets is None or np.array_equal(_origins[live].targets, first_field(targets)))
     ]
     agreements = [np.array_equal(live.counts(0, 1), plan.counts(0, 1)) for live in on_same_rows]
     if agreements and not any(agreements):

@@ -240,6 +240,6 @@ class TargetBudget(Scheme):
                 f"TargetBudget needs numbers in y, got the classes {listing(rows.outcome.classes)}; use ClassBudget"
             )
         _refuse_groups(rows, "TargetBudget")
-        strata, draws = _target_strata(rows.targets, read_size(self.size, np.array([rows.n_rows])))
-        has_mix = rows.outcome.decision is not None
+        strata, draws = _target_strata(rows.screened, read_size(self.size, np.array([rows.n_rows])))
+        has_mix = rows.outcome.is_categorical
         return Draws.of(strata, draws, self.n_resamples, replace=False, seed=seed, changes_mix=has_mix)

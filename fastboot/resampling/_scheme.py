@@ -10,11 +10,11 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastboot._arrays import Array, VectorLike, VectorOrName, as_vector, group_numbers
+from fastboot._arrays import Array, VectorLike, VectorOrName, as_vector, group_numbers, target_keys
 from fastboot._checks import Seed, choice, seed_from
 from fastboot._data import APART, COPIES, IF_INDEPENDENT, Coding, Dataset, NamedColumns, Rows, TableLike
 from fastboot._docstrings import shared_parameters
-from fastboot._outcomes import REGRESSION, read_targets
+from fastboot._outcomes import REGRESSION, is_censored, read_targets
 from fastboot._primitives import find_copies
 from fastboot._quiet import ignoring
 from fastboot.exceptions import DataWarning, InputError
@@ -183,7 +183,7 @@ class Scheme(ABC):
 
 
 def _rows_of(y: VectorLike, groups: VectorLike | None, task: str) -> Rows:
-    values = as_vector("y", y)
+    values = np.asanyarray(y) if is_censored(y) else as_vector("y", y)
     if task == "auto" and (values == values[0]).all():
         # A constant y only says how many rows there are.
         values, task = np.zeros(len(values)), REGRESSION
@@ -214,7 +214,9 @@ def _rows_of_table(X: Any, y: VectorLike | None, groups: VectorOrName | None, ta
         raise
     if len(values) != rows.n_rows:
         raise InputError(f"y has {rows.n_rows} values, but there are {len(values)} rows")
-    return rows.with_copies(copies, values, find_copies(values, rows.targets), np.ones(rows.n_rows))
+    return rows.with_copies(
+        copies, values, find_copies(values, target_keys(rows.targets)), np.ones(rows.n_rows)
+    )
 
 
 def make_plan(resampling: ResamplingLike, dataset: Dataset, seed: int) -> Plan:

@@ -23,10 +23,10 @@ def unit_numbers(rows: Rows) -> NDArray[np.int32]:
 
 def units_of_classes(rows: Rows) -> NDArray[np.int64]:
     """(n_classes,) the number of units that hold a row of each class."""
+    classes, n_classes = rows.outcome.strata(rows.targets), len(rows.outcome.decided_classes)
     if rows.groups is None:
-        return rows.class_counts
-    n_classes = len(rows.outcome.classes)
-    pairs = np.unique(rows.groups.astype(np.int64) * n_classes + rows.targets)
+        return np.bincount(classes, minlength=n_classes)
+    pairs = np.unique(rows.groups.astype(np.int64) * n_classes + classes)
     return np.bincount(pairs % n_classes, minlength=n_classes)
 
 

@@ -37,7 +37,7 @@ class Evaluator:
             self.weights = weights[self.rows]
         else:
             self.weights = np.bincount(dataset.copies, weights)[dataset.copies[self.rows]]
-        offsets = as_outputs(-np.log(factors))[None] if self.outcome.decision else np.zeros((1, 1))
+        offsets = as_outputs(-np.log(factors))[None] if self.outcome.is_categorical else np.zeros((1, 1))
         # The class with the highest corrected score.
         self.rule = replace(Rule.plain(self.outcome, probabilistic), offsets=offsets, shifts=offsets)
 

@@ -138,7 +138,7 @@ class ValidationRows:
 def _to_mix_of(workspace: Workspace, part: Counts, whole: Counts) -> Doubles:
     """(n_classes,) factors that give the classes of `part` their shares in `whole`."""
     dataset = workspace.dataset
-    if not (decision := dataset.outcome.decision):
+    if not (decision := dataset.outcome.class_decision):
         return np.zeros(0)
     in_part, in_whole = (
         np.bincount(dataset.targets, counts * dataset.weights, decision.n_classes) for counts in (part, whole)

@@ -24,9 +24,9 @@ def gain_from_averaging(winner: CandidateModel, cv: CrossValidation) -> float:
     if not len(twice) or any(len(member.fitted) != n_fits for member in fits.members):
         return 0.0
     first, second = _two_predictions(winner.model.recalibrated(fits), cv, twice)
-    outputs = np.stack([dataset.outcome.outputs(each) for each in (first, second, (first + second) / 2)])
+    scores = np.stack([first, second, (first + second) / 2])
     targets, weights = dataset.targets[twice], held_out.weights[twice]
-    *alone, together = measure(winner.rule.predictions(targets, outputs, weights, dataset.costs_of(twice)))
+    *alone, together = measure(winner.rule.averaged(targets, scores, weights, dataset.costs_of(twice)))
     excess = np.average(1 / np.maximum(held_out.n_held_out, 1), weights=held_out.weights) - 1 / n_fits
     gain = float(np.nan_to_num(2 * (together - np.mean(alone)) * excess))
     room = min(abs(winner.value - bound) for bound in measure.bounds)

@@ -53,7 +53,7 @@ def blend_of(members: Members, kind: str, cv: CrossValidation) -> TrainedModel:
         if not loss.mean(loss_inputs[linear]) > _AS_GOOD * loss.mean(blended):
             final = np.eye(len(points))[linear]
             by_row = np.broadcast_to(final, by_row.shape)
-    if dataset.outcome.decision:
+    if dataset.outcome.is_categorical:
         by_row = _shrunk_for_rare_classes(by_row, parts[0].dataset)
 
     weights = {point: float(weight) for point, weight in zip(points, final, strict=True) if weight}

@@ -13,7 +13,7 @@ from fastboot._text import Interval, number, span
 from fastboot.measures import Measure
 from fastboot.tuning._candidates import CandidateModel
 from fastboot.tuning._classes.mixes import MixSweep
-from fastboot.tuning._classes.names import candidate_name, trained_shares
+from fastboot.tuning._classes.names import candidate_name, rule_name, trained_shares
 from fastboot.tuning._classes.shares import ClassShares
 from fastboot.tuning._request import TuneRequest
 from fastboot.tuning._selection import Selection
@@ -121,7 +121,11 @@ def model_fields(candidate: CandidateModel) -> dict[str, Any]:
 def candidate_table(
     request: TuneRequest, shares: ClassShares, sweep: MixSweep | None, selection: Selection
 ) -> tuple[Candidate, ...]:
-    candidates, values, decision = selection.candidates, selection.values, request.dataset.outcome.decision
+    candidates, values, decision = (
+        selection.candidates,
+        selection.values,
+        request.dataset.outcome.class_decision,
+    )
     merits, chosen = request.measure.merit_of(values), selection.chosen
     mixes = [trained_shares(candidate, shares) if decision else None for candidate in candidates]
 
@@ -162,10 +166,18 @@ def _name(request: TuneRequest, shares: ClassShares, candidate: CandidateModel) 
     kind, measure = candidate.kind, request.measure.name
     if kind == "measure":
         return f"trained for {measure if len(measure) <= 20 else 'the measure'}"
-    if decision := request.dataset.outcome.decision:
+    outcome = request.dataset.outcome
+    if decision := outcome.class_decision:
         return candidate_name(candidate, shares, decision, is_mix_fixed=request.mix.shares is not None)
     if kind == "constant":
-        return f"always {number(candidate.predictions.scores[0, 0])}"
+        return f"always {number(outcome.headline(candidate.predictions._predicted[0, :1])[0])}"
+    if outcome.decision and request.measure.uses_decisions:
+        return f"{_model_name(request, candidate)}, {rule_name(candidate, outcome.decision, has_prevalence=False)}"
+    return _model_name(request, candidate)
+
+
+def _model_name(request: TuneRequest, candidate: CandidateModel) -> str:
+    kind = candidate.kind
     if kind in BLENDABLE:
         return BLENDABLE[kind].noun
     if request.is_blend:

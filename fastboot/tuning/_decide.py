@@ -58,16 +58,19 @@ def _null_model(cv: CrossValidation, like: CandidateModel) -> CandidateModel:
     """The best prediction, or decision, for all rows alike, on the rows that `like` is judged on."""
     dataset, outcome = cv.dataset, cv.dataset.outcome
     if outcome.decision:
-        choices = constant_decisions(cv.shares, outcome.decision)
+        null = cv.shares.in_use if outcome.is_categorical else dataset.null_prediction
+        choices = [(rule, null) for rule in constant_decisions(outcome, outcome.decision)]
     else:
         constants = outcome.null_models(dataset.targets, dataset.weights)
         for error in like.measure._relative_errors.values():
-            constants.append(np.array(error.best_constant(dataset.targets, dataset.weights)))
-        choices = [(Rule.plain(outcome, True), outcome.outputs(constant)) for constant in constants]
+            constants.append(
+                np.array(error.best_constant(outcome.observed(dataset.targets), dataset.weights))
+            )
+        choices = [(Rule.plain(outcome, True), constant) for constant in constants]
 
-    def candidate(rule: Rule, output: Doubles) -> CandidateModel:
-        outputs = np.tile(output, (1, dataset.n_rows, 1))
-        predictions = rule.predictions(dataset.targets, outputs, like.held_out.weights, dataset.row_costs)
+    def candidate(rule: Rule, constant: Doubles) -> CandidateModel:
+        scores = np.broadcast_to(constant, (1, dataset.n_rows, *outcome.prediction_shape))
+        predictions = rule.averaged(dataset.targets, scores, like.held_out.weights, dataset.row_costs)
         model = TrainedModel("constant", like.model.recipe, like.held_out)
         return replace(like, model=model, rule=rule, predictions=predictions)
 

@@ -51,7 +51,7 @@ class Evidence:
             return np.column_stack([measure(replicate) for measure in others])
 
         n_replicates = int(np.clip(_DRAWN_ROWS // rows.n_rows, _FEWEST_REPLICATES, _MOST_REPLICATES))
-        replicates = bootstrap_replicates(self.plan, range(n_replicates), predictions._weights[0], values)
+        replicates = bootstrap_replicates(self.plan, range(n_replicates), predictions._row_weights[0], values)
         scores = {self.measure.name: self._score(self.measure, self.estimate, self.interval)}
         for measure, of_measure in zip(others, replicates.T, strict=True):
             estimate = self._estimate(measure)
@@ -65,6 +65,9 @@ class Evidence:
         names, tuned = {measure.name, self.measure.name}, self.estimate
         if names == {"error", "accuracy"}:
             return 1 - tuned
+        if names == {"deviance", "deviance_explained"} and np.isfinite(tuned):
+            null = null_model_score(get_measure("deviance"), self.predictions, self.rows.outcome) or np.nan
+            return (1 - tuned) * null if measure.name == "deviance" else 1 - tuned / null
         if names <= {"mse", "rmse", "r2"} and np.isfinite(tuned):
             variance = null_model_score(get_measure("mse"), self.predictions, self.rows.outcome) or np.nan
             mse = {"mse": tuned, "rmse": tuned * tuned, "r2": (1 - tuned) * variance}[self.measure.name]

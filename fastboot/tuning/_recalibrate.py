@@ -11,6 +11,7 @@ import numpy as np
 
 from fastboot._arrays import Doubles, Flags, Indices, Integers
 from fastboot._codes import Purpose
+from fastboot._data import Dataset
 from fastboot._inference import HeldOut
 from fastboot._outcomes import CalibrationFit, Prior, Recalibration
 from fastboot._parallel import Execution
@@ -73,7 +74,11 @@ def _scaled_for(measure: Measure, model: TrainedModel, cv: CrossValidation) -> T
     from scipy.optimize import minimize_scalar
 
     held_out, rows = model.held_out, np.flatnonzero(model.held_out.weights)
-    targets, predictions, weights = cv.dataset.targets[rows], held_out.scores[rows], held_out.weights[rows]
+    outcome, weights = cv.dataset.outcome, held_out.weights[rows]
+    targets, predictions = (
+        cv.dataset.rows.screened[rows],
+        outcome.reported(held_out.scores, cv.dataset.targets)[rows],
+    )
 
     def best_factor(is_used: Flags) -> float:
         used = Predictions(targets[is_used], predictions[None, is_used], weights=weights[is_used])
@@ -88,8 +93,14 @@ def _scaled_for(measure: Measure, model: TrainedModel, cv: CrossValidation) -> T
     scores = held_out.scores.copy()
     for fold in np.unique(folds) if folds.any() else ():
         scores[rows[folds == fold]] *= best_factor(folds != fold)
-    recalibration = Recalibration(best_factor(np.ones(len(rows), bool)), np.zeros(1))
+    recalibration = outcome.scaling(best_factor(np.ones(len(rows), bool)))
     return replace(model, held_out=held_out.with_scores(scores), recalibration=recalibration)
+
+
+def balancing_factor(dataset: Dataset, scores: Doubles, weights: Doubles) -> float:
+    """Observed over expected. Only Poisson's deviance is least where that is 1, and only in a converged linear fit."""
+    expected = dataset.outcome.reported(scores, dataset.targets)
+    return float((weights * dataset.rows.screened).sum() / (weights * expected).sum()) or 1.0
 
 
 def _folds(units: Integers, seed: int, in_order: bool) -> Indices:
@@ -123,7 +134,7 @@ def _aims_at_the_mean(model: TrainedModel) -> bool:
     held_out = model.held_out
     if (known := model.recipe.family.has_usual_loss(held_out.dataset.outcome)) is not None:
         return known
-    residuals = held_out.weights * (held_out.scores - held_out.dataset.targets)
+    residuals = held_out.weights * (held_out.reported()[0] - held_out.dataset.rows.screened)
     return bool(abs(residuals.sum()) <= _CLEARLY_BIASED * np.hypot.reduce(residuals))
 
 
@@ -141,7 +152,7 @@ class _Recalibrator:
             prior = prior._replace(intercept=_INTERCEPT_IF_ALL_JUDGED)
         self._prior = _IF_RANKING if only_ranks else prior
         self._smoothing: Doubles | float = 0.0
-        if self._outcome.decision and fitted.ensemble.is_black_box:
+        if self._outcome.is_categorical and fitted.ensemble.is_black_box:
             rules_out_a_class = model.held_out.scores[self._rows].min() < (1e-12 if only_ranks else 1e-290)
             self._smoothing = (_SMOOTHING if rules_out_a_class else 0.0) * cv.shares.in_use
 
@@ -170,7 +181,7 @@ class _Recalibrator:
     def _fit(self, held_out: HeldOut, log_slope_so_far: float = 0.0) -> CalibrationFit:
         dataset, rows = self._cv.dataset, self._rows
         predictions = held_out.scores[rows]
-        if self._outcome.decision:
+        if self._outcome.is_categorical:
             predictions = self._cv.shares.to_natural(predictions + self._smoothing)
         of_rows = predictions, dataset.targets[rows], dataset.weights[rows], self._units
         return self._outcome.fit_recalibration(*of_rows, self._prior, log_slope_so_far)
@@ -188,6 +199,8 @@ class _Recalibrator:
             _folds(self._units, self._cv.seed, is_timed), is_forward, self._keeps_level
         )
         scores[self._rows] = self._cv.shares.from_natural(predictions)
+        if self._outcome.is_balanced and self._keeps_level:
+            scores *= balancing_factor(self._cv.dataset, scores, held_out.weights)
         trained = self._model.held_out
         in_order = trained.with_scores(self._outcome.recalibrated(held_out.scores, self._step(fit)))
         held_out = trained.with_scores(scores)

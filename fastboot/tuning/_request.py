@@ -62,11 +62,11 @@ class TuneRequest:
         Rule.of(Learner(decision=decision).decision, outcome, probabilistic, self.measure)
 
         if isinstance(proportions, str) and proportions == "natural":
-            proportions = ClassShares(dataset).natural if outcome.decision else None
+            proportions = ClassShares(dataset).natural if outcome.is_categorical else None
         self.mix = Mix.of(dataset, proportions, None if size is None else whole_number("size", size, 2))
         self.prevalence: Doubles | None = None
         if prevalence is not None:
-            classes = outcome.require_decision("prevalence")
+            classes = outcome.require_classes("prevalence")
             self.prevalence = classes.class_mix("prevalence", prevalence, dataset.rows.class_counts)
 
         self.hidden, self.decay, self.effort = hidden, decay, effort
@@ -81,7 +81,7 @@ class TuneRequest:
 
     @property
     def compares_mixes(self) -> bool:
-        return self.tries_variants and self.mix.shares is None and self.dataset.outcome.decision is not None
+        return self.tries_variants and self.mix.shares is None and self.dataset.outcome.is_categorical
 
     @property
     def is_blend(self) -> bool:

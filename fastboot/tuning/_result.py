@@ -141,7 +141,7 @@ class Tuned(Shown, IntervalEstimate):
 
     @property
     def task(self) -> str:
-        """Whether it is "classification" or "regression"."""
+        """Which of "classification", "regression", "count", "amount" and "survival" it is."""
         return self.model.task
 
     @property

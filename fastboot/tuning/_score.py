@@ -17,8 +17,9 @@ from fastboot._model import Model
 from fastboot._parallel import Execution
 from fastboot._storage import Provenance
 from fastboot._text import Interval
-from fastboot._training import unfilled_budget
+from fastboot._training import Blend, unfilled_budget
 from fastboot.explanation import Drivers
+from fastboot.measures import Rule
 from fastboot.tuning._averaging import gain_from_averaging
 from fastboot.tuning._candidate_table import candidate_table, model_fields
 from fastboot.tuning._candidates import CandidateModel
@@ -27,6 +28,7 @@ from fastboot.tuning._classes.mixes import MixSweep
 from fastboot.tuning._classes.rules import unused_cost_warnings
 from fastboot.tuning._cross_validation import CrossValidation
 from fastboot.tuning._evidence import Evidence, headline_measures
+from fastboot.tuning._recalibrate import balancing_factor
 from fastboot.tuning._refit import fits_to_every_row, on_all_rows
 from fastboot.tuning._request import TuneRequest, unconstrained
 from fastboot.tuning._result import Tuned
@@ -60,6 +62,8 @@ def score(
     estimate, interval = _corrected_score(selection, winner, cv, request.gains_by_averaging)
     provenance = _provenance(dataset, winner.held_out, measure.name, estimate, interval)
     fits = winner.model.recalibrated(fits)
+    if dataset.outcome.is_balanced and not measure._relative_errors:
+        fits = _balanced(fits, dataset, winner.rule, execution)
     model = Model(fits, dataset.coding, winner.rule, cv.seed, execution.n_threads, provenance)
     warnings += warn_of_estimates(_warnings(request, compared, winner))
 
@@ -70,7 +74,8 @@ def score(
         of_mixes = tuple(row for row in in_sweep if row.family == "small")
     verdict = tuple(findings(request, selection, winner.rule, table, of_mixes))
     # Without the view of the networks, which would keep the whole table alive.
-    predictions, held_out = winner.predictions.replace(networks=None), winner.held_out.scores.copy()
+    predictions, (held_out, spread) = winner.predictions.replace(networks=None), winner.held_out.reported()
+    held_out = held_out.copy()
     held_out[winner.held_out.n_held_out == 0] = np.nan
     replicates = replicate_plan(dataset.rows, cv.seed, request.prevalence is not None)
     comparators = _comparators(selection, winner)
@@ -83,7 +88,7 @@ def score(
         verdict=" ".join(verdict),
         resample=winner.kind == "mix",
         candidates=table,
-        tied_proportions=tied_proportions(of_mixes, measure, decision) if decision else None,
+        tied_proportions=tied_proportions(of_mixes, measure, decision) if decision and sweep else None,
         optimum=sweep.optimum if sweep else None,
         optimum_bounds=sweep.optimum_bounds if sweep else None,
         search=tuple(trials),
@@ -118,8 +123,14 @@ def score(
             request.compares_mixes,
         ),
         _drivers=Drivers.of(model, dataset),
-        _spread=np.sqrt(winner.held_out.variance()),
+        _spread=spread,
     )
+
+
+def _balanced(fits: Blend, dataset: Dataset, rule: Rule, execution: Execution) -> Blend:
+    """Scale the predictions of the whole model to add up to the total of its rows."""
+    scores = Model(fits, dataset.coding, rule, 0, execution.n_threads)._scores(dataset.features)
+    return fits.recalibrated(dataset.outcome.scaling(balancing_factor(dataset, scores, dataset.weights)))
 
 
 def _corrected_score(
@@ -146,7 +157,9 @@ def _provenance(
     defined = (estimate, interval) if np.isfinite([estimate, *(interval or ())]).all() else (None, None)
     return Provenance(summarise(dataset), measure, *defined)._replace(
         score_summary=summarise_scores(scores, weights, outcome),
-        errors=ErrorSummary.of(dataset, scores, weights) if outcome.has_prediction_intervals else None,
+        errors=ErrorSummary.of(dataset, held_out.reported()[0], weights)
+        if outcome.has_prediction_intervals
+        else None,
         digest=RowDigest.of(dataset),
     )
 
@@ -179,14 +192,14 @@ def _warnings(request: TuneRequest, compared: CrossValidation, winner: Candidate
     elif dataset.rows.times is None and (n_unjudged := np.count_nonzero(winner.held_out.n_held_out == 0)):
         yield f"{n_unjudged:,} of {dataset.n_rows:,} rows were never held out, and are in no score"
     yield from few_periods_warnings(dataset.rows)
-    if decision:
+    if decision and dataset.outcome.is_categorical:
         yield from rare_class_warnings(winner.held_out, dataset.rows, decision)
-    if measure._relative_errors and dataset.outcome.bounds[0] == 0:
+    if measure._relative_errors and dataset.outcome.link == "identity" and dataset.outcome.bounds[0] == 0:
         low, high = 1 + np.quantile(winner.held_out.scores[winner.held_out.weights > 0], [0.1, 0.9])
         if high > _WIDE_SPAN * low:
             yield (
                 "the predictions span orders of magnitude, and training by squared error neglects the small ones; "
-                f"a model of log(1 + y), with its predictions turned back, may have a far better {measure.name}"
+                f"task='amount' trains on a log link, and may have a far better {measure.name}"
             )
     if winner.penalty:
         yield f"no candidate meets the constraints of {measure.name!r}; the score is penalised"

@@ -42,7 +42,7 @@ _JUDGED_ROWS, _MOST_WORK = 3000, 30_000
 
 @dataclass(frozen=True)
 class Trial:
-    """One setting of the search, and its loss: cross-entropy, or squared error.
+    """One setting of the search, and its loss: cross-entropy, squared error, deviance or minus the log-likelihood.
 
     steps: those of `AdamW` or the rounds of boosting; None for a network that is trained to its optimum.
     Trees have None for `hidden`, `activation` and `decay`.
@@ -135,7 +135,7 @@ def best_of(points: Iterable[SearchPoint]) -> SearchPoint:
 def n_folds_to_search(request: TuneRequest, cv: CrossValidation) -> int:
     dataset, n_rows = cv.dataset, cv.dataset.n_rows
     judged, is_rare = np.zeros(n_rows, bool), np.ones(n_rows, bool)
-    if (decision := dataset.outcome.decision) and decision.is_binary:
+    if (decision := dataset.outcome.class_decision) and decision.is_binary:
         is_rare = dataset.targets == dataset.rows.class_counts.argmin()
     n_wanted = min(request.effort.search_rows, n_rows // 2)
     n_rare_wanted = min(_RARE_SHARE * request.effort.search_rows, is_rare.sum() // 2)

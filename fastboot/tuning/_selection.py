@@ -107,7 +107,7 @@ class BootstrapComparison:
             ranks[~keeps_constraints] = np.inf
         if not np.isfinite(values[np.isfinite(ranks)]).any():
             rows, cause = self.candidates[0].held_out.dataset.rows, "y may be constant"
-            if decision := rows.outcome.decision:
+            if decision := rows.outcome.class_decision:
                 rarest = listing([decision.classes[rows.class_originals.argmin()]])
                 cause = f"the class {rarest} may be too rare, or a slip"
             raise InputError(f"measure {measure.name!r} is undefined on the held-out rows: {cause}")
@@ -189,7 +189,7 @@ def _replicates(candidates: list[CandidateModel], plan: Plan, execution: Executi
     """(n_replicates, 2, n_candidates) the values on the in-bag rows, and on the out-of-bag rows."""
     measure, predictions = unconstrained(candidates[0].measure), [each.predictions for each in candidates]
     merged_rows = None
-    if measure._is_tabled(predictions[0].row_costs):
+    if candidates[0].rule.outcome.is_categorical and measure._is_tabled(predictions[0].row_costs):
         predictions, merged_rows = _merged(predictions)
 
     def merged_weights(in_bag: Doubles, out_of_bag: Doubles) -> Doubles:

@@ -72,7 +72,7 @@ def stratified_folds(request: TuneRequest, dataset: Dataset, seed: int, n_repeat
     Holding a row out lowers its class's share in training, which would bias that row's own prediction.
     """
     scheme = KFold(min(request.effort.n_folds, unit_count(dataset.rows)), n_repeats, stratify=True)
-    return replace(scheme._plan(dataset.rows, seed), changes_mix=dataset.outcome.decision is not None)
+    return replace(scheme._plan(dataset.rows, seed), changes_mix=dataset.outcome.is_categorical)
 
 
 def bootstraps(dataset: Dataset, seed: int, n_resamples: int) -> Plan:
@@ -87,7 +87,7 @@ def _subsample(
     """A random part of a long table, with its class shares and whole groups, and the prevalence to score it at."""
     rows, outcome, shares = dataset.rows, dataset.outcome, ClassShares(dataset, prevalence)
     n_wanted = max(COMPARED_ROWS, 3 * (budget or 0))
-    if outcome.decision:
+    if outcome.is_categorical:
         n_wanted = max(n_wanted, min(_RARE_ROWS / shares.natural.min(), _MOST_COMPARED_ROWS))
     # For a table just over the limit, the second round of training would cost more than it saves.
     if (fraction := n_wanted / dataset.n_rows) > 0.75:
@@ -102,7 +102,7 @@ def _subsample(
     sample = dataset.take(np.flatnonzero(kept if rows.groups is None else kept[rows.groups]))
     if sample.n_rows == dataset.n_rows:
         return dataset, prevalence
-    if outcome.decision:
+    if outcome.is_categorical:
         if not (counts := sample.rows.class_counts).all():
             return dataset, prevalence
         # A very rare class is kept beyond its share, and the held-out rows must still count as the table's do.

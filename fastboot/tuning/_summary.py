@@ -64,7 +64,7 @@ def summary_passages(tuned: Tuned, other_warnings: Sequence[str] = ()) -> list[P
         f"{tuned._evidence.rows.outcome.words.agreement}: {summary.calibration}",
         f"Drivers: {summary.drivers}",
         f"Caution: {caution}",
-        f"Model: {describe_model(tuned)}; scored out-of-fold; seed {tuned.seed}.",
+        f"Model: {'; '.join(filter(None, [describe_model(tuned), tuned._evidence.rows.outcome.summary]))}; scored out-of-fold; seed {tuned.seed}.",
     ]
     return [summary.how_good, summary.table, "\n".join(lines)]
 
@@ -129,9 +129,9 @@ def _table(tuned: Tuned) -> Cells:
 
 def _calibration(tuned: Tuned) -> str:
     predictions, rows = tuned._predictions, tuned._evidence.rows
-    judged = np.flatnonzero(predictions._weights[0])
+    judged = np.flatnonzero(predictions._row_weights[0])
     sample = ScoredSample((predictions,), rows.units, rows.outcome).take(judged)
-    if not rows.outcome.decision:
+    if rows.outcome.link == "identity":
         return rows.outcome.describe_errors(
             predictions.scores[0, judged], predictions.y[judged], sample.weights
         )
@@ -164,10 +164,10 @@ def _drivers(tuned: Tuned) -> str:
     names = {
         name: f"column {name}" if name.isdigit() else shortened(name, NAME_WIDTH) for name in movements.names
     }
-    if outcome.n_outputs > 1:
+    if outcome.n_logits > 1:
         return f"Its predictions move most with {joined(names.values())}."
-    subject = outcome.words.prediction
-    if decision := outcome.decision:
+    subject = outcome.prediction_name
+    if decision := outcome.class_decision:
         subject = f"{subject if tuned.model._rule.probabilistic else 'score'} of {quoted_positive(decision)}"
     effects, moves = movements.leading._effects, movements.by_column
     shapes = grouped(_shape_of_effect(shown, effects[name], moves[name]) for name, shown in names.items())
@@ -197,5 +197,10 @@ def _cautions(tuned: Tuned) -> Iterator[str]:
     if tuned.n_copies:
         yield f"Of the {tuned.n_rows:,} rows, {tuned.n_copies:,} are duplicates of others."
     if (n_rarest := min(tuned.classes.values(), default=FEW_EVENTS)) < FEW_EVENTS:
-        yield f"The rarest class has only {counted(n_rarest, 'row')}, so go by the intervals."
+        few = (
+            "The rarest class has only"
+            if tuned._evidence.rows.outcome.is_categorical
+            else "The outcome at the horizon is rare, with only"
+        )
+        yield f"{few} {counted(n_rarest, 'row')}, so go by the intervals."
     yield "This holds for rows like these, so validate the model on later ones before you rely on it."

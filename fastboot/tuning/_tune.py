@@ -15,7 +15,7 @@ from fastboot._checks import Seed, seed_from
 from fastboot._data import Keep, Monotone, TableLike
 from fastboot._docstrings import shared_parameters
 from fastboot._families import read_effort, read_models
-from fastboot._outcomes import Costs, Proportions
+from fastboot._outcomes import Costs, Horizon, Proportions
 from fastboot._parallel import Execution
 from fastboot._training import LearnerLike
 from fastboot.assessment import GivenTable
@@ -51,6 +51,8 @@ def tune(
     monotone: Monotone = None,
     resampling: ResamplingLike | None = None,
     task: str = "auto",
+    exposure: VectorOrName | None = None,
+    horizon: Horizon = None,
     groups: VectorOrName | None = None,
     copies: str = "auto",
     keep: Keep = (),
@@ -110,7 +112,7 @@ def tune(
         Which rows each fit trains on and is judged on. By default a blend gets 8 folds, which a short table repeats
         up to three times; past 15,000 rows it gets 5. A plain network gets 100 bootstrap resamples. Both are
         stratified.
-    task, groups, copies, keep
+    task, exposure, horizon, groups, copies, keep
     costs
         If neither the measure nor the decision reads the costs, a warning says so.
     positive, sample_weight
@@ -176,7 +178,21 @@ def tune(
     families = read_models(models)
 
     # 1. Screen: read the table, leave out columns that would mislead, and find rows that belong together.
-    table = GivenTable(X, y, task, groups, copies, keep, costs, positive, sample_weight, time, monotone)
+    table = GivenTable(
+        X,
+        y,
+        task,
+        groups,
+        copies,
+        keep,
+        costs,
+        positive,
+        sample_weight,
+        time,
+        monotone,
+        exposure=exposure,
+        horizon=horizon,
+    )
     dataset = screen(table, learner, decay, measure, resampling)
     execution.check_storable(learner)
     request = TuneRequest(

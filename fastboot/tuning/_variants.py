@@ -51,7 +51,7 @@ def variants_to_try(
     request: TuneRequest, cv: CrossValidation, best: list[SearchPoint], execution: Execution
 ) -> Variants:
     """`best` is the best point of each path of the search."""
-    decision = cv.dataset.outcome.decision
+    decision = cv.dataset.outcome.class_decision
     sweep = MixSweep.of(request, cv.shares, decision) if decision else None
     if not request.tries_variants:
         return Variants([], {}, sweep)
@@ -96,6 +96,8 @@ def _may_train_for_the_measure(request: TuneRequest) -> bool:
     """Not if the user fixed what that would change, nor if its costs or thresholds are out of training's reach."""
     if request.learner is not None or request.mix.shares is not None or request.decision != "auto":
         return False
+    if request.dataset.outcome.link not in ("logit", "identity"):
+        return False  # No measure of theirs has a smooth form, and a genetic search would be slow and noisy.
     if decision := request.dataset.outcome.decision:
         has_row_costs = decision.cost_columns is not None and request.measure._reads_costs
         has_many_thresholds = decision.n_classes > MOST_TUNED_CLASSES and request.measure.uses_decisions

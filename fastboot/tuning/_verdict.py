@@ -27,7 +27,7 @@ def findings(
         subject = "No model is" if request.mix.shares is None else "This model is not"
         yield f"{subject} clearly better at {measure.name} than the null model."
 
-    if decision := request.dataset.outcome.decision:
+    if decision := request.dataset.outcome.class_decision:
         yield how_to_train(chosen, rule, measure, decision, request.compares_mixes)
         yield from how_mixes_did(of_mixes, measure, decision)
     elif chosen.kind == "measure":

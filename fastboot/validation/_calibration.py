@@ -30,6 +30,12 @@ def describe_calibration(sample: ScoredSample, scores: Scores, seed: int) -> str
     outcome, predictions = sample.outcome, sample.predictions
     if outcome.decision:
         return _of_probabilities(sample, outcome.decision, scores, seed)
+    if outcome.link == "log":
+        scores = (
+            scores if _RATIO in scores else score_sample(sample, {_RATIO: get_measure(_RATIO)}, seed).model
+        )
+        level = _fault(scores[_RATIO], "too low", "too high") or "not clearly too high or too low"
+        return f"In total the predictions are {level}: observed over expected is {figure(scores[_RATIO])}."
     if outcome.loss != "squared_error":
         # Only a prediction of the mean should have a mean error of 0.
         return outcome.describe_errors(predictions.scores[0], predictions.y, sample.weights)
@@ -47,6 +53,9 @@ def _of_probabilities(sample: ScoredSample, decision: Decision, scores: Scores, 
         return "The model's scores rank the rows but are not probabilities, so they have no calibration to check."
     measures = {name: get_measure(name) for name in (_RATIO, _SLOPE)}
     subject = f"probabilities of class {decision.positive_label!r}"
+    subject = (
+        subject if sample.outcome.is_categorical else sample.outcome.prediction_name.replace("risk", "risks")
+    )
     if not decision.is_binary:
         subject = "probabilities of the most likely class"
         scores = score_sample(_top_label(sample), measures, seed).model

@@ -1,5 +1,6 @@
 """Reading `against`: another model, probabilities, scores, labels or predicted values, as `Predictions`."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,10 +9,10 @@ from fastboot._arrays import Array, Doubles, as_array, as_vector
 from fastboot._checks import listing
 from fastboot._data import Features, target_codes
 from fastboot._model import Model
-from fastboot._outcomes import Decision
+from fastboot._outcomes import Decision, Outcome, Rate
 from fastboot._text import joined
 from fastboot.exceptions import InputError, InputTypeError
-from fastboot.measures import Predictions, Rule
+from fastboot.measures import CensoredPredictions, Predictions, RatePredictions, Rule, read_predictions
 
 # Wide enough for probabilities that were saved to three decimals.
 _SUM_TOLERANCE = 5e-3
@@ -22,24 +23,35 @@ class Comparator(NamedTuple):
     """`gives` is all that a measure may read of the `predictions`, and `lacks` says why it may read no more."""
 
     predictions: Predictions
-    gives: frozenset[str] = frozenset({"decisions", "ranking", "probabilities", "values"})
+    gives: frozenset[str] = frozenset({"decisions", "ranking", "probabilities", "values", "curves"})
     lacks: str = ""
 
 
-def require_same_outcome(other: Model, model: Model) -> None:
-    if other.classes.tolist() != model.classes.tolist():
+def require_same_outcome(other: Model, own: Outcome) -> None:
+    if (
+        other.classes.tolist() != own.decided_classes.tolist()
+        or other._rule.outcome.is_categorical != own.is_categorical
+    ):
         theirs, ours = (
-            f"the classes {listing(outcome.classes)}" if outcome.decision else outcome.words.noun
-            for outcome in (other._rule.outcome, model._rule.outcome)
+            f"the classes {listing(outcome.classes)}" if outcome.is_categorical else outcome.words.noun
+            for outcome in (other._rule.outcome, own)
         )
         raise InputError(f"against predicts {theirs}, but the model predicts {ours}")
 
 
-def model_as_comparator(other: Model, features: Features, scores: Doubles, like: Predictions) -> Comparator:
+def model_as_comparator(
+    other: Model, features: Features, scores: Doubles, like: Predictions, X: Any
+) -> Comparator:
     """It decides by its own rule, and is scored `like` the first model: at its costs, for its positive class."""
     rule = other._rule
     if not rule.outcome.decision:
-        return Comparator(like.replace(scores=scores[None]))
+        has_exposure = isinstance(rule.outcome, Rate) and rule.outcome.has_exposure
+        exposure = like.exposure if has_exposure and isinstance(like, RatePredictions) else None
+        return _of_values(other._totals(scores, X, exposure), like)
+    if isinstance(like, CensoredPredictions):
+        rule = replace(rule, outcome=other._survival("against").at_horizon(like.outcome.horizon))
+        decisions = rule.decide_by(scores[None], other._row_costs(features))
+        return Comparator(like._predicting(scores[None], outcome=rule.outcome, decisions=decisions))
     logits = rule.outcome.outputs(scores)[None]
     decisions = rule.decide(logits, other._row_costs(features))
     if rule.probabilistic:
@@ -48,43 +60,58 @@ def model_as_comparator(other: Model, features: Features, scores: Doubles, like:
     return Comparator(_ranking(like, logits, decisions), gives, "its scores are not probabilities")
 
 
-def array_as_comparator(against: Any, rule: Rule, like: Predictions) -> Comparator:
-    """`rule` and `like` are the model's own rule and predictions."""
-    if isinstance(against, str) or not hasattr(against, "__len__"):
+def _of_values(totals: Doubles, like: Predictions) -> Comparator:
+    exposure = np.where(like.exposure > 0, like.exposure, 1) if isinstance(like, RatePredictions) else 1
+    return Comparator(like._predicting((totals / exposure)[None]))
+
+
+def array_as_comparator(values: Any, rule: Rule, like: Predictions, name: str = "against") -> Comparator:
+    """`rule` and `like` are the model's own rule and predictions, and `name` is the argument's."""
+    if not hasattr(values, "__len__"):
         raise InputTypeError(
-            "against must be a Model, or an array with a score for each row, such as X['score'] or "
-            f"other.predict_proba(X); got a {type(against).__name__}"
+            f"{name} must be a Model, or an array with a score for each row, such as X['score'] or "
+            f"other.predict_proba(X); got a {type(values).__name__}"
         )
-    given, decision = as_array("against", against), rule.outcome.decision
+    if isinstance(like, CensoredPredictions):
+        rule = replace(rule, outcome=like.outcome.of_horizon_alone)
+        risks = read_predictions(name, values, rule.outcome, like._targets)[None]
+        predictions = like._predicting(
+            risks, outcome=rule.outcome, decisions=rule.decide_by(risks, like.row_costs)
+        )
+        gives = Comparator(predictions).gives - {"curves"}
+        return Comparator(
+            predictions, gives, "it needs whole survival curves, and there are only risks at the horizon"
+        )
+    given, decision = as_array(name, values), rule.outcome.decision
     columns = given.T if given.shape[1:] == (like.n_classes,) else [given]
-    scores = np.column_stack([as_vector("against", column, len(like.y)) for column in columns])
+    scores = np.column_stack([as_vector(name, column, len(like.y)) for column in columns])
     if scores.dtype.kind == "U":
         if not decision or scores.shape[1] > 1:
-            raise InputTypeError(f"against must hold numbers, got {listing(scores[0, :1])}")
-        return _of_labels(scores[:, 0], rule, like)
+            raise InputTypeError(f"{name} must hold numbers, got {listing(scores[0, :1])}")
+        return _of_labels(name, scores[:, 0], rule, like)
     scores = scores.astype(np.float64)
     for column in scores.T:
-        require_no_codes("against", column, decision.classes if decision else like.y)
+        require_no_codes(name, column, decision.classes if decision else like.y)
     return (
-        _of_class_scores(scores, decision, rule, like)
-        if decision
-        else Comparator(like.replace(scores=scores.T))
+        _of_class_scores(name, scores, decision, rule, like) if decision else _of_values(scores[:, 0], like)
     )
 
 
-def _of_class_scores(scores: Doubles, decision: Decision, rule: Rule, like: Predictions) -> Comparator:
+def _of_class_scores(
+    name: str, scores: Doubles, decision: Decision, rule: Rule, like: Predictions
+) -> Comparator:
     """`scores` are numbers: (n_rows, 1) or (n_rows, n_classes)."""
     has_one_column = scores.shape[1] == 1
     if has_one_column and not decision.is_binary:
         if np.isin(scores, decision.classes).all():
-            return _of_labels(scores[:, 0], rule, like)
+            return _of_labels(name, scores[:, 0], rule, like)
         raise InputError(
-            f"against must have a column for each of the classes {listing(like.classes)}, but has one"
+            f"{name} must have a column for each of the classes {listing(like.classes)}, but has one"
         )
     if not (scores.min() >= 0 and scores.max() <= 1):
         if not has_one_column:
             raise InputError(
-                "against has a column for each class, so it must hold probabilities, from 0 to 1"
+                f"{name} has a column for each class, so it must hold probabilities, from 0 to 1"
             )
         ranking = _ranking(like, scores.T * rule.outcome.output_sign)
         return Comparator(ranking, frozenset({"ranking"}), "scores outside 0 to 1 only rank the rows")
@@ -92,7 +119,7 @@ def _of_class_scores(scores: Doubles, decision: Decision, rule: Rule, like: Pred
         scores = np.hstack([1 - scores, scores] if decision.positive else [scores, 1 - scores])
     if len(wrong := np.flatnonzero(np.abs(scores.sum(axis=1) - 1) > _SUM_TOLERANCE)):
         raise InputError(
-            f"against must sum to 1 over the classes, but row {wrong[0]} sums to {scores[wrong[0]].sum():g}"
+            f"{name} must sum to 1 over the classes, but row {wrong[0]} sums to {scores[wrong[0]].sum():g}"
         )
     # They are decided by the model's rule or, if that is not one for probabilities, by least expected cost.
     decisions = (
@@ -106,13 +133,11 @@ def _ranking(like: Predictions, logits: Doubles, decisions: Any = None) -> Predi
     return Predictions.from_logits(like.y, logits, decisions=decisions, probabilistic=False, **fields)
 
 
-def _of_labels(labels: Any, rule: Rule, like: Predictions) -> Comparator:
+def _of_labels(name: str, labels: Any, rule: Rule, like: Predictions) -> Comparator:
     try:
         decisions = rule.outcome.encode(labels, len(labels))
     except ValueError as error:
-        raise InputError(
-            f"against must hold numbers or labels, but {str(error).removeprefix('y ')}"
-        ) from None
+        raise InputError(f"{name} must hold numbers or labels, but {str(error).removeprefix('y ')}") from None
     predictions = like.replace(scores=np.eye(like.n_classes)[decisions][None], decisions=decisions[None])
     return Comparator(predictions, frozenset({"decisions"}), "there are only its decisions")
 

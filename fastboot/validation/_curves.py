@@ -86,10 +86,10 @@ def smooth_calibration(sample: ScoredSample) -> SmoothCalibration | None:
     """A logistic regression of the outcome on a spline of the predicted logit. None if either never varies."""
     from scipy.special import expit, logit
 
-    model, weights = sample.predictions, sample.weights
+    model, weights = sample.predictions, sample.predictions._weights[0]
     scores, events = model._score_of(model.positive)[0], (model.y == model.positive).astype(np.float64)
     logits = np.clip(logit(np.clip(scores, 0, 1)), -_LARGEST_LOGIT, _LARGEST_LOGIT)
-    if not sample.class_units.all() or np.ptp(logits) < 1e-6:
+    if not (sample.class_units.all() and weights.any()) or np.ptp(logits) < 1e-6:
         return None
     # Each class's expected rows count alike, or a rare one would have no knot among its own.
     mass = expit(logits), expit(-logits)

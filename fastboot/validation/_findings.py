@@ -65,7 +65,9 @@ def _too_few(sample: ScoredSample) -> str:
     rarest = int(sample.class_observations.argmin())
     count, n_effective = int(np.sum(sample.strata == rarest)), round(float(sample.class_observations[rarest]))
     what, text = "rows", counted(count, "row")
-    if decision := sample.outcome.decision:
+    if sample.outcome.link == "hazard":
+        what, text = "events", f"{text} {'with' if rarest else 'without'} the event by the horizon"
+    elif decision := sample.outcome.decision:
         what, text = "events", f"{text} of the class {plain(decision.classes[rarest])!r}"
     if n_effective != count:
         text += f", worth {n_effective:,} independent ones of equal weight"

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from fastboot._arrays import Doubles
 from fastboot._checks import listing
+from fastboot._data import Features
 from fastboot._display import Cells, Passage
 from fastboot._inference import (
     INTERVAL_LABEL,
@@ -24,7 +25,7 @@ from fastboot._inference import (
 from fastboot._model import Model
 from fastboot._text import Serious, figure, number, printable, shortened, span
 from fastboot.exceptions import InputError
-from fastboot.measures import MeasureLike, Predictions
+from fastboot.measures import MeasureLike, Predictions, Rule
 from fastboot.validation._curves import SmoothCalibration, net_benefits, smooth_calibration
 from fastboot.validation._drift import Drift
 from fastboot.validation._subgroups import Subgroup
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _FEW_IN_SUBGROUP = 20
-_FOR_SUBGROUPS, _MOST_FOR_SUBGROUPS = ("auc", "observed_over_expected", "error", "mae", "r2"), 3
+_FOR_SUBGROUPS, _MOST_FOR_SUBGROUPS = ("c_index", "auc", "observed_over_expected", "error", "mae", "r2"), 3
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -119,9 +120,13 @@ class Validation(ByMeasure[Score]):
     classes: dict[Any, int] | None
     positive: Any
     threshold: float | None
+    horizon: float | None
     seed: int
     warnings: tuple[str, ...]
-    _model: Model
+    _model: Model | None
+    _rule: Rule
+    # Of the rows in `_sample`.
+    _features: Features
     _sample: ScoredSample
     _spellings: dict[str, str]
     _differences: dict[str, PairedDifference]
@@ -140,7 +145,7 @@ class Validation(ByMeasure[Score]):
         A column counts as drifted if its population stability index passes both 0.1 and what so few rows, then
         and now, reach by chance once in 100 times; with many columns, what any of them reaches once in 20.
         """
-        return " ".join(self._findings)
+        return " ".join(filter(None, self._findings))
 
     def difference(self, measure: MeasureLike | None = None) -> PairedDifference:
         """Return the model's score minus that of `against`, paired on the same rows.
@@ -273,6 +278,9 @@ class Validation(ByMeasure[Score]):
     @property
     def _rule_text(self) -> str:
         """How the model decides; nothing for regression."""
+        if self.horizon is not None:
+            acts = "" if self.threshold is None else f", acted on above {self.threshold:.3g}"
+            return f"{self._rule.outcome.summary}{acts}"
         if self.threshold is not None:
             return f"class {self.positive!r} is decided above a probability of {self.threshold:.3g}"
         if self._predictions.row_costs is not None:
@@ -330,10 +338,10 @@ class Validation(ByMeasure[Score]):
             text += f" in {self.n_groups:,} groups"
         if self.classes and self.positive is not None:
             text += f", {self.classes[self.positive]:,} events"
-        return f"{text}; {self._rule_text or self.task}"
+        return f"{text}; {self._rule_text or self._rule.outcome.summary or self.task}"
 
     def _passages(self) -> list[Passage]:
-        findings, notes = "\n".join(self._findings), "\n".join(self._notes())
+        findings, notes = "\n".join(filter(None, self._findings)), "\n".join(self._notes())
         parts: list[Passage] = [self._heading(), findings, self.scores._cells(), notes]
         if self.against is not None:
             header, lines = self._difference_cells()

@@ -56,12 +56,17 @@ def unseen_rows(
     digest, y, outcome = model._provenance.digest, predictions.y[rows], model._rule.outcome
     if (
         digest is None
-        or (overlap := digest.overlap(model._coding.as_given(features.values[rows]), y)) is None
+        or (
+            overlap := digest.overlap(
+                model._coding.as_given(features.values[rows]), predictions._targets[rows]
+            )
+        )
+        is None
     ):
         return rows, []
     how_many = "all" if overlap.share == 1 else f"about {min(overlap.share, 0.99):.0%} of"
     found = f"{name} was trained on {how_many} these rows"
-    explained = _explained(scores[rows], y, predictions._weights[0, rows], outcome)
+    explained = _explained(outcome.probabilities(scores[rows]), y, predictions._weights[0, rows], outcome)
     # An average has no more degrees of freedom than one of its fits.
     n_parameters = sum(share * fitted.ensemble.n_parameters for _, share, fitted in model._blend.members)
     n_errors = overlap.share * _optimism(explained, n_parameters, digest.effective_rows) * np.sqrt(len(rows))

@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastboot._arrays import Doubles, Indices, VectorLike, VectorOrName, group_numbers, without_unit
+from fastboot._arrays import (
+    Doubles,
+    Indices,
+    VectorLike,
+    VectorOrName,
+    first_field,
+    group_numbers,
+)
 from fastboot._checks import Seed, seed_from
 from fastboot._data import (
     APART,
@@ -18,15 +26,27 @@ from fastboot._data import (
     NamedColumns,
     Rows,
     TableLike,
-    by_position,
     related_new_rows,
+    remembered_column,
+    with_censoring_strata,
 )
 from fastboot._inference import COMPARATOR, MODEL, Score, ScoredSample, score_sample, warn_of_estimates
-from fastboot._model import Model, read_labelled, remembered_column
+from fastboot._model import Fits, Model
+from fastboot._outcomes import Costs, Horizon, Outcome, Rate, Survival
 from fastboot._text import serious_first
 from fastboot.assessment import read_measures
 from fastboot.exceptions import InputError, InputTypeError
-from fastboot.measures import BuiltinMeasure, Measure, MeasureLike, Predictions, default_measures, get_measure
+from fastboot.measures import (
+    BuiltinMeasure,
+    CensoredPredictions,
+    Measure,
+    MeasureLike,
+    Predictions,
+    RatePredictions,
+    Rule,
+    default_measures,
+    get_measure,
+)
 from fastboot.validation._calibration import describe_calibration
 from fastboot.validation._comparator import (
     Comparator,
@@ -34,8 +54,9 @@ from fastboot.validation._comparator import (
     model_as_comparator,
     require_same_outcome,
 )
-from fastboot.validation._drift import column_drifts, score_drift
+from fastboot.validation._drift import Drift, column_drifts, score_drift
 from fastboot.validation._findings import drift_warnings, how_drifted, how_good, score_warnings
+from fastboot.validation._judged import AboutY, judged_model, judged_predictions, read_features
 from fastboot.validation._result import Validation
 from fastboot.validation._subgroups import Subgroup, column_positions, split_rows
 from fastboot.validation._training_rows import unseen_rows
@@ -45,13 +66,18 @@ _NO_COSTS = "the model's file, of format 1, did not store its costs"
 
 
 def validate(
-    model: Model,
+    model: Model | ArrayLike | str,
     X: TableLike,
     y: VectorLike,
     measures: MeasureLike | Iterable[MeasureLike] | None = None,
     *,
     by: str | int | list[str] | list[int] | None = None,
-    against: Model | ArrayLike | None = None,
+    against: Model | ArrayLike | str | None = None,
+    exposure: VectorOrName | None = None,
+    horizon: Horizon = None,
+    task: str = "auto",
+    costs: Costs = None,
+    positive: Any = None,
     sample_weight: VectorOrName | None = None,
     groups: VectorOrName | None = None,
     copies: str = "auto",
@@ -64,14 +90,16 @@ def validate(
 
     Parameters
     ----------
-    model : Model
-        From `fit`, `load` or ``tune(...).model``.
+    model : Model, array of shape (n_rows,) or (n_rows, n_classes), or str
+        From `fit`, `load` or ``tune(...).model``. In its place may stand anyone's predictions of these rows, or the
+        name of the column that holds them: probabilities, risks by the `horizon`, expected totals or predicted values.
+        They are read as `against` is, and get the same report, apart from drift and the integrated Brier score.
     X : data frame or array of shape (n_rows, n_columns)
         The model's columns, and any others that another argument names or needs.
     y : array of shape (n_rows,)
-        Each row's class label, which must be one that the model knows, or its quantity. Like each other pandas
-        argument, a series is paired with a frame `X` by its index labels. Rows with a code for no value, such as
-        -999, are left out with a warning. 1, "1", True and "yes" are one label, if the classes are two of that kind.
+        Each row's class label, which must be one that the model knows, or its quantity, or a `Surv`. Like each other
+        pandas argument, a series is paired with a frame `X` by its index labels. Rows with a code for no value, such
+        as -999, are left out with a warning. 1, "1", True and "yes" are one label, if the classes are two of that kind.
     measures : str, callable, Measure or list of them, optional
         What to score, such as ``["auc", "brier"]``. The default is the measure that the model was tuned for, and the
         usual ones for the task. For a model without costs, a plain "net_benefit" is taken at the model's threshold.
@@ -80,9 +108,19 @@ def validate(
         value is a subgroup, and a column of over 100 levels is refused. Numbers and dates are cut at their quartiles
         if they take more than 12 values. Missing cells make the subgroup "(missing)", and text that only one or
         two rows hold makes "(rare levels)".
-    against : Model, or array of shape (n_rows,) or (n_rows, n_classes), optional
+    against : Model, array of shape (n_rows,) or (n_rows, n_classes), or str, optional
         The comparator, to be scored on the same rows: another model, probabilities, scores, labels or predicted
-        values. The Notes say how each is read.
+        values, such as a current tariff's. A str names that column of `X`. The Notes say how each is read.
+    exposure : str or array of shape (n_rows,), optional
+        That of each count or amount, or the name of its column. The default is the model's own column.
+    horizon : float or duration, optional
+        For a `Surv`, the time at which risks are judged. The default is the model's own.
+    task : str, default "auto"
+        What `y` holds, as in `fastboot.tune`. This and the next two are only for predictions in the place of a model.
+    costs : dict or array of shape (n_classes, n_classes), optional
+        The costs of mistakes, by which probabilities are decided.
+    positive : label, optional
+        The class whose probability is given, or the label of the event.
     sample_weight : array of shape (n_rows,) or str, optional
         Sampling weights: each row is one observation, whatever its weight. A weight of 0 leaves it out, and their unit
         changes nothing. A str names that column of `X`. The default is the one that was named as the weights in
@@ -135,8 +173,10 @@ def validate(
         so negate one that runs the other way. A missing score is refused, and so is a code for one, such as 9999.
     Labels, as text or, with more than two classes, as numbers
         They are the decisions, and are compared by measures of decisions only.
-    Predicted values of a quantity
+    Predicted values of a quantity, or each row's expected total for its own exposure
         They are compared by every measure.
+    Risks of the event by the horizon
+        They are compared by every measure but the integrated Brier score, which needs whole curves.
 
     The intervals come from the Bayesian bootstrap, which gives each row or group a random weight. They hold for this
     model on new rows like these. No interval or p-value is corrected for there being several measures or subgroups.
@@ -178,34 +218,55 @@ def validate(
     >>> checked.drift["income"] < 0.1
     True
     """
-    if not isinstance(model, Model):
+    if not isinstance(model, Model | str) and (
+        isinstance(model, Mapping | Fits) or not hasattr(model, "__len__")
+    ):
         hint = "; pass its .model" if isinstance(getattr(model, "model", None), Model) else ""
-        raise InputTypeError(f"model must be a Model, from fit or load, got a {type(model).__name__}{hint}")
-    outcome, seed, columns = model._rule.outcome, seed_from(rng), Columns(X)
-    by_name, spellings = _read_measures(model, measures)
-    named = NamedColumns(X, y=y, against=against, sample_weight=sample_weight, groups=groups)
+        raise InputTypeError(
+            f"model must be a Model, from fit or load, or a prediction for each row, got a {type(model).__name__}{hint}"
+        )
+    seed, columns, about = seed_from(rng), Columns(X), AboutY(exposure, horizon, task, costs, positive)
+    named = NamedColumns(
+        X, y=y, model=model, against=against, sample_weight=sample_weight, groups=groups, exposure=exposure
+    )
     vectors, positions = named.vectors, column_positions(by, columns)
     extra = [*positions.values(), *map(columns.names.index, named.names.values())]
-    targets, weights, omissions = read_labelled(model, columns, vectors["y"], vectors["sample_weight"])
-    undefined = _undefined_measures(model, by_name, targets, weights, are_defaults=measures is None)
-    features = _read_features(model, columns, extra)
-    scores = model._scores(features)
-    given, row_warnings = Rows(outcome, targets, _groups(model, columns, vectors["groups"])), list[str]()
-    related, weights = related_new_rows(given, columns, features, without_unit(weights), copies, row_warnings)
+    if isinstance(model, Model):
+        judged = judged_model(model, columns, named, about, extra)
+    else:
+        judged = judged_predictions(columns, named, about)
+    fitted, scores, rule, features, targets, weights, omissions = judged
+    outcome, row_warnings = rule.outcome, list[str]()
 
-    predictions = _predictions(model, features, scores, targets, weights)
-    models, comparator = {"the model": (model, features, scores)}, None
+    targets = with_censoring_strata(outcome, targets, features, weights, row_warnings)
+    given = Rows(outcome, targets, _groups(fitted, columns, vectors["groups"]))
+    related, weights = related_new_rows(given, columns, features, weights, copies, row_warnings)
+    models, comparator = {}, None
+    if fitted is not None and scores is not None:
+        first = Comparator(_predictions(rule, features, scores, targets, weights))
+        models["the model"] = fitted, features, scores
+    else:
+        null = np.broadcast_to(
+            outcome.null_prediction(targets, weights), (len(targets), *outcome.prediction_shape)
+        )
+        first = array_as_comparator(
+            vectors["model"], rule, _predictions(rule, features, null, targets, weights), "model"
+        )
+        rule = replace(rule, probabilistic=not outcome.decision or "probabilities" in first.gives)
+    predictions = first.predictions
+    by_name, spellings = _read_measures(fitted, rule, first, measures)
+    undefined = _undefined_measures(outcome, by_name, targets, weights, are_defaults=measures is None)
     if isinstance(against, Model):
-        require_same_outcome(against, model)
+        require_same_outcome(against, outcome)
         try:
-            its_features = _read_features(against, columns, extra)
+            its_features = read_features(against, columns, extra)
+            its_scores = against._scores(its_features)
+            comparator = model_as_comparator(against, its_features, its_scores, predictions, X)
         except ValueError as error:
             raise InputError(f"for against, {error}") from None
-        its_scores = against._scores(its_features)
         models["the model given as against"] = against, its_features, its_scores
-        comparator = model_as_comparator(against, its_features, its_scores, predictions)
     elif against is not None:
-        comparator = array_as_comparator(vectors["against"], model._rule, predictions)
+        comparator = array_as_comparator(vectors["against"], rule, predictions)
 
     rows = np.flatnonzero(weights)
     if copies != APART:
@@ -217,27 +278,31 @@ def validate(
     sample = ScoredSample(by_model, related.groups, outcome).take(rows)
     model_alone = ScoredSample(sample.by_model[:1], sample.groups, outcome)
 
-    unscorable = _unscorable(model, by_name, comparator) | undefined
+    unscorable = _unscorable(fitted, by_name, first, comparator) | undefined
     performance = score_sample(sample, by_name, seed, unscorable)
 
     def subgroup(indices: Indices) -> Subgroup:
         part = model_alone.take(indices)
         of_part = score_sample(part, by_name, seed, unscorable).model
-        return Subgroup(of_part.values(), len(indices), outcome.rows_by_class(part.predictions.y) or None)
+        return Subgroup(
+            of_part.values(), len(indices), outcome.rows_by_class(part.predictions._targets) or None
+        )
 
     subgroups = {
         column: {value: subgroup(indices) for value, indices in split.items()}
         for column, split in splits.items()
     }
-    drifts = column_drifts(model, features.values[rows], sample)
-    of_score = score_drift(model, outcome.headline(scores)[rows], sample)
-    expected = _expected_score(model)
-
-    row_warnings += _duplicate_warnings(related)
-    row_warnings += [*score_warnings(sample, performance), *drift_warnings(drifts, _lacks_costs(model))]
+    drifts, of_score, expected, range_warnings = dict[str, Drift](), None, None, list[str]()
+    row_warnings += [*_duplicate_warnings(related), *score_warnings(sample, performance)]
+    if fitted is not None and scores is not None:
+        drifts = column_drifts(fitted, features.values[rows], sample)
+        of_score = score_drift(fitted, fitted._rule.outcome.headline(scores)[rows], sample)
+        expected = _expected_score(fitted) if _is_judged_as_in_training(fitted, predictions) else None
+        row_warnings += drift_warnings(drifts, _lacks_costs(fitted))
+        # These were given as the features were read.
+        range_warnings += fitted._ranges.warnings(features.values)
     warn_of_estimates(serious_first([*omissions, *row_warnings]))
-    # The warnings about ranges were given as the features were read.
-    warnings = serious_first([*omissions, *model._ranges.warnings(features.values), *row_warnings])
+    warnings = serious_first([*omissions, *range_warnings, *row_warnings])
     return Validation(
         scores=performance.model,
         against=performance.comparator,
@@ -251,11 +316,14 @@ def validate(
         n_copies=related.n_copies,
         task=outcome.task,
         classes=outcome.rows_by_class(targets[rows]) or None,
-        positive=model.positive,
-        threshold=model.threshold,
+        positive=outcome.positive_label,
+        threshold=rule.threshold,
+        horizon=outcome.horizon if isinstance(outcome, Survival) else None,
         seed=seed,
         warnings=tuple(warnings),
-        _model=model,
+        _model=fitted,
+        _rule=rule,
+        _features=features.without_source().take(rows),
         _sample=sample,
         _spellings=spellings,
         _differences=performance.differences,
@@ -264,56 +332,61 @@ def validate(
         _score_drift=of_score,
         _findings=(
             how_good(by_name, performance, expected, outcome.skill[0]),
-            describe_calibration(model_alone, performance.model, seed),
-            how_drifted(drifts, of_score),
+            describe_calibration(model_alone, performance.model, seed)
+            if first.gives != {"decisions"}
+            else "",
+            how_drifted(drifts, of_score) if fitted else "",
         ),
     )
 
 
-def _read_features(model: Model, columns: Columns, extra: Collection[int]) -> Features:
-    """A model that was fitted to an array takes columns by position, so those in `extra` may have to go."""
-    X = columns.source
-    if columns.n_columns > len(model.columns) and not (columns.is_frame and model._coding.by_name):
-        if columns.is_frame and set(model.columns) <= set(columns.names):
-            kept = [columns.names.index(name) for name in model.columns]
-        else:
-            kept = [position for position in range(columns.n_columns) if position not in extra]
-        if len(kept) == len(model.columns):
-            X = by_position(X)[:, kept]
-    return model._features(X)
-
-
 def _predictions(
-    model: Model, features: Features, scores: Doubles, targets: Any, weights: Doubles
+    rule: Rule, features: Features, scores: Doubles, targets: Any, weights: Doubles
 ) -> Predictions:
-    rule = model._rule
-    predictions = rule.predictions(
-        targets, rule.outcome.outputs(scores)[None], weights, features.costs(rule.outcome)
-    )
+    predictions = rule.averaged(targets, scores[None], weights, features.costs(rule.outcome))
     # The probabilities as `predict_proba` gives them, to the last bit, unless only their logits keep their order.
-    return predictions.replace(scores=scores[None]) if rule.probabilistic else predictions
+    return (
+        predictions.replace(scores=scores[None])
+        if rule.outcome.is_categorical and rule.probabilistic
+        else predictions
+    )
 
 
-def _unscorable(model: Model, measures: dict[str, Measure], comparator: Comparator | None) -> dict[Any, str]:
+def _is_judged_as_in_training(model: Model, predictions: Predictions) -> bool:
+    """At another horizon, or by another deviance, its expected score says nothing."""
+    outcome = model._rule.outcome
+    if isinstance(predictions, CensoredPredictions):
+        return predictions.outcome.horizon == model.horizon
+    return (
+        not (isinstance(outcome, Rate) and isinstance(predictions, RatePredictions))
+        or predictions.power == outcome.power
+    )
+
+
+def _unscorable(
+    model: Model | None, measures: dict[str, Measure], first: Comparator, comparator: Comparator | None
+) -> dict[Any, str]:
     """For `score_sample`, why a measure cannot be scored for the model or for the comparator."""
     reasons = {}
     for name, measure in measures.items():
-        if measure._reads_costs and _lacks_costs(model):
+        if measure._reads_costs and model and _lacks_costs(model):
             reasons[MODEL, name] = reasons[COMPARATOR, name] = _NO_COSTS
+        if model is None and not measure.needs <= first.gives:
+            reasons[MODEL, name] = first.lacks
         if comparator and not measure.needs <= comparator.gives:
             reasons[COMPARATOR, name] = comparator.lacks
     return reasons
 
 
 def _undefined_measures(
-    model: Model, measures: dict[str, Measure], targets: Any, weights: Doubles, are_defaults: bool
+    outcome: Outcome, measures: dict[str, Measure], targets: Any, weights: Doubles, are_defaults: bool
 ) -> dict[Any, str]:
     """As `_unscorable`, for targets such as a 0 under "mape". A measure that the user asked for is refused."""
     reasons = {}
     for name, measure in measures.items():
-        measure.check(model.task)
+        measure.check(outcome.task)
         try:
-            measure._check_targets(targets, weights)
+            measure._check_targets(first_field(targets), weights)
         except InputError as error:
             if not are_defaults:
                 raise
@@ -330,9 +403,9 @@ def _expected_score(model: Model) -> Score | None:
     )
 
 
-def _groups(model: Model, columns: Columns, groups: Any) -> NDArray[np.int32] | None:
+def _groups(model: Model | None, columns: Columns, groups: Any) -> NDArray[np.int32] | None:
     """Those that are given, or else training's column of subjects, if it tells these rows apart."""
-    if groups is None:
+    if groups is None and model is not None:
         with suppress(TypeError, ValueError):
             return group_numbers(remembered_column(columns, model._coding.group_column), columns.n_rows)
     return group_numbers(groups, columns.n_rows)
@@ -353,12 +426,14 @@ def _lacks_costs(model: Model) -> bool:
     return decision is not None and decision.has_equal_costs and not model._provenance.summaries
 
 
-def _read_measures(model: Model, specs: Any) -> tuple[dict[str, Measure], dict[str, str]]:
+def _read_measures(
+    model: Model | None, rule: Rule, first: Comparator, specs: Any
+) -> tuple[dict[str, Measure], dict[str, str]]:
     """The measures by name, and their spellings."""
-    decision, threshold = model._rule.outcome.decision, model.threshold
-    measures, spellings = read_measures(
-        _default_measures(model) if specs is None else specs, model._rule.outcome
-    )
+    decision, threshold = rule.outcome.decision, rule.threshold
+    if specs is None:
+        specs = [measure for measure in _default_measures(model, rule) if measure.needs <= first.gives]
+    measures, spellings = read_measures(specs, rule.outcome)
     by_name = {measure.name: measure for measure in measures}
     # Without costs, the threshold is all that says what a false positive is worth.
     has_equal_costs = decision is not None and decision.has_equal_costs
@@ -367,14 +442,18 @@ def _read_measures(model: Model, specs: Any) -> tuple[dict[str, Measure], dict[s
     return by_name, spellings
 
 
-def _default_measures(model: Model) -> list[Measure]:
-    outcome, probabilistic = model._rule.outcome, model._rule.probabilistic
+def _default_measures(model: Model | None, rule: Rule) -> list[Measure]:
+    outcome, probabilistic = rule.outcome, rule.probabilistic
     measures, decision = default_measures(outcome, "report", probabilistic), outcome.decision
     if decision and decision.is_binary and (probabilistic or not decision.has_equal_costs):
         measures.append(_NET_BENEFIT)
     # A user's own function is stored only by its name, and the size of networks is no matter of rows.
     with suppress(ValueError):
-        if (name := model._provenance.measure) and "networks" not in (tuned_for := get_measure(name)).needs:
+        if (
+            model
+            and (name := model._provenance.measure)
+            and "networks" not in (tuned_for := get_measure(name)).needs
+        ):
             tuned_for.check(outcome.task, probabilistic=probabilistic)
             measures.insert(0, tuned_for)
     return measures

@@ -1,5 +1,5 @@
 # What training minimises. An objective sees a network's raw outputs: one logit for two classes (that
-# of class 1), a logit per class for more, and a standardised value for a quantity.
+# of class 1), a logit per class for more, and otherwise what the sample's `Link` says.
 
 cdef class Objective:
     """The base of all losses. One that is a weighted sum over rows overrides `tile`.
@@ -33,7 +33,7 @@ cdef class Objective:
         return splat(NAN)
 
     cdef void hessians(self, const vec* outputs, const vec* weights, const vec* deltas, vec* out) noexcept nogil:
-        """A whole tile's second derivatives by each output, for the Newton steps of trees. By default they are 1."""
+        """After a whole `tile`: its second derivatives by each output, for the Newton steps of trees. By default 1."""
         cdef Py_ssize_t k
         for k in range(self.n_outputs):
             memcpy(out + k * TILE, weights, TILE * sizeof(vec))

@@ -4,7 +4,7 @@
 # of fastboot/_backend/kernels.py.
 
 cdef class RowLoss(Objective):
-    """A subclass overrides `row_loss`. Outputs and targets are in standard deviations from the targets' mean."""
+    """A subclass overrides `row_loss`. Outputs and targets are on the scales that the sample's `Link` says."""
 
     def __cinit__(self, Sample sample not None, *settings):
         require(sample.n_classes == 0, "this objective needs a quantity")

@@ -28,12 +28,13 @@ def curvatures(Network network not None, Sample sample not None, weights, float[
 
 
 cdef void output_curvatures(Layer* last, Py_ssize_t n_classes, const vec* weights, int n_vectors) noexcept nogil:
-    """Set the last layer's deltas to each row's weight times p (1 - p), or times 1 for a quantity."""
+    """Set the last layer's deltas to each row's weight times p (1 - p), or times 1 without classes."""
     cdef vec* deltas = last.deltas
     cdef Py_ssize_t k, v
     for v in range(n_vectors):
         if n_classes == 0:
-            deltas[v] = weights[v]
+            for k in range(last.n_units):
+                deltas[k * TILE + v] = weights[v]
         elif n_classes == 2:
             deltas[v] = weights[v] * vec_logistic(last.values[v]) * vec_logistic(-last.values[v])
         else:

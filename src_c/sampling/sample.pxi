@@ -9,6 +9,13 @@ cdef enum:
 # Far outside any training range, yet small enough that no sum of products overflows float32.
 cdef double FARTHEST = 1e15
 
+cpdef enum Link:
+    # What an output is, without classes: the standardised target, the logarithm of the target over its mean, or a term
+    # of a log hazard, whose targets are packed as they are.
+    IDENTITY
+    LOG
+    HAZARD
+
 
 cdef void pack_tile(
     const double* inputs, Py_ssize_t n_inputs, const int32_t* rows, Py_ssize_t n_rows,
@@ -110,7 +117,11 @@ cdef class Sample(Packing):
 
     cdef readonly Py_ssize_t n_inputs, n_knots, n_classes
     cdef Py_ssize_t capacity  # in tiles
+    cdef Link link
     cdef readonly double total  # weight of all draws: the n by which the decay is divided
+    # The targets' variance over their squared mean, under a log link. The decay is multiplied by it, as it would be if
+    # the deviance were scaled to a likelihood.
+    cdef readonly double dispersion
     # What is packed, and its transform.
     cdef bint is_packed, has_tiles, has_cells
     cdef uint64_t packing  # changes whenever the rows or their weights do
@@ -137,6 +148,7 @@ cdef class Sample(Packing):
         const uint8_t[::1] stop not None,
         Inputs inputs=None,
         const int32_t[:, ::1] order=None,
+        Link link=IDENTITY,
     ):
         cdef Py_ssize_t row, n = table.shape[0]
         require(0 < n < 1 << 30 and table.shape[1] > 0, "the table is empty or too long")
@@ -149,7 +161,7 @@ cdef class Sample(Packing):
         for row in range(n if n_classes else 0):
             require(0 <= targets[row] <= n_classes - 1, "a target is not a class number")
         self.table, self.table_targets, self.table_weights = table, targets, weights
-        self.copies, self.stop = copies, stop
+        self.copies, self.stop, self.link, self.dispersion = copies, stop, link, 1
         self.n_inputs, self.n_classes, self.capacity = table.shape[1], n_classes, ceil_div(n, TILE_ROWS)
 
         self.n_cells = self.n_inputs
@@ -247,7 +259,7 @@ cdef class Sample(Packing):
             if basis != counts:
                 self.collect(counts)
             for r in range(self.n_rows):
-                (<float*>self.targets)[r] = standardised(
+                (<float*>self.targets)[r] = self.packed_target(
                     self.table_targets[self.rows[r]], self.center[self.n_inputs], self.scale[self.n_inputs]
                 )
             memcpy(self.counts, counts, size)
@@ -261,6 +273,10 @@ cdef class Sample(Packing):
         if not by_row and not self.has_tiles:
             self.pack_tiles()
         return 0
+
+    cdef inline float packed_target(self, double target, double center, double scale) noexcept nogil:
+        """`center` and `scale` are those of the outputs."""
+        return <float>(target * exp(-center)) if self.link == LOG else standardised(target, center, scale)
 
     cdef void read_transform(self, double* center, double* scale, double* knots) noexcept nogil:
         memcpy(center, self.center, (self.n_inputs + 1) * sizeof(double))
@@ -277,11 +293,15 @@ cdef class Sample(Packing):
                 self.n_rows, True, self.center + start, self.scale + start,
             )
         self.center[d], self.scale[d] = 0, 1
-        if self.n_classes == 0:
+        if self.n_classes == 0 and self.link != HAZARD:
             describe_columns(
                 &self.table_targets[0], 1, 1, self.rows, self.drawn_weights, self.n_rows, False,
                 self.center + d, self.scale + d,
             )
+        if self.link == LOG:
+            self.center[d] = max(self.center[d], 1e-300)
+            self.dispersion = (self.scale[d] / self.center[d]) ** 2 if isfinite(self.scale[d]) else 1
+            self.center[d], self.scale[d] = log(self.center[d]), 1
         return 0 if self.inputs is None else self.learn_inputs()
 
     cdef int learn_inputs(self) except -1 nogil:
@@ -294,6 +314,8 @@ cdef class Sample(Packing):
         mean, reach = self.center[self.n_inputs], 3 * self.scale[self.n_inputs] if self.n_classes == 0 else INFINITY
         self.knots[self.n_knots - 2] = low - max(TARGET_MARGIN * (high - low), mean - reach - low)
         self.knots[self.n_knots - 1] = high + max(TARGET_MARGIN * (high - low), high - mean - reach)
+        if self.link != IDENTITY:  # The outcome has limits of its own.
+            self.knots[self.n_knots - 2], self.knots[self.n_knots - 1] = -FARTHEST, FARTHEST
         for c in range(self.inputs.n_columns):
             if not read_flag(&self.stop[0]):
                 self.count_values(c)
@@ -374,7 +396,7 @@ cdef class Sample(Packing):
                 self.class_weights[target] += weight
             weights[r] = <float>weight
             lightest = weight if 0 < weight < lightest else lightest
-        self.lightest, self.totals[0] = lightest, splat(<float>self.total)
+        self.lightest, self.totals[0] = lightest, splat(<float>(self.total / self.dispersion))
         for target in range(self.n_classes):
             self.priors[target] = splat(<float>self.class_weights[target])
         for r in range(self.n_rows, self.n_tiles() * TILE_ROWS):

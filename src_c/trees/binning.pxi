@@ -23,12 +23,14 @@ cdef int by_mean(const void* first, const void* second) noexcept nogil:
 cdef class BinnedRows:
     """The rows that one resample drew, with a bin for each of the `inputs`, which come column by column.
 
-    `order` (n_columns, n) sorts each column of the sample's table, with missing cells last.
+    `order` (n_columns, n) sorts each column of the sample's table, with missing cells last. Levels are ranked by their
+    mean of the `responses` (n,), which by default are the targets.
     """
 
     cdef Arena arena
     cdef Sample sample
     cdef const int32_t[:, ::1] order
+    cdef const double[::1] responses
     cdef TreeInput* inputs
     cdef Py_ssize_t n_inputs, n_columns, n_level_bins, n_rows, input_step
     cdef int32_t* first_inputs  # of each column, and then n_inputs
@@ -48,11 +50,13 @@ cdef class BinnedRows:
 
     def __cinit__(
         self, Sample sample not None, const int32_t[:, ::1] order not None, const int32_t[:, ::1] inputs not None,
-        Py_ssize_t n_level_bins,
+        Py_ssize_t n_level_bins, const double[::1] responses=None,
     ):
         cdef Py_ssize_t n = sample.table.shape[0], i, size = 0
         self.arena, self.sample, self.order, self.n_level_bins = Arena(), sample, order, n_level_bins
         self.n_inputs, self.n_columns = inputs.shape[0], sample.table.shape[1]
+        self.responses = sample.table_targets if responses is None else responses
+        require_size("responses", self.responses.shape[0], n)
         require_shape("order", order.shape, self.n_columns, n)
         for i in range(self.n_columns):
             require_indices("order", order[i], n)
@@ -156,7 +160,7 @@ cdef class BinnedRows:
                 )
 
     cdef void bin_levels(self, Py_ssize_t i, Stream* stream, uint8_t* level_bins) noexcept nogil:
-        """Levels are ranked by their mean target. A level that was not drawn goes the way of the overall mean.
+        """Levels are ranked by their mean response. A level that was not drawn goes the way of the overall mean.
 
         With many classes, each input of a column takes another class's share for that.
         """
@@ -168,11 +172,11 @@ cdef class BinnedRows:
         cdef double* all_sums = sums + LEVEL_FOLDS * size
         cdef double* all_weights = weights + LEVEL_FOLDS * size
         cdef double* edges = self.values
-        cdef double target, total = 0, mean = 0, origin = 0 if n_classes else self.sample.table_targets[self.rows[0]]
+        cdef double target, total = 0, mean = 0, origin = 0 if n_classes else self.responses[self.rows[0]]
         cdef uint8_t* bins = self.bins + i * self.input_step
         memset(sums, 0, 2 * (LEVEL_FOLDS + 1) * size * sizeof(double))
         for r in range(self.n_rows):
-            target = self.sample.table_targets[self.rows[r]]
+            target = self.responses[self.rows[r]]
             bins[r] = <uint8_t>(next_word(stream) % LEVEL_FOLDS)  # its fold, for now
             at = bins[r] * size + self.codes[r]
             sums[at] += self.weights[r] * (<double>(target == chosen_class) if n_classes else target - origin)

@@ -11,7 +11,12 @@ cdef float GRADIENT_SHARE = 0.6
 
 @cython.final
 cdef class Booster:
-    """`ridge` and `least_hessian` are in rows of the null model's mean Hessian. `row_fraction` is about the bag's."""
+    """`ridge` and `least_hessian` are in rows of the null model's mean Hessian. `row_fraction` is about the bag's.
+
+    `aims` and `spreads` are (n, n_outputs), and tree t takes their row t % n. It is grown for the one output whose aim
+    is 1, or against the one whose aim is -1, which reverses any monotone effect. Each output's leaves keep its spread
+    of their differences. Without them, all outputs are treated alike.
+    """
 
     cdef Arena arena
     cdef Objective objective
@@ -20,6 +25,8 @@ cdef class Booster:
     cdef Stream stream
     cdef Py_ssize_t n_outputs, n_tiles
     cdef float ridge, least_hessian, row_fraction, row_hessian
+    cdef const float[:, ::1] aims, spreads
+    cdef bint has_aims
     # In tiles.
     cdef vec* outputs
     cdef vec* deltas
@@ -38,14 +45,18 @@ cdef class Booster:
 
     def __cinit__(
         self, Objective objective not None, Grower grower not None, float ridge, float least_hessian,
-        float row_fraction,
+        float row_fraction, const float[:, ::1] aims=None, const float[:, ::1] spreads=None,
     ):
         require(objective.sample is grower.binned.sample, "the objective is of another sample")
         require(not objective.needs_all_rows, "trees need a loss that is a sum over rows")
         require(ridge > 0 and least_hessian >= 0 and 0 < row_fraction <= 1, "a setting of boosting is out of range")
         self.arena, self.objective, self.grower, self.binned = Arena(), objective, grower, grower.binned
         self.ridge, self.least_hessian, self.row_fraction = ridge, least_hessian, row_fraction
-        self.n_outputs = objective.n_outputs
+        self.n_outputs, self.aims, self.spreads, self.has_aims = objective.n_outputs, aims, spreads, aims is not None
+        if self.has_aims:
+            require(spreads is not None and aims.shape[0] > 0, "aims need their spreads")
+            require_size("aims", aims.shape[1], self.n_outputs)
+            require_shape("spreads", spreads.shape, aims.shape[0], self.n_outputs)
         cdef Py_ssize_t n = ceil_div(self.binned.input_step, TILE_ROWS) * TILE, size = n * self.n_outputs
         self.outputs, self.deltas = self.arena.vectors(size), self.arena.vectors(size)
         self.hessians = self.arena.vectors(size)
@@ -63,7 +74,7 @@ cdef class Booster:
     ):
         """Fill the `arrays` of one fit, whose `intercepts` and `starts` are given, on rows with these `weights`.
 
-        Training sees (target - center) / scale, and outputs likewise. `rates` has the learning rate of each tree.
+        Training sees (output - center) / scale, and targets to match. `rates` has the learning rate of each tree.
         """
         cdef double[:, ::1] edges, leaves
         cdef double[::1] intercepts
@@ -97,33 +108,36 @@ cdef class Booster:
                     depth += 1
                 self.grower.parents, self.grower.split_inputs = &parents[start], &split_inputs[start]
                 self.grower.split_bins = &split_bins[start]
-                self.differentiate()
+                self.differentiate(tree)
                 self.fill_bag()
                 self.grower.grow(depth, self.objective.longest_step)
-                self.take_step(rates[tree], scale, &leaves[start, 0])
+                self.take_step(tree, rates[tree], scale, &leaves[start, 0])
 
     cdef void begin(self, const double* intercepts, double center, double scale) noexcept nogil:
         cdef Py_ssize_t n_rows = self.binned.n_rows, r, k
-        cdef double total = 0, hessian = 0
+        cdef double total = 0, hessian = 0, target
         self.n_tiles = ceil_div(n_rows, TILE_ROWS)
         for r in range(self.n_tiles * TILE_ROWS):
             (<float*>self.targets)[r] = (<float*>self.weights)[r] = 0
             if r < n_rows:
-                (<float*>self.targets)[r] = (self.binned.sample.table_targets[self.binned.rows[r]] - center) / scale
+                target = self.binned.sample.table_targets[self.binned.rows[r]]
+                target = target * exp(-center) if self.binned.sample.link == LOG else (target - center) / scale
+                (<float*>self.targets)[r] = target
                 (<float*>self.weights)[r] = self.binned.weights[r]
             for k in range(self.n_outputs):
                 cell(self.outputs, self.n_outputs, r, k)[0] = (intercepts[k] - center) / scale
-        self.differentiate()
+        self.differentiate(0)
         for r in range(n_rows):
             total, hessian = total + self.binned.weights[r], hessian + (<float*>self.hessian)[r]
         self.row_hessian = max(hessian / total, 1e-6)
 
-    cdef void differentiate(self) noexcept nogil:
+    cdef void differentiate(self, Py_ssize_t tree) noexcept nogil:
         """Many outputs share a tree, grown on a random projection of their gradients (Iosipoi and Vakhrushev 2022)."""
         cdef Py_ssize_t n_outputs = self.n_outputs, tile, first, k, v
         cdef vec gradient, hessian
+        cdef float n_summed = 1 if self.has_aims else n_outputs
         for k in range(n_outputs if n_outputs > 1 else 0):
-            self.direction[k] = next_signed(&self.stream)
+            self.direction[k] = self.aims[tree % self.aims.shape[0], k] if self.has_aims else next_signed(&self.stream)
         self.objective.gradient_only = True
         for tile in range(self.n_tiles):
             first, v = tile * n_outputs * TILE, tile * TILE
@@ -133,8 +147,9 @@ cdef class Booster:
                 gradient = hessian = splat(0)
                 for k in range(n_outputs):
                     gradient = gradient + self.direction[k] * self.deltas[first + k * TILE + v]
-                    hessian = hessian + self.hessians[first + k * TILE + v]
-                self.gradient[tile * TILE + v], self.hessian[tile * TILE + v] = gradient, hessian / splat(n_outputs)
+                    if not self.has_aims or self.direction[k] != 0:
+                        hessian = hessian + self.hessians[first + k * TILE + v]
+                self.gradient[tile * TILE + v], self.hessian[tile * TILE + v] = gradient, hessian / splat(n_summed)
 
     cdef void fill_bag(self) noexcept nogil:
         """Rows of large gradients are drawn more often, and count for less, so that every sum is unbiased."""
@@ -175,7 +190,7 @@ cdef class Booster:
         self.grower.ridge = self.ridge * self.row_hessian * per_hessian
         self.grower.least_hessian = self.least_hessian * self.row_hessian * per_hessian
 
-    cdef void take_step(self, double rate, double scale, double* values) noexcept nogil:
+    cdef void take_step(self, Py_ssize_t tree, double rate, double scale, double* values) noexcept nogil:
         """Write the tree's `values` (n_leaves, n_outputs), and add them to the outputs."""
         cdef Py_ssize_t n_rows = self.binned.n_rows, n_leaves = self.grower.n_leaves, block, tile, k, r, leaf
         cdef Py_ssize_t n_outputs = self.n_outputs
@@ -185,7 +200,6 @@ cdef class Booster:
         cdef const float* deltas
         cdef const float* hessians
         cdef float* outputs
-        cdef double value
         for block in range(ceil_div(n_rows, TREE_ROWS)):
             find_leaves(
                 self.binned.bins + block * TREE_ROWS, self.binned.input_step, self.grower.parents,
@@ -200,12 +214,30 @@ cdef class Booster:
                 for r in range(min(<Py_ssize_t>TILE_ROWS, n_rows - tile * TILE_ROWS)):
                     leaf = leaves[r]
                     sums[2 * leaf], sums[2 * leaf + 1] = sums[2 * leaf] + deltas[r], sums[2 * leaf + 1] + hessians[r]
+            self.newton_steps(tree, k, rate)
             for leaf in range(n_leaves):
-                value = -sums[2 * leaf] / (sums[2 * leaf + 1] + self.ridge * self.row_hessian)
-                steps[leaf] = rate * min(max(value, self.grower.lows[leaf]), self.grower.highs[leaf])
                 values[leaf * n_outputs + k] = scale * steps[leaf]
             for tile in range(self.n_tiles):
                 leaves = self.leaves + tile * TILE_ROWS
                 outputs = <float*>self.outputs + (tile * n_outputs + k) * TILE_ROWS
                 for r in range(min(<Py_ssize_t>TILE_ROWS, n_rows - tile * TILE_ROWS)):
                     outputs[r] += steps[leaves[r]]
+
+    cdef void newton_steps(self, Py_ssize_t tree, Py_ssize_t k, double rate) noexcept nogil:
+        """From the `leaf_sums` of output k to its `steps`."""
+        cdef const double* sums = self.leaf_sums
+        cdef double ridge = self.ridge * self.row_hessian, limit = self.objective.longest_step
+        cdef double aim = 1, spread = 1, gradient = 0, hessian = 0, common = 0, value
+        cdef Py_ssize_t leaf
+        if self.has_aims:
+            aim, spread = self.aims[tree % self.aims.shape[0], k], self.spreads[tree % self.aims.shape[0], k]
+            for leaf in range(self.grower.n_leaves):
+                gradient, hessian = gradient + sums[2 * leaf], hessian + sums[2 * leaf + 1]
+            common = -gradient / (hessian + ridge)
+        for leaf in range(self.grower.n_leaves):
+            value = -sums[2 * leaf] / (sums[2 * leaf + 1] + ridge)
+            if aim:
+                value = aim * min(max(aim * value, self.grower.lows[leaf]), self.grower.highs[leaf])
+            else:
+                value = min(max(common + spread * (value - common), -limit), limit)
+            self.steps[leaf] = rate * value

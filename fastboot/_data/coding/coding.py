@@ -70,8 +70,8 @@ class Coding:
 
     by_name: whether a frame's columns are matched by name, in any order.
     left_out: the positions, in the X of training, of the columns that screening left out, or that were named as the
-        groups, weights or time. An array of new rows may have them all, or none.
-    weight_column, group_column: the names of those columns, if they were given by name.
+        groups, weights, time or exposure. An array of new rows may have them all, or none.
+    weight_column, group_column, exposure_column: the names of those columns, if they were given by name.
 
     The rest describe the file that the table came from, if any.
 
@@ -90,6 +90,7 @@ class Coding:
     weight_column: str | None = None
     left_out: tuple[int, ...] = ()
     group_column: str | None = None
+    exposure_column: str | None = None
 
     @classmethod
     def learn(cls, X: TableLike, bound: Collection[str] = (), weighted: bool = False) -> Coding:

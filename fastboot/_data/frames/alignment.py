@@ -6,6 +6,7 @@ import numpy as np
 
 from fastboot._arrays import Doubles, Indices
 from fastboot._checks import offers
+from fastboot._outcomes import Surv
 from fastboot.exceptions import InputError
 
 _SAMPLED_ROWS, _SAMPLED_COLUMNS = 5_000, 200
@@ -70,6 +71,12 @@ def _order(X: Any, values: Any, name: str) -> Indices | None:
 
 def aligned(X: Any, /, **vectors: Any) -> dict[str, Any]:
     """Return the `vectors` in the order of X's rows. If X has no index, the first that has one stands for it."""
+    for name, values in vectors.items():
+        if isinstance(values, Surv) and values._index is not None and index_of(X) is not None:
+            import pandas as pd
+
+            order = _order(X, pd.DataFrame(np.asarray(values), values._index), name)
+            vectors[name] = values if order is None else values[order]
     indexed = {name: values for name, values in vectors.items() if index_of(values) is not None}
     first = X if index_of(X) is not None else next(iter(indexed.values()), None)
     orders: list[tuple[Any, Indices | None]] = []

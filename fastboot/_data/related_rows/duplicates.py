@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Array, Doubles, Flags, Indices, Integers
+from fastboot._arrays import Array, Doubles, Flags, Indices, Integers, target_keys
 from fastboot._checks import choice, plain
 from fastboot._data.related_rows.originals import count_originals
 from fastboot._outcomes import Outcome
@@ -75,7 +75,7 @@ class Duplicates:
         counts = np.ones_like(sizes)
         if copies == AUTO:
             y = table.targets[distinct]
-            counts = count_originals(values[distinct], y, table.outcome.strata(y), sizes)
+            counts = count_originals(values[distinct], target_keys(y), table.outcome.strata(y), sizes)
         if np.array_equal(counts, sizes):
             return None
         # Identical rows are dealt in turn to as many originals as they have.

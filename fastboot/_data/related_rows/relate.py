@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Doubles, target_keys
 from fastboot._checks import choice
 from fastboot._data.dataset import Dataset
 from fastboot._data.features import Features
@@ -46,7 +46,7 @@ def _allows_forward_validation(rows: Rows, times: NDArray[np.int32]) -> bool:
         drawn = is_early & ~np.isin(rows.groups, rows.groups[in_first_fold])
     if drawn.mean() < _LEAST_TRAINED_ON:
         return False
-    n_present = (len(np.unique(rows.targets[part])) for part in (drawn, ~is_early))
+    n_present = (len(np.unique(rows.screened[part])) for part in (drawn, ~is_early))
     return not rows.outcome.is_categorical or min(n_present) == len(rows.outcome.classes)
 
 
@@ -86,7 +86,7 @@ def _with_duplicates(dataset: Dataset, rows: Rows, weights: Doubles, copies: str
     coding, values = dataset.coding, dataset.features.values
     if serial:
         others = np.ascontiguousarray(values[:, [coding.names[at] not in serial for at in coding.sources]])
-        found = rows.with_copies(AUTO, others, find_copies(others, rows.targets), weights)
+        found = rows.with_copies(AUTO, others, find_copies(others, target_keys(rows.targets)), weights)
         if found.duplicates:
             return found
     return rows.with_copies(copies, values, dataset.copies, weights)
@@ -139,7 +139,7 @@ def relate(
     if screening.order:
         return _as_series(rows, screening.order, allow_rolling_origin, warnings), weights
     if space and not (is_grouped or rows.duplicates):
-        clusters = near_duplicates(space, distinct, rows.targets, is_categorical)
+        clusters = near_duplicates(space, distinct, rows.screened, is_categorical)
         if clusters is not None:
             related = f"the rows lie in {clusters.max() + 1:,} tight clusters that share a target, as subjects' rows do"
             rows = _grouped(rows, clusters, related, warnings)
@@ -154,6 +154,6 @@ def related_new_rows(
     dataset, screening = Dataset.of(rows, features.coding, features, weights), Screening([])
     if choice("copies", copies, COPIES) != APART and rows.groups is None:
         variables = [variable for variable in plain_variables(columns) if variable.varies]
-        found = find_subjects(variables, Sample.of(rows.targets, rows.outcome.is_categorical))
+        found = find_subjects(variables, Sample.of(rows.screened, rows.outcome.is_categorical))
         screening.subjects = found[0] if found else None
     return relate(replace(dataset, is_judged=True), screening, copies, False, warnings)

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Array, Doubles, Flags, Indices, Integers
+from fastboot._arrays import Array, Doubles, Flags, Indices, Integers, first_field
 from fastboot._data.dataset import Dataset
 from fastboot.exceptions import InputError
 
@@ -86,7 +86,7 @@ class RowDigest:
     @classmethod
     def of(cls, dataset: Dataset) -> RowDigest:
         rows = np.flatnonzero(dataset.weights)
-        cells, targets = dataset.coding.as_given(dataset.features.values), dataset.targets[rows]
+        cells, targets = dataset.coding.as_given(dataset.features.values), first_field(dataset.targets)[rows]
         cells = cells if len(rows) == len(cells) else cells[rows]
         if hashes_target := not dataset.outcome.is_categorical and _is_continuous(targets):
             cells = np.column_stack([cells, targets])
@@ -114,6 +114,7 @@ class RowDigest:
         """None unless clearly more rows match than chance explains. `given` is what `Coding.as_given` returns."""
         from scipy.special import bdtrc
 
+        targets = first_field(targets)
         cells = np.column_stack([given, targets]) if self.hashes_target else given
         if cells.shape[1] != len(self.exponents):
             raise InputError(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Array, Doubles
+from fastboot._arrays import Array, Doubles, first_field
 
 # A row's digest is a polynomial in this odd number, modulo 2^64.
 _BASE = 0x9E3779B97F4A7C15
@@ -42,4 +42,4 @@ class Fingerprint(NamedTuple):
         step = 1 + _CELLS_IN_CACHE // values.shape[1]
         blocks = (values[start : start + step] for start in range(0, len(values), step))
         digests = np.concatenate([_bits(block) @ powers for block in blocks])
-        return cls(_checksum(digests), _checksum(np.sort(digests)), _checksum(targets))
+        return cls(_checksum(digests), _checksum(np.sort(digests)), _checksum(first_field(targets)))

@@ -54,7 +54,7 @@ class ErrorSummary:
     def of(cls, dataset: Dataset, predictions: Doubles, weights: Doubles) -> ErrorSummary:
         """`predictions` are held out. Rows with no weight never were."""
         rows = np.flatnonzero(weights)
-        predictions, targets = predictions[rows], dataset.targets[rows]
+        predictions, targets = predictions[rows], dataset.rows.screened[rows]
         shares = weights[rows] / weights[rows].sum()
         scale, row_scales = _cross_fitted_scales(dataset, rows, predictions, shares)
         errors, bounds = (targets - predictions) / row_scales, dataset.outcome.bounds
@@ -103,7 +103,7 @@ def _cross_fitted_scales(
     dataset: Dataset, rows: Indices, predictions: Doubles, shares: Doubles
 ) -> tuple[ErrorScale, Doubles]:
     """Return the scale for new rows, and each of `rows`' own from a fit that did not see its error."""
-    errors, values = np.abs(dataset.targets[rows] - predictions), dataset.features.values
+    errors, values = np.abs(dataset.rows.screened[rows] - predictions), dataset.features.values
     generator = np.random.default_rng(0)
     sampled = np.sort(generator.permutation(len(rows))[:_MOST_MODELLED_ROWS])
     units = sampled if dataset.rows.units is None else dataset.rows.units[rows[sampled]]

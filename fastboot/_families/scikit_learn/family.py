@@ -43,6 +43,11 @@ class EstimatorFamily(Family):
         from sklearn.base import is_classifier, is_regressor
 
         outcome = dataset.outcome
+        if outcome.link == "hazard":
+            raise InputError(
+                f"learner is {type(estimator).__name__}, and a survival model must be fastboot's own; to judge another, "
+                "give validate its risks at the horizon"
+            )
         if is_regressor(estimator) if outcome.is_categorical else is_classifier(estimator):
             raise InputError(
                 f"learner is {type(estimator).__name__}, which does not suit the task, {outcome.task}; "
@@ -53,7 +58,7 @@ class EstimatorFamily(Family):
                 f"the threshold of {name} is not used: decisions follow from its scores and the costs",
                 EstimateWarning,
             )
-        if dataset.is_weighted:
+        if _needs_weights(dataset):
             weights_keyword(estimator)
         probabilistic = not outcome.is_categorical or will_have_probabilities(estimator)
         return cls(estimator, TableAdapter.of(estimator, dataset), probabilistic)
@@ -85,6 +90,11 @@ class EstimatorFamily(Family):
         return self.adapter.needs_source
 
 
+def _needs_weights(dataset: Dataset) -> bool:
+    weights = dataset.as_trained[1]
+    return bool((weights[weights > 0] != 1).any())
+
+
 def _fit_resample(
     family: EstimatorFamily, dataset: Dataset, resample: Resamples, seed: int, transform: Transform
 ) -> Any:
@@ -98,7 +108,10 @@ def _fit_resample(
         transform.center[0, :-1] = column_means(dataset.inputs[rows])
     if (factors != 1).any():
         rows = _to_mix(rows, dataset.targets[rows], factors, generator)
-    targets = dataset.outcome.decode(dataset.targets[rows])
+    # A count or an amount is learnt as a rate, with weights in the place of an offset.
+    targets, weights = (array[rows] for array in dataset.as_trained)
+    if dataset.outcome.is_categorical:
+        targets = dataset.outcome.decode(dataset.targets[rows])
     # Many estimators refuse a single class, which a resample of a rare class can leave.
     if dataset.outcome.is_categorical and (targets == targets[0]).all():
         return DummyClassifier().fit(np.zeros((1, 1)), targets[:1])
@@ -109,9 +122,7 @@ def _fit_resample(
     estimator.set_params(**{name: int(generator.integers(2**31)) for name in unseeded})
     # Scores of pairs of classes would be read as those of the classes. The setting changes no decision.
     estimator.set_params(**{name: "ovr" for name in settings if name.endswith("decision_function_shape")})
-    keywords: dict[str, Any] = (
-        {weights_keyword(estimator): dataset.weights[rows]} if dataset.is_weighted else {}
-    )
+    keywords: dict[str, Any] = {weights_keyword(estimator): weights} if _needs_weights(dataset) else {}
     if dataset.rows.groups is not None and (keyword := groups_keyword(estimator)):
         keywords[keyword] = dataset.rows.groups[rows]
     table = family.adapter.training_table(dataset.features.take(rows), transform)

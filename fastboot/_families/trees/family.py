@@ -81,7 +81,7 @@ def _by_rounds(dataset: Dataset, effort: Effort, boosting: Boosting) -> SearchPa
     deepest = max(_SHALLOWEST, (dataset.n_rows // _ROWS_PER_LEAF).bit_length())
     depths = tuple(min(depth, deepest) for depth in boosting.depths)
     # Longer steps make up for a tree's being shared by many classes, and for an effort of fewer rounds.
-    rate = boosting.learning_rate * min(n_outputs**0.25, 3) * max(1, effort.length**-0.5)
+    rate = boosting.learning_rate * min(dataset.outcome.n_logits**0.25, 3) * max(1, effort.length**-0.5)
     fraction = boosting.column_fraction * min(1, _MANY_COLUMNS / len(dataset.coding.columns)) ** 0.5
     boosting = replace(boosting, depths=depths, learning_rate=rate, column_fraction=fraction)
     n_values = n_outputs * sum(2**depth for depth in depths) // len(depths)

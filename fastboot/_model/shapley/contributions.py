@@ -19,7 +19,7 @@ from fastboot._codes import StopFlag, poll
 from fastboot._data import Features
 from fastboot._model.perturber import Perturber, SingleFit
 from fastboot._model.shapley.permutations import Permutations
-from fastboot._model.shapley.scales import LogitScale, PredictionScale
+from fastboot._model.shapley.scales import LogitScale, LogScale, PredictionScale, RiskScale
 from fastboot._parallel import Execution
 from fastboot.exceptions import InputError
 
@@ -62,7 +62,11 @@ class Shapley:
     def __init__(self, perturber: Perturber, stakes: Doubles | None = None) -> None:
         self._perturber, self._outcome = perturber, perturber.outcome
         self._has_terms, self._scale = not perturber.blend.is_black_box, PredictionScale()
-        if decision := self._outcome.decision:
+        if self._outcome.link == "log":
+            self._scale = LogScale()
+        elif self._outcome.link == "hazard":
+            self._scale = RiskScale(2, None, False, self._outcome)
+        elif decision := self._outcome.decision:
             self._scale = LogitScale(decision.n_classes, stakes, may_be_certain=not self._has_terms)
         self._population = perturber.background(_POPULATION, 0)
         if not self._has_terms and not len(self._population):
@@ -122,7 +126,7 @@ class Shapley:
     @cached_property
     def _unit(self) -> float:
         """The size of a score, for its rounding."""
-        if self._outcome.decision:
+        if self._outcome.link != "identity":
             return 1.0
         spread = self._perturber.blend.heaviest.fitted.ensemble.target_spread
         return float(spread + 1e-3 * abs(self.baselines[0]))
@@ -183,7 +187,12 @@ class Shapley:
             return True
         rows = self._population
         outputs = fit.terms.swaps(rows, np.empty(0, np.int32), np.empty((len(rows), 0)))
-        are_within_bounds = (fit.fitted.rule.scores(outputs) == outputs[..., 0]).all()
+        are_within_bounds = np.allclose(
+            self._scale.of_outputs(outputs, fit.fitted.rule),
+            outputs,
+            rtol=1e-12,
+            atol=1e-12 * (self._outcome.link == "log"),
+        )
         return bool(are_within_bounds) and not fit.terms.at_limits(outputs)
 
     @property

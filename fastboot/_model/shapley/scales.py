@@ -1,4 +1,4 @@
-"""The scale on which contributions add up: a prediction itself, or the logit of a class against all others."""
+"""The scale on which contributions add up: a prediction itself, the logarithm of a rate, or the logit of a class against all others."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastboot._arrays import Doubles, Indices
+from fastboot._outcomes import Outcome
 from fastboot.measures import Rule
 
 # As `logits_of`, a probability is never taken for less.
@@ -49,8 +50,33 @@ class PredictionScale:
         return sum((share * values for share, _, values in parts), np.zeros(()))
 
 
+class LogScale(PredictionScale):
+    """A row's one score is the logarithm of its rate, so that contributions multiply."""
+
+    def of_predictions(self, predictions: Doubles, score_numbers: Indices | None = None) -> Doubles:
+        return np.log(predictions)[..., None]
+
+    def of_mean(self, shares: Sequence[float], scores: Sequence[Doubles]) -> Doubles:
+        return np.log(super().of_mean(shares, [np.exp(score) for score in scores]))
+
+    def blend(self, parts: Parts) -> Doubles:
+        """Predictions are what is averaged, so a part counts by how far its own moves with its score."""
+        total, shares, means, ends = np.zeros(()), [], [], []
+        for share, mean, values in parts:
+            shares.append(share)
+            means.append(mean)
+            ends.append(mean + values.cumsum(axis=1)[:, -1])
+            total = total + share * self._slope(mean, ends[-1])[:, None] * values
+        return total / self._slope(self.of_mean(shares, means), self.of_mean(shares, ends))[:, None]
+
+    def _slope(self, first: Doubles, last: Doubles) -> Doubles:
+        """The change in a prediction over that in its score, between two scores."""
+        gap = np.maximum(np.abs(last - first) / 2, 1e-100)
+        return np.sinh(gap) / gap * np.exp((first + last) / 2)
+
+
 @dataclass(frozen=True, eq=False)
-class LogitScale(PredictionScale):
+class LogitScale(LogScale):
     """A row has a logit for each of many classes, against all others. Of two classes it has only that of the later.
 
     `stakes` (n_classes,) make two classes of many: the later has that share of each one's probability.
@@ -104,22 +130,23 @@ class LogitScale(PredictionScale):
             inside, outside = inside + share * (odds / (1 + odds)), outside + share / (1 + odds)
         return _logit(inside, outside)
 
-    def blend(self, parts: Parts) -> Doubles:
-        """Probabilities are what is averaged, so a part counts by how far its own moves with its logit."""
-        total, shares, means, ends = np.zeros(()), [], [], []
-        for share, mean, values in parts:
-            shares.append(share)
-            means.append(mean)
-            ends.append(mean + values.cumsum(axis=1)[:, -1])
-            total = total + share * _slope(mean, ends[-1])[:, None] * values
-        return total / _slope(self.of_mean(shares, means), self.of_mean(shares, ends))[:, None]
+    def _slope(self, first: Doubles, last: Doubles) -> Doubles:
+        first, last = first / 2, last / 2
+        gap = np.maximum(np.abs(last - first), 1e-100)
+        return np.sinh(gap) / gap / (4 * np.cosh(first) * np.cosh(last))
 
 
-def _slope(first: Doubles, last: Doubles) -> Doubles:
-    """The change in a probability over that in its logit, between two logits."""
-    first, last = first / 2, last / 2
-    gap = np.maximum(np.abs(last - first), 1e-100)
-    return np.sinh(gap) / gap / (4 * np.cosh(first) * np.cosh(last))
+@dataclass(frozen=True, eq=False)
+class RiskScale(LogitScale):
+    """The logit of the risk at the horizon."""
+
+    outcome: Outcome
+
+    def of_outputs(self, outputs: Doubles, rule: Rule, score_numbers: Indices | None = None) -> Doubles:
+        return self.of_predictions(rule.scores(outputs))
+
+    def of_predictions(self, predictions: Doubles, score_numbers: Indices | None = None) -> Doubles:
+        return super().of_predictions(self.outcome.probabilities(predictions))
 
 
 def _logit(inside: Doubles, outside: Doubles) -> Doubles:

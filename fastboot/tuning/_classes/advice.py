@@ -74,6 +74,12 @@ def how_mixes_did(table: Sequence[Candidate], measure: Measure, decision: Decisi
 def how_to_use(tuned: Tuned, decision: Decision) -> Iterator[str]:
     """The sentences of the summary's "Use"."""
     chosen, evidence, instruction = tuned.chosen, tuned._evidence, how_to_decide(tuned.model._rule, decision)
+    if not (outcome := evidence.rows.outcome).is_categorical:
+        yield f"It gives the {outcome.summary}, and whole survival curves."
+        if decision.has_equal_costs and chosen.decision == "min_risk":
+            yield "To act on that risk, give the costs of mistakes or a threshold."
+            return
+        instruction = instruction.replace("class 1 when its probability", "the event when its risk")
     yield f"{instruction[0].upper()}{instruction[1:]}."
     if decision.is_binary:
         rates = (f"{name} {percent(tuned.scores[name].estimate)}" for name in ("sensitivity", "specificity"))

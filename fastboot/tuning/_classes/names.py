@@ -51,10 +51,10 @@ def candidate_name(
         name = "natural mix" if kind == "natural" else BLENDABLE[kind].noun
     if not candidate.measure.uses_decisions or (kind == "mix" and rule.name == "uncorrected"):
         return name
-    return f"{name}, {_rule_name(candidate, decision, shares.prevalence is not None)}"
+    return f"{name}, {rule_name(candidate, decision, shares.prevalence is not None)}"
 
 
-def _rule_name(candidate: CandidateModel, decision: Decision, has_prevalence: bool) -> str:
+def rule_name(candidate: CandidateModel, decision: Decision, has_prevalence: bool) -> str:
     rule, only_ranks = candidate.rule, not candidate.held_out.heaviest_fits.rule.probabilistic
     if rule.name == "tuned":
         return "best threshold" if decision.is_binary else "best thresholds"

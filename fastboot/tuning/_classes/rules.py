@@ -10,14 +10,13 @@ import numpy as np
 from fastboot._arrays import Array, Doubles
 from fastboot._checks import listing
 from fastboot._inference import HeldOut, bootstrap_replicates
-from fastboot._outcomes import Decision, logits_of
+from fastboot._outcomes import Decision, Outcome
 from fastboot._parallel import Execution
 from fastboot._training import Recipe, unused_costs
 from fastboot.exceptions import InputError
 from fastboot.measures import BuiltinMeasure, Measure, Rule, best_shifts
 from fastboot.resampling import Plan
 from fastboot.tuning._candidates import CandidateModel, TrainedModel
-from fastboot.tuning._classes.shares import ClassShares
 from fastboot.tuning._cross_validation import CrossValidation
 from fastboot.tuning._request import TuneRequest, unconstrained
 
@@ -125,15 +124,16 @@ def _decide_alike(first: Rule, second: Rule) -> bool:
 
 def unjudged_classes(held_out: HeldOut) -> Array:
     """The labels of which no row was ever held out."""
-    labels, judged = held_out.dataset.outcome.classes, held_out.dataset.targets[held_out.weights > 0]
+    outcome = held_out.dataset.outcome
+    labels, judged = outcome.decided_classes, outcome.strata(held_out.dataset.targets)[held_out.weights > 0]
     return labels[~np.isin(np.arange(len(labels)), judged)]
 
 
-def constant_decisions(shares: ClassShares, decision: Decision) -> list[tuple[Rule, Doubles]]:
-    """For each class, a rule that always decides it, and the null model's outputs."""
-    rule = replace(Rule.plain(shares.dataset.outcome, True), name="constant")
+def constant_decisions(outcome: Outcome, decision: Decision) -> list[Rule]:
+    """For each class, a rule that always decides it."""
+    rule = replace(Rule.plain(outcome, True), name="constant")
     shifts = np.array([[-1.0], [1.0]]) if decision.is_binary else np.eye(decision.n_classes)
-    return [(rule.shifted(1e4 * shift), logits_of(shares.in_use)) for shift in shifts]
+    return [rule.shifted(1e4 * shift) for shift in shifts]
 
 
 def threshold_optimism(
@@ -149,7 +149,7 @@ def threshold_optimism(
         left_out, scored = predictions.replace(weights=out_of_bag), unconstrained(measure)
         return scored(left_out.with_shifts(shifts)) - scored(left_out)
 
-    is_exact = candidate.rule.outcome.n_outputs == 1 and tuned_for._is_tabled(predictions.row_costs)
+    is_exact = candidate.rule.outcome.n_logits == 1 and tuned_for._is_tabled(predictions.row_costs)
     n = _REPLICATES if is_exact else _SEARCHED_REPLICATES
     # They take longer than the blend's training, and a risk's tuned rule is seldom the one chosen.
     if is_blend and measure.name in _RISKS:

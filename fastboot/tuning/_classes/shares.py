@@ -31,7 +31,7 @@ class ClassShares:
     def offsets(self) -> Doubles:
         """(n_outputs,) added to the logits, they turn probabilities at the natural mix into those in use."""
         if self.prevalence is None:
-            return np.zeros(self.dataset.outcome.n_outputs)
+            return np.zeros(self.dataset.outcome.n_logits)
         return prior_offsets(self.natural, self.prevalence)
 
     def corrected(self, fitted: Fitted) -> Fitted:

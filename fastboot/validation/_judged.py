@@ -1,0 +1,85 @@
+"""What `validate` judges: a model's predictions of the rows, or anyone's that are given in its place."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastboot._arrays import Array, Doubles, row_weights, without_unit
+from fastboot._data import Coding, Columns, Features, NamedColumns, by_position, read_dataset
+from fastboot._model import Model, read_labelled
+from fastboot._outcomes import Costs, Horizon, Survival, read_targets, require_follow_up
+from fastboot._quiet import ignoring
+from fastboot.exceptions import DataWarning, InputError
+from fastboot.measures import Rule
+
+
+class Judged(NamedTuple):
+    """`model` and its `scores` are None for predictions that were given. `omissions` warn of rows that do not count."""
+
+    model: Model | None
+    scores: Doubles | None
+    rule: Rule
+    features: Features
+    targets: Array
+    weights: Doubles
+    omissions: tuple[str, ...] = ()
+
+
+class AboutY(NamedTuple):
+    """The arguments that say how to read `y`. A model knows all but the first two."""
+
+    exposure: Any
+    horizon: Horizon
+    task: str
+    costs: Costs
+    positive: Any
+
+
+def read_features(model: Model, columns: Columns, extra: Collection[int]) -> Features:
+    """A model that was fitted to an array takes columns by position, so those in `extra` may have to go."""
+    X = columns.source
+    if columns.n_columns > len(model.columns) and not (columns.is_frame and model._coding.by_name):
+        if columns.is_frame and set(model.columns) <= set(columns.names):
+            kept = [columns.names.index(name) for name in model.columns]
+        else:
+            kept = [position for position in range(columns.n_columns) if position not in extra]
+        if len(kept) == len(model.columns):
+            X = by_position(X)[:, kept]
+    return model._features(X)
+
+
+def judged_model(
+    model: Model, columns: Columns, named: NamedColumns, about: AboutY, extra: Collection[int]
+) -> Judged:
+    if about.task not in ("auto", model.task) or about.costs is not None or about.positive is not None:
+        raise InputError("task, costs and positive are for predictions that are given; a model has its own")
+    rule, vectors = model._rule, named.vectors
+    targets, weights, omissions = read_labelled(
+        model, columns, vectors["y"], vectors["sample_weight"], about.exposure
+    )
+    if about.horizon is not None:
+        rule = replace(rule, outcome=model._survival("horizon").at_horizon(about.horizon))
+    if isinstance(rule.outcome, Survival):
+        require_follow_up(targets[weights > 0], rule.outcome.horizon, "the time of these rows")
+    features = read_features(model, columns, extra)
+    return Judged(model, model._scores(features), rule, features, targets, without_unit(weights), omissions)
+
+
+def judged_predictions(columns: Columns, named: NamedColumns, about: AboutY) -> Judged:
+    y, weights = named.vectors["y"], row_weights(named.vectors["sample_weight"], columns.n_rows)
+    settings = about._asdict() | {"exposure": named.vectors["exposure"]}
+    outcome, targets = read_targets(y, columns.n_rows, weights=weights, **settings)
+    if isinstance(outcome, Survival) and about.horizon is None:
+        raise InputError("horizon must say by what time these are the risks, got None")
+    # The columns show only which rows are related, and what censoring depends on. Those that give y away must go.
+    index = np.arange(columns.n_rows, dtype=np.float64)[:, None]
+    features = Features(index, Coding.learn(index))
+    with suppress(InputError), ignoring(DataWarning):
+        features = read_dataset(columns.source, y, **settings, purpose="judge").features
+    weights = without_unit(weights * outcome.is_informative(targets))
+    return Judged(None, None, Rule.of("auto", outcome, True), features, targets, weights)
