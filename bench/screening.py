@@ -1,4 +1,7 @@
-"""What screening finds, its false alarms and its cost. Run `python -m bench.screening [simulated public time]`."""
+"""What screening finds, its false alarms and its cost.
+
+Run `python -m bench.screening [simulated public follow-up time]`.
+"""
 
 import sys
 import time
@@ -59,6 +62,20 @@ def public():
     print(dict(counts))
 
 
+def follow_up():
+    """The survival tables with the event flag as the target, and the time among the inputs under several names."""
+    paths = sorted(FOLDER.glob("survival/*.csv.gz"))
+    for name in ("futime", "time", "days", "x1"):
+        for target in ("event", None):
+            missed = []
+            for path in paths:
+                X = pd.read_csv(path).rename(columns={"time": name})
+                y = X.pop("event").rename(target)
+                if name not in read(X, y).left_out:
+                    missed.append(path.name.partition(".")[0])
+            print(f"{name}, target {target}: {len(paths) - len(missed)} of {len(paths)}; missed {missed}")
+
+
 def seconds(call, *arguments, **keywords):
     """The least of three."""
     times = []
@@ -105,5 +122,5 @@ def timed():
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     with threadpool_limits(1):
-        for part in sys.argv[1:] or ("simulated", "public", "time"):
-            {"simulated": simulated, "public": public, "time": timed}[part]()
+        for part in sys.argv[1:] or ("simulated", "public", "follow-up", "time"):
+            {"simulated": simulated, "public": public, "follow-up": follow_up, "time": timed}[part]()

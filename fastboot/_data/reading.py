@@ -24,6 +24,7 @@ from fastboot._data.related_rows.time_order import time_ranks
 from fastboot._data.row_costs import cost_names, fixed_costs, with_cost_columns
 from fastboot._data.rows import Rows
 from fastboot._data.screening.file_screening import FileScreening
+from fastboot._data.screening.follow_up_names import name_of
 from fastboot._data.screening.frames import frame_variables, index_variables, screened_frame
 from fastboot._data.screening.screen import Screening, ScreeningOptions, screen
 from fastboot._data.screening.variables import TEXT
@@ -132,6 +133,8 @@ def read_dataset(
                 has_time=time is not None,
                 is_file=file.is_file,
                 is_array=not columns.is_frame,
+                target_name=name_of(vectors["y"]) or file.target_name,
+                classes=outcome.decision.classes if outcome.decision else (),
             )
             screening, table = _screened(columns, file, rows, options, warnings)
         coding = Coding.learn(table, bound=monotone or (), weighted=sample_weight is not None)

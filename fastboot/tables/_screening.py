@@ -40,6 +40,7 @@ def screened_inputs(
     positions = {
         names[position]: position for position in file.columns if _is_candidate(file, position, left_out)
     }
+    is_categorical = OUTCOMES[task].is_categorical
     options = ScreeningOptions(
         keep=[names[position] for position in sorted(roles.keep - {roles.target})],
         needed=[names[position] for position in sorted(roles.categorical)],
@@ -49,8 +50,9 @@ def screened_inputs(
         is_being_read=True,
         first_column=names[0],
         is_first_unnamed=is_unnamed(names[0]),
+        target_name=names[roles.target],
+        classes=np.unique(y) if is_categorical else (),
     )
-    is_categorical = OUTCOMES[task].is_categorical
     targets = np.unique(y).searchsorted(y) if is_categorical else y
     screening = screen(
         [_variable(file, position) for position in positions.values()], targets, is_categorical, options

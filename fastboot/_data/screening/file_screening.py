@@ -43,12 +43,14 @@ class FileScreening:
     left_out: dict[str, str] = field(default_factory=dict)
     subjects: dict[str, str] = field(default_factory=dict)
     order: dict[str, str] = field(default_factory=dict)
+    target_name: str | None = None
 
     @classmethod
     def of_screening(
         cls, screening: Screening, options: ScreeningOptions, keeps_target: bool
     ) -> FileScreening:
-        notes = cls(True, list(options.keep), list(options.needed), keeps_target, screening.left_out)
+        keep, needed = list(options.keep), list(options.needed)
+        notes = cls(True, keep, needed, keeps_target, screening.left_out, target_name=options.target_name)
         subjects, order = screening.subjects, screening.order
         if subjects and all(variable.name != subjects.column for variable in screening.inputs):
             notes.subjects[subjects.column] = _packed(subjects.groups)

@@ -15,9 +15,12 @@ from fastboot._checks import listing
 from fastboot._data.screening import identifiers
 from fastboot._data.screening.autocorrelation import affects_target, find_time_order
 from fastboot._data.screening.codes import are_special, find_codes
+from fastboot._data.screening.follow_up import FOLLOW_UP, find_follow_up
+from fastboot._data.screening.follow_up_names import Target
 from fastboot._data.screening.leaks import find_leaks
 from fastboot._data.screening.sample import Sample, polynomials
 from fastboot._data.screening.subjects import FIXED_ICC, MOST_SERIAL_COLUMNS, Subjects, find_subjects
+from fastboot._data.screening.target_parts import Parts, find_leaks_of_parts
 from fastboot._data.screening.variables import NUMBER, Variable
 from fastboot._text import Serious, counted, flag
 
@@ -46,6 +49,9 @@ class ScreeningOptions(NamedTuple):
     is_being_read: whether `read_table` is asking, and not a job.
     is_array: whether columns go by position, so that none is left out that does no harm.
     first_column: the name of a file's first column, where row numbers stand.
+    target_name, classes: the target's name, and its labels by class number, which may show it to be an event flag.
+    parts_of_target: what the targets were made from, such as a time and an event, each as its (n_rows,) values and
+        whether it is categorical. No input may give one away. Class 0 means that no event was seen.
     """
 
     keep: Collection[str] = ()
@@ -59,6 +65,9 @@ class ScreeningOptions(NamedTuple):
     is_array: bool = False
     first_column: str | None = None
     is_first_unnamed: bool = False
+    target_name: str | None = None
+    classes: Sequence[object] | Array = ()
+    parts_of_target: Parts = ()
 
     def must_use(self, name: str) -> bool:
         return name in self.keep or name in self.needed
@@ -91,6 +100,7 @@ def screen(
     variables = [_with_codes(variable, sample, options, code_warnings) for variable in variables]
     checks = _Checks(variables, sample, options)
 
+    follow_up = checks.find_follow_up()
     subjects = checks.find_subjects()
     groups = subjects.groups if subjects else options.groups
     checks.find_identifiers()
@@ -106,7 +116,11 @@ def screen(
     return Screening(
         inputs=[column if options.must_use(column.name) else _as_input(column, sample) for column in used],
         left_out={variable.name: reason for variable, reason in left_out.items()},
-        warnings=[*_warnings(left_out, suspected, options), *code_warnings],
+        warnings=[
+            *_follow_up_warnings(follow_up, options),
+            *_warnings(left_out, suspected, options),
+            *code_warnings,
+        ],
         subjects=subjects,
         order=order,
         serial_columns=_serial_columns([variable for variable in used if variable.varies], sample),
@@ -124,6 +138,22 @@ class _Checks:
     def _leave_out(self, name: str, reason: str) -> None:
         if not self.options.must_use(name):
             self.reasons.setdefault(name, reason)
+
+    def find_follow_up(self) -> list[str]:
+        """Return the times of follow-up. They are hidden from later checks, which might see a label or a series."""
+        sample, options = self.sample, self.options
+        if not sample.is_categorical:
+            return []
+        labels = list(options.classes) or list(range(int(sample.y.max()) + 1))
+        shown = [variable for variable in self.variables if variable.name not in options.hidden]
+        found = find_follow_up(shown, sample, Target.of(options.target_name, labels))
+        self.variables = [variable for variable in self.variables if variable.name not in found]
+        # As with a leak, `read_table` leaves it to the job.
+        if options.is_being_read:
+            return []
+        for name in found:
+            self._leave_out(name, FOLLOW_UP)
+        return found
 
     def find_subjects(self) -> Subjects | None:
         found = find_subjects(self.variables, self.sample)
@@ -152,10 +182,16 @@ class _Checks:
         if groups is not None and sample.anova(groups[sample.rows]).icc > FIXED_ICC:
             sample = sample.one_row_each(groups[sample.rows])
         leaks = find_leaks(inputs, sample, self.options.is_array)
-        for name in leaks.certain:
+        of_parts, entries = find_leaks_of_parts(
+            inputs, self.options.parts_of_target, sample, self.options.is_array
+        )
+        found = of_parts.union(leaks.certain) - entries
+        certain = [column.name for column in inputs if column.name in found]
+        for name in certain:
             self._leave_out(name, LEAK)
-        kept = [name for name in leaks.certain if name not in self.reasons]
-        return kept + [name for name in leaks.suspected if name not in self.options.keep]
+        kept = [name for name in certain if name not in self.reasons]
+        settled = {*self.options.keep, *certain, *entries}
+        return kept + [name for name in leaks.suspected if name not in settled]
 
     def check_dates(self, groups: NDArray[np.int32] | None) -> Variable | None:
         """Leave out the parsed dates that the target does not depend on. Return the order of a series, if it is one."""
@@ -223,6 +259,24 @@ def _named(names: list[str]) -> str:
     return f"{'column' if len(names) == 1 else 'columns'} {listing(names, most=_MOST_NAMED)}"
 
 
+def _follow_up_warnings(names: list[str], options: ScreeningOptions) -> Iterator[str]:
+    if options.is_file:
+        call = f"--target TIME {flag('--event', options.target_name or 'FLAG')} --horizon T"
+    else:
+        call = "y=fb.Surv(time, event) and horizon="
+    why = "the time of follow-up, which an event cuts short and so is known only with the outcome"
+    advice = f"to predict the risk of the event by a given time, give {call}"
+    if left_out := [name for name in names if not options.must_use(name)]:
+        looks, was, it_is = ("looks", "was", "it is") if len(left_out) == 1 else ("look", "were", "one is")
+        yield Serious(
+            f"{_named(left_out)} {looks} like {why}, and {was} left out; {advice}; if {it_is} known at the "
+            f"start, {options.way_to_keep(left_out[0])} uses it"
+        )
+    if used := [name for name in names if options.must_use(name)]:
+        looks = "looks" if len(used) == 1 else "look"
+        yield Serious(f"{_named(used)} {looks} like {why}; if so, the scores are too good; {advice}")
+
+
 def _warnings(
     left_out: dict[Variable, str], suspected: list[str], options: ScreeningOptions
 ) -> Iterator[str]:
@@ -244,6 +298,6 @@ def _warnings(
                 f"{column} holds dates that cannot be read without a guess, and was left out; write them as "
                 f"YYYY-MM-DD, or {keep} names the cell at fault"
             )
-        elif reason != LEAK:
+        elif reason not in (LEAK, FOLLOW_UP):
             advice = "" if reason == EMPTY else f"; {keep} uses it"
             yield f"{column} {_WHY[reason]} and was left out{advice}"
