@@ -26,7 +26,7 @@ _MOST_RANKINGS = 8
 _RATE_ROUNDS, _HIGHEST_RATE = 64, 0.25
 # The first outputs of a class that a resample lacks.
 _FARTHEST_LOGIT = 20.0
-# A tree's effects on the shape of a hazard are this share of their Newton steps, as most hazards are nearly proportional.
+# A tree's effects on the shape of a hazard are this share of their Newton steps, as most are small.
 _SPREAD_OVER_TIME = 0.3
 
 

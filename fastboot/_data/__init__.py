@@ -1,6 +1,6 @@
 """From what the user passes to the arrays that the kernels read."""
 
-from fastboot._data.censoring import CENSORING_IN_STRATA, with_censoring_strata
+from fastboot._data.censoring import describe_censoring, with_censoring_strata
 from fastboot._data.coding.coding import Coding
 from fastboot._data.coding.column_code import ColumnCode
 from fastboot._data.coding.cycles import HOUR, WEEKDAY

@@ -18,7 +18,8 @@ from fastboot._outcomes import Outcome, Survival
 _CLEAR_Z, _RELATED_Z = 3.0, 2.5
 _ROWS_PER_STRATUM, _MOST_STRATA, _FEWEST_AT_HORIZON = 60, 10, 5
 _CENSORED_PER_INPUT, _MOST_INPUTS, _MOST_LEVELS, _MOST_ROWS = 10, 30, 10, 20_000
-CENSORING_IN_STRATA = "censoring depends on the columns and goes with the risk, so scores allow for it within"
+# Where a smaller share is censored before the horizon, hardly any weight is at stake.
+_FEW_CENSORED = 0.1
 
 
 class _Ends(NamedTuple):
@@ -69,7 +70,7 @@ def _censoring_scores(targets: Array, features: Features, rows: Array, horizon: 
     times, events = np.minimum(targets["time"][rows], horizon), targets["event"][rows]
     is_censored = (events == 0) & (times < horizon)
     n_inputs = min(int(is_censored.sum()) // _CENSORED_PER_INPUT, _MOST_INPUTS)
-    if not n_inputs or not (inputs := _inputs(features, rows)).size:
+    if not n_inputs or is_censored.mean() < _FEW_CENSORED or not (inputs := _inputs(features, rows)).size:
         return None
     censoring, n_candidates = _Ends.of(times, is_censored), inputs.shape[1]
     sizes = np.abs(censoring.z(inputs[rows]))
@@ -87,9 +88,7 @@ def _censoring_scores(targets: Array, features: Features, rows: Array, horizon: 
     return predictor if max(abs(ends.z(predictor[rows, None])[0]) for ends in risks) > _RELATED_Z else None
 
 
-def with_censoring_strata(
-    outcome: Outcome, targets: Array, features: Features, weights: Doubles, warnings: list[str]
-) -> Array:
+def with_censoring_strata(outcome: Outcome, targets: Array, features: Features, weights: Doubles) -> Array:
     """Return the targets. Strata are merged, from the most censored down, until each has rows at the horizon."""
     if not isinstance(outcome, Survival):
         return targets
@@ -111,7 +110,16 @@ def with_censoring_strata(
             number, n_so_far = number + 1, 0
     if number < 2:
         return targets
-    warnings.append(f"{CENSORING_IN_STRATA} {number} strata of rows that are censored alike")
     targets = targets.copy()
     targets["stratum"] = np.minimum(merged, number - 1)[strata]
     return targets
+
+
+def describe_censoring(outcome: Outcome, targets: Array) -> str:
+    """A sentence, if there are strata."""
+    if not isinstance(outcome, Survival) or (n_strata := len(np.unique(targets["stratum"]))) == 1:
+        return ""
+    return (
+        "Censoring depends on the columns and goes with the risk, so the scores allow for it within "
+        f"{n_strata} strata of rows that are censored alike."
+    )

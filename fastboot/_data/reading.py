@@ -159,7 +159,8 @@ def read_dataset(
                 is_file=file.is_file,
                 is_array=not columns.is_frame,
                 target_name=name_of(vectors["y"]) or file.target_name,
-                classes=outcome.decision.classes if outcome.decision else (),
+                classes=outcome.classes,
+                parts_of_target=outcome.parts(targets),
             )
             screening, table = _screened(columns, file, rows, options, warnings)
         coding = Coding.learn(table, bound=monotone or (), weighted=sample_weight is not None)
@@ -185,7 +186,7 @@ def read_dataset(
                 outcome, targets = read(cleaned, weights=weights)
                 if outcome.is_categorical:
                     outcome, targets = read(cleaned, task=REGRESSION)
-        targets = with_censoring_strata(outcome, targets, features, weights, warnings)
+        targets = with_censoring_strata(outcome, targets, features, weights)
         outcome = with_cost_columns(outcome, costs, values, coding, weights)
         rows = replace(rows, outcome=outcome, targets=targets)
 

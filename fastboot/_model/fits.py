@@ -304,7 +304,7 @@ class Fits(Predictor):
         vectors = NamedColumns(X, y=y, sample_weight=sample_weight).vectors
         features, targets = self._read(X, vectors["y"], rows, exposure)
         weights = row_weights(vectors["sample_weight"], len(features)) * outcome.is_informative(targets)
-        targets = with_censoring_strata(outcome, targets, features, weights, [])
+        targets = with_censoring_strata(outcome, targets, features, weights)
         dataset = Dataset.of(Rows(outcome, targets), self._coding, features, weights)
         return fit_scores(self._fitted, dataset, self._plan, scorer, rows, self._execution)
 

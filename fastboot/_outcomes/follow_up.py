@@ -54,6 +54,7 @@ def _read_times(name: str, values: VectorLike, n_rows: int | None = None) -> Arr
 def _parsed_times(name: str, cells: Array, are_durations: bool) -> Array:
     import pandas as pd
 
+    parsed: Array
     if are_durations:
         parsed = pd.to_timedelta(cells.ravel(), errors="coerce").to_numpy()
     else:
@@ -126,7 +127,7 @@ class Surv(np.recarray[Any, Any]):
             times, time_name = times - starts, f"the time from {described('start', start)} to {time_name}"
         if times.dtype.kind != "M":
             times = not_negative(time_name, as_days(times))
-        y = np.rec.fromarrays([times, events], names=["time", "event"]).view(cls)
+        y = np.rec.fromarrays([times, events], [("time", times.dtype), ("event", events.dtype)]).view(cls)
         y._time_name, y._event_name, y._index = time_name, event_name, indexed[0].index if indexed else None
         return y
 

@@ -159,7 +159,8 @@ class HazardCalibration(CalibrationFit):
 
     def __init__(self, hazards: Hazards, exposures: Doubles, *arguments: Any) -> None:
         self._hazards, self._exposures = hazards, exposures
-        super().__init__(*arguments, design=np.kron(np.eye(hazards.n_causes), hazards.basis))
+        self._design = np.kron(np.eye(hazards.n_causes), hazards.basis).astype(np.float64)
+        super().__init__(*arguments)
 
     def _inverse_link(self, outputs: Doubles) -> Doubles:
         return np.exp(outputs.clip(-100, 100))

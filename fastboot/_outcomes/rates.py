@@ -142,7 +142,9 @@ class Rate(Outcome):
         return strata
 
     def predictions(self, outputs: Array) -> Doubles:
-        return np.exp(outputs[..., 0].clip(*map(math.log, self.limits)), dtype=np.float64)
+        return np.exp(
+            outputs[..., 0].clip(math.log(self.limits[0]), math.log(self.limits[1])), dtype=np.float64
+        )
 
     def outputs(self, predictions: Doubles) -> Doubles:
         return np.log(np.maximum(predictions, self.limits[0]))[..., None]

@@ -50,8 +50,10 @@ class CalibrationFit(ABC):
 
     `units` numbers the rows' groups. The prior allows for any slope that the outputs have been given already. Errors
     and intercepts are measured in `scale`. `parameters` are the logarithm of the slope, and then the intercepts.
-    There is an intercept for each term, unless a `design` (n_terms, n_intercepts) makes the terms' of fewer.
+    There is an intercept for each term, unless a `_design` (n_terms, n_intercepts) makes the terms' of fewer.
     """
+
+    _design: Doubles | None = None
 
     def __init__(
         self,
@@ -62,10 +64,9 @@ class CalibrationFit(ABC):
         prior: Prior,
         log_slope_so_far: float,
         scale: float = 1.0,
-        design: Doubles | None = None,
     ) -> None:
-        self._outputs, self._targets, self._scale, self._design = outputs, targets, scale, design
-        n_intercepts = len(outputs) if design is None else design.shape[1]
+        self._outputs, self._targets, self._scale = outputs, targets, scale
+        n_intercepts = len(outputs) if self._design is None else self._design.shape[1]
         # They now sum to Kish's effective number of rows, whatever their unit.
         self._weights = weights / weights.max()
         self._weights *= self._weights.sum() / np.square(self._weights).sum()

@@ -44,7 +44,7 @@ def quantities(name: str, values: Array) -> Doubles:
     return numbers.astype(np.float64)
 
 
-def quantile_strata(values: Doubles) -> Indices:
+def quantile_strata(values: Array) -> Indices:
     """The quartile of each unit's value."""
     # A stratum of one unit would be drawn every time, and never held out.
     n_strata = max(1, min(_QUANTILE_STRATA, len(values) // 5))

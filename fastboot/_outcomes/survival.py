@@ -171,13 +171,14 @@ class Survival(Outcome):
     def warnings(self, targets: Array) -> Iterator[str]:
         if self.event_codes == {"1": 0, "2": 1}:
             yield (
-                "the events are coded 1 and 2, and were read as in R: 1 is censored and 2 the event. If 1 is the event, "
-                "give positive=1 (--positive 1)"
+                "the events are coded 1 and 2, and were read as in R: 1 is censored and 2 the event. If 1 is the "
+                "event, give positive=1 (--positive 1)"
             )
         if self.origin is not None:
+            first = np.datetime64(int(self.origin), "D")
             yield Serious(
-                f"the times are dates, and were counted in days from the first, {np.datetime64(int(self.origin), 'D')}. "
-                "If the rows began at different dates, give those as Surv's start= (--start)"
+                f"the times are dates, and were counted in days from the first, {first}. If the rows began at "
+                "different dates, give those as Surv's start= (--start)"
             )
         n_followed = np.count_nonzero(targets["time"] >= self.horizon)
         if n_followed < _FEW_AT_HORIZON and (targets["event"][targets["time"] < self.horizon] == 0).any():

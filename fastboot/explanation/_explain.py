@@ -133,7 +133,7 @@ def explain(
         weights, warnings = read_weights(model, columns, sample_weight), tuple[str, ...]()
     else:
         targets, weights, warnings = read_labelled(model, columns, y, sample_weight, exposure)
-        targets = with_censoring_strata(model._rule.outcome, targets, features, weights, [])
+        targets = with_censoring_strata(model._rule.outcome, targets, features, weights)
     order = np.random.default_rng(seed).permutation(np.flatnonzero(weights))
     execution = Execution(model._n_threads)
 

@@ -35,7 +35,7 @@ class CensoredPredictions(Predictions):
 
     def __init__(self, outcome: Survival, targets: Array, predicted: Doubles, **fields: Any) -> None:
         vars(self).update(outcome=outcome, _censored=targets, _curves=predicted)
-        fields = {"positive": 1, "costs": outcome.decision.costs} | fields
+        fields = dict[str, Any](positive=1, costs=outcome.decision.costs) | fields
         super().__init__(outcome.strata(targets), outcome.probabilities(predicted), **fields)
 
     @property

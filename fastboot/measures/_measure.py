@@ -89,7 +89,7 @@ class Measure(ABC):
 
     @property
     def needs(self) -> frozenset[str]:
-        """The set of what it reads, out of "decisions", "ranking", "probabilities", "values", "curves" and "networks"."""
+        """What it reads, out of "decisions", "ranking", "probabilities", "values", "curves" and "networks"."""
         return self._traits.needs
 
     @property

@@ -108,34 +108,22 @@ def score(
     1.5
     """
     measure = get_measure(measure)
-    is_rate = exposure is not None or measure.tasks <= FOR_RATES
-    if is_rate or is_censored(y_true):
+    if exposure is not None or measure.tasks <= FOR_RATES or is_censored(y_true):
         given = aligned(
             y_true, y_score=y_pred if y_score is None else y_score, weights=sample_weight, exposure=exposure
-        )
-        implied, weights = (
-            RATES_JUDGED if is_rate else None,
-            row_weights(given["weights"], len(np.asarray(y_true))),
         )
         outcome, targets = read_targets(
             y_true,
             costs=costs,
             positive=positive,
-            implied=implied,
+            implied=RATES_JUDGED,
             exposure=given["exposure"],
             horizon=horizon,
         )
         if is_censored(y_true) and horizon is None:
             raise InputError("horizon must say by what time y_score gives the risks, got None")
-        if "curves" in measure.needs:
-            raise InputError(f"measure {measure.name!r} needs whole survival curves; give validate a model")
-        outcome = outcome.of_horizon_alone if isinstance(outcome, Survival) else outcome
-        scores, rule = (
-            read_predictions("y_score", given["y_score"], outcome, targets),
-            Rule.of("auto", outcome, True),
-        )
-        return float(
-            measure(rule.averaged(targets, scores[None], weights * outcome.is_informative(targets), None))[0]
+        return _score_of_outcome(
+            measure, outcome, targets, given["y_score"], row_weights(given["weights"], len(targets))
         )
     y_true = _column("y_true", y_true)
     if y_score is None and y_pred is None:
@@ -164,6 +152,18 @@ def score(
     labels = _classes(y_true, decided, classes, positive)
     predictions = _classified(measure, y_true, scores, decided, labels, positive)
     return float(measure(predictions.replace(weights=weights, costs=costs))[0])
+
+
+def _score_of_outcome(
+    measure: Measure, outcome: Outcome, targets: Array, y_score: Any, weights: Doubles
+) -> float:
+    if "curves" in measure.needs:
+        raise InputError(f"measure {measure.name!r} needs whole survival curves; give validate a model")
+    outcome = outcome.of_horizon_alone if isinstance(outcome, Survival) else outcome
+    scores, rule = read_predictions("y_score", y_score, outcome, targets), Rule.of("auto", outcome, True)
+    return float(
+        measure(rule.averaged(targets, scores[None], weights * outcome.is_informative(targets), None))[0]
+    )
 
 
 def read_predictions(name: str, values: Any, outcome: Outcome, targets: Array) -> Doubles:

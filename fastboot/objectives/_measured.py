@@ -49,8 +49,8 @@ class ExactMeasure(Objective):
         self.measure._check_as_goal(outcome)
         if outcome.link == "hazard":
             raise InputError(
-                f"a survival model is trained by its likelihood, and not for {self.measure.name!r}; leave the objective "
-                "at 'auto'"
+                f"a survival model is trained by its likelihood, and not for {self.measure.name!r}; leave the "
+                "objective at 'auto'"
             )
         if {single.name for single in self.measure._singles()} <= {"size", "simplicity"}:
             raise InputError(

@@ -59,12 +59,13 @@ def summary_passages(tuned: Tuned, other_warnings: Sequence[str] = ()) -> list[P
     if minor := [text for text in every if not isinstance(text, Serious)]:
         more = f" That is the first of {len(minor)} warnings." if len(minor) > 1 else ""
         caution = f"{sentence(minor[0])}{more} {_no_better_than_null(tuned)}".rstrip()
+    made_of = "; ".join(filter(None, [describe_model(tuned), tuned._evidence.rows.outcome.summary]))
     lines = [
         f"Use: {summary.use}",
         f"{tuned._evidence.rows.outcome.words.agreement}: {summary.calibration}",
         f"Drivers: {summary.drivers}",
         f"Caution: {caution}",
-        f"Model: {'; '.join(filter(None, [describe_model(tuned), tuned._evidence.rows.outcome.summary]))}; scored out-of-fold; seed {tuned.seed}.",
+        f"Model: {made_of}; scored out-of-fold; seed {tuned.seed}.",
     ]
     return [summary.how_good, summary.table, "\n".join(lines)]
 

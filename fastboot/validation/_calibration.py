@@ -3,6 +3,7 @@
 import numpy as np
 
 from fastboot._arrays import Doubles
+from fastboot._data import describe_censoring
 from fastboot._inference import Score, ScoredSample, Scores, score_sample
 from fastboot._outcomes import Classification, Decision
 from fastboot._text import figure
@@ -29,7 +30,8 @@ def describe_calibration(sample: ScoredSample, scores: Scores, seed: int) -> str
     """Of one model. What this needs and `scores` lacks is scored here."""
     outcome, predictions = sample.outcome, sample.predictions
     if outcome.decision:
-        return _of_probabilities(sample, outcome.decision, scores, seed)
+        found = _of_probabilities(sample, outcome.decision, scores, seed)
+        return f"{found} {describe_censoring(outcome, predictions._targets)}".rstrip()
     if outcome.link == "log":
         scores = (
             scores if _RATIO in scores else score_sample(sample, {_RATIO: get_measure(_RATIO)}, seed).model

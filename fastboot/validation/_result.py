@@ -76,6 +76,9 @@ class Validation(ByMeasure[Score]):
         The model's positive class; None unless there are two classes.
     threshold : float or None
         The probability of that class above which the model decides for it; None if it has no such threshold.
+    horizon : float or None
+        For a survival outcome, the time at which risks were judged. `classes` then counts as 1 the rows that are known
+        to have had the event by then.
     seed : int
         The seed of the intervals. Given as `rng`, it reproduces the result.
     warnings : tuple of str

@@ -238,7 +238,7 @@ def validate(
     fitted, scores, rule, features, targets, weights, omissions = judged
     outcome, row_warnings = rule.outcome, list[str]()
 
-    targets = with_censoring_strata(outcome, targets, features, weights, row_warnings)
+    targets = with_censoring_strata(outcome, targets, features, weights)
     given = Rows(outcome, targets, _groups(fitted, columns, vectors["groups"]))
     related, weights = related_new_rows(given, columns, features, weights, copies, row_warnings)
     models, comparator = {}, None

@@ -45,8 +45,8 @@ class EstimatorFamily(Family):
         outcome = dataset.outcome
         if outcome.link == "hazard":
             raise InputError(
-                f"learner is {type(estimator).__name__}, and a survival model must be fastboot's own; to judge another, "
-                "give validate its risks at the horizon"
+                f"learner is {type(estimator).__name__}, and a survival model must be fastboot's own; to judge "
+                "another, give validate its risks at the horizon"
             )
         if is_regressor(estimator) if outcome.is_categorical else is_classifier(estimator):
             raise InputError(

@@ -1,4 +1,4 @@
-"""The scale on which contributions add up: a prediction itself, the logarithm of a rate, or the logit of a class against all others."""
+"""The scale on which contributions add up: a prediction, the logarithm of a rate, or the logit of a class or a risk."""
 
 from __future__ import annotations
 
