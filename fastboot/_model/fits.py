@@ -224,6 +224,8 @@ class Fits(Predictor):
         ----------
         X : data frame or array of shape (n_rows, n_columns)
             The rows, with the columns of training.
+        exposure : str or array of shape (n_rows,), optional
+            For a count or an amount. The default is the column of `X` that gave it in training.
 
         Returns
         -------
@@ -287,6 +289,8 @@ class Fits(Predictor):
         sample_weight : array of shape (n_rows,) or str, optional
             How much each row counts. The weights of training are not kept, so give them again. A str names that column
             of `X`.
+        exposure : str or array of shape (n_rows,), optional
+            For a count or an amount. The default is the column of `X` that gave it in training.
 
         Returns
         -------

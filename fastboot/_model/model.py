@@ -148,12 +148,16 @@ class Model(Predictor):
     def predict(self, X: RowsLike, *, exposure: Exposure = None) -> Array:
         """Return each row's decided class, or predicted value.
 
-        The class follows from the model's decision rule, and so need not be the most likely one.
+        The class follows from the model's decision rule, and so need not be the most likely one. A survival model
+        decides 1 where its risk at the horizon is above the threshold. A count or an amount is the expected total for
+        the row's own exposure.
 
         Parameters
         ----------
         X : data frame, array of shape (n_rows, n_columns) or mapping
             The rows, with the columns of training. A mapping or a pandas series is one row.
+        exposure : float, array of shape (n_rows,) or str, optional
+            For a count or an amount. The default is the column of `X` that gave it in training; 1 gives the rate.
 
         Returns
         -------
@@ -174,7 +178,7 @@ class Model(Predictor):
         Returns
         -------
         ndarray of shape (n_rows, n_classes)
-            In the order of `classes`.
+            In the order of `classes`. For a survival model, that is 1 less the risk at the horizon, and that risk.
 
         Raises
         ------
@@ -189,8 +193,8 @@ class Model(Predictor):
 
         Parameters
         ----------
-        X : data frame, array of shape (n_rows, n_columns), or one row as a dict
-            Rows with the columns of training.
+        X : data frame, array of shape (n_rows, n_columns) or mapping
+            The rows, with the columns of training. A mapping or a pandas series is one row.
         times : array of shape (n_times,)
             In the unit of training, or durations. None may lie beyond the follow-up of training.
 
@@ -217,7 +221,7 @@ class Model(Predictor):
         (300, 3)
         """
         outcome = self._survival("predict_survival")
-        times = outcome.within_follow_up("times", np.ravel(times))
+        times = outcome.within_follow_up("times", times)
         return outcome.survival(self._scores(self._features(X)), times)
 
     def predict_risk(self, X: RowsLike, horizon: Horizon = None, cause: int = 1) -> Doubles:
@@ -227,8 +231,8 @@ class Model(Predictor):
 
         Parameters
         ----------
-        X : data frame, array of shape (n_rows, n_columns), or one row as a dict
-            Rows with the columns of training.
+        X : data frame, array of shape (n_rows, n_columns) or mapping
+            The rows, with the columns of training. A mapping or a pandas series is one row.
         horizon : float or duration, optional
             Any time within the follow-up of training. The default is the model's own `horizon`.
         cause : int, default 1
@@ -245,15 +249,11 @@ class Model(Predictor):
             If this is no survival model, or the horizon is beyond follow-up, or training had no such cause.
         """
         outcome = self._survival("predict_risk").at_horizon(horizon)
-        cause, scores = (
-            whole_number("cause", cause, 1, outcome.hazards.n_causes),
-            self._scores(self._features(X)),
-        )
-        return (
-            outcome.headline(scores)
-            if cause == 1
-            else outcome.risks(scores, np.array([outcome.horizon]), cause)[:, 0]
-        )
+        cause = whole_number("cause", cause, 1, outcome.hazards.n_causes)
+        scores = self._scores(self._features(X))
+        if cause == 1:
+            return outcome.headline(scores)
+        return outcome.risks(scores, np.array([outcome.horizon]), cause)[:, 0]
 
     def _survival(self, what: str) -> Survival:
         if not isinstance(outcome := self._rule.outcome, Survival):
@@ -268,7 +268,7 @@ class Model(Predictor):
         return scores if exposure is None else scores * read_exposure(exposure, len(scores))
 
     def predict_interval(self, X: RowsLike, level: float = 0.9, *, exposure: Exposure = None) -> Doubles:
-        """Return a prediction interval for each row's own target, for a regression that `tune` made.
+        """Return a prediction interval for each row's own target, for a quantity, count or amount that `tune` made.
 
         Parameters
         ----------
@@ -277,6 +277,8 @@ class Model(Predictor):
         level : float, default 0.9
             The share of new rows whose target is to lie within their interval. It holds over rows like those of
             training, and roughly for each kind of row.
+        exposure : float, array of shape (n_rows,) or str, optional
+            For a count or an amount. The default is the column of `X` that gave it in training; 1 gives the rate.
 
         Returns
         -------
@@ -343,7 +345,9 @@ class Model(Predictor):
 
         A row's contributions and `baseline` sum to its score. With two classes, that is the logit of the positive
         class's probability. With more, it is the logit of the probability of the class that `predict` decides, and for
-        regression it is the prediction. They describe the model, and not what causes the outcome.
+        regression it is the prediction. For a count or an amount it is the logarithm of the rate, so their exponentials
+        are relativities, and for a survival model the logit of the risk at the horizon. They describe the model, and
+        not what causes the outcome.
 
         Parameters
         ----------
@@ -411,8 +415,8 @@ class Model(Predictor):
     def baseline(self) -> float | Doubles:
         """The average score of the training population, to which a row's `contributions` add.
 
-        The score is the logit of the positive class's probability, or the prediction. With more than two classes it is
-        an array of mean logits in the order of `classes`: take that of the class decided.
+        The score is as `contributions` describes it. With more than two classes the baseline is an array of mean logits
+        in the order of `classes`: take that of the class decided.
 
         For a scikit-learn pipeline on a column whose levels look like numbers, it is known only once `contributions`
         has seen a table.
@@ -450,7 +454,7 @@ class Model(Predictor):
         Notes
         -----
         **Inputs.** There is one of shape (n_rows,) for each column, by its name. The columns of an array are named "0",
-        "1" and so on.
+        "1" and so on. Any exposure is one more, as float64; it is named "exposure" if it was no column.
 
         ============= ====================================================================== ==============
         Column        Type                                                                   A missing cell
@@ -479,12 +483,12 @@ class Model(Predictor):
 
         **Outputs.** `prediction` has the shape (n_rows,), and holds the label decided, in the labels' own type, or the
         value as float64. For classes, `probabilities` is float64 of shape (n_rows, n_classes), in the order of
-        `classes`.
+        `classes`. A survival model has both, at its horizon.
 
         **Metadata.** Each value in the file's metadata is JSON:
 
         `task`, `classes`, `positive`, `threshold`
-            The model's attributes of those names.
+            The model's attributes of those names, and `horizon` for a survival model.
         `target`
             The name of the target column, if the model knows it from a file, and otherwise null.
         `probabilistic`

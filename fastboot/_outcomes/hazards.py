@@ -37,7 +37,10 @@ class Hazards:
 
     @classmethod
     def of(cls, times: Doubles, events: Integers, horizon: float, end: float) -> Hazards:
-        """Periods hold equally many events, except that one ends at the `horizon`."""
+        """Periods hold equally many events, except that one ends at the `horizon`.
+
+        The `times` of tied events must be the end of their step, so that no period ends within one.
+        """
         of_events = np.sort(times[events > 0])
         n_periods = int(np.clip(len(of_events) // _EVENTS_PER_PERIOD, 1, _MOST_PERIODS))
         shares = np.arange(1, n_periods) / n_periods

@@ -150,7 +150,7 @@ class Survival(Outcome):
             )
         scale = TimeScale.of(times, events > 0, weights, horizon)
         at_horizon, end = scale.at(np.array([horizon, scale.end]))
-        hazards = Hazards.of(scale.of_rows(times, events > 0), events, at_horizon, end)
+        hazards = Hazards.of(scale.at(times), events, at_horizon, end)
         if isinstance(costs, Mapping):
             words = {label: int(code == 1) for label, code in codes.items() if not label.isdigit()}
             costs = {words.get(key, key): cost for key, cost in costs.items()}
@@ -195,7 +195,12 @@ class Survival(Outcome):
         )
 
     def within_follow_up(self, name: str, times: Any) -> Doubles:
-        found = np.array([read_horizon(time, self.origin, name) for time in times])
+        found = np.array(
+            [
+                read_horizon(time, self.origin, name)
+                for time in (np.ravel(times) if np.ndim(times) != 1 else times)
+            ]
+        )
         if found.max(initial=0) > self.scale.end:
             raise InputError(
                 f"{name} reaches {found.max():g}, which is beyond follow-up: the rows of training end at "

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from fastboot._data import Coding
 from fastboot._faults import warn
 from fastboot._files import PathLike, atomic_write, path_text
 from fastboot._onnx import Graph, Value, encode, input_names, what_it_takes
-from fastboot._outcomes import Decision
+from fastboot._outcomes import LEAST_EXPECTED, MOST_EXPECTED, Decision, Rate, Survival
 from fastboot._storage.model_file import StoredModel
 from fastboot._training import Fitted
 from fastboot.exceptions import FastbootWarning, InputError
@@ -26,12 +27,11 @@ def write_onnx(path: PathLike, model: StoredModel) -> dict[str, Any]:
     """Return what the file's metadata says of its inputs and outputs."""
     path, coding, rule = path_text("path", path), model.coding, model.rule
     outcome = rule.outcome
-    if outcome.link not in _INVERSE_LINKS:
-        raise InputError(f"a model for the task {outcome.task} cannot be written as ONNX")
     _require_unicode(model)
     outputs = [_PREDICTION, _PROBABILITIES] if outcome.decision else [_PREDICTION]
     names = input_names(coding, outputs)
-    graph = Graph({*names, *outputs})
+    exposure = _exposure_input(model, [*names, *outputs])
+    graph = Graph({*names, *outputs, exposure.get("name", "")})
     values = encode(graph, coding, names, model.provenance.summaries)
     parts = []
     for _, share, fitted in model.blend.members:
@@ -46,12 +46,35 @@ def write_onnx(path: PathLike, model: StoredModel) -> dict[str, Any]:
         if not rule.probabilistic:
             warn(f"for this model the ONNX output {_PROBABILITIES!r} holds {_ONLY_RANKS}", FastbootWarning)
     else:
+        if exposure:
+            name, is_input = exposure["name"], exposure["name"] in names
+            sizes = (
+                Value(graph, name) if is_input else graph.input(name, np.float64, ["n"], exposure["takes"])
+            )
+            is_bad = graph("IsNaN", sizes) | (sizes < 0)
+            scores *= sizes.refusing(is_bad, "the exposure is missing or negative").as_column()
         graph.output(_PREDICTION, graph("Squeeze", scores, np.array([1], np.int64)), np.float64, ["n"])
     metadata = _metadata(model, names) | {"outputs": outputs}
+    if exposure and exposure["name"] not in names:
+        metadata["inputs"].append(exposure)
     about = "A fastboot model, from a table's columns to its prediction. Each value of the metadata is JSON."
     content = graph.serialised(about, {key: json.dumps(value) for key, value in metadata.items()})
     atomic_write(path, content)
     return metadata
+
+
+def _exposure_input(model: StoredModel, taken: list[str]) -> dict[str, str]:
+    """Its entry among the metadata's inputs, or nothing. It may be a column that the model also learnt from."""
+    outcome, coding = model.rule.outcome, model.coding
+    if not (isinstance(outcome, Rate) and outcome.has_exposure):
+        return {}
+    name = column = coding.exposure_column or "exposure"
+    if coding.exposure_column in coding.names:
+        name = taken[coding.names.index(column)]
+    else:
+        while name in taken:
+            name += "_"
+    return {"name": name, "column": column, "takes": "the exposure, a number that is not negative"}
 
 
 def _require_unicode(model: StoredModel) -> None:
@@ -68,9 +91,10 @@ def _metadata(model: StoredModel, names: list[str]) -> dict[str, Any]:
     return {
         "task": outcome.task,
         "target": model.coding.target,
-        "classes": outcome.classes.tolist(),
+        "classes": outcome.decided_classes.tolist(),
         "positive": outcome.positive_label,
         "threshold": rule.threshold,
+        **({"horizon": outcome.horizon} if isinstance(outcome, Survival) else {}),
         "probabilistic": bool(outcome.decision and rule.probabilistic),
         "inputs": [
             {"name": name, "column": code.name, "takes": what_it_takes(code)}
@@ -94,8 +118,27 @@ def _within_bounds(outputs: Value, fitted: Fitted) -> Value:
     return outputs.clip(*fitted.outcome.bounds) if np.isfinite(fitted.outcome.bounds).any() else outputs
 
 
-# For each link, the nodes from the fits' outputs (n, n_rows, n_outputs) to their predictions, as `Rule.scores`.
-_INVERSE_LINKS = {"logit": _probabilities, "identity": _within_bounds}
+def _rates(outputs: Value, fitted: Fitted) -> Value:
+    assert isinstance(fitted.outcome, Rate)
+    return outputs.graph("Exp", outputs.clip(*map(math.log, fitted.outcome.limits)))
+
+
+def _risks(outputs: Value, fitted: Fitted) -> Value:
+    """1 less the risk at the horizon, and that risk, as `Hazards.probabilities` gives them."""
+    assert isinstance(fitted.outcome, Survival)
+    graph, hazards, n = outputs.graph, fitted.outcome.hazards, fitted.outcome.n_periods_to_horizon or 0
+    logs = outputs @ np.kron(np.eye(hazards.n_causes), hazards.basis[:n].T) + hazards.null_logs[:, :n].ravel()
+    expected = graph("Exp", logs.clip(math.log(LEAST_EXPECTED), math.log(MOST_EXPECTED)))
+    totals = expected @ np.tile(np.eye(n), (hazards.n_causes, 1))
+    capped = graph("Min", totals, MOST_EXPECTED)
+    alive = graph("Exp", capped @ -np.tri(n, k=-1).T)
+    ended = alive - alive / graph("Exp", capped)
+    risks = (ended * (expected @ np.eye(hazards.n_causes * n, n)) / totals) @ np.ones((n, 1))
+    return risks * np.array([-1.0, 1.0]) + np.array([1.0, 0.0])
+
+
+# For each link, the nodes from the fits' outputs (n, n_rows, n_outputs) to their predictions or probabilities.
+_INVERSE_LINKS = {"logit": _probabilities, "identity": _within_bounds, "log": _rates, "hazard": _risks}
 
 
 def _decisions(rule: Rule, decision: Decision, coding: Coding, scores: Value, values: Value) -> Value:

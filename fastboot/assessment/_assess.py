@@ -229,7 +229,8 @@ def compare(
     X, y
     learners : dict of str to Learner or scikit-learn estimator
         Two or more learners, by name. Any classifier, regressor or pipeline will do.
-    measures, resampling, task, exposure, horizon, groups, copies, keep, costs, positive, sample_weight, time, monotone, population
+    measures, resampling, task, exposure, horizon, groups, copies, keep, costs, positive, sample_weight, time, monotone
+    population
     rng, n_threads, executor, progress
     checkpoint
         If a learner is added, only its fits are trained.

@@ -57,6 +57,8 @@ def explain(
     sample_weight : array of shape (n_rows,) or str, optional
         How much each row counts. A weight of 0 leaves it out. The intervals still take the rows as independent. A str
         names that column of `X`. The default is the one that was named as the weights in training, if any.
+    exposure : str or array of shape (n_rows,), optional
+        For a count or an amount. The default is the column of `X` that gave it in training.
     max_rows : int, default 10_000
         A longer table is explained on a random sample of so many rows, and the result says so. Raise it if a class is
         rare.

@@ -86,6 +86,38 @@ The null model of either is the constant that scores best by it, which for a ske
 Scores that only rank the rows, such as those of a network trained for AUC, are refused by the measures of
 probabilities and of predicted values.
 
+.. rubric:: Measures of counts and amounts
+
+They judge each row's expected total, and so do the measures of predicted values.
+
+======================== ====== ==============================================================================
+Name                     Better Definition
+======================== ====== ==============================================================================
+`deviance`               lower  The mean deviance: Poisson for a count; for an amount gamma, or Tweedie of
+                                power 1.5 if training or these rows have zeros
+``deviance(power)``      lower  The mean Tweedie deviance of a power from 1 to 2, for any quantity
+`deviance_explained`     higher 1 less the deviance over that of one rate for all rows
+`gini`                   higher Twice the area between the diagonal and the Lorenz curve, which gives the share
+                                of the total against that of the exposure, from the lowest predicted rate up
+`observed_over_expected` near 1 The total divided by the sum of the predictions
+======================== ====== ==============================================================================
+
+.. rubric:: Measures of censored times
+
+Every measure of two classes judges the risk at the horizon, with weights that allow for censoring. So `auc` is the
+cumulative/dynamic AUC, and `brier` that of Graf et al. (1999). A competing event counts as no event.
+
+======================== ====== ==============================================================================
+Name                     Better Definition
+======================== ====== ==============================================================================
+`c_index`                higher Harrell's C: of the pairs in which one row is seen to have the event first, and
+                                by the horizon, the share in which it has the higher risk
+`uno_c`                  higher The same, with weights that free it from the pattern of censoring
+`integrated_brier`       lower  The mean of `brier` over all times from 0 to the horizon
+`observed_over_expected` near 1 The Kaplan-Meier or Aalen-Johansen risk, divided by the mean predicted one
+`calibration_slope`      near 1 Cox's coefficient of log(-log(1 - risk)), to the horizon
+======================== ====== ==============================================================================
+
 .. rubric:: Measures of the networks
 
 These look at a network itself, and so cannot be computed from its scores. Lower is better for `size`, and higher for
@@ -151,6 +183,9 @@ calibration need every class. Calibration errors of opposite sign cancel in that
 References
 ----------
 Andersson, A., Davidsson, P. and Linden, J. (1999). Measure-based classifier performance evaluation.
+
+Graf, E., Schmoor, C., Sauerbrei, W. and Schumacher, M. (1999). Assessment and comparison of prognostic classification
+schemes for survival data.
 
 Vickers, A. J. and Elkin, E. B. (2006). Decision curve analysis: a novel method for evaluating prediction models.
 """

@@ -14,10 +14,11 @@ import fastboot as fb
 from tests.models.test_version_1 import TOLERANCE
 
 FOLDER = Path(__file__).with_name("version_3")
-STORED = ["classes", "quantity", "fits", "trees"]
+STORED = ["classes", "quantity", "fits", "trees", "count", "survival"]
 ROWS = pd.DataFrame(
     {
         "n": range(5),
+        "years": [1, 0.5, 0, 2, 0.1],
         "age": [40, -999, 71, 150, np.nan],
         "months": [3, -7, -9, 50, -8],
         "ward": ["a", " B", "new", None, "c"],
@@ -50,6 +51,14 @@ def made(kind):
     if kind == "trees":
         grades = np.digitize(signal + rng.logistic(size=600), [0, 1.5])
         return fb.tune(X[:150], grades[:150], models="trees", resampling=fb.resampling.KFold(2)).model
+    few = {"models": "linear,trees", "resampling": fb.resampling.KFold(2)}
+    if kind == "count":
+        years = rng.uniform(0.1, 2, 200)
+        claims = rng.poisson(years * np.exp(signal[:200] / 2))
+        return fb.tune(X[:200].assign(years=years), claims, exposure="years", **few).model
+    if kind == "survival":
+        ends = rng.exponential(np.c_[np.full(600, 4), np.exp(-signal), np.full(600, 3)])[:200]
+        return fb.tune(X[:200], fb.Surv(ends.min(axis=1), ends.argmin(axis=1)), horizon=1, **few).model
     amounts = np.maximum(signal + np.where(X.ward == "a", 2, 0.3) * rng.normal(size=600), 0)
     return fb.tune(
         X, events if kind == "classes" else amounts, models="linear", resampling=fb.resampling.KFold(3)
@@ -57,6 +66,12 @@ def made(kind):
 
 
 def answers(stored):
+    if stored.task == "survival":
+        return np.c_[
+            stored.predict_proba(ROWS),
+            stored.predict_survival(ROWS, [0.5, 2]),
+            stored.predict_risk(ROWS, 2, 2),
+        ]
     if len(stored.classes):
         return stored.predict_proba(ROWS)
     return np.c_[stored.predict(ROWS), stored.predict_interval(ROWS)]
