@@ -173,11 +173,14 @@ def results(kind, name, entry, fresh_times):
         fits, loss = (count_learners if kind == "counts" else survival_learners)(entry, *parts)
         for learner, fit in fits.items():
             path = RESULTS / f"{name}.{learner}.{split}.json"
-            if learner == "tune" or not path.exists() or (fresh_times and learner in ("catboost", "forest")):
+            if learner != "tune" and path.exists() and not (fresh_times and learner in ("catboost", "forest")):
+                pair = json.loads(path.read_text())
+            else:
                 start = time.process_time()
                 predict, seconds = fit(), time.process_time() - start
-                path.write_text(json.dumps([loss(predict()), seconds]))
-            found.setdefault(learner, []).append(json.loads(path.read_text()))
+                pair = loss(predict()), seconds
+                path.write_text(json.dumps(pair))
+            found.setdefault(learner, []).append(pair)
     return {learner: np.mean(pairs, axis=0) for learner, pairs in found.items()}
 
 
