@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from fastboot._arrays import Doubles
+import numpy as np
+
+from fastboot._arrays import Array, Doubles
 from fastboot._checks import listing
 from fastboot._data import Features
 from fastboot._display import Cells, Passage
@@ -25,9 +27,13 @@ from fastboot._inference import (
 from fastboot._model import Model
 from fastboot._text import Serious, figure, number, printable, shortened, span
 from fastboot.exceptions import InputError
-from fastboot.measures import MeasureLike, Predictions, Rule
+from fastboot.measures import MeasureLike, Predictions, RatePredictions, Rule
 from fastboot.validation._curves import SmoothCalibration, net_benefits, smooth_calibration
 from fastboot.validation._drift import Drift
+from fastboot.validation._levels import LevelTables, level_tables
+from fastboot.validation._lift import double_lift_table, lift_table, lorenz_table
+from fastboot.validation._risk_groups import risk_group_table
+from fastboot.validation._roc import roc_table
 from fastboot.validation._subgroups import Subgroup
 
 if TYPE_CHECKING:
@@ -69,7 +75,7 @@ class Validation(ByMeasure[Score]):
     n_copies : int
         The number of rows that were taken for duplicates of others.
     task : str
-        "classification" or "regression".
+        "classification", "regression", "count", "amount" or "survival".
     classes : dict or None
         ``{label: number of rows}``, without any that have a weight of 0; None for a quantity.
     positive : label or None
@@ -92,6 +98,11 @@ class Validation(ByMeasure[Score]):
     fastboot.plots.precision_recall_curve : Draw precision against recall.
     fastboot.plots.confusion_matrix : Draw the decisions against the true classes.
     fastboot.plots.predicted_against_actual : Draw a quantity's predictions against its values.
+    fastboot.plots.lorenz_curve : Draw the ordered Lorenz curve of counts or amounts.
+    fastboot.plots.lift_chart : Draw their observed and predicted rates by decile.
+    fastboot.plots.double_lift_chart : Draw them against a current tariff.
+    fastboot.plots.observed_over_expected : Draw their totals by the levels of a column.
+    fastboot.plots.kaplan_meier : Draw observed and predicted survival by risk group.
     fastboot.plots.subgroup_scores : Draw each subgroup's score.
     fastboot.plots.column_drift : Draw each column's drift.
 
@@ -182,6 +193,9 @@ class Validation(ByMeasure[Score]):
         logistic regression on a natural spline of the predicted logit. It is None without probabilities of two classes,
         or if the labels or the probabilities never vary. Calibration in the large is the measure
         "calibration_intercept".
+
+        For censored times it is of the risk by the horizon. This, `decision_curve` and `roc_curve` then weight each row
+        whose outcome is known by the inverse of its probability of being uncensored, and the band allows for that.
         """
         return _frame(None if self._smooth is None else self._smooth._asdict())
 
@@ -201,14 +215,80 @@ class Validation(ByMeasure[Score]):
         """
         return _frame(self._benefits)
 
+    @property
+    def roc_curve(self) -> pd.DataFrame | None:
+        """Up to 200 points of the ROC curve, as a pandas frame.
+
+        Its columns are `threshold`, and the `sensitivity` and `specificity` of acting on the rows whose probability
+        reaches it. For censored times it is the time-dependent curve, of events by the horizon against all other rows.
+        It is None without probabilities of two classes, or if the labels never vary.
+        """
+        return _frame(self._roc)
+
+    @property
+    def kaplan_meier(self) -> pd.DataFrame | None:
+        """The observed and predicted risk over time in each risk group, as a pandas frame; None without censored times.
+
+        There are two to four groups of equal weight, by the predicted risk at the horizon, and `group` 1 has the
+        lowest. At each `time`, `at_risk` counts its rows that are still followed. `observed` is 1 less the Kaplan-Meier
+        estimate or, where events compete, the Aalen-Johansen cumulative incidence. It takes censoring to be independent
+        within the group, and is NaN after its last row. `predicted` is the mean of the rows' predicted risks. For risks
+        that were given in the place of a model, it is NaN but at the horizon.
+        """
+        return _frame(self._risk_groups)
+
+    @property
+    def lorenz_curve(self) -> pd.DataFrame | None:
+        """The ordered Lorenz curve of counts or amounts, as a pandas frame; None for other outcomes or a total of 0.
+
+        Rows are ordered by their predicted rate, from the lowest. At each share of `exposure`, `model` is the share of
+        the observed total so far, and so is `against` in the comparator's order. The measure "gini" is twice the area
+        between the curve and the diagonal.
+        """
+        return _frame(self._lorenz)
+
+    @property
+    def lift(self) -> pd.DataFrame | None:
+        """Rates in each decile of exposure by predicted rate, as a pandas frame; None without counts or amounts.
+
+        Each `bin` has its `n_rows` and `exposure`, the `observed` rate with the `low` and `high` ends of its 95%
+        interval, and the rate of the `model`. Rows with one prediction stay together, so there may be fewer than ten.
+        Exposures and totals are weighted: by multiples of the least weight if all are whole, and else to a mean of 1.
+
+        The interval is Garwood's for a Poisson count, widened for overdispersion, weights and groups. Its variance is
+        the greater of the bin's own sandwich estimate and that which the dispersion of all rows implies.
+        """
+        return _frame(self._lift)
+
+    @property
+    def double_lift(self) -> pd.DataFrame | None:
+        """As `lift`, by the ratio of the model's rate to that of `against`, whose rate is a further column.
+
+        It is None without a comparator.
+        """
+        return _frame(self._double_lift)
+
+    @property
+    def observed_over_expected(self) -> pd.DataFrame | None:
+        """Totals of counts or amounts by the levels of each column, as a pandas frame; None for other outcomes.
+
+        Each `column` and `level` has its `n_rows`, `exposure`, `observed` and `expected` totals, their `ratio`, and the
+        `low` and `high` ends of its 95% interval, which is found as in `lift`. No interval is corrected for there being
+        many. A number of over 12 values is cut into ten bands of equal exposure, and the levels beyond the 20 with most
+        exposure are one. The columns whose levels differ most clearly, by a chi-squared test, come first. A
+        column that does not vary is left out, and if none does there is no frame.
+        """
+        return _frame(self._all_levels)
+
     def to_dict(self) -> dict[str, Any]:
         """Return the result as plain Python values, which is what ``fastboot-nn validate --json`` prints.
 
         Returns
         -------
         dict
-            The attributes by name, with `scores` as "measures", and also "verdict", "differences", "calibration_curve"
-            and "decision_curve". Each score is found by the text that was given for its measure.
+            The attributes by name, with `scores` as "measures", and also "verdict", "differences", and each frame
+            from "calibration_curve" to "observed_over_expected" as a dict of lists, or None. Each score is found by the
+            text that was given for its measure.
         """
 
         def each(scores: Mapping[str, Score | PairedDifference] | None) -> dict[str, Any] | None:
@@ -219,9 +299,6 @@ class Validation(ByMeasure[Score]):
         def of_subgroup(subgroup: Subgroup) -> dict[str, Any]:
             return public_fields(subgroup) | {"measures": each(subgroup)}
 
-        def lists(curve: dict[str, Doubles] | None) -> dict[str, list[float]] | None:
-            return None if curve is None else {name: values.tolist() for name, values in curve.items()}
-
         return {"measures": each(self.scores), "verdict": self.verdict, **public_fields(self, "scores")} | {
             "against": each(self.against),
             "differences": each(self._differences),
@@ -230,8 +307,14 @@ class Validation(ByMeasure[Score]):
                 column: {value: of_subgroup(subgroup) for value, subgroup in subgroups.items()}
                 for column, subgroups in self.subgroups.items()
             },
-            "calibration_curve": lists(None if self._smooth is None else self._smooth._asdict()),
-            "decision_curve": lists(self._benefits),
+            "calibration_curve": _lists(None if self._smooth is None else self._smooth._asdict()),
+            "decision_curve": _lists(self._benefits),
+            "roc_curve": _lists(self._roc),
+            "kaplan_meier": _lists(self._risk_groups),
+            "lorenz_curve": _lists(self._lorenz),
+            "lift": _lists(self._lift),
+            "double_lift": _lists(self._double_lift),
+            "observed_over_expected": _lists(self._all_levels),
         }
 
     def to_frame(self) -> pd.DataFrame:
@@ -262,7 +345,56 @@ class Validation(ByMeasure[Score]):
 
     @property
     def _has_curves(self) -> bool:
-        return self.positive is not None and self._predictions.probabilistic
+        return self.positive is not None and self._rule.probabilistic
+
+    @property
+    def _given_as(self) -> str | None:
+        """Either "labels" or "scores", for predictions of classes that were given and are no probabilities."""
+        if self._model is not None or self._rule.probabilistic:
+            return None
+        # Labels are held as probabilities of 0 and 1.
+        return "labels" if self._predictions.probabilistic else "scores"
+
+    @property
+    def _has_rates(self) -> bool:
+        return isinstance(self._predictions, RatePredictions)
+
+    @property
+    def _roc(self) -> dict[str, Array] | None:
+        return roc_table(self._predictions) if self._has_curves else None
+
+    @property
+    def _risk_groups(self) -> dict[str, Array] | None:
+        return None if self.horizon is None else risk_group_table(self._sample, self._model is not None)
+
+    @property
+    def _lorenz(self) -> dict[str, Array] | None:
+        return lorenz_table(self._sample) if self._has_rates else None
+
+    @property
+    def _lift(self) -> dict[str, Array] | None:
+        return lift_table(self._sample) if self._has_rates else None
+
+    @property
+    def _double_lift(self) -> dict[str, Array] | None:
+        return double_lift_table(self._sample) if self._has_rates else None
+
+    @cached_property
+    def _by_level(self) -> LevelTables:
+        # Predictions that were given with no usable column have the rows' numbers in its place.
+        cells = self._features.values
+        is_index = self._model is None and cells.shape[1] == 1 and (np.diff(cells[:, 0]) >= 1).all()
+        return level_tables(self._sample, self._features) if self._has_rates and not is_index else {}
+
+    @property
+    def _all_levels(self) -> dict[str, Array] | None:
+        tables = [
+            {"column": np.full(len(table["level"]), name, object)} | table
+            for name, table in self._by_level.items()
+        ]
+        return (
+            {key: np.concatenate([table[key] for table in tables]) for key in tables[0]} if tables else None
+        )
 
     @cached_property
     def _smooth(self) -> SmoothCalibration | None:
@@ -331,6 +463,7 @@ class Validation(ByMeasure[Score]):
         ]
         if few:
             what = "rows of some class" if self.classes else "rows"
+            what = what if self.horizon is None else "rows with the event by the horizon, or without it"
             notes.append(f"Fewer than {_FEW_IN_SUBGROUP} {what}, too few to tell much: {listing(few)}.")
         return notes
 
@@ -357,7 +490,14 @@ class Validation(ByMeasure[Score]):
         return [*parts, "\n".join(minor)]
 
 
-def _frame(columns: dict[str, Doubles] | None) -> pd.DataFrame | None:
+def _lists(columns: dict[str, Array] | None) -> dict[str, list[Any]] | None:
+    """JSON has no NaN."""
+    if columns is None:
+        return None
+    return {name: np.where(cells != cells, None, cells).tolist() for name, cells in columns.items()}  # type: ignore[call-overload]
+
+
+def _frame(columns: dict[str, Array] | None) -> pd.DataFrame | None:
     import pandas as pd
 
     return None if columns is None else pd.DataFrame(columns)
