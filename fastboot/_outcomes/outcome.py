@@ -44,6 +44,8 @@ class Wording(NamedTuple):
     # Where no decision follows the predictions: how to use them, and how to read their plot against the targets.
     use: str = ""
     agreement_caption: str = ""
+    # What the exponent of a linear model's coefficient is called, if that is how such a model is read.
+    ratio: str = ""
 
 
 class Outcome(ABC):

@@ -77,7 +77,13 @@ class Rate(Outcome):
     measured_as = frozenset({"regression", "count", "amount"})
     is_categorical, is_standardised = False, True
     link, loss = "log", "deviance"
-    plots = ("lorenz_curve", "lift_chart", "double_lift_chart")
+    plots = (
+        "lorenz_curve",
+        "lift_chart",
+        "double_lift_chart",
+        "observed_over_expected",
+        "predicted_against_actual",
+    )
     skill = ("gini", 0.0)
     bounds = (0.0, np.inf)
     has_prediction_intervals = is_balanced = True
@@ -233,6 +239,11 @@ def _words(noun: str, thing: str) -> Wording:
         agreement="Calibration",
         agreement_question="Can I believe its predictions?",
         use=f"Each prediction is the row's expected {thing}, and together they add up to the total of these rows.",
+        agreement_caption=(
+            f"Each point is a row. Single {thing}s scatter widely about what is expected even under a perfect model, "
+            "so judge it by the totals above."
+        ),
+        ratio="rate ratio",
     )
 
 

@@ -109,10 +109,11 @@ class Survival(Outcome):
     words = Wording(
         noun="a time to an event",
         prediction="risk",
-        null_model="the Kaplan-Meier risk",
-        loss="likelihood",
+        null_model="the overall risk",
+        loss="negative log-likelihood",
         agreement="Calibration",
         agreement_question="Can I believe its risks?",
+        ratio="hazard ratio",
     )
     plots = ("kaplan_meier", "roc_curve", "decision_curve", "calibration_curve")
     skill = ("c_index", 0.5)

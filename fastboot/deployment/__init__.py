@@ -3,6 +3,8 @@
 A model with no hidden layer and no trees is a sum over its columns, and so can be applied in a paper, a spreadsheet or
 SQL. `scorecard` writes that sum out, as does ``fastboot-nn export MODEL --table points.csv``. For any other model of
 fastboot's own, `fastboot.Model.to_onnx` writes a graph that runs without fastboot.
+
+A model of counts or amounts is written as rate ratios (relativities), and one of censored times as hazard ratios.
 """
 
 from fastboot.deployment._scorecard import Scorecard, scorecard

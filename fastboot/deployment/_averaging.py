@@ -9,9 +9,10 @@ import numpy as np
 
 from fastboot._arrays import Doubles
 from fastboot._backend import LevelTerm, NumberTerm, column_terms
-from fastboot._data import ColumnSummary
+from fastboot._data import ColumnCode, ColumnSummary
 from fastboot._families import Ensemble, NetworkEnsemble
 from fastboot._model import Model
+from fastboot._outcomes import Rate
 from fastboot.deployment._equation import (
     ColumnPoints,
     Curve,
@@ -28,7 +29,7 @@ _DIGITS = 6
 
 
 class FitAverage:
-    """The weighted mean of the fits of all members. `unit` is 1 for logits, and a quantity's standard deviation."""
+    """The weighted mean of the fits of all members. `unit` is 1, or a quantity's standard deviation."""
 
     def __init__(self, model: Model) -> None:
         outcome, coding, blend = model._rule.outcome, model._coding, model._blend
@@ -37,6 +38,9 @@ class FitAverage:
         self._shares = np.repeat(np.divide([member.share for member in blend.members], n_fits), n_fits)
         self._terms = list(zip(*(column_terms(networks, coding) for networks in members), strict=True))
         self._codes, self._bounds = coding.columns, outcome.bounds
+        if isinstance(outcome, Rate):
+            low, high = rounded(np.log(outcome.limits), 1).tolist()
+            self._bounds = low, high
         self._has_limits = all(networks.layout.inputs is not None for networks in members)
         biases = np.vstack([fits.layout.layers(fits.weights)[0][1] for fits in members], dtype=np.float64)
         self._limits: Limits | None = None
@@ -63,10 +67,7 @@ class FitAverage:
         for code, terms, summary in zip(self._codes, self._terms, summaries, strict=True):
             numbers = [term for term in terms if isinstance(term, NumberTerm)]
             if not numbers:
-                # Among special codes, the first level is that of a cell with none.
-                are_special_codes = code.source is not None and not code.is_cycle
-                reference = 0 if are_special_codes else int(np.argmax(summary.shares or [0]))
-                points, rest = self._levels(terms, reference)
+                points, rest = self._levels(terms, reference_level(code, summary))
             elif any(term.rises.size for term in numbers):
                 points, rest = self._curve(numbers, tolerance)
             else:
@@ -76,7 +77,7 @@ class FitAverage:
         if np.isfinite(self._bounds).any():
             low, high = np.clip(limits or self._bounds, *self._bounds).tolist()
             limits = low, high
-        return Equation(_rounded(intercept, self.unit), tuple(columns), limits)
+        return Equation(rounded(intercept, self.unit), tuple(columns), limits)
 
     def _mean(self, terms: Sequence[NumberTerm | LevelTerm], name: str) -> Doubles:
         return np.tensordot(self._factors, _joined(terms, name), 1)
@@ -86,7 +87,7 @@ class FitAverage:
 
         def median(values: Doubles) -> float:
             order = values.argsort()
-            return float(_rounded(values[order[self._shares[order].cumsum().searchsorted(0.5)]], unit))
+            return float(rounded(values[order[self._shares[order].cumsum().searchsorted(0.5)]], unit))
 
         return median(lows), median(highs)
 
@@ -96,7 +97,7 @@ class FitAverage:
         """That `level` has no points, as the reference of a regression has none."""
         points = self._mean(terms, "entries")
         reference = points[level]
-        return LevelPoints(_rounded(points - reference, self.unit)), reference
+        return LevelPoints(rounded(points - reference, self.unit)), reference
 
     def _line(self, terms: list[NumberTerm]) -> tuple[ColumnPoints, Doubles]:
         centers, scales = _joined(terms, "center"), _joined(terms, "scale")
@@ -107,7 +108,7 @@ class FitAverage:
         rest, limits = at_center - per_unit * center, None
         if self._has_limits and per_unit.any():
             limits = self._median_limits(_joined(terms, "low"), _joined(terms, "high"), scales.min())
-        return Line(per_unit, limits, _rounded(self._mean(terms, "missing") - rest, self.unit)), rest
+        return Line(per_unit, limits, rounded(self._mean(terms, "missing") - rest, self.unit)), rest
 
     def _curve(self, terms: list[NumberTerm], tolerance: float) -> tuple[ColumnPoints, Doubles]:
         fits = [_curve_of_fit(NumberTerm(*parts)) for term in terms for parts in zip(*term, strict=True)]
@@ -117,8 +118,14 @@ class FitAverage:
         )
         points = sum(weighted, np.zeros(()))
         kept = _fewer_knots(knots, points, max(tolerance, self.unit * 10.0**-_DIGITS))
-        missing = _rounded(self._mean(terms, "missing"), self.unit)
-        return Curve(knots[kept], _rounded(points[kept], self.unit), missing), np.zeros(())
+        missing = rounded(self._mean(terms, "missing"), self.unit)
+        return Curve(knots[kept], rounded(points[kept], self.unit), missing), np.zeros(())
+
+
+def reference_level(code: ColumnCode, summary: ColumnSummary) -> int:
+    """The commonest. Among special codes it is the first, which is that of a cell with none."""
+    are_special_codes = code.source is not None and not code.is_cycle
+    return 0 if are_special_codes else int(np.argmax(summary.shares or [0]))
 
 
 def _additive_networks(ensemble: Ensemble) -> NetworkEnsemble:
@@ -138,7 +145,7 @@ def _joined(terms: Sequence[NumberTerm | LevelTerm], name: str) -> Doubles:
     return np.concatenate([getattr(term, name) for term in terms])
 
 
-def _rounded(values: Doubles, unit: float) -> Doubles:
+def rounded(values: Doubles, unit: float) -> Doubles:
     """To a millionth of `unit` or finer. Python's rounding gives the shortest decimal, and NumPy's may not."""
     decimals = _DIGITS - math.floor(math.log10(unit))
     return np.reshape([round(value, decimals) + 0.0 for value in np.ravel(values).tolist()], np.shape(values))
@@ -147,7 +154,7 @@ def _rounded(values: Doubles, unit: float) -> Doubles:
 def _curve_of_fit(fit: NumberTerm) -> tuple[Doubles, Doubles]:
     """One fit's knots, and its points at them."""
     # The limits are computed, and would fill the table with digits; the other knots are values of the column.
-    limits = _rounded(np.array([fit.low, fit.high]), float(fit.scale) if np.isfinite(fit.scale) else 1.0)
+    limits = rounded(np.array([fit.low, fit.high]), float(fit.scale) if np.isfinite(fit.scale) else 1.0)
     knots = np.unique([*limits, *(fit.ends if fit.rises.size else ())])
     standardised = (knots.clip(fit.low, fit.high) - fit.center) / fit.scale
     ramps = ((knots[:, None] - fit.ends[:-1]) / fit.widths).clip(0, 1)

@@ -1,16 +1,17 @@
-"""Points for each column, whose sum is a logit or a prediction.
+"""Points for each column, whose sum is a logit, a prediction, or the logarithm of a rate or a hazard ratio.
 
-Every array of points ends in an axis of totals: one for each class where there are three or more, and otherwise one.
+Every array of points ends in an axis of totals: one for each class where there are three or more, one for each
+cause where events compete, and otherwise one.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Doubles, Flags
 
 Limits = tuple[float, float]
 
@@ -68,6 +69,23 @@ class Equation:
         points = (column.at(cells) for column, cells in zip(self.columns, values.T, strict=True))
         totals = sum(points, self.intercept)
         return totals if self.limits is None else totals.clip(*self.limits)
+
+    @property
+    def has_points(self) -> bool:
+        """Whether any column moves any total."""
+        return any(points.any() for column in self.columns for points in _points_of(column).values())
+
+    def select(self, is_kept: Flags) -> Equation:
+        """With only some of the totals."""
+        columns = [
+            column._replace(**{name: points[..., is_kept] for name, points in _points_of(column).items()})
+            for column in self.columns
+        ]
+        return Equation(self.intercept[is_kept], tuple(columns), self.limits)
+
+
+def _points_of(column: ColumnPoints) -> dict[str, Any]:
+    return {name: getattr(column, name) for name in column._fields if name not in ("limits", "knots")}
 
 
 def interpolated(values: Doubles, knots: Doubles, points: Doubles) -> Doubles:

@@ -19,8 +19,9 @@ from fastboot._outcomes import Outcome
 from fastboot._text import printable
 from fastboot.deployment._averaging import FitAverage
 from fastboot.deployment._equation import Curve, Equation
+from fastboot.deployment._ratios import Ratios
 from fastboot.deployment._simulation import simulated_rows, summaries_of
-from fastboot.deployment._table import Entry, digits, entries, printed
+from fastboot.deployment._table import Entry, column_entries, digits, entries, printed
 from fastboot.exceptions import InputTypeError
 from fastboot.measures import Rule
 from fastboot.tables import write_csv
@@ -38,14 +39,15 @@ _READINGS = {"identity": "The total is the prediction."}
 class Scorecard(Shown):
     """One table of points that stands for a linear or additive model.
 
-    `scorecard` makes it. Print it for the equation, how to apply it, and how closely it follows the model.
+    `scorecard` makes it. Print it for the equation, how to apply it, and how closely it follows the model. A model
+    of counts or amounts prints as rate ratios (relativities), and one of censored times as hazard ratios.
 
     Attributes
     ----------
     mean_difference, max_difference : float
-        The mean and the largest absolute difference between the table's probability, or prediction, and the model's.
-        With three classes or more, each row counts with the class that differs most. The largest is that of the rows
-        tried, and is not a bound.
+        The mean and the largest absolute difference between the table's probability, prediction, rate or risk at the
+        horizon, and the model's. With three classes or more, each row counts with the class that differs most. The
+        largest is that of the rows tried, and is not a bound.
     same_decision : float or None
         The share of rows that the table's cutoff decides as the model does; None if it has no cutoff.
     n_rows : int
@@ -98,6 +100,26 @@ class Scorecard(Shown):
 
     There is a cutoff only for two classes, and not where costs come from a column. Otherwise apply your costs to the
     probabilities, or export the model with `fastboot.Model.to_onnx`, which includes the decision.
+
+    **Rates and hazards.** For a count or an amount, ``exp(total)`` is the rate per unit of exposure. For censored times
+    it is the hazard ratio against a reference row. The table then has the further column `ratio`, which is each term's
+    rate or hazard ratio against its column's reference, or for each unit; and these terms:
+
+    =================  =============================================================================================
+    `term`             Meaning
+    =================  =============================================================================================
+    `reference`        The column's `value` in the reference row: its commonest level, false, or about its median.
+                       There is none if that level is `other`.
+    `base_rate`        Its `ratio` is the rate of the reference row. Multiplied by a row's ratios, it gives its rate.
+    `baseline_hazard`  Its `ratio` is the reference row's cumulative hazard at the time `value`. The risk by then is
+                       ``1 - exp(-baseline_hazard * exp(total))``.
+    `horizon`          The time, as `value`, of the risk that the model decides by.
+    =================  =============================================================================================
+
+    Where events compete, each cause has its own ``points_<cause>`` and ``ratio_<cause>``, which are cause-specific
+    hazard ratios. A note says how they give the cumulative incidence, and there is no cutoff.
+
+    The ratios are those of penalised fits, and so lie nearer to 1 than a plain regression's. They have no intervals.
     """
 
     mean_difference: float
@@ -109,8 +131,12 @@ class Scorecard(Shown):
     _equation: Equation
     _coding: Coding
     _rule: Rule
+    _ratios: Ratios | None
 
     def _passages(self) -> list[Passage]:
+        if self._ratios:
+            in_file = "The file that `save` writes also has the logarithms, as points that add up to a total."
+            return [*self._ratios.passages(), self._ratios.how_to_multiply(), in_file, *self._notes()[-2:]]
         suffixes = [f" for {printable(label)}" for label in self._labels] or [""]
         return [*printed(self._equation, self._coding, suffixes), *self._notes()]
 
@@ -121,14 +147,19 @@ class Scorecard(Shown):
         -------
         pandas.DataFrame
             One row for each term, with the columns `column`, `term`, `value` and `points`. With three classes or more,
-            each has a column ``points_<label>`` in the place of `points`.
+            each has a column ``points_<label>`` in the place of `points`. Rates and hazards also have `ratio`.
         """
         import pandas as pd
 
-        rows, names = self._entries(), [f"points_{label}" for label in self._labels] or ["points"]
-        blank = np.full(len(names), np.nan)
-        points = pd.DataFrame([blank if row.points is None else row.points for row in rows], columns=names)
-        return pd.DataFrame([row[:3] for row in rows], columns=Entry._fields[:3], dtype=object).join(points)
+        rows = self._entries()
+        frame = pd.DataFrame([row[:3] for row in rows], columns=Entry._fields[:3], dtype=object)
+        for field in self._figures:
+            names = [f"{field}_{label}" for label in self._labels] or [field]
+            blank, cells = np.full(len(names), np.nan), (getattr(row, field) for row in rows)
+            frame = frame.join(
+                pd.DataFrame([blank if cell is None else cell for cell in cells], columns=names)
+            )
+        return frame
 
     def to_dict(self) -> dict[str, Any]:
         """Return the table and its attributes in plain Python types.
@@ -140,6 +171,7 @@ class Scorecard(Shown):
         dict
             The attributes; the model's "task", "classes" and "positive" class; and the table's rows as "terms". Each
             term has "column", "term", "value" and "points", which is None or a list with one number for each total.
+            For rates and hazards it also has "ratio", in the same form.
         """
         outcome = self._rule.outcome
         return {
@@ -148,7 +180,11 @@ class Scorecard(Shown):
             "positive": outcome.positive_label,
             **public_fields(self),
             "terms": [
-                row._asdict() | {"points": None if row.points is None else row.points.tolist()}
+                dict(zip(Entry._fields[:3], row, strict=False))
+                | {
+                    name: None if (cells := getattr(row, name)) is None else cells.tolist()
+                    for name in self._figures
+                }
                 for row in self._entries()
             ],
         }
@@ -170,17 +206,35 @@ class Scorecard(Shown):
 
     @property
     def _labels(self) -> list[Any]:
-        """The classes that have a total of their own: none, unless there are three or more."""
+        """The classes or causes that have a total of their own: none, if there is a single total."""
+        if self._ratios:
+            return self._ratios.causes
         return self._rule.outcome.classes.tolist() if self._rule.outcome.n_outputs > 1 else []
 
+    @property
+    def _figures(self) -> list[str]:
+        """The fields of an `Entry` that have a number for each total."""
+        return ["points", "ratio"] if self._ratios else ["points"]
+
     def _entries(self) -> list[Entry]:
-        rows = list(entries(self._equation, self._coding))
-        if (cutoff := _cutoff(self._rule)) is not None:
+        of_columns = self._ratios.entries() if self._ratios else column_entries(self._equation, self._coding)
+        rows = list(entries(self._equation, self._coding, of_columns))
+        if (cutoff := _cutoff(self._rule, self._ratios)) is not None:
             rows.append(Entry(None, "cutoff", cutoff))
         return rows + [Entry(None, "note", note) for note in self._notes()]
 
     def _notes(self) -> list[str]:
         outcome = self._rule.outcome
+        if ratios := self._ratios:
+            reading = ratios.how_to_read()
+            if (cutoff := _cutoff(self._rule, ratios)) is not None:
+                reading += f" It passes the threshold of {self._rule.threshold:.3g} above a total of {digits(cutoff)}."
+            return [
+                self._how_to_add(),
+                ratios.how_to_multiply(),
+                reading,
+                self._how_close(outcome.prediction_name),
+            ]
         word = "score" if outcome.decision and not self._rule.probabilistic else outcome.words.prediction
         return [self._how_to_add(), _how_to_read(self._rule, word), self._how_close(word)]
 
@@ -213,11 +267,14 @@ class Scorecard(Shown):
         return text + f", and its decision in {f'{n_differing:,}' if n_differing else 'none'} of them."
 
 
-def _cutoff(rule: Rule) -> float | None:
+def _cutoff(rule: Rule, ratios: Ratios | None = None) -> float | None:
     """The total above which the positive one of two classes is decided, unless each row has its own."""
     decision = rule.outcome.decision
     if decision is None or not decision.is_binary or rule.by_risk:
         return None
+    if ratios and ratios.baseline:
+        total = ratios.baseline.total_at(rule.threshold or 0)
+        return None if total is None else round(total, 6)
     return round(-float(rule.shifts[0, 0]) * rule.outcome.output_sign, 6) + 0.0
 
 
@@ -251,13 +308,13 @@ def scorecard(model: Model, X: TableLike | None = None, *, tolerance: float | No
         Rows on which to compare the table with the model; they do not change the table. By default rows are simulated,
         with independent columns, so give your own where you can. The flag of ``fastboot-nn export`` is ``--rows``.
     tolerance : float, optional
-        The most points by which each column's curve may be moved to spare knots. By default it is 0.02 of a logit, or
-        2% of a quantity's standard deviation. Raise it for a shorter table; 0 keeps every bend.
+        The most points by which each column's curve may be moved to spare knots. By default it is 0.02 of a logit or a
+        log ratio, or 2% of a quantity's standard deviation. Raise it for a shorter table; 0 keeps every bend.
 
     Returns
     -------
     Scorecard
-        It prints as the equation, with how to apply it, and `save` writes it as CSV.
+        It prints as the equation, or as rate or hazard ratios, with how to apply it. `save` writes it as CSV.
 
     Raises
     ------
@@ -269,7 +326,7 @@ def scorecard(model: Model, X: TableLike | None = None, *, tolerance: float | No
     The table of a single linear fit reproduces it to six digits. A model from `fastboot.tune` averages the
     probabilities of several fits, and its table departs from it in three ways:
 
-    - The table averages the fits' logits.
+    - The table averages the fits' logits, or the logarithms of their rates or hazards.
     - Each fit holds a number within limits of its own, and a line has their medians. This shows in extreme rows.
     - A curve keeps only the knots that hold it within `tolerance` of the fits' mean curve. A monotone curve stays so.
 
@@ -298,18 +355,22 @@ def scorecard(model: Model, X: TableLike | None = None, *, tolerance: float | No
         tolerance = _TOLERANCE * average.unit
     tolerance = real_number("tolerance", tolerance, at_least=0)
     equation = average.equation(summaries, tolerance)
+    if ratios := Ratios.of(equation, rule.outcome, coding, summaries):
+        equation = ratios.equation
     features = Features(simulated_rows(summaries, coding), coding) if X is None else model._features(X)
     totals, scores = equation.totals(features.values), model._scores(features)
-    gaps, same_decision = _differences(totals, scores, rule.outcome), None
-    if (cutoff := _cutoff(rule)) is not None:
+    gaps, same_decision = _differences(totals, scores, rule.outcome, ratios), None
+    if (cutoff := _cutoff(rule, ratios)) is not None:
         is_positive = model._decided(scores, features) == model.positive
         same_decision = float(np.mean((totals[:, 0] > cutoff) == is_positive))
     agreement = float(gaps.mean()), float(gaps.max()), same_decision, len(gaps), X is None
-    return Scorecard(*agreement, tolerance, equation, coding, rule)
+    return Scorecard(*agreement, tolerance, equation, coding, rule, ratios)
 
 
-def _differences(totals: Doubles, scores: Doubles, outcome: Outcome) -> Doubles:
+def _differences(totals: Doubles, scores: Doubles, outcome: Outcome, ratios: Ratios | None) -> Doubles:
     """(n_rows,) between what the table's `totals` give and the model's `scores`. Of many classes, the largest."""
+    if ratios:
+        return np.abs(ratios.predictions(totals) - outcome.headline(scores))
     predictions = outcome.predictions(totals)
     if outcome.decision and outcome.decision.is_binary:
         # The total is the logit of the positive class, whichever of the two that is.

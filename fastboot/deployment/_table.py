@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,20 +14,21 @@ from fastboot._onnx import unit_of
 from fastboot._text import printable
 from fastboot.deployment._equation import ColumnPoints, Curve, Equation, LevelPoints, Line
 
-_MOST_PRINTED_LEVELS = 30
+MOST_PRINTED_LEVELS = 30
 _UNLISTED = {"other": "(any other)", "missing": "(missing)"}
 
 
 class Entry(NamedTuple):
-    """One row of the table."""
+    """One row of the table. Only a rate or a hazard has a `ratio`."""
 
     column: str | None
     term: str
     value: str | float | None = None
     points: Doubles | None = None
+    ratio: Doubles | None = None
 
 
-class _Column(NamedTuple):
+class Column(NamedTuple):
     """A column as the table shows it. `codes` are the points of its special codes, which are no column there."""
 
     code: ColumnCode
@@ -36,15 +37,15 @@ class _Column(NamedTuple):
     codes: dict[float, Doubles]
 
 
-def _columns(equation: Equation, coding: Coding) -> list[_Column]:
-    columns: list[_Column] = []
+def table_columns(equation: Equation, coding: Coding) -> list[Column]:
+    columns: list[Column] = []
     for code, points, index in zip(coding.columns, equation.columns, coding.sources, strict=True):
         if code.source is None:
-            columns.append(_Column(code, points, unit_of(code), {}))
+            columns.append(Column(code, points, unit_of(code), {}))
         elif code.is_cycle:
             clock = coding.columns[index].clock
             unit = "by the local clock" if clock.is_wall else f"in the time zone {clock.name}"
-            columns.append(_Column(code, points, unit, {}))
+            columns.append(Column(code, points, unit, {}))
         elif isinstance(points, LevelPoints):
             # The model takes such a cell as missing, and adds the points of its code.
             source = columns[index]
@@ -53,17 +54,21 @@ def _columns(equation: Equation, coding: Coding) -> list[_Column]:
     return columns
 
 
-def entries(equation: Equation, coding: Coding) -> Iterator[Entry]:
+def column_entries(equation: Equation, coding: Coding) -> Iterator[Entry]:
+    for column in table_columns(equation, coding):
+        yield from (Entry(column.code.name, *term) for term in terms_of(column))
+
+
+def entries(equation: Equation, coding: Coding, of_columns: Iterable[Entry]) -> Iterator[Entry]:
     yield Entry(None, "intercept", None, equation.intercept)
-    for column in _columns(equation, coding):
-        yield from (Entry(column.code.name, *term) for term in _terms(column))
+    yield from of_columns
     for term, limit in zip(("total_lower", "total_upper"), equation.limits or (), strict=False):
         if np.isfinite(limit):
             yield Entry(None, term, limit)
     yield from (Entry(None, "means_missing", word) for word in coding.missing)
 
 
-def _terms(column: _Column) -> Iterator[tuple[str, str | float | None, Doubles | None]]:
+def terms_of(column: Column) -> Iterator[tuple[str, str | float | None, Doubles | None]]:
     """Yield the `term`, `value` and `points` of each of its rows."""
     code, points, unit, codes = column
     if code.source is not None:
@@ -94,14 +99,14 @@ def digits(value: float) -> str:
 
 def printed(equation: Equation, coding: Coding, suffixes: Sequence[str]) -> list[Passage]:
     """Each total's equation, and then the tables of the columns that are not lines. `suffixes` name the totals."""
-    columns = _columns(equation, coding)
+    columns = table_columns(equation, coding)
     formulas = [_formula(f"total{suffix}", index, equation, columns) for index, suffix in enumerate(suffixes)]
     headings = [f"points{suffix}" for suffix in suffixes]
     lookups = [_lookup(column, headings) for column in columns if not isinstance(column.points, Line)]
     return [*map(Verbatim, formulas), *lookups]
 
 
-def _formula(total: str, index: int, equation: Equation, columns: list[_Column]) -> str:
+def _formula(total: str, index: int, equation: Equation, columns: list[Column]) -> str:
     """The sum for the total of that name, which is at that `index` among the totals."""
     terms = []
     for code, points, unit, codes in columns:
@@ -111,7 +116,7 @@ def _formula(total: str, index: int, equation: Equation, columns: list[_Column])
             terms.append((f"+ points for {name}", notes))
             continue
         if points.limits is not None:
-            notes.append(_limits_in_words(*points.limits))
+            notes.append(limits_in_words(*points.limits))
         notes.append(f"if missing, add {digits(points.missing[index])} instead")
         notes += [f"if {digits(number)}, add {digits(codes[number][index])} instead" for number in codes]
         slope = points.per_unit[index]
@@ -119,27 +124,27 @@ def _formula(total: str, index: int, equation: Equation, columns: list[_Column])
     width = max(len(term) for term, _ in terms)
     lines = [f"    {term:{width}}  ({'; '.join(notes)})" if notes else f"    {term}" for term, notes in terms]
     if equation.limits is not None:
-        lines.append(f"    and then {_limits_in_words(*equation.limits)}")
+        lines.append(f"    and then {limits_in_words(*equation.limits)}")
     return "\n".join([f"{total} = {digits(equation.intercept[index])}", *lines])
 
 
-def _limits_in_words(low: float, high: float) -> str:
+def limits_in_words(low: float, high: float) -> str:
     if np.isfinite([low, high]).all():
         return f"held within {digits(low)} and {digits(high)}"
     return f"at least {digits(low)}" if low > -np.inf else f"at most {digits(high)}"
 
 
-def _lookup(column: _Column, headings: Sequence[str]) -> Cells:
+def _lookup(column: Column, headings: Sequence[str]) -> Cells:
     code, rows = column.code, []
-    for term, value, points in _terms(column):
+    for term, value, points in terms_of(column):
         if points is not None:
-            rows.append([_label(term, value), *map(digits, points)])
-    if (n_more := len(code.levels or ()) - _MOST_PRINTED_LEVELS) > 1:
-        rows[_MOST_PRINTED_LEVELS:-2] = [[f"({n_more:,} more levels in the file)", *[""] * len(headings)]]
+            rows.append([term_label(term, value), *map(digits, points)])
+    if (n_more := len(code.levels or ()) - MOST_PRINTED_LEVELS) > 1:
+        rows[MOST_PRINTED_LEVELS:-2] = [[f"({n_more:,} more levels in the file)", *[""] * len(headings)]]
     return [printable(code.name), *headings], rows
 
 
-def _label(term: str, value: str | float | None) -> str:
+def term_label(term: str, value: str | float | None) -> str:
     if value is None:
         return _UNLISTED[term]
     if isinstance(value, str):
