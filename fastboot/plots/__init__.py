@@ -35,6 +35,14 @@ from fastboot.plots._predictions import (
     roc_curve,
     shown_classes,
 )
+from fastboot.plots._rates import (
+    double_lift_chart,
+    exposure_word,
+    lift_chart,
+    lorenz_curve,
+    observed_over_expected,
+)
+from fastboot.plots._survival import has_competing_events, kaplan_meier
 from fastboot.plots._theory import proportion_bars, proportion_bounds, proportion_curve
 from fastboot.plots._tuning import candidate_scores, search_losses
 from fastboot.plots._validation import column_drift, subgroup_scores
@@ -46,12 +54,17 @@ __all__ = [
     "column_importance",
     "confusion_matrix",
     "decision_curve",
+    "double_lift_chart",
     "effect_curve",
     "estimate_methods",
+    "kaplan_meier",
     "learner_differences",
     "learning_curve",
+    "lift_chart",
+    "lorenz_curve",
     "mix_curve",
     "null_scores",
+    "observed_over_expected",
     "pareto_front",
     "precision_recall_curve",
     "predicted_against_actual",

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from fastboot._docstrings import shared_parameters
 from fastboot._inference import INTERVAL_LABEL
+from fastboot._outcomes import AMOUNT, COUNT, SURVIVAL
 from fastboot._text import shortened
 from fastboot.assessment import Assessment, Comparison
 from fastboot.exceptions import InputError
@@ -110,10 +111,11 @@ def row_instability(result: Assessment, ax: Axes | None = None) -> Axes:
     style: dict[str, Any] = {"s": 12, "alpha": 0.7, "lw": 0, "rasterized": len(rows.sd) > _MOST_VECTOR_POINTS}
     if rows.disagreement is None:
         ax.scatter(rows.mean, rows.sd, color=BLUE, **style)
-        quantity = "prediction"
+        quantity = f"expected {result.task}" if result.task in (COUNT, AMOUNT) else "prediction"
     else:
         points = ax.scatter(rows.mean, rows.sd, c=rows.disagreement, vmin=0, **style)
         ax.figure.colorbar(points, ax=ax, label="Share of fits that decide otherwise")
         quantity = f"probability of {'the true class' if result.positive is None else text(result.positive)}"
+        quantity = "risk by the horizon" if result.task == SURVIVAL else quantity
     ylabel = "Standard deviation over resamples"
     return finish(ax, xlabel=f"Mean out-of-fold {quantity}", ylabel=ylabel, ylim=(0, None))

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fastboot._inference import INTERVAL_LABEL, IntervalEstimate
-from fastboot._model import Model
 from fastboot.exceptions import InputError
 from fastboot.plots._text import add_fonts
 
@@ -28,13 +27,6 @@ _RESIZABLE = "fastboot"
 
 class NotApplicable(InputError):
     """The result has nothing that this plot could show."""
-
-
-def require_applicable(plot: str, model: Model, needs: str) -> None:
-    """The outcome names the plots that apply to it."""
-    outcome = model._rule.outcome
-    if plot not in outcome.plots:
-        raise NotApplicable(f"{plot} needs {needs}, but the outcome is {outcome.words.noun}")
 
 
 def file_axes(width: float = WIDTH) -> Axes:
@@ -73,13 +65,13 @@ def draw_estimates(ax: Axes, estimates: Sequence[IntervalEstimate], label: str =
     ax.hlines(lines, low, high, color=BLUE, alpha=0.5, linewidth=2, label=label and INTERVAL_LABEL)
 
 
-def finish(ax: Axes, **settings: Any) -> Axes:
-    """Apply `settings` as `ax.set` does, and put the legend below the axes, where it can hide nothing."""
+def finish(ax: Axes, drop: float = 32, **settings: Any) -> Axes:
+    """Apply `settings` as `ax.set` does, and put the legend `drop` points below the axes, where it hides nothing."""
     from matplotlib.transforms import offset_copy
 
     ax.set(**settings)
     if labels := ax.get_legend_handles_labels()[1]:
-        below = offset_copy(ax.transAxes, ax.get_figure(), y=-32, units="points")  # type: ignore[arg-type]
+        below = offset_copy(ax.transAxes, ax.get_figure(), y=-drop, units="points")  # type: ignore[arg-type]
         ax.legend(
             loc="upper center",
             bbox_to_anchor=(0.5, 0),

@@ -6,6 +6,7 @@ import numpy as np
 
 from fastboot._arrays import Doubles, Flags, Indices, Integers
 from fastboot._inference import FEWEST_UNITS, Z, t_quantile, wilson
+from fastboot.validation import positives_by_threshold, spaced_points
 
 _MOST_POINTS = 500
 _BINS, _FEWEST_BINS, _ROWS_PER_BIN = 10, 3, 20
@@ -15,7 +16,8 @@ _BINS, _FEWEST_BINS, _ROWS_PER_BIN = 10, 3, 20
 class OneVsRest:
     """One class against the rest. Arrays are (n_rows,): whether a row is of it, and whether it was decided.
 
-    `units` numbers the groups or periods whose rows are not independent, if there are any.
+    `units` numbers the groups or periods whose rows are not independent, if there are any. If `is_censored`, the
+    class is the event by a horizon, and the weights are inverse probabilities of being uncensored.
     """
 
     name: str
@@ -24,6 +26,7 @@ class OneVsRest:
     decided: Flags
     weights: Doubles
     units: Integers | None = None
+    is_censored: bool = False
 
     @property
     def prevalence(self) -> float:
@@ -41,10 +44,7 @@ class OneVsRest:
 
     def at_each_threshold(self) -> tuple[Doubles, Doubles, Doubles]:
         """The same three at each distinct score, from the highest down."""
-        order = np.argsort(-self.scores)
-        ends = np.append(np.flatnonzero(np.diff(self.scores[order])), len(order) - 1)
-        true_positives = np.cumsum((self.weights * self.actual)[order])[ends]
-        false_positives = np.cumsum((self.weights * ~self.actual)[order])[ends]
+        _, true_positives, false_positives = positives_by_threshold(self.scores, self.actual, self.weights)
         precision = true_positives / (true_positives + false_positives)
         return false_positives / false_positives[-1], true_positives / true_positives[-1], precision
 
@@ -63,9 +63,22 @@ class OneVsRest:
         total, scores, cases, squares = sums[:, sums[0] > 0]
         # Kish's effective number of rows, since a prevalence weights them unequally.
         share, n_effective = cases / total, total**2 / squares
+        bins = np.unique(bins, return_inverse=True)[1]
+        if self.is_censored:
+            # Early events weigh less than rows that are followed to the end, which Kish's number overlooks. This one
+            # gives the sandwich variance.
+            of_events, of_others = (self._typical_weights(bins, side) for side in (self.actual, ~self.actual))
+            n_effective = total / ((1 - share) * of_events + share * of_others)
         if self.units is not None:
-            n_effective /= self._design_effects(np.unique(bins, return_inverse=True)[1], share, squares)
+            n_effective /= self._design_effects(bins, share, squares)
         return scores / total, share, *wilson(np.clip(share, 0, 1), n_effective, Z)
+
+    def _typical_weights(self, bins: Indices, is_counted: Flags) -> Doubles:
+        """(n_bins,) those of the counted rows. A bin without any has that of all bins."""
+        totals, squares = (np.bincount(bins, is_counted * self.weights**power) for power in (1, 2))
+        return np.divide(
+            squares, totals, out=np.full(len(totals), squares.sum() / totals.sum()), where=totals > 0
+        )
 
     def _correlation(self, bins: Indices, shares: Doubles) -> tuple[float, Doubles]:
         """The intraclass correlation within a unit and bin, and each bin's sum of squared unit weights."""
@@ -102,12 +115,7 @@ class OneVsRest:
 
 
 def fewer_points(x: Doubles, y: Doubles) -> tuple[Doubles, Doubles]:
-    """Keep points evenly spaced along a curve, and both ends of every longer step."""
-    if len(x) <= 2 * _MOST_POINTS:
-        return x, y
-    travelled = np.append(0, np.cumsum(np.abs(np.diff(x)) + np.abs(np.diff(y))))
-    marks = np.searchsorted(travelled, np.linspace(0, travelled[-1], _MOST_POINTS)[1:-1])
-    kept = np.unique(np.concatenate([[0, len(x) - 1], marks, np.maximum(marks - 1, 0)]))
+    kept = spaced_points(x, y, _MOST_POINTS)
     return x[kept], y[kept]
 
 

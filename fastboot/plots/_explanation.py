@@ -103,7 +103,7 @@ def effect_curve(explained: Explanation, ax: Axes | None = None, *, column: Any 
         _draw_curves(ax := axes(ax, 3.6), effect, shown, labels, has_band)
         unit = " (days)" if effect.values.dtype.kind == "m" else ""
         cycles = f" (each with its own {joined(effect.cycles)})" if effect.cycles else ""
-        ax.set(xlabel=text(name) + unit + cycles, ylabel=quantity)
+        ax.set(xlabel=text(name) + unit + cycles, ylabel=quantity.replace(" per unit of", "\nper unit of"))
     if has_band:
         ax.fill_between([], [], color=BLUE if len(shown) == 1 else GREY, alpha=0.2, linewidth=0, label=_BAND)
     return finish(ax)

@@ -9,7 +9,8 @@ import numpy as np
 
 from fastboot._docstrings import shared_parameters
 from fastboot._inference import INTERVAL_LABEL
-from fastboot.plots._axes import BLUE, GREY, ORANGE, PURPLE, NotApplicable, axes, finish, require_applicable
+from fastboot.plots._axes import BLUE, GREY, ORANGE, PURPLE, NotApplicable, axes, finish
+from fastboot.plots._results import require_applicable
 from fastboot.plots._text import text
 from fastboot.plots._tuning import paired_ends, require_tuned, scale_scores, score_label
 from fastboot.tuning import Candidate, Tuned
@@ -120,7 +121,7 @@ def mix_curve(tuned: Tuned, ax: Axes | None = None) -> Axes:
     -------
     matplotlib.axes.Axes
     """
-    require_applicable("mix_curve", require_tuned(tuned).model, "classes")
+    require_applicable("mix_curve", require_tuned(tuned), "classes")
     if not any(candidate.kind == "mix" for candidate in tuned.candidates):
         raise NotApplicable("mix_curve needs several mixes, but only the natural one was trained on")
     ax, (natural, mixes), two = axes(ax, 4.8), _sweep(tuned), len(tuned.classes) == 2

@@ -8,10 +8,9 @@ import numpy as np
 
 from fastboot._arrays import Doubles, Indices, Integers
 from fastboot._docstrings import shared_parameters
-from fastboot._inference import INTERVAL_LABEL, LEVEL_TEXT, ScoredSample
+from fastboot._inference import INTERVAL_LABEL
 from fastboot._text import LABEL_WIDTH
-from fastboot.exceptions import InputTypeError
-from fastboot.measures import Predictions
+from fastboot.measures import CensoredPredictions, Predictions, RatePredictions
 from fastboot.plots._axes import (
     BLUE,
     CLASS_COLOURS,
@@ -21,9 +20,9 @@ from fastboot.plots._axes import (
     NotApplicable,
     axes,
     finish,
-    require_applicable,
 )
 from fastboot.plots._curves import OneVsRest, binned_quantiles, fewer_points
+from fastboot.plots._results import band_name, given_as, outcome_of, require_applicable
 from fastboot.plots._text import text
 from fastboot.plots._tuning import require_tuned
 from fastboot.tuning import Tuned
@@ -31,6 +30,7 @@ from fastboot.validation import Validation, net_benefits, smooth_calibration
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+_UNIT_SQUARE: dict[str, Any] = {"xlim": (-0.03, 1.03), "ylim": (-0.03, 1.03)}
 MOST_CURVES, _MOST_IN_MATRIX, _MOST_DOTS = len(CLASS_COLOURS), 10, 1000
 _PARAMETERS = """
 tuned : Tuned or Validation
@@ -41,14 +41,6 @@ tuned : Tuned or Validation
 def _scored_rows(result: Tuned | Validation) -> tuple[Predictions, Indices]:
     """The predictions, and the rows that count."""
     return result._predictions, np.flatnonzero(result._predictions._weights[0])
-
-
-def _require(plot: str, result: Tuned | Validation, needs: str = "classes") -> None:
-    if not isinstance(result, Tuned | Validation):
-        raise InputTypeError(
-            f"{plot} needs the result of validate or the result of tune, got a {type(result).__name__}"
-        )
-    require_applicable(plot, result.model if isinstance(result, Tuned) else result._model, needs)
 
 
 def _units(tuned: Tuned | Validation) -> Integers | None:
@@ -64,14 +56,23 @@ def _commonest(predictions: Predictions, rows: Indices, most: int) -> Indices:
 
 def shown_classes(tuned: Tuned | Validation, plot: str) -> list[OneVsRest]:
     """The positive one of two classes, or the commonest of many."""
-    _require(plot, tuned)
+    require_applicable(plot, tuned)
+    if given_as(tuned) == "labels" and plot != "confusion_matrix":
+        raise NotApplicable(f"{plot} needs probabilities or scores, but only labels were given")
     predictions, rows = _scored_rows(tuned)
     numbers = _commonest(predictions, rows, MOST_CURVES).tolist()
+    is_censored = isinstance(predictions, CensoredPredictions)
     if len(numbers) < 2:
-        raise NotApplicable(f"{plot} needs held-out rows of two classes, but they are all of one")
+        kinds = "with the event by the horizon and without it" if is_censored else "of two classes"
+        raise NotApplicable(
+            f"{plot} needs held-out rows {kinds}, but they are all of one{' kind' * is_censored}"
+        )
     y, decisions, weights = predictions.y[rows], predictions.decisions[0, rows], predictions._weights[0, rows]
     units = None if (units := _units(tuned)) is None else units[rows]
     scores, labels = predictions.scores[0], predictions.classes
+    if isinstance(predictions, CensoredPredictions):
+        name = f"event by time {predictions.outcome.horizon:g}"
+        return [OneVsRest(name, scores[rows, 1], y == 1, decisions == 1, weights, units, is_censored=True)]
     shown = [predictions.positive] if predictions.n_classes == 2 else numbers
     return [OneVsRest(str(labels[k]), scores[rows, k], y == k, decisions == k, weights, units) for k in shown]
 
@@ -83,7 +84,14 @@ def _title(title: str, tuned: Tuned | Validation, n_shown: int) -> str:
 
 def _legend_name(curve: OneVsRest) -> str:
     # A legend drops an entry that begins with an underscore, so the label never comes first.
-    return f"class {text(curve.name, LABEL_WIDTH)}"
+    return curve.name if curve.is_censored else f"class {text(curve.name, LABEL_WIDTH)}"
+
+
+def _decides(result: Tuned | Validation) -> bool:
+    """Given scores have no rule. Without costs or a threshold, a risk has only the default, which nobody chose."""
+    if isinstance(result._predictions, CensoredPredictions):
+        return (result.model if isinstance(result, Tuned) else result).threshold != 0.5
+    return given_as(result) != "scores"
 
 
 def _mark_decisions(ax: Axes, points: list[tuple[float, float]]) -> None:
@@ -92,12 +100,13 @@ def _mark_decisions(ax: Axes, points: list[tuple[float, float]]) -> None:
     x, y = np.transpose(points)
     sizes = (8 + 3 * np.arange(len(points))) ** 2
     ax.scatter(x, y, sizes, "none", edgecolors=colours, linewidths=1.6, zorder=3, label="the model's rule")
-    ax.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
 
 
 @shared_parameters(_PARAMETERS)
 def roc_curve(tuned: Tuned | Validation, ax: Axes | None = None) -> Axes:
     """Plot the ROC curve and the model's decision rule; with many classes, the commonest against the rest.
+
+    For censored times it is the time-dependent curve at the horizon, by inverse probability of censoring weights.
 
     Parameters
     ----------
@@ -113,8 +122,10 @@ def roc_curve(tuned: Tuned | Validation, ax: Axes | None = None) -> Axes:
         area = np.diff(fpr) @ (tpr[1:] + tpr[:-1]) / 2
         ax.plot(*fewer_points(fpr, tpr), color=colour, label=f"{_legend_name(curve)}, AUC {area:.3f}")
     ax.plot([0, 1], [0, 1], ":", color=GREY, linewidth=1, label="chance")
-    _mark_decisions(ax, [curve.operating_point()[:2] for curve in classes])
-    title = _title("ROC", tuned, len(classes))
+    if _decides(tuned):
+        _mark_decisions(ax, [curve.operating_point()[:2] for curve in classes])
+    ax.set(**_UNIT_SQUARE)
+    title = _title("Time-dependent ROC" if classes[0].is_censored else "ROC", tuned, len(classes))
     return finish(ax, title=title, xlabel="1 - specificity (false positive rate)", ylabel="Sensitivity")
 
 
@@ -140,20 +151,17 @@ def precision_recall_curve(tuned: Tuned | Validation, ax: Axes | None = None) ->
         ax.plot(*points, drawstyle="steps-pre", color=colour, label=label)
     if len(classes) == 1:
         ax.axhline(classes[0].prevalence, linestyle=":", color=GREY, linewidth=1, label="chance")
-    _mark_decisions(ax, [curve.operating_point()[1:] for curve in classes])
+    if _decides(tuned):
+        _mark_decisions(ax, [curve.operating_point()[1:] for curve in classes])
+    ax.set(**_UNIT_SQUARE)
     title = _title("Precision-recall", tuned, len(classes))
     return finish(ax, title=title, xlabel="Recall (sensitivity)", ylabel="Precision (PPV)")
 
 
 def _add_smooth_curve(tuned: Tuned | Validation, ax: Axes) -> float:
     """Return the highest probability that it reaches."""
-    if isinstance(tuned, Validation):
-        smooth, band = tuned._smooth, f"its {LEVEL_TEXT} band"
-    else:
-        # Out-of-fold predictions depend on each other through their fits, so the band is given no level.
-        predictions, rows = _scored_rows(tuned)
-        sample = ScoredSample((predictions,), _units(tuned), tuned.model._rule.outcome).take(rows)
-        smooth, band = smooth_calibration(sample), "its rough band"
+    smooth = tuned._smooth if isinstance(tuned, Validation) else smooth_calibration(tuned._sample)
+    band = f"its {band_name(tuned, 'band')}"
     if smooth is None:
         return 0.0
     ax.plot(smooth.predicted, smooth.observed, color=ORANGE, zorder=1.5, label="smooth curve")
@@ -167,6 +175,7 @@ def calibration_curve(tuned: Tuned | Validation, ax: Axes | None = None) -> Axes
 
     Two classes also get a smooth curve with a pointwise band, and Wilson's 95% intervals for the bins. Both
     allow for weights, groups, duplicates and periods of time, as the scores' intervals do. Many show the commonest.
+    For censored times it is the risk by the horizon, and the points and intervals allow for censoring.
 
     Parameters
     ----------
@@ -194,8 +203,20 @@ def calibration_curve(tuned: Tuned | Validation, ax: Axes | None = None) -> Axes
     if len(classes) == 1:
         top = max(top, _add_smooth_curve(tuned, ax))
     ax.plot([0, top], [0, top], ":", color=GREY, linewidth=1, label="perfect")
+    if classes[0].is_censored:
+        risk = outcome_of(tuned).prediction_name
+        ylabel = "Observed risk, allowing for censoring"
+        return finish(ax, title="Calibration at the horizon", xlabel=f"Predicted {risk}", ylabel=ylabel)
     title = _title("Calibration", tuned, len(classes))
     return finish(ax, title=title, xlabel="Predicted probability", ylabel="Observed proportion")
+
+
+def _predicted_name(result: Tuned | Validation) -> str:
+    if isinstance(result._predictions, CensoredPredictions):
+        return f"Predicted {outcome_of(result).prediction_name}"
+    return (
+        f"Expected {result.task}" if isinstance(result._predictions, RatePredictions) else "Predicted value"
+    )
 
 
 def _scatter(ax: Axes, x: Doubles, y: Doubles) -> None:
@@ -221,11 +242,13 @@ def prediction_stability(tuned: Tuned, ax: Axes | None = None) -> Axes:
     -------
     matplotlib.axes.Axes
     """
-    predictions, rows = _scored_rows(require_tuned(tuned))
-    scores, spread, xlabel = predictions.scores[0, rows], tuned._spread[rows], "Predicted value"
-    if decision := tuned.model._rule.outcome.decision:
+    predictions, outcome = require_tuned(tuned)._predictions, outcome_of(tuned)
+    rows = np.flatnonzero(predictions._row_weights[0])
+    scores, spread, xlabel = predictions.scores[0, rows], tuned._spread[rows], _predicted_name(tuned)
+    if decision := outcome.decision:
         shown = np.arange(len(rows)), decision.positive if decision.is_binary else scores.argmax(axis=1)
         scores, spread = scores[shown], spread[shown]
+    if decision := outcome.class_decision:
         kind = "Probability" if predictions.probabilistic else "Score"
         xlabel = f"{kind} of {text(tuned.positive) if decision.is_binary else 'the most likely class'}"
     if not np.median(spread):
@@ -237,7 +260,7 @@ def prediction_stability(tuned: Tuned, ax: Axes | None = None) -> Axes:
     centres, (median, high) = binned_quantiles(scores, spread, [0.5, 0.9])
     ax.plot(centres, median, ".-", color="black", linewidth=1.2, label="median")
     ax.plot(centres, high, ".--", color="black", linewidth=0.8, label="90th percentile")
-    if (threshold := tuned.model.threshold) is not None:
+    if (threshold := tuned.model.threshold) is not None and _decides(tuned):
         ax.axvline(threshold, color=ORANGE, label="the model's threshold")
     ylabel = "Standard deviation over fits"
     return finish(ax, title="Prediction stability", xlabel=xlabel, ylabel=ylabel, ylim=(0, None))
@@ -245,7 +268,7 @@ def prediction_stability(tuned: Tuned, ax: Axes | None = None) -> Axes:
 
 @shared_parameters(_PARAMETERS)
 def predicted_against_actual(tuned: Tuned | Validation, ax: Axes | None = None) -> Axes:
-    """For regression, plot the predictions against the actual values.
+    """For a quantity, a count or an amount, plot the predictions against the actual values.
 
     Parameters
     ----------
@@ -255,13 +278,16 @@ def predicted_against_actual(tuned: Tuned | Validation, ax: Axes | None = None) 
     -------
     matplotlib.axes.Axes
     """
-    _require("predicted_against_actual", tuned, "a regression")
+    require_applicable("predicted_against_actual", tuned, "a regression")
     predictions, rows = _scored_rows(tuned)
     ax, actual, predicted = axes(ax), predictions.y[rows], predictions.scores[0, rows]
     _scatter(ax, actual, predicted)
-    ends = [actual.min(), actual.max()]
+    ends, xlabel = [actual.min(), actual.max()], "Actual value"
+    if isinstance(predictions, RatePredictions):
+        # Single totals reach far beyond any expected one, and the diagonal would flatten the points.
+        ends, xlabel = [0, predicted.max()], f"Observed {tuned.task}"
     ax.plot(ends, ends, ":", color="black", linewidth=1, label="perfect")
-    return finish(ax, title="Predicted against actual", xlabel="Actual value", ylabel="Predicted value")
+    return finish(ax, title="Predicted against actual", xlabel=xlabel, ylabel=_predicted_name(tuned))
 
 
 def _confusion(tuned: Tuned | Validation) -> tuple[Indices, list[str]]:
@@ -292,7 +318,11 @@ def confusion_matrix(tuned: Tuned | Validation, ax: Axes | None = None) -> Axes:
     -------
     matplotlib.axes.Axes
     """
-    _require("confusion_matrix", tuned)
+    require_applicable("confusion_matrix", tuned)
+    if given_as(tuned) == "scores":
+        raise NotApplicable(
+            "confusion_matrix needs decisions, but the scores that were given only rank the rows"
+        )
     counts, names = _confusion(tuned)
     ax = axes(ax, 3.0 if len(names) == 2 else 4.6)
     shares, roomy = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1), len(names) <= 5
@@ -319,16 +349,16 @@ def decision_curve(result: Tuned | Validation, ax: Axes | None = None) -> Axes:
     Parameters
     ----------
     result : Tuned or Validation
-        Of a model with probabilities of two classes. A `Validation` also shows its comparator, `against`.
+        With probabilities of two classes, or risks by a horizon. A `Validation` also shows its comparator, `against`.
     ax
 
     Returns
     -------
     matplotlib.axes.Axes
     """
-    _require("decision_curve", result)
+    require_applicable("decision_curve", result)
     predictions = result._predictions
-    if predictions.n_classes != 2 or not predictions.probabilistic:
+    if predictions.n_classes != 2 or not predictions.probabilistic or given_as(result):
         raise NotApplicable("decision_curve needs probabilities of two classes")
     if isinstance(result, Validation):
         curves, threshold = result._benefits or {}, result.threshold
@@ -340,10 +370,12 @@ def decision_curve(result: Tuned | Validation, ax: Axes | None = None) -> Axes:
         ax.plot(thresholds, curves["against"], color=GREEN, linewidth=1.2, label="the comparator")
     ax.plot(thresholds, curves["treat_all"], "--", color=GREY, linewidth=1, label="treat all")
     ax.axhline(0, color="black", linewidth=0.8, label="treat none")
-    if threshold is not None and threshold <= thresholds[-1]:
+    if threshold is not None and threshold <= thresholds[-1] and _decides(result):
         ax.axvline(threshold, color=ORANGE, linewidth=1, label="the model's threshold")
     # No rule gains more than the prevalence, and treating all falls without limit.
     top = float(predictions._shares[0, predictions.positive]) or 0.01
     ax.set(xlim=(0, thresholds[-1]), ylim=(-0.25 * top, 1.08 * top))
     xlabel = f"Threshold probability of class {text(result.positive)}"
+    if isinstance(predictions, CensoredPredictions):
+        xlabel = f"Threshold {predictions.outcome.prediction_name}"
     return finish(ax, title="Decision curve", xlabel=xlabel, ylabel="Net benefit (true positives per row)")

@@ -80,7 +80,9 @@ def column_drift(checked: Validation, ax: Axes | None = None) -> Axes:
     -------
     matplotlib.axes.Axes
     """
-    if not (drifts := _require_validation(checked)._drifts):
+    if _require_validation(checked)._model is None:
+        raise NotApplicable("column_drift needs a model, but only predictions were given")
+    if not (drifts := checked._drifts):
         raise NotApplicable(
             "column_drift needs a summary of the training rows, which a model of format 1 lacks"
         )

@@ -7,17 +7,21 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from fastboot._arrays import Doubles
+from fastboot._data import Dataset, Rows
 from fastboot._display import Cells, Passage, Shown
-from fastboot._inference import INTERVAL_LABEL, IntervalEstimate, Scores
+from fastboot._inference import INTERVAL_LABEL, IntervalEstimate, ScoredSample, Scores
 from fastboot._model import Model
 from fastboot._text import Interval, number, span
 from fastboot.explanation import Drivers
-from fastboot.measures import Predictions
+from fastboot.measures import Predictions, RatePredictions
 from fastboot.tuning._candidate_table import Candidate, chosen_of
 from fastboot.tuning._evidence import Evidence
 from fastboot.tuning._search import Trial
 from fastboot.tuning._summary import Summary, summary_passages
+from fastboot.validation import LevelTables, level_tables
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -119,6 +123,7 @@ class Tuned(Shown, IntervalEstimate):
     _spread: Doubles
     _evidence: Evidence
     _drivers: Drivers
+    _by_level: LevelTables
 
     @cached_property
     def scores(self) -> Scores:
@@ -188,6 +193,22 @@ class Tuned(Shown, IntervalEstimate):
     def _summary(self) -> Summary:
         return Summary(self)
 
+    @property
+    def _sample(self) -> ScoredSample:
+        return _held_out_sample(self._predictions, self._evidence.rows)
+
+    @property
+    def _ratio_name(self) -> str:
+        """What its coefficients are read as, if the model is linear or additive and its outcome has such ratios."""
+        networks = (member.fitted.ensemble.networks for member in self.model._blend.members)
+        is_additive = all(fits is not None and len(fits.layout.sizes) == 2 for fits in networks)
+        return self.model._rule.outcome.words.ratio if is_additive else ""
+
+    @property
+    def _way_to_ratios(self) -> str:
+        how = "print fastboot.deployment.scorecard(tuned.model), or run fastboot-nn export MODEL --table FILE"
+        return self._ratio_name and f" For its {self._ratio_name}s, {how}."
+
     def _candidate_cells(self) -> Cells:
         heading = self.measure if len(self.measure) <= 20 else "score"
         return ["candidate", heading, f"minus the chosen, {INTERVAL_LABEL}", "verdict"], [
@@ -202,3 +223,17 @@ class Tuned(Shown, IntervalEstimate):
 
     def _passages(self) -> list[Passage]:
         return summary_passages(self)
+
+
+def _held_out_sample(predictions: Predictions, rows: Rows) -> ScoredSample:
+    """The rows that were held out and have weight. Those that are censored are among them."""
+    sample = ScoredSample((predictions,), rows.units, rows.outcome)
+    return sample.take(np.flatnonzero(sample.weights))
+
+
+def held_out_levels(predictions: Predictions, dataset: Dataset) -> LevelTables:
+    """Observed over expected by level. It is summed at once, so that a result need not keep the rows' columns."""
+    if not isinstance(predictions, RatePredictions):
+        return {}
+    features = dataset.features.without_source().take(np.flatnonzero(predictions._row_weights[0]))
+    return level_tables(_held_out_sample(predictions, dataset.rows), features)

@@ -31,7 +31,7 @@ from fastboot.tuning._evidence import Evidence, headline_measures
 from fastboot.tuning._recalibrate import balancing_factor
 from fastboot.tuning._refit import fits_to_every_row, on_all_rows
 from fastboot.tuning._request import TuneRequest, unconstrained
-from fastboot.tuning._result import Tuned
+from fastboot.tuning._result import Tuned, held_out_levels
 from fastboot.tuning._search import Trial
 from fastboot.tuning._selection import Selection, replicate_plan
 from fastboot.tuning._verdict import findings
@@ -123,6 +123,7 @@ def score(
             request.compares_mixes,
         ),
         _drivers=Drivers.of(model, dataset),
+        _by_level=held_out_levels(predictions, dataset),
         _spread=spread,
     )
 

@@ -48,6 +48,7 @@ class Summary:
         outcome = tuned._evidence.rows.outcome
         self.how_good, self.table = " ".join(_how_good(tuned)), _table(tuned)
         self.use = " ".join(how_to_use(tuned, outcome.decision)) if outcome.decision else outcome.words.use
+        self.use += tuned._way_to_ratios
         self.calibration, self.drivers = _calibration(tuned), _drivers(tuned)
         self.cautions = [*_cautions(tuned)]
 
