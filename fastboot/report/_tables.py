@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from fastboot._data import DATE, DURATION
 from fastboot._display import Cells
+from fastboot._outcomes import AMOUNT, COUNT, SURVIVAL
 from fastboot._text import number
+from fastboot.deployment import scorecard
 from fastboot.experiments import SymmetryRun
 from fastboot.plots import NotApplicable, shown_classes
 from fastboot.report._wording import listed
@@ -18,7 +20,7 @@ from fastboot.validation import Validation
 if TYPE_CHECKING:
     from fastboot.tables import Table
 
-_MOST_DRIFTS = 30
+_MOST_DRIFTS, _MOST_RATIOS = 30, 100
 MEASURES = {
     "cost": "The mean cost of mistakes per row",
     "auc": "The chance that a positive row is ranked above a negative one; 0.5 is guessing",
@@ -45,6 +47,25 @@ MEASURES = {
     "mape": "The mean absolute percentage error, as a fraction: 0.1 is 10%. Its null model is the best constant",
     "r2": "The share of the target's variance that is explained",
 }
+_OF_RATES = {
+    "deviance": "The mean deviance per row; lower is better",
+    "deviance_explained": "The share of the null model's deviance that is explained",
+    "gini": "Twice the area between the ordered Lorenz curve and the diagonal; 0 is one rate for all",
+    "observed_over_expected": "The observed total over the expected total; 1 is right",
+}
+_OF_RISKS = {
+    "c_index": "Harrell's c-statistic: the chance that the earlier of two events had the higher risk; 0.5 is guessing",
+    "uno_c": "Uno's c-statistic, which does not depend on how the rows are censored",
+    "auc": "Time-dependent: the chance that a row with the event by the horizon is ranked above one without",
+    "brier": "The squared error of the risks at the horizon; lower is better",
+    "integrated_brier": "The mean of the Brier score over the times up to the horizon",
+    "calibration_slope": "1 is right; below 1 the risks are too extreme",
+    "observed_over_expected": "The observed risk by the horizon over the mean predicted risk; 1 is right",
+    "sensitivity": "The share of the events by the horizon whose risk is above the threshold",
+    "specificity": "The share of the rows without the event whose risk is not above it",
+    "precision": "The positive predictive value: the observed risk of the rows above the threshold",
+}
+_BY_TASK = {COUNT: _OF_RATES, AMOUNT: _OF_RATES, SURVIVAL: _OF_RISKS}
 METHODS = {
     "apparent": "The fit to all rows, scored on those rows",
     "simple": "Each bootstrap fit, scored on all rows",
@@ -57,6 +78,23 @@ METHODS = {
     "hold_out": "The test part of a hold-out",
     "population": "Each fit, scored on the known population",
 }
+
+
+def measure_notes(task: str) -> dict[str, str]:
+    return MEASURES | _BY_TASK.get(task, {})
+
+
+def ratios(result: Tuned) -> dict[str, Any]:
+    """The rate or hazard ratios of a linear or additive model, with the words that go before and after them."""
+    card = scorecard(result.model)
+    assert card._ratios is not None
+    header, rows = card._ratios.cells()
+    return {
+        "base": card._ratios.base_in_words,
+        "cells": (header, rows[:_MOST_RATIOS]),
+        "guide": card._ratios.how_to_multiply()
+        + f" These are the first {_MOST_RATIOS} of {len(rows):,} lines." * (len(rows) > _MOST_RATIOS),
+    }
 
 
 def what_was_read(table: Table | None, left_out: dict[str, str]) -> dict[str, Any]:

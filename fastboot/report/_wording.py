@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fastboot._model import Model
+from fastboot._outcomes import AMOUNT, COUNT, SURVIVAL, Outcome, Survival
 from fastboot._text import shortened
 from fastboot.explanation import Explanation
 
@@ -28,6 +29,15 @@ def class_counts(classes: dict[Any, int] | None, n_rows: int) -> str:
     return listed(f"{label}: {count:,} ({100 * count / n_rows:.3g}%)" for label, count in counts)
 
 
+def outcome_fact(task: str, classes: dict[Any, int] | None, n_rows: int) -> tuple[str, str]:
+    """A name and a value, for what was read of the target."""
+    if task == SURVIVAL:
+        return "Events", f"{(classes or {}).get(1, 0):,} observed by the horizon"
+    if task in (COUNT, AMOUNT):
+        return "Outcome", f"{task}s, on a log link"
+    return "Classes", class_counts(classes, n_rows) or "none; the target is a number"
+
+
 def class_shares(shares: dict[Any, float] | None) -> str:
     return listed(f"{label}: {100 * share:.3g}%" for label, share in (shares or {}).items())
 
@@ -37,15 +47,18 @@ def monotone(directions: dict[str, int] | None) -> str:
     return listed(f"{verbs[direction]} with {name}" for name, direction in (directions or {}).items())
 
 
-def costs(model: Model) -> str:
+def costs(outcome: Outcome, model: Model | None) -> str:
     """Those that differ from 1 for a mistake and 0 for a right decision."""
-    decision = model._rule.outcome.decision
+    decision = outcome.decision
     if decision is None:
         return ""
     matrix = [[f"{cost:g}" for cost in row] for row in decision.costs]
-    if decision.cost_columns is not None:
+    if model and decision.cost_columns is not None:
         for i, j in zip(*(decision.cost_columns >= 0).nonzero(), strict=True):
             matrix[i][j] = f"the row's {model.columns[decision.cost_columns[i, j]]}"
+    if isinstance(outcome, Survival):
+        text = f"{matrix[1][0]} for missing an event by the horizon, and {matrix[0][1]} for a false alarm"
+        return "" if decision.has_equal_costs else text
     unusual, has_ones = [], False
     for i, (label, row) in enumerate(zip(decision.classes, matrix, strict=True)):
         mistakes = set(row[:i] + row[i + 1 :])
@@ -76,7 +89,9 @@ def next_commands(folder: Path, model: Model) -> str:
 def next_calls(model: Model) -> str:
     """The same in Python."""
     outcome, calls = model._rule.outcome, ["predict(new_rows)"]
-    if outcome.decision:
+    if isinstance(outcome, Survival):
+        calls = ["predict_risk(new_rows)", f"predict_survival(new_rows, times=[{outcome.horizon:g}])"]
+    elif outcome.decision:
         calls.append(
             "predict_proba(new_rows)" if model._rule.probabilistic else "decision_function(new_rows)"
         )

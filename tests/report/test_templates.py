@@ -66,6 +66,18 @@ def model_pages(folder):
     yield "explain many columns", fb.explain(fb.tune(X, y, hidden=(), decay=1.0).model, X), {}
 
 
+def outcome_pages(folder):
+    X, y = rows(n_columns=5)
+    rng, rates = np.random.default_rng(0), np.exp(X[COLUMNS[0]].to_numpy() / 2)
+    counts, X = rng.poisson(rates), X.assign(**{ODD: LABELS[np.arange(200) % 3]})
+    yield "tune of counts", fb.tune(X, counts, task="count", models="linear"), {}
+    yield "validate a tariff", fb.validate(rates, X, counts, task="count", against=rates**2), {}
+    yield "validate with no column", fb.validate(rates, np.ones((200, 1)), counts, task="count"), {}
+    ends = fb.Surv(rng.exponential(1 / rates), rng.integers(0, 3, 200))
+    yield "tune of competing events", fb.tune(X, ends, horizon=1, models="linear"), {}
+    yield "validate labels", fb.validate(y[::-1], X, y), {}
+
+
 def study_pages(folder):
     X, y = rows()
     yield "assess", fb.assess(X, y, LINEAR, ["auc", "brier"], resampling=FOLDS), {}
@@ -83,7 +95,7 @@ def pages(folder):
     """Each page's name and bytes."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", fb.exceptions.FastbootWarning)
-        results = [*tune_pages(folder), *model_pages(folder), *study_pages(folder)]
+        results = [*tune_pages(folder), *model_pages(folder), *outcome_pages(folder), *study_pages(folder)]
     given = [f"{ODD} {n}" for n in range(4)]
     for name, result, options in results:
         yield name, page_bytes(result, options.get("table"), f"run  {ODD}", given, options.get("folder"))
