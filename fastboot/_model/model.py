@@ -560,6 +560,7 @@ class Model(Predictor):
         weight_column: str | None = None,
         group_column: str | None = None,
         exposure_column: str | None = None,
+        **others: Any,
     ) -> Model:
         """Return the model with these facts of its `Table`, so that new rows are read as the old were."""
         coding = replace(
@@ -570,6 +571,7 @@ class Model(Predictor):
             weight_column=weight_column,
             group_column=group_column,
             exposure_column=exposure_column or self._coding.exposure_column,
+            **others,
         )
         return replace(self, _coding=coding)
 

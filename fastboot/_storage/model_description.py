@@ -64,6 +64,10 @@ class ModelEntry(ShapeEntry):
     weight_column: str | None = None
     group_column: str | None = None
     exposure_column: str | None = None
+    event_column: str | None = None
+    start_column: str | None = None
+    event_spelling: Spelling = Spelling()
+    exposure_spelling: Spelling = Spelling()
     left_out: tuple[Annotated[int, Meta(ge=0)], ...] = ()
     written_by: str = ""
     members: tuple[MemberEntry, ...] = ()

@@ -34,6 +34,10 @@ _OF_CODING = (
     "weight_column",
     "group_column",
     "exposure_column",
+    "event_column",
+    "start_column",
+    "event_spelling",
+    "exposure_spelling",
     "left_out",
 )
 

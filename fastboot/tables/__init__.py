@@ -49,14 +49,17 @@ of ARFF and Excel, take a slower way through Python.
 """
 
 from fastboot.tables._example import ExampleTable, example_table
-from fastboot.tables._for_model import model_columns, read_for_model, target_kind
+from fastboot.tables._for_model import EVENT, EXPOSURE, START, model_columns, read_for_model, target_kind
+from fastboot.tables._lines import naming_lines
 from fastboot.tables._matching import file_columns
 from fastboot.tables._new_rows import AUTO, read_written
 from fastboot.tables._options import Format, checked_format
+from fastboot.tables._outcome_columns import checked_exposure, checked_follow_up
 from fastboot.tables._read_inputs import read_inputs
 from fastboot.tables._read_table import read_table
 from fastboot.tables._readers.source import plain_file
 from fastboot.tables._table import CATEGORICAL, NUMERIC, Table
+from fastboot.tables._times import DAYS, time_unit
 from fastboot.tables._write import safe_cell, write_csv
 
 __all__ = ["ExampleTable", "Table", "example_table", "read_inputs", "read_table", "write_csv"]

@@ -11,13 +11,16 @@ from fastboot._arrays import Array, Doubles, Flags
 from fastboot._cells import Numbers, Texts, Where, settled_levels, shown_codes
 from fastboot._checks import listing
 from fastboot._data import target_codes
+from fastboot._outcomes import AMOUNT, COUNT, SURVIVAL
 from fastboot._text import Serious, counted, flag
 from fastboot.exceptions import InputError
 from fastboot.tables._columns import check_finite, infer_columns, read_as_dates
+from fastboot.tables._lines import refuse_rows
 from fastboot.tables._names import Names
 from fastboot.tables._options import Format
 from fastboot.tables._readers.grid import Grid
 from fastboot.tables._target import asks_for_classes, asks_for_numbers, text_array
+from fastboot.tables._times import with_durations_as_text
 
 
 class Roles(NamedTuple):
@@ -27,6 +30,9 @@ class Roles(NamedTuple):
     groups: int | None
     weights: int | None
     time: int | None
+    exposure: int | None
+    event: int | None
+    start: int | None
     drop: set[int]
     keep: set[int]
     categorical: set[int]
@@ -39,8 +45,15 @@ class Roles(NamedTuple):
         for option, listed in lists.items():
             positions[option] = {names.find(f"--{option}", given) for given in listed}
         roles = cls(**positions)
-        clashes = {f"--target and --{option}": {roles.target} & {positions[option]} for option in singles}
+        clashes: dict[str, set[Any]] = {
+            f"--target and --{option}": {roles.target} & {positions[option]} for option in singles
+        }
         clashes["--target and --drop"] = {roles.target} & roles.drop
+        for option in ("groups", "weights", "time", "start"):
+            clashes[f"--event and --{option}"] = ({roles.event} & {positions[option]}) - {None}
+        clashes["--event and --keep"] = {roles.event} & roles.keep
+        for option in ("exposure", "start"):
+            clashes[f"--groups and --{option}"] = ({roles.groups} & {positions[option]}) - {None}
         clashes["--keep and --drop"] = roles.keep & roles.drop
         for flags, shared in clashes.items():
             for position in shared:
@@ -49,12 +62,12 @@ class Roles(NamedTuple):
 
     @property
     def unused(self) -> set[int]:
-        return self.drop - {self.groups, self.weights, self.time}
+        return self.drop - {self.groups, self.weights, self.time, self.exposure, self.event, self.start}
 
     def may_be_input(self, position: int) -> bool:
-        if position in (self.target, self.groups):
+        if position in (self.target, self.groups, self.event):
             return False
-        return position in self.keep or position not in (self.weights, self.time)
+        return position in self.keep or position not in (self.weights, self.time, self.exposure, self.start)
 
 
 class FileColumns:
@@ -64,14 +77,17 @@ class FileColumns:
         self, grid: Grid, form: Format, names: list[str], roles: Roles, task: str, warnings: list[str]
     ) -> None:
         self.grid, self.form, self.names, self.roles, self.warnings = grid, form, names, roles, warnings
+        self.task = task
         # These are amounts, whatever value labels they have.
         numeric_target = roles.target if asks_for_numbers(task) else None
-        amounts = {roles.weights, roles.time, numeric_target} & {*grid.labels}
+        amounts = {roles.weights, roles.time, roles.exposure, numeric_target} & {*grid.labels}
         grid.declared_text = [position for position in grid.declared_text if position not in amounts]
         used = set(range(len(names))) - roles.unused
         texts = {position for position in used if position in roles.categorical or position == roles.groups}
         labels = None if asks_for_numbers(task) else roles.target
         self.lines, self.columns = infer_columns(grid, form, used, texts, labels)
+        for position in used & {roles.exposure, None if roles.event is None else roles.target}:
+            self.columns[position] = with_durations_as_text(grid, form, position, self.columns[position])
         declared = {*roles.categorical, *grid.declared_text}
         for position, column in self.columns.items():
             if isinstance(column, Texts):
@@ -81,12 +97,17 @@ class FileColumns:
     def where(self, position: int) -> Where:
         return Where(self.names[position], self.lines)
 
-    def drop_rows_without_target(self, task: str) -> int:
+    def drop_rows_without_target(self) -> int:
         """Return how many were dropped that are not simply empty."""
         name, target = self.names[self.roles.target], self.columns[self.roles.target]
-        if isinstance(target, Numbers) and self.roles.target not in self.roles.keep:
-            self._make_codes_missing(name, target, task)
-        if (has_target := target.filled).all():
+        # As in Python, whoever names a count, an amount or a time has real ones, however large.
+        is_as_written = self.roles.target in self.roles.keep or self.task in (COUNT, AMOUNT, SURVIVAL)
+        if isinstance(target, Numbers) and not is_as_written:
+            self._make_codes_missing(name, target)
+        has_target = target.filled
+        if self.roles.event is not None:
+            has_target = has_target | self.columns[self.roles.event].filled
+        if has_target.all():
             return 0
         if not has_target.any():
             raise InputError(f"the target {name!r} has no values")
@@ -101,8 +122,8 @@ class FileColumns:
             )
         return n_dropped
 
-    def _make_codes_missing(self, name: str, target: Numbers, task: str) -> None:
-        if codes := target_codes(target.values[~np.isnan(target.values)], asks_for_classes(task)):
+    def _make_codes_missing(self, name: str, target: Numbers) -> None:
+        if codes := target_codes(target.values[~np.isnan(target.values)], asks_for_classes(self.task)):
             target.values = np.where(np.isin(target.values, codes), np.nan, target.values)
             found = f"the target {name!r} holds {shown_codes(codes)}, apart from its other values"
             self.warnings.append(Serious(f"{found}, read as missing; {flag('--keep', name)} uses those rows"))
@@ -140,6 +161,4 @@ class FileColumns:
         return values
 
     def _refuse_rows(self, option: str, position: int, fault: str, rows: Flags, why: str = "") -> None:
-        if len(lines := self.lines[rows]):
-            found = f"{counted(len(lines), 'row')}, first on line {lines[0]}"
-            raise InputError(f"{option} {self.names[position]!r} is {fault} in {found}{why}")
+        refuse_rows(f"{option} {self.names[position]!r}", fault, self.lines, rows, why)

@@ -1,6 +1,6 @@
 """Match a model's columns with those of a file of new rows: by name, or by position if either has no names."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -16,8 +16,13 @@ from fastboot.tables._readers.opening import open_grid
 from fastboot.tables._readers.source import Source
 
 
-def match_by_name(grid: Grid, wanted: list[str], others: set[str | None]) -> list[int]:
-    """Return the position of each column that is `wanted`. `others` are those that are no inputs of the model."""
+def match_by_name(
+    grid: Grid, wanted: list[str], others: set[str | None], advice: Mapping[str, str]
+) -> list[int]:
+    """Return the position of each column that is `wanted`. `others` are those that are no inputs of the model.
+
+    `advice` says what to do without some of them.
+    """
     names = Names(column_names(grid))
     found = [names.matches(name) for name in wanted]
     if absent := [name for name, positions in zip(wanted, found, strict=True) if not positions]:
@@ -25,6 +30,7 @@ def match_by_name(grid: Grid, wanted: list[str], others: set[str | None]) -> lis
         raise InputError(
             f"the file lacks {counted(len(absent), 'column')}{needed}: "
             f"{listing(absent, most=30)}; its columns are {listing(names.names)}"
+            + "".join(f"; {advice[name]}" for name in absent if advice.get(name))
         )
     repeats = set(names.names) - {names.names[positions[0]] for positions in found}
     owners: dict[int, str] = {}

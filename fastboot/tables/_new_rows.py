@@ -27,6 +27,7 @@ from fastboot._cells import (
 )
 from fastboot._checks import listing
 from fastboot._data import DATE, DURATION, Clock, collected_warnings
+from fastboot.exceptions import InputError
 from fastboot.tables._columns import (
     Column,
     categorical_of,
@@ -43,16 +44,23 @@ from fastboot.tables._readers.grid import Grid
 from fastboot.tables._readers.opening import open_grid
 from fastboot.tables._readers.source import Source
 from fastboot.tables._table import CATEGORICAL, NUMERIC
+from fastboot.tables._times import read_times, time_unit, with_durations_as_text
 
 if TYPE_CHECKING:
     import pandas as pd
 
 AUTO = "auto"
 KINDS = (NUMERIC, CATEGORICAL, DATE, DURATION, AUTO)
+# A time of follow-up or its start, which may be numbers, durations or dates.
+TIMES = "times"
 
 
 class ColumnSpec(NamedTuple):
-    """What is known of a column. Numbers without a `reader` have their spelling inferred, as in training."""
+    """What is known of a column. Numbers without a `reader` have their spelling inferred, as in training.
+
+    unit: that of TIMES in training, "" for plain numbers, or None if it is not known.
+    role: what a column that is no input is for, and what to do if the file lacks it.
+    """
 
     kind: str
     levels: Sequence[str] = ()
@@ -61,6 +69,8 @@ class ColumnSpec(NamedTuple):
     day_first: bool | None = None
     labels: Sequence[tuple[str, str]] = ()
     clock: Clock = Clock()
+    unit: str | None = None
+    role: str = ""
 
 
 def read_new_rows(
@@ -73,27 +83,36 @@ def read_new_rows(
 ) -> pd.DataFrame:
     """As `read_inputs`. A model warns of new levels, empty columns and ranges itself, as it does for any frame.
 
-    Columns that training did not have are read by its decimal `mark`, unless the file shows the other.
+    Columns that training did not have are read by its decimal `mark`, unless the file shows the other. The frame's
+    index is each row's line in the file.
     """
     wanted, form = list(specs), _with_expected_header(form, specs)
     others = {target, *(name for name, spec in specs.items() if spec.kind == AUTO)}
+    roles = {name: spec.role for name, spec in specs.items() if spec.role}
     with collected_warnings() as warnings, open_grid(source, form, specs, warnings) as grid:
         if all(map(position_of, wanted)) and wanted[0] not in (grid.header or ()):
             positions = match_by_position(grid, wanted, target, left_out, warnings)
         elif grid.header:
-            positions = match_by_name(grid, wanted, others)
+            positions = match_by_name(grid, wanted, others, roles)
+        elif roles:
+            raise InputError(f"the file needs a header, to show which column is {next(iter(roles))!r}")
         else:
             positions = match_in_order(grid, wanted, form, left_out)
         if mark and not form.decimal:
             grid.decimal = evident_mark(grid.text_rows) or mark
         names = dict(zip(positions, specs, strict=True))
         readers = {position: reader for position, name in names.items() if (reader := specs[name].reader)}
-        found = _read_as_in_training(grid, readers, names, warnings)
+        lines, found = _read_as_in_training(grid, readers, names, warnings)
         spellings = {names[position]: reader.spelling for position, reader in readers.items()}
         kinds = {position: specs[name].kind for position, name in names.items() if position not in readers}
-        lines, columns = _read_by_kind(grid, form, kinds)
+        lines, columns = _read_by_kind(grid, form, kinds) if kinds else (lines, {})
         for position, kind in kinds.items():
             column, spec, where = columns[position], specs[names[position]], Where(names[position], lines)
+            if kind == TIMES:
+                column = with_durations_as_text(grid, form, position, column)
+                found[position], spelling = read_times(grid, form, position, where, column, spec.day_first)
+                warnings += _unit_warnings(where, spelling.unit, spec.unit)
+                continue
             if isinstance(column, Texts):
                 spec = spec._replace(labels=_aliases(spec, grid.labels.get(position, {})))
                 found[position] = _from_text(where, column, spec, form, warnings)
@@ -104,8 +123,21 @@ def read_new_rows(
             found[position] = column.values.astype(dtype, copy=False)
             spellings[where.name] = column.spelling(".")
     frame = frame_of({name: found[position] for position, name in names.items()})
+    frame.index = lines
     FileSpellings({} if form.as_format_1 else spellings).attach(frame)
     return frame
+
+
+def _unit_warnings(where: Where, unit: str, in_training: str | None) -> list[str]:
+    """A model's times mean nothing in another unit."""
+    if unit and in_training and time_unit(unit) != time_unit(in_training):
+        raise InputError(f"{where} is in {unit}, but in training it was in {in_training}")
+    is_new = unit and in_training == ""
+    return (
+        [f"{where} was read in {unit}, taken to be the unit of the plain numbers of training"]
+        if is_new
+        else []
+    )
 
 
 def read_written(
@@ -132,8 +164,9 @@ def _with_expected_header(form: Format, names: Collection[str]) -> Format:
 
 def _read_as_in_training(
     grid: Grid, readers: dict[int, NumberReader], names: dict[int, str], warnings: list[str]
-) -> dict[int, Any]:
-    """The parser takes one decimal mark, so there is a pass for each that training had."""
+) -> tuple[Array, dict[int, Any]]:
+    """Also return the rows' lines. The parser takes one decimal mark, so there is a pass for each that training had."""
+    lines: Array = np.empty(0, np.int64)
     marks, found = {reader.mark for reader in readers.values()}, {}
     evident = evident_mark(grid.text_rows) if len(marks) == 1 else None
     if marks == {"."} and not evident and not any(reader.decimal for reader in readers.values()):
@@ -149,14 +182,16 @@ def _read_as_in_training(
             values = reader.read_blocks(where, [cells.pop(position) for _, cells in blocks], warnings)
             check_finite(where, values)
             found[position] = values.astype(grid.durations.get(position, "float64"), copy=False)
-    return found
+    return lines, found
 
 
 def _read_by_kind(grid: Grid, form: Format, kinds: dict[int, str]) -> tuple[Array, dict[int, Column]]:
     """As `read_columns`. Dates are read as text, and so are durations unless the file stores them as numbers."""
     lines: NDArray[np.int64] = np.empty(0, np.int64)
     columns: dict[int, Column] = {}
-    if to_infer := {position for position, kind in kinds.items() if kind == AUTO}:
+    # Times are amounts, whatever value labels they have.
+    grid.declared_text = [position for position in grid.declared_text if kinds.get(position) != TIMES]
+    if to_infer := {position for position, kind in kinds.items() if kind in (AUTO, TIMES)}:
         lines, columns = infer_columns(grid, form, to_infer, (), None)
     if known := kinds.keys() - to_infer:
         numbers = {position for position in known if kinds[position] == NUMERIC}

@@ -13,7 +13,7 @@ from fastboot._data import DATE
 from fastboot._docstrings import shared_parameters
 from fastboot._model import Model
 from fastboot.exceptions import InputError, InputTypeError
-from fastboot.tables._for_model import read_for_model, target_kind
+from fastboot.tables._for_model import EVENT, EXPOSURE, START, read_for_model, target_kind
 from fastboot.tables._new_rows import AUTO, KINDS, ColumnSpec, read_new_rows
 from fastboot.tables._options import Format, Words, checked_format, several, words
 from fastboot.tables._read_table import read_table
@@ -30,7 +30,14 @@ def _with_others(
     """The outcomes are then of the type of the model's classes."""
     target = next((name for name in others if target and name_key(name) == name_key(target)), target)
     kinds = {name: target_kind(model) if name == target else AUTO for name in others}
-    rows = read_for_model(source, model, replace(form, every_row=True), kinds, target)
+    coding = model._coding
+    roles = {coding.exposure_column: EXPOSURE, coding.event_column: EVENT, coding.start_column: START}
+    for column, role in roles.items():
+        if column is not None:
+            # The exposure comes unasked, as the model's predictions need it.
+            asked = [name for name in others if name_key(name) == name_key(column)]
+            kinds |= dict.fromkeys(asked or [column] * (role == EXPOSURE), role)
+    rows = read_for_model(source, model, replace(form, every_row=True), kinds, target).reset_index(drop=True)
     if target in kinds and kinds[target] == CATEGORICAL:
         classes = {str(label): label for label in model.classes.tolist()}
         if model.classes.dtype.kind != "U":
@@ -87,7 +94,7 @@ def read_inputs(
     Returns
     -------
     pandas.DataFrame of shape (n_rows, n_columns)
-        The file's rows in order, with just the columns that were asked for.
+        The file's rows in order, with just the columns that were asked for, and a model's column of exposure.
 
     Raises
     ------
@@ -171,7 +178,7 @@ def read_inputs(
         known = [str(level) for level in (levels or {}).get(name, ())]
         specs[name] = ColumnSpec(choice(f"columns[{name!r}]", kind, KINDS), known, name not in pooled)
     specs |= {str(name): ColumnSpec(AUTO) for name in several("others", others) if name not in specs}
-    rows = read_new_rows(source, specs, form, target)
+    rows = read_new_rows(source, specs, form, target).reset_index(drop=True)
     for name in (name for name, kind in columns.items() if kind == DATE):
         rows[name] = without_placeholders(rows[name].to_numpy())
     return rows

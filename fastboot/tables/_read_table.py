@@ -4,22 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from fastboot._cells import shown
+from fastboot._cells import Spelling, shown
 from fastboot._checks import choice
 from fastboot._data import collected_warnings
 from fastboot._docstrings import shared_parameters
 from fastboot._outcomes import TASKS
 from fastboot._text import serious_first
 from fastboot.exceptions import InputError
-from fastboot.tables._columns import spelling_of
 from fastboot.tables._file_columns import FileColumns, Roles
+from fastboot.tables._file_outcome import read_outcome, task_to_read
 from fastboot.tables._names import ColumnRef, Names, column_names, expected_names
 from fastboot.tables._options import Words, checked_format, several
 from fastboot.tables._readers.opening import open_grid
 from fastboot.tables._readers.source import Source, source_name
 from fastboot.tables._screening import screened_inputs
 from fastboot.tables._table import Table
-from fastboot.tables._target import target_values
 
 ColumnRefs = ColumnRef | Iterable[ColumnRef]
 
@@ -32,6 +31,10 @@ def read_table(
     groups: ColumnRef | None = None,
     weights: ColumnRef | None = None,
     time: ColumnRef | None = None,
+    exposure: ColumnRef | None = None,
+    event: ColumnRef | None = None,
+    start: ColumnRef | None = None,
+    positive: str | int | None = None,
     drop: ColumnRefs = (),
     task: str = "auto",
     keep: ColumnRefs = (),
@@ -61,7 +64,7 @@ def read_table(
         Delimited text, ARFF, .xlsx, Parquet, SPSS, Stata or SAS, compressed or not. "-" reads standard input.
     target : str or int, optional
         The column to predict. It is the last by default, but the command line requires it. Rows without a target are
-        dropped and counted.
+        dropped and counted. With `event`, it is the time to the event or to censoring: numbers, durations or dates.
     groups : str or int, optional
         The column with each row's subject, such as a patient with several visits. It is not an input.
     weights : str or int, optional
@@ -69,6 +72,18 @@ def read_table(
     time : str or int, optional
         The column with each row's date, period or number. It is not an input, unless `keep` names it too. No cell of
         `groups`, `weights` or `time` may be missing.
+    exposure : str or int, optional
+        The column that a count or an amount is in proportion to, such as years at risk. Durations are read as days. It
+        is not an input, unless `keep` names it too, and no cell may be missing or negative.
+    event : str or int, optional
+        The column that says how each row's follow-up ended, in any way that `fastboot.Surv` takes, which `y` then is.
+        It is not an input. A row that has only one of the time and the event is an error, since such rows are mostly
+        the censored ones. Value labels are read as words, or by their codes if the words do not tell the event.
+    start : str or int, optional
+        The column with the date on which each row's follow-up began, if the target holds dates. It is not an input,
+        unless `keep` names it too.
+    positive : str or int, optional
+        The label of the event, where those of `event` leave it open. Give it to the job too.
     drop : str, int or list of them, optional
         Columns to leave out.
     task
@@ -105,7 +120,8 @@ def read_table(
     Raises
     ------
     ValueError
-        If the file is damaged, too large or ambiguous, or lacks a column that was named.
+        If the file is damaged, too large or ambiguous, or lacks a column that was named. Also for an outcome that
+        cannot be, such as a negative time or a claim without exposure. The message names the column and the line.
 
     Warns
     -----
@@ -204,10 +220,12 @@ def read_table(
       left out  years_at_address (--drop)
     """
     choice("task", task, TASKS)
+    cell_task = task_to_read(task, exposure, event, start, positive)
     form = checked_format(header, skip, separator, decimal, encoding, sheet, missing, not_missing)
     given = {"drop": drop, "keep": keep, "categorical": categorical}
     lists = {option: several(option, listed) for option, listed in given.items()}
     singles = {"groups": groups, "weights": weights, "time": time}
+    singles |= {"exposure": exposure, "event": event, "start": start}
     expected = expected_names([target, *singles.values(), *lists["drop"]])
     with collected_warnings() as warnings, open_grid(source, form, expected, warnings) as grid:
         names = column_names(grid)
@@ -216,26 +234,37 @@ def read_table(
                 f"the file has only one column, {shown(names[0])}; if it has more, give --separator"
             )
         roles = Roles.of(index := Names(names, len(grid.metadata)), target, singles, lists)
-        file = FileColumns(grid, form, names, roles, task, warnings)
-        n_dropped = file.drop_rows_without_target(task)
-        target_spelling = spelling_of(grid, roles.target, file.columns[roles.target])
-        y, task = target_values(file.where(roles.target), file.columns[roles.target], task, warnings)
+        file = FileColumns(grid, form, names, roles, cell_task, warnings)
+        n_dropped = file.drop_rows_without_target()
+        outcome = read_outcome(file, task, positive)
         row_weights, row_times, row_groups = file.weights(), file.times(), file.groups()
-        X, left_out = screened_inputs(file, y, task, row_groups)
+        X, left_out = screened_inputs(file, outcome, row_groups)
+
+    def name_of(position: int | None) -> str | None:
+        return None if position is None else names[position]
+
     return Table(
         X=X,
-        y=y,
+        y=outcome.y,
         target=names[roles.target],
-        task=task,
+        task=outcome.task,
         source=source_name(source),
         groups=row_groups,
-        group_column=None if roles.groups is None else names[roles.groups],
+        group_column=name_of(roles.groups),
         sample_weight=row_weights,
-        weight_column=None if roles.weights is None else names[roles.weights],
+        weight_column=name_of(roles.weights),
         time=row_times,
-        time_column=None if roles.time is None else names[roles.time],
+        time_column=name_of(roles.time),
+        exposure=outcome.exposure,
+        exposure_column=name_of(roles.exposure),
+        event_column=name_of(roles.event),
+        start_column=name_of(roles.start),
+        positive=positive,
         _names=index,
-        _target_spelling=target_spelling,
+        _lines=file.lines,
+        _target_spelling=outcome.spellings["target"],
+        _event_spelling=outcome.spellings.get("event", Spelling()),
+        _exposure_spelling=outcome.spellings.get("exposure", Spelling()),
         n_dropped=n_dropped,
         left_out=left_out,
         missing=form.missing.declared,

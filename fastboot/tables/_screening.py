@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Array
 from fastboot._cells import FileSpellings, Numbers, Texts, level_warnings, number_warnings
 from fastboot._data import (
     NUMBER,
@@ -25,6 +24,7 @@ from fastboot._text import flag
 from fastboot.exceptions import InputError
 from fastboot.tables._columns import categorical_of, check_finite, frame_of, spelling_of
 from fastboot.tables._file_columns import FileColumns
+from fastboot.tables._file_outcome import FileOutcome
 from fastboot.tables._names import is_unnamed
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 
 def screened_inputs(
-    file: FileColumns, y: Array, task: str, groups: NDArray[np.str_] | None
+    file: FileColumns, outcome: FileOutcome, groups: NDArray[np.str_] | None
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """Return the frame of inputs, and the reason for each column that is left out."""
     names, roles, missing = file.names, file.roles, file.form.missing
@@ -40,7 +40,7 @@ def screened_inputs(
     positions = {
         names[position]: position for position in file.columns if _is_candidate(file, position, left_out)
     }
-    is_categorical = OUTCOMES[task].is_categorical
+    is_categorical = OUTCOMES[outcome.task].is_categorical
     options = ScreeningOptions(
         keep=[names[position] for position in sorted(roles.keep - {roles.target})],
         needed=[names[position] for position in sorted(roles.categorical)],
@@ -51,11 +51,13 @@ def screened_inputs(
         first_column=names[0],
         is_first_unnamed=is_unnamed(names[0]),
         target_name=names[roles.target],
-        classes=np.unique(y) if is_categorical else (),
+        classes=np.unique(outcome.y) if is_categorical else (),
     )
-    targets = np.unique(y).searchsorted(y) if is_categorical else y
     screening = screen(
-        [_variable(file, position) for position in positions.values()], targets, is_categorical, options
+        [_variable(file, position) for position in positions.values()],
+        outcome.screened,
+        is_categorical,
+        options,
     )
     left_out |= screening.left_out
     file.warnings += screening.warnings

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from fastboot._arrays import Array, Doubles
 from fastboot._cells import Spelling
 from fastboot._data import DATE, DURATION
-from fastboot._outcomes import OUTCOMES
+from fastboot._outcomes import AMOUNT, COUNT, OUTCOMES, read_events
 from fastboot._text import counted, flag
 from fastboot.exceptions import InputError
 from fastboot.tables._names import Names
@@ -19,8 +20,11 @@ from fastboot.tables._names import Names
 if TYPE_CHECKING:
     import pandas as pd
 
+    from fastboot._model import Model
+
 NUMERIC, CATEGORICAL = "numeric", "categorical"
 _KINDS = {"f": NUMERIC, "M": DATE, "m": DURATION}
+_QUANTITIES = {COUNT: "a count", AMOUNT: "an amount"}
 _MOST_SHOWN = 8
 
 
@@ -41,11 +45,13 @@ class Table:
         The inputs. Each column is float64, a category of strings, datetime64 in UTC or timedelta64. NaN or NaT is
         missing.
     y : array of shape (n_rows,)
-        Each row's class label, as a string or a number, or its quantity, as a float.
+        Each row's class label, as a string or a number, or its quantity, as a float. With an event column it is a
+        `fastboot.Surv`.
     target : str
         The name of the column that `y` came from.
-    task : {"classification", "regression"}
-        Whether `y` holds classes or a quantity. Pass it on with `y`.
+    task : {"classification", "regression", "count", "amount", "survival"}
+        What `y` holds. Pass it on with `y`. A job that is told "count" takes every value as real, while one that is
+        left to infer it leaves out wild ones.
     source : str
         The name of the file.
     groups : array of shape (n_rows,) or None
@@ -60,6 +66,14 @@ class Table:
         Each row's date or number.
     time_column : str or None
         The name of the column that `time` came from.
+    exposure : array of shape (n_rows,) or None
+        What each count or amount is in proportion to. Pass it on with `y`.
+    exposure_column : str or None
+        The name of the column that `exposure` came from.
+    event_column, start_column : str or None
+        The names of the columns that gave a `Surv` its events, and the dates from which its times count.
+    positive : str, int or None
+        The label of the event, if it was given. Pass it on with `y`.
     n_dropped : int
         The number of rows of the file that had no target, and are not here.
     left_out : dict
@@ -81,12 +95,39 @@ class Table:
     weight_column: str | None = None
     time: Array | None = None
     time_column: str | None = None
+    exposure: Doubles | None = None
+    exposure_column: str | None = None
+    event_column: str | None = None
+    start_column: str | None = None
+    positive: str | int | None = None
     n_dropped: int = 0
     left_out: dict[str, str] = field(default_factory=dict)
     missing: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     _names: Names = field(default_factory=lambda: Names(()))  # of all the file's columns
+    _lines: Array = field(default_factory=lambda: np.empty(0, np.int64))  # of each row, in the file
     _target_spelling: Spelling = field(default_factory=Spelling)
+    _event_spelling: Spelling = field(default_factory=Spelling)
+    _exposure_spelling: Spelling = field(default_factory=Spelling)
+
+    def _remembered_by(self, model: Model) -> Model:
+        """The model of this table, with what it must know to read the same columns from another file."""
+        return model._of_file(
+            self.target,
+            self.missing,
+            self._target_spelling,
+            self.weight_column,
+            self.group_column,
+            self.exposure_column,
+            event_column=self.event_column,
+            start_column=self.start_column,
+            event_spelling=self._event_spelling,
+            exposure_spelling=self._exposure_spelling,
+        )
+
+    def _events(self) -> tuple[Array, Mapping[str, int]]:
+        """Each row's code, which is 0 if it is censored and 1 for the event, and the code of each label."""
+        return read_events("the event", self.y["event"], self.positive)
 
     def _input(self, option: str, given: str) -> str:
         """The name of the column of `X` that a flag means."""
@@ -114,11 +155,19 @@ class Table:
 
     @property
     def classes(self) -> dict[Any, int] | None:
-        """The rows of each class, as ``{label: count}`` in sorted order, or None for a quantity."""
+        """The rows of each class, as ``{label: count}`` in sorted order, or None for any other task."""
         if not OUTCOMES[self.task].is_categorical:
             return None
         labels, counts = np.unique(self.y, return_counts=True)
         return dict(zip(labels.tolist(), counts.tolist(), strict=True))
+
+    @property
+    def events(self) -> dict[str, int] | None:
+        """The rows that had the "event", a "competing" one or were "censored", or None without an event column."""
+        if self.event_column is None:
+            return None
+        n_censored, n_events, n_competing = np.bincount(self._events()[0].clip(max=2), minlength=3).tolist()
+        return {"event": n_events, "competing": n_competing, "censored": n_censored}
 
     def to_dict(self) -> dict[str, Any]:
         """Return what was read, without the cells.
@@ -127,7 +176,8 @@ class Table:
         -------
         dict
             The keys are "source", "n_rows", "n_dropped", "target", "task", "classes", "columns", "n_missing_cells",
-            "group_column", "n_groups", "weight_column", "time_column", "left_out" and "warnings".
+            "group_column", "n_groups", "weight_column", "time_column", "exposure_column", "event_column",
+            "start_column", "events", "left_out" and "warnings".
         """
         return {
             "source": self.source,
@@ -142,9 +192,35 @@ class Table:
             "n_groups": None if self.groups is None else len(np.unique(self.groups)),
             "weight_column": self.weight_column,
             "time_column": self.time_column,
+            "exposure_column": self.exposure_column,
+            "event_column": self.event_column,
+            "start_column": self.start_column,
+            "events": self.events,
             "left_out": dict(self.left_out),
             "warnings": list(self.warnings),
         }
+
+    def _about_target(self) -> str:
+        if classes := self.classes:
+            counts = _first_few([f"{label}: {count:,}" for label, count in classes.items()])
+            return f"{len(classes):,} classes ({counts})"
+        if self.event_column is None:
+            return f"{_QUANTITIES.get(self.task, 'a quantity')} from {self.y.min():g} to {self.y.max():g}"
+        times = self.y["time"]
+        if times.dtype.kind == "M":
+            return f"a date from {times.min().astype('M8[D]')} to {times.max().astype('M8[D]')}"
+        since = f" since {self.start_column}" if self.start_column else ""
+        return f"a time from {times.min():g} to {times.max():g} {self._target_spelling.unit}".rstrip() + since
+
+    def _about_events(self) -> str:
+        events, codes = self._events()
+        meanings = {0: "censored", 1: "the event"}
+        return _first_few(
+            [
+                f"{label} is {meanings.get(code, 'a competing event')} ({np.count_nonzero(events == code):,})"
+                for label, code in sorted(codes.items(), key=lambda pair: pair[1] or np.inf)
+            ]
+        )
 
     def __repr__(self) -> str:
         facts, texts, kinds = self.to_dict(), list(self.levels), list(self.columns.values())
@@ -153,11 +229,14 @@ class Table:
         if texts and len(", ".join(texts)) < 60:
             inputs += f" ({', '.join(texts)})"
         lines = {"inputs": f"{inputs}; {counted(facts['n_missing_cells'], 'missing cell')}"}
-        if classes := facts["classes"]:
-            counts = _first_few([f"{label}: {count:,}" for label, count in classes.items()])
-            lines["target"] = f"{self.target}, {len(classes):,} classes ({counts})"
-        else:
-            lines["target"] = f"{self.target}, a quantity from {self.y.min():g} to {self.y.max():g}"
+        lines["target"] = f"{self.target}, {self._about_target()}"
+        if self.event_column is not None:
+            lines["event"] = f"{self.event_column}, {self._about_events()}"
+        if (exposure := self.exposure) is not None:
+            span = f"from {exposure.min():g} to {exposure.max():g}"
+            lines["exposure"] = (
+                f"{self.exposure_column}, {span}; the rate is {self.y.sum() / exposure.sum():.4g}"
+            )
         if self.groups is not None:
             lines["groups"] = f"{self.group_column}, {counted(facts['n_groups'], 'group')}"
         if (weights := self.sample_weight) is not None:

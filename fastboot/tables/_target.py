@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from fastboot._arrays import MAX_CLASSES, Array
 from fastboot._cells import Texts, Where, number_warnings, shown, spells_number
-from fastboot._outcomes import CLASSIFICATION, OUTCOMES, infer_task
+from fastboot._outcomes import AMOUNT, CLASSIFICATION, COUNT, OUTCOMES, infer_task
 from fastboot._text import flag
 from fastboot.exceptions import InputError
 from fastboot.tables._columns import Column, check_finite
@@ -44,8 +44,9 @@ def _from_texts(where: Where, column: Texts, task: str) -> NDArray[np.str_]:
     name, lines = where
     if asks_for_numbers(task):
         code = next((code for code, word in enumerate(column.words) if not spells_number(word)), 0)
+        asker = "a count or an amount" if task in (COUNT, AMOUNT) else f"--task {task}"
         raise InputError(
-            f"--task {task} needs plain numbers, but the target {name!r} holds "
+            f"{asker} needs plain numbers, but the target {name!r} holds "
             f"{shown(column.words[code])} on line {lines[np.argmax(column.codes == code)]}; "
             "if that means no value, name it with --missing"
         )
@@ -79,6 +80,7 @@ def target_values(where: Where, column: Column, task: str, warnings: list[str]) 
             f"the target {name!r} holds {n_distinct} different whole numbers, taken as classes; "
             "--task regression, or a measure such as rmse, takes them as a quantity"
         )
-    if are_labels or n_distinct < 2:
+    # One total for all rows still has a rate to learn, if their exposures differ.
+    if are_labels or (n_distinct < 2 and task not in (COUNT, AMOUNT)):
         _check_classes(name, n_distinct, f"{values[0]:g}", "for a quantity, give --task regression")
     return values.astype(np.int64) if are_labels and are_whole else values, settled

@@ -76,6 +76,8 @@ class Coding:
     The rest describe the file that the table came from, if any.
 
     target: the name of that column. `target_spelling` is how it was written.
+    event_column, start_column: where the target is a time, the names of the other columns of its `Surv`.
+    event_spelling, exposure_spelling: how those columns were written.
     missing, not_missing: the user's spellings of a missing cell, such as "-999", and the usual ones that were values.
     spellings: False for a model of format 1, which stored none, so that they are inferred from each new file.
     """
@@ -91,6 +93,10 @@ class Coding:
     left_out: tuple[int, ...] = ()
     group_column: str | None = None
     exposure_column: str | None = None
+    event_column: str | None = None
+    start_column: str | None = None
+    event_spelling: Spelling = Spelling()  # noqa: RUF009
+    exposure_spelling: Spelling = Spelling()  # noqa: RUF009
 
     @classmethod
     def learn(cls, X: TableLike, bound: Collection[str] = (), weighted: bool = False) -> Coding:
