@@ -15,7 +15,7 @@ from fastboot.tables import Table
 _NUMBER_LIKE = re.compile(r"[\d\s.,_+-]*(\d[eE][+-]?\d+)?\s*|\s*[+-]?(nan|inf|infinity)\s*", re.IGNORECASE)
 
 
-def add_costs(parser: argparse.ArgumentParser, *, by_row: bool = False) -> None:
+def add_costs(parser: argparse._ActionsContainer, *, by_row: bool = False) -> None:
     """Declare `--cost`; pass `args.cost` to `parse_costs`."""
     about = (
         "the cost of misclassifying a row of that class, or TRUE:PREDICTED=C for one kind of mistake; "

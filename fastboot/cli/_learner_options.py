@@ -6,6 +6,7 @@ from typing import Any
 
 from fastboot._data import COPIES
 from fastboot._training import DECISIONS, Learner
+from fastboot.cli._horizon import add_horizon, table_horizon
 from fastboot.cli._labels import add_costs, find_label, parse_costs, parse_shares
 from fastboot.cli._numbers import layer_sizes
 from fastboot.exceptions import InputError
@@ -17,7 +18,10 @@ _DIRECTIONS = {"up": 1, "down": -1}
 
 
 def add_problem_arguments(parser: argparse.ArgumentParser) -> None:
-    """Declare `--cost`, `--positive`, `--monotone` and `--copies`."""
+    """Declare `--horizon`, `--cost`, `--positive`, `--monotone` and `--copies`."""
+    add_horizon(
+        parser, "the time by which the risk is given and judged", "about the median time of the events"
+    )
     add_costs(parser, by_row=True)
     parser.add_argument(
         "--monotone",
@@ -26,10 +30,13 @@ def add_problem_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="COL=up|down",
         help="the positive class's probability, or the prediction, only rises or only falls with COL (repeatable)",
     )
-    parser.add_argument(
-        "--positive", metavar="LABEL", help="the positive class (default: 1 or yes; else the rarer)"
-    )
+    add_positive(parser.add_argument)
     add_copies(parser)
+
+
+def add_positive(add: Callable[..., Any]) -> None:
+    about = "the positive class (default: 1 or yes; else the rarer), or the label of the event in --event"
+    add("--positive", metavar="LABEL", help=about)
 
 
 def add_copies(parser: argparse.ArgumentParser) -> None:
@@ -86,7 +93,10 @@ def add_learner_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _classes(args: argparse.Namespace, table: Table) -> list[Any]:
+def table_classes(args: argparse.Namespace, table: Table) -> list[Any]:
+    if table.event_column is not None:
+        # Whether the event has happened by the horizon, for which its own words may stand.
+        return [0, 1, *(label for label in table._events()[1] if not label.isdigit())]
     for flag in ("cost", "positive", "prevalence", "mix"):
         if table.classes is None and getattr(args, flag, None) is not None:
             raise InputError(
@@ -107,24 +117,35 @@ def _monotone(texts: list[str], table: Table) -> dict[str, int] | None:
     return directions or None
 
 
-def problem_keywords(args: argparse.Namespace, table: Table) -> dict[str, Any]:
-    """Return the arguments that state the problem, and refuse any flag that names a class if the table has none."""
-    classes = _classes(args, table)
+def outcome_keywords(args: argparse.Namespace, table: Table) -> dict[str, Any]:
+    """Return the arguments that say how to read `y`, and refuse any flag that names a class if the table has none."""
+    classes, positive = table_classes(args, table), args.positive
+    if positive is not None and table.classes:
+        positive = find_label("--positive", positive, classes)
     return {
-        "task": table.task,
+        # A job that is told of a count keeps wild values, so a kind of quantity that was only inferred is left to it.
+        "task": table.task if table.classes else args.task,
+        "exposure": table.exposure,
+        "horizon": table_horizon(args.horizon, table),
+        "costs": parse_costs(args.cost, classes, table),
+        "positive": positive,
+    }
+
+
+def problem_keywords(args: argparse.Namespace, table: Table) -> dict[str, Any]:
+    """Return the arguments that state the problem."""
+    return outcome_keywords(args, table) | {
         "groups": table.groups,
         "copies": args.copies,
         "sample_weight": table.sample_weight,
         "time": table.time,
         "monotone": _monotone(args.monotone, table),
-        "costs": parse_costs(args.cost, classes, table),
-        "positive": None if args.positive is None else find_label("--positive", args.positive, classes),
     }
 
 
 def parse_mix(args: argparse.Namespace, table: Table, natural: Any = None) -> Any:
     """Return `--mix` as `proportions`: `natural` for that word, and None if the flag is absent."""
-    classes = _classes(args, table)
+    classes = table_classes(args, table)
     return natural if args.mix == [NATURAL] else parse_shares("--mix", args.mix, classes)
 
 

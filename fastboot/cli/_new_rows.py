@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,14 +18,26 @@ from fastboot._arrays import Array
 from fastboot._cells import name_key
 from fastboot._faults import warn
 from fastboot._model import Model, coded_outcomes, load
+from fastboot._outcomes import Rate
 from fastboot._text import counted
 from fastboot.cli._labels import find_label
 from fastboot.cli._output import MODEL_FILE
-from fastboot.cli._table_options import FILE_HELP, add_format_arguments, format_options
+from fastboot.cli._table_options import (
+    FILE_HELP,
+    add_event_and_start,
+    add_exposure,
+    add_format_arguments,
+    format_options,
+)
 from fastboot.exceptions import DataWarning, InputError
 from fastboot.tables import (
     CATEGORICAL,
+    EVENT,
+    EXPOSURE,
+    START,
     Format,
+    checked_exposure,
+    checked_follow_up,
     checked_format,
     file_columns,
     model_columns,
@@ -39,15 +51,18 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def add_model(parser: argparse.ArgumentParser) -> None:
+AS_IN_TRAINING = " (default: as in training)"
+
+
+def add_model(parser: argparse.ArgumentParser, otherwise: str = "") -> None:
     add = parser.add_argument
-    add("model", type=Path, metavar="MODEL", help="a model file, or the folder that tune wrote")
+    add("model", type=Path, metavar="MODEL", help=f"a model file, or the folder that tune wrote{otherwise}")
     add("--threads", type=int, metavar="N", help="default: all that this job may use")
 
 
-def add_model_and_rows(parser: argparse.ArgumentParser) -> None:
+def add_model_and_rows(parser: argparse.ArgumentParser, otherwise: str = "") -> None:
     """Add what `load_model` and `NewRows` read."""
-    add_model(parser)
+    add_model(parser, otherwise)
     parser.add_argument("file", metavar="FILE", help=FILE_HELP)
     add_format_arguments(parser)
 
@@ -64,7 +79,10 @@ def load_model(path: Path, n_threads: int | None = None) -> Model:
 
 
 def add_target_and_weights(parser: argparse.ArgumentParser) -> None:
+    """Add what `NewRows.outcome_columns` and `NewRows.weight_column` read."""
     parser.add_argument("--target", metavar="COL", help="the column of outcomes (default: the model's own)")
+    add_exposure(parser.add_argument, AS_IN_TRAINING)
+    add_event_and_start(parser.add_argument, AS_IN_TRAINING)
     add = parser.add_mutually_exclusive_group().add_argument
     add("--weights", metavar="COL", help="each row's weight (default: the column that weighted training)")
     add("--no-weights", action="store_true", help="count all rows alike, though training was weighted")
@@ -72,9 +90,10 @@ def add_target_and_weights(parser: argparse.ArgumentParser) -> None:
 
 def complete_column(rows: pd.DataFrame, option: str, name: str, advice: str = "; fill or drop them") -> Array:
     """The column that `option` names, in which no cell may be missing."""
-    if n_missing := int(rows[name].isna().sum()):
+    if len(lines := rows.index[rows[name].isna()]):
         raise InputError(
-            f"{option} names {name!r}, which is missing in {n_missing:,} of {len(rows):,} rows{advice}"
+            f"{option} names {name!r}, which is missing in {len(lines):,} of {len(rows):,} rows{advice} "
+            f"(the first is on line {lines[0]})"
         )
     return rows[name].to_numpy()
 
@@ -84,9 +103,30 @@ def weights_in(rows: pd.DataFrame, name: str | None) -> Array:
     return np.ones(len(rows)) if name is None else complete_column(rows, "--weights", name)
 
 
+def exposure_in(rows: pd.DataFrame, name: str | None) -> pd.Series | None:
+    """A series, so that messages name its column."""
+    import pandas as pd
+
+    if name is None:
+        return None
+    return pd.Series(checked_exposure(rows.index.to_numpy(), rows[name]), rows.index, name=name)
+
+
+class OutcomeColumns(NamedTuple):
+    """The names of the columns that make up the outcome."""
+
+    target: str
+    exposure: str | None = None
+    event: str | None = None
+    start: str | None = None
+
+
 @dataclass(frozen=True)
 class NewRows:
-    """A file, to be read as the `model` needs it. Only `read` and `read_with_copied` may precede `rereadable`."""
+    """A file, to be read as the `model` needs it. Only `read` and `read_with_copied` may precede `rereadable`.
+
+    The index of each frame is its rows' lines in the file.
+    """
 
     path: Path
     format: Format
@@ -136,6 +176,46 @@ class NewRows:
         alike = [name for name in known if name_key(name) == name_key(given)]
         return alike[0] if len(alike) == 1 else given
 
+    def exposure_column(self, given: str | None) -> str | None:
+        """The one that `--exposure` names, or else that of training."""
+        outcome = self.model._rule.outcome
+        if not isinstance(outcome, Rate):
+            self._refuse("--exposure", given, "a count or an amount")
+            return None
+        if given is not None:
+            return self.column_named("--exposure", given)
+        if outcome.has_exposure and self.model._coding.exposure_column is None:
+            raise InputError(
+                "--exposure is needed, as this model was trained with one but does not know its column"
+            )
+        return self.model._coding.exposure_column
+
+    def outcome_columns(self, args: argparse.Namespace) -> OutcomeColumns:
+        """Those that the flags name, or else those of training."""
+        coding = self.model._coding
+
+        def named(option: str, given: str | None, in_training: str | None) -> str | None:
+            return self.column_named(option, given) if given else in_training
+
+        needed = "is needed, as this model was not made from a file: the column"
+        if (target := named("--target", args.target, coding.target)) is None:
+            raise InputError(f"--target {needed} of outcomes")
+        exposure = self.exposure_column(args.exposure)
+        if self.model.horizon is None:
+            self._refuse("--event", args.event, "a time to an event")
+            self._refuse("--start", args.start, "a time to an event")
+            return OutcomeColumns(target, exposure)
+        if (event := named("--event", args.event, coding.event_column)) is None:
+            raise InputError(f"--event {needed} that says whether each row had the event")
+        # Another column of times may hold lengths, which have no start.
+        in_training = coding.start_column if target == coding.target else None
+        return OutcomeColumns(target, exposure, event, named("--start", args.start, in_training))
+
+    def _refuse(self, option: str, given: str | None, purpose: str) -> None:
+        if given is not None:
+            noun = self.model._rule.outcome.words.noun
+            raise InputError(f"{option} is for {purpose}, but this model predicts {noun}")
+
     def weight_column(self, args: argparse.Namespace) -> str | None:
         if args.weights is not None:
             return self.column_named("--weights", args.weights)
@@ -155,41 +235,48 @@ class NewRows:
         """The model's columns, and then `others`, each with its kind, that are not among them."""
         return read_for_model(self.path, self.model, self.format, others or {}, self.model._coding.target)
 
-    def read_with_copied(self, names: list[str]) -> tuple[pd.DataFrame, dict[str, list[str]]]:
-        """The model's columns, and those that `--copy` names as they are written."""
+    def read_with_copied(
+        self, names: list[str], others: Mapping[str, str]
+    ) -> tuple[pd.DataFrame, dict[str, list[str]]]:
+        """As `read`, and the columns that `--copy` names as they are written."""
         if not names:
-            return self.read(), {}
+            return self.read(others), {}
         with self.rereadable() as file:
             copied, width = file._as_written(names, "--copy")
             # A model of an array takes all the columns that it is not told to skip.
             skips = not self.model._coding.by_name and width > len(self.model.columns)
-            X = file.read(dict.fromkeys(copied, CATEGORICAL) if skips else None)
+            X = file.read({**dict.fromkeys(copied if skips else (), CATEGORICAL), **others})
         if any(len(cells) != len(X) for cells in copied.values()):
             raise InputError("--copy cannot tell where the file's rows begin; give --header or --no-header")
-        return X[self.model.columns], copied
+        return X, copied
 
-    def read_labelled(self, given: str | None, others: Mapping[str, str]) -> tuple[pd.DataFrame, Array]:
-        """As `read`, with the outcomes in the column `given`. Rows that have none are dropped, as in training."""
-        model = self.model
-        target = self.column_named("--target", given) if given else model._coding.target
-        if target is None:
-            raise InputError(
-                "--target is needed, as this model was not made from a file: the column of outcomes"
-            )
-        if target in model.columns:
-            raise InputError(f"--target names {target!r}, which is one of the model's inputs")
-        if target in others:
+    def read_labelled(self, columns: OutcomeColumns, others: Mapping[str, str]) -> tuple[pd.DataFrame, Any]:
+        """As `read`, with any exposure, and the outcomes. Rows that have none are dropped, as in training."""
+        model, (target, exposure, event, start) = self.model, columns
+        for option, name in (("--target", target), ("--event", event)):
+            if name in model.columns:
+                raise InputError(f"{option} names {name!r}, which is one of the model's inputs")
+        if target in (*others, exposure, event, start):
             raise InputError(f"{target!r} is the target, so it cannot serve as anything else")
-        rows = read_for_model(self.path, model, self.format, {**others, target: target_kind(model)}, target)
-        if not (known := rows[target].notna()).any():
+        roles = {name: role for name, role in ((exposure, EXPOSURE), (event, EVENT), (start, START)) if name}
+        kinds = {**others, **roles, target: target_kind(model)}
+        rows = read_for_model(self.path, model, self.format, kinds, target)
+        if not (known := rows[[target, event] if event else [target]].notna().any(axis=1)).any():
             raise InputError(f"the target {target!r} has no values")
         if n_dropped := len(known) - known.sum():
             warn(
                 f"dropped {counted(n_dropped, 'row')} in which the target {target!r} is missing", DataWarning
             )
-        rows = rows[known].reset_index(drop=True)
+        rows = rows[known]
         y = rows.pop(target)
-        return rows, _as_labels(y, model) if model._rule.outcome.is_categorical else y.to_numpy()
+        if event:
+            starts = rows[start] if start else None
+            if starts is None and y.dtype.kind == "M" and model._survival("--event").origin is None:
+                raise InputError(
+                    f"the time {target!r} holds dates, so --start must name the column that they count from"
+                )
+            return rows, checked_follow_up(rows.index.to_numpy(), y, rows[event].astype(object), starts)
+        return rows, _as_labels(y, model) if model._rule.outcome.is_categorical else y
 
 
 def _as_labels(y: pd.Series, model: Model) -> NDArray[np.str_]:

@@ -1,7 +1,8 @@
 """Apply a saved model to a file of new rows.
 
 Prints CSV with one row for each row of FILE, in order: the prediction and, for classes, the probability
-of each. Columns are found by name, and those that the model does not use are ignored.
+of each. A count or an amount is the expected total for the row's own exposure. A survival model adds the risk
+by its horizon. Columns are found by name, and those that the model does not use are ignored.
 """
 
 from __future__ import annotations
@@ -11,7 +12,8 @@ import csv
 import io
 import json
 import sys
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,26 +22,38 @@ from numpy.typing import NDArray
 from fastboot._arrays import Array, Doubles
 from fastboot._checks import choice, real_number, whole_number
 from fastboot._model import Model
-from fastboot._outcomes import class_number
+from fastboot._outcomes import Rate, Survival, class_number
+from fastboot.cli._horizon import add_horizon, model_time
 from fastboot.cli._labels import find_label
-from fastboot.cli._new_rows import NewRows, add_model_and_rows, load_model
+from fastboot.cli._new_rows import AS_IN_TRAINING, NewRows, add_model_and_rows, exposure_in, load_model
 from fastboot.cli._output import add_json
+from fastboot.cli._table_options import add_exposure
 from fastboot.exceptions import InputError
 from fastboot.explanation import HIGHER, LOWER, Reasons, reasons_of
-from fastboot.tables import safe_cell
+from fastboot.tables import EXPOSURE, safe_cell
 
 _ROWS_PER_WRITE = 10_000
 
 
 @dataclass(frozen=True)
+class _Curves:
+    """`times` is {as typed: in the model's unit}. The others are (n_rows, n_times)."""
+
+    times: dict[str, float]
+    risks: Doubles
+    survival: Doubles
+
+
+@dataclass(frozen=True)
 class _Predicted:
-    """What is printed for each row. `intervals` is (n_rows, 2)."""
+    """What is printed for each row. `intervals` is (n_rows, 2), and `probabilities` (n_rows, n_classes)."""
 
     predictions: Array
-    scores: Doubles
+    probabilities: Doubles | None
     copied: dict[str, list[str]]
     reasons: Reasons | None
     intervals: Doubles | None
+    curves: _Curves | None
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -72,6 +86,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="LEVEL",
         help="for a quantity, add the ends of a prediction interval that holds this share of new targets, such as 0.9",
     )
+    exposure = parser.add_mutually_exclusive_group()
+    add_exposure(exposure.add_argument, AS_IN_TRAINING)
+    exposure.add_argument(
+        "--rate",
+        action="store_true",
+        help="predict a count or an amount for one unit of exposure, whatever the row's",
+    )
+    add_horizon(parser, "the time by which the risk is given and decided on", "the model's own")
+    parser.add_argument(
+        "--times",
+        metavar="T[,T]",
+        help="for a time to an event, add the risk by each of these times, and the survival free of any event",
+    )
     add_json(parser)
 
 
@@ -81,12 +108,17 @@ def _cells(texts: Any) -> NDArray[np.object_]:
 
 def _columns(model: Model, predicted: _Predicted) -> list[tuple[str, Array]]:
     columns = [("prediction", predicted.predictions)]
-    if model._rule.outcome.decision:
+    if predicted.probabilities is not None:
         word = "probability" if model._rule.probabilistic else "score"
         columns = [
             ("prediction", _cells(model.classes)[np.searchsorted(model.classes, predicted.predictions)])
         ]
-        columns += zip((f"{word}_{label}" for label in model.classes), predicted.scores.T, strict=True)
+        columns += zip((f"{word}_{label}" for label in model.classes), predicted.probabilities.T, strict=True)
+        if model.horizon is not None:
+            columns.append(("risk", predicted.probabilities[:, 1]))
+    if (curves := predicted.curves) is not None:
+        columns += zip((f"risk_{time}" for time in curves.times), curves.risks.T, strict=True)
+        columns += zip((f"survival_{time}" for time in curves.times), curves.survival.T, strict=True)
     if predicted.intervals is not None:
         columns += zip(("low", "high"), predicted.intervals.T, strict=True)
     if predicted.reasons is not None:
@@ -116,13 +148,18 @@ def _print_csv(model: Model, predicted: _Predicted) -> None:
 
 def _print_json(model: Model, predicted: _Predicted) -> None:
     content = {
-        "n_rows": len(predicted.scores),
+        "n_rows": len(predicted.predictions),
         "task": model.task,
         "predictions": predicted.predictions.tolist(),
     }
-    if model._rule.outcome.decision:
+    if predicted.probabilities is not None:
         content["classes"] = model.classes.tolist()
-        content["probabilities" if model._rule.probabilistic else "scores"] = predicted.scores.tolist()
+        content["probabilities" if model._rule.probabilistic else "scores"] = predicted.probabilities.tolist()
+        if isinstance(outcome := model._rule.outcome, Survival):
+            content |= {"horizon": outcome.horizon, "risks": predicted.probabilities[:, 1].tolist()}
+    if (curves := predicted.curves) is not None:
+        content["times"] = list(curves.times.values())
+        content |= {"risks_at_times": curves.risks.tolist(), "survival_at_times": curves.survival.tolist()}
     if predicted.intervals is not None:
         content["intervals"] = predicted.intervals.tolist()
     if predicted.reasons is not None:
@@ -144,7 +181,37 @@ def _towards(args: argparse.Namespace, model: Model) -> int | str | None:
         raise InputError("--towards is for the reasons; give --reasons too")
     if model._rule.outcome.decision is None:
         return choice("--towards", args.towards, (HIGHER, LOWER))
+    if isinstance(outcome := model._rule.outcome, Survival) and args.towards not in ("0", "1"):
+        return int(outcome.event_codes[find_label("--towards", args.towards, list(outcome.event_codes))] == 1)
     return class_number("--towards", find_label("--towards", args.towards, model.classes), model.classes)
+
+
+def _at_horizon(model: Model, text: str | None) -> Model:
+    """Its decision is then on the risk by that time, at the same threshold, as in `validate`."""
+    if text is None:
+        return model
+    horizon = model_time("--horizon", text, model)
+    return replace(
+        model, _rule=replace(model._rule, outcome=model._survival("--horizon").at_horizon(horizon))
+    )
+
+
+def _curves(model: Model, scores: Doubles, times: dict[str, float]) -> _Curves:
+    outcome, at = model._survival("--times"), np.array(list(times.values()))
+    return _Curves(times, outcome.risks(scores, at), outcome.survival(scores, at))
+
+
+def _read(args: argparse.Namespace, model: Model) -> tuple[Any, Doubles, dict[str, list[str]]]:
+    """The model's columns, each row's exposure, which is 1 if there is none, and the columns to copy."""
+    if args.rate and not isinstance(outcome := model._rule.outcome, Rate):
+        raise InputError(f"--rate is for a count or an amount, but this model predicts {outcome.words.noun}")
+    given = NewRows.of(args, model, every_row=True)
+    # A position is looked up in the header, before the rows are read.
+    with given.rereadable() if args.exposure else nullcontext(given) as file:
+        name = None if args.rate else file.exposure_column(args.exposure)
+        rows, copied = file.read_with_copied(args.copy, {} if name is None else {name: EXPOSURE})
+    exposure = exposure_in(rows, name)
+    return rows[model.columns], np.ones(len(rows)) if exposure is None else exposure.to_numpy(), copied
 
 
 def run(args: argparse.Namespace) -> None:
@@ -156,9 +223,18 @@ def run(args: argparse.Namespace) -> None:
         if not (outcome := model._rule.outcome).has_prediction_intervals:
             raise InputError(f"--interval is for a quantity, but this model predicts {outcome.words.noun}")
     towards = _towards(args, model)
-    X, copied = NewRows.of(args, model, every_row=True).read_with_copied(args.copy)
-    scores = model._scores(features := model._features(X))
-    intervals = None if args.interval is None else model._intervals(features, scores, args.interval)
-    reasons = None if args.reasons is None else reasons_of(model, features, scores, args.reasons, towards)
-    predicted = _Predicted(model._decided(scores, features), scores, copied, reasons, intervals)
-    (_print_json if args.json else _print_csv)(model, predicted)
+    decider, typed = _at_horizon(model, args.horizon), [] if args.times is None else args.times.split(",")
+    times = {text.strip(): model_time("--times", text.strip(), model) for text in typed}
+    X, exposure, copied = _read(args, model)
+    scores, outcome = model._scores(features := model._features(X)), decider._rule.outcome
+    predicted = _Predicted(
+        predictions=decider._decided(scores, features) if outcome.decision else scores * exposure,
+        probabilities=outcome.probabilities(scores) if outcome.decision else None,
+        copied=copied,
+        reasons=None if args.reasons is None else reasons_of(model, features, scores, args.reasons, towards),
+        intervals=None
+        if args.interval is None
+        else model._intervals(features, scores, args.interval, exposure),
+        curves=_curves(model, scores, times) if times else None,
+    )
+    (_print_json if args.json else _print_csv)(decider, predicted)

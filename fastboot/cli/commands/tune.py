@@ -2,6 +2,7 @@
 
 It blends linear and additive models, neural networks and boosted trees, and chooses the class mix and the decision
 threshold. The score comes from out-of-fold predictions, so no test set needs to be kept aside.
+The target may be classes, a quantity, a count or an amount (--exposure), or a censored time (--event, --horizon).
 """
 
 import argparse
@@ -10,7 +11,6 @@ import shlex
 from fastboot._display import Passage, as_text, serious_warnings
 from fastboot._families import EFFORTS
 from fastboot._model import Model
-from fastboot._outcomes import OUTCOMES
 from fastboot.cli._labels import add_prevalence, parse_shares
 from fastboot.cli._learner_options import (
     NATURAL,
@@ -20,6 +20,7 @@ from fastboot.cli._learner_options import (
     parse_mix,
     problem_keywords,
     refuse_with_time,
+    table_classes,
 )
 from fastboot.cli._output import REPORT_FILE, Output, add_output
 from fastboot.cli._run_options import add_run_arguments, run_keywords
@@ -35,7 +36,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--measure",
         metavar="M",
-        help="the measure to optimise, such as auc, f1 or 'precision, recall>=0.9' (default: cost, error or mse)",
+        help="the measure to optimise, such as auc, f1 or 'precision, recall>=0.9' "
+        "(default: cost, error, mse, deviance or brier)",
     )
     add_problem_arguments(parser)
     add_prevalence(parser)
@@ -78,13 +80,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     table = load_table(args)
     refuse_with_time(args, "resamples")
-    classes, stratify = list(table.classes or ()), OUTCOMES[table.task].is_categorical
+    classes = table_classes(args, table)
     settings = {
         "measure": args.measure,
         **problem_keywords(args, table),
         "prevalence": parse_shares("--prevalence", args.prevalence, classes),
         "proportions": parse_mix(args, table, natural=NATURAL),
-        "resampling": None if args.resamples is None else Bootstrap(args.resamples, stratify=stratify),
+        "resampling": None if args.resamples is None else Bootstrap(args.resamples, stratify=bool(classes)),
         "models": args.models,
         "effort": args.effort,
         "size": args.size,
@@ -94,9 +96,7 @@ def run(args: argparse.Namespace) -> None:
     output = Output(args)
     with run_keywords(args) as keywords, output.noting_warnings():
         tuned = tune(table.X, table.y, **settings, **keywords)
-    model = tuned.model._of_file(
-        table.target, table.missing, table._target_spelling, table.weight_column, table.group_column
-    )
+    model = table._remembered_by(tuned.model)
 
     def text() -> str:
         candidates: list[Passage] = [tuned._candidate_cells(), tuned.verdict] if args.candidates else []

@@ -1,4 +1,4 @@
-"""Score a saved model on a file of labelled rows that it was not trained on.
+"""Score a saved model, or a column of anyone's predictions, on labelled rows that it was not trained on.
 
 Each measure gets a 95% interval, at the model's own costs and threshold. It also checks the calibration, and how
 far each column has drifted since training (PSI). COL is a name, a position from 1, first or last.
@@ -7,26 +7,34 @@ far each column has drifted since training (PSI). COL is a name, a position from
 from __future__ import annotations
 
 import argparse
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from fastboot._arrays import Array
 from fastboot._cells import FileSpellings, Spelling
 from fastboot._checks import listing
 from fastboot._model import Model
-from fastboot.cli._learner_options import add_copies
+from fastboot._outcomes import Decision, read_targets
+from fastboot.cli._horizon import add_horizon, model_time
+from fastboot.cli._labels import add_costs
+from fastboot.cli._learner_options import add_copies, add_positive, outcome_keywords
 from fastboot.cli._new_rows import (
     NewRows,
+    OutcomeColumns,
     add_model_and_rows,
     add_target_and_weights,
     complete_column,
+    exposure_in,
     load_model,
     model_file,
     weights_in,
 )
 from fastboot.cli._output import Output, add_output
+from fastboot.cli._table_options import add_task, load_judged_table
 from fastboot.exceptions import InputError
-from fastboot.tables import AUTO, CATEGORICAL, NUMERIC
+from fastboot.tables import AUTO, CATEGORICAL, NUMERIC, naming_lines
 from fastboot.validation import require_no_codes, validate
 
 if TYPE_CHECKING:
@@ -37,8 +45,11 @@ _KINDS = {"--weights": NUMERIC, "--groups": CATEGORICAL, "--against": AUTO}
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add_model_and_rows(parser)
+    add_model_and_rows(
+        parser, "; or the name of a column of FILE with anyone's probabilities, risks or predictions"
+    )
     add_target_and_weights(parser)
+    add_horizon(parser, "the time by which risks are judged", "the model's own")
     add(
         "--measure",
         action="append",
@@ -55,8 +66,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--against",
         metavar="MODEL_OR_COL",
-        help="compare with another model, or with a column of the positive class's probabilities, of scores or of "
-        "predictions; --against=-COL reverses a score on which higher is safer",
+        help="compare with another model, or with a column of the positive class's probabilities, of scores, of "
+        "risks by the horizon, or of predictions, such as a tariff's total for each row's own exposure; "
+        "--against=-COL reverses a score on which higher is safer",
     )
     add(
         "--groups",
@@ -65,75 +77,133 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_copies(parser)
     add_output(parser)
+    group = parser.add_argument_group(
+        "predictions", "Only for a column in the place of MODEL, as a model has its own."
+    )
+    add_task(group.add_argument)
+    add_costs(group)
+    add_positive(group.add_argument)
 
 
-def _comparator(args: argparse.Namespace) -> Model | None:
+def _is_model(path: Path) -> bool:
     """Anything that is not a model's file or folder is taken for a column."""
-    if args.against is None:
-        return None
-    path = Path(args.against)
-    is_model = path.suffix == ".npz" or model_file(path).is_file()
-    return load_model(path, args.threads) if is_model else None
+    return path.suffix == ".npz" or model_file(path).is_file()
 
 
-def _comparator_scores(rows: pd.DataFrame, model: Model, name: str, is_reversed: bool) -> Any:
+def _against_column(text: str | None) -> tuple[str | None, bool]:
+    """The column that `--against` names, and whether it is to be reversed."""
+    if text is None or _is_model(Path(text)):
+        return None, False
+    is_reversed = text.startswith("-") and not text[1:].isdigit()
+    return text[1:] if is_reversed else text, is_reversed
+
+
+def _scores(
+    rows: pd.DataFrame, decision: Decision | None, option: str, name: str, is_reversed: bool
+) -> pd.Series:
     """No row may lack one, as those that have a score are seldom a fair sample."""
-    advice = ", and both must be judged on the same rows; fill in what was assumed for them, or drop them"
-    scores, decision = complete_column(rows, "--against", name, advice), model._rule.outcome.decision
-    if decision and scores.dtype.kind == "f":
-        require_no_codes(f"--against names {name!r}, which", scores, decision.classes)
-    if decision and FileSpellings.of(rows).spellings.get(name, Spelling()).unit == "%":
-        scores = scores / 100
-    if not is_reversed:
-        return scores
-    if scores.dtype.kind != "f" or not (decision and decision.is_binary):
+    why = ", and both must be judged on the same rows" if option == "--against" else ""
+    values = complete_column(rows, option, name, f"{why}; fill in what was assumed for them, or drop them")
+    if is_reversed and (values.dtype.kind != "f" or not (decision and decision.is_binary)):
         raise InputError(
             f"--against can reverse {name!r} only if it holds numbers and the model has two classes"
         )
+    if values.dtype.kind != "f" or not decision:
+        return rows[name]
+    require_no_codes(f"{option} names {name!r}, which", values, decision.classes)
+    is_percent = FileSpellings.of(rows).spellings.get(name, Spelling()).unit == "%"
+    scores = rows[name] / 100 if is_percent else rows[name]
+    if not is_reversed:
+        return scores
     return 1 - scores if 0 <= scores.min() <= scores.max() <= 1 else -scores
 
 
-def _with_columns_of(comparator: Model, X: pd.DataFrame, file: NewRows, target: str | None) -> pd.DataFrame:
+def _with_columns_of(
+    comparator: Model, X: pd.DataFrame, file: NewRows, columns: OutcomeColumns
+) -> pd.DataFrame:
+    ours, theirs = file.model._rule.outcome, comparator._rule.outcome
     if comparator.classes.tolist() != file.model.classes.tolist():
         classes = (listing(model.classes) or "none" for model in (comparator, file.model))
         raise InputError("--against has the classes {}, but the model has {}".format(*classes))
-    theirs, _ = replace(file, model=comparator).read_labelled(target or file.model._coding.target, {})
-    if len(theirs) != len(X):
+    if ours.is_categorical != theirs.is_categorical:
+        raise InputError(f"--against predicts {theirs.words.noun}, but the model predicts {ours.words.noun}")
+    rows, _ = replace(file, model=comparator).read_labelled(columns, {})
+    if len(rows) != len(X):
         raise InputError(
             "the two models disagree on which words mean a missing target; give them with --missing"
         )
-    return X.join(theirs.drop(columns=X.columns, errors="ignore"))
+    return X.join(rows[comparator.columns].drop(columns=X.columns, errors="ignore"))
 
 
-def _read(
-    args: argparse.Namespace, file: NewRows, comparator: Model | None
-) -> tuple[Any, Any, dict[str, Any]]:
-    """X, y and the keywords of `validate`."""
-    model, text = file.model, None if comparator else args.against
-    is_reversed = text is not None and text.startswith("-") and not text[1:].isdigit()
-    given = {"--groups": args.groups, "--against": text[1:] if text and is_reversed else text}
-    names = {flag: file.column_named(flag, name) for flag, name in given.items() if name is not None}
-    if (weighted_by := file.weight_column(args)) is not None:
-        names["--weights"] = weighted_by
-    # A file without the subjects of training may well have one row for each.
-    if args.groups is None and (subjects := model._coding.group_column) and file.has_column(subjects):
-        names["--groups"] = subjects
-    by = [file.column_named("--by", name) for name in args.by]
-    kinds = dict.fromkeys(by, AUTO) | {name: _KINDS[flag] for flag, name in names.items()}
-    rows, y = file.read_labelled(args.target, kinds)
-    X = rows[list(dict.fromkeys([*model.columns, *by]))]
-    keywords = {"by": by, "against": comparator, "sample_weight": weights_in(rows, weighted_by)}
+def _for_model(args: argparse.Namespace) -> tuple[dict[str, Any], Array]:
+    """The arguments of `validate` for a saved model, and each row's line in the file."""
+    if args.task != "auto" or args.cost or args.positive is not None:
+        raise InputError("--task, --cost and --positive are for a column of predictions; a model has its own")
+    model, (against, is_reversed) = load_model(args.model, args.threads), _against_column(args.against)
+    comparator = None if args.against is None or against else load_model(Path(args.against), args.threads)
+    horizon = None if args.horizon is None else model_time("--horizon", args.horizon, model)
+    with NewRows.of(args, model).rereadable() as file:
+        given = {"--groups": args.groups, "--against": against}
+        names = {flag: file.column_named(flag, name) for flag, name in given.items() if name is not None}
+        if (weighted_by := file.weight_column(args)) is not None:
+            names["--weights"] = weighted_by
+        # A file without the subjects of training may well have one row for each.
+        if args.groups is None and (subjects := model._coding.group_column) and file.has_column(subjects):
+            names["--groups"] = subjects
+        by, columns = [file.column_named("--by", name) for name in args.by], file.outcome_columns(args)
+        kinds = dict.fromkeys(by, AUTO) | {name: _KINDS[flag] for flag, name in names.items()}
+        rows, y = file.read_labelled(columns, kinds)
+        X = rows[list(dict.fromkeys([*model.columns, *by]))]
+        X = _with_columns_of(comparator, X, file, columns) if comparator else X
+    keywords = {"model": model, "X": X, "y": y, "by": by, "against": comparator, "horizon": horizon}
+    keywords |= {
+        "sample_weight": weights_in(rows, weighted_by),
+        "exposure": exposure_in(rows, columns.exposure),
+    }
     if "--groups" in names:
         keywords["groups"] = complete_column(rows, "--groups", names["--groups"])
     if "--against" in names:
-        keywords["against"] = _comparator_scores(rows, model, names["--against"], is_reversed)
-    return _with_columns_of(comparator, X, file, args.target) if comparator else X, y, keywords
+        decision = model._rule.outcome.decision
+        keywords["against"] = _scores(rows, decision, "--against", names["--against"], is_reversed)
+    return keywords, X.index.to_numpy()
+
+
+def _for_column(args: argparse.Namespace) -> tuple[dict[str, Any], Array]:
+    """The same for predictions in the file. With no model to go by, it is read as for training."""
+    judged, (against, is_reversed) = str(args.model), _against_column(args.against)
+    if args.target is None:
+        raise InputError(f"there is no model at {judged}; to judge a column of that name, give --target too")
+    if args.against is not None and against is None:
+        raise InputError("--against names a model, and MODEL a column; give them the other way round")
+    if args.event is not None and args.horizon is None:
+        raise InputError(f"--horizon is needed, to say by what time {judged!r} holds the risks")
+    try:
+        table = load_judged_table(args, [judged, *filter(None, [against]), *args.by])
+    except InputError as error:
+        # They were passed as columns to keep.
+        asker = f"there is no model at {judged}, and" if f"--keep {judged!r}" in str(error) else "the name"
+        raise InputError(re.sub("^--keep", lambda _: asker, str(error))) from None
+    about_y, rows = outcome_keywords(args, table), table.X.set_axis(table._lines)
+    decision = read_targets(table.y, task=table.task, positive=about_y["positive"])[0].decision
+    keywords = about_y | {"X": table.X, "y": table.y, "sample_weight": table.sample_weight}
+    keywords |= {"groups": table.groups, "by": [table._input("--by", name) for name in args.by]}
+
+    def scores(option: str, given: str, is_reversed: bool = False) -> pd.Series:
+        return _scores(rows, decision, option, table._input(option, given), is_reversed).set_axis(
+            table.X.index
+        )
+
+    keywords |= {
+        "model": scores("MODEL", judged),
+        "against": against and scores("--against", against, is_reversed),
+    }
+    return keywords, table._lines
 
 
 def run(args: argparse.Namespace) -> None:
     output = Output(args)
-    model, comparator = load_model(args.model, args.threads), _comparator(args)
-    with output.noting_warnings(), NewRows.of(args, model).rereadable() as file:
-        X, y, keywords = _read(args, file, comparator)
-        checked = validate(model, X, y, args.measure, copies=args.copies, **keywords)
+    with output.noting_warnings():
+        keywords, lines = _for_model(args) if _is_model(args.model) else _for_column(args)
+        with naming_lines(lines):
+            checked = validate(measures=args.measure, copies=args.copies, **keywords)
     output.deliver(checked)
