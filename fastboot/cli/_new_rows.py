@@ -186,7 +186,8 @@ class NewRows:
             return self.column_named("--exposure", given)
         if outcome.has_exposure and self.model._coding.exposure_column is None:
             raise InputError(
-                "--exposure is needed, as this model was trained with one but does not know its column"
+                "--exposure is needed, as this model was trained with one but does not know its column; "
+                "predict --rate needs none"
             )
         return self.model._coding.exposure_column
 

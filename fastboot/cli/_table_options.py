@@ -158,8 +158,8 @@ def load_judged_table(args: argparse.Namespace, named: list[str]) -> Table:
     with ignoring(DataWarning):
         table = _with_task(_read(args.file, argparse.Namespace(**vars(args), keep=named)), args)
     names = table._names.names
-    used = {names[table._names.find("COL", name)] for name in named}
-    used |= {table.target, table.event_column, table.exposure_column}
+    used = {table.target, table.event_column, table.exposure_column}
+    used |= {names[table._names.find("COL", name)] for name in named}
     others = tuple(f"column {name!r}" for name in names if name not in used)
     for message in table.warnings:
         if not message.startswith(others):

@@ -36,6 +36,8 @@ class ExampleTable(Table):
         They are "outcome", "classification" and "simulated example".
     groups, group_column, sample_weight, weight_column, time, time_column : None
         The loans have no groups, weights or times.
+    exposure, exposure_column, event_column, start_column, positive : None
+        They are for counts, amounts and times to an event.
     n_dropped : int
         It is 0, as every row has a target.
     left_out : dict

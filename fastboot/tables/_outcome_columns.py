@@ -41,8 +41,8 @@ def checked_follow_up(lines: Array, time: pd.Series, event: pd.Series, start: pd
         for dates in (time, start):
             if dates.dtype.kind != "M":
                 raise InputError(
-                    f"--start is for times that are dates, but column {dates.name!r} holds no dates; late entry is "
-                    "not supported"
+                    f"--start is for times that are dates, but column {dates.name!r} holds no dates; write a "
+                    "spreadsheet's day numbers as YYYY-MM-DD. Late entry, as from an age, is not supported"
                 )
     if _look_swapped(time, event):
         raise InputError(

@@ -185,8 +185,12 @@ def _for_column(args: argparse.Namespace) -> tuple[dict[str, Any], Array]:
         raise InputError(re.sub("^--keep", lambda _: asker, str(error))) from None
     about_y, rows = outcome_keywords(args, table), table.X.set_axis(table._lines)
     decision = read_targets(table.y, task=table.task, positive=about_y["positive"])[0].decision
-    keywords = about_y | {"X": table.X, "y": table.y, "sample_weight": table.sample_weight}
-    keywords |= {"groups": table.groups, "by": [table._input("--by", name) for name in args.by]}
+    names, X = table._names, table.X
+    by = [names.names[names.find("--by", name)] for name in args.by]
+    if table.group_column in by:
+        X = X.assign(**{str(table.group_column): table.groups})
+    keywords = about_y | {"X": X, "y": table.y, "sample_weight": table.sample_weight}
+    keywords |= {"groups": table.groups, "by": by}
 
     def scores(option: str, given: str, is_reversed: bool = False) -> pd.Series:
         return _scores(rows, decision, option, table._input(option, given), is_reversed).set_axis(
