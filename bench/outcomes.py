@@ -173,7 +173,11 @@ def results(kind, name, entry, fresh_times):
         fits, loss = (count_learners if kind == "counts" else survival_learners)(entry, *parts)
         for learner, fit in fits.items():
             path = RESULTS / f"{name}.{learner}.{split}.json"
-            if learner != "tune" and path.exists() and not (fresh_times and learner in ("catboost", "forest")):
+            if (
+                learner != "tune"
+                and path.exists()
+                and not (fresh_times and learner in ("catboost", "forest"))
+            ):
                 pair = json.loads(path.read_text())
             else:
                 start = time.process_time()

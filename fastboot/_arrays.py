@@ -43,16 +43,19 @@ class Stacked:
     def arrays(self) -> dict[str, Array]:
         found: dict[str, Array] = {}
         for name, value in vars(self).items():
-            if isinstance(value, np.ndarray | Stacked):
-                found |= value.arrays if isinstance(value, Stacked) else {name: value}
+            if isinstance(value, np.ndarray):
+                found[name] = value
+            elif isinstance(value, Stacked):
+                found |= value.arrays
         return found
 
     def with_arrays(self, arrays: Mapping[str, Array]) -> Self:
-        fields = {
-            name: value.with_arrays(arrays) if isinstance(value, Stacked) else arrays[name]
-            for name, value in vars(self).items()
-            if isinstance(value, np.ndarray | Stacked)
-        }
+        fields: dict[str, Any] = {}
+        for name, value in vars(self).items():
+            if isinstance(value, np.ndarray):
+                fields[name] = arrays[name]
+            elif isinstance(value, Stacked):
+                fields[name] = value.with_arrays(arrays)
         return dataclasses.replace(self, **fields)  # type: ignore[type-var]
 
     def followed_by(self, other: Self) -> Self:

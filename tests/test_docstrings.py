@@ -67,7 +67,8 @@ def arguments(thing):
     elif dataclasses.is_dataclass(thing) and thing.__dataclass_params__.init:
         names = [field.name for field in dataclasses.fields(thing)]
     elif inspect.isclass(thing):
-        names = list(inspect.signature(thing.__init__).parameters) if is_ours(thing.__init__) else []
+        makers = filter(is_ours, (thing.__init__, thing.__new__))
+        names = [name for maker in makers for name in inspect.signature(maker).parameters if name != "cls"]
     else:
         names = list(inspect.signature(thing).parameters)
     return {name for name in names if name != "self" and not name.startswith("_")}

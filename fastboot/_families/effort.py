@@ -39,5 +39,10 @@ _IF_LONG = {
 }
 
 
-def read_effort(effort: str, n_rows: int) -> Effort:
-    return (_IF_LONG if n_rows > _LONG_ROWS else EFFORTS)[choice("effort", effort, tuple(EFFORTS))]
+# On counts and censored times, the second small network and boosted member, and repeats of the folds, gained nothing.
+_IF_NOISY = EFFORTS | {"normal": EFFORTS["normal"]._replace(most_repeats=1, n_small=1, n_boosted=1)}
+
+
+def read_effort(effort: str, n_rows: int, is_noisy: bool = False) -> Effort:
+    efforts = _IF_LONG if n_rows > _LONG_ROWS else _IF_NOISY if is_noisy else EFFORTS
+    return efforts[choice("effort", effort, tuple(EFFORTS))]

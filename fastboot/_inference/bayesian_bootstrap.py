@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 
 from fastboot._arrays import Doubles, Indices
 from fastboot._inference.sample import ScoredSample
-from fastboot._outcomes import CLASSIFICATION
-from fastboot.measures import BuiltinMeasure, CustomMeasure, Measure, Predictions
+from fastboot.measures import BuiltinMeasure, CensoredPredictions, CustomMeasure, Measure, Predictions
 
 _N_REPLICATES, _FEWEST_REPLICATES = 1000, 200
 # Rows x replicates: in all, which only large groups exceed, and in one batch.
@@ -259,7 +258,9 @@ def _values(by_model: Sequence[Predictions], wanted: Sequence[ModelMeasure], wei
     for model, measure in wanted:
         is_regression = isinstance(measure, BuiltinMeasure) and measure.kind in _LOGISTIC_REGRESSIONS
         is_binned = (
-            is_regression and weighted[model].n_classes == 2 and weighted[model].task == CLASSIFICATION
+            is_regression
+            and weighted[model].n_classes == 2
+            and not isinstance(weighted[model], CensoredPredictions)
         )
         values.append(measure(_binned(weighted[model], weights) if is_binned else weighted[model]))
     return np.array(values)

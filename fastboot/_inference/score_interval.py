@@ -46,9 +46,9 @@ def _effect_of_one_mistake(measure: Measure, predictions: Predictions, rows: Row
         first_correct = of_class[np.argmax(predictions.decisions[0, of_class] == number)]
         spoilt = of_class[units[of_class] == units[first_correct]]
         donor = np.argmax((targets != number) & scored)
-        scores, decisions = predictions.scores.copy(), predictions.decisions.copy()
+        scores, decisions = predictions._predicted.copy(), predictions.decisions.copy()
         scores[0, spoilt], decisions[0, spoilt] = scores[0, donor], targets[donor]
-        changes.append(abs(measure(predictions.replace(scores=scores, decisions=decisions))[0] - value))
+        changes.append(abs(measure(predictions._predicting(scores, decisions=decisions))[0] - value))
     return float(np.nanmax(changes))
 
 

@@ -11,6 +11,7 @@ from fastboot._outcomes.kinds import (
     AMOUNT,
     CLASSIFICATION,
     COUNT,
+    NO_LOG_LINK,
     OUTCOMES,
     RATES_JUDGED,
     REGRESSION,

@@ -8,20 +8,26 @@ from numpy.typing import NDArray
 
 from fastboot._arrays import Array
 from fastboot._checks import listing, plain
-from fastboot._outcomes.labels import class_number, in_one_spelling, words_for_none
+from fastboot._outcomes.labels import (
+    NEGATIVE_WORDS,
+    POSITIVE_WORDS,
+    class_number,
+    in_one_spelling,
+    words_for_none,
+)
 from fastboot._outcomes.regression import spelt_numbers
 from fastboot.exceptions import InputError
 
 MOST_CAUSES = 20
-_CENSORED = frozenset({
-    "0", "active", "alive", "censor", "censored", "current", "disease free", "diseasefree", "event free", "f", "false",
-    "free", "living", "lost", "lost to follow up", "n", "ned", "no", "no event", "no recurrence", "no relapse",
-    "none", "ongoing", "open", "right censored", "running", "survived", "survivor", "working",
+_CENSORED = NEGATIVE_WORDS | frozenset({
+    "active", "alive", "censor", "censored", "current", "disease free", "diseasefree", "event free", "f", "free",
+    "living", "lost", "lost to follow up", "ned", "no event", "no recurrence", "no relapse", "none", "ongoing", "open",
+    "right censored", "running", "survived", "survivor", "working",
 })  # fmt: skip
-_EVENTS = frozenset({
+_EVENTS = POSITIVE_WORDS | frozenset({
     "1", "churn", "churned", "dead", "death", "deceased", "default", "defaulted", "died", "event", "expired", "fail",
     "failed", "failure", "lapse", "lapsed", "progressed", "progression", "recurred", "recurrence", "relapse",
-    "relapsed", "t", "true", "uncensored", "y", "yes",
+    "relapsed", "t", "uncensored", "y",
 })  # fmt: skip
 
 # {label: 0 if it is censored, 1 for the event, and 2 and up for competing events}. Labels are text.

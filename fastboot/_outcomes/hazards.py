@@ -76,15 +76,13 @@ class Hazards:
 
     def log_ratios(self, outputs: Array) -> Doubles:
         """From (..., n_outputs) to (n_causes, n_periods, ...) log hazards, less the levels."""
-        terms = (
-            np.moveaxis(outputs, -1, 0)
-            .reshape(self.n_causes, self.n_terms, 1, -1)
-            .astype(np.float64, order="C")
+        terms = np.array(outputs.reshape(-1, outputs.shape[-1]).T, np.float64, order="C")
+        terms = terms.reshape(self.n_causes, self.n_terms, 1, -1)
+        sums = sum(
+            (self.basis[:, j, None] * terms[:, j] for j in range(1, self.n_terms)),
+            self.basis[:, :1] * terms[:, 0],
         )
-        sums = sum((self.basis[:, j, None] * terms[:, j] for j in range(1, self.n_terms)), terms[:, 0])
-        return np.broadcast_to(sums, (*self.null_logs.shape, terms.shape[-1])).reshape(
-            *self.null_logs.shape, *outputs.shape[:-1]
-        )
+        return sums.reshape(*self.null_logs.shape, *outputs.shape[:-1])
 
     def nearest_outputs(self, log_ratios: Doubles) -> Doubles:
         """Undo `log_ratios`, by least squares."""

@@ -27,6 +27,8 @@ COUNT, AMOUNT, SURVIVAL = Count.task, Amount.task, Survival.task
 VALUES_JUDGED = "values"
 # What an exposure, or a deviance, implies.
 RATES_JUDGED = "rates"
+# What a loss of the user's own implies: it takes its outputs with no link.
+NO_LOG_LINK = "no log link"
 
 _MOST_INFERRED_CLASSES = 20
 # A value that so few rows hold may be a slip.
@@ -80,7 +82,7 @@ def infer_task(values: Array, implied: str | None = None) -> str:
     """Text, two values, and up to 20 whole numbers that repeat are classes, unless they tail off as counts do.
 
     Counts with a long tail are "count". Whole numbers are otherwise what the job's other arguments have `implied`: a
-    task, VALUES_JUDGED or RATES_JUDGED.
+    task, VALUES_JUDGED, RATES_JUDGED or NO_LOG_LINK.
     """
     if values.dtype.kind not in "iuf":
         return CLASSIFICATION
@@ -96,7 +98,7 @@ def infer_task(values: Array, implied: str | None = None) -> str:
     few = len(distinct) <= min(_MOST_INFERRED_CLASSES, len(values) / 2)
     if few and whole and not _are_counts(distinct, n_rows):
         return CLASSIFICATION
-    return COUNT if whole and _have_a_long_tail(values, distinct) else REGRESSION
+    return COUNT if whole and implied != NO_LOG_LINK and _have_a_long_tail(values, distinct) else REGRESSION
 
 
 def read_text(values: NDArray[np.str_], task: str) -> Array:

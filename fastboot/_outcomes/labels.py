@@ -15,10 +15,10 @@ from fastboot.exceptions import InputError
 Labels = Sequence[Any] | Array
 
 # Of two classes, the positive one is that beside a negative label, or else that with a positive one.
-_NEGATIVE = frozenset(
+NEGATIVE_WORDS = frozenset(
     {"0", "-1", "false", "no", "n", "neg", "negative", "absent", "falsch", "faux", "nein", "non"}
 )
-_POSITIVE = frozenset({"true", "yes", "pos", "positive", "present", "wahr", "vrai", "ja", "oui"})
+POSITIVE_WORDS = frozenset({"true", "yes", "pos", "positive", "present", "wahr", "vrai", "ja", "oui"})
 
 
 def _number(label: Any) -> Decimal | None:
@@ -70,8 +70,8 @@ def default_positive(classes: Array, counts: Indices) -> int:
         labels = [word_key(str(label)) for label in classes.tolist()]
         # "f" is false only beside "t".
         for is_positive in (
-            [label not in _NEGATIVE for label in labels],
-            [label in _POSITIVE for label in labels],
+            [label not in NEGATIVE_WORDS for label in labels],
+            [label in POSITIVE_WORDS for label in labels],
             [False, labels == ["f", "t"]],
         ):
             if sum(is_positive) == 1:

@@ -71,6 +71,8 @@ class Outcome(ABC):
     has_prediction_intervals: ClassVar[bool] = False
     # Whether a linear model is taken alone if it is about as good as the blend, since it does not level off.
     prefers_linear: ClassVar[bool] = False
+    # Whether a row tells so little that `tune` needs fewer members, and should not trust small leads among them.
+    is_noisy: ClassVar[bool] = False
     # Whether `tune` scales the predictions to add up to the total of the targets.
     is_balanced: ClassVar[bool] = False
 

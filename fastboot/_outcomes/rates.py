@@ -86,7 +86,7 @@ class Rate(Outcome):
     )
     skill = ("gini", 0.0)
     bounds = (0.0, np.inf)
-    has_prediction_intervals = is_balanced = True
+    has_prediction_intervals = is_balanced = is_noisy = True
     power_without_zeros: ClassVar[float]
     power_with_zeros: ClassVar[float]
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import datetime
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -34,8 +35,13 @@ Horizon = float | datetime.timedelta | datetime.date | np.timedelta64 | np.datet
 _RECORD = [("time", np.float64), ("event", np.int32), ("stratum", np.int32)]
 _FEW_AT_HORIZON = 10
 _REPORTED = (
-    *("c_index", "uno_c", "auc", "brier", "integrated_brier", "observed_over_expected", "calibration_slope"),
-    *("sensitivity", "specificity", "precision"),
+    "c_index",
+    "uno_c",
+    "auc",
+    "brier",
+    "integrated_brier",
+    "observed_over_expected",
+    "calibration_slope",
 )
 
 
@@ -117,6 +123,7 @@ class Survival(Outcome):
     )
     plots = ("kaplan_meier", "roc_curve", "decision_curve", "calibration_curve")
     skill = ("c_index", 0.5)
+    is_noisy = True
 
     @classmethod
     def read(
@@ -275,7 +282,7 @@ class Survival(Outcome):
     def risks(self, predictions: Doubles, times: Doubles, cause: int = 1) -> Doubles:
         return self.hazards.incidence(predictions, self.scale.at(times), cause)
 
-    @property
+    @cached_property
     def n_periods_to_horizon(self) -> int | None:
         """None if the horizon is no period's end, as it is in training."""
         [period], [share] = self.hazards.places(self.scale.at(np.array([self.horizon])))

@@ -5,10 +5,18 @@ from typing import Any
 
 from fastboot._data import Columns, Monotone, TableLike, read_monotone
 from fastboot._families import columns_picked, will_predict
-from fastboot._outcomes import AMOUNT, CLASSIFICATION, COUNT, RATES_JUDGED, REGRESSION, VALUES_JUDGED
+from fastboot._outcomes import (
+    AMOUNT,
+    CLASSIFICATION,
+    COUNT,
+    NO_LOG_LINK,
+    RATES_JUDGED,
+    REGRESSION,
+    VALUES_JUDGED,
+)
 from fastboot._training.learner import Learner, LearnerLike
 from fastboot.measures import Measure, get_measure
-from fastboot.objectives import Objective, SquaredError, read_objective
+from fastboot.objectives import CustomObjective, Objective, SquaredError, read_objective
 
 
 def measures_in(specs: Any) -> list[Measure]:
@@ -24,6 +32,8 @@ def _tasks_of(learner: LearnerLike) -> Iterator[str]:
         objective = read_objective(learner.objective)
         if isinstance(objective, SquaredError):
             yield VALUES_JUDGED
+        if isinstance(objective, CustomObjective):
+            yield NO_LOG_LINK
         measure = objective._measure if isinstance(objective, Objective) else objective
         if isinstance(measure, Measure):
             yield from _tasks_judged([measure])
@@ -57,7 +67,12 @@ def task_implied(learners: Iterable[LearnerLike], measures: Any) -> str | None:
         *(task for learner in learners for task in _tasks_of(learner)),
     }
     return next(
-        (task for task in (RATES_JUDGED, CLASSIFICATION, REGRESSION, VALUES_JUDGED) if task in tasks), None
+        (
+            task
+            for task in (RATES_JUDGED, CLASSIFICATION, REGRESSION, VALUES_JUDGED, NO_LOG_LINK)
+            if task in tasks
+        ),
+        None,
     )
 
 

@@ -182,7 +182,7 @@ class Assessment(RunDetails, ByMeasure[Estimate]):
         bootstrap, the hold-outs and the folds that held some row out twice, and is None if none did.
     instability : Instability or None
         How each row's held-out prediction varies among the same fits; None if they held no row out twice.
-    n_rows, n_groups, n_copies, left_out, task, classes, positive, learner, schemes, seed
+    n_rows, n_groups, n_copies, left_out, task, horizon, classes, positive, learner, schemes, seed
     instruction_sets, releases, status, warnings
     """
 

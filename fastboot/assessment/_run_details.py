@@ -8,6 +8,7 @@ from typing import Any
 from fastboot._arrays import Array
 from fastboot._codes import Status
 from fastboot._display import Shown
+from fastboot._outcomes import Survival
 from fastboot._training import LearnerLike
 from fastboot.assessment._descriptions import (
     learner_as_code,
@@ -40,7 +41,9 @@ class RunDetails(Shown):
     left_out : dict
         ``{column: reason}`` for the columns that screening left out. `keep` overrules it.
     task : str
-        "classification" or "regression".
+        "classification", "regression", "count", "amount" or "survival".
+    horizon : float or None
+        For a survival outcome, the time at which risks are judged.
     classes : dict or None
         ``{label: number of rows}``; None for a quantity.
     positive : label or None
@@ -66,6 +69,7 @@ class RunDetails(Shown):
     n_copies: int
     left_out: dict[str, str]
     task: str
+    horizon: float | None
     classes: dict[Any, int] | None
     positive: Any
     learner: str
@@ -82,6 +86,7 @@ class RunDetails(Shown):
         groups = f" in {self.n_groups:,} groups" if self.n_groups else ""
         groups += f" ({self.n_copies:,} rows are duplicates)" if self.n_copies else ""
         positive = "" if self.positive is None else f"; the positive class is {self.positive!r}"
+        positive = positive if self.horizon is None else f"; risks are of the event by time {self.horizon:g}"
         lines = [
             f"{self.n_rows:,} rows{groups}, {self.task}{positive}",
             f"Resampling: {self._schemes_in_words}",
@@ -106,6 +111,7 @@ def run_details(
         "n_copies": dataset.rows.n_copies,
         "left_out": dict(dataset.left_out),
         "task": outcome.task,
+        "horizon": outcome.horizon if isinstance(outcome, Survival) else None,
         "classes": outcome.rows_by_class(dataset.targets) or None,
         "positive": outcome.positive_label,
         "learner": learner_as_code(learner),

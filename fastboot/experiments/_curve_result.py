@@ -78,7 +78,7 @@ class LearningCurve(RunDetails):
         Otherwise False if its whole interval is under 5% of that lead, and None if these rows cannot tell.
     no_skill : float
         The score of predictions unrelated to the target, or of the null model if that is better.
-    n_rows, n_groups, n_copies, left_out, task, classes, positive, learner, schemes, seed
+    n_rows, n_groups, n_copies, left_out, task, horizon, classes, positive, learner, schemes, seed
     instruction_sets, releases, status, warnings
     """
 

@@ -55,7 +55,7 @@ class PermutationTest(RunDetails):
         Whether the target was shuffled among the rows, within each group, or among whole groups.
     null_scores : ndarray of shape (n_permutations,)
         The held-out value with each shuffled target. NaN, where the measure is undefined, counts as the worst score.
-    n_rows, n_groups, n_copies, left_out, task, classes, positive, learner, schemes, seed
+    n_rows, n_groups, n_copies, left_out, task, horizon, classes, positive, learner, schemes, seed
     instruction_sets, releases, status, warnings
     """
 

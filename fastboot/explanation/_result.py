@@ -57,7 +57,7 @@ class Explanation(Shown):
     Attributes
     ----------
     task : str
-        "classification" or "regression".
+        "classification", "regression", "count", "amount" or "survival".
     positive : label or None
         Of two classes, the one whose probability the effects are.
     measure : str or None

@@ -66,9 +66,10 @@ class CensoredPredictions(Predictions):
         fields |= {"costs": self.costs, "row_costs": self._costs_of(rows)}
         return CensoredPredictions(self.outcome, self._censored[rows], self._curves[:, rows], **fields)
 
-    @property
-    def _weights(self) -> Doubles:
-        return self._inverse_probabilities[0]
+    @cached_property
+    def _weights(self) -> Doubles:  # type: ignore[override]
+        kernel, _, cuts = self._in_order()
+        return kernel.inverse_probabilities(self._row_weights, cuts[:0])[0]
 
     @property
     def _grid(self) -> Doubles:
@@ -95,11 +96,6 @@ class CensoredPredictions(Predictions):
             )
         order, times, kinds, strata, cuts = self._shared["sorted"]
         return ranking.CensoredRows(order, times, kinds, strata, cuts[-1]), order, cuts
-
-    @cached_property
-    def _inverse_probabilities(self) -> tuple[Doubles, Doubles]:
-        kernel, _, cuts = self._in_order()
-        return kernel.inverse_probabilities(self._row_weights, cuts)
 
     def _row_mean(self, values: Doubles) -> Doubles:
         """Over all rows, for what is known of a censored one too."""
@@ -151,7 +147,8 @@ def _brier_terms(given: CensoredPredictions, network: int) -> tuple[Doubles, lis
 
 def integrated_brier(predictions: Predictions) -> Doubles:
     given = _as_censored(predictions)
-    (known, inverses), weights, values = given._inverse_probabilities, given._row_weights, []
+    (kernel, _, cuts), weights, values = given._in_order(), given._row_weights, []
+    known, inverses = kernel.inverse_probabilities(weights, cuts)
     is_single = len(given._curves) == 1
     for network in range(len(given._curves)):
         ended, followed = terms = given._shared.get("brier terms") or _brier_terms(given, network)

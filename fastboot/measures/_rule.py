@@ -13,7 +13,7 @@ from fastboot._outcomes import Outcome, Rate, Survival, logits_of, probabilities
 from fastboot.exceptions import InputError
 from fastboot.measures._censored import CensoredPredictions
 from fastboot.measures._measure import Measure
-from fastboot.measures._parse import get_measure
+from fastboot.measures._parse import default_measures, get_measure
 from fastboot.measures._predictions import NetworkView, Predictions
 from fastboot.measures._rates import RatePredictions
 
@@ -112,6 +112,14 @@ class Rule(Stacked):
         if not (decision and decision.is_binary and self.probabilistic) or self.by_risk:
             return None
         return float(probabilities(self.offsets - self.shifts)[0, decision.positive])
+
+    @property
+    def reported_measures(self) -> list[Measure]:
+        """All that a reader expects. Those of a risk's decisions are left out unless someone chose its threshold."""
+        measures = default_measures(self.outcome, "report", self.probabilistic)
+        if self.outcome.decision and not self.outcome.is_categorical and self.threshold != 0.5:
+            measures += map(get_measure, ("sensitivity", "specificity", "precision"))
+        return measures
 
     def scores(self, outputs: Array) -> Doubles:
         """Predictions (n, n_rows, ...), corrected for any class mix."""

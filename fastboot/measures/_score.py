@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastboot._arrays import Array, Doubles, as_array, as_vector, described, is_missing, row_weights
-from fastboot._checks import listing, plain
+from fastboot._checks import choice, listing, plain
 from fastboot._data import aligned
 from fastboot._outcomes import (
+    AMOUNT,
+    COUNT,
     RATES_JUDGED,
     Costs,
     Horizon,
@@ -41,6 +43,7 @@ def score(
     sample_weight: ArrayLike | None = None,
     costs: Costs = None,
     classes: Labels | None = None,
+    task: str = "auto",
     exposure: ArrayLike | None = None,
     horizon: Horizon = None,
 ) -> float:
@@ -70,6 +73,9 @@ def score(
     classes : list of labels, optional
         The labels of the columns of `y_score` and of a cost matrix, if they are not in sorted order or some do not
         occur in these rows.
+    task : {"auto", "count", "amount"}, default "auto"
+        Which deviance and Gini are meant. With "auto", whole numbers are counts if there is an `exposure` or the
+        measure is a deviance.
     exposure : array of shape (n_rows,), optional
         That of each count or amount. `y_score` then holds the expected totals.
     horizon : float, optional
@@ -108,12 +114,14 @@ def score(
     1.5
     """
     measure = get_measure(measure)
-    if exposure is not None or measure.tasks <= FOR_RATES or is_censored(y_true):
+    is_rate = choice("task", task, ("auto", COUNT, AMOUNT)) != "auto" or exposure is not None
+    if is_rate or measure.tasks <= FOR_RATES or is_censored(y_true):
         given = aligned(
             y_true, y_score=y_pred if y_score is None else y_score, weights=sample_weight, exposure=exposure
         )
         outcome, targets = read_targets(
             y_true,
+            task=task,
             costs=costs,
             positive=positive,
             implied=RATES_JUDGED,

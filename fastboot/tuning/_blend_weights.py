@@ -17,6 +17,8 @@ _N_HALVES, _N_PICKS = 16, 8
 _MOST_ROWS = 20_000
 # A member with less is not worth its time in every prediction.
 _LEAST_WEIGHT = 0.04
+# Of a noisy outcome's weights, this share is spread over the members that tie, as the picks mostly follow chance.
+_SHRINKAGE = 0.7
 
 
 class WeightedLoss(NamedTuple):
@@ -80,4 +82,18 @@ def _pick(loss_inputs: Doubles, loss: WeightedLoss, paths: Indices) -> Doubles:
         picks[entrants[picked]] += 1
         if n == 1 or losses[picked] <= least:
             best, least = picks / n, losses[picked]
+    if loss.outcome.is_noisy:
+        best = (1 - _SHRINKAGE) * best
+        best[entrants] += _SHRINKAGE * _among_the_tied(entrant_inputs, best[entrants] / best.sum(), loss)
     return best
+
+
+def _among_the_tied(loss_inputs: Doubles, picked: Doubles, loss: WeightedLoss) -> Doubles:
+    """(n_members,) weights that are equal, but fade with the standard errors by which a member trails the blend."""
+    blended = np.einsum("m,mr->r", picked, loss_inputs)
+    losses = loss.outcome.row_losses(np.vstack([blended, loss_inputs]), loss.targets)
+    gaps = (losses[1:] - losses[0]) * loss.weights
+    errors = np.sqrt(np.square(gaps - gaps.sum(axis=1, keepdims=True) / max(len(blended), 1)).sum(axis=1))
+    squares = np.square(np.maximum(gaps.sum(axis=1), 0) / np.maximum(errors, 1e-12))
+    weights = np.exp((squares.min() - squares) / 4)
+    return weights / weights.sum()

@@ -16,7 +16,7 @@ from fastboot._inference import (
 )
 from fastboot._outcomes import Outcome
 from fastboot._text import Interval
-from fastboot.measures import Measure, Predictions, default_measures, get_measure
+from fastboot.measures import Measure, Predictions, Rule, default_measures, get_measure
 from fastboot.resampling import Plan
 from fastboot.tuning._selection import VARIANCE_INFLATION
 
@@ -34,6 +34,7 @@ class Evidence:
 
     rows: Rows
     predictions: Predictions
+    rule: Rule
     plan: Plan
     measure: Measure
     estimate: float
@@ -43,7 +44,7 @@ class Evidence:
 
     def scores(self) -> Scores:
         predictions, rows = self.predictions, self.rows
-        usual = default_measures(rows.outcome, "report", predictions.probabilistic)
+        usual = self.rule.reported_measures
         others = [measure for measure in usual if measure.name != self.measure.name]
 
         def values(in_bag: Doubles, _: Doubles) -> Doubles:

@@ -115,6 +115,7 @@ def score(
         _evidence=Evidence(
             dataset.rows,
             predictions,
+            winner.rule,
             replicates,
             measure,
             estimate,

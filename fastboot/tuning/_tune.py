@@ -199,7 +199,7 @@ def tune(
         dataset,
         learner,
         families,
-        read_effort(effort, dataset.n_rows),
+        read_effort(effort, dataset.n_rows, dataset.outcome.is_noisy),
         hidden,
         decay,
         measure,

@@ -27,7 +27,9 @@ class Judged(NamedTuple):
     features: Features
     targets: Array
     weights: Doubles
-    omissions: tuple[str, ...] = ()
+    omissions: tuple[str, ...]
+    # If X has none that can be used, the `features` are the rows' numbers.
+    has_columns: bool = True
 
 
 class AboutY(NamedTuple):
@@ -78,8 +80,8 @@ def judged_predictions(columns: Columns, named: NamedColumns, about: AboutY) -> 
         raise InputError("horizon must say by what time these are the risks, got None")
     # The columns show only which rows are related, and what censoring depends on. Those that give y away must go.
     index = np.arange(columns.n_rows, dtype=np.float64)[:, None]
-    features = Features(index, Coding.learn(index))
+    features, has_columns = Features(index, Coding.learn(index)), False
     with suppress(InputError), ignoring(DataWarning):
-        features = read_dataset(columns.source, y, **settings, purpose="judge").features
+        features, has_columns = read_dataset(named.inputs(), y, **settings, purpose="judge").features, True
     weights = without_unit(weights * outcome.is_informative(targets))
-    return Judged(None, None, Rule.of("auto", outcome, True), features, targets, weights)
+    return Judged(None, None, Rule.of("auto", outcome, True), features, targets, weights, (), has_columns)

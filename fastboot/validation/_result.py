@@ -140,7 +140,7 @@ class Validation(ByMeasure[Score]):
     _model: Model | None
     _rule: Rule
     # Of the rows in `_sample`.
-    _features: Features
+    _features: Features | None
     _sample: ScoredSample
     _spellings: dict[str, str]
     _differences: dict[str, PairedDifference]
@@ -381,10 +381,9 @@ class Validation(ByMeasure[Score]):
 
     @cached_property
     def _by_level(self) -> LevelTables:
-        # Predictions that were given with no usable column have the rows' numbers in its place.
-        cells = self._features.values
-        is_index = self._model is None and cells.shape[1] == 1 and (np.diff(cells[:, 0]) >= 1).all()
-        return level_tables(self._sample, self._features) if self._has_rates and not is_index else {}
+        if self._features is None or not self._has_rates:
+            return {}
+        return level_tables(self._sample, self._features)
 
     @property
     def _all_levels(self) -> dict[str, Array] | None:
@@ -414,7 +413,7 @@ class Validation(ByMeasure[Score]):
     def _rule_text(self) -> str:
         """How the model decides; nothing for regression."""
         if self.horizon is not None:
-            acts = "" if self.threshold is None else f", acted on above {self.threshold:.3g}"
+            acts = "" if self.threshold in (None, 0.5) else f", acted on above {self.threshold:.3g}"
             return f"{self._rule.outcome.summary}{acts}"
         if self.threshold is not None:
             return f"class {self.positive!r} is decided above a probability of {self.threshold:.3g}"

@@ -44,7 +44,6 @@ from fastboot.measures import (
     Predictions,
     RatePredictions,
     Rule,
-    default_measures,
     get_measure,
 )
 from fastboot.validation._calibration import describe_calibration
@@ -235,10 +234,11 @@ def validate(
         judged = judged_model(model, columns, named, about, extra)
     else:
         judged = judged_predictions(columns, named, about)
-    fitted, scores, rule, features, targets, weights, omissions = judged
+    fitted, scores, rule, features, targets, weights, omissions, has_columns = judged
     outcome, row_warnings = rule.outcome, list[str]()
 
-    targets = with_censoring_strata(outcome, targets, features, weights)
+    if has_columns:
+        targets = with_censoring_strata(outcome, targets, features, weights)
     given = Rows(outcome, targets, _groups(fitted, columns, vectors["groups"]))
     related, weights = related_new_rows(given, columns, features, weights, copies, row_warnings)
     models, comparator = {}, None
@@ -323,7 +323,7 @@ def validate(
         warnings=tuple(warnings),
         _model=fitted,
         _rule=rule,
-        _features=features.without_source().take(rows),
+        _features=features.without_source().take(rows) if has_columns else None,
         _sample=sample,
         _spellings=spellings,
         _differences=performance.differences,
@@ -444,7 +444,7 @@ def _read_measures(
 
 def _default_measures(model: Model | None, rule: Rule) -> list[Measure]:
     outcome, probabilistic = rule.outcome, rule.probabilistic
-    measures, decision = default_measures(outcome, "report", probabilistic), outcome.decision
+    measures, decision = rule.reported_measures, outcome.decision
     if decision and decision.is_binary and (probabilistic or not decision.has_equal_costs):
         measures.append(_NET_BENEFIT)
     # A user's own function is stored only by its name, and the size of networks is no matter of rows.

@@ -84,10 +84,11 @@ cdef class CensoredRows:
             self.totals[own] += self.weights[r]
         for r in range(self.n_ended):
             factor = 1
-            if self.kinds[r] == CENSORED and self.weights[r] > 0:
-                if self.later[r] == 0:
+            # No branch on the weight, as a bootstrap's zeros cannot be predicted.
+            if self.kinds[r] == CENSORED:
+                if self.later[r] == 0 and self.weights[r] > 0:
                     return False
-                factor += self.weights[r] / self.later[r]
+                factor += self.weights[r] / max(self.later[r], 1e-300)
             for s in range(self.n_strata):
                 self.inverses[r + 1, s] = self.inverses[r, s] * (factor if is_pooled or s == self.strata[r] else 1)
         return True

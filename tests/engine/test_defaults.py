@@ -118,11 +118,11 @@ def test_of_other_labels_the_rarer_is(labels):
 @pytest.mark.parametrize(
     ("counts", "task"),
     [
-        ([600, 260, 95, 30, 11, 3, 1], "regression"),
+        ([600, 260, 95, 30, 11, 3, 1], "count"),
         ([20, 70, 150, 200, 190, 150, 110, 60, 30, 12, 5, 2, 1], "regression"),
-        ([700, 40, 70, 75, 55, 35, 15, 6, 2], "regression"),
-        ([9400, 560, 25], "regression"),
-        ([500, 375, 280, 210, 160, 120, 90, 65, 50, 150], "regression"),
+        ([700, 40, 70, 75, 55, 35, 15, 6, 2], "count"),
+        ([9400, 560, 25], "count"),
+        ([500, 375, 280, 210, 160, 120, 90, 65, 50, 150], "count"),
         ([700, 200, 100], "classification"),
         ([500, 300, 150, 50], "classification"),
         ([100] * 10, "classification"),

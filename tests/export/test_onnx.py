@@ -54,13 +54,15 @@ def assert_agrees(model, X, path, scale=50):
     """`scale` is that of a quantity; far beyond the training rows a line's own size is the scale."""
     session, names = session_of(model, path), {str(name): name for name in X}
     used = [names[name] for name in model.columns] if names.keys() >= set(model.columns) else list(X)
+    used += filter(None, [model._coding.exposure_column])
     for rows in (X, X[:1]):
         found, expected = session.run(None, feed(session, rows[used])), model.predict(rows)
         assert found[0].shape == (len(rows),)
         if len(model.classes):
             assert found[0].tolist() == expected.tolist()
             assert found[0].dtype == (object if expected.dtype.kind == "U" else expected.dtype)
-            np.testing.assert_allclose(found[1], model._scores(model._features(rows)), 0, TOLERANCE)
+            scores = model._rule.outcome.probabilities(model._scores(model._features(rows)))
+            np.testing.assert_allclose(found[1], scores, 0, TOLERANCE)
         else:
             scales = np.maximum(scale, np.abs(expected - np.median(expected)))
             assert (np.abs(found[0] - expected) <= TOLERANCE * scales).all()
@@ -222,9 +224,7 @@ def test_the_user_s_own_codes_mean_missing(path):
 def test_stored_models_agree(file, path):
     model = fb.load(file)
     rows = next(stored.ROWS for stored in (version_1, version_2, version_3) if file.parent == stored.FOLDER)
-    assert_agrees(
-        model, rows[model.columns], path, scale=1 if len(model.classes) else model.predict(rows).std()
-    )
+    assert_agrees(model, rows, path, scale=1 if len(model.classes) else model.predict(rows).std())
 
 
 def test_awkward_names(path):

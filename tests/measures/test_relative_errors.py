@@ -99,7 +99,7 @@ def test_assess_holds_each_against_its_own_best_constant():
 
 
 def test_tune_says_when_a_model_of_the_logarithm_may_be_better():
-    with pytest.warns(fb.exceptions.EstimateWarning, match=r"a model of log\(1 \+ y\)"):
+    with pytest.warns(fb.exceptions.EstimateWarning, match="task='amount' trains on a log link"):
         fb.tune(X, Y * np.exp(4 * X[:, 1]), measure="rmsle", models="additive")
 
 

@@ -50,7 +50,7 @@ def test_loss_and_gradient_against_a_twin(variant, kind, n_rows):
     gradient = np.empty_like(start)
     at_zero, loss = problem.loss(0 * start, gradient), problem.loss(start, gradient)
     exact = start.astype(float)
-    assert 0 < min(at_zero, loss)
+    assert min(at_zero, loss) > 0
     assert loss - at_zero == pytest.approx(twin(exact) - twin(0 * exact), abs=3e-4)
     differences = [(twin(exact + step) - twin(exact - step)) / 2e-6 for step in 1e-6 * np.eye(len(start))]
     np.testing.assert_allclose(gradient, differences, atol=3e-4)

@@ -38,6 +38,7 @@ def changed(values, name, row, value):
         ("1", "2", None),
         ("alive", "dead", None),
         ("No", "Yes", None),
+        ("FALSCH", "WAHR", None),
         ("0:LIVING", "1:DECEASED", None),
         ("censored", "transplant", None),
         ("stayed", "died", None),
@@ -207,6 +208,14 @@ def test_the_exposure_of_new_rows():
 )
 def test_counts_with_a_long_tail_are_counts_by_default(draw, task):
     assert read_targets(draw(np.random.default_rng(0)))[0].task == task
+
+
+def test_a_loss_of_the_users_own_takes_counts_as_a_quantity():
+    def squares(y, output, weight):
+        return weight @ (output - y) ** 2, 2 * weight * (output - y)
+
+    learner = fb.Learner(fb.Network(()), objective=fb.objectives.CustomObjective(squares))
+    assert [fb.fit(POLICIES, CLAIMS, each).task for each in (LINEAR, learner)] == ["count", "regression"]
 
 
 def test_the_time_and_the_event_are_no_inputs():

@@ -20,7 +20,7 @@ from fastboot._data.screening.follow_up_names import Target
 from fastboot._data.screening.leaks import find_leaks
 from fastboot._data.screening.sample import Sample, polynomials
 from fastboot._data.screening.subjects import FIXED_ICC, MOST_SERIAL_COLUMNS, Subjects, find_subjects
-from fastboot._data.screening.target_parts import Parts, find_leaks_of_parts
+from fastboot._data.screening.target_parts import TargetParts, find_leaks_of_parts
 from fastboot._data.screening.variables import NUMBER, Variable
 from fastboot._text import Serious, counted, flag
 
@@ -67,7 +67,7 @@ class ScreeningOptions(NamedTuple):
     is_first_unnamed: bool = False
     target_name: str | None = None
     classes: Sequence[object] | Array = ()
-    parts_of_target: Parts = ()
+    parts_of_target: TargetParts = ()
 
     def must_use(self, name: str) -> bool:
         return name in self.keep or name in self.needed

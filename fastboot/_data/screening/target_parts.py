@@ -12,14 +12,14 @@ from fastboot._data.screening.sample import Sample
 from fastboot._data.screening.variables import TEXT, Variable
 
 # The (n_rows,) values of each part, and whether they are class numbers.
-Parts = Sequence[tuple[Array, bool]]
+TargetParts = Sequence[tuple[Array, bool]]
 
 _FEWEST_ROWS, _MOST_COMPARED, _YEARS = 20, 200, (1700, 2100)
 # A difference of two columns may leave so much of the time's variance, since ages and years are rounded.
 _LEFT_BY_ROUNDING = 0.05
 
 
-def _samples(parts: Parts, sample: Sample) -> Iterator[Sample]:
+def _samples(parts: TargetParts, sample: Sample) -> Iterator[Sample]:
     """Yield the sampled rows with each part as their target. Each of several events is a target by itself too."""
     for values, is_categorical in parts:
         y = values[sample.rows]
@@ -81,7 +81,7 @@ def _exits_and_entries(variables: Sequence[Variable], time: Sample) -> tuple[set
 
 
 def find_leaks_of_parts(
-    variables: Sequence[Variable], parts: Parts, sample: Sample, is_array: bool
+    variables: Sequence[Variable], parts: TargetParts, sample: Sample, is_array: bool
 ) -> tuple[set[str], set[str]]:
     """Return the columns that certainly give a part away, and those that mark the entry, which are never leaks."""
     leaks, entries = set[str](), set[str]()

@@ -76,7 +76,7 @@ def how_to_use(tuned: Tuned, decision: Decision) -> Iterator[str]:
     chosen, evidence, instruction = tuned.chosen, tuned._evidence, how_to_decide(tuned.model._rule, decision)
     if not (outcome := evidence.rows.outcome).is_categorical:
         yield f"It gives the {outcome.summary}, and whole survival curves."
-        if decision.has_equal_costs and chosen.decision == "min_risk":
+        if "sensitivity" not in tuned.scores or "specificity" not in tuned.scores:
             yield "To act on that risk, give the costs of mistakes or a threshold."
             return
         instruction = instruction.replace("class 1 when its probability", "the event when its risk")
