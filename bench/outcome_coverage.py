@@ -58,11 +58,12 @@ def table(setting, n_rows, seed):
     if setting == "tied times":
         # Censoring at a time follows the events at that time.
         ends = np.ceil(4 * ends) / 4 + [1e-9, 0, 0]
+    # Without censoring, a competing event is coded 3, or 1 and 2 would be read as in R.
     y = fb.Surv(ends.min(axis=1).round(6), ends.argmin(axis=1))
     return (
         X,
         y,
-        fb.Surv(ends[:, 1:].min(axis=1).round(6), 1 + ends[:, 1:].argmin(axis=1)),
+        fb.Surv(ends[:, 1:].min(axis=1).round(6), 1 + 2 * ends[:, 1:].argmin(axis=1)),
         {"horizon": HORIZON},
     )
 
@@ -115,7 +116,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("job", choices=["validate", "tune", "assess"])
     parser.add_argument("n_tables", type=int, nargs="?", default=400)
+    parser.add_argument("--only", default="", help="a word of the settings to run, such as count")
     args = parser.parse_args()
     warnings.simplefilter("ignore")
-    lines = {setting: coverage(args.job, setting, args.n_tables) for setting in SETTINGS}
+    lines = {
+        setting: coverage(args.job, setting, args.n_tables) for setting in SETTINGS if args.only in setting
+    }
     print(pd.DataFrame(lines).T.round(1).to_string(na_rep=""))

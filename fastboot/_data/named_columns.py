@@ -24,7 +24,8 @@ class NamedColumns:
     """
 
     def __init__(self, X: TableLike, **arguments: Any) -> None:
-        arguments |= _as_named(X, arguments.get("exposure"))
+        for argument in arguments.keys() & {"exposure", "model", "against"}:
+            arguments[argument] = _column_of(X, arguments[argument]) or arguments[argument]
         self.names = {
             argument: given
             for argument, given in arguments.items()
@@ -71,17 +72,18 @@ class NamedColumns:
         return self._columns.names.index(name)
 
 
-def _as_named(X: TableLike, exposure: Any) -> dict[str, str]:
-    """An exposure given as X["years"] is that column, which new rows will have too."""
-    if not (offers(exposure, "name") and offers(X, "columns")):
-        return {}
+def _column_of(X: TableLike, values: Any) -> str | None:
+    """Values given as X["years"] are that column, which is then no input, and which new rows will have too."""
+    if not (offers(values, "name") and offers(X, "columns")):
+        return None
     columns = Columns(X)
-    if (name := str(exposure.name)) not in columns.names:
-        return {}
-    is_same = np.array_equal(
-        aligned(X, exposure=exposure)["exposure"], _series(columns, columns.names.index(name))
+    if (name := str(values.name)) not in columns.names:
+        return None
+    return (
+        name
+        if np.array_equal(aligned(X, values=values)["values"], _series(columns, columns.names.index(name)))
+        else None
     )
-    return {"exposure": name} if is_same else {}
 
 
 def without_columns(columns: Columns, names: Collection[str]) -> Any:

@@ -14,7 +14,7 @@ from fastboot._inference.sample import ScoredSample
 from fastboot._text import Interval
 from fastboot.measures import Measure
 
-_MOST_UNDEFINED = 0.2
+_MOST_UNDEFINED, _FEWEST_IN_TAIL = 0.2, 10
 # The replicates' mean is winsorised by this share at each end.
 _WINSORISED = 0.005
 # KS is a maximum, which noise lifts by about this x its standard error x events^(-1/6): the rate of Kim & Pollard
@@ -51,6 +51,9 @@ def percentile_interval(
     # Except in a share, the rarest class's few rows are all that shows the spread.
     n_rarest = sample.class_units[sample.class_units > 0].min()
     widening = small_sample_factor(sample.effective_units if _is_a_share(measure, paired) else n_rarest)
+    if sample.outcome.link == "log" and measure.name in ("gini", "deviance_explained"):
+        # They rest on the few largest totals, whose spread a sample of them understates.
+        widening = max(widening, small_sample_factor(max(sample.tail_units, _FEWEST_IN_TAIL)))
     bias = centre - score.at_mean_weights if math.isfinite(score.at_mean_weights) else 0
     least, most = measure.bounds
     if paired:

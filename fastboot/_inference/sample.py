@@ -50,6 +50,13 @@ class ScoredSample:
         return float(totals.sum() ** 2 / np.sum(totals**2))
 
     @cached_property
+    def tail_units(self) -> float:
+        """Of a count or an amount: as many equal parts as make up the total's variance. A long tail makes them few."""
+        y = self.predictions.y
+        squares = np.square(np.bincount(self.units, self.weights * (y - np.average(y, weights=self.weights))))
+        return float(squares.sum() ** 2 / max(np.square(squares).sum(), 1e-300))
+
+    @cached_property
     def class_units(self) -> Doubles:
         """The same of each class's rows: (n_classes,), or (1,) for an outcome without classes."""
         return _ratio_or(0, self._totals**2, self._squares(self.weights, self.groups))

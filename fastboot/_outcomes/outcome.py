@@ -245,6 +245,10 @@ class Outcome(ABC):
     def null_prediction(self, targets: Array, weights: Doubles) -> Doubles:
         """The one prediction for all these rows that has the least loss."""
 
+    def dispersion(self, targets: Array, weights: Doubles) -> float:
+        """Where it `is_noisy`, about how many rows tell as much of the output as one event does."""
+        return 1.0
+
     def null_models(self, targets: Array, weights: Doubles) -> list[Doubles]:
         """The predictions for all rows alike of which some measure prefers one."""
         return [self.null_prediction(targets, weights)]

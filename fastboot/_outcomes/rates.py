@@ -175,6 +175,10 @@ class Rate(Outcome):
         rates, weights = self.as_trained(targets, weights)
         return np.array(np.average(rates, weights=weights))
 
+    def dispersion(self, targets: Array, weights: Doubles) -> float:
+        rates, weights = self.as_trained(targets, weights)
+        return float(np.average(np.square(rates / np.average(rates, weights=weights) - 1), weights=weights))
+
     def fit_recalibration(
         self,
         predictions: Doubles,

@@ -180,7 +180,7 @@ class Survival(Outcome):
         if self.event_codes == {"1": 0, "2": 1}:
             yield (
                 "the events are coded 1 and 2, and were read as in R: 1 is censored and 2 the event. If 1 is the "
-                "event, give positive=1 (--positive 1)"
+                "event, give positive=1 (--positive 1); if 2 is a competing event and no row is censored, code it 3"
             )
         if self.origin is not None:
             first = np.datetime64(int(self.origin), "D")
@@ -331,6 +331,9 @@ class Survival(Outcome):
             for cells in self.hazards.occurrences(self._times(targets), targets["event"])
         )
         return self.hazards.probabilities(np.log((observed + 0.1) / (expected + 0.1)))
+
+    def dispersion(self, targets: Array, weights: Doubles) -> float:
+        return float(weights.sum() / max(weights[targets["event"] > 0].sum(), 1e-300))
 
     def fit_recalibration(
         self,

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from fastboot._arrays import Array, Doubles, as_array, as_vector, described, is_missing, row_weights
 from fastboot._checks import choice, listing, plain
 from fastboot._data import aligned
+from fastboot._faults import warn
 from fastboot._outcomes import (
     AMOUNT,
     COUNT,
@@ -25,7 +26,7 @@ from fastboot._outcomes import (
     quantities,
     read_targets,
 )
-from fastboot.exceptions import InputError, InputTypeError
+from fastboot.exceptions import DataWarning, InputError, InputTypeError
 from fastboot.measures._arrays import checked_weights, numbers
 from fastboot.measures._measure import FOR_RATES, Measure
 from fastboot.measures._parse import MeasureLike, get_measure
@@ -167,6 +168,8 @@ def _score_of_outcome(
 ) -> float:
     if "curves" in measure.needs:
         raise InputError(f"measure {measure.name!r} needs whole survival curves; give validate a model")
+    for text in outcome.warnings(targets):
+        warn(text, DataWarning)
     outcome = outcome.of_horizon_alone if isinstance(outcome, Survival) else outcome
     scores, rule = read_predictions("y_score", y_score, outcome, targets), Rule.of("auto", outcome, True)
     return float(

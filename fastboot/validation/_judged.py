@@ -19,7 +19,7 @@ from fastboot.measures import Rule
 
 
 class Judged(NamedTuple):
-    """`model` and its `scores` are None for predictions that were given. `omissions` warn of rows that do not count."""
+    """`model` and its `scores` are None for predictions that were given. `omissions` warn of how `y` was read."""
 
     model: Model | None
     scores: Doubles | None
@@ -78,10 +78,13 @@ def judged_predictions(columns: Columns, named: NamedColumns, about: AboutY) -> 
     outcome, targets = read_targets(y, columns.n_rows, weights=weights, **settings)
     if isinstance(outcome, Survival) and about.horizon is None:
         raise InputError("horizon must say by what time these are the risks, got None")
+    cautions = tuple(outcome.warnings(targets)) if isinstance(outcome, Survival) else ()
     # The columns show only which rows are related, and what censoring depends on. Those that give y away must go.
     index = np.arange(columns.n_rows, dtype=np.float64)[:, None]
     features, has_columns = Features(index, Coding.learn(index)), False
     with suppress(InputError), ignoring(DataWarning):
         features, has_columns = read_dataset(named.inputs(), y, **settings, purpose="judge").features, True
     weights = without_unit(weights * outcome.is_informative(targets))
-    return Judged(None, None, Rule.of("auto", outcome, True), features, targets, weights, (), has_columns)
+    return Judged(
+        None, None, Rule.of("auto", outcome, True), features, targets, weights, cautions, has_columns
+    )

@@ -282,9 +282,7 @@ def test_other_trainers(kind, trainer):
 
 
 @each_kind
-@pytest.mark.parametrize(
-    "settings", [{"hidden": 3}, {"time": np.arange(300)}, {"size": 100}], ids=lambda each: [*each][0]
-)
+@pytest.mark.parametrize("settings", [{"hidden": 3}, {"time": np.arange(300)}, {"size": 100}], ids=min)
 def test_other_ways_to_tune(kind, settings):
     X, y, options = table(kind, 300)
     result = fb.tune(X, y, effort="quick", **options, **settings)

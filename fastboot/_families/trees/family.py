@@ -66,14 +66,24 @@ _MOST_ROUNDS, _MOST_VALUES = 1024, 2**19
 _ROWS_PER_LEAF, _SHALLOWEST = 16, 3
 # Past so many columns, the number on which a tree is grown rises only with their square root.
 _MANY_COLUMNS = 256
+_MOST_DISPERSION, _ROWS_FOR_DEPTH = 100, 10_000
 
 
 def tree_paths(dataset: Dataset, monotone: Directions, effort: Effort) -> list[SearchPath]:
     signs = tuple(directions(monotone, dataset).tolist()) if monotone else None
-    return [
-        _by_rounds(dataset, effort, replace(member, monotone=signs))
-        for member in _MEMBERS[: effort.n_boosted]
-    ]
+    members = list(_MEMBERS[: effort.n_boosted])
+    if dataset.outcome.is_noisy:
+        members[0] = _for_noise(members[0], dataset)
+    return [_by_rounds(dataset, effort, replace(member, monotone=signs)) for member in members]
+
+
+def _for_noise(boosting: Boosting, dataset: Dataset) -> Boosting:
+    """Leaves are held back in proportion to the noise. Unless the table tells much all the same, trees are shallow."""
+    noise = min(max(dataset.outcome.dispersion(dataset.targets, dataset.weights), 1), _MOST_DISPERSION)
+    boosting = replace(boosting, ridge=8 * noise, min_leaf=3 * noise)
+    if dataset.n_rows / noise > _ROWS_FOR_DEPTH:
+        return boosting
+    return replace(boosting, learning_rate=0.06, depths=(2, 3, 1, 4, 3, 5), max_bins=32)
 
 
 def _by_rounds(dataset: Dataset, effort: Effort, boosting: Boosting) -> SearchPath:
