@@ -117,7 +117,7 @@ def count_learners(entry, train, test):
 
 
 def cox(Z, y):
-    """The ridge is chosen by the cross-validated partial likelihood of Verweij and van Houwelingen (1993)."""
+    """The ridge is chosen by the cross-validated partial likelihood."""
     from sksurv.linear_model import CoxPHSurvivalAnalysis
 
     def likelihood(model, rows):

@@ -105,7 +105,7 @@ Name                     Better Definition
 .. rubric:: Measures of censored times
 
 Every measure of two classes judges the risk at the horizon, with weights that allow for censoring. So `auc` is the
-cumulative/dynamic AUC, and `brier` that of Graf et al. (1999). A competing event counts as no event.
+time-dependent (cumulative/dynamic) AUC. A competing event counts as no event.
 
 ======================== ====== ==============================================================================
 Name                     Better Definition
@@ -183,9 +183,6 @@ calibration need every class. Calibration errors of opposite sign cancel in that
 References
 ----------
 Andersson, A., Davidsson, P. and Linden, J. (1999). Measure-based classifier performance evaluation.
-
-Graf, E., Schmoor, C., Sauerbrei, W. and Schumacher, M. (1999). Assessment and comparison of prognostic classification
-schemes for survival data.
 
 Vickers, A. J. and Elkin, E. B. (2006). Decision curve analysis: a novel method for evaluating prediction models.
 """

@@ -129,7 +129,7 @@ cdef class CensoredRows:
     def concordance(self, const int32_t[:, ::1] ranks not None, const double[:, ::1] weights not None, bint is_uno):
         """Return (B,) Harrell's C to the horizon or, with censoring weights, Uno's. `ranks` number the risks from 0.
 
-        A row with a competing event is compared with every row that has the event (Wolbers et al. 2014).
+        A row with a competing event is compared with every row that has the event.
         """
         cdef Py_ssize_t n = batch_size(
             self.n_rows, (ranks.shape[0], ranks.shape[1]), (weights.shape[0], weights.shape[1])
@@ -176,7 +176,7 @@ cdef class CensoredRows:
     def cox_slopes(self, const double[:, ::1] predictors not None, const double[:, ::1] weights not None):
         """Return (B,) Cox's coefficient of the centred `predictors`, to the horizon; NaN if it is not finite.
 
-        Rows with a competing event stay at risk, as in Fine and Gray (1999). An event that is tied with others meets
+        Rows with a competing event stay at risk, as in a Fine-Gray model. An event that is tied with others meets
         half of them, which comes close to Efron's method and suits any weights.
         """
         cdef Py_ssize_t n = batch_size(

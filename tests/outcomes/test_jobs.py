@@ -210,7 +210,7 @@ def test_studies(kind):
 
 @each_kind
 def test_explanations(kind):
-    (X, y, _), model = table(kind, 500, seed=1), tuned(kind).model
+    (X, y, _), model = table(kind, 200, seed=1), tuned(kind).model
     contributions = model.contributions(X)
     np.testing.assert_allclose(contributions.sum(axis=1) + model.baseline, score_scale(model, X), atol=1e-6)
     assert np.corrcoef(contributions[:, 0], X["a"])[0, 1] > 0.9
@@ -218,7 +218,7 @@ def test_explanations(kind):
     assert next(iter(explained.importance)) == "a"
     value, effect = explained.effects["a"].iloc[10][["value", "effect"]]
     direct = answers(model, X.assign(a=value, years=1)).mean()
-    assert effect == pytest.approx(direct, rel=0.05)
+    assert effect == pytest.approx(direct, rel=1e-3)
 
 
 @each_kind
