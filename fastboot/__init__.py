@@ -1,6 +1,7 @@
 """Make a model of a table, with the evidence to defend it.
 
 Start with `tune`, which gives a `Model`. `validate` judges that on later rows, and `explain` says what drives it.
+The outcome may be classes, a quantity, a count or an amount with exposure, or a censored time as a `Surv`.
 To study one learner, describe it as a `Learner`: `assess` and `compare` estimate its scores, `fit` trains it once, and
 `fit_networks` trains it on each of thousands of resamples.
 

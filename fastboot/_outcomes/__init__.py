@@ -14,6 +14,7 @@ from fastboot._outcomes.kinds import (
     NO_LOG_LINK,
     OUTCOMES,
     RATES_JUDGED,
+    RATIOS_JUDGED,
     REGRESSION,
     SURVIVAL,
     TASKS,

@@ -27,6 +27,8 @@ COUNT, AMOUNT, SURVIVAL = Count.task, Amount.task, Survival.task
 VALUES_JUDGED = "values"
 # What an exposure, or a deviance, implies.
 RATES_JUDGED = "rates"
+# What a measure of relative errors implies: a quantity, on a log link if it spans orders of magnitude.
+RATIOS_JUDGED = "ratios"
 # What a loss of the user's own implies: it takes its outputs with no link.
 NO_LOG_LINK = "no log link"
 
@@ -38,6 +40,8 @@ _TAIL_SHARE, _HANDFUL = 0.01, 4
 _LONG_TAIL, _MANY_COUNTS = 8, 10
 # Counts with a long tail have at least this skewness, and this standard deviation over their mean.
 _LEAST_SKEWNESS, _LEAST_VARIATION = 0.5, 0.5
+# The ninth decile over the first, past which least squares neglects the small values.
+_WIDE_SPAN = 10
 
 
 def _are_counts(distinct: Array, n_rows: Indices) -> bool:
@@ -82,7 +86,7 @@ def infer_task(values: Array, implied: str | None = None) -> str:
     """Text, two values, and up to 20 whole numbers that repeat are classes, unless they tail off as counts do.
 
     Counts with a long tail are "count". Whole numbers are otherwise what the job's other arguments have `implied`: a
-    task, VALUES_JUDGED, RATES_JUDGED or NO_LOG_LINK.
+    task, or one of the hints above.
     """
     if values.dtype.kind not in "iuf":
         return CLASSIFICATION
@@ -90,6 +94,11 @@ def infer_task(values: Array, implied: str | None = None) -> str:
     whole = bool((distinct == np.round(distinct)).all())
     if implied == RATES_JUDGED:
         return COUNT if whole and distinct[0] <= _MANY_COUNTS and _are_dense(distinct) else AMOUNT
+    if implied == RATIOS_JUDGED:
+        low, high = np.quantile(values, [0.1, 0.9])
+        if distinct[0] >= 0 and high > _WIDE_SPAN * (low or 1):
+            return AMOUNT
+        implied = VALUES_JUDGED
     # 0 and 1 stay classes: the squared error of the probability is that of the value, and other measures may be a slip.
     if implied == REGRESSION or (implied == VALUES_JUDGED and distinct.tolist() != [0, 1]):
         return REGRESSION

@@ -11,6 +11,7 @@ from fastboot._outcomes import (
     COUNT,
     NO_LOG_LINK,
     RATES_JUDGED,
+    RATIOS_JUDGED,
     REGRESSION,
     VALUES_JUDGED,
 )
@@ -52,6 +53,8 @@ def _tasks_judged(measures: Iterable[Measure]) -> Iterator[str]:
     for measure in measures:
         if measure.tasks <= {COUNT, AMOUNT}:
             yield RATES_JUDGED
+        elif measure._relative_errors:
+            yield RATIOS_JUDGED
         elif REGRESSION not in measure.tasks:
             yield CLASSIFICATION
         elif CLASSIFICATION not in measure.tasks or any(
@@ -69,7 +72,7 @@ def task_implied(learners: Iterable[LearnerLike], measures: Any) -> str | None:
     return next(
         (
             task
-            for task in (RATES_JUDGED, CLASSIFICATION, REGRESSION, VALUES_JUDGED, NO_LOG_LINK)
+            for task in (RATES_JUDGED, CLASSIFICATION, REGRESSION, VALUES_JUDGED, NO_LOG_LINK, RATIOS_JUDGED)
             if task in tasks
         ),
         None,

@@ -49,6 +49,10 @@ class Summary:
         self.how_good, self.table = " ".join(_how_good(tuned)), _table(tuned)
         self.use = " ".join(how_to_use(tuned, outcome.decision)) if outcome.decision else outcome.words.use
         self.use += tuned._way_to_ratios
+        if outcome.is_balanced and tuned._evidence.measure._relative_errors:
+            self.use = (
+                f"Its predictions are scaled for {tuned.measure}, and so add up to less than the total."
+            )
         self.calibration, self.drivers = _calibration(tuned), _drivers(tuned)
         self.cautions = [*_cautions(tuned)]
 

@@ -98,9 +98,16 @@ def test_assess_holds_each_against_its_own_best_constant():
     assert "for rmsle, the best constant" in " ".join(str(result).split())
 
 
-def test_tune_says_when_a_model_of_the_logarithm_may_be_better():
+def test_a_target_that_spans_orders_of_magnitude_gets_a_log_link():
+    wide = Y * np.exp(4 * X[:, 1])
     with pytest.warns(fb.exceptions.EstimateWarning, match="task='amount' trains on a log link"):
-        fb.tune(X, Y * np.exp(4 * X[:, 1]), measure="rmsle", models="additive")
+        plain = fb.tune(X, wide, measure="rmsle", models="additive", task="regression")
+    tuned, of_logs = (
+        fb.tune(X, wide, measure="rmsle", models="additive"),
+        fb.tune(X, np.log1p(wide), measure="rmse"),
+    )
+    assert tuned.task == "amount"
+    assert tuned.estimate < min(plain.estimate, 1.05 * of_logs.estimate)
 
 
 @each_measure

@@ -124,7 +124,8 @@ def test_copied_rows_flatter_no_score(kind):
     for grouping in ({}, {"groups": rows}):
         result = fb.tune(X, y[rows], models="trees", effort="quick", **options, **grouping)
         score = result.scores[SKILL[result.task]]
-        assert score.interval[0] < (0.5 if result.task == "survival" else 0)
+        assert result.n_copies or grouping
+        assert score.estimate - 0.5 * (result.task == "survival") < min(np.ptp(score.interval), 0.25)
 
 
 @each_kind
