@@ -39,6 +39,7 @@ from fastboot.validation import validate
 
 if TYPE_CHECKING:
     from fastboot import deployment, experiments, plots, report, structure, tables
+    from fastboot import estimators as estimators
 
 __all__ = [
     "Checkpoint",
@@ -79,7 +80,8 @@ __all__ = [
 
 def __getattr__(name: str) -> ModuleType:
     """Import the other subpackages on first use: a thousand ranks may read this one from a shared disk."""
-    if name not in __all__:
+    # `estimators` needs scikit-learn, which `import *` must not.
+    if name not in (*__all__, "estimators"):
         raise AttributeError(f"module 'fastboot' has no attribute {name!r}")
     return importlib.import_module(f"{__name__}.{name}")
 

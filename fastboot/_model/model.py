@@ -301,6 +301,7 @@ class Model(Predictor):
         - If the errors are skewed, each end is found apart, and leaves out half of the rest.
         - If the target was never below 0, or never above, no interval goes beyond 0. Where targets of exactly 0 are
           common, it goes all the way there.
+        - For a count or an amount above any that was predicted in training, both ends grow in proportion to it.
         - Beyond a column's range in training, it widens to hold anything from the prediction's levelling off to its
           going on at twice its trend. For a level that training never saw, it widens to hold the predictions for the
           commonest levels. No held-out row can vouch for `level` there.
@@ -631,7 +632,11 @@ class Model(Predictor):
         return self._shapley.values(features, scores, explained, Execution(self._n_threads))
 
     def _intervals(self, features: Features, scores: Doubles, level: float, exposure: Doubles) -> Doubles:
-        ends = self._errors.interval(scores * exposure, features.values, level)
+        totals, excess = scores * exposure, np.ones(len(scores))
+        if self._rule.outcome.link == "log":
+            # Past the largest held-out total, the error of the rate alone grows in proportion.
+            excess = np.maximum(totals / self._errors.predictions[-1], 1)
+        ends = self._errors.interval(totals / excess, features.values, level) * excess[:, None]
         if self._errors.extrapolates:
             ends += self._extrapolation.widening(features, scores, self._scores) * exposure[:, None]
         return ends.clip(*self._rule.outcome.bounds)

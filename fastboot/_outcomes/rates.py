@@ -33,7 +33,7 @@ from fastboot.exceptions import InputError
 POISSON, TWEEDIE, GAMMA = 1.0, 1.5, 2.0
 DEVIANCES = {POISSON: "Poisson", TWEEDIE: "Tweedie", GAMMA: "gamma"}
 # A log link turns a wild input into a huge prediction. None is further than these factors beyond the rates of training.
-_ABOVE_HIGHEST, _BELOW_LOWEST = 2, 1e-6
+_ABOVE_HIGHEST, _BELOW_LOWEST = 10, 1e-6
 
 
 def unit_deviances(observed: Array, expected: Array, power: float) -> Doubles:
@@ -59,8 +59,10 @@ def with_exposure(totals: Doubles, exposures: Doubles) -> Array:
 
 
 def read_exposure(exposure: VectorLike, n_rows: int) -> Doubles:
-    """One number may serve all rows."""
+    """One number may serve all rows. Durations are in days."""
     name = described("exposure", exposure)
+    if getattr(getattr(exposure, "dtype", None), "kind", "") == "m":
+        exposure = np.asarray(exposure) / np.timedelta64(1, "D")
     if isinstance(exposure, int | float | np.number):
         exposure = np.full(n_rows, exposure)
     return not_negative(name, quantities(name, as_vector(name, exposure, n_rows)))
@@ -203,7 +205,7 @@ class Rate(Outcome):
     def default_measures(self) -> Mapping[MeasureUse, tuple[str, ...]]:
         return {
             "tune": ("deviance",),
-            "assess": ("deviance", "deviance_explained", "gini"),
+            "assess": ("deviance", "deviance_explained", "gini", "mse", "r2"),
             "study": ("deviance_explained",),
             "loss": ("deviance",),
             "headline": ("deviance", "deviance_explained", "gini"),

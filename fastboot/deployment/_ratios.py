@@ -18,8 +18,8 @@ from fastboot.deployment._baseline import Baseline
 from fastboot.deployment._equation import Curve, Equation, Line
 from fastboot.deployment._table import (
     MOST_PRINTED_LEVELS,
-    Column,
     Entry,
+    TableColumn,
     digits,
     limits_in_words,
     table_columns,
@@ -84,7 +84,7 @@ class Ratios:
         """(n_rows,) rates, or risks by the horizon."""
         return self.baseline.risks(totals) if self.baseline else np.exp(totals[:, 0])
 
-    def _columns(self) -> Iterator[tuple[Column, list[Entry]]]:
+    def _columns(self) -> Iterator[tuple[TableColumn, list[Entry]]]:
         """Each column's rows of the table, of which the first states its reference."""
         positions = {code.name: position for position, code in enumerate(self.coding.columns)}
         for column in table_columns(self.equation, self.coding):
@@ -189,7 +189,7 @@ def _figure(ratio: float, is_per_unit: bool) -> str:
     return f"{ratio:.{n_decimals}f}" if 0.1 <= ratio < 1000 else f"{ratio:.3g}"
 
 
-def _printed_terms(column: Column, rows: list[Entry]) -> Iterator[tuple[str, Entry | None]]:
+def _printed_terms(column: TableColumn, rows: list[Entry]) -> Iterator[tuple[str, Entry | None]]:
     """Each line's label and term. Missing cells and other levels, if training had none, are only in the file."""
     (code, points, unit, _), (reference, *rows) = column, rows
     is_shown = {"missing": code.marks_missing, "other": code.pooled}

@@ -28,7 +28,7 @@ class Entry(NamedTuple):
     ratio: Doubles | None = None
 
 
-class Column(NamedTuple):
+class TableColumn(NamedTuple):
     """A column as the table shows it. `codes` are the points of its special codes, which are no column there."""
 
     code: ColumnCode
@@ -37,15 +37,15 @@ class Column(NamedTuple):
     codes: dict[float, Doubles]
 
 
-def table_columns(equation: Equation, coding: Coding) -> list[Column]:
-    columns: list[Column] = []
+def table_columns(equation: Equation, coding: Coding) -> list[TableColumn]:
+    columns: list[TableColumn] = []
     for code, points, index in zip(coding.columns, equation.columns, coding.sources, strict=True):
         if code.source is None:
-            columns.append(Column(code, points, unit_of(code), {}))
+            columns.append(TableColumn(code, points, unit_of(code), {}))
         elif code.is_cycle:
             clock = coding.columns[index].clock
             unit = "by the local clock" if clock.is_wall else f"in the time zone {clock.name}"
-            columns.append(Column(code, points, unit, {}))
+            columns.append(TableColumn(code, points, unit, {}))
         elif isinstance(points, LevelPoints):
             # The model takes such a cell as missing, and adds the points of its code.
             source = columns[index]
@@ -68,7 +68,7 @@ def entries(equation: Equation, coding: Coding, of_columns: Iterable[Entry]) -> 
     yield from (Entry(None, "means_missing", word) for word in coding.missing)
 
 
-def terms_of(column: Column) -> Iterator[tuple[str, str | float | None, Doubles | None]]:
+def terms_of(column: TableColumn) -> Iterator[tuple[str, str | float | None, Doubles | None]]:
     """Yield the `term`, `value` and `points` of each of its rows."""
     code, points, unit, codes = column
     if code.source is not None:
@@ -106,7 +106,7 @@ def printed(equation: Equation, coding: Coding, suffixes: Sequence[str]) -> list
     return [*map(Verbatim, formulas), *lookups]
 
 
-def _formula(total: str, index: int, equation: Equation, columns: list[Column]) -> str:
+def _formula(total: str, index: int, equation: Equation, columns: list[TableColumn]) -> str:
     """The sum for the total of that name, which is at that `index` among the totals."""
     terms = []
     for code, points, unit, codes in columns:
@@ -134,7 +134,7 @@ def limits_in_words(low: float, high: float) -> str:
     return f"at least {digits(low)}" if low > -np.inf else f"at most {digits(high)}"
 
 
-def _lookup(column: Column, headings: Sequence[str]) -> Cells:
+def _lookup(column: TableColumn, headings: Sequence[str]) -> Cells:
     code, rows = column.code, []
     for term, value, points in terms_of(column):
         if points is not None:

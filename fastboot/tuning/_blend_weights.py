@@ -19,6 +19,9 @@ _MOST_ROWS = 20_000
 _LEAST_WEIGHT = 0.04
 # Of a noisy outcome's weights, this share is spread over the members that tie, as the picks mostly follow chance.
 _SHRINKAGE = 0.7
+# A member that is far off in a few rows has a standard error as large as its gap, and would seem to tie. So none counts
+# as more than this share of the blend's loss.
+_MOST_ERROR = 0.05
 
 
 class WeightedLoss(NamedTuple):
@@ -94,6 +97,7 @@ def _among_the_tied(loss_inputs: Doubles, picked: Doubles, loss: WeightedLoss) -
     losses = loss.outcome.row_losses(np.vstack([blended, loss_inputs]), loss.targets)
     gaps = (losses[1:] - losses[0]) * loss.weights
     errors = np.sqrt(np.square(gaps - gaps.sum(axis=1, keepdims=True) / max(len(blended), 1)).sum(axis=1))
+    errors = np.minimum(errors, _MOST_ERROR * np.abs(losses[0] * loss.weights).sum())
     squares = np.square(np.maximum(gaps.sum(axis=1), 0) / np.maximum(errors, 1e-12))
     weights = np.exp((squares.min() - squares) / 4)
     return weights / weights.sum()

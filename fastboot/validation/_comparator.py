@@ -105,8 +105,10 @@ def _of_class_scores(
     if has_one_column and not decision.is_binary:
         if np.isin(scores, decision.classes).all():
             return _of_labels(name, scores[:, 0], rule, like)
+        may_be_counts = decision.classes.dtype.kind in "iuf"
         raise InputError(
             f"{name} must have a column for each of the classes {listing(like.classes)}, but has one"
+            + '; if they are counts, give task="count"' * may_be_counts
         )
     if not (scores.min() >= 0 and scores.max() <= 1):
         if not has_one_column:

@@ -7,6 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 import pytest
 from sklearn.linear_model import PoissonRegressor
+from sklearn.metrics import mean_poisson_deviance
 
 import fastboot as fb
 from fastboot.resampling import Bootstrap, KFold
@@ -43,6 +44,35 @@ def test_predictions_are_positive_and_add_up_to_the_total(kind):
     X, y, _ = table(kind, 4000, seed=1)
     low, high = result.model.predict_interval(X).T
     assert 0.86 < np.mean((low <= y) & (y <= high)) < 0.98
+
+
+@pytest.mark.parametrize("years", [10, 1000])
+def test_prediction_intervals_grow_with_the_exposure(years):
+    X = table("count", 2000, seed=1)[0].assign(years=years)
+    y = np.random.default_rng(0).poisson(0.5 * np.exp(log_effect(X)) * years)
+    low, high = tuned("count").model.predict_interval(X).T
+    assert np.mean((low <= y) & (y <= high)) > 0.85
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_members_that_are_far_off_on_large_counts_get_no_weight(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(3300, 3))
+    y = rng.poisson(20 * np.exp(1.5 * X[:, 0]))
+    blend, linear = (
+        mean_poisson_deviance(y[300:], fb.tune(X[:300], y[:300], models=models).model.predict(X[300:]))
+        for models in ("auto", "linear")
+    )
+    assert blend < 1.05 * linear
+
+
+def test_a_duration_is_an_exposure_in_days():
+    X, y, options = table("count")
+    X["years"] = np.ceil(X["years"] * 365)
+    durations = X.assign(years=X["years"].to_numpy().astype("m8[D]"))
+    np.testing.assert_array_equal(
+        fb.fit(durations, y, LINEAR, **options).predict(durations), fb.fit(X, y, LINEAR, **options).predict(X)
+    )
 
 
 def test_the_risks_of_all_causes_and_survival_add_up_to_one():

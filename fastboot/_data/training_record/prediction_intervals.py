@@ -68,6 +68,8 @@ class ErrorSummary:
         else:
             ends = _equal_tailed_ends(errors, shares, predictions, is_at_bound)
         fields: dict[str, Any] = {name: floats(values) for name, values in ends._asdict().items()}
+        if len(scale.scales) == 1:
+            scale = scale._replace(predictions=(float(predictions.max()),))
         return cls(**scale._asdict(), **fields, extrapolates=True)
 
     def interval(self, predictions: Doubles, values: Doubles, level: float) -> Doubles:
