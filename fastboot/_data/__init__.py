@@ -15,6 +15,7 @@ from fastboot._data.frames.alignment import aligned, index_of
 from fastboot._data.frames.clock import SECONDS_A_DAY, Clock
 from fastboot._data.frames.columns import Columns, TableLike, by_position
 from fastboot._data.frames.times import DATE, DURATION
+from fastboot._data.later_follow_up import require_later_follow_up
 from fastboot._data.memory import memory_bytes, require_memory
 from fastboot._data.monotone import Monotone, directions, read_monotone
 from fastboot._data.named_columns import NamedColumns, remembered_column, without_columns

@@ -18,6 +18,7 @@ from fastboot._data.coding.cycle_selection import without_unrelated_cycles
 from fastboot._data.dataset import Dataset
 from fastboot._data.features import Features
 from fastboot._data.frames.columns import Columns, TableLike
+from fastboot._data.later_follow_up import horizon_for_later_rows, later_follow_up_warnings
 from fastboot._data.monotone import against_the_data
 from fastboot._data.named_columns import NamedColumns
 from fastboot._data.related_rows.duplicates import APART, COPIES
@@ -38,6 +39,7 @@ from fastboot._outcomes import (
     REGRESSION,
     Costs,
     Horizon,
+    Survival,
     is_censored,
     read_targets,
 )
@@ -146,6 +148,9 @@ def read_dataset(
         outcome, targets = read(y, weights=weights)
         weights = weights * outcome.is_informative(targets)
         groups, times = group_numbers(vectors["groups"], n_rows), time_ranks(vectors["time"], n_rows)
+        if horizon is None and times is not None and isinstance(outcome, Survival):
+            earlier_horizon = horizon_for_later_rows(outcome, targets, times, weights)
+            outcome, targets = read(y, weights=weights, horizon=earlier_horizon)
         rows = Rows(outcome, targets, groups, times)
 
         # The columns.
@@ -198,6 +203,7 @@ def read_dataset(
             rows = rows.with_copies(copies, values, dataset.copies, weights)
         dataset = replace(dataset, rows=rows, weights=weights)
         warnings += outcome.warnings(rows.original_targets)
+        warnings += later_follow_up_warnings(outcome, targets, rows.times, weights)
         if monotone and outcome.n_logits == 1:
             warnings += against_the_data(monotone, dataset)
 

@@ -8,7 +8,7 @@ import numpy as np
 from fastboot._arrays import Array, Doubles, Flags, as_vector, row_weights
 from fastboot._data import Columns, exposure_of, remembered_column, target_codes
 from fastboot._model.model import Model
-from fastboot._outcomes import class_number
+from fastboot._outcomes import Survival, class_number
 from fastboot._text import Serious, counted, joined
 from fastboot.exceptions import InputError
 
@@ -25,11 +25,15 @@ class Labelled(NamedTuple):
 
 
 def read_labelled(
-    model: Model, columns: Columns, y: Any, sample_weight: Any, exposure: Any = None
+    model: Model, columns: Columns, y: Any, sample_weight: Any, exposure: Any = None, positive: Any = None
 ) -> Labelled:
+    """`positive` is the label of a survival model's event in these rows."""
     outcome, weights = model._rule.outcome, read_weights(model, columns, sample_weight)
     exposure = exposure_of(columns.source, exposure, model._coding, outcome)
-    values = None if outcome.link == "hazard" or exposure is not None else as_vector("y", y, columns.n_rows)
+    if isinstance(outcome, Survival):
+        targets, warnings = outcome.read_new(y, columns.n_rows, positive)
+        return Labelled(targets, weights * outcome.is_informative(targets), warnings)
+    values = None if exposure is not None else as_vector("y", y, columns.n_rows)
     if values is None or not (is_coded := coded_outcomes(model, values)).any():
         targets = outcome.encode(y, columns.n_rows, exposure)
         return Labelled(targets, weights * outcome.is_informative(targets), ())

@@ -37,4 +37,4 @@ from fastboot._outcomes.rates import (
 )
 from fastboot._outcomes.recalibration import CalibrationFit, Prior, Recalibration
 from fastboot._outcomes.regression import Regression, quantities
-from fastboot._outcomes.survival import Horizon, Survival, require_follow_up
+from fastboot._outcomes.survival import FEW_AT_HORIZON, Horizon, Survival, require_follow_up, usual_horizon

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import datetime
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from fastboot._arrays import (
     not_negative,
 )
 from fastboot._checks import offers, plain
+from fastboot._outcomes.event_words import names_censoring
 from fastboot._outcomes.regression import spelt_numbers
 from fastboot.exceptions import InputError, InputTypeError
 
@@ -86,7 +87,7 @@ class Surv(np.recarray[Any, Any]):
     event : array of shape (n_rows,)
         0 for a censored row, 1 for the event, and 2 and up for competing events. It may also be booleans, 1 for
         censored and 2 for the event as in R, or words such as "alive" and "dead". Where the labels leave it open, the
-        job's `positive` names the event.
+        job's `positive` names the event. A flag with a name such as "censored" or "CNSR" always leaves it open.
     start : date or array of shape (n_rows,), optional
         The date on which each row's follow-up began, if `time` holds dates.
 
@@ -103,8 +104,10 @@ class Surv(np.recarray[Any, Any]):
     array([2.5, 4. ])
     """
 
-    # What messages call the fields. A part of the array has neither these names nor the index of pandas.
-    _time_name, _event_name, _index = "time", "event", None
+    # What messages call the fields, and whether the times were durations or dates, so that their unit is known.
+    _time_name, _event_name, _in_days = "time", "event", False
+    # That of pandas, which a part of the array does not have.
+    _index = None
 
     def __new__(
         cls, time: VectorLike, event: VectorLike, start: VectorLike | datetime.date | None = None
@@ -125,11 +128,42 @@ class Surv(np.recarray[Any, Any]):
                     "start is for times that are dates, and must hold dates; late entry is not supported"
                 )
             times, time_name = times - starts, f"the time from {described('start', start)} to {time_name}"
+        in_days = times.dtype.kind in "mM"
         if times.dtype.kind != "M":
             times = not_negative(time_name, as_days(times))
         y = np.rec.fromarrays([times, events], [("time", times.dtype), ("event", events.dtype)]).view(cls)
         y._time_name, y._event_name, y._index = time_name, event_name, indexed[0].index if indexed else None
+        y._in_days = in_days
         return y
+
+    def __array_finalize__(self, whole: Any) -> None:
+        """The event's name and the unit decide how it is read, so a part must keep them."""
+        super().__array_finalize__(whole)
+        if isinstance(whole, Surv):
+            vars(self).update(whole._description)
+
+    def __array_function__(self, func: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        """So must cohorts that are joined, which NumPy would return as plain records."""
+        result = super().__array_function__(func, types, args, kwargs)
+        parts = args[0] if func is np.concatenate and args else ()
+        if not len(parts) or not all(isinstance(part, Surv) for part in parts):
+            return result
+        joined = result.view(Surv)
+        vars(joined).update(max(parts, key=lambda part: names_censoring(part._event_name))._description)
+        joined._in_days = all(part._in_days for part in parts)
+        return joined
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        make, arguments, state = cast(tuple[Any, ...], super().__reduce__())
+        return make, arguments, (state, self._description)
+
+    def __setstate__(self, state: Any) -> None:
+        super().__setstate__(state[0])
+        vars(self).update(state[1])
+
+    @property
+    def _description(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("_time_name", "_event_name", "_in_days")}
 
     @property
     def _holds_dates(self) -> bool:
@@ -156,4 +190,10 @@ def as_surv(y: Any, n_rows: int | None = None) -> Surv:
     is_event_first = (
         y.dtype[0].kind in "bU" or names[1].casefold() == "time" or names[0].casefold() in ("event", "status")
     )
-    return Surv(y[names[is_event_first]], y[names[not is_event_first]])
+    event = names[not is_event_first]
+    records = Surv(y[names[is_event_first]], y[event])
+    # scikit-survival's booleans are true for the event, even in its tables that call them "cens" or "censor_d".
+    is_settled = y.dtype[0].kind == "b" and event.casefold().partition("_")[0] in ("cens", "censor")
+    if names_censoring(event) and not is_settled:
+        records._event_name = f"column {event!r}"
+    return records

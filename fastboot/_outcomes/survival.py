@@ -21,10 +21,12 @@ from fastboot._npz import Checked, require
 from fastboot._outcomes.classification import Classification
 from fastboot._outcomes.costs import Costs, cost_matrix
 from fastboot._outcomes.decision import Decision
-from fastboot._outcomes.events import MOST_CAUSES, EventCodes, read_events
+from fastboot._outcomes.event_words import names_censoring
+from fastboot._outcomes.events import MOST_CAUSES, EventCodes, coding_warnings, competing_labels, read_events
 from fastboot._outcomes.follow_up import Surv, as_days, as_surv
 from fastboot._outcomes.hazards import HazardCalibration, Hazards
 from fastboot._outcomes.logits import logits_of
+from fastboot._outcomes.new_events import read_new_events
 from fastboot._outcomes.outcome import MeasureUse, Outcome, Wording
 from fastboot._outcomes.recalibration import CalibrationFit, Prior, Recalibration
 from fastboot._outcomes.time_scale import TimeScale
@@ -33,7 +35,7 @@ from fastboot.exceptions import InputError
 
 Horizon = float | datetime.timedelta | datetime.date | np.timedelta64 | np.datetime64 | None
 _RECORD = [("time", np.float64), ("event", np.int32), ("stratum", np.int32)]
-_FEW_AT_HORIZON = 10
+FEW_AT_HORIZON = 10
 _REPORTED = (
     "c_index",
     "uno_c",
@@ -66,17 +68,43 @@ def _days(y: Surv, origin: float | None) -> Doubles:
     return days - origin
 
 
-def _usual_horizon(times: Doubles) -> float:
+def usual_horizon(times: Doubles) -> float:
     """The median of these times of events, as a round number."""
     median = float(np.median(times)) or float(times.max())
     rounded = float(f"{median:.1e}")
     return rounded if times.min() <= rounded <= times.max() else median
 
 
-def read_horizon(horizon: Any, origin: float | None, name: str = "horizon") -> float:
+def _default_horizon(times: Doubles, events: Integers) -> float:
+    horizon, last = usual_horizon(times[events == 1]) or float(times.max()), float(times.max())
+    if horizon < last or (events != 1).any() or times.min() == last:
+        return horizon
+    # Every row has the event by then.
+    return float(times[times < last].max()) or last / 2
+
+
+def _require_event_free(times: Doubles, events: Integers, horizon: float, name: str) -> None:
+    if (events != 1).any() or horizon < times.max():
+        return
+    remedy = (
+        f"give an earlier one, below {times.max():g}"
+        if times.min() < times.max()
+        else f"no earlier one would do, as {name} is {times.max():g} in every row"
+    )
+    raise InputError(f"every row has the event by the horizon of {horizon:g}, so all risks are 1; {remedy}")
+
+
+def read_horizon(horizon: Any, origin: float | None, in_days: bool, name: str = "horizon") -> float:
     """A duration is in days, as times of that kind are."""
     if isinstance(horizon, datetime.timedelta | np.timedelta64):
-        horizon = float(as_days(np.array(horizon, "m8[us]")))
+        if not in_days:
+            raise InputError(
+                f"{name} is a duration, but the times are numbers in a unit that is not known; give a plain number "
+                "in that unit"
+            )
+        # Only `astype` turns months and years into days.
+        unit = None if isinstance(horizon, np.timedelta64) else "m8[us]"
+        horizon = float(as_days(np.array(horizon, unit)))
     elif isinstance(horizon, datetime.date | np.datetime64):
         if origin is None:
             raise InputError(f"{name} is a date, but the times are not; give a length of time")
@@ -99,6 +127,8 @@ class Survival(Outcome):
     """The `decision` is between 0 and 1, for whether the event has happened by the `horizon`.
 
     origin: if times were given as dates, the first of them, in days from 1970.
+    in_days: whether they were dates or durations. The unit of plain numbers is not known.
+    is_named_for_censoring: whether the events' column had a name such as "censored".
     """
 
     decision: Decision = field()
@@ -107,6 +137,8 @@ class Survival(Outcome):
     hazards: Hazards
     event_codes: EventCodes
     origin: float | None = None
+    in_days: bool = False
+    is_named_for_censoring: bool = False
 
     task = "survival"
     measured_as = frozenset({"survival", "classification"})
@@ -148,14 +180,15 @@ class Survival(Outcome):
         if not times.any():
             raise InputError(f"{y._time_name} is 0 in every row, so there is no follow-up")
         if horizon is None:
-            horizon = _usual_horizon(times[events == 1]) or float(times.max())
-        horizon = real_number("horizon", read_horizon(horizon, origin), above=0)
+            horizon = _default_horizon(times, events)
+        horizon = real_number("horizon", read_horizon(horizon, origin, y._in_days), above=0)
         require_follow_up(counted, horizon, y._time_name)
         if horizon < (first := times[events == 1].min()):
             raise InputError(
                 f"there are no events by the horizon of {horizon:g}, as the first is at {first:g} in {y._time_name}; "
                 "give a later horizon, in the same unit"
             )
+        _require_event_free(times, events, horizon, y._time_name)
         scale = TimeScale.of(times, events > 0, weights, horizon)
         at_horizon, end = scale.at(np.array([horizon, scale.end]))
         hazards = Hazards.of(scale.at(times), events, at_horizon, end)
@@ -163,25 +196,31 @@ class Survival(Outcome):
             words = {label: int(code == 1) for label, code in codes.items() if not label.isdigit()}
             costs = {words.get(key, key): cost for key, cost in costs.items()}
         decision = Decision(np.arange(2), cost_matrix(costs, np.arange(2)), 1)
-        return cls(decision, horizon, scale, hazards, codes, origin), targets
+        about_y = origin, y._in_days, names_censoring(y._event_name)
+        return cls(decision, horizon, scale, hazards, codes, *about_y), targets
 
     def encode(self, y: VectorLike, n_rows: int, exposure: VectorLike | None = None) -> Array:
+        return self.read_new(y, n_rows)[0]
+
+    def read_new(self, y: VectorLike, n_rows: int, positive: Any = None) -> tuple[Array, tuple[str, ...]]:
+        """As `encode`, with warnings. `positive` names the event, if these rows are not coded as in training."""
         given = as_surv(y, n_rows)
-        return _records(
-            _days(given, self.origin),
-            read_events(given._event_name, given["event"], None, self.event_codes)[0],
+        events, warnings = read_new_events(
+            given._event_name, given["event"], self.event_codes, self.is_named_for_censoring, positive
         )
+        if given._in_days and not self.in_days:
+            unit = (
+                "but the model's times were plain numbers. If those were not days, give numbers in their unit"
+            )
+            warnings += (Serious(f"{given._time_name} is in days, {unit}"),)
+        return _records(_days(given, self.origin), events), warnings
 
     def decode(self, targets: Array) -> Array:
         """The events, by which a splitter may stratify."""
         return targets["event"]
 
     def warnings(self, targets: Array) -> Iterator[str]:
-        if self.event_codes == {"1": 0, "2": 1}:
-            yield (
-                "the events are coded 1 and 2, and were read as in R: 1 is censored and 2 the event. If 1 is the "
-                "event, give positive=1 (--positive 1); if 2 is a competing event and no row is censored, code it 3"
-            )
+        yield from coding_warnings(self.event_codes)
         if self.origin is not None:
             first = np.datetime64(int(self.origin), "D")
             yield Serious(
@@ -189,9 +228,9 @@ class Survival(Outcome):
                 "different dates, give those as Surv's start= (--start)"
             )
         n_followed = np.count_nonzero(targets["time"] >= self.horizon)
-        if n_followed < _FEW_AT_HORIZON and (targets["event"][targets["time"] < self.horizon] == 0).any():
+        if n_followed < FEW_AT_HORIZON and (targets["event"][targets["time"] < self.horizon] == 0).any():
             yield f"only {n_followed} of the rows are followed to the horizon, so its risks and scores are rough"
-        if (n_events := int(self.strata(targets).sum())) < _FEW_AT_HORIZON:
+        if (n_events := int(self.strata(targets).sum())) < FEW_AT_HORIZON:
             yield f"with only {n_events} of the events by the horizon, scores are rough and may be optimistic"
 
     def at_horizon(self, horizon: Horizon) -> Self:
@@ -205,7 +244,7 @@ class Survival(Outcome):
     def within_follow_up(self, name: str, times: Any) -> Doubles:
         found = np.array(
             [
-                read_horizon(time, self.origin, name)
+                read_horizon(time, self.origin, self.in_days, name)
                 for time in (np.ravel(times) if np.ndim(times) != 1 else times)
             ]
         )
@@ -375,12 +414,14 @@ class Survival(Outcome):
 
     @property
     def summary(self) -> str:
-        competing = ", allowing for competing events" * (self.hazards.n_causes > 1)
+        labels = competing_labels(self.event_codes)
+        competing = f", allowing for competing events ({labels})" * bool(labels)
         return f"risk of the event by time {self.horizon:g}{competing}"
 
     def stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
         fields, arrays = Classification(self.decision).stored()
         fields |= {"horizon": self.horizon, "event_codes": dict(self.event_codes), "origin": self.origin}
+        fields |= {"in_days": self.in_days, "is_named_for_censoring": self.is_named_for_censoring}
         arrays |= {"time_scale": np.array([self.scale.times, self.scale.before, self.scale.after])}
         return fields, arrays | {
             "periods": self.hazards.edges,
@@ -416,6 +457,8 @@ class Survival(Outcome):
             all(0 <= code <= MOST_CAUSES for code in codes.values()),
             "its description has no valid 'event_codes'",
         )
-        outcome = cls(decision, horizon, scale, Hazards(edges, basis, levels), codes, fields["origin"])
+        require(1 in codes.values(), "its 'event_codes' have no event")
+        about_y = fields["origin"], fields["in_days"], fields["is_named_for_censoring"]
+        outcome = cls(decision, horizon, scale, Hazards(edges, basis, levels), codes, *about_y)
         require(outcome.n_periods_to_horizon, "no period ends at its horizon")
         return outcome

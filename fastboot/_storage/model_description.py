@@ -88,6 +88,8 @@ class ModelEntry(ShapeEntry):
     horizon: float | None = None
     event_codes: dict[str, int] = {}
     origin: float | None = None
+    in_days: bool = False
+    is_named_for_censoring: bool = False
 
     def encode(self) -> bytes:
         # The standard library's JSON can hold any name of a column, even one that is not valid Unicode.

@@ -75,13 +75,12 @@ def table_horizon(text: str | None, table: Table) -> Time | None:
 
 
 def model_time(flag: str, text: str, model: Model) -> float:
-    """In the model's own unit. One that was made in Python takes a duration as days, as it does there."""
+    """In the model's own unit. One that was made in Python knows it only if its times were durations or dates."""
     if model.horizon is None:
         raise InputError(
             f"{flag} is for a time to an event, but this model predicts {model._rule.outcome.words.noun}"
         )
     outcome, coding = model._survival(flag), model._coding
-    time = _parse_time(
-        flag, text, coding.target_spelling.unit if coding.target else DAYS, outcome.origin is not None
-    )
+    unit = DAYS if outcome.in_days else coding.target_spelling.unit
+    time = _parse_time(flag, text, unit, outcome.origin is not None)
     return float(outcome.within_follow_up(flag, [time])[0])

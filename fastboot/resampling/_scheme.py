@@ -12,7 +12,17 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastboot._arrays import Array, VectorLike, VectorOrName, as_vector, group_numbers, target_keys
 from fastboot._checks import Seed, choice, seed_from
-from fastboot._data import APART, COPIES, IF_INDEPENDENT, Coding, Dataset, NamedColumns, Rows, TableLike
+from fastboot._data import (
+    APART,
+    COPIES,
+    IF_INDEPENDENT,
+    Coding,
+    Dataset,
+    NamedColumns,
+    Rows,
+    TableLike,
+    require_later_follow_up,
+)
 from fastboot._docstrings import shared_parameters
 from fastboot._outcomes import REGRESSION, is_censored, read_targets
 from fastboot._primitives import find_copies
@@ -230,6 +240,8 @@ def make_plan(resampling: ResamplingLike, dataset: Dataset, seed: int) -> Plan:
             plan = regrouped(plan, rows)
     if rows.times is not None:
         _require_forward(plan, rows.times)
+        is_held_out = plan.held_out(0, plan.n_resamples).any(axis=0)
+        require_later_follow_up(rows.outcome, rows.targets, is_held_out & (dataset.weights > 0))
     return plan
 
 

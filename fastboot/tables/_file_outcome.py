@@ -17,7 +17,7 @@ from fastboot.tables._file_columns import FileColumns
 from fastboot.tables._lines import naming_lines
 from fastboot.tables._outcome_columns import checked_exposure, checked_follow_up
 from fastboot.tables._target import target_values
-from fastboot.tables._times import read_times
+from fastboot.tables._times import DAYS, read_times, time_unit
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -97,6 +97,8 @@ def _survival(file: FileColumns, event_position: int, positive: Any) -> FileOutc
         spelling = replace(spelling, day_first=of_start.day_first)
     event, event_spelling = _events(file, event_position, positive)
     y = checked_follow_up(file.lines, time, _series(file, event_position, event), start)
+    # Cells such as "3 days" were read as numbers.
+    y._in_days = time_unit(spelling.unit) == DAYS
     with naming_lines(file.lines):
         outcome, targets = read_targets(y, positive=positive)
     spellings = {"target": spelling, "event": event_spelling}

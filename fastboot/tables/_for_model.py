@@ -97,7 +97,10 @@ def _spec(model: Model, name: str, kind: str, form: Format) -> ColumnSpec:
     if kind == EVENT:
         role = f"{name!r} is the event, and --event COL names another column"
         levels = tuple(model._survival("--event").event_codes)
-        return ColumnSpec(CATEGORICAL, levels, labels=coding.event_spelling.labels, role=role)
+        # True is the event even where training's 1 was censored.
+        return ColumnSpec(
+            CATEGORICAL, levels, labels=coding.event_spelling.labels, role=role, matches_booleans=False
+        )
     if kind != EXPOSURE:
         return ColumnSpec(kind)
     role = f"{name!r} is the exposure: --exposure COL names another column, and predict --rate needs none"

@@ -60,6 +60,7 @@ class ColumnSpec(NamedTuple):
 
     unit: that of TIMES in training, "" for plain numbers, or None if it is not known.
     role: what a column that is no input is for, and what to do if the file lacks it.
+    matches_booleans: whether true and yes stand for a level of 1, and the like.
     """
 
     kind: str
@@ -71,6 +72,7 @@ class ColumnSpec(NamedTuple):
     clock: Clock = Clock()
     unit: str | None = None
     role: str = ""
+    matches_booleans: bool = True
 
 
 def read_new_rows(
@@ -213,7 +215,11 @@ def _from_text(where: Where, column: Texts, spec: ColumnSpec, form: Format, warn
         return spec.clock.as_column(times, texts)
     known = set(spec.levels)
     words = known_spellings(
-        column.words, spec.levels, form.missing, match_booleans=not form.as_format_1, aliases=spec.labels
+        column.words,
+        spec.levels,
+        form.missing,
+        match_booleans=spec.matches_booleans and not form.as_format_1,
+        aliases=spec.labels,
     )
     column = column.renamed([word if word is None or word in known else tidy(word) for word in words])
     if known and spec.warns_of_new_levels and (new := [word for word in column.words if word not in known]):

@@ -16,6 +16,7 @@ from fastboot._arrays import Doubles, Flags, Indices
 from fastboot._checks import listing
 from fastboot._data import Rows
 from fastboot._inference import bootstrap_replicates, replicate_mean, root_mean_square, simultaneous_margins
+from fastboot._outcomes import SURVIVAL
 from fastboot._parallel import Execution
 from fastboot.exceptions import InputError
 from fastboot.measures import Predictions
@@ -110,6 +111,10 @@ class BootstrapComparison:
             if decision := rows.outcome.class_decision:
                 rarest = listing([decision.classes[rows.class_originals.argmin()]])
                 cause = f"the class {rarest} may be too rare, or a slip"
+            elif rows.outcome.task == SURVIVAL:
+                cause = (
+                    "too few have the event by the horizon, or are followed beyond it; give another horizon"
+                )
             raise InputError(f"measure {measure.name!r} is undefined on the held-out rows: {cause}")
 
         chosen = int(_choose(measure.merit_of(values)[None], self.margins, ranks)[0])

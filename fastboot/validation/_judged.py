@@ -58,11 +58,13 @@ def read_features(model: Model, columns: Columns, extra: Collection[int]) -> Fea
 def judged_model(
     model: Model, columns: Columns, named: NamedColumns, about: AboutY, extra: Collection[int]
 ) -> Judged:
-    if about.task not in ("auto", model.task) or about.costs is not None or about.positive is not None:
+    # New rows may code their events in another way than training did.
+    has_idle_positive = about.positive is not None and model.horizon is None
+    if about.task not in ("auto", model.task) or about.costs is not None or has_idle_positive:
         raise InputError("task, costs and positive are for predictions that are given; a model has its own")
     rule, vectors = model._rule, named.vectors
     targets, weights, omissions = read_labelled(
-        model, columns, vectors["y"], vectors["sample_weight"], about.exposure
+        model, columns, vectors["y"], vectors["sample_weight"], about.exposure, about.positive
     )
     if about.horizon is not None:
         rule = replace(rule, outcome=model._survival("horizon").at_horizon(about.horizon))

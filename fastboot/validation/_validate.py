@@ -115,11 +115,12 @@ def validate(
     horizon : float or duration, optional
         For a `Surv`, the time at which risks are judged. The default is the model's own.
     task : str, default "auto"
-        What `y` holds, as in `fastboot.tune`. This and the next two are only for predictions in the place of a model.
+        What `y` holds, as in `fastboot.tune`. This and `costs` are only for predictions in the place of a model.
     costs : dict or array of shape (n_classes, n_classes), optional
         The costs of mistakes, by which probabilities are decided.
     positive : label, optional
-        The class whose probability is given, or the label of the event.
+        The class whose probability is given, or the label of the event. Of models, only a survival model takes it, for
+        rows whose events are not coded as in training.
     sample_weight : array of shape (n_rows,) or str, optional
         Sampling weights: each row is one observation, whatever its weight. A weight of 0 leaves it out, and their unit
         changes nothing. A str names that column of `X`. The default is the one that was named as the weights in

@@ -15,6 +15,7 @@ from fastboot._checks import choice
 from fastboot._data.dataset import Dataset
 from fastboot._data.features import Features
 from fastboot._data.frames.columns import Columns
+from fastboot._data.later_follow_up import reach_horizon
 from fastboot._data.related_rows.duplicates import APART, AUTO, COPIES, GIVE_APART, joined_groups, renumbered
 from fastboot._data.related_rows.near_duplicates import near_duplicates
 from fastboot._data.related_rows.neighbours import FeatureSpace
@@ -37,14 +38,16 @@ _LEAST_TRAINED_ON = 0.2
 
 
 def _allows_forward_validation(rows: Rows, times: NDArray[np.int32]) -> bool:
-    """Whether the first fit has enough earlier rows to learn from, and both halves have every class."""
+    """Whether the first fit has enough earlier rows to learn from, both halves have every class, and the later one
+    is followed to any horizon.
+    """
     before = np.bincount(times).cumsum()[:-1] / rows.n_rows
     half, first_fold = (np.abs(before - share).argmin() for share in (0.5, 0.5 + 1 / 16))
     drawn = is_early = times <= half
     if rows.groups is not None:
         in_first_fold = ~is_early & (times <= max(first_fold, half + 1))
         drawn = is_early & ~np.isin(rows.groups, rows.groups[in_first_fold])
-    if drawn.mean() < _LEAST_TRAINED_ON:
+    if drawn.mean() < _LEAST_TRAINED_ON or not reach_horizon(rows.outcome, rows.targets[~is_early]):
         return False
     n_present = (len(np.unique(rows.screened[part])) for part in (drawn, ~is_early))
     return not rows.outcome.is_categorical or min(n_present) == len(rows.outcome.classes)

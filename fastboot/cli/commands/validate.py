@@ -78,7 +78,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_copies(parser)
     add_output(parser)
     group = parser.add_argument_group(
-        "predictions", "Only for a column in the place of MODEL, as a model has its own."
+        "predictions",
+        "Only for a column in the place of MODEL, as a model has its own. A survival model takes --positive, "
+        "for events that are not coded as in training.",
     )
     add_task(group.add_argument)
     add_costs(group)
@@ -137,9 +139,9 @@ def _with_columns_of(
 
 def _for_model(args: argparse.Namespace) -> tuple[dict[str, Any], Array]:
     """The arguments of `validate` for a saved model, and each row's line in the file."""
-    if args.task != "auto" or args.cost or args.positive is not None:
-        raise InputError("--task, --cost and --positive are for a column of predictions; a model has its own")
     model, (against, is_reversed) = load_model(args.model, args.threads), _against_column(args.against)
+    if args.task != "auto" or args.cost or (args.positive is not None and model.horizon is None):
+        raise InputError("--task, --cost and --positive are for a column of predictions; a model has its own")
     comparator = None if args.against is None or against else load_model(Path(args.against), args.threads)
     horizon = None if args.horizon is None else model_time("--horizon", args.horizon, model)
     with NewRows.of(args, model).rereadable() as file:
@@ -159,6 +161,7 @@ def _for_model(args: argparse.Namespace) -> tuple[dict[str, Any], Array]:
     keywords |= {
         "sample_weight": weights_in(rows, weighted_by),
         "exposure": exposure_in(rows, columns.exposure),
+        "positive": args.positive,
     }
     if "--groups" in names:
         keywords["groups"] = complete_column(rows, "--groups", names["--groups"])
