@@ -9,7 +9,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fastboot._arrays import VectorLike, VectorOrName, described, group_numbers, row_weights, without_unit
+from fastboot._arrays import (
+    Doubles,
+    VectorLike,
+    VectorOrName,
+    described,
+    group_numbers,
+    row_weights,
+    without_unit,
+)
 from fastboot._checks import choice, listing
 from fastboot._data.bad_targets import without_codes, without_outliers
 from fastboot._data.censoring import with_censoring_strata
@@ -28,6 +36,7 @@ from fastboot._data.rows import Rows
 from fastboot._data.screening.file_screening import FileScreening
 from fastboot._data.screening.follow_up_names import name_of
 from fastboot._data.screening.frames import frame_variables, index_variables, screened_frame
+from fastboot._data.screening.rescaled_targets import Rescaled, rescaled_targets
 from fastboot._data.screening.screen import Screening, ScreeningOptions, screen
 from fastboot._data.screening.variables import TEXT
 from fastboot._data.warning import collected_warnings
@@ -38,6 +47,7 @@ from fastboot._outcomes import (
     REGRESSION,
     Costs,
     Horizon,
+    Rate,
     is_censored,
     read_targets,
 )
@@ -63,6 +73,12 @@ def _kept(keep: Keep, columns: Columns, y: Any) -> tuple[set[str], bool]:
             f"keep names {listing(unknown)}, which is not a column of X: {listing(columns.names)}"
         )
     return names - of_target, bool(names & of_target)
+
+
+def _rescaled(rows: Rows, weights: Doubles) -> list[Rescaled]:
+    if isinstance(rows.outcome, Rate):
+        return rescaled_targets(rows.screened, rows.targets["exposure"], weights)
+    return rescaled_targets(rows.screened, None, weights) if rows.outcome.task == REGRESSION else []
 
 
 def _screened(
@@ -161,6 +177,7 @@ def read_dataset(
                 target_name=name_of(vectors["y"]) or file.target_name,
                 classes=outcome.classes,
                 parts_of_target=outcome.parts(targets),
+                rescaled_targets=_rescaled(rows, weights),
             )
             screening, table = _screened(columns, file, rows, options, warnings)
         coding = Coding.learn(table, bound=monotone or (), weighted=sample_weight is not None)

@@ -23,7 +23,7 @@ _OF_A_RECODING = 0.1
 # A column that leaves more than this is no rival to one that leaves nearly nothing.
 _RIVAL = 0.5
 # A column that is a function of a quantity, but for rounding, leaves so little of its ranks' variance.
-_EXACT = 1e-4
+EXACT = 1e-4
 _LEAST_FILLED, _MOST_OTHERS, _MOST_KEYS, _CLEAR_Z = 0.25, 30, 8, 4
 
 
@@ -84,7 +84,7 @@ def _is_exact(variable: Variable, sample: Sample) -> bool:
     filled = sample.filled(variable)
     values = filled.values(variable)
     if not sample.is_categorical:
-        return bool(1 - np.corrcoef(ranks(values), ranks(filled.y))[0, 1] ** 2 < _EXACT)
+        return bool(1 - np.corrcoef(ranks(values), ranks(filled.y))[0, 1] ** 2 < EXACT)
     means = np.bincount(filled.y, values) / np.maximum(np.bincount(filled.y), 1)
     return bool(np.abs(means - np.arange(len(means))).max() < 0.25)
 

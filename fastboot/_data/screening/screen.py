@@ -18,6 +18,7 @@ from fastboot._data.screening.codes import are_special, find_codes
 from fastboot._data.screening.follow_up import FOLLOW_UP, find_follow_up
 from fastboot._data.screening.follow_up_names import Target
 from fastboot._data.screening.leaks import find_leaks
+from fastboot._data.screening.rescaled_targets import Rescaled, find_leaks_of_rescaled
 from fastboot._data.screening.sample import Sample, polynomials
 from fastboot._data.screening.subjects import FIXED_ICC, MOST_SERIAL_COLUMNS, Subjects, find_subjects
 from fastboot._data.screening.target_parts import TargetParts, find_leaks_of_parts
@@ -52,6 +53,7 @@ class ScreeningOptions(NamedTuple):
     target_name, classes: the target's name, and its labels by class number, which may show it to be an event flag.
     parts_of_target: what the targets were made from, such as a time and an event, each as its (n_rows,) values and
         whether it is categorical. No input may give one away. Class 0 means that no event was seen.
+    rescaled_targets: a quantity as a rate or as a total, which no input may give away either.
     """
 
     keep: Collection[str] = ()
@@ -68,6 +70,7 @@ class ScreeningOptions(NamedTuple):
     target_name: str | None = None
     classes: Sequence[object] | Array = ()
     parts_of_target: TargetParts = ()
+    rescaled_targets: Sequence[Rescaled] = ()
 
     def must_use(self, name: str) -> bool:
         return name in self.keep or name in self.needed
@@ -185,13 +188,17 @@ class _Checks:
         of_parts, entries = find_leaks_of_parts(
             inputs, self.options.parts_of_target, sample, self.options.is_array
         )
-        found = of_parts.union(leaks.certain) - entries
+        rescaled = find_leaks_of_rescaled(
+            inputs, self.options.rescaled_targets, sample, self.options.is_array
+        )
+        found = of_parts.union(leaks.certain, rescaled.certain) - entries
         certain = [column.name for column in inputs if column.name in found]
         for name in certain:
             self._leave_out(name, LEAK)
         kept = [name for name in certain if name not in self.reasons]
         settled = {*self.options.keep, *certain, *entries}
-        return kept + [name for name in leaks.suspected if name not in settled]
+        suspected = dict.fromkeys([*leaks.suspected, *rescaled.suspected])
+        return kept + [name for name in suspected if name not in settled]
 
     def check_dates(self, groups: NDArray[np.int32] | None) -> Variable | None:
         """Leave out the parsed dates that the target does not depend on. Return the order of a series, if it is one."""
