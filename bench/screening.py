@@ -67,13 +67,15 @@ def follow_up():
     paths = sorted(FOLDER.glob("survival/*.csv.gz"))
     for name in ("futime", "time", "days", "x1"):
         for target in ("event", None):
-            missed = []
+            warned, missed = [], []
             for path in paths:
                 X = pd.read_csv(path).rename(columns={"time": name})
                 y = X.pop("event").rename(target)
-                if name not in read(X, y).left_out:
-                    missed.append(path.name.partition(".")[0])
-            print(f"{name}, target {target}: {len(paths) - len(missed)} of {len(paths)}; missed {missed}")
+                if name not in (dataset := read(X, y)).left_out:
+                    is_warned = any(f"{name!r} may be the time" in warning for warning in dataset.warnings)
+                    (warned if is_warned else missed).append(path.name.partition(".")[0])
+            n_left_out = len(paths) - len(warned) - len(missed)
+            print(f"{name}, target {target}: {n_left_out} of {len(paths)}; warned {warned}; missed {missed}")
 
 
 def seconds(call, *arguments, **keywords):

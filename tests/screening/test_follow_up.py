@@ -165,3 +165,66 @@ def test_the_terms_of_public_loans_stay_however_the_outcome_is_coded(target):
     is_good = (table.pop("Status") == "good").rename(target)
     for y in (is_good, ~is_good, 1 + is_good):
         assert not read(table, y).left_out
+
+
+def suspicions(dataset):
+    return [warning for warning in dataset.warnings if "may be the time of follow-up" in warning]
+
+
+@pytest.mark.parametrize(
+    ("name", "target"), [("edrel", "rel"), ("ttdeath", "death"), ("ttlapse", "lapse"), ("dthdy", "dth")]
+)
+def test_a_time_may_be_the_flags_name_with_a_letter_or_two(name, target):
+    assert read(X.assign(**{name: TIME}), EVENT.rename(target)).left_out == {name: FOLLOW_UP}
+
+
+@pytest.mark.parametrize("name", ["days_since_relapse", "prior_relapse", "n_relapse", "p_relapse"])
+def test_the_history_of_the_event_stays(name):
+    rng = np.random.default_rng(2)
+    values = rng.exponential(90, len(X)).round()
+    dataset = read(X.assign(**{name: values}), pd.Series(events(rng, 1 - values / 50), name="relapse"))
+    assert not dataset.left_out
+    assert not suspicions(dataset)
+
+
+@pytest.mark.parametrize(
+    "name", ["actg320", "colon", "gbsg", "mgus2", "pbc", "rotterdam", "unemployment", "whas", "wilms"]
+)
+def test_public_times_do_not_pass_in_silence_under_other_names(name):
+    table = pd.read_csv(table_path(f"survival/{name}.csv.gz"))
+    event = table.pop("event")
+    assert read(table.rename(columns={"time": "edrel"}), event.rename("rel")).left_out == {"edrel": FOLLOW_UP}
+    time = table.pop("time")
+    values = np.c_[time, pd.get_dummies(table).astype(float)]
+    dataset = read(values, event.to_numpy())
+    assert dataset.left_out == {"0": FOLLOW_UP} or "column '0'" in suspicions(dataset)[0]
+
+
+def test_a_suspected_time_is_used_with_a_warning_that_keep_silences():
+    rng = np.random.default_rng(3)
+    relapse = np.where(rng.random(len(X)) < 0.3, rng.exponential(400, len(X)), np.inf)
+    end = rng.uniform(0, 4000, len(X))
+    table, y = X.assign(x9=np.minimum(relapse, end)), relapse < end
+    dataset = read(table, y)
+    assert not dataset.left_out
+    [warning] = suspicions(dataset)
+    assert isinstance(warning, Serious)
+    assert all(words in warning for words in ("'x9'", "fb.Surv", "keep='x9'"))
+    assert not suspicions(read(table, y, keep="x9"))
+    assert not suspicions(read(table.rename(columns={"x9": "income"}), y))
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng, n: rng.uniform(0, 10, n),
+        lambda rng, n: rng.gamma(2, 3, n),
+        lambda rng, n: np.abs(rng.normal(0, 5, n)),
+        lambda rng, n: rng.lognormal(1, 1, n),
+    ],
+)
+def test_a_nameless_cause_is_not_suspected(draw):
+    rng = np.random.default_rng(2)
+    values = draw(rng, len(X))
+    y = events(rng, -2 * (values - values.mean()) / values.std() + 0.5 * X.x0 - 0.5)
+    assert not suspicions(read(X.assign(x9=values), y))

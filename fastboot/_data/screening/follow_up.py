@@ -3,7 +3,7 @@
 An event ends the follow-up, so that time is known only with the outcome, and is short where there was an event. It
 predicts too loosely for `find_leaks`, and in general no statistic tells it from a cause. So the plainer the names are,
 the less is asked of the data; without them, the data must show the end of a study. bench/screening.py checks the limits
-on real tables.
+on real tables. A column that has only the shape of such a time is suspected, and stays.
 """
 
 from collections.abc import Sequence
@@ -12,8 +12,14 @@ import numpy as np
 
 from fastboot._arrays import Doubles, Flags
 from fastboot._data.screening.autocorrelation import is_sorted
-from fastboot._data.screening.follow_up_names import ColumnName, Target, TargetName, column_name
-from fastboot._data.screening.sample import Sample, ranks, standardised
+from fastboot._data.screening.follow_up_names import (
+    ColumnName,
+    Target,
+    TargetName,
+    column_name,
+    hints_at_a_time,
+)
+from fastboot._data.screening.sample import Sample, polynomials, ranks, standardised
 from fastboot._data.screening.variables import TEXT, Variable
 
 FOLLOW_UP = "time of follow-up"
@@ -27,6 +33,7 @@ _LEAST_AUC = {
     ColumnName.FOLLOW_UP: (_ANY, _ANY, 0.55),
     ColumnName.TIME: (_ANY, 0.6, 0.7),
     ColumnName.DURATION: (0.55, 0.65, 0.8),
+    ColumnName.NAMESAKE: (0.65, _NEVER, 0.8),
     ColumnName.LAST_DATE: (0.6, 0.75, 0.85),
     ColumnName.OTHER_TIME: (0.8, _NEVER, _NEVER),
     ColumnName.OPAQUE: (_NEVER, _NEVER, _NEVER),
@@ -36,6 +43,9 @@ _LEAST_Z = (2, 3, 4)
 # Of a column that may be a term or the clock of a series; and of one that is judged by its values alone.
 _AUC_DESPITE_DOUBT, _AUC_WITHOUT_A_NAME = 0.75, 0.7
 _EARLY_RISK, _MOST_SKEW_OF_CENSORING, _MOST_RIVALS, _NEWTON_STEPS = 0.7, 0.8, 100, 8
+_MOST_SKEW_OF_A_SUSPECT = 1.5
+# The share of a column's trend that another may have: for it to be left out, and to be suspected.
+_RIVAL, _RIVAL_OF_A_SUSPECT = 0.9, 1.5
 _CLEAR_Z, _CORRELATION_OF_A_COPY = 3, 0.98
 
 
@@ -79,6 +89,10 @@ def _least_auc(
     if least == _NEVER or name == ColumnName.FOLLOW_UP or variable.is_date:
         return least
     if _is_a_schedule(times):
+        return _NEVER
+    if name == ColumnName.NAMESAKE and (
+        times.max() <= 1 or not _may_be_event_times(variable, times, is_event)
+    ):
         return _NEVER
     # The first events may come late, as in a test of wear, but then both names must be plain.
     are_early = np.quantile(times[is_event], 0.1) <= 0.4 * np.median(times[~is_event])
@@ -125,8 +139,8 @@ def _skewness(values: Doubles) -> float:
     return float((standardised(values[:, None]) ** 3).mean())
 
 
-def _levels_off(times: Doubles, is_event: Flags) -> bool:
-    """Whether the risk falls steeply and then stays, by a score test for curvature in a logistic regression."""
+def _scores_beyond_a_line(times: Doubles, is_event: Flags, curves: Doubles) -> tuple[Doubles, Doubles]:
+    """The score statistics, and their covariance, for adding (n_rows, n) `curves` to a logistic regression on time."""
     x = standardised(times[:, None])[:, 0]
     line, slopes = np.column_stack([np.ones(len(x)), x]), np.zeros(2)
     for _ in range(_NEWTON_STEPS):
@@ -134,9 +148,29 @@ def _levels_off(times: Doubles, is_event: Flags) -> bool:
         weighted = line.T * (variances := risks * (1 - risks))
         information = weighted @ line + 1e-6 * np.eye(2)
         slopes += np.linalg.solve(information, line.T @ (is_event - risks))
+    curves = curves - line @ np.linalg.solve(information, weighted @ curves)
+    return curves.T @ (is_event - risks), (curves.T * variances) @ curves
+
+
+def _levels_off(times: Doubles, is_event: Flags) -> bool:
+    """Whether the risk falls steeply and then stays."""
     curve = -np.log(times + np.median(times) / 10)
-    curve -= line @ np.linalg.solve(information, weighted @ curve)
-    return bool(curve @ (is_event - risks) > _CLEAR_Z * (variances @ curve**2) ** 0.5)
+    score, variance = _scores_beyond_a_line(times, is_event, curve[:, None])
+    return bool(score[0] > _CLEAR_Z * variance[0, 0] ** 0.5)
+
+
+def _falls_unsteadily(times: Doubles, is_event: Flags) -> bool:
+    """Whether the log odds bend, as the hazard and the censoring make them. Those of a cause are often near a line."""
+    scores, covariance = _scores_beyond_a_line(times, is_event, polynomials(times, 4))
+    # 9.49 is the limit of chi-squared at the 5% level.
+    return bool(scores @ np.linalg.pinv(covariance, 1e-6) @ scores > 9.49)
+
+
+def _dies_away(times: Doubles, is_event: Flags) -> bool:
+    """Whether events pile up early with a long tail, as relapses do, while the other rows spread to a closing date."""
+    events, censored = times[is_event], times[~is_event]
+    is_early = np.median(events) <= np.median(censored) / 4
+    return bool(is_early and _skewness(events) >= 1.2 and _skewness(censored) <= 0.4)
 
 
 def _crowd_in(times: Doubles, is_event: Flags) -> bool:
@@ -171,12 +205,14 @@ def _has_staggered_ends(times: Doubles, is_event: Flags) -> bool:
     return is_uneven and not thins_out and (_crowd_in(times, is_event) or _levels_off(times, is_event))
 
 
-def _towers(variable: Variable, others: Sequence[Variable], sample: Sample, is_event: Flags) -> bool:
-    """Whether it predicts better than any of the `others` that is not much the same column."""
+def _towers(
+    variable: Variable, others: Sequence[Variable], sample: Sample, is_event: Flags, share: float = _RIVAL
+) -> bool:
+    """Whether none of the `others`, unless it is much the same column, has that `share` of its trend."""
     scores = sample.rank_scores([variable, *others[:_MOST_RIVALS]])
     trends = np.abs(scores.T @ (is_event - is_event.mean()))
     is_rival = np.abs(scores.T @ scores[:, 0]) < 0.7 * len(sample)
-    return bool(trends[is_rival].max(initial=0) < 0.9 * trends[0])
+    return bool(trends[is_rival].max(initial=0) < share * trends[0])
 
 
 def _may_be_event_times(variable: Variable, times: Doubles, is_event: Flags) -> bool:
@@ -237,3 +273,49 @@ def find_follow_up(variables: Sequence[Variable], sample: Sample, target: Target
         for variable in ordered
         if variable in times or any(_is_a_copy(variable, time, sample) for time in times)
     ]
+
+
+def _resembles_follow_up(times: Doubles, is_event: Flags) -> bool:
+    """Whether events come from the start and then tail off, while the other rows end more abruptly."""
+    events, censored = times[is_event], times[~is_event]
+    if min(len(events), len(censored)) < _FEWEST_EVENTS:
+        return False
+    # Measurements grow rare towards 0, where the most rows are at risk of an event.
+    late = np.median(censored)
+    thins_out = np.mean(events < late / 4) < 0.4 * np.mean((events >= late / 4) & (events < late / 2))
+    return not thins_out and _skewness(censored) <= min(_MOST_SKEW_OF_A_SUSPECT, _skewness(events) - 0.2)
+
+
+def _auc_if_suspected(
+    variable: Variable, others: Sequence[Variable], sample: Sample, target: Target
+) -> float:
+    """0 if it is not."""
+    if variable.is_date or variable.span[0] < 0 or variable.span[1] <= 1:
+        return 0
+    is_named_otherwise = column_name(variable, target) == ColumnName.OTHER
+    if is_named_otherwise and not (target.is_plainly_a_flag or hints_at_a_time(variable, target)):
+        return 0
+    sample = sample.filled(variable)
+    times = sample.values(variable)
+    for censored in target.censored:
+        is_event = sample.y != censored
+        if not (_may_be_event_times(variable, times, is_event) and _resembles_follow_up(times, is_event)):
+            continue
+        auc, z = _auc(times, is_event)
+        is_strong = auc >= _AUC_WITHOUT_A_NAME and z >= max(_LEAST_Z)
+        is_likely = is_strong and any(
+            sign(times, is_event) for sign in (_dies_away, _falls_unsteadily, _crowd_in)
+        )
+        if is_likely and _towers(variable, others, sample, is_event, _RIVAL_OF_A_SUSPECT):
+            return auc
+    return 0
+
+
+def suspect_follow_up(variables: Sequence[Variable], sample: Sample, target: Target) -> str | None:
+    """The column that is most like a time of follow-up, though a strong cause could look the same."""
+    most_classes = 2 if target.kind == TargetName.OTHER else _MOST_CLASSES
+    if not sample.is_categorical or not 2 <= sample.n_classes <= most_classes:
+        return None
+    ordered = [variable for variable in variables if variable.kind != TEXT]
+    aucs = {variable.name: _auc_if_suspected(variable, ordered, sample, target) for variable in ordered}
+    return max(aucs, key=aucs.__getitem__) if any(aucs.values()) else None

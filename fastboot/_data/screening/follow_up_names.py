@@ -25,6 +25,7 @@ _EVENT = (
     "|exit|endpoint"
 )
 _LAST_SEEN = "last(?:known)?(?:contact|seen|visit|alive|news|known|obs(?:erved)?)"
+_HISTORY = "since|prev|prior|past|last|before|hist|ago"
 _DATE = "date|dt|day|time|on|at|of|or|study"
 
 _FLAG_NAME = re.compile(
@@ -59,6 +60,7 @@ class ColumnName(Enum):
     FOLLOW_UP = auto()  # futime, os_months, time_to_death
     TIME = auto()  # time, t
     DURATION = auto()  # duration, days, stime
+    NAMESAKE = auto()  # edrel, beside the flag rel
     LAST_DATE = auto()  # last_contact, end_date
     OTHER_TIME = auto()  # time_in_hospital, or a month of the year
     OPAQUE = auto()  # x1, or a position
@@ -130,7 +132,35 @@ def _name_of_date(name: str) -> ColumnName:
     return ColumnName.LAST_DATE if is_last else ColumnName.OTHER
 
 
+def _beside_the_stem(name: str, target: Target) -> str | None:
+    """What a name has before or after the target's, if it holds that."""
+    if len(target.stem) < 3 or target.kind == TargetName.NEUTRAL or target.stem not in name:
+        return None
+    return name.replace(target.stem, "_", 1)
+
+
+def hints_at_a_time(variable: Variable, target: Target) -> bool:
+    """Whether it is named as a length of stay, or after the target but not as its history."""
+    name = _squashed(variable.name)
+    is_after_the_target = _beside_the_stem(name, target) and not re.search(_HISTORY, name)
+    return bool(is_after_the_target or re.search("tenure|lifespan", name))
+
+
 def column_name(variable: Variable, target: Target) -> ColumnName:
+    name = _squashed(variable.name)
+    rest = _beside_the_stem(name, target) or ""
+    if not variable.is_date and (rest == "tt_" or re.fullmatch(f"tt(?:{_EVENT})", name)):
+        return ColumnName.FOLLOW_UP
+    by_words = _name_by_words(variable, target)
+    # A letter or two may be short for a time, but these are for a number or a probability.
+    is_namesake = re.fullmatch("[a-z]{1,2}_|_[a-z]{1,2}", rest) and not re.fullmatch(
+        "_?(?:n[bor]?|pr?)_?", rest
+    )
+    is_unknown = by_words == ColumnName.OTHER and not variable.is_date
+    return ColumnName.NAMESAKE if is_namesake and is_unknown else by_words
+
+
+def _name_by_words(variable: Variable, target: Target) -> ColumnName:
     name, time = _squashed(variable.name), f"{_TIME}|{_UNIT}|{_LENGTH}"
     if variable.is_date:
         return _name_of_date(name)

@@ -15,7 +15,7 @@ from fastboot._checks import listing
 from fastboot._data.screening import identifiers
 from fastboot._data.screening.autocorrelation import affects_target, find_time_order
 from fastboot._data.screening.codes import are_special, find_codes
-from fastboot._data.screening.follow_up import FOLLOW_UP, find_follow_up
+from fastboot._data.screening.follow_up import FOLLOW_UP, find_follow_up, suspect_follow_up
 from fastboot._data.screening.follow_up_names import Target
 from fastboot._data.screening.leaks import find_leaks
 from fastboot._data.screening.rescaled_targets import Rescaled, find_leaks_of_rescaled
@@ -112,6 +112,7 @@ def screen(
     order = checks.check_dates(groups)
     if not options.is_array:
         checks.find_constants()
+    possible_follow_up = None if follow_up or options.is_being_read else checks.suspect_follow_up()
 
     shown = [variable for variable in variables if variable.name not in options.hidden]
     left_out = {column: checks.reasons[column.name] for column in shown if column.name in checks.reasons}
@@ -120,7 +121,7 @@ def screen(
         inputs=[column if options.must_use(column.name) else _as_input(column, sample) for column in used],
         left_out={variable.name: reason for variable, reason in left_out.items()},
         warnings=[
-            *_follow_up_warnings(follow_up, options),
+            *_follow_up_warnings(follow_up, possible_follow_up, options),
             *_warnings(left_out, suspected, options),
             *code_warnings,
         ],
@@ -142,14 +143,17 @@ class _Checks:
         if not self.options.must_use(name):
             self.reasons.setdefault(name, reason)
 
+    def _target(self) -> Target:
+        labels = list(self.options.classes) or list(range(int(self.sample.y.max()) + 1))
+        return Target.of(self.options.target_name, labels)
+
     def find_follow_up(self) -> list[str]:
         """Return the times of follow-up. They are hidden from later checks, which might see a label or a series."""
         sample, options = self.sample, self.options
         if not sample.is_categorical:
             return []
-        labels = list(options.classes) or list(range(int(sample.y.max()) + 1))
         shown = [variable for variable in self.variables if variable.name not in options.hidden]
-        found = find_follow_up(shown, sample, Target.of(options.target_name, labels))
+        found = find_follow_up(shown, sample, self._target())
         self.variables = [variable for variable in self.variables if variable.name not in found]
         # As with a leak, `read_table` leaves it to the job.
         if options.is_being_read:
@@ -157,6 +161,15 @@ class _Checks:
         for name in found:
             self._leave_out(name, FOLLOW_UP)
         return found
+
+    def suspect_follow_up(self) -> str | None:
+        """Return an input that may be a time of follow-up, unless the user has vouched for it."""
+        if not self.sample.is_categorical:
+            return None
+        skipped = {*self.reasons, *self.options.hidden}
+        inputs = [variable for variable in self.variables if variable.name not in skipped]
+        name = suspect_follow_up(inputs, self.sample, self._target())
+        return None if name in self.options.keep else name
 
     def find_subjects(self) -> Subjects | None:
         found = find_subjects(self.variables, self.sample)
@@ -266,7 +279,7 @@ def _named(names: list[str]) -> str:
     return f"{'column' if len(names) == 1 else 'columns'} {listing(names, most=_MOST_NAMED)}"
 
 
-def _follow_up_warnings(names: list[str], options: ScreeningOptions) -> Iterator[str]:
+def _follow_up_warnings(names: list[str], suspected: str | None, options: ScreeningOptions) -> Iterator[str]:
     if options.is_file:
         call = f"--target TIME {flag('--event', options.target_name or 'FLAG')} --horizon T"
     else:
@@ -282,6 +295,11 @@ def _follow_up_warnings(names: list[str], options: ScreeningOptions) -> Iterator
     if used := [name for name in names if options.must_use(name)]:
         looks = "looks" if len(used) == 1 else "look"
         yield Serious(f"{_named(used)} {looks} like {why}; if so, the scores are too good; {advice}")
+    if suspected is not None:
+        yield Serious(
+            f"column {suspected!r} may be {why}; if so, the scores are too good; {advice}; if it is known at the "
+            f"start, {options.way_to_keep(suspected)} says so"
+        )
 
 
 def _warnings(
