@@ -25,7 +25,7 @@ ELSEWHERE = re.compile(r"\.md\b|the manual|(arguments|keywords|parameters) are (
 
 
 def is_ours(thing):
-    return getattr(thing, "__module__", "").startswith("fastboot")
+    return (getattr(thing, "__module__", None) or "").startswith("fastboot")
 
 
 def public():

@@ -54,7 +54,7 @@ def write_onnx(path: PathLike, model: StoredModel) -> dict[str, Any]:
             is_bad = graph("IsNaN", sizes) | (sizes < 0)
             scores *= sizes.refusing(is_bad, "the exposure is missing or negative").as_column()
         graph.output(_PREDICTION, graph("Squeeze", scores, np.array([1], np.int64)), np.float64, ["n"])
-    metadata = _metadata(model, names) | {"outputs": outputs}
+    metadata: dict[str, Any] = _metadata(model, names) | {"outputs": outputs}
     if exposure and exposure["name"] not in names:
         metadata["inputs"].append(exposure)
     about = "A fastboot model, from a table's columns to its prediction. Each value of the metadata is JSON."

@@ -67,7 +67,7 @@ class CensoredPredictions(Predictions):
         return CensoredPredictions(self.outcome, self._censored[rows], self._curves[:, rows], **fields)
 
     @cached_property
-    def _weights(self) -> Doubles:  # type: ignore[override]
+    def _weights(self) -> Doubles:
         kernel, _, cuts = self._in_order()
         return kernel.inverse_probabilities(self._row_weights, cuts[:0])[0]
 

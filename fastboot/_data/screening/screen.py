@@ -15,9 +15,10 @@ from fastboot._checks import listing
 from fastboot._data.screening import identifiers
 from fastboot._data.screening.autocorrelation import affects_target, find_time_order
 from fastboot._data.screening.codes import are_special, find_codes
-from fastboot._data.screening.follow_up import FOLLOW_UP, find_follow_up
+from fastboot._data.screening.follow_up import FOLLOW_UP, find_follow_up, suspect_follow_up
 from fastboot._data.screening.follow_up_names import Target
 from fastboot._data.screening.leaks import find_leaks
+from fastboot._data.screening.rescaled_targets import Rescaled, find_leaks_of_rescaled
 from fastboot._data.screening.sample import Sample, polynomials
 from fastboot._data.screening.subjects import FIXED_ICC, MOST_SERIAL_COLUMNS, Subjects, find_subjects
 from fastboot._data.screening.target_parts import TargetParts, find_leaks_of_parts
@@ -52,6 +53,7 @@ class ScreeningOptions(NamedTuple):
     target_name, classes: the target's name, and its labels by class number, which may show it to be an event flag.
     parts_of_target: what the targets were made from, such as a time and an event, each as its (n_rows,) values and
         whether it is categorical. No input may give one away. Class 0 means that no event was seen.
+    rescaled_targets: a quantity as a rate or as a total, which no input may give away either.
     """
 
     keep: Collection[str] = ()
@@ -68,6 +70,7 @@ class ScreeningOptions(NamedTuple):
     target_name: str | None = None
     classes: Sequence[object] | Array = ()
     parts_of_target: TargetParts = ()
+    rescaled_targets: Sequence[Rescaled] = ()
 
     def must_use(self, name: str) -> bool:
         return name in self.keep or name in self.needed
@@ -109,6 +112,7 @@ def screen(
     order = checks.check_dates(groups)
     if not options.is_array:
         checks.find_constants()
+    possible_follow_up = None if follow_up or options.is_being_read else checks.suspect_follow_up()
 
     shown = [variable for variable in variables if variable.name not in options.hidden]
     left_out = {column: checks.reasons[column.name] for column in shown if column.name in checks.reasons}
@@ -117,7 +121,7 @@ def screen(
         inputs=[column if options.must_use(column.name) else _as_input(column, sample) for column in used],
         left_out={variable.name: reason for variable, reason in left_out.items()},
         warnings=[
-            *_follow_up_warnings(follow_up, options),
+            *_follow_up_warnings(follow_up, possible_follow_up, options),
             *_warnings(left_out, suspected, options),
             *code_warnings,
         ],
@@ -139,14 +143,17 @@ class _Checks:
         if not self.options.must_use(name):
             self.reasons.setdefault(name, reason)
 
+    def _target(self) -> Target:
+        labels = list(self.options.classes) or list(range(int(self.sample.y.max()) + 1))
+        return Target.of(self.options.target_name, labels)
+
     def find_follow_up(self) -> list[str]:
         """Return the times of follow-up. They are hidden from later checks, which might see a label or a series."""
         sample, options = self.sample, self.options
         if not sample.is_categorical:
             return []
-        labels = list(options.classes) or list(range(int(sample.y.max()) + 1))
         shown = [variable for variable in self.variables if variable.name not in options.hidden]
-        found = find_follow_up(shown, sample, Target.of(options.target_name, labels))
+        found = find_follow_up(shown, sample, self._target())
         self.variables = [variable for variable in self.variables if variable.name not in found]
         # As with a leak, `read_table` leaves it to the job.
         if options.is_being_read:
@@ -154,6 +161,15 @@ class _Checks:
         for name in found:
             self._leave_out(name, FOLLOW_UP)
         return found
+
+    def suspect_follow_up(self) -> str | None:
+        """Return an input that may be a time of follow-up, unless the user has vouched for it."""
+        if not self.sample.is_categorical:
+            return None
+        skipped = {*self.reasons, *self.options.hidden}
+        inputs = [variable for variable in self.variables if variable.name not in skipped]
+        name = suspect_follow_up(inputs, self.sample, self._target())
+        return None if name in self.options.keep else name
 
     def find_subjects(self) -> Subjects | None:
         found = find_subjects(self.variables, self.sample)
@@ -185,13 +201,17 @@ class _Checks:
         of_parts, entries = find_leaks_of_parts(
             inputs, self.options.parts_of_target, sample, self.options.is_array
         )
-        found = of_parts.union(leaks.certain) - entries
+        rescaled = find_leaks_of_rescaled(
+            inputs, self.options.rescaled_targets, sample, self.options.is_array
+        )
+        found = of_parts.union(leaks.certain, rescaled.certain) - entries
         certain = [column.name for column in inputs if column.name in found]
         for name in certain:
             self._leave_out(name, LEAK)
         kept = [name for name in certain if name not in self.reasons]
         settled = {*self.options.keep, *certain, *entries}
-        return kept + [name for name in leaks.suspected if name not in settled]
+        suspected = dict.fromkeys([*leaks.suspected, *rescaled.suspected])
+        return kept + [name for name in suspected if name not in settled]
 
     def check_dates(self, groups: NDArray[np.int32] | None) -> Variable | None:
         """Leave out the parsed dates that the target does not depend on. Return the order of a series, if it is one."""
@@ -259,7 +279,7 @@ def _named(names: list[str]) -> str:
     return f"{'column' if len(names) == 1 else 'columns'} {listing(names, most=_MOST_NAMED)}"
 
 
-def _follow_up_warnings(names: list[str], options: ScreeningOptions) -> Iterator[str]:
+def _follow_up_warnings(names: list[str], suspected: str | None, options: ScreeningOptions) -> Iterator[str]:
     if options.is_file:
         call = f"--target TIME {flag('--event', options.target_name or 'FLAG')} --horizon T"
     else:
@@ -275,6 +295,11 @@ def _follow_up_warnings(names: list[str], options: ScreeningOptions) -> Iterator
     if used := [name for name in names if options.must_use(name)]:
         looks = "looks" if len(used) == 1 else "look"
         yield Serious(f"{_named(used)} {looks} like {why}; if so, the scores are too good; {advice}")
+    if suspected is not None:
+        yield Serious(
+            f"column {suspected!r} may be {why}; if so, the scores are too good; {advice}; if it is known at the "
+            f"start, {options.way_to_keep(suspected)} says so"
+        )
 
 
 def _warnings(
