@@ -30,6 +30,7 @@ OF_RISKS = [
 ]
 SETTINGS = ["count", "rare count", "amount", "amount with zeros"]
 SETTINGS += ["independent censoring", "dependent censoring", "competing events", "few events", "tied times"]
+SETTINGS += ["weak hazards"]
 
 
 def table(setting, n_rows, seed):
@@ -37,7 +38,7 @@ def table(setting, n_rows, seed):
     rng = np.random.default_rng([seed, n_rows])
     X = pd.DataFrame(rng.normal(size=(n_rows, 4)), columns=list("abcd"))
     ratios = np.exp(0.6 * X.a - 0.4 * X.b + 0.2 * X.c**2).to_numpy()
-    ratios = ratios.clip(max=20)
+    ratios = ratios.clip(max=20) ** (0.15 if setting == "weak hazards" else 1)
     if "count" in setting or "amount" in setting:
         X["years"] = rng.uniform(0.1, 2, n_rows)
         counts = rng.poisson(
