@@ -19,7 +19,7 @@ from fastboot._storage import Provenance
 from fastboot._text import Interval
 from fastboot._training import Blend, unfilled_budget
 from fastboot.explanation import Drivers
-from fastboot.measures import Rule
+from fastboot.measures import Measure, Predictions, Rule
 from fastboot.tuning._averaging import gain_from_averaging
 from fastboot.tuning._candidate_table import candidate_table, model_fields
 from fastboot.tuning._candidates import CandidateModel
@@ -171,16 +171,25 @@ def _comparators(selection: Selection, winner: CandidateModel) -> dict[str, dict
     outcome, found = winner.held_out.dataset.outcome, {}
     tuned_for, *others = headline_measures(winner.measure, outcome, winner.predictions.probabilistic)
     for candidate, value in zip(selection.candidates, selection.values.tolist(), strict=True):
+        references = [selection.winner.predictions, winner.predictions]
         if candidate.kind == "linear" and "linear" not in (winner.kind, winner.model.family):
             predictions = candidate.predictions
         elif candidate.kind == "constant":
-            predictions = null_predictions(winner.predictions, outcome)
+            references = [null_predictions(each, outcome) for each in references]
+            predictions = references[0]
         else:
             continue
-        found[candidate.kind] = {tuned_for.name: value} | {
-            each.name: float(each(predictions)[0]) for each in others
+        values = [value, *(each(predictions)[0] for each in others)]
+        found[candidate.kind] = {
+            each.name: float(score if winner is selection.winner else _carried_over(score, each, *references))
+            for each, score in zip((tuned_for, *others), values, strict=True)
         }
     return found
+
+
+def _carried_over(value: float, measure: Measure, on_sample: Predictions, on_all: Predictions) -> float:
+    """A subsample may be easier than the table. So a score on it moves as far as that of a model judged on both."""
+    return float(np.clip(value + np.nan_to_num(measure(on_all) - measure(on_sample))[0], *measure.bounds))
 
 
 def _warnings(request: TuneRequest, compared: CrossValidation, winner: CandidateModel) -> Iterator[str]:

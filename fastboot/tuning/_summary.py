@@ -117,7 +117,7 @@ def _how_good(tuned: Tuned) -> Iterator[str]:
     if "linear" not in comparators:
         yield "The model is itself linear."
     elif tuned.n_compared < tuned.n_rows:
-        yield f"The others were judged on a sample of {tuned.n_compared:,} rows."
+        yield f"The linear model's gap to it was measured on a sample of {tuned.n_compared:,} rows."
 
 
 def _table(tuned: Tuned) -> Cells:

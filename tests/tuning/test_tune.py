@@ -240,6 +240,17 @@ def test_a_long_table_is_compared_on_a_subsample_and_says_so(monkeypatch, measur
     assert tuned.estimate == pytest.approx(true, abs=0.04)
 
 
+def test_the_comparators_of_a_long_table_are_shown_as_on_all_its_rows(monkeypatch):
+    monkeypatch.setattr(_split, "COMPARED_ROWS", 500)
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(6000, 2))
+    y = X[:, 0] + X[:, 1] ** 2 + rng.standard_t(4, 6000)
+    with pytest.warns(EstimateWarning, match="subsample"):
+        tuned = fb.tune(X, y, effort="quick")
+    assert tuned._evidence.comparators["constant"]["mse"] == pytest.approx(y.var(), rel=0.01)
+    assert tuned._evidence.comparators["linear"]["mse"] > tuned.estimate
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
