@@ -632,12 +632,13 @@ class Model(Predictor):
         return self._shapley.values(features, scores, explained, Execution(self._n_threads))
 
     def _intervals(self, features: Features, scores: Doubles, level: float, exposure: Doubles) -> Doubles:
+        errors = self._errors
         totals, excess = scores * exposure, np.ones(len(scores))
         if self._rule.outcome.link == "log":
             # Past the largest held-out total, the error of the rate alone grows in proportion.
-            excess = np.maximum(totals / self._errors.predictions[-1], 1)
-        ends = self._errors.interval(totals / excess, features.values, level) * excess[:, None]
-        if self._errors.extrapolates:
+            excess = np.maximum(totals / errors.predictions[-1], 1)
+        ends = errors.interval(totals / excess, features.values, level) * excess[:, None]
+        if errors.extrapolates:
             ends += self._extrapolation.widening(features, scores, self._scores) * exposure[:, None]
         return ends.clip(*self._rule.outcome.bounds)
 

@@ -149,9 +149,11 @@ with ThreadPoolExecutor(2) as callers, ThreadPoolExecutor(2) as pool:
     for i in range(2):
         may_end[i].set()
         calls[i].result()
-    print(before, inside, counts(), callers.submit(counts).result())
+    print(before, inside, counts(), callers.submit(counts).result(), sep="|")
 """
-    found = output(sys.executable, "-c", code, OMP_NUM_THREADS="2", OPENBLAS_NUM_THREADS="2").split()
+    found = (
+        output(sys.executable, "-c", code, OMP_NUM_THREADS="2", OPENBLAS_NUM_THREADS="2").strip().split("|")
+    )
     assert found[1] == "{1}"
     assert found[0] == found[2] == found[3]
 

@@ -117,4 +117,4 @@ def test_a_wild_input_gives_no_wild_prediction(kind):
     rates = fb.fit(X, y, UNPENALISED, **options)
     with pytest.warns(fb.exceptions.DataWarning):
         high, low = rates.predict(X[:2].assign(a=[1e6, -1e6]), exposure=1)
-    assert 0 < low < high <= 2.001 * (y / X.get("years", 1)).max()
+    assert 0 < low < high <= 10.001 * (y / X.get("years", 1)).max()

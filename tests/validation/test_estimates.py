@@ -254,7 +254,7 @@ def test_degenerate_rows_give_reasons(rows):
         ({"by": ROWS["sex"]}, TypeError, "by must be the name"),
         ({"by": "id", "X": ROWS.assign(id=ROWS.index.astype(str))}, ValueError, "600 different values"),
         ({"measures": "r2"}, ValueError, "is for regression"),
-        ({"against": "risk"}, ValueError, "against names"),
+        ({"against": "tariff"}, ValueError, "against names 'tariff'"),
         ({"against": 0.5}, TypeError, "against must be a Model"),
         ({"against": ROWS["risk"].where(ROWS.index != 7)}, ValueError, "against is missing .* row 7"),
         ({"against": np.full((600, 2), 0.4)}, ValueError, "sum to 1"),
