@@ -17,7 +17,7 @@ autodoc_default_options = {
     "members": True,
     # What these bases give is documented with them, and not again with each subclass.
     "inherited-members": "Measure, Scheme, Scores, Mapping, tuple, BaseException, BaseEstimator, ClassifierMixin, "
-    "RegressorMixin, _MetadataRequester",
+    "RegressorMixin, _MetadataRequester, ndarray",
     "exclude-members": "set_fit_request, set_score_request",
 }
 autodoc_member_order = "bysource"
