@@ -166,7 +166,8 @@ def read_dataset(
         groups, times = group_numbers(vectors["groups"], n_rows), time_ranks(vectors["time"], n_rows)
         if horizon is None and times is not None and isinstance(outcome, Survival):
             earlier_horizon = horizon_for_later_rows(outcome, targets, times, weights)
-            outcome, targets = read(y, weights=weights, horizon=earlier_horizon)
+            if earlier_horizon < outcome.horizon:
+                outcome, targets = read(y, weights=weights, horizon=earlier_horizon)
         rows = Rows(outcome, targets, groups, times)
 
         # The columns.

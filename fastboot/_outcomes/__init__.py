@@ -7,6 +7,7 @@ from fastboot._outcomes.decision import Decision
 from fastboot._outcomes.events import read_events
 from fastboot._outcomes.follow_up import Surv, as_days, is_censored
 from fastboot._outcomes.hazards import LEAST_EXPECTED, MOST_EXPECTED
+from fastboot._outcomes.horizon import FEW_AT_HORIZON, Horizon, require_follow_up, usual_horizon
 from fastboot._outcomes.kinds import (
     AMOUNT,
     CLASSIFICATION,
@@ -37,4 +38,4 @@ from fastboot._outcomes.rates import (
 )
 from fastboot._outcomes.recalibration import CalibrationFit, Prior, Recalibration
 from fastboot._outcomes.regression import Regression, quantities
-from fastboot._outcomes.survival import FEW_AT_HORIZON, Horizon, Survival, require_follow_up, usual_horizon
+from fastboot._outcomes.survival import Survival

@@ -22,14 +22,15 @@ from fastboot._outcomes.event_words import names_censoring
 from fastboot._outcomes.regression import spelt_numbers
 from fastboot.exceptions import InputError, InputTypeError
 
-_MICROSECONDS_A_DAY = 86_400e6
-
 
 def as_days(times: Array) -> Doubles:
     """Numbers as they are, durations in days, and dates in days from 1970."""
     if times.dtype.kind not in "mM":
         return np.asarray(times, np.float64)
-    return np.asarray(times).astype(f"{times.dtype.kind}8[us]").astype(np.int64) / _MICROSECONDS_A_DAY
+    days: Doubles = np.asarray(times).astype(f"{times.dtype.kind}8[us]").view("m8[us]") / np.timedelta64(
+        1, "D"
+    )
+    return days
 
 
 def _read_times(name: str, values: VectorLike, n_rows: int | None = None) -> Array:

@@ -10,11 +10,12 @@ from fastboot._checks import choice
 from fastboot._outcomes.classification import Classification
 from fastboot._outcomes.costs import Costs
 from fastboot._outcomes.follow_up import as_surv, is_censored
+from fastboot._outcomes.horizon import Horizon
 from fastboot._outcomes.labels import in_one_spelling
 from fastboot._outcomes.outcome import Outcome
 from fastboot._outcomes.rates import Amount, Count
 from fastboot._outcomes.regression import Regression, quantities, spelt_numbers
-from fastboot._outcomes.survival import Horizon, Survival
+from fastboot._outcomes.survival import Survival
 from fastboot.exceptions import InputError
 
 OUTCOMES: dict[str, type[Outcome]] = {

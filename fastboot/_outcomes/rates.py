@@ -25,6 +25,7 @@ from fastboot._arrays import (
     not_negative,
 )
 from fastboot._npz import Checked, require
+from fastboot._outcomes.follow_up import as_days
 from fastboot._outcomes.outcome import MeasureUse, Outcome, Wording
 from fastboot._outcomes.recalibration import CalibrationFit, Prior, Recalibration
 from fastboot._outcomes.regression import quantile_strata, quantities
@@ -62,7 +63,7 @@ def read_exposure(exposure: VectorLike, n_rows: int) -> Doubles:
     """One number may serve all rows. Durations are in days."""
     name = described("exposure", exposure)
     if getattr(getattr(exposure, "dtype", None), "kind", "") == "m":
-        exposure = np.asarray(exposure) / np.timedelta64(1, "D")
+        exposure = as_days(np.asarray(exposure))
     if isinstance(exposure, int | float | np.number):
         exposure = np.full(n_rows, exposure)
     return not_negative(name, quantities(name, as_vector(name, exposure, n_rows)))

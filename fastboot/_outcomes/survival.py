@@ -6,7 +6,6 @@ the probabilities of `Hazards`.
 
 from __future__ import annotations
 
-import datetime
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -25,6 +24,14 @@ from fastboot._outcomes.event_words import names_censoring
 from fastboot._outcomes.events import MOST_CAUSES, EventCodes, coding_warnings, competing_labels, read_events
 from fastboot._outcomes.follow_up import Surv, as_days, as_surv
 from fastboot._outcomes.hazards import HazardCalibration, Hazards
+from fastboot._outcomes.horizon import (
+    FEW_AT_HORIZON,
+    Horizon,
+    default_horizon,
+    read_horizon,
+    require_event_free,
+    require_follow_up,
+)
 from fastboot._outcomes.logits import logits_of
 from fastboot._outcomes.new_events import read_new_events
 from fastboot._outcomes.outcome import MeasureUse, Outcome, Wording
@@ -33,9 +40,7 @@ from fastboot._outcomes.time_scale import TimeScale
 from fastboot._text import Serious
 from fastboot.exceptions import InputError
 
-Horizon = float | datetime.timedelta | datetime.date | np.timedelta64 | np.datetime64 | None
 _RECORD = [("time", np.float64), ("event", np.int32), ("stratum", np.int32)]
-FEW_AT_HORIZON = 10
 _REPORTED = (
     "c_index",
     "uno_c",
@@ -66,60 +71,6 @@ def _days(y: Surv, origin: float | None) -> Doubles:
             f"{y._time_name} is before the start of follow-up in row {early[0]} (counting from 0)"
         )
     return days - origin
-
-
-def usual_horizon(times: Doubles) -> float:
-    """The median of these times of events, as a round number."""
-    median = float(np.median(times)) or float(times.max())
-    rounded = float(f"{median:.1e}")
-    return rounded if times.min() <= rounded <= times.max() else median
-
-
-def _default_horizon(times: Doubles, events: Integers) -> float:
-    horizon, last = usual_horizon(times[events == 1]) or float(times.max()), float(times.max())
-    if horizon < last or (events != 1).any() or times.min() == last:
-        return horizon
-    # Every row has the event by then.
-    return float(times[times < last].max()) or last / 2
-
-
-def _require_event_free(times: Doubles, events: Integers, horizon: float, name: str) -> None:
-    if (events != 1).any() or horizon < times.max():
-        return
-    remedy = (
-        f"give an earlier one, below {times.max():g}"
-        if times.min() < times.max()
-        else f"no earlier one would do, as {name} is {times.max():g} in every row"
-    )
-    raise InputError(f"every row has the event by the horizon of {horizon:g}, so all risks are 1; {remedy}")
-
-
-def read_horizon(horizon: Any, origin: float | None, in_days: bool, name: str = "horizon") -> float:
-    """A duration is in days, as times of that kind are."""
-    if isinstance(horizon, datetime.timedelta | np.timedelta64):
-        if not in_days:
-            raise InputError(
-                f"{name} is a duration, but the times are numbers in a unit that is not known; give a plain number "
-                "in that unit"
-            )
-        # Only `astype` turns months and years into days.
-        unit = None if isinstance(horizon, np.timedelta64) else "m8[us]"
-        horizon = float(as_days(np.array(horizon, unit)))
-    elif isinstance(horizon, datetime.date | np.datetime64):
-        if origin is None:
-            raise InputError(f"{name} is a date, but the times are not; give a length of time")
-        horizon = float(as_days(np.array(horizon, "M8[us]"))) - origin
-    return real_number(name, horizon, at_least=0)
-
-
-def require_follow_up(targets: Array, horizon: float, name: str) -> None:
-    """A Kaplan-Meier curve says nothing after its last row."""
-    last = targets["time"].max()
-    if horizon > last:
-        raise InputError(
-            f"the horizon of {horizon:g} is beyond follow-up, as {name} ends at {last:g}; give a horizon within it, in "
-            "the same unit"
-        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,7 +131,7 @@ class Survival(Outcome):
         if not times.any():
             raise InputError(f"{y._time_name} is 0 in every row, so there is no follow-up")
         if horizon is None:
-            horizon = _default_horizon(times, events)
+            horizon = default_horizon(times, events)
         horizon = real_number("horizon", read_horizon(horizon, origin, y._in_days), above=0)
         require_follow_up(counted, horizon, y._time_name)
         if horizon < (first := times[events == 1].min()):
@@ -188,7 +139,7 @@ class Survival(Outcome):
                 f"there are no events by the horizon of {horizon:g}, as the first is at {first:g} in {y._time_name}; "
                 "give a later horizon, in the same unit"
             )
-        _require_event_free(times, events, horizon, y._time_name)
+        require_event_free(times, events, horizon, y._time_name)
         scale = TimeScale.of(times, events > 0, weights, horizon)
         at_horizon, end = scale.at(np.array([horizon, scale.end]))
         hazards = Hazards.of(scale.at(times), events, at_horizon, end)
