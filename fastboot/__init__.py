@@ -1,6 +1,7 @@
 """Make a model of a table, with the evidence to defend it.
 
 Start with `tune`, which gives a `Model`. `validate` judges that on later rows, and `explain` says what drives it.
+Once it is in use, `monitor` watches its rows for drift, and `Model.recalibrate` moves it to a new population.
 The outcome may be classes, a quantity, a count or an amount with exposure, or a censored time as a `Surv`.
 To study one learner, describe it as a `Learner`: `assess` and `compare` estimate its scores, `fit` trains it once, and
 `fit_networks` trains it on each of thousands of resamples.
@@ -35,7 +36,7 @@ from fastboot.explanation import explain
 from fastboot.network import Network
 from fastboot.theory import optimal_proportions
 from fastboot.tuning import tune
-from fastboot.validation import validate
+from fastboot.validation import monitor, validate
 
 if TYPE_CHECKING:
     from fastboot import deployment, experiments, plots, report, structure, tables
@@ -62,6 +63,7 @@ __all__ = [
     "fit_networks",
     "load",
     "measures",
+    "monitor",
     "objectives",
     "optimal_proportions",
     "plots",

@@ -1,16 +1,22 @@
-"""The outcomes and weights of new rows, read for `validate` and `explain` as training read its own."""
+"""The outcomes, weights and groups of new rows, read for a finished model as training read its own."""
 
+from __future__ import annotations
+
+from collections.abc import Collection
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fastboot._arrays import Array, Doubles, Flags, as_vector, row_weights
-from fastboot._data import Columns, exposure_of, remembered_column, target_codes
-from fastboot._model.model import Model
+from fastboot._arrays import Array, Doubles, Flags, as_vector, group_numbers, row_weights
+from fastboot._data import Columns, Features, by_position, exposure_of, remembered_column, target_codes
 from fastboot._outcomes import Survival, class_number
 from fastboot._text import Serious, counted, joined
 from fastboot.exceptions import InputError
+
+if TYPE_CHECKING:
+    from fastboot._model.model import Model
 
 # The largest error of training is only a rough bound on those of new rows.
 _SLACK = 1.25
@@ -54,6 +60,27 @@ def read_weights(model: Model, columns: Columns, sample_weight: Any) -> Doubles:
         return row_weights(cells, columns.n_rows)
     except (TypeError, ValueError) as error:
         raise type(error)(f"the column {name!r} weights the rows, as in training, but {error}") from None
+
+
+def read_features(model: Model, columns: Columns, extra: Collection[int]) -> Features:
+    """A model that was fitted to an array takes columns by position, so those in `extra` may have to go."""
+    X = columns.source
+    if columns.n_columns > len(model.columns) and not (columns.is_frame and model._coding.by_name):
+        if columns.is_frame and set(model.columns) <= set(columns.names):
+            kept = [columns.names.index(name) for name in model.columns]
+        else:
+            kept = [position for position in range(columns.n_columns) if position not in extra]
+        if len(kept) == len(model.columns):
+            X = by_position(X)[:, kept]
+    return model._features(X)
+
+
+def read_groups(model: Model | None, columns: Columns, groups: Any) -> NDArray[np.int32] | None:
+    """Those that are given, or else training's column of subjects, if it tells these rows apart."""
+    if groups is None and model is not None:
+        with suppress(TypeError, ValueError):
+            return group_numbers(remembered_column(columns, model._coding.group_column), columns.n_rows)
+    return group_numbers(groups, columns.n_rows)
 
 
 def coded_outcomes(model: Model, y: Array) -> Flags:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastboot._arrays import Array, Doubles, VectorOrName
+from fastboot._arrays import Array, Doubles, VectorLike, VectorOrName
 from fastboot._cells import Spelling
 from fastboot._checks import real_number, whole_number
 from fastboot._codes import StopFlag
@@ -15,7 +15,9 @@ from fastboot._data import (
     Coding,
     ErrorSummary,
     Features,
+    RecalibrationRecord,
     SingleRowEncoder,
+    TableLike,
     TrainingRanges,
     exposure_of,
     warn_of_data,
@@ -24,10 +26,11 @@ from fastboot._files import PathLike
 from fastboot._model.extrapolation import Extrapolation
 from fastboot._model.perturber import Perturber
 from fastboot._model.predictor import Predictor
+from fastboot._model.recalibration.recalibrate import recalibrated
 from fastboot._model.row import RowsLike, read_rows
 from fastboot._model.row_average import RowAverage
 from fastboot._model.shapley.contributions import Shapley
-from fastboot._outcomes import Horizon, Survival, read_exposure
+from fastboot._outcomes import Horizon, Proportions, Survival, read_exposure
 from fastboot._parallel import Execution
 from fastboot._storage import MODEL_FORMAT, Provenance, StoredModel, write_onnx
 from fastboot._text import counted
@@ -106,7 +109,8 @@ class Model(Predictor):
     _provenance: Provenance = field(default_factory=Provenance)
 
     def __repr__(self) -> str:
-        return f"<Model: {self.task} on {counted(len(self.columns), 'column')}, {self._made_of()}>"
+        changes = "".join(f"; {record._brief}" for record in self.recalibrations)
+        return f"<Model: {self.task} on {counted(len(self.columns), 'column')}, {self._made_of()}{changes}>"
 
     def _made_of(self, kind: str = "fit") -> str:
         return self._blend.describe(kind)
@@ -120,7 +124,9 @@ class Model(Predictor):
         """
         if len(families := self._blend.families) == 1:
             return [(1.0, self)]
-        provenance = Provenance(self._provenance.summaries, digest=self._provenance.digest)
+        provenance = self._provenance._replace(
+            measure=None, estimate=None, interval=None, score_summary=None, errors=None
+        )
         return [(share, replace(self, _blend=family, _provenance=provenance)) for share, family in families]
 
     @property
@@ -426,6 +432,83 @@ class Model(Predictor):
         if decision and not decision.is_binary:
             return baselines.copy()
         return float(baselines[decision.positive if decision else 0])
+
+    def recalibrate(
+        self,
+        X: TableLike,
+        y: VectorLike,
+        *,
+        slope: bool = True,
+        exposure: VectorOrName | None = None,
+        prevalence: Proportions | None = None,
+        positive: Any = None,
+        sample_weight: VectorOrName | None = None,
+        groups: VectorOrName | None = None,
+        copies: str = "auto",
+        progress: bool = False,
+    ) -> Model:
+        """Return a new model for the population of these rows, with its calibration intercept and slope refitted.
+
+        The log odds, the logarithm of the rate or hazard, or the quantity becomes intercept + slope x the old one, by
+        maximum likelihood. This model is left as it is. The new one's `recalibrations` say what was changed.
+
+        Parameters
+        ----------
+        X : data frame or array of shape (n_rows, n_columns)
+            Rows that the model was not trained on, with its columns.
+        y : array of shape (n_rows,)
+            Their labels or values, or a `Surv`.
+        slope : bool, default True
+            False moves only the level. So does True, with a warning, if the rows cannot tell a slope.
+        exposure : str or array of shape (n_rows,), optional
+            For a count or an amount. The default is the column of `X` that gave it in training.
+        prevalence : dict, optional
+            ``{label: share}`` in the new population, if the rows were sampled by class. By default their own shares
+            count, whatever prevalence `tune` was given.
+        positive : label, optional
+            For a survival model, the label of the event, if these rows are not coded as in training.
+        sample_weight, groups : array of shape (n_rows,) or str, optional
+            Each row's sampling weight and subject, as in `fastboot.validate`.
+        copies : {"auto", "together", "apart"}, default "auto"
+            As in `fastboot.validate`. "apart" takes rows that equal those of training for different cases.
+        progress : bool, default False
+            Whether to show progress on stderr.
+
+        Returns
+        -------
+        Model
+            A threshold that was given or follows from costs stays, and one that was tuned is tuned again. Prediction
+            intervals, and the reference for drift, come from these rows.
+
+        Raises
+        ------
+        ValueError
+            With under 5 events, or rows of some class. If the slope is not positive. For rows of training that
+            `fastboot.validate` would refuse.
+
+        Warns
+        -----
+        EstimateWarning
+            With under 100 events, or if something could not be refitted.
+
+        Examples
+        --------
+        >>> import fastboot as fb
+        >>> loans = fb.tables.example_table(n_rows=4000)
+        >>> X, y = loans.X, loans.y
+        >>> model = fb.fit(X[:2000], y[:2000], fb.Learner(fb.Network(hidden=())))
+        >>> moved = model.recalibrate(X[2000:], y[2000:], slope=False, prevalence={"default": 0.02})
+        >>> change = moved.recalibrations[-1]
+        >>> change.slope, round(change.mean_after, 3)
+        (1.0, 0.02)
+        """
+        vectors = {"y": y, "exposure": exposure, "sample_weight": sample_weight, "groups": groups}
+        return recalibrated(self, X, vectors, slope, prevalence, positive, copies, progress)
+
+    @property
+    def recalibrations(self) -> tuple[RecalibrationRecord, ...]:
+        """What each call of `recalibrate` changed, as a tuple of `RecalibrationRecord` with the latest last."""
+        return self._provenance.recalibrations
 
     def to_onnx(self, path: PathLike) -> None:
         """Write the whole model, from the table's own columns to the decision, as an ONNX graph.

@@ -138,6 +138,11 @@ class Classification(Outcome):
         """The probability of the positive class, or the highest of many."""
         return predictions[:, self.decision.positive] if self.decision.is_binary else predictions.max(axis=1)
 
+    @property
+    def headline_name(self) -> str:
+        label = self.positive_label
+        return "probability of the most likely class" if label is None else f"probability of {label!r}"
+
     def observed(self, targets: Array) -> Array:
         return targets == self.decision.positive
 

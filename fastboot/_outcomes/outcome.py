@@ -139,6 +139,11 @@ class Outcome(ABC):
         return self.words.prediction
 
     @property
+    def headline_name(self) -> str:
+        """That of `headline`."""
+        return self.prediction_name
+
+    @property
     def summary(self) -> str:
         """What is modelled, if the name of the task leaves that open."""
         return ""
@@ -267,6 +272,10 @@ class Outcome(ABC):
 
     @abstractmethod
     def recalibrated(self, predictions: Doubles, recalibration: Recalibration) -> Doubles: ...
+
+    def widened(self, targets: Array) -> Self:
+        """With limits on its predictions that also suit the `targets` of a new population."""
+        return self
 
     def scaling(self, factor: float) -> Recalibration:
         """That which multiplies a quantity's predictions by `factor`."""

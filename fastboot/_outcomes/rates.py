@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -198,6 +198,12 @@ class Rate(Outcome):
 
     def recalibrated(self, predictions: Doubles, recalibration: Recalibration) -> Doubles:
         return self.predictions(recalibration.slope * self.outputs(predictions) + recalibration.intercepts)
+
+    def widened(self, targets: Array) -> Self:
+        """The gamma deviance also gives way to Tweedie's if the new amounts have zeros."""
+        new = self.read(targets["total"], targets["exposure"])[0]
+        limits = min(self.limits[0], new.limits[0]), max(self.limits[1], new.limits[1])
+        return replace(self, power=min(self.power, new.power), limits=limits)
 
     def scaling(self, factor: float) -> Recalibration:
         return Recalibration(1.0, np.log([factor]))

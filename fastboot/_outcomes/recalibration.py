@@ -7,7 +7,7 @@ doubt. Each outcome gives the likelihood. Arrays have the rows last, since NumPy
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ import numpy as np
 from fastboot._arrays import Doubles, Indices, Integers
 from fastboot._outcomes.logits import as_outputs
 
-_MOST_STEPS, _MOST_HALVINGS = 40, 8
+_MOST_STEPS, _MOST_HALVINGS = 40, 30
 # In log-likelihood. A step that promises less is a small fraction of a standard error.
 _TOLERANCE = 1e-4
 
@@ -33,8 +33,10 @@ class Recalibration:
     smoothing: Doubles | float = 0.0
 
     def followed_by(self, later: Recalibration) -> Recalibration:
-        return replace(
-            self, slope=later.slope * self.slope, intercepts=later.slope * self.intercepts + later.intercepts
+        """Smoothing is done once, before either line."""
+        smoothing = self.smoothing if np.any(self.smoothing) else later.smoothing
+        return Recalibration(
+            later.slope * self.slope, later.slope * self.intercepts + later.intercepts, smoothing
         )
 
 
@@ -42,7 +44,7 @@ class Prior(NamedTuple):
     """Standard deviations. That of a quantity's intercept is in units of the typical error."""
 
     log_slope: float
-    intercept: float
+    intercept: float | Doubles
 
 
 class CalibrationFit(ABC):
@@ -75,7 +77,7 @@ class CalibrationFit(ABC):
         self._precision = np.r_[prior.log_slope, np.full(n_intercepts, prior.intercept)] ** -2.0
         self._set_pivots()
         self._precision *= np.maximum(self._dispersions(units), 1)
-        self._maximise()
+        self.maximise(_TOLERANCE)
 
     @abstractmethod
     def _inverse_link(self, outputs: Doubles) -> Doubles: ...
@@ -115,6 +117,17 @@ class CalibrationFit(ABC):
     def loss_before(self) -> float:
         """The negative log-likelihood of the outputs as they were given, with the prior's penalty."""
         return self._loss(np.zeros_like(self.parameters))[0]
+
+    @property
+    def gain(self) -> float:
+        """In log-likelihood, over the outputs as they were given: half the square of the step, in standard errors."""
+        return self.loss_before - self._loss(self.parameters)[0]
+
+    def log_slope_error(self, units: Integers) -> float:
+        """The standard error, widened where a group's rows err together."""
+        information = self._derivatives(self._means(self.parameters), slice(None))[1]
+        variance = np.linalg.inv(information + np.diag(self._precision))[0, 0]
+        return float(np.sqrt(abs(variance) * max(self._dispersions(units)[0], 1)))
 
     def cross_fitted(self, folds: Indices, is_forward: bool, keeps_level: bool) -> Doubles:
         """Return each row's prediction under a fit to the other folds or, if `is_forward`, to the earlier ones.
@@ -182,14 +195,14 @@ class CalibrationFit(ABC):
         clustered = np.array([np.square(np.bincount(units, term)).sum() for term in terms])
         return clustered * n_units / max(n_units - 1, 1) / np.maximum(np.square(terms).sum(axis=1), 1e-300)
 
-    def _maximise(self) -> None:
+    def maximise(self, tolerance: float) -> None:
         """Fisher scoring, with steps halved until they help."""
         loss, means = self._loss(self.parameters)
         for _ in range(_MOST_STEPS):
             gradient, information = self._derivatives(means, slice(None))
             gradient -= self._precision * (self.parameters - self._prior_mean)
             step = np.linalg.solve(information + np.diag(self._precision), gradient)
-            if not (step * gradient).sum() > _TOLERANCE:
+            if not (step * gradient).sum() > tolerance:
                 return
             step /= max(1, abs(step[0]))
             for _ in range(_MOST_HALVINGS):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -132,6 +132,10 @@ class Regression(Outcome):
 
     def recalibrated(self, predictions: Doubles, recalibration: Recalibration) -> Doubles:
         return (recalibration.slope * predictions + recalibration.intercepts[0]).clip(*self.bounds)
+
+    def widened(self, targets: Array) -> Self:
+        (low, high), (new_low, new_high) = self.bounds, self.read(targets)[0].bounds
+        return replace(self, bounds=(min(low, new_low), max(high, new_high)))
 
     @property
     def default_measures(self) -> Mapping[MeasureUse, tuple[str, ...]]:

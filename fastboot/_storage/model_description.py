@@ -10,7 +10,16 @@ from msgspec import Meta, Struct
 
 from fastboot._arrays import MAX_COLUMNS, MAX_LAYERS
 from fastboot._cells import Spelling
-from fastboot._data import DATE, MOST_LEVELS, MOST_RAMPS, Clock, ColumnCode, ColumnSummary, ErrorSummary
+from fastboot._data import (
+    DATE,
+    MOST_LEVELS,
+    MOST_RAMPS,
+    Clock,
+    ColumnCode,
+    ColumnSummary,
+    ErrorSummary,
+    RecalibrationRecord,
+)
 from fastboot._npz import require
 from fastboot.exceptions import InputError
 
@@ -90,6 +99,11 @@ class ModelEntry(ShapeEntry):
     origin: float | None = None
     in_days: bool = False
     is_named_for_censoring: bool = False
+    rule: Literal["min_risk", "uncorrected", "threshold", "tuned", "constant"] | None = None
+    tuned_for: str | None = None
+    has_prevalence: bool = False
+    recalibrations: tuple[RecalibrationRecord, ...] = ()
+    reference: tuple[ColumnSummary, ...] = ()
 
     def encode(self) -> bytes:
         # The standard library's JSON can hold any name of a column, even one that is not valid Unicode.

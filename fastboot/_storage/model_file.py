@@ -10,7 +10,7 @@ import numpy as np
 
 from fastboot._arrays import MAX_INPUTS
 from fastboot._checks import listing
-from fastboot._data import Coding, ColumnSummary, ErrorSummary, RowDigest
+from fastboot._data import Coding, ColumnSummary, ErrorSummary, RecalibrationRecord, RowDigest
 from fastboot._families import read_ensemble
 from fastboot._npz import Arrays, Checked, require
 from fastboot._outcomes import OUTCOMES
@@ -19,7 +19,7 @@ from fastboot._text import Interval
 from fastboot._training import Blend, Fitted, Member
 from fastboot._version import __version__
 from fastboot.exceptions import InputError
-from fastboot.measures import Rule
+from fastboot.measures import Rule, stored_measure
 
 if TYPE_CHECKING:
     from fastboot._storage.model_description import ModelEntry, ShapeEntry
@@ -43,7 +43,12 @@ _OF_CODING = (
 
 
 class Provenance(NamedTuple):
-    """What a model records of its training and of its estimated score. Version 1 held none of it."""
+    """What a model records of its training and of its estimated score. Version 1 held none of it.
+
+    has_prevalence: whether its probabilities are for a stated prevalence, and not for the class shares of its rows.
+    recalibrations, recalibration_digests: one of each for each call of `Model.recalibrate`.
+    reference: the columns of the latest of those, which then take the place of `summaries` in measuring drift.
+    """
 
     summaries: tuple[ColumnSummary, ...] = ()
     measure: str | None = None
@@ -52,10 +57,14 @@ class Provenance(NamedTuple):
     score_summary: ColumnSummary | None = None
     errors: ErrorSummary | None = None
     digest: RowDigest | None = None
+    has_prevalence: bool = False
+    recalibrations: tuple[RecalibrationRecord, ...] = ()
+    recalibration_digests: tuple[RowDigest, ...] = ()
+    reference: tuple[ColumnSummary, ...] = ()
 
 
-# The digest is too long for JSON, and is an array.
-_DESCRIBED = tuple(name for name in Provenance._fields if name != "digest")
+# A digest is too long for JSON, and is an array.
+_DESCRIBED = tuple(name for name in Provenance._fields if "digest" not in name)
 
 
 class StoredModel(NamedTuple):
@@ -91,11 +100,15 @@ def model_arrays(model: StoredModel) -> Arrays:
         fields |= {
             "probabilities": bool(rule.probabilistic),
             "decision": "least_cost" if rule.by_risk else "largest",
+            "rule": rule.name,
+            "tuned_for": rule.measure.name if rule.measure else None,
         }
         arrays |= {"classes": outcome.decided_classes, "shift": rule.shifts[0]}
     arrays |= outcome_arrays
     if provenance.digest is not None:
         arrays["digest"] = provenance.digest.to_array()
+    for number, digest in enumerate(provenance.recalibration_digests):
+        arrays[f"recalibration_{number}.digest"] = digest.to_array()
     description = ModelEntry(
         written_by=__version__,
         seed=int(seed),
@@ -130,14 +143,21 @@ def model_from(arrays: Checked, version: int) -> StoredModel:
         members.append(Member(shape.family, share, Fitted(ensemble, rule.corrected(offsets))))
     require(math.isclose(sum(member.share for member in members), 1), "its members' shares do not sum to 1")
     digest = RowDigest.from_array(arrays.array("digest", np.uint8, None)) if description.has_digest else None
+    later_digests = tuple(
+        RowDigest.from_array(arrays.array(f"recalibration_{number}.digest", np.uint8, None))
+        for number in range(len(description.recalibrations))
+    )
     require(not arrays.unread, f"it has arrays that do not belong: {listing(sorted(arrays.unread))}")
-    require(len(description.summaries) in (0, len(coding.columns)), "it has not a summary for each column")
+    for summaries in (description.summaries, description.reference):
+        require(len(summaries) in (0, len(coding.columns)), "it has not a summary for each column")
     if (errors := description.errors) is not None:
         has_columns = all(factor.column < len(coding.columns) for factor in errors.factors)
         require(
             has_columns and (description.summaries or not errors.extrapolates), "its errors are not valid"
         )
-    provenance = Provenance(**{name: getattr(description, name) for name in _DESCRIBED}, digest=digest)
+    described = {name: getattr(description, name) for name in _DESCRIBED}
+    provenance = Provenance(**described, digest=digest, recalibration_digests=later_digests)
+    rule = replace(rule, name=description.rule or rule.name, measure=stored_measure(description.tuned_for))
     return StoredModel(Blend(tuple(members)), rule, coding, description.seed, provenance)
 
 

@@ -70,7 +70,10 @@ class Fitted(Stacked):
         """Where it can, it becomes part of the fits, so that files, ONNX and contributions need know nothing of it."""
         rule, slope = replace(self.rule, probabilistic=True), recalibration.slope
         if self.ensemble.is_black_box:
-            return Fitted(self.ensemble, rule, recalibration)
+            earlier = self.final_recalibration
+            return Fitted(
+                self.ensemble, rule, earlier.followed_by(recalibration) if earlier else recalibration
+            )
         # The rule goes on adding the same offsets, which tell the mix that each fit was trained on.
         intercepts = recalibration.intercepts + (slope - 1) * rule.offsets
         return Fitted(self.ensemble.rescaled(slope, intercepts), rule)
@@ -143,6 +146,10 @@ class Blend:
 
     def recalibrated(self, recalibration: Recalibration) -> Blend:
         return self._changed(lambda fitted: fitted.recalibrated(recalibration))
+
+    def of_outcome(self, outcome: Outcome) -> Blend:
+        """The same fits, whose predictions are held to the limits of this `outcome`."""
+        return self._changed(lambda fitted: replace(fitted, rule=replace(fitted.rule, outcome=outcome)))
 
     def _changed(self, change: Callable[[Fitted], Fitted]) -> Blend:
         return Blend(tuple(member._replace(fitted=change(member.fitted)) for member in self.members))

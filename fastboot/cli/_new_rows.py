@@ -34,6 +34,7 @@ from fastboot.tables import (
     CATEGORICAL,
     EVENT,
     EXPOSURE,
+    NUMERIC,
     START,
     Format,
     checked_exposure,
@@ -83,9 +84,19 @@ def add_target_and_weights(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--target", metavar="COL", help="the column of outcomes (default: the model's own)")
     add_exposure(parser.add_argument, AS_IN_TRAINING)
     add_event_and_start(parser.add_argument, AS_IN_TRAINING)
+    add_weights(parser)
+
+
+def add_weights(parser: argparse.ArgumentParser) -> None:
     add = parser.add_mutually_exclusive_group().add_argument
     add("--weights", metavar="COL", help="each row's weight (default: the column that weighted training)")
     add("--no-weights", action="store_true", help="count all rows alike, though training was weighted")
+
+
+def add_groups(parser: argparse.ArgumentParser) -> None:
+    """Add what `NewRows.design_columns` reads, beside the weights."""
+    about = "names each row's subject, whose rows are not independent"
+    parser.add_argument("--groups", metavar="COL", help=about + AS_IN_TRAINING)
 
 
 def complete_column(rows: pd.DataFrame, option: str, name: str, advice: str = "; fill or drop them") -> Array:
@@ -119,6 +130,23 @@ class OutcomeColumns(NamedTuple):
     exposure: str | None = None
     event: str | None = None
     start: str | None = None
+
+
+class DesignColumns(NamedTuple):
+    """The names of the columns that say how the rows were sampled."""
+
+    weights: str | None
+    groups: str | None
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        return {
+            name: kind for name, kind in zip(self, (NUMERIC, CATEGORICAL), strict=True) if name is not None
+        }
+
+    def keywords(self, rows: pd.DataFrame) -> dict[str, Any]:
+        groups = None if self.groups is None else complete_column(rows, "--groups", self.groups)
+        return {"sample_weight": weights_in(rows, self.weights), "groups": groups}
 
 
 @dataclass(frozen=True)
@@ -231,6 +259,15 @@ class NewRows:
             f"Rows are weighted by {name!r}, as in training; --no-weights counts them alike.", file=sys.stderr
         )
         return name
+
+    def design_columns(self, args: argparse.Namespace) -> DesignColumns:
+        """Those that the flags name, or else those of training."""
+        if args.groups is not None:
+            groups: str | None = self.column_named("--groups", args.groups)
+        # A file without the subjects of training may well have one row for each.
+        elif (groups := self.model._coding.group_column) and not self.has_column(groups):
+            groups = None
+        return DesignColumns(self.weight_column(args), groups)
 
     def read(self, others: Mapping[str, str] | None = None) -> pd.DataFrame:
         """The model's columns, and then `others`, each with its kind, that are not among them."""

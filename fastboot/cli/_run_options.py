@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -101,3 +102,8 @@ def run_keywords(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
             "executor": executor,
             "checkpoint": checkpoint,
         }
+
+
+def shows_progress() -> bool:
+    """For a command that is usually quick: a terminal gets a bar that vanishes, and a log gets nothing."""
+    return sys.stderr.isatty()

@@ -169,8 +169,7 @@ def _unseen_rows(
     overlap = digest and digest.overlap(model._coding.as_given(features.values[used]), targets[used])
     if not overlap:
         return rows, ()
-    how_many = "all" if overlap.share == 1 else f"about {min(overlap.share, 0.99):.0%} of"
-    seen = f"the model was trained on {how_many} these rows"
+    seen = f"the model was trained on {overlap.in_words} these rows"
     new = rows[np.isin(rows, used[overlap.is_new])]
     if overlap.is_fair and overlap.share < _MOST_OVERLAP and len(new) >= FEWEST_ROWS:
         return new, (Serious(f"{seen}, so importance is measured on {len(new):,} that it surely never saw"),)

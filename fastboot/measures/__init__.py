@@ -201,7 +201,7 @@ from fastboot.measures._combinations import (
 )
 from fastboot.measures._custom import CustomMeasure
 from fastboot.measures._measure import Measure
-from fastboot.measures._parse import MeasureLike, default_measures, get_measure, measure_names
+from fastboot.measures._parse import MeasureLike, default_measures, get_measure, measure_names, stored_measure
 from fastboot.measures._predictions import Predictions
 from fastboot.measures._rates import RatePredictions
 from fastboot.measures._rule import Rule

@@ -6,6 +6,7 @@ import ast
 import difflib
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import pairwise
 
 from fastboot._outcomes import MeasureUse, Outcome
@@ -277,3 +278,10 @@ def default_measures(outcome: Outcome, use: MeasureUse, probabilistic: bool = Tr
     """
     measures = map(get_measure, outcome.default_measures[use])
     return [measure for measure in measures if probabilistic or "probabilities" not in measure.needs]
+
+
+def stored_measure(name: str | None) -> Measure | None:
+    """None for a user's own, which a model keeps only by its name."""
+    with suppress(ValueError):
+        return get_measure(name) if name else None
+    return None

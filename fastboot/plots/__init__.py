@@ -24,6 +24,7 @@ from fastboot.plots._experiments import (
 from fastboot.plots._explanation import MOST_COLUMNS, column_importance, driver_bars, effect_curve
 from fastboot.plots._images import png, svg
 from fastboot.plots._mix import mix_curve
+from fastboot.plots._monitoring import drift_by_period, recalibration_curve, score_by_period
 from fastboot.plots._predictions import (
     MOST_CURVES,
     calibration_curve,
@@ -55,6 +56,7 @@ __all__ = [
     "confusion_matrix",
     "decision_curve",
     "double_lift_chart",
+    "drift_by_period",
     "effect_curve",
     "estimate_methods",
     "kaplan_meier",
@@ -72,8 +74,10 @@ __all__ = [
     "proportion_bars",
     "proportion_bounds",
     "proportion_curve",
+    "recalibration_curve",
     "roc_curve",
     "row_instability",
+    "score_by_period",
     "search_losses",
     "subgroup_scores",
     "symmetry_distinct",

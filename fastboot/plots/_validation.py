@@ -12,7 +12,7 @@ from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures import MeasureLike
 from fastboot.plots._axes import BLUE, GREY, ORANGE, RED, NotApplicable, draw_estimates, finish, list_axes
 from fastboot.plots._text import text
-from fastboot.validation import MODERATE_DRIFT, STRONG_DRIFT, Validation
+from fastboot.validation import MODERATE_DRIFT, STRONG_DRIFT, Monitoring, Validation, reference_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -67,12 +67,12 @@ def subgroup_scores(
 
 
 @shared_parameters()
-def column_drift(checked: Validation, ax: Axes | None = None) -> Axes:
+def column_drift(checked: Validation | Monitoring, ax: Axes | None = None) -> Axes:
     """Plot the population stability index (PSI) of the model's score, and of the 15 columns that have drifted most.
 
     Parameters
     ----------
-    checked : Validation
+    checked : Validation or Monitoring
         Of a model that holds a summary of its training rows, as one of format 1 does not.
     ax
 
@@ -80,7 +80,9 @@ def column_drift(checked: Validation, ax: Axes | None = None) -> Axes:
     -------
     matplotlib.axes.Axes
     """
-    if _require_validation(checked)._model is None:
+    if (
+        model := (checked if isinstance(checked, Monitoring) else _require_validation(checked))._model
+    ) is None:
         raise NotApplicable("column_drift needs a model, but only predictions were given")
     if not (drifts := checked._drifts):
         raise NotApplicable(
@@ -97,7 +99,7 @@ def column_drift(checked: Validation, ax: Axes | None = None) -> Axes:
     ax.plot([drift.noise for drift in shown], ticks, "|", color="black", label="upper limit of chance")
     ax.axvline(MODERATE_DRIFT, color=GREY, linestyle=":", linewidth=1, label="moderate")
     ax.axvline(STRONG_DRIFT, color=GREY, linestyle="--", linewidth=1, label="strong")
-    title = "Drift since training"
+    title = f"Drift since {reference_name(model)}"
     if len(columns) < len(drifts):
         title += f"\nthe {len(columns)} highest of {len(drifts):,} columns"
     return finish(ax, title=title, xlabel="Population stability index (PSI)")

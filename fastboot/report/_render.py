@@ -11,6 +11,7 @@ from fastboot._inference import INTERVAL_LABEL
 from fastboot._text import counted, expected, number, printable
 from fastboot._version import __version__
 from fastboot.report import _tables, _wording
+from fastboot.report._bin_tables import bin_tables
 from fastboot.tuning import describe_model
 
 
@@ -38,6 +39,7 @@ def _environment() -> Any:
     environment.filters["commas"] = "{:,}".format
     environment.globals.update(
         {helper.__name__: helper for helper in (counted, describe_model, expected, html_table, number)},
+        bin_tables=bin_tables,
         draw=_draw,
         plots=plots,
         tables=_tables,

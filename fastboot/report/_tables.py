@@ -15,7 +15,7 @@ from fastboot.plots import NotApplicable, shown_classes
 from fastboot.report._wording import listed
 from fastboot.theory import OptimalProportions
 from fastboot.tuning import Tuned
-from fastboot.validation import Validation
+from fastboot.validation import Monitoring, Validation, reference_name
 
 if TYPE_CHECKING:
     from fastboot.tables import Table
@@ -132,8 +132,10 @@ def class_rates(result: Tuned | Validation) -> list[list[str]]:
     return rows
 
 
-def drift(result: Validation) -> Cells:
-    header = ["column", "PSI", "uncorrected PSI", "missing in training", "missing now", "unseen in training"]
+def drift(result: Validation | Monitoring) -> Cells:
+    assert result._model
+    then = reference_name(result._model)
+    header = ["column", "PSI", "uncorrected PSI", f"missing in {then}", "missing now", "unseen in training"]
     rows = []
     for name, column in sorted(result._drifts.items(), key=lambda item: -item[1].psi)[:_MOST_DRIFTS]:
         shares = [f"{share:.1%}" for share in (*column.missing, column.outside)]

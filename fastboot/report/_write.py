@@ -16,7 +16,7 @@ from fastboot.explanation import Explanation
 from fastboot.report._render import render
 from fastboot.theory import OptimalProportions
 from fastboot.tuning import Tuned
-from fastboot.validation import Validation
+from fastboot.validation import Monitoring, RecalibrationRecord, Validation
 
 if TYPE_CHECKING:
     from fastboot.tables import Table
@@ -27,6 +27,8 @@ _JOBS = {
     Assessment: "assess",
     Comparison: "compare",
     Validation: "validate",
+    Monitoring: "monitor",
+    RecalibrationRecord: "recalibrate",
     Explanation: "explain",
     LearningCurve: "learning_curve",
     PermutationTest: "permutation_test",
@@ -55,6 +57,7 @@ def write_report(
     result : object
         What `tune`, `assess`, `compare`, `validate`, `explain`, `learning_curve`, `permutation_test`, `symmetry` or
         `optimal_proportions` returned.
+        It may also be the result of `monitor`, or one of a model's `recalibrations`.
     path : str or path
         The file to write. An earlier one is replaced only by a whole new one.
     table : Table, optional

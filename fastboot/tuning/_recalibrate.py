@@ -11,8 +11,8 @@ import numpy as np
 
 from fastboot._arrays import Doubles, Flags, Indices, Integers
 from fastboot._codes import Purpose
-from fastboot._data import Dataset
 from fastboot._inference import HeldOut
+from fastboot._model import balancing_factor, best_factor, smoothing_for
 from fastboot._outcomes import CalibrationFit, Prior, Recalibration
 from fastboot._parallel import Execution
 from fastboot.measures import Measure, Predictions
@@ -31,14 +31,10 @@ _NEARLY_ALL, _INTERCEPT_IF_ALL_JUDGED = 0.9, 1.0
 _N_FOLDS = 8
 # Past this logarithm of a slope, rescaling each network is no longer the same as rescaling their average.
 _SMALL_STEP, _MOST_RESCALINGS = 0.1, 5
-# The weight of the null model that is mixed into probabilities of 0.
-_SMOOTHING = 0.005
 # In standard errors of the mean residual.
 _CLEARLY_BIASED = 4
 # A family that keeps more of its loss through recalibration had a fair chance of a weight, and could lead only by luck.
 _MENDED = 0.95
-# The logarithms of the factors that are searched. Under log-normal noise of variance v, MAPE's is -1.5 v.
-_LOG_FACTORS = -10.0, 2.0
 
 
 def recalibrate(
@@ -71,8 +67,6 @@ def _scaled_for(measure: Measure, model: TrainedModel, cv: CrossValidation) -> T
     The fits aim at the mean. Under multiplicative noise, RMSLE and MAPE are least at a fixed fraction of that. There is
     no intercept, which would act on a fit's output before it is held at 0, and so not as the held-out rows show.
     """
-    from scipy.optimize import minimize_scalar
-
     held_out, rows = model.held_out, np.flatnonzero(model.held_out.weights)
     outcome, weights = cv.dataset.outcome, held_out.weights[rows]
     targets, predictions = (
@@ -80,27 +74,16 @@ def _scaled_for(measure: Measure, model: TrainedModel, cv: CrossValidation) -> T
         outcome.reported(held_out.scores, cv.dataset.targets)[rows],
     )
 
-    def best_factor(is_used: Flags) -> float:
+    def factor_of(is_used: Flags) -> float:
         used = Predictions(targets[is_used], predictions[None, is_used], weights=weights[is_used])
-
-        def loss(log_factor: float) -> float:
-            return -float(measure.merit(used.replace(scores=np.exp(log_factor) * used.scores))[0])
-
-        best = minimize_scalar(loss, bounds=_LOG_FACTORS, method="bounded", options={"xatol": 1e-7})
-        return float(np.exp(best.x)) if best.fun < loss(0) else 1.0
+        return best_factor(measure, used)
 
     folds = _folds(unit_numbers(cv.dataset.rows)[rows], cv.seed, in_order=cv.dataset.rows.times is not None)
     scores = held_out.scores.copy()
     for fold in np.unique(folds) if folds.any() else ():
-        scores[rows[folds == fold]] *= best_factor(folds != fold)
-    recalibration = outcome.scaling(best_factor(np.ones(len(rows), bool)))
+        scores[rows[folds == fold]] *= factor_of(folds != fold)
+    recalibration = outcome.scaling(factor_of(np.ones(len(rows), bool)))
     return replace(model, held_out=held_out.with_scores(scores), recalibration=recalibration)
-
-
-def balancing_factor(dataset: Dataset, scores: Doubles, weights: Doubles) -> float:
-    """Observed over expected. Only Poisson's deviance is least where that is 1, and only in a converged linear fit."""
-    expected = dataset.outcome.reported(scores, dataset.targets)
-    return float((weights * dataset.rows.screened).sum() / (weights * expected).sum()) or 1.0
 
 
 def _folds(units: Integers, seed: int, in_order: bool) -> Indices:
@@ -153,8 +136,7 @@ class _Recalibrator:
         self._prior = _IF_RANKING if only_ranks else prior
         self._smoothing: Doubles | float = 0.0
         if self._outcome.is_categorical and fitted.ensemble.is_black_box:
-            rules_out_a_class = model.held_out.scores[self._rows].min() < (1e-12 if only_ranks else 1e-290)
-            self._smoothing = (_SMOOTHING if rules_out_a_class else 0.0) * cv.shares.in_use
+            self._smoothing = smoothing_for(model.held_out.scores[self._rows], only_ranks, cv.shares.in_use)
 
     def once(self) -> TrainedModel:
         fit = self._fit(self._model.held_out)

@@ -13,7 +13,7 @@ from fastboot._inference import (
     score_interval,
     warn_of_estimates,
 )
-from fastboot._model import Model
+from fastboot._model import Model, balancing_factor
 from fastboot._parallel import Execution
 from fastboot._storage import Provenance
 from fastboot._text import Interval
@@ -28,7 +28,6 @@ from fastboot.tuning._classes.mixes import MixSweep
 from fastboot.tuning._classes.rules import unused_cost_warnings
 from fastboot.tuning._cross_validation import CrossValidation
 from fastboot.tuning._evidence import Evidence, headline_measures
-from fastboot.tuning._recalibrate import balancing_factor
 from fastboot.tuning._refit import fits_to_every_row, on_all_rows
 from fastboot.tuning._request import TuneRequest, unconstrained
 from fastboot.tuning._result import Tuned, held_out_levels
@@ -61,6 +60,7 @@ def score(
 
     estimate, interval = _corrected_score(selection, winner, cv, request.gains_by_averaging)
     provenance = _provenance(dataset, winner.held_out, measure.name, estimate, interval)
+    provenance = provenance._replace(has_prevalence=request.prevalence is not None)
     fits = winner.model.recalibrated(fits)
     if dataset.outcome.is_balanced and not measure._relative_errors:
         fits = _balanced(fits, dataset, winner.rule, execution)

@@ -11,6 +11,7 @@ import numpy as np
 
 from fastboot._families import PLAIN_TRAINER, NetworkFamily
 from fastboot._inference import HeldOut
+from fastboot._model import MOST_TUNED_CLASSES
 from fastboot._parallel import Execution
 from fastboot._training import Mix, make_recipe
 from fastboot.network import Network
@@ -19,7 +20,6 @@ from fastboot.resampling import Plan
 from fastboot.trainers import Genetic
 from fastboot.tuning._candidates import TrainedModel
 from fastboot.tuning._classes.mixes import MixSweep
-from fastboot.tuning._classes.rules import MOST_TUNED_CLASSES
 from fastboot.tuning._cross_validation import CrossValidation, Setting
 from fastboot.tuning._decide import candidates_of
 from fastboot.tuning._request import TuneRequest

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastboot._arrays import Doubles, Flags, Indices
-from fastboot._data import DATE, Coding, ColumnSummary
-from fastboot._inference import ScoredSample
+from fastboot._arrays import Doubles, Flags, Indices, Integers
+from fastboot._data import DATE, Coding, ColumnSummary, deviance_between
 from fastboot._model import Model
 
 # The customary marks of credit scoring.
@@ -20,13 +19,15 @@ _N_PERMUTATIONS = 400
 # A file of format 2 does not say how many rows it was trained on, so their shares are taken as exact.
 _EXACT_N_ROWS = 1e9
 _TIED_SHARE = 0.01
+# Gaps are news if their share has doubled or has risen by the first of these, and has risen by the second.
+_MANY_MORE_GAPS, _FEWEST_MORE_GAPS = 0.1, 0.01
 
 
 class Drift(NamedTuple):
     """`psi` is the `raw` index less its mean under no drift. `noise` is its critical value, which chance seldom passes.
 
     `missing` is the share of missing cells, then and now. `outside` is the share of rows beyond the range of
-    training, or with a level that it lacked.
+    training, or with a level that it lacked. `shares` are each bin's, then and now.
     """
 
     psi: float
@@ -34,6 +35,8 @@ class Drift(NamedTuple):
     raw: float
     missing: tuple[float, float] = (0, 0)
     outside: float = 0
+    has_new_gaps: bool = False
+    shares: tuple[tuple[float, float], ...] = ()
 
     @property
     def is_clear(self) -> bool:
@@ -42,6 +45,27 @@ class Drift(NamedTuple):
     @property
     def is_strong(self) -> bool:
         return self.is_clear and self.psi > STRONG_DRIFT
+
+
+class _Rows(NamedTuple):
+    """`shares` (n_rows,) sum to 1. `false_alarm` is how often one index of these rows may pass its critical value."""
+
+    shares: Doubles
+    groups: Integers | None
+    false_alarm: float
+
+    @classmethod
+    def of(cls, weights: Doubles, groups: Integers | None, n_indices: int) -> "_Rows":
+        return cls(weights / weights.sum(), groups, min(_FALSE_ALARM, _ANY_FALSE_ALARM / n_indices))
+
+
+def reference_name(model: Model) -> str:
+    """When the rows were seen that drift is measured against."""
+    return "recalibration" if model._provenance.reference else "training"
+
+
+def reference_summaries(model: Model) -> tuple[ColumnSummary, ...]:
+    return model._provenance.reference or model._provenance.summaries
 
 
 def _psi(then: Doubles, now: Doubles, least: float) -> Doubles:
@@ -85,11 +109,12 @@ def _compare(
     move. So if theirs is clearly beyond chance and is the larger, it stands for the column.
     """
     before, after = then * sizes[0], now * sizes[1]
-    whole = _beyond_chance(before, after, false_alarm)
+    shares = tuple(zip(then.tolist(), now.tolist(), strict=True))
+    whole = _beyond_chance(before, after, false_alarm)._replace(shares=shares)
     if not is_number or then.max() <= 0.5:
         return whole
     rest = _beyond_chance(np.delete(before, then.argmax()), np.delete(after, then.argmax()), false_alarm)
-    return rest if rest.is_clear and rest.psi > whole.psi else whole
+    return rest._replace(shares=shares) if rest.is_clear and rest.psi > whole.psi else whole
 
 
 def _bins(summary: ColumnSummary, values: Doubles, *, levels: bool) -> tuple[Indices, Flags]:
@@ -114,8 +139,16 @@ def _has_moved_later(summary: ColumnSummary, days: Doubles) -> bool:
     return bool(np.searchsorted(summary.edges, np.median(days)) >= middle)
 
 
+def _has_new_gaps(then: float, now: float, sizes: tuple[float, float], false_alarm: float) -> bool:
+    from scipy.special import chdtri
+
+    if now - then < max(min(then, _MANY_MORE_GAPS), _FEWEST_MORE_GAPS):
+        return False
+    return bool(deviance_between(then, sizes[0], now, sizes[1]) > chdtri(1, false_alarm))
+
+
 def _of_column(
-    coding: Coding, summaries: tuple[ColumnSummary, ...], index: int, values: Doubles, sample: ScoredSample
+    coding: Coding, summaries: tuple[ColumnSummary, ...], index: int, values: Doubles, rows: _Rows
 ) -> Drift:
     """`values` are all coded columns. Each of a column's special codes is one more bin."""
     code, summary, cells = coding.columns[index], summaries[index], values[:, index]
@@ -125,28 +158,33 @@ def _of_column(
     bins, outside = _bins(summary, cells, levels=code.levels is not None)
     if code.time == DATE and summary.span:
         outside &= cells < summary.span[0]
-    then, gap = np.array([*summary.shares, 0, summary.missing]), len(summary.shares) + 1
+    unknown = max(round(1 - sum(summary.shares) - summary.missing, 9), 0)
+    then, gap = np.array([*summary.shares, unknown, summary.missing]), len(summary.shares) + 1
     for other, derived in enumerate(coding.columns):
         if derived.source == code.name and not derived.is_cycle:
             then = np.append(then, summaries[other].shares[1:])
             then[gap] = max(then[gap] - then[gap + 1 :].sum(), 0) * code.marks_missing
             bins = bins + values[:, other].astype(np.intp)
-    shares = sample.weights / sample.weights.sum()
+    shares, groups, false_alarm = rows
     now = np.bincount(bins, shares, len(then)).astype(np.float64)
     sizes = (
         summary.effective_rows or _EXACT_N_ROWS,
-        ColumnSummary.effective_rows_of(bins, shares, sample.groups),
+        ColumnSummary.effective_rows_of(bins, shares, groups),
     )
-    false_alarm = min(_FALSE_ALARM, _ANY_FALSE_ALARM / len(coding.names))
     found = _compare(then, now, sizes, false_alarm, is_number=code.levels is None)
-    return found._replace(missing=(float(then[gap]), float(now[gap])), outside=float(shares[outside].sum()))
+    missing = float(then[gap]), float(now[gap])
+    has_new_gaps = _has_new_gaps(*missing, sizes, false_alarm)
+    return found._replace(missing=missing, outside=float(shares[outside].sum()), has_new_gaps=has_new_gaps)
 
 
-def column_drifts(model: Model, values: Doubles, sample: ScoredSample) -> dict[str, Drift]:
-    """Of the user's own columns. `values` are the coded rows of the `sample`."""
-    coding, summaries = model._coding, model._provenance.summaries
+def column_drifts(
+    model: Model, values: Doubles, weights: Doubles, groups: Integers | None, n_periods: int = 1
+) -> dict[str, Drift]:
+    """Of the user's own columns, from their coded `values`. Critical values allow for there being `n_periods`."""
+    coding, summaries = model._coding, reference_summaries(model)
+    rows = _Rows.of(weights, groups, len(coding.names) * n_periods)
     names = coding.names if summaries else []
-    return {name: _of_column(coding, summaries, index, values, sample) for index, name in enumerate(names)}
+    return {name: _of_column(coding, summaries, index, values, rows) for index, name in enumerate(names)}
 
 
 def _with_ties_split(summary: ColumnSummary, scores: Doubles, shares: Doubles, now: Doubles) -> Doubles:
@@ -164,18 +202,21 @@ def _with_ties_split(summary: ColumnSummary, scores: Doubles, shares: Doubles, n
     return np.append(np.maximum(np.diff(below, prepend=0, append=1), 0), [0, 0]) if is_tied.any() else now
 
 
-def score_drift(model: Model, scores: Doubles, sample: ScoredSample) -> Drift | None:
-    """`scores` (n_rows,) are the `Outcome.headline` of the `sample`."""
+def score_drift(
+    model: Model, scores: Doubles, weights: Doubles, groups: Integers | None, n_periods: int = 1
+) -> Drift | None:
+    """`scores` (n_rows,) are the rows' `Outcome.headline`."""
     stored = model._provenance
     if (summary := stored.score_summary) is None:
         return None
-    (bins, outside), shares = _bins(summary, scores, levels=False), sample.weights / sample.weights.sum()
+    shares, _, false_alarm = _Rows.of(weights, groups, n_periods)
+    bins, outside = _bins(summary, scores, levels=False)
     then = np.array([*summary.shares, 0, 0])
     now = np.bincount(bins, shares, len(then)).astype(np.float64)
     if stored.measure is not None:
         now = _with_ties_split(summary, scores, shares, now)
     # The score was summed up without the groups, and varies with them no more than the most clustered column does.
-    n_then = min(part.effective_rows or _EXACT_N_ROWS for part in (summary, *stored.summaries))
-    sizes = n_then, ColumnSummary.effective_rows_of(bins, shares, sample.groups)
-    found = _compare(then, now, sizes, _FALSE_ALARM, is_number=False)
+    n_then = min(part.effective_rows or _EXACT_N_ROWS for part in (summary, *reference_summaries(model)))
+    sizes = n_then, ColumnSummary.effective_rows_of(bins, shares, groups)
+    found = _compare(then, now, sizes, false_alarm, is_number=False)
     return found._replace(outside=float(shares[outside].sum()))

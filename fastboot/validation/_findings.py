@@ -40,21 +40,23 @@ def how_good(
     return text
 
 
-def _worst_first(drifts: Mapping[str, Drift]) -> str:
+def worst_first(drifts: Mapping[str, Drift]) -> str:
     names = sorted(drifts, key=lambda name: -drifts[name].psi)
     text = ", ".join(f"{shortened(name, 40)} ({drifts[name].psi:.2f})" for name in names[:_MOST_NAMED])
     return f"{text} and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else text
 
 
-def how_drifted(drifts: Mapping[str, Drift], of_score: Drift | None) -> str:
+def how_drifted(drifts: Mapping[str, Drift], of_score: Drift | None, reference: str) -> str:
     if not drifts:
         return "Drift is unknown, as the model holds no summary of its training rows."
-    if moved := _worst_first({name: drift for name, drift in drifts.items() if drift.is_clear}):
-        text = f"By the population stability index (PSI), these columns have drifted since training: {moved}."
+    if moved := worst_first({name: drift for name, drift in drifts.items() if drift.is_clear}):
+        text = (
+            f"By the population stability index (PSI), these columns have drifted since {reference}: {moved}."
+        )
     elif min((drift.noise for drift in drifts.values() if drift.noise), default=0) > STRONG_DRIFT:
-        return "There are too few rows to tell whether anything has drifted since training."
+        return f"There are too few rows to tell whether anything has drifted since {reference}."
     else:
-        text = "No column has clearly drifted since training."
+        text = f"No column has clearly drifted since {reference}."
     if of_score is not None:
         drifted = "drifted" if of_score.is_clear else "not clearly drifted"
         text += f" The score has {drifted} (PSI {of_score.psi:.2f})."
@@ -92,13 +94,13 @@ def score_warnings(sample: ScoredSample, performance: Performance) -> Iterator[s
         )
 
 
-def drift_warnings(drifts: Mapping[str, Drift], lacks_costs: bool) -> Iterator[str]:
+def drift_warnings(drifts: Mapping[str, Drift], lacks_costs: bool, reference: str) -> Iterator[str]:
     if not drifts:
         stored, given = (" or costs", " or cost") if lacks_costs else ("", "")
         yield f"no drift{given} is given: like files of format 1, the model holds no summary of training{stored}"
-    if moved := _worst_first({name: drift for name, drift in drifts.items() if drift.is_strong}):
+    if moved := worst_first({name: drift for name, drift in drifts.items() if drift.is_strong}):
         yield Serious(
-            f"these rows differ strongly from those of training, by the population stability index of {moved}"
+            f"these rows differ strongly from those of {reference}, by the population stability index of {moved}"
         )
     outside = [
         name for name, drift in drifts.items() if drift.outside > _MANY_OUTSIDE and drift.psi > drift.noise

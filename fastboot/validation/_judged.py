@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastboot._arrays import Array, Doubles, row_weights, without_unit
-from fastboot._data import Coding, Columns, Features, NamedColumns, by_position, read_dataset
-from fastboot._model import Model, read_labelled
+from fastboot._data import Coding, Columns, Features, NamedColumns, read_dataset
+from fastboot._model import Model, read_features, read_labelled
 from fastboot._outcomes import Costs, Horizon, Survival, read_targets, require_follow_up
 from fastboot._quiet import ignoring
 from fastboot.exceptions import DataWarning, InputError
@@ -40,19 +40,6 @@ class AboutY(NamedTuple):
     task: str
     costs: Costs
     positive: Any
-
-
-def read_features(model: Model, columns: Columns, extra: Collection[int]) -> Features:
-    """A model that was fitted to an array takes columns by position, so those in `extra` may have to go."""
-    X = columns.source
-    if columns.n_columns > len(model.columns) and not (columns.is_frame and model._coding.by_name):
-        if columns.is_frame and set(model.columns) <= set(columns.names):
-            kept = [columns.names.index(name) for name in model.columns]
-        else:
-            kept = [position for position in range(columns.n_columns) if position not in extra]
-        if len(kept) == len(model.columns):
-            X = by_position(X)[:, kept]
-    return model._features(X)
 
 
 def judged_model(

@@ -54,7 +54,7 @@ def column_positions(by: Any, columns: Columns) -> dict[Any, int]:
     return {plain(name): columns.names.index(str(name)) for name in names}
 
 
-def _number(value: float) -> float:
+def plain_number(value: float) -> float:
     return int(value) if float(value).is_integer() and abs(value) < 2**53 else float(value)
 
 
@@ -70,27 +70,32 @@ def _edge_names(edges: Doubles, time: str | None) -> list[str]:
     if time == DATE:
         moments = np.round(edges * 86_400).astype("datetime64[s]")
         return np.datetime_as_string(moments, "s" if (edges % 1).any() else "D").tolist()
-    texts = ([str(_number(float(f"{edge:.{digits}g}"))) for edge in edges] for digits in range(4, 18))
+    texts = ([str(plain_number(float(f"{edge:.{digits}g}"))) for edge in edges] for digits in range(4, 18))
     distinct = next(names for names in texts if len(set(names)) == len(names))
     return [f"{name} days" for name in distinct] if time else distinct
+
+
+def bin_names(edges: Doubles, time: str | None) -> list[str]:
+    """One more than the `edges`, of which there must be some."""
+    texts = _edge_names(edges, time)
+    between = [f"over {low} to {high}" for low, high in pairwise(texts)]
+    return [f"up to {texts[0]}", *between, f"over {texts[-1]}"]
 
 
 def _by_number(values: Doubles, time: str | None) -> tuple[list[Any], Integers]:
     """The subgroups' names, and each row's index among them: a few values each alone, and more by quartile."""
     present = values[~np.isnan(values)]
     if len(edges := np.unique(present)) <= _MOST_VALUES:
-        names: list[Any] = _edge_names(edges, time) if time else list(map(_number, edges))
+        names: list[Any] = _edge_names(edges, time) if time else list(map(plain_number, edges))
     else:
         last = edges[-2]
         edges = np.quantile(present, np.arange(1, _N_BINS) / _N_BINS, method="inverted_cdf")
         edges = np.unique(np.minimum(edges, last))
-        texts = _edge_names(edges, time)
-        between = [f"over {low} to {high}" for low, high in pairwise(texts)]
-        names = [f"up to {texts[0]}", *between, f"over {texts[-1]}"]
+        names = bin_names(edges, time)
     return names, np.where(np.isnan(values), -1, np.searchsorted(edges, values))
 
 
-def _by_level(column: Texts) -> tuple[list[Any], Integers]:
+def by_level(column: Texts) -> tuple[list[Any], Integers]:
     """As `_by_number`, for a categorical column: numbers in their order, and then text in its own."""
     given = [_as_given(level) if level in column.parsed else level for level in column.words]
     names = sorted(set(given), key=lambda name: (isinstance(name, str), name))
@@ -105,20 +110,26 @@ def split_rows(columns: Columns, position: int, rows: Indices) -> dict[Any, Indi
         names, indices = _by_number(column[rows], None)
         names = list(map(bool, names)) if columns.is_boolean(position) else names
     elif isinstance(column, Texts):
-        names, indices = _by_level(column)
+        names, indices = by_level(column)
         indices = indices[rows]
     else:
         names, indices = _by_number(column.days[rows], column.kind)
-    if len(used := np.unique(indices[indices >= 0]).tolist()) > _MOST_SUBGROUPS:
+    return rows_by_name(columns.names[position], names, indices, isinstance(column, Texts), _MOST_SUBGROUPS)
+
+
+def rows_by_name(
+    by: str, names: list[Any], indices: Integers, is_text: bool, most: int
+) -> dict[Any, Indices]:
+    """`indices` (n_rows,) give each row's among the `names`, or -1 for a missing cell of the column `by`."""
+    if len(used := np.unique(indices[indices >= 0]).tolist()) > most:
         raise InputError(
-            f"by names {columns.names[position]!r}, which has {len(used):,} different values; the limit is "
-            f"{_MOST_SUBGROUPS}, so merge some"
+            f"by names {by!r}, which has {len(used):,} different values; the limit is {most}, so merge some"
         )
     found = {names[index]: np.flatnonzero(indices == index) for index in used}
     # The text of one or two rows may be a person's own, and a report must not keep it.
-    texts = [name for name in found if isinstance(column, Texts) and isinstance(name, str)]
+    texts = [name for name in found if is_text and isinstance(name, str)]
     if rare := [found.pop(name) for name in texts if len(found[name]) < 3 or name == RARE]:
         found[RARE] = np.sort(np.concatenate(rare))
     if (indices < 0).any():
-        found[MISSING] = np.union1d(found.get(MISSING, rows[:0]), np.flatnonzero(indices < 0))
+        found[MISSING] = np.union1d(found.get(MISSING, np.empty(0, np.intp)), np.flatnonzero(indices < 0))
     return found

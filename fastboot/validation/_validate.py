@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from fastboot._arrays import (
     Doubles,
@@ -16,7 +16,6 @@ from fastboot._arrays import (
     VectorLike,
     VectorOrName,
     first_field,
-    group_numbers,
 )
 from fastboot._checks import Seed, seed_from
 from fastboot._data import (
@@ -27,11 +26,10 @@ from fastboot._data import (
     Rows,
     TableLike,
     related_new_rows,
-    remembered_column,
     with_censoring_strata,
 )
 from fastboot._inference import COMPARATOR, MODEL, Score, ScoredSample, score_sample, warn_of_estimates
-from fastboot._model import Fits, Model
+from fastboot._model import Fits, Model, not_recalibrated_on, read_features, read_groups, unseen_rows
 from fastboot._outcomes import Costs, Horizon, Outcome, Rate, Survival
 from fastboot._text import serious_first
 from fastboot.assessment import read_measures
@@ -53,14 +51,14 @@ from fastboot.validation._comparator import (
     model_as_comparator,
     require_same_outcome,
 )
-from fastboot.validation._drift import Drift, column_drifts, score_drift
+from fastboot.validation._drift import Drift, column_drifts, reference_name, score_drift
 from fastboot.validation._findings import drift_warnings, how_drifted, how_good, score_warnings
-from fastboot.validation._judged import AboutY, judged_model, judged_predictions, read_features
+from fastboot.validation._judged import AboutY, judged_model, judged_predictions
 from fastboot.validation._result import Validation
 from fastboot.validation._subgroups import Subgroup, column_positions, split_rows
-from fastboot.validation._training_rows import unseen_rows
 
 _NET_BENEFIT = BuiltinMeasure("net_benefit")
+_APPARENT = "These rows recalibrated the model, so they cannot tell whether it is calibrated on new ones."
 _NO_COSTS = "the model's file, of format 1, did not store its costs"
 
 
@@ -188,6 +186,9 @@ def validate(
     - Otherwise, if enough new rows are among them, a random two thirds of those are scored, and no others.
     - Otherwise they are refused.
 
+    Rows that `Model.recalibrate` used are known too. They are left out if enough others remain. Otherwise they are
+    scored with a warning, as their calibration is right by construction. Drift is measured against the latest of them.
+
     The digest cannot tell one row, so it finds an overlap only from about a fifth of 200 rows, or a twelfth of 1,000.
     Where the columns have so few values that most new rows equal old ones, it knows only the whole table. It does not
     know rows that were edited, or rounded to a few digits. Files of formats 1 and 2 hold no digest.
@@ -240,7 +241,7 @@ def validate(
 
     if has_columns:
         targets = with_censoring_strata(outcome, targets, features, weights)
-    given = Rows(outcome, targets, _groups(fitted, columns, vectors["groups"]))
+    given = Rows(outcome, targets, read_groups(fitted, columns, vectors["groups"]))
     related, weights = related_new_rows(given, columns, features, weights, copies, row_warnings)
     models, comparator = {}, None
     if fitted is not None and scores is not None:
@@ -269,11 +270,13 @@ def validate(
     elif against is not None:
         comparator = array_as_comparator(vectors["against"], rule, predictions)
 
-    rows = np.flatnonzero(weights)
+    rows, is_apparent = np.flatnonzero(weights), False
     if copies != APART:
         for name, (trained, its_features, its_scores) in models.items():
             rows, overlap_warnings = unseen_rows(trained, name, its_features, its_scores, predictions, rows)
-            omissions += tuple(overlap_warnings)
+            rows, refitted, are_kept = not_recalibrated_on(trained, name, its_features, targets, rows)
+            omissions += (*overlap_warnings, *refitted)
+            is_apparent |= are_kept and trained is fitted
     splits = {name: split_rows(columns, position, rows) for name, position in positions.items()}
     by_model = (predictions, comparator.predictions) if comparator else (predictions,)
     sample = ScoredSample(by_model, related.groups, outcome).take(rows)
@@ -296,10 +299,12 @@ def validate(
     drifts, of_score, expected, range_warnings = dict[str, Drift](), None, None, list[str]()
     row_warnings += [*_duplicate_warnings(related), *score_warnings(sample, performance)]
     if fitted is not None and scores is not None:
-        drifts = column_drifts(fitted, features.values[rows], sample)
-        of_score = score_drift(fitted, fitted._rule.outcome.headline(scores)[rows], sample)
+        drifts = column_drifts(fitted, features.values[rows], sample.weights, sample.groups)
+        of_score = score_drift(
+            fitted, fitted._rule.outcome.headline(scores)[rows], sample.weights, sample.groups
+        )
         expected = _expected_score(fitted) if _is_judged_as_in_training(fitted, predictions) else None
-        row_warnings += drift_warnings(drifts, _lacks_costs(fitted))
+        row_warnings += drift_warnings(drifts, _lacks_costs(fitted), reference_name(fitted))
         # These were given as the features were read.
         range_warnings += fitted._ranges.warnings(features.values)
     warn_of_estimates(serious_first([*omissions, *row_warnings]))
@@ -333,10 +338,12 @@ def validate(
         _score_drift=of_score,
         _findings=(
             how_good(by_name, performance, expected, outcome.skill[0]),
-            describe_calibration(model_alone, performance.model, seed)
+            _APPARENT
+            if is_apparent
+            else describe_calibration(model_alone, performance.model, seed)
             if first.gives != {"decisions"}
             else "",
-            how_drifted(drifts, of_score) if fitted else "",
+            how_drifted(drifts, of_score, reference_name(fitted)) if fitted else "",
         ),
     )
 
@@ -402,14 +409,6 @@ def _expected_score(model: Model) -> Score | None:
     return Score(
         stored.measure, stored.estimate, stored.interval, None if stored.interval else "none was stored"
     )
-
-
-def _groups(model: Model | None, columns: Columns, groups: Any) -> NDArray[np.int32] | None:
-    """Those that are given, or else training's column of subjects, if it tells these rows apart."""
-    if groups is None and model is not None:
-        with suppress(TypeError, ValueError):
-            return group_numbers(remembered_column(columns, model._coding.group_column), columns.n_rows)
-    return group_numbers(groups, columns.n_rows)
 
 
 def _duplicate_warnings(rows: Rows) -> list[str]:

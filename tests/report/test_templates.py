@@ -66,6 +66,17 @@ def model_pages(folder):
     yield "explain many columns", fb.explain(fb.tune(X, y, hidden=(), decay=1.0).model, X), {}
 
 
+def life_pages(folder):
+    X, y = rows(n_rows=600)
+    X[ODD] = LABELS[np.arange(600) % 2]
+    model, new = fb.fit(X[:200], y[:200], LINEAR), X[200:].assign(month=LABELS[np.arange(400) // 200])
+    moved = model.recalibrate(new, y[200:])
+    yield "recalibrate", moved.recalibrations[0], {}
+    yield "monitor one period", fb.monitor(moved, new), {}
+    new.loc[500:, [ODD, COLUMNS[0]]] = LABELS[2], np.nan
+    yield "monitor", fb.monitor(model, new, by="month"), {}
+
+
 def outcome_pages(folder):
     X, y = rows(n_columns=5)
     rng, rates = np.random.default_rng(0), np.exp(X[COLUMNS[0]].to_numpy() / 2)
@@ -96,6 +107,7 @@ def pages(folder):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", fb.exceptions.FastbootWarning)
         results = [*tune_pages(folder), *model_pages(folder), *outcome_pages(folder), *study_pages(folder)]
+        results += life_pages(folder)
     given = [f"{ODD} {n}" for n in range(4)]
     for name, result, options in results:
         yield name, page_bytes(result, options.get("table"), f"run  {ODD}", given, options.get("folder"))

@@ -51,6 +51,11 @@ class Overlap(NamedTuple):
     is_new: Flags
     is_fair: bool
 
+    @property
+    def in_words(self) -> str:
+        """As in "trained on about 40% of these rows"."""
+        return "all" if self.share == 1 else f"about {min(self.share, 0.99):.0%} of"
+
 
 class ChanceMatches(NamedTuple):
     """How often truly new rows equal rows of training, because the columns have few values.

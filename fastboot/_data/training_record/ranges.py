@@ -7,7 +7,7 @@ import numpy as np
 from fastboot._arrays import Array, Doubles, Flags
 from fastboot._data.coding.coding import Coding
 from fastboot._data.coding.column_code import SPECIAL_CODE, ColumnCode
-from fastboot._data.divergence import divergence
+from fastboot._data.divergence import deviance_between
 from fastboot._data.frames.times import DATE
 from fastboot._data.training_record.summary import ColumnSummary
 from fastboot._text import Serious, counted
@@ -105,8 +105,7 @@ class TrainingRanges:
     def _is_missing_more(self, n_missing: Array, n_rows: int) -> Flags:
         """A single missing cell says nothing about its column."""
         then, now = self._missing_rates, n_missing / n_rows
-        pooled = (then * self._n_rows + n_missing) / (self._n_rows + n_rows)
-        deviance = 2 * (self._n_rows * divergence(then, pooled) + n_rows * divergence(now, pooled))
+        deviance = deviance_between(then, self._n_rows, now, n_rows)
         has_risen = (then == 0) | ((now > then + _MORE_MISSING) & (now * (1 - then) > 2 * then * (1 - now)))
         # A few rows prove nothing, but are worth a word where many of them lack what training never did.
         is_clear = (deviance > _CRITICAL_DEVIANCE) | ((then == 0) & (now > 2 * _MORE_MISSING))

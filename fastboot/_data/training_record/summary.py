@@ -113,6 +113,9 @@ def _summary(
 ) -> ColumnSummary:
     absent = np.isnan(values)
     missing, counted = min(float(shares[absent].sum()), 1.0), ~absent & (shares > 0)
+    if code.levels is not None:
+        # The rows of a recalibration may have levels that the model lacks. Their share is what the others leave.
+        counted &= values >= 0
     values, weights = values[counted], shares[counted]
     if code.levels is not None:
         bins = values.astype(np.intp)

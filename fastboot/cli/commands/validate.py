@@ -23,24 +23,22 @@ from fastboot.cli._learner_options import add_copies, add_positive, outcome_keyw
 from fastboot.cli._new_rows import (
     NewRows,
     OutcomeColumns,
+    add_groups,
     add_model_and_rows,
     add_target_and_weights,
     complete_column,
     exposure_in,
     load_model,
     model_file,
-    weights_in,
 )
 from fastboot.cli._output import Output, add_output
 from fastboot.cli._table_options import add_task, load_judged_table
 from fastboot.exceptions import InputError
-from fastboot.tables import AUTO, CATEGORICAL, NUMERIC, naming_lines
+from fastboot.tables import AUTO, naming_lines
 from fastboot.validation import require_no_codes, validate
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_KINDS = {"--weights": NUMERIC, "--groups": CATEGORICAL, "--against": AUTO}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -70,11 +68,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "risks by the horizon, or of predictions, such as a tariff's total for each row's own exposure; "
         "--against=-COL reverses a score on which higher is safer",
     )
-    add(
-        "--groups",
-        metavar="COL",
-        help="names each row's subject, whose rows are resampled together (default: as in training)",
-    )
+    add_groups(parser)
     add_copies(parser)
     add_output(parser)
     group = parser.add_argument_group(
@@ -145,29 +139,20 @@ def _for_model(args: argparse.Namespace) -> tuple[dict[str, Any], Array]:
     comparator = None if args.against is None or against else load_model(Path(args.against), args.threads)
     horizon = None if args.horizon is None else model_time("--horizon", args.horizon, model)
     with NewRows.of(args, model).rereadable() as file:
-        given = {"--groups": args.groups, "--against": against}
-        names = {flag: file.column_named(flag, name) for flag, name in given.items() if name is not None}
-        if (weighted_by := file.weight_column(args)) is not None:
-            names["--weights"] = weighted_by
-        # A file without the subjects of training may well have one row for each.
-        if args.groups is None and (subjects := model._coding.group_column) and file.has_column(subjects):
-            names["--groups"] = subjects
+        design, against = file.design_columns(args), against and file.column_named("--against", against)
         by, columns = [file.column_named("--by", name) for name in args.by], file.outcome_columns(args)
-        kinds = dict.fromkeys(by, AUTO) | {name: _KINDS[flag] for flag, name in names.items()}
+        kinds = dict.fromkeys(by, AUTO) | design.kinds | ({against: AUTO} if against else {})
         rows, y = file.read_labelled(columns, kinds)
         X = rows[list(dict.fromkeys([*model.columns, *by]))]
         X = _with_columns_of(comparator, X, file, columns) if comparator else X
     keywords = {"model": model, "X": X, "y": y, "by": by, "against": comparator, "horizon": horizon}
-    keywords |= {
-        "sample_weight": weights_in(rows, weighted_by),
+    keywords |= design.keywords(rows) | {
         "exposure": exposure_in(rows, columns.exposure),
         "positive": args.positive,
     }
-    if "--groups" in names:
-        keywords["groups"] = complete_column(rows, "--groups", names["--groups"])
-    if "--against" in names:
+    if against:
         decision = model._rule.outcome.decision
-        keywords["against"] = _scores(rows, decision, "--against", names["--against"], is_reversed)
+        keywords["against"] = _scores(rows, decision, "--against", against, is_reversed)
     return keywords, X.index.to_numpy()
 
 

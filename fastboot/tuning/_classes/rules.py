@@ -10,6 +10,7 @@ import numpy as np
 from fastboot._arrays import Array, Doubles
 from fastboot._checks import listing
 from fastboot._inference import HeldOut, bootstrap_replicates
+from fastboot._model import EQUAL_COST_RISKS, MOST_TUNED_CLASSES, RISKS
 from fastboot._outcomes import Decision, Outcome
 from fastboot._parallel import Execution
 from fastboot._training import Recipe, unused_costs
@@ -20,11 +21,6 @@ from fastboot.tuning._candidates import CandidateModel, TrainedModel
 from fastboot.tuning._cross_validation import CrossValidation
 from fastboot.tuning._request import TuneRequest, unconstrained
 
-# A threshold for each of more classes than this takes minutes to search for, and is mostly noise.
-MOST_TUNED_CLASSES = 12
-# For these the rule of least expected cost is right in theory, so that a tuned one must earn its place.
-_EQUAL_COST_RISKS = ("error", "accuracy")
-_RISKS = ("cost", *_EQUAL_COST_RISKS)
 # The bootstrap replicates of a threshold. For many classes, or a user's function, each is a search of its own.
 _REPLICATES, _SEARCHED_REPLICATES = 200, 30
 
@@ -72,7 +68,7 @@ def _rules_to_try(asked: Any, measure: Measure, decision: Decision, model: Train
     # One threshold for all rows would ignore the costs that the user gave for each.
     if decision.cost_columns is not None and measure.name == "cost":
         return ["min_risk"]
-    is_risk = measure.name in _RISKS
+    is_risk = measure.name in RISKS
     # For many classes a search for thresholds is slow, and the blend has one to check the rule that theory gives.
     is_left_to_the_blend = is_risk and model.is_beside_a_blend and not decision.is_binary
     if is_left_to_the_blend or decision.n_classes > MOST_TUNED_CLASSES:
@@ -91,7 +87,7 @@ def with_rule(request: TuneRequest, cv: CrossValidation, model: TrainedModel, na
     if model.in_rank_order and _is_of_ranks(measure, keeps_border or rule.measure is not None):
         held_out = model.in_rank_order
 
-    if name == "min_risk" and request.decision == "auto" and measure.name in _EQUAL_COST_RISKS:
+    if name == "min_risk" and request.decision == "auto" and measure.name in EQUAL_COST_RISKS:
         # Left to `tune`, the risk is that of the measure, whatever costs were given.
         rule = replace(Rule.plain(outcome, True), name="min_risk")
     elif rule.measure is not None:
@@ -152,7 +148,7 @@ def threshold_optimism(
     is_exact = candidate.rule.outcome.n_logits == 1 and tuned_for._is_tabled(predictions.row_costs)
     n = _REPLICATES if is_exact else _SEARCHED_REPLICATES
     # They take longer than the blend's training, and a risk's tuned rule is seldom the one chosen.
-    if is_blend and measure.name in _RISKS:
+    if is_blend and measure.name in RISKS:
         n //= 3
     numbers = range(min(n, plan.n_resamples))
     found = bootstrap_replicates(plan, numbers, candidate.held_out.weights, changes, execution)

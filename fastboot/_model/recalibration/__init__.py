@@ -1,0 +1,1 @@
+"""`Model.recalibrate`: moving a finished model to a new population."""
