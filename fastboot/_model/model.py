@@ -483,7 +483,7 @@ class Model(Predictor):
         Raises
         ------
         ValueError
-            With under 5 events, or rows of some class. If the slope is not positive. For rows of training that
+            With under 5 events, or rows of a quantity. If the slope is not positive. For rows of training that
             `fastboot.validate` would refuse.
 
         Warns

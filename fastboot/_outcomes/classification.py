@@ -141,7 +141,7 @@ class Classification(Outcome):
     @property
     def headline_name(self) -> str:
         label = self.positive_label
-        return "probability of the most likely class" if label is None else f"probability of {label!r}"
+        return "probability of the most likely class" if label is None else f"probability of class {label!r}"
 
     def observed(self, targets: Array) -> Array:
         return targets == self.decision.positive

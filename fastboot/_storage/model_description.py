@@ -107,7 +107,8 @@ class ModelEntry(ShapeEntry):
 
     def encode(self) -> bytes:
         # The standard library's JSON can hold any name of a column, even one that is not valid Unicode.
-        return json.dumps(msgspec.to_builtins(self), allow_nan=False).encode()
+        # The hook makes plain text of a warning that is `Serious`.
+        return json.dumps(msgspec.to_builtins(self, enc_hook=str.__str__), allow_nan=False).encode()
 
     @classmethod
     def decode(cls, text: bytes) -> "ModelEntry":

@@ -158,7 +158,7 @@ def _of_column(
     bins, outside = _bins(summary, cells, levels=code.levels is not None)
     if code.time == DATE and summary.span:
         outside &= cells < summary.span[0]
-    unknown = max(round(1 - sum(summary.shares) - summary.missing, 9), 0)
+    unknown = max(0.0, round(1 - sum(summary.shares) - summary.missing, 9))
     then, gap = np.array([*summary.shares, unknown, summary.missing]), len(summary.shares) + 1
     for other, derived in enumerate(coding.columns):
         if derived.source == code.name and not derived.is_cycle:

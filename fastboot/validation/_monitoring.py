@@ -146,12 +146,16 @@ def marked(drift: Drift | None) -> str:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Monitoring(Period):
-    """The result of `monitor`. It has the attributes of a `Period`, such as `drift`, for all the rows together.
+    """The result of `monitor`. It is itself a `Period`, of all the rows together.
 
     Print it for a summary. Drift in one period is diluted among all rows, so look at `periods` too.
 
     Attributes
     ----------
+    drift : dict of str to float
+        Each column's population stability index (PSI) over all the rows, as `Validation.drift`.
+    n_rows, score_drift, drifted, score_drifted, mean_score, positive_share, missing, new_gaps, unseen, new_levels
+        As a `Period` has them, for all the rows.
     periods : dict
         Each period's name and its `Period`, in the order of time. Dates give names such as "2024-01-31", "2024-W05",
         "2024-01", "2024-Q1" and "2024". Last come any "(rare levels)", for text that only one or two rows hold, and

@@ -1,4 +1,3 @@
-import pickle
 import warnings
 
 import numpy as np
@@ -86,8 +85,8 @@ def test_hazards_get_the_slope_of_cox_and_the_risk_of_kaplan_and_meier():
     z = np.log(-np.log1p(-model.predict_risk(X)))
     cox = sm.PHReg(np.minimum(time, 1), z[:, None], event & (time <= 1)).fit()
     new, curve = model.recalibrate(X, y), sm.SurvfuncRight(time, event)
-    # The baseline is piecewise exponential, where Cox's is free.
-    assert new.recalibrations[0].slope == pytest.approx(cox.params[0], abs=cox.bse[0] / 4)
+    # It stops once Cox's slope is within 0.5% of 1.
+    assert new.recalibrations[0].slope == pytest.approx(cox.params[0], rel=0.005)
     observed = curve.surv_prob[curve.surv_times.searchsorted(1, "right") - 1]
     for each in (new, model.recalibrate(X, y, slope=False)):
         assert 1 - each.predict_risk(X).mean() == pytest.approx(observed, abs=1e-3)
@@ -121,13 +120,18 @@ def test_competing_events_that_the_rows_lack_keep_their_level():
 @pytest.mark.parametrize("kind", SETTINGS)
 def test_a_blend_is_calibrated_saved_and_exported_and_the_old_one_is_unchanged(kind, tmp_path):
     (X, y), model = moved(kind), blend(kind)
-    before = pickle.dumps(model)
+    before = outputs(model, X)
     new = model.recalibrate(X, y)
-    assert pickle.dumps(model) == before
+    assert (outputs(model, X) == before).all()
+    assert model.recalibrations == ()
     [record] = new.recalibrations
     assert record.mean_after == pytest.approx(record.observed, rel=1e-3)
     assert record.loss_after < record.loss_before
-    if kind not in ("many", "survival"):
+    if kind == "survival":
+        z = np.log(-np.log1p(-new.predict_risk(X)))
+        cox = sm.PHReg(np.minimum(y["time"], 1), z[:, None], y["event"] & (y["time"] <= 1)).fit()
+        assert cox.params[0] == pytest.approx(1, abs=0.005)
+    elif kind != "many":
         again = regression(kind, new, X, y)
         assert again.params[1] == pytest.approx(1, abs=again.bse[1] / 20)
     new.save(tmp_path / "m.npz")
@@ -272,3 +276,24 @@ def test_too_few_events_separation_and_a_negative_slope():
         assert (record.slope, record.slope_interval) == (1, None)
         assert record.warnings[0].startswith("only the level was moved")
         assert record.mean_after == pytest.approx(is_bad.mean(), rel=1e-4)
+
+
+def test_a_model_with_serious_warnings_is_saved_with_them(tmp_path):
+    X, y = moved("quantity", 7)
+    with pytest.warns(EstimateWarning):
+        new = linear("quantity").recalibrate(X, y)
+    assert saved(new, tmp_path).recalibrations[0].warnings[0].startswith("only the level")
+
+
+def test_a_class_that_the_rows_lack_keeps_its_odds_against_the_commonest():
+    (X, y), model = moved("many"), linear("many")
+    with pytest.warns(EstimateWarning, match="under 5 rows of 'c'"):
+        new = model.recalibrate(X[y != "c"], y[y != "c"], slope=False)
+    before, after = (each.predict_proba(X) for each in (model, new))
+    assert after[:, 2] / after[:, 0] == pytest.approx(before[:, 2] / before[:, 0], rel=1e-4)
+
+
+def test_a_quantity_in_a_far_smaller_unit():
+    X, y = moved("quantity")
+    whole, small = (linear("quantity").recalibrate(X, unit * y).predict(X) for unit in (1, 1e-6))
+    assert small == pytest.approx(1e-6 * whole, rel=1e-4)

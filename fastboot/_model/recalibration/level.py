@@ -4,17 +4,13 @@ import numpy as np
 
 from fastboot._arrays import Doubles
 from fastboot._data import Dataset
-from fastboot._model.recalibration.line import Line, Predict
-from fastboot._model.recalibration.rule import predictions_of
-from fastboot._outcomes import Recalibration
-from fastboot.measures import Measure, Predictions, Rule
+from fastboot._model.recalibration.line import FittedLine
+from fastboot.measures import Measure, Predictions
 
 # The weight of the null model that is mixed into probabilities of 0.
 _SMOOTHING = 0.005
 # The logarithms of the factors that are searched. Under log-normal noise of variance v, MAPE's is -1.5 v.
 _LOG_FACTORS = -10.0, 2.0
-# On the scale of the log hazard.
-_MOST_LEVELLINGS, _LEVEL_TOLERANCE, _LEAST_RESPONSE = 4, 5e-4, 0.2
 
 
 def balancing_factor(dataset: Dataset, scores: Doubles, weights: Doubles) -> float:
@@ -40,32 +36,9 @@ def smoothing_for(probabilities: Doubles, only_ranks: bool, class_shares: Double
     return (_SMOOTHING if rules_out_a_class else 0.0) * class_shares
 
 
-def at_observed_risk(line: Line, dataset: Dataset, rule: Rule, predict: Predict) -> Line:
-    """The last step for hazards: the level at which the mean risk by the horizon is the observed one.
-
-    Maximum likelihood gives that only if the baseline hazard has the right shape, which a few terms may not reach.
-    """
-    outcome, known = dataset.outcome, predictions_of(rule, dataset, line.scores)
-    observed = float(np.average(known.y, weights=known._weights[0]))
-
-    def gap(scores: Doubles) -> float:
-        risks = np.array([observed, np.average(outcome.headline(scores), weights=dataset.weights)])
-        return float(np.subtract(*np.log(-np.log1p(-risks.clip(1e-12, 1 - 1e-12)))))
-
-    def step(level: float) -> Recalibration:
-        return Recalibration(1.0, level * np.eye(outcome.n_outputs)[0])
-
-    for _ in range(_MOST_LEVELLINGS):
-        if abs(left := gap(line.scores)) < _LEVEL_TOLERANCE:
-            break
-        # Where risks differ widely, their mean moves by less than their level.
-        response = 1 - gap(outcome.recalibrated(line.scores, step(left))) / left
-        recalibration = line.recalibration.followed_by(step(left / max(response, _LEAST_RESPONSE)))
-        line = line._replace(recalibration=recalibration, scores=predict(recalibration))
-    return line
-
-
-def scaled(line: Line, dataset: Dataset, tuned_for: Measure | None, slope: bool) -> tuple[Line, str]:
+def scaled(
+    line: FittedLine, dataset: Dataset, tuned_for: Measure | None, slope: bool
+) -> tuple[FittedLine, str]:
     """As `tune` does last: for a measure of relative errors, or so that rates add up to the total."""
     outcome, weights = dataset.outcome, dataset.weights
     if tuned_for and tuned_for._relative_errors and (slope or outcome.link == "log"):
@@ -79,8 +52,5 @@ def scaled(line: Line, dataset: Dataset, tuned_for: Measure | None, slope: bool)
         factor, note = balancing_factor(dataset, line.scores, weights), ""
     else:
         return line, ""
-    recalibration = line.recalibration.followed_by(outcome.scaling(factor))
-    growth = recalibration.slope / line.recalibration.slope
-    interval = line.slope_interval and (growth * line.slope_interval[0], growth * line.slope_interval[1])
-    scores = outcome.recalibrated(line.scores, outcome.scaling(factor))
-    return line._replace(recalibration=recalibration, scores=scores, slope_interval=interval), note
+    step = outcome.scaling(factor)
+    return line.followed_by(step, outcome.recalibrated(line.scores, step)), note

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastboot._arrays import Array, Doubles, Flags
+from fastboot._checks import listing
 from fastboot._data import Dataset
 from fastboot._outcomes import CalibrationFit, Prior, Recalibration, Survival
 from fastboot._text import Interval, Serious
@@ -24,9 +25,11 @@ FEWEST_FOR_LEVEL, _FEWEST_FOR_SLOPE = 5, 10
 _EVENTS_PER_TERM = 50
 # Standard deviations of priors that leave a parameter to the rows, and that hold it as it is.
 _FREE, _HELD = 1e3, 1e-12
-# Gains in log-likelihood, of steps of 0.0001, 0.01 and 1 standard error.
-_EXACT, _SETTLED, _UNSETTLED = 5e-9, 5e-5, 0.5
+# Gains in log-likelihood, of steps of 0.0001, 0.2 and 1 standard error.
+_EXACT, _SETTLED, _UNSETTLED = 5e-9, 0.02, 0.5
 MOST_ROUNDS = 12
+# The factor by which the slope of each fit may differ from that which their average asks for.
+_MOST_CORRECTION = 1.5
 _Z = 1.96
 # In standard errors. The slope is fitted by its logarithm, so a negative one ends up as next to 0.
 _NOT_POSITIVE = 0.05
@@ -34,7 +37,7 @@ _NOT_POSITIVE = 0.05
 Predict = Callable[[Recalibration], Doubles]
 
 
-class Line(NamedTuple):
+class FittedLine(NamedTuple):
     """`scores` are the model's predictions under the `recalibration`. A slope that was not fitted has no interval."""
 
     recalibration: Recalibration
@@ -42,6 +45,16 @@ class Line(NamedTuple):
     slope_interval: Interval | None
     reshapes_baseline: bool
     warnings: list[str]
+
+    def followed_by(self, step: Recalibration, scores: Doubles) -> "FittedLine":
+        """With the `scores` that the further `step` gives."""
+        ends = self.slope_interval and (
+            step.slope * self.slope_interval[0],
+            step.slope * self.slope_interval[1],
+        )
+        return self._replace(
+            recalibration=self.recalibration.followed_by(step), scores=scores, slope_interval=ends
+        )
 
 
 class _Stage(NamedTuple):
@@ -70,37 +83,70 @@ class LineFitter:
         self._start = Recalibration(1.0, np.zeros(dataset.outcome.n_outputs), smoothing)
         self._units, self._warnings = unit_numbers(dataset.rows), list[str]()
 
-    def fit(self, slope: bool, n_events: int, only_ranks: bool) -> Line:
+    def fit(self, slope: bool, n_events: int, only_ranks: bool) -> FittedLine:
         """Scores that only rank the rows have no slope to fall back on."""
-        stage = self._level_stage()
-        found, relative_error = self._settle(self._on_average, self._start, stage, _EXACT), None
+        of_level = self._level_stage()
+        levelled = self._settle(self._on_average, self._start, of_level, _EXACT).recalibration
+        doubt = ""
         if slope:
-            doubt = f"a slope needs at least {_FEWEST_FOR_SLOPE} events, or rows of a quantity"
-            if n_events >= _FEWEST_FOR_SLOPE:
-                sloped = self._settle(
-                    self._on_average, found.recalibration, stage._replace(has_slope=True), _EXACT
-                )
-                relative_error = sloped.fit.log_slope_error(self._units)
-                if not (doubt := self._doubt(sloped.recalibration.slope, relative_error, only_ranks)):
-                    found, stage = sloped, stage._replace(has_slope=True)
-            if doubt and only_ranks:
-                raise InputError(f"the model's scores only rank the rows, so it needs a slope, but {doubt}")
-            if doubt:
-                self._warnings.append(Serious(f"only the level was moved: {doubt}"))
-        line, of_baseline = found.recalibration, self._baseline_stage() if stage.has_slope else None
-        if of_baseline:
-            for each in (of_baseline, stage):
-                line = self._settle(self._on_average, line, each, _EXACT).recalibration
+            found = self._with_slope(levelled, of_level, n_events, only_ranks)
+            if isinstance(found, FittedLine):
+                return found
+            if only_ranks:
+                raise InputError(f"the model's scores only rank the rows, so it needs a slope, but {found}")
+            doubt = Serious(f"only the level was moved: {found}")
+        line, scores, _ = self._of_model(levelled, of_level)
+        return FittedLine(line, scores, None, False, [*filter(None, [doubt]), *self._warnings])
+
+    def _with_slope(
+        self, levelled: Recalibration, of_level: _Stage, n_events: int, only_ranks: bool
+    ) -> FittedLine | str:
+        """The line, or why there can be none."""
+        if n_events < _FEWEST_FOR_SLOPE:
+            return f"a slope needs at least {_FEWEST_FOR_SLOPE} events, or rows of a quantity"
+        stage, start = of_level._replace(has_slope=True), levelled
+        if self._outcome.link == "identity" and 0 in self._outcome.bounds:
+            # A level alone may hold most predictions at 0, where they tell nothing of a slope.
+            totals = [abs(self._dataset.weights @ each) for each in (self._dataset.targets, self._scores)]
+            start = self._outcome.scaling(totals[0] / totals[1]) if all(totals) else levelled
+        line, _, fit = self._settle(self._on_average, start, stage, _EXACT)
+        relative_error = fit.log_slope_error(self._units)
+        if doubt := self._doubt(line.slope, relative_error, only_ranks):
+            return doubt
+        of_baseline = self._baseline_stage()
+        for each in (of_baseline, stage) if of_baseline else ():
+            line = self._settle(self._on_average, line, each, _EXACT).recalibration
+        of_average, (line, scores, last) = line, self._of_model(line, stage)
+        if last.gain > _UNSETTLED or not 1 / _MOST_CORRECTION < line.slope / of_average.slope < _MOST_CORRECTION:
+            # Where the fits disagree, their average stays moderate however steep each becomes.
+            line, scores, _ = self._of_model(of_average, of_level)
+            if self._loss(scores) > self._loss(self._on_average(levelled)):
+                return "the model's fits differ so much on these rows that no one slope calibrates their average"
+            self._warnings.append("the model's fits differ so much on these rows that its slope is only partly corrected")
+        interval = line.slope * (1 - _Z * relative_error), line.slope * (1 + _Z * relative_error)
+        return FittedLine(line, scores, interval, of_baseline is not None, self._warnings)
+
+    def _of_model(self, line: Recalibration, stage: _Stage) -> _Settled:
+        """Correct the `line` of the average for its being built into each fit."""
         line, scores, last = self._settle(self._predict, line, stage, _SETTLED)
-        if last.gain > _UNSETTLED:
-            self._warnings.append(
-                "no one line makes the average of the model's fits calibrated on these rows; check the new model with "
-                "validate, or train it again"
-            )
-        interval = None
-        if stage.has_slope and relative_error is not None:
-            interval = line.slope * (1 - _Z * relative_error), line.slope * (1 + _Z * relative_error)
-        return Line(line, scores, interval, of_baseline is not None, self._warnings)
+        if last.gain > _SETTLED:
+            return _Settled(line, scores, last)
+        # So small a step does to the average what it does to each fit, and the model need not predict again.
+        step = self._step(last, stage)
+        return _Settled(line.followed_by(step), self._outcome.recalibrated(scores, step), last)
+
+    def _loss(self, scores: Doubles) -> float:
+        outcome, targets = self._outcome, self._dataset.targets
+        return float(self._dataset.weights @ outcome.row_losses(outcome.loss_inputs(scores, targets), targets))
+
+    def _step(self, fit: CalibrationFit, stage: _Stage) -> Recalibration:
+        """The slope turns about the rows' mean. For a hazard that is a curve, which is known only within follow-up."""
+        step = fit.recalibration
+        return (
+            replace(step, intercepts=step.intercepts * stage.is_free)
+            if self._outcome.link == "hazard"
+            else step
+        )
 
     def _doubt(self, slope: float, relative_error: float, only_ranks: bool) -> str:
         """Why the slope is not to be used, if it is not. A model that is of no use on these rows is refused."""
@@ -138,9 +184,7 @@ class LineFitter:
                 best, least = _Settled(line, scores, fit), gain
             if gain <= tolerance:
                 break
-            # The slope turns about the rows' mean, which must not move an intercept that is held.
-            step = fit.recalibration
-            line = line.followed_by(replace(step, intercepts=step.intercepts * stage.is_free))
+            line = line.followed_by(self._step(fit, stage))
         assert best is not None
         return best
 
@@ -158,7 +202,9 @@ class LineFitter:
         """A survival model gives and is judged by its risk at the horizon, so follow-up is cut there."""
         outcome, targets = self._outcome, self._dataset.targets
         if not isinstance(outcome, Survival):
-            return _Stage(targets, np.ones(outcome.n_outputs, bool), False)
+            return _Stage(
+                targets, self._free_classes() if len(outcome.classes) > 2 else np.ones(1, bool), False
+            )
         targets, hazards = _censored_at(targets, outcome.horizon), outcome.hazards
         has_enough = _events_by_cause(targets, outcome) >= FEWEST_FOR_LEVEL
         if not has_enough.all():
@@ -166,6 +212,17 @@ class LineFitter:
                 f"a competing event has under {FEWEST_FOR_LEVEL} cases by the horizon, so its level was not refitted"
             )
         return _Stage(targets, (has_enough[:, None] & (np.arange(hazards.n_terms) == 0)).ravel(), False)
+
+    def _free_classes(self) -> Flags:
+        """Intercepts count only against each other, so a rare class's is held together with the commonest's."""
+        counts = self._dataset.rows.class_counts
+        if (is_free := counts >= FEWEST_FOR_LEVEL).all():
+            return is_free
+        self._warnings.append(
+            f"there are under {FEWEST_FOR_LEVEL} rows of {listing(self._outcome.classes[~is_free])}, so their odds "
+            "against the commonest class were not refitted"
+        )
+        return is_free & (np.arange(len(counts)) != counts.argmax())
 
     def _baseline_stage(self) -> _Stage | None:
         """A baseline hazard's trend needs events in the later half of the periods, and its bend in the last."""

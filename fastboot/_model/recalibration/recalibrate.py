@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fastboot._arrays import Doubles, without_unit
-from fastboot._checks import flag, plain
+from fastboot._checks import flag, listing, plain
 from fastboot._data import (
     APART,
     Columns,
@@ -27,8 +27,9 @@ from fastboot._data import (
 )
 from fastboot._faults import warn
 from fastboot._model.labelled import read_features, read_groups, read_labelled
-from fastboot._model.recalibration.level import at_observed_risk, scaled, smoothing_for
-from fastboot._model.recalibration.line import FEWEST_FOR_LEVEL, MOST_ROUNDS, Line, LineFitter
+from fastboot._model.recalibration.horizon import calibrated_at_horizon
+from fastboot._model.recalibration.level import scaled, smoothing_for
+from fastboot._model.recalibration.line import FEWEST_FOR_LEVEL, MOST_ROUNDS, FittedLine, LineFitter
 from fastboot._model.recalibration.record import record_of
 from fastboot._model.recalibration.rule import moved_rule, predictions_of
 from fastboot._model.training_rows import Consequences, unseen_rows
@@ -84,7 +85,7 @@ def recalibrated(
 
         line = LineFitter(dataset, before, predict, smoothing).fit(slope, n_events, only_ranks)
         if isinstance(outcome, Survival):
-            line = at_observed_risk(line, dataset, model._rule, predict)
+            line = calibrated_at_horizon(line, dataset, model._rule, predict)
     line, aims = scaled(line, dataset, tuned_for, slope)
     rule, decides = moved_rule(model._rule, tuned_for, line.recalibration, dataset, line.scores)
 
@@ -148,7 +149,11 @@ def _count_events(dataset: Dataset, warnings: list[str]) -> int:
         kind: round(weights[rows].sum() ** 2 / max(np.square(weights[rows]).sum(), 1e-300))
         for kind, rows in kinds.items()
     }
-    rarest = min(counts, key=counts.__getitem__)
+    # Of many classes, those that are too rare keep their intercepts.
+    usable = [kind for kind in counts if counts[kind] >= FEWEST_FOR_LEVEL]
+    rarest = min(
+        usable if len(usable) > 1 else sorted(counts, key=counts.__getitem__)[-2:], key=counts.__getitem__
+    )
     n_rows, n_effective = int(kinds[rarest].sum()), counts[rarest]
     found = counted(n_rows, "row") + rarest
     if n_effective != n_rows:
@@ -167,6 +172,10 @@ def _of_new_population(dataset: Dataset, prevalence: Proportions | None) -> Data
     if prevalence is not None:
         totals = dataset.class_weights if outcome.is_categorical else weights
         shares = outcome.require_classes("prevalence").class_mix("prevalence", prevalence, totals)
+        if not totals.all():
+            raise InputError(
+                f"prevalence needs rows of each class, but {listing(outcome.classes[totals == 0])} has none"
+            )
         weights = weights * (shares * totals.sum() / totals)[dataset.targets]
     return replace(dataset, rows=replace(dataset.rows, outcome=outcome), weights=weights)
 
@@ -207,7 +216,7 @@ def _warnings(stored: Provenance, prevalence: Proportions | None) -> Iterator[st
         yield "the model was tuned for mae, but recalibration aims at the mean, and not at the median"
 
 
-def _notes(old: Model, dataset: Dataset, line: Line, prevalence: Proportions | None) -> Iterator[str]:
+def _notes(old: Model, dataset: Dataset, line: FittedLine, prevalence: Proportions | None) -> Iterator[str]:
     """What else has changed."""
     outcome = dataset.outcome
     if prevalence is not None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from fastboot._arrays import Doubles, Indices
 from fastboot._data import Dataset, RecalibrationRecord
-from fastboot._model.recalibration.line import Line
+from fastboot._model.recalibration.line import FittedLine
 from fastboot._model.recalibration.rule import predictions_of
 from fastboot._outcomes import Outcome
 from fastboot.measures import Rule, default_measures
@@ -19,7 +19,7 @@ def record_of(
     new: Rule,
     dataset: Dataset,
     before: Doubles,
-    line: Line,
+    line: FittedLine,
     n_events: int,
     notes: Iterable[str],
     warnings: Iterable[str],
@@ -47,7 +47,7 @@ def record_of(
     n_bins = int(np.clip(dataset.n_rows // _ROWS_PER_BIN, 1, _MOST_BINS))
     bins = np.searchsorted(np.quantile(points[2], np.arange(1, n_bins) / n_bins), points[2])
     by_bin = [np.flatnonzero(bins == number) for number in range(n_bins)]
-    intercepts = line.recalibration.intercepts
+    intercepts, ends = line.recalibration.intercepts, line.slope_interval
     intercept: float | tuple[float, ...] = float(outcome.output_sign * intercepts[0])
     levels: list[float | tuple[float, ...]] = list(means(slice(None)))
     if is_many:
@@ -62,8 +62,8 @@ def record_of(
         n_events=n_events if outcome.decision and not is_many else None,
         scale=_scale(outcome),
         intercept=intercept,
-        slope=line.recalibration.slope,
-        slope_interval=line.slope_interval,
+        slope=float(line.recalibration.slope),
+        slope_interval=ends and (float(ends[0]), float(ends[1])),
         classes=tuple(map(str, outcome.classes)) if is_many else (),
         prediction=outcome.headline_name,
         observed=levels[0],
@@ -88,7 +88,9 @@ def record_of(
 def _scale(outcome: Outcome) -> str:
     if outcome.link == "logit":
         return (
-            "log probability" if outcome.positive_label is None else f"log odds of {outcome.positive_label!r}"
+            "log probability"
+            if outcome.positive_label is None
+            else f"log odds of class {outcome.positive_label!r}"
         )
     scales = {"log": f"log {outcome.prediction_name}", "hazard": "log hazard ratio"}
     return scales.get(outcome.link, outcome.prediction_name)
