@@ -35,5 +35,10 @@ from fastboot._data.training_record.fingerprint import Fingerprint
 from fastboot._data.training_record.prediction_intervals import ErrorSummary
 from fastboot._data.training_record.ranges import TrainingRanges
 from fastboot._data.training_record.recalibration import RecalibrationRecord
-from fastboot._data.training_record.summary import ColumnSummary, summarise, summarise_scores
+from fastboot._data.training_record.summary import (
+    ColumnSummary,
+    summarise,
+    summarise_scores,
+    with_thinner_tails,
+)
 from fastboot._data.warning import collected_warnings, warn_of_data

@@ -15,7 +15,6 @@ from fastboot._storage.model_file import Provenance, StoredModel, model_arrays, 
 from fastboot._storage.versioned import FileKind
 from fastboot._training import Blend, Fitted
 from fastboot.exceptions import InputError
-from fastboot.measures import Rule
 
 # For each version, that of the model file whose arrays it holds.
 _MODEL_VERSIONS = {1: 2, 2: 3}
@@ -40,7 +39,7 @@ def _arrays_of(fits: StoredFits) -> Arrays:
     assert networks is not None
     # A model's weights are finite. The status tells which were NaN.
     finite = Fitted(replace(networks, weights=np.nan_to_num(networks.weights)), rule)
-    plain = replace(Rule.plain(rule.outcome, rule.probabilistic), by_risk=rule.by_risk)
+    plain = replace(rule, offsets=np.zeros_like(rule.offsets[:1]), shifts=np.zeros_like(rule.shifts[:1]))
     model = StoredModel(Blend.single(finite), plain, fits.coding, fits.seed, Provenance())
     return model_arrays(model) | {
         "shifts": rule.shifts,

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fastboot._data import Dataset, ErrorSummary, RowDigest, summarise, summarise_scores
+from fastboot._data import Dataset, ErrorSummary, RowDigest, summarise, summarise_scores, with_thinner_tails
 from fastboot._inference import (
     HeldOut,
     few_periods_warnings,
@@ -37,6 +37,8 @@ from fastboot.tuning._verdict import findings
 
 # Past this ratio of the predictions' top decile to their bottom one, fits to log(y) had less relative error.
 _WIDE_SPAN = 10
+# The rows that show how the whole model's scores differ from the held-out ones.
+_MOST_RESCORED = 2000
 
 
 def score(
@@ -64,6 +66,7 @@ def score(
     fits = winner.model.recalibrated(fits)
     if dataset.outcome.is_balanced and not measure._relative_errors:
         fits = _balanced(fits, dataset, winner.rule, execution)
+    provenance = _with_scores_of(fits, provenance, dataset, winner.held_out)
     model = Model(fits, dataset.coding, winner.rule, cv.seed, execution.n_threads, provenance)
     warnings += warn_of_estimates(_warnings(request, compared, winner))
 
@@ -163,6 +166,20 @@ def _provenance(
         if outcome.has_prediction_intervals
         else None,
         digest=RowDigest.of(dataset),
+    )
+
+
+def _with_scores_of(fits: Blend, provenance: Provenance, dataset: Dataset, held_out: HeldOut) -> Provenance:
+    """Estimators are too slow to be asked again."""
+    if fits.is_black_box or provenance.score_summary is None:
+        return provenance
+    rows = np.flatnonzero(held_out.weights)
+    rows = rows[:: 1 + len(rows) // _MOST_RESCORED]
+    held, own = map(
+        dataset.outcome.headline, (held_out.scores[rows], fits.average(dataset.features.take(rows)))
+    )
+    return provenance._replace(
+        score_summary=with_thinner_tails(provenance.score_summary, held, own, held_out.weights[rows])
     )
 
 

@@ -59,6 +59,11 @@ class _Rows(NamedTuple):
         return cls(weights / weights.sum(), groups, min(_FALSE_ALARM, _ANY_FALSE_ALARM / n_indices))
 
 
+def _n_tests(model: Model, n_periods: int, if_alone: int) -> int:
+    """Those that share the chance of a false alarm. Over periods, each column's index and gaps and the score all do."""
+    return if_alone if n_periods == 1 else n_periods * (2 * len(model.columns) + 1)
+
+
 def reference_name(model: Model) -> str:
     """When the rows were seen that drift is measured against."""
     return "recalibration" if model._provenance.reference else "training"
@@ -182,7 +187,7 @@ def column_drifts(
 ) -> dict[str, Drift]:
     """Of the user's own columns, from their coded `values`. Critical values allow for there being `n_periods`."""
     coding, summaries = model._coding, reference_summaries(model)
-    rows = _Rows.of(weights, groups, len(coding.names) * n_periods)
+    rows = _Rows.of(weights, groups, _n_tests(model, n_periods, len(coding.names)))
     names = coding.names if summaries else []
     return {name: _of_column(coding, summaries, index, values, rows) for index, name in enumerate(names)}
 
@@ -209,7 +214,7 @@ def score_drift(
     stored = model._provenance
     if (summary := stored.score_summary) is None:
         return None
-    shares, _, false_alarm = _Rows.of(weights, groups, n_periods)
+    shares, _, false_alarm = _Rows.of(weights, groups, _n_tests(model, n_periods, 1))
     bins, outside = _bins(summary, scores, levels=False)
     then = np.array([*summary.shares, 0, 0])
     now = np.bincount(bins, shares, len(then)).astype(np.float64)

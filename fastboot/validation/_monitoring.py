@@ -154,8 +154,10 @@ class Monitoring(Period):
     ----------
     drift : dict of str to float
         Each column's population stability index (PSI) over all the rows, as `Validation.drift`.
-    n_rows, score_drift, drifted, score_drifted, mean_score, positive_share, missing, new_gaps, unseen, new_levels
-        As a `Period` has them, for all the rows.
+    n_rows, score_drift, drifted, score_drifted, mean_score, positive_share : as in `Period`
+        Of all the rows.
+    missing, new_gaps, unseen, new_levels : as in `Period`
+        Of all the rows.
     periods : dict
         Each period's name and its `Period`, in the order of time. Dates give names such as "2024-01-31", "2024-W05",
         "2024-01", "2024-Q1" and "2024". Last come any "(rare levels)", for text that only one or two rows hold, and

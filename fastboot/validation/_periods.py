@@ -65,7 +65,7 @@ def split_periods(by: Any, unit: str | None, columns: Columns, features: Feature
         position, unit = _only_dates(by, columns, features), by
     name, column = columns.names[position], columns.read(position)
     if (days := _days(columns, position, features)) is not None:
-        unit = unit or _usual_unit(days[rows])
+        unit = unit or (by if by in PERIODS else _usual_unit(days[rows]))
         names, indices = _calendar(days[rows], unit)
     elif unit is not None:
         raise InputError(f"period is for a column of dates, but {name!r} holds none that can be read")
@@ -150,7 +150,12 @@ def _calendar(days: Doubles, unit: str) -> tuple[list[Any], Integers]:
 def _usual_unit(days: Doubles) -> str:
     distinct = np.unique(days)
     counts = {unit: len(_calendar(distinct, unit)[0]) for unit in PERIODS}
-    if counts["month"] < _FEWEST_CHOSEN and counts["month"] < counts["day"]:
+    # Dates that each stand for a month or a week are periods already.
+    if counts["month"] == counts["day"]:
+        return "month"
+    if counts["week"] == counts["day"] <= _MOST_CHOSEN:
+        return "week"
+    if counts["month"] < _FEWEST_CHOSEN:
         return "week" if counts["week"] >= _FEWEST_CHOSEN else "day"
     return next((unit for unit in ("month", "quarter") if counts[unit] <= _MOST_CHOSEN), "year")
 

@@ -3,36 +3,28 @@ import json
 import pytest
 
 import fastboot as fb
-from fastboot.cli import main
 from tests.life.cases import linear, moved
 from tests.life.test_monitor import dated
 from tests.report.cases import Read
 
 
-def run(capsys, *words):
-    status = main([*map(str, words)])
-    captured = capsys.readouterr()
-    return status, captured.out, captured.err
-
-
-@pytest.mark.filterwarnings("default")
-def test_monitor_gives_what_python_does(tmp_path, capsys):
+def test_monitor_gives_what_python_does(tmp_path, cli):
     X, model, file = dated(), tmp_path / "m.npz", tmp_path / "later.csv"
     X.loc[900:, "age"] += 9
     X.to_csv(file, index=False)
     linear("two").save(model)
     expected = fb.monitor(linear("two"), X, by="month")
     for by in (["month", "--out", tmp_path / "out"], ["last"], ["Opened", "--period", "month"]):
-        result = json.loads(run(capsys, "monitor", model, file, "--json", "--by", *by)[1])
+        result = json.loads(cli("monitor", model, file, "--json", "--by", *by)[1])
         assert result["drift"] == pytest.approx(expected.drift)
         assert result["periods"]["2024-02"]["drifted"] == ["age"]
     assert "Characteristic analysis" in Read(tmp_path / "out" / "report.html").headings
-    status, _, error = run(capsys, "monitor", model, file, "--by", "cohort")
+    status, _, error = cli("monitor", model, file, "--by", "cohort")
     assert (status, "'cohort'" in error) == (2, True)
 
 
 @pytest.mark.parametrize("kind", ["two", "count", "survival"])
-def test_recalibrate_writes_the_model_that_python_makes(kind, tmp_path, capsys):
+def test_recalibrate_writes_the_model_that_python_makes(kind, tmp_path, cli):
     (X, y), file, flags = moved(kind), tmp_path / "new.csv", ["--target", "y"]
     if kind == "survival":
         X.assign(y=y["time"], died=y["event"].astype(int)).to_csv(file, index=False)
@@ -41,9 +33,9 @@ def test_recalibrate_writes_the_model_that_python_makes(kind, tmp_path, capsys):
         X.assign(y=y).to_csv(file, index=False)
     linear(kind).save(old := tmp_path / "model.npz")
     content, expected = old.read_bytes(), linear(kind).recalibrate(X, y, slope=kind != "survival")
-    result = json.loads(run(capsys, "recalibrate", old, file, *flags, "--json", "--out", tmp_path / "out")[1])
+    result = json.loads(cli("recalibrate", old, file, *flags, "--json", "--out", tmp_path / "out")[1])
     assert result["intercept"] == pytest.approx(expected.recalibrations[0].intercept)
     assert fb.load(tmp_path / "out" / "model.npz").baseline == pytest.approx(expected.baseline)
     assert result["verdict"] in " ".join(Read(tmp_path / "out" / "report.html").text.split())
-    status, _, error = run(capsys, "recalibrate", tmp_path, file, *flags, "--out", tmp_path)
+    status, _, error = cli("recalibrate", tmp_path, file, *flags, "--out", tmp_path)
     assert (status, "would replace" in error, old.read_bytes()) == (2, True, content)

@@ -7,6 +7,8 @@ import polars as pl
 import pytest
 
 import fastboot as fb
+from fastboot._data import summarise_scores, with_thinner_tails
+from fastboot._outcomes import Regression
 from fastboot.exceptions import InputError
 from tests.life.cases import LINEAR, SETTINGS, columns, linear, population
 
@@ -95,6 +97,9 @@ def test_dates_are_cut_into_periods():
     zoned = X.assign(opened=X["opened"].dt.tz_localize("Asia/Tokyo"))
     for table in (X, X[::-1], written, compact, zoned, pl.from_pandas(X)):
         assert periods(table, by="month") == periods(table, by="opened") == months
+    mondays = X["opened"].dt.to_period("W").dt.start_time
+    assert len(periods(X.assign(opened=mondays), by="opened")) == mondays.nunique()
+    assert periods(X.assign(opened=X["opened"].dt.strftime("%Y-%m")), by="opened") == months
     assert periods(X, by="quarter") == ["2023-Q4", "2024-Q1"]
     assert periods(X, by="opened", period="year") == ["2023", "2024"]
     assert periods(dated(90, 21), by="opened") == ["2023-W44", "2023-W45", "2023-W46", "2023-W47"]
@@ -152,3 +157,14 @@ def test_a_recalibrated_model_is_compared_with_its_new_rows():
 def test_bad_periods_are_refused(extra, options, message):
     with pytest.raises(InputError, match=message):
         periods(columns(500, 1).assign(**extra), **options)
+
+
+def test_the_reference_of_the_score_loses_wide_tails_but_gains_none():
+    rng, weights = np.random.default_rng(0), np.ones(4000)
+    own = rng.normal(size=4000)
+    held_out = own + rng.normal(scale=0.7, size=4000)
+    summary = summarise_scores(held_out, weights, Regression())
+    expected = np.bincount(np.searchsorted(summary.edges, own)) / 4000
+    # At the median, neither side is a tail.
+    assert with_thinner_tails(summary, held_out, own, weights).shares[:4] == pytest.approx(expected[:4])
+    assert with_thinner_tails(summary, held_out, 3 * own, weights).shares[:4] == pytest.approx([0.1] * 4)

@@ -87,6 +87,25 @@ def summarise_scores(scores: Doubles, weights: Doubles, outcome: Outcome) -> Col
     return _summary(ColumnCode("score", None, False), values, shares, None, edges)
 
 
+def with_thinner_tails(
+    summary: ColumnSummary, held_out: Doubles, own: Doubles, weights: Doubles
+) -> ColumnSummary:
+    """Correct a `summary` of held-out scores by the whole model's `own`, of the same sample of training rows.
+
+    A held-out score is the mean of fewer fits than a new row's, and so has wider tails, which would pass for drift.
+    Overfitting only widens the tails of the model's own scores, so where those are thinner, new rows' are too.
+    """
+    # The scores of discrete columns fall wholly on one side of an edge, and show nothing of the tails.
+    if not summary.edges or 2 * len(np.unique(own)) < len(own):
+        return summary
+    edges, below = np.array(summary.edges), np.cumsum(summary.shares)[:-1]
+    changes = (weights / weights.sum()) @ (1.0 * (own[:, None] <= edges) - (held_out[:, None] <= edges))
+    is_thinner = np.where(below < 0.5, changes < 0, changes > 0)
+    total = sum(summary.shares)
+    below = np.maximum.accumulate((below + changes * is_thinner).clip(0, total))
+    return replace(summary, shares=floats(np.diff(below, prepend=0, append=total)))
+
+
 def floats(values: Array) -> tuple[float, ...]:
     """An array in the form in which a model file stores it."""
     return tuple(map(float, values))

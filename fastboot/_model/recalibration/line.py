@@ -107,7 +107,9 @@ class LineFitter:
         stage, start = of_level._replace(has_slope=True), levelled
         if self._outcome.link == "identity" and 0 in self._outcome.bounds:
             # A level alone may hold most predictions at 0, where they tell nothing of a slope.
-            totals = [abs(self._dataset.weights @ each) for each in (self._dataset.targets, self._scores)]
+            totals = [
+                abs(float(self._dataset.weights @ each)) for each in (self._dataset.targets, self._scores)
+            ]
             start = self._outcome.scaling(totals[0] / totals[1]) if all(totals) else levelled
         line, _, fit = self._settle(self._on_average, start, stage, _EXACT)
         relative_error = fit.log_slope_error(self._units)
@@ -117,12 +119,19 @@ class LineFitter:
         for each in (of_baseline, stage) if of_baseline else ():
             line = self._settle(self._on_average, line, each, _EXACT).recalibration
         of_average, (line, scores, last) = line, self._of_model(line, stage)
-        if last.gain > _UNSETTLED or not 1 / _MOST_CORRECTION < line.slope / of_average.slope < _MOST_CORRECTION:
+        if (
+            last.gain > _UNSETTLED
+            or not 1 / _MOST_CORRECTION < line.slope / of_average.slope < _MOST_CORRECTION
+        ):
             # Where the fits disagree, their average stays moderate however steep each becomes.
             line, scores, _ = self._of_model(of_average, of_level)
             if self._loss(scores) > self._loss(self._on_average(levelled)):
-                return "the model's fits differ so much on these rows that no one slope calibrates their average"
-            self._warnings.append("the model's fits differ so much on these rows that its slope is only partly corrected")
+                return (
+                    "the model's fits differ so much on these rows that no one slope calibrates their average"
+                )
+            self._warnings.append(
+                "the model's fits differ so much on these rows that its slope is only partly corrected"
+            )
         interval = line.slope * (1 - _Z * relative_error), line.slope * (1 + _Z * relative_error)
         return FittedLine(line, scores, interval, of_baseline is not None, self._warnings)
 
@@ -137,7 +146,9 @@ class LineFitter:
 
     def _loss(self, scores: Doubles) -> float:
         outcome, targets = self._outcome, self._dataset.targets
-        return float(self._dataset.weights @ outcome.row_losses(outcome.loss_inputs(scores, targets), targets))
+        return float(
+            self._dataset.weights @ outcome.row_losses(outcome.loss_inputs(scores, targets), targets)
+        )
 
     def _step(self, fit: CalibrationFit, stage: _Stage) -> Recalibration:
         """The slope turns about the rows' mean. For a hazard that is a curve, which is known only within follow-up."""
