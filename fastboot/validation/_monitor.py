@@ -107,7 +107,11 @@ def monitor(
     periods = Periods("", None, {}) if by is None else split_periods(by, period, columns, features, rows)
     outcome, levels = model._rule.outcome, _NewLevels(model, features)
 
-    with progress_display("monitor", 4 * len(rows), flag("progress", progress), counted=False) as advance:
+    # Scoring the rows takes about as long as two passes over their columns.
+    n_passes = 3 + bool(periods.rows)
+    with progress_display(
+        "monitor", n_passes * len(rows), flag("progress", progress), counted=False
+    ) as advance:
         predictions = model._scores(features)
         scores, is_positive = outcome.headline(predictions), None
         # A row's own costs may be missing, and drift is then all the more worth telling.
@@ -133,7 +137,6 @@ def monitor(
 
         whole = of_rows(rows, 1)
         by_period = {name: of_rows(rows[part], len(periods.rows)) for name, part in periods.rows.items()}
-        advance(0 if by_period else len(rows))
     return Monitoring(
         **vars(whole),
         periods=by_period or {"all": whole},

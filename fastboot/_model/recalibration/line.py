@@ -27,7 +27,7 @@ _EVENTS_PER_TERM = 50
 _FREE, _HELD = 1e3, 1e-12
 # Gains in log-likelihood, of steps of 0.0001, 0.2 and 1 standard error.
 _EXACT, _SETTLED, _UNSETTLED = 5e-9, 0.02, 0.5
-MOST_ROUNDS = 12
+_MOST_ROUNDS = 12
 # The factor by which the slope of each fit may differ from that which their average asks for.
 _MOST_CORRECTION = 1.5
 _Z = 1.96
@@ -187,7 +187,7 @@ class LineFitter:
     def _settle(self, predict: Predict, line: Recalibration, stage: _Stage, tolerance: float) -> _Settled:
         """Step on from the `line` while the steps shrink."""
         best, least = None, np.inf
-        for _ in range(MOST_ROUNDS):
+        for _ in range(_MOST_ROUNDS):
             fit = self._regression(scores := predict(line), stage)
             if (gain := fit.gain) >= least and least < _UNSETTLED:
                 break

@@ -29,12 +29,12 @@ from fastboot._faults import warn
 from fastboot._model.labelled import read_features, read_groups, read_labelled
 from fastboot._model.recalibration.horizon import calibrated_at_horizon
 from fastboot._model.recalibration.level import scaled, smoothing_for
-from fastboot._model.recalibration.line import FEWEST_FOR_LEVEL, MOST_ROUNDS, FittedLine, LineFitter
+from fastboot._model.recalibration.line import FEWEST_FOR_LEVEL, FittedLine, LineFitter
 from fastboot._model.recalibration.record import record_of
 from fastboot._model.recalibration.rule import moved_rule, predictions_of
 from fastboot._model.training_rows import Consequences, unseen_rows
 from fastboot._outcomes import Proportions, Recalibration, Survival, require_follow_up
-from fastboot._parallel import progress_display
+from fastboot._parallel import OverallProgress
 from fastboot._storage import Provenance
 from fastboot._text import Serious, counted, serious_first
 from fastboot.exceptions import EstimateWarning, InputError
@@ -76,11 +76,12 @@ def recalibrated(
     if outcome.is_categorical and blend.is_black_box:
         smoothing = smoothing_for(before, only_ranks, dataset.null_prediction)
 
-    with progress_display("recalibrate", MOST_ROUNDS, progress, counted=False) as advance:
+    with OverallProgress.shown("recalibrate", progress) as overall:
 
         def predict(recalibration: Recalibration) -> Doubles:
-            scores = model._with_fits(blend.recalibrated(recalibration))._scores(dataset.features)
-            advance(1)
+            with overall.stretch(1.0, 1, 0, may_recur=True) as advance:
+                scores = model._with_fits(blend.recalibrated(recalibration))._scores(dataset.features)
+                advance(1)
             return scores
 
         line = LineFitter(dataset, before, predict, smoothing).fit(slope, n_events, only_ranks)
