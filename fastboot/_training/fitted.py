@@ -90,6 +90,12 @@ class Blend:
 
     members: tuple[Member, ...]
 
+    @property
+    def is_additive(self) -> bool:
+        """Whether every fit is a sum over its columns, with no hidden layer and no tree."""
+        networks = (member.fitted.ensemble.networks for member in self.members)
+        return all(fits is not None and len(fits.layout.sizes) == 2 for fits in networks)
+
     @classmethod
     def single(cls, fitted: Fitted, family: str | None = None) -> Blend:
         """The plain average of one set of fits."""

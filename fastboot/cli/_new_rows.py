@@ -78,7 +78,7 @@ def load_model(path: Path, n_threads: int | None = None) -> Model:
     return model
 
 
-def add_target_and_weights(parser: argparse.ArgumentParser) -> None:
+def add_target_and_weights(parser: argparse._ActionsContainer) -> None:
     """Add what `NewRows.outcome_columns` and `NewRows.weight_column` read."""
     parser.add_argument("--target", metavar="COL", help="the column of outcomes (default: the model's own)")
     add_exposure(parser.add_argument, AS_IN_TRAINING)

@@ -69,7 +69,7 @@ class FitAverage:
             if not numbers:
                 points, rest = self._levels(terms, reference_level(code, summary))
             elif any(term.rises.size for term in numbers):
-                points, rest = self._curve(numbers, tolerance)
+                points, rest = self._curve(numbers, summary, tolerance)
             else:
                 points, rest = self._line(numbers)
             columns.append(points)
@@ -110,9 +110,13 @@ class FitAverage:
             limits = self._median_limits(_joined(terms, "low"), _joined(terms, "high"), scales.min())
         return Line(per_unit, limits, rounded(self._mean(terms, "missing") - rest, self.unit)), rest
 
-    def _curve(self, terms: list[NumberTerm], tolerance: float) -> tuple[ColumnPoints, Doubles]:
+    def _curve(
+        self, terms: list[NumberTerm], summary: ColumnSummary, tolerance: float
+    ) -> tuple[ColumnPoints, Doubles]:
         fits = [_curve_of_fit(NumberTerm(*parts)) for term in terms for parts in zip(*term, strict=True)]
         knots = np.unique(np.concatenate([knots for knots, _ in fits]))
+        if tolerance:
+            knots = _possible_knots(knots, summary)
         weighted = (
             factor * interpolated(knots, *fit) for factor, fit in zip(self._factors, fits, strict=True)
         )
@@ -134,9 +138,9 @@ def _additive_networks(ensemble: Ensemble) -> NetworkEnsemble:
     if networks is None or len(networks.layout.sizes) > 2:
         parts = ensemble.noun if networks is None else "hidden layers"
         raise InputError(
-            f"this model has {parts}, whose columns interact, so no table of points can stand for it. "
-            "Tune with --models linear or --models additive (in Python, models='linear' or 'additive'), or export "
-            "this model as ONNX"
+            f"this model has {parts}, whose columns interact, so no equation can stand for it. For the nearest card in "
+            "bins, give --points 600 or --bins 6 (in Python, points=600 or bins=6). For an equation, tune with "
+            "--models linear or --models additive (models='linear' or 'additive'). ONNX holds this model whole"
         )
     return networks
 
@@ -159,6 +163,18 @@ def _curve_of_fit(fit: NumberTerm) -> tuple[Doubles, Doubles]:
     standardised = (knots.clip(fit.low, fit.high) - fit.center) / fit.scale
     ramps = ((knots[:, None] - fit.ends[:-1]) / fit.widths).clip(0, 1)
     return knots, fit.base + standardised[:, None] * fit.weights + ramps @ fit.rises
+
+
+def _possible_knots(knots: Doubles, summary: ColumnSummary) -> Doubles:
+    """Values that the column could hold, at all of which the curve through them is the same as that through `knots`."""
+    if summary.span is None:
+        return knots
+    low, high = summary.span
+    knots = knots.clip(0 if low >= 0 else -np.inf, 0 if high <= 0 else np.inf)
+    seen = np.array([low, high, *summary.edges])
+    if (seen == seen.round()).all() and summary.edges:
+        knots = np.concatenate([np.floor(knots), np.ceil(knots)])
+    return np.unique(knots) + 0.0
 
 
 def _fewer_knots(knots: Doubles, points: Doubles, tolerance: float) -> list[int]:

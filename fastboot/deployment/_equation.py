@@ -75,6 +75,10 @@ class Equation:
         """Whether any column moves any total."""
         return any(points.any() for column in self.columns for points in _points_of(column).values())
 
+    @property
+    def n_knots(self) -> int:
+        return sum(len(column.knots) for column in self.columns if isinstance(column, Curve))
+
     def select(self, is_kept: Flags) -> Equation:
         """With only some of the totals."""
         columns = [

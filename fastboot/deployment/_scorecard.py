@@ -2,41 +2,41 @@
 
 from __future__ import annotations
 
-import io
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fastboot._arrays import Doubles
 from fastboot._checks import real_number
-from fastboot._data import Coding, Features, TableLike
-from fastboot._display import Passage, Shown
-from fastboot._files import PathLike, atomic_write, path_text
+from fastboot._data import Coding, ColumnSummary, Features, TableLike
+from fastboot._display import Passage
 from fastboot._inference import public_fields
 from fastboot._model import Model
 from fastboot._outcomes import Outcome
 from fastboot._text import printable
-from fastboot.deployment._averaging import FitAverage
+from fastboot.deployment._averaging import FitAverage, rounded
+from fastboot.deployment._card import Card, how_to_read_cells
 from fastboot.deployment._equation import Curve, Equation
 from fastboot.deployment._ratios import Ratios
 from fastboot.deployment._simulation import simulated_rows, summaries_of
 from fastboot.deployment._table import Entry, column_entries, digits, entries, printed
-from fastboot.exceptions import InputTypeError
 from fastboot.measures import Rule
-from fastboot.tables import write_csv
 
 if TYPE_CHECKING:
     import pandas as pd
 
 # Of a logit, or of a quantity's standard deviation. At most it moves a probability by half a percentage point.
 _TOLERANCE = 0.02
+# Curves with more knots in all than fill two pages get the next of these, unless that moves the mean total too far.
+_MOST_KNOTS, _WIDER_TOLERANCES, _MOST_MOVED = 80, (0.03, 0.04, 0.05, 0.06, 0.08, 0.1), 0.08
 # How to read the total, by the outcome's link, where no decision follows.
 _READINGS = {"identity": "The total is the prediction."}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Scorecard(Shown):
+class Scorecard(Card):
     """One table of points that stands for a linear or additive model.
 
     `scorecard` makes it. Print it for the equation, how to apply it, and how closely it follows the model. A model
@@ -122,11 +122,6 @@ class Scorecard(Shown):
     The ratios are those of penalised fits, and so lie nearer to 1 than a plain regression's. They have no intervals.
     """
 
-    mean_difference: float
-    max_difference: float
-    same_decision: float | None
-    n_rows: int
-    simulated: bool
     tolerance: float
     _equation: Equation
     _coding: Coding
@@ -189,21 +184,6 @@ class Scorecard(Shown):
             ],
         }
 
-    def save(self, path: PathLike) -> None:
-        """Write the table as UTF-8 CSV.
-
-        A name or category that a spreadsheet would run as a formula gets a leading apostrophe, which is no part of it.
-        The file holds single values from the training rows: knots, limits, and categories that several hold.
-
-        Parameters
-        ----------
-        path : str or path
-            The file to write, exactly as named. If writing fails, an earlier file is left as it was.
-        """
-        path, text = path_text("path", path), io.StringIO()
-        write_csv(self.to_frame(), text)
-        atomic_write(path, text.getvalue().encode(errors="replace"))
-
     @property
     def _labels(self) -> list[Any]:
         """The classes or causes that have a total of their own: none, if there is a single total."""
@@ -245,26 +225,7 @@ class Scorecard(Shown):
                 " Between two listed values of a number, interpolate in a straight line; beyond the first or the "
                 f"last, take its points. Each curve is within {self.tolerance:.3g} points of the model's mean curve."
             )
-        if any(code.spelling.special_codes for code in self._coding.given):
-            text += " A cell that holds a listed code gets that code's points, and no others for its column."
-        if any(code.other_codes for code in self._coding.given):
-            text += " In a column with codes, other customary ones are missing; the file lists them."
-        if any(code.has_placeholders for code in self._coding.given):
-            text += " A date that stands for none, such as 9999-12-31, is missing."
-        if self._coding.missing:
-            text += f" A cell that reads {' or '.join(map(printable, self._coding.missing))} is missing."
-        return text
-
-    def _how_close(self, word: str) -> str:
-        rows = "rows, simulated column by column" if self.simulated else "given rows"
-        text = (
-            f"On {self.n_rows:,} {rows}, the table's {word} differs from the model's by "
-            f"{self.mean_difference:.2g} on average and {self.max_difference:.2g} at most"
-        )
-        if self.same_decision is None:
-            return text + "."
-        n_differing = round((1 - self.same_decision) * self.n_rows)
-        return text + f", and its decision in {f'{n_differing:,}' if n_differing else 'none'} of them."
+        return text + how_to_read_cells(self._coding)
 
 
 def _cutoff(rule: Rule, ratios: Ratios | None = None) -> float | None:
@@ -294,67 +255,12 @@ def _how_to_read(rule: Rule, word: str) -> str:
     return text + " Decide the class with the largest total."
 
 
-def scorecard(model: Model, X: TableLike | None = None, *, tolerance: float | None = None) -> Scorecard:
-    """Write a linear or additive model as one equation or table of points, in the units of its columns.
-
-    The table may differ a little from the model, so the two are compared, and the result says by how much.
-
-    Parameters
-    ----------
-    model : Model
-        One with no hidden layers and no trees. `fastboot.tune` gives one with ``models="linear"``, ``"additive"`` or
-        both, and with ``hidden=()``.
-    X : data frame or array of shape (n_rows, n_columns), optional
-        Rows on which to compare the table with the model; they do not change the table. By default rows are simulated,
-        with independent columns, so give your own where you can. The flag of ``fastboot-nn export`` is ``--rows``.
-    tolerance : float, optional
-        The most points by which each column's curve may be moved to spare knots. By default it is 0.02 of a logit or a
-        log ratio, or 2% of a quantity's standard deviation. Raise it for a shorter table; 0 keeps every bend.
-
-    Returns
-    -------
-    Scorecard
-        It prints as the equation, or as rate or hazard ratios, with how to apply it. `save` writes it as CSV.
-
-    Raises
-    ------
-    ValueError
-        If the model has hidden layers, trees or scikit-learn estimators.
-
-    Notes
-    -----
-    The table of a single linear fit reproduces it to six digits. A model from `fastboot.tune` averages the
-    probabilities of several fits, and its table departs from it in three ways:
-
-    - The table averages the fits' logits, or the logarithms of their rates or hazards.
-    - Each fit holds a number within limits of its own, and a line has their medians. This shows in extreme rows.
-    - A curve keeps only the knots that hold it within `tolerance` of the fits' mean curve. A monotone curve stays so.
-
-    Without `X`, up to 10,000 rows are simulated from the deciles, ranges and shares that the model remembers. A model
-    saved by release 0.1.0 (format 1) has none, so its numbers are drawn as normal and its categories as equally common.
-
-    Examples
-    --------
-    >>> import fastboot as fb
-    >>> from fastboot.deployment import scorecard
-    >>> loans = fb.tables.example_table(n_rows=600)
-    >>> X = loans.X[["debt_ratio", "guarantor"]]
-    >>> card = scorecard(fb.tune(X, loans.y, models="linear").model, X)
-    >>> card.mean_difference < 0.01
-    True
-    >>> card.to_frame().query("column == 'guarantor'")["term"].tolist()
-    ['level', 'level', 'other', 'missing']
-    >>> card.save("points.csv")
-    """
-    if not isinstance(model, Model):
-        raise InputTypeError(
-            f"model must be a Model, such as tuned.model or fb.load(path), got {type(model).__name__}"
-        )
+def exact_scorecard(model: Model, X: TableLike | None, tolerance: float | None) -> Scorecard:
     average, summaries, rule, coding = FitAverage(model), summaries_of(model), model._rule, model._coding
     if tolerance is None:
-        tolerance = _TOLERANCE * average.unit
-    tolerance = real_number("tolerance", tolerance, at_least=0)
-    equation = average.equation(summaries, tolerance)
+        equation, tolerance = _short_equation(average, summaries, coding)
+    else:
+        equation = average.equation(summaries, tolerance := real_number("tolerance", tolerance, at_least=0))
     if ratios := Ratios.of(equation, rule.outcome, coding, summaries):
         equation = ratios.equation
     features = Features(simulated_rows(summaries, coding), coding) if X is None else model._features(X)
@@ -365,6 +271,25 @@ def scorecard(model: Model, X: TableLike | None = None, *, tolerance: float | No
         same_decision = float(np.mean((totals[:, 0] > cutoff) == is_positive))
     agreement = float(gaps.mean()), float(gaps.max()), same_decision, len(gaps), X is None
     return Scorecard(*agreement, tolerance, equation, coding, rule, ratios)
+
+
+def _short_equation(
+    average: FitAverage, summaries: Sequence[ColumnSummary], coding: Coding
+) -> tuple[Equation, float]:
+    """With its tolerance. Many columns that matter little would otherwise fill pages with their wiggles."""
+    equation = average.equation(summaries, tolerance := _TOLERANCE * average.unit)
+    if equation.n_knots <= _MOST_KNOTS:
+        return equation, tolerance
+    totals = equation.totals(rows := simulated_rows(summaries, coding))
+    for wider in _WIDER_TOLERANCES:
+        shorter = average.equation(summaries, wider * average.unit)
+        # Chords all cut inside a curve's bend, so the intercept takes up their mean.
+        bias = (moves := totals - shorter.totals(rows)).mean(axis=0)
+        if equation.n_knots <= _MOST_KNOTS or np.abs(moves - bias).mean() > _MOST_MOVED * average.unit:
+            break
+        equation = replace(shorter, intercept=rounded(shorter.intercept + bias, average.unit))
+        tolerance = wider * average.unit
+    return equation, tolerance
 
 
 def _differences(totals: Doubles, scores: Doubles, outcome: Outcome, ratios: Ratios | None) -> Doubles:

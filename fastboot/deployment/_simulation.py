@@ -42,7 +42,7 @@ def _guessed_summary(code: ColumnCode, term: NumberTerm | LevelTerm) -> ColumnSu
 
 def simulated_rows(summaries: Sequence[ColumnSummary], coding: Coding) -> Doubles:
     """As `Coding.encode` gives them. The columns are independent, since nothing is known of how they go together."""
-    n_rows, rng = int(np.clip(_MOST_CELLS // len(summaries), _FEWEST_ROWS, _N_ROWS)), np.random.default_rng(0)
+    n_rows, rng = _within_memory(_N_ROWS, len(summaries)), np.random.default_rng(0)
     values = np.full((n_rows, len(summaries)), np.nan)
     for cells, summary in zip(values.T, summaries, strict=True):
         shares = np.array([*summary.shares, summary.missing])
@@ -51,6 +51,17 @@ def simulated_rows(summaries: Sequence[ColumnSummary], coding: Coding) -> Double
         bins = bins[present]
         cells[present] = bins if summary.span is None else _within(bins, summary.edges, summary.span, rng)
     return coding.from_given(coding.as_given(values))
+
+
+def correlated_rows(model: Model, n_rows: int) -> Doubles:
+    """At most so many, whose columns go together as in training, if the model remembers how."""
+    if model._provenance.summaries:
+        return model._perturber.background(_within_memory(n_rows, len(model._coding.columns)), 0)
+    return simulated_rows(summaries_of(model), model._coding)[:n_rows]
+
+
+def _within_memory(n_rows: int, n_columns: int) -> int:
+    return int(np.clip(_MOST_CELLS // n_columns, _FEWEST_ROWS, n_rows))
 
 
 def _within(

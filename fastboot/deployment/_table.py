@@ -37,15 +37,18 @@ class TableColumn(NamedTuple):
     codes: dict[float, Doubles]
 
 
+def unit_in_table(code: ColumnCode, coding: Coding) -> str | None:
+    if not code.is_cycle:
+        return unit_of(code)
+    clock = coding.columns[coding.names.index(str(code.source))].clock
+    return "by the local clock" if clock.is_wall else f"in the time zone {clock.name}"
+
+
 def table_columns(equation: Equation, coding: Coding) -> list[TableColumn]:
     columns: list[TableColumn] = []
     for code, points, index in zip(coding.columns, equation.columns, coding.sources, strict=True):
-        if code.source is None:
-            columns.append(TableColumn(code, points, unit_of(code), {}))
-        elif code.is_cycle:
-            clock = coding.columns[index].clock
-            unit = "by the local clock" if clock.is_wall else f"in the time zone {clock.name}"
-            columns.append(TableColumn(code, points, unit, {}))
+        if code.source is None or code.is_cycle:
+            columns.append(TableColumn(code, points, unit_in_table(code, coding), {}))
         elif isinstance(points, LevelPoints):
             # The model takes such a cell as missing, and adds the points of its code.
             source = columns[index]
@@ -68,16 +71,21 @@ def entries(equation: Equation, coding: Coding, of_columns: Iterable[Entry]) -> 
     yield from (Entry(None, "means_missing", word) for word in coding.missing)
 
 
+def reading_terms(code: ColumnCode, unit: str | None) -> Iterator[tuple[str, str | float]]:
+    """Yield the `term` and `value` of the rows that say how a column's cells are read."""
+    if code.source is not None:
+        yield "source", code.source
+    if unit:
+        yield "unit", unit
+    yield from (("means_missing", number) for number in code.spelling.missing_codes)
+    if code.other_codes:
+        yield "other_codes", "any of " + " ".join(map(digits, code.other_codes))
+
+
 def terms_of(column: TableColumn) -> Iterator[tuple[str, str | float | None, Doubles | None]]:
     """Yield the `term`, `value` and `points` of each of its rows."""
     code, points, unit, codes = column
-    if code.source is not None:
-        yield "source", code.source, None
-    if unit:
-        yield "unit", unit, None
-    yield from (("means_missing", number, None) for number in code.spelling.missing_codes)
-    if code.other_codes:
-        yield "other_codes", "any of " + " ".join(map(digits, code.other_codes)), None
+    yield from ((*term, None) for term in reading_terms(code, unit))
     yield from (("code", *pair) for pair in codes.items())
     if isinstance(points, Line):
         yield "per_unit", None, points.per_unit

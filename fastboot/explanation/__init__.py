@@ -3,7 +3,7 @@
 from fastboot.explanation._drivers import MOST_COLUMNS_OF_AN_ESTIMATOR, Drivers
 from fastboot.explanation._effects import Effect
 from fastboot.explanation._explain import MOST_ROWS, explain
-from fastboot.explanation._reasons import HIGHER, LOWER, Reasons, reasons_of
+from fastboot.explanation._reasons import HIGHER, LOWER, Reasons, reasons_of, severity_of, strongest
 from fastboot.explanation._result import Explanation
 
 __all__ = ["Explanation", "explain"]

@@ -51,7 +51,7 @@ def reasons_of(
         )
         contributions = model._contributions(features, scores) * np.where(is_lower, -1, 1)[:, None]
         return _strongest(contributions, n_reasons, np.where(is_lower, LOWER, HIGHER)[:, None].tolist())
-    severity = _severity(decision) if towards is None else np.eye(decision.n_classes)[int(towards)]
+    severity = severity_of(decision) if towards is None else np.eye(decision.n_classes)[int(towards)]
     if severity is None:
         decided = model._decided(scores, features)
         return _strongest(model._contributions(features, scores), n_reasons, decided[:, None].tolist())
@@ -60,11 +60,16 @@ def reasons_of(
 
 
 def _strongest(contributions: Doubles, n_reasons: int, outcomes: list[list[object]]) -> Reasons:
+    return Reasons(strongest(contributions, n_reasons), outcomes)
+
+
+def strongest(contributions: Doubles, n_reasons: int) -> Indices:
+    """The columns with each row's largest contributions above 0, as `Reasons.places`. Of a tie, the earlier is first."""
     order = np.argsort(-contributions, axis=1, kind="stable")[:, :n_reasons]
-    return Reasons(np.where(np.take_along_axis(contributions, order, axis=1) > 0, order, -1), outcomes)
+    return np.where(np.take_along_axis(contributions, order, axis=1) > 0, order, -1)
 
 
-def _severity(decision: Decision) -> Doubles | None:
+def severity_of(decision: Decision) -> Doubles | None:
     """(n_classes,) from 0 for the most welcome outcome to 1 for the costliest, or None if many are alike."""
     costs = decision.costs
     if decision.cost_columns is not None:

@@ -42,6 +42,7 @@ from fastboot.plots._rates import (
     lorenz_curve,
     observed_over_expected,
 )
+from fastboot.plots._scorecard import scorecard_bins
 from fastboot.plots._survival import has_competing_events, kaplan_meier
 from fastboot.plots._theory import proportion_bars, proportion_bounds, proportion_curve
 from fastboot.plots._tuning import candidate_scores, search_losses
@@ -74,6 +75,7 @@ __all__ = [
     "proportion_curve",
     "roc_curve",
     "row_instability",
+    "scorecard_bins",
     "search_losses",
     "subgroup_scores",
     "symmetry_distinct",

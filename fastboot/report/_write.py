@@ -10,6 +10,7 @@ from fastboot._display import Shown
 from fastboot._files import PathLike, atomic_write, path_text
 from fastboot._text import Serious, counted, sentence, serious_first
 from fastboot.assessment import Assessment, Comparison
+from fastboot.deployment import BinnedScorecard
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.experiments import LearningCurve, PermutationTest, SymmetryResult
 from fastboot.explanation import Explanation
@@ -28,6 +29,7 @@ _JOBS = {
     Comparison: "compare",
     Validation: "validate",
     Explanation: "explain",
+    BinnedScorecard: "scorecard",
     LearningCurve: "learning_curve",
     PermutationTest: "permutation_test",
     SymmetryResult: "symmetry",
@@ -54,7 +56,7 @@ def write_report(
     ----------
     result : object
         What `tune`, `assess`, `compare`, `validate`, `explain`, `learning_curve`, `permutation_test`, `symmetry` or
-        `optimal_proportions` returned.
+        `optimal_proportions` returned, or a card in bins from `scorecard`.
     path : str or path
         The file to write. An earlier one is replaced only by a whole new one.
     table : Table, optional

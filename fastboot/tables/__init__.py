@@ -60,6 +60,6 @@ from fastboot.tables._read_table import read_table
 from fastboot.tables._readers.source import plain_file
 from fastboot.tables._table import CATEGORICAL, NUMERIC, Table
 from fastboot.tables._times import DAYS, time_unit
-from fastboot.tables._write import safe_cell, write_csv
+from fastboot.tables._write import csv_bytes, safe_cell, write_csv
 
 __all__ = ["ExampleTable", "Table", "example_table", "read_inputs", "read_table", "write_csv"]

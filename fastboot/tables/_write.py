@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import re
 from typing import IO, TYPE_CHECKING, Any
@@ -52,3 +53,9 @@ def write_csv(frame: pd.DataFrame, file: str | os.PathLike[str] | IO[str]) -> No
         if cells.dtype.kind not in "biufmM":
             safe.isetitem(position, cells.astype(object).map(safe_cell).to_numpy())
     safe.to_csv(file, index=False, lineterminator="\n")
+
+
+def csv_bytes(frame: pd.DataFrame) -> bytes:
+    """What `write_csv` would write."""
+    write_csv(frame, text := io.StringIO())
+    return text.getvalue().encode(errors="replace")

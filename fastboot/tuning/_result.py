@@ -200,9 +200,7 @@ class Tuned(Shown, IntervalEstimate):
     @property
     def _ratio_name(self) -> str:
         """What its coefficients are read as, if the model is linear or additive and its outcome has such ratios."""
-        networks = (member.fitted.ensemble.networks for member in self.model._blend.members)
-        is_additive = all(fits is not None and len(fits.layout.sizes) == 2 for fits in networks)
-        return self.model._rule.outcome.words.ratio if is_additive else ""
+        return self.model._rule.outcome.words.ratio if self.model._blend.is_additive else ""
 
     @property
     def _way_to_ratios(self) -> str:

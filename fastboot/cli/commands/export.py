@@ -1,7 +1,8 @@
 """Write a saved model as an ONNX graph, or as a table of points.
 
 --onnx holds any model whole, from the columns to the decision. --table writes a linear or additive model as one
-equation or scorecard in the columns' own units, and says how closely that follows the model.
+equation or scorecard in the columns' own units, and says how closely that follows the model. With --points or
+--bins, it writes any model as a scorecard or a rating table with a few round bins for each column.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ from fastboot._text import printable
 from fastboot.cli._backups import keep_earlier
 from fastboot.cli._new_rows import NewRows, add_model, load_model, model_file
 from fastboot.cli._output import add_json, noting_warnings, to_json
+from fastboot.cli._scorecard import add_card_arguments, card_flags, write_card
 from fastboot.cli._table_options import add_format_arguments
 from fastboot.deployment import scorecard
 from fastboot.exceptions import InputError
@@ -24,13 +26,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model(parser)
     add = parser.add_mutually_exclusive_group(required=True).add_argument
     add("--onnx", type=Path, metavar="FILE", help="write an ONNX graph; needs the extra onnx")
-    add("--table", type=Path, metavar="FILE", help="write a linear or additive model's points as CSV")
+    add("--table", type=Path, metavar="FILE", help="write a scorecard, a rating table or an equation as CSV")
     add = parser.add_argument_group("with --table").add_argument
     add(
         "--rows",
         dest="file",
         metavar="FILE",
-        help="compare the table with the model on these rows (default: on simulated ones)",
+        help="compare the table with the model on these rows, and fit any bins on them (default: on simulated ones)",
     )
     add(
         "--tolerance",
@@ -38,6 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="POINTS",
         help="how far a curve may move to spare knots (default: 0.02, or 2%% of a quantity's standard deviation)",
     )
+    add_card_arguments(parser)
     add_json(parser)
     add_format_arguments(parser)
 
@@ -66,6 +69,8 @@ def _write_graph(model: Model, path: Path) -> tuple[dict[str, Any], str]:
 
 
 def _write_table(model: Model, path: Path, args: argparse.Namespace) -> tuple[dict[str, Any], str]:
+    if card_flags(args):
+        return write_card(model, path, args)
     X = None if args.file is None else NewRows.of(args, model).read()
     card = scorecard(model, X, tolerance=args.tolerance)
     card.save(path)
@@ -76,12 +81,18 @@ def run(args: argparse.Namespace) -> None:
     if args.onnx and (args.file is not None or args.tolerance is not None):
         raise InputError("--rows and --tolerance go with --table, and not with --onnx")
     kind, path = ("onnx", args.onnx) if args.onnx else ("table", args.table)
+    if not args.table and (flags := card_flags(args)):
+        raise InputError(f"{flags[0]} goes with --table")
     _check_destination(f"--{kind}", path, args)
     model = load_model(args.model, args.threads)
     noted: list[str] = []
     with noting_warnings(noted), keep_earlier(path):
         facts, text = _write_graph(model, path) if args.onnx else _write_table(model, path, args)
     if args.json:
-        print(to_json({"file": str(path), "format": kind, **facts, "warnings": noted}))
+        print(
+            to_json(
+                {"file": str(path), "format": kind, **facts, "warnings": [*noted, *facts.get("warnings", ())]}
+            )
+        )
     else:
         print(f"{text}\n\nWrote {printable(path)}")
