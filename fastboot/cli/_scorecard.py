@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from fastboot._checks import whole_number
 from fastboot._files import write_together
 from fastboot._model import Model
-from fastboot._text import printable
+from fastboot._text import joined, printable
 from fastboot.cli._backups import backed_up, next_folder
 from fastboot.cli._labels import find_label
 from fastboot.cli._new_rows import NewRows, add_target_and_weights, exposure_in, model_file, weights_in
@@ -119,10 +119,9 @@ def _card(model: Model, args: argparse.Namespace) -> BinnedScorecard:
         model._rule.outcome.require_decision("--good")
         settings["good"] = find_label("--good", args.good, model.classes)
     keywords, lines = ({}, None) if args.file is None else _rows(model, args)
+    X, y = keywords.pop("X", None), keywords.pop("y", None)
     with naming_lines(lines) if lines is not None else nullcontext():
-        card = scorecard(model, **keywords, **settings, tolerance=args.tolerance)
-    assert isinstance(card, BinnedScorecard)
-    return card
+        return scorecard(model, X, y, **keywords, **settings)
 
 
 def _scores(card: BinnedScorecard, model: Model, args: argparse.Namespace) -> pd.DataFrame:
@@ -144,6 +143,10 @@ def write_card(model: Model, path: Path, args: argparse.Namespace) -> tuple[dict
         stray = [flag for flag in _given(args, *names) if not (flag == "--exposure" and args.apply)]
         if value is None and stray:
             raise InputError(f"{stray[0]} goes with {needed}")
+    if args.tolerance is not None:
+        raise InputError(
+            f"--tolerance is for the curves of an equation, but {card_flags(args)[0]} asks for bins"
+        )
     paths, files, noted = _further_paths(path, args), {}, list[str]()
     with noting_warnings(noted):
         card = _card(model, args)
@@ -155,4 +158,5 @@ def write_card(model: Model, path: Path, args: argparse.Namespace) -> tuple[dict
         for earlier in filter(Path.is_file, files):
             backups.enter_context(backed_up([earlier], next_folder(earlier.parent)))
         write_together({path: csv_bytes(card.to_frame()), **files})
-    return card.to_dict(), "\n\n".join([str(card), *(f"Wrote {printable(other)}" for other in files)])
+    others = f"\n\nWrote {joined(map(printable, files))}" if files else ""
+    return card.to_dict(), f"{card}{others}"

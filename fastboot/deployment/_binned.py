@@ -19,21 +19,13 @@ from fastboot._text import counted, joined, number, printable, sentence
 from fastboot.deployment._card import Card, how_to_read_cells
 from fastboot.deployment._characteristics import Bin, BinnedSum, Characteristic, Slot
 from fastboot.deployment._population import has_exposure_column
-from fastboot.deployment._scales import OddsScale
+from fastboot.deployment._scales import MEASURE_NAMES, OddsScale
 from fastboot.deployment._table import MOST_PRINTED_LEVELS, digits, reading_terms, term_label, unit_in_table
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _LABEL_WIDTH = 48
-_MEASURE_NAMES = {
-    "auc": "AUC",
-    "gini": "Gini",
-    "ks": "KS",
-    "r2": "R²",
-    "rmse": "RMSE",
-    "deviance": "deviance",
-}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -301,7 +293,7 @@ class BinnedScorecard(Card):
         return [text, self._how_to_decide(scale) + reasons]
 
     def _how_to_decide(self, scale: OddsScale) -> str:
-        good, bad = map(repr, scale.labels) if scale.outcome.is_categorical else ("low risk", "high risk")
+        good, bad = scale.names
         if self.cutoff is not None:
             return f"Decide {good} at a score of {self.cutoff} or more, and {bad} below it."
         decision, columns = scale.decision, self._model._coding.columns
@@ -316,15 +308,15 @@ class BinnedScorecard(Card):
             wrong, right = cost(true, 1 - true), cost(true, true)
             return wrong if right == "0" else f"({wrong} - {right})"
 
+        points, odds, pdo = map(digits, (scale.points, scale.odds, scale.pdo))
         return (
-            f"Each row has its own cutoff, from its costs. Decide {good} where the score is above {digits(scale.points)}"
-            f" + {digits(scale.pdo)} * log2({regret(scale.bad)} / {regret(1 - scale.bad)} / {digits(scale.odds)}), "
-            f"and otherwise {bad}."
+            f"Each row has its own cutoff, from its costs. Decide {good} where the score is above {points} + {pdo} * "
+            f"log2({regret(scale.bad)} / {regret(1 - scale.bad)} / {odds}), and otherwise {bad}."
         )
 
     def _measure_cells(self) -> Cells:
         heading = "on these rows" if self.has_outcomes else "expected, if the model is right"
-        rows = [[_MEASURE_NAMES[name], *map(number, pair.values())] for name, pair in self.measures.items()]
+        rows = [[MEASURE_NAMES[name], *map(number, pair.values())] for name, pair in self.measures.items()]
         return [heading, "card", "model"], rows
 
     def _evidence(self) -> list[str]:
@@ -334,7 +326,7 @@ class BinnedScorecard(Card):
             f"Shares are of {rows}{', simulated from what the model remembers of training' * self.simulated}."
         )
         if isinstance(scale, OddsScale):
-            text += f" The event is {scale.event}."
+            text += f" An event rate is that of {scale.event}."
         expected = scale.expected.replace("_", " ")
         text += f" A bin's {expected} is the model's mean prediction, and a band's is the card's."
         if not self.has_outcomes:

@@ -136,22 +136,18 @@ def _roundest_date(low: float, high: float) -> float:
     return high
 
 
-def _written(number: float) -> str:
-    """A year has no comma."""
-    return f"{number:{',' * bool(abs(number) >= 10_000)}.15g}"
-
-
 def range_labels(cuts: Doubles, is_whole: bool) -> list[str]:
     """One for each range that the `cuts` make."""
     if not len(cuts):
         return ["any number"]
-    inner = []
+    # Years have no comma.
+    written, inner = ("{:,.15g}" if np.abs(cuts).max() >= 10_000 else "{:.15g}").format, []
     for low, high in pairwise(cuts.tolist()):
         if not is_whole:
-            inner.append(f"{_written(low)} to under {_written(high)}")
+            inner.append(f"{written(low)} to under {written(high)}")
         else:
-            inner.append(_written(low) if high == low + 1 else f"{_written(low)} to {_written(high - 1)}")
-    return [f"under {_written(cuts[0])}", *inner, f"{_written(cuts[-1])} or more"]
+            inner.append(written(low) if high == low + 1 else f"{written(low)} to {written(high - 1)}")
+    return [f"under {written(cuts[0])}", *inner, f"{written(cuts[-1])} or more"]
 
 
 def date_labels(cuts: Doubles) -> list[str]:

@@ -17,7 +17,7 @@ from fastboot.deployment._binning import Binning, fine_binnings, range_labels, r
 from fastboot.deployment._characteristics import Bin, BinnedSum, Characteristic, bins_of_slots
 from fastboot.deployment._distillation import BinnedColumn, fit_effects
 from fastboot.deployment._population import Observed, Population
-from fastboot.deployment._scales import CardScale, OddsScale, scale_without_odds
+from fastboot.deployment._scales import MEASURE_NAMES, CardScale, OddsScale, scale_without_odds
 from fastboot.exceptions import InputError
 
 # Beside given rows, simulated ones count as so many. They speak for the levels and values that a short table lacks.
@@ -202,10 +202,12 @@ def _loss_warning(model: Model, scale: CardScale, expected: Observed, prediction
     loss = expected.measure(name, scale, expected.values) - expected.measure(name, scale, predictions)
     if not loss > scale.notable_loss:
         return []
-    remedies = ["allow more bins"]
+    remedy = "allow more bins"
     if not model._blend.is_additive:
-        remedies.append("tune with --models additive, since a card cannot show how columns interact")
+        remedy = (
+            "tune with --models additive (models='additive'), since a card cannot show how columns interact"
+        )
     return [
-        f"if the model is right, the card's {name} is {number(loss, like=1)} below the model's; check that on later "
-        f"rows. For a card nearer its model, {', or '.join(remedies)}"
+        f"if the model is right, the card's {MEASURE_NAMES[name]} is {number(loss, like=1)} below the model's; check "
+        f"that on later rows. For a card nearer its model, {remedy}"
     ]

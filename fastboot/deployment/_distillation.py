@@ -19,6 +19,8 @@ from fastboot.deployment._scales import CardScale
 LEAST_SHARE = 0.01
 # A column, and each further bin, must account for this share of the weighted variance of the model's scores.
 _LEAST_GAIN = 0.0005
+# A turn in a number's points must account for so many times that, since a reviewer will want its cause.
+_TURN = 10
 # The first sweeps leave every slot free, so that no column is cut before the others have taken their part.
 _FINE_SWEEPS, _MOST_SWEEPS = 3, 20
 # A slot is drawn to its column's mean as if by so many more rows. It decides only for one that is all but empty.
@@ -92,21 +94,46 @@ def _smoothed(
     # Levels have no order, and the best groups of them are runs in the order of their aims (Fisher 1958).
     order = np.arange(n_mergeable) if column.binning.is_number else aims[:n_mergeable].argsort(kind="stable")
     if column.direction:
-        effects[order] = column.direction * _isotonic(column.direction * aims[order], weights[order])
+        effects[order] = _monotone(aims[order], weights[order], column.direction)
     if n_bins is None:
         return effects
     if n_mergeable:
-        effects[order] = best_runs(effects[order], weights[order], shares[order], n_bins, least_gain)
+        cut = _with_few_turns if column.binning.is_number else best_runs
+        effects[order] = cut(effects[order], weights[order], shares[order], n_bins, least_gain)
     gain = weights @ (effects - np.average(effects, weights=weights)) ** 2
     return effects if gain > least_gain else np.zeros(len(effects))
 
 
-def _isotonic(values: Doubles, weights: Doubles) -> Doubles:
-    """The nearest values that never fall, by the min-max formula. SciPy has this only from 1.12."""
-    spans, sums = _of_runs(weights), _of_runs(weights * values)
+def _with_few_turns(
+    values: Doubles, weights: Doubles, shares: Doubles, n_runs: int, penalty: float
+) -> Doubles:
+    """As `best_runs`, but monotone, or with one peak or trough, unless further turns pay for themselves."""
+
+    def cost(means: Doubles) -> float:
+        n_steps = np.count_nonzero(np.diff(means))
+        return float(weights @ (values - means) ** 2 + penalty * (n_steps + _TURN * _n_turns(means)))
+
+    if not _n_turns(free := best_runs(values, weights, shares, n_runs, penalty)):
+        return free
+    shapes = [_monotone(values, weights, direction) for direction in (1, -1)]
+    for direction in (1, -1):
+        if turn := int(np.argmax(direction * free)):
+            before = _monotone(values[:turn], weights[:turn], direction)
+            shapes.append(np.concatenate([before, _monotone(values[turn:], weights[turn:], -direction)]))
+    return min([*(best_runs(shape, weights, shares, n_runs, penalty) for shape in shapes), free], key=cost)
+
+
+def _n_turns(means: Doubles) -> int:
+    steps = np.diff(means)
+    return int(np.count_nonzero(np.diff(steps[steps != 0] > 0)))
+
+
+def _monotone(values: Doubles, weights: Doubles, direction: int) -> Doubles:
+    """The nearest values in that direction, by the min-max formula. SciPy has this only from 1.12."""
+    spans, sums = _of_runs(weights), _of_runs(direction * weights * values)
     means = np.divide(sums, spans, out=np.full(spans.shape, np.inf), where=spans > 0)[:-1, 1:]
     least_from = np.minimum.accumulate(means[:, ::-1], axis=1)[:, ::-1]
-    return np.where(np.tri(len(values), dtype=bool).T, least_from, -np.inf).max(axis=0)
+    return direction * np.where(np.tri(len(values), dtype=bool).T, least_from, -np.inf).max(axis=0)
 
 
 def _of_runs(values: Doubles) -> Doubles:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, overload
 
 from fastboot._arrays import VectorLike, VectorOrName
 from fastboot._checks import whole_number
@@ -17,6 +17,22 @@ from fastboot.exceptions import InputError, InputTypeError
 _BINS, _MOST_BINS = 6, 30
 
 
+@overload
+def scorecard(model: Model, X: TableLike | None = None, *, tolerance: float | None = None) -> Scorecard: ...
+@overload
+def scorecard(
+    model: Model,
+    X: TableLike | None = None,
+    y: VectorLike | None = None,
+    *,
+    points: float | None = None,
+    odds: float | None = None,
+    pdo: float | None = None,
+    bins: int | None = None,
+    good: Any = None,
+    sample_weight: VectorOrName | None = None,
+    exposure: VectorOrName | None = None,
+) -> BinnedScorecard: ...
 def scorecard(
     model: Model,
     X: TableLike | None = None,
@@ -33,9 +49,9 @@ def scorecard(
 ) -> Scorecard | BinnedScorecard:
     """Write a model as a table that can be worked by hand: a scorecard, a rating table, or its own equation.
 
-    With `y`, `points`, `odds`, `pdo`, `bins` or `good`, it is **a card in bins**, for any model but one of three classes
-    or more. A risk gets whole points, and a count or an amount gets relativities. With none of them, it is **the
-    equation** of a linear or additive model, in the units of its columns.
+    With `y`, `points`, `odds`, `pdo`, `bins` or `good`, it is **a card in bins**, for any model but one of three
+    classes or more. A risk gets whole points, and a count or an amount gets relativities. With none of them, it is
+    **the equation** of a linear or additive model, in the units of its columns.
 
     Either may differ from the model, so the two are compared, and the result says by how much.
 
@@ -91,7 +107,8 @@ def scorecard(
       it, but no card can show how columns interact. It warns if that should cost over 0.01 of AUC.
     - Numbers are cut at round values, and levels of like effect are grouped. Such a bin holds about 1% of the rows or
       more. A cut, or a column, that adds next to nothing is left out.
-    - A column in which the model is monotone, as `monotone` makes it, is monotone on the card.
+    - A column in which the model is monotone, as `monotone` makes it, is monotone on the card. Any other
+      number's points turn from rising to falling, or back, only where that gains much.
     - Each column's worst bin has 0 points. In a rating table, its largest has a relativity of 1, and the base rate
       makes the total over `X` that of the model.
 

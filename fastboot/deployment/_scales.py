@@ -13,11 +13,12 @@ from fastboot._arrays import Doubles
 from fastboot._checks import plain, real_number
 from fastboot._model import Model
 from fastboot._outcomes import Decision, Outcome, Rate, class_number
-from fastboot._text import number, percent
+from fastboot._text import number, percent, printable
 from fastboot.deployment._table import digits
 from fastboot.exceptions import InputError
 from fastboot.explanation import severity_of
 
+MEASURE_NAMES = {"auc": "AUC", "gini": "Gini", "ks": "KS", "r2": "R²", "rmse": "RMSE", "deviance": "deviance"}
 # No prediction is nearer to 0, or a probability to 1, so that each has a link.
 _NEAREST = 1e-9
 
@@ -85,6 +86,7 @@ class OddsScale(CardScale):
     outcome: Outcome
     decision: Decision
     bad: int
+    target: str | None
     points: float
     odds: float
     pdo: float
@@ -112,10 +114,19 @@ class OddsScale(CardScale):
         return plain(self.decision.classes[1 - self.bad]), plain(self.decision.classes[self.bad])
 
     @property
+    def names(self) -> list[str]:
+        """Of the good decision and the bad, in a sentence. A bare 0 or 1 would be read as a figure."""
+        if not self.outcome.is_categorical:
+            return ["no event", "the event"][:: 1 if self.bad else -1]
+        before = "class " if self.target is None else f"{printable(self.target)} = "
+        return [
+            repr(label) if isinstance(label, str) and label[:1].isalpha() else f"{before}{printable(label)}"
+            for label in self.labels
+        ]
+
+    @property
     def event(self) -> str:
-        if self.outcome.is_categorical:
-            return repr(self.labels[1])
-        return f"{'the' if self.bad else 'no'} event by the horizon"
+        return self.names[1] if self.outcome.is_categorical else f"{self.names[1]} by the horizon"
 
     def of_model(self, scores: Doubles) -> Doubles:
         return self.outcome.probabilities(scores)[:, self.bad].clip(_NEAREST, 1 - _NEAREST)
@@ -259,7 +270,7 @@ def odds_scale(model: Model, points: Any, odds: Any, pdo: Any, good: Any) -> Odd
     severity = severity_of(decision)
     assert severity is not None
     bad = int(severity.argmax()) if good is None else 1 - class_number("good", good, decision.classes)
-    return OddsScale(outcome, decision, bad, points, odds, pdo)
+    return OddsScale(outcome, decision, bad, model._coding.target, points, odds, pdo)
 
 
 def scale_without_odds(outcome: Outcome, predictions: Doubles) -> CardScale:

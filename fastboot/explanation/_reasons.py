@@ -64,7 +64,7 @@ def _strongest(contributions: Doubles, n_reasons: int, outcomes: list[list[objec
 
 
 def strongest(contributions: Doubles, n_reasons: int) -> Indices:
-    """The columns with each row's largest contributions above 0, as `Reasons.places`. Of a tie, the earlier is first."""
+    """The columns with each row's largest contributions above 0, as `Reasons.places`. Ties keep their order."""
     order = np.argsort(-contributions, axis=1, kind="stable")[:, :n_reasons]
     return np.where(np.take_along_axis(contributions, order, axis=1) > 0, order, -1)
 

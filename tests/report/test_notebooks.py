@@ -26,6 +26,7 @@ RESULTS = {
     "optimal_proportions": lambda: fb.optimal_proportions(dict(zip(AWKWARD, [56, 8], strict=False)), 40),
     "optimal_draws": lambda: fb.theory.optimal_draws([56, 8], 64),
     "sizes": lambda: fb.structure.sizes(fb.fit(X, Y)),
+    "card in bins": lambda: fb.deployment.scorecard(fb.fit(X, Y), X, Y),
     "scorecard": lambda: fb.deployment.scorecard(fb.fit(X, Y, fb.Learner(fb.Network((), inputs="curves")))),
 }
 
