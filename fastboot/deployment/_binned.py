@@ -53,8 +53,9 @@ class BinnedScorecard(Card):
         The least score for which the good outcome is decided, from the model's costs or threshold. It is None if
         nothing is decided, or if costs from a column give each row its own.
     measures : dict
-        ``{measure: {"card": value, "model": value}}`` on those rows: AUC, Gini and KS for a risk, Gini and deviance for
-        a rate, and R² and RMSE for a quantity. Without outcomes it has the first, as expected if the model is right.
+        ``{measure: {"card": value, "model": value}}`` on those rows: AUC, Gini and KS for a risk, Gini and observed
+        over expected for a rate, and R² and RMSE for a quantity. Without outcomes it has only the first, as expected if
+        the model is right.
     unused : list of str
         The model's columns that add too little to earn a place on the card.
     warnings : list of str

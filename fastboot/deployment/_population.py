@@ -88,4 +88,5 @@ class Observed(NamedTuple):
             if len(np.unique(events[counts])) < 2:
                 return np.nan
             return score(name, events[counts], np.tile(predictions, 2)[counts], sample_weight=weights[counts])
-        return score(name, values, predictions, sample_weight=weights, task=scale.outcome.task)
+        task = scale.outcome.task if isinstance(scale.outcome, Rate) else "auto"
+        return score(name, values, predictions, sample_weight=weights, task=task)

@@ -18,7 +18,14 @@ from fastboot.deployment._table import digits
 from fastboot.exceptions import InputError
 from fastboot.explanation import severity_of
 
-MEASURE_NAMES = {"auc": "AUC", "gini": "Gini", "ks": "KS", "r2": "R²", "rmse": "RMSE", "deviance": "deviance"}
+MEASURE_NAMES = {
+    "auc": "AUC",
+    "gini": "Gini",
+    "ks": "KS",
+    "r2": "R²",
+    "rmse": "RMSE",
+    "observed_over_expected": "observed over expected",
+}
 # No prediction is nearer to 0, or a probability to 1, so that each has a link.
 _NEAREST = 1e-9
 
@@ -184,7 +191,7 @@ class RateScale(CardScale):
         "observed_rate",
         "expected_rate",
     )
-    base, measures, notable_loss, combine = "base_rate", ("gini", "deviance"), 0.02, np.multiply
+    base, measures, notable_loss, combine = "base_rate", ("gini", "observed_over_expected"), 0.02, np.multiply
 
     def link(self, predictions: Doubles) -> Doubles:
         return np.log(predictions)

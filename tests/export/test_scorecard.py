@@ -159,7 +159,9 @@ def test_a_wider_tolerance_has_fewer_knots_and_is_kept():
     for tolerance in (0.005, 0.02, 0.2):
         short = curves(tolerance)
         for name, (knots, points) in exact.items():
-            assert np.abs(np.interp(knots, *short[name]) - points).max() <= tolerance + 1e-5
+            # No column here is ever negative, and a count of days is whole.
+            is_possible = (knots >= 0) & ((knots % 1 == 0) | (name != "stay"))
+            assert np.abs(np.interp(knots, *short[name]) - points)[is_possible].max() <= tolerance + 1e-5
         n_knots.append(sum(len(knots) for knots, _ in short.values()))
     assert n_knots[0] > n_knots[1] > n_knots[2]
 
@@ -222,6 +224,7 @@ def test_a_file_of_format_1(tmp_path, saved):
     card, scale = scorecard(model), arrays["target_scale"].mean()
     assert differences(saved(card), model, version_1.ROWS[model.columns]).max() < ROUNDING * scale
     assert card.max_difference < ROUNDING * scale
+    assert scorecard(model, bins=6).measures["r2"]["card"] > 0.8
 
 
 def test_many_levels_are_all_in_the_file_and_few_in_print(saved):
@@ -231,6 +234,19 @@ def test_many_levels_are_all_in_the_file_and_few_in_print(saved):
     card = scorecard(model)
     assert differences(saved(card), model, X[995:1060]).max() < ROUNDING
     assert "20 more levels" in str(card)
+
+
+def test_many_curves_have_few_knots_at_possible_values():
+    rng = np.random.default_rng(0)
+    X = rng.lognormal(6, 1, (2000, 24)).round()
+    y = rng.random(2000) < 1 / (1 + X[:, 0] / X[:, 1])
+    model = fb.tune(X, y, models="additive", effort="quick", n_threads=1).model
+    short, full = scorecard(model, X), scorecard(model, X, tolerance=0.02)
+    knots = short.to_frame().query("term == 'knot'")["value"].astype(float)
+    assert ((knots >= 0) & (knots % 1 == 0)).all()
+    assert len(short.to_frame()) < len(full.to_frame())
+    assert short.tolerance > 0.02
+    assert short.mean_difference < 0.02
 
 
 def test_refusals():

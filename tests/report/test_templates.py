@@ -63,6 +63,7 @@ def model_pages(folder):
     X, y = rows(3)
     yield "validate many classes", fb.validate(fb.fit(X[:100], y[:100], LINEAR), X[100:], y[100:]), {}
     X, y = rows(n_columns=32)
+    yield "scorecard of many columns", fb.deployment.scorecard(fb.fit(X, y, LINEAR), X, y), {}
     yield "explain many columns", fb.explain(fb.tune(X, y, hidden=(), decay=1.0).model, X), {}
 
 
