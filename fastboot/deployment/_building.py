@@ -24,9 +24,11 @@ from fastboot.exceptions import InputError
 _SIMULATED_ALONE, _SIMULATED_BESIDE, _SIMULATED_WORTH = 10_000, 2_000, 100
 # More rows would not move a whole point.
 _MOST_FITTED = 50_000
-_N_PROBES = 24
+# Rows on which each column is probed: fewer in a wide table, where they would take most of the time.
+_MOST_PROBES, _FEWEST_PROBES, _PROBES_IN_ALL = 24, 4, 400
 # An effect is taken for monotone if it goes back by no more than this share of the way that it goes forward.
 _REVERSALS = 0.1
+_COARSE_PDO = 5
 _BANDS = np.linspace(0.02, 0.98, 17)
 
 
@@ -123,7 +125,8 @@ def _fit(
     # Evenly by weight, so that the quantiles are those of the population.
     running = rows.weights.cumsum()
     sample = values[running.searchsorted((np.arange(len(values)) + 0.5) / len(values) * running[-1])]
-    probes, columns = sample[np.random.default_rng(0).integers(len(sample), size=_N_PROBES)], []
+    n_probes = np.clip(_PROBES_IN_ALL // values.shape[1], _FEWEST_PROBES, _MOST_PROBES)
+    probes, columns = sample[np.random.default_rng(0).integers(len(sample), size=n_probes)], []
     for binning in fine_binnings(model._coding, sample):
         steps = np.diff(_partial_dependence(model, binning, probes, like, scale))
         # A number that the model ignores must not stand in for another, perhaps against the direction that was asked.
@@ -203,7 +206,9 @@ def _loss_warning(model: Model, scale: CardScale, expected: Observed, prediction
     if not loss > scale.notable_loss:
         return []
     remedy = "allow more bins"
-    if not model._blend.is_additive:
+    if isinstance(scale, OddsScale) and scale.pdo < _COARSE_PDO:
+        remedy = "raise pdo, since whole points are too coarse"
+    elif not model._blend.is_additive:
         remedy = (
             "tune with --models additive (models='additive'), since a card cannot show how columns interact"
         )

@@ -15,14 +15,14 @@ from fastboot._arrays import Doubles, Indices
 from fastboot.deployment._binning import Binning
 from fastboot.deployment._scales import CardScale
 
-# The least share of the rows in a bin that is not set apart.
-LEAST_SHARE = 0.01
+# The least share of the rows in a bin, where a column has more slots than bins.
+_LEAST_SHARE = 0.01
 # A column, and each further bin, must account for this share of the weighted variance of the model's scores.
 _LEAST_GAIN = 0.0005
 # A turn in a number's points must account for so many times that, since a reviewer will want its cause.
 _TURN = 10
 # The first sweeps leave every slot free, so that no column is cut before the others have taken their part.
-_FINE_SWEEPS, _MOST_SWEEPS = 3, 20
+_FINE_SWEEPS, _MOST_SWEEPS = 3, 12
 # A slot is drawn to its column's mean as if by so many more rows. It decides only for one that is all but empty.
 _PRIOR_ROWS = 1.0
 # Of the scores' standard deviation: the change in a sweep that ends the fit, and the longest step of a slot.
@@ -145,7 +145,8 @@ def _of_runs(values: Doubles) -> Doubles:
 def best_runs(values: Doubles, weights: Doubles, shares: Doubles, n_runs: int, penalty: float) -> Doubles:
     """Each value replaced by its run's mean, in the cut with the least squared error plus a `penalty` for each run."""
     spans, sums = _of_runs(weights), _of_runs(weights * values)
-    is_allowed = _of_runs(shares) >= LEAST_SHARE
+    # A flag such as bankruptcy is rare, and must not be lost for that.
+    is_allowed = _of_runs(shares) > (_LEAST_SHARE if len(values) > n_runs else 0)
     is_allowed[0, -1] = True
     gains = np.divide(sums**2, spans, out=np.full(spans.shape, -np.inf), where=is_allowed) - penalty
     # best[k][j] is the most that k + 1 runs gain on the first j values, and starts[k][j] is where the last begins.

@@ -106,7 +106,7 @@ def scorecard(
     - Bins and points are fitted together, to the model's predictions. So a blend with trees gets the card nearest to
       it, but no card can show how columns interact. It warns if that should cost over 0.01 of AUC.
     - Numbers are cut at round values, and levels of like effect are grouped. Such a bin holds about 1% of the rows or
-      more. A cut, or a column, that adds next to nothing is left out.
+      more, unless its column has few values. A cut, or a column, that adds next to nothing is left out.
     - A column in which the model is monotone, as `monotone` makes it, is monotone on the card. Any other
       number's points turn from rising to falling, or back, only where that gains much.
     - Each column's worst bin has 0 points. In a rating table, its largest has a relativity of 1, and the base rate

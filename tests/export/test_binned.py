@@ -177,6 +177,13 @@ def test_a_cost_from_a_column_gives_each_row_its_cutoff():
     assert (found.prediction == "repaid").equals(found.score > 600 + 20 * np.log2(X.amount / 2000 / 50))
 
 
+def test_a_rare_flag_keeps_its_bin():
+    X, y = loans()
+    X["bankrupt"] = np.arange(len(X)) % 200 == 0
+    card = scorecard(fb.fit(X, np.where(X.bankrupt & (X.index > 200), "default", y), LINEAR), X, points=600)
+    assert card.to_frame().set_index("value").points[["true", "false"]].diff().iloc[1] > 40
+
+
 def test_interactions_are_warned_of():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(1000, 2)), columns=["a", "b"])
