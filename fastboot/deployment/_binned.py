@@ -242,10 +242,11 @@ class BinnedScorecard(Card):
         yield "\n".join(f"Warning: {sentence(text)}" for text in self.warnings)
 
     def _bin_cells(self, described: Bin) -> list[str]:
+        usual = sum(band.share * abs(band.expected or 0) for band in self._bands.values())
         _, *means = self._bin_fields(described).values()
         return [
             f"{described.share:.1%}" if not 0 < described.share < 0.0005 else "<0.1%",
-            *("" if mean is None else self._sum.scale.written_mean(mean) for mean in means),
+            *("" if mean is None else self._sum.scale.written_mean(mean, usual) for mean in means),
         ]
 
     @property

@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
-from fastboot._arrays import Doubles, Indices
+from fastboot._arrays import Doubles, Flags, Indices
 from fastboot._data import DATE, SECONDS_A_DAY, Coding, ColumnCode
 
 # A cut may fall near any of these quantiles. They are closer in the tails, where risk often changes fastest.
@@ -53,6 +54,15 @@ class Binning:
     def n_slots(self) -> int:
         levels = self.code.levels
         return len(self.cuts) + len(self.special_codes) + 2 if levels is None else len(levels) + 2
+
+    @cached_property
+    def is_fussy(self) -> Flags:
+        """(n_mergeable,) whether each slot begins at a number such as 41 or 1,200, and not such as 7, 45 or 1,500."""
+        if not self.is_number or self.code.time == DATE:
+            return np.zeros(self.n_mergeable, bool)
+        return np.array(
+            [False, *(f"{cut:e}".partition(".")[2][:6] not in ("000000", "500000") for cut in self.cuts)]
+        )
 
     def slots(self, values: Doubles) -> Indices:
         """(n_rows,) from what `Coding.encode` gives."""

@@ -99,28 +99,30 @@ def _smoothed(
         return effects
     if n_mergeable:
         cut = _with_few_turns if column.binning.is_number else best_runs
-        effects[order] = cut(effects[order], weights[order], shares[order], n_bins, least_gain)
+        # A cut at a fussy number must gain twice as much.
+        penalties = least_gain * (1 + column.binning.is_fussy)
+        effects[order] = cut(effects[order], weights[order], shares[order], n_bins, penalties)
     gain = weights @ (effects - np.average(effects, weights=weights)) ** 2
     return effects if gain > least_gain else np.zeros(len(effects))
 
 
 def _with_few_turns(
-    values: Doubles, weights: Doubles, shares: Doubles, n_runs: int, penalty: float
+    values: Doubles, weights: Doubles, shares: Doubles, n_runs: int, penalties: Doubles
 ) -> Doubles:
     """As `best_runs`, but monotone, or with one peak or trough, unless further turns pay for themselves."""
 
     def cost(means: Doubles) -> float:
-        n_steps = np.count_nonzero(np.diff(means))
-        return float(weights @ (values - means) ** 2 + penalty * (n_steps + _TURN * _n_turns(means)))
+        of_steps = penalties[1:] @ (np.diff(means) != 0)
+        return float(weights @ (values - means) ** 2 + of_steps + _TURN * penalties[0] * _n_turns(means))
 
-    if not _n_turns(free := best_runs(values, weights, shares, n_runs, penalty)):
+    if not _n_turns(free := best_runs(values, weights, shares, n_runs, penalties)):
         return free
     shapes = [_monotone(values, weights, direction) for direction in (1, -1)]
     for direction in (1, -1):
         if turn := int(np.argmax(direction * free)):
             before = _monotone(values[:turn], weights[:turn], direction)
             shapes.append(np.concatenate([before, _monotone(values[turn:], weights[turn:], -direction)]))
-    return min([*(best_runs(shape, weights, shares, n_runs, penalty) for shape in shapes), free], key=cost)
+    return min([*(best_runs(shape, weights, shares, n_runs, penalties) for shape in shapes), free], key=cost)
 
 
 def _n_turns(means: Doubles) -> int:
@@ -142,13 +144,14 @@ def _of_runs(values: Doubles) -> Doubles:
     return running - running[:, None]
 
 
-def best_runs(values: Doubles, weights: Doubles, shares: Doubles, n_runs: int, penalty: float) -> Doubles:
-    """Each value replaced by its run's mean, in the cut with the least squared error plus a `penalty` for each run."""
+def best_runs(values: Doubles, weights: Doubles, shares: Doubles, n_runs: int, penalties: Doubles) -> Doubles:
+    """Each value replaced by its run's mean, in the cut with the least squared error plus each run's first penalty."""
     spans, sums = _of_runs(weights), _of_runs(weights * values)
     # A flag such as bankruptcy is rare, and must not be lost for that.
     is_allowed = _of_runs(shares) > (_LEAST_SHARE if len(values) > n_runs else 0)
     is_allowed[0, -1] = True
-    gains = np.divide(sums**2, spans, out=np.full(spans.shape, -np.inf), where=is_allowed) - penalty
+    gains = np.divide(sums**2, spans, out=np.full(spans.shape, -np.inf), where=is_allowed)
+    gains[:-1] -= penalties[:, None]
     # best[k][j] is the most that k + 1 runs gain on the first j values, and starts[k][j] is where the last begins.
     best, starts = [gains[0]], [np.zeros(len(gains), np.intp)]
     for _ in range(min(n_runs, len(values)) - 1):

@@ -76,8 +76,9 @@ class CardScale(ABC):
     def written(self, figure: float) -> str:
         return digits(figure)
 
-    def written_mean(self, mean: float) -> str:
-        return number(mean)
+    def written_mean(self, mean: float, like: float) -> str:
+        """With the decimals that suit `like`."""
+        return number(mean, like=like)
 
     @abstractmethod
     def how_to_total(self, base: float) -> str: ...
@@ -166,7 +167,7 @@ class OddsScale(CardScale):
     def predictions(self, totals: Doubles) -> Doubles:
         return self.inverse((self.offset - totals) / self.factor)
 
-    def written_mean(self, mean: float) -> str:
+    def written_mean(self, mean: float, like: float) -> str:
         return f"{mean:.1%}" if mean >= 0.001 or not mean else percent(mean)
 
     def how_to_total(self, base: float) -> str:

@@ -295,7 +295,7 @@ def test_runs_and_monotone_fits_against_brute_force_and_scikit_learn():
         return sum(w @ (v - np.average(v, weights=w)) ** 2 + 0.2 for v, w in runs)
 
     best = min((cuts for n in range(4) for cuts in itertools.combinations(range(1, 9), n)), key=cost)
-    means = best_runs(values, weights, weights / weights.sum(), 4, 0.2)
+    means = best_runs(values, weights, weights / weights.sum(), 4, np.full(9, 0.2))
     assert tuple(np.flatnonzero(np.diff(means)) + 1) == best
     for direction in (1, -1):
         expected = isotonic_regression(values, sample_weight=weights, increasing=direction > 0)
