@@ -8,4 +8,5 @@ from fastboot._model.load import load
 from fastboot._model.model import Model
 from fastboot._model.recalibration.level import balancing_factor, best_factor, smoothing_for
 from fastboot._model.recalibration.rule import EQUAL_COST_RISKS, MOST_TUNED_CLASSES, RISKS
+from fastboot._model.row import RowsLike
 from fastboot._model.training_rows import not_recalibrated_on, unseen_rows

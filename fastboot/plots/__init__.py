@@ -43,6 +43,7 @@ from fastboot.plots._rates import (
     lorenz_curve,
     observed_over_expected,
 )
+from fastboot.plots._scorecard import scorecard_bins
 from fastboot.plots._survival import has_competing_events, kaplan_meier
 from fastboot.plots._theory import proportion_bars, proportion_bounds, proportion_curve
 from fastboot.plots._tuning import candidate_scores, search_losses
@@ -78,6 +79,7 @@ __all__ = [
     "roc_curve",
     "row_instability",
     "score_by_period",
+    "scorecard_bins",
     "search_losses",
     "subgroup_scores",
     "symmetry_distinct",

@@ -10,6 +10,7 @@ from fastboot._display import Shown
 from fastboot._files import PathLike, atomic_write, path_text
 from fastboot._text import Serious, counted, sentence, serious_first
 from fastboot.assessment import Assessment, Comparison
+from fastboot.deployment import BinnedScorecard
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.experiments import LearningCurve, PermutationTest, SymmetryResult
 from fastboot.explanation import Explanation
@@ -30,6 +31,7 @@ _JOBS = {
     Monitoring: "monitor",
     RecalibrationRecord: "recalibrate",
     Explanation: "explain",
+    BinnedScorecard: "scorecard",
     LearningCurve: "learning_curve",
     PermutationTest: "permutation_test",
     SymmetryResult: "symmetry",
@@ -56,8 +58,7 @@ def write_report(
     ----------
     result : object
         What `tune`, `assess`, `compare`, `validate`, `explain`, `learning_curve`, `permutation_test`, `symmetry` or
-        `optimal_proportions` returned.
-        It may also be the result of `monitor`, or one of a model's `recalibrations`.
+        `optimal_proportions` returned, or a card in bins from `scorecard`.
     path : str or path
         The file to write. An earlier one is replaced only by a whole new one.
     table : Table, optional
