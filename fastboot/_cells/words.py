@@ -110,7 +110,7 @@ class MissingWords:
         exempt = set(map(word_key, self.not_missing)) - {""}
         self._declared = {key for word in self.declared for key in _date_spellings(word_key(word))}
         self.keys = _USUAL_KEYS - exempt | self._declared
-        self._among_numbers = {word for word in _MISSING_AMONG_NUMBERS if word.casefold() not in exempt}
+        self.among_numbers = {word for word in _MISSING_AMONG_NUMBERS if word.casefold() not in exempt}
 
     def __or__(self, later: "MissingWords") -> "MissingWords":
         """Where the two disagree, `later` wins."""
@@ -124,7 +124,7 @@ class MissingWords:
         return word_key(text) in self.keys
 
     def in_numbers(self, text: str) -> bool:
-        return text.strip() in self._among_numbers or self.in_text(text)
+        return text.strip() in self.among_numbers or self.in_text(text)
 
 
 _USUAL_KEYS = frozenset(map(word_key, _MISSING))

@@ -4,7 +4,7 @@ from fastboot._data.censoring import describe_censoring, with_censoring_strata
 from fastboot._data.coding.coding import Coding
 from fastboot._data.coding.column_code import ColumnCode
 from fastboot._data.coding.cycles import HOUR, WEEKDAY
-from fastboot._data.coding.levels import MOST_LEVELS, POOLED_PAST
+from fastboot._data.coding.levels import MOST_LEVELS, POOLED_PAST, respelt
 from fastboot._data.coding.network_inputs import INPUTS, MOST_RAMPS, Inputs
 from fastboot._data.coding.single_row import SingleRowEncoder
 from fastboot._data.coding.transform import Transform, column_means

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
@@ -20,6 +21,7 @@ from fastboot._data import (
     exposure_of,
     warn_of_data,
 )
+from fastboot._export import sql_query, write_calculator, write_onnx
 from fastboot._files import PathLike
 from fastboot._model.extrapolation import Extrapolation
 from fastboot._model.perturber import Perturber
@@ -29,7 +31,7 @@ from fastboot._model.row_average import RowAverage
 from fastboot._model.shapley.contributions import Shapley
 from fastboot._outcomes import Horizon, Survival, read_exposure
 from fastboot._parallel import Execution
-from fastboot._storage import MODEL_FORMAT, Provenance, StoredModel, write_onnx
+from fastboot._storage import MODEL_FORMAT, Provenance, StoredModel
 from fastboot._text import counted
 from fastboot._training import Blend
 from fastboot.exceptions import InputError
@@ -523,6 +525,82 @@ class Model(Predictor):
         True
         """
         self._write_onnx(path)
+
+    def to_sql(self, table: str, *, keys: str | Sequence[str] = (), schema: str | None = None) -> str:
+        """Return one SELECT that gives the model's answer for each row of a table in a database.
+
+        The same text runs on SQLite 3.35, DuckDB 1.1 and PostgreSQL 12, or later. The manual's page on exports says
+        which types of column it reads, and how large a model may be.
+
+        Parameters
+        ----------
+        table : str
+            The name of a table or view that has the model's `columns`, and any column of exposure. Like every name, it
+            is quoted as it stands.
+        keys : str or sequence of str, optional
+            Columns to carry through unchanged, such as an identifier. SQL promises no order of rows, so join by these.
+        schema : str, optional
+            The schema that holds the table.
+
+        Returns
+        -------
+        str
+            A query, with no final semicolon. Its columns are the `keys`; `prediction`, as from `predict`; and, for two
+            classes, the `probability` of the `positive` one, which for a survival model is the risk at the horizon.
+            Scores that only rank the rows are named `score` instead. A row that cannot be read, or that `predict`
+            refuses, gets NULL.
+
+        Raises
+        ------
+        ValueError
+            If the model is too large for SQL, or is of scikit-learn estimators.
+
+        Examples
+        --------
+        >>> import sqlite3
+        >>> import pandas as pd
+        >>> import fastboot as fb
+        >>> loans = fb.tables.example_table(n_rows=300)
+        >>> model = fb.fit(loans.X, loans.y)
+        >>> database = sqlite3.connect(":memory:")
+        >>> loans.X.to_sql("applicants", database, index_label="id")
+        300
+        >>> pd.read_sql(model.to_sql("applicants", keys="id"), database).columns.tolist()
+        ['id', 'prediction', 'probability']
+        >>> database.close()
+        """
+        return sql_query(self._stored("exported"), table, keys, schema)
+
+    def to_calculator(self, path: PathLike, *, title: str | None = None) -> None:
+        """Write the whole model as a calculator: one HTML page that needs no network.
+
+        It has a field for each column, with its range in training, and gives the answer as they are filled in. It
+        warns of a value beyond that range. What is typed never leaves the browser.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write, exactly as named.
+        title : str, optional
+            The page's heading.
+
+        Raises
+        ------
+        ValueError
+            For a model of scikit-learn estimators.
+
+        Notes
+        -----
+        Whoever has the page has the model, with single values from your data, as `save` describes: the levels, each
+        column's least, middle and greatest value, and the knots of curves.
+
+        Examples
+        --------
+        >>> import fastboot as fb
+        >>> loans = fb.tables.example_table(n_rows=300)
+        >>> fb.fit(loans.X, loans.y).to_calculator("risk.html", title="Risk of default")
+        """
+        write_calculator(path, self._stored("exported"), title)
 
     def save(self, path: PathLike) -> None:
         """Write the model to a file that `fastboot.load` reads.

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
 from fastboot._arrays import MAX_VALUE
 from fastboot._cells import missing_codes
-from fastboot._checks import listing
 from fastboot._data import DATE, Coding, ColumnCode, ColumnSummary
 from fastboot._faults import warn
 from fastboot._onnx.graph import Graph, Value
 from fastboot._onnx.levels import level_numbers
-from fastboot._onnx.times import level_in_cycle, local_seconds, read_days
+from fastboot._onnx.times import level_in_cycle, local_seconds, read_date, read_days
 from fastboot.exceptions import FastbootWarning
+
+_Span = tuple[float, float] | None
+# Declares a column's input by its name, and gives the (n_rows,) numbers that it stands for.
+Reading = Callable[[Graph, str, ColumnCode, Coding, _Span], Value]
 
 
 def input_names(coding: Coding, outputs: Collection[str]) -> list[str]:
@@ -48,25 +51,38 @@ def unit_of(code: ColumnCode) -> str | None:
     return "1 for true and 0 for false" if code.boolean else None
 
 
-def encode(graph: Graph, coding: Coding, names: list[str], summaries: Sequence[ColumnSummary] = ()) -> Value:
+def read_raw(graph: Graph, name: str, code: ColumnCode, coding: Coding, span: _Span) -> Value:
+    """As an ONNX runtime is given a column: a level as text, and anything else as a number."""
+    column = graph.input(name, np.float64 if code.levels is None else str, ["n"], what_it_takes(code))
+    if code.levels is not None:
+        return level_numbers(column, code, coding)
+    return read_days(column, code, span) if code.time else column
+
+
+def read_parsed(graph: Graph, name: str, code: ColumnCode, coding: Coding, span: _Span) -> Value:
+    """For a host that reads text itself: a level as its number, and a date in the parts that `read_date` takes."""
+    if code.time == DATE:
+        return read_date(graph.input(name, np.float64, ["n", 5]), code)
+    column = graph.input(name, np.float64, ["n"])
+    return read_days(column, code, span) if code.time else column
+
+
+def encode(
+    graph: Graph, coding: Coding, names: list[str], summaries: Sequence[ColumnSummary], read: Reading
+) -> Value:
     """Declare the inputs, and return (n_rows, n_columns) what `Coding.encode` makes of them."""
-    if blank := [code.name for code in coding.given if "" in (code.levels or ())]:
-        warn(
-            f'the empty text is a level of {listing(blank)}, but the ONNX graph takes "" as missing, and so '
-            "differs from the model on such rows; train it again, as blank text is now missing there too",
-            FastbootWarning,
-        )
     columns = []
     for position, (code, name) in enumerate(zip(coding.given, names, strict=True)):
-        column = graph.input(name, np.float64 if code.levels is None else str, ["n"], what_it_takes(code))
-        if code.levels is not None:
-            column = level_numbers(column, code, coding)
-        elif code.time:
-            column = read_days(column, code, summaries[position].span if summaries else None)
-        elif codes := (*code.spelling.missing_codes, *code.other_codes):
+        column = read(graph, name, code, coding, summaries[position].span if summaries else None)
+        codes = (*code.spelling.missing_codes, *code.other_codes)
+        if codes and code.levels is None and not code.time:
             column = column.replaced(_code_numbers(column, codes) > 0, np.nan)
         columns.append(column)
-    values = graph("Concat", *(column.as_column() for column in _derive(coding, columns)), axis=1)
+    columns = [
+        column if code.levels is None else column.as_levels(len(code.levels))
+        for code, column in zip(coding.columns, _derive(coding, columns), strict=True)
+    ]
+    values = graph("Concat", *(column.as_column() for column in columns), axis=1)
     has_codes = np.array([code.levels is None and not code.time for code in coding.columns])
     for number in missing_codes(coding.missing_words, "."):
         values = values.replaced(values.equals(number) & has_codes, np.nan)

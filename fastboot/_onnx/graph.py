@@ -1,25 +1,18 @@
-"""Build an ONNX graph from NumPy arrays. Only here is `onnx` imported, and only on use."""
+"""A computation on tensors, as plain data in ONNX's operators. It is written as ONNX, as SQL or as a calculator."""
 
 from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from fastboot._arrays import Array, Integers
-from fastboot._version import __version__
-from fastboot.exceptions import InputError
 
 ML = "ai.onnx.ml"
-# Those of onnx 1.15, which runtimes have long had. A newer onnx would stamp its own, which older runtimes refuse.
-_IR_VERSION, _OPSETS = 9, {"": 20, ML: 3}
-# Protocol Buffers hold less than 2 GiB.
-_MOST_BYTES = 2**31 - 2**20
 
 
 def _operator(kind: str) -> Callable[[Value, Operand], Value]:
@@ -49,7 +42,7 @@ class Value:
         return self.graph("Abs", self)
 
     def cast(self, dtype: DTypeLike = np.float64) -> Value:
-        return self.graph("Cast", self, to=self.graph.type_of(dtype))
+        return self.graph("Cast", self, to=np.dtype(dtype))
 
     def columns(self, positions: Sequence[int] | Integers) -> Value:
         return self.graph("Gather", self, np.array(positions, np.int64), axis=1)
@@ -68,113 +61,93 @@ class Value:
     def replaced(self, where: Value, by: Operand) -> Value:
         return self.graph("Where", where, by, self)
 
+    def as_levels(self, n_levels: int) -> Value:
+        """The same, known to hold only NaN and whole numbers from -1 to `n_levels`. SQL can then tabulate it."""
+        return self.graph("Identity", self, n_levels=n_levels)
+
     def refusing(self, is_bad: Value, reason: str) -> Value:
         """The same value, but the run fails if any cell `is_bad`.
 
         ONNX has no assertion. An index out of range is an error, which a runtime reports with its node's name.
         """
-        return self + self.graph("Gather", np.zeros(1), is_bad.cast(np.int64), name=reason)
+        return self + self.graph("Gather", np.zeros(1), is_bad.cast(np.int64), refusal=reason)
 
 
 # A value in the graph, or a constant. A Python number is taken as float64.
 Operand = Value | Array | float
 
 
-def _require_onnx() -> ModuleType:
-    try:
-        import onnx
-    except ImportError:
-        raise ImportError("writing ONNX needs the extra onnx: pip install onnx") from None
-    return onnx
+class Node(NamedTuple):
+    """`refusal` is the reason to give if it fails, as `Value.refusing` arranges."""
+
+    kind: str
+    operands: list[str]
+    result: str
+    attributes: dict[str, Any]
+    domain: str = ""
+    refusal: str = ""
+
+
+class Port(NamedTuple):
+    """An input or an output."""
+
+    name: str
+    dtype: DTypeLike
+    shape: Sequence[int | str] | None
+    about: str
+
+
+class Body:
+    """The contents of a graph, or of a loop in it, which may read what came before. The nodes are in running order."""
+
+    def __init__(self) -> None:
+        self.inputs: list[Port] = []
+        self.constants: dict[str, Array] = {}
+        self.nodes: list[Node] = []
+        self.outputs: list[Port] = []
 
 
 class Graph:
     """Calling it adds a node, and returns the result. No value gets one of the `reserved` names."""
 
     def __init__(self, reserved: Collection[str]) -> None:
-        self._onnx = _require_onnx()
         self._names = (name for number in itertools.count() if (name := f"v{number}") not in reserved)
-        self._proto = self._onnx.GraphProto(name="fastboot")
-
-    def type_of(self, dtype: DTypeLike) -> int:
-        dtype = np.dtype(dtype)
-        return self._onnx.helper.np_dtype_to_tensor_dtype(np.dtype(object) if dtype.kind == "U" else dtype)
-
-    def _tensor(self, array: Array, name: str = "") -> Any:
-        return self._onnx.numpy_helper.from_array(
-            array.astype(object) if array.dtype.kind == "U" else array, name
-        )
-
-    def _value(self, name: str, dtype: DTypeLike, shape: Sequence[int | str] | None, about: str = "") -> Any:
-        return self._onnx.helper.make_tensor_value_info(name, self.type_of(dtype), shape, about)
+        self.body = Body()
 
     def input(self, name: str, dtype: DTypeLike, shape: Sequence[int | str] | None, about: str = "") -> Value:
-        self._proto.input.append(self._value(name, dtype, shape, about))
+        self.body.inputs.append(Port(name, dtype, shape, about))
         return Value(self, name)
 
     def output(
         self, name: str, value: Value, dtype: DTypeLike, shape: Sequence[int | str] | None, about: str = ""
     ) -> None:
-        self._proto.node.add(op_type="Identity", input=[value.name], output=[name])
-        self._proto.output.append(self._value(name, dtype, shape, about))
+        self.body.nodes.append(Node("Identity", [value.name], name, {}))
+        self.body.outputs.append(Port(name, dtype, shape, about))
 
     def _name_of(self, operand: Operand) -> str:
         if isinstance(operand, Value):
             return operand.name
         constant = operand if isinstance(operand, np.ndarray) else np.array(operand, np.float64)
-        self._proto.initializer.append(self._tensor(constant, name := next(self._names)))
+        self.body.constants[name := next(self._names)] = constant
         return name
 
     def __call__(
-        self, kind: str, *operands: Operand, domain: str = "", name: str = "", **attributes: Any
+        self, kind: str, *operands: Operand, domain: str = "", refusal: str = "", **attributes: Any
     ) -> Value:
-        """An attribute that is an array becomes a list or, if it is float64, a tensor: a list would be float32."""
-        inputs, kinds = [self._name_of(operand) for operand in operands], self._onnx.AttributeProto
-        node = self._proto.node.add(
-            op_type=kind, input=inputs, output=[next(self._names)], domain=domain, name=name
-        )
-        for key, value in attributes.items():
-            if not isinstance(value, np.ndarray):
-                node.attribute.append(self._onnx.helper.make_attribute(key, value))
-            elif value.dtype == np.float64:
-                node.attribute.add(name=key, type=kinds.TENSOR, t=self._tensor(value))
-            elif value.dtype == np.float32:
-                node.attribute.add(name=key, type=kinds.FLOATS, floats=value.tolist())
-            elif value.dtype.kind in "OS":
-                node.attribute.add(name=key, type=kinds.STRINGS, strings=value.tolist())
-            else:
-                node.attribute.add(name=key, type=kinds.INTS, ints=value.astype(np.int64).tolist())
-        return Value(self, node.output[0])
+        names = [self._name_of(operand) for operand in operands]
+        self.body.nodes.append(node := Node(kind, names, next(self._names), attributes, domain, refusal))
+        return Value(self, node.result)
 
     def each(self, arrays: Mapping[str, Array], body: Callable[[dict[str, Value]], Value]) -> Value:
         """Stack what `body` makes of each row of the `arrays`, which it gets as float64 under the same keys.
 
         It is a loop, so that neither the nodes nor the working memory grow with the number of rows of the arrays.
         """
-        outer, self._proto = self._proto, self._onnx.GraphProto(name="fastboot")
+        outer, self.body = self.body, Body()
         rows = {
             key: self.input(next(self._names), array.dtype, array.shape[1:]) for key, array in arrays.items()
         }
         rows |= {key: rows[key].cast() for key, array in arrays.items() if array.dtype != np.float64}
         self.output(next(self._names), body(rows), np.float64, None)
-        loop, self._proto = self._proto, outer
+        loop, self.body = self.body, outer
         return self("Scan", *arrays.values(), body=loop, num_scan_inputs=len(arrays))
-
-    def serialised(self, about: str, metadata: Mapping[str, str]) -> bytes:
-        parts = (*self._proto.initializer, *self._proto.node)
-        if (n_bytes := sum(part.ByteSize() for part in parts)) > _MOST_BYTES:
-            raise InputError(
-                f"this model takes {n_bytes / 2**30:.1f} GiB as ONNX, and a file holds less than 2; "
-                "tune with fewer resamples or fewer columns"
-            )
-        helper = self._onnx.helper
-        model = helper.make_model(
-            self._proto,
-            ir_version=_IR_VERSION,
-            opset_imports=[helper.make_opsetid(*pair) for pair in _OPSETS.items()],
-            producer_name="fastboot",
-            producer_version=__version__,
-            doc_string=about,
-        )
-        helper.set_model_props(model, dict(metadata))
-        return model.SerializeToString()

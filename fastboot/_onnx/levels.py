@@ -28,7 +28,7 @@ _UNMATCHED = -2.0
 
 def level_numbers(column: Value, code: ColumnCode, coding: Coding) -> Value:
     """What `Coding.encode` makes of the (n_rows,) text `column`."""
-    graph, exact = column.graph, _exact_numbers(code, coding.missing_words)
+    graph, exact = column.graph, exact_numbers(code, coding.missing_words)
     numbers = graph(
         "LabelEncoder",
         column,
@@ -43,7 +43,7 @@ def level_numbers(column: Value, code: ColumnCode, coding: Coding) -> Value:
     return numbers.replaced(is_unmatched, graph("Gather", graph("Concat", np.zeros(1), found, axis=0), ranks))
 
 
-def _exact_numbers(code: ColumnCode, missing: MissingWords) -> dict[str, float]:
+def exact_numbers(code: ColumnCode, missing: MissingWords) -> dict[str, float]:
     """Each level, and the code of each that is a value label.
 
     A service whose parser took the level "1.10" for a number sends "1.1", where the model would get that number.

@@ -32,9 +32,35 @@ def read_days(column: Value, code: ColumnCode, span: tuple[float, float] | None)
         days = _from_compact(days, code.clock)
     unit = "days since 1970-01-01" if code.time == DATE else "days"
     reason = f"column {code.name!r} takes a {code.time} as {unit}, but holds a number too large for that"
-    days = days.refusing(abs(days) > _MOST_DAYS, reason)
+    return _without_placeholders(days.refusing(abs(days) > _MOST_DAYS, reason), code)
+
+
+def read_date(parts: Value, code: ColumnCode) -> Value:
+    """As `ColumnCode.read_days`, from (n_rows, 5): year, month, day, seconds, and the offset from UTC or NaN."""
+    year, month, day, time, offset = (parts.columns([place]).sum(axis=1) for place in range(5))
+    graph, clock, count = parts.graph, code.clock, year * 12 + month
+    date = _first_of_month(count) + (day - 1)
+    is_wrong = (month < 1) | (month > 12) | (day < 1) | (date >= _first_of_month(count + 1))
+    local = date.refusing(is_wrong, f"column {code.name!r} holds a day that no calendar has") * SECONDS_A_DAY + time
+    has_no_zone = graph("IsNaN", offset)
+    utc = local - offset.replaced(has_no_zone, 0)
+
+    def in_days(seconds: Value) -> Value:
+        # In two parts, as the model does, or a last bit might send a row down a tree's other branch.
+        return _without_placeholders(seconds // SECONDS_A_DAY + seconds % SECONDS_A_DAY / SECONDS_A_DAY, code)
+
+    if clock == Clock():
+        return in_days(utc)
+    by_clock = local
+    if not clock.is_wall:
+        by_clock = utc.replaced(has_no_zone, local - _utc_offset(local, clock.local_changes, clock.offsets))
+    return in_days(by_clock).replaced(graph("IsNaN", in_days(utc)), np.nan)
+
+
+def _without_placeholders(days: Value, code: ColumnCode) -> Value:
     if not code.has_placeholders:
         return days
+    placeholders = [*sorted(LIMIT_DAYS), *code.spelling.missing_codes]
     return days.replaced((days < FIRST_DAY) | (days >= LAST_DAY) | _is_among(days // 1, placeholders), np.nan)
 
 

@@ -1,15 +1,14 @@
-"""Fill in a template. Jinja escapes every value, so that a user's labels stay text."""
+"""Fill in a report's template."""
 
 import base64
 from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from fastboot import _primitives, plots, validation
+from fastboot import _primitives, _templates, plots, validation
 from fastboot._display import html_table
 from fastboot._inference import INTERVAL_LABEL
-from fastboot._text import counted, expected, number, printable
-from fastboot._version import __version__
+from fastboot._text import counted, expected, number
 from fastboot.report import _tables, _wording
 from fastboot.tuning import describe_model
 
@@ -25,16 +24,7 @@ def _draw(plot: Callable[..., Any], result: Any, **options: Any) -> dict[str, st
 
 @cache
 def _environment() -> Any:
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-    from markupsafe import Markup
-
-    environment = Environment(
-        loader=PackageLoader("fastboot.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        # A label may hold characters that a page cannot.
-        finalize=lambda value: value if isinstance(value, Markup) else printable(value),
-    )
+    environment = _templates.environment("fastboot.report")
     environment.filters["commas"] = "{:,}".format
     environment.globals.update(
         {helper.__name__: helper for helper in (counted, describe_model, expected, html_table, number)},
@@ -44,7 +34,6 @@ def _environment() -> Any:
         validation=validation,
         words=_wording,
         INTERVAL=INTERVAL_LABEL,
-        version=__version__,
     )
     return environment
 

@@ -43,7 +43,7 @@ def test_table(cli):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("model.npz", "one of the arguments --onnx --table is required"),
+        ("model.npz", "one of the arguments --onnx --table --sql --calculator is required"),
         ("model.npz --onnx a --table b", "not allowed with"),
         ("model.npz --table model.npz", "the model itself"),
         (". --onnx ./model.npz", "the model itself"),

@@ -38,7 +38,8 @@ def _inputs(trees: Trees, values: Value) -> Value:
     if not n_levels.any():
         return cells
     firsts = firsts + trees.level_bins.shape[1] * np.arange(len(trees.inputs)).repeat(trees.inputs.shape[1])
-    is_known = (cells >= 0.0) & (cells < n_levels - 1.0)
+    # The last condition tells SQL, before it sees any row, that a number needs no looking up.
+    is_known = (cells >= 0.0) & (cells < n_levels - 1.0) & (n_levels > 0)
     places = graph("Where", is_known, cells + 1.0, 0.0) + np.where(n_levels, firsts, 0.0)
     bins = graph("Gather", trees.level_bins.ravel().astype(np.float64), places.cast(np.int64))
     bins = bins.replaced(graph("IsNaN", cells), missing_bins.astype(np.float64))

@@ -1,7 +1,8 @@
-"""Write a saved model as an ONNX graph, or as a table of points.
+"""Write a saved model as an ONNX graph, a table of points, a SQL query or a calculator.
 
 --onnx holds any model whole, from the columns to the decision. --table writes a linear or additive model as one
-equation or scorecard in the columns' own units, and says how closely that follows the model.
+equation or scorecard in the columns' own units, and says how closely that follows the model. --sql writes one
+SELECT for SQLite, DuckDB and PostgreSQL, and --calculator one HTML page that needs no network.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ from typing import Any
 
 from fastboot._model import Model
 from fastboot._text import printable
+from fastboot.cli import _text_exports
 from fastboot.cli._backups import keep_earlier
 from fastboot.cli._new_rows import NewRows, add_model, load_model, model_file
 from fastboot.cli._output import add_json, noting_warnings, to_json
@@ -25,6 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_mutually_exclusive_group(required=True).add_argument
     add("--onnx", type=Path, metavar="FILE", help="write an ONNX graph; needs the extra onnx")
     add("--table", type=Path, metavar="FILE", help="write a linear or additive model's points as CSV")
+    add("--sql", type=Path, metavar="FILE", help="write a SELECT that scores a table in a database")
+    add("--calculator", type=Path, metavar="FILE", help="write a page with a field for each input")
+    _text_exports.add_arguments(parser)
     add = parser.add_argument_group("with --table").add_argument
     add(
         "--rows",
@@ -73,14 +78,19 @@ def _write_table(model: Model, path: Path, args: argparse.Namespace) -> tuple[di
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.onnx and (args.file is not None or args.tolerance is not None):
-        raise InputError("--rows and --tolerance go with --table, and not with --onnx")
-    kind, path = ("onnx", args.onnx) if args.onnx else ("table", args.table)
+    kind = next(kind for kind in ("onnx", "table", "sql", "calculator") if getattr(args, kind))
+    _text_exports.check_arguments(args, kind)
+    if not args.table and (args.file is not None or args.tolerance is not None):
+        raise InputError(f"--rows and --tolerance go with --table, and not with --{kind}")
+    path = getattr(args, kind)
     _check_destination(f"--{kind}", path, args)
     model = load_model(args.model, args.threads)
     noted: list[str] = []
     with noting_warnings(noted), keep_earlier(path):
-        facts, text = _write_graph(model, path) if args.onnx else _write_table(model, path, args)
+        if args.sql or args.calculator:
+            facts, text = _text_exports.write(model, args)
+        else:
+            facts, text = _write_graph(model, path) if args.onnx else _write_table(model, path, args)
     if args.json:
         print(to_json({"file": str(path), "format": kind, **facts, "warnings": noted}))
     else:

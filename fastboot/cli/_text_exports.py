@@ -1,0 +1,43 @@
+"""`export --sql` and `export --calculator`: their own flags, and what they write."""
+
+from __future__ import annotations
+
+import argparse
+from typing import Any
+
+from fastboot._checks import listing
+from fastboot._files import atomic_write
+from fastboot._model import Model
+from fastboot._text import counted
+from fastboot.exceptions import InputError
+
+_TABLE = "new_rows"
+_OWN_FLAGS = {"sql": ("from", "schema", "key"), "calculator": ("title",)}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("with --sql").add_argument
+    add("--from", metavar="TABLE", help=f"the table or view to score (default: {_TABLE})")
+    add("--schema", metavar="NAME", help="the schema that holds it")
+    add("--key", action="append", metavar="COL", help="a column to carry through; may be repeated")
+    parser.add_argument_group("with --calculator").add_argument("--title", metavar="TEXT", help="the page's heading")
+
+
+def check_arguments(args: argparse.Namespace, kind: str) -> None:
+    for owner, flags in _OWN_FLAGS.items():
+        for flag in flags:
+            if owner != kind and getattr(args, flag) is not None:
+                raise InputError(f"--{flag} goes with --{owner}, and not with --{kind}")
+
+
+def write(model: Model, args: argparse.Namespace) -> tuple[dict[str, Any], str]:
+    """Return the facts for --json, and the text for the terminal."""
+    if args.calculator:
+        model.to_calculator(args.calculator, title=args.title)
+        return {"columns": model.columns}, "The page holds the whole model, and opens in a browser with no network."
+    table, keys = _TABLE if (given := getattr(args, "from")) is None else given, args.key or []
+    atomic_write(args.sql, f"{model.to_sql(table, keys=keys, schema=args.schema)}\n".encode())
+    text = f"The query reads {counted(len(model.columns), 'input')} from the table {table!r}"
+    text += " (--from names another)" if given is None else ""
+    text += f", and carries {listing(keys)} through." if keys else ". --key COL carries a column through."
+    return {"table": table, "schema": args.schema, "keys": keys, "columns": model.columns}, text
