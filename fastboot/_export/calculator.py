@@ -49,7 +49,10 @@ def write_calculator(path: PathLike, model: StoredModel, title: str | None) -> N
     names = [f"column-{position}" for position in range(len(coding.given))]
     made = model_graph(model, names, read_parsed)
     summaries = model.provenance.summaries or [_NO_SUMMARY] * len(names)
-    fields = [_field(name, code, summary, coding) for name, code, summary in zip(names, coding.given, summaries, strict=False)]
+    fields = [
+        _field(name, code, summary, coding)
+        for name, code, summary in zip(names, coding.given, summaries, strict=False)
+    ]
     if made.exposure and (name := made.exposure[0]) in names:
         fields[names.index(name)] = replace(fields[names.index(name)], is_required=True)
     elif made.exposure:
@@ -71,10 +74,18 @@ def _wording(model: StoredModel) -> dict[str, Any]:
     """What the page calls the `answer` and each class's `decision`, and which class's score is the answer, if one is."""
     rule, outcome, target = model.rule, model.rule.outcome, printable(model.coding.target or "")
     if not (decision := outcome.decision):
-        answer = f"Predicted {target or 'value'}" if outcome.link == "identity" else f"Expected {target or outcome.task}"
+        answer = (
+            f"Predicted {target or 'value'}"
+            if outcome.link == "identity"
+            else f"Expected {target or outcome.task}"
+        )
         return {"answer": answer}
     labels = [printable(label) for label in decision.classes.tolist()]
-    wording = {"labels": labels, "areProbabilities": rule.probabilistic, "answer": f"Predicted {target or 'class'}"}
+    wording = {
+        "labels": labels,
+        "areProbabilities": rule.probabilistic,
+        "answer": f"Predicted {target or 'class'}",
+    }
     if not decision.is_binary:
         return wording
     event = f"{target} = {labels[decision.positive]}" if target else f"“{labels[decision.positive]}”"
@@ -82,7 +93,12 @@ def _wording(model: StoredModel) -> dict[str, Any]:
     if isinstance(outcome, Survival):
         when = f"{outcome.horizon:g} days" if outcome.in_days else f"{target or 'time'} {outcome.horizon:g}"
         answer, labels = f"Risk of the event by {when}", ["low risk", "high risk"]
-    return wording | {"answer": answer, "labels": labels, "positive": decision.positive, "threshold": rule.threshold}
+    return wording | {
+        "answer": answer,
+        "labels": labels,
+        "positive": decision.positive,
+        "threshold": rule.threshold,
+    }
 
 
 def _field(name: str, code: ColumnCode, summary: ColumnSummary, coding: Coding) -> FormField:
@@ -124,4 +140,8 @@ def _shown(value: float, code: ColumnCode, control: str) -> str:
     if code.time != DATE:
         return np.format_float_positional(value, max(6, len(f"{value:.0f}") + 1), fractional=False, trim="-")
     seconds = int(code.clock.seconds(np.array([value]))[0])
-    return str(np.datetime64(seconds // SECONDS_A_DAY, "D") if control == "date" else np.datetime64(seconds // 60, "m"))
+    return str(
+        np.datetime64(seconds // SECONDS_A_DAY, "D")
+        if control == "date"
+        else np.datetime64(seconds // 60, "m")
+    )

@@ -33,7 +33,15 @@ class Forest(NamedTuple):
         is_leaf = attributes["nodes_modes"] == b"LEAF"
         sizes = np.unique(attributes["nodes_treeids"][is_leaf], return_counts=True)[1]
         targets = attributes["target_ids"].reshape(sizes.sum(), -1)[sizes.cumsum() - sizes, 0]
-        of_splits = "featureids", "values_as_tensor", "truenodeids", "falsenodeids", "missing_value_tracks_true"
-        inputs, edges, lows, highs, are_gaps_low = (attributes[f"nodes_{name}"][~is_leaf] for name in of_splits)
+        of_splits = (
+            "featureids",
+            "values_as_tensor",
+            "truenodeids",
+            "falsenodeids",
+            "missing_value_tracks_true",
+        )
+        inputs, edges, lows, highs, are_gaps_low = (
+            attributes[f"nodes_{name}"][~is_leaf] for name in of_splits
+        )
         leaves = attributes["target_weights_as_tensor"].reshape(sizes.sum(), -1).astype(np.float32)
         return cls(sizes, targets, inputs, edges, lows, highs, are_gaps_low, leaves)

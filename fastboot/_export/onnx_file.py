@@ -8,7 +8,13 @@ from typing import Any
 import numpy as np
 
 from fastboot._checks import listing
-from fastboot._export.model_graph import PREDICTION, PROBABILITIES, TAKES_EXPOSURE, model_graph, require_unicode
+from fastboot._export.model_graph import (
+    PREDICTION,
+    PROBABILITIES,
+    TAKES_EXPOSURE,
+    model_graph,
+    require_unicode,
+)
 from fastboot._faults import warn
 from fastboot._files import PathLike, atomic_write, path_text
 from fastboot._onnx import input_names, read_raw, serialised, what_it_takes

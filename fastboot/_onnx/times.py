@@ -41,7 +41,10 @@ def read_date(parts: Value, code: ColumnCode) -> Value:
     graph, clock, count = parts.graph, code.clock, year * 12 + month
     date = _first_of_month(count) + (day - 1)
     is_wrong = (month < 1) | (month > 12) | (day < 1) | (date >= _first_of_month(count + 1))
-    local = date.refusing(is_wrong, f"column {code.name!r} holds a day that no calendar has") * SECONDS_A_DAY + time
+    local = (
+        date.refusing(is_wrong, f"column {code.name!r} holds a day that no calendar has") * SECONDS_A_DAY
+        + time
+    )
     has_no_zone = graph("IsNaN", offset)
     utc = local - offset.replaced(has_no_zone, 0)
 

@@ -20,7 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--from", metavar="TABLE", help=f"the table or view to score (default: {_TABLE})")
     add("--schema", metavar="NAME", help="the schema that holds it")
     add("--key", action="append", metavar="COL", help="a column to carry through; may be repeated")
-    parser.add_argument_group("with --calculator").add_argument("--title", metavar="TEXT", help="the page's heading")
+    parser.add_argument_group("with --calculator").add_argument(
+        "--title", metavar="TEXT", help="the page's heading"
+    )
 
 
 def check_arguments(args: argparse.Namespace, kind: str) -> None:
@@ -34,7 +36,9 @@ def write(model: Model, args: argparse.Namespace) -> tuple[dict[str, Any], str]:
     """Return the facts for --json, and the text for the terminal."""
     if args.calculator:
         model.to_calculator(args.calculator, title=args.title)
-        return {"columns": model.columns}, "The page holds the whole model, and opens in a browser with no network."
+        return {
+            "columns": model.columns
+        }, "The page holds the whole model, and opens in a browser with no network."
     table, keys = _TABLE if (given := getattr(args, "from")) is None else given, args.key or []
     atomic_write(args.sql, f"{model.to_sql(table, keys=keys, schema=args.schema)}\n".encode())
     text = f"The query reads {counted(len(model.columns), 'input')} from the table {table!r}"

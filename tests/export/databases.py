@@ -30,7 +30,9 @@ class Database:
             self.connection.from_df(X).create(table_name)
         else:
             types = {column: _postgres_type(X[column].dtype) for column in X} | (types or {})
-            columns = ", ".join(f"{name(column.replace(chr(34), chr(34) * 2))} {types[column]}" for column in X)
+            columns = ", ".join(
+                f"{name(column.replace(chr(34), chr(34) * 2))} {types[column]}" for column in X
+            )
             self.connection.execute(f"CREATE TABLE {table_name} ({columns})")
             rows = X.astype(object).where(X.notna(), None).to_numpy().tolist()
             if self.kind == "postgres":
@@ -38,7 +40,9 @@ class Database:
                     for row in rows:
                         copy.write_row(row)
             else:
-                self.connection.executemany(f"INSERT INTO {table_name} VALUES ({', '.join('?' * X.shape[1])})", rows)
+                self.connection.executemany(
+                    f"INSERT INTO {table_name} VALUES ({', '.join('?' * X.shape[1])})", rows
+                )
 
     def read(self, query):
         cursor = self.connection.execute(query)
@@ -60,7 +64,12 @@ def connected(kind):
             psycopg = pytest.importorskip("psycopg")
             folder = stack.enter_context(_postgres_server())
             connection = psycopg.connect(
-                host=folder, port=5432, user="tester", dbname="postgres", autocommit=True, prepare_threshold=None
+                host=folder,
+                port=5432,
+                user="tester",
+                dbname="postgres",
+                autocommit=True,
+                prepare_threshold=None,
             )
         yield Database(kind, stack.enter_context(contextlib.closing(connection)))
 

@@ -31,24 +31,43 @@ class Cell:
         self._column, self._coding = column(name), coding
         # Joining drops a collation that ignores case.
         self._text = text("(CAST({0} AS TEXT) || '')", self._column)
-        self._key = text("lower(trim(CAST({0} AS TEXT), {1}))", self._column, _PADDING)
+        self._trimmed = text("trim({0}, {1})", self._text, _PADDING)
+        self._key = text("lower({0})", self._trimmed)
 
     def level(self, code: ColumnCode) -> Scalar:
-        """Its number. The model's own reader is asked what each likely spelling means."""
-        levels, other = code.levels or (), len(code.levels or ()) if code.pooled else -1
-        exact = exact_numbers(code, self._coding.missing_words)
-        if "" in levels:
-            exact[""] = levels.index("")
-        words = sorted({key for word in (*exact, *BOOLEAN_WORDS) for key in _spellings(word)})
-        loose = {word: number for word, number in zip(words, self._meanings(words, code), strict=True) if number != other}
+        """Its number: by the text as it stands, or else without padding, or else in any case."""
+        levels = code.levels or ()
+        other = len(levels) if code.pooled else -1
+        exact = exact_numbers(code, self._coding.missing_words) | (
+            {"": levels.index("")} if "" in levels else {}
+        )
+        loose = {key: number for key, number in self._meanings(exact, code).items() if number != other}
         key = text("replace(replace({0}, '   ', ' '), '  ', ' ')", self._key)
-        unknown = formula("CASE WHEN {0} THEN {1} ELSE {2} END", self._is_missing(), str(_MISSING_LEVEL), str(other))
-        exact = {word: number for word, number in exact.items() if not _is_plain(word) or loose.get(word.lower()) != number}
-        return formula(f"nullif({{0}}, {_MISSING_LEVEL})", _lookup(self._text, exact, _lookup(key, loose, unknown)))
+        if any(word.lstrip("-")[:1].isdigit() for word in loose):
+            # A column of decimals gives the level 7 as 7.000.
+            has_decimals = condition(f"trim({{0}}, '-{_DIGITS}') = '.' AND {{0}} <> '.'", self._key)
+            key = text(
+                "CASE WHEN {0} THEN rtrim(rtrim({1}, '0'), '.') ELSE {2} END", has_decimals, self._key, key
+            )
+        found = formula(f"CASE WHEN {{0}} THEN {_MISSING_LEVEL} ELSE {other} END", self._is_missing())
+        found = _lookup(key, loose, found)
+        exact = {word: number for word, number in exact.items() if loose.get(_sure_key(word) or "") != number}
+        found = _lookup(
+            self._trimmed, {word: exact[word] for word in exact if word == tidy(word) != ""}, found
+        )
+        found = _lookup(
+            self._text,
+            {word: exact[word] for word in exact if word in levels and word != (tidy(word) or None)},
+            found,
+        )
+        return formula(f"nullif({{0}}, {_MISSING_LEVEL})", found)
 
-    def _meanings(self, words: list[str], code: ColumnCode) -> list[float]:
-        coding, cells = self._coding, Texts(np.arange(len(words)), words)
-        return code.values(respelt(cells, code.levels or (), (), coding.missing_words, coding.spellings)).tolist()
+    def _meanings(self, known: Iterable[str], code: ColumnCode) -> dict[str, float]:
+        """What the model's own reader makes of each likely spelling of these words."""
+        keys = sorted({key for word in (*known, *BOOLEAN_WORDS) for key in _spellings(word)} - {""})
+        coding, cells = self._coding, Texts(np.arange(len(keys)), keys, frozenset(keys))
+        cells = respelt(cells, code.levels or (), (), coding.missing_words, coding.spellings)
+        return dict(zip(keys, code.values(cells).tolist(), strict=True))
 
     def number(self, strays: Iterable[str] = (), may_be_boolean: bool = False) -> tuple[Scalar, Scalar]:
         # PostgreSQL casts no boolean to a number, but through text SQLite keeps only 15 digits.
@@ -78,7 +97,9 @@ class Cell:
             unsigned,
         )
         whole = formula(f"floor({{0}} / {SECONDS_A_DAY})", seconds)
-        interval = formula(f"({{0}} + {{1}} + ({{2}} - {{1}} * {SECONDS_A_DAY}) / {SECONDS_A_DAY})", days, whole, seconds)
+        interval = formula(
+            f"({{0}} + {{1}} + ({{2}} - {{1}} * {SECONDS_A_DAY}) / {SECONDS_A_DAY})", days, whole, seconds
+        )
         value = formula("coalesce({0}, {1})", _checked(self._key), interval)
         return value, self._is_unreadable(value)
 
@@ -91,7 +112,9 @@ class Cell:
             self._key,
             is_missing := self._is_missing(["infinity", "-infinity"]),
         )
-        year, month, day = (_checked(text(f"substr({{0}}, {place})", iso)) for place in ("1, 4", "6, 2", "9, 2"))
+        year, month, day = (
+            _checked(text(f"substr({{0}}, {place})", iso)) for place in ("1, 4", "6, 2", "9, 2")
+        )
         after_time = text(f"ltrim(substr({{0}}, 12), ':.{_DIGITS}')", iso)
         time = _seconds(_before(after_time, text("substr({0}, 12)", iso)))
         zone = text("trim({0})", after_time)
@@ -123,9 +146,10 @@ def _lowered(word: str) -> str:
     return word.translate(_ASCII_LOWER)
 
 
-def _is_plain(word: str) -> bool:
-    """Whether every database, in any locale, makes the same key of it. In Turkish, the small I has no dot."""
-    return word.isascii() and word == tidy(word) and "I" not in word
+def _sure_key(word: str) -> str | None:
+    """The key that every database makes of it in any locale, if that is plain. In Turkish, the small I has no dot."""
+    is_plain = word.isascii() and word == tidy(word) and "I" not in word and "." not in word
+    return word.lower() if is_plain else None
 
 
 def _spellings(word: str) -> set[str]:
@@ -134,7 +158,7 @@ def _spellings(word: str) -> set[str]:
     found = {word, word.lower(), word.upper(), word.title(), word_key(word)}
     with suppress(ValueError):
         if math.isfinite(number := float(word)):
-            found |= {str(number), str(number).removesuffix(".0"), f"{number:.2f}"}
+            found |= {str(number).removesuffix(".0")}
     if len(word) == len("2021-12-27") and word.count("-") == 2:
         found |= {f"{word} 00:00:00", f"{word} 00:00:00.000000"}
     return set(map(_lowered, found))

@@ -34,7 +34,9 @@ class Expression:
     reads_table: bool
 
     @staticmethod
-    def of(parts: Iterable[str | Expression], is_number: bool = True, reads_table: bool = False) -> Expression:
+    def of(
+        parts: Iterable[str | Expression], is_number: bool = True, reads_table: bool = False
+    ) -> Expression:
         parts = tuple(parts)
         return _MADE.setdefault((is_number, parts), Expression(parts, is_number, reads_table))
 
@@ -59,7 +61,9 @@ class ByLevel:
         texts = list(map(weight, self.values))
         [(usual, _)] = Counter(texts).most_common(1)
         cases = "".join(f" WHEN {key} THEN {text}" for key, text in enumerate(texts) if text != usual)
-        return Expression.of(["CASE ", self.key, f"{cases} ELSE {usual} END"], not isinstance(self.values[0], bool))
+        return Expression.of(
+            ["CASE ", self.key, f"{cases} ELSE {usual} END"], not isinstance(self.values[0], bool)
+        )
 
 
 # Text is SQL as it stands.
@@ -99,7 +103,9 @@ def literal(value: float) -> str:
 
 def weight(value: float) -> str:
     """As `literal`, but what was trained in float32 gets only the digits that tell it apart there."""
-    is_single = not isinstance(value, bool) and abs(value) < 1e7 and float(single := np.float32(value)) == value
+    is_single = (
+        not isinstance(value, bool) and abs(value) < 1e7 and float(single := np.float32(value)) == value
+    )
     return _as_float(str(single).removesuffix(".0")) if is_single else literal(value)
 
 
@@ -121,7 +127,9 @@ def _pieces(template: str) -> list[str | int]:
 def formula(template: str, *operands: Scalar, is_number: bool = True) -> Expression:
     """Put the operands in the places of {0}, {1} and so on. No user's text may be in the template itself."""
     parts = list(map(part, operands))
-    return Expression.of((parts[piece] if isinstance(piece, int) else piece for piece in _pieces(template)), is_number)
+    return Expression.of(
+        (parts[piece] if isinstance(piece, int) else piece for piece in _pieces(template)), is_number
+    )
 
 
 def condition(template: str, *operands: Scalar) -> Expression:
@@ -134,16 +142,18 @@ def text(template: str, *operands: Scalar) -> Expression:
 
 def summed(terms: Sequence[Sequence[str | Expression]]) -> Scalar:
     """The sum of terms that are each given as their parts."""
-    while len(terms) > 1:
-        groups = (terms[start : start + _GROUP] for start in range(0, len(terms), _GROUP))
-        terms = [["(", *[piece for term in group for piece in (" + ", *term)][1:], ")"] for group in groups]
     if not terms:
         return 0.0
-    [parts] = terms
-    return parts[0] if len(parts) == 1 and isinstance(parts[0], Expression) else Expression.of(parts)
+    if len(terms) == len(terms[0]) == 1 and isinstance(terms[0][0], Expression):
+        return terms[0][0]
+    for _ in range(max(1, math.ceil(math.log(len(terms) + 1, _GROUP)))):
+        groups = (terms[start : start + _GROUP] for start in range(0, len(terms), _GROUP))
+        terms = [["(", *[piece for term in group for piece in (" + ", *term)][1:], ")"] for group in groups]
+    return Expression.of(terms[0])
 
 
-def dot(values: Sequence[Scalar], weights: Sequence[float]) -> Scalar:
+def dot(values: Sequence[Scalar], weights: Sequence[float], are_many: bool = False) -> Scalar:
+    """SQLite compares each constant with all before it, unless it is a function's result. Use that if they `are_many`."""
     terms: list[Sequence[str | Expression]] = []
     constant = 0.0
     for value, factor in zip(values, weights, strict=True):
@@ -151,8 +161,12 @@ def dot(values: Sequence[Scalar], weights: Sequence[float]) -> Scalar:
             continue
         if not isinstance(value, Expression | ByLevel | str):
             constant += value * factor
+        elif factor == 1:
+            terms.append([part(value)])
+        elif are_many:
+            terms.append([part(value), f" * {'-' * (factor < 0)}abs({weight(abs(factor))})"])
         else:
-            terms.append([part(value)] if factor == 1 else ["(", part(value), f" * {weight(factor)})"])
+            terms.append([part(value), f" * {weight(factor)}"])
     return summed([*terms, *([[literal(constant)]] if constant else [])]) if terms else constant
 
 

@@ -31,6 +31,8 @@ from fastboot._export.sql.expressions import (
 from fastboot._export.sql.trees import tree_sums
 from fastboot._onnx import Body, Node
 
+_FEW_WEIGHTS = 500
+
 
 def evaluate(body: Body, tensors: dict[str, Array], refusals: list[Scalar]) -> None:
     """Add each node's result to the `tensors`, which hold the inputs, and the conditions for no answer to `refusals`."""
@@ -43,7 +45,9 @@ def evaluate(body: Body, tensors: dict[str, Array], refusals: list[Scalar]) -> N
         elif node.kind == "Scan":
             loop, rows = node.attributes["body"], []
             for fit in range(len(operands[0])):
-                tensors |= {port.name: array[fit, ...] for port, array in zip(loop.inputs, operands, strict=True)}
+                tensors |= {
+                    port.name: array[fit, ...] for port, array in zip(loop.inputs, operands, strict=True)
+                }
                 evaluate(loop, tensors, refusals)
                 rows.append(tensors[loop.outputs[0].name])
             result = np.stack(rows)
@@ -76,7 +80,8 @@ def _apply(node: Node, operands: list[Array]) -> Any:
         case "ReduceSum":
             return _along(lambda terms: [total(terms)], first, last.item()).squeeze(last.item())
         case "MatMul":
-            return _along(lambda row: [dot(row, column) for column in last.T.tolist()], first, -1)
+            columns, are_many = last.T.tolist(), last.size > _FEW_WEIGHTS
+            return _along(lambda row: [dot(row, column, are_many) for column in columns], first, -1)
         case "Softmax":
             return _along(_softmax, first, options["axis"])
         case "ArgMax" | "ArgMin":
@@ -163,7 +168,9 @@ def _softmax(logits: list[Scalar]) -> list[Scalar]:
 def _first_best(kind: str, values: list[Scalar]) -> Scalar:
     best = _best(kind, values)
     cases = (formula(f" WHEN {{0}} = {{1}} THEN {place}", value, best) for place, value in enumerate(values))
-    return Expression.of(["CASE", *(piece for case in cases for piece in case.parts), " END"], is_number=False)
+    return Expression.of(
+        ["CASE", *(piece for case in cases for piece in case.parts), " END"], is_number=False
+    )
 
 
 def _number(template: str) -> Callable[..., Scalar]:
@@ -197,7 +204,16 @@ _SCALARS: dict[str, tuple[Callable[..., Any], Callable[..., Scalar]]] = {
     "Or": (np.logical_or, partial(condition, "{0} OR {1}")),
 }
 # The second operand that leaves the first as it is, and that which settles the result, with that result.
-_NEUTRAL = {"Add": 0, "Sub": 0, "Mul": 1, "Div": 1, "Max": -math.inf, "Min": math.inf, "And": True, "Or": False}
+_NEUTRAL = {
+    "Add": 0,
+    "Sub": 0,
+    "Mul": 1,
+    "Div": 1,
+    "Max": -math.inf,
+    "Min": math.inf,
+    "And": True,
+    "Or": False,
+}
 _ABSORBING = {("Mul", 0): 0.0, ("Div", math.inf): 0.0, ("And", False): False, ("Or", True): True}
 
 

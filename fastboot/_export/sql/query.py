@@ -12,7 +12,17 @@ from fastboot._data import DATE
 from fastboot._export.forest import Forest
 from fastboot._export.model_graph import PREDICTION, ModelGraph, model_graph, require_unicode
 from fastboot._export.sql.cells import Cell
-from fastboot._export.sql.expressions import Expression, Scalar, column, formula, indicator, literal, name, quoted, total
+from fastboot._export.sql.expressions import (
+    Expression,
+    Scalar,
+    column,
+    formula,
+    indicator,
+    literal,
+    name,
+    quoted,
+    total,
+)
 from fastboot._export.sql.operators import evaluate
 from fastboot._export.sql.steps import MOST_COLUMNS, Steps, chained
 from fastboot._onnx import Body, read_parsed
@@ -21,12 +31,16 @@ from fastboot._version import __version__
 from fastboot.exceptions import InputError, InputTypeError
 
 # The time that SQLite takes to plan a query grows as the square of its constants. docs/evidence.md has the times.
-_MOST_WEIGHTS = 4_000_000
+_MOST_WEIGHTS = 300_000
 
 
 def sql_query(model: StoredModel, table: str, keys: str | Sequence[str], schema: str | None) -> str:
     keys = [keys] if isinstance(keys, str) or not np.iterable(keys) else list(keys)
-    for what, given in (("table", table), ("schema", "" if schema is None else schema), *(("keys", key) for key in keys)):
+    for what, given in (
+        ("table", table),
+        ("schema", "" if schema is None else schema),
+        *(("keys", key) for key in keys),
+    ):
         if not isinstance(given, str):
             raise InputTypeError(f"{what} must be given by name, as text, got {given!r}")
     require_unicode(model, "SQL")
@@ -48,12 +62,18 @@ def sql_query(model: StoredModel, table: str, keys: str | Sequence[str], schema:
     for output, value in answers.items():
         sql = steps.names[value]
         if output == PREDICTION and (decision := model.rule.outcome.decision):
-            cases = (f" WHEN {place} THEN {_label(label)}" for place, label in enumerate(decision.classes.tolist()))
+            cases = (
+                f" WHEN {place} THEN {_label(label)}" for place, label in enumerate(decision.classes.tolist())
+            )
             sql = f"CASE {sql}{''.join(cases)} END"
         results.append(f"CASE WHEN {steps.names[refused]} = 0 THEN {sql} END AS {output}")
     source = name(table) if schema is None else f"{name(schema)}.{name(table)}"
     chain = chained(columns, source, "stage" if table.lower().startswith("step") else "step")
-    return "SELECT\n  " + ",\n  ".join(results) + f"\nFROM ( /* Written by fastboot {__version__}. */\n{chain}\n) AS scored"
+    return (
+        "SELECT\n  "
+        + ",\n  ".join(results)
+        + f"\nFROM ( /* Written by fastboot {__version__}. */\n{chain}\n) AS scored"
+    )
 
 
 def _n_weights(body: Body) -> int:
@@ -68,7 +88,7 @@ def _n_weights(body: Body) -> int:
 
 def _too_large(reason: str) -> InputError:
     return InputError(
-        f"this model is too large for SQL: {reason}. Tune a smaller one with models=\"additive\" (--models additive), "
+        f'this model is too large for SQL: {reason}. Tune a smaller one with models="additive" (--models additive), '
         '"linear" or "small", or on fewer columns; ONNX and the calculator take this one as it is'
     )
 

@@ -14,7 +14,8 @@ _BATCH = 600
 # The stack of SQLite's parser has 100 places, and a level of nesting may take five.
 _MOST_NESTED = 6
 # An offset keeps SQLite and PostgreSQL from merging the steps, which would copy each column into all its uses.
-_FENCE = "LIMIT 9223372036854775807 OFFSET 0"
+# PostgreSQL expects few rows from a limit that it cannot foresee, and so does not spend minutes compiling the query.
+_FENCE = "LIMIT CASE WHEN random() IS NULL THEN 0 ELSE 1000000000000000 END OFFSET 0"
 
 
 class Steps:
@@ -37,7 +38,9 @@ class Steps:
             if expression.reads_table:
                 self._first[expression] = 0
             elif uses[expression] > 1 or depths[expression] >= _MOST_NESTED or expression in results:
-                self._first[expression] = max([earliest, *(self._first[read] + 1 for read in reads[expression])])
+                self._first[expression] = max(
+                    [earliest, *(self._first[read] + 1 for read in reads[expression])]
+                )
             else:
                 continue
             self.names[expression] = f"v{len(self.names)}"
@@ -62,7 +65,8 @@ class Steps:
 
     def _sql(self, expression: Expression) -> str:
         return "".join(
-            part if isinstance(part, str) else self.names.get(part) or self._sql(part) for part in expression.parts
+            part if isinstance(part, str) else self.names.get(part) or self._sql(part)
+            for part in expression.parts
         )
 
 

@@ -14,7 +14,9 @@ _Parts = list[str | Expression]
 
 def tree_sums(forest: Forest, n_sums: int, cells: Sequence[Scalar]) -> list[Scalar]:
     # A missing cell becomes one beyond every edge, on the side that the split sends it to.
-    filled = [[formula("coalesce({0}, {1})", cell, gap) for gap in (1e300, -1e300)] for cell in map(part, cells)]
+    filled = [
+        [formula("coalesce({0}, {1})", cell, gap) for gap in (1e300, -1e300)] for cell in map(part, cells)
+    ]
     splits = [
         (filled[cell][is_low], literal(min(edge, 1e299)), low, high)
         for cell, edge, low, high, is_low in zip(*(array.tolist() for array in forest[2:7]), strict=True)
@@ -28,7 +30,9 @@ def tree_sums(forest: Forest, n_sums: int, cells: Sequence[Scalar]) -> list[Scal
     return [summed(trees) for trees in terms]
 
 
-def _cases(node: int, splits: list[tuple[Expression, str, int, int]], leaves: list[float]) -> tuple[_Parts, str, int]:
+def _cases(
+    node: int, splits: list[tuple[Expression, str, int, int]], leaves: list[float]
+) -> tuple[_Parts, str, int]:
     """The WHEN clauses from this node down, the value for ELSE, and how deeply the CASEs are nested.
 
     The deeper branch goes on in the same CASE, so that no tree overflows the stack of SQLite's parser.
