@@ -71,7 +71,7 @@ def write_calculator(path: PathLike, model: StoredModel, title: str | None) -> N
 
 
 def _wording(model: StoredModel) -> dict[str, Any]:
-    """What the page calls the `answer` and each class's `decision`, and which class's score is the answer, if one is."""
+    """What the page calls the `answer` and the classes. Of two classes, the answer is the `positive` one's score."""
     rule, outcome, target = model.rule, model.rule.outcome, printable(model.coding.target or "")
     if not (decision := outcome.decision):
         answer = (

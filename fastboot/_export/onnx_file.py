@@ -47,7 +47,7 @@ def write_onnx(path: PathLike, model: StoredModel) -> dict[str, Any]:
             warn(f"for this model the ONNX output {PROBABILITIES!r} holds {_ONLY_RANKS}", FastbootWarning)
     else:
         graph.output(PREDICTION, prediction, np.float64, ["n"])
-    metadata = _metadata(model, names) | {"outputs": outputs}
+    metadata: dict[str, Any] = _metadata(model, names) | {"outputs": outputs}
     if exposure and exposure[0] not in names:
         metadata["inputs"].append({"name": exposure[0], "column": exposure[1], "takes": TAKES_EXPOSURE})
     about = "A fastboot model, from a table's columns to its prediction. Each value of the metadata is JSON."

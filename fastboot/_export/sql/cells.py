@@ -14,11 +14,20 @@ import numpy as np
 
 from fastboot._cells import BOOLEAN_WORDS, Texts, tidy, word_key
 from fastboot._data import SECONDS_A_DAY, Coding, ColumnCode, respelt
-from fastboot._export.sql.expressions import Expression, Scalar, column, condition, formula, quoted, text
+from fastboot._export.sql.expressions import (
+    Expression,
+    Scalar,
+    column,
+    condition,
+    formula,
+    quoted,
+    shared_text,
+    text,
+)
 from fastboot._onnx import exact_numbers
 
 _DIGITS = string.digits
-_PADDING = quoted(" \t\n\r\xa0\ufeff")
+_PADDING = shared_text(" \t\n\r\xa0")
 # SQLite changes the case of these letters alone.
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _MISSING_LEVEL = -2
@@ -87,7 +96,8 @@ class Cell:
         after_hours = text(f"ltrim({{0}}, '{_DIGITS}')", unsigned)
         seconds = formula(
             "CASE WHEN {0} = '' AND {1} THEN 0e0"
-            " WHEN substr({2}, 1, 1) = ':' THEN ({3} * 3600 + {4} * 60 + {5}) * CASE WHEN {0} = {6} THEN 1 ELSE -1 END END",
+            " WHEN substr({2}, 1, 1) = ':' THEN ({3} * 3600 + {4} * 60 + {5})"
+            " * CASE WHEN {0} = {6} THEN 1 ELSE -1 END END",
             time,
             has_days,
             after_hours,
@@ -135,7 +145,7 @@ class Cell:
         keys = {*self._coding.missing_words.keys, *map(_lowered, others)}
         listed = "|".join(["", *sorted(keys | {"n.a."} if "n.a" in keys else keys), ""])
         template = f"length(replace({{1}}, '|' || coalesce({{0}}, '') || '|', '')) < {len(listed)}"
-        return condition(template, self._key, quoted(listed))
+        return condition(template, self._key, shared_text(listed))
 
     def _is_unreadable(self, value: Scalar, strays: Iterable[str] = ()) -> Expression:
         others = [*self._coding.missing_words.among_numbers, *strays]

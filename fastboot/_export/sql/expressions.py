@@ -26,19 +26,17 @@ class Expression:
     """Pieces of SQL and other expressions, in brackets where needed. Make it by `of`, so that equal ones are one.
 
     is_number: and not text or a condition.
-    reads_table: whether it names one of the user's columns, and so belongs in the query's first step.
+    is_first: whether it is a column of the query's first step, which alone reads the user's table.
     """
 
     parts: tuple[str | Expression, ...]
     is_number: bool
-    reads_table: bool
+    is_first: bool
 
     @staticmethod
-    def of(
-        parts: Iterable[str | Expression], is_number: bool = True, reads_table: bool = False
-    ) -> Expression:
+    def of(parts: Iterable[str | Expression], is_number: bool = True, is_first: bool = False) -> Expression:
         parts = tuple(parts)
-        return _MADE.setdefault((is_number, parts), Expression(parts, is_number, reads_table))
+        return _MADE.setdefault((is_number, parts), Expression(parts, is_number, is_first))
 
     @cached_property
     def operands(self) -> list[Expression]:
@@ -89,7 +87,12 @@ def name(text: str) -> str:
 
 def column(text: str) -> Expression:
     """Unqualified, SQLite would take the name of an absent column for a string."""
-    return Expression.of([f"t.{name(text)}"], is_number=False, reads_table=True)
+    return Expression.of([f"t.{name(text)}"], is_number=False, is_first=True)
+
+
+def shared_text(text: str) -> Expression:
+    """A constant that is written only once."""
+    return Expression.of([f"CAST({quoted(text)} AS TEXT)"], is_number=False, is_first=True)
 
 
 def literal(value: float) -> str:
@@ -153,7 +156,7 @@ def summed(terms: Sequence[Sequence[str | Expression]]) -> Scalar:
 
 
 def dot(values: Sequence[Scalar], weights: Sequence[float], are_many: bool = False) -> Scalar:
-    """SQLite compares each constant with all before it, unless it is a function's result. Use that if they `are_many`."""
+    """SQLite compares each constant with all before it, except a function's result. That tells if they `are_many`."""
     terms: list[Sequence[str | Expression]] = []
     constant = 0.0
     for value, factor in zip(values, weights, strict=True):

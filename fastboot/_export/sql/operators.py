@@ -35,7 +35,7 @@ _FEW_WEIGHTS = 500
 
 
 def evaluate(body: Body, tensors: dict[str, Array], refusals: list[Scalar]) -> None:
-    """Add each node's result to the `tensors`, which hold the inputs, and the conditions for no answer to `refusals`."""
+    """Add each node's result to the `tensors`, which hold the inputs. Add to `refusals` what is 1 for no answer."""
     tensors |= {name: array.astype(object) for name, array in body.constants.items()}
     for node in body.nodes:
         operands = [tensors[name] for name in node.operands]
@@ -130,7 +130,7 @@ class _Single:
         self.number = number
 
     def equals(self, constant: float) -> Expression:
-        below, above = np.nextafter(np.float32(constant), np.float32([-np.inf, np.inf])).tolist()
+        below, above = np.nextafter(np.float32(constant), np.array([-np.inf, np.inf], np.float32)).tolist()
         # A tie goes to the float whose last bit is 0.
         sign = "<" if np.float32(constant).view(np.uint32) % 2 else "<="
         ends = (below + constant) / 2, (constant + above) / 2

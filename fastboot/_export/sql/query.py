@@ -30,8 +30,8 @@ from fastboot._storage import StoredModel
 from fastboot._version import __version__
 from fastboot.exceptions import InputError, InputTypeError
 
-# The time that SQLite takes to plan a query grows as the square of its constants. docs/evidence.md has the times.
-_MOST_WEIGHTS = 300_000
+# DuckDB takes half a minute and some GB to plan a query of so many. docs/evidence.md has the times.
+_MOST_WEIGHTS = 250_000
 
 
 def sql_query(model: StoredModel, table: str, keys: str | Sequence[str], schema: str | None) -> str:
@@ -80,7 +80,7 @@ def _n_weights(body: Body) -> int:
     count = 0
     for node in body.nodes:
         if node.kind == "Scan":
-            count += sum(np.count_nonzero(body.constants[operand]) for operand in node.operands)
+            count += sum(int(np.count_nonzero(body.constants[operand])) for operand in node.operands)
         elif node.kind == "TreeEnsembleRegressor":
             count += Forest.of(node.attributes).leaves.size
     return count

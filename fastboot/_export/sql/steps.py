@@ -15,7 +15,13 @@ _BATCH = 600
 _MOST_NESTED = 6
 # An offset keeps SQLite and PostgreSQL from merging the steps, which would copy each column into all its uses.
 # PostgreSQL expects few rows from a limit that it cannot foresee, and so does not spend minutes compiling the query.
-_FENCE = "LIMIT CASE WHEN random() IS NULL THEN 0 ELSE 1000000000000000 END OFFSET 0"
+_FENCE = "LIMIT (SELECT 1000000000000000) OFFSET 0"
+# PostgreSQL copies a step for each later one that nests it, but stores the rows of one that calls `random` instead.
+# That is worth it after so many characters.
+_STORING_FENCE, _MOST_NESTED_TEXT = (
+    "LIMIT (SELECT 1000000000000000 WHERE random() IS NOT NULL) OFFSET 0",
+    300_000,
+)
 
 
 class Steps:
@@ -35,7 +41,7 @@ class Steps:
             columns = {operand for operand in expression.operands if operand in self.names}
             reads[expression] = columns.union(*(reads[operand] for operand in inline))
             depths[expression] = 1 + max((depths[operand] for operand in inline), default=0)
-            if expression.reads_table:
+            if expression.is_first:
                 self._first[expression] = 0
             elif uses[expression] > 1 or depths[expression] >= _MOST_NESTED or expression in results:
                 self._first[expression] = max(
@@ -72,12 +78,15 @@ class Steps:
 
 def chained(steps: list[list[str]], table: str, prefix: str) -> str:
     """A query for the last step's columns. No step's name, which begins with `prefix`, may be the table's."""
-    sources = [f"{table} AS t", *(f"{prefix}{number}" for number in range(1, len(steps) + 1))]
-    tables = (
-        f"{name} AS (SELECT{','.join(sorted(columns, key=lambda column: column[0] != ' '))}\n  FROM {source} {_FENCE})"
-        for columns, source, name in zip(steps, sources, sources[1:], strict=False)
-    )
-    return "WITH " + ",\n".join(tables) + f"\nSELECT * FROM {sources[-1]}"
+    source, tables, length = f"{table} AS t", [], 0
+    for number, columns in enumerate(steps, 1):
+        selected = ",".join(sorted(columns, key=lambda column: column.startswith("\n")))
+        length, fence = length + len(selected), _FENCE
+        if length > _MOST_NESTED_TEXT:
+            length, fence = 0, _STORING_FENCE
+        tables.append(f"{prefix}{number} AS (SELECT{selected}\n  FROM {source} {fence})")
+        source = f"{prefix}{number}"
+    return "WITH " + ",\n".join(tables) + f"\nSELECT * FROM {source}"
 
 
 def _operands_first(results: Sequence[Expression]) -> Iterator[Expression]:

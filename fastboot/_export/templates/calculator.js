@@ -56,11 +56,11 @@ function showWarnings(values) {
     return values[column] < low - slack || values[column] > high + slack;
   });
   const nNew = warnOf("Training saw no other level, so this counts as the average.", (field) => field.options && field.value === "-1");
-  const nUnlearnt = warnOf("Never missing in training.", (field) => field.value === "" && !("gapKnown" in field.dataset));
+  warnOf("Never missing in training.", (field) => field.value === "" && !("gapKnown" in field.dataset));
   const nBlank = fields.filter((field) => field.value === "").length;
   byId("warnings").textContent = [
     nOutside + nNew ? `${counted(nOutside + nNew)} beyond what training saw, so the answer may be far off.` : "",
-    nBlank ? `${counted(nBlank)} blank${nUnlearnt ? `, ${nUnlearnt} of them never so in training` : ""}.` : "",
+    nBlank ? `${counted(nBlank)} blank.` : "",
   ].join(" ").trim();
 }
 
