@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from fastboot._cells import shown_codes
-from fastboot._data import DATE, HOUR, SECONDS_A_DAY, Coding, ColumnCode, ColumnSummary
+from fastboot._data import DATE, HOUR, Coding, ColumnCode, ColumnSummary
 from fastboot._export.model_graph import model_graph
 from fastboot._export.packing import packed
 from fastboot._files import PathLike, atomic_write, path_text
@@ -123,7 +124,9 @@ def _field(name: str, code: ColumnCode, summary: ColumnSummary, coding: Coding) 
         notes.append(f"Special codes: {shown_codes(special)}.")
     if summary.span is None or middle is None:
         return replace(field, notes=tuple(notes))
-    low, high, typical = (_shown(value, code, field.control) for value in (*summary.span, middle))
+    low, high, typical = (
+        _shown(value, code, field.control, summary.span) for value in (*summary.span, middle)
+    )
     shown_span = f"{low} to {high}" if code.time != DATE else f"{low[:10]} to {high[:10]}"
     return replace(field, typical=typical, span=summary.span, shown_span=shown_span, notes=tuple(notes))
 
@@ -136,12 +139,11 @@ def _median(summary: ColumnSummary) -> float | None:
     return (*summary.edges, summary.span[1])[int(shares.searchsorted(shares[-1] / 2 - 1e-9))]
 
 
-def _shown(value: float, code: ColumnCode, control: str) -> str:
-    if code.time != DATE:
-        return np.format_float_positional(value, max(6, len(f"{value:.0f}") + 1), fractional=False, trim="-")
-    seconds = int(code.clock.seconds(np.array([value]))[0])
-    return str(
-        np.datetime64(seconds // SECONDS_A_DAY, "D")
-        if control == "date"
-        else np.datetime64(seconds // 60, "m")
-    )
+def _shown(value: float, code: ColumnCode, control: str, span: tuple[float, float]) -> str:
+    """As its control takes it. A number is given to a hundred-thousandth of the range, and never less than whole."""
+    if code.time == DATE:
+        minute = np.datetime64(int(code.clock.seconds(np.array([value]))[0]) // 60, "m")
+        return str(minute.astype("M8[D]") if control == "date" else minute)
+    width = span[1] - span[0]
+    n_decimals = max(0, 5 - math.floor(math.log10(width))) if width else None
+    return np.format_float_positional(value, n_decimals, trim="-")

@@ -83,7 +83,10 @@ def _postgres_server():
     programs = Path(found[0]).resolve().parent
     # It will not run as root. The folder is not pytest's, as a socket's path must be short.
     user = "nobody" if os.geteuid() == 0 else None
-    with tempfile.TemporaryDirectory(prefix="pg") as folder, pytest.MonkeyPatch.context() as patch:
+    with (
+        tempfile.TemporaryDirectory(prefix="pg", dir="/tmp") as folder,
+        pytest.MonkeyPatch.context() as patch,
+    ):
         # PGHOSTADDR, for one, would send the client to another server.
         for name in [name for name in os.environ if name.startswith("PG")]:
             patch.delenv(name)

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import sqlite3
 
 import numpy as np
@@ -143,6 +144,21 @@ def test_a_schema_and_a_view(database):
     assert_answers(model, X, *database.read("SELECT * FROM scored").to_dict("list").values())
 
 
+def test_a_level_is_looked_up_only_once():
+    """DuckDB would copy one lookup into each branch of another, which for 1,500 levels takes 18 GB."""
+    assert set(re.findall(r"CASE ([^\s\d]+)", case("quantity")[0].to_sql("new"))) == {"WHEN", "v"}
+
+
+def test_scores_that_only_rank_are_not_called_probabilities(database):
+    X = case("costs")[1][["a", "b"]]
+    model = fb.fit(X, X.a + X.b**2 > 1, cases.learner((2,), "standard", objective="auc"))
+    database.store(X)
+    found = database.read(model.to_sql("new"))
+    assert list(found) == ["prediction", "score"]
+    assert found.prediction.tolist() == model.predict(X).tolist()
+    assert found.score.argsort().tolist() == model.decision_function(X).argsort().tolist()
+
+
 def test_more_columns_than_a_step_may_have(monkeypatch):
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 4)), columns=[*"abcd"])
     model = cases.blend(X, X.a * X.b, {"deep": cases.learner((2,), "curves")})
@@ -166,8 +182,8 @@ def test_a_model_too_large_is_refused_with_the_way_to_a_smaller_one():
     [
         ({"table": ""}, "empty name"),
         ({"table": "a\0"}, "NUL"),
-        ({"table": None}, "table must be given by name"),
-        ({"table": "a", "keys": 3}, "keys must be given by name"),
+        ({"table": None}, "table must be given by its name"),
+        ({"table": "a", "keys": 3}, "key must be given by its name"),
         ({"table": "a", "keys": "Prediction"}, "keys must differ"),
     ],
 )

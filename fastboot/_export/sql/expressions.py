@@ -13,7 +13,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from fastboot.exceptions import InputError
+from fastboot.exceptions import InputError, InputTypeError
 
 # Sums are bracketed in groups of so many terms, since SQLite and DuckDB refuse an expression that is 1,000 deep.
 _GROUP = 16
@@ -40,8 +40,9 @@ class Expression:
 
     @cached_property
     def operands(self) -> list[Expression]:
-        """With any repeats."""
-        return [part for part in self.parts if isinstance(part, Expression)]
+        """With any repeats. DuckDB repeats the x of `CASE x WHEN` for each WHEN."""
+        parts = (*self.parts, *self.parts[1:2]) if self.parts[0] == "CASE " else self.parts
+        return [part for part in parts if isinstance(part, Expression)]
 
 
 _MADE = WeakValueDictionary[object, Expression]()
@@ -79,9 +80,11 @@ def quoted(text: str, mark: str = "'") -> str:
     return mark + text.replace(mark, mark * 2) + mark
 
 
-def name(text: str) -> str:
+def name(text: str, of: str = "column") -> str:
+    if not isinstance(text, str):
+        raise InputTypeError(f"a {of} must be given by its name, as text, got {text!r}")
     if not text:
-        raise InputError("SQL allows no table, schema or column with an empty name; give it one")
+        raise InputError(f"SQL allows no {of} with an empty name; give it one")
     return quoted(text, '"')
 
 

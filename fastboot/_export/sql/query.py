@@ -28,21 +28,16 @@ from fastboot._export.sql.steps import MOST_COLUMNS, Steps, chained
 from fastboot._onnx import Body, read_parsed
 from fastboot._storage import StoredModel
 from fastboot._version import __version__
-from fastboot.exceptions import InputError, InputTypeError
+from fastboot.exceptions import InputError
 
-# DuckDB takes half a minute and some GB to plan a query of so many. docs/evidence.md has the times.
-_MOST_WEIGHTS = 250_000
+# DuckDB takes half a minute and some GB to plan a query of this size. The weights can be counted before any work.
+_MOST_WEIGHTS, _MOST_CHARACTERS = 250_000, 10_000_000
 
 
 def sql_query(model: StoredModel, table: str, keys: str | Sequence[str], schema: str | None) -> str:
     keys = [keys] if isinstance(keys, str) or not np.iterable(keys) else list(keys)
-    for what, given in (
-        ("table", table),
-        ("schema", "" if schema is None else schema),
-        *(("keys", key) for key in keys),
-    ):
-        if not isinstance(given, str):
-            raise InputTypeError(f"{what} must be given by name, as text, got {given!r}")
+    source = name(table, "table") if schema is None else f"{name(schema, 'schema')}.{name(table, 'table')}"
+    key_names = [name(key, "key") for key in keys]
     require_unicode(model, "SQL")
     names = [f"column {position}" for position in range(len(model.coding.given))]
     made = model_graph(model, names, read_parsed)
@@ -58,22 +53,19 @@ def sql_query(model: StoredModel, table: str, keys: str | Sequence[str], schema:
     steps = Steps([*carried, refused, *answers.values()])
     if (width := max(map(len, columns := steps.columns()))) > MOST_COLUMNS:
         raise _too_large(f"a step needs {width:,} columns, and the limit is {MOST_COLUMNS:,}")
-    results = [f"{steps.names[value]} AS {name(key)}" for key, value in zip(keys, carried, strict=True)]
+    chain = chained(columns, source, "stage" if table.lower().startswith("step") else "step")
+    if len(chain) > _MOST_CHARACTERS:
+        raise _too_large(f"its query has {len(chain):,} characters, and the limit is {_MOST_CHARACTERS:,}")
+
+    results = [f"{steps.names[value]} AS {key}" for key, value in zip(key_names, carried, strict=True)]
     for output, value in answers.items():
         sql = steps.names[value]
         if output == PREDICTION and (decision := model.rule.outcome.decision):
-            cases = (
-                f" WHEN {place} THEN {_label(label)}" for place, label in enumerate(decision.classes.tolist())
-            )
-            sql = f"CASE {sql}{''.join(cases)} END"
+            labels = enumerate(map(_label, decision.classes.tolist()))
+            sql = f"CASE {sql}{''.join(f' WHEN {place} THEN {label}' for place, label in labels)} END"
         results.append(f"CASE WHEN {steps.names[refused]} = 0 THEN {sql} END AS {output}")
-    source = name(table) if schema is None else f"{name(schema)}.{name(table)}"
-    chain = chained(columns, source, "stage" if table.lower().startswith("step") else "step")
-    return (
-        "SELECT\n  "
-        + ",\n  ".join(results)
-        + f"\nFROM ( /* Written by fastboot {__version__}. */\n{chain}\n) AS scored"
-    )
+    selected = ",\n  ".join(results)
+    return f"SELECT\n  {selected}\nFROM ( /* Written by fastboot {__version__}. */\n{chain}\n) AS scored"
 
 
 def _n_weights(body: Body) -> int:

@@ -51,8 +51,8 @@ function warnOf(text, isAffected) {
 function showWarnings(values) {
   const nOutside = warnOf("Beyond the training range.", (field, column) => {
     const [low, high] = JSON.parse(field.dataset.span) ?? [];
-    // The range is shown in six digits, and its own ends must pass.
-    const slack = 5e-6 * Math.min(Math.max(Math.abs(low), Math.abs(high)), high - low);
+    // The range is shown rounded, and its own ends must pass.
+    const slack = 1e-5 * (high - low);
     return values[column] < low - slack || values[column] > high + slack;
   });
   const nNew = warnOf("Training saw no other level, so this counts as the average.", (field) => field.options && field.value === "-1");
