@@ -529,8 +529,7 @@ class Model(Predictor):
     def to_sql(self, table: str, *, keys: str | Sequence[str] = (), schema: str | None = None) -> str:
         """Return one SELECT that gives the model's answer for each row of a table in a database.
 
-        The same text runs on SQLite 3.35, DuckDB 1.1 and PostgreSQL 12, or later. The manual's page on exports says
-        which types of column it reads, and how large a model may be.
+        The same text runs on SQLite 3.35, DuckDB 1.1 and PostgreSQL 12, or later.
 
         Parameters
         ----------
@@ -553,7 +552,16 @@ class Model(Predictor):
         Raises
         ------
         ValueError
-            If the model is too large for SQL, or is of scikit-learn estimators.
+            If the model is of scikit-learn estimators, or too large: over 250,000 weights and leaves, 10 MB of query,
+            or 1,600 columns in one step of it. Then tune with ``models="additive"``.
+
+        Notes
+        -----
+        A column may be of any numeric type, boolean or text. A date may be DATE, TIMESTAMP or ISO 8601 text, and a
+        duration INTERVAL or a number of days. Missing cells, new levels and special codes count as in `predict`, but
+        give no warning. Probabilities agree with the model's to 1e-5.
+
+        A default blend makes a query of some megabytes, which a database takes seconds to plan.
 
         Examples
         --------
