@@ -552,7 +552,7 @@ class Model(Predictor):
         Raises
         ------
         ValueError
-            If the model is of scikit-learn estimators, or too large: over 250,000 weights and leaves, 10 MB of query,
+            If the model is of scikit-learn estimators, or too large: over 250,000 weights and leaves, 7 MB of query,
             or 1,600 columns in one step of it. Then tune with ``models="additive"``.
 
         Notes

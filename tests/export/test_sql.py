@@ -170,11 +170,14 @@ def test_more_columns_than_a_step_may_have(monkeypatch):
         assert_agrees(database, model, X)
 
 
-def test_a_model_too_large_is_refused_with_the_way_to_a_smaller_one():
+def test_a_model_too_large_is_refused_with_the_way_to_a_smaller_one(monkeypatch):
     X, y = np.random.default_rng(0).normal(size=(20, 2)), np.arange(20) % 2
     model = fb.fit(X, y, fb.Learner(fb.Network((700, 700)), fb.trainers.AdamW(0.01, 1)))
     with pytest.raises(InputError, match=r'too large for SQL.*models="additive"'):
         model.to_sql("new")
+    monkeypatch.setattr(query, "_MOST_CHARACTERS", 1_000)
+    with pytest.raises(InputError, match=r"too large for SQL: its query has [\d,]+ characters"):
+        case("costs")[0].to_sql("new")
 
 
 @pytest.mark.parametrize(

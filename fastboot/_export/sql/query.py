@@ -31,7 +31,7 @@ from fastboot._version import __version__
 from fastboot.exceptions import InputError
 
 # DuckDB takes half a minute and some GB to plan a query of this size. The weights can be counted before any work.
-_MOST_WEIGHTS, _MOST_CHARACTERS = 250_000, 10_000_000
+_MOST_WEIGHTS, _MOST_CHARACTERS = 250_000, 7_000_000
 
 
 def sql_query(model: StoredModel, table: str, keys: str | Sequence[str], schema: str | None) -> str:
