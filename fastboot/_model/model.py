@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
@@ -22,6 +23,7 @@ from fastboot._data import (
     exposure_of,
     warn_of_data,
 )
+from fastboot._export import sql_query, write_calculator, write_onnx
 from fastboot._files import PathLike
 from fastboot._model.extrapolation import Extrapolation
 from fastboot._model.perturber import Perturber
@@ -32,7 +34,7 @@ from fastboot._model.row_average import RowAverage
 from fastboot._model.shapley.contributions import Shapley
 from fastboot._outcomes import Horizon, Proportions, Survival, read_exposure
 from fastboot._parallel import Execution
-from fastboot._storage import MODEL_FORMAT, Provenance, StoredModel, write_onnx
+from fastboot._storage import MODEL_FORMAT, Provenance, StoredModel
 from fastboot._text import counted
 from fastboot._training import Blend
 from fastboot.exceptions import InputError
@@ -606,6 +608,90 @@ class Model(Predictor):
         True
         """
         self._write_onnx(path)
+
+    def to_sql(self, table: str, *, keys: str | Sequence[str] = (), schema: str | None = None) -> str:
+        """Return one SELECT that gives the model's answer for each row of a table in a database.
+
+        The same text runs on SQLite 3.35, DuckDB 1.1 and PostgreSQL 12, or later.
+
+        Parameters
+        ----------
+        table : str
+            The name of a table or view that has the model's `columns`, and any column of exposure. Like every name, it
+            is quoted as it stands.
+        keys : str or sequence of str, optional
+            Columns to carry through unchanged, such as an identifier. SQL promises no order of rows, so join by these.
+        schema : str, optional
+            The schema that holds the table.
+
+        Returns
+        -------
+        str
+            A query, with no final semicolon. Its columns are the `keys`; `prediction`, as from `predict`; and, for two
+            classes, the `probability` of the `positive` one, which for a survival model is the risk at the horizon.
+            Scores that only rank the rows are named `score` instead. A row that cannot be read, or that `predict`
+            refuses, gets NULL.
+
+        Raises
+        ------
+        ValueError
+            If the model is of scikit-learn estimators, or too large: over 250,000 weights and leaves, 7 MB of query,
+            or 1,600 columns in one step of it. Then tune with ``models="additive"``.
+
+        Notes
+        -----
+        A column may be of any numeric type, boolean or text. A date may be DATE, TIMESTAMP or ISO 8601 text, and a
+        duration INTERVAL or a number of days. Missing cells, new levels and special codes count as in `predict`, but
+        give no warning. Probabilities agree with the model's to 1e-5.
+
+        A default blend makes a query of some megabytes, which a database takes seconds to plan.
+
+        Examples
+        --------
+        >>> import sqlite3
+        >>> import pandas as pd
+        >>> import fastboot as fb
+        >>> loans = fb.tables.example_table(n_rows=300)
+        >>> model = fb.fit(loans.X, loans.y)
+        >>> database = sqlite3.connect(":memory:")
+        >>> loans.X.to_sql("applicants", database, index_label="id")
+        300
+        >>> pd.read_sql(model.to_sql("applicants", keys="id"), database).columns.tolist()
+        ['id', 'prediction', 'probability']
+        >>> database.close()
+        """
+        return sql_query(self._stored("exported"), table, keys, schema)
+
+    def to_calculator(self, path: PathLike, *, title: str | None = None) -> None:
+        """Write the whole model as a calculator: one HTML page that needs no network.
+
+        It has a field for each column, with its range in training, and gives the answer as they are filled in. It
+        warns of a value beyond that range. What is typed never leaves the browser.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write, exactly as named.
+        title : str, optional
+            The page's heading.
+
+        Raises
+        ------
+        ValueError
+            For a model of scikit-learn estimators.
+
+        Notes
+        -----
+        Whoever has the page has the model, with single values from your data, as `save` describes: the levels, each
+        column's least, middle and greatest value, and the knots of curves.
+
+        Examples
+        --------
+        >>> import fastboot as fb
+        >>> loans = fb.tables.example_table(n_rows=300)
+        >>> fb.fit(loans.X, loans.y).to_calculator("risk.html", title="Risk of default")
+        """
+        write_calculator(path, self._stored("exported"), title)
 
     def save(self, path: PathLike) -> None:
         """Write the model to a file that `fastboot.load` reads.
