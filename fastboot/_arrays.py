@@ -2,7 +2,7 @@
 
 import dataclasses
 import numbers
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -59,9 +59,14 @@ class Stacked:
         return dataclasses.replace(self, **fields)  # type: ignore[type-var]
 
     def followed_by(self, other: Self) -> Self:
-        later = other.arrays
-        return self.with_arrays(
-            {name: np.concatenate([array, later[name]]) for name, array in self.arrays.items()}
+        return self.joined([self, other])
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """The rows of each in turn."""
+        arrays = [part.arrays for part in parts]
+        return parts[0].with_arrays(
+            {name: np.concatenate([each[name] for each in arrays]) for name in arrays[0]}
         )
 
     def __getitem__(self, which: slice | list[int] | Array) -> Self:

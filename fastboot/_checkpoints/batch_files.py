@@ -5,21 +5,24 @@ from __future__ import annotations
 import hashlib
 import io
 import re
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._arrays import Array
-from fastboot._npz import Archive
+from fastboot._npz import Archive, require
 from fastboot._version import __version__
 
 # Arrays (n_resamples, ...) by the number of their part of a job, such as a learner, and their name.
+# Where the size differs by resample, it is an array (n_resamples,) of `bytes` objects.
 Results = dict[tuple[int, str], Array]
 
 _NAME = re.compile(r"([0-9a-f]{16}\.)?job([0-9]+)_([0-9]+)-([0-9]+)_([0-9a-f]{16})\.npz")
 # Version 1 gave no number to the only part of the symmetry experiment.
 _RESULT = re.compile(r"result\.(?:([0-9]+)\.)?(.+)")
+_BYTES, _ENDS = "bytes.", "ends."
 
 
 class Batch(NamedTuple):
@@ -33,7 +36,13 @@ class Batch(NamedTuple):
 
     @property
     def n_bytes(self) -> int:
-        return sum(array.nbytes for array in self.results.values())
+        return sum(
+            sum(map(len, array)) if _holds_bytes(array) else array.nbytes for array in self.results.values()
+        )
+
+
+def _holds_bytes(array: Array) -> bool:
+    return array.dtype.hasobject and all(isinstance(cell, bytes) for cell in array)
 
 
 class BatchName(NamedTuple):
@@ -59,13 +68,26 @@ def checksum(content: bytes) -> str:
 
 
 def encode(batch: Batch, prefix: str, run: str) -> tuple[BatchName, bytes]:
-    results: dict[str, Any] = {
-        f"result.{part}.{name}": array for (part, name), array in batch.results.items()
-    }
+    results: dict[str, Any] = {}
+    for (part, name), array in batch.results.items():
+        member = f"result.{part}.{name}"
+        if _holds_bytes(array):
+            results[_BYTES + member] = np.frombuffer(b"".join(array), np.uint8)
+            results[_ENDS + member] = np.cumsum([*map(len, array)], dtype=np.int64)
+        else:
+            results[member] = array
     job, numbers, file = batch.job, batch.numbers, io.BytesIO()
     np.savez(file, run=run, job=job, resamples=numbers, instruction_set=batch.instruction_set, **results)
     content = file.getvalue()
     return BatchName(prefix, job, int(numbers.min()), int(numbers.max()), checksum(content)), content
+
+
+def _read_result(file: Archive, member: str) -> Array:
+    if member in file.names:
+        return file.read(member)
+    content, ends = file.read(_BYTES + member).tobytes(), file.read(_ENDS + member)
+    require(ends.dtype == np.int64 and ends.ndim == 1, "its ends are not valid")
+    return np.array([content[start:end] for start, end in pairwise([0, *ends.tolist()])], object)
 
 
 def decode(name: BatchName, content: bytes) -> tuple[Batch, str] | None:
@@ -74,7 +96,8 @@ def decode(name: BatchName, content: bytes) -> tuple[Batch, str] | None:
         return None
     try:
         file = Archive(io.BytesIO(content))
-        results = {(int(m[1] or 0), m[2]): file.read(m[0]) for m in map(_RESULT.fullmatch, file.names) if m}
+        members = (_RESULT.fullmatch(member.removeprefix(_BYTES)) for member in file.names)
+        results = {(int(m[1] or 0), m[2]): _read_result(file, m[0]) for m in members if m}
         job, numbers, instruction_set, run = map(file.read, ("job", "resamples", "instruction_set", "run"))
     except ValueError:
         return None

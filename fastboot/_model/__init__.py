@@ -6,3 +6,4 @@ from fastboot._model.fits import Fits, fit_scores
 from fastboot._model.labelled import coded_outcomes, read_labelled, read_weights
 from fastboot._model.load import load
 from fastboot._model.model import Model
+from fastboot._model.row import RowsLike

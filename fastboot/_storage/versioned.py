@@ -44,6 +44,10 @@ class FileKind(Generic[T]):
         np.savez(file := io.BytesIO(), **members)
         return file.getvalue()
 
+    def from_bytes(self, content: bytes, source: str) -> T:
+        """`source` is what an error calls it."""
+        return _read(source, io.BytesIO(content), (self,))
+
     def write(self, path: PathLike, stored: T) -> None:
         atomic_write(path_text("path", path), self.bytes_of(stored))
 
@@ -52,17 +56,21 @@ def read_stored(path: PathLike, *formats: FileKind[Any]) -> Any:
     """Read a file of any of these formats."""
     path = path_text("path", path)
     with open(path, "rb") as file:
-        archive, kind, version = _open(path, file if file.seekable() else io.BytesIO(file.read()), formats)
-        if version > kind.version:
-            raise InputError(
-                f"{path} is a {kind.noun} file of format version {version}, from a newer fastboot; this one, "
-                f"{__version__}, reads up to version {kind.version}. Upgrade with pip install --upgrade, from the "
-                "source that you installed"
-            )
-        try:
-            return kind.decode(Checked(archive.read, set(archive.names) - {"format", "version"}), version)
-        except ValueError as fault:
-            raise InputError(f"{path} is a damaged {kind.noun} file: {fault}") from None
+        return _read(path, file if file.seekable() else io.BytesIO(file.read()), formats)
+
+
+def _read(path: str, file: BinaryIO, formats: tuple[FileKind[Any], ...]) -> Any:
+    archive, kind, version = _open(path, file, formats)
+    if version > kind.version:
+        raise InputError(
+            f"{path} is a {kind.noun} file of format version {version}, from a newer fastboot; this one, "
+            f"{__version__}, reads up to version {kind.version}. Upgrade with pip install --upgrade, from the "
+            "source that you installed"
+        )
+    try:
+        return kind.decode(Checked(archive.read, set(archive.names) - {"format", "version"}), version)
+    except ValueError as fault:
+        raise InputError(f"{path} is a damaged {kind.noun} file: {fault}") from None
 
 
 def _open(

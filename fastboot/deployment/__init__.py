@@ -7,6 +7,7 @@ fastboot's own, `fastboot.Model.to_onnx` writes a graph that runs without fastbo
 A model of counts or amounts is written as rate ratios (relativities), and one of censored times as hazard ratios.
 """
 
+from fastboot.deployment._averaging import reference_level
 from fastboot.deployment._scorecard import Scorecard, scorecard
 
 __all__ = ["Scorecard", "scorecard"]

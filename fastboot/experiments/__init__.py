@@ -3,6 +3,7 @@
 ================== =================================================================== =================
 Function           Question                                                            Result
 ================== =================================================================== =================
+`stability`        Would another sample have given the same predictions and ratios?    `Stability`
 `permutation_test` Do the columns tell anything of the target?                         `PermutationTest`
 `learning_curve`   Would more rows help, and of which class?                           `LearningCurve`
 `pareto_front`     Which networks trade several measures against each other best?      `ParetoFront`
@@ -17,6 +18,8 @@ from fastboot.experiments._curve_result import CurvePoint, Gain, LearningCurve
 from fastboot.experiments._learning_curve import CURVE_FOLDS, learning_curve
 from fastboot.experiments._pareto import ParetoFront, pareto_front
 from fastboot.experiments._permutation import PERMUTATION_FOLDS, PermutationTest, permutation_test
+from fastboot.experiments._stability import stability
+from fastboot.experiments._stability_result import Stability
 from fastboot.experiments._symmetry import symmetry, symmetry_table
 from fastboot.experiments._symmetry_result import SymmetryResult, SymmetryRun
 from fastboot.experiments._target_permutations import PERMUTE
@@ -27,10 +30,12 @@ __all__ = [
     "LearningCurve",
     "ParetoFront",
     "PermutationTest",
+    "Stability",
     "SymmetryResult",
     "learning_curve",
     "pareto_front",
     "permutation_test",
+    "stability",
     "symmetry",
     "symmetry_table",
 ]

@@ -102,9 +102,11 @@ def _histogram(values: Doubles, shares: Doubles, low: float, high: float) -> tup
     return np.histogram(values, edges, weights=shares)[0], edges
 
 
-def _typical_rows(model: Model, features: Features, weights: Doubles) -> tuple[Features, Doubles]:
+def typical_rows(
+    model: Model, features: Features, weights: Doubles, n_rows: int = AVERAGED_ROWS
+) -> tuple[Features, Doubles]:
     """Rows at evenly spaced ranks of the model's prediction, which stand for the table better than a random few."""
-    if len(features) <= AVERAGED_ROWS:
+    if len(features) <= n_rows:
         return features, weights / weights.sum()
     if np.ptp(weights) == 0:
         features, weights = features.take(slice(_RANKED_ROWS)), weights[:_RANKED_ROWS]
@@ -112,9 +114,9 @@ def _typical_rows(model: Model, features: Features, weights: Doubles) -> tuple[F
     # Probabilities are ordered by the likeliest class, and then by how likely it is.
     keys = scores.argmax(axis=1) + scores.max(axis=1) if model._rule.outcome.decision else scores
     order = np.argsort(keys, kind="stable")
-    ranks = (np.arange(AVERAGED_ROWS) + 0.5) / AVERAGED_ROWS * weights.sum()
+    ranks = (np.arange(n_rows) + 0.5) / n_rows * weights.sum()
     rows = order[np.cumsum(weights[order]).searchsorted(ranks)]
-    return features.take(rows), np.full(AVERAGED_ROWS, 1 / AVERAGED_ROWS)
+    return features.take(rows), np.full(n_rows, 1 / n_rows)
 
 
 def _curves(
@@ -163,7 +165,7 @@ def effects_of(
         column = distributions[j] = _distribution(code, given[:, j], weights)
         if_missing = [np.nan] if column.missing_share else []
         grids[j] = np.concatenate([column.values, column.special_codes, if_missing])
-    typical = _typical_rows(model, model._perturber.unpooled(features), weights)
+    typical = typical_rows(model, model._perturber.unpooled(features), weights)
     ends = np.cumsum([len(grid) for grid in grids.values()])
     all_curves, effects = np.split(_curves(model, *typical, grids, execution), ends[:-1], axis=1), {}
     cycles = [code for code in coding.columns if code.is_cycle]

@@ -31,6 +31,8 @@ def blend(
     models = [
         blend_of(members, kind, cv) for members, kind in zip(members_by_mix, ("natural", "mix"), strict=False)
     ]
+    if request.is_repeat:
+        return models
     if len(request.families) > 1:
         families = by_family(members_by_mix[-1])
         models += [blend_of(families[name], name, cv) for name in COMPARATORS if name in families]

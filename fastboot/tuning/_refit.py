@@ -4,13 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from fastboot._data import Dataset
+from fastboot._model import Model
 from fastboot._parallel import Execution
 from fastboot._training import Blend
+from fastboot.measures import Rule
 from fastboot.tuning._blend import blend_of
 from fastboot.tuning._candidates import CandidateModel, Members, TrainedModel
 from fastboot.tuning._classes.rules import with_rule
 from fastboot.tuning._cross_validation import CrossValidation, Setting
-from fastboot.tuning._recalibrate import recalibrate
+from fastboot.tuning._recalibrate import balancing_factor, recalibrate
 from fastboot.tuning._request import TuneRequest
 from fastboot.tuning._search import explore, paths_of, promising
 from fastboot.tuning._split import bootstraps, folds, stratified_folds
@@ -20,6 +23,29 @@ _FEWEST_NETWORKS, _MOST_NETWORKS = 16, 100
 _LARGE_WEIGHT = 0.25
 # These may earn on all rows a place in the blend that they did not on the subsample.
 _FLEXIBLE = ("deep", "trees")
+
+
+def final_fits(
+    request: TuneRequest, compared: CrossValidation, winner: CandidateModel, execution: Execution
+) -> tuple[Blend, CandidateModel, CrossValidation]:
+    """The model's recalibrated fits; and the winner and the resamples that judged it, both of all rows."""
+    dataset, cv = request.dataset, compared
+    if compared.dataset is not dataset:
+        winner, cv = on_all_rows(request, compared, winner, execution)
+    fits = winner.model.fits
+    # Of the plans that `tune` makes for a long table, only one forward in time keeps rows from every fit.
+    if cv is compared or dataset.rows.times is not None:
+        fits = fits_to_every_row(request, cv, winner.model, execution.for_search())
+    fits = winner.model.recalibrated(fits)
+    if dataset.outcome.is_balanced and not request.measure._relative_errors:
+        fits = _balanced(fits, dataset, winner.rule, execution)
+    return fits, winner, cv
+
+
+def _balanced(fits: Blend, dataset: Dataset, rule: Rule, execution: Execution) -> Blend:
+    """Scale the predictions of the whole model to add up to the total of its rows."""
+    scores = Model(fits, dataset.coding, rule, 0, execution.n_threads)._scores(dataset.features)
+    return fits.recalibrated(dataset.outcome.scaling(balancing_factor(dataset, scores, dataset.weights)))
 
 
 def on_all_rows(

@@ -1,5 +1,6 @@
 """The arguments of `tune`, checked against the table."""
 
+import copy
 from dataclasses import replace
 from typing import Any
 
@@ -25,7 +26,11 @@ class TuneRequest:
     hidden, decay: what the user fixed of that network, or None.
     mix: any class shares and budget of rows that the user fixed. decision: a rule as in `Learner`, or "auto".
     prevalence: (n_classes,) the class shares where the model will be used, or None for the table's own.
+    is_repeat: whether only the model is wanted, with nothing to show beside it.
+    may_vary: False rules out other class mixes and training for the measure, whatever the effort.
     """
+
+    is_repeat, may_vary = False, True
 
     def __init__(
         self,
@@ -74,10 +79,18 @@ class TuneRequest:
         plain = _given(learner=learner, hidden=hidden, decay=decay)
         self.families = _families_to_blend(families, [*plain], self.measure)
 
+    def repeated_on(self, resample: Dataset, may_vary: bool) -> "TuneRequest":
+        """The same request of a resample of the table."""
+        repeat = copy.copy(self)
+        repeat.dataset, repeat.is_repeat, repeat.may_vary = resample, True, may_vary
+        if self.mix.shares is not None and self.other_mix is None:
+            repeat.mix = replace(self.mix, shares=ClassShares(resample).natural)
+        return repeat
+
     @property
     def tries_variants(self) -> bool:
         """Whether anything is trained at other class mixes, or for the measure."""
-        return self.effort.tries_variants or not self.is_blend
+        return (self.effort.tries_variants and self.may_vary) or not self.is_blend
 
     @property
     def compares_mixes(self) -> bool:

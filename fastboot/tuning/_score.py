@@ -17,9 +17,9 @@ from fastboot._model import Model
 from fastboot._parallel import Execution
 from fastboot._storage import Provenance
 from fastboot._text import Interval
-from fastboot._training import Blend, unfilled_budget
+from fastboot._training import unfilled_budget
 from fastboot.explanation import Drivers
-from fastboot.measures import Measure, Predictions, Rule
+from fastboot.measures import Measure, Predictions
 from fastboot.tuning._averaging import gain_from_averaging
 from fastboot.tuning._candidate_table import candidate_table, model_fields
 from fastboot.tuning._candidates import CandidateModel
@@ -28,8 +28,7 @@ from fastboot.tuning._classes.mixes import MixSweep
 from fastboot.tuning._classes.rules import unused_cost_warnings
 from fastboot.tuning._cross_validation import CrossValidation
 from fastboot.tuning._evidence import Evidence, headline_measures
-from fastboot.tuning._recalibrate import balancing_factor
-from fastboot.tuning._refit import fits_to_every_row, on_all_rows
+from fastboot.tuning._refit import final_fits
 from fastboot.tuning._request import TuneRequest, unconstrained
 from fastboot.tuning._result import Tuned, held_out_levels
 from fastboot.tuning._search import Trial
@@ -51,19 +50,9 @@ def score(
 ) -> Tuned:
     """The candidates were `compared` on all rows or on a subsample. The `warnings` have been given already."""
     dataset, measure, decision = request.dataset, request.measure, request.dataset.outcome.decision
-    winner, cv = selection.winner, compared
-    if compared.dataset is not dataset:
-        winner, cv = on_all_rows(request, compared, winner, execution)
-    fits = winner.model.fits
-    # Of the plans that `tune` makes for a long table, only one forward in time keeps rows from every fit.
-    if cv is compared or dataset.rows.times is not None:
-        fits = fits_to_every_row(request, cv, winner.model, execution.for_search())
-
+    fits, winner, cv = final_fits(request, compared, selection.winner, execution)
     estimate, interval = _corrected_score(selection, winner, cv, request.gains_by_averaging)
     provenance = _provenance(dataset, winner.held_out, measure.name, estimate, interval)
-    fits = winner.model.recalibrated(fits)
-    if dataset.outcome.is_balanced and not measure._relative_errors:
-        fits = _balanced(fits, dataset, winner.rule, execution)
     model = Model(fits, dataset.coding, winner.rule, cv.seed, execution.n_threads, provenance)
     warnings += warn_of_estimates(_warnings(request, compared, winner))
 
@@ -127,12 +116,6 @@ def score(
         _by_level=held_out_levels(predictions, dataset),
         _spread=spread,
     )
-
-
-def _balanced(fits: Blend, dataset: Dataset, rule: Rule, execution: Execution) -> Blend:
-    """Scale the predictions of the whole model to add up to the total of its rows."""
-    scores = Model(fits, dataset.coding, rule, 0, execution.n_threads)._scores(dataset.features)
-    return fits.recalibrated(dataset.outcome.scaling(balancing_factor(dataset, scores, dataset.weights)))
 
 
 def _corrected_score(

@@ -100,9 +100,9 @@ def search(
         explored = _explore_plain(request, cv, execution.until(0.15))
     else:
         paths, n_folds = paths_of(request, request.families, cv.dataset), n_folds_to_search(request, cv)
-        # The variants are small networks, even if none may join the blend.
-        spare = [] if "small" in request.families else paths_of(request, ["small"], cv.dataset)[:1]
-        explored = explore(request, cv, paths + spare, n_folds, execution.until(0.4))
+        explored = explore(
+            request, cv, paths + _spare_paths(request, paths, cv.dataset), n_folds, execution.until(0.4)
+        )
         members = _with_neighbours(promising(cv, explored[: len(paths)], n_folds, COMPARATORS), explored)
         members_by_mix.append(members)
         if mix := request.other_mix:
@@ -112,6 +112,12 @@ def search(
             cv = replace(cv, plan=folds(request, cv.dataset, cv.seed, n_repeats))
     trials = [points[value].as_trial() for points in explored for value in sorted(points)]
     return Shortlist(members_by_mix, [best_of(points.values()) for points in explored], trials), cv
+
+
+def _spare_paths(request: TuneRequest, paths: list[SearchPath], dataset: Dataset) -> list[SearchPath]:
+    """The variants are small networks, even if none may join the blend. Their loss also bounds a search of steps."""
+    has_a_use = not request.is_repeat or request.tries_variants or any(path.counts_steps for path in paths)
+    return paths_of(request, ["small"], dataset)[:1] if has_a_use and "small" not in request.families else []
 
 
 def _explore_plain(request: TuneRequest, cv: CrossValidation, execution: Execution) -> list[Explored]:

@@ -138,7 +138,7 @@ def clear_losers(
     return merits + comparison.margins[best] < merits[best]
 
 
-def _can_win(request: TuneRequest, model: TrainedModel, among_variants: bool) -> bool:
+def can_win(request: TuneRequest, model: TrainedModel, among_variants: bool = False) -> bool:
     """The others are only shown."""
     if model.kind not in _COMPLEXITY:
         return False
@@ -156,7 +156,7 @@ def _ranks(request: TuneRequest, candidates: list[CandidateModel], among_variant
     """The lower rank wins a tie: that of the simpler kind, and then of the earlier rule. Infinity cannot win."""
     ranks, n_rules = np.full(len(candidates), np.inf), Counter[TrainedModel]()
     for index, model in enumerate(candidate.model for candidate in candidates):
-        if _can_win(request, model, among_variants):
+        if can_win(request, model, among_variants):
             # A measure such as the error rate ties easily, so it is the linear model's loss that must tie.
             is_good = model.kind == "linear" and loses_no_more(model.held_out, candidates[0].model.held_out)
             complexity = _COMPLEXITY["good linear" if is_good else model.kind]

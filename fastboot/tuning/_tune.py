@@ -209,14 +209,21 @@ def tune(
         size,
         monotone,
     )
+    return develop(request, resampling, seed, execution)
 
+
+def develop(
+    request: TuneRequest, resampling: ResamplingLike | None, seed: int, execution: Execution
+) -> Tuned:
+    """The steps after screening. `_repeat.py` follows them too, on a resample of the table."""
     # 2. Split: the folds on which every candidate is trained and judged.
     cv, warnings = split(request, resampling, seed)
 
     with execution.as_one("tune") as execution:
         # A checkpoint holds one run of training. On a subsampled table, that is the winner's on all rows.
         # `until` only sets how far the progress bar gets.
-        comparing = execution.until(0.9) if cv.dataset is dataset else execution.for_search().until(0.5)
+        is_whole = cv.dataset is request.dataset
+        comparing = execution.until(0.9) if is_whole else execution.for_search().until(0.5)
 
         # 3. Search: the best settings of each family, on the first few folds.
         shortlist, cv = search(request, cv, comparing)

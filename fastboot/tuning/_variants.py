@@ -52,7 +52,8 @@ def variants_to_try(
 ) -> Variants:
     """`best` is the best point of each path of the search."""
     decision = cv.dataset.outcome.class_decision
-    sweep = MixSweep.of(request, cv.shares, decision) if decision else None
+    has_mixes = request.may_vary or request.other_mix
+    sweep = MixSweep.of(request, cv.shares, decision) if decision and has_mixes else None
     if not request.tries_variants:
         return Variants([], {}, sweep)
     natural, *others = settings = _settings(request, cv, best, sweep)
@@ -87,7 +88,7 @@ def _settings(
     # A plain model's first path is the linear one.
     if not request.is_blend and network != best[0].recipe.family.network:
         settings.append(Setting("linear", best[0].recipe))
-    if network and _may_train_for_the_measure(request):
+    if network and request.may_vary and _may_train_for_the_measure(request):
         settings += _trained_for_the_measure(request, cv, network)
     return settings
 

@@ -1,14 +1,15 @@
 """How a saved model does on labelled rows: measures, calibration, net benefit, subgroups and drift."""
 
 from fastboot._inference import PairedDifference
+from fastboot.validation._bins import quantile_bins
 from fastboot.validation._calibration import FEW_EVENTS, describe_calibration
 from fastboot.validation._comparator import require_no_codes
-from fastboot.validation._curves import net_benefits, smooth_calibration
+from fastboot.validation._curves import net_benefits, smooth_calibration, weighted_quantiles
 from fastboot.validation._drift import MODERATE_DRIFT, STRONG_DRIFT
 from fastboot.validation._levels import LevelTables, level_tables
 from fastboot.validation._lift import double_lift_table, lift_table, lorenz_table
 from fastboot.validation._result import Validation
-from fastboot.validation._risk_groups import risk_group_table, round_times
+from fastboot.validation._risk_groups import cumulative_incidence, risk_group_table, round_times
 from fastboot.validation._roc import positives_by_threshold, spaced_points
 from fastboot.validation._subgroups import Subgroup
 from fastboot.validation._validate import validate

@@ -35,7 +35,7 @@ class NetBenefits(NamedTuple):
     treat_all: Doubles
 
 
-def _weighted_quantiles(values: Doubles, weights: Doubles, levels: tuple[float, ...]) -> Doubles:
+def weighted_quantiles(values: Doubles, weights: Doubles, levels: tuple[float, ...]) -> Doubles:
     order = np.argsort(values)
     running = np.cumsum(weights[order])
     return values[order[np.searchsorted(running, running[-1] * np.array(levels))]]
@@ -95,7 +95,7 @@ def smooth_calibration(sample: ScoredSample) -> SmoothCalibration | None:
     mass = expit(logits), expit(-logits)
     balanced = weights * sum(side / (weights @ side) for side in mass)
     levels = next(levels for fewest, levels in _KNOTS.items() if sample.class_observations.min() >= fewest)
-    knots = np.unique(_weighted_quantiles(logits, balanced, levels))
+    knots = np.unique(weighted_quantiles(logits, balanced, levels))
     terms = _spline_terms(logits, knots)
     centre, scale = terms.mean(axis=0), terms.std(axis=0)
     centre[0], scale[0] = 0, 1
@@ -109,7 +109,7 @@ def smooth_calibration(sample: ScoredSample) -> SmoothCalibration | None:
         sums = np.array([np.bincount(sample.units, residuals * term) for term in terms.T])
         covariance = covariance @ (sums @ sums.T + _PRIOR_PRECISION * np.eye(len(coefficients))) @ covariance
         quantile *= small_sample_factor(sample.class_units.min())
-    first, last = _weighted_quantiles(logits, balanced, (0.01, 0.99))
+    first, last = weighted_quantiles(logits, balanced, (0.01, 0.99))
     grid = np.unique(np.linspace(first, last, _N_POINTS))
     at = (_spline_terms(grid, knots) - centre) / scale
     fitted, half = grid + at @ coefficients, quantile * np.sqrt(np.einsum("ni,ij,nj->n", at, covariance, at))
@@ -118,7 +118,7 @@ def smooth_calibration(sample: ScoredSample) -> SmoothCalibration | None:
 
 def _thresholds(scores: Doubles, weights: Doubles) -> Doubles:
     """Even steps to a round number, past the scores of nearly all expected events."""
-    highest = min(_weighted_quantiles(scores, weights * scores, (0.95,))[0], 1)
+    highest = min(weighted_quantiles(scores, weights * scores, (0.95,))[0], 1)
     top = next(top for top in _TOP_THRESHOLDS if top >= highest)
     return np.round(np.linspace(top / _N_POINTS, top, _N_POINTS), 10)[: _N_POINTS - (top == 1)]
 
