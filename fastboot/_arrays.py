@@ -2,7 +2,7 @@
 
 import dataclasses
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -50,12 +50,15 @@ class Stacked:
         return found
 
     def with_arrays(self, arrays: Mapping[str, Array]) -> Self:
+        return self._mapped(lambda name, _: arrays[name])
+
+    def _mapped(self, change: Callable[[str, Array], Array]) -> Self:
         fields: dict[str, Any] = {}
         for name, value in vars(self).items():
             if isinstance(value, np.ndarray):
-                fields[name] = arrays[name]
+                fields[name] = change(name, value)
             elif isinstance(value, Stacked):
-                fields[name] = value.with_arrays(arrays)
+                fields[name] = value._mapped(change)
         return dataclasses.replace(self, **fields)  # type: ignore[type-var]
 
     def followed_by(self, other: Self) -> Self:
@@ -70,7 +73,7 @@ class Stacked:
         )
 
     def __getitem__(self, which: slice | list[int] | Array) -> Self:
-        return self.with_arrays({name: array[which] for name, array in self.arrays.items()})
+        return self._mapped(lambda _, array: array[which])
 
 
 def is_missing(value: Any) -> bool:

@@ -110,8 +110,10 @@ class Dataset:
 
         def make() -> Inputs:
             gaps = [
-                n - 1 if kind == "curves" and code.levels is None and n > 2 else 0
-                for code, n in zip(self.coding.columns, self.features.n_distinct, strict=True)
+                n - 1
+                if kind == "curves" and code.levels is None and (n := self.features.n_distinct[j]) > 2
+                else 0
+                for j, code in enumerate(self.coding.columns)
             ]
             most = most_ramps(self.n_rows, sum(n > 8 for n in gaps))
             return Inputs.of(kind, self.coding, [min(n, most) for n in gaps])
