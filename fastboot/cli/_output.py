@@ -26,8 +26,11 @@ from fastboot.report import page_bytes
 from fastboot.tables import Table
 
 MODEL_FILE, REPORT_FILE, RESULT_FILE = "model.npz", "report.html", "result.json"
-# The figures of every command, since a figure must not stay beside the report of another run.
-_FIGURES = re.compile(r"(mix_curve|learning_curve|null_scores|mix|optimum|bounds|(errors|distinct)_\d+)\.png")
+# The figures and tables of every command, since one must not stay beside the report of another run.
+_FIGURES = re.compile(
+    r"(mix_curve|learning_curve|null_scores|mix|optimum|bounds|(errors|distinct)_\d+)\.png"
+    r"|((prediction|mape|classification|calibration)_instability|ratio_estimates)\.png|stability_(rows|ratios)\.csv"
+)
 # By the name of the file that each is drawn into.
 Plots = Mapping[str, Callable[..., Any]]
 
@@ -120,11 +123,12 @@ class Output:
         plots: Plots | None = None,
         model: Model | None = None,
         text: Callable[[], str] | None = None,
+        files: Mapping[str, bytes] | None = None,
     ) -> None:
         """Save into `--out` and print, each even if the other fails.
 
-        `table` is what was trained on. The `model`, and those `plots` that apply to the result, are saved beside the
-        report and the JSON. `text` gives what is printed in place of the result.
+        `table` is what was trained on. The `model`, any other `files`, and those `plots` that apply to the result, are
+        saved beside the report and the JSON. `text` gives what is printed in place of the result.
         """
         args = self.args
         content = self._content(result, table) if args.json or args.out else {}
@@ -135,7 +139,9 @@ class Output:
         try:
             if args.out:
                 with locked(args.out):
-                    self._save(result, table, content, _attachments(result, plots or {}, model))
+                    self._save(
+                        result, table, content, {**_attachments(result, plots or {}, model), **(files or {})}
+                    )
         except BaseException as error:
             # A closed stdout must not hide that the work was not saved.
             with suppress(OSError):

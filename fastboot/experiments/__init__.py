@@ -18,8 +18,8 @@ from fastboot.experiments._curve_result import CurvePoint, Gain, LearningCurve
 from fastboot.experiments._learning_curve import CURVE_FOLDS, learning_curve
 from fastboot.experiments._pareto import ParetoFront, pareto_front
 from fastboot.experiments._permutation import PERMUTATION_FOLDS, PermutationTest, permutation_test
-from fastboot.experiments._stability import stability
-from fastboot.experiments._stability_result import Stability
+from fastboot.experiments._stability import N_RESAMPLES, stability
+from fastboot.experiments._stability_result import PlottedRows, Stability
 from fastboot.experiments._symmetry import symmetry, symmetry_table
 from fastboot.experiments._symmetry_result import SymmetryResult, SymmetryRun
 from fastboot.experiments._target_permutations import PERMUTE

@@ -42,6 +42,13 @@ from fastboot.plots._rates import (
     lorenz_curve,
     observed_over_expected,
 )
+from fastboot.plots._stability import (
+    calibration_instability,
+    classification_instability,
+    mape_instability,
+    prediction_instability,
+    ratio_estimates,
+)
 from fastboot.plots._survival import has_competing_events, kaplan_meier
 from fastboot.plots._theory import proportion_bars, proportion_bounds, proportion_curve
 from fastboot.plots._tuning import candidate_scores, search_losses
@@ -49,7 +56,9 @@ from fastboot.plots._validation import column_drift, subgroup_scores
 
 __all__ = [
     "calibration_curve",
+    "calibration_instability",
     "candidate_scores",
+    "classification_instability",
     "column_drift",
     "column_importance",
     "confusion_matrix",
@@ -62,16 +71,19 @@ __all__ = [
     "learning_curve",
     "lift_chart",
     "lorenz_curve",
+    "mape_instability",
     "mix_curve",
     "null_scores",
     "observed_over_expected",
     "pareto_front",
     "precision_recall_curve",
     "predicted_against_actual",
+    "prediction_instability",
     "prediction_stability",
     "proportion_bars",
     "proportion_bounds",
     "proportion_curve",
+    "ratio_estimates",
     "roc_curve",
     "row_instability",
     "search_losses",

@@ -9,22 +9,15 @@ import argparse
 import shlex
 
 from fastboot._display import Passage, as_text, serious_warnings
-from fastboot._families import EFFORTS
 from fastboot._model import Model
-from fastboot.cli._labels import add_prevalence, parse_shares
 from fastboot.cli._learner_options import (
-    NATURAL,
-    add_hidden,
-    add_mix,
-    add_problem_arguments,
-    parse_mix,
-    problem_keywords,
     refuse_with_time,
     table_classes,
 )
 from fastboot.cli._output import REPORT_FILE, Output, add_output
 from fastboot.cli._run_options import add_run_arguments, run_keywords
-from fastboot.cli._table_options import add_table_arguments, load_table
+from fastboot.cli._table_options import load_table
+from fastboot.cli._tuning_options import add_tuning_arguments, tuning_keywords
 from fastboot.plots import mix_curve
 from fastboot.report import next_commands
 from fastboot.resampling import Bootstrap
@@ -32,36 +25,7 @@ from fastboot.tuning import FINAL_RESAMPLES, summary_passages, tune
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_table_arguments(parser)
-    parser.add_argument(
-        "--measure",
-        metavar="M",
-        help="the measure to optimise, such as auc, f1 or 'precision, recall>=0.9' "
-        "(default: cost, error, mse, deviance or brier)",
-    )
-    add_problem_arguments(parser)
-    add_prevalence(parser)
-    parser.add_argument(
-        "--size", type=int, metavar="M", help="train each network on at most so many distinct rows"
-    )
-    add = parser.add_argument_group("search", "Each is chosen from the data unless it is given.").add_argument
-    add(
-        "--models",
-        default="auto",
-        metavar="NAMES",
-        help="the families to blend, with commas: linear, additive, small, deep, trees, or auto for all. "
-        "--hidden or --decay trains one plain network instead (default: auto)",
-    )
-    add(
-        "--effort",
-        default="normal",
-        choices=list(EFFORTS),
-        help="how much work goes into a blend: quick takes about a fifth of the time, and thorough about four "
-        "times as long (default: normal)",
-    )
-    add_hidden(add)
-    add("--decay", type=float, metavar="D", help="weight decay, a ridge penalty")
-    add_mix(add)
+    add = add_tuning_arguments(parser)
     add(
         "--resamples",
         type=int,
@@ -80,19 +44,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     table = load_table(args)
     refuse_with_time(args, "resamples")
-    classes = table_classes(args, table)
-    settings = {
-        "measure": args.measure,
-        **problem_keywords(args, table),
-        "prevalence": parse_shares("--prevalence", args.prevalence, classes),
-        "proportions": parse_mix(args, table, natural=NATURAL),
-        "resampling": None if args.resamples is None else Bootstrap(args.resamples, stratify=bool(classes)),
-        "models": args.models,
-        "effort": args.effort,
-        "size": args.size,
-        "hidden": args.hidden,
-        "decay": args.decay,
-    }
+    settings = tuning_keywords(args, table)
+    if args.resamples is not None:
+        settings["resampling"] = Bootstrap(args.resamples, stratify=bool(table_classes(args, table)))
     output = Output(args)
     with run_keywords(args) as keywords, output.noting_warnings():
         tuned = tune(table.X, table.y, **settings, **keywords)
