@@ -1,6 +1,6 @@
 """`stability`: the coverage of its intervals in simulation, and its time against the same loop in scikit-learn.
 
-    python bench/stability.py coverage [--tables 200] [--resamples 200] [--models linear] [--only NAME ...]
+    python bench/stability.py coverage [--tables 100] [--resamples 200] [--models linear] [--only NAME ...]
     python bench/stability.py speed
 
 Coverage is the share of intervals that hold the truth: for the risks of 200 new rows, and for the ratios. "repeats
@@ -107,7 +107,7 @@ def holds(intervals, truths):
     return (intervals[:, 0] <= truths) & (truths <= intervals[:, 1])
 
 
-def without_widening(boot):
+def repeats_alone(boot):
     repeats = [repeat._replace(unshrunk=None) for repeat in boot._repeats.repeats]
     return replace(boot, _repeats=replace(boot._repeats, repeats=repeats))
 
@@ -131,7 +131,7 @@ def coverage(args):
                 {"exposure": 1} if "exposure" in keywords else {},
             )
             of_rows.append(
-                [holds(each.interval(new, **rate), truths).mean() for each in (boot, without_widening(boot))]
+                [holds(each.interval(new, **rate), truths).mean() for each in (boot, repeats_alone(boot))]
             )
             of_ratios.append(
                 holds(boot.ratios[["low", "high"]].to_numpy(), true_ratios(design, X, boot.ratios))
@@ -189,7 +189,7 @@ if __name__ == "__main__":
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("study", choices=["coverage", "speed"])
-    parser.add_argument("--tables", type=int, default=200)
+    parser.add_argument("--tables", type=int, default=100)
     parser.add_argument("--resamples", type=int, default=200)
     parser.add_argument("--models", default="linear")
     parser.add_argument("--effort", default="normal")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastboot._arrays import Doubles
+from fastboot._checks import listing
 from fastboot._codes import StopFlag
 from fastboot._data import ColumnCode, ColumnSummary, Dataset, Features
 from fastboot._model import Model, decoded
@@ -20,7 +21,7 @@ from fastboot.validation import weighted_quantiles
 
 # A contrast is averaged over so many rows. In a linear or additive model it is the same in each.
 AVERAGED_ROWS = 32
-MOST_LEVELS = 30
+_MOST_LEVELS, _FEW_EVENTS = 30, 5
 
 
 class Contrast(NamedTuple):
@@ -35,7 +36,8 @@ class Ratio(NamedTuple):
     """A line of the table. With more than two classes, the odds are those of `label` against the commonest class."""
 
     column: str
-    contrast: str
+    value: str
+    reference: str
     estimate: float
     low: float
     high: float
@@ -50,7 +52,7 @@ def _of_levels(code: ColumnCode, summary: ColumnSummary) -> list[tuple[float, fl
     """Levels that were too rare to name are pooled, and are no reference."""
     shares = summary.shares[: len(code.levels or ())]
     reference = reference_level(code, ColumnSummary(summary.missing, shares))
-    commonest = np.argsort(np.negative(shares), kind="stable")[:MOST_LEVELS].tolist()
+    commonest = np.argsort(np.negative(shares), kind="stable")[:_MOST_LEVELS].tolist()
     return [(level, reference) for level in sorted(commonest) if level != reference and shares[level]]
 
 
@@ -74,16 +76,40 @@ def _contrasts(model: Model, dataset: Dataset) -> Iterator[Contrast]:
         yield from (Contrast(position, *pair) for pair in pairs)
 
 
-def _in_words(code: ColumnCode, contrast: Contrast) -> str:
-    cells = decoded(code, np.array([contrast.value, contrast.reference], np.float64))
+def _in_words(code: ColumnCode, contrast: Contrast) -> tuple[str, str]:
+    """Its value, and its reference."""
+    _, value, reference = contrast
+    cells = decoded(code, np.array([value, reference], np.float64))
     if cells.dtype.kind == "M":
-        return " vs ".join(np.datetime_as_string(cells, "auto"))
-    if cells.dtype.kind in "Ob":
-        return " vs ".join(map(str, cells))
+        cells = np.datetime_as_string(cells, "auto")
+    if cells.dtype.kind in "ObU":
+        return str(cells[0]), str(cells[1])
     # As few digits as tell the two apart well.
-    size = max(abs(contrast.value), abs(contrast.reference))
-    digits = max(3 + int(np.log10(size / (contrast.value - contrast.reference))), len(f"{size:.0f}"), 4)
-    return f"{contrast.value:.{digits}g} vs {contrast.reference:.{digits}g}" + " days" * bool(code.time)
+    size = max(abs(value), abs(reference))
+    digits = max(3 + int(np.log10(size / (value - reference))), len(f"{size:.0f}"), 4)
+    return f"{value:.{digits}g}", f"{reference:.{digits}g}" + " days" * bool(code.time)
+
+
+def sparse_data_warnings(model: Model, dataset: Dataset) -> Iterator[str]:
+    """No resample can hold an event that the table lacks, so a level with hardly any seems surer than it is."""
+    outcome, counted, names = dataset.outcome, dataset.weights > 0, []
+    kinds, n_kinds, noun = outcome.strata(dataset.targets), max(len(outcome.classes), 1), "rows of some class"
+    if outcome.link in ("hazard", "log"):
+        events = dataset.targets["event"] == 1 if outcome.link == "hazard" else dataset.rows.screened > 0
+        kinds, counted, noun = 0 * kinds, counted & events, "events"
+    elif not outcome.is_categorical:
+        noun = "rows"
+    for contrast in _contrasts(model, dataset):
+        code, cells = dataset.coding.columns[contrast.position], dataset.features.values[:, contrast.position]
+        if code.levels is not None or np.isin(cells[~np.isnan(cells)], contrast[1:]).all():
+            for cell, name in zip(contrast[1:], _in_words(code, contrast), strict=True):
+                if np.bincount(kinds[counted & (cells == cell)], minlength=n_kinds).min() < _FEW_EVENTS:
+                    names.append(f"{code.name}={name}")
+    if names:
+        yield (
+            f"there are under {_FEW_EVENTS} {noun} where {listing(dict.fromkeys(names))}, so the intervals of those "
+            "contrasts and rows may be far too narrow"
+        )
 
 
 def _compared_classes(dataset: Dataset) -> tuple[list[int], int]:
@@ -150,7 +176,7 @@ def ratio_table(
         labels = outcome.classes[_compared_classes(dataset)[0]].tolist()
     codes = [dataset.coding.columns[contrast.position] for contrast in contrasts]
     return [
-        Ratio(code.name, _in_words(code, contrast), estimate, low, high, label)
+        Ratio(code.name, *_in_words(code, contrast), estimate, low, high, label)
         for code, contrast, by_label in zip(codes, contrasts, figures.tolist(), strict=True)
         for label, (estimate, low, high) in zip(labels, by_label, strict=True)
     ]

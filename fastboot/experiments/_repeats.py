@@ -66,10 +66,10 @@ class Repeats:
         return np.quantile(replicates, [tail, 1 - tail], axis=0, method="weibull")
 
     def interval(self, estimates: Doubles, replicates: Doubles) -> Doubles:
-        """(..., 2) it spans both sets of `replicates` (2, n_repeats, ...), and the `estimates`.
+        """(..., 2) the middle of both sets of `replicates` (2, n_repeats, ...) together. It holds the `estimates`.
 
         A ridge penalty draws every repeat towards no effect, so the repeats alone would miss a strong one. The
         bootstrap cannot show that bias, as the estimate has it too. bench/stability.py checks the coverage.
         """
-        ends = np.concatenate([*map(self.percentiles, replicates), estimates[None]])
-        return np.stack([ends.min(axis=0), ends.max(axis=0)], axis=-1)
+        low, high = self.percentiles(replicates.reshape(-1, *estimates.shape))
+        return np.stack([np.minimum(low, estimates), np.maximum(high, estimates)], axis=-1)

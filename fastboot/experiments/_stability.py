@@ -24,13 +24,13 @@ from fastboot._text import Serious, counted
 from fastboot._training import LearnerLike
 from fastboot.assessment import GivenTable
 from fastboot.exceptions import InputError, InputTypeError
-from fastboot.experiments._contrasts import ratio_name, ratio_table
+from fastboot.experiments._contrasts import ratio_name, ratio_table, sparse_data_warnings
 from fastboot.experiments._repeats import Repeats
 from fastboot.experiments._row_stability import RowStability, row_stability
 from fastboot.experiments._stability_job import StabilityJob
 from fastboot.experiments._stability_result import PlottedRows, Stability
 from fastboot.measures import Measure, MeasureLike
-from fastboot.resampling import Scheme, unit_numbers, units_of_classes
+from fastboot.resampling import Bootstrap, HoldOut, KFold, LeaveOneOut, Scheme, unit_numbers, units_of_classes
 from fastboot.tuning import ClassShares, Tuned, TuneRequest, develop, replicate_plan, screen, tune
 
 N_RESAMPLES = 200
@@ -40,6 +40,7 @@ _FEWEST_FOR_TAILS = 39
 _FEW_OF_A_CLASS = 10
 # Past this share of failures, the resamples that are left are no fair sample.
 _MANY_FAILURES = 0.05
+_FEW_UNITS = 15
 _MOST_PLOTTED_ROWS = 20_000
 
 
@@ -91,8 +92,8 @@ def stability(
         "linear" takes seconds. With other families, each resample takes nearly as long as `tune`.
     effort, measure, hidden, decay, proportions, decision, prevalence, size, monotone
     resampling : Scheme, optional
-        The folds within the table and within each resample, by default those of `tune`. It must be one of
-        `fastboot.resampling`, as no other splitter keeps the copies of a drawn row together.
+        The folds within the table and within each resample, by default those of `tune`. It must be fastboot's own
+        `KFold`, `Bootstrap`, `HoldOut` or `LeaveOneOut`, as no other splitter keeps the copies of a drawn row together.
     task, exposure, horizon
     groups
         Whole groups are drawn.
@@ -121,7 +122,7 @@ def stability(
     DataWarning
         If the table may not mean what it was taken to mean.
     EstimateWarning
-        If the resamples are too few for the intervals, or some gave no model.
+        If the resamples are too few for the intervals, or some gave no model, or a level has hardly any events.
 
     See Also
     --------
@@ -152,10 +153,10 @@ def stability(
     """
     seed, execution = seed_from(rng), Execution(n_threads, executor, progress, checkpoint)
     n_resamples, families = whole_number("n_resamples", n_resamples, 2), read_models(models)
-    if not isinstance(resampling, Scheme | None):
+    if not isinstance(resampling, KFold | Bootstrap | HoldOut | LeaveOneOut | None):
         raise InputTypeError(
-            "resampling must be a scheme of fastboot.resampling, such as KFold(5), since no other keeps the copies "
-            f"of a drawn row in one fold; got {resampling!r:.60}"
+            "resampling must be fastboot's own KFold, Bootstrap, HoldOut or LeaveOneOut, since no other keeps the "
+            f"copies of a drawn row in one fold; got {resampling!r:.60}"
         )
     reading = task, groups, copies, keep, costs, positive, sample_weight, time, monotone, exposure, horizon
     dataset = screen(GivenTable(X, y, *reading), learner, decay, measure, resampling)
@@ -167,7 +168,8 @@ def stability(
     # The checkpoint is for the resamples.
     tuned = develop(request, resampling, seed, execution.for_search())
     repeats, failures = _repeat(request, resampling, tuned, n_resamples, execution)
-    warnings = tuned.warnings + warn_of_estimates(_warnings(len(repeats), failures))
+    doubtful = [*_warnings(repeats, failures, dataset.rows), *sparse_data_warnings(tuned.model, dataset)]
+    warnings = tuned.warnings + warn_of_estimates(doubtful)
     return _summarise(request, tuned, repeats, warnings, execution)
 
 
@@ -194,7 +196,7 @@ def _repeat(
     [results] = execution.run(job)
     repeats, failures = job.repeats(results)
     if len(repeats) < max(2, n_resamples / 2):
-        raise InputError(f"the table is too small for stability: {_describe_failures(n_resamples, failures)}")
+        raise InputError(f"the table cannot be resampled: {_describe_failures(n_resamples, failures)}")
     return Repeats(repeats, int(unit_numbers(rows).max()) + 1), failures
 
 
@@ -203,16 +205,19 @@ def _describe_failures(n_resamples: int, failures: list[str]) -> str:
     return f"{len(failures):,} of the {n_resamples:,} resamples gave no model, most often because {cause}"
 
 
-def _warnings(n_repeats: int, failures: list[str]) -> Iterator[str]:
+def _warnings(repeats: Repeats, failures: list[str], rows: Rows) -> Iterator[str]:
+    n_repeats = len(repeats)
     if failures:
         text = f"{_describe_failures(n_repeats + len(failures), failures)}; the intervals rest on the others"
         yield (
             Serious(f"{text}, and may be too narrow") if len(failures) > _MANY_FAILURES * n_repeats else text
         )
+    if repeats.n_units < _FEW_UNITS:
+        yield f"there are only {repeats.n_units} {_units(rows)}, which is too few to resample, so the intervals are rough"
     if n_repeats < _FEWEST_FOR_TAILS:
         yield (
-            f"with only {counted(n_repeats, 'resample')}, the intervals are their whole range, and too narrow for "
-            f"{LEVEL_TEXT}; use at least {N_RESAMPLES}"
+            f"with only {counted(n_repeats, 'resample')}, the intervals are too narrow for {LEVEL_TEXT}; "
+            f"use at least {N_RESAMPLES}"
         )
 
 
@@ -232,7 +237,7 @@ def _units(rows: Rows) -> str:
         return "periods"
     if rows.as_given.groups is not None:
         return "groups"
-    return "rows" if rows.duplicates is None else "rows, each with its duplicates"
+    return "rows" if rows.duplicates is None else "distinct rows"
 
 
 def _summarise(

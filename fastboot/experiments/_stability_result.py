@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 _PERCENTILES = (5, 25, 50, 75, 95)
 # Each stands for the rows within so many percentiles of it, as one row's interval may be unlike its neighbours'.
 _NEARBY = 2.5
-_MOST_PRINTED_RATIOS, _NAME_WIDTH = 40, 36
+_MOST_PRINTED_RATIOS, _NAME_WIDTH = 40, 26
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,7 +142,7 @@ class Stability(Shown):
         Notes
         -----
         It holds the middle 95% of the resamples' predictions. A ridge penalty draws them all towards the average, so
-        it is widened to hold also the middle 95% of the same models with their linear member fitted without one. It
+        each resample counts twice: with its model, and with that model's linear member fitted without a penalty. It
         does not allow for the bias of the other families, nor for a model of the wrong form.
         """
         model, of_class = self.model, None
@@ -227,10 +227,13 @@ class Stability(Shown):
 
     @property
     def _ratio_keys(self) -> list[str]:
-        return [*Ratio._fields[:-1], *["class"] * self._has_many_classes]
+        return ["column", "contrast", "estimate", "low", "high", *["class"] * self._has_many_classes]
 
     def _ratio_records(self) -> list[dict[str, Any]]:
-        return [dict(zip(self._ratio_keys, ratio, strict=False)) for ratio in self._ratios]
+        lines = (
+            (column, f"{value} vs {reference}", *rest) for column, value, reference, *rest in self._ratios
+        )
+        return [dict(zip(self._ratio_keys, line, strict=False)) for line in lines]
 
     def _typical(self) -> list[dict[str, float]]:
         """At each percentile of the prediction, the median distances to the ends among the rows near it."""
@@ -256,7 +259,8 @@ class Stability(Shown):
 
     def _ratio_name(self, ratio: Ratio, width: int = _NAME_WIDTH) -> str:
         of_class = f" ({shortened(ratio.label)})" if self._has_many_classes else ""
-        return f"{shortened(ratio.column, width)}: {shortened(ratio.contrast, width)}{of_class}"
+        column, *sides = (shortened(text, width) for text in (ratio.column, ratio.value, ratio.reference))
+        return f"{column}: {' vs '.join(sides)}{of_class}"
 
     def _ratio_cells(self, most: int | None = None) -> Cells:
         lines = []

@@ -55,7 +55,7 @@ def prediction_instability(result: Stability, ax: Axes | None = None) -> Axes:
     """Plot each resample's prediction for a row against the model's own, with the middle 95% of them.
 
     It shows up to 1,000 rows and 200 resamples. The lines are the 2.5th and 97.5th percentiles over the resamples,
-    averaged over rows with like predictions. `Stability.interval` is wider, as it also allows for shrinkage.
+    averaged over rows with like predictions. `Stability.interval` also allows for shrinkage.
 
     Parameters
     ----------
@@ -206,7 +206,7 @@ def ratio_estimates(result: Stability, ax: Axes | None = None) -> Axes:
     _rows("ratio_estimates", result)
     if not (ratios := result._ratios[:_MOST_RATIOS]):
         raise NotApplicable("ratio_estimates needs a column with two values to contrast")
-    ax = list_axes(ax, [text(result._ratio_name(ratio, 22), 46) for ratio in ratios], 0.22)
+    ax = list_axes(ax, [text(result._ratio_name(ratio, 15), 56) for ratio in ratios], 0.22)
     estimates, low, high = np.array([(ratio.estimate, ratio.low, ratio.high) for ratio in ratios]).T
     ax.plot(estimates, range(len(ratios)), "o", color=BLUE, markersize=4, label="estimate")
     ax.hlines(range(len(ratios)), low, high, color=BLUE, alpha=0.5, linewidth=2, label=INTERVAL_LABEL)
