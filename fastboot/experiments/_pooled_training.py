@@ -8,6 +8,7 @@ from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastboot._arrays import Counts, Doubles, Indices
 from fastboot._backend import Resamples
@@ -41,6 +42,10 @@ class PooledCrossValidation(CrossValidation):
     def trained_on(self) -> Dataset:
         """The table, which all repeats share; or else this repeat's own subsample of a long one."""
         return self.table if self.dataset is self.resample else self.dataset
+
+    def streams(self, numbers: NDArray[np.int64]) -> NDArray[np.int64]:
+        """A pooled job has one seed, so each repeat's fits take their random numbers from other streams of it."""
+        return (numbers + self.seed % _N_STREAMS) % _N_STREAMS
 
     def as_trained(self, counts: Counts) -> Counts:
         """From counts (n, n_rows) of its own rows to those of the rows that it is `trained_on`."""
@@ -98,8 +103,8 @@ class PooledTraining(Training):
                 dict(enumerate(distinct.values())), cv.dataset, cv.plan, cv.seed, piece
             )
             for position, resamples in own.items():
-                numbers = (resamples.numbers + cv.seed % _N_STREAMS) % _N_STREAMS
-                drawn[position].append(Resamples(numbers, cv.as_trained(resamples.counts), resamples.factors))
+                numbers, counts = cv.streams(resamples.numbers), cv.as_trained(resamples.counts)
+                drawn[position].append(Resamples(numbers, counts, resamples.factors))
                 offsets[position].append(own_offsets[position])
         joined = [*map(Resamples.joined, drawn)]
         places = {i: positions[_mix_key(mix)] for i, mix in mixes.items()}

@@ -213,7 +213,7 @@ def _warnings(repeats: Repeats, failures: list[str], rows: Rows) -> Iterator[str
             Serious(f"{text}, and may be too narrow") if len(failures) > _MANY_FAILURES * n_repeats else text
         )
     if repeats.n_units < _FEW_UNITS:
-        yield f"there are only {repeats.n_units} {_units(rows)}, which is too few to resample, so the intervals are rough"
+        yield f"there are only {repeats.n_units} {_units(rows)} to resample, so the intervals are rough"
     if n_repeats < _FEWEST_FOR_TAILS:
         yield (
             f"with only {counted(n_repeats, 'resample')}, the intervals are too narrow for {LEVEL_TEXT}; "

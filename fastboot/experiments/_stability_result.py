@@ -222,8 +222,9 @@ class Stability(Shown):
         outcome = self._outcome
         if not outcome.is_categorical:
             return outcome.prediction_name if outcome.decision else outcome.words.prediction
-        of_class = "its likeliest class" if self._has_many_classes else repr(self.positive)
-        return f"probability of {shortened(of_class, _NAME_WIDTH)}"
+        if self._has_many_classes:
+            return "probability of its likeliest class"
+        return f"probability of class {shortened(repr(self.positive), _NAME_WIDTH)}"
 
     @property
     def _ratio_keys(self) -> list[str]:

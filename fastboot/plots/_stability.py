@@ -40,10 +40,25 @@ def _label(result: Stability, whose: str = "The model's") -> str:
     return f"{whose} {text(result._prediction_name, 46)}"
 
 
-def _scale(result: Stability) -> str:
+def _is_skewed(result: Stability) -> bool:
     predictions = result._plotted.stability.predictions
-    is_skewed = predictions.min() > 0 and predictions.max() > _SKEWED * np.median(predictions)
-    return "log" if result._outcome.link == "log" and is_skewed else "linear"
+    is_positive = result._outcome.link == "log" and predictions.min() > 0
+    return bool(is_positive and predictions.max() > _SKEWED * np.median(predictions))
+
+
+def _on_log_scale(ax: Axes, *names: str) -> None:
+    """For the axes "x" or "y", once all is drawn. Their ticks are plain numbers, and not powers of ten."""
+    from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+
+    for name in names:
+        ax.set(**{f"{name}scale": "log"})
+        axis = getattr(ax, f"{name}axis")
+        if (n_decades := np.ptp(np.log10(getattr(ax, f"get_{name}lim")()))) > 1:
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5) if n_decades < 2.2 else (1,), numticks=6))
+        else:
+            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5]))
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_formatter(NullFormatter())
 
 
 def _dots(ax: Axes, x: Doubles, y: Doubles) -> None:
@@ -82,7 +97,8 @@ def prediction_instability(result: Stability, ax: Axes | None = None) -> Axes:
     ):
         ax.plot(middles, _means(bins, ends, plotted.weights), "--", color=ORANGE, label=label)
     ax.plot([own.min(), own.max()], [own.min(), own.max()], color=BLUE, linewidth=1, label="no change")
-    ax.set(xscale=_scale(result), yscale=_scale(result))
+    if _is_skewed(result):
+        _on_log_scale(ax, "x", "y")
     return finish(
         ax, title="Prediction instability", xlabel=_label(result), ylabel="That of a resample's model"
     )
@@ -105,8 +121,8 @@ def mape_instability(result: Stability, ax: Axes | None = None) -> Axes:
     rows = _rows("mape_instability", result).stability
     _dots(ax := axes(ax), rows.predictions, rows.mape)
     ax.axhline(result.mape, color=ORANGE, linestyle="--", label="mean of all rows")
-    if _scale(result) == "log":
-        ax.set(xscale="log", yscale="log")
+    if _is_skewed(result):
+        _on_log_scale(ax, "x", "y")
     else:
         ax.set_ylim(bottom=0)
     return finish(ax, title="MAPE instability", xlabel=_label(result), ylabel="Mean absolute change (MAPE)")
@@ -201,8 +217,6 @@ def ratio_estimates(result: Stability, ax: Axes | None = None) -> Axes:
     -------
     matplotlib.axes.Axes
     """
-    from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
-
     _rows("ratio_estimates", result)
     if not (ratios := result._ratios[:_MOST_RATIOS]):
         raise NotApplicable("ratio_estimates needs a column with two values to contrast")
@@ -213,13 +227,7 @@ def ratio_estimates(result: Stability, ax: Axes | None = None) -> Axes:
     is_ratio = result._outcome.link != "identity"
     ax.axvline(int(is_ratio), color=GREY, linestyle=":", linewidth=1)
     if is_ratio:
-        ax.set_xscale("log")
-        if (n_decades := np.ptp(np.log10(ax.get_xlim()))) > 1:
-            ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if n_decades < 2.2 else (1,), numticks=6))
-        else:
-            ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5]))
-        ax.xaxis.set_major_formatter("{x:g}")
-        ax.xaxis.set_minor_formatter(NullFormatter())
+        _on_log_scale(ax, "x")
     n_more = len(result._ratios) - len(ratios)
     title = (
         f"The first {len(ratios)} of {len(result._ratios):,} contrasts"

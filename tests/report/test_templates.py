@@ -84,6 +84,12 @@ def study_pages(folder):
     yield "assess with no interval", fb.assess(X, y, LINEAR, resampling=fb.resampling.Bootstrap(1)), {}
     yield "compare", fb.compare(X, y, dict.fromkeys(LABELS[:2].tolist(), LINEAR), resampling=FOLDS), {}
     yield "learning curve", fb.experiments.learning_curve(X, y, LINEAR, resampling=FOLDS), {}
+    yield (
+        "stability",
+        fb.experiments.stability(X.assign(**{ODD: y[::-1]}), y, n_resamples=2, models="linear"),
+        {},
+    )
+    yield "stability of a quantity", fb.experiments.stability(*rows(0), n_resamples=2, models="linear"), {}
     yield "permutation test", fb.experiments.permutation_test(X, y, LINEAR, n_permutations=3), {}
     yield "symmetry", fb.experiments.symmetry(64, n_resamples=2), {}
     stopped = fb.trainers.LBFGS(max_iter=1)
