@@ -11,7 +11,7 @@ from queue import SimpleQueue
 from typing import Any, TypeVar
 
 Asked = TypeVar("Asked")
-Reply = TypeVar("Reply")
+Served = TypeVar("Served")
 T = TypeVar("T")
 
 _CANCEL = object()
@@ -58,7 +58,7 @@ class _Coroutine:
 
 
 def in_lockstep(
-    calls: Sequence[Callable[[Callable[[Asked], Reply]], T]], serve: Callable[[list[Asked]], list[Reply]]
+    calls: Sequence[Callable[[Callable[[Asked], Served]], T]], serve: Callable[[list[Asked]], list[Served]]
 ) -> list[T]:
     """Return `call(ask)` for each. `ask` waits until every call has asked or ended, and `serve` answers all."""
     coroutines = [*map(_Coroutine, calls)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
@@ -13,7 +14,7 @@ from fastboot._arrays import Indices
 from fastboot._checkpoints import Results
 from fastboot._codes import Purpose, StopFlag, poll
 from fastboot._data import Dataset
-from fastboot._parallel import Execution, Footprint, Span, batch_limit
+from fastboot._parallel import Execution, Footprint, Span
 from fastboot._storage import MODEL_FORMAT, Provenance, StoredModel
 from fastboot._training import Blend, Fitted, Training
 from fastboot.exceptions import InputError
@@ -25,11 +26,10 @@ from fastboot.resampling import Scheme, unit_of_rows
 from fastboot.tuning import TuneRequest, repeat_development, split
 
 T = TypeVar("T")
-Item = TypeVar("Item")
 
 # Each repeat of a span has a thread.
-_MOST_IN_LOCKSTEP = 64
-# While it searches, a repeat holds about so many times the fits of its final model.
+_MOST_IN_LOCKSTEP, _BYTES_IN_LOCKSTEP = 64, 2**27
+# While it searches, a repeat holds about so many times the fits and predictions of its final model.
 _SEARCHED_PER_KEPT = 10
 _KEPT = ("model", "unshrunk", "failure")
 
@@ -37,7 +37,7 @@ _KEPT = ("model", "unshrunk", "failure")
 class _OnThisThread(Execution):
     """A repeat has many small pieces of work, and a pool of one thread for each would take longer than they do."""
 
-    def each(self, work: Callable[[Item, Execution], T], items: Sequence[Item]) -> Iterator[T]:
+    def each(self, work: Callable[[Any, Execution], T], items: Sequence[Any]) -> Iterator[T]:
         return (work(item, self) for item in items)
 
 
@@ -76,13 +76,20 @@ class StabilityJob(Training):
 
     @property
     def batch_limit(self) -> int:
-        return min(batch_limit(2 * self.dataset.n_rows * self.dataset.outcome.n_outputs), _MOST_IN_LOCKSTEP)
+        return max(1, min(_BYTES_IN_LOCKSTEP // self._repeat_bytes, _MOST_IN_LOCKSTEP))
+
+    @property
+    def _repeat_bytes(self) -> int:
+        """A repeat holds a copy of the table, with the order of its columns, and what it has searched."""
+        predictions = 8 * self.dataset.n_rows * math.prod(self.dataset.outcome.prediction_shape)
+        return 2 * self.dataset.features.values.nbytes + _SEARCHED_PER_KEPT * (
+            self.model_bytes + 2 * predictions
+        )
 
     @cached_property
     def footprint(self) -> Footprint:
-        """A repeat holds a copy of the table, and the kernels another."""
         table = self.dataset.features.values.nbytes
-        thread = (self.batch_limit + 1) * table + _SEARCHED_PER_KEPT * self.model_bytes
+        thread = table + self.batch_limit * self._repeat_bytes
         return Footprint(table, self.plan.n_resamples * self.model_bytes, thread)
 
     @property

@@ -294,7 +294,8 @@ class Stability(Shown):
             )
         if self._repeats.are_linear:
             return f"{text}. It assumes that a linear model is right."
-        return f"{text}. Curves, networks and trees are shrunk too, so it may miss a strong effect."
+        shrinkage = "the shrinkage of the other families" if self._repeats.are_unshrunk else "shrinkage"
+        return f"{text}. It does not allow for {shrinkage}, so it may miss a strong effect."
 
     def _heading(self) -> str:
         return (
