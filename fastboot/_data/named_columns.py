@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -32,10 +33,12 @@ class NamedColumns:
             if argument in _READERS and isinstance(given, str)
         }
         self._X, self.vectors = X, aligned(X, **arguments)
-        if self.names:
-            self._columns = Columns(X)
         for argument, name in self.names.items():
-            self.vectors[argument] = _READERS[argument](self._columns, self._position(argument, name))
+            self.vectors[argument] = _READERS[argument](self._columns, self.position_of(argument, name))
+
+    @cached_property
+    def _columns(self) -> Columns:
+        return Columns(self._X)
 
     def not_inputs(self, keep: Collection[str] = ()) -> list[str]:
         """The columns that no model may learn from. `keep` makes an input of any but the groups."""
@@ -60,7 +63,7 @@ class NamedColumns:
             raise InputError(f"X has no column to learn from beside {listing(unused)}")
         return without_columns(self._columns, unused)
 
-    def _position(self, argument: str, name: str) -> int:
+    def position_of(self, argument: str, name: str) -> int:
         if not self._columns.is_frame:
             raise InputError(
                 f"{argument} names the column {name!r}, but X is an array, whose columns have no names; pass a data "
@@ -109,9 +112,7 @@ def _series(columns: Columns, position: int) -> Any:
 
 def _groups(columns: Columns, position: int) -> Array:
     """As text, like a file's: the groups are numbered in sorted order, and the folds follow those numbers."""
-    texts = columns.read(position, categorical=True)
-    if not isinstance(texts, Texts):
-        texts = columns.dates_as_levels(position)
+    texts = columns.as_levels(position)
     if not texts.filled.all():
         where = f"{columns.describe(position)} is missing in row {texts.filled.argmin()} (counting from 0)"
         raise InputError(f"{where}; every row needs one of the groups")

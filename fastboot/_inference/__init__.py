@@ -11,6 +11,7 @@ For                  Variation from                          Interval
 `tune`               `bootstrap` of the held-out rows        `score_interval`; `bootstrap.simultaneous_margins`
 `validate`           `bayesian_bootstrap` of a `sample`      `percentile_interval`, put to use by `fixed_model`
 `explain`            `jackknife` of blocks of rows           `jackknife.jackknife_interval`
+`internal_external`  the sites, and each one's own interval  `random_effects`
 ==================== ======================================= ==================================================
 """
 
@@ -34,9 +35,11 @@ from fastboot._inference.jackknife import (
 from fastboot._inference.level import ALPHA, FEWEST_UNITS, INTERVAL_LABEL, LEVEL_TEXT, Z, t_quantile
 from fastboot._inference.out_of_fold import BlendHeldOut, HeldOut
 from fastboot._inference.percentile_interval import small_sample_factor
+from fastboot._inference.random_effects import random_effects
 from fastboot._inference.resampled_interval import SamplingVariation
 from fastboot._inference.sample import ScoredSample
 from fastboot._inference.score_interval import effective_share, score_interval, wilson
 from fastboot._inference.scores import ByMeasure, Score, Scores, null_model_score, null_predictions
 from fastboot._inference.scoring import FitPredictions, Scoring
+from fastboot._inference.shares import Share, share_difference, share_ratio, subgroup_shares
 from fastboot._inference.warnings import few_periods_warnings, warn_of_estimates

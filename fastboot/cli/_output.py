@@ -1,6 +1,7 @@
 """Results on stdout and in files."""
 
 import argparse
+import io
 import json
 import math
 import os
@@ -23,13 +24,14 @@ from fastboot.cli._backups import backed_up, earlier_folders, is_same, locked, n
 from fastboot.exceptions import InputError
 from fastboot.plots import NotApplicable, png
 from fastboot.report import page_bytes
-from fastboot.tables import Table
+from fastboot.tables import Table, write_csv
 
 MODEL_FILE, REPORT_FILE, RESULT_FILE = "model.npz", "report.html", "result.json"
 # The figures and tables of every command, since one must not stay beside the report of another run.
 _FIGURES = re.compile(
     r"(mix_curve|learning_curve|null_scores|mix|optimum|bounds|(errors|distinct)_\d+)\.png"
     r"|((prediction|mape|classification|calibration)_instability|ratio_estimates)\.png|stability_(rows|ratios)\.csv"
+    r"|forest_[a-z0-9_]+\.png|sites_scores\.csv"
 )
 # By the name of the file that each is drawn into.
 Plots = Mapping[str, Callable[..., Any]]
@@ -47,6 +49,11 @@ def _strict(value: Any) -> Any:
 def to_json(content: Mapping[str, Any]) -> str:
     """Return strict JSON, in which a value that is not finite is null."""
     return json.dumps(_strict(content), indent=2, allow_nan=False, default=str)
+
+
+def csv_bytes(frame: Any) -> bytes:
+    write_csv(frame, text := io.StringIO())
+    return text.getvalue().encode(errors="replace")
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:

@@ -30,6 +30,7 @@ _COLUMN_OPTIONS = (
     "exposure",
     "event",
     "start",
+    "sites",
     "drop",
     "keep",
     "categorical",

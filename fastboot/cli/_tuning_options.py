@@ -1,4 +1,4 @@
-"""The flags that say what to tune, which the commands `tune` and `stability` share."""
+"""The flags that say what to tune, which `tune` shares with the commands that repeat it."""
 
 import argparse
 from collections.abc import Callable

@@ -42,6 +42,7 @@ from fastboot.plots._rates import (
     lorenz_curve,
     observed_over_expected,
 )
+from fastboot.plots._sites import forest_plot
 from fastboot.plots._stability import (
     calibration_instability,
     classification_instability,
@@ -52,7 +53,7 @@ from fastboot.plots._stability import (
 from fastboot.plots._survival import has_competing_events, kaplan_meier
 from fastboot.plots._theory import proportion_bars, proportion_bounds, proportion_curve
 from fastboot.plots._tuning import candidate_scores, search_losses
-from fastboot.plots._validation import column_drift, subgroup_scores
+from fastboot.plots._validation import column_drift, impact_ratios, subgroup_scores
 
 __all__ = [
     "calibration_curve",
@@ -66,6 +67,8 @@ __all__ = [
     "double_lift_chart",
     "effect_curve",
     "estimate_methods",
+    "forest_plot",
+    "impact_ratios",
     "kaplan_meier",
     "learner_differences",
     "learning_curve",

@@ -65,6 +65,21 @@ def draw_estimates(ax: Axes, estimates: Sequence[IntervalEstimate], label: str =
     ax.hlines(lines, low, high, color=BLUE, alpha=0.5, linewidth=2, label=label and INTERVAL_LABEL)
 
 
+def on_log_scale(ax: Axes, *names: str) -> None:
+    """For the axes "x" or "y", once all is drawn. Their ticks are plain numbers, and not powers of ten."""
+    from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+
+    for name in names:
+        ax.set(**{f"{name}scale": "log"})
+        axis = getattr(ax, f"{name}axis")
+        if (n_decades := np.ptp(np.log10(getattr(ax, f"get_{name}lim")()))) > 1:
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5) if n_decades < 2.2 else (1,), numticks=6))
+        else:
+            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5]))
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_formatter(NullFormatter())
+
+
 def finish(ax: Axes, drop: float = 32, **settings: Any) -> Axes:
     """Apply `settings` as `ax.set` does, and put the legend `drop` points below the axes, where it hides nothing."""
     from matplotlib.transforms import offset_copy

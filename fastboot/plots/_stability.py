@@ -12,7 +12,7 @@ from fastboot._inference import INTERVAL_LABEL, LEVEL_TEXT
 from fastboot._outcomes import Survival
 from fastboot.exceptions import InputTypeError
 from fastboot.experiments import PlottedRows, Stability
-from fastboot.plots._axes import BLUE, GREY, ORANGE, NotApplicable, axes, finish, list_axes
+from fastboot.plots._axes import BLUE, GREY, ORANGE, NotApplicable, axes, finish, list_axes, on_log_scale
 from fastboot.plots._text import text
 from fastboot.validation import cumulative_incidence, quantile_bins
 
@@ -44,21 +44,6 @@ def _is_skewed(result: Stability) -> bool:
     predictions = result._plotted.stability.predictions
     is_positive = result._outcome.link == "log" and predictions.min() > 0
     return bool(is_positive and predictions.max() > _SKEWED * np.median(predictions))
-
-
-def _on_log_scale(ax: Axes, *names: str) -> None:
-    """For the axes "x" or "y", once all is drawn. Their ticks are plain numbers, and not powers of ten."""
-    from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
-
-    for name in names:
-        ax.set(**{f"{name}scale": "log"})
-        axis = getattr(ax, f"{name}axis")
-        if (n_decades := np.ptp(np.log10(getattr(ax, f"get_{name}lim")()))) > 1:
-            axis.set_major_locator(LogLocator(subs=(1, 2, 5) if n_decades < 2.2 else (1,), numticks=6))
-        else:
-            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5]))
-        axis.set_major_formatter("{x:g}")
-        axis.set_minor_formatter(NullFormatter())
 
 
 def _dots(ax: Axes, x: Doubles, y: Doubles) -> None:
@@ -98,7 +83,7 @@ def prediction_instability(result: Stability, ax: Axes | None = None) -> Axes:
         ax.plot(middles, _means(bins, ends, plotted.weights), "--", color=ORANGE, label=label)
     ax.plot([own.min(), own.max()], [own.min(), own.max()], color=BLUE, linewidth=1, label="no change")
     if _is_skewed(result):
-        _on_log_scale(ax, "x", "y")
+        on_log_scale(ax, "x", "y")
     return finish(
         ax, title="Prediction instability", xlabel=_label(result), ylabel="That of a resample's model"
     )
@@ -122,7 +107,7 @@ def mape_instability(result: Stability, ax: Axes | None = None) -> Axes:
     _dots(ax := axes(ax), rows.predictions, rows.mape)
     ax.axhline(result.mape, color=ORANGE, linestyle="--", label="mean of all rows")
     if _is_skewed(result):
-        _on_log_scale(ax, "x", "y")
+        on_log_scale(ax, "x", "y")
     else:
         ax.set_ylim(bottom=0)
     return finish(ax, title="MAPE instability", xlabel=_label(result), ylabel="Mean absolute change (MAPE)")
@@ -227,7 +212,7 @@ def ratio_estimates(result: Stability, ax: Axes | None = None) -> Axes:
     is_ratio = result._outcome.link != "identity"
     ax.axvline(int(is_ratio), color=GREY, linestyle=":", linewidth=1)
     if is_ratio:
-        _on_log_scale(ax, "x")
+        on_log_scale(ax, "x")
     n_more = len(result._ratios) - len(ratios)
     title = (
         f"The first {len(ratios)} of {len(result._ratios):,} contrasts"

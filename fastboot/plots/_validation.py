@@ -1,4 +1,4 @@
-"""The plots that only `validate` has: subgroups and drift."""
+"""The plots that only `validate` has: subgroups, their rates of decision, and drift."""
 
 from __future__ import annotations
 
@@ -8,21 +8,33 @@ import numpy as np
 
 from fastboot._checks import listing
 from fastboot._docstrings import shared_parameters
+from fastboot._inference import INTERVAL_LABEL
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.measures import MeasureLike
 from fastboot.plots._axes import BLUE, GREY, ORANGE, RED, NotApplicable, draw_estimates, finish, list_axes
 from fastboot.plots._text import text
-from fastboot.validation import MODERATE_DRIFT, STRONG_DRIFT, Validation
+from fastboot.validation import FOUR_FIFTHS, MODERATE_DRIFT, STRONG_DRIFT, Validation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 _MOST_COLUMNS, _NAME_WIDTH = 15, 30
+_HIGHEST_RATIO_SHOWN = 3
 
 
 def _require_validation(checked: Validation) -> Validation:
     if not isinstance(checked, Validation):
         raise InputTypeError(f"checked must be the result of validate, got a {type(checked).__name__}")
     return checked
+
+
+def _shown_columns(checked: Validation, by: Any) -> list[Any]:
+    if by is not None and by not in checked.subgroups:
+        raise InputError(f"by must be one of {listing(checked.subgroups)}, got {by!r}")
+    return [*checked.subgroups] if by is None else [by]
+
+
+def _line_name(column: Any, value: Any) -> str:
+    return f"{text(column, 16)}: {text(value, _NAME_WIDTH)}"
 
 
 @shared_parameters()
@@ -47,12 +59,10 @@ def subgroup_scores(
     """
     if not _require_validation(checked).subgroups:
         raise NotApplicable("subgroup_scores needs subgroups; give validate by=")
-    if by is not None and by not in checked.subgroups:
-        raise InputError(f"by must be one of {listing(checked.subgroups)}, got {by!r}")
     whole = checked[next(iter(checked)) if measure is None else measure]
     lines = [
-        (f"{text(column, 16)}: {text(value, _NAME_WIDTH)}", subgroup[whole.measure])
-        for column in (checked.subgroups if by is None else [by])
+        (_line_name(column, value), subgroup[whole.measure])
+        for column in _shown_columns(checked, by)
         for value, subgroup in checked.subgroups[column].items()
     ]
     names, scores = zip(*lines, strict=True)
@@ -64,6 +74,43 @@ def subgroup_scores(
     if np.isfinite(whole.estimate):
         ax.axvline(whole.estimate, color=ORANGE, zorder=1, label="all rows")
     return finish(ax, title="Subgroups", xlabel=text(whole.measure))
+
+
+@shared_parameters(subgroup_scores)
+def impact_ratios(checked: Validation, ax: Axes | None = None, *, by: Any = None) -> Axes:
+    """Plot each subgroup's adverse impact ratio with its 95% interval, beside the line of the four-fifths rule.
+
+    The ratio is the subgroup's rate of the favourable decision, such as approval, over that of the reference.
+
+    Parameters
+    ----------
+    checked, ax, by
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    if not _require_validation(checked).decision_rates:
+        raise NotApplicable("impact_ratios needs subgroups, and a decision that is favourable")
+    shown = {column: checked.decision_rates[column] for column in _shown_columns(checked, by)}
+    lines = [(column, value, rate) for column, rates in shown.items() for value, rate in rates.items()]
+    ax = list_axes(ax, [_line_name(column, value) for column, value, _ in lines])
+    ratios = np.array([rate.ratio for *_, rate in lines])
+    low, high = np.transpose([rate.ratio_interval or (np.nan, np.nan) for *_, rate in lines])
+    is_reference = np.array([value == shown[column].reference for column, value, _ in lines])
+    # An interval that has no upper end runs off the axis.
+    right = 1.05 * max([1.1, *ratios[np.isfinite(ratios)], *high[high < _HIGHEST_RATIO_SHOWN]])
+    ticks, colours = np.arange(len(lines)), np.where(ratios < FOUR_FIFTHS, RED, BLUE)
+    ax.hlines(
+        ticks, low, np.minimum(high, right), colors=colours, alpha=0.5, linewidth=2, label=INTERVAL_LABEL
+    )
+    ax.scatter(ratios[~is_reference], ticks[~is_reference], c=colours[~is_reference], clip_on=False)
+    ax.plot(ratios[is_reference], ticks[is_reference], "o", color=GREY, fillstyle="none", label="reference")
+    ax.axvline(1, color=GREY, linestyle=":", linewidth=1)
+    ax.axvline(FOUR_FIFTHS, color=ORANGE, linestyle="--", linewidth=1, label="four-fifths")
+    ax.set_xlim(max(min([0.75, *low[np.isfinite(low)]]) - 0.05, 0), right)
+    title = f"Favourable: {text(next(iter(shown.values()))._decision, 30)}"
+    return finish(ax, title=title, xlabel="Adverse impact ratio")
 
 
 @shared_parameters()

@@ -115,6 +115,7 @@ def what_was_read(table: Table | None, left_out: dict[str, str]) -> dict[str, An
         "Dates and durations": columns(DATE, DURATION),
         "Missing cells": f"{read['n_missing_cells']:,}",
         "Groups": read["n_groups"] and f"{read['n_groups']:,}, by {table.group_column}",
+        "Sites": table.site_column and f"by {table.site_column}",
     }
 
 

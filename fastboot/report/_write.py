@@ -11,7 +11,7 @@ from fastboot._files import PathLike, atomic_write, path_text
 from fastboot._text import Serious, counted, sentence, serious_first
 from fastboot.assessment import Assessment, Comparison
 from fastboot.exceptions import InputError, InputTypeError
-from fastboot.experiments import LearningCurve, PermutationTest, Stability, SymmetryResult
+from fastboot.experiments import InternalExternal, LearningCurve, PermutationTest, Stability, SymmetryResult
 from fastboot.explanation import Explanation
 from fastboot.report._render import render
 from fastboot.theory import OptimalProportions
@@ -29,6 +29,7 @@ _JOBS = {
     Validation: "validate",
     Explanation: "explain",
     Stability: "stability",
+    InternalExternal: "internal_external",
     LearningCurve: "learning_curve",
     PermutationTest: "permutation_test",
     SymmetryResult: "symmetry",
@@ -55,7 +56,7 @@ def write_report(
     ----------
     result : object
         What `tune`, `assess`, `compare`, `validate`, `explain`, `stability`, `learning_curve`, `permutation_test`,
-        `symmetry` or `optimal_proportions` returned.
+        `internal_external`, `symmetry` or `optimal_proportions` returned.
     path : str or path
         The file to write. An earlier one is replaced only by a whole new one.
     table : Table, optional

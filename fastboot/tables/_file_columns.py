@@ -33,6 +33,7 @@ class Roles(NamedTuple):
     exposure: int | None
     event: int | None
     start: int | None
+    sites: int | None
     drop: set[int]
     keep: set[int]
     categorical: set[int]
@@ -54,6 +55,9 @@ class Roles(NamedTuple):
         clashes["--event and --keep"] = {roles.event} & roles.keep
         for option in ("exposure", "start"):
             clashes[f"--groups and --{option}"] = ({roles.groups} & {positions[option]}) - {None}
+        for option in ("weights", "time", "exposure", "event", "start"):
+            clashes[f"--sites and --{option}"] = ({roles.sites} & {positions[option]}) - {None}
+        clashes["--sites and --keep"] = {roles.sites} & roles.keep
         clashes["--keep and --drop"] = roles.keep & roles.drop
         for flags, shared in clashes.items():
             for position in shared:
@@ -62,10 +66,11 @@ class Roles(NamedTuple):
 
     @property
     def unused(self) -> set[int]:
-        return self.drop - {self.groups, self.weights, self.time, self.exposure, self.event, self.start}
+        named = {self.groups, self.weights, self.time, self.exposure, self.event, self.start, self.sites}
+        return self.drop - named
 
     def may_be_input(self, position: int) -> bool:
-        if position in (self.target, self.groups, self.event):
+        if position in (self.target, self.groups, self.event, self.sites):
             return False
         return position in self.keep or position not in (self.weights, self.time, self.exposure, self.start)
 
@@ -83,7 +88,7 @@ class FileColumns:
         amounts = {roles.weights, roles.time, roles.exposure, numeric_target} & {*grid.labels}
         grid.declared_text = [position for position in grid.declared_text if position not in amounts]
         used = set(range(len(names))) - roles.unused
-        texts = {position for position in used if position in roles.categorical or position == roles.groups}
+        texts = used & {*roles.categorical, roles.groups, roles.sites}
         labels = None if asks_for_numbers(task) else roles.target
         self.lines, self.columns = infer_columns(grid, form, used, texts, labels)
         for position in used & {roles.exposure, None if roles.event is None else roles.target}:
@@ -145,6 +150,15 @@ class FileColumns:
         assert isinstance(column, Texts)
         self._refuse_rows("--groups", position, "missing", ~column.filled, "; every row needs a group")
         return text_array(self.names[position], column)
+
+    def sites(self) -> NDArray[np.str_] | None:
+        """A missing one is empty."""
+        if (position := self.roles.sites) is None:
+            return None
+        column = self.columns[position]
+        assert isinstance(column, Texts)
+        labels = Texts(np.where(column.filled, column.codes, len(column.words)), [*column.words, ""])
+        return text_array(self.names[position], labels)
 
     def _complete(self, option: str, position: int) -> Array:
         """A column of numbers, or of dates for --time, of which no cell may be missing."""

@@ -34,6 +34,7 @@ def read_table(
     exposure: ColumnRef | None = None,
     event: ColumnRef | None = None,
     start: ColumnRef | None = None,
+    sites: ColumnRef | None = None,
     positive: str | int | None = None,
     drop: ColumnRefs = (),
     task: str = "auto",
@@ -82,6 +83,8 @@ def read_table(
     start : str or int, optional
         The column with the date on which each row's follow-up began, if the target holds dates. It is not an input,
         unless `keep` names it too.
+    sites : str or int, optional
+        The column with each row's site, for `fastboot.experiments.internal_external`. It is not an input.
     positive : str or int, optional
         The label of the event, where those of `event` leave it open. Give it to the job too.
     drop : str, int or list of them, optional
@@ -225,7 +228,7 @@ def read_table(
     given = {"drop": drop, "keep": keep, "categorical": categorical}
     lists = {option: several(option, listed) for option, listed in given.items()}
     singles = {"groups": groups, "weights": weights, "time": time}
-    singles |= {"exposure": exposure, "event": event, "start": start}
+    singles |= {"exposure": exposure, "event": event, "start": start, "sites": sites}
     expected = expected_names([target, *singles.values(), *lists["drop"]])
     with collected_warnings() as warnings, open_grid(source, form, expected, warnings) as grid:
         names = column_names(grid)
@@ -259,6 +262,8 @@ def read_table(
         exposure_column=name_of(roles.exposure),
         event_column=name_of(roles.event),
         start_column=name_of(roles.start),
+        sites=file.sites(),
+        site_column=name_of(roles.sites),
         positive=positive,
         _names=index,
         _lines=file.lines,

@@ -72,6 +72,10 @@ class Table:
         The name of the column that `exposure` came from.
     event_column, start_column : str or None
         The names of the columns that gave a `Surv` its events, and the dates from which its times count.
+    sites : array of shape (n_rows,) or None
+        Each row's site, as a string, which is empty if it is missing.
+    site_column : str or None
+        The name of the column that `sites` came from.
     positive : str, int or None
         The label of the event, if it was given. Pass it on with `y`.
     n_dropped : int
@@ -99,6 +103,8 @@ class Table:
     exposure_column: str | None = None
     event_column: str | None = None
     start_column: str | None = None
+    sites: NDArray[np.str_] | None = None
+    site_column: str | None = None
     positive: str | int | None = None
     n_dropped: int = 0
     left_out: dict[str, str] = field(default_factory=dict)
@@ -239,6 +245,8 @@ class Table:
             )
         if self.groups is not None:
             lines["groups"] = f"{self.group_column}, {counted(facts['n_groups'], 'group')}"
+        if self.sites is not None:
+            lines["sites"] = f"{self.site_column}, {counted(len(np.setdiff1d(self.sites, [''])), 'site')}"
         if (weights := self.sample_weight) is not None:
             lines["weights"] = f"{self.weight_column}, from {weights.min():g} to {weights.max():g}"
         if self.time is not None:

@@ -4,7 +4,7 @@ from fastboot.tuning._candidate_table import Candidate
 from fastboot.tuning._classes.shares import ClassShares
 from fastboot.tuning._cross_validation import CrossValidation
 from fastboot.tuning._repeat import repeat_development
-from fastboot.tuning._request import TuneRequest
+from fastboot.tuning._request import TuneRequest, unconstrained
 from fastboot.tuning._result import Tuned
 from fastboot.tuning._screen import screen
 from fastboot.tuning._selection import replicate_plan

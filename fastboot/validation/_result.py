@@ -29,6 +29,7 @@ from fastboot._text import Serious, figure, number, printable, shortened, span
 from fastboot.exceptions import InputError
 from fastboot.measures import MeasureLike, Predictions, RatePredictions, Rule
 from fastboot.validation._curves import SmoothCalibration, net_benefits, smooth_calibration
+from fastboot.validation._decision_rates import DecisionRates
 from fastboot.validation._drift import Drift
 from fastboot.validation._levels import LevelTables, level_tables
 from fastboot.validation._lift import double_lift_table, lift_table, lorenz_table
@@ -60,6 +61,9 @@ class Validation(ByMeasure[Score]):
     subgroups : dict
         ``subgroups[column][value]`` is a `Subgroup`, for each column of `by`. A quartile's value is text such as
         "up to 30", "over 30 to 45" or "over 45".
+    decision_rates : dict
+        ``decision_rates[column]`` is a `DecisionRates`: each subgroup's rate of the favourable decision, such as
+        approval, and its adverse impact ratio. It is empty where nothing is decided, or no decision is favourable.
     drift : dict of str to float
         Each column's population stability index (PSI), against the training rows, less what chance adds to it. It is
         empty for a model from a file of format 1, which holds no summary of them.
@@ -104,6 +108,7 @@ class Validation(ByMeasure[Score]):
     fastboot.plots.observed_over_expected : Draw their totals by the levels of a column.
     fastboot.plots.kaplan_meier : Draw observed and predicted survival by risk group.
     fastboot.plots.subgroup_scores : Draw each subgroup's score.
+    fastboot.plots.impact_ratios : Draw each subgroup's adverse impact ratio.
     fastboot.plots.column_drift : Draw each column's drift.
 
     Notes
@@ -124,6 +129,7 @@ class Validation(ByMeasure[Score]):
     against: Scores | None
     expected: Score | None
     subgroups: dict[Any, dict[Any, Subgroup]]
+    decision_rates: dict[Any, DecisionRates]
     drift: dict[str, float]
     score_drift: float | None
     n_rows: int
@@ -307,6 +313,7 @@ class Validation(ByMeasure[Score]):
                 column: {value: of_subgroup(subgroup) for value, subgroup in subgroups.items()}
                 for column, subgroups in self.subgroups.items()
             },
+            "decision_rates": {column: rates.to_dict() for column, rates in self.decision_rates.items()},
             "calibration_curve": _lists(None if self._smooth is None else self._smooth._asdict()),
             "decision_curve": _lists(self._benefits),
             "roc_curve": _lists(self._roc),
@@ -485,6 +492,8 @@ class Validation(ByMeasure[Score]):
             header, lines = self._subgroup_cells(column)
             parts.append((header, [[shortened(name, 40), *rest] for name, *rest in lines]))
             parts.append("\n".join(self._subgroup_notes(column)))
+            if column in self.decision_rates:
+                parts += self.decision_rates[column]._passages()
         minor = [f"Warning: {text}" for text in self.warnings if not isinstance(text, Serious)]
         return [*parts, "\n".join(minor)]
 

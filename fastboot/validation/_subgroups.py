@@ -90,7 +90,7 @@ def _by_number(values: Doubles, time: str | None) -> tuple[list[Any], Integers]:
     return names, np.where(np.isnan(values), -1, np.searchsorted(edges, values))
 
 
-def _by_level(column: Texts) -> tuple[list[Any], Integers]:
+def numbered_levels(column: Texts) -> tuple[list[Any], Integers]:
     """As `_by_number`, for a categorical column: numbers in their order, and then text in its own."""
     given = [_as_given(level) if level in column.parsed else level for level in column.words]
     names = sorted(set(given), key=lambda name: (isinstance(name, str), name))
@@ -105,7 +105,7 @@ def split_rows(columns: Columns, position: int, rows: Indices) -> dict[Any, Indi
         names, indices = _by_number(column[rows], None)
         names = list(map(bool, names)) if columns.is_boolean(position) else names
     elif isinstance(column, Texts):
-        names, indices = _by_level(column)
+        names, indices = numbered_levels(column)
         indices = indices[rows]
     else:
         names, indices = _by_number(column.days[rows], column.kind)

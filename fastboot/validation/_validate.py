@@ -53,6 +53,7 @@ from fastboot.validation._comparator import (
     model_as_comparator,
     require_same_outcome,
 )
+from fastboot.validation._decision_rates import decision_rates
 from fastboot.validation._drift import Drift, column_drifts, score_drift
 from fastboot.validation._findings import drift_warnings, how_drifted, how_good, score_warnings
 from fastboot.validation._judged import AboutY, judged_model, judged_predictions, read_features
@@ -71,6 +72,8 @@ def validate(
     measures: MeasureLike | Iterable[MeasureLike] | None = None,
     *,
     by: str | int | list[str] | list[int] | None = None,
+    favourable: Any = None,
+    reference: Any = None,
     against: Model | ArrayLike | str | None = None,
     exposure: VectorOrName | None = None,
     horizon: Horizon = None,
@@ -107,6 +110,13 @@ def validate(
         value is a subgroup, and a column of over 100 levels is refused. Numbers and dates are cut at their quartiles
         if they take more than 12 values. Missing cells make the subgroup "(missing)", and text that only one or
         two rows hold makes "(rare levels)".
+    favourable : label, optional
+        The decision that a person would want, such as approval, whose rate is given for each subgroup of `by`. Of two
+        classes, the default is the one that is not the costly outcome, as for `Model.reasons`; for a `Surv` it is 0, a
+        risk that is not above the threshold. More classes have rates only if this names one.
+    reference : dict or subgroup, optional
+        ``{column: subgroup}``, with whose rate the others' are compared; for one column, the subgroup alone will do.
+        The default is the largest, apart from "(missing)" and "(rare levels)".
     against : Model, array of shape (n_rows,) or (n_rows, n_classes), or str, optional
         The comparator, to be scored on the same rows: another model, probabilities, scores, labels or predicted
         values, such as a current tariff's. A str names that column of `X`. The Notes say how each is read.
@@ -138,8 +148,8 @@ def validate(
     Returns
     -------
     Validation
-        A mapping from each measure to its `Score`, with the `subgroups`, each `difference`, the `drift`, and the
-        calibration and decision curves. Print it for a summary.
+        A mapping from each measure to its `Score`, with the `subgroups` and their `decision_rates`, each `difference`,
+        the `drift`, and the calibration and decision curves. Print it for a summary.
 
     Raises
     ------
@@ -215,6 +225,9 @@ def validate(
     True
     >>> list(checked.subgroups["housing"])
     ['family', 'own', 'rent', '(missing)']
+    >>> rates = checked.decision_rates["housing"]
+    >>> rates.favourable, rates["rent"].ratio_interval[0] > 0.8
+    ('repaid', True)
     >>> checked.drift["income"] < 0.1
     True
     """
@@ -279,6 +292,8 @@ def validate(
     sample = ScoredSample(by_model, related.groups, outcome).take(rows)
     model_alone = ScoredSample(sample.by_model[:1], sample.groups, outcome)
 
+    rates = decision_rates(model_alone, splits, favourable, reference, "decisions" in first.gives)
+
     unscorable = _unscorable(fitted, by_name, first, comparator) | undefined
     performance = score_sample(sample, by_name, seed, unscorable)
 
@@ -309,6 +324,7 @@ def validate(
         against=performance.comparator,
         expected=expected,
         subgroups=subgroups,
+        decision_rates=rates,
         drift={name: drift.psi for name, drift in drifts.items()},
         score_drift=None if of_score is None else of_score.psi,
         n_rows=columns.n_rows,

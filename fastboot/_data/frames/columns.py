@@ -135,6 +135,11 @@ class Columns:
         column = self.column(position)
         return _categories(column.to_list() if offers(column, "to_list") else list(column))
 
+    def as_levels(self, position: int) -> Texts:
+        """Whatever it holds."""
+        texts = self.read(position, categorical=True)
+        return texts if isinstance(texts, Texts) else self.dates_as_levels(position)
+
     def read(self, position: int, *, categorical: bool = False) -> Doubles | Texts | Times:
         """Return a column as float64 with NaN for missing, unless it holds times, or is or must be `categorical`."""
         column, what = self.column(position), self.describe(position)

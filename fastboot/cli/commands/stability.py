@@ -5,20 +5,14 @@ column's ratio. With --models linear that takes seconds. With other families, a 
 """
 
 import argparse
-import io
-from typing import TYPE_CHECKING
 
 from fastboot import plots
 from fastboot._checks import whole_number
-from fastboot.cli._output import Output, add_output
+from fastboot.cli._output import Output, add_output, csv_bytes
 from fastboot.cli._run_options import add_run_arguments, run_keywords
 from fastboot.cli._table_options import load_table
 from fastboot.cli._tuning_options import add_tuning_arguments, tuning_keywords
 from fastboot.experiments import N_RESAMPLES, stability
-from fastboot.tables import write_csv
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _PLOTS = (
     plots.prediction_instability,
@@ -44,11 +38,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_run_arguments(parser)
 
 
-def _csv(frame: "pd.DataFrame") -> bytes:
-    write_csv(frame, text := io.StringIO())
-    return text.getvalue().encode(errors="replace")
-
-
 def run(args: argparse.Namespace) -> None:
     n_resamples, table = whole_number("--resamples", args.resamples, 2), load_table(args)
     settings, output = tuning_keywords(args, table), Output(args)
@@ -59,6 +48,6 @@ def run(args: argparse.Namespace) -> None:
         # Rows with no target were dropped, so each is known by its line in the file.
         rows = result.to_frame()
         rows.insert(0, "line", table._lines if len(table._lines) else range(2, table.n_rows + 2))
-        files = {"stability_rows.csv": _csv(rows), "stability_ratios.csv": _csv(result.ratios)}
+        files = {"stability_rows.csv": csv_bytes(rows), "stability_ratios.csv": csv_bytes(result.ratios)}
     figures = {f"{plot.__name__}.png": plot for plot in _PLOTS}
     output.deliver(result, table, figures, table._remembered_by(result.model), files=files)

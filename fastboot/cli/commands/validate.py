@@ -64,6 +64,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="also score each of its subgroups (repeatable)",
     )
     add(
+        "--favourable",
+        metavar="LABEL",
+        help="the decision, such as approval, whose rate is given for each subgroup (default: of two classes, the one "
+        "that is not the costly outcome)",
+    )
+    add(
+        "--reference",
+        action="append",
+        metavar="[COL=]LEVEL",
+        help="the subgroup with whose rate the others' are compared (repeatable; default: the largest)",
+    )
+    add(
         "--against",
         metavar="MODEL_OR_COL",
         help="compare with another model, or with a column of the positive class's probabilities, of scores, of "
@@ -207,10 +219,25 @@ def _for_column(args: argparse.Namespace) -> tuple[dict[str, Any], Array]:
     return keywords, table._lines
 
 
+def _references(texts: list[str] | None, given: list[str], by: list[str]) -> dict[str, str] | None:
+    """A column of `by` may be named as it was `given` to --by. Both it and a level may hold an "="."""
+    found, names = {}, dict(zip([*by, *given], 2 * by, strict=True))
+    for text in texts or ():
+        if named := [name for name in names if text.startswith(f"{name}=")]:
+            found[names[max(named, key=len)]] = text[len(max(named, key=len)) + 1 :]
+        elif len(set(by)) == 1:
+            found[by[0]] = text
+        else:
+            raise InputError(f"--reference must be COL=LEVEL, with a column of --by, got {text!r}")
+    return found or None
+
+
 def run(args: argparse.Namespace) -> None:
     output = Output(args)
     with output.noting_warnings():
         keywords, lines = _for_model(args) if _is_model(args.model) else _for_column(args)
+        keywords["reference"] = _references(args.reference, args.by, keywords["by"])
+        keywords["favourable"] = args.favourable
         with naming_lines(lines):
             checked = validate(measures=args.measure, copies=args.copies, **keywords)
     output.deliver(checked)
