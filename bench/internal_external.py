@@ -1,12 +1,12 @@
 """`internal_external`: the coverage of its intervals in simulation, and its time against the same loop in scikit-learn.
 
-    python bench/internal_external.py pooling [--sites 800] [--studies 300] [--seed 0] [--only NAME ...]
+    python bench/internal_external.py pooling [--sites 600] [--studies 300] [--seed 0] [--only NAME ...]
     python bench/internal_external.py whole [--studies 40] [--seed 0]
     python bench/internal_external.py speed
 
-"pooling" judges one fixed model at many simulated sites, and draws each study's sites from those. "plain" is the same
-meta-analysis with each site's own variance and no correction. "whole" also develops the models, and its truth for a new
-site is that of the model of all the study's sites. Times are CPU seconds on one thread.
+"pooling" judges one fixed model at many simulated sites, and draws each study's sites from those. "plain" is the
+textbook's: each site's own variance, and Higgins's prediction interval. "whole" also develops the models, and its
+truth is that of the model of all the study's sites. Times are CPU seconds on one thread.
 """
 
 import argparse
@@ -20,7 +20,7 @@ from scipy.special import expit, logit
 from threadpoolctl import threadpool_limits
 
 import fastboot as fb
-from fastboot._inference import Z, random_effects
+from fastboot._inference import Z, random_effects, t_quantile
 from fastboot.experiments._pooled_score import PoolingScale, pooled_score
 from fastboot.measures import get_measure
 
@@ -40,9 +40,9 @@ class Design(NamedTuple):
 
 
 DESIGNS = {
-    "large": Design(600, (3, 5, 10, 30)),
-    "alike": Design(300, (5, 30), 0.0, 0.0),
-    "small": Design(60, (10, 30, 200)),
+    "large": Design(400, (3, 5, 10, 30)),
+    "alike": Design(200, (5, 30), 0.0, 0.0),
+    "small": Design(60, (10, 30, 100)),
 }
 
 
@@ -68,7 +68,9 @@ def plain(scale, scores):
     ends = scale.forward(np.array([(score.estimate, *score._ends) for score in scores]))
     ends = ends[np.isfinite(ends).all(axis=1)]
     found = random_effects(ends[:, 0], ((ends[:, 2] - ends[:, 1]) / (2 * Z)) ** 2)
-    return [[*map(scale.back, interval)] for interval in (found.interval, found.prediction_interval)]
+    error = (found.interval[1] - found.mean) / t_quantile(len(ends))
+    reach = t_quantile(len(ends) - 1) * np.hypot(found.tau, error)
+    return [[*map(scale.back, each)] for each in (found.interval, (found.mean - reach, found.mean + reach))]
 
 
 def holds(interval, values):
@@ -174,7 +176,7 @@ def speed(args):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["pooling", "whole", "speed"])
-    parser.add_argument("--sites", type=int, default=800)
+    parser.add_argument("--sites", type=int, default=600)
     parser.add_argument("--studies", type=int)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", nargs="+", choices=DESIGNS)

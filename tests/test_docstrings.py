@@ -18,6 +18,7 @@ MODULES = [
 ]
 WITH_EXAMPLES = (
     "tune assess compare fit fit_networks validate explain load optimal_proportions learning_curve permutation_test "
+    "internal_external "
     "stability pareto_front symmetry read_table score scorecard write_report Learner Network Model Fits Checkpoint "
     "NetworkClassifier NetworkRegressor TunedClassifier TunedRegressor CustomMeasure CustomObjective"
 )

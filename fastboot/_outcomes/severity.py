@@ -1,9 +1,13 @@
 """Which classes are unwelcome, by their costs or else by their labels."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from fastboot._arrays import Doubles
 from fastboot._outcomes.decision import Decision
+from fastboot._outcomes.labels import class_number
+from fastboot.exceptions import InputError
 
 # Labels that say by themselves which of two outcomes nobody wants.
 _ADVERSE = frozenset({
@@ -31,6 +35,24 @@ def severity_of(decision: Decision) -> Doubles | None:
         return None
     first, second = map(_adversity, decision.classes)
     return np.eye(2)[decision.positive if first == second else int(second > first)]
+
+
+def favourable_class(decision: Decision, target: object) -> int:
+    """The number of the one of two classes that a person would want. `target` is the name of their column.
+
+    Words come before costs, since to refuse a good customer may well be the dearer mistake.
+    """
+    first, second = map(_adversity, decision.classes)
+    if first != second:
+        return int(second < first)
+    with suppress(InputError):
+        # A column such as "approved", of 0 and 1 or of no and yes.
+        no, yes = (class_number("y", answer, decision.classes) for answer in (False, True))
+        if _adversity(target):
+            return yes if _adversity(target) < 0 else no
+    severity = severity_of(decision)
+    assert severity is not None
+    return int(severity.argmin())
 
 
 def _adversity(label: object) -> int:

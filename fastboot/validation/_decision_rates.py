@@ -21,7 +21,7 @@ from fastboot._inference import (
     share_ratio,
     subgroup_shares,
 )
-from fastboot._outcomes import class_number, severity_of
+from fastboot._outcomes import class_number, favourable_class
 from fastboot._text import Interval, joined, printable, shortened
 from fastboot.exceptions import InputError
 from fastboot.validation._subgroups import MISSING, RARE
@@ -93,6 +93,11 @@ def _ratio(value: float) -> str:
     return "0.79" if 0.795 <= value < FOUR_FIFTHS else f"{value:.2f}"
 
 
+def _first_few(texts: list[str]) -> str:
+    n_more = len(texts) - _MOST_NAMED
+    return joined([*texts[:_MOST_NAMED], *[f"{n_more} more"] * (n_more > 0)])
+
+
 class DecisionRates(Shown, Mapping[Any, DecisionRate]):
     """A mapping from each subgroup of one column to its `DecisionRate`. Print it for a table.
 
@@ -132,22 +137,32 @@ class DecisionRates(Shown, Mapping[Any, DecisionRate]):
         opening = f"By {shortened(self.column, 40)}, with {self._decision} as the favourable decision"
         if len(self) == 1 or not any(rate.estimate for rate in self.values()):
             return f"{opening}, {'there is only one subgroup' if len(self) == 1 else 'no row gets it'}."
-        ratios = {name: rate for name, rate in self.items() if rate.ratio_interval}
-        under = {name: rate for name, rate in ratios.items() if rate.ratio < FOUR_FIFTHS}
+        compared = {name: rate.ratio_interval for name, rate in self.items() if rate.ratio_interval}
+        under = sorted((name for name in compared if self[name].ratio < FOUR_FIFTHS), key=self._rate_of)
         of_reference = f"four-fifths of the rate of {self._name(self.reference)}"
+        findings = []
         if under:
-            lowest = sorted(under, key=lambda name: under[name].ratio)
-            named = [f"{self._name(name)} at {under[name]._ratio_text}" for name in lowest[:_MOST_NAMED]]
-            more = [f"{len(under) - _MOST_NAMED} more"] * (len(under) > _MOST_NAMED)
-            text = f"{opening}, these are under {of_reference}: {joined([*named, *more])}."
-        else:
-            text = f"{opening}, no subgroup is under {of_reference}."
-        ends = {name: rate.ratio_interval for name, rate in ratios.items()}
-        if unsure := [name for name, each in ends.items() if each and each[0] < FOUR_FIFTHS <= each[1]]:
-            text += (
-                f" The rows cannot tell on which side of it {listing(unsure, most=_MOST_NAMED)} would fall."
+            named = [f"{self._name(name)} at {self[name]._ratio_text}" for name in under]
+            findings.append(f"under {of_reference}: {_first_few(named)}")
+        # The rule itself compares with the highest rate, which the reference need not have.
+        sizeable = [name for name in _real(self) if self[name].n_rows >= _FEWEST_FOR_HIGHEST]
+        top = self._rate_of(highest := max([self.reference, *sizeable], key=self._rate_of))
+        if others := [name for name in self if name not in under and self._rate_of(name) < FOUR_FIFTHS * top]:
+            named = [f"{self._name(name)} at {_ratio(self._rate_of(name) / top)}" for name in others]
+            findings.append(
+                f"under four-fifths of the highest rate, that of {self._name(highest)}: {_first_few(named)}"
             )
-        return text + self._against_highest(set(under))
+        found = (
+            "these are " + "; and these are ".join(findings)
+            if findings
+            else f"no subgroup is under {of_reference}"
+        )
+        text = f"{opening}, {found}."
+        if unsure := [name for name, (low, high) in compared.items() if low < FOUR_FIFTHS <= high]:
+            text += (
+                f" The ratio's interval includes {FOUR_FIFTHS} for {_first_few([*map(self._name, unsure)])}."
+            )
+        return text
 
     def to_dict(self) -> dict[str, Any]:
         """Return the rates as plain Python values.
@@ -188,19 +203,8 @@ class DecisionRates(Shown, Mapping[Any, DecisionRate]):
     def _name(subgroup: Any) -> str:
         return repr(shortened(subgroup, 40) if isinstance(subgroup, str) else subgroup)
 
-    def _against_highest(self, named: set[Any]) -> str:
-        """The rule itself compares with the highest rate, which a fixed reference need not have."""
-        sizeable = [name for name in _real(self) if self[name].n_rows >= _FEWEST_FOR_HIGHEST]
-        highest = max(sizeable, key=lambda name: self[name].estimate, default=self.reference)
-        rate = self[highest].estimate
-        if others := [
-            name for name in self if name not in named and self[name].estimate < FOUR_FIFTHS * rate
-        ]:
-            return (
-                f" Against the highest rate, {rate:.1%} for {self._name(highest)}, these are"
-                f"{' also' * bool(named)} under four-fifths: {listing(others, most=_MOST_NAMED)}."
-            )
-        return ""
+    def _rate_of(self, subgroup: Any) -> float:
+        return self[subgroup].estimate
 
     def _heading(self) -> str:
         return (
@@ -236,13 +240,11 @@ def _real(subgroups: Mapping[Any, Any]) -> list[Any]:
     return [name for name in subgroups if name not in (MISSING, RARE)] or [*subgroups]
 
 
-def _favourable_class(sample: ScoredSample, given: Any) -> int | None:
+def _favourable_class(sample: ScoredSample, given: Any, target: str | None) -> int | None:
     if given is not None:
         return class_number("favourable", given, sample.outcome.require_decision("favourable").classes)
     decision = sample.outcome.decision
-    if decision is None or not decision.is_binary or (severity := severity_of(decision)) is None:
-        return None
-    return int(severity.argmin())
+    return favourable_class(decision, target) if decision and decision.is_binary else None
 
 
 def _given_references(reference: Any, splits: Mapping[Any, Mapping[Any, Indices]]) -> dict[Any, Any]:
@@ -274,10 +276,11 @@ def decision_rates(
     splits: Mapping[Any, Mapping[Any, Indices]],
     favourable: Any,
     reference: Any,
+    target: str | None,
     has_decisions: bool,
 ) -> dict[Any, DecisionRates]:
-    """For each column of `splits`, which has the rows of each of its subgroups."""
-    number = _favourable_class(sample, favourable)
+    """For each column of `splits`, which has the rows of each of its subgroups. `target` is the name of `y`."""
+    number = _favourable_class(sample, favourable, target)
     if number is None or not (splits and has_decisions):
         if favourable is None and reference is None:
             return {}

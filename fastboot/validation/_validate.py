@@ -112,8 +112,9 @@ def validate(
         two rows hold makes "(rare levels)".
     favourable : label, optional
         The decision that a person would want, such as approval, whose rate is given for each subgroup of `by`. Of two
-        classes, the default is the one that is not the costly outcome, as for `Model.reasons`; for a `Surv` it is 0, a
-        risk that is not above the threshold. More classes have rates only if this names one.
+        classes, the default goes by a label or a name of `y` that plainly says so, such as "good" or "default"; else it
+        is the class that costs less to miss, or else the one that is not positive. For a `Surv` that is 0, a risk
+        within the threshold. More classes have rates only if this names one.
     reference : dict or subgroup, optional
         ``{column: subgroup}``, with whose rate the others' are compared; for one column, the subgroup alone will do.
         The default is the largest, apart from "(missing)" and "(rare levels)".
@@ -292,7 +293,8 @@ def validate(
     sample = ScoredSample(by_model, related.groups, outcome).take(rows)
     model_alone = ScoredSample(sample.by_model[:1], sample.groups, outcome)
 
-    rates = decision_rates(model_alone, splits, favourable, reference, "decisions" in first.gives)
+    target = getattr(y, "name", None) or (fitted._coding.target if fitted else None)
+    rates = decision_rates(model_alone, splits, favourable, reference, target, "decisions" in first.gives)
 
     unscorable = _unscorable(fitted, by_name, first, comparator) | undefined
     performance = score_sample(sample, by_name, seed, unscorable)

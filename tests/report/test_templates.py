@@ -90,6 +90,8 @@ def study_pages(folder):
         {},
     )
     yield "stability of a quantity", fb.experiments.stability(*rows(0), n_resamples=2, models="linear"), {}
+    sites = np.resize([*LABELS[:2].tolist(), ODD], len(y))
+    yield "internal-external", fb.experiments.internal_external(X, y, sites=sites, hidden=(), decay=1), {}
     yield "permutation test", fb.experiments.permutation_test(X, y, LINEAR, n_permutations=3), {}
     yield "symmetry", fb.experiments.symmetry(64, n_resamples=2), {}
     stopped = fb.trainers.LBFGS(max_iter=1)

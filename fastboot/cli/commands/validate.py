@@ -67,7 +67,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--favourable",
         metavar="LABEL",
         help="the decision, such as approval, whose rate is given for each subgroup (default: of two classes, the one "
-        "that is not the costly outcome)",
+        "whose label says so, else the one that is not the costly or the positive outcome)",
     )
     add(
         "--reference",
@@ -149,6 +149,13 @@ def _with_columns_of(
     return X.join(rows[comparator.columns].drop(columns=X.columns, errors="ignore"))
 
 
+def _named(y: Any, X: pd.DataFrame, name: str) -> Any:
+    """The name of a column of classes may tell which is favourable."""
+    import pandas as pd
+
+    return pd.Series(y, X.index, name=name)
+
+
 def _for_model(args: argparse.Namespace) -> tuple[dict[str, Any], Array]:
     """The arguments of `validate` for a saved model, and each row's line in the file."""
     model, (against, is_reversed) = load_model(args.model, args.threads), _against_column(args.against)
@@ -169,6 +176,7 @@ def _for_model(args: argparse.Namespace) -> tuple[dict[str, Any], Array]:
         rows, y = file.read_labelled(columns, kinds)
         X = rows[list(dict.fromkeys([*model.columns, *by]))]
         X = _with_columns_of(comparator, X, file, columns) if comparator else X
+    y = _named(y, X, columns.target) if model._rule.outcome.is_categorical else y
     keywords = {"model": model, "X": X, "y": y, "by": by, "against": comparator, "horizon": horizon}
     keywords |= {
         "sample_weight": weights_in(rows, weighted_by),
@@ -204,7 +212,8 @@ def _for_column(args: argparse.Namespace) -> tuple[dict[str, Any], Array]:
     by = [names.names[names.find("--by", name)] for name in args.by]
     if table.group_column in by:
         X = X.assign(**{str(table.group_column): table.groups})
-    keywords = about_y | {"X": X, "y": table.y, "sample_weight": table.sample_weight}
+    y = _named(table.y, X, table.target) if table.classes else table.y
+    keywords = about_y | {"X": X, "y": y, "sample_weight": table.sample_weight}
     keywords |= {"groups": table.groups, "by": by}
 
     def scores(option: str, given: str, is_reversed: bool = False) -> pd.Series:
