@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastboot._arrays import Doubles, Flags, Indices
+from fastboot._arrays import Doubles, Flags, Indices, Integers
 from fastboot._inference.level import Z, t_quantile
 from fastboot._inference.sample import ScoredSample
 from fastboot._inference.score_interval import wilson
@@ -26,7 +26,7 @@ class Share(NamedTuple):
     estimate: float
     low: float
     high: float
-    units: Indices
+    units: Integers
     influences: Doubles
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fastboot._arrays import VectorLike, VectorOrName
+from fastboot._arrays import Doubles, VectorLike, VectorOrName
 from fastboot._checkpoints import CheckpointLike
 from fastboot._checks import Seed, listing, seed_from
 from fastboot._data import Keep, Monotone, TableLike
@@ -30,7 +30,7 @@ from fastboot.experiments._sites import Sites, part_of, read_sites, settled
 from fastboot.experiments._sites_result import InternalExternal
 from fastboot.measures import Measure, MeasureLike
 from fastboot.resampling import ResamplingLike, Scheme
-from fastboot.tuning import tune, unconstrained
+from fastboot.tuning import ClassShares, tune, unconstrained
 from fastboot.validation import Validation, validate
 
 # With fewer, tau is too rough for the interval of a new site to be trusted.
@@ -92,7 +92,10 @@ def internal_external(
     effort
     measure
         It is scored and pooled beside the usual ones for the task.
-    hidden, decay, proportions, decision, prevalence, size, monotone
+    hidden, decay, proportions, decision
+    prevalence
+        The same class weights serve all sites, which so keep their differences.
+    size, monotone
     resampling : Scheme or scikit-learn splitter, optional
         The folds within each development, by default those of `tune`.
     task, exposure
@@ -173,8 +176,11 @@ def internal_external(
     with execution.as_one("internal-external") as execution:
         [results] = execution.until(0.95).run(job)
         site_models = dict(zip(found.names, job.site_models(results, n_threads), strict=True))
-        goal = unconstrained(request.measure)
-        measures, by_site, not_judged = _judge(job, site_models, goal, execution)
+        goal, weights = (
+            unconstrained(request.measure),
+            ClassShares(dataset, request.prevalence).reweighted().weights,
+        )
+        measures, by_site, not_judged = _judge(job, site_models, goal, weights, execution)
     if len(by_site) < 2:
         raise InputError(f"fewer than two sites can be judged: {'; '.join(_failures(not_judged))}")
 
@@ -206,22 +212,24 @@ def internal_external(
     )
 
 
-def _validated(job: SiteJob, site: int, model: Model, measures: Sequence[Measure]) -> Validation:
+def _validated(
+    job: SiteJob, site: int, model: Model, measures: Sequence[Measure], weights: Doubles
+) -> Validation:
     rows, all_groups = job.sites.rows_of(site), job.dataset.rows.as_given.groups
     table, groups = part_of(job.table, rows), None if all_groups is None else all_groups[rows]
     if groups is not None and not np.ptp(groups):
         # What the whole site shares is part of its true score, and no sampling error.
-        groups = np.arange(len(rows))
+        groups = np.arange(len(rows), dtype=np.int32)
     # Its warnings stay in its result. They are summed up for all sites.
     with ignoring(FastbootWarning):
-        by_row = {"exposure": table.exposure, "sample_weight": table.sample_weight, "groups": groups}
+        by_row: dict[str, Any] = {"exposure": table.exposure, "sample_weight": weights[rows], "groups": groups}
         return validate(model, table.X, table.y, measures, **by_row, copies=table.copies, rng=job.seed)
 
 
 def _judge(
-    job: SiteJob, site_models: Mapping[Any, SiteModel], goal: Measure, execution: Execution
+    job: SiteJob, site_models: Mapping[Any, SiteModel], goal: Measure, weights: Doubles, execution: Execution
 ) -> tuple[Sequence[Measure], dict[Any, Validation], dict[Any, str]]:
-    """The measures, each site's validation, and why each of the other sites has none."""
+    """The measures, each site's validation, and why each of the other sites has none. `weights` are the rows'."""
     models = [each.model for each in site_models.values()]
     usual = next((model._rule.reported_measures for model in models if model), [])
     # The size of networks is no matter of rows.
@@ -232,7 +240,7 @@ def _judge(
         if (model := models[site]) is None:
             return site_models[job.sites.names[site]].failure
         try:
-            return _validated(job, site, model, measures)
+            return _validated(job, site, model, measures, weights)
         except InputError as refusal:
             return str(refusal)
 
@@ -260,8 +268,8 @@ def _site_warnings(by_site: Mapping[Any, Validation]) -> Iterator[str]:
         what = "rows of some class" if first.classes else "rows"
         what = what if first.horizon is None else "rows with the event by the horizon, or without it"
         yield (
-            f"{len(small):,} of the {len(by_site):,} sites have under {_FEW_OF_A_CLASS} {what}, so their own scores "
-            f"are rough or undefined: {listing(small, most=_MOST_NAMED)}"
+            f"at {len(small):,} of the {len(by_site):,} sites there are under {_FEW_OF_A_CLASS} {what}, so the scores "
+            f"there are rough or undefined: {listing(small, most=_MOST_NAMED)}"
         )
     outside = Counter(
         column
@@ -271,8 +279,8 @@ def _site_warnings(by_site: Mapping[Any, Validation]) -> Iterator[str]:
     )
     for column, n_sites in outside.most_common(_MOST_NAMED):
         yield (
-            f"at {counted(n_sites, 'site')}, over {_MANY_OUTSIDE:.0%} of the rows have values of {column!r} that no "
-            "other site has, so the model knows nothing of them, as it would not at a new site"
+            f"at {counted(n_sites, 'site')}, over {_MANY_OUTSIDE:.0%} of the rows have values of {column!r} unlike any "
+            "at the other sites, so the model had to do without them or extrapolate"
         )
 
 

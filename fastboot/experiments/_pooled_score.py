@@ -32,7 +32,7 @@ class PooledScore(IntervalEstimate):
     measure : str
         The measure's name.
     estimate : float
-        Its value at the average site; NaN if it is defined at fewer than two.
+        Its value at the average site; NaN if it has an interval at fewer than two.
     interval : tuple of float, or None
         The 95% confidence interval of that average, as (low, high). It narrows as sites are added.
     prediction_interval : tuple of float, or None
@@ -145,7 +145,7 @@ def _size(measure: Measure, sample: ScoredSample) -> float:
 
 
 def _on_scale(scores: Doubles, sizes: Doubles, scale: PoolingScale) -> tuple[Doubles, Doubles]:
-    """From (n_sites, 3) estimates and their ends to the estimates and variances to pool.
+    """From (n_sites, 3) estimates and their ends, which may be NaN, to the estimates and variances to pool.
 
     A small site's own variance follows its estimate: where few events happened, the log of observed over expected looks
     least sure. Weights from it would bias the mean, so it is drawn towards that of any site of its size.
@@ -155,31 +155,35 @@ def _on_scale(scores: Doubles, sizes: Doubles, scale: PoolingScale) -> tuple[Dou
     # Where an interval reaches a bound, the slope at its middle stands in.
     by_slope = ((high - low) * scale.stretch((low + high) / 2) / (2 * Z)) ** 2
     own = np.where(np.isfinite(own), own, by_slope)
-    usual = np.exp(np.average(np.log(own * sizes), weights=sizes)) / sizes
+    known = np.isfinite(own)
+    usual = np.exp(np.average(np.log(own * sizes)[known], weights=sizes[known])) / sizes
+    own = np.where(known, own, usual)
     trust = sizes / (sizes + _HALFWAY_SIZE)
     variances = own**trust * usual ** (1 - trust)
     if scale.name == "identity":
         return estimates, np.sqrt(own * variances)
     # Half an event, as in the empirical logit. It takes off the logarithm's bias, and keeps an estimate of 0 finite.
-    typical = np.clip(np.average(estimates, weights=sizes), low, high)
+    typical = np.fmin(np.fmax(np.average(estimates, weights=sizes), low), high)
     return scale.forward(estimates, variances / (2 * scale.stretch(typical))), variances
 
 
 def pooled_score(measure: Measure, by_site: Mapping[Any, Validation]) -> PooledScore:
-    """Of the sites at which the measure has an interval."""
+    """Of the sites at which the measure has an interval or is at a bound: one with no claims is evidence too."""
     name, scale = measure.name, PoolingScale(*measure.bounds)
-    scores = {site: (checked[name].estimate, *checked[name]._ends) for site, checked in by_site.items()}
-    scores = {site: row for site, row in scores.items() if np.isfinite(row).all() and row[1] < row[2]}
-    table, reason = np.array([*scores.values()]), None
-    if len(scores) < 2:
-        reason = "it has an interval at fewer than two sites"
-    elif np.isinf(scale.forward(table[:, 0].mean(keepdims=True))).all():
-        reason = f"it is {number(table[0, 0])} at every site"
-    if reason:
-        estimate = math.nan if len(scores) < 2 else float(table[0, 0])
-        return PooledScore(
-            name, estimate, None, None, math.nan, math.nan, scale.name, len(scores), {}, reason
-        )
+    every = {site: checked[name] for site, checked in by_site.items()}
+    spread = {site for site, score in every.items() if 0 < score._ends[1] - score._ends[0] < math.inf}
+    scores = {
+        site: (score.estimate, *(score._ends if site in spread else (math.nan, math.nan)))
+        for site, score in every.items()
+        if site in spread or score.estimate in scale
+    }
+    table = np.reshape([*scores.values()], (-1, 3))
+    is_at_bound = len(scores) > 1 and table[:, 0].mean() in scale
+    if is_at_bound or len(spread) < 2:
+        estimate, reason = math.nan, "it has an interval at fewer than two sites"
+        if is_at_bound:
+            estimate, reason = float(table[0, 0]), f"it is {number(table[0, 0])} at every site"
+        return PooledScore(name, estimate, None, None, math.nan, math.nan, scale.name, 0, {}, reason)
     sizes = np.array([_size(measure, by_site[site]._sample) for site in scores])
     pooled = random_effects(*_on_scale(table, sizes, scale))
 

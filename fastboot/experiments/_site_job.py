@@ -71,7 +71,8 @@ class _UnderFlag:
 class _WithinJob(Execution):
     def run(self, *jobs: Any) -> list[Results]:
         assert self.flag is not None
-        return super().run(*(_UnderFlag(job, self.flag) for job in jobs))
+        flagged: list[Any] = [_UnderFlag(job, self.flag) for job in jobs]
+        return super().run(*flagged)
 
 
 def _require_same_outcome(part: Outcome, whole: Outcome) -> None:

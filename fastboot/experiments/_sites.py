@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastboot._arrays import Flags, Indices, as_array
+from fastboot._arrays import Flags, Indices, Integers, as_array
 from fastboot._cells import FEWEST_ROWS_STORED, FileSpellings, MissingWords, Texts
 from fastboot._checks import listing, offers
 from fastboot._data import (
@@ -58,7 +58,7 @@ def _given_labels(columns: Columns, sites: Any) -> tuple[Texts, str | None]:
     return labels, name if is_column else None
 
 
-def read_sites(table: GivenTable, sites: Any) -> tuple[GivenTable, list[Any], Indices]:
+def read_sites(table: GivenTable, sites: Any) -> tuple[GivenTable, list[Any], Integers]:
     """Return the table without its column of sites, their names, and each row's number among those, or -1."""
     columns = Columns(table.X)
     vectors = aligned(table.X, sites=sites, **{name: getattr(table, name) for name in _BY_ROW})
@@ -117,7 +117,7 @@ class Sites(NamedTuple):
     groups: Indices | None
 
     @classmethod
-    def of(cls, names: list[Any], numbers: Indices, dataset: Dataset) -> Sites:
+    def of(cls, names: list[Any], numbers: Integers, dataset: Dataset) -> Sites:
         numbers = np.where(dataset.weights > 0, numbers, _NO_SITE)
         counts = np.bincount(numbers[numbers != _NO_SITE], minlength=len(names))
         # So few rows have no interval, and their label may be a person's own.
@@ -156,7 +156,7 @@ class Sites(NamedTuple):
                 f"the site is missing in {counted(n_unlabelled, 'row')}, left out of every model and every score, "
                 "since such a row may be from the site that is judged"
             )
-        if n_rows := np.count_nonzero(self.numbers == len(self.names)):
+        if n_rows := len(self.rows_of(len(self.names))):
             yield (
                 f"sites of under {FEWEST_ROWS_STORED} rows are not judged; they have {counted(n_rows, 'row')}, used "
                 "only to develop the models"

@@ -172,7 +172,7 @@ class InternalExternal(Shown):
             ((name, checked[name].reason), site)
             for name in self._headline
             for site, checked in self.by_site.items()
-            if checked[name].reason
+            if checked[name].reason and site not in self.pooled[name].weights
         )
         return [f"Not pooled for {name}: {listing(sites)}, as {why}." for (name, why), sites in gaps.items()]
 

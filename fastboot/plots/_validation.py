@@ -102,7 +102,7 @@ def impact_ratios(checked: Validation, ax: Axes | None = None, *, by: Any = None
     right = 1.05 * max([1.1, *ratios[np.isfinite(ratios)], *high[high < _HIGHEST_RATIO_SHOWN]])
     ticks, colours = np.arange(len(lines)), np.where(ratios < FOUR_FIFTHS, RED, BLUE)
     ax.hlines(
-        ticks, low, np.minimum(high, right), colors=colours, alpha=0.5, linewidth=2, label=INTERVAL_LABEL
+        ticks, low, np.minimum(high, right), colors=[*colours], alpha=0.5, linewidth=2, label=INTERVAL_LABEL
     )
     ax.scatter(ratios[~is_reference], ticks[~is_reference], c=colours[~is_reference], clip_on=False)
     ax.plot(ratios[is_reference], ticks[is_reference], "o", color=GREY, fillstyle="none", label="reference")

@@ -225,9 +225,9 @@ class DecisionRates(Shown, Mapping[Any, DecisionRate]):
             if rate.difference_interval is not None:
                 points = (100 * value for value in (rate.difference, *rate.difference_interval))
                 compared = [rate._ratio_text, "{:+z.1f} ({:+z.1f} to {:+z.1f})".format(*points)]
-            deserved = "" if math.isnan(rate.true_positive_rate) else f"{rate.true_positive_rate:.1%}"
+            of_actual = "" if math.isnan(rate.true_positive_rate) else f"{rate.true_positive_rate:.1%}"
             lines.append(
-                [shortened(name, width) if width else printable(name), rate._rate_text, *compared, deserved]
+                [shortened(name, width) if width else printable(name), rate._rate_text, *compared, of_actual]
             )
         return [printable(self.column), "rate", "impact ratio", "difference", "TPR"], lines
 
@@ -294,7 +294,7 @@ def decision_rates(
     references, predictions = _given_references(reference, splits), sample.predictions
     label, is_favoured = plain(predictions.classes[number]), predictions.decisions[0] == number
     # For censored times, these weights allow for the rows whose outcome is not known.
-    deserving = predictions._weights[0] * (predictions.y == number)
+    actual = predictions._weights[0] * (predictions.y == number)
     in_words = repr(shortened(label, 40) if isinstance(label, str) else label)
     if sample.outcome.link == "hazard":
         in_words = "a risk above the threshold" if number else "a risk within the threshold"
@@ -305,13 +305,17 @@ def decision_rates(
         base = references.get(column, max(_real(split), key=lambda name: sample.weights[split[name]].sum()))
         rates = {}
         for name, rows in split.items():
-            share, total = shares[name], deserving[rows].sum()
-            ratio, difference = share_ratio(share, shares[base]), share_difference(share, shares[base])
+            share, total = shares[name], actual[rows].sum()
+            ratio, ratio_interval = share_ratio(share, shares[base])
+            difference, difference_interval = share_difference(share, shares[base])
             rates[name] = DecisionRate(
                 share.estimate,
                 (share.low, share.high),
-                *((ratio[0], None, 0.0, None) if name == base else (*ratio, *difference)),
-                float(deserving[rows] @ is_favoured[rows] / total) if total else math.nan,
+                ratio,
+                None if name == base else ratio_interval,
+                difference,
+                None if name == base else difference_interval,
+                float(actual[rows] @ is_favoured[rows] / total) if total else math.nan,
                 len(rows),
                 int(np.count_nonzero(is_favoured[rows])),
             )

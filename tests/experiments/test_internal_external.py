@@ -121,7 +121,7 @@ def test_awkward_sites():
     # A site with no events has no c-statistic, but it is evidence on the level.
     assert "Bath" not in result.pooled["auc"].weights
     assert result.pooled["observed_over_expected"].weights["Bath"] > 0
-    assert "values of 'ward' that no other site has" in str(result.warnings)
+    assert "values of 'ward' unlike any at the other sites" in str(result.warnings)
     assert "Ely" not in json.dumps(result.to_dict()) + str(result)
     assert forest_plot(result, file_axes(), measure="observed_over_expected").get_xscale() == "log"
 
@@ -166,6 +166,19 @@ def test_counts_with_exposure_in_an_array():
     result = internal_external(X[["a", "b"]].to_numpy(), list(y), sites=labels, exposure=years, **QUICK)
     assert list(result.by_site) == [2, 3, 10]
     assert result.by_site[10]["observed_over_expected"].interval[0] > 1.5
+
+
+def test_a_site_with_no_claims_counts_towards_observed_over_expected():
+    X, _ = cohort((150, 150, 150, 10))
+    claims = np.random.default_rng(3).poisson(np.exp(X["a"] / 2 - 1)) * (X["hospital"] != "Bath")
+    pooled = internal_external(X, claims, sites="hospital", task="count", **QUICK).pooled
+    assert 0 < pooled["observed_over_expected"].weights["Bath"] < 0.2
+    assert pooled["gini"].n_sites == 3
+
+
+def test_sites_are_scored_at_the_prevalence_that_their_models_are_for():
+    result = internal_external(*cohort(), sites="hospital", prevalence={"died": 0.05, "lived": 0.95}, **QUICK)
+    assert result.pooled["observed_over_expected"]._side_of(1) == 0
 
 
 def test_threads_executors_checkpoints_and_shuffled_series_give_the_same(sites, tmp_path, monkeypatch):

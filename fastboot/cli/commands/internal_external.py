@@ -29,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     table = load_table(args)
+    assert table.sites is not None
     settings, output = tuning_keywords(args, table), Output(args)
     with run_keywords(args) as keywords, output.noting_warnings():
         result = internal_external(table.X, table.y, sites=table.sites, **settings, **keywords)
