@@ -31,7 +31,7 @@ MODEL_FILE, REPORT_FILE, RESULT_FILE = "model.npz", "report.html", "result.json"
 _FIGURES = re.compile(
     r"(mix_curve|learning_curve|null_scores|mix|optimum|bounds|(errors|distinct)_\d+)\.png"
     r"|((prediction|mape|classification|calibration)_instability|ratio_estimates)\.png|stability_(rows|ratios)\.csv"
-    r"|forest_[a-z0-9_]+\.png|sites_scores\.csv"
+    r"|sites_forest_\w+\.png|sites_scores\.csv"
 )
 # By the name of the file that each is drawn into.
 Plots = Mapping[str, Callable[..., Any]]

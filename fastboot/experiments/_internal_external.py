@@ -222,7 +222,11 @@ def _validated(
         groups = np.arange(len(rows), dtype=np.int32)
     # Its warnings stay in its result. They are summed up for all sites.
     with ignoring(FastbootWarning):
-        by_row: dict[str, Any] = {"exposure": table.exposure, "sample_weight": weights[rows], "groups": groups}
+        by_row: dict[str, Any] = {
+            "exposure": table.exposure,
+            "sample_weight": weights[rows],
+            "groups": groups,
+        }
         return validate(model, table.X, table.y, measures, **by_row, copies=table.copies, rng=job.seed)
 
 

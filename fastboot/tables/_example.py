@@ -34,8 +34,8 @@ class ExampleTable(Table):
         Each row's chance of "default" given `X`, which is the best that any model could give.
     target, task, source : str
         They are "outcome", "classification" and "simulated example".
-    groups, group_column, sample_weight, weight_column, time, time_column : None
-        The loans have no groups, weights or times.
+    groups, group_column, sample_weight, weight_column, time, time_column, sites, site_column : None
+        The loans have no groups, weights, times or sites.
     exposure, exposure_column, event_column, start_column, positive : None
         They are for counts, amounts and times to an event.
     n_dropped : int

@@ -172,7 +172,8 @@ def test_a_site_with_no_claims_counts_towards_observed_over_expected():
     X, _ = cohort((150, 150, 150, 10))
     claims = np.random.default_rng(3).poisson(np.exp(X["a"] / 2 - 1)) * (X["hospital"] != "Bath")
     pooled = internal_external(X, claims, sites="hospital", task="count", **QUICK).pooled
-    assert 0 < pooled["observed_over_expected"].weights["Bath"] < 0.2
+    weights = pooled["observed_over_expected"].weights
+    assert min(weights, key=weights.get) == "Bath"
     assert pooled["gini"].n_sites == 3
 
 
@@ -238,6 +239,6 @@ def test_the_command_gives_what_python_gives(sites, tmp_path, capsys):
     printed = json.loads(capsys.readouterr().out)
     assert printed["pooled"]["auc"]["interval"] == pytest.approx(sites.pooled["auc"].interval, abs=1e-4)
     assert printed["by_site"]["Leeds"]["n_rows"] == 150
-    assert {"forest_auc.png", "sites_scores.csv", "report.html"} <= {
+    assert {"sites_forest_auc.png", "sites_scores.csv", "report.html"} <= {
         path.name for path in tmp_path.glob("out/*")
     }

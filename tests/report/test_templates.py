@@ -90,8 +90,13 @@ def study_pages(folder):
         {},
     )
     yield "stability of a quantity", fb.experiments.stability(*rows(0), n_resamples=2, models="linear"), {}
-    sites = np.resize([*LABELS[:2].tolist(), ODD], len(y))
-    yield "internal-external", fb.experiments.internal_external(X, y, sites=sites, hidden=(), decay=1), {}
+    # Of four sites, the second has no events and the third ends before the horizon.
+    sites = np.arange(len(y)) % 4
+    ends = fb.Surv(np.linspace(0.1, 3, len(y)) / np.where(sites == 2, 9, 1), (sites != 1) & (y == y[0]))
+    by_site = fb.experiments.internal_external(X, ends, sites=LABELS[sites], horizon=1, hidden=(), decay=1)
+    yield "internal-external", by_site, {}
+    halves = fb.experiments.internal_external(X, y, sites=np.where(y == y[0], sites, 0), hidden=(), decay=1)
+    yield "internal-external with sites of one class", halves, {}
     yield "permutation test", fb.experiments.permutation_test(X, y, LINEAR, n_permutations=3), {}
     yield "symmetry", fb.experiments.symmetry(64, n_resamples=2), {}
     stopped = fb.trainers.LBFGS(max_iter=1)

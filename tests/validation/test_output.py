@@ -77,7 +77,7 @@ def test_a_plot_that_does_not_apply_says_why():
         regression.difference()
 
 
-@pytest.mark.parametrize(("target", "measure", "n_figures"), [("two", "auc", 7), ("value", "mae", 3)])
+@pytest.mark.parametrize(("target", "measure", "n_figures"), [("two", "auc", 8), ("value", "mae", 3)])
 def test_the_page_answers_first_and_keeps_text_as_text(cli, tmp_path, target, measure, n_figures):
     model(target).save(tmp_path / "model.npz")
     ROWS.assign(site=ROWS["site"].replace("west", "<script>$a$")).to_csv(tmp_path / "rows.csv", index=False)

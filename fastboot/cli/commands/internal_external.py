@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
         result = internal_external(table.X, table.y, sites=table.sites, **settings, **keywords)
     # A measure's name may hold any character, so only the usual ones name a file.
     names = [name for name in result._headline if name.isidentifier()]
-    figures = {f"forest_{name}.png": partial(forest_plot, measure=name) for name in names}
+    figures = {f"sites_forest_{name}.png": partial(forest_plot, measure=name) for name in names}
     output.deliver(
         result, table, figures, files={"sites_scores.csv": csv_bytes(result.to_frame())} if args.out else {}
     )
