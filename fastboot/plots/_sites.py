@@ -32,6 +32,7 @@ def forest_plot(
     """Plot each site's score with its 95% interval, the pooled score, and the prediction interval for a new site.
 
     A square's area follows the site's weight. Over 40 sites are drawn in the order of their scores, without names.
+    An arrow stands for a small site whose score is off the axis.
 
     Parameters
     ----------
@@ -78,9 +79,11 @@ def forest_plot(
         lines, np.maximum(low, least), high, color=BLUE, alpha=0.5, linewidth=0.5 if is_crowded else 1.5
     )
     areas = np.maximum(areas, 1 if is_crowded else _SMALLEST_MARKER)
-    ax.scatter(estimates.clip(least, most), lines, areas, BLUE, marker="s", label="site")
+    ax.scatter(estimates, lines, areas, BLUE, marker="s", label="site")
+    for is_beyond, edge, arrow in ((estimates < least, least, "<"), (estimates > most, most, ">")):
+        ax.plot([edge] * is_beyond.sum(), lines[is_beyond], arrow, color=BLUE, markersize=3, clip_on=False)
     if pooled.interval is not None:
-        at, (left, right) = len(names) + 1, np.clip(pooled.interval, least, most)
+        at, (left, right) = len(names) + 1, pooled.interval
         corners = [left, pooled.estimate, right, pooled.estimate], [at, at - 0.35, at, at + 0.35]
         ax.fill(*corners, color=ORANGE, label=f"pooled, with {INTERVAL_LABEL}")
         ax.axvline(pooled.estimate, color=ORANGE, linewidth=1, zorder=0)
