@@ -158,12 +158,16 @@ def _on_scale(scores: Doubles, sizes: Doubles, scale: PoolingScale) -> tuple[Dou
     known = np.isfinite(own)
     usual = np.exp(np.average(np.log(own * sizes)[known], weights=sizes[known])) / sizes
     own = np.where(known, own, usual)
+    average = np.full(len(sizes), np.average(estimates, weights=sizes))
+    typical = np.fmin(np.fmax(average, low), high)
+    # No events, where many were expected, say less of the logarithm than the usual number would.
+    is_at_bound = np.isin(estimates, scale)
+    usual = usual * np.where(is_at_bound, scale.stretch(typical) / scale.stretch(average), 1)
     trust = sizes / (sizes + _HALFWAY_SIZE)
     variances = own**trust * usual ** (1 - trust)
     if scale.name == "identity":
         return estimates, np.sqrt(own * variances)
     # Half an event, as in the empirical logit. It takes off the logarithm's bias, and keeps an estimate of 0 finite.
-    typical = np.fmin(np.fmax(np.average(estimates, weights=sizes), low), high)
     return scale.forward(estimates, variances / (2 * scale.stretch(typical))), variances
 
 
