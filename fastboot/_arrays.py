@@ -2,7 +2,7 @@
 
 import dataclasses
 import numbers
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -50,22 +50,30 @@ class Stacked:
         return found
 
     def with_arrays(self, arrays: Mapping[str, Array]) -> Self:
+        return self._mapped(lambda name, _: arrays[name])
+
+    def _mapped(self, change: Callable[[str, Array], Array]) -> Self:
         fields: dict[str, Any] = {}
         for name, value in vars(self).items():
             if isinstance(value, np.ndarray):
-                fields[name] = arrays[name]
+                fields[name] = change(name, value)
             elif isinstance(value, Stacked):
-                fields[name] = value.with_arrays(arrays)
+                fields[name] = value._mapped(change)
         return dataclasses.replace(self, **fields)  # type: ignore[type-var]
 
     def followed_by(self, other: Self) -> Self:
-        later = other.arrays
-        return self.with_arrays(
-            {name: np.concatenate([array, later[name]]) for name, array in self.arrays.items()}
+        return self.joined([self, other])
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """The rows of each in turn."""
+        arrays = [part.arrays for part in parts]
+        return parts[0].with_arrays(
+            {name: np.concatenate([each[name] for each in arrays]) for name in arrays[0]}
         )
 
     def __getitem__(self, which: slice | list[int] | Array) -> Self:
-        return self.with_arrays({name: array[which] for name, array in self.arrays.items()})
+        return self._mapped(lambda _, array: array[which])
 
 
 def is_missing(value: Any) -> bool:

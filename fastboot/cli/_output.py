@@ -1,6 +1,7 @@
 """Results on stdout and in files."""
 
 import argparse
+import io
 import json
 import math
 import os
@@ -23,11 +24,15 @@ from fastboot.cli._backups import backed_up, earlier_folders, is_same, locked, n
 from fastboot.exceptions import InputError
 from fastboot.plots import NotApplicable, png
 from fastboot.report import page_bytes
-from fastboot.tables import Table
+from fastboot.tables import Table, write_csv
 
 MODEL_FILE, REPORT_FILE, RESULT_FILE = "model.npz", "report.html", "result.json"
-# The figures of every command, since a figure must not stay beside the report of another run.
-_FIGURES = re.compile(r"(mix_curve|learning_curve|null_scores|mix|optimum|bounds|(errors|distinct)_\d+)\.png")
+# The figures and tables of every command, since one must not stay beside the report of another run.
+_FIGURES = re.compile(
+    r"(mix_curve|learning_curve|null_scores|mix|optimum|bounds|(errors|distinct)_\d+)\.png"
+    r"|((prediction|mape|classification|calibration)_instability|ratio_estimates)\.png|stability_(rows|ratios)\.csv"
+    r"|sites_forest_\w+\.png|sites_scores\.csv"
+)
 # By the name of the file that each is drawn into.
 Plots = Mapping[str, Callable[..., Any]]
 
@@ -44,6 +49,11 @@ def _strict(value: Any) -> Any:
 def to_json(content: Mapping[str, Any]) -> str:
     """Return strict JSON, in which a value that is not finite is null."""
     return json.dumps(_strict(content), indent=2, allow_nan=False, default=str)
+
+
+def csv_bytes(frame: Any) -> bytes:
+    write_csv(frame, text := io.StringIO())
+    return text.getvalue().encode(errors="replace")
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
@@ -122,11 +132,12 @@ class Output:
         plots: Plots | None = None,
         model: Model | None = None,
         text: Callable[[], str] | None = None,
+        files: Mapping[str, bytes] | None = None,
     ) -> None:
         """Save into `--out` and print, each even if the other fails.
 
-        `table` is what was trained on. The `model`, and those `plots` that apply to the result, are saved beside the
-        report and the JSON. `text` gives what is printed in place of the result.
+        `table` is what was trained on. The `model`, any other `files`, and those `plots` that apply to the result, are
+        saved beside the report and the JSON. `text` gives what is printed in place of the result.
         """
         args = self.args
         content = self._content(result, table) if args.json or args.out else {}
@@ -137,7 +148,9 @@ class Output:
         try:
             if args.out:
                 with locked(args.out):
-                    self._save(result, table, content, _attachments(result, plots or {}, model))
+                    self._save(
+                        result, table, content, {**_attachments(result, plots or {}, model), **(files or {})}
+                    )
         except BaseException as error:
             # A closed stdout must not hide that the work was not saved.
             with suppress(OSError):

@@ -10,6 +10,7 @@ fastboot's own, `fastboot.Model.to_onnx` writes a graph that runs without fastbo
 A model of counts or amounts is written as rate ratios (relativities), and one of censored times as hazard ratios.
 """
 
+from fastboot.deployment._averaging import reference_level
 from fastboot.deployment._binned import BinnedScorecard
 from fastboot.deployment._entry import scorecard
 from fastboot.deployment._scorecard import Scorecard

@@ -12,11 +12,10 @@ import numpy as np
 from fastboot._arrays import Doubles
 from fastboot._checks import plain, real_number
 from fastboot._model import Model
-from fastboot._outcomes import Decision, Outcome, Rate, class_number
+from fastboot._outcomes import Decision, Outcome, Rate, class_number, favourable_class
 from fastboot._text import number, percent, printable
 from fastboot.deployment._table import digits
 from fastboot.exceptions import InputError
-from fastboot.explanation import severity_of
 
 MEASURE_NAMES = {
     "auc": "AUC",
@@ -275,10 +274,11 @@ def odds_scale(model: Model, points: Any, odds: Any, pdo: Any, good: Any) -> Odd
             "tune a model of two, or ask for no points or bins, which gives a linear or additive model's equations"
         )
     model._require_probabilities()
-    severity = severity_of(decision)
-    assert severity is not None
-    bad = int(severity.argmax()) if good is None else 1 - class_number("good", good, decision.classes)
-    return OddsScale(outcome, decision, bad, model._coding.target, points, odds, pdo)
+    target = model._coding.target
+    wanted = (
+        favourable_class(decision, target) if good is None else class_number("good", good, decision.classes)
+    )
+    return OddsScale(outcome, decision, 1 - wanted, target, points, odds, pdo)
 
 
 def scale_without_odds(outcome: Outcome, predictions: Doubles) -> CardScale:

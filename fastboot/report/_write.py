@@ -12,7 +12,7 @@ from fastboot._text import Serious, counted, sentence, serious_first
 from fastboot.assessment import Assessment, Comparison
 from fastboot.deployment import BinnedScorecard
 from fastboot.exceptions import InputError, InputTypeError
-from fastboot.experiments import LearningCurve, PermutationTest, SymmetryResult
+from fastboot.experiments import InternalExternal, LearningCurve, PermutationTest, Stability, SymmetryResult
 from fastboot.explanation import Explanation
 from fastboot.report._render import render
 from fastboot.theory import OptimalProportions
@@ -32,6 +32,8 @@ _JOBS = {
     RecalibrationRecord: "recalibrate",
     Explanation: "explain",
     BinnedScorecard: "scorecard",
+    Stability: "stability",
+    InternalExternal: "internal_external",
     LearningCurve: "learning_curve",
     PermutationTest: "permutation_test",
     SymmetryResult: "symmetry",
@@ -57,8 +59,9 @@ def write_report(
     Parameters
     ----------
     result : object
-        What `tune`, `assess`, `compare`, `validate`, `explain`, `learning_curve`, `permutation_test`, `symmetry` or
-        `optimal_proportions` returned, or a card in bins from `scorecard`.
+        What `tune`, `assess`, `compare`, `validate`, `explain`, `stability`, `learning_curve`, `permutation_test`,
+        `internal_external`, `symmetry` or `optimal_proportions` returned. It may also be the result of `monitor`, one
+        of a model's `recalibrations`, or a card in bins from `scorecard`.
     path : str or path
         The file to write. An earlier one is replaced only by a whole new one.
     table : Table, optional

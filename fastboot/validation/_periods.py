@@ -21,7 +21,7 @@ from fastboot._data import (
     zone_of,
 )
 from fastboot.exceptions import InputError, InputTypeError
-from fastboot.validation._subgroups import by_level, plain_number, rows_by_name
+from fastboot.validation._subgroups import numbered_levels, plain_number, rows_by_name
 
 PERIODS = ("day", "week", "month", "quarter", "year")
 _MOST_PERIODS = 400
@@ -166,7 +166,7 @@ def _declared_order(column: Any) -> bool:
 
 def _in_order(column: Texts, rows: Indices, is_declared: bool) -> tuple[list[Any], Integers]:
     """Labels such as "Q3 2023" and "March 2024" go by what they spell, and others by their first row."""
-    names, indices = by_level(column)
+    names, indices = numbered_levels(column)
     indices, codes = indices[rows], column.codes[rows]
     used, firsts = np.unique(indices, return_index=True)
     used, firsts = used[used >= 0], firsts[used >= 0]

@@ -51,6 +51,7 @@ from fastboot.validation._comparator import (
     model_as_comparator,
     require_same_outcome,
 )
+from fastboot.validation._decision_rates import decision_rates
 from fastboot.validation._drift import Drift, column_drifts, reference_name, score_drift
 from fastboot.validation._findings import drift_warnings, how_drifted, how_good, score_warnings
 from fastboot.validation._judged import AboutY, judged_model, judged_predictions
@@ -69,6 +70,8 @@ def validate(
     measures: MeasureLike | Iterable[MeasureLike] | None = None,
     *,
     by: str | int | list[str] | list[int] | None = None,
+    favourable: Any = None,
+    reference: Any = None,
     against: Model | ArrayLike | str | None = None,
     exposure: VectorOrName | None = None,
     horizon: Horizon = None,
@@ -105,6 +108,14 @@ def validate(
         value is a subgroup, and a column of over 100 levels is refused. Numbers and dates are cut at their quartiles
         if they take more than 12 values. Missing cells make the subgroup "(missing)", and text that only one or
         two rows hold makes "(rare levels)".
+    favourable : label, optional
+        The decision that a person would want, such as approval, whose rate is given for each subgroup of `by`. Of two
+        classes, the default goes by a label or a name of `y` that plainly says so, such as "good" or "default"; else it
+        is the class that costs less to miss, or else the one that is not positive. For a `Surv` that is 0, a risk
+        within the threshold. More classes have rates only if this names one.
+    reference : dict or subgroup, optional
+        ``{column: subgroup}``, with whose rate the others' are compared; for one column, the subgroup alone will do.
+        The default is the largest, apart from "(missing)" and "(rare levels)".
     against : Model, array of shape (n_rows,) or (n_rows, n_classes), or str, optional
         The comparator, to be scored on the same rows: another model, probabilities, scores, labels or predicted
         values, such as a current tariff's. A str names that column of `X`. The Notes say how each is read.
@@ -136,8 +147,8 @@ def validate(
     Returns
     -------
     Validation
-        A mapping from each measure to its `Score`, with the `subgroups`, each `difference`, the `drift`, and the
-        calibration and decision curves. Print it for a summary.
+        A mapping from each measure to its `Score`, with the `subgroups` and their `decision_rates`, each `difference`,
+        the `drift`, and the calibration and decision curves. Print it for a summary.
 
     Raises
     ------
@@ -216,6 +227,9 @@ def validate(
     True
     >>> list(checked.subgroups["housing"])
     ['family', 'own', 'rent', '(missing)']
+    >>> rates = checked.decision_rates["housing"]
+    >>> rates.favourable, rates["rent"].ratio_interval[0] > 0.8
+    ('repaid', True)
     >>> checked.drift["income"] < 0.1
     True
     """
@@ -282,6 +296,9 @@ def validate(
     sample = ScoredSample(by_model, related.groups, outcome).take(rows)
     model_alone = ScoredSample(sample.by_model[:1], sample.groups, outcome)
 
+    target = getattr(y, "name", None) or (fitted._coding.target if fitted else None)
+    rates = decision_rates(model_alone, splits, favourable, reference, target, "decisions" in first.gives)
+
     unscorable = _unscorable(fitted, by_name, first, comparator) | undefined
     performance = score_sample(sample, by_name, seed, unscorable)
 
@@ -314,6 +331,7 @@ def validate(
         against=performance.comparator,
         expected=expected,
         subgroups=subgroups,
+        decision_rates=rates,
         drift={name: drift.psi for name, drift in drifts.items()},
         score_drift=None if of_score is None else of_score.psi,
         n_rows=columns.n_rows,

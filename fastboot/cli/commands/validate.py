@@ -62,6 +62,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="also score each of its subgroups (repeatable)",
     )
     add(
+        "--favourable",
+        metavar="LABEL",
+        help="the decision, such as approval, whose rate is given for each subgroup (default: of two classes, the one "
+        "whose label says so, else the one that is not the costly or the positive outcome)",
+    )
+    add(
+        "--reference",
+        action="append",
+        metavar="[COL=]LEVEL",
+        help="the subgroup with whose rate the others' are compared (repeatable; default: the largest)",
+    )
+    add(
         "--against",
         metavar="MODEL_OR_COL",
         help="compare with another model, or with a column of the positive class's probabilities, of scores, of "
@@ -131,6 +143,13 @@ def _with_columns_of(
     return X.join(rows[comparator.columns].drop(columns=X.columns, errors="ignore"))
 
 
+def _named(y: Any, X: pd.DataFrame, name: str) -> Any:
+    """The name of a column of classes may tell which is favourable."""
+    import pandas as pd
+
+    return pd.Series(y, X.index, name=name)
+
+
 def _for_model(args: argparse.Namespace) -> tuple[dict[str, Any], Array]:
     """The arguments of `validate` for a saved model, and each row's line in the file."""
     model, (against, is_reversed) = load_model(args.model, args.threads), _against_column(args.against)
@@ -145,6 +164,7 @@ def _for_model(args: argparse.Namespace) -> tuple[dict[str, Any], Array]:
         rows, y = file.read_labelled(columns, kinds)
         X = rows[list(dict.fromkeys([*model.columns, *by]))]
         X = _with_columns_of(comparator, X, file, columns) if comparator else X
+    y = _named(y, X, columns.target) if model._rule.outcome.is_categorical else y
     keywords = {"model": model, "X": X, "y": y, "by": by, "against": comparator, "horizon": horizon}
     keywords |= design.keywords(rows) | {
         "exposure": exposure_in(rows, columns.exposure),
@@ -177,7 +197,8 @@ def _for_column(args: argparse.Namespace) -> tuple[dict[str, Any], Array]:
     by = [names.names[names.find("--by", name)] for name in args.by]
     if table.group_column in by:
         X = X.assign(**{str(table.group_column): table.groups})
-    keywords = about_y | {"X": X, "y": table.y, "sample_weight": table.sample_weight}
+    y = _named(table.y, X, table.target) if table.classes else table.y
+    keywords = about_y | {"X": X, "y": y, "sample_weight": table.sample_weight}
     keywords |= {"groups": table.groups, "by": by}
 
     def scores(option: str, given: str, is_reversed: bool = False) -> pd.Series:
@@ -192,10 +213,25 @@ def _for_column(args: argparse.Namespace) -> tuple[dict[str, Any], Array]:
     return keywords, table._lines
 
 
+def _references(texts: list[str] | None, given: list[str], by: list[str]) -> dict[str, str] | None:
+    """A column of `by` may be named as it was `given` to --by. Both it and a level may hold an "="."""
+    found, names = {}, dict(zip([*by, *given], 2 * by, strict=True))
+    for text in texts or ():
+        if named := [name for name in names if text.startswith(f"{name}=")]:
+            found[names[max(named, key=len)]] = text[len(max(named, key=len)) + 1 :]
+        elif len(set(by)) == 1:
+            found[by[0]] = text
+        else:
+            raise InputError(f"--reference must be COL=LEVEL, with a column of --by, got {text!r}")
+    return found or None
+
+
 def run(args: argparse.Namespace) -> None:
     output = Output(args)
     with output.noting_warnings():
         keywords, lines = _for_model(args) if _is_model(args.model) else _for_column(args)
+        keywords["reference"] = _references(args.reference, args.by, keywords["by"])
+        keywords["favourable"] = args.favourable
         with naming_lines(lines):
             checked = validate(measures=args.measure, copies=args.copies, **keywords)
     output.deliver(checked)
