@@ -17,7 +17,7 @@ from fastboot._model import Model
 from fastboot._parallel import Execution
 from fastboot._storage import Provenance
 from fastboot._text import Interval
-from fastboot._training import unfilled_budget
+from fastboot._training import Blend, unfilled_budget
 from fastboot.explanation import Drivers
 from fastboot.measures import Measure, Predictions
 from fastboot.tuning._averaging import gain_from_averaging
