@@ -236,7 +236,12 @@ def fit(
     scores = summarise_scores(
         fitted.average(dataset.features.take(rows)), dataset.weights[rows], dataset.outcome
     )
-    provenance = Provenance(summarise(dataset), score_summary=scores, digest=RowDigest.of(dataset))
+    provenance = Provenance(
+        summarise(dataset),
+        score_summary=scores,
+        digest=RowDigest.of(dataset),
+        trained_for=recipe.family.trained_for,
+    )
     return Model(Blend.single(fitted), dataset.coding, rule, seed, n_threads, provenance)
 
 

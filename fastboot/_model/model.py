@@ -452,7 +452,8 @@ class Model(Predictor):
         """Return a new model for the population of these rows, with its calibration intercept and slope refitted.
 
         The log odds, the logarithm of the rate or hazard, or the quantity becomes intercept + slope x the old one, by
-        maximum likelihood. This model is left as it is. The new one's `recalibrations` say what was changed.
+        maximum likelihood, or by mae, rmsle or mape for a model that aims at one of those. This model is left as it is.
+        The new one's `recalibrations` say what was changed.
 
         Parameters
         ----------

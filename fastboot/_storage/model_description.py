@@ -101,6 +101,7 @@ class ModelEntry(ShapeEntry):
     is_named_for_censoring: bool = False
     rule: Literal["min_risk", "uncorrected", "threshold", "tuned", "constant"] | None = None
     tuned_for: str | None = None
+    trained_for: str | None = None
     has_prevalence: bool = False
     recalibrations: tuple[RecalibrationRecord, ...] = ()
     reference: tuple[ColumnSummary, ...] = ()

@@ -45,6 +45,7 @@ _OF_CODING = (
 class Provenance(NamedTuple):
     """What a model records of its training and of its estimated score. Version 1 held none of it.
 
+    trained_for: the measure that its fits minimise, if they minimise one and not a loss.
     has_prevalence: whether its probabilities are for a stated prevalence, and not for the class shares of its rows.
     recalibrations, recalibration_digests: one of each for each call of `Model.recalibrate`.
     reference: the columns of the latest of those, which then take the place of `summaries` in measuring drift.
@@ -57,6 +58,7 @@ class Provenance(NamedTuple):
     score_summary: ColumnSummary | None = None
     errors: ErrorSummary | None = None
     digest: RowDigest | None = None
+    trained_for: str | None = None
     has_prevalence: bool = False
     recalibrations: tuple[RecalibrationRecord, ...] = ()
     recalibration_digests: tuple[RowDigest, ...] = ()

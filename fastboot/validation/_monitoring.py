@@ -44,7 +44,7 @@ class Period(Shown):
     score_drifted : bool
         Whether the score's index does.
     mean_score : float
-        The mean of that score.
+        The mean of that score over the rows, whatever their exposure.
     positive_share : float or None
         The share of the rows that are decided as the positive class; None unless the model has one threshold.
     missing : dict of str to float

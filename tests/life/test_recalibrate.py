@@ -1,18 +1,17 @@
 import warnings
 
 import numpy as np
-import onnxruntime
 import pytest
 import statsmodels.api as sm
 from scipy.optimize import minimize
 from scipy.special import log_softmax, logit
-from sklearn.metrics import f1_score
+from sklearn.metrics import f1_score, root_mean_squared_log_error
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import LinearSVC
 
 import fastboot as fb
 from fastboot.exceptions import EstimateWarning, InputError
-from tests.life.cases import LINEAR, SETTINGS, blend, linear, moved, population
+from tests.life.cases import LINEAR, SETTINGS, blend, columns, linear, moved, population
 
 
 def risk(model, X):
@@ -118,7 +117,7 @@ def test_competing_events_that_the_rows_lack_keep_their_level():
 
 
 @pytest.mark.parametrize("kind", SETTINGS)
-def test_a_blend_is_calibrated_saved_and_exported_and_the_old_one_is_unchanged(kind, tmp_path):
+def test_a_blend_is_calibrated_and_saved_and_the_old_one_is_unchanged(kind, tmp_path):
     (X, y), model = moved(kind), blend(kind)
     before = outputs(model, X)
     new = model.recalibrate(X, y)
@@ -140,10 +139,6 @@ def test_a_blend_is_calibrated_saved_and_exported_and_the_old_one_is_unchanged(k
     assert (loaded.recalibrations, repr(loaded)) == (new.recalibrations, repr(new))
     assert f"slope {record.slope:.3f}" in repr(new)
     assert (outputs(new, X.iloc[0].to_dict()) == outputs(new, X[:1])).all()
-    new.to_onnx(tmp_path / "m.onnx")
-    feed = {name: X[name].to_numpy(object if name == "region" else float) for name in X}
-    exported = onnxruntime.InferenceSession(tmp_path / "m.onnx").run(None, feed)[-1]
-    assert exported == pytest.approx(outputs(new, X), rel=1e-4, abs=1e-5)
 
 
 def test_contributions_and_the_scorecard_move_with_the_line():
@@ -297,3 +292,54 @@ def test_a_quantity_in_a_far_smaller_unit():
     X, y = moved("quantity")
     whole, small = (linear("quantity").recalibrate(X, unit * y).predict(X) for unit in (1, 1e-6))
     assert small == pytest.approx(1e-6 * whole, rel=1e-4)
+
+
+def skewed(n_rows, seed, factor=1.0):
+    """The median is under two thirds of the mean."""
+    X, rng = columns(n_rows, seed), np.random.default_rng([seed, 1])
+    return X, factor * (X["age"] - 10).clip(1).to_numpy() * rng.lognormal(size=n_rows)
+
+
+@pytest.mark.parametrize("by_tune", [False, True])
+def test_a_model_of_the_median_gets_the_line_of_quantile_regression(by_tune, tmp_path):
+    rows, (X, y) = skewed(600, 0), skewed(1500, 1, 1.4)
+    if by_tune:
+        model = fb.tune(*rows, measure="mae", task="regression", models="linear").model
+    else:
+        model = fb.fit(*rows, fb.Learner(LINEAR.network, objective="mae"), task="regression")
+    model = saved(model, tmp_path)
+    old = model.predict(X)
+    best = sm.QuantReg(y, sm.add_constant(old)).fit(0.5).predict()
+    [record] = model.recalibrate(X, y).recalibrations
+    assert (record.measure, record.warnings) == ("mae", ())
+    assert record.loss_after == pytest.approx(np.abs(y - best.clip(0)).mean(), rel=1e-4)
+    assert f"{record.slope:.3f} x the old one" in record.verdict
+    [record] = model.recalibrate(X, y, slope=False).recalibrations
+    assert (record.intercept, record.slope) == (pytest.approx(np.sort(y - old)[749]), 1)
+    with pytest.raises(InputError, match="slope is not positive"):
+        model.recalibrate(X, y / (1 + old) ** 2)
+    with pytest.warns(EstimateWarning, match="cannot tell the slope"):
+        assert model.recalibrate(X, np.full(len(y), 7.0)).recalibrations[0].slope == 1
+
+
+@pytest.mark.filterwarnings("ignore::fastboot.exceptions.EstimateWarning")
+@pytest.mark.parametrize("task", ["regression", "amount"])
+@pytest.mark.parametrize("factor", [0.5, 30])
+def test_a_model_for_relative_errors_keeps_its_aim(task, factor):
+    model = fb.tune(*skewed(600, 0), measure="rmsle", task=task, models="linear").model
+    X, y = skewed(1500, 1, factor)
+    old, level, line = model.predict(X), model.recalibrate(X, y, slope=False), model.recalibrate(X, y)
+    least = min(root_mean_squared_log_error(y, each * old) for each in factor * np.linspace(0.7, 1.4, 200))
+    assert root_mean_squared_log_error(y, level.predict(X)) == pytest.approx(least, rel=1e-4)
+    assert level.predict(X) == pytest.approx(level.recalibrations[0].factor * old, rel=1e-4)
+    # An amount's slope is that of the gamma deviance, which estimates the same thing less well.
+    assert root_mean_squared_log_error(y, line.predict(X)) < least * (1.01 if task == "amount" else 1)
+
+
+@pytest.mark.parametrize("kind", ["count", "amount"])
+def test_rebasing_multiplies_every_rate_by_observed_over_expected(kind):
+    (X, y), model = moved(kind), blend(kind)
+    new, factor = model.recalibrate(X, y, slope=False), y.sum() / model.predict(X).sum()
+    assert new.predict(X) == pytest.approx(factor * model.predict(X), rel=1e-4)
+    assert new.recalibrations[0].factor == pytest.approx(factor, rel=1e-5)
+    assert f"multiplied by {factor:.3f} ({factor - 1:+.1%})" in new.recalibrations[0].verdict

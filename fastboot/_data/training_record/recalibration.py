@@ -32,7 +32,10 @@ class RecalibrationRecord(Shown):
     slope : float
         It is below 1 if the old predictions were too extreme.
     slope_interval : tuple of float, or None
-        Wald's 95% interval. None if only the level was moved.
+        Wald's 95% interval. None if only the level was moved, and for a quantity's model of mae, rmsle or mape.
+    factor : float or None
+        What every prediction was multiplied by, if that is all that changed: as when a count or an amount is rebased
+        with ``slope=False``.
     classes : tuple of str
         The labels of many classes, in the order of the tuples here; otherwise empty.
     prediction : str
@@ -40,7 +43,7 @@ class RecalibrationRecord(Shown):
     observed, mean_before, mean_after : float or tuple of float
         The rows' observed share, risk, rate or mean, and their mean prediction by the old model and by the new.
     measure : str
-        The name of the loss.
+        The name of the loss, or of the measure that the model aims at.
     loss_before, loss_after : float or None
         Its value on the rows; None where it is undefined.
     threshold_before, threshold_after : float or None
@@ -66,6 +69,7 @@ class RecalibrationRecord(Shown):
     intercept: float | tuple[float, ...]
     slope: float
     slope_interval: tuple[float, float] | None
+    factor: float | None
     classes: tuple[str, ...]
     prediction: str
     observed: float | tuple[float, ...]
@@ -90,14 +94,9 @@ class RecalibrationRecord(Shown):
     def verdict(self) -> str:
         """The line, and how far it moved the predictions, in plain words."""
         events = "" if self.n_events is None else f" with {counted(self.n_events, 'event')}"
-        intercept = "its class's intercept" if self.classes else number(self._by_class[0])
-        text = (
-            f"Recalibrated on {counted(self.n_rows, 'row')}{events}: the new {self.scale} is {intercept} + "
-        )
-        if self.slope_interval is None:
-            text += "the old one, as only the level was moved."
-        else:
-            text += f"{number(self.slope)} x the old one. The slope's 95% interval is {span(self.slope_interval)}."
+        text = f"Recalibrated on {counted(self.n_rows, 'row')}{events}: {self._line}."
+        if self.slope_interval:
+            text += f" The slope's 95% interval is {span(self.slope_interval)}."
         if not self.classes:
             observed, before, after = (number(mean, like=self._by_class[1]) for mean in self._by_class[1:])
             text += (
@@ -118,6 +117,15 @@ class RecalibrationRecord(Shown):
     @property
     def _by_class(self) -> tuple[Any, ...]:
         return self.intercept, self.observed, self.mean_before, self.mean_after
+
+    @property
+    def _line(self) -> str:
+        if self.factor is not None:
+            return f"each {self.prediction} was multiplied by {number(self.factor)} ({self.factor - 1:+z.1%})"
+        intercept = "its class's intercept" if self.classes else number(self._by_class[0])
+        if self.slope == 1 and self.slope_interval is None:
+            return f"the new {self.scale} is {intercept} + the old one, as only the level was moved"
+        return f"the new {self.scale} is {intercept} + {number(self.slope)} x the old one"
 
     @property
     def _brief(self) -> str:

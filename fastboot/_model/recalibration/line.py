@@ -20,7 +20,7 @@ from fastboot.exceptions import InputError
 from fastboot.resampling import unit_numbers
 
 # The events that a level needs, and those that a slope needs.
-FEWEST_FOR_LEVEL, _FEWEST_FOR_SLOPE = 5, 10
+FEWEST_FOR_LEVEL, FEWEST_FOR_SLOPE = 5, 10
 # The events of a cause for each term of its baseline hazard beyond the level.
 _EVENTS_PER_TERM = 50
 # Standard deviations of priors that leave a parameter to the rows, and that hold it as it is.
@@ -32,7 +32,11 @@ _MOST_ROUNDS = 12
 _MOST_CORRECTION = 1.5
 _Z = 1.96
 # In standard errors. The slope is fitted by its logarithm, so a negative one ends up as next to 0.
-_NOT_POSITIVE = 0.05
+_NEXT_TO_0 = 0.05
+NOT_POSITIVE = (
+    "the calibration slope is not positive: on these rows, higher predictions do not go with higher outcomes. Check "
+    "that the outcome and the columns are coded as in training; if so, train a new model"
+)
 
 Predict = Callable[[Recalibration], Doubles]
 
@@ -102,8 +106,8 @@ class LineFitter:
         self, levelled: Recalibration, of_level: _Stage, n_events: int, only_ranks: bool
     ) -> FittedLine | str:
         """The line, or why there can be none."""
-        if n_events < _FEWEST_FOR_SLOPE:
-            return f"a slope needs at least {_FEWEST_FOR_SLOPE} events, or rows of a quantity"
+        if n_events < FEWEST_FOR_SLOPE:
+            return f"a slope needs at least {FEWEST_FOR_SLOPE} events, or rows of a quantity"
         stage, start = of_level._replace(has_slope=True), levelled
         if self._outcome.link == "identity" and 0 in self._outcome.bounds:
             # A level alone may hold most predictions at 0, where they tell nothing of a slope.
@@ -167,11 +171,8 @@ class LineFitter:
                 "these rows cannot tell the slope from 0, as they are too few, or the predictions hardly vary or "
                 "separate the outcomes completely"
             )
-        if relative_error > 1 / _NOT_POSITIVE:
-            raise InputError(
-                "the calibration slope is not positive: on these rows, higher predictions do not go with higher "
-                "outcomes. Check that the outcome and the columns are coded as in training; if so, train a new model"
-            )
+        if relative_error > 1 / _NEXT_TO_0:
+            raise InputError(NOT_POSITIVE)
         if slope <= margin:
             self._warnings.append(
                 Serious(

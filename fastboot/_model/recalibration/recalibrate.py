@@ -27,6 +27,7 @@ from fastboot._data import (
 )
 from fastboot._faults import warn
 from fastboot._model.labelled import read_features, read_groups, read_labelled
+from fastboot._model.recalibration.aim import aim_of, line_for
 from fastboot._model.recalibration.horizon import calibrated_at_horizon
 from fastboot._model.recalibration.level import scaled, smoothing_for
 from fastboot._model.recalibration.line import FEWEST_FOR_LEVEL, FittedLine, LineFitter
@@ -38,7 +39,7 @@ from fastboot._parallel import OverallProgress
 from fastboot._storage import Provenance
 from fastboot._text import Serious, counted, serious_first
 from fastboot.exceptions import EstimateWarning, InputError
-from fastboot.measures import stored_measure
+from fastboot.measures import Measure, stored_measure
 
 if TYPE_CHECKING:
     from fastboot._model.model import Model
@@ -72,6 +73,8 @@ def recalibrated(
     dataset = _of_new_population(dataset, prevalence)
     outcome, stored = dataset.outcome, model._provenance
     blend, tuned_for = model._blend.of_outcome(outcome), stored_measure(stored.measure)
+    if aim := aim_of(stored, outcome):
+        aim._check_targets(dataset.rows.screened, dataset.weights)
     smoothing: Doubles | float = 0.0
     if outcome.is_categorical and blend.is_black_box:
         smoothing = smoothing_for(before, only_ranks, dataset.null_prediction)
@@ -84,15 +87,19 @@ def recalibrated(
                 advance(1)
             return scores
 
-        line = LineFitter(dataset, before, predict, smoothing).fit(slope, n_events, only_ranks)
+        if aim and outcome.link == "identity":
+            line = line_for(aim, dataset, before, predict, slope, n_events)
+        else:
+            line = LineFitter(dataset, before, predict, smoothing).fit(slope, n_events, only_ranks)
         if isinstance(outcome, Survival):
             line = calibrated_at_horizon(line, dataset, model._rule, predict)
-    line, aims = scaled(line, dataset, tuned_for, slope)
+    if outcome.is_balanced:
+        line = scaled(line, dataset, aim)
     rule, decides = moved_rule(model._rule, tuned_for, line.recalibration, dataset, line.scores)
 
     warnings = serious_first([*warnings, *line.warnings, *_warnings(stored, prevalence)])
-    notes = [aims, decides, *_notes(model, dataset, line, prevalence)]
-    record = record_of(model._rule, rule, dataset, before, line, n_events, notes, warnings)
+    notes = [decides, *_notes(model, dataset, line, prevalence, aim)]
+    record = record_of(model._rule, rule, dataset, before, line, aim, n_events, notes, warnings)
     provenance = _provenance(stored, dataset, line.scores)._replace(
         recalibrations=(*stored.recalibrations, record), has_prevalence=prevalence is not None
     )
@@ -213,13 +220,15 @@ def _warnings(stored: Provenance, prevalence: Proportions | None) -> Iterator[st
             "the model was for a stated prevalence, and is now for the class shares of these rows. If they too were "
             "sampled by class, give prevalence (--prevalence)"
         )
-    if stored.measure == "mae":
-        yield "the model was tuned for mae, but recalibration aims at the mean, and not at the median"
 
 
-def _notes(old: Model, dataset: Dataset, line: FittedLine, prevalence: Proportions | None) -> Iterator[str]:
+def _notes(
+    old: Model, dataset: Dataset, line: FittedLine, prevalence: Proportions | None, aim: Measure | None
+) -> Iterator[str]:
     """What else has changed."""
     outcome = dataset.outcome
+    if aim:
+        yield f"It was fitted for {aim.name}, as in training, and so does not aim at the mean."
     if prevalence is not None:
         yield "The rows were weighted to the prevalence that was given."
     if not old._rule.probabilistic:

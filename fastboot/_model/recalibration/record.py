@@ -9,7 +9,7 @@ from fastboot._data import Dataset, RecalibrationRecord
 from fastboot._model.recalibration.line import FittedLine
 from fastboot._model.recalibration.rule import predictions_of
 from fastboot._outcomes import Outcome
-from fastboot.measures import Rule, default_measures
+from fastboot.measures import Measure, Rule, default_measures
 
 _MOST_BINS, _ROWS_PER_BIN = 10, 20
 
@@ -20,6 +20,7 @@ def record_of(
     dataset: Dataset,
     before: Doubles,
     line: FittedLine,
+    aim: Measure | None,
     n_events: int,
     notes: Iterable[str],
     warnings: Iterable[str],
@@ -54,7 +55,7 @@ def record_of(
         intercept = tuple((intercepts - intercepts.mean()).tolist())
         shares = dataset.null_prediction, *(np.average(each, 0, weights) for each in (before, after))
         levels = [tuple(each.tolist()) for each in shares]
-    loss = default_measures(outcome, "loss", True)[0]
+    loss = aim or default_measures(outcome, "loss", True)[0]
     losses = [loss(was)[0] if old.probabilistic else np.nan, loss(now)[0]]
     loss_before, loss_after = (float(value) if np.isfinite(value) else None for value in losses)
     return RecalibrationRecord(
@@ -64,6 +65,7 @@ def record_of(
         intercept=intercept,
         slope=float(line.recalibration.slope),
         slope_interval=ends and (float(ends[0]), float(ends[1])),
+        factor=_factor(outcome, line),
         classes=tuple(map(str, outcome.classes)) if is_many else (),
         prediction=outcome.headline_name,
         observed=levels[0],
@@ -83,6 +85,13 @@ def record_of(
         changes=tuple(filter(None, notes)),
         warnings=tuple(warnings),
     )
+
+
+def _factor(outcome: Outcome, line: FittedLine) -> float | None:
+    slope, intercept = float(line.recalibration.slope), float(line.recalibration.intercepts[0])
+    if outcome.link == "log" and slope == 1:
+        return float(np.exp(intercept))
+    return slope if outcome.link == "identity" and intercept == 0 and not line.slope_interval else None
 
 
 def _scale(outcome: Outcome) -> str:
