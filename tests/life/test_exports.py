@@ -16,7 +16,7 @@ from tests.models.cases import table
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastboot.exceptions.FastbootWarning")
 RELEASED = {
-    **{name: test_version_1.FOLDER for name in ("two", "costs", "regression")},
+    **dict.fromkeys(("two", "costs", "regression"), test_version_1.FOLDER),
     **dict.fromkeys(test_version_2.STORED, test_version_2.FOLDER),
 }
 
@@ -61,7 +61,7 @@ def test_a_card_in_bins_is_of_the_recalibrated_model(kind, tmp_path):
     if len(new.classes):
         found, expected, old = logit(card["probability"]), logit(risk(new, X)), logit(risk(linear(kind), X))
     else:
-        found, expected, old = card["prediction"], new.predict(X), linear(kind).predict(X)
+        found, expected, old = card.iloc[:, -1], new.predict(X), linear(kind).predict(X)
     # Six bins follow a straight line to within about a fifth of its spread.
     assert np.mean(found) == pytest.approx(expected.mean(), abs=0.05 * expected.std())
     assert np.abs(found - expected).mean() < 0.25 * expected.std() < np.abs(old - expected).mean()

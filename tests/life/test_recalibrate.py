@@ -343,3 +343,9 @@ def test_rebasing_multiplies_every_rate_by_observed_over_expected(kind):
     assert new.predict(X) == pytest.approx(factor * model.predict(X), rel=1e-4)
     assert new.recalibrations[0].factor == pytest.approx(factor, rel=1e-5)
     assert f"multiplied by {factor:.3f} ({factor - 1:+.1%})" in new.recalibrations[0].verdict
+    groups = np.arange(len(y)) // 5
+    by_group = {"cov_type": "cluster", "cov_kwds": {"groups": groups, "use_correction": False}}
+    poisson = sm.GLM(y, np.ones(len(y)), sm.families.Poisson(), offset=np.log(model.predict(X)))
+    for given, options in ((None, {"cov_type": "HC0"}), (groups, by_group)):
+        [record] = model.recalibrate(X, y, slope=False, groups=given).recalibrations
+        assert record.factor_interval == pytest.approx(np.exp(poisson.fit(**options).conf_int()[0]), rel=1e-4)

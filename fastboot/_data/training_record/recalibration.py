@@ -36,6 +36,9 @@ class RecalibrationRecord(Shown):
     factor : float or None
         What every prediction was multiplied by, if that is all that changed: as when a count or an amount is rebased
         with ``slope=False``.
+    factor_interval : tuple of float, or None
+        Wald's 95% interval, where `factor` is a count's or an amount's observed over expected. It allows for
+        overdispersion and for groups.
     classes : tuple of str
         The labels of many classes, in the order of the tuples here; otherwise empty.
     prediction : str
@@ -70,6 +73,7 @@ class RecalibrationRecord(Shown):
     slope: float
     slope_interval: tuple[float, float] | None
     factor: float | None
+    factor_interval: tuple[float, float] | None
     classes: tuple[str, ...]
     prediction: str
     observed: float | tuple[float, ...]
@@ -95,8 +99,8 @@ class RecalibrationRecord(Shown):
         """The line, and how far it moved the predictions, in plain words."""
         events = "" if self.n_events is None else f" with {counted(self.n_events, 'event')}"
         text = f"Recalibrated on {counted(self.n_rows, 'row')}{events}: {self._line}."
-        if self.slope_interval:
-            text += f" The slope's 95% interval is {span(self.slope_interval)}."
+        for name, interval in (("slope", self.slope_interval), ("factor", self.factor_interval)):
+            text += f" The {name}'s 95% interval is {span(interval)}." if interval else ""
         if not self.classes:
             observed, before, after = (number(mean, like=self._by_class[1]) for mean in self._by_class[1:])
             text += (

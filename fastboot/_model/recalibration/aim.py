@@ -5,15 +5,13 @@ import numpy as np
 from fastboot._arrays import Doubles
 from fastboot._data import Dataset
 from fastboot._model.recalibration.level import ANY_LOG_FACTORS, best_factor
-from fastboot._model.recalibration.line import FEWEST_FOR_SLOPE, NOT_POSITIVE, FittedLine, Predict
+from fastboot._model.recalibration.line import FEWEST_FOR_SLOPE, NOT_POSITIVE, FittedLine, Predict, Z
 from fastboot._outcomes import Outcome, Recalibration
 from fastboot._storage import Provenance
 from fastboot._text import Serious
 from fastboot.exceptions import InputError
 from fastboot.measures import Measure, Predictions, stored_measure
 
-# By chance, the ranks of n unrelated pairs have a correlation with a standard deviation of 1 / sqrt(n - 1).
-_Z = 1.96
 _SIMPLEX = np.array([[0, 0], [0.3, 0], [0, 0.3]])
 
 
@@ -77,6 +75,6 @@ def _doubt(scores: Doubles, y: Doubles, n_rows: int) -> str:
     if n_rows < FEWEST_FOR_SLOPE:
         return f"a slope needs at least {FEWEST_FOR_SLOPE} rows"
     z = spearmanr(scores, y).statistic * np.sqrt(n_rows - 1) if np.ptp(scores) and np.ptp(y) else 0
-    if z < -_Z:
+    if z < -Z:
         raise InputError(NOT_POSITIVE)
-    return "" if z > _Z else "these rows cannot tell the slope from 0"
+    return "" if z > Z else "these rows cannot tell the slope from 0"

@@ -30,7 +30,7 @@ _EXACT, _SETTLED, _UNSETTLED = 5e-9, 0.02, 0.5
 _MOST_ROUNDS = 12
 # The factor by which the slope of each fit may differ from that which their average asks for.
 _MOST_CORRECTION = 1.5
-_Z = 1.96
+Z = 1.96
 # In standard errors. The slope is fitted by its logarithm, so a negative one ends up as next to 0.
 _NEXT_TO_0 = 0.05
 NOT_POSITIVE = (
@@ -136,7 +136,7 @@ class LineFitter:
             self._warnings.append(
                 "the model's fits differ so much on these rows that its slope is only partly corrected"
             )
-        interval = line.slope * (1 - _Z * relative_error), line.slope * (1 + _Z * relative_error)
+        interval = line.slope * (1 - Z * relative_error), line.slope * (1 + Z * relative_error)
         return FittedLine(line, scores, interval, of_baseline is not None, self._warnings)
 
     def _of_model(self, line: Recalibration, stage: _Stage) -> _Settled:
@@ -165,7 +165,7 @@ class LineFitter:
 
     def _doubt(self, slope: float, relative_error: float, only_ranks: bool) -> str:
         """Why the slope is not to be used, if it is not. A model that is of no use on these rows is refused."""
-        margin = _Z * slope * relative_error
+        margin = Z * slope * relative_error
         if slope <= margin and (only_ranks or abs(slope - 1) <= margin):
             return (
                 "these rows cannot tell the slope from 0, as they are too few, or the predictions hardly vary or "

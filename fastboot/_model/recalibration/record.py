@@ -6,10 +6,12 @@ import numpy as np
 
 from fastboot._arrays import Doubles, Indices
 from fastboot._data import Dataset, RecalibrationRecord
-from fastboot._model.recalibration.line import FittedLine
+from fastboot._model.recalibration.line import FittedLine, Z
 from fastboot._model.recalibration.rule import predictions_of
 from fastboot._outcomes import Outcome
+from fastboot._text import Interval
 from fastboot.measures import Measure, Rule, default_measures
+from fastboot.resampling import unit_numbers
 
 _MOST_BINS, _ROWS_PER_BIN = 10, 20
 
@@ -65,7 +67,10 @@ def record_of(
         intercept=intercept,
         slope=float(line.recalibration.slope),
         slope_interval=ends and (float(ends[0]), float(ends[1])),
-        factor=_factor(outcome, line),
+        factor=(factor := _factor(outcome, line)),
+        factor_interval=_factor_interval(factor, dataset, after)
+        if factor and outcome.is_balanced and not aim
+        else None,
         classes=tuple(map(str, outcome.classes)) if is_many else (),
         prediction=outcome.headline_name,
         observed=levels[0],
@@ -92,6 +97,14 @@ def _factor(outcome: Outcome, line: FittedLine) -> float | None:
     if outcome.link == "log" and slope == 1:
         return float(np.exp(intercept))
     return slope if outcome.link == "identity" and intercept == 0 and not line.slope_interval else None
+
+
+def _factor_interval(factor: float, dataset: Dataset, after: Doubles) -> Interval:
+    """Of observed over expected. The error is the sandwich's, so it allows for overdispersion and for groups."""
+    totals, weights = dataset.rows.screened, dataset.weights
+    residuals = weights * (totals - dataset.outcome.reported(after, dataset.targets))
+    margin = Z * np.linalg.norm(np.bincount(unit_numbers(dataset.rows), residuals)) / (weights @ totals)
+    return factor * float(np.exp(-margin)), factor * float(np.exp(margin))
 
 
 def _scale(outcome: Outcome) -> str:
