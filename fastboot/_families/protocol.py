@@ -99,11 +99,6 @@ class Family(ABC):
         """Whether it is trained for the outcome's usual loss; None if only its residuals can tell."""
         return None
 
-    @property
-    def trained_for(self) -> str | None:
-        """The name of the measure that is its objective, if one is."""
-        return None
-
     def for_warm_start(self) -> Self:
         """Its settings for training on from a fit at another class mix."""
         return self

@@ -236,11 +236,12 @@ def fit(
     scores = summarise_scores(
         fitted.average(dataset.features.take(rows)), dataset.weights[rows], dataset.outcome
     )
+    aim = recipe.family.trained_for
     provenance = Provenance(
         summarise(dataset),
         score_summary=scores,
         digest=RowDigest.of(dataset),
-        trained_for=recipe.family.trained_for,
+        trained_for=aim.name if aim else None,
     )
     return Model(Blend.single(fitted), dataset.coding, rule, seed, n_threads, provenance)
 

@@ -473,7 +473,8 @@ class Model(Predictor):
         sample_weight, groups : array of shape (n_rows,) or str, optional
             Each row's sampling weight and subject, as in `fastboot.validate`.
         copies : {"auto", "together", "apart"}, default "auto"
-            As in `fastboot.validate`. "apart" takes rows that equal those of training for different cases.
+            As in `fastboot.validate`. "apart" takes rows that equal those of training for different cases. Give it for
+            the same cases with later outcomes too, such as renewed policies.
         progress : bool, default False
             Whether to show progress on stderr.
 

@@ -108,8 +108,8 @@ def unseen_rows(
     if (new := _surely_new(overlap, outcome, predictions._targets, rows)) is not None:
         return new, [_left_out(found, says, new, "training")]
     raise InputError(
-        f"{found}, so {says.refused}. If these are different cases that only look the same, give copies='apart' "
-        "(--copies apart)"
+        f"{found}, so {says.refused}. If these are different cases that only look the same, or the same cases with "
+        "later outcomes, give copies='apart' (--copies apart)"
     )
 
 

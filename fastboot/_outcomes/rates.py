@@ -292,6 +292,13 @@ class _TweedieCalibration(CalibrationFit):
         variances = self._weights[rows] * means ** (2 - self._power)
         return variances, covariate, residuals, variances.sum(keepdims=True)
 
+    def log_slope_error(self, units: Integers) -> float:
+        """At least the sandwich's, as real variances seldom follow the power of the mean that the deviance assumes."""
+        information = self._derivatives(self._means(self.parameters), slice(None))[1]
+        influence = np.linalg.inv(information + np.diag(self._precision))[0] * [np.exp(self.parameters[0]), 1]
+        sandwich = float(np.linalg.norm(np.bincount(units, influence @ self._score_terms())))
+        return max(sandwich, super().log_slope_error(units))
+
     def _set_pivots(self) -> None:
         """The weights are first divided by the dispersion, so that they tell how much the rows know."""
         means = self._inverse_link(self._outputs)

@@ -79,7 +79,7 @@ def drift_by_period(watched: Monitoring, ax: Axes | None = None) -> Axes:
     )
     for line, (_, drifts) in enumerate(lines if len(periods) <= _MOST_FIGURES else ()):
         for at, drift in enumerate(drifts):
-            figure = f"{drift.psi:.2f}".removeprefix("0") if drift.psi < 1 else f"{drift.psi:.2g}"
+            figure = f"{drift.psi:.2f}".removeprefix("0") if drift.psi < 1 else f"{drift.psi:.1f}"
             ax.text(
                 at,
                 line,

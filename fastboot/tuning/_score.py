@@ -55,8 +55,9 @@ def score(
     fits, winner, cv = final_fits(request, compared, selection.winner, execution)
     estimate, interval = _corrected_score(selection, winner, cv, request.gains_by_averaging)
     provenance = _provenance(dataset, winner.held_out, measure.name, estimate, interval)
+    aim = winner.model.recipe.family.trained_for
     provenance = provenance._replace(
-        has_prevalence=request.prevalence is not None, trained_for=winner.model.recipe.family.trained_for
+        has_prevalence=request.prevalence is not None, trained_for=aim.name if aim else None
     )
     provenance = _with_scores_of(fits, provenance, dataset, winner.held_out)
     model = Model(fits, dataset.coding, winner.rule, cv.seed, execution.n_threads, provenance)

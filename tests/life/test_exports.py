@@ -97,7 +97,7 @@ def test_a_released_model_is_monitored_and_made_a_card_or_is_refused(name, tmp_p
     if name == "curves":
         assert fb.monitor(model, older).drifted[0] == "age"
     else:
-        with pytest.raises(InputError, match="no summary of its training rows.*recalibrate it"):
+        with pytest.raises(InputError, match=r"no summary of its training rows.*recalibrate it"):
             fb.monitor(model, X)
     new = saved(model.recalibrate(X, y), tmp_path)
     observed = (y[:, None] == new.classes if len(new.classes) else y).mean(axis=0)

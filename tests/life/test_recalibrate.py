@@ -65,6 +65,18 @@ def test_amounts_get_the_gamma_slope_and_add_up():
     assert new.predict(X).sum() == pytest.approx(y.sum(), rel=1e-5)
 
 
+def test_the_slopes_interval_holds_where_the_variance_is_not_poissons():
+    X, model = moved("count", 4000)[0], linear("count")
+    rng = np.random.default_rng(0)
+    y = rng.poisson(model.predict(X) * rng.gamma(0.5, 2, len(X)))
+    expected = regression("count", model, X, y)
+    robust = expected.model.fit(cov_type="HC0")
+    assert robust.bse[1] > 1.1 * expected.model.fit(scale="X2").bse[1]
+    assert model.recalibrate(X, y).recalibrations[0].slope_interval == pytest.approx(
+        robust.conf_int()[1], abs=1e-3
+    )
+
+
 def test_many_classes_against_brute_force():
     X, y = moved("many")
     logs, own = np.log(linear("many").predict_proba(X)), y[:, None] == linear("many").classes
@@ -249,6 +261,15 @@ def test_rows_of_training_are_refused():
     X, y = population("two", 300, 0)
     with pytest.raises(InputError, match=r"trained on all these rows.*too extreme"):
         fb.fit(X, y, KNeighborsClassifier(2)).recalibrate(X, y)
+
+
+def test_renewed_policies_are_told_how_to_count():
+    (X, _), model = population("count", 400, 0), blend("count")
+    y = np.random.default_rng(5).poisson(1.3 * model.predict(X))
+    with pytest.raises(InputError, match="the same cases with later outcomes, give copies='apart'"):
+        model.recalibrate(X, y, slope=False)
+    [record] = model.recalibrate(X, y, slope=False, copies="apart").recalibrations
+    assert record.factor == pytest.approx(y.sum() / model.predict(X).sum(), rel=1e-5)
 
 
 def test_too_few_events_separation_and_a_negative_slope():

@@ -120,10 +120,6 @@ class NetworkFamily(Family):
     def has_usual_loss(self, outcome: Outcome) -> bool:
         return self.objective == usual_loss(outcome)
 
-    @property
-    def trained_for(self) -> str | None:
-        return measure.name if (measure := self.objective._measure) else None
-
     def for_warm_start(self) -> Self:
         return replace(self, trainer=_AFTER_WARM_START) if isinstance(self.trainer, LBFGS) else self
 

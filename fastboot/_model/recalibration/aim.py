@@ -1,5 +1,7 @@
 """A model that does not aim at the mean keeps its aim, which a line by least squares would undo."""
 
+from typing import Any
+
 import numpy as np
 
 from fastboot._arrays import Doubles
@@ -12,7 +14,8 @@ from fastboot._text import Serious
 from fastboot.exceptions import InputError
 from fastboot.measures import Measure, Predictions, stored_measure
 
-_SIMPLEX = np.array([[0, 0], [0.3, 0], [0, 0.3]])
+# In the logarithm of the slope, and in typical errors. A start at 0 would otherwise get first steps of next to nothing.
+_SEARCH: Any = {"initial_simplex": [[0, 0], [0.3, 0], [0, 0.3]], "xatol": 1e-5, "fatol": 1e-9}
 
 
 def aim_of(stored: Provenance, outcome: Outcome) -> Measure | None:
@@ -58,9 +61,9 @@ def line_for(
         typical = abs(loss(levelled)) or 1.0
         best = minimize(
             lambda point: loss(outcome.recalibrated(scores, line_at(point))) / typical,
-            _SIMPLEX[0],
+            np.zeros(2),
             method="Nelder-Mead",
-            options={"initial_simplex": _SIMPLEX, "xatol": 1e-5, "fatol": 1e-9},
+            options=_SEARCH,
         )
         lines.append(line_at(best.x))
     # Each fit is held at 0 before they are averaged, so the model itself says which line is the better.

@@ -49,8 +49,11 @@ _ADVISED_EVENTS, _ADVISED_ROWS = 100, 50
 _OF_TRAINING_ROWS = Consequences(
     "they say little of a new population. They are used all the same",
     "it is recalibrated on",
-    "they would make its predictions too extreme. Give only rows that it has never seen",
+    "they would hide any change, and a slope would make its predictions too extreme. Give only rows that it has never "
+    "seen",
 )
+# The record of training's rows holds no class or count, so it cannot tell last year's outcomes from this year's.
+_IF_RENEWED = "Give copies='apart' (--copies apart) for the same cases with later outcomes, such as renewals"
 
 
 def recalibrated(
@@ -134,7 +137,7 @@ def _read(
         used, overlaps = unseen_rows(
             model, "the model", features, scores, predictions, used, _OF_TRAINING_ROWS
         )
-        warnings += overlaps
+        warnings += [Serious(f"{text}. {_IF_RENEWED}") for text in overlaps]
     return (dataset if len(used) == dataset.n_rows else dataset.take(used)), scores[used], warnings
 
 

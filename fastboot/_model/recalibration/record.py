@@ -57,6 +57,7 @@ def record_of(
         intercept = tuple((intercepts - intercepts.mean()).tolist())
         shares = dataset.null_prediction, *(np.average(each, 0, weights) for each in (before, after))
         levels = [tuple(each.tolist()) for each in shares]
+    factor = _factor(outcome, line)
     loss = aim or default_measures(outcome, "loss", True)[0]
     losses = [loss(was)[0] if old.probabilistic else np.nan, loss(now)[0]]
     loss_before, loss_after = (float(value) if np.isfinite(value) else None for value in losses)
@@ -67,7 +68,7 @@ def record_of(
         intercept=intercept,
         slope=float(line.recalibration.slope),
         slope_interval=ends and (float(ends[0]), float(ends[1])),
-        factor=(factor := _factor(outcome, line)),
+        factor=factor,
         factor_interval=_factor_interval(factor, dataset, after)
         if factor and outcome.is_balanced and not aim
         else None,
