@@ -59,13 +59,11 @@ def line_for(
             return Recalibration(steepness, np.array([middle - steepness * centre]))
 
         typical = abs(loss(levelled)) or 1.0
-        best = minimize(
-            lambda point: loss(outcome.recalibrated(scores, line_at(point))) / typical,
-            np.zeros(2),
-            method="Nelder-Mead",
-            options=_SEARCH,
-        )
-        lines.append(line_at(best.x))
+
+        def loss_at(point: Doubles) -> float:
+            return loss(outcome.recalibrated(scores, line_at(point))) / typical
+
+        lines.append(line_at(minimize(loss_at, np.zeros(2), method="Nelder-Mead", options=_SEARCH).x))
     # Each fit is held at 0 before they are averaged, so the model itself says which line is the better.
     fitted = [FittedLine(line, predict(line), None, False, warnings) for line in lines]
     return min(fitted, key=lambda line: loss(line.scores))
