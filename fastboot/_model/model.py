@@ -740,6 +740,7 @@ class Model(Predictor):
         coding = replace(
             self._coding,
             target=target,
+            y_name=None,
             missing=tuple(missing),
             target_spelling=target_spelling,
             weight_column=weight_column,
@@ -748,6 +749,10 @@ class Model(Predictor):
             **others,
         )
         return replace(self, _coding=coding)
+
+    def _outcome_name(self, y: Any = None) -> Any:
+        """That of training, or else that of this `y`."""
+        return self._coding.target or self._coding.y_name or getattr(y, "name", None)
 
     def _features(self, X: RowsLike) -> Features:
         if self._usual_rows is not None and (values := self._usual_rows.encode(X)) is not None:

@@ -38,5 +38,5 @@ from fastboot._outcomes.rates import (
 )
 from fastboot._outcomes.recalibration import CalibrationFit, Prior, Recalibration
 from fastboot._outcomes.regression import Regression, quantities
-from fastboot._outcomes.severity import favourable_class, severity_of
+from fastboot._outcomes.severity import favourable_class, severity_of, stated_favourable
 from fastboot._outcomes.survival import Survival

@@ -78,6 +78,7 @@ class ModelEntry(ShapeEntry):
     event_spelling: Spelling = Spelling()
     exposure_spelling: Spelling = Spelling()
     left_out: tuple[Annotated[int, Meta(ge=0)], ...] = ()
+    y_name: str | None = None
     written_by: str = ""
     members: tuple[MemberEntry, ...] = ()
     positive: Annotated[int, Meta(ge=0)] | None = None

@@ -39,6 +39,7 @@ _OF_CODING = (
     "event_spelling",
     "exposure_spelling",
     "left_out",
+    "y_name",
 )
 
 

@@ -1,4 +1,4 @@
-"""The part of `export --table` that makes a card in bins, with its report and its scores of new rows."""
+"""The part of `export` that makes a card in bins: its table, its query, its report and its scores of new rows."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from fastboot.cli._backups import backed_up, next_folder
 from fastboot.cli._labels import find_label
 from fastboot.cli._new_rows import NewRows, add_target_and_weights, exposure_in, model_file, weights_in
 from fastboot.cli._output import noting_warnings
+from fastboot.cli._text_exports import query_of
 from fastboot.deployment import BinnedScorecard, scorecard
 from fastboot.exceptions import InputError
 from fastboot.report import page_bytes
@@ -31,7 +32,7 @@ _OF_APPLY = ("copy", "reasons")
 
 def add_card_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group(
-        "with --table, for a card in bins",
+        "with --table or --sql, for a card in bins",
         "Any of these asks for one. If the file of --rows has the outcomes, each bin gets its observed rate.",
     )
     add = group.add_argument
@@ -39,7 +40,12 @@ def add_card_arguments(parser: argparse.ArgumentParser) -> None:
     add("--odds", type=float, metavar="O", help="the odds of the good outcome at that score (default: 50)")
     add("--pdo", type=float, metavar="D", help="the points to double the odds (default: 20)")
     add("--bins", type=int, metavar="N", help="the most bins for a column (default: 6)")
-    add("--good", metavar="LABEL", help="the outcome of a high score (default: the one that is not costly)")
+    add(
+        "--good",
+        metavar="LABEL",
+        help="the outcome of a high score (default: the one whose label says so, else the one that is "
+        "not the costly or the positive outcome)",
+    )
     add("--report", type=Path, metavar="FILE", help="also write the card as an HTML page, with plots")
     add(
         "--apply",
@@ -65,8 +71,8 @@ def card_flags(args: argparse.Namespace) -> list[str]:
     return _given(args, *_OF_SCALE, "good", "report", "apply", *_OF_APPLY, *_OF_ROWS)
 
 
-def _further_paths(table: Path, args: argparse.Namespace) -> dict[str, Path]:
-    """{flag: file} beside the table. None may be a file that is read, or that another flag writes."""
+def _paths(args: argparse.Namespace) -> dict[str, Path]:
+    """{flag: file}, the card's own first. None may be a file that is read, or that another flag writes."""
     new, scores = args.apply or (None, None)
     read = {
         "the model": model_file(args.model),
@@ -74,10 +80,9 @@ def _further_paths(table: Path, args: argparse.Namespace) -> dict[str, Path]:
         "the file that is scored": new,
     }
     taken = {what: Path(path) for what, path in read.items() if path is not None}
-    paths = {
-        flag: path for flag, path in (("--report", args.report), ("--apply", scores)) if path is not None
-    }
-    for flag, path in ({"--table": table} | paths).items():
+    given = {"--table": args.table, "--sql": args.sql, "--report": args.report, "--apply": scores}
+    paths = {flag: path for flag, path in given.items() if path is not None}
+    for flag, path in paths.items():
         if path.is_dir() or str(path) == "-":
             raise InputError(f"{flag} must name a file to write, got {path}")
         for what, other in taken.items():
@@ -137,8 +142,8 @@ def _scores(card: BinnedScorecard, model: Model, args: argparse.Namespace) -> pd
     return scores.assign(**copied)[[*copied, *scores.columns]]
 
 
-def write_card(model: Model, path: Path, args: argparse.Namespace) -> tuple[dict[str, Any], str]:
-    """Nothing is written until all is worked out."""
+def write_card(model: Model, args: argparse.Namespace) -> tuple[dict[str, Any], str]:
+    """Nothing is written until all is worked out. The caller backs up the first file, and reports it."""
     for needed, value, names in (("--rows", args.file, _OF_ROWS), ("--apply", args.apply, _OF_APPLY)):
         stray = [flag for flag in _given(args, *names) if not (flag == "--exposure" and args.apply)]
         if value is None and stray:
@@ -147,16 +152,24 @@ def write_card(model: Model, path: Path, args: argparse.Namespace) -> tuple[dict
         raise InputError(
             f"--tolerance is for the curves of an equation, but {card_flags(args)[0]} asks for bins"
         )
-    paths, files, noted = _further_paths(path, args), {}, list[str]()
+    paths, files, noted = _paths(args), dict[Path, bytes](), list[str]()
     with noting_warnings(noted):
         card = _card(model, args)
+    facts, texts = card.to_dict(), [str(card)]
+    if args.table:
+        files[args.table] = csv_bytes(card.to_frame())
+    if args.sql:
+        files[args.sql], of_query, text = query_of(card, card._columns_read, args)
+        facts, texts = facts | of_query, [*texts, text]
     if args.report:
-        files[paths["--report"]] = page_bytes(card, None, args.command_line, noted)
+        files[args.report] = page_bytes(card, None, args.command_line, noted)
     if args.apply:
         files[paths["--apply"]] = csv_bytes(_scores(card, model, args))
+    _, *others = files
     with ExitStack() as backups:
-        for earlier in filter(Path.is_file, files):
+        for earlier in filter(Path.is_file, others):
             backups.enter_context(backed_up([earlier], next_folder(earlier.parent)))
-        write_together({path: csv_bytes(card.to_frame()), **files})
-    others = f"\n\nWrote {joined(map(printable, files))}" if files else ""
-    return card.to_dict(), f"{card}{others}"
+        write_together(files)
+    if others:
+        texts.append(f"Wrote {joined(map(printable, others))}")
+    return facts, "\n\n".join(texts)

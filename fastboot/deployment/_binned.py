@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -15,11 +15,12 @@ from fastboot._data import DATE, MOST_LEVELS, Features
 from fastboot._display import Cells, Passage
 from fastboot._inference import public_fields
 from fastboot._model import Model, RowsLike
-from fastboot._text import counted, joined, number, printable, sentence
+from fastboot._text import Serious, counted, joined, number, printable, sentence
 from fastboot.deployment._card import Card, how_to_read_cells
 from fastboot.deployment._characteristics import Bin, BinnedSum, Characteristic, Slot
 from fastboot.deployment._population import has_exposure_column
 from fastboot.deployment._scales import MEASURE_NAMES, OddsScale
+from fastboot.deployment._sql import card_query
 from fastboot.deployment._table import MOST_PRINTED_LEVELS, digits, reading_terms, term_label, unit_in_table
 
 if TYPE_CHECKING:
@@ -56,6 +57,8 @@ class BinnedScorecard(Card):
         ``{measure: {"card": value, "model": value}}`` on those rows: AUC, Gini and KS for a risk, Gini and observed
         over expected for a rate, and R² and RMSE for a quantity. Without outcomes it has only the first, as expected if
         the model is right.
+    expected_loss : float
+        How far the first of those measures should fall below the model's on new rows, if the model is right.
     unused : list of str
         The model's columns that add too little to earn a place on the card.
     warnings : list of str
@@ -92,6 +95,7 @@ class BinnedScorecard(Card):
     base: float
     cutoff: int | None
     measures: dict[str, dict[str, float]]
+    expected_loss: float
     unused: list[str]
     warnings: list[str]
     _sum: BinnedSum
@@ -145,10 +149,38 @@ class BinnedScorecard(Card):
     def _decided(
         model: Model, scale: OddsScale, cutoff: int | None, scores: Doubles, features: Features
     ) -> Array:
-        if cutoff is not None:
-            return model.classes[np.where(scores < cutoff, scale.bad, 1 - scale.bad)]
-        logits = (scale.offset - scores) / scale.factor * (1 if scale.bad else -1)
-        return model.classes[model._rule._decide(logits[None, :, None], model._row_costs(features))[0]]
+        if cutoff is None:
+            row_costs = model._row_costs(features)
+            assert row_costs is not None
+            is_good = scale.is_good(scores, row_costs)
+        else:
+            is_good = scores >= cutoff
+        return model.classes[np.where(is_good, 1 - scale.bad, scale.bad)]
+
+    def to_sql(self, table: str, *, keys: str | Sequence[str] = (), schema: str | None = None) -> str:
+        """Return one SELECT that works the card for each row of a table in a database.
+
+        It opens with the card itself, as a CASE for each column. It runs on the same databases as `Model.to_sql`, and
+        reads cells in the same way.
+
+        Parameters
+        ----------
+        table : str
+            The name of a table or view that has the card's columns, and any that give each row its cutoff. It needs
+            no others.
+        keys : str or sequence of str, optional
+            Columns to carry through unchanged, such as an identifier. SQL promises no order of rows, so join by these.
+        schema : str, optional
+            The schema that holds the table.
+
+        Returns
+        -------
+        str
+            A query, with no final semicolon. After the `keys`, its columns are as from `apply`: for a risk the `score`,
+            the `probability` of the bad outcome and the `prediction`; for a count or an amount the `rate`; and for a
+            quantity the `prediction`. It gives no reasons. A row that cannot be read gets NULL.
+        """
+        return card_query(self._model, self._sum, self.cutoff, table, keys, schema)
 
     def to_frame(self) -> pd.DataFrame:
         """Return the table that `save` writes.
@@ -183,6 +215,14 @@ class BinnedScorecard(Card):
             content["scaling"] = scaling | dict(zip(("good", "bad"), scale.labels, strict=True))
         bands = [{scale.total: label, **self._bin_fields(band)} for label, band in self._bands.items()]
         return content | {"terms": self._terms(), "bands": bands}
+
+    @property
+    def _columns_read(self) -> list[str]:
+        """The card's own, and any that give a row its cutoff."""
+        scale, columns = self._sum.scale, self._model._coding.columns
+        of_costs = scale.cost_positions if isinstance(scale, OddsScale) and self.cutoff is None else []
+        costs = {columns[position].name for position in of_costs}
+        return [name for name in self._model.columns if name in costs or name not in self.unused]
 
     @property
     def _has_odds(self) -> bool:
@@ -239,7 +279,9 @@ class BinnedScorecard(Card):
         yield self._band_cells()
         yield self._measure_cells()
         yield from self._evidence()
-        yield "\n".join(f"Warning: {sentence(text)}" for text in self.warnings)
+        yield "\n".join(
+            f"Warning: {sentence(text)}" for text in self.warnings if not isinstance(text, Serious)
+        )
 
     def _bin_cells(self, described: Bin) -> list[str]:
         usual = sum(band.share * abs(band.expected or 0) for band in self._bands.values())
@@ -298,22 +340,12 @@ class BinnedScorecard(Card):
         good, bad = scale.names
         if self.cutoff is not None:
             return f"Decide {good} at a score of {self.cutoff} or more, and {bad} below it."
-        decision, columns = scale.decision, self._model._coding.columns
-
-        def cost(true: int, decided: int) -> str:
-            position = -1 if decision.cost_columns is None else decision.cost_columns[true, decided]
-            return (
-                digits(decision.costs[true, decided]) if position < 0 else printable(columns[position].name)
-            )
-
-        def regret(true: int) -> str:
-            wrong, right = cost(true, 1 - true), cost(true, true)
-            return wrong if right == "0" else f"({wrong} - {right})"
-
+        columns = self._model._coding.columns
+        of_good, of_bad = scale.regrets(digits, lambda position: printable(columns[position].name))
         points, odds, pdo = map(digits, (scale.points, scale.odds, scale.pdo))
         return (
-            f"Each row has its own cutoff, from its costs. Decide {good} where the score is above {points} + {pdo} * "
-            f"log2({regret(scale.bad)} / {regret(1 - scale.bad)} / {odds}), and otherwise {bad}."
+            f"Each row has its own cutoff, from its costs. Decide {good} where the score is at least {points} + "
+            f"{pdo} * log2({of_bad} / {of_good} / {odds}), and otherwise {bad}."
         )
 
     def _measure_cells(self) -> Cells:
@@ -339,6 +371,7 @@ class BinnedScorecard(Card):
             notes[-1] += (
                 " If they are rows of training, they flatter the card's measures, and the model's more."
             )
+        notes.append(sentence(scale.how_much_lost(self.expected_loss)))
         if self.unused:
             notes.append(f"Left off the card, as they add too little: {joined(map(printable, self.unused))}.")
         return notes

@@ -10,14 +10,15 @@ import numpy as np
 
 from fastboot._arrays import Doubles, Indices
 from fastboot._data import Features, NamedColumns, TableLike
+from fastboot._inference import warn_of_estimates
 from fastboot._model import Model
-from fastboot._text import number
+from fastboot._text import Serious
 from fastboot.deployment._binned import BinnedScorecard
 from fastboot.deployment._binning import Binning, fine_binnings, range_labels, round_cuts
 from fastboot.deployment._characteristics import Bin, BinnedSum, Characteristic, bins_of_slots
 from fastboot.deployment._distillation import BinnedColumn, fit_effects
 from fastboot.deployment._population import Observed, Population
-from fastboot.deployment._scales import MEASURE_NAMES, CardScale, OddsScale, scale_without_odds
+from fastboot.deployment._scales import CardScale, OddsScale, scale_without_odds
 from fastboot.exceptions import InputError
 
 # Beside given rows, simulated ones count as so many. They speak for the levels and values that a short table lacks.
@@ -81,6 +82,14 @@ def binned_scorecard(
         }
         for name in (scale.measures if observed else scale.measures[:1])
     }
+    # By the model's own predictions, since the outcomes of its training rows would flatter it.
+    of_model, of_card = (
+        expected.measure(scale.measures[0], scale, of) for of in (expected.values, predictions)
+    )
+    loss = max(of_model - of_card, 0.0)
+    own_warnings = warn_of_estimates(
+        [*_direction_warning(scale, expected), *_loss_warning(model, scale, loss)]
+    )
     on_card = {str(each.binning.code.source or each.name) for each in characteristics}
     return BinnedScorecard(
         float(gaps.mean()),
@@ -92,8 +101,9 @@ def binned_scorecard(
         base=table.base,
         cutoff=cutoff,
         measures=measures,
+        expected_loss=loss,
         unused=[name for name in model.columns if name not in on_card],
-        warnings=[*judge.warnings, *_loss_warning(model, scale, expected, predictions)],
+        warnings=[*own_warnings, *judge.warnings],
         _sum=table,
         _bands=_bands(scale, totals, Observed(predictions, rows.weights), observed),
         _by_exposure=rows.has_exposure,
@@ -199,20 +209,31 @@ def _cutoff(model: Model, table: BinnedSum) -> int | None:
     return math.ceil(round(scale.score_at(of_bad), 6))
 
 
-def _loss_warning(model: Model, scale: CardScale, expected: Observed, predictions: Doubles) -> list[str]:
-    """By the model's own predictions, since the outcomes of its training rows would flatter it."""
-    name = scale.measures[0]
-    loss = expected.measure(name, scale, expected.values) - expected.measure(name, scale, predictions)
-    if not loss > scale.notable_loss:
+def _direction_warning(scale: CardScale, expected: Observed) -> list[str]:
+    if not (isinstance(scale, OddsScale) and scale.is_assumed):
         return []
-    remedy = "allow more bins"
+    if (share := np.average(expected.values, weights=expected.weights)) <= 0.5:
+        return []
+    good, bad = scale.names
+    return [
+        Serious(
+            f"The labels do not say which outcome is good, so a high score was taken to mean {good}, although {bad} "
+            f"is the outcome of {share:.0%} of the rows. If that is the wrong way round, name the other with --good "
+            "(good=)"
+        )
+    ]
+
+
+def _loss_warning(model: Model, scale: CardScale, loss: float) -> list[str]:
+    is_additive = model._blend.is_additive
+    if not loss > scale.notable_loss / (1 if is_additive else 2):
+        return []
+    remedy = "allow more bins with --bins (bins=)"
     if isinstance(scale, OddsScale) and scale.pdo < _COARSE_PDO:
         remedy = "raise pdo, since whole points are too coarse"
-    elif not model._blend.is_additive:
+    elif not is_additive:
         remedy = (
-            "tune with --models additive (models='additive'), since a card cannot show how columns interact"
+            "tune with --models additive (models='additive'), since a card cannot show how columns interact. That "
+            "card is seldom better than this one, but the model's report then describes it"
         )
-    return [
-        f"if the model is right, the card's {MEASURE_NAMES[name]} is {number(loss, like=1)} below the model's; check "
-        f"that on later rows. For a card nearer its model, {remedy}"
-    ]
+    return [Serious(f"{scale.how_much_lost(loss)}. For a card nearer its model, {remedy}")]

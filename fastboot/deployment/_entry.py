@@ -76,8 +76,9 @@ def scorecard(
     bins : int, default 6
         The most bins for a column, from 2 to 30. Missing cells, special codes and new levels are apart from them.
     good : label, optional
-        The outcome that a high score stands for. By default the bad one is that which the model's costs make costly,
-        or else one whose label plainly says so, such as "default", or else the positive class. The card names it.
+        The outcome that a high score stands for. The default goes by a label or a name of `y` that plainly says so,
+        such as "good" or "is_default"; else it is the class that costs less to miss, or else the one that is not
+        positive. For censored times it is no event. The card names it.
     sample_weight : array of shape (n_rows,) or str, optional
         The rows' weights, for a card in bins. The default is the column that weighted training, if `X` has it.
     exposure : array of shape (n_rows,) or str, optional
@@ -104,7 +105,8 @@ def scorecard(
     and ``offset = points - factor * ln(odds)``. For censored times, the good outcome is no event by the horizon.
 
     - Bins and points are fitted together, to the model's predictions. So a blend with trees gets the card nearest to
-      it, but no card can show how columns interact. It warns if that should cost over 0.01 of AUC.
+      it, but no card can show how columns interact. It states its `expected_loss`, and warns above 0.005 of
+      AUC for a model that is not additive, or 0.01 for one that is.
     - Numbers are cut at round values, and levels of like effect are grouped. Such a bin holds about 1% of the rows or
       more, unless its column has few values. A cut, or a column, that adds next to nothing is left out.
     - A column in which the model is monotone, as `monotone` makes it, is monotone on the card. Any other
@@ -156,5 +158,5 @@ def scorecard(
         raise InputError("tolerance is for the curves of an equation, and a card in bins has none; use bins")
     most_bins = _BINS if bins is None else whole_number("bins", bins, 2, _MOST_BINS)
     return binned_scorecard(
-        model, X, y, odds_scale(model, points, odds, pdo, good), most_bins, sample_weight, exposure
+        model, X, y, odds_scale(model, y, points, odds, pdo, good), most_bins, sample_weight, exposure
     )

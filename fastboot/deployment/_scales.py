@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Doubles, Flags
 from fastboot._checks import plain, real_number
 from fastboot._model import Model
-from fastboot._outcomes import Decision, Outcome, Rate, class_number, favourable_class
+from fastboot._outcomes import Decision, Outcome, Rate, class_number, favourable_class, stated_favourable
 from fastboot._text import number, percent, printable
 from fastboot.deployment._table import digits
 from fastboot.exceptions import InputError
@@ -41,6 +42,7 @@ class CardScale(ABC):
     # The term of the figure that every row starts with.
     base: ClassVar[str] = "intercept"
     # By which the card is held against the model, and the loss of the first that deserves a warning.
+    # Half of it does where the model has interactions, since another model would then avoid it.
     measures: ClassVar[tuple[str, ...]]
     notable_loss: ClassVar[float]
     # How a row's figures make its total.
@@ -79,6 +81,11 @@ class CardScale(ABC):
         """With the decimals that suit `like`."""
         return number(mean, like=like)
 
+    def how_much_lost(self, loss: float) -> str:
+        name = self.measures[0]
+        in_gini = f", which is {2 * loss:.3f} of Gini" * (name == "auc")
+        return f"On new rows, expect the card's {MEASURE_NAMES[name]} to be about {loss:.3f} below the model's{in_gini}"
+
     @abstractmethod
     def how_to_total(self, base: float) -> str: ...
 
@@ -93,10 +100,12 @@ class OddsScale(CardScale):
     outcome: Outcome
     decision: Decision
     bad: int
-    target: str | None
+    target: Any
     points: float
     odds: float
     pdo: float
+    # Whether neither the user nor the labels said which outcome is good.
+    is_assumed: bool
 
     title, figure, total, observed, expected = (
         "scorecard",
@@ -134,6 +143,30 @@ class OddsScale(CardScale):
     @property
     def event(self) -> str:
         return self.names[1] if self.outcome.is_categorical else f"{self.names[1]} by the horizon"
+
+    @property
+    def cost_positions(self) -> list[int]:
+        """Those of the coded columns that hold costs."""
+        columns = self.decision.cost_columns
+        return [] if columns is None else np.unique(columns[columns >= 0]).tolist()
+
+    def regrets(self, of_number: Callable[[float], str], of_column: Callable[[int], str]) -> list[str]:
+        """As formulas, what a wrong decision costs more than the right one: for a good row, and for a bad."""
+        costs, columns = self.decision.costs, self.decision.cost_columns
+
+        def cost(true: int, decided: int) -> str:
+            position = -1 if columns is None else int(columns[true, decided])
+            return of_number(costs[true, decided]) if position < 0 else of_column(position)
+
+        pairs = ((cost(true, 1 - true), cost(true, true)) for true in (1 - self.bad, self.bad))
+        return [wrong if right == "0" else f"({wrong} - {right})" for wrong, right in pairs]
+
+    def is_good(self, scores: Doubles, row_costs: Doubles) -> Flags:
+        """By each row's own costs. Not through logarithms, so that a round amount at its cutoff ties exactly."""
+        of_good, of_bad = (
+            row_costs[:, true, 1 - true] - row_costs[:, true, true] for true in (1 - self.bad, self.bad)
+        )
+        return self.odds * 2 ** ((scores - self.points) / self.pdo) * of_good >= of_bad
 
     def of_model(self, scores: Doubles) -> Doubles:
         return self.outcome.probabilities(scores)[:, self.bad].clip(_NEAREST, 1 - _NEAREST)
@@ -260,7 +293,7 @@ class QuantityScale(CardScale):
         return f"A row's prediction is {digits(base)} plus the points of its bin in each column{held}."
 
 
-def odds_scale(model: Model, points: Any, odds: Any, pdo: Any, good: Any) -> OddsScale | None:
+def odds_scale(model: Model, y: Any, points: Any, odds: Any, pdo: Any, good: Any) -> OddsScale | None:
     """None for an outcome that has no odds. Each argument may be None, for its default."""
     points = 600.0 if points is None else real_number("points", points, at_least=-1e9, at_most=1e9)
     odds = 50.0 if odds is None else real_number("odds", odds, above=0)
@@ -274,11 +307,12 @@ def odds_scale(model: Model, points: Any, odds: Any, pdo: Any, good: Any) -> Odd
             "tune a model of two, or ask for no points or bins, which gives a linear or additive model's equations"
         )
     model._require_probabilities()
-    target = model._coding.target
+    target = model._outcome_name(y)
     wanted = (
-        favourable_class(decision, target) if good is None else class_number("good", good, decision.classes)
+        favourable_class(outcome, target) if good is None else class_number("good", good, decision.classes)
     )
-    return OddsScale(outcome, decision, 1 - wanted, target, points, odds, pdo)
+    is_assumed = good is None and stated_favourable(outcome, target) is None
+    return OddsScale(outcome, decision, 1 - wanted, target, points, odds, pdo, is_assumed)
 
 
 def scale_without_odds(outcome: Outcome, predictions: Doubles) -> CardScale:

@@ -1,4 +1,4 @@
-"""Reason codes: the columns that most raise a row's risk of the costly outcome."""
+"""Reason codes: the columns that most raise a row's risk of the unwelcome outcome."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 from fastboot._arrays import Doubles, Indices
 from fastboot._data import Features
 from fastboot._model import Model
-from fastboot._outcomes import severity_of
+from fastboot._outcomes import favourable_class, severity_of
 from fastboot._parallel import Execution
 
 HIGHER, LOWER = "higher", "lower"
@@ -30,8 +30,8 @@ def reasons_of(
 ) -> Reasons:
     """`towards` is a class's number, or `HIGHER` or `LOWER`.
 
-    By default it is the costly outcome. Where none is known, it is the class decided of many, or a prediction's side of
-    the baseline, so that whichever prediction is unwelcome gets the reasons for it.
+    By default it is the unfavourable one of two classes, or the costly ones of more. Where none is known, it is the
+    class decided, or a prediction's side of the baseline, so that whichever is unwelcome gets the reasons for it.
     """
     if (decision := model._rule.outcome.decision) is None:
         is_lower = (
@@ -41,6 +41,8 @@ def reasons_of(
         )
         contributions = model._contributions(features, scores) * np.where(is_lower, -1, 1)[:, None]
         return _strongest(contributions, n_reasons, np.where(is_lower, LOWER, HIGHER)[:, None].tolist())
+    if towards is None and decision.is_binary:
+        towards = 1 - favourable_class(model._rule.outcome, model._outcome_name())
     severity = severity_of(decision) if towards is None else np.eye(decision.n_classes)[int(towards)]
     if severity is None:
         decided = model._decided(scores, features)

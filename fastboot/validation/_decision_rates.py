@@ -244,7 +244,7 @@ def _favourable_class(sample: ScoredSample, given: Any, target: str | None) -> i
     if given is not None:
         return class_number("favourable", given, sample.outcome.require_decision("favourable").classes)
     decision = sample.outcome.decision
-    return favourable_class(decision, target) if decision and decision.is_binary else None
+    return favourable_class(sample.outcome, target) if decision and decision.is_binary else None
 
 
 def _given_references(reference: Any, splits: Mapping[Any, Mapping[Any, Indices]]) -> dict[Any, Any]:

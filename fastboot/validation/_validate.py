@@ -296,7 +296,7 @@ def validate(
     sample = ScoredSample(by_model, related.groups, outcome).take(rows)
     model_alone = ScoredSample(sample.by_model[:1], sample.groups, outcome)
 
-    target = getattr(y, "name", None) or (fitted._coding.target if fitted else None)
+    target = fitted._outcome_name(y) if fitted else getattr(y, "name", None)
     rates = decision_rates(model_alone, splits, favourable, reference, target, "decisions" in first.gives)
 
     unscorable = _unscorable(fitted, by_name, first, comparator) | undefined

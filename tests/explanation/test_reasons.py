@@ -47,10 +47,10 @@ def assert_they_raise(printed, pushes):
         ((1, 0), {}),
         (("Charged-Off", "Fully paid"), {}),
         (("other", "survived"), {}),
-        (("good", "bad"), {"costs": {"good": 2}}),
+        (("bad", "good"), {"costs": {"good": 2}}),
     ],
 )
-def test_the_costly_one_of_two_classes_may_be_the_commoner(labels, options, predict):
+def test_the_unwelcome_one_of_two_classes_may_be_the_commoner(labels, options, predict):
     model = fb.fit(LOANS, np.where(RISK > -1, *labels), LINEAR, **options)
     printed = predict(model, "--reasons", 3)[1]
     assert json.loads(printed)["reasons_towards"] == [[labels[0]]] * len(X)

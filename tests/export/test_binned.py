@@ -19,11 +19,13 @@ import fastboot as fb
 from fastboot.deployment import scorecard
 from fastboot.deployment._binning import _roundest
 from fastboot.deployment._distillation import _monotone, best_runs
+from fastboot.exceptions import EstimateWarning
+from fastboot.explanation import reasons_of
 from tests.export.cases import as_numbers, fitted, new_rows, table, targets
 from tests.outcomes import cases
 from tests.report.cases import Read
 
-pytestmark = pytest.mark.filterwarnings("ignore::fastboot.exceptions.DataWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::fastboot.exceptions.FastbootWarning")
 LINEAR = fb.Learner(fb.Network(hidden=()))
 
 
@@ -172,9 +174,9 @@ def test_a_cost_from_a_column_gives_each_row_its_cutoff():
     X["amount"] = np.random.default_rng(0).integers(1000, 20_000, len(X))
     card = scorecard(fb.fit(X, y, LINEAR, costs={"default": "amount", "repaid": 2000}), X, points=600)
     assert card.cutoff is None
-    assert "above 600 + 20 * log2(amount / 2000 / 50)" in " ".join(str(card).split())
+    assert "at least 600 + 20 * log2(amount / 2000 / 50)" in " ".join(str(card).split())
     found = card.apply(X)
-    assert (found.prediction == "repaid").equals(found.score > 600 + 20 * np.log2(X.amount / 2000 / 50))
+    assert (found.prediction == "repaid").equals(found.score >= 600 + 20 * np.log2(X.amount / 2000 / 50))
 
 
 def test_a_rare_flag_keeps_its_bin():
@@ -188,9 +190,67 @@ def test_interactions_are_warned_of():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(1000, 2)), columns=["a", "b"])
     model = fb.fit(X, X.a * X.b + 0.3 * X.a > 0, HistGradientBoostingClassifier(max_iter=20))
-    [warning] = scorecard(model, X, points=600).warnings
-    assert "--models additive" in warning
-    assert not lenders_card().warnings
+    with pytest.warns(EstimateWarning, match="--models additive"):
+        card = scorecard(model, X, points=600)
+    risks = model.predict_proba(X)[:, 1]
+    events, weights = np.repeat([0, 1], len(X)), np.concatenate([1 - risks, risks])
+    of_model, of_card = (
+        roc_auc_score(events, np.tile(scores, 2), sample_weight=weights)
+        for scores in (risks, -card.apply(X).score)
+    )
+    assert card.expected_loss == pytest.approx(of_model - of_card, abs=1e-6)
+    assert str(card).startswith(
+        f"Warning: On new rows, expect the card's AUC to be about {of_model - of_card:.3f}"
+    )
+    additive = scorecard(fb.fit(*loans(), LINEAR), loans()[0], points=600)
+    assert not additive.warnings
+    assert f"AUC to be about {additive.expected_loss:.3f} below" in " ".join(str(additive).split())
+
+
+@pytest.mark.parametrize("is_refusal_dearer", [False, True])
+@pytest.mark.parametrize(
+    ("name", "good", "bad"),
+    [
+        (None, "good", "bad"),
+        (None, "Good Loan", "Bad Loan"),
+        (None, "paid", "not paid"),
+        ("approved", 1, 0),
+        ("LoanApproved", "yes", "no"),
+        ("BAD", 0, 1),
+        ("default.payment.next.month", 0, 1),
+        ("not.fully.paid", 0, 1),
+        ("default (yes/no)", "no", "yes"),
+        ("default_free", True, False),
+    ],
+)
+def test_card_rates_and_reasons_agree_on_the_good_outcome(name, good, bad, is_refusal_dearer, tmp_path):
+    X, y = loans(600)
+    X, y = X[["debt", "home"]], pd.Series(np.where(y == "default", bad, good), name=name)
+    fb.fit(X, y, LINEAR, costs={good if is_refusal_dearer else bad: 2}).save(tmp_path / "model.npz")
+    card = scorecard(model := fb.load(tmp_path / "model.npz"), X, points=600)
+    found, odds = card.apply(X), 0.5 if is_refusal_dearer else 2
+    assert card.cutoff == math.ceil(600 + 20 * math.log2(odds / 50))
+    assert (found.prediction == good).equals(found.score >= card.cutoff)
+    assert card.same_decision > 0.9
+    assert set(found.reason_1[X.debt > 0.65]) == {"debt"}
+    features = model._features(X)
+    assert reasons_of(model, features, model._scores(features), 1).outcomes[0] == [bad]
+    assert (
+        fb.validate(model, X.assign(debt=X.debt + 0.0001), y, "auc", by="home")
+        .decision_rates["home"]
+        .favourable
+        == good
+    )
+
+
+def test_a_good_outcome_that_only_costs_suggest_is_warned_of_and_an_event_is_never_good():
+    X, y = loans(600)
+    X, y = X[["debt"]], 1 * (y == "default")
+    with pytest.warns(EstimateWarning, match="taken to mean class 1, although class 0"):
+        scorecard(model := fb.fit(X, y, LINEAR, costs={0: 3}), X, points=600)
+    assert not any("--good" in text for text in scorecard(model, X, good=0).warnings)
+    model = fb.fit(X, fb.Surv(1 + np.arange(600) % 20, y), LINEAR, horizon=10, costs={0: 3})
+    assert scorecard(model._of_file("months_paid", ()), X, points=600).to_dict()["scaling"]["good"] == 0
 
 
 @pytest.mark.parametrize("task", ["two", "quantity"])
@@ -348,6 +408,12 @@ class TestCommand:
         ("words", "message"),
         [
             ("--onnx a --points 600", "--points goes with --table"),
+            ("--table a --sql b", "except for a card"),
+            ("--sql a --calculator b --points 600", "--points goes with --table or --sql"),
+            ("--sql a --rows book.csv", "not with --sql alone"),
+            ("--table a --sql a --points 600", "the file of --table"),
+            ("--table a --sql new.csv --points 600 --key Score", "keys must differ"),
+            ("--table a --points 600 --key id", "--key goes with --sql"),
             ("--table a --report a", "the file of --table"),
             ("--table a --report model.npz", "the model"),
             ("--table new.csv --apply new.csv b", "the file that is scored"),

@@ -20,12 +20,6 @@ from tests.export.test_readings import LINEAR, OTHERS, model_of
 pytestmark = pytest.mark.filterwarnings("ignore::fastboot.exceptions.FastbootWarning")
 
 
-@pytest.fixture(scope="module", params=["sqlite", "duckdb", "postgres"])
-def database(request):
-    with connected(request.param) as database:
-        yield database
-
-
 def assert_agrees(database, model, X, stored=None, types=None):
     database.store(X if stored is None else stored, types=types)
     found = database.read(model.to_sql("new"))

@@ -72,6 +72,7 @@ class Coding:
     left_out: the positions, in the X of training, of the columns that screening left out, or that were named as the
         groups, weights, time or exposure. An array of new rows may have them all, or none.
     weight_column, group_column, exposure_column: the names of those columns, if they were given by name.
+    y_name: that of a series of classes, which may tell the favourable one. It need not be any file's column.
 
     The rest describe the file that the table came from, if any.
 
@@ -97,6 +98,7 @@ class Coding:
     start_column: str | None = None
     event_spelling: Spelling = Spelling()  # noqa: RUF009
     exposure_spelling: Spelling = Spelling()  # noqa: RUF009
+    y_name: str | None = None
 
     @classmethod
     def learn(cls, X: TableLike, bound: Collection[str] = (), weighted: bool = False) -> Coding:

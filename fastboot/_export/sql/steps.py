@@ -15,7 +15,7 @@ _BATCH = 600
 _MOST_NESTED = 6
 # An offset keeps SQLite and PostgreSQL from merging the steps, which would copy each column into all its uses.
 # PostgreSQL expects few rows from a limit that it cannot foresee, and so does not spend minutes compiling the query.
-_FENCE = "LIMIT (SELECT 1000000000000000) OFFSET 0"
+FENCE = "LIMIT (SELECT 1000000000000000) OFFSET 0"
 # PostgreSQL copies a step for each later one that nests it, but stores the rows of one that calls `random` instead.
 # That is worth it after so many characters.
 _STORING_FENCE, _MOST_NESTED_TEXT = (
@@ -28,7 +28,7 @@ class Steps:
     """The first step reads the table, as `t`. The last has a column for each of the `results`."""
 
     def __init__(self, results: Sequence[Expression]) -> None:
-        order = list(_operands_first(results))
+        order = list(operands_first(results))
         uses = Counter(operand for expression in order for operand in expression.operands)
         self.names: dict[Expression, str] = {}
         self._first: dict[Expression, int] = {}
@@ -67,7 +67,8 @@ class Steps:
             steps[self._first[expression]].append(f"\n  {sql} AS {name}")
             for step in range(self._first[expression] + 1, self._last[expression] + 1):
                 steps[step].append(f" {name}")
-        return steps
+        # A card that reads no column still has a row for each of the table's.
+        return [step or [" 1 AS one"] for step in steps]
 
     def _sql(self, expression: Expression) -> str:
         return "".join(
@@ -81,7 +82,7 @@ def chained(steps: list[list[str]], table: str, prefix: str) -> str:
     source, tables, length = f"{table} AS t", [], 0
     for number, columns in enumerate(steps, 1):
         selected = ",".join(sorted(columns, key=lambda column: column.startswith("\n")))
-        length, fence = length + len(selected), _FENCE
+        length, fence = length + len(selected), FENCE
         if length > _MOST_NESTED_TEXT:
             length, fence = 0, _STORING_FENCE
         tables.append(f"{prefix}{number} AS (SELECT{selected}\n  FROM {source} {fence})")
@@ -89,7 +90,7 @@ def chained(steps: list[list[str]], table: str, prefix: str) -> str:
     return "WITH " + ",\n".join(tables) + f"\nSELECT * FROM {source}"
 
 
-def _operands_first(results: Sequence[Expression]) -> Iterator[Expression]:
+def operands_first(results: Sequence[Expression]) -> Iterator[Expression]:
     """Depth first, so that one fit is finished before the next begins."""
     seen, stack = set[Expression](), [(result, False) for result in reversed(results)]
     while stack:

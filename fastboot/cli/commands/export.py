@@ -3,7 +3,8 @@
 --onnx holds any model whole, from the columns to the decision. --table writes a linear or additive model as one
 equation or scorecard in the columns' own units, and says how closely that follows the model. With --points or
 --bins, it writes any model as a scorecard or a rating table with a few round bins for each column.
---sql writes one SELECT for SQLite, DuckDB and PostgreSQL, and --calculator one HTML page that needs no network.
+--sql writes one SELECT for SQLite, DuckDB and PostgreSQL: of the model or, with --points or --bins, of that card.
+It may go with --table, so that both are of one card. --calculator writes one HTML page that needs no network.
 """
 
 from __future__ import annotations
@@ -13,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from fastboot._model import Model
-from fastboot._text import printable
+from fastboot._text import printable, serious_first
 from fastboot.cli import _text_exports
 from fastboot.cli._backups import keep_earlier
 from fastboot.cli._new_rows import NewRows, add_model, load_model, model_file
@@ -23,14 +24,18 @@ from fastboot.cli._table_options import add_format_arguments
 from fastboot.deployment import scorecard
 from fastboot.exceptions import InputError
 
+_KINDS = ("onnx", "table", "sql", "calculator")
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model(parser)
-    add = parser.add_mutually_exclusive_group(required=True).add_argument
+    add = parser.add_mutually_exclusive_group().add_argument
     add("--onnx", type=Path, metavar="FILE", help="write an ONNX graph; needs the extra onnx")
     add("--table", type=Path, metavar="FILE", help="write a scorecard, a rating table or an equation as CSV")
-    add("--sql", type=Path, metavar="FILE", help="write a SELECT that scores a table in a database")
     add("--calculator", type=Path, metavar="FILE", help="write a page with a field for each input")
+    parser.add_argument(
+        "--sql", type=Path, metavar="FILE", help="write a SELECT that scores a table in a database"
+    )
     _text_exports.add_arguments(parser)
     add = parser.add_argument_group("with --table").add_argument
     add(
@@ -74,35 +79,42 @@ def _write_graph(model: Model, path: Path) -> tuple[dict[str, Any], str]:
 
 
 def _write_table(model: Model, path: Path, args: argparse.Namespace) -> tuple[dict[str, Any], str]:
-    if card_flags(args):
-        return write_card(model, path, args)
     X = None if args.file is None else NewRows.of(args, model).read()
     card = scorecard(model, X, tolerance=args.tolerance)
     card.save(path)
     return card.to_dict(), str(card)
 
 
-def run(args: argparse.Namespace) -> None:
-    kind = next(kind for kind in ("onnx", "table", "sql", "calculator") if getattr(args, kind))
+def _kind(args: argparse.Namespace) -> str:
+    """The first of those that were asked for."""
+    if not (kinds := [kind for kind in _KINDS if getattr(args, kind)]):
+        raise InputError("one of the arguments --onnx --table --sql --calculator is required")
+    kind, flags = kinds[0], card_flags(args)
+    if flags and not set(kinds) <= {"table", "sql"}:
+        raise InputError(f"{flags[0]} goes with --table or --sql")
+    if kinds[1:] and not flags:
+        unless = ", except for a card of --points or --bins" * (kind == "table")
+        raise InputError(f"--{kinds[1]} is not allowed with --{kind}{unless}")
+    if not (args.table or flags) and (args.file is not None or args.tolerance is not None):
+        raise InputError(f"--rows and --tolerance go with --table or --points, and not with --{kind} alone")
     _text_exports.check_arguments(args, kind)
-    if not args.table and (args.file is not None or args.tolerance is not None):
-        raise InputError(f"--rows and --tolerance go with --table, and not with --{kind}")
-    path = getattr(args, kind)
-    if not args.table and (flags := card_flags(args)):
-        raise InputError(f"{flags[0]} goes with --table")
+    return kind
+
+
+def run(args: argparse.Namespace) -> None:
+    path = getattr(args, kind := _kind(args))
     _check_destination(f"--{kind}", path, args)
     model = load_model(args.model, args.threads)
     noted: list[str] = []
     with noting_warnings(noted), keep_earlier(path):
-        if args.sql or args.calculator:
+        if card_flags(args):
+            facts, text = write_card(model, args)
+        elif args.sql or args.calculator:
             facts, text = _text_exports.write(model, args)
         else:
             facts, text = _write_graph(model, path) if args.onnx else _write_table(model, path, args)
     if args.json:
-        print(
-            to_json(
-                {"file": str(path), "format": kind, **facts, "warnings": [*noted, *facts.get("warnings", ())]}
-            )
-        )
+        warnings = serious_first([*noted, *facts.get("warnings", ())])
+        print(to_json({"file": str(path), "format": kind, **facts, "warnings": warnings}))
     else:
         print(f"{text}\n\nWrote {printable(path)}")

@@ -62,10 +62,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--reasons",
         type=int,
         metavar="K",
-        help="add the K columns that most raise each row's risk of the costly outcome, compared with the training "
-        "rows; a column that lowers it is never listed. The model's costs say which outcome that is. Without costs, "
-        "of two classes it is one whose label plainly says so, such as default, bad or died, or else the positive "
-        "one; of more, the predicted one. For a quantity, they are the columns that move the row away from the "
+        help="add the K columns that most raise each row's risk of the unwelcome outcome, compared with the training "
+        "rows; a column that lowers it is never listed. Of two classes, that is one whose label or column plainly "
+        "says so, such as default, bad or died, or else the costly or the positive one; of more, the costly ones or "
+        "else the predicted one. For a quantity, they are the columns that move the row away from the "
         "average. --json names the outcome for each row",
     )
     parser.add_argument(
