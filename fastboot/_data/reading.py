@@ -191,7 +191,6 @@ def read_dataset(
             coding, coding.encode(table), rows.screened, outcome, weights
         )
         unused = {*screening.left_out, *named.not_inputs(kept)}
-        y_name = getattr(y, "name", None)
         coding = replace(
             coding,
             by_name=columns.is_frame,
@@ -199,7 +198,7 @@ def read_dataset(
             weight_column=named.names.get("sample_weight"),
             group_column=named.names.get("groups"),
             exposure_column=named.names.get("exposure"),
-            y_name=y_name if outcome.is_categorical and isinstance(y_name, str) else None,
+            y_name=(name_of(vectors["y"]) or None) if outcome.is_categorical else None,
         )
         features = Features(values, coding, coding.arrange(X))
 
