@@ -45,6 +45,7 @@ def ours(X, X_test, y, y_test, models):
         "card": with_rows,
         "loss": auc - with_rows,
         "loss without rows": auc - without,
+        "expected loss": card.expected_loss,
         "warned": len(card.warnings),
         "most ranges": card.to_frame().query("term == 'range'")["column"].value_counts().max(),
         "tune, s": tuning,

@@ -125,7 +125,7 @@ class BinnedScorecard(Card):
             bad outcome, the class decided as `prediction`, and `reason_1` and so on. Those are the columns on which
             the row falls furthest below the mean points, and are missing once it falls below on no more. For a count
             or an amount it has the `rate`, and where the exposure is known, the total as `prediction`. A quantity has
-            only its `prediction`.
+            only its `prediction`. To validate the `probability`, name the bad outcome as `positive`.
         """
         import pandas as pd
 

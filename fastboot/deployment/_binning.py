@@ -64,12 +64,24 @@ class Binning:
             [False, *(f"{cut:e}".partition(".")[2][:6] not in ("000000", "500000") for cut in self.cuts)]
         )
 
+    @cached_property
+    def cuts_in_float32(self) -> Doubles:
+        """(n_cuts + 1,) each cut as a column of float32 holds it, if that is less, and otherwise NaN.
+
+        Such a cell reads as 0.7, and must not fall in the bin "under 0.7".
+        """
+        cuts = self.cuts.clip(-1e7, 1e7)
+        singles = cuts.astype(np.float32)
+        is_short = (singles.astype(str).astype(float) == cuts) & (singles < cuts)
+        return np.append(np.where(is_short, singles, np.nan).astype(float), np.nan)
+
     def slots(self, values: Doubles) -> Indices:
         """(n_rows,) from what `Coding.encode` gives."""
         cells, missing = values[:, self.position], self.n_slots - 1
         if not self.is_number:
             return np.where(np.isnan(cells), missing, np.where(cells < 0, missing - 1, cells)).astype(np.intp)
-        slots = np.where(np.isnan(cells), missing, self.cuts.searchsorted(cells, side="right"))
+        ranges = self.cuts.searchsorted(cells, side="right")
+        slots = np.where(np.isnan(cells), missing, ranges + (cells == self.cuts_in_float32[ranges]))
         if self.codes_position is None:
             return slots
         codes = values[:, self.codes_position]

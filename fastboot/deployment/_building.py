@@ -86,7 +86,7 @@ def binned_scorecard(
     of_model, of_card = (
         expected.measure(scale.measures[0], scale, of) for of in (expected.values, predictions)
     )
-    loss = max(of_model - of_card, 0.0)
+    loss = max(0.0, of_model - of_card)
     own_warnings = warn_of_estimates(
         [*_direction_warning(scale, expected), *_loss_warning(model, scale, loss)]
     )

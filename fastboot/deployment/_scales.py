@@ -83,7 +83,7 @@ class CardScale(ABC):
 
     def how_much_lost(self, loss: float) -> str:
         name = self.measures[0]
-        in_gini = f", which is {2 * loss:.3f} of Gini" * (name == "auc")
+        in_gini = f", and its Gini {2 * loss:.3f} below" * (name == "auc")
         return f"On new rows, expect the card's {MEASURE_NAMES[name]} to be about {loss:.3f} below the model's{in_gini}"
 
     @abstractmethod

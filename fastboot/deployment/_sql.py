@@ -23,7 +23,7 @@ def card_query(
 ) -> str:
     scale, characteristics = card.scale, card.characteristics
     has_odds = isinstance(scale, OddsScale)
-    source = sql.Source(table, keys, schema, [scale.total, *["probability", "prediction"] * has_odds])
+    source = sql.ScoredTable(table, keys, schema, [scale.total, *["probability", "prediction"] * has_odds])
     of_costs = scale.cost_positions if isinstance(scale, OddsScale) and cutoff is None else []
     positions = [*(each.binning.position for each in characteristics), *of_costs]
     # Only the coding is read, so a model of scikit-learn's estimators will do.
@@ -50,7 +50,7 @@ def card_query(
         f"SELECT\n  {selected}\nFROM (\n"
         f"  SELECT *, CASE WHEN {rows.is_read} THEN {base}{terms}\n  END AS {'score' if has_odds else 'total'}\n"
         "  /* That is the whole card. The rest reads each cell as a number or a level, whatever its type. */\n"
-        f"  FROM (SELECT *{named} FROM {rows.subquery} AS cells) AS named {sql.FENCE}\n) AS scored"
+        f"  FROM (SELECT *{named} FROM {rows.text} AS cells) AS named {sql.FENCE}\n) AS scored"
     )
 
 
@@ -65,6 +65,11 @@ def _cell(characteristic: Characteristic, values: list[sql.Scalar]) -> sql.Expre
         cases = "".join(f" WHEN {place} THEN {sql.quoted(level)}" for place, level in enumerate(levels))
         template = "CASE coalesce({0}, -2) WHEN -2 THEN NULL{1} ELSE {2} END"
         return sql.formula(template, value, cases, sql.quoted(other), is_number=False)
+    singles = zip(binning.cuts_in_float32.tolist(), binning.cuts.tolist(), strict=False)
+    if cases := "".join(
+        f" WHEN {_ratio(single)} THEN {_number(cut)}" for single, cut in singles if single < cut
+    ):
+        value = sql.formula("CASE {0}{1} ELSE {0} END", value, cases)
     if binning.codes_position is None:
         return sql.formula("{0}", value)
     cases = "".join(
@@ -85,9 +90,9 @@ def _case(characteristic: Characteristic, cell: str) -> str:
             lines.append(f"WHEN {cell} < {_number(cut)} THEN {figure}{in_words}")
         otherwise = figures[n_cuts]
     else:
-        for slots, figure, _ in characteristic.by_bin():
+        for slots, of_bin, _ in characteristic.by_bin():
             if listed := [sql.quoted(str(slot.value)) for slot in slots if slot.term == "level"]:
-                lines.append(f"WHEN {cell} IN ({', '.join(listed)}) THEN {_number(figure)}")
+                lines.append(f"WHEN {cell} IN ({', '.join(listed)}) THEN {_number(of_bin)}")
         otherwise = figures[len(levels)]
     return "\n      ".join(["CASE", *lines, f"ELSE {otherwise} END"])
 
@@ -116,6 +121,11 @@ def _rounded(scale: QuantityScale) -> str:
 
 def _number(value: float) -> str:
     return digits(value) if float(value).is_integer() else sql.literal(value)
+
+
+def _ratio(value: float) -> str:
+    """Exactly. SQLite may misread the last digit of a long decimal."""
+    return " / ".join(map(sql.literal, value.as_integer_ratio()))
 
 
 def _double(number: str) -> str:

@@ -46,6 +46,16 @@ def test_cells_at_each_cut_special_codes_and_new_levels(database):
     assert (found.score.dtype.kind, found.prediction.nunique()) == ("i", 2)
 
 
+def test_a_cell_of_float32_that_reads_as_a_cut_is_not_under_it(database):
+    X = pd.DataFrame({"ratio": np.arange(1100) % 11 / 10})
+    card = scorecard(fb.fit(X, np.random.default_rng(0).random(len(X)) < X.ratio, LINEAR), X, bins=12)
+    assert 0.7 in card.to_frame().lower.tolist()
+    singles, expected = X[:11].astype(np.float32), card.apply(X[:11]).score.tolist()
+    assert card.apply(singles).score.tolist() == expected
+    database.store(singles, types={"ratio": "REAL"})
+    assert database.read(card.to_sql("new")).score.tolist() == expected
+
+
 def test_names_levels_and_labels_stay_text(database):
     model, X = nasty()
     assert_agrees(database, scorecard(model, X, points=-5, odds=0.3, pdo=12.5), X)

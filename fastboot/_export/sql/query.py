@@ -35,21 +35,21 @@ from fastboot.exceptions import InputError
 _MOST_WEIGHTS, _MOST_CHARACTERS = 250_000, 7_000_000
 
 
-class Rows(NamedTuple):
-    """A `subquery` of the user's table.
+class Subquery(NamedTuple):
+    """Its `text` reads the user's table.
 
     keys: the items of a SELECT that give them their own names again.
     names: of its columns for the results that were asked for.
     is_read: the condition that a row has an answer.
     """
 
-    subquery: str
+    text: str
     keys: list[str]
     names: list[str]
     is_read: str
 
 
-class Source:
+class ScoredTable:
     """The table to score. `outputs` are the names of the query's own columns."""
 
     def __init__(
@@ -64,7 +64,7 @@ class Source:
         if len({key.lower() for key in (*keys, *outputs)}) < len(keys) + len(outputs):
             raise InputError(f"keys must differ from each other, and from {joined(outputs)}, got {keys}")
 
-    def rows(self, results: Sequence[Expression], refusals: Sequence[Scalar]) -> Rows:
+    def rows(self, results: Sequence[Expression], refusals: Sequence[Scalar]) -> Subquery:
         """Each of the `refusals` is 1 for a row that has no answer."""
         refused = formula("{0}", total(refusals))
         steps = Steps([*self._keys.values(), refused, *results])
@@ -74,7 +74,7 @@ class Source:
             raise _too_large(
                 f"its query has {len(chain):,} characters, and the limit is {_MOST_CHARACTERS:,}"
             )
-        return Rows(
+        return Subquery(
             f"( /* Written by fastboot {__version__}. */\n{chain}\n)",
             [f"{steps.names[value]} AS {key}" for key, value in self._keys.items()],
             [steps.names[result] for result in results],
@@ -86,7 +86,7 @@ def sql_query(model: StoredModel, table: str, keys: str | Sequence[str], schema:
     decision, outputs = model.rule.outcome.decision, [PREDICTION]
     if decision and decision.is_binary:
         outputs.append("probability" if model.rule.probabilistic else "score")
-    source, names = Source(table, keys, schema, outputs), _input_names(model)
+    source, names = ScoredTable(table, keys, schema, outputs), _input_names(model)
     made = model_graph(model, names, read_parsed)
     if (n_weights := _n_weights(made.graph.body)) > _MOST_WEIGHTS:
         raise _too_large(f"it has {n_weights:,} weights and leaves, and the limit is {_MOST_WEIGHTS:,}")
@@ -104,7 +104,7 @@ def sql_query(model: StoredModel, table: str, keys: str | Sequence[str], schema:
             sql = f"CASE {sql}{''.join(f' WHEN {place} THEN {text}' for place, text in labels)} END"
         results.append(f"CASE WHEN {rows.is_read} THEN {sql} END AS {output}")
     selected = ",\n  ".join(results)
-    return f"SELECT\n  {selected}\nFROM {rows.subquery} AS scored"
+    return f"SELECT\n  {selected}\nFROM {rows.text} AS scored"
 
 
 def coded_columns(model: StoredModel, positions: Collection[int]) -> tuple[list[Scalar], list[Scalar]]:
