@@ -87,7 +87,7 @@ def add_target_and_weights(parser: argparse._ActionsContainer) -> None:
     add_weights(parser)
 
 
-def add_weights(parser: argparse.ArgumentParser) -> None:
+def add_weights(parser: argparse._ActionsContainer) -> None:
     add = parser.add_mutually_exclusive_group().add_argument
     add("--weights", metavar="COL", help="each row's weight (default: the column that weighted training)")
     add("--no-weights", action="store_true", help="count all rows alike, though training was weighted")

@@ -67,7 +67,7 @@ def _cell(characteristic: Characteristic, values: list[sql.Scalar]) -> sql.Expre
         return sql.formula(template, value, cases, sql.quoted(other), is_number=False)
     singles = zip(binning.cuts_in_float32.tolist(), binning.cuts.tolist(), strict=False)
     if cases := "".join(
-        f" WHEN {_ratio(single)} THEN {_number(cut)}" for single, cut in singles if single < cut
+        f" WHEN {_number(single)} THEN {_number(cut)}" for single, cut in singles if single < cut
     ):
         value = sql.formula("CASE {0}{1} ELSE {0} END", value, cases)
     if binning.codes_position is None:
@@ -121,11 +121,6 @@ def _rounded(scale: QuantityScale) -> str:
 
 def _number(value: float) -> str:
     return digits(value) if float(value).is_integer() else sql.literal(value)
-
-
-def _ratio(value: float) -> str:
-    """Exactly. SQLite may misread the last digit of a long decimal."""
-    return " / ".join(map(sql.literal, value.as_integer_ratio()))
 
 
 def _double(number: str) -> str:

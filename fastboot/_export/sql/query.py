@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastboot._arrays import Array
-from fastboot._data import DATE
+from fastboot._data import DATE, ColumnSummary
 from fastboot._export.forest import Forest
 from fastboot._export.model_graph import PREDICTION, model_graph, require_unicode
 from fastboot._export.sql.cells import Cell
@@ -155,12 +155,17 @@ def _inputs(
         elif code.time:
             readings[input_name] = cell.date() if code.time == DATE else cell.duration()
         else:
-            is_flag = bool(summaries) and summaries[position].span in ((0, 0), (0, 1), (1, 1))
+            is_flag = bool(summaries) and _is_flag(summaries[position])
             readings[input_name] = cell.number(code.spelling.strays, code.boolean or is_flag)
     if exposure and exposure[0] not in readings:
         readings[exposure[0]] = Cell(exposure[1], coding).duration()
     tensors = {input_name: np.array([value], object) for input_name, (value, _) in readings.items()}
     return tensors, [indicator(is_bad) for _, is_bad in readings.values() if is_bad]
+
+
+def _is_flag(summary: ColumnSummary) -> bool:
+    """A share that runs from 0 to 1 is none: a flag is read through text, which would cost it digits."""
+    return summary.span in ((0, 0), (0, 1), (1, 1)) and {*summary.edges} <= {0, 1}
 
 
 def label(value: Any) -> str:
