@@ -198,6 +198,7 @@ def read_dataset(
             weight_column=named.names.get("sample_weight"),
             group_column=named.names.get("groups"),
             exposure_column=named.names.get("exposure"),
+            y_name=(name_of(vectors["y"]) or None) if outcome.is_categorical else None,
         )
         features = Features(values, coding, coding.arrange(X))
 
