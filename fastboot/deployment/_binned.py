@@ -15,6 +15,7 @@ from fastboot._data import DATE, MOST_LEVELS, Features
 from fastboot._display import Cells, Passage
 from fastboot._inference import public_fields
 from fastboot._model import Model, RowsLike
+from fastboot._outcomes import Rate
 from fastboot._text import Serious, counted, joined, number, printable, sentence
 from fastboot.deployment._card import Card, how_to_read_cells
 from fastboot.deployment._characteristics import Bin, BinnedSum, Characteristic, Slot
@@ -124,7 +125,7 @@ class BinnedScorecard(Card):
             With the index of `X`, if that is a pandas frame. For a risk it has the `score`, the `probability` of the
             bad outcome, the class decided as `prediction`, and `reason_1` and so on. Those are the columns on which
             the row falls furthest below the mean points, and are missing once it falls below on no more. For a count
-            or an amount it has the `rate`, and where the exposure is known, the total as `prediction`. A quantity has
+            or an amount it has the `rate`, and the total as `prediction` unless X lacks its exposure. A quantity has
             only its `prediction`. To validate the `probability`, name the bad outcome as `positive`.
         """
         import pandas as pd
@@ -134,7 +135,8 @@ class BinnedScorecard(Card):
         totals = self._sum.totals(features.values)
         predictions = scale.predictions(totals)
         columns: dict[str, Any] = {scale.total: predictions}
-        if exposure is not None or has_exposure_column(model, X):
+        needs_exposure = isinstance(scale.outcome, Rate) and scale.outcome.has_exposure
+        if exposure is not None or not needs_exposure or has_exposure_column(model, X):
             columns["prediction"] = model._totals(predictions, X, exposure)
         if isinstance(scale, OddsScale):
             decided = self._decided(model, scale, self.cutoff, totals, features)

@@ -1,4 +1,4 @@
-"""Reasons are what raises the risk of the costly outcome, whichever class is positive."""
+"""Reasons are what raises the risk of the unwelcome outcome, whichever class is positive."""
 
 import json
 

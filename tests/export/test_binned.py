@@ -287,6 +287,9 @@ def test_a_rating_table_recovers_the_tariff(tmp_path):
     np.testing.assert_allclose(card.apply(X[:50])["prediction"], totals)
     assert card.apply(X)["prediction"].sum() == pytest.approx(model.predict(X).sum(), rel=1e-3)
     assert list(card.apply({"age": 20, "area": "city"})) == ["rate"]
+    X = X.drop(columns="years")
+    without_exposure = scorecard(fb.fit(X, claims, LINEAR, task="count"), X, bins=2).apply(X)
+    assert without_exposure["prediction"].sum() == pytest.approx(claims.sum(), rel=0.01)
 
 
 def test_event_rates_allow_for_censoring():
