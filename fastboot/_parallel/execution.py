@@ -55,7 +55,7 @@ class Execution:
     searching: bool = field(default=False, kw_only=True)
     # One display for several runs, and the share of it at which this one's stretch ends.
     overall: tuple[OverallProgress, float] | None = field(default=None, kw_only=True)
-    # Set for work that is on a worker's thread already, and is to stay there.
+    # Set for work that is on a worker's thread already. It stays there, but for the jobs of `run`, which heed it.
     flag: StopFlag | None = field(default=None, kw_only=True, compare=False)
     origins: set[tuple[str, str]] = field(default_factory=set, kw_only=True, compare=False)
 
@@ -80,6 +80,9 @@ class Execution:
 
     def each(self, work: Callable[[Item, Execution], T], items: Sequence[Item]) -> Iterator[T]:
         """Yield `work(item, execution)` in order. The threads take an item each, and share out any to spare."""
+        if self.flag is not None:
+            yield from (work(item, self) for item in items)
+            return
         n_threads = thread_count(self.n_threads)
         threads_per_item = n_threads // max(len(items), 1)
 
@@ -189,7 +192,8 @@ class Execution:
         if self.executor is None:
             n_threads = _within_memory(thread_count(self.n_threads), jobs, record)
             with thread_pool(n_threads) as (pool, stop):
-                yield Threads(pool, stop, n_threads, jobs)
+                # Ctrl-C sets only the outermost run's flag.
+                yield Threads(pool, stop if self.flag is None else self.flag, n_threads, jobs)
         # Not its subclasses, which may run tasks elsewhere.
         elif type(self.executor) is ThreadPoolExecutor:
             stop, n_threads = stop_flag(), declared_workers(self.executor) or 1

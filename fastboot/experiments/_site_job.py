@@ -53,28 +53,6 @@ class SiteModel(NamedTuple):
     failure: str | None
 
 
-@dataclass
-class _UnderFlag:
-    """A job within a job. Ctrl-C sets only the outer run's flag, so that is the one to heed."""
-
-    job: Any
-    flag: StopFlag
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.job, name)
-
-    def __call__(self, span: Span, _: StopFlag) -> Any:
-        poll(self.flag)
-        return self.job(span, self.flag)
-
-
-class _WithinJob(Execution):
-    def run(self, *jobs: Any) -> list[Results]:
-        assert self.flag is not None
-        flagged: list[Any] = [_UnderFlag(job, self.flag) for job in jobs]
-        return super().run(*flagged)
-
-
 def _require_same_outcome(part: Outcome, whole: Outcome) -> None:
     if isinstance(part, Survival) and isinstance(whole, Survival):
         if any(min(code, 2) != min(whole.event_codes[label], 2) for label, code in part.event_codes.items()):
@@ -136,7 +114,7 @@ class SiteJob:
         poll(flag)
         if not len(rows := self.sites.rows_without(site)):
             return SiteModel(None, {}, "every other row shares a group with it")
-        execution = _WithinJob(self.n_threads, flag=flag)
+        execution = Execution(self.n_threads, flag=flag)
         try:
             # The whole table has been warned of, once.
             with ignoring(DataWarning), ignoring(EstimateWarning):

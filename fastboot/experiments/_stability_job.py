@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -25,20 +25,11 @@ from fastboot.measures import Rule
 from fastboot.resampling import Scheme, unit_of_rows
 from fastboot.tuning import TuneRequest, repeat_development, split
 
-T = TypeVar("T")
-
 # Each repeat of a span has a thread.
 _MOST_IN_LOCKSTEP, _BYTES_IN_LOCKSTEP = 64, 2**27
 # While it searches, a repeat holds about so many times the fits and predictions of its final model.
 _SEARCHED_PER_KEPT = 10
 _KEPT = ("model", "unshrunk", "failure")
-
-
-class _OnThisThread(Execution):
-    """A repeat has many small pieces of work, and a pool of one thread for each would take longer than they do."""
-
-    def each(self, work: Callable[[Any, Execution], T], items: Sequence[Any]) -> Iterator[T]:
-        return (work(item, self) for item in items)
 
 
 def resample_of(table: Dataset, rows: Indices) -> Dataset:
@@ -132,11 +123,13 @@ class StabilityJob(Training):
             resample = resample_of(self.dataset, rows)
             if resample.outcome.is_categorical and not resample.class_weights.all():
                 raise InputError("the resample drew no row of some class")
+            if not np.ptp(unit_of_rows(resample.rows)):
+                raise InputError("the resample drew only one group")
             request = self.request.repeated_on(resample, self.may_vary)
             cv, _ = split(request, self.resampling, seed)
             own = {field.name: getattr(cv, field.name) for field in fields(cv)}
             pooled = PooledCrossValidation(**own, ask=ask, table=self.dataset, resample=resample, rows=rows)
-            model, unshrunk = repeat_development(request, pooled, _OnThisThread(1, flag=flag))
+            model, unshrunk = repeat_development(request, pooled, Execution(1, flag=flag))
         except InputError as refusal:
             # `tune` took the whole table, so the fault is this resample's, and must not cost the others.
             return self._packed(None), self._packed(None), str(refusal).encode(errors="replace")
