@@ -26,7 +26,11 @@ MIXED = (0.8, -0.5, 0.5, 0.25, 0, 0)
 
 
 class Design(NamedTuple):
-    """Normal columns with these `slopes` and one `correlation`, and a category of three levels."""
+    """Normal columns with these `slopes` and one `correlation`, and a category of three levels.
+
+    rival: a third class, or a competing event, has this multiple of the predictor as its own.
+    n_periods: the rows are in so many periods of time.
+    """
 
     task: str
     n_rows: int
@@ -34,6 +38,8 @@ class Design(NamedTuple):
     correlation: float = 0.0
     intercept: float = -1.0
     group_size: int = 1
+    rival: float = 0.0
+    n_periods: int = 0
 
 
 DESIGNS = {
@@ -47,6 +53,9 @@ DESIGNS = {
     "count": Design("count", 600, tuple(slope / 2 for slope in MIXED)),
     "amount": Design("amount", 400, tuple(slope / 2 for slope in MIXED)),
     "survival": Design("survival", 500, tuple(0.7 * slope for slope in MIXED)),
+    "three classes": Design("classification", 600, rival=0.5),
+    "competing events": Design("survival", 500, tuple(0.7 * slope for slope in MIXED), rival=0.5),
+    "classes, 8 periods": Design("classification", 600, n_periods=8),
 }
 LEVELS, SHARES, OF_LEVELS = ("a", "b", "c"), (0.6, 0.25, 0.15), {"a": 0.0, "b": 0.4, "c": -0.4}
 
@@ -68,8 +77,12 @@ def simulate(design, generator):
     """X, y and further arguments."""
     n, task = design.n_rows, design.task
     X, predictor = columns(design, n, generator, design.group_size)
+    if task == "classification" and design.rival:
+        log_odds = predictor[:, None] * [0, 1, design.rival]
+        return X, (log_odds + generator.gumbel(size=(n, 3))).argmax(axis=1), {}
     if task == "classification":
-        return X, (generator.random(n) < expit(predictor)).astype(int), {}
+        order = {"time": np.arange(n) % design.n_periods} if design.n_periods else {}
+        return X, (generator.random(n) < expit(predictor)).astype(int), order
     if task == "count":
         years = generator.uniform(0.5, 2, n)
         return X, generator.poisson(years * np.exp(predictor)), {"exposure": years}
@@ -77,7 +90,10 @@ def simulate(design, generator):
         return X, generator.gamma(2, np.exp(predictor) / 2), {}
     if task == "survival":
         times, dropouts = generator.exponential(np.exp(-predictor)), generator.uniform(0, 4, n)
-        return X, fb.Surv(np.minimum(times, dropouts), times < dropouts), {"horizon": HORIZON}
+        ends = [dropouts, times]
+        if design.rival:
+            ends.append(generator.exponential(np.exp(-design.rival * predictor)))
+        return X, fb.Surv(np.min(ends, axis=0), np.argmin(ends, axis=0)), {"horizon": HORIZON}
     y = predictor + generator.normal(0, 1.5, n)
     if design.group_size == 1:
         return X, y, {}
@@ -85,10 +101,12 @@ def simulate(design, generator):
     return X, y + generator.normal(size=groups[-1] + 1)[groups], {"groups": groups}
 
 
-def true_predictions(task, predictor):
-    if task == "survival":
-        return -np.expm1(-HORIZON * np.exp(predictor))
-    return {"classification": expit, "regression": np.positive}.get(task, np.exp)(predictor)
+def true_predictions(design, predictor):
+    """With several classes or events, of the one that is numbered 1."""
+    own, rival = np.exp(predictor), np.exp(design.rival * predictor) if design.rival else 0
+    if design.task == "survival":
+        return -np.expm1(-HORIZON * (own + rival)) * own / (own + rival)
+    return {"classification": own / (1 + own + rival), "regression": predictor}.get(design.task, own)
 
 
 def true_ratios(design, X, ratios):
@@ -100,6 +118,9 @@ def true_ratios(design, X, ratios):
         else:
             spread = np.ptp(np.quantile(X[column], [0.25, 0.75], method="inverted_cdf"))
             logs.append(design.slopes[int(column[1:])] * spread)
+    if "class" in ratios:
+        multiples, [commonest] = np.array([0, 1, design.rival]), {0, 1, 2} - {*ratios["class"]}
+        logs = logs * (multiples[ratios["class"]] - multiples[commonest])
     return np.array(logs) if design.task == "regression" else np.exp(logs)
 
 
@@ -126,12 +147,10 @@ def coverage(args):
                 X, y, task=design.task, rng=table, n_threads=1, **settings, **keywords
             )
             new, predictor = columns(design, N_NEW, generator)
-            truths, rate = (
-                true_predictions(design.task, predictor),
-                {"exposure": 1} if "exposure" in keywords else {},
-            )
+            truths = true_predictions(design, predictor)
+            of = {"exposure": 1} if "exposure" in keywords else {"label": 1} if boot.classes else {}
             of_rows.append(
-                [holds(each.interval(new, **rate), truths).mean() for each in (boot, repeats_alone(boot))]
+                [holds(each.interval(new, **of), truths).mean() for each in (boot, repeats_alone(boot))]
             )
             of_ratios.append(
                 holds(boot.ratios[["low", "high"]].to_numpy(), true_ratios(design, X, boot.ratios))
