@@ -17,19 +17,27 @@ from fastboot._training import Blend
 
 
 class Repeat(NamedTuple):
-    """The `model` of one resample. `unshrunk` is its linear member, if it has one, fitted without the ridge penalty."""
+    """The `model` of one resample. `unshrunk` has any linear and additive members, fitted without their shrinkage."""
 
     model: Blend
     unshrunk: Blend | None
 
+    @property
+    def is_linear(self) -> bool:
+        """Whether it is a linear model alone, so that `unshrunk` is rid of all its shrinkage."""
+        networks = self.model.heaviest.fitted.ensemble.networks
+        if self.unshrunk is None or len(self.model.members) > 1 or networks is None:
+            return False
+        return networks.layout.inputs is None or networks.layout.inputs.kind != "curves"
+
     def predictions(self, features: Features, stop: StopFlag) -> tuple[Doubles, Doubles]:
-        """Those of the model, and those of the model with `unshrunk` in its member's place."""
+        """Those of the model, and those of the model with the `unshrunk` members in their families' places."""
         as_developed = without_shrinkage = np.zeros(())
+        members = () if self.unshrunk is None else self.unshrunk.members
+        unshrunk = {family: fitted.average(features, stop) for family, _, fitted in members}
         for family, share, fitted in self.model.members:
             as_developed = as_developed + share * (of_member := fitted.average(features, stop))
-            if self.unshrunk is not None and self.unshrunk.members[0].family == family:
-                of_member = self.unshrunk.average(features, stop)
-            without_shrinkage = without_shrinkage + share * of_member
+            without_shrinkage = without_shrinkage + share * unshrunk.get(family, of_member)
         return as_developed, without_shrinkage
 
 
@@ -45,12 +53,12 @@ class Repeats:
 
     @property
     def are_unshrunk(self) -> bool:
-        """Whether any has a linear member that was also fitted without its penalty."""
+        """Whether any has a member that was also fitted without its shrinkage."""
         return any(repeat.unshrunk is not None for repeat in self.repeats)
 
     @property
     def are_linear(self) -> bool:
-        return all(repeat.unshrunk is not None and len(repeat.model.members) == 1 for repeat in self.repeats)
+        return all(repeat.is_linear for repeat in self.repeats)
 
     def predictions(self, features: Features, stop: StopFlag) -> Iterator[tuple[Doubles, Doubles]]:
         """Those of each repeat in turn: as developed, and without the shrinkage."""
@@ -68,7 +76,7 @@ class Repeats:
     def interval(self, estimates: Doubles, replicates: Doubles) -> Doubles:
         """(..., 2) the middle of both sets of `replicates` (2, n_repeats, ...) together. It holds the `estimates`.
 
-        A ridge penalty draws every repeat towards no effect, so the repeats alone would miss a strong one. The
+        Shrinkage draws every repeat towards no effect, so the repeats alone would miss a strong one. The
         bootstrap cannot show that bias, as the estimate has it too. bench/stability.py checks the coverage.
         """
         low, high = self.percentiles(replicates.reshape(-1, *estimates.shape))

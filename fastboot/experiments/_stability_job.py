@@ -120,11 +120,11 @@ class StabilityJob(Training):
         rows = np.repeat(np.arange(self.dataset.n_rows), self.plan.counts(number, number + 1)[0])
         seed = int(np.random.default_rng([self.seed, Purpose.SEARCH, number]).integers(2**63))
         try:
+            if not np.ptp(unit_of_rows(self.dataset.rows)[rows]):
+                raise InputError("the resample drew only one group")
             resample = resample_of(self.dataset, rows)
             if resample.outcome.is_categorical and not resample.class_weights.all():
                 raise InputError("the resample drew no row of some class")
-            if not np.ptp(unit_of_rows(resample.rows)):
-                raise InputError("the resample drew only one group")
             request = self.request.repeated_on(resample, self.may_vary)
             cv, _ = split(request, self.resampling, seed)
             own = {field.name: getattr(cv, field.name) for field in fields(cv)}

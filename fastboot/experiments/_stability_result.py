@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fastboot._arrays import Doubles, VectorOrName
+from fastboot._checks import listing
 from fastboot._data import Rows
 from fastboot._display import Cells, Passage, Shown
 from fastboot._docstrings import shared_parameters
@@ -141,9 +142,9 @@ class Stability(Shown):
 
         Notes
         -----
-        It holds the middle 95% of the resamples' predictions. A ridge penalty draws them all towards the average, so
-        each resample counts twice: with its model, and with that model's linear member fitted without a penalty. It
-        does not allow for the bias of the other families, nor for a model of the wrong form.
+        It holds the middle 95% of the resamples' predictions. Shrinkage draws them all towards the average, so each
+        resample counts twice: with its model, and with that model's linear and additive members fitted without it. It
+        does not allow for the smoothing of curves, the bias of the other families, or a model of the wrong form.
         """
         model, of_class = self.model, None
         if label is not None:
@@ -168,8 +169,12 @@ class Stability(Shown):
         )
         if (share := self.classification_instability) is None:
             return text
-        threshold = "" if self.model.threshold is None else f" at the threshold of {self.model.threshold:.3g}"
-        return f"{text} The decision{threshold} changes for {percent(share)} of the rows."
+        threshold, risks = self.model.threshold, self._by_row.predictions
+        at = "" if threshold is None else f" at the threshold of {threshold:.3g}"
+        text = f"{text} The decision{at} changes for {percent(share)} of the rows"
+        if threshold is not None and not risks.min() <= threshold < risks.max():
+            text += ", which shows little, as the model puts every row on one side of that threshold"
+        return f"{text}."
 
     def to_dict(self) -> dict[str, Any]:
         """Return the summary and the ratios as plain Python values. `to_frame` has each row's figures.
@@ -280,7 +285,9 @@ class Stability(Shown):
             [reference] = set(self._outcome.classes.tolist()) - {ratio.label for ratio in self._ratios}
             yield f"The odds are those of the class in brackets against {shortened(reference, _NAME_WIDTH)!r}."
         if self._outcome.link == "hazard":
-            yield "Hazards are those of the event itself, summed to the horizon."
+            yield "Hazards are cause-specific, and summed to the horizon."
+        if bound := self.tuned.monotone:
+            yield f"Monotone columns ({listing(bound)}) were given their direction, so an interval is no test."
         if self.model.family not in ("linear", "additive") and self.tuned.chosen.hidden != ():
             yield f"In this model columns may interact, so each is an average over {AVERAGED_ROWS} typical rows."
         yield "They describe the model, and not causes."
@@ -289,13 +296,10 @@ class Stability(Shown):
     def _interval_note(self) -> str:
         text = f"An interval holds the middle {LEVEL_TEXT} of the resamples' models"
         if self._repeats.are_unshrunk:
-            text += (
-                ", with and without the ridge penalty that draws a linear model's estimates towards no effect"
-            )
+            text += ", with and without the shrinkage that draws slopes and levels towards no effect"
         if self._repeats.are_linear:
             return f"{text}. It assumes that a linear model is right."
-        shrinkage = "the shrinkage of the other families" if self._repeats.are_unshrunk else "shrinkage"
-        return f"{text}. It does not allow for {shrinkage}, so it may miss a strong effect."
+        return f"{text}. Curves, networks and trees stay smoothed, so it may miss a strong or sharp effect."
 
     def _heading(self) -> str:
         return (

@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
-from fastboot._families import PLAIN_TRAINER, NetworkFamily
+from fastboot._data import Dataset
+from fastboot._families import PLAIN_TRAINER, Family, NetworkFamily
 from fastboot._parallel import Execution
-from fastboot._training import Blend
+from fastboot._training import Blend, Member
 from fastboot.resampling import AllRows
+from fastboot.trainers import AdamW
 from fastboot.tuning._blend import blend
 from fastboot.tuning._candidates import CandidateModel, TrainedModel
 from fastboot.tuning._cross_validation import CrossValidation
@@ -20,12 +22,13 @@ from fastboot.tuning._variants import variants_to_try
 # A normal prior with a standard deviation of about 3 on each standardised coefficient. It only keeps them finite where
 # a resample separates the classes.
 _NEARLY_NO_DECAY = 0.1
+_STEPS_TO_CONVERGE = 512
 
 
 def repeat_development(
     request: TuneRequest, cv: CrossValidation, execution: Execution
 ) -> tuple[Blend, Blend | None]:
-    """Return the model's fits and, if a ridge GLM is among them, that member fitted again without its shrinkage."""
+    """Return the model's fits, and any linear and additive ones among them made again without their shrinkage."""
     shortlist, cv = search(request, cv, execution)
     variants = variants_to_try(request, cv, shortlist.best, execution)
     *members, finished = cv.finish(execution, *shortlist.members_by_mix, variants.in_the_running)
@@ -45,17 +48,38 @@ def repeat_development(
 def _unshrunk(
     request: TuneRequest, cv: CrossValidation, model: TrainedModel, execution: Execution
 ) -> Blend | None:
-    """One fit to all rows, by maximum likelihood. A model that aims at anything but the mean has none."""
+    """One fit to all rows for each family that has such a form. A model that does not aim at the mean has none."""
     if request.measure._relative_errors:
         return None
     recipes = [point.recipe for point in model.weights] or [model.recipe]
-    for member, recipe in zip(model.fits.members, recipes, strict=True):
-        network = recipe.family.network
-        is_linear = network is not None and not network.hidden and network.inputs != "curves"
-        if network and is_linear and recipe.family.has_usual_loss(cv.dataset.outcome):
-            network = replace(network, decay=min(network.decay, _NEARLY_NO_DECAY))
-            family = NetworkFamily.of(network, "auto", PLAIN_TRAINER, cv.dataset)
-            on_all_rows = replace(cv, plan=AllRows(1, cv.dataset.n_rows))
-            [[fitted]] = on_all_rows.train(execution, "model", ([request.recipe(family)], range(1)))
-            return None if fitted.diverged.any() else Blend.single(cv.shares.corrected(fitted), member.family)
-    return None
+    unshrunk = {
+        member.family: request.recipe(family)
+        for member, recipe in zip(model.fits.members, recipes, strict=True)
+        if (family := _without_shrinkage(recipe.family, cv.dataset))
+    }
+    if not unshrunk:
+        return None
+    on_all_rows = replace(cv, plan=AllRows(1, cv.dataset.n_rows))
+    [fits] = on_all_rows.train(execution, "model", ([*unshrunk.values()], range(1)))
+    kept = {name: fitted for name, fitted in zip(unshrunk, fits, strict=True) if not fitted.diverged.any()}
+    members = tuple(Member(name, 1 / len(kept), cv.shares.corrected(fitted)) for name, fitted in kept.items())
+    return Blend(members) if members else None
+
+
+def _without_shrinkage(family: Family, dataset: Dataset) -> NetworkFamily | None:
+    if not isinstance(family, NetworkFamily) or not family.has_usual_loss(dataset.outcome):
+        return None
+    network, trainer = family.network, family.trainer
+    if network.hidden:
+        return None
+    if network.inputs != "curves":
+        network = replace(network, decay=min(network.decay, _NEARLY_NO_DECAY))
+        return NetworkFamily.of(network, "auto", PLAIN_TRAINER, dataset)
+    if not isinstance(trainer, AdamW):
+        return None
+    # Stopping early shrinks the slopes, and the levels most of all. A longer run lets them arrive, while the ramps
+    # slow down so as to go only twice as far, or the curves would follow the noise.
+    n_steps = max(2 * trainer.max_iter, _STEPS_TO_CONVERGE)
+    times = n_steps / trainer.max_iter
+    trainer = replace(trainer, max_iter=n_steps, ramp_rate=2 * trainer.ramp_rate / times)
+    return replace(family, network=replace(network, decay=network.decay / times), trainer=trainer)

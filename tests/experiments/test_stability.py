@@ -216,6 +216,37 @@ def test_a_heavy_penalty_does_not_hide_a_strong_effect():
     assert of_a["estimate"] < 0.7 * effect < LinearRegression().fit(X, y).coef_[0] * effect < of_a["high"]
 
 
+def test_stopping_early_does_not_hide_the_effect_of_a_level():
+    X, y, _ = simulated("regression", n=600)
+    boot = stability(X, y, n_resamples=10, models=["linear", "additive"], n_threads=1)
+    inputs = pd.get_dummies(X, dtype=float).drop(columns="kind_y")
+    assert {member.family for _, its in boot._repeats.repeats for member in its.members} == {
+        "linear",
+        "additive",
+    }
+
+    boot = stability(X, y, n_resamples=20, models="additive", n_threads=1)
+    by_least_squares = np.ptp(LinearRegression().fit(inputs, y).coef_[2:])
+    at_x, at_z = X.assign(kind="x"), X.assign(kind="z")
+    unshrunk = [boot.model._with_fits(repeat.unshrunk) for repeat in boot._repeats.repeats]
+    tuned, freed = (
+        np.mean([model.predict(at_x) - model.predict(at_z) for model in models])
+        for models in (models_of(boot), unshrunk)
+    )
+    assert tuned < freed == pytest.approx(by_least_squares, rel=0.1)
+    assert "stay smoothed" in boot._interval_note
+
+
+def test_the_summary_says_what_a_figure_cannot_show(boot):
+    X, y, _ = simulated()
+    bound = stability(X, y, n_resamples=5, decision=0.999, monotone={"a": 1}, **LINEAR)
+    for words in ("every row on one side", "Monotone columns ('a')"):
+        assert [words in " ".join(str(each).split()) for each in (bound, boot)] == [True, False]
+    with pytest.warns(EstimateWarning) as caught:
+        stability(X, y, n_resamples=40, groups=np.arange(len(y)) % 3, **LINEAR)
+    assert any("drew only one group" in str(each.message) for each in caught)
+
+
 def test_each_row_s_figures_against_brute_force(boot):
     X, _, _ = simulated()
     own = boot.model.predict_proba(X)[:, 1]
