@@ -14,7 +14,7 @@ from fastboot._export.model_graph import model_graph
 from fastboot._export.packing import packed
 from fastboot._files import PathLike, atomic_write, path_text
 from fastboot._onnx import read_parsed
-from fastboot._outcomes import Survival
+from fastboot._outcomes import Survival, is_answer
 from fastboot._storage import StoredModel
 from fastboot._templates import environment
 from fastboot._text import printable
@@ -66,6 +66,7 @@ def write_calculator(path: PathLike, model: StoredModel, title: str | None) -> N
     text = page.render(
         title=wording["answer"] if title is None else title,
         fields=fields,
+        recalibrations=model.provenance.recalibrations,
         data=data | wording,
     )
     atomic_write(path, text.encode())
@@ -92,14 +93,25 @@ def _wording(model: StoredModel) -> dict[str, Any]:
     event = f"{target} = {labels[decision.positive]}" if target else f"“{labels[decision.positive]}”"
     answer = f"Probability of {event}" if rule.probabilistic else f"Score for {event} (not a probability)"
     if isinstance(outcome, Survival):
-        when = f"{outcome.horizon:g} days" if outcome.in_days else f"{target or 'time'} {outcome.horizon:g}"
-        answer, labels = f"Risk of the event by {when}", ["low risk", "high risk"]
+        # The threshold may be the default of a half, and a risk below that is not "low".
+        answer, labels = _risk_name(outcome, target), ["not flagged", "flagged"]
     return wording | {
         "answer": answer,
         "labels": labels,
         "positive": decision.positive,
         "threshold": rule.threshold,
     }
+
+
+def _risk_name(outcome: Survival, time_name: str) -> str:
+    codes, horizon = outcome.event_codes, f"{outcome.horizon:g}"
+    label = next((label for label, code in codes.items() if code == 1), "1")
+    event = "the event" if is_answer(label) else f"“{printable(label)}”"
+    unit = f" ({time_name})" if time_name.lower() not in ("", "time") else ""
+    when = f"{horizon} days" if outcome.in_days else f"time {horizon}{unit}"
+    return f"Risk of {event} by {when}" + ", allowing for competing events" * (
+        max(codes.values(), default=0) > 1
+    )
 
 
 def _field(name: str, code: ColumnCode, summary: ColumnSummary, coding: Coding) -> FormField:

@@ -4,6 +4,7 @@ from fastboot._outcomes.class_mix import Proportions, class_shares, prior_offset
 from fastboot._outcomes.classification import Classification
 from fastboot._outcomes.costs import Costs, cost_matrix
 from fastboot._outcomes.decision import Decision
+from fastboot._outcomes.event_words import is_answer
 from fastboot._outcomes.events import read_events
 from fastboot._outcomes.follow_up import Surv, as_days, is_censored
 from fastboot._outcomes.hazards import LEAST_EXPECTED, MOST_EXPECTED

@@ -130,6 +130,22 @@ def test_a_row_that_predict_refuses_gets_no_answer(fill_in):
     assert "the exposure is missing or negative" in shown[1]["text"]
 
 
+def test_a_risk_names_its_event_and_is_not_called_low(fill_in, browser):
+    generator = np.random.default_rng(0)
+    X = pd.DataFrame({"age": generator.normal(60, 9, 900)})
+    years = pd.Series(generator.exponential(8 * np.exp((60 - X.age) / 10)))
+    ends = generator.choice(["censored", "relapse", "death"], 900, p=[0.2, 0.6, 0.2])
+    model = fb.fit(X[:500], fb.Surv(years[:500], ends[:500]), LINEAR, horizon=5, positive="relapse")
+    young, old = (answer["text"] for answer in fill_in(model, pd.DataFrame({"age": [40, 80]})))
+    assert "Risk of “relapse” by time 5, allowing for competing events" in young
+    assert ["Decision: not flagged" in young, "Decision: flagged" in old] == [True, True]
+    assert "recalibrated" not in browser.evaluate("document.body.innerText")
+
+    moved = model.recalibrate(X[500:], fb.Surv(years[500:], ends[500:]))
+    assert_agrees(moved, X[:5], fill_in(moved, X[:5]))
+    assert "recalibrated to a new population, on 400 rows" in browser.evaluate("document.body.innerText")
+
+
 def test_the_command(cli, tmp_path):
     case("costs")[0].save(saved := tmp_path / "model.npz")
     assert cli("export", saved, "--calculator", tmp_path / "a.html", "--title", "Risk")[0] == 0
